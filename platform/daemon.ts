@@ -1,0 +1,40 @@
+import { once } from 'node:events';
+import { codeOf, HalError, messageOf } from '../protocol/errors.js';
+import type { LocalMessage } from '../protocol/local.js';
+
+const EXIT_FAILED = 1;
+const EXIT_USAGE = 2;
+
+/**
+ * Runs a daemon's main function, whose signal aborts when the daemon should stop. A failure that a person
+ * can mend is printed as its cause and its fix; only a bug gets a stack trace.
+ */
+export async function runDaemon(
+  program: string,
+  main: (stopping: AbortSignal) => Promise<void>,
+): Promise<never> {
+  const stop = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
+  process.on('disconnect', () => stop.abort());
+
+  try {
+    await main(stop.signal);
+    process.exit(0);
+  } catch (thrown) {
+    const error = codeOf(thrown)?.startsWith('ERR_PARSE_ARGS')
+      ? new HalError('bad_config', messageOf(thrown), `See \`${program} --help\`.`)
+      : HalError.from(thrown);
+    console.error(`${program}: ${error.message}\n${error.hint}`);
+    if (error !== thrown && error.code === 'internal') console.error(thrown);
+    process.exit(error.code === 'bad_config' ? EXIT_USAGE : EXIT_FAILED);
+  }
+}
+
+export async function aborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort');
+}
+
+/** Does nothing unless `halctl up` started this process. */
+export function tellLauncher(message: LocalMessage): void {
+  if (process.connected) process.send?.(message);
+}

@@ -1,0 +1,71 @@
+import { randomBytes } from 'node:crypto';
+import {
+  accessSync,
+  constants,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { delimiter, dirname, resolve } from 'node:path';
+import type { z } from 'zod';
+import { codeOf, HalError } from '../protocol/errors.js';
+
+/** Decodes text as editors save it: UTF-8 or UTF-16, with or without a byte order mark. */
+export function decodeText(bytes: Buffer): string {
+  const mark = bytes.subarray(0, 2).toString('hex');
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8';
+  return new TextDecoder(encoding).decode(bytes);
+}
+
+export function readTextIfPresent(path: string): string | undefined {
+  try {
+    return decodeText(readFileSync(path));
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+/** Replaces a private file so that a crash leaves either the old content or the new. */
+export function writeDurably(path: string, content: string): void {
+  const draft = `${path}.${randomBytes(4).toString('hex')}.draft`;
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    writeFileSync(draft, content, { mode: 0o600, flush: true });
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+export function writeRecord(path: string, record: unknown): void {
+  writeDurably(path, JSON.stringify(record));
+}
+
+/** Reads what `writeRecord` stored. */
+export function readRecord<Value>(path: string, schema: z.ZodType<Value>): Value | undefined {
+  const text = readTextIfPresent(path);
+  if (text === undefined) return undefined;
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    throw new HalError('internal', `${path} is damaged.`, 'Restore the file, or move it away.');
+  }
+}
+
+export function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export function findOnPath(program: string, searchPath: string = process.env.PATH ?? ''): string | undefined {
+  const folders = searchPath.split(delimiter).filter(Boolean);
+  return folders.map((folder) => resolve(folder, program)).find(isExecutable);
+}

@@ -1,0 +1,68 @@
+import { linkSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { codeOf, HalError } from '../protocol/errors.js';
+import { readRecord, writeRecord } from './files.js';
+import { identify, isAlive, ProcessIdentity } from './processes.js';
+
+export type Locking = { release(): void } | { heldBy: number };
+
+const Holder = ProcessIdentity.nullable();
+
+/**
+ * Takes a lock that is free again as soon as its holder dies. Each taker adds a file with the next
+ * number, so two that find the same dead holder cannot both succeed.
+ */
+export function tryLock(folder: string): Locking {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (;;) {
+    const latest = Math.max(0, ...tickets(folder));
+    const holder = readRecord(join(folder, String(latest)), Holder);
+    if (holder && isAlive(holder)) return { heldBy: holder.pid };
+
+    const mine = latest + 1;
+    if (!claim(folder, mine) || tickets(folder).some((ticket) => ticket > mine)) continue;
+
+    for (const ticket of tickets(folder))
+      if (ticket < mine) rmSync(join(folder, String(ticket)), { force: true });
+    return { release: () => writeRecord(join(folder, String(mine)), null) };
+  }
+}
+
+function tickets(folder: string): number[] {
+  return readdirSync(folder).map(Number).filter(Number.isInteger);
+}
+
+function claim(folder: string, ticket: number): boolean {
+  const draft = join(folder, `claim-${process.pid}`);
+  writeRecord(draft, identify(process.pid) ?? null);
+  try {
+    linkSync(draft, join(folder, String(ticket)));
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return false;
+    throw error;
+  } finally {
+    rmSync(draft);
+  }
+}
+
+/** Makes a program's data folder, and keeps other programs out of it until this process ends. */
+export function lockDataFolder(folder: string, program: string): void {
+  let locking: Locking;
+  try {
+    locking = tryLock(join(folder, 'lock'));
+  } catch (error) {
+    const reason = codeOf(error) ?? 'an error';
+    throw new HalError(
+      'storage_failed',
+      `Cannot write to ${folder} (${reason}).`,
+      'Mend that, or set another `data_dir`.',
+    );
+  }
+  if ('heldBy' in locking) {
+    throw new HalError(
+      'data_folder_locked',
+      `Another ${program} (process ${locking.heldBy}) is using ${folder}.`,
+    );
+  }
+}

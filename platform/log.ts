@@ -1,0 +1,21 @@
+import pino, { type Logger } from 'pino';
+
+export type { Logger };
+
+/** Logs JSON lines to stderr, at the level that HAL_LOG_LEVEL names. */
+export function createLogger(program: string): Logger {
+  const wanted = process.env.HAL_LOG_LEVEL ?? '';
+  const destination = pino.destination({ fd: 2, sync: true });
+  // A full disk or a closed terminal must not end the program through its log.
+  destination.on('error', () => {});
+
+  return pino(
+    {
+      level: wanted === 'silent' || wanted in pino.levels.values ? wanted : 'info',
+      base: { program },
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    destination,
+  );
+}

@@ -1,0 +1,116 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { pollFor } from './waiting.js';
+
+const HAS_PROC = process.platform === 'linux';
+const GRACE_MS = 3000;
+const KILL_ROUNDS = 5;
+
+/** A pid is reused after a while, and after a reboot. With its start time it names one process for ever. */
+export const ProcessIdentity = z.object({ pid: z.number(), startedAt: z.string() });
+export type ProcessIdentity = z.infer<typeof ProcessIdentity>;
+
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+function ps(...args: string[]): string {
+  const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
+  return spawnSync('ps', args, { encoding: 'utf8', env, maxBuffer: Infinity }).stdout.trim();
+}
+
+/** The fields of /proc/PID/stat from the third on; the second is a name that may hold anything. */
+function statFields(pid: number): string[] {
+  const stat = readProc(`${pid}/stat`);
+  return stat ? stat.slice(stat.lastIndexOf(')') + 2).split(' ') : [];
+}
+
+/** Gives undefined for a process that has ended, even if nobody has reaped it yet. */
+export function identify(pid: number): ProcessIdentity | undefined {
+  const fields = HAS_PROC ? statFields(pid) : ps('-o', 'state=,lstart=', '-p', String(pid)).split(/\s+/);
+  const [state] = fields;
+  if (!state || /^[ZX]/.test(state)) return undefined;
+
+  const start = HAS_PROC ? [readProc('sys/kernel/random/boot_id').trim(), fields[19]] : fields.slice(1);
+  return { pid, startedAt: start.join(' ') };
+}
+
+export function isAlive({ pid, startedAt }: ProcessIdentity): boolean {
+  return identify(pid)?.startedAt === startedAt;
+}
+
+interface ListedProcess {
+  pid: number;
+  parentPid: number;
+  environment: string[];
+}
+
+function listProcesses(): ListedProcess[] {
+  if (!HAS_PROC) {
+    return ps('-AEww', '-o', 'pid=,ppid=,command=')
+      .split('\n')
+      .map((line) => line.trim().split(/\s+/))
+      .map(([pid, parentPid, ...environment]) => ({
+        pid: Number(pid),
+        parentPid: Number(parentPid),
+        environment,
+      }));
+  }
+  return readdirSync('/proc')
+    .map(Number)
+    .filter(Number.isInteger)
+    .map((pid) => ({
+      pid,
+      parentPid: Number(statFields(pid)[1]),
+      environment: readProc(`${pid}/environ`).split('\0'),
+    }));
+}
+
+/**
+ * Finds the processes whose environment has `variable` set to one of `values`, and their descendants.
+ * Unlike a process group, such a mark stays with a process that `nohup` or `setsid` has set loose.
+ */
+export function findMarked(variable: string, values: string[]): ProcessIdentity[] {
+  const marks = new Set(values.map((value) => `${variable}=${value}`));
+  const others = listProcesses().filter(({ pid }) => pid !== process.pid);
+  const found = new Set(others.filter(({ environment }) => environment.some((entry) => marks.has(entry))));
+
+  // A Set visits what is added during the loop, so this reaches every generation.
+  for (const { pid } of found) {
+    for (const child of others) if (child.parentPid === pid) found.add(child);
+  }
+  return [...found].flatMap(({ pid }) => identify(pid) ?? []);
+}
+
+function signalAll(processes: ProcessIdentity[], signal: NodeJS.Signals): void {
+  for (const { pid } of processes.filter(isAlive)) {
+    try {
+      process.kill(pid, signal);
+    } catch {
+      // It ended by itself, or belongs to another user.
+    }
+  }
+}
+
+/** Asks processes to end, and kills those that have not after the grace period. */
+export async function endProcesses(processes: ProcessIdentity[], graceMs: number = GRACE_MS): Promise<void> {
+  const allEnded = (): boolean => !processes.some(isAlive);
+  signalAll(processes, 'SIGTERM');
+  if (await pollFor(allEnded, { timeoutMs: graceMs, intervalMs: 20 })) return;
+  signalAll(processes, 'SIGKILL');
+  await pollFor(allEnded, { timeoutMs: GRACE_MS, intervalMs: 20 });
+}
+
+export async function endMarked(variable: string, values: string[]): Promise<void> {
+  // A process may start another while it is being ended, so look again.
+  for (let round = 0; round < KILL_ROUNDS; round++) {
+    const marked = findMarked(variable, values);
+    if (marked.length === 0) return;
+    await endProcesses(marked, round === 0 ? GRACE_MS : 0);
+  }
+}

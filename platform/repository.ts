@@ -1,0 +1,42 @@
+import { realpathSync, statSync } from 'node:fs';
+import { execa } from 'execa';
+import { HalError } from '../protocol/errors.js';
+
+/** The real path of a project's directory, which must be the top folder of a git working tree. */
+export async function resolveRepository(directory: string): Promise<string> {
+  if (!isDirectory(directory)) {
+    throw new HalError(
+      'bad_directory',
+      `There is no directory ${directory}.`,
+      'Correct the path, or create it.',
+    );
+  }
+  const realPath = realpathSync.native(directory);
+  const git = await execa('git', ['rev-parse', '--show-toplevel'], {
+    cwd: realPath,
+    env: { LC_ALL: 'C' },
+    reject: false,
+  });
+
+  if (git.code === 'ENOENT') throw new HalError('bad_directory', 'git is not on PATH.', 'Install git.');
+  if (git.stderr.includes('not a git repository')) {
+    throw new HalError('bad_directory', `${directory} is not a git repository.`, 'Run `git init` in it.');
+  }
+  if (git.failed) throw new HalError('bad_directory', `git cannot use ${directory}: ${git.stderr}`);
+  if (git.stdout !== realPath) {
+    throw new HalError(
+      'bad_directory',
+      `${directory} is not a git repository: it lies inside the one at ${git.stdout}.`,
+      'Name that folder instead, or run `git init` in this one.',
+    );
+  }
+  return realPath;
+}
+
+function isDirectory(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,107 @@
+import { spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { readRecord, readTextIfPresent, writeRecord } from './files.js';
+import { endMarked, endProcesses, identify, isAlive, ProcessIdentity } from './processes.js';
+import { pollFor } from './waiting.js';
+
+const MARK = 'HAL_SERVER';
+const START_TIMEOUT_MS = 90_000;
+
+export interface Launch<Details> {
+  command: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+  /** What a later owner needs in order to take the server over, such as its address. */
+  details: Details;
+  isReady(output: string): boolean | Promise<boolean>;
+}
+
+export interface RunningServer<Details> {
+  process: ProcessIdentity;
+  details: Details;
+}
+
+/**
+ * A server that we own: opencode, or embedded Temporal. It outlives a crash of its owner, whose next start
+ * finds it through `folder` and takes it over or replaces it, so that there are never two.
+ */
+export class ServerProcess<Details> {
+  private readonly mark: string;
+  private readonly recordFile: string;
+  private readonly outputFile: string;
+
+  constructor(
+    private readonly folder: string,
+    private readonly details: z.ZodType<Details>,
+  ) {
+    this.mark = createHash('sha256').update(folder).digest('hex').slice(0, 16);
+    this.recordFile = join(folder, 'process.json');
+    this.outputFile = join(folder, 'output.log');
+  }
+
+  find(): RunningServer<Details> | undefined {
+    const record = readRecord(this.recordFile, z.object({ process: ProcessIdentity, details: z.unknown() }));
+    const details = this.details.safeParse(record?.details);
+    if (!record || !details.success || !isAlive(record.process)) return undefined;
+    return { process: record.process, details: details.data };
+  }
+
+  /** Starts the server, and resolves when it is ready. Call `stop` first if one may be running. */
+  async start(launch: Launch<Details>, signal: AbortSignal): Promise<RunningServer<Details>> {
+    const process = await this.spawnDetached(launch);
+    const outcome = await pollFor(
+      async () => (process && isAlive(process) ? (await launch.isReady(this.output())) && 'ready' : 'ended'),
+      { timeoutMs: START_TIMEOUT_MS, signal },
+    );
+    if (!process || outcome !== 'ready') {
+      await this.stop();
+      const lastWords = this.output().trim().slice(-500);
+      throw new Error(`${outcome === 'ended' ? 'it ended at once' : 'it did not get ready'}: ${lastWords}`);
+    }
+    const server = { process, details: launch.details };
+    writeRecord(this.recordFile, server);
+    return server;
+  }
+
+  /** Resolves when the server has ended, or the signal aborts. */
+  async ended(server: RunningServer<Details>, signal: AbortSignal): Promise<void> {
+    await pollFor(() => !isAlive(server.process), { timeoutMs: Infinity, intervalMs: 200, signal });
+  }
+
+  /** Ends the server first, so that it cannot react, and then all that it started. */
+  async stop(): Promise<void> {
+    const server = this.find();
+    if (server) await endProcesses([server.process]);
+    await endMarked(MARK, [this.mark]);
+    rmSync(this.recordFile, { force: true });
+  }
+
+  private output(): string {
+    return readTextIfPresent(this.outputFile) ?? '';
+  }
+
+  private async spawnDetached({ command, args, env }: Launch<Details>): Promise<ProcessIdentity | undefined> {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    if (existsSync(this.outputFile)) renameSync(this.outputFile, `${this.outputFile}.1`);
+
+    // A file, as a pipe would break when its reader crashes.
+    const output = openSync(this.outputFile, 'a', 0o600);
+    try {
+      const child = spawn(command, args, {
+        cwd: this.folder,
+        env: { ...env, [MARK]: this.mark },
+        detached: true,
+        stdio: ['ignore', output, output],
+      });
+      await once(child, 'spawn');
+      child.unref();
+      return child.pid === undefined ? undefined : identify(child.pid);
+    } finally {
+      closeSync(output);
+    }
+  }
+}

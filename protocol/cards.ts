@@ -1,0 +1,33 @@
+/** How a channel may stress a value: by colour, an icon, or not at all. */
+export type Tone = 'good' | 'attention' | 'bad' | 'muted';
+
+export type Cell = string | { text: string; tone: Tone };
+
+export interface Column {
+  title: string;
+  /** Where space is short, a column that is `optional` is left out, and one that is `wide` is cut or wrapped. */
+  fit?: 'optional' | 'wide';
+}
+
+export interface Table {
+  title?: string;
+  columns: Column[];
+  rows: Cell[][];
+}
+
+/** A follow-up command: a button in a chat, a line to type in a terminal. */
+export interface Button {
+  label: string;
+  command: string;
+  args: string[];
+}
+
+/** A command's result in a form that any channel can draw. All of its text is plain text. */
+export interface Card {
+  title?: string;
+  /** Sentences that come first and are never cut: what needs a person, or what to do next. */
+  notes?: Cell[];
+  fields?: { label: string; value: Cell }[];
+  tables?: Table[];
+  buttons?: Button[];
+}

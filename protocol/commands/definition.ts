@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import type { Card } from '../cards.js';
+
+export const API_PREFIX = '/api/v1';
+
+export const ACCESS_LEVELS = ['viewer', 'operator', 'admin'] as const;
+export type Access = (typeof ACCESS_LEVELS)[number];
+
+export interface Route {
+  method: 'GET' | 'POST';
+  /** Under API_PREFIX. A `{name}` is filled from the arguments; the rest go in the query or the JSON body. */
+  path: string;
+  status: 200 | 202;
+}
+
+/** How people type a command. Every argument that is not positional is a flag. */
+export interface Usage {
+  positionals: string[];
+  /** Whole command lines, without the program's name. */
+  examples: string[];
+}
+
+export interface Command<Args extends z.ZodObject = z.ZodObject, Result = unknown> {
+  name: string;
+  summary: string;
+  access: Access;
+  route: Route;
+  /** A command without one is for programs: it has only its route. */
+  usage?: Usage;
+  args: Args;
+  result: z.ZodType<Result>;
+  view(result: Result, args: z.infer<Args>, now: Date): Card;
+}
+
+export function defineCommand<Args extends z.ZodObject, Result>(
+  command: Command<Args, Result>,
+): Command<Args, Result> {
+  return command;
+}
+
+export const pageSize = z.coerce.number().int().min(1).max(1000);
+
+export const paging = {
+  limit: pageSize.default(100).describe('The most items to return'),
+  after: z.string().optional().describe('The `next` of the page before'),
+};
+
+export const target = z.string().min(1).describe('A project, a run id or a session id');
+
+/** Text that is passed on exactly as typed. */
+export function prose(limit: number): z.ZodString {
+  return z
+    .string()
+    .max(limit, `must be at most ${limit} characters; put long text in a file in the project and name it`)
+    .regex(/\S/, 'must not be empty')
+    .regex(/^[^\0]*$/, 'must not hold a NUL character');
+}
+
+export const modelName = z
+  .string()
+  .regex(/^[^/\s]+\/\S+$/, 'must be provider/model, as in anthropic/claude-sonnet-4-5');

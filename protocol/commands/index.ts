@@ -1,0 +1,25 @@
+import type { Command } from './definition.js';
+import { logsCommand } from './logs.js';
+import { nodesCommand } from './nodes.js';
+import { injectCommand, killCommand, resumeCommand, runCommand, runsCommand, startCommand } from './runs.js';
+import { sessionsCommand, statusCommand } from './status.js';
+
+export * from './definition.js';
+export * from './logs.js';
+export * from './nodes.js';
+export * from './runs.js';
+export * from './status.js';
+
+/** Every command. REST, OpenAPI, halctl and the reference derive from this list. */
+export const CATALOGUE: Command[] = [
+  statusCommand,
+  sessionsCommand,
+  nodesCommand,
+  runsCommand,
+  runCommand,
+  logsCommand,
+  startCommand,
+  resumeCommand,
+  injectCommand,
+  killCommand,
+];

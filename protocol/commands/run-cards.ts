@@ -1,0 +1,102 @@
+import type { Button, Card, Cell, Table, Tone } from '../cards.js';
+import { formatAge, formatCount, formatUsd, shortCommit, UNKNOWN } from '../format.js';
+import type { Run, RunState, Session } from '../records.js';
+import { oneLine, shorten } from '../text.js';
+
+const STATE_TONES: Partial<Record<RunState, Tone>> = {
+  waiting: 'attention',
+  paused: 'attention',
+  done: 'good',
+  failed: 'bad',
+  killed: 'muted',
+};
+
+export function needsPerson(run: Run): boolean {
+  return run.state === 'waiting' || run.state === 'paused';
+}
+
+function stateCell({ state, reason, verified }: Run): Cell {
+  const qualifier = state === 'done' && !verified ? 'unverified' : reason;
+  const text = qualifier ? `${state} (${qualifier})` : state;
+  const tone = STATE_TONES[state];
+  return tone ? { text, tone } : text;
+}
+
+export function runCard(run: Run): Card {
+  const fields = {
+    State: stateCell(run),
+    Node: run.node,
+    Goal: run.goal && shorten(run.goal, 500),
+    Verify: run.verify,
+    Summary: run.summary,
+    Commit: run.commit && shortCommit(run.commit),
+    Cost: run.costUsd === null ? null : formatUsd(run.costUsd),
+    Workflow: run.temporalUrl,
+  };
+  return {
+    title: `Run ${run.id} on ${run.project}`,
+    notes: [run.detail, run.notice].filter((note) => note !== null),
+    fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
+    buttons: needsPerson(run) ? nextSteps(run) : [],
+  };
+}
+
+function nextSteps({ id }: Run): Button[] {
+  return [
+    { label: 'Resume', command: 'resume', args: [id] },
+    { label: 'Kill', command: 'kill', args: [id] },
+  ];
+}
+
+export function runsTable(runs: Run[], now: Date): Table {
+  return {
+    columns: [
+      { title: 'Run' },
+      { title: 'Project' },
+      { title: 'State' },
+      { title: 'Node', fit: 'optional' },
+      { title: 'Cost' },
+      { title: 'Started', fit: 'optional' },
+      { title: 'Goal', fit: 'wide' },
+    ],
+    rows: runs.map((run) => [
+      run.id,
+      run.project,
+      stateCell(run),
+      run.node,
+      formatUsd(run.costUsd),
+      formatAge(run.createdAt, now),
+      oneLine(run.goal ?? UNKNOWN, 200),
+    ]),
+  };
+}
+
+function contextUse({ contextTokens, contextLimit }: Session): string {
+  if (contextTokens === null) return UNKNOWN;
+  return contextLimit ? `${Math.round((100 * contextTokens) / contextLimit)}%` : formatCount(contextTokens);
+}
+
+export function sessionsTable(sessions: Session[], now: Date): Table {
+  return {
+    columns: [
+      { title: 'Session', fit: 'optional' },
+      { title: 'Project' },
+      { title: 'Status' },
+      { title: 'Tokens' },
+      { title: 'Context' },
+      { title: 'Compactions', fit: 'optional' },
+      { title: 'Active' },
+      { title: 'Task', fit: 'wide' },
+    ],
+    rows: sessions.map((session) => [
+      session.id,
+      session.project ?? UNKNOWN,
+      session.status,
+      formatCount(session.tokens.total),
+      contextUse(session),
+      String(session.compactions),
+      formatAge(session.lastActivityAt, now),
+      session.currentTask ?? UNKNOWN,
+    ]),
+  };
+}

@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import { pageOf, Run } from '../records.js';
+import { defineCommand, modelName, paging, prose, target } from './definition.js';
+import { runCard, runsTable } from './run-cards.js';
+
+const MAX_TEXT = 100_000;
+
+export const startCommand = defineCommand({
+  name: 'start',
+  summary: 'Start a run on a project.',
+  access: 'operator',
+  route: { method: 'POST', path: '/runs', status: 202 },
+  usage: {
+    positionals: ['project', 'goal'],
+    examples: ['start app "Add a --json flag" --verify "npm test"', 'start app'],
+  },
+  args: z.strictObject({
+    project: z.string().min(1).describe('The project to work on'),
+    goal: prose(MAX_TEXT)
+      .optional()
+      .describe("What to do; else the config's goal, else what .context/ describes"),
+    verify: prose(10_000).optional().describe('A shell command that must pass before the run is done'),
+    node: z.string().min(1).optional().describe('The node to run on'),
+    model: modelName.optional().describe('The model, as provider/model'),
+  }),
+  result: Run,
+  view: runCard,
+});
+
+export const runsCommand = defineCommand({
+  name: 'runs',
+  summary: 'List runs, newest first.',
+  access: 'viewer',
+  route: { method: 'GET', path: '/runs', status: 200 },
+  usage: { positionals: ['project'], examples: ['runs', 'runs app --limit 5'] },
+  args: z.strictObject({ project: z.string().optional().describe('Only runs of this project'), ...paging }),
+  result: pageOf(Run),
+  view: ({ items }, _args, now) =>
+    items.length > 0
+      ? { tables: [runsTable(items, now)] }
+      : { notes: ['No runs yet. Start one with `halctl start <project> "<goal>"`.'] },
+});
+
+export const runCommand = defineCommand({
+  name: 'run',
+  summary: 'Show one run.',
+  access: 'viewer',
+  route: { method: 'GET', path: '/runs/{id}', status: 200 },
+  args: z.strictObject({ id: z.string().describe('The run id') }),
+  result: Run,
+  view: runCard,
+});
+
+export const resumeCommand = defineCommand({
+  name: 'resume',
+  summary: 'Tell a run to go on, and reset its counters.',
+  access: 'operator',
+  route: { method: 'POST', path: '/sessions/{target}/resume', status: 202 },
+  usage: { positionals: ['target'], examples: ['resume app'] },
+  args: z.strictObject({ target }),
+  result: Run,
+  view: runCard,
+});
+
+export const injectCommand = defineCommand({
+  name: 'inject',
+  summary: "Send a message to a run's session, and reset its counters.",
+  access: 'operator',
+  route: { method: 'POST', path: '/sessions/{target}/inject', status: 202 },
+  usage: { positionals: ['target', 'message'], examples: ['inject app "Use the existing parser"'] },
+  args: z.strictObject({ target, message: prose(MAX_TEXT).describe('What the model reads, unchanged') }),
+  result: Run,
+  view: runCard,
+});
+
+export const killCommand = defineCommand({
+  name: 'kill',
+  summary: 'End a run with its jobs and processes. Its files stay as they are.',
+  access: 'operator',
+  route: { method: 'POST', path: '/sessions/{target}/kill', status: 202 },
+  usage: { positionals: ['target'], examples: ['kill app'] },
+  args: z.strictObject({ target }),
+  result: Run,
+  view: runCard,
+});

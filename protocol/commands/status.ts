@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import type { Card, Cell } from '../cards.js';
+import { Alert, pageOf, Run, Session } from '../records.js';
+import { defineCommand, paging, target } from './definition.js';
+import { needsPerson, runCard, runsTable, sessionsTable } from './run-cards.js';
+
+const Status = z.object({ runs: z.array(Run), sessions: z.array(Session), alerts: z.array(Alert) });
+type Status = z.infer<typeof Status>;
+
+export const statusCommand = defineCommand({
+  name: 'status',
+  summary: "Show what needs a person, then live runs and each project's latest.",
+  access: 'viewer',
+  route: { method: 'GET', path: '/status', status: 200 },
+  usage: { positionals: ['target'], examples: ['status', 'status app'] },
+  args: z.strictObject({ target: target.optional() }),
+  result: Status,
+  view(status, args, now) {
+    const [run] = status.runs;
+    const card = args.target !== undefined && run ? runCard(run) : overview(status.runs, now);
+    const sessions = status.sessions.length > 0 ? [sessionsTable(status.sessions, now)] : [];
+    return {
+      ...card,
+      notes: [...alertNotes(status), ...(card.notes ?? [])],
+      tables: [...(card.tables ?? []), ...sessions],
+    };
+  },
+});
+
+function alertNotes({ alerts }: Status): Cell[] {
+  return alerts.map(({ message, hint }) => ({ text: `${message} ${hint}`, tone: 'bad' }));
+}
+
+function overview(runs: Run[], now: Date): Card {
+  if (runs.length === 0) return { notes: ['No runs yet. Start one with `halctl start <project> "<goal>"`.'] };
+
+  const stuck = runs.filter(needsPerson);
+  return {
+    notes: stuck.map((run) => ({ text: `${run.project} (${run.id}): ${run.detail}`, tone: 'attention' })),
+    tables: [runsTable([...stuck, ...runs.filter((run) => !needsPerson(run))], now)],
+  };
+}
+
+export const sessionsCommand = defineCommand({
+  name: 'sessions',
+  summary: 'List sessions, newest first.',
+  access: 'viewer',
+  route: { method: 'GET', path: '/sessions', status: 200 },
+  args: z.strictObject({
+    project: z.string().optional().describe('Only sessions of this project'),
+    ...paging,
+  }),
+  result: pageOf(Session),
+  view: ({ items }, _args, now) => ({ tables: [sessionsTable(items, now)] }),
+});

@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { modelName } from '../commands/definition.js';
+import { AutoIntervention } from './intervention.js';
+import { promptTemplate } from './prompts.js';
+import {
+  minutes,
+  numeric,
+  port,
+  positiveCount,
+  projectName,
+  seconds,
+  text,
+  token,
+  unsupported,
+} from './values.js';
+
+const Server = z.strictObject({
+  host: text.default('0.0.0.0'),
+  port: port.default(8420),
+  auth_token: token,
+  heartbeat_interval_sec: seconds.default(30),
+  heartbeat_timeout_count: positiveCount.default(3),
+  public_url: unsupported,
+  tls: unsupported,
+});
+
+const TemporalTls = z
+  .strictObject({ cert: text, key: text, ca: text, server_name: text })
+  .partial()
+  .refine(
+    ({ cert, key }) => (cert === undefined) === (key === undefined),
+    'needs both cert and key, or neither',
+  );
+
+const Temporal = z
+  .strictObject({
+    address: text
+      .regex(/^(\[[\da-f:]+\]|[\w.-]+)(:\d+)?$/i, 'must be host:port, with no scheme')
+      .nullable()
+      .default(null),
+    namespace: text.default('default'),
+    api_key: text.nullable().default(null),
+    tls: TemporalTls.nullable().default(null),
+    ui_url: z
+      .url({ protocol: /^https?$/ })
+      .nullable()
+      .default(null),
+    port: port.default(7233),
+    ui_port: port.default(8233),
+  })
+  .refine(
+    ({ address, api_key, tls }) => address !== null || (api_key === null && tls === null),
+    'has api_key or tls, which need an address: the embedded server uses neither',
+  );
+export type TemporalConfig = z.infer<typeof Temporal>;
+
+const Project = z.strictObject({
+  goal: text.optional(),
+  model: modelName.optional(),
+  verify: text.optional(),
+  verify_timeout_minutes: minutes.optional(),
+  auto_intervention: AutoIntervention.optional(),
+  harness: z.literal('opencode').optional(),
+  fallback_model: unsupported,
+  setup: unsupported,
+  critical: unsupported,
+  publish: unsupported,
+  budget: unsupported,
+  permissions: unsupported,
+  review: unsupported,
+  gates: unsupported,
+});
+export type ProjectConfig = z.infer<typeof Project>;
+
+export const SupervisorConfig = z.strictObject({
+  server: Server,
+  data_dir: text.nullable().default(null),
+  retention_days: numeric(z.number().positive().max(36_500)).default(30),
+  temporal: Temporal.prefault({}),
+  auto_intervention: AutoIntervention.default({}),
+  prompts: z
+    .strictObject({ init: promptTemplate, resume: promptTemplate, handover: unsupported })
+    .prefault({}),
+  projects: z.record(projectName, Project).default({}),
+  timezone: unsupported,
+  manifest: unsupported,
+  env_check_interval_minutes: unsupported,
+  budget: unsupported,
+  cost: unsupported,
+  digest: unsupported,
+  ping_url: unsupported,
+  dependencies: unsupported,
+  channels: unsupported,
+  routes: unsupported,
+  teams: unsupported,
+});
+export type SupervisorConfig = z.infer<typeof SupervisorConfig>;
+
+/** Under `halctl up` the supervisor makes a token if the config has none. */
+export const LocalSupervisorConfig = SupervisorConfig.extend({
+  server: Server.extend({ auth_token: token.optional() }).prefault({}),
+});
+export type LocalSupervisorConfig = z.infer<typeof LocalSupervisorConfig>;

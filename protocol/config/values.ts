@@ -1,0 +1,52 @@
+import { z } from 'zod';
+
+const MAKE_TOKEN = `node -p "crypto.randomBytes(24).toString('hex')"`;
+
+/** A number, also when it is written as a string, as it must be to come from `${NAME}`. */
+export function numeric(schema: z.ZodNumber): z.ZodType<number> {
+  return z.preprocess(
+    (value) =>
+      typeof value === 'string' && /^\s*-?(\d+\.?\d*|\.\d+)\s*$/.test(value) ? Number(value) : value,
+    schema,
+  );
+}
+
+export const flag = z.preprocess(
+  (value) => (value === 'true' || value === 'false' ? value === 'true' : value),
+  z.boolean(),
+);
+
+export const port = numeric(z.number().int().min(1).max(65_535));
+export const count = numeric(z.number().int().min(0));
+export const positiveCount = numeric(z.number().int().min(1));
+
+/** At most the 24 days that a Node timer can hold. */
+export const seconds = numeric(z.number().positive().max(2_000_000));
+export const minutes = numeric(z.number().positive().max(34_000));
+
+export const text = z.string().regex(/\S/, 'must not be empty');
+
+export const token = z
+  .string({ error: `needs a secret. Make one with: ${MAKE_TOKEN}` })
+  .refine((value) => !/^[\s.…]*$/.test(value), {
+    error: `is empty or a placeholder. Make one with: ${MAKE_TOKEN}`,
+    abort: true,
+  })
+  .regex(/^[!-~]+$/, 'may hold only ASCII letters, digits and punctuation, as it travels in an HTTP header');
+
+export const projectName = z
+  .string()
+  .max(200)
+  .regex(/^[^\p{Cc}/]+$/u, 'must not be empty, or hold a slash or a control character');
+
+/** A key of a later version. Refusing it tells people that it would have no effect. */
+export const unsupported = z
+  .unknown()
+  .refine(asksForNothing, 'is not supported by this version, and would have no effect. Remove it')
+  .optional();
+
+function asksForNothing(value: unknown): boolean {
+  if (value === null || value === undefined) return true;
+  if (typeof value !== 'object') return false;
+  return Object.keys(value).length === 0 || Reflect.get(value, 'enabled') === false;
+}

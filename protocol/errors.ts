@@ -1,0 +1,110 @@
+import { z } from 'zod';
+
+interface ErrorKind {
+  status: number;
+  /** The remedy, unless the place that raises the error knows a better one. */
+  hint: string;
+  /** Whether the same call, repeated unchanged, may succeed. */
+  retryable?: true;
+}
+
+export const ERRORS = {
+  bad_config: { status: 400, hint: 'Correct the file, then run `halctl config check`.' },
+  bad_frame: { status: 400, hint: 'Send JSON text frames of at most 1 MiB, as docs/wire.md describes.' },
+  bad_request: { status: 400, hint: 'See `halctl help`, or /api/v1/openapi.json.' },
+  no_goal: { status: 400, hint: 'Give one: `halctl start <project> "<goal>"`.' },
+  unauthorized: { status: 401, hint: "Use the supervisor's server.auth_token." },
+  forbidden: { status: 403, hint: 'Use a token with a higher access level.' },
+  unknown_route: { status: 404, hint: 'The routes are listed in /api/v1/openapi.json.' },
+  unknown_project: { status: 404, hint: '`halctl nodes` lists the projects of each node.' },
+  unknown_node: { status: 404, hint: '`halctl nodes` lists the nodes.' },
+  unknown_target: { status: 404, hint: 'Name a project, a run or a session. `halctl runs` lists the runs.' },
+  ambiguous_target: { status: 409, hint: 'Name one of them exactly.' },
+  project_busy: { status: 409, hint: 'Steer that run with `halctl inject`, or end it with `halctl kill`.' },
+  run_finished: { status: 409, hint: 'Start a new run with `halctl start`.' },
+  superseded: { status: 409, hint: 'Nothing to do: a later command replaced this step.' },
+  node_conflict: { status: 409, hint: 'Give each agent its own `name` and its own `data_dir`.' },
+  directory_locked: { status: 409, hint: 'End the run of the other agent, or stop that agent.' },
+  data_folder_locked: { status: 409, hint: 'Stop that process, or set another `data_dir` or HAL_HOME.' },
+  data_folder_newer: { status: 409, hint: 'Upgrade Hal-o-swarm, or set another `data_dir`.' },
+  port_in_use: { status: 409, hint: 'Stop the program that uses the port, or set another one.' },
+  too_large: { status: 413, hint: 'Put long text in a file in the project, and name that file.' },
+  idempotency_mismatch: { status: 422, hint: 'Use a new Idempotency-Key for each different request.' },
+  bad_directory: { status: 422, hint: 'Name the top folder of a git repository.' },
+  unknown_model: { status: 422, hint: '`opencode models` on the node lists the models.' },
+  unknown_request: { status: 422, hint: 'Upgrade hal-agent on the node.' },
+  snapshot_failed: { status: 500, hint: 'Mend the repository or free some disk, then `halctl resume`.' },
+  harness_failed: { status: 500, hint: "See harness/output.log in the agent's data folder." },
+  internal: { status: 500, hint: "This is a bug in Hal-o-swarm. The program's log has the details." },
+  node_offline: { status: 503, hint: 'Start hal-agent on the node, or check its network.' },
+  harness_restarting: { status: 503, hint: 'Try again in a moment.', retryable: true },
+  temporal_unavailable: { status: 503, hint: 'Check the `temporal` section of the config.', retryable: true },
+  unreachable: { status: 503, hint: 'Start it with `halctl up`, or check --url.', retryable: true },
+  timeout: { status: 504, hint: 'Try again.', retryable: true },
+  storage_failed: { status: 507, hint: 'Free some space on the disk of the data folder.', retryable: true },
+} satisfies Record<string, ErrorKind>;
+
+export type ErrorCode = keyof typeof ERRORS;
+
+export const ErrorBody = z.object({ code: z.string(), message: z.string(), hint: z.string().default('') });
+export type ErrorBody = z.infer<typeof ErrorBody>;
+
+/** A failure that a person can act on: the message is the cause, and the hint is the fix. */
+export class HalError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly hint: string = ERRORS[code].hint,
+  ) {
+    super(message);
+  }
+
+  /** Rebuilds an error that another process sent. A code from a newer version counts as `internal`. */
+  static fromBody({ code, message, hint }: ErrorBody): HalError {
+    return new HalError(isErrorCode(code) ? code : 'internal', message, hint || undefined);
+  }
+
+  static from(error: unknown): HalError {
+    if (error instanceof HalError) return error;
+    return new HalError(isStorageFailure(error) ? 'storage_failed' : 'internal', messageOf(error));
+  }
+
+  get status(): number {
+    return ERRORS[this.code].status;
+  }
+
+  get retryable(): boolean {
+    return 'retryable' in ERRORS[this.code];
+  }
+
+  /** The cause and the fix as one text. */
+  get explanation(): string {
+    return `${this.message} ${this.hint}`;
+  }
+
+  toBody(): ErrorBody {
+    return { code: this.code, message: this.message, hint: this.hint };
+  }
+}
+
+function isErrorCode(code: string): code is ErrorCode {
+  return Object.hasOwn(ERRORS, code);
+}
+
+function isStorageFailure(error: unknown): boolean {
+  return /^(ENOSPC|EDQUOT|SQLITE_(FULL|IOERR|BUSY|READONLY))/.test(codeOf(error) ?? '');
+}
+
+function fieldOf(error: unknown, name: string): string | undefined {
+  const value: unknown = typeof error === 'object' && error !== null ? Reflect.get(error, name) : undefined;
+  return typeof value === 'string' ? value : undefined;
+}
+
+export function messageOf(error: unknown): string {
+  return fieldOf(error, 'message') ?? String(error);
+}
+
+/** The `code` of a system error, such as ENOENT, or of a HalError. */
+export function codeOf(error: unknown): string | undefined {
+  return fieldOf(error, 'code');
+}

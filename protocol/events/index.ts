@@ -1,0 +1,24 @@
+import type { Event } from '../records.js';
+import { oneLine } from '../text.js';
+import type { EventType } from './definition.js';
+import * as fleet from './fleet.js';
+import * as jobs from './jobs.js';
+import * as runs from './runs.js';
+import * as sessions from './sessions.js';
+
+export * from './definition.js';
+export * from './fleet.js';
+export * from './jobs.js';
+export * from './runs.js';
+export * from './sessions.js';
+
+export const EVENT_TYPES: EventType<unknown>[] = [runs, sessions, jobs, fleet]
+  .flatMap((module) => Object.values(module))
+  .filter((exported) => 'meaning' in exported);
+
+const byType = new Map(EVENT_TYPES.map((definition) => [definition.type, definition]));
+
+/** An event's data in one line. Events that this version does not know show their JSON. */
+export function describeEvent({ type, data }: Pick<Event, 'type' | 'data'>): string {
+  return oneLine(byType.get(type)?.describe(data) ?? JSON.stringify(data), 400);
+}

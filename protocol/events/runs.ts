@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { shortCommit } from '../format.js';
+import { RunState } from '../records.js';
+import { defineEvent } from './definition.js';
+
+const Change = z.object({ state: RunState, reason: z.string().nullable(), detail: z.string().nullable() });
+
+function describeChange({ reason, detail }: z.infer<typeof Change>): string {
+  return [reason, detail].filter(Boolean).join(': ');
+}
+
+export const runStarted = defineEvent({
+  type: 'run.started',
+  meaning: 'A run was admitted.',
+  data: z.object({ goal: z.string().nullable(), by: z.string() }),
+  describe: ({ goal }) => goal ?? 'continues what .context/ describes',
+});
+
+export const runSnapshot = defineEvent({
+  type: 'run.snapshot',
+  meaning: "A snapshot of a run's files was taken.",
+  data: z.object({ ref: z.string(), dirty: z.boolean() }),
+  describe: ({ ref, dirty }) => (dirty ? `uncommitted changes are kept in ${ref}` : ref),
+});
+
+export const runResumed = defineEvent({
+  type: 'run.resumed',
+  meaning: 'Hal prompted a session to go on. `cause` is `requested` if a person asked for it.',
+  data: z.object({ cause: z.string() }),
+  describe: ({ cause }) => cause,
+});
+
+export const runInjected = defineEvent({
+  type: 'run.injected',
+  meaning: "A person's message reached the session.",
+  data: z.object({ message: z.string(), by: z.string() }),
+  describe: ({ message }) => message,
+});
+
+export const runChecked = defineEvent({
+  type: 'run.checked',
+  meaning: 'A check passed or failed.',
+  data: z.object({ check: z.string(), passed: z.boolean(), summary: z.string(), commit: z.string() }),
+  describe: ({ check, passed, summary }) => `${check} ${passed ? 'passed' : 'failed'}: ${summary}`,
+});
+
+export const runChanged = defineEvent({
+  type: 'run.changed',
+  meaning: 'A run took a state or a reason that has no event of its own.',
+  data: Change,
+  describe: (change) => [change.state, describeChange(change)].filter(Boolean).join(', '),
+});
+
+export const runWaiting = defineEvent({
+  type: 'run.waiting',
+  meaning: 'A run needs a person.',
+  data: Change,
+  describe: describeChange,
+});
+
+export const runDone = defineEvent({
+  type: 'run.done',
+  meaning: 'A run passed its checks.',
+  data: z.object({ commit: z.string().nullable(), verified: z.boolean(), summary: z.string().nullable() }),
+  describe: ({ commit, verified }) => `${verified ? 'verified' : 'unverified'} at ${shortCommit(commit)}`,
+});
+
+export const runFailed = defineEvent({
+  type: 'run.failed',
+  meaning: 'A run could not start.',
+  data: Change,
+  describe: describeChange,
+});
+
+export const runKilled = defineEvent({
+  type: 'run.killed',
+  meaning: 'A run was ended before it was done.',
+  data: Change,
+  describe: describeChange,
+});

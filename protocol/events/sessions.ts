@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { formatUsd } from '../format.js';
+import { Turn, TurnError } from '../turns.js';
+import { defineEvent } from './definition.js';
+
+export const sessionCreated = defineEvent({
+  type: 'session.created',
+  meaning: 'A session began.',
+  data: z.object({ parentId: z.string().nullish(), model: z.string().nullish() }),
+  describe: ({ parentId, model }) => (parentId ? `child of ${parentId}` : (model ?? '')),
+});
+
+export const sessionBusy = defineEvent({
+  type: 'session.busy',
+  meaning: 'A turn began.',
+  data: z.object({}),
+});
+
+export const sessionIdle = defineEvent({
+  type: 'session.idle',
+  meaning: 'A turn ended. `turn` has its report and the prompts that it covers.',
+  data: z.object({ turn: Turn.optional() }),
+  describe: ({ turn }) => (turn ? describeTurn(turn) : ''),
+});
+
+function describeTurn({ error, interruptedBy, report }: Turn): string {
+  if (error) return `ended by an error (${error.cause})`;
+  if (interruptedBy) return `interrupted by ${interruptedBy === 'hal' ? 'Hal' : 'a person'}`;
+  return report.summary ? `${report.status}: ${report.summary}` : report.status;
+}
+
+export const sessionTask = defineEvent({
+  type: 'session.task',
+  meaning: 'CURRENT_TASK.md names another task.',
+  data: z.object({ currentTask: z.string().nullable() }),
+  describe: (data) => data.currentTask ?? '',
+});
+
+export const sessionError = defineEvent({
+  type: 'session.error',
+  meaning: 'A turn failed.',
+  data: TurnError,
+  describe: ({ cause, message }) => `${cause}: ${message}`,
+});
+
+export const sessionCompacted = defineEvent({
+  type: 'session.compacted',
+  meaning: 'The harness summarised the conversation to make room.',
+  data: z.object({}),
+});
+
+const count = z.number().nonnegative();
+
+export const Usage = z.object({
+  messageId: z.string(),
+  model: z.string(),
+  /** `input` leaves out cached tokens, and `output` leaves out reasoning. */
+  tokens: z.object({
+    input: count,
+    output: count,
+    reasoning: count.optional(),
+    cacheRead: count.optional(),
+    cacheWrite: count.optional(),
+  }),
+  costUsd: count.nullable(),
+  contextLimit: count.nullish(),
+});
+export type Usage = z.infer<typeof Usage>;
+
+export const sessionUsage = defineEvent({
+  type: 'session.usage',
+  meaning: 'What one message used. It replaces any earlier figure for that message.',
+  data: Usage,
+  describe: ({ model, tokens, costUsd }) =>
+    `${model}: ${tokens.input} in, ${tokens.output} out, ${formatUsd(costUsd)}`,
+});
+
+export const ToolCall = z.object({ tool: z.string(), ok: z.boolean(), title: z.string() });
+export type ToolCall = z.infer<typeof ToolCall>;
+
+export const toolExecuted = defineEvent({
+  type: 'tool.execute.after',
+  meaning: 'A tool call ended.',
+  data: ToolCall,
+  describe: ({ tool, ok, title }) => `${tool}${ok ? '' : ' (failed)'}: ${title}`,
+});
+
+export const sessionEnded = defineEvent({
+  type: 'session.ended',
+  meaning: 'A session was stopped, with its processes.',
+  data: z.object({}),
+});

@@ -1,0 +1,113 @@
+import { z } from 'zod';
+
+const time = z.string().describe('ISO 8601, UTC');
+
+export const Resources = z.object({ cpuPercent: z.number(), ramUsedMb: z.number(), diskUsedGb: z.number() });
+export type Resources = z.infer<typeof Resources>;
+
+export const Node = z.object({
+  id: z.string(),
+  name: z.string(),
+  hostname: z.string(),
+  address: z.string(),
+  status: z.enum(['online', 'degraded', 'offline']),
+  detail: z.string().nullable().describe('Why the node is degraded'),
+  projects: z.array(z.string()),
+  resources: Resources.nullable(),
+  version: z.string(),
+  connectedAt: time,
+  lastHeartbeatAt: time,
+});
+export type Node = z.infer<typeof Node>;
+
+export const Session = z.object({
+  id: z.string(),
+  node: z.string(),
+  project: z.string().nullable(),
+  runId: z.string().nullable(),
+  parentId: z.string().nullable(),
+  status: z.enum(['busy', 'idle', 'asking', 'error', 'unreachable', 'ended']),
+  model: z.string().nullable(),
+  tokens: z.object({ prompt: z.number(), completion: z.number(), total: z.number() }),
+  contextTokens: z.number().nullable(),
+  contextLimit: z.number().nullable(),
+  compactions: z.number(),
+  currentTask: z.string().nullable(),
+  costUsd: z.number().nullable(),
+  startedAt: time,
+  lastActivityAt: time,
+});
+export type Session = z.infer<typeof Session>;
+
+export const RunState = z.enum([
+  'queued',
+  'working',
+  'handover',
+  'verifying',
+  'paused',
+  'waiting',
+  'done',
+  'killed',
+  'failed',
+]);
+export type RunState = z.infer<typeof RunState>;
+
+export type FinalState = Extract<RunState, 'done' | 'killed' | 'failed'>;
+
+export function isFinal(state: RunState): state is FinalState {
+  return state === 'done' || state === 'killed' || state === 'failed';
+}
+
+export const Run = z.object({
+  id: z.string(),
+  project: z.string(),
+  node: z.string(),
+  state: RunState,
+  reason: z.string().nullable(),
+  detail: z.string().nullable().describe('The reason in a sentence, with what to do'),
+  notice: z.string().nullable().describe('What a person should know about how the run began'),
+  goal: z.string().nullable(),
+  verify: z.string().nullable(),
+  model: z.string().nullable(),
+  role: z.string().nullable(),
+  sessionId: z.string().nullable(),
+  sessionIds: z.array(z.string()),
+  costUsd: z.number().nullable(),
+  branch: z.string().nullable(),
+  baseCommit: z.string().nullable(),
+  commit: z.string().nullable().describe('Holds exactly the tree that was checked'),
+  verified: z.boolean(),
+  summary: z.string().nullable(),
+  parentId: z.string().nullable(),
+  planId: z.string().nullable(),
+  workflowId: z.string(),
+  temporalUrl: z.string().nullable(),
+  createdAt: time,
+  endedAt: time.nullable(),
+});
+export type Run = z.infer<typeof Run>;
+
+export const Event = z.object({
+  id: z.number(),
+  at: time,
+  type: z.string(),
+  node: z.string().nullable(),
+  project: z.string().nullable(),
+  runId: z.string().nullable(),
+  sessionId: z.string().nullable(),
+  data: z.record(z.string(), z.unknown()),
+});
+export type Event = z.infer<typeof Event>;
+
+export const Alert = z.object({ cause: z.string(), message: z.string(), hint: z.string(), raisedAt: time });
+export type Alert = z.infer<typeof Alert>;
+
+export interface Page<Item> {
+  items: Item[];
+  /** The `after` of the following page, or null on the last one. */
+  next: string | null;
+}
+
+export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
+  return z.object({ items: z.array(item), next: z.string().nullable() });
+}

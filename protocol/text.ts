@@ -1,0 +1,33 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+/** Cuts text to at most `limit` characters, and marks the cut. */
+export function shorten(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  return `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+export function oneLine(text: string, limit: number): string {
+  return shorten(text.replace(/\s+/g, ' ').trim(), limit);
+}
+
+/** Ends text with a full stop unless it has its own, so that another sentence can follow. */
+export function sentence(text: string): string {
+  return /[.!?…]$/.test(text) ? text : `${text}.`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** The known name that `name` most likely misspells, if any is near. */
+export function nearest(name: string, known: readonly string[]): string | undefined {
+  if (known.length === 0) return undefined;
+  const candidate = closest(name.toLowerCase(), known);
+  const isNear = distance(name.toLowerCase(), candidate.toLowerCase()) <= Math.max(2, name.length / 3);
+  return isNear ? candidate : undefined;
+}
+
+export function didYouMean(name: string, known: readonly string[]): string | undefined {
+  const candidate = nearest(name, known);
+  return candidate === undefined ? undefined : `Did you mean "${candidate}"?`;
+}

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+
+export const Report = z.object({
+  status: z.enum(['in_progress', 'task_done', 'done', 'blocked']).catch('in_progress'),
+  summary: z.string(),
+});
+export type Report = z.infer<typeof Report>;
+
+/** Why a turn failed. A cause from a newer node counts as `provider`. */
+export const ErrorCause = z.enum(['provider', 'harness_crash']).catch('provider');
+export type ErrorCause = z.infer<typeof ErrorCause>;
+
+export const TurnError = z.object({ cause: ErrorCause, message: z.string() });
+export type TurnError = z.infer<typeof TurnError>;
+
+/** How a turn ended, as its node saw it. */
+export const Turn = z.object({
+  id: z.string(),
+  /** The keys of the prompts that the turn covers. None, if a person prompted in the harness. */
+  prompts: z.array(z.string()),
+  report: Report,
+  /** The git tree of the files outside .context/, or null if git could not tell. A change is progress. */
+  tree: z.string().nullable(),
+  error: TurnError.nullable(),
+  interruptedBy: z.enum(['hal', 'person']).nullable(),
+});
+export type Turn = z.infer<typeof Turn>;

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { ErrorBody, HalError } from './errors.js';
+import { Resources } from './records.js';
+
+export const PROTOCOL_VERSION = 1;
+export const MAX_FRAME_BYTES = 1024 * 1024;
+
+/** WebSocket close codes, from RFC 6455. */
+export const CLOSE = { goingAway: 1001, refused: 1008, tryLater: 1013 } as const;
+
+const name = z.string().min(1).max(200);
+
+export const Hello = z.object({
+  type: z.literal('hello'),
+  protocol: z.number().int().min(1),
+  nodeId: name,
+  name,
+  hostname: z.string(),
+  version: z.string(),
+  projects: z.array(z.object({ name, directory: z.string() })),
+  capabilities: z.array(z.string()).default([]),
+});
+export type Hello = z.infer<typeof Hello>;
+
+export const WireEvent = z.object({
+  seq: z.number().int().min(1),
+  at: z.string(),
+  type: name,
+  project: z.string().nullish(),
+  sessionId: z.string().nullish(),
+  runId: z.string().nullish(),
+  /** Names the fact. A node that re-reads its harness may tell a fact twice; the log keeps it once. */
+  key: z.string().optional(),
+  data: z.record(z.string(), z.unknown()).default({}),
+});
+export type WireEvent = z.infer<typeof WireEvent>;
+
+const Events = z.object({ type: z.literal('events'), stream: name, items: z.array(WireEvent) });
+export type EventsFrame = z.infer<typeof Events>;
+
+const Result = z.object({
+  type: z.literal('result'),
+  key: z.string(),
+  ok: z.boolean(),
+  value: z.unknown().optional(),
+  error: ErrorBody.nullish().catch(null),
+});
+export type ResultFrame = z.infer<typeof Result>;
+
+const Heartbeat = z.object({
+  type: z.literal('heartbeat'),
+  resources: Resources.optional().catch(undefined),
+  /** What keeps the node from working properly, each in a sentence. */
+  problems: z.array(z.string()).optional(),
+});
+export type HeartbeatFrame = z.infer<typeof Heartbeat>;
+
+const Request = z.object({ type: z.literal('request'), key: z.string(), name, args: z.unknown() });
+export type RequestFrame = z.infer<typeof Request>;
+
+export const NodeFrame = z.discriminatedUnion('type', [Hello, Events, Result, Heartbeat]);
+export type NodeFrame = z.infer<typeof NodeFrame>;
+
+export const HubFrame = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('welcome'), protocol: z.number(), heartbeatSec: z.number().positive() }),
+  z.object({ type: z.literal('ack'), stream: z.string(), seq: z.number() }),
+  z.object({ type: z.literal('error'), error: ErrorBody }),
+  Request,
+  Heartbeat,
+]);
+export type HubFrame = z.infer<typeof HubFrame>;
+
+/** Reads a frame. One of an unknown type gives undefined, so that either side can be upgraded first. */
+export function parseFrame<Frame>(schema: z.ZodType<Frame>, text: string): Frame | undefined {
+  const json = parseJson(text);
+  const parsed = schema.safeParse(json);
+  if (parsed.success) return parsed.data;
+
+  const [issue] = parsed.error.issues;
+  const path = issue?.path.join('.');
+  if (path === 'type' && z.object({ type: z.string() }).safeParse(json).success) return undefined;
+  throw new HalError('bad_frame', `A frame is malformed at "${path || 'its top'}": ${issue?.message}.`);
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new HalError('bad_frame', 'A frame is not JSON.');
+  }
+}

@@ -1,0 +1,79 @@
+// What the supervisor and the workflows agree on. Workflow code imports this file, so it must stay
+// deterministic and import only types.
+
+import type { RunState } from './records.js';
+import type { Turn } from './turns.js';
+
+export const TASK_QUEUE = 'hal';
+export const NEWS_SIGNAL = 'news';
+
+/** A killed worker is noticed only when this passes. */
+export const WORKFLOW_TASK_TIMEOUT = '3s';
+
+export const SEARCH_ATTRIBUTES = {
+  project: 'HalProject',
+  node: 'HalNode',
+  run: 'HalRun',
+  state: 'HalState',
+} as const;
+
+/** Says that a view has changed. It proves nothing: the workflow reads the view to learn what. */
+export interface News {
+  version: number;
+  why: string;
+}
+
+/** A run as one generation of its workflow knows it. */
+export interface RunHandle {
+  runId: string;
+  generation: number;
+}
+
+/** The view that a step was decided on. The step is refused if a brake or a person has overtaken it. */
+export interface Basis extends RunHandle {
+  epoch: number;
+  touches: number;
+  turnId: string | null;
+}
+
+export interface Hold {
+  /** The state that the run shows meanwhile; with null it keeps its own, or is `queued` before its first session. */
+  state: 'paused' | 'waiting' | null;
+  reason: string;
+  detail: string;
+}
+
+export interface Policy {
+  idle: { enabled: boolean; thresholdMs: number; maxRetries: number };
+  error: { enabled: boolean; backoffMs: number; maxRetries: number };
+  checkRetries: number;
+  maxPrompts: number;
+}
+
+/** All that a run's workflows decide on. */
+export interface RunView {
+  version: number;
+  state: RunState;
+  /** The run is final, or a later generation of the workflow has it. */
+  over: boolean;
+  epoch: number;
+  /** How often a person has resumed or steered the run. Each time resets its counters. */
+  touches: number;
+  holds: Hold[];
+  baseTree: string | null;
+  session: SessionView | null;
+  /** The oldest message from a person that the session has not got yet. */
+  undeliveredMessageId: number | null;
+  policy: Policy;
+}
+
+export interface SessionView {
+  id: string;
+  /** The turn that ended last, or null while one is open. */
+  turn: Turn | null;
+}
+
+export type CheckVerdict =
+  | { result: 'pass' }
+  | { result: 'pending'; check: string }
+  | { result: 'feedback'; check: string; summary: string };

@@ -1,0 +1,64 @@
+// Builds the programs into dist/. `node scripts/build.mjs halctl agent` builds only those parts.
+
+import { mkdir, writeFile } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+const forNode = { bundle: true, platform: 'node', format: 'esm', target: 'node20', outdir: 'dist' };
+
+// Bundled CommonJS libraries call `require` for Node's own modules.
+const selfContained = {
+  minify: true,
+  keepNames: true,
+  banner: { js: "import{createRequire as r_}from'node:module';const require=r_(import.meta.url);" },
+};
+
+const parts = {
+  async agent() {
+    const plugin = await build({
+      ...forNode,
+      entryPoints: ['agent/harness/opencode/plugin.ts'],
+      write: false,
+    });
+    await build({
+      ...forNode,
+      ...selfContained,
+      entryPoints: { 'hal-agent': 'agent/main.ts' },
+      define: { OPENCODE_PLUGIN_SOURCE: JSON.stringify(plugin.outputFiles[0].text) },
+    });
+  },
+
+  async supervisor() {
+    await build({
+      ...forNode,
+      entryPoints: { 'hal-supervisor': 'supervisor/main.ts' },
+      packages: 'external',
+    });
+  },
+
+  async halctl() {
+    await build({
+      ...forNode,
+      ...selfContained,
+      entryPoints: { halctl: 'halctl/main.ts', 'halctl-commands': 'halctl/commands.ts' },
+      splitting: true,
+      chunkNames: 'halctl-[name]-[hash]',
+      external: ['typescript'],
+    });
+  },
+
+  async workflows() {
+    const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+    const { code } = await bundleWorkflowCode({
+      workflowsPath: fileURLToPath(new URL('../workflows/index.ts', import.meta.url)),
+      logger: new DefaultLogger('WARN'),
+    });
+    await writeFile('dist/workflow-bundle.js', code);
+  },
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
+await mkdir('dist', { recursive: true });
+await Promise.all(chosen.map((name) => parts[name]()));
