@@ -1,0 +1,78 @@
+import { dirname } from 'node:path';
+import { AgentConfig } from '../../protocol/config/agent.js';
+import type { HalError } from '../../protocol/errors.js';
+import { sentence } from '../../protocol/text.js';
+import { expandPath } from '../paths.js';
+import { ConfigDocument } from './document.js';
+import { badConfig, type KeyPath, type Problem, withoutConsequences } from './problems.js';
+import { resolveProjects } from './projects.js';
+import { validate } from './validate.js';
+import { expandVariables } from './variables.js';
+
+/** What the flags say. They win over the file, and are taken literally: the shell has had its turn. */
+export interface AgentOverrides {
+  supervisor_url?: string;
+  auth_token?: string;
+  name?: string;
+  data_dir?: string;
+  /** Replaces the projects of the file, unless it is empty. */
+  projects?: { name: string; directory: string }[];
+}
+
+const FLAGS: Record<string, string> = {
+  supervisor_url: '--supervisor',
+  auth_token: '--token',
+  name: '--name',
+  data_dir: '--data-dir',
+  projects: '--project',
+} satisfies Record<keyof AgentOverrides, string>;
+
+type IsFlag = (path: KeyPath) => boolean;
+
+export async function loadAgentConfig(
+  file: string | undefined,
+  overrides: AgentOverrides = {},
+): Promise<AgentConfig> {
+  const document = file === undefined ? undefined : ConfigDocument.read(file);
+  const flags = Object.fromEntries(Object.entries(overrides).filter(([, value]) => isGiven(value)));
+  const isFlag: IsFlag = ([key]) => key !== undefined && (!document || Object.hasOwn(flags, key));
+  const folderOf = (key: string): string => (document && !isFlag([key]) ? dirname(document.file) : '.');
+
+  const expansion = expandVariables({ ...document?.values, ...flags }, AgentConfig, isFlag);
+  const { config, problems: invalid } = validate(AgentConfig, expansion.values);
+  const { projects, problems: unusable } = await resolveProjects(expansion.values, folderOf('projects'));
+
+  const problems = [document?.problems ?? [], expansion.problems, invalid, unusable].reduce(
+    withoutConsequences,
+  );
+  if (config === undefined || problems.length > 0) throw refusal(problems, document, isFlag);
+
+  const { name, data_dir, opencode_bin } = config;
+  return {
+    ...config,
+    name: name && name.normalize(),
+    data_dir: data_dir && expandPath(data_dir, folderOf('data_dir')),
+    // As in a shell, a bare name is looked up on PATH.
+    opencode_bin: opencode_bin?.includes('/')
+      ? expandPath(opencode_bin, folderOf('opencode_bin'))
+      : opencode_bin,
+    projects,
+  };
+}
+
+function isGiven(value: unknown): boolean {
+  return Array.isArray(value) ? value.length > 0 : value !== undefined;
+}
+
+function refusal(problems: Problem[], document: ConfigDocument | undefined, isFlag: IsFlag): HalError {
+  const ofFlags = problems.filter((problem) => isFlag(problem.path) && !document?.problems.includes(problem));
+  const ofFile = document?.describe(problems.filter((problem) => !ofFlags.includes(problem))) ?? [];
+
+  const hint = ofFile.length > 0 ? undefined : 'See `hal-agent --help`.';
+  return badConfig([...ofFile, ...ofFlags.map(describeFlag)], hint);
+}
+
+function describeFlag({ path: [key, , part], complaint }: Problem): string {
+  const flag = FLAGS[String(key)] ?? String(key);
+  return `${part === undefined ? flag : `${flag}: the ${String(part)}`} ${sentence(complaint)}`;
+}

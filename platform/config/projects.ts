@@ -1,0 +1,43 @@
+import type { AgentConfig } from '../../protocol/config/agent.js';
+import { HalError } from '../../protocol/errors.js';
+import { expandPath } from '../paths.js';
+import { resolveRepository } from '../repository.js';
+import { textAt, valueAt } from './lookup.js';
+import type { Problem } from './problems.js';
+
+export interface ResolvedProjects {
+  projects: AgentConfig['projects'];
+  problems: Problem[];
+}
+
+/** Gives an agent's projects their real directories. What has the wrong shape is left to the schema. */
+export async function resolveProjects(values: unknown, folder: string): Promise<ResolvedProjects> {
+  const entries = valueAt(values, ['projects']);
+  const projects: AgentConfig['projects'] = [];
+  const problems: Problem[] = [];
+
+  for (const [index, entry] of (Array.isArray(entries) ? entries : []).entries()) {
+    const complain = (key: string, complaint: string): void => {
+      problems.push({ path: ['projects', index, key], complaint });
+    };
+
+    const name = textAt(entry, ['name'])?.normalize() ?? '';
+    if (name && projects.some((other) => other.name === name)) {
+      complain('name', `repeats the name "${name}". Give each project its own`);
+    }
+
+    const directory = await realDirectory(textAt(entry, ['directory']), folder).catch((error: unknown) => {
+      complain('directory', `cannot be used. ${HalError.from(error).explanation}`);
+      return '';
+    });
+    const sharer = directory && projects.find((other) => other.directory === directory);
+    if (sharer) complain('directory', `leads to ${directory}, as project "${sharer.name}" does. Keep one`);
+
+    projects.push({ name, directory });
+  }
+  return { projects, problems };
+}
+
+async function realDirectory(written: string | undefined, folder: string): Promise<string> {
+  return written === undefined ? '' : resolveRepository(expandPath(written, folder));
+}

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { unsupported } from '../../protocol/config/values.js';
+import type { KeyPath } from './problems.js';
+
+export type Schema = z.core.$ZodType;
+
+/** Takes off `optional`, `nullable` and defaults, but leaves `unsupported` to be recognised. */
+export function unwrap(schema: Schema): Schema {
+  const isWrapper =
+    schema instanceof z.ZodOptional ||
+    schema instanceof z.ZodNullable ||
+    schema instanceof z.ZodDefault ||
+    schema instanceof z.ZodPrefault;
+  return isWrapper && schema !== unsupported ? unwrap(schema.unwrap()) : schema;
+}
+
+/** The keys of a section with their schemas. Anything but a section has none. */
+export function keysOf(schema: Schema | undefined): Map<string, Schema> {
+  const shape: z.core.$ZodShape = schema instanceof z.ZodObject ? schema.shape : {};
+  return new Map(Object.entries(shape).map(([key, child]) => [key, unwrap(child)]));
+}
+
+/** Gives undefined at an unknown key, and below one that is unknown or unsupported. */
+export function schemaAt(root: Schema, path: KeyPath): Schema | undefined {
+  return path.reduce(childOf, unwrap(root));
+}
+
+function childOf(schema: Schema | undefined, key: PropertyKey): Schema | undefined {
+  if (schema instanceof z.ZodArray) return unwrap(schema.element);
+  if (schema instanceof z.ZodRecord) return unwrap(schema.valueType);
+  return keysOf(schema).get(String(key));
+}
+
+export function isSupported(schema: Schema | undefined): boolean {
+  return schema !== undefined && schema !== unsupported;
+}

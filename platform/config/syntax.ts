@@ -1,0 +1,58 @@
+// A bundle needs the alias jsonc-parser/lib/esm/main.js: esbuild cannot follow the requires of the UMD build.
+import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { badConfig } from './problems.js';
+
+/** Past this many, the parser has lost its way or the file is not JSON at all. */
+const MOST_SYNTAX_ERRORS = 10;
+
+const COMPLAINTS: Record<ReturnType<typeof printParseErrorCode>, string> = {
+  InvalidSymbol: 'this is not JSON. Put keys and text in straight double quotes, and start comments with //',
+  InvalidNumberFormat: 'this number is malformed',
+  PropertyNameExpected: 'a key in double quotes is missing',
+  ValueExpected: 'a value is missing',
+  ColonExpected: 'a colon is missing after the key',
+  CommaExpected: 'a comma is missing before this',
+  CloseBraceExpected: 'a closing } is missing',
+  CloseBracketExpected: 'a closing ] is missing',
+  EndOfFileExpected: 'there is more after the outermost { } has closed',
+  InvalidCommentToken: 'this comment is malformed',
+  UnexpectedEndOfComment: 'this comment has no closing */',
+  UnexpectedEndOfString: 'this text has no closing quote on its line. Write a line break as \\n',
+  UnexpectedEndOfNumber: 'this number is cut short',
+  InvalidUnicode: 'a \\u in this text lacks its four hex digits. Write a backslash as \\\\',
+  InvalidEscapeCharacter: 'this text has a lone backslash. Write it as \\\\',
+  InvalidCharacter: 'this text holds a control character. Write a tab as \\t',
+  '<unknown ParseErrorCode>': 'this is not JSON',
+};
+
+export interface Syntax {
+  root: Node;
+  lineAt: (offset: number) => number;
+}
+
+/** Parses JSON with comments and trailing commas, whose outermost value must be an object. */
+export function parseSyntax(file: string, text: string): Syntax {
+  const lineStarts = [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
+  const lineAt = (offset: number): number => lineStarts.findLastIndex((start) => start <= offset) + 1;
+
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (errors.length > 0) throw badConfig(describeErrors(file, errors, lineAt));
+
+  if (root === undefined) throw badConfig([`${file}:1: the file is empty. Put the settings inside { }.`]);
+  if (root.type !== 'object') {
+    throw badConfig([`${file}:${lineAt(root.offset)}: the settings must be inside one pair of { }.`]);
+  }
+  return { root, lineAt };
+}
+
+/** One slip trips the parser several times, so only the first error of a line is told. */
+function describeErrors(file: string, errors: ParseError[], lineAt: Syntax['lineAt']): string[] {
+  const byLine = new Map<number, string>();
+  for (const { error, offset } of errors) {
+    const line = lineAt(offset);
+    if (!byLine.has(line)) byLine.set(line, `${file}:${line}: ${COMPLAINTS[printParseErrorCode(error)]}.`);
+    if (byLine.size === MOST_SYNTAX_ERRORS) break;
+  }
+  return [...byLine.values()];
+}
