@@ -1,0 +1,34 @@
+import { findStatusLine } from './status-line/locate.js';
+import { IN_PROGRESS, type Status } from './status-line/meaning.js';
+import { frontMatterEnd, textStart } from './status-line/prose.js';
+
+export type { Status };
+export { firstNote } from './status-line/note.js';
+
+/** A heading that opens the file, in either of Markdown's forms. One with a comment may not end on its line. */
+const TITLE = /^[\r\n]{0,8}(?:#{1,6} [^\r\n<]{0,300}|\p{L}[^\r\n<]{0,300}\r?\n={3,300} {0,8})(?=[\r\n]|$)/u;
+
+/** Reads the status line of a notes file, as people and models spell it. In doubt, work is in progress. */
+export function readStatus(text: string): Status {
+  const { status, reason } = findStatusLine(text) ?? IN_PROGRESS;
+  return { status, reason };
+}
+
+/** Makes the file's own status line say `in_progress`, or adds one. Everything else stays as it is. */
+export function resetStatus(text: string): string {
+  const line = findStatusLine(text);
+  if (line === undefined) return addStatusLine(text);
+  if (line.status === 'in_progress') return text;
+  return `${text.slice(0, line.start)}in_progress${line.closing}${text.slice(line.end)}`;
+}
+
+function addStatusLine(text: string): string {
+  const newline = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
+  const start = textStart(text);
+  const place = frontMatterEnd(text) ?? start + (TITLE.exec(text.slice(start))?.[0].length ?? 0);
+
+  const above = place === start ? '' : newline + newline;
+  const rest = place === start ? text.slice(place) : text.slice(place).replace(/^(?:\r\n?|\n)/, '');
+  const below = /^[^\r\n]/.test(rest) ? newline + newline : newline;
+  return `${text.slice(0, place)}${above}Status: in_progress${below}${rest}`;
+}

@@ -1,0 +1,59 @@
+import { oneLine } from '../text.js';
+import { findStatusLine, hasStatusLabel } from './locate.js';
+import { BULLET, type Line, proseLines } from './prose.js';
+
+const LONGEST_NOTE = 200;
+
+const TASK_LABEL = /^[^\p{L}\p{N}]{0,20}(?:(?:current |active )?task|summary|(?:현재 ?)?작업|요약)\s?[:：]/iu;
+const DATE_LABEL = /^(?:last updated|updated|date)\s?:/i;
+
+/** A heading made of these alone could head any project's notes. */
+const GENERIC_WORDS = new Set(
+  [
+    'active completed context current description details done goal goals in log md next notes objective',
+    'overview plan progress project report session status steps summary task tasks todo work',
+    '개요 메모 목표 상태 상황 요약 작업 진행 현재 현황',
+  ].flatMap((words) => words.split(' ')),
+);
+
+/** The current task or the summary, in one line: a labelled one, else the first thing that the file says. */
+export function firstNote(text: string): string | undefined {
+  const statusStart = findStatusLine(text)?.start ?? -1;
+  let first: string | undefined;
+
+  for (const line of proseLines(text)) {
+    const holdsStatus = statusStart >= line.start && statusStart < line.start + line.text.length;
+    if (holdsStatus || hasStatusLabel(line) || isCode(line)) continue;
+
+    const words = plainWords(line);
+    const task = TASK_LABEL.test(words) ? unquote(words.replace(TASK_LABEL, '').trim()) : '';
+    if (/[\p{L}\p{N}]/u.test(task)) return oneLine(task, LONGEST_NOTE);
+
+    if (first === undefined && saysSomething(line, words)) first = oneLine(words, LONGEST_NOTE);
+  }
+  return first;
+}
+
+function isCode({ nested, text }: Line): boolean {
+  return nested && !BULLET.test(text);
+}
+
+function plainWords({ text }: Line): string {
+  return text
+    .slice(0, LONGEST_NOTE * 5)
+    .replace(/^[\s>]*(?:#{1,6}\s)?/, '')
+    .replace(BULLET, '')
+    .replace(/^\[[ x]\]|\*\*/gi, '')
+    .trim();
+}
+
+function unquote(value: string): string {
+  return value.replace(/^(["'])(.*)\1$/, '$2');
+}
+
+function saysSomething(line: Line, words: string): boolean {
+  if (line.inFrontMatter || words.startsWith('|') || DATE_LABEL.test(words)) return false;
+
+  const terms = words.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  return !terms.every((term) => GENERIC_WORDS.has(term));
+}
