@@ -117,6 +117,7 @@ describe('a bad file', () => {
     ['// nothing yet\n', '1: the file is empty.'],
     ['\n[]', '2: the settings must be inside one pair of { }.'],
     ['{\n"a": 1\n"b": 2 }', '3: a comma is missing'],
+    ['{ "a": NaN\n}', '1: this is not JSON.'],
     ["{\n'a': 1 }", '2: this is not JSON.'],
     ['{ "data_dir": "C:\\hal" }', '1: this text has a lone backslash.'],
     ['{ "server": {\n}', '2: a closing } is missing.'],

@@ -46,12 +46,21 @@ export function parseSyntax(file: string, text: string): Syntax {
   return { root, lineAt };
 }
 
-/** One slip trips the parser several times, so only the first error of a line is told. */
+/**
+ * One slip trips the parser several times. So a line gets one error, and what is "missing" because
+ * the parser has just skipped it gets none.
+ */
 function describeErrors(file: string, errors: ParseError[], lineAt: Syntax['lineAt']): string[] {
   const byLine = new Map<number, string>();
+  let previous = '';
+
   for (const { error, offset } of errors) {
+    const code = printParseErrorCode(error);
+    const isEcho = previous === 'InvalidSymbol' && code.endsWith('Expected');
+    previous = code;
+
     const line = lineAt(offset);
-    if (!byLine.has(line)) byLine.set(line, `${file}:${line}: ${COMPLAINTS[printParseErrorCode(error)]}.`);
+    if (!isEcho && !byLine.has(line)) byLine.set(line, `${file}:${line}: ${COMPLAINTS[code]}.`);
     if (byLine.size === MOST_SYNTAX_ERRORS) break;
   }
   return [...byLine.values()];
