@@ -1,0 +1,34 @@
+import { Command as OclifCommand } from '@oclif/core';
+import { type Command, logsCommand, startCommand } from '../../protocol/commands/index.js';
+import { processTerminal } from '../terminal/terminal.js';
+import type { Extension } from './extension.js';
+import { logsExtension } from './logs.js';
+import { perform } from './perform.js';
+import { startExtension } from './start.js';
+import { syntaxOf } from './syntax.js';
+
+const EXTENSIONS = new Map<Command, Extension>([
+  [logsCommand, logsExtension],
+  [startCommand, startExtension],
+]);
+
+export function extensionOf(command: Command): Extension {
+  return EXTENSIONS.get(command) ?? {};
+}
+
+export function commandClass(command: Command): OclifCommand.Class {
+  const extension = extensionOf(command);
+  const syntax = syntaxOf(command, extension);
+
+  return class extends OclifCommand {
+    static override summary = command.summary;
+    static override args = syntax.args;
+    static override flags = syntax.flags;
+    static override examples = syntax.examples;
+
+    async run(): Promise<void> {
+      const status = await perform(command, await this.parse(), { extension, terminal: processTerminal() });
+      process.exitCode ??= status;
+    }
+  };
+}

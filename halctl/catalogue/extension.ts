@@ -1,0 +1,21 @@
+import type { Interfaces } from '@oclif/core';
+import type { Client } from '../client/client.js';
+import type { Input } from '../client/request.js';
+import type { Terminal } from '../terminal/terminal.js';
+
+export interface Invocation {
+  input: Input;
+  json: boolean;
+  client: Client;
+  terminal: Terminal;
+}
+
+/** What a catalogue command does in a terminal beyond one call and one card. */
+export interface Extension {
+  flags?: Interfaces.FlagInput;
+  examples?: string[];
+  /** Adjusts the arguments before they are validated. */
+  prepare?(input: Input): Input;
+  /** Takes the place of the usual call when its flag is given, and gives the exit status. */
+  mode?: { flag: string; run(invocation: Invocation): Promise<number> };
+}

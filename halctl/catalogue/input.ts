@@ -1,0 +1,56 @@
+import type { z } from 'zod';
+import type { Command } from '../../protocol/commands/index.js';
+import { sentence } from '../../protocol/text.js';
+import type { Input } from '../client/request.js';
+import { usageFailure } from '../failure.js';
+import { labelOf, type Parameter, parametersOf } from './parameters.js';
+
+/** A command line as oclif has parsed it. */
+export interface Typed {
+  args: Record<string, unknown>;
+  flags: Record<string, unknown>;
+}
+
+export function inputOf(command: Command, { args, flags }: Typed): Input {
+  const entries = parametersOf(command).flatMap((parameter): [string, unknown][] => {
+    const value = (parameter.positional ? args : flags)[parameter.name];
+    return value === undefined ? [] : [[parameter.key, convert(value, parameter)]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Text that is not a number stays text, for the schema to refuse. */
+function convert(value: unknown, parameter: Parameter): unknown {
+  if (Array.isArray(value)) return value.map((item: unknown) => convert(item, parameter));
+
+  const isNumber = parameter.kind === 'number' && typeof value === 'string' && /^-?\d*\.?\d+$/.test(value);
+  return isNumber ? Number(value) : value;
+}
+
+/** Applies the schema that the supervisor will apply, and names each argument that does not pass. */
+export function validate(command: Command, input: Input): Input {
+  const parsed = command.args.safeParse(input, { error: plainMessage });
+  if (parsed.success) return parsed.data;
+
+  const parameters = parametersOf(command);
+  const problems = parsed.error.issues.map(({ path: [key], message }) => {
+    const parameter = parameters.find((candidate) => candidate.key === key);
+    if (!parameter) return sentence(message);
+    return sentence(`${labelOf(parameter)}${message.startsWith('must') ? '' : ':'} ${message}`);
+  });
+  throw usageFailure(problems.join('\n'), `See \`halctl ${command.name} --help\`.`);
+}
+
+/** Rewords zod's commonest messages. A schema's own message comes first. */
+function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'invalid_type' && issue.expected === 'number') return 'must be a number';
+  if (issue.code === 'invalid_type' && issue.expected === 'int') return 'must be a whole number';
+  if (issue.code === 'too_small' && issue.input === '') return 'must not be empty';
+  if (issue.code === 'too_small' && issue.origin === 'number') {
+    return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
+  }
+  if (issue.code === 'too_big' && issue.origin === 'number') {
+    return `must be ${issue.inclusive ? 'at most' : 'less than'} ${issue.maximum}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import type { Command } from '../../protocol/commands/index.js';
+import { Client, type Timing } from '../client/client.js';
+import { findConnection } from '../client/connection.js';
+import { EXIT } from '../failure.js';
+import { shellQuote } from '../terminal/shell.js';
+import type { Terminal } from '../terminal/terminal.js';
+import type { Extension } from './extension.js';
+import { inputOf, type Typed, validate } from './input.js';
+
+const GlobalFlags = z.object({
+  json: z.boolean().default(false),
+  url: z.string().optional(),
+  token: z.string().optional(),
+});
+
+const UnfinishedList = z.object({ next: z.string() });
+
+interface Setting {
+  extension: Extension;
+  terminal: Terminal;
+  timing?: Timing;
+}
+
+/** Carries out a catalogue command, and gives the exit status. */
+export async function perform(command: Command, typed: Typed, setting: Setting): Promise<number> {
+  const { extension, terminal, timing } = setting;
+  const { json, ...connection } = GlobalFlags.parse(typed.flags);
+
+  const given = inputOf(command, typed);
+  const input = extension.prepare?.(given) ?? given;
+  const args = validate(command, input);
+  const client = new Client(findConnection(connection), timing);
+
+  const { mode } = extension;
+  if (mode && typed.flags[mode.flag]) return mode.run({ input, json, client, terminal });
+
+  const { result, raw } = await client.call(command, input);
+  if (json) {
+    terminal.printJson(raw);
+  } else {
+    terminal.printCard(command.view(result, args, new Date()));
+    pointToNextPage(result, terminal);
+  }
+  return EXIT.fine;
+}
+
+function pointToNextPage(result: unknown, terminal: Terminal): void {
+  const next = UnfinishedList.safeParse(result).data?.next;
+  if (next === undefined) return;
+  terminal.print({ text: `\nThere are more: repeat this with --after ${shellQuote(next)}`, tone: 'muted' });
+}

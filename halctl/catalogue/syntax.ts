@@ -1,0 +1,42 @@
+import { Args, Flags, type Interfaces } from '@oclif/core';
+import type { Command } from '../../protocol/commands/index.js';
+import { GLOBAL_FLAGS } from '../flags.js';
+import type { Extension } from './extension.js';
+import { type Parameter, parametersOf } from './parameters.js';
+
+export interface Syntax {
+  args: Interfaces.ArgInput;
+  flags: Interfaces.FlagInput;
+  examples: string[];
+}
+
+/** What oclif needs in order to parse a catalogue command and to show its help. */
+export function syntaxOf(command: Command, extension: Extension): Syntax {
+  const args: Syntax['args'] = {};
+  const flags: Syntax['flags'] = {};
+
+  for (const parameter of parametersOf(command)) {
+    if (parameter.positional) args[parameter.name] = toArgument(parameter);
+    else flags[parameter.name] = toFlag(parameter);
+  }
+
+  const examples = [...(command.usage?.examples ?? []), ...(extension.examples ?? [])];
+  return {
+    args,
+    flags: { ...flags, ...extension.flags, ...GLOBAL_FLAGS },
+    examples: examples.map((line) => `halctl ${line}`),
+  };
+}
+
+function toArgument({ description, required, multiple, options }: Parameter): Interfaces.ArgInput[string] {
+  // Left to itself, oclif fills a missing positional from whatever is piped in.
+  const settings = { description, required, options, ignoreStdin: true };
+  return multiple ? Args.string({ ...settings, multiple }) : Args.string(settings);
+}
+
+function toFlag({ kind, description, required, multiple, options }: Parameter): Interfaces.FlagInput[string] {
+  if (kind === 'boolean') return Flags.boolean({ description, required, allowNo: true });
+
+  const settings = { description, required, options, helpValue: kind === 'number' ? '<number>' : undefined };
+  return multiple ? Flags.string({ ...settings, multiple, multipleNonGreedy: true }) : Flags.string(settings);
+}

@@ -1,0 +1,127 @@
+import pRetry from 'p-retry';
+import { z } from 'zod';
+import { API_PREFIX, type Command } from '../../protocol/commands/index.js';
+import { codeOf, ErrorBody, HalError, messageOf } from '../../protocol/errors.js';
+import { EXIT, Failure } from '../failure.js';
+import type { Connection } from './connection.js';
+import { type ApiRequest, buildRequest, type Input } from './request.js';
+
+export interface Timing {
+  /** How long a query may go unanswered. A POST, which may wait for a node, gets three times as long. */
+  answerMs: number;
+  firstRetryMs: number;
+  /** How long a command that keeps watching waits for a supervisor that has gone away. */
+  outageMs: number;
+}
+
+const TIMING: Timing = { answerMs: 10_000, firstRetryMs: 100, outageMs: 5 * 60_000 };
+
+export interface Answer<Result> {
+  result: Result;
+  /** As the supervisor sent it, with the fields that this version does not know. */
+  raw: unknown;
+}
+
+const Refusal = z.object({ error: ErrorBody });
+
+export class Client {
+  constructor(
+    private readonly connection: Connection,
+    readonly timing: Timing = TIMING,
+  ) {}
+
+  async call<Result>(command: Command<z.ZodObject, Result>, input: Input): Promise<Answer<Result>> {
+    const request = buildRequest(command.route, input);
+    const text = await pRetry(() => this.send(request, (response) => response.text()), {
+      retries: 2,
+      minTimeout: this.timing.firstRetryMs,
+      // An attempt that timed out has used this up, so silence is not waited out twice.
+      maxRetryTime: this.timing.answerMs / 2,
+      shouldRetry: ({ error }) => Failure.from(error).retryable,
+    });
+    return this.decode(text, command.result);
+  }
+
+  /** Opens a stream of server-sent events. The time limit covers only its beginning. */
+  async open(request: ApiRequest): Promise<ReadableStream<Uint8Array>> {
+    return this.send(request, async ({ headers, body }) => {
+      if (body && headers.get('content-type')?.startsWith('text/event-stream')) return body;
+      await body?.cancel();
+      throw this.notUnderstood();
+    });
+  }
+
+  decode<Result>(text: string, schema: z.ZodType<Result>): Answer<Result> {
+    const raw = parseJson(text);
+    const parsed = schema.safeParse(raw);
+    if (!parsed.success) throw this.notUnderstood();
+    return { result: parsed.data, raw };
+  }
+
+  private async send<Value>(
+    request: ApiRequest,
+    read: (response: Response) => Promise<Value>,
+  ): Promise<Value> {
+    const { url, token } = this.connection;
+    const { method, path, body } = request;
+    const headers = token ? { ...request.headers, authorization: `Bearer ${token}` } : request.headers;
+
+    const limit = new AbortController();
+    const timer = setTimeout(() => limit.abort(), this.timing.answerMs * (method === 'POST' ? 3 : 1));
+    try {
+      const options = { method, headers, body, signal: limit.signal };
+      const response = await fetch(url + API_PREFIX + path, { ...options, redirect: 'manual' });
+      if (!response.ok) throw this.refusal(response.status, await response.text());
+      return await read(response);
+    } catch (error) {
+      if (error instanceof Failure || error instanceof HalError) throw error;
+      throw limit.signal.aborted ? this.silence(method) : this.unreachable(networkCause(error));
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private refusal(status: number, text: string): Error {
+    const refusal = Refusal.safeParse(parseJson(text));
+    if (!refusal.success) return this.unreachable(`something else answered, with HTTP ${status}`);
+
+    if (status === 401 && !this.connection.token) {
+      const { url } = this.connection;
+      const hint = `Run \`halctl login ${url}\`, or give --token or HAL_TOKEN.`;
+      return new HalError('unauthorized', `There is no token for ${url}.`, hint);
+    }
+    return new Failure(refusal.data.error, EXIT.refused);
+  }
+
+  private unreachable(cause: string, hint?: string): HalError {
+    const message = `Cannot reach the supervisor at ${this.connection.url}: ${cause}.`;
+    return new HalError('unreachable', message, hint);
+  }
+
+  private silence(method: ApiRequest['method']): HalError {
+    const doubt = method === 'POST' ? ' The command may still take effect: see `halctl status`.' : '';
+    return this.unreachable('it did not answer in time', `Check its log and the network.${doubt}`);
+  }
+
+  private notUnderstood(): HalError {
+    return new HalError(
+      'internal',
+      `The answer from ${this.connection.url} is not one that this halctl understands.`,
+      'Check that the address is a supervisor, and that halctl is as new as it is.',
+    );
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** fetch says only "fetch failed", and keeps the reason in `cause`. */
+function networkCause(error: unknown): string {
+  const cause = z.object({ cause: z.unknown() }).safeParse(error).data?.cause ?? error;
+  return codeOf(cause) === 'ECONNREFUSED' ? 'nothing listens there' : (codeOf(cause) ?? messageOf(cause));
+}

@@ -1,0 +1,16 @@
+import type { Command } from '@oclif/core';
+import { CATALOGUE } from '../protocol/commands/index.js';
+import { commandClass } from './catalogue/command-class.js';
+import { ConfigCheck } from './local/config-check.js';
+import { Login } from './local/login.js';
+import { Up } from './local/up.js';
+
+const typed = CATALOGUE.filter((command) => command.usage !== undefined);
+
+/** What oclif loads. In an id, a colon stands for the space between a topic and its command. */
+export const COMMANDS: Record<string, Command.Class> = {
+  ...Object.fromEntries(typed.map((command) => [command.name.replaceAll(' ', ':'), commandClass(command)])),
+  'config:check': ConfigCheck,
+  login: Login,
+  up: Up,
+};

@@ -1,0 +1,20 @@
+import { Flags } from '@oclif/core';
+
+const helpGroup = 'GLOBAL';
+
+/** Every command takes these, so that a script can add them to any command line. */
+export const GLOBAL_FLAGS = {
+  json: Flags.boolean({ helpGroup, description: 'Print the result as JSON, and nothing else' }),
+  url: Flags.string({
+    helpGroup,
+    description: "The supervisor's address; else HAL_URL, else the saved login",
+  }),
+  token: Flags.string({ helpGroup, description: 'Its token; else HAL_TOKEN, else the saved login' }),
+};
+
+/** The same flags for a command that calls no supervisor, whose help leaves out those that name one. */
+export const OFFLINE_FLAGS = {
+  json: GLOBAL_FLAGS.json,
+  url: Flags.string({ hidden: true }),
+  token: Flags.string({ hidden: true }),
+};

@@ -1,0 +1,83 @@
+import { join } from 'node:path';
+import { Args, Command, Flags } from '@oclif/core';
+import { aborted } from '../../platform/daemon.js';
+import { expandPath, packageFile, stateFolder } from '../../platform/paths.js';
+import { saveLogin } from '../client/connection.js';
+import { OFFLINE_FLAGS } from '../flags.js';
+import { processTerminal, type Terminal } from '../terminal/terminal.js';
+import { namedProjects, rememberedProjects, rememberProjects } from '../up/projects.js';
+import { StackLog } from '../up/stack-log.js';
+import { type StackPlan, withStack } from '../up/stack.js';
+import { addressesCard, nextSteps } from '../up/welcome.js';
+
+export class Up extends Command {
+  static override summary = 'Run Temporal, a supervisor and a node on this machine, until Ctrl-C.';
+  static override examples = ['halctl up ~/src/app ~/src/lib', 'halctl up --config supervisor.config.json'];
+  static override args = {
+    dir: Args.string({
+      description: 'A git repository, which becomes a project named after it; else the last ones',
+      multiple: true,
+      ignoreStdin: true,
+    }),
+  };
+  static override flags = {
+    config: Flags.string({ description: "The supervisor's config file", helpValue: '<file>' }),
+    port: Flags.integer({
+      description: "The supervisor's port; a free one if this is taken",
+      helpValue: '<number>',
+      min: 1,
+      max: 65_535,
+    }),
+    ...OFFLINE_FLAGS,
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(Up);
+    const terminal = processTerminal();
+    const stopping = stopSignal(terminal);
+    if (flags.url ?? flags.token)
+      terminal.warn('`up` makes its own address and token, so yours are not used.');
+
+    const base = typedFrom();
+    const projects = args.dir ? await namedProjects(args.dir, base) : await rememberedProjects(terminal);
+    const log = new StackLog(join(stateFolder('up'), 'up.log'), terminal);
+    const plan: StackPlan = {
+      scripts: { supervisor: packageFile('dist/hal-supervisor.js'), agent: packageFile('dist/hal-agent.js') },
+      env: process.env,
+      configFile: flags.config === undefined ? undefined : expandPath(flags.config, base),
+      port: flags.port,
+      projects,
+      log,
+      onMoved: saveLogin,
+    };
+
+    await withStack(plan, stopping, async (supervisor) => {
+      saveLogin(supervisor);
+      if (args.dir) rememberProjects(projects);
+
+      const { url, temporalUrl } = supervisor;
+      if (flags.json) {
+        terminal.printJson({ url, temporalUrl, projects });
+      } else {
+        terminal.printCard(addressesCard({ url, temporalUrl, projects, logFile: log.file }));
+        terminal.print(nextSteps(projects, process.env));
+      }
+      await aborted(stopping);
+    });
+  }
+}
+
+/** npm runs a script in the package's folder, and keeps the one where it was typed in INIT_CWD. */
+function typedFrom(): string {
+  const { npm_lifecycle_event: script, INIT_CWD } = process.env;
+  return script === 'start' && INIT_CWD ? INIT_CWD : process.cwd();
+}
+
+/** The handlers stay for good: npm passes on a Ctrl-C that has already arrived, and it must not cut the stop short. */
+function stopSignal(terminal: Terminal): AbortSignal {
+  const stop = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
+
+  stop.signal.addEventListener('abort', () => terminal.tell('Stopping. Live runs go on at the next `up`.'));
+  return stop.signal;
+}

@@ -1,0 +1,13 @@
+#!/usr/bin/env node
+import { dispatch, hasFlag } from './dispatch.js';
+import { reportFailure } from './failure.js';
+import { processTerminal } from './terminal/terminal.js';
+
+const argv = process.argv.slice(2);
+const terminal = processTerminal();
+
+try {
+  await dispatch(argv, terminal);
+} catch (error) {
+  process.exitCode = reportFailure(error, terminal, hasFlag(argv, '--json'));
+}

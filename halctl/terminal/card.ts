@@ -1,0 +1,41 @@
+import stringWidth from 'string-width';
+import type { Button, Card } from '../../protocol/cards.js';
+import { shellLine } from './shell.js';
+import { drawTable, GAP } from './table.js';
+import { drawCell, padding, paint, safeLine, type Screen } from './text.js';
+
+type Field = NonNullable<Card['fields']>[number];
+
+export function drawCard(card: Card, screen: Screen): string {
+  const { title, notes = [], fields = [], tables = [], buttons = [] } = card;
+  const blocks = [
+    [...drawTitle(title, screen), ...notes.map((note) => drawCell(note, screen))],
+    drawFields(fields, screen),
+    ...tables.map((table) => [...drawTitle(table.title, screen), ...drawTable(table, screen)]),
+    drawFields(buttons.map(asField), screen),
+  ];
+  return blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}
+
+function drawTitle(title: string | undefined, screen: Screen): string[] {
+  return title === undefined ? [] : [paint(safeLine(title), 'heading', screen)];
+}
+
+/** Values are never cut: they hold addresses and commands, which people copy. */
+function drawFields(fields: Field[], screen: Screen): string[] {
+  const width = Math.max(0, ...fields.map(({ label }) => stringWidth(safeLine(label))));
+
+  return fields.map(({ label, value }) => {
+    const name = safeLine(label);
+    const text = drawCell(value, screen).replaceAll('\n', `\n${' '.repeat(width)}${GAP}`);
+    return paint(name, 'muted', screen) + padding(name, width) + GAP + text;
+  });
+}
+
+function asField({ label, command, args }: Button): Field {
+  const separator = args.some((word) => word.startsWith('-')) ? ['--'] : [];
+  return { label, value: shellLine(['halctl', ...command.split(' '), ...separator, ...args]) };
+}

@@ -1,0 +1,58 @@
+import { stripVTControlCharacters } from 'node:util';
+import stringWidth from 'string-width';
+import type { Cell, Tone } from '../../protocol/cards.js';
+
+/** What a stream can show. A pipe has no colour, and its width is infinite. */
+export interface Screen {
+  width: number;
+  colour: boolean;
+}
+
+export type Style = Tone | 'heading';
+
+const STYLE_CODES: Record<Style, number> = { heading: 1, muted: 2, bad: 31, good: 32, attention: 33 };
+
+const graphemes = new Intl.Segmenter();
+
+export function paint(text: string, style: Style | undefined, { colour }: Screen): string {
+  return colour && style && text ? `\u001b[${STYLE_CODES[style]}m${text}\u001b[0m` : text;
+}
+
+export function toneOf(cell: Cell): Tone | undefined {
+  return typeof cell === 'string' ? undefined : cell.tone;
+}
+
+/** A cell's text, with nothing left in it that could move the cursor, set a colour or reorder a line. */
+export function safeText(cell: Cell): string {
+  return stripVTControlCharacters(typeof cell === 'string' ? cell : cell.text)
+    .replaceAll('\r\n', '\n')
+    .replaceAll('\t', ' ')
+    .replace(/(?!\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
+}
+
+export function safeLine(cell: Cell): string {
+  return safeText(cell).replace(/\n+/g, ' ');
+}
+
+export function drawCell(cell: Cell, screen: Screen): string {
+  return paint(safeText(cell), toneOf(cell), screen);
+}
+
+/** Cuts text to a number of terminal columns, of which a Hangul syllable takes two. */
+export function cut(text: string, width: number): string {
+  if (stringWidth(text) <= width) return text;
+
+  let kept = '';
+  let used = 0;
+  for (const { segment } of graphemes.segment(text)) {
+    used += stringWidth(segment);
+    if (used >= width) break;
+    kept += segment;
+  }
+  return `${kept}…`;
+}
+
+/** The spaces that fill text up to a width. */
+export function padding(text: string, width: number): string {
+  return ' '.repeat(Math.max(0, width - stringWidth(text)));
+}
