@@ -1,4 +1,4 @@
-import { linkSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, HalError } from '../protocol/errors.js';
 import { readRecord, writeRecord } from './files.js';
@@ -24,8 +24,13 @@ export function tryLock(folder: string): Locking {
 
     for (const ticket of tickets(folder))
       if (ticket < mine) rmSync(join(folder, String(ticket)), { force: true });
-    return { release: () => writeRecord(join(folder, String(mine)), null) };
+    return { release: () => release(join(folder, String(mine))) };
   }
+}
+
+/** The ticket stays, so that its number is not used again. Its folder may have been deleted meanwhile. */
+function release(ticket: string): void {
+  if (existsSync(ticket)) writeRecord(ticket, null);
 }
 
 function tickets(folder: string): number[] {

@@ -11,7 +11,7 @@ export const Node = z.object({
   hostname: z.string(),
   address: z.string(),
   status: z.enum(['online', 'degraded', 'offline']),
-  detail: z.string().nullable().describe('Why the node is degraded'),
+  detail: z.string().nullable().describe('Why the node is degraded or offline'),
   projects: z.array(z.string()),
   resources: Resources.nullable(),
   version: z.string(),

@@ -7,6 +7,8 @@ export interface RequestType<Args, Result> {
   result: z.ZodType<Result>;
   /** A request that changes nothing is not journalled: a repeat gets a fresh answer. */
   readOnly?: true;
+  /** A brake acts even when the node cannot record it. */
+  brake?: true;
 }
 
 function defineRequest<Args, Result>(request: RequestType<Args, Result>): RequestType<Args, Result> {
@@ -49,7 +51,7 @@ export const beginRun = defineRequest({
 });
 
 /** Ends the run's sessions, jobs and processes, and unlocks its directory. */
-export const endRun = defineRequest({ name: 'run.end', args: forRun, result: nothing });
+export const endRun = defineRequest({ name: 'run.end', args: forRun, result: nothing, brake: true });
 
 export const PinnedCommit = z.object({ commit: z.string(), branch: z.string().nullable() });
 export type PinnedCommit = z.infer<typeof PinnedCommit>;
@@ -70,7 +72,7 @@ export const createSession = defineRequest({
 /** With `afterTurn`, the prompt is left out if the session has moved on from that turn. */
 export const promptSession = defineRequest({
   name: 'session.prompt',
-  args: forSession.extend({ text: z.string(), afterTurn: z.string().optional() }),
+  args: forSession.extend({ text: z.string(), afterTurn: z.string().nullable() }),
   result: z.object({ delivered: z.boolean() }),
 });
 

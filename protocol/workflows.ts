@@ -2,7 +2,7 @@
 // deterministic and import only types.
 
 import type { RunState } from './records.js';
-import type { Turn } from './turns.js';
+import type { ErrorCause, Turn } from './turns.js';
 
 export const TASK_QUEUE = 'hal';
 export const NEWS_SIGNAL = 'news';
@@ -77,3 +77,6 @@ export type CheckVerdict =
   | { result: 'pass' }
   | { result: 'pending'; check: string }
   | { result: 'feedback'; check: string; summary: string };
+
+/** Why Hal prompts a session to go on. */
+export type ResumeCause = 'idle' | ErrorCause;

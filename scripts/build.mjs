@@ -1,6 +1,6 @@
 // Builds the programs into dist/. `node scripts/build.mjs halctl agent` builds only those parts.
 
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -12,7 +12,9 @@ const forNode = { bundle: true, platform: 'node', format: 'esm', target: 'node20
 const selfContained = {
   minify: true,
   keepNames: true,
-  banner: { js: "import{createRequire as r_}from'node:module';const require=r_(import.meta.url);" },
+  // Its default entry loads its parts in a way that a bundler cannot follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  banner: { js: "import{createRequire as makeRequire}from'node:module';const require=makeRequire(import.meta.url);" },
 };
 
 const parts = {
@@ -39,14 +41,19 @@ const parts = {
   },
 
   async halctl() {
-    await build({
+    const { metafile } = await build({
       ...forNode,
       ...selfContained,
       entryPoints: { halctl: 'halctl/main.ts', 'halctl-commands': 'halctl/commands.ts' },
       splitting: true,
       chunkNames: 'halctl-[name]-[hash]',
       external: ['typescript'],
+      metafile: true,
     });
+    const stale = (await readdir('dist')).filter(
+      (name) => name.startsWith('halctl-') && !metafile.outputs[`dist/${name}`],
+    );
+    await Promise.all(stale.map((name) => rm(`dist/${name}`)));
   },
 
   async workflows() {

@@ -1,0 +1,101 @@
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { aborted } from '../platform/daemon.js';
+import type { Logger } from '../platform/log.js';
+import { stateFolder } from '../platform/paths.js';
+import { VERSION } from '../platform/version.js';
+import { pause } from '../platform/waiting.js';
+import type { AgentConfig } from '../protocol/config/agent.js';
+import { type Hello, PROTOCOL_VERSION } from '../protocol/wire.js';
+import { childEnvironment } from './child-environment.js';
+import { openDataFolder } from './data-folder.js';
+import { OpencodeHarness } from './harness/index.js';
+import { Jobs } from './jobs/index.js';
+import { Link, RequestJournal, ResourceMeter, Spool } from './link/index.js';
+import { OpenRuns, runHandlers, sessionHandlers } from './runs/index.js';
+import { Sessions } from './sessions/index.js';
+
+const LAST_EVENTS_MS = 1000;
+
+export interface AgentOptions {
+  config: AgentConfig;
+  log: Logger;
+  /** Under `halctl up`, nothing outlives the agent. */
+  endsJobsOnStop: boolean;
+  onConnected: () => void;
+}
+
+/** Assembles the agent and runs it until `stopping` aborts, or the supervisor refuses it. */
+export async function runAgent(options: AgentOptions, stopping: AbortSignal): Promise<void> {
+  const { config, log } = options;
+  const { path, nodeId } = openDataFolder(config.data_dir ?? stateFolder('agent'));
+  const env = childEnvironment(process.env, config.auth_token);
+
+  const spool = new Spool(join(path, 'spool'), log);
+  const harness = new OpencodeHarness(
+    { folder: join(path, 'harness'), binary: config.opencode_bin, port: config.opencode_port, env },
+    log,
+  );
+  await harness.checkSettings();
+  const sessions = new Sessions(join(path, 'sessions'), harness, spool, log);
+  const jobs = new Jobs(join(path, 'jobs'), env, spool, log);
+  const runs = new OpenRuns(join(path, 'runs'));
+  const handlers = [
+    ...runHandlers({ projects: config.projects, runs, sessions, jobs }),
+    ...sessionHandlers(runs, sessions),
+  ];
+  const journal = new RequestJournal(join(path, 'journal'), handlers, log);
+  const meter = new ResourceMeter(config.projects[0]?.directory ?? path);
+  await meter.refreshDisk();
+
+  const link = new Link(
+    {
+      url: config.supervisor_url,
+      token: config.auth_token,
+      hello: helloOf(config, nodeId, journal.names),
+      spool,
+      heartbeat: () => ({
+        type: 'heartbeat',
+        resources: meter.read(),
+        problems: harness.problem ? [harness.problem] : [],
+      }),
+      answer: (request) => journal.answer(request),
+    },
+    log,
+  );
+  spool.changes.on('full', () => sessions.interruptAll());
+
+  // The link starts first and stops last, so that the hub hears all that the rest has to say.
+  const [stopLink, stopWork] = [new AbortController(), new AbortController()];
+  const linked = link.run(stopLink.signal, options.onConnected);
+  const working = Promise.all([
+    harness.run(
+      (event) => (event.kind === 'health' ? link.sendHeartbeat() : sessions.receive(event)),
+      stopWork.signal,
+    ),
+    sessions.watch(stopWork.signal),
+  ]);
+
+  try {
+    await Promise.race([aborted(stopping), linked, working]);
+  } finally {
+    stopWork.abort();
+    await Promise.all([working, jobs.cancel(() => options.endsJobsOnStop)]);
+  }
+  await Promise.race([spool.drained(), pause(LAST_EVENTS_MS)]);
+  stopLink.abort();
+  await linked;
+}
+
+function helloOf({ name, projects }: AgentConfig, nodeId: string, capabilities: string[]): Hello {
+  return {
+    type: 'hello',
+    protocol: PROTOCOL_VERSION,
+    nodeId,
+    name: name ?? hostname(),
+    hostname: hostname(),
+    version: VERSION,
+    projects,
+    capabilities,
+  };
+}

@@ -1,0 +1,2 @@
+export { OpencodeHarness } from './opencode/harness.js';
+export * from './port.js';

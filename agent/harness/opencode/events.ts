@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { pause } from '../../../platform/waiting.js';
+import type { HarnessEvent } from '../port.js';
+import {
+  classify,
+  type ContextLimits,
+  createdFact,
+  factsOfInfo,
+  factsOfPart,
+  isAbort,
+  MessageInfo,
+  OpencodeError,
+  Part,
+  SessionInfo,
+} from './messages.js';
+import type { Attachment } from './server.js';
+
+const RESUBSCRIBE_MS = 250;
+
+function payload<Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  properties: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type>; properties: z.ZodObject<Shape> }> {
+  return z.object({ type: z.literal(type), properties: z.object(properties) });
+}
+
+const Frame = z.object({
+  payload: z.discriminatedUnion('type', [
+    payload('server.connected', {}),
+    payload('session.created', { info: SessionInfo }),
+    payload('session.status', { sessionID: z.string(), status: z.object({ type: z.string() }) }),
+    payload('session.error', { sessionID: z.string(), error: OpencodeError }),
+    payload('message.updated', { info: MessageInfo }),
+    payload('message.part.updated', { part: Part }),
+  ]),
+});
+
+/** Most of opencode's frames mean nothing to Hal, and give no event. */
+export function translateFrame(frame: unknown, contextLimitOf: ContextLimits): HarnessEvent[] {
+  const parsed = Frame.safeParse(frame);
+  if (!parsed.success) return [];
+
+  const { type, properties } = parsed.data.payload;
+  switch (type) {
+    case 'server.connected':
+      return [{ kind: 'connected' }];
+    case 'session.created':
+      return [createdFact(properties.info)];
+    case 'session.status':
+      return [{ kind: 'status', sessionId: properties.sessionID, busy: properties.status.type !== 'idle' }];
+    case 'session.error':
+      if (isAbort(properties.error)) return [];
+      return [{ kind: 'failure', sessionId: properties.sessionID, error: classify(properties.error) }];
+    case 'message.updated':
+      return factsOfInfo(properties.info, contextLimitOf);
+    case 'message.part.updated':
+      return factsOfPart(properties.part);
+  }
+}
+
+/** Follows opencode's event stream until that process is gone. The stream has no replay. */
+export async function followFrames(
+  { client, gone }: Attachment,
+  onFrame: (frame: unknown) => void,
+): Promise<void> {
+  while (!gone.aborted) {
+    const { stream } = await client.global.event({ sseMaxRetryAttempts: 1 });
+    for await (const frame of stream) onFrame(frame);
+    await pause(RESUBSCRIBE_MS, gone);
+  }
+}

@@ -1,0 +1,124 @@
+import { z } from 'zod';
+import type { Logger } from '../../../platform/log.js';
+import { pollFor } from '../../../platform/waiting.js';
+import { HalError } from '../../../protocol/errors.js';
+import type { Fact, Harness, HarnessEvent, Inspection, SessionAddress } from '../port.js';
+import { OpencodeApi } from './api.js';
+import { followFrames, translateFrame } from './events.js';
+import type { OpencodeSettings } from './launch.js';
+import { SessionInfo } from './messages.js';
+import { Models, requireModel, splitModel } from './models.js';
+import { idFromKey, isBusy, readHistory, readInspection, storedAt } from './reading.js';
+import { OpencodeServer } from './server.js';
+
+const STORE_TIMEOUT_MS = 60_000;
+const STIR_TIMEOUT_MS = 10_000;
+
+/** The harness port over opencode 1.x. */
+export class OpencodeHarness implements Harness {
+  readonly capabilities = { promptWhileBusy: true };
+
+  private readonly server: OpencodeServer;
+  private readonly models = new Models();
+  /** Sessions that were prompted, and have shown no sign of it yet. */
+  private readonly awaitingStir = new Set<string>();
+
+  constructor(settings: OpencodeSettings, log: Logger) {
+    this.server = new OpencodeServer(settings, log);
+  }
+
+  get problem(): string | undefined {
+    return this.server.problem;
+  }
+
+  /** Refuses settings that cannot work, so that the agent says so at its start. */
+  async checkSettings(): Promise<void> {
+    await this.server.checkPort();
+  }
+
+  async run(listener: (event: HarnessEvent) => void, signal: AbortSignal): Promise<void> {
+    const onFrame = (frame: unknown): void => {
+      for (const event of translateFrame(frame, this.models.contextLimitOf)) {
+        const isStir = event.kind === 'failure' || (event.kind === 'status' && event.busy);
+        if (isStir) this.awaitingStir.delete(event.sessionId);
+        listener(event);
+      }
+    };
+    await this.server.keepRunning(
+      {
+        onAttached: (attachment) => void followFrames(attachment, onFrame),
+        onHealth: () => listener({ kind: 'health' }),
+      },
+      signal,
+    );
+  }
+
+  async create(
+    key: string,
+    settings: { directory: string; title: string; model: string | null },
+  ): Promise<string> {
+    const { directory, title, model } = settings;
+    const api = await this.api();
+    const known = await this.models.learn(api, directory);
+    if (model !== null) requireModel(model, known);
+
+    const sessions = await api.read(z.array(SessionInfo), (client, options) =>
+      client.session.list({ directory, roots: true }, options),
+    );
+    const session =
+      sessions.find(({ metadata }) => metadata?.halKey === key) ??
+      (await api.read(SessionInfo, (client, options) =>
+        client.session.create({ directory, title, metadata: { halKey: key } }, options),
+      ));
+    return session.id;
+  }
+
+  async prompt(
+    key: string,
+    session: SessionAddress,
+    prompt: { text: string; model: string | null },
+  ): Promise<void> {
+    const api = await this.api();
+    const messageID = idFromKey('msg', key);
+    const request = {
+      sessionID: session.id,
+      directory: session.directory,
+      messageID,
+      model: prompt.model === null ? undefined : splitModel(prompt.model),
+      parts: [{ id: idFromKey('prt', key), type: 'text' as const, text: prompt.text }],
+    };
+
+    this.awaitingStir.add(session.id);
+    await api.read(z.unknown(), (client, options) => client.session.promptAsync(request, options));
+
+    // opencode answers before it stores the prompt, and an abort does nothing until the turn has begun.
+    if (!(await pollFor(() => storedAt(api, session, messageID), { timeoutMs: STORE_TIMEOUT_MS }))) {
+      throw new HalError('harness_failed', 'opencode accepted a prompt, but did not store it.');
+    }
+    await pollFor(() => !this.awaitingStir.has(session.id) || isBusy(api, session), {
+      timeoutMs: STIR_TIMEOUT_MS,
+    });
+    this.awaitingStir.delete(session.id);
+  }
+
+  async interrupt({ id, directory }: SessionAddress): Promise<void> {
+    const api = await this.api();
+    await api.readIfPresent(z.unknown(), (client, options) =>
+      client.session.abort({ sessionID: id, directory }, options),
+    );
+  }
+
+  async inspect(session: SessionAddress, promptKeys: string[]): Promise<Inspection> {
+    return readInspection(await this.api(), session, promptKeys, this.models.contextLimitOf);
+  }
+
+  async history(session: SessionAddress): Promise<Fact[]> {
+    const api = await this.api();
+    await this.models.learn(api, session.directory);
+    return readHistory(api, session, this.models.contextLimitOf);
+  }
+
+  private async api(): Promise<OpencodeApi> {
+    return new OpencodeApi(await this.server.attached());
+  }
+}

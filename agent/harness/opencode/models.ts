@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { HalError } from '../../../protocol/errors.js';
+import { didYouMean } from '../../../protocol/text.js';
+import type { OpencodeApi } from './api.js';
+
+const Providers = z.object({
+  providers: z.array(
+    z.object({
+      id: z.string(),
+      models: z.record(z.string(), z.object({ limit: z.object({ context: z.number() }) })),
+    }),
+  ),
+});
+
+/** The models that opencode offers. A project's own config can add some, so they are read by directory. */
+export class Models {
+  private readonly contextLimits = new Map<string, number>();
+
+  readonly contextLimitOf = (model: string): number | null => this.contextLimits.get(model) || null;
+
+  async learn(api: OpencodeApi, directory: string): Promise<string[]> {
+    const { providers } = await api.read(Providers, (client, options) =>
+      client.config.providers({ directory }, options),
+    );
+    return providers.flatMap(({ id, models }) =>
+      Object.entries(models).map(([name, { limit }]) => {
+        this.contextLimits.set(`${id}/${name}`, limit.context);
+        return `${id}/${name}`;
+      }),
+    );
+  }
+}
+
+export function requireModel(model: string, known: string[]): void {
+  if (known.includes(model)) return;
+  throw new HalError(
+    'unknown_model',
+    `opencode on this node has no model "${model}".`,
+    didYouMean(model, known),
+  );
+}
+
+/** A model's own name may hold slashes, so only the first one divides. */
+export function splitModel(model: string): { providerID: string; modelID: string } {
+  const slash = model.indexOf('/');
+  return { providerID: model.slice(0, slash), modelID: model.slice(slash + 1) };
+}

@@ -1,0 +1,75 @@
+import type { ToolCall, Usage } from '../../protocol/events/index.js';
+import type { TurnError } from '../../protocol/turns.js';
+
+/** A harness sets this variable to the session's id in every process that the session starts. */
+export const SESSION_MARK = 'HAL_SESSION';
+
+export interface SessionAddress {
+  id: string;
+  directory: string;
+}
+
+/** Something that happened in a session. Its `key` is the same whether it is seen live or read back later. */
+export type Fact = { sessionId: string; key: string } & (
+  | { kind: 'created'; parentId: string | null }
+  | { kind: 'usage'; usage: Usage }
+  | { kind: 'tool'; call: ToolCall }
+  | { kind: 'compacted' }
+);
+
+export type HarnessEvent =
+  | Fact
+  | { kind: 'status'; sessionId: string; busy: boolean }
+  | { kind: 'failure'; sessionId: string; error: TurnError }
+  /** The stream began, or began again. What happened before has to be read back. */
+  | { kind: 'connected' }
+  /** `problem` has changed. */
+  | { kind: 'health' };
+
+/** The model's latest message. */
+export interface Answer {
+  id: string;
+  text: string;
+  /** `partial` is still being written, or was cut off. After `step` the model meant to go on. */
+  end: 'partial' | 'step' | 'final' | 'aborted' | TurnError;
+}
+
+export type PromptStanding = 'absent' | 'stored' | 'answered';
+
+export interface Inspection {
+  busy: boolean;
+  answer: Answer | null;
+  prompts: Map<string, PromptStanding>;
+  recentFacts: Fact[];
+  /** Names the harness process that answered. A turn that began under another one was cut off. */
+  instance: string;
+}
+
+export interface HarnessCapabilities {
+  /** A prompt joins a busy turn. Without this it has to wait for the turn's end. */
+  promptWhileBusy: boolean;
+}
+
+/** The coding program that the agent drives. Numbering, the journal and process clean-up sit above it. */
+export interface Harness {
+  readonly capabilities: HarnessCapabilities;
+  /** Why the harness cannot work at present, if it cannot. */
+  readonly problem: string | undefined;
+
+  /** Keeps the harness running and passes on its events. When the signal aborts, it ends the harness. */
+  run(listener: (event: HarnessEvent) => void, signal: AbortSignal): Promise<void>;
+
+  /** Gives the id of the session with this key, which it makes unless it exists. */
+  create(key: string, options: { directory: string; title: string; model: string | null }): Promise<string>;
+
+  /** Resolves once the harness is acting on the prompt. Sending a key again leaves one copy. */
+  prompt(key: string, session: SessionAddress, prompt: { text: string; model: string | null }): Promise<void>;
+
+  /** Ends the turn of a session and of its children. */
+  interrupt(session: SessionAddress): Promise<void>;
+
+  inspect(session: SessionAddress, promptKeys: string[]): Promise<Inspection>;
+
+  /** Every fact of a session and of its descendants, a parent's before its children's. */
+  history(session: SessionAddress): Promise<Fact[]>;
+}

@@ -1,0 +1,55 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, rmSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { findOnPath, readTextIfPresent } from '../../platform/files.js';
+import { identify, type ProcessIdentity } from '../../platform/processes.js';
+
+const TAIL_BYTES = 8000;
+
+/** Writes down the exit status itself, as the agent may not be there when the command ends. */
+const WRAPPER =
+  '"$1" -c "$2" >"$3/output.log" 2>&1 </dev/null; echo $? >"$3/exit.draft" && mv "$3/exit.draft" "$3/exit"';
+
+/** One job's folder, with its output and its exit status. */
+export class JobFiles {
+  constructor(private readonly folder: string) {}
+
+  async launch(command: string, directory: string, env: NodeJS.ProcessEnv): Promise<ProcessIdentity | null> {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    const shell = findOnPath('bash', env.PATH) ?? '/bin/sh';
+    const child = spawn('/bin/sh', ['-c', WRAPPER, 'hal-job', shell, command, this.folder], {
+      cwd: directory,
+      env,
+      detached: true,
+      stdio: 'ignore',
+    });
+    await once(child, 'spawn');
+    child.unref();
+    return (child.pid === undefined ? undefined : identify(child.pid)) ?? null;
+  }
+
+  exitCode(): number | null {
+    const text = readTextIfPresent(join(this.folder, 'exit'))?.trim();
+    return text ? Number(text) : null;
+  }
+
+  async outputTail(): Promise<string> {
+    const file = await open(join(this.folder, 'output.log')).catch(() => undefined);
+    if (!file) return '';
+    try {
+      const position = Math.max(0, (await file.stat()).size - TAIL_BYTES);
+      const { buffer, bytesRead } = await file.read(Buffer.alloc(TAIL_BYTES), 0, TAIL_BYTES, position);
+      const text = stripVTControlCharacters(buffer.toString('utf8', 0, bytesRead)).trimEnd();
+      return position > 0 ? `…${text}` : text;
+    } finally {
+      await file.close();
+    }
+  }
+
+  remove(): void {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}

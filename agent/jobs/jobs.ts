@@ -1,0 +1,122 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Logger } from '../../platform/log.js';
+import { endMarked, isAlive, ProcessIdentity } from '../../platform/processes.js';
+import { pollFor } from '../../platform/waiting.js';
+import { type JobEnd, jobFinished, jobStarted } from '../../protocol/events/index.js';
+import { shorten } from '../../protocol/text.js';
+import type { EventSink, Origin } from '../link/index.js';
+import { RecordFolder } from '../record-folder.js';
+import { JobFiles } from './job-files.js';
+
+const JOB_MARK = 'HAL_JOB';
+const POLL_MS = 100;
+
+const JobRecord = z.object({
+  id: z.string(),
+  runId: z.string(),
+  project: z.string(),
+  command: z.string(),
+  deadline: z.number(),
+  process: ProcessIdentity.nullable(),
+  /** Why Hal is ending the job. It is written first, so that the exit status is not taken for the job's own. */
+  endedBy: z.enum(['timed_out', 'cancelled']).nullable(),
+  finished: z.boolean(),
+});
+type JobRecord = z.infer<typeof JobRecord>;
+
+export type NewJob = Pick<JobRecord, 'id' | 'runId' | 'project' | 'command'> & {
+  directory: string;
+  timeoutMs: number;
+};
+
+/** Long shell commands. They run detached and outlive the agent, whose next start picks them up. */
+export class Jobs {
+  private readonly records: RecordFolder<JobRecord>;
+  private readonly running = new Map<string, { job: JobRecord; finished: Promise<void> }>();
+
+  constructor(
+    private readonly folder: string,
+    private readonly env: NodeJS.ProcessEnv,
+    private readonly sink: EventSink,
+    private readonly log: Logger,
+  ) {
+    this.records = new RecordFolder(folder, JobRecord);
+    const unfinished = this.records.load(
+      ({ finished }) => !finished,
+      (old) => this.filesOf(old).remove(),
+    );
+    for (const job of unfinished) this.follow(job, Promise.resolve());
+  }
+
+  /** Starts a job unless one with its id has been started before. */
+  start({ directory, timeoutMs, ...settings }: NewJob): void {
+    if (this.records.get(settings.id)) return;
+
+    const job: JobRecord = {
+      ...settings,
+      deadline: Date.now() + timeoutMs,
+      process: null,
+      endedBy: null,
+      finished: false,
+    };
+    this.records.put(job.id, job);
+    this.follow(job, this.launch(job, directory));
+  }
+
+  async cancel(matches: (job: { id: string; runId: string }) => boolean): Promise<void> {
+    const chosen = [...this.running.values()].filter(({ job }) => matches(job));
+    for (const { job } of chosen) job.endedBy ??= 'cancelled';
+    await Promise.all(chosen.map(({ finished }) => finished));
+  }
+
+  private async launch(job: JobRecord, directory: string): Promise<void> {
+    job.process = await this.filesOf(job).launch(job.command, directory, { ...this.env, [JOB_MARK]: job.id });
+    this.records.put(job.id, job);
+  }
+
+  private follow(job: JobRecord, launched: Promise<void>): void {
+    this.sink.emit(jobStarted, originOf(job, 'started'), {
+      jobId: job.id,
+      command: shorten(job.command, 1000),
+    });
+    const complain = (err: unknown): void =>
+      this.log.error({ err, jobId: job.id }, 'A job could not be run or recorded.');
+    const finished = launched
+      .catch(complain)
+      .then(() => this.finish(job))
+      .catch(complain)
+      .finally(() => this.running.delete(job.id));
+    this.running.set(job.id, { job, finished });
+  }
+
+  private async finish(job: JobRecord): Promise<void> {
+    const files = this.filesOf(job);
+    const isRunning = (): boolean => job.process !== null && isAlive(job.process);
+    await pollFor(() => !isRunning() || job.endedBy !== null || Date.now() > job.deadline, {
+      timeoutMs: Infinity,
+      intervalMs: POLL_MS,
+    });
+
+    if (isRunning()) job.endedBy ??= 'timed_out';
+    try {
+      if (job.endedBy) this.records.put(job.id, job);
+    } finally {
+      await endMarked(JOB_MARK, [job.id]);
+    }
+
+    const exitCode = job.endedBy ? null : files.exitCode();
+    const outcome: JobEnd['outcome'] = job.endedBy ?? (exitCode === null ? 'lost' : 'exited');
+    const output = await files.outputTail();
+    this.sink.emit(jobFinished, originOf(job, 'finished'), { jobId: job.id, outcome, exitCode, output });
+    this.records.put(job.id, { ...job, finished: true });
+  }
+
+  private filesOf({ id }: JobRecord): JobFiles {
+    return new JobFiles(join(this.folder, id));
+  }
+}
+
+function originOf({ id, project, runId }: JobRecord, moment: 'started' | 'finished'): Origin {
+  return { project, runId, key: `job/${id}/${moment}` };
+}

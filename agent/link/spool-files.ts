@@ -1,0 +1,63 @@
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { WireEvent } from '../../protocol/wire.js';
+
+export interface SpooledEvent {
+  stream: string;
+  seq: number;
+  /** The event as it goes on the wire. */
+  json: string;
+}
+
+/** The spool on disk: a file of JSON lines for each stream, named so that older streams sort first. */
+export class SpoolFiles {
+  private readonly fileOf = new Map<string, string>();
+  private newestOrder = 0;
+
+  constructor(private readonly folder: string) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  }
+
+  /** Reads what earlier starts of the agent left unacknowledged. */
+  recover(): SpooledEvent[] {
+    return readdirSync(this.folder)
+      .toSorted()
+      .flatMap((name) => {
+        const [, order, stream] = /^(\d+)-(.+)\.jsonl$/.exec(name) ?? [];
+        if (!order || !stream) return [];
+
+        const file = join(this.folder, name);
+        this.fileOf.set(stream, file);
+        this.newestOrder = Number(order);
+        return readFileSync(file, 'utf8')
+          .split('\n')
+          .flatMap((json) => readLine(stream, json));
+      });
+  }
+
+  append({ stream, json }: SpooledEvent, { flush }: { flush: boolean }): void {
+    const file = this.fileOf.get(stream) ?? this.addFile(stream);
+    // The line break comes first, so that a line which a full disk cut short cannot spoil the next.
+    appendFileSync(file, `\n${json}`, { mode: 0o600, flush });
+  }
+
+  remove(stream: string): void {
+    const file = this.fileOf.get(stream);
+    if (file) rmSync(file, { force: true });
+  }
+
+  private addFile(stream: string): string {
+    const file = join(this.folder, `${String(++this.newestOrder).padStart(10, '0')}-${stream}.jsonl`);
+    this.fileOf.set(stream, file);
+    return file;
+  }
+}
+
+/** A crash can leave half a line. It was never sent, so it is skipped. */
+function readLine(stream: string, json: string): SpooledEvent[] {
+  try {
+    return [{ stream, seq: WireEvent.parse(JSON.parse(json)).seq, json }];
+  } catch {
+    return [];
+  }
+}

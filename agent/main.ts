@@ -1,0 +1,66 @@
+#!/usr/bin/env node
+import { parseArgs } from 'node:util';
+import { loadAgentConfig } from '../platform/config/agent.js';
+import { findConfigFile } from '../platform/config/search.js';
+import { runDaemon, tellLauncher } from '../platform/daemon.js';
+import { createLogger } from '../platform/log.js';
+import { VERSION } from '../platform/version.js';
+import { HalError } from '../protocol/errors.js';
+import { runAgent } from './agent.js';
+
+const HELP = `Drives the coding agents of one machine for a Hal-o-swarm supervisor.
+
+Usage:
+  hal-agent [--config FILE]
+  hal-agent --supervisor URL --token TOKEN [--project NAME=DIR]...
+
+  --config FILE       Default: ./agent.config.json, then /etc/hal-o-swarm/agent.config.json
+  --supervisor URL    The supervisor's address, such as ws://hub:8420
+  --token TOKEN       Its token. With --supervisor, HAL_TOKEN keeps it out of the process list
+  --project NAME=DIR  A git repository to work on; repeat it for more
+  --name NAME         The node's name. Default: the hostname
+  --data-dir DIR      Where the agent keeps its state
+  --local             As \`halctl up\` runs it: stopping the agent ends its jobs too
+  --version, --help`;
+
+function parseProject(written: string): { name: string; directory: string } {
+  const [, name, directory] = /^([^=]+)=(.+)$/s.exec(written) ?? [];
+  if (name && directory) return { name, directory };
+  throw new HalError(
+    'bad_config',
+    `--project "${written}" is not NAME=DIR.`,
+    'Write it as in --project app=/srv/app.',
+  );
+}
+
+await runDaemon('hal-agent', async (stopping) => {
+  const { values: flags } = parseArgs({
+    options: {
+      config: { type: 'string' },
+      supervisor: { type: 'string' },
+      token: { type: 'string' },
+      project: { type: 'string', multiple: true },
+      name: { type: 'string' },
+      'data-dir': { type: 'string' },
+      local: { type: 'boolean', default: false },
+      version: { type: 'boolean' },
+      help: { type: 'boolean', short: 'h' },
+    },
+  });
+  if (flags.help || flags.version) return console.log(flags.help ? HELP : VERSION);
+
+  const usesFile = flags.config !== undefined || flags.supervisor === undefined;
+  const config = await loadAgentConfig(usesFile ? findConfigFile('agent', flags.config) : undefined, {
+    supervisor_url: flags.supervisor,
+    auth_token: flags.token ?? (usesFile ? undefined : process.env.HAL_TOKEN),
+    name: flags.name,
+    data_dir: flags['data-dir'],
+    projects: flags.project?.map(parseProject),
+  });
+
+  const onConnected = (): void => tellLauncher({ type: 'agent.ready' });
+  await runAgent(
+    { config, log: createLogger('hal-agent'), endsJobsOnStop: flags.local, onConnected },
+    stopping,
+  );
+});

@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { z } from 'zod';
+import { readRecord, writeRecord } from '../platform/files.js';
+
+const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
+
+/** The agent's durable state: a JSON file a record, so that it needs no native module. */
+export class RecordFolder<Value> {
+  constructor(
+    private readonly folder: string,
+    private readonly schema: z.ZodType<Value>,
+  ) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  }
+
+  get(key: string): Value | undefined {
+    return readRecord(this.fileOf(key), this.schema);
+  }
+
+  put(key: string, value: Value): void {
+    writeRecord(this.fileOf(key), value);
+  }
+
+  /** Gives the records that are still open, and deletes those that closed long ago. */
+  load(isOpen: (value: Value) => boolean, onForget?: (value: Value) => void): Value[] {
+    const open: Value[] = [];
+    for (const name of readdirSync(this.folder).filter((file) => file.endsWith('.json'))) {
+      const file = join(this.folder, name);
+      const value = readRecord(file, this.schema);
+      if (value === undefined) continue;
+
+      if (isOpen(value)) {
+        open.push(value);
+      } else if (Date.now() - statSync(file).mtimeMs > KEEP_MS) {
+        onForget?.(value);
+        rmSync(file);
+      }
+    }
+    return open;
+  }
+
+  private fileOf(key: string): string {
+    return join(this.folder, `${createHash('sha256').update(key).digest('hex').slice(0, 32)}.json`);
+  }
+}

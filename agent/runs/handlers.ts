@@ -1,0 +1,65 @@
+import { resolveRepository } from '../../platform/repository.js';
+import { HalError } from '../../protocol/errors.js';
+import * as requests from '../../protocol/requests.js';
+import type { Jobs } from '../jobs/index.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import type { Sessions } from '../sessions/index.js';
+import { ContextFolder, gitPath, looksDirty, pinFiles, takeSnapshot } from '../workspace/index.js';
+import type { OpenRuns } from './open-runs.js';
+
+export interface RunParts {
+  projects: { name: string; directory: string }[];
+  runs: OpenRuns;
+  sessions: Sessions;
+  jobs: Jobs;
+}
+
+export function runHandlers({ projects, runs, sessions, jobs }: RunParts): RequestHandler[] {
+  async function directoryOf(project: string): Promise<string> {
+    const found = projects.find(({ name }) => name === project);
+    if (!found) throw new HalError('unknown_project', `This node has no project "${project}".`);
+    return resolveRepository(found.directory);
+  }
+
+  async function end(runId: string): Promise<void> {
+    await runs.end(runId, async () => {
+      await Promise.all([sessions.stopAllOf(runId), jobs.cancel((job) => job.runId === runId)]);
+    });
+  }
+
+  return [
+    serve(requests.describeWorkspace, async ({ project }) => {
+      const directory = await directoryOf(project);
+      return { dirty: await looksDirty(directory), hasNotes: new ContextFolder(directory).hasNotes() };
+    }),
+
+    serve(requests.beginRun, async ({ project, ...run }) => {
+      const directory = await directoryOf(project);
+      // The supervisor admits one run to a directory, so any other is over, even if that news is still to come.
+      for (const earlier of runs.othersIn(directory, run.runId)) await end(earlier);
+
+      runs.begin(run, { project, directory, lockFolder: await gitPath(directory, 'hal-lock') });
+      return takeSnapshot(directory, requests.snapshotRef(run.runId, 'start'));
+    }),
+
+    serve(requests.endRun, async ({ runId }) => {
+      await end(runId);
+      return {};
+    }),
+
+    serve(requests.pinCommit, ({ label, ...run }) =>
+      pinFiles(runs.admit(run).directory, requests.snapshotRef(run.runId, label)),
+    ),
+
+    serve(requests.startJob, ({ jobId, command, timeoutMs, ...run }) => {
+      const { project, directory } = runs.admit(run);
+      jobs.start({ id: jobId, runId: run.runId, project, directory, command, timeoutMs });
+      return {};
+    }),
+
+    serve(requests.cancelJob, async ({ jobId }) => {
+      await jobs.cancel(({ id }) => id === jobId);
+      return {};
+    }),
+  ];
+}

@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import { tryLock } from '../../platform/lock.js';
+import { HalError } from '../../protocol/errors.js';
+import type { ForRun } from '../../protocol/requests.js';
+import { RecordFolder } from '../record-folder.js';
+
+const Place = z.object({ project: z.string(), directory: z.string(), lockFolder: z.string() });
+export type Place = z.infer<typeof Place>;
+
+/** A run that has ended has no place, and keeps its record to refuse late requests. */
+const RunRecord = z.object({ id: z.string(), epoch: z.number(), place: Place.nullable() });
+
+/** Higher than any request's. */
+const LAST_EPOCH = Number.MAX_SAFE_INTEGER;
+type RunRecord = z.infer<typeof RunRecord>;
+
+/** The runs that this node works on: where, in which epoch, and with the lock on their directory. */
+export class OpenRuns {
+  private readonly records: RecordFolder<RunRecord>;
+  private readonly known = new Map<string, RunRecord>();
+  private readonly locks = new Map<string, { release(): void }>();
+
+  constructor(folder: string) {
+    this.records = new RecordFolder(folder, RunRecord);
+    for (const record of this.records.load(({ place }) => place !== null)) {
+      this.known.set(record.id, record);
+      try {
+        if (record.place) this.lock(record.id, record.place);
+      } catch {
+        // The run's next request tries again, and answers with the reason.
+      }
+    }
+  }
+
+  othersIn(directory: string, runId: string): string[] {
+    return [...this.known.values()]
+      .filter(({ id, place }) => id !== runId && place?.directory === directory)
+      .map(({ id }) => id);
+  }
+
+  hasEnded(runId: string): boolean {
+    return this.find(runId)?.epoch === LAST_EPOCH;
+  }
+
+  begin({ runId, epoch }: ForRun, place: Place): void {
+    if (!this.find(runId)) this.save({ id: runId, epoch, place });
+    this.admit({ runId, epoch });
+  }
+
+  /** Gives the run's place, unless a brake has overtaken the request. */
+  admit({ runId, epoch }: ForRun): Place {
+    const run = this.find(runId);
+    if (!run) {
+      throw new HalError(
+        'bad_directory',
+        `This node has no record of run ${runId}.`,
+        'Kill it, and start a new run.',
+      );
+    }
+    if (!run.place || epoch < run.epoch)
+      throw new HalError('superseded', `Run ${runId} was stopped meanwhile.`);
+
+    if (epoch > run.epoch) this.save({ ...run, epoch });
+    this.lock(runId, run.place);
+    return run.place;
+  }
+
+  /** Refuses the run's requests from now on, lets `cleanUp` end its work, and only then frees its directory. */
+  async end(runId: string, cleanUp: () => Promise<void>): Promise<void> {
+    this.known.set(runId, { id: runId, epoch: LAST_EPOCH, place: this.find(runId)?.place ?? null });
+    await cleanUp();
+
+    const lock = this.locks.get(runId);
+    this.locks.delete(runId);
+    lock?.release();
+    this.save({ id: runId, epoch: LAST_EPOCH, place: null });
+  }
+
+  private lock(runId: string, { directory, lockFolder }: Place): void {
+    if (this.locks.has(runId)) return;
+    const locking = tryLock(lockFolder);
+    if ('heldBy' in locking) {
+      throw new HalError(
+        'directory_locked',
+        `Another agent (process ${locking.heldBy}) has a run in ${directory}.`,
+      );
+    }
+    this.locks.set(runId, locking);
+  }
+
+  private find(runId: string): RunRecord | undefined {
+    return this.known.get(runId) ?? this.records.get(runId);
+  }
+
+  private save(record: RunRecord): void {
+    this.records.put(record.id, record);
+    this.known.set(record.id, record);
+  }
+}

@@ -1,0 +1,26 @@
+import * as requests from '../../protocol/requests.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import type { Sessions } from '../sessions/index.js';
+import type { OpenRuns } from './open-runs.js';
+
+export function sessionHandlers(runs: OpenRuns, sessions: Sessions): RequestHandler[] {
+  return [
+    serve(requests.createSession, async ({ title, model, ...run }, key) => {
+      const { project, directory } = runs.admit(run);
+      const sessionId = await sessions.create(key, { runId: run.runId, project, directory, title, model });
+      // A kill that came while the harness was starting found no session to stop.
+      if (runs.hasEnded(run.runId)) await sessions.stopAllOf(run.runId);
+      return { sessionId };
+    }),
+
+    serve(requests.promptSession, async ({ sessionId, text, afterTurn, ...run }, key) => {
+      runs.admit(run);
+      return { delivered: await sessions.get(sessionId).prompt(key, text, afterTurn) };
+    }),
+
+    serve(requests.inspectSession, async ({ sessionId, ...run }) => {
+      runs.admit(run);
+      return { idleMs: await sessions.get(sessionId).idleMs() };
+    }),
+  ];
+}

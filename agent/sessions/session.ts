@@ -1,0 +1,170 @@
+import { Mutex } from 'async-mutex';
+import type { Logger } from '../../platform/log.js';
+import { endMarked } from '../../platform/processes.js';
+import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
+import type { TurnError } from '../../protocol/turns.js';
+import { type Fact, type Harness, SESSION_MARK } from '../harness/index.js';
+import type { EventSink } from '../link/index.js';
+import type { RecordFolder } from '../record-folder.js';
+import { ContextFolder } from '../workspace/index.js';
+import type { SessionRecord } from './record.js';
+import { SessionReporter } from './reporter.js';
+import { Turns } from './turns.js';
+
+export interface SessionPorts {
+  harness: Harness;
+  sink: EventSink;
+  records: RecordFolder<SessionRecord>;
+  log: Logger;
+}
+
+/** A root session with its descendants. All that concerns it happens in the order in which it was asked. */
+export class Session {
+  private readonly queue = new Mutex();
+  private readonly reporter: SessionReporter;
+  private readonly turns: Turns;
+  private hasGap = false;
+  private lookIsQueued = false;
+
+  constructor(
+    readonly record: SessionRecord,
+    private readonly ports: SessionPorts,
+  ) {
+    this.reporter = new SessionReporter(ports.sink, record);
+    this.turns = new Turns(record, {
+      harness: ports.harness,
+      reporter: this.reporter,
+      save: () => this.save(),
+      onFact: (fact) => this.tell(fact),
+    });
+    this.reporter.created();
+  }
+
+  owns(sessionId: string): boolean {
+    return sessionId === this.record.id || this.record.descendants.includes(sessionId);
+  }
+
+  onFact(fact: Fact): void {
+    // At once, so that the child's next event finds its way here.
+    this.noteDescendant(fact);
+    if (fact.kind === 'usage') this.turns.announcedError = null;
+    this.inBackground(() => this.tell(fact));
+  }
+
+  onStatus(sessionId: string, busy: boolean): void {
+    if (sessionId !== this.record.id) this.inBackground(() => this.reporter.childStatus(sessionId, busy));
+    else if (!busy || !this.record.turn) this.look();
+  }
+
+  onFailure(sessionId: string, error: TurnError): void {
+    if (sessionId !== this.record.id) return;
+    this.turns.announcedError = error;
+    this.look();
+  }
+
+  /** Events may have been missed. */
+  onGap(): void {
+    this.hasGap = true;
+    this.look();
+  }
+
+  /** Some endings come with no event at all. */
+  onTick(): void {
+    if (this.record.turn || this.hasGap) this.look();
+  }
+
+  async prompt(key: string, text: string, afterTurn: string | null): Promise<boolean> {
+    return this.whileOpen(() => this.turns.prompt(key, text, afterTurn));
+  }
+
+  async idleMs(): Promise<number | null> {
+    return this.whileOpen(async () => {
+      await this.turns.reconcile();
+      return this.turns.idleMs;
+    });
+  }
+
+  interruptTurn(): void {
+    this.inBackground(async () => {
+      if (this.record.turn?.interrupted === false) await this.turns.interrupt();
+    });
+  }
+
+  /** Ends the session with its children and their processes. */
+  async stop(): Promise<void> {
+    await this.queue.runExclusive(async () => {
+      if (this.record.ended) return;
+      await this.silence();
+
+      const family = [this.record.id, ...this.record.descendants];
+      await endMarked(SESSION_MARK, family);
+      for (const sessionId of family.toReversed()) this.reporter.ended(sessionId);
+      this.record.ended = true;
+      this.save();
+    });
+  }
+
+  private async silence(): Promise<void> {
+    const { harness } = this.ports;
+    // A harness that cannot start runs no turn.
+    if (harness.problem !== undefined) return;
+    await harness.interrupt(this.record);
+    await this.readHistory().catch((error: unknown) => this.complain(error));
+  }
+
+  private look(): void {
+    if (this.lookIsQueued) return;
+    this.lookIsQueued = true;
+    this.inBackground(async () => {
+      this.lookIsQueued = false;
+      if (this.hasGap) await this.readHistory();
+      await this.turns.reconcile();
+    });
+  }
+
+  private async readHistory(): Promise<void> {
+    for (const fact of await this.ports.harness.history(this.record)) this.tell(fact);
+    this.hasGap = false;
+  }
+
+  private tell(fact: Fact): void {
+    this.noteDescendant(fact);
+    this.reporter.fact(fact);
+    if (fact.kind === 'tool') this.tellTask();
+  }
+
+  private tellTask(): void {
+    const currentTask = new ContextFolder(this.record.directory).currentTask();
+    if (currentTask === this.record.currentTask) return;
+    this.reporter.task(currentTask);
+    this.record.currentTask = currentTask;
+    this.save();
+  }
+
+  private noteDescendant({ kind, sessionId }: Fact): void {
+    if (kind !== 'created' || this.owns(sessionId)) return;
+    this.record.descendants.push(sessionId);
+    this.inBackground(() => this.save());
+  }
+
+  private save(): void {
+    this.ports.records.put(this.record.id, this.record);
+  }
+
+  private async whileOpen<Value>(work: () => Promise<Value>): Promise<Value> {
+    return this.queue.runExclusive(() => {
+      if (this.record.ended) throw new HalError('superseded', `Session ${this.record.id} has ended.`);
+      return work();
+    });
+  }
+
+  private inBackground(work: () => void | Promise<void>): void {
+    this.whileOpen(async () => work()).catch((error: unknown) => this.complain(error));
+  }
+
+  private complain(error: unknown): void {
+    if (codeOf(error) === 'superseded' || codeOf(error) === 'harness_restarting') return;
+    if (this.ports.harness.problem !== undefined) return;
+    this.ports.log.warn({ sessionId: this.record.id }, `A session cannot be read: ${messageOf(error)}`);
+  }
+}

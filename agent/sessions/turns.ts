@@ -1,0 +1,145 @@
+import { randomBytes } from 'node:crypto';
+import type { TurnError } from '../../protocol/turns.js';
+import type { Fact, Harness, Inspection } from '../harness/index.js';
+import { ContextFolder, workTree } from '../workspace/index.js';
+import type { OpenTurn, SessionRecord } from './record.js';
+import type { SessionReporter } from './reporter.js';
+import { type Ending, judgeIdleTurn } from './turn-end.js';
+
+export interface TurnPorts {
+  harness: Harness;
+  reporter: SessionReporter;
+  save(): void;
+  onFact(fact: Fact): void;
+}
+
+/**
+ * Opens and ends a session's turns. The harness's events only say when to look: every verdict comes from
+ * reading the session, so a lost, late or repeated event changes nothing. Calls must not overlap.
+ */
+export class Turns {
+  announcedError: TurnError | null = null;
+
+  private idleSince: number | undefined;
+  private resent = false;
+
+  constructor(
+    private readonly record: SessionRecord,
+    private readonly ports: TurnPorts,
+  ) {}
+
+  /** How long ago the last turn ended, by a clock that stops while the machine sleeps. Null during a turn. */
+  get idleMs(): number | null {
+    return this.record.turn ? null : this.measureIdle();
+  }
+
+  /** Brings the record and the hub up to date with the harness. */
+  async reconcile(extraKey?: string): Promise<Inspection> {
+    const keys = [
+      ...(this.record.turn?.prompts.map(({ key }) => key) ?? []),
+      ...(extraKey ? [extraKey] : []),
+    ];
+    const inspection = await this.ports.harness.inspect(this.record, keys);
+
+    const isUnderWay = this.record.turn !== null || inspection.busy || this.newAnswer(inspection) !== null;
+    const turn = isUnderWay ? this.open(inspection) : null;
+    for (const fact of inspection.recentFacts) this.ports.onFact(fact);
+
+    if (inspection.busy) this.idleSince = undefined;
+    else if (turn) await this.settle(turn, inspection);
+    return inspection;
+  }
+
+  /** Sends a prompt unless the harness has it already. False if the session has moved on from `afterTurn`. */
+  async prompt(key: string, text: string, afterTurn: string | null): Promise<boolean> {
+    const inspection = await this.reconcile(key);
+    if (inspection.prompts.get(key) !== 'absent') return true;
+
+    const isRepeat = this.record.turn?.prompts.some((prompt) => prompt.key === key) ?? false;
+    const hasMovedOn = this.record.turn !== null || this.record.lastTurnId !== afterTurn;
+    if (afterTurn !== null && hasMovedOn && !isRepeat) return false;
+
+    new ContextFolder(this.record.directory).clearBlocked();
+    if (!isRepeat) this.open(inspection).prompts.push({ key, text });
+    this.ports.save();
+    await this.send(key, text);
+    return true;
+  }
+
+  async interrupt(): Promise<void> {
+    if (this.record.turn) {
+      this.record.turn.interrupted = true;
+      this.ports.save();
+    }
+    await this.ports.harness.interrupt(this.record);
+  }
+
+  private open({ instance }: Inspection): OpenTurn {
+    if (!this.record.turn) {
+      this.record.turn = {
+        id: randomBytes(6).toString('hex'),
+        prompts: [],
+        harnessInstance: instance,
+        interrupted: false,
+      };
+      this.announcedError = null;
+      this.idleSince = undefined;
+      this.resent = false;
+      this.ports.save();
+    }
+    this.ports.reporter.turnBegan(this.record.turn.id);
+    return this.record.turn;
+  }
+
+  private async settle(turn: OpenTurn, inspection: Inspection): Promise<void> {
+    const unanswered = turn.prompts.filter(({ key }) => inspection.prompts.get(key) !== 'answered');
+    const verdict = judgeIdleTurn({
+      answerEnd: this.newAnswer(inspection)?.end ?? null,
+      hasUnansweredPrompt: unanswered.length > 0,
+      alreadyResent: this.resent,
+      harnessRestarted: inspection.instance !== turn.harnessInstance,
+      interruptedByHal: turn.interrupted,
+      announcedError: this.announcedError,
+      idleMs: this.measureIdle(),
+    });
+
+    if (verdict === 'resend') {
+      this.resent = true;
+      for (const { key, text } of unanswered) await this.send(key, text);
+    } else if (verdict !== 'wait') {
+      await this.end(turn, inspection, verdict);
+    }
+  }
+
+  private async end(turn: OpenTurn, inspection: Inspection, ending: Ending): Promise<void> {
+    const { directory } = this.record;
+    const prompts = turn.prompts
+      .map(({ key }) => key)
+      .filter((key) => inspection.prompts.get(key) !== 'absent');
+    const report = new ContextFolder(directory).report(this.newAnswer(inspection)?.text ?? '');
+    const tree = await workTree(directory).catch(() => null);
+
+    // Told before it is saved: after a crash in between it is told again, and the hub knows its key.
+    this.ports.reporter.turnEnded({ id: turn.id, prompts, report, tree, ...ending });
+    Object.assign(this.record, {
+      turn: null,
+      lastTurnId: turn.id,
+      lastAnswerId: inspection.answer?.id ?? null,
+    });
+    this.ports.save();
+  }
+
+  private async send(key: string, text: string): Promise<void> {
+    await this.ports.harness.prompt(key, this.record, { text, model: this.record.model });
+    this.idleSince = undefined;
+  }
+
+  private newAnswer({ answer }: Inspection): Inspection['answer'] {
+    return answer?.id === this.record.lastAnswerId ? null : answer;
+  }
+
+  private measureIdle(): number {
+    this.idleSince ??= performance.now();
+    return performance.now() - this.idleSince;
+  }
+}

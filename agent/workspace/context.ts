@@ -1,0 +1,87 @@
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readTextIfPresent } from '../../platform/files.js';
+import { firstNote, readStatus, resetStatus } from '../../protocol/status-line.js';
+import { oneLine } from '../../protocol/text.js';
+import type { Report } from '../../protocol/turns.js';
+import { git, gitPath } from './git.js';
+
+export const CONTEXT_FOLDER = '.context';
+
+const PROGRESS = 'PROGRESS.md';
+const CURRENT_TASK = 'CURRENT_TASK.md';
+
+const BLANK_FILES = {
+  [PROGRESS]: '# Progress\n\nStatus: in_progress\n',
+  [CURRENT_TASK]: '# Current task\n\nStatus: in_progress\n',
+};
+
+/** A project's .context/, where sessions keep their notes and say how far they are. */
+export class ContextFolder {
+  private readonly path: string;
+
+  constructor(private readonly directory: string) {
+    this.path = join(directory, CONTEXT_FOLDER);
+  }
+
+  hasNotes(): boolean {
+    return [PROGRESS, CURRENT_TASK].some((name) => firstNote(this.read(name)) !== undefined);
+  }
+
+  currentTask(): string | null {
+    return firstNote(this.read(CURRENT_TASK)) ?? null;
+  }
+
+  /** What the files say as they stand. `lastWords`, the model's last message, is the best summary there is. */
+  report(lastWords: string): Report {
+    const [progress, task] = [readStatus(this.read(PROGRESS)), readStatus(this.read(CURRENT_TASK))];
+    const blocked = [progress, task].find(({ status }) => status === 'blocked');
+    const summary = oneLine(blocked?.reason || lastWords || (firstNote(this.read(PROGRESS)) ?? ''), 300);
+
+    if (blocked) return { status: 'blocked', summary };
+    if (progress.status === 'done') return { status: 'done', summary };
+    return { status: task.status === 'done' ? 'task_done' : 'in_progress', summary };
+  }
+
+  /** Sets both status lines to in_progress, so that an earlier `done` cannot end the new session's work. */
+  async prepareForSession(): Promise<void> {
+    await this.excludeFromGit();
+    mkdirSync(this.path, { recursive: true });
+    for (const [name, blank] of Object.entries(BLANK_FILES))
+      this.rewrite(name, (text) => resetStatus(text || blank));
+  }
+
+  clearBlocked(): void {
+    for (const name of [PROGRESS, CURRENT_TASK]) {
+      this.rewrite(name, (text) => (readStatus(text).status === 'blocked' ? resetStatus(text) : text));
+    }
+  }
+
+  private async excludeFromGit(): Promise<void> {
+    if ((await git(this.directory, ['ls-files', '--', CONTEXT_FOLDER])) !== '') return;
+
+    const file = await gitPath(this.directory, 'info/exclude');
+    const rule = `/${CONTEXT_FOLDER}/`;
+    const rules = readTextIfPresent(file) ?? '';
+    if (rules.split(/\r?\n/).includes(rule)) return;
+
+    mkdirSync(dirname(file), { recursive: true });
+    appendFileSync(file, `${rules === '' || rules.endsWith('\n') ? '' : '\n'}${rule}\n`);
+  }
+
+  /** A file that cannot be read says nothing, which counts as in_progress. */
+  private read(name: string): string {
+    try {
+      return readTextIfPresent(join(this.path, name)) ?? '';
+    } catch {
+      return '';
+    }
+  }
+
+  private rewrite(name: string, change: (text: string) => string): void {
+    const file = join(this.path, name);
+    const text = readTextIfPresent(file) ?? '';
+    const changed = change(text);
+    if (changed !== text) writeFileSync(file, changed);
+  }
+}

@@ -1,0 +1,45 @@
+import { execa } from 'execa';
+
+/** Snapshots are Hal's, and have to work where git knows no user. */
+const HAL_IDENTITY = {
+  GIT_AUTHOR_NAME: 'Hal-o-swarm',
+  GIT_AUTHOR_EMAIL: 'hal@localhost',
+  GIT_COMMITTER_NAME: 'Hal-o-swarm',
+  GIT_COMMITTER_EMAIL: 'hal@localhost',
+};
+
+export async function git(
+  directory: string,
+  args: string[],
+  env: Record<string, string> = {},
+): Promise<string> {
+  const result = await execa('git', args, {
+    cwd: directory,
+    env: { ...HAL_IDENTITY, ...env },
+    reject: false,
+  });
+  if (!result.failed) return result.stdout;
+  throw new Error(
+    `git ${args[0]}: ${result.stderr || result.originalMessage || `exit status ${result.exitCode}`}`,
+  );
+}
+
+/** For a question that git answers with "no" by failing. */
+async function ask(directory: string, args: string[]): Promise<string | null> {
+  return git(directory, args).catch(() => null);
+}
+
+/** Null in a repository with no commit yet. */
+export async function headCommit(directory: string): Promise<string | null> {
+  return ask(directory, ['rev-parse', '--quiet', '--verify', 'HEAD^{commit}']);
+}
+
+/** Null on a detached HEAD. */
+export async function currentBranch(directory: string): Promise<string | null> {
+  return ask(directory, ['symbolic-ref', '--quiet', '--short', 'HEAD']);
+}
+
+/** A path inside the git folder, which a worktree or a submodule keeps elsewhere than in `.git`. */
+export async function gitPath(directory: string, path: string): Promise<string> {
+  return git(directory, ['rev-parse', '--path-format=absolute', '--git-path', path]);
+}

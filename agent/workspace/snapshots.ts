@@ -1,0 +1,125 @@
+import { existsSync } from 'node:fs';
+import { cp, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { HalError, messageOf } from '../../protocol/errors.js';
+import type { Beginning, PinnedCommit } from '../../protocol/requests.js';
+import { oneLine, sentence } from '../../protocol/text.js';
+import { CONTEXT_FOLDER } from './context.js';
+import { currentBranch, git, gitPath, headCommit } from './git.js';
+
+type Git = (...args: string[]) => Promise<string>;
+
+/** Runs git on a copy of the index, which spares hashing unchanged files and leaves the real one alone. */
+async function withScratchIndex<Value>(
+  directory: string,
+  work: (scratch: Git) => Promise<Value>,
+): Promise<Value> {
+  const folder = await mkdtemp(join(tmpdir(), 'hal-index-'));
+  try {
+    const [index, copy] = [await gitPath(directory, 'index'), join(folder, 'index')];
+    // git tells from the index's own time which entries it cannot trust.
+    if (existsSync(index)) await cp(index, copy, { preserveTimestamps: true });
+    return await work((...args) => git(directory, args, { GIT_INDEX_FILE: copy }));
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function treeWithoutContext(scratch: Git): Promise<string> {
+  await scratch('rm', '-r', '--cached', '--force', '--quiet', '--ignore-unmatch', '--', CONTEXT_FOLDER);
+  return scratch('write-tree');
+}
+
+/** The tracked and unignored files outside .context/, as a git tree. */
+export async function workTree(directory: string): Promise<string> {
+  return withScratchIndex(directory, async (scratch) => {
+    await scratch('add', '--all');
+    return treeWithoutContext(scratch);
+  });
+}
+
+interface Survey {
+  head: string | null;
+  branch: string | null;
+  /** As `workTree` gives it. */
+  tree: string;
+  treeWithContext: string;
+  /** Whether the files outside .context/ differ from HEAD. */
+  dirty: boolean;
+}
+
+async function survey(directory: string): Promise<Survey> {
+  const [head, branch] = await Promise.all([headCommit(directory), currentBranch(directory)]);
+  return withScratchIndex(directory, async (scratch) => {
+    await scratch('add', '--all');
+    if (existsSync(join(directory, CONTEXT_FOLDER))) await scratch('add', '--force', '--', CONTEXT_FOLDER);
+    const treeWithContext = await scratch('write-tree');
+    const tree = await treeWithoutContext(scratch);
+
+    await scratch('read-tree', head ?? '--empty');
+    return { head, branch, tree, treeWithContext, dirty: tree !== (await treeWithoutContext(scratch)) };
+  });
+}
+
+/** A quick look that writes nothing. */
+export async function looksDirty(directory: string): Promise<boolean> {
+  const args = [
+    'status',
+    '--porcelain',
+    '--untracked-files=normal',
+    '--',
+    '.',
+    `:(exclude)${CONTEXT_FOLDER}`,
+  ];
+  return (await git(directory, args, { GIT_OPTIONAL_LOCKS: '0' })) !== '';
+}
+
+async function commitSnapshot(
+  directory: string,
+  ref: string,
+  { head, treeWithContext }: Survey,
+): Promise<string> {
+  const parents = head ? ['-p', head] : [];
+  const commit = await git(directory, [
+    'commit-tree',
+    '--no-gpg-sign',
+    ...parents,
+    '-m',
+    `Snapshot ${ref}`,
+    treeWithContext,
+  ]);
+  await git(directory, ['update-ref', ref, commit]);
+  return commit;
+}
+
+export async function takeSnapshot(directory: string, ref: string): Promise<Beginning> {
+  return explainingFailure(directory, async () => {
+    const found = await survey(directory);
+    await commitSnapshot(directory, ref, found);
+    return { branch: found.branch, baseCommit: found.head, tree: found.tree, dirty: found.dirty };
+  });
+}
+
+/** The ref keeps the commit from being collected, whatever becomes of the branch. */
+export async function pinFiles(directory: string, ref: string): Promise<PinnedCommit> {
+  return explainingFailure(directory, async () => {
+    const found = await survey(directory);
+    if (found.dirty || !found.head)
+      return { commit: await commitSnapshot(directory, ref, found), branch: found.branch };
+
+    await git(directory, ['update-ref', ref, found.head]);
+    return { commit: found.head, branch: found.branch };
+  });
+}
+
+async function explainingFailure<Value>(directory: string, work: () => Promise<Value>): Promise<Value> {
+  try {
+    return await work();
+  } catch (error) {
+    throw new HalError(
+      'snapshot_failed',
+      sentence(`A snapshot of ${directory} failed: ${oneLine(messageOf(error), 400)}`),
+    );
+  }
+}
