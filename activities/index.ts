@@ -1,0 +1,10 @@
+import type { CheckActivities } from './checks.js';
+import type { RunActivities } from './runs.js';
+import type { SessionActivities } from './sessions.js';
+
+export * from './checks.js';
+export * from './node-requests.js';
+export * from './runs.js';
+export * from './sessions.js';
+
+export type Activities = RunActivities & SessionActivities & CheckActivities;

@@ -1,0 +1,63 @@
+import { codeOf, HalError } from '../protocol/errors.js';
+import type { ForRun, RequestType } from '../protocol/requests.js';
+import type { Basis } from '../protocol/workflows.js';
+
+/** A run that a workflow may still act on. */
+export interface LiveRun {
+  id: string;
+  project: string;
+  nodeId: string;
+  goal: string | null;
+  verify: string | null;
+  model: string | null;
+  sessionId: string | null;
+}
+
+export interface LiveRuns {
+  /** Throws `superseded` if the run is over, or a brake has raised its epoch. */
+  current(basis: Basis): LiveRun;
+}
+
+export interface Nodes {
+  /** Throws `node_offline` at once if the node is not connected. */
+  request<Args, Result>(
+    nodeId: string,
+    type: RequestType<Args, Result>,
+    key: string,
+    args: Args,
+  ): Promise<Result>;
+}
+
+/** Sends a run's requests to its node. */
+export class RunRequests {
+  constructor(
+    private readonly runs: LiveRuns,
+    private readonly nodes: Nodes,
+  ) {}
+
+  /**
+   * `step` makes the request's key. It names a fact of the run, such as a turn or a session's number, so a
+   * retry has the same key, and so has a workflow that Temporal lost and that was started afresh.
+   */
+  async send<Args extends ForRun, Result>(
+    basis: Basis,
+    type: RequestType<Args, Result>,
+    step: string,
+    args: Omit<Args, keyof ForRun>,
+  ): Promise<Result> {
+    const { id: runId, nodeId } = this.runs.current(basis);
+    try {
+      return await this.nodes.request(
+        nodeId,
+        type,
+        `${runId}/${step}`,
+        type.args.parse({ ...args, runId, epoch: basis.epoch }),
+      );
+    } catch (error) {
+      if (codeOf(error) !== 'superseded') throw error;
+      this.runs.current(basis);
+      // The supervisor knows of no such brake, as after a kill that a full disk left unrecorded.
+      throw new HalError('run_finished', 'The node has already stopped this run.', 'End it with `kill`.');
+    }
+  }
+}

@@ -1,0 +1,90 @@
+import { HalError } from '../protocol/errors.js';
+import { createSession, inspectSession, promptSession, type SessionClock } from '../protocol/requests.js';
+import type { Basis, ResumeCause } from '../protocol/workflows.js';
+import type { LiveRun, LiveRuns, RunRequests } from './node-requests.js';
+
+export interface SessionRecords extends LiveRuns {
+  pointAtSession(runId: string, sessionId: string): void;
+  /** Logs that Hal prompted after a turn, once for that turn. */
+  recordResume(basis: Basis, cause: string): void;
+}
+
+export interface Messages {
+  /** A person's words, or null for a plain `resume`. */
+  textOf(messageId: number): string | null;
+  markDelivered(messageId: number): void;
+}
+
+export interface Prompts {
+  init(run: LiveRun): string;
+  resume(run: LiveRun, cause: ResumeCause | 'requested', turnId: string | null): string;
+  feedback(run: LiveRun, turnId: string | null): string;
+}
+
+export interface SessionActivities {
+  /** `number` counts the run's sessions from 1. */
+  startSession(basis: Basis, number: number): Promise<void>;
+  inspectSession(basis: Basis): Promise<SessionClock>;
+  /** These two give false if the session had moved on from the basis's turn, and was left alone. */
+  resumeSession(basis: Basis, cause: ResumeCause): Promise<boolean>;
+  sendFeedback(basis: Basis): Promise<boolean>;
+  deliverMessage(basis: Basis, messageId: number): Promise<void>;
+}
+
+export function sessionActivities(ports: {
+  runs: SessionRecords;
+  requests: RunRequests;
+  messages: Messages;
+  prompts: Prompts;
+}): SessionActivities {
+  const { runs, requests, messages, prompts } = ports;
+
+  async function promptAfterTurn(basis: Basis, cause: string, text: string): Promise<boolean> {
+    const prompt = { sessionId: sessionOf(runs.current(basis)), text, afterTurn: basis.turnId };
+    const { delivered } = await requests.send(basis, promptSession, `after/${basis.turnId}`, prompt);
+    if (delivered) runs.recordResume(basis, cause);
+    return delivered;
+  }
+
+  return {
+    async startSession(basis, number) {
+      const run = runs.current(basis);
+      const settings = { title: `Hal: ${run.project}, run ${run.id}, session ${number}`, model: run.model };
+      const { sessionId } = await requests.send(basis, createSession, `session/${number}`, settings);
+      await requests.send(basis, promptSession, `session/${number}/init`, {
+        sessionId,
+        text: prompts.init(run),
+        afterTurn: null,
+      });
+      runs.pointAtSession(run.id, sessionId);
+    },
+
+    async inspectSession(basis) {
+      return requests.send(basis, inspectSession, 'inspect', { sessionId: sessionOf(runs.current(basis)) });
+    },
+
+    async resumeSession(basis, cause) {
+      return promptAfterTurn(basis, cause, prompts.resume(runs.current(basis), cause, basis.turnId));
+    },
+
+    async sendFeedback(basis) {
+      return promptAfterTurn(basis, 'check_failed', prompts.feedback(runs.current(basis), basis.turnId));
+    },
+
+    async deliverMessage(basis, messageId) {
+      const run = runs.current(basis);
+      const text = messages.textOf(messageId) ?? prompts.resume(run, 'requested', basis.turnId);
+      await requests.send(basis, promptSession, `message/${messageId}`, {
+        sessionId: sessionOf(run),
+        text,
+        afterTurn: null,
+      });
+      messages.markDelivered(messageId);
+    },
+  };
+}
+
+function sessionOf({ id, sessionId }: LiveRun): string {
+  if (sessionId === null) throw new HalError('internal', `Run ${id} has no session.`);
+  return sessionId;
+}

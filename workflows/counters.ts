@@ -1,0 +1,56 @@
+import type { Hold, RunView } from '../protocol/workflows.js';
+
+/** What bounds a run. It is plain JSON, so it passes to children and through continue-as-new. */
+export interface Counters {
+  /** Hal's own prompts. */
+  prompts: number;
+  checkFailures: number;
+  ladder: Ladder;
+  /** The view's `touches` when the counters were last reset. */
+  touches: number;
+  /** The files as last seen. A turn that leaves other ones has made progress. */
+  tree: string | null;
+}
+
+/** The rungs that were used since the last progress. */
+export interface Ladder {
+  resumes: number;
+  errorRetries: number;
+}
+
+const FIRST_RUNG: Ladder = { resumes: 0, errorRetries: 0 };
+
+export const FRESH_COUNTERS: Counters = {
+  prompts: 0,
+  checkFailures: 0,
+  ladder: FIRST_RUNG,
+  touches: 0,
+  tree: null,
+};
+
+/** Applies the two resets: progress clears the ladder, and a person's command clears everything. */
+export function observe(counters: Counters, view: RunView): Counters {
+  const before = counters.tree ?? view.baseTree;
+  const tree = view.session?.turn?.tree ?? before;
+
+  if (view.touches !== counters.touches) return { ...FRESH_COUNTERS, touches: view.touches, tree };
+  return { ...counters, tree, ladder: tree === before ? counters.ladder : FIRST_RUNG };
+}
+
+export function afterPrompt(counters: Counters): Counters {
+  return { ...counters, prompts: counters.prompts + 1 };
+}
+
+export function promptLimit({ prompts }: Counters, { policy }: RunView): Hold | undefined {
+  if (prompts < policy.maxPrompts) return undefined;
+  return needPerson('prompt_limit', `Hal has prompted this run ${times(prompts)}, which is its max_prompts.`);
+}
+
+export function needPerson(reason: string, what: string): Hold {
+  const advice = 'Steer it with `inject`, let it go on with `resume`, or end it with `kill`.';
+  return { state: 'waiting', reason, detail: `${what}${/[.!?…]$/.test(what) ? '' : '.'} ${advice}` };
+}
+
+export function times(count: number): string {
+  return count === 1 ? 'once' : `${count} times`;
+}

@@ -1,0 +1,62 @@
+import { condition, defineSignal, setHandler } from '@temporalio/workflow';
+import { type News, NEWS_SIGNAL, type RunHandle, type RunView } from '../protocol/workflows.js';
+import { activities, refusalOf } from './activities.js';
+
+export const newsSignal = defineSignal<[Partial<News> | undefined]>(NEWS_SIGNAL);
+
+/** A workflow's line to its run. The signal handler only notes a version, so no two steps can interleave. */
+export class Inbox {
+  private announced = 0;
+  private seen = 0;
+  private why = '';
+
+  constructor(private readonly handle: RunHandle) {
+    // Anyone can send a signal from the Temporal UI, with anything in it.
+    setHandler(newsSignal, (news) => {
+      this.announced = Math.max(this.announced, Number(news?.version) || Number.MAX_SAFE_INTEGER);
+      this.why = news?.why ?? '';
+    });
+  }
+
+  get hasNews(): boolean {
+    return this.announced > this.seen;
+  }
+
+  async read(): Promise<RunView> {
+    this.announced = 0;
+    const view = await activities.readView.executeWithOptions({ summary: 'Read the run' }, [this.handle]);
+    this.seen = view.version;
+    return view;
+  }
+
+  /** Takes the news without reading the view, to pass it on to a child. */
+  take(): News {
+    const news = { version: this.announced, why: this.why };
+    this.announced = 0;
+    return news;
+  }
+
+  /** Resolves with whether there is news: false means that the time has passed. */
+  async wait(timer?: { milliseconds: number; summary: string }): Promise<boolean> {
+    if (timer)
+      return condition(() => this.hasNews, Math.ceil(timer.milliseconds), { summary: timer.summary });
+    await condition(() => this.hasNews);
+    return true;
+  }
+
+  /**
+   * Repeats a step until its node is there to take it. A step whose answer was lost may have taken effect,
+   * so it is never dropped: the repeat carries the same key and gets the stored result.
+   */
+  async whenReachable<Result>(step: () => Promise<Result>): Promise<Result> {
+    for (;;) {
+      try {
+        return await step();
+      } catch (error) {
+        if (!refusalOf(error).is('node_offline')) throw error;
+      }
+      await this.wait();
+      await this.read();
+    }
+  }
+}

@@ -1,0 +1,2 @@
+export { recover } from './recover/workflow.js';
+export { run } from './run/workflow.js';

@@ -1,0 +1,56 @@
+import type { Basis, Hold, ResumeCause } from '../../protocol/workflows.js';
+import { activities } from '../activities.js';
+import { stillStands } from '../basis.js';
+import type { Counters } from '../counters.js';
+import { Inbox } from '../inbox.js';
+import { showDetails } from '../visibility.js';
+import { causeOf, chooseRung } from './ladder.js';
+
+export interface RecoverInput {
+  basis: Basis;
+  counters: Counters;
+}
+
+export type Recovery = { answer: 'recovered'; counters: Counters } | { answer: 'person'; hold: Hold };
+
+/** Takes one stall or error one rung up the retry ladder. A stall that ends by itself counts as recovered. */
+export async function recover({ basis, counters }: RecoverInput): Promise<Recovery> {
+  const inbox = new Inbox(basis);
+  const untouched: Recovery = { answer: 'recovered', counters };
+
+  const view = await inbox.read();
+  const turn = view.session?.turn;
+  if (!turn || !stillStands(basis, view)) return untouched;
+
+  const cause = causeOf(turn);
+  const { afterIdleMs, response } = chooseRung(turn, counters, view);
+  if (!(await staysIdle(inbox, basis, cause, afterIdleMs))) return untouched;
+  if (response.kind === 'person') return { answer: 'person', hold: response.hold };
+
+  showDetails(`Resuming the session (${cause}).`);
+  const delivered = await inbox.whenReachable(() =>
+    activities.resumeSession.executeWithOptions({ summary: `Resume the session (${cause})` }, [basis, cause]),
+  );
+  return delivered ? { answer: 'recovered', counters: response.counters } : untouched;
+}
+
+/** The node measures the time, so none passes while it sleeps. False if anything else happens first. */
+async function staysIdle(inbox: Inbox, basis: Basis, cause: ResumeCause, forMs: number): Promise<boolean> {
+  if (forMs === 0) return true;
+  showDetails(`Waiting until the session has been idle for ${forMs / 1000} s (${cause}).`);
+  if (cause !== 'idle')
+    await activities.showBackoff(basis, `Hal tries again after ${forMs / 1000} s (${cause}).`);
+
+  for (;;) {
+    const { idleMs } = await inbox.whenReachable(() =>
+      activities.inspectSession.executeWithOptions({ summary: 'Ask the node how long it has been idle' }, [
+        basis,
+      ]),
+    );
+    if (idleMs === null) return false;
+    if (idleMs >= forMs) return true;
+
+    const hasNews = await inbox.wait({ milliseconds: forMs - idleMs, summary: `Wait (${cause})` });
+    if (hasNews && !stillStands(basis, await inbox.read())) return false;
+  }
+}

@@ -1,0 +1,24 @@
+// What a person sees of a workflow in the Temporal UI.
+
+import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
+import { setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
+import { type RunView, SEARCH_ATTRIBUTES } from '../protocol/workflows.js';
+
+const STATE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.state, 'KEYWORD');
+
+export function showState({ state }: RunView): void {
+  const shown = workflowInfo().typedSearchAttributes.get(STATE);
+  // A namespace that lacks Hal's attributes starts its workflows without them, and would refuse this.
+  if (shown !== undefined && shown !== state) upsertSearchAttributes([{ key: STATE, value: state }]);
+}
+
+/** The UI reads details as Markdown, and they can hold a model's words. */
+export function showDetails(text: string): void {
+  setCurrentDetails(text.replace(/[\\`*_[\]<>#|~!]/g, '\\$&'));
+}
+
+export function inheritedAttributes(): SearchAttributePair[] {
+  return workflowInfo()
+    .typedSearchAttributes.getAll()
+    .filter(({ key }) => key.name.startsWith('Hal') && key.name !== STATE.name);
+}
