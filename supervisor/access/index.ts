@@ -1,0 +1,2 @@
+export * from './actor.js';
+export { localToken, Tokens } from './tokens.js';

@@ -1,0 +1,75 @@
+import type { FastifyInstance } from 'fastify';
+import type { Activities } from '../activities/index.js';
+import type { Logger } from '../platform/log.js';
+import type { SupervisorConfig } from '../protocol/config/supervisor.js';
+import { Tokens } from './access/index.js';
+import { Alerts } from './alerts/index.js';
+import type { Capability } from './capability.js';
+import { Checks } from './checks/index.js';
+import { Dispatcher } from './commands/index.js';
+import { EventLog, EventReader } from './events/index.js';
+import { Fleet } from './fleet/index.js';
+import { buildHttpServer } from './http/index.js';
+import { Hub, PostedRequests } from './hub/index.js';
+import { Jobs } from './jobs/index.js';
+import { Outbox } from './outbox/index.js';
+import { createPrompting } from './prompts/index.js';
+import { Runs } from './runs/index.js';
+import { Sessions } from './sessions/index.js';
+import { createStatus } from './status/index.js';
+import type { Store } from './store/index.js';
+import type { Workflows } from './temporal/index.js';
+
+export interface Assembly {
+  app: FastifyInstance;
+  capabilities: Capability[];
+  activities: Partial<Activities>;
+  alerts: Alerts;
+}
+
+/** Builds the supervisor without starting it. Each capability is listed here once, after those that it uses. */
+export function assemble(
+  config: SupervisorConfig,
+  store: Store,
+  workflows: Workflows,
+  log: Logger,
+): Assembly {
+  const { auth_token, heartbeat_interval_sec, heartbeat_timeout_count } = config.server;
+  const heartbeatTimeoutMs = heartbeat_interval_sec * heartbeat_timeout_count * 1000;
+
+  const events = new EventLog(store);
+  const reader = new EventReader(store, events);
+  const outbox = new Outbox(store, log);
+  const alerts = new Alerts(store, events);
+  const hub = new Hub(store, events, heartbeat_interval_sec, log);
+  const posted = new PostedRequests(hub, outbox, log);
+  const fleet = new Fleet({ store, events, hub, heartbeatTimeoutMs, log });
+  const sessions = new Sessions(store, events, fleet.nodes);
+  const jobs = new Jobs(store, events);
+  const runs = new Runs({ config, store, events, outbox, hub, posted, fleet, sessions, workflows, log });
+  const checks = new Checks({ store, events, posted, runs, jobs });
+  const prompting = createPrompting({ config: config.prompts, runs, checks });
+  const status = createStatus({ runs, sessions, alerts, reader });
+
+  const capabilities: Capability[] = [hub, fleet, runs, checks, prompting, status, outbox];
+  const dispatcher = new Dispatcher(
+    store,
+    capabilities.flatMap(({ commands = [] }) => commands),
+  );
+  store.seal();
+
+  const app = buildHttpServer({
+    tokens: new Tokens(auth_token),
+    dispatcher,
+    eventSource: (filter, actor, signal) =>
+      reader.follow(runs.directory.eventFilter(filter, actor), actor, signal),
+    hub,
+    log,
+  });
+  return {
+    app,
+    capabilities,
+    alerts,
+    activities: Object.assign({}, ...capabilities.map(({ activities }) => activities)),
+  };
+}

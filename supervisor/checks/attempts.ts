@@ -1,0 +1,115 @@
+import type { Attempt, Attempts, CheckResult } from '../../activities/index.js';
+import { runChecked } from '../../protocol/events/index.js';
+import type { PinnedCommit } from '../../protocol/requests.js';
+import type { Basis } from '../../protocol/workflows.js';
+import type { EventLog } from '../events/index.js';
+import type { Runs } from '../runs/index.js';
+import type { Store } from '../store/index.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE check_attempts (
+     id TEXT PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs (id), turn_id TEXT NOT NULL, number INTEGER NOT NULL,
+     pinned_commit TEXT, branch TEXT, void INTEGER NOT NULL DEFAULT 0, UNIQUE (run_id, turn_id, number));
+   CREATE TABLE check_results (
+     attempt_id TEXT NOT NULL REFERENCES check_attempts, name TEXT NOT NULL, summary TEXT NOT NULL, feedback TEXT,
+     PRIMARY KEY (attempt_id, name));`,
+];
+
+interface AttemptRow {
+  id: string;
+  run_id: string;
+  number: number;
+  pinned_commit: string | null;
+  branch: string | null;
+  void: number;
+}
+
+/** What was checked, and what each check said. */
+export class AttemptTable implements Attempts {
+  constructor(
+    private readonly store: Store,
+    private readonly events: EventLog,
+    private readonly runs: Runs,
+  ) {
+    store.migrate('checks', MIGRATIONS);
+  }
+
+  current({ runId, turnId }: Basis): Attempt {
+    const latest = this.select('run_id = ? AND turn_id = ? ORDER BY number DESC', runId, turnId);
+    if (latest && !latest.void) return toAttempt(latest);
+
+    const number = (latest?.number ?? 0) + 1;
+    const id = `${runId}-${turnId}-${number}`;
+    this.store
+      .statement('INSERT INTO check_attempts (id, run_id, turn_id, number) VALUES (?, ?, ?, ?)')
+      .run(id, runId, turnId, number);
+    return { id, number, pinned: null };
+  }
+
+  find(attemptId: string): Attempt | undefined {
+    const row = this.select('id = ?', attemptId);
+    return row && toAttempt(row);
+  }
+
+  pin(attemptId: string, { commit, branch }: PinnedCommit): void {
+    this.store
+      .statement(
+        'UPDATE check_attempts SET pinned_commit = ?, branch = ? WHERE id = ? AND pinned_commit IS NULL',
+      )
+      .run(commit, branch, attemptId);
+  }
+
+  /** The files may change before a lost check runs again, so its turn gets a new attempt with a new commit. */
+  makeVoid(attemptId: string): void {
+    this.store.statement('UPDATE check_attempts SET void = 1 WHERE id = ?').run(attemptId);
+  }
+
+  resultOf(attemptId: string, check: string): CheckResult | undefined {
+    const row = this.store
+      .statement<{ summary: string; feedback: string | null }>(
+        'SELECT summary, feedback FROM check_results WHERE attempt_id = ? AND name = ?',
+      )
+      .get(attemptId, check);
+    if (!row) return undefined;
+    const { summary, feedback } = row;
+    return feedback === null ? { result: 'pass', summary } : { result: 'feedback', summary, feedback };
+  }
+
+  record(attemptId: string, check: string, outcome: CheckResult): void {
+    const { summary } = outcome;
+    this.store.transaction(() => {
+      const attempt = this.select('id = ?', attemptId);
+      if (!attempt?.pinned_commit || this.resultOf(attemptId, check)) return;
+
+      const feedback = outcome.result === 'feedback' ? outcome.feedback : null;
+      this.store
+        .statement('INSERT INTO check_results VALUES (?, ?, ?, ?)')
+        .run(attemptId, check, summary, feedback);
+      const subject = this.runs.lifecycle.subjectOf(this.runs.table.get(attempt.run_id));
+      this.events.record(runChecked, subject, {
+        check,
+        passed: feedback === null,
+        summary,
+        commit: attempt.pinned_commit,
+      });
+    });
+  }
+
+  feedbackOn(runId: string, turnId: string | null): string | null {
+    const row = this.store
+      .statement<{ feedback: string }>(
+        `SELECT feedback FROM check_results JOIN check_attempts ON id = attempt_id
+         WHERE run_id = ? AND turn_id = ? AND feedback IS NOT NULL`,
+      )
+      .get(runId, turnId);
+    return row?.feedback ?? null;
+  }
+
+  private select(clause: string, ...values: unknown[]): AttemptRow | undefined {
+    return this.store.statement<AttemptRow>(`SELECT * FROM check_attempts WHERE ${clause}`).get(...values);
+  }
+}
+
+function toAttempt({ id, number, pinned_commit: commit, branch }: AttemptRow): Attempt {
+  return { id, number, pinned: commit === null ? null : { commit, branch } };
+}

@@ -1,0 +1,26 @@
+import { type CheckActivities, checkActivities } from '../../activities/index.js';
+import type { Capability } from '../capability.js';
+import type { Store } from '../store/index.js';
+import { AttemptTable } from './attempts.js';
+import { verifyCheck, type VerifyNeeds } from './verify.js';
+
+/** What a run's `done` has to pass. */
+export class Checks implements Capability {
+  readonly activities: CheckActivities;
+
+  private readonly attempts: AttemptTable;
+
+  constructor(needs: Omit<VerifyNeeds, 'attempts'> & { store: Store }) {
+    const { store, events, runs } = needs;
+    const attempts = (this.attempts = new AttemptTable(store, events, runs));
+
+    // In the order in which they run. The first that does not pass ends the attempt.
+    const checks = [verifyCheck({ ...needs, attempts })];
+    this.activities = checkActivities({ runs: runs.port, requests: runs.requests, attempts, checks });
+  }
+
+  /** What the check that failed on this turn has to tell the model. */
+  feedbackOn(runId: string, turnId: string | null): string | null {
+    return this.attempts.feedbackOn(runId, turnId);
+  }
+}

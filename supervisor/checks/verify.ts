@@ -1,0 +1,73 @@
+import type { Check, CheckResult } from '../../activities/index.js';
+import { describeJobEnd, type JobEnd, sessionBusy } from '../../protocol/events/index.js';
+import { cancelJob, startJob } from '../../protocol/requests.js';
+import { oneLine } from '../../protocol/text.js';
+import type { EventLog } from '../events/index.js';
+import type { PostedRequests } from '../hub/index.js';
+import type { Jobs } from '../jobs/index.js';
+import type { Runs } from '../runs/index.js';
+import type { AttemptTable } from './attempts.js';
+
+const JOB_PREFIX = 'verify-';
+const DEFAULT_TIMEOUT_MINUTES = 240;
+
+/** A command that kills its own shell looks like a reboot, and would be run again for ever. */
+const MAX_ATTEMPTS = 5;
+
+export interface VerifyNeeds {
+  runs: Runs;
+  jobs: Jobs;
+  attempts: AttemptTable;
+  events: EventLog;
+  posted: PostedRequests;
+}
+
+/** Runs the verify command as a job, and passes if it exits with 0. */
+export function verifyCheck({ runs, jobs, attempts, events, posted }: VerifyNeeds): Check {
+  jobs.changes.on('finished', ({ jobId, outcome }, runId) => {
+    const attempt = jobId.startsWith(JOB_PREFIX) ? attempts.find(jobId.slice(JOB_PREFIX.length)) : undefined;
+    if (!attempt || runId === null) return;
+
+    const provesNothing = outcome === 'lost' || outcome === 'cancelled';
+    if (provesNothing && attempt.number < MAX_ATTEMPTS) attempts.makeVoid(attempt.id);
+    runs.lifecycle.change(runId, { news: 'the verify command ended' });
+  });
+
+  // A new turn changes the files under a running verify, whose result could then vouch for nothing.
+  events.on(sessionBusy, ({ node, runId }) => {
+    if (!node || !runId) return;
+    for (const jobId of jobs.runningOf(runId).filter((id) => id.startsWith(JOB_PREFIX))) {
+      posted.post({ nodeId: node.id, runId }, cancelJob, `${jobId}/cancel`, { jobId });
+    }
+  });
+
+  return {
+    name: 'verify',
+    appliesTo: ({ verify }) => verify !== null,
+
+    async evaluate({ id, project, verify }, attempt, basis) {
+      const command = verify ?? '';
+      const jobId = JOB_PREFIX + attempt.id;
+      const end = jobs.endOf(jobId);
+      if (end) return resultOf(command, end);
+
+      if (!jobs.runningOf(id).includes(jobId)) {
+        const timeoutMs = (runs.configOf(project).verify_timeout_minutes ?? DEFAULT_TIMEOUT_MINUTES) * 60_000;
+        await runs.requests.send(basis, startJob, jobId, { jobId, command, timeoutMs });
+      }
+      return { result: 'pending' };
+    },
+  };
+}
+
+function resultOf(command: string, end: JobEnd): CheckResult {
+  const summary = `\`${oneLine(command, 80)}\` ${describeJobEnd(end)}`;
+  if (end.exitCode === 0) return { result: 'pass', summary };
+
+  const output = end.output ? `Its output ends:\n\n${end.output}` : 'It printed nothing.';
+  return {
+    result: 'feedback',
+    summary,
+    feedback: `The command \`${command}\` ${describeJobEnd(end)}. ${output}`,
+  };
+}

@@ -1,0 +1,72 @@
+import { CATALOGUE, type Command } from '../../protocol/commands/index.js';
+import { HalError } from '../../protocol/errors.js';
+import { type Actor, hasAccess } from '../access/index.js';
+import type { Store } from '../store/index.js';
+import type { CommandHandler, Invocation } from './handler.js';
+import { type Attempt, CommandRecords } from './records.js';
+
+/** Every surface gives its commands here. It checks access, and writes a change with its audit row. */
+export class Dispatcher {
+  private readonly handlers: Map<string, CommandHandler>;
+  private readonly records: CommandRecords;
+
+  constructor(
+    private readonly store: Store,
+    handlers: CommandHandler[],
+  ) {
+    this.records = new CommandRecords(store);
+    this.handlers = new Map(handlers.map((handler) => [handler.command.name, handler]));
+    for (const command of CATALOGUE) this.handlerOf(command);
+  }
+
+  async dispatch(command: Command, input: unknown, actor: Actor, idempotencyKey?: string): Promise<unknown> {
+    if (command.route.method === 'GET') return (await this.invoke(command, input, actor).prepare())();
+
+    const attempt = { command: command.name, input, actor, idempotencyKey };
+    try {
+      return await this.change(attempt, this.invoke(command, input, actor));
+    } catch (error) {
+      this.records.auditRefusal(attempt, HalError.from(error));
+      throw error;
+    }
+  }
+
+  private invoke(command: Command, input: unknown, actor: Actor): Invocation {
+    if (!hasAccess(actor, command.access)) {
+      throw new HalError(
+        'forbidden',
+        `${command.name} needs ${command.access} access, and you have ${actor.access}.`,
+      );
+    }
+    return this.handlerOf(command).invoke(input, actor);
+  }
+
+  private async change(attempt: Attempt, invocation: Invocation): Promise<unknown> {
+    const earlier = this.records.earlierResult(attempt);
+    if (earlier) return earlier.result;
+
+    const act = await invocation.prepare();
+    try {
+      return this.store.transaction(() => {
+        // A twin with the same key may have finished while this one prepared.
+        const { result } = this.records.earlierResult(attempt) ?? this.records.recordResult(attempt, act());
+        return result;
+      });
+    } catch (error) {
+      if (!invocation.actUnrecorded || HalError.from(error).code !== 'storage_failed') throw error;
+      await invocation.actUnrecorded();
+      const message = `The node has carried out the ${attempt.command}, but the supervisor could not record it.`;
+      throw new HalError(
+        'storage_failed',
+        message,
+        "Free some space on the supervisor's disk, then repeat it.",
+      );
+    }
+  }
+
+  private handlerOf({ name }: Command): CommandHandler {
+    const handler = this.handlers.get(name);
+    if (!handler) throw new Error(`No capability handles the command "${name}".`);
+    return handler;
+  }
+}

@@ -1,0 +1,2 @@
+export { Dispatcher } from './dispatcher.js';
+export { type CommandHandler, handle, handleAfter, parseArguments } from './handler.js';

@@ -1,0 +1,87 @@
+import { EventEmitter } from 'node:events';
+import type { EventData, EventType } from '../../protocol/events/index.js';
+import type { Statement, Store } from '../store/index.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE events (
+     id INTEGER PRIMARY KEY, at TEXT NOT NULL, type TEXT NOT NULL,
+     node TEXT, project TEXT, run_id TEXT, session_id TEXT, key TEXT, data TEXT NOT NULL);
+   CREATE INDEX events_by_project ON events (project) WHERE project IS NOT NULL;
+   CREATE INDEX events_by_run ON events (run_id) WHERE run_id IS NOT NULL;
+   CREATE INDEX events_by_type ON events (type);
+   CREATE UNIQUE INDEX events_by_key ON events (key) WHERE key IS NOT NULL;`,
+];
+
+/** What an event is about. */
+export interface Subject {
+  node?: { id: string; name: string } | undefined;
+  project?: string | null | undefined;
+  runId?: string | null | undefined;
+  sessionId?: string | null | undefined;
+  /** An event whose key the log has already is dropped. */
+  key?: string | undefined;
+}
+
+export interface NewEvent extends Subject {
+  at: string;
+  type: string;
+  data: EventData;
+}
+
+type Projection = (event: NewEvent, id: number) => void;
+
+/** The event log. Every event passes `append`, which updates the read models in the same transaction. */
+export class EventLog {
+  readonly changes = new EventEmitter<{ committed: [] }>().setMaxListeners(0);
+
+  private readonly projections = new Map<string, Projection[]>();
+  private readonly insert: Statement;
+
+  constructor(private readonly store: Store) {
+    store.migrate('events', MIGRATIONS);
+    this.insert = store.statement(
+      `INSERT OR IGNORE INTO events (at, type, node, project, run_id, session_id, key, data)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+    );
+  }
+
+  /** Adds a projection. An event whose data has another shape is kept in the log, and projects nothing. */
+  on<Data>(type: EventType<Data>, project: (event: NewEvent, data: Data, id: number) => void): void {
+    const projection: Projection = (event, id) => {
+      const parsed = type.data.safeParse(event.data);
+      if (parsed.success) project(event, parsed.data, id);
+    };
+    this.projections.set(type.type, [...(this.projections.get(type.type) ?? []), projection]);
+  }
+
+  /** Logs one of the supervisor's own events. */
+  record<Data extends EventData>({ type }: EventType<Data>, subject: Subject, data: Data): void {
+    this.append({ ...subject, at: new Date().toISOString(), type, data });
+  }
+
+  append(event: NewEvent): void {
+    this.store.transaction(() => {
+      const id = this.keep(event);
+      if (id === undefined) return;
+      for (const projection of this.projections.get(event.type) ?? []) projection(event, id);
+    });
+  }
+
+  /** Stores an event with no projection, and gives its id unless it is a repeat. Needs an open transaction. */
+  keep({ at, type, node, project, runId, sessionId, key, data }: NewEvent): number | undefined {
+    const { changes, lastInsertRowid } = this.insert.run(
+      at,
+      type,
+      node?.name ?? null,
+      project ?? null,
+      runId ?? null,
+      sessionId ?? null,
+      key ?? null,
+      JSON.stringify(data),
+    );
+    this.store.afterCommit(this.announce);
+    return changes === 0 ? undefined : Number(lastInsertRowid);
+  }
+
+  private readonly announce = (): void => void this.changes.emit('committed');
+}

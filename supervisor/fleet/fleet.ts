@@ -1,0 +1,141 @@
+import { EventEmitter } from 'node:events';
+import type { Logger } from '../../platform/log.js';
+import { nodesCommand } from '../../protocol/commands/index.js';
+import { HalError, messageOf } from '../../protocol/errors.js';
+import { eventsMissing, nodeDegraded, nodeOffline, nodeOnline } from '../../protocol/events/index.js';
+import type { Node, Resources } from '../../protocol/records.js';
+import type { HeartbeatFrame, Hello } from '../../protocol/wire.js';
+import { maySee } from '../access/index.js';
+import type { Capability } from '../capability.js';
+import { handle } from '../commands/index.js';
+import type { EventLog } from '../events/index.js';
+import type { Hub } from '../hub/index.js';
+import { type Store, toPage } from '../store/index.js';
+import { Liveness } from './liveness.js';
+import { NodeTable } from './table.js';
+
+export interface FleetNeeds {
+  store: Store;
+  events: EventLog;
+  hub: Hub;
+  heartbeatTimeoutMs: number;
+  log: Logger;
+}
+
+/** The node registry. */
+export class Fleet implements Capability {
+  readonly nodes: NodeTable;
+  /** Emitted inside the transaction that changes the node's status, or that records its hello. */
+  readonly changes = new EventEmitter<{ node: [node: Node] }>();
+
+  readonly commands = [
+    handle(nodesCommand, ({ after, limit }, actor) =>
+      toPage(this.nodes.list(after, limit + 1), limit, {
+        cursorOf: ({ name }) => name,
+        itemOf: (node) => ({ ...node, projects: node.projects.filter((project) => maySee(actor, project)) }),
+      }),
+    ),
+  ];
+
+  private readonly liveness: Liveness;
+  private readonly unwritten = new Map<string, { at: string; resources: Resources | undefined }>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly needs: FleetNeeds) {
+    const { store, events, hub } = needs;
+    this.nodes = new NodeTable(store);
+    this.liveness = new Liveness(needs.heartbeatTimeoutMs);
+
+    hub.changes.on('hello', (hello, address) => store.transaction(() => this.register(hello, address)));
+    hub.changes.on('heartbeat', (nodeId, frame) => this.guarded(() => this.onHeartbeat(nodeId, frame)));
+    hub.changes.on('disconnected', (nodeId, saidGoodbye) => {
+      this.liveness.disconnected(nodeId);
+      if (saidGoodbye) this.guarded(() => this.goOffline(nodeId, 'Its agent was stopped.'));
+    });
+    hub.changes.on('gap', (node, first, last) => {
+      events.record(
+        eventsMissing,
+        { node },
+        { detail: `Events ${first} to ${last} of a stream never arrived.` },
+      );
+    });
+  }
+
+  start(): void {
+    for (const { id, status } of this.nodes.list()) if (status !== 'offline') this.liveness.expect(id);
+    this.timer = setInterval(() => this.guarded(() => this.tick()), this.liveness.tickMs);
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+  }
+
+  private register(hello: Hello, address: string): void {
+    const namesake = this.nodes.named(hello.name);
+    if (namesake && namesake.id !== hello.nodeId) {
+      if (this.needs.hub.isConnected(namesake.id)) {
+        throw new HalError('node_conflict', `Another node named "${hello.name}" is connected.`);
+      }
+      // A machine that was set up afresh takes its name back.
+      this.nodes.rename(namesake.id, `${namesake.name}~${namesake.id}`);
+    }
+    this.nodes.register(hello, address);
+    this.liveness.expect(hello.nodeId);
+
+    const node = this.nodes.get(hello.nodeId);
+    if (node?.status === 'offline') this.setStatus(node.id, 'online', null);
+    else if (node) this.changes.emit('node', node);
+  }
+
+  private onHeartbeat(nodeId: string, { resources, problems = [] }: HeartbeatFrame): void {
+    this.unwritten.set(nodeId, { at: new Date().toISOString(), resources });
+    if (this.nodes.get(nodeId)?.resources === null) this.writeHeartbeats();
+    this.setStatus(nodeId, problems.length > 0 ? 'degraded' : 'online', problems.join(' ') || null);
+  }
+
+  private tick(): void {
+    for (const nodeId of this.liveness.tick((id) => this.needs.hub.takeHeard(id))) {
+      this.goOffline(nodeId, 'It has missed its heartbeats.');
+    }
+    this.writeHeartbeats();
+  }
+
+  /** In one commit a tick, as a large fleet would otherwise keep the disk busy with them. */
+  private writeHeartbeats(): void {
+    if (this.unwritten.size === 0) return;
+    const heartbeats = [...this.unwritten];
+    this.unwritten.clear();
+    this.needs.store.transaction(() => {
+      for (const [nodeId, { at, resources }] of heartbeats) this.nodes.noteHeartbeat(nodeId, at, resources);
+    });
+  }
+
+  private goOffline(nodeId: string, why: string): void {
+    this.needs.hub.disconnect(nodeId);
+    this.setStatus(nodeId, 'offline', why);
+    this.liveness.forget(nodeId);
+  }
+
+  private setStatus(nodeId: string, status: Node['status'], detail: string | null): void {
+    const { store, events } = this.needs;
+    const before = this.nodes.get(nodeId);
+    if (!before || (before.status === status && before.detail === detail)) return;
+
+    const node = { ...before, status, detail };
+    store.transaction(() => {
+      this.nodes.setStatus(nodeId, status, detail);
+      if (detail === null) events.record(nodeOnline, { node }, {});
+      else events.record(status === 'offline' ? nodeOffline : nodeDegraded, { node }, { detail });
+      this.changes.emit('node', node);
+    });
+  }
+
+  /** These run from timers and sockets, where a full disk would otherwise end the process. */
+  private guarded(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.needs.log.error(`A node's status cannot be recorded: ${messageOf(error)}`);
+    }
+  }
+}

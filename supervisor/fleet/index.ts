@@ -1,0 +1,3 @@
+export { Fleet } from './fleet.js';
+export { matchName, requireProject } from './names.js';
+export type { NodeTable } from './table.js';

@@ -1,0 +1,96 @@
+import type { Node, Resources } from '../../protocol/records.js';
+import type { Hello } from '../../protocol/wire.js';
+import type { Store } from '../store/index.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE nodes (
+     id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, hostname TEXT NOT NULL, address TEXT NOT NULL,
+     version TEXT NOT NULL, status TEXT NOT NULL, detail TEXT, resources TEXT,
+     connected_at TEXT NOT NULL, last_heartbeat_at TEXT NOT NULL);
+   CREATE TABLE node_projects (
+     node_id TEXT NOT NULL REFERENCES nodes, project TEXT NOT NULL, directory TEXT NOT NULL,
+     PRIMARY KEY (node_id, project));
+   CREATE INDEX node_projects_by_project ON node_projects (project);`,
+];
+
+const SELECT = `
+  SELECT id, name, hostname, address, status, detail, version, resources,
+         connected_at AS connectedAt, last_heartbeat_at AS lastHeartbeatAt,
+         (SELECT json_group_array(project) FROM node_projects WHERE node_id = nodes.id) AS projects
+  FROM nodes`;
+
+type NodeRow = Omit<Node, 'projects' | 'resources'> & { projects: string; resources: string | null };
+
+function toNode(row: NodeRow): Node {
+  return { ...row, projects: JSON.parse(row.projects), resources: JSON.parse(row.resources ?? 'null') };
+}
+
+export class NodeTable {
+  constructor(private readonly store: Store) {
+    store.migrate('fleet', MIGRATIONS);
+  }
+
+  get(id: string): Node | undefined {
+    return this.select('WHERE id = ?', id)[0];
+  }
+
+  named(name: string): Node | undefined {
+    return this.select('WHERE name = ?', name)[0];
+  }
+
+  /** In order of their names. A limit of -1 is none. */
+  list(afterName: string = '', limit: number = -1): Node[] {
+    return this.select('WHERE name > ? ORDER BY name LIMIT ?', afterName, limit);
+  }
+
+  withProject(project: string): Node[] {
+    return this.select(
+      'WHERE id IN (SELECT node_id FROM node_projects WHERE project = ?) ORDER BY name',
+      project,
+    );
+  }
+
+  projectNames(): string[] {
+    const rows = this.store
+      .statement<{ project: string }>('SELECT DISTINCT project FROM node_projects')
+      .all();
+    return rows.map(({ project }) => project);
+  }
+
+  /** A new node is offline until its status is set. */
+  register({ nodeId, name, hostname, version, projects }: Hello, address: string): void {
+    this.store
+      .statement(
+        `INSERT INTO nodes (id, name, hostname, address, version, status, connected_at, last_heartbeat_at)
+         VALUES (@nodeId, @name, @hostname, @address, @version, 'offline', @now, @now)
+         ON CONFLICT (id) DO UPDATE SET name = @name, hostname = @hostname, address = @address,
+           version = @version, connected_at = @now, last_heartbeat_at = @now`,
+      )
+      .run({ nodeId, name, hostname, address, version, now: new Date().toISOString() });
+
+    this.store.statement('DELETE FROM node_projects WHERE node_id = ?').run(nodeId);
+    const insert = this.store.statement('REPLACE INTO node_projects VALUES (?, ?, ?)');
+    for (const project of projects) insert.run(nodeId, project.name, project.directory);
+  }
+
+  rename(id: string, name: string): void {
+    this.store.statement('UPDATE nodes SET name = ? WHERE id = ?').run(name, id);
+  }
+
+  setStatus(id: string, status: Node['status'], detail: string | null): void {
+    this.store.statement('UPDATE nodes SET status = ?, detail = ? WHERE id = ?').run(status, detail, id);
+  }
+
+  noteHeartbeat(id: string, at: string, resources: Resources | undefined): void {
+    this.store
+      .statement('UPDATE nodes SET last_heartbeat_at = ?, resources = coalesce(?, resources) WHERE id = ?')
+      .run(at, resources ? JSON.stringify(resources) : null, id);
+  }
+
+  private select(clause: string, ...values: unknown[]): Node[] {
+    return this.store
+      .statement<NodeRow>(`${SELECT} ${clause}`)
+      .all(...values)
+      .map(toNode);
+  }
+}

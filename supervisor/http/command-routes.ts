@@ -1,0 +1,40 @@
+import type { FastifyInstance } from 'fastify';
+import { z } from 'zod';
+import { CATALOGUE } from '../../protocol/commands/index.js';
+import { HalError } from '../../protocol/errors.js';
+import type { Tokens } from '../access/index.js';
+import type { Dispatcher } from '../commands/index.js';
+
+const Fields = z.record(z.string(), z.unknown());
+
+/** A blank query parameter or a JSON null means that the argument is not given. */
+export function givenFields(fields: unknown, blank: '' | null): Record<string, unknown> {
+  const parsed = Fields.safeParse(fields ?? {});
+  if (!parsed.success) throw new HalError('bad_request', 'The body must be a JSON object.');
+  return Object.fromEntries(Object.entries(parsed.data).filter(([, value]) => value !== blank));
+}
+
+export function addCommandRoutes(api: FastifyInstance, tokens: Tokens, dispatcher: Dispatcher): void {
+  for (const command of CATALOGUE) {
+    const { method, path, status } = command.route;
+    api.route({
+      method,
+      url: path.replace(/\{(\w+)\}/g, ':$1'),
+      async handler({ headers, params, query, body }, reply) {
+        const input = {
+          ...givenFields({ ...Object(query) }, ''),
+          ...givenFields(body, null),
+          ...Object(params),
+        };
+        const idempotencyKey = headers['idempotency-key']?.toString();
+        const result = await dispatcher.dispatch(
+          command,
+          input,
+          tokens.actorOf(headers.authorization),
+          idempotencyKey,
+        );
+        return reply.status(status).send(result);
+      },
+    });
+  }
+}

@@ -1,0 +1,2 @@
+export { listen } from './listen.js';
+export { buildHttpServer } from './server.js';

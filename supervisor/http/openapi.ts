@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { VERSION } from '../../platform/version.js';
+import {
+  API_PREFIX,
+  CATALOGUE,
+  type Command,
+  EVENT_STREAM_PATH,
+  EventFilter,
+} from '../../protocol/commands/index.js';
+import { ErrorBody } from '../../protocol/errors.js';
+
+type Json = Record<string, unknown>;
+
+function schemaOf(schema: z.ZodType, io: 'input' | 'output'): Json {
+  const { $schema: _, ...json } = z.toJSONSchema(schema, { io });
+  return json;
+}
+
+function jsonContent(schema: Json): Json {
+  return { 'application/json': { schema } };
+}
+
+function parametersOf(args: z.ZodObject, isInPath: (name: string) => boolean): Json[] {
+  return Object.entries<z.ZodType>(args.shape).map(([name, schema]) => ({
+    name,
+    in: isInPath(name) ? 'path' : 'query',
+    required: !schema.safeParse(undefined).success,
+    schema: schemaOf(schema, 'input'),
+  }));
+}
+
+const REFUSAL = {
+  description: 'The cause and the fix',
+  content: jsonContent({ $ref: '#/components/schemas/Error' }),
+};
+const IDEMPOTENCY_KEY = { name: 'Idempotency-Key', in: 'header', schema: { type: 'string' } };
+
+function operationOf({ name, summary, access, route, args, result }: Command): Json {
+  const isInPath = (field: string): boolean => route.path.includes(`{${field}}`);
+  const parameters = parametersOf(args, isInPath);
+  const operation = {
+    operationId: name,
+    summary,
+    description: `Needs ${access} access.`,
+    responses: {
+      [route.status]: { description: summary, content: jsonContent(schemaOf(result, 'output')) },
+      default: REFUSAL,
+    },
+  };
+  if (route.method === 'GET') return { ...operation, parameters };
+
+  const body = z.strictObject(
+    Object.fromEntries(Object.entries<z.ZodType>(args.shape).filter(([field]) => !isInPath(field))),
+  );
+  return {
+    ...operation,
+    parameters: [...parameters.filter((parameter) => parameter.in === 'path'), IDEMPOTENCY_KEY],
+    requestBody: { content: jsonContent(schemaOf(body, 'input')) },
+  };
+}
+
+const EVENT_STREAM = {
+  operationId: 'followEvents',
+  summary: 'Follow events: from now on, or after `after` or Last-Event-ID.',
+  parameters: [
+    ...parametersOf(EventFilter, () => false),
+    { name: 'Last-Event-ID', in: 'header', schema: { type: 'string' } },
+  ],
+  responses: {
+    200: { description: "Each message's data is an Event", content: { 'text/event-stream': {} } },
+    default: REFUSAL,
+  },
+};
+
+/** The OpenAPI document, from the command catalogue. */
+export function describeApi(): Json {
+  const paths: Record<string, Json> = { [API_PREFIX + EVENT_STREAM_PATH]: { get: EVENT_STREAM } };
+  for (const command of CATALOGUE) {
+    const path = API_PREFIX + command.route.path;
+    paths[path] = { ...paths[path], [command.route.method.toLowerCase()]: operationOf(command) };
+  }
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Hal-o-swarm', version: VERSION },
+    security: [{ token: [] }],
+    paths,
+    components: {
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      schemas: { Error: schemaOf(z.object({ error: ErrorBody }), 'output') },
+    },
+  };
+}

@@ -1,0 +1,75 @@
+import Fastify, { type FastifyInstance } from 'fastify';
+import type { Logger } from '../../platform/log.js';
+import { API_PREFIX } from '../../protocol/commands/index.js';
+import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
+import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
+import type { Tokens } from '../access/index.js';
+import type { Dispatcher } from '../commands/index.js';
+import type { Hub } from '../hub/index.js';
+import { addCommandRoutes } from './command-routes.js';
+import { addEventStream, type EventSource } from './event-stream.js';
+import { acceptNodes } from './node-upgrade.js';
+import { describeApi } from './openapi.js';
+
+export interface HttpNeeds {
+  tokens: Tokens;
+  dispatcher: Dispatcher;
+  eventSource: EventSource;
+  hub: Hub;
+  log: Logger;
+}
+
+/** REST, the event stream and the nodes' WebSockets, on one port. */
+export function buildHttpServer({ tokens, dispatcher, eventSource, hub, log }: HttpNeeds): FastifyInstance {
+  const app = Fastify({
+    bodyLimit: MAX_FRAME_BYTES,
+    forceCloseConnections: true,
+    routerOptions: { maxParamLength: 2000 },
+  });
+  readBodiesAsJson(app);
+
+  app.setErrorHandler((thrown, request, reply) => {
+    const error = explain(thrown);
+    if (error.code === 'internal')
+      log.error({ err: thrown }, `${request.method} ${request.routeOptions.url} failed.`);
+    return reply.status(error.status).send({ error: error.toBody() });
+  });
+  app.setNotFoundHandler(({ method, url }) => {
+    throw new HalError('unknown_route', `There is no route ${method} ${url.split('?')[0]}.`);
+  });
+
+  app.get('/healthz', () => ({ status: 'ok' }));
+  void app.register(
+    async (api) => {
+      // Before the body is read, so that a stranger cannot make the supervisor parse anything.
+      api.addHook('onRequest', async ({ headers }) => void tokens.actorOf(headers.authorization));
+      api.get('/openapi.json', describeApi);
+      addCommandRoutes(api, tokens, dispatcher);
+      addEventStream(api, tokens, eventSource);
+    },
+    { prefix: API_PREFIX },
+  );
+  acceptNodes(app.server, tokens, hub, log);
+  return app;
+}
+
+/** Whatever its Content-Type says: `curl -d` calls JSON a form. */
+function readBodiesAsJson(app: FastifyInstance): void {
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', { parseAs: 'string' }, async (_request: unknown, body: string) => {
+    try {
+      return body.trim() === '' ? undefined : JSON.parse(body);
+    } catch (error) {
+      throw new HalError('bad_request', `The body is not JSON: ${messageOf(error)}.`);
+    }
+  });
+}
+
+function explain(thrown: unknown): HalError {
+  const code = codeOf(thrown) ?? '';
+  if (code === 'FST_ERR_CTP_BODY_TOO_LARGE')
+    return new HalError('too_large', 'The body is larger than 1 MiB.');
+  return code.startsWith('FST_ERR_CTP')
+    ? new HalError('bad_request', `${messageOf(thrown)}.`)
+    : HalError.from(thrown);
+}

@@ -1,0 +1,121 @@
+import type { Logger } from '../../platform/log.js';
+import { HalError } from '../../protocol/errors.js';
+import type { EventsFrame, WireEvent } from '../../protocol/wire.js';
+import type { EventLog, NewEvent } from '../events/index.js';
+import type { Statement, Store } from '../store/index.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE streams (
+     node_id TEXT NOT NULL, stream TEXT NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (node_id, stream)) WITHOUT ROWID;`,
+];
+
+const UTC_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
+
+export interface Sender {
+  readonly node: { id: string; name: string };
+  acknowledge(stream: string, seq: number): void;
+  /** The events were not stored. The node still has them, and has to send them again. */
+  askToResend(error: HalError): void;
+}
+
+export type GapListener = (node: Sender['node'], firstMissing: number, lastMissing: number) => void;
+
+/** A sender's events of one stream. */
+interface Delivery {
+  sender: Sender;
+  stream: string;
+  items: WireEvent[];
+}
+
+/** Group commit: all events that arrive in one turn of the event loop share a transaction and its fsync. */
+export class Intake {
+  private readonly readPosition: Statement<{ seq: number }>;
+  private readonly writePosition: Statement;
+  private readonly latestOf = new Map<Sender, Delivery>();
+  private waiting: Delivery[] = [];
+
+  constructor(
+    private readonly store: Store,
+    private readonly events: EventLog,
+    private readonly onGap: GapListener,
+    private readonly log: Logger,
+  ) {
+    store.migrate('hub', MIGRATIONS);
+    this.readPosition = store.statement('SELECT seq FROM streams WHERE node_id = ? AND stream = ?');
+    this.writePosition = store.statement('REPLACE INTO streams VALUES (?, ?, ?)');
+  }
+
+  accept(sender: Sender, { stream, items }: EventsFrame): void {
+    if (this.waiting.length === 0) setImmediate(() => this.commit());
+
+    const latest = this.latestOf.get(sender);
+    if (latest?.stream === stream) {
+      latest.items.push(...items);
+    } else {
+      const delivery = { sender, stream, items };
+      this.waiting.push(delivery);
+      this.latestOf.set(sender, delivery);
+    }
+  }
+
+  commit(): void {
+    const deliveries = this.waiting;
+    if (deliveries.length === 0) return;
+    this.waiting = [];
+    this.latestOf.clear();
+
+    try {
+      const positions = this.storeAll(deliveries);
+      deliveries.forEach(({ sender, stream }, index) => sender.acknowledge(stream, positions[index] ?? 0));
+    } catch (error) {
+      const failure = HalError.from(error);
+      this.log.error(`Events cannot be stored, so none is acknowledged: ${failure.explanation}`);
+      for (const { sender } of deliveries) sender.askToResend(failure);
+    }
+  }
+
+  private storeAll(deliveries: Delivery[]): number[] {
+    const append = (event: NewEvent): void => this.events.append(event);
+    try {
+      return this.store.transaction(() => deliveries.map((delivery) => this.storeDelivery(delivery, append)));
+    } catch (error) {
+      if (HalError.from(error).code === 'storage_failed') throw error;
+      return deliveries.map((delivery) => this.storeOneByOne(delivery));
+    }
+  }
+
+  /** A projection has thrown. Its event is kept without it, or it would block the node's stream for ever. */
+  private storeOneByOne(delivery: Delivery): number {
+    const positions = delivery.items.map((item) => {
+      const single = { ...delivery, items: [item] };
+      try {
+        return this.store.transaction(() => this.storeDelivery(single, (event) => this.events.append(event)));
+      } catch (error) {
+        this.log.error({ err: error, type: item.type }, 'An event could not be projected.');
+        return this.store.transaction(() => this.storeDelivery(single, (event) => this.events.keep(event)));
+      }
+    });
+    return positions.at(-1) ?? 0;
+  }
+
+  /** Gives the number up to which the stream is stored. */
+  private storeDelivery(
+    { sender: { node }, stream, items }: Delivery,
+    append: (event: NewEvent) => unknown,
+  ): number {
+    let position = this.readPosition.get(node.id, stream)?.seq ?? 0;
+    for (const { seq, at, type, project, runId, sessionId, key, data } of items) {
+      if (seq <= position) continue;
+      if (seq > position + 1) this.onGap(node, position + 1, seq - 1);
+
+      append({ at: inUtc(at), type, node, project, runId, sessionId, key: key && `${node.id}/${key}`, data });
+      position = seq;
+    }
+    this.writePosition.run(node.id, stream, position);
+    return position;
+  }
+}
+
+function inUtc(time: string): string {
+  return UTC_TIME.test(time) ? time : new Date(Date.parse(time) || Date.now()).toISOString();
+}

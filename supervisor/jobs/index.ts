@@ -1,0 +1,53 @@
+import { EventEmitter } from 'node:events';
+import { type JobEnd, jobFinished, jobStarted } from '../../protocol/events/index.js';
+import type { EventLog } from '../events/index.js';
+import type { Store } from '../store/index.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE jobs (
+     id TEXT PRIMARY KEY, node_id TEXT NOT NULL, run_id TEXT, outcome TEXT, exit_code INTEGER, output TEXT);
+   CREATE INDEX running_jobs_by_run ON jobs (run_id) WHERE outcome IS NULL;`,
+];
+
+/** The jobs of all nodes, as their events tell. */
+export class Jobs {
+  /** Emitted inside the transaction that stores the job's end. */
+  readonly changes = new EventEmitter<{ finished: [end: JobEnd, runId: string | null] }>();
+
+  constructor(
+    private readonly store: Store,
+    events: EventLog,
+  ) {
+    store.migrate('jobs', MIGRATIONS);
+
+    events.on(jobStarted, ({ node, runId }, { jobId }) => {
+      store
+        .statement('INSERT OR IGNORE INTO jobs (id, node_id, run_id) VALUES (?, ?, ?)')
+        .run(jobId, node?.id, runId ?? null);
+    });
+    events.on(jobFinished, ({ node }, end) => {
+      const job = store
+        .statement<{ run_id: string | null }>(
+          `UPDATE jobs SET outcome = ?, exit_code = ?, output = ?
+           WHERE id = ? AND node_id = ? AND outcome IS NULL RETURNING run_id`,
+        )
+        .get(end.outcome, end.exitCode, end.output, end.jobId, node?.id);
+      if (job) this.changes.emit('finished', end, job.run_id);
+    });
+  }
+
+  endOf(jobId: string): JobEnd | undefined {
+    return this.store
+      .statement<JobEnd>(
+        'SELECT id AS jobId, outcome, exit_code AS exitCode, output FROM jobs WHERE id = ? AND outcome IS NOT NULL',
+      )
+      .get(jobId);
+  }
+
+  runningOf(runId: string): string[] {
+    const rows = this.store
+      .statement<{ id: string }>('SELECT id FROM jobs WHERE run_id = ? AND outcome IS NULL')
+      .all(runId);
+    return rows.map(({ id }) => id);
+  }
+}

@@ -1,0 +1,95 @@
+import { randomInt } from 'node:crypto';
+import { HalError } from '../../protocol/errors.js';
+import { runStarted } from '../../protocol/events/index.js';
+import type { Node } from '../../protocol/records.js';
+import { snapshotRef } from '../../protocol/requests.js';
+import { didYouMean, shorten } from '../../protocol/text.js';
+import type { Hold } from '../../protocol/workflows.js';
+import type { EventLog } from '../events/index.js';
+import { matchName, type NodeTable } from '../fleet/index.js';
+import type { Lifecycle } from './lifecycle.js';
+import type { NewRun, RunRow, RunTable } from './table.js';
+
+/** Without the characters that are easily misread. */
+const ID_ALPHABET = '23456789abcdefghjkmnpqrstuvwxyz';
+const ID_LENGTH = 6;
+
+export const NODE_HOLD = 'node';
+
+export function nodeHold({ name, status }: Node, run: Pick<RunRow, 'session_id'>): Hold | null {
+  if (status !== 'offline') return null;
+  const detail = `Node ${name} is offline. The run goes on when it returns.`;
+  return { state: null, reason: run.session_id === null ? 'no_node' : 'node_offline', detail };
+}
+
+export function dirtyNotice(runId: string): string {
+  return `The directory had uncommitted changes. The snapshot ${snapshotRef(runId, 'start')} keeps them as they were.`;
+}
+
+export interface Application extends Pick<NewRun, 'project' | 'goal' | 'verify' | 'model'> {
+  node: Node;
+  dirty: boolean;
+  by: string;
+}
+
+/** Lets runs in: every run passes `admit`. */
+export class Admission {
+  constructor(
+    private readonly table: RunTable,
+    private readonly nodes: NodeTable,
+    private readonly lifecycle: Lifecycle,
+    private readonly events: EventLog,
+    private readonly launch: (run: RunRow) => void,
+  ) {}
+
+  /** The named node, else the one that last worked on the project, else the least busy one that is there. */
+  place(project: string, nodeName: string | undefined): Node {
+    const candidates = this.nodes.withProject(project);
+    const names = candidates.map(({ name }) => name);
+    const lastNodeId = this.table.latestOf(project)?.node_id;
+    const load = ({ id, status }: Node): number =>
+      (status === 'online' ? 0 : 1e6) + this.table.liveOnNode(id).length;
+
+    const node =
+      nodeName === undefined
+        ? (candidates.find(({ id }) => id === lastNodeId) ??
+          candidates.toSorted((a, b) => load(a) - load(b))[0])
+        : candidates.find(({ name }) => name === matchName(nodeName, names));
+    if (node) return node;
+
+    if (nodeName === undefined)
+      throw new HalError('unknown_project', `No node has the project "${project}" any more.`);
+    const hint = didYouMean(nodeName, names) ?? `These nodes have it: ${names.join(', ')}.`;
+    throw new HalError('unknown_node', `There is no node "${nodeName}" with the project ${project}.`, hint);
+  }
+
+  requireFree(project: string): void {
+    const latest = this.table.latestOf(project);
+    if (latest?.ended_at !== null) return;
+    throw new HalError(
+      'project_busy',
+      `${project} already has a live run: ${latest.id}, which is ${latest.state}.`,
+    );
+  }
+
+  /** Call inside a transaction, which is what keeps two starts at once from both passing. */
+  admit({ node, dirty, by, ...settings }: Application): RunRow {
+    this.requireFree(settings.project);
+
+    const id = this.newId();
+    this.table.insert({ ...settings, id, node_id: node.id, notice: dirty ? dirtyNotice(id) : null });
+    const run = this.table.get(id);
+    this.events.record(runStarted, this.lifecycle.subjectOf(run), {
+      goal: run.goal && shorten(run.goal, 2000),
+      by,
+    });
+    this.lifecycle.change(id, { holds: { [NODE_HOLD]: nodeHold(this.nodes.get(node.id) ?? node, run) } });
+    this.launch(run);
+    return this.table.get(id);
+  }
+
+  private newId(): string {
+    const id = `r${Array.from({ length: ID_LENGTH }, () => ID_ALPHABET[randomInt(ID_ALPHABET.length)]).join('')}`;
+    return this.table.find(id) ? this.newId() : id;
+  }
+}

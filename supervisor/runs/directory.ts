@@ -1,0 +1,102 @@
+import type { EventFilter } from '../../protocol/commands/index.js';
+import { HalError } from '../../protocol/errors.js';
+import { isFinal, type Run } from '../../protocol/records.js';
+import { didYouMean } from '../../protocol/text.js';
+import { type Actor, maySee } from '../access/index.js';
+import { matchName, type NodeTable, requireProject } from '../fleet/index.js';
+import type { Sessions } from '../sessions/index.js';
+import type { RunRow, RunTable } from './table.js';
+import { workflowIdOf } from './workflows.js';
+
+/** Finds runs by what people type, and shows them as the API's records. */
+export class RunDirectory {
+  constructor(
+    private readonly table: RunTable,
+    private readonly nodes: NodeTable,
+    private readonly sessions: Sessions,
+    private readonly workflowUrl: (workflowId: string) => string | null,
+  ) {}
+
+  project(typed: string, actor: Actor): string {
+    return requireProject(typed, this.projectNames(actor));
+  }
+
+  optionalProject(typed: string | undefined, actor: Actor): string | undefined {
+    return typed === undefined ? undefined : this.project(typed, actor);
+  }
+
+  /** Refuses a filter that names an unknown project or run, as an empty log would hide the slip. */
+  eventFilter(typed: EventFilter, actor: Actor): EventFilter {
+    const run = typed.run === undefined ? undefined : this.byId(typed.run, actor).id;
+    return { ...typed, run, project: this.optionalProject(typed.project, actor) };
+  }
+
+  byId(id: string, actor: Actor): RunRow {
+    const run = this.table.find(id);
+    if (run && maySee(actor, run.project)) return run;
+    throw new HalError('unknown_target', `There is no run "${id}".`);
+  }
+
+  /** What a target names. A project means its latest run, and may have none. */
+  resolve(target: string, actor: Actor): { project: string; run: RunRow | undefined } {
+    const run = this.table.find(this.sessions.get(target)?.runId ?? target);
+    if (run && maySee(actor, run.project)) return { project: run.project, run };
+
+    const known = this.projectNames(actor);
+    const project = matchName(target, known);
+    if (project !== undefined) return { project, run: this.table.latestOf(project) };
+    throw new HalError(
+      'unknown_target',
+      `There is no project, run or session "${target}".`,
+      didYouMean(target, known),
+    );
+  }
+
+  liveRun(target: string, actor: Actor): RunRow {
+    const { project, run } = this.resolve(target, actor);
+    if (!run)
+      throw new HalError('unknown_target', `${project} has no run yet.`, 'Start one with `halctl start`.');
+    if (isFinal(run.state))
+      throw new HalError('run_finished', `Run ${run.id} on ${project} has ended: it is ${run.state}.`);
+    return run;
+  }
+
+  recordOf(runId: string): Run {
+    const run = this.table.get(runId);
+    const { id, project, state, reason, detail, notice, goal, verify, model, branch, summary } = run;
+    const workflowId = workflowIdOf(run);
+    return {
+      id,
+      project,
+      node: this.nodes.get(run.node_id)?.name ?? run.node_id,
+      state,
+      reason,
+      detail,
+      notice,
+      goal,
+      verify,
+      model,
+      role: null,
+      sessionId: run.session_id,
+      sessionIds: this.sessions.rootIdsOf(id),
+      costUsd: this.sessions.costOfRun(id),
+      branch,
+      baseCommit: run.base_commit,
+      commit: run.result_commit,
+      verified: run.verified === 1,
+      summary,
+      parentId: null,
+      planId: null,
+      workflowId,
+      temporalUrl: this.workflowUrl(workflowId),
+      createdAt: run.created_at,
+      endedAt: run.ended_at,
+    };
+  }
+
+  private projectNames(actor: Actor): string[] {
+    return [...this.nodes.projectNames(), ...this.table.projectNames()].filter((project) =>
+      maySee(actor, project),
+    );
+  }
+}

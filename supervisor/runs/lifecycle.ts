@@ -1,0 +1,72 @@
+import { EventEmitter } from 'node:events';
+import { runChanged, runDone, runFailed, runKilled, runWaiting } from '../../protocol/events/index.js';
+import { type FinalState, isFinal } from '../../protocol/records.js';
+import type { Hold, News } from '../../protocol/workflows.js';
+import type { EventLog, Subject } from '../events/index.js';
+import type { NodeTable } from '../fleet/index.js';
+import type { Store } from '../store/index.js';
+import { liveState, type ShownState } from './state.js';
+import type { RunRow, RunTable } from './table.js';
+
+/** The source of the hold under which a run waits for `resume` or `inject`. */
+export const PERSON_HOLD = 'person';
+
+export interface Change {
+  set?: Partial<Omit<RunRow, keyof ShownState | 'id' | 'version' | 'ended_at'>>;
+  /** Holds by their source, which alone places and lifts them. Null lifts. */
+  holds?: Record<string, Hold | null>;
+  end?: { state: FinalState; reason?: string; detail?: string };
+  /** A few words for the run's workflow, which is then signalled. It needs none for a change of its own. */
+  news?: string | undefined;
+}
+
+/** The one place where a run's state changes. */
+export class Lifecycle {
+  /** Emitted inside the transaction of the change. */
+  readonly changes = new EventEmitter<{ news: [run: RunRow, news: News]; ended: [run: RunRow] }>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly table: RunTable,
+    private readonly events: EventLog,
+    private readonly nodes: NodeTable,
+  ) {}
+
+  /** Applies a change and works out the state that follows. A final run never changes. */
+  change(runId: string, { set = {}, holds = {}, end, news }: Change): void {
+    this.store.transaction(() => {
+      const before = this.table.get(runId);
+      if (isFinal(before.state)) return;
+
+      for (const [source, hold] of Object.entries(holds)) this.table.setHold(runId, source, hold);
+      const shown: ShownState = end
+        ? { reason: null, detail: null, ...end }
+        : liveState({ ...before, ...set }, this.table.holdsOf(runId));
+      const ending = end ? { ended_at: new Date().toISOString(), epoch: before.epoch + 1 } : {};
+      this.table.update(runId, { ...set, ...shown, ...ending, version: before.version + 1 });
+
+      const after = this.table.get(runId);
+      if (after.state !== before.state || after.reason !== before.reason) this.logState(after);
+      if (end) this.changes.emit('ended', after);
+      if (news !== undefined) this.changes.emit('news', after, { version: after.version, why: news });
+    });
+  }
+
+  subjectOf({ id, project, node_id, session_id }: RunRow): Subject {
+    return { node: this.nodes.get(node_id), project, runId: id, sessionId: session_id };
+  }
+
+  private logState(run: RunRow): void {
+    const { state, reason, detail } = run;
+    if (state === 'done') {
+      const outcome = { commit: run.result_commit, verified: run.verified === 1, summary: run.summary };
+      return this.events.record(runDone, this.subjectOf(run), outcome);
+    }
+    const ownEvents: Partial<Record<RunRow['state'], typeof runChanged>> = {
+      waiting: runWaiting,
+      failed: runFailed,
+      killed: runKilled,
+    };
+    this.events.record(ownEvents[state] ?? runChanged, this.subjectOf(run), { state, reason, detail });
+  }
+}

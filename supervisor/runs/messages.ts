@@ -1,0 +1,64 @@
+import type { Messages } from '../../activities/index.js';
+import { runInjected, runResumed } from '../../protocol/events/index.js';
+import { shorten } from '../../protocol/text.js';
+import type { EventLog } from '../events/index.js';
+import type { Store } from '../store/index.js';
+import type { Lifecycle } from './lifecycle.js';
+import type { RunTable } from './table.js';
+
+interface MessageRow {
+  id: number;
+  run_id: string;
+  /** Null for a plain `resume`. */
+  text: string | null;
+  author: string;
+  delivered: number;
+}
+
+/** What people tell a run. A message is a row until its session has it, so no restart loses one. */
+export class RunMessages implements Messages {
+  constructor(
+    private readonly store: Store,
+    private readonly runs: RunTable,
+    private readonly lifecycle: Lifecycle,
+    private readonly events: EventLog,
+  ) {}
+
+  add(runId: string, text: string | null, author: string): void {
+    this.store
+      .statement('INSERT INTO messages (run_id, text, author) VALUES (?, ?, ?)')
+      .run(runId, text, author);
+  }
+
+  oldestUndelivered(runId: string): number | null {
+    return this.select('run_id = ? AND NOT delivered ORDER BY id LIMIT 1', runId)[0]?.id ?? null;
+  }
+
+  deliveredTexts(runId: string): string[] {
+    return this.select('run_id = ? AND delivered ORDER BY id', runId).flatMap(({ text }) => text ?? []);
+  }
+
+  textOf(messageId: number): string | null {
+    return this.select('id = ?', messageId)[0]?.text ?? null;
+  }
+
+  markDelivered(messageId: number): void {
+    this.store.transaction(() => {
+      const [message] = this.select('id = ? AND NOT delivered', messageId);
+      if (!message) return;
+      this.store.statement('UPDATE messages SET delivered = 1 WHERE id = ?').run(messageId);
+
+      const subject = this.lifecycle.subjectOf(this.runs.get(message.run_id));
+      if (message.text === null) this.events.record(runResumed, subject, { cause: 'requested' });
+      else
+        this.events.record(runInjected, subject, {
+          message: shorten(message.text, 2000),
+          by: message.author,
+        });
+    });
+  }
+
+  private select(clause: string, value: string | number): MessageRow[] {
+    return this.store.statement<MessageRow>(`SELECT * FROM messages WHERE ${clause}`).all(value);
+  }
+}

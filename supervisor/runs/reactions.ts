@@ -1,0 +1,49 @@
+import { sessionBusy, sessionIdle } from '../../protocol/events/index.js';
+import { endRun } from '../../protocol/requests.js';
+import type { EventLog, NewEvent } from '../events/index.js';
+import type { Fleet } from '../fleet/index.js';
+import type { PostedRequests } from '../hub/index.js';
+import { NODE_HOLD, nodeHold } from './admission.js';
+import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
+import type { RunTable } from './table.js';
+
+/** How runs follow their sessions and nodes, and how a node hears that a run has ended. */
+export function wireReactions(needs: {
+  table: RunTable;
+  lifecycle: Lifecycle;
+  events: EventLog;
+  fleet: Fleet;
+  requests: PostedRequests;
+}): void {
+  const { table, lifecycle, events, fleet, requests } = needs;
+
+  function changeRunOf({ runId, sessionId, node }: NewEvent, change: Change): void {
+    const run = runId ? table.find(runId) : undefined;
+    if (run && run.session_id === sessionId && run.node_id === node?.id) lifecycle.change(run.id, change);
+  }
+
+  // A run that waits for a person goes on when that person prompts it in the harness.
+  events.on(sessionBusy, (event) =>
+    changeRunOf(event, {
+      set: { phase: 'working', backoff: null },
+      holds: { [PERSON_HOLD]: null },
+      news: 'a turn began',
+    }),
+  );
+  events.on(sessionIdle, (event) => changeRunOf(event, { news: 'a turn ended' }));
+
+  // Also when a node only reconnects: a step that its absence failed waits for this news.
+  fleet.changes.on('node', (node) => {
+    for (const run of table.liveOnNode(node.id)) {
+      lifecycle.change(run.id, {
+        holds: { [NODE_HOLD]: nodeHold(node, run) },
+        news: `node ${node.name} is ${node.status}`,
+      });
+    }
+  });
+
+  // Straight to the node, so that a kill works while Temporal is down.
+  lifecycle.changes.on('ended', ({ id: runId, node_id: nodeId, epoch }) => {
+    requests.post({ nodeId, runId }, endRun, 'end', { runId, epoch });
+  });
+}

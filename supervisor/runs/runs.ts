@@ -1,0 +1,94 @@
+import { type RunActivities, runActivities, RunRequests } from '../../activities/index.js';
+import type { Logger } from '../../platform/log.js';
+import { resolvePolicy } from '../../protocol/config/intervention.js';
+import type { ProjectConfig, SupervisorConfig } from '../../protocol/config/supervisor.js';
+import type { Policy } from '../../protocol/workflows.js';
+import type { Capability } from '../capability.js';
+import type { CommandHandler } from '../commands/index.js';
+import type { EventLog } from '../events/index.js';
+import type { Fleet } from '../fleet/index.js';
+import type { Hub, PostedRequests } from '../hub/index.js';
+import type { Outbox } from '../outbox/index.js';
+import type { Sessions } from '../sessions/index.js';
+import type { Store } from '../store/index.js';
+import type { Workflows } from '../temporal/index.js';
+import { Admission } from './admission.js';
+import { RunDirectory } from './directory.js';
+import { Lifecycle } from './lifecycle.js';
+import { RunMessages } from './messages.js';
+import { wireReactions } from './reactions.js';
+import { startHandler } from './start-command.js';
+import { steeringHandlers } from './steering-commands.js';
+import { RunTable } from './table.js';
+import { WorkflowPort } from './workflow-port.js';
+import { RunWorkflows } from './workflows.js';
+
+export interface RunsNeeds {
+  config: Pick<SupervisorConfig, 'projects' | 'auto_intervention'>;
+  store: Store;
+  events: EventLog;
+  outbox: Outbox;
+  hub: Hub;
+  posted: PostedRequests;
+  fleet: Fleet;
+  sessions: Sessions;
+  workflows: Workflows;
+  log: Logger;
+}
+
+/** Runs: their admission, their state, their holds, and the commands that steer them. */
+export class Runs implements Capability {
+  readonly table: RunTable;
+  readonly lifecycle: Lifecycle;
+  readonly directory: RunDirectory;
+  readonly messages: RunMessages;
+  readonly port: WorkflowPort;
+  readonly requests: RunRequests;
+  readonly commands: CommandHandler[];
+  readonly activities: RunActivities;
+
+  private readonly runWorkflows: RunWorkflows;
+
+  constructor(private readonly needs: RunsNeeds) {
+    const { store, events, outbox, hub, fleet, sessions, workflows, log } = needs;
+    const { nodes } = fleet;
+    const table = (this.table = new RunTable(store));
+    const lifecycle = (this.lifecycle = new Lifecycle(store, table, events, nodes));
+    const directory = (this.directory = new RunDirectory(table, nodes, sessions, (id) =>
+      workflows.urlOf(id),
+    ));
+    const messages = (this.messages = new RunMessages(store, table, lifecycle, events));
+
+    this.runWorkflows = new RunWorkflows({ store, table, lifecycle, nodes, outbox, workflows, log });
+    this.port = new WorkflowPort({
+      store,
+      table,
+      lifecycle,
+      messages,
+      sessions,
+      events,
+      policyOf: this.policyOf,
+    });
+    this.requests = new RunRequests(this.port, hub);
+    this.activities = runActivities(this.port, this.requests);
+
+    const admission = new Admission(table, nodes, lifecycle, events, (run) => this.runWorkflows.launch(run));
+    this.commands = [
+      startHandler({ admission, directory, hub, configOf: this.configOf }),
+      ...steeringHandlers({ directory, lifecycle, messages, sessions, hub }),
+    ];
+    wireReactions({ table, lifecycle, events, fleet, requests: needs.posted });
+  }
+
+  start(): void {
+    this.runWorkflows.start();
+  }
+
+  readonly configOf = (project: string): ProjectConfig => {
+    const { projects } = this.needs.config;
+    return (Object.hasOwn(projects, project) ? projects[project] : undefined) ?? {};
+  };
+
+  readonly policyOf = (project: string): Policy =>
+    resolvePolicy(this.needs.config.auto_intervention, this.configOf(project).auto_intervention);
+}

@@ -1,0 +1,61 @@
+import { pause } from '../../platform/waiting.js';
+import { startCommand } from '../../protocol/commands/index.js';
+import type { ProjectConfig } from '../../protocol/config/supervisor.js';
+import { codeOf, HalError } from '../../protocol/errors.js';
+import { describeWorkspace } from '../../protocol/requests.js';
+import { type CommandHandler, handleAfter } from '../commands/index.js';
+import type { Hub } from '../hub/index.js';
+import type { Admission } from './admission.js';
+import type { RunDirectory } from './directory.js';
+
+const LOOK_TIMEOUT_MS = 5000;
+
+export function startHandler(needs: {
+  admission: Admission;
+  directory: RunDirectory;
+  hub: Hub;
+  configOf: (project: string) => ProjectConfig;
+}): CommandHandler {
+  const { admission, directory, hub, configOf } = needs;
+
+  /** Gives undefined if the node is away or slow. The run then finds out when it begins. */
+  async function lookAt(
+    nodeId: string,
+    project: string,
+  ): Promise<{ dirty: boolean; hasNotes: boolean } | undefined> {
+    const answer = hub
+      .request(nodeId, describeWorkspace, `describe/${project}`, { project })
+      .catch((error: unknown) => {
+        if (codeOf(error) === 'bad_directory') throw error;
+        return undefined;
+      });
+    return Promise.race([answer, pause(LOOK_TIMEOUT_MS).then(() => undefined)]);
+  }
+
+  return handleAfter(startCommand, async (args, actor) => {
+    const project = directory.project(args.project, actor);
+    admission.requireFree(project);
+    const node = admission.place(project, args.node);
+    const workspace = await lookAt(node.id, project);
+
+    const config = configOf(project);
+    const goal = args.goal ?? config.goal ?? null;
+    if (goal === null && !workspace?.hasNotes) {
+      const why = workspace
+        ? 'its .context/ describes no work'
+        : `node ${node.name} cannot be asked for its notes`;
+      throw new HalError('no_goal', `${project} has no goal in the config, and ${why}.`);
+    }
+
+    const settings = {
+      project,
+      goal,
+      verify: args.verify ?? config.verify ?? null,
+      model: args.model ?? config.model ?? null,
+    };
+    return () =>
+      directory.recordOf(
+        admission.admit({ ...settings, node, dirty: workspace?.dirty ?? false, by: actor.name }).id,
+      );
+  });
+}

@@ -1,0 +1,17 @@
+import type { Hold } from '../../protocol/workflows.js';
+import type { RunRow } from './table.js';
+
+export type ShownState = Pick<RunRow, 'state' | 'reason' | 'detail'>;
+
+/** The state of a live run. A hold that needs a person shows before any other. */
+export function liveState(run: Pick<RunRow, 'phase' | 'backoff' | 'session_id'>, holds: Hold[]): ShownState {
+  const hold =
+    holds.find(({ state }) => state === 'paused') ??
+    holds.find(({ state }) => state === 'waiting') ??
+    holds[0];
+  if (hold) {
+    const state = hold.state ?? (run.session_id === null ? 'queued' : run.phase);
+    return { state, reason: hold.reason, detail: hold.detail };
+  }
+  return { state: run.phase, reason: run.backoff === null ? null : 'backoff', detail: run.backoff };
+}

@@ -1,0 +1,68 @@
+import { injectCommand, killCommand, resumeCommand } from '../../protocol/commands/index.js';
+import type { Run } from '../../protocol/records.js';
+import { endRun } from '../../protocol/requests.js';
+import { type CommandHandler, handle } from '../commands/index.js';
+import type { Hub } from '../hub/index.js';
+import type { Sessions } from '../sessions/index.js';
+import type { RunDirectory } from './directory.js';
+import { type Lifecycle, PERSON_HOLD } from './lifecycle.js';
+import type { RunMessages } from './messages.js';
+import type { RunRow } from './table.js';
+
+export function steeringHandlers(needs: {
+  directory: RunDirectory;
+  lifecycle: Lifecycle;
+  messages: RunMessages;
+  sessions: Sessions;
+  hub: Hub;
+}): CommandHandler[] {
+  const { directory, lifecycle, messages, sessions, hub } = needs;
+
+  function touch(run: RunRow, news: string): Run {
+    lifecycle.change(run.id, {
+      set: { touches: run.touches + 1, backoff: null },
+      holds: { [PERSON_HOLD]: null },
+      news,
+    });
+    return directory.recordOf(run.id);
+  }
+
+  /** A run that is busy, being checked, or about to be prompted needs no nudge. Nor does one that only failed a step. */
+  function needsNudge(run: RunRow): boolean {
+    if (run.session_id === null || sessions.lastTurn(run.session_id) === null) return false;
+    if (run.state === 'verifying' || run.reason === 'snapshot_failed') return false;
+    return messages.oldestUndelivered(run.id) === null;
+  }
+
+  return [
+    handle(resumeCommand, ({ target }, actor) => {
+      const run = directory.liveRun(target, actor);
+      if (needsNudge(run)) messages.add(run.id, null, actor.name);
+      return touch(run, `${actor.name} resumed the run`);
+    }),
+
+    handle(injectCommand, ({ target, message }, actor) => {
+      const run = directory.liveRun(target, actor);
+      messages.add(run.id, message, actor.name);
+      return touch(run, `${actor.name} injected a message`);
+    }),
+
+    handle(
+      killCommand,
+      ({ target }, actor) => {
+        const { id } = directory.liveRun(target, actor);
+        lifecycle.change(id, {
+          end: { state: 'killed', detail: `Killed by ${actor.name}.` },
+          news: 'the run was killed',
+        });
+        return directory.recordOf(id);
+      },
+      {
+        async unrecorded({ target }, actor) {
+          const { id, node_id, epoch } = directory.liveRun(target, actor);
+          await hub.request(node_id, endRun, `${id}/end`, { runId: id, epoch: epoch + 1 });
+        },
+      },
+    ),
+  ];
+}

@@ -1,0 +1,121 @@
+import type { CheckedRuns, LiveRun, RunRecords, SessionRecords } from '../../activities/index.js';
+import { HalError } from '../../protocol/errors.js';
+import { runResumed, runSnapshot } from '../../protocol/events/index.js';
+import { isFinal } from '../../protocol/records.js';
+import { type Beginning, type PinnedCommit, snapshotRef } from '../../protocol/requests.js';
+import type { Basis, Hold, Policy, RunHandle, RunView } from '../../protocol/workflows.js';
+import type { EventLog } from '../events/index.js';
+import type { Sessions } from '../sessions/index.js';
+import type { Store } from '../store/index.js';
+import { dirtyNotice } from './admission.js';
+import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
+import type { RunMessages } from './messages.js';
+import type { RunTable } from './table.js';
+
+export interface WorkflowPortNeeds {
+  store: Store;
+  table: RunTable;
+  lifecycle: Lifecycle;
+  messages: RunMessages;
+  sessions: Sessions;
+  events: EventLog;
+  policyOf(project: string): Policy;
+}
+
+/** Runs as their workflows' activities read and change them. */
+export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
+  constructor(private readonly needs: WorkflowPortNeeds) {}
+
+  view({ runId, generation }: RunHandle): RunView {
+    const { table, sessions, messages } = this.needs;
+    const run = table.find(runId);
+    if (!run)
+      throw new HalError(
+        'unknown_target',
+        `This supervisor has no run ${runId}.`,
+        'Give each supervisor its own namespace.',
+      );
+
+    return {
+      version: run.version,
+      state: run.state,
+      over: isFinal(run.state) || run.generation !== generation,
+      epoch: run.epoch,
+      touches: run.touches,
+      holds: table.holdsOf(runId),
+      baseTree: run.base_tree,
+      session:
+        run.session_id === null ? null : { id: run.session_id, turn: sessions.lastTurn(run.session_id) },
+      undeliveredMessageId: messages.oldestUndelivered(runId),
+      policy: this.needs.policyOf(run.project),
+    };
+  }
+
+  current(basis: Basis): LiveRun {
+    const { over, epoch } = this.view(basis);
+    if (over || epoch !== basis.epoch)
+      throw new HalError('superseded', `Run ${basis.runId} was stopped meanwhile.`);
+
+    const { id, project, node_id, goal, verify, model, session_id } = this.needs.table.get(basis.runId);
+    return { id, project, nodeId: node_id, goal, verify, model, sessionId: session_id };
+  }
+
+  recordBeginning(runId: string, { branch, baseCommit, tree, dirty }: Beginning): void {
+    const { store, table, lifecycle, events } = this.needs;
+    store.transaction(() => {
+      const notice = dirty ? dirtyNotice(runId) : null;
+      lifecycle.change(runId, { set: { branch, base_commit: baseCommit, base_tree: tree, notice } });
+      const subject = { ...lifecycle.subjectOf(table.get(runId)), key: `${runId}/begin` };
+      events.record(runSnapshot, subject, { ref: snapshotRef(runId, 'start'), dirty });
+    });
+  }
+
+  pointAtSession(runId: string, sessionId: string): void {
+    this.needs.lifecycle.change(runId, { set: { session_id: sessionId, phase: 'working', backoff: null } });
+  }
+
+  recordResume({ runId, turnId }: Basis, cause: string): void {
+    const { table, lifecycle, events } = this.needs;
+    events.record(
+      runResumed,
+      { ...lifecycle.subjectOf(table.get(runId)), key: `${runId}/after/${turnId}` },
+      { cause },
+    );
+  }
+
+  showBackoff(basis: Basis, detail: string): void {
+    this.changeIfStanding(basis, { set: { backoff: detail } });
+  }
+
+  showVerifying(basis: Basis): void {
+    if (this.needs.table.get(basis.runId).phase !== 'verifying')
+      this.changeIfStanding(basis, { set: { phase: 'verifying' } });
+  }
+
+  holdForPerson(basis: Basis, hold: Hold): void {
+    this.changeIfStanding(basis, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold } });
+  }
+
+  failToStart(basis: Basis, detail: string): void {
+    this.changeIfStanding(basis, { end: { state: 'failed', reason: 'start_failed', detail } });
+  }
+
+  complete(basis: Basis, { commit, branch, verified }: PinnedCommit & { verified: boolean }): void {
+    const view = this.view(basis);
+    if (view.undeliveredMessageId !== null) return;
+
+    const summary = view.session?.turn?.report.summary || null;
+    this.changeIfStanding(basis, {
+      set: { result_commit: commit, branch, verified: Number(verified), summary },
+      end: { state: 'done' },
+    });
+  }
+
+  /** A workflow decides on a view that is a moment old. What a person or a session has done since then wins. */
+  private changeIfStanding(basis: Basis, change: Change): void {
+    const { over, epoch, touches, session } = this.view(basis);
+    const isSame =
+      epoch === basis.epoch && touches === basis.touches && (session?.turn?.id ?? null) === basis.turnId;
+    if (!over && isSame) this.needs.lifecycle.change(basis.runId, change);
+  }
+}

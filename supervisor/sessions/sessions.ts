@@ -1,0 +1,134 @@
+import type { Page, Session } from '../../protocol/records.js';
+import { Turn } from '../../protocol/turns.js';
+import { type Actor, VISIBLE, visibleTo } from '../access/index.js';
+import type { EventLog } from '../events/index.js';
+import type { NodeTable } from '../fleet/index.js';
+import { rowsBefore, type Store, toPage } from '../store/index.js';
+import { trackSessions } from './tracker.js';
+
+const SELECT = `
+  SELECT rowid AS position, id, node_id AS nodeId, project, run_id AS runId, parent_id AS parentId, status, model,
+         compactions, current_task AS currentTask, started_at AS startedAt, last_activity_at AS lastActivityAt
+  FROM sessions`;
+
+type SessionRow = Omit<Session, 'node' | 'tokens' | 'contextTokens' | 'contextLimit' | 'costUsd'> & {
+  position: number;
+  nodeId: string;
+};
+
+interface UsageTotals {
+  prompt: number;
+  completion: number;
+  microUsd: number | null;
+  model: string | null;
+  contextTokens: number | null;
+  contextLimit: number | null;
+}
+
+/** The session tracker. */
+export class Sessions {
+  constructor(
+    private readonly store: Store,
+    events: EventLog,
+    private readonly nodes: NodeTable,
+  ) {
+    trackSessions(store, events);
+  }
+
+  get(id: string): Session | undefined {
+    return this.select('WHERE id = @id', { id }).map((row) => this.toSession(row))[0];
+  }
+
+  page(
+    filter: { project: string | undefined; after: string | undefined; limit: number },
+    actor: Actor,
+  ): Page<Session> {
+    const ofProject = filter.project === undefined ? '' : 'AND project = @project';
+    const rows = this.select(
+      `WHERE rowid < @before AND ${VISIBLE} ${ofProject} ORDER BY rowid DESC LIMIT @limit + 1`,
+      {
+        ...filter,
+        ...visibleTo(actor),
+        before: rowsBefore(filter.after),
+      },
+    );
+    return toPage(rows, filter.limit, {
+      cursorOf: ({ position }) => position,
+      itemOf: (row) => this.toSession(row),
+    });
+  }
+
+  /** The sessions that have not ended, of one project or of all. */
+  open(actor: Actor, project?: string): Session[] {
+    const ofProject = project === undefined ? '' : 'AND project = @project';
+    const rows = this.select(`WHERE status != 'ended' AND ${VISIBLE} ${ofProject} ORDER BY rowid`, {
+      ...visibleTo(actor),
+      project,
+    });
+    return rows.map((row) => this.toSession(row));
+  }
+
+  ofRun(runId: string): Session[] {
+    return this.select('WHERE run_id = @runId ORDER BY rowid', { runId }).map((row) => this.toSession(row));
+  }
+
+  rootIdsOf(runId: string): string[] {
+    return this.select('WHERE run_id = @runId AND parent_id IS NULL ORDER BY rowid', { runId }).map(
+      ({ id }) => id,
+    );
+  }
+
+  /** With its children's. Null before the first model call. */
+  costOfRun(runId: string): number | null {
+    const total = this.store
+      .statement<{ microUsd: number | null }>(
+        'SELECT sum(micro_usd) AS microUsd FROM usage WHERE session_id IN (SELECT id FROM sessions WHERE run_id = ?)',
+      )
+      .get(runId);
+    return toUsd(total?.microUsd);
+  }
+
+  /** The turn that ended last, or null while one is open. */
+  lastTurn(id: string): Turn | null {
+    const row = this.store
+      .statement<{ turn: string | null }>('SELECT turn FROM sessions WHERE id = ?')
+      .get(id);
+    return row?.turn ? Turn.parse(JSON.parse(row.turn)) : null;
+  }
+
+  private select(clause: string, values: object): SessionRow[] {
+    return this.store.statement<SessionRow>(`${SELECT} ${clause}`).all(values);
+  }
+
+  private toSession({ position: _, nodeId, ...row }: SessionRow): Session {
+    const node = this.nodes.get(nodeId);
+    const usage = this.usageOf(row.id);
+    const { prompt = 0, completion = 0, contextTokens = null, contextLimit = null } = usage ?? {};
+    return {
+      ...row,
+      node: node?.name ?? nodeId,
+      status: node?.status === 'offline' && row.status !== 'ended' ? 'unreachable' : row.status,
+      model: usage?.model ?? row.model,
+      tokens: { prompt, completion, total: prompt + completion },
+      contextTokens,
+      contextLimit,
+      costUsd: toUsd(usage?.microUsd),
+    };
+  }
+
+  private usageOf(sessionId: string): UsageTotals | undefined {
+    // Beside max(), SQLite takes the plain columns from the row that has the maximum: the latest message.
+    return this.store
+      .statement<UsageTotals>(
+        `SELECT total(input + cache_read + cache_write) AS prompt, total(output + reasoning) AS completion,
+                sum(micro_usd) AS microUsd, max(event_id), model, context_limit AS contextLimit,
+                input + cache_read + cache_write + output + reasoning AS contextTokens
+         FROM usage WHERE session_id = ?`,
+      )
+      .get(sessionId);
+  }
+}
+
+function toUsd(microUsd: number | null | undefined): number | null {
+  return typeof microUsd === 'number' ? microUsd / 1e6 : null;
+}

@@ -1,0 +1,110 @@
+import {
+  sessionBusy,
+  sessionCompacted,
+  sessionCreated,
+  sessionEnded,
+  sessionError,
+  sessionIdle,
+  sessionTask,
+  sessionUsage,
+  toolExecuted,
+  type EventType,
+} from '../../protocol/events/index.js';
+import type { EventLog, NewEvent } from '../events/index.js';
+import type { Store } from '../store/index.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE sessions (
+     id TEXT NOT NULL UNIQUE, node_id TEXT NOT NULL, project TEXT, run_id TEXT, parent_id TEXT,
+     status TEXT NOT NULL DEFAULT 'idle', model TEXT, compactions INTEGER NOT NULL DEFAULT 0,
+     current_task TEXT, turn TEXT, started_at TEXT NOT NULL, last_activity_at TEXT NOT NULL);
+   CREATE INDEX sessions_by_run ON sessions (run_id) WHERE run_id IS NOT NULL;
+   CREATE INDEX sessions_by_project ON sessions (project);
+   CREATE TABLE usage (
+     session_id TEXT NOT NULL, message_id TEXT NOT NULL, event_id INTEGER NOT NULL, model TEXT NOT NULL,
+     input INTEGER NOT NULL, output INTEGER NOT NULL, reasoning INTEGER NOT NULL,
+     cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, micro_usd INTEGER, context_limit INTEGER,
+     PRIMARY KEY (session_id, message_id)) WITHOUT ROWID;`,
+];
+
+/** Projects the nodes' events into the sessions and their usage. A node can change only its own sessions. */
+export function trackSessions(store: Store, events: EventLog): void {
+  store.migrate('sessions', MIGRATIONS);
+
+  const upsert = store.statement(
+    `INSERT INTO sessions (id, node_id, project, run_id, started_at, last_activity_at) VALUES (?, ?, ?, ?, ?, ?)
+     ON CONFLICT (id) DO UPDATE SET last_activity_at = max(last_activity_at, excluded.last_activity_at)
+     WHERE node_id = excluded.node_id`,
+  );
+  const touch = ({ sessionId, node, project, runId, at }: NewEvent): void =>
+    void upsert.run(sessionId, node?.id, project ?? null, runId ?? null, at, at);
+
+  // Tool calls and usage come in floods, so a session's row is written once a commit for them.
+  const active = new Map<string, NewEvent>();
+  function touchActive(): void {
+    active.forEach(touch);
+    active.clear();
+  }
+  function touchLater(event: NewEvent): void {
+    if (!event.sessionId || !event.node) return;
+    active.set(event.sessionId, event);
+    store.beforeCommit(touchActive);
+  }
+
+  function project<Data>(
+    type: EventType<Data>,
+    assignments: string,
+    valuesOf: (data: Data) => unknown[] = () => [],
+  ): void {
+    const update = store.statement(
+      `UPDATE sessions SET ${assignments} WHERE id = ? AND node_id = ? AND status != 'ended'`,
+    );
+    events.on(type, (event, data) => {
+      if (!event.sessionId || !event.node) return;
+      touch(event);
+      update.run(...valuesOf(data), event.sessionId, event.node.id);
+    });
+  }
+
+  project(sessionCreated, 'parent_id = ?, model = ?', ({ parentId, model }) => [
+    parentId ?? null,
+    model ?? null,
+  ]);
+  project(sessionBusy, "status = 'busy', turn = NULL");
+  project(sessionError, "status = 'error'");
+  project(sessionIdle, 'status = ?, turn = ?', ({ turn }) => [
+    turn?.error ? 'error' : 'idle',
+    turn ? JSON.stringify(turn) : null,
+  ]);
+  project(sessionCompacted, 'compactions = compactions + 1');
+  project(sessionTask, 'current_task = ?', ({ currentTask }) => [currentTask]);
+  project(sessionEnded, "status = 'ended'");
+  events.on(toolExecuted, touchLater);
+
+  // A corrected figure keeps the message's place in the order.
+  const upsertUsage = store.statement(
+    `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+     ON CONFLICT DO UPDATE SET model = excluded.model, input = excluded.input, output = excluded.output,
+       reasoning = excluded.reasoning, cache_read = excluded.cache_read, cache_write = excluded.cache_write,
+       micro_usd = excluded.micro_usd, context_limit = excluded.context_limit`,
+  );
+  events.on(sessionUsage, (event, { messageId, model, tokens, costUsd, contextLimit }, eventId) => {
+    if (!event.sessionId) return;
+    const { input, output, reasoning = 0, cacheRead = 0, cacheWrite = 0 } = tokens;
+    const microUsd = costUsd === null ? null : Math.round(costUsd * 1e6);
+    upsertUsage.run(
+      event.sessionId,
+      messageId,
+      eventId,
+      model,
+      input,
+      output,
+      reasoning,
+      cacheRead,
+      cacheWrite,
+      microUsd,
+      contextLimit ?? null,
+    );
+    touchLater(event);
+  });
+}

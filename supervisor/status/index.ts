@@ -1,0 +1,70 @@
+import {
+  logsCommand,
+  runCommand,
+  runsCommand,
+  sessionsCommand,
+  statusCommand,
+} from '../../protocol/commands/index.js';
+import type { Run } from '../../protocol/records.js';
+import type { Alerts } from '../alerts/index.js';
+import type { Capability } from '../capability.js';
+import { handle } from '../commands/index.js';
+import type { EventReader } from '../events/index.js';
+import type { RunRow, Runs } from '../runs/index.js';
+import type { Sessions } from '../sessions/index.js';
+import { rowsBefore, toPage } from '../store/index.js';
+
+/** The commands that show runs, sessions and events. They read SQLite alone, so they work with Temporal down. */
+export function createStatus(needs: {
+  runs: Runs;
+  sessions: Sessions;
+  alerts: Alerts;
+  reader: EventReader;
+}): Capability {
+  const { sessions, alerts, reader } = needs;
+  const { table, directory } = needs.runs;
+  const recordOf = ({ id }: RunRow): Run => directory.recordOf(id);
+
+  const status = handle(statusCommand, ({ target }, actor) => {
+    if (target === undefined) {
+      return {
+        runs: table.latest(actor).map(recordOf),
+        sessions: sessions.open(actor),
+        alerts: alerts.list(),
+      };
+    }
+    const { project, run } = directory.resolve(target, actor);
+    const ofRun = run ? sessions.ofRun(run.id) : [];
+    const outsideRuns = sessions.open(actor, project).filter(({ runId }) => runId === null);
+    return { runs: run ? [recordOf(run)] : [], sessions: [...ofRun, ...outsideRuns], alerts: alerts.list() };
+  });
+
+  const runs = handle(runsCommand, ({ project, after, limit }, actor) => {
+    const filter = {
+      project: directory.optionalProject(project, actor),
+      before: rowsBefore(after),
+      limit: limit + 1,
+    };
+    return toPage(table.newestFirst(filter, actor), limit, {
+      cursorOf: ({ position }) => position,
+      itemOf: recordOf,
+    });
+  });
+
+  const logs = handle(logsCommand, ({ tail, limit, ...typed }, actor) => {
+    const filter = directory.eventFilter(typed, actor);
+    return tail === undefined ? reader.page(filter, actor, limit) : reader.tail(filter, actor, tail);
+  });
+
+  return {
+    commands: [
+      status,
+      runs,
+      logs,
+      handle(runCommand, ({ id }, actor) => recordOf(directory.byId(id, actor))),
+      handle(sessionsCommand, ({ project, after, limit }, actor) =>
+        sessions.page({ project: directory.optionalProject(project, actor), after, limit }, actor),
+      ),
+    ],
+  };
+}

@@ -1,0 +1,26 @@
+import { HalError } from '../../protocol/errors.js';
+import type { Page } from '../../protocol/records.js';
+
+/** Makes a page from rows that were selected with a limit of one more, which shows whether another follows. */
+export function toPage<Row, Item>(
+  rows: Row[],
+  limit: number,
+  { cursorOf, itemOf }: { cursorOf: (row: Row) => string | number; itemOf: (row: Row) => Item },
+): Page<Item> {
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return {
+    items: rows.slice(0, limit).map(itemOf),
+    next: last === undefined ? null : String(cursorOf(last)),
+  };
+}
+
+/** The cursor of a list that goes from the highest row number down. */
+export function rowsBefore(after: string | undefined): number {
+  if (after === undefined) return Number.MAX_SAFE_INTEGER;
+  if (/^\d+$/.test(after)) return Number(after);
+  throw new HalError(
+    'bad_request',
+    `"${after}" is not a cursor.`,
+    'Pass the `next` of the page before as `after`.',
+  );
+}

@@ -1,0 +1,111 @@
+import Database from 'better-sqlite3';
+import { codeOf, HalError } from '../../protocol/errors.js';
+
+export type Statement<Row = never> = Database.Statement<unknown[], Row>;
+
+/** The one SQLite database. A commit is on disk when it returns. */
+export class Store {
+  private readonly db: Database.Database;
+  private readonly beforeCommitHooks = new Set<() => void>();
+  private readonly afterCommitHooks = new Set<() => void>();
+  private knownMigrations = 0;
+
+  constructor(private readonly file: string) {
+    this.db = openDatabase(file);
+  }
+
+  /** `Row` is what the query selects. Preparing takes microseconds: only a hot path needs to keep the result. */
+  statement<Row = never>(sql: string): Statement<Row> {
+    return this.db.prepare<unknown[], Row>(sql);
+  }
+
+  /** Applies those of a capability's migrations that the database has not had. They are numbered by position. */
+  migrate(capability: string, migrations: string[]): void {
+    const select = this.statement<{ version: number }>('SELECT version FROM migrations WHERE capability = ?');
+    const applied = select.get(capability)?.version ?? 0;
+    if (applied > migrations.length) throw this.writtenByNewerVersion();
+
+    this.knownMigrations += migrations.length;
+    if (applied === migrations.length) return;
+    this.transaction(() => {
+      for (const sql of migrations.slice(applied)) this.db.exec(sql);
+      this.statement('REPLACE INTO migrations VALUES (?, ?)').run(capability, migrations.length);
+    });
+  }
+
+  /** Call when every capability has migrated. The total tells of capabilities that this version lacks. */
+  seal(): void {
+    const stored = Number(this.db.pragma('user_version', { simple: true }));
+    if (stored > this.knownMigrations) throw this.writtenByNewerVersion();
+    if (stored < this.knownMigrations) this.db.pragma(`user_version = ${this.knownMigrations}`);
+  }
+
+  /** Runs `work` in a transaction of its own, or as part of the one that is open. */
+  transaction<Result>(work: () => Result): Result {
+    if (this.db.inTransaction) return work();
+
+    let result: Result;
+    try {
+      result = this.commit(work);
+    } catch (error) {
+      this.afterCommitHooks.clear();
+      throw error;
+    } finally {
+      this.beforeCommitHooks.clear();
+    }
+
+    const hooks = [...this.afterCommitHooks];
+    this.afterCommitHooks.clear();
+    for (const hook of hooks) hook();
+    return result;
+  }
+
+  /** Runs a hook once at the end of the open transaction, however often it was asked for. */
+  beforeCommit(hook: () => void): void {
+    this.beforeCommitHooks.add(hook);
+  }
+
+  /** Runs a hook once, if and when the open transaction has committed. */
+  afterCommit(hook: () => void): void {
+    this.afterCommitHooks.add(hook);
+  }
+
+  close(): void {
+    this.db.close();
+  }
+
+  private commit<Result>(work: () => Result): Result {
+    return this.db
+      .transaction(() => {
+        const result = work();
+        for (const hook of this.beforeCommitHooks) hook();
+        return result;
+      })
+      .immediate();
+  }
+
+  private writtenByNewerVersion(): HalError {
+    return new HalError(
+      'data_folder_newer',
+      `${this.file} was written by a newer version of hal-supervisor.`,
+    );
+  }
+}
+
+function openDatabase(file: string): Database.Database {
+  try {
+    const db = new Database(file);
+    db.pragma('journal_mode = WAL');
+    db.pragma('synchronous = FULL');
+    db.pragma('foreign_keys = ON');
+    db.exec('CREATE TABLE IF NOT EXISTS migrations (capability TEXT PRIMARY KEY, version INTEGER NOT NULL)');
+    return db;
+  } catch (error) {
+    if (!/^SQLITE_(NOTADB|CORRUPT|CANTOPEN)/.test(codeOf(error) ?? '')) throw error;
+    throw new HalError(
+      'storage_failed',
+      `${file} is not a usable database.`,
+      'Restore it, or set another `data_dir`.',
+    );
+  }
+}

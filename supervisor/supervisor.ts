@@ -1,0 +1,54 @@
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { aborted } from '../platform/daemon.js';
+import type { Logger } from '../platform/log.js';
+import type { SupervisorConfig } from '../protocol/config/supervisor.js';
+import { assemble } from './assembly.js';
+import { listen } from './http/index.js';
+import { Store } from './store/index.js';
+import { Temporal } from './temporal/index.js';
+
+export interface SupervisorOptions {
+  config: SupervisorConfig;
+  /** Already locked. */
+  dataFolder: string;
+  anyPort: boolean;
+  log: Logger;
+  onReady: (addresses: { url: string; temporalUrl: string | null }) => void;
+}
+
+/** Runs the supervisor until `stopping` aborts. Whatever it has opened it closes, also when the start fails. */
+export async function runSupervisor(options: SupervisorOptions, stopping: AbortSignal): Promise<void> {
+  const dataFolder = realpathSync(options.dataFolder);
+  const store = new Store(join(dataFolder, 'hal.db'));
+  try {
+    const temporal = await Temporal.open({ ...options, dataFolder }, stopping);
+    await serve(options, store, temporal, stopping).finally(() => temporal.close());
+  } catch (error) {
+    // A stop in the middle of the start is no failure.
+    if (!stopping.aborted) throw error;
+  } finally {
+    store.close();
+  }
+}
+
+async function serve(
+  { config, log, onReady }: SupervisorOptions,
+  store: Store,
+  temporal: Temporal,
+  stopping: AbortSignal,
+): Promise<void> {
+  const { app, capabilities, activities, alerts } = assemble(config, store, temporal.workflows, log);
+  try {
+    const url = await listen(app, config.server.host, config.server.port);
+    for (const capability of capabilities) await capability.start?.();
+    temporal.serve(activities, alerts);
+
+    onReady({ url, temporalUrl: temporal.endpoint.uiUrl });
+    await aborted(stopping);
+  } finally {
+    for (const capability of capabilities.toReversed()) await capability.stop?.();
+    // Not awaited: it would wait for a WebSocket that never said hello.
+    void app.close();
+  }
+}

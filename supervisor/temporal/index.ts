@@ -1,0 +1,2 @@
+export { Temporal } from './temporal.js';
+export type { WorkflowEnd, Workflows } from './workflows.js';

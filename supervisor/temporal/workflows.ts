@@ -1,0 +1,150 @@
+import {
+  CancelledFailure,
+  Client,
+  Connection,
+  TerminatedFailure,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowFailedError,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import { defineSearchAttributeKey } from '@temporalio/common';
+import { backoffMs, pause } from '../../platform/waiting.js';
+import {
+  type News,
+  NEWS_SIGNAL,
+  SEARCH_ATTRIBUTES,
+  TASK_QUEUE,
+  WORKFLOW_TASK_TIMEOUT,
+} from '../../protocol/workflows.js';
+import type { Endpoint } from './endpoint.js';
+import { prepareNamespace } from './namespace.js';
+
+const CALL_DEADLINE_MS = 5000;
+const WATCH_BACKOFF = { firstMs: 500, ceilingMs: 3000 };
+
+/** With gRPC's defaults, a client needs many seconds to notice that the server is back. */
+const QUICK_RECONNECT = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 1000 };
+
+export type WorkflowEnd = 'completed' | 'failed' | 'cancelled' | 'terminated' | 'missing';
+
+export interface WorkflowStart {
+  type: string;
+  id: string;
+  input: unknown;
+  summary: string;
+  attributes: Record<keyof typeof SEARCH_ATTRIBUTES, string>;
+}
+
+/** Starts, signals and watches workflows. It connects when it is first used, so Temporal may be down at the start. */
+export class Workflows {
+  private readonly connection: Connection;
+  private readonly client: Client;
+  private readonly closing = new AbortController();
+  private prepared: Promise<boolean> | undefined;
+
+  constructor(private readonly endpoint: Endpoint) {
+    this.connection = Connection.lazy({
+      ...endpoint.connection,
+      channelArgs: QUICK_RECONNECT,
+      connectTimeout: CALL_DEADLINE_MS,
+    });
+    this.client = new Client({ connection: this.connection, namespace: endpoint.namespace });
+  }
+
+  urlOf(workflowId: string): string | null {
+    const { uiUrl, namespace } = this.endpoint;
+    const path = ['namespaces', namespace, 'workflows', workflowId].map(encodeURIComponent).join('/');
+    return uiUrl && `${uiUrl.replace(/\/+$/, '')}/${path}`;
+  }
+
+  /** Rejects if Temporal cannot be used. Resolves with whether the namespace has Hal's search attributes. */
+  async probe(): Promise<boolean> {
+    return this.call(async (hasAttributes) => {
+      await this.connection.workflowService.describeNamespace({ namespace: this.endpoint.namespace });
+      return hasAttributes;
+    });
+  }
+
+  /** Ids are never reused, so a workflow that was started before counts as success. */
+  async start({ type, id, input, summary, attributes }: WorkflowStart): Promise<void> {
+    const values = new Map(Object.entries(attributes));
+    const typedSearchAttributes = Object.entries(SEARCH_ATTRIBUTES).map(([field, name]) => ({
+      key: defineSearchAttributeKey(name, 'KEYWORD'),
+      value: values.get(field) ?? '',
+    }));
+
+    await this.call(async (hasAttributes) => {
+      await this.client.workflow
+        .start(type, {
+          taskQueue: TASK_QUEUE,
+          workflowId: id,
+          workflowIdReusePolicy: 'REJECT_DUPLICATE',
+          workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+          args: [input],
+          staticSummary: summary.replace(/[\\`*_[\]<>#|~!]/g, '\\$&'),
+          typedSearchAttributes: hasAttributes ? typedSearchAttributes : [],
+        })
+        .catch(ignore(WorkflowExecutionAlreadyStartedError));
+    });
+  }
+
+  /** A workflow that has ended or is gone needs no news. Whoever watches it deals with that. */
+  async signal(id: string, news: News): Promise<void> {
+    await this.call(() =>
+      this.client.workflow.getHandle(id).signal(NEWS_SIGNAL, news).catch(ignore(WorkflowNotFoundError)),
+    );
+  }
+
+  /** Waits through any outage until the workflow has ended. `onEnd` is called again if it throws. */
+  async watch(id: string, onEnd: (end: WorkflowEnd) => void): Promise<void> {
+    const { signal } = this.closing;
+    for (let failures = 0; !signal.aborted; failures++) {
+      try {
+        const end = await this.endOf(id);
+        if (!signal.aborted) onEnd(end);
+        return;
+      } catch {
+        await pause(backoffMs(failures, WATCH_BACKOFF), signal);
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.connection.close();
+  }
+
+  private async endOf(id: string): Promise<WorkflowEnd> {
+    try {
+      await this.client.workflow.getHandle(id).result();
+      return 'completed';
+    } catch (error) {
+      if (error instanceof WorkflowNotFoundError) return 'missing';
+      if (!(error instanceof WorkflowFailedError)) throw error;
+      if (error.cause instanceof CancelledFailure) return 'cancelled';
+      return error.cause instanceof TerminatedFailure ? 'terminated' : 'failed';
+    }
+  }
+
+  private async call<Result>(work: (hasAttributes: boolean) => Promise<Result>): Promise<Result> {
+    try {
+      this.prepared ??= this.withDeadline(() => prepareNamespace(this.connection, this.endpoint));
+      const hasAttributes = await this.prepared;
+      return await this.withDeadline(() => work(hasAttributes));
+    } catch (error) {
+      // The server that comes back may be a new one, with none of Hal's settings.
+      this.prepared = undefined;
+      throw error;
+    }
+  }
+
+  private async withDeadline<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.connection.withDeadline(Date.now() + CALL_DEADLINE_MS, work);
+  }
+}
+
+function ignore(expected: abstract new (...args: never[]) => Error): (error: unknown) => void {
+  return (error) => {
+    if (!(error instanceof expected)) throw error;
+  };
+}

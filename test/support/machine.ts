@@ -1,0 +1,94 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type ModelCall, offlineEnv, type ScriptedModel, startModel } from '../../demo/model/index.js';
+import { endMarked, findMarked } from '../../platform/processes.js';
+import { findTemporalCli } from '../../supervisor/temporal/cli.js';
+import type { Behaviour } from './model.js';
+import { Program, type ProgramName } from './program.js';
+import { Repository } from './repository.js';
+
+const MARK = 'HAL_UP';
+
+/** A user's machine in a temporary folder: a home, repositories, and a scripted model in place of a provider. */
+export class Machine {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'hal-test-')));
+  env: NodeJS.ProcessEnv = {};
+
+  private readonly repositories = new Map<string, Repository>();
+  private readonly behaviours = new Map<string, Behaviour>();
+  private readonly programs: Program[] = [];
+  private model: ScriptedModel | undefined;
+
+  static async create() {
+    const machine = new Machine();
+    machine.model = await startModel({
+      respond: (call) => machine.behaviours.get(machine.projectOf(call) ?? '')?.(call),
+    });
+
+    const home = join(machine.root, 'home');
+    mkdirSync(home);
+    machine.env = {
+      PATH: process.env.PATH,
+      ...offlineEnv({ home, modelUrl: machine.model.url }),
+      HAL_HOME: join(machine.root, 'hal'),
+      TEMPORAL_CLI: await findTemporalCli({ onInstall: () => {} }),
+      // Every process that a test starts inherits it, so that none outlives the test.
+      [MARK]: machine.root,
+    };
+    return machine;
+  }
+
+  path(...parts: string[]) {
+    return join(this.root, ...parts);
+  }
+
+  /** Makes the project's repository the first time. */
+  repository(project: string, files?: Record<string, string> | null) {
+    const repository =
+      this.repositories.get(project) ?? new Repository(this.path('projects', project), files);
+    this.repositories.set(project, repository);
+    return repository;
+  }
+
+  writeJson(name: string, value: unknown) {
+    writeFileSync(this.path(name), JSON.stringify(value, null, 2));
+    return this.path(name);
+  }
+
+  teach(project: string, behaviour: Behaviour) {
+    this.behaviours.set(project, behaviour);
+  }
+
+  /** The calls that a project's sessions made to the model. */
+  calls(project: string) {
+    return (this.model?.requests ?? []).filter(
+      (call) => call.kind === 'chat' && this.projectOf(call) === project,
+    );
+  }
+
+  launch(name: ProgramName, args: string[], env: NodeJS.ProcessEnv = {}) {
+    const program = new Program(name, args, { ...this.env, ...env }, this.root);
+    this.programs.push(program);
+    return program;
+  }
+
+  processes() {
+    return findMarked(MARK, [this.root]);
+  }
+
+  logs() {
+    return this.programs.map(({ stderr }) => stderr).join('');
+  }
+
+  async destroy() {
+    for (const program of this.programs.toReversed()) await program.stop();
+    await endMarked(MARK, [this.root]);
+    await this.model?.close();
+    rmSync(this.root, { recursive: true, force: true });
+  }
+
+  private projectOf({ systemText }: ModelCall) {
+    return [...this.repositories].find(([, { directory }]) => systemText.includes(`${directory}\n`))?.[0];
+  }
+}

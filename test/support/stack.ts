@@ -1,0 +1,98 @@
+import { readFileSync } from 'node:fs';
+import { freePort } from '../../platform/ports.js';
+import { Api } from './api.js';
+import { Machine } from './machine.js';
+import type { Program } from './program.js';
+import { until } from './until.js';
+
+export const TOKEN = 'a-token-that-only-tests-use';
+
+/** Short waits, so that the ladder is climbed in seconds. */
+export const QUICK = {
+  resume_on_idle: { idle_threshold_minutes: 0.005, max_retries: 2 },
+  retry_on_error: { backoff_sec: 0.2, max_retries: 3 },
+  check_retries: 1,
+};
+
+export interface StackOptions {
+  /** Each project's section of the supervisor's config. */
+  projects?: Record<string, object>;
+  server?: object;
+  temporal?: object;
+  config?: object;
+}
+
+/** The built supervisor and agent, with embedded Temporal and the real opencode. */
+export class Stack {
+  supervisor!: Program;
+  agent!: Program;
+  readonly api: Api;
+
+  private constructor(
+    readonly machine: Machine,
+    readonly ports: { http: number; temporal: number; ui: number },
+    private options: StackOptions,
+  ) {
+    this.api = new Api(`http://127.0.0.1:${ports.http}`, TOKEN, () => machine.logs());
+  }
+
+  /** Starts nothing. */
+  static async prepare(options: StackOptions = {}) {
+    const ports = { http: await freePort(), temporal: await freePort(), ui: await freePort() };
+    return new Stack(await Machine.create(), ports, options);
+  }
+
+  static async start(options: StackOptions) {
+    const stack = await Stack.prepare(options);
+    try {
+      await stack.startAll();
+    } catch (error) {
+      await stack.machine.destroy();
+      throw error;
+    }
+    return stack;
+  }
+
+  async startAll() {
+    await Promise.all([this.startSupervisor(), this.startAgent()]);
+  }
+
+  supervisorConfig(changes: StackOptions = {}) {
+    const { projects, server, temporal, config } = { ...this.options, ...changes };
+    return this.machine.writeJson('supervisor.config.json', {
+      server: { host: '127.0.0.1', port: this.ports.http, auth_token: TOKEN, ...server },
+      temporal: { port: this.ports.temporal, ui_port: this.ports.ui, ...temporal },
+      auto_intervention: QUICK,
+      projects,
+      ...config,
+    });
+  }
+
+  async startSupervisor(changes: StackOptions = {}) {
+    this.options = { ...this.options, ...changes };
+    this.supervisor = this.machine.launch('hal-supervisor', ['--config', this.supervisorConfig()]);
+    await this.supervisor.says(/Listening on/);
+  }
+
+  async startAgent() {
+    const names = Object.keys(this.options.projects ?? {});
+    const projects = names.map((name) => ({ name, directory: this.machine.repository(name).directory }));
+    const config = { supervisor_url: this.api.url, auth_token: TOKEN, name: 'node-1', projects };
+    this.agent = this.machine.launch('hal-agent', [
+      '--config',
+      this.machine.writeJson('agent.config.json', config),
+    ]);
+    await this.agent.says(/Connected to/);
+  }
+
+  halctl(...args: string[]) {
+    return this.machine.launch('halctl', args, { HAL_URL: this.api.url, HAL_TOKEN: TOKEN });
+  }
+
+  async pidOf(server: 'temporal' | 'opencode'): Promise<number> {
+    const folder = server === 'temporal' ? 'supervisor/temporal' : 'agent/harness';
+    const read = () =>
+      JSON.parse(readFileSync(this.machine.path('hal', folder, 'process.json'), 'utf8')).process.pid;
+    return until(`${server} to run`, read);
+  }
+}
