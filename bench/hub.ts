@@ -1,0 +1,93 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import { findTemporalCli } from '../supervisor/temporal/cli.js';
+import type { Benchmark, Context, Figure } from './benchmark.js';
+import { applyLoad, CONNECTIONS, type Measurement, WINDOW } from './hub/load.js';
+import { baseline, hub, type Subject } from './hub/subjects.js';
+import { median } from './statistics.js';
+
+const TARGET_RATIO = 0.7;
+
+/** A subject's measurements, one a round. */
+interface Series {
+  subject: Subject;
+  rounds: Measurement[];
+}
+
+export const hubBenchmark: Benchmark = {
+  name: 'hub',
+  summary: `events stored and acknowledged; ${CONNECTIONS} nodes, ${WINDOW} in flight on each, one event a frame`,
+
+  async run(context) {
+    const temporalCli = await findTemporalCli({ onInstall: console.error, signal: context.signal });
+    const group = seriesOf(baseline('group'));
+    const plain = seriesOf(hub(temporalCli, { keyed: false }));
+    const keyed = seriesOf(hub(temporalCli, { keyed: true }));
+    const all = [seriesOf(baseline('echo')), seriesOf(baseline('row')), group, plain, keyed];
+
+    for (let round = 1; round <= context.rounds; round++) {
+      for (const { subject, rounds } of all) rounds.push(await measure(subject, context));
+      console.error(`Round ${round} of ${context.rounds}: ${all.map(describeLatest).join(', ')}`);
+    }
+
+    const target = { text: `≥ ${TARGET_RATIO} ×`, met: median(ratios(plain, group)) >= TARGET_RATIO };
+    return [
+      ...all.map(throughputFigure),
+      { ...ratioFigure(plain, group), target },
+      ratioFigure(keyed, group),
+    ];
+  },
+};
+
+function seriesOf(subject: Subject): Series {
+  return { subject, rounds: [] };
+}
+
+/** With a new process and an empty database, and with no other subject running. */
+async function measure(subject: Subject, context: Context): Promise<Measurement> {
+  context.signal.throwIfAborted();
+  const folder = mkdtempSync(join(context.folder, 'round-'));
+  const server = await subject.start(folder);
+  const measurement = await applyLoad(server.ready, subject.keyed, context.signal).finally(() =>
+    server.stop(),
+  );
+
+  const stored = subject.countStored?.(folder);
+  if (stored !== undefined && stored !== measurement.acknowledged) {
+    throw new Error(`${subject.name} acknowledged ${measurement.acknowledged} events, but stored ${stored}.`);
+  }
+  return measurement;
+}
+
+/** Round by round, because a machine's speed drifts more between minutes than within one. */
+function ratios(series: Series, reference: Series): number[] {
+  return series.rounds.map(
+    ({ eventsPerSecond }, round) => eventsPerSecond / (reference.rounds[round]?.eventsPerSecond ?? NaN),
+  );
+}
+
+function ratioFigure(series: Series, reference: Series): Figure {
+  const values = ratios(series, reference);
+  const range = `${Math.min(...values).toFixed(2)} to ${Math.max(...values).toFixed(2)}`;
+  return {
+    name: `${series.subject.name} ÷ ${reference.subject.name}`,
+    value: `${median(values).toFixed(2)} × (${range})`,
+  };
+}
+
+function throughputFigure({ subject, rounds }: Series): Figure {
+  const typical = (field: keyof Measurement): string => whole(median(rounds.map((round) => round[field])));
+  const latency = `p50 ${typical('p50Ms')} ms, p99 ${typical('p99Ms')} ms`;
+  return {
+    name: subject.name,
+    value: `${typical('eventsPerSecond')}/s of ${typical('bytesPerFrame')} B, ${latency}`,
+  };
+}
+
+function describeLatest({ subject, rounds }: Series): string {
+  return `${subject.name} ${whole(rounds.at(-1)?.eventsPerSecond ?? NaN)}/s`;
+}
+
+function whole(value: number): string {
+  return Math.round(value).toLocaleString('en');
+}
