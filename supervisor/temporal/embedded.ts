@@ -108,7 +108,10 @@ export class EmbeddedTemporal {
       ...DYNAMIC_CONFIG.flatMap((value) => ['--dynamic-config-value', value]),
       ...((await fetchesNews(command)) ? [NO_NEWS_FLAG] : []),
     ];
-    const env = { PATH: process.env.PATH, HOME: this.folder, HAL_UP: process.env.HAL_UP };
+    // The user's settings for their own Temporal clients are not meant for this server.
+    const env = Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_')),
+    );
     const isReady = (output: string): boolean => /^Temporal UI:|^UI:/m.test(output);
 
     return this.process.start({ command, args, env, details, isReady }, signal).catch((error: unknown) => {

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,7 +9,7 @@ import type { Behaviour } from './model.js';
 import { Program, type ProgramName } from './program.js';
 import { Repository } from './repository.js';
 
-const MARK = 'HAL_UP';
+const MARK = 'HAL_TEST';
 
 /** A user's machine in a temporary folder: a home, repositories, and a scripted model in place of a provider. */
 export class Machine {
@@ -73,8 +74,11 @@ export class Machine {
     return program;
   }
 
-  processes() {
-    return findMarked(MARK, [this.root]);
+  /** The processes that this machine's programs have started, by their command line. */
+  processes(command = /^/) {
+    const commandOf = (pid: number) =>
+      spawnSync('ps', ['-ww', '-o', 'args=', '-p', String(pid)], { encoding: 'utf8' }).stdout;
+    return findMarked(MARK, [this.root]).filter(({ pid }) => command.test(commandOf(pid)));
   }
 
   logs() {

@@ -35,7 +35,11 @@ export class Program {
 
   async says(pattern: RegExp) {
     const hasEnded = () => this.child.stderr?.closed === true && this.child.stdout?.closed === true;
-    await until(`the output ${pattern}`, () => pattern.test(this.output) || hasEnded(), () => this.output);
+    await until(
+      `the output ${pattern}`,
+      () => pattern.test(this.output) || hasEnded(),
+      () => this.output,
+    );
 
     const match = pattern.exec(this.output);
     if (!match) throw new Error(`The program ended without the output ${pattern}:\n${this.output}`);

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
+import { Client, Connection } from '@temporalio/client';
 import { freePort } from '../../platform/ports.js';
 import { Api } from './api.js';
 import { Machine } from './machine.js';
 import type { Program } from './program.js';
 import { until } from './until.js';
+import { WireProxy } from './wire-proxy.js';
 
 export const TOKEN = 'a-token-that-only-tests-use';
 
@@ -20,12 +22,15 @@ export interface StackOptions {
   server?: object;
   temporal?: object;
   config?: object;
+  /** Puts `stack.proxy` between the agent and the hub. */
+  proxied?: boolean;
 }
 
 /** The built supervisor and agent, with embedded Temporal and the real opencode. */
 export class Stack {
   supervisor!: Program;
   agent!: Program;
+  proxy!: WireProxy;
   readonly api: Api;
 
   private constructor(
@@ -39,7 +44,9 @@ export class Stack {
   /** Starts nothing. */
   static async prepare(options: StackOptions = {}) {
     const ports = { http: await freePort(), temporal: await freePort(), ui: await freePort() };
-    return new Stack(await Machine.create(), ports, options);
+    const stack = new Stack(await Machine.create(), ports, options);
+    if (options.proxied) stack.proxy = await WireProxy.start(stack.api.url);
+    return stack;
   }
 
   static async start(options: StackOptions) {
@@ -47,7 +54,7 @@ export class Stack {
     try {
       await stack.startAll();
     } catch (error) {
-      await stack.machine.destroy();
+      await stack.destroy();
       throw error;
     }
     return stack;
@@ -77,7 +84,12 @@ export class Stack {
   async startAgent() {
     const names = Object.keys(this.options.projects ?? {});
     const projects = names.map((name) => ({ name, directory: this.machine.repository(name).directory }));
-    const config = { supervisor_url: this.api.url, auth_token: TOKEN, name: 'node-1', projects };
+    const config = {
+      supervisor_url: this.proxy?.url ?? this.api.url,
+      auth_token: TOKEN,
+      name: 'node-1',
+      projects,
+    };
     this.agent = this.machine.launch('hal-agent', [
       '--config',
       this.machine.writeJson('agent.config.json', config),
@@ -85,8 +97,23 @@ export class Stack {
     await this.agent.says(/Connected to/);
   }
 
+  async destroy() {
+    await this.machine.destroy();
+    this.proxy?.close();
+  }
+
   halctl(...args: string[]) {
     return this.machine.launch('halctl', args, { HAL_URL: this.api.url, HAL_TOKEN: TOKEN });
+  }
+
+  async withTemporal<Value>(use: (client: Client) => Promise<Value>, port = this.ports.temporal) {
+    const connection = await Connection.connect({ address: `127.0.0.1:${port}` });
+    return use(new Client({ connection })).finally(() => connection.close());
+  }
+
+  async describeWorkflow(runId: string) {
+    const { workflowId } = await this.api.run(runId);
+    return this.withTemporal((client) => client.workflow.getHandle(workflowId).describe());
   }
 
   async pidOf(server: 'temporal' | 'opencode'): Promise<number> {

@@ -28,7 +28,7 @@ beforeAll(async () => {
     },
   });
 });
-afterAll(() => stack.machine.destroy());
+afterAll(() => stack.destroy());
 
 test('a run that stops halfway is resumed, fails verify once, repairs it, and is done', async () => {
   const { machine, api } = stack;

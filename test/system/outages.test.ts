@@ -1,0 +1,117 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { identify } from '../../platform/processes.js';
+import { awaitFile, byPrompt, REPORT_DONE, shell } from '../support/model.js';
+import { Stack } from '../support/stack.js';
+
+let stack: Stack;
+
+beforeAll(async () => {
+  stack = await Stack.start({
+    projects: { cut: {}, asleep: {}, killed: {}, away: {}, checking: {} },
+    server: { heartbeat_interval_sec: 1, heartbeat_timeout_count: 3 },
+    proxied: true,
+  });
+});
+afterAll(() => stack.destroy());
+
+const absences = {
+  cut: { leave: () => stack.proxy.lose(() => true), comeBack: () => stack.proxy.mend() },
+  asleep: { leave: () => stack.agent.signal('SIGSTOP'), comeBack: () => stack.agent.signal('SIGCONT') },
+};
+
+test.each(Object.entries(absences))(
+  'a node that is %s goes offline, and on its return the log has what happened, once and in order',
+  async (project, { leave, comeBack }) => {
+    const { machine, api } = stack;
+    const commands = [awaitFile('.context/go'), 'echo one', 'echo two'];
+    machine.teach(project, byPrompt([...commands.map(shell), REPORT_DONE]));
+    const { id } = await api.start(project, { verify: 'true' });
+    await api.until(
+      'the first command',
+      async () => machine.calls(project).length === 1 && (await api.run(id)).sessionId,
+    );
+
+    leave();
+    await api.reaches(id, 'working', 'node_offline');
+    expect(await api.nodes()).toMatchObject([{ status: 'offline' }]);
+    expect((await api.status(project)).sessions).toMatchObject([{ status: 'unreachable' }]);
+
+    machine.repository(project).write({ '.context/go': '' });
+    await api.until('the turn to end unseen', () => machine.calls(project).length === 5);
+    comeBack();
+
+    await api.reaches(id, 'done');
+    const tools = await api.events({ run: id, type: 'tool.execute.after' });
+    expect(tools.map(({ data }) => data.title)).toEqual([...commands, expect.stringContaining('done')]);
+    expect(await api.eventTypes(id, /session.(usage|idle)/)).toEqual([
+      ...Array(5).fill('session.usage'),
+      'session.idle',
+    ]);
+    expect(machine.calls(project)).toHaveLength(5);
+    expect(await api.events({ type: 'node.events_missing' })).toEqual([]);
+  },
+);
+
+/** Starts a run whose session has a command running, and another that it has set loose. */
+async function startWithProcesses(project: string) {
+  const { machine, api } = stack;
+  const loose = "setsid nohup sh -c 'echo $$ > .context/loose; exec sleep 600' >/dev/null 2>&1 &";
+  machine.teach(project, byPrompt([shell(loose), shell('echo $$ > .context/running; exec sleep 600')]));
+
+  const { id } = await api.start(project);
+  const pidIn = (file: string) =>
+    api.until(file, () => machine.repository(project).pidIn(`.context/${file}`));
+  const pids = [await pidIn('loose'), await pidIn('running')];
+  return { id, alive: () => pids.filter((pid) => identify(pid)) };
+}
+
+test("kill ends the session's processes while Temporal is down, and the run stays killed when it returns", async () => {
+  const { machine, api } = stack;
+  const { id, alive } = await startWithProcesses('killed');
+  const temporal = await stack.pidOf('temporal');
+  process.kill(temporal, 'SIGSTOP');
+
+  const { status, stdout } = await stack.halctl('kill', 'killed', '--json').finished();
+  expect([status, JSON.parse(stdout).state]).toEqual([0, 'killed']);
+  await api.logged(id, 'session.ended');
+  expect(alive()).toEqual([]);
+  await api.until('an alert', async () => (await api.status()).alerts[0]?.message.includes('Temporal'));
+
+  process.kill(temporal, 'SIGKILL');
+  await api.until('the alert to clear', async () => (await api.status()).alerts.length === 0);
+  await api.until(
+    'the workflow to end',
+    async () => (await stack.describeWorkflow(id)).status.name === 'COMPLETED',
+  );
+  expect(await api.run(id)).toMatchObject({ state: 'killed' });
+  expect(machine.calls('killed')).toHaveLength(2);
+  expect((await api.call('POST', `/sessions/${id}/resume`)).body.error.code).toBe('run_finished');
+});
+
+test('a node that is away gets a kill when it returns, and a run that was queued for it then starts', async () => {
+  const { machine, api } = stack;
+  const { id, alive } = await startWithProcesses('away');
+  stack.proxy.lose(() => true);
+  await api.reaches(id, 'working', 'node_offline');
+
+  await api.steer('kill', id);
+  machine.teach('away', byPrompt([REPORT_DONE]));
+  const next = await api.start('away');
+  expect(next).toMatchObject({ state: 'queued', reason: 'no_node' });
+  expect(alive()).toHaveLength(2);
+
+  stack.proxy.mend();
+  await api.reaches(next.id, 'done');
+  expect(alive()).toEqual([]);
+});
+
+test("kill ends a run's verify job", async () => {
+  const { machine, api } = stack;
+  machine.teach('checking', byPrompt([REPORT_DONE]));
+  const { id } = await api.start('checking', { verify: 'sleep 600 & echo $! > .context/pid; wait' });
+  const pid = await api.until('the job', () => machine.repository('checking').pidIn('.context/pid'));
+
+  await api.steer('kill', id);
+  expect((await api.logged(id, 'job.finished')).data.outcome).toBe('cancelled');
+  expect(identify(pid)).toBeUndefined();
+});
