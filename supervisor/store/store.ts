@@ -6,6 +6,7 @@ export type Statement<Row = never> = Database.Statement<unknown[], Row>;
 /** The one SQLite database. A commit is on disk when it returns. */
 export class Store {
   private readonly db: Database.Database;
+  private readonly statements = new Map<string, Statement<unknown>>();
   private readonly beforeCommitHooks = new Set<() => void>();
   private readonly afterCommitHooks = new Set<() => void>();
   private knownMigrations = 0;
@@ -14,9 +15,12 @@ export class Store {
     this.db = openDatabase(file);
   }
 
-  /** `Row` is what the query selects. Preparing takes microseconds: only a hot path needs to keep the result. */
-  statement<Row = never>(sql: string): Statement<Row> {
-    return this.db.prepare<unknown[], Row>(sql);
+  /** A statement, prepared once. `Row` is what it selects. Values are bound, and never part of `sql`. */
+  statement<Row = never>(sql: string): Statement<Row>;
+  statement(sql: string): Statement<unknown> {
+    const statement = this.statements.get(sql) ?? this.db.prepare(sql);
+    this.statements.set(sql, statement);
+    return statement;
   }
 
   /** Applies those of a capability's migrations that the database has not had. They are numbered by position. */

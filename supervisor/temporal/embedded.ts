@@ -16,7 +16,7 @@ const RESTART_BACKOFF = { firstMs: 200, ceilingMs: 10_000 };
 const ANSWER_TIMEOUT_MS = 5000;
 const NO_NEWS_FLAG = '--ui-disable-news-fetch';
 
-const DYNAMIC_CONFIG = [
+export const DYNAMIC_CONFIG = [
   'frontend.enableServerVersionCheck=false',
   // Without these three, no timer or retry takes less than a second.
   'history.timerProcessorMaxTimeShift="10ms"',

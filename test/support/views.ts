@@ -1,0 +1,36 @@
+import { resolvePolicy } from '../../protocol/config/intervention.js';
+import type { Report, Turn } from '../../protocol/turns.js';
+import type { RunView, SessionView } from '../../protocol/workflows.js';
+
+export function turnOf(status: Report['status'] = 'in_progress', changes: Partial<Turn> = {}): Turn {
+  return {
+    id: 't1',
+    prompts: [],
+    report: { status, summary: '' },
+    tree: 'base',
+    error: null,
+    interruptedBy: null,
+    ...changes,
+  };
+}
+
+export function sessionOf(turn: Turn | null, changes: Partial<SessionView> = {}): SessionView {
+  return { id: 's1', turn, ...changes };
+}
+
+/** A run under the default policy whose session's last turn is `turn`. */
+export function viewOf(turn: Turn | null, changes: Partial<RunView> = {}): RunView {
+  return {
+    version: 1,
+    state: 'working',
+    over: false,
+    epoch: 1,
+    touches: 0,
+    holds: [],
+    baseTree: 'base',
+    session: sessionOf(turn),
+    undeliveredMessageId: null,
+    policy: resolvePolicy({}),
+    ...changes,
+  };
+}

@@ -1,0 +1,161 @@
+import { randomUUID } from 'node:crypto';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import type { WorkflowHandle } from '@temporalio/client';
+import { TestWorkflowEnvironment } from '@temporalio/testing';
+import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { packageFile } from '../../platform/paths.js';
+import { NEWS_SIGNAL } from '../../protocol/workflows.js';
+import { findTemporalCli } from '../../supervisor/temporal/cli.js';
+import { DYNAMIC_CONFIG } from '../../supervisor/temporal/embedded.js';
+import { until } from '../support/until.js';
+import { turnOf } from '../support/views.js';
+import { type Scenario, World } from './world.js';
+
+const workflowBundle = { codePath: packageFile('dist/workflow-bundle.js') };
+const failure = { result: 'feedback', check: 'verify', summary: 'no' } as const;
+
+let temporal: TestWorkflowEnvironment;
+
+beforeAll(async () => {
+  Runtime.install({ logger: new DefaultLogger('ERROR') });
+  // Short histories, so that every longer scenario also passes through continue-as-new.
+  const config = [...DYNAMIC_CONFIG, 'limit.historyCount.suggestContinueAsNew=60'];
+  temporal = await TestWorkflowEnvironment.createLocal({
+    server: {
+      executable: { type: 'existing-path', path: await findTemporalCli({ onInstall: () => {} }) },
+      ip: '127.0.0.1',
+      extraArgs: config.flatMap((value) => ['--dynamic-config-value', value]),
+    },
+  });
+});
+afterAll(() => temporal.teardown());
+
+/** With no workflow cache, every step replays the history, and so proves the code deterministic. */
+async function play(
+  scenario: Scenario,
+  script: (world: World, handle: WorkflowHandle) => Promise<void>,
+  prepare?: (world: World) => void,
+) {
+  const id = randomUUID();
+  const handle = temporal.client.workflow.getHandle(id);
+  const world = new World(scenario, (version) => handle.signal(NEWS_SIGNAL, { version, why: 'a test' }));
+  prepare?.(world);
+
+  const { nativeConnection: connection } = temporal;
+  const worker = await Worker.create({
+    connection,
+    taskQueue: id,
+    workflowBundle,
+    activities: world.activities,
+    maxCachedWorkflows: 0,
+  });
+  await worker.runUntil(async () => {
+    await temporal.client.workflow.start('run', {
+      taskQueue: id,
+      workflowId: id,
+      args: [{ runId: id, generation: 1 }],
+    });
+    await script(world, handle);
+  });
+}
+
+function held(world: World) {
+  return until(
+    'a hold',
+    () => world.view.holds[0],
+    () => world.acts.join(),
+  );
+}
+
+test('an idle session and a crashed one are resumed, a failed check is fed back, and the run is done', async () => {
+  const crashed = turnOf('in_progress', { error: { cause: 'harness_crash', message: '' } });
+  await play(
+    { turns: [turnOf(), crashed, crashed, turnOf('done')], verdicts: [failure] },
+    async (world, handle) => {
+      expect(await handle.result()).toBe('done');
+      expect(world.acts).toEqual([
+        'start',
+        'resume idle',
+        'resume harness_crash',
+        'resume harness_crash',
+        'feedback',
+      ]);
+    },
+  );
+});
+
+test('the counters pass through continue-as-new, and a message from a person resets them', async () => {
+  const turns = Array.from({ length: 20 }, (_, index) => turnOf('in_progress', { tree: `tree ${index}` }));
+  await play({ turns, config: { max_prompts: 5 } }, async (world, handle) => {
+    await held(world);
+    expect(world.acts).toEqual(['start', ...Array(4).fill('resume idle'), 'hold prompt_limit']);
+    expect(
+      (await handle.fetchHistory()).events?.[0]?.workflowExecutionStartedEventAttributes
+        ?.continuedExecutionRunId,
+    ).toBeTruthy();
+
+    await world.change({ holds: [], touches: 1, undeliveredMessageId: 1 });
+    await held(world);
+    expect(world.acts.slice(6)).toEqual(['message', ...Array(5).fill('resume idle'), 'hold prompt_limit']);
+  });
+});
+
+test('news reaches an open recover, which then resumes nothing', async () => {
+  await play(
+    { turns: [turnOf(), turnOf('done')], config: { resume_on_idle: { idle_threshold_minutes: 60 } } },
+    async (world, handle) => {
+      await until('the child', async () => (await handle.describe()).raw.pendingChildren?.length);
+      await world.change({ touches: 1, undeliveredMessageId: 1 });
+
+      expect(await handle.result()).toBe('done');
+      expect(world.acts).toEqual(['start', 'message']);
+    },
+  );
+});
+
+test('a blocked run stays held whatever is typed into Temporal as a signal', async () => {
+  await play({ turns: [turnOf('blocked')] }, async (world, handle) => {
+    await held(world);
+    for (const forged of [undefined, 'approve', { version: 1e9 }]) {
+      const reads = world.reads;
+      await handle.signal(NEWS_SIGNAL, forged);
+      await until('the view to be read', () => world.reads > reads);
+    }
+
+    await world.change({ state: 'killed', over: true });
+    expect(await handle.result()).toBe('killed');
+    expect(world.acts).toEqual(['start', 'hold blocked']);
+  });
+});
+
+test('a step that finds its node offline waits for news, and is then taken', async () => {
+  await play(
+    { turns: [turnOf('done')] },
+    async (world, handle) => {
+      await until('the refusal', () => world.refusals > 0);
+      world.refusal = undefined;
+      await world.change({});
+
+      expect(await handle.result()).toBe('done');
+      expect([world.refusals, world.acts]).toEqual([1, ['start']]);
+    },
+    (world) => (world.refusal = 'node_offline'),
+  );
+});
+
+test.each([
+  ['unknown_model', { state: 'failed' }],
+  [
+    'snapshot_failed',
+    { holds: [{ state: 'waiting', reason: 'snapshot_failed', detail: 'The node refuses.' }] },
+  ],
+])('a start that is refused with %s does not fail in silence', async (code, outcome) => {
+  await play(
+    { turns: [] },
+    async (world) => {
+      await until('the outcome', () => world.view.version > 1);
+      expect(world.view).toMatchObject(outcome);
+    },
+    (world) => (world.refusal = code),
+  );
+});

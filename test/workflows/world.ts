@@ -1,0 +1,81 @@
+import { ApplicationFailure } from '@temporalio/common';
+import type { Activities } from '../../activities/index.js';
+import { type AutoIntervention, resolvePolicy } from '../../protocol/config/intervention.js';
+import type { Turn } from '../../protocol/turns.js';
+import type { CheckVerdict, RunView } from '../../protocol/workflows.js';
+import { sessionOf, viewOf } from '../support/views.js';
+
+export interface Scenario {
+  /** How each turn ends, at once after its prompt. The last one repeats. */
+  turns: Turn[];
+  verdicts?: CheckVerdict[];
+  config?: AutoIntervention;
+}
+
+/** A run's supervisor and node in memory, as its workflows see them through their activities. */
+export class World {
+  /** What the workflows did, in order. */
+  readonly acts: string[] = [];
+  view: RunView;
+  /** The error code with which the node refuses every request. */
+  refusal: string | undefined;
+  refusals = 0;
+  reads = 0;
+
+  private turnsEnded = 0;
+  private idleSince = 0;
+
+  constructor(
+    private readonly scenario: Scenario,
+    private readonly signal: (version: number) => Promise<void>,
+  ) {
+    const policy = resolvePolicy(
+      { resume_on_idle: { idle_threshold_minutes: 0.001 }, retry_on_error: { backoff_sec: 0.01 } },
+      scenario.config,
+    );
+    this.view = viewOf(null, { session: null, policy });
+  }
+
+  async change(changes: Partial<RunView>) {
+    this.view = { ...this.view, ...changes, version: this.view.version + 1 };
+    await this.signal(this.view.version);
+  }
+
+  readonly activities: Activities = {
+    readView: async () => {
+      this.reads++;
+      return this.view;
+    },
+    beginRun: async () => this.askNode(),
+    startSession: () => this.prompt('start'),
+    inspectSession: async () => ({ idleMs: performance.now() - this.idleSince }),
+    resumeSession: (_basis, cause) => this.prompt(`resume ${cause}`).then(() => true),
+    sendFeedback: () => this.prompt('feedback').then(() => true),
+    deliverMessage: () => this.prompt('message', { undeliveredMessageId: null }),
+    showBackoff: async () => {},
+    runChecks: async () => this.scenario.verdicts?.shift() ?? { result: 'pass' },
+    completeRun: async () => this.change({ state: 'done', over: true }),
+    failRun: async () => this.change({ state: 'failed', over: true }),
+    holdRun: async (_basis, hold) => {
+      this.acts.push(`hold ${hold.reason}`);
+      await this.change({ holds: [hold] });
+    },
+  };
+
+  private askNode() {
+    if (this.refusal === undefined) return;
+    this.refusals++;
+    throw ApplicationFailure.nonRetryable('The node refuses.', this.refusal);
+  }
+
+  private async prompt(act: string, changes: Partial<RunView> = {}) {
+    this.askNode();
+    this.acts.push(act);
+    const turn = this.scenario.turns[this.turnsEnded++] ?? this.scenario.turns.at(-1);
+    this.idleSince = performance.now();
+    await this.change({
+      ...changes,
+      session: sessionOf(turn ? { ...turn, id: `t${this.turnsEnded}` } : null),
+    });
+  }
+}

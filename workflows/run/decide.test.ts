@@ -1,0 +1,63 @@
+import { expect, test } from '@jest/globals';
+import { turnOf, viewOf } from '../../test/support/views.js';
+import { FRESH_COUNTERS, observe } from '../counters.js';
+import { afterFailedCheck, decide } from './decide.js';
+
+const hold = { state: null, reason: 'node_offline', detail: 'Away.' };
+const crash = { cause: 'harness_crash', message: '' } as const;
+const done = turnOf('done');
+
+test.each([
+  ['a run that is over', viewOf(done, { over: true, holds: [hold] }), { kind: 'end' }],
+  ['any hold', viewOf(done, { holds: [hold], undeliveredMessageId: 1 }), { kind: 'wait' }],
+  ['no session', viewOf(null, { session: null, undeliveredMessageId: 1 }), { kind: 'start' }],
+  ['a message in a busy turn', viewOf(null, { undeliveredMessageId: 7 }), { kind: 'deliver', messageId: 7 }],
+  ['a message after a done', viewOf(done, { undeliveredMessageId: 7 }), { kind: 'deliver' }],
+  ['a busy turn', viewOf(null), { kind: 'wait' }],
+  ['done', viewOf(done), { kind: 'check' }],
+  ['done in a turn that crashed', viewOf(turnOf('done', { error: crash })), { kind: 'recover' }],
+  ['in_progress', viewOf(turnOf()), { kind: 'recover' }],
+  ['blocked', viewOf(turnOf('blocked')), { kind: 'hold', hold: { reason: 'blocked' } }],
+  [
+    "a person's interrupt",
+    viewOf(turnOf('done', { interruptedBy: 'person' })),
+    { hold: { state: 'paused' } },
+  ],
+])('decides on %s', (_name, view, step) => {
+  expect(decide(view)).toMatchObject(step);
+});
+
+test('a failed check is fed back check_retries times, and within max_prompts', () => {
+  const after = (counters: object) =>
+    afterFailedCheck({ check: 'verify', summary: 'no' }, { ...FRESH_COUNTERS, ...counters }, viewOf(done));
+
+  expect(after({ checkFailures: 2 })).toMatchObject({
+    kind: 'feedback',
+    counters: { checkFailures: 3, prompts: 1 },
+  });
+  expect(after({ checkFailures: 3 })).toMatchObject({ hold: { reason: 'check_failed' } });
+  expect(after({ prompts: 100 })).toMatchObject({ hold: { reason: 'prompt_limit' } });
+});
+
+test('progress resets the ladder alone, and a person resets everything', () => {
+  const used = {
+    ...FRESH_COUNTERS,
+    prompts: 9,
+    checkFailures: 1,
+    ladder: { ...FRESH_COUNTERS.ladder, resumes: 2 },
+    tree: 'base',
+  };
+
+  expect(observe(used, viewOf(turnOf()))).toEqual(used);
+  expect(observe(used, viewOf(turnOf('in_progress', { tree: null })))).toEqual(used);
+  expect(observe(used, viewOf(turnOf('in_progress', { tree: 'new' })))).toEqual({
+    ...used,
+    tree: 'new',
+    ladder: FRESH_COUNTERS.ladder,
+  });
+  expect(observe(used, viewOf(turnOf(), { touches: 1 }))).toEqual({
+    ...FRESH_COUNTERS,
+    touches: 1,
+    tree: 'base',
+  });
+});
