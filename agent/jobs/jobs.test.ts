@@ -1,0 +1,149 @@
+import { randomUUID } from 'node:crypto';
+import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, expect, test } from '@jest/globals';
+import { readTextIfPresent } from '../../platform/files.js';
+import { endProcesses, findMarked, identify } from '../../platform/processes.js';
+import { type EventData, jobFinished } from '../../protocol/events/index.js';
+import { silentLog } from '../../test/support/failures.js';
+import { scratchFolders } from '../../test/support/scratch.js';
+import { until } from '../../test/support/until.js';
+import type { EventSink } from '../link/index.js';
+import { Jobs } from './jobs.js';
+
+const WITH_CHILD = 'sleep 60 & echo $! > pid; wait';
+
+const newFolder = scratchFolders();
+const started: Jobs[] = [];
+
+function startAgent(folder = newFolder()) {
+  const events: { type: string; key?: string; data: EventData }[] = [];
+  const sink: EventSink = { emit: ({ type }, origin, data) => void events.push({ type, ...origin, data }) };
+  const jobs = new Jobs(folder, { PATH: process.env.PATH, GREETING: '안녕' }, sink, silentLog);
+  started.push(jobs);
+
+  const endOf = (id: string) =>
+    events.find(({ type, data }) => type === jobFinished.type && data.jobId === id);
+  const finished = ({ id }: { id: string }) => until('the end of the job', () => endOf(id)?.data);
+
+  function start(command: string, timeoutMs = 60_000) {
+    const job = {
+      id: randomUUID(),
+      runId: 'r1',
+      project: 'app',
+      directory: newFolder('내 app'),
+      command,
+      timeoutMs,
+    };
+    jobs.start(job);
+    return job;
+  }
+  return { folder, jobs, events, start, finished };
+}
+
+const childOf = ({ directory }: { directory: string }) =>
+  until('the child', () => Number(readTextIfPresent(join(directory, 'pid'))));
+
+/** The folder as a crash would leave it: the first agent goes on here, but cannot change these records. */
+function leftByCrash(folder: string) {
+  const copy = newFolder();
+  for (const name of readdirSync(folder)) {
+    if (name.endsWith('.json')) cpSync(join(folder, name), join(copy, name));
+    else symlinkSync(join(folder, name), join(copy, name));
+  }
+  return copy;
+}
+
+afterEach(async () => {
+  await Promise.all(started.splice(0).map((jobs) => jobs.cancel(() => true)));
+});
+
+test('a job runs in its directory with no input, and reports its exit status and output', async () => {
+  const { start, finished, events } = startAgent();
+  const job = start(`cat; pwd; printf '\\033[31m%s\\033[0m\\n' "$GREETING" >&2; exit 3`);
+
+  expect(await finished(job)).toMatchObject({
+    outcome: 'exited',
+    exitCode: 3,
+    output: `${job.directory}\n안녕`,
+  });
+  expect(events).toMatchObject([
+    { type: 'job.started', project: 'app', runId: 'r1', data: { jobId: job.id, command: job.command } },
+    { type: 'job.finished', project: 'app', runId: 'r1' },
+  ]);
+});
+
+test('of long output, the end is reported', async () => {
+  const { start, finished } = startAgent();
+  const { output } = await finished(start('seq 20000'));
+  expect(output).toMatch(/^…[\d\n]{1000,8000}\n20000$/);
+});
+
+test('what a job leaves in the background is ended', async () => {
+  const { start, finished } = startAgent();
+  const job = start('nohup sleep 60 & echo $! > pid');
+
+  expect(await finished(job)).toMatchObject({ outcome: 'exited', exitCode: 0 });
+  expect(identify(await childOf(job))).toBeUndefined();
+});
+
+test('a job that runs out of time is ended with its children', async () => {
+  const { start, finished } = startAgent();
+  const job = start('sleep 60 & sleep 60', 0);
+
+  expect(await finished(job)).toMatchObject({ outcome: 'timed_out', exitCode: null });
+  expect(findMarked('HAL_JOB', [job.id])).toEqual([]);
+});
+
+test('cancel ends the chosen job with its children, and no other', async () => {
+  const { start, finished, jobs } = startAgent();
+  const [chosen, other] = [start(WITH_CHILD), start(WITH_CHILD)];
+  const [chosenChild, otherChild] = await Promise.all([childOf(chosen), childOf(other)]);
+
+  await jobs.cancel(({ id }) => id === chosen.id);
+
+  expect(identify(chosenChild)).toBeUndefined();
+  expect(identify(otherChild)).toBeDefined();
+  expect(await finished(chosen)).toMatchObject({ outcome: 'cancelled', exitCode: null });
+});
+
+test('a job that is started again runs once, also after a restart', async () => {
+  const first = startAgent();
+  const job = first.start('echo ran >> runs');
+  first.jobs.start(job);
+  await first.finished(job);
+  const second = startAgent(first.folder);
+  second.jobs.start(job);
+
+  expect([first.events.length, second.events.length]).toEqual([2, 0]);
+  expect(readFileSync(join(job.directory, 'runs'), 'utf8')).toBe('ran\n');
+});
+
+test('the next start picks up a job that still runs, or that ended meanwhile', async () => {
+  const first = startAgent();
+  const job = first.start('echo $$ > pid; until [ -e go ]; do sleep 0.02; done; echo built; exit 4');
+  await childOf(job);
+  const [prompt, late] = [startAgent(leftByCrash(first.folder)), leftByCrash(first.folder)];
+
+  writeFileSync(join(job.directory, 'go'), '');
+
+  const end = { outcome: 'exited', exitCode: 4, output: 'built' };
+  expect(await prompt.finished(job)).toMatchObject(end);
+  expect(await startAgent(late).finished(job)).toMatchObject(end);
+  // The same keys, so that the log keeps each fact once.
+  await first.finished(job);
+  expect(prompt.events).toEqual(first.events);
+  expect(new Set(first.events.map(({ key }) => key)).size).toBe(2);
+});
+
+test('a job whose processes are gone with no exit status is lost', async () => {
+  const first = startAgent();
+  const job = first.start('echo begun; echo $$ > pid; exec sleep 60');
+  await childOf(job);
+  const folder = leftByCrash(first.folder);
+
+  await endProcesses(findMarked('HAL_JOB', [job.id]));
+
+  const end = await startAgent(folder).finished(job);
+  expect(end).toMatchObject({ outcome: 'lost', exitCode: null, output: 'begun' });
+});

@@ -1,0 +1,54 @@
+import { expect, test } from '@jest/globals';
+import type { TurnError } from '../../protocol/turns.js';
+import { type IdleTurn, judgeIdleTurn, PATIENCE_MS } from './turn-end.js';
+
+const JUST_IDLE: IdleTurn = {
+  answerEnd: null,
+  hasUnansweredPrompt: false,
+  alreadyResent: false,
+  harnessRestarted: false,
+  interruptedByHal: false,
+  announcedError: null,
+  idleMs: 0,
+};
+const error: TurnError = { cause: 'provider', message: 'The API key is not valid.' };
+const late = { idleMs: PATIENCE_MS };
+const unread = { hasUnansweredPrompt: true };
+
+const success = { error: null, interruptedBy: null };
+const failure = { error, interruptedBy: null };
+const byHal = { error: null, interruptedBy: 'hal' };
+const crash = { error: expect.objectContaining({ cause: 'harness_crash' }), interruptedBy: null };
+const abandoned = {
+  error: { cause: 'provider', message: expect.stringContaining('without finishing') },
+  interruptedBy: null,
+};
+
+test.each<[string, Partial<IdleTurn>, unknown]>([
+  ['a final answer', { answerEnd: 'final' }, success],
+  ['a final answer after an error that was absorbed', { answerEnd: 'final', announcedError: error }, success],
+  ['a final answer just before a crash', { answerEnd: 'final', harnessRestarted: true }, success],
+  ['a rejected permission', { answerEnd: 'step' }, success],
+
+  ['an error on the answer', { answerEnd: error }, failure],
+  ['an error that left no answer', { ...unread, announcedError: error }, failure],
+  ['an error that is still being written', { answerEnd: 'partial', announcedError: error }, 'wait'],
+  ['an error that never gets written', { answerEnd: 'partial', announcedError: error, ...late }, failure],
+
+  ["Hal's interrupt", { answerEnd: 'aborted', interruptedByHal: true }, byHal],
+  ["Hal's interrupt before any answer", { ...unread, interruptedByHal: true }, byHal],
+  ["Hal's interrupt, still being written", { answerEnd: 'partial', interruptedByHal: true }, 'wait'],
+  ["a person's interrupt", { answerEnd: 'aborted' }, { error: null, interruptedBy: 'person' }],
+
+  ['a crash in an answer', { answerEnd: 'partial', harnessRestarted: true }, crash],
+  ['a crash between two steps', { answerEnd: 'step', harnessRestarted: true }, crash],
+  ['a crash before any answer', { ...unread, harnessRestarted: true }, crash],
+
+  ['a prompt that may yet be read', { ...unread, answerEnd: 'final', idleMs: PATIENCE_MS - 1 }, 'wait'],
+  ['a prompt that was never read', { ...unread, answerEnd: 'final', ...late }, 'resend'],
+  ['a prompt that was never read, after a step', { ...unread, answerEnd: 'step', ...late }, 'resend'],
+  ['a resent prompt that was never read', { ...unread, alreadyResent: true, ...late }, abandoned],
+  ['an answer that is never finished', { answerEnd: 'partial', ...late }, abandoned],
+])('%s', (_name, turn, verdict) => {
+  expect(judgeIdleTurn({ ...JUST_IDLE, ...turn })).toEqual(verdict);
+});

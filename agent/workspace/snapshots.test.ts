@@ -1,0 +1,127 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from '@jest/globals';
+import { Repository } from '../../test/support/repository.js';
+import { scratchFolders } from '../../test/support/scratch.js';
+import { looksDirty, pinFiles, takeSnapshot, workTree } from './snapshots.js';
+
+const REF = 'refs/hal/runs/r1/start';
+const NOTES = '.context/PROGRESS.md';
+
+const newFolder = scratchFolders();
+const newRepository = (files?: Record<string, string> | null) =>
+  new Repository(newFolder('내 project'), files);
+
+function filesIn(repository: Repository, tree: string) {
+  return repository.git('ls-tree', '-r', '-z', '--name-only', tree).split('\0').filter(Boolean);
+}
+
+describe('takeSnapshot', () => {
+  test('holds the files as they stand, and leaves the branch and the index alone', async () => {
+    const repository = newRepository({ '.gitignore': '*.log\n.context/\n', 'a.txt': 'old', 'gone.txt': '' });
+    repository.write({ 'a.txt': 'staged' });
+    repository.git('add', 'a.txt');
+    repository.write({ 'a.txt': 'edited', '새 폴더/새 파일.txt': '', 'build.log': '', [NOTES]: 'notes' });
+    rmSync(join(repository.directory, 'gone.txt'));
+    const head = repository.git('rev-parse', 'HEAD');
+    const index = () => readFileSync(join(repository.directory, '.git/index'));
+    const indexBefore = index();
+
+    const beginning = await takeSnapshot(repository.directory, REF);
+
+    expect(beginning).toMatchObject({ branch: 'main', baseCommit: head, dirty: true });
+    expect(filesIn(repository, REF)).toEqual([NOTES, '.gitignore', 'a.txt', '새 폴더/새 파일.txt']);
+    expect(filesIn(repository, beginning.tree)).not.toContain(NOTES);
+    expect(repository.git('show', `${REF}:a.txt`)).toBe('edited');
+    expect(repository.git('rev-parse', 'main', `${REF}^`)).toBe(`${head}\n${head}`);
+    expect(index()).toEqual(indexBefore);
+    expect(repository.read('a.txt')).toBe('edited');
+  });
+
+  test('works with no commit yet', async () => {
+    const repository = newRepository(null);
+    repository.write({ 'a.txt': '' });
+
+    const beginning = await takeSnapshot(repository.directory, REF);
+
+    expect(beginning).toMatchObject({ branch: 'main', baseCommit: null, dirty: true });
+    expect(filesIn(repository, REF)).toEqual(['a.txt']);
+    expect(repository.git('branch', '--list')).toBe('');
+  });
+
+  test('works on a detached HEAD, with no user and no signing key', async () => {
+    const repository = newRepository();
+    repository.git('checkout', '--quiet', '--detach');
+    repository.git('config', 'user.useConfigOnly', 'true');
+    repository.git('config', 'commit.gpgSign', 'true');
+
+    expect(await takeSnapshot(repository.directory, REF)).toMatchObject({ branch: null, dirty: false });
+    expect(repository.git('log', '-1', '--format=%an, %cn', REF)).toBe('Hal-o-swarm, Hal-o-swarm');
+  });
+
+  test('in a linked worktree, holds the files of that worktree', async () => {
+    const [repository, linked] = [newRepository(), newFolder()];
+    repository.git('worktree', 'add', '--quiet', '-b', 'side', linked);
+    repository.write({ 'in-main.txt': '' });
+    rmSync(join(linked, 'README.md'));
+
+    expect(await takeSnapshot(linked, REF)).toMatchObject({ branch: 'side', dirty: true });
+    expect(filesIn(repository, REF)).toEqual([]);
+  });
+
+  test('holds the edits to a tracked .context/, which do not make the tree dirty', async () => {
+    const repository = newRepository({ 'a.txt': '', [NOTES]: 'old' });
+    repository.write({ [NOTES]: 'new' });
+
+    expect(await takeSnapshot(repository.directory, REF)).toMatchObject({ dirty: false });
+    expect(await looksDirty(repository.directory)).toBe(false);
+    expect(repository.git('show', `${REF}:${NOTES}`)).toBe('new');
+  });
+});
+
+describe('pinFiles', () => {
+  test('names HEAD if only .context/ differs from it', async () => {
+    const repository = newRepository();
+    repository.write({ [NOTES]: 'Status: done' });
+    const head = repository.git('rev-parse', 'HEAD');
+
+    expect(await pinFiles(repository.directory, REF)).toEqual({ commit: head, branch: 'main' });
+    expect(repository.git('rev-parse', REF)).toBe(head);
+  });
+
+  test('names a snapshot of a dirty tree', async () => {
+    const repository = newRepository();
+    repository.write({ 'new.txt': '' });
+
+    const { commit } = await pinFiles(repository.directory, REF);
+
+    expect(repository.git('rev-parse', REF)).toBe(commit);
+    expect(filesIn(repository, commit)).toEqual(['README.md', 'new.txt']);
+    expect(await looksDirty(repository.directory)).toBe(true);
+  });
+
+  test('names a snapshot of an empty repository', async () => {
+    const repository = newRepository(null);
+    expect(filesIn(repository, (await pinFiles(repository.directory, REF)).commit)).toEqual([]);
+  });
+});
+
+test.each([takeSnapshot, pinFiles])('a failure of %p is snapshot_failed, with its cause', async (action) => {
+  const repository = newRepository(null);
+  repository.write({ '.git/index': 'damaged' });
+
+  await expect(action(repository.directory, REF)).rejects.toMatchObject({
+    code: 'snapshot_failed',
+    message: expect.stringContaining(`${repository.directory} failed: git add:`),
+  });
+});
+
+test('the work tree changes with the files, and not with the notes', async () => {
+  const repository = newRepository();
+  const committed = repository.git('rev-parse', 'HEAD^{tree}');
+
+  repository.write({ [NOTES]: 'notes' });
+  expect(await workTree(repository.directory)).toBe(committed);
+  repository.write({ 'new.txt': '' });
+  expect(await workTree(repository.directory)).not.toBe(committed);
+});
