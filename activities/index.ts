@@ -1,10 +1,12 @@
 import type { CheckActivities } from './checks.js';
+import type { HandoverActivities } from './handover.js';
 import type { RunActivities } from './runs.js';
 import type { SessionActivities } from './sessions.js';
 
 export * from './checks.js';
+export * from './handover.js';
 export * from './node-requests.js';
 export * from './runs.js';
 export * from './sessions.js';
 
-export type Activities = RunActivities & SessionActivities & CheckActivities;
+export type Activities = RunActivities & SessionActivities & CheckActivities & HandoverActivities;

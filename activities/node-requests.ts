@@ -1,5 +1,5 @@
 import { codeOf, HalError } from '../protocol/errors.js';
-import type { ForRun, RequestType } from '../protocol/requests.js';
+import { type ForRun, requestKey, type RequestType } from '../protocol/requests.js';
 import type { Basis } from '../protocol/workflows.js';
 
 /** A run that a workflow may still act on. */
@@ -11,6 +11,13 @@ export interface LiveRun {
   verify: string | null;
   model: string | null;
   sessionId: string | null;
+  /** That session's, counted from 1. */
+  sessionNumber: number;
+}
+
+export function sessionOf({ id, sessionId }: LiveRun): string {
+  if (sessionId === null) throw new HalError('internal', `Run ${id} has no session.`);
+  return sessionId;
 }
 
 export interface LiveRuns {
@@ -50,7 +57,7 @@ export class RunRequests {
       return await this.nodes.request(
         nodeId,
         type,
-        `${runId}/${step}`,
+        requestKey(runId, step),
         type.args.parse({ ...args, runId, epoch: basis.epoch }),
       );
     } catch (error) {

@@ -1,10 +1,15 @@
-import { HalError } from '../protocol/errors.js';
-import { createSession, inspectSession, promptSession, type SessionClock } from '../protocol/requests.js';
+import {
+  createSession,
+  inspectSession,
+  interruptSession,
+  promptSession,
+  type SessionClock,
+} from '../protocol/requests.js';
 import type { Basis, ResumeCause } from '../protocol/workflows.js';
-import type { LiveRun, LiveRuns, RunRequests } from './node-requests.js';
+import { type LiveRun, type LiveRuns, type RunRequests, sessionOf } from './node-requests.js';
 
 export interface SessionRecords extends LiveRuns {
-  pointAtSession(runId: string, sessionId: string): void;
+  pointAtSession(runId: string, sessionId: string, number: number): void;
   /** Logs that Hal prompted after a turn, once for that turn. */
   recordResume(basis: Basis, cause: string): void;
 }
@@ -17,14 +22,16 @@ export interface Messages {
 
 export interface Prompts {
   init(run: LiveRun): string;
-  resume(run: LiveRun, cause: ResumeCause | 'requested', turnId: string | null): string;
-  feedback(run: LiveRun, turnId: string | null): string;
+  handover(run: LiveRun): string;
+  resume(run: LiveRun, cause: ResumeCause | 'requested'): string;
+  feedback(run: LiveRun): string;
 }
 
 export interface SessionActivities {
   /** `number` counts the run's sessions from 1. */
   startSession(basis: Basis, number: number): Promise<void>;
   inspectSession(basis: Basis): Promise<SessionClock>;
+  interruptSession(basis: Basis, when: { afterTool: boolean }): Promise<void>;
   /** These two give false if the session had moved on from the basis's turn, and was left alone. */
   resumeSession(basis: Basis, cause: ResumeCause): Promise<boolean>;
   sendFeedback(basis: Basis): Promise<boolean>;
@@ -40,7 +47,7 @@ export function sessionActivities(ports: {
   const { runs, requests, messages, prompts } = ports;
 
   async function promptAfterTurn(basis: Basis, cause: string, text: string): Promise<boolean> {
-    const prompt = { sessionId: sessionOf(runs.current(basis)), text, afterTurn: basis.turnId };
+    const prompt = { sessionId: sessionOf(runs.current(basis)), text, afterTurn: basis.turnId ?? undefined };
     const { delivered } = await requests.send(basis, promptSession, `after/${basis.turnId}`, prompt);
     if (delivered) runs.recordResume(basis, cause);
     return delivered;
@@ -54,37 +61,39 @@ export function sessionActivities(ports: {
       await requests.send(basis, promptSession, `session/${number}/init`, {
         sessionId,
         text: prompts.init(run),
-        afterTurn: null,
+        withNotes: number > 1,
       });
-      runs.pointAtSession(run.id, sessionId);
+      runs.pointAtSession(run.id, sessionId, number);
     },
 
     async inspectSession(basis) {
       return requests.send(basis, inspectSession, 'inspect', { sessionId: sessionOf(runs.current(basis)) });
     },
 
+    async interruptSession(basis, { afterTool }) {
+      const step = afterTool ? 'interrupt-after-tool' : 'interrupt';
+      await requests.send(basis, interruptSession, step, {
+        sessionId: sessionOf(runs.current(basis)),
+        afterTool,
+      });
+    },
+
     async resumeSession(basis, cause) {
-      return promptAfterTurn(basis, cause, prompts.resume(runs.current(basis), cause, basis.turnId));
+      return promptAfterTurn(basis, cause, prompts.resume(runs.current(basis), cause));
     },
 
     async sendFeedback(basis) {
-      return promptAfterTurn(basis, 'check_failed', prompts.feedback(runs.current(basis), basis.turnId));
+      return promptAfterTurn(basis, 'check_failed', prompts.feedback(runs.current(basis)));
     },
 
     async deliverMessage(basis, messageId) {
       const run = runs.current(basis);
-      const text = messages.textOf(messageId) ?? prompts.resume(run, 'requested', basis.turnId);
+      const text = messages.textOf(messageId) ?? prompts.resume(run, 'requested');
       await requests.send(basis, promptSession, `message/${messageId}`, {
         sessionId: sessionOf(run),
         text,
-        afterTurn: null,
       });
       messages.markDelivered(messageId);
     },
   };
-}
-
-function sessionOf({ id, sessionId }: LiveRun): string {
-  if (sessionId === null) throw new HalError('internal', `Run ${id} has no session.`);
-  return sessionId;
 }

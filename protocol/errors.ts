@@ -22,6 +22,7 @@ export const ERRORS = {
   ambiguous_target: { status: 409, hint: 'Name one of them exactly.' },
   project_busy: { status: 409, hint: 'Steer that run with `halctl inject`, or end it with `halctl kill`.' },
   run_finished: { status: 409, hint: 'Start a new run with `halctl start`.' },
+  no_session: { status: 409, hint: '`halctl status` says what the run is waiting for.' },
   superseded: { status: 409, hint: 'Nothing to do: a later command replaced this step.' },
   node_conflict: { status: 409, hint: 'Give each agent its own `name` and its own `data_dir`.' },
   directory_locked: { status: 409, hint: 'End the run of the other agent, or stop that agent.' },

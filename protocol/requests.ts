@@ -5,8 +5,8 @@ export interface RequestType<Args, Result> {
   name: string;
   args: z.ZodType<Args>;
   result: z.ZodType<Result>;
-  /** A request that changes nothing is not journalled: a repeat gets a fresh answer. */
-  readOnly?: true;
+  /** A request that does no harm when it is repeated is not journalled: each gets a fresh answer. */
+  repeatable?: true;
   /** A brake acts even when the node cannot record it. */
   brake?: true;
 }
@@ -24,6 +24,10 @@ export type ForRun = z.infer<typeof forRun>;
 
 const forSession = forRun.extend({ sessionId: z.string() });
 
+export function requestKey(runId: string, step: string): string {
+  return `${runId}/${step}`;
+}
+
 export function snapshotRef(runId: string, label: string): string {
   return `refs/hal/runs/${runId}/${label}`;
 }
@@ -32,26 +36,32 @@ export const describeWorkspace = defineRequest({
   name: 'workspace.describe',
   args: z.object({ project: z.string() }),
   result: z.object({ dirty: z.boolean(), hasNotes: z.boolean() }),
-  readOnly: true,
+  repeatable: true,
 });
 
-export const Beginning = z.object({
+export const Snapshot = z.object({
   branch: z.string().nullable(),
   baseCommit: z.string().nullable(),
   tree: z.string(),
   dirty: z.boolean(),
 });
-export type Beginning = z.infer<typeof Beginning>;
+export type Snapshot = z.infer<typeof Snapshot>;
 
 /** Locks the project's directory for the run, and takes its first snapshot. */
 export const beginRun = defineRequest({
   name: 'run.begin',
   args: forRun.extend({ project: z.string() }),
-  result: Beginning,
+  result: Snapshot,
 });
 
 /** Ends the run's sessions, jobs and processes, and unlocks its directory. */
 export const endRun = defineRequest({ name: 'run.end', args: forRun, result: nothing, brake: true });
+
+export const takeSnapshot = defineRequest({
+  name: 'workspace.snapshot',
+  args: forRun.extend({ label: id }),
+  result: Snapshot,
+});
 
 export const PinnedCommit = z.object({ commit: z.string(), branch: z.string().nullable() });
 export type PinnedCommit = z.infer<typeof PinnedCommit>;
@@ -69,11 +79,35 @@ export const createSession = defineRequest({
   result: z.object({ sessionId: z.string() }),
 });
 
-/** With `afterTurn`, the prompt is left out if the session has moved on from that turn. */
+/**
+ * With `afterTurn`, the prompt is left out if the session has moved on from that turn. With `withNotes`, the
+ * node appends the notes in .context/, which so never leave it.
+ */
 export const promptSession = defineRequest({
   name: 'session.prompt',
-  args: forSession.extend({ text: z.string(), afterTurn: z.string().nullable() }),
+  args: forSession.extend({
+    text: z.string(),
+    afterTurn: z.string().optional(),
+    withNotes: z.boolean().optional(),
+  }),
   result: z.object({ delivered: z.boolean() }),
+});
+
+/** Ends the open turn: at once, or when the tools that are running now have finished. */
+export const interruptSession = defineRequest({
+  name: 'session.interrupt',
+  args: forSession.extend({ afterTool: z.boolean() }),
+  result: nothing,
+  repeatable: true,
+});
+
+export const stopSession = defineRequest({ name: 'session.stop', args: forSession, result: nothing });
+
+/** Writes notes for a stopped session, unless it changed them after its last prompt. */
+export const completeNotes = defineRequest({
+  name: 'session.completeNotes',
+  args: forSession,
+  result: z.object({ added: z.boolean() }),
 });
 
 export const SessionClock = z.object({ idleMs: z.number().nullable() });
@@ -84,7 +118,7 @@ export const inspectSession = defineRequest({
   name: 'session.inspect',
   args: forSession,
   result: SessionClock,
-  readOnly: true,
+  repeatable: true,
 });
 
 export const startJob = defineRequest({

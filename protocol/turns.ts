@@ -25,3 +25,10 @@ export const Turn = z.object({
   interruptedBy: z.enum(['hal', 'person']).nullable(),
 });
 export type Turn = z.infer<typeof Turn>;
+
+export const TranscriptEntry = z.object({
+  at: z.string(),
+  role: z.enum(['user', 'assistant', 'tool']),
+  text: z.string(),
+});
+export type TranscriptEntry = z.infer<typeof TranscriptEntry>;

@@ -46,6 +46,14 @@ export interface Hold {
 export interface Policy {
   idle: { enabled: boolean; thresholdMs: number; maxRetries: number };
   error: { enabled: boolean; backoffMs: number; maxRetries: number };
+  handover: {
+    /** Null where the trigger is switched off. */
+    atCompactions: number | null;
+    atContextPercent: number | null;
+    onTaskDone: boolean;
+    maxWaitMs: number;
+    timeoutMs: number;
+  };
   checkRetries: number;
   maxPrompts: number;
 }
@@ -62,6 +70,8 @@ export interface RunView {
   holds: Hold[];
   baseTree: string | null;
   session: SessionView | null;
+  /** A handover that has begun and not ended. */
+  handover: { cause: HandoverCause; askedForNotes: boolean } | null;
   /** The oldest message from a person that the session has not got yet. */
   undeliveredMessageId: number | null;
   policy: Policy;
@@ -71,6 +81,12 @@ export interface SessionView {
   id: string;
   /** The turn that ended last, or null while one is open. */
   turn: Turn | null;
+  /** Counts the run's sessions from 1. */
+  number: number;
+  compactions: number;
+  /** 0 while it is unknown. */
+  contextPercent: number;
+  ended: boolean;
 }
 
 export type CheckVerdict =
@@ -80,3 +96,5 @@ export type CheckVerdict =
 
 /** Why Hal prompts a session to go on. */
 export type ResumeCause = 'idle' | ErrorCause;
+
+export type HandoverCause = 'requested' | 'compaction' | 'context' | 'task_done' | 'no_progress';

@@ -9,6 +9,7 @@ import { Checks } from './checks/index.js';
 import { Dispatcher } from './commands/index.js';
 import { EventLog, EventReader } from './events/index.js';
 import { Fleet } from './fleet/index.js';
+import { createHandover } from './handover/index.js';
 import { buildHttpServer } from './http/index.js';
 import { Hub, PostedRequests } from './hub/index.js';
 import { Jobs } from './jobs/index.js';
@@ -49,9 +50,10 @@ export function assemble(
   const runs = new Runs({ config, store, events, outbox, hub, posted, fleet, sessions, workflows, log });
   const checks = new Checks({ store, events, posted, runs, jobs });
   const prompting = createPrompting({ config: config.prompts, runs, checks });
+  const handover = createHandover({ store, events, runs, sessions, prompts: prompting.prompts });
   const status = createStatus({ runs, sessions, alerts, reader });
 
-  const capabilities: Capability[] = [hub, fleet, runs, checks, prompting, status, outbox];
+  const capabilities: Capability[] = [hub, fleet, runs, checks, prompting, handover, status, outbox];
   const dispatcher = new Dispatcher(
     store,
     capabilities.flatMap(({ commands = [] }) => commands),

@@ -16,9 +16,13 @@ export interface Counters {
 export interface Ladder {
   resumes: number;
   errorRetries: number;
+  /** Of any cause. */
+  handovers: number;
+  /** The ladder's own handover, its last rung, is used. */
+  handedOver: boolean;
 }
 
-const FIRST_RUNG: Ladder = { resumes: 0, errorRetries: 0 };
+const FIRST_RUNG: Ladder = { resumes: 0, errorRetries: 0, handovers: 0, handedOver: false };
 
 export const FRESH_COUNTERS: Counters = {
   prompts: 0,
@@ -30,20 +34,33 @@ export const FRESH_COUNTERS: Counters = {
 
 /** Applies the two resets: progress clears the ladder, and a person's command clears everything. */
 export function observe(counters: Counters, view: RunView): Counters {
-  const before = counters.tree ?? view.baseTree;
-  const tree = view.session?.turn?.tree ?? before;
+  const seen = seeTree(
+    { ...counters, tree: counters.tree ?? view.baseTree },
+    view.session?.turn?.tree ?? null,
+  );
+  return view.touches === counters.touches
+    ? seen
+    : { ...FRESH_COUNTERS, touches: view.touches, tree: seen.tree };
+}
 
-  if (view.touches !== counters.touches) return { ...FRESH_COUNTERS, touches: view.touches, tree };
-  return { ...counters, tree, ladder: tree === before ? counters.ladder : FIRST_RUNG };
+export function seeTree(counters: Counters, tree: string | null): Counters {
+  return tree === null || tree === counters.tree ? counters : { ...counters, tree, ladder: FIRST_RUNG };
 }
 
 export function afterPrompt(counters: Counters): Counters {
   return { ...counters, prompts: counters.prompts + 1 };
 }
 
-export function promptLimit({ prompts }: Counters, { policy }: RunView): Hold | undefined {
-  if (prompts < policy.maxPrompts) return undefined;
-  return needPerson('prompt_limit', `Hal has prompted this run ${times(prompts)}, which is its max_prompts.`);
+export function promptLimit(
+  { prompts }: Counters,
+  { policy }: RunView,
+  wanted: number = 1,
+): Hold | undefined {
+  if (prompts + wanted <= policy.maxPrompts) return undefined;
+  return needPerson(
+    'prompt_limit',
+    `Hal has prompted this run ${times(prompts)}, and max_prompts is ${policy.maxPrompts}.`,
+  );
 }
 
 export function needPerson(reason: string, what: string): Hold {

@@ -4,6 +4,11 @@ import { activities, refusalOf } from './activities.js';
 
 export const newsSignal = defineSignal<[Partial<News> | undefined]>(NEWS_SIGNAL);
 
+export interface Timer {
+  milliseconds: number;
+  summary: string;
+}
+
 /** A workflow's line to its run. The signal handler only notes a version, so no two steps can interleave. */
 export class Inbox {
   private announced = 0;
@@ -37,11 +42,32 @@ export class Inbox {
   }
 
   /** Resolves with whether there is news: false means that the time has passed. */
-  async wait(timer?: { milliseconds: number; summary: string }): Promise<boolean> {
+  async wait(timer?: Timer): Promise<boolean> {
     if (timer)
       return condition(() => this.hasNews, Math.ceil(timer.milliseconds), { summary: timer.summary });
     await condition(() => this.hasNews);
     return true;
+  }
+
+  /** Gives the view once nothing holds the run, or the run is over. */
+  async waitUntilFree(): Promise<RunView> {
+    for (;;) {
+      const view = await this.read();
+      if (view.over || view.holds.length === 0) return view;
+      await this.wait();
+    }
+  }
+
+  /** Gives the view once it `matches`, the run is over, or the time is up. The clock stops while the run is held. */
+  async waitUntil(matches: (view: RunView) => boolean, timer: Timer): Promise<RunView> {
+    for (let remaining = timer.milliseconds; ;) {
+      const view = await this.waitUntilFree();
+      if (view.over || matches(view) || remaining <= 0) return view;
+
+      const since = Date.now();
+      const hasNews = await this.wait({ ...timer, milliseconds: remaining });
+      remaining = hasNews ? remaining - (Date.now() - since) : 0;
+    }
   }
 
   /**

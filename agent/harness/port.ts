@@ -1,5 +1,5 @@
 import type { ToolCall, Usage } from '../../protocol/events/index.js';
-import type { TurnError } from '../../protocol/turns.js';
+import type { TranscriptEntry, TurnError } from '../../protocol/turns.js';
 
 /** A harness sets this variable to the session's id in every process that the session starts. */
 export const SESSION_MARK = 'HAL_SESSION';
@@ -41,8 +41,15 @@ export interface Inspection {
   answer: Answer | null;
   prompts: Map<string, PromptStanding>;
   recentFacts: Fact[];
+  /** The keys that the facts of the running tools will have. */
+  runningTools: string[];
   /** Names the harness process that answered. A turn that began under another one was cut off. */
   instance: string;
+}
+
+export interface Todo {
+  text: string;
+  done: boolean;
 }
 
 export interface HarnessCapabilities {
@@ -72,4 +79,8 @@ export interface Harness {
 
   /** Every fact of a session and of its descendants, a parent's before its children's. */
   history(session: SessionAddress): Promise<Fact[]>;
+
+  transcript(session: SessionAddress): Promise<TranscriptEntry[]>;
+
+  todos(session: SessionAddress): Promise<Todo[]>;
 }

@@ -10,7 +10,7 @@ import { RequestJournal, serve } from './requests.js';
 const newFolder = scratchFolders();
 
 /** A node with one request, which answers with how often it has acted. */
-function node(flags: { readOnly?: true; brake?: true } = {}) {
+function node(flags: { repeatable?: true; brake?: true } = {}) {
   const folder = newFolder();
   const type = { name: 'count', args: z.object({ text: z.string() }), result: z.number(), ...flags };
   let count = 0;
@@ -72,7 +72,7 @@ test.each([
 });
 
 test('a read-only request gets a fresh answer each time', async () => {
-  const { ask } = node({ readOnly: true });
+  const { ask } = node({ repeatable: true });
   expect([await ask('k'), await ask('k')]).toMatchObject([{ value: 1 }, { value: 2 }]);
 });
 

@@ -56,7 +56,7 @@ export class RequestJournal {
   private async perform({ key, name, args }: RequestFrame): Promise<unknown> {
     const handler = this.handlers.get(name);
     if (!handler) throw new HalError('unknown_request', `This node does not know the request "${name}".`);
-    if (handler.type.readOnly) return handler.act(args, key);
+    if (handler.type.repeatable) return handler.act(args, key);
 
     const entry = this.entries.get(key);
     if (entry?.finished) return entry.value;

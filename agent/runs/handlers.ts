@@ -47,6 +47,10 @@ export function runHandlers({ projects, runs, sessions, jobs }: RunParts): Reque
       return {};
     }),
 
+    serve(requests.takeSnapshot, ({ label, ...run }) =>
+      takeSnapshot(runs.admit(run).directory, requests.snapshotRef(run.runId, label)),
+    ),
+
     serve(requests.pinCommit, ({ label, ...run }) =>
       pinFiles(runs.admit(run).directory, requests.snapshotRef(run.runId, label)),
     ),

@@ -1,6 +1,7 @@
 import * as requests from '../../protocol/requests.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
+import { Notes } from '../workspace/index.js';
 import type { OpenRuns } from './open-runs.js';
 
 export function sessionHandlers(runs: OpenRuns, sessions: Sessions): RequestHandler[] {
@@ -13,9 +14,27 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions): RequestHand
       return { sessionId };
     }),
 
-    serve(requests.promptSession, async ({ sessionId, text, afterTurn, ...run }, key) => {
+    serve(requests.promptSession, async ({ sessionId, text, afterTurn, withNotes, ...run }, key) => {
+      const { directory } = runs.admit(run);
+      const fullText = withNotes ? `${text}\n\n${new Notes(directory).quote()}` : text;
+      return { delivered: await sessions.get(sessionId).prompt(key, fullText, afterTurn) };
+    }),
+
+    serve(requests.interruptSession, async ({ sessionId, afterTool, ...run }) => {
       runs.admit(run);
-      return { delivered: await sessions.get(sessionId).prompt(key, text, afterTurn) };
+      await sessions.get(sessionId).interrupt({ afterTool });
+      return {};
+    }),
+
+    serve(requests.stopSession, async ({ sessionId, ...run }) => {
+      runs.admit(run);
+      await sessions.stop(sessionId);
+      return {};
+    }),
+
+    serve(requests.completeNotes, async ({ sessionId, ...run }) => {
+      runs.admit(run);
+      return { added: await sessions.completeNotes(sessionId) };
     }),
 
     serve(requests.inspectSession, async ({ sessionId, ...run }) => {

@@ -6,6 +6,8 @@ const OpenTurn = z.object({
   harnessInstance: z.string(),
   /** Written before Hal interrupts, to tell that from a person's interrupt even after a crash. */
   interrupted: z.boolean(),
+  /** The turn is to be interrupted once these tools have finished. */
+  interruptAfter: z.array(z.string()).nullable(),
 });
 export type OpenTurn = z.infer<typeof OpenTurn>;
 
@@ -22,6 +24,8 @@ export const SessionRecord = z.object({
   /** The answer that the last turn ended with. A different one belongs to a later turn. */
   lastAnswerId: z.string().nullable(),
   currentTask: z.string().nullable(),
+  /** The notes' fingerprint at the last prompt. */
+  notesWhenPrompted: z.string().nullable(),
   ended: z.boolean(),
 });
 export type SessionRecord = z.infer<typeof SessionRecord>;

@@ -49,6 +49,7 @@ export class Session {
     this.noteDescendant(fact);
     if (fact.kind === 'usage') this.turns.announcedError = null;
     this.inBackground(() => this.tell(fact));
+    if (fact.kind === 'tool' && this.record.turn?.interruptAfter) this.look();
   }
 
   onStatus(sessionId: string, busy: boolean): void {
@@ -73,7 +74,7 @@ export class Session {
     if (this.record.turn || this.hasGap) this.look();
   }
 
-  async prompt(key: string, text: string, afterTurn: string | null): Promise<boolean> {
+  async prompt(key: string, text: string, afterTurn: string | undefined): Promise<boolean> {
     return this.whileOpen(() => this.turns.prompt(key, text, afterTurn));
   }
 
@@ -84,7 +85,11 @@ export class Session {
     });
   }
 
-  interruptTurn(): void {
+  async interrupt({ afterTool }: { afterTool: boolean }): Promise<void> {
+    await this.whileOpen(() => (afterTool ? this.turns.interruptAfterTools() : this.turns.interrupt()));
+  }
+
+  interruptInBackground(): void {
     this.inBackground(async () => {
       if (this.record.turn?.interrupted === false) await this.turns.interrupt();
     });

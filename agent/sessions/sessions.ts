@@ -5,6 +5,7 @@ import type { Harness, HarnessEvent } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
 import { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
+import { addFallbackNotes } from './fallback-notes.js';
 import { SessionRecord } from './record.js';
 import { Session, type SessionPorts } from './session.js';
 
@@ -33,6 +34,7 @@ export class Sessions {
       lastTurnId: null,
       lastAnswerId: null,
       currentTask: null,
+      notesWhenPrompted: null,
       ended: false,
     };
     const record = { id, ...settings, ...blank };
@@ -48,15 +50,21 @@ export class Sessions {
   }
 
   async stopAllOf(runId: string): Promise<void> {
-    for (const session of this.open.values()) {
-      if (session.record.runId !== runId) continue;
-      await session.stop();
-      this.open.delete(session.record.id);
-    }
+    for (const { record } of this.open.values()) if (record.runId === runId) await this.stop(record.id);
+  }
+
+  async stop(id: string): Promise<void> {
+    await this.open.get(id)?.stop();
+    this.open.delete(id);
+  }
+
+  async completeNotes(id: string): Promise<boolean> {
+    const record = this.ports.records.get(id);
+    return record !== undefined && addFallbackNotes(record, this.ports.harness);
   }
 
   interruptAll(): void {
-    for (const session of this.open.values()) session.interruptTurn();
+    for (const session of this.open.values()) session.interruptInBackground();
   }
 
   receive(event: HarnessEvent): void {

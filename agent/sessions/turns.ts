@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { TurnError } from '../../protocol/turns.js';
 import type { Fact, Harness, Inspection } from '../harness/index.js';
-import { ContextFolder, workTree } from '../workspace/index.js';
+import { ContextFolder, Notes, workTree } from '../workspace/index.js';
 import type { OpenTurn, SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
 import { type Ending, judgeIdleTurn } from './turn-end.js';
@@ -45,32 +45,45 @@ export class Turns {
     const turn = isUnderWay ? this.open(inspection) : null;
     for (const fact of inspection.recentFacts) this.ports.onFact(fact);
 
-    if (inspection.busy) this.idleSince = undefined;
-    else if (turn) await this.settle(turn, inspection);
+    if (!inspection.busy) {
+      if (turn) await this.settle(turn, inspection);
+      return inspection;
+    }
+    this.idleSince = undefined;
+    if (turn?.interruptAfter?.every((tool) => !inspection.runningTools.includes(tool)))
+      await this.interrupt();
     return inspection;
   }
 
   /** Sends a prompt unless the harness has it already. False if the session has moved on from `afterTurn`. */
-  async prompt(key: string, text: string, afterTurn: string | null): Promise<boolean> {
+  async prompt(key: string, text: string, afterTurn: string | undefined): Promise<boolean> {
     const inspection = await this.reconcile(key);
     if (inspection.prompts.get(key) !== 'absent') return true;
 
     const isRepeat = this.record.turn?.prompts.some((prompt) => prompt.key === key) ?? false;
     const hasMovedOn = this.record.turn !== null || this.record.lastTurnId !== afterTurn;
-    if (afterTurn !== null && hasMovedOn && !isRepeat) return false;
+    if (afterTurn !== undefined && hasMovedOn && !isRepeat) return false;
 
     new ContextFolder(this.record.directory).clearBlocked();
+    this.record.notesWhenPrompted = new Notes(this.record.directory).fingerprint();
     if (!isRepeat) this.open(inspection).prompts.push({ key, text });
     this.ports.save();
     await this.send(key, text);
     return true;
   }
 
+  async interruptAfterTools(): Promise<void> {
+    const { runningTools } = await this.reconcile();
+    if (!this.record.turn) return;
+    this.record.turn.interruptAfter ??= runningTools;
+    this.ports.save();
+    await this.reconcile();
+  }
+
   async interrupt(): Promise<void> {
-    if (this.record.turn) {
-      this.record.turn.interrupted = true;
-      this.ports.save();
-    }
+    if (!this.record.turn) return;
+    this.record.turn.interrupted = true;
+    this.ports.save();
     await this.ports.harness.interrupt(this.record);
   }
 
@@ -81,6 +94,7 @@ export class Turns {
         prompts: [],
         harnessInstance: instance,
         interrupted: false,
+        interruptAfter: null,
       };
       this.announcedError = null;
       this.idleSince = undefined;

@@ -8,13 +8,22 @@ import { git, gitPath } from './git.js';
 
 export const CONTEXT_FOLDER = '.context';
 
-const PROGRESS = 'PROGRESS.md';
-const CURRENT_TASK = 'CURRENT_TASK.md';
+export const PROGRESS = 'PROGRESS.md';
+export const CURRENT_TASK = 'CURRENT_TASK.md';
 
 const BLANK_FILES = {
   [PROGRESS]: '# Progress\n\nStatus: in_progress\n',
   [CURRENT_TASK]: '# Current task\n\nStatus: in_progress\n',
 };
+
+/** A file that cannot be read says nothing, which counts as in_progress. */
+export function readNote(file: string): string {
+  try {
+    return readTextIfPresent(file) ?? '';
+  } catch {
+    return '';
+  }
+}
 
 /** A project's .context/, where sessions keep their notes and say how far they are. */
 export class ContextFolder {
@@ -69,13 +78,8 @@ export class ContextFolder {
     appendFileSync(file, `${rules === '' || rules.endsWith('\n') ? '' : '\n'}${rule}\n`);
   }
 
-  /** A file that cannot be read says nothing, which counts as in_progress. */
   private read(name: string): string {
-    try {
-      return readTextIfPresent(join(this.path, name)) ?? '';
-    } catch {
-      return '';
-    }
+    return readNote(join(this.path, name));
   }
 
   private rewrite(name: string, change: (text: string) => string): void {

@@ -1,3 +1,4 @@
 export { ContextFolder } from './context.js';
 export { gitPath } from './git.js';
-export { looksDirty, pinFiles, takeSnapshot, workTree } from './snapshots.js';
+export { Notes } from './notes.js';
+export { changesSince, looksDirty, pinFiles, takeSnapshot, workTree } from './snapshots.js';

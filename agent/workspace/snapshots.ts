@@ -3,7 +3,7 @@ import { cp, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { HalError, messageOf } from '../../protocol/errors.js';
-import type { Beginning, PinnedCommit } from '../../protocol/requests.js';
+import type { PinnedCommit, Snapshot } from '../../protocol/requests.js';
 import { oneLine, sentence } from '../../protocol/text.js';
 import { CONTEXT_FOLDER } from './context.js';
 import { currentBranch, git, gitPath, headCommit } from './git.js';
@@ -62,6 +62,12 @@ async function survey(directory: string): Promise<Survey> {
   });
 }
 
+/** How the files differ from a snapshot's, as git's statistics. */
+export async function changesSince(directory: string, ref: string): Promise<string> {
+  const paths = ['--', '.', `:(exclude)${CONTEXT_FOLDER}`];
+  return git(directory, ['diff', '--no-color', '--stat=120,80,50', ref, await workTree(directory), ...paths]);
+}
+
 /** A quick look that writes nothing. */
 export async function looksDirty(directory: string): Promise<boolean> {
   const args = [
@@ -93,7 +99,7 @@ async function commitSnapshot(
   return commit;
 }
 
-export async function takeSnapshot(directory: string, ref: string): Promise<Beginning> {
+export async function takeSnapshot(directory: string, ref: string): Promise<Snapshot> {
   return explainingFailure(directory, async () => {
     const found = await survey(directory);
     await commitSnapshot(directory, ref, found);

@@ -1,7 +1,15 @@
 import type { Command } from './definition.js';
 import { logsCommand } from './logs.js';
 import { nodesCommand } from './nodes.js';
-import { injectCommand, killCommand, resumeCommand, runCommand, runsCommand, startCommand } from './runs.js';
+import {
+  injectCommand,
+  killCommand,
+  restartCommand,
+  resumeCommand,
+  runCommand,
+  runsCommand,
+  startCommand,
+} from './runs.js';
 import { sessionsCommand, statusCommand } from './status.js';
 
 export * from './definition.js';
@@ -21,5 +29,6 @@ export const CATALOGUE: Command[] = [
   startCommand,
   resumeCommand,
   injectCommand,
+  restartCommand,
   killCommand,
 ];

@@ -73,6 +73,17 @@ export const injectCommand = defineCommand({
   view: runCard,
 });
 
+export const restartCommand = defineCommand({
+  name: 'restart',
+  summary: 'Hand a run over to a new session, and reset its counters.',
+  access: 'operator',
+  route: { method: 'POST', path: '/sessions/{target}/restart', status: 202 },
+  usage: { positionals: ['target'], examples: ['restart app'] },
+  args: z.strictObject({ target }),
+  result: Run,
+  view: runCard,
+});
+
 export const killCommand = defineCommand({
   name: 'kill',
   summary: 'End a run with its jobs and processes. Its files stay as they are.',

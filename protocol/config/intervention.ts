@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Policy } from '../workflows.js';
-import { count, flag, minutes, positiveCount, seconds, unsupported } from './values.js';
+import { count, flag, minutes, percent, positiveCount, seconds, unsupported } from './values.js';
 
 /** Every key is optional, as a project's section overrides the global one key by key. */
 export const AutoIntervention = z
@@ -9,13 +9,19 @@ export const AutoIntervention = z
       .strictObject({ enabled: flag, idle_threshold_minutes: minutes, max_retries: count })
       .partial(),
     retry_on_error: z.strictObject({ enabled: flag, backoff_sec: seconds, max_retries: count }).partial(),
+    restart_on_compaction: z
+      .strictObject({
+        enabled: flag,
+        compaction_threshold: positiveCount,
+        context_percent: percent.nullable(),
+      })
+      .partial(),
+    restart_on_task_complete: z.strictObject({ enabled: flag }).partial(),
+    handover: z.strictObject({ timeout_sec: seconds, max_wait_sec: seconds }).partial(),
     check_retries: count,
     max_prompts: positiveCount,
     interrupt_on_stall: unsupported,
-    restart_on_compaction: unsupported,
-    restart_on_task_complete: unsupported,
     kill_on_cost: unsupported,
-    handover: unsupported,
     approval_timeout_minutes: unsupported,
   })
   .partial();
@@ -39,7 +45,21 @@ export function resolvePolicy(global: AutoIntervention, project: AutoInterventio
       backoffMs: (error.backoff_sec ?? 30) * SECOND,
       maxRetries: error.max_retries ?? 8,
     },
+    handover: handoverPolicy(global, project),
     checkRetries: merged.check_retries ?? 3,
     maxPrompts: merged.max_prompts ?? 100,
+  };
+}
+
+function handoverPolicy(global: AutoIntervention, project: AutoIntervention): Policy['handover'] {
+  const { enabled = true, ...full } = { ...global.restart_on_compaction, ...project.restart_on_compaction };
+  const task = { ...global.restart_on_task_complete, ...project.restart_on_task_complete };
+  const limits = { ...global.handover, ...project.handover };
+  return {
+    atCompactions: enabled ? (full.compaction_threshold ?? 2) : null,
+    atContextPercent: enabled ? (full.context_percent ?? null) : null,
+    onTaskDone: task.enabled ?? true,
+    maxWaitMs: (limits.max_wait_sec ?? 600) * SECOND,
+    timeoutMs: (limits.timeout_sec ?? 60) * SECOND,
   };
 }

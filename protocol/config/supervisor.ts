@@ -79,7 +79,7 @@ export const SupervisorConfig = z.strictObject({
   temporal: Temporal.prefault({}),
   auto_intervention: AutoIntervention.default({}),
   prompts: z
-    .strictObject({ init: promptTemplate, resume: promptTemplate, handover: unsupported })
+    .strictObject({ init: promptTemplate, resume: promptTemplate, handover: promptTemplate })
     .prefault({}),
   projects: z.record(projectName, Project).default({}),
   timezone: unsupported,

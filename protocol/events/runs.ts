@@ -18,7 +18,7 @@ export const runStarted = defineEvent({
 
 export const runSnapshot = defineEvent({
   type: 'run.snapshot',
-  meaning: "A snapshot of a run's files was taken.",
+  meaning: "A snapshot of a run's files was taken. `dirty` is true if a run found uncommitted changes.",
   data: z.object({ ref: z.string(), dirty: z.boolean() }),
   describe: ({ ref, dirty }) => (dirty ? `uncommitted changes are kept in ${ref}` : ref),
 });
@@ -28,6 +28,20 @@ export const runResumed = defineEvent({
   meaning: 'Hal prompted a session to go on. `cause` is `requested` if a person asked for it.',
   data: z.object({ cause: z.string() }),
   describe: ({ cause }) => cause,
+});
+
+export const runHandover = defineEvent({
+  type: 'run.handover',
+  meaning: 'A handover to a new session began.',
+  data: z.object({ cause: z.string() }),
+  describe: ({ cause }) => cause,
+});
+
+export const taskCompleted = defineEvent({
+  type: 'task.completed',
+  meaning: 'A session finished the task in CURRENT_TASK.md, and the goal is not met yet.',
+  data: z.object({ task: z.string().nullable(), summary: z.string() }),
+  describe: ({ task, summary }) => task ?? summary,
 });
 
 export const runInjected = defineEvent({

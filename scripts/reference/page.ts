@@ -56,7 +56,7 @@ function requestsSection(): string {
   );
 }
 
-function kindOf({ readOnly, brake }: requests.RequestType<unknown, unknown>): string {
-  if (readOnly) return 'read-only';
+function kindOf({ repeatable, brake }: requests.RequestType<unknown, unknown>): string {
+  if (repeatable) return 'repeatable';
   return brake ? 'brake' : 'journalled';
 }

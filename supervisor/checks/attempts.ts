@@ -95,13 +95,13 @@ export class AttemptTable implements Attempts {
     });
   }
 
-  feedbackOn(runId: string, turnId: string | null): string | null {
+  latestFeedback(runId: string): string | null {
     const row = this.store
-      .statement<{ feedback: string }>(
+      .statement<{ feedback: string | null }>(
         `SELECT feedback FROM check_results JOIN check_attempts ON id = attempt_id
-         WHERE run_id = ? AND turn_id = ? AND feedback IS NOT NULL`,
+         WHERE run_id = ? ORDER BY check_results.rowid DESC`,
       )
-      .get(runId, turnId);
+      .get(runId);
     return row?.feedback ?? null;
   }
 

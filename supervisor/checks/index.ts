@@ -19,8 +19,8 @@ export class Checks implements Capability {
     this.activities = checkActivities({ runs: runs.port, requests: runs.requests, attempts, checks });
   }
 
-  /** What the check that failed on this turn has to tell the model. */
-  feedbackOn(runId: string, turnId: string | null): string | null {
-    return this.attempts.feedbackOn(runId, turnId);
+  /** What the run's latest check has to tell the model, if it failed. */
+  latestFeedback(runId: string): string | null {
+    return this.attempts.latestFeedback(runId);
   }
 }

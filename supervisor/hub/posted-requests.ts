@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { HalError } from '../../protocol/errors.js';
-import type { RequestType } from '../../protocol/requests.js';
+import { requestKey, type RequestType } from '../../protocol/requests.js';
 import type { Outbox, Post } from '../outbox/index.js';
 import type { Hub } from './hub.js';
 
@@ -33,7 +33,7 @@ export class PostedRequests {
   ): void {
     const { nodeId, runId } = to;
     this.enqueue(
-      { nodeId, name, key: `${runId}/${step}`, args },
+      { nodeId, name, key: requestKey(runId, step), args },
       { destination: destinationOf(nodeId, runId) },
     );
   }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { type LiveRun, type Prompts, sessionActivities } from '../../activities/index.js';
 import { packageFile } from '../../platform/paths.js';
-import { type PromptValues, renderPrompt } from '../../protocol/config/prompts.js';
+import { renderPrompt } from '../../protocol/config/prompts.js';
 import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import type { ResumeCause } from '../../protocol/workflows.js';
 import type { Capability } from '../capability.js';
@@ -15,51 +15,29 @@ const SITUATIONS: Record<ResumeCause | 'requested', string> = {
   harness_crash: 'Your last turn was cut off by a restart, which also ended any command that was running.',
 };
 
-function shippedTemplate(name: string): string {
-  return readFileSync(packageFile(`templates/prompts/${name}.md`), 'utf8');
-}
-
 /** All that Hal says to sessions. */
 export function createPrompting(needs: {
   config: SupervisorConfig['prompts'];
   runs: Runs;
   checks: Checks;
-}): Capability {
+}): Capability & { prompts: Prompts } {
   const { config, runs, checks } = needs;
-  const init = config.init ?? shippedTemplate('init');
-  const resume = config.resume ?? shippedTemplate('resume');
-  const feedback = shippedTemplate('feedback');
 
-  function render(
-    template: string,
-    { id, project, goal, verify }: LiveRun,
-    values: Partial<PromptValues>,
-  ): string {
-    const messages = runs.messages.deliveredTexts(id);
-    return renderPrompt(template, {
-      project,
-      goal,
-      verify,
-      messages,
-      situation: null,
-      feedback: null,
-      ...values,
-    });
+  function renderer(name: string, configured: string | null): (run: LiveRun, situation?: string) => string {
+    const template = configured ?? readFileSync(packageFile(`templates/prompts/${name}.md`), 'utf8');
+    return ({ id, project, goal, verify }, situation) => {
+      const history = { messages: runs.messages.deliveredTexts(id), feedback: checks.latestFeedback(id) };
+      return renderPrompt(template, { project, goal, verify, ...history, situation: situation ?? null });
+    };
   }
 
+  const resume = renderer('resume', config.resume);
   const prompts: Prompts = {
-    init: (run) => render(init, run, {}),
-    resume: (run, cause, turnId) =>
-      render(resume, run, { situation: SITUATIONS[cause], feedback: checks.feedbackOn(run.id, turnId) }),
-    feedback: (run, turnId) => render(feedback, run, { feedback: checks.feedbackOn(run.id, turnId) }),
+    init: renderer('init', config.init),
+    handover: renderer('handover', config.handover),
+    feedback: renderer('feedback', null),
+    resume: (run, cause) => resume(run, SITUATIONS[cause]),
   };
-
-  return {
-    activities: sessionActivities({
-      runs: runs.port,
-      requests: runs.requests,
-      messages: runs.messages,
-      prompts,
-    }),
-  };
+  const { port, requests, messages } = runs;
+  return { prompts, activities: sessionActivities({ runs: port, requests, messages, prompts }) };
 }

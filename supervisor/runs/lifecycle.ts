@@ -52,6 +52,24 @@ export class Lifecycle {
     });
   }
 
+  /** A person has told the run to go on: it stops waiting for one, and its counters start again. */
+  touch(runId: string, news: string): void {
+    const { touches } = this.table.get(runId);
+    this.change(runId, {
+      set: { touches: touches + 1, backoff: null },
+      holds: { [PERSON_HOLD]: null },
+      news,
+    });
+  }
+
+  /** The live run whose current session an event is about, if its own node sent the event. */
+  runOf({ runId, sessionId, node }: Subject): RunRow | undefined {
+    const run = runId ? this.table.find(runId) : undefined;
+    return run?.ended_at === null && run.session_id === sessionId && run.node_id === node?.id
+      ? run
+      : undefined;
+  }
+
   subjectOf({ id, project, node_id, session_id }: RunRow): Subject {
     return { node: this.nodes.get(node_id), project, runId: id, sessionId: session_id };
   }

@@ -1,10 +1,14 @@
 import type { Messages } from '../../activities/index.js';
+import { HalError } from '../../protocol/errors.js';
 import { runInjected, runResumed } from '../../protocol/events/index.js';
 import { shorten } from '../../protocol/text.js';
 import type { EventLog } from '../events/index.js';
 import type { Store } from '../store/index.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { RunTable } from './table.js';
+
+/** With the goal, they have to fit the frame that starts a new session. */
+const MAX_BYTES_A_RUN = 400_000;
 
 interface MessageRow {
   id: number;
@@ -25,6 +29,13 @@ export class RunMessages implements Messages {
   ) {}
 
   add(runId: string, text: string | null, author: string): void {
+    const texts = [...this.select('run_id = ?', runId).map((message) => message.text), text];
+    if (Buffer.byteLength(JSON.stringify(texts)) > MAX_BYTES_A_RUN) {
+      throw new HalError(
+        'too_large',
+        `Each new session gets all messages of run ${runId}, and this one would be too much.`,
+      );
+    }
     this.store
       .statement('INSERT INTO messages (run_id, text, author) VALUES (?, ?, ?)')
       .run(runId, text, author);

@@ -17,9 +17,9 @@ export function wireReactions(needs: {
 }): void {
   const { table, lifecycle, events, fleet, requests } = needs;
 
-  function changeRunOf({ runId, sessionId, node }: NewEvent, change: Change): void {
-    const run = runId ? table.find(runId) : undefined;
-    if (run && run.session_id === sessionId && run.node_id === node?.id) lifecycle.change(run.id, change);
+  function changeRunOf(event: NewEvent, change: Change): void {
+    const run = lifecycle.runOf(event);
+    if (run) lifecycle.change(run.id, change);
   }
 
   // A run that waits for a person goes on when that person prompts it in the harness.

@@ -84,6 +84,12 @@ export class Runs implements Capability {
     this.runWorkflows.start();
   }
 
+  /** The global policy, and each project's own. */
+  policies(): Policy[] {
+    const { auto_intervention, projects } = this.needs.config;
+    return [resolvePolicy(auto_intervention), ...Object.keys(projects).map(this.policyOf)];
+  }
+
   readonly configOf = (project: string): ProjectConfig => {
     const { projects } = this.needs.config;
     return (Object.hasOwn(projects, project) ? projects[project] : undefined) ?? {};

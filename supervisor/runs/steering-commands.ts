@@ -1,11 +1,11 @@
 import { injectCommand, killCommand, resumeCommand } from '../../protocol/commands/index.js';
 import type { Run } from '../../protocol/records.js';
-import { endRun } from '../../protocol/requests.js';
+import { endRun, requestKey } from '../../protocol/requests.js';
 import { type CommandHandler, handle } from '../commands/index.js';
 import type { Hub } from '../hub/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { RunDirectory } from './directory.js';
-import { type Lifecycle, PERSON_HOLD } from './lifecycle.js';
+import type { Lifecycle } from './lifecycle.js';
 import type { RunMessages } from './messages.js';
 import type { RunRow } from './table.js';
 
@@ -19,18 +19,14 @@ export function steeringHandlers(needs: {
   const { directory, lifecycle, messages, sessions, hub } = needs;
 
   function touch(run: RunRow, news: string): Run {
-    lifecycle.change(run.id, {
-      set: { touches: run.touches + 1, backoff: null },
-      holds: { [PERSON_HOLD]: null },
-      news,
-    });
+    lifecycle.touch(run.id, news);
     return directory.recordOf(run.id);
   }
 
   /** A run that is busy, being checked, or about to be prompted needs no nudge. Nor does one that only failed a step. */
   function needsNudge(run: RunRow): boolean {
-    if (run.session_id === null || sessions.lastTurn(run.session_id) === null) return false;
-    if (run.state === 'verifying' || run.reason === 'snapshot_failed') return false;
+    if (run.session_id === null || sessions.viewOf(run.session_id).turn === null) return false;
+    if (run.handover !== null || run.state === 'verifying' || run.reason === 'snapshot_failed') return false;
     return messages.oldestUndelivered(run.id) === null;
   }
 
@@ -60,7 +56,7 @@ export function steeringHandlers(needs: {
       {
         async unrecorded({ target }, actor) {
           const { id, node_id, epoch } = directory.liveRun(target, actor);
-          await hub.request(node_id, endRun, `${id}/end`, { runId: id, epoch: epoch + 1 });
+          await hub.request(node_id, endRun, requestKey(id, 'end'), { runId: id, epoch: epoch + 1 });
         },
       },
     ),

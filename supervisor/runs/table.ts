@@ -1,5 +1,5 @@
 import type { RunState } from '../../protocol/records.js';
-import type { Hold } from '../../protocol/workflows.js';
+import type { HandoverCause, Hold } from '../../protocol/workflows.js';
 import { type Actor, VISIBLE, visibleTo } from '../access/index.js';
 import type { Store } from '../store/index.js';
 
@@ -9,6 +9,7 @@ const MIGRATIONS = [
      node_id TEXT NOT NULL REFERENCES nodes, goal TEXT, verify TEXT, model TEXT,
      state TEXT NOT NULL DEFAULT 'queued', reason TEXT, detail TEXT, notice TEXT,
      phase TEXT NOT NULL DEFAULT 'working', backoff TEXT, session_id TEXT,
+     session_number INTEGER NOT NULL DEFAULT 0, handover TEXT, asked_for_notes INTEGER NOT NULL DEFAULT 0,
      version INTEGER NOT NULL DEFAULT 1, epoch INTEGER NOT NULL DEFAULT 1, touches INTEGER NOT NULL DEFAULT 0,
      generation INTEGER NOT NULL DEFAULT 1, started_generation INTEGER NOT NULL DEFAULT 0,
      branch TEXT, base_commit TEXT, base_tree TEXT, result_commit TEXT,
@@ -25,7 +26,7 @@ const MIGRATIONS = [
 ];
 
 /** What a run's workflow is doing when nothing holds it. */
-export type Phase = Extract<RunState, 'working' | 'handover' | 'verifying'>;
+export type Phase = Extract<RunState, 'working' | 'verifying'>;
 
 export interface RunRow {
   position: number;
@@ -43,6 +44,10 @@ export interface RunRow {
   /** What the run is waiting out, in a sentence. */
   backoff: string | null;
   session_id: string | null;
+  session_number: number;
+  /** The cause of the handover that is pending. */
+  handover: HandoverCause | null;
+  asked_for_notes: number;
   version: number;
   epoch: number;
   touches: number;

@@ -2,7 +2,7 @@ import type { CheckedRuns, LiveRun, RunRecords, SessionRecords } from '../../act
 import { HalError } from '../../protocol/errors.js';
 import { runResumed, runSnapshot } from '../../protocol/events/index.js';
 import { isFinal } from '../../protocol/records.js';
-import { type Beginning, type PinnedCommit, snapshotRef } from '../../protocol/requests.js';
+import { type Snapshot, type PinnedCommit, snapshotRef } from '../../protocol/requests.js';
 import type { Basis, Hold, Policy, RunHandle, RunView } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { Sessions } from '../sessions/index.js';
@@ -45,7 +45,8 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       holds: table.holdsOf(runId),
       baseTree: run.base_tree,
       session:
-        run.session_id === null ? null : { id: run.session_id, turn: sessions.lastTurn(run.session_id) },
+        run.session_id === null ? null : { ...sessions.viewOf(run.session_id), number: run.session_number },
+      handover: run.handover && { cause: run.handover, askedForNotes: run.asked_for_notes === 1 },
       undeliveredMessageId: messages.oldestUndelivered(runId),
       policy: this.needs.policyOf(run.project),
     };
@@ -56,11 +57,22 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
     if (over || epoch !== basis.epoch)
       throw new HalError('superseded', `Run ${basis.runId} was stopped meanwhile.`);
 
-    const { id, project, node_id, goal, verify, model, session_id } = this.needs.table.get(basis.runId);
-    return { id, project, nodeId: node_id, goal, verify, model, sessionId: session_id };
+    const { id, project, node_id, goal, verify, model, session_id, session_number } = this.needs.table.get(
+      basis.runId,
+    );
+    return {
+      id,
+      project,
+      nodeId: node_id,
+      goal,
+      verify,
+      model,
+      sessionId: session_id,
+      sessionNumber: session_number,
+    };
   }
 
-  recordBeginning(runId: string, { branch, baseCommit, tree, dirty }: Beginning): void {
+  recordBeginning(runId: string, { branch, baseCommit, tree, dirty }: Snapshot): void {
     const { store, table, lifecycle, events } = this.needs;
     store.transaction(() => {
       const notice = dirty ? dirtyNotice(runId) : null;
@@ -70,8 +82,17 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
     });
   }
 
-  pointAtSession(runId: string, sessionId: string): void {
-    this.needs.lifecycle.change(runId, { set: { session_id: sessionId, phase: 'working', backoff: null } });
+  pointAtSession(runId: string, sessionId: string, number: number): void {
+    // A retry must not end a later handover, which a person may have asked for since.
+    if (this.needs.table.get(runId).session_number >= number) return;
+    const set = {
+      session_id: sessionId,
+      session_number: number,
+      handover: null,
+      phase: 'working',
+      backoff: null,
+    } as const;
+    this.needs.lifecycle.change(runId, { set });
   }
 
   recordResume({ runId, turnId }: Basis, cause: string): void {
@@ -112,10 +133,17 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
   }
 
   /** A workflow decides on a view that is a moment old. What a person or a session has done since then wins. */
-  private changeIfStanding(basis: Basis, change: Change): void {
+  stands(basis: Basis): boolean {
     const { over, epoch, touches, session } = this.view(basis);
-    const isSame =
-      epoch === basis.epoch && touches === basis.touches && (session?.turn?.id ?? null) === basis.turnId;
-    if (!over && isSame) this.needs.lifecycle.change(basis.runId, change);
+    return (
+      !over &&
+      epoch === basis.epoch &&
+      touches === basis.touches &&
+      (session?.turn?.id ?? null) === basis.turnId
+    );
+  }
+
+  private changeIfStanding(basis: Basis, change: Change): void {
+    if (this.stands(basis)) this.needs.lifecycle.change(basis.runId, change);
   }
 }

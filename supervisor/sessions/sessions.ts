@@ -1,5 +1,6 @@
 import type { Page, Session } from '../../protocol/records.js';
 import { Turn } from '../../protocol/turns.js';
+import type { SessionView } from '../../protocol/workflows.js';
 import { type Actor, VISIBLE, visibleTo } from '../access/index.js';
 import type { EventLog } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
@@ -88,12 +89,21 @@ export class Sessions {
     return toUsd(total?.microUsd);
   }
 
-  /** The turn that ended last, or null while one is open. */
-  lastTurn(id: string): Turn | null {
+  /** What a run's workflow knows of its session. */
+  viewOf(id: string): Omit<SessionView, 'number'> {
     const row = this.store
-      .statement<{ turn: string | null }>('SELECT turn FROM sessions WHERE id = ?')
+      .statement<{ turn: string | null; compactions: number; status: string }>(
+        'SELECT turn, compactions, status FROM sessions WHERE id = ?',
+      )
       .get(id);
-    return row?.turn ? Turn.parse(JSON.parse(row.turn)) : null;
+    const { contextTokens, contextLimit } = this.usageOf(id) ?? {};
+    return {
+      id,
+      turn: row?.turn ? Turn.parse(JSON.parse(row.turn)) : null,
+      compactions: row?.compactions ?? 0,
+      contextPercent: contextTokens && contextLimit ? Math.floor((100 * contextTokens) / contextLimit) : 0,
+      ended: row?.status === 'ended',
+    };
   }
 
   private select(clause: string, values: object): SessionRow[] {

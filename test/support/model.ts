@@ -27,3 +27,23 @@ export function byPrompt(...turns: Step[][]): Behaviour {
     return steps[toolResults] ?? { text: 'Stopping here.' };
   };
 }
+
+/** The nth behaviour for the nth session that calls. The last one repeats. */
+export function bySession(...behaviours: Behaviour[]): Behaviour {
+  const sessions: unknown[] = [];
+  return (call) => {
+    if (!sessions.includes(call.sessionId)) sessions.push(call.sessionId);
+    return behaviours[Math.min(sessions.indexOf(call.sessionId), behaviours.length - 1)]?.(call);
+  };
+}
+
+/** Fills the context of `scripted/tiny`, so that opencode compacts and goes on. */
+export const COMPACT = {
+  tool: 'bash',
+  args: { command: 'true', description: 'Nothing' },
+  usage: { input: 19_000 },
+};
+
+export function isHandoverPrompt({ lastUserText }: ModelCall) {
+  return lastUserText.startsWith('It is time to hand over');
+}

@@ -116,6 +116,19 @@ export class Stack {
     return this.withTemporal((client) => client.workflow.getHandle(workflowId).describe());
   }
 
+  /** Waits until the run's handover is at the timer with this summary. */
+  async handoverWaits(runId: string, summary: string) {
+    await this.withTemporal((client) =>
+      this.api.until(summary, async () => {
+        const [child] = (await this.describeWorkflow(runId)).raw.pendingChildren ?? [];
+        const { events } = await client.workflow.getHandle(child?.workflowId ?? '').fetchHistory();
+        return events?.some(({ userMetadata }) =>
+          Buffer.from(userMetadata?.summary?.data ?? []).includes(summary),
+        );
+      }),
+    );
+  }
+
   async pidOf(server: 'temporal' | 'opencode'): Promise<number> {
     const folder = server === 'temporal' ? 'supervisor/temporal' : 'agent/harness';
     const read = () =>

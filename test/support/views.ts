@@ -15,7 +15,7 @@ export function turnOf(status: Report['status'] = 'in_progress', changes: Partia
 }
 
 export function sessionOf(turn: Turn | null, changes: Partial<SessionView> = {}): SessionView {
-  return { id: 's1', turn, ...changes };
+  return { id: 's1', turn, number: 1, compactions: 0, contextPercent: 0, ended: false, ...changes };
 }
 
 /** A run under the default policy whose session's last turn is `turn`. */
@@ -29,6 +29,7 @@ export function viewOf(turn: Turn | null, changes: Partial<RunView> = {}): RunVi
     holds: [],
     baseTree: 'base',
     session: sessionOf(turn),
+    handover: null,
     undeliveredMessageId: null,
     policy: resolvePolicy({}),
     ...changes,

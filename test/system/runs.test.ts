@@ -89,7 +89,8 @@ test('a run that never progresses waits for a person, and inject revives it with
 
   const { id } = await api.start('stuck');
   await api.reaches(id, 'waiting', 'no_progress');
-  expect(machine.calls('stuck')).toHaveLength(3);
+  // The goal, two resumes, the request for notes, and the new session's goal.
+  expect(machine.calls('stuck')).toHaveLength(5);
   expect((await stack.halctl('status').finished()).stdout).toMatch(/^stuck \(\w+\): The session stops/);
 
   expect((await stack.halctl('inject', 'stuck', message).finished()).status).toBe(0);

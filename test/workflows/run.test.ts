@@ -8,7 +8,7 @@ import { NEWS_SIGNAL } from '../../protocol/workflows.js';
 import { findTemporalCli } from '../../supervisor/temporal/cli.js';
 import { DYNAMIC_CONFIG } from '../../supervisor/temporal/embedded.js';
 import { until } from '../support/until.js';
-import { turnOf } from '../support/views.js';
+import { sessionOf, turnOf } from '../support/views.js';
 import { type Scenario, World } from './world.js';
 
 const workflowBundle = { codePath: packageFile('dist/workflow-bundle.js') };
@@ -97,6 +97,32 @@ test('the counters pass through continue-as-new, and a message from a person res
     await world.change({ holds: [], touches: 1, undeliveredMessageId: 1 });
     await held(world);
     expect(world.acts.slice(6)).toEqual(['message', ...Array(5).fill('resume idle'), 'hold prompt_limit']);
+  });
+});
+
+test('the ladder ends with one handover and then a person, across continue-as-new', async () => {
+  await play({ turns: [turnOf()] }, async (world) => {
+    await held(world);
+    expect(world.acts).toEqual([
+      'start',
+      ...Array(3).fill('resume idle'),
+      'ask for notes',
+      'stop',
+      'start',
+      'hold no_progress',
+    ]);
+  });
+});
+
+test('a handover is called off if the turn that it waits for finishes the work', async () => {
+  await play({ turns: [null] }, async (world, handle) => {
+    await until('the session', () => world.view.session);
+    await world.change({ session: sessionOf(null, { compactions: 2 }) });
+    await until('the interrupt', () => world.acts.includes('interrupt'));
+    await world.change({ session: sessionOf(turnOf('done'), { compactions: 2 }) });
+
+    expect(await handle.result()).toBe('done');
+    expect(world.acts).toEqual(['start', 'interrupt']);
   });
 });
 

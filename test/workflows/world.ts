@@ -6,8 +6,8 @@ import type { CheckVerdict, RunView } from '../../protocol/workflows.js';
 import { sessionOf, viewOf } from '../support/views.js';
 
 export interface Scenario {
-  /** How each turn ends, at once after its prompt. The last one repeats. */
-  turns: Turn[];
+  /** How each turn ends, at once after its prompt; null stays open. The last one repeats. */
+  turns: (Turn | null)[];
   verdicts?: CheckVerdict[];
   config?: AutoIntervention;
 }
@@ -23,6 +23,7 @@ export class World {
   reads = 0;
 
   private turnsEnded = 0;
+  private sessionNumber = 0;
   private idleSince = 0;
 
   constructor(
@@ -47,7 +48,17 @@ export class World {
       return this.view;
     },
     beginRun: async () => this.askNode(),
-    startSession: () => this.prompt('start'),
+    startSession: (_basis, number) => {
+      this.sessionNumber = number;
+      return this.prompt('start', { handover: null });
+    },
+    interruptSession: async () => void this.acts.push('interrupt'),
+    beginHandover: (_basis, cause) => this.change({ handover: { cause, askedForNotes: false } }),
+    callOffHandover: () => this.change({ handover: null }),
+    askForNotes: () => this.prompt('ask for notes').then(() => 'ask for notes'),
+    stopSession: async () => void this.acts.push('stop'),
+    completeNotes: async () => {},
+    snapshotHandover: async () => this.view.session?.turn?.tree ?? 'base',
     inspectSession: async () => ({ idleMs: performance.now() - this.idleSince }),
     resumeSession: (_basis, cause) => this.prompt(`resume ${cause}`).then(() => true),
     sendFeedback: () => this.prompt('feedback').then(() => true),
@@ -71,11 +82,13 @@ export class World {
   private async prompt(act: string, changes: Partial<RunView> = {}) {
     this.askNode();
     this.acts.push(act);
-    const turn = this.scenario.turns[this.turnsEnded++] ?? this.scenario.turns.at(-1);
+    const turn = this.scenario.turns[Math.min(this.turnsEnded++, this.scenario.turns.length - 1)];
     this.idleSince = performance.now();
     await this.change({
       ...changes,
-      session: sessionOf(turn ? { ...turn, id: `t${this.turnsEnded}` } : null),
+      session: sessionOf(turn ? { ...turn, id: `t${this.turnsEnded}`, prompts: [act] } : null, {
+        number: this.sessionNumber,
+      }),
     });
   }
 }

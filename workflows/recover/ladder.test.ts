@@ -2,30 +2,42 @@ import { expect, test } from '@jest/globals';
 import { type AutoIntervention, resolvePolicy } from '../../protocol/config/intervention.js';
 import type { Turn } from '../../protocol/turns.js';
 import { turnOf, viewOf } from '../../test/support/views.js';
-import { FRESH_COUNTERS } from '../counters.js';
+import { FRESH_COUNTERS, observe } from '../counters.js';
+import { afterHandover } from '../handover/trigger.js';
 import { chooseRung } from './ladder.js';
 
 /** Climbs the ladder with a turn that always ends the same way, and lists each wait in seconds and each response. */
 function climb(turn: Turn, config: AutoIntervention = {}) {
   const view = viewOf(turn, { policy: resolvePolicy(config) });
   const rungs = [];
-  for (let counters = FRESH_COUNTERS; ;) {
+  for (let counters = observe(FRESH_COUNTERS, view); ;) {
     const { afterIdleMs, response } = chooseRung(turn, counters, view);
     rungs.push(`${afterIdleMs / 1000} ${response.kind === 'person' ? response.hold.reason : response.kind}`);
-    if (response.kind !== 'resume') return rungs;
-    counters = response.counters;
+    if (response.kind === 'person') return rungs;
+    counters =
+      response.kind === 'resume' ? response.counters : afterHandover(counters, 'no_progress', 'base');
   }
 }
 
 const crashed = turnOf('in_progress', { error: { cause: 'harness_crash', message: '' } });
 
-test('an idle session is resumed three times, five minutes apart', () => {
-  expect(climb(turnOf())).toEqual(['300 resume', '300 resume', '300 resume', '300 no_progress']);
+test('an idle session is resumed three times, five minutes apart, and then replaced once', () => {
+  expect(climb(turnOf())).toEqual([
+    '300 resume',
+    '300 resume',
+    '300 resume',
+    '300 handover',
+    '300 no_progress',
+  ]);
 });
 
 test('a crash is resumed at once, and further ones with backoff', () => {
   const waits = [0, 30, 60, 120, 240, 480, 960, 1800];
-  expect(climb(crashed)).toEqual([...waits.map((seconds) => `${seconds} resume`), '0 no_progress']);
+  expect(climb(crashed)).toEqual([
+    ...waits.map((seconds) => `${seconds} resume`),
+    '0 handover',
+    '0 no_progress',
+  ]);
 });
 
 test('a rung that is switched off waits for a person', () => {

@@ -11,7 +11,10 @@ export interface RecoverInput {
   counters: Counters;
 }
 
-export type Recovery = { answer: 'recovered'; counters: Counters } | { answer: 'person'; hold: Hold };
+export type Recovery =
+  | { answer: 'recovered'; counters: Counters }
+  | { answer: 'handover' }
+  | { answer: 'person'; hold: Hold };
 
 /** Takes one stall or error one rung up the retry ladder. A stall that ends by itself counts as recovered. */
 export async function recover({ basis, counters }: RecoverInput): Promise<Recovery> {
@@ -26,6 +29,7 @@ export async function recover({ basis, counters }: RecoverInput): Promise<Recove
   const { afterIdleMs, response } = chooseRung(turn, counters, view);
   if (!(await staysIdle(inbox, basis, cause, afterIdleMs))) return untouched;
   if (response.kind === 'person') return { answer: 'person', hold: response.hold };
+  if (response.kind === 'handover') return { answer: 'handover' };
 
   showDetails(`Resuming the session (${cause}).`);
   const delivered = await inbox.whenReachable(() =>

@@ -1,11 +1,18 @@
 import { expect, test } from '@jest/globals';
-import { turnOf, viewOf } from '../../test/support/views.js';
+import { resolvePolicy } from '../../protocol/config/intervention.js';
+import type { Turn } from '../../protocol/turns.js';
+import type { RunView } from '../../protocol/workflows.js';
+import { sessionOf, turnOf, viewOf } from '../../test/support/views.js';
 import { FRESH_COUNTERS, observe } from '../counters.js';
 import { afterFailedCheck, decide } from './decide.js';
 
 const hold = { state: null, reason: 'node_offline', detail: 'Away.' };
 const crash = { cause: 'harness_crash', message: '' } as const;
 const done = turnOf('done');
+
+function compacted(turn: Turn | null, changes: Partial<RunView> = {}) {
+  return viewOf(turn, { session: sessionOf(turn, { compactions: 2 }), ...changes });
+}
 
 test.each([
   ['a run that is over', viewOf(done, { over: true, holds: [hold] }), { kind: 'end' }],
@@ -23,8 +30,37 @@ test.each([
     viewOf(turnOf('done', { interruptedBy: 'person' })),
     { hold: { state: 'paused' } },
   ],
+  ['a finished task', viewOf(turnOf('task_done')), { kind: 'beginHandover', cause: 'task_done' }],
+  ['two compactions in mid-turn', compacted(null), { kind: 'beginHandover', cause: 'compaction' }],
+  ['two compactions and a message', compacted(done, { undeliveredMessageId: 1 }), { kind: 'beginHandover' }],
+  ['two compactions and done', compacted(done), { kind: 'check' }],
+  ['two compactions and blocked', compacted(turnOf('blocked')), { kind: 'hold' }],
+  [
+    'a pending handover',
+    viewOf(done, { handover: { cause: 'requested', askedForNotes: true } }),
+    { kind: 'handover' },
+  ],
 ])('decides on %s', (_name, view, step) => {
-  expect(decide(view)).toMatchObject(step);
+  expect(decide(view, FRESH_COUNTERS)).toMatchObject(step);
+});
+
+test('a handover that is switched off is not begun', () => {
+  const policy = resolvePolicy({
+    restart_on_compaction: { enabled: false },
+    restart_on_task_complete: { enabled: false },
+  });
+  expect(decide(compacted(turnOf('task_done'), { policy }), FRESH_COUNTERS)).toMatchObject({
+    kind: 'recover',
+  });
+});
+
+test.each([
+  ['no_progress', { ladder: { ...FRESH_COUNTERS.ladder, handovers: 2 } }],
+  ['prompt_limit', { prompts: 99 }],
+])('a handover past the bound of %s ends the turn, and then waits for a person', (reason, used) => {
+  const counters = { ...FRESH_COUNTERS, ...used };
+  expect(decide(compacted(null), counters)).toEqual({ kind: 'endTurn' });
+  expect(decide(compacted(turnOf()), counters)).toMatchObject({ hold: { reason } });
 });
 
 test('a failed check is fed back check_retries times, and within max_prompts', () => {

@@ -1,6 +1,7 @@
 import type { Turn } from '../../protocol/turns.js';
-import type { Hold, RunView } from '../../protocol/workflows.js';
+import type { HandoverCause, Hold, RunView } from '../../protocol/workflows.js';
 import { afterPrompt, type Counters, needPerson, promptLimit, times } from '../counters.js';
+import { fullContext, handoverLimit } from '../handover/trigger.js';
 
 export type Step =
   | { kind: 'end' }
@@ -9,6 +10,9 @@ export type Step =
   | { kind: 'deliver'; messageId: number }
   | { kind: 'check' }
   | { kind: 'recover'; turn: Turn }
+  | { kind: 'beginHandover'; cause: HandoverCause }
+  | { kind: 'handover'; cause: HandoverCause }
+  | { kind: 'endTurn' }
   | { kind: 'hold'; hold: Hold };
 
 const INTERRUPTED: Hold = {
@@ -18,16 +22,28 @@ const INTERRUPTED: Hold = {
 };
 
 /** What a run does next. */
-export function decide(view: RunView): Step {
+export function decide(view: RunView, counters: Counters): Step {
   if (view.over) return { kind: 'end' };
   if (view.holds[0]) return { kind: 'wait', why: view.holds[0].detail };
   if (!view.session) return { kind: 'start' };
-  if (view.undeliveredMessageId !== null) return { kind: 'deliver', messageId: view.undeliveredMessageId };
-  if (!view.session.turn) return { kind: 'wait', why: 'The session is at work.' };
-  return afterTurn(view.session.turn);
+  if (view.handover) return { kind: 'handover', cause: view.handover.cause };
+
+  const step = stepInSession(view, view.session.turn);
+  const isFinishing = step.kind === 'check' || step.kind === 'hold';
+  const cause = isFinishing
+    ? undefined
+    : (fullContext(view) ?? (step.kind === 'beginHandover' ? step.cause : undefined));
+  if (!cause) return step;
+
+  const limit = handoverLimit(counters, view);
+  if (!limit) return { kind: 'beginHandover', cause };
+  // The turn's end shows whether the session has made progress after all, and keeps it from compacting for ever.
+  return view.session.turn ? { kind: 'hold', hold: limit } : { kind: 'endTurn' };
 }
 
-function afterTurn(turn: Turn): Step {
+function stepInSession({ undeliveredMessageId, policy }: RunView, turn: Turn | null): Step {
+  if (undeliveredMessageId !== null) return { kind: 'deliver', messageId: undeliveredMessageId };
+  if (!turn) return { kind: 'wait', why: 'The session is at work.' };
   if (turn.interruptedBy === 'person') return { kind: 'hold', hold: INTERRUPTED };
   // A turn that was cut short may have left an earlier `done` standing.
   if (turn.error || turn.interruptedBy) return { kind: 'recover', turn };
@@ -39,6 +55,8 @@ function afterTurn(turn: Turn): Step {
       hold: needPerson('blocked', `The session is blocked: ${summary || 'it gives no reason'}`),
     };
   }
+  if (status === 'task_done' && policy.handover.onTaskDone)
+    return { kind: 'beginHandover', cause: 'task_done' };
   return status === 'done' ? { kind: 'check' } : { kind: 'recover', turn };
 }
 

@@ -1,13 +1,25 @@
 import type { Turn } from '../../protocol/turns.js';
-import type { Basis, Hold, RunView } from '../../protocol/workflows.js';
+import type { Basis, HandoverCause, Hold, RunView } from '../../protocol/workflows.js';
 import { activities, type Refusal } from '../activities.js';
+import { basisOf } from '../basis.js';
 import { runChild } from '../children.js';
 import { afterPrompt, type Counters } from '../counters.js';
+import { endTurn } from '../end-turn.js';
+import { afterHandover } from '../handover/trigger.js';
+import { handover } from '../handover/workflow.js';
 import type { Inbox } from '../inbox.js';
 import { causeOf } from '../recover/ladder.js';
 import { recover } from '../recover/workflow.js';
 import { showDetails } from '../visibility.js';
 import { afterFailedCheck, type Step } from './decide.js';
+
+const HANDOVER_REASONS: Record<HandoverCause, string> = {
+  requested: 'a person asked for it',
+  compaction: 'the old one has compacted too often',
+  context: "the old one's context is full",
+  task_done: 'a task is finished',
+  no_progress: 'the old one makes no progress',
+};
 
 /** What a run's workflow remembers from step to step. */
 export interface Memory {
@@ -37,6 +49,13 @@ export class Steps {
         return this.check();
       case 'recover':
         return this.recover(step.turn);
+      case 'beginHandover':
+        return this.beginHandover(step.cause);
+      case 'handover':
+        return this.handOver(step.cause);
+      case 'endTurn':
+        await endTurn(this.inbox, this.basis, this.view.policy.handover.maxWaitMs);
+        return;
       case 'hold':
         return this.hold(step.hold);
     }
@@ -51,11 +70,10 @@ export class Steps {
         explanation,
       ]);
     }
-    await this.hold({
-      state: 'waiting',
-      reason: is('snapshot_failed') ? 'snapshot_failed' : 'provider',
-      detail: explanation,
-    });
+    // The step may have ended a turn before it failed.
+    const { turnId } = basisOf(this.basis, await this.inbox.read());
+    const reason = is('snapshot_failed') ? 'snapshot_failed' : 'provider';
+    await this.hold({ state: 'waiting', reason, detail: explanation }, { ...this.basis, turnId });
   }
 
   private async wait(why: string): Promise<void> {
@@ -116,13 +134,31 @@ export class Steps {
       summary: `Recover: ${causeOf(turn)}`,
     });
     if (recovery.answer === 'person') return this.hold(recovery.hold);
+    if (recovery.answer === 'handover') return this.beginHandover('no_progress');
     this.memory.counters = recovery.counters;
   }
 
-  private async hold(hold: Hold): Promise<void> {
-    await activities.holdRun.executeWithOptions({ summary: `Ask a person (${hold.reason})` }, [
+  private async beginHandover(cause: HandoverCause): Promise<void> {
+    await activities.beginHandover.executeWithOptions({ summary: `Begin a handover (${cause})` }, [
       this.basis,
-      hold,
+      cause,
     ]);
+  }
+
+  private async handOver(cause: HandoverCause): Promise<void> {
+    const summary = `Hand over to a new session: ${HANDOVER_REASONS[cause]}`;
+    showDetails(`${summary}.`);
+    const outcome = await runChild(this.inbox, {
+      workflow: handover,
+      input: { basis: this.basis, cause },
+      idSuffix: `handover-${++this.memory.children}`,
+      summary,
+    });
+    if (outcome.answer === 'handed_over')
+      this.memory.counters = afterHandover(this.memory.counters, cause, outcome.tree);
+  }
+
+  private async hold(hold: Hold, basis: Basis = this.basis): Promise<void> {
+    await activities.holdRun.executeWithOptions({ summary: `Ask a person (${hold.reason})` }, [basis, hold]);
   }
 }

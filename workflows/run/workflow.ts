@@ -21,7 +21,7 @@ export async function run(
     showState(view);
     memory.counters = observe(memory.counters, view);
 
-    const step = decide(view);
+    const step = decide(view, memory.counters);
     if (step.kind === 'end') {
       showDetails(`The run is ${view.state}.`);
       return view.state;

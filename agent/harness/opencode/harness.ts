@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import { pollFor } from '../../../platform/waiting.js';
 import { HalError } from '../../../protocol/errors.js';
-import type { Fact, Harness, HarnessEvent, Inspection, SessionAddress } from '../port.js';
+import type { TranscriptEntry } from '../../../protocol/turns.js';
+import type { Fact, Harness, HarnessEvent, Inspection, SessionAddress, Todo } from '../port.js';
 import { OpencodeApi } from './api.js';
 import { followFrames, translateFrame } from './events.js';
 import type { OpencodeSettings } from './launch.js';
@@ -10,6 +11,7 @@ import { SessionInfo } from './messages.js';
 import { Models, requireModel, splitModel } from './models.js';
 import { idFromKey, isBusy, readHistory, readInspection, storedAt } from './reading.js';
 import { OpencodeServer } from './server.js';
+import { readTodos, readTranscript } from './transcript.js';
 
 const STORE_TIMEOUT_MS = 60_000;
 const STIR_TIMEOUT_MS = 10_000;
@@ -116,6 +118,14 @@ export class OpencodeHarness implements Harness {
     const api = await this.api();
     await this.models.learn(api, session.directory);
     return readHistory(api, session, this.models.contextLimitOf);
+  }
+
+  async transcript(session: SessionAddress): Promise<TranscriptEntry[]> {
+    return readTranscript(await this.api(), session);
+  }
+
+  async todos(session: SessionAddress): Promise<Todo[]> {
+    return readTodos(await this.api(), session);
   }
 
   private async api(): Promise<OpencodeApi> {

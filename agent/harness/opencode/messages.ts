@@ -52,6 +52,8 @@ export const Part = z.object({
     .object({
       status: z.string(),
       title: z.string().optional(),
+      input: z.unknown().optional(),
+      output: z.string().optional(),
       error: z.string().optional(),
       metadata: z.looseObject({}).optional(),
     })
@@ -106,6 +108,16 @@ export function factsOfInfo(info: MessageInfo, contextLimitOf: ContextLimits): F
   return facts;
 }
 
+function toolKey(partId: string): string {
+  return `tool/${partId}`;
+}
+
+/** Only the last message counts: a crash leaves an earlier one's tool `running` for ever. */
+export function runningTools(messages: Message[]): string[] {
+  const { parts = [] } = messages.findLast(({ info }) => info.role === 'assistant') ?? {};
+  return parts.filter(({ state }) => state?.status === 'running').map(({ id }) => toolKey(id));
+}
+
 export function factsOfPart({ id, sessionID, tool, state }: Part): Fact[] {
   if (!tool || !state || !['completed', 'error'].includes(state.status)) return [];
 
@@ -113,7 +125,7 @@ export function factsOfPart({ id, sessionID, tool, state }: Part): Fact[] {
   const exit = state.metadata?.exit;
   const ok = state.status === 'completed' && (exit === undefined || exit === 0);
   const title = oneLine(state.title ?? state.error ?? '', 200);
-  return [{ kind: 'tool', sessionId: sessionID, key: `tool/${id}`, call: { tool, ok, title } }];
+  return [{ kind: 'tool', sessionId: sessionID, key: toolKey(id), call: { tool, ok, title } }];
 }
 
 export function factsOfMessages(messages: Message[], contextLimitOf: ContextLimits): Fact[] {

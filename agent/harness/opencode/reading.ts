@@ -10,6 +10,7 @@ import {
   factsOfMessages,
   lastAnswer,
   Message,
+  runningTools,
   SessionInfo,
 } from './messages.js';
 
@@ -39,7 +40,7 @@ export async function storedAt(
   return message?.parts.length ? message.info.time.created : undefined;
 }
 
-async function readMessages(
+export async function readMessages(
   api: OpencodeApi,
   { id, directory }: SessionAddress,
   limit?: number,
@@ -71,6 +72,7 @@ export async function readInspection(
     answer,
     prompts,
     recentFacts: factsOfMessages(messages, contextLimitOf),
+    runningTools: runningTools(messages),
     instance: api.instance,
   };
 }

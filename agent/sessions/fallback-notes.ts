@@ -1,0 +1,49 @@
+import { HalError, messageOf } from '../../protocol/errors.js';
+import { snapshotRef } from '../../protocol/requests.js';
+import { shorten } from '../../protocol/text.js';
+import type { Harness } from '../harness/index.js';
+import { changesSince, Notes } from '../workspace/index.js';
+import type { SessionRecord } from './record.js';
+
+const LAST_ENTRIES = 15;
+const ENTRY_CHARACTERS = 400;
+
+/** Writes the notes for a session that wrote none after it was asked to. Gives whether it had to. */
+export async function addFallbackNotes(session: SessionRecord, harness: Harness): Promise<boolean> {
+  const notes = new Notes(session.directory);
+  if (session.notesWhenPrompted !== null && notes.fingerprint() !== session.notesWhenPrompted) return false;
+
+  const [todos, entries, changes] = await Promise.all([
+    harness.todos(session).catch(nothingIfBroken),
+    harness.transcript(session).catch(nothingIfBroken),
+    changesSince(session.directory, snapshotRef(session.runId, 'start')).catch(() => 'git could not tell.'),
+  ]);
+  const ownEntries = entries.filter(({ role }) => role !== 'user').slice(-LAST_ENTRIES);
+  const sections = {
+    'Its to-do list': todos.map(({ text, done }) => `- [${done ? 'x' : ' '}] ${text}`).join('\n'),
+    'Files changed since the run began': changes,
+    'What it last said and did': ownEntries
+      .map(({ role, text }) => `- ${role}: ${shorten(text, ENTRY_CHARACTERS)}`)
+      .join('\n'),
+  };
+  const body = Object.entries(sections).map(([title, text]) => `## ${title}\n\n${text || 'None.'}\n`);
+
+  try {
+    notes.addLog(
+      `hal-${session.id.replace(/\W/g, '-')}.md`,
+      `# Notes by Hal on session ${session.id}\n\n${body.join('\n')}`,
+    );
+  } catch (error) {
+    throw new HalError(
+      'snapshot_failed',
+      `The notes cannot be written in ${session.directory}: ${messageOf(error)}.`,
+    );
+  }
+  return true;
+}
+
+/** A session that the harness cannot read is the one that most needs replacing. A restart is waited out. */
+function nothingIfBroken(error: unknown): never[] {
+  if (HalError.from(error).retryable) throw error;
+  return [];
+}

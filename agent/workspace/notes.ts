@@ -1,0 +1,59 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { shorten } from '../../protocol/text.js';
+import { CONTEXT_FOLDER, CURRENT_TASK, PROGRESS, readNote } from './context.js';
+
+const SESSION_LOG = 'SESSION_LOG';
+const QUOTED_CHARACTERS = 8000;
+
+/** What one session leaves to the next in .context/. */
+export class Notes {
+  private readonly folder: string;
+
+  constructor(directory: string) {
+    this.folder = join(directory, CONTEXT_FOLDER);
+  }
+
+  /** Changes when the notes do. */
+  fingerprint(): string {
+    const texts = this.paths().map((path) => [path, this.read(path)]);
+    return createHash('sha256').update(JSON.stringify(texts)).digest('hex');
+  }
+
+  /** The notes as a new session's first prompt shows them. */
+  quote(): string {
+    const sections = this.paths().map(
+      (path) => `--- ${CONTEXT_FOLDER}/${path} ---\n${shorten(this.read(path).trim(), QUOTED_CHARACTERS)}`,
+    );
+    return `The session before you left these notes.\n\n${sections.join('\n\n')}`;
+  }
+
+  /** Adds a file to the session log, and names it in PROGRESS.md. A repeat changes nothing. */
+  addLog(name: string, text: string): void {
+    mkdirSync(join(this.folder, SESSION_LOG), { recursive: true });
+    writeFileSync(join(this.folder, SESSION_LOG, name), text);
+
+    const pointer = `A session ended without notes. Hal wrote down what it could in ${SESSION_LOG}/${name}.`;
+    const progress = this.read(PROGRESS);
+    if (!progress.includes(pointer)) writeFileSync(join(this.folder, PROGRESS), `${progress}\n${pointer}\n`);
+  }
+
+  private paths(): string[] {
+    return [PROGRESS, CURRENT_TASK, ...this.newestLog()];
+  }
+
+  private newestLog(): string[] {
+    const log = join(this.folder, SESSION_LOG);
+    if (!existsSync(log) || !statSync(log).isDirectory()) return [];
+
+    const files = readdirSync(log, { withFileTypes: true }).filter((entry) => entry.isFile());
+    const paths = files.map(({ name }) => `${SESSION_LOG}/${name}`);
+    const modifiedAt = (path: string): number => statSync(join(this.folder, path)).mtimeMs;
+    return paths.toSorted((a, b) => modifiedAt(b) - modifiedAt(a)).slice(0, 1);
+  }
+
+  private read(path: string): string {
+    return readNote(join(this.folder, path));
+  }
+}

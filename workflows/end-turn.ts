@@ -1,0 +1,28 @@
+import type { Basis, RunView } from '../protocol/workflows.js';
+import { activities } from './activities.js';
+import type { Inbox } from './inbox.js';
+
+/** An interrupt takes effect within moments, unless the harness is broken. */
+const INTERRUPT_MS = 30_000;
+
+function hasEnded({ session }: RunView): boolean {
+  return !session || session.ended || session.turn !== null;
+}
+
+/** Ends the session's turn. A tool that is running gets `graceMs` to finish. Gives the view after that. */
+export async function endTurn(inbox: Inbox, basis: Basis, graceMs: number): Promise<RunView> {
+  const interrupt = (summary: string, afterTool: boolean): Promise<void> =>
+    inbox.whenReachable(() =>
+      activities.interruptSession.executeWithOptions({ summary }, [basis, { afterTool }]),
+    );
+
+  await interrupt('End the turn once its running tool has finished', true);
+  const view = await inbox.waitUntil(hasEnded, {
+    milliseconds: graceMs,
+    summary: 'Let the running tool finish',
+  });
+  if (hasEnded(view) || view.over) return view;
+
+  await interrupt('Interrupt the turn', false);
+  return inbox.waitUntil(hasEnded, { milliseconds: INTERRUPT_MS, summary: 'Wait for the interrupt' });
+}

@@ -1,0 +1,97 @@
+import type { Basis, HandoverCause, RunView } from '../../protocol/workflows.js';
+import { activities, refusalOf } from '../activities.js';
+import { endTurn } from '../end-turn.js';
+import { Inbox } from '../inbox.js';
+import { showDetails } from '../visibility.js';
+
+/** A full session compacts once to make room for its notes. More than that is a loop, and each round costs. */
+const COMPACTIONS_WHILE_WRITING = 2;
+
+export interface HandoverInput {
+  basis: Basis;
+  cause: HandoverCause;
+}
+
+export type HandoverOutcome = { answer: 'handed_over'; tree: string } | { answer: 'called_off' };
+
+/**
+ * Moves a run to a new session. Every request's key holds the old session's number, so a handover that was
+ * cut short anywhere can be run again from its start, and repeats nothing.
+ */
+export async function handover({ basis, cause }: HandoverInput): Promise<HandoverOutcome> {
+  const inbox = new Inbox(basis);
+  try {
+    const view = await inbox.read();
+    if (!view.session || !view.handover) return { answer: 'called_off' };
+
+    if (!view.session.ended && !view.handover.askedForNotes) {
+      showDetails('1 of 5: ending the turn.');
+      const ended = view.session.turn ? view : await endTurn(inbox, basis, view.policy.handover.maxWaitMs);
+      if (hasJustFinished(view, ended, cause)) {
+        await activities.callOffHandover.executeWithOptions({ summary: 'Call it off: the work is done' }, [
+          basis,
+        ]);
+        return { answer: 'called_off' };
+      }
+    }
+    if (!view.session.ended) await letWriteNotes(inbox, basis);
+    return { answer: 'handed_over', tree: await replaceSession(inbox, basis, view.session.number) };
+  } catch (error) {
+    if (refusalOf(error).is('superseded')) return { answer: 'called_off' };
+    throw error;
+  }
+}
+
+function hasJustFinished(before: RunView, after: RunView, cause: HandoverCause): boolean {
+  const turn = after.session?.turn;
+  const endedByItself = before.session?.turn === null && turn?.interruptedBy === null && turn.error === null;
+  return (
+    cause !== 'requested' &&
+    endedByItself &&
+    turn.report.status === 'done' &&
+    after.undeliveredMessageId === null
+  );
+}
+
+async function letWriteNotes(inbox: Inbox, basis: Basis): Promise<void> {
+  showDetails('2 of 5: the old session writes its notes.');
+  const { session, policy } = await inbox.waitUntilFree();
+  const promptKey = await inbox.whenReachable(() =>
+    activities.askForNotes.executeWithOptions({ summary: 'Ask the session to write its notes and commit' }, [
+      basis,
+    ]),
+  );
+  if (promptKey === null) return;
+
+  const compactionLimit = (session?.compactions ?? 0) + COMPACTIONS_WHILE_WRITING;
+  await inbox.waitUntil(
+    (now) =>
+      !now.session ||
+      now.session.compactions >= compactionLimit ||
+      (now.session.turn?.prompts.includes(promptKey) ?? false),
+    { milliseconds: policy.handover.timeoutMs, summary: 'Let the session write' },
+  );
+}
+
+async function replaceSession(inbox: Inbox, basis: Basis, oldNumber: number): Promise<string> {
+  showDetails('3 of 5: stopping the old session.');
+  await inbox.whenReachable(() =>
+    activities.stopSession.executeWithOptions({ summary: `Stop session ${oldNumber}` }, [basis]),
+  );
+
+  showDetails('4 of 5: keeping the notes and the files.');
+  await inbox.whenReachable(() =>
+    activities.completeNotes.executeWithOptions({ summary: 'Add notes if the session wrote none' }, [basis]),
+  );
+  const tree = await inbox.whenReachable(() =>
+    activities.snapshotHandover.executeWithOptions({ summary: 'Take a snapshot' }, [basis]),
+  );
+
+  showDetails('5 of 5: starting the new session.');
+  await inbox.waitUntilFree();
+  const summary = `Start session ${oldNumber + 1} with the goal, the notes and the messages`;
+  await inbox.whenReachable(() =>
+    activities.startSession.executeWithOptions({ summary }, [basis, oldNumber + 1]),
+  );
+  return tree;
+}
