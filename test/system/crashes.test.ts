@@ -1,0 +1,174 @@
+import { rmSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { freePort } from '../../platform/ports.js';
+import { awaitFile, byPrompt, bySession, isHandoverPrompt, REPORT_DONE, shell } from '../support/model.js';
+import { Stack } from '../support/stack.js';
+import { gate } from '../support/until.js';
+
+/** The requests of a handover, by the end of their keys. */
+const REQUESTS = {
+  interrupt: 'interrupt-after-tool',
+  ask: 'session/1/handover',
+  stop: 'session/1/stop',
+  notes: 'session/1/notes',
+  snapshot: 'session/1/snapshot',
+  create: 'session/2',
+  init: 'session/2/init',
+};
+
+/** Each run is held at another step: before the node has acted, after it has, or in a wait. */
+const HOLDS = [
+  ...Object.entries(REQUESTS).map(([name, step]) => ({ project: `after-${name}`, frame: 'result', step })),
+  ...(['stop', 'init'] as const).map((name) => ({
+    project: `before-${name}`,
+    frame: 'request',
+    step: REQUESTS[name],
+  })),
+  { project: 'writing', frame: null, step: null },
+  { project: 'verifying', frame: null, step: null },
+];
+
+let stack: Stack;
+
+beforeAll(async () => {
+  const settings = { auto_intervention: { handover: { timeout_sec: 600 } } };
+  stack = await Stack.start({
+    projects: Object.fromEntries(HOLDS.map(({ project }) => [project, settings])),
+    proxied: true,
+  });
+});
+afterAll(() => stack.destroy());
+
+async function killTemporal() {
+  process.kill(await stack.pidOf('temporal'), 'SIGKILL');
+}
+
+const DISASTERS = {
+  async 'kill -9 of the supervisor'() {
+    await stack.supervisor.stop('SIGKILL');
+    await stack.startSupervisor();
+  },
+  'kill -9 of Temporal': killTemporal,
+  async 'kill -9 of the agent'() {
+    await stack.agent.stop('SIGKILL');
+    await stack.startAgent();
+  },
+  async "the deletion of Temporal's database"() {
+    await stack.supervisor.stop('SIGKILL');
+    await killTemporal();
+    rmSync(stack.machine.path('hal/supervisor/temporal/temporal.db'));
+    await stack.startSupervisor();
+  },
+  async 'a move to a separately started Temporal'() {
+    await stack.supervisor.stop();
+    await stack.startSupervisor({
+      temporal: { address: await stack.machine.startTemporal(await freePort()) },
+    });
+  },
+};
+
+async function startAndHold(
+  { project, frame, step }: (typeof HOLDS)[number],
+  writing: Promise<void>,
+  lostKeys: Map<string, string>,
+) {
+  const { machine, api, proxy } = stack;
+  const repository = machine.repository(project);
+  rmSync(`${repository.directory}/.context`, { recursive: true, force: true });
+  const earlierCalls = machine.calls(project).length;
+  const calls = () => machine.calls(project).slice(earlierCalls);
+
+  const oldSession = byPrompt(
+    [shell('echo work >> work.txt'), { hang: true }],
+    [],
+    [shell('echo Halfway. >> .context/PROGRESS.md')],
+  );
+  machine.teach(
+    project,
+    bySession(
+      async (call) => {
+        if (project === 'writing' && isHandoverPrompt(call)) await writing;
+        return oldSession(call);
+      },
+      byPrompt([REPORT_DONE]),
+    ),
+  );
+
+  const wait = project === 'verifying' ? awaitFile('.context/pass') : 'true';
+  const { id } = await api.start(project, { verify: `echo run >> .context/verifies; ${wait}` });
+  if (frame) lostKeys.set(`${id}/${step}`, frame);
+  await api.until(
+    `${project} to be at work`,
+    async () => calls().length === 2 && (await api.run(id)).sessionId,
+  );
+  await api.steer('inject', id, { message: 'Before.' }).then(() => api.logged(id, 'run.injected'));
+  await api.steer('restart', id);
+
+  await api.until(`${project} to be held`, () => {
+    if (frame) return proxy.lost.some(({ key }) => key === `${id}/${step}`);
+    return project === 'writing' ? calls().some(isHandoverPrompt) : repository.has('.context/verifies');
+  });
+  return { id, project, calls, repository };
+}
+
+test.each(Object.entries(DISASTERS))(
+  '%s at each step of a handover and in a verify loses and doubles nothing',
+  async (_name, strike) => {
+    const { machine, api, proxy } = stack;
+    const writing = gate();
+    const lostKeys = new Map<string, string>();
+    proxy.lose(({ type, key }) => lostKeys.get(String(key)) === type);
+    const runs = await Promise.all(HOLDS.map((hold) => startAndHold(hold, writing.opened, lostKeys)));
+
+    await strike();
+    proxy.mend();
+    writing.open();
+    machine.repository('verifying').write({ '.context/pass': '' });
+
+    for (const { id, project, calls, repository } of runs) {
+      const { sessionIds, verified } = await api.reaches(id, 'done');
+      await api.logged(id, 'session.ended', 2);
+      const prompts = sessionIds.map(
+        (sessionId) => calls().findLast((call) => call.sessionId === sessionId)?.userTexts,
+      );
+      const counts = tally(
+        await api.eventTypes(id, /^(session\.(created|usage|busy)|run\.(handover|done|resumed)|job|tool)/),
+      );
+
+      expect({
+        project,
+        verified,
+        prompts,
+        calls: calls().length,
+        counts,
+        verifies: repository.read('.context/verifies'),
+      }).toEqual({
+        project,
+        verified: true,
+        prompts: [
+          [expect.stringContaining('Do the work.'), 'Before.', expect.stringContaining('hand over')],
+          [expect.stringMatching(/Do the work\.[^]*Before\.[^]*Halfway\./)],
+        ],
+        calls: 6,
+        counts: {
+          'session.created': 2,
+          'session.busy': 3,
+          'session.usage': 5,
+          'tool.execute.after': 3,
+          'run.handover': 1,
+          'job.started': 1,
+          'job.finished': 1,
+          'run.done': 1,
+        },
+        verifies: 'run\n',
+      });
+    }
+    expect(machine.processes(/opencode\S* serve/)).toHaveLength(1);
+    expect(machine.processes(/start-dev/)).toHaveLength(1);
+    expect(await api.events({ type: 'node.events_missing' })).toEqual([]);
+  },
+);
+
+function tally(names: string[]) {
+  return Object.fromEntries(names.map((name) => [name, names.filter((other) => other === name).length]));
+}
