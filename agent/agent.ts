@@ -7,7 +7,7 @@ import { VERSION } from '../platform/version.js';
 import { pause } from '../platform/waiting.js';
 import type { AgentConfig } from '../protocol/config/agent.js';
 import { type Hello, PROTOCOL_VERSION } from '../protocol/wire.js';
-import { childEnvironment } from './child-environment.js';
+import { childEnvironment, replaceEnvironment } from './child-environment.js';
 import { openDataFolder } from './data-folder.js';
 import { OpencodeHarness } from './harness/index.js';
 import { Jobs } from './jobs/index.js';
@@ -29,7 +29,8 @@ export interface AgentOptions {
 export async function runAgent(options: AgentOptions, stopping: AbortSignal): Promise<void> {
   const { config, log } = options;
   const { path, nodeId } = openDataFolder(config.data_dir ?? stateFolder('agent'));
-  const env = childEnvironment(process.env, config.auth_token);
+  // In place, as git runs the repository's hooks and filters with it too.
+  const env = replaceEnvironment(childEnvironment(process.env, config.auth_token));
 
   const spool = new Spool(join(path, 'spool'), log);
   const harness = new OpencodeHarness(

@@ -27,3 +27,9 @@ function withoutNpmStart(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const variables = Object.entries(env).filter(([name]) => !NPM_VARIABLE.test(name));
   return { ...Object.fromEntries(variables), PATH: folders.join(delimiter) };
 }
+
+export function replaceEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  for (const name of Object.keys(process.env)) if (!(name in env)) delete process.env[name];
+  Object.assign(process.env, env);
+  return env;
+}

@@ -15,10 +15,10 @@ export function openDataFolder(folder: string): { path: string; nodeId: string }
   lockDataFolder(folder, 'hal-agent');
 
   const file = join(folder, 'node.json');
-  const stored = readRecord(file, Identity);
-  if (stored && stored.format > FORMAT) {
+  if ((readRecord(file, Identity.pick({ format: true }))?.format ?? FORMAT) > FORMAT) {
     throw new HalError('data_folder_newer', `${folder} was written by a newer version of hal-agent.`);
   }
+  const stored = readRecord(file, Identity);
   const identity = stored ?? { format: FORMAT, nodeId: randomUUID() };
   if (!stored) writeRecord(file, identity);
   return { path: realpathSync(folder), nodeId: identity.nodeId };

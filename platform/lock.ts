@@ -1,4 +1,4 @@
-import { existsSync, linkSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, HalError } from '../protocol/errors.js';
 import { readRecord, writeRecord } from './files.js';
@@ -22,19 +22,21 @@ export function tryLock(folder: string): Locking {
     const mine = latest + 1;
     if (!claim(folder, mine) || tickets(folder).some((ticket) => ticket > mine)) continue;
 
-    for (const ticket of tickets(folder))
-      if (ticket < mine) rmSync(join(folder, String(ticket)), { force: true });
+    for (const name of readdirSync(folder))
+      if (parseInt(name, 10) < mine) rmSync(join(folder, name), { force: true });
     return { release: () => release(join(folder, String(mine))) };
   }
 }
 
-/** The ticket stays, so that its number is not used again. Its folder may have been deleted meanwhile. */
+/** A rename keeps the ticket's number from being used again, and works on a full disk. */
 function release(ticket: string): void {
-  if (existsSync(ticket)) writeRecord(ticket, null);
+  if (existsSync(ticket)) renameSync(ticket, `${ticket}.free`);
 }
 
 function tickets(folder: string): number[] {
-  return readdirSync(folder).map(Number).filter(Number.isInteger);
+  return readdirSync(folder)
+    .map((name) => parseInt(name, 10))
+    .filter(Number.isInteger);
 }
 
 function claim(folder: string, ticket: number): boolean {

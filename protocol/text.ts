@@ -22,9 +22,10 @@ export function plural(count: number, noun: string): string {
 /** The known name that `name` most likely misspells, if any is near. */
 export function nearest(name: string, known: readonly string[]): string | undefined {
   if (known.length === 0) return undefined;
-  const candidate = closest(name.toLowerCase(), known);
-  const isNear = distance(name.toLowerCase(), candidate.toLowerCase()) <= Math.max(2, name.length / 3);
-  return isNear ? candidate : undefined;
+  const folded = known.map((candidate) => candidate.toLowerCase());
+  const best = closest(name.toLowerCase(), folded);
+  const isNear = distance(name.toLowerCase(), best) <= Math.max(2, name.length / 3);
+  return isNear ? known[folded.indexOf(best)] : undefined;
 }
 
 export function didYouMean(name: string, known: readonly string[]): string | undefined {

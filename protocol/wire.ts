@@ -30,7 +30,7 @@ export const WireEvent = z.object({
   sessionId: z.string().nullish(),
   runId: z.string().nullish(),
   /** Names the fact. A node that re-reads its harness may tell a fact twice; the log keeps it once. */
-  key: z.string().optional(),
+  key: z.string().nullish(),
   data: z.record(z.string(), z.unknown()).default({}),
 });
 export type WireEvent = z.infer<typeof WireEvent>;
@@ -55,7 +55,7 @@ const Heartbeat = z.object({
 });
 export type HeartbeatFrame = z.infer<typeof Heartbeat>;
 
-const Request = z.object({ type: z.literal('request'), key: z.string(), name, args: z.unknown() });
+const Request = z.object({ type: z.literal('request'), key: z.string(), name, args: z.unknown().optional() });
 export type RequestFrame = z.infer<typeof Request>;
 
 export const NodeFrame = z.discriminatedUnion('type', [Hello, Events, Result, Heartbeat]);

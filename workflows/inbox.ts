@@ -75,9 +75,14 @@ export class Inbox {
    * so it is never dropped: the repeat carries the same key and gets the stored result.
    */
   async whenReachable<Result>(step: () => Promise<Result>): Promise<Result> {
+    const decidedOn = this.seen;
     for (;;) {
       try {
-        return await step();
+        const result = await step();
+        // Nobody has decided on the views that were read meanwhile, so they still count as news.
+        if (this.seen !== decidedOn)
+          [this.announced, this.seen] = [Math.max(this.announced, this.seen), decidedOn];
+        return result;
       } catch (error) {
         if (!refusalOf(error).is('node_offline')) throw error;
       }

@@ -72,7 +72,7 @@ export interface Harness {
   /** Resolves once the harness is acting on the prompt. Sending a key again leaves one copy. */
   prompt(key: string, session: SessionAddress, prompt: { text: string; model: string | null }): Promise<void>;
 
-  /** Ends the turn of a session and of its children. */
+  /** Ends the turn of a session and of its children. A harness that does not answer is restarted. */
   interrupt(session: SessionAddress): Promise<void>;
 
   inspect(session: SessionAddress, promptKeys: string[]): Promise<Inspection>;

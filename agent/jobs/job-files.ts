@@ -1,17 +1,26 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { findOnPath, readTextIfPresent } from '../../platform/files.js';
 import { identify, type ProcessIdentity } from '../../platform/processes.js';
+import { messageOf } from '../../protocol/errors.js';
 
 const TAIL_BYTES = 8000;
 
-/** Writes down the exit status itself, as the agent may not be there when the command ends. */
-const WRAPPER =
-  '"$1" -c "$2" >"$3/output.log" 2>&1 </dev/null; echo $? >"$3/exit.draft" && mv "$3/exit.draft" "$3/exit"';
+/**
+ * Writes down the exit status itself, as the agent may not be there when the command ends. It outlives a
+ * command's `kill 0`. A signal that ends the command too, as at a shutdown, leaves no status: the job is lost.
+ */
+const WRAPPER = `
+  trap 'signalled=yes' TERM INT HUP
+  signalled=no
+  "$1" -c "$2" >"$3/output.log" 2>&1 </dev/null
+  status=$?
+  [ $signalled = yes ] && [ $status -gt 128 ] && exit
+  echo $status >"$3/exit.draft" && mv "$3/exit.draft" "$3/exit"`;
 
 /** One job's folder, with its output and its exit status. */
 export class JobFiles {
@@ -26,7 +35,13 @@ export class JobFiles {
       detached: true,
       stdio: 'ignore',
     });
-    await once(child, 'spawn');
+    await once(child, 'spawn').catch((error: unknown) => {
+      writeFileSync(
+        join(this.folder, 'output.log'),
+        `No shell could be started in ${directory}: ${messageOf(error)}`,
+      );
+      throw error;
+    });
     child.unref();
     return (child.pid === undefined ? undefined : identify(child.pid)) ?? null;
   }

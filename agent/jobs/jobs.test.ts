@@ -145,5 +145,10 @@ test('a job whose processes are gone with no exit status is lost', async () => {
   await endProcesses(findMarked('HAL_JOB', [job.id]));
 
   const end = await startAgent(folder).finished(job);
-  expect(end).toMatchObject({ outcome: 'lost', exitCode: null, output: 'begun' });
+  expect(end).toMatchObject({ outcome: 'lost', exitCode: null, output: expect.stringContaining('begun') });
+});
+
+test('a command that cleans up with `kill 0` keeps its exit status', async () => {
+  const { start, finished } = startAgent();
+  expect(await finished(start("trap '' TERM; kill 0"))).toMatchObject({ outcome: 'exited', exitCode: 0 });
 });

@@ -72,7 +72,7 @@ export class Jobs {
 
   private async launch(job: JobRecord, directory: string): Promise<void> {
     job.process = await this.filesOf(job).launch(job.command, directory, { ...this.env, [JOB_MARK]: job.id });
-    this.records.put(job.id, job);
+    this.save(job);
   }
 
   private follow(job: JobRecord, launched: Promise<void>): void {
@@ -81,7 +81,7 @@ export class Jobs {
       command: shorten(job.command, 1000),
     });
     const complain = (err: unknown): void =>
-      this.log.error({ err, jobId: job.id }, 'A job could not be run or recorded.');
+      this.log.error({ err, jobId: job.id }, 'A job could not be run.');
     const finished = launched
       .catch(complain)
       .then(() => this.finish(job))
@@ -93,23 +93,30 @@ export class Jobs {
   private async finish(job: JobRecord): Promise<void> {
     const files = this.filesOf(job);
     const isRunning = (): boolean => job.process !== null && isAlive(job.process);
-    await pollFor(() => !isRunning() || job.endedBy !== null || Date.now() > job.deadline, {
-      timeoutMs: Infinity,
+    // The wall clock is read once: the one that pollFor uses stops while the machine sleeps.
+    await pollFor(() => !isRunning() || job.endedBy !== null, {
+      timeoutMs: job.deadline - Date.now(),
       intervalMs: POLL_MS,
     });
 
     if (isRunning()) job.endedBy ??= 'timed_out';
-    try {
-      if (job.endedBy) this.records.put(job.id, job);
-    } finally {
-      await endMarked(JOB_MARK, [job.id]);
-    }
+    if (job.endedBy) this.save(job);
+    await endMarked(JOB_MARK, [job.id]);
 
     const exitCode = job.endedBy ? null : files.exitCode();
     const outcome: JobEnd['outcome'] = job.endedBy ?? (exitCode === null ? 'lost' : 'exited');
     const output = await files.outputTail();
     this.sink.emit(jobFinished, originOf(job, 'finished'), { jobId: job.id, outcome, exitCode, output });
-    this.records.put(job.id, { ...job, finished: true });
+    this.save({ ...job, finished: true });
+  }
+
+  /** A job that has started is seen to its end, also on a full disk. */
+  private save(job: JobRecord): void {
+    try {
+      this.records.put(job.id, job);
+    } catch (err) {
+      this.log.error({ err, jobId: job.id }, 'A job could not be recorded.');
+    }
   }
 
   private filesOf({ id }: JobRecord): JobFiles {

@@ -1,5 +1,6 @@
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeDurably } from '../../platform/files.js';
 import { WireEvent } from '../../protocol/wire.js';
 
 export interface SpooledEvent {
@@ -41,9 +42,12 @@ export class SpoolFiles {
     appendFileSync(file, `\n${json}`, { mode: 0o600, flush });
   }
 
-  remove(stream: string): void {
+  /** Leaves only these events in a stream's file. */
+  keepOnly(stream: string, events: SpooledEvent[]): void {
     const file = this.fileOf.get(stream);
-    if (file) rmSync(file, { force: true });
+    if (!file) return;
+    if (events.length === 0) rmSync(file, { force: true });
+    else writeDurably(file, events.map(({ json }) => json).join('\n'));
   }
 
   private addFile(stream: string): string {

@@ -25,6 +25,7 @@ export class Spool implements EventSink {
   private readonly held: SpooledEvent[];
   private readonly waiting = new Set<{ until: number; resolve(): void }>();
   private heldCharacters: number;
+  private charactersToTrim = 0;
   private lastSeq = 0;
   private acknowledged = 0;
   private leavingOutTools = false;
@@ -88,7 +89,7 @@ export class Spool implements EventSink {
 
     this.acknowledged += released.length;
     this.heldCharacters -= sizeOf(released);
-    if (this.held[0]?.stream !== stream) this.files.remove(stream);
+    this.trimFile(stream, sizeOf(released));
     if (this.held.length === 0) this.leavingOutTools = false;
 
     for (const waiter of this.waiting) {
@@ -102,6 +103,23 @@ export class Spool implements EventSink {
     await new Promise<void>((resolve) =>
       this.waiting.add({ until: this.acknowledged + this.held.length, resolve }),
     );
+  }
+
+  /** A stream that is never idle never drains, so its file is also rewritten once most of it is acknowledged. */
+  private trimFile(stream: string, releasedCharacters: number): void {
+    this.charactersToTrim += releasedCharacters;
+    const isWorthIt = this.charactersToTrim > Math.max(this.heldCharacters, this.capacity / 16);
+    if (this.held[0]?.stream === stream && !isWorthIt) return;
+
+    this.charactersToTrim = 0;
+    try {
+      this.files.keepOnly(
+        stream,
+        this.held.filter((event) => event.stream === stream),
+      );
+    } catch (error) {
+      this.log.warn({ error }, 'The spool could not be trimmed.');
+    }
   }
 
   private leaveOutTools(): void {

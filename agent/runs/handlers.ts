@@ -35,10 +35,10 @@ export function runHandlers({ projects, runs, sessions, jobs }: RunParts): Reque
 
     serve(requests.beginRun, async ({ project, ...run }) => {
       const directory = await directoryOf(project);
-      // The supervisor admits one run to a directory, so any other is over, even if that news is still to come.
-      for (const earlier of runs.othersIn(directory, run.runId)) await end(earlier);
+      const place = { project, directory, lockFolder: await gitPath(directory, 'hal-lock') };
+      for (const earlier of runs.predecessorsOf(run.runId, place)) await end(earlier);
 
-      runs.begin(run, { project, directory, lockFolder: await gitPath(directory, 'hal-lock') });
+      runs.begin(run, place);
       return takeSnapshot(directory, requests.snapshotRef(run.runId, 'start'));
     }),
 

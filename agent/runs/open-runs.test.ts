@@ -78,14 +78,19 @@ test('an ending run is refused at once, and keeps its directory until it is clea
 test('after a failed clean-up, the run holds its directory until it is ended again', async () => {
   const { runs, place } = withOpenRun();
   await expect(runs.end('r1', () => Promise.reject(new Error('stuck')))).rejects.toThrow('stuck');
-  expect(runs.othersIn(place.directory, 'r2')).toEqual(['r1']);
+  expect(runs.predecessorsOf('r2', place)).toEqual(['r1']);
 
   await runs.end('r1', async () => {});
-  expect(runs.othersIn(place.directory, 'r2')).toEqual([]);
+  expect(runs.predecessorsOf('r2', place)).toEqual([]);
 });
 
 test('a restart locks the directories of open runs again', () => {
   const { place, restart } = withOpenRun();
   restart();
   expect(refusal(() => new OpenRuns(newFolder()).begin(r2, place))).toBe('directory_locked');
+});
+
+test('a directory with a live run under another project name is refused', () => {
+  const { runs, place } = withOpenRun();
+  expect(refusal(() => runs.predecessorsOf('r2', { ...place, project: 'renamed' }))).toBe('directory_locked');
 });

@@ -32,10 +32,24 @@ export class OpenRuns {
     }
   }
 
-  othersIn(directory: string, runId: string): string[] {
-    return [...this.known.values()]
-      .filter(({ id, place }) => id !== runId && place?.directory === directory)
-      .map(({ id }) => id);
+  /**
+   * The earlier runs in a directory, for the new run to end. The supervisor admits one run to a project, so they
+   * are over even if that news is still to come. It cannot know that two projects share a directory.
+   */
+  predecessorsOf(runId: string, { project, directory }: Place): string[] {
+    const others = [...this.known.values()].filter(
+      ({ id, place }) => id !== runId && place?.directory === directory,
+    );
+    const rival = others.find(({ epoch, place }) => place?.project !== project && epoch !== LAST_EPOCH);
+    if (rival) {
+      const message = `Run ${rival.id} of the project ${rival.place?.project} is live in ${directory}.`;
+      throw new HalError(
+        'directory_locked',
+        message,
+        `End it with \`halctl kill ${rival.id}\`, then start again.`,
+      );
+    }
+    return others.map(({ id }) => id);
   }
 
   hasEnded(runId: string): boolean {
@@ -67,13 +81,12 @@ export class OpenRuns {
 
   /** Refuses the run's requests from now on, lets `cleanUp` end its work, and only then frees its directory. */
   async end(runId: string, cleanUp: () => Promise<void>): Promise<void> {
-    this.known.set(runId, { id: runId, epoch: LAST_EPOCH, place: this.find(runId)?.place ?? null });
+    this.remember({ id: runId, epoch: LAST_EPOCH, place: this.find(runId)?.place ?? null });
     await cleanUp();
 
-    const lock = this.locks.get(runId);
+    this.locks.get(runId)?.release();
     this.locks.delete(runId);
-    lock?.release();
-    this.save({ id: runId, epoch: LAST_EPOCH, place: null });
+    this.remember({ id: runId, epoch: LAST_EPOCH, place: null });
   }
 
   private lock(runId: string, { directory, lockFolder }: Place): void {
@@ -90,6 +103,15 @@ export class OpenRuns {
 
   private find(runId: string): RunRecord | undefined {
     return this.known.get(runId) ?? this.records.get(runId);
+  }
+
+  /** For a brake, which holds in memory even where a full disk keeps it from being written. */
+  private remember(record: RunRecord): void {
+    try {
+      this.save(record);
+    } catch {
+      this.known.set(record.id, record);
+    }
   }
 
   private save(record: RunRecord): void {

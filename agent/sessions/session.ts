@@ -1,6 +1,7 @@
 import { Mutex } from 'async-mutex';
 import type { Logger } from '../../platform/log.js';
 import { endMarked } from '../../platform/processes.js';
+import { pause } from '../../platform/waiting.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
 import type { TurnError } from '../../protocol/turns.js';
 import { type Fact, type Harness, SESSION_MARK } from '../harness/index.js';
@@ -10,6 +11,9 @@ import { ContextFolder } from '../workspace/index.js';
 import type { SessionRecord } from './record.js';
 import { SessionReporter } from './reporter.js';
 import { Turns } from './turns.js';
+
+const PROMPT_INTERRUPT_MS = 2000;
+const FAILED_LOOKS = 2;
 
 export interface SessionPorts {
   harness: Harness;
@@ -25,6 +29,9 @@ export class Session {
   private readonly turns: Turns;
   private hasGap = false;
   private lookIsQueued = false;
+  private failedLooks = 0;
+  private isStopping = false;
+  private lastComplaint = '';
 
   constructor(
     readonly record: SessionRecord,
@@ -95,26 +102,41 @@ export class Session {
     });
   }
 
-  /** Ends the session with its children and their processes. */
+  /** Ends the session with its children and their processes, whatever state the harness is in. */
   async stop(): Promise<void> {
+    if (this.record.ended) return;
+    this.isStopping = true;
+    // Ahead of the queue, which may be stuck on a harness that hangs.
+    await this.silence();
+
     await this.queue.runExclusive(async () => {
       if (this.record.ended) return;
+      // A prompt that was under way has begun a turn since.
       await this.silence();
+      await this.readHistory().catch((error: unknown) => this.complain(error));
 
-      const family = [this.record.id, ...this.record.descendants];
-      await endMarked(SESSION_MARK, family);
-      for (const sessionId of family.toReversed()) this.reporter.ended(sessionId);
+      for (const sessionId of this.family().toReversed()) this.reporter.ended(sessionId);
       this.record.ended = true;
-      this.save();
+      try {
+        this.save();
+      } catch (error) {
+        this.complain(error);
+      }
     });
   }
 
+  /** The turn ends first where it can, or the model would be told that its command has died, and go on. */
   private async silence(): Promise<void> {
-    const { harness } = this.ports;
-    // A harness that cannot start runs no turn.
-    if (harness.problem !== undefined) return;
-    await harness.interrupt(this.record);
-    await this.readHistory().catch((error: unknown) => this.complain(error));
+    const interrupted = this.ports.harness
+      .interrupt(this.record)
+      .catch((error: unknown) => this.complain(error));
+    await Promise.race([interrupted, pause(PROMPT_INTERRUPT_MS)]);
+    await endMarked(SESSION_MARK, this.family());
+    await interrupted;
+  }
+
+  private family(): string[] {
+    return [this.record.id, ...this.record.descendants];
   }
 
   private look(): void {
@@ -122,8 +144,16 @@ export class Session {
     this.lookIsQueued = true;
     this.inBackground(async () => {
       this.lookIsQueued = false;
-      if (this.hasGap) await this.readHistory();
-      await this.turns.reconcile();
+      try {
+        if (this.hasGap) await this.readHistory();
+        await this.turns.reconcile();
+        this.failedLooks = 0;
+      } catch (error) {
+        // Otherwise the turn of a session that cannot be read would look busy for ever.
+        if (codeOf(error) === 'harness_failed' && ++this.failedLooks >= FAILED_LOOKS)
+          await this.turns.abandon(messageOf(error));
+        throw error;
+      }
     });
   }
 
@@ -158,7 +188,8 @@ export class Session {
 
   private async whileOpen<Value>(work: () => Promise<Value>): Promise<Value> {
     return this.queue.runExclusive(() => {
-      if (this.record.ended) throw new HalError('superseded', `Session ${this.record.id} has ended.`);
+      if (this.record.ended || this.isStopping)
+        throw new HalError('superseded', `Session ${this.record.id} has ended.`);
       return work();
     });
   }
@@ -169,7 +200,8 @@ export class Session {
 
   private complain(error: unknown): void {
     if (codeOf(error) === 'superseded' || codeOf(error) === 'harness_restarting') return;
-    if (this.ports.harness.problem !== undefined) return;
-    this.ports.log.warn({ sessionId: this.record.id }, `A session cannot be read: ${messageOf(error)}`);
+    if (this.ports.harness.problem !== undefined || messageOf(error) === this.lastComplaint) return;
+    this.lastComplaint = messageOf(error);
+    this.ports.log.warn({ sessionId: this.record.id }, `Trouble with a session: ${messageOf(error)}`);
   }
 }

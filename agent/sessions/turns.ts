@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { oneLine } from '../../protocol/text.js';
 import type { TurnError } from '../../protocol/turns.js';
 import type { Fact, Harness, Inspection } from '../harness/index.js';
 import { ContextFolder, Notes, workTree } from '../workspace/index.js';
@@ -87,6 +88,13 @@ export class Turns {
     await this.ports.harness.interrupt(this.record);
   }
 
+  /** Ends the open turn of a session that cannot be read. */
+  async abandon(why: string): Promise<void> {
+    const error = { cause: 'harness_crash', message: oneLine(why, 300) } as const;
+    if (this.record.turn)
+      await this.end(this.record.turn, { answer: null, prompts: new Map() }, { error, interruptedBy: null });
+  }
+
   private open({ instance }: Inspection): OpenTurn {
     if (!this.record.turn) {
       this.record.turn = {
@@ -125,7 +133,11 @@ export class Turns {
     }
   }
 
-  private async end(turn: OpenTurn, inspection: Inspection, ending: Ending): Promise<void> {
+  private async end(
+    turn: OpenTurn,
+    inspection: Pick<Inspection, 'answer' | 'prompts'>,
+    ending: Ending,
+  ): Promise<void> {
     const { directory } = this.record;
     const prompts = turn.prompts
       .map(({ key }) => key)
@@ -138,7 +150,7 @@ export class Turns {
     Object.assign(this.record, {
       turn: null,
       lastTurnId: turn.id,
-      lastAnswerId: inspection.answer?.id ?? null,
+      lastAnswerId: inspection.answer?.id ?? this.record.lastAnswerId,
     });
     this.ports.save();
   }
@@ -148,7 +160,7 @@ export class Turns {
     this.idleSince = undefined;
   }
 
-  private newAnswer({ answer }: Inspection): Inspection['answer'] {
+  private newAnswer({ answer }: Pick<Inspection, 'answer'>): Inspection['answer'] {
     return answer?.id === this.record.lastAnswerId ? null : answer;
   }
 

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { Repository } from '../../test/support/repository.js';
@@ -98,4 +98,13 @@ test('clearBlocked leaves any other status standing', () => {
   const context = withNotes('Status: done', 'Status: blocked: no key');
   context.clearBlocked();
   expect(context.report('').status).toBe('done');
+});
+
+test('notes in an encoding that Hal does not know keep their bytes', () => {
+  const directory = newFolder();
+  const hangulInCp949 = Buffer.from('c7d1b1db', 'hex');
+  withNotes(Buffer.concat([Buffer.from('Status: blocked\n'), hangulInCp949]), '', directory).clearBlocked();
+  expect(readFileSync(join(directory, PROGRESS))).toEqual(
+    Buffer.concat([Buffer.from('Status: in_progress\n'), hangulInCp949]),
+  );
 });

@@ -1,6 +1,7 @@
-import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readTextIfPresent } from '../../platform/files.js';
+import { decodeText, readTextIfPresent } from '../../platform/files.js';
 import { firstNote, readStatus, resetStatus } from '../../protocol/status-line.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Report } from '../../protocol/turns.js';
@@ -23,6 +24,15 @@ export function readNote(file: string): string {
   } catch {
     return '';
   }
+}
+
+/** Text in an encoding that Hal does not know, such as CP949, keeps its bytes. */
+export function editNote(file: string, change: (text: string) => string): void {
+  const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
+  const isKnown = isUtf8(bytes) || !decodeText(bytes).includes('\ufffd');
+  const text = isKnown ? decodeText(bytes) : bytes.toString('latin1');
+  const changed = change(text);
+  if (changed !== text) writeFileSync(file, changed, isKnown ? 'utf8' : 'latin1');
 }
 
 /** A project's .context/, where sessions keep their notes and say how far they are. */
@@ -83,9 +93,6 @@ export class ContextFolder {
   }
 
   private rewrite(name: string, change: (text: string) => string): void {
-    const file = join(this.path, name);
-    const text = readTextIfPresent(file) ?? '';
-    const changed = change(text);
-    if (changed !== text) writeFileSync(file, changed);
+    editNote(join(this.path, name), change);
   }
 }

@@ -8,14 +8,18 @@ const HAL_IDENTITY = {
   GIT_COMMITTER_EMAIL: 'hal@localhost',
 };
 
+/** A warning about line endings is for a person's commit, and must not fail a snapshot. */
+const SETTINGS = ['-c', 'core.safecrlf=false'];
+
 export async function git(
   directory: string,
   args: string[],
-  env: Record<string, string> = {},
+  { env = {}, input = '' }: { env?: Record<string, string>; input?: string } = {},
 ): Promise<string> {
-  const result = await execa('git', args, {
+  const result = await execa('git', [...SETTINGS, ...args], {
     cwd: directory,
     env: { ...HAL_IDENTITY, ...env },
+    input,
     reject: false,
   });
   if (!result.failed) return result.stdout;

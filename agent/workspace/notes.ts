@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shorten } from '../../protocol/text.js';
-import { CONTEXT_FOLDER, CURRENT_TASK, PROGRESS, readNote } from './context.js';
+import { CONTEXT_FOLDER, CURRENT_TASK, editNote, PROGRESS, readNote } from './context.js';
 
 const SESSION_LOG = 'SESSION_LOG';
 const QUOTED_CHARACTERS = 8000;
@@ -35,8 +35,9 @@ export class Notes {
     writeFileSync(join(this.folder, SESSION_LOG, name), text);
 
     const pointer = `A session ended without notes. Hal wrote down what it could in ${SESSION_LOG}/${name}.`;
-    const progress = this.read(PROGRESS);
-    if (!progress.includes(pointer)) writeFileSync(join(this.folder, PROGRESS), `${progress}\n${pointer}\n`);
+    editNote(join(this.folder, PROGRESS), (notes) =>
+      notes.includes(pointer) ? notes : `${notes}\n${pointer}\n`,
+    );
   }
 
   private paths(): string[] {

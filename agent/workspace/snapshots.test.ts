@@ -112,7 +112,7 @@ test.each([takeSnapshot, pinFiles])('a failure of %p is snapshot_failed, with it
 
   await expect(action(repository.directory, REF)).rejects.toMatchObject({
     code: 'snapshot_failed',
-    message: expect.stringContaining(`${repository.directory} failed: git add:`),
+    message: expect.stringContaining(`${repository.directory} failed: git `),
   });
 });
 
@@ -124,4 +124,21 @@ test('the work tree changes with the files, and not with the notes', async () =>
   expect(await workTree(repository.directory)).toBe(committed);
   repository.write({ 'new.txt': '' });
   expect(await workTree(repository.directory)).not.toBe(committed);
+});
+
+test.each([
+  ['a sparse checkout', ['sparse-checkout', 'set', 'kept']],
+  ['a nested repository with no commit', ['init', '--quiet', 'nested']],
+  ['core.safecrlf', ['config', 'core.safecrlf', 'true']],
+  ['a file marked assume-unchanged', ['update-index', '--assume-unchanged', 'a.txt']],
+  ['a file marked skip-worktree', ['update-index', '--skip-worktree', 'a.txt']],
+])('what is pinned holds the edits, in spite of %s', async (_name, setUp) => {
+  const repository = newRepository({ 'a.txt': 'old', 'far/b.txt': '' });
+  repository.git('config', 'core.autocrlf', 'input');
+  repository.git(...setUp);
+  repository.write({ 'a.txt': 'edited\r\n', [NOTES]: 'notes' });
+
+  const { commit } = await pinFiles(repository.directory, REF);
+  expect(repository.git('show', `${commit}:a.txt`)).toBe('edited');
+  expect(filesIn(repository, commit)).toEqual([NOTES, 'a.txt', 'far/b.txt']);
 });

@@ -1,42 +1,13 @@
-import { existsSync } from 'node:fs';
-import { cp, mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { HalError, messageOf } from '../../protocol/errors.js';
 import type { PinnedCommit, Snapshot } from '../../protocol/requests.js';
 import { oneLine, sentence } from '../../protocol/text.js';
 import { CONTEXT_FOLDER } from './context.js';
-import { currentBranch, git, gitPath, headCommit } from './git.js';
-
-type Git = (...args: string[]) => Promise<string>;
-
-/** Runs git on a copy of the index, which spares hashing unchanged files and leaves the real one alone. */
-async function withScratchIndex<Value>(
-  directory: string,
-  work: (scratch: Git) => Promise<Value>,
-): Promise<Value> {
-  const folder = await mkdtemp(join(tmpdir(), 'hal-index-'));
-  try {
-    const [index, copy] = [await gitPath(directory, 'index'), join(folder, 'index')];
-    // git tells from the index's own time which entries it cannot trust.
-    if (existsSync(index)) await cp(index, copy, { preserveTimestamps: true });
-    return await work((...args) => git(directory, args, { GIT_INDEX_FILE: copy }));
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
-}
-
-async function treeWithoutContext(scratch: Git): Promise<string> {
-  await scratch('rm', '-r', '--cached', '--force', '--quiet', '--ignore-unmatch', '--', CONTEXT_FOLDER);
-  return scratch('write-tree');
-}
+import { currentBranch, git, headCommit } from './git.js';
+import { ScratchIndex } from './scratch-index.js';
 
 /** The tracked and unignored files outside .context/, as a git tree. */
 export async function workTree(directory: string): Promise<string> {
-  return withScratchIndex(directory, async (scratch) => {
-    await scratch('add', '--all');
-    return treeWithoutContext(scratch);
-  });
+  return ScratchIndex.ofFiles(directory, (index) => index.treeWithoutContext());
 }
 
 interface Survey {
@@ -51,14 +22,12 @@ interface Survey {
 
 async function survey(directory: string): Promise<Survey> {
   const [head, branch] = await Promise.all([headCommit(directory), currentBranch(directory)]);
-  return withScratchIndex(directory, async (scratch) => {
-    await scratch('add', '--all');
-    if (existsSync(join(directory, CONTEXT_FOLDER))) await scratch('add', '--force', '--', CONTEXT_FOLDER);
-    const treeWithContext = await scratch('write-tree');
-    const tree = await treeWithoutContext(scratch);
+  return ScratchIndex.ofFiles(directory, async (index) => {
+    const treeWithContext = await index.treeWithContext();
+    const tree = await index.treeWithoutContext();
 
-    await scratch('read-tree', head ?? '--empty');
-    return { head, branch, tree, treeWithContext, dirty: tree !== (await treeWithoutContext(scratch)) };
+    await index.resetTo(head);
+    return { head, branch, tree, treeWithContext, dirty: tree !== (await index.treeWithoutContext()) };
   });
 }
 
@@ -78,7 +47,7 @@ export async function looksDirty(directory: string): Promise<boolean> {
     '.',
     `:(exclude)${CONTEXT_FOLDER}`,
   ];
-  return (await git(directory, args, { GIT_OPTIONAL_LOCKS: '0' })) !== '';
+  return (await git(directory, args, { env: { GIT_OPTIONAL_LOCKS: '0' } })) !== '';
 }
 
 async function commitSnapshot(

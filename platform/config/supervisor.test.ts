@@ -104,7 +104,7 @@ describe('a bad file', () => {
       'projects.a.verfy is not a known key. Did you mean "verify"?',
     ],
     ['"projects": { "__proto__": { "goal": "x" } }', 'projects.__proto__ cannot be used as a key.'],
-    ['"prompts": { "greeting": "" }', 'is not a known key. The keys here are init, resume.'],
+    ['"prompts": { "greeting": "" }', 'is not a known key. The keys here are init, resume, handover.'],
     ['"temporal": { "ui_url": "ui" }', 'must be an address that starts with http:// or https://.'],
     ['"temporal": { "port": 70000 }', 'temporal.port must be at most 65535.'],
     ['"auto_intervention": { "resume_on_idle": { "enabled": "yes" } }', 'must be true or false.'],

@@ -77,7 +77,7 @@ export class Fleet implements Capability {
         throw new HalError('node_conflict', `Another node named "${hello.name}" is connected.`);
       }
       // A machine that was set up afresh takes its name back.
-      this.nodes.rename(namesake.id, `${namesake.name}~${namesake.id}`);
+      this.nodes.retire(namesake.id);
     }
     this.nodes.register(hello, address);
     this.liveness.expect(hello.nodeId);

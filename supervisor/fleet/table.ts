@@ -73,8 +73,10 @@ export class NodeTable {
     for (const project of projects) insert.run(nodeId, project.name, project.directory);
   }
 
-  rename(id: string, name: string): void {
-    this.store.statement('UPDATE nodes SET name = ? WHERE id = ?').run(name, id);
+  /** Frees a node's name, and keeps new runs away from it. Its runs keep their record. */
+  retire(id: string): void {
+    this.store.statement("UPDATE nodes SET name = name || '~' || id WHERE id = ?").run(id);
+    this.store.statement('DELETE FROM node_projects WHERE node_id = ?').run(id);
   }
 
   setStatus(id: string, status: Node['status'], detail: string | null): void {

@@ -140,6 +140,7 @@ test('with a full disk nothing is acknowledged, and what is sent again is stored
   expect(logged()).toEqual([]);
 
   makeRoom();
+  refused.send('s', event(3, 'already on its way'));
   const again = connect();
   again.send('s', ...items());
   intake.commit();

@@ -32,6 +32,8 @@ export class Intake {
   private readonly readPosition: Statement<{ seq: number }>;
   private readonly writePosition: Statement;
   private readonly latestOf = new Map<Sender, Delivery>();
+  /** What these have sent since their refusal would be stored ahead of what they have to resend. */
+  private readonly refused = new WeakSet<Sender>();
   private waiting: Delivery[] = [];
 
   constructor(
@@ -46,6 +48,7 @@ export class Intake {
   }
 
   accept(sender: Sender, { stream, items }: EventsFrame): void {
+    if (this.refused.has(sender)) return;
     if (this.waiting.length === 0) setImmediate(() => this.commit());
 
     const latest = this.latestOf.get(sender);
@@ -70,7 +73,10 @@ export class Intake {
     } catch (error) {
       const failure = HalError.from(error);
       this.log.error(`Events cannot be stored, so none is acknowledged: ${failure.explanation}`);
-      for (const { sender } of deliveries) sender.askToResend(failure);
+      for (const { sender } of deliveries) {
+        this.refused.add(sender);
+        sender.askToResend(failure);
+      }
     }
   }
 
@@ -108,7 +114,16 @@ export class Intake {
       if (seq <= position) continue;
       if (seq > position + 1) this.onGap(node, position + 1, seq - 1);
 
-      append({ at: inUtc(at), type, node, project, runId, sessionId, key: key && `${node.id}/${key}`, data });
+      append({
+        at: inUtc(at),
+        type,
+        node,
+        project,
+        runId,
+        sessionId,
+        key: key ? `${node.id}/${key}` : undefined,
+        data,
+      });
       position = seq;
     }
     this.writePosition.run(node.id, stream, position);

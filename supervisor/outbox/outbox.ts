@@ -38,7 +38,15 @@ export class Outbox {
     schema: z.ZodType<Payload>,
     send: (payload: Payload) => Promise<void>,
   ): Post<Payload> {
-    this.senders.set(name, async (payload) => send(schema.parse(payload)));
+    this.senders.set(name, async (payload) => {
+      const parsed = schema.safeParse(payload);
+      if (parsed.success) await send(parsed.data);
+      else
+        this.log.error(
+          { kind: name, payload },
+          'An outbox row is malformed. It is dropped, so that the next can leave.',
+        );
+    });
 
     return (payload, { destination, coalesce = false, notBefore }) => {
       this.store.transaction(() => {

@@ -86,14 +86,15 @@ export class Stack {
     const projects = names.map((name) => ({ name, directory: this.machine.repository(name).directory }));
     const config = {
       supervisor_url: this.proxy?.url ?? this.api.url,
-      auth_token: TOKEN,
+      auth_token: '${SECRET}',
       name: 'node-1',
       projects,
     };
-    this.agent = this.machine.launch('hal-agent', [
-      '--config',
-      this.machine.writeJson('agent.config.json', config),
-    ]);
+    this.agent = this.machine.launch(
+      'hal-agent',
+      ['--config', this.machine.writeJson('agent.config.json', config)],
+      { SECRET: TOKEN },
+    );
     await this.agent.says(/Connected to/);
   }
 

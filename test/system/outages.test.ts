@@ -7,7 +7,7 @@ let stack: Stack;
 
 beforeAll(async () => {
   stack = await Stack.start({
-    projects: { cut: {}, asleep: {}, killed: {}, away: {}, checking: {} },
+    projects: { cut: {}, asleep: {}, killed: {}, away: {}, checking: {}, frozen: {}, misconfigured: {} },
     server: { heartbeat_interval_sec: 1, heartbeat_timeout_count: 3 },
     proxied: true,
   });
@@ -114,4 +114,41 @@ test("kill ends a run's verify job", async () => {
   await api.steer('kill', id);
   expect((await api.logged(id, 'job.finished')).data.outcome).toBe('cancelled');
   expect(identify(pid)).toBeUndefined();
+});
+
+test("kill ends the session's processes while opencode hangs", async () => {
+  const { id, alive } = await startWithProcesses('frozen');
+  const opencode = await stack.pidOf('opencode');
+  process.kill(opencode, 'SIGSTOP');
+
+  await stack.api.steer('kill', id);
+  await stack.api.until('the processes to end', () => alive().length === 0);
+  expect(identify(opencode)).toBeDefined();
+  await stack.api.logged(id, 'session.ended');
+  expect(identify(opencode)).toBeUndefined();
+});
+
+test('a session that a broken opencode.json hides waits for a person, whose repair then counts', async () => {
+  const { machine, api } = stack;
+  const repository = machine.repository('misconfigured');
+  machine.teach(
+    'misconfigured',
+    byPrompt([shell('echo "{ broken" > opencode.json; sleep 600')], [REPORT_DONE]),
+  );
+  const { id } = await api.start('misconfigured');
+  await api.until('the broken config', () => repository.has('opencode.json'));
+
+  await stack.agent.stop();
+  await stack.startAgent();
+  expect((await api.reaches(id, 'waiting', 'provider')).detail).toContain('opencode.json');
+
+  repository.write({ 'opencode.json': '{}' });
+  await api.steer('resume', id);
+  await api.reaches(id, 'done');
+
+  repository.write({
+    'opencode.json': '{ "provider": { "scripted": { "models": { "added": { "tool_call": true } } } } }',
+  });
+  machine.teach('misconfigured', byPrompt([REPORT_DONE]));
+  await api.reaches((await api.start('misconfigured', { model: 'scripted/added' })).id, 'done');
 });

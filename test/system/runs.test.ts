@@ -1,3 +1,4 @@
+import { chmodSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { errors } from '../../demo/model/index.js';
 import { identify } from '../../platform/processes.js';
@@ -159,6 +160,8 @@ test('a dirty tree is announced and kept, and the result is a snapshot that leav
   repository.write({ 'README.md': 'staged\n', 'untracked.txt': 'mine\n' });
   repository.git('add', 'README.md');
   const head = repository.git('rev-parse', 'HEAD');
+  repository.write({ '.git/hooks/reference-transaction': '#!/bin/sh\nenv >> .git/hook-env\n' });
+  chmodSync(`${repository.directory}/.git/hooks/reference-transaction`, 0o755);
   machine.teach('guest', byPrompt([shell('echo theirs > untracked.txt; env > .context/env'), REPORT_DONE]));
 
   const { stdout } = await stack
@@ -173,7 +176,7 @@ test('a dirty tree is announced and kept, and the result is a snapshot that leav
   expect(repository.git('status', '--porcelain', '--ignored')).toBe(
     'M  README.md\n?? untracked.txt\n!! .context/',
   );
-  expect(repository.read('.context/env')).not.toContain(TOKEN);
+  expect(repository.read('.context/env') + repository.read('.git/hook-env')).not.toContain(TOKEN);
   expect(repository.read('.context/env')).not.toMatch(/^OPENCODE_SERVER_PASSWORD=./m);
 });
 

@@ -110,3 +110,16 @@ test("a second connection with a node's id or name is refused while the first an
   await (await FakeNode.connect(stack.api)).hello('twin').receives('welcome');
   first.socket.terminate();
 });
+
+test('a machine that was set up afresh takes its name back, and new runs go to it', async () => {
+  const old = (await FakeNode.connect(stack.api)).hello('old-id', 'reborn', ['kept']);
+  await old.receives('welcome');
+  old.socket.close(1001);
+  await stack.api.until('it to be offline', async () =>
+    (await stack.api.nodes()).some(({ id, status }) => id === 'old-id' && status === 'offline'),
+  );
+  await stack.api.steer('kill', (await stack.api.start('kept')).id);
+
+  await (await FakeNode.connect(stack.api)).hello('new-id', 'reborn', ['kept']).receives('welcome');
+  expect(await stack.api.start('kept')).toMatchObject({ node: 'reborn', state: 'working' });
+});

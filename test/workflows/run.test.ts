@@ -169,6 +169,23 @@ test('a step that finds its node offline waits for news, and is then taken', asy
   );
 });
 
+test('a message that came while the node was away is not left behind a pending check', async () => {
+  await play(
+    { turns: [null, turnOf('done')], verdicts: [{ result: 'pending', check: 'verify' }] },
+    async (world, handle) => {
+      await until('the session', () => world.view.session);
+      world.refusal = 'node_offline';
+      await world.change({ session: sessionOf(turnOf('done')) });
+      await until('the refusal', () => world.refusals > 0);
+
+      world.refusal = undefined;
+      await world.change({ touches: 1, undeliveredMessageId: 1 });
+      expect(await handle.result()).toBe('done');
+      expect(world.acts).toEqual(['start', 'message']);
+    },
+  );
+});
+
 test.each([
   ['unknown_model', { state: 'failed' }],
   [

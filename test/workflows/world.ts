@@ -64,7 +64,10 @@ export class World {
     sendFeedback: () => this.prompt('feedback').then(() => true),
     deliverMessage: () => this.prompt('message', { undeliveredMessageId: null }),
     showBackoff: async () => {},
-    runChecks: async () => this.scenario.verdicts?.shift() ?? { result: 'pass' },
+    runChecks: async () => {
+      this.askNode();
+      return this.scenario.verdicts?.shift() ?? { result: 'pass' };
+    },
     completeRun: async () => this.change({ state: 'done', over: true }),
     failRun: async () => this.change({ state: 'failed', over: true }),
     holdRun: async (_basis, hold) => {

@@ -2,6 +2,7 @@ import type { OpencodeClient } from '@opencode-ai/sdk/v2/client';
 import type { z } from 'zod';
 import { HalError } from '../../../protocol/errors.js';
 import { oneLine } from '../../../protocol/text.js';
+import { ConfigError } from './broken-configs.js';
 import type { Attachment } from './server.js';
 
 /** The first call for a directory sets it up, which can include installing the user's plugins. */
@@ -17,7 +18,10 @@ export type Call = (client: OpencodeClient, options: { signal: AbortSignal }) =>
 
 /** Calls to one process of opencode, with a time limit, checked answers, and Hal's errors. */
 export class OpencodeApi {
-  constructor(private readonly attachment: Attachment) {}
+  constructor(
+    private readonly attachment: Attachment,
+    private readonly timeoutMs: number = CALL_TIMEOUT_MS,
+  ) {}
 
   get instance(): string {
     return this.attachment.instance;
@@ -34,11 +38,13 @@ export class OpencodeApi {
 
   private async send(call: Call): Promise<Reply> {
     const limit = new AbortController();
-    const timer = setTimeout(() => limit.abort(), CALL_TIMEOUT_MS);
+    const timer = setTimeout(() => limit.abort(), this.timeoutMs);
     const reply = await call(this.attachment.client, { signal: limit.signal }).catch(() => undefined);
     clearTimeout(timer);
 
     if (!reply?.response) throw new HalError('harness_restarting', 'opencode did not answer.');
+    const configError = ConfigError.safeParse(reply.error);
+    if (configError.success) throw await this.attachment.brokenConfigs.explain(configError.data);
     return reply;
   }
 }

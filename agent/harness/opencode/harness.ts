@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import { pollFor } from '../../../platform/waiting.js';
-import { HalError } from '../../../protocol/errors.js';
+import { codeOf, HalError } from '../../../protocol/errors.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import type { Fact, Harness, HarnessEvent, Inspection, SessionAddress, Todo } from '../port.js';
 import { OpencodeApi } from './api.js';
@@ -14,6 +14,7 @@ import { OpencodeServer } from './server.js';
 import { readTodos, readTranscript } from './transcript.js';
 
 const STORE_TIMEOUT_MS = 60_000;
+const ABORT_TIMEOUT_MS = 15_000;
 const STIR_TIMEOUT_MS = 10_000;
 
 /** The harness port over opencode 1.x. */
@@ -61,8 +62,7 @@ export class OpencodeHarness implements Harness {
   ): Promise<string> {
     const { directory, title, model } = settings;
     const api = await this.api();
-    const known = await this.models.learn(api, directory);
-    if (model !== null) requireModel(model, known);
+    await requireModel(model, this.models, api, directory);
 
     const sessions = await api.read(z.array(SessionInfo), (client, options) =>
       client.session.list({ directory, roots: true }, options),
@@ -104,10 +104,15 @@ export class OpencodeHarness implements Harness {
   }
 
   async interrupt({ id, directory }: SessionAddress): Promise<void> {
-    const api = await this.api();
-    await api.readIfPresent(z.unknown(), (client, options) =>
-      client.session.abort({ sessionID: id, directory }, options),
-    );
+    const attachment = await this.server.attached();
+    try {
+      await new OpencodeApi(attachment, ABORT_TIMEOUT_MS).readIfPresent(z.unknown(), (client, options) =>
+        client.session.abort({ sessionID: id, directory }, options),
+      );
+    } catch (error) {
+      if (codeOf(error) !== 'harness_restarting') throw error;
+      await attachment.replace();
+    }
   }
 
   async inspect(session: SessionAddress, promptKeys: string[]): Promise<Inspection> {

@@ -31,13 +31,32 @@ export class Models {
   }
 }
 
-export function requireModel(model: string, known: string[]): void {
+/** opencode reads a directory's config once, so a model that a person has just added takes a reload. */
+export async function requireModel(
+  model: string | null,
+  models: Models,
+  api: OpencodeApi,
+  directory: string,
+): Promise<void> {
+  if ((await models.learn(api, directory)).includes(model ?? '') || model === null) return;
+
+  await reloadIfIdle(api, directory);
+  const known = await models.learn(api, directory);
   if (known.includes(model)) return;
   throw new HalError(
     'unknown_model',
     `opencode on this node has no model "${model}".`,
     didYouMean(model, known),
   );
+}
+
+/** A reload aborts the directory's turns. */
+async function reloadIfIdle(api: OpencodeApi, directory: string): Promise<void> {
+  const busy = await api.read(z.looseObject({}), (client, options) =>
+    client.session.status({ directory }, options),
+  );
+  if (Object.keys(busy).length > 0) return;
+  await api.read(z.unknown(), (client, options) => client.instance.dispose({ directory }, options));
 }
 
 /** A model's own name may hold slashes, so only the first one divides. */

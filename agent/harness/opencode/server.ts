@@ -1,22 +1,29 @@
 import { createOpencodeClient, type OpencodeClient } from '@opencode-ai/sdk/v2/client';
 import type { Logger } from '../../../platform/log.js';
 import { requirePort } from '../../../platform/ports.js';
+import { endProcesses } from '../../../platform/processes.js';
 import { type RunningServer, ServerProcess } from '../../../platform/server-process.js';
 import { backoffMs, pause, pollFor } from '../../../platform/waiting.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
+import { BrokenConfigs } from './broken-configs.js';
 import { fingerprintOf, type OpencodeSettings, planLaunch, ServerDetails } from './launch.js';
 
 const RESTART_BACKOFF = { firstMs: 500, ceilingMs: 30_000 };
 const STEADY_MS = 60_000;
 const READY_WAIT_MS = 45_000;
 const HEALTH_TIMEOUT_MS = 10_000;
+const HEALTH_INTERVAL_MS = 2000;
+const HEALTH_MISSES = 3;
 
 export interface Attachment {
   client: OpencodeClient;
   instance: string;
   /** Aborts when this process of opencode has ended. */
   gone: AbortSignal;
+  /** Ends this process, so that another takes its place. */
+  replace(): Promise<void>;
+  brokenConfigs: BrokenConfigs;
 }
 
 /** Keeps one `opencode serve` running. */
@@ -74,13 +81,21 @@ export class OpencodeServer {
   ): Promise<void> {
     const gone = new AbortController();
     const instance = `${server.process.pid} ${server.process.startedAt}`;
-    this.attachment = { client: clientOf(server.details), instance, gone: gone.signal };
+    const replace = (): Promise<void> => endProcesses([server.process]);
+    this.attachment = {
+      client: clientOf(server.details),
+      instance,
+      gone: gone.signal,
+      replace,
+      brokenConfigs: new BrokenConfigs(replace),
+    };
     onAttached(this.attachment);
+    void replaceIfHung(this.attachment);
 
     await this.process.ended(server, signal);
     this.attachment = undefined;
     gone.abort();
-    if (!signal.aborted) this.log.warn('opencode has ended. Starting it again.');
+    if (!signal.aborted) this.log.warn('opencode has ended, or had to be ended. Starting it again.');
   }
 
   private async takeOverOrStart(signal: AbortSignal): Promise<RunningServer<ServerDetails> | undefined> {
@@ -108,6 +123,14 @@ export class OpencodeServer {
   private async replace(signal: AbortSignal): Promise<RunningServer<ServerDetails>> {
     await this.process.stop();
     return this.process.start(await planLaunch(this.settings), signal);
+  }
+}
+
+/** A process can be alive and yet answer nothing. One slow answer on a busy machine is no proof of that. */
+async function replaceIfHung(attachment: Attachment): Promise<void> {
+  for (let misses = 0; !attachment.gone.aborted; await pause(HEALTH_INTERVAL_MS, attachment.gone)) {
+    misses = (await isHealthy(attachment.client)) ? 0 : misses + 1;
+    if (misses >= HEALTH_MISSES) return attachment.replace();
   }
 }
 

@@ -1,0 +1,98 @@
+import { existsSync } from 'node:fs';
+import { cp, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { CONTEXT_FOLDER } from './context.js';
+import { git, gitPath, headCommit } from './git.js';
+
+/** A copy of a repository's index. It spares hashing unchanged files, and leaves the real one alone. */
+export class ScratchIndex {
+  private constructor(
+    private readonly directory: string,
+    private readonly file: string,
+  ) {}
+
+  /** Lends `work` an index that holds the tracked and unignored files as they stand. */
+  static async ofFiles<Value>(
+    directory: string,
+    work: (index: ScratchIndex) => Promise<Value>,
+  ): Promise<Value> {
+    const folder = await mkdtemp(join(tmpdir(), 'hal-index-'));
+    try {
+      const scratch = new ScratchIndex(directory, join(folder, 'index'));
+      const original = await gitPath(directory, 'index');
+      // git tells from the index's own time which entries it cannot trust.
+      if (existsSync(original)) await cp(original, scratch.file, { preserveTimestamps: true });
+      await scratch.revealHiddenEdits();
+      await scratch.addFiles();
+      return await work(scratch);
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  async treeWithContext(): Promise<string> {
+    if (existsSync(join(this.directory, CONTEXT_FOLDER)))
+      await this.git(['add', '--force', '--sparse', '--', CONTEXT_FOLDER]);
+    return this.git(['write-tree']);
+  }
+
+  async treeWithoutContext(): Promise<string> {
+    await this.git([
+      'rm',
+      '-r',
+      '--cached',
+      '--force',
+      '--sparse',
+      '--quiet',
+      '--ignore-unmatch',
+      '--',
+      CONTEXT_FOLDER,
+    ]);
+    return this.git(['write-tree']);
+  }
+
+  async resetTo(commit: string | null): Promise<void> {
+    await this.git(['read-tree', commit ?? '--empty']);
+  }
+
+  /** git passes over files that are marked assume-unchanged or skip-worktree, but a check reads them. */
+  private async revealHiddenEdits(): Promise<void> {
+    const marked = (await this.list('-v'))
+      .filter((entry) => /^[a-zS]/.test(entry))
+      .map((entry) => entry.slice(2));
+    const present = marked.filter((path) => existsSync(join(this.directory, path)));
+    if (present.length === 0) return;
+
+    for (const flag of ['--no-assume-unchanged', '--no-skip-worktree']) {
+      await this.git(['update-index', flag, '-z', '--stdin'], present.join('\0'));
+    }
+  }
+
+  private async addFiles(): Promise<void> {
+    const add = ['add', '--all', '--sparse', '--', '.'];
+    try {
+      await this.git(add);
+    } catch {
+      // git refuses everything over a nested repository that has no commit, as `cargo new` leaves one.
+      await this.git([
+        ...add,
+        ...(await this.emptyRepositories()).map((path) => `:(exclude,literal)${path}`),
+      ]);
+    }
+  }
+
+  private async emptyRepositories(): Promise<string[]> {
+    const nested = (await this.list('--others', '--exclude-standard')).filter((path) => path.endsWith('/'));
+    const heads = await Promise.all(nested.map((path) => headCommit(join(this.directory, path))));
+    return nested.filter((_path, index) => heads[index] === null);
+  }
+
+  private async list(...flags: string[]): Promise<string[]> {
+    return (await this.git(['ls-files', '-z', ...flags])).split('\0');
+  }
+
+  private async git(args: string[], input?: string): Promise<string> {
+    return git(this.directory, args, { env: { GIT_INDEX_FILE: this.file }, input });
+  }
+}
