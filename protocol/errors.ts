@@ -36,6 +36,7 @@ export const ERRORS = {
   unknown_request: { status: 422, hint: 'Upgrade hal-agent on the node.' },
   snapshot_failed: { status: 500, hint: 'Mend the repository or free some disk, then `halctl resume`.' },
   harness_failed: { status: 500, hint: "See harness/output.log in the agent's data folder." },
+  demo_failed: { status: 500, hint: 'Without --once the demo stays up, so that you can look at its runs.' },
   internal: { status: 500, hint: "This is a bug in Hal-o-swarm. The program's log has the details." },
   node_offline: { status: 503, hint: 'Start hal-agent on the node, or check its network.' },
   harness_restarting: { status: 503, hint: 'Try again in a moment.', retryable: true },

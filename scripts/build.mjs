@@ -58,6 +58,10 @@ const parts = {
     await Promise.all(stale.map((name) => rm(`dist/${name}`)));
   },
 
+  async demo() {
+    await build({ ...forNode, ...selfContained, entryPoints: { 'hal-demo': 'demo/main.ts' } });
+  },
+
   async workflows() {
     const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
     const { code } = await bundleWorkflowCode({

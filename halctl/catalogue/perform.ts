@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { shellQuote } from '../../platform/shell.js';
 import type { Command } from '../../protocol/commands/index.js';
 import { Client, type Timing } from '../client/client.js';
 import { findConnection } from '../client/connection.js';
 import { EXIT } from '../failure.js';
-import { shellQuote } from '../terminal/shell.js';
 import type { Terminal } from '../terminal/terminal.js';
 import type { Extension } from './extension.js';
 import { inputOf, type Typed, validate } from './input.js';

@@ -3,8 +3,10 @@ import { Args, Command, Flags } from '@oclif/core';
 import { aborted } from '../../platform/daemon.js';
 import { expandPath, packageFile, stateFolder } from '../../platform/paths.js';
 import { saveLogin } from '../client/connection.js';
+import { usageFailure } from '../failure.js';
 import { OFFLINE_FLAGS } from '../flags.js';
 import { processTerminal, type Terminal } from '../terminal/terminal.js';
+import { runDemo } from '../up/demo.js';
 import { namedProjects, rememberedProjects, rememberProjects } from '../up/projects.js';
 import { StackLog } from '../up/stack-log.js';
 import { type StackPlan, withStack } from '../up/stack.js';
@@ -12,7 +14,11 @@ import { addressesCard, nextSteps } from '../up/welcome.js';
 
 export class Up extends Command {
   static override summary = 'Run Temporal, a supervisor and a node on this machine, until Ctrl-C.';
-  static override examples = ['halctl up ~/src/app ~/src/lib', 'halctl up --config supervisor.config.json'];
+  static override examples = [
+    'halctl up ~/src/app ~/src/lib',
+    'halctl up --config supervisor.config.json',
+    'halctl up --demo',
+  ];
   static override args = {
     dir: Args.string({
       description: 'A git repository, which becomes a project named after it; else the last ones',
@@ -28,16 +34,31 @@ export class Up extends Command {
       min: 1,
       max: 65_535,
     }),
+    demo: Flags.boolean({
+      description: 'Take a tour with a scripted model, in a temporary folder. It needs no API key',
+      exclusive: ['config', 'port'],
+    }),
+    once: Flags.boolean({ description: 'Exit after the tour, with 0 if every project got done' }),
     ...OFFLINE_FLAGS,
   };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Up);
     const terminal = processTerminal();
-    const stopping = stopSignal(terminal);
     if (flags.url ?? flags.token)
       terminal.warn('`up` makes its own address and token, so yours are not used.');
 
+    if (flags.once && !flags.demo)
+      throw usageFailure('--once is only for the demo.', 'Add --demo, or leave out --once.');
+    if (flags.demo && args.dir) {
+      throw usageFailure('The demo makes its own projects.', 'Leave out the directories, or --demo.');
+    }
+    if (flags.demo) {
+      process.exitCode = await runDemo(flags);
+      return;
+    }
+
+    const stopping = stopSignal(terminal);
     const base = typedFrom();
     const projects = args.dir ? await namedProjects(args.dir, base) : await rememberedProjects(terminal);
     const log = new StackLog(join(stateFolder('up'), 'up.log'), terminal);
@@ -77,6 +98,8 @@ function typedFrom(): string {
 function stopSignal(terminal: Terminal): AbortSignal {
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
+  // The demo starts `up` with a channel, which closes even if the demo is killed.
+  process.on('disconnect', () => stop.abort()).channel?.unref();
 
   stop.signal.addEventListener('abort', () => terminal.tell('Stopping. Live runs go on at the next `up`.'));
   return stop.signal;

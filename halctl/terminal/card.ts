@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
+import { shellLine } from '../../platform/shell.js';
 import type { Button, Card } from '../../protocol/cards.js';
-import { shellLine } from './shell.js';
 import { drawTable, GAP } from './table.js';
 import { drawCell, padding, paint, safeLine, type Screen } from './text.js';
 

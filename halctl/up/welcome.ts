@@ -1,7 +1,6 @@
-import { resolve } from 'node:path';
-import { packageFile } from '../../platform/paths.js';
+import { halctlCommand } from '../../platform/halctl-command.js';
+import { shellQuote } from '../../platform/shell.js';
 import type { Card } from '../../protocol/cards.js';
-import { shellLine, shellQuote } from '../terminal/shell.js';
 import type { Project } from './projects.js';
 
 interface Started {
@@ -27,24 +26,16 @@ export function addressesCard({ url, temporalUrl, projects, logFile }: Started):
 export function nextSteps([project]: Project[], env: NodeJS.ProcessEnv): string {
   const halctl = halctlCommand(env);
   const work = project
-    ? ['Start a run:', `${halctl} start ${shellQuote(project.name)} "Describe the work here" --wait`]
-    : ['There are no projects yet. To add one, stop this and name a git repository:', `${halctl} up DIR`];
+    ? [['Start a run:', `${halctl} start ${shellQuote(project.name)} "Describe the work here" --wait`]]
+    : [
+        ['There are no projects yet. To add one, stop this and name a git repository:', `${halctl} up DIR`],
+        ['Or see the demo, which needs no API key:', `${halctl} up --demo`],
+      ];
 
   const steps = [
     ['Next, in another terminal:', `${halctl} status`],
-    work,
+    ...work,
     ['To type less:', `alias halctl=${shellQuote(halctl)}`],
   ];
   return steps.map(([purpose, command]) => `\n${purpose}\n  ${command}`).join('\n');
-}
-
-/** How to call halctl from any directory, without PATH, so that it finds the login that `up` saved. */
-function halctlCommand(env: NodeJS.ProcessEnv): string {
-  const home = ['HAL_HOME', 'XDG_CONFIG_HOME'].find((name) => env[name]);
-  const settings = [
-    ...(home ? [`${home}=${shellQuote(resolve(env[home] ?? ''))}`] : []),
-    // These would win over the saved login.
-    ...['HAL_URL', 'HAL_TOKEN'].filter((name) => env[name]).map((name) => `${name}=`),
-  ];
-  return [...settings, shellLine([process.execPath, packageFile('dist/halctl.js')])].join(' ');
 }

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { API_PREFIX } from '../protocol/commands/definition.js';
+import { ErrorBody, HalError } from '../protocol/errors.js';
+import { Event, pageOf, Run } from '../protocol/records.js';
+
+const ANSWER_MS = 30_000;
+
+const Refusal = z.object({ error: ErrorBody });
+
+/** The REST calls of the tour. Any script of a user's could make the same. */
+export class Api {
+  constructor(
+    private readonly url: string,
+    private readonly token: string,
+  ) {}
+
+  async start(run: { project: string; goal: string; verify: string; model: string }): Promise<Run> {
+    return this.call(Run, '/runs', run);
+  }
+
+  async run(id: string): Promise<Run> {
+    return this.call(Run, `/runs/${id}`);
+  }
+
+  async eventsAfter(runId: string, eventId: number): Promise<Event[]> {
+    return (await this.call(pageOf(Event), `/events?run=${runId}&after=${eventId}&limit=1000`)).items;
+  }
+
+  private async call<Result>(schema: z.ZodType<Result>, path: string, body?: object): Promise<Result> {
+    const response = await fetch(this.url + API_PREFIX + path, {
+      headers: { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' },
+      signal: AbortSignal.timeout(ANSWER_MS),
+      ...(body && { method: 'POST', body: JSON.stringify(body) }),
+    }).catch(() => {
+      throw new HalError('unreachable', "The demo's supervisor does not answer.", 'Run the demo again.');
+    });
+
+    const answer: unknown = await response.json();
+    if (!response.ok) throw HalError.fromBody(Refusal.parse(answer).error);
+    return schema.parse(answer);
+  }
+}

@@ -1,0 +1,48 @@
+import { jobFinished, sessionBusy } from '../../protocol/events/index.js';
+import { on } from '../narration.js';
+import { commit, REPORT_DONE, type Scene, testFile, write } from './scene.js';
+
+const GOAL = 'Write isLeapYear().';
+const HARD_CASE = 'isLeapYear(1900)';
+
+const WRONG = `export const isLeapYear = (year) => year % 4 === 0;\n`;
+const RIGHT = `export const isLeapYear = (year) => year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);\n`;
+
+export const repair: Scene = {
+  title: 'A session reports done too soon',
+  project: 'calendar',
+  files: {
+    'calendar.test.mjs': testFile('calendar.mjs', ['isLeapYear'], {
+      'isLeapYear(2024)': true,
+      'isLeapYear(2000)': true,
+      [HARD_CASE]: false,
+    }),
+  },
+  goal: GOAL,
+  verify: 'node --test --test-reporter=tap',
+  model: 'scripted/big',
+  turns: [
+    {
+      cue: GOAL,
+      steps: [
+        write('calendar.mjs', WRONG),
+        commit('Add isLeapYear'),
+        REPORT_DONE,
+        { text: 'That was easy.' },
+      ],
+    },
+    {
+      cue: HARD_CASE,
+      steps: [write('calendar.mjs', RIGHT), commit('Mind the centuries'), { text: '1900 was no leap year.' }],
+    },
+  ],
+  narration: [
+    on(jobFinished, ({ output }) => {
+      const failedTest = /not ok \d+ - (.*)/.exec(output)?.[1];
+      return failedTest && `The test of ${failedTest} fails.`;
+    }),
+    on(sessionBusy, (_, ordinal) =>
+      ordinal > 1 ? "Hal gives the session the tests' output to repair from." : undefined,
+    ),
+  ],
+};

@@ -1,0 +1,46 @@
+import { shellQuote } from '../../platform/shell.js';
+import type { Step } from '../model/index.js';
+import type { Line } from '../narration.js';
+
+/** One run of the tour, on a repository of its own. */
+export interface Scene {
+  title: string;
+  project: string;
+  /** The repository's first commit, by file name. */
+  files: Record<string, string>;
+  goal: string;
+  verify: string;
+  model: 'scripted/big' | 'scripted/tiny';
+  /** What the model does, in order. It takes a turn's steps once a prompt holds the words of its `cue`. */
+  turns: { cue: string; steps: Step[] }[];
+  narration: Line[];
+}
+
+type ToolStep = Extract<Step, { tool: string }>;
+
+export function write(filePath: string, content: string): ToolStep {
+  return { tool: 'write', args: { filePath, content } };
+}
+
+export function commit(message: string): ToolStep {
+  const command = `git add . && git commit -m ${shellQuote(message)}`;
+  return { tool: 'bash', args: { command, description: `Commit "${message}"` } };
+}
+
+export const REPORT_DONE: ToolStep = write('.context/PROGRESS.md', 'Status: done\n');
+
+/** A file for `node --test`. Each case is an expression over `module`'s exports, and the value it must have. */
+export function testFile(module: string, names: string[], cases: Record<string, unknown>): string {
+  const tests = Object.entries(cases).map(
+    ([call, value]) =>
+      `test(${JSON.stringify(call)}, () => assert.equal(${call}, ${JSON.stringify(value)}));`,
+  );
+  return [
+    "import assert from 'node:assert/strict';",
+    "import test from 'node:test';",
+    `import { ${names.join(', ')} } from './${module}';`,
+    '',
+    ...tests,
+    '',
+  ].join('\n');
+}
