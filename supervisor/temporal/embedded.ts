@@ -1,16 +1,16 @@
-import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { execa } from 'execa';
 import { z } from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { freePort, LOOPBACK, requirePort } from '../../platform/ports.js';
-import { type RunningServer, ServerProcess } from '../../platform/server-process.js';
+import { type Launch, type RunningServer, ServerProcess } from '../../platform/server-process.js';
 import { backoffMs, pause } from '../../platform/waiting.js';
 import type { TemporalConfig } from '../../protocol/config/supervisor.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
 import { oneLine, sentence } from '../../protocol/text.js';
 import { findTemporalCli } from './cli.js';
+import { damageIn, EmbeddedDatabase } from './database.js';
 
 const RESTART_BACKOFF = { firstMs: 200, ceilingMs: 10_000 };
 const ANSWER_TIMEOUT_MS = 5000;
@@ -30,6 +30,7 @@ export type EmbeddedDetails = z.infer<typeof Details>;
 /** `temporal server start-dev` on a file in the data folder. It has no authentication, so it stays on loopback. */
 export class EmbeddedTemporal {
   private readonly process: ServerProcess<EmbeddedDetails>;
+  private readonly database: EmbeddedDatabase;
   private readonly stopping = new AbortController();
   private keeping: Promise<void> | undefined;
 
@@ -38,6 +39,7 @@ export class EmbeddedTemporal {
     private readonly log: Logger,
   ) {
     this.process = new ServerProcess(folder, Details);
+    this.database = new EmbeddedDatabase(folder);
   }
 
   /** Starts the server, or takes over the one that a crashed supervisor left, and keeps it running. */
@@ -52,6 +54,7 @@ export class EmbeddedTemporal {
       namespace === config.namespace && (anyPort || (port === config.port && uiPort === config.ui_port));
 
     const isUsable = survivor !== undefined && fits && (await answers(survivor.details.port));
+    if (survivor) this.database.markComplete();
     if (!isUsable) await this.process.stop();
     const server = isUsable ? survivor : await this.launch(await choosePorts(config, anyPort), signal);
     this.keeping = this.keepRunning(server);
@@ -82,6 +85,7 @@ export class EmbeddedTemporal {
     }
   }
 
+  /** A damaged database is no loss, as live runs get new workflows. */
   private async launch(
     details: EmbeddedDetails,
     signal: AbortSignal,
@@ -90,38 +94,52 @@ export class EmbeddedTemporal {
       onInstall: (message) => this.log.info({ progress: true }, message),
       signal,
     });
-    const database = join(this.folder, 'temporal.db');
-    removeIfUnfinished(database);
+    const launch = await describeLaunch(command, details, this.database.file);
+    const start = async (): Promise<RunningServer<EmbeddedDetails>> => {
+      this.database.prepare();
+      const server = await this.process.start(launch, signal);
+      this.database.markComplete();
+      return server;
+    };
 
-    const args = [
-      ...[
-        'server',
-        'start-dev',
-        '--ip',
-        LOOPBACK,
-        '--port',
-        String(details.port),
-        '--ui-port',
-        String(details.uiPort),
-      ],
-      ...['--namespace', details.namespace, '--db-filename', database, '--sqlite-pragma', 'journal_mode=wal'],
-      ...DYNAMIC_CONFIG.flatMap((value) => ['--dynamic-config-value', value]),
-      ...((await fetchesNews(command)) ? [NO_NEWS_FLAG] : []),
-    ];
-    // The user's settings for their own Temporal clients are not meant for this server.
-    const env = Object.fromEntries(
-      Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_')),
-    );
-    const isReady = (output: string): boolean => /^Temporal UI:|^UI:/m.test(output);
-
-    return this.process.start({ command, args, env, details, isReady }, signal).catch((error: unknown) => {
-      const message = sentence(
-        `The embedded Temporal server cannot start: ${oneLine(messageOf(error), 600)}`,
+    try {
+      return await start().catch((error: unknown) => {
+        const damage = damageIn(messageOf(error));
+        if (damage === undefined) throw error;
+        const keptAs = this.database.moveAside();
+        this.log.warn(
+          `The embedded Temporal server cannot use its database (${damage}). It is now ${keptAs}, and live runs go on with a new one.`,
+        );
+        return start();
+      });
+    } catch (error) {
+      const message = `The embedded Temporal server cannot start: ${oneLine(messageOf(error), 600)}`;
+      throw new HalError(
+        'temporal_unavailable',
+        sentence(message),
+        `See ${join(this.folder, 'output.log')}.`,
       );
-      const hint = `See ${join(this.folder, 'output.log')}. If ${database} is damaged, delete it: live runs carry on.`;
-      throw new HalError('temporal_unavailable', message, hint);
-    });
+    }
   }
+}
+
+async function describeLaunch(
+  command: string,
+  details: EmbeddedDetails,
+  database: string,
+): Promise<Launch<EmbeddedDetails>> {
+  const args = [
+    ...['server', 'start-dev', '--namespace', details.namespace],
+    ...['--ip', LOOPBACK, '--port', String(details.port), '--ui-port', String(details.uiPort)],
+    ...['--db-filename', database, '--sqlite-pragma', 'journal_mode=wal'],
+    ...DYNAMIC_CONFIG.flatMap((value) => ['--dynamic-config-value', value]),
+    ...((await fetchesNews(command)) ? [NO_NEWS_FLAG] : []),
+  ];
+  // The user's settings for their own Temporal clients are not meant for this server.
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_')),
+  );
+  return { command, args, env, details, isReady: (output) => /^Temporal UI:|^UI:/m.test(output) };
 }
 
 async function choosePorts(
@@ -151,10 +169,4 @@ async function answers(port: number): Promise<boolean> {
 async function fetchesNews(cli: string): Promise<boolean> {
   const { stdout } = await execa(cli, ['server', 'start-dev', '--help'], { reject: false });
   return stdout?.includes(NO_NEWS_FLAG) ?? false;
-}
-
-/** Temporal writes its schema only where there is no file, and a journal without its file would spoil a new one. */
-function removeIfUnfinished(database: string): void {
-  if (statSync(database, { throwIfNoEntry: false })?.size) return;
-  for (const suffix of ['', '-wal', '-shm']) rmSync(database + suffix, { force: true });
 }
