@@ -30,11 +30,21 @@ export async function prepareNamespace(
     await operatorService.addSearchAttributes({ namespace, searchAttributes });
     return true;
   } catch {
-    // Temporal Cloud lets no client add them, but its operator may have. A query names only those that exist.
-    const query = names.map((name) => `${name} = ''`).join(' AND ');
-    return workflowService.countWorkflowExecutions({ namespace, query }).then(
-      () => true,
-      () => false,
-    );
+    // Temporal Cloud lets no client add them, but its operator may have.
+    return hasSearchAttributes(connection, namespace);
   }
+}
+
+/** A query may name only attributes that exist, and needs no more rights than a worker has. */
+export async function hasSearchAttributes(
+  { workflowService }: Connection,
+  namespace: string,
+): Promise<boolean> {
+  const query = Object.values(SEARCH_ATTRIBUTES)
+    .map((name) => `${name} = ''`)
+    .join(' AND ');
+  return workflowService.countWorkflowExecutions({ namespace, query }).then(
+    () => true,
+    () => false,
+  );
 }

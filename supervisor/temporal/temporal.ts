@@ -7,7 +7,7 @@ import type { Alerts } from '../alerts/index.js';
 import { EmbeddedTemporal } from './embedded.js';
 import { embeddedEndpoint, type Endpoint, externalEndpoint } from './endpoint.js';
 import { watchHealth } from './health.js';
-import { runWorker } from './worker.js';
+import { TemporalWorker } from './worker.js';
 import { Workflows } from './workflows.js';
 
 /** A worker cannot finish its shutdown while its server is away. */
@@ -54,8 +54,9 @@ export class Temporal {
 
   serve(activities: Partial<Activities>, alerts: Alerts): void {
     const { endpoint, workflows, log } = this;
-    this.working = runWorker(endpoint, activities, log, this.stopping.signal);
-    void watchHealth({ endpoint, workflows, alerts, log }, this.stopping.signal);
+    const worker = new TemporalWorker(endpoint, activities, log);
+    this.working = worker.run(this.stopping.signal);
+    void watchHealth({ endpoint, workflows, worker, alerts, log }, this.stopping.signal);
   }
 
   async close(): Promise<void> {

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { ApplicationFailure, type Context } from '@temporalio/activity';
 import {
   type ActivityInterceptors,
@@ -11,54 +12,64 @@ import type { Activities } from '../../activities/index.js';
 import { aborted } from '../../platform/daemon.js';
 import type { Logger } from '../../platform/log.js';
 import { packageFile } from '../../platform/paths.js';
-import { backoffMs, pause } from '../../platform/waiting.js';
+import { backoffMs, pause, pollFor } from '../../platform/waiting.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
 import { TASK_QUEUE } from '../../protocol/workflows.js';
-import type { Endpoint } from './endpoint.js';
+import { type Endpoint, hideKey } from './endpoint.js';
 
 const HEARTBEAT_MS = 500;
-const RECONNECT_BACKOFF = { firstMs: 200, ceilingMs: 3000 };
+const RECONNECT_BACKOFF = { firstMs: 200, ceilingMs: 2000 };
+const RETRY_GRACE_MS = 2 * RECONNECT_BACKOFF.ceilingMs;
 
-/** Runs the workflows and their activities until the signal aborts, and connects again whenever it has to. */
-export async function runWorker(
-  endpoint: Endpoint,
-  activities: Partial<Activities>,
-  log: Logger,
-  signal: AbortSignal,
-): Promise<void> {
-  installRuntime(log);
-  for (let failures = 0; !signal.aborted; failures++) {
-    try {
-      await workOnce(endpoint, activities, log, signal);
-    } catch (error) {
-      log.debug(`The Temporal worker has stopped: ${messageOf(error)}`);
-      await pause(backoffMs(failures, RECONNECT_BACKOFF), signal);
+/** Runs the workflows and their activities. It has its own connection, which can fail where the client's does not. */
+export class TemporalWorker {
+  private failure: string | undefined;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly activities: Partial<Activities>,
+    private readonly log: Logger,
+  ) {}
+
+  /** Works until the signal aborts, and connects again whenever it has to. */
+  async run(signal: AbortSignal): Promise<void> {
+    installRuntime(this.endpoint, this.log);
+    for (let failures = 0; !signal.aborted; failures++) {
+      try {
+        await this.workOnce(signal);
+      } catch (error) {
+        this.failure = hideKey(messageOf(error), this.endpoint);
+        this.log.debug(`The Temporal worker has stopped: ${this.failure}`);
+        await pause(backoffMs(failures, RECONNECT_BACKOFF), signal);
+      }
     }
   }
-}
 
-async function workOnce(
-  endpoint: Endpoint,
-  activities: Partial<Activities>,
-  log: Logger,
-  signal: AbortSignal,
-): Promise<void> {
-  const connection = await NativeConnection.connect(endpoint.connection);
-  try {
-    const worker = await Worker.create({
-      connection,
-      namespace: endpoint.namespace,
-      taskQueue: TASK_QUEUE,
-      workflowBundle: { codePath: packageFile('dist/workflow-bundle.js') },
-      activities,
-      interceptors: { activity: [(context) => interceptActivity(context, log)] },
-      maxHeartbeatThrottleInterval: HEARTBEAT_MS,
-      // How long a workflow waits for the cache of a worker that has died.
-      stickyQueueScheduleToStartTimeout: '1s',
-    });
-    await worker.runUntil(aborted(signal));
-  } finally {
-    await connection.close();
+  /** Why it is not at work. It first gets the time to try again, as the cause may just have been mended. */
+  async lastingFailure(signal: AbortSignal): Promise<string | undefined> {
+    await pollFor(() => this.failure === undefined, { timeoutMs: RETRY_GRACE_MS, signal });
+    return this.failure;
+  }
+
+  private async workOnce(signal: AbortSignal): Promise<void> {
+    const connection = await NativeConnection.connect(this.endpoint.connection);
+    try {
+      const worker = await Worker.create({
+        connection,
+        namespace: this.endpoint.namespace,
+        taskQueue: TASK_QUEUE,
+        workflowBundle: { codePath: packageFile('dist/workflow-bundle.js') },
+        activities: this.activities,
+        interceptors: { activity: [(context) => interceptActivity(context, this.log)] },
+        maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+        // How long a workflow waits for the cache of a worker that has died.
+        stickyQueueScheduleToStartTimeout: '1s',
+      });
+      this.failure = undefined;
+      await worker.runUntil(aborted(signal));
+    } finally {
+      await connection.close();
+    }
   }
 }
 
@@ -87,7 +98,7 @@ function interceptActivity(context: Context, log: Logger): ActivityInterceptors 
   };
 }
 
-function installRuntime(log: Logger): void {
+function installRuntime(endpoint: Endpoint, log: Logger): void {
   Runtime.install({
     // The supervisor stops its parts in its own order.
     shutdownSignals: [],
@@ -96,10 +107,10 @@ function installRuntime(log: Logger): void {
     },
     // A refused activity is routine, and an outage has its alert. Only a broken workflow is news.
     logger: new DefaultLogger('WARN', ({ message, meta }) => {
-      log[/^(Workflow failed|Failing workflow task)/.test(message) ? 'error' : 'debug'](
-        { temporal: meta },
-        message,
-      );
+      const level = /^(Workflow failed|Failing workflow task)/.test(message) ? 'error' : 'debug';
+      if (!log.isLevelEnabled(level)) return;
+      const details = inspect(meta, { breakLength: Infinity, maxStringLength: null });
+      log[level]({ temporal: hideKey(details, endpoint) }, hideKey(message, endpoint));
     }),
   });
 }

@@ -2,6 +2,8 @@ import {
   CancelledFailure,
   Client,
   Connection,
+  defaultGrpcRetryOptions,
+  makeGrpcRetryInterceptor,
   TerminatedFailure,
   WorkflowExecutionAlreadyStartedError,
   WorkflowFailedError,
@@ -9,6 +11,7 @@ import {
 } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { backoffMs, pause } from '../../platform/waiting.js';
+import { messageOf } from '../../protocol/errors.js';
 import {
   type News,
   NEWS_SIGNAL,
@@ -16,14 +19,17 @@ import {
   TASK_QUEUE,
   WORKFLOW_TASK_TIMEOUT,
 } from '../../protocol/workflows.js';
-import type { Endpoint } from './endpoint.js';
-import { prepareNamespace } from './namespace.js';
+import { type Endpoint, hideKey } from './endpoint.js';
+import { hasSearchAttributes, prepareNamespace } from './namespace.js';
 
 const CALL_DEADLINE_MS = 5000;
 const WATCH_BACKOFF = { firstMs: 500, ceilingMs: 3000 };
 
 /** With gRPC's defaults, a client needs many seconds to notice that the server is back. */
 const QUICK_RECONNECT = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 1000 };
+
+/** The default retries outlast a call's deadline, which then hides why it failed. Every caller tries again anyway. */
+const FEW_RETRIES = makeGrpcRetryInterceptor(defaultGrpcRetryOptions({ maxAttempts: 4 }));
 
 export type WorkflowEnd = 'completed' | 'failed' | 'cancelled' | 'terminated' | 'missing';
 
@@ -46,6 +52,7 @@ export class Workflows {
     this.connection = Connection.lazy({
       ...endpoint.connection,
       channelArgs: QUICK_RECONNECT,
+      interceptors: [FEW_RETRIES],
       connectTimeout: CALL_DEADLINE_MS,
     });
     this.client = new Client({ connection: this.connection, namespace: endpoint.namespace });
@@ -59,8 +66,12 @@ export class Workflows {
 
   /** Rejects if Temporal cannot be used. Resolves with whether the namespace has Hal's search attributes. */
   async probe(): Promise<boolean> {
-    return this.call(async (hasAttributes) => {
-      await this.connection.workflowService.describeNamespace({ namespace: this.endpoint.namespace });
+    const { namespace } = this.endpoint;
+    return this.call(async (hadAttributes) => {
+      // An operator may have added them by now.
+      const hasAttributes = hadAttributes || (await hasSearchAttributes(this.connection, namespace));
+      await this.connection.workflowService.describeNamespace({ namespace });
+      if (hasAttributes !== hadAttributes) this.prepared = undefined;
       return hasAttributes;
     });
   }
@@ -134,7 +145,7 @@ export class Workflows {
     } catch (error) {
       // The server that comes back may be a new one, with none of Hal's settings.
       this.prepared = undefined;
-      throw error;
+      throw new Error(hideKey(messageOf(error), this.endpoint));
     }
   }
 
