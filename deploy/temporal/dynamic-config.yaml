@@ -1,0 +1,3 @@
+# The server does not ask Temporal's makers for newer versions.
+frontend.enableServerVersionCheck:
+  - value: false
