@@ -4,9 +4,10 @@ import { packageFile } from '../platform/paths.js';
 import { HalError, messageOf } from '../protocol/errors.js';
 import type { Benchmark } from './benchmark.js';
 import { hubBenchmark } from './hub.js';
+import { recoveryBenchmark } from './recovery.js';
 import { describeHardware, drawFigures } from './report.js';
 
-const BENCHMARKS: Benchmark[] = [hubBenchmark];
+const BENCHMARKS: Benchmark[] = [hubBenchmark, recoveryBenchmark];
 
 const TMPFS_MAGIC = 0x01021994;
 
