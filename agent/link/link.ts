@@ -3,7 +3,8 @@ import { backoffMs, pause } from '../../platform/waiting.js';
 import type { ErrorCode } from '../../protocol/errors.js';
 import { Connection, type LinkOptions } from './connection.js';
 
-const BACKOFF = { firstMs: 200, ceilingMs: 4000 };
+/** After a crash of the supervisor, runs stand still for up to the ceiling. */
+const BACKOFF = { firstMs: 200, ceilingMs: 2000 };
 
 /** Dialling again cannot mend these. */
 const REFUSALS: ErrorCode[] = ['unauthorized', 'node_conflict'];
