@@ -15,6 +15,7 @@ export interface HandoverRecords extends LiveRuns {
   beginHandover(basis: Basis, cause: HandoverCause): void;
   callOffHandover(runId: string): void;
   recordNotesAsked(runId: string): void;
+  wasAskedForNotes(runId: string): boolean;
   recordSnapshot(runId: string, ref: string): void;
 }
 
@@ -24,9 +25,9 @@ export interface HandoverActivities {
   /** Gives the prompt's key, or null if the session is too broken to be asked. */
   askForNotes(basis: Basis): Promise<string | null>;
   stopSession(basis: Basis): Promise<void>;
-  completeNotes(basis: Basis): Promise<void>;
-  /** Gives the tree of the files outside .context/. */
-  snapshotHandover(basis: Basis): Promise<string>;
+  completeNotes(basis: Basis): Promise<{ added: boolean }>;
+  /** `tree` holds the files outside .context/. */
+  snapshotHandover(basis: Basis): Promise<{ ref: string; tree: string }>;
 }
 
 export function handoverActivities(ports: {
@@ -64,15 +65,19 @@ export function handoverActivities(ports: {
 
     async completeNotes(basis) {
       const run = runs.current(basis);
-      await requests.send(basis, completeNotes, stepOf(run, 'notes'), { sessionId: sessionOf(run) });
+      return requests.send(basis, completeNotes, stepOf(run, 'notes'), {
+        sessionId: sessionOf(run),
+        asked: runs.wasAskedForNotes(run.id),
+      });
     },
 
     async snapshotHandover(basis) {
       const run = runs.current(basis);
       const label = `handover-${run.sessionNumber}`;
       const { tree } = await requests.send(basis, takeSnapshot, stepOf(run, 'snapshot'), { label });
-      runs.recordSnapshot(run.id, snapshotRef(run.id, label));
-      return tree;
+      const ref = snapshotRef(run.id, label);
+      runs.recordSnapshot(run.id, ref);
+      return { ref, tree };
     },
   };
 }

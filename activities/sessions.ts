@@ -28,8 +28,8 @@ export interface Prompts {
 }
 
 export interface SessionActivities {
-  /** `number` counts the run's sessions from 1. */
-  startSession(basis: Basis, number: number): Promise<void>;
+  /** `number` counts the run's sessions from 1. Gives the session's id. */
+  startSession(basis: Basis, number: number): Promise<string>;
   inspectSession(basis: Basis): Promise<SessionClock>;
   interruptSession(basis: Basis, when: { afterTool: boolean }): Promise<void>;
   /** These two give false if the session had moved on from the basis's turn, and was left alone. */
@@ -64,6 +64,7 @@ export function sessionActivities(ports: {
         withNotes: number > 1,
       });
       runs.pointAtSession(run.id, sessionId, number);
+      return sessionId;
     },
 
     async inspectSession(basis) {
@@ -89,7 +90,8 @@ export function sessionActivities(ports: {
     async deliverMessage(basis, messageId) {
       const run = runs.current(basis);
       const text = messages.textOf(messageId) ?? prompts.resume(run, 'requested');
-      await requests.send(basis, promptSession, `message/${messageId}`, {
+      // A message whose result was lost before a handover is in no first prompt, and must reach the new session too.
+      await requests.send(basis, promptSession, `session/${run.sessionNumber}/message/${messageId}`, {
         sessionId: sessionOf(run),
         text,
       });

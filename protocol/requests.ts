@@ -103,10 +103,10 @@ export const interruptSession = defineRequest({
 
 export const stopSession = defineRequest({ name: 'session.stop', args: forSession, result: nothing });
 
-/** Writes notes for a stopped session, unless it changed them after its last prompt. */
+/** Writes notes for a stopped session, unless it was `asked` to and has changed them since. */
 export const completeNotes = defineRequest({
   name: 'session.completeNotes',
-  args: forSession,
+  args: forSession.extend({ asked: z.boolean() }),
   result: z.object({ added: z.boolean() }),
 });
 

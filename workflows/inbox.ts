@@ -19,7 +19,7 @@ export class Inbox {
     // Anyone can send a signal from the Temporal UI, with anything in it.
     setHandler(newsSignal, (news) => {
       this.announced = Math.max(this.announced, Number(news?.version) || Number.MAX_SAFE_INTEGER);
-      this.why = news?.why ?? '';
+      this.why = typeof news?.why === 'string' ? news.why.slice(0, 100) : '';
     });
   }
 
@@ -28,8 +28,9 @@ export class Inbox {
   }
 
   async read(): Promise<RunView> {
+    const summary = this.hasNews && this.why ? `Read the run: ${this.why}` : 'Read the run';
     this.announced = 0;
-    const view = await activities.readView.executeWithOptions({ summary: 'Read the run' }, [this.handle]);
+    const view = await activities.readView.executeWithOptions({ summary }, [this.handle]);
     this.seen = view.version;
     return view;
   }

@@ -32,9 +32,9 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions): RequestHand
       return {};
     }),
 
-    serve(requests.completeNotes, async ({ sessionId, ...run }) => {
+    serve(requests.completeNotes, async ({ sessionId, asked, ...run }) => {
       runs.admit(run);
-      return { added: await sessions.completeNotes(sessionId) };
+      return { added: await sessions.completeNotes(sessionId, asked) };
     }),
 
     serve(requests.inspectSession, async ({ sessionId, ...run }) => {

@@ -9,9 +9,13 @@ const LAST_ENTRIES = 15;
 const ENTRY_CHARACTERS = 400;
 
 /** Writes the notes for a session that wrote none after it was asked to. Gives whether it had to. */
-export async function addFallbackNotes(session: SessionRecord, harness: Harness): Promise<boolean> {
+export async function addFallbackNotes(
+  session: SessionRecord,
+  harness: Harness,
+  asked: boolean,
+): Promise<boolean> {
   const notes = new Notes(session.directory);
-  if (session.notesWhenPrompted !== null && notes.fingerprint() !== session.notesWhenPrompted) return false;
+  if (asked && notes.fingerprint() !== session.notesWhenPrompted) return false;
 
   const [todos, entries, changes] = await Promise.all([
     harness.todos(session).catch(nothingIfBroken),

@@ -58,9 +58,9 @@ export class Sessions {
     this.open.delete(id);
   }
 
-  async completeNotes(id: string): Promise<boolean> {
+  async completeNotes(id: string, asked: boolean): Promise<boolean> {
     const record = this.ports.records.get(id);
-    return record !== undefined && addFallbackNotes(record, this.ports.harness);
+    return record !== undefined && addFallbackNotes(record, this.ports.harness, asked);
   }
 
   interruptAll(): void {

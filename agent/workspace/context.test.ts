@@ -4,6 +4,7 @@ import { describe, expect, test } from '@jest/globals';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { ContextFolder } from './context.js';
+import { Notes } from './notes.js';
 
 const PROGRESS = '.context/PROGRESS.md';
 const TASK = '.context/CURRENT_TASK.md';
@@ -106,5 +107,17 @@ test('notes in an encoding that Hal does not know keep their bytes', () => {
   withNotes(Buffer.concat([Buffer.from('Status: blocked\n'), hangulInCp949]), '', directory).clearBlocked();
   expect(readFileSync(join(directory, PROGRESS))).toEqual(
     Buffer.concat([Buffer.from('Status: in_progress\n'), hangulInCp949]),
+  );
+});
+
+test('the next session reads why the last was blocked, and the end of long notes', async () => {
+  const { directory } = new Repository(newFolder());
+  await withNotes(
+    `Status: blocked: need the key\n${'Old news.\n'.repeat(2000)}`,
+    '',
+    directory,
+  ).prepareForSession();
+  expect(new Notes(directory).quote()).toMatch(
+    /Status: in_progress[^]*Cut here[^]*was blocked: need the key/,
   );
 });

@@ -35,6 +35,12 @@ export function editNote(file: string, change: (text: string) => string): void {
   if (changed !== text) writeFileSync(file, changed, isKnown ? 'utf8' : 'latin1');
 }
 
+/** What a reset of the status line would lose. */
+function reasonOf(notes: string): string {
+  const { status, reason } = readStatus(notes);
+  return status === 'blocked' && reason ? `\nThe last session was blocked: ${reason}\n` : '';
+}
+
 /** A project's .context/, where sessions keep their notes and say how far they are. */
 export class ContextFolder {
   private readonly path: string;
@@ -67,7 +73,7 @@ export class ContextFolder {
     await this.excludeFromGit();
     mkdirSync(this.path, { recursive: true });
     for (const [name, blank] of Object.entries(BLANK_FILES))
-      this.rewrite(name, (text) => resetStatus(text || blank));
+      this.rewrite(name, (text) => resetStatus(text || blank) + reasonOf(text));
   }
 
   clearBlocked(): void {

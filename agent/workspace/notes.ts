@@ -7,6 +7,12 @@ import { CONTEXT_FOLDER, CURRENT_TASK, editNote, PROGRESS, readNote } from './co
 const SESSION_LOG = 'SESSION_LOG';
 const QUOTED_CHARACTERS = 8000;
 
+/** Notes grow at either end. */
+function withoutMiddle(text: string): string {
+  if (text.length <= QUOTED_CHARACTERS) return text;
+  return `${shorten(text, QUOTED_CHARACTERS / 2)}\n[Cut here. Read the file for the rest.]\n${text.slice(-QUOTED_CHARACTERS / 2).replace(/^[\udc00-\udfff]/, '')}`;
+}
+
 /** What one session leaves to the next in .context/. */
 export class Notes {
   private readonly folder: string;
@@ -24,7 +30,7 @@ export class Notes {
   /** The notes as a new session's first prompt shows them. */
   quote(): string {
     const sections = this.paths().map(
-      (path) => `--- ${CONTEXT_FOLDER}/${path} ---\n${shorten(this.read(path).trim(), QUOTED_CHARACTERS)}`,
+      (path) => `--- ${CONTEXT_FOLDER}/${path} ---\n${withoutMiddle(this.read(path).trim())}`,
     );
     return `The session before you left these notes.\n\n${sections.join('\n\n')}`;
   }

@@ -9,7 +9,7 @@ import type { EventLog } from '../events/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Store } from '../store/index.js';
-import { wireTriggers } from './triggers.js';
+import { logFinishedTask, wireTriggers } from './triggers.js';
 
 export interface HandoverNeeds {
   store: Store;
@@ -27,6 +27,8 @@ export function createHandover({ store, events, runs, sessions, prompts }: Hando
     store.transaction(() => {
       const run = table.get(runId);
       if (run.handover !== null) return;
+      // A new session's turn can end before the run points at that session.
+      logFinishedTask(run, { events, runs, sessions });
       events.record(runHandover, lifecycle.subjectOf(run), { cause });
       lifecycle.change(runId, { set: { handover: cause, asked_for_notes: 0, backoff: null } });
     });
@@ -37,6 +39,7 @@ export function createHandover({ store, events, runs, sessions, prompts }: Hando
     beginHandover: (basis, cause) => (port.stands(basis) ? begin(basis.runId, cause) : undefined),
     callOffHandover: (runId) => lifecycle.change(runId, { set: { handover: null } }),
     recordNotesAsked: (runId) => lifecycle.change(runId, { set: { asked_for_notes: 1 } }),
+    wasAskedForNotes: (runId) => table.get(runId).asked_for_notes === 1,
     recordSnapshot(runId, ref) {
       events.record(
         runSnapshot,

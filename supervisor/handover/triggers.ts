@@ -1,18 +1,16 @@
 import { sessionCompacted, sessionIdle, sessionUsage, taskCompleted } from '../../protocol/events/index.js';
 import type { EventLog } from '../events/index.js';
-import type { Runs } from '../runs/index.js';
+import type { RunRow, Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 
-/** Tells a run's workflow what may call for a handover. The workflow decides. */
-export function wireTriggers({
-  events,
-  runs,
-  sessions,
-}: {
+interface Needs {
   events: EventLog;
   runs: Runs;
   sessions: Sessions;
-}): void {
+}
+
+/** Tells a run's workflow what may call for a handover. The workflow decides. */
+export function wireTriggers({ events, runs, sessions }: Needs): void {
   const { lifecycle } = runs;
 
   events.on(sessionCompacted, (event) => {
@@ -20,14 +18,9 @@ export function wireTriggers({
     if (run) lifecycle.change(run.id, { news: 'the session compacted' });
   });
 
-  events.on(sessionIdle, (event, { turn }) => {
-    const run = turn?.report.status === 'task_done' ? lifecycle.runOf(event) : undefined;
-    if (!turn || !run?.session_id || run.handover !== null) return;
-
-    // The line stands until the next session, and the task may be reported with it again.
-    const task = sessions.get(run.session_id)?.currentTask ?? null;
-    const subject = { ...lifecycle.subjectOf(run), key: `${run.session_id}/task/${task}` };
-    events.record(taskCompleted, subject, { task, summary: turn.report.summary });
+  events.on(sessionIdle, (event) => {
+    const run = lifecycle.runOf(event);
+    if (run?.handover === null) logFinishedTask(run, { events, runs, sessions });
   });
 
   // Usage is the hub's hot path, which pays for this only where a config asks for it.
@@ -40,4 +33,14 @@ export function wireTriggers({
     const isFull = limit !== null && sessions.viewOf(run.session_id).contextPercent >= limit;
     if (isFull) lifecycle.change(run.id, { news: "the session's context is full" });
   });
+}
+
+export function logFinishedTask(run: RunRow, { events, runs, sessions }: Needs): void {
+  const report = run.session_id === null ? undefined : sessions.viewOf(run.session_id).turn?.report;
+  if (report?.status !== 'task_done') return;
+
+  // The line stands until the next session, and the task may be reported with it again.
+  const task = sessions.get(run.session_id ?? '')?.currentTask ?? null;
+  const subject = { ...runs.lifecycle.subjectOf(run), key: `${run.session_id}/task/${task}` };
+  events.record(taskCompleted, subject, { task, summary: report.summary });
 }

@@ -76,10 +76,13 @@ export class Machine {
     return program;
   }
 
-  /** A Temporal server of the user's own, in memory. Gives its address. */
+  /** A Temporal server of the user's own, in memory, on which every run soon continues as new. Gives its address. */
   async startTemporal(port: number) {
     const args = ['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', String(port)];
-    const settings = DYNAMIC_CONFIG.flatMap((value) => ['--dynamic-config-value', value]);
+    const settings = [...DYNAMIC_CONFIG, 'limit.historyCount.suggestContinueAsNew=20'].flatMap((value) => [
+      '--dynamic-config-value',
+      value,
+    ]);
     const server = spawn(this.env.TEMPORAL_CLI ?? '', [...args, ...settings], {
       env: this.env,
       stdio: ['ignore', 'pipe', 'ignore'],

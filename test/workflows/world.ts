@@ -50,15 +50,15 @@ export class World {
     beginRun: async () => this.askNode(),
     startSession: (_basis, number) => {
       this.sessionNumber = number;
-      return this.prompt('start', { handover: null });
+      return this.prompt('start', { handover: null }).then(() => 's1');
     },
     interruptSession: async () => void this.acts.push('interrupt'),
     beginHandover: (_basis, cause) => this.change({ handover: { cause, askedForNotes: false } }),
     callOffHandover: () => this.change({ handover: null }),
     askForNotes: () => this.prompt('ask for notes').then(() => 'ask for notes'),
     stopSession: async () => void this.acts.push('stop'),
-    completeNotes: async () => {},
-    snapshotHandover: async () => this.view.session?.turn?.tree ?? 'base',
+    completeNotes: async () => ({ added: false }),
+    snapshotHandover: async () => ({ ref: 'ref', tree: this.view.session?.turn?.tree ?? 'base' }),
     inspectSession: async () => ({ idleMs: performance.now() - this.idleSince }),
     resumeSession: (_basis, cause) => this.prompt(`resume ${cause}`).then(() => true),
     sendFeedback: () => this.prompt('feedback').then(() => true),

@@ -16,6 +16,13 @@ export function fullContext({ session, policy: { handover } }: RunView): Handove
   return undefined;
 }
 
+/** Whether the work has got done after all, so that a handover for a full context would be wasted. */
+export function hasFinished({ session, undeliveredMessageId }: RunView, cause: HandoverCause): boolean {
+  const turn = session?.turn;
+  const isDone = turn?.report.status === 'done' && !turn.interruptedBy && !turn.error;
+  return isDone && undeliveredMessageId === null && (cause === 'compaction' || cause === 'context');
+}
+
 /** What stands against one more handover of Hal's own. */
 export function handoverLimit(counters: Counters, view: RunView): Hold | undefined {
   if (counters.ladder.handovers >= HANDOVERS_WITHOUT_PROGRESS) {

@@ -1,8 +1,9 @@
-import type { Basis, HandoverCause, RunView } from '../../protocol/workflows.js';
+import type { Basis, HandoverCause } from '../../protocol/workflows.js';
 import { activities, refusalOf } from '../activities.js';
 import { endTurn } from '../end-turn.js';
 import { Inbox } from '../inbox.js';
 import { showDetails } from '../visibility.js';
+import { hasFinished } from './trigger.js';
 
 /** A full session compacts once to make room for its notes. More than that is a loop, and each round costs. */
 const COMPACTIONS_WHILE_WRITING = 2;
@@ -12,7 +13,15 @@ export interface HandoverInput {
   cause: HandoverCause;
 }
 
-export type HandoverOutcome = { answer: 'handed_over'; tree: string } | { answer: 'called_off' };
+/** The workflow's result, for whoever reads it in the Temporal UI. Its parent needs only the tree. */
+interface Replacement {
+  newSession: string;
+  notesBy: 'the old session' | 'Hal';
+  snapshot: string;
+  tree: string;
+}
+
+export type HandoverOutcome = ({ answer: 'handed_over' } & Replacement) | { answer: 'called_off' };
 
 /**
  * Moves a run to a new session. Every request's key holds the old session's number, so a handover that was
@@ -27,7 +36,7 @@ export async function handover({ basis, cause }: HandoverInput): Promise<Handove
     if (!view.session.ended && !view.handover.askedForNotes) {
       showDetails('1 of 5: ending the turn.');
       const ended = view.session.turn ? view : await endTurn(inbox, basis, view.policy.handover.maxWaitMs);
-      if (hasJustFinished(view, ended, cause)) {
+      if (hasFinished(ended, cause)) {
         await activities.callOffHandover.executeWithOptions({ summary: 'Call it off: the work is done' }, [
           basis,
         ]);
@@ -35,22 +44,11 @@ export async function handover({ basis, cause }: HandoverInput): Promise<Handove
       }
     }
     if (!view.session.ended) await letWriteNotes(inbox, basis);
-    return { answer: 'handed_over', tree: await replaceSession(inbox, basis, view.session.number) };
+    return { answer: 'handed_over', ...(await replaceSession(inbox, basis, view.session.number)) };
   } catch (error) {
     if (refusalOf(error).is('superseded')) return { answer: 'called_off' };
     throw error;
   }
-}
-
-function hasJustFinished(before: RunView, after: RunView, cause: HandoverCause): boolean {
-  const turn = after.session?.turn;
-  const endedByItself = before.session?.turn === null && turn?.interruptedBy === null && turn.error === null;
-  return (
-    cause !== 'requested' &&
-    endedByItself &&
-    turn.report.status === 'done' &&
-    after.undeliveredMessageId === null
-  );
 }
 
 async function letWriteNotes(inbox: Inbox, basis: Basis): Promise<void> {
@@ -73,25 +71,25 @@ async function letWriteNotes(inbox: Inbox, basis: Basis): Promise<void> {
   );
 }
 
-async function replaceSession(inbox: Inbox, basis: Basis, oldNumber: number): Promise<string> {
+async function replaceSession(inbox: Inbox, basis: Basis, oldNumber: number): Promise<Replacement> {
   showDetails('3 of 5: stopping the old session.');
   await inbox.whenReachable(() =>
     activities.stopSession.executeWithOptions({ summary: `Stop session ${oldNumber}` }, [basis]),
   );
 
   showDetails('4 of 5: keeping the notes and the files.');
-  await inbox.whenReachable(() =>
+  const { added } = await inbox.whenReachable(() =>
     activities.completeNotes.executeWithOptions({ summary: 'Add notes if the session wrote none' }, [basis]),
   );
-  const tree = await inbox.whenReachable(() =>
+  const { ref, tree } = await inbox.whenReachable(() =>
     activities.snapshotHandover.executeWithOptions({ summary: 'Take a snapshot' }, [basis]),
   );
 
   showDetails('5 of 5: starting the new session.');
   await inbox.waitUntilFree();
   const summary = `Start session ${oldNumber + 1} with the goal, the notes and the messages`;
-  await inbox.whenReachable(() =>
+  const newSession = await inbox.whenReachable(() =>
     activities.startSession.executeWithOptions({ summary }, [basis, oldNumber + 1]),
   );
-  return tree;
+  return { newSession, notesBy: added ? 'Hal' : 'the old session', snapshot: ref, tree };
 }

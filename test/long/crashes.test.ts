@@ -24,6 +24,7 @@ const HOLDS = [
     frame: 'request',
     step: REQUESTS[name],
   })),
+  { project: 'tool', frame: null, step: null },
   { project: 'writing', frame: null, step: null },
   { project: 'verifying', frame: null, step: null },
 ];
@@ -61,8 +62,9 @@ const DISASTERS = {
   },
   async 'a move to a separately started Temporal'() {
     await stack.supervisor.stop();
+    stack.ports.temporal = await freePort();
     await stack.startSupervisor({
-      temporal: { address: await stack.machine.startTemporal(await freePort()) },
+      temporal: { address: await stack.machine.startTemporal(stack.ports.temporal) },
     });
   },
 };
@@ -79,7 +81,10 @@ async function startAndHold(
   const calls = () => machine.calls(project).slice(earlierCalls);
 
   const oldSession = byPrompt(
-    [shell('echo work >> work.txt'), { hang: true }],
+    [
+      shell('echo work >> work.txt'),
+      project === 'tool' ? shell(`${awaitFile('.context/pass')}; touch .context/built`) : { hang: true },
+    ],
     [],
     [shell('echo Halfway. >> .context/PROGRESS.md')],
   );
@@ -105,6 +110,7 @@ async function startAndHold(
   await api.steer('restart', id);
 
   await api.until(`${project} to be held`, () => {
+    if (project === 'tool') return stack.handoverWaits(id, 'Let the running tool finish').then(() => true);
     if (frame) return proxy.lost.some(({ key }) => key === `${id}/${step}`);
     return project === 'writing' ? calls().some(isHandoverPrompt) : repository.has('.context/verifies');
   });
@@ -123,7 +129,14 @@ test.each(Object.entries(DISASTERS))(
     await strike();
     proxy.mend();
     writing.open();
-    machine.repository('verifying').write({ '.context/pass': '' });
+    for (const project of ['tool', 'verifying']) machine.repository(project).write({ '.context/pass': '' });
+
+    const [withTool] = runs.splice(
+      runs.findIndex(({ project }) => project === 'tool'),
+      1,
+    );
+    expect((await api.reaches(withTool?.id ?? '', 'done')).sessionIds).toHaveLength(2);
+    expect(withTool?.repository.has('.context/built')).toBe(true);
 
     for (const { id, project, calls, repository } of runs) {
       const { sessionIds, verified } = await api.reaches(id, 'done');
@@ -132,7 +145,10 @@ test.each(Object.entries(DISASTERS))(
         (sessionId) => calls().findLast((call) => call.sessionId === sessionId)?.userTexts,
       );
       const counts = tally(
-        await api.eventTypes(id, /^(session\.(created|usage|busy)|run\.(handover|done|resumed)|job|tool)/),
+        await api.eventTypes(
+          id,
+          /^(session\.(created|usage|busy|idle)|run\.(handover|done|resumed|snapshot|injected)|job|tool)/,
+        ),
       );
 
       expect({
@@ -153,7 +169,10 @@ test.each(Object.entries(DISASTERS))(
         counts: {
           'session.created': 2,
           'session.busy': 3,
+          'session.idle': 3,
           'session.usage': 5,
+          'run.snapshot': 2,
+          'run.injected': 1,
           'tool.execute.after': 3,
           'run.handover': 1,
           'job.started': 1,
@@ -168,6 +187,34 @@ test.each(Object.entries(DISASTERS))(
     expect(await api.events({ type: 'node.events_missing' })).toEqual([]);
   },
 );
+
+test('on that Temporal the runs have passed through continue-as-new', async () => {
+  const query = "WorkflowType = 'run' AND ExecutionStatus = 'ContinuedAsNew'";
+  expect((await stack.withTemporal((client) => client.workflow.count(query))).count).toBeGreaterThanOrEqual(
+    HOLDS.length - 1,
+  );
+});
+
+test('a message whose delivery was never confirmed reaches the new session of a later workflow', async () => {
+  const { machine, api, proxy } = stack;
+  machine.teach(
+    'tool',
+    bySession(byPrompt([{ hang: true }], []), (call) =>
+      byPrompt(call.userTexts.includes('Careful.') ? [REPORT_DONE] : [])(call),
+    ),
+  );
+  const { id } = await api.start('tool');
+  await api.until('the session', async () => (await api.run(id)).sessionId);
+
+  proxy.lose(({ type, key }) => type === 'result' && String(key).includes('/message/'));
+  await api.steer('inject', id, { message: 'Careful.' });
+  await api.until('the result to be lost', () => proxy.lost.length > 0);
+  await api.steer('restart', id);
+  await DISASTERS['a move to a separately started Temporal']();
+  proxy.mend();
+
+  expect((await api.reaches(id, 'done')).sessionIds).toHaveLength(2);
+});
 
 function tally(names: string[]) {
   return Object.fromEntries(names.map((name) => [name, names.filter((other) => other === name).length]));
