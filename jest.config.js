@@ -23,7 +23,7 @@ export default {
     },
     { ...shared, displayName: 'workflows', testMatch: ['<rootDir>/test/workflows/**/*.test.ts'] },
     { ...shared, displayName: 'system', testMatch: ['<rootDir>/test/system/**/*.test.ts'] },
-    // It installs from the registry and takes minutes, so `npm test` leaves it to `npm run test:package`.
-    { ...shared, displayName: 'package', testMatch: ['<rootDir>/test/package/**/*.test.ts'] },
+    // The crash matrix and the installs take minutes, so `npm test` leaves them to `npm run test:long`.
+    { ...shared, displayName: 'long', testMatch: ['<rootDir>/test/long/**/*.test.ts'] },
   ],
 };

@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { freePort } from '../../platform/ports.js';
 import { awaitFile, byPrompt, bySession, isHandoverPrompt, REPORT_DONE, shell } from '../support/model.js';
 import { Stack } from '../support/stack.js';
+import { startTemporalServer } from '../support/temporal-server.js';
 import { gate } from '../support/until.js';
 
 /** The requests of a handover, by the end of their keys. */
@@ -30,6 +32,7 @@ const HOLDS = [
 ];
 
 let stack: Stack;
+let separate: TestWorkflowEnvironment | undefined;
 
 beforeAll(async () => {
   const settings = { auto_intervention: { handover: { timeout_sec: 600 } } };
@@ -38,7 +41,10 @@ beforeAll(async () => {
     proxied: true,
   });
 });
-afterAll(() => stack.destroy());
+afterAll(async () => {
+  await stack.destroy();
+  await separate?.teardown();
+});
 
 async function killTemporal() {
   process.kill(await stack.pidOf('temporal'), 'SIGKILL');
@@ -63,9 +69,11 @@ const DISASTERS = {
   async 'a move to a separately started Temporal'() {
     await stack.supervisor.stop();
     stack.ports.temporal = await freePort();
-    await stack.startSupervisor({
-      temporal: { address: await stack.machine.startTemporal(stack.ports.temporal) },
-    });
+    await separate?.teardown();
+    separate = await startTemporalServer(stack.ports.temporal, [
+      'limit.historyCount.suggestContinueAsNew=20',
+    ]);
+    await stack.startSupervisor({ temporal: { address: separate.address } });
   },
 };
 
@@ -183,7 +191,7 @@ test.each(Object.entries(DISASTERS))(
       });
     }
     expect(machine.processes(/opencode\S* serve/)).toHaveLength(1);
-    expect(machine.processes(/start-dev/)).toHaveLength(1);
+    expect(machine.processes(/start-dev/)).toHaveLength(separate ? 0 : 1);
     expect(await api.events({ type: 'node.events_missing' })).toEqual([]);
   },
 );

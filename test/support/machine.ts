@@ -1,12 +1,10 @@
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type ModelCall, offlineEnv, type ScriptedModel, startModel } from '../../demo/model/index.js';
 import { endMarked, findMarked } from '../../platform/processes.js';
 import { findTemporalCli } from '../../supervisor/temporal/cli.js';
-import { DYNAMIC_CONFIG } from '../../supervisor/temporal/embedded.js';
 import type { Behaviour } from './model.js';
 import { Program, type ProgramName } from './program.js';
 import { Repository } from './repository.js';
@@ -74,21 +72,6 @@ export class Machine {
     const program = new Program(name, args, { ...this.env, ...env }, this.root);
     this.programs.push(program);
     return program;
-  }
-
-  /** A Temporal server of the user's own, in memory, on which every run soon continues as new. Gives its address. */
-  async startTemporal(port: number) {
-    const args = ['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', String(port)];
-    const settings = [...DYNAMIC_CONFIG, 'limit.historyCount.suggestContinueAsNew=20'].flatMap((value) => [
-      '--dynamic-config-value',
-      value,
-    ]);
-    const server = spawn(this.env.TEMPORAL_CLI ?? '', [...args, ...settings], {
-      env: this.env,
-      stdio: ['ignore', 'pipe', 'ignore'],
-    });
-    await once(server.stdout, 'data');
-    return `127.0.0.1:${port}`;
   }
 
   /** The processes that this machine's programs have started, by their command line. */

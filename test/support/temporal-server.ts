@@ -4,14 +4,14 @@ import { findTemporalCli } from '../../supervisor/temporal/cli.js';
 import { DYNAMIC_CONFIG } from '../../supervisor/temporal/embedded.js';
 
 /** A headless `temporal server start-dev` on loopback, which no supervisor owns. */
-export async function startTemporalServer(port?: number) {
+export async function startTemporalServer(port?: number, settings: string[] = []) {
   return TestWorkflowEnvironment.createLocal({
     server: {
       executable: { type: 'existing-path', path: await findTemporalCli({ onInstall: () => {} }) },
       ip: LOOPBACK,
       port,
       log: { format: 'pretty', level: 'error' },
-      extraArgs: DYNAMIC_CONFIG.flatMap((value) => ['--dynamic-config-value', value]),
+      extraArgs: [...DYNAMIC_CONFIG, ...settings].flatMap((value) => ['--dynamic-config-value', value]),
     },
   });
 }

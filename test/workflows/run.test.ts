@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { WorkflowHandle } from '@temporalio/client';
-import { TestWorkflowEnvironment } from '@temporalio/testing';
+import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { packageFile } from '../../platform/paths.js';
 import { NEWS_SIGNAL } from '../../protocol/workflows.js';
-import { findTemporalCli } from '../../supervisor/temporal/cli.js';
-import { DYNAMIC_CONFIG } from '../../supervisor/temporal/embedded.js';
+import { startTemporalServer } from '../support/temporal-server.js';
 import { until } from '../support/until.js';
 import { sessionOf, turnOf } from '../support/views.js';
 import { type Scenario, World } from './world.js';
@@ -19,14 +18,7 @@ let temporal: TestWorkflowEnvironment;
 beforeAll(async () => {
   Runtime.install({ logger: new DefaultLogger('ERROR') });
   // Short histories, so that every longer scenario also passes through continue-as-new.
-  const config = [...DYNAMIC_CONFIG, 'limit.historyCount.suggestContinueAsNew=60'];
-  temporal = await TestWorkflowEnvironment.createLocal({
-    server: {
-      executable: { type: 'existing-path', path: await findTemporalCli({ onInstall: () => {} }) },
-      ip: '127.0.0.1',
-      extraArgs: config.flatMap((value) => ['--dynamic-config-value', value]),
-    },
-  });
+  temporal = await startTemporalServer(undefined, ['limit.historyCount.suggestContinueAsNew=60']);
 });
 afterAll(() => temporal.teardown());
 
