@@ -1,4 +1,5 @@
 import { codeOf, HalError } from '../protocol/errors.js';
+import type { PermissionRule } from '../protocol/permissions/rules.js';
 import { type ForRun, requestKey, type RequestType } from '../protocol/requests.js';
 import type { Basis } from '../protocol/workflows.js';
 
@@ -10,6 +11,9 @@ export interface LiveRun {
   goal: string | null;
   verify: string | null;
   model: string | null;
+  permissions: PermissionRule[];
+  /** A person's session, which is to be the run's first. */
+  adoptedSessionId: string | null;
   sessionId: string | null;
   /** That session's, counted from 1. */
   sessionNumber: number;

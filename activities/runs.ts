@@ -4,7 +4,7 @@ import type { LiveRuns, RunRequests } from './node-requests.js';
 
 /** Each change does nothing if the run has moved on from `basis`: its workflow then reads why. */
 export interface RunRecords extends LiveRuns {
-  view(handle: RunHandle): RunView;
+  read(handle: RunHandle): RunView;
   recordBeginning(runId: string, snapshot: Snapshot): void;
   showBackoff(basis: Basis, detail: string): void;
   holdForPerson(basis: Basis, hold: Hold): void;
@@ -21,7 +21,7 @@ export interface RunActivities {
 
 export function runActivities(runs: RunRecords, requests: RunRequests): RunActivities {
   return {
-    readView: async (handle) => runs.view(handle),
+    readView: async (handle) => runs.read(handle),
     showBackoff: async (basis, detail) => runs.showBackoff(basis, detail),
     holdRun: async (basis, hold) => runs.holdForPerson(basis, hold),
     failRun: async (basis, detail) => runs.failToStart(basis, detail),

@@ -5,11 +5,13 @@ import {
   promptSession,
   type SessionClock,
 } from '../protocol/requests.js';
+import type { TurnError } from '../protocol/turns.js';
 import type { Basis, ResumeCause } from '../protocol/workflows.js';
 import { type LiveRun, type LiveRuns, type RunRequests, sessionOf } from './node-requests.js';
 
 export interface SessionRecords extends LiveRuns {
   pointAtSession(runId: string, sessionId: string, number: number): void;
+  switchModel(runId: string, model: string): void;
   /** Logs that Hal prompted after a turn, once for that turn. */
   recordResume(basis: Basis, cause: string): void;
 }
@@ -31,9 +33,9 @@ export interface SessionActivities {
   /** `number` counts the run's sessions from 1. Gives the session's id. */
   startSession(basis: Basis, number: number): Promise<string>;
   inspectSession(basis: Basis): Promise<SessionClock>;
-  interruptSession(basis: Basis, when: { afterTool: boolean }): Promise<void>;
+  interruptSession(basis: Basis, how: { afterTool: boolean; error?: TurnError }): Promise<void>;
   /** These two give false if the session had moved on from the basis's turn, and was left alone. */
-  resumeSession(basis: Basis, cause: ResumeCause): Promise<boolean>;
+  resumeSession(basis: Basis, cause: ResumeCause, newModel: string | null): Promise<boolean>;
   sendFeedback(basis: Basis): Promise<boolean>;
   deliverMessage(basis: Basis, messageId: number): Promise<void>;
 }
@@ -47,7 +49,13 @@ export function sessionActivities(ports: {
   const { runs, requests, messages, prompts } = ports;
 
   async function promptAfterTurn(basis: Basis, cause: string, text: string): Promise<boolean> {
-    const prompt = { sessionId: sessionOf(runs.current(basis)), text, afterTurn: basis.turnId ?? undefined };
+    const run = runs.current(basis);
+    const prompt = {
+      sessionId: sessionOf(run),
+      model: run.model,
+      text,
+      afterTurn: basis.turnId ?? undefined,
+    };
     const { delivered } = await requests.send(basis, promptSession, `after/${basis.turnId}`, prompt);
     if (delivered) runs.recordResume(basis, cause);
     return delivered;
@@ -56,7 +64,12 @@ export function sessionActivities(ports: {
   return {
     async startSession(basis, number) {
       const run = runs.current(basis);
-      const settings = { title: `Hal: ${run.project}, run ${run.id}, session ${number}`, model: run.model };
+      const settings = {
+        title: `Hal: ${run.project}, run ${run.id}, session ${number}`,
+        model: run.model,
+        permissions: run.permissions,
+        adopt: number === 1 ? run.adoptedSessionId : null,
+      };
       const { sessionId } = await requests.send(basis, createSession, `session/${number}`, settings);
       await requests.send(basis, promptSession, `session/${number}/init`, {
         sessionId,
@@ -71,15 +84,17 @@ export function sessionActivities(ports: {
       return requests.send(basis, inspectSession, 'inspect', { sessionId: sessionOf(runs.current(basis)) });
     },
 
-    async interruptSession(basis, { afterTool }) {
+    async interruptSession(basis, { afterTool, error }) {
       const step = afterTool ? 'interrupt-after-tool' : 'interrupt';
       await requests.send(basis, interruptSession, step, {
         sessionId: sessionOf(runs.current(basis)),
         afterTool,
+        error,
       });
     },
 
-    async resumeSession(basis, cause) {
+    async resumeSession(basis, cause, newModel) {
+      if (newModel !== null) runs.switchModel(runs.current(basis).id, newModel);
       return promptAfterTurn(basis, cause, prompts.resume(runs.current(basis), cause));
     },
 
@@ -93,6 +108,7 @@ export function sessionActivities(ports: {
       // A message whose result was lost before a handover is in no first prompt, and must reach the new session too.
       await requests.send(basis, promptSession, `session/${run.sessionNumber}/message/${messageId}`, {
         sessionId: sessionOf(run),
+        model: run.model,
         text,
       });
       messages.markDelivered(messageId);

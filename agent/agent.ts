@@ -13,7 +13,8 @@ import { OpencodeHarness } from './harness/index.js';
 import { Jobs } from './jobs/index.js';
 import { Link, RequestJournal, ResourceMeter, Spool } from './link/index.js';
 import { OpenRuns, runHandlers, sessionHandlers } from './runs/index.js';
-import { Sessions } from './sessions/index.js';
+import { PeoplesSessions, Sessions } from './sessions/index.js';
+import { serveTools } from './tools/index.js';
 
 const LAST_EVENTS_MS = 1000;
 
@@ -32,21 +33,34 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   // In place, as git runs the repository's hooks and filters with it too.
   const env = replaceEnvironment(childEnvironment(process.env, config.auth_token));
 
+  const endpointFile = join(path, 'tools.json');
   const spool = new Spool(join(path, 'spool'), log);
   const harness = new OpencodeHarness(
-    { folder: join(path, 'harness'), binary: config.opencode_bin, port: config.opencode_port, env },
+    {
+      folder: join(path, 'harness'),
+      endpointFile,
+      binary: config.opencode_bin,
+      port: config.opencode_port,
+      env,
+    },
     log,
   );
   await harness.checkSettings();
   const sessions = new Sessions(join(path, 'sessions'), harness, spool, log);
+  const people = new PeoplesSessions(config.projects, {
+    harness,
+    sink: spool,
+    isHals: (id) => sessions.isHals(id),
+  });
   const jobs = new Jobs(join(path, 'jobs'), env, spool, log);
+  await serveTools(endpointFile, sessions, jobs);
   const runs = new OpenRuns(join(path, 'runs'));
   const handlers = [
     ...runHandlers({ projects: config.projects, runs, sessions, jobs }),
     ...sessionHandlers(runs, sessions),
   ];
   const journal = new RequestJournal(join(path, 'journal'), handlers, log);
-  const meter = new ResourceMeter(config.projects[0]?.directory ?? path);
+  const meter = new ResourceMeter([...config.projects.map(({ directory }) => directory), path]);
   await meter.refreshDisk();
 
   const link = new Link(
@@ -58,7 +72,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
       heartbeat: () => ({
         type: 'heartbeat',
         resources: meter.read(),
-        problems: harness.problem ? [harness.problem] : [],
+        problems: [harness.problem ?? [], meter.problems].flat(),
       }),
       answer: (request) => journal.answer(request),
     },
@@ -69,11 +83,13 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   // The link starts first and stops last, so that the hub hears all that the rest has to say.
   const [stopLink, stopWork] = [new AbortController(), new AbortController()];
   const linked = link.run(stopLink.signal, options.onConnected);
+  void people.watch(stopWork.signal);
   const working = Promise.all([
-    harness.run(
-      (event) => (event.kind === 'health' ? link.sendHeartbeat() : sessions.receive(event)),
-      stopWork.signal,
-    ),
+    harness.run((event) => {
+      if (event.kind === 'health') link.sendHeartbeat();
+      sessions.receive(event);
+      people.receive(event);
+    }, stopWork.signal),
     sessions.watch(stopWork.signal),
   ]);
 

@@ -6,6 +6,7 @@ import { pollFor } from './waiting.js';
 const HAS_PROC = process.platform === 'linux';
 const GRACE_MS = 3000;
 const KILL_ROUNDS = 5;
+const TICK_MS = 10;
 
 /** A pid is reused after a while, and after a reboot. With its start time it names one process for ever. */
 export const ProcessIdentity = z.object({ pid: z.number(), startedAt: z.string() });
@@ -42,6 +43,19 @@ export function identify(pid: number): ProcessIdentity | undefined {
 
 export function isAlive({ pid, startedAt }: ProcessIdentity): boolean {
   return identify(pid)?.startedAt === startedAt;
+}
+
+/** The CPU time that processes, and the children that they have waited for, have used. */
+export function cpuTimeMs(processes: ProcessIdentity[]): number {
+  const secondsOf = (clock: string): number =>
+    clock.split(':').reduce((total, part) => total * 60 + Number(part), 0);
+  const usedBy = (pid: number): number =>
+    HAS_PROC
+      ? statFields(pid)
+          .slice(11, 15)
+          .reduce((total, ticks) => total + Number(ticks) * TICK_MS, 0)
+      : secondsOf(ps('-S', '-o', 'time=', '-p', String(pid))) * 1000;
+  return processes.reduce((total, { pid }) => total + usedBy(pid), 0);
 }
 
 interface ListedProcess {

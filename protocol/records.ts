@@ -20,6 +20,9 @@ export const Node = z.object({
 });
 export type Node = z.infer<typeof Node>;
 
+/** After this long a session is no longer taken to be current. */
+export const LONG_IDLE_MS = 48 * 60 * 60 * 1000;
+
 export const Session = z.object({
   id: z.string(),
   node: z.string(),
@@ -33,6 +36,7 @@ export const Session = z.object({
   contextLimit: z.number().nullable(),
   compactions: z.number(),
   currentTask: z.string().nullable(),
+  attach: z.string().nullable().describe('The command that, on its node, attaches a terminal to the session'),
   costUsd: z.number().nullable(),
   startedAt: time,
   lastActivityAt: time,
@@ -86,6 +90,22 @@ export const Run = z.object({
   endedAt: time.nullable(),
 });
 export type Run = z.infer<typeof Run>;
+
+export const ApprovalState = z.enum(['pending', 'approved', 'denied', 'answered', 'withdrawn']);
+
+export const Approval = z.object({
+  id: z.string(),
+  kind: z.enum(['permission', 'question', 'provision', 'budget', 'review']),
+  state: ApprovalState,
+  node: z.string(),
+  project: z.string(),
+  runId: z.string(),
+  subject: z.string(),
+  detail: z.string(),
+  decidedBy: z.string().nullable(),
+  createdAt: time,
+});
+export type Approval = z.infer<typeof Approval>;
 
 export const Event = z.object({
   id: z.number(),

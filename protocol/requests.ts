@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { PermissionRule } from './permissions/rules.js';
+import { TurnError } from './turns.js';
 
 /** Something that the supervisor tells a node. */
 export interface RequestType<Args, Result> {
@@ -39,6 +41,25 @@ export const describeWorkspace = defineRequest({
   repeatable: true,
 });
 
+/** Raises the run's epoch and interrupts its turn. Its jobs go on. */
+export const pauseRun = defineRequest({ name: 'run.pause', args: forRun, result: nothing, brake: true });
+
+/** Tells, for a person to read, the commits since a time and the changes since a tree. */
+export const describeChanges = defineRequest({
+  name: 'workspace.changes',
+  args: z.object({ project: z.string(), tree: id.nullable(), time: z.iso.datetime() }),
+  result: z.object({ text: z.string() }),
+  repeatable: true,
+});
+
+/** Looks at a person's session before it is adopted. */
+export const examineSession = defineRequest({
+  name: 'session.examine',
+  args: z.object({ project: z.string(), sessionId: z.string() }),
+  result: z.object({ seemsInUse: z.boolean(), dirty: z.boolean() }),
+  repeatable: true,
+});
+
 export const Snapshot = z.object({
   branch: z.string().nullable(),
   baseCommit: z.string().nullable(),
@@ -73,9 +94,15 @@ export const pinCommit = defineRequest({
   result: PinnedCommit,
 });
 
+/** With `adopt`, that session of a person's is taken over, and none is made. */
 export const createSession = defineRequest({
   name: 'session.create',
-  args: forRun.extend({ title: z.string(), model: z.string().nullable() }),
+  args: forRun.extend({
+    title: z.string(),
+    model: z.string().nullable(),
+    permissions: z.array(PermissionRule),
+    adopt: z.string().nullable(),
+  }),
   result: z.object({ sessionId: z.string() }),
 });
 
@@ -89,14 +116,15 @@ export const promptSession = defineRequest({
     text: z.string(),
     afterTurn: z.string().optional(),
     withNotes: z.boolean().optional(),
+    model: z.string().nullish(),
   }),
   result: z.object({ delivered: z.boolean() }),
 });
 
-/** Ends the open turn: at once, or when the tools that are running now have finished. */
+/** Ends the open turn: at once, or when the tools that are running now have finished. It then counts as ended by `error`. */
 export const interruptSession = defineRequest({
   name: 'session.interrupt',
-  args: forSession.extend({ afterTool: z.boolean() }),
+  args: forSession.extend({ afterTool: z.boolean(), error: TurnError.optional() }),
   result: nothing,
   repeatable: true,
 });
@@ -110,10 +138,25 @@ export const completeNotes = defineRequest({
   result: z.object({ added: z.boolean() }),
 });
 
-export const SessionClock = z.object({ idleMs: z.number().nullable() });
+/** `text` is the answer to a question, or the reason for a denial. The model reads it. */
+export const Decision = z.object({ granted: z.boolean(), text: z.string() });
+export type Decision = z.infer<typeof Decision>;
+
+/** A person's decision counts whatever the epoch: an ask that a brake has ended is simply gone. */
+export const answerAsk = defineRequest({
+  name: 'session.answer',
+  args: z.object({ sessionId: z.string(), askId: z.string(), decision: Decision }),
+  result: nothing,
+});
+
+/** One of the two is null. `quietMs` is the time since the last sign of life in the session or a descendant. */
+export const SessionClock = z.object({
+  idleMs: z.number().nullable(),
+  busy: z.object({ quietMs: z.number(), toolRunning: z.boolean() }).nullable(),
+});
 export type SessionClock = z.infer<typeof SessionClock>;
 
-/** Asks how long the session has been idle by the node's own clock: null while it is busy. */
+/** Reads the session's clocks, which are the node's own. */
 export const inspectSession = defineRequest({
   name: 'session.inspect',
   args: forSession,

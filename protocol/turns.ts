@@ -1,16 +1,34 @@
 import { z } from 'zod';
 
+export const REPORT_STATUSES = ['in_progress', 'task_done', 'done', 'blocked'] as const;
+
 export const Report = z.object({
-  status: z.enum(['in_progress', 'task_done', 'done', 'blocked']).catch('in_progress'),
+  status: z.enum(REPORT_STATUSES).catch('in_progress'),
   summary: z.string(),
 });
 export type Report = z.infer<typeof Report>;
 
 /** Why a turn failed. A cause from a newer node counts as `provider`. */
-export const ErrorCause = z.enum(['provider', 'harness_crash']).catch('provider');
+export const ErrorCause = z
+  .enum([
+    'stalled',
+    'looping',
+    'rate_limit',
+    'provider',
+    'context_overflow',
+    'auth',
+    'quota',
+    'harness_crash',
+  ])
+  .catch('provider');
 export type ErrorCause = z.infer<typeof ErrorCause>;
 
-export const TurnError = z.object({ cause: ErrorCause, message: z.string() });
+export const TurnError = z.object({
+  cause: ErrorCause,
+  message: z.string(),
+  /** How long the provider asked to be left alone. */
+  retryAfterMs: z.number().optional(),
+});
 export type TurnError = z.infer<typeof TurnError>;
 
 /** How a turn ended, as its node saw it. */

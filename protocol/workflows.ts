@@ -46,6 +46,7 @@ export interface Hold {
 export interface Policy {
   idle: { enabled: boolean; thresholdMs: number; maxRetries: number };
   error: { enabled: boolean; backoffMs: number; maxRetries: number };
+  stall: { enabled: boolean; modelMs: number; toolMs: number };
   handover: {
     /** Null where the trigger is switched off. */
     atCompactions: number | null;
@@ -56,6 +57,7 @@ export interface Policy {
   };
   checkRetries: number;
   maxPrompts: number;
+  approvalTimeoutMs: number | null;
 }
 
 /** All that a run's workflows decide on. */
@@ -72,8 +74,12 @@ export interface RunView {
   session: SessionView | null;
   /** A handover that has begun and not ended. */
   handover: { cause: HandoverCause; askedForNotes: boolean } | null;
-  /** The oldest message from a person that the session has not got yet. */
-  undeliveredMessageId: number | null;
+  /** The oldest message that the session has not got yet: a person's, or Hal's on the end of a job. */
+  message: { id: number; fromHal: boolean } | null;
+  /** A job that the session asked for is running, and its end will wake the session. */
+  awaitsJob: boolean;
+  /** The project's fallback_model, unless the run is on it already. */
+  fallbackModel: string | null;
   policy: Policy;
 }
 
@@ -95,6 +101,12 @@ export type CheckVerdict =
   | { result: 'feedback'; check: string; summary: string };
 
 /** Why Hal prompts a session to go on. */
-export type ResumeCause = 'idle' | ErrorCause;
+export type ResumeCause = 'idle' | 'interrupted' | ErrorCause;
 
-export type HandoverCause = 'requested' | 'compaction' | 'context' | 'task_done' | 'no_progress';
+export type HandoverCause =
+  | 'requested'
+  | 'compaction'
+  | 'context'
+  | 'context_overflow'
+  | 'task_done'
+  | 'no_progress';

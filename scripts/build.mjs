@@ -23,7 +23,7 @@ const parts = {
   async agent() {
     const plugin = await build({
       ...forNode,
-      entryPoints: ['agent/harness/opencode/plugin.ts'],
+      entryPoints: ['agent/harness/opencode/plugin/main.ts'],
       write: false,
     });
     await build({

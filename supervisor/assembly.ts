@@ -3,7 +3,10 @@ import type { Activities } from '../activities/index.js';
 import type { Logger } from '../platform/log.js';
 import type { SupervisorConfig } from '../protocol/config/supervisor.js';
 import { Tokens } from './access/index.js';
+import { createAdoption } from './adoption/index.js';
 import { Alerts } from './alerts/index.js';
+import { createApprovals } from './approvals/index.js';
+import { createBrakes } from './brakes/index.js';
 import type { Capability } from './capability.js';
 import { Checks } from './checks/index.js';
 import { Dispatcher } from './commands/index.js';
@@ -20,6 +23,7 @@ import { Sessions } from './sessions/index.js';
 import { createStatus } from './status/index.js';
 import type { Store } from './store/index.js';
 import type { Workflows } from './temporal/index.js';
+import { showTrouble, sweepDeafWorkflows } from './trouble/index.js';
 
 export interface Assembly {
   app: FastifyInstance;
@@ -47,13 +51,42 @@ export function assemble(
   const fleet = new Fleet({ store, events, hub, heartbeatTimeoutMs, log });
   const sessions = new Sessions(store, events, fleet.nodes);
   const jobs = new Jobs(store, events);
-  const runs = new Runs({ config, store, events, outbox, hub, posted, fleet, sessions, workflows, log });
+  const runs = new Runs({
+    config,
+    store,
+    events,
+    outbox,
+    hub,
+    posted,
+    fleet,
+    sessions,
+    jobs,
+    workflows,
+    log,
+  });
   const checks = new Checks({ store, events, posted, runs, jobs });
-  const prompting = createPrompting({ config: config.prompts, runs, checks });
+  const prompting = createPrompting({ config: config.prompts, runs, checks, sessions });
   const handover = createHandover({ store, events, runs, sessions, prompts: prompting.prompts });
+  const adoption = createAdoption({ runs, sessions, hub });
+  const approvals = createApprovals({ store, events, outbox, posted, runs });
+  const brakes = createBrakes({ runs, alerts, hub, posted });
+  showTrouble({ store, events, runs, alerts });
+  sweepDeafWorkflows({ store, outbox, alerts, changes: runs.lifecycle.changes });
   const status = createStatus({ runs, sessions, alerts, reader });
 
-  const capabilities: Capability[] = [hub, fleet, runs, checks, prompting, handover, status, outbox];
+  const capabilities: Capability[] = [
+    hub,
+    fleet,
+    runs,
+    checks,
+    prompting,
+    handover,
+    adoption,
+    approvals,
+    brakes,
+    status,
+    outbox,
+  ];
   const dispatcher = new Dispatcher(
     store,
     capabilities.flatMap(({ commands = [] }) => commands),

@@ -24,5 +24,9 @@ export async function endTurn(inbox: Inbox, basis: Basis, graceMs: number): Prom
   if (hasEnded(view) || view.over) return view;
 
   await interrupt('Interrupt the turn', false);
+  return awaitInterrupt(inbox);
+}
+
+export async function awaitInterrupt(inbox: Inbox): Promise<RunView> {
   return inbox.waitUntil(hasEnded, { milliseconds: INTERRUPT_MS, summary: 'Wait for the interrupt' });
 }

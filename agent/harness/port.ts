@@ -1,4 +1,6 @@
 import type { ToolCall, Usage } from '../../protocol/events/index.js';
+import type { ToolUse } from '../../protocol/permissions/rules.js';
+import type { Decision } from '../../protocol/requests.js';
 import type { TranscriptEntry, TurnError } from '../../protocol/turns.js';
 
 /** A harness sets this variable to the session's id in every process that the session starts. */
@@ -13,7 +15,7 @@ export interface SessionAddress {
 export type Fact = { sessionId: string; key: string } & (
   | { kind: 'created'; parentId: string | null }
   | { kind: 'usage'; usage: Usage }
-  | { kind: 'tool'; call: ToolCall }
+  | { kind: 'tool'; call: ToolCall; signature: string }
   | { kind: 'compacted' }
 );
 
@@ -21,6 +23,12 @@ export type HarnessEvent =
   | Fact
   | { kind: 'status'; sessionId: string; busy: boolean }
   | { kind: 'failure'; sessionId: string; error: TurnError }
+  /** The harness will try a failed model call again by itself. */
+  | { kind: 'retry'; sessionId: string; error: TurnError }
+  /** The model or a tool has produced something. */
+  | { kind: 'output'; sessionId: string }
+  /** An ask was opened or closed. */
+  | { kind: 'asks'; sessionId: string }
   /** The stream began, or began again. What happened before has to be read back. */
   | { kind: 'connected' }
   /** `problem` has changed. */
@@ -46,6 +54,11 @@ export interface Inspection {
   /** Names the harness process that answered. A turn that began under another one was cut off. */
   instance: string;
 }
+
+export type HarnessAsk = { id: string; sessionId: string; detail: string } & (
+  | { kind: 'permission'; callId: string; use: ToolUse }
+  | { kind: 'question'; text: string }
+);
 
 export interface Todo {
   text: string;
@@ -75,10 +88,23 @@ export interface Harness {
   /** Ends the turn of a session and of its children. A harness that does not answer is restarted. */
   interrupt(session: SessionAddress): Promise<void>;
 
+  /** The open asks in a session's directory, whichever session they belong to. */
+  asks(session: SessionAddress): Promise<HarnessAsk[]>;
+
+  answer(session: SessionAddress, askId: string, decision: Decision): Promise<void>;
+
   inspect(session: SessionAddress, promptKeys: string[]): Promise<Inspection>;
 
   /** Every fact of a session and of its descendants, a parent's before its children's. */
   history(session: SessionAddress): Promise<Fact[]>;
+
+  /** The root sessions, in any directory, that Hal did not make and that were used since a time. */
+  sessionsOfPeople(since: number): Promise<(SessionAddress & { title: string; updatedAt: number })[]>;
+
+  /** What a person on this machine types to join a session, if the harness allows that. */
+  attachCommand(session: SessionAddress): string | null;
+
+  parentOf(sessionId: string): Promise<string | null>;
 
   transcript(session: SessionAddress): Promise<TranscriptEntry[]>;
 

@@ -17,6 +17,8 @@ const JobRecord = z.object({
   runId: z.string(),
   project: z.string(),
   command: z.string(),
+  /** A session asked for it, and is told of its end. */
+  wakesSession: z.boolean().optional(),
   deadline: z.number(),
   process: ProcessIdentity.nullable(),
   /** Why Hal is ending the job. It is written first, so that the exit status is not taken for the job's own. */
@@ -25,7 +27,7 @@ const JobRecord = z.object({
 });
 type JobRecord = z.infer<typeof JobRecord>;
 
-export type NewJob = Pick<JobRecord, 'id' | 'runId' | 'project' | 'command'> & {
+export type NewJob = Pick<JobRecord, 'id' | 'runId' | 'project' | 'command' | 'wakesSession'> & {
   directory: string;
   timeoutMs: number;
 };
@@ -79,6 +81,7 @@ export class Jobs {
     this.sink.emit(jobStarted, originOf(job, 'started'), {
       jobId: job.id,
       command: shorten(job.command, 1000),
+      wakesSession: job.wakesSession,
     });
     const complain = (err: unknown): void =>
       this.log.error({ err, jobId: job.id }, 'A job could not be run.');

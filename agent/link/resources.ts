@@ -2,6 +2,13 @@ import { statfs } from 'node:fs/promises';
 import { cpus, freemem, totalmem } from 'node:os';
 import type { Resources } from '../../protocol/records.js';
 
+const NEARLY_FULL_MB = 500;
+
+export function isNearlyFull(disk: { blocks: number; bavail: number; bsize: number } | undefined): boolean {
+  // Some network file systems report no size at all.
+  return disk !== undefined && disk.blocks > 0 && disk.bavail * disk.bsize < NEARLY_FULL_MB * 2 ** 20;
+}
+
 function cpuTimes(): { busy: number; total: number } {
   return cpus().reduce(
     (sum, { times: { user, nice, sys, irq, idle } }) => ({
@@ -16,8 +23,14 @@ function cpuTimes(): { busy: number; total: number } {
 export class ResourceMeter {
   private before = { busy: 0, total: 0 };
   private diskUsedGb = 0;
+  private fullDisks: string[] = [];
 
-  constructor(private readonly diskPath: string) {}
+  /** The first path's disk is the one that is reported. All are watched for running full. */
+  constructor(private readonly paths: string[]) {}
+
+  get problems(): string[] {
+    return this.fullDisks;
+  }
 
   /** Never waits: a hung disk must not delay a heartbeat, so the disk's figure is that of the last refresh. */
   read(): Resources {
@@ -33,7 +46,13 @@ export class ResourceMeter {
   }
 
   async refreshDisk(): Promise<void> {
-    const disk = await statfs(this.diskPath).catch(() => undefined);
+    const disks = await Promise.all(this.paths.map((path) => statfs(path).catch(() => undefined)));
+    const fullPath = this.paths.find((_, index) => isNearlyFull(disks[index]));
+    this.fullDisks = fullPath
+      ? [`The disk of ${fullPath} has less than ${NEARLY_FULL_MB} MB free. Make room on it.`]
+      : [];
+
+    const [disk] = disks;
     if (disk) this.diskUsedGb = Math.round(((disk.blocks - disk.bfree) * disk.bsize * 10) / 2 ** 30) / 10;
   }
 }

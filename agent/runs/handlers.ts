@@ -4,7 +4,14 @@ import * as requests from '../../protocol/requests.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
-import { ContextFolder, gitPath, looksDirty, pinFiles, takeSnapshot } from '../workspace/index.js';
+import {
+  ContextFolder,
+  describeChanges,
+  gitPath,
+  looksDirty,
+  pinFiles,
+  takeSnapshot,
+} from '../workspace/index.js';
 import type { OpenRuns } from './open-runs.js';
 
 export interface RunParts {
@@ -31,6 +38,18 @@ export function runHandlers({ projects, runs, sessions, jobs }: RunParts): Reque
     serve(requests.describeWorkspace, async ({ project }) => {
       const directory = await directoryOf(project);
       return { dirty: await looksDirty(directory), hasNotes: new ContextFolder(directory).hasNotes() };
+    }),
+
+    serve(requests.describeChanges, async ({ project, ...since }) => ({
+      text: await describeChanges(await directoryOf(project), since),
+    })),
+
+    serve(requests.examineSession, async ({ project, sessionId }) => {
+      const directory = await directoryOf(project);
+      return {
+        seemsInUse: await sessions.seemsInUseElsewhere({ id: sessionId, directory }),
+        dirty: await looksDirty(directory),
+      };
     }),
 
     serve(requests.beginRun, async ({ project, ...run }) => {

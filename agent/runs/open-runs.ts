@@ -57,8 +57,14 @@ export class OpenRuns {
   }
 
   begin({ runId, epoch }: ForRun, place: Place): void {
-    if (!this.find(runId)) this.save({ id: runId, epoch, place });
+    const known = this.find(runId);
+    if (!known?.place && (known?.epoch ?? 0) <= epoch) this.save({ id: runId, epoch, place });
     this.admit({ runId, epoch });
+  }
+
+  raiseEpoch({ runId, epoch }: ForRun): void {
+    const known = this.find(runId);
+    if (epoch > (known?.epoch ?? 0)) this.remember({ id: runId, epoch, place: known?.place ?? null });
   }
 
   /** Gives the run's place, unless a brake has overtaken the request. */

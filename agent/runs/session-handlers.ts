@@ -6,23 +6,31 @@ import type { OpenRuns } from './open-runs.js';
 
 export function sessionHandlers(runs: OpenRuns, sessions: Sessions): RequestHandler[] {
   return [
-    serve(requests.createSession, async ({ title, model, ...run }, key) => {
+    serve(requests.createSession, async ({ title, model, permissions, adopt, ...run }, key) => {
       const { project, directory } = runs.admit(run);
-      const sessionId = await sessions.create(key, { runId: run.runId, project, directory, title, model });
+      const sessionId = await sessions.create(key, {
+        runId: run.runId,
+        project,
+        directory,
+        title,
+        model,
+        permissions,
+        adopt,
+      });
       // A kill that came while the harness was starting found no session to stop.
       if (runs.hasEnded(run.runId)) await sessions.stopAllOf(run.runId);
       return { sessionId };
     }),
 
-    serve(requests.promptSession, async ({ sessionId, text, afterTurn, withNotes, ...run }, key) => {
+    serve(requests.promptSession, async ({ sessionId, text, afterTurn, withNotes, model, ...run }, key) => {
       const { directory } = runs.admit(run);
       const fullText = withNotes ? `${text}\n\n${new Notes(directory).quote()}` : text;
-      return { delivered: await sessions.get(sessionId).prompt(key, fullText, afterTurn) };
+      return { delivered: await sessions.get(sessionId).prompt(key, fullText, { afterTurn, model }) };
     }),
 
-    serve(requests.interruptSession, async ({ sessionId, afterTool, ...run }) => {
+    serve(requests.interruptSession, async ({ sessionId, afterTool, error, ...run }) => {
       runs.admit(run);
-      await sessions.get(sessionId).interrupt({ afterTool });
+      await sessions.get(sessionId).interrupt({ afterTool, error });
       return {};
     }),
 
@@ -39,7 +47,18 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions): RequestHand
 
     serve(requests.inspectSession, async ({ sessionId, ...run }) => {
       runs.admit(run);
-      return { idleMs: await sessions.get(sessionId).idleMs() };
+      return sessions.get(sessionId).clock();
+    }),
+
+    serve(requests.answerAsk, async ({ sessionId, askId, decision }) => {
+      await sessions.ownerOf(sessionId)?.answer(askId, decision);
+      return {};
+    }),
+
+    serve(requests.pauseRun, async (run) => {
+      runs.raiseEpoch(run);
+      await sessions.interruptAllOf(run.runId);
+      return {};
     }),
   ];
 }

@@ -1,1 +1,3 @@
 export { Sessions } from './sessions.js';
+export type { Session } from './session.js';
+export { PeoplesSessions } from './people.js';

@@ -1,4 +1,7 @@
 import { z } from 'zod';
+import { PermissionRule } from '../../protocol/permissions/rules.js';
+import { Decision } from '../../protocol/requests.js';
+import { Report, TurnError } from '../../protocol/turns.js';
 
 const OpenTurn = z.object({
   id: z.string(),
@@ -6,6 +9,10 @@ const OpenTurn = z.object({
   harnessInstance: z.string(),
   /** Written before Hal interrupts, to tell that from a person's interrupt even after a crash. */
   interrupted: z.boolean(),
+  /** The trouble that Hal interrupted it for. */
+  interruptedFor: TurnError.nullable(),
+  /** What the session has told `hal_report` in this turn. */
+  report: Report.nullable(),
   /** The turn is to be interrupted once these tools have finished. */
   interruptAfter: z.array(z.string()).nullable(),
 });
@@ -18,7 +25,20 @@ export const SessionRecord = z.object({
   project: z.string(),
   directory: z.string(),
   model: z.string().nullable(),
+  permissions: z.array(PermissionRule),
   descendants: z.array(z.string()),
+  /** Hal's own asks come from the project's permissions, and the others from the harness. */
+  asks: z.array(
+    z.object({
+      id: z.string(),
+      sessionId: z.string(),
+      isOwn: z.boolean(),
+      tool: z.string().nullable(),
+      decision: Decision.nullable(),
+    }),
+  ),
+  /** The last word to `hal_report` was `done`. Like a status line, that stands until it is changed. */
+  reportedDone: z.boolean(),
   turn: OpenTurn.nullable(),
   lastTurnId: z.string().nullable(),
   /** The answer that the last turn ended with. A different one belongs to a later turn. */

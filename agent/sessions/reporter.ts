@@ -1,17 +1,23 @@
 import {
+  type Ask,
+  askClosed,
   type EventData,
   type EventType,
+  sessionAsked,
   sessionBusy,
   sessionCompacted,
   sessionCreated,
   sessionEnded,
   sessionError,
   sessionIdle,
+  sessionRetrying,
   sessionTask,
   sessionUsage,
+  toolDenied,
   toolExecuted,
 } from '../../protocol/events/index.js';
-import type { Turn } from '../../protocol/turns.js';
+import { oneLine } from '../../protocol/text.js';
+import type { Turn, TurnError } from '../../protocol/turns.js';
 import type { Fact } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
 import type { SessionRecord } from './record.js';
@@ -26,9 +32,13 @@ export class SessionReporter {
     private readonly root: Pick<SessionRecord, 'id' | 'runId' | 'project' | 'model'>,
   ) {}
 
-  created(): void {
+  get busyChildIds(): string[] {
+    return [...this.busyChildren];
+  }
+
+  created(attach: string | null): void {
     const { id, model } = this.root;
-    this.tell(sessionCreated, { sessionId: id, key: `created/${id}` }, { model });
+    this.tell(sessionCreated, { sessionId: id, key: `created/${id}` }, { model, attach });
   }
 
   fact(fact: Fact): void {
@@ -67,6 +77,26 @@ export class SessionReporter {
 
   task(currentTask: string | null): void {
     this.tell(sessionTask, {}, { currentTask });
+  }
+
+  retrying(error: TurnError | null): void {
+    this.tell(sessionRetrying, {}, { error });
+  }
+
+  asked(sessionId: string, ask: Ask): void {
+    this.tell(sessionAsked, { sessionId, key: `asked/${ask.askId}` }, ask);
+  }
+
+  askClosed(sessionId: string, askId: string): void {
+    this.tell(askClosed, { sessionId, key: `closed/${askId}` }, { askId });
+  }
+
+  denied(sessionId: string, callId: string, subject: string): void {
+    this.tell(
+      toolDenied,
+      { sessionId, key: `denied/${sessionId}/${callId}` },
+      { subject: oneLine(subject, 500) },
+    );
   }
 
   ended(sessionId: string): void {

@@ -3,14 +3,18 @@ import type { Logger } from '../../platform/log.js';
 import { endMarked } from '../../platform/processes.js';
 import { pause } from '../../platform/waiting.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
-import type { TurnError } from '../../protocol/turns.js';
-import { type Fact, type Harness, SESSION_MARK } from '../harness/index.js';
+import type { ToolUse } from '../../protocol/permissions/rules.js';
+import type { Decision, SessionClock } from '../../protocol/requests.js';
+import type { Report, TurnError } from '../../protocol/turns.js';
+import { type Fact, type Harness, type HarnessEvent, SESSION_MARK } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
 import type { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
+import { Asks } from './asks.js';
 import type { SessionRecord } from './record.js';
 import { SessionReporter } from './reporter.js';
 import { Turns } from './turns.js';
+import { Vitals } from './vitals.js';
 
 const PROMPT_INTERRUPT_MS = 2000;
 const FAILED_LOOKS = 2;
@@ -26,6 +30,8 @@ export interface SessionPorts {
 export class Session {
   private readonly queue = new Mutex();
   private readonly reporter: SessionReporter;
+  private readonly asks: Asks;
+  private readonly vitals: Vitals;
   private readonly turns: Turns;
   private hasGap = false;
   private lookIsQueued = false;
@@ -38,33 +44,56 @@ export class Session {
     private readonly ports: SessionPorts,
   ) {
     this.reporter = new SessionReporter(ports.sink, record);
+    const shared = { harness: ports.harness, reporter: this.reporter, save: () => this.save() };
+    this.asks = new Asks(record, shared);
+    this.vitals = new Vitals(record, { ...shared, interrupt: (error) => this.interruptInBackground(error) });
     this.turns = new Turns(record, {
-      harness: ports.harness,
-      reporter: this.reporter,
-      save: () => this.save(),
+      ...shared,
+      asks: this.asks,
+      onTurnBegan: () => this.vitals.onTurnBegan(),
       onFact: (fact) => this.tell(fact),
     });
-    this.reporter.created();
+    this.reporter.created(ports.harness.attachCommand(record));
   }
 
   owns(sessionId: string): boolean {
     return sessionId === this.record.id || this.record.descendants.includes(sessionId);
   }
 
-  onFact(fact: Fact): void {
+  receive(event: Extract<HarnessEvent, { sessionId: string }>): void {
+    switch (event.kind) {
+      case 'output':
+        return this.vitals.onOutput();
+      case 'retry':
+        return this.vitals.onRetry(event);
+      case 'asks':
+        // The time that a person takes is not the session's silence.
+        this.vitals.pulse.beat();
+        return this.look();
+      case 'status':
+        return this.onStatus(event.sessionId, event.busy);
+      case 'failure':
+        return this.onFailure(event.sessionId, event.error);
+      default:
+        return this.onFact(event);
+    }
+  }
+
+  private onFact(fact: Fact): void {
     // At once, so that the child's next event finds its way here.
     this.noteDescendant(fact);
     if (fact.kind === 'usage') this.turns.announcedError = null;
     this.inBackground(() => this.tell(fact));
+    if (fact.kind === 'tool') this.vitals.onToolCall(fact);
     if (fact.kind === 'tool' && this.record.turn?.interruptAfter) this.look();
   }
 
-  onStatus(sessionId: string, busy: boolean): void {
+  private onStatus(sessionId: string, busy: boolean): void {
     if (sessionId !== this.record.id) this.inBackground(() => this.reporter.childStatus(sessionId, busy));
     else if (!busy || !this.record.turn) this.look();
   }
 
-  onFailure(sessionId: string, error: TurnError): void {
+  private onFailure(sessionId: string, error: TurnError): void {
     if (sessionId !== this.record.id) return;
     this.turns.announcedError = error;
     this.look();
@@ -81,24 +110,52 @@ export class Session {
     if (this.record.turn || this.hasGap) this.look();
   }
 
-  async prompt(key: string, text: string, afterTurn: string | undefined): Promise<boolean> {
-    return this.whileOpen(() => this.turns.prompt(key, text, afterTurn));
-  }
-
-  async idleMs(): Promise<number | null> {
-    return this.whileOpen(async () => {
-      await this.turns.reconcile();
-      return this.turns.idleMs;
+  async prompt(
+    key: string,
+    text: string,
+    { afterTurn, model }: { afterTurn?: string | undefined; model?: string | null | undefined },
+  ): Promise<boolean> {
+    return this.whileOpen(() => {
+      this.record.model = model ?? this.record.model;
+      return this.turns.prompt(key, text, afterTurn);
     });
   }
 
-  async interrupt({ afterTool }: { afterTool: boolean }): Promise<void> {
-    await this.whileOpen(() => (afterTool ? this.turns.interruptAfterTools() : this.turns.interrupt()));
+  async clock(): Promise<SessionClock> {
+    return this.whileOpen(async () => {
+      const inspection = await this.turns.reconcile();
+      if (this.asks.isWaiting) this.vitals.pulse.beat();
+      return { idleMs: this.turns.idleMs, busy: this.record.turn && (await this.vitals.measure(inspection)) };
+    });
   }
 
-  interruptInBackground(): void {
+  async report(report: Report): Promise<void> {
+    await this.whileOpen(async () => this.turns.report(report));
+  }
+
+  /** Outside the queue, as it may wait for a person. */
+  async clear(sessionId: string, callId: string, use: ToolUse): Promise<void> {
+    await this.asks.clear(sessionId, callId, use);
+  }
+
+  async answer(askId: string, decision: Decision): Promise<void> {
+    this.vitals.pulse.beat();
+    await this.whileOpen(() => this.asks.answer(askId, decision));
+  }
+
+  async interrupt({
+    afterTool,
+    error,
+  }: {
+    afterTool: boolean;
+    error?: TurnError | undefined;
+  }): Promise<void> {
+    await this.whileOpen(() => (afterTool ? this.turns.interruptAfterTools() : this.turns.interrupt(error)));
+  }
+
+  interruptInBackground(error?: TurnError): void {
     this.inBackground(async () => {
-      if (this.record.turn?.interrupted === false) await this.turns.interrupt();
+      if (this.record.turn?.interrupted === false) await this.turns.interrupt(error);
     });
   }
 
@@ -115,9 +172,12 @@ export class Session {
       await this.silence();
       await this.readHistory().catch((error: unknown) => this.complain(error));
 
+      await this.asks.dismissLeftovers().catch((error: unknown) => this.complain(error));
+
       for (const sessionId of this.family().toReversed()) this.reporter.ended(sessionId);
       this.record.ended = true;
       try {
+        this.asks.withdrawAll();
         this.save();
       } catch (error) {
         this.complain(error);

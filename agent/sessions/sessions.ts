@@ -1,7 +1,8 @@
+import { EventEmitter } from 'node:events';
 import type { Logger } from '../../platform/log.js';
 import { pause } from '../../platform/waiting.js';
 import { HalError } from '../../protocol/errors.js';
-import type { Harness, HarnessEvent } from '../harness/index.js';
+import type { Harness, HarnessEvent, SessionAddress } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
 import { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
@@ -11,10 +12,15 @@ import { Session, type SessionPorts } from './session.js';
 
 const TICK_MS = 5000;
 
-export type NewSession = Pick<SessionRecord, 'runId' | 'project' | 'directory' | 'model'> & { title: string };
+export type NewSession = Pick<SessionRecord, 'runId' | 'project' | 'directory' | 'model' | 'permissions'> & {
+  title: string;
+  adopt: string | null;
+};
 
 /** The node's open sessions. It hands each of the harness's events to the session that it concerns. */
 export class Sessions {
+  readonly changes = new EventEmitter<{ opened: [] }>();
+
   private readonly open = new Map<string, Session>();
   private readonly ports: SessionPorts;
 
@@ -23,16 +29,20 @@ export class Sessions {
     for (const record of this.ports.records.load(({ ended }) => !ended)) this.track(record);
   }
 
-  async create(key: string, { title, ...settings }: NewSession): Promise<string> {
-    const id = await this.ports.harness.create(key, { ...settings, title });
-    if (this.ports.records.get(id)) return id;
+  async create(key: string, { title, adopt, ...settings }: NewSession): Promise<string> {
+    const id = adopt ?? (await this.ports.harness.create(key, { ...settings, title }));
+    if (this.isHals(id)) return id;
+    // What a person's session has answered so far belongs to no turn of the run.
+    const earlier = adopt === null ? null : await this.ports.harness.inspect({ id, ...settings }, []);
 
     await new ContextFolder(settings.directory).prepareForSession();
     const blank = {
       descendants: [],
+      asks: [],
+      reportedDone: false,
       turn: null,
       lastTurnId: null,
-      lastAnswerId: null,
+      lastAnswerId: earlier?.answer?.id ?? null,
       currentTask: null,
       notesWhenPrompted: null,
       ended: false,
@@ -40,13 +50,48 @@ export class Sessions {
     const record = { id, ...settings, ...blank };
     this.ports.records.put(id, record);
     this.track(record);
+    if (adopt !== null) this.get(id).onGap();
+    this.changes.emit('opened');
     return id;
+  }
+
+  isHals(id: string): boolean {
+    return this.open.has(id) || this.ports.records.get(id) !== undefined;
+  }
+
+  /** A turn of another process of the harness looks idle from here, but its last answer is unfinished. */
+  async seemsInUseElsewhere(session: SessionAddress): Promise<boolean> {
+    const { busy, answer } = await this.ports.harness.inspect(session, []);
+    return !busy && answer?.end === 'partial';
   }
 
   get(id: string): Session {
     const session = this.open.get(id);
     if (!session) throw new HalError('superseded', `Session ${id} is not open on this node.`);
     return session;
+  }
+
+  /** The directories whose sessions are under a project's permissions. */
+  guardedDirectories(): string[] {
+    return [...this.open.values()].flatMap(({ record }) =>
+      record.permissions.length > 0 ? [record.directory] : [],
+    );
+  }
+
+  /** A child's first call can overtake the news of its birth, so an unknown session is looked for in the harness. */
+  async findOwner(sessionId: string): Promise<Session | undefined> {
+    const known = this.ownerOf(sessionId);
+    if (known) return known;
+
+    const parentId = await this.ports.harness.parentOf(sessionId);
+    const owner = parentId === null ? undefined : await this.findOwner(parentId);
+    owner?.receive({ kind: 'created', sessionId, parentId, key: `created/${sessionId}` });
+    return owner;
+  }
+
+  async interruptAllOf(runId: string): Promise<void> {
+    for (const session of this.open.values())
+      if (session.record.runId === runId) await session.interrupt({ afterTool: false });
   }
 
   async stopAllOf(runId: string): Promise<void> {
@@ -73,14 +118,10 @@ export class Sessions {
         return;
       case 'connected':
         return this.open.forEach((session) => session.onGap());
-      case 'status':
-        return this.ownerOf(event.sessionId)?.onStatus(event.sessionId, event.busy);
-      case 'failure':
-        return this.ownerOf(event.sessionId)?.onFailure(event.sessionId, event.error);
       case 'created':
-        return this.ownerOf(event.parentId ?? event.sessionId)?.onFact(event);
+        return this.ownerOf(event.parentId ?? event.sessionId)?.receive(event);
       default:
-        return this.ownerOf(event.sessionId)?.onFact(event);
+        return this.ownerOf(event.sessionId)?.receive(event);
     }
   }
 
@@ -95,7 +136,7 @@ export class Sessions {
     this.open.set(record.id, new Session(record, this.ports));
   }
 
-  private ownerOf(sessionId: string): Session | undefined {
+  ownerOf(sessionId: string): Session | undefined {
     return this.open.get(sessionId) ?? [...this.open.values()].find((session) => session.owns(sessionId));
   }
 }

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { oneLine } from '../../protocol/text.js';
-import type { TurnError } from '../../protocol/turns.js';
+import type { Report, TurnError } from '../../protocol/turns.js';
 import type { Fact, Harness, Inspection } from '../harness/index.js';
 import { ContextFolder, Notes, workTree } from '../workspace/index.js';
+import type { Asks } from './asks.js';
 import type { OpenTurn, SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
 import { type Ending, judgeIdleTurn } from './turn-end.js';
@@ -10,7 +11,9 @@ import { type Ending, judgeIdleTurn } from './turn-end.js';
 export interface TurnPorts {
   harness: Harness;
   reporter: SessionReporter;
+  asks: Asks;
   save(): void;
+  onTurnBegan(): void;
   onFact(fact: Fact): void;
 }
 
@@ -51,6 +54,7 @@ export class Turns {
       return inspection;
     }
     this.idleSince = undefined;
+    await this.ports.asks.reconcile();
     if (turn?.interruptAfter?.every((tool) => !inspection.runningTools.includes(tool)))
       await this.interrupt();
     return inspection;
@@ -81,11 +85,21 @@ export class Turns {
     await this.reconcile();
   }
 
-  async interrupt(): Promise<void> {
+  async interrupt(error: TurnError | null = null): Promise<void> {
     if (!this.record.turn) return;
-    this.record.turn.interrupted = true;
+    if (!this.record.turn.interrupted)
+      Object.assign(this.record.turn, { interrupted: true, interruptedFor: error });
+    try {
+      this.ports.save();
+    } finally {
+      await this.ports.harness.interrupt(this.record);
+    }
+  }
+
+  report(report: Report): void {
+    if (this.record.turn) this.record.turn.report = report;
+    this.record.reportedDone = report.status === 'done';
     this.ports.save();
-    await this.ports.harness.interrupt(this.record);
   }
 
   /** Ends the open turn of a session that cannot be read. */
@@ -102,11 +116,14 @@ export class Turns {
         prompts: [],
         harnessInstance: instance,
         interrupted: false,
+        interruptedFor: null,
         interruptAfter: null,
+        report: null,
       };
       this.announcedError = null;
       this.idleSince = undefined;
       this.resent = false;
+      this.ports.onTurnBegan();
       this.ports.save();
     }
     this.ports.reporter.turnBegan(this.record.turn.id);
@@ -129,7 +146,8 @@ export class Turns {
       this.resent = true;
       for (const { key, text } of unanswered) await this.send(key, text);
     } else if (verdict !== 'wait') {
-      await this.end(turn, inspection, verdict);
+      await this.ports.asks.dismissLeftovers();
+      await this.end(turn, inspection, { ...verdict, error: turn.interruptedFor ?? verdict.error });
     }
   }
 
@@ -142,9 +160,12 @@ export class Turns {
     const prompts = turn.prompts
       .map(({ key }) => key)
       .filter((key) => inspection.prompts.get(key) !== 'absent');
-    const report = new ContextFolder(directory).report(this.newAnswer(inspection)?.text ?? '');
+    const inFiles = new ContextFolder(directory).report(this.newAnswer(inspection)?.text ?? '');
+    const stillDone = this.record.reportedDone && inFiles.status === 'in_progress';
+    const report = turn.report ?? (stillDone ? { ...inFiles, status: 'done' as const } : inFiles);
     const tree = await workTree(directory).catch(() => null);
 
+    this.ports.asks.withdrawAll();
     // Told before it is saved: after a crash in between it is told again, and the hub knows its key.
     this.ports.reporter.turnEnded({ id: turn.id, prompts, report, tree, ...ending });
     Object.assign(this.record, {

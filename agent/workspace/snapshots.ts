@@ -37,6 +37,22 @@ export async function changesSince(directory: string, ref: string): Promise<stri
   return git(directory, ['diff', '--no-color', '--stat=120,80,50', ref, await workTree(directory), ...paths]);
 }
 
+/** What has happened in a directory since a session last saw it. */
+export async function describeChanges(
+  directory: string,
+  { tree, time }: { tree: string | null; time: string },
+): Promise<string> {
+  // There may be no commit yet, and git may have collected the tree.
+  const commits = await git(directory, [
+    'log',
+    '--max-count=10',
+    '--format=%h %s (%an)',
+    `--since=${time}`,
+  ]).catch(() => '');
+  const files = tree === null ? '' : await changesSince(directory, tree).catch(() => '');
+  return [commits, files].filter(Boolean).join('\n');
+}
+
 /** A quick look that writes nothing. */
 export async function looksDirty(directory: string): Promise<boolean> {
   const args = [

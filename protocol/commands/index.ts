@@ -1,3 +1,6 @@
+import { adoptCommand } from './adopt.js';
+import { answerCommand, approvalsCommand, approveCommand, denyCommand } from './approvals.js';
+import { haltCommand, pauseCommand, releaseCommand } from './brakes.js';
 import type { Command } from './definition.js';
 import { logsCommand } from './logs.js';
 import { nodesCommand } from './nodes.js';
@@ -12,6 +15,9 @@ import {
 } from './runs.js';
 import { sessionsCommand, statusCommand } from './status.js';
 
+export * from './adopt.js';
+export * from './approvals.js';
+export * from './brakes.js';
 export * from './definition.js';
 export * from './logs.js';
 export * from './nodes.js';
@@ -27,8 +33,16 @@ export const CATALOGUE: Command[] = [
   runCommand,
   logsCommand,
   startCommand,
+  adoptCommand,
   resumeCommand,
   injectCommand,
   restartCommand,
+  pauseCommand,
   killCommand,
+  haltCommand,
+  releaseCommand,
+  approvalsCommand,
+  approveCommand,
+  denyCommand,
+  answerCommand,
 ];

@@ -41,7 +41,9 @@ export function runCard(run: Run): Card {
   };
 }
 
-function nextSteps({ id }: Run): Button[] {
+function nextSteps({ id, reason }: Run): Button[] {
+  if (reason === 'approval') return [{ label: 'Approvals', command: 'approvals', args: [] }];
+  if (reason === 'halted') return [{ label: 'Release', command: 'release', args: [] }];
   return [
     { label: 'Resume', command: 'resume', args: [id] },
     { label: 'Kill', command: 'kill', args: [id] },

@@ -57,7 +57,10 @@ export const resumeCommand = defineCommand({
   access: 'operator',
   route: { method: 'POST', path: '/sessions/{target}/resume', status: 202 },
   usage: { positionals: ['target'], examples: ['resume app'] },
-  args: z.strictObject({ target }),
+  args: z.strictObject({
+    target,
+    confirm: z.boolean().optional().describe('Needed for a session that has been idle for over 48 hours'),
+  }),
   result: Run,
   view: runCard,
 });

@@ -22,6 +22,7 @@ export const statusCommand = defineCommand({
     return {
       ...card,
       notes: [...alertNotes(status), ...(card.notes ?? [])],
+      fields: [...(card.fields ?? []), ...(args.target === undefined ? [] : attachFields(status))],
       tables: [...(card.tables ?? []), ...sessions],
     };
   },
@@ -29,6 +30,12 @@ export const statusCommand = defineCommand({
 
 function alertNotes({ alerts }: Status): Cell[] {
   return alerts.map(({ message, hint }) => ({ text: `${message} ${hint}`, tone: 'bad' }));
+}
+
+function attachFields({ sessions }: Status): NonNullable<Card['fields']> {
+  return sessions.flatMap(({ attach, node, status }) =>
+    attach && status !== 'ended' ? [{ label: `Attach, on ${node}`, value: attach }] : [],
+  );
 }
 
 function overview(runs: Run[], now: Date): Card {

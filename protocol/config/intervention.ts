@@ -8,6 +8,9 @@ export const AutoIntervention = z
     resume_on_idle: z
       .strictObject({ enabled: flag, idle_threshold_minutes: minutes, max_retries: count })
       .partial(),
+    interrupt_on_stall: z
+      .strictObject({ enabled: flag, stall_minutes: minutes, tool_stall_minutes: minutes })
+      .partial(),
     retry_on_error: z.strictObject({ enabled: flag, backoff_sec: seconds, max_retries: count }).partial(),
     restart_on_compaction: z
       .strictObject({
@@ -20,9 +23,8 @@ export const AutoIntervention = z
     handover: z.strictObject({ timeout_sec: seconds, max_wait_sec: seconds }).partial(),
     check_retries: count,
     max_prompts: positiveCount,
-    interrupt_on_stall: unsupported,
+    approval_timeout_minutes: minutes.nullable(),
     kill_on_cost: unsupported,
-    approval_timeout_minutes: unsupported,
   })
   .partial();
 export type AutoIntervention = z.infer<typeof AutoIntervention>;
@@ -33,6 +35,7 @@ const MINUTE = 60 * SECOND;
 export function resolvePolicy(global: AutoIntervention, project: AutoIntervention = {}): Policy {
   const merged = { ...global, ...project };
   const idle = { ...global.resume_on_idle, ...project.resume_on_idle };
+  const stall = { ...global.interrupt_on_stall, ...project.interrupt_on_stall };
   const error = { ...global.retry_on_error, ...project.retry_on_error };
   return {
     idle: {
@@ -45,9 +48,15 @@ export function resolvePolicy(global: AutoIntervention, project: AutoInterventio
       backoffMs: (error.backoff_sec ?? 30) * SECOND,
       maxRetries: error.max_retries ?? 8,
     },
+    stall: {
+      enabled: stall.enabled ?? true,
+      modelMs: (stall.stall_minutes ?? 10) * MINUTE,
+      toolMs: (stall.tool_stall_minutes ?? 60) * MINUTE,
+    },
     handover: handoverPolicy(global, project),
     checkRetries: merged.check_retries ?? 3,
     maxPrompts: merged.max_prompts ?? 100,
+    approvalTimeoutMs: merged.approval_timeout_minutes ? merged.approval_timeout_minutes * MINUTE : null,
   };
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { modelName } from '../commands/definition.js';
+import { PermissionRule } from '../permissions/rules.js';
 import { AutoIntervention } from './intervention.js';
 import { promptTemplate } from './prompts.js';
 import {
@@ -61,12 +62,12 @@ const Project = z.strictObject({
   verify_timeout_minutes: minutes.optional(),
   auto_intervention: AutoIntervention.optional(),
   harness: z.literal('opencode').optional(),
-  fallback_model: unsupported,
+  fallback_model: modelName.optional(),
+  permissions: z.array(PermissionRule).optional(),
   setup: unsupported,
   critical: unsupported,
   publish: unsupported,
   budget: unsupported,
-  permissions: unsupported,
   review: unsupported,
   gates: unsupported,
 });

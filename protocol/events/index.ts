@@ -1,18 +1,20 @@
 import type { Event } from '../records.js';
 import { oneLine } from '../text.js';
+import * as approvals from './approvals.js';
 import type { EventType } from './definition.js';
 import * as fleet from './fleet.js';
 import * as jobs from './jobs.js';
 import * as runs from './runs.js';
 import * as sessions from './sessions.js';
 
+export * from './approvals.js';
 export * from './definition.js';
 export * from './fleet.js';
 export * from './jobs.js';
 export * from './runs.js';
 export * from './sessions.js';
 
-export const EVENT_TYPES: EventType<unknown>[] = [runs, sessions, jobs, fleet]
+export const EVENT_TYPES: EventType<unknown>[] = [runs, sessions, approvals, jobs, fleet]
   .flatMap((module) => Object.values(module))
   .filter((exported) => 'meaning' in exported);
 

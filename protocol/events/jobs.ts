@@ -4,7 +4,7 @@ import { defineEvent } from './definition.js';
 export const jobStarted = defineEvent({
   type: 'job.started',
   meaning: 'A job began on a node.',
-  data: z.object({ jobId: z.string(), command: z.string() }),
+  data: z.object({ jobId: z.string(), command: z.string(), wakesSession: z.boolean().optional() }),
   describe: ({ command }) => command,
 });
 

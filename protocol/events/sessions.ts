@@ -6,8 +6,19 @@ import { defineEvent } from './definition.js';
 export const sessionCreated = defineEvent({
   type: 'session.created',
   meaning: 'A session began.',
-  data: z.object({ parentId: z.string().nullish(), model: z.string().nullish() }),
+  data: z.object({
+    parentId: z.string().nullish(),
+    model: z.string().nullish(),
+    attach: z.string().nullish(),
+  }),
   describe: ({ parentId, model }) => (parentId ? `child of ${parentId}` : (model ?? '')),
+});
+
+export const sessionFound = defineEvent({
+  type: 'session.found',
+  meaning: "A person has used a session of their own in a project's directory.",
+  data: z.object({ title: z.string(), updatedAt: z.string(), attach: z.string().nullable() }),
+  describe: ({ title }) => title,
 });
 
 export const sessionBusy = defineEvent({
@@ -41,6 +52,13 @@ export const sessionError = defineEvent({
   meaning: 'A turn failed.',
   data: TurnError,
   describe: ({ cause, message }) => `${cause}: ${message}`,
+});
+
+export const sessionRetrying = defineEvent({
+  type: 'session.retrying',
+  meaning: 'The harness is retrying a model call by itself. `error` is null once one has gone through.',
+  data: z.object({ error: TurnError.nullable() }),
+  describe: ({ error }) => (error ? `${error.cause}: ${error.message}` : 'the model answers again'),
 });
 
 export const sessionCompacted = defineEvent({

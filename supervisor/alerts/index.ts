@@ -22,6 +22,10 @@ export class Alerts {
       .all();
   }
 
+  isRaised(cause: string): boolean {
+    return this.list().some((alert) => alert.cause === cause);
+  }
+
   raise(cause: string, { message, hint }: { message: string; hint: string }): void {
     this.store.transaction(() => {
       const updated = this.store

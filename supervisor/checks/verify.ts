@@ -4,7 +4,7 @@ import { cancelJob, startJob } from '../../protocol/requests.js';
 import { oneLine } from '../../protocol/text.js';
 import type { EventLog } from '../events/index.js';
 import type { PostedRequests } from '../hub/index.js';
-import type { Jobs } from '../jobs/index.js';
+import { describeOutput, type Jobs } from '../jobs/index.js';
 import type { Runs } from '../runs/index.js';
 import type { AttemptTable } from './attempts.js';
 
@@ -64,10 +64,9 @@ function resultOf(command: string, end: JobEnd): CheckResult {
   const summary = `\`${oneLine(command, 80)}\` ${describeJobEnd(end)}`;
   if (end.exitCode === 0) return { result: 'pass', summary };
 
-  const output = end.output ? `Its output ends:\n\n${end.output}` : 'It printed nothing.';
   return {
     result: 'feedback',
     summary,
-    feedback: `The command \`${command}\` ${describeJobEnd(end)}. ${output}`,
+    feedback: `The command \`${command}\` ${describeJobEnd(end)}. ${describeOutput(end)}`,
   };
 }

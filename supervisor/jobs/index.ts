@@ -2,17 +2,24 @@ import { EventEmitter } from 'node:events';
 import { type JobEnd, jobFinished, jobStarted } from '../../protocol/events/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Store } from '../store/index.js';
+import { wakeMessage } from './wake.js';
+
+export { describeOutput } from './wake.js';
 
 const MIGRATIONS = [
   `CREATE TABLE jobs (
-     id TEXT PRIMARY KEY, node_id TEXT NOT NULL, run_id TEXT, outcome TEXT, exit_code INTEGER, output TEXT);
+     id TEXT PRIMARY KEY, node_id TEXT NOT NULL, run_id TEXT, command TEXT NOT NULL, wakes_session INTEGER NOT NULL,
+     outcome TEXT, exit_code INTEGER, output TEXT);
    CREATE INDEX running_jobs_by_run ON jobs (run_id) WHERE outcome IS NULL;`,
 ];
 
 /** The jobs of all nodes, as their events tell. */
 export class Jobs {
   /** Emitted inside the transaction that stores the job's end. */
-  readonly changes = new EventEmitter<{ finished: [end: JobEnd, runId: string | null] }>();
+  readonly changes = new EventEmitter<{
+    finished: [end: JobEnd, runId: string | null];
+    wake: [runId: string, message: string];
+  }>();
 
   constructor(
     private readonly store: Store,
@@ -20,19 +27,23 @@ export class Jobs {
   ) {
     store.migrate('jobs', MIGRATIONS);
 
-    events.on(jobStarted, ({ node, runId }, { jobId }) => {
+    events.on(jobStarted, ({ node, runId }, { jobId, command, wakesSession = false }) => {
       store
-        .statement('INSERT OR IGNORE INTO jobs (id, node_id, run_id) VALUES (?, ?, ?)')
-        .run(jobId, node?.id, runId ?? null);
+        .statement(
+          'INSERT OR IGNORE INTO jobs (id, node_id, run_id, command, wakes_session) VALUES (?, ?, ?, ?, ?)',
+        )
+        .run(jobId, node?.id, runId ?? null, command, Number(wakesSession));
     });
     events.on(jobFinished, ({ node }, end) => {
       const job = store
-        .statement<{ run_id: string | null }>(
+        .statement<{ run_id: string | null; command: string; wakes_session: number }>(
           `UPDATE jobs SET outcome = ?, exit_code = ?, output = ?
-           WHERE id = ? AND node_id = ? AND outcome IS NULL RETURNING run_id`,
+           WHERE id = ? AND node_id = ? AND outcome IS NULL RETURNING run_id, command, wakes_session`,
         )
         .get(end.outcome, end.exitCode, end.output, end.jobId, node?.id);
       if (job) this.changes.emit('finished', end, job.run_id);
+      if (job?.wakes_session && job.run_id)
+        this.changes.emit('wake', job.run_id, wakeMessage(job.command, end));
     });
   }
 
@@ -42,6 +53,11 @@ export class Jobs {
         'SELECT id AS jobId, outcome, exit_code AS exitCode, output FROM jobs WHERE id = ? AND outcome IS NOT NULL',
       )
       .get(jobId);
+  }
+
+  wakesSessionOf(runId: string): boolean {
+    const running = 'SELECT id FROM jobs WHERE run_id = ? AND outcome IS NULL AND wakes_session';
+    return this.store.statement<{ id: string }>(running).get(runId) !== undefined;
   }
 
   runningOf(runId: string): string[] {

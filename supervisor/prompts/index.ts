@@ -7,11 +7,22 @@ import type { ResumeCause } from '../../protocol/workflows.js';
 import type { Capability } from '../capability.js';
 import type { Checks } from '../checks/index.js';
 import type { Runs } from '../runs/index.js';
+import type { Sessions } from '../sessions/index.js';
+
+const PROVIDER_FAILED = "The model's provider failed during your last turn.";
 
 const SITUATIONS: Record<ResumeCause | 'requested', string> = {
   idle: 'You have stopped, but the work is not reported as done.',
   requested: 'A person asks you to go on.',
-  provider: "The model's provider failed during your last turn.",
+  interrupted: 'Your last turn was interrupted, through no fault of yours.',
+  stalled:
+    'Your last turn hung and was interrupted. Use hal_job for a long command, and start none that waits for input.',
+  looping: 'You were interrupted, because you kept repeating yourself. Take another way.',
+  rate_limit: PROVIDER_FAILED,
+  provider: PROVIDER_FAILED,
+  auth: PROVIDER_FAILED,
+  quota: PROVIDER_FAILED,
+  context_overflow: PROVIDER_FAILED,
   harness_crash: 'Your last turn was cut off by a restart, which also ended any command that was running.',
 };
 
@@ -20,8 +31,9 @@ export function createPrompting(needs: {
   config: SupervisorConfig['prompts'];
   runs: Runs;
   checks: Checks;
+  sessions: Sessions;
 }): Capability & { prompts: Prompts } {
-  const { config, runs, checks } = needs;
+  const { config, runs, checks, sessions } = needs;
 
   function renderer(name: string, configured: string | null): (run: LiveRun, situation?: string) => string {
     const template = configured ?? readFileSync(packageFile(`templates/prompts/${name}.md`), 'utf8');
@@ -36,7 +48,13 @@ export function createPrompting(needs: {
     init: renderer('init', config.init),
     handover: renderer('handover', config.handover),
     feedback: renderer('feedback', null),
-    resume: (run, cause) => resume(run, SITUATIONS[cause]),
+    resume: (run, cause) => {
+      const error = run.sessionId === null ? undefined : sessions.viewOf(run.sessionId).turn?.error;
+      return resume(
+        run,
+        cause === 'looping' ? `${SITUATIONS[cause]} ${error?.message ?? ''}` : SITUATIONS[cause],
+      );
+    },
   };
   const { port, requests, messages } = runs;
   return { prompts, activities: sessionActivities({ runs: port, requests, messages, prompts }) };

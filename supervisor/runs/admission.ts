@@ -1,4 +1,3 @@
-import { randomInt } from 'node:crypto';
 import { HalError } from '../../protocol/errors.js';
 import { runStarted } from '../../protocol/events/index.js';
 import type { Node } from '../../protocol/records.js';
@@ -7,12 +6,9 @@ import { didYouMean, shorten } from '../../protocol/text.js';
 import type { Hold } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import { matchName, type NodeTable } from '../fleet/index.js';
+import { newId } from '../store/index.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { NewRun, RunRow, RunTable } from './table.js';
-
-/** Without the characters that are easily misread. */
-const ID_ALPHABET = '23456789abcdefghjkmnpqrstuvwxyz';
-const ID_LENGTH = 6;
 
 export const NODE_HOLD = 'node';
 
@@ -26,7 +22,10 @@ export function dirtyNotice(runId: string): string {
   return `The directory had uncommitted changes. The snapshot ${snapshotRef(runId, 'start')} keeps them as they were.`;
 }
 
-export interface Application extends Pick<NewRun, 'project' | 'goal' | 'verify' | 'model'> {
+export interface Application extends Pick<
+  NewRun,
+  'project' | 'goal' | 'verify' | 'model' | 'adopted_session_id'
+> {
   node: Node;
   dirty: boolean;
   by: string;
@@ -76,7 +75,7 @@ export class Admission {
   admit({ node, dirty, by, ...settings }: Application): RunRow {
     this.requireFree(settings.project);
 
-    const id = this.newId();
+    const id = newId('r', (taken) => this.table.find(taken) !== undefined);
     this.table.insert({ ...settings, id, node_id: node.id, notice: dirty ? dirtyNotice(id) : null });
     const run = this.table.get(id);
     this.events.record(runStarted, this.lifecycle.subjectOf(run), {
@@ -84,12 +83,8 @@ export class Admission {
       by,
     });
     this.lifecycle.change(id, { holds: { [NODE_HOLD]: nodeHold(this.nodes.get(node.id) ?? node, run) } });
+    this.lifecycle.changes.emit('admitted', run);
     this.launch(run);
     return this.table.get(id);
-  }
-
-  private newId(): string {
-    const id = `r${Array.from({ length: ID_LENGTH }, () => ID_ALPHABET[randomInt(ID_ALPHABET.length)]).join('')}`;
-    return this.table.find(id) ? this.newId() : id;
   }
 }

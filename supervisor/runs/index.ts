@@ -1,3 +1,4 @@
 export type { RunDirectory } from './directory.js';
+export { PAUSE_HOLD, type RunChanges } from './lifecycle.js';
 export { Runs } from './runs.js';
 export type { RunRow } from './table.js';

@@ -11,6 +11,8 @@ import type { RunRow, RunTable } from './table.js';
 /** The source of the hold under which a run waits for `resume` or `inject`. */
 export const PERSON_HOLD = 'person';
 
+export const PAUSE_HOLD = 'pause';
+
 export interface Change {
   set?: Partial<Omit<RunRow, keyof ShownState | 'id' | 'version' | 'ended_at'>>;
   /** Holds by their source, which alone places and lifts them. Null lifts. */
@@ -20,10 +22,18 @@ export interface Change {
   news?: string | undefined;
 }
 
+export interface RunChanges {
+  admitted: [run: RunRow];
+  news: [run: RunRow, news: News];
+  /** A workflow has read this version of its view. */
+  read: [runId: string, version: number];
+  ended: [run: RunRow];
+}
+
 /** The one place where a run's state changes. */
 export class Lifecycle {
   /** Emitted inside the transaction of the change. */
-  readonly changes = new EventEmitter<{ news: [run: RunRow, news: News]; ended: [run: RunRow] }>();
+  readonly changes = new EventEmitter<RunChanges>();
 
   constructor(
     private readonly store: Store,
@@ -57,7 +67,7 @@ export class Lifecycle {
     const { touches } = this.table.get(runId);
     this.change(runId, {
       set: { touches: touches + 1, backoff: null },
-      holds: { [PERSON_HOLD]: null },
+      holds: { [PERSON_HOLD]: null, [PAUSE_HOLD]: null },
       news,
     });
   }

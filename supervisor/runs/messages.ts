@@ -2,6 +2,7 @@ import type { Messages } from '../../activities/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { runInjected, runResumed } from '../../protocol/events/index.js';
 import { shorten } from '../../protocol/text.js';
+import type { RunView } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { Store } from '../store/index.js';
 import type { Lifecycle } from './lifecycle.js';
@@ -15,7 +16,8 @@ interface MessageRow {
   run_id: string;
   /** Null for a plain `resume`. */
   text: string | null;
-  author: string;
+  /** Null for Hal's own word that a job has ended. */
+  author: string | null;
   delivered: number;
 }
 
@@ -29,7 +31,10 @@ export class RunMessages implements Messages {
   ) {}
 
   add(runId: string, text: string | null, author: string): void {
-    const texts = [...this.select('run_id = ?', runId).map((message) => message.text), text];
+    const texts = [
+      ...this.select('run_id = ? AND author IS NOT NULL', runId).map((message) => message.text),
+      text,
+    ];
     if (Buffer.byteLength(JSON.stringify(texts)) > MAX_BYTES_A_RUN) {
       throw new HalError(
         'too_large',
@@ -41,12 +46,21 @@ export class RunMessages implements Messages {
       .run(runId, text, author);
   }
 
-  oldestUndelivered(runId: string): number | null {
-    return this.select('run_id = ? AND NOT delivered ORDER BY id LIMIT 1', runId)[0]?.id ?? null;
+  wake(runId: string, text: string): void {
+    this.store.statement('INSERT INTO messages (run_id, text) VALUES (?, ?)').run(runId, text);
+    this.lifecycle.change(runId, { news: 'a job of the session ended' });
+  }
+
+  /** A person's comes before any of Hal's, which max_prompts may be holding back. */
+  nextUndelivered(runId: string): RunView['message'] {
+    const [next] = this.select('run_id = ? AND NOT delivered ORDER BY author IS NULL, id LIMIT 1', runId);
+    return next ? { id: next.id, fromHal: next.author === null } : null;
   }
 
   deliveredTexts(runId: string): string[] {
-    return this.select('run_id = ? AND delivered ORDER BY id', runId).flatMap(({ text }) => text ?? []);
+    return this.select('run_id = ? AND delivered AND author IS NOT NULL ORDER BY id', runId).flatMap(
+      ({ text }) => text ?? [],
+    );
   }
 
   textOf(messageId: number): string | null {
@@ -60,7 +74,8 @@ export class RunMessages implements Messages {
       this.store.statement('UPDATE messages SET delivered = 1 WHERE id = ?').run(messageId);
 
       const subject = this.lifecycle.subjectOf(this.runs.get(message.run_id));
-      if (message.text === null) this.events.record(runResumed, subject, { cause: 'requested' });
+      if (message.author === null) this.events.record(runResumed, subject, { cause: 'job_finished' });
+      else if (message.text === null) this.events.record(runResumed, subject, { cause: 'requested' });
       else
         this.events.record(runInjected, subject, {
           message: shorten(message.text, 2000),

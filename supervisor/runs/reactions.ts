@@ -3,26 +3,30 @@ import { endRun } from '../../protocol/requests.js';
 import type { EventLog, NewEvent } from '../events/index.js';
 import type { Fleet } from '../fleet/index.js';
 import type { PostedRequests } from '../hub/index.js';
+import type { Jobs } from '../jobs/index.js';
 import { NODE_HOLD, nodeHold } from './admission.js';
 import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
+import type { RunMessages } from './messages.js';
 import type { RunTable } from './table.js';
 
-/** How runs follow their sessions and nodes, and how a node hears that a run has ended. */
+/** How runs follow their sessions, jobs and nodes, and how a node hears that a run has ended. */
 export function wireReactions(needs: {
   table: RunTable;
   lifecycle: Lifecycle;
   events: EventLog;
   fleet: Fleet;
+  jobs: Jobs;
+  messages: RunMessages;
   requests: PostedRequests;
 }): void {
-  const { table, lifecycle, events, fleet, requests } = needs;
+  const { table, lifecycle, events, fleet, jobs, messages, requests } = needs;
 
   function changeRunOf(event: NewEvent, change: Change): void {
     const run = lifecycle.runOf(event);
     if (run) lifecycle.change(run.id, change);
   }
 
-  // A run that waits for a person goes on when that person prompts it in the harness.
+  // A run stops waiting for a person who prompts it in the harness, and for one whose stalled turn ends after all.
   events.on(sessionBusy, (event) =>
     changeRunOf(event, {
       set: { phase: 'working', backoff: null },
@@ -30,7 +34,13 @@ export function wireReactions(needs: {
       news: 'a turn began',
     }),
   );
-  events.on(sessionIdle, (event) => changeRunOf(event, { news: 'a turn ended' }));
+  events.on(sessionIdle, (event) =>
+    changeRunOf(event, { set: { backoff: null }, holds: { [PERSON_HOLD]: null }, news: 'a turn ended' }),
+  );
+
+  jobs.changes.on('wake', (runId, text) => {
+    if (table.find(runId)?.ended_at === null) messages.wake(runId, text);
+  });
 
   // Also when a node only reconnects: a step that its absence failed waits for this news.
   fleet.changes.on('node', (node) => {

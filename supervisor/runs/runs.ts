@@ -8,6 +8,7 @@ import type { CommandHandler } from '../commands/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Fleet } from '../fleet/index.js';
 import type { Hub, PostedRequests } from '../hub/index.js';
+import type { Jobs } from '../jobs/index.js';
 import type { Outbox } from '../outbox/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Store } from '../store/index.js';
@@ -32,6 +33,7 @@ export interface RunsNeeds {
   posted: PostedRequests;
   fleet: Fleet;
   sessions: Sessions;
+  jobs: Jobs;
   workflows: Workflows;
   log: Logger;
 }
@@ -41,6 +43,7 @@ export class Runs implements Capability {
   readonly table: RunTable;
   readonly lifecycle: Lifecycle;
   readonly directory: RunDirectory;
+  readonly admission: Admission;
   readonly messages: RunMessages;
   readonly port: WorkflowPort;
   readonly requests: RunRequests;
@@ -50,7 +53,7 @@ export class Runs implements Capability {
   private readonly runWorkflows: RunWorkflows;
 
   constructor(private readonly needs: RunsNeeds) {
-    const { store, events, outbox, hub, fleet, sessions, workflows, log } = needs;
+    const { store, events, outbox, hub, fleet, sessions, jobs, workflows, log } = needs;
     const { nodes } = fleet;
     const table = (this.table = new RunTable(store));
     const lifecycle = (this.lifecycle = new Lifecycle(store, table, events, nodes));
@@ -67,17 +70,21 @@ export class Runs implements Capability {
       messages,
       sessions,
       events,
+      jobs,
       policyOf: this.policyOf,
+      configOf: this.configOf,
     });
     this.requests = new RunRequests(this.port, hub);
     this.activities = runActivities(this.port, this.requests);
 
-    const admission = new Admission(table, nodes, lifecycle, events, (run) => this.runWorkflows.launch(run));
+    const admission = (this.admission = new Admission(table, nodes, lifecycle, events, (run) =>
+      this.runWorkflows.launch(run),
+    ));
     this.commands = [
       startHandler({ admission, directory, hub, configOf: this.configOf }),
       ...steeringHandlers({ directory, lifecycle, messages, sessions, hub }),
     ];
-    wireReactions({ table, lifecycle, events, fleet, requests: needs.posted });
+    wireReactions({ table, lifecycle, events, fleet, jobs, messages, requests: needs.posted });
   }
 
   start(): void {

@@ -52,6 +52,7 @@ export function startHandler(needs: {
       goal,
       verify: args.verify ?? config.verify ?? null,
       model: args.model ?? config.model ?? null,
+      adopted_session_id: null,
     };
     return () =>
       directory.recordOf(

@@ -1,11 +1,12 @@
 import { injectCommand, killCommand, resumeCommand } from '../../protocol/commands/index.js';
 import type { Run } from '../../protocol/records.js';
 import { endRun, requestKey } from '../../protocol/requests.js';
-import { type CommandHandler, handle } from '../commands/index.js';
+import { type CommandHandler, handle, handleAfter } from '../commands/index.js';
 import type { Hub } from '../hub/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { RunDirectory } from './directory.js';
 import type { Lifecycle } from './lifecycle.js';
+import { refuseIfLongIdle } from './long-idle.js';
 import type { RunMessages } from './messages.js';
 import type { RunRow } from './table.js';
 
@@ -27,14 +28,17 @@ export function steeringHandlers(needs: {
   function needsNudge(run: RunRow): boolean {
     if (run.session_id === null || sessions.viewOf(run.session_id).turn === null) return false;
     if (run.handover !== null || run.state === 'verifying' || run.reason === 'snapshot_failed') return false;
-    return messages.oldestUndelivered(run.id) === null;
+    return messages.nextUndelivered(run.id) === null;
   }
 
   return [
-    handle(resumeCommand, ({ target }, actor) => {
-      const run = directory.liveRun(target, actor);
-      if (needsNudge(run)) messages.add(run.id, null, actor.name);
-      return touch(run, `${actor.name} resumed the run`);
+    handleAfter(resumeCommand, async ({ target, confirm }, actor) => {
+      if (!confirm) await refuseIfLongIdle(directory.liveRun(target, actor), needs);
+      return () => {
+        const run = directory.liveRun(target, actor);
+        if (needsNudge(run)) messages.add(run.id, null, actor.name);
+        return touch(run, `${actor.name} resumed the run`);
+      };
     }),
 
     handle(injectCommand, ({ target, message }, actor) => {

@@ -6,7 +6,7 @@ import type { Store } from '../store/index.js';
 const MIGRATIONS = [
   `CREATE TABLE runs (
      position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL,
-     node_id TEXT NOT NULL REFERENCES nodes, goal TEXT, verify TEXT, model TEXT,
+     node_id TEXT NOT NULL REFERENCES nodes, goal TEXT, verify TEXT, model TEXT, adopted_session_id TEXT,
      state TEXT NOT NULL DEFAULT 'queued', reason TEXT, detail TEXT, notice TEXT,
      phase TEXT NOT NULL DEFAULT 'working', backoff TEXT, session_id TEXT,
      session_number INTEGER NOT NULL DEFAULT 0, handover TEXT, asked_for_notes INTEGER NOT NULL DEFAULT 0,
@@ -20,7 +20,7 @@ const MIGRATIONS = [
      run_id TEXT NOT NULL REFERENCES runs (id), source TEXT NOT NULL, state TEXT, reason TEXT NOT NULL,
      detail TEXT NOT NULL, PRIMARY KEY (run_id, source));
    CREATE TABLE messages (
-     id INTEGER PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs (id), text TEXT, author TEXT NOT NULL,
+     id INTEGER PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs (id), text TEXT, author TEXT,
      delivered INTEGER NOT NULL DEFAULT 0);
    CREATE INDEX messages_by_run ON messages (run_id);`,
 ];
@@ -36,6 +36,7 @@ export interface RunRow {
   goal: string | null;
   verify: string | null;
   model: string | null;
+  adopted_session_id: string | null;
   state: RunState;
   reason: string | null;
   detail: string | null;
@@ -64,7 +65,10 @@ export interface RunRow {
   ended_at: string | null;
 }
 
-export type NewRun = Pick<RunRow, 'id' | 'project' | 'node_id' | 'goal' | 'verify' | 'model' | 'notice'>;
+export type NewRun = Pick<
+  RunRow,
+  'id' | 'project' | 'node_id' | 'goal' | 'verify' | 'model' | 'adopted_session_id' | 'notice'
+>;
 
 export class RunTable {
   constructor(private readonly store: Store) {
@@ -120,8 +124,8 @@ export class RunTable {
   insert(run: NewRun): void {
     this.store
       .statement(
-        `INSERT INTO runs (id, project, node_id, goal, verify, model, notice, created_at)
-         VALUES (@id, @project, @node_id, @goal, @verify, @model, @notice, @now)`,
+        `INSERT INTO runs (id, project, node_id, goal, verify, model, adopted_session_id, notice, created_at)
+         VALUES (@id, @project, @node_id, @goal, @verify, @model, @adopted_session_id, @notice, @now)`,
       )
       .run({ ...run, now: new Date().toISOString() });
   }

@@ -1,10 +1,12 @@
 import type { CheckedRuns, LiveRun, RunRecords, SessionRecords } from '../../activities/index.js';
+import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { runResumed, runSnapshot } from '../../protocol/events/index.js';
 import { isFinal } from '../../protocol/records.js';
 import { type Snapshot, type PinnedCommit, snapshotRef } from '../../protocol/requests.js';
 import type { Basis, Hold, Policy, RunHandle, RunView } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
+import type { Jobs } from '../jobs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Store } from '../store/index.js';
 import { dirtyNotice } from './admission.js';
@@ -19,14 +21,22 @@ export interface WorkflowPortNeeds {
   messages: RunMessages;
   sessions: Sessions;
   events: EventLog;
+  jobs: Jobs;
   policyOf(project: string): Policy;
+  configOf(project: string): ProjectConfig;
 }
 
 /** Runs as their workflows' activities read and change them. */
 export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
   constructor(private readonly needs: WorkflowPortNeeds) {}
 
-  view({ runId, generation }: RunHandle): RunView {
+  read(handle: RunHandle): RunView {
+    const view = this.view(handle);
+    this.needs.lifecycle.changes.emit('read', handle.runId, view.version);
+    return view;
+  }
+
+  private view({ runId, generation }: RunHandle): RunView {
     const { table, sessions, messages } = this.needs;
     const run = table.find(runId);
     if (!run)
@@ -36,6 +46,7 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
         'Give each supervisor its own namespace.',
       );
 
+    const { fallback_model = null } = this.needs.configOf(run.project);
     return {
       version: run.version,
       state: run.state,
@@ -47,7 +58,9 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       session:
         run.session_id === null ? null : { ...sessions.viewOf(run.session_id), number: run.session_number },
       handover: run.handover && { cause: run.handover, askedForNotes: run.asked_for_notes === 1 },
-      undeliveredMessageId: messages.oldestUndelivered(runId),
+      message: messages.nextUndelivered(runId),
+      awaitsJob: this.needs.jobs.wakesSessionOf(runId),
+      fallbackModel: fallback_model === run.model ? null : fallback_model,
       policy: this.needs.policyOf(run.project),
     };
   }
@@ -57,9 +70,9 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
     if (over || epoch !== basis.epoch)
       throw new HalError('superseded', `Run ${basis.runId} was stopped meanwhile.`);
 
-    const { id, project, node_id, goal, verify, model, session_id, session_number } = this.needs.table.get(
-      basis.runId,
-    );
+    const { id, project, node_id, goal, verify, model, session_id, session_number, adopted_session_id } =
+      this.needs.table.get(basis.runId);
+    const { permissions = [] } = this.needs.configOf(project);
     return {
       id,
       project,
@@ -67,8 +80,10 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       goal,
       verify,
       model,
+      permissions,
       sessionId: session_id,
       sessionNumber: session_number,
+      adoptedSessionId: adopted_session_id,
     };
   }
 
@@ -93,6 +108,10 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       backoff: null,
     } as const;
     this.needs.lifecycle.change(runId, { set });
+  }
+
+  switchModel(runId: string, model: string): void {
+    this.needs.lifecycle.change(runId, { set: { model } });
   }
 
   recordResume({ runId, turnId }: Basis, cause: string): void {
@@ -123,7 +142,7 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
 
   complete(basis: Basis, { commit, branch, verified }: PinnedCommit & { verified: boolean }): void {
     const view = this.view(basis);
-    if (view.undeliveredMessageId !== null) return;
+    if (view.message || view.awaitsJob) return;
 
     const summary = view.session?.turn?.report.summary || null;
     this.changeIfStanding(basis, {

@@ -1,4 +1,4 @@
-import type { Page, Session } from '../../protocol/records.js';
+import { LONG_IDLE_MS, type Page, type Session } from '../../protocol/records.js';
 import { Turn } from '../../protocol/turns.js';
 import type { SessionView } from '../../protocol/workflows.js';
 import { type Actor, VISIBLE, visibleTo } from '../access/index.js';
@@ -8,8 +8,9 @@ import { rowsBefore, type Store, toPage } from '../store/index.js';
 import { trackSessions } from './tracker.js';
 
 const SELECT = `
-  SELECT rowid AS position, id, node_id AS nodeId, project, run_id AS runId, parent_id AS parentId, status, model,
-         compactions, current_task AS currentTask, started_at AS startedAt, last_activity_at AS lastActivityAt
+  SELECT rowid AS position, id, node_id AS nodeId, project, run_id AS runId, parent_id AS parentId, model,
+         iif(status = 'busy' AND open_asks > 0, 'asking', status) AS status,
+         compactions, attach, current_task AS currentTask, started_at AS startedAt, last_activity_at AS lastActivityAt
   FROM sessions`;
 
 type SessionRow = Omit<Session, 'node' | 'tokens' | 'contextTokens' | 'contextLimit' | 'costUsd'> & {
@@ -59,13 +60,13 @@ export class Sessions {
     });
   }
 
-  /** The sessions that have not ended, of one project or of all. */
+  /** The sessions that have not ended, of one project or of all. A person's never ends, but drops out when it is old. */
   open(actor: Actor, project?: string): Session[] {
     const ofProject = project === undefined ? '' : 'AND project = @project';
-    const rows = this.select(`WHERE status != 'ended' AND ${VISIBLE} ${ofProject} ORDER BY rowid`, {
-      ...visibleTo(actor),
-      project,
-    });
+    const rows = this.select(
+      `WHERE status != 'ended' AND (run_id IS NOT NULL OR last_activity_at > @since) AND ${VISIBLE} ${ofProject} ORDER BY rowid`,
+      { ...visibleTo(actor), project, since: new Date(Date.now() - LONG_IDLE_MS).toISOString() },
+    );
     return rows.map((row) => this.toSession(row));
   }
 

@@ -1,9 +1,12 @@
 import {
+  askClosed,
+  sessionAsked,
   sessionBusy,
   sessionCompacted,
   sessionCreated,
   sessionEnded,
   sessionError,
+  sessionFound,
   sessionIdle,
   sessionTask,
   sessionUsage,
@@ -17,7 +20,7 @@ const MIGRATIONS = [
   `CREATE TABLE sessions (
      id TEXT NOT NULL UNIQUE, node_id TEXT NOT NULL, project TEXT, run_id TEXT, parent_id TEXT,
      status TEXT NOT NULL DEFAULT 'idle', model TEXT, compactions INTEGER NOT NULL DEFAULT 0,
-     current_task TEXT, turn TEXT, started_at TEXT NOT NULL, last_activity_at TEXT NOT NULL);
+     open_asks INTEGER NOT NULL DEFAULT 0, current_task TEXT, attach TEXT, turn TEXT, started_at TEXT NOT NULL, last_activity_at TEXT NOT NULL);
    CREATE INDEX sessions_by_run ON sessions (run_id) WHERE run_id IS NOT NULL;
    CREATE INDEX sessions_by_project ON sessions (project);
    CREATE TABLE usage (
@@ -33,7 +36,8 @@ export function trackSessions(store: Store, events: EventLog): void {
 
   const upsert = store.statement(
     `INSERT INTO sessions (id, node_id, project, run_id, started_at, last_activity_at) VALUES (?, ?, ?, ?, ?, ?)
-     ON CONFLICT (id) DO UPDATE SET last_activity_at = max(last_activity_at, excluded.last_activity_at)
+     ON CONFLICT (id) DO UPDATE SET last_activity_at = max(last_activity_at, excluded.last_activity_at),
+       run_id = coalesce(run_id, excluded.run_id)
      WHERE node_id = excluded.node_id`,
   );
   const touch = ({ sessionId, node, project, runId, at }: NewEvent): void =>
@@ -66,16 +70,24 @@ export function trackSessions(store: Store, events: EventLog): void {
     });
   }
 
-  project(sessionCreated, 'parent_id = ?, model = ?', ({ parentId, model }) => [
+  project(sessionCreated, 'parent_id = ?, model = ?, attach = ?', ({ parentId, model, attach }) => [
     parentId ?? null,
     model ?? null,
+    attach ?? null,
   ]);
+  project(
+    sessionFound,
+    'current_task = ?, last_activity_at = ?, attach = ?',
+    ({ title, updatedAt, attach }) => [title, updatedAt, attach],
+  );
   project(sessionBusy, "status = 'busy', turn = NULL");
   project(sessionError, "status = 'error'");
   project(sessionIdle, 'status = ?, turn = ?', ({ turn }) => [
     turn?.error ? 'error' : 'idle',
     turn ? JSON.stringify(turn) : null,
   ]);
+  project(sessionAsked, 'open_asks = open_asks + 1');
+  project(askClosed, 'open_asks = max(0, open_asks - 1)');
   project(sessionCompacted, 'compactions = compactions + 1');
   project(sessionTask, 'current_task = ?', ({ currentTask }) => [currentTask]);
   project(sessionEnded, "status = 'ended'");

@@ -1,2 +1,3 @@
-export { rowsBefore, toPage } from './paging.js';
+export { newId } from './ids.js';
+export { rowsAfter, rowsBefore, toPage } from './paging.js';
 export { type Statement, Store } from './store.js';

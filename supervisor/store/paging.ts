@@ -16,7 +16,10 @@ export function toPage<Row, Item>(
 
 /** The cursor of a list that goes from the highest row number down. */
 export function rowsBefore(after: string | undefined): number {
-  if (after === undefined) return Number.MAX_SAFE_INTEGER;
+  return after === undefined ? Number.MAX_SAFE_INTEGER : rowsAfter(after);
+}
+
+export function rowsAfter(after: string = '0'): number {
   if (/^\d+$/.test(after)) return Number(after);
   throw new HalError(
     'bad_request',

@@ -47,3 +47,9 @@ export const COMPACT = {
 export function isHandoverPrompt({ lastUserText }: ModelCall) {
   return lastUserText.startsWith('It is time to hand over');
 }
+
+/** The nth step for the nth call, and then a stop. */
+export function byCall(...steps: Step[]): Behaviour {
+  const remaining = [...steps];
+  return () => remaining.shift() ?? { text: 'Stopping here.' };
+}

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { createOpencodeClient } from '@opencode-ai/sdk/v2/client';
 import { Client, Connection } from '@temporalio/client';
 import { freePort } from '../../platform/ports.js';
 import { Api } from './api.js';
@@ -22,6 +23,8 @@ export interface StackOptions {
   server?: object;
   temporal?: object;
   config?: object;
+  /** More of the agent's config. */
+  agent?: object;
   /** Puts `stack.proxy` between the agent and the hub. */
   proxied?: boolean;
 }
@@ -89,6 +92,7 @@ export class Stack {
       auth_token: '${SECRET}',
       name: 'node-1',
       projects,
+      ...this.options.agent,
     };
     this.agent = this.machine.launch(
       'hal-agent',
@@ -128,6 +132,31 @@ export class Stack {
         );
       }),
     );
+  }
+
+  /** Waits until the run's workflow has taken in its news, and shows this in the Temporal UI. */
+  async workflowShows(runId: string, details: RegExp) {
+    const { workflowId } = await this.api.run(runId);
+    await this.withTemporal((client) =>
+      this.api.until(`the details ${details}`, async () => {
+        const metadata = await client.workflow
+          .getHandle(workflowId)
+          .query<{ currentDetails?: string }>('__temporal_workflow_metadata');
+        return details.test(metadata.currentDetails ?? '');
+      }),
+    );
+  }
+
+  /** The agent's opencode, as a person's terminal reaches it. */
+  async opencode() {
+    await this.pidOf('opencode');
+    const { url, password } = JSON.parse(
+      readFileSync(this.machine.path('hal/agent/harness/process.json'), 'utf8'),
+    ).details;
+    return createOpencodeClient({
+      baseUrl: url,
+      headers: { authorization: `Basic ${btoa(`opencode:${password}`)}` },
+    });
   }
 
   async pidOf(server: 'temporal' | 'opencode'): Promise<number> {

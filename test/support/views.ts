@@ -30,7 +30,9 @@ export function viewOf(turn: Turn | null, changes: Partial<RunView> = {}): RunVi
     baseTree: 'base',
     session: sessionOf(turn),
     handover: null,
-    undeliveredMessageId: null,
+    message: null,
+    awaitsJob: false,
+    fallbackModel: null,
     policy: resolvePolicy({}),
     ...changes,
   };

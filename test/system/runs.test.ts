@@ -228,7 +228,7 @@ test('a message during a verify cancels it, and the later files are what is chec
   expect(machine.repository('steered').git('ls-tree', '--name-only', commit ?? '')).toContain('later');
 });
 
-test('an unknown model fails the start, and an error of the provider waits for a person', async () => {
+test('an unknown model fails the start, and a 401 waits for a person', async () => {
   const { machine, api } = stack;
   const unknown = await api.start('refused', { model: 'scripted/bigg' });
   expect((await api.reaches(unknown.id, 'failed', 'start_failed')).detail).toContain(
@@ -237,7 +237,7 @@ test('an unknown model fails the start, and an error of the provider waits for a
 
   machine.teach('refused', () => errors.unauthorized);
   const { id } = await api.start('refused', { model: 'scripted/tiny' });
-  expect((await api.reaches(id, 'waiting', 'provider')).detail).toContain('The API key is not valid.');
+  expect((await api.reaches(id, 'waiting', 'auth')).detail).toContain('The API key is not valid.');
   expect(machine.calls('refused')).toMatchObject([{ model: 'tiny' }]);
 });
 

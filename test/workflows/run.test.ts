@@ -86,7 +86,7 @@ test('the counters pass through continue-as-new, and a message from a person res
         ?.continuedExecutionRunId,
     ).toBeTruthy();
 
-    await world.change({ holds: [], touches: 1, undeliveredMessageId: 1 });
+    await world.change({ holds: [], touches: 1, message: { id: 1, fromHal: false } });
     await held(world);
     expect(world.acts.slice(6)).toEqual(['message', ...Array(5).fill('resume idle'), 'hold prompt_limit']);
   });
@@ -123,7 +123,7 @@ test('news reaches an open recover, which then resumes nothing', async () => {
     { turns: [turnOf(), turnOf('done')], config: { resume_on_idle: { idle_threshold_minutes: 60 } } },
     async (world, handle) => {
       await until('the child', async () => (await handle.describe()).raw.pendingChildren?.length);
-      await world.change({ touches: 1, undeliveredMessageId: 1 });
+      await world.change({ touches: 1, message: { id: 1, fromHal: false } });
 
       expect(await handle.result()).toBe('done');
       expect(world.acts).toEqual(['start', 'message']);
@@ -171,7 +171,7 @@ test('a message that came while the node was away is not left behind a pending c
       await until('the refusal', () => world.refusals > 0);
 
       world.refusal = undefined;
-      await world.change({ touches: 1, undeliveredMessageId: 1 });
+      await world.change({ touches: 1, message: { id: 1, fromHal: false } });
       expect(await handle.result()).toBe('done');
       expect(world.acts).toEqual(['start', 'message']);
     },

@@ -59,10 +59,10 @@ export class World {
     stopSession: async () => void this.acts.push('stop'),
     completeNotes: async () => ({ added: false }),
     snapshotHandover: async () => ({ ref: 'ref', tree: this.view.session?.turn?.tree ?? 'base' }),
-    inspectSession: async () => ({ idleMs: performance.now() - this.idleSince }),
+    inspectSession: async () => ({ idleMs: performance.now() - this.idleSince, busy: null }),
     resumeSession: (_basis, cause) => this.prompt(`resume ${cause}`).then(() => true),
     sendFeedback: () => this.prompt('feedback').then(() => true),
-    deliverMessage: () => this.prompt('message', { undeliveredMessageId: null }),
+    deliverMessage: () => this.prompt('message', { message: null }),
     showBackoff: async () => {},
     runChecks: async () => {
       this.askNode();

@@ -17,10 +17,10 @@ export function fullContext({ session, policy: { handover } }: RunView): Handove
 }
 
 /** Whether the work has got done after all, so that a handover for a full context would be wasted. */
-export function hasFinished({ session, undeliveredMessageId }: RunView, cause: HandoverCause): boolean {
+export function hasFinished({ session, message, awaitsJob }: RunView, cause: HandoverCause): boolean {
   const turn = session?.turn;
   const isDone = turn?.report.status === 'done' && !turn.interruptedBy && !turn.error;
-  return isDone && undeliveredMessageId === null && (cause === 'compaction' || cause === 'context');
+  return isDone && !message && !awaitsJob && (cause === 'compaction' || cause === 'context');
 }
 
 /** What stands against one more handover of Hal's own. */

@@ -43,7 +43,8 @@ export async function handover({ basis, cause }: HandoverInput): Promise<Handove
         return { answer: 'called_off' };
       }
     }
-    if (!view.session.ended) await letWriteNotes(inbox, basis);
+    // A session that has overflowed has no room to write in.
+    if (!view.session.ended && cause !== 'context_overflow') await letWriteNotes(inbox, basis);
     return { answer: 'handed_over', ...(await replaceSession(inbox, basis, view.session.number)) };
   } catch (error) {
     if (refusalOf(error).is('superseded')) return { answer: 'called_off' };

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { type AutoIntervention, resolvePolicy } from '../../protocol/config/intervention.js';
-import type { Turn } from '../../protocol/turns.js';
+import type { ErrorCause, Turn } from '../../protocol/turns.js';
 import { turnOf, viewOf } from '../../test/support/views.js';
 import { FRESH_COUNTERS, observe } from '../counters.js';
 import { afterHandover } from '../handover/trigger.js';
@@ -55,4 +55,19 @@ test("a project's policy overrides the global one key by key", () => {
     { resume_on_idle: { max_retries: 1 } },
   );
   expect(policy.idle).toEqual({ enabled: true, maxRetries: 1, thresholdMs: 120_000 });
+});
+
+function failed(cause: ErrorCause, retryAfterMs?: number) {
+  return turnOf('in_progress', { error: { cause, message: '', retryAfterMs } });
+}
+
+test.each([
+  [failed('stalled'), ['0 resume', '0 resume', '0 resume', '0 handover', '0 no_progress']],
+  [failed('provider'), ['30 resume', '60 resume', '0 handover', '0 provider']],
+  [failed('rate_limit', 7000), ['7 resume', '7 resume', '0 provider']],
+  [failed('context_overflow'), ['0 handover', '0 handover', '0 no_progress']],
+  [failed('auth'), ['0 auth']],
+  [failed('quota'), ['0 quota']],
+])('each cause has its rungs (case %#)', (turn, rungs) => {
+  expect(climb(turn, { retry_on_error: { max_retries: 2 } })).toEqual(rungs);
 });

@@ -1,13 +1,13 @@
 import type { Turn, TurnError } from '../../protocol/turns.js';
-import type { Hold, ResumeCause, RunView } from '../../protocol/workflows.js';
+import type { HandoverCause, Hold, ResumeCause, RunView } from '../../protocol/workflows.js';
 import { afterPrompt, type Counters, needPerson, promptLimit, times } from '../counters.js';
 import { handoverLimit } from '../handover/trigger.js';
 
 const LONGEST_BACKOFF_MS = 30 * 60 * 1000;
 
 export type Response =
-  | { kind: 'resume'; counters: Counters }
-  | { kind: 'handover' }
+  | { kind: 'resume'; counters: Counters; model?: string }
+  | { kind: 'handover'; cause: HandoverCause }
   | { kind: 'person'; hold: Hold };
 
 export interface Rung {
@@ -16,60 +16,105 @@ export interface Rung {
   response: Response;
 }
 
-export function causeOf(turn: Turn): ResumeCause {
-  return turn.error?.cause ?? 'idle';
+export function causeOf({ error, interruptedBy }: Turn): ResumeCause {
+  return error?.cause ?? (interruptedBy ? 'interrupted' : 'idle');
 }
 
 /** The retry ladder: what to do about a turn that left its run unfinished. */
 export function chooseRung(turn: Turn, counters: Counters, view: RunView): Rung {
-  const rung = turn.error ? errorRung(turn.error, counters, view) : idleRung(counters, view);
+  const rung = new Ladder(counters, view).rungFor(turn);
   const limit = rung.response.kind === 'resume' ? promptLimit(counters, view) : undefined;
   return limit ? { ...rung, response: { kind: 'person', hold: limit } } : rung;
 }
 
-function idleRung(counters: Counters, view: RunView): Rung {
-  const { idle } = view.policy;
-  const { resumes } = counters.ladder;
-  const afterIdleMs = idle.thresholdMs;
-  if (!idle.enabled) {
+class Ladder {
+  constructor(
+    private readonly counters: Counters,
+    private readonly view: RunView,
+  ) {}
+
+  rungFor({ error, interruptedBy }: Turn): Rung {
+    // Hal itself cut the turn short, as for a pause: that is no fault of the session.
+    if (!error) return interruptedBy ? atOnce(this.resume({})) : this.idle();
+
+    switch (error.cause) {
+      case 'stalled':
+      case 'looping':
+        return atOnce(this.resumeOrGiveUp(error.message));
+      case 'context_overflow':
+        return atOnce(this.handOver('context_overflow'));
+      case 'auth':
+      case 'quota':
+        return atOnce(this.fallBack(error));
+      case 'rate_limit':
+      case 'provider':
+      case 'harness_crash':
+        return this.retry(error);
+    }
+  }
+
+  private idle(): Rung {
+    const { enabled, thresholdMs } = this.view.policy.idle;
+    const response = enabled
+      ? this.resumeOrGiveUp('The session stops without changing a file.')
+      : person('no_progress', 'The session is idle, and resume_on_idle is off.');
+    return { afterIdleMs: thresholdMs, response };
+  }
+
+  private resumeOrGiveUp(what: string): Response {
+    const { resumes } = this.counters.ladder;
+    if (resumes < this.view.policy.idle.maxRetries) return this.resume({ resumes: resumes + 1 });
+    return this.lastRung(
+      person('no_progress', `${what} It was resumed ${times(resumes)}, and then replaced.`),
+    );
+  }
+
+  private retry({ cause, message, retryAfterMs }: TurnError): Rung {
+    const { enabled, maxRetries, backoffMs } = this.view.policy.error;
+    const { errorRetries } = this.counters.ladder;
+    const isCrash = cause === 'harness_crash';
+
+    if (!enabled || errorRetries >= maxRetries) {
+      const what = `The ${isCrash ? 'harness' : "model's provider"} failed ${times(errorRetries + 1)} with no progress: ${message}`;
+      const giveUp = person(isCrash ? 'no_progress' : 'provider', what);
+      // A new session would meet the same rate limit.
+      return atOnce(enabled && cause !== 'rate_limit' ? this.lastRung(giveUp) : giveUp);
+    }
+    // One crash is most often a restart of the agent, so its resume comes at once.
+    const doublings = isCrash ? errorRetries - 1 : errorRetries;
+    const afterIdleMs =
+      retryAfterMs ?? (doublings < 0 ? 0 : Math.min(backoffMs * 2 ** doublings, LONGEST_BACKOFF_MS));
+    return { afterIdleMs, response: this.resume({ errorRetries: errorRetries + 1 }) };
+  }
+
+  private fallBack({ cause, message }: TurnError): Response {
+    const model = this.view.fallbackModel;
+    if (model !== null) return { kind: 'resume', counters: afterPrompt(this.counters), model };
+
+    const what =
+      cause === 'auth' ? "The model's provider refuses the node's key" : 'The account has no quota left';
+    return person(cause, `${what}: ${message}`);
+  }
+
+  private lastRung(giveUp: Response): Response {
+    return this.counters.ladder.handedOver ? giveUp : this.handOver('no_progress');
+  }
+
+  private handOver(cause: HandoverCause): Response {
+    const limit = handoverLimit(this.counters, this.view);
+    return limit ? { kind: 'person', hold: limit } : { kind: 'handover', cause };
+  }
+
+  private resume(used: Partial<Counters['ladder']>): Response {
     return {
-      afterIdleMs,
-      response: person('no_progress', 'The session is idle, and resume_on_idle is off.'),
+      kind: 'resume',
+      counters: afterPrompt({ ...this.counters, ladder: { ...this.counters.ladder, ...used } }),
     };
   }
-  if (resumes >= idle.maxRetries) {
-    const what = `The session stops without changing a file, though it was resumed ${times(resumes)} and then replaced.`;
-    return { afterIdleMs, response: lastRung(counters, view, person('no_progress', what)) };
-  }
-  return { afterIdleMs, response: resume(counters, { resumes: resumes + 1 }) };
 }
 
-function errorRung({ cause, message }: TurnError, counters: Counters, view: RunView): Rung {
-  const { error } = view.policy;
-  const { errorRetries } = counters.ladder;
-  if (cause !== 'harness_crash') {
-    return { afterIdleMs: 0, response: person('provider', `The model's provider failed: ${message}`) };
-  }
-  if (!error.enabled || errorRetries >= error.maxRetries) {
-    const what = `The harness crashed ${times(errorRetries + 1)} with no progress in between.`;
-    const giveUp = person('no_progress', what);
-    return { afterIdleMs: 0, response: error.enabled ? lastRung(counters, view, giveUp) : giveUp };
-  }
-
-  // One crash is most often a restart of the agent, so the first resume comes at once.
-  const backoffMs =
-    errorRetries === 0 ? 0 : Math.min(error.backoffMs * 2 ** (errorRetries - 1), LONGEST_BACKOFF_MS);
-  return { afterIdleMs: backoffMs, response: resume(counters, { errorRetries: errorRetries + 1 }) };
-}
-
-function lastRung(counters: Counters, view: RunView, giveUp: Response): Response {
-  if (counters.ladder.handedOver) return giveUp;
-  const limit = handoverLimit(counters, view);
-  return limit ? { kind: 'person', hold: limit } : { kind: 'handover' };
-}
-
-function resume(counters: Counters, used: Partial<Counters['ladder']>): Response {
-  return { kind: 'resume', counters: afterPrompt({ ...counters, ladder: { ...counters.ladder, ...used } }) };
+function atOnce(response: Response): Rung {
+  return { afterIdleMs: 0, response };
 }
 
 function person(reason: string, what: string): Response {

@@ -1,4 +1,4 @@
-import type { Basis, Hold, ResumeCause } from '../../protocol/workflows.js';
+import type { Basis, HandoverCause, Hold, ResumeCause } from '../../protocol/workflows.js';
 import { activities } from '../activities.js';
 import { stillStands } from '../basis.js';
 import type { Counters } from '../counters.js';
@@ -13,7 +13,7 @@ export interface RecoverInput {
 
 export type Recovery =
   | { answer: 'recovered'; counters: Counters }
-  | { answer: 'handover' }
+  | { answer: 'handover'; cause: HandoverCause }
   | { answer: 'person'; hold: Hold };
 
 /** Takes one stall or error one rung up the retry ladder. A stall that ends by itself counts as recovered. */
@@ -29,11 +29,15 @@ export async function recover({ basis, counters }: RecoverInput): Promise<Recove
   const { afterIdleMs, response } = chooseRung(turn, counters, view);
   if (!(await staysIdle(inbox, basis, cause, afterIdleMs))) return untouched;
   if (response.kind === 'person') return { answer: 'person', hold: response.hold };
-  if (response.kind === 'handover') return { answer: 'handover' };
+  if (response.kind === 'handover') return { answer: 'handover', cause: response.cause };
 
   showDetails(`Resuming the session (${cause}).`);
   const delivered = await inbox.whenReachable(() =>
-    activities.resumeSession.executeWithOptions({ summary: `Resume the session (${cause})` }, [basis, cause]),
+    activities.resumeSession.executeWithOptions({ summary: `Resume the session (${cause})` }, [
+      basis,
+      cause,
+      response.model ?? null,
+    ]),
   );
   return delivered ? { answer: 'recovered', counters: response.counters } : untouched;
 }

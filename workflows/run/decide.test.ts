@@ -16,11 +16,17 @@ function compacted(turn: Turn | null, changes: Partial<RunView> = {}) {
 
 test.each([
   ['a run that is over', viewOf(done, { over: true, holds: [hold] }), { kind: 'end' }],
-  ['any hold', viewOf(done, { holds: [hold], undeliveredMessageId: 1 }), { kind: 'wait' }],
-  ['no session', viewOf(null, { session: null, undeliveredMessageId: 1 }), { kind: 'start' }],
-  ['a message in a busy turn', viewOf(null, { undeliveredMessageId: 7 }), { kind: 'deliver', messageId: 7 }],
-  ['a message after a done', viewOf(done, { undeliveredMessageId: 7 }), { kind: 'deliver' }],
-  ['a busy turn', viewOf(null), { kind: 'wait' }],
+  ['any hold', viewOf(done, { holds: [hold], message: { id: 1, fromHal: false } }), { kind: 'wait' }],
+  ['no session', viewOf(null, { session: null, message: { id: 1, fromHal: false } }), { kind: 'start' }],
+  [
+    'a message in a busy turn',
+    viewOf(null, { message: { id: 7, fromHal: false } }),
+    { kind: 'deliver', message: { id: 7 } },
+  ],
+  ['a message after a done', viewOf(done, { message: { id: 7, fromHal: false } }), { kind: 'deliver' }],
+  ['a busy turn', viewOf(null), { kind: 'watch' }],
+  ['a busy turn with a job', viewOf(null, { awaitsJob: true }), { kind: 'wait' }],
+  ['done with a job running', viewOf(done, { awaitsJob: true }), { kind: 'wait' }],
   ['done', viewOf(done), { kind: 'check' }],
   ['done in a turn that crashed', viewOf(turnOf('done', { error: crash })), { kind: 'recover' }],
   ['in_progress', viewOf(turnOf()), { kind: 'recover' }],
@@ -32,7 +38,11 @@ test.each([
   ],
   ['a finished task', viewOf(turnOf('task_done')), { kind: 'beginHandover', cause: 'task_done' }],
   ['two compactions in mid-turn', compacted(null), { kind: 'beginHandover', cause: 'compaction' }],
-  ['two compactions and a message', compacted(done, { undeliveredMessageId: 1 }), { kind: 'beginHandover' }],
+  [
+    'two compactions and a message',
+    compacted(done, { message: { id: 1, fromHal: false } }),
+    { kind: 'beginHandover' },
+  ],
   ['two compactions and done', compacted(done), { kind: 'check' }],
   ['two compactions and blocked', compacted(turnOf('blocked')), { kind: 'hold' }],
   [

@@ -7,7 +7,8 @@ export type Step =
   | { kind: 'end' }
   | { kind: 'wait'; why: string }
   | { kind: 'start' }
-  | { kind: 'deliver'; messageId: number }
+  | { kind: 'deliver'; message: NonNullable<RunView['message']> }
+  | { kind: 'watch' }
   | { kind: 'check' }
   | { kind: 'recover'; turn: Turn }
   | { kind: 'beginHandover'; cause: HandoverCause }
@@ -21,6 +22,8 @@ const INTERRUPTED: Hold = {
   detail: 'A person stopped the turn in the harness. Let it go on with `resume` or `inject`.',
 };
 
+const AWAIT_JOB: Step = { kind: 'wait', why: 'A job of the session is running.' };
+
 /** What a run does next. */
 export function decide(view: RunView, counters: Counters): Step {
   if (view.over) return { kind: 'end' };
@@ -28,9 +31,10 @@ export function decide(view: RunView, counters: Counters): Step {
   if (!view.session) return { kind: 'start' };
   if (view.handover) return { kind: 'handover', cause: view.handover.cause };
 
-  const step = stepInSession(view, view.session.turn);
-  const isFinishing = step.kind === 'check' || step.kind === 'hold';
-  const cause = isFinishing
+  const step = stepInSession(view, view.session.turn, counters);
+  const comesFirst =
+    step.kind === 'check' || step.kind === 'hold' || (step.kind === 'recover' && needsOwnRung(step.turn));
+  const cause = comesFirst
     ? undefined
     : (fullContext(view) ?? (step.kind === 'beginHandover' ? step.cause : undefined));
   if (!cause) return step;
@@ -41,9 +45,17 @@ export function decide(view: RunView, counters: Counters): Step {
   return view.session.turn ? { kind: 'hold', hold: limit } : { kind: 'endTurn' };
 }
 
-function stepInSession({ undeliveredMessageId, policy }: RunView, turn: Turn | null): Step {
-  if (undeliveredMessageId !== null) return { kind: 'deliver', messageId: undeliveredMessageId };
-  if (!turn) return { kind: 'wait', why: 'The session is at work.' };
+/** After these a session could not write its notes. */
+function needsOwnRung({ error }: Turn): boolean {
+  return error?.cause === 'context_overflow' || error?.cause === 'auth' || error?.cause === 'quota';
+}
+
+function stepInSession(view: RunView, turn: Turn | null, counters: Counters): Step {
+  const { message, awaitsJob, policy } = view;
+  const limit = message?.fromHal ? promptLimit(counters, view) : undefined;
+  if (message && !limit) return { kind: 'deliver', message };
+  if (!turn) return awaitsJob ? AWAIT_JOB : { kind: 'watch' };
+  if (limit) return { kind: 'hold', hold: limit };
   if (turn.interruptedBy === 'person') return { kind: 'hold', hold: INTERRUPTED };
   // A turn that was cut short may have left an earlier `done` standing.
   if (turn.error || turn.interruptedBy) return { kind: 'recover', turn };
@@ -57,6 +69,7 @@ function stepInSession({ undeliveredMessageId, policy }: RunView, turn: Turn | n
   }
   if (status === 'task_done' && policy.handover.onTaskDone)
     return { kind: 'beginHandover', cause: 'task_done' };
+  if (awaitsJob) return AWAIT_JOB;
   return status === 'done' ? { kind: 'check' } : { kind: 'recover', turn };
 }
 

@@ -12,11 +12,13 @@ import { causeOf } from '../recover/ladder.js';
 import { recover } from '../recover/workflow.js';
 import { showDetails } from '../visibility.js';
 import { afterFailedCheck, type Step } from './decide.js';
+import { watchTurn } from './watch.js';
 
 const HANDOVER_REASONS: Record<HandoverCause, string> = {
   requested: 'a person asked for it',
   compaction: 'the old one has compacted too often',
   context: "the old one's context is full",
+  context_overflow: 'the old one has overflowed',
   task_done: 'a task is finished',
   no_progress: 'the old one makes no progress',
 };
@@ -44,7 +46,9 @@ export class Steps {
       case 'start':
         return this.start();
       case 'deliver':
-        return this.deliver(step.messageId);
+        return this.deliver(step.message);
+      case 'watch':
+        return this.watch();
       case 'check':
         return this.check();
       case 'recover':
@@ -97,13 +101,17 @@ export class Steps {
     this.memory.counters = afterPrompt(this.memory.counters);
   }
 
-  private async deliver(messageId: number): Promise<void> {
+  private async watch(): Promise<void> {
+    const hold = await watchTurn(this.inbox, this.basis, this.view.policy);
+    if (hold) await this.hold(hold);
+  }
+
+  private async deliver({ id, fromHal }: NonNullable<RunView['message']>): Promise<void> {
+    const summary = fromHal ? "Wake the session with its job's result" : "Deliver a person's message";
     await this.inbox.whenReachable(() =>
-      activities.deliverMessage.executeWithOptions({ summary: "Deliver a person's message" }, [
-        this.basis,
-        messageId,
-      ]),
+      activities.deliverMessage.executeWithOptions({ summary }, [this.basis, id]),
     );
+    if (fromHal) this.memory.counters = afterPrompt(this.memory.counters);
   }
 
   private async check(): Promise<void> {
@@ -134,7 +142,7 @@ export class Steps {
       summary: `Recover: ${causeOf(turn)}`,
     });
     if (recovery.answer === 'person') return this.hold(recovery.hold);
-    if (recovery.answer === 'handover') return this.beginHandover('no_progress');
+    if (recovery.answer === 'handover') return this.beginHandover(recovery.cause);
     this.memory.counters = recovery.counters;
   }
 

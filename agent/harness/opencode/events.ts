@@ -16,6 +16,13 @@ import {
 import type { Attachment } from './server.js';
 
 const RESUBSCRIBE_MS = 250;
+const ASK_EVENTS = [
+  'permission.asked',
+  'permission.replied',
+  'question.asked',
+  'question.replied',
+  'question.rejected',
+] as const;
 
 function payload<Type extends string, Shape extends z.ZodRawShape>(
   type: Type,
@@ -28,7 +35,12 @@ const Frame = z.object({
   payload: z.discriminatedUnion('type', [
     payload('server.connected', {}),
     payload('session.created', { info: SessionInfo }),
-    payload('session.status', { sessionID: z.string(), status: z.object({ type: z.string() }) }),
+    payload('session.status', {
+      sessionID: z.string(),
+      status: z.object({ type: z.string(), message: z.string().optional(), next: z.number().optional() }),
+    }),
+    payload('message.part.delta', { sessionID: z.string() }),
+    z.object({ type: z.enum(ASK_EVENTS), properties: z.object({ sessionID: z.string() }) }),
     payload('session.error', { sessionID: z.string(), error: OpencodeError }),
     payload('message.updated', { info: MessageInfo }),
     payload('message.part.updated', { part: Part }),
@@ -47,15 +59,36 @@ export function translateFrame(frame: unknown, contextLimitOf: ContextLimits): H
     case 'session.created':
       return [createdFact(properties.info)];
     case 'session.status':
-      return [{ kind: 'status', sessionId: properties.sessionID, busy: properties.status.type !== 'idle' }];
+      return [statusEvent(properties.sessionID, properties.status)];
     case 'session.error':
       if (isAbort(properties.error)) return [];
       return [{ kind: 'failure', sessionId: properties.sessionID, error: classify(properties.error) }];
     case 'message.updated':
       return factsOfInfo(properties.info, contextLimitOf);
     case 'message.part.updated':
-      return factsOfPart(properties.part);
+      return [...outputOf(properties.part), ...factsOfPart(properties.part)];
+    case 'message.part.delta':
+      return [{ kind: 'output', sessionId: properties.sessionID }];
+    default:
+      return [{ kind: 'asks', sessionId: properties.sessionID }];
   }
+}
+
+function statusEvent(
+  sessionId: string,
+  { type, message = '', next = 0 }: { type: string; message?: string; next?: number },
+): HarnessEvent {
+  if (type !== 'retry') return { kind: 'status', sessionId, busy: type !== 'idle' };
+  const error = {
+    ...classify({ name: 'APIError', data: { message } }),
+    retryAfterMs: Math.max(0, next - Date.now()),
+  };
+  return { kind: 'retry', sessionId, error };
+}
+
+/** A prompt's text is a part too, and no sign of life. A model's text comes as deltas. */
+function outputOf({ type, sessionID }: Part): HarnessEvent[] {
+  return type === 'tool' ? [{ kind: 'output', sessionId: sessionID }] : [];
 }
 
 /** Follows opencode's event stream until that process is gone. The stream has no replay. */

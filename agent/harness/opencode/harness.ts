@@ -1,12 +1,15 @@
 import { z } from 'zod';
 import type { Logger } from '../../../platform/log.js';
+import { shellQuote } from '../../../platform/shell.js';
 import { pollFor } from '../../../platform/waiting.js';
 import { codeOf, HalError } from '../../../protocol/errors.js';
+import type { Decision } from '../../../protocol/requests.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
-import type { Fact, Harness, HarnessEvent, Inspection, SessionAddress, Todo } from '../port.js';
+import type { Fact, Harness, HarnessAsk, HarnessEvent, Inspection, SessionAddress, Todo } from '../port.js';
 import { OpencodeApi } from './api.js';
+import { answerAsk, readAsks } from './asks.js';
 import { followFrames, translateFrame } from './events.js';
-import type { OpencodeSettings } from './launch.js';
+import { attachScriptOf, type OpencodeSettings } from './launch.js';
 import { SessionInfo } from './messages.js';
 import { Models, requireModel, splitModel } from './models.js';
 import { idFromKey, isBusy, readHistory, readInspection, storedAt } from './reading.js';
@@ -26,7 +29,10 @@ export class OpencodeHarness implements Harness {
   /** Sessions that were prompted, and have shown no sign of it yet. */
   private readonly awaitingStir = new Set<string>();
 
-  constructor(settings: OpencodeSettings, log: Logger) {
+  constructor(
+    private readonly settings: OpencodeSettings,
+    log: Logger,
+  ) {
     this.server = new OpencodeServer(settings, log);
   }
 
@@ -123,6 +129,41 @@ export class OpencodeHarness implements Harness {
     const api = await this.api();
     await this.models.learn(api, session.directory);
     return readHistory(api, session, this.models.contextLimitOf);
+  }
+
+  async asks({ directory }: SessionAddress): Promise<HarnessAsk[]> {
+    return readAsks(await this.api(), directory);
+  }
+
+  async answer({ directory }: SessionAddress, askId: string, decision: Decision): Promise<void> {
+    await answerAsk(await this.api(), directory, askId, decision);
+  }
+
+  async sessionsOfPeople(start: number): ReturnType<Harness['sessionsOfPeople']> {
+    const api = await this.api();
+    const Listed = SessionInfo.extend({
+      directory: z.string(),
+      title: z.string(),
+      time: z.object({ updated: z.number() }),
+    });
+    const sessions = await api.read(z.array(Listed), (client, options) =>
+      client.experimental.session.list({ roots: true, start }, options),
+    );
+    return sessions
+      .filter(({ metadata }) => !metadata?.halKey)
+      .map(({ id, directory, title, time }) => ({ id, directory, title, updatedAt: time.updated }));
+  }
+
+  attachCommand({ id, directory }: SessionAddress): string {
+    return [attachScriptOf(this.settings), '--dir', directory, '--session', id].map(shellQuote).join(' ');
+  }
+
+  async parentOf(sessionID: string): Promise<string | null> {
+    const api = await this.api();
+    const session = await api.readIfPresent(SessionInfo, (client, options) =>
+      client.session.get({ sessionID }, options),
+    );
+    return session?.parentID ?? null;
   }
 
   async transcript(session: SessionAddress): Promise<TranscriptEntry[]> {

@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parse, type ParseError } from 'jsonc-parser';
@@ -6,14 +7,17 @@ import { z } from 'zod';
 import { writeDurably } from '../../../platform/files.js';
 import { freePort, LOOPBACK, requirePort } from '../../../platform/ports.js';
 import type { Launch } from '../../../platform/server-process.js';
+import { shellQuote } from '../../../platform/shell.js';
 import { HalError } from '../../../protocol/errors.js';
 import { chooseOpencode } from './binary.js';
 
-/** plugin.ts, as the build has bundled it. */
+/** plugin/main.ts, as the build has bundled it. */
 declare const OPENCODE_PLUGIN_SOURCE: string;
 
 export interface OpencodeSettings {
   folder: string;
+  /** Where Hal's plugin finds the agent. */
+  endpointFile: string;
   binary: string | null;
   port: number | null;
   env: NodeJS.ProcessEnv;
@@ -38,6 +42,11 @@ export function fingerprintOf({ binary, port, env }: OpencodeSettings): string {
   return createHash('sha256').update(JSON.stringify(settings)).digest('hex');
 }
 
+/** It holds the server's password, which so never leaves the node. */
+export function attachScriptOf({ folder }: OpencodeSettings): string {
+  return join(folder, 'attach');
+}
+
 export async function planLaunch(settings: OpencodeSettings): Promise<Launch<ServerDetails>> {
   const command = await chooseOpencode(settings.binary, settings.env);
   const port = await (settings.port === null ? freePort() : requirePort(settings.port, 'opencode_port'));
@@ -46,6 +55,11 @@ export async function planLaunch(settings: OpencodeSettings): Promise<Launch<Ser
   const pluginFile = join(settings.folder, 'plugin.mjs');
   writeDurably(pluginFile, OPENCODE_PLUGIN_SOURCE);
 
+  const url = `http://${LOOPBACK}:${port}`;
+  const attach = `OPENCODE_SERVER_USERNAME=opencode OPENCODE_SERVER_PASSWORD=${password} exec ${shellQuote(command)} attach ${url} "$@"`;
+  writeDurably(attachScriptOf(settings), `#!/bin/sh\n${attach}\n`);
+  chmodSync(attachScriptOf(settings), 0o700);
+
   return {
     command,
     args: ['serve', '--hostname', LOOPBACK, '--port', String(port)],
@@ -53,12 +67,12 @@ export async function planLaunch(settings: OpencodeSettings): Promise<Launch<Ser
       ...settings.env,
       OPENCODE_SERVER_USERNAME: 'opencode',
       OPENCODE_SERVER_PASSWORD: password,
-      OPENCODE_CONFIG_CONTENT: withPlugin(
-        settings.env.OPENCODE_CONFIG_CONTENT,
+      OPENCODE_CONFIG_CONTENT: withPlugin(settings.env.OPENCODE_CONFIG_CONTENT, [
         pathToFileURL(pluginFile).href,
-      ),
+        { endpointFile: settings.endpointFile },
+      ]),
     },
-    details: { url: `http://${LOOPBACK}:${port}`, password, fingerprint: fingerprintOf(settings) },
+    details: { url, password, fingerprint: fingerprintOf(settings) },
     // A request that is sent before this line can hang.
     isReady: (output) => output.includes('listening on'),
   };
@@ -67,7 +81,7 @@ export async function planLaunch(settings: OpencodeSettings): Promise<Launch<Ser
 const InheritedConfig = z.looseObject({ plugin: z.array(z.unknown()).default([]) });
 
 /** Adds Hal's plugin to the user's own settings, which stay in effect. */
-export function withPlugin(inherited: string | undefined, plugin: string): string {
+export function withPlugin(inherited: string | undefined, plugin: unknown): string {
   const errors: ParseError[] = [];
   const config = InheritedConfig.safeParse(
     parse(inherited?.trim() || '{}', errors, { allowTrailingComma: true }),

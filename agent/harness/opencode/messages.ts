@@ -1,13 +1,23 @@
 // opencode's messages, as far as Hal reads them, and what they mean in Hal's words.
 
+import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { causeOfFailure, retryAfterMs } from '../../../protocol/causes.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { TurnError } from '../../../protocol/turns.js';
 import type { Answer, Fact } from '../port.js';
 
 export const OpencodeError = z.object({
   name: z.string(),
-  data: z.object({ message: z.string().optional() }).optional(),
+  data: z
+    .object({
+      message: z.string(),
+      statusCode: z.number(),
+      responseBody: z.string(),
+      responseHeaders: z.record(z.string(), z.string()),
+    })
+    .partial()
+    .optional(),
 });
 export type OpencodeError = z.infer<typeof OpencodeError>;
 
@@ -73,12 +83,23 @@ export type SessionInfo = z.infer<typeof SessionInfo>;
 
 export type ContextLimits = (model: string) => number | null;
 
+const CAUSE_BY_NAME = new Map<string, TurnError['cause']>([
+  ['ContextOverflowError', 'context_overflow'],
+  ['ProviderAuthError', 'auth'],
+]);
+
 export function isAbort(error: OpencodeError): boolean {
   return error.name === 'MessageAbortedError';
 }
 
 export function classify({ name, data }: OpencodeError): TurnError {
-  return { cause: 'provider', message: oneLine(data?.message ?? name, 300) };
+  const { message = name, statusCode: status, responseBody: body, responseHeaders } = data ?? {};
+  const cause = CAUSE_BY_NAME.get(name) ?? causeOfFailure({ message, status, body });
+  return {
+    cause,
+    message: oneLine(message, 300),
+    retryAfterMs: retryAfterMs(responseHeaders?.['retry-after'], Date.now()),
+  };
 }
 
 export function createdFact({ id, parentID }: SessionInfo): Fact {
@@ -124,8 +145,11 @@ export function factsOfPart({ id, sessionID, tool, state }: Part): Fact[] {
   // A shell command that fails still counts as completed.
   const exit = state.metadata?.exit;
   const ok = state.status === 'completed' && (exit === undefined || exit === 0);
+  const signature = createHash('sha256')
+    .update(JSON.stringify([tool, state.input, state.output, state.error]))
+    .digest('hex');
   const title = oneLine(state.title ?? state.error ?? '', 200);
-  return [{ kind: 'tool', sessionId: sessionID, key: toolKey(id), call: { tool, ok, title } }];
+  return [{ kind: 'tool', sessionId: sessionID, key: toolKey(id), call: { tool, ok, title }, signature }];
 }
 
 export function factsOfMessages(messages: Message[], contextLimitOf: ContextLimits): Fact[] {

@@ -1,0 +1,40 @@
+import { readFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { SessionCall, SessionReply, ToolEndpoint } from '../../../../protocol/tool-calls.js';
+
+const REDIAL_MS = 500;
+
+type WithoutToken<Call> = Call extends unknown ? Omit<Call, 'token'> : never;
+
+function readEndpoint(file: string): ToolEndpoint {
+  return JSON.parse(readFileSync(file, 'utf8'));
+}
+
+export function isGuarded(endpointFile: string, directory: string): boolean {
+  return readEndpoint(endpointFile).guarded.includes(directory);
+}
+
+/** Waits for an agent that is away, so that its restart neither fails a call nor lets one slip through. */
+export async function callAgent(endpointFile: string, call: WithoutToken<SessionCall>): Promise<string> {
+  for (;;) {
+    const { port, token } = readEndpoint(endpointFile);
+    const line = await exchange(port, JSON.stringify({ ...call, token }));
+    if (line.endsWith('\n')) {
+      const { ok, text }: SessionReply = JSON.parse(line);
+      if (ok) return text;
+      throw new Error(text);
+    }
+    await sleep(REDIAL_MS);
+  }
+}
+
+function exchange(port: number, line: string): Promise<string> {
+  return new Promise((resolve) => {
+    let received = '';
+    const socket = connect(port, '127.0.0.1', () => socket.write(`${line}\n`)).setEncoding('utf8');
+    socket.on('data', (text: string) => (received += text));
+    socket.on('error', () => resolve(''));
+    socket.on('close', () => resolve(received));
+  });
+}

@@ -1,0 +1,152 @@
+import { createHash } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
+import { HalError } from '../../protocol/errors.js';
+import type { Ask } from '../../protocol/events/index.js';
+import { judgeUse, type ToolUse } from '../../protocol/permissions/rules.js';
+import type { Decision } from '../../protocol/requests.js';
+import { shorten } from '../../protocol/text.js';
+import type { Harness, HarnessAsk } from '../harness/index.js';
+import type { SessionRecord } from './record.js';
+import type { SessionReporter } from './reporter.js';
+
+const TEXT_LIMIT = 10_000;
+const GRANTED: Decision = { granted: true, text: '' };
+const DENIED_BY_RULE: Decision = {
+  granted: false,
+  text: "The project's permissions deny this. Do not try to get around them.",
+};
+const TURN_OVER: Decision = { granted: false, text: 'The turn has ended.' };
+
+/** The id of the ask that Hal makes for a tool call, where the harness would not have asked. */
+function ownAskId(sessionId: string, callId: string): string {
+  return `hal/${sessionId}/${callId}`;
+}
+
+/** The open permissions and questions of a session and its descendants: the harness's, and Hal's own. */
+export class Asks {
+  private readonly decisions = new EventEmitter<{ decided: [] }>().setMaxListeners(0);
+
+  constructor(
+    private readonly record: SessionRecord,
+    private readonly ports: { harness: Harness; reporter: SessionReporter; save(): void },
+  ) {}
+
+  get isWaiting(): boolean {
+    return this.record.asks.some(({ decision }) => decision === null);
+  }
+
+  /** Brings the hub up to date with the harness's asks. One that the rules decide needs no person. */
+  async reconcile(): Promise<void> {
+    const listed = await this.listed();
+    for (const ask of listed) {
+      const decision = ask.kind === 'permission' ? this.decideByRules(ask) : undefined;
+      if (decision) await this.ports.harness.answer(this.record, ask.id, decision);
+      else this.open(ask.sessionId, describe(ask), false);
+    }
+    this.close(({ id, isOwn }) => !isOwn && !listed.some((ask) => ask.id === id));
+  }
+
+  /** Resolves if a tool call may go ahead, after a person's approval if a rule asks for one. */
+  async clear(sessionId: string, callId: string, use: ToolUse): Promise<void> {
+    const action = judgeUse(this.record.permissions, use);
+    if (action === 'deny') this.ports.reporter.denied(sessionId, callId, subjectOf(use));
+
+    const { granted, text } =
+      action === 'ask'
+        ? await this.askPerson(sessionId, callId, use)
+        : action === 'deny'
+          ? DENIED_BY_RULE
+          : GRANTED;
+    if (!granted) throw new HalError('forbidden', text);
+  }
+
+  async answer(askId: string, decision: Decision): Promise<void> {
+    const ask = this.record.asks.find(({ id }) => id === askId);
+    if (!ask || ask.decision) return;
+    if (!ask.isOwn) await this.ports.harness.answer(this.record, askId, decision);
+
+    // Kept until the turn ends: a call that a restart of the agent cut off comes again for it.
+    ask.decision = decision;
+    this.ports.reporter.askClosed(ask.sessionId, askId);
+    this.ports.save();
+    this.decisions.emit('decided');
+  }
+
+  /** Asks die with their turn. */
+  withdrawAll(): void {
+    this.close(() => true);
+  }
+
+  /** The harness goes on listing the asks of a turn that was interrupted, until they are answered. */
+  async dismissLeftovers(): Promise<void> {
+    for (const { id } of await this.listed()) await this.ports.harness.answer(this.record, id, TURN_OVER);
+  }
+
+  private async listed(): Promise<HarnessAsk[]> {
+    const family = [this.record.id, ...this.record.descendants];
+    return (await this.ports.harness.asks(this.record)).filter(({ sessionId }) => family.includes(sessionId));
+  }
+
+  private decideByRules({
+    sessionId,
+    callId,
+    use,
+  }: Extract<HarnessAsk, { kind: 'permission' }>): Decision | undefined {
+    const action = judgeUse(this.record.permissions, use);
+    if (action === 'deny') this.ports.reporter.denied(sessionId, callId, subjectOf(use));
+    if (action !== 'ask') return action && (action === 'allow' ? GRANTED : DENIED_BY_RULE);
+
+    // Where both Hal and the harness ask the same of one call, a person is asked once.
+    const own = this.record.asks.find(({ id }) => id === ownAskId(sessionId, callId));
+    return own?.tool === use.tool ? (own.decision ?? undefined) : undefined;
+  }
+
+  private async askPerson(sessionId: string, callId: string, use: ToolUse): Promise<Decision> {
+    const id = ownAskId(sessionId, callId);
+    this.open(
+      sessionId,
+      describe({ kind: 'permission', id, sessionId, callId, use, detail: '' }),
+      true,
+      use.tool,
+    );
+    for (;;) {
+      const ask = this.record.asks.find((candidate) => candidate.id === id);
+      if (!ask || ask.decision) return ask?.decision ?? TURN_OVER;
+      await once(this.decisions, 'decided');
+    }
+  }
+
+  private open(sessionId: string, ask: Ask, isOwn: boolean, tool: string | null = null): void {
+    if (!this.record.asks.some(({ id }) => id === ask.askId)) {
+      this.record.asks.push({ id: ask.askId, sessionId, isOwn, tool, decision: null });
+      this.ports.save();
+    }
+    this.ports.reporter.asked(sessionId, ask);
+  }
+
+  private close(matches: (ask: SessionRecord['asks'][number]) => boolean): void {
+    const closing = this.record.asks.filter(matches);
+    if (closing.length === 0) return;
+
+    for (const { sessionId, id } of closing) this.ports.reporter.askClosed(sessionId, id);
+    this.record.asks = this.record.asks.filter((ask) => !closing.includes(ask));
+    this.decisions.emit('decided');
+    this.ports.save();
+  }
+}
+
+function subjectOf({ tool, subjects }: ToolUse): string {
+  return [tool, subjects.join(', ')].filter(Boolean).join(': ');
+}
+
+function describe(ask: HarnessAsk): Ask {
+  const subject = ask.kind === 'permission' ? subjectOf(ask.use) : ask.text;
+  const fingerprint = createHash('sha256').update(subject).digest('hex');
+  return {
+    askId: ask.id,
+    kind: ask.kind,
+    subject: shorten(subject, TEXT_LIMIT),
+    detail: shorten(ask.detail, TEXT_LIMIT),
+    fingerprint,
+  };
+}

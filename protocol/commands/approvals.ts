@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import type { Button, Card } from '../cards.js';
+import { formatAge } from '../format.js';
+import { Approval, ApprovalState, pageOf } from '../records.js';
+import { defineCommand, paging, prose } from './definition.js';
+
+const id = z.string().min(1).describe('The id that `approvals` shows');
+
+function buttonsFor({ id: approvalId, kind, state }: Approval): Button[] {
+  if (state !== 'pending') return [];
+  const grant: Button =
+    kind === 'question'
+      ? { label: 'Answer', command: 'answer', args: [approvalId, 'TEXT'] }
+      : { label: 'Approve', command: 'approve', args: [approvalId] };
+  return [grant, { label: 'Deny', command: 'deny', args: [approvalId] }];
+}
+
+/** In fields and not in a table, which would cut the very command that a person is to judge. */
+function approvalsCard(approvals: Approval[], now: Date): Card {
+  return {
+    fields: approvals.flatMap(({ id: approvalId, project, state, decidedBy, createdAt, subject, detail }) => [
+      { label: approvalId, value: subject },
+      ...(detail && state === 'pending' ? [{ label: '', value: detail }] : []),
+      {
+        label: '',
+        value: {
+          text: `${project}, ${formatAge(createdAt, now)}, ${state}${decidedBy ? ` by ${decidedBy}` : ''}`,
+          tone: 'muted' as const,
+        },
+      },
+    ]),
+    buttons: approvals.slice(0, 1).flatMap(buttonsFor),
+  };
+}
+
+export const approvalsCommand = defineCommand({
+  name: 'approvals',
+  summary: 'List the permissions and questions that wait for a person, oldest first.',
+  access: 'viewer',
+  route: { method: 'GET', path: '/approvals', status: 200 },
+  usage: { positionals: [], examples: ['approvals', 'approvals --state all'] },
+  args: z.strictObject({ state: z.enum([...ApprovalState.options, 'all']).default('pending'), ...paging }),
+  result: pageOf(Approval),
+  view: ({ items }, _args, now) =>
+    items.length > 0 ? approvalsCard(items, now) : { notes: ['No approvals.'] },
+});
+
+/** The first approval that was named, with all that the command decided. */
+const Decided = Approval.extend({ decided: z.array(Approval) });
+
+export const approveCommand = defineCommand({
+  name: 'approve',
+  summary: 'Grant permissions: all that are named, or none.',
+  access: 'operator',
+  route: { method: 'POST', path: '/approvals/{id}/approve', status: 202 },
+  usage: {
+    positionals: ['id', 'more'],
+    examples: ['approve a7k2m9', 'approve a7k2m9 a3x8dq', 'approve app --always'],
+  },
+  args: z.strictObject({
+    id: id.describe("An approval's id, or a run or a project for all of its pending permissions"),
+    more: z.array(id).max(1000).optional().describe('Further ones'),
+    always: z.boolean().optional().describe('Also grant the very same thing for the rest of that run'),
+  }),
+  result: Decided,
+  view: ({ decided }, _args, now) => approvalsCard(decided, now),
+});
+
+export const denyCommand = defineCommand({
+  name: 'deny',
+  summary: 'Refuse a permission or a question. The session goes on.',
+  access: 'operator',
+  route: { method: 'POST', path: '/approvals/{id}/deny', status: 202 },
+  usage: { positionals: ['id', 'reason'], examples: ['deny a7k2m9 "Use the staging database"'] },
+  args: z.strictObject({ id, reason: prose(10_000).optional().describe('What the model reads') }),
+  result: Approval,
+  view: (approval, _args, now) => approvalsCard([approval], now),
+});
+
+export const answerCommand = defineCommand({
+  name: 'answer',
+  summary: "Answer a session's question.",
+  access: 'operator',
+  route: { method: 'POST', path: '/approvals/{id}/answer', status: 202 },
+  usage: { positionals: ['id', 'text'], examples: ['answer a7k2m9 SQLite'] },
+  args: z.strictObject({
+    id,
+    text: prose(10_000).describe('The answer; a line for each, if there are several questions'),
+  }),
+  result: Approval,
+  view: (approval, _args, now) => approvalsCard([approval], now),
+});

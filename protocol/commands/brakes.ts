@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { Run } from '../records.js';
+import { plural } from '../text.js';
+import { defineCommand, target } from './definition.js';
+import { runCard } from './run-cards.js';
+
+export const pauseCommand = defineCommand({
+  name: 'pause',
+  summary: "Interrupt a run's turn, and hold it until `resume`, `inject` or `restart`. Its jobs go on.",
+  access: 'operator',
+  route: { method: 'POST', path: '/sessions/{target}/pause', status: 202 },
+  usage: { positionals: ['target'], examples: ['pause app'] },
+  args: z.strictObject({ target }),
+  result: Run,
+  view: runCard,
+});
+
+const FleetState = z.object({ halted: z.boolean(), runs: z.array(Run).describe('The live runs') });
+
+export const haltCommand = defineCommand({
+  name: 'halt',
+  summary: 'Interrupt every run, and hold them and all new ones until `release`.',
+  access: 'operator',
+  route: { method: 'POST', path: '/fleet/halt', status: 202 },
+  usage: { positionals: [], examples: ['halt'] },
+  args: z.strictObject({}),
+  result: FleetState,
+  view: ({ runs }) => ({
+    notes: [{ text: `The fleet is halted, with ${plural(runs.length, 'live run')}.`, tone: 'attention' }],
+    buttons: [{ label: 'Release', command: 'release', args: [] }],
+  }),
+});
+
+export const releaseCommand = defineCommand({
+  name: 'release',
+  summary: 'End a halt. Runs that were paused by themselves stay so.',
+  access: 'operator',
+  route: { method: 'POST', path: '/fleet/release', status: 202 },
+  usage: { positionals: [], examples: ['release'] },
+  args: z.strictObject({}),
+  result: FleetState,
+  view: ({ runs }) => ({ notes: [`The fleet is not halted. It has ${plural(runs.length, 'live run')}.`] }),
+});

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { ApprovalState } from '../records.js';
+import { defineEvent } from './definition.js';
+
+export const Ask = z.object({
+  askId: z.string(),
+  kind: z.enum(['permission', 'question']),
+  subject: z.string(),
+  detail: z.string(),
+  /** Equal for two asks for the same thing, also where `subject` is cut or masked. */
+  fingerprint: z.string(),
+});
+export type Ask = z.infer<typeof Ask>;
+
+export const sessionAsked = defineEvent({
+  type: 'session.asked',
+  meaning: 'A session waits for a permission or an answer.',
+  data: Ask,
+  describe: ({ subject }) => subject,
+});
+
+export const askClosed = defineEvent({
+  type: 'session.ask_closed',
+  meaning: 'A session no longer waits on an ask: it was answered, or its turn ended.',
+  data: z.object({ askId: z.string() }),
+});
+
+export const toolDenied = defineEvent({
+  type: 'tool.denied',
+  meaning: "A project's permissions denied a tool call.",
+  data: z.object({ subject: z.string() }),
+  describe: ({ subject }) => subject,
+});
+
+export const approvalRequested = defineEvent({
+  type: 'approval.requested',
+  meaning: 'Something waits for a person.',
+  data: z.object({ approvalId: z.string(), kind: z.string(), subject: z.string() }),
+  describe: ({ approvalId, kind, subject }) => `${approvalId} (${kind}): ${subject}`,
+});
+
+export const approvalDecided = defineEvent({
+  type: 'approval.decided',
+  meaning: 'An approval was approved, denied, answered or withdrawn.',
+  data: z.object({ approvalId: z.string(), state: ApprovalState, by: z.string().nullable() }),
+  describe: ({ approvalId, state, by }) => `${approvalId} ${state}${by === null ? '' : ` by ${by}`}`,
+});

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { bareCommand, commandsIn, redirects } from './shell.js';
+
+export const SHELL_TOOL = 'bash';
+
+export const PermissionRule = z.strictObject({
+  tool: z.string().min(1),
+  pattern: z.string().min(1).default('*'),
+  action: z.enum(['allow', 'ask', 'deny']),
+});
+export type PermissionRule = z.infer<typeof PermissionRule>;
+
+export type Action = PermissionRule['action'];
+
+/** A use of a tool, as rules see it. Its subjects are a command line, paths, a URL, or the like. */
+export const ToolUse = z.object({ tool: z.string(), subjects: z.array(z.string()) });
+export type ToolUse = z.infer<typeof ToolUse>;
+
+/** `*` stands for any text. Matching from left to right takes linear time, whatever a model writes. */
+export function matchesPattern(pattern: string, text: string): boolean {
+  if (pattern.endsWith(' *') && matchesPattern(pattern.slice(0, -2), text)) return true;
+
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+
+  let position = first.length;
+  for (const piece of rest) {
+    const found = text.indexOf(piece, position);
+    if (found === -1) return false;
+    position = found + piece.length;
+  }
+  return text.length - last.length >= position && text.endsWith(last);
+}
+
+/** The last rule that matches each part decides it, and the strictest part decides the whole. */
+export function judgeUse(rules: PermissionRule[], { tool, subjects }: ToolUse): Action | undefined {
+  const own = rules.filter((rule) => matchesPattern(rule.tool, tool));
+  const parts = tool === SHELL_TOOL ? subjects.flatMap(commandsIn) : subjects;
+  const matches =
+    tool === SHELL_TOOL
+      ? matchesCommand
+      : (rule: PermissionRule, part: string) => matchesPattern(rule.pattern, part);
+  const actions = (parts.length > 0 ? parts : ['']).map(
+    (part) => own.findLast((rule) => matches(rule, part))?.action,
+  );
+
+  // A rule such as `curl * | sh` is about the whole line.
+  const spanning = own.filter(
+    ({ pattern, action }) => tool === SHELL_TOOL && action !== 'allow' && commandsIn(pattern).length > 1,
+  );
+  actions.push(
+    ...spanning
+      .filter(({ pattern }) => subjects.some((line) => matchesPattern(pattern, line)))
+      .map(({ action }) => action),
+  );
+
+  if (actions.includes('deny')) return 'deny';
+  if (actions.includes('ask')) return 'ask';
+  return actions.every((action) => action === 'allow') ? 'allow' : undefined;
+}
+
+/** An `allow` takes a command only as it is written. The others also see through its usual disguises. */
+function matchesCommand({ pattern, action }: PermissionRule, command: string): boolean {
+  if (action !== 'allow')
+    return matchesPattern(pattern, command) || matchesPattern(pattern, bareCommand(command));
+  return matchesPattern(pattern, command) && (pattern === '*' || redirects(pattern) || !redirects(command));
+}

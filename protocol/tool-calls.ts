@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { ToolUse } from './permissions/rules.js';
+
+/** Where a harness's plugin finds the agent. The agent rewrites it at each start. */
+export const ToolEndpoint = z.object({
+  port: z.number(),
+  token: z.string(),
+  /** The directories in which every tool call has to be cleared with the agent. */
+  guarded: z.array(z.string()),
+});
+export type ToolEndpoint = z.infer<typeof ToolEndpoint>;
+
+const call = z.object({ token: z.string(), sessionId: z.string(), callId: z.string() });
+
+/** One line of JSON from a session to its agent. A call is sent again until it has its reply. */
+export const SessionCall = z.discriminatedUnion('kind', [
+  call.extend({ kind: z.literal('clear'), use: ToolUse }),
+  call.extend({ kind: z.literal('tool'), tool: z.string(), args: z.unknown() }),
+]);
+export type SessionCall = z.infer<typeof SessionCall>;
+
+/** `text` is for the model. */
+export interface SessionReply {
+  ok: boolean;
+  text: string;
+}

@@ -1,0 +1,90 @@
+import { haltCommand, pauseCommand, releaseCommand } from '../../protocol/commands/index.js';
+import { HalError } from '../../protocol/errors.js';
+import { pauseRun, requestKey } from '../../protocol/requests.js';
+import type { Hold } from '../../protocol/workflows.js';
+import type { Actor } from '../access/index.js';
+import type { Alerts } from '../alerts/index.js';
+import type { Capability } from '../capability.js';
+import { handle } from '../commands/index.js';
+import type { Hub, PostedRequests } from '../hub/index.js';
+import { PAUSE_HOLD, type RunRow, type Runs } from '../runs/index.js';
+
+/** The source of a halt's holds, and the cause of its alert. That alert is the record that the fleet is halted. */
+const HALT = 'halt';
+
+function haltHold({ session_id }: RunRow): Hold {
+  return {
+    state: session_id === null ? null : 'paused',
+    reason: 'halted',
+    detail: 'The fleet is halted. `release` lets it go on.',
+  };
+}
+
+function requireWholeFleet({ projects }: Actor): void {
+  if (projects !== null)
+    throw new HalError('forbidden', 'Only someone who may see every project can halt or release the fleet.');
+}
+
+/** `pause` and `halt`. They go straight to the nodes, and raise the epoch, so that no slow workflow undoes them. */
+export function createBrakes(needs: {
+  runs: Runs;
+  alerts: Alerts;
+  hub: Hub;
+  posted: PostedRequests;
+}): Capability {
+  const { alerts, hub, posted } = needs;
+  const { table, lifecycle, directory } = needs.runs;
+
+  function brake(run: RunRow, source: string, hold: Hold): void {
+    const epoch = run.epoch + 1;
+    lifecycle.change(run.id, { set: { epoch, backoff: null }, holds: { [source]: hold }, news: hold.reason });
+    posted.post({ nodeId: run.node_id, runId: run.id }, pauseRun, `pause/${epoch}`, { runId: run.id, epoch });
+  }
+
+  /** The epoch stays, as the supervisor could not keep a new one. */
+  async function interruptUnrecorded({ id, node_id, epoch }: RunRow): Promise<void> {
+    await hub.request(node_id, pauseRun, requestKey(id, `pause/unrecorded/${Date.now()}`), {
+      runId: id,
+      epoch,
+    });
+  }
+
+  lifecycle.changes.on('admitted', (run) => {
+    if (alerts.isRaised(HALT)) lifecycle.change(run.id, { holds: { [HALT]: haltHold(run) } });
+  });
+
+  const pause = handle(
+    pauseCommand,
+    ({ target }, actor) => {
+      const run = directory.liveRun(target, actor);
+      const detail = `Paused by ${actor.name}. Let it go on with \`resume\` or \`inject\`.`;
+      brake(run, PAUSE_HOLD, { state: 'paused', reason: 'requested', detail });
+      return directory.recordOf(run.id);
+    },
+    { unrecorded: ({ target }, actor) => interruptUnrecorded(directory.liveRun(target, actor)) },
+  );
+
+  const halt = handle(
+    haltCommand,
+    (_args, actor) => {
+      requireWholeFleet(actor);
+      alerts.raise(HALT, {
+        message: `The fleet was halted by ${actor.name}.`,
+        hint: '`halctl release` lets it go on.',
+      });
+      for (const run of table.live()) brake(run, HALT, haltHold(run));
+      return { halted: true, runs: table.live().map(({ id }) => directory.recordOf(id)) };
+    },
+    { unrecorded: () => Promise.allSettled(table.live().map(interruptUnrecorded)).then(() => {}) },
+  );
+
+  const release = handle(releaseCommand, (_args, actor) => {
+    requireWholeFleet(actor);
+    alerts.clear(HALT);
+    for (const { id } of table.live())
+      lifecycle.change(id, { holds: { [HALT]: null }, news: 'the fleet was released' });
+    return { halted: false, runs: table.live().map(({ id }) => directory.recordOf(id)) };
+  });
+
+  return { commands: [pause, halt, release] };
+}

@@ -1,0 +1,78 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import Database from 'better-sqlite3';
+import { packageFile } from '../../platform/paths.js';
+import { byPrompt, REPORT_DONE, setStatus, shell } from '../support/model.js';
+import { Stack } from '../support/stack.js';
+import { gate } from '../support/until.js';
+
+let stack: Stack;
+
+beforeAll(async () => {
+  stack = await Stack.start({ projects: { mine: {}, old: {} } });
+  await stack.pidOf('opencode');
+});
+afterAll(() => stack.destroy());
+
+test("a person's session in a separate opencode is listed and left alone, and can be adopted once it is idle", async () => {
+  const { machine, api } = stack;
+  const answer = gate();
+  machine.teach('mine', (call) => answer.opened.then(() => byPrompt([], [REPORT_DONE])(call)));
+
+  const cwd = machine.repository('mine').directory;
+  const own = spawn(
+    packageFile('node_modules/.bin/opencode'),
+    ['run', '--title', 'My parser', 'Write a parser.'],
+    { cwd, env: { ...machine.env, PWD: cwd }, stdio: 'ignore' },
+  );
+  const ended = once(own, 'exit');
+  const session = await api.until(
+    'the session',
+    async () => machine.calls('mine').length > 0 && (await api.status('mine')).sessions[0],
+  );
+  expect(session).toMatchObject({ runId: null, project: 'mine', currentTask: 'My parser' });
+  expect((await stack.halctl('adopt', 'mine').finished()).stderr).toMatch(/in another opencode[^]*--force/);
+
+  answer.open();
+  await ended;
+  expect(machine.repository('mine').has('.context')).toBe(false);
+
+  const { id } = await api.steer('adopt', session.id, { verify: 'true' });
+  expect(await api.reaches(id, 'done')).toMatchObject({ sessionIds: [session.id], verified: true });
+  expect(machine.calls('mine').at(-1)?.userTexts).toEqual([
+    expect.stringContaining('Write a parser.'),
+    expect.stringContaining('My parser'),
+  ]);
+  expect((await api.call('POST', `/sessions/${session.id}/adopt`)).body.error.message).toContain(
+    `belongs to run ${id}`,
+  );
+});
+
+test('status shows how to attach, and resuming after two days asks first and shows what has changed', async () => {
+  const { machine, api } = stack;
+  machine.teach('old', byPrompt([shell(setStatus('blocked: need a key'))], [REPORT_DONE]));
+  const { id } = await api.start('old');
+  const { sessionId } = await api.reaches(id, 'waiting');
+
+  const [, script = ''] =
+    new RegExp(`(\\S+) --dir \\S+ --session ${sessionId}`).exec(
+      (await stack.halctl('status', 'old').finished()).stdout,
+    ) ?? [];
+  expect(readFileSync(script, 'utf8')).toMatch(/OPENCODE_SERVER_PASSWORD=\w+ exec .* attach http:/);
+
+  const threeDaysAgo = new Date(Date.now() - 3 * 24 * 3600 * 1000).toISOString();
+  const database = new Database(machine.path('hal/supervisor/hal.db'));
+  database.prepare('UPDATE sessions SET last_activity_at = ? WHERE id = ?').run(threeDaysAgo, sessionId);
+  database.close();
+  machine.repository('old').commit({ 'meanwhile.txt': 'new\n' });
+
+  const refusal = await stack.halctl('resume', 'old').finished();
+  expect(refusal).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/3d ago[^]*A commit[^]*meanwhile\.txt[^]*--confirm/),
+  });
+  expect((await stack.halctl('resume', 'old', '--confirm').finished()).status).toBe(0);
+  await api.reaches(id, 'done');
+});
