@@ -7,6 +7,7 @@ test.each([
   [429, 'Rate limit reached. Add a payment method on the billing page.', '', 'rate_limit'],
   [undefined, 'Too Many Requests', '', 'rate_limit'],
   [429, 'Quota exceeded for this metric. Please retry in 12.5s.', '', 'rate_limit'],
+  [undefined, 'Resource has been exhausted (e.g. check quota).', '', 'rate_limit'],
   [429, 'Refused.', '{"error":{"code":"insufficient_quota"}}', 'quota'],
   [undefined, 'The account has no quota left.', '', 'quota'],
   [400, 'Your credit balance is too low.', '', 'quota'],

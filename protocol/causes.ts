@@ -10,7 +10,7 @@ export interface ProviderFailure {
 const OVERFLOW = /context.(length|window)|prompt is too long|too many tokens|maximum context/i;
 const QUOTA = /quota|credit balance|out of credits|insufficient.(funds|credits|balance)|billing|usage limit/i;
 /** Google calls its limits for a minute "quota" too. */
-const PASSES_SOON = /per.?minute|(retry|try again) in [\d.]+ ?m?s/i;
+const PASSES_SOON = /per.?minute|check quota|(retry|try again) in [\d.]+ ?m?s/i;
 const AUTH = /api.?key|unauthori[sz]ed|authenticat|token (has )?expired/i;
 const RATE_LIMIT = /rate.?limit|too many requests/i;
 

@@ -10,7 +10,8 @@ export const ToolEndpoint = z.object({
 });
 export type ToolEndpoint = z.infer<typeof ToolEndpoint>;
 
-const call = z.object({ token: z.string(), sessionId: z.string(), callId: z.string() });
+/** `id` is new for each call. `callId` is the provider's, and some use one again and again. */
+const call = z.object({ token: z.string(), id: z.uuid(), sessionId: z.string(), callId: z.string() });
 
 /** One line of JSON from a session to its agent. A call is sent again until it has its reply. */
 export const SessionCall = z.discriminatedUnion('kind', [
@@ -18,6 +19,7 @@ export const SessionCall = z.discriminatedUnion('kind', [
   call.extend({ kind: z.literal('tool'), tool: z.string(), args: z.unknown() }),
 ]);
 export type SessionCall = z.infer<typeof SessionCall>;
+export type Clearance = Extract<SessionCall, { kind: 'clear' }>;
 
 /** `text` is for the model. */
 export interface SessionReply {

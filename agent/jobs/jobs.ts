@@ -66,6 +66,10 @@ export class Jobs {
     this.follow(job, this.launch(job, directory));
   }
 
+  runningOf(runId: string): Pick<JobRecord, 'id' | 'command' | 'wakesSession'>[] {
+    return [...this.running.values()].map(({ job }) => job).filter((job) => job.runId === runId);
+  }
+
   async cancel(matches: (job: { id: string; runId: string }) => boolean): Promise<void> {
     const chosen = [...this.running.values()].filter(({ job }) => matches(job));
     for (const { job } of chosen) job.endedBy ??= 'cancelled';

@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { HalError } from '../../protocol/errors.js';
 import type { Ask } from '../../protocol/events/index.js';
-import { judgeUse, type ToolUse } from '../../protocol/permissions/rules.js';
+import { type Action, judgeUse, type ToolUse } from '../../protocol/permissions/rules.js';
 import type { Decision } from '../../protocol/requests.js';
 import { shorten } from '../../protocol/text.js';
+import type { Clearance } from '../../protocol/tool-calls.js';
 import type { Harness, HarnessAsk } from '../harness/index.js';
 import type { SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
@@ -17,10 +18,7 @@ const DENIED_BY_RULE: Decision = {
 };
 const TURN_OVER: Decision = { granted: false, text: 'The turn has ended.' };
 
-/** The id of the ask that Hal makes for a tool call, where the harness would not have asked. */
-function ownAskId(sessionId: string, callId: string): string {
-  return `hal/${sessionId}/${callId}`;
-}
+type OpenAsk = SessionRecord['asks'][number];
 
 /** The open permissions and questions of a session and its descendants: the harness's, and Hal's own. */
 export class Asks {
@@ -39,37 +37,34 @@ export class Asks {
   async reconcile(): Promise<void> {
     const listed = await this.listed();
     for (const ask of listed) {
-      const decision = ask.kind === 'permission' ? this.decideByRules(ask) : undefined;
+      // A person's decision that the harness did not take is given again.
+      const decision =
+        this.find(ask.id)?.decision ?? (ask.kind === 'permission' ? this.decideByRules(ask) : undefined);
       if (decision) await this.ports.harness.answer(this.record, ask.id, decision);
-      else this.open(ask.sessionId, describe(ask), false);
+      else this.open(ask.sessionId, describe(ask), null);
     }
-    this.close(({ id, isOwn }) => !isOwn && !listed.some((ask) => ask.id === id));
+    this.close(({ id, ownOf }) => !ownOf && !listed.some((ask) => ask.id === id));
   }
 
   /** Resolves if a tool call may go ahead, after a person's approval if a rule asks for one. */
-  async clear(sessionId: string, callId: string, use: ToolUse): Promise<void> {
-    const action = judgeUse(this.record.permissions, use);
-    if (action === 'deny') this.ports.reporter.denied(sessionId, callId, subjectOf(use));
+  async clear(call: Clearance): Promise<void> {
+    const action = this.judge(call);
 
     const { granted, text } =
-      action === 'ask'
-        ? await this.askPerson(sessionId, callId, use)
-        : action === 'deny'
-          ? DENIED_BY_RULE
-          : GRANTED;
+      action === 'ask' ? await this.askPerson(call) : action === 'deny' ? DENIED_BY_RULE : GRANTED;
     if (!granted) throw new HalError('forbidden', text);
   }
 
   async answer(askId: string, decision: Decision): Promise<void> {
-    const ask = this.record.asks.find(({ id }) => id === askId);
+    const ask = this.find(askId);
     if (!ask || ask.decision) return;
-    if (!ask.isOwn) await this.ports.harness.answer(this.record, askId, decision);
 
     // Kept until the turn ends: a call that a restart of the agent cut off comes again for it.
     ask.decision = decision;
     this.ports.reporter.askClosed(ask.sessionId, askId);
     this.ports.save();
     this.decisions.emit('decided');
+    if (!ask.ownOf) await this.ports.harness.answer(this.record, askId, decision);
   }
 
   /** Asks die with their turn. */
@@ -87,44 +82,49 @@ export class Asks {
     return (await this.ports.harness.asks(this.record)).filter(({ sessionId }) => family.includes(sessionId));
   }
 
-  private decideByRules({
-    sessionId,
-    callId,
-    use,
-  }: Extract<HarnessAsk, { kind: 'permission' }>): Decision | undefined {
+  private find(askId: string): OpenAsk | undefined {
+    return this.record.asks.find(({ id }) => id === askId);
+  }
+
+  private judge({ id, sessionId, use }: Pick<Clearance, 'id' | 'sessionId' | 'use'>): Action | undefined {
     const action = judgeUse(this.record.permissions, use);
-    if (action === 'deny') this.ports.reporter.denied(sessionId, callId, subjectOf(use));
+    if (action === 'deny') this.ports.reporter.denied(sessionId, id, subjectOf(use));
+    return action;
+  }
+
+  private decideByRules(ask: Extract<HarnessAsk, { kind: 'permission' }>): Decision | undefined {
+    const action = this.judge(ask);
     if (action !== 'ask') return action && (action === 'allow' ? GRANTED : DENIED_BY_RULE);
 
     // Where both Hal and the harness ask the same of one call, a person is asked once.
-    const own = this.record.asks.find(({ id }) => id === ownAskId(sessionId, callId));
-    return own?.tool === use.tool ? (own.decision ?? undefined) : undefined;
+    const own = this.record.asks.findLast(
+      ({ sessionId, ownOf }) =>
+        sessionId === ask.sessionId && ownOf?.callId === ask.callId && ownOf.tool === ask.use.tool,
+    );
+    return own?.decision ?? undefined;
   }
 
-  private async askPerson(sessionId: string, callId: string, use: ToolUse): Promise<Decision> {
-    const id = ownAskId(sessionId, callId);
-    this.open(
-      sessionId,
-      describe({ kind: 'permission', id, sessionId, callId, use, detail: '' }),
-      true,
-      use.tool,
-    );
+  private async askPerson({ id, sessionId, callId, use }: Clearance): Promise<Decision> {
+    this.open(sessionId, describe({ kind: 'permission', id, sessionId, callId, use, detail: '' }), {
+      callId,
+      tool: use.tool,
+    });
     for (;;) {
-      const ask = this.record.asks.find((candidate) => candidate.id === id);
+      const ask = this.find(id);
       if (!ask || ask.decision) return ask?.decision ?? TURN_OVER;
       await once(this.decisions, 'decided');
     }
   }
 
-  private open(sessionId: string, ask: Ask, isOwn: boolean, tool: string | null = null): void {
-    if (!this.record.asks.some(({ id }) => id === ask.askId)) {
-      this.record.asks.push({ id: ask.askId, sessionId, isOwn, tool, decision: null });
+  private open(sessionId: string, ask: Ask, ownOf: OpenAsk['ownOf']): void {
+    if (!this.find(ask.askId)) {
+      this.record.asks.push({ id: ask.askId, sessionId, ownOf, decision: null });
       this.ports.save();
     }
     this.ports.reporter.asked(sessionId, ask);
   }
 
-  private close(matches: (ask: SessionRecord['asks'][number]) => boolean): void {
+  private close(matches: (ask: OpenAsk) => boolean): void {
     const closing = this.record.asks.filter(matches);
     if (closing.length === 0) return;
 

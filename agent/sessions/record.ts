@@ -27,13 +27,12 @@ export const SessionRecord = z.object({
   model: z.string().nullable(),
   permissions: z.array(PermissionRule),
   descendants: z.array(z.string()),
-  /** Hal's own asks come from the project's permissions, and the others from the harness. */
+  /** Hal's own asks, which come from the project's permissions, name the call that they hold up. */
   asks: z.array(
     z.object({
       id: z.string(),
       sessionId: z.string(),
-      isOwn: z.boolean(),
-      tool: z.string().nullable(),
+      ownOf: z.object({ callId: z.string(), tool: z.string() }).nullable(),
       decision: Decision.nullable(),
     }),
   ),

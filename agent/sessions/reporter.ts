@@ -91,12 +91,8 @@ export class SessionReporter {
     this.tell(askClosed, { sessionId, key: `closed/${askId}` }, { askId });
   }
 
-  denied(sessionId: string, callId: string, subject: string): void {
-    this.tell(
-      toolDenied,
-      { sessionId, key: `denied/${sessionId}/${callId}` },
-      { subject: oneLine(subject, 500) },
-    );
+  denied(sessionId: string, id: string, subject: string): void {
+    this.tell(toolDenied, { sessionId, key: `denied/${id}` }, { subject: oneLine(subject, 500) });
   }
 
   ended(sessionId: string): void {

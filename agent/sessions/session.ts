@@ -1,16 +1,16 @@
-import { Mutex } from 'async-mutex';
 import type { Logger } from '../../platform/log.js';
 import { endMarked } from '../../platform/processes.js';
 import { pause } from '../../platform/waiting.js';
-import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
-import type { ToolUse } from '../../protocol/permissions/rules.js';
+import { codeOf, messageOf } from '../../protocol/errors.js';
 import type { Decision, SessionClock } from '../../protocol/requests.js';
+import type { Clearance } from '../../protocol/tool-calls.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
 import { type Fact, type Harness, type HarnessEvent, SESSION_MARK } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
 import type { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
 import { Asks } from './asks.js';
+import { SessionQueue } from './queue.js';
 import type { SessionRecord } from './record.js';
 import { SessionReporter } from './reporter.js';
 import { Turns } from './turns.js';
@@ -26,9 +26,9 @@ export interface SessionPorts {
   log: Logger;
 }
 
-/** A root session with its descendants. All that concerns it happens in the order in which it was asked. */
+/** A root session with its descendants. */
 export class Session {
-  private readonly queue = new Mutex();
+  private readonly queue: SessionQueue;
   private readonly reporter: SessionReporter;
   private readonly asks: Asks;
   private readonly vitals: Vitals;
@@ -36,13 +36,12 @@ export class Session {
   private hasGap = false;
   private lookIsQueued = false;
   private failedLooks = 0;
-  private isStopping = false;
-  private lastComplaint = '';
 
   constructor(
     readonly record: SessionRecord,
     private readonly ports: SessionPorts,
   ) {
+    this.queue = new SessionQueue(record.id, (message) => ports.log.warn({ sessionId: record.id }, message));
     this.reporter = new SessionReporter(ports.sink, record);
     const shared = { harness: ports.harness, reporter: this.reporter, save: () => this.save() };
     this.asks = new Asks(record, shared);
@@ -83,13 +82,15 @@ export class Session {
     // At once, so that the child's next event finds its way here.
     this.noteDescendant(fact);
     if (fact.kind === 'usage') this.turns.announcedError = null;
-    this.inBackground(() => this.tell(fact));
+    this.queue.runInBackground(() => this.tell(fact));
+    if (fact.kind === 'compacted') this.vitals.onCompacted(fact.sessionId);
     if (fact.kind === 'tool') this.vitals.onToolCall(fact);
     if (fact.kind === 'tool' && this.record.turn?.interruptAfter) this.look();
   }
 
   private onStatus(sessionId: string, busy: boolean): void {
-    if (sessionId !== this.record.id) this.inBackground(() => this.reporter.childStatus(sessionId, busy));
+    if (sessionId !== this.record.id)
+      this.queue.runInBackground(() => this.reporter.childStatus(sessionId, busy));
     else if (!busy || !this.record.turn) this.look();
   }
 
@@ -115,14 +116,14 @@ export class Session {
     text: string,
     { afterTurn, model }: { afterTurn?: string | undefined; model?: string | null | undefined },
   ): Promise<boolean> {
-    return this.whileOpen(() => {
+    return this.queue.run(() => {
       this.record.model = model ?? this.record.model;
       return this.turns.prompt(key, text, afterTurn);
     });
   }
 
   async clock(): Promise<SessionClock> {
-    return this.whileOpen(async () => {
+    return this.queue.run(async () => {
       const inspection = await this.turns.reconcile();
       if (this.asks.isWaiting) this.vitals.pulse.beat();
       return { idleMs: this.turns.idleMs, busy: this.record.turn && (await this.vitals.measure(inspection)) };
@@ -130,17 +131,17 @@ export class Session {
   }
 
   async report(report: Report): Promise<void> {
-    await this.whileOpen(async () => this.turns.report(report));
+    await this.queue.run(() => this.turns.report(report));
   }
 
   /** Outside the queue, as it may wait for a person. */
-  async clear(sessionId: string, callId: string, use: ToolUse): Promise<void> {
-    await this.asks.clear(sessionId, callId, use);
+  async clear(call: Clearance): Promise<void> {
+    await this.asks.clear(call);
   }
 
   async answer(askId: string, decision: Decision): Promise<void> {
     this.vitals.pulse.beat();
-    await this.whileOpen(() => this.asks.answer(askId, decision));
+    await this.queue.run(() => this.asks.answer(askId, decision));
   }
 
   async interrupt({
@@ -150,11 +151,11 @@ export class Session {
     afterTool: boolean;
     error?: TurnError | undefined;
   }): Promise<void> {
-    await this.whileOpen(() => (afterTool ? this.turns.interruptAfterTools() : this.turns.interrupt(error)));
+    await this.queue.run(() => (afterTool ? this.turns.interruptAfterTools() : this.turns.interrupt(error)));
   }
 
   interruptInBackground(error?: TurnError): void {
-    this.inBackground(async () => {
+    this.queue.runInBackground(async () => {
       if (this.record.turn?.interrupted === false) await this.turns.interrupt(error);
     });
   }
@@ -162,17 +163,16 @@ export class Session {
   /** Ends the session with its children and their processes, whatever state the harness is in. */
   async stop(): Promise<void> {
     if (this.record.ended) return;
-    this.isStopping = true;
+    this.queue.close();
     // Ahead of the queue, which may be stuck on a harness that hangs.
     await this.silence();
 
-    await this.queue.runExclusive(async () => {
+    await this.queue.runLast(async () => {
       if (this.record.ended) return;
       // A prompt that was under way has begun a turn since.
       await this.silence();
-      await this.readHistory().catch((error: unknown) => this.complain(error));
-
-      await this.asks.dismissLeftovers().catch((error: unknown) => this.complain(error));
+      await this.readHistory().catch(this.queue.complain);
+      await this.asks.dismissLeftovers().catch(this.queue.complain);
 
       for (const sessionId of this.family().toReversed()) this.reporter.ended(sessionId);
       this.record.ended = true;
@@ -180,16 +180,14 @@ export class Session {
         this.asks.withdrawAll();
         this.save();
       } catch (error) {
-        this.complain(error);
+        this.queue.complain(error);
       }
     });
   }
 
   /** The turn ends first where it can, or the model would be told that its command has died, and go on. */
   private async silence(): Promise<void> {
-    const interrupted = this.ports.harness
-      .interrupt(this.record)
-      .catch((error: unknown) => this.complain(error));
+    const interrupted = this.ports.harness.interrupt(this.record).catch(this.queue.complain);
     await Promise.race([interrupted, pause(PROMPT_INTERRUPT_MS)]);
     await endMarked(SESSION_MARK, this.family());
     await interrupted;
@@ -202,7 +200,7 @@ export class Session {
   private look(): void {
     if (this.lookIsQueued) return;
     this.lookIsQueued = true;
-    this.inBackground(async () => {
+    this.queue.runInBackground(async () => {
       this.lookIsQueued = false;
       try {
         if (this.hasGap) await this.readHistory();
@@ -239,29 +237,10 @@ export class Session {
   private noteDescendant({ kind, sessionId }: Fact): void {
     if (kind !== 'created' || this.owns(sessionId)) return;
     this.record.descendants.push(sessionId);
-    this.inBackground(() => this.save());
+    this.queue.runInBackground(() => this.save());
   }
 
   private save(): void {
     this.ports.records.put(this.record.id, this.record);
-  }
-
-  private async whileOpen<Value>(work: () => Promise<Value>): Promise<Value> {
-    return this.queue.runExclusive(() => {
-      if (this.record.ended || this.isStopping)
-        throw new HalError('superseded', `Session ${this.record.id} has ended.`);
-      return work();
-    });
-  }
-
-  private inBackground(work: () => void | Promise<void>): void {
-    this.whileOpen(async () => work()).catch((error: unknown) => this.complain(error));
-  }
-
-  private complain(error: unknown): void {
-    if (codeOf(error) === 'superseded' || codeOf(error) === 'harness_restarting') return;
-    if (this.ports.harness.problem !== undefined || messageOf(error) === this.lastComplaint) return;
-    this.lastComplaint = messageOf(error);
-    this.ports.log.warn({ sessionId: this.record.id }, `Trouble with a session: ${messageOf(error)}`);
   }
 }

@@ -97,7 +97,8 @@ export class Turns {
   }
 
   report(report: Report): void {
-    if (this.record.turn) this.record.turn.report = report;
+    // After `in_progress` the session works on, and its status lines may yet say more.
+    if (this.record.turn) this.record.turn.report = report.status === 'in_progress' ? null : report;
     this.record.reportedDone = report.status === 'done';
     this.ports.save();
   }

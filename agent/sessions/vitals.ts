@@ -13,14 +13,15 @@ import { Pulse } from './pulse.js';
 import type { SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
 
-/** No retry mends these, and a harness would go on trying for a minute or more. */
-const HOPELESS: TurnError['cause'][] = ['auth', 'quota'];
+/** More than a handover takes, so that this is only the last resort: for a subagent, or with handovers off. */
+const COMPACTIONS_WITHOUT_WORK = 5;
 
 /** Tells a session that is at work from one that only looks busy. */
 export class Vitals {
   readonly pulse = new Pulse();
 
   private readonly loops = new LoopDetector();
+  private readonly idleCompactions = new Map<string, number>();
   private isRetrying = false;
 
   constructor(
@@ -35,6 +36,7 @@ export class Vitals {
   onTurnBegan(): void {
     this.pulse.beat();
     this.loops.reset();
+    this.idleCompactions.clear();
     this.isRetrying = false;
   }
 
@@ -46,6 +48,7 @@ export class Vitals {
 
   onToolCall({ sessionId, signature, call }: Extract<Fact, { kind: 'tool' }>): void {
     this.pulse.beat();
+    this.idleCompactions.delete(sessionId);
     if (!this.loops.closesLoop(sessionId, signature)) return;
     this.ports.interrupt({
       cause: 'looping',
@@ -53,8 +56,19 @@ export class Vitals {
     });
   }
 
+  onCompacted(sessionId: string): void {
+    const count = (this.idleCompactions.get(sessionId) ?? 0) + 1;
+    this.idleCompactions.set(sessionId, count);
+    if (count < COMPACTIONS_WITHOUT_WORK) return;
+    this.ports.interrupt({
+      cause: 'context_overflow',
+      message: 'The harness compacts again and again, and gets no work done.',
+    });
+  }
+
   onRetry({ error }: Extract<HarnessEvent, { kind: 'retry' }>): void {
-    if (HOPELESS.includes(error.cause)) return this.ports.interrupt(error);
+    // No retry mends this, and the harness would go on trying for a minute or more.
+    if (error.cause === 'quota') return this.ports.interrupt(error);
     this.pulse.beat(error.retryAfterMs);
     this.isRetrying = true;
     this.ports.reporter.retrying(error);

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { prose } from '../../protocol/commands/definition.js';
 import { HalError } from '../../protocol/errors.js';
@@ -9,6 +8,7 @@ import type { Jobs } from '../jobs/index.js';
 import type { Session, Sessions } from '../sessions/index.js';
 
 const JOB_TIMEOUT_MS = 24 * 60 * 60 * 1000;
+const JOBS_AT_ONCE = 4;
 
 type ToolCall = Extract<SessionCall, { kind: 'tool' }>;
 type Tool = (call: ToolCall, session: Session) => string | Promise<string>;
@@ -35,7 +35,7 @@ export function answerCalls(sessions: Sessions, jobs: Jobs): (call: SessionCall)
     const session = await sessions.findOwner(call.sessionId);
     if (call.kind === 'clear') {
       // A person's own session is left alone.
-      await session?.clear(call.sessionId, call.callId, call.use);
+      await session?.clear(call);
       return '';
     }
     const tool = tools.get(call.tool);
@@ -64,8 +64,22 @@ async function report(call: ToolCall, session: Session): Promise<string> {
 
 function startJob(call: ToolCall, { record }: Session, jobs: Jobs): string {
   const { command } = argumentsOf(z.object({ command: prose(10_000) }), call);
-  const id = `job-${createHash('sha256').update(`${call.sessionId} ${call.callId}`).digest('hex').slice(0, 12)}`;
+  const id = `job-${call.id.slice(-12)}`;
   const { runId, project, directory } = record;
+  const others = jobs.runningOf(runId).filter((job) => job.wakesSession && job.id !== id);
+  if (others.some((job) => job.command === command)) {
+    throw new HalError(
+      'bad_request',
+      'That command is running already. End your turn: you will get its result.',
+    );
+  }
+  if (others.length >= JOBS_AT_ONCE) {
+    throw new HalError(
+      'bad_request',
+      `${JOBS_AT_ONCE} jobs are running already. End your turn, and wait for one.`,
+    );
+  }
+
   jobs.start({ id, runId, project, directory, command, timeoutMs: JOB_TIMEOUT_MS, wakesSession: true });
   return `${id} is running. Do not poll it: do other work, or end your turn. You will get a message with its result.`;
 }

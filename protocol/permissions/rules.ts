@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { bareCommand, commandsIn, redirects } from './shell.js';
+import { commandsIn, readingsOf, redirects } from './shell.js';
 
 export const SHELL_TOOL = 'bash';
 
@@ -46,15 +46,8 @@ export function judgeUse(rules: PermissionRule[], { tool, subjects }: ToolUse): 
     (part) => own.findLast((rule) => matches(rule, part))?.action,
   );
 
-  // A rule such as `curl * | sh` is about the whole line.
-  const spanning = own.filter(
-    ({ pattern, action }) => tool === SHELL_TOOL && action !== 'allow' && commandsIn(pattern).length > 1,
-  );
-  actions.push(
-    ...spanning
-      .filter(({ pattern }) => subjects.some((line) => matchesPattern(pattern, line)))
-      .map(({ action }) => action),
-  );
+  if (tool === SHELL_TOOL)
+    actions.push(...own.filter((rule) => spansCommands(rule, parts)).map(({ action }) => action));
 
   if (actions.includes('deny')) return 'deny';
   if (actions.includes('ask')) return 'ask';
@@ -63,7 +56,15 @@ export function judgeUse(rules: PermissionRule[], { tool, subjects }: ToolUse): 
 
 /** An `allow` takes a command only as it is written. The others also see through its usual disguises. */
 function matchesCommand({ pattern, action }: PermissionRule, command: string): boolean {
-  if (action !== 'allow')
-    return matchesPattern(pattern, command) || matchesPattern(pattern, bareCommand(command));
+  if (action !== 'allow') return readingsOf(command).some((reading) => matchesPattern(pattern, reading));
   return matchesPattern(pattern, command) && (pattern === '*' || redirects(pattern) || !redirects(command));
+}
+
+/** A rule such as `curl * | sh` is about commands that follow each other. It cannot allow them. */
+function spansCommands(rule: PermissionRule, commands: string[]): boolean {
+  const patterns = commandsIn(rule.pattern);
+  if (rule.action === 'allow' || patterns.length < 2) return false;
+  return commands.some((_, start) =>
+    patterns.every((pattern, offset) => matchesCommand({ ...rule, pattern }, commands[start + offset] ?? '')),
+  );
 }

@@ -5,20 +5,32 @@ const SEPARATOR = /[;|\n\r()`]|(?<![<>])&/;
 
 /** What can stand before a command's name: variables, keywords, and programs that only run what follows. */
 const PREAMBLE =
-  /^(?:(?:\w+=\S*|[{!]|if|then|elif|else|while|until|do|time|exec|command|env|nohup|sudo|xargs)\s+)+/;
+  /^(\w+=.*|[{!]|if|then|elif|else|while|until|do|time|timeout|nice|exec|command|env|nohup|setsid|sudo|xargs)$/;
+
+/** A wrapper's own options are not known, so the name may be any of the words that follow it. */
+const WORDS_BEFORE_NAME = 12;
 
 /** The simple commands of a shell command line, as they are written. */
 export function commandsIn(line: string): string[] {
-  const commands = line.replaceAll('\\\n', ' ').split(SEPARATOR);
-  return commands.map((command) => command.trim().replace(/\s+/g, ' ')).filter(Boolean);
+  // A backslash joins two lines, but not in a comment, nor when it is itself escaped.
+  const joined = line
+    .split('\n')
+    .map((part) => (/(?<!\\)\\$/.test(part) && !part.includes('#') ? part.slice(0, -1) : `${part}\n`))
+    .join('');
+  return joined
+    .split(SEPARATOR)
+    .map((command) => command.trim().replace(/\s+/g, ' '))
+    .filter(Boolean);
 }
 
-/** A command as a rule would name it: `FOO=1 /bin/"rm" -r x` is `rm -r x`. */
-export function bareCommand(command: string): string {
-  return command
-    .replace(PREAMBLE, '')
-    .replace(/["'\\]/g, '')
-    .replace(/^\S*\//, '');
+/** What a command may really be: `FOO=1 sudo -u x /bin/"rm" -r y` may be `rm -r y`. */
+export function readingsOf(command: string): string[] {
+  const words = command.replace(/["'\\]/g, '').split(' ');
+  const nameAt = (index: number): string => words[index]?.split('/').at(-1) ?? '';
+  const isWrapped = PREAMBLE.test(words[0] ?? '') || PREAMBLE.test(nameAt(0));
+
+  const starts = words.slice(0, isWrapped ? WORDS_BEFORE_NAME : 1);
+  return [command, ...starts.map((_, index) => [nameAt(index), ...words.slice(index + 1)].join(' '))];
 }
 
 /** Whether a command reads or writes a file through the shell, which its name does not tell. */

@@ -27,7 +27,8 @@ export function steeringHandlers(needs: {
   /** A run that is busy, being checked, or about to be prompted needs no nudge. Nor does one that only failed a step. */
   function needsNudge(run: RunRow): boolean {
     if (run.session_id === null || sessions.viewOf(run.session_id).turn === null) return false;
-    if (run.handover !== null || run.state === 'verifying' || run.reason === 'snapshot_failed') return false;
+    const isBeingChecked = run.phase === 'verifying' && run.state !== 'waiting';
+    if (run.handover !== null || isBeingChecked || run.reason === 'snapshot_failed') return false;
     return messages.nextUndelivered(run.id) === null;
   }
 

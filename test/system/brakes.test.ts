@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { identify } from '../../platform/processes.js';
-import { byPrompt, REPORT_DONE, shell } from '../support/model.js';
+import { awaitFile, byPrompt, REPORT_DONE, shell } from '../support/model.js';
 import { Stack, TOKEN } from '../support/stack.js';
 
 let stack: Stack;
 
 beforeAll(async () => {
-  const names = ['paused', 'aborted', 'halted', 'later', 'cancelled', 'frozen'];
+  const names = ['paused', 'aborted', 'halted', 'later', 'checking', 'cancelled', 'frozen'];
   stack = await Stack.start({ projects: Object.fromEntries(names.map((name) => [name, {}])), proxied: true });
 });
 afterAll(() => stack.destroy());
@@ -42,6 +42,19 @@ test('pause interrupts the turn and holds the run, until resume', async () => {
   await api.steer('resume', id);
   await api.reaches(id, 'done');
   expect(machine.calls('paused')).toHaveLength(3);
+});
+
+test('a verify runs on through pause and resume', async () => {
+  const { machine, api } = stack;
+  machine.teach('checking', byPrompt([REPORT_DONE]));
+  const { id } = await api.start('checking', { verify: awaitFile('.context/pass') });
+  await api.logged(id, 'job.started');
+
+  await api.steer('pause', id);
+  await api.steer('resume', id);
+  machine.repository('checking').write({ '.context/pass': '' });
+  await api.reaches(id, 'done');
+  expect(await api.eventTypes(id, /job.started|session.busy/)).toEqual(['session.busy', 'job.started']);
 });
 
 test('a turn that a person aborts in the harness is not resumed', async () => {

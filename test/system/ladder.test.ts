@@ -17,7 +17,16 @@ beforeAll(async () => {
   const stall = (minutes: object, others = {}) => ({
     auto_intervention: { interrupt_on_stall: minutes, ...others },
   });
-  const plain = ['looping', 'limited', 'quota', 'overflow', 'reporting', 'failing', 'failing-too'];
+  const plain = [
+    'looping',
+    'limited',
+    'quota',
+    'overflow',
+    'reporting',
+    'subagent',
+    'failing',
+    'failing-too',
+  ];
   stack = await Stack.start({
     projects: {
       ...Object.fromEntries(plain.map((name) => [name, {}])),
@@ -138,6 +147,22 @@ test('an overflow that ends the turn leads to a handover that asks the full sess
   expect(machine.calls('overflow')).toHaveLength(3);
 });
 
+test('a subagent that compacts without end is stopped', async () => {
+  const { machine, api } = stack;
+  const delegate = { tool: 'task', args: { description: 'Help', subagent_type: 'general', prompt: 'Help.' } };
+  const parent = bySession(byPrompt([delegate]), byPrompt([REPORT_DONE]));
+  machine.teach('subagent', (call) =>
+    call.parentSessionId ? { ...errors.overflow, delayMs: 100 } : parent(call),
+  );
+
+  const { id } = await api.start('subagent');
+  await api.reaches(id, 'done');
+  expect(await api.events({ run: id, type: 'run.handover' })).toMatchObject([
+    { data: { cause: 'context_overflow' } },
+  ]);
+  expect(machine.calls('subagent').length).toBeLessThanOrEqual(12);
+});
+
 test('runs whose provider keeps failing climb the whole ladder, and share one alert until they end', async () => {
   const { machine, api } = stack;
   const projects = ['failing', 'failing-too'];
@@ -183,7 +208,7 @@ test('hal_job outlives a handover and a restart of the agent, and wakes the sess
     tool: 'hal_job',
     args: { command: `echo run >> .context/builds; ${awaitFile('.context/go')}; echo ROM built; exit 7` },
   };
-  machine.teach('building', bySession(byPrompt([job], []), byPrompt([], [REPORT_DONE])));
+  machine.teach('building', bySession(byPrompt([job, job], []), byPrompt([], [REPORT_DONE])));
 
   const { id } = await api.start('building');
   await api.logged(id, 'session.idle');

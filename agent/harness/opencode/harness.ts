@@ -69,6 +69,7 @@ export class OpencodeHarness implements Harness {
     const { directory, title, model } = settings;
     const api = await this.api();
     await requireModel(model, this.models, api, directory);
+    await requirePlugin(api, directory);
 
     const sessions = await api.read(z.array(SessionInfo), (client, options) =>
       client.session.list({ directory, roots: true }, options),
@@ -177,4 +178,13 @@ export class OpencodeHarness implements Harness {
   private async api(): Promise<OpencodeApi> {
     return new OpencodeApi(await this.server.attached());
   }
+}
+
+/** opencode carries on without a plugin that fails to load, and a project's permissions would then not bind. */
+async function requirePlugin(api: OpencodeApi, directory: string): Promise<void> {
+  const tools = await api.read(z.array(z.string()), (client, options) =>
+    client.tool.ids({ directory }, options),
+  );
+  if (!tools.includes('hal_report'))
+    throw new HalError('harness_failed', "opencode has not loaded Hal's plugin.");
 }

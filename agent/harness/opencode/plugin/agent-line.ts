@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -5,7 +6,7 @@ import type { SessionCall, SessionReply, ToolEndpoint } from '../../../../protoc
 
 const REDIAL_MS = 500;
 
-type WithoutToken<Call> = Call extends unknown ? Omit<Call, 'token'> : never;
+type Unsent<Call> = Call extends unknown ? Omit<Call, 'token' | 'id'> : never;
 
 function readEndpoint(file: string): ToolEndpoint {
   return JSON.parse(readFileSync(file, 'utf8'));
@@ -16,10 +17,11 @@ export function isGuarded(endpointFile: string, directory: string): boolean {
 }
 
 /** Waits for an agent that is away, so that its restart neither fails a call nor lets one slip through. */
-export async function callAgent(endpointFile: string, call: WithoutToken<SessionCall>): Promise<string> {
+export async function callAgent(endpointFile: string, call: Unsent<SessionCall>): Promise<string> {
+  const id = randomUUID();
   for (;;) {
     const { port, token } = readEndpoint(endpointFile);
-    const line = await exchange(port, JSON.stringify({ ...call, token }));
+    const line = await exchange(port, JSON.stringify({ ...call, id, token }));
     if (line.endsWith('\n')) {
       const { ok, text }: SessionReply = JSON.parse(line);
       if (ok) return text;

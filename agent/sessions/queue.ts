@@ -1,0 +1,48 @@
+import { Mutex } from 'async-mutex';
+import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
+
+/** Does a session's work one piece at a time, in the order in which it was asked. */
+export class SessionQueue {
+  private readonly mutex = new Mutex();
+  private isClosed = false;
+  private lastComplaint = '';
+
+  constructor(
+    private readonly sessionId: string,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  async run<Value>(work: () => Value | Promise<Value>): Promise<Value> {
+    return this.mutex.runExclusive(() => {
+      if (this.isClosed) throw new HalError('superseded', `Session ${this.sessionId} has ended.`);
+      return work();
+    });
+  }
+
+  runInBackground(work: () => void | Promise<void>): void {
+    this.run(work).catch(this.complain);
+  }
+
+  /** Refuses all work that has not begun. */
+  close(): void {
+    this.isClosed = true;
+  }
+
+  /** Runs after the piece that is under way, even though the queue is closed. */
+  async runLast(work: () => Promise<void>): Promise<void> {
+    await this.mutex.runExclusive(work);
+  }
+
+  /** For a failure that nobody waits for. What passes by itself is left out, and the rest is said once. */
+  readonly complain = (error: unknown): void => {
+    const message = messageOf(error);
+    if (
+      codeOf(error) === 'superseded' ||
+      codeOf(error) === 'harness_restarting' ||
+      message === this.lastComplaint
+    )
+      return;
+    this.lastComplaint = message;
+    this.warn(`Trouble with a session: ${message}`);
+  };
+}
