@@ -7,12 +7,14 @@ import { VERSION } from '../platform/version.js';
 import { pause } from '../platform/waiting.js';
 import type { AgentConfig } from '../protocol/config/agent.js';
 import { type Hello, PROTOCOL_VERSION } from '../protocol/wire.js';
+import { accountHandlers, RunEndings } from './account/index.js';
 import { childEnvironment, replaceEnvironment } from './child-environment.js';
 import { openDataFolder } from './data-folder.js';
 import { OpencodeHarness } from './harness/index.js';
 import { Jobs } from './jobs/index.js';
 import { Link, RequestJournal, ResourceMeter, Spool } from './link/index.js';
 import { OpenRuns, runHandlers, sessionHandlers } from './runs/index.js';
+import { Masker } from './secrets/index.js';
 import { PeoplesSessions, Sessions } from './sessions/index.js';
 import { serveTools } from './tools/index.js';
 
@@ -30,11 +32,12 @@ export interface AgentOptions {
 export async function runAgent(options: AgentOptions, stopping: AbortSignal): Promise<void> {
   const { config, log } = options;
   const { path, nodeId } = openDataFolder(config.data_dir ?? stateFolder('agent'));
+  const masker = new Masker(process.env, config.auth_token);
   // In place, as git runs the repository's hooks and filters with it too.
   const env = replaceEnvironment(childEnvironment(process.env, config.auth_token));
 
   const endpointFile = join(path, 'tools.json');
-  const spool = new Spool(join(path, 'spool'), log);
+  const spool = new Spool(join(path, 'spool'), masker, log);
   const harness = new OpencodeHarness(
     {
       folder: join(path, 'harness'),
@@ -56,7 +59,8 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   await serveTools(endpointFile, sessions, jobs);
   const runs = new OpenRuns(join(path, 'runs'));
   const handlers = [
-    ...runHandlers({ projects: config.projects, runs, sessions, jobs }),
+    ...runHandlers({ projects: config.projects, runs, sessions, jobs, endings: new RunEndings(spool, log) }),
+    ...accountHandlers({ projects: config.projects, runs, harness, masker }),
     ...sessionHandlers(runs, sessions),
   ];
   const journal = new RequestJournal(join(path, 'journal'), handlers, log);
@@ -69,6 +73,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
       token: config.auth_token,
       hello: helloOf(config, nodeId, journal.names),
       spool,
+      masker,
       heartbeat: () => ({
         type: 'heartbeat',
         resources: meter.read(),

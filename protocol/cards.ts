@@ -29,5 +29,7 @@ export interface Card {
   notes?: Cell[];
   fields?: { label: string; value: Cell }[];
   tables?: Table[];
+  /** Text whose lines and spacing matter, such as a patch. It is never wrapped. */
+  preformatted?: string;
   buttons?: Button[];
 }

@@ -29,6 +29,7 @@ export const ERRORS = {
   },
   run_finished: { status: 409, hint: 'Start a new run with `halctl start`.' },
   no_session: { status: 409, hint: '`halctl status` says what the run is waiting for.' },
+  no_snapshot: { status: 409, hint: '`halctl status` says whether the run has begun.' },
   superseded: { status: 409, hint: 'Nothing to do: a later command replaced this step.' },
   node_conflict: { status: 409, hint: 'Give each agent its own `name` and its own `data_dir`.' },
   directory_locked: { status: 409, hint: 'End the run of the other agent, or stop that agent.' },

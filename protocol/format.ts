@@ -16,6 +16,11 @@ export function formatAge(time: string, now: Date): string {
   return elapsedMs < 1000 ? 'now' : `${prettyMilliseconds(elapsedMs, { compact: true })} ago`;
 }
 
+/** Swedish dates read like ISO 8601, in the reader's own time zone. */
+export function formatTime(time: string): string {
+  return new Date(time).toLocaleString('sv');
+}
+
 export function shortCommit(commit: string | null): string {
   return commit?.slice(0, 10) ?? UNKNOWN;
 }

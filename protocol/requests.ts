@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Diff, DiffSize, Transcript } from './account.js';
 import { PermissionRule } from './permissions/rules.js';
 import { TurnError } from './turns.js';
 
@@ -18,6 +19,7 @@ function defineRequest<Args, Result>(request: RequestType<Args, Result>): Reques
 }
 
 const id = z.string().regex(/^[\w-]+$/);
+const commitId = z.string().regex(/^[\da-f]+$/);
 const nothing = z.object({});
 
 /** A node refuses a request from an older epoch than the newest that it has seen of the run. */
@@ -75,8 +77,13 @@ export const beginRun = defineRequest({
   result: Snapshot,
 });
 
-/** Ends the run's sessions, jobs and processes, and unlocks its directory. */
-export const endRun = defineRequest({ name: 'run.end', args: forRun, result: nothing, brake: true });
+/** Ends the run's sessions, jobs and processes, and unlocks its directory. A done run has a `commit`. */
+export const endRun = defineRequest({
+  name: 'run.end',
+  args: forRun.extend({ commit: commitId.nullish() }),
+  result: nothing,
+  brake: true,
+});
 
 export const takeSnapshot = defineRequest({
   name: 'workspace.snapshot',
@@ -174,4 +181,29 @@ export const cancelJob = defineRequest({
   name: 'job.cancel',
   args: z.object({ jobId: id }),
   result: nothing,
+});
+
+/** A done run's diff leads to its `commit`. Any other's leads to the files as they stand, or as it left them. */
+const forDiff = z.object({ project: z.string(), runId: id, commit: commitId.nullable() });
+export type ForDiff = z.infer<typeof forDiff>;
+
+export const readDiff = defineRequest({
+  name: 'workspace.diff',
+  args: forDiff,
+  result: Diff,
+  repeatable: true,
+});
+
+export const measureDiff = defineRequest({
+  name: 'workspace.measure',
+  args: forDiff,
+  result: DiffSize,
+  repeatable: true,
+});
+
+export const readTranscript = defineRequest({
+  name: 'session.transcript',
+  args: z.object({ project: z.string(), sessionId: z.string(), tail: z.number().int().min(1).optional() }),
+  result: Transcript,
+  repeatable: true,
 });

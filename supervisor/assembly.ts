@@ -3,6 +3,7 @@ import type { Activities } from '../activities/index.js';
 import type { Logger } from '../platform/log.js';
 import type { SupervisorConfig } from '../protocol/config/supervisor.js';
 import { Tokens } from './access/index.js';
+import { createAccount } from './account/index.js';
 import { createAdoption } from './adoption/index.js';
 import { Alerts } from './alerts/index.js';
 import { createApprovals } from './approvals/index.js';
@@ -73,6 +74,7 @@ export function assemble(
   showTrouble({ store, events, runs, alerts });
   sweepDeafWorkflows({ store, outbox, alerts, changes: runs.lifecycle.changes });
   const status = createStatus({ runs, sessions, alerts, reader });
+  const account = createAccount({ store, events, hub, fleet, runs, sessions });
 
   const capabilities: Capability[] = [
     hub,
@@ -85,6 +87,7 @@ export function assemble(
     approvals,
     brakes,
     status,
+    account,
     outbox,
   ];
   const dispatcher = new Dispatcher(

@@ -6,11 +6,11 @@ import {
   type Hello,
   HubFrame,
   MAX_FRAME_BYTES,
-  type NodeFrame,
   parseFrame,
   type RequestFrame,
   type ResultFrame,
 } from '../../protocol/wire.js';
+import type { Masker } from '../secrets/index.js';
 import type { Spool } from './spool.js';
 
 const HANDSHAKE_MS = 20_000;
@@ -23,6 +23,7 @@ export interface LinkOptions {
   token: string;
   hello: Hello;
   spool: Spool;
+  masker: Masker;
   heartbeat(): HeartbeatFrame;
   answer(request: RequestFrame): Promise<ResultFrame>;
 }
@@ -47,7 +48,7 @@ export class Connection {
     this.socket = new WebSocket(options.url, { headers, maxPayload: MAX_FRAME_BYTES });
     this.timer = setTimeout(() => this.drop(this.unreachable('it did not answer')), HANDSHAKE_MS);
 
-    this.socket.on('open', () => this.send(options.hello));
+    this.socket.on('open', () => this.sendText(JSON.stringify(options.hello)));
     this.socket.on('message', (data: Buffer) => this.receive(data.toString()));
     this.socket.on('error', (error) => this.drop(this.unreachable(messageOf(error) || 'no connection')));
     this.socket.on('unexpected-response', (_request, { statusCode }) => this.drop(this.refusal(statusCode)));
@@ -129,8 +130,9 @@ export class Connection {
     }
   };
 
-  private send(frame: NodeFrame): void {
-    this.sendText(JSON.stringify(frame));
+  /** Events need no masking here: they were masked before they were spooled. */
+  private send(frame: ResultFrame | HeartbeatFrame): void {
+    this.sendText(JSON.stringify(this.options.masker.data(frame)));
   }
 
   private sendText(text: string): void {

@@ -6,11 +6,13 @@ import { eventsMissing, sessionTask, toolExecuted } from '../../protocol/events/
 import { MAX_FRAME_BYTES, WireEvent } from '../../protocol/wire.js';
 import { failWithFullDisk, silentLog } from '../../test/support/failures.js';
 import { scratchFolders } from '../../test/support/scratch.js';
+import { Masker } from '../secrets/index.js';
 import { type SpooledEvent, SpoolFiles } from './spool-files.js';
 import { Spool } from './spool.js';
 
 const newFolder = scratchFolders();
-const open = (folder = newFolder(), capacity?: number) => new Spool(folder, silentLog, capacity);
+const open = (folder = newFolder(), capacity?: number) =>
+  new Spool(folder, new Masker({}, 'the-token-of-hal'), silentLog, capacity);
 const read = ({ json }: SpooledEvent) => WireEvent.parse(JSON.parse(json));
 const textOf = (event: SpooledEvent) => read(event).data.currentTask;
 const useTool = (spool: Spool) => spool.emit(toolExecuted, {}, { tool: 'bash', ok: true, title: 'ls' });

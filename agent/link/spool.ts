@@ -3,6 +3,7 @@ import { EventEmitter } from 'node:events';
 import type { Logger } from '../../platform/log.js';
 import { type EventData, eventsMissing, type EventType, toolExecuted } from '../../protocol/events/index.js';
 import { MAX_FRAME_BYTES, type WireEvent } from '../../protocol/wire.js';
+import type { Masker } from '../secrets/index.js';
 import { type SpooledEvent, SpoolFiles } from './spool-files.js';
 
 const DEFAULT_CAPACITY = 64 * 1024 * 1024;
@@ -32,6 +33,7 @@ export class Spool implements EventSink {
 
   constructor(
     folder: string,
+    private readonly masker: Masker,
     private readonly log: Logger,
     private readonly capacity: number = DEFAULT_CAPACITY,
   ) {
@@ -48,7 +50,7 @@ export class Spool implements EventSink {
     const event = {
       stream: this.stream,
       seq,
-      json: encode({ seq, at: new Date().toISOString(), type, ...origin, data }),
+      json: encode({ seq, at: new Date().toISOString(), type, ...origin, data: this.masker.data(data) }),
     };
     this.held.push(event);
     this.heldCharacters += event.json.length;

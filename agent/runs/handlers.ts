@@ -1,12 +1,12 @@
-import { resolveRepository } from '../../platform/repository.js';
-import { HalError } from '../../protocol/errors.js';
 import * as requests from '../../protocol/requests.js';
+import type { RunEndings } from '../account/index.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
 import {
   ContextFolder,
   describeChanges,
+  directoryFinder,
   gitPath,
   looksDirty,
   pinFiles,
@@ -19,18 +19,17 @@ export interface RunParts {
   runs: OpenRuns;
   sessions: Sessions;
   jobs: Jobs;
+  endings: RunEndings;
 }
 
-export function runHandlers({ projects, runs, sessions, jobs }: RunParts): RequestHandler[] {
-  async function directoryOf(project: string): Promise<string> {
-    const found = projects.find(({ name }) => name === project);
-    if (!found) throw new HalError('unknown_project', `This node has no project "${project}".`);
-    return resolveRepository(found.directory);
-  }
+export function runHandlers({ projects, runs, sessions, jobs, endings }: RunParts): RequestHandler[] {
+  const directoryOf = directoryFinder(projects);
 
-  async function end(runId: string): Promise<void> {
+  async function end(runId: string, commit: string | null = null): Promise<void> {
     await runs.end(runId, async () => {
       await Promise.all([sessions.stopAllOf(runId), jobs.cancel((job) => job.runId === runId)]);
+      const place = runs.placeOf(runId);
+      if (place) await endings.record({ ...place, runId, commit });
     });
   }
 
@@ -61,8 +60,8 @@ export function runHandlers({ projects, runs, sessions, jobs }: RunParts): Reque
       return takeSnapshot(directory, requests.snapshotRef(run.runId, 'start'));
     }),
 
-    serve(requests.endRun, async ({ runId }) => {
-      await end(runId);
+    serve(requests.endRun, async ({ runId, commit }) => {
+      await end(runId, commit);
       return {};
     }),
 

@@ -52,6 +52,10 @@ export class OpenRuns {
     return others.map(({ id }) => id);
   }
 
+  placeOf(runId: string): Place | null {
+    return this.find(runId)?.place ?? null;
+  }
+
   hasEnded(runId: string): boolean {
     return this.find(runId)?.epoch === LAST_EPOCH;
   }
@@ -87,7 +91,7 @@ export class OpenRuns {
 
   /** Refuses the run's requests from now on, lets `cleanUp` end its work, and only then frees its directory. */
   async end(runId: string, cleanUp: () => Promise<void>): Promise<void> {
-    this.remember({ id: runId, epoch: LAST_EPOCH, place: this.find(runId)?.place ?? null });
+    this.remember({ id: runId, epoch: LAST_EPOCH, place: this.placeOf(runId) });
     await cleanUp();
 
     this.locks.get(runId)?.release();

@@ -58,3 +58,8 @@ test('colour needs a terminal, and no NO_COLOR', () => {
   expect(screenOf(tty, { NO_COLOR: '1' })).toEqual({ width: 80, colour: false });
   expect(screenOf({ write: () => {} }, {})).toEqual(PIPE);
 });
+
+test('preformatted text keeps its tabs and line ends, and cannot control the terminal', () => {
+  const preformatted = '+\ta\r\n \n+\u001b[2Jb\rc\u202e\n';
+  expect(drawCard({ title: 'T', preformatted }, { ...PIPE, width: 3 })).toBe('T\n\n+\ta\r\n \n+�[2Jb�c�');
+});

@@ -2,16 +2,17 @@ import stringWidth from 'string-width';
 import { shellLine } from '../../platform/shell.js';
 import type { Button, Card } from '../../protocol/cards.js';
 import { drawTable, GAP } from './table.js';
-import { drawCell, padding, paint, safeLine, type Screen } from './text.js';
+import { drawCell, padding, paint, safeLine, safePreformatted, type Screen } from './text.js';
 
 type Field = NonNullable<Card['fields']>[number];
 
 export function drawCard(card: Card, screen: Screen): string {
-  const { title, notes = [], fields = [], tables = [], buttons = [] } = card;
+  const { title, notes = [], fields = [], tables = [], preformatted, buttons = [] } = card;
   const blocks = [
     [...drawTitle(title, screen), ...notes.map((note) => drawCell(note, screen))],
     drawFields(fields, screen),
     ...tables.map((table) => [...drawTitle(table.title, screen), ...drawTable(table, screen)]),
+    preformatted ? [safePreformatted(preformatted).replace(/\n$/, '')] : [],
     drawFields(buttons.map(asField), screen),
   ];
   return blocks

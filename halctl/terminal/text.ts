@@ -30,6 +30,11 @@ export function safeText(cell: Cell): string {
     .replace(/(?!\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
 }
 
+/** As safe as `safeText`, but tabs and both kinds of line end stay, as a patch needs them. */
+export function safePreformatted(text: string): string {
+  return text.replace(/(?![\t\n]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
+}
+
 export function safeLine(cell: Cell): string {
   return safeText(cell).replace(/\n+/g, ' ');
 }

@@ -2,6 +2,7 @@ import { adoptCommand } from './adopt.js';
 import { answerCommand, approvalsCommand, approveCommand, denyCommand } from './approvals.js';
 import { haltCommand, pauseCommand, releaseCommand } from './brakes.js';
 import type { Command } from './definition.js';
+import { diffCommand, transcriptCommand } from './judging.js';
 import { logsCommand } from './logs.js';
 import { nodesCommand } from './nodes.js';
 import {
@@ -14,15 +15,18 @@ import {
   startCommand,
 } from './runs.js';
 import { sessionsCommand, statusCommand } from './status.js';
+import { summaryCommand } from './summary.js';
 
 export * from './adopt.js';
 export * from './approvals.js';
 export * from './brakes.js';
 export * from './definition.js';
+export * from './judging.js';
 export * from './logs.js';
 export * from './nodes.js';
 export * from './runs.js';
 export * from './status.js';
+export * from './summary.js';
 
 /** Every command. REST, OpenAPI, halctl and the reference derive from this list. */
 export const CATALOGUE: Command[] = [
@@ -31,7 +35,10 @@ export const CATALOGUE: Command[] = [
   nodesCommand,
   runsCommand,
   runCommand,
+  summaryCommand,
   logsCommand,
+  transcriptCommand,
+  diffCommand,
   startCommand,
   adoptCommand,
   resumeCommand,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Cell, Column } from '../cards.js';
 import { describeEvent } from '../events/index.js';
-import { UNKNOWN } from '../format.js';
+import { formatTime, UNKNOWN } from '../format.js';
 import { Event, pageOf } from '../records.js';
 import { defineCommand, pageSize, paging } from './definition.js';
 
@@ -24,10 +24,8 @@ export const EVENT_COLUMNS: Column[] = [
 ];
 
 export function eventRow(event: Event): Cell[] {
-  // Swedish dates read like ISO 8601, in the reader's own time zone.
-  const time = new Date(event.at).toLocaleString('sv');
   return [
-    { text: time, tone: 'muted' },
+    { text: formatTime(event.at), tone: 'muted' },
     event.project ?? event.node ?? UNKNOWN,
     event.type,
     describeEvent(event),

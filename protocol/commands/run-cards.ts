@@ -15,7 +15,7 @@ export function needsPerson(run: Run): boolean {
   return run.state === 'waiting' || run.state === 'paused';
 }
 
-function stateCell({ state, reason, verified }: Run): Cell {
+export function stateCell({ state, reason, verified }: Run): Cell {
   const qualifier = state === 'done' && !verified ? 'unverified' : reason;
   const text = qualifier ? `${state} (${qualifier})` : state;
   const tone = STATE_TONES[state];

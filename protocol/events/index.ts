@@ -1,5 +1,6 @@
 import type { Event } from '../records.js';
 import { oneLine } from '../text.js';
+import * as account from './account.js';
 import * as approvals from './approvals.js';
 import type { EventType } from './definition.js';
 import * as fleet from './fleet.js';
@@ -7,6 +8,7 @@ import * as jobs from './jobs.js';
 import * as runs from './runs.js';
 import * as sessions from './sessions.js';
 
+export * from './account.js';
 export * from './approvals.js';
 export * from './definition.js';
 export * from './fleet.js';
@@ -14,7 +16,7 @@ export * from './jobs.js';
 export * from './runs.js';
 export * from './sessions.js';
 
-export const EVENT_TYPES: EventType<unknown>[] = [runs, sessions, approvals, jobs, fleet]
+export const EVENT_TYPES: EventType<unknown>[] = [runs, account, sessions, approvals, jobs, fleet]
   .flatMap((module) => Object.values(module))
   .filter((exported) => 'meaning' in exported);
 

@@ -53,7 +53,7 @@ export function wireReactions(needs: {
   });
 
   // Straight to the node, so that a kill works while Temporal is down.
-  lifecycle.changes.on('ended', ({ id: runId, node_id: nodeId, epoch }) => {
-    requests.post({ nodeId, runId }, endRun, 'end', { runId, epoch });
+  lifecycle.changes.on('ended', ({ id: runId, node_id: nodeId, epoch, result_commit: commit }) => {
+    requests.post({ nodeId, runId }, endRun, 'end', { runId, epoch, commit });
   });
 }

@@ -116,6 +116,12 @@ export class RunTable {
     return this.select(clause, { ...filter, ...visibleTo(actor) });
   }
 
+  /** The runs that were live at any moment since `time`, newest first. */
+  liveSince(time: string, actor: Actor): RunRow[] {
+    const clause = `WHERE (ended_at IS NULL OR ended_at >= @time) AND ${VISIBLE} ORDER BY position DESC`;
+    return this.select(clause, { time, ...visibleTo(actor) });
+  }
+
   projectNames(): string[] {
     const rows = this.store.statement<{ project: string }>('SELECT DISTINCT project FROM runs').all();
     return rows.map(({ project }) => project);

@@ -41,6 +41,10 @@ export class Sessions {
     return this.select('WHERE id = @id', { id }).map((row) => this.toSession(row))[0];
   }
 
+  nodeIdOf(id: string): string | undefined {
+    return this.select('WHERE id = @id', { id })[0]?.nodeId;
+  }
+
   page(
     filter: { project: string | undefined; after: string | undefined; limit: number },
     actor: Actor,

@@ -1,0 +1,50 @@
+import type { Logger } from '../../platform/log.js';
+import { withTimeLimit } from '../../platform/time-limit.js';
+import { runMeasured } from '../../protocol/events/index.js';
+import { snapshotRef } from '../../protocol/requests.js';
+import type { EventSink } from '../link/index.js';
+import { hasCommit, sizeOfDiff, takeSnapshot } from '../workspace/index.js';
+
+/** The next run waits for the directory meanwhile. */
+const TIME_LIMIT_MS = 30_000;
+
+interface Ending {
+  runId: string;
+  project: string;
+  directory: string;
+  /** The commit of a run that is done. */
+  commit: string | null;
+}
+
+/** Keeps how each run left the files, so that its diff outlasts later work, and reports that diff's size. */
+export class RunEndings {
+  private readonly underWay = new Map<string, Promise<void>>();
+
+  constructor(
+    private readonly sink: EventSink,
+    private readonly log: Logger,
+  ) {}
+
+  /** Never fails: a kill must not depend on git. */
+  async record(ending: Ending): Promise<void> {
+    const { runId } = ending;
+    // The supervisor and the directory's next run may both end a run. A second snapshot could catch new work.
+    const work = this.underWay.get(runId) ?? this.measure(ending).finally(() => this.underWay.delete(runId));
+    this.underWay.set(runId, work);
+    try {
+      await withTimeLimit(work, TIME_LIMIT_MS, () => new Error('git took too long.'));
+    } catch (err) {
+      this.log.warn({ err, runId }, 'How a run left the files could not be recorded.');
+    }
+  }
+
+  private async measure({ runId, project, directory, commit }: Ending): Promise<void> {
+    const from = snapshotRef(runId, 'start');
+    if (!(await hasCommit(directory, from))) return;
+
+    const to = commit ?? snapshotRef(runId, 'end');
+    if (commit === null && !(await hasCommit(directory, to))) await takeSnapshot(directory, to);
+    const size = await sizeOfDiff({ directory, from, to });
+    this.sink.emit(runMeasured, { project, runId, key: `measured/${runId}` }, size);
+  }
+}

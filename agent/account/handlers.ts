@@ -1,0 +1,60 @@
+import { HalError } from '../../protocol/errors.js';
+import * as requests from '../../protocol/requests.js';
+import type { Harness } from '../harness/index.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import type { Masker } from '../secrets/index.js';
+import {
+  type Comparison,
+  directoryFinder,
+  hasCommit,
+  patchOfDiff,
+  sizeOfDiff,
+  workTree,
+} from '../workspace/index.js';
+import { fitPatch, fitTranscript, ROOM_BYTES } from './fitting.js';
+
+/** More than is sent, so that the masker sees all of a secret that lies across the cut. */
+const PATCH_CHARACTERS = 2 * ROOM_BYTES;
+
+export interface AccountParts {
+  projects: { name: string; directory: string }[];
+  /** A run has a place until it has ended and its last snapshot is taken. */
+  runs: { placeOf(runId: string): object | null };
+  harness: Pick<Harness, 'transcript'>;
+  masker: Masker;
+}
+
+/** The requests that only look at a run. They need no lock and no epoch, so they serve final runs too. */
+export function accountHandlers({ projects, runs, harness, masker }: AccountParts): RequestHandler[] {
+  const directoryOf = directoryFinder(projects);
+
+  async function comparisonOf({ project, runId, commit }: requests.ForDiff): Promise<Comparison> {
+    const directory = await directoryOf(project);
+    const existing = async (name: string): Promise<string> => {
+      if (await hasCommit(directory, name)) return name;
+      throw new HalError('no_snapshot', `Run ${runId} has no diff, as ${directory} does not have ${name}.`);
+    };
+
+    const from = await existing(requests.snapshotRef(runId, 'start'));
+    if (commit === null && runs.placeOf(runId)) return { directory, from, to: await workTree(directory) };
+    return { directory, from, to: await existing(commit ?? requests.snapshotRef(runId, 'end')) };
+  }
+
+  return [
+    serve(requests.readDiff, async (run) => {
+      const comparison = await comparisonOf(run);
+      const [size, patch] = await Promise.all([
+        sizeOfDiff(comparison),
+        patchOfDiff(comparison, PATCH_CHARACTERS),
+      ]);
+      return { size, ...fitPatch(patch, masker) };
+    }),
+
+    serve(requests.measureDiff, async (run) => sizeOfDiff(await comparisonOf(run))),
+
+    serve(requests.readTranscript, async ({ project, sessionId, tail }) => {
+      const entries = await harness.transcript({ id: sessionId, directory: await directoryOf(project) });
+      return fitTranscript(entries, tail, masker);
+    }),
+  ];
+}

@@ -1,0 +1,2 @@
+export { RunEndings } from './endings.js';
+export { accountHandlers } from './handlers.js';

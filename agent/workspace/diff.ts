@@ -1,0 +1,50 @@
+import { execa } from 'execa';
+import type { DiffSize } from '../../protocol/account.js';
+import { CONTEXT_FOLDER } from './context.js';
+import { git } from './git.js';
+
+/** Two trees, or commits or refs that stand for them. */
+export interface Comparison {
+  directory: string;
+  from: string;
+  to: string;
+}
+
+/** Plumbing, so that no setting of the user's changes the format, and none of the repository's runs a program. */
+function diffTree({ from, to }: Comparison, format: string[]): string[] {
+  const options = ['-r', '--find-renames', '--no-ext-diff', '--no-textconv', ...format];
+  return ['diff-tree', ...options, from, to, '--', '.', `:(exclude)${CONTEXT_FOLDER}`];
+}
+
+export async function hasCommit(directory: string, name: string): Promise<boolean> {
+  return git(directory, ['cat-file', '-e', `${name}^{commit}`]).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** A binary file counts as a file with no lines. */
+export async function sizeOfDiff(comparison: Comparison): Promise<DiffSize> {
+  const listing = await git(comparison.directory, diffTree(comparison, ['--numstat']));
+  const files = listing.split('\n').filter(Boolean);
+  const sumOf = (column: number): number =>
+    files.reduce((sum, line) => sum + (Number(line.split('\t')[column]) || 0), 0);
+  return { files: files.length, insertions: sumOf(0), deletions: sumOf(1) };
+}
+
+/** The patch, or its whole lines within `limit` characters. Binary files are only named, as they cannot be masked. */
+export async function patchOfDiff(
+  comparison: Comparison,
+  limit: number,
+): Promise<{ text: string; whole: boolean }> {
+  const args = ['-c', 'core.quotePath=false', ...diffTree(comparison, ['--patch', '--full-index'])];
+  const { stdout, stderr, failed, isMaxBuffer } = await execa('git', args, {
+    cwd: comparison.directory,
+    stdin: 'ignore',
+    maxBuffer: limit,
+    stripFinalNewline: false,
+    reject: false,
+  });
+  if (failed && !isMaxBuffer) throw new Error(`git diff-tree: ${stderr}`);
+  return { text: stdout.slice(0, stdout.lastIndexOf('\n') + 1), whole: !isMaxBuffer };
+}

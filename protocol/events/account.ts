@@ -1,0 +1,9 @@
+import { describeDiffSize, DiffSize } from '../account.js';
+import { defineEvent } from './definition.js';
+
+export const runMeasured = defineEvent({
+  type: 'run.measured',
+  meaning: 'A node measured the diff of a run that has ended.',
+  data: DiffSize,
+  describe: describeDiffSize,
+});

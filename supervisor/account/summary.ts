@@ -1,0 +1,51 @@
+import type { DiffSize } from '../../protocol/account.js';
+import { type RunAccount, summaryCommand } from '../../protocol/commands/index.js';
+import { needsPerson } from '../../protocol/commands/run-cards.js';
+import { measureDiff } from '../../protocol/requests.js';
+import { momentOf } from '../../protocol/since.js';
+import { type CommandHandler, handleAfter } from '../commands/index.js';
+import type { RunRow, Runs } from '../runs/index.js';
+import type { Ledger } from './ledger.js';
+import { nextStepOf } from './next-step.js';
+import { forDiff, type NodeQuestions } from './questions.js';
+
+const MEASURE_LIMIT_MS = 3000;
+
+/** All but the size of a live run's diff comes from SQLite, so no node and no Temporal can hold up the summary. */
+export function summaryHandler(runs: Runs, ledger: Ledger, questions: NodeQuestions): CommandHandler {
+  const { table, directory } = runs;
+
+  async function diffSizeOf(run: RunRow): Promise<DiffSize | null> {
+    if (run.ended_at !== null) return ledger.diffSizeOf(run.id) ?? null;
+    return questions.ask(run.node_id, measureDiff, forDiff(run), MEASURE_LIMIT_MS).catch(() => null);
+  }
+
+  async function accountOf(row: RunRow): Promise<RunAccount> {
+    const diff = await diffSizeOf(row);
+    const run = directory.recordOf(row.id);
+    const isUnmendedFailure = run.state === 'failed' && table.latestOf(run.project)?.id === run.id;
+    return {
+      ...run,
+      diff,
+      interventions: ledger.interventionsOf(run.id),
+      needsPerson: needsPerson(run) || isUnmendedFailure,
+      nextStep: nextStepOf(run),
+    };
+  }
+
+  return handleAfter(summaryCommand, async (args, actor) => {
+    const since = momentOf(args.since, new Date()).toISOString();
+    const accounts = await Promise.all(table.liveSince(since, actor).map(accountOf));
+    return () => ({
+      since,
+      runs: accounts.toSorted((a, b) => Number(b.needsPerson) - Number(a.needsPerson)),
+      costUsd: totalCost(accounts),
+    });
+  });
+}
+
+/** Summed in millionths, as they are stored, so that no rounding error shows. */
+function totalCost(accounts: RunAccount[]): number | null {
+  const known = accounts.flatMap(({ costUsd }) => costUsd ?? []);
+  return known.length === 0 ? null : known.reduce((sum, usd) => sum + Math.round(usd * 1e6), 0) / 1e6;
+}
