@@ -68,13 +68,13 @@ export function assemble(
   const checks = new Checks({ store, events, posted, runs, jobs });
   const prompting = createPrompting({ config: config.prompts, runs, checks, sessions });
   const handover = createHandover({ store, events, runs, sessions, prompts: prompting.prompts });
-  const adoption = createAdoption({ runs, sessions, hub });
+  const adoption = createAdoption({ runs, sessions, questions: fleet.questions });
   const approvals = createApprovals({ store, events, outbox, posted, runs });
   const brakes = createBrakes({ runs, alerts, hub, posted });
   showTrouble({ store, events, runs, alerts });
   sweepDeafWorkflows({ store, outbox, alerts, changes: runs.lifecycle.changes });
   const status = createStatus({ runs, sessions, alerts, reader });
-  const account = createAccount({ store, events, hub, fleet, runs, sessions });
+  const account = createAccount({ store, events, questions: fleet.questions, runs, sessions });
 
   const capabilities: Capability[] = [
     hub,

@@ -1,11 +1,11 @@
 import { diffCommand, transcriptCommand } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
-import { readDiff, readTranscript } from '../../protocol/requests.js';
+import { type ForDiff, readDiff, readTranscript } from '../../protocol/requests.js';
 import { type Actor, maySee } from '../access/index.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
 import type { RunDirectory, RunRow } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
-import { forDiff, type NodeQuestions } from './questions.js';
+import type { NodeQuestions } from '../fleet/index.js';
 
 /** Less than halctl waits for an answer, so that a person hears who was slow. */
 const ANSWER_LIMIT_MS = 8000;
@@ -55,4 +55,8 @@ export function judgingHandlers(
       return () => ({ project: run.project, runId: run.id, ...diff });
     }),
   ];
+}
+
+export function forDiff({ id, project, result_commit }: RunRow): ForDiff {
+  return { project, runId: id, commit: result_commit };
 }

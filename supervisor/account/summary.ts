@@ -7,7 +7,8 @@ import { type CommandHandler, handleAfter } from '../commands/index.js';
 import type { RunRow, Runs } from '../runs/index.js';
 import type { Ledger } from './ledger.js';
 import { nextStepOf } from './next-step.js';
-import { forDiff, type NodeQuestions } from './questions.js';
+import type { NodeQuestions } from '../fleet/index.js';
+import { forDiff } from './judging.js';
 
 const MEASURE_LIMIT_MS = 3000;
 

@@ -5,19 +5,21 @@ import { examineSession } from '../../protocol/requests.js';
 import { type Actor, maySee } from '../access/index.js';
 import type { Capability } from '../capability.js';
 import { handleAfter } from '../commands/index.js';
-import type { Hub } from '../hub/index.js';
+import type { NodeQuestions } from '../fleet/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
+
+const EXAMINE_LIMIT_MS = 25_000;
 
 /** Takes over a session that a person began. From then on it is the first session of an ordinary run. */
 export function createAdoption({
   runs,
   sessions,
-  hub,
+  questions,
 }: {
   runs: Runs;
   sessions: Sessions;
-  hub: Hub;
+  questions: NodeQuestions;
 }): Capability {
   const { directory, admission } = runs;
 
@@ -50,10 +52,12 @@ export function createAdoption({
     admission.requireFree(project);
     const node = admission.place(project, session.node);
 
-    const { seemsInUse, dirty } = await hub.request(node.id, examineSession, `examine/${id}`, {
-      project,
-      sessionId: id,
-    });
+    const { seemsInUse, dirty } = await questions.ask(
+      node.id,
+      examineSession,
+      { project, sessionId: id },
+      EXAMINE_LIMIT_MS,
+    );
     if (seemsInUse && !force) {
       const hint =
         "Hal can neither see nor stop that opencode's turn. Quit it first; if it is gone already, add --force.";

@@ -12,6 +12,7 @@ import type { EventLog } from '../events/index.js';
 import type { Hub } from '../hub/index.js';
 import { type Store, toPage } from '../store/index.js';
 import { Liveness } from './liveness.js';
+import { NodeQuestions } from './questions.js';
 import { NodeTable } from './table.js';
 
 export interface FleetNeeds {
@@ -25,6 +26,7 @@ export interface FleetNeeds {
 /** The node registry. */
 export class Fleet implements Capability {
   readonly nodes: NodeTable;
+  readonly questions: NodeQuestions;
   /** Emitted inside the transaction that changes the node's status, or that records its hello. */
   readonly changes = new EventEmitter<{ node: [node: Node] }>();
 
@@ -44,6 +46,7 @@ export class Fleet implements Capability {
   constructor(private readonly needs: FleetNeeds) {
     const { store, events, hub } = needs;
     this.nodes = new NodeTable(store);
+    this.questions = new NodeQuestions(hub, this.nodes);
     this.liveness = new Liveness(needs.heartbeatTimeoutMs);
 
     hub.changes.on('hello', (hello, address) => store.transaction(() => this.register(hello, address)));

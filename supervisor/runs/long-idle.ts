@@ -1,9 +1,8 @@
-import { pause } from '../../platform/waiting.js';
 import { HalError } from '../../protocol/errors.js';
 import { formatAge } from '../../protocol/format.js';
 import { LONG_IDLE_MS } from '../../protocol/records.js';
 import { describeChanges } from '../../protocol/requests.js';
-import type { Hub } from '../hub/index.js';
+import type { NodeQuestions } from '../fleet/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { RunRow } from './table.js';
 
@@ -12,15 +11,15 @@ const ANSWER_TIMEOUT_MS = 10_000;
 /** A session that has slept for days believes in files that may have changed since. A person should know before it goes on. */
 export async function refuseIfLongIdle(
   run: RunRow,
-  { sessions, hub }: { sessions: Sessions; hub: Hub },
+  { sessions, questions }: { sessions: Sessions; questions: NodeQuestions },
 ): Promise<void> {
   const session = sessions.get(run.session_id ?? '');
   const turn = session && sessions.viewOf(session.id).turn;
   if (!session || !turn || Date.now() - Date.parse(session.lastActivityAt) <= LONG_IDLE_MS) return;
 
   const since = { project: run.project, tree: turn.tree, time: session.lastActivityAt };
-  const answer = hub.request(run.node_id, describeChanges, `changes/${run.id}`, since).catch(() => undefined);
-  const changes = (await Promise.race([answer, pause(ANSWER_TIMEOUT_MS).then(() => undefined)]))?.text;
+  const answer = questions.ask(run.node_id, describeChanges, since, ANSWER_TIMEOUT_MS).catch(() => undefined);
+  const changes = (await answer)?.text;
 
   const meanwhile =
     changes === undefined

@@ -54,7 +54,7 @@ export class Runs implements Capability {
 
   constructor(private readonly needs: RunsNeeds) {
     const { store, events, outbox, hub, fleet, sessions, jobs, workflows, log } = needs;
-    const { nodes } = fleet;
+    const { nodes, questions } = fleet;
     const table = (this.table = new RunTable(store));
     const lifecycle = (this.lifecycle = new Lifecycle(store, table, events, nodes));
     const directory = (this.directory = new RunDirectory(table, nodes, sessions, (id) =>
@@ -81,8 +81,8 @@ export class Runs implements Capability {
       this.runWorkflows.launch(run),
     ));
     this.commands = [
-      startHandler({ admission, directory, hub, configOf: this.configOf }),
-      ...steeringHandlers({ directory, lifecycle, messages, sessions, hub }),
+      startHandler({ admission, directory, questions, configOf: this.configOf }),
+      ...steeringHandlers({ directory, lifecycle, messages, sessions, hub, questions }),
     ];
     wireReactions({ table, lifecycle, events, fleet, jobs, messages, requests: needs.posted });
   }

@@ -1,10 +1,9 @@
-import { pause } from '../../platform/waiting.js';
 import { startCommand } from '../../protocol/commands/index.js';
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { codeOf, HalError } from '../../protocol/errors.js';
 import { describeWorkspace } from '../../protocol/requests.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
-import type { Hub } from '../hub/index.js';
+import type { NodeQuestions } from '../fleet/index.js';
 import type { Admission } from './admission.js';
 import type { RunDirectory } from './directory.js';
 
@@ -13,23 +12,20 @@ const LOOK_TIMEOUT_MS = 5000;
 export function startHandler(needs: {
   admission: Admission;
   directory: RunDirectory;
-  hub: Hub;
+  questions: NodeQuestions;
   configOf: (project: string) => ProjectConfig;
 }): CommandHandler {
-  const { admission, directory, hub, configOf } = needs;
+  const { admission, directory, questions, configOf } = needs;
 
   /** Gives undefined if the node is away or slow. The run then finds out when it begins. */
   async function lookAt(
     nodeId: string,
     project: string,
   ): Promise<{ dirty: boolean; hasNotes: boolean } | undefined> {
-    const answer = hub
-      .request(nodeId, describeWorkspace, `describe/${project}`, { project })
-      .catch((error: unknown) => {
-        if (codeOf(error) === 'bad_directory') throw error;
-        return undefined;
-      });
-    return Promise.race([answer, pause(LOOK_TIMEOUT_MS).then(() => undefined)]);
+    return questions.ask(nodeId, describeWorkspace, { project }, LOOK_TIMEOUT_MS).catch((error: unknown) => {
+      if (codeOf(error) === 'bad_directory') throw error;
+      return undefined;
+    });
   }
 
   return handleAfter(startCommand, async (args, actor) => {

@@ -2,6 +2,7 @@ import { injectCommand, killCommand, resumeCommand } from '../../protocol/comman
 import type { Run } from '../../protocol/records.js';
 import { endRun, requestKey } from '../../protocol/requests.js';
 import { type CommandHandler, handle, handleAfter } from '../commands/index.js';
+import type { NodeQuestions } from '../fleet/index.js';
 import type { Hub } from '../hub/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { RunDirectory } from './directory.js';
@@ -16,6 +17,7 @@ export function steeringHandlers(needs: {
   messages: RunMessages;
   sessions: Sessions;
   hub: Hub;
+  questions: NodeQuestions;
 }): CommandHandler[] {
   const { directory, lifecycle, messages, sessions, hub } = needs;
 

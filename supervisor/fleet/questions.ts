@@ -1,9 +1,8 @@
 import { withTimeLimit } from '../../platform/time-limit.js';
 import { HalError } from '../../protocol/errors.js';
-import type { ForDiff, RequestType } from '../../protocol/requests.js';
-import type { NodeTable } from '../fleet/index.js';
+import type { RequestType } from '../../protocol/requests.js';
 import type { Hub } from '../hub/index.js';
-import type { RunRow } from '../runs/index.js';
+import type { NodeTable } from './table.js';
 
 /** Repeatable requests for whose answer a person is waiting. */
 export class NodeQuestions {
@@ -30,8 +29,4 @@ export class NodeQuestions {
       () => new HalError('timeout', `Node ${name} did not answer within ${limitMs / 1000} seconds.`),
     );
   }
-}
-
-export function forDiff({ id, project, result_commit }: RunRow): ForDiff {
-  return { project, runId: id, commit: result_commit };
 }
