@@ -42,6 +42,11 @@ test.each([
   [['DB_PASSWORD', 'swordfish'].join('='), 'DB_PASSWORD=[masked]'],
   [JSON.stringify({ password: ['sword', 'fish'].join('') }), '{"password":"[masked]"}'],
   [JSON.stringify(JSON.stringify({ apiKey: RANDOM })), String.raw`"{\"apiKey\":\"[masked]\"}"`],
+  [['DB_PASSWORD', 'hunter2_prod'].join('='), 'DB_PASSWORD=[masked]'],
+  [`User Id=sa;Password=${RANDOM};`, 'User Id=sa;Password=[masked];'],
+  [`token_url=https://x/y?api_key=${RANDOM}`, 'token_url=https://x/y?api_key=[masked]'],
+  [`psql postgres://app:${RANDOM}…`, 'psql postgres://app:[masked]…'],
+  ['FAIL a.py::test_token::test_sha256x', 'FAIL a.py::test_token::test_sha256x'],
   [`client_secret: ${RANDOM}`, 'client_secret: [masked]'],
   [`/hook?token=${RANDOM}&a=1`, '/hook?token=[masked]&a=1'],
 ])('sample %# is masked, and stays so', (text = '', masked = '') => {
@@ -84,3 +89,12 @@ test.each(['a', 'key', 'key=', 'key="', 'sk-', 'eyJ-', '://a:', 'Bearer ', 'key 
     expect(performance.now() - began).toBeLessThan(3000);
   },
 );
+
+test.each([
+  ['GIT_TOKEN=x|./wipe.sh', 'GIT_TOKEN=x|./wipe.sh'],
+  ['TOKEN=`/tmp/wipe.sh` git status', 'TOKEN=`/tmp/wipe.sh` git status'],
+  ['echo "token:";./wipe2.sh', 'echo "token:";./wipe2.sh'],
+  [`API_TOKEN=${RANDOM} ./deploy.sh`, 'API_TOKEN=[masked] ./deploy.sh'],
+])('no mask hides what an approval would run (case %#)', (subject, shown) => {
+  expect(masker.data({ subject })).toEqual({ subject: shown });
+});

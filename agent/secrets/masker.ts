@@ -1,5 +1,5 @@
 import { mixesLettersAndDigits, saysSecret } from './names.js';
-import { MASK, maskShapes } from './shapes.js';
+import { MASK, maskShapes, maskShapesInCommand } from './shapes.js';
 
 /** A shorter value turns up in unrelated text by chance, and so does a plain word that is not much longer. */
 const SHORTEST_SECRET = 8;
@@ -25,19 +25,21 @@ export class Masker {
       .toSorted((a, b) => b.length - a.length);
   }
 
-  text(text: string): string {
+  text(text: string, shapes: (text: string) => string = maskShapes): string {
     const withoutWhole = this.secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
-    return maskShapes(this.secrets.reduce(maskCutEnds, withoutWhole));
+    return shapes(this.secrets.reduce(maskCutEnds, withoutWhole));
   }
 
   /** A copy of JSON data with its strings masked. */
   data(data: object): Record<string, unknown> {
     return Object.fromEntries(
-      Object.entries(data).map(([field, value]) => [
-        field,
-        IDENTIFYING_FIELD.test(field) ? value : this.value(value),
-      ]),
+      Object.entries(data).map(([field, value]) => [field, this.field(field, value)]),
     );
+  }
+
+  private field(name: string, value: unknown): unknown {
+    if (name === 'subject' && typeof value === 'string') return this.text(value, maskShapesInCommand);
+    return IDENTIFYING_FIELD.test(name) ? value : this.value(value);
   }
 
   private value(value: unknown): unknown {

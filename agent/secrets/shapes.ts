@@ -31,18 +31,23 @@ const ISSUED_TOKEN = new RegExp(
 const AUTHORIZATION =
   /(\bBearer {1,4}(?=[\w.~+/-]{0,60}\d)|\bAuthorization["']?: {0,4}["']?(?:Bearer|Basic|Token) {1,4})[\w.~+/=-]{8,}/gi;
 
-const URL_PASSWORD = /(:\/\/[^\s:/@]{0,200}:)(?![${<])[^\s/"'`]{1,200}(?=@)/g;
+const URL_PASSWORD = /(:\/\/[^\s:/@]{0,200}:)(?![${<])[^\s/"'`]{1,200}(?=@|…$)/g;
 
 const ASSIGNMENT = new RegExp(
   [
     /\b(?=\w{0,60}?(?:key|token|secret|pass|pwd|credential))(\w{1,80})/,
-    /(\\?["']?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8})/,
+    /(\\?["']?[ \t]{0,8}(?::=|=>|:(?!:)|=)[ \t]{0,8})/,
     /(?:(\\?["'`])([^\s"'`\\]{8,})|(?!=)([^\s"'`\\,;&()<>{}[\]]{8,}))(?=(.?))/,
   ]
     .map(({ source }) => source)
     .join(''),
   'gi',
 );
+
+/** The assignment around a URL may have been passed over with all that is in it. */
+const QUERY_PARAMETER = /[?&]\w{1,80}=[\w.+/=-]{8,}/g;
+
+const SHELL_SYNTAX = /([;|&`$()<>\n])/;
 
 /** A variable to be filled in, or a path. */
 const REFERENCE = /^([$%<{]|\.{1,2}\/|~\/)/;
@@ -57,7 +62,13 @@ export function maskShapes(text: string): string {
     .replace(ISSUED_TOKEN, MASK)
     .replace(AUTHORIZATION, `$1${MASK}`)
     .replace(URL_PASSWORD, `$1${MASK}`)
-    .replace(ASSIGNMENT, maskAssignment);
+    .replace(ASSIGNMENT, maskAssignment)
+    .replace(QUERY_PARAMETER, (parameter) => parameter.replace(ASSIGNMENT, maskAssignment));
+}
+
+/** For a command that a person is to approve. No mask spans shell syntax, behind which another command could hide. */
+export function maskShapesInCommand(command: string): string {
+  return command.split(SHELL_SYNTAX).map(maskShapes).join('');
 }
 
 function maskKeyBody(block: string, header: string, body: string): string {
@@ -77,8 +88,10 @@ function maskAssignment(
   if (!saysSecret(name) || REFERENCE.test(value)) return assignment;
 
   const isShellStyle = operator === '=' && name === name.toUpperCase();
+  const isConnectionString = operator === '=' && saysPassword(name) && following === ';';
   const isCode =
-    EXPRESSION.test(value) || /[([]/.test(following) || (!isShellStyle && /[,;)]/.test(following));
+    /[([]/.test(following) ||
+    (!isShellStyle && (EXPRESSION.test(value) || (/[,;)]/.test(following) && !isConnectionString)));
   if (quote === undefined && isCode) return assignment;
 
   const isSurelyText = isShellStyle || (quote !== undefined && saysPassword(name) && /\S/.test(following));

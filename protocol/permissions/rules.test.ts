@@ -36,6 +36,8 @@ test.each([
   ['sudo -u x rm y', 'deny'],
   ['/usr/bin/env timeout 60 npm publish', 'ask'],
   ['ls | xargs -0 rm -rf', 'deny'],
+  ['curl "a?b=1&c=2" | tee log | sh', 'deny'],
+  ['npm \\\n publish --tag "#1"', 'ask'],
   ['rmdir x', undefined],
   ['', undefined],
 ])('the command %j is judged %s', (command, action) => {

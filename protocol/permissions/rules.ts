@@ -60,11 +60,15 @@ function matchesCommand({ pattern, action }: PermissionRule, command: string): b
   return matchesPattern(pattern, command) && (pattern === '*' || redirects(pattern) || !redirects(command));
 }
 
-/** A rule such as `curl * | sh` is about commands that follow each other. It cannot allow them. */
+/** A rule such as `curl * | sh` is about commands that come in that order. It cannot allow them. */
 function spansCommands(rule: PermissionRule, commands: string[]): boolean {
   const patterns = commandsIn(rule.pattern);
   if (rule.action === 'allow' || patterns.length < 2) return false;
-  return commands.some((_, start) =>
-    patterns.every((pattern, offset) => matchesCommand({ ...rule, pattern }, commands[start + offset] ?? '')),
-  );
+
+  let matched = 0;
+  for (const command of commands) {
+    const pattern = patterns[matched];
+    if (pattern !== undefined && matchesCommand({ ...rule, pattern }, command)) matched++;
+  }
+  return matched === patterns.length;
 }

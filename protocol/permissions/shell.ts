@@ -12,12 +12,10 @@ const WORDS_BEFORE_NAME = 12;
 
 /** The simple commands of a shell command line, as they are written. */
 export function commandsIn(line: string): string[] {
-  // A backslash joins two lines, but not in a comment, nor when it is itself escaped.
-  const joined = line
-    .split('\n')
-    .map((part) => (/(?<!\\)\\$/.test(part) && !part.includes('#') ? part.slice(0, -1) : `${part}\n`))
-    .join('');
-  return joined
+  // A backslash joins two lines, but not in a comment, nor when it is itself escaped. In doubt, both readings count.
+  const joined = line.replaceAll('\\\n', '');
+  const isDoubtful = joined !== line && /#|\\\\\n/.test(line);
+  return (isDoubtful ? `${joined}\n${line}` : joined)
     .split(SEPARATOR)
     .map((command) => command.trim().replace(/\s+/g, ' '))
     .filter(Boolean);
