@@ -148,7 +148,7 @@ export function factsOfPart({ id, sessionID, tool, state }: Part): Fact[] {
   const signature = createHash('sha256')
     .update(JSON.stringify([tool, state.input, state.output, state.error]))
     .digest('hex');
-  const title = oneLine(state.title ?? state.error ?? '', 200);
+  const title = oneLine(state.title || state.error || JSON.stringify(state.input ?? ''), 200);
   return [{ kind: 'tool', sessionId: sessionID, key: toolKey(id), call: { tool, ok, title }, signature }];
 }
 

@@ -18,7 +18,7 @@ function entriesOf({ info, parts }: Message): TranscriptEntry[] {
 }
 
 function describeCall({ tool, state }: Part): string {
-  const call = `${tool} ${state?.title ?? JSON.stringify(state?.input ?? {})}`;
+  const call = `${tool} ${state?.title || JSON.stringify(state?.input ?? {})}`;
   return `${call}\n${state?.output ?? state?.error ?? `(${state?.status})`}`.trimEnd();
 }
 
