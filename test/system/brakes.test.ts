@@ -97,12 +97,14 @@ test('a halt survives a restart, reaches a node that was away, and holds new run
 });
 
 test.each(['cancel', 'terminate'] as const)('to %s its workflow in Temporal kills a run', async (verb) => {
+  const earlierCalls = stack.machine.calls('cancelled').length;
   const { id, ended } = await startAtWork('cancelled');
   const { workflowId } = await stack.api.run(id);
   await stack.withTemporal<unknown>((client) => client.workflow.getHandle(workflowId)[verb]());
 
   expect((await stack.api.reaches(id, 'killed')).detail).toContain('in Temporal');
   await ended();
+  expect(stack.machine.calls('cancelled')).toHaveLength(earlierCalls + 1);
 });
 
 test('an opencode that is frozen is replaced, and the run finishes', async () => {

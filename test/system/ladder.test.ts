@@ -81,6 +81,7 @@ test('a silent tool is interrupted, unless it uses CPU', async () => {
   const [sleeping, computing] = await Promise.all([api.start('sleeping'), api.start('computing')]);
   await Promise.all([api.reaches(sleeping.id, 'done'), api.reaches(computing.id, 'done')]);
   expect([await resumes(sleeping.id), await resumes(computing.id)]).toEqual([['stalled'], []]);
+  expect([machine.calls('sleeping').length, machine.calls('computing').length]).toEqual([3, 3]);
 });
 
 test('with interrupt_on_stall off, a stall waits for a person', async () => {
@@ -88,6 +89,7 @@ test('with interrupt_on_stall off, a stall waits for a person', async () => {
   const { id } = await stack.api.start('unwatched');
   expect((await stack.api.reaches(id, 'waiting', 'no_progress')).detail).toContain('has sent nothing');
   expect(await stack.api.eventTypes(id, /session.idle/)).toEqual([]);
+  expect(stack.machine.calls('unwatched').length).toBeLessThanOrEqual(1);
 });
 
 test("a 429 shows as backoff while the harness retries, and then Hal waits for the provider's time", async () => {

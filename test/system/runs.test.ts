@@ -253,6 +253,7 @@ test('after a crash of opencode its leftover processes are ended and the same se
 
   expect((await api.reaches(id, 'done')).sessionIds).toHaveLength(1);
   expect(identify(leftover)).toBeUndefined();
+  expect(machine.calls('crash')).toHaveLength(3);
   expect(await api.events({ run: id, type: 'run.resumed' })).toMatchObject([
     { data: { cause: 'harness_crash' } },
   ]);
