@@ -110,3 +110,8 @@ export type HandoverCause =
   | 'context_overflow'
   | 'task_done'
   | 'no_progress';
+
+/** The Temporal UI reads summaries and details as Markdown, and they can hold a person's or a model's words. */
+export function escapeMarkdown(text: string): string {
+  return text.replace(/[\\`*_[\]<>#|~!]/g, '\\$&');
+}

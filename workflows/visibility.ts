@@ -2,7 +2,7 @@
 
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import { setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import { type RunView, SEARCH_ATTRIBUTES } from '../protocol/workflows.js';
+import { escapeMarkdown, type RunView, SEARCH_ATTRIBUTES } from '../protocol/workflows.js';
 
 const STATE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.state, 'KEYWORD');
 
@@ -12,9 +12,8 @@ export function showState({ state }: RunView): void {
   if (shown !== undefined && shown !== state) upsertSearchAttributes([{ key: STATE, value: state }]);
 }
 
-/** The UI reads details as Markdown, and they can hold a model's words. */
 export function showDetails(text: string): void {
-  setCurrentDetails(text.replace(/[\\`*_[\]<>#|~!]/g, '\\$&'));
+  setCurrentDetails(escapeMarkdown(text));
 }
 
 export function inheritedAttributes(): SearchAttributePair[] {

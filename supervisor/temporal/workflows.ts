@@ -13,6 +13,7 @@ import { defineSearchAttributeKey } from '@temporalio/common';
 import { backoffMs, pause } from '../../platform/waiting.js';
 import { messageOf } from '../../protocol/errors.js';
 import {
+  escapeMarkdown,
   type News,
   NEWS_SIGNAL,
   SEARCH_ATTRIBUTES,
@@ -92,7 +93,7 @@ export class Workflows {
           workflowIdReusePolicy: 'REJECT_DUPLICATE',
           workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
           args: [input],
-          staticSummary: summary.replace(/[\\`*_[\]<>#|~!]/g, '\\$&'),
+          staticSummary: escapeMarkdown(summary),
           typedSearchAttributes: hasAttributes ? typedSearchAttributes : [],
         })
         .catch(ignore(WorkflowExecutionAlreadyStartedError));
