@@ -1,13 +1,40 @@
-import getPort, { clearLockedPorts } from 'get-port';
+import { randomInt } from 'node:crypto';
+import getPort, { clearLockedPorts, portNumbers } from 'get-port';
 import { HalError } from '../protocol/errors.js';
 
 export const LOOPBACK = '127.0.0.1';
 
-/** The wanted port if it is free on loopback, else one that is. */
+/**
+ * Below 32768, where the kernel begins to hand out ports by itself. One from up there can go to any
+ * connection in the seconds between our choosing it and a server's binding it.
+ */
+const SPARE_PORTS = { first: 20_000, last: 32_767 };
+const CANDIDATES = 200;
+
+/** Ports that were chosen, and may not be bound yet. */
+const chosen = new Set<number>();
+
+/** The wanted port if it is free on loopback, else a spare one. */
 export async function freePort(wanted?: number): Promise<number> {
+  return wanted !== undefined && (await isFree(wanted)) ? wanted : sparePort(SPARE_PORTS);
+}
+
+/** A free port in the range, and another one at each call. */
+export async function sparePort({ first, last }: { first: number; last: number }): Promise<number> {
+  const start = randomInt(first, last - CANDIDATES);
+  const port = await getPort({
+    port: portNumbers(start, start + CANDIDATES),
+    exclude: chosen,
+    host: LOOPBACK,
+  });
+  chosen.add(port);
+  return port;
+}
+
+async function isFree(port: number): Promise<boolean> {
   // get-port holds back ports that it has handed out, but a restarted server wants its own again.
   clearLockedPorts();
-  return getPort({ port: wanted, host: LOOPBACK });
+  return (await getPort({ port, host: LOOPBACK })) === port;
 }
 
 export function portInUse(port: number, configKey: string): HalError {
@@ -19,6 +46,6 @@ export function portInUse(port: number, configKey: string): HalError {
 }
 
 export async function requirePort(port: number, configKey: string): Promise<number> {
-  if ((await freePort(port)) !== port) throw portInUse(port, configKey);
+  if (!(await isFree(port))) throw portInUse(port, configKey);
   return port;
 }

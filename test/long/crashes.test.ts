@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
-import { freePort } from '../../platform/ports.js';
+import { testPort } from '../support/ports.js';
 import { awaitFile, byPrompt, bySession, isHandoverPrompt, REPORT_DONE, shell } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 import { startTemporalServer } from '../support/temporal-server.js';
@@ -68,7 +68,7 @@ const DISASTERS = {
   },
   async 'a move to a separately started Temporal'() {
     await stack.supervisor.stop();
-    stack.ports.temporal = await freePort();
+    stack.ports.temporal = await testPort();
     await separate?.teardown();
     separate = await startTemporalServer(stack.ports.temporal, [
       'limit.historyCount.suggestContinueAsNew=20',

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createOpencodeClient } from '@opencode-ai/sdk/v2/client';
 import { Client, Connection } from '@temporalio/client';
-import { freePort } from '../../platform/ports.js';
+import { testPort } from './ports.js';
 import { Api } from './api.js';
 import { Machine } from './machine.js';
 import type { Program } from './program.js';
@@ -46,7 +46,7 @@ export class Stack {
 
   /** Starts nothing. */
   static async prepare(options: StackOptions = {}) {
-    const ports = { http: await freePort(), temporal: await freePort(), ui: await freePort() };
+    const ports = { http: await testPort(), temporal: await testPort(), ui: await testPort() };
     const stack = new Stack(await Machine.create(), ports, options);
     if (options.proxied) stack.proxy = await WireProxy.start(stack.api.url);
     return stack;

@@ -9,7 +9,8 @@ import {
   type ServerHttp2Stream,
 } from 'node:http2';
 import type { Socket } from 'node:net';
-import { freePort, LOOPBACK } from '../../platform/ports.js';
+import { LOOPBACK } from '../../platform/ports.js';
+import { testPort } from './ports.js';
 import type { KeyPair } from './certificates.js';
 
 const PERMISSION_DENIED = 7;
@@ -48,7 +49,7 @@ export class TemporalGateway {
   }
 
   static async start(target: string, rules: GatewayRules) {
-    const port = await freePort();
+    const port = await testPort();
     const gateway = new TemporalGateway(`${LOOPBACK}:${port}`, target, rules);
     await once(gateway.server.listen(port, LOOPBACK), 'listening');
     return gateway;

@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import Database from 'better-sqlite3';
-import { freePort } from '../../platform/ports.js';
+import { testPort } from '../support/ports.js';
 import { CATALOGUE } from '../../protocol/commands/index.js';
 import type { Program } from '../support/program.js';
 import { Stack, TOKEN } from '../support/stack.js';
@@ -29,7 +29,7 @@ test('halctl says what is wrong and how to mend it', async () => {
   );
   await expectRefusal(stack.halctl('kill', 'app'), 1, /app has no run yet/);
   await expectRefusal(stack.halctl('inject', 'app'), 2, /message/);
-  await expectRefusal(stack.halctl('status', '--url', `127.0.0.1:${await freePort()}`), 3, /127\.0\.0\.1/);
+  await expectRefusal(stack.halctl('status', '--url', `127.0.0.1:${await testPort()}`), 3, /127\.0\.0\.1/);
 });
 
 test.each([
@@ -117,7 +117,7 @@ test('a supervisor refuses a used or newer data folder, a taken port, and a sect
   const supervisor = (changes: object) =>
     machine.launch('hal-supervisor', ['--config', stack.supervisorConfig(changes)]);
   const elsewhere = { data_dir: 'second-supervisor' };
-  const temporal = { port: await freePort(), ui_port: await freePort() };
+  const temporal = { port: await testPort(), ui_port: await testPort() };
   const before = machine.processes(/start-dev/);
 
   await expectRefusal(supervisor({}), 1, /Another hal-supervisor \(process \d+\) is using/);

@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { Client } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
-import { freePort } from '../../platform/ports.js';
+import { testPort } from '../support/ports.js';
 import type { Run } from '../../protocol/records.js';
 import { SEARCH_ATTRIBUTES } from '../../protocol/workflows.js';
 import { Authority, type KeyPair } from '../support/certificates.js';
@@ -107,7 +107,7 @@ test('a run works on another server, which gets the search attributes and keeps 
 });
 
 test('an unreachable server is named, and a run goes on when it is started', async () => {
-  const port = await freePort();
+  const port = await testPort();
   await stack.startSupervisor({ temporal: { address: `127.0.0.1:${port}` } });
   await expectOutage(new RegExp(`127.0.0.1:${port} cannot be reached.*ECONNREFUSED.*temporal.address`));
   expect((await stack.halctl('status').finished()).stdout).toMatch(/cannot be reached[^]*temporal.address/);
