@@ -13,7 +13,10 @@ export interface Typed {
 
 export function inputOf(command: Command, { args, flags }: Typed): Input {
   const entries = parametersOf(command).flatMap((parameter): [string, unknown][] => {
-    const value = (parameter.positional ? args : flags)[parameter.name];
+    const [asWord, asFlag] = [args[parameter.name], flags[parameter.name]];
+    if (asWord !== undefined && asFlag !== undefined)
+      throw usageFailure(`${labelOf(parameter)} is given twice.`, `Leave out --${parameter.name}.`);
+    const value = asWord ?? asFlag;
     return value === undefined ? [] : [[parameter.key, convert(value, parameter)]];
   });
   return Object.fromEntries(entries);

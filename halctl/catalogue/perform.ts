@@ -42,7 +42,7 @@ export async function perform(command: Command, typed: Typed, setting: Setting):
     terminal.printCard(command.view(result, args, new Date()));
     pointToNextPage(result, terminal);
   }
-  return EXIT.fine;
+  return command.passed?.(result) === false ? EXIT.refused : EXIT.fine;
 }
 
 function pointToNextPage(result: unknown, terminal: Terminal): void {

@@ -17,7 +17,9 @@ export function syntaxOf(command: Command, extension: Extension): Syntax {
 
   for (const parameter of parametersOf(command)) {
     if (parameter.positional) args[parameter.name] = toArgument(parameter);
-    else flags[parameter.name] = toFlag(parameter);
+    if (!parameter.positional) flags[parameter.name] = toFlag(parameter);
+    else if (!parameter.required && !parameter.multiple)
+      flags[parameter.name] = Flags.string({ hidden: true });
   }
 
   const examples = [...(command.usage?.examples ?? []), ...(extension.examples ?? [])];

@@ -7,7 +7,7 @@ import type { Connection } from './connection.js';
 import { type ApiRequest, buildRequest, type Input } from './request.js';
 
 export interface Timing {
-  /** How long a query may go unanswered. A POST, which may wait for a node, gets three times as long. */
+  /** How long a query may go unanswered. A change, which may wait for a node, gets three times as long. */
   answerMs: number;
   firstRetryMs: number;
   /** How long a command that keeps watching waits for a supervisor that has gone away. */
@@ -67,7 +67,7 @@ export class Client {
     const headers = token ? { ...request.headers, authorization: `Bearer ${token}` } : request.headers;
 
     const limit = new AbortController();
-    const timer = setTimeout(() => limit.abort(), this.timing.answerMs * (method === 'POST' ? 3 : 1));
+    const timer = setTimeout(() => limit.abort(), this.timing.answerMs * (method === 'GET' ? 1 : 3));
     try {
       const options = { method, headers, body, signal: limit.signal };
       const response = await fetch(url + API_PREFIX + path, { ...options, redirect: 'manual' });
@@ -99,7 +99,7 @@ export class Client {
   }
 
   private silence(method: ApiRequest['method']): HalError {
-    const doubt = method === 'POST' ? ' The command may still take effect: see `halctl status`.' : '';
+    const doubt = method === 'GET' ? '' : ' The command may still take effect: see `halctl status`.';
     return this.unreachable('it did not answer in time', `Check its log and the network.${doubt}`);
   }
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Route } from '../../protocol/commands/index.js';
+import { pathsOf, type Route } from '../../protocol/commands/index.js';
 import { usageFailure } from '../failure.js';
 
 /** A command's arguments by name, before the schema has applied its defaults. */
@@ -13,7 +13,10 @@ export interface ApiRequest {
   body?: string;
 }
 
-export function buildRequest({ method, path }: Pick<Route, 'method' | 'path'>, input: Input): ApiRequest {
+export function buildRequest(route: Pick<Route, 'method' | 'path'>, input: Input): ApiRequest {
+  const { method } = route;
+  const optional = /\{(\w+)\?\}/.exec(route.path)?.[1];
+  const path = pathsOf(route).at(optional !== undefined && input[optional] === undefined ? -1 : 0) ?? '';
   const filled = path.replace(/\{(\w+)\}/g, (_, name: string) => pathSegment(name, input[name]));
   const rest = Object.entries(input).filter(
     ([name, value]) => value !== undefined && !path.includes(`{${name}}`),

@@ -7,13 +7,21 @@ export const ACCESS_LEVELS = ['viewer', 'operator', 'admin'] as const;
 export type Access = (typeof ACCESS_LEVELS)[number];
 
 export interface Route {
-  method: 'GET' | 'POST';
-  /** Under API_PREFIX. A `{name}` is filled from the arguments; the rest go in the query or the JSON body. */
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  /**
+   * Under API_PREFIX. A `{name}` is filled from the arguments, and a last `/{name?}` may be left out.
+   * The other arguments go in the query or the JSON body.
+   */
   path: string;
   status: 200 | 202;
 }
 
-/** How people type a command. Every argument that is not positional is a flag. */
+/** The paths that a route answers on: two if its last part is optional, the longer one first. */
+export function pathsOf({ path }: Pick<Route, 'path'>): string[] {
+  return [...new Set([path.replace('?}', '}'), path.replace(/\/\{\w+\?\}$/, '')])];
+}
+
+/** How people type a command. Every argument that is not positional is a flag, and an optional one may be either. */
 export interface Usage {
   positionals: string[];
   /** Whole command lines, without the program's name. */
@@ -30,6 +38,8 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Result = unknow
   args: Args;
   result: z.ZodType<Result>;
   view(result: Result, args: z.infer<Args>, now: Date): Card;
+  /** For a command that checks something. halctl exits 1 if it did not pass. */
+  passed?(result: Result): boolean;
 }
 
 export function defineCommand<Args extends z.ZodObject, Result>(

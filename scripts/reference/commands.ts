@@ -14,7 +14,12 @@ export function commandsSection(): string {
 }
 
 function overviewRow({ name, route, access }: Command): string[] {
-  return [`[${name}](#${name})`, code(`${route.method} ${route.path}`), String(route.status), access];
+  return [
+    `[${name}](#${name.replaceAll(' ', '-')})`,
+    code(`${route.method} ${route.path}`),
+    String(route.status),
+    access,
+  ];
 }
 
 function commandSection(command: Command): string {

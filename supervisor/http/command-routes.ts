@@ -19,12 +19,12 @@ export function addCommandRoutes(api: FastifyInstance, tokens: Tokens, dispatche
     const { method, path, status } = command.route;
     api.route({
       method,
-      url: path.replace(/\{(\w+)\}/g, ':$1'),
+      url: path.replace(/\{(\w+\??)\}/g, ':$1'),
       async handler({ headers, params, query, body }, reply) {
         const input = {
           ...givenFields({ ...Object(query) }, ''),
           ...givenFields(body, null),
-          ...Object(params),
+          ...givenFields({ ...Object(params) }, ''),
         };
         const idempotencyKey = headers['idempotency-key']?.toString();
         const result = await dispatcher.dispatch(

@@ -6,6 +6,7 @@ import {
   type Command,
   EVENT_STREAM_PATH,
   EventFilter,
+  pathsOf,
 } from '../../protocol/commands/index.js';
 import { ErrorBody } from '../../protocol/errors.js';
 
@@ -16,6 +17,10 @@ function schemaOf(schema: z.ZodType, io: 'input' | 'output'): Json {
   return json;
 }
 
+function camelCase(words: string): string {
+  return words.replace(/[ -](\w)/g, (_, letter: string) => letter.toUpperCase());
+}
+
 function jsonContent(schema: Json): Json {
   return { 'application/json': { schema } };
 }
@@ -24,7 +29,7 @@ function parametersOf(args: z.ZodObject, isInPath: (name: string) => boolean): J
   return Object.entries<z.ZodType>(args.shape).map(([name, schema]) => ({
     name,
     in: isInPath(name) ? 'path' : 'query',
-    required: !schema.safeParse(undefined).success,
+    required: isInPath(name) || !schema.safeParse(undefined).success,
     schema: schemaOf(schema, 'input'),
   }));
 }
@@ -35,11 +40,11 @@ const REFUSAL = {
 };
 const IDEMPOTENCY_KEY = { name: 'Idempotency-Key', in: 'header', schema: { type: 'string' } };
 
-function operationOf({ name, summary, access, route, args, result }: Command): Json {
-  const isInPath = (field: string): boolean => route.path.includes(`{${field}}`);
+function operationOf({ name, summary, access, route, args, result }: Command, path: string): Json {
+  const isInPath = (field: string): boolean => path.includes(`{${field}}`);
   const parameters = parametersOf(args, isInPath);
   const operation = {
-    operationId: name,
+    operationId: camelCase(path === pathsOf(route)[0] ? name : `${name} everywhere`),
     summary,
     description: `Needs ${access} access.`,
     responses: {
@@ -47,7 +52,7 @@ function operationOf({ name, summary, access, route, args, result }: Command): J
       default: REFUSAL,
     },
   };
-  if (route.method === 'GET') return { ...operation, parameters };
+  if (route.method === 'GET' || route.method === 'DELETE') return { ...operation, parameters };
 
   const body = z.strictObject(
     Object.fromEntries(Object.entries<z.ZodType>(args.shape).filter(([field]) => !isInPath(field))),
@@ -76,8 +81,10 @@ const EVENT_STREAM = {
 export function describeApi(): Json {
   const paths: Record<string, Json> = { [API_PREFIX + EVENT_STREAM_PATH]: { get: EVENT_STREAM } };
   for (const command of CATALOGUE) {
-    const path = API_PREFIX + command.route.path;
-    paths[path] = { ...paths[path], [command.route.method.toLowerCase()]: operationOf(command) };
+    for (const path of pathsOf(command.route)) {
+      const operation = { [command.route.method.toLowerCase()]: operationOf(command, path) };
+      paths[API_PREFIX + path] = { ...paths[API_PREFIX + path], ...operation };
+    }
   }
   return {
     openapi: '3.1.0',
