@@ -99,7 +99,7 @@ export const Approval = z.object({
   state: ApprovalState,
   node: z.string(),
   project: z.string(),
-  runId: z.string(),
+  runId: z.string().nullable(),
   subject: z.string(),
   detail: z.string(),
   decidedBy: z.string().nullable(),

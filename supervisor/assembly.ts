@@ -6,7 +6,7 @@ import { Tokens } from './access/index.js';
 import { createAccount } from './account/index.js';
 import { createAdoption } from './adoption/index.js';
 import { Alerts } from './alerts/index.js';
-import { createApprovals } from './approvals/index.js';
+import { ApprovalInbox, createApprovals } from './approvals/index.js';
 import { createBrakes } from './brakes/index.js';
 import type { Capability } from './capability.js';
 import { Checks } from './checks/index.js';
@@ -23,7 +23,7 @@ import { Runs } from './runs/index.js';
 import { Sessions } from './sessions/index.js';
 import { createStatus } from './status/index.js';
 import type { Store } from './store/index.js';
-import type { Workflows } from './temporal/index.js';
+import { WorkflowKeeper, type Workflows } from './temporal/index.js';
 import { showTrouble, sweepDeafWorkflows } from './trouble/index.js';
 
 export interface Assembly {
@@ -52,24 +52,14 @@ export function assemble(
   const fleet = new Fleet({ store, events, hub, heartbeatTimeoutMs, log });
   const sessions = new Sessions(store, events, fleet.nodes);
   const jobs = new Jobs(store, events);
-  const runs = new Runs({
-    config,
-    store,
-    events,
-    outbox,
-    hub,
-    posted,
-    fleet,
-    sessions,
-    jobs,
-    workflows,
-    log,
-  });
+  const keeper = new WorkflowKeeper({ store, outbox, workflows, log });
+  const runs = new Runs({ config, store, events, hub, posted, fleet, sessions, jobs, keeper });
   const checks = new Checks({ store, events, posted, runs, jobs });
   const prompting = createPrompting({ config: config.prompts, runs, checks, sessions });
   const handover = createHandover({ store, events, runs, sessions, prompts: prompting.prompts });
   const adoption = createAdoption({ runs, sessions, questions: fleet.questions });
-  const approvals = createApprovals({ store, events, outbox, posted, runs });
+  const inbox = new ApprovalInbox(store, events, fleet.nodes);
+  const approvals = createApprovals({ inbox, store, events, outbox, posted, runs });
   const brakes = createBrakes({ runs, alerts, hub, posted });
   showTrouble({ store, events, runs, alerts });
   sweepDeafWorkflows({ store, outbox, alerts, changes: runs.lifecycle.changes });
@@ -79,6 +69,7 @@ export function assemble(
   const capabilities: Capability[] = [
     hub,
     fleet,
+    keeper,
     runs,
     checks,
     prompting,

@@ -6,7 +6,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { WORKFLOW_TASK_TIMEOUT } from '../protocol/workflows.js';
-import { type Inbox, newsSignal } from './inbox.js';
+import type { Inbox } from './inbox.js';
+import { newsSignal } from './mailbox.js';
 import { inheritedAttributes } from './visibility.js';
 
 export interface Child<Input, Result> {

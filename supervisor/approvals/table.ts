@@ -5,9 +5,9 @@ import { newId, type Store } from '../store/index.js';
 const MIGRATIONS = [
   `CREATE TABLE approvals (
      position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'pending',
-     project TEXT NOT NULL, run_id TEXT NOT NULL REFERENCES runs (id), session_id TEXT NOT NULL, ask_id TEXT NOT NULL,
-     subject TEXT NOT NULL, detail TEXT NOT NULL, fingerprint TEXT NOT NULL,
-     decided_by TEXT, for_rest_of_run INTEGER NOT NULL DEFAULT 0, created_at TEXT NOT NULL, UNIQUE (run_id, ask_id));`,
+     node_id TEXT NOT NULL REFERENCES nodes, project TEXT NOT NULL, run_id TEXT REFERENCES runs (id),
+     subject TEXT NOT NULL, detail TEXT NOT NULL, decided_by TEXT, created_at TEXT NOT NULL);
+   CREATE INDEX pending_approvals_by_run ON approvals (run_id) WHERE state = 'pending';`,
 ];
 
 export interface ApprovalRow extends Pick<
@@ -15,19 +15,13 @@ export interface ApprovalRow extends Pick<
   'id' | 'kind' | 'state' | 'project' | 'subject' | 'detail'
 > {
   position: number;
-  run_id: string;
-  session_id: string;
-  ask_id: string;
-  fingerprint: string;
+  node_id: string;
+  run_id: string | null;
   decided_by: string | null;
-  for_rest_of_run: number;
   created_at: string;
 }
 
-type NewApproval = Omit<
-  ApprovalRow,
-  'position' | 'id' | 'state' | 'decided_by' | 'for_rest_of_run' | 'created_at'
->;
+export type NewApproval = Omit<ApprovalRow, 'position' | 'id' | 'state' | 'decided_by' | 'created_at'>;
 
 export class ApprovalTable {
   constructor(private readonly store: Store) {
@@ -38,13 +32,18 @@ export class ApprovalTable {
     return this.select('id = ?', id)[0];
   }
 
+  get(id: string): ApprovalRow {
+    const approval = this.find(id);
+    if (!approval) throw new Error(`There is no approval ${id}.`);
+    return approval;
+  }
+
   pendingOf(runId: string): ApprovalRow[] {
     return this.select("run_id = ? AND state = 'pending' ORDER BY position", runId);
   }
 
-  /** An earlier approval that was granted for the rest of the run, and covers this one. */
-  precedentOf({ run_id, fingerprint }: ApprovalRow): ApprovalRow | undefined {
-    return this.select('run_id = ? AND fingerprint = ? AND for_rest_of_run', run_id, fingerprint)[0];
+  pendingOfKind(kind: Approval['kind']): ApprovalRow[] {
+    return this.select("kind = ? AND state = 'pending' ORDER BY position", kind);
   }
 
   list(filter: { state: string; after: number; limit: number }, actor: Actor): ApprovalRow[] {
@@ -52,24 +51,21 @@ export class ApprovalTable {
     return this.select(clause, { ...filter, ...visibleTo(actor) });
   }
 
-  /** Gives undefined for an ask that is known already. */
-  add(approval: NewApproval): ApprovalRow | undefined {
-    return this.store
-      .statement<ApprovalRow>(
-        `INSERT OR IGNORE INTO approvals (id, kind, project, run_id, session_id, ask_id, subject, detail, fingerprint, created_at)
-         VALUES (@id, @kind, @project, @run_id, @session_id, @ask_id, @subject, @detail, @fingerprint, @now) RETURNING *`,
+  add(approval: NewApproval): ApprovalRow {
+    const id = newId('a', (taken) => this.find(taken) !== undefined);
+    this.store
+      .statement(
+        `INSERT INTO approvals (id, kind, node_id, project, run_id, subject, detail, created_at)
+         VALUES (@id, @kind, @node_id, @project, @run_id, @subject, @detail, @now)`,
       )
-      .get({
-        ...approval,
-        id: newId('a', (id) => this.find(id) !== undefined),
-        now: new Date().toISOString(),
-      });
+      .run({ ...approval, id, now: new Date().toISOString() });
+    return this.get(id);
   }
 
-  save({ id, state, decided_by, for_rest_of_run }: ApprovalRow): void {
+  save({ id, state, decided_by }: ApprovalRow): void {
     this.store
-      .statement('UPDATE approvals SET state = ?, decided_by = ?, for_rest_of_run = ? WHERE id = ?')
-      .run(state, decided_by, for_rest_of_run, id);
+      .statement('UPDATE approvals SET state = ?, decided_by = ? WHERE id = ?')
+      .run(state, decided_by, id);
   }
 
   private select(clause: string, ...values: unknown[]): ApprovalRow[] {

@@ -7,8 +7,10 @@ import type { Hold } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import { matchName, type NodeTable } from '../fleet/index.js';
 import { newId } from '../store/index.js';
+import type { WorkflowKeeper } from '../temporal/index.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { NewRun, RunRow, RunTable } from './table.js';
+import { RUN_WORKFLOW } from './workflows.js';
 
 export const NODE_HOLD = 'node';
 
@@ -38,7 +40,7 @@ export class Admission {
     private readonly nodes: NodeTable,
     private readonly lifecycle: Lifecycle,
     private readonly events: EventLog,
-    private readonly launch: (run: RunRow) => void,
+    private readonly keeper: WorkflowKeeper,
   ) {}
 
   /** The named node, else the one that last worked on the project, else the least busy one that is there. */
@@ -77,6 +79,7 @@ export class Admission {
 
     const id = newId('r', (taken) => this.table.find(taken) !== undefined);
     this.table.insert({ ...settings, id, node_id: node.id, notice: dirty ? dirtyNotice(id) : null });
+    this.keeper.launch(RUN_WORKFLOW, id, settings.project);
     const run = this.table.get(id);
     this.events.record(runStarted, this.lifecycle.subjectOf(run), {
       goal: run.goal && shorten(run.goal, 2000),
@@ -84,7 +87,6 @@ export class Admission {
     });
     this.lifecycle.change(id, { holds: { [NODE_HOLD]: nodeHold(this.nodes.get(node.id) ?? node, run) } });
     this.lifecycle.changes.emit('admitted', run);
-    this.launch(run);
     return this.table.get(id);
   }
 }

@@ -5,8 +5,8 @@ import { didYouMean } from '../../protocol/text.js';
 import { type Actor, maySee } from '../access/index.js';
 import { matchName, type NodeTable, requireProject } from '../fleet/index.js';
 import type { Sessions } from '../sessions/index.js';
+import type { WorkflowKeeper } from '../temporal/index.js';
 import type { RunRow, RunTable } from './table.js';
-import { workflowIdOf } from './workflows.js';
 
 /** Finds runs by what people type, and shows them as the API's records. */
 export class RunDirectory {
@@ -14,7 +14,7 @@ export class RunDirectory {
     private readonly table: RunTable,
     private readonly nodes: NodeTable,
     private readonly sessions: Sessions,
-    private readonly workflowUrl: (workflowId: string) => string | null,
+    private readonly keeper: WorkflowKeeper,
   ) {}
 
   project(typed: string, actor: Actor): string {
@@ -64,7 +64,6 @@ export class RunDirectory {
   recordOf(runId: string): Run {
     const run = this.table.get(runId);
     const { id, project, state, reason, detail, notice, goal, verify, model, branch, summary } = run;
-    const workflowId = workflowIdOf(run);
     return {
       id,
       project,
@@ -87,8 +86,7 @@ export class RunDirectory {
       summary,
       parentId: null,
       planId: null,
-      workflowId,
-      temporalUrl: this.workflowUrl(workflowId),
+      ...this.keeper.linkTo(id),
       createdAt: run.created_at,
       endedAt: run.ended_at,
     };

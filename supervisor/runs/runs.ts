@@ -1,5 +1,4 @@
 import { type RunActivities, runActivities, RunRequests } from '../../activities/index.js';
-import type { Logger } from '../../platform/log.js';
 import { resolvePolicy } from '../../protocol/config/intervention.js';
 import type { ProjectConfig, SupervisorConfig } from '../../protocol/config/supervisor.js';
 import type { Policy } from '../../protocol/workflows.js';
@@ -9,10 +8,9 @@ import type { EventLog } from '../events/index.js';
 import type { Fleet } from '../fleet/index.js';
 import type { Hub, PostedRequests } from '../hub/index.js';
 import type { Jobs } from '../jobs/index.js';
-import type { Outbox } from '../outbox/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Store } from '../store/index.js';
-import type { Workflows } from '../temporal/index.js';
+import type { WorkflowKeeper } from '../temporal/index.js';
 import { Admission } from './admission.js';
 import { RunDirectory } from './directory.js';
 import { Lifecycle } from './lifecycle.js';
@@ -22,20 +20,18 @@ import { startHandler } from './start-command.js';
 import { steeringHandlers } from './steering-commands.js';
 import { RunTable } from './table.js';
 import { WorkflowPort } from './workflow-port.js';
-import { RunWorkflows } from './workflows.js';
+import { wireWorkflows } from './workflows.js';
 
 export interface RunsNeeds {
   config: Pick<SupervisorConfig, 'projects' | 'auto_intervention'>;
   store: Store;
   events: EventLog;
-  outbox: Outbox;
   hub: Hub;
   posted: PostedRequests;
   fleet: Fleet;
   sessions: Sessions;
   jobs: Jobs;
-  workflows: Workflows;
-  log: Logger;
+  keeper: WorkflowKeeper;
 }
 
 /** Runs: their admission, their state, their holds, and the commands that steer them. */
@@ -50,19 +46,15 @@ export class Runs implements Capability {
   readonly commands: CommandHandler[];
   readonly activities: RunActivities;
 
-  private readonly runWorkflows: RunWorkflows;
-
   constructor(private readonly needs: RunsNeeds) {
-    const { store, events, outbox, hub, fleet, sessions, jobs, workflows, log } = needs;
+    const { store, events, hub, fleet, sessions, jobs, keeper } = needs;
     const { nodes, questions } = fleet;
     const table = (this.table = new RunTable(store));
     const lifecycle = (this.lifecycle = new Lifecycle(store, table, events, nodes));
-    const directory = (this.directory = new RunDirectory(table, nodes, sessions, (id) =>
-      workflows.urlOf(id),
-    ));
+    const directory = (this.directory = new RunDirectory(table, nodes, sessions, keeper));
     const messages = (this.messages = new RunMessages(store, table, lifecycle, events));
 
-    this.runWorkflows = new RunWorkflows({ store, table, lifecycle, nodes, outbox, workflows, log });
+    wireWorkflows({ table, lifecycle, nodes, keeper });
     this.port = new WorkflowPort({
       store,
       table,
@@ -71,24 +63,19 @@ export class Runs implements Capability {
       sessions,
       events,
       jobs,
+      keeper,
       policyOf: this.policyOf,
       configOf: this.configOf,
     });
     this.requests = new RunRequests(this.port, hub);
     this.activities = runActivities(this.port, this.requests);
 
-    const admission = (this.admission = new Admission(table, nodes, lifecycle, events, (run) =>
-      this.runWorkflows.launch(run),
-    ));
+    const admission = (this.admission = new Admission(table, nodes, lifecycle, events, keeper));
     this.commands = [
       startHandler({ admission, directory, questions, configOf: this.configOf }),
       ...steeringHandlers({ directory, lifecycle, messages, sessions, hub, questions }),
     ];
     wireReactions({ table, lifecycle, events, fleet, jobs, messages, requests: needs.posted });
-  }
-
-  start(): void {
-    this.runWorkflows.start();
   }
 
   /** The global policy, and each project's own. */

@@ -11,7 +11,6 @@ const MIGRATIONS = [
      phase TEXT NOT NULL DEFAULT 'working', backoff TEXT, session_id TEXT,
      session_number INTEGER NOT NULL DEFAULT 0, handover TEXT, asked_for_notes INTEGER NOT NULL DEFAULT 0,
      version INTEGER NOT NULL DEFAULT 1, epoch INTEGER NOT NULL DEFAULT 1, touches INTEGER NOT NULL DEFAULT 0,
-     generation INTEGER NOT NULL DEFAULT 1, started_generation INTEGER NOT NULL DEFAULT 0,
      branch TEXT, base_commit TEXT, base_tree TEXT, result_commit TEXT,
      verified INTEGER NOT NULL DEFAULT 0, summary TEXT, created_at TEXT NOT NULL, ended_at TEXT);
    CREATE INDEX runs_by_project ON runs (project);
@@ -52,9 +51,6 @@ export interface RunRow {
   version: number;
   epoch: number;
   touches: number;
-  generation: number;
-  /** The latest generation whose workflow Temporal has accepted. */
-  started_generation: number;
   branch: string | null;
   base_commit: string | null;
   base_tree: string | null;

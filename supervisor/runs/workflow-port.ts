@@ -2,13 +2,13 @@ import type { CheckedRuns, LiveRun, RunRecords, SessionRecords } from '../../act
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { runResumed, runSnapshot } from '../../protocol/events/index.js';
-import { isFinal } from '../../protocol/records.js';
 import { type Snapshot, type PinnedCommit, snapshotRef } from '../../protocol/requests.js';
 import type { Basis, Hold, Policy, RunHandle, RunView } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { Jobs } from '../jobs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Store } from '../store/index.js';
+import type { WorkflowKeeper } from '../temporal/index.js';
 import { dirtyNotice } from './admission.js';
 import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
 import type { RunMessages } from './messages.js';
@@ -22,6 +22,7 @@ export interface WorkflowPortNeeds {
   sessions: Sessions;
   events: EventLog;
   jobs: Jobs;
+  keeper: WorkflowKeeper;
   policyOf(project: string): Policy;
   configOf(project: string): ProjectConfig;
 }
@@ -50,7 +51,7 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
     return {
       version: run.version,
       state: run.state,
-      over: isFinal(run.state) || run.generation !== generation,
+      over: this.needs.keeper.standing({ key: runId, generation }).over,
       epoch: run.epoch,
       touches: run.touches,
       holds: table.holdsOf(runId),

@@ -1,2 +1,3 @@
+export { WorkflowKeeper } from './keeper.js';
 export { Temporal } from './temporal.js';
-export type { WorkflowEnd, Workflows } from './workflows.js';
+export type { Workflows } from './workflows.js';

@@ -15,13 +15,13 @@ import { messageOf } from '../../protocol/errors.js';
 import {
   escapeMarkdown,
   type News,
-  NEWS_SIGNAL,
   SEARCH_ATTRIBUTES,
   TASK_QUEUE,
   WORKFLOW_TASK_TIMEOUT,
 } from '../../protocol/workflows.js';
 import { type Endpoint, hideKey } from './endpoint.js';
 import { hasSearchAttributes, prepareNamespace } from './namespace.js';
+import { applySchedule, type Schedule } from './schedules.js';
 
 const CALL_DEADLINE_MS = 5000;
 const WATCH_BACKOFF = { firstMs: 500, ceilingMs: 3000 };
@@ -39,7 +39,7 @@ export interface WorkflowStart {
   id: string;
   input: unknown;
   summary: string;
-  attributes: Record<keyof typeof SEARCH_ATTRIBUTES, string>;
+  attributes: Partial<Record<keyof typeof SEARCH_ATTRIBUTES, string>>;
 }
 
 /** Starts, signals and watches workflows. It connects when it is first used, so Temporal may be down at the start. */
@@ -47,7 +47,10 @@ export class Workflows {
   private readonly connection: Connection;
   private readonly client: Client;
   private readonly closing = new AbortController();
+  private readonly schedules: Schedule[] = [];
   private prepared: Promise<boolean> | undefined;
+  /** The namespace in which the schedules were last made. A server that has lost its data has a new one. */
+  private scheduledIn: string | undefined;
 
   constructor(private readonly endpoint: Endpoint) {
     this.connection = Connection.lazy({
@@ -65,14 +68,20 @@ export class Workflows {
     return uiUrl && `${uiUrl.replace(/\/+$/, '')}/${path}`;
   }
 
+  /** Declares periodic work. The next probe makes its Schedule, and makes it again if Temporal loses it. */
+  schedule(schedule: Schedule): void {
+    this.schedules.push(schedule);
+  }
+
   /** Rejects if Temporal cannot be used. Resolves with whether the namespace has Hal's search attributes. */
   async probe(): Promise<boolean> {
     const { namespace } = this.endpoint;
     return this.call(async (hadAttributes) => {
       // An operator may have added them by now.
       const hasAttributes = hadAttributes || (await hasSearchAttributes(this.connection, namespace));
-      await this.connection.workflowService.describeNamespace({ namespace });
+      const { namespaceInfo } = await this.connection.workflowService.describeNamespace({ namespace });
       if (hasAttributes !== hadAttributes) this.prepared = undefined;
+      await this.applySchedules(namespaceInfo?.id ?? '');
       return hasAttributes;
     });
   }
@@ -80,10 +89,10 @@ export class Workflows {
   /** Ids are never reused, so a workflow that was started before counts as success. */
   async start({ type, id, input, summary, attributes }: WorkflowStart): Promise<void> {
     const values = new Map(Object.entries(attributes));
-    const typedSearchAttributes = Object.entries(SEARCH_ATTRIBUTES).map(([field, name]) => ({
-      key: defineSearchAttributeKey(name, 'KEYWORD'),
-      value: values.get(field) ?? '',
-    }));
+    const typedSearchAttributes = Object.entries(SEARCH_ATTRIBUTES).flatMap(([field, name]) => {
+      const value = values.get(field);
+      return value === undefined ? [] : [{ key: defineSearchAttributeKey(name, 'KEYWORD'), value }];
+    });
 
     await this.call(async (hasAttributes) => {
       await this.client.workflow
@@ -101,9 +110,9 @@ export class Workflows {
   }
 
   /** A workflow that has ended or is gone needs no news. Whoever watches it deals with that. */
-  async signal(id: string, news: News): Promise<void> {
+  async signal(id: string, name: string, news: News): Promise<void> {
     await this.call(() =>
-      this.client.workflow.getHandle(id).signal(NEWS_SIGNAL, news).catch(ignore(WorkflowNotFoundError)),
+      this.client.workflow.getHandle(id).signal(name, news).catch(ignore(WorkflowNotFoundError)),
     );
   }
 
@@ -124,6 +133,12 @@ export class Workflows {
   async close(): Promise<void> {
     this.closing.abort();
     await this.connection.close();
+  }
+
+  private async applySchedules(namespaceId: string): Promise<void> {
+    if (this.scheduledIn === namespaceId) return;
+    for (const schedule of this.schedules) await applySchedule(this.client, schedule);
+    this.scheduledIn = namespaceId;
   }
 
   private async endOf(id: string): Promise<WorkflowEnd> {

@@ -1,16 +1,14 @@
-import { continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { continueAsNew } from '@temporalio/workflow';
 import type { RunState } from '../../protocol/records.js';
 import type { RunHandle } from '../../protocol/workflows.js';
 import { refusalOf } from '../activities.js';
 import { basisOf } from '../basis.js';
 import { FRESH_COUNTERS, observe } from '../counters.js';
+import { historyIsLong } from '../history.js';
 import { Inbox } from '../inbox.js';
 import { showDetails, showState } from '../visibility.js';
 import { decide } from './decide.js';
 import { type Memory, Steps } from './steps.js';
-
-/** A restarted worker replays the whole history, and has to do so well within a workflow task's time limit. */
-const LONGEST_HISTORY = 1000;
 
 /** Takes a run from its goal to its outcome: read the view, decide, take one step, and again. */
 export async function run(
@@ -31,8 +29,7 @@ export async function run(
     }
     const steps = new Steps(inbox, memory, basisOf(handle, view), view);
     await steps.take(step).catch((error: unknown) => steps.onRefusal(refusalOf(error)));
-  } while (!workflowInfo().continueAsNewSuggested && workflowInfo().historyLength < LONGEST_HISTORY);
+  } while (!historyIsLong());
 
-  // No news is lost on the way: the next execution begins by reading the view.
   return continueAsNew<typeof run>(handle, memory);
 }

@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import { type Ask, askClosed, runHandover, sessionAsked } from '../../protocol/events/index.js';
+import { answerAsk } from '../../protocol/requests.js';
+import { oneLine } from '../../protocol/text.js';
+import type { Hold } from '../../protocol/workflows.js';
+import type { EventLog, NewEvent } from '../events/index.js';
+import type { PostedRequests } from '../hub/index.js';
+import type { Outbox, Post } from '../outbox/index.js';
+import type { Runs } from '../runs/index.js';
+import type { Store } from '../store/index.js';
+import type { ApprovalInbox, Verdict } from './inbox.js';
+import type { ApprovalRow } from './table.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE asks (
+     approval_id TEXT PRIMARY KEY REFERENCES approvals (id), run_id TEXT NOT NULL, session_id TEXT NOT NULL,
+     ask_id TEXT NOT NULL, fingerprint TEXT NOT NULL, always_by TEXT, UNIQUE (run_id, ask_id));`,
+];
+
+const HOLD = 'approval';
+const WITHDRAWN: Verdict = { state: 'withdrawn', by: null };
+const TIMED_OUT: Verdict = {
+  state: 'denied',
+  by: 'timeout',
+  text: 'Nobody answered in time (approval timeout). Go on without it, or report that you are blocked.',
+};
+const HANDED_OVER: Verdict = {
+  state: 'denied',
+  by: 'handover',
+  text: 'This session is about to be replaced.',
+};
+
+interface AskRow {
+  approval_id: string;
+  run_id: string;
+  session_id: string;
+  ask_id: string;
+  /** Who granted the very same thing for the rest of the run. */
+  always_by: string | null;
+}
+
+export interface AskNeeds {
+  inbox: ApprovalInbox;
+  store: Store;
+  events: EventLog;
+  outbox: Outbox;
+  posted: PostedRequests;
+  runs: Runs;
+}
+
+/** Sessions' permissions and questions as approvals. A decision goes straight to the node, so it needs no Temporal. */
+export class SessionAsks {
+  private readonly postTimeout: Post<{ id: string }>;
+
+  constructor(private readonly needs: AskNeeds) {
+    const { inbox, store, events, outbox, runs } = needs;
+    store.migrate('asks', MIGRATIONS);
+    this.postTimeout = outbox.kind('approval.timeout', z.object({ id: z.string() }), async ({ id }) => {
+      inbox.decide(inbox.table.get(id), TIMED_OUT);
+    });
+
+    inbox.changes.on('decided', (approval, verdict) => this.onDecided(approval, verdict));
+    events.on(sessionAsked, (event, ask) => this.open(event, ask));
+    events.on(askClosed, ({ runId }, { askId }) => {
+      const ask = this.select('run_id = ? AND ask_id = ?', runId, askId);
+      if (ask) inbox.decide(inbox.table.get(ask.approval_id), WITHDRAWN);
+    });
+    runs.lifecycle.changes.on('ended', ({ id }) => this.decideAll(id, WITHDRAWN));
+    // Otherwise a `restart` would wait for the very session that it is to replace.
+    events.on(runHandover, ({ runId }) => this.decideAll(runId ?? '', HANDED_OVER));
+  }
+
+  private decideAll(runId: string, verdict: Verdict): void {
+    const { inbox } = this.needs;
+    for (const approval of inbox.table.pendingOf(runId)) inbox.decide(approval, verdict);
+  }
+
+  private open({ runId, sessionId, node }: NewEvent, { askId, fingerprint, ...ask }: Ask): void {
+    const { inbox, store, runs } = this.needs;
+    const run = runs.table.find(runId ?? '');
+    if (!sessionId || run?.ended_at !== null || run.node_id !== node?.id) return;
+    if (this.select('run_id = ? AND ask_id = ?', run.id, askId)) return;
+
+    const approval = inbox.table.add({ ...ask, node_id: node.id, project: run.project, run_id: run.id });
+    store
+      .statement('INSERT INTO asks VALUES (?, ?, ?, ?, ?, NULL)')
+      .run(approval.id, run.id, sessionId, askId, fingerprint);
+    const precedent = this.select(
+      'run_id = ? AND fingerprint = ? AND always_by IS NOT NULL',
+      run.id,
+      fingerprint,
+    );
+    if (precedent) return void inbox.decide(approval, { state: 'approved', by: precedent.always_by });
+
+    inbox.announce(approval);
+    this.updateHold(run.id);
+    const { approvalTimeoutMs } = runs.policyOf(run.project);
+    if (approvalTimeoutMs === null) return;
+    const notBefore = new Date(Date.now() + approvalTimeoutMs);
+    this.postTimeout({ id: approval.id }, { destination: 'approval-timeouts', notBefore });
+  }
+
+  private onDecided({ id, node_id }: ApprovalRow, { state, by, text, forRestOfRun }: Verdict): void {
+    const { store, posted } = this.needs;
+    const ask = this.select('approval_id = ?', id);
+    if (!ask) return;
+
+    if (forRestOfRun) store.statement('UPDATE asks SET always_by = ? WHERE approval_id = ?').run(by, id);
+    if (state !== 'withdrawn') {
+      const granted = state !== 'denied';
+      const decision = { granted, text: text ?? (granted ? '' : 'A person has denied this.') };
+      const answer = { sessionId: ask.session_id, askId: ask.ask_id, decision };
+      posted.post({ nodeId: node_id, runId: ask.run_id }, answerAsk, `approval/${id}`, answer);
+    }
+    this.updateHold(ask.run_id);
+  }
+
+  private updateHold(runId: string): void {
+    const [oldest] = this.needs.inbox.table.pendingOf(runId);
+    const news = oldest ? 'an approval is open' : 'no approval is open';
+    this.needs.runs.lifecycle.change(runId, { holds: { [HOLD]: oldest ? holdFor(oldest) : null }, news });
+  }
+
+  private select(clause: string, ...values: unknown[]): AskRow | undefined {
+    return this.needs.store.statement<AskRow>(`SELECT * FROM asks WHERE ${clause}`).get(...values);
+  }
+}
+
+function holdFor({ id, kind, subject }: ApprovalRow): Hold {
+  const grant = kind === 'question' ? `answer ${id} <text>` : `approve ${id}`;
+  const detail = `The session asks${kind === 'question' ? '' : ' for'} "${oneLine(subject, 120)}". See \`approvals\`, then \`${grant}\` or \`deny ${id}\`.`;
+  return { state: 'waiting', reason: 'approval', detail };
+}

@@ -1,0 +1,100 @@
+import {
+  answerCommand,
+  approvalsCommand,
+  approveCommand,
+  denyCommand,
+} from '../../protocol/commands/index.js';
+import { codeOf, HalError } from '../../protocol/errors.js';
+import type { Approval } from '../../protocol/records.js';
+import { type Actor, hasAccess, maySee } from '../access/index.js';
+import { type CommandHandler, handle } from '../commands/index.js';
+import type { RunDirectory } from '../runs/index.js';
+import { rowsAfter, toPage } from '../store/index.js';
+import type { ApprovalInbox } from './inbox.js';
+import type { ApprovalRow } from './table.js';
+
+/** These change a machine, or what may be spent. */
+const KINDS_FOR_ADMINS: Approval['kind'][] = ['provision', 'budget'];
+
+/** The commands that list and decide approvals of every kind. */
+export function approvalHandlers(inbox: ApprovalInbox, directory: RunDirectory): CommandHandler[] {
+  const recordOf = (approval: ApprovalRow): Approval => inbox.recordOf(approval);
+
+  function pending(id: string, actor: Actor, command?: 'approve' | 'answer'): ApprovalRow {
+    const approval = inbox.table.find(id);
+    if (!approval || !maySee(actor, approval.project)) throw unknown(id);
+    if (KINDS_FOR_ADMINS.includes(approval.kind) && !hasAccess(actor, 'admin'))
+      throw new HalError(
+        'forbidden',
+        `Only an admin can decide a ${approval.kind}, and you have ${actor.access} access.`,
+      );
+    if (approval.state === 'withdrawn') {
+      const why =
+        approval.run_id === null
+          ? 'its command has changed, or is no longer needed'
+          : 'it was answered in the harness, or its turn ended';
+      throw new HalError(
+        'approval_closed',
+        `Approval ${id} was withdrawn: ${why}.`,
+        '`halctl approvals` lists the pending ones.',
+      );
+    }
+    if (approval.state !== 'pending') {
+      throw new HalError(
+        'approval_closed',
+        `Approval ${id} was already ${approval.state} by ${approval.decided_by}.`,
+      );
+    }
+    if (command && (command === 'answer') !== (approval.kind === 'question')) {
+      const fitting = approval.kind === 'question' ? `answer ${id} <text>` : `approve ${id}`;
+      throw new HalError(
+        'bad_request',
+        `Approval ${id} is a ${approval.kind}.`,
+        `Use \`halctl ${fitting}\`.`,
+      );
+    }
+    return approval;
+  }
+
+  /** An approval's id, or a target for all of that run's permissions. */
+  function approvalsNamed(name: string, actor: Actor): ApprovalRow[] {
+    if (inbox.table.find(name)) return [pending(name, actor, 'approve')];
+    try {
+      return inbox.table
+        .pendingOf(directory.liveRun(name, actor).id)
+        .filter(({ kind }) => kind === 'permission');
+    } catch (error) {
+      throw codeOf(error) === 'unknown_target' ? unknown(name) : error;
+    }
+  }
+
+  return [
+    handle(approvalsCommand, ({ state, after, limit }, actor) => {
+      const rows = inbox.table.list({ state, after: rowsAfter(after), limit: limit + 1 }, actor);
+      return toPage(rows, limit, { cursorOf: ({ position }) => position, itemOf: recordOf });
+    }),
+
+    handle(approveCommand, ({ id, more = [], always }, actor) => {
+      const named = new Map(
+        [id, ...more].flatMap((name) => approvalsNamed(name, actor)).map((row) => [row.id, row]),
+      );
+      const decided = [...named.values()].map((row) =>
+        recordOf(inbox.decide(row, { state: 'approved', by: actor.name, forRestOfRun: always })),
+      );
+      if (!decided[0]) throw new HalError('unknown_approval', `${id} has no pending permission.`);
+      return { ...decided[0], decided };
+    }),
+
+    handle(denyCommand, ({ id, reason }, actor) =>
+      recordOf(inbox.decide(pending(id, actor), { state: 'denied', by: actor.name, text: reason })),
+    ),
+
+    handle(answerCommand, ({ id, text }, actor) =>
+      recordOf(inbox.decide(pending(id, actor, 'answer'), { state: 'answered', by: actor.name, text })),
+    ),
+  ];
+}
+
+function unknown(id: string): HalError {
+  return new HalError('unknown_approval', `There is no approval "${id}".`);
+}
