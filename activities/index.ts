@@ -1,12 +1,19 @@
 import type { CheckActivities } from './checks.js';
 import type { HandoverActivities } from './handover.js';
+import type { EnvironmentActivities, ProvisionActivities } from './provision.js';
 import type { RunActivities } from './runs.js';
 import type { SessionActivities } from './sessions.js';
 
 export * from './checks.js';
 export * from './handover.js';
 export * from './node-requests.js';
+export * from './provision.js';
 export * from './runs.js';
 export * from './sessions.js';
 
-export type Activities = RunActivities & SessionActivities & CheckActivities & HandoverActivities;
+export type Activities = RunActivities &
+  SessionActivities &
+  CheckActivities &
+  HandoverActivities &
+  EnvironmentActivities &
+  ProvisionActivities;

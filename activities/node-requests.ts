@@ -11,6 +11,7 @@ export interface LiveRun {
   goal: string | null;
   verify: string | null;
   model: string | null;
+  contextFolder: string;
   permissions: PermissionRule[];
   /** A person's session, which is to be the run's first. */
   adoptedSessionId: string | null;

@@ -1,11 +1,11 @@
-import { beginRun, type Snapshot } from '../protocol/requests.js';
+import { type Beginning, beginRun } from '../protocol/requests.js';
 import type { Basis, Hold, RunHandle, RunView } from '../protocol/workflows.js';
 import type { LiveRuns, RunRequests } from './node-requests.js';
 
 /** Each change does nothing if the run has moved on from `basis`: its workflow then reads why. */
 export interface RunRecords extends LiveRuns {
   read(handle: RunHandle): RunView;
-  recordBeginning(runId: string, snapshot: Snapshot): void;
+  recordBeginning(runId: string, beginning: Beginning): void;
   showBackoff(basis: Basis, detail: string): void;
   holdForPerson(basis: Basis, hold: Hold): void;
   failToStart(basis: Basis, detail: string): void;

@@ -10,6 +10,8 @@ import { type Hello, PROTOCOL_VERSION } from '../protocol/wire.js';
 import { accountHandlers, RunEndings } from './account/index.js';
 import { childEnvironment, replaceEnvironment } from './child-environment.js';
 import { openDataFolder } from './data-folder.js';
+import { environmentHandlers } from './environment/handlers.js';
+import { ProjectSpecs } from './environment/index.js';
 import { OpencodeHarness } from './harness/index.js';
 import { Jobs } from './jobs/index.js';
 import { Link, RequestJournal, ResourceMeter, Spool } from './link/index.js';
@@ -17,6 +19,7 @@ import { OpenRuns, runHandlers, sessionHandlers } from './runs/index.js';
 import { Masker } from './secrets/index.js';
 import { PeoplesSessions, Sessions } from './sessions/index.js';
 import { serveTools } from './tools/index.js';
+import { Projects } from './workspace/index.js';
 
 const LAST_EVENTS_MS = 1000;
 
@@ -55,13 +58,16 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     sink: spool,
     isHals: (id) => sessions.isHals(id),
   });
-  const jobs = new Jobs(join(path, 'jobs'), env, spool, log);
+  const specs = new ProjectSpecs(join(path, ProjectSpecs.FOLDER), env);
+  const projects = new Projects(config.projects, (project) => specs.contextFolderOf(project));
+  const jobs = new Jobs(join(path, 'jobs'), (project) => specs.environmentOf(project), spool, log);
   await serveTools(endpointFile, sessions, jobs);
   const runs = new OpenRuns(join(path, 'runs'));
   const handlers = [
-    ...runHandlers({ projects: config.projects, runs, sessions, jobs, endings: new RunEndings(spool, log) }),
-    ...accountHandlers({ projects: config.projects, runs, harness, masker }),
-    ...sessionHandlers(runs, sessions),
+    ...runHandlers({ projects, runs, sessions, jobs, endings: new RunEndings(spool, log) }),
+    ...accountHandlers({ projects, runs, harness, masker }),
+    ...sessionHandlers(runs, sessions, specs),
+    ...environmentHandlers({ projects, specs, jobs, sink: spool, env }),
   ];
   const journal = new RequestJournal(join(path, 'journal'), handlers, log);
   const meter = new ResourceMeter([...config.projects.map(({ directory }) => directory), path]);

@@ -1,6 +1,7 @@
 import type { Command } from '@oclif/core';
 import { CATALOGUE } from '../protocol/commands/index.js';
 import { commandClass } from './catalogue/command-class.js';
+import { EnvApply } from './environment/apply.js';
 import { ConfigCheck } from './local/config-check.js';
 import { Login } from './local/login.js';
 import { Up } from './local/up.js';
@@ -11,6 +12,7 @@ const typed = CATALOGUE.filter((command) => command.usage !== undefined);
 export const COMMANDS: Record<string, Command.Class> = {
   ...Object.fromEntries(typed.map((command) => [command.name.replaceAll(' ', ':'), commandClass(command)])),
   'config:check': ConfigCheck,
+  'env:apply': EnvApply,
   login: Login,
   up: Up,
 };

@@ -29,12 +29,12 @@ export function readTextIfPresent(path: string): string | undefined {
   }
 }
 
-/** Replaces a private file so that a crash leaves either the old content or the new. */
-export function writeDurably(path: string, content: string): void {
+/** Replaces a file, private by default, so that a crash leaves either the old content or the new. */
+export function writeDurably(path: string, content: string | Buffer, mode: number = 0o600): void {
   const draft = `${path}.${randomBytes(4).toString('hex')}.draft`;
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  mkdirSync(dirname(path), { recursive: true, mode: mode & 0o044 ? 0o777 : 0o700 });
   try {
-    writeFileSync(draft, content, { mode: 0o600, flush: true });
+    writeFileSync(draft, content, { mode, flush: true });
     renameSync(draft, path);
   } finally {
     rmSync(draft, { force: true });

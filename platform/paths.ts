@@ -1,5 +1,6 @@
+import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 function halFolder(xdgVariable: string, fallback: string, underHalHome = ''): string {
@@ -32,4 +33,27 @@ export function expandPath(path: string, base: string): string {
     base,
     path.replace(/^~(?=$|\/)/, () => homedir()),
   );
+}
+
+const MOST_LINKS = 40;
+
+/** Where an absolute path leads, also if its last parts do not exist yet or a symbolic link dangles. */
+export function realPathOf(path: string, links: number = 0): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  if (links > MOST_LINKS) throw new Error(`${path} is a loop of symbolic links`);
+
+  const folder = realPathOf(dirname(path), links);
+  const entry = join(folder, basename(path));
+  if (!lstatSync(entry, { throwIfNoEntry: false })?.isSymbolicLink()) return entry;
+  return realPathOf(resolve(folder, readlinkSync(entry)), links + 1);
+}
+
+/** The path itself if it exists, else the folder in which it would have to be made. */
+export function nearestExisting(path: string): string {
+  return existsSync(path) ? path : nearestExisting(dirname(path));
+}
+
+/** Both are real paths. A folder counts as inside itself. */
+export function isInside(folder: string, path: string): boolean {
+  return `${path}/`.startsWith(join(folder, '/'));
 }

@@ -1,4 +1,4 @@
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { execa } from 'execa';
 import { HalError } from '../protocol/errors.js';
 
@@ -33,7 +33,12 @@ export async function resolveRepository(directory: string): Promise<string> {
   return realPath;
 }
 
-function isDirectory(path: string): boolean {
+/** Whether a repository could be cloned there: nothing is at the path, or an empty folder is. */
+export function isVacant(directory: string): boolean {
+  return !existsSync(directory) || (isDirectory(directory) && readdirSync(directory).length === 0);
+}
+
+export function isDirectory(path: string): boolean {
   try {
     return statSync(path).isDirectory();
   } catch {

@@ -23,6 +23,7 @@ export const ERRORS = {
   approval_closed: { status: 409, hint: 'Nothing is left to do. To change course, use `halctl inject`.' },
   ambiguous_target: { status: 409, hint: 'Name one of them exactly.' },
   project_busy: { status: 409, hint: 'Steer that run with `halctl inject`, or end it with `halctl kill`.' },
+  stale_revision: { status: 409, hint: 'Get the manifest again, make your change in that, and send it.' },
   confirmation_needed: {
     status: 409,
     hint: 'Repeat it with --confirm, or give the run a fresh session with `halctl restart`.',

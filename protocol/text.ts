@@ -1,4 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
+import { HalError } from './errors.js';
 
 /** Cuts text to at most `limit` characters, and marks the cut. */
 export function shorten(text: string, limit: number): string {
@@ -31,4 +32,15 @@ export function nearest(name: string, known: readonly string[]): string | undefi
 export function didYouMean(name: string, known: readonly string[]): string | undefined {
   const candidate = nearest(name, known);
   return candidate === undefined ? undefined : `Did you mean "${candidate}"?`;
+}
+
+/** Finds a name as people type it: exactly, else in any letter case if that leaves one. */
+export function matchName(typed: string, known: string[]): string | undefined {
+  if (known.includes(typed)) return typed;
+
+  const fold = (name: string): string => name.normalize('NFC').toLowerCase();
+  const matches = [...new Set(known)].filter((name) => fold(name) === fold(typed));
+  if (matches.length > 1)
+    throw new HalError('ambiguous_target', `"${typed}" could be ${matches.join(' or ')}.`);
+  return matches[0];
 }

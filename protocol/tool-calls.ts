@@ -1,12 +1,22 @@
 import { z } from 'zod';
 import { ToolUse } from './permissions/rules.js';
 
+/** What a session gets from its project's environment. It is fixed when the session starts. */
+export const Briefing = z.object({
+  /** AGENT.md. */
+  instructions: z.string().nullable(),
+  variables: z.record(z.string(), z.string()),
+  /** Outside the project, and still open to reading without a person's approval. */
+  readableFolders: z.array(z.string()),
+});
+export type Briefing = z.infer<typeof Briefing>;
+
 /** Where a harness's plugin finds the agent. The agent rewrites it at each start. */
 export const ToolEndpoint = z.object({
   port: z.number(),
   token: z.string(),
-  /** The directories in which every tool call has to be cleared with the agent. */
-  guarded: z.array(z.string()),
+  /** In a `guarded` directory, every tool call has to be cleared with the agent. */
+  directories: z.record(z.string(), Briefing.extend({ guarded: z.boolean() })),
 });
 export type ToolEndpoint = z.infer<typeof ToolEndpoint>;
 

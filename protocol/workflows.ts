@@ -4,6 +4,8 @@
 import type { RunState } from './records.js';
 import type { ErrorCause, Turn } from './turns.js';
 
+export * from './workflows/provision.js';
+
 export const TASK_QUEUE = 'hal';
 export const NEWS_SIGNAL = 'news';
 
@@ -21,6 +23,12 @@ export const SEARCH_ATTRIBUTES = {
 export interface News {
   version: number;
   why: string;
+}
+
+/** One generation of a top-level workflow other than a run's. */
+export interface WorkflowHandle {
+  key: string;
+  generation: number;
 }
 
 /** A run as one generation of its workflow knows it. */

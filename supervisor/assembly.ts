@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 import type { Activities } from '../activities/index.js';
 import type { Logger } from '../platform/log.js';
@@ -11,14 +12,17 @@ import { createBrakes } from './brakes/index.js';
 import type { Capability } from './capability.js';
 import { Checks } from './checks/index.js';
 import { Dispatcher } from './commands/index.js';
+import { createEnvironments } from './environment/index.js';
 import { EventLog, EventReader } from './events/index.js';
 import { Fleet } from './fleet/index.js';
 import { createHandover } from './handover/index.js';
 import { buildHttpServer } from './http/index.js';
 import { Hub, PostedRequests } from './hub/index.js';
 import { Jobs } from './jobs/index.js';
+import { Manifests } from './manifest/index.js';
 import { Outbox } from './outbox/index.js';
 import { createPrompting } from './prompts/index.js';
+import { createProvisioning } from './provisioning/index.js';
 import { Runs } from './runs/index.js';
 import { Sessions } from './sessions/index.js';
 import { createStatus } from './status/index.js';
@@ -36,6 +40,7 @@ export interface Assembly {
 /** Builds the supervisor without starting it. Each capability is listed here once, after those that it uses. */
 export function assemble(
   config: SupervisorConfig,
+  dataFolder: string,
   store: Store,
   workflows: Workflows,
   log: Logger,
@@ -53,13 +58,44 @@ export function assemble(
   const sessions = new Sessions(store, events, fleet.nodes);
   const jobs = new Jobs(store, events);
   const keeper = new WorkflowKeeper({ store, outbox, workflows, log });
-  const runs = new Runs({ config, store, events, hub, posted, fleet, sessions, jobs, keeper });
+  const manifests = new Manifests({
+    path: config.manifest ?? join(dataFolder, 'env-manifest.json'),
+    store,
+    events,
+    alerts,
+    log,
+  });
+  const runs = new Runs({ config, store, events, hub, posted, fleet, sessions, jobs, keeper, manifests });
   const checks = new Checks({ store, events, posted, runs, jobs });
   const prompting = createPrompting({ config: config.prompts, runs, checks, sessions });
   const handover = createHandover({ store, events, runs, sessions, prompts: prompting.prompts });
   const adoption = createAdoption({ runs, sessions, questions: fleet.questions });
   const inbox = new ApprovalInbox(store, events, fleet.nodes);
   const approvals = createApprovals({ inbox, store, events, outbox, posted, runs });
+  const intervalMinutes = config.env_check_interval_minutes;
+  const environments = createEnvironments({
+    store,
+    events,
+    outbox,
+    hub,
+    fleet,
+    manifests,
+    workflows,
+    intervalMinutes,
+    log,
+  });
+  const provisioning = createProvisioning({
+    store,
+    events,
+    hub,
+    fleet,
+    jobs,
+    runs,
+    keeper,
+    inbox,
+    manifests,
+    environments,
+  });
   const brakes = createBrakes({ runs, alerts, hub, posted });
   showTrouble({ store, events, runs, alerts });
   sweepDeafWorkflows({ store, outbox, alerts, changes: runs.lifecycle.changes });
@@ -70,12 +106,15 @@ export function assemble(
     hub,
     fleet,
     keeper,
+    manifests,
     runs,
     checks,
     prompting,
     handover,
     adoption,
     approvals,
+    environments,
+    provisioning,
     brakes,
     status,
     account,

@@ -33,12 +33,18 @@ export async function runSupervisor(options: SupervisorOptions, stopping: AbortS
 }
 
 async function serve(
-  { config, log, onReady }: SupervisorOptions,
+  { config, dataFolder, log, onReady }: SupervisorOptions,
   store: Store,
   temporal: Temporal,
   stopping: AbortSignal,
 ): Promise<void> {
-  const { app, capabilities, activities, alerts } = assemble(config, store, temporal.workflows, log);
+  const { app, capabilities, activities, alerts } = assemble(
+    config,
+    dataFolder,
+    store,
+    temporal.workflows,
+    log,
+  );
   try {
     const url = await listen(app, config.server.host, config.server.port);
     for (const capability of capabilities) await capability.start?.();

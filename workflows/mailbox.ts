@@ -1,6 +1,9 @@
 import { condition, defineSignal, setHandler } from '@temporalio/workflow';
 import { type News, NEWS_SIGNAL } from '../protocol/workflows.js';
-import { refusalOf } from './activities.js';
+import { type Refusal, refusalOf } from './activities.js';
+import { showDetails } from './visibility.js';
+
+const AFTER_REFUSAL: Timer = { milliseconds: 60_000, summary: 'Try again' };
 
 export const newsSignal = defineSignal<[Partial<News> | undefined]>(NEWS_SIGNAL);
 
@@ -58,6 +61,13 @@ export class Mailbox<View extends { version: number }> {
       return condition(() => this.hasNews, Math.ceil(timer.milliseconds), { summary: timer.summary });
     await condition(() => this.hasNews);
     return true;
+  }
+
+  /** For a workflow whose view still asks for a step that was refused. */
+  async waitOut({ is, explanation }: Refusal): Promise<void> {
+    if (is('superseded')) return;
+    showDetails(explanation);
+    await this.wait(is('node_offline') ? undefined : AFTER_REFUSAL);
   }
 
   /**

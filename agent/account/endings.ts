@@ -3,15 +3,14 @@ import { withTimeLimit } from '../../platform/time-limit.js';
 import { runMeasured } from '../../protocol/events/index.js';
 import { snapshotRef } from '../../protocol/requests.js';
 import type { EventSink } from '../link/index.js';
-import { hasCommit, sizeOfDiff, takeSnapshot } from '../workspace/index.js';
+import { hasCommit, sizeOfDiff, takeSnapshot, type Workspace } from '../workspace/index.js';
 
 /** The next run waits for the directory meanwhile. */
 const TIME_LIMIT_MS = 30_000;
 
-interface Ending {
+interface Ending extends Workspace {
   runId: string;
   project: string;
-  directory: string;
   /** The commit of a run that is done. */
   commit: string | null;
 }
@@ -38,13 +37,14 @@ export class RunEndings {
     }
   }
 
-  private async measure({ runId, project, directory, commit }: Ending): Promise<void> {
+  private async measure({ runId, project, commit, ...workspace }: Ending): Promise<void> {
+    const { directory } = workspace;
     const from = snapshotRef(runId, 'start');
     if (!(await hasCommit(directory, from))) return;
 
     const to = commit ?? snapshotRef(runId, 'end');
-    if (commit === null && !(await hasCommit(directory, to))) await takeSnapshot(directory, to);
-    const size = await sizeOfDiff({ directory, from, to });
+    if (commit === null && !(await hasCommit(directory, to))) await takeSnapshot(workspace, to);
+    const size = await sizeOfDiff({ ...workspace, from, to });
     this.sink.emit(runMeasured, { project, runId, key: `measured/${runId}` }, size);
   }
 }

@@ -55,10 +55,12 @@ export interface Inspection {
   instance: string;
 }
 
-export type HarnessAsk = { id: string; sessionId: string; detail: string } & (
-  | { kind: 'permission'; callId: string; use: ToolUse }
-  | { kind: 'question'; text: string }
-);
+export type HarnessAsk = { id: string; sessionId: string; detail: string } &
+  /** `readsIn` has the folders outside the project, if all that the call wants is to read there. */
+  (
+    | { kind: 'permission'; callId: string; use: ToolUse; readsIn?: string[] | undefined }
+    | { kind: 'question'; text: string }
+  );
 
 export interface Todo {
   text: string;

@@ -14,7 +14,8 @@ const POLL_MS = 100;
 
 const JobRecord = z.object({
   id: z.string(),
-  runId: z.string(),
+  /** An install belongs to no run. */
+  runId: z.string().nullable(),
   project: z.string(),
   command: z.string(),
   /** A session asked for it, and is told of its end. */
@@ -30,6 +31,7 @@ type JobRecord = z.infer<typeof JobRecord>;
 export type NewJob = Pick<JobRecord, 'id' | 'runId' | 'project' | 'command' | 'wakesSession'> & {
   directory: string;
   timeoutMs: number;
+  variables?: Record<string, string>;
 };
 
 /** Long shell commands. They run detached and outlive the agent, whose next start picks them up. */
@@ -39,7 +41,7 @@ export class Jobs {
 
   constructor(
     private readonly folder: string,
-    private readonly env: NodeJS.ProcessEnv,
+    private readonly environmentOf: (project: string) => NodeJS.ProcessEnv,
     private readonly sink: EventSink,
     private readonly log: Logger,
   ) {
@@ -52,8 +54,8 @@ export class Jobs {
   }
 
   /** Starts a job unless one with its id has been started before. */
-  start({ directory, timeoutMs, ...settings }: NewJob): void {
-    if (this.records.get(settings.id)) return;
+  start({ directory, timeoutMs, variables, ...settings }: NewJob): void {
+    if (this.has(settings.id)) return;
 
     const job: JobRecord = {
       ...settings,
@@ -63,21 +65,30 @@ export class Jobs {
       finished: false,
     };
     this.records.put(job.id, job);
-    this.follow(job, this.launch(job, directory));
+    this.follow(job, this.launch(job, directory, variables));
+  }
+
+  has(jobId: string): boolean {
+    return this.records.get(jobId) !== undefined;
+  }
+
+  anyRunning(matches: (job: JobRecord) => boolean): boolean {
+    return [...this.running.values()].some(({ job }) => matches(job));
   }
 
   runningOf(runId: string): Pick<JobRecord, 'id' | 'command' | 'wakesSession'>[] {
     return [...this.running.values()].map(({ job }) => job).filter((job) => job.runId === runId);
   }
 
-  async cancel(matches: (job: { id: string; runId: string }) => boolean): Promise<void> {
+  async cancel(matches: (job: JobRecord) => boolean): Promise<void> {
     const chosen = [...this.running.values()].filter(({ job }) => matches(job));
     for (const { job } of chosen) job.endedBy ??= 'cancelled';
     await Promise.all(chosen.map(({ finished }) => finished));
   }
 
-  private async launch(job: JobRecord, directory: string): Promise<void> {
-    job.process = await this.filesOf(job).launch(job.command, directory, { ...this.env, [JOB_MARK]: job.id });
+  private async launch(job: JobRecord, directory: string, variables: NewJob['variables']): Promise<void> {
+    const env = { ...this.environmentOf(job.project), ...variables, [JOB_MARK]: job.id };
+    job.process = await this.filesOf(job).launch(job.command, directory, env);
     this.save(job);
   }
 

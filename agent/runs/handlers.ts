@@ -6,16 +6,16 @@ import type { Sessions } from '../sessions/index.js';
 import {
   ContextFolder,
   describeChanges,
-  directoryFinder,
   gitPath,
   looksDirty,
   pinFiles,
+  type Projects,
   takeSnapshot,
 } from '../workspace/index.js';
 import type { OpenRuns } from './open-runs.js';
 
 export interface RunParts {
-  projects: { name: string; directory: string }[];
+  projects: Projects;
   runs: OpenRuns;
   sessions: Sessions;
   jobs: Jobs;
@@ -23,8 +23,6 @@ export interface RunParts {
 }
 
 export function runHandlers({ projects, runs, sessions, jobs, endings }: RunParts): RequestHandler[] {
-  const directoryOf = directoryFinder(projects);
-
   async function end(runId: string, commit: string | null = null): Promise<void> {
     await runs.end(runId, async () => {
       await Promise.all([sessions.stopAllOf(runId), jobs.cancel((job) => job.runId === runId)]);
@@ -35,29 +33,31 @@ export function runHandlers({ projects, runs, sessions, jobs, endings }: RunPart
 
   return [
     serve(requests.describeWorkspace, async ({ project }) => {
-      const directory = await directoryOf(project);
-      return { dirty: await looksDirty(directory), hasNotes: new ContextFolder(directory).hasNotes() };
+      const workspace = await projects.workspaceOf(project);
+      return { dirty: await looksDirty(workspace), hasNotes: new ContextFolder(workspace).hasNotes() };
     }),
 
     serve(requests.describeChanges, async ({ project, ...since }) => ({
-      text: await describeChanges(await directoryOf(project), since),
+      text: await describeChanges(await projects.workspaceOf(project), since),
     })),
 
     serve(requests.examineSession, async ({ project, sessionId }) => {
-      const directory = await directoryOf(project);
+      const workspace = await projects.workspaceOf(project);
       return {
-        seemsInUse: await sessions.seemsInUseElsewhere({ id: sessionId, directory }),
-        dirty: await looksDirty(directory),
+        seemsInUse: await sessions.seemsInUseElsewhere({ id: sessionId, directory: workspace.directory }),
+        dirty: await looksDirty(workspace),
       };
     }),
 
     serve(requests.beginRun, async ({ project, ...run }) => {
-      const directory = await directoryOf(project);
-      const place = { project, directory, lockFolder: await gitPath(directory, 'hal-lock') };
+      const workspace = await projects.workspaceOf(project);
+      const place = { ...workspace, project, lockFolder: await gitPath(workspace.directory, 'hal-lock') };
       for (const earlier of runs.predecessorsOf(run.runId, place)) await end(earlier);
 
       runs.begin(run, place);
-      return takeSnapshot(directory, requests.snapshotRef(run.runId, 'start'));
+      const begun = runs.admit(run);
+      const snapshot = await takeSnapshot(begun, requests.snapshotRef(run.runId, 'start'));
+      return { ...snapshot, contextFolder: begun.contextFolder };
     }),
 
     serve(requests.endRun, async ({ runId, commit }) => {
@@ -66,11 +66,11 @@ export function runHandlers({ projects, runs, sessions, jobs, endings }: RunPart
     }),
 
     serve(requests.takeSnapshot, ({ label, ...run }) =>
-      takeSnapshot(runs.admit(run).directory, requests.snapshotRef(run.runId, label)),
+      takeSnapshot(runs.admit(run), requests.snapshotRef(run.runId, label)),
     ),
 
     serve(requests.pinCommit, ({ label, ...run }) =>
-      pinFiles(runs.admit(run).directory, requests.snapshotRef(run.runId, label)),
+      pinFiles(runs.admit(run), requests.snapshotRef(run.runId, label)),
     ),
 
     serve(requests.startJob, ({ jobId, command, timeoutMs, ...run }) => {

@@ -3,8 +3,9 @@ import { tryLock } from '../../platform/lock.js';
 import { HalError } from '../../protocol/errors.js';
 import type { ForRun } from '../../protocol/requests.js';
 import { RecordFolder } from '../record-folder.js';
+import { Workspace } from '../workspace/index.js';
 
-const Place = z.object({ project: z.string(), directory: z.string(), lockFolder: z.string() });
+const Place = Workspace.extend({ project: z.string(), lockFolder: z.string() });
 export type Place = z.infer<typeof Place>;
 
 /** A run that has ended has no place, and keeps its record to refuse late requests. */

@@ -1,17 +1,20 @@
 import * as requests from '../../protocol/requests.js';
+import type { ProjectSpecs } from '../environment/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
 import { Notes } from '../workspace/index.js';
 import type { OpenRuns } from './open-runs.js';
 
-export function sessionHandlers(runs: OpenRuns, sessions: Sessions): RequestHandler[] {
+export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: ProjectSpecs): RequestHandler[] {
   return [
     serve(requests.createSession, async ({ title, model, permissions, adopt, ...run }, key) => {
-      const { project, directory } = runs.admit(run);
+      const { project, directory, contextFolder } = runs.admit(run);
       const sessionId = await sessions.create(key, {
         runId: run.runId,
         project,
         directory,
+        contextFolder,
+        briefing: specs.briefingOf(project, directory),
         title,
         model,
         permissions,
@@ -23,8 +26,8 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions): RequestHand
     }),
 
     serve(requests.promptSession, async ({ sessionId, text, afterTurn, withNotes, model, ...run }, key) => {
-      const { directory } = runs.admit(run);
-      const fullText = withNotes ? `${text}\n\n${new Notes(directory).quote()}` : text;
+      const place = runs.admit(run);
+      const fullText = withNotes ? `${text}\n\n${new Notes(place).quote()}` : text;
       return { delivered: await sessions.get(sessionId).prompt(key, fullText, { afterTurn, model }) };
     }),
 

@@ -11,6 +11,9 @@ const CUT = '…';
 /** The supervisor hands these back or compares them, so they must arrive as they are. */
 const IDENTIFYING_FIELD = /^(id|key|prompts|commit|tree|ref|branch)$|[a-z](Ids?|Commit|Tree)$/;
 
+/** A person approves these, so a mask must hide no part of what would run. */
+const COMMAND_FIELD = /^(subject|command)$/;
+
 /** Hides secrets in what leaves the node. Masking twice gives the same as masking once. */
 export class Masker {
   /** Longest first, as one may contain another. */
@@ -38,7 +41,7 @@ export class Masker {
   }
 
   private field(name: string, value: unknown): unknown {
-    if (name === 'subject' && typeof value === 'string') return this.text(value, maskShapesInCommand);
+    if (COMMAND_FIELD.test(name) && typeof value === 'string') return this.text(value, maskShapesInCommand);
     return IDENTIFYING_FIELD.test(name) ? value : this.value(value);
   }
 

@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
+import { resolve } from 'node:path';
+import { isInside } from '../../platform/paths.js';
 import { HalError } from '../../protocol/errors.js';
 import type { Ask } from '../../protocol/events/index.js';
 import { type Action, judgeUse, type ToolUse } from '../../protocol/permissions/rules.js';
@@ -93,7 +95,7 @@ export class Asks {
   }
 
   private decideByRules(ask: Extract<HarnessAsk, { kind: 'permission' }>): Decision | undefined {
-    const action = this.judge(ask);
+    const action = this.judge(ask) ?? (this.mayRead(ask.readsIn) ? 'allow' : undefined);
     if (action !== 'ask') return action && (action === 'allow' ? GRANTED : DENIED_BY_RULE);
 
     // Where both Hal and the harness ask the same of one call, a person is asked once.
@@ -102,6 +104,13 @@ export class Asks {
         sessionId === ask.sessionId && ownOf?.callId === ask.callId && ownOf.tool === ask.use.tool,
     );
     return own?.decision ?? undefined;
+  }
+
+  private mayRead(folders: string[] = []): boolean {
+    const { readableFolders } = this.record.briefing;
+    const isOpen = (folder: string): boolean =>
+      readableFolders.some((open) => isInside(open, resolve(folder)));
+    return folders.length > 0 && folders.every(isOpen);
   }
 
   private async askPerson({ id, sessionId, callId, use }: Clearance): Promise<Decision> {

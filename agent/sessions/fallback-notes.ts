@@ -14,13 +14,13 @@ export async function addFallbackNotes(
   harness: Harness,
   asked: boolean,
 ): Promise<boolean> {
-  const notes = new Notes(session.directory);
+  const notes = new Notes(session);
   if (asked && notes.fingerprint() !== session.notesWhenPrompted) return false;
 
   const [todos, entries, changes] = await Promise.all([
     harness.todos(session).catch(nothingIfBroken),
     harness.transcript(session).catch(nothingIfBroken),
-    changesSince(session.directory, snapshotRef(session.runId, 'start')).catch(() => 'git could not tell.'),
+    changesSince(session, snapshotRef(session.runId, 'start')).catch(() => 'git could not tell.'),
   ]);
   const ownEntries = entries.filter(({ role }) => role !== 'user').slice(-LAST_ENTRIES);
   const sections = {

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { PermissionRule } from '../../protocol/permissions/rules.js';
 import { Decision } from '../../protocol/requests.js';
+import { Briefing } from '../../protocol/tool-calls.js';
 import { Report, TurnError } from '../../protocol/turns.js';
+import { Workspace } from '../workspace/index.js';
 
 const OpenTurn = z.object({
   id: z.string(),
@@ -19,11 +21,11 @@ const OpenTurn = z.object({
 export type OpenTurn = z.infer<typeof OpenTurn>;
 
 /** What the agent keeps of a root session across its own restarts. */
-export const SessionRecord = z.object({
+export const SessionRecord = Workspace.extend({
   id: z.string(),
   runId: z.string(),
   project: z.string(),
-  directory: z.string(),
+  briefing: Briefing,
   model: z.string().nullable(),
   permissions: z.array(PermissionRule),
   descendants: z.array(z.string()),

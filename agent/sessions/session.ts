@@ -227,7 +227,7 @@ export class Session {
   }
 
   private tellTask(): void {
-    const currentTask = new ContextFolder(this.record.directory).currentTask();
+    const currentTask = new ContextFolder(this.record).currentTask();
     if (currentTask === this.record.currentTask) return;
     this.reporter.task(currentTask);
     this.record.currentTask = currentTask;

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { Logger } from '../../platform/log.js';
 import { pause } from '../../platform/waiting.js';
 import { HalError } from '../../protocol/errors.js';
+import type { ToolEndpoint } from '../../protocol/tool-calls.js';
 import type { Harness, HarnessEvent, SessionAddress } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
 import { RecordFolder } from '../record-folder.js';
@@ -12,7 +13,10 @@ import { Session, type SessionPorts } from './session.js';
 
 const TICK_MS = 5000;
 
-export type NewSession = Pick<SessionRecord, 'runId' | 'project' | 'directory' | 'model' | 'permissions'> & {
+export type NewSession = Pick<
+  SessionRecord,
+  'runId' | 'project' | 'directory' | 'contextFolder' | 'briefing' | 'model' | 'permissions'
+> & {
   title: string;
   adopt: string | null;
 };
@@ -35,7 +39,7 @@ export class Sessions {
     // What a person's session has answered so far belongs to no turn of the run.
     const earlier = adopt === null ? null : await this.ports.harness.inspect({ id, ...settings }, []);
 
-    await new ContextFolder(settings.directory).prepareForSession();
+    await new ContextFolder(settings).prepareForSession();
     const blank = {
       descendants: [],
       asks: [],
@@ -71,10 +75,13 @@ export class Sessions {
     return session;
   }
 
-  /** The directories whose sessions are under a project's permissions. */
-  guardedDirectories(): string[] {
-    return [...this.open.values()].flatMap(({ record }) =>
-      record.permissions.length > 0 ? [record.directory] : [],
+  /** What holds for the sessions in each directory that a run is at work in. */
+  directories(): ToolEndpoint['directories'] {
+    return Object.fromEntries(
+      [...this.open.values()].map(({ record: { directory, briefing, permissions } }) => [
+        directory,
+        { ...briefing, guarded: permissions.length > 0 },
+      ]),
     );
   }
 

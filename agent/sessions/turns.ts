@@ -69,8 +69,8 @@ export class Turns {
     const hasMovedOn = this.record.turn !== null || this.record.lastTurnId !== afterTurn;
     if (afterTurn !== undefined && hasMovedOn && !isRepeat) return false;
 
-    new ContextFolder(this.record.directory).clearBlocked();
-    this.record.notesWhenPrompted = new Notes(this.record.directory).fingerprint();
+    new ContextFolder(this.record).clearBlocked();
+    this.record.notesWhenPrompted = new Notes(this.record).fingerprint();
     if (!isRepeat) this.open(inspection).prompts.push({ key, text });
     this.ports.save();
     await this.send(key, text);
@@ -157,14 +157,13 @@ export class Turns {
     inspection: Pick<Inspection, 'answer' | 'prompts'>,
     ending: Ending,
   ): Promise<void> {
-    const { directory } = this.record;
     const prompts = turn.prompts
       .map(({ key }) => key)
       .filter((key) => inspection.prompts.get(key) !== 'absent');
-    const inFiles = new ContextFolder(directory).report(this.newAnswer(inspection)?.text ?? '');
+    const inFiles = new ContextFolder(this.record).report(this.newAnswer(inspection)?.text ?? '');
     const stillDone = this.record.reportedDone && inFiles.status === 'in_progress';
     const report = turn.report ?? (stillDone ? { ...inFiles, status: 'done' as const } : inFiles);
-    const tree = await workTree(directory).catch(() => null);
+    const tree = await workTree(this.record).catch(() => null);
 
     this.ports.asks.withdrawAll();
     // Told before it is saved: after a crash in between it is told again, and the hub knows its key.

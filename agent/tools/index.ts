@@ -8,7 +8,7 @@ export async function serveTools(endpointFile: string, sessions: Sessions, jobs:
   const server = new ToolServer(endpointFile);
   await server.listen(answerCalls(sessions, jobs));
 
-  const publish = (): void => server.publish(sessions.guardedDirectories());
+  const publish = (): void => server.publish(sessions.directories());
   sessions.changes.on('opened', publish);
   publish();
 }

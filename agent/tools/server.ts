@@ -22,8 +22,12 @@ export class ToolServer {
     this.port = z.object({ port: z.number() }).parse(server.address()).port;
   }
 
-  publish(guarded: string[]): void {
-    writeRecord(this.endpointFile, { port: this.port, token: this.token, guarded } satisfies ToolEndpoint);
+  publish(directories: ToolEndpoint['directories']): void {
+    writeRecord(this.endpointFile, {
+      port: this.port,
+      token: this.token,
+      directories,
+    } satisfies ToolEndpoint);
   }
 
   private accept(socket: Socket, answer: (call: SessionCall) => Promise<string>): void {

@@ -1,20 +1,20 @@
 import { isUtf8 } from 'node:buffer';
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { decodeText, readTextIfPresent } from '../../platform/files.js';
 import { firstNote, readStatus, resetStatus } from '../../protocol/status-line.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Report } from '../../protocol/turns.js';
-import { git, gitPath } from './git.js';
-
-export const CONTEXT_FOLDER = '.context';
+import { excludeFromGit } from './git.js';
+import type { Workspace } from './workspace.js';
 
 export const PROGRESS = 'PROGRESS.md';
 export const CURRENT_TASK = 'CURRENT_TASK.md';
 
-const BLANK_FILES = {
+export const BLANK_NOTES: Record<string, string> = {
   [PROGRESS]: '# Progress\n\nStatus: in_progress\n',
   [CURRENT_TASK]: '# Current task\n\nStatus: in_progress\n',
+  'DECISIONS.md': '# Decisions\n',
 };
 
 /** A file that cannot be read says nothing, which counts as in_progress. */
@@ -45,8 +45,8 @@ function reasonOf(notes: string): string {
 export class ContextFolder {
   private readonly path: string;
 
-  constructor(private readonly directory: string) {
-    this.path = join(directory, CONTEXT_FOLDER);
+  constructor(private readonly workspace: Workspace) {
+    this.path = join(workspace.directory, workspace.contextFolder);
   }
 
   hasNotes(): boolean {
@@ -70,10 +70,14 @@ export class ContextFolder {
 
   /** Sets both status lines to in_progress, so that an earlier `done` cannot end the new session's work. */
   async prepareForSession(): Promise<void> {
-    await this.excludeFromGit();
-    mkdirSync(this.path, { recursive: true });
-    for (const [name, blank] of Object.entries(BLANK_FILES))
-      this.rewrite(name, (text) => resetStatus(text || blank) + reasonOf(text));
+    await this.make();
+    for (const name of [PROGRESS, CURRENT_TASK])
+      this.rewrite(name, (text) => resetStatus(text || (BLANK_NOTES[name] ?? '')) + reasonOf(text));
+  }
+
+  async addBlank(name: string): Promise<void> {
+    await this.make();
+    this.rewrite(name, (text) => text || (BLANK_NOTES[name] ?? ''));
   }
 
   clearBlocked(): void {
@@ -82,16 +86,9 @@ export class ContextFolder {
     }
   }
 
-  private async excludeFromGit(): Promise<void> {
-    if ((await git(this.directory, ['ls-files', '--', CONTEXT_FOLDER])) !== '') return;
-
-    const file = await gitPath(this.directory, 'info/exclude');
-    const rule = `/${CONTEXT_FOLDER}/`;
-    const rules = readTextIfPresent(file) ?? '';
-    if (rules.split(/\r?\n/).includes(rule)) return;
-
-    mkdirSync(dirname(file), { recursive: true });
-    appendFileSync(file, `${rules === '' || rules.endsWith('\n') ? '' : '\n'}${rule}\n`);
+  private async make(): Promise<void> {
+    await excludeFromGit(this.workspace.directory, `${this.workspace.contextFolder}/`);
+    mkdirSync(this.path, { recursive: true });
   }
 
   private read(name: string): string {

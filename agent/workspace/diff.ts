@@ -1,19 +1,18 @@
 import { execa } from 'execa';
 import type { DiffSize } from '../../protocol/account.js';
-import { CONTEXT_FOLDER } from './context.js';
 import { git } from './git.js';
+import { outsideNotes, type Workspace } from './workspace.js';
 
 /** Two trees, or commits or refs that stand for them. */
-export interface Comparison {
-  directory: string;
+export interface Comparison extends Workspace {
   from: string;
   to: string;
 }
 
 /** Plumbing, so that no setting of the user's changes the format, and none of the repository's runs a program. */
-function diffTree({ from, to }: Comparison, format: string[]): string[] {
+function diffTree(comparison: Comparison, format: string[]): string[] {
   const options = ['-r', '--find-renames', '--no-ext-diff', '--no-textconv', ...format];
-  return ['diff-tree', ...options, from, to, '--', '.', `:(exclude)${CONTEXT_FOLDER}`];
+  return ['diff-tree', ...options, comparison.from, comparison.to, ...outsideNotes(comparison)];
 }
 
 export async function hasCommit(directory: string, name: string): Promise<boolean> {

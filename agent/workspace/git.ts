@@ -1,4 +1,7 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { execa } from 'execa';
+import { readTextIfPresent } from '../../platform/files.js';
 
 /** Snapshots are Hal's, and have to work where git knows no user. */
 const HAL_IDENTITY = {
@@ -46,4 +49,16 @@ export async function currentBranch(directory: string): Promise<string | null> {
 /** A path inside the git folder, which a worktree or a submodule keeps elsewhere than in `.git`. */
 export async function gitPath(directory: string, path: string): Promise<string> {
   return git(directory, ['rev-parse', '--path-format=absolute', '--git-path', path]);
+}
+
+/** Keeps a path out of `git status` and `git add`, for this clone alone. One that git tracks is left so. */
+export async function excludeFromGit(directory: string, path: string): Promise<void> {
+  if ((await git(directory, ['ls-files', '--', `:(literal)${path}`])) !== '') return;
+
+  const file = await gitPath(directory, 'info/exclude');
+  const rule = `/${path.replace(/[\\*?[]| $/g, '\\$&')}`;
+  const rules = readTextIfPresent(file) ?? '';
+  if (rules.split(/\r?\n/).includes(rule)) return;
+  mkdirSync(dirname(file), { recursive: true });
+  appendFileSync(file, `${rules === '' || rules.endsWith('\n') ? '' : '\n'}${rule}\n`);
 }

@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shorten } from '../../protocol/text.js';
-import { CONTEXT_FOLDER, CURRENT_TASK, editNote, PROGRESS, readNote } from './context.js';
+import { CURRENT_TASK, editNote, PROGRESS, readNote } from './context.js';
+import type { Workspace } from './workspace.js';
 
 const SESSION_LOG = 'SESSION_LOG';
 const QUOTED_CHARACTERS = 8000;
@@ -17,8 +18,8 @@ function withoutMiddle(text: string): string {
 export class Notes {
   private readonly folder: string;
 
-  constructor(directory: string) {
-    this.folder = join(directory, CONTEXT_FOLDER);
+  constructor(private readonly workspace: Workspace) {
+    this.folder = join(workspace.directory, workspace.contextFolder);
   }
 
   /** Changes when the notes do. */
@@ -30,7 +31,7 @@ export class Notes {
   /** The notes as a new session's first prompt shows them. */
   quote(): string {
     const sections = this.paths().map(
-      (path) => `--- ${CONTEXT_FOLDER}/${path} ---\n${withoutMiddle(this.read(path).trim())}`,
+      (path) => `--- ${this.workspace.contextFolder}/${path} ---\n${withoutMiddle(this.read(path).trim())}`,
     );
     return `The session before you left these notes.\n\n${sections.join('\n\n')}`;
   }

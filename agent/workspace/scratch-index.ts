@@ -2,24 +2,25 @@ import { existsSync } from 'node:fs';
 import { cp, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { CONTEXT_FOLDER } from './context.js';
 import { git, gitPath, headCommit } from './git.js';
+import type { Workspace } from './workspace.js';
 
 /** A copy of a repository's index. It spares hashing unchanged files, and leaves the real one alone. */
 export class ScratchIndex {
   private constructor(
     private readonly directory: string,
+    private readonly contextFolder: string,
     private readonly file: string,
   ) {}
 
   /** Lends `work` an index that holds the tracked and unignored files as they stand. */
   static async ofFiles<Value>(
-    directory: string,
+    { directory, contextFolder }: Workspace,
     work: (index: ScratchIndex) => Promise<Value>,
   ): Promise<Value> {
     const folder = await mkdtemp(join(tmpdir(), 'hal-index-'));
     try {
-      const scratch = new ScratchIndex(directory, join(folder, 'index'));
+      const scratch = new ScratchIndex(directory, contextFolder, join(folder, 'index'));
       const original = await gitPath(directory, 'index');
       // git tells from the index's own time which entries it cannot trust.
       if (existsSync(original)) await cp(original, scratch.file, { preserveTimestamps: true });
@@ -32,8 +33,8 @@ export class ScratchIndex {
   }
 
   async treeWithContext(): Promise<string> {
-    if (existsSync(join(this.directory, CONTEXT_FOLDER)))
-      await this.git(['add', '--force', '--sparse', '--', CONTEXT_FOLDER]);
+    if (existsSync(join(this.directory, this.contextFolder)))
+      await this.git(['add', '--force', '--sparse', '--', this.contextFolder]);
     return this.git(['write-tree']);
   }
 
@@ -47,7 +48,7 @@ export class ScratchIndex {
       '--quiet',
       '--ignore-unmatch',
       '--',
-      CONTEXT_FOLDER,
+      this.contextFolder,
     ]);
     return this.git(['write-tree']);
   }

@@ -1,13 +1,13 @@
 import { HalError, messageOf } from '../../protocol/errors.js';
 import type { PinnedCommit, Snapshot } from '../../protocol/requests.js';
 import { oneLine, sentence } from '../../protocol/text.js';
-import { CONTEXT_FOLDER } from './context.js';
 import { currentBranch, git, headCommit } from './git.js';
 import { ScratchIndex } from './scratch-index.js';
+import { outsideNotes, type Workspace } from './workspace.js';
 
 /** The tracked and unignored files outside .context/, as a git tree. */
-export async function workTree(directory: string): Promise<string> {
-  return ScratchIndex.ofFiles(directory, (index) => index.treeWithoutContext());
+export async function workTree(workspace: Workspace): Promise<string> {
+  return ScratchIndex.ofFiles(workspace, (index) => index.treeWithoutContext());
 }
 
 interface Survey {
@@ -20,9 +20,10 @@ interface Survey {
   dirty: boolean;
 }
 
-async function survey(directory: string): Promise<Survey> {
+async function survey(workspace: Workspace): Promise<Survey> {
+  const { directory } = workspace;
   const [head, branch] = await Promise.all([headCommit(directory), currentBranch(directory)]);
-  return ScratchIndex.ofFiles(directory, async (index) => {
+  return ScratchIndex.ofFiles(workspace, async (index) => {
     const treeWithContext = await index.treeWithContext();
     const tree = await index.treeWithoutContext();
 
@@ -32,38 +33,37 @@ async function survey(directory: string): Promise<Survey> {
 }
 
 /** How the files differ from a snapshot's, as git's statistics. */
-export async function changesSince(directory: string, ref: string): Promise<string> {
-  const paths = ['--', '.', `:(exclude)${CONTEXT_FOLDER}`];
-  return git(directory, ['diff', '--no-color', '--stat=120,80,50', ref, await workTree(directory), ...paths]);
+export async function changesSince(workspace: Workspace, ref: string): Promise<string> {
+  const trees = [ref, await workTree(workspace)];
+  return git(workspace.directory, [
+    'diff',
+    '--no-color',
+    '--stat=120,80,50',
+    ...trees,
+    ...outsideNotes(workspace),
+  ]);
 }
 
 /** What has happened in a directory since a session last saw it. */
 export async function describeChanges(
-  directory: string,
+  workspace: Workspace,
   { tree, time }: { tree: string | null; time: string },
 ): Promise<string> {
   // There may be no commit yet, and git may have collected the tree.
-  const commits = await git(directory, [
+  const commits = await git(workspace.directory, [
     'log',
     '--max-count=10',
     '--format=%h %s (%an)',
     `--since=${time}`,
   ]).catch(() => '');
-  const files = tree === null ? '' : await changesSince(directory, tree).catch(() => '');
+  const files = tree === null ? '' : await changesSince(workspace, tree).catch(() => '');
   return [commits, files].filter(Boolean).join('\n');
 }
 
 /** A quick look that writes nothing. */
-export async function looksDirty(directory: string): Promise<boolean> {
-  const args = [
-    'status',
-    '--porcelain',
-    '--untracked-files=normal',
-    '--',
-    '.',
-    `:(exclude)${CONTEXT_FOLDER}`,
-  ];
-  return (await git(directory, args, { env: { GIT_OPTIONAL_LOCKS: '0' } })) !== '';
+export async function looksDirty(workspace: Workspace): Promise<boolean> {
+  const args = ['status', '--porcelain', '--untracked-files=normal', ...outsideNotes(workspace)];
+  return (await git(workspace.directory, args, { env: { GIT_OPTIONAL_LOCKS: '0' } })) !== '';
 }
 
 async function commitSnapshot(
@@ -84,18 +84,20 @@ async function commitSnapshot(
   return commit;
 }
 
-export async function takeSnapshot(directory: string, ref: string): Promise<Snapshot> {
+export async function takeSnapshot(workspace: Workspace, ref: string): Promise<Snapshot> {
+  const { directory } = workspace;
   return explainingFailure(directory, async () => {
-    const found = await survey(directory);
+    const found = await survey(workspace);
     await commitSnapshot(directory, ref, found);
     return { branch: found.branch, baseCommit: found.head, tree: found.tree, dirty: found.dirty };
   });
 }
 
 /** The ref keeps the commit from being collected, whatever becomes of the branch. */
-export async function pinFiles(directory: string, ref: string): Promise<PinnedCommit> {
+export async function pinFiles(workspace: Workspace, ref: string): Promise<PinnedCommit> {
+  const { directory } = workspace;
   return explainingFailure(directory, async () => {
-    const found = await survey(directory);
+    const found = await survey(workspace);
     if (found.dirty || !found.head)
       return { commit: await commitSnapshot(directory, ref, found), branch: found.branch };
 

@@ -1,5 +1,6 @@
 import { Command as OclifCommand } from '@oclif/core';
 import { type Command, logsCommand, startCommand } from '../../protocol/commands/index.js';
+import { ENVIRONMENT_EXTENSIONS } from '../environment/extensions.js';
 import { processTerminal } from '../terminal/terminal.js';
 import type { Extension } from './extension.js';
 import { logsExtension } from './logs.js';
@@ -10,6 +11,7 @@ import { syntaxOf } from './syntax.js';
 const EXTENSIONS = new Map<Command, Extension>([
   [logsCommand, logsExtension],
   [startCommand, startExtension],
+  ...ENVIRONMENT_EXTENSIONS,
 ]);
 
 export function extensionOf(command: Command): Extension {

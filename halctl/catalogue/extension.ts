@@ -16,6 +16,8 @@ export interface Extension {
   examples?: string[];
   /** Adjusts the arguments before they are validated. */
   prepare?(input: Input): Input;
+  /** Gives the result with no supervisor: if one of its flags is given, or none is known. */
+  local?: { flags: string[]; run(input: Input, flags: Record<string, unknown>): Promise<unknown> };
   /** Takes the place of the usual call when its flag is given, and gives the exit status. */
   mode?: { flag: string; run(invocation: Invocation): Promise<number> };
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { shellQuote } from '../../platform/shell.js';
 import type { Command } from '../../protocol/commands/index.js';
 import { Client, type Timing } from '../client/client.js';
-import { findConnection } from '../client/connection.js';
+import { findConnection, knownUrl } from '../client/connection.js';
 import { EXIT } from '../failure.js';
 import type { Terminal } from '../terminal/terminal.js';
 import type { Extension } from './extension.js';
@@ -30,12 +30,16 @@ export async function perform(command: Command, typed: Typed, setting: Setting):
   const given = inputOf(command, typed);
   const input = extension.prepare?.(given) ?? given;
   const args = validate(command, input);
-  const client = new Client(findConnection(connection), timing);
+  const connect = (): Client => new Client(findConnection(connection), timing);
 
-  const { mode } = extension;
-  if (mode && typed.flags[mode.flag]) return mode.run({ input, json, client, terminal });
+  const { mode, local } = extension;
+  if (mode && typed.flags[mode.flag]) return mode.run({ input, json, client: connect(), terminal });
 
-  const { result, raw } = await client.call(command, input);
+  const isLocal =
+    local && (local.flags.some((flag) => typed.flags[flag]) || knownUrl(connection.url) === undefined);
+  const { result, raw } = isLocal
+    ? await local.run(input, typed.flags).then((own) => ({ result: own, raw: own }))
+    : await connect().call(command, input);
   if (json) {
     terminal.printJson(raw);
   } else {

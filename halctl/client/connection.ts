@@ -28,7 +28,7 @@ export function savedLogin(): SavedLogin | undefined {
 
 /** Takes the address and the token each from the flags, else the environment, else the saved login. */
 export function findConnection(flags: Partial<Connection>): Connection {
-  const url = givenUrl(flags.url) ?? savedLogin()?.url;
+  const url = knownUrl(flags.url);
   if (url === undefined) {
     throw new HalError(
       'unreachable',
@@ -37,6 +37,10 @@ export function findConnection(flags: Partial<Connection>): Connection {
     );
   }
   return { url, token: givenToken(flags.token) ?? savedTokenFor(url) };
+}
+
+export function knownUrl(flag: string | undefined): string | undefined {
+  return givenUrl(flag) ?? savedLogin()?.url;
 }
 
 export function givenUrl(flag: string | undefined): string | undefined {

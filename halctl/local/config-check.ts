@@ -4,7 +4,8 @@ import { OFFLINE_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
 
 export class ConfigCheck extends Command {
-  static override summary = "Check a supervisor's or an agent's config file, and list every problem.";
+  static override summary =
+    "Check a supervisor's or an agent's config file, or a manifest, and list every problem.";
   static override examples = [
     'halctl config check',
     'halctl config check /etc/hal-o-swarm/agent.config.json',
@@ -19,6 +20,10 @@ export class ConfigCheck extends Command {
     const { file, kind } = await checkConfigFile(args.file);
 
     if (flags.json) processTerminal().printJson({ file, kind });
-    else processTerminal().print({ text: `${file} is a valid ${kind} config.`, tone: 'good' });
+    else
+      processTerminal().print({
+        text: `${file} is a valid ${kind === 'manifest' ? kind : `${kind} config`}.`,
+        tone: 'good',
+      });
   }
 }

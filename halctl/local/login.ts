@@ -2,14 +2,7 @@ import { createInterface } from 'node:readline';
 import { Args, Command } from '@oclif/core';
 import { nodesCommand } from '../../protocol/commands/index.js';
 import { Client } from '../client/client.js';
-import {
-  checkedToken,
-  givenToken,
-  givenUrl,
-  loginFile,
-  savedLogin,
-  saveLogin,
-} from '../client/connection.js';
+import { checkedToken, givenToken, knownUrl, loginFile, saveLogin } from '../client/connection.js';
 import { usageFailure } from '../failure.js';
 import { GLOBAL_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
@@ -26,7 +19,7 @@ export class Login extends Command {
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Login);
 
-    const url = givenUrl(args.url ?? flags.url) ?? savedLogin()?.url;
+    const url = knownUrl(args.url ?? flags.url);
     if (url === undefined) throw usageFailure('URL is missing.', 'Give it: `halctl login http://hub:8420`.');
     const token = givenToken(flags.token) ?? (await readToken(url));
 

@@ -1,14 +1,18 @@
+import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { AgentConfig } from '../../protocol/config/agent.js';
 import { SupervisorConfig } from '../../protocol/config/supervisor.js';
+import { ManifestFile } from '../manifest/index.js';
 import { expandPath } from '../paths.js';
 import { loadAgentConfig } from './agent.js';
 import { ConfigDocument } from './document.js';
 import { type ConfigKind, findDefaultFile } from './search.js';
 import { loadSupervisorConfig } from './supervisor.js';
 
-/** Loads a config file of either kind as its program would, and throws what that program would. */
-export async function checkConfigFile(given?: string): Promise<{ file: string; kind: ConfigKind }> {
+type FileKind = ConfigKind | 'manifest';
+
+/** Loads a config file of any kind as its program would, and throws what that program would. */
+export async function checkConfigFile(given?: string): Promise<{ file: string; kind: FileKind }> {
   const file =
     given === undefined
       ? findDefaultFile(['supervisor', 'agent'], 'Name the file: `halctl config check FILE`.')
@@ -16,12 +20,19 @@ export async function checkConfigFile(given?: string): Promise<{ file: string; k
 
   const kind = kindOf(ConfigDocument.read(file));
   if (kind === 'agent') await loadAgentConfig(file);
-  else loadSupervisorConfig(file);
+  else if (kind === 'manifest') new ManifestFile(file).load();
+  else checkManifest(loadSupervisorConfig(file).manifest);
   return { file, kind };
 }
 
+function checkManifest(path: string | null): void {
+  if (path !== null && existsSync(path)) new ManifestFile(path).load();
+}
+
 /** The kind that knows more of the file's keys. In a tie, the file's name decides. */
-function kindOf({ file, values }: ConfigDocument): ConfigKind {
+function kindOf({ file, values }: ConfigDocument): FileKind {
+  if (!('server' in values) && ('version' in values || /manifest/i.test(basename(file)))) return 'manifest';
+
   const countKnown = (shape: object): number => Object.keys(values).filter((key) => key in shape).length;
   const agentLead = countKnown(AgentConfig.shape) - countKnown(SupervisorConfig.shape);
 

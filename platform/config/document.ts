@@ -30,7 +30,18 @@ export class ConfigDocument {
 
   /** Throws if the file cannot be read or parsed, as nothing else can be checked then. */
   static read(file: string): ConfigDocument {
-    return new ConfigDocument(file, parseSyntax(file, readText(file)));
+    return ConfigDocument.parse(file, readText(file));
+  }
+
+  /** `name` stands for the text in messages. */
+  static parse(name: string, text: string): ConfigDocument {
+    return new ConfigDocument(name, parseSyntax(name, text));
+  }
+
+  /** Throws if a key is there twice, or the like. */
+  soundValues(): Record<string, unknown> {
+    if (this.problems.length > 0) throw badConfig(this.describe(this.problems));
+    return this.values;
   }
 
   /** Words problems as `file:line: key complaint`, in the order of the file. */

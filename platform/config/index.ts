@@ -1,5 +1,5 @@
 // The agent imports agent.js and search.js directly, which keeps Handlebars out of its bundle.
 export { type AgentOverrides, loadAgentConfig } from './agent.js';
 export { checkConfigFile } from './check.js';
-export { type ConfigKind, findConfigFile } from './search.js';
+export { type ConfigKind, findConfigFile, findIfPresent } from './search.js';
 export { loadLocalSupervisorConfig, loadSupervisorConfig } from './supervisor.js';

@@ -1,7 +1,7 @@
 import type { AgentConfig } from '../../protocol/config/agent.js';
 import { HalError } from '../../protocol/errors.js';
-import { expandPath } from '../paths.js';
-import { resolveRepository } from '../repository.js';
+import { expandPath, realPathOf } from '../paths.js';
+import { isVacant, resolveRepository } from '../repository.js';
 import { textAt, valueAt } from './lookup.js';
 import type { Problem } from './problems.js';
 
@@ -38,6 +38,9 @@ export async function resolveProjects(values: unknown, folder: string): Promise<
   return { projects, problems };
 }
 
+/** A vacant one is accepted, as provisioning may clone the project there. */
 async function realDirectory(written: string | undefined, folder: string): Promise<string> {
-  return written === undefined ? '' : resolveRepository(expandPath(written, folder));
+  if (written === undefined) return '';
+  const directory = expandPath(written, folder);
+  return isVacant(directory) ? realPathOf(directory) : resolveRepository(directory);
 }

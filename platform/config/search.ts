@@ -17,11 +17,15 @@ export function findConfigFile(program: ConfigKind, given?: string): string {
   return given === undefined ? findDefaultFile([program], HINTS[program]) : expandPath(given, process.cwd());
 }
 
+export function findIfPresent(names: string[]): string | undefined {
+  return [process.cwd(), SYSTEM_FOLDER]
+    .flatMap((folder) => names.map((name) => resolve(folder, name)))
+    .find(existsSync);
+}
+
 export function findDefaultFile(kinds: ConfigKind[], hint: string): string {
   const names = kinds.map((kind) => `${kind}.config.json`);
-  const folders = [process.cwd(), SYSTEM_FOLDER];
-
-  const found = folders.flatMap((folder) => names.map((name) => resolve(folder, name))).find(existsSync);
+  const found = findIfPresent(names);
   if (found !== undefined) return found;
-  throw badConfig([`There is no ${names.join(' or ')} in ${folders.join(' or ')}.`], hint);
+  throw badConfig([`There is no ${names.join(' or ')} in ${process.cwd()} or ${SYSTEM_FOLDER}.`], hint);
 }

@@ -21,7 +21,9 @@ export function loadSupervisorConfig(file: string): SupervisorConfig {
 
 /** For `halctl up`, which needs neither a file nor a token. */
 export function loadLocalSupervisorConfig(file: string | undefined): LocalSupervisorConfig {
-  return file === undefined ? LocalSupervisorConfig.parse({}) : load(LocalSupervisorConfig, file);
+  return file === undefined
+    ? LocalSupervisorConfig.parse({ manifest: null })
+    : load(LocalSupervisorConfig, file);
 }
 
 function load<Config extends LocalSupervisorConfig>(schema: z.ZodType<Config>, file: string): Config {
@@ -39,6 +41,7 @@ function load<Config extends LocalSupervisorConfig>(schema: z.ZodType<Config>, f
   return {
     ...config,
     data_dir: config.data_dir && expandPath(config.data_dir, folder),
+    manifest: config.manifest && expandPath(config.manifest, folder),
     temporal: withAbsoluteTlsFiles(config.temporal, folder),
   };
 }

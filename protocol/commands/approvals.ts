@@ -18,24 +18,26 @@ function buttonsFor({ id: approvalId, kind, state }: Approval): Button[] {
 /** In fields and not in a table, which would cut the very command that a person is to judge. */
 function approvalsCard(approvals: Approval[], now: Date): Card {
   return {
-    fields: approvals.flatMap(({ id: approvalId, project, state, decidedBy, createdAt, subject, detail }) => [
-      { label: approvalId, value: subject },
-      ...(detail && state === 'pending' ? [{ label: '', value: detail }] : []),
-      {
-        label: '',
-        value: {
-          text: `${project}, ${formatAge(createdAt, now)}, ${state}${decidedBy ? ` by ${decidedBy}` : ''}`,
-          tone: 'muted' as const,
+    fields: approvals.flatMap(
+      ({ id: approvalId, project, node, state, decidedBy, createdAt, subject, detail }) => [
+        { label: approvalId, value: subject },
+        ...(detail && state === 'pending' ? [{ label: '', value: detail }] : []),
+        {
+          label: '',
+          value: {
+            text: `${project} on ${node}, ${formatAge(createdAt, now)}, ${state}${decidedBy ? ` by ${decidedBy}` : ''}`,
+            tone: 'muted' as const,
+          },
         },
-      },
-    ]),
+      ],
+    ),
     buttons: approvals.slice(0, 1).flatMap(buttonsFor),
   };
 }
 
 export const approvalsCommand = defineCommand({
   name: 'approvals',
-  summary: 'List the permissions and questions that wait for a person, oldest first.',
+  summary: 'List the permissions, questions and installs that wait for a person, oldest first.',
   access: 'viewer',
   route: { method: 'GET', path: '/approvals', status: 200 },
   usage: { positionals: [], examples: ['approvals', 'approvals --state all'] },
@@ -50,7 +52,7 @@ const Decided = Approval.extend({ decided: z.array(Approval) });
 
 export const approveCommand = defineCommand({
   name: 'approve',
-  summary: 'Grant permissions: all that are named, or none.',
+  summary: 'Grant permissions or installs: all that are named, or none. An install takes an admin.',
   access: 'operator',
   route: { method: 'POST', path: '/approvals/{id}/approve', status: 202 },
   usage: {
@@ -66,9 +68,27 @@ export const approveCommand = defineCommand({
   view: ({ decided }, _args, now) => approvalsCard(decided, now),
 });
 
+export const approveProvisionCommand = defineCommand({
+  name: 'approve provision',
+  summary: 'Let a node run the command that `approvals` shows for a package.',
+  access: 'admin',
+  route: { method: 'POST', path: '/env/approve', status: 202 },
+  usage: {
+    positionals: ['node', 'package'],
+    examples: ['approve provision build-1 java', 'approve provision --all-nodes cmake'],
+  },
+  args: z.strictObject({
+    node: z.string().min(1).optional().describe('The node. Leave it out with allNodes'),
+    package: z.string().min(1).optional().describe('The package, or `repository` for a clone, or `disk`'),
+    allNodes: z.boolean().optional().describe('On every node that is asking for it now'),
+  }),
+  result: Decided,
+  view: ({ decided }, _args, now) => approvalsCard(decided, now),
+});
+
 export const denyCommand = defineCommand({
   name: 'deny',
-  summary: 'Refuse a permission or a question. The session goes on.',
+  summary: 'Refuse a permission, a question or an install. A session goes on without it.',
   access: 'operator',
   route: { method: 'POST', path: '/approvals/{id}/deny', status: 202 },
   usage: { positionals: ['id', 'reason'], examples: ['deny a7k2m9 "Use the staging database"'] },

@@ -1,9 +1,17 @@
 import { adoptCommand } from './adopt.js';
-import { answerCommand, approvalsCommand, approveCommand, denyCommand } from './approvals.js';
+import {
+  answerCommand,
+  approvalsCommand,
+  approveCommand,
+  approveProvisionCommand,
+  denyCommand,
+} from './approvals.js';
 import { haltCommand, pauseCommand, releaseCommand } from './brakes.js';
 import type { Command } from './definition.js';
+import * as environment from './environment.js';
 import { diffCommand, transcriptCommand } from './judging.js';
 import { logsCommand } from './logs.js';
+import * as manifest from './manifest.js';
 import { nodesCommand } from './nodes.js';
 import {
   injectCommand,
@@ -21,8 +29,10 @@ export * from './adopt.js';
 export * from './approvals.js';
 export * from './brakes.js';
 export * from './definition.js';
+export * from './environment.js';
 export * from './judging.js';
 export * from './logs.js';
+export * from './manifest.js';
 export * from './nodes.js';
 export * from './runs.js';
 export * from './status.js';
@@ -50,6 +60,17 @@ export const CATALOGUE: Command[] = [
   releaseCommand,
   approvalsCommand,
   approveCommand,
+  approveProvisionCommand,
   denyCommand,
   answerCommand,
+  environment.envStatusCommand,
+  environment.envDriftCommand,
+  environment.envCheckCommand,
+  environment.envProvisionCommand,
+  manifest.manifestCommand,
+  manifest.manifestHistoryCommand,
+  manifest.manifestApplyCommand,
+  environment.agentMdShowCommand,
+  environment.agentMdDiffCommand,
+  environment.agentMdSyncCommand,
 ];

@@ -8,6 +8,7 @@ export interface PromptValues {
   project: string;
   goal: string | null;
   verify: string | null;
+  context_dir: string;
   /** Why the session is prompted again, in a sentence. */
   situation: string | null;
   /** What the last failed check said. */
@@ -20,6 +21,7 @@ const SAMPLE: PromptValues = {
   project: 'a',
   goal: 'a',
   verify: 'a',
+  context_dir: 'a',
   situation: 'a',
   feedback: 'a',
   messages: ['a'],

@@ -77,6 +77,8 @@ export const SupervisorConfig = z.strictObject({
   server: Server,
   data_dir: text.nullable().default(null),
   retention_days: numeric(z.number().positive().max(36_500)).default(30),
+  manifest: text.nullable().default('env-manifest.json'),
+  env_check_interval_minutes: minutes.default(60),
   temporal: Temporal.prefault({}),
   auto_intervention: AutoIntervention.default({}),
   prompts: z
@@ -84,8 +86,6 @@ export const SupervisorConfig = z.strictObject({
     .prefault({}),
   projects: z.record(projectName, Project).default({}),
   timezone: unsupported,
-  manifest: unsupported,
-  env_check_interval_minutes: unsupported,
   budget: unsupported,
   cost: unsupported,
   digest: unsupported,

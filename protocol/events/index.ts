@@ -3,6 +3,7 @@ import { oneLine } from '../text.js';
 import * as account from './account.js';
 import * as approvals from './approvals.js';
 import type { EventType } from './definition.js';
+import * as environment from './environment.js';
 import * as fleet from './fleet.js';
 import * as jobs from './jobs.js';
 import * as runs from './runs.js';
@@ -11,12 +12,21 @@ import * as sessions from './sessions.js';
 export * from './account.js';
 export * from './approvals.js';
 export * from './definition.js';
+export * from './environment.js';
 export * from './fleet.js';
 export * from './jobs.js';
 export * from './runs.js';
 export * from './sessions.js';
 
-export const EVENT_TYPES: EventType<unknown>[] = [runs, account, sessions, approvals, jobs, fleet]
+export const EVENT_TYPES: EventType<unknown>[] = [
+  runs,
+  account,
+  sessions,
+  approvals,
+  jobs,
+  fleet,
+  environment,
+]
   .flatMap((module) => Object.values(module))
   .filter((exported) => 'meaning' in exported);
 

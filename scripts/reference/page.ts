@@ -44,7 +44,7 @@ function errorsSection(): string {
 
 function requestsSection(): string {
   const types: requests.RequestType<unknown, unknown>[] = Object.values(requests).filter(
-    (exported) => 'args' in exported,
+    (exported) => typeof exported === 'object' && 'args' in exported,
   );
   const rows = types
     .toSorted((a, b) => a.name.localeCompare(b.name, 'en'))

@@ -36,7 +36,7 @@ export function handle<Args extends z.ZodObject, Result>(
   };
 }
 
-/** For a command that has to wait for something first. `prepare` must change nothing. */
+/** For a command that has to wait for something first. What `prepare` changes must be harmless to repeat. */
 export function handleAfter<Args extends z.ZodObject, Result>(
   command: Command<Args, Result>,
   prepare: Step<Args, Promise<() => Result>>,

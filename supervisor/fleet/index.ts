@@ -1,4 +1,4 @@
 export { Fleet } from './fleet.js';
-export { matchName, requireProject } from './names.js';
+export { requireNode, requireProject } from './names.js';
 export type { NodeQuestions } from './questions.js';
 export type { NodeTable } from './table.js';

@@ -1,16 +1,6 @@
 import { HalError } from '../../protocol/errors.js';
-import { didYouMean } from '../../protocol/text.js';
-
-/** Finds a name as people type it: exactly, else in any letter case if that leaves one. */
-export function matchName(typed: string, known: string[]): string | undefined {
-  if (known.includes(typed)) return typed;
-
-  const fold = (name: string): string => name.normalize('NFC').toLowerCase();
-  const matches = [...new Set(known)].filter((name) => fold(name) === fold(typed));
-  if (matches.length > 1)
-    throw new HalError('ambiguous_target', `"${typed}" could be ${matches.join(' or ')}.`);
-  return matches[0];
-}
+import type { Node } from '../../protocol/records.js';
+import { didYouMean, matchName } from '../../protocol/text.js';
 
 export function requireProject(typed: string, known: string[]): string {
   const project = matchName(typed, known);
@@ -23,4 +13,12 @@ export function requireProject(typed: string, known: string[]): string {
     `No node has a project "${typed}".`,
     didYouMean(typed, known) ?? hint,
   );
+}
+
+export function requireNode(typed: string, nodes: Node[]): Node {
+  const names = nodes.map(({ name }) => name);
+  const wanted = matchName(typed, names);
+  const node = nodes.find(({ name }) => name === wanted);
+  if (node) return node;
+  throw new HalError('unknown_node', `There is no node "${typed}".`, didYouMean(typed, names));
 }

@@ -5,7 +5,7 @@ import type { Store } from '../store/index.js';
 const MIGRATIONS = [
   `CREATE TABLE nodes (
      id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, hostname TEXT NOT NULL, address TEXT NOT NULL,
-     version TEXT NOT NULL, status TEXT NOT NULL, detail TEXT, resources TEXT,
+     version TEXT NOT NULL, status TEXT NOT NULL, detail TEXT, resources TEXT, capabilities TEXT NOT NULL,
      connected_at TEXT NOT NULL, last_heartbeat_at TEXT NOT NULL);
    CREATE TABLE node_projects (
      node_id TEXT NOT NULL REFERENCES nodes, project TEXT NOT NULL, directory TEXT NOT NULL,
@@ -50,6 +50,12 @@ export class NodeTable {
     );
   }
 
+  /** Whether the node's agent knows a request. */
+  understands(id: string, request: string): boolean {
+    const select = 'SELECT 1 FROM nodes, json_each(capabilities) WHERE nodes.id = ? AND value = ?';
+    return this.store.statement<object>(select).get(id, request) !== undefined;
+  }
+
   projectNames(): string[] {
     const rows = this.store
       .statement<{ project: string }>('SELECT DISTINCT project FROM node_projects')
@@ -58,15 +64,23 @@ export class NodeTable {
   }
 
   /** A new node is offline until its status is set. */
-  register({ nodeId, name, hostname, version, projects }: Hello, address: string): void {
+  register({ nodeId, name, hostname, version, projects, capabilities }: Hello, address: string): void {
     this.store
       .statement(
-        `INSERT INTO nodes (id, name, hostname, address, version, status, connected_at, last_heartbeat_at)
-         VALUES (@nodeId, @name, @hostname, @address, @version, 'offline', @now, @now)
+        `INSERT INTO nodes (id, name, hostname, address, version, capabilities, status, connected_at, last_heartbeat_at)
+         VALUES (@nodeId, @name, @hostname, @address, @version, @capabilities, 'offline', @now, @now)
          ON CONFLICT (id) DO UPDATE SET name = @name, hostname = @hostname, address = @address,
-           version = @version, connected_at = @now, last_heartbeat_at = @now`,
+           version = @version, capabilities = @capabilities, connected_at = @now, last_heartbeat_at = @now`,
       )
-      .run({ nodeId, name, hostname, address, version, now: new Date().toISOString() });
+      .run({
+        nodeId,
+        name,
+        hostname,
+        address,
+        version,
+        capabilities: JSON.stringify(capabilities),
+        now: new Date().toISOString(),
+      });
 
     this.store.statement('DELETE FROM node_projects WHERE node_id = ?').run(nodeId);
     const insert = this.store.statement('REPLACE INTO node_projects VALUES (?, ?, ?)');

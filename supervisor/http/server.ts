@@ -1,4 +1,5 @@
-import Fastify, { type FastifyInstance } from 'fastify';
+import Fastify, { type FastifyInstance, type FastifyRequest } from 'fastify';
+import { ConfigDocument } from '../../platform/config/document.js';
 import type { Logger } from '../../platform/log.js';
 import { API_PREFIX } from '../../protocol/commands/index.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
@@ -56,7 +57,9 @@ export function buildHttpServer({ tokens, dispatcher, eventSource, hub, log }: H
 /** Whatever its Content-Type says: `curl -d` calls JSON a form. */
 function readBodiesAsJson(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', { parseAs: 'string' }, async (_request: unknown, body: string) => {
+  app.addContentTypeParser('*', { parseAs: 'string' }, async ({ method }: FastifyRequest, body: string) => {
+    // A PUT carries a manifest, which is a file that people write, with comments.
+    if (method === 'PUT') return ConfigDocument.parse('body', body.replace(/^\ufeff/, '')).soundValues();
     try {
       return body.trim() === '' ? undefined : JSON.parse(body);
     } catch (error) {

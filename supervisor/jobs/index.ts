@@ -17,7 +17,7 @@ const MIGRATIONS = [
 export class Jobs {
   /** Emitted inside the transaction that stores the job's end. */
   readonly changes = new EventEmitter<{
-    finished: [end: JobEnd, runId: string | null];
+    finished: [end: JobEnd, runId: string | null, nodeId: string];
     wake: [runId: string, message: string];
   }>();
 
@@ -41,10 +41,14 @@ export class Jobs {
            WHERE id = ? AND node_id = ? AND outcome IS NULL RETURNING run_id, command, wakes_session`,
         )
         .get(end.outcome, end.exitCode, end.output, end.jobId, node?.id);
-      if (job) this.changes.emit('finished', end, job.run_id);
+      if (job && node) this.changes.emit('finished', end, job.run_id, node.id);
       if (job?.wakes_session && job.run_id)
         this.changes.emit('wake', job.run_id, wakeMessage(job.command, end));
     });
+  }
+
+  has(jobId: string): boolean {
+    return this.store.statement<object>('SELECT 1 FROM jobs WHERE id = ?').get(jobId) !== undefined;
   }
 
   endOf(jobId: string): JobEnd | undefined {

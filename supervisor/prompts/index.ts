@@ -37,9 +37,16 @@ export function createPrompting(needs: {
 
   function renderer(name: string, configured: string | null): (run: LiveRun, situation?: string) => string {
     const template = configured ?? readFileSync(packageFile(`templates/prompts/${name}.md`), 'utf8');
-    return ({ id, project, goal, verify }, situation) => {
+    return ({ id, project, goal, verify, contextFolder }, situation) => {
       const history = { messages: runs.messages.deliveredTexts(id), feedback: checks.latestFeedback(id) };
-      return renderPrompt(template, { project, goal, verify, ...history, situation: situation ?? null });
+      return renderPrompt(template, {
+        project,
+        goal,
+        verify,
+        context_dir: contextFolder,
+        ...history,
+        situation: situation ?? null,
+      });
     };
   }
 

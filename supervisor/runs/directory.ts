@@ -1,9 +1,9 @@
 import type { EventFilter } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { isFinal, type Run } from '../../protocol/records.js';
-import { didYouMean } from '../../protocol/text.js';
+import { didYouMean, matchName } from '../../protocol/text.js';
 import { type Actor, maySee } from '../access/index.js';
-import { matchName, type NodeTable, requireProject } from '../fleet/index.js';
+import { type NodeTable, requireProject } from '../fleet/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import type { RunRow, RunTable } from './table.js';

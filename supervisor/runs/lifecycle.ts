@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import { runChanged, runDone, runFailed, runKilled, runWaiting } from '../../protocol/events/index.js';
 import { type FinalState, isFinal } from '../../protocol/records.js';
 import type { Hold, News } from '../../protocol/workflows.js';
@@ -60,6 +61,12 @@ export class Lifecycle {
       if (end) this.changes.emit('ended', after);
       if (news !== undefined) this.changes.emit('news', after, { version: after.version, why: news });
     });
+  }
+
+  /** Places, rewords or lifts a hold. One that is already so causes no news. */
+  keepHold(runId: string, source: string, hold: Hold | null, news: string): void {
+    if (!isDeepStrictEqual(this.table.holdOf(runId, source), hold))
+      this.change(runId, { holds: { [source]: hold }, news });
   }
 
   /** A person has told the run to go on: it stops waiting for one, and its counters start again. */

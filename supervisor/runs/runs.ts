@@ -8,6 +8,7 @@ import type { EventLog } from '../events/index.js';
 import type { Fleet } from '../fleet/index.js';
 import type { Hub, PostedRequests } from '../hub/index.js';
 import type { Jobs } from '../jobs/index.js';
+import type { Manifests } from '../manifest/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Store } from '../store/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
@@ -32,6 +33,7 @@ export interface RunsNeeds {
   sessions: Sessions;
   jobs: Jobs;
   keeper: WorkflowKeeper;
+  manifests: Manifests;
 }
 
 /** Runs: their admission, their state, their holds, and the commands that steer them. */
@@ -72,7 +74,7 @@ export class Runs implements Capability {
 
     const admission = (this.admission = new Admission(table, nodes, lifecycle, events, keeper));
     this.commands = [
-      startHandler({ admission, directory, questions, configOf: this.configOf }),
+      startHandler({ admission, directory, questions, configOf: this.configOf, manifests: needs.manifests }),
       ...steeringHandlers({ directory, lifecycle, messages, sessions, hub, questions }),
     ];
     wireReactions({ table, lifecycle, events, fleet, jobs, messages, requests: needs.posted });

@@ -4,6 +4,7 @@ import { codeOf, HalError } from '../../protocol/errors.js';
 import { describeWorkspace } from '../../protocol/requests.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
 import type { NodeQuestions } from '../fleet/index.js';
+import type { Manifests } from '../manifest/index.js';
 import type { Admission } from './admission.js';
 import type { RunDirectory } from './directory.js';
 
@@ -14,8 +15,9 @@ export function startHandler(needs: {
   directory: RunDirectory;
   questions: NodeQuestions;
   configOf: (project: string) => ProjectConfig;
+  manifests: Manifests;
 }): CommandHandler {
-  const { admission, directory, questions, configOf } = needs;
+  const { admission, directory, questions, configOf, manifests } = needs;
 
   /** Gives undefined if the node is away or slow. The run then finds out when it begins. */
   async function lookAt(
@@ -23,7 +25,8 @@ export function startHandler(needs: {
     project: string,
   ): Promise<{ dirty: boolean; hasNotes: boolean } | undefined> {
     return questions.ask(nodeId, describeWorkspace, { project }, LOOK_TIMEOUT_MS).catch((error: unknown) => {
-      if (codeOf(error) === 'bad_directory') throw error;
+      // The run of a project in the manifest waits for its clone.
+      if (codeOf(error) === 'bad_directory' && manifests.specOf(project) === null) throw error;
       return undefined;
     });
   }

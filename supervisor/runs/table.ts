@@ -11,7 +11,7 @@ const MIGRATIONS = [
      phase TEXT NOT NULL DEFAULT 'working', backoff TEXT, session_id TEXT,
      session_number INTEGER NOT NULL DEFAULT 0, handover TEXT, asked_for_notes INTEGER NOT NULL DEFAULT 0,
      version INTEGER NOT NULL DEFAULT 1, epoch INTEGER NOT NULL DEFAULT 1, touches INTEGER NOT NULL DEFAULT 0,
-     branch TEXT, base_commit TEXT, base_tree TEXT, result_commit TEXT,
+     branch TEXT, base_commit TEXT, base_tree TEXT, result_commit TEXT, context_folder TEXT NOT NULL DEFAULT '.context',
      verified INTEGER NOT NULL DEFAULT 0, summary TEXT, created_at TEXT NOT NULL, ended_at TEXT);
    CREATE INDEX runs_by_project ON runs (project);
    CREATE INDEX live_runs_by_node ON runs (node_id) WHERE ended_at IS NULL;
@@ -55,6 +55,7 @@ export interface RunRow {
   base_commit: string | null;
   base_tree: string | null;
   result_commit: string | null;
+  context_folder: string;
   verified: number;
   summary: string | null;
   created_at: string;
@@ -147,12 +148,23 @@ export class RunTable {
       .all(runId);
   }
 
+  holdOf(runId: string, source: string): Hold | null {
+    const select = 'SELECT state, reason, detail FROM holds WHERE run_id = ? AND source = ?';
+    return this.store.statement<Hold>(select).get(runId, source) ?? null;
+  }
+
   setHold(runId: string, source: string, hold: Hold | null): void {
-    this.store.statement('DELETE FROM holds WHERE run_id = ? AND source = ?').run(runId, source);
-    if (!hold) return;
+    if (!hold)
+      return void this.store
+        .statement('DELETE FROM holds WHERE run_id = ? AND source = ?')
+        .run(runId, source);
+    // In place, as the oldest hold is the one that shows.
     this.store
-      .statement('INSERT INTO holds VALUES (?, ?, ?, ?, ?)')
-      .run(runId, source, hold.state, hold.reason, hold.detail);
+      .statement(
+        `INSERT INTO holds VALUES (@runId, @source, @state, @reason, @detail)
+         ON CONFLICT DO UPDATE SET state = @state, reason = @reason, detail = @detail`,
+      )
+      .run({ runId, source, ...hold });
   }
 
   private select(clause: string, ...values: unknown[]): RunRow[] {

@@ -2,7 +2,7 @@ import type { CheckedRuns, LiveRun, RunRecords, SessionRecords } from '../../act
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { runResumed, runSnapshot } from '../../protocol/events/index.js';
-import { type Snapshot, type PinnedCommit, snapshotRef } from '../../protocol/requests.js';
+import { type Beginning, type PinnedCommit, snapshotRef } from '../../protocol/requests.js';
 import type { Basis, Hold, Policy, RunHandle, RunView } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { Jobs } from '../jobs/index.js';
@@ -71,8 +71,8 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
     if (over || epoch !== basis.epoch)
       throw new HalError('superseded', `Run ${basis.runId} was stopped meanwhile.`);
 
-    const { id, project, node_id, goal, verify, model, session_id, session_number, adopted_session_id } =
-      this.needs.table.get(basis.runId);
+    const run = this.needs.table.get(basis.runId);
+    const { id, project, node_id, goal, verify, model, session_id, session_number, adopted_session_id } = run;
     const { permissions = [] } = this.needs.configOf(project);
     return {
       id,
@@ -81,6 +81,7 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       goal,
       verify,
       model,
+      contextFolder: run.context_folder,
       permissions,
       sessionId: session_id,
       sessionNumber: session_number,
@@ -88,11 +89,13 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
     };
   }
 
-  recordBeginning(runId: string, { branch, baseCommit, tree, dirty }: Snapshot): void {
+  recordBeginning(runId: string, { branch, baseCommit, tree, dirty, contextFolder }: Beginning): void {
     const { store, table, lifecycle, events } = this.needs;
     store.transaction(() => {
       const notice = dirty ? dirtyNotice(runId) : null;
-      lifecycle.change(runId, { set: { branch, base_commit: baseCommit, base_tree: tree, notice } });
+      lifecycle.change(runId, {
+        set: { branch, base_commit: baseCommit, base_tree: tree, context_folder: contextFolder, notice },
+      });
       const subject = { ...lifecycle.subjectOf(table.get(runId)), key: `${runId}/begin` };
       events.record(runSnapshot, subject, { ref: snapshotRef(runId, 'start'), dirty });
     });

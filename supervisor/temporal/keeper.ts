@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { messageOf } from '../../protocol/errors.js';
-import { type News, NEWS_SIGNAL } from '../../protocol/workflows.js';
+import { type News, NEWS_SIGNAL, type WorkflowHandle } from '../../protocol/workflows.js';
 import type { Capability } from '../capability.js';
 import type { Outbox, Post } from '../outbox/index.js';
 import type { Store } from '../store/index.js';
@@ -77,7 +77,7 @@ export class WorkflowKeeper implements Capability {
   }
 
   /** The version of the view, and whether this generation of the workflow is to end. */
-  standing({ key, generation }: { key: string; generation: number }): { version: number; over: boolean } {
+  standing({ key, generation }: WorkflowHandle): { version: number; over: boolean } {
     const kept = this.table.find(key);
     return { version: kept?.version ?? 0, over: kept?.generation !== generation || kept.closed === 1 };
   }

@@ -2,11 +2,12 @@ import { z } from 'zod';
 import type { Decision } from '../../../protocol/requests.js';
 import type { HarnessAsk } from '../port.js';
 import type { OpencodeApi } from './api.js';
+import { onlyReads } from './reading-calls.js';
 
 const ask = z.object({
   id: z.string(),
   sessionID: z.string(),
-  tool: z.object({ callID: z.string() }).optional(),
+  tool: z.object({ callID: z.string(), messageID: z.string().optional() }).optional(),
 });
 
 const Permission = ask.extend({
@@ -27,6 +28,27 @@ async function readQuestions(api: OpencodeApi, directory: string): Promise<z.inf
   return api.read(z.array(Question), (client, options) => client.question.list({ directory }, options));
 }
 
+async function permissionAsk(
+  api: OpencodeApi,
+  directory: string,
+  asked: z.infer<typeof Permission>,
+): Promise<HarnessAsk> {
+  const { id, sessionID, tool, permission, patterns, metadata } = asked;
+  // The patterns of a shell command leave out its redirections and some of its parts.
+  const subjects = permission === 'bash' && metadata.command ? [metadata.command] : patterns;
+  const isReadingOutside =
+    permission === 'external_directory' && (await onlyReads(api, { directory, sessionID, ...tool }));
+  return {
+    kind: 'permission',
+    id,
+    sessionId: sessionID,
+    callId: tool?.callID ?? id,
+    use: { tool: permission, subjects },
+    readsIn: isReadingOutside ? patterns.map((pattern) => pattern.replace(/\/\*$/, '')) : undefined,
+    detail: metadata.diff ?? '',
+  };
+}
+
 /** The open asks of every session in a directory. */
 export async function readAsks(api: OpencodeApi, directory: string): Promise<HarnessAsk[]> {
   const [permissions, questions] = await Promise.all([
@@ -35,19 +57,7 @@ export async function readAsks(api: OpencodeApi, directory: string): Promise<Har
   ]);
 
   return [
-    ...permissions.map(({ id, sessionID, tool, permission, patterns, metadata }): HarnessAsk => {
-      // The patterns of a shell command leave out its redirections and some of its parts.
-      const subjects = permission === 'bash' && metadata.command ? [metadata.command] : patterns;
-      const use = { tool: permission, subjects };
-      return {
-        kind: 'permission',
-        id,
-        sessionId: sessionID,
-        callId: tool?.callID ?? id,
-        use,
-        detail: metadata.diff ?? '',
-      };
-    }),
+    ...(await Promise.all(permissions.map((permission) => permissionAsk(api, directory, permission)))),
     ...questions.map(({ id, sessionID, questions: parts }): HarnessAsk => {
       const choices = parts
         .map(({ options }) => options.map(({ label }) => label).join(' / '))

@@ -12,8 +12,11 @@ function readEndpoint(file: string): ToolEndpoint {
   return JSON.parse(readFileSync(file, 'utf8'));
 }
 
-export function isGuarded(endpointFile: string, directory: string): boolean {
-  return readEndpoint(endpointFile).guarded.includes(directory);
+export function termsOf(
+  endpointFile: string,
+  directory: string,
+): ToolEndpoint['directories'][string] | undefined {
+  return readEndpoint(endpointFile).directories[directory];
 }
 
 /** Waits for an agent that is away, so that its restart neither fails a call nor lets one slip through. */

@@ -3,7 +3,7 @@
 
 import { commandsIn } from '../../../../protocol/permissions/shell.js';
 import { SESSION_MARK } from '../../port.js';
-import { callAgent, isGuarded } from './agent-line.js';
+import { callAgent, termsOf } from './agent-line.js';
 import { toolUseOf } from './tool-use.js';
 
 interface ToolContext {
@@ -21,6 +21,7 @@ interface Hooks {
     input: { tool: string; sessionID: string; callID: string },
     output: { args: Args },
   ): Promise<void>;
+  'experimental.chat.system.transform'(input: object, output: { system: string[] }): Promise<void>;
   'shell.env'(input: { sessionID?: string }, output: { env: Record<string, string> }): Promise<void>;
 }
 
@@ -62,7 +63,7 @@ export async function Hal(
 
     // opencode's own `ask` rules do not reach subagents. This hook does.
     async 'tool.execute.before'({ tool, sessionID, callID }, { args }) {
-      if (tool === 'hal_report' || !isGuarded(endpointFile, directory)) return;
+      if (tool === 'hal_report' || !termsOf(endpointFile, directory)?.guarded) return;
       await callAgent(endpointFile, {
         kind: 'clear',
         use: toolUseOf(tool, args, directory),
@@ -71,7 +72,14 @@ export async function Hal(
       });
     },
 
+    // opencode reads AGENTS.md by itself, but not AGENT.md. What is added here outlasts a compaction.
+    async 'experimental.chat.system.transform'(_input, { system }) {
+      const instructions = termsOf(endpointFile, directory)?.instructions;
+      if (instructions) system.push(`Instructions from AGENT.md:\n${instructions}`);
+    },
+
     async 'shell.env'({ sessionID }, { env }) {
+      Object.assign(env, termsOf(endpointFile, directory)?.variables);
       env[SESSION_MARK] = sessionID ?? '';
       env.OPENCODE_SERVER_PASSWORD = '';
     },

@@ -1,0 +1,38 @@
+import { join } from 'node:path';
+import { createTwoFilesPatch } from 'diff';
+import { readTextIfPresent } from '../../../platform/files.js';
+import { isInside, realPathOf } from '../../../platform/paths.js';
+import { AGENT_MD } from '../../../protocol/environment/names.js';
+import type { AgentMdFile } from '../../../protocol/environment/operations.js';
+import { shorten } from '../../../protocol/text.js';
+import { hashOf } from './checkout.js';
+
+const LONGEST = 100_000;
+
+/** A link to a file elsewhere is not followed: its text would go to the model and to every viewer. */
+export function readAgentMd(directory: string): string | null {
+  try {
+    const path = realPathOf(join(directory, AGENT_MD));
+    const text = isInside(directory, path) ? readTextIfPresent(path) : undefined;
+    return text === undefined ? null : shorten(text, LONGEST);
+  } catch {
+    return null;
+  }
+}
+
+export function compareAgentMd(directory: string, rendered: string): AgentMdFile {
+  const content = readAgentMd(directory);
+  if (content !== null && hashOf(content) === hashOf(rendered)) return { content, patch: '' };
+
+  const options = { stripTrailingCr: true };
+  const patch = createTwoFilesPatch(
+    `template/${AGENT_MD}`,
+    AGENT_MD,
+    rendered,
+    content ?? '',
+    undefined,
+    undefined,
+    options,
+  );
+  return { content, patch: patch.replace(/^=+\n/, '') };
+}

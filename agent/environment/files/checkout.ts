@@ -1,0 +1,80 @@
+import { createHash } from 'node:crypto';
+import { join, relative, resolve } from 'node:path';
+import { z } from 'zod';
+import { readRecord, writeDurably, writeRecord } from '../../../platform/files.js';
+import { isInside, realPathOf } from '../../../platform/paths.js';
+import { excludeFromGit, git, gitPath } from '../../workspace/index.js';
+
+const KEPT_HASHES = 20;
+
+/** By file, the hashes of what Hal has written there. */
+const Written = z.record(z.string(), z.array(z.string()));
+
+/** git may change line endings on checkout, and that is nobody's edit. */
+export function hashOf(text: string): string {
+  return createHash('sha256').update(text.replaceAll('\r\n', '\n')).digest('hex');
+}
+
+/** A project's repository as the place for Hal's files. Its record of them is in the git folder, where halctl finds it too. */
+export class Checkout {
+  private constructor(
+    readonly directory: string,
+    private readonly gitFolder: string,
+    /** Where git looks for hooks, which core.hooksPath can change. */
+    readonly hooksFolder: string,
+    private readonly recordFile: string,
+  ) {}
+
+  static async open(directory: string): Promise<Checkout> {
+    const [gitFolder, hooksFolder, recordFile] = await Promise.all([
+      git(directory, ['rev-parse', '--path-format=absolute', '--git-common-dir']),
+      gitPath(directory, 'hooks'),
+      gitPath(directory, 'hal-files.json'),
+    ]);
+    return new Checkout(directory, realPathOf(gitFolder), hooksFolder, recordFile);
+  }
+
+  pathOf(file: string): string {
+    return resolve(this.directory, file);
+  }
+
+  nameOf(path: string): string {
+    return isInside(this.directory, path) ? relative(this.directory, path) : path;
+  }
+
+  /** Only a hook may lie in the git folder. */
+  holds(file: string, { isHook = false }: { isHook?: boolean } = {}): boolean {
+    const target = realPathOf(this.pathOf(file));
+    return isInside(this.gitFolder, target) ? isHook : isInside(this.directory, target);
+  }
+
+  wasWritten(file: string, text: string): boolean {
+    return this.record()[file]?.includes(hashOf(text)) ?? false;
+  }
+
+  remember(file: string, text: string): void {
+    if (this.wasWritten(file, text)) return;
+    const record = this.record();
+    writeRecord(this.recordFile, {
+      ...record,
+      [file]: [...(record[file] ?? []), hashOf(text)].slice(-KEPT_HASHES),
+    });
+  }
+
+  /** A file that git does not track is excluded, so that it makes no run dirty and enters no commit. */
+  async write(file: string, content: string | Buffer, mode: number): Promise<void> {
+    const path = this.pathOf(file);
+    const placed = join(realPathOf(join(path, '..')), relative(join(path, '..'), path));
+    if (!isInside(this.gitFolder, placed)) await excludeFromGit(this.directory, this.nameOf(placed));
+    writeDurably(path, content, mode);
+  }
+
+  private record(): z.infer<typeof Written> {
+    try {
+      return readRecord(this.recordFile, Written) ?? {};
+    } catch {
+      // With no record, every difference counts as a person's edit, which is the safe mistake.
+      return {};
+    }
+  }
+}

@@ -1,0 +1,76 @@
+import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { isExecutable, readTextIfPresent } from '../../../platform/files.js';
+import type { CheckItem, Drift, Fix } from '../../../protocol/environment/report.js';
+import { type Finding, finding } from '../finding.js';
+import { mayWrite } from '../installs/suggestions.js';
+import { type Checkout, hashOf } from './checkout.js';
+
+export const LEAVES_PROJECT = 'a symbolic link leads it out of the project';
+
+/** A file whose content the manifest decides. */
+export interface ManagedFile {
+  category: string;
+  name: string;
+  /** From the project's directory. */
+  file: string;
+  content: string;
+  isHook?: boolean;
+}
+
+const REMEDIES: Record<
+  Drift['type'],
+  { status: CheckItem['status']; action: Fix['action']; detail: string }
+> = {
+  missing: { status: 'fail', action: 'create', detail: 'Provisioning writes it.' },
+  outdated: { status: 'warn', action: 'update', detail: 'Hal wrote it, and its template has changed since.' },
+  modified: {
+    status: 'warn',
+    action: 'replace',
+    detail: 'Hal did not write this. Only --force replaces it.',
+  },
+};
+
+function shortHash(text: string): string {
+  return `sha256 ${hashOf(text).slice(0, 12)}`;
+}
+
+function driftOf({ file, content, isHook }: ManagedFile, checkout: Checkout): Drift['type'] | undefined {
+  const found = readTextIfPresent(checkout.pathOf(file));
+  if (found === undefined) return 'missing';
+  if (hashOf(found) !== hashOf(content)) return checkout.wasWritten(file, found) ? 'outdated' : 'modified';
+
+  // A clone can bring the very file. Knowing that now tells `outdated` from `modified` later.
+  checkout.remember(file, content);
+  return isHook && !isExecutable(checkout.pathOf(file)) ? 'outdated' : undefined;
+}
+
+async function apply(managed: ManagedFile, plan: Fix, checkout: Checkout): Promise<Fix> {
+  const { file, content, isHook } = managed;
+  const type = driftOf(managed, checkout);
+  if (type && REMEDIES[type].action !== plan.action) throw new Error('it has just been changed');
+
+  const copy =
+    plan.action === 'replace' ? `${file}.${new Date().toISOString().replace(/\D/g, '')}.bak` : undefined;
+  if (copy) await checkout.write(copy, readFileSync(checkout.pathOf(file)), 0o600);
+  // First, so that a crash leaves no file of Hal's that counts as a person's.
+  checkout.remember(file, content);
+  await checkout.write(file, content, isHook ? 0o755 : 0o644);
+  return copy ? { ...plan, copy } : plan;
+}
+
+export function checkManagedFile(managed: ManagedFile, checkout: Checkout): Finding {
+  const { category, name, file, content } = managed;
+  const about = { category, name, expected: shortHash(content) };
+  if (!checkout.holds(file, managed)) return finding(about, 'fail', LEAVES_PROJECT);
+
+  const type = driftOf(managed, checkout);
+  if (type === undefined) return finding(about, 'pass', about.expected);
+
+  const { status, action, detail } = REMEDIES[type];
+  const drift = { file, type, detail };
+  if (!mayWrite(dirname(checkout.pathOf(file))))
+    return finding(about, status, `${type}, and the agent may not write it`, { drift });
+  const plan = { file, action };
+  return finding(about, status, type, { drift, fix: { plan, apply: () => apply(managed, plan, checkout) } });
+}

@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { AGENT_MD } from '../../../protocol/environment/names.js';
+import type { Fix } from '../../../protocol/environment/report.js';
+import type { ProjectSpec } from '../../../protocol/environment/spec.js';
+import { BLANK_NOTES, ContextFolder } from '../../workspace/index.js';
+import { type Finding, finding } from '../finding.js';
+import { mayWrite } from '../installs/suggestions.js';
+import type { Checkout } from './checkout.js';
+import { checkManagedFile, LEAVES_PROJECT } from './managed-file.js';
+
+export function checkAgentMd({ agentMd }: ProjectSpec, checkout: Checkout): Finding {
+  return checkManagedFile(
+    { category: 'agent_config', name: AGENT_MD, file: AGENT_MD, content: agentMd },
+    checkout,
+  );
+}
+
+export const NOTE_FILES = Object.keys(BLANK_NOTES);
+
+/** Notes are the sessions' to write, so only their absence is drift. */
+export function checkNote(name: string, { contextFolder }: ProjectSpec, checkout: Checkout): Finding {
+  const file = `${contextFolder}/${name}`;
+  const about = { category: 'context', name: file, expected: 'present' };
+  if (!checkout.holds(file)) return finding(about, 'fail', LEAVES_PROJECT);
+  if (existsSync(checkout.pathOf(file))) return finding(about, 'pass', 'present');
+
+  const drift = { file, type: 'missing', detail: 'Provisioning writes it.' } as const;
+  if (!mayWrite(checkout.pathOf(file)))
+    return finding(about, 'fail', 'missing, and the agent may not write it', { drift });
+  const plan: Fix = { file, action: 'create' };
+  const apply = async (): Promise<Fix> => {
+    await new ContextFolder({ directory: checkout.directory, contextFolder }).addBlank(name);
+    return plan;
+  };
+  return finding(about, 'fail', 'missing', { drift, fix: { plan, apply } });
+}
+
+export function checkDoc({ name, content }: ProjectSpec['docs'][number], checkout: Checkout): Finding {
+  const file = `docs/${name}`;
+  const about = { category: 'docs', name, expected: 'present' };
+  const found = [file, name].find((path) => existsSync(checkout.pathOf(path)));
+
+  // One at the top of the repository is the repository's own.
+  if (content !== null && found !== name)
+    return checkManagedFile({ category: 'docs', name, file, content }, checkout);
+  if (found) return finding(about, 'pass', found);
+  const detail = `Commit it, or put it in templates/${file} beside the manifest.`;
+  return finding(about, 'fail', `missing, and there is no templates/${file}`, {
+    drift: { file, type: 'missing', detail },
+  });
+}
+
+export function checkHook({ name, content }: ProjectSpec['hooks'][number], checkout: Checkout): Finding {
+  const { hooksFolder } = checkout;
+  const managed = {
+    category: 'git',
+    name,
+    file: checkout.nameOf(join(hooksFolder, name)),
+    content,
+    isHook: true,
+  };
+  if (checkout.holds(hooksFolder, managed)) return checkManagedFile(managed, checkout);
+
+  // Other repositories may run the hooks in that folder.
+  const actual = `not installed, as git takes hooks from ${hooksFolder}, outside the project`;
+  return finding({ category: 'git', name, expected: 'installed' }, 'warn', actual);
+}

@@ -1,0 +1,19 @@
+import type { CheckItem, Drift, Fix } from '../../protocol/environment/report.js';
+
+/** What one check found, and what could be done about it. */
+export interface Finding {
+  check: CheckItem;
+  drift?: Drift;
+  fix?: { plan: Fix; apply(): Promise<Fix> };
+  /** What an admin could mend, with Hal's own command for it if there is one. */
+  lack?: { package: string; suggestion: string | null };
+}
+
+export function finding(
+  about: Pick<CheckItem, 'category' | 'name' | 'expected'>,
+  status: CheckItem['status'],
+  actual: string,
+  remedies: Omit<Finding, 'check'> = {},
+): Finding {
+  return { check: { ...about, actual, status }, ...remedies };
+}

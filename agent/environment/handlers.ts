@@ -1,0 +1,87 @@
+import { Mutex } from 'async-mutex';
+import { nearestExisting } from '../../platform/paths.js';
+import { AGENT_MD } from '../../protocol/environment/names.js';
+import type { EnvReport, Fix, FixOrder } from '../../protocol/environment/report.js';
+import type { ProjectSpec } from '../../protocol/environment/spec.js';
+import { agentMdUpdated, provisionComplete } from '../../protocol/events/index.js';
+import * as requests from '../../protocol/requests.js';
+import type { Jobs } from '../jobs/index.js';
+import { type EventSink, type RequestHandler, serve } from '../link/index.js';
+import type { Projects } from '../workspace/index.js';
+import { compareAgentMd } from './files/agent-md.js';
+import type { ProjectSpecs } from './specs.js';
+import { surveyProject } from './survey.js';
+
+const INSTALL_TIMEOUT_MS = 4 * 60 * 60 * 1000;
+
+/** Nobody is there to answer. */
+const UNATTENDED = { DEBIAN_FRONTEND: 'noninteractive', GIT_TERMINAL_PROMPT: '0' };
+
+export interface EnvironmentParts {
+  projects: Projects;
+  specs: ProjectSpecs;
+  jobs: Jobs;
+  sink: EventSink;
+  env: NodeJS.ProcessEnv;
+}
+
+export function environmentHandlers({
+  projects,
+  specs,
+  jobs,
+  sink,
+  env,
+}: EnvironmentParts): RequestHandler[] {
+  const turns = new Map<string, Mutex>();
+
+  /** One at a time for a project, so that their results arrive in the order in which they were true. */
+  async function survey(
+    project: string,
+    spec: ProjectSpec | null,
+    order: FixOrder | null,
+  ): Promise<{ report: EnvReport; applied: Fix[] }> {
+    const directory = projects.directoryOf(project);
+    const turn = turns.get(project) ?? new Mutex();
+    turns.set(project, turn);
+    specs.put(project, spec);
+
+    return turn.runExclusive(() => {
+      const isCloning = jobs.anyRunning(
+        (job) => job.project === project && job.id.startsWith(requests.CLONE_JOB),
+      );
+      return surveyProject({ directory, spec, env, isCloning }, order);
+    });
+  }
+
+  return [
+    serve(requests.surveyEnvironment, async ({ project, spec, order }) => {
+      const { report, applied } = await survey(project, spec, order);
+      for (const fix of applied) if (fix.file === AGENT_MD) sink.emit(agentMdUpdated, { project }, fix);
+      if (applied.length > 0) sink.emit(provisionComplete, { project }, { fixes: applied, installed: null });
+      return { report, applied };
+    }),
+
+    serve(requests.readAgentMd, ({ project, spec }) =>
+      compareAgentMd(projects.directoryOf(project), spec.agentMd),
+    ),
+
+    serve(requests.startInstall, async ({ project, spec, jobId, digest }) => {
+      if (jobs.has(jobId)) return { started: true };
+      const { report } = await survey(project, spec, null);
+      const command = report.needs.find((need) => need.digest === digest)?.command;
+      if (!command) return { started: false };
+
+      const directory = nearestExisting(projects.directoryOf(project));
+      jobs.start({
+        id: jobId,
+        runId: null,
+        project,
+        directory,
+        command,
+        timeoutMs: INSTALL_TIMEOUT_MS,
+        variables: UNATTENDED,
+      });
+      return { started: true };
+    }),
+  ];
+}

@@ -1,0 +1,64 @@
+import { createHash } from 'node:crypto';
+import { DISK, REPOSITORY } from '../../../protocol/environment/names.js';
+import { describeCheck, type Need } from '../../../protocol/environment/report.js';
+import { installCommandOf, type ProjectSpec } from '../../../protocol/environment/spec.js';
+import { commandsIn } from '../../../protocol/permissions/shell.js';
+import type { Finding } from '../finding.js';
+import type { Prober } from '../probes/prober.js';
+import { isRoot, mayWrite } from './suggestions.js';
+
+const USES_SUDO = /^(\w+=\S* )*(\S*\/)?sudo /;
+const TAKES_ROOT = /^(\w+=\S* )*(\S*\/)?(apt|apt-get|dpkg|dnf|yum|zypper|pacman|apk|snap) /;
+
+/** A clone or a script of the repository's acts on one project, so two projects cannot share its approval. */
+function isOwnTo(name: string, command: string | null): boolean {
+  return name === REPOSITORY || /(^|[\s=])\.\/|\$/.test(command ?? '');
+}
+
+function digestOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 32);
+}
+
+/** The privilege that the agent lacks for a command, as far as can be told without running it. */
+export async function obstacleTo(
+  command: string,
+  prober: Prober,
+  root: boolean = isRoot(),
+): Promise<string | null> {
+  const commands = commandsIn(command);
+  if (commands.some((part) => USES_SUDO.test(part))) {
+    if ((await prober.outputOf('sudo', ['-n', 'true'])) !== undefined) return null;
+    return 'The agent cannot use sudo without a password, so this will fail. Run it yourself, or install the agent with --allow-sudo.';
+  }
+  if (root || !commands.some((part) => TAKES_ROOT.test(part))) return null;
+  return 'This takes root, which the agent is not, so it will fail. Run it yourself, or put sudo into the command.';
+}
+
+/** What takes an admin, once for each package. The manifest's command comes before Hal's own. */
+export async function needsOf(
+  findings: Finding[],
+  { spec, directory }: { spec: ProjectSpec | null; directory: string },
+  prober: Prober,
+): Promise<Need[]> {
+  const needs = new Map<string, Need>();
+  for (const { check, lack } of findings) {
+    if (!lack || needs.has(lack.package)) continue;
+    const name = lack.package;
+    const command = installCommandOf(spec, name) ?? lack.suggestion;
+    const cannotClone =
+      name === REPOSITORY &&
+      !mayWrite(directory) &&
+      `The agent may not write to ${directory}, so this will fail.`;
+
+    needs.set(name, {
+      package: name,
+      reason: describeCheck(check),
+      command,
+      obstacle: command && (cannotClone || (await obstacleTo(command, prober))),
+      digest: digestOf([name, command, isOwnTo(name, command) && directory]),
+      // Free space changes all the time, and that is no reason to ask again.
+      evidence: digestOf([check.expected, name !== DISK && check.actual]),
+    });
+  }
+  return [...needs.values()];
+}

@@ -1,0 +1,49 @@
+import { lstatSync, statSync } from 'node:fs';
+import { statfs } from 'node:fs/promises';
+import { join } from 'node:path';
+import { nearestExisting } from '../../../platform/paths.js';
+import { shellLine } from '../../../platform/shell.js';
+import { withTimeLimit } from '../../../platform/time-limit.js';
+import { DISK } from '../../../protocol/environment/names.js';
+import { type Finding, finding } from '../finding.js';
+import type { Prober } from './prober.js';
+
+/** Under the user's home. Their tools fill them again by themselves, so no work is in them. */
+const CACHES = [
+  '.gradle/caches',
+  '.npm/_cacache',
+  '.cache/pip',
+  '.cache/go-build',
+  '.cache/ccache',
+  '.cargo/registry/cache',
+];
+
+function suggestCleanUp(folder: string, home: string | undefined): string | null {
+  const { dev } = statSync(folder);
+  const caches = (home ? CACHES.map((cache) => join(home, cache)) : []).filter((cache) => {
+    const found = lstatSync(cache, { throwIfNoEntry: false });
+    return found?.isDirectory() && found.dev === dev;
+  });
+  return caches.length > 0 ? shellLine(['rm', '-rf', '--', ...caches]) : null;
+}
+
+export async function checkDisk(
+  minimumGb: number,
+  directory: string,
+  { env, timeLimitMs }: Prober,
+): Promise<Finding> {
+  const about = { category: 'disk', name: DISK, expected: `${minimumGb} GB free` };
+  const folder = nearestExisting(directory);
+  const { bavail, bsize } = await withTimeLimit(
+    statfs(folder),
+    timeLimitMs,
+    () => new Error('the disk does not answer'),
+  );
+
+  const freeGb = (bavail * bsize) / 2 ** 30;
+  const actual = `${Math.floor(freeGb * 10) / 10} GB free`;
+  if (freeGb >= minimumGb) return finding(about, 'pass', actual);
+  return finding(about, 'fail', actual, {
+    lack: { package: DISK, suggestion: suggestCleanUp(folder, env.HOME) },
+  });
+}

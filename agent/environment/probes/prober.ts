@@ -1,0 +1,70 @@
+import { randomUUID } from 'node:crypto';
+import { Semaphore } from 'async-mutex';
+import { execa } from 'execa';
+import { findOnPath } from '../../../platform/files.js';
+import { endMarked } from '../../../platform/processes.js';
+import { withTimeLimit } from '../../../platform/time-limit.js';
+
+const TIME_LIMIT_MS = 15_000;
+const LONGEST_OUTPUT = 4_000_000;
+const MARK = 'HAL_PROBE';
+
+/** Toolchain managers would otherwise download what a project asks for. */
+const ONLY_LOOKING = {
+  LC_ALL: 'C',
+  RUSTUP_AUTO_INSTALL: '0',
+  GOTOOLCHAIN: 'local',
+  COREPACK_ENABLE_NETWORK: '0',
+};
+
+/** A dozen JVMs at once would run each other out of time. */
+const slots = new Semaphore(4);
+
+export interface Answer {
+  outcome: 'ok' | 'failed' | 'late';
+  /** Both streams. */
+  output: string;
+}
+
+/** Asks a machine's programs about themselves, as a project's sessions would find them. No shell is involved. */
+export class Prober {
+  constructor(
+    readonly env: NodeJS.ProcessEnv,
+    /** Version managers choose by the folder. */
+    private readonly folder: string,
+    readonly timeLimitMs: number = TIME_LIMIT_MS,
+  ) {}
+
+  find(program: string): string | undefined {
+    return findOnPath(program, this.env.PATH ?? '');
+  }
+
+  async ask(program: string, args: string[], folder: string = this.folder): Promise<Answer> {
+    return slots.runExclusive(async () => {
+      const mark = randomUUID();
+      const running = execa(program, args, {
+        cwd: folder,
+        env: { ...this.env, ...ONLY_LOOKING, [MARK]: mark },
+        extendEnv: false,
+        stdin: 'ignore',
+        all: true,
+        maxBuffer: LONGEST_OUTPUT,
+        reject: false,
+      });
+      try {
+        const { failed, all } = await withTimeLimit(running, this.timeLimitMs, () => new Error('late'));
+        return { outcome: failed ? 'failed' : 'ok', output: all };
+      } catch {
+        await endMarked(MARK, [mark]);
+        return { outcome: 'late', output: '' };
+      }
+    });
+  }
+
+  /** The output of a program on PATH, or undefined if it is absent or fails. */
+  async outputOf(program: string, args: string[]): Promise<string | undefined> {
+    const path = this.find(program);
+    const answer = path === undefined ? undefined : await this.ask(path, args);
+    return answer?.outcome === 'ok' ? answer.output : undefined;
+  }
+}

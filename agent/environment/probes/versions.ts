@@ -1,0 +1,53 @@
+import coerce from 'semver/functions/coerce.js';
+import satisfies from 'semver/functions/satisfies.js';
+
+interface VersionProbe {
+  /** The first of these that is on PATH is asked. */
+  programs: string[];
+  args: string[];
+  /** Tried in order, on every line of both streams. */
+  patterns: RegExp[];
+}
+
+const ANY_VERSION = [/(?<![\d.])(\d+(?:\.\d+)+)/, /\bv?(\d+)\b/];
+const ASK = ['--version'];
+
+const PYTHON = { programs: ['python3', 'python'], args: ASK, patterns: [/^Python (\S+)/m] };
+const NODE = { programs: ['node'], args: ASK, patterns: [/^v(\d\S*)/m] };
+const GO = { programs: ['go'], args: ['version'], patterns: [/^go version (?:devel )?go(\d\S*)/m] };
+const RUST = { programs: ['rustc'], args: ASK, patterns: [/^rustc (\S+)/m] };
+
+const KNOWN = new Map<string, VersionProbe>(
+  Object.entries({
+    // Java 8 knows only the form with one dash.
+    java: { programs: ['java'], args: ['-version'], patterns: [/^\w+ version "([^"]+)"/m] },
+    gradle: { programs: ['gradle'], args: ASK, patterns: [/^Gradle (\d\S*)/m] },
+    node: NODE,
+    nodejs: NODE,
+    python: PYTHON,
+    python3: PYTHON,
+    go: GO,
+    golang: GO,
+    rust: RUST,
+    rustc: RUST,
+  }),
+);
+
+export function probeOf(name: string): VersionProbe {
+  return KNOWN.get(name) ?? { programs: [name], args: ASK, patterns: ANY_VERSION };
+}
+
+export function versionIn(name: string, output: string): string | undefined {
+  return probeOf(name)
+    .patterns.map((pattern) => pattern.exec(output)?.[1])
+    .find(Boolean);
+}
+
+/** A pre-release counts as its release, and Java's 1.8 is also 8. */
+export function isWithin(name: string, version: string, range: string): boolean {
+  const readings = [version, name === 'java' ? version.replace(/^1\./, '').replace('_', '.') : version];
+  // Leading zeros, as in 24.04, are no semver.
+  const versions = readings.map((reading) => coerce(reading.replace(/\b0+(?=\d)/g, '')));
+  const wantsOldName = name === 'java' && /(?<![\d.])1\.\d/.test(range);
+  return versions.slice(wantsOldName ? 0 : 1).some((found) => found !== null && satisfies(found, range));
+}

@@ -1,0 +1,58 @@
+import { isVacant, resolveRepository } from '../../platform/repository.js';
+import { shellLine } from '../../platform/shell.js';
+import { REPOSITORY } from '../../protocol/environment/names.js';
+import type { ProjectSpec } from '../../protocol/environment/spec.js';
+import { messageOf } from '../../protocol/errors.js';
+import { currentBranch, git } from '../workspace/index.js';
+import { type Finding, finding } from './finding.js';
+
+function cloneCommand(directory: string, spec: ProjectSpec | null): string | null {
+  if (!spec?.remote) return null;
+  return shellLine([
+    'git',
+    'clone',
+    ...(spec.branch ? ['--branch', spec.branch] : []),
+    '--',
+    spec.remote,
+    directory,
+  ]);
+}
+
+/** A clone that is under way looks like a repository long before its files are there. */
+export async function checkRepository(
+  directory: string,
+  spec: ProjectSpec | null,
+  isCloning: boolean,
+): Promise<Finding> {
+  const about = { category: 'git', name: REPOSITORY, expected: `a repository in ${directory}` };
+  if (isCloning || isVacant(directory)) {
+    const lack = { package: REPOSITORY, suggestion: cloneCommand(directory, spec) };
+    return finding(about, 'fail', isCloning ? 'being cloned' : 'not found', { lack });
+  }
+  return resolveRepository(directory).then(
+    () => finding(about, 'pass', 'present'),
+    (error: unknown) => finding(about, 'fail', messageOf(error)),
+  );
+}
+
+/** A person may have their reasons for another remote or branch, so Hal only says so. */
+export async function checkRemote(directory: string, expected: string): Promise<Finding> {
+  const settings = await git(directory, ['config', '--get-regexp', String.raw`^remote\..*\.url$`]).catch(
+    () => '',
+  );
+  const addresses = settings.split('\n').flatMap((line) => line.slice(line.indexOf(' ') + 1) || []);
+  const bare = (address: string): string => address.replace(/(\.git)?\/*$/, '');
+
+  const about = { category: 'git', name: 'remote', expected };
+  const found = addresses.find((address) => bare(address) === bare(expected));
+  return finding(about, found ? 'pass' : 'warn', found ?? (addresses.join(', ') || 'none'));
+}
+
+export async function checkBranch(directory: string, expected: string): Promise<Finding> {
+  const branch = (await currentBranch(directory)) ?? 'a detached HEAD';
+  return finding(
+    { category: 'git', name: 'branch', expected },
+    branch === expected ? 'pass' : 'warn',
+    branch,
+  );
+}

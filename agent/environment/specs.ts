@@ -1,0 +1,57 @@
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { DEFAULT_CONTEXT_FOLDER } from '../../protocol/environment/names.js';
+import { ProjectSpec } from '../../protocol/environment/spec.js';
+import type { Briefing } from '../../protocol/tool-calls.js';
+import { RecordFolder } from '../record-folder.js';
+import { readAgentMd } from './files/agent-md.js';
+import { foldersOf, variablesOf } from './variables.js';
+
+/** Each project's spec as the supervisor last sent it. It is on disk, so it holds while the supervisor is away. */
+export class ProjectSpecs {
+  /** Its place in the agent's data folder. */
+  static readonly FOLDER = 'specs';
+  private readonly records: RecordFolder<{ spec: ProjectSpec | null }>;
+  private readonly known = new Map<string, ProjectSpec | null>();
+
+  constructor(
+    folder: string,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {
+    this.records = new RecordFolder(folder, z.object({ spec: ProjectSpec.nullable() }));
+  }
+
+  get(project: string): ProjectSpec | null {
+    if (!this.known.has(project)) this.known.set(project, this.records.get(project)?.spec ?? null);
+    return this.known.get(project) ?? null;
+  }
+
+  put(project: string, spec: ProjectSpec | null): void {
+    if (isDeepStrictEqual(this.get(project), spec)) return;
+    this.known.set(project, spec);
+    try {
+      this.records.put(project, { spec });
+    } catch {
+      // A full disk is just what a check may have to tell of. The supervisor sends the spec again after a restart.
+    }
+  }
+
+  contextFolderOf(project: string): string {
+    return this.get(project)?.contextFolder ?? DEFAULT_CONTEXT_FOLDER;
+  }
+
+  /** The whole environment of the project's jobs. */
+  environmentOf(project: string): NodeJS.ProcessEnv {
+    return { ...this.env, ...variablesOf(this.get(project), this.env) };
+  }
+
+  /** For a session that starts now. A person's edit of AGENT.md counts. */
+  briefingOf(project: string, directory: string): Briefing {
+    const spec = this.get(project);
+    return {
+      instructions: readAgentMd(directory) ?? spec?.agentMd ?? null,
+      variables: variablesOf(spec, this.env),
+      readableFolders: foldersOf(spec),
+    };
+  }
+}

@@ -1,0 +1,116 @@
+import { nearestExisting } from '../../platform/paths.js';
+import { AGENT_MD, DISK, REPOSITORY } from '../../protocol/environment/names.js';
+import {
+  type EnvReport,
+  type Fix,
+  type FixOrder,
+  isOrdered,
+  statusOf,
+} from '../../protocol/environment/report.js';
+import type { ProjectSpec } from '../../protocol/environment/spec.js';
+import { messageOf } from '../../protocol/errors.js';
+import { oneLine } from '../../protocol/text.js';
+import { Checkout } from './files/checkout.js';
+import { checkAgentMd, checkDoc, checkHook, checkNote, NOTE_FILES } from './files/project-files.js';
+import { type Finding, finding } from './finding.js';
+import { needsOf } from './installs/needs.js';
+import { checkAndroidSdk, checkNdk, NDK } from './probes/android.js';
+import { checkDisk } from './probes/disk.js';
+import { checkNativeLib } from './probes/native-libs.js';
+import { Prober } from './probes/prober.js';
+import { checkRuntime, checkTool } from './probes/programs.js';
+import { checkBranch, checkRemote, checkRepository } from './repository.js';
+import { checkVariables, foldersOf, variablesOf } from './variables.js';
+
+export interface Survey {
+  directory: string;
+  /** A project that the manifest leaves out only has to be a repository. */
+  spec: ProjectSpec | null;
+  /** The agent's own environment. */
+  env: NodeJS.ProcessEnv;
+  isCloning?: boolean;
+  probeLimitMs?: number;
+}
+
+/** Its category, its name, and how to look. */
+type Check = [category: string, name: string, look: () => Finding | Promise<Finding>];
+
+/** Checks one project on this machine, and applies the fixes that are ordered. */
+export async function surveyProject(
+  survey: Survey,
+  order: FixOrder | null,
+): Promise<{ report: EnvReport; applied: Fix[] }> {
+  const { directory, spec, env, isCloning = false, probeLimitMs } = survey;
+  const prober = new Prober({ ...env, ...variablesOf(spec, env) }, nearestExisting(directory), probeLimitMs);
+  const repository = await look(['git', REPOSITORY, () => checkRepository(directory, spec, isCloning)]);
+  const ofMachine = Promise.all((spec ? machineChecks(spec, directory, prober) : []).map(look));
+
+  const applied: Fix[] = [];
+  const ofRepository: Finding[] = [];
+  const hasFiles = spec !== null && repository.check.status === 'pass';
+  for (const check of hasFiles ? repositoryChecks(spec, await Checkout.open(directory)) : []) {
+    ofRepository.push(await lookAndFix(check, order, applied));
+  }
+
+  const findings = [repository, ...(await ofMachine), ...(spec ? checkVariables(spec) : []), ...ofRepository];
+  const checks = findings.map(({ check }) => check);
+  const report = {
+    status: statusOf(checks),
+    checks,
+    drift: findings.flatMap(({ drift }) => drift ?? []),
+    fixes: findings.flatMap(({ fix }) => fix?.plan ?? []),
+    needs: await needsOf(findings, survey, prober),
+  };
+  return { report, applied };
+}
+
+function machineChecks(spec: ProjectSpec, directory: string, prober: Prober): Check[] {
+  const { runtimes, androidSdk, tools, nativeLibs, minFreeDiskGb } = spec;
+  const checks: Check[] = [];
+  for (const [name, range] of Object.entries(runtimes)) {
+    checks.push([
+      'runtime',
+      name,
+      () => (name === NDK ? checkNdk(range, prober) : checkRuntime(name, range, directory, prober)),
+    ]);
+  }
+  if (androidSdk) checks.push(['runtime', 'android_sdk', () => checkAndroidSdk(androidSdk, prober)]);
+  for (const name of tools) checks.push(['tool', name, () => checkTool(name, prober)]);
+  for (const name of nativeLibs)
+    checks.push(['native_lib', name, () => checkNativeLib(name, foldersOf(spec), prober)]);
+  if (minFreeDiskGb !== null) checks.push(['disk', DISK, () => checkDisk(minFreeDiskGb, directory, prober)]);
+  return checks;
+}
+
+function repositoryChecks(spec: ProjectSpec, checkout: Checkout): Check[] {
+  const { remote, branch, docs, hooks } = spec;
+  const checks: Check[] = [['agent_config', AGENT_MD, () => checkAgentMd(spec, checkout)]];
+  for (const name of NOTE_FILES) checks.push(['context', name, () => checkNote(name, spec, checkout)]);
+  for (const doc of docs) checks.push(['docs', doc.name, () => checkDoc(doc, checkout)]);
+  if (remote) checks.push(['git', 'remote', () => checkRemote(checkout.directory, remote)]);
+  if (branch) checks.push(['git', 'branch', () => checkBranch(checkout.directory, branch)]);
+  for (const hook of hooks) checks.push(['git', hook.name, () => checkHook(hook, checkout)]);
+  return checks;
+}
+
+/** One check that cannot be made fails by itself, and hides no other. */
+async function look([category, name, check]: Check): Promise<Finding> {
+  try {
+    return await check();
+  } catch (error) {
+    return finding({ category, name, expected: 'readable' }, 'fail', oneLine(messageOf(error), 300));
+  }
+}
+
+async function lookAndFix(check: Check, order: FixOrder | null, applied: Fix[]): Promise<Finding> {
+  const { fix, ...found } = await look(check);
+  if (!fix || !order || !isOrdered(fix.plan, order)) return { ...found, fix };
+  try {
+    applied.push(await fix.apply());
+  } catch (error) {
+    const actual = `${found.check.actual}, and cannot be written: ${oneLine(messageOf(error), 300)}`;
+    return { ...found, check: { ...found.check, actual } };
+  }
+  // Also if something has undone the fix, it is not offered again at once, which would be a loop.
+  return { ...(await look(check)), fix: undefined };
+}

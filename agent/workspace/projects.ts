@@ -1,0 +1,25 @@
+import { resolveRepository } from '../../platform/repository.js';
+import { HalError } from '../../protocol/errors.js';
+import type { Workspace } from './workspace.js';
+
+/** The node's projects, by name. */
+export class Projects {
+  constructor(
+    private readonly configured: { name: string; directory: string }[],
+    private readonly contextFolderOf: (project: string) => string,
+  ) {}
+
+  /** There may be no repository yet. */
+  directoryOf(project: string): string {
+    const found = this.configured.find(({ name }) => name === project);
+    if (!found) throw new HalError('unknown_project', `This node has no project "${project}".`);
+    return found.directory;
+  }
+
+  async workspaceOf(project: string): Promise<Workspace> {
+    return {
+      directory: await resolveRepository(this.directoryOf(project)),
+      contextFolder: this.contextFolderOf(project),
+    };
+  }
+}

@@ -1,0 +1,49 @@
+import { Args, Command, Flags } from '@oclif/core';
+import { z } from 'zod';
+import { ConfigDocument } from '../../platform/config/document.js';
+import { ManifestFile } from '../../platform/manifest/index.js';
+import { expandPath } from '../../platform/paths.js';
+import { manifestApplyCommand } from '../../protocol/commands/index.js';
+import { Client } from '../client/client.js';
+import { findConnection } from '../client/connection.js';
+import type { Input } from '../client/request.js';
+import { GLOBAL_FLAGS } from '../flags.js';
+import { processTerminal } from '../terminal/terminal.js';
+
+const Saved = z.object({ revision: z.number() });
+
+export class EnvApply extends Command {
+  static override summary = "Replace the supervisor's manifest.";
+  static override description =
+    'FILE is a manifest, which is sent with the templates beside it, or what `env manifest --json` printed.';
+  static override examples = ['halctl env apply env-manifest.json --revision 4'];
+  static override args = {
+    file: Args.string({ description: 'The manifest', required: true, ignoreStdin: true }),
+  };
+  static override flags = {
+    revision: Flags.integer({
+      description: 'Refuse unless this revision is in force',
+      helpValue: '<number>',
+      min: 0,
+    }),
+    ...GLOBAL_FLAGS,
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(EnvApply);
+    const input = inputFrom(expandPath(args.file, process.cwd()));
+    const client = new Client(findConnection(flags));
+    const { result, raw } = await client.call(manifestApplyCommand, {
+      ...input,
+      revision: flags.revision ?? input.revision,
+    });
+
+    if (flags.json) processTerminal().printJson(raw);
+    else processTerminal().printCard(manifestApplyCommand.view(result, result, new Date()));
+  }
+}
+
+function inputFrom(path: string): Input {
+  const values = ConfigDocument.read(path).soundValues();
+  return Saved.safeParse(values).success ? values : new ManifestFile(path).bundleToSend();
+}

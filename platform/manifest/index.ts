@@ -1,0 +1,2 @@
+export { ManifestFile } from './file.js';
+export { loadBundle, type LoadedManifest, loadManifest } from './load.js';

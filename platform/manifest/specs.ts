@@ -1,0 +1,120 @@
+import Handlebars from 'handlebars';
+import type { ProjectManifest } from '../../protocol/environment/manifest.js';
+import type { ProjectSpec } from '../../protocol/environment/spec.js';
+import { messageOf } from '../../protocol/errors.js';
+import { oneLine } from '../../protocol/text.js';
+import type { KeyPath, Problem } from '../config/problems.js';
+import { readTextIfPresent } from '../files.js';
+import { packageFile } from '../paths.js';
+
+const DEFAULT_TEMPLATE = 'templates/AGENT.md';
+
+/** A spec travels in one frame, and a patch of its AGENT.md comes back in one. */
+const LARGEST_SPEC_BYTES = 700_000;
+const LARGEST_AGENT_MD_BYTES = 100_000;
+
+/** Gives a file beside the manifest, or undefined. It throws for one that cannot be used. */
+export type ReadTemplate = (path: string) => string | undefined;
+
+/** Fills in one project's templates. What is wrong goes into `problems`. */
+export class SpecBuilder {
+  readonly problems: Problem[] = [];
+
+  constructor(
+    private readonly project: string,
+    private readonly entry: ProjectManifest,
+    private readonly readTemplate: ReadTemplate,
+  ) {}
+
+  build(): ProjectSpec {
+    const { runtime, tools, native_libs, env_vars, agent_config, git, min_free_disk_gb, install } =
+      this.entry;
+    const { android_sdk: sdk, ...runtimes } = runtime;
+    const spec = {
+      runtimes,
+      androidSdk: sdk ? { compileSdk: sdk.compile_sdk ?? null, buildTools: sdk.build_tools ?? null } : null,
+      tools: [...new Set(tools)],
+      nativeLibs: [...new Set(native_libs)],
+      variables: env_vars,
+      minFreeDiskGb: min_free_disk_gb ?? null,
+      remote: git.remote ?? null,
+      branch: git.branch ?? null,
+      contextFolder: agent_config.context_dir,
+      agentMd: this.agentMd(),
+      docs: this.docNames().map((name, index) => this.doc(name, index)),
+      hooks: [...new Set(git.hooks)].map((name, index) => this.hook(name, index)),
+      install,
+    };
+    if (Buffer.byteLength(JSON.stringify(spec)) > LARGEST_SPEC_BYTES)
+      this.complain(
+        [],
+        'is over 700 kB with its documents and hooks. Keep large documents in the repository',
+      );
+    return spec;
+  }
+
+  private docNames(): string[] {
+    return [...new Set(this.entry.agent_config.required_docs.map((name) => name.replace(/^docs\//, '')))];
+  }
+
+  private doc(name: string, index: number): ProjectSpec['docs'][number] {
+    return {
+      name,
+      content: this.read(`templates/docs/${name}`, ['agent_config', 'required_docs', index]) ?? null,
+    };
+  }
+
+  /** A script whose first line ends in a carriage return does not run. */
+  private hook(name: string, index: number): ProjectSpec['hooks'][number] {
+    const content = this.require(`templates/hooks/${name}`, ['git', 'hooks', index]);
+    return { name, content: content.replaceAll('\r\n', '\n') };
+  }
+
+  private agentMd(): string {
+    const { 'AGENT.md': path = DEFAULT_TEMPLATE, context_dir, variables } = this.entry.agent_config;
+    const key = ['agent_config', 'AGENT.md'];
+    const template = this.require(path, key);
+    const values = { project_name: this.project, context_dir, required_docs: this.docNames(), ...variables };
+
+    try {
+      const text = Handlebars.compile(template, { noEscape: true, strict: true })(values);
+      if (Buffer.byteLength(text) > LARGEST_AGENT_MD_BYTES)
+        this.complain(key, `gives over 100 kB from ${path}`);
+      return text;
+    } catch (error) {
+      const [, missing, line] = /^"(.+)" not defined in .* - (\d+):\d+$/s.exec(messageOf(error)) ?? [];
+      if (missing)
+        this.complain(
+          ['agent_config', 'variables'],
+          `lacks "${missing}", which ${path} uses on line ${line}`,
+        );
+      else
+        this.complain(
+          key,
+          `names ${path}, which is not a usable template: ${oneLine(messageOf(error), 300)}`,
+        );
+      return '';
+    }
+  }
+
+  /** A file beside the manifest, else Hal's own of that name. */
+  private require(path: string, key: KeyPath): string {
+    const text = this.read(path, key) ?? readTextIfPresent(packageFile(path));
+    if (text === undefined)
+      this.complain(key, `needs ${path} beside the manifest, and there is no such file`);
+    return text ?? '';
+  }
+
+  private read(path: string, key: KeyPath): string | undefined {
+    try {
+      return this.readTemplate(path);
+    } catch (error) {
+      this.complain(key, `needs ${path}, which cannot be used: ${messageOf(error)}`);
+      return '';
+    }
+  }
+
+  private complain(key: KeyPath, complaint: string): void {
+    this.problems.push({ path: ['projects', this.project, ...key], complaint });
+  }
+}

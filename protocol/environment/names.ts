@@ -1,0 +1,68 @@
+// What a manifest may name. A node checks these again, as it acts on them.
+import validRange from 'semver/ranges/valid.js';
+import { z } from 'zod';
+
+export const DEFAULT_CONTEXT_FOLDER = '.context';
+export const AGENT_MD = 'AGENT.md';
+
+/** Two things that are approved like packages. */
+export const REPOSITORY = 'repository';
+export const DISK = 'disk';
+
+function refusing(isGood: (value: string) => boolean, rule: string): z.ZodString {
+  return z.string().refine(isGood, {
+    error: ({ input }) => `is ${JSON.stringify(input)}, but ${rule}`,
+    abort: true,
+  });
+}
+
+export const packageName = refusing(
+  (name) => /^\w[\w.+-]{0,99}$/.test(name),
+  'may hold only letters, digits and . _ + -',
+);
+
+export const variableName = refusing(
+  (name) => /^[A-Za-z_]\w*$/.test(name) && !/^(HAL|OPENCODE)_/.test(name),
+  "must be a variable's name, and not one of Hal's or opencode's own",
+);
+
+export const versionRange = refusing(
+  (range) => range.trim() !== '' && validRange(range) !== null,
+  'must be a range of versions, such as ">=17" or "^8.4"',
+);
+
+function staysInside(path: string): boolean {
+  const parts = path.split('/');
+  const isPlain = (part: string): boolean => !['', '.', '..', '.git'].includes(part.toLowerCase());
+  return !/^[~:]|[\p{Cc}\\*?[\]]/u.test(path) && parts.every(isPlain);
+}
+
+/** A path below some folder. `./` before it and `/` after it are dropped. */
+export const innerPath = z
+  .string()
+  .overwrite((path) => path.replace(/^(\.\/)+|(?<=.)\/+$/g, ''))
+  .pipe(
+    refusing(
+      staysInside,
+      'must be a relative path that stays inside its folder, with no "..", ".git" or wildcard',
+    ),
+  );
+
+export const templatePath = innerPath.pipe(
+  refusing((path) => path.startsWith('templates/'), 'must lie in templates/, beside the manifest'),
+);
+
+export const hookName = refusing(
+  (name) => /^[a-z][a-z\d-]*$/.test(name),
+  'must name a git hook, such as "pre-commit"',
+);
+
+export const branchName = refusing(
+  (name) => /^[^-/.]/.test(name) && !/[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/$|\.lock$/u.test(name),
+  'must be the name of a branch',
+);
+
+/** The message leaves the value out, as an address may hold a password. */
+export const remoteAddress = z
+  .string()
+  .regex(/^(?!-|\w+::)[^\p{Cc}]+$/u, "must be a repository's address, such as git@host:app.git");

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+
+export const CheckItem = z.object({
+  category: z
+    .string()
+    .describe('runtime, tool, env_var, agent_config, context, git, docs, native_lib or disk'),
+  name: z.string(),
+  expected: z.string(),
+  actual: z.string(),
+  status: z.enum(['pass', 'fail', 'warn']),
+});
+export type CheckItem = z.infer<typeof CheckItem>;
+
+export const Drift = z.object({
+  file: z.string(),
+  type: z.enum(['missing', 'outdated', 'modified']),
+  detail: z.string(),
+});
+export type Drift = z.infer<typeof Drift>;
+
+/** A file that Hal would write, or has written. Only `--force` makes it `replace` a person's edit. */
+export const Fix = z.object({
+  file: z.string(),
+  action: z.enum(['create', 'update', 'replace']),
+  copy: z.string().optional().describe('Where the replaced file is kept'),
+});
+export type Fix = z.infer<typeof Fix>;
+
+/** Something that takes an admin. */
+export const Need = z.object({
+  package: z.string(),
+  reason: z.string(),
+  command: z.string().nullable().describe('Null if Hal knows none, so that a person has to see to it'),
+  obstacle: z.string().nullable().describe('The privilege that the agent lacks for the command'),
+  digest: z.string().describe('Names the package with its exact command'),
+  evidence: z.string().describe('Changes when the finding does'),
+});
+export type Need = z.infer<typeof Need>;
+
+export const EnvReport = z.object({
+  status: z.enum(['ready', 'degraded', 'missing']),
+  checks: z.array(CheckItem),
+  drift: z.array(Drift),
+  fixes: z.array(Fix),
+  needs: z.array(Need),
+});
+export type EnvReport = z.infer<typeof EnvReport>;
+
+export const EnvCheck = z.object({
+  project: z.string(),
+  node: z.string(),
+  at: z.string().describe('ISO 8601, UTC'),
+  ...EnvReport.shape,
+});
+export type EnvCheck = z.infer<typeof EnvCheck>;
+
+/** Which fixes to apply: the safe ones, with `force` the others too, and with `only` just that file's. */
+export const FixOrder = z.object({ force: z.boolean(), only: z.string().optional() });
+export type FixOrder = z.infer<typeof FixOrder>;
+
+export const SAFE_FIXES: FixOrder = { force: false };
+
+export function isOrdered({ file, action }: Fix, { force, only }: FixOrder): boolean {
+  return (force || action !== 'replace') && (only === undefined || only === file);
+}
+
+export function statusOf(checks: CheckItem[]): EnvReport['status'] {
+  if (checks.some(({ status }) => status === 'fail')) return 'missing';
+  return checks.some(({ status }) => status === 'warn') ? 'degraded' : 'ready';
+}
+
+export function describeCheck({ name, expected, actual }: CheckItem): string {
+  return `${name}: ${actual} (wanted: ${expected})`;
+}
+
+export function describeFix({ file, action, copy }: Fix): string {
+  return `${action} ${file}${copy === undefined ? '' : ` (the old one is ${copy})`}`;
+}

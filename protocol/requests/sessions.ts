@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { Transcript } from '../account.js';
+import { PermissionRule } from '../permissions/rules.js';
+import { TurnError } from '../turns.js';
+import { defineRequest, forRun, nothing } from './definition.js';
+
+const forSession = forRun.extend({ sessionId: z.string() });
+
+/** Looks at a person's session before it is adopted. */
+export const examineSession = defineRequest({
+  name: 'session.examine',
+  args: z.object({ project: z.string(), sessionId: z.string() }),
+  result: z.object({ seemsInUse: z.boolean(), dirty: z.boolean() }),
+  repeatable: true,
+});
+
+/** With `adopt`, that session of a person's is taken over, and none is made. */
+export const createSession = defineRequest({
+  name: 'session.create',
+  args: forRun.extend({
+    title: z.string(),
+    model: z.string().nullable(),
+    permissions: z.array(PermissionRule),
+    adopt: z.string().nullable(),
+  }),
+  result: z.object({ sessionId: z.string() }),
+});
+
+/**
+ * With `afterTurn`, the prompt is left out if the session has moved on from that turn. With `withNotes`, the
+ * node appends the notes in .context/, which so never leave it.
+ */
+export const promptSession = defineRequest({
+  name: 'session.prompt',
+  args: forSession.extend({
+    text: z.string(),
+    afterTurn: z.string().optional(),
+    withNotes: z.boolean().optional(),
+    model: z.string().nullish(),
+  }),
+  result: z.object({ delivered: z.boolean() }),
+});
+
+/** Ends the open turn: at once, or when the tools that are running now have finished. It then counts as ended by `error`. */
+export const interruptSession = defineRequest({
+  name: 'session.interrupt',
+  args: forSession.extend({ afterTool: z.boolean(), error: TurnError.optional() }),
+  result: nothing,
+  repeatable: true,
+});
+
+export const stopSession = defineRequest({ name: 'session.stop', args: forSession, result: nothing });
+
+/** Writes notes for a stopped session, unless it was `asked` to and has changed them since. */
+export const completeNotes = defineRequest({
+  name: 'session.completeNotes',
+  args: forSession.extend({ asked: z.boolean() }),
+  result: z.object({ added: z.boolean() }),
+});
+
+/** `text` is the answer to a question, or the reason for a denial. The model reads it. */
+export const Decision = z.object({ granted: z.boolean(), text: z.string() });
+export type Decision = z.infer<typeof Decision>;
+
+/** A person's decision counts whatever the epoch: an ask that a brake has ended is simply gone. */
+export const answerAsk = defineRequest({
+  name: 'session.answer',
+  args: z.object({ sessionId: z.string(), askId: z.string(), decision: Decision }),
+  result: nothing,
+});
+
+/** One of the two is null. `quietMs` is the time since the last sign of life in the session or a descendant. */
+export const SessionClock = z.object({
+  idleMs: z.number().nullable(),
+  busy: z.object({ quietMs: z.number(), toolRunning: z.boolean() }).nullable(),
+});
+export type SessionClock = z.infer<typeof SessionClock>;
+
+/** Reads the session's clocks, which are the node's own. */
+export const inspectSession = defineRequest({
+  name: 'session.inspect',
+  args: forSession,
+  result: SessionClock,
+  repeatable: true,
+});
+
+export const readTranscript = defineRequest({
+  name: 'session.transcript',
+  args: z.object({ project: z.string(), sessionId: z.string(), tail: z.number().int().min(1).optional() }),
+  result: Transcript,
+  repeatable: true,
+});

@@ -1,0 +1,59 @@
+import { provisionActivities } from '../../activities/index.js';
+import type { ApprovalInbox } from '../approvals/index.js';
+import type { Capability } from '../capability.js';
+import type { Environments } from '../environment/index.js';
+import type { EventLog } from '../events/index.js';
+import type { Fleet } from '../fleet/index.js';
+import type { Hub } from '../hub/index.js';
+import type { Jobs } from '../jobs/index.js';
+import type { Manifests } from '../manifest/index.js';
+import type { Runs } from '../runs/index.js';
+import type { Store } from '../store/index.js';
+import type { WorkflowKeeper } from '../temporal/index.js';
+import { provisioningHandlers } from './commands.js';
+import { EnvironmentHolds } from './holds.js';
+import { NeedTable } from './need-table.js';
+import { Needs } from './needs.js';
+import { ProvisionPort } from './workflow-port.js';
+
+export interface ProvisioningNeeds {
+  store: Store;
+  events: EventLog;
+  hub: Hub;
+  fleet: Fleet;
+  jobs: Jobs;
+  runs: Runs;
+  keeper: WorkflowKeeper;
+  inbox: ApprovalInbox;
+  manifests: Manifests;
+  environments: Environments;
+}
+
+/** Mends what checks find: files by itself, and installs with an admin's approval. Runs wait for it. */
+export function createProvisioning(parts: ProvisioningNeeds): Capability {
+  const { store, events, hub, fleet, jobs, runs, keeper, inbox, manifests } = parts;
+  const { surveys, sites } = parts.environments;
+  const { nodes } = fleet;
+
+  const table = new NeedTable(store);
+  const needs = new Needs({ table, events, inbox, nodes, manifests, surveys });
+  const port = new ProvisionPort({ store, table, needs, nodes, jobs, keeper, manifests, surveys });
+  const holds = new EnvironmentHolds({ runs, table, manifests, surveys });
+
+  needs.changes.on('changed', (nodeId, why, signal) => {
+    port.wake(nodeId, why, signal);
+    holds.updateNode(nodeId);
+  });
+  // A node may come back with other projects, and a step that its absence failed waits for this news.
+  hub.changes.on('hello', ({ nodeId }) =>
+    store.transaction(() => needs.follow(nodeId, 'the node has connected')),
+  );
+  jobs.changes.on('finished', (_end, runId, nodeId) => {
+    if (runId === null) port.wake(nodeId, 'an install has ended');
+  });
+
+  return {
+    commands: provisioningHandlers({ sites, inbox, needs }),
+    activities: provisionActivities(port, hub),
+  };
+}

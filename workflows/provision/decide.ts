@@ -1,0 +1,32 @@
+import type { InstallView, ProvisionView } from '../../protocol/workflows.js';
+
+export type Step =
+  | { kind: 'end' }
+  | { kind: 'fix'; project: string }
+  | { kind: 'ask' }
+  | { kind: 'install' | 'check'; install: InstallView }
+  | { kind: 'wait'; why: string }
+  | { kind: 'finish' };
+
+/** What provisioning does next. Each package goes its own way, but only one is installed at a time. */
+export function decide({ over, projectsToFix, unasked, installs }: ProvisionView): Step {
+  const inState = (wanted: InstallView['state']): InstallView[] =>
+    installs.filter(({ state }) => state === wanted);
+  if (over) return { kind: 'end' };
+
+  const [ended] = inState('ended');
+  if (ended) return { kind: 'check', install: ended };
+  if (projectsToFix[0] !== undefined) return { kind: 'fix', project: projectsToFix[0] };
+  if (unasked > 0) return { kind: 'ask' };
+
+  const [running] = inState('running');
+  if (running) return { kind: 'wait', why: `Installing ${running.package}.` };
+  // One that was sent may be running already. The rest go in the order of their checks, a clone first.
+  const [next] = [...inState('sent'), ...inState('approved')];
+  if (next) return { kind: 'install', install: next };
+
+  const asking = inState('asking').map((install) => `${install.package} (${install.approvalId})`);
+  return asking.length > 0
+    ? { kind: 'wait', why: `Waiting for an admin to approve ${asking.join(', ')}.` }
+    : { kind: 'finish' };
+}
