@@ -11,6 +11,7 @@ import { createBrakes } from './brakes/index.js';
 import type { Capability } from './capability.js';
 import { Checks } from './checks/index.js';
 import { Dispatcher } from './commands/index.js';
+import { createCredentials } from './credentials/index.js';
 import { EventLog, EventReader } from './events/index.js';
 import { Fleet } from './fleet/index.js';
 import { createHandover } from './handover/index.js';
@@ -40,9 +41,10 @@ export function assemble(
   workflows: Workflows,
   log: Logger,
 ): Assembly {
-  const { auth_token, heartbeat_interval_sec, heartbeat_timeout_count } = config.server;
+  const { auth_token, public_url, heartbeat_interval_sec, heartbeat_timeout_count } = config.server;
   const heartbeatTimeoutMs = heartbeat_interval_sec * heartbeat_timeout_count * 1000;
 
+  const tokens = new Tokens(store, auth_token);
   const events = new EventLog(store);
   const reader = new EventReader(store, events);
   const outbox = new Outbox(store, log);
@@ -77,6 +79,7 @@ export function assemble(
   const account = createAccount({ store, events, questions: fleet.questions, runs, sessions });
 
   const capabilities: Capability[] = [
+    createCredentials(tokens, public_url),
     hub,
     fleet,
     runs,
@@ -97,7 +100,8 @@ export function assemble(
   store.seal();
 
   const app = buildHttpServer({
-    tokens: new Tokens(auth_token),
+    tokens,
+    publicUrl: public_url,
     dispatcher,
     eventSource: (filter, actor, signal) =>
       reader.follow(runs.directory.eventFilter(filter, actor), actor, signal),

@@ -28,6 +28,7 @@ test.each([
     `-${prefix}${RANDOM}`,
     '-[masked]',
   ]),
+  [`--invite hal_i7k2m9x_${'3f'.repeat(24)} x`, '--invite [masked] x'],
   [`AKIA${RANDOM.slice(0, 16).toUpperCase()} x`, '[masked] x'],
   [`-eyJ${RANDOM}.eyJ${RANDOM}.${RANDOM}`, '-[masked]'],
   [`"a\\nsk-${RANDOM}"`, '"a\\n[masked]"'],

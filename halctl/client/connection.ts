@@ -68,6 +68,6 @@ export function checkedToken(written: string): string {
 
   throw usageFailure(
     'The token is empty, or holds something other than ASCII letters, digits and punctuation.',
-    "Copy it again from the supervisor's server.auth_token.",
+    "Copy it again, from the output of `halctl token create` or the supervisor's server.auth_token.",
   );
 }

@@ -32,6 +32,8 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Result = unknow
   name: string;
   summary: string;
   access: Access;
+  /** Its result holds a secret: it is stored nowhere, and must not be shown where others read along. */
+  secret?: true;
   route: Route;
   /** A command without one is for programs: it has only its route. */
   usage?: Usage;

@@ -2,6 +2,7 @@ import { adoptCommand } from './adopt.js';
 import { answerCommand, approvalsCommand, approveCommand, denyCommand } from './approvals.js';
 import { haltCommand, pauseCommand, releaseCommand } from './brakes.js';
 import type { Command } from './definition.js';
+import { nodeInviteCommand } from './invite.js';
 import { diffCommand, transcriptCommand } from './judging.js';
 import { logsCommand } from './logs.js';
 import { nodesCommand } from './nodes.js';
@@ -16,23 +17,27 @@ import {
 } from './runs.js';
 import { sessionsCommand, statusCommand } from './status.js';
 import { summaryCommand } from './summary.js';
+import { tokenCreateCommand, tokenListCommand, tokenRevokeCommand } from './tokens.js';
 
 export * from './adopt.js';
 export * from './approvals.js';
 export * from './brakes.js';
 export * from './definition.js';
+export * from './invite.js';
 export * from './judging.js';
 export * from './logs.js';
 export * from './nodes.js';
 export * from './runs.js';
 export * from './status.js';
 export * from './summary.js';
+export * from './tokens.js';
 
 /** Every command. REST, OpenAPI, halctl and the reference derive from this list. */
 export const CATALOGUE: Command[] = [
   statusCommand,
   sessionsCommand,
   nodesCommand,
+  nodeInviteCommand,
   runsCommand,
   runCommand,
   summaryCommand,
@@ -52,4 +57,7 @@ export const CATALOGUE: Command[] = [
   approveCommand,
   denyCommand,
   answerCommand,
+  tokenCreateCommand,
+  tokenListCommand,
+  tokenRevokeCommand,
 ];

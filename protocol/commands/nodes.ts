@@ -17,7 +17,7 @@ export const nodesCommand = defineCommand({
   view: ({ items }, _args, now) =>
     items.length > 0
       ? nodesCard(items, now)
-      : { notes: ['No node has connected yet. Run `hal-agent --supervisor <url> --token <token>` on one.'] },
+      : { notes: ['No node has connected yet. `halctl node invite` prints the line that adds one.'] },
 });
 
 function nodesCard(nodes: Node[], now: Date): Card {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { modelName } from '../commands/definition.js';
 import { PermissionRule } from '../permissions/rules.js';
+import { httpAddress } from './agent.js';
 import { AutoIntervention } from './intervention.js';
 import { promptTemplate } from './prompts.js';
 import {
@@ -15,13 +16,19 @@ import {
   unsupported,
 } from './values.js';
 
+const publicUrl = z.string().transform((written, context) => {
+  const address = httpAddress(written);
+  if (address === undefined) context.addIssue('must be an address such as https://hub.example.com');
+  return address ?? z.NEVER;
+});
+
 const Server = z.strictObject({
   host: text.default('0.0.0.0'),
   port: port.default(8420),
   auth_token: token,
   heartbeat_interval_sec: seconds.default(30),
   heartbeat_timeout_count: positiveCount.default(3),
-  public_url: unsupported,
+  public_url: publicUrl.nullable().default(null),
   tls: unsupported,
 });
 

@@ -8,6 +8,8 @@ export interface Actor {
   projects: string[] | null;
   /** Where the command came from, such as `rest`. */
   surface: string;
+  /** The address by which they reached the supervisor, if they came by one. */
+  origin?: string;
 }
 
 export function hasAccess({ access }: Actor, needed: Access): boolean {

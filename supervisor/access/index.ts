@@ -1,2 +1,3 @@
 export * from './actor.js';
-export { localToken, Tokens } from './tokens.js';
+export { localToken } from './local-token.js';
+export { Tokens } from './tokens.js';

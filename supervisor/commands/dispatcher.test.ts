@@ -26,6 +26,7 @@ const [note, slowNote, brake, count] = [
   command('brake'),
   command('count', 'GET'),
 ];
+const secretNote = { ...command('secret'), secret: true as const };
 const actor = (access: Access, name = 'kim'): Actor => ({ name, access, projects: null, surface: 'rest' });
 const kim = actor('operator');
 const A = { text: 'a' };
@@ -51,6 +52,7 @@ beforeEach(() => {
   dispatcher = new Dispatcher(store, [
     ...CATALOGUE.map((listed) => handle(listed, () => null)),
     handle(note, addNote),
+    handle(secretNote, addNote),
     handleAfter(slowNote, async (args) => () => addNote(args)),
     handle(brake, addNote, { unrecorded }),
     handle(count, () => notes().length),
@@ -97,6 +99,14 @@ describe('an idempotency key', () => {
     expect(await dispatcher.dispatch(note, A, kim, 'k')).toBe(1);
     expect(await dispatcher.dispatch(note, A, actor('operator', 'lee'), 'k')).toBe(2);
     expect(await dispatcher.dispatch(note, A, kim)).toBe(3);
+  });
+
+  test('keeps no secret result, and refuses the repeat', async () => {
+    expect(await dispatcher.dispatch(secretNote, A, kim, 'k')).toBe(1);
+    await expect(dispatcher.dispatch(secretNote, A, kim, 'k')).rejects.toMatchObject({
+      code: 'secret_not_kept',
+    });
+    expect([notes(), column('SELECT result FROM idempotency')]).toEqual([['a'], ['null']]);
   });
 
   test('makes concurrent twins act once', async () => {

@@ -22,7 +22,7 @@ export class Dispatcher {
   async dispatch(command: Command, input: unknown, actor: Actor, idempotencyKey?: string): Promise<unknown> {
     if (command.route.method === 'GET') return (await this.invoke(command, input, actor).prepare())();
 
-    const attempt = { command: command.name, input, actor, idempotencyKey };
+    const attempt = { command: command.name, secret: command.secret ?? false, input, actor, idempotencyKey };
     try {
       return await this.change(attempt, this.invoke(command, input, actor));
     } catch (error) {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { HalError } from '../../protocol/errors.js';
 import { shorten } from '../../protocol/text.js';
+import { TOKEN_SHAPE } from '../../protocol/tokens.js';
 import type { Actor } from '../access/index.js';
 import type { Store } from '../store/index.js';
 
@@ -16,9 +17,12 @@ const MIGRATIONS = [
 
 const IDEMPOTENCY_MS = 24 * 60 * 60 * 1000;
 const AUDITED_CHARACTERS = 2000;
+const ANY_TOKEN = new RegExp(TOKEN_SHAPE, 'g');
 
 export interface Attempt {
   command: string;
+  /** Whether its result holds a secret. */
+  secret: boolean;
   input: unknown;
   actor: Actor;
   idempotencyKey: string | undefined;
@@ -41,6 +45,10 @@ export class CommandRecords {
     if (earlier && earlier.request_hash !== hashOf(attempt)) {
       throw new HalError('idempotency_mismatch', 'This Idempotency-Key was used for a different request.');
     }
+    if (earlier && attempt.secret) {
+      const message = `This ${attempt.command} was carried out before, and its secret is shown only once.`;
+      throw new HalError('secret_not_kept', message);
+    }
     return earlier && { result: JSON.parse(earlier.result) };
   }
 
@@ -54,7 +62,7 @@ export class CommandRecords {
           attempt.actor.name,
           attempt.idempotencyKey,
           hashOf(attempt),
-          JSON.stringify(result),
+          JSON.stringify(attempt.secret ? null : result),
           Date.now() + IDEMPOTENCY_MS,
         );
     }
@@ -70,7 +78,7 @@ export class CommandRecords {
   }
 
   private audit({ actor, command, input }: Attempt, outcome: string): void {
-    const args = shorten(JSON.stringify(input), AUDITED_CHARACTERS);
+    const args = shorten(JSON.stringify(input).replace(ANY_TOKEN, '[masked]'), AUDITED_CHARACTERS);
     this.store
       .statement('INSERT INTO audit (at, actor, surface, command, args, outcome) VALUES (?, ?, ?, ?, ?, ?)')
       .run(new Date().toISOString(), actor.name, actor.surface, command, args, outcome);

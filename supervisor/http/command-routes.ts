@@ -4,6 +4,7 @@ import { CATALOGUE } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import type { Tokens } from '../access/index.js';
 import type { Dispatcher } from '../commands/index.js';
+import { originOf } from './origin.js';
 
 const Fields = z.record(z.string(), z.unknown());
 
@@ -30,7 +31,7 @@ export function addCommandRoutes(api: FastifyInstance, tokens: Tokens, dispatche
         const result = await dispatcher.dispatch(
           command,
           input,
-          tokens.actorOf(headers.authorization),
+          { ...tokens.actorOf(headers.authorization), origin: originOf(headers) },
           idempotencyKey,
         );
         return reply.status(status).send(result);

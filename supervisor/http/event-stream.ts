@@ -21,6 +21,7 @@ export function addEventStream(api: FastifyInstance, tokens: Tokens, source: Eve
     const batches = source(filter, tokens.actorOf(headers.authorization), closed.signal);
 
     const response = reply.hijack().raw;
+    tokens.closeOnRevoke(headers.authorization, response);
     response.writeHead(200, {
       'content-type': 'text/event-stream',
       'cache-control': 'no-cache',

@@ -15,6 +15,7 @@ export function acceptNodes(server: Server, tokens: Tokens, hub: Hub, log: Logge
     socket.on('error', () => socket.destroy());
     try {
       tokens.admitNode(request.headers.authorization);
+      tokens.closeOnRevoke(request.headers.authorization, socket);
       sockets.handleUpgrade(request, socket, head, (webSocket) => hub.accept(webSocket, address));
     } catch (thrown) {
       const error = HalError.from(thrown);

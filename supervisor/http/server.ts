@@ -8,6 +8,7 @@ import type { Dispatcher } from '../commands/index.js';
 import type { Hub } from '../hub/index.js';
 import { addCommandRoutes } from './command-routes.js';
 import { addEventStream, type EventSource } from './event-stream.js';
+import { addDownloads, addInviteRoutes } from './install-routes.js';
 import { acceptNodes } from './node-upgrade.js';
 import { describeApi } from './openapi.js';
 
@@ -16,11 +17,13 @@ export interface HttpNeeds {
   dispatcher: Dispatcher;
   eventSource: EventSource;
   hub: Hub;
+  publicUrl: string | null;
   log: Logger;
 }
 
-/** REST, the event stream and the nodes' WebSockets, on one port. */
-export function buildHttpServer({ tokens, dispatcher, eventSource, hub, log }: HttpNeeds): FastifyInstance {
+/** REST, the event stream, the installer and the nodes' WebSockets, on one port. */
+export function buildHttpServer(needs: HttpNeeds): FastifyInstance {
+  const { tokens, dispatcher, eventSource, hub, publicUrl, log } = needs;
   const app = Fastify({
     bodyLimit: MAX_FRAME_BYTES,
     forceCloseConnections: true,
@@ -39,6 +42,8 @@ export function buildHttpServer({ tokens, dispatcher, eventSource, hub, log }: H
   });
 
   app.get('/healthz', () => ({ status: 'ok' }));
+  addDownloads(app, publicUrl);
+  addInviteRoutes(app, tokens, log);
   void app.register(
     async (api) => {
       // Before the body is read, so that a stranger cannot make the supervisor parse anything.

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { packageFile } from '../../platform/paths.js';
 import { until } from './until.js';
 
-export type ProgramName = 'hal-supervisor' | 'hal-agent' | 'halctl';
+export type ProgramName = 'hal-supervisor' | 'hal-agent' | 'halctl' | { executable: string };
 
-/** One of the built programs, as a process. */
+/** One of the built programs, or any executable, as a process. */
 export class Program {
   stdout = '';
   stderr = '';
@@ -14,8 +14,10 @@ export class Program {
   private readonly child: ChildProcess;
 
   constructor(name: ProgramName, args: string[], env: NodeJS.ProcessEnv, cwd?: string) {
+    const [executable, ...script] =
+      typeof name === 'string' ? [process.execPath, packageFile(`dist/${name}.js`)] : [name.executable];
     // A process group of its own, so that a test can press Ctrl-C on it as a terminal does.
-    this.child = spawn(process.execPath, [packageFile(`dist/${name}.js`), ...args], {
+    this.child = spawn(executable, [...script, ...args], {
       env,
       cwd,
       detached: true,

@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import type { Card, Cell } from '../cards.js';
+import { formatAge, formatTime } from '../format.js';
+import { pageOf } from '../records.js';
+import { plural } from '../text.js';
+import { Token, TokenAccess, tokenName } from '../tokens.js';
+import { defineCommand, paging } from './definition.js';
+
+export const tokenCreateCommand = defineCommand({
+  name: 'token create',
+  summary: 'Make a named token, and show it this once.',
+  access: 'admin',
+  secret: true,
+  route: { method: 'POST', path: '/tokens', status: 200 },
+  usage: { positionals: ['name'], examples: ['token create kim --access operator'] },
+  args: z.strictObject({
+    name: tokenName.describe('Who holds it. Their commands are recorded under this name'),
+    access: TokenAccess.describe('What it may do. A node token may only connect as a node'),
+  }),
+  result: Token.extend({ token: z.string() }),
+  view: ({ id, name, access, token }) => ({
+    notes: [`Made token ${id} for ${name}, with ${access} access. Copy it now: it is not shown again.`],
+    preformatted: token,
+  }),
+});
+
+export const tokenListCommand = defineCommand({
+  name: 'token list',
+  summary: 'List the tokens and the open invites, oldest first.',
+  access: 'admin',
+  route: { method: 'GET', path: '/tokens', status: 200 },
+  usage: { positionals: [], examples: ['token list'] },
+  args: z.strictObject(paging),
+  result: pageOf(Token),
+  view: ({ items }, _args, now) =>
+    items.length > 0
+      ? tokensCard(items, now)
+      : { notes: ['There is no token but server.auth_token. Make one with `halctl token create`.'] },
+});
+
+export const tokenRevokeCommand = defineCommand({
+  name: 'token revoke',
+  summary: 'End a token or an invite, and close the connections that use it.',
+  access: 'admin',
+  route: { method: 'DELETE', path: '/tokens/{id}', status: 200 },
+  usage: { positionals: ['id'], examples: ['token revoke kim', 'token revoke t7k2m9x'] },
+  args: z.strictObject({ id: z.string().min(1).describe('The id or the name that `token list` shows') }),
+  result: Token,
+  view: ({ id, name }) => ({ notes: [`Revoked ${name} (${id}).`] }),
+});
+
+function tokensCard(tokens: Token[], now: Date): Card {
+  const columns = ['Id', 'Name', 'Access', 'Made'].map((title) => ({ title }));
+  return {
+    tables: [
+      {
+        columns: [...columns, { title: 'By', fit: 'optional' }],
+        rows: tokens.map((token) => tokenRow(token, now)),
+      },
+    ],
+  };
+}
+
+function tokenRow({ id, name, access, createdAt, createdBy, usesLeft, expiresAt }: Token, now: Date): Cell[] {
+  const limits =
+    usesLeft === null || expiresAt === null
+      ? ''
+      : `: ${plural(usesLeft, 'use')} until ${formatTime(expiresAt)}`;
+  return [id, name, access + limits, formatAge(createdAt, now), createdBy];
+}

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+
+/** `hal_`, the token's id, and 192 random bits. Invites have this shape too. */
+export const TOKEN_SHAPE = /hal_[a-z\d]{7}_[\da-f]{48}/;
+
+export const TokenAccess = z.enum(['viewer', 'operator', 'admin', 'node']);
+export type TokenAccess = z.infer<typeof TokenAccess>;
+
+/** What may be known of a token or an invite: all but its secret. */
+export const Token = z.object({
+  id: z.string(),
+  name: z.string(),
+  access: z.enum([...TokenAccess.options, 'invite']),
+  createdBy: z.string(),
+  createdAt: z.string(),
+  revokedAt: z.string().nullable(),
+  /** Only an invite has these two. */
+  expiresAt: z.string().nullable(),
+  usesLeft: z.number().nullable(),
+});
+export type Token = z.infer<typeof Token>;
+
+/** The names under which server.auth_token and Hal itself act. */
+const RESERVED_NAMES = ['admin', 'timeout', 'handover', 'hal'];
+
+/** ASCII only, so that no name can look like another, and too short to hold a token. */
+export const tokenName = z
+  .string()
+  .max(50, 'must be at most 50 characters')
+  .regex(/^[a-z\d][\w.@-]*$/i, 'must begin with a letter or a digit, and hold only those and . _ @ -')
+  .refine(
+    (name) => !RESERVED_NAMES.includes(name.toLowerCase()),
+    `must not be one that Hal itself uses (${RESERVED_NAMES.join(', ')})`,
+  );

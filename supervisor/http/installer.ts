@@ -1,0 +1,22 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { packageFile } from '../../platform/paths.js';
+import { shellQuote } from '../../platform/shell.js';
+import { OPENCODE_VERSION } from '../../platform/version.js';
+
+/** What a new node downloads. The files are read once, so the script's checksum always fits the agent. */
+export class Installer {
+  readonly agent = readFileSync(packageFile('dist/hal-agent.js'));
+
+  private readonly checksum = createHash('sha256').update(this.agent).digest('hex');
+  private readonly template = readFileSync(packageFile('deploy/install-agent.sh'), 'utf8');
+
+  script(supervisorUrl: string): string {
+    const values: Record<string, string> = {
+      SERVED_BY: supervisorUrl,
+      AGENT_SHA256: this.checksum,
+      OPENCODE_VERSION,
+    };
+    return this.template.replace(/'@([A-Z\d_]+)@'/g, (_, name: string) => shellQuote(values[name] ?? ''));
+  }
+}
