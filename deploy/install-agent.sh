@@ -11,6 +11,8 @@ readonly SERVED_BY='@SERVED_BY@'
 readonly AGENT_SHA256='@AGENT_SHA256@'
 readonly OPENCODE_VERSION='@OPENCODE_VERSION@'
 
+readonly SYSTEM_PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+
 # Goes before every system path, so that tests can stage a system install in a folder.
 readonly ROOT=${HAL_INSTALL_ROOT:-}
 
@@ -122,7 +124,9 @@ plan_prefix_install() {
 plan_install() {
   if is_system; then plan_system_install; else plan_prefix_install; fi
   config=$settings/agent.config.json env_file=$settings/agent.env launcher=$programs/bin/hal-agent
-  tool_path=$programs/bin:${node%/*}:$home/.local/bin:$home/.cargo/bin
+  tool_path=$programs/bin:$home/.local/bin:$home/.cargo/bin
+  # A system folder keeps its usual place, where it hides no tool that is installed later.
+  [[ :$SYSTEM_PATH: == *":${node%/*}:"* ]] || tool_path+=:${node%/*}
   [[ -n $allow_sudo || ! -f $sudoers ]] || allow_sudo=yes
 }
 
@@ -293,8 +297,10 @@ write_private_file() {
 
 create_user() {
   if is_system && ! getent passwd "$user" >/dev/null; then
+    local group=--user-group
+    ! getent group "$user" >/dev/null || group=--gid=$user
     # A real shell, as sessions run their commands with it. The account has no password.
-    useradd --system --user-group --create-home --home-dir "$home" --shell /bin/bash "$user"
+    useradd --system "$group" --create-home --home-dir "$home" --shell /bin/bash "$user"
     say "Created the user $user."
   fi
 }
@@ -439,7 +445,7 @@ After=network-online.target
 
 [Service]
 User=$user
-Environment="PATH=${tool_path//%/%%}:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+Environment="PATH=${tool_path//%/%%}:$SYSTEM_PATH"
 ExecStart="${launcher//%/%%}"
 Restart=always
 RestartSec=5

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSy
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { findOnPath } from '../../platform/files.js';
-import { OPENCODE_VERSION } from '../../platform/version.js';
+import { packageFile } from '../../platform/paths.js';
 import { nodeInviteCommand, tokenCreateCommand, tokenListCommand } from '../../protocol/commands/index.js';
 import { Api } from '../support/api.js';
 import { FakeNode } from '../support/fake-node.js';
@@ -19,6 +19,9 @@ beforeAll(async () => {
 });
 afterAll(() => stack.destroy());
 
+const OPENCODE_VERSION = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).dependencies[
+  'opencode-ai'
+];
 const SUPPORTED_OPENCODE = { opencode: 'echo 1.20.0' };
 
 const path = (...parts: string[]) => stack.machine.path(...parts);
@@ -321,4 +324,16 @@ describe('an install as a service, staged in a folder with stand-ins for all tha
     const agent = stack.machine.launch({ executable: join(root, 'opt/hal-agent/bin/hal-agent') }, []);
     await agent.says(/Connected to/);
   });
+});
+
+test('tokens outlive a restart, and server.public_url is the address in the line and the script', async () => {
+  const admin = await holderOf('lasting', 'admin');
+  await stack.supervisor.stop();
+  await stack.startSupervisor({ server: { public_url: 'wss://hub.example/hal/' } });
+
+  expect((await admin.call('POST', '/invites')).body).toMatchObject({
+    command: expect.stringContaining('curl -fsSL https://hub.example/hal/install-agent |'),
+    warnings: [],
+  });
+  expect(await download()).toContain('SERVED_BY=https://hub.example/hal\n');
 });
