@@ -9,6 +9,7 @@ import {
 import { haltCommand, pauseCommand, releaseCommand } from './brakes.js';
 import type { Command } from './definition.js';
 import * as environment from './environment.js';
+import { nodeInviteCommand } from './invite.js';
 import { diffCommand, transcriptCommand } from './judging.js';
 import { logsCommand } from './logs.js';
 import * as manifest from './manifest.js';
@@ -24,12 +25,14 @@ import {
 } from './runs.js';
 import { sessionsCommand, statusCommand } from './status.js';
 import { summaryCommand } from './summary.js';
+import { tokenCreateCommand, tokenListCommand, tokenRevokeCommand } from './tokens.js';
 
 export * from './adopt.js';
 export * from './approvals.js';
 export * from './brakes.js';
 export * from './definition.js';
 export * from './environment.js';
+export * from './invite.js';
 export * from './judging.js';
 export * from './logs.js';
 export * from './manifest.js';
@@ -37,12 +40,14 @@ export * from './nodes.js';
 export * from './runs.js';
 export * from './status.js';
 export * from './summary.js';
+export * from './tokens.js';
 
 /** Every command. REST, OpenAPI, halctl and the reference derive from this list. */
 export const CATALOGUE: Command[] = [
   statusCommand,
   sessionsCommand,
   nodesCommand,
+  nodeInviteCommand,
   runsCommand,
   runCommand,
   summaryCommand,
@@ -73,4 +78,7 @@ export const CATALOGUE: Command[] = [
   environment.agentMdShowCommand,
   environment.agentMdDiffCommand,
   environment.agentMdSyncCommand,
+  tokenCreateCommand,
+  tokenListCommand,
+  tokenRevokeCommand,
 ];
