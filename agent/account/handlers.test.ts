@@ -6,7 +6,7 @@ import { silentLog } from '../../test/support/failures.js';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { Masker } from '../secrets/index.js';
-import { takeSnapshot } from '../workspace/index.js';
+import { Projects, takeSnapshot, type Workspace } from '../workspace/index.js';
 import { RunEndings } from './endings.js';
 import { accountHandlers } from './handlers.js';
 
@@ -17,13 +17,13 @@ const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 
 function node(said: string[] = []) {
   const repository = new Repository(newFolder());
-  const { directory } = repository;
+  const { directory, workspace } = repository;
   const measured: unknown[] = [];
   const endings = new RunEndings({ emit: (_type, _origin, data) => measured.push(data) }, silentLog);
-  let place: object | null = {};
+  let place: Workspace | null = workspace;
 
   const handlers = accountHandlers({
-    projects: [{ name: 'app', directory }],
+    projects: new Projects([{ name: 'app', directory }], () => workspace.contextFolder),
     runs: { placeOf: () => place },
     harness: { transcript: async () => said.map((text) => ({ at: '', role: 'tool', text })) },
     masker: new Masker({}, TOKEN),
@@ -32,8 +32,8 @@ function node(said: string[] = []) {
   return {
     repository,
     measured,
-    begin: () => takeSnapshot(directory, snapshotRef('r1', 'start')),
-    end: () => endings.record({ ...run, directory }).then(() => (place = null)),
+    begin: () => takeSnapshot(workspace, snapshotRef('r1', 'start')),
+    end: () => endings.record({ ...run, ...workspace }).then(() => (place = null)),
     diff: async () => Diff.parse(await ask(readDiff, run)),
     transcript: async (tail?: number) =>
       Transcript.parse(await ask(readTranscript, { project: 'app', sessionId: 's1', tail })),

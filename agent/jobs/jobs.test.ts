@@ -19,7 +19,7 @@ const started: Jobs[] = [];
 function startAgent(folder = newFolder()) {
   const events: { type: string; key?: string; data: EventData }[] = [];
   const sink: EventSink = { emit: ({ type }, origin, data) => void events.push({ type, ...origin, data }) };
-  const jobs = new Jobs(folder, { PATH: process.env.PATH, GREETING: '안녕' }, sink, silentLog);
+  const jobs = new Jobs(folder, () => ({ PATH: process.env.PATH, GREETING: '안녕' }), sink, silentLog);
   started.push(jobs);
 
   const endOf = (id: string) =>

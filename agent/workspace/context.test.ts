@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { Repository } from '../../test/support/repository.js';
+import { Repository, workspaceIn } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { ContextFolder } from './context.js';
 import { Notes } from './notes.js';
@@ -15,7 +15,7 @@ function withNotes(progress: string | Buffer, task: string, directory = newFolde
   mkdirSync(join(directory, '.context'));
   writeFileSync(join(directory, PROGRESS), progress);
   writeFileSync(join(directory, TASK), task);
-  return new ContextFolder(directory);
+  return new ContextFolder(workspaceIn(directory));
 }
 
 describe('report', () => {
@@ -38,7 +38,10 @@ describe('report', () => {
   test('notes that are missing or cannot be read count as in progress', () => {
     const directory = newFolder();
     mkdirSync(join(directory, PROGRESS), { recursive: true });
-    expect(new ContextFolder(directory).report('')).toEqual({ status: 'in_progress', summary: '' });
+    expect(new ContextFolder(workspaceIn(directory)).report('')).toEqual({
+      status: 'in_progress',
+      summary: '',
+    });
   });
 });
 
@@ -46,7 +49,7 @@ describe('prepareForSession', () => {
   test('makes blank notes, and hides them from git once', async () => {
     const repository = new Repository(newFolder('내 project'), null);
     repository.write({ '.git/info/exclude': '*.log' });
-    const context = new ContextFolder(repository.directory);
+    const context = new ContextFolder(repository.workspace);
 
     await context.prepareForSession();
     await context.prepareForSession();
@@ -62,7 +65,7 @@ describe('prepareForSession', () => {
       [PROGRESS]: 'Status: done\r\n\r\nHalf way.\r\n',
       [TASK]: 'Status: done\n\nWrite the parser.\n',
     });
-    const context = new ContextFolder(repository.directory);
+    const context = new ContextFolder(repository.workspace);
 
     await context.prepareForSession();
 
@@ -76,7 +79,7 @@ describe('prepareForSession', () => {
     const [repository, linked] = [new Repository(newFolder()), newFolder()];
     repository.git('worktree', 'add', '--quiet', '--detach', linked);
 
-    await new ContextFolder(linked).prepareForSession();
+    await new ContextFolder(workspaceIn(linked)).prepareForSession();
 
     expect(repository.git('-C', linked, 'status', '--porcelain', '--ignored')).toBe('!! .context/');
   });
@@ -117,7 +120,21 @@ test('the next session reads why the last was blocked, and the end of long notes
     '',
     directory,
   ).prepareForSession();
-  expect(new Notes(directory).quote()).toMatch(
+  expect(new Notes(workspaceIn(directory)).quote()).toMatch(
     /Status: in_progress[^]*Cut here[^]*was blocked: need the key/,
   );
+});
+
+test('notes in another folder are made, hidden, read and quoted there', async () => {
+  const repository = new Repository(newFolder());
+  const workspace = workspaceIn(repository.directory, 'notes/agent');
+  const context = new ContextFolder(workspace);
+
+  await context.prepareForSession();
+  expect(repository.has('.context')).toBe(false);
+  repository.write({ 'notes/agent/PROGRESS.md': 'Status: done\n' });
+
+  expect(context.report('').status).toBe('done');
+  expect(new Notes(workspace).quote()).toContain('--- notes/agent/PROGRESS.md ---\nStatus: done');
+  expect(repository.git('status', '--porcelain')).toBe('');
 });

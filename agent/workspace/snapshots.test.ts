@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { Repository } from '../../test/support/repository.js';
+import { Repository, workspaceIn } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { looksDirty, pinFiles, takeSnapshot, workTree } from './snapshots.js';
 
@@ -27,7 +27,7 @@ describe('takeSnapshot', () => {
     const index = () => readFileSync(join(repository.directory, '.git/index'));
     const indexBefore = index();
 
-    const beginning = await takeSnapshot(repository.directory, REF);
+    const beginning = await takeSnapshot(repository.workspace, REF);
 
     expect(beginning).toMatchObject({ branch: 'main', baseCommit: head, dirty: true });
     expect(filesIn(repository, REF)).toEqual([NOTES, '.gitignore', 'a.txt', '새 폴더/새 파일.txt']);
@@ -42,7 +42,7 @@ describe('takeSnapshot', () => {
     const repository = newRepository(null);
     repository.write({ 'a.txt': '' });
 
-    const beginning = await takeSnapshot(repository.directory, REF);
+    const beginning = await takeSnapshot(repository.workspace, REF);
 
     expect(beginning).toMatchObject({ branch: 'main', baseCommit: null, dirty: true });
     expect(filesIn(repository, REF)).toEqual(['a.txt']);
@@ -55,7 +55,7 @@ describe('takeSnapshot', () => {
     repository.git('config', 'user.useConfigOnly', 'true');
     repository.git('config', 'commit.gpgSign', 'true');
 
-    expect(await takeSnapshot(repository.directory, REF)).toMatchObject({ branch: null, dirty: false });
+    expect(await takeSnapshot(repository.workspace, REF)).toMatchObject({ branch: null, dirty: false });
     expect(repository.git('log', '-1', '--format=%an, %cn', REF)).toBe('Hal-o-swarm, Hal-o-swarm');
   });
 
@@ -65,7 +65,7 @@ describe('takeSnapshot', () => {
     repository.write({ 'in-main.txt': '' });
     rmSync(join(linked, 'README.md'));
 
-    expect(await takeSnapshot(linked, REF)).toMatchObject({ branch: 'side', dirty: true });
+    expect(await takeSnapshot(workspaceIn(linked), REF)).toMatchObject({ branch: 'side', dirty: true });
     expect(filesIn(repository, REF)).toEqual([]);
   });
 
@@ -73,8 +73,8 @@ describe('takeSnapshot', () => {
     const repository = newRepository({ 'a.txt': '', [NOTES]: 'old' });
     repository.write({ [NOTES]: 'new' });
 
-    expect(await takeSnapshot(repository.directory, REF)).toMatchObject({ dirty: false });
-    expect(await looksDirty(repository.directory)).toBe(false);
+    expect(await takeSnapshot(repository.workspace, REF)).toMatchObject({ dirty: false });
+    expect(await looksDirty(repository.workspace)).toBe(false);
     expect(repository.git('show', `${REF}:${NOTES}`)).toBe('new');
   });
 });
@@ -85,7 +85,7 @@ describe('pinFiles', () => {
     repository.write({ [NOTES]: 'Status: done' });
     const head = repository.git('rev-parse', 'HEAD');
 
-    expect(await pinFiles(repository.directory, REF)).toEqual({ commit: head, branch: 'main' });
+    expect(await pinFiles(repository.workspace, REF)).toEqual({ commit: head, branch: 'main' });
     expect(repository.git('rev-parse', REF)).toBe(head);
   });
 
@@ -93,16 +93,16 @@ describe('pinFiles', () => {
     const repository = newRepository();
     repository.write({ 'new.txt': '' });
 
-    const { commit } = await pinFiles(repository.directory, REF);
+    const { commit } = await pinFiles(repository.workspace, REF);
 
     expect(repository.git('rev-parse', REF)).toBe(commit);
     expect(filesIn(repository, commit)).toEqual(['README.md', 'new.txt']);
-    expect(await looksDirty(repository.directory)).toBe(true);
+    expect(await looksDirty(repository.workspace)).toBe(true);
   });
 
   test('names a snapshot of an empty repository', async () => {
     const repository = newRepository(null);
-    expect(filesIn(repository, (await pinFiles(repository.directory, REF)).commit)).toEqual([]);
+    expect(filesIn(repository, (await pinFiles(repository.workspace, REF)).commit)).toEqual([]);
   });
 });
 
@@ -110,7 +110,7 @@ test.each([takeSnapshot, pinFiles])('a failure of %p is snapshot_failed, with it
   const repository = newRepository(null);
   repository.write({ '.git/index': 'damaged' });
 
-  await expect(action(repository.directory, REF)).rejects.toMatchObject({
+  await expect(action(repository.workspace, REF)).rejects.toMatchObject({
     code: 'snapshot_failed',
     message: expect.stringContaining(`${repository.directory} failed: git `),
   });
@@ -121,9 +121,9 @@ test('the work tree changes with the files, and not with the notes', async () =>
   const committed = repository.git('rev-parse', 'HEAD^{tree}');
 
   repository.write({ [NOTES]: 'notes' });
-  expect(await workTree(repository.directory)).toBe(committed);
+  expect(await workTree(repository.workspace)).toBe(committed);
   repository.write({ 'new.txt': '' });
-  expect(await workTree(repository.directory)).not.toBe(committed);
+  expect(await workTree(repository.workspace)).not.toBe(committed);
 });
 
 test.each([
@@ -138,7 +138,20 @@ test.each([
   repository.git(...setUp);
   repository.write({ 'a.txt': 'edited\r\n', [NOTES]: 'notes' });
 
-  const { commit } = await pinFiles(repository.directory, REF);
+  const { commit } = await pinFiles(repository.workspace, REF);
   expect(repository.git('show', `${commit}:a.txt`)).toBe('edited');
   expect(filesIn(repository, commit)).toEqual([NOTES, 'a.txt', 'far/b.txt']);
+});
+
+test('with another context folder, that one holds the notes and .context/ is work', async () => {
+  const repository = newRepository({ '.gitignore': 'notes/\n' });
+  const workspace = workspaceIn(repository.directory, 'notes/agent');
+  repository.write({ 'notes/agent/PROGRESS.md': 'notes' });
+
+  expect(await takeSnapshot(workspace, REF)).toMatchObject({ dirty: false });
+  expect(filesIn(repository, REF)).toEqual(['.gitignore', 'notes/agent/PROGRESS.md']);
+
+  repository.write({ [NOTES]: 'work' });
+  expect(await looksDirty(workspace)).toBe(true);
+  expect(filesIn(repository, await workTree(workspace))).toEqual([NOTES, '.gitignore']);
 });

@@ -14,7 +14,9 @@ const REQUIRED = { supervisor_url: 'hub:8420', auth_token: 's3cret' };
 beforeAll(() => {
   execFileSync('git', ['init', '--quiet', repository]);
   symlinkSync(repository, join(folder, 'link'));
+  mkdirSync(join(folder, 'empty'));
   mkdirSync(join(folder, 'plain'));
+  writeFileSync(join(folder, 'plain', 'file'), '');
 });
 afterAll(() => rmSync(folder, { recursive: true }));
 
@@ -53,7 +55,7 @@ test('paths start from the file, directories are real, and names are composed', 
 
 test('flags win, are literal, and start from the current directory', async () => {
   const config = await load(
-    { auth_token: '${UNSET}', name: 'kept', projects: [{ name: 'old', directory: 'gone' }] },
+    { auth_token: '${UNSET}', name: 'kept', projects: [{ name: 'old', directory: 'plain/file' }] },
     {
       auth_token: 'a${B}',
       name: undefined,
@@ -75,6 +77,11 @@ test("no --project flag leaves the file's projects", async () => {
   expect(config.projects).toHaveLength(1);
 });
 
+test.each(['gone/app', 'empty'])('the directory %s is accepted, to be cloned into', async (directory) => {
+  const { projects } = await load({ projects: [{ name: 'app', directory }] });
+  expect(projects).toEqual([{ name: 'app', directory: join(folder, directory) }]);
+});
+
 test('problems of directories are listed along with those of keys', async () => {
   const projects = [
     { name: 'app', directory: '내 앱' },
@@ -88,7 +95,7 @@ test('problems of directories are listed along with those of keys', async () => 
     'node.json:4: opencode_port must be a number.',
     'node.json:11: projects[1].name repeats the name "app". Give each project its own.',
     expect.stringContaining(
-      'node.json:12: projects[1].directory cannot be used. There is no directory gone.',
+      'node.json:12: projects[1].directory cannot be used. There is no directory plain/file.',
     ),
     'node.json:16: projects[2].directory leads to 내 앱, as project "app" does. Keep one.',
     expect.stringContaining(
@@ -100,12 +107,12 @@ test('problems of directories are listed along with those of keys', async () => 
 });
 
 test('without a file, problems name the flags', async () => {
-  const projects = [{ name: 'a/b', directory: join(folder, 'gone') }];
+  const projects = [{ name: 'a/b', directory: join(folder, 'plain/file') }];
 
   expect(await problemsOf(loadAgentConfig(undefined, { projects }))).toEqual([
     '--supervisor is missing.',
     expect.stringContaining('--token needs a secret.'),
     expect.stringContaining('--project: the name must not be empty, or hold a slash'),
-    expect.stringContaining('--project: the directory cannot be used. There is no directory gone.'),
+    expect.stringContaining('--project: the directory cannot be used. There is no directory plain/file.'),
   ]);
 });

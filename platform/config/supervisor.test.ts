@@ -62,7 +62,11 @@ describe('a good file', () => {
 
   test('is optional under `halctl up`, as is its token', () => {
     writeFileSync(file, '{}');
-    expect(loadLocalSupervisorConfig(file)).toEqual(loadLocalSupervisorConfig(undefined));
+    expect(loadLocalSupervisorConfig(file)).toEqual({
+      ...loadLocalSupervisorConfig(undefined),
+      manifest: join(folder, 'env-manifest.json'),
+    });
+    expect(loadLocalSupervisorConfig(undefined).manifest).toBeNull();
     expect(loadLocalSupervisorConfig(undefined).server.port).toBe(8420);
   });
 });

@@ -4,6 +4,10 @@ import { dirname, join } from 'node:path';
 
 export const GIT_IDENTITY = '-c user.name=Test -c user.email=test@localhost';
 
+export function workspaceIn(directory: string, contextFolder = '.context') {
+  return { directory, contextFolder };
+}
+
 /** A small git repository. It has no user configured, like one on a new machine. */
 export class Repository {
   constructor(
@@ -13,6 +17,10 @@ export class Repository {
     mkdirSync(directory, { recursive: true });
     this.git('init', '--quiet', '--initial-branch=main');
     if (files) this.commit(files);
+  }
+
+  get workspace() {
+    return workspaceIn(this.directory);
   }
 
   git(...args: string[]) {
