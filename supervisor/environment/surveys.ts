@@ -48,7 +48,7 @@ export class Surveys {
     this.postNow = outbox.kind('environment.check', Place, (place) => this.checkByItself(place));
     this.postLater = outbox.kind('environment.recheck', Place, (place) => this.checkByItself(place));
 
-    hub.changes.on('hello', ({ nodeId }) => this.orderChecksOf(nodes.get(nodeId)));
+    hub.changes.on('connected', (nodeId) => this.orderChecksOf(nodes.get(nodeId)));
     manifests.changes.on('spec', (project) => {
       for (const { id } of nodes.withProject(project)) this.orderCheck({ nodeId: id, project });
     });

@@ -45,7 +45,7 @@ export function createProvisioning(parts: ProvisioningNeeds): Capability {
     holds.updateNode(nodeId);
   });
   // A node may come back with other projects, and a step that its absence failed waits for this news.
-  hub.changes.on('hello', ({ nodeId }) =>
+  hub.changes.on('connected', (nodeId) =>
     store.transaction(() => needs.follow(nodeId, 'the node has connected')),
   );
   jobs.changes.on('finished', (_end, runId, nodeId) => {

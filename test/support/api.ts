@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { Alert, Event, Node, pageOf, Run, type RunState, Session } from '../../protocol/records.js';
+import { EnvCheck } from '../../protocol/environment/report.js';
+import { Alert, Approval, Event, Node, pageOf, Run, type RunState, Session } from '../../protocol/records.js';
 import { until } from './until.js';
 
 const Status = z.object({ runs: z.array(Run), sessions: z.array(Session), alerts: z.array(Alert) });
@@ -50,6 +51,24 @@ export class Api {
 
   async nodes() {
     return (await this.read(pageOf(Node), 'GET', '/nodes')).items;
+  }
+
+  async approvals(state = 'pending') {
+    return (await this.read(pageOf(Approval), 'GET', `/approvals?state=${state}`)).items;
+  }
+
+  /** Waits for a pending approval of this subject. */
+  asked(subject: string) {
+    return this.until(`an approval of ${subject}`, async () =>
+      (await this.approvals()).find((approval) => approval.subject === subject),
+    );
+  }
+
+  /** Waits until a project's latest check is as wanted. */
+  environment(project: string, matches: (check: EnvCheck) => boolean) {
+    return this.until(`the environment of ${project}`, async () =>
+      (await this.read(pageOf(EnvCheck), 'GET', `/env/status?project=${project}`)).items.find(matches),
+    );
   }
 
   async events(filter: Record<string, string> = {}) {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type ModelCall, offlineEnv, type ScriptedModel, startModel } from '../../demo/model/index.js';
 import { endMarked, findMarked } from '../../platform/processes.js';
 import { findTemporalCli } from '../../supervisor/temporal/cli.js';
@@ -52,9 +52,14 @@ export class Machine {
     return repository;
   }
 
-  writeJson(name: string, value: unknown) {
-    writeFileSync(this.path(name), JSON.stringify(value, null, 2));
+  write(name: string, text: string, mode = 0o644) {
+    mkdirSync(dirname(this.path(name)), { recursive: true });
+    writeFileSync(this.path(name), text, { mode });
     return this.path(name);
+  }
+
+  writeJson(name: string, value: unknown) {
+    return this.write(name, JSON.stringify(value, null, 2));
   }
 
   teach(project: string, behaviour: Behaviour) {
@@ -92,7 +97,8 @@ export class Machine {
     rmSync(this.root, { recursive: true, force: true });
   }
 
+  /** Every checkout of a project is in a folder of its name. */
   private projectOf({ systemText }: ModelCall) {
-    return [...this.repositories].find(([, { directory }]) => systemText.includes(`${directory}\n`))?.[0];
+    return /Working directory: .*\/(.+)\n/.exec(systemText)?.[1];
   }
 }
