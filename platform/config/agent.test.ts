@@ -55,7 +55,7 @@ test('paths start from the file, directories are real, and names are composed', 
 
 test('flags win, are literal, and start from the current directory', async () => {
   const config = await load(
-    { auth_token: '${UNSET}', name: 'kept', projects: [{ name: 'old', directory: 'plain/file' }] },
+    { auth_token: '${UNSET}', name: 'kept', projects: [{ name: 'old', directory: 'plain' }] },
     {
       auth_token: 'a${B}',
       name: undefined,
@@ -85,7 +85,7 @@ test.each(['gone/app', 'empty'])('the directory %s is accepted, to be cloned int
 test('problems of directories are listed along with those of keys', async () => {
   const projects = [
     { name: 'app', directory: '내 앱' },
-    { name: 'app', directory: 'gone' },
+    { name: 'app', directory: 'plain/file' },
     { name: 'same', directory: 'link' },
     { name: 'plain', directory: 'plain' },
     { name: 'bare' },
