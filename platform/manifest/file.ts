@@ -53,17 +53,12 @@ export class ManifestFile {
     return file;
   }
 
-  /** Rewrites only the templates and the projects that differ, so that comments elsewhere stay. */
+  /** Rewrites only the templates and the values that differ, so that comments elsewhere stay. */
   write({ projects, templates }: Pick<ManifestBundle, 'projects' | 'templates'>): void {
     for (const [path, text] of Object.entries(templates)) replace(this.templateFile(path), text);
 
-    const { text: before, written } = this.textToEdit();
-    let text = before;
-    for (const name of new Set([...Object.keys(Object(written)), ...Object.keys(projects)])) {
-      if (!isDeepStrictEqual(valueAt(written, [name]), projects[name]))
-        text = applyEdits(text, modify(text, ['projects', name], projects[name], FORMATTING));
-    }
-    replace(realPathOf(this.path), text);
+    const { text, written } = this.textToEdit();
+    replace(realPathOf(this.path), edited(text, ['projects'], written, projects));
   }
 
   /** A file that is broken is somebody's unfinished edit. It is kept beside the new one. */
@@ -71,12 +66,27 @@ export class ManifestFile {
     const text = readTextIfPresent(this.path);
     if (text === undefined) return { text: BLANK, written: {} };
     try {
-      return { text, written: this.load().bundle.projects };
+      // Leniently, as the new templates need not fit the old variables.
+      return { text, written: this.bundleToSend().projects };
     } catch {
       replace(`${this.path}.refused`, text);
       return { text: BLANK, written: {} };
     }
   }
+}
+
+function isSection(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function edited(text: string, path: string[], before: unknown, after: unknown): string {
+  if (isDeepStrictEqual(before, after)) return text;
+  if (!isSection(before) || !isSection(after)) return applyEdits(text, modify(text, path, after, FORMATTING));
+
+  return Object.keys({ ...before, ...after }).reduce(
+    (result, key) => edited(result, [...path, key], valueAt(before, [key]), valueAt(after, [key])),
+    text,
+  );
 }
 
 function replace(file: string, text: string): void {

@@ -1,4 +1,3 @@
-import Handlebars from 'handlebars';
 import type { ProjectManifest } from '../../protocol/environment/manifest.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { messageOf } from '../../protocol/errors.js';
@@ -6,6 +5,7 @@ import { oneLine } from '../../protocol/text.js';
 import type { KeyPath, Problem } from '../config/problems.js';
 import { readTextIfPresent } from '../files.js';
 import { packageFile } from '../paths.js';
+import { fillTemplate } from './template.js';
 
 const DEFAULT_TEMPLATE = 'templates/AGENT.md';
 
@@ -77,7 +77,7 @@ export class SpecBuilder {
     const values = { project_name: this.project, context_dir, required_docs: this.docNames(), ...variables };
 
     try {
-      const text = Handlebars.compile(template, { noEscape: true, strict: true })(values);
+      const text = fillTemplate(template, values);
       if (Buffer.byteLength(text) > LARGEST_AGENT_MD_BYTES)
         this.complain(key, `gives over 100 kB from ${path}`);
       return text;

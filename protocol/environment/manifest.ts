@@ -12,9 +12,9 @@ import {
   versionRange,
 } from './names.js';
 
-/** People write `"java": 17` and `"compile_sdk": 34`. */
+/** People write `"java": 17` and `"compile_sdk": 34`. A fraction has to be in quotes, as 3.10 would be read as 3.1. */
 function asText(schema: z.ZodString): z.ZodType<string> {
-  return z.preprocess((value) => (typeof value === 'number' ? String(value) : value), schema);
+  return z.preprocess((value) => (Number.isInteger(value) ? String(value) : value), schema);
 }
 
 const withoutNul = z.string().regex(/^[^\0]*$/, 'must not hold a NUL character');

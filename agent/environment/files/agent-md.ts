@@ -13,7 +13,8 @@ const LONGEST = 100_000;
 export function readAgentMd(directory: string): string | null {
   try {
     const path = realPathOf(join(directory, AGENT_MD));
-    const text = isInside(directory, path) ? readTextIfPresent(path) : undefined;
+    const isOwn = isInside(directory, path) && !isInside(join(directory, '.git'), path);
+    const text = isOwn ? readTextIfPresent(path) : undefined;
     return text === undefined ? null : shorten(text, LONGEST);
   } catch {
     return null;

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { realPathOf } from '../../../platform/paths.js';
 import { AGENT_MD } from '../../../protocol/environment/names.js';
 import type { Fix } from '../../../protocol/environment/report.js';
 import type { ProjectSpec } from '../../../protocol/environment/spec.js';
@@ -60,9 +61,10 @@ export function checkHook({ name, content }: ProjectSpec['hooks'][number], check
     content,
     isHook: true,
   };
-  if (checkout.holds(hooksFolder, managed)) return checkManagedFile(managed, checkout);
+  const shared = [hooksFolder, managed.file].find((path) => !checkout.holds(path, managed));
+  if (shared === undefined) return checkManagedFile(managed, checkout);
 
-  // Other repositories may run the hooks in that folder.
-  const actual = `not installed, as git takes hooks from ${hooksFolder}, outside the project`;
+  // Other repositories may run that hook too.
+  const actual = `not installed, as git takes it from ${realPathOf(checkout.pathOf(shared))}, outside the project`;
   return finding({ category: 'git', name, expected: 'installed' }, 'warn', actual);
 }

@@ -6,12 +6,13 @@ import { isExecutable } from '../../../platform/files.js';
 import { nearestExisting } from '../../../platform/paths.js';
 import { shellLine } from '../../../platform/shell.js';
 import type { Prober } from '../probes/prober.js';
+import { isWithin } from '../probes/versions.js';
 
 const MANAGERS = ['apt-get', 'dnf', 'brew'] as const;
 type Names = Record<(typeof MANAGERS)[number], string>;
 
 /** Releases to choose from. The first that lies in the range is taken. */
-const JAVA_RELEASES = ['17.0.99', '21.0.99', '11.0.99', '25.0.99', '8.0.999'];
+const JAVA_RELEASES = ['17.0.99', '21.0.99', '11.0.99', '25.0.99', '1.8.0_999'];
 const GRADLE_RELEASES = ['8.14.3', '8.11.1', '8.4.0', '9.0.0', '7.6.4'];
 const NDK_RELEASES = ['27.2.12479018', '26.3.11579264', '26.1.10909125', '28.2.13676358', '25.2.9519653'];
 
@@ -68,7 +69,9 @@ function viaManager(names: Names, prober: Prober): string | null {
 }
 
 function suggestJava(range: string, prober: Prober): string | null {
-  const major = JAVA_RELEASES.find((release) => satisfies(release, range))?.split('.')[0];
+  const major = JAVA_RELEASES.find((release) => isWithin('java', release, range))
+    ?.replace(/^1\./, '')
+    .split('.')[0];
   if (major === undefined) return null;
   const names = {
     'apt-get': `openjdk-${major}-jdk-headless`,

@@ -43,11 +43,11 @@ export function versionIn(name: string, output: string): string | undefined {
     .find(Boolean);
 }
 
-/** A pre-release counts as its release, and Java's 1.8 is also 8. */
+/** A pre-release counts as its release, and Java's 1.8 is 8 unless the range too says 1.x. */
 export function isWithin(name: string, version: string, range: string): boolean {
-  const readings = [version, name === 'java' ? version.replace(/^1\./, '').replace('_', '.') : version];
+  const wantsNewName = name === 'java' && !/(?<![\d.])1\.\d/.test(range);
+  const reading = wantsNewName ? version.replace(/^1\./, '').replace('_', '.') : version;
   // Leading zeros, as in 24.04, are no semver.
-  const versions = readings.map((reading) => coerce(reading.replace(/\b0+(?=\d)/g, '')));
-  const wantsOldName = name === 'java' && /(?<![\d.])1\.\d/.test(range);
-  return versions.slice(wantsOldName ? 0 : 1).some((found) => found !== null && satisfies(found, range));
+  const found = coerce(reading.replace(/\b0+(?=\d)/g, ''));
+  return found !== null && satisfies(found, range);
 }

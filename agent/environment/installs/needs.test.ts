@@ -1,0 +1,79 @@
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { specFrom, writeFiles } from '../../../test/support/manifests.js';
+import { scratchFolders } from '../../../test/support/scratch.js';
+import { standIn } from '../../../test/support/stand-ins.js';
+import { Prober } from '../probes/prober.js';
+import { surveyProject } from '../survey.js';
+import { obstacleTo } from './needs.js';
+import { isRoot, suggestProgram } from './suggestions.js';
+
+const newFolder = scratchFolders();
+const SUDO = isRoot() ? '' : 'sudo -n ';
+
+function proberWith(programs: Record<string, string>) {
+  const PATH = writeFiles(newFolder(), programs, 0o755);
+  return new Prober({ PATH }, PATH);
+}
+
+/** Of a machine with no programs, and no repository yet. */
+async function needsOf(entry: object, directory = newFolder(), HOME = newFolder()) {
+  return (await surveyProject({ directory, spec: specFrom(entry), env: { HOME } }, null)).report.needs;
+}
+
+test.each([
+  ['java', '>=17', 'apt-get', `${SUDO}apt-get update && ${SUDO}apt-get install -y openjdk-17-jdk-headless`],
+  ['java', '>=21', 'dnf', `${SUDO}dnf install -y java-21-openjdk-devel`],
+  ['java', '1.8', 'brew', 'brew install openjdk@8'],
+  ['java', '>=99', 'brew', null],
+  ['protoc', '*', 'brew', 'brew install protobuf'],
+  ['cmake', '*', 'unknown-manager', null],
+  ['gradle', '8.4', 'brew', expect.stringContaining('/distributions/gradle-8.4-bin.zip')],
+])('the suggestion for %s %s with %s', (name, range, manager, command) => {
+  expect(suggestProgram(name, range, proberWith({ [manager]: '' }))).toEqual(command);
+});
+
+const WILLING = { sudo: standIn('-n true', '') };
+const UNWILLING = { sudo: standIn('-n true', 'sudo: a password is required', { stream: 2, status: 1 }) };
+const NO_SUDO = expect.stringContaining('cannot use sudo without a password');
+
+test.each([
+  ['sudo apt-get install x', false, WILLING, null],
+  ['sudo apt-get install x', false, UNWILLING, NO_SUDO],
+  ['yes | A=1 /usr/bin/sudo make install', true, {}, NO_SUDO],
+  ['cd x && apt-get install x', false, WILLING, expect.stringContaining('This takes root')],
+  ['apt-get install x', true, {}, null],
+  ['pip install --user sudoku', false, {}, null],
+])('the obstacle to `%s`, with root %s (%#)', async (command, root, programs, obstacle) => {
+  expect(await obstacleTo(command, proberWith(programs), root)).toEqual(obstacle);
+});
+
+test.each(['', 'not there/app'])('a vacant directory (%j) needs a clone', async (below) => {
+  const directory = join(newFolder('my app'), below);
+  expect(await needsOf({ git: { remote: 'git@host:app.git', branch: 'main' } }, directory)).toMatchObject([
+    {
+      package: 'repository',
+      command: `git clone --branch main -- git@host:app.git '${directory}'`,
+      obstacle: null,
+    },
+  ]);
+});
+
+test("the manifest's command is taken, and only one that is the same everywhere shares its digest", async () => {
+  const needWith = async (command: string) => (await needsOf({ tools: ['x'], install: { x: command } }))[1];
+  const needs = await Promise.all(['get x', 'get x', 'get x2', './get x', './get x'].map(needWith));
+  const digests = needs.map((need) => need?.digest);
+
+  expect(needs[0]).toMatchObject({ command: 'get x', reason: 'x: not found (wanted: installed)' });
+  expect(digests.map((digest) => digests.indexOf(digest))).toEqual([0, 0, 2, 3, 4]);
+});
+
+test('too little disk suggests removing the caches that exist', async () => {
+  const home = writeFiles(newFolder(), { '.gradle/caches/a': '', '.gradle/gradle.properties': '' });
+  expect((await needsOf({ min_free_disk_gb: 1e9 }, newFolder(), home))[1]).toMatchObject({
+    package: 'disk',
+    reason: expect.stringMatching(/^disk: [\d.]+ GB free \(wanted: 1000000000 GB free\)$/),
+    command: `rm -rf -- ${home}/.gradle/caches`,
+  });
+  expect(await needsOf({ min_free_disk_gb: 0 })).toMatchObject([{ package: 'repository', command: null }]);
+});
