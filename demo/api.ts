@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { API_PREFIX } from '../protocol/commands/definition.js';
 import { ErrorBody, HalError } from '../protocol/errors.js';
-import { Event, pageOf, Run } from '../protocol/records.js';
+import { Approval, Event, pageOf, Run } from '../protocol/records.js';
 
 const ANSWER_MS = 30_000;
 
@@ -22,8 +22,13 @@ export class Api {
     return this.call(Run, `/runs/${id}`);
   }
 
-  async eventsAfter(runId: string, eventId: number): Promise<Event[]> {
-    return (await this.call(pageOf(Event), `/events?run=${runId}&after=${eventId}&limit=1000`)).items;
+  /** By project, as the events of an environment belong to no run. */
+  async eventsAfter(project: string, eventId: number): Promise<Event[]> {
+    return (await this.call(pageOf(Event), `/events?project=${project}&after=${eventId}&limit=1000`)).items;
+  }
+
+  async approve(id: string): Promise<void> {
+    await this.call(Approval, `/approvals/${id}/approve`, {});
   }
 
   private async call<Result>(schema: z.ZodType<Result>, path: string, body?: object): Promise<Result> {

@@ -32,6 +32,7 @@ export class Sandbox {
     const env = demoEnvironment({ root: this.root, halHome: this.halHome, modelUrl });
     lendTemporalCli(this.halHome);
     for (const scene of scenes) await makeRepository(this.directoryOf(scene), scene.files, env);
+    this.writeManifest(scenes);
 
     const token = randomUUID();
     const configFile = join(this.root, 'supervisor.config.json');
@@ -42,6 +43,19 @@ export class Sandbox {
       auto_intervention: { resume_on_idle: { idle_threshold_minutes: IDLE_THRESHOLD_MINUTES } },
     });
     return { directories: scenes.map((scene) => this.directoryOf(scene)), configFile, token, env };
+  }
+
+  /** Beside the config, where the supervisor looks for it. */
+  private writeManifest(scenes: Scene[]): void {
+    const toolFolder = join(this.root, 'tools');
+    mkdirSync(toolFolder);
+    const entries = scenes.flatMap(({ project, manifest }) =>
+      manifest ? [[project, manifest(toolFolder)]] : [],
+    );
+    writeRecord(join(this.root, 'env-manifest.json'), {
+      version: '1.0',
+      projects: Object.fromEntries(entries),
+    });
   }
 
   remove(): void {

@@ -1,4 +1,5 @@
 import { pause } from '../platform/waiting.js';
+import { manualRequired } from '../protocol/events/index.js';
 import { isFinal, type Event, type Run } from '../protocol/records.js';
 import type { Api } from './api.js';
 import type { Narrator } from './narrator.js';
@@ -25,6 +26,12 @@ export async function tour(
   return runs;
 }
 
+async function approveInstall({ type, data }: Event, api: Api): Promise<void> {
+  if (type !== manualRequired.type) return;
+  const { approvalId } = manualRequired.data.parse(data);
+  if (approvalId !== null) await api.approve(approvalId);
+}
+
 async function follow(
   id: string,
   api: Api,
@@ -38,9 +45,10 @@ async function follow(
     stopping.throwIfAborted();
     // The run is read first, so that the events include the one that ended it.
     const run = await api.run(id);
-    for (const event of await api.eventsAfter(id, lastEventId)) {
+    for (const event of await api.eventsAfter(run.project, lastEventId)) {
       tell(event);
       lastEventId = event.id;
+      await approveInstall(event, api);
     }
     if (isFinal(run.state) || run.state === 'waiting' || performance.now() > deadline) return run;
     await pause(POLL_MS, stopping);

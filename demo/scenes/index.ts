@@ -1,4 +1,5 @@
 import { handover } from './handover.js';
+import { install } from './install.js';
 import { repair } from './repair.js';
 import type { Scene } from './scene.js';
 import { stall } from './stall.js';
@@ -6,4 +7,4 @@ import { stall } from './stall.js';
 export type { Scene } from './scene.js';
 
 /** The tour, in order. */
-export const SCENES: Scene[] = [stall, handover, repair];
+export const SCENES: Scene[] = [stall, handover, repair, install];

@@ -8,6 +8,8 @@ export interface Scene {
   project: string;
   /** The repository's first commit, by file name. */
   files: Record<string, string>;
+  /** Its entry in the manifest, given an empty folder of the demo's to install into. The tour approves its installs. */
+  manifest?: (toolFolder: string) => object;
   goal: string;
   verify: string;
   model: 'scripted/big' | 'scripted/tiny';

@@ -41,7 +41,7 @@ function leftovers() {
   return [...machine.processes(), ...readdirSync(machine.path('tmp'))];
 }
 
-test("the tour tells a stall, a handover and a repair, and neither uses nor changes the user's state", async () => {
+test("the tour tells a stall, a handover, a repair and an approval, and neither uses nor changes the user's state", async () => {
   const cache = machine.path('hal', 'cache', `temporal-${PINNED_VERSION}`);
   mkdirSync(cache, { recursive: true });
   symlinkSync(machine.env.TEMPORAL_CLI ?? '', join(cache, 'temporal'));
@@ -62,7 +62,13 @@ test("the tour tells a stall, a handover and a repair, and neither uses nor chan
     /compaction 2[^]*begins a handover[^]*stops the session[^]*refs\/hal\/[^]*starts a new session/,
   );
   expect(stdout).toMatch(/isLeapYear\(1900\) fails[^]*verify failed[^]*to repair from[^]*verify passed/);
-  expect(stdout.match(/done, verified at commit \w+, for \$[\d.]+\n\s+Temporal UI: http/g)).toHaveLength(3);
+  expect(stdout).toMatch(
+    /notes-lint: not found.*approve:\n +printf .* && chmod \+x \S+\/tools\/notes-lint\n/,
+  );
+  expect(stdout).toMatch(
+    /is queued[^]*in the admin's place[^]*runs that very command[^]*starts by itself[^]*`notes-lint NOTES.md`[^]*verify passed/,
+  );
+  expect(stdout.match(/done, verified at commit \w+, for \$[\d.]+\n\s+Temporal UI: http/g)).toHaveLength(4);
 
   expect(environments.join()).toContain('OPENCODE_SERVER_PASSWORD');
   expect(environments.join()).not.toContain(SECRET);
