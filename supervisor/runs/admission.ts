@@ -85,8 +85,10 @@ export class Admission {
       goal: run.goal && shorten(run.goal, 2000),
       by,
     });
-    this.lifecycle.change(id, { holds: { [NODE_HOLD]: nodeHold(this.nodes.get(node.id) ?? node, run) } });
+    // Its state is worked out once all holds are on, so that a held run never shows as working.
+    this.table.setHold(id, NODE_HOLD, nodeHold(this.nodes.get(node.id) ?? node, run));
     this.lifecycle.changes.emit('admitted', run);
+    this.lifecycle.change(id, {});
     return this.table.get(id);
   }
 }

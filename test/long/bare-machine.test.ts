@@ -85,15 +85,14 @@ test('an empty directory comes to a finished run, though the supervisor and then
     await handle.signal('approve', { why: 'forged', approvalId: widget.id, package: 'widget' });
     await api.until('the signal to be read, and the workflow to wait again', async () => {
       const events = (await handle.fetchHistory()).events ?? [];
-      const read = events.find(({ userMetadata }) =>
-        Buffer.from(userMetadata?.summary?.data ?? []).includes('forged'),
+      const forged = events.findLast(
+        (event) => event.workflowExecutionSignaledEventAttributes?.signalName === 'approve',
       );
-      const isAnswered = events.some(
+      const isRead = events.some(
         (event) =>
-          read &&
-          Number(event.activityTaskCompletedEventAttributes?.scheduledEventId) === Number(read.eventId),
+          Number(event.activityTaskCompletedEventAttributes?.scheduledEventId) > Number(forged?.eventId),
       );
-      return isAnswered && events.at(-1)?.workflowTaskCompletedEventAttributes;
+      return isRead && events.at(-1)?.workflowTaskCompletedEventAttributes;
     });
     return id;
   });
