@@ -107,6 +107,7 @@ test.each([
 
   const version = error ? undefined : pattern.exec(stdout + stderr)?.[1];
   // macOS has a `java` that only says that there is none.
-  const absence = error ? 'not found' : expect.stringContaining('tells no version');
-  expect(check).toMatchObject({ actual: version ?? absence, status: version ? 'pass' : 'fail' });
+  const absence = error ? 'not found' : 'tells no version';
+  expect(check.actual.replace(/.* (tells no version):.*/, '$1')).toBe(version ?? absence);
+  expect(check.status).toBe(version ? 'pass' : 'fail');
 });
