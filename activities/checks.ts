@@ -17,6 +17,8 @@ export type CheckResult =
 
 export interface Check {
   name: string;
+  /** Whether passing it makes a run `verified`. */
+  verifies: boolean;
   appliesTo(run: LiveRun): boolean;
   /** Asked again and again for one attempt. After `pending`, the check has to wake the run when it knows more. */
   evaluate(run: LiveRun, attempt: Attempt, basis: Basis): Promise<CheckResult | { result: 'pending' }>;
@@ -78,7 +80,10 @@ export function checkActivities(ports: {
     async completeRun(basis) {
       const run = runs.current(basis);
       const { pinned } = await pinnedAttempt(basis);
-      runs.complete(basis, { ...pinned, verified: checks.some((check) => check.appliesTo(run)) });
+      runs.complete(basis, {
+        ...pinned,
+        verified: checks.some((check) => check.verifies && check.appliesTo(run)),
+      });
     },
   };
 }

@@ -1,10 +1,14 @@
 import type { CheckActivities } from './checks.js';
+import type { CheckoutActivities } from './checkouts.js';
+import type { DependencyActivities, PlanActivities } from './graphs.js';
 import type { HandoverActivities } from './handover.js';
 import type { EnvironmentActivities, ProvisionActivities } from './provision.js';
 import type { RunActivities } from './runs.js';
 import type { SessionActivities } from './sessions.js';
 
+export * from './checkouts.js';
 export * from './checks.js';
+export * from './graphs.js';
 export * from './handover.js';
 export * from './node-requests.js';
 export * from './provision.js';
@@ -16,4 +20,7 @@ export type Activities = RunActivities &
   CheckActivities &
   HandoverActivities &
   EnvironmentActivities &
-  ProvisionActivities;
+  ProvisionActivities &
+  CheckoutActivities &
+  DependencyActivities &
+  PlanActivities;

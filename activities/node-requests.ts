@@ -12,6 +12,7 @@ export interface LiveRun {
   verify: string | null;
   model: string | null;
   contextFolder: string;
+  background: string | null;
   permissions: PermissionRule[];
   /** A person's session, which is to be the run's first. */
   adoptedSessionId: string | null;

@@ -7,19 +7,13 @@ import { VERSION } from '../platform/version.js';
 import { pause } from '../platform/waiting.js';
 import type { AgentConfig } from '../protocol/config/agent.js';
 import { type Hello, PROTOCOL_VERSION } from '../protocol/wire.js';
-import { accountHandlers, RunEndings } from './account/index.js';
 import { childEnvironment, replaceEnvironment } from './child-environment.js';
 import { openDataFolder } from './data-folder.js';
-import { environmentHandlers } from './environment/handlers.js';
-import { ProjectSpecs } from './environment/index.js';
 import { OpencodeHarness } from './harness/index.js';
-import { Jobs } from './jobs/index.js';
 import { Link, RequestJournal, ResourceMeter, Spool } from './link/index.js';
-import { OpenRuns, runHandlers, sessionHandlers } from './runs/index.js';
 import { Masker } from './secrets/index.js';
 import { PeoplesSessions, Sessions } from './sessions/index.js';
-import { serveTools } from './tools/index.js';
-import { Projects } from './workspace/index.js';
+import { assembleWork } from './work.js';
 
 const LAST_EVENTS_MS = 1000;
 
@@ -58,18 +52,18 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     sink: spool,
     isHals: (id) => sessions.isHals(id),
   });
-  const specs = new ProjectSpecs(join(path, ProjectSpecs.FOLDER), env);
-  const projects = new Projects(config.projects, (project) => specs.contextFolderOf(project));
-  const jobs = new Jobs(join(path, 'jobs'), (project) => specs.environmentOf(project), spool, log);
-  await serveTools(endpointFile, sessions, jobs);
-  const runs = new OpenRuns(join(path, 'runs'));
-  const handlers = [
-    ...runHandlers({ projects, runs, sessions, jobs, endings: new RunEndings(spool, log) }),
-    ...accountHandlers({ projects, runs, harness, masker }),
-    ...sessionHandlers(runs, sessions, specs),
-    ...environmentHandlers({ projects, specs, jobs, sink: spool, env }),
-  ];
-  const journal = new RequestJournal(join(path, 'journal'), handlers, log);
+  const work = await assembleWork({
+    config,
+    path,
+    env,
+    endpointFile,
+    harness,
+    sessions,
+    masker,
+    sink: spool,
+    log,
+  });
+  const journal = new RequestJournal(join(path, 'journal'), work.handlers, log);
   const meter = new ResourceMeter([...config.projects.map(({ directory }) => directory), path]);
   await meter.refreshDisk();
 
@@ -95,6 +89,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   const [stopLink, stopWork] = [new AbortController(), new AbortController()];
   const linked = link.run(stopLink.signal, options.onConnected);
   void people.watch(stopWork.signal);
+  work.start(stopWork.signal);
   const working = Promise.all([
     harness.run((event) => {
       if (event.kind === 'health') link.sendHeartbeat();
@@ -108,14 +103,14 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     await Promise.race([aborted(stopping), linked, working]);
   } finally {
     stopWork.abort();
-    await Promise.all([working, jobs.cancel(() => options.endsJobsOnStop)]);
+    await Promise.all([working, work.jobs.cancel(() => options.endsJobsOnStop)]);
   }
   await Promise.race([spool.drained(), pause(LAST_EVENTS_MS)]);
   stopLink.abort();
   await linked;
 }
 
-function helloOf({ name, projects }: AgentConfig, nodeId: string, capabilities: string[]): Hello {
+function helloOf({ name, projects, max_runs }: AgentConfig, nodeId: string, capabilities: string[]): Hello {
   return {
     type: 'hello',
     protocol: PROTOCOL_VERSION,
@@ -124,6 +119,7 @@ function helloOf({ name, projects }: AgentConfig, nodeId: string, capabilities: 
     hostname: hostname(),
     version: VERSION,
     projects,
+    maxRuns: max_runs,
     capabilities,
   };
 }

@@ -5,6 +5,7 @@ import { EnvApply } from './environment/apply.js';
 import { ConfigCheck } from './local/config-check.js';
 import { Login } from './local/login.js';
 import { Up } from './local/up.js';
+import { PlanRun } from './plans/run.js';
 
 const typed = CATALOGUE.filter((command) => command.usage !== undefined);
 
@@ -14,5 +15,6 @@ export const COMMANDS: Record<string, Command.Class> = {
   'config:check': ConfigCheck,
   'env:apply': EnvApply,
   login: Login,
+  'plan:run': PlanRun,
   up: Up,
 };

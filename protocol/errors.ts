@@ -36,7 +36,22 @@ export const ERRORS = {
   unknown_approval: { status: 404, hint: '`halctl approvals` lists the pending ones.' },
   approval_closed: { status: 409, hint: 'Nothing is left to do. To change course, use `halctl inject`.' },
   ambiguous_target: { status: 409, hint: 'Name one of them exactly.' },
-  project_busy: { status: 409, hint: 'Steer that run with `halctl inject`, or end it with `halctl kill`.' },
+  project_busy: {
+    status: 409,
+    hint: 'Steer that run with `halctl inject`, or end it with `halctl kill`. Or start with --queue or --worktree.',
+  },
+  unknown_plan: { status: 404, hint: '`halctl plan list` lists the plans.' },
+  plan_finished: { status: 409, hint: '`halctl plan show` says how its tasks stand.' },
+  node_in_use: {
+    status: 409,
+    hint: 'Move its runs with `halctl node drain`, and push its work. --force leaves both behind.',
+  },
+  cannot_move: { status: 409, hint: 'Let it finish where it is, or end it with `halctl kill`.' },
+  checkout_failed: { status: 409, hint: 'Mend the repository or its remote, then try again.' },
+  looks_secret: {
+    status: 409,
+    hint: 'Have git ignore them, or commit them if they are no secrets. Then try again.',
+  },
   stale_revision: { status: 409, hint: 'Get the manifest again, make your change in that, and send it.' },
   confirmation_needed: {
     status: 409,
@@ -61,6 +76,7 @@ export const ERRORS = {
   bad_directory: { status: 422, hint: 'Name the top folder of a git repository.' },
   unknown_model: { status: 422, hint: '`opencode models` on the node lists the models.' },
   unknown_request: { status: 422, hint: 'Upgrade hal-agent on the node.' },
+  setup_failed: { status: 422, hint: "Mend the project's `setup`, then try again." },
   snapshot_failed: { status: 500, hint: 'Mend the repository or free some disk, then `halctl resume`.' },
   harness_failed: { status: 500, hint: "See harness/output.log in the agent's data folder." },
   demo_failed: { status: 500, hint: 'Without --once the demo stays up, so that you can look at its runs.' },

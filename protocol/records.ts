@@ -13,6 +13,8 @@ export const Node = z.object({
   status: z.enum(['online', 'degraded', 'offline']),
   detail: z.string().nullable().describe('Why the node is degraded or offline'),
   projects: z.array(z.string()),
+  maxRuns: z.number().nullable().describe('How many runs may be at work on it at once'),
+  draining: z.boolean().describe('It takes no new runs'),
   resources: Resources.nullable(),
   version: z.string(),
   connectedAt: time,
@@ -78,6 +80,7 @@ export const Run = z.object({
   sessionIds: z.array(z.string()),
   costUsd: z.number().nullable(),
   branch: z.string().nullable(),
+  worktree: z.string().nullable().describe("Its directory, if that is not the project's own"),
   baseCommit: z.string().nullable(),
   commit: z.string().nullable().describe('Holds exactly the tree that was checked'),
   verified: z.boolean(),
@@ -90,6 +93,20 @@ export const Run = z.object({
   endedAt: time.nullable(),
 });
 export type Run = z.infer<typeof Run>;
+
+export const Milestone = z.object({
+  id: z.string(),
+  project: z.string(),
+  node: z.string(),
+  runId: z.string().nullable().describe('Null for a baseline'),
+  commit: z.string(),
+  summary: z.string().nullable(),
+  remote: z.string().nullable(),
+  ref: z.string().nullable().describe('Null unless it is published'),
+  problem: z.string().nullable().describe('Why a push failed'),
+  at: time,
+});
+export type Milestone = z.infer<typeof Milestone>;
 
 export const ApprovalState = z.enum(['pending', 'approved', 'denied', 'answered', 'withdrawn']);
 

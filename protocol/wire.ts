@@ -18,6 +18,8 @@ export const Hello = z.object({
   hostname: z.string(),
   version: z.string(),
   projects: z.array(z.object({ name, directory: z.string() })),
+  /** With none, there is no limit. */
+  maxRuns: z.number().int().min(1).optional().catch(undefined),
   capabilities: z.array(z.string()).default([]),
 });
 export type Hello = z.infer<typeof Hello>;

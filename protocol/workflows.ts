@@ -4,6 +4,9 @@
 import type { RunState } from './records.js';
 import type { ErrorCause, Turn } from './turns.js';
 
+export * from './workflows/dependencies.js';
+export * from './workflows/graph.js';
+export * from './workflows/plans.js';
 export * from './workflows/provision.js';
 
 export const TASK_QUEUE = 'hal';
@@ -72,6 +75,7 @@ export interface Policy {
 export interface RunView {
   version: number;
   state: RunState;
+  node: string;
   /** The run is final, or a later generation of the workflow has it. */
   over: boolean;
   epoch: number;
@@ -82,6 +86,10 @@ export interface RunView {
   session: SessionView | null;
   /** A handover that has begun and not ended. */
   handover: { cause: HandoverCause; askedForNotes: boolean } | null;
+  /** `leaving` until a handover has sent its files, then `arriving` until it has a session on its new node. */
+  move: 'leaving' | 'arriving' | null;
+  /** It only checks a `done` that a person wrote, and has no session. */
+  checksOnly: boolean;
   /** The oldest message that the session has not got yet: a person's, or Hal's on the end of a job. */
   message: { id: number; fromHal: boolean } | null;
   /** A job that the session asked for is running, and its end will wake the session. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 import type { Activities } from '../activities/index.js';
 import type { Logger } from '../platform/log.js';
-import type { SupervisorConfig } from '../protocol/config/supervisor.js';
+import { graphOf, type SupervisorConfig } from '../protocol/config/supervisor.js';
 import { Tokens } from './access/index.js';
 import { createAccount } from './account/index.js';
 import { createAdoption } from './adoption/index.js';
@@ -10,8 +10,10 @@ import { Alerts } from './alerts/index.js';
 import { ApprovalInbox, createApprovals } from './approvals/index.js';
 import { createBrakes } from './brakes/index.js';
 import type { Capability } from './capability.js';
+import { createCheckouts } from './checkouts/index.js';
 import { Checks } from './checks/index.js';
 import { Dispatcher } from './commands/index.js';
+import { createDependencies } from './dependencies/index.js';
 import { createEnvironments } from './environment/index.js';
 import { createCredentials } from './credentials/index.js';
 import { EventLog, EventReader } from './events/index.js';
@@ -21,10 +23,14 @@ import { buildHttpServer } from './http/index.js';
 import { Hub, PostedRequests } from './hub/index.js';
 import { Jobs } from './jobs/index.js';
 import { Manifests } from './manifest/index.js';
+import { Milestones } from './milestones/index.js';
 import { Outbox } from './outbox/index.js';
+import { createPlans } from './plans/index.js';
 import { createPrompting } from './prompts/index.js';
 import { createProvisioning } from './provisioning/index.js';
+import { createRetirement } from './retirement/index.js';
 import { Runs } from './runs/index.js';
+import { scheduleRuns } from './scheduling/index.js';
 import { Sessions } from './sessions/index.js';
 import { createStatus } from './status/index.js';
 import type { Store } from './store/index.js';
@@ -68,9 +74,39 @@ export function assemble(
     log,
   });
   const runs = new Runs({ config, store, events, hub, posted, fleet, sessions, jobs, keeper, manifests });
-  const checks = new Checks({ store, events, posted, runs, jobs });
+  scheduleRuns({ store, runs, fleet, sessions });
+  const { nodes } = fleet;
+  const milestones = new Milestones({ store, events, outbox, hub, nodes, alerts, manifests, runs });
+  const checkouts = createCheckouts({ store, events, hub, fleet, jobs, runs, milestones });
+  const planning = createPlans({ store, events, posted, nodes, jobs, runs, keeper });
+  const graph = graphOf(config.dependencies);
+  const dependencies = createDependencies({
+    graph,
+    store,
+    events,
+    fleet,
+    runs,
+    keeper,
+    manifests,
+    milestones,
+  });
+  const retirement = createRetirement({
+    fleet,
+    runs,
+    milestones,
+    plans: planning.plans,
+    moves: checkouts.moves,
+  });
+  const checks = new Checks({ store, events, posted, runs, jobs, mergeCheck: planning.mergeCheck });
   const prompting = createPrompting({ config: config.prompts, runs, checks, sessions });
-  const handover = createHandover({ store, events, runs, sessions, prompts: prompting.prompts });
+  const handover = createHandover({
+    store,
+    events,
+    runs,
+    sessions,
+    moves: checkouts.moves,
+    prompts: prompting.prompts,
+  });
   const adoption = createAdoption({ runs, sessions, questions: fleet.questions });
   const inbox = new ApprovalInbox(store, events, fleet.nodes);
   const approvals = createApprovals({ inbox, store, events, outbox, posted, runs });
@@ -111,6 +147,11 @@ export function assemble(
     keeper,
     manifests,
     runs,
+    milestones,
+    checkouts,
+    planning,
+    dependencies,
+    retirement,
     checks,
     prompting,
     handover,

@@ -5,11 +5,17 @@ import { setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@tempor
 import { escapeMarkdown, type RunView, SEARCH_ATTRIBUTES } from '../protocol/workflows.js';
 
 const STATE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.state, 'KEYWORD');
+const NODE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.node, 'KEYWORD');
 
-export function showState({ state }: RunView): void {
-  const shown = workflowInfo().typedSearchAttributes.get(STATE);
-  // A namespace that lacks Hal's attributes starts its workflows without them, and would refuse this.
-  if (shown !== undefined && shown !== state) upsertSearchAttributes([{ key: STATE, value: state }]);
+export function showState({ state, node }: RunView): void {
+  for (const [key, value] of [
+    [STATE, state],
+    [NODE, node],
+  ] as const) {
+    const shown = workflowInfo().typedSearchAttributes.get(key);
+    // A namespace that lacks Hal's attributes starts its workflows without them, and would refuse this.
+    if (shown !== undefined && shown !== value) upsertSearchAttributes([{ key, value }]);
+  }
 }
 
 export function showDetails(text: string): void {

@@ -2,3 +2,4 @@
 export { compareAgentMd } from './files/agent-md.js';
 export { ProjectSpecs } from './specs.js';
 export { surveyProject } from './survey.js';
+export { writeProjectFiles } from './worktree-files.js';

@@ -106,6 +106,8 @@ export interface Harness {
   /** What a person on this machine types to join a session, if the harness allows that. */
   attachCommand(session: SessionAddress): string | null;
 
+  /** No session will work in this directory again, so what the harness keeps for it can go. It never fails. */
+  release(directory: string): Promise<void>;
   parentOf(sessionId: string): Promise<string | null>;
 
   transcript(session: SessionAddress): Promise<TranscriptEntry[]>;

@@ -1,12 +1,10 @@
 import * as requests from '../../protocol/requests.js';
-import type { RunEndings } from '../account/index.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
 import {
   ContextFolder,
   describeChanges,
-  gitPath,
   looksDirty,
   pinFiles,
   type Projects,
@@ -19,18 +17,9 @@ export interface RunParts {
   runs: OpenRuns;
   sessions: Sessions;
   jobs: Jobs;
-  endings: RunEndings;
 }
 
-export function runHandlers({ projects, runs, sessions, jobs, endings }: RunParts): RequestHandler[] {
-  async function end(runId: string, commit: string | null = null): Promise<void> {
-    await runs.end(runId, async () => {
-      await Promise.all([sessions.stopAllOf(runId), jobs.cancel((job) => job.runId === runId)]);
-      const place = runs.placeOf(runId);
-      if (place) await endings.record({ ...place, runId, commit });
-    });
-  }
-
+export function runHandlers({ projects, runs, sessions, jobs }: RunParts): RequestHandler[] {
   return [
     serve(requests.describeWorkspace, async ({ project }) => {
       const workspace = await projects.workspaceOf(project);
@@ -47,22 +36,6 @@ export function runHandlers({ projects, runs, sessions, jobs, endings }: RunPart
         seemsInUse: await sessions.seemsInUseElsewhere({ id: sessionId, directory: workspace.directory }),
         dirty: await looksDirty(workspace),
       };
-    }),
-
-    serve(requests.beginRun, async ({ project, ...run }) => {
-      const workspace = await projects.workspaceOf(project);
-      const place = { ...workspace, project, lockFolder: await gitPath(workspace.directory, 'hal-lock') };
-      for (const earlier of runs.predecessorsOf(run.runId, place)) await end(earlier);
-
-      runs.begin(run, place);
-      const begun = runs.admit(run);
-      const snapshot = await takeSnapshot(begun, requests.snapshotRef(run.runId, 'start'));
-      return { ...snapshot, contextFolder: begun.contextFolder };
-    }),
-
-    serve(requests.endRun, async ({ runId, commit }) => {
-      await end(runId, commit);
-      return {};
     }),
 
     serve(requests.takeSnapshot, ({ label, ...run }) =>

@@ -5,7 +5,12 @@ import type { ForRun } from '../../protocol/requests.js';
 import { RecordFolder } from '../record-folder.js';
 import { Workspace } from '../workspace/index.js';
 
-const Place = Workspace.extend({ project: z.string(), lockFolder: z.string() });
+const Place = Workspace.extend({
+  project: z.string(),
+  lockFolder: z.string(),
+  placement: z.number().default(1),
+  isWorktree: z.boolean().default(false),
+});
 export type Place = z.infer<typeof Place>;
 
 /** A run that has ended has no place, and keeps its record to refuse late requests. */
@@ -57,6 +62,10 @@ export class OpenRuns {
     return this.find(runId)?.place ?? null;
   }
 
+  isWorkingIn(directory: string): boolean {
+    return [...this.known.values()].some(({ place }) => place?.directory === directory);
+  }
+
   hasEnded(runId: string): boolean {
     return this.find(runId)?.epoch === LAST_EPOCH;
   }
@@ -90,14 +99,17 @@ export class OpenRuns {
     return run.place;
   }
 
-  /** Refuses the run's requests from now on, lets `cleanUp` end its work, and only then frees its directory. */
-  async end(runId: string, cleanUp: () => Promise<void>): Promise<void> {
-    this.remember({ id: runId, epoch: LAST_EPOCH, place: this.placeOf(runId) });
+  /**
+   * Refuses the run's requests from now on, lets `cleanUp` end its work, and only then frees its directory.
+   * A run that has only moved away may begin here again, from `epoch` on.
+   */
+  async end(runId: string, cleanUp: () => Promise<void>, epoch: number = LAST_EPOCH): Promise<void> {
+    this.raiseEpoch({ runId, epoch });
     await cleanUp();
 
     this.locks.get(runId)?.release();
     this.locks.delete(runId);
-    this.remember({ id: runId, epoch: LAST_EPOCH, place: null });
+    this.remember({ id: runId, epoch: this.find(runId)?.epoch ?? epoch, place: null });
   }
 
   private lock(runId: string, { directory, lockFolder }: Place): void {

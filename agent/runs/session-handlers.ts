@@ -3,12 +3,15 @@ import type { ProjectSpecs } from '../environment/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
 import { Notes } from '../workspace/index.js';
+import { notePrepared } from '../worktrees/index.js';
 import type { OpenRuns } from './open-runs.js';
 
 export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: ProjectSpecs): RequestHandler[] {
   return [
     serve(requests.createSession, async ({ title, model, permissions, adopt, ...run }, key) => {
-      const { project, directory, contextFolder } = runs.admit(run);
+      const place = runs.admit(run);
+      const { project, directory, contextFolder } = place;
+      if (place.isWorktree) await notePrepared(place);
       const sessionId = await sessions.create(key, {
         runId: run.runId,
         project,
@@ -20,8 +23,8 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: Proje
         permissions,
         adopt,
       });
-      // A kill that came while the harness was starting found no session to stop.
-      if (runs.hasEnded(run.runId)) await sessions.stopAllOf(run.runId);
+      // A kill or a move that came while the harness was starting found no session to stop.
+      if (runs.hasEnded(run.runId) || !runs.placeOf(run.runId)) await sessions.stopAllOf(run.runId);
       return { sessionId };
     }),
 

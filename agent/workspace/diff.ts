@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import type { DiffSize } from '../../protocol/account.js';
-import { git } from './git.js';
+import { git, succeeds } from './git.js';
 import { outsideNotes, type Workspace } from './workspace.js';
 
 /** Two trees, or commits or refs that stand for them. */
@@ -16,10 +16,7 @@ function diffTree(comparison: Comparison, format: string[]): string[] {
 }
 
 export async function hasCommit(directory: string, name: string): Promise<boolean> {
-  return git(directory, ['cat-file', '-e', `${name}^{commit}`]).then(
-    () => true,
-    () => false,
-  );
+  return succeeds(directory, ['cat-file', '-e', `${name}^{commit}`]);
 }
 
 /** A binary file counts as a file with no lines. */

@@ -17,15 +17,21 @@ const SETTINGS = ['-c', 'core.safecrlf=false'];
 export async function git(
   directory: string,
   args: string[],
-  { env = {}, input = '' }: { env?: Record<string, string>; input?: string } = {},
+  {
+    env = {},
+    input = '',
+    timeoutMs,
+  }: { env?: Record<string, string>; input?: string; timeoutMs?: number } = {},
 ): Promise<string> {
   const result = await execa('git', [...SETTINGS, ...args], {
     cwd: directory,
     env: { ...HAL_IDENTITY, ...env },
     input,
+    timeout: timeoutMs,
     reject: false,
   });
   if (!result.failed) return result.stdout;
+  if (result.timedOut) throw new Error(`git ${args[0]} took too long`);
   throw new Error(
     `git ${args[0]}: ${result.stderr || result.originalMessage || `exit status ${result.exitCode}`}`,
   );
@@ -34,6 +40,32 @@ export async function git(
 /** For a question that git answers with "no" by failing. */
 async function ask(directory: string, args: string[]): Promise<string | null> {
   return git(directory, args).catch(() => null);
+}
+
+export async function succeeds(directory: string, args: string[]): Promise<boolean> {
+  return (await ask(directory, args)) !== null;
+}
+
+/** A commit counts as its own ancestor. */
+export async function isAncestor(directory: string, older: string, newer: string): Promise<boolean> {
+  return succeeds(directory, ['merge-base', '--is-ancestor', older, newer]);
+}
+
+/** A commit of Hal's that no branch points at yet. */
+export async function commitTree(
+  directory: string,
+  tree: string,
+  parents: string[],
+  message: string,
+): Promise<string> {
+  return git(directory, [
+    'commit-tree',
+    '--no-gpg-sign',
+    ...parents.flatMap((parent) => ['-p', parent]),
+    '-m',
+    message,
+    tree,
+  ]);
 }
 
 /** Null in a repository with no commit yet. */

@@ -1,7 +1,29 @@
+export { fastForward, markCarried, takeOver } from './carrying.js';
 export { BLANK_NOTES, ContextFolder } from './context.js';
 export { type Comparison, hasCommit, patchOfDiff, sizeOfDiff } from './diff.js';
-export { currentBranch, excludeFromGit, git, gitPath } from './git.js';
+export {
+  commitTree,
+  currentBranch,
+  excludeFromGit,
+  git,
+  gitPath,
+  headCommit,
+  isAncestor,
+  succeeds,
+} from './git.js';
 export { Notes } from './notes.js';
 export { Projects } from './projects.js';
-export { changesSince, describeChanges, looksDirty, pinFiles, takeSnapshot, workTree } from './snapshots.js';
+export { addressOf, isUnpushed, obtain, push } from './remote.js';
+export {
+  changesSince,
+  describeChanges,
+  headUnder,
+  looksDirty,
+  pinFiles,
+  takeSnapshot,
+  treeOf,
+  treeWithNotesOf,
+  workTree,
+} from './snapshots.js';
+export { refuseSecrets } from './untracked-secrets.js';
 export { Workspace } from './workspace.js';

@@ -9,11 +9,20 @@ export class Projects {
     private readonly contextFolderOf: (project: string) => string,
   ) {}
 
+  get names(): string[] {
+    return this.configured.map(({ name }) => name);
+  }
+
   /** There may be no repository yet. */
   directoryOf(project: string): string {
     const found = this.configured.find(({ name }) => name === project);
     if (!found) throw new HalError('unknown_project', `This node has no project "${project}".`);
     return found.directory;
+  }
+
+  /** As `workspaceOf`, without making sure of the repository. */
+  placeOf(project: string): Workspace {
+    return { directory: this.directoryOf(project), contextFolder: this.contextFolderOf(project) };
   }
 
   async workspaceOf(project: string): Promise<Workspace> {

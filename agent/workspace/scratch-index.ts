@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { git, gitPath, headCommit } from './git.js';
+import { git, gitPath, headCommit, succeeds } from './git.js';
 import type { Workspace } from './workspace.js';
 
 /** A copy of a repository's index. It spares hashing unchanged files, and leaves the real one alone. */
@@ -15,21 +15,47 @@ export class ScratchIndex {
 
   /** Lends `work` an index that holds the tracked and unignored files as they stand. */
   static async ofFiles<Value>(
+    workspace: Workspace,
+    work: (index: ScratchIndex) => Promise<Value>,
+  ): Promise<Value> {
+    return ScratchIndex.empty(workspace, async (scratch) => {
+      await scratch.fill();
+      return work(scratch);
+    });
+  }
+
+  static async empty<Value>(
     { directory, contextFolder }: Workspace,
     work: (index: ScratchIndex) => Promise<Value>,
   ): Promise<Value> {
     const folder = await mkdtemp(join(tmpdir(), 'hal-index-'));
     try {
-      const scratch = new ScratchIndex(directory, contextFolder, join(folder, 'index'));
-      const original = await gitPath(directory, 'index');
-      // git tells from the index's own time which entries it cannot trust.
-      if (existsSync(original)) await cp(original, scratch.file, { preserveTimestamps: true });
-      await scratch.revealHiddenEdits();
-      await scratch.addFiles();
-      return await work(scratch);
+      return await work(new ScratchIndex(directory, contextFolder, join(folder, 'index')));
     } finally {
       await rm(folder, { recursive: true, force: true });
     }
+  }
+
+  async fill(): Promise<void> {
+    const original = await gitPath(this.directory, 'index');
+    // git tells from the index's own time which entries it cannot trust.
+    if (existsSync(original)) await cp(original, this.file, { preserveTimestamps: true });
+    await this.revealHiddenEdits();
+    await this.addFiles();
+  }
+
+  /** Changes the files outside the notes into those of a tree. */
+  async switchFilesTo(tree: string): Promise<void> {
+    await this.git(['read-tree', '-m', '-u', await this.treeWithoutContext(), tree]);
+  }
+
+  /** The tree with a commit's notes in place of its own. */
+  async treeWithContextOf(commit: string): Promise<string> {
+    await this.treeWithoutContext();
+    const notes = `${commit}:${this.contextFolder}`;
+    if (await succeeds(this.directory, ['cat-file', '-e', notes]))
+      await this.git(['read-tree', `--prefix=${this.contextFolder}/`, notes]);
+    return this.git(['write-tree']);
   }
 
   async treeWithContext(): Promise<string> {

@@ -1,13 +1,41 @@
 import { HalError, messageOf } from '../../protocol/errors.js';
 import type { PinnedCommit, Snapshot } from '../../protocol/requests.js';
 import { oneLine, sentence } from '../../protocol/text.js';
-import { currentBranch, git, headCommit } from './git.js';
+import { hasCommit } from './diff.js';
+import { commitTree, currentBranch, git, headCommit } from './git.js';
 import { ScratchIndex } from './scratch-index.js';
 import { outsideNotes, type Workspace } from './workspace.js';
+
+const SUBJECT = 'Snapshot ';
 
 /** The tracked and unignored files outside .context/, as a git tree. */
 export async function workTree(workspace: Workspace): Promise<string> {
   return ScratchIndex.ofFiles(workspace, (index) => index.treeWithoutContext());
+}
+
+/** A commit's files outside .context/, to compare with `workTree`. One that does not exist has none. */
+export async function treeOf(workspace: Workspace, commit: string): Promise<string> {
+  const exists = await hasCommit(workspace.directory, commit);
+  return ScratchIndex.empty(workspace, async (index) => {
+    await index.resetTo(exists ? commit : null);
+    return index.treeWithoutContext();
+  });
+}
+
+/** One commit's files with another's .context/. */
+export async function treeWithNotesOf(workspace: Workspace, commit: string, other: string): Promise<string> {
+  return ScratchIndex.empty(workspace, async (index) => {
+    await index.resetTo(commit);
+    return index.treeWithContextOf(other);
+  });
+}
+
+/** What HEAD was when a snapshot was taken, or null before the first commit. Any other commit stands for itself. */
+export async function headUnder(directory: string, commit: string): Promise<string | null> {
+  const [parent, subject] = (
+    await git(directory, ['log', '-1', '--no-show-signature', '--format=%P%n%s', commit])
+  ).split('\n');
+  return subject?.startsWith(`${SUBJECT}refs/hal/`) ? parent || null : commit;
 }
 
 interface Survey {
@@ -71,15 +99,7 @@ async function commitSnapshot(
   ref: string,
   { head, treeWithContext }: Survey,
 ): Promise<string> {
-  const parents = head ? ['-p', head] : [];
-  const commit = await git(directory, [
-    'commit-tree',
-    '--no-gpg-sign',
-    ...parents,
-    '-m',
-    `Snapshot ${ref}`,
-    treeWithContext,
-  ]);
+  const commit = await commitTree(directory, treeWithContext, head ? [head] : [], `${SUBJECT}${ref}`);
   await git(directory, ['update-ref', ref, commit]);
   return commit;
 }

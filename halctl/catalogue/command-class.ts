@@ -1,6 +1,13 @@
 import { Command as OclifCommand } from '@oclif/core';
-import { type Command, logsCommand, startCommand } from '../../protocol/commands/index.js';
+import {
+  type Command,
+  logsCommand,
+  planRetryCommand,
+  planShowCommand,
+  startCommand,
+} from '../../protocol/commands/index.js';
 import { ENVIRONMENT_EXTENSIONS } from '../environment/extensions.js';
+import { waitExtension } from '../plans/wait.js';
 import { processTerminal } from '../terminal/terminal.js';
 import type { Extension } from './extension.js';
 import { logsExtension } from './logs.js';
@@ -11,6 +18,8 @@ import { syntaxOf } from './syntax.js';
 const EXTENSIONS = new Map<Command, Extension>([
   [logsCommand, logsExtension],
   [startCommand, startExtension],
+  waitExtension(planShowCommand),
+  waitExtension(planRetryCommand),
   ...ENVIRONMENT_EXTENSIONS,
 ]);
 

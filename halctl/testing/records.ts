@@ -19,6 +19,7 @@ export function aRun(changes: Partial<Run> = {}): Run {
     sessionIds: [],
     costUsd: null,
     branch: null,
+    worktree: null,
     baseCommit: null,
     commit: null,
     verified: false,

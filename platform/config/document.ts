@@ -98,7 +98,7 @@ export class ConfigDocument {
   }
 }
 
-function readText(file: string): string {
+export function readText(file: string): string {
   try {
     return decodeText(readFileSync(file));
   } catch (error) {

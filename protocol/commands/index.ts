@@ -8,12 +8,15 @@ import {
 } from './approvals.js';
 import { haltCommand, pauseCommand, releaseCommand } from './brakes.js';
 import type { Command } from './definition.js';
+import { depsCommand, publishCommand } from './dependencies.js';
 import * as environment from './environment.js';
 import { nodeInviteCommand } from './invite.js';
 import { diffCommand, transcriptCommand } from './judging.js';
 import { logsCommand } from './logs.js';
 import * as manifest from './manifest.js';
 import { nodesCommand } from './nodes.js';
+import * as plans from './plans.js';
+import { nodeDrainCommand, nodeRemoveCommand } from './retirement.js';
 import {
   injectCommand,
   killCommand,
@@ -31,12 +34,15 @@ export * from './adopt.js';
 export * from './approvals.js';
 export * from './brakes.js';
 export * from './definition.js';
+export * from './dependencies.js';
 export * from './environment.js';
 export * from './invite.js';
 export * from './judging.js';
 export * from './logs.js';
 export * from './manifest.js';
 export * from './nodes.js';
+export * from './plans.js';
+export * from './retirement.js';
 export * from './runs.js';
 export * from './status.js';
 export * from './summary.js';
@@ -48,6 +54,8 @@ export const CATALOGUE: Command[] = [
   sessionsCommand,
   nodesCommand,
   nodeInviteCommand,
+  nodeDrainCommand,
+  nodeRemoveCommand,
   runsCommand,
   runCommand,
   summaryCommand,
@@ -68,6 +76,13 @@ export const CATALOGUE: Command[] = [
   approveProvisionCommand,
   denyCommand,
   answerCommand,
+  depsCommand,
+  publishCommand,
+  plans.planRunCommand,
+  plans.planListCommand,
+  plans.planShowCommand,
+  plans.planRetryCommand,
+  plans.planCancelCommand,
   environment.envStatusCommand,
   environment.envDriftCommand,
   environment.envCheckCommand,

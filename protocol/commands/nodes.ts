@@ -46,10 +46,13 @@ function nodesCard(nodes: Node[], now: Date): Card {
   };
 }
 
-function nodeRow({ name, status, resources, version, lastHeartbeatAt, projects }: Node, now: Date): Cell[] {
+function nodeRow(
+  { name, status, draining, resources, version, lastHeartbeatAt, projects }: Node,
+  now: Date,
+): Cell[] {
   return [
     name,
-    { text: status, tone: STATUS_TONES[status] },
+    { text: draining ? `${status}, draining` : status, tone: STATUS_TONES[status] },
     resources ? `${Math.round(resources.cpuPercent)}%` : UNKNOWN,
     resources ? `${(resources.ramUsedMb / 1024).toFixed(1)} GB` : UNKNOWN,
     resources ? `${Math.round(resources.diskUsedGb)} GB` : UNKNOWN,

@@ -27,6 +27,8 @@ export function runCard(run: Run): Card {
     State: stateCell(run),
     Node: run.node,
     Goal: run.goal && shorten(run.goal, 500),
+    Worktree: run.worktree && `${run.worktree}, on ${run.branch}`,
+    Plan: run.planId,
     Verify: run.verify,
     Summary: run.summary,
     Commit: run.commit && shortCommit(run.commit),

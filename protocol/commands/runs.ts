@@ -22,6 +22,12 @@ export const startCommand = defineCommand({
     verify: prose(10_000).optional().describe('A shell command that must pass before the run is done'),
     node: z.string().min(1).optional().describe('The node to run on'),
     model: modelName.optional().describe('The model, as provider/model'),
+    queue: z.boolean().optional().describe("Line up behind the project's live run"),
+    worktree: z.boolean().optional().describe('Work in a git worktree and on a branch of its own'),
+    force: z
+      .boolean()
+      .optional()
+      .describe("Begin from the node's files, even if they are behind the latest milestone"),
   }),
   result: Run,
   view: runCard,
@@ -81,8 +87,19 @@ export const restartCommand = defineCommand({
   summary: 'Hand a run over to a new session, and reset its counters.',
   access: 'operator',
   route: { method: 'POST', path: '/sessions/{target}/restart', status: 202 },
-  usage: { positionals: ['target'], examples: ['restart app'] },
-  args: z.strictObject({ target }),
+  usage: { positionals: ['target'], examples: ['restart app', 'restart app --node build-2'] },
+  args: z.strictObject({
+    target,
+    node: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("Move the run to this node, with its files, through the project's remote"),
+    force: z
+      .boolean()
+      .optional()
+      .describe('Move it even if its node is unreachable, without the files that are only there'),
+  }),
   result: Run,
   view: runCard,
 });

@@ -16,8 +16,8 @@ export const statusCommand = defineCommand({
   args: z.strictObject({ target: target.optional() }),
   result: Status,
   view(status, args, now) {
-    const [run] = status.runs;
-    const card = args.target !== undefined && run ? runCard(run) : overview(status.runs, now);
+    const [run, other] = status.runs;
+    const card = args.target !== undefined && run && !other ? runCard(run) : overview(status.runs, now);
     const sessions = status.sessions.length > 0 ? [sessionsTable(status.sessions, now)] : [];
     return {
       ...card,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { port, projectName, text, token, unsupported } from './values.js';
+import { port, positiveCount, projectName, text, token, unsupported } from './values.js';
 
 /** Takes an address as people write it, and gives its http or https form with no trailing slash. */
 export function httpAddress(written: string): string | undefined {
@@ -24,9 +24,9 @@ export const AgentConfig = z.strictObject({
   data_dir: text.nullable().default(null),
   opencode_port: port.nullable().default(null),
   opencode_bin: text.nullable().default(null),
+  max_runs: positiveCount.default(4),
   projects: z.array(z.strictObject({ name: projectName, directory: text })).default([]),
   ca_file: unsupported,
-  max_runs: unsupported,
   harnesses: unsupported,
 });
 export type AgentConfig = z.infer<typeof AgentConfig>;

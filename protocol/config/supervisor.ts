@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { modelName } from '../commands/definition.js';
 import { PermissionRule } from '../permissions/rules.js';
 import { httpAddress } from './agent.js';
+import { describeCycle, findCycle, type Graph } from '../workflows.js';
 import { AutoIntervention } from './intervention.js';
 import { promptTemplate } from './prompts.js';
 import {
@@ -71,14 +72,35 @@ const Project = z.strictObject({
   harness: z.literal('opencode').optional(),
   fallback_model: modelName.optional(),
   permissions: z.array(PermissionRule).optional(),
-  setup: unsupported,
+  setup: text.optional(),
+  publish: z.enum(['off', 'refs', 'branch']).optional(),
   critical: unsupported,
-  publish: unsupported,
   budget: unsupported,
   review: unsupported,
   gates: unsupported,
 });
 export type ProjectConfig = z.infer<typeof Project>;
+
+const Dependencies = z
+  .record(projectName, z.strictObject({ depends_on: z.array(projectName) }))
+  .superRefine((dependencies, context) => {
+    const cycle = findCycle(graphOf(dependencies));
+    if (cycle)
+      context.addIssue({
+        code: 'custom',
+        path: cycle.slice(0, 1),
+        message: `is in a cycle: ${describeCycle(cycle)}`,
+      });
+  });
+
+export function graphOf(dependencies: Record<string, { depends_on: string[] }>): Graph {
+  return new Map(
+    Object.entries(dependencies).map(([project, { depends_on }]) => [
+      project,
+      [...new Set(depends_on.map((parent) => parent.normalize()))],
+    ]),
+  );
+}
 
 export const SupervisorConfig = z.strictObject({
   server: Server,
@@ -92,12 +114,12 @@ export const SupervisorConfig = z.strictObject({
     .strictObject({ init: promptTemplate, resume: promptTemplate, handover: promptTemplate })
     .prefault({}),
   projects: z.record(projectName, Project).default({}),
+  dependencies: Dependencies.default({}),
   timezone: unsupported,
   budget: unsupported,
   cost: unsupported,
   digest: unsupported,
   ping_url: unsupported,
-  dependencies: unsupported,
   channels: unsupported,
   routes: unsupported,
   teams: unsupported,

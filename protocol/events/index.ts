@@ -6,6 +6,7 @@ import type { EventType } from './definition.js';
 import * as environment from './environment.js';
 import * as fleet from './fleet.js';
 import * as jobs from './jobs.js';
+import * as projects from './projects.js';
 import * as runs from './runs.js';
 import * as sessions from './sessions.js';
 
@@ -15,6 +16,7 @@ export * from './definition.js';
 export * from './environment.js';
 export * from './fleet.js';
 export * from './jobs.js';
+export * from './projects.js';
 export * from './runs.js';
 export * from './sessions.js';
 
@@ -26,6 +28,7 @@ export const EVENT_TYPES: EventType<unknown>[] = [
   jobs,
   fleet,
   environment,
+  projects,
 ]
   .flatMap((module) => Object.values(module))
   .filter((exported) => 'meaning' in exported);

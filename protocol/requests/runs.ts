@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Diff, DiffSize } from '../account.js';
 import { DEFAULT_CONTEXT_FOLDER } from '../environment/names.js';
+import { Checkout } from './checkouts.js';
 import { commitId, defineRequest, forRun, id, nothing } from './definition.js';
 
 export function snapshotRef(runId: string, label: string): string {
@@ -34,13 +35,16 @@ export const Snapshot = z.object({
 export type Snapshot = z.infer<typeof Snapshot>;
 
 /** A run keeps its notes in one folder to its end, whatever the manifest says meanwhile. */
-export const Beginning = Snapshot.extend({ contextFolder: z.string().default(DEFAULT_CONTEXT_FOLDER) });
+export const Beginning = Snapshot.extend({
+  contextFolder: z.string().default(DEFAULT_CONTEXT_FOLDER),
+  worktree: z.string().nullable().default(null),
+});
 export type Beginning = z.infer<typeof Beginning>;
 
-/** Locks the project's directory for the run, and takes its first snapshot. */
+/** Locks the run's directory, brings its files to where the run begins, and takes its first snapshot. */
 export const beginRun = defineRequest({
   name: 'run.begin',
-  args: forRun.extend({ project: z.string() }),
+  args: forRun.extend({ project: z.string(), checkout: Checkout }),
   result: Beginning,
 });
 

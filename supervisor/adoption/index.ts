@@ -33,7 +33,7 @@ export function createAdoption({
         "Only a person's own session can be adopted.",
       );
     }
-    const { project } = directory.resolve(target, actor);
+    const { project } = directory.resolveAll(target, actor);
     const [only, ...others] = sessions.open(actor, project).filter(({ runId }) => runId === null);
     if (!only)
       throw new HalError(
@@ -50,7 +50,7 @@ export function createAdoption({
   const adopt = handleAfter(adoptCommand, async ({ target, goal, verify, force }, actor) => {
     const { id, project, currentTask, ...session } = sessionNamed(target, actor);
     admission.requireFree(project);
-    const node = admission.place(project, session.node);
+    const node = runs.placement.place(project, session.node);
 
     const { seemsInUse, dirty } = await questions.ask(
       node.id,
@@ -71,7 +71,7 @@ export function createAdoption({
       project,
       goal: goal ?? `Finish the work of the session "${currentTask}".`,
       verify: verify ?? runs.configOf(project).verify ?? null,
-      model: null,
+      anchored: 1,
       adopted_session_id: id,
     };
     return () => directory.recordOf(admission.admit({ ...settings, node, dirty, by: actor.name }).id);

@@ -34,7 +34,9 @@ export class AttemptTable implements Attempts {
     store.migrate('checks', MIGRATIONS);
   }
 
-  current({ runId, turnId }: Basis): Attempt {
+  current({ runId, ...basis }: Basis): Attempt {
+    // A person's own `done` comes from no turn.
+    const turnId = basis.turnId ?? 'person';
     const latest = this.select('run_id = ? AND turn_id = ? ORDER BY number DESC', runId, turnId);
     if (latest && !latest.void) return toAttempt(latest);
 

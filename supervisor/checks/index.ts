@@ -1,8 +1,10 @@
-import { type CheckActivities, checkActivities } from '../../activities/index.js';
+import { type Check, type CheckActivities, checkActivities } from '../../activities/index.js';
 import type { Capability } from '../capability.js';
 import type { Store } from '../store/index.js';
 import { AttemptTable } from './attempts.js';
 import { verifyCheck, type VerifyNeeds } from './verify.js';
+
+export { startVerifyJob } from './verify.js';
 
 /** What a run's `done` has to pass. */
 export class Checks implements Capability {
@@ -10,12 +12,12 @@ export class Checks implements Capability {
 
   private readonly attempts: AttemptTable;
 
-  constructor(needs: Omit<VerifyNeeds, 'attempts'> & { store: Store }) {
+  constructor(needs: Omit<VerifyNeeds, 'attempts'> & { store: Store; mergeCheck: Check }) {
     const { store, events, runs } = needs;
     const attempts = (this.attempts = new AttemptTable(store, events, runs));
 
     // In the order in which they run. The first that does not pass ends the attempt.
-    const checks = [verifyCheck({ ...needs, attempts })];
+    const checks = [verifyCheck({ ...needs, attempts }), needs.mergeCheck];
     this.activities = checkActivities({ runs: runs.port, requests: runs.requests, attempts, checks });
   }
 

@@ -2,6 +2,7 @@ import type { Check, CheckResult } from '../../activities/index.js';
 import { describeJobEnd, type JobEnd, sessionBusy } from '../../protocol/events/index.js';
 import { cancelJob, startJob } from '../../protocol/requests.js';
 import { oneLine } from '../../protocol/text.js';
+import type { Basis } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { PostedRequests } from '../hub/index.js';
 import { describeOutput, type Jobs } from '../jobs/index.js';
@@ -43,21 +44,30 @@ export function verifyCheck({ runs, jobs, attempts, events, posted }: VerifyNeed
 
   return {
     name: 'verify',
+    verifies: true,
     appliesTo: ({ verify }) => verify !== null,
 
-    async evaluate({ id, project, verify }, attempt, basis) {
+    async evaluate({ verify }, attempt, basis) {
       const command = verify ?? '';
       const jobId = JOB_PREFIX + attempt.id;
       const end = jobs.endOf(jobId);
       if (end) return resultOf(command, end);
 
-      if (!jobs.runningOf(id).includes(jobId)) {
-        const timeoutMs = (runs.configOf(project).verify_timeout_minutes ?? DEFAULT_TIMEOUT_MINUTES) * 60_000;
-        await runs.requests.send(basis, startJob, jobId, { jobId, command, timeoutMs });
-      }
+      await startVerifyJob({ runs, jobs }, jobId, basis);
       return { result: 'pending' };
     },
   };
+}
+
+export async function startVerifyJob(
+  { runs, jobs }: Pick<VerifyNeeds, 'runs' | 'jobs'>,
+  jobId: string,
+  basis: Basis,
+): Promise<void> {
+  if (jobs.has(jobId)) return;
+  const { project, verify } = runs.table.get(basis.runId);
+  const timeoutMs = (runs.configOf(project).verify_timeout_minutes ?? DEFAULT_TIMEOUT_MINUTES) * 60_000;
+  await runs.requests.send(basis, startJob, jobId, { jobId, command: verify ?? '', timeoutMs });
 }
 
 function resultOf(command: string, end: JobEnd): CheckResult {

@@ -2,7 +2,13 @@ import { EventEmitter } from 'node:events';
 import type { Logger } from '../../platform/log.js';
 import { nodesCommand } from '../../protocol/commands/index.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
-import { eventsMissing, nodeDegraded, nodeOffline, nodeOnline } from '../../protocol/events/index.js';
+import {
+  eventsMissing,
+  nodeChanged,
+  nodeDegraded,
+  nodeOffline,
+  nodeOnline,
+} from '../../protocol/events/index.js';
 import type { Node, Resources } from '../../protocol/records.js';
 import type { HeartbeatFrame, Hello } from '../../protocol/wire.js';
 import { maySee } from '../access/index.js';
@@ -28,7 +34,7 @@ export class Fleet implements Capability {
   readonly nodes: NodeTable;
   readonly questions: NodeQuestions;
   /** Emitted inside the transaction that changes the node's status, or that records its hello. */
-  readonly changes = new EventEmitter<{ node: [node: Node] }>();
+  readonly changes = new EventEmitter<{ node: [node: Node]; removed: [nodeId: string] }>();
 
   readonly commands = [
     handle(nodesCommand, ({ after, limit }, actor) =>
@@ -73,7 +79,30 @@ export class Fleet implements Capability {
     clearInterval(this.timer);
   }
 
+  setDraining(nodeId: string, draining: boolean, by: string): void {
+    const before = this.nodes.get(nodeId);
+    if (!before || before.draining === draining) return;
+    this.nodes.setDraining(nodeId, draining);
+    this.needs.events.record(
+      nodeChanged,
+      { node: before },
+      { change: draining ? 'draining' : 'in_service', by },
+    );
+    this.changes.emit('node', { ...before, draining });
+  }
+
+  /** A connection that is open stays, so that the node still hears of the end of its runs. */
+  remove(nodeId: string, by: string): void {
+    this.needs.events.record(nodeChanged, { node: this.nodes.get(nodeId) }, { change: 'removed', by });
+    this.nodes.remove(nodeId);
+    this.changes.emit('removed', nodeId);
+  }
+
   private register(hello: Hello, address: string): void {
+    if (this.nodes.isRemoved(hello.nodeId)) {
+      const hint = "To join as a new node, delete node.json from the agent's data folder.";
+      throw new HalError('node_conflict', `Node ${hello.name} was removed from the fleet.`, hint);
+    }
     const namesake = this.nodes.named(hello.name);
     if (namesake && namesake.id !== hello.nodeId) {
       if (this.needs.hub.isConnected(namesake.id)) {
@@ -122,7 +151,8 @@ export class Fleet implements Capability {
   private setStatus(nodeId: string, status: Node['status'], detail: string | null): void {
     const { store, events } = this.needs;
     const before = this.nodes.get(nodeId);
-    if (!before || (before.status === status && before.detail === detail)) return;
+    if (!before || (before.status === status && before.detail === detail) || this.nodes.isRemoved(nodeId))
+      return;
 
     const node = { ...before, status, detail };
     store.transaction(() => {

@@ -6,6 +6,7 @@ const MIGRATIONS = [
   `CREATE TABLE nodes (
      id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, hostname TEXT NOT NULL, address TEXT NOT NULL,
      version TEXT NOT NULL, status TEXT NOT NULL, detail TEXT, resources TEXT, capabilities TEXT NOT NULL,
+     max_runs INTEGER, draining INTEGER NOT NULL DEFAULT 0, removed INTEGER NOT NULL DEFAULT 0,
      connected_at TEXT NOT NULL, last_heartbeat_at TEXT NOT NULL);
    CREATE TABLE node_projects (
      node_id TEXT NOT NULL REFERENCES nodes, project TEXT NOT NULL, directory TEXT NOT NULL,
@@ -14,15 +15,24 @@ const MIGRATIONS = [
 ];
 
 const SELECT = `
-  SELECT id, name, hostname, address, status, detail, version, resources,
+  SELECT id, name, hostname, address, status, detail, version, resources, max_runs AS maxRuns, draining,
          connected_at AS connectedAt, last_heartbeat_at AS lastHeartbeatAt,
          (SELECT json_group_array(project) FROM node_projects WHERE node_id = nodes.id) AS projects
   FROM nodes`;
 
-type NodeRow = Omit<Node, 'projects' | 'resources'> & { projects: string; resources: string | null };
+type NodeRow = Omit<Node, 'projects' | 'resources' | 'draining'> & {
+  draining: number;
+  projects: string;
+  resources: string | null;
+};
 
 function toNode(row: NodeRow): Node {
-  return { ...row, projects: JSON.parse(row.projects), resources: JSON.parse(row.resources ?? 'null') };
+  return {
+    ...row,
+    draining: row.draining === 1,
+    projects: JSON.parse(row.projects),
+    resources: JSON.parse(row.resources ?? 'null'),
+  };
 }
 
 export class NodeTable {
@@ -40,7 +50,7 @@ export class NodeTable {
 
   /** In order of their names. A limit of -1 is none. */
   list(afterName: string = '', limit: number = -1): Node[] {
-    return this.select('WHERE name > ? ORDER BY name LIMIT ?', afterName, limit);
+    return this.select('WHERE name > ? AND NOT removed ORDER BY name LIMIT ?', afterName, limit);
   }
 
   withProject(project: string): Node[] {
@@ -56,6 +66,11 @@ export class NodeTable {
     return this.store.statement<object>(select).get(id, request) !== undefined;
   }
 
+  directoryOf(id: string, project: string): string | undefined {
+    const select = 'SELECT directory FROM node_projects WHERE node_id = ? AND project = ?';
+    return this.store.statement<{ directory: string }>(select).get(id, project)?.directory;
+  }
+
   projectNames(): string[] {
     const rows = this.store
       .statement<{ project: string }>('SELECT DISTINCT project FROM node_projects')
@@ -64,13 +79,16 @@ export class NodeTable {
   }
 
   /** A new node is offline until its status is set. */
-  register({ nodeId, name, hostname, version, projects, capabilities }: Hello, address: string): void {
+  register(
+    { nodeId, name, hostname, version, projects, capabilities, maxRuns }: Hello,
+    address: string,
+  ): void {
     this.store
       .statement(
-        `INSERT INTO nodes (id, name, hostname, address, version, capabilities, status, connected_at, last_heartbeat_at)
-         VALUES (@nodeId, @name, @hostname, @address, @version, @capabilities, 'offline', @now, @now)
+        `INSERT INTO nodes (id, name, hostname, address, version, capabilities, max_runs, status, connected_at, last_heartbeat_at)
+         VALUES (@nodeId, @name, @hostname, @address, @version, @capabilities, @maxRuns, 'offline', @now, @now)
          ON CONFLICT (id) DO UPDATE SET name = @name, hostname = @hostname, address = @address,
-           version = @version, capabilities = @capabilities, connected_at = @now, last_heartbeat_at = @now`,
+           version = @version, capabilities = @capabilities, max_runs = @maxRuns, connected_at = @now, last_heartbeat_at = @now`,
       )
       .run({
         nodeId,
@@ -79,6 +97,7 @@ export class NodeTable {
         address,
         version,
         capabilities: JSON.stringify(capabilities),
+        maxRuns: maxRuns ?? null,
         now: new Date().toISOString(),
       });
 
@@ -91,6 +110,19 @@ export class NodeTable {
   retire(id: string): void {
     this.store.statement("UPDATE nodes SET name = name || '~' || id WHERE id = ?").run(id);
     this.store.statement('DELETE FROM node_projects WHERE node_id = ?').run(id);
+  }
+
+  remove(id: string): void {
+    this.retire(id);
+    this.store.statement('UPDATE nodes SET removed = 1 WHERE id = ?').run(id);
+  }
+
+  isRemoved(id: string): boolean {
+    return this.store.statement<object>('SELECT 1 FROM nodes WHERE id = ? AND removed').get(id) !== undefined;
+  }
+
+  setDraining(id: string, draining: boolean): void {
+    this.store.statement('UPDATE nodes SET draining = ? WHERE id = ?').run(Number(draining), id);
   }
 
   setStatus(id: string, status: Node['status'], detail: string | null): void {

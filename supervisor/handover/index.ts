@@ -4,7 +4,8 @@ import { HalError } from '../../protocol/errors.js';
 import { runHandover, runSnapshot } from '../../protocol/events/index.js';
 import type { HandoverCause } from '../../protocol/workflows.js';
 import type { Capability } from '../capability.js';
-import { handle } from '../commands/index.js';
+import type { Moves } from '../checkouts/index.js';
+import { handleAfter } from '../commands/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
@@ -16,12 +17,13 @@ export interface HandoverNeeds {
   events: EventLog;
   runs: Runs;
   sessions: Sessions;
+  moves: Moves;
   prompts: { handover(run: LiveRun): string };
 }
 
 /** A pending handover is part of its run's row, so it outlives even the loss of its workflow. */
-export function createHandover({ store, events, runs, sessions, prompts }: HandoverNeeds): Capability {
-  const { table, lifecycle, directory, port } = runs;
+export function createHandover({ store, events, runs, sessions, moves, prompts }: HandoverNeeds): Capability {
+  const { table, lifecycle, directory, placement, port } = runs;
 
   function begin(runId: string, cause: HandoverCause): void {
     store.transaction(() => {
@@ -49,12 +51,25 @@ export function createHandover({ store, events, runs, sessions, prompts }: Hando
     },
   };
 
-  const restart = handle(restartCommand, ({ target }, actor) => {
-    const { id, session_id } = directory.liveRun(target, actor);
-    if (session_id === null) throw new HalError('no_session', `Run ${id} has no session to replace yet.`);
-    begin(id, 'requested');
-    lifecycle.touch(id, `${actor.name} asked for a new session`);
-    return directory.recordOf(id);
+  const restart = handleAfter(restartCommand, async ({ target, node: nodeName, force = false }, actor) => {
+    const run = directory.liveRun(target, actor);
+    const node = nodeName === undefined ? undefined : placement.place(run.project, nodeName);
+    const isMove = node !== undefined && node.id !== run.node_id;
+    if (isMove && node.status === 'offline')
+      throw new HalError('node_offline', `Node ${node.name} is offline.`, 'Choose another node.');
+    if (!isMove && run.session_id === null)
+      throw new HalError('no_session', `Run ${run.id} has no session to replace yet.`);
+    const orderMove = isMove ? await moves.prepare(run, force) : undefined;
+
+    return () => {
+      const { id } = directory.liveRun(run.id, actor);
+      // A plain restart also calls off a move that has not got its files away.
+      if (node && orderMove) orderMove(node);
+      else lifecycle.change(id, { set: { move_to: null } });
+      if (table.get(id).session_id !== null) begin(id, 'requested');
+      lifecycle.touch(id, `${actor.name} asked for a new session`);
+      return directory.recordOf(id);
+    };
   });
 
   wireTriggers({ events, runs, sessions });

@@ -50,9 +50,11 @@ export function createPrompting(needs: {
     };
   }
 
+  const init = renderer('init', config.init);
   const resume = renderer('resume', config.resume);
   const prompts: Prompts = {
-    init: renderer('init', config.init),
+    // Outside the template, so that a user's own does not lose it.
+    init: (run) => [init(run), run.background].filter(Boolean).join('\n\n'),
     handover: renderer('handover', config.handover),
     feedback: renderer('feedback', null),
     resume: (run, cause) => {

@@ -22,9 +22,12 @@ export interface HoldParts {
 export class EnvironmentHolds {
   constructor(private readonly parts: HoldParts) {
     const { runs, manifests, surveys } = parts;
-    runs.lifecycle.changes.on('admitted', (run) => {
+    runs.lifecycle.changes.on('placed', (run) => {
       if (this.update(run)) surveys.orderCheck({ nodeId: run.node_id, project: run.project });
     });
+    runs.placement.avoid(
+      (nodeId, project) => surveys.reports.get(nodeId, project)?.check.status === 'missing',
+    );
     manifests.changes.on('spec', (project) => {
       for (const run of runs.table.live()) if (run.project === project) this.update(run);
     });
@@ -40,7 +43,7 @@ export class EnvironmentHolds {
 
   /** Gives whether the run is held. */
   private update(run: RunRow): boolean {
-    const detail = run.base_tree === null ? this.obstacleTo(run) : undefined;
+    const detail = run.base_tree === null || run.arriving ? this.obstacleTo(run) : undefined;
     const hold: Hold | null = detail === undefined ? null : { state: null, reason: HOLD, detail };
     this.parts.runs.lifecycle.keepHold(
       run.id,

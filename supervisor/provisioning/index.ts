@@ -48,6 +48,7 @@ export function createProvisioning(parts: ProvisioningNeeds): Capability {
   hub.changes.on('connected', (nodeId) =>
     store.transaction(() => needs.follow(nodeId, 'the node has connected')),
   );
+  fleet.changes.on('removed', (nodeId) => needs.forget(nodeId));
   jobs.changes.on('finished', (_end, runId, nodeId) => {
     if (runId === null) port.wake(nodeId, 'an install has ended');
   });

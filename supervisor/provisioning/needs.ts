@@ -135,6 +135,11 @@ export class Needs {
     this.follow(open.nodeId, `the install of ${name} is checked`);
   }
 
+  forget(nodeId: string): void {
+    for (const open of this.parts.table.ofNode(nodeId)) this.drop(open);
+    this.changes.emit('changed', nodeId, 'the node was removed', NEWS_SIGNAL);
+  }
+
   drop(open: OpenNeed): void {
     const { table, inbox } = this.parts;
     table.remove(open);

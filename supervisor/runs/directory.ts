@@ -1,12 +1,14 @@
 import type { EventFilter } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { isFinal, type Run } from '../../protocol/records.js';
-import { didYouMean, matchName } from '../../protocol/text.js';
+import { didYouMean, matchName, oneLine } from '../../protocol/text.js';
 import { type Actor, maySee } from '../access/index.js';
 import { type NodeTable, requireProject } from '../fleet/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import type { RunRow, RunTable } from './table.js';
+
+const MOST_LISTED = 20;
 
 /** Finds runs by what people type, and shows them as the API's records. */
 export class RunDirectory {
@@ -37,14 +39,27 @@ export class RunDirectory {
     throw new HalError('unknown_target', `There is no run "${id}".`);
   }
 
-  /** What a target names. A project means its latest run, and may have none. */
+  /** The one run that a target names, if there is any. */
   resolve(target: string, actor: Actor): { project: string; run: RunRow | undefined } {
+    const { project, runs } = this.resolveAll(target, actor);
+    if (runs.length < 2) return { project, run: runs[0] };
+    const choices = runs
+      .slice(0, MOST_LISTED)
+      .map(({ id, state, goal }) => `${id} (${state}: ${oneLine(goal ?? 'no goal', 40)})`);
+    throw new HalError('ambiguous_target', `${project} has ${runs.length} live runs: ${choices.join(', ')}.`);
+  }
+
+  /** A project means its live runs, else its latest. */
+  resolveAll(target: string, actor: Actor): { project: string; runs: RunRow[] } {
     const run = this.table.find(this.sessions.get(target)?.runId ?? target);
-    if (run && maySee(actor, run.project)) return { project: run.project, run };
+    if (run && maySee(actor, run.project)) return { project: run.project, runs: [run] };
 
     const known = this.projectNames(actor);
     const project = matchName(target, known);
-    if (project !== undefined) return { project, run: this.table.latestOf(project) };
+    if (project !== undefined) {
+      const [live, latest] = [this.table.liveOf(project), this.table.latestOf(project)];
+      return { project, runs: live.length > 0 || !latest ? live : [latest] };
+    }
     throw new HalError(
       'unknown_target',
       `There is no project, run or session "${target}".`,
@@ -75,17 +90,18 @@ export class RunDirectory {
       goal,
       verify,
       model,
-      role: null,
+      role: run.role,
       sessionId: run.session_id,
       sessionIds: this.sessions.rootIdsOf(id),
       costUsd: this.sessions.costOfRun(id),
       branch,
+      worktree: run.worktree,
       baseCommit: run.base_commit,
       commit: run.result_commit,
       verified: run.verified === 1,
       summary,
       parentId: null,
-      planId: null,
+      planId: run.plan_id,
       ...this.keeper.linkTo(id),
       createdAt: run.created_at,
       endedAt: run.ended_at,

@@ -1,4 +1,5 @@
+export { dirtyNotice } from './admission.js';
 export type { RunDirectory } from './directory.js';
 export { PAUSE_HOLD, type RunChanges } from './lifecycle.js';
 export { Runs } from './runs.js';
-export type { RunRow } from './table.js';
+export type { RunRow, RunTable } from './table.js';

@@ -25,6 +25,12 @@ export interface Change {
 
 export interface RunChanges {
   admitted: [run: RunRow];
+  /** At admission, and whenever it goes to another node. */
+  placed: [run: RunRow];
+  /** The last word on a live run's holds, with `RunTable.setHold`, before its state is worked out. */
+  settling: [run: RunRow];
+  /** After any change. */
+  changed: [run: RunRow];
   news: [run: RunRow, news: News];
   /** A workflow has read this version of its view. */
   read: [runId: string, version: number];
@@ -50,6 +56,7 @@ export class Lifecycle {
       if (isFinal(before.state)) return;
 
       for (const [source, hold] of Object.entries(holds)) this.table.setHold(runId, source, hold);
+      if (!end) this.changes.emit('settling', { ...before, ...set });
       const shown: ShownState = end
         ? { reason: null, detail: null, ...end }
         : liveState({ ...before, ...set }, this.table.holdsOf(runId));
@@ -60,6 +67,7 @@ export class Lifecycle {
       if (after.state !== before.state || after.reason !== before.reason) this.logState(after);
       if (end) this.changes.emit('ended', after);
       if (news !== undefined) this.changes.emit('news', after, { version: after.version, why: news });
+      this.changes.emit('changed', after);
     });
   }
 

@@ -4,9 +4,9 @@ import type { EventLog, NewEvent } from '../events/index.js';
 import type { Fleet } from '../fleet/index.js';
 import type { PostedRequests } from '../hub/index.js';
 import type { Jobs } from '../jobs/index.js';
-import { NODE_HOLD, nodeHold } from './admission.js';
 import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
 import type { RunMessages } from './messages.js';
+import { NODE_HOLD, nodeHold } from './placement.js';
 import type { RunTable } from './table.js';
 
 /** How runs follow their sessions, jobs and nodes, and how a node hears that a run has ended. */

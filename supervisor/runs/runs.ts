@@ -16,6 +16,7 @@ import { Admission } from './admission.js';
 import { RunDirectory } from './directory.js';
 import { Lifecycle } from './lifecycle.js';
 import { RunMessages } from './messages.js';
+import { Placement } from './placement.js';
 import { wireReactions } from './reactions.js';
 import { startHandler } from './start-command.js';
 import { steeringHandlers } from './steering-commands.js';
@@ -42,6 +43,7 @@ export class Runs implements Capability {
   readonly lifecycle: Lifecycle;
   readonly directory: RunDirectory;
   readonly admission: Admission;
+  readonly placement: Placement;
   readonly messages: RunMessages;
   readonly port: WorkflowPort;
   readonly requests: RunRequests;
@@ -58,7 +60,6 @@ export class Runs implements Capability {
 
     wireWorkflows({ table, lifecycle, nodes, keeper });
     this.port = new WorkflowPort({
-      store,
       table,
       lifecycle,
       messages,
@@ -66,15 +67,30 @@ export class Runs implements Capability {
       events,
       jobs,
       keeper,
+      nodes,
       policyOf: this.policyOf,
       configOf: this.configOf,
     });
     this.requests = new RunRequests(this.port, hub);
-    this.activities = runActivities(this.port, this.requests);
+    this.activities = runActivities(this.port);
 
     const admission = (this.admission = new Admission(table, nodes, lifecycle, events, keeper));
+    const placement = (this.placement = new Placement({
+      table,
+      nodes,
+      lifecycle,
+      events,
+      posted: needs.posted,
+    }));
     this.commands = [
-      startHandler({ admission, directory, questions, configOf: this.configOf, manifests: needs.manifests }),
+      startHandler({
+        admission,
+        placement,
+        directory,
+        questions,
+        configOf: this.configOf,
+        manifests: needs.manifests,
+      }),
       ...steeringHandlers({ directory, lifecycle, messages, sessions, hub, questions }),
     ];
     wireReactions({ table, lifecycle, events, fleet, jobs, messages, requests: needs.posted });

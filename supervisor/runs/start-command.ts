@@ -7,17 +7,19 @@ import type { NodeQuestions } from '../fleet/index.js';
 import type { Manifests } from '../manifest/index.js';
 import type { Admission } from './admission.js';
 import type { RunDirectory } from './directory.js';
+import type { Placement } from './placement.js';
 
 const LOOK_TIMEOUT_MS = 5000;
 
 export function startHandler(needs: {
   admission: Admission;
+  placement: Placement;
   directory: RunDirectory;
   questions: NodeQuestions;
   configOf: (project: string) => ProjectConfig;
   manifests: Manifests;
 }): CommandHandler {
-  const { admission, directory, questions, configOf, manifests } = needs;
+  const { admission, placement, directory, questions, configOf, manifests } = needs;
 
   /** Gives undefined if the node is away or slow. The run then finds out when it begins. */
   async function lookAt(
@@ -33,12 +35,21 @@ export function startHandler(needs: {
 
   return handleAfter(startCommand, async (args, actor) => {
     const project = directory.project(args.project, actor);
-    admission.requireFree(project);
-    const node = admission.place(project, args.node);
+    const { queue, worktree } = args;
+    if (queue && worktree)
+      throw new HalError(
+        'bad_request',
+        'A run in a worktree waits behind no other.',
+        'Leave out queue or worktree.',
+      );
+    if (!queue && !worktree) admission.requireFree(project);
+    const node = placement.place(project, args.node);
     const workspace = await lookAt(node.id, project);
 
     const config = configOf(project);
     const goal = args.goal ?? config.goal ?? null;
+    if (goal === null && worktree)
+      throw new HalError('no_goal', 'A run in a worktree needs a goal, as it does not get the notes.');
     if (goal === null && !workspace?.hasNotes) {
       const why = workspace
         ? 'its .context/ describes no work'
@@ -51,11 +62,21 @@ export function startHandler(needs: {
       goal,
       verify: args.verify ?? config.verify ?? null,
       model: args.model ?? config.model ?? null,
-      adopted_session_id: null,
+      has_worktree: Number(worktree ?? false),
+      forced: Number(args.force ?? false),
+      anchored: Number(args.node !== undefined),
     };
+    const dirty = workspace?.dirty && !queue && !worktree;
+    // Placed again, as other runs may have taken the node while it was being asked.
     return () =>
       directory.recordOf(
-        admission.admit({ ...settings, node, dirty: workspace?.dirty ?? false, by: actor.name }).id,
+        admission.admit({
+          ...settings,
+          node: placement.place(project, args.node),
+          dirty,
+          queue,
+          by: actor.name,
+        }).id,
       );
   });
 }

@@ -1,71 +1,11 @@
-import type { RunState } from '../../protocol/records.js';
-import type { HandoverCause, Hold } from '../../protocol/workflows.js';
+import type { Hold } from '../../protocol/workflows.js';
 import { type Actor, VISIBLE, visibleTo } from '../access/index.js';
 import type { Store } from '../store/index.js';
+import { MIGRATIONS, type NewRun, type RunRow } from './row.js';
 
-const MIGRATIONS = [
-  `CREATE TABLE runs (
-     position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL,
-     node_id TEXT NOT NULL REFERENCES nodes, goal TEXT, verify TEXT, model TEXT, adopted_session_id TEXT,
-     state TEXT NOT NULL DEFAULT 'queued', reason TEXT, detail TEXT, notice TEXT,
-     phase TEXT NOT NULL DEFAULT 'working', backoff TEXT, session_id TEXT,
-     session_number INTEGER NOT NULL DEFAULT 0, handover TEXT, asked_for_notes INTEGER NOT NULL DEFAULT 0,
-     version INTEGER NOT NULL DEFAULT 1, epoch INTEGER NOT NULL DEFAULT 1, touches INTEGER NOT NULL DEFAULT 0,
-     branch TEXT, base_commit TEXT, base_tree TEXT, result_commit TEXT, context_folder TEXT NOT NULL DEFAULT '.context',
-     verified INTEGER NOT NULL DEFAULT 0, summary TEXT, created_at TEXT NOT NULL, ended_at TEXT);
-   CREATE INDEX runs_by_project ON runs (project);
-   CREATE INDEX live_runs_by_node ON runs (node_id) WHERE ended_at IS NULL;
-   CREATE TABLE holds (
-     run_id TEXT NOT NULL REFERENCES runs (id), source TEXT NOT NULL, state TEXT, reason TEXT NOT NULL,
-     detail TEXT NOT NULL, PRIMARY KEY (run_id, source));
-   CREATE TABLE messages (
-     id INTEGER PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs (id), text TEXT, author TEXT,
-     delivered INTEGER NOT NULL DEFAULT 0);
-   CREATE INDEX messages_by_run ON messages (run_id);`,
-];
+export type { NewRun, RunRow };
 
-/** What a run's workflow is doing when nothing holds it. */
-export type Phase = Extract<RunState, 'working' | 'verifying'>;
-
-export interface RunRow {
-  position: number;
-  id: string;
-  project: string;
-  node_id: string;
-  goal: string | null;
-  verify: string | null;
-  model: string | null;
-  adopted_session_id: string | null;
-  state: RunState;
-  reason: string | null;
-  detail: string | null;
-  notice: string | null;
-  phase: Phase;
-  /** What the run is waiting out, in a sentence. */
-  backoff: string | null;
-  session_id: string | null;
-  session_number: number;
-  /** The cause of the handover that is pending. */
-  handover: HandoverCause | null;
-  asked_for_notes: number;
-  version: number;
-  epoch: number;
-  touches: number;
-  branch: string | null;
-  base_commit: string | null;
-  base_tree: string | null;
-  result_commit: string | null;
-  context_folder: string;
-  verified: number;
-  summary: string | null;
-  created_at: string;
-  ended_at: string | null;
-}
-
-export type NewRun = Pick<
-  RunRow,
-  'id' | 'project' | 'node_id' | 'goal' | 'verify' | 'model' | 'adopted_session_id' | 'notice'
->;
+const IN_OWN_DIRECTORY = 'project = @project AND NOT has_worktree';
 
 export class RunTable {
   constructor(private readonly store: Store) {
@@ -83,22 +23,60 @@ export class RunTable {
   }
 
   live(): RunRow[] {
-    return this.select('WHERE ended_at IS NULL');
+    return this.select('WHERE ended_at IS NULL').toSorted(byAge);
   }
 
   liveOnNode(nodeId: string): RunRow[] {
-    return this.select('WHERE node_id = ? AND ended_at IS NULL', nodeId);
+    return this.select('WHERE node_id = ? AND ended_at IS NULL', nodeId).toSorted(byAge);
   }
 
-  /** A project has one live run at most, and that is its latest. */
+  /** Oldest first. */
+  liveOf(project: string): RunRow[] {
+    return this.select('WHERE project = ? AND ended_at IS NULL ORDER BY position', project);
+  }
+
+  /** The first has the directory, and the rest are in line for it. */
+  liveInOwnDirectory(project: string): RunRow[] {
+    return this.liveOf(project).filter(({ has_worktree }) => !has_worktree);
+  }
+
+  lastEndedIn(project: string): RunRow | undefined {
+    return this.select(
+      `WHERE ${IN_OWN_DIRECTORY} AND ended_at IS NOT NULL ORDER BY ended_at DESC, position DESC LIMIT 1`,
+      { project },
+    )[0];
+  }
+
+  /** The latest run but one given that has begun in the project's own directory. */
+  lastWorkedOn(project: string, exceptId: string): RunRow | undefined {
+    const clause = `WHERE ${IN_OWN_DIRECTORY} AND base_tree IS NOT NULL AND id != @exceptId ORDER BY position DESC LIMIT 1`;
+    return this.select(clause, { project, exceptId })[0];
+  }
+
+  unanchored(): RunRow[] {
+    return this.select('WHERE ended_at IS NULL AND NOT anchored ORDER BY position');
+  }
+
+  /** Tasks are left out: their work is on their plan's branch. */
+  doneInWorktreesOn(nodeId: string): RunRow[] {
+    return this.select("WHERE node_id = ? AND has_worktree AND plan_id IS NULL AND state = 'done'", nodeId);
+  }
+
+  /** The other runs that are at work on a node, in line for one of its slots, or on their way to it. */
+  loadOf(nodeId: string, exceptId: string): number {
+    const select = `SELECT count(*) AS count FROM runs WHERE ended_at IS NULL AND coalesce(move_to, node_id) = ? AND id != ?
+      AND (state IN ('working', 'handover', 'verifying') OR reason = 'no_slot')`;
+    return this.store.statement<{ count: number }>(select).get(nodeId, exceptId)?.count ?? 0;
+  }
+
   latestOf(project: string): RunRow | undefined {
     return this.select('WHERE project = ? ORDER BY position DESC LIMIT 1', project)[0];
   }
 
-  /** Each project's latest run: live ones first, then the newest. */
+  /** The live runs and each project's latest: live ones first, then the newest. */
   latest(actor: Actor): RunRow[] {
     return this.select(
-      `WHERE position IN (SELECT max(position) FROM runs GROUP BY project) AND ${VISIBLE}
+      `WHERE (ended_at IS NULL OR position IN (SELECT max(position) FROM runs GROUP BY project)) AND ${VISIBLE}
        ORDER BY ended_at IS NOT NULL, position DESC`,
       visibleTo(actor),
     );
@@ -125,12 +103,19 @@ export class RunTable {
   }
 
   insert(run: NewRun): void {
+    const given = Object.entries({ ...run, created_at: new Date().toISOString() }).filter(
+      ([, value]) => value !== undefined,
+    );
+    const columns = given.map(([column]) => column);
     this.store
       .statement(
-        `INSERT INTO runs (id, project, node_id, goal, verify, model, adopted_session_id, notice, created_at)
-         VALUES (@id, @project, @node_id, @goal, @verify, @model, @adopted_session_id, @notice, @now)`,
+        `INSERT INTO runs (${columns.join(', ')}) VALUES (${columns.map((column) => `@${column}`).join(', ')})`,
       )
-      .run({ ...run, now: new Date().toISOString() });
+      .run(Object.fromEntries(given));
+  }
+
+  addBackground(id: string, text: string): void {
+    this.update(id, { background: [this.get(id).background, text].filter(Boolean).join('\n\n') });
   }
 
   /** A run that has ended is left as it is. */
@@ -170,4 +155,9 @@ export class RunTable {
   private select(clause: string, ...values: unknown[]): RunRow[] {
     return this.store.statement<RunRow>(`SELECT * FROM runs ${clause}`).all(...values);
   }
+}
+
+/** Sorted here, as an ORDER BY would keep SQLite from the index of live runs. */
+function byAge(a: RunRow, b: RunRow): number {
+  return a.position - b.position;
 }

@@ -1,21 +1,19 @@
 import type { CheckedRuns, LiveRun, RunRecords, SessionRecords } from '../../activities/index.js';
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
-import { runResumed, runSnapshot } from '../../protocol/events/index.js';
-import { type Beginning, type PinnedCommit, snapshotRef } from '../../protocol/requests.js';
+import { runResumed } from '../../protocol/events/index.js';
+import type { PinnedCommit } from '../../protocol/requests.js';
 import type { Basis, Hold, Policy, RunHandle, RunView } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
+import type { NodeTable } from '../fleet/index.js';
 import type { Jobs } from '../jobs/index.js';
 import type { Sessions } from '../sessions/index.js';
-import type { Store } from '../store/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
-import { dirtyNotice } from './admission.js';
 import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
 import type { RunMessages } from './messages.js';
 import type { RunTable } from './table.js';
 
 export interface WorkflowPortNeeds {
-  store: Store;
   table: RunTable;
   lifecycle: Lifecycle;
   messages: RunMessages;
@@ -23,6 +21,7 @@ export interface WorkflowPortNeeds {
   events: EventLog;
   jobs: Jobs;
   keeper: WorkflowKeeper;
+  nodes: NodeTable;
   policyOf(project: string): Policy;
   configOf(project: string): ProjectConfig;
 }
@@ -51,6 +50,7 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
     return {
       version: run.version,
       state: run.state,
+      node: this.needs.nodes.get(run.node_id)?.name ?? '',
       over: this.needs.keeper.standing({ key: runId, generation }).over,
       epoch: run.epoch,
       touches: run.touches,
@@ -59,6 +59,8 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       session:
         run.session_id === null ? null : { ...sessions.viewOf(run.session_id), number: run.session_number },
       handover: run.handover && { cause: run.handover, askedForNotes: run.asked_for_notes === 1 },
+      move: run.move_to === null ? (run.arriving ? 'arriving' : null) : 'leaving',
+      checksOnly: run.checks_only === 1 && run.session_id === null,
       message: messages.nextUndelivered(runId),
       awaitsJob: this.needs.jobs.wakesSessionOf(runId),
       fallbackModel: fallback_model === run.model ? null : fallback_model,
@@ -81,24 +83,13 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       goal,
       verify,
       model,
+      background: run.background,
       contextFolder: run.context_folder,
       permissions,
       sessionId: session_id,
       sessionNumber: session_number,
       adoptedSessionId: adopted_session_id,
     };
-  }
-
-  recordBeginning(runId: string, { branch, baseCommit, tree, dirty, contextFolder }: Beginning): void {
-    const { store, table, lifecycle, events } = this.needs;
-    store.transaction(() => {
-      const notice = dirty ? dirtyNotice(runId) : null;
-      lifecycle.change(runId, {
-        set: { branch, base_commit: baseCommit, base_tree: tree, context_folder: contextFolder, notice },
-      });
-      const subject = { ...lifecycle.subjectOf(table.get(runId)), key: `${runId}/begin` };
-      events.record(runSnapshot, subject, { ref: snapshotRef(runId, 'start'), dirty });
-    });
   }
 
   pointAtSession(runId: string, sessionId: string, number: number): void {
@@ -108,6 +99,7 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       session_id: sessionId,
       session_number: number,
       handover: null,
+      arriving: 0,
       phase: 'working',
       backoff: null,
     } as const;
@@ -140,17 +132,17 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
     this.changeIfStanding(basis, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold } });
   }
 
-  failToStart(basis: Basis, detail: string): void {
-    this.changeIfStanding(basis, { end: { state: 'failed', reason: 'start_failed', detail } });
+  fail(basis: Basis, reason: string, detail: string): void {
+    this.changeIfStanding(basis, { end: { state: 'failed', reason, detail } });
   }
 
   complete(basis: Basis, { commit, branch, verified }: PinnedCommit & { verified: boolean }): void {
     const view = this.view(basis);
     if (view.message || view.awaitsJob) return;
 
-    const summary = view.session?.turn?.report.summary || null;
+    const summary = view.session?.turn?.report.summary || this.needs.table.get(basis.runId).summary;
     this.changeIfStanding(basis, {
-      set: { result_commit: commit, branch, verified: Number(verified), summary },
+      set: { result_commit: commit, branch, verified: Number(verified), summary, move_to: null },
       end: { state: 'done' },
     });
   }

@@ -33,10 +33,10 @@ export function createStatus(needs: {
         alerts: alerts.list(),
       };
     }
-    const { project, run } = directory.resolve(target, actor);
-    const ofRun = run ? sessions.ofRun(run.id) : [];
+    const { project, runs: named } = directory.resolveAll(target, actor);
+    const ofRun = named.flatMap(({ id }) => sessions.ofRun(id));
     const outsideRuns = sessions.open(actor, project).filter(({ runId }) => runId === null);
-    return { runs: run ? [recordOf(run)] : [], sessions: [...ofRun, ...outsideRuns], alerts: alerts.list() };
+    return { runs: named.map(recordOf), sessions: [...ofRun, ...outsideRuns], alerts: alerts.list() };
   });
 
   const runs = handle(runsCommand, ({ project, after, limit }, actor) => {

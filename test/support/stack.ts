@@ -91,6 +91,8 @@ export class Stack {
       supervisor_url: this.proxy?.url ?? this.api.url,
       auth_token: '${SECRET}',
       name: 'node-1',
+      // Tests share a stack, and leave runs behind.
+      max_runs: 100,
       projects,
       ...this.options.agent,
     };

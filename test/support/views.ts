@@ -23,6 +23,7 @@ export function viewOf(turn: Turn | null, changes: Partial<RunView> = {}): RunVi
   return {
     version: 1,
     state: 'working',
+    node: 'node-1',
     over: false,
     epoch: 1,
     touches: 0,
@@ -30,6 +31,8 @@ export function viewOf(turn: Turn | null, changes: Partial<RunView> = {}): RunVi
     baseTree: 'base',
     session: sessionOf(turn),
     handover: null,
+    move: null,
+    checksOnly: false,
     message: null,
     awaitsJob: false,
     fallbackModel: null,

@@ -42,12 +42,15 @@ export class World {
     await this.signal(this.view.version);
   }
 
-  readonly activities: Activities = {
+  readonly activities: Partial<Activities> = {
     readView: async () => {
       this.reads++;
       return this.view;
     },
-    beginRun: async () => this.askNode(),
+    beginRun: async () => {
+      this.askNode();
+      return 'ready';
+    },
     startSession: (_basis, number) => {
       this.sessionNumber = number;
       return this.prompt('start', { handover: null }).then(() => 's1');

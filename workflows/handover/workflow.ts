@@ -15,7 +15,8 @@ export interface HandoverInput {
 
 /** The workflow's result, for whoever reads it in the Temporal UI. Its parent needs only the tree. */
 interface Replacement {
-  newSession: string;
+  /** Null if the run has moved, and starts its session on the new node. */
+  newSession: string | null;
   notesBy: 'the old session' | 'Hal';
   snapshot: string;
   tree: string;
@@ -86,11 +87,18 @@ async function replaceSession(inbox: Inbox, basis: Basis, oldNumber: number): Pr
     activities.snapshotHandover.executeWithOptions({ summary: 'Take a snapshot' }, [basis]),
   );
 
+  const kept = { notesBy: added ? 'Hal' : 'the old session', snapshot: ref, tree } as const;
+
   showDetails('5 of 5: starting the new session.');
-  await inbox.waitUntilFree();
+  if ((await inbox.waitUntilFree()).move === 'leaving') {
+    const sent = await inbox.whenReachable(() =>
+      activities.sendRun.executeWithOptions({ summary: 'Push the files, and move the run' }, [basis]),
+    );
+    if (sent !== null) return { ...kept, newSession: null, snapshot: sent };
+  }
   const summary = `Start session ${oldNumber + 1} with the goal, the notes and the messages`;
   const newSession = await inbox.whenReachable(() =>
     activities.startSession.executeWithOptions({ summary }, [basis, oldNumber + 1]),
   );
-  return { newSession, notesBy: added ? 'Hal' : 'the old session', snapshot: ref, tree };
+  return { ...kept, newSession };
 }

@@ -10,6 +10,7 @@ export type Step =
   | { kind: 'deliver'; message: NonNullable<RunView['message']> }
   | { kind: 'watch' }
   | { kind: 'check' }
+  | { kind: 'checkAlone' }
   | { kind: 'recover'; turn: Turn }
   | { kind: 'beginHandover'; cause: HandoverCause }
   | { kind: 'handover'; cause: HandoverCause }
@@ -28,8 +29,10 @@ const AWAIT_JOB: Step = { kind: 'wait', why: 'A job of the session is running.' 
 export function decide(view: RunView, counters: Counters): Step {
   if (view.over) return { kind: 'end' };
   if (view.holds[0]) return { kind: 'wait', why: view.holds[0].detail };
-  if (!view.session) return { kind: 'start' };
+  if (view.checksOnly && !view.message) return { kind: 'checkAlone' };
+  if (!view.session || view.move === 'arriving') return { kind: 'start' };
   if (view.handover) return { kind: 'handover', cause: view.handover.cause };
+  if (view.move === 'leaving') return { kind: 'beginHandover', cause: 'requested' };
 
   const step = stepInSession(view, view.session.turn, counters);
   const comesFirst =

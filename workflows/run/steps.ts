@@ -23,6 +23,14 @@ const HANDOVER_REASONS: Record<HandoverCause, string> = {
   no_progress: 'the old one makes no progress',
 };
 
+const ABOUT_FILES = [
+  'checkout_failed',
+  'looks_secret',
+  'setup_failed',
+  'bad_directory',
+  'directory_locked',
+] as const;
+
 /** What a run's workflow remembers from step to step. */
 export interface Memory {
   counters: Counters;
@@ -51,6 +59,8 @@ export class Steps {
         return this.watch();
       case 'check':
         return this.check();
+      case 'checkAlone':
+        return this.checkAlone();
       case 'recover':
         return this.recover(step.turn);
       case 'beginHandover':
@@ -68,15 +78,16 @@ export class Steps {
   /** No step fails in silence: the run ends if it never began, and else waits for a person. */
   async onRefusal({ is, explanation }: Refusal): Promise<void> {
     if (is('superseded')) return;
-    if (!is('snapshot_failed') && !this.view.session) {
+    if (!is('snapshot_failed') && !is('checkout_failed') && !this.view.session) {
       return activities.failRun.executeWithOptions({ summary: 'The run cannot start' }, [
         this.basis,
+        'start_failed',
         explanation,
       ]);
     }
     // The step may have ended a turn before it failed.
     const { turnId } = basisOf(this.basis, await this.inbox.read());
-    const reason = is('snapshot_failed') ? 'snapshot_failed' : 'provider';
+    const reason = is('snapshot_failed') ? 'snapshot_failed' : ABOUT_FILES.some(is) ? 'blocked' : 'provider';
     await this.hold({ state: 'waiting', reason, detail: explanation }, { ...this.basis, turnId });
   }
 
@@ -85,17 +96,21 @@ export class Steps {
     await this.inbox.wait();
   }
 
+  private async begin(): Promise<'ready' | 'preparing'> {
+    const summary = 'Lock the directory and take a snapshot';
+    return this.inbox.whenReachable(() => activities.beginRun.executeWithOptions({ summary }, [this.basis]));
+  }
+
+  /** Also after a move, which has taken the run's last session from it. */
   private async start(): Promise<void> {
-    showDetails('Starting the first session.');
-    await this.inbox.whenReachable(() =>
-      activities.beginRun.executeWithOptions({ summary: 'Lock the directory and take a snapshot' }, [
-        this.basis,
-      ]),
-    );
+    showDetails(`Starting a session on ${this.view.node}.`);
+    if ((await this.begin()) === 'preparing') return this.wait('Waiting for the setup of the worktree.');
+
+    const number = (this.view.session?.number ?? 0) + 1;
     await this.inbox.whenReachable(() =>
       activities.startSession.executeWithOptions({ summary: 'Start a session with the goal' }, [
         this.basis,
-        1,
+        number,
       ]),
     );
     this.memory.counters = afterPrompt(this.memory.counters);
@@ -123,6 +138,14 @@ export class Steps {
       return activities.completeRun.executeWithOptions({ summary: 'Record the run as done' }, [this.basis]);
     }
 
+    if (!this.view.session) {
+      const detail = `The ${verdict.check} check failed: ${verdict.summary}. Mend it, then set the status to in_progress and to done again.`;
+      return activities.failRun.executeWithOptions({ summary: 'The done does not hold' }, [
+        this.basis,
+        'check_failed',
+        detail,
+      ]);
+    }
     const next = afterFailedCheck(verdict, this.memory.counters, this.view);
     if (next.kind === 'hold') return this.hold(next.hold);
 
@@ -131,6 +154,11 @@ export class Steps {
       activities.sendFeedback.executeWithOptions({ summary }, [this.basis]),
     );
     if (delivered) this.memory.counters = next.counters;
+  }
+
+  private async checkAlone(): Promise<void> {
+    await this.begin();
+    await this.check();
   }
 
   private async recover(turn: Turn): Promise<void> {

@@ -159,6 +159,14 @@ export class OpencodeHarness implements Harness {
     return [attachScriptOf(this.settings), '--dir', directory, '--session', id].map(shellQuote).join(' ');
   }
 
+  async release(directory: string): Promise<void> {
+    await this.api()
+      .then((api) =>
+        api.read(z.unknown(), (client, options) => client.instance.dispose({ directory }, options)),
+      )
+      .catch(() => {});
+  }
+
   async parentOf(sessionID: string): Promise<string | null> {
     const api = await this.api();
     const session = await api.readIfPresent(SessionInfo, (client, options) =>

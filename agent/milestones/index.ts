@@ -1,0 +1,2 @@
+export { milestoneHandlers } from './handlers.js';
+export { ProgressWatch } from './progress-watch.js';

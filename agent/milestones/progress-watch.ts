@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Logger } from '../../platform/log.js';
+import { pause } from '../../platform/waiting.js';
+import { projectReported } from '../../protocol/events/index.js';
+import type { EventSink } from '../link/index.js';
+import { RecordFolder } from '../record-folder.js';
+import {
+  ContextFolder,
+  currentBranch,
+  headCommit,
+  type Projects,
+  type Workspace,
+} from '../workspace/index.js';
+
+const POLL_MS = 1000;
+
+export interface WatchPorts {
+  projects: Projects;
+  /** Whether a run or a clone is writing in the project's own directory. */
+  isInUse(project: string, directory: string): boolean;
+  sink: EventSink;
+  log: Logger;
+}
+
+/** Notices when a person sets a project's PROGRESS.md to done, also while the agent was away. */
+export class ProgressWatch {
+  /** Whether each notes folder said done when it was last seen. */
+  private readonly seen: RecordFolder<boolean>;
+
+  constructor(
+    folder: string,
+    private readonly ports: WatchPorts,
+  ) {
+    this.seen = new RecordFolder(folder, z.boolean());
+  }
+
+  async watch(signal: AbortSignal): Promise<void> {
+    const { projects, log } = this.ports;
+    while (!signal.aborted) {
+      for (const project of projects.names) {
+        await this.look(project).catch((err: unknown) =>
+          log.debug({ err, project }, 'PROGRESS.md cannot be watched.'),
+        );
+      }
+      await pause(POLL_MS, signal);
+    }
+  }
+
+  /** What a run leaves in the notes is no person's word. */
+  overlook(workspace: Workspace): void {
+    try {
+      this.seen.put(keyOf(workspace), isDone(workspace));
+    } catch (err) {
+      this.ports.log.warn({ err }, 'The status that a run left could not be recorded.');
+    }
+  }
+
+  private async look(project: string): Promise<void> {
+    const { projects, sink } = this.ports;
+    const workspace = projects.placeOf(project);
+    const { directory } = workspace;
+    const hasChanged = (): boolean =>
+      !this.ports.isInUse(project, directory) && this.seen.get(keyOf(workspace)) !== isDone(workspace);
+    if (!existsSync(join(directory, '.git')) || !hasChanged()) return;
+
+    const [commit, branch] = await Promise.all([headCommit(directory), currentBranch(directory)]);
+    if (!hasChanged()) return;
+    const baseline = this.seen.get(keyOf(workspace)) === undefined;
+    const { status, summary } = new ContextFolder(workspace).report('');
+    // Saved first: a node that cannot write would otherwise tell of it every second.
+    this.seen.put(keyOf(workspace), status === 'done');
+    if (status === 'done') sink.emit(projectReported, { project }, { baseline, commit, branch, summary });
+  }
+}
+
+function keyOf({ directory, contextFolder }: Workspace): string {
+  return join(directory, contextFolder);
+}
+
+function isDone(workspace: Workspace): boolean {
+  return new ContextFolder(workspace).report('').status === 'done';
+}

@@ -1,0 +1,52 @@
+import * as requests from '../../protocol/requests.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import type { Masker } from '../secrets/index.js';
+import {
+  addressOf,
+  currentBranch,
+  git,
+  markCarried,
+  push,
+  refuseSecrets,
+  takeSnapshot,
+} from '../workspace/index.js';
+import { land, mergeBranch } from '../worktrees/index.js';
+import type { OpenRuns } from './open-runs.js';
+
+/** The requests that take a run's work elsewhere: to another node, or into its plan's branch. */
+export function carryingHandlers(runs: OpenRuns, masker: Masker): RequestHandler[] {
+  async function snapshotToSend(run: requests.ForRun, remote: string): Promise<string> {
+    const place = runs.admit(run);
+    const ref = requests.snapshotRef(run.runId, 'outgoing');
+    await addressOf(place.directory, remote);
+    await takeSnapshot(place, ref);
+    const commit = await git(place.directory, ['rev-parse', ref]);
+    await refuseSecrets(place.directory, commit, masker);
+    return commit;
+  }
+
+  return [
+    serve(requests.examineMove, async ({ remote, ...run }) => {
+      await snapshotToSend(run, remote);
+      return {};
+    }),
+
+    serve(requests.sendRun, async ({ remote, ...run }) => {
+      const place = runs.admit(run);
+      const commit = await snapshotToSend(run, remote);
+      // Named after its commit, so that a second try never has to replace what the first one pushed.
+      const ref = requests.snapshotRef(run.runId, `move-${commit.slice(0, 12)}`);
+      await push(place.directory, remote, commit, ref);
+      await markCarried(place, commit);
+      return { commit, ref, branch: await currentBranch(place.directory) };
+    }),
+
+    serve(requests.mergePlanBranch, ({ branch, commit, label, ...run }) =>
+      mergeBranch(runs.admit(run), { branch, commit, keepAs: requests.snapshotRef(run.runId, label) }),
+    ),
+
+    serve(requests.landMerge, async ({ runId, epoch, ...merge }) => ({
+      landed: await land(runs.admit({ runId, epoch }), merge),
+    })),
+  ];
+}

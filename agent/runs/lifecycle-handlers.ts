@@ -1,0 +1,93 @@
+import * as requests from '../../protocol/requests.js';
+import type { RunEndings } from '../account/index.js';
+import type { Jobs } from '../jobs/index.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import type { ProgressWatch } from '../milestones/index.js';
+import type { Sessions } from '../sessions/index.js';
+import { gitPath, hasCommit, takeSnapshot } from '../workspace/index.js';
+import type { Worktrees } from '../worktrees/index.js';
+import type { Checkouts } from './checkouts.js';
+import type { OpenRuns, Place } from './open-runs.js';
+
+export interface LifecycleParts {
+  runs: OpenRuns;
+  checkouts: Checkouts;
+  sessions: Sessions;
+  jobs: Jobs;
+  endings: RunEndings;
+  worktrees: Worktrees;
+  progress: ProgressWatch;
+}
+
+/** A run's coming to this node, and its end or its going. */
+export function lifecycleHandlers({
+  runs,
+  checkouts,
+  sessions,
+  jobs,
+  endings,
+  worktrees,
+  progress,
+}: LifecycleParts): RequestHandler[] {
+  async function clearOut(runId: string, keepFiles: (place: Place) => Promise<unknown>): Promise<void> {
+    await Promise.all([sessions.stopAllOf(runId), jobs.cancel((job) => job.runId === runId)]);
+    const place = runs.placeOf(runId);
+    if (place) await keepFiles(place);
+    if (place && !place.isWorktree) progress.overlook(place);
+    worktrees.leave(runId);
+  }
+
+  async function end(runId: string, commit: string | null = null): Promise<void> {
+    await runs.end(runId, () => clearOut(runId, (place) => endings.record({ ...place, runId, commit })));
+    void worktrees.sweep();
+  }
+
+  async function leave(run: requests.ForRun): Promise<void> {
+    // Like a kill, this must not depend on git.
+    const keepFiles = (place: Place): Promise<unknown> =>
+      takeSnapshot(place, requests.snapshotRef(run.runId, `left-${place.placement}`)).catch(() => {});
+    await runs.end(run.runId, () => clearOut(run.runId, keepFiles), run.epoch);
+    void worktrees.sweep();
+  }
+
+  return [
+    serve(requests.beginRun, async ({ project, checkout, ...run }) => {
+      const { runId } = run;
+      const { placement } = checkout;
+      // The run is back before the news of its going has arrived.
+      if ((runs.placeOf(runId)?.placement ?? placement) < placement) await leave(run);
+
+      const arrival = { ...checkout, runId, project };
+      const workspace = runs.placeOf(runId) ?? (await checkouts.workspaceFor(arrival));
+      const lockFolder = await gitPath(workspace.directory, 'hal-lock');
+      const place = { ...workspace, project, lockFolder, placement, isWorktree: checkout.worktree !== null };
+      for (const earlier of runs.predecessorsOf(runId, place)) await end(earlier);
+      if (runs.hasEnded(runId)) await end(runId);
+      runs.begin(run, place);
+
+      await checkouts.bringFiles(place, arrival);
+      const hasStarted =
+        placement > 1 && (await hasCommit(place.directory, requests.snapshotRef(runId, 'start')));
+      const snapshot = await takeSnapshot(
+        place,
+        requests.snapshotRef(runId, hasStarted ? `arrival-${placement}` : 'start'),
+      );
+      return {
+        ...snapshot,
+        contextFolder: place.contextFolder,
+        worktree: place.isWorktree ? place.directory : null,
+      };
+    }),
+
+    serve(requests.endRun, async ({ runId, commit }) => {
+      await end(runId, commit);
+      return {};
+    }),
+
+    serve(requests.leaveRun, async ({ placement, ...run }) => {
+      if (!runs.hasEnded(run.runId) && (runs.placeOf(run.runId)?.placement ?? placement) <= placement)
+        await leave(run);
+      return {};
+    }),
+  ];
+}

@@ -1,0 +1,56 @@
+import { HalError, messageOf } from '../../protocol/errors.js';
+import { shortCommit } from '../../protocol/format.js';
+import { DEFAULT_REMOTE, type Source } from '../../protocol/requests.js';
+import { oneLine, sentence } from '../../protocol/text.js';
+import { hasCommit } from './diff.js';
+import { git } from './git.js';
+
+/** Well within an activity's time. Nobody is there to type a password. */
+const OVER_NETWORK = { env: { GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' }, timeoutMs: 5 * 60_000 };
+
+function reasonOf(error: unknown): string {
+  return sentence(oneLine(messageOf(error).replace(/^hint:.*$/gm, ''), 500));
+}
+
+export async function addressOf(directory: string, remote: string): Promise<string> {
+  const address = await git(directory, ['ls-remote', '--get-url', '--', remote]);
+  if (address !== DEFAULT_REMOTE) return address;
+  throw new HalError(
+    'checkout_failed',
+    `${directory} has no remote.`,
+    'Name one as git.remote in the manifest, or add an `origin`.',
+  );
+}
+
+/** There is no `+` in the refspec, so a remote that has something else there keeps it. */
+export async function push(directory: string, remote: string, commit: string, ref: string): Promise<void> {
+  const address = await addressOf(directory, remote);
+  try {
+    await git(directory, ['push', '--no-follow-tags', '--', remote, `${commit}:${ref}`], OVER_NETWORK);
+  } catch (error) {
+    throw new HalError('checkout_failed', `The push of ${ref} to ${address} failed: ${reasonOf(error)}`);
+  }
+}
+
+export async function obtain(directory: string, { commit, remote, ref, node }: Source): Promise<void> {
+  if (await hasCommit(directory, commit)) return;
+  const fetching = git(
+    directory,
+    ['fetch', '--no-tags', '--', remote, ...(ref === null ? [] : [`${ref}:${ref}`])],
+    OVER_NETWORK,
+  );
+  // One that Hal did not push may still be on a branch that a person did.
+  const failure = await fetching.then(() => undefined, reasonOf);
+  if (await hasCommit(directory, commit)) return;
+
+  const why =
+    ref === null
+      ? `is only on node ${node}, as it was not published.`
+      : `cannot be fetched: ${failure ?? 'the remote has another there.'}`;
+  throw new HalError('checkout_failed', `${shortCommit(commit)} ${why}`);
+}
+
+export async function isUnpushed(directory: string, name: string): Promise<boolean> {
+  if (!(await hasCommit(directory, name))) return false;
+  return (await git(directory, ['for-each-ref', '--count=1', '--contains', name, 'refs/remotes'])) === '';
+}

@@ -1,0 +1,3 @@
+export { notePrepared } from './leftovers.js';
+export { land, mergeBranch } from './merging.js';
+export { Worktrees } from './worktrees.js';

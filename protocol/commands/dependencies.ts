@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import type { Cell, Tone } from '../cards.js';
+import { shortCommit, UNKNOWN } from '../format.js';
+import { Milestone, pageOf } from '../records.js';
+import { PROJECT_STATES, type ProjectState } from '../workflows.js';
+import { defineCommand } from './definition.js';
+
+const Dependency = z.object({
+  project: z.string(),
+  dependsOn: z.array(z.string()),
+  depth: z.number().describe('The longest way down to it from a project that depends on none'),
+  state: z.enum(PROJECT_STATES),
+  waitsFor: z.array(z.string()).describe('The parents that are not current'),
+  detail: z.string().nullable(),
+  runId: z.string().nullable().describe('Its live run, or the one that holds it'),
+  milestone: Milestone.nullable(),
+});
+export type Dependency = z.infer<typeof Dependency>;
+
+const TONES: Partial<Record<ProjectState, Tone>> = {
+  current: 'good',
+  held: 'bad',
+  no_node: 'attention',
+  idle: 'muted',
+};
+
+/** A project hangs below its deepest parent, and names the others beside it. */
+function drawBelow(parent: string | undefined, items: Dependency[], indent: string): Cell[][] {
+  const depthOf = (project: string): number => items.find((item) => item.project === project)?.depth ?? -1;
+  const hangsFrom = ({ dependsOn }: Dependency): string | undefined =>
+    dependsOn
+      .filter((name) => depthOf(name) >= 0)
+      .toSorted((a, b) => depthOf(a) - depthOf(b))
+      .at(-1);
+  const children = items.filter((item) => hangsFrom(item) === parent);
+
+  return children.flatMap(({ project, dependsOn, state, milestone, detail }, index) => {
+    const isLast = index === children.length - 1;
+    const [branch, below] =
+      parent === undefined ? ['', ''] : isLast ? ['└─ ', '\u00a0'.repeat(3)] : ['├─ ', '│\u00a0\u00a0'];
+    const others = dependsOn.filter((name) => name !== parent);
+    const tone = TONES[state];
+    const row = [
+      indent + branch + project,
+      tone ? { text: state, tone } : state,
+      milestone ? shortCommit(milestone.commit) : UNKNOWN,
+      others.join(', '),
+      detail ?? '',
+    ];
+    return [row, ...drawBelow(project, items, indent + below)];
+  });
+}
+
+export const depsCommand = defineCommand({
+  name: 'deps',
+  summary: "Draw the graph of projects, with each one's state and what it waits for.",
+  access: 'viewer',
+  route: { method: 'GET', path: '/dependencies', status: 200 },
+  usage: { positionals: [], examples: ['deps'] },
+  args: z.strictObject({}),
+  result: pageOf(Dependency),
+  view: ({ items }) => {
+    if (items.length === 0)
+      return {
+        notes: [
+          "No project depends on another. Say which do under `dependencies` in the supervisor's config.",
+        ],
+      };
+    const titles = ['Project', 'State', 'Milestone'].map((title) => ({ title }));
+    const columns = [
+      ...titles,
+      { title: 'Also after', fit: 'wide' } as const,
+      { title: 'Detail', fit: 'wide' } as const,
+    ];
+    return { tables: [{ columns, rows: drawBelow(undefined, items, '') }] };
+  },
+});
+
+export const publishCommand = defineCommand({
+  name: 'publish',
+  summary: "Push a project's latest milestone now: one whose push failed, or that `publish` did not cover.",
+  access: 'operator',
+  route: { method: 'POST', path: '/projects/{project}/publish', status: 200 },
+  usage: { positionals: ['project'], examples: ['publish app'] },
+  args: z.strictObject({ project: z.string().min(1).describe('The project') }),
+  result: Milestone,
+  view: ({ commit, ref, remote, problem }) => ({
+    notes: [
+      ...(ref === null ? [] : [`${shortCommit(commit)} is ${ref} at ${remote}.`]),
+      ...(problem === null ? [] : [{ text: problem, tone: 'bad' } as const]),
+    ],
+  }),
+  passed: ({ problem }) => problem === null,
+});

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { shortCommit } from '../format.js';
+import { defineEvent } from './definition.js';
+
+export const projectReported = defineEvent({
+  type: 'project.reported',
+  meaning:
+    "A project's PROGRESS.md has come to say done, outside any run. It is a `baseline` if it did so at first sight.",
+  data: z.object({
+    baseline: z.boolean(),
+    commit: z.string().nullable(),
+    branch: z.string().nullable(),
+    summary: z.string(),
+  }),
+  describe: ({ baseline, summary }) =>
+    `${baseline ? 'was done already' : 'a person says done'}${summary && `: ${summary}`}`,
+});
+
+export const projectMilestone = defineEvent({
+  type: 'project.milestone',
+  meaning: 'A project is complete at a commit that was checked.',
+  data: z.object({
+    milestoneId: z.string(),
+    commit: z.string(),
+    summary: z.string().nullable(),
+    verified: z.boolean(),
+  }),
+  describe: ({ commit, summary }) => [shortCommit(commit), summary].filter(Boolean).join(': '),
+});
+
+export const projectPublished = defineEvent({
+  type: 'project.published',
+  meaning: "A milestone was pushed to its project's remote.",
+  data: z.object({ commit: z.string(), ref: z.string(), remote: z.string() }),
+  describe: ({ ref, remote }) => `${ref} at ${remote}`,
+});
+
+export const runMoved = defineEvent({
+  type: 'run.moved',
+  meaning: 'A run went to another node. `commit` is the snapshot that it took along.',
+  data: z.object({ from: z.string(), to: z.string(), commit: z.string().nullable() }),
+  describe: ({ from, to }) => `from ${from} to ${to}`,
+});
+
+export const worktreeKept = defineEvent({
+  type: 'worktree.kept',
+  meaning: "An ended run's worktree stays, as it holds something that is nowhere else.",
+  data: z.object({ directory: z.string(), why: z.string() }),
+  describe: ({ directory, why }) => `${directory}: ${why}`,
+});
+
+export const worktreeRemoved = defineEvent({
+  type: 'worktree.removed',
+  meaning: "An ended run's worktree was cleaned up.",
+  data: z.object({ directory: z.string() }),
+  describe: ({ directory }) => directory,
+});
+
+export const planStarted = defineEvent({
+  type: 'plan.started',
+  meaning: 'A plan was admitted, or retried.',
+  data: z.object({ planId: z.string(), tasks: z.number(), by: z.string() }),
+  describe: ({ planId, tasks }) => `${planId}, with ${tasks} to do`,
+});
+
+export const planFinished = defineEvent({
+  type: 'plan.finished',
+  meaning: 'A plan is done, has failed or was cancelled.',
+  data: z.object({ planId: z.string(), state: z.string(), branch: z.string() }),
+  describe: ({ planId, state }) => `${planId} ${state}`,
+});
+
+export const nodeChanged = defineEvent({
+  type: 'node.changed',
+  meaning: 'An admin began or ended the draining of a node, or removed it.',
+  data: z.object({ change: z.enum(['draining', 'in_service', 'removed']), by: z.string() }),
+  describe: ({ change, by }) => `${change}, by ${by}`,
+});

@@ -1,0 +1,109 @@
+// Requests that take code from one checkout to another: through a remote, or into a plan's branch.
+import { z } from 'zod';
+import { branchName, remoteAddress } from '../environment/names.js';
+import { commitId, defineRequest, forRun, id, nothing } from './definition.js';
+
+export const DEFAULT_REMOTE = 'origin';
+
+export const WORKTREE_BRANCHES = 'hal/run-';
+
+export function planBranch(planId: string): string {
+  return `hal/plan-${planId}`;
+}
+
+export function milestoneRef(milestoneId: string): string {
+  return `refs/hal/milestones/${milestoneId}`;
+}
+
+const halRef = z.string().regex(/^refs\/hal\/[\w/-]+$/);
+
+/** A commit that another node made. With no `ref` it was never pushed. */
+export const Source = z.object({
+  commit: commitId,
+  branch: branchName.nullable(),
+  node: z.string(),
+  remote: remoteAddress,
+  ref: halRef.nullable(),
+});
+export type Source = z.infer<typeof Source>;
+
+/** Where a run works on its node, and what its files are brought to first. */
+export const Checkout = z.object({
+  /** Counts the run's nodes from 1. */
+  placement: z.number(),
+  /** With a plan's branch, the worktree starts from that. */
+  worktree: z.object({ planBranch: branchName.nullable() }).nullable(),
+  milestone: Source.nullable(),
+  /** The snapshot that the run left its last node with. */
+  move: Source.extend({ baseCommit: commitId.nullable() }).nullable(),
+});
+export type Checkout = z.infer<typeof Checkout>;
+
+/** Never forced. `branchRefusal` is why the branch was left as it is, though the ref was pushed. */
+export const publishMilestone = defineRequest({
+  name: 'milestone.publish',
+  args: z.object({
+    project: z.string(),
+    commit: commitId,
+    ref: halRef,
+    remote: remoteAddress,
+    branch: branchName.nullable(),
+  }),
+  result: z.object({ address: z.string(), branchRefusal: z.string().nullable() }),
+  repeatable: true,
+});
+
+/** Gives those of some commits and branches that the repository has, and no remote branch that it knows of. */
+export const findUnpushed = defineRequest({
+  name: 'workspace.unpushed',
+  args: z.object({ project: z.string(), names: z.array(branchName) }),
+  result: z.object({ names: z.array(z.string()) }),
+  repeatable: true,
+});
+
+/** Refuses if the run's files could not be sent as they stand. */
+export const examineMove = defineRequest({
+  name: 'run.examineMove',
+  args: forRun.extend({ remote: remoteAddress }),
+  result: nothing,
+  repeatable: true,
+});
+
+/** Pushes a snapshot of the run's files, unless untracked ones look like secrets. */
+export const sendRun = defineRequest({
+  name: 'run.send',
+  args: forRun.extend({ remote: remoteAddress }),
+  result: z.object({ commit: commitId, ref: halRef, branch: z.string().nullable() }),
+});
+
+/** Ends the sessions and jobs of a run that has moved on from this placement. It may come back. */
+export const leaveRun = defineRequest({
+  name: 'run.leave',
+  args: forRun.extend({ placement: z.number() }),
+  result: nothing,
+  brake: true,
+});
+
+export const Merge = z.discriminatedUnion('outcome', [
+  /** `differs` if the merged files are not the ones that were checked. */
+  z.object({ outcome: z.literal('merged'), commit: commitId, tipCommit: commitId, differs: z.boolean() }),
+  z.object({ outcome: z.literal('conflict'), files: z.array(z.string()) }),
+  z.object({ outcome: z.literal('refused'), why: z.string() }),
+]);
+export type Merge = z.infer<typeof Merge>;
+
+/** In a task's worktree: commits the checked files, and merges the plan's branch into them. A conflict is left open. */
+export const mergePlanBranch = defineRequest({
+  name: 'plan.merge',
+  args: forRun.extend({ branch: branchName, commit: commitId, label: id }),
+  result: Merge,
+  repeatable: true,
+});
+
+/** Puts a merge on the plan's branch, unless that has moved on from `tipCommit`. */
+export const landMerge = defineRequest({
+  name: 'plan.land',
+  args: forRun.extend({ branch: branchName, commit: commitId, tipCommit: commitId, message: z.string() }),
+  result: z.object({ landed: z.boolean() }),
+  repeatable: true,
+});

@@ -1,0 +1,62 @@
+import { checkoutActivities, type CheckoutRecords, SETUP_JOB } from '../../activities/index.js';
+import { runSnapshot } from '../../protocol/events/index.js';
+import { type Beginning, type Checkout, planBranch, snapshotRef } from '../../protocol/requests.js';
+import type { Capability } from '../capability.js';
+import { dirtyNotice } from '../runs/index.js';
+import { carriedBy, type MoveParts, Moves } from './moves.js';
+
+export type { Moves } from './moves.js';
+
+/** Where each run works, and from which files: the project's own directory or a worktree, on one node or the next. */
+export function createCheckouts(parts: MoveParts): Capability & { moves: Moves } {
+  const { store, events, jobs, runs, milestones } = parts;
+  const { table, lifecycle } = runs;
+  const moves = new Moves(parts);
+
+  function checkoutOf(runId: string): Checkout {
+    const run = table.get(runId);
+    const move = run.arriving ? carriedBy(run) : null;
+    const takesFilesAsTheyAre = run.forced || run.checks_only || run.adopted_session_id !== null;
+    return {
+      placement: run.placement,
+      worktree: run.has_worktree ? { planBranch: run.plan_id && planBranch(run.plan_id) } : null,
+      milestone: move || takesFilesAsTheyAre ? null : milestones.aheadOf(run),
+      move,
+    };
+  }
+
+  function recordBeginning(
+    runId: string,
+    { branch, baseCommit, tree, dirty, contextFolder, worktree }: Beginning,
+  ): void {
+    store.transaction(() => {
+      const run = table.get(runId);
+      const base = run.base_tree === null && {
+        base_commit: baseCommit,
+        base_tree: tree,
+        notice: dirty ? dirtyNotice(runId) : null,
+      };
+      lifecycle.change(runId, { set: { branch, worktree, context_folder: contextFolder, ...base } });
+      events.record(
+        runSnapshot,
+        { ...lifecycle.subjectOf(run), key: `${runId}/begin` },
+        { ref: snapshotRef(runId, 'start'), dirty },
+      );
+    });
+  }
+
+  const records: CheckoutRecords = {
+    current: (basis) => runs.port.current(basis),
+    checkoutOf,
+    recordBeginning,
+    setupOf: (project) => runs.configOf(project).setup,
+    remoteOf: (project) => milestones.publisher.remoteOf(project),
+    recordSending: (runId, sending) => moves.complete(runId, sending),
+  };
+
+  jobs.changes.on('finished', ({ jobId }, runId) => {
+    if (runId !== null && jobId.startsWith(SETUP_JOB))
+      lifecycle.change(runId, { news: 'the setup command ended' });
+  });
+  return { moves, activities: checkoutActivities(records, jobs, runs.requests) };
+}

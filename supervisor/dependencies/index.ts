@@ -1,0 +1,113 @@
+import type { DependencyActivities } from '../../activities/index.js';
+import { depsCommand } from '../../protocol/commands/index.js';
+import { projectReported } from '../../protocol/events/index.js';
+import { type Graph, standingsOf } from '../../protocol/workflows.js';
+import { maySee } from '../access/index.js';
+import type { Capability } from '../capability.js';
+import { handle } from '../commands/index.js';
+import type { EventLog } from '../events/index.js';
+import type { Fleet } from '../fleet/index.js';
+import type { Manifests } from '../manifest/index.js';
+import type { Milestones } from '../milestones/index.js';
+import type { Runs } from '../runs/index.js';
+import type { Store } from '../store/index.js';
+import type { WorkflowKeeper } from '../temporal/index.js';
+import { ProjectGraph } from './project-graph.js';
+
+/** The workflow's type, and the key of the only one. */
+const WORKFLOW = 'dependencies';
+
+const DEFAULT_GOAL =
+  'Bring this project up to date with the projects that it depends on, and finish any work that its notes describe.';
+
+export interface DependencyNeeds {
+  graph: Graph;
+  store: Store;
+  events: EventLog;
+  fleet: Fleet;
+  runs: Runs;
+  keeper: WorkflowKeeper;
+  manifests: Manifests;
+  milestones: Milestones;
+}
+
+/** Starts each project of the config's graph when its parents have new milestones. */
+export function createDependencies(needs: DependencyNeeds): Capability {
+  const { store, events, fleet, runs, keeper, manifests, milestones } = needs;
+  const { table, lifecycle, admission, placement, configOf } = runs;
+  const graph = new ProjectGraph(needs.graph, { runs: table, nodes: fleet.nodes, milestones });
+
+  function tell(project: string | undefined, why: string): void {
+    if (project !== undefined && graph.has(project) && keeper.has(WORKFLOW)) keeper.notify(WORKFLOW, why);
+  }
+
+  keeper.declare({
+    type: WORKFLOW,
+    describe: (key, generation) => ({
+      input: { key, generation },
+      summary: 'Start projects after those that they depend on',
+      attributes: {},
+    }),
+  });
+  milestones.changes.on('changed', (project) => tell(project, `${project} has a milestone`));
+  manifests.changes.on('spec', (project) => tell(project, 'the manifest has changed'));
+  fleet.changes.on('node', ({ name, projects }) =>
+    tell(
+      projects.find((project) => graph.has(project)),
+      `node ${name} has changed`,
+    ),
+  );
+  lifecycle.changes.on('ended', ({ project, state }) => tell(project, `a run of ${project} is ${state}`));
+  lifecycle.changes.on('admitted', ({ id, project }) => {
+    const background = graph.backgroundOf(project);
+    if (background) table.addBackground(id, background);
+  });
+
+  // A person's word is checked like a session's, by a run that has none.
+  events.on(projectReported, ({ node: sender, project }, { baseline, summary }) => {
+    const node = sender && fleet.nodes.get(sender.id);
+    if (baseline || !node || !project || !graph.has(project)) return;
+    const goal = 'Check the done that a person wrote in PROGRESS.md.';
+    const settings = {
+      project,
+      goal,
+      summary: summary || null,
+      verify: configOf(project).verify,
+      model: configOf(project).model,
+    };
+    admission.admit({ ...settings, node, anchored: 1, checks_only: 1, queue: true, by: 'a person' });
+  });
+
+  const activities: DependencyActivities = {
+    readDependencies: async (handle) => ({ ...keeper.standing(handle), projects: graph.facts() }),
+    startDependent: async (project) =>
+      store.transaction(() => {
+        // Asked again here, so that neither a retry nor a view that is a moment old starts it twice.
+        if (standingsOf(graph.facts()).find((standing) => standing.project === project)?.state !== 'ready')
+          return null;
+        const { goal = DEFAULT_GOAL, verify, model } = configOf(project);
+        return admission.admit({
+          project,
+          goal,
+          verify,
+          model,
+          node: placement.place(project, undefined),
+          by: WORKFLOW,
+        }).id;
+      }),
+  };
+
+  const deps = handle(depsCommand, (_args, actor) => {
+    const visible = (project: string): boolean => maySee(actor, project);
+    return { items: graph.records().filter(({ project }) => visible(project)), next: null };
+  });
+
+  function start(): void {
+    store.transaction(() => {
+      if (keeper.has(WORKFLOW)) keeper.notify(WORKFLOW, 'the supervisor has started');
+      else if (!graph.isEmpty) keeper.launch(WORKFLOW, WORKFLOW);
+    });
+  }
+
+  return { commands: [deps], activities, start };
+}

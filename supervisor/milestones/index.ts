@@ -1,0 +1,2 @@
+export { Milestones } from './milestones.js';
+export type { MilestoneRow } from './table.js';

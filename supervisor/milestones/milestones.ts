@@ -1,0 +1,131 @@
+import { EventEmitter } from 'node:events';
+import { withTimeLimit } from '../../platform/time-limit.js';
+import { publishCommand } from '../../protocol/commands/index.js';
+import { HalError } from '../../protocol/errors.js';
+import { projectMilestone, projectReported } from '../../protocol/events/index.js';
+import type { Milestone } from '../../protocol/records.js';
+import type { Source } from '../../protocol/requests.js';
+import type { Capability } from '../capability.js';
+import { type CommandHandler, handleAfter } from '../commands/index.js';
+import type { RunRow, Runs } from '../runs/index.js';
+import { Publisher, type PublisherParts } from './publisher.js';
+import { type MilestoneRow, MilestoneTable } from './table.js';
+
+/** Within what halctl waits. */
+const PUSH_LIMIT_MS = 25_000;
+
+export type MilestoneNeeds = Omit<PublisherParts, 'table' | 'configOf'> & { runs: Runs };
+
+/** Each project's completions. Only a run in the project's own directory makes one. */
+export class Milestones implements Capability {
+  readonly table: MilestoneTable;
+  readonly publisher: Publisher;
+  /** Emitted inside the transaction that makes or publishes one. */
+  readonly changes = new EventEmitter<{ changed: [project: string] }>();
+  readonly commands: CommandHandler[];
+
+  constructor(private readonly needs: MilestoneNeeds) {
+    const { store, events, runs } = needs;
+    const table = (this.table = new MilestoneTable(store));
+    this.publisher = new Publisher({ ...needs, table, configOf: runs.configOf });
+    this.publisher.changes.on('pushed', (project) => this.changes.emit('changed', project));
+    this.commands = [
+      handleAfter(publishCommand, ({ project }, actor) =>
+        this.publishNow(runs.directory.project(project, actor)),
+      ),
+    ];
+
+    runs.lifecycle.changes.on('admitted', ({ id }) => table.noteStart(id));
+    runs.lifecycle.changes.on('ended', (run) => this.makeFrom(run));
+    events.on(projectReported, ({ node, project }, { baseline, commit, branch, summary }) => {
+      if (!baseline || !node || !project || commit === null || table.latestOf(project)) return;
+      table.add({
+        project,
+        node_id: node.id,
+        run_id: null,
+        commit_id: commit,
+        branch,
+        summary: summary || null,
+        to_push: 0,
+      });
+      this.changes.emit('changed', project);
+    });
+  }
+
+  recordOf({
+    id,
+    project,
+    node_id,
+    run_id,
+    commit_id,
+    summary,
+    address,
+    ref,
+    problem,
+    at,
+  }: MilestoneRow): Milestone {
+    const node = this.needs.nodes.get(node_id)?.name ?? node_id;
+    return {
+      id,
+      project,
+      node,
+      runId: run_id,
+      commit: commit_id,
+      summary,
+      remote: address,
+      ref,
+      problem,
+      at,
+    };
+  }
+
+  /** The milestone that a run's node has to catch up with first: one that was made elsewhere since it last worked. */
+  aheadOf({ id, project, node_id }: RunRow): Source | null {
+    const latest = this.table.latestOf(project);
+    const workedLast = this.needs.runs.table.lastWorkedOn(project, id)?.node_id === node_id;
+    if (!latest?.run_id || latest.node_id === node_id || workedLast) return null;
+
+    const { node, commit, ref } = this.recordOf(latest);
+    return { node, commit, ref, branch: latest.branch, remote: this.publisher.remoteOf(project) };
+  }
+
+  private makeFrom(run: RunRow): void {
+    const { id: run_id, project, node_id, result_commit: commit, branch, summary } = run;
+    if (run.state !== 'done' || run.has_worktree || commit === null) return;
+
+    const to_push = Number(this.publisher.modeOf(project) !== 'off');
+    const milestoneId = this.table.add({
+      project,
+      node_id,
+      run_id,
+      commit_id: commit,
+      branch,
+      summary,
+      to_push,
+    });
+    const subject = this.needs.runs.lifecycle.subjectOf(run);
+    this.needs.events.record(projectMilestone, subject, {
+      milestoneId,
+      commit,
+      summary,
+      verified: run.verified === 1,
+    });
+    if (to_push) this.publisher.order({ id: milestoneId, node_id, project });
+    this.changes.emit('changed', project);
+  }
+
+  private async publishNow(project: string): Promise<() => Milestone> {
+    const latest = this.table.latestOf(project);
+    if (!latest)
+      throw new HalError(
+        'unknown_target',
+        `${project} has no milestone yet.`,
+        'A run that ends done makes one.',
+      );
+
+    const late = (): HalError =>
+      new HalError('timeout', 'The push is still under way.', '`halctl status` shows if it fails.');
+    await withTimeLimit(this.publisher.push(latest), PUSH_LIMIT_MS, late);
+    return () => this.recordOf(this.table.find(latest.id) ?? latest);
+  }
+}

@@ -1,0 +1,119 @@
+import { EventEmitter } from 'node:events';
+import { z } from 'zod';
+import type { ProjectConfig } from '../../protocol/config/supervisor.js';
+import { HalError } from '../../protocol/errors.js';
+import { projectPublished } from '../../protocol/events/index.js';
+import { DEFAULT_REMOTE, milestoneRef, publishMilestone } from '../../protocol/requests.js';
+import type { Alerts } from '../alerts/index.js';
+import type { EventLog } from '../events/index.js';
+import type { NodeTable } from '../fleet/index.js';
+import type { Hub } from '../hub/index.js';
+import type { Manifests } from '../manifest/index.js';
+import type { Outbox, Post } from '../outbox/index.js';
+import type { Store } from '../store/index.js';
+import type { MilestoneRow, MilestoneTable } from './table.js';
+
+/** A remote that is down for a while must not cost the night. */
+const RETRY_MS = 5 * 60_000;
+
+export interface PublisherParts {
+  store: Store;
+  table: MilestoneTable;
+  events: EventLog;
+  outbox: Outbox;
+  hub: Hub;
+  nodes: NodeTable;
+  alerts: Alerts;
+  manifests: Manifests;
+  configOf: (project: string) => ProjectConfig;
+}
+
+/** Pushes milestones to their projects' remotes, so that they outlive their machines. */
+export class Publisher {
+  readonly changes = new EventEmitter<{ pushed: [project: string] }>();
+  private readonly post: Post<{ id: string }>;
+
+  constructor(private readonly parts: PublisherParts) {
+    this.post = parts.outbox.kind('milestone.publish', z.object({ id: z.string() }), ({ id }) =>
+      this.pushIfDue(id),
+    );
+  }
+
+  remoteOf(project: string): string {
+    return this.parts.manifests.specOf(project)?.remote ?? DEFAULT_REMOTE;
+  }
+
+  modeOf(project: string): NonNullable<ProjectConfig['publish']> {
+    const { configOf, manifests } = this.parts;
+    return configOf(project).publish ?? (manifests.specOf(project)?.remote ? 'refs' : 'off');
+  }
+
+  /** Setting `publish` to off frees the dependents of a milestone that cannot be pushed. */
+  awaitsPush({ to_push, project }: MilestoneRow): boolean {
+    return to_push === 1 && this.modeOf(project) !== 'off';
+  }
+
+  order({ id, node_id, project }: Pick<MilestoneRow, 'id' | 'node_id' | 'project'>, notBefore?: Date): void {
+    this.post({ id }, { destination: `node/${node_id}/publish/${project}`, notBefore });
+  }
+
+  /** Records how it went. It throws only if the node cannot be asked. */
+  async push(milestone: MilestoneRow): Promise<void> {
+    const { id, project, node_id, commit_id: commit } = milestone;
+    const ref = milestoneRef(id);
+    const branch = this.modeOf(project) === 'branch' ? milestone.branch : null;
+    try {
+      const args = { project, commit, ref, branch, remote: this.remoteOf(project) };
+      const { address, branchRefusal } = await this.parts.hub.request(
+        node_id,
+        publishMilestone,
+        `publish/${id}`,
+        args,
+      );
+      const hint = `Hal never forces a push. The milestone is at ${ref}; bring the branch together by hand.`;
+      this.record(
+        { ...milestone, to_push: 0, ref, address },
+        branchRefusal === null ? undefined : { message: branchRefusal, hint },
+      );
+    } catch (thrown) {
+      const error = HalError.from(thrown);
+      if (error.retryable || error.code === 'node_offline') throw error;
+      this.record(milestone, {
+        message: error.message,
+        hint: `${error.hint} \`halctl publish ${project}\` tries at once.`,
+      });
+    }
+  }
+
+  private record(milestone: MilestoneRow, problem: { message: string; hint: string } | undefined): void {
+    const { store, table, events, nodes, alerts } = this.parts;
+    const { id, project, node_id, commit_id: commit, ref, address } = milestone;
+    store.transaction(() => {
+      table.savePush({ ...milestone, problem: problem?.message ?? null });
+      if (ref && address) {
+        events.record(
+          projectPublished,
+          { node: nodes.get(node_id), project, key: ref },
+          { commit, ref, remote: address },
+        );
+      }
+      if (table.latestOf(project)?.id !== id) return;
+      if (problem)
+        alerts.raise(`publish/${project}`, { ...problem, message: `${project}: ${problem.message}` });
+      else alerts.clear(`publish/${project}`);
+      this.changes.emit('pushed', project);
+    });
+  }
+
+  private async pushIfDue(id: string): Promise<void> {
+    const { table, nodes, alerts } = this.parts;
+    const milestone = table.find(id);
+    if (!milestone?.to_push) return;
+    const isLatest = table.latestOf(milestone.project)?.id === id;
+    if (!this.awaitsPush(milestone) || nodes.isRemoved(milestone.node_id))
+      return isLatest ? alerts.clear(`publish/${milestone.project}`) : undefined;
+
+    await this.push(milestone);
+    if (isLatest && table.find(id)?.to_push) this.order(milestone, new Date(Date.now() + RETRY_MS));
+  }
+}

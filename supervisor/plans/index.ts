@@ -1,0 +1,24 @@
+import type { Check } from '../../activities/index.js';
+import type { Capability } from '../capability.js';
+import { planActivities } from './activities.js';
+import { planHandlers } from './commands.js';
+import { MergeCheck } from './merge-check.js';
+import type { TurnParts } from './merge-turns.js';
+import { type PlanParts, Plans } from './plans.js';
+import { PlanTable } from './table.js';
+
+export type { Plans } from './plans.js';
+
+/** Graphs of tasks. Each task is a run in a worktree, whose last check merges it into the plan's branch. */
+export function createPlans(
+  needs: Omit<PlanParts, 'table'> & TurnParts,
+): Capability & { plans: Plans; mergeCheck: Check } {
+  const parts = { ...needs, table: new PlanTable(needs.store) };
+  const plans = new Plans(parts);
+  return {
+    plans,
+    mergeCheck: new MergeCheck(parts),
+    commands: planHandlers(plans, needs.runs),
+    activities: planActivities(plans, parts),
+  };
+}

@@ -1,0 +1,131 @@
+import { randomUUID } from 'node:crypto';
+import type { Attempt, Check, CheckResult } from '../../activities/index.js';
+import { describeJobEnd } from '../../protocol/events/index.js';
+import { landMerge, type Merge, mergePlanBranch, planBranch } from '../../protocol/requests.js';
+import { oneLine } from '../../protocol/text.js';
+import type { Basis } from '../../protocol/workflows.js';
+import { describeOutput } from '../jobs/index.js';
+import { startVerifyJob } from '../checks/index.js';
+import type { RunRow } from '../runs/index.js';
+import { MERGE_JOB, type Merged, MergeTurns, type TurnParts } from './merge-turns.js';
+import type { PlanTable } from './table.js';
+
+/** A command that kills its own shell looks like a reboot, and would be run again for ever. */
+const MOST_LOSSES = 5;
+
+const PENDING = { result: 'pending' } as const;
+type Outcome = CheckResult | typeof PENDING;
+
+function feedbackOn(merge: Exclude<Merge, { outcome: 'merged' }>, branch: string): CheckResult {
+  if (merge.outcome === 'refused') {
+    const feedback = `git refused to merge ${branch} into your branch:\n\n${merge.why}`;
+    return { result: 'feedback', summary: oneLine(merge.why, 200), feedback };
+  }
+  const files = merge.files.join(', ');
+  const feedback =
+    `Other tasks have changed ${branch} since you began. Merging it into your branch gave a conflict in: ${files}. ` +
+    "The conflict markers are in those files now. Resolve each so that both your change and the other's stay, and commit.";
+  return { result: 'feedback', summary: `conflict in ${oneLine(files, 200)}`, feedback };
+}
+
+/**
+ * A task's last check. The plan's branch is merged into the task's worktree and verified there, where the session can
+ * repair it, so that the branch itself only ever gets what has passed.
+ */
+export class MergeCheck implements Check {
+  readonly name = 'merge';
+  readonly verifies = false;
+  private readonly turns: MergeTurns;
+
+  constructor(private readonly parts: TurnParts & { table: PlanTable }) {
+    this.turns = new MergeTurns(parts);
+    parts.jobs.changes.on('finished', ({ jobId }, runId) => {
+      if (runId !== null && jobId.startsWith(MERGE_JOB))
+        parts.runs.lifecycle.change(runId, { news: 'the merge is verified' });
+    });
+  }
+
+  appliesTo({ id }: { id: string }): boolean {
+    return this.parts.runs.table.get(id).plan_id !== null;
+  }
+
+  async evaluate({ id }: { id: string }, attempt: Attempt, basis: Basis): Promise<Outcome> {
+    const run = this.parts.runs.table.get(id);
+    // If the run has moved on, its workflow has news to read.
+    if (!this.parts.runs.port.stands(basis) || !this.turns.take(run)) return PENDING;
+
+    const outcome = await this.proceed(run, attempt, basis);
+    if (outcome.result !== 'pending') this.turns.release(run);
+    return outcome;
+  }
+
+  private async proceed(run: RunRow, attempt: Attempt, basis: Basis): Promise<Outcome> {
+    const branch = planBranch(run.plan_id ?? '');
+    const earlier = this.turns.mergedBy(run.id);
+    const merged =
+      earlier?.attemptId === attempt.id ? earlier : await this.merge(run, attempt, branch, basis);
+    if ('result' in merged) return merged;
+
+    const failure = await this.verify(run, merged, branch, basis);
+    if (failure) return failure;
+
+    const message = `Merge the task ${this.parts.table.taskIdOf(run.id)}\n\n${oneLine(run.goal ?? '', 300)}`;
+    const { commit, tipCommit } = merged;
+    const { landed } = await this.parts.runs.requests.send(basis, landMerge, `land/${commit}`, {
+      branch,
+      commit,
+      tipCommit,
+      message,
+    });
+    if (landed) return { result: 'pass', summary: `merged into ${branch}` };
+    // A person has put something on the branch.
+    return this.turns.save(run.id, null) ? this.proceed(run, attempt, basis) : PENDING;
+  }
+
+  private async merge(
+    run: RunRow,
+    attempt: Attempt,
+    branch: string,
+    basis: Basis,
+  ): Promise<Merged | Outcome> {
+    const label = `work-${attempt.id}`;
+    const args = { branch, label, commit: attempt.pinned?.commit ?? '' };
+    const merge = await this.parts.runs.requests.send(basis, mergePlanBranch, label, args);
+    if (merge.outcome !== 'merged') return feedbackOn(merge, branch);
+
+    const jobId = merge.differs && run.verify !== null ? MERGE_JOB + randomUUID() : null;
+    const merged = {
+      attemptId: attempt.id,
+      commit: merge.commit,
+      tipCommit: merge.tipCommit,
+      jobId,
+      losses: 0,
+    };
+    return this.turns.save(run.id, merged) ? merged : PENDING;
+  }
+
+  /** Gives undefined if the merge may land. */
+  private async verify(
+    run: RunRow,
+    merged: Merged,
+    branch: string,
+    basis: Basis,
+  ): Promise<Outcome | undefined> {
+    const { jobs, runs } = this.parts;
+    const { jobId, losses } = merged;
+    if (jobId === null) return undefined;
+
+    const end = jobs.endOf(jobId);
+    if (!end) return startVerifyJob({ runs, jobs }, jobId, basis).then(() => PENDING);
+    if (end.exitCode === 0) return undefined;
+    if ((end.outcome === 'lost' || end.outcome === 'cancelled') && losses < MOST_LOSSES) {
+      const again = { ...merged, jobId: MERGE_JOB + randomUUID(), losses: losses + 1 };
+      return this.turns.save(run.id, again) ? this.verify(run, again, branch, basis) : PENDING;
+    }
+    return {
+      result: 'feedback',
+      summary: `after the merge, \`${oneLine(run.verify ?? '', 80)}\` ${describeJobEnd(end)}`,
+      feedback: `Your work passed by itself. Hal then merged the other tasks' work from ${branch} into your files, and now \`${run.verify}\` ${describeJobEnd(end)}. ${describeOutput(end)}`,
+    };
+  }
+}

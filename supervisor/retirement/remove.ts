@@ -1,0 +1,109 @@
+import { nodeRemoveCommand } from '../../protocol/commands/index.js';
+import { HalError } from '../../protocol/errors.js';
+import { shortCommit } from '../../protocol/format.js';
+import type { Node } from '../../protocol/records.js';
+import { findUnpushed, planBranch, WORKTREE_BRANCHES } from '../../protocol/requests.js';
+import { type CommandHandler, handleAfter } from '../commands/index.js';
+import { type Fleet, requireNode } from '../fleet/index.js';
+import type { Milestones } from '../milestones/index.js';
+import type { Plans } from '../plans/index.js';
+import type { Runs } from '../runs/index.js';
+
+const ANSWER_LIMIT_MS = 20_000;
+
+/** Finished work that Hal has not pushed. `name` is its commit or its branch. */
+interface Work {
+  project: string;
+  name: string;
+  description: string;
+}
+
+export interface RemovalParts {
+  fleet: Fleet;
+  runs: Runs;
+  milestones: Milestones;
+  plans: Plans;
+}
+
+export function removeHandler({ fleet, runs, milestones, plans }: RemovalParts): CommandHandler {
+  function finishedOn(nodeId: string): Work[] {
+    const ofMilestones = milestones.table
+      .lastMadeOn(nodeId)
+      .filter(({ ref }) => ref === null)
+      .map(({ project, commit_id: name }) => ({
+        project,
+        name,
+        description: `the milestone ${shortCommit(name)} of ${project}, which \`publish ${project}\` pushes`,
+      }));
+    const ofWorktrees = runs.table
+      .doneInWorktreesOn(nodeId)
+      .flatMap(({ id, project, result_commit }) => [
+        {
+          project,
+          name: result_commit ?? WORKTREE_BRANCHES + id,
+          description: `the work of run ${id}, on the branch ${WORKTREE_BRANCHES + id} of ${project}`,
+        },
+      ]);
+    const ofPlans = plans.table.onNode(nodeId).flatMap(({ id }) => {
+      const merged = plans.table
+        .tasksOf(id)
+        .filter(({ state, node_id }) => state === 'done' && node_id === nodeId);
+      return [...new Set(merged.map(({ project }) => project))].map((project) => ({
+        project,
+        name: planBranch(id),
+        description: `the branch ${planBranch(id)} of ${project}`,
+      }));
+    });
+    return [...ofMilestones, ...ofWorktrees, ...ofPlans];
+  }
+
+  /** A person may have pushed it, which only the node can tell. With no answer it counts as only there. */
+  async function onlyOn({ id: nodeId }: Node): Promise<string[]> {
+    const finished = finishedOn(nodeId);
+    const answers = [...new Set(finished.map(({ project }) => project))].map(async (project) => {
+      const own = finished.filter((work) => work.project === project);
+      const question = { project, names: own.map(({ name }) => name) };
+      const { names } = await fleet.questions
+        .ask(nodeId, findUnpushed, question, ANSWER_LIMIT_MS)
+        .catch(() => question);
+      return own.filter(({ name }) => names.includes(name)).map(({ description }) => description);
+    });
+    return (await Promise.all(answers)).flat();
+  }
+
+  return handleAfter(nodeRemoveCommand, async ({ node: typed, force }, actor) => {
+    if (actor.projects !== null)
+      throw new HalError('forbidden', 'Only someone who may see every project can remove a node.');
+    const node = requireNode(typed, fleet.nodes.list());
+    const known = finishedOn(node.id).map(({ description }) => description);
+    const unpushed = await onlyOn(node);
+
+    return () => {
+      const live = runs.table
+        .live()
+        .filter(({ node_id, move_to }) => node_id === node.id || move_to === node.id);
+      const running = plans.table.onNode(node.id).filter(({ state }) => state === 'running');
+      const leftBehind = [
+        ...live.map(({ id, project }) => `the live run ${id} of ${project}`),
+        ...running.map(({ id }) => `the running plan ${id}`),
+        ...unpushed,
+        ...finishedOn(node.id).flatMap(({ description }) => (known.includes(description) ? [] : description)),
+      ];
+      if (leftBehind.length > 0 && !force)
+        throw new HalError('node_in_use', `Only node ${node.name} has ${leftBehind.join('; ')}.`);
+
+      for (const plan of running) plans.cancel(plan, actor.name);
+      for (const { id, node_id } of live.toReversed()) {
+        const end = { state: 'killed', detail: `Its node was removed by ${actor.name}.` } as const;
+        runs.lifecycle.change(
+          id,
+          node_id === node.id
+            ? { end, news: 'its node was removed' }
+            : { set: { move_to: null }, news: 'the run stays' },
+        );
+      }
+      fleet.remove(node.id, actor.name);
+      return { node: node.name, leftBehind };
+    };
+  });
+}

@@ -1,0 +1,131 @@
+import { HalError } from '../../protocol/errors.js';
+import { runMoved } from '../../protocol/events/index.js';
+import type { Node } from '../../protocol/records.js';
+import { leaveRun } from '../../protocol/requests.js';
+import { didYouMean, matchName } from '../../protocol/text.js';
+import type { Hold } from '../../protocol/workflows.js';
+import type { EventLog } from '../events/index.js';
+import type { NodeTable } from '../fleet/index.js';
+import type { PostedRequests } from '../hub/index.js';
+import type { Change, Lifecycle } from './lifecycle.js';
+import { bestOf, type Candidate, isClearlyBetter } from './ranking.js';
+import type { RunRow, RunTable } from './table.js';
+
+export const NODE_HOLD = 'node';
+
+export function nodeHold(
+  { name, status, draining }: Node,
+  run: Pick<RunRow, 'session_id' | 'anchored'>,
+): Hold | null {
+  if (draining && !run.anchored)
+    return {
+      state: null,
+      reason: 'no_node',
+      detail: `Node ${name} is draining, and no other node has the project.`,
+    };
+  if (status !== 'offline') return null;
+  const detail = `Node ${name} is offline. The run goes on when it returns.`;
+  return { state: null, reason: run.session_id === null ? 'no_node' : 'node_offline', detail };
+}
+
+/** Decides which node a run is on. Call what changes it inside a transaction. */
+export class Placement {
+  private readonly objections: ((nodeId: string, project: string) => boolean)[] = [];
+
+  constructor(
+    private readonly parts: {
+      table: RunTable;
+      nodes: NodeTable;
+      lifecycle: Lifecycle;
+      events: EventLog;
+      posted: PostedRequests;
+    },
+  ) {}
+
+  /** Adds a reason to prefer other nodes for a project. */
+  avoid(objection: (nodeId: string, project: string) => boolean): void {
+    this.objections.push(objection);
+  }
+
+  /** The named node, else the best one. */
+  place(project: string, nodeName: string | undefined): Node {
+    if (nodeName !== undefined) return this.named(project, nodeName);
+    const best = bestOf(this.candidates(project));
+    if (!best) throw new HalError('unknown_project', `No node has the project "${project}" any more.`);
+    return best.node;
+  }
+
+  /** The best node that could take a run off its own now. */
+  elsewhere(run: RunRow): Node | undefined {
+    const others = this.candidates(run.project, run.id).filter(({ node }) => node.id !== run.node_id);
+    return bestOf(others.filter(({ node }) => !node.draining && node.status !== 'offline'))?.node;
+  }
+
+  /** A run that is not pinned, and has never had a slot, is free to wait at a better node. */
+  reconsider(run: RunRow): void {
+    if (run.anchored) return;
+    const candidates = this.candidates(run.project, run.id);
+    const [best, own] = [bestOf(candidates), candidates.find(({ node }) => node.id === run.node_id)];
+    if (best && (!own || isClearlyBetter(best, own))) this.point(run, best.node, {});
+  }
+
+  /** The old node ends what it has of the run, as soon as it can be reached. */
+  move(run: RunRow, node: Node, set: Change['set'], commit: string | null = null): void {
+    const { table, nodes, lifecycle, events, posted } = this.parts;
+    const { id: runId, node_id: nodeId, placement } = run;
+    const epoch = run.epoch + 1;
+
+    events.record(runMoved, lifecycle.subjectOf(run), {
+      from: nodes.get(nodeId)?.name ?? nodeId,
+      to: node.name,
+      commit,
+    });
+    posted.post({ nodeId, runId }, leaveRun, `leave/${placement}`, { runId, epoch, placement });
+    table.update(runId, {
+      ...set,
+      epoch,
+      placement: placement + 1,
+      anchored: 1,
+      move_to: null,
+      backoff: null,
+    });
+    this.point(table.get(runId), node, { news: `the run has moved to ${node.name}` });
+  }
+
+  private point({ id }: RunRow, node: Node, change: Change): void {
+    const { table, lifecycle } = this.parts;
+    table.update(id, { node_id: node.id });
+    const run = table.get(id);
+    // As at admission, the state is worked out once the new node's holds are all on.
+    table.setHold(id, NODE_HOLD, nodeHold(node, run));
+    lifecycle.changes.emit('placed', run);
+    lifecycle.change(id, { news: `the run waits at ${node.name}`, ...change });
+  }
+
+  private named(project: string, typed: string): Node {
+    const candidates = this.parts.nodes.withProject(project);
+    const names = candidates.map(({ name }) => name);
+    const node = candidates.find(({ name }) => name === matchName(typed, names));
+    if (!node) {
+      const hint = didYouMean(typed, names) ?? `These nodes have it: ${names.join(', ')}.`;
+      throw new HalError('unknown_node', `There is no node "${typed}" with the project ${project}.`, hint);
+    }
+    if (!node.draining) return node;
+    throw new HalError(
+      'node_in_use',
+      `Node ${node.name} is draining.`,
+      `Choose another, or \`halctl node drain ${node.name} --undo\`.`,
+    );
+  }
+
+  private candidates(project: string, runId: string = ''): Candidate[] {
+    const { table, nodes } = this.parts;
+    const lastNodeId = table.lastWorkedOn(project, runId)?.node_id;
+    return nodes.withProject(project).map((node) => ({
+      node,
+      workedLast: node.id === lastNodeId,
+      isAvoided: this.objections.some((objection) => objection(node.id, project)),
+      load: table.loadOf(node.id, runId),
+    }));
+  }
+}

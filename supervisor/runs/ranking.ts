@@ -1,0 +1,34 @@
+import type { Node } from '../../protocol/records.js';
+
+export interface Candidate<Facts = Node> {
+  node: Facts;
+  /** Its checkout may hold work that no other has. */
+  workedLast: boolean;
+  isAvoided: boolean;
+  load: number;
+}
+
+type Ranked = Candidate<Pick<Node, 'draining' | 'status' | 'maxRuns'>>;
+
+/** What speaks against a node, the weightiest first. A sleeping laptop keeps its project: unreachable is not dead. */
+function demeritOf({ node, workedLast, isAvoided, load }: Ranked): number {
+  const isFull = load >= (node.maxRuns ?? Infinity);
+  const faults = [
+    node.draining,
+    !workedLast,
+    node.status === 'offline',
+    isAvoided,
+    node.status === 'degraded',
+    isFull,
+  ];
+  return faults.reduce((sum, fault) => 2 * sum + Number(fault), 0);
+}
+
+export function bestOf<Entry extends Ranked>(candidates: Entry[]): Entry | undefined {
+  return candidates.toSorted((a, b) => demeritOf(a) - demeritOf(b) || a.load - b.load)[0];
+}
+
+/** By more than its load, which would send a waiting run back and forth. */
+export function isClearlyBetter(candidate: Ranked, other: Ranked): boolean {
+  return demeritOf(candidate) < demeritOf(other);
+}

@@ -1,0 +1,90 @@
+import type { RunState } from '../../protocol/records.js';
+import type { HandoverCause } from '../../protocol/workflows.js';
+
+export const MIGRATIONS = [
+  `CREATE TABLE runs (
+     position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL,
+     node_id TEXT NOT NULL REFERENCES nodes, goal TEXT, verify TEXT, model TEXT, adopted_session_id TEXT,
+     state TEXT NOT NULL DEFAULT 'queued', reason TEXT, detail TEXT, notice TEXT,
+     phase TEXT NOT NULL DEFAULT 'working', backoff TEXT, session_id TEXT,
+     session_number INTEGER NOT NULL DEFAULT 0, handover TEXT, asked_for_notes INTEGER NOT NULL DEFAULT 0,
+     version INTEGER NOT NULL DEFAULT 1, epoch INTEGER NOT NULL DEFAULT 1, touches INTEGER NOT NULL DEFAULT 0,
+     branch TEXT, base_commit TEXT, base_tree TEXT, result_commit TEXT, context_folder TEXT NOT NULL DEFAULT '.context',
+     has_worktree INTEGER NOT NULL DEFAULT 0, worktree TEXT, plan_id TEXT, role TEXT, background TEXT,
+     checks_only INTEGER NOT NULL DEFAULT 0, forced INTEGER NOT NULL DEFAULT 0, anchored INTEGER NOT NULL DEFAULT 0,
+     placement INTEGER NOT NULL DEFAULT 1, move_to TEXT, arriving INTEGER NOT NULL DEFAULT 0, carried TEXT,
+     verified INTEGER NOT NULL DEFAULT 0, summary TEXT, created_at TEXT NOT NULL, ended_at TEXT);
+   CREATE INDEX runs_by_project ON runs (project);
+   CREATE INDEX live_runs_by_node ON runs (node_id) WHERE ended_at IS NULL;
+   CREATE INDEX unanchored_runs ON runs (position) WHERE ended_at IS NULL AND NOT anchored;
+   CREATE TABLE holds (
+     run_id TEXT NOT NULL REFERENCES runs (id), source TEXT NOT NULL, state TEXT, reason TEXT NOT NULL,
+     detail TEXT NOT NULL, PRIMARY KEY (run_id, source));
+   CREATE TABLE messages (
+     id INTEGER PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs (id), text TEXT, author TEXT,
+     delivered INTEGER NOT NULL DEFAULT 0);
+   CREATE INDEX messages_by_run ON messages (run_id);`,
+];
+
+/** What a run's workflow is doing when nothing holds it. */
+export type Phase = Extract<RunState, 'working' | 'verifying'>;
+
+export interface RunRow {
+  position: number;
+  id: string;
+  project: string;
+  node_id: string;
+  goal: string | null;
+  verify: string | null;
+  model: string | null;
+  adopted_session_id: string | null;
+  state: RunState;
+  reason: string | null;
+  detail: string | null;
+  notice: string | null;
+  phase: Phase;
+  /** What the run is waiting out, in a sentence. */
+  backoff: string | null;
+  session_id: string | null;
+  session_number: number;
+  /** The cause of the handover that is pending. */
+  handover: HandoverCause | null;
+  asked_for_notes: number;
+  version: number;
+  epoch: number;
+  touches: number;
+  branch: string | null;
+  base_commit: string | null;
+  base_tree: string | null;
+  result_commit: string | null;
+  context_folder: string;
+  has_worktree: number;
+  /** That worktree's directory, once the node has made it. */
+  worktree: string | null;
+  plan_id: string | null;
+  role: string | null;
+  /** What each of its sessions is told after the first prompt, such as the milestones to build on. */
+  background: string | null;
+  checks_only: number;
+  /** It begins from its node's files, even if they are behind the latest milestone. */
+  forced: number;
+  /** It stays on its node unless a person moves it, as it is pinned or may have begun. */
+  anchored: number;
+  /** Counts its nodes from 1. */
+  placement: number;
+  /** The node that its next handover takes it to. */
+  move_to: string | null;
+  /** It has moved, and has no session on its new node yet. */
+  arriving: number;
+  /** The snapshot of its last move, as JSON. */
+  carried: string | null;
+  verified: number;
+  summary: string | null;
+  created_at: string;
+  ended_at: string | null;
+}
+
+type Setting = 'verify' | 'model' | 'role' | 'background' | 'summary' | 'adopted_session_id' | 'plan_id';
+type Switch = 'has_worktree' | 'checks_only' | 'forced' | 'anchored';
+export type NewRun = Pick<RunRow, 'id' | 'project' | 'node_id' | 'goal' | 'notice'> &
+  Partial<Pick<RunRow, Setting | Switch>>;

@@ -1,0 +1,45 @@
+import type { Fleet } from '../fleet/index.js';
+import type { RunRow, Runs } from '../runs/index.js';
+import type { Sessions } from '../sessions/index.js';
+import type { Store } from '../store/index.js';
+import { Slots } from './slots.js';
+
+const BUSY = 'project_busy';
+
+/** The lines that runs wait in: for their project's directory, and for a slot on a node. */
+export function scheduleRuns({
+  store,
+  runs,
+  fleet,
+  sessions,
+}: {
+  store: Store;
+  runs: Runs;
+  fleet: Fleet;
+  sessions: Sessions;
+}): void {
+  const { table, lifecycle, placement } = runs;
+
+  function keepLine({ project, has_worktree }: RunRow): void {
+    const [first, ...rest] = has_worktree ? [] : table.liveInOwnDirectory(project);
+    if (!first) return;
+
+    if (table.holdOf(first.id, BUSY)) {
+      // The run before it may have taken the project to another node.
+      placement.reconsider(first);
+      lifecycle.keepHold(first.id, BUSY, null, 'the run before it has ended');
+    }
+    const detail = `It is in line behind run ${first.id}.`;
+    for (const { id } of rest)
+      lifecycle.keepHold(id, BUSY, { state: null, reason: BUSY, detail }, 'it is in line');
+  }
+
+  function reconsiderAll(): void {
+    for (const { id } of table.unanchored()) placement.reconsider(table.get(id));
+  }
+
+  new Slots({ store, runs, nodes: fleet.nodes, sessions }).changes.on('spare', reconsiderAll);
+  fleet.changes.on('node', reconsiderAll);
+  lifecycle.changes.on('admitted', keepLine);
+  lifecycle.changes.on('ended', keepLine);
+}
