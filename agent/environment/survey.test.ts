@@ -6,7 +6,7 @@ import { type EnvReport, SAFE_FIXES } from '../../protocol/environment/report.js
 import { EXAMPLE_MANIFEST, EXAMPLE_TEMPLATES, specFrom, writeFiles } from '../../test/support/manifests.js';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
-import { java, RECORDED } from '../../test/support/stand-ins.js';
+import { java, RECORDED } from '../../test/support/recorded-tools.js';
 import { surveyProject } from './survey.js';
 
 const newFolder = scratchFolders();

@@ -35,15 +35,13 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalParts):
         name,
         description: `the milestone ${shortCommit(name)} of ${project}, which \`publish ${project}\` pushes`,
       }));
-    const ofWorktrees = runs.table
-      .doneInWorktreesOn(nodeId)
-      .flatMap(({ id, project, result_commit }) => [
-        {
-          project,
-          name: result_commit ?? WORKTREE_BRANCHES + id,
-          description: `the work of run ${id}, on the branch ${WORKTREE_BRANCHES + id} of ${project}`,
-        },
-      ]);
+    const ofWorktrees = runs.table.doneInWorktreesOn(nodeId).flatMap(({ id, project, result_commit }) => [
+      {
+        project,
+        name: result_commit ?? WORKTREE_BRANCHES + id,
+        description: `the work of run ${id}, on the branch ${WORKTREE_BRANCHES + id} of ${project}`,
+      },
+    ]);
     const ofPlans = plans.table.onNode(nodeId).flatMap(({ id }) => {
       const merged = plans.table
         .tasksOf(id)

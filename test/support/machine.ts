@@ -27,17 +27,20 @@ export class Machine {
       respond: (call) => machine.behaviours.get(machine.projectOf(call) ?? '')?.(call),
     });
 
-    const home = join(machine.root, 'home');
-    mkdirSync(home);
     machine.env = {
       PATH: process.env.PATH,
-      ...offlineEnv({ home, modelUrl: machine.model.url }),
+      ...machine.home('home'),
       HAL_HOME: join(machine.root, 'hal'),
       TEMPORAL_CLI: await findTemporalCli({ onInstall: () => {} }),
       // Every process that a test starts inherits it, so that none outlives the test.
       [MARK]: machine.root,
     };
     return machine;
+  }
+
+  /** The variables of a user whose opencode knows only the scripted model. */
+  home(name: string) {
+    return offlineEnv({ home: this.path(name), modelUrl: this.model?.url ?? '' });
   }
 
   path(...parts: string[]) {

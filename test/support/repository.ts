@@ -23,6 +23,11 @@ export class Repository {
     return workspaceIn(this.directory);
   }
 
+  cloneTo(directory: string) {
+    this.git('clone', '--quiet', this.directory, directory);
+    return new Repository(directory, null);
+  }
+
   git(...args: string[]) {
     const env = { PATH: process.env.PATH };
     return execFileSync('git', [...GIT_IDENTITY.split(' '), ...args], {

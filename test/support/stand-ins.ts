@@ -1,23 +1,18 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readTextIfPresent } from '../../platform/files.js';
 import { shellQuote } from '../../platform/shell.js';
 
-/** A script that prints a recorded answer to the given arguments, and exits 2 on any others. */
-export function standIn(args: string, output: string, { stream = 1, status = 0 } = {}) {
-  const answer = `printf '%s\\n' ${shellQuote(output)} >&${stream}; exit ${status}`;
-  return `#!/bin/sh\n[ "$*" = '${args}' ] || exit 2\n${answer}\n`;
+/** Writes shell scripts that stand in for programs when `folder` is first on PATH. Each records how it was called. */
+export function standIns(folder: string, scripts: Record<string, string>) {
+  const log = join(folder, 'calls');
+  mkdirSync(folder, { recursive: true });
+  for (const [name, script] of Object.entries(scripts)) {
+    const text = `#!/bin/sh\necho "${name} $*" >>${shellQuote(log)}\n${script}\n`;
+    writeFileSync(join(folder, name), text, { mode: 0o755 });
+  }
+  return {
+    PATH: `${folder}:${process.env.PATH}`,
+    calls: (pattern = /./) => (readTextIfPresent(log) ?? '').split('\n').filter((call) => pattern.test(call)),
+  };
 }
-
-export const java = (output: string) => standIn('-version', output, { stream: 2 });
-export const telling = (output: string) => standIn('--version', output);
-
-const RULE = '-'.repeat(60);
-
-export const RECORDED = {
-  java: java('openjdk version "17.0.15" 2025-04-15\nOpenJDK Runtime Environment (build 17.0.15+6)'),
-  gradle: telling(`\nWelcome to Gradle 8.11!\n\n${RULE}\nGradle 8.11.1\n${RULE}\n\nKotlin:        2.0.20`),
-  protoc: telling('libprotoc 35.1'),
-  cmake: telling(
-    'cmake version 3.25.1\n\nCMake suite maintained and supported by Kitware (kitware.com/cmake).',
-  ),
-  aidl: standIn('--version', "aidl: option '--version' requires an argument", { stream: 2, status: 1 }),
-  ldconfig: standIn('-p', '0 libs found in cache'),
-};

@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import Database from 'better-sqlite3';
 import { testPort } from '../support/ports.js';
-import { CATALOGUE } from '../../protocol/commands/index.js';
+import { CATALOGUE, pathsOf } from '../../protocol/commands/index.js';
 import type { Program } from '../support/program.js';
 import { Stack, TOKEN } from '../support/stack.js';
 
@@ -36,7 +36,7 @@ test.each([
   ['POST', '/runs', '{"project":', 400, 'bad_request'],
   ['POST', '/runs', '[]', 400, 'bad_request'],
   ['POST', '/runs', { project: 'app', goal: ' ' }, 400, 'bad_request'],
-  ['POST', '/runs', { project: 'app', goal: 'Go.', worktree: true }, 400, 'bad_request'],
+  ['POST', '/runs', { project: 'app', goal: 'Go.', worktree: true, queue: true }, 400, 'bad_request'],
   ['POST', '/runs', { project: 'app', goal: 'Go.', node: 'node-2' }, 404, 'unknown_node'],
   ['POST', '/runs', { project: 'app', goal: 'x'.repeat(2 ** 20) }, 413, 'too_large'],
   ['GET', '/runs?limit=1001', undefined, 400, 'bad_request'],
@@ -52,7 +52,9 @@ test.each([
 test('every route but /healthz needs the token, and OpenAPI lists them all', async () => {
   const { api } = stack;
   const { paths } = (await api.call('GET', '/openapi.json')).body;
-  for (const { method, path } of CATALOGUE.map(({ route }) => route)) {
+  for (const { method, path } of CATALOGUE.flatMap(({ route }) =>
+    pathsOf(route).map((each) => ({ ...route, path: each })),
+  )) {
     expect(paths[`/api/v1${path}`]).toHaveProperty(method.toLowerCase());
     expect(
       (await api.call(method, path.replace(/\{\w+\}/, 'x'), undefined, { authorization: '' })).status,

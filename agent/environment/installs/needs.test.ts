@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { specFrom, writeFiles } from '../../../test/support/manifests.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
-import { standIn } from '../../../test/support/stand-ins.js';
+import { standIn } from '../../../test/support/recorded-tools.js';
 import { Prober } from '../probes/prober.js';
 import { surveyProject } from '../survey.js';
 import { obstacleTo } from './needs.js';
