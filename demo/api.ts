@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { API_PREFIX } from '../protocol/commands/definition.js';
+import { depsCommand } from '../protocol/commands/dependencies.js';
 import { ErrorBody, HalError } from '../protocol/errors.js';
 import { Approval, Event, pageOf, Run } from '../protocol/records.js';
+import type { ProjectState } from '../protocol/workflows.js';
 
 const ANSWER_MS = 30_000;
 
@@ -14,12 +16,17 @@ export class Api {
     private readonly token: string,
   ) {}
 
-  async start(run: { project: string; goal: string; verify: string; model: string }): Promise<Run> {
-    return this.call(Run, '/runs', run);
+  async start(project: string): Promise<void> {
+    await this.call(Run, '/runs', { project });
   }
 
-  async run(id: string): Promise<Run> {
-    return this.call(Run, `/runs/${id}`);
+  async latestRunOf(project: string): Promise<Run | undefined> {
+    return (await this.call(pageOf(Run), `/runs?project=${project}&limit=1`)).items[0];
+  }
+
+  async stateOf(project: string): Promise<ProjectState | undefined> {
+    const { items } = await this.call(depsCommand.result, '/dependencies');
+    return items.find((item) => item.project === project)?.state;
   }
 
   /** By project, as the events of an environment belong to no run. */

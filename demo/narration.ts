@@ -2,9 +2,12 @@ import {
   type EventData,
   type EventType,
   jobStarted,
+  projectPublished,
+  provisionComplete,
   runChecked,
   runDone,
   runFailed,
+  runStarted,
   runWaiting,
   sessionCreated,
   sessionError,
@@ -29,6 +32,10 @@ export function on<Data>(
 
 /** Said in every scene, unless the scene has words of its own for the event. */
 export const COMMON_NARRATION: Line[] = [
+  on(provisionComplete, ({ fixes, installed }) =>
+    installed ? undefined : `Hal writes what needs no approval: ${fixes.map(({ file }) => file).join(', ')}.`,
+  ),
+  on(runStarted, () => 'Its parent has a new milestone, so Hal starts a run.'),
   on(sessionCreated, () => 'Hal starts an opencode session.'),
   on(toolExecuted, ({ tool, ok, title }) => `  ${tool}${ok ? '' : ' (failed)'}: ${title}`),
   on(sessionIdle, ({ turn }) => (turn?.report.status === 'done' ? 'The session reports done.' : undefined)),
@@ -38,6 +45,7 @@ export const COMMON_NARRATION: Line[] = [
     passed ? `The ${check} passed.` : `The ${check} failed: ${summary}`,
   ),
   on(runDone, ({ commit }) => `The run is done, at commit ${shortCommit(commit)}.`),
+  on(projectPublished, ({ ref }) => `Hal pushes that milestone to the project's remote, as ${ref}.`),
   on(runWaiting, ({ detail }) => `The run waits for a person: ${detail}`),
   on(runFailed, ({ detail }) => `The run failed: ${detail}`),
 ];

@@ -11,13 +11,14 @@ export class Narrator {
     this.paragraph(
       'This is a tour of Hal-o-swarm. The model is scripted: it needs no API key, and its prices are made up.',
       'The supervisor, the agent, Temporal, opencode and git are real, and each timed line is a logged event.',
+      'Six projects depend on each other, on two nodes. The four in the middle run side by side, and are told in turn.',
       `Starting them in ${folder}, which is removed at the end.`,
     );
   }
 
   /** Announces a scene, and gives the function that tells its events. */
-  open({ title, project, goal, verify, narration }: Scene): (event: Event) => void {
-    this.paragraph('', title, `  Project ${project}. Goal: ${goal} Verify: ${verify}`);
+  open({ title, project, goal, verify, narration }: Scene, node: string): (event: Event) => void {
+    this.paragraph('', title, `  Project ${project}, on the node ${node}. Goal: ${goal} Verify: ${verify}`);
     const counts = new Map<string, number>();
 
     return ({ type, at, data }) => {
@@ -39,6 +40,7 @@ export class Narrator {
     this.paragraph(
       '',
       'The demo stays up until Ctrl-C. Open a link above, or look around from another terminal:',
+      `  ${halctl} deps`,
       `  ${halctl} runs`,
       ...runs.slice(0, 1).map(({ project }) => `  ${halctl} logs ${project}`),
     );

@@ -22,7 +22,7 @@ function play({ turns }: Scene): Respond {
     const [next] = coming;
     if (next && lastUserText.includes(next.cue)) {
       coming.shift();
-      steps = [...next.steps];
+      steps = typeof next.steps === 'function' ? next.steps(lastUserText) : [...next.steps];
     }
     return steps.shift() ?? END_OF_SCRIPT;
   };

@@ -7,7 +7,7 @@ import {
   sessionIdle,
 } from '../../protocol/events/index.js';
 import { on } from '../narration.js';
-import { commit, REPORT_DONE, type Scene, testFile, write } from './scene.js';
+import { commit, REPORT_DONE, ROOT, type Scene, testFile, write } from './scene.js';
 
 const GOAL = 'Write sum(), mean() and median().';
 const NOTE = 'sum() and mean() are written. Next is median(): sort a copy, by number.';
@@ -26,7 +26,9 @@ const FULL_CONTEXT = { input: 18_500 };
 
 export const handover: Scene = {
   title: 'A session fills its context',
-  project: 'statistics',
+  project: 'ai-os-l1',
+  node: 'first',
+  dependsOn: [ROOT],
   files: {
     'statistics.test.mjs': testFile('statistics.mjs', ['sum', 'mean', 'median'], {
       'sum([1, 2, 3])': 6,

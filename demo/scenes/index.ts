@@ -1,3 +1,5 @@
+import { assembly } from './assembly.js';
+import { beginning } from './beginning.js';
 import { handover } from './handover.js';
 import { install } from './install.js';
 import { repair } from './repair.js';
@@ -6,5 +8,5 @@ import { stall } from './stall.js';
 
 export type { Scene } from './scene.js';
 
-/** The tour, in order. */
-export const SCENES: Scene[] = [stall, handover, repair, install];
+/** In the order in which they are told, each after those that it depends on. */
+export const SCENES: Scene[] = [beginning, stall, handover, repair, install, assembly];

@@ -4,11 +4,10 @@ import {
   envReady,
   jobStarted,
   manualRequired,
-  provisionComplete,
   runStarted,
 } from '../../protocol/events/index.js';
 import { on } from '../narration.js';
-import { commit, REPORT_DONE, type Scene, write } from './scene.js';
+import { commit, REPORT_DONE, ROOT, type Scene, write } from './scene.js';
 
 const GOAL = 'Write the release notes.';
 const TOOL = 'notes-lint';
@@ -18,7 +17,9 @@ const SCRIPT = ['#!/bin/sh', 'grep -q "^# " -- "$1"'];
 
 export const install: Scene = {
   title: 'A node lacks a tool',
-  project: 'release',
+  project: 'ai-os-launcher',
+  node: 'second',
+  dependsOn: [ROOT],
   files: { 'README.md': '# Release\n' },
   manifest: (toolFolder) => {
     const program = shellQuote(`${toolFolder}/${TOOL}`);
@@ -43,17 +44,12 @@ export const install: Scene = {
     },
   ],
   narration: [
-    on(provisionComplete, ({ fixes, installed }) =>
-      installed
-        ? undefined
-        : `Hal writes what needs no approval: ${fixes.map(({ file }) => file).join(', ')}.`,
-    ),
     on(
       manualRequired,
       ({ reason, command }) =>
         `The manifest is not met. ${reason}. Hal asks an admin to approve:\n      ${command}`,
     ),
-    on(runStarted, () => "The run is queued until the node's environment is ready."),
+    on(runStarted, () => "Hal starts the run, which is queued until the node's environment is ready."),
     on(approvalDecided, ({ state }) =>
       state === 'approved'
         ? "The tour approves the install through the REST API, in the admin's place."

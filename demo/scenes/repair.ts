@@ -1,6 +1,6 @@
 import { jobFinished, sessionBusy } from '../../protocol/events/index.js';
 import { on } from '../narration.js';
-import { commit, REPORT_DONE, type Scene, testFile, write } from './scene.js';
+import { commit, REPORT_DONE, ROOT, type Scene, testFile, write } from './scene.js';
 
 const GOAL = 'Write isLeapYear().';
 const HARD_CASE = 'isLeapYear(1900)';
@@ -10,7 +10,9 @@ const RIGHT = `export const isLeapYear = (year) => year % 4 === 0 && (year % 100
 
 export const repair: Scene = {
   title: 'A session reports done too soon',
-  project: 'calendar',
+  project: 'ai-os-l2',
+  node: 'second',
+  dependsOn: [ROOT],
   files: {
     'calendar.test.mjs': testFile('calendar.mjs', ['isLeapYear'], {
       'isLeapYear(2024)': true,

@@ -2,10 +2,14 @@ import { shellQuote } from '../../platform/shell.js';
 import type { Step } from '../model/index.js';
 import type { Line } from '../narration.js';
 
-/** One run of the tour, on a repository of its own. */
+export const ROOT = 'ai-os-interfaces';
+
+/** One project of the tour's graph, and its run. */
 export interface Scene {
   title: string;
   project: string;
+  node: 'first' | 'second';
+  dependsOn: string[];
   /** The repository's first commit, by file name. */
   files: Record<string, string>;
   /** Its entry in the manifest, given an empty folder of the demo's to install into. The tour approves its installs. */
@@ -14,7 +18,7 @@ export interface Scene {
   verify: string;
   model: 'scripted/big' | 'scripted/tiny';
   /** What the model does, in order. It takes a turn's steps once a prompt holds the words of its `cue`. */
-  turns: { cue: string; steps: Step[] }[];
+  turns: { cue: string; steps: Step[] | ((prompt: string) => Step[]) }[];
   narration: Line[];
 }
 

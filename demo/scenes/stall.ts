@@ -1,6 +1,6 @@
 import { runResumed, sessionIdle } from '../../protocol/events/index.js';
 import { on } from '../narration.js';
-import { commit, REPORT_DONE, type Scene, testFile, write } from './scene.js';
+import { commit, REPORT_DONE, ROOT, type Scene, testFile, write } from './scene.js';
 
 const GOAL = 'Write slugify().';
 
@@ -9,7 +9,9 @@ const WHOLE = `export const slugify = (title) => title.toLowerCase().match(/[a-z
 
 export const stall: Scene = {
   title: 'A session stalls halfway',
-  project: 'slugify',
+  project: 'ai-os-l0',
+  node: 'first',
+  dependsOn: [ROOT],
   files: {
     'slugify.test.mjs': testFile('slugify.mjs', ['slugify'], {
       "slugify('Hal')": 'hal',

@@ -41,7 +41,7 @@ function leftovers() {
   return [...machine.processes(), ...readdirSync(machine.path('tmp'))];
 }
 
-test("the tour tells a stall, a handover, a repair and an approval, and neither uses nor changes the user's state", async () => {
+test("the tour takes the graph over two nodes, through a stall, a handover, a repair and an approval, and neither uses nor changes the user's state", async () => {
   const cache = machine.path('hal', 'cache', `temporal-${PINNED_VERSION}`);
   mkdirSync(cache, { recursive: true });
   symlinkSync(machine.env.TEMPORAL_CLI ?? '', join(cache, 'temporal'));
@@ -68,7 +68,9 @@ test("the tour tells a stall, a handover, a repair and an approval, and neither 
   expect(stdout).toMatch(
     /is queued[^]*in the admin's place[^]*runs that very command[^]*starts by itself[^]*`notes-lint NOTES.md`[^]*verify passed/,
   );
-  expect(stdout.match(/done, verified at commit \w+, for \$[\d.]+\n\s+Temporal UI: http/g)).toHaveLength(4);
+  expect(stdout.match(/done, verified at commit \w+, for \$[\d.]+\n\s+Temporal UI: http/g)).toHaveLength(6);
+  expect(stdout).toMatch(/starts it, once[^]*(git fetch \S+\/remotes\/[^]*){4}verify passed/);
+  expect(new Set(stdout.match(/on the node \S+/g)).size).toBe(2);
 
   expect(environments.join()).toContain('OPENCODE_SERVER_PASSWORD');
   expect(environments.join()).not.toContain(SECRET);
@@ -89,7 +91,7 @@ test("beside the user's own up, the demo stays for the commands that it prints, 
   const processes = await watchProcesses(demo);
   const [command = ''] = await demo.says(/HAL_HOME=.* runs$/m);
   const runs = execFileSync('sh', ['-c', command], { cwd: '/', env: machine.env, encoding: 'utf8' });
-  expect(runs).toMatch(/slugify.*done/);
+  expect(runs).toMatch(/ai-os-rom.*done/);
 
   demo.pressControlC();
   expect(await demo.exited).toBe(0);
