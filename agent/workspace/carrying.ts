@@ -4,6 +4,7 @@ import { shortCommit } from '../../protocol/format.js';
 import type { Source } from '../../protocol/requests.js';
 import { hasCommit } from './diff.js';
 import { currentBranch, git, headCommit, isAncestor, succeeds } from './git.js';
+import { obstaclesTo } from './obstacles.js';
 import { ScratchIndex } from './scratch-index.js';
 import { headUnder, takeSnapshot, treeOf, workTree } from './snapshots.js';
 import type { Workspace } from './workspace.js';
@@ -45,6 +46,7 @@ export async function takeOver(
     const exists = branch !== null && (await hasCommit(directory, `refs/heads/${branch}`));
     const target =
       branch === null ? ['--detach', start] : exists ? [branch] : ['--no-track', '--create', branch, start];
+    await requireNoObstacles(workspace, exists ? `refs/heads/${branch}` : start);
     await git(directory, ['switch', '--discard-changes', ...target]);
   }
   await bringTo(workspace, commit, keepAs);
@@ -56,6 +58,14 @@ async function requireNothingToLose(workspace: Workspace, commit: string): Promi
   throw refusal(`${workspace.directory} has uncommitted changes.`);
 }
 
+async function requireNoObstacles(workspace: Workspace, commit: string): Promise<void> {
+  const paths = await obstaclesTo(workspace, await treeOf(workspace, commit));
+  if (paths.length > 0)
+    throw refusal(
+      `Ignored files in ${workspace.directory} would be overwritten: ${paths.slice(0, 10).join(', ')}.`,
+    );
+}
+
 /** What a snapshot holds beyond its parent stays uncommitted. A repeat changes nothing more. */
 async function bringTo(workspace: Workspace, commit: string, keepAs: string): Promise<void> {
   const { directory, contextFolder } = workspace;
@@ -63,6 +73,7 @@ async function bringTo(workspace: Workspace, commit: string, keepAs: string): Pr
   if (head !== null && (wanted === null || !(await isAncestor(directory, head, wanted))))
     throw refusal(`${directory} has commits that ${shortCommit(commit)} lacks.`);
   await requireNothingToLose(workspace, commit);
+  await requireNoObstacles(workspace, commit);
 
   if (!(await hasCommit(directory, keepAs))) await takeSnapshot(workspace, keepAs);
   const tree = await treeOf(workspace, commit);

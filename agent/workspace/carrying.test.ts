@@ -1,0 +1,101 @@
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { Repository } from '../../test/support/repository.js';
+import { scratchFolders } from '../../test/support/scratch.js';
+import { fastForward, takeOver } from './carrying.js';
+import { obtain, push } from './remote.js';
+import { takeSnapshot } from './snapshots.js';
+
+const [SENT, KEPT] = ['refs/hal/sent', 'refs/hal/kept'];
+
+const newFolder = scratchFolders();
+
+function clones() {
+  const remote = new Repository(newFolder(), { 'a.txt': 'old\n', '.gitignore': '.context/\n*.local\n' });
+  return {
+    remote,
+    from: remote.cloneTo(join(newFolder(), 'from')),
+    to: remote.cloneTo(join(newFolder(), 'to')),
+  };
+}
+
+async function send(from: Repository, to: Repository, commit?: string) {
+  await takeSnapshot(from.workspace, SENT);
+  const branch = from.git('branch', '--show-current');
+  const source = {
+    commit: commit ?? from.git('rev-parse', SENT),
+    ref: SENT,
+    branch,
+    remote: 'origin',
+    node: 'n',
+  };
+  await push(from.directory, 'origin', source.commit, SENT);
+  await obtain(to.directory, source);
+  return source;
+}
+
+test('a run arrives with its branch, commits, uncommitted files and notes, also when that is repeated', async () => {
+  const { from, to } = clones();
+  from.git('switch', '--quiet', '--create', 'feature');
+  from.commit({ 'b.txt': 'committed\n' });
+  from.write({ 'a.txt': 'edited\n', '새 파일.txt': 'loose\n', '.context/PROGRESS.md': 'notes\n' });
+  to.write({ 'own.local': 'mine\n' });
+  const source = await send(from, to);
+
+  for (let attempt = 0; attempt < 2; attempt++) {
+    await takeOver(to.workspace, source, KEPT);
+    expect(to.git('log', '--format=%H', '-1')).toBe(from.git('rev-parse', 'HEAD'));
+    expect(to.git('status', '--porcelain', '--branch')).toBe(from.git('status', '--porcelain', '--branch'));
+    expect(['a.txt', '.context/PROGRESS.md', 'own.local'].map((path) => to.read(path))).toEqual([
+      'edited\n',
+      'notes\n',
+      'mine\n',
+    ]);
+  }
+});
+
+test.each<[string, (to: Repository) => unknown]>([
+  ['has uncommitted changes', (to) => to.write({ 'a.txt': 'mine\n' })],
+  ['has commits that', (to) => to.commit({ 'a.txt': 'mine\n' })],
+  [
+    'is on other, and not on main',
+    (to) => [to.git('switch', '-qc', 'other'), to.commit({ 'a.txt': 'mine\n' })],
+  ],
+])('a checkout that %s is left as it is', async (why, prepare) => {
+  const { from, to } = clones();
+  from.commit({ 'a.txt': 'new\n' });
+  prepare(to);
+
+  const source = await send(from, to, from.git('rev-parse', 'HEAD'));
+  await expect(fastForward(to.workspace, source, KEPT)).rejects.toThrow(why);
+  expect(to.read('a.txt')).toBe('mine\n');
+});
+
+test('a checkout that has gone further than the milestone keeps its work', async () => {
+  const { from, to } = clones();
+  to.commit({ 'a.txt': 'later\n' });
+  to.write({ 'b.txt': 'loose\n' });
+
+  await fastForward(to.workspace, await send(from, to, from.git('rev-parse', 'HEAD')), KEPT);
+  expect([to.read('a.txt'), to.read('b.txt')]).toEqual(['later\n', 'loose\n']);
+});
+
+test("an ignored file of the checkout's own is not overwritten by a committed one", async () => {
+  const { from, to } = clones();
+  from.commit({ '.gitignore': '.context/\n', 'settings.local': 'theirs\n' });
+  to.write({ 'settings.local': 'mine\n' });
+
+  const source = await send(from, to, from.git('rev-parse', 'HEAD'));
+  await expect(fastForward(to.workspace, source, KEPT)).rejects.toThrow('settings.local');
+  expect(to.read('settings.local')).toBe('mine\n');
+});
+
+test('a push that is no fast-forward is refused, and the remote keeps what it has', async () => {
+  const { remote, from, to } = clones();
+  from.commit({ 'a.txt': 'one\n' });
+  to.commit({ 'a.txt': 'two\n' });
+  await push(from.directory, 'origin', 'HEAD', 'refs/heads/shared');
+
+  await expect(push(to.directory, 'origin', 'HEAD', 'refs/heads/shared')).rejects.toThrow('rejected');
+  expect(remote.git('show', 'shared:a.txt')).toBe('one');
+});
