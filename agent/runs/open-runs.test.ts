@@ -14,7 +14,14 @@ const r2 = { runId: 'r2', epoch: 1 };
 
 function withOpenRun() {
   const [folder, directory] = [newFolder(), newFolder()];
-  const place = { project: 'app', directory, contextFolder: 'notes', lockFolder: join(directory, 'lock') };
+  const place = {
+    project: 'app',
+    directory,
+    contextFolder: 'notes',
+    lockFolder: join(directory, 'lock'),
+    placement: 1,
+    isWorktree: false,
+  };
   const runs = new OpenRuns(folder);
   runs.begin(r1(1), place);
 

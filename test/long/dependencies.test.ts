@@ -40,7 +40,7 @@ beforeAll(async () => {
 
   for (const project of [...ALL, 'lib', 'app', 'site']) {
     const meeting = MIDDLE.includes(project)
-      ? `touch ${stack.machine.path(project)}; ${awaitFile(stack.machine.path('go'))}; `
+      ? `: > ${stack.machine.path(project)}; ${awaitFile(stack.machine.path('go'))}; `
       : '';
     stack.machine.teach(
       project,

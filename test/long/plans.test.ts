@@ -31,6 +31,8 @@ beforeAll(async () => {
     'list.txt': 'first\n',
     '.gitignore': 'deps/\n*.local\n',
     '.context/PROGRESS.md': 'Status: in_progress\n\nThe main branch.\n',
+    '.context/CURRENT_TASK.md': 'Status: in_progress\n',
+    '.context/DECISIONS.md': '',
   });
   stack.machine.writeJson('env-manifest.json', {
     projects: { app: { agent_config: { required_docs: ['API.md'] } } },
@@ -64,7 +66,7 @@ test("a plan with a merge conflict ends with both changes, and leaves the user's
   const clone = node.clone('app');
   const head = clone.git('rev-parse', 'HEAD');
   const resolving = [shell(`sed -i '/^[<=>]\\{7\\}/d' list.txt && ${COMMIT}`)];
-  const meet = (own: string, other: string) => `touch ${stack.machine.path(own)}; ${gate(other)}`;
+  const meet = (own: string, other: string) => `: > ${stack.machine.path(own)}; ${gate(other)}`;
   scripts.set('apples', [
     doing(`${meet('apples', 'pears')}; echo apples >> list.txt; ${COMMIT}`, 'Added apples.'),
     resolving,

@@ -15,7 +15,7 @@ export class Repository {
     files: Record<string, string> | null = { 'README.md': '# A project\n' },
   ) {
     mkdirSync(directory, { recursive: true });
-    this.git('init', '--quiet', '--initial-branch=main');
+    if (!this.has('.git')) this.git('init', '--quiet', '--initial-branch=main');
     if (files) this.commit(files);
   }
 
