@@ -20,6 +20,8 @@ export interface Button {
   label: string;
   command: string;
   args: string[];
+  /** Its last argument stands for text that a person has to supply, so it cannot be pressed. */
+  needsText?: true;
 }
 
 /** A command's result in a form that any channel can draw. All of its text is plain text. */
@@ -32,4 +34,17 @@ export interface Card {
   /** Text whose lines and spacing matter, such as a patch. It is never wrapped. */
   preformatted?: string;
   buttons?: Button[];
+  link?: { label: string; url: string } | undefined;
+}
+
+export function textOf(cell: Cell): string {
+  return typeof cell === 'string' ? cell : cell.text;
+}
+
+export function toneOf(cell: Cell): Tone | undefined {
+  return typeof cell === 'string' ? undefined : cell.tone;
+}
+
+export function workflowLink(url: string | null): Card['link'] {
+  return url === null ? undefined : { label: 'Workflow', url };
 }

@@ -119,6 +119,7 @@ export const Approval = z.object({
   runId: z.string().nullable(),
   subject: z.string(),
   detail: z.string(),
+  options: z.array(z.string()).describe('The answers that a question offers'),
   decidedBy: z.string().nullable(),
   createdAt: time,
 });

@@ -59,7 +59,7 @@ export type HarnessAsk = { id: string; sessionId: string; detail: string } &
   /** `readsIn` has the folders outside the project, if all that the call wants is to read there. */
   (
     | { kind: 'permission'; callId: string; use: ToolUse; readsIn?: string[] | undefined }
-    | { kind: 'question'; text: string }
+    | { kind: 'question'; text: string; options: string[] }
   );
 
 export interface Todo {

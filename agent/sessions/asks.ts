@@ -13,6 +13,7 @@ import type { SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
 
 const TEXT_LIMIT = 10_000;
+const MOST_OPTIONS = 10;
 const GRANTED: Decision = { granted: true, text: '' };
 const DENIED_BY_RULE: Decision = {
   granted: false,
@@ -156,6 +157,8 @@ function describe(ask: HarnessAsk): Ask {
     kind: ask.kind,
     subject: shorten(subject, TEXT_LIMIT),
     detail: shorten(ask.detail, TEXT_LIMIT),
+    options:
+      ask.kind === 'question' ? ask.options.slice(0, MOST_OPTIONS).map((option) => shorten(option, 500)) : [],
     fingerprint,
   };
 }

@@ -1,6 +1,6 @@
 import type { Interfaces } from '@oclif/core';
 import type { Client } from '../client/client.js';
-import type { Input } from '../client/request.js';
+import type { Input } from '../../protocol/commands/index.js';
 import type { Terminal } from '../terminal/terminal.js';
 
 export interface Invocation {
@@ -14,8 +14,6 @@ export interface Invocation {
 export interface Extension {
   flags?: Interfaces.FlagInput;
   examples?: string[];
-  /** Adjusts the arguments before they are validated. */
-  prepare?(input: Input): Input;
   /** Gives the result with no supervisor: if one of its flags is given, or none is known. */
   local?: { flags: string[]; run(input: Input, flags: Record<string, unknown>): Promise<unknown> };
   /** Takes the place of the usual call when its flag is given, and gives the exit status. */

@@ -1,9 +1,9 @@
 import type { z } from 'zod';
 import type { Command } from '../../protocol/commands/index.js';
 import { sentence } from '../../protocol/text.js';
-import type { Input } from '../client/request.js';
+import type { Input } from '../../protocol/commands/index.js';
 import { usageFailure } from '../failure.js';
-import { labelOf, type Parameter, parametersOf } from './parameters.js';
+import { convert, labelOf, parametersOf } from '../../protocol/typing/parameters.js';
 
 /** A command line as oclif has parsed it. */
 export interface Typed {
@@ -20,14 +20,6 @@ export function inputOf(command: Command, { args, flags }: Typed): Input {
     return value === undefined ? [] : [[parameter.key, convert(value, parameter)]];
   });
   return Object.fromEntries(entries);
-}
-
-/** Text that is not a number stays text, for the schema to refuse. */
-function convert(value: unknown, parameter: Parameter): unknown {
-  if (Array.isArray(value)) return value.map((item: unknown) => convert(item, parameter));
-
-  const isNumber = parameter.kind === 'number' && typeof value === 'string' && /^-?\d*\.?\d+$/.test(value);
-  return isNumber ? Number(value) : value;
 }
 
 /** Applies the schema that the supervisor will apply, and names each argument that does not pass. */

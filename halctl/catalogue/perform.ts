@@ -28,7 +28,7 @@ export async function perform(command: Command, typed: Typed, setting: Setting):
   const { json, ...connection } = GlobalFlags.parse(typed.flags);
 
   const given = inputOf(command, typed);
-  const input = extension.prepare?.(given) ?? given;
+  const input = command.usage?.prepare?.(given) ?? given;
   const args = validate(command, input);
   const connect = (): Client => new Client(findConnection(connection), timing);
 

@@ -2,7 +2,7 @@ import { Args, Flags, type Interfaces } from '@oclif/core';
 import type { Command } from '../../protocol/commands/index.js';
 import { GLOBAL_FLAGS } from '../flags.js';
 import type { Extension } from './extension.js';
-import { type Parameter, parametersOf } from './parameters.js';
+import { type Parameter, parametersOf } from '../../protocol/typing/parameters.js';
 
 export interface Syntax {
   args: Interfaces.ArgInput;

@@ -1,10 +1,10 @@
 import pRetry from 'p-retry';
 import { z } from 'zod';
-import { API_PREFIX, type Command } from '../../protocol/commands/index.js';
+import { API_PREFIX, type Command, type Input } from '../../protocol/commands/index.js';
 import { codeOf, ErrorBody, HalError, messageOf } from '../../protocol/errors.js';
 import { EXIT, Failure } from '../failure.js';
 import type { Connection } from './connection.js';
-import { type ApiRequest, buildRequest, type Input } from './request.js';
+import { type ApiRequest, buildRequest } from './request.js';
 
 export interface Timing {
   /** How long a query may go unanswered. A change, which may wait for a node, gets three times as long. */

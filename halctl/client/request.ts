@@ -1,9 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { pathsOf, type Route } from '../../protocol/commands/index.js';
+import { type Input, pathsOf, type Route } from '../../protocol/commands/index.js';
 import { usageFailure } from '../failure.js';
-
-/** A command's arguments by name, before the schema has applied its defaults. */
-export type Input = Record<string, unknown>;
 
 export interface ApiRequest {
   method: Route['method'];

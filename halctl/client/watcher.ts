@@ -3,12 +3,17 @@ import { createParser } from 'eventsource-parser';
 import pRetry from 'p-retry';
 import type { z } from 'zod';
 import { pause } from '../../platform/waiting.js';
-import { type Command, EVENT_STREAM_PATH, type EventFilter } from '../../protocol/commands/index.js';
+import {
+  type Command,
+  EVENT_STREAM_PATH,
+  type EventFilter,
+  type Input,
+} from '../../protocol/commands/index.js';
 import { Event } from '../../protocol/records.js';
 import { Failure } from '../failure.js';
 import type { Terminal } from '../terminal/terminal.js';
 import type { Answer, Client } from './client.js';
-import { buildRequest, type Input } from './request.js';
+import { buildRequest } from './request.js';
 
 const LONGEST_RETRY_MS = 2000;
 

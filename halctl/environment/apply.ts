@@ -6,7 +6,7 @@ import { expandPath } from '../../platform/paths.js';
 import { manifestApplyCommand } from '../../protocol/commands/index.js';
 import { Client } from '../client/client.js';
 import { findConnection } from '../client/connection.js';
-import type { Input } from '../client/request.js';
+import type { Input } from '../../protocol/commands/index.js';
 import { GLOBAL_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
 

@@ -5,7 +5,7 @@ import { validate } from '../../platform/config/validate.js';
 import { messageOf } from '../../protocol/errors.js';
 import { NewPlan } from '../../protocol/plans.js';
 import { sentence } from '../../protocol/text.js';
-import type { Input } from '../client/request.js';
+import type { Input } from '../../protocol/commands/index.js';
 import { usageFailure } from '../failure.js';
 
 const HINT = 'Correct the file. docs/plans.md describes it.';

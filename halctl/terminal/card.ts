@@ -7,10 +7,10 @@ import { drawCell, padding, paint, safeLine, safePreformatted, type Screen } fro
 type Field = NonNullable<Card['fields']>[number];
 
 export function drawCard(card: Card, screen: Screen): string {
-  const { title, notes = [], fields = [], tables = [], preformatted, buttons = [] } = card;
+  const { title, notes = [], fields = [], tables = [], preformatted, buttons = [], link } = card;
   const blocks = [
     [...drawTitle(title, screen), ...notes.map((note) => drawCell(note, screen))],
-    drawFields(fields, screen),
+    drawFields([...fields, ...(link ? [{ label: link.label, value: link.url }] : [])], screen),
     ...tables.map((table) => [...drawTitle(table.title, screen), ...drawTable(table, screen)]),
     preformatted ? [safePreformatted(preformatted).replace(/\n$/, '')] : [],
     drawFields(buttons.map(asField), screen),

@@ -1,8 +1,9 @@
+import { toneOf } from '../../protocol/cards.js';
 import stringWidth from 'string-width';
 import { eventRow } from '../../protocol/commands/index.js';
 import type { Event } from '../../protocol/records.js';
 import { GAP } from './table.js';
-import { cut, padding, paint, safeLine, type Screen, toneOf } from './text.js';
+import { cut, padding, paint, safeLine, type Screen } from './text.js';
 
 /** Lines that are still to come cannot be measured, so a live log's columns have their usual widths. */
 const COLUMN_WIDTHS = [19, 10, 18];

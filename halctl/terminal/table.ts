@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
-import type { Cell, Column, Table } from '../../protocol/cards.js';
-import { cut, padding, paint, safeLine, type Screen, toneOf } from './text.js';
+import { type Cell, type Column, type Table, toneOf } from '../../protocol/cards.js';
+import { cut, padding, paint, safeLine, type Screen } from './text.js';
 
 export const GAP = '  ';
 

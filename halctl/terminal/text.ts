@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import stringWidth from 'string-width';
-import type { Cell, Tone } from '../../protocol/cards.js';
+import { type Cell, textOf, type Tone, toneOf } from '../../protocol/cards.js';
 
 /** What a stream can show. A pipe has no colour, and its width is infinite. */
 export interface Screen {
@@ -18,13 +18,9 @@ export function paint(text: string, style: Style | undefined, { colour }: Screen
   return colour && style && text ? `\u001b[${STYLE_CODES[style]}m${text}\u001b[0m` : text;
 }
 
-export function toneOf(cell: Cell): Tone | undefined {
-  return typeof cell === 'string' ? undefined : cell.tone;
-}
-
 /** A cell's text, with nothing left in it that could move the cursor, set a colour or reorder a line. */
 export function safeText(cell: Cell): string {
-  return stripVTControlCharacters(typeof cell === 'string' ? cell : cell.text)
+  return stripVTControlCharacters(textOf(cell))
     .replaceAll('\r\n', '\n')
     .replaceAll('\t', ' ')
     .replace(/(?!\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');

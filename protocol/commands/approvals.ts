@@ -6,13 +6,18 @@ import { defineCommand, paging, prose } from './definition.js';
 
 const id = z.string().min(1).describe('The id that `approvals` shows');
 
-function buttonsFor({ id: approvalId, kind, state }: Approval): Button[] {
+export function approvalButtons({ id: approvalId, kind, state, options }: Approval): Button[] {
   if (state !== 'pending') return [];
-  const grant: Button =
+  const answer = (label: string, text: string): Button => ({
+    label,
+    command: 'answer',
+    args: [approvalId, text],
+  });
+  const grants: Button[] =
     kind === 'question'
-      ? { label: 'Answer', command: 'answer', args: [approvalId, 'TEXT'] }
-      : { label: 'Approve', command: 'approve', args: [approvalId] };
-  return [grant, { label: 'Deny', command: 'deny', args: [approvalId] }];
+      ? [...options.map((option) => answer(option, option)), { ...answer('Answer', 'TEXT'), needsText: true }]
+      : [{ label: 'Approve', command: 'approve', args: [approvalId] }];
+  return [...grants, { label: 'Deny', command: 'deny', args: [approvalId] }];
 }
 
 /** In fields and not in a table, which would cut the very command that a person is to judge. */
@@ -31,7 +36,7 @@ function approvalsCard(approvals: Approval[], now: Date): Card {
         },
       ],
     ),
-    buttons: approvals.slice(0, 1).flatMap(buttonsFor),
+    buttons: approvals.slice(0, 1).flatMap(approvalButtons),
   };
 }
 

@@ -21,11 +21,16 @@ export function pathsOf({ path }: Pick<Route, 'path'>): string[] {
   return [...new Set([path.replace('?}', '}'), path.replace(/\/\{\w+\?\}$/, '')])];
 }
 
+/** A command's arguments, not yet validated. */
+export type Input = Record<string, unknown>;
+
 /** How people type a command. Every argument that is not positional is a flag, and an optional one may be either. */
 export interface Usage {
   positionals: string[];
   /** Whole command lines, without the program's name. */
   examples: string[];
+  /** Adjusts what a person typed, before it is validated. */
+  prepare?(input: Input): Input;
 }
 
 export interface Command<Args extends z.ZodObject = z.ZodObject, Result = unknown> {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Card, Cell, Tone } from '../cards.js';
+import { type Card, type Cell, type Tone, workflowLink } from '../cards.js';
 import { formatAge, UNKNOWN } from '../format.js';
 import { NewPlan, Plan, type Task } from '../plans.js';
 import { pageOf } from '../records.js';
@@ -32,10 +32,8 @@ export function planCard(plan: Plan): Card {
   return {
     title: `Plan ${id}: ${state}, ${progressOf(plan)}`,
     notes: notice === null ? [] : [{ text: notice, tone: 'attention' }],
-    fields: [
-      { label: 'Branch', value: `${branch}, in ${[...places].join(', ')}` },
-      ...(temporalUrl === null ? [] : [{ label: 'Workflow', value: temporalUrl }]),
-    ],
+    fields: [{ label: 'Branch', value: `${branch}, in ${[...places].join(', ')}` }],
+    link: workflowLink(temporalUrl),
     tables: [
       {
         columns: [...titles, { title: 'After', fit: 'wide' }, { title: 'Detail', fit: 'wide' }],

@@ -1,4 +1,4 @@
-import type { Button, Card, Cell, Table, Tone } from '../cards.js';
+import { type Button, type Card, type Cell, type Table, type Tone, workflowLink } from '../cards.js';
 import { formatAge, formatCount, formatUsd, shortCommit, UNKNOWN } from '../format.js';
 import type { Run, RunState, Session } from '../records.js';
 import { oneLine, shorten } from '../text.js';
@@ -33,13 +33,13 @@ export function runCard(run: Run): Card {
     Summary: run.summary,
     Commit: run.commit && shortCommit(run.commit),
     Cost: run.costUsd === null ? null : formatUsd(run.costUsd),
-    Workflow: run.temporalUrl,
   };
   return {
     title: `Run ${run.id} on ${run.project}`,
     notes: [run.detail, run.notice].filter((note) => note !== null),
     fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
     buttons: needsPerson(run) ? nextSteps(run) : [],
+    link: workflowLink(run.temporalUrl),
   };
 }
 

@@ -7,6 +7,7 @@ export const Ask = z.object({
   kind: z.enum(['permission', 'question']),
   subject: z.string(),
   detail: z.string(),
+  options: z.array(z.string()).optional(),
   /** Equal for two asks for the same thing, also where `subject` is cut or masked. */
   fingerprint: z.string(),
 });

@@ -60,6 +60,7 @@ export class ApprovalInbox {
       runId: run_id,
       subject,
       detail,
+      options: JSON.parse(approval.options),
       decidedBy: decided_by,
       createdAt: created_at,
     };

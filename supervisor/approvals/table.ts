@@ -6,7 +6,7 @@ const MIGRATIONS = [
   `CREATE TABLE approvals (
      position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'pending',
      node_id TEXT NOT NULL REFERENCES nodes, project TEXT NOT NULL, run_id TEXT REFERENCES runs (id),
-     subject TEXT NOT NULL, detail TEXT NOT NULL, decided_by TEXT, created_at TEXT NOT NULL);
+     subject TEXT NOT NULL, detail TEXT NOT NULL, options TEXT NOT NULL, decided_by TEXT, created_at TEXT NOT NULL);
    CREATE INDEX pending_approvals_by_run ON approvals (run_id) WHERE state = 'pending';`,
 ];
 
@@ -17,11 +17,16 @@ export interface ApprovalRow extends Pick<
   position: number;
   node_id: string;
   run_id: string | null;
+  /** A JSON list. */
+  options: string;
   decided_by: string | null;
   created_at: string;
 }
 
-export type NewApproval = Omit<ApprovalRow, 'position' | 'id' | 'state' | 'decided_by' | 'created_at'>;
+export type NewApproval = Omit<
+  ApprovalRow,
+  'position' | 'id' | 'state' | 'options' | 'decided_by' | 'created_at'
+> & { options?: string[] | undefined };
 
 export class ApprovalTable {
   constructor(private readonly store: Store) {
@@ -55,10 +60,15 @@ export class ApprovalTable {
     const id = newId('a', (taken) => this.find(taken) !== undefined);
     this.store
       .statement(
-        `INSERT INTO approvals (id, kind, node_id, project, run_id, subject, detail, created_at)
-         VALUES (@id, @kind, @node_id, @project, @run_id, @subject, @detail, @now)`,
+        `INSERT INTO approvals (id, kind, node_id, project, run_id, subject, detail, options, created_at)
+         VALUES (@id, @kind, @node_id, @project, @run_id, @subject, @detail, @options, @now)`,
       )
-      .run({ ...approval, id, now: new Date().toISOString() });
+      .run({
+        ...approval,
+        id,
+        options: JSON.stringify(approval.options ?? []),
+        now: new Date().toISOString(),
+      });
     return this.get(id);
   }
 

@@ -23,7 +23,7 @@ export function createEnvironments(
   workflows.schedule({
     id: 'environment-checks',
     workflowType: CHECKS_WORKFLOW,
-    everyMs: intervalMinutes * 60_000,
+    when: { everyMs: intervalMinutes * 60_000 },
   });
 
   async function orderEnvironmentChecks(): Promise<number> {

@@ -35,6 +35,7 @@ export class EventLog {
   readonly changes = new EventEmitter<{ committed: [] }>().setMaxListeners(0);
 
   private readonly projections = new Map<string, Projection[]>();
+  private readonly projectionsOfAll: Projection[] = [];
   private readonly insert: Statement;
 
   constructor(private readonly store: Store) {
@@ -54,16 +55,24 @@ export class EventLog {
     this.projections.set(type.type, [...(this.projections.get(type.type) ?? []), projection]);
   }
 
+  /** Adds a projection of events of every type, which runs after the others. */
+  onEvery(project: Projection): void {
+    this.projectionsOfAll.push(project);
+  }
+
   /** Logs one of the supervisor's own events. */
   record<Data extends EventData>({ type }: EventType<Data>, subject: Subject, data: Data): void {
     this.append({ ...subject, at: new Date().toISOString(), type, data });
   }
 
-  append(event: NewEvent): void {
-    this.store.transaction(() => {
+  /** Gives the event's id, unless it is a repeat. */
+  append(event: NewEvent): number | undefined {
+    return this.store.transaction(() => {
       const id = this.keep(event);
-      if (id === undefined) return;
+      if (id === undefined) return undefined;
       for (const projection of this.projections.get(event.type) ?? []) projection(event, id);
+      for (const projection of this.projectionsOfAll) projection(event, id);
+      return id;
     });
   }
 

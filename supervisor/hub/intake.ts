@@ -81,7 +81,7 @@ export class Intake {
   }
 
   private storeAll(deliveries: Delivery[]): number[] {
-    const append = (event: NewEvent): void => this.events.append(event);
+    const append = (event: NewEvent): unknown => this.events.append(event);
     try {
       return this.store.transaction(() => deliveries.map((delivery) => this.storeDelivery(delivery, append)));
     } catch (error) {

@@ -1,17 +1,31 @@
-import { type Client, ScheduleAlreadyRunning } from '@temporalio/client';
+import { type Client, ScheduleAlreadyRunning, ScheduleNotFoundError } from '@temporalio/client';
 import { TASK_QUEUE, WORKFLOW_TASK_TIMEOUT } from '../../protocol/workflows.js';
 
 export interface Schedule {
   id: string;
   workflowType: string;
-  everyMs: number;
+  /** Null removes it. */
+  when: { everyMs: number } | { hour: number; minute: number; timezone: string } | null;
+}
+
+async function removeSchedule(client: Client, id: string): Promise<void> {
+  try {
+    await client.schedule.getHandle(id).delete();
+  } catch (error) {
+    if (!(error instanceof ScheduleNotFoundError)) throw error;
+  }
 }
 
 /** Makes a Temporal Schedule, or brings it up to date. One that a person has paused stays so. */
-export async function applySchedule(client: Client, { id, workflowType, everyMs }: Schedule): Promise<void> {
+export async function applySchedule(client: Client, { id, workflowType, when }: Schedule): Promise<void> {
+  if (when === null) return removeSchedule(client, id);
+
+  const isDaily = 'hour' in when;
   const settings = {
-    // Temporal counts in whole seconds.
-    spec: { intervals: [{ every: Math.ceil(everyMs / 1000) * 1000 }] },
+    spec: isDaily
+      ? { calendars: [{ hour: when.hour, minute: when.minute }], timezone: when.timezone }
+      : // Temporal counts in whole seconds.
+        { intervals: [{ every: Math.ceil(when.everyMs / 1000) * 1000 }] },
     action: {
       type: 'startWorkflow',
       workflowType,
@@ -19,7 +33,8 @@ export async function applySchedule(client: Client, { id, workflowType, everyMs 
       taskQueue: TASK_QUEUE,
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
     } as const,
-    policies: { overlap: 'SKIP', catchupWindow: '1m' } as const,
+    // What is due once a day is still wanted after a machine has slept through its time.
+    policies: { overlap: 'SKIP', catchupWindow: isDaily ? '12h' : '1m' } as const,
   };
 
   try {

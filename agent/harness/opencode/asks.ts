@@ -68,6 +68,8 @@ export async function readAsks(api: OpencodeApi, directory: string): Promise<Har
         id,
         sessionId: sessionID,
         text,
+        // One press cannot answer several questions.
+        options: parts.length === 1 ? parts.flatMap(({ options }) => options.map(({ label }) => label)) : [],
         detail: choices.map((line) => `Options: ${line}`).join('\n'),
       };
     }),

@@ -1,5 +1,7 @@
 import { z } from 'zod';
-import type { Command } from '../../protocol/commands/index.js';
+import type { Command } from '../commands/definition.js';
+
+const SHORTEST_PROSE_LIMIT = 1000;
 
 // JSON Schema is zod's public description of a schema, with optionals, defaults and pipes already unwrapped.
 const Value = z.object({
@@ -9,6 +11,7 @@ const Value = z.object({
 const Property = Value.extend({
   description: z.string().optional(),
   default: z.unknown().optional(),
+  maxLength: z.number().optional(),
   items: Value.optional(),
 });
 const ArgsSchema = z.object({
@@ -26,6 +29,8 @@ export interface Parameter {
   kind: 'text' | 'number' | 'boolean';
   required: boolean;
   multiple: boolean;
+  /** Free text, such as a goal. */
+  prose: boolean;
   options?: string[];
   description: string;
 }
@@ -46,6 +51,7 @@ export function parametersOf({ args, usage }: Command): Parameter[] {
       kind: kindOf(value.type),
       required: schema.required.includes(key),
       multiple: property.type === 'array',
+      prose: (property.maxLength ?? 0) >= SHORTEST_PROSE_LIMIT,
       options: value.enum?.map(String),
       description: describe(property),
     };
@@ -65,4 +71,12 @@ function describe({ description = '', default: fallback }: z.infer<typeof Proper
 
 export function labelOf({ name, positional }: Parameter): string {
   return positional ? name.toUpperCase() : `--${name}`;
+}
+
+/** Text that is not a number stays text, for the schema to refuse. */
+export function convert(value: unknown, parameter: Parameter): unknown {
+  if (Array.isArray(value)) return value.map((item: unknown) => convert(item, parameter));
+
+  const isNumber = parameter.kind === 'number' && typeof value === 'string' && /^-?\d*\.?\d+$/.test(value);
+  return isNumber ? Number(value) : value;
 }
