@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Semaphore } from 'async-mutex';
-import { execa } from 'execa';
+import { execa, type Result } from 'execa';
 import { findOnPath } from '../../../platform/files.js';
 import { endMarked } from '../../../platform/processes.js';
 import { withTimeLimit } from '../../../platform/time-limit.js';
@@ -20,10 +20,24 @@ const ONLY_LOOKING = {
 /** A dozen JVMs at once would run each other out of time. */
 const slots = new Semaphore(4);
 
+/** What a shell or the loader exits with if a program cannot start, or dies of SIGILL, SIGABRT or SIGSEGV. */
+const CANNOT_RUN = [126, 127, 132, 134, 139];
+
 export interface Answer {
-  outcome: 'ok' | 'failed' | 'late';
+  /** One that `failed` ran, and may only have disliked the question. One that is `broken` did not get that far. */
+  outcome: 'ok' | 'failed' | 'broken' | 'late';
   /** Both streams. */
   output: string;
+}
+
+function answerOf(
+  result: Pick<Result, 'failed' | 'exitCode' | 'signal' | 'code' | 'isMaxBuffer'> & { all?: string },
+): Answer {
+  const { failed, exitCode, signal, code, isMaxBuffer, all = '' } = result;
+  if (!failed) return { outcome: 'ok', output: all };
+  if (isMaxBuffer || (exitCode !== undefined && !CANNOT_RUN.includes(exitCode)))
+    return { outcome: 'failed', output: all };
+  return { outcome: 'broken', output: all || (signal ?? code ?? `status ${exitCode}`) };
 }
 
 /** Asks a machine's programs about themselves, as a project's sessions would find them. No shell is involved. */
@@ -52,8 +66,7 @@ export class Prober {
         reject: false,
       });
       try {
-        const { failed, all } = await withTimeLimit(running, this.timeLimitMs, () => new Error('late'));
-        return { outcome: failed ? 'failed' : 'ok', output: all };
+        return answerOf(await withTimeLimit(running, this.timeLimitMs, () => new Error('late')));
       } catch {
         await endMarked(MARK, [mark]);
         return { outcome: 'late', output: '' };

@@ -81,6 +81,19 @@ test('a tool that tells no version only has to be there', async () => {
   expect((await checkTool('protoc', prober)).check).toMatchObject({ status: 'fail', actual: 'not found' });
 });
 
+test.each([
+  ['#!/bin/sh\necho libx.so is absent >&2; exit 127', 'libx.so is absent'],
+  ['#!/bin/sh\nexit 126', 'status 126'],
+  ['#!/bin/sh\nkill -KILL $$', 'SIGKILL'],
+  ['#!/no/such/interpreter\n', 'ENOENT'],
+])('the tool %j does not run, and is lacking', async (script, why) => {
+  const prober = proberWith({ anvil: script });
+  expect(await checkTool('anvil', prober)).toMatchObject({
+    check: { status: 'fail', actual: `${prober.find('anvil')} does not run: ${why}` },
+    lack: { package: 'anvil' },
+  });
+});
+
 test('a probe that hangs is given up, and the child that holds its pipe is ended', async () => {
   const pids = join(newFolder(), 'pids');
   const script = `#!/bin/sh\n${findOnPath('sleep')} 600 &\necho $$ $! >> '${pids}'\nwait\n`;

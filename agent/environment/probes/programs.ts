@@ -60,14 +60,14 @@ export async function checkRuntime(
   return isWithin(name, version, range) ? finding(about, 'pass', version) : lacking(version);
 }
 
-/** A tool only has to be there: some, such as aidl, tell no version. */
+/** A tool only has to run: some, such as aidl, tell no version. */
 export async function checkTool(name: string, prober: Prober): Promise<Finding> {
   const about = { category: 'tool', name, expected: 'installed' };
+  const lack = { package: name, suggestion: suggestProgram(name, '*', prober) };
   const answer = await askVersion(name, prober);
-  if (!answer)
-    return finding(about, 'fail', 'not found', {
-      lack: { package: name, suggestion: suggestProgram(name, '*', prober) },
-    });
+  if (!answer) return finding(about, 'fail', 'not found', { lack });
+  if (answer.outcome === 'broken')
+    return finding(about, 'fail', `${answer.path} does not run: ${oneLine(answer.output, 200)}`, { lack });
   if (answer.outcome === 'late') return finding(about, 'warn', lateness(prober));
   return finding(about, 'pass', (answer.outcome === 'ok' && versionIn(name, answer.output)) || answer.path);
 }
