@@ -52,7 +52,12 @@ export async function surveyProject(
     ofRepository.push(await lookAndFix(check, order, applied));
   }
 
-  const findings = [repository, ...(await ofMachine), ...(spec ? checkVariables(spec) : []), ...ofRepository];
+  const findings = [
+    repository,
+    ...(await ofMachine),
+    ...(spec ? checkVariables(spec, directory) : []),
+    ...ofRepository,
+  ];
   const checks = findings.map(({ check }) => check);
   const report = {
     status: statusOf(checks),

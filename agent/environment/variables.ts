@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { expandPath, realPathOf } from '../../platform/paths.js';
 import { isDirectory } from '../../platform/repository.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
@@ -11,6 +11,11 @@ const USER_PROGRAMS = ['.local/bin', '.cargo/bin'];
 
 /** Such a variable names something that tools expect to find. Another path may be one that they make. */
 const NAMES_AN_INSTALLATION = /(^|_)(HOME|ROOT|DIR|SDK|NDK)$/;
+
+/** As `$HOME/sdk` or `/home/${USER}`. */
+const PATH_WITH_VARIABLE = /^\$\{?\w+\}?\/|^\/\S*\$\{?\w/;
+
+const LITERAL = 'values are literal, but for a leading ~';
 
 function expandHome(value: string): string {
   return /^~(\/|$)/.test(value) ? expandPath(value, '/') : value;
@@ -48,15 +53,32 @@ export function foldersOf(spec: ProjectSpec | null): string[] {
   );
 }
 
-export function checkVariables({ variables }: ProjectSpec): Finding[] {
-  return Object.entries(variables).map(([name, written]) => {
-    const about = { category: 'env_var', name, expected: written };
-    const value = expandHome(written);
-    const isOnePath = isAbsolute(value) && !value.includes(delimiter);
-    if (!isOnePath || existsSync(value)) return finding(about, 'pass', value);
+export function checkVariables({ variables }: ProjectSpec, directory: string): Finding[] {
+  return Object.entries(variables).map(([name, written]) => checkVariable(name, written, directory));
+}
 
-    return NAMES_AN_INSTALLATION.test(name)
+function checkVariable(name: string, written: string, directory: string): Finding {
+  const about = { category: 'env_var', name, expected: written };
+  const value = expandHome(written);
+  const entries = written.split(delimiter).map(expandHome);
+  const isInstallation = NAMES_AN_INSTALLATION.test(name);
+  const ignored = name === 'PATH' ? entries.filter((entry) => entry !== '' && !isAbsolute(entry)) : [];
+  if (ignored.length > 0)
+    return finding(about, 'warn', `${ignored.join(', ')} is left out, as it is not absolute; ${LITERAL}`);
+  if (existsSync(resolve(directory, value))) return finding(about, 'pass', value);
+
+  // No install makes such a path, so it is no lack.
+  if (entries.some((entry) => PATH_WITH_VARIABLE.test(entry)) || (isInstallation && value.startsWith('$')))
+    return finding(about, isInstallation ? 'fail' : 'warn', `no such path; ${LITERAL}`);
+  if (entries.length > 1) return finding(about, 'pass', value);
+
+  if (isAbsolute(value))
+    return isInstallation
       ? finding(about, 'fail', 'no such path', { lack: { package: name, suggestion: null } })
       : finding(about, 'warn', 'no such path');
-  });
+  // Only a warning, as a build may make it. COMPILE_SDK=34 is no path at all.
+  const isPath = isInstallation && (value.includes('/') || name.endsWith('HOME'));
+  return isPath
+    ? finding(about, 'warn', `no such path in the project; ${LITERAL}`)
+    : finding(about, 'pass', value);
 }
