@@ -142,7 +142,16 @@ place_projects() {
     [[ ${projects[index]} == *=* ]] || projects[index]=$name=$project_home/projects/$name
     [[ -n $name && $name != */* && $name != . && $name != .. && ${projects[index]#*=} == /* ]] ||
       fail "The project \"$name\" is not NAME or NAME=DIR." 'Write it as app or app=/srv/app, with an absolute DIR.'
+    check_project_folder "${projects[index]#*=}"
   done
+}
+
+# It does not ask git, which refuses root a repository of another user's.
+check_project_folder() {
+  [[ -e $1 && ! -e $1/.git ]] || return 0
+  [[ -d $1 && -z $(ls -A "$1") ]] ||
+    fail "$1 is neither an empty folder nor the top of a git repository." \
+      "Correct --project, or run \"git init\" there. The invite is not spent."
 }
 
 # Runs a command as the agent's user, or as a stranger while that user does not exist.
@@ -313,7 +322,7 @@ merged_config() {
   # shellcheck disable=SC2016 # This is JavaScript.
   NODE_TOKEN=$token with_config '
     const before = JSON.stringify(config);
-    const [url, name, ...projects] = process.argv.slice(2).map((word) => word.replaceAll("${", () => "$${"));
+    const [url, name, dataFolder, ...projects] = process.argv.slice(2).map((word) => word.replaceAll("${", () => "$${"));
     if (url) config.supervisor_url = url.replace(/^http/, "ws");
     config.auth_token = process.env.NODE_TOKEN || config.auth_token || "";
     if (name) config.name = name;
@@ -323,8 +332,12 @@ merged_config() {
       if (known) known.directory = directory;
       else config.projects.push({ name, directory });
     }
-    if (JSON.stringify(config) !== before) console.log(JSON.stringify(config, null, 2));
-  ' "$url" "$node_name" ${projects[@]+"${projects[@]}"}
+    if (JSON.stringify(config) !== before) {
+      // halctl reads it too, and has no HAL_HOME from the launcher.
+      config.data_dir ??= dataFolder;
+      console.log(JSON.stringify(config, null, 2));
+    }
+  ' "$url" "$node_name" "$data/agent" ${projects[@]+"${projects[@]}"}
 }
 
 write_config() {

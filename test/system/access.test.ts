@@ -182,6 +182,7 @@ describe('the installer', () => {
     expect(await api.reaches((await api.start('app')).id, 'done')).toMatchObject({ node: 'fresh' });
     expect(read(directory, 'seen')).toBe('from the file\n');
     expect(existsSync(join(prefix, 'data/agent/node.json'))).toBe(true);
+    expect(configIn(prefix).data_dir).toBe(join(prefix, 'data/agent'));
 
     const asNode = await new Api(api.url, configIn(prefix).auth_token).call('GET', '/nodes');
     expect(asNode).toMatchObject({
@@ -203,6 +204,21 @@ describe('the installer', () => {
     const { status, stderr, prefix } = await install(command, name, scripts);
     expect(stderr).toMatch(complaint);
     expect([status === 0, existsSync(prefix)]).toEqual([false, false]);
+    expect(await listed()).toContainEqual(expect.objectContaining({ id, usesLeft: 1 }));
+  });
+
+  test('refuses a project folder that has files and no repository, before it spends the invite', async () => {
+    const { id, command } = await newInvite();
+    stack.machine.write('junk/file', '');
+    const { status, stderr, prefix } = await install(
+      command,
+      'for-junk',
+      {},
+      '--project',
+      `j=${path('junk')}`,
+    );
+    expect(stderr).toContain('neither an empty folder nor the top of a git repository');
+    expect([status, existsSync(prefix)]).toEqual([1, false]);
     expect(await listed()).toContainEqual(expect.objectContaining({ id, usesLeft: 1 }));
   });
 
@@ -274,7 +290,7 @@ describe('an install as a service, staged in a folder with stand-ins for all tha
 
   test('makes a user, gives it only new folders, and keeps the user and sudo until told otherwise', async () => {
     const { root, calls, run, unit } = await stage('service');
-    const projects = ['app', `new=${root}/srv/new`, `old=${root}/run`].flatMap((project) => [
+    const projects = ['app', `new=${root}/srv/new`, `old=${root}/run/systemd/system`].flatMap((project) => [
       '--project',
       project,
     ]);
