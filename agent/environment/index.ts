@@ -3,3 +3,4 @@ export { compareAgentMd } from './files/agent-md.js';
 export { ProjectSpecs } from './specs.js';
 export { surveyProject } from './survey.js';
 export { writeProjectFiles } from './worktree-files.js';
+export { Masker } from '../secrets/index.js';

@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
-import { compareAgentMd, ProjectSpecs, surveyProject } from '../../agent/environment/index.js';
+import { compareAgentMd, Masker, ProjectSpecs, surveyProject } from '../../agent/environment/index.js';
 import { findIfPresent, loadAgentConfig } from '../../platform/config/index.js';
 import { ManifestFile } from '../../platform/manifest/index.js';
 import { expandPath, stateFolder } from '../../platform/paths.js';
 import { resolveRepository } from '../../platform/repository.js';
 import type { ManifestRevision } from '../../protocol/commands/index.js';
 import type { ManifestBundle } from '../../protocol/environment/manifest.js';
-import { type Choice, notInManifest, type Site } from '../../protocol/environment/operations.js';
+import { AgentMdFile, type Choice, notInManifest, type Site } from '../../protocol/environment/operations.js';
+import { EnvReport } from '../../protocol/environment/report.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { HalError } from '../../protocol/errors.js';
 import { didYouMean, matchName } from '../../protocol/text.js';
@@ -22,6 +23,11 @@ export interface LocalFiles {
   manifest?: string | undefined;
 }
 
+interface Project {
+  name: string;
+  directory: string;
+}
+
 type SpecOf = (project: string) => ProjectSpec | null;
 
 /** The projects of this machine and their specs, with no supervisor. */
@@ -29,7 +35,7 @@ export class LocalMachine {
   private constructor(
     private readonly name: string,
     /** Null with no agent's config: the current directory is then the one project. */
-    private readonly projects: { name: string; directory: string }[] | null,
+    private readonly projects: Project[] | null,
     readonly specOf: SpecOf,
     private readonly bundle: ManifestBundle | undefined,
   ) {}
@@ -58,7 +64,7 @@ export class LocalMachine {
         'Leave out --node, or name a supervisor.',
       );
 
-    const projects = this.projects ?? [await projectHere(project)];
+    const projects = this.projects ?? [this.listed(await projectHere(project))];
     const names = projects.map(({ name }) => name);
     const wanted = project === undefined ? undefined : matchName(project, names);
     if (project !== undefined && wanted === undefined) {
@@ -77,24 +83,38 @@ export class LocalMachine {
     return sites;
   }
 
+  /** No config vouches for the name, and a wrong one would be checked against nothing and be `ready`. */
+  private listed({ name, directory }: Project): Project {
+    const names = Object.keys(this.bundle?.projects ?? {}).map((known) => known.normalize());
+    const found = matchName(name, names) ?? name;
+    if (this.specOf(found) !== null) return { name: found, directory };
+
+    const choices = names.length > 0 ? ` It has ${names.join(', ')}.` : '';
+    const hint = `${didYouMean(name, names) ?? choices} Name this folder's entry with --project.`.trim();
+    throw new HalError('unknown_project', `The manifest has no project "${name}".`, hint);
+  }
+
   private siteOf(project: string, directory: string): Site {
     const [node, spec] = [this.name, this.specOf(project)];
+    // As an agent masks its answers.
+    const masker = new Masker(process.env, '');
     return {
       node,
       project,
       async survey(order) {
         const { report, applied } = await surveyProject({ directory, spec, env: process.env }, order);
-        return { check: { project, node, at: new Date().toISOString(), ...report }, applied };
+        const masked = EnvReport.parse(masker.data(report));
+        return { check: { project, node, at: new Date().toISOString(), ...masked }, applied };
       },
       async readAgentMd() {
         if (spec === null) throw notInManifest(project);
-        return compareAgentMd(directory, spec.agentMd);
+        return AgentMdFile.parse(masker.data(compareAgentMd(directory, spec.agentMd)));
       },
     };
   }
 }
 
-async function projectHere(name: string | undefined): Promise<{ name: string; directory: string }> {
+async function projectHere(name: string | undefined): Promise<Project> {
   try {
     const directory = await resolveRepository(process.cwd());
     return { name: name ?? basename(directory).normalize(), directory };
