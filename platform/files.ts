@@ -41,6 +41,11 @@ export function writeDurably(path: string, content: string | Buffer, mode: numbe
   }
 }
 
+/** Where a file is kept before Hal replaces it. */
+export function copyNameOf(file: string): string {
+  return `${file}.${new Date().toISOString().replace(/\D/g, '')}.bak`;
+}
+
 export function writeRecord(path: string, record: unknown): void {
   writeDurably(path, JSON.stringify(record));
 }

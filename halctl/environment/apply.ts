@@ -44,6 +44,8 @@ export class EnvApply extends Command {
 }
 
 function inputFrom(path: string): Input {
-  const values = ConfigDocument.read(path).soundValues();
-  return Saved.safeParse(values).success ? values : new ManifestFile(path).bundleToSend();
+  const { kept: _, ...values } = ConfigDocument.read(path).soundValues();
+  if (Saved.safeParse(values).success) return values;
+  // The supervisor may have templates that are not beside this file.
+  return { ...new ManifestFile(path).bundleToSend(), keepTemplates: true };
 }

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, symlinkSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
+import type { KeptFile } from '../../protocol/environment/manifest.js';
 import { messageOf } from '../../protocol/errors.js';
 import { thrownBy } from '../../test/support/failures.js';
 import { EXAMPLE_MANIFEST, EXAMPLE_TEMPLATES, specFrom, writeFiles } from '../../test/support/manifests.js';
@@ -8,6 +9,7 @@ import { scratchFolders } from '../../test/support/scratch.js';
 import { ManifestFile } from './file.js';
 
 const newFolder = scratchFolders();
+const NOTHING = { projects: {}, templates: {} };
 
 function manifestWith(text: string, templates: Record<string, string> = {}) {
   const folder = writeFiles(newFolder(), { 'env-manifest.json': text, ...templates });
@@ -102,7 +104,7 @@ test('a link out of the folder is neither read nor written through', () => {
   expect(refusalOf(file)).toContain(
     'needs templates/AGENT.md, which cannot be used: a symbolic link leads it out',
   );
-  expect(() => file.write({ projects: {}, templates: { 'templates/AGENT.md': '' } })).toThrow(
+  expect(() => file.write({ projects: {}, templates: { 'templates/AGENT.md': '' } }, NOTHING)).toThrow(
     'symbolic link',
   );
   expect(readFileSync(join(outside, 'AGENT.md'), 'utf8')).toBe('private');
@@ -133,7 +135,7 @@ describe('write', () => {
     ],
   ])('keeps comments when %s', (_name, projects, templates) => {
     const file = manifestWith(COMMENTED);
-    file.write({ projects, templates });
+    expect(file.write({ projects, templates }, file.load().bundle)).toEqual([]);
 
     expect(file.load().bundle).toEqual({ version: '1.0', projects, templates });
     expect(readFileSync(file.path, 'utf8').match(/\/\/.*/g)).toEqual([
@@ -141,22 +143,51 @@ describe('write', () => {
       '// The app.',
       '// For the build.',
     ]);
-    expect(existsSync(`${file.path}.refused`)).toBe(false);
   });
 
   test.each([
     ['absent', new ManifestFile(join(newFolder(), 'env-manifest.json'))],
     ['{}', manifestWith('{}')],
   ])('fills a file that is %s', (_name, file) => {
-    file.write({ projects: { app }, templates: {} });
+    file.write({ projects: { app }, templates: {} }, NOTHING);
     expect(file.load().bundle.projects).toEqual({ app });
   });
 
-  test('keeps a broken file beside the new one', () => {
-    const file = manifestWith('{ "projects": ');
-    file.write({ projects: { app }, templates: {} });
+  const copiesOf = (kept: KeptFile[]) =>
+    kept.map(({ file, copy }) => [basename(file), readFileSync(copy, 'utf8')]);
 
+  test.each([
+    '{ "projects": ',
+    '{ "projects": { "app": { "agent_config": { "AGENT.md": "templates/absent.md" } } } }',
+  ])('keeps a copy of the refused edit %s', (text) => {
+    const file = manifestWith(text);
+    expect(copiesOf(file.write({ projects: { app }, templates: {} }, NOTHING))).toEqual([
+      ['env-manifest.json', text],
+    ]);
     expect(file.load().bundle.projects).toEqual({ app });
-    expect(readFileSync(`${file.path}.refused`, 'utf8')).toBe('{ "projects": ');
+  });
+
+  test('keeps a copy of a template only if it is not the one in force', () => {
+    const file = withApp({}, { 'templates/AGENT.md': '{{#if half}}', 'templates/b.md': 'old' });
+    const both = (text: string) => ({
+      projects: { app: {} },
+      templates: { 'templates/AGENT.md': text, 'templates/b.md': text },
+    });
+    expect(copiesOf(file.write(both('new'), both('old')))).toEqual([['AGENT.md', '{{#if half}}']]);
+  });
+
+  test.each([
+    [true, ['AGENT.md', 'api.md', 'pre-commit']],
+    [false, []],
+  ])('with isWhole %s, moves aside the later templates %j', (isWhole, moved) => {
+    const entry = { ...config({ required_docs: ['api.md'] }), git: { hooks: ['pre-commit', 'pre-push'] } };
+    const names = ['AGENT.md', 'docs/api.md', 'hooks/pre-commit', 'hooks/pre-push'];
+    const file = withApp(entry, Object.fromEntries(names.map((name) => [`templates/${name}`, 'later'])));
+    const inForce = file.load().bundle;
+    const { loaded, change } = file.plan({ projects: inForce.projects }, {}, { isWhole });
+
+    expect(copiesOf(file.write(change, inForce))).toEqual(moved.map((name) => [name, 'later']));
+    expect(file.load().bundle).toEqual(loaded.bundle);
+    expect(Object.keys(loaded.bundle.templates)).toHaveLength(names.length - moved.length);
   });
 });

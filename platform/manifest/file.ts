@@ -1,16 +1,24 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { copyFileSync, existsSync, readFileSync, renameSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, modify } from 'jsonc-parser';
-import type { ManifestBundle } from '../../protocol/environment/manifest.js';
+import type { KeptFile, ManifestBundle } from '../../protocol/environment/manifest.js';
 import { ConfigDocument } from '../config/document.js';
 import { valueAt } from '../config/lookup.js';
-import { decodeText, readTextIfPresent, writeDurably } from '../files.js';
+import { copyNameOf, decodeText, readTextIfPresent, writeDurably } from '../files.js';
 import { isInside, realPathOf } from '../paths.js';
-import { type LoadedManifest, loadManifest } from './load.js';
+import { type LoadedManifest, loadManifest, type ManifestSource } from './load.js';
+import { isOptionalTemplate } from './specs.js';
 
 const FORMATTING = { formattingOptions: { insertSpaces: true, tabSize: 2 } };
 const BLANK = '{\n  "version": "1.0",\n  "projects": {}\n}\n';
+
+type Contents = Pick<ManifestBundle, 'projects' | 'templates'>;
+
+export interface ManifestChange extends Contents {
+  /** Templates that must not be there. They are moved aside. */
+  surplus?: string[];
+}
 
 /** env-manifest.json and the templates beside it. */
 export class ManifestFile {
@@ -34,6 +42,21 @@ export class ManifestFile {
     return loadManifest(ConfigDocument.read(this.path), this.readTemplate, { lenient: true }).bundle;
   }
 
+  /** Checks a change before it is written. Templates that it does not bring are read from the files. */
+  plan(
+    values: ManifestSource['values'],
+    templates: Contents['templates'],
+    { isWhole }: { isWhole: boolean },
+  ): { loaded: LoadedManifest; change: ManifestChange } {
+    const surplus = new Set<string>();
+    const loaded = loadManifest({ values }, (path) => {
+      // A whole set says by leaving one out that the manifest is to do without it.
+      if (isWhole && templates[path] === undefined && isOptionalTemplate(path)) surplus.add(path);
+      return surplus.has(path) ? undefined : (templates[path] ?? this.readTemplate(path));
+    });
+    return { loaded, change: { projects: loaded.bundle.projects, templates, surplus: [...surplus] } };
+  }
+
   readonly readTemplate = (path: string): string | undefined => {
     this.consulted.add(join(dirname(this.path), path));
     const file = this.templateFile(path);
@@ -53,26 +76,48 @@ export class ManifestFile {
     return file;
   }
 
-  /** Rewrites only the templates and the values that differ, so that comments elsewhere stay. */
-  write({ projects, templates }: Pick<ManifestBundle, 'projects' | 'templates'>): void {
-    for (const [path, text] of Object.entries(templates)) replace(this.templateFile(path), text);
+  /**
+   * Rewrites only the templates and the values that differ, so that comments elsewhere stay.
+   * What differs from the revision in force is somebody's unfinished edit, and in no history. It gets a copy.
+   */
+  write({ projects, templates, surplus = [] }: ManifestChange, inForce: Contents): KeptFile[] {
+    const written = this.writtenProjects();
+    const kept: KeptFile[] = [];
 
-    const { text, written } = this.textToEdit();
-    replace(realPathOf(this.path), edited(text, ['projects'], written, projects));
+    for (const [path, text] of Object.entries(templates)) {
+      const file = this.templateFile(path);
+      const found = readTextIfPresent(file);
+      if (found !== undefined && found !== text && found !== inForce.templates[path])
+        kept.push(keep(file, copyFileSync));
+      replace(file, text);
+    }
+    for (const path of surplus) {
+      // A link is moved itself, as another template may lead to the same file.
+      const file = join(this.templateFile(dirname(path)), basename(path));
+      if (existsSync(file)) kept.push(keep(file, renameSync));
+    }
+
+    const isKnown = [inForce.projects, projects].some((known) => isDeepStrictEqual(known, written));
+    if (this.exists && !isKnown) kept.push(keep(this.path, copyFileSync));
+    const text = (written && readTextIfPresent(this.path)) ?? BLANK;
+    replace(realPathOf(this.path), edited(text, ['projects'], written ?? {}, projects));
+    return kept;
   }
 
-  /** A file that is broken is somebody's unfinished edit. It is kept beside the new one. */
-  private textToEdit(): { text: string; written: unknown } {
-    const text = readTextIfPresent(this.path);
-    if (text === undefined) return { text: BLANK, written: {} };
+  /** Undefined if the file is absent or broken. Its templates need not fit it. */
+  private writtenProjects(): Contents['projects'] | undefined {
     try {
-      // Leniently, as the new templates need not fit the old variables.
-      return { text, written: this.bundleToSend().projects };
+      return this.bundleToSend().projects;
     } catch {
-      replace(`${this.path}.refused`, text);
-      return { text: BLANK, written: {} };
+      return undefined;
     }
   }
+}
+
+function keep(file: string, transfer: (from: string, to: string) => void): KeptFile {
+  const copy = copyNameOf(file);
+  transfer(file, copy);
+  return { file, copy };
 }
 
 function isSection(value: unknown): value is object {

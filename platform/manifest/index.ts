@@ -1,2 +1,2 @@
-export { ManifestFile } from './file.js';
-export { loadBundle, type LoadedManifest, loadManifest } from './load.js';
+export { type ManifestChange, ManifestFile } from './file.js';
+export { loadBundle, type LoadedManifest } from './load.js';

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { ProjectManifest } from '../../protocol/environment/manifest.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { messageOf } from '../../protocol/errors.js';
@@ -15,6 +16,11 @@ const LARGEST_AGENT_MD_BYTES = 100_000;
 
 /** Gives a file beside the manifest, or undefined. It throws for one that cannot be used. */
 export type ReadTemplate = (path: string) => string | undefined;
+
+/** The repository can bring a document, and Hal has some templates of its own. */
+export function isOptionalTemplate(path: string): boolean {
+  return path.startsWith('templates/docs/') || existsSync(packageFile(path));
+}
 
 /** Fills in one project's templates. What is wrong goes into `problems`. */
 export class SpecBuilder {

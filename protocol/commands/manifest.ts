@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ManifestBundle } from '../environment/manifest.js';
+import { KeptFile, ManifestBundle } from '../environment/manifest.js';
 import { formatTime } from '../format.js';
 import { pageOf } from '../records.js';
 import { defineCommand, paging } from './definition.js';
@@ -51,10 +51,20 @@ export const manifestApplyCommand = defineCommand({
     version: z.unknown().optional().describe('"1.0"'),
     projects: ManifestBundle.shape.projects.describe('As in env-manifest.json'),
     templates: ManifestBundle.shape.templates
-      .default({})
-      .describe('The text of files in templates/, by path'),
+      .optional()
+      .describe(
+        'The text of all files in templates/ that it is to use, by path. With none, they stay as they are',
+      ),
+    keepTemplates: z.boolean().optional().describe('Go on using the files that `templates` leaves out'),
     revision: revision.optional().describe('The revision that this was made from. A stale one is refused'),
   }),
-  result: ManifestRevision,
-  view: (applied) => ({ notes: [`Revision ${applied.revision} of the manifest is in force.`] }),
+  result: ManifestRevision.extend({
+    kept: z.array(KeptFile).describe('Edits that were in no revision, and templates that were moved aside'),
+  }),
+  view: (applied) => ({
+    notes: [
+      `Revision ${applied.revision} of the manifest is in force.`,
+      ...applied.kept.map(({ file, copy }) => `The earlier ${file} is kept as ${copy}.`),
+    ],
+  }),
 });

@@ -72,3 +72,7 @@ export const ManifestBundle = z.object({
   templates: z.record(z.string(), z.string()),
 });
 export type ManifestBundle = z.infer<typeof ManifestBundle>;
+
+/** A file on the supervisor that a new manifest has replaced or moved aside. */
+export const KeptFile = z.object({ file: z.string(), copy: z.string() });
+export type KeptFile = z.infer<typeof KeptFile>;

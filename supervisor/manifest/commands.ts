@@ -1,7 +1,7 @@
 import {
   loadBundle,
   type LoadedManifest,
-  loadManifest,
+  type ManifestChange,
   type ManifestFile,
 } from '../../platform/manifest/index.js';
 import {
@@ -10,6 +10,7 @@ import {
   manifestHistoryCommand,
   type ManifestRevision,
 } from '../../protocol/commands/index.js';
+import type { KeptFile } from '../../protocol/environment/manifest.js';
 import { templatePath } from '../../protocol/environment/names.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
 import { type Actor, maySee } from '../access/index.js';
@@ -50,9 +51,9 @@ export function manifestHandlers(needs: {
     }
   }
 
-  function write(written: Parameters<ManifestFile['write']>[0]): void {
+  function write(change: ManifestChange): KeptFile[] {
     try {
-      file.write(written);
+      return file.write(change, revisions.bundleOf(revisions.latest()));
     } catch (error) {
       const hint = "Let the supervisor's user write there, or edit the files yourself.";
       throw new HalError(
@@ -78,7 +79,7 @@ export function manifestHandlers(needs: {
       }),
     ),
 
-    handleAfter(manifestApplyCommand, async ({ revision, templates, ...values }, actor) => {
+    handleAfter(manifestApplyCommand, async ({ revision, templates, keepTemplates, ...values }, actor) => {
       if (actor.projects !== null)
         throw new HalError('forbidden', 'Only someone who may see every project can replace the manifest.');
       // Outside the transaction, so that an edit of the files is kept also if it makes this write stale.
@@ -92,12 +93,13 @@ export function manifestHandlers(needs: {
             `This was made from revision ${revision}, but ${latest} is in force.`,
           );
 
-        Object.keys(templates).forEach(requireWritable);
-        const loaded = loadManifest({ values }, (path) => templates[path] ?? file.readTemplate(path));
-        write({ projects: loaded.bundle.projects, templates });
+        Object.keys(templates ?? {}).forEach(requireWritable);
+        const isWhole = templates !== undefined && !keepTemplates;
+        const { loaded, change } = file.plan(values, templates ?? {}, { isWhole });
+        const kept = write(change);
         adopt(loaded, actor.name);
         refresh();
-        return shown(revisions.latest(), actor);
+        return { ...shown(revisions.latest(), actor), kept };
       };
     }),
   ];

@@ -22,7 +22,7 @@ async function put(projects: object, templates: object = {}) {
   return stack.api.call('PUT', '/env/manifest', {
     ...current,
     projects: { ...current.projects, ...projects },
-    templates,
+    templates: { ...current.templates, ...templates },
   });
 }
 
@@ -280,15 +280,21 @@ describe('a bad manifest', () => {
 
   test('a stale write is refused, and an earlier revision can be put back', async () => {
     const saved = stack.machine.write('saved.json', (await halctl('env', 'manifest', '--json')).stdout);
-    const { projects } = await manifest();
-    const { revision } = (await put({ newcomer: {} })).body;
+    const { projects, templates } = await manifest();
+    const { revision } = (await put({ newcomer: {} }, { 'templates/AGENT.md': 'Later.' })).body;
+    const untouched = await stack.api.call('PUT', '/env/manifest', { projects: (await manifest()).projects });
+    expect(untouched.body).toMatchObject({ revision, kept: [] });
 
     expect(await halctl('env', 'apply', saved)).toMatchObject({
       status: 1,
       stderr: expect.stringContaining(`${revision} is in force`),
     });
-    expect(await halctl('env', 'apply', saved, '--revision', String(revision))).toMatchObject({ status: 0 });
+    expect(await halctl('env', 'apply', saved, '--revision', String(revision))).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/AGENT\.md\.\d+\.bak/),
+    });
     expect(await manifest()).toMatchObject({ revision: revision + 1, projects });
+    expect((await manifest()).templates).toEqual(templates);
     expect((await manifest()).projects.newcomer).toBeUndefined();
   });
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { isExecutable, readTextIfPresent } from '../../../platform/files.js';
+import { copyNameOf, isExecutable, readTextIfPresent } from '../../../platform/files.js';
 import type { CheckItem, Drift, Fix } from '../../../protocol/environment/report.js';
 import { type Finding, finding } from '../finding.js';
 import { mayWrite } from '../installs/suggestions.js';
@@ -50,8 +50,7 @@ async function apply(managed: ManagedFile, plan: Fix, checkout: Checkout): Promi
   const type = driftOf(managed, checkout);
   if (type && REMEDIES[type].action !== plan.action) throw new Error('it has just been changed');
 
-  const copy =
-    plan.action === 'replace' ? `${file}.${new Date().toISOString().replace(/\D/g, '')}.bak` : undefined;
+  const copy = plan.action === 'replace' ? copyNameOf(file) : undefined;
   if (copy) await checkout.write(copy, readFileSync(checkout.pathOf(file)), 0o600);
   // First, so that a crash leaves no file of Hal's that counts as a person's.
   checkout.remember(file, content);
