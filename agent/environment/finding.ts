@@ -4,7 +4,8 @@ import type { CheckItem, Drift, Fix } from '../../protocol/environment/report.js
 export interface Finding {
   check: CheckItem;
   drift?: Drift;
-  fix?: { plan: Fix; apply(): Promise<Fix> };
+  /** In the order in which they are to be applied. */
+  fixes?: { plan: Fix; apply(): Promise<Fix> }[];
   /** What an admin could mend, with Hal's own command for it if there is one. */
   lack?: { package: string; suggestion: string | null };
 }

@@ -1,7 +1,7 @@
 import { Mutex } from 'async-mutex';
 import { nearestExisting } from '../../platform/paths.js';
 import { AGENT_MD } from '../../protocol/environment/names.js';
-import type { EnvReport, Fix, FixOrder } from '../../protocol/environment/report.js';
+import { type EnvReport, type Fix, type FixOrder, writesFile } from '../../protocol/environment/report.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { agentMdUpdated, provisionComplete } from '../../protocol/events/index.js';
 import * as requests from '../../protocol/requests.js';
@@ -56,7 +56,8 @@ export function environmentHandlers({
   return [
     serve(requests.surveyEnvironment, async ({ project, spec, order }) => {
       const { report, applied } = await survey(project, spec, order);
-      for (const fix of applied) if (fix.file === AGENT_MD) sink.emit(agentMdUpdated, { project }, fix);
+      for (const fix of applied.filter(writesFile))
+        if (fix.file === AGENT_MD) sink.emit(agentMdUpdated, { project }, fix);
       if (applied.length > 0) sink.emit(provisionComplete, { project }, { fixes: applied, installed: null });
       return { report, applied };
     }),

@@ -63,7 +63,7 @@ export async function surveyProject(
     status: statusOf(checks),
     checks,
     drift: findings.flatMap(({ drift }) => drift ?? []),
-    fixes: findings.flatMap(({ fix }) => fix?.plan ?? []),
+    fixes: findings.flatMap(({ fixes = [] }) => fixes.map(({ plan }) => plan)),
     needs: await needsOf(findings, survey, prober),
   };
   return { report, applied };
@@ -108,14 +108,16 @@ async function look([category, name, check]: Check): Promise<Finding> {
 }
 
 async function lookAndFix(check: Check, order: FixOrder | null, applied: Fix[]): Promise<Finding> {
-  const { fix, ...found } = await look(check);
-  if (!fix || !order || !isOrdered(fix.plan, order)) return { ...found, fix };
+  const { fixes = [], ...found } = await look(check);
+  const isDue = ({ plan }: { plan: Fix }): boolean => order !== null && isOrdered(plan, order);
+  if (!fixes.some(isDue)) return { ...found, fixes };
   try {
-    applied.push(await fix.apply());
+    for (const fix of fixes.filter(isDue)) applied.push(await fix.apply());
   } catch (error) {
     const actual = `${found.check.actual}, and cannot be written: ${oneLine(messageOf(error), 300)}`;
     return { ...found, check: { ...found.check, actual } };
   }
   // Also if something has undone the fix, it is not offered again at once, which would be a loop.
-  return { ...(await look(check)), fix: undefined };
+  const after = await look(check);
+  return { ...after, fixes: after.fixes?.filter((fix) => !isDue(fix)) };
 }

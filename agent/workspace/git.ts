@@ -83,12 +83,16 @@ export async function gitPath(directory: string, path: string): Promise<string> 
   return git(directory, ['rev-parse', '--path-format=absolute', '--git-path', path]);
 }
 
+export function excludeRule(path: string): string {
+  return `/${path.replace(/[\\*?[]| $/g, '\\$&')}`;
+}
+
 /** Keeps a path out of `git status` and `git add`, for this clone alone. One that git tracks is left so. */
 export async function excludeFromGit(directory: string, path: string): Promise<void> {
   if ((await git(directory, ['ls-files', '--', `:(literal)${path}`])) !== '') return;
 
   const file = await gitPath(directory, 'info/exclude');
-  const rule = `/${path.replace(/[\\*?[]| $/g, '\\$&')}`;
+  const rule = excludeRule(path);
   const rules = readTextIfPresent(file) ?? '';
   if (rules.split(/\r?\n/).includes(rule)) return;
   mkdirSync(dirname(file), { recursive: true });

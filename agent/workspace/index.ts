@@ -5,6 +5,7 @@ export {
   commitTree,
   currentBranch,
   excludeFromGit,
+  excludeRule,
   git,
   gitPath,
   headCommit,

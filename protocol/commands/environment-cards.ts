@@ -81,7 +81,9 @@ export function provisionCard(answers: Answers<Provisioned>, dryRun: boolean, on
 
 function fixLines({ applied, fixes }: Provisioned, dryRun: boolean, only: string | undefined): Cell[] {
   const isLeft = ({ file, action }: Fix): boolean =>
-    action === 'replace' && file === (only ?? file) && !applied.some((fix) => fix.file === file);
+    action === 'replace' &&
+    file === (only ?? file) &&
+    !applied.some((fix) => fix.file === file && fix.action === action);
   return [
     ...applied.map((fix) => `${dryRun ? 'Would' : 'Did'} ${describeFix(fix)}`),
     ...fixes.filter(isLeft).map(({ file }): Cell => ({

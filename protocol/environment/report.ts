@@ -21,7 +21,9 @@ export type Drift = z.infer<typeof Drift>;
 /** A file that Hal would write, or has written. Only `--force` makes it `replace` a person's edit. */
 export const Fix = z.object({
   file: z.string(),
-  action: z.enum(['create', 'update', 'replace']),
+  action: z
+    .enum(['create', 'update', 'replace', 'unexclude', 'exclude'])
+    .describe('The last two change only .git/info/exclude'),
   copy: z.string().optional().describe('Where the replaced file is kept'),
 });
 export type Fix = z.infer<typeof Fix>;
@@ -64,6 +66,10 @@ export function isOrdered({ file, action }: Fix, { force, only }: FixOrder): boo
   return (force || action !== 'replace') && (only === undefined || only === file);
 }
 
+export function writesFile({ action }: Fix): boolean {
+  return action !== 'unexclude' && action !== 'exclude';
+}
+
 export function statusOf(checks: CheckItem[]): EnvReport['status'] {
   if (checks.some(({ status }) => status === 'fail')) return 'missing';
   return checks.some(({ status }) => status === 'warn') ? 'degraded' : 'ready';
@@ -74,5 +80,7 @@ export function describeCheck({ name, expected, actual }: CheckItem): string {
 }
 
 export function describeFix({ file, action, copy }: Fix): string {
+  if (action === 'unexclude') return `let git see the edited ${file}`;
+  if (action === 'exclude') return `exclude ${file} from git again`;
   return `${action} ${file}${copy === undefined ? '' : ` (the old one is ${copy})`}`;
 }

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { z } from 'zod';
-import { readRecord, writeDurably, writeRecord } from '../../../platform/files.js';
+import { readRecord, readTextIfPresent, writeDurably, writeRecord } from '../../../platform/files.js';
 import { isInside, realPathOf } from '../../../platform/paths.js';
-import { excludeFromGit, git, gitPath } from '../../workspace/index.js';
+import { excludeFromGit, excludeRule, git, gitPath } from '../../workspace/index.js';
 
 const KEPT_HASHES = 20;
 
@@ -63,10 +63,54 @@ export class Checkout {
 
   /** A file that git does not track is excluded, so that it makes no run dirty and enters no commit. */
   async write(file: string, content: string | Buffer, mode: number): Promise<void> {
+    await this.exclude(file);
+    writeDurably(this.pathOf(file), content, mode);
+  }
+
+  async exclude(file: string): Promise<void> {
+    const name = this.gitNameOf(file);
+    if (name !== undefined) await excludeFromGit(this.directory, name);
+  }
+
+  unexclude(file: string): void {
+    const others = this.excludeLines().filter((line) => !this.isRuleFor(file, line));
+    writeDurably(this.excludeFile, others.join('\n'), 0o644);
+  }
+
+  /** The rule for a file that was never Hal's is a person's own. */
+  hidesOwn(file: string): boolean {
+    return Object.hasOwn(this.record(), file) && this.hasRule(file);
+  }
+
+  /** Whether git would list the file as untracked, but for a rule elsewhere. */
+  async lacksRule(file: string): Promise<boolean> {
+    const name = this.gitNameOf(file);
+    if (name === undefined || this.hasRule(file)) return false;
+    return (await git(this.directory, ['ls-files', '--', `:(literal)${name}`])) === '';
+  }
+
+  private get excludeFile(): string {
+    return realPathOf(join(this.gitFolder, 'info/exclude'));
+  }
+
+  private excludeLines(): string[] {
+    return (readTextIfPresent(this.excludeFile) ?? '').split('\n');
+  }
+
+  private hasRule(file: string): boolean {
+    return this.excludeLines().some((line) => this.isRuleFor(file, line));
+  }
+
+  private isRuleFor(file: string, line: string): boolean {
+    const name = this.gitNameOf(file);
+    return name !== undefined && line.replace(/\r$/, '') === excludeRule(name);
+  }
+
+  /** git knows a file by its real folder, and knows none inside its own. */
+  private gitNameOf(file: string): string | undefined {
     const path = this.pathOf(file);
-    const placed = join(realPathOf(join(path, '..')), relative(join(path, '..'), path));
-    if (!isInside(this.gitFolder, placed)) await excludeFromGit(this.directory, this.nameOf(placed));
-    writeDurably(path, content, mode);
+    const placed = join(realPathOf(dirname(path)), basename(path));
+    return isInside(this.gitFolder, placed) ? undefined : this.nameOf(placed);
   }
 
   private record(): z.infer<typeof Written> {

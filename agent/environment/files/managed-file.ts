@@ -58,18 +58,38 @@ async function apply(managed: ManagedFile, plan: Fix, checkout: Checkout): Promi
   return copy ? { ...plan, copy } : plan;
 }
 
-export function checkManagedFile(managed: ManagedFile, checkout: Checkout): Finding {
+/** An excluded edit would be in no commit or snapshot, and a pull would overwrite it. */
+async function exclusionFixes(
+  file: string,
+  type: Drift['type'] | undefined,
+  checkout: Checkout,
+): Promise<NonNullable<Finding['fixes']>> {
+  const fix = (action: Fix['action'], change: () => void | Promise<void>): NonNullable<Finding['fixes']> => {
+    const plan = { file, action };
+    return [{ plan, apply: () => Promise.resolve(change()).then(() => plan) }];
+  };
+  if (type === 'modified' && checkout.hidesOwn(file)) return fix('unexclude', () => checkout.unexclude(file));
+  if (type === undefined && (await checkout.lacksRule(file)))
+    return fix('exclude', () => checkout.exclude(file));
+  return [];
+}
+
+export async function checkManagedFile(managed: ManagedFile, checkout: Checkout): Promise<Finding> {
   const { category, name, file, content } = managed;
   const about = { category, name, expected: shortHash(content) };
   if (!checkout.holds(file, managed)) return finding(about, 'fail', LEAVES_PROJECT);
 
   const type = driftOf(managed, checkout);
-  if (type === undefined) return finding(about, 'pass', about.expected);
+  const fixes = await exclusionFixes(file, type, checkout);
+  if (type === undefined) return finding(about, 'pass', about.expected, { fixes });
 
   const { status, action, detail } = REMEDIES[type];
   const drift = { file, type, detail };
   if (!mayWrite(dirname(checkout.pathOf(file))))
-    return finding(about, status, `${type}, and the agent may not write it`, { drift });
+    return finding(about, status, `${type}, and the agent may not write it`, { drift, fixes });
   const plan = { file, action };
-  return finding(about, status, type, { drift, fix: { plan, apply: () => apply(managed, plan, checkout) } });
+  return finding(about, status, type, {
+    drift,
+    fixes: [...fixes, { plan, apply: () => apply(managed, plan, checkout) }],
+  });
 }

@@ -83,7 +83,7 @@ test("Hal's own files follow their templates, and an edited one only by force, w
   ]);
   expect(await survey(repository, SAFE_FIXES, 'two')).toMatchObject({
     status: 'degraded',
-    written: ['update docs/api.md', `update ${HOOK}`],
+    written: ['unexclude AGENT.md', 'update docs/api.md', `update ${HOOK}`],
   });
   expect(repository.read('AGENT.md')).toBe('mine\n');
 
@@ -92,6 +92,35 @@ test("Hal's own files follow their templates, and an edited one only by force, w
   expect(
     ['AGENT.md', applied[0]?.copy ?? '', 'notes/PROGRESS.md'].map((file) => repository.read(file)),
   ).toEqual(['# app\ntwo\n', 'mine\n', 'Half way.\n']);
+  expect(repository.git('status', '--porcelain')).toBe('');
+});
+
+test("git sees an edit of Hal's file after the next fix, until Hal's content is back", async () => {
+  const repository = newRepository();
+  await survey(repository, SAFE_FIXES);
+  const status = () => repository.git('status', '--porcelain', '--untracked-files=all');
+  repository.write({ 'docs/api.md': 'mine\n' });
+
+  expect((await survey(repository, null)).fixes).toMatchObject([
+    { action: 'unexclude' },
+    { action: 'replace' },
+  ]);
+  expect(status()).toBe('');
+  expect(await survey(repository, SAFE_FIXES)).toMatchObject({
+    written: ['unexclude docs/api.md'],
+    fixes: [{ action: 'replace' }],
+  });
+  expect([status(), (await survey(repository, SAFE_FIXES)).written]).toEqual(['?? docs/api.md', []]);
+
+  repository.write({ 'docs/api.md': 'one\n' });
+  expect((await survey(repository, SAFE_FIXES)).written).toEqual(['exclude docs/api.md']);
+  expect(status()).toBe('');
+});
+
+test("a person's own rule for their own file stays", async () => {
+  const repository = newRepository();
+  repository.write({ 'AGENT.md': 'mine\n', '.git/info/exclude': '/AGENT.md\n' });
+  await survey(repository, SAFE_FIXES);
   expect(repository.git('status', '--porcelain')).toBe('');
 });
 

@@ -10,7 +10,7 @@ import { mayWrite } from '../installs/suggestions.js';
 import type { Checkout } from './checkout.js';
 import { checkManagedFile, LEAVES_PROJECT } from './managed-file.js';
 
-export function checkAgentMd({ agentMd }: ProjectSpec, checkout: Checkout): Finding {
+export async function checkAgentMd({ agentMd }: ProjectSpec, checkout: Checkout): Promise<Finding> {
   return checkManagedFile(
     { category: 'agent_config', name: AGENT_MD, file: AGENT_MD, content: agentMd },
     checkout,
@@ -34,10 +34,13 @@ export function checkNote(name: string, { contextFolder }: ProjectSpec, checkout
     await new ContextFolder({ directory: checkout.directory, contextFolder }).addBlank(name);
     return plan;
   };
-  return finding(about, 'fail', 'missing', { drift, fix: { plan, apply } });
+  return finding(about, 'fail', 'missing', { drift, fixes: [{ plan, apply }] });
 }
 
-export function checkDoc({ name, content }: ProjectSpec['docs'][number], checkout: Checkout): Finding {
+export async function checkDoc(
+  { name, content }: ProjectSpec['docs'][number],
+  checkout: Checkout,
+): Promise<Finding> {
   const file = `docs/${name}`;
   const about = { category: 'docs', name, expected: 'present' };
   const found = [file, name].find((path) => existsSync(checkout.pathOf(path)));
@@ -52,7 +55,10 @@ export function checkDoc({ name, content }: ProjectSpec['docs'][number], checkou
   });
 }
 
-export function checkHook({ name, content }: ProjectSpec['hooks'][number], checkout: Checkout): Finding {
+export async function checkHook(
+  { name, content }: ProjectSpec['hooks'][number],
+  checkout: Checkout,
+): Promise<Finding> {
   const { hooksFolder } = checkout;
   const managed = {
     category: 'git',
