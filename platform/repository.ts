@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { execa } from 'execa';
 import { HalError } from '../protocol/errors.js';
 
@@ -36,6 +37,11 @@ export async function resolveRepository(directory: string): Promise<string> {
 /** Whether a repository could be cloned there: nothing is at the path, or an empty folder is. */
 export function isVacant(directory: string): boolean {
   return !existsSync(directory) || (isDirectory(directory) && readdirSync(directory).length === 0);
+}
+
+/** The nearest place to an absolute path in which a program can be started. */
+export function nearestFolder(path: string): string {
+  return isDirectory(path) || path === dirname(path) ? path : nearestFolder(dirname(path));
 }
 
 export function isDirectory(path: string): boolean {

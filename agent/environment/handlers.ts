@@ -1,5 +1,4 @@
 import { Mutex } from 'async-mutex';
-import { nearestExisting } from '../../platform/paths.js';
 import { AGENT_MD } from '../../protocol/environment/names.js';
 import { type EnvReport, type Fix, type FixOrder, writesFile } from '../../protocol/environment/report.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
@@ -9,6 +8,7 @@ import type { Jobs } from '../jobs/index.js';
 import { type EventSink, type RequestHandler, serve } from '../link/index.js';
 import type { Projects } from '../workspace/index.js';
 import { compareAgentMd } from './files/agent-md.js';
+import { jobOf } from './installs/needs.js';
 import type { ProjectSpecs } from './specs.js';
 import { surveyProject } from './survey.js';
 
@@ -69,16 +69,14 @@ export function environmentHandlers({
     serve(requests.startInstall, async ({ project, spec, jobId, digest }) => {
       if (jobs.has(jobId)) return { started: true };
       const { report } = await survey(project, spec, null);
-      const command = report.needs.find((need) => need.digest === digest)?.command;
-      if (!command) return { started: false };
+      const need = report.needs.find((candidate) => candidate.digest === digest);
+      if (!need?.command) return { started: false };
 
-      const directory = nearestExisting(projects.directoryOf(project));
       jobs.start({
         id: jobId,
         runId: null,
         project,
-        directory,
-        command,
+        ...jobOf(need.package, need.command, { spec, directory: projects.directoryOf(project) }),
         timeoutMs: INSTALL_TIMEOUT_MS,
         variables: UNATTENDED,
       });

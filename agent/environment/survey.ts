@@ -1,4 +1,4 @@
-import { nearestExisting } from '../../platform/paths.js';
+import { nearestFolder } from '../../platform/repository.js';
 import { AGENT_MD, DISK, REPOSITORY } from '../../protocol/environment/names.js';
 import {
   type EnvReport,
@@ -41,7 +41,7 @@ export async function surveyProject(
   order: FixOrder | null,
 ): Promise<{ report: EnvReport; applied: Fix[] }> {
   const { directory, spec, env, isCloning = false, probeLimitMs } = survey;
-  const prober = new Prober({ ...env, ...variablesOf(spec, env) }, nearestExisting(directory), probeLimitMs);
+  const prober = new Prober({ ...env, ...variablesOf(spec, env) }, nearestFolder(directory), probeLimitMs);
   const repository = await look(['git', REPOSITORY, () => checkRepository(directory, spec, isCloning)]);
   const ofMachine = Promise.all((spec ? machineChecks(spec, directory, prober) : []).map(look));
 

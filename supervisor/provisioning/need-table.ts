@@ -13,7 +13,7 @@ export type NeedState = 'new' | 'asking' | 'approved' | 'installing' | 'declined
 
 export interface OpenNeed {
   nodeId: string;
-  /** One of the projects that have it. The install runs in its directory. */
+  /** The install runs in its directory. Only one of Hal's own suggestions can be another project's too. */
   project: string;
   need: Need;
   state: NeedState;

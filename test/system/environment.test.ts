@@ -230,22 +230,21 @@ describe('installs', () => {
     expect(await count('tools', 'env.check.fail')).toBe(1);
   });
 
-  test('packages are approved independently and installed one at a time, once for all projects', async () => {
+  test('packages are approved independently and installed one at a time, and meet other projects’ needs too', async () => {
     const { api, machine } = stack;
     const slowly = (tool: string) =>
       `echo start ${tool} >> ${path('order')}; ${awaitFile(path('go'))}; ${placing(tool)}; echo end >> ${path('order')}`;
     const install = { chisel: slowly('chisel'), drill: slowly('drill') };
     await put({ tools: needing({ ...install, easel: 'true' }), 'more-tools': needing(install) });
-    await api.environment('more-tools', ({ needs }) => needs.length === 2);
-    const asked = [await api.asked('chisel'), await api.asked('drill'), await api.asked('easel')];
-    expect(await api.approvals()).toHaveLength(3);
+    await api.until('an approval for each project', async () => (await api.approvals()).length === 5);
+    const asked = (await api.approvals()).filter(({ project }) => project === 'tools');
 
     await halctl('approve', ...asked.slice(0, 2).map(({ id }) => id));
     await api.until('the first install', () => existsSync(path('order')));
     machine.write('go', '');
     await api.environment('more-tools', ({ status }) => status === 'ready');
     expect(readFileSync(path('order'), 'utf8')).toBe('start chisel\nend\nstart drill\nend\n');
-    expect(await api.approvals()).toEqual([asked[2]]);
+    expect(await api.approvals()).toEqual(asked.filter(({ subject }) => subject === 'easel'));
   });
 
   test('an approval is withdrawn once a person has done the install, and a missing privilege is told with the question', async () => {

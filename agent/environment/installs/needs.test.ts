@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { specFrom, writeFiles } from '../../../test/support/manifests.js';
@@ -5,7 +6,7 @@ import { scratchFolders } from '../../../test/support/scratch.js';
 import { standIn } from '../../../test/support/recorded-tools.js';
 import { Prober } from '../probes/prober.js';
 import { surveyProject } from '../survey.js';
-import { obstacleTo } from './needs.js';
+import { jobOf, obstacleTo } from './needs.js';
 import { isRoot, suggestProgram } from './suggestions.js';
 
 const newFolder = scratchFolders();
@@ -59,13 +60,24 @@ test.each(['', 'not there/app'])('a vacant directory (%j) needs a clone', async 
   ]);
 });
 
-test("the manifest's command is taken, and only one that is the same everywhere shares its digest", async () => {
-  const needWith = async (command: string) => (await needsOf({ tools: ['x'], install: { x: command } }))[1];
-  const needs = await Promise.all(['get x', 'get x', 'get x2', './get x', './get x'].map(needWith));
-  const digests = needs.map((need) => need?.digest);
+test("the manifest's command is taken, and no two projects share its digest", async () => {
+  const entry = { tools: ['x'], install: { x: 'sh setup.sh' } };
+  const [[, one], [, other]] = await Promise.all([needsOf(entry), needsOf(entry)]);
 
-  expect(needs[0]).toMatchObject({ command: 'get x', reason: 'x: not found (wanted: installed)' });
-  expect(digests.map((digest) => digests.indexOf(digest))).toEqual([0, 0, 2, 3, 4]);
+  expect(one).toMatchObject({ command: 'sh setup.sh', reason: 'x: not found (wanted: installed)' });
+  expect(one?.digest).not.toBe(other?.digest);
+});
+
+test("projects share the digest of Hal's own suggestion", async () => {
+  const entry = { tools: ['x'], env_vars: { PATH: writeFiles(newFolder(), { brew: '' }, 0o755) } };
+  const [[, one], [, other]] = await Promise.all([needsOf(entry), needsOf(entry)]);
+  expect(one).toMatchObject({ command: 'brew install x', digest: other?.digest });
+});
+
+test("the manifest's command for an absent directory runs inside it", () => {
+  const directory = join(newFolder(), 'not there/app');
+  const job = jobOf('repository', 'pwd', { directory, spec: specFrom({ install: { repository: 'pwd' } }) });
+  expect(execSync(job.command, { cwd: job.directory, encoding: 'utf8' })).toBe(`${directory}\n`);
 });
 
 test('too little disk suggests removing the caches that exist', async () => {

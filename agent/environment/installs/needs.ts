@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import { nearestFolder } from '../../../platform/repository.js';
+import { shellLine } from '../../../platform/shell.js';
 import { DISK, REPOSITORY } from '../../../protocol/environment/names.js';
 import { describeCheck, type Need } from '../../../protocol/environment/report.js';
 import { installCommandOf, type ProjectSpec } from '../../../protocol/environment/spec.js';
@@ -10,9 +12,24 @@ import { isRoot, mayWrite } from './suggestions.js';
 const USES_SUDO = /^(\w+=\S* )*(\S*\/)?sudo /;
 const TAKES_ROOT = /^(\w+=\S* )*(\S*\/)?(apt|apt-get|dpkg|dnf|yum|zypper|pacman|apk|snap) /;
 
-/** A clone or a script of the repository's acts on one project, so two projects cannot share its approval. */
-function isOwnTo(name: string, command: string | null): boolean {
-  return name === REPOSITORY || /(^|[\s=])\.\/|\$/.test(command ?? '');
+/** Only Hal's own suggestions for the machine do the same in any directory, so that projects can share an approval. */
+function isOwnTo(name: string, spec: ProjectSpec | null): boolean {
+  return name === REPOSITORY || installCommandOf(spec, name) !== undefined;
+}
+
+/** How a need's command is run. The manifest's runs in the project's directory, or not at all. */
+export function jobOf(
+  name: string,
+  command: string,
+  { spec, directory }: { spec: ProjectSpec | null; directory: string },
+): { command: string; directory: string } {
+  const folder = nearestFolder(directory);
+  if (folder === directory || installCommandOf(spec, name) === undefined)
+    return { command, directory: folder };
+
+  // In the job, so that a failure is told like any other.
+  const enter = `${shellLine(['mkdir', '-p', directory])} && ${shellLine(['cd', directory])} || exit`;
+  return { command: `${enter}\n${command}`, directory: folder };
 }
 
 function digestOf(value: unknown): string {
@@ -55,7 +72,7 @@ export async function needsOf(
       reason: describeCheck(check),
       command,
       obstacle: command && (cannotClone || (await obstacleTo(command, prober))),
-      digest: digestOf([name, command, isOwnTo(name, command) && directory]),
+      digest: digestOf([name, command, isOwnTo(name, spec) && directory]),
       // Free space changes all the time, and that is no reason to ask again.
       evidence: digestOf([check.expected, name !== DISK && check.actual]),
     });
