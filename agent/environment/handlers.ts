@@ -70,7 +70,7 @@ export function environmentHandlers({
       if (jobs.has(jobId)) return { started: true };
       const { report } = await survey(project, spec, null);
       const need = report.needs.find((candidate) => candidate.digest === digest);
-      if (!need?.command) return { started: false };
+      if (!need?.command || need.awaitsRepository) return { started: false };
 
       jobs.start({
         id: jobId,

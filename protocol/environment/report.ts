@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { REPOSITORY } from './names.js';
 
 export const CheckItem = z.object({
   category: z
@@ -34,6 +35,10 @@ export const Need = z.object({
   reason: z.string(),
   command: z.string().nullable().describe('Null if Hal knows none, so that a person has to see to it'),
   obstacle: z.string().nullable().describe('The privilege that the agent lacks for the command'),
+  awaitsRepository: z
+    .boolean()
+    .default(false)
+    .describe("The command runs in the project's repository, which is not there yet"),
   digest: z.string().describe('Names the package with its exact command'),
   evidence: z.string().describe('Changes when the finding does'),
 });
@@ -68,6 +73,10 @@ export function isOrdered({ file, action }: Fix, { force, only }: FixOrder): boo
 
 export function writesFile({ action }: Fix): boolean {
   return action !== 'unexclude' && action !== 'exclude';
+}
+
+export function isRepositoryCheck({ category, name }: CheckItem): boolean {
+  return category === 'git' && name === REPOSITORY;
 }
 
 export function statusOf(checks: CheckItem[]): EnvReport['status'] {

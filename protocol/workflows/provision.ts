@@ -6,8 +6,8 @@ export const PROVISION_SIGNALS = { approve: 'approve', deny: 'deny' } as const;
 export interface InstallView {
   approvalId: string;
   package: string;
-  /** One that is `sent` has not been heard of from the node yet. */
-  state: 'asking' | 'approved' | 'sent' | 'running' | 'ended';
+  /** One that is `deferred` is approved, and waits for its repository. One that is `sent` has not been heard of yet. */
+  state: 'asking' | 'deferred' | 'approved' | 'sent' | 'running' | 'ended';
 }
 
 /** All that a node's `provision` workflow decides on. */

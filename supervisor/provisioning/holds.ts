@@ -83,6 +83,14 @@ function describeFailures({ node, checks }: EnvCheck): string {
 }
 
 function adviceOn({ node }: EnvCheck, opens: OpenNeed[]): string {
+  const deferred = opens.find(({ state, need }) => state === 'approved' && need.awaitsRepository);
+  const waiting = deferred
+    ? `The approved install of ${deferred.need.package} waits for the repository. `
+    : '';
+  return waiting + nextStep(node, opens);
+}
+
+function nextStep(node: string, opens: OpenNeed[]): string {
   const asking = opens.find(({ state }) => state === 'asking');
   if (asking) return `See \`approvals\`, then \`approve provision ${node} ${asking.need.package}\`.`;
   const canAskAgain = opens.some(({ state, need }) => state === 'declined' && need.command !== null);

@@ -64,10 +64,10 @@ export class Needs {
       project: report.check.project,
       needs: surveys.isCurrent(report) ? report.check.needs : null,
     }));
-    const { drop, move, add } = reconcile(table.ofNode(nodeId), found);
+    const { drop, update, add } = reconcile(table.ofNode(nodeId), found);
 
     for (const open of drop) this.drop(open);
-    for (const { open, project } of move) table.put({ ...open, project });
+    for (const { open, ...now } of update) table.put({ ...open, ...now });
     for (const wanted of add) table.put({ ...wanted, nodeId, state: 'new', approvalId: null });
     this.changes.emit('changed', nodeId, why, NEWS_SIGNAL);
   }
@@ -76,8 +76,9 @@ export class Needs {
   ask(nodeId: string): void {
     const { table, events, inbox } = this.parts;
     for (const open of table.ofNode(nodeId).filter(({ state }) => state === 'new')) {
-      const { package: name, reason, command, obstacle } = open.need;
-      const detail = [obstacle, `${reason}. The node would run:`, command].filter(Boolean).join('\n');
+      const { package: name, reason, command, obstacle, awaitsRepository } = open.need;
+      const when = awaitsRepository ? `Once the repository of ${open.project} is there, the` : 'The';
+      const detail = [obstacle, `${reason}. ${when} node would run:`, command].filter(Boolean).join('\n');
       const asked = {
         kind: 'provision',
         node_id: nodeId,

@@ -8,10 +8,11 @@ const need: Need = {
   reason: '',
   command: 'get java',
   obstacle: null,
+  awaitsRepository: false,
   digest: 'd1',
   evidence: 'e1',
 };
-const NOTHING = { drop: [], move: [], add: [] };
+const NOTHING = { drop: [], update: [], add: [] };
 const openIn = (state: NeedState) => ({ project: 'app', need, state });
 
 test.each<[NeedState, Partial<Need>]>([
@@ -33,7 +34,7 @@ test.each<[NeedState, Partial<Need>]>([
   const now = { ...need, ...change };
   expect(reconcile([openIn(state)], [{ project: 'app', needs: [now] }])).toEqual({
     drop: [openIn(state)],
-    move: [],
+    update: [],
     add: [{ project: 'app', need: now }],
   });
 });
@@ -54,6 +55,14 @@ test('two projects share one need, which passes to the one that still has it', (
   expect(reconcile([], [{ project: 'app', needs: [need] }, lib]).add).toEqual([{ project: 'app', need }]);
   expect(reconcile([openIn('asking')], [{ project: 'app', needs: [] }, lib])).toEqual({
     ...NOTHING,
-    move: [{ open: openIn('asking'), project: 'lib' }],
+    update: [{ open: openIn('asking'), project: 'lib', need }],
+  });
+});
+
+test('an approval stands when its repository comes', () => {
+  const open = { ...openIn('approved'), need: { ...need, awaitsRepository: true } };
+  expect(reconcile([open], [{ project: 'app', needs: [need] }])).toEqual({
+    ...NOTHING,
+    update: [{ open, project: 'app', need }],
   });
 });

@@ -12,8 +12,8 @@ type Known = Pick<OpenNeed, 'project' | 'need' | 'state'>;
 export interface Reconciliation<Open> {
   /** No longer needed, or to be raised afresh. */
   drop: Open[];
-  /** Needed only by another project now. */
-  move: { open: Open; project: string }[];
+  /** It stands, but only another project needs it now, or its repository has come or gone. */
+  update: { open: Open; project: string; need: Need }[];
   add: { project: string; need: Need }[];
 }
 
@@ -25,7 +25,7 @@ function isOutdated({ need: old, state }: Known, now: Need): boolean {
 /** Brings a node's needs in line with its checks. Nothing is raised again unless something about it has changed. */
 export function reconcile<Open extends Known>(opens: Open[], found: Found[]): Reconciliation<Open> {
   const wanted = found.flatMap(({ project, needs }) => (needs ?? []).map((need) => ({ project, need })));
-  const { drop, move, add }: Reconciliation<Open> = { drop: [], move: [], add: [] };
+  const { drop, update, add }: Reconciliation<Open> = { drop: [], update: [], add: [] };
 
   for (const open of opens) {
     const isUnknown = found.some(({ project, needs }) => project === open.project && needs === null);
@@ -34,7 +34,8 @@ export function reconcile<Open extends Known>(opens: Open[], found: Found[]): Re
     const same = wanted.filter(({ need }) => need.digest === open.need.digest);
     const match = same.find(({ project }) => project === open.project) ?? same[0];
     if (!match || isOutdated(open, match.need)) drop.push(open);
-    else if (match.project !== open.project) move.push({ open, project: match.project });
+    else if (match.project !== open.project || match.need.awaitsRepository !== open.need.awaitsRepository)
+      update.push({ open, ...match });
   }
 
   const covered = new Set(opens.filter((open) => !drop.includes(open)).map(({ need }) => need.digest));
@@ -42,5 +43,5 @@ export function reconcile<Open extends Known>(opens: Open[], found: Found[]): Re
     if (!covered.has(want.need.digest)) add.push(want);
     covered.add(want.need.digest);
   }
-  return { drop, move, add };
+  return { drop, update, add };
 }

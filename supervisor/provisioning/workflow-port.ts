@@ -130,6 +130,7 @@ export class ProvisionPort implements ProvisionRecords {
     const { approvalId, need, state } = open;
     if (approvalId === null || state === 'new' || state === 'declined') return undefined;
     const install = { approvalId, package: need.package };
+    if (state === 'approved' && need.awaitsRepository) return { ...install, state: 'deferred' };
     if (state !== 'installing') return { ...install, state };
 
     const { jobs } = this.parts;

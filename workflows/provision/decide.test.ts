@@ -40,6 +40,16 @@ test.each<[string, Partial<ProvisionView>, Step]>([
     { kind: 'install', install: approved },
   ],
   [
+    'one that waits for its repository delays no other',
+    { installs: [install('deferred', 'jest'), approved] },
+    { kind: 'install', install: approved },
+  ],
+  [
+    'and is not forgotten',
+    { installs: [install('deferred', 'jest')] },
+    { kind: 'wait', why: 'Waiting for a repository to install jest in.' },
+  ],
+  [
     'nothing is installed unapproved',
     { installs: [asking] },
     { kind: 'wait', why: 'Waiting for an admin to approve java (a-java).' },

@@ -21,12 +21,15 @@ export function decide({ over, projectsToFix, unasked, installs }: ProvisionView
 
   const [running] = inState('running');
   if (running) return { kind: 'wait', why: `Installing ${running.package}.` };
-  // One that was sent may be running already. The rest go in the order of their checks, a clone first.
+  // One that was sent may be running already. The rest go in the order of their checks.
   const [next] = [...inState('sent'), ...inState('approved')];
   if (next) return { kind: 'install', install: next };
 
   const asking = inState('asking').map((install) => `${install.package} (${install.approvalId})`);
-  return asking.length > 0
-    ? { kind: 'wait', why: `Waiting for an admin to approve ${asking.join(', ')}.` }
+  if (asking.length > 0)
+    return { kind: 'wait', why: `Waiting for an admin to approve ${asking.join(', ')}.` };
+  const [deferred] = inState('deferred');
+  return deferred
+    ? { kind: 'wait', why: `Waiting for a repository to install ${deferred.package} in.` }
     : { kind: 'finish' };
 }

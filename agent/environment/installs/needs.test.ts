@@ -2,6 +2,7 @@ import { execSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { specFrom, writeFiles } from '../../../test/support/manifests.js';
+import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { standIn } from '../../../test/support/recorded-tools.js';
 import { Prober } from '../probes/prober.js';
@@ -78,6 +79,16 @@ test("the manifest's command for an absent directory runs inside it", () => {
   const directory = join(newFolder(), 'not there/app');
   const job = jobOf('repository', 'pwd', { directory, spec: specFrom({ install: { repository: 'pwd' } }) });
   expect(execSync(job.command, { cwd: job.directory, encoding: 'utf8' })).toBe(`${directory}\n`);
+});
+
+test("only the manifest's installs wait for the repository", async () => {
+  const entry = { tools: ['x', 'y'], install: { x: 'npm ci', repository: 'git init' } };
+  const waiting = async (directory: string) =>
+    (await needsOf(entry, directory)).filter((need) => need.awaitsRepository).map((need) => need.package);
+
+  expect(await waiting(newFolder())).toEqual(['x']);
+  expect(await waiting(writeFiles(newFolder(), { half: '' }))).toEqual(['x']);
+  expect(await waiting(new Repository(newFolder(), null).directory)).toEqual([]);
 });
 
 test('too little disk suggests removing the caches that exist', async () => {

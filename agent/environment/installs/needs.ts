@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { nearestFolder } from '../../../platform/repository.js';
 import { shellLine } from '../../../platform/shell.js';
 import { DISK, REPOSITORY } from '../../../protocol/environment/names.js';
-import { describeCheck, type Need } from '../../../protocol/environment/report.js';
+import { describeCheck, isRepositoryCheck, type Need } from '../../../protocol/environment/report.js';
 import { installCommandOf, type ProjectSpec } from '../../../protocol/environment/spec.js';
 import { commandsIn } from '../../../protocol/permissions/shell.js';
 import type { Finding } from '../finding.js';
@@ -58,6 +58,7 @@ export async function needsOf(
   prober: Prober,
 ): Promise<Need[]> {
   const needs = new Map<string, Need>();
+  const hasRepository = findings.some(({ check }) => isRepositoryCheck(check) && check.status === 'pass');
   for (const { check, lack } of findings) {
     if (!lack || needs.has(lack.package)) continue;
     const name = lack.package;
@@ -72,6 +73,8 @@ export async function needsOf(
       reason: describeCheck(check),
       command,
       obstacle: command && (cannotClone || (await obstacleTo(command, prober))),
+      // It might leave files in the folder, and then nothing could be cloned there.
+      awaitsRepository: !hasRepository && name !== REPOSITORY && isOwnTo(name, spec),
       digest: digestOf([name, command, isOwnTo(name, spec) && directory]),
       // Free space changes all the time, and that is no reason to ask again.
       evidence: digestOf([check.expected, name !== DISK && check.actual]),
