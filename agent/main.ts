@@ -50,13 +50,20 @@ await runDaemon('hal-agent', async (stopping) => {
   if (flags.help || flags.version) return console.log(flags.help ? HELP : VERSION);
 
   const usesFile = flags.config !== undefined || flags.supervisor === undefined;
-  const config = await loadAgentConfig(usesFile ? findConfigFile('agent', flags.config) : undefined, {
-    supervisor_url: flags.supervisor,
-    auth_token: flags.token ?? (usesFile ? undefined : process.env.HAL_TOKEN),
-    name: flags.name,
-    data_dir: flags['data-dir'],
-    projects: flags.project?.map(parseProject),
-  });
+  const projects = flags.project?.map(parseProject);
+  // One spoilt directory must not take the node away. The only one on a command line is more likely a slip.
+  const lenient = projects?.length !== 1;
+  const config = await loadAgentConfig(
+    usesFile ? findConfigFile('agent', flags.config) : undefined,
+    {
+      supervisor_url: flags.supervisor,
+      auth_token: flags.token ?? (usesFile ? undefined : process.env.HAL_TOKEN),
+      name: flags.name,
+      data_dir: flags['data-dir'],
+      projects,
+    },
+    { lenient },
+  );
 
   const onConnected = (): void => tellLauncher({ type: 'agent.ready' });
   await runAgent(

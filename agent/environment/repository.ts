@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { isVacant, resolveRepository } from '../../platform/repository.js';
 import { shellLine } from '../../platform/shell.js';
 import { REPOSITORY } from '../../protocol/environment/names.js';
-import type { ProjectSpec } from '../../protocol/environment/spec.js';
-import { messageOf } from '../../protocol/errors.js';
+import { installCommandOf, type ProjectSpec } from '../../protocol/environment/spec.js';
+import { HalError, messageOf } from '../../protocol/errors.js';
 import { currentBranch, git } from '../workspace/index.js';
 import { type Finding, finding } from './finding.js';
 
@@ -31,8 +33,16 @@ export async function checkRepository(
   }
   return resolveRepository(directory).then(
     () => finding(about, 'pass', 'present'),
-    (error: unknown) => finding(about, 'fail', messageOf(error)),
+    (error: unknown) => finding(about, 'fail', explain(error, directory, spec)),
   );
+}
+
+/** `git init` would be the wrong advice for a project that is to be cloned. */
+function explain(error: unknown, directory: string, spec: ProjectSpec | null): string {
+  const isToClone = Boolean(installCommandOf(spec, REPOSITORY) ?? spec?.remote);
+  return isToClone && !existsSync(join(directory, '.git'))
+    ? `${messageOf(error)} Move what is there away, and Hal asks to clone it.`
+    : HalError.from(error).explanation;
 }
 
 /** A person may have their reasons for another remote or branch, so Hal only says so. */

@@ -96,6 +96,19 @@ test('another remote or branch, or an absent path that names no installation, on
   ]);
 });
 
+test.each([
+  [{ git: { remote: 'git@host:app' } }, 'Move what is there away'],
+  [{}, 'git init'],
+])('a folder with files and no repository fails with the remedy for %j', async (entry, remedy) => {
+  const directory = writeFiles(newFolder(), { half: '' });
+  const { report } = await surveyProject({ directory, spec: specFrom(entry), env: {} }, SAFE_FIXES);
+  expect(report).toMatchObject({
+    status: 'missing',
+    checks: [{ actual: expect.stringContaining(remedy) }],
+    needs: [],
+  });
+});
+
 test('the shipped manifest passes on the machine that runs its tests', async () => {
   const spec = new ManifestFile(packageFile('env-manifest.json')).load().specs.get('example') ?? null;
   const repository = new Repository(newFolder(), null);

@@ -43,7 +43,7 @@ export class LocalMachine {
   static async open({ config, manifest }: LocalFiles): Promise<LocalMachine> {
     const file =
       config === undefined ? findIfPresent(['agent.config.json']) : expandPath(config, process.cwd());
-    const agent = file === undefined ? undefined : await loadAgentConfig(file, UNUSED);
+    const agent = file === undefined ? undefined : await loadAgentConfig(file, UNUSED, { lenient: true });
     const { specOf, bundle } = findSpecs(manifest, agent?.data_dir ?? stateFolder('agent'));
     return new LocalMachine(agent?.name ?? hostname(), agent?.projects ?? null, specOf, bundle);
   }

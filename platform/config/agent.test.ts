@@ -82,6 +82,12 @@ test.each(['gone/app', 'empty'])('the directory %s is accepted, to be cloned int
   expect(projects).toEqual([{ name: 'app', directory: join(folder, directory) }]);
 });
 
+test.each(['plain', 'plain/file'])('a lenient load leaves %s to its environment check', async (name) => {
+  const projects = [{ name: 'app', directory: join(folder, name) }];
+  const config = await loadAgentConfig(undefined, { ...REQUIRED, projects }, { lenient: true });
+  expect(config.projects).toEqual(projects);
+});
+
 test('problems of directories are listed along with those of keys', async () => {
   const projects = [
     { name: 'app', directory: '내 앱' },

@@ -32,6 +32,7 @@ type IsFlag = (path: KeyPath) => boolean;
 export async function loadAgentConfig(
   file: string | undefined,
   overrides: AgentOverrides = {},
+  { lenient = false }: { lenient?: boolean } = {},
 ): Promise<AgentConfig> {
   const document = file === undefined ? undefined : ConfigDocument.read(file);
   const flags = Object.fromEntries(Object.entries(overrides).filter(([, value]) => isGiven(value)));
@@ -40,7 +41,11 @@ export async function loadAgentConfig(
 
   const expansion = expandVariables({ ...document?.values, ...flags }, AgentConfig, isFlag);
   const { config, problems: invalid } = validate(AgentConfig, expansion.values);
-  const { projects, problems: unusable } = await resolveProjects(expansion.values, folderOf('projects'));
+  const { projects, problems: unusable } = await resolveProjects(
+    expansion.values,
+    folderOf('projects'),
+    lenient,
+  );
 
   const problems = [document?.problems ?? [], expansion.problems, invalid, unusable].reduce(
     withoutConsequences,

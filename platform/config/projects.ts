@@ -10,8 +10,15 @@ export interface ResolvedProjects {
   problems: Problem[];
 }
 
-/** Gives an agent's projects their real directories. What has the wrong shape is left to the schema. */
-export async function resolveProjects(values: unknown, folder: string): Promise<ResolvedProjects> {
+/**
+ * Gives an agent's projects their real directories. What has the wrong shape is left to the schema.
+ * If `lenient`, one that is no repository is left to that project's environment check.
+ */
+export async function resolveProjects(
+  values: unknown,
+  folder: string,
+  lenient: boolean,
+): Promise<ResolvedProjects> {
   const entries = valueAt(values, ['projects']);
   const projects: AgentConfig['projects'] = [];
   const problems: Problem[] = [];
@@ -26,10 +33,12 @@ export async function resolveProjects(values: unknown, folder: string): Promise<
       complain('name', `repeats the name "${name}". Give each project its own`);
     }
 
-    const directory = await realDirectory(textAt(entry, ['directory']), folder).catch((error: unknown) => {
-      complain('directory', `cannot be used. ${HalError.from(error).explanation}`);
-      return '';
-    });
+    const directory = await realDirectory(textAt(entry, ['directory']), folder, lenient).catch(
+      (error: unknown) => {
+        complain('directory', `cannot be used. ${HalError.from(error).explanation}`);
+        return '';
+      },
+    );
     const sharer = directory && projects.find((other) => other.directory === directory);
     if (sharer) complain('directory', `leads to ${directory}, as project "${sharer.name}" does. Keep one`);
 
@@ -39,8 +48,8 @@ export async function resolveProjects(values: unknown, folder: string): Promise<
 }
 
 /** A vacant one is accepted, as provisioning may clone the project there. */
-async function realDirectory(written: string | undefined, folder: string): Promise<string> {
+async function realDirectory(written: string | undefined, folder: string, lenient: boolean): Promise<string> {
   if (written === undefined) return '';
   const directory = expandPath(written, folder);
-  return isVacant(directory) ? realPathOf(directory) : resolveRepository(directory);
+  return lenient || isVacant(directory) ? realPathOf(directory) : resolveRepository(directory);
 }
