@@ -7,7 +7,14 @@ export interface Finding {
   /** In the order in which they are to be applied. */
   fixes?: { plan: Fix; apply(): Promise<Fix> }[];
   /** What an admin could mend, with Hal's own command for it if there is one. */
-  lack?: { package: string; suggestion: string | null };
+  lack?: {
+    package: string;
+    suggestion: string | null;
+    /** Stands for `actual` where that varies by itself, which is no reason to ask again. */
+    gist?: string;
+  };
+  /** What would be lacking, had the probe answered in time and failed. */
+  doubt?: Finding['lack'];
 }
 
 export function finding(

@@ -69,7 +69,7 @@ export function environmentHandlers({
     serve(requests.startInstall, async ({ project, spec, jobId, digest }) => {
       if (jobs.has(jobId)) return { started: true };
       const { report } = await survey(project, spec, null);
-      const need = report.needs.find((candidate) => candidate.digest === digest);
+      const need = [...report.needs, ...report.unanswered].find((candidate) => candidate.digest === digest);
       if (!need?.command || need.awaitsRepository) return { started: false };
 
       jobs.start({

@@ -28,7 +28,7 @@ export async function checkRepository(
 ): Promise<Finding> {
   const about = { category: 'git', name: REPOSITORY, expected: `a repository in ${directory}` };
   if (isCloning || isVacant(directory)) {
-    const lack = { package: REPOSITORY, suggestion: cloneCommand(directory, spec) };
+    const lack = { package: REPOSITORY, suggestion: cloneCommand(directory, spec), gist: 'absent' };
     return finding(about, 'fail', isCloning ? 'being cloned' : 'not found', { lack });
   }
   return resolveRepository(directory).then(

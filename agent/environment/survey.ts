@@ -64,7 +64,7 @@ export async function surveyProject(
     checks,
     drift: findings.flatMap(({ drift }) => drift ?? []),
     fixes: findings.flatMap(({ fixes = [] }) => fixes.map(({ plan }) => plan)),
-    needs: await needsOf(findings, survey, prober),
+    ...(await needsOf(findings, survey, prober)),
   };
   return { report, applied };
 }

@@ -50,6 +50,7 @@ export const EnvReport = z.object({
   drift: z.array(Drift),
   fixes: z.array(Fix),
   needs: z.array(Need),
+  unanswered: z.array(Need).default([]).describe('What may be needed or not, as a probe ran out of time'),
 });
 export type EnvReport = z.infer<typeof EnvReport>;
 

@@ -63,6 +63,7 @@ export class Needs {
     const found = surveys.reports.ofNode(nodeId).map((report) => ({
       project: report.check.project,
       needs: surveys.isCurrent(report) ? report.check.needs : null,
+      unanswered: report.check.unanswered,
     }));
     const { drop, update, add } = reconcile(table.ofNode(nodeId), found);
 
@@ -106,7 +107,8 @@ export class Needs {
   /** A person wants to be asked again about what a project lacks. */
   reopen(nodeId: string, project: string): void {
     const { table, surveys } = this.parts;
-    const digests = surveys.reports.get(nodeId, project)?.check.needs.map(({ digest }) => digest) ?? [];
+    const { needs = [], unanswered = [] } = surveys.reports.get(nodeId, project)?.check ?? {};
+    const digests = [...needs, ...unanswered].map(({ digest }) => digest);
     for (const open of table.ofNode(nodeId))
       if (open.state === 'declined' && digests.includes(open.need.digest)) table.remove(open);
     this.follow(nodeId, 'a person asked for provisioning');

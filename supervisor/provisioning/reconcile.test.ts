@@ -66,3 +66,9 @@ test('an approval stands when its repository comes', () => {
     update: [{ open, project: 'app', need }],
   });
 });
+
+test('a probe that ran out of time neither drops a need nor raises one', () => {
+  const found = [{ project: 'app', needs: [], unanswered: [{ ...need, evidence: 'late' }] }];
+  for (const opens of [[], [openIn('asking')], [openIn('approved')], [openIn('declined')]])
+    expect(reconcile(opens, found)).toEqual(NOTHING);
+});

@@ -5,6 +5,8 @@ export interface Found {
   project: string;
   /** Null while the project's check is older than its spec. */
   needs: Need[] | null;
+  /** These decide nothing either way. */
+  unanswered?: Need[];
 }
 
 type Known = Pick<OpenNeed, 'project' | 'need' | 'state'>;
@@ -28,11 +30,14 @@ export function reconcile<Open extends Known>(opens: Open[], found: Found[]): Re
   const { drop, update, add }: Reconciliation<Open> = { drop: [], update: [], add: [] };
 
   for (const open of opens) {
-    const isUnknown = found.some(({ project, needs }) => project === open.project && needs === null);
-    if (open.state === 'installing' || isUnknown) continue;
+    const own = found.find(({ project }) => project === open.project);
+    const late = own?.unanswered?.find(({ digest }) => digest === open.need.digest);
+    if (open.state === 'installing' || own?.needs === null) continue;
 
     const same = wanted.filter(({ need }) => need.digest === open.need.digest);
-    const match = same.find(({ project }) => project === open.project) ?? same[0];
+    const match = late
+      ? { project: open.project, need: { ...open.need, awaitsRepository: late.awaitsRepository } }
+      : (same.find(({ project }) => project === open.project) ?? same[0]);
     if (!match || isOutdated(open, match.need)) drop.push(open);
     else if (match.project !== open.project || match.need.awaitsRepository !== open.need.awaitsRepository)
       update.push({ open, ...match });

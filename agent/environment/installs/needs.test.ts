@@ -91,6 +91,29 @@ test("only the manifest's installs wait for the repository", async () => {
   expect(await waiting(new Repository(newFolder(), null).directory)).toEqual([]);
 });
 
+test.each([{ runtime: { x: '*' } }, { tools: ['x'] }])(
+  'the need of %j is the same whatever a broken program prints, and unanswered if it hangs',
+  async (entry) => {
+    const [PATH, directory] = [newFolder(), newFolder()];
+    const spec = specFrom({ ...entry, env_vars: { PATH }, install: { x: 'get x' } });
+    const reportWith = async (script: string, probeLimitMs?: number) => {
+      writeFiles(PATH, { x: `#!/bin/sh\n${script}\n` }, 0o755);
+      return (await surveyProject({ directory, spec, env: {}, probeLimitMs }, null)).report;
+    };
+    const { digest, evidence } = (await reportWith('echo one; exit 127')).needs[1] ?? {};
+
+    expect((await reportWith('echo two; exit 127')).needs[1]).toMatchObject({
+      package: 'x',
+      digest,
+      evidence,
+    });
+    expect(await reportWith('exec /bin/sleep 60', 100)).toMatchObject({
+      needs: [{ package: 'repository' }],
+      unanswered: [{ digest }],
+    });
+  },
+);
+
 test('too little disk suggests removing the caches that exist', async () => {
   const home = writeFiles(newFolder(), { '.gradle/caches/a': '', '.gradle/gradle.properties': '' });
   expect((await needsOf({ min_free_disk_gb: 1e9 }, newFolder(), home))[1]).toMatchObject({

@@ -1,8 +1,14 @@
 import { createHash } from 'node:crypto';
 import { nearestFolder } from '../../../platform/repository.js';
 import { shellLine } from '../../../platform/shell.js';
-import { DISK, REPOSITORY } from '../../../protocol/environment/names.js';
-import { describeCheck, isRepositoryCheck, type Need } from '../../../protocol/environment/report.js';
+import { REPOSITORY } from '../../../protocol/environment/names.js';
+import {
+  type CheckItem,
+  describeCheck,
+  type EnvReport,
+  isRepositoryCheck,
+  type Need,
+} from '../../../protocol/environment/report.js';
 import { installCommandOf, type ProjectSpec } from '../../../protocol/environment/spec.js';
 import { commandsIn } from '../../../protocol/permissions/shell.js';
 import type { Finding } from '../finding.js';
@@ -36,6 +42,10 @@ function digestOf(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 32);
 }
 
+const NO_SUDO =
+  'The agent cannot use sudo without a password, so this will fail. Run it yourself, or install the agent with --allow-sudo.';
+const SUDO_IS_LATE = 'sudo does not answer, so this may fail.';
+
 /** The privilege that the agent lacks for a command, as far as can be told without running it. */
 export async function obstacleTo(
   command: string,
@@ -44,8 +54,10 @@ export async function obstacleTo(
 ): Promise<string | null> {
   const commands = commandsIn(command);
   if (commands.some((part) => USES_SUDO.test(part))) {
-    if ((await prober.outputOf('sudo', ['-n', 'true'])) !== undefined) return null;
-    return 'The agent cannot use sudo without a password, so this will fail. Run it yourself, or install the agent with --allow-sudo.';
+    const sudo = prober.find('sudo');
+    const outcome = sudo && (await prober.ask(sudo, ['-n', 'true'])).outcome;
+    if (outcome === 'ok') return null;
+    return outcome === 'late' ? SUDO_IS_LATE : NO_SUDO;
   }
   if (root || !commands.some((part) => TAKES_ROOT.test(part))) return null;
   return 'This takes root, which the agent is not, so it will fail. Run it yourself, or put sudo into the command.';
@@ -56,11 +68,10 @@ export async function needsOf(
   findings: Finding[],
   { spec, directory }: { spec: ProjectSpec | null; directory: string },
   prober: Prober,
-): Promise<Need[]> {
-  const needs = new Map<string, Need>();
+): Promise<Pick<EnvReport, 'needs' | 'unanswered'>> {
   const hasRepository = findings.some(({ check }) => isRepositoryCheck(check) && check.status === 'pass');
-  for (const { check, lack } of findings) {
-    if (!lack || needs.has(lack.package)) continue;
+
+  async function needOf(check: CheckItem, lack: NonNullable<Finding['lack']>): Promise<Need> {
     const name = lack.package;
     const command = installCommandOf(spec, name) ?? lack.suggestion;
     const cannotClone =
@@ -68,7 +79,7 @@ export async function needsOf(
       !mayWrite(directory) &&
       `The agent may not write to ${directory}, so this will fail.`;
 
-    needs.set(name, {
+    return {
       package: name,
       reason: describeCheck(check),
       command,
@@ -76,9 +87,16 @@ export async function needsOf(
       // It might leave files in the folder, and then nothing could be cloned there.
       awaitsRepository: !hasRepository && name !== REPOSITORY && isOwnTo(name, spec),
       digest: digestOf([name, command, isOwnTo(name, spec) && directory]),
-      // Free space changes all the time, and that is no reason to ask again.
-      evidence: digestOf([check.expected, name !== DISK && check.actual]),
-    });
+      evidence: digestOf([check.expected, lack.gist ?? check.actual]),
+    };
   }
-  return [...needs.values()];
+
+  const needs = new Map<string, Need>();
+  const unanswered: Need[] = [];
+  for (const { check, lack, doubt } of findings) {
+    if (lack && !needs.has(lack.package)) needs.set(lack.package, await needOf(check, lack));
+    if (doubt) unanswered.push(await needOf(check, doubt));
+  }
+  unanswered.push(...[...needs.values()].filter(({ obstacle }) => obstacle === SUDO_IS_LATE));
+  return { needs: [...needs.values()], unanswered };
 }

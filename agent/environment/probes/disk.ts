@@ -34,16 +34,14 @@ export async function checkDisk(
 ): Promise<Finding> {
   const about = { category: 'disk', name: DISK, expected: `${minimumGb} GB free` };
   const folder = nearestExisting(directory);
-  const { bavail, bsize } = await withTimeLimit(
-    statfs(folder),
-    timeLimitMs,
-    () => new Error('the disk does not answer'),
+  const lack = { package: DISK, suggestion: suggestCleanUp(folder, env.HOME), gist: 'too little' };
+  const space = await withTimeLimit(statfs(folder), timeLimitMs, () => new Error('late')).catch(
+    () => undefined,
   );
+  if (!space) return finding(about, 'fail', 'the disk does not answer', { doubt: lack });
 
-  const freeGb = (bavail * bsize) / 2 ** 30;
+  const freeGb = (space.bavail * space.bsize) / 2 ** 30;
   const actual = `${Math.floor(freeGb * 10) / 10} GB free`;
   if (freeGb >= minimumGb) return finding(about, 'pass', actual);
-  return finding(about, 'fail', actual, {
-    lack: { package: DISK, suggestion: suggestCleanUp(folder, env.HOME) },
-  });
+  return finding(about, 'fail', actual, { lack });
 }

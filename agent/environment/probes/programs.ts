@@ -36,10 +36,9 @@ export async function checkRuntime(
   prober: Prober,
 ): Promise<Finding> {
   const about = { category: 'runtime', name, expected: range };
-  const lacking = (actual: string): Finding =>
-    finding(about, 'fail', actual, {
-      lack: { package: name, suggestion: suggestProgram(name, range, prober) },
-    });
+  const lack = { package: name, suggestion: suggestProgram(name, range, prober) };
+  const lacking = (actual: string, gist?: string): Finding =>
+    finding(about, 'fail', actual, { lack: { ...lack, gist } });
 
   const wrapped = name === 'gradle' ? wrappedGradle(directory) : undefined;
   // No install changes which Gradle the repository asks for.
@@ -52,11 +51,11 @@ export async function checkRuntime(
 
   const answer = await askVersion(name, prober);
   if (!answer) return lacking('not found');
-  if (answer.outcome === 'late') return finding(about, 'fail', lateness(prober));
+  if (answer.outcome === 'late') return finding(about, 'fail', lateness(prober), { doubt: lack });
 
   const version = answer.outcome === 'ok' ? versionIn(name, answer.output) : undefined;
   if (version === undefined)
-    return lacking(`${answer.path} tells no version: ${oneLine(answer.output, 200)}`);
+    return lacking(`${answer.path} tells no version: ${oneLine(answer.output, 200)}`, answer.path);
   return isWithin(name, version, range) ? finding(about, 'pass', version) : lacking(version);
 }
 
@@ -67,7 +66,9 @@ export async function checkTool(name: string, prober: Prober): Promise<Finding> 
   const answer = await askVersion(name, prober);
   if (!answer) return finding(about, 'fail', 'not found', { lack });
   if (answer.outcome === 'broken')
-    return finding(about, 'fail', `${answer.path} does not run: ${oneLine(answer.output, 200)}`, { lack });
-  if (answer.outcome === 'late') return finding(about, 'warn', lateness(prober));
+    return finding(about, 'fail', `${answer.path} does not run: ${oneLine(answer.output, 200)}`, {
+      lack: { ...lack, gist: answer.path },
+    });
+  if (answer.outcome === 'late') return finding(about, 'warn', lateness(prober), { doubt: lack });
   return finding(about, 'pass', (answer.outcome === 'ok' && versionIn(name, answer.output)) || answer.path);
 }
