@@ -3,7 +3,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { REPOSITORY } from '../../protocol/environment/names.js';
 import { installCommandOf, type ProjectSpec } from '../../protocol/environment/spec.js';
 import {
-  describeJobEnd,
   type JobEnd,
   manualRequired,
   provisionComplete,
@@ -16,6 +15,7 @@ import type { EventLog, Subject } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import type { Manifests } from '../manifest/index.js';
 import type { NeedTable, OpenNeed } from './need-table.js';
+import { outcomeOf } from './outcome.js';
 import { reconcile } from './reconcile.js';
 
 export interface NeedsParts {
@@ -114,27 +114,29 @@ export class Needs {
     this.follow(nodeId, 'a person asked for provisioning');
   }
 
-  /** The check decides, and not the exit status. An install that was cut off is asked for again. */
+  /** An install that was cut off is asked for again. */
   settle(open: OpenNeed, end: JobEnd): void {
     const { table, events, surveys } = this.parts;
     const { package: name, digest } = open.need;
-    const remaining = surveys.reports
-      .get(open.nodeId, open.project)
-      ?.check.needs.find((need) => need.package === name);
-    table.remove(open);
+    const check = surveys.reports.get(open.nodeId, open.project)?.check;
+    const outcome = outcomeOf(name, check, end);
 
-    if (!remaining) {
+    if (outcome.kind === 'installed')
       events.record(provisionComplete, this.subjectOf(open), { fixes: [], installed: name });
-    } else if (end.outcome === 'exited' || end.outcome === 'timed_out') {
-      const detail = `The install of ${name} ${describeJobEnd(end)}, and its check still fails. ${remaining.reason}.`;
+    if (outcome.kind === 'failed') {
+      const { jobId, output } = end;
       events.record(provisionFailed, this.subjectOf(open), {
         package: name,
-        jobId: end.jobId,
-        detail,
-        output: end.output,
+        jobId,
+        detail: outcome.detail,
+        output,
       });
-      if (remaining.digest === digest) table.put({ ...open, need: remaining, state: 'declined' });
     }
+
+    // As it is now, so that what the install itself has changed is no reason to ask again.
+    const need = check?.needs.find((remaining) => remaining.digest === digest) ?? open.need;
+    if (outcome.kind === 'failed') table.put({ ...open, need, state: 'declined' });
+    else table.remove(open);
     this.follow(open.nodeId, `the install of ${name} is checked`);
   }
 
