@@ -126,6 +126,7 @@ export function assemble(
     store,
     events,
     hub,
+    posted,
     fleet,
     jobs,
     runs,

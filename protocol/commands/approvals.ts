@@ -88,7 +88,8 @@ export const approveProvisionCommand = defineCommand({
 
 export const denyCommand = defineCommand({
   name: 'deny',
-  summary: 'Refuse a permission, a question or an install. A session goes on without it.',
+  summary:
+    'Refuse a permission, a question or an install, which also stops an approved one. A session goes on without it.',
   access: 'operator',
   route: { method: 'POST', path: '/approvals/{id}/deny', status: 202 },
   usage: { positionals: ['id', 'reason'], examples: ['deny a7k2m9 "Use the staging database"'] },

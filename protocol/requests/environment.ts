@@ -35,3 +35,7 @@ export const CLONE_JOB = 'clone-';
 export function installJobId(name: string, approvalId: string): string {
   return `${name === REPOSITORY ? CLONE_JOB : 'install-'}${approvalId}`;
 }
+
+export function approvalOfJob(jobId: string): string | undefined {
+  return /^(?:clone|install)-(.+)$/.exec(jobId)?.[1];
+}

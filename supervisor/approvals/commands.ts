@@ -16,6 +16,9 @@ import type { ApprovalRow } from './table.js';
 /** These change a machine, or what may be spent. */
 const KINDS_FOR_ADMINS: Approval['kind'][] = ['provision', 'budget'];
 
+const INSTALL_HINT =
+  '`halctl env status` shows what the node lacks now, and `halctl env provision` asks again.';
+
 /** The commands that list and decide approvals of every kind. */
 export function approvalHandlers(inbox: ApprovalInbox, directory: RunDirectory): CommandHandler[] {
   const recordOf = (approval: ApprovalRow): Approval => inbox.recordOf(approval);
@@ -28,6 +31,7 @@ export function approvalHandlers(inbox: ApprovalInbox, directory: RunDirectory):
         'forbidden',
         `Only an admin can decide a ${approval.kind}, and you have ${actor.access} access.`,
       );
+    if (command === undefined && inbox.canRevoke(approval)) return approval;
     if (approval.state === 'withdrawn') {
       const why =
         approval.run_id === null
@@ -43,6 +47,7 @@ export function approvalHandlers(inbox: ApprovalInbox, directory: RunDirectory):
       throw new HalError(
         'approval_closed',
         `Approval ${id} was already ${approval.state} by ${approval.decided_by}.`,
+        approval.kind === 'provision' ? INSTALL_HINT : undefined,
       );
     }
     if (command && (command === 'answer') !== (approval.kind === 'question')) {

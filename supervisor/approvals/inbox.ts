@@ -20,6 +20,8 @@ export class ApprovalInbox {
   /** Emitted inside the transaction of the decision. */
   readonly changes = new EventEmitter<{ decided: [approval: ApprovalRow, verdict: Verdict] }>();
 
+  private readonly revocable: ((approval: ApprovalRow) => boolean)[] = [];
+
   constructor(
     private readonly store: Store,
     private readonly events: EventLog,
@@ -34,9 +36,19 @@ export class ApprovalInbox {
     this.events.record(approvalRequested, this.subjectOf(approval), { approvalId, kind, subject });
   }
 
-  /** The first decision wins: one that comes later changes nothing. */
+  /** Whoever can still stop what was approved says so here, and then hears of a denial as of any other. */
+  allowRevoking(canStop: (approval: ApprovalRow) => boolean): void {
+    this.revocable.push(canStop);
+  }
+
+  canRevoke(approval: ApprovalRow): boolean {
+    return approval.state === 'approved' && this.revocable.some((canStop) => canStop(approval));
+  }
+
+  /** The first decision wins: one that comes later changes nothing, unless it revokes. */
   decide(approval: ApprovalRow, verdict: Verdict): ApprovalRow {
-    if (approval.state !== 'pending') return approval;
+    const isRevoked = verdict.state === 'denied' && this.canRevoke(approval);
+    if (approval.state !== 'pending' && !isRevoked) return approval;
     const { state, by } = verdict;
     const decided = { ...approval, state, decided_by: by };
 

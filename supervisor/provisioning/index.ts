@@ -4,7 +4,7 @@ import type { Capability } from '../capability.js';
 import type { Environments } from '../environment/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Fleet } from '../fleet/index.js';
-import type { Hub } from '../hub/index.js';
+import type { Hub, PostedRequests } from '../hub/index.js';
 import type { Jobs } from '../jobs/index.js';
 import type { Manifests } from '../manifest/index.js';
 import type { Runs } from '../runs/index.js';
@@ -14,12 +14,14 @@ import { provisioningHandlers } from './commands.js';
 import { EnvironmentHolds } from './holds.js';
 import { NeedTable } from './need-table.js';
 import { Needs } from './needs.js';
+import { cancelDeniedInstalls } from './revocations.js';
 import { ProvisionPort } from './workflow-port.js';
 
 export interface ProvisioningNeeds {
   store: Store;
   events: EventLog;
   hub: Hub;
+  posted: PostedRequests;
   fleet: Fleet;
   jobs: Jobs;
   runs: Runs;
@@ -31,14 +33,15 @@ export interface ProvisioningNeeds {
 
 /** Mends what checks find: files by itself, and installs with an admin's approval. Runs wait for it. */
 export function createProvisioning(parts: ProvisioningNeeds): Capability {
-  const { store, events, hub, fleet, jobs, runs, keeper, inbox, manifests } = parts;
+  const { store, events, hub, posted, fleet, jobs, runs, keeper, inbox, manifests } = parts;
   const { surveys, sites } = parts.environments;
   const { nodes } = fleet;
 
   const table = new NeedTable(store);
-  const needs = new Needs({ table, events, inbox, nodes, manifests, surveys });
+  const needs = new Needs({ table, events, inbox, jobs, nodes, manifests, surveys });
   const port = new ProvisionPort({ store, table, needs, nodes, jobs, keeper, manifests, surveys });
   const holds = new EnvironmentHolds({ runs, table, manifests, surveys });
+  cancelDeniedInstalls({ table, inbox, jobs, events, posted });
 
   needs.changes.on('changed', (nodeId, why, signal) => {
     port.wake(nodeId, why, signal);

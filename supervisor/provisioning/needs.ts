@@ -8,11 +8,13 @@ import {
   provisionComplete,
   provisionFailed,
 } from '../../protocol/events/index.js';
+import { installJobId } from '../../protocol/requests.js';
 import { NEWS_SIGNAL, PROVISION_SIGNALS } from '../../protocol/workflows.js';
 import type { ApprovalInbox, ApprovalRow } from '../approvals/index.js';
 import type { Environments } from '../environment/index.js';
 import type { EventLog, Subject } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
+import type { Jobs } from '../jobs/index.js';
 import type { Manifests } from '../manifest/index.js';
 import type { NeedTable, OpenNeed } from './need-table.js';
 import { outcomeOf } from './outcome.js';
@@ -22,6 +24,7 @@ export interface NeedsParts {
   table: NeedTable;
   events: EventLog;
   inbox: ApprovalInbox;
+  jobs: Jobs;
   nodes: NodeTable;
   manifests: Manifests;
   surveys: Environments['surveys'];
@@ -114,9 +117,9 @@ export class Needs {
     this.follow(nodeId, 'a person asked for provisioning');
   }
 
-  /** An install that was cut off is asked for again. */
+  /** An install that was cut off is asked for again, unless an admin did that. */
   settle(open: OpenNeed, end: JobEnd): void {
-    const { table, events, surveys } = this.parts;
+    const { table, events, inbox, surveys } = this.parts;
     const { package: name, digest } = open.need;
     const check = surveys.reports.get(open.nodeId, open.project)?.check;
     const outcome = outcomeOf(name, check, end);
@@ -135,7 +138,8 @@ export class Needs {
 
     // As it is now, so that what the install itself has changed is no reason to ask again.
     const need = check?.needs.find((remaining) => remaining.digest === digest) ?? open.need;
-    if (outcome.kind === 'failed') table.put({ ...open, need, state: 'declined' });
+    const isDenied = inbox.table.find(open.approvalId ?? '')?.state === 'denied';
+    if (outcome.kind === 'failed' || isDenied) table.put({ ...open, need, state: 'declined' });
     else table.remove(open);
     this.follow(open.nodeId, `the install of ${name} is checked`);
   }
@@ -153,7 +157,8 @@ export class Needs {
 
   private onDecided({ id, state, subject, decided_by }: ApprovalRow): void {
     const open = this.parts.table.ofApproval(id);
-    if (open?.state !== 'asking') return;
+    // One that has a job is settled when that has ended.
+    if (!open || this.parts.jobs.has(installJobId(subject, id))) return;
     const isGranted = state === 'approved';
     this.parts.table.put({ ...open, state: isGranted ? 'approved' : 'declined' });
     const signal = isGranted ? PROVISION_SIGNALS.approve : PROVISION_SIGNALS.deny;

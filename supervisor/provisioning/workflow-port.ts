@@ -90,7 +90,7 @@ export class ProvisionPort implements ProvisionRecords {
   callOffInstall(approvalId: string): void {
     const { store, table, needs } = this.parts;
     const open = table.ofApproval(approvalId);
-    if (!open) return;
+    if (open?.state !== 'installing') return;
     store.transaction(() => {
       needs.drop(open);
       needs.follow(open.nodeId, 'an approved command is void');

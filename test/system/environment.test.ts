@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Api } from '../support/api.js';
 import { awaitFile, byPrompt, shell } from '../support/model.js';
@@ -7,7 +7,7 @@ import { Stack } from '../support/stack.js';
 let stack: Stack;
 
 beforeAll(async () => {
-  const names = ['files', 'briefed', 'plain', 'tools', 'more-tools', 'linked'];
+  const names = ['files', 'briefed', 'plain', 'tools', 'more-tools', 'linked', 'cloned'];
   stack = await Stack.start({ projects: Object.fromEntries(names.map((name) => [name, {}])) });
 });
 afterAll(() => stack.destroy());
@@ -256,6 +256,34 @@ describe('installs', () => {
     machine.write('bin/sudo', '#!/bin/sh\necho "sudo: a password is required" >&2\nexit 1\n', 0o755);
     await put({ tools: needing({ forge: `sudo ${placing('forge')}` }) });
     expect((await api.asked('forge')).detail).toMatch(/^The agent cannot use sudo/);
+  });
+
+  test('an install waits for its clone, half a clone is a failure, and deny stops an approved install', async () => {
+    const { api, machine } = stack;
+    const { directory } = machine.repository('cloned');
+    const cloneBy = async (repository: string) => {
+      rmSync(directory, { recursive: true });
+      const entry = needing({ gouge: 'touch begun; sleep 987', hone: 'touch honed' });
+      await put({ cloned: { ...entry, install: { ...entry.install, repository } } });
+      return api.asked('repository');
+    };
+    const half = await cloneBy('mkdir half; exit 1');
+    const [gouge, hone] = [await api.asked('gouge'), await api.asked('hone')];
+    expect(gouge.detail).toContain('Once the repository of cloned is there');
+    await halctl('approve', gouge.id, hone.id);
+    await halctl('approve', half.id);
+    await api.until('the failure', () => count('cloned', 'env.provision.failed'));
+    expect(readdirSync(directory)).toEqual(['half']);
+
+    await halctl('approve', (await cloneBy('git init')).id);
+    await api.until('the install', () => existsSync(`${directory}/begun`));
+    for (const { id } of [hone, gouge]) expect(await halctl('deny', id)).toMatchObject({ status: 0 });
+    await api.until('its end', async () => (await count('cloned', 'job.finished')) === 3);
+    await api.call('POST', '/env/check', { project: 'cloned' });
+
+    expect([machine.processes(/sleep 987/), existsSync(`${directory}/honed`)]).toEqual([[], false]);
+    expect((await api.approvals()).filter(({ project }) => project === 'cloned')).toEqual([]);
+    expect((await halctl('deny', gouge.id)).stderr).toContain('`halctl env provision` asks again');
   });
 });
 
