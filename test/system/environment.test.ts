@@ -287,6 +287,14 @@ describe('installs', () => {
   });
 });
 
+test('an agent starts though a directory is no longer a repository, and that check fails', async () => {
+  await stack.agent.stop();
+  rmSync(`${stack.machine.repository('plain').directory}/.git`, { recursive: true });
+  await stack.startAgent();
+  const { checks } = await stack.api.environment('plain', ({ status }) => status === 'missing');
+  expect(checks).toMatchObject([{ actual: expect.stringContaining('not a git repository. Run `git init`') }]);
+});
+
 describe('a bad manifest', () => {
   test.each([
     [{ agent_config: { context_dir: '../up' } }, /context_dir is "..\/up"/],
