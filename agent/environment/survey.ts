@@ -1,4 +1,4 @@
-import { nearestExisting } from '../../platform/paths.js';
+import { nearestFolder } from '../../platform/repository.js';
 import { AGENT_MD, DISK, REPOSITORY } from '../../protocol/environment/names.js';
 import {
   type EnvReport,
@@ -41,7 +41,7 @@ export async function surveyProject(
   order: FixOrder | null,
 ): Promise<{ report: EnvReport; applied: Fix[] }> {
   const { directory, spec, env, isCloning = false, probeLimitMs } = survey;
-  const prober = new Prober({ ...env, ...variablesOf(spec, env) }, nearestExisting(directory), probeLimitMs);
+  const prober = new Prober({ ...env, ...variablesOf(spec, env) }, nearestFolder(directory), probeLimitMs);
   const repository = await look(['git', REPOSITORY, () => checkRepository(directory, spec, isCloning)]);
   const ofMachine = Promise.all((spec ? machineChecks(spec, directory, prober) : []).map(look));
 
@@ -52,14 +52,19 @@ export async function surveyProject(
     ofRepository.push(await lookAndFix(check, order, applied));
   }
 
-  const findings = [repository, ...(await ofMachine), ...(spec ? checkVariables(spec) : []), ...ofRepository];
+  const findings = [
+    repository,
+    ...(await ofMachine),
+    ...(spec ? checkVariables(spec, directory) : []),
+    ...ofRepository,
+  ];
   const checks = findings.map(({ check }) => check);
   const report = {
     status: statusOf(checks),
     checks,
     drift: findings.flatMap(({ drift }) => drift ?? []),
-    fixes: findings.flatMap(({ fix }) => fix?.plan ?? []),
-    needs: await needsOf(findings, survey, prober),
+    fixes: findings.flatMap(({ fixes = [] }) => fixes.map(({ plan }) => plan)),
+    ...(await needsOf(findings, survey, prober)),
   };
   return { report, applied };
 }
@@ -103,14 +108,16 @@ async function look([category, name, check]: Check): Promise<Finding> {
 }
 
 async function lookAndFix(check: Check, order: FixOrder | null, applied: Fix[]): Promise<Finding> {
-  const { fix, ...found } = await look(check);
-  if (!fix || !order || !isOrdered(fix.plan, order)) return { ...found, fix };
+  const { fixes = [], ...found } = await look(check);
+  const isDue = ({ plan }: { plan: Fix }): boolean => order !== null && isOrdered(plan, order);
+  if (!fixes.some(isDue)) return { ...found, fixes };
   try {
-    applied.push(await fix.apply());
+    for (const fix of fixes.filter(isDue)) applied.push(await fix.apply());
   } catch (error) {
     const actual = `${found.check.actual}, and cannot be written: ${oneLine(messageOf(error), 300)}`;
     return { ...found, check: { ...found.check, actual } };
   }
   // Also if something has undone the fix, it is not offered again at once, which would be a loop.
-  return { ...(await look(check)), fix: undefined };
+  const after = await look(check);
+  return { ...after, fixes: after.fixes?.filter((fix) => !isDue(fix)) };
 }

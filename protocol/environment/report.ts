@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { REPOSITORY } from './names.js';
 
 export const CheckItem = z.object({
   category: z
@@ -21,7 +22,9 @@ export type Drift = z.infer<typeof Drift>;
 /** A file that Hal would write, or has written. Only `--force` makes it `replace` a person's edit. */
 export const Fix = z.object({
   file: z.string(),
-  action: z.enum(['create', 'update', 'replace']),
+  action: z
+    .enum(['create', 'update', 'replace', 'unexclude', 'exclude'])
+    .describe('The last two change only .git/info/exclude'),
   copy: z.string().optional().describe('Where the replaced file is kept'),
 });
 export type Fix = z.infer<typeof Fix>;
@@ -32,6 +35,10 @@ export const Need = z.object({
   reason: z.string(),
   command: z.string().nullable().describe('Null if Hal knows none, so that a person has to see to it'),
   obstacle: z.string().nullable().describe('The privilege that the agent lacks for the command'),
+  awaitsRepository: z
+    .boolean()
+    .default(false)
+    .describe("The command runs in the project's repository, which is not there yet"),
   digest: z.string().describe('Names the package with its exact command'),
   evidence: z.string().describe('Changes when the finding does'),
 });
@@ -43,6 +50,7 @@ export const EnvReport = z.object({
   drift: z.array(Drift),
   fixes: z.array(Fix),
   needs: z.array(Need),
+  unanswered: z.array(Need).default([]).describe('What may be needed or not, as a probe ran out of time'),
 });
 export type EnvReport = z.infer<typeof EnvReport>;
 
@@ -64,6 +72,14 @@ export function isOrdered({ file, action }: Fix, { force, only }: FixOrder): boo
   return (force || action !== 'replace') && (only === undefined || only === file);
 }
 
+export function writesFile({ action }: Fix): boolean {
+  return action !== 'unexclude' && action !== 'exclude';
+}
+
+export function isRepositoryCheck({ category, name }: CheckItem): boolean {
+  return category === 'git' && name === REPOSITORY;
+}
+
 export function statusOf(checks: CheckItem[]): EnvReport['status'] {
   if (checks.some(({ status }) => status === 'fail')) return 'missing';
   return checks.some(({ status }) => status === 'warn') ? 'degraded' : 'ready';
@@ -74,5 +90,7 @@ export function describeCheck({ name, expected, actual }: CheckItem): string {
 }
 
 export function describeFix({ file, action, copy }: Fix): string {
+  if (action === 'unexclude') return `let git see the edited ${file}`;
+  if (action === 'exclude') return `exclude ${file} from git again`;
   return `${action} ${file}${copy === undefined ? '' : ` (the old one is ${copy})`}`;
 }

@@ -3,25 +3,28 @@ import { isDeepStrictEqual } from 'node:util';
 import { REPOSITORY } from '../../protocol/environment/names.js';
 import { installCommandOf, type ProjectSpec } from '../../protocol/environment/spec.js';
 import {
-  describeJobEnd,
   type JobEnd,
   manualRequired,
   provisionComplete,
   provisionFailed,
 } from '../../protocol/events/index.js';
+import { installJobId } from '../../protocol/requests.js';
 import { NEWS_SIGNAL, PROVISION_SIGNALS } from '../../protocol/workflows.js';
 import type { ApprovalInbox, ApprovalRow } from '../approvals/index.js';
 import type { Environments } from '../environment/index.js';
 import type { EventLog, Subject } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
+import type { Jobs } from '../jobs/index.js';
 import type { Manifests } from '../manifest/index.js';
 import type { NeedTable, OpenNeed } from './need-table.js';
+import { outcomeOf } from './outcome.js';
 import { reconcile } from './reconcile.js';
 
 export interface NeedsParts {
   table: NeedTable;
   events: EventLog;
   inbox: ApprovalInbox;
+  jobs: Jobs;
   nodes: NodeTable;
   manifests: Manifests;
   surveys: Environments['surveys'];
@@ -63,11 +66,12 @@ export class Needs {
     const found = surveys.reports.ofNode(nodeId).map((report) => ({
       project: report.check.project,
       needs: surveys.isCurrent(report) ? report.check.needs : null,
+      unanswered: report.check.unanswered,
     }));
-    const { drop, move, add } = reconcile(table.ofNode(nodeId), found);
+    const { drop, update, add } = reconcile(table.ofNode(nodeId), found);
 
     for (const open of drop) this.drop(open);
-    for (const { open, project } of move) table.put({ ...open, project });
+    for (const { open, ...now } of update) table.put({ ...open, ...now });
     for (const wanted of add) table.put({ ...wanted, nodeId, state: 'new', approvalId: null });
     this.changes.emit('changed', nodeId, why, NEWS_SIGNAL);
   }
@@ -76,8 +80,9 @@ export class Needs {
   ask(nodeId: string): void {
     const { table, events, inbox } = this.parts;
     for (const open of table.ofNode(nodeId).filter(({ state }) => state === 'new')) {
-      const { package: name, reason, command, obstacle } = open.need;
-      const detail = [obstacle, `${reason}. The node would run:`, command].filter(Boolean).join('\n');
+      const { package: name, reason, command, obstacle, awaitsRepository } = open.need;
+      const when = awaitsRepository ? `Once the repository of ${open.project} is there, the` : 'The';
+      const detail = [obstacle, `${reason}. ${when} node would run:`, command].filter(Boolean).join('\n');
       const asked = {
         kind: 'provision',
         node_id: nodeId,
@@ -105,33 +110,37 @@ export class Needs {
   /** A person wants to be asked again about what a project lacks. */
   reopen(nodeId: string, project: string): void {
     const { table, surveys } = this.parts;
-    const digests = surveys.reports.get(nodeId, project)?.check.needs.map(({ digest }) => digest) ?? [];
+    const { needs = [], unanswered = [] } = surveys.reports.get(nodeId, project)?.check ?? {};
+    const digests = [...needs, ...unanswered].map(({ digest }) => digest);
     for (const open of table.ofNode(nodeId))
       if (open.state === 'declined' && digests.includes(open.need.digest)) table.remove(open);
     this.follow(nodeId, 'a person asked for provisioning');
   }
 
-  /** The check decides, and not the exit status. An install that was cut off is asked for again. */
+  /** An install that was cut off is asked for again, unless an admin did that. */
   settle(open: OpenNeed, end: JobEnd): void {
-    const { table, events, surveys } = this.parts;
+    const { table, events, inbox, surveys } = this.parts;
     const { package: name, digest } = open.need;
-    const remaining = surveys.reports
-      .get(open.nodeId, open.project)
-      ?.check.needs.find((need) => need.package === name);
-    table.remove(open);
+    const check = surveys.reports.get(open.nodeId, open.project)?.check;
+    const outcome = outcomeOf(name, check, end);
 
-    if (!remaining) {
+    if (outcome.kind === 'installed')
       events.record(provisionComplete, this.subjectOf(open), { fixes: [], installed: name });
-    } else if (end.outcome === 'exited' || end.outcome === 'timed_out') {
-      const detail = `The install of ${name} ${describeJobEnd(end)}, and its check still fails. ${remaining.reason}.`;
+    if (outcome.kind === 'failed') {
+      const { jobId, output } = end;
       events.record(provisionFailed, this.subjectOf(open), {
         package: name,
-        jobId: end.jobId,
-        detail,
-        output: end.output,
+        jobId,
+        detail: outcome.detail,
+        output,
       });
-      if (remaining.digest === digest) table.put({ ...open, need: remaining, state: 'declined' });
     }
+
+    // As it is now, so that what the install itself has changed is no reason to ask again.
+    const need = check?.needs.find((remaining) => remaining.digest === digest) ?? open.need;
+    const isDenied = inbox.table.find(open.approvalId ?? '')?.state === 'denied';
+    if (outcome.kind === 'failed' || isDenied) table.put({ ...open, need, state: 'declined' });
+    else table.remove(open);
     this.follow(open.nodeId, `the install of ${name} is checked`);
   }
 
@@ -148,7 +157,8 @@ export class Needs {
 
   private onDecided({ id, state, subject, decided_by }: ApprovalRow): void {
     const open = this.parts.table.ofApproval(id);
-    if (open?.state !== 'asking') return;
+    // One that has a job is settled when that has ended.
+    if (!open || this.parts.jobs.has(installJobId(subject, id))) return;
     const isGranted = state === 'approved';
     this.parts.table.put({ ...open, state: isGranted ? 'approved' : 'declined' });
     const signal = isGranted ? PROVISION_SIGNALS.approve : PROVISION_SIGNALS.deny;

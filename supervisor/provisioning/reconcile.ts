@@ -5,6 +5,8 @@ export interface Found {
   project: string;
   /** Null while the project's check is older than its spec. */
   needs: Need[] | null;
+  /** These decide nothing either way. */
+  unanswered?: Need[];
 }
 
 type Known = Pick<OpenNeed, 'project' | 'need' | 'state'>;
@@ -12,8 +14,8 @@ type Known = Pick<OpenNeed, 'project' | 'need' | 'state'>;
 export interface Reconciliation<Open> {
   /** No longer needed, or to be raised afresh. */
   drop: Open[];
-  /** Needed only by another project now. */
-  move: { open: Open; project: string }[];
+  /** It stands, but only another project needs it now, or its repository has come or gone. */
+  update: { open: Open; project: string; need: Need }[];
   add: { project: string; need: Need }[];
 }
 
@@ -25,16 +27,20 @@ function isOutdated({ need: old, state }: Known, now: Need): boolean {
 /** Brings a node's needs in line with its checks. Nothing is raised again unless something about it has changed. */
 export function reconcile<Open extends Known>(opens: Open[], found: Found[]): Reconciliation<Open> {
   const wanted = found.flatMap(({ project, needs }) => (needs ?? []).map((need) => ({ project, need })));
-  const { drop, move, add }: Reconciliation<Open> = { drop: [], move: [], add: [] };
+  const { drop, update, add }: Reconciliation<Open> = { drop: [], update: [], add: [] };
 
   for (const open of opens) {
-    const isUnknown = found.some(({ project, needs }) => project === open.project && needs === null);
-    if (open.state === 'installing' || isUnknown) continue;
+    const own = found.find(({ project }) => project === open.project);
+    const late = own?.unanswered?.find(({ digest }) => digest === open.need.digest);
+    if (open.state === 'installing' || own?.needs === null) continue;
 
     const same = wanted.filter(({ need }) => need.digest === open.need.digest);
-    const match = same.find(({ project }) => project === open.project) ?? same[0];
+    const match = late
+      ? { project: open.project, need: { ...open.need, awaitsRepository: late.awaitsRepository } }
+      : (same.find(({ project }) => project === open.project) ?? same[0]);
     if (!match || isOutdated(open, match.need)) drop.push(open);
-    else if (match.project !== open.project) move.push({ open, project: match.project });
+    else if (match.project !== open.project || match.need.awaitsRepository !== open.need.awaitsRepository)
+      update.push({ open, ...match });
   }
 
   const covered = new Set(opens.filter((open) => !drop.includes(open)).map(({ need }) => need.digest));
@@ -42,5 +48,5 @@ export function reconcile<Open extends Known>(opens: Open[], found: Found[]): Re
     if (!covered.has(want.need.digest)) add.push(want);
     covered.add(want.need.digest);
   }
-  return { drop, move, add };
+  return { drop, update, add };
 }

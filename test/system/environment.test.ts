@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Api } from '../support/api.js';
 import { awaitFile, byPrompt, shell } from '../support/model.js';
@@ -7,7 +7,7 @@ import { Stack } from '../support/stack.js';
 let stack: Stack;
 
 beforeAll(async () => {
-  const names = ['files', 'briefed', 'plain', 'tools', 'more-tools', 'linked'];
+  const names = ['files', 'briefed', 'plain', 'tools', 'more-tools', 'linked', 'cloned'];
   stack = await Stack.start({ projects: Object.fromEntries(names.map((name) => [name, {}])) });
 });
 afterAll(() => stack.destroy());
@@ -22,7 +22,7 @@ async function put(projects: object, templates: object = {}) {
   return stack.api.call('PUT', '/env/manifest', {
     ...current,
     projects: { ...current.projects, ...projects },
-    templates,
+    templates: { ...current.templates, ...templates },
   });
 }
 
@@ -230,22 +230,21 @@ describe('installs', () => {
     expect(await count('tools', 'env.check.fail')).toBe(1);
   });
 
-  test('packages are approved independently and installed one at a time, once for all projects', async () => {
+  test('packages are approved independently and installed one at a time, and meet other projects’ needs too', async () => {
     const { api, machine } = stack;
     const slowly = (tool: string) =>
       `echo start ${tool} >> ${path('order')}; ${awaitFile(path('go'))}; ${placing(tool)}; echo end >> ${path('order')}`;
     const install = { chisel: slowly('chisel'), drill: slowly('drill') };
     await put({ tools: needing({ ...install, easel: 'true' }), 'more-tools': needing(install) });
-    await api.environment('more-tools', ({ needs }) => needs.length === 2);
-    const asked = [await api.asked('chisel'), await api.asked('drill'), await api.asked('easel')];
-    expect(await api.approvals()).toHaveLength(3);
+    await api.until('an approval for each project', async () => (await api.approvals()).length === 5);
+    const asked = (await api.approvals()).filter(({ project }) => project === 'tools');
 
     await halctl('approve', ...asked.slice(0, 2).map(({ id }) => id));
     await api.until('the first install', () => existsSync(path('order')));
     machine.write('go', '');
     await api.environment('more-tools', ({ status }) => status === 'ready');
     expect(readFileSync(path('order'), 'utf8')).toBe('start chisel\nend\nstart drill\nend\n');
-    expect(await api.approvals()).toEqual([asked[2]]);
+    expect(await api.approvals()).toEqual(asked.filter(({ subject }) => subject === 'easel'));
   });
 
   test('an approval is withdrawn once a person has done the install, and a missing privilege is told with the question', async () => {
@@ -258,6 +257,42 @@ describe('installs', () => {
     await put({ tools: needing({ forge: `sudo ${placing('forge')}` }) });
     expect((await api.asked('forge')).detail).toMatch(/^The agent cannot use sudo/);
   });
+
+  test('an install waits for its clone, half a clone is a failure, and deny stops an approved install', async () => {
+    const { api, machine } = stack;
+    const { directory } = machine.repository('cloned');
+    const cloneBy = async (repository: string) => {
+      rmSync(directory, { recursive: true });
+      const entry = needing({ gouge: 'touch begun; sleep 987', hone: 'touch honed' });
+      await put({ cloned: { ...entry, install: { ...entry.install, repository } } });
+      return api.asked('repository');
+    };
+    const half = await cloneBy('mkdir half; exit 1');
+    const [gouge, hone] = [await api.asked('gouge'), await api.asked('hone')];
+    expect(gouge.detail).toContain('Once the repository of cloned is there');
+    await halctl('approve', gouge.id, hone.id);
+    await halctl('approve', half.id);
+    await api.until('the failure', () => count('cloned', 'env.provision.failed'));
+    expect(readdirSync(directory)).toEqual(['half']);
+
+    await halctl('approve', (await cloneBy('git init')).id);
+    await api.until('the install', () => existsSync(`${directory}/begun`));
+    for (const { id } of [hone, gouge]) expect(await halctl('deny', id)).toMatchObject({ status: 0 });
+    await api.until('its end', async () => (await count('cloned', 'job.finished')) === 3);
+    await api.call('POST', '/env/check', { project: 'cloned' });
+
+    expect([machine.processes(/sleep 987/), existsSync(`${directory}/honed`)]).toEqual([[], false]);
+    expect((await api.approvals()).filter(({ project }) => project === 'cloned')).toEqual([]);
+    expect((await halctl('deny', gouge.id)).stderr).toContain('`halctl env provision` asks again');
+  });
+});
+
+test('an agent starts though a directory is no longer a repository, and that check fails', async () => {
+  await stack.agent.stop();
+  rmSync(`${stack.machine.repository('plain').directory}/.git`, { recursive: true });
+  await stack.startAgent();
+  const { checks } = await stack.api.environment('plain', ({ status }) => status === 'missing');
+  expect(checks).toMatchObject([{ actual: expect.stringContaining('not a git repository. Run `git init`') }]);
 });
 
 describe('a bad manifest', () => {
@@ -280,15 +315,21 @@ describe('a bad manifest', () => {
 
   test('a stale write is refused, and an earlier revision can be put back', async () => {
     const saved = stack.machine.write('saved.json', (await halctl('env', 'manifest', '--json')).stdout);
-    const { projects } = await manifest();
-    const { revision } = (await put({ newcomer: {} })).body;
+    const { projects, templates } = await manifest();
+    const { revision } = (await put({ newcomer: {} }, { 'templates/AGENT.md': 'Later.' })).body;
+    const untouched = await stack.api.call('PUT', '/env/manifest', { projects: (await manifest()).projects });
+    expect(untouched.body).toMatchObject({ revision, kept: [] });
 
     expect(await halctl('env', 'apply', saved)).toMatchObject({
       status: 1,
       stderr: expect.stringContaining(`${revision} is in force`),
     });
-    expect(await halctl('env', 'apply', saved, '--revision', String(revision))).toMatchObject({ status: 0 });
+    expect(await halctl('env', 'apply', saved, '--revision', String(revision))).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/AGENT\.md\.\d+\.bak/),
+    });
     expect(await manifest()).toMatchObject({ revision: revision + 1, projects });
+    expect((await manifest()).templates).toEqual(templates);
     expect((await manifest()).projects.newcomer).toBeUndefined();
   });
 

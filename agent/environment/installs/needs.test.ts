@@ -1,11 +1,13 @@
+import { execSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { specFrom, writeFiles } from '../../../test/support/manifests.js';
+import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { standIn } from '../../../test/support/recorded-tools.js';
 import { Prober } from '../probes/prober.js';
 import { surveyProject } from '../survey.js';
-import { obstacleTo } from './needs.js';
+import { jobOf, obstacleTo } from './needs.js';
 import { isRoot, suggestProgram } from './suggestions.js';
 
 const newFolder = scratchFolders();
@@ -59,14 +61,58 @@ test.each(['', 'not there/app'])('a vacant directory (%j) needs a clone', async 
   ]);
 });
 
-test("the manifest's command is taken, and only one that is the same everywhere shares its digest", async () => {
-  const needWith = async (command: string) => (await needsOf({ tools: ['x'], install: { x: command } }))[1];
-  const needs = await Promise.all(['get x', 'get x', 'get x2', './get x', './get x'].map(needWith));
-  const digests = needs.map((need) => need?.digest);
+test("the manifest's command is taken, and no two projects share its digest", async () => {
+  const entry = { tools: ['x'], install: { x: 'sh setup.sh' } };
+  const [[, one], [, other]] = await Promise.all([needsOf(entry), needsOf(entry)]);
 
-  expect(needs[0]).toMatchObject({ command: 'get x', reason: 'x: not found (wanted: installed)' });
-  expect(digests.map((digest) => digests.indexOf(digest))).toEqual([0, 0, 2, 3, 4]);
+  expect(one).toMatchObject({ command: 'sh setup.sh', reason: 'x: not found (wanted: installed)' });
+  expect(one?.digest).not.toBe(other?.digest);
 });
+
+test("projects share the digest of Hal's own suggestion", async () => {
+  const entry = { tools: ['x'], env_vars: { PATH: writeFiles(newFolder(), { brew: '' }, 0o755) } };
+  const [[, one], [, other]] = await Promise.all([needsOf(entry), needsOf(entry)]);
+  expect(one).toMatchObject({ command: 'brew install x', digest: other?.digest });
+});
+
+test("the manifest's command for an absent directory runs inside it", () => {
+  const directory = join(newFolder(), 'not there/app');
+  const job = jobOf('repository', 'pwd', { directory, spec: specFrom({ install: { repository: 'pwd' } }) });
+  expect(execSync(job.command, { cwd: job.directory, encoding: 'utf8' })).toBe(`${directory}\n`);
+});
+
+test("only the manifest's installs wait for the repository", async () => {
+  const entry = { tools: ['x', 'y'], install: { x: 'npm ci', repository: 'git init' } };
+  const waiting = async (directory: string) =>
+    (await needsOf(entry, directory)).filter((need) => need.awaitsRepository).map((need) => need.package);
+
+  expect(await waiting(newFolder())).toEqual(['x']);
+  expect(await waiting(writeFiles(newFolder(), { half: '' }))).toEqual(['x']);
+  expect(await waiting(new Repository(newFolder(), null).directory)).toEqual([]);
+});
+
+test.each([{ runtime: { x: '*' } }, { tools: ['x'] }])(
+  'the need of %j is the same whatever a broken program prints, and unanswered if it hangs',
+  async (entry) => {
+    const [PATH, directory] = [newFolder(), newFolder()];
+    const spec = specFrom({ ...entry, env_vars: { PATH }, install: { x: 'get x' } });
+    const reportWith = async (script: string, probeLimitMs?: number) => {
+      writeFiles(PATH, { x: `#!/bin/sh\n${script}\n` }, 0o755);
+      return (await surveyProject({ directory, spec, env: {}, probeLimitMs }, null)).report;
+    };
+    const { digest, evidence } = (await reportWith('echo one; exit 127')).needs[1] ?? {};
+
+    expect((await reportWith('echo two; exit 127')).needs[1]).toMatchObject({
+      package: 'x',
+      digest,
+      evidence,
+    });
+    expect(await reportWith('exec /bin/sleep 60', 100)).toMatchObject({
+      needs: [{ package: 'repository' }],
+      unanswered: [{ digest }],
+    });
+  },
+);
 
 test('too little disk suggests removing the caches that exist', async () => {
   const home = writeFiles(newFolder(), { '.gradle/caches/a': '', '.gradle/gradle.properties': '' });
