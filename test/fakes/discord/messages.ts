@@ -50,9 +50,9 @@ export function createMessages({ ids, gateway, channels, nonceWindowMs }) {
     return found;
   }
 
-  /** A stored message without the fields that exist for tests only. */
+  /** A stored message without `member` and the fields that exist for tests only. */
   function wire(message) {
-    const { text, pings, allowed_mentions, ephemeral, deleted, edits, replyTo, ...fields } = message;
+    const { text, pings, allowed_mentions, ephemeral, deleted, edits, replyTo, member, ...fields } = message;
     const mentions = pings.users.map((id) => (id === bot.id ? bot : userOf(id)));
     // Discord nests one level of replies only.
     const referenced_message = replyTo && (replyTo.deleted ? null : wire({ ...replyTo, replyTo: undefined }));
@@ -71,6 +71,8 @@ export function createMessages({ ids, gateway, channels, nonceWindowMs }) {
     const hidden = { content: '', embeds: [], attachments: [], components: [] };
     const forIntents = (intents) => ({
       ...wire(message),
+      // Sent again later, the roles the author had then would overwrite the current ones in the client.
+      member: event === 'MESSAGE_CREATE' ? message.member : undefined,
       ...(involvesBot || intents & Intent.messageContent ? {} : hidden),
     });
     gateway.dispatch(event, forIntents, Intent.guildMessages);
