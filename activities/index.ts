@@ -2,6 +2,7 @@ import type { CheckActivities } from './checks.js';
 import type { CheckoutActivities } from './checkouts.js';
 import type { DependencyActivities, PlanActivities } from './graphs.js';
 import type { HandoverActivities } from './handover.js';
+import type { PeriodicActivities } from './periodic.js';
 import type { EnvironmentActivities, ProvisionActivities } from './provision.js';
 import type { RunActivities } from './runs.js';
 import type { SessionActivities } from './sessions.js';
@@ -11,6 +12,7 @@ export * from './checks.js';
 export * from './graphs.js';
 export * from './handover.js';
 export * from './node-requests.js';
+export * from './periodic.js';
 export * from './provision.js';
 export * from './runs.js';
 export * from './sessions.js';
@@ -23,4 +25,5 @@ export type Activities = RunActivities &
   ProvisionActivities &
   CheckoutActivities &
   DependencyActivities &
-  PlanActivities;
+  PlanActivities &
+  PeriodicActivities;

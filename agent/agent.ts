@@ -6,6 +6,7 @@ import { stateFolder } from '../platform/paths.js';
 import { VERSION } from '../platform/version.js';
 import { pause } from '../platform/waiting.js';
 import type { AgentConfig } from '../protocol/config/agent.js';
+import { ENDPOINT_FILE } from '../protocol/tool-calls.js';
 import { type Hello, PROTOCOL_VERSION } from '../protocol/wire.js';
 import { childEnvironment, replaceEnvironment } from './child-environment.js';
 import { openDataFolder } from './data-folder.js';
@@ -33,7 +34,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   // In place, as git runs the repository's hooks and filters with it too.
   const env = replaceEnvironment(childEnvironment(process.env, config.auth_token));
 
-  const endpointFile = join(path, 'tools.json');
+  const endpointFile = join(path, ENDPOINT_FILE);
   const spool = new Spool(join(path, 'spool'), masker, log);
   const harness = new OpencodeHarness(
     {

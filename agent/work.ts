@@ -55,7 +55,7 @@ export async function assembleWork(parts: WorkParts): Promise<Work> {
     runs.isWorkingIn(directory) ||
     jobs.anyRunning((job) => job.project === project && job.id.startsWith(CLONE_JOB));
   const progress = new ProgressWatch(join(path, 'progress'), { projects, isInUse, sink, log });
-  await serveTools(endpointFile, sessions, jobs);
+  await serveTools(endpointFile, { sessions, jobs, projects, sink });
 
   const handlers = [
     ...lifecycleHandlers({

@@ -33,6 +33,8 @@ export const ERRORS = {
   unknown_node: { status: 404, hint: '`halctl nodes` lists the nodes.' },
   unknown_token: { status: 404, hint: '`halctl token list` lists the tokens.' },
   unknown_target: { status: 404, hint: 'Name a project, a run or a session. `halctl runs` lists the runs.' },
+  unknown_channel: { status: 404, hint: "Name one under `channels` in the supervisor's config." },
+  stale_button: { status: 409, hint: 'Nothing was done. `halctl status` shows how things stand.' },
   unknown_approval: { status: 404, hint: '`halctl approvals` lists the pending ones.' },
   approval_closed: { status: 409, hint: 'Nothing is left to do. To change course, use `halctl inject`.' },
   ambiguous_target: { status: 409, hint: 'Name one of them exactly.' },

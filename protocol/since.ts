@@ -17,10 +17,15 @@ export const Since = z
     'must be a duration such as 12h or 2d, or an ISO time such as 2026-03-01T18:00Z',
   );
 
+/** Reads a duration such as `5m`. */
+export function millisecondsOf(duration: string): number | undefined {
+  const [, amount, unit = ''] = DURATION.exec(duration) ?? [];
+  const seconds = UNIT_SECONDS[unit];
+  return seconds === undefined ? undefined : Number(amount) * seconds * 1000;
+}
+
 /** The moment that a valid `Since` names. */
 export function momentOf(since: string, now: Date): Date {
-  const [, amount, unit = ''] = DURATION.exec(since) ?? [];
-  const seconds = UNIT_SECONDS[unit];
-  if (seconds === undefined) return new Date(since);
-  return new Date(Math.max(0, now.getTime() - Number(amount) * seconds * 1000));
+  const agoMs = millisecondsOf(since);
+  return agoMs === undefined ? new Date(since) : new Date(Math.max(0, now.getTime() - agoMs));
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Emission } from './commands/channels.js';
 import { ToolUse } from './permissions/rules.js';
 
 /** What a session gets from its project's environment. It is fixed when the session starts. */
@@ -10,6 +11,9 @@ export const Briefing = z.object({
   readableFolders: z.array(z.string()),
 });
 export type Briefing = z.infer<typeof Briefing>;
+
+/** In the agent's data folder. It holds a ToolEndpoint. */
+export const ENDPOINT_FILE = 'tools.json';
 
 /** Where a harness's plugin finds the agent. The agent rewrites it at each start. */
 export const ToolEndpoint = z.object({
@@ -30,6 +34,15 @@ export const SessionCall = z.discriminatedUnion('kind', [
 ]);
 export type SessionCall = z.infer<typeof SessionCall>;
 export type Clearance = Extract<SessionCall, { kind: 'clear' }>;
+
+/** One line of JSON from `halctl emit` to its machine's agent. */
+export const ScriptCall = z.object({
+  kind: z.literal('emit'),
+  token: z.string(),
+  directory: z.string(),
+  emission: Emission,
+});
+export type ScriptCall = z.infer<typeof ScriptCall>;
 
 /** `text` is for the model. */
 export interface SessionReply {

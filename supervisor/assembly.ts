@@ -10,9 +10,10 @@ import { Alerts } from './alerts/index.js';
 import { ApprovalInbox, createApprovals } from './approvals/index.js';
 import { createBrakes } from './brakes/index.js';
 import type { Capability } from './capability.js';
+import { Channels } from './channels/index.js';
 import { createCheckouts } from './checkouts/index.js';
 import { Checks } from './checks/index.js';
-import { Dispatcher } from './commands/index.js';
+import { type Dispatch, Dispatcher } from './commands/index.js';
 import { createDependencies } from './dependencies/index.js';
 import { createEnvironments } from './environment/index.js';
 import { createCredentials } from './credentials/index.js';
@@ -24,11 +25,13 @@ import { Hub, PostedRequests } from './hub/index.js';
 import { Jobs } from './jobs/index.js';
 import { Manifests } from './manifest/index.js';
 import { Milestones } from './milestones/index.js';
+import { createNotifications } from './notifications/index.js';
 import { Outbox } from './outbox/index.js';
 import { createPlans } from './plans/index.js';
 import { createPrompting } from './prompts/index.js';
 import { createProvisioning } from './provisioning/index.js';
 import { createRetirement } from './retirement/index.js';
+import { createRouting } from './routing/index.js';
 import { Runs } from './runs/index.js';
 import { scheduleRuns } from './scheduling/index.js';
 import { Sessions } from './sessions/index.js';
@@ -140,6 +143,22 @@ export function assemble(
   sweepDeafWorkflows({ store, outbox, alerts, changes: runs.lifecycle.changes });
   const status = createStatus({ runs, sessions, alerts, reader });
   const account = createAccount({ store, events, questions: fleet.questions, runs, sessions });
+  const channels = new Channels(config.channels, alerts, log);
+  // The chats give commands, and also bring one.
+  const dispatch: Dispatch = (...given) => dispatcher.dispatch(...given);
+  const told = { store, events, reader, outbox, runs, sessions, inbox };
+  const notifications = createNotifications({ ...told, channels, dispatch, log });
+  const { notifier } = notifications;
+  const routing = createRouting({
+    ...told,
+    config,
+    targets: channels.targets,
+    alerts,
+    nodes,
+    jobs,
+    workflows,
+    notifier,
+  });
 
   const capabilities: Capability[] = [
     createCredentials(tokens, public_url),
@@ -163,9 +182,11 @@ export function assemble(
     brakes,
     status,
     account,
+    notifications,
+    routing,
     outbox,
   ];
-  const dispatcher = new Dispatcher(
+  const dispatcher: Dispatcher = new Dispatcher(
     store,
     capabilities.flatMap(({ commands = [] }) => commands),
   );

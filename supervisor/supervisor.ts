@@ -19,6 +19,8 @@ export interface SupervisorOptions {
 
 /** Runs the supervisor until `stopping` aborts. Whatever it has opened it closes, also when the start fails. */
 export async function runSupervisor(options: SupervisorOptions, stopping: AbortSignal): Promise<void> {
+  // So that days, and times in messages, are in that zone wherever they are worked out.
+  if (options.config.timezone !== null) process.env.TZ = options.config.timezone;
   const dataFolder = realpathSync(options.dataFolder);
   const store = new Store(join(dataFolder, 'hal.db'));
   try {

@@ -5,3 +5,5 @@ export { provision } from './provision/workflow.js';
 export { environmentChecks } from './environment-checks/workflow.js';
 export { dependencies } from './dependencies/workflow.js';
 export { plan } from './plan/workflow.js';
+export { digest } from './digest/workflow.js';
+export { ping } from './ping/workflow.js';

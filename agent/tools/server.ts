@@ -6,16 +6,19 @@ import { z } from 'zod';
 import { writeRecord } from '../../platform/files.js';
 import { LOOPBACK } from '../../platform/ports.js';
 import { messageOf } from '../../protocol/errors.js';
-import { SessionCall, type SessionReply, type ToolEndpoint } from '../../protocol/tool-calls.js';
+import { ScriptCall, SessionCall, type SessionReply, type ToolEndpoint } from '../../protocol/tool-calls.js';
 
-/** Where sessions call their agent: one line of JSON each way, as a call may wait for a person all night. */
+const Call = z.discriminatedUnion('kind', [...SessionCall.options, ScriptCall]);
+type Call = z.infer<typeof Call>;
+
+/** Where sessions and scripts call their agent: one line of JSON each way, as a call may wait for a person all night. */
 export class ToolServer {
   private readonly token = randomBytes(24).toString('hex');
   private port = 0;
 
   constructor(private readonly endpointFile: string) {}
 
-  async listen(answer: (call: SessionCall) => Promise<string>): Promise<void> {
+  async listen(answer: (call: Call) => Promise<string>): Promise<void> {
     const server = createServer((socket) => this.accept(socket, answer)).listen(0, LOOPBACK);
     await once(server, 'listening');
     server.unref();
@@ -30,16 +33,16 @@ export class ToolServer {
     } satisfies ToolEndpoint);
   }
 
-  private accept(socket: Socket, answer: (call: SessionCall) => Promise<string>): void {
+  private accept(socket: Socket, answer: (call: Call) => Promise<string>): void {
     const lines = createInterface({ input: socket }).on('error', () => socket.destroy());
     lines.once('line', (line) => {
       void this.reply(line, answer).then((reply) => socket.end(`${JSON.stringify(reply)}\n`));
     });
   }
 
-  private async reply(line: string, answer: (call: SessionCall) => Promise<string>): Promise<SessionReply> {
+  private async reply(line: string, answer: (call: Call) => Promise<string>): Promise<SessionReply> {
     try {
-      const call = SessionCall.parse(JSON.parse(line));
+      const call = Call.parse(JSON.parse(line));
       if (call.token !== this.token) return { ok: false, text: 'The token is wrong.' };
       return { ok: true, text: await answer(call) };
     } catch (error) {

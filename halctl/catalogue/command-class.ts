@@ -1,12 +1,14 @@
 import { Command as OclifCommand } from '@oclif/core';
 import {
   type Command,
+  emitCommand,
   logsCommand,
   planRetryCommand,
   planShowCommand,
   startCommand,
 } from '../../protocol/commands/index.js';
 import { ENVIRONMENT_EXTENSIONS } from '../environment/extensions.js';
+import { emitExtension } from '../local/emit.js';
 import { waitExtension } from '../plans/wait.js';
 import { processTerminal } from '../terminal/terminal.js';
 import type { Extension } from './extension.js';
@@ -17,6 +19,7 @@ import { syntaxOf } from './syntax.js';
 
 const EXTENSIONS = new Map<Command, Extension>([
   [logsCommand, logsExtension],
+  [emitCommand, emitExtension],
   [startCommand, startExtension],
   waitExtension(planShowCommand),
   waitExtension(planRetryCommand),

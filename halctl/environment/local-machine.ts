@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
 import { compareAgentMd, Masker, ProjectSpecs, surveyProject } from '../../agent/environment/index.js';
-import { findIfPresent, loadAgentConfig } from '../../platform/config/index.js';
+import { findIfPresent } from '../../platform/config/index.js';
 import { ManifestFile } from '../../platform/manifest/index.js';
-import { expandPath, stateFolder } from '../../platform/paths.js';
+import { expandPath } from '../../platform/paths.js';
 import { resolveRepository } from '../../platform/repository.js';
 import type { ManifestRevision } from '../../protocol/commands/index.js';
 import type { ManifestBundle } from '../../protocol/environment/manifest.js';
@@ -14,9 +14,7 @@ import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { HalError } from '../../protocol/errors.js';
 import { didYouMean, matchName } from '../../protocol/text.js';
 import { usageFailure } from '../failure.js';
-
-/** Nothing is dialled, so the agent's file need not give these, nor their variables be set. */
-const UNUSED = { supervisor_url: 'localhost', auth_token: 'unused' };
+import { findLocalAgent } from '../local/agent.js';
 
 export interface LocalFiles {
   config?: string | undefined;
@@ -41,10 +39,8 @@ export class LocalMachine {
   ) {}
 
   static async open({ config, manifest }: LocalFiles): Promise<LocalMachine> {
-    const file =
-      config === undefined ? findIfPresent(['agent.config.json']) : expandPath(config, process.cwd());
-    const agent = file === undefined ? undefined : await loadAgentConfig(file, UNUSED, { lenient: true });
-    const { specOf, bundle } = findSpecs(manifest, agent?.data_dir ?? stateFolder('agent'));
+    const { agent, dataFolder } = await findLocalAgent(config);
+    const { specOf, bundle } = findSpecs(manifest, dataFolder);
     return new LocalMachine(agent?.name ?? hostname(), agent?.projects ?? null, specOf, bundle);
   }
 

@@ -7,6 +7,7 @@ import {
   denyCommand,
 } from './approvals.js';
 import { haltCommand, pauseCommand, releaseCommand } from './brakes.js';
+import { channelsTestCommand, emitCommand } from './channels.js';
 import type { Command } from './definition.js';
 import { depsCommand, publishCommand } from './dependencies.js';
 import * as environment from './environment.js';
@@ -33,6 +34,7 @@ import { tokenCreateCommand, tokenListCommand, tokenRevokeCommand } from './toke
 export * from './adopt.js';
 export * from './approvals.js';
 export * from './brakes.js';
+export * from './channels.js';
 export * from './definition.js';
 export * from './dependencies.js';
 export * from './environment.js';
@@ -48,7 +50,7 @@ export * from './status.js';
 export * from './summary.js';
 export * from './tokens.js';
 
-/** Every command. REST, OpenAPI, halctl and the reference derive from this list. */
+/** Every command. REST, OpenAPI, halctl, the chats and the reference derive from this list. */
 export const CATALOGUE: Command[] = [
   statusCommand,
   sessionsCommand,
@@ -60,6 +62,7 @@ export const CATALOGUE: Command[] = [
   runCommand,
   summaryCommand,
   logsCommand,
+  emitCommand,
   transcriptCommand,
   diffCommand,
   startCommand,
@@ -93,6 +96,7 @@ export const CATALOGUE: Command[] = [
   environment.agentMdShowCommand,
   environment.agentMdDiffCommand,
   environment.agentMdSyncCommand,
+  channelsTestCommand,
   tokenCreateCommand,
   tokenListCommand,
   tokenRevokeCommand,

@@ -3,6 +3,7 @@ import { modelName } from '../commands/definition.js';
 import { PermissionRule } from '../permissions/rules.js';
 import { httpAddress } from './agent.js';
 import { describeCycle, findCycle, type Graph } from '../workflows.js';
+import { Channels, Digest, refuseUnknownTargets, RouteConfig } from './channels.js';
 import { AutoIntervention } from './intervention.js';
 import { promptTemplate } from './prompts.js';
 import {
@@ -13,8 +14,10 @@ import {
   projectName,
   seconds,
   text,
+  timezone,
   token,
   unsupported,
+  webAddress,
 } from './values.js';
 
 const publicUrl = z.string().transform((written, context) => {
@@ -50,10 +53,7 @@ const Temporal = z
     namespace: text.default('default'),
     api_key: text.nullable().default(null),
     tls: TemporalTls.nullable().default(null),
-    ui_url: z
-      .url({ protocol: /^https?$/ })
-      .nullable()
-      .default(null),
+    ui_url: webAddress.nullable().default(null),
     port: port.default(7233),
     ui_port: port.default(8233),
   })
@@ -102,7 +102,7 @@ export function graphOf(dependencies: Record<string, { depends_on: string[] }>):
   );
 }
 
-export const SupervisorConfig = z.strictObject({
+const Sections = z.strictObject({
   server: Server,
   data_dir: text.nullable().default(null),
   retention_days: numeric(z.number().positive().max(36_500)).default(30),
@@ -115,19 +115,21 @@ export const SupervisorConfig = z.strictObject({
     .prefault({}),
   projects: z.record(projectName, Project).default({}),
   dependencies: Dependencies.default({}),
-  timezone: unsupported,
+  channels: Channels.default({}),
+  routes: z.array(RouteConfig).nullable().default(null),
+  digest: Digest.prefault({}),
+  ping_url: webAddress.nullable().default(null),
+  timezone: timezone.nullable().default(null),
   budget: unsupported,
   cost: unsupported,
-  digest: unsupported,
-  ping_url: unsupported,
-  channels: unsupported,
-  routes: unsupported,
   teams: unsupported,
 });
+
+export const SupervisorConfig = Sections.superRefine(refuseUnknownTargets);
 export type SupervisorConfig = z.infer<typeof SupervisorConfig>;
 
 /** Under `halctl up` the supervisor makes a token if the config has none. */
-export const LocalSupervisorConfig = SupervisorConfig.extend({
+export const LocalSupervisorConfig = Sections.extend({
   server: Server.extend({ auth_token: token.optional() }).prefault({}),
-});
+}).superRefine(refuseUnknownTargets);
 export type LocalSupervisorConfig = z.infer<typeof LocalSupervisorConfig>;

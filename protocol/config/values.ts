@@ -27,6 +27,21 @@ export const minutes = numeric(z.number().positive().max(34_000));
 
 export const text = z.string().regex(/\S/, 'must not be empty');
 
+export const webAddress = z.url({ protocol: /^https?$/ });
+
+export const timezone = z
+  .string()
+  .refine(isTimezone, 'must be the name of a time zone, such as "Asia/Seoul"');
+
+function isTimezone(timeZone: string): boolean {
+  try {
+    // Temporal takes names, and no offsets.
+    return /^[a-z]/i.test(new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone);
+  } catch {
+    return false;
+  }
+}
+
 export const token = z
   .string({ error: `needs a secret. Make one with: ${MAKE_TOKEN}` })
   .refine((value) => !/^[\s.…]*$/.test(value), {

@@ -2,21 +2,25 @@ import type { Event } from '../records.js';
 import { oneLine } from '../text.js';
 import * as account from './account.js';
 import * as approvals from './approvals.js';
+import { CUSTOM_EVENTS, customEvent } from './custom.js';
 import type { EventType } from './definition.js';
 import * as environment from './environment.js';
 import * as fleet from './fleet.js';
 import * as jobs from './jobs.js';
 import * as projects from './projects.js';
+import * as routing from './routing.js';
 import * as runs from './runs.js';
 import * as sessions from './sessions.js';
 
 export * from './account.js';
 export * from './approvals.js';
+export * from './custom.js';
 export * from './definition.js';
 export * from './environment.js';
 export * from './fleet.js';
 export * from './jobs.js';
 export * from './projects.js';
+export * from './routing.js';
 export * from './runs.js';
 export * from './sessions.js';
 
@@ -29,6 +33,7 @@ export const EVENT_TYPES: EventType<unknown>[] = [
   fleet,
   environment,
   projects,
+  routing,
 ]
   .flatMap((module) => Object.values(module))
   .filter((exported) => 'meaning' in exported);
@@ -36,6 +41,7 @@ export const EVENT_TYPES: EventType<unknown>[] = [
 const byType = new Map(EVENT_TYPES.map((definition) => [definition.type, definition]));
 
 /** An event's data in one line. Events that this version does not know show their JSON. */
-export function describeEvent({ type, data }: Pick<Event, 'type' | 'data'>): string {
-  return oneLine(byType.get(type)?.describe(data) ?? JSON.stringify(data), 400);
+export function describeEvent({ type, data }: Pick<Event, 'type' | 'data'>, limit: number = 400): string {
+  const definition = type.startsWith(CUSTOM_EVENTS) ? customEvent(type) : byType.get(type);
+  return oneLine(definition?.describe(data) ?? JSON.stringify(data), limit);
 }

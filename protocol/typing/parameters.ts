@@ -3,6 +3,9 @@ import type { Command } from '../commands/definition.js';
 
 const SHORTEST_PROSE_LIMIT = 1000;
 
+/** The arguments whose values the supervisor can suggest while they are typed. */
+export const SUGGESTED = ['target', 'project', 'node', 'run', 'id', 'package'];
+
 // JSON Schema is zod's public description of a schema, with optionals, defaults and pipes already unwrapped.
 const Value = z.object({
   type: z.string().optional().catch(undefined),

@@ -1,4 +1,5 @@
-import { type Access, ACCESS_LEVELS } from '../../protocol/commands/index.js';
+import { type Access, ACCESS_LEVELS, type Command } from '../../protocol/commands/index.js';
+import { HalError } from '../../protocol/errors.js';
 
 /** Who gave a command. */
 export interface Actor {
@@ -12,8 +13,16 @@ export interface Actor {
   origin?: string;
 }
 
+/** The supervisor itself, where it reads something in order to tell of it. */
+export const HAL: Actor = { name: 'hal', access: 'operator', projects: null, surface: 'hal' };
+
 export function hasAccess({ access }: Actor, needed: Access): boolean {
   return ACCESS_LEVELS.indexOf(access) >= ACCESS_LEVELS.indexOf(needed);
+}
+
+export function requireAccess(actor: Actor, { name, access }: Command): void {
+  if (!hasAccess(actor, access))
+    throw new HalError('forbidden', `${name} needs ${access} access, and you have ${actor.access}.`);
 }
 
 export function maySee({ projects }: Actor, project: string): boolean {

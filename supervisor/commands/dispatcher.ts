@@ -1,6 +1,6 @@
 import { CATALOGUE, type Command } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
-import { type Actor, hasAccess } from '../access/index.js';
+import { type Actor, requireAccess } from '../access/index.js';
 import type { Store } from '../store/index.js';
 import type { CommandHandler, Invocation } from './handler.js';
 import { type Attempt, CommandRecords } from './records.js';
@@ -32,12 +32,7 @@ export class Dispatcher {
   }
 
   private invoke(command: Command, input: unknown, actor: Actor): Invocation {
-    if (!hasAccess(actor, command.access)) {
-      throw new HalError(
-        'forbidden',
-        `${command.name} needs ${command.access} access, and you have ${actor.access}.`,
-      );
-    }
+    requireAccess(actor, command);
     return this.handlerOf(command).invoke(input, actor);
   }
 

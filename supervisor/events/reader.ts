@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import type { EventFilter } from '../../protocol/commands/index.js';
 import type { Event, Page } from '../../protocol/records.js';
-import { type Actor, VISIBLE, visibleTo } from '../access/index.js';
+import { type Actor, HAL, VISIBLE, visibleTo } from '../access/index.js';
 import { type Store, toPage } from '../store/index.js';
 import type { EventLog } from './log.js';
 
@@ -19,6 +19,12 @@ export class EventReader {
     private readonly store: Store,
     private readonly log: EventLog,
   ) {}
+
+  get(id: number): Event {
+    const [row] = this.select({ after: String(id - 1) }, HAL, 'ASC', 1);
+    if (row?.id !== id) throw new Error(`There is no event ${id}.`);
+    return toEvent(row);
+  }
 
   page(filter: EventFilter, actor: Actor, limit: number): Page<Event> {
     return toPage(this.select(filter, actor, 'ASC', limit + 1), limit, {

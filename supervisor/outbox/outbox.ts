@@ -62,6 +62,11 @@ export class Outbox {
     };
   }
 
+  /** Drops all that waits for a destination. */
+  withdraw(destination: string): void {
+    this.table.removeAll(destination);
+  }
+
   start(): void {
     this.running = true;
     for (const destination of this.table.destinations()) this.kick(destination);

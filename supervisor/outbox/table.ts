@@ -50,6 +50,10 @@ export class OutboxTable {
     this.store.statement('DELETE FROM outbox WHERE id = ?').run(id);
   }
 
+  removeAll(destination: string): void {
+    this.store.statement('DELETE FROM outbox WHERE destination = ?').run(destination);
+  }
+
   removeKind(destination: string, kind: string): void {
     this.store.statement('DELETE FROM outbox WHERE destination = ? AND kind = ?').run(destination, kind);
   }

@@ -2,6 +2,7 @@ import type { Messages } from '../../activities/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { runInjected, runResumed } from '../../protocol/events/index.js';
 import { shorten } from '../../protocol/text.js';
+import type { Turn } from '../../protocol/turns.js';
 import type { RunView } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { Store } from '../store/index.js';
@@ -60,6 +61,18 @@ export class RunMessages implements Messages {
   deliveredTexts(runId: string): string[] {
     return this.select('run_id = ? AND delivered AND author IS NOT NULL ORDER BY id', runId).flatMap(
       ({ text }) => text ?? [],
+    );
+  }
+
+  latestIdOf(runId: string): number | null {
+    return this.select('run_id = ? AND author IS NOT NULL ORDER BY id DESC LIMIT 1', runId)[0]?.id ?? null;
+  }
+
+  /** A quick turn can end before its message is marked as delivered, and then it names it. */
+  isCoveredBy(messageId: number, { prompts }: Turn): boolean {
+    return (
+      prompts.some((key) => key.endsWith(`/message/${messageId}`)) ||
+      this.select('id = ? AND delivered', messageId).length > 0
     );
   }
 

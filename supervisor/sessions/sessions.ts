@@ -94,6 +94,16 @@ export class Sessions {
     return toUsd(total?.microUsd);
   }
 
+  /** What each message has cost that was first reported since then. */
+  costsSince(time: Date): { sessionId: string; messageId: string; microUsd: number }[] {
+    return this.store
+      .statement<{ sessionId: string; messageId: string; microUsd: number }>(
+        `SELECT usage.session_id AS sessionId, message_id AS messageId, micro_usd AS microUsd
+         FROM usage JOIN events ON events.id = event_id WHERE at >= ? AND micro_usd IS NOT NULL`,
+      )
+      .all(time.toISOString());
+  }
+
   /** What a run's workflow knows of its session. */
   viewOf(id: string): Omit<SessionView, 'number'> {
     const row = this.store

@@ -1,0 +1,22 @@
+import { isInside } from '../../platform/paths.js';
+import { dataOf } from '../../protocol/commands/channels.js';
+import { HalError } from '../../protocol/errors.js';
+import { customEvent } from '../../protocol/events/index.js';
+import { matchName } from '../../protocol/text.js';
+import type { ScriptCall } from '../../protocol/tool-calls.js';
+import type { EventSink } from '../link/index.js';
+import type { Projects } from '../workspace/index.js';
+
+/** A script's event is about the project that it names, else the one in whose directory it runs. */
+export function passOn({ emission, directory }: ScriptCall, projects: Projects, sink: EventSink): string {
+  const named = emission.project;
+  const project =
+    named === undefined
+      ? projects.names.find((name) => isInside(projects.directoryOf(name), directory))
+      : matchName(named, projects.names);
+  if (named !== undefined && project === undefined)
+    throw new HalError('unknown_project', `This node has no project "${named}".`);
+
+  sink.emit(customEvent(emission.type), { project }, dataOf(emission));
+  return '';
+}

@@ -1,0 +1,59 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { Flags } from '@oclif/core';
+import { z } from 'zod';
+import { readRecord } from '../../platform/files.js';
+import { LOOPBACK } from '../../platform/ports.js';
+import { Emission } from '../../protocol/commands/index.js';
+import { HalError } from '../../protocol/errors.js';
+import { ENDPOINT_FILE, type ScriptCall, ToolEndpoint } from '../../protocol/tool-calls.js';
+import type { Extension } from '../catalogue/extension.js';
+import { findLocalAgent } from './agent.js';
+
+const ANSWER_MS = 10_000;
+
+const Reply = z.object({ ok: z.boolean(), text: z.string() });
+
+const helpGroup = 'LOCAL MODE';
+const flags = {
+  local: Flags.boolean({
+    helpGroup,
+    description: "Hand it to this machine's agent, with no token. The default if no supervisor is known",
+  }),
+  config: Flags.string({ helpGroup, helpValue: '<file>', description: "That agent's config" }),
+};
+
+/** Sessions and jobs have no token. Their node's agent spools the event, so it also survives an outage. */
+export const emitExtension: Extension = {
+  flags,
+  local: {
+    flags: Object.keys(flags),
+    async run(input, typed) {
+      const emission = Emission.parse(input);
+      const { dataFolder } = await findLocalAgent(z.string().optional().parse(typed.config));
+      const { ok, text } = await ask(dataFolder, emission).catch(() => {
+        const hint = 'Name its config with --config, or a supervisor with --url and --token.';
+        throw new HalError('unreachable', `No agent runs on the data in ${dataFolder}.`, hint);
+      });
+      if (!ok) throw new HalError('bad_request', text, 'See `halctl emit --help`.');
+      return { type: emission.type, eventId: null };
+    },
+  },
+};
+
+async function ask(dataFolder: string, emission: Emission): Promise<z.infer<typeof Reply>> {
+  const { port, token } = ToolEndpoint.parse(readRecord(join(dataFolder, ENDPOINT_FILE), ToolEndpoint));
+  const call: ScriptCall = { kind: 'emit', token, directory: process.cwd(), emission };
+  const socket = connect(port, LOOPBACK);
+  try {
+    socket.write(`${JSON.stringify(call)}\n`);
+    const [line] = await once(createInterface({ input: socket }), 'line', {
+      signal: AbortSignal.timeout(ANSWER_MS),
+    });
+    return Reply.parse(JSON.parse(line));
+  } finally {
+    socket.destroy();
+  }
+}

@@ -1,0 +1,119 @@
+import { z } from 'zod';
+import { messageOf } from '../errors.js';
+import { parseMatch } from '../routing/parse.js';
+import { didYouMean } from '../text.js';
+import { text, webAddress } from './values.js';
+
+export const CHATS = ['discord', 'slack', 'telegram'] as const;
+export type ChatName = (typeof CHATS)[number];
+
+export const N8N = 'n8n';
+
+const secret = z
+  .string()
+  .refine((value) => !/^[\s.…]*$/.test(value), { error: 'is empty or a placeholder', abort: true })
+  .regex(/^[!-~]+$/, 'may hold only ASCII letters, digits and punctuation');
+
+function idLike(pattern: RegExp, complaint: string): z.ZodType<string> {
+  return z.preprocess(
+    (value) => (typeof value === 'number' ? String(value) : value),
+    z.string().regex(pattern, complaint),
+  );
+}
+
+function chatKeys(channel: z.ZodType<string>, person: z.ZodType<string>) {
+  return {
+    bot_token: secret,
+    channels: z.record(z.string().regex(/^[^\s#]+$/, 'must hold no space and no #'), channel).default({}),
+    operators: z.array(person).default([]),
+    admins: z.array(person).default([]),
+    api_url: webAddress.optional(),
+  };
+}
+
+const discordId = idLike(/^\d+$/, 'must be an id of digits: turn on Developer Mode, and choose Copy ID');
+const slackChannel = idLike(
+  /^[CDG][A-Z\d]+$/,
+  "must be a channel's id such as C0123456789, which ends its details",
+);
+const slackUser = idLike(
+  /^[UW][A-Z\d]+$/,
+  'must be a member id such as U0123456789: choose Copy member ID in the profile',
+);
+const telegramId = idLike(/^-?\d+$/, 'must be an id of digits: send /id to the bot');
+
+const Discord = z.strictObject({ ...chatKeys(discordId, discordId), guild_id: discordId });
+export type DiscordConfig = z.infer<typeof Discord>;
+
+const Slack = z.strictObject({ ...chatKeys(slackChannel, slackUser), app_token: secret.optional() });
+export type SlackConfig = z.infer<typeof Slack>;
+
+const Telegram = z.strictObject(chatKeys(telegramId, telegramId));
+export type TelegramConfig = z.infer<typeof Telegram>;
+
+const N8n = z.strictObject({ webhook_url: webAddress, secret: text.optional() });
+export type N8nConfig = z.infer<typeof N8n>;
+
+export const Channels = z
+  .strictObject({ discord: Discord, slack: Slack, telegram: Telegram, n8n: N8n })
+  .partial();
+export type ChannelsConfig = z.infer<typeof Channels>;
+
+const match = z
+  .string()
+  .max(2000, { abort: true })
+  .superRefine((source, context) => {
+    try {
+      parseMatch(source);
+    } catch (error) {
+      context.addIssue({ code: 'custom', message: messageOf(error), continue: true });
+    }
+  });
+
+export const RouteConfig = z.strictObject({ match, target: text });
+export type RouteConfig = z.infer<typeof RouteConfig>;
+
+export const Digest = z.strictObject({
+  at: z
+    .string()
+    .regex(/^([01]?\d|2[0-3]):[0-5]\d$/, 'must be a time of day such as "08:00", or null for no digest')
+    .nullable()
+    .default('08:00'),
+  target: text.nullable().default(null),
+});
+
+/** All that a route may name, such as `discord#alerts`. */
+export function targetsOf(channels: ChannelsConfig): string[] {
+  const ofChats = CHATS.flatMap((chat) =>
+    Object.keys(channels[chat]?.channels ?? {}).map((name) => `${chat}#${name}`),
+  );
+  return channels.n8n ? [...ofChats, N8N] : ofChats;
+}
+
+export function adviceOnTarget(target: string, known: string[]): string {
+  if (known.length === 0) return 'The config has none under `channels`';
+  return didYouMean(target, known) ?? `The targets are ${known.join(', ')}`;
+}
+
+export function refuseUnknownTargets(
+  {
+    channels,
+    routes,
+    digest,
+  }: { channels: ChannelsConfig; routes: RouteConfig[] | null; digest: z.infer<typeof Digest> },
+  context: z.RefinementCtx,
+): void {
+  const known = targetsOf(channels);
+  const named = [
+    ...(routes ?? []).map(({ target }, index) => ({ target, path: ['routes', index, 'target'] })),
+    { target: digest.target, path: ['digest', 'target'] },
+  ];
+  for (const { target, path } of named) {
+    if (target !== null && !known.includes(target))
+      context.addIssue({
+        code: 'custom',
+        path,
+        message: `names "${target}", which is no channel. ${adviceOnTarget(target, known)}`,
+      });
+  }
+}

@@ -1,0 +1,77 @@
+import type { Event } from '../records.js';
+
+export type Literal = string | number | boolean | null;
+
+/** A route's `match`, parsed. */
+export type Match =
+  | { kind: 'all' | 'any'; parts: Match[] }
+  | { kind: 'type'; pattern: string }
+  | { kind: 'field'; path: string[]; comparison: string; value: Literal }
+  | { kind: 'stuck'; afterMs: number }
+  | { kind: 'cost'; comparison: string; usd: number };
+
+export type Matched = Omit<Event, 'id' | 'at'>;
+
+export const NEVER = Infinity;
+
+/**
+ * For how long an event has to stand before it matches: 0 if it does at once, and NEVER if no wait helps.
+ * There is no negation, so whatever matches after some time also does after a longer one.
+ */
+export function delayOf(match: Match, event: Matched, dailyUsd: number | null = null): number {
+  const now = (holds: boolean): number => (holds ? 0 : NEVER);
+  switch (match.kind) {
+    case 'all':
+      return Math.max(...match.parts.map((part) => delayOf(part, event, dailyUsd)));
+    case 'any':
+      return Math.min(...match.parts.map((part) => delayOf(part, event, dailyUsd)));
+    case 'type':
+      return now(fits(match.pattern, event.type));
+    case 'field':
+      return now(compare(valueAt(event, match.path), match.comparison, match.value));
+    case 'stuck':
+      return match.afterMs;
+    case 'cost':
+      return now(compare(dailyUsd, match.comparison, match.usd));
+  }
+}
+
+export function readsCost(match: Match): boolean {
+  return 'parts' in match ? match.parts.some(readsCost) : match.kind === 'cost';
+}
+
+/** A `*` stands for any characters, dots too. */
+export function fits(pattern: string, text: string): boolean {
+  if (!pattern.includes('*')) return pattern === text;
+
+  const [first = '', ...others] = pattern.split('*');
+  const last = others.pop() ?? '';
+  let position = text.startsWith(first) ? first.length : -1;
+  for (const part of others) {
+    const found = position < 0 ? -1 : text.indexOf(part, position);
+    position = found < 0 ? -1 : found + part.length;
+  }
+  return position >= 0 && text.slice(position).endsWith(last);
+}
+
+/** What is absent is null. */
+function valueAt(event: Matched, path: string[]): unknown {
+  return path.reduce<unknown>(
+    (value, key) =>
+      typeof value === 'object' && value !== null && Object.hasOwn(value, key)
+        ? (Reflect.get(value, key) ?? null)
+        : null,
+    event,
+  );
+}
+
+function compare(found: unknown, comparison: string, wanted: Literal): boolean {
+  if (comparison === '==' || comparison === '!=') {
+    const isSame =
+      typeof found === 'string' && typeof wanted === 'string' ? fits(wanted, found) : found === wanted;
+    return isSame === (comparison === '==');
+  }
+  if (typeof found !== 'number' || typeof wanted !== 'number') return false;
+  if (found === wanted) return comparison.endsWith('=');
+  return found > wanted === comparison.startsWith('>');
+}

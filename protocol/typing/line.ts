@@ -1,0 +1,137 @@
+// Reads a command as it is typed in a chat. Unlike a shell, it takes free text as it stands, with no quotes needed.
+import type { Command, Input } from '../commands/definition.js';
+import { HalError } from '../errors.js';
+import { didYouMean, nearest } from '../text.js';
+import { convert, labelOf, type Parameter, parametersOf } from './parameters.js';
+
+interface Word {
+  text: string;
+  isQuoted: boolean;
+  start: number;
+  end: number;
+}
+
+/** Phones turn quotes into curly ones, and two hyphens into a dash. An apostrophe inside a word opens nothing. */
+const WORD = /["“”]([^]*?)["“”](?=\s|$)|['‘’]([^]*?)['‘’](?=\s|$)|\S+/g;
+const FLAG = /^(?:--|—)([a-z][a-z-]*)(?:=([^]*))?$/;
+
+const BOOLEANS = new Map([
+  ['true', true],
+  ['false', false],
+]);
+
+function wordsOf(line: string): Word[] {
+  return [...line.matchAll(WORD)].map(({ 0: source, 1: inDouble, 2: inSingle, index }) => {
+    const quoted = inDouble ?? inSingle;
+    return {
+      text: quoted ?? source,
+      isQuoted: quoted !== undefined,
+      start: index,
+      end: index + source.length,
+    };
+  });
+}
+
+/** The form that Telegram allows. Every chat accepts it beside the usual one. */
+export function underscored(name: string): string {
+  return name.toLowerCase().replace(/[\s-]+/g, '_');
+}
+
+/** Gives the command that a line begins with, and the rest of the line. */
+export function findCommand(line: string, commands: Command[]): { command: Command; rest: string } {
+  const words = wordsOf(line);
+  for (const count of [2, 1]) {
+    const end = words[count - 1]?.end;
+    const command =
+      end && commands.find(({ name }) => underscored(name) === underscored(line.slice(0, end).trim()));
+    if (command) return { command, rest: line.slice(end) };
+  }
+
+  const typed = words[0]?.text ?? '';
+  const names = commands.map(({ name }) => name);
+  const ofTopic = names.filter((name) => underscored(name).startsWith(`${underscored(typed)}_`));
+  const hint =
+    ofTopic.length > 0
+      ? `There are: ${ofTopic.join(', ')}.`
+      : (didYouMean(typed, names) ?? '`help` lists the commands.');
+  throw new HalError('bad_request', `There is no command "${typed}".`, hint);
+}
+
+export function usageOf(command: Command): string {
+  const words = parametersOf(command).map((parameter) => {
+    const takesValue = !parameter.positional && parameter.kind !== 'boolean';
+    const label = labelOf(parameter) + (takesValue ? ' …' : '');
+    return parameter.required ? label : `[${label}]`;
+  });
+  return [command.name, ...words].join(' ');
+}
+
+export function readArguments(command: Command, line: string): Input {
+  return new ArgumentReader(command, line).read();
+}
+
+class ArgumentReader {
+  private readonly input: Input = {};
+  private readonly words: Word[];
+  private readonly positionals: Parameter[];
+  private readonly flags: Map<string, Parameter>;
+
+  constructor(
+    private readonly command: Command,
+    private readonly line: string,
+  ) {
+    const parameters = parametersOf(command);
+    const flags = parameters.filter(({ positional, required, prose }) => !positional || !(required || prose));
+    this.words = wordsOf(line);
+    this.positionals = parameters.filter(({ positional }) => positional);
+    this.flags = new Map(flags.map((flag) => [flag.name, flag]));
+  }
+
+  read(): Input {
+    for (let word = this.words.shift(); word; word = this.words.shift()) {
+      const positional = this.positionals.find(({ key, multiple }) => multiple || !(key in this.input));
+      if (positional?.prose && !this.isMeantAsFlag(word)) this.set(positional, this.proseFrom(word));
+      else if (!word.isQuoted && FLAG.test(word.text)) this.readFlag(word);
+      else if (positional) this.set(positional, word.text);
+      else throw this.refusal(`"${word.text}" is one word too many. Put a value with spaces in quotes.`);
+    }
+    return this.input;
+  }
+
+  /** A misspelt flag counts too, or it would silently become part of a goal. */
+  private isMeantAsFlag({ text, isQuoted }: Word): boolean {
+    const name = isQuoted ? undefined : FLAG.exec(text)?.[1];
+    return name !== undefined && nearest(name, [...this.flags.keys()]) !== undefined;
+  }
+
+  /** Up to the next flag, with its spacing and its line ends. */
+  private proseFrom(first: Word): string {
+    const stop = this.words.findIndex((word) => this.isMeantAsFlag(word));
+    const last = this.words.splice(0, stop < 0 ? this.words.length : stop).at(-1);
+    return last ? this.line.slice(first.start, last.end) : first.text;
+  }
+
+  private readFlag({ text }: Word): void {
+    const [, name = '', attached] = FLAG.exec(text) ?? [];
+    const flag = this.flags.get(name);
+    if (!flag)
+      throw this.refusal(`There is no --${name}. ${didYouMean(name, [...this.flags.keys()]) ?? ''}`.trim());
+    if (flag.kind === 'boolean')
+      return this.set(flag, attached === undefined || (BOOLEANS.get(attached) ?? attached));
+
+    const value = attached ?? this.words.shift()?.text;
+    if (value === undefined) throw this.refusal(`--${name} needs a value.`);
+    this.set(flag, value);
+  }
+
+  private set(parameter: Parameter, typed: unknown): void {
+    const { key, multiple } = parameter;
+    if (!multiple && key in this.input) throw this.refusal(`${labelOf(parameter)} is given twice.`);
+    const value = convert(typed, parameter);
+    this.input[key] = multiple ? [this.input[key] ?? [], value].flat() : value;
+  }
+
+  private refusal(message: string): HalError {
+    return new HalError('bad_request', message, `Usage: ${usageOf(this.command)}`);
+  }
+}

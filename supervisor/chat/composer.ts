@@ -1,0 +1,93 @@
+import type { Button, Card, Tone } from '../../protocol/cards.js';
+import { CATALOGUE, killCommand } from '../../protocol/commands/index.js';
+import { oneLine } from '../../protocol/text.js';
+import type { ApprovalInbox } from '../approvals/index.js';
+import type { ChatButton, ChatMessage } from '../channels/index.js';
+import type { Runs } from '../runs/index.js';
+import type { Store } from '../store/index.js';
+import { type Action, Buttons } from './buttons.js';
+import { pagesOf } from './pages.js';
+
+const STYLES: Record<string, 'primary' | 'danger'> = {
+  approve: 'primary',
+  resume: 'primary',
+  deny: 'danger',
+  kill: 'danger',
+};
+
+const THIS_MACHINE = /(^|\.)localhost$|^(127|0)\./;
+
+export interface Composition {
+  /** Names the message. */
+  key: string;
+  tone?: Tone | undefined;
+  page?: number | undefined;
+  /** What shows a later page of this card. Without it, the card is cut after one. */
+  source?: Pick<Action, 'command' | 'input'> | undefined;
+  /** What follows the card's last page. */
+  sequel?: Action | undefined;
+  /** The session that a run's buttons are for, if not the one that it has now. */
+  sessionId?: string | null | undefined;
+  /** Its buttons act at the first press, whatever they do. */
+  confirmed?: boolean;
+}
+
+/** Discord and Telegram refuse a whole message for a link to a host with no dot. */
+export function isReachable(url: string): boolean {
+  const { hostname } = new URL(url);
+  return hostname.includes('.') && !THIS_MACHINE.test(hostname);
+}
+
+/** Turns a card into a message with working buttons. */
+export class Composer {
+  readonly buttons: Buttons;
+
+  constructor(
+    private readonly store: Store,
+    private readonly runs: Runs,
+    private readonly inbox: ApprovalInbox,
+  ) {
+    this.buttons = new Buttons(store, runs, inbox);
+  }
+
+  compose(card: Card, composition: Composition): ChatMessage {
+    const { key, tone, source, sequel } = composition;
+    const pages = pagesOf(card, tone);
+    const index = Math.min(composition.page ?? 0, pages.length - 1);
+    const page = pages[index];
+    if (!page) throw new Error('A card has no page.');
+
+    const isLast = index === pages.length - 1;
+    const next = isLast ? sequel : source && { ...source, page: index + 1 };
+    const position = source
+      ? { label: 'Page', value: `${index + 1} of ${pages.length}` }
+      : { label: 'Cut', value: 'The rest is too long for a chat.' };
+    // Nobody should approve what they have not seen to its end.
+    const offered = (card.buttons ?? []).filter(
+      ({ needsText, command }) => !needsText && (isLast || !source || command !== 'approve'),
+    );
+
+    const buttons = this.store.transaction((): ChatButton[] => [
+      ...offered.map((button, number) => this.bind(button, { ...composition, key: `${key}/${number}` })),
+      ...(next ? [{ label: 'More', id: this.buttons.add(key, next) }] : []),
+      ...(card.link && isReachable(card.link.url) ? [card.link] : []),
+    ]);
+    return { ...page, fields: pages.length > 1 ? [...page.fields, position] : page.fields, buttons };
+  }
+
+  private bind({ label, command, args }: Button, { key, sessionId, confirmed }: Composition): ChatButton {
+    const { usage, route } = CATALOGUE.find(({ name }) => name === command) ?? {};
+    const input = Object.fromEntries(args.map((value, index) => [usage?.positionals[index], value]));
+    const [subject = ''] = route?.method === 'GET' ? [] : args;
+    const run = this.runs.table.find(subject);
+
+    const id = this.buttons.add(key, {
+      command,
+      input,
+      confirm: command === killCommand.name && !confirmed,
+      run: run && { id: run.id, sessionId: sessionId === undefined ? run.session_id : sessionId },
+      approvalId: this.inbox.table.find(subject)?.id,
+    });
+    return { label: oneLine(label, 80) || '(empty)', id, style: STYLES[command] };
+  }
+}

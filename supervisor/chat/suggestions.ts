@@ -1,0 +1,58 @@
+import {
+  approvalsCommand,
+  type Command,
+  nodesCommand,
+  planListCommand,
+  runsCommand,
+} from '../../protocol/commands/index.js';
+import { oneLine } from '../../protocol/text.js';
+import type { Suggestion } from '../channels/index.js';
+import type { Ask } from '../commands/index.js';
+
+const ALL = { limit: 1000 };
+
+function named(names: string[]): Suggestion[] {
+  return [...new Set(names)].toSorted().map((name) => ({ label: name, value: name }));
+}
+
+/** They come from the same commands that the person could give, so they show nothing more. */
+async function candidatesFor({ name, route }: Command, argument: string, ask: Ask): Promise<Suggestion[]> {
+  const projects = async (): Promise<Suggestion[]> =>
+    named((await ask(nodesCommand, ALL)).items.flatMap((node) => node.projects));
+  const runs = async (): Promise<Suggestion[]> =>
+    (await ask(runsCommand, {})).items
+      .filter(({ endedAt }) => endedAt === null || route.method === 'GET')
+      .map(({ id, project, state, goal }) => ({
+        label: `${id} · ${project} · ${state} · ${oneLine(goal ?? '', 60)}`,
+        value: id,
+      }));
+
+  if (argument === 'project') return projects();
+  if (argument === 'run') return runs();
+  if (argument === 'target') return [...(await runs()), ...(await projects())];
+  if (argument === 'node') return named((await ask(nodesCommand, ALL)).items.map((node) => node.name));
+  if (name.startsWith('plan '))
+    return (await ask(planListCommand, {})).items.map(({ id, state }) => ({
+      label: `${id} · ${state}`,
+      value: id,
+    }));
+  if (argument !== 'package' && !route.path.startsWith('/approvals')) return [];
+
+  const { items } = await ask(approvalsCommand, ALL);
+  return argument === 'package'
+    ? named(items.filter(({ kind }) => kind === 'provision').map(({ subject }) => subject))
+    : items.map(({ id, project, subject }) => ({
+        label: `${id} · ${project} · ${oneLine(subject, 70)}`,
+        value: id,
+      }));
+}
+
+export async function suggestionsFor(
+  command: Command,
+  argument: string,
+  typed: string,
+  ask: Ask,
+): Promise<Suggestion[]> {
+  const candidates = await candidatesFor(command, argument, ask);
+  return candidates.filter(({ label }) => label.toLowerCase().includes(typed.toLowerCase()));
+}

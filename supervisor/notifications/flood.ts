@@ -1,0 +1,46 @@
+/** So many messages of one kind pass one by one, within WINDOW_MS. */
+const BURST = 5;
+const WINDOW_MS = 30_000;
+/** How long the next ones are gathered before the first summary. */
+const GATHER_MS = 3000;
+
+/** The notifications of one kind that wait for one channel. */
+export interface Backlog {
+  kind: string;
+  count: number;
+  oldestAt: number;
+}
+
+export type Step = { send: 'one' | 'summary'; kind: string } | { waitUntil: number };
+
+/** Folds a flood into few messages. Each kind is judged by itself, so that a flood holds up no other news. */
+export class FloodGate {
+  private readonly sent = new Map<string, { at: number; wasSummary: boolean }[]>();
+
+  /** `backlogs` are in the order of their oldest. */
+  next(backlogs: Backlog[], now: number): Step | undefined {
+    const steps = backlogs.map((backlog) => this.stepFor(backlog, now));
+    const waits = steps.flatMap((step) => ('waitUntil' in step ? step.waitUntil : []));
+    return (
+      steps.find((step) => 'send' in step) ??
+      (waits.length > 0 ? { waitUntil: Math.min(...waits) } : undefined)
+    );
+  }
+
+  note({ send, kind }: Extract<Step, { send: string }>, now: number): void {
+    this.sent.set(kind, [...this.recent(kind, now), { at: now, wasSummary: send === 'summary' }]);
+  }
+
+  private stepFor({ kind, count, oldestAt }: Backlog, now: number): Step {
+    const recent = this.recent(kind, now);
+    const summary = recent.findLast(({ wasSummary }) => wasSummary);
+    if (!summary && recent.length + count <= BURST) return { send: 'one', kind };
+
+    const due = summary ? summary.at + WINDOW_MS : oldestAt + GATHER_MS;
+    return now < due ? { waitUntil: due } : { send: count === 1 ? 'one' : 'summary', kind };
+  }
+
+  private recent(kind: string, now: number): { at: number; wasSummary: boolean }[] {
+    return (this.sent.get(kind) ?? []).filter(({ at }) => now - at < WINDOW_MS);
+  }
+}

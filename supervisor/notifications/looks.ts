@@ -1,0 +1,65 @@
+import { summaryCommand } from '../../protocol/commands/index.js';
+import { alertRaised, digestDue } from '../../protocol/events/index.js';
+import type { Event, Run } from '../../protocol/records.js';
+import type { ApprovalInbox } from '../approvals/index.js';
+import { CHANNEL_ALERTS } from '../channels/index.js';
+import type { Ask } from '../commands/index.js';
+import type { Runs } from '../runs/index.js';
+import type { Sessions } from '../sessions/index.js';
+import { approvalLook } from './approval-cards.js';
+import { eventLook, type Look } from './event-cards.js';
+import type { NotificationRow } from './queue.js';
+
+const ASKING = ['approval.requested', 'env.provision.manual_required'];
+
+/** The approval that an event asks for. */
+export function approvalIdOf({
+  type,
+  data: { approvalId },
+}: Pick<Event, 'type' | 'data'>): string | undefined {
+  return ASKING.includes(type) && typeof approvalId === 'string' ? approvalId : undefined;
+}
+
+/** A message is drawn when it is sent, from how things stand then. */
+export class Looks {
+  constructor(private readonly parts: { runs: Runs; sessions: Sessions; inbox: ApprovalInbox; ask: Ask }) {}
+
+  async ofEvent(event: Event, { session_id, stuck_ms }: NotificationRow): Promise<Look> {
+    if (event.type === digestDue.type) return this.ofDigest();
+    const approvalId = approvalIdOf(event);
+    if (approvalId !== undefined && this.parts.inbox.table.find(approvalId))
+      return this.ofApproval(approvalId);
+
+    const session = this.parts.sessions.get(session_id ?? event.sessionId ?? '');
+    return eventLook(event, { run: this.runOf(event.runId), session, stuckMs: stuck_ms });
+  }
+
+  ofApproval(approvalId: string): Look {
+    const { inbox } = this.parts;
+    const approval = inbox.recordOf(inbox.table.get(approvalId));
+    return approvalLook(approval, this.runOf(approval.runId));
+  }
+
+  runOf(runId: string | null): Run | undefined {
+    const { table, directory } = this.parts.runs;
+    return runId !== null && table.find(runId) ? directory.recordOf(runId) : undefined;
+  }
+
+  /** A channel needs no word of its own outage, which it could get only once that is over. */
+  isMoot({ type, data: { cause } }: Pick<Event, 'type' | 'data'>, target: string): boolean {
+    return type === alertRaised.type && cause === CHANNEL_ALERTS + target;
+  }
+
+  private async ofDigest(): Promise<Look> {
+    const card = summaryCommand.view(
+      await this.parts.ask(summaryCommand, {}),
+      summaryCommand.args.parse({}),
+      new Date(),
+    );
+    return {
+      card: { ...card, title: ['Daily digest', card.title].filter(Boolean).join(': ') },
+      tone: undefined,
+      prominent: true,
+    };
+  }
+}

@@ -1,0 +1,201 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { type Card, textOf } from '../../protocol/cards.js';
+import {
+  answerCommand,
+  type Command,
+  injectCommand,
+  transcriptCommand,
+} from '../../protocol/commands/index.js';
+import { sessionIdle } from '../../protocol/events/index.js';
+import type { TranscriptEntry, Turn } from '../../protocol/turns.js';
+import type { ApprovalInbox } from '../approvals/index.js';
+import type { Channels, Person, TypedReply } from '../channels/index.js';
+import type { ChatDesk, Composer } from '../chat/index.js';
+import type { Ask, Dispatch } from '../commands/index.js';
+import type { EventLog } from '../events/index.js';
+import type { Outbox, Post } from '../outbox/index.js';
+import type { RunRow, Runs } from '../runs/index.js';
+import type { Store } from '../store/index.js';
+import { destinationOf, type Threads } from './threads.js';
+
+const MIGRATIONS = [
+  // A row stays after its answer, as a service may deliver a reply again.
+  `CREATE TABLE chat_replies (
+     target TEXT NOT NULL, id TEXT NOT NULL, run_id TEXT NOT NULL, awaits_answer INTEGER NOT NULL, message_id INTEGER,
+     UNIQUE (target, id));
+   CREATE INDEX unanswered_replies ON chat_replies (run_id) WHERE awaits_answer;`,
+];
+
+const TRANSCRIPT_TAIL = 200;
+
+const InThread = z.object({ target: z.string(), runId: z.string(), key: z.string() });
+const Word = InThread.extend({ text: z.string() });
+const Answer = InThread.extend({
+  sessionId: z.string(),
+  summary: z.string(),
+  messageId: z.number().nullable(),
+});
+
+export interface ReplyParts {
+  store: Store;
+  events: EventLog;
+  outbox: Outbox;
+  channels: Channels;
+  runs: Runs;
+  inbox: ApprovalInbox;
+  desk: ChatDesk;
+  composer: Composer;
+  threads: Threads;
+  dispatch: Dispatch;
+  ask: Ask;
+}
+
+/** A session first reacts to a message, and sums up when it stops. What lies between is its work. */
+export function answerIn(entries: TranscriptEntry[], message: string | null): string {
+  const asked = entries.findLastIndex(
+    ({ role, text }) => role === 'user' && message !== null && text.includes(message),
+  );
+  const said = entries.slice(asked + 1).filter(({ role }) => role === 'assistant');
+  return [...new Set([asked < 0 ? undefined : said[0], said.at(-1)])]
+    .flatMap((entry) => entry?.text ?? [])
+    .join('\n\n');
+}
+
+/** A reply in a run's thread goes to its session, and the session's answer comes back there. */
+export class Replies {
+  private readonly postWord: Post<z.infer<typeof Word>>;
+  private readonly postAnswer: Post<z.infer<typeof Answer>>;
+
+  constructor(private readonly parts: ReplyParts) {
+    const { store, events, outbox, runs } = parts;
+    store.migrate('replies', MIGRATIONS);
+    this.postWord = outbox.kind('channel.word', Word, ({ text, ...place }) =>
+      this.say(place, { notes: [text] }),
+    );
+    this.postAnswer = outbox.kind('channel.answer', Answer, (answer) => this.sendAnswer(answer));
+
+    events.on(sessionIdle, (event, { turn }) => {
+      const run = turn && !turn.interruptedBy && !turn.error ? runs.lifecycle.runOf(event) : undefined;
+      if (run && turn) this.orderAnswers(run, turn);
+    });
+  }
+
+  async hear(person: Person, { id, to, text }: TypedReply): Promise<void> {
+    const { store, channels, threads } = this.parts;
+    const place = { name: person.chat, channel: person.channel };
+    const target = channels.targetOf(place);
+    const about = to.map((messageId) => threads.find(place, messageId)).find((message) => message?.run_id);
+    if (target === undefined || !about?.run_id || this.wasHeard(target, id)) return;
+
+    const runId = about.run_id;
+    const { word, awaitsAnswer, messageId } = await this.passOn(person, {
+      runId,
+      approvalId: about.approval_id,
+      text,
+      key: `${target}/${id}`,
+    });
+    store.transaction(() => {
+      if (this.wasHeard(target, id)) return;
+      store
+        .statement('INSERT INTO chat_replies VALUES (?, ?, ?, ?, ?)')
+        .run(target, id, runId, Number(awaitsAnswer), messageId);
+      this.postWord({ target, runId, text: word, key: randomUUID() }, { destination: destinationOf(target) });
+    });
+  }
+
+  private wasHeard(target: string, id: string): boolean {
+    return (
+      this.parts.store
+        .statement<object>('SELECT 1 FROM chat_replies WHERE target = ? AND id = ?')
+        .get(target, id) !== undefined
+    );
+  }
+
+  private async passOn(
+    person: Person,
+    { runId, approvalId, text, key }: { runId: string; approvalId: string | null; text: string; key: string },
+  ): Promise<{ word: string; awaitsAnswer: boolean; messageId: number | null }> {
+    const { inbox, runs, desk, dispatch } = this.parts;
+    const unsent = (word: string) => ({ word, awaitsAnswer: false, messageId: null });
+    if (text.trim() === '')
+      return unsent(
+        'Hal sees no text in that reply. On Discord, mention the bot or turn on its Message Content Intent.',
+      );
+
+    const questions = inbox.table.pendingOf(runId).filter(({ kind }) => kind === 'question');
+    const question = questions.find(({ id }) => id === approvalId) ?? questions[0];
+    const command: Command = question ? answerCommand : injectCommand;
+    try {
+      await dispatch(
+        command,
+        question ? { id: question.id, text } : { target: runId, message: text },
+        desk.actorOf(person),
+        key,
+      );
+    } catch (error) {
+      return unsent(
+        `That was not passed on. ${desk.refusalCard(person, error, command).notes?.map(textOf).join(' ')}`,
+      );
+    }
+    if (question)
+      return { word: `That is the answer to ${question.id}.`, awaitsAnswer: true, messageId: null };
+    return {
+      word: 'Passed on. The answer comes when the turn ends.',
+      awaitsAnswer: true,
+      messageId: runs.messages.latestIdOf(runId),
+    };
+  }
+
+  private orderAnswers({ id: runId, session_id }: RunRow, turn: Turn): void {
+    const { store, runs } = this.parts;
+    const covered = store
+      .statement<{ target: string; id: string; messageId: number | null }>(
+        'SELECT target, id, message_id AS messageId FROM chat_replies WHERE run_id = ? AND awaits_answer ORDER BY rowid',
+      )
+      .all(runId)
+      .filter(({ messageId }) => messageId === null || runs.messages.isCoveredBy(messageId, turn));
+
+    for (const [index, { target, id, messageId }] of covered.entries()) {
+      store
+        .statement('UPDATE chat_replies SET awaits_answer = 0 WHERE target = ? AND id = ?')
+        .run(target, id);
+      if (covered.findIndex((other) => other.target === target) < index) continue;
+      const answer = {
+        target,
+        runId,
+        key: randomUUID(),
+        sessionId: session_id ?? '',
+        summary: turn.report.summary,
+        messageId,
+      };
+      this.postAnswer(answer, { destination: destinationOf(target) });
+    }
+  }
+
+  /** The words are fetched only now, as the supervisor stores no transcript. A node that is away leaves the turn's summary. */
+  private async sendAnswer({
+    sessionId,
+    summary,
+    messageId,
+    ...place
+  }: z.infer<typeof Answer>): Promise<void> {
+    const { runs, ask } = this.parts;
+    const transcript = await ask(transcriptCommand, { target: sessionId, tail: TRANSCRIPT_TAIL }).catch(
+      () => undefined,
+    );
+    const text = answerIn(
+      transcript?.entries ?? [],
+      messageId === null ? null : runs.messages.textOf(messageId),
+    );
+    await this.say(place, {
+      title: 'The session answers',
+      notes: [text || summary || 'It ended its turn without a word.'],
+    });
+  }
+
+  private async say({ target, runId, key }: z.infer<typeof InThread>, card: Card): Promise<void> {
+    const { composer, threads } = this.parts;
+    await threads.send({ target, runId, key, prominent: false }, composer.compose(card, { key }));
+  }
+}

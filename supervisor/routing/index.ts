@@ -1,0 +1,34 @@
+import { dataOf, emitCommand } from '../../protocol/commands/index.js';
+import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
+import type { Capability } from '../capability.js';
+import { handle } from '../commands/index.js';
+import { type PeriodicParts, scheduleDigest, schedulePing } from './periodic.js';
+import { Router } from './router.js';
+import { RouteTable } from './routes.js';
+import type { StuckParts } from './stuck.js';
+
+export type RoutingNeeds = StuckParts & PeriodicParts & { config: Pick<SupervisorConfig, 'routes'> };
+
+/** Which events go to which channels, and what is sent by the clock. */
+export function createRouting(needs: RoutingNeeds): Capability {
+  const { config, targets, events, runs } = needs;
+  const router = new Router(new RouteTable(config.routes, targets), needs);
+  if (targets.length > 0) events.onEvery((event, id) => router.route(event, id));
+
+  const emit = handle(emitCommand, (emission, actor) => {
+    const project = runs.directory.optionalProject(emission.project, actor);
+    const { type } = emission;
+    return {
+      type,
+      eventId: events.append({ type, project, at: new Date().toISOString(), data: dataOf(emission) }) ?? null,
+    };
+  });
+
+  const ping = schedulePing(needs);
+  return {
+    commands: [emit],
+    activities: { postDigest: scheduleDigest(needs), ping },
+    // The first at once, so that a new address can be seen to work.
+    start: () => void ping().catch(() => {}),
+  };
+}

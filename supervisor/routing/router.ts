@@ -1,0 +1,62 @@
+import { costDaily, sessionUsage } from '../../protocol/events/index.js';
+import type { Event } from '../../protocol/records.js';
+import { delayOf, readsCost } from '../../protocol/routing/match.js';
+import type { EventLog, NewEvent } from '../events/index.js';
+import { DailySpend } from './daily-spend.js';
+import type { Route, RouteTable } from './routes.js';
+import { type StuckParts, StuckTimers } from './stuck.js';
+
+/** Decides, in the transaction of each event, who hears of it. */
+export class Router {
+  private readonly timers: StuckTimers;
+  private readonly spend: DailySpend;
+  private readonly costRoutes: Route[];
+  private readonly toldOn = new Map<Route, string>();
+
+  constructor(
+    private readonly table: RouteTable,
+    private readonly parts: StuckParts & { events: EventLog },
+  ) {
+    this.timers = new StuckTimers(parts);
+    this.spend = new DailySpend(parts.sessions);
+    this.costRoutes = table.routes.filter(({ parsed }) => readsCost(parsed));
+  }
+
+  route(logged: NewEvent, id: number): void {
+    const { type, data, node, project = null, runId = null, sessionId = null } = logged;
+    const event = { id, type, data, node: node?.name ?? null, project, runId, sessionId };
+
+    for (const delivery of this.table.deliveriesOf(event)) {
+      if (delivery.delayMs === 0) this.parts.notifier.notify(delivery.route.target, event);
+      else this.timers.set(event, delivery);
+    }
+    if (this.costRoutes.length === 0 || type === costDaily.type) return;
+    if (type === sessionUsage.type) this.spend.note(logged);
+    for (const route of this.costRoutes) this.watchCost(route, event);
+  }
+
+  /** The log drops an event whose key it has, so it is once a day also across a restart. */
+  private watchCost(route: Route, event: Omit<Event, 'at'>): void {
+    const { match, target, parsed } = route;
+    const { day, usd } = this.spend.now();
+    if (this.toldOn.get(route) === day || delayOf(parsed, event, usd) > 0 || delayOf(parsed, event) === 0)
+      return;
+
+    this.parts.store.afterCommit(() => this.toldOn.set(route, day));
+    const passing = { type: costDaily.type, data: { day, usd, match, target } };
+    const id = this.parts.events.append({
+      ...passing,
+      at: new Date().toISOString(),
+      key: `cost.daily/${day}/${target}/${match}`,
+    });
+    if (id !== undefined)
+      this.parts.notifier.notify(target, {
+        ...passing,
+        id,
+        node: null,
+        project: null,
+        runId: null,
+        sessionId: null,
+      });
+  }
+}

@@ -1,0 +1,82 @@
+import { CHATS, N8N, type RouteConfig } from '../../protocol/config/channels.js';
+import { delayOf, type Match, type Matched, NEVER } from '../../protocol/routing/match.js';
+import { parseMatch } from '../../protocol/routing/parse.js';
+
+/** These reach somebody whatever the routes say: an outcome, whatever needs a person, and a long wait. */
+const ESSENTIAL = [
+  'run.done || run.failed || run.killed',
+  'approval.requested || run.waiting && reason != "approval"',
+  'alert.raised || env.provision.failed || env.provision.manual_required && approvalId == null',
+  '(run.started || run.changed && reason == "node_offline") && stuck > 30m',
+];
+
+/** Each goes to the first of its channels that a chat has. */
+const DEFAULTS: [match: string, channels: string[]][] = [
+  ['node.offline || node.degraded || env.check.fail || plan.finished || custom.*', ['alerts']],
+  ['run.started || run.handover || task.completed', ['dev-log', 'alerts']],
+  ['env.drift.detected || env.provision.complete || agent-md.updated', ['dev-log']],
+  ['job.finished', ['build-log']],
+];
+
+export interface Route extends RouteConfig {
+  parsed: Match;
+}
+
+export interface Delivery {
+  route: Route;
+  delayMs: number;
+}
+
+/** Where the channels of that name are. A chat with no `alerts` has its first channel take them. */
+function targetsNamed(names: string[], targets: string[]): string[] {
+  return CHATS.flatMap((chat) => {
+    const own = targets.filter((target) => target.startsWith(`${chat}#`));
+    const found = names.map(
+      (name) =>
+        own.find((target) => target === `${chat}#${name}`) ?? (name === 'alerts' ? own[0] : undefined),
+    );
+    return found.find((target) => target !== undefined) ?? [];
+  });
+}
+
+/** n8n only if there is no chat. */
+export function alertTargetsOf(targets: string[]): string[] {
+  const inChats = targetsNamed(['alerts'], targets);
+  return inChats.length > 0 ? inChats : targets;
+}
+
+function routesTo(targets: string[], match: string): Route[] {
+  return targets.map((target) => ({ match, target, parsed: parseMatch(match) }));
+}
+
+function defaultRoutes(targets: string[]): Route[] {
+  const all = [...ESSENTIAL.map((match): [string, string[]] => [match, ['alerts']]), ...DEFAULTS];
+  return all.flatMap(([match, names]) =>
+    routesTo([...targetsNamed(names, targets), ...targets.filter((target) => target === N8N)], match),
+  );
+}
+
+function matching(routes: Route[], event: Matched): Delivery[] {
+  return routes
+    .map((route) => ({ route, delayMs: delayOf(route.parsed, event) }))
+    .filter(({ delayMs }) => delayMs !== NEVER);
+}
+
+export class RouteTable {
+  readonly routes: Route[];
+  private readonly safetyNet: Route[];
+
+  constructor(configured: RouteConfig[] | null, targets: string[]) {
+    this.routes =
+      configured?.flatMap(({ match, target }) => routesTo([target], match)) ?? defaultRoutes(targets);
+    this.safetyNet = ESSENTIAL.flatMap((match) => routesTo(alertTargetsOf(targets), match));
+  }
+
+  deliveriesOf(event: Matched): Delivery[] {
+    const routed = matching(this.routes, event);
+    // A route that tells of a run's start says nothing of its still being queued later.
+    const isCovered = ({ delayMs }: Delivery): boolean =>
+      routed.some((other) => delayMs === 0 || other.delayMs > 0);
+    return [...routed, ...matching(this.safetyNet, event).filter((delivery) => !isCovered(delivery))];
+  }
+}
