@@ -37,7 +37,7 @@ beforeAll(async () => {
   );
   await Promise.all([stack.startSupervisor(), node.start(), chats.connected()]);
 });
-afterEach(() => expect(chats.rejected()).toEqual([]));
+afterEach(() => chats.expectNoRejection());
 afterAll(async () => {
   await stack.destroy();
   await chats.close();
@@ -114,8 +114,8 @@ function tableFor(project: string): Row[] {
     ['resume', target, /working/],
     ['inject', { ...target, message: 'Use --force, and "quotes"' }, /Run \w+ on/],
     ['restart', target, /Run \w+ on/],
-    ['halt', {}, /halted/i],
-    ['release', {}, /released|go on/i],
+    ['halt', {}, /is halted/],
+    ['release', {}, /is not halted/],
     ['kill', target, /killed/],
     ['plan show', postPlan, /running, 0 of 1 done/],
     ['plan cancel', plan, /cancelled/],
@@ -124,7 +124,7 @@ function tableFor(project: string): Row[] {
     ['env status', { node: 'solo', project: `bare-${project}` }, /missing/],
     ['env check', { node: 'solo', project: `bare-${project}` }, new RegExp(`no-${project}`)],
     ['approve provision', { node: 'solo', package: `no-${project}` }, /approved by/],
-    ['env drift', { project }, /./],
+    ['env drift', { project }, /drift|differ/i],
     ['env provision', { node: 'solo', project, dryRun: true }, /Nothing to change/],
     ['env manifest', {}, /Revision 1/i],
     ['env history', {}, /Revision/],

@@ -41,7 +41,7 @@ beforeAll(async () => {
   });
   await Promise.all([stack.startAll(), chats.connected()]);
 });
-afterEach(() => expect(chats.rejected()).toEqual([]));
+afterEach(() => chats.expectNoRejection());
 afterAll(async () => {
   await stack.destroy();
   await chats.close();

@@ -1,3 +1,4 @@
+import { expect } from '@jest/globals';
 import { startDiscord } from '../../fakes/discord/index.js';
 import { startSlack } from '../../fakes/slack/index.js';
 import { startTelegram } from '../../fakes/telegram/index.js';
@@ -30,7 +31,8 @@ export async function startChats() {
     /** The first message in each chat that matches. */
     show: (pattern: RegExp) =>
       Promise.all([discord.shows(pattern), slack.shows(pattern), telegram.shows(pattern)]),
-    rejected: () => all.flatMap(({ fake }) => fake.rejected),
+    /** Shows the errors that the product would swallow. */
+    expectNoRejection: () => expect(all.flatMap(({ fake }) => fake.rejected.splice(0))).toEqual([]),
     close: () => Promise.all(all.map(({ fake }) => fake.close())),
   };
 }
