@@ -1,5 +1,5 @@
 // What a worktree holds that would be lost with it.
-import { lstatSync } from 'node:fs';
+import { lstat, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
@@ -8,14 +8,33 @@ import { git, gitPath, looksDirty, treeOf, type Workspace, workTree } from '../w
 
 /** What builds and tests make again by themselves. */
 const REBUILT =
-  /^(node_modules|dist|build|out|target|coverage|\.gradle|\.cxx|\.next|\.cache|\.venv|__pycache__|\.\w+_cache|.*\.(o|class|pyc|tsbuildinfo))$/;
+  /^(node_modules|dist|build|target|coverage|\.gradle|\.cxx|\.next|\.cache|\.venv|__pycache__|\.\w+_cache|.*\.(o|class|pyc|tsbuildinfo))$/;
 
-/** By path, when each ignored file was last changed. A folder has null. */
-const Ignored = z.record(z.string(), z.number().nullable());
+/** opencode installs its plugins there. */
+const PLUGINS = '.opencode';
+
+/** By path, each ignored file's size and when it was last changed. */
+const Ignored = z.record(z.string(), z.string());
 type Ignored = z.infer<typeof Ignored>;
 
-async function ignoredIn({ directory }: Workspace): Promise<Ignored> {
-  const status = await git(directory, [
+/** git names only the top of an ignored folder, which hides what comes into it. */
+async function* filesAt(workspace: Workspace, path: string): AsyncGenerator<[string, string]> {
+  if (REBUILT.test(basename(path)) || isWithin(path, workspace.contextFolder) || isWithin(path, PLUGINS))
+    return;
+
+  const file = join(workspace.directory, path);
+  const stats = await lstat(file);
+  if (!stats.isDirectory()) return yield [path, `${stats.size} ${stats.mtimeMs}`];
+  for (const name of await readdir(file)) yield* filesAt(workspace, `${path}/${name}`);
+}
+
+function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(`${folder}/`);
+}
+
+/** Those that could not be made again. */
+async function ignoredIn(workspace: Workspace): Promise<Ignored> {
+  const status = await git(workspace.directory, [
     'status',
     '--porcelain',
     '-z',
@@ -23,9 +42,12 @@ async function ignoredIn({ directory }: Workspace): Promise<Ignored> {
     '--untracked-files=all',
   ]);
   const paths = status.split('\0').flatMap((entry) => (entry.startsWith('!! ') ? entry.slice(3) : []));
-  return Object.fromEntries(
-    paths.map((path) => [path, path.endsWith('/') ? null : lstatSync(join(directory, path)).mtimeMs]),
-  );
+
+  const files: [string, string][] = [];
+  for (const path of paths) {
+    for await (const file of filesAt(workspace, path.replace(/\/$/, ''))) files.push(file);
+  }
+  return Object.fromEntries(files);
 }
 
 async function preparedFile({ directory }: Workspace): Promise<string> {
@@ -58,18 +80,11 @@ export async function reasonToKeep(workspace: Workspace): Promise<string | undef
 
   // With no record, no session has worked there.
   const prepared = readRecord(await preparedFile(workspace), Ignored);
-  const isOwn = ([path, changedAt]: [string, number | null]): boolean =>
-    prepared !== undefined &&
-    prepared[path] !== changedAt &&
-    !REBUILT.test(basename(path)) &&
-    !path.startsWith(`${workspace.contextFolder}/`) &&
-    // opencode installs its plugins there.
-    !path.startsWith('.opencode/');
-  const own = Object.entries(await ignoredIn(workspace)).filter(isOwn);
+  if (prepared === undefined) return undefined;
+
+  const ignored = await ignoredIn(workspace);
+  const own = Object.keys(ignored).filter((path) => ignored[path] !== prepared[path]);
   return own.length === 0
     ? undefined
-    : `it has ignored files that are nowhere else: ${own
-        .slice(0, 5)
-        .map(([path]) => path)
-        .join(', ')}`;
+    : `it has ignored files that are nowhere else: ${own.slice(0, 5).join(', ')}`;
 }

@@ -1,0 +1,32 @@
+import { expect, test } from '@jest/globals';
+import { Repository } from '../../test/support/repository.js';
+import { scratchFolders } from '../../test/support/scratch.js';
+import { notePrepared, reasonToKeep } from './leftovers.js';
+
+const newFolder = scratchFolders();
+
+async function reasonAfterWriting(path: string) {
+  const ignored = ['data/', 'out/', 'node_modules/', '.context/', '.opencode/'];
+  const repository = new Repository(newFolder(), { '.gitignore': ignored.join('\n') });
+  repository.write({ 'data/seed.csv': 'from setup' });
+  await notePrepared(repository.workspace);
+
+  repository.write({ [path]: 'from the session' });
+  return reasonToKeep(repository.workspace);
+}
+
+test.each(['data/results.csv', 'data/deep/결과.csv', 'data/seed.csv', 'out/report.pdf'])(
+  'a worktree stays for %s',
+  async (path) => {
+    expect(await reasonAfterWriting(path)).toBe(`it has ignored files that are nowhere else: ${path}`);
+  },
+);
+
+test.each([
+  'node_modules/a/index.js',
+  'data/__pycache__/a',
+  '.context/PROGRESS.md',
+  '.opencode/package.json',
+])('neither %s nor what setup made keeps it', async (path) => {
+  expect(await reasonAfterWriting(path)).toBeUndefined();
+});
