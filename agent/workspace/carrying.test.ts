@@ -10,8 +10,8 @@ const [SENT, KEPT] = ['refs/hal/sent', 'refs/hal/kept'];
 
 const newFolder = scratchFolders();
 
-function clones() {
-  const remote = new Repository(newFolder(), { 'a.txt': 'old\n', '.gitignore': '.context/\n*.local\n' });
+function clones(files: Record<string, string> = { '.gitignore': '.context/\n*.local\n' }) {
+  const remote = new Repository(newFolder(), { 'a.txt': 'old\n', ...files });
   return {
     remote,
     from: remote.cloneTo(join(newFolder(), 'from')),
@@ -52,6 +52,51 @@ test('a run arrives with its branch, commits, uncommitted files and notes, also 
       'mine\n',
     ]);
   }
+});
+
+const DECISIONS = '.context/DECISIONS.md';
+
+async function moveToFeature() {
+  const { from, to } = clones({ [DECISIONS]: 'base\n' });
+  from.git('switch', '--quiet', '--create', 'feature');
+  from.commit({ 'a.txt': 'new\n' });
+  return { to, source: await send(from, to) };
+}
+
+test('notes that a move to another branch replaces are in a snapshot, at each try', async () => {
+  const { to, source } = await moveToFeature();
+
+  for (const ref of [KEPT, `${KEPT}-2`]) {
+    to.write({ [DECISIONS]: `before ${ref}` });
+    await takeOver(to.workspace, source, KEPT);
+    expect([to.read(DECISIONS), to.git('show', `${ref}:${DECISIONS}`)]).toEqual(['base\n', `before ${ref}`]);
+  }
+});
+
+test.each<[string, (to: Repository) => unknown]>([
+  [
+    'has commits on feature that',
+    (to) => [to.git('switch', '-qc', 'feature'), to.commit({ 'b.txt': '' }), to.git('switch', '-q', 'main')],
+  ],
+  ['checked out in another worktree', (to) => to.git('worktree', 'add', '-qb', 'feature', newFolder())],
+  ['in the middle of', (to) => to.write({ '.git/MERGE_HEAD': to.git('rev-parse', 'HEAD') })],
+])('a move that is refused with "%s" leaves the branch and the notes alone', async (why, prepare) => {
+  const { to, source } = await moveToFeature();
+  prepare(to);
+  to.write({ [DECISIONS]: 'mine\n' });
+
+  await expect(takeOver(to.workspace, source, KEPT)).rejects.toThrow(why);
+  expect([to.git('branch', '--show-current'), to.read(DECISIONS)]).toEqual(['main', 'mine\n']);
+});
+
+test('a run on a detached HEAD arrives so, and moves no branch', async () => {
+  const { from, to } = clones();
+  const main = to.git('rev-parse', 'main');
+  from.commit({ 'a.txt': 'new\n' });
+
+  await takeOver(to.workspace, { ...(await send(from, to)), branch: null }, KEPT);
+  expect(to.git('rev-parse', 'main', 'HEAD')).toBe(`${main}\n${from.git('rev-parse', 'HEAD')}`);
+  expect(to.git('status', '--porcelain')).toBe('');
 });
 
 test.each<[string, (to: Repository) => unknown]>([

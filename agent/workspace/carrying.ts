@@ -1,9 +1,10 @@
 // Brings a checkout to the state that another one was in.
+import { existsSync } from 'node:fs';
 import { HalError } from '../../protocol/errors.js';
 import { shortCommit } from '../../protocol/format.js';
 import type { Source } from '../../protocol/requests.js';
 import { hasCommit } from './diff.js';
-import { currentBranch, git, headCommit, isAncestor, succeeds } from './git.js';
+import { currentBranch, git, gitPath, headCommit, isAncestor, isCheckedOut, succeeds } from './git.js';
 import { obstaclesTo } from './obstacles.js';
 import { ScratchIndex } from './scratch-index.js';
 import { headUnder, takeSnapshot, treeOf, workTree } from './snapshots.js';
@@ -11,6 +12,9 @@ import type { Workspace } from './workspace.js';
 
 /** The last snapshot that went from this checkout to a remote, or came from one. Files that equal it are safe elsewhere. */
 const CARRIED = 'refs/worktree/hal/carried';
+
+/** What git keeps while a person is in the middle of something. */
+const UNFINISHED = ['rebase-merge', 'rebase-apply', 'MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD'];
 
 export async function markCarried({ directory }: Workspace, commit: string): Promise<void> {
   await git(directory, ['update-ref', CARRIED, commit]);
@@ -30,26 +34,51 @@ export async function fastForward(workspace: Workspace, milestone: Source, keepA
   const branch = await currentBranch(directory);
   if (milestone.branch !== null && branch !== milestone.branch)
     throw refusal(`${directory} is on ${branch ?? 'a detached HEAD'}, and not on ${milestone.branch}.`);
-  await bringTo(workspace, milestone.commit, keepAs);
+  await takeOver(workspace, { ...milestone, branch }, keepAs);
 }
 
-/** For a run that a person has moved here: its branch, its commits, its uncommitted files and its notes. */
-export async function takeOver(
-  workspace: Workspace,
-  { commit, branch }: Source,
-  keepAs: string,
-): Promise<void> {
+/**
+ * Gives the checkout a commit's branch, history, files and notes. What a snapshot holds beyond its parent stays
+ * uncommitted. Every refusal comes before the first change, and a repeat changes nothing more.
+ */
+export async function takeOver(workspace: Workspace, source: Source, keepAs: string): Promise<void> {
   const { directory } = workspace;
-  if (branch !== (await currentBranch(directory))) {
-    await requireNothingToLose(workspace, commit);
-    const start = (await headUnder(directory, commit)) ?? 'HEAD';
-    const exists = branch !== null && (await hasCommit(directory, `refs/heads/${branch}`));
-    const target =
-      branch === null ? ['--detach', start] : exists ? [branch] : ['--no-track', '--create', branch, start];
-    await requireNoObstacles(workspace, exists ? `refs/heads/${branch}` : start);
-    await git(directory, ['switch', '--discard-changes', ...target]);
-  }
-  await bringTo(workspace, commit, keepAs);
+  const { commit, branch } = source;
+  const wanted = await headUnder(directory, commit);
+  await requireNothingUnfinished(directory);
+  await requireBranchCanFollow(directory, source, wanted);
+  await requireNothingToLose(workspace, commit);
+  await requireNoObstacles(workspace, commit);
+
+  await takeSnapshot(workspace, await unusedRef(directory, keepAs));
+  await switchFilesTo(workspace, commit);
+  await pointHeadAt(directory, branch, wanted);
+  await markCarried(workspace, commit);
+}
+
+async function requireNothingUnfinished(directory: string): Promise<void> {
+  const files = await Promise.all(UNFINISHED.map((name) => gitPath(directory, name)));
+  if (files.some((file) => existsSync(file)))
+    throw refusal(`${directory} is in the middle of a merge, a rebase or the like.`);
+}
+
+async function requireBranchCanFollow(
+  directory: string,
+  { commit, branch }: Source,
+  wanted: string | null,
+): Promise<void> {
+  const isSwitch = branch !== (await currentBranch(directory));
+  if (isSwitch && branch !== null && (await isCheckedOut(directory, branch)))
+    throw refusal(`${branch} is checked out in another worktree of ${directory}.`);
+  // Detaching leaves every branch where it is.
+  if (isSwitch && branch === null && wanted !== null) return;
+
+  const tip = isSwitch && wanted !== null ? `refs/heads/${branch}` : 'HEAD';
+  if (!(await hasCommit(directory, tip))) return;
+  if (wanted === null || !(await isAncestor(directory, tip, wanted)))
+    throw refusal(
+      `${directory} has commits${isSwitch ? ` on ${branch}` : ''} that ${shortCommit(commit)} lacks.`,
+    );
 }
 
 async function requireNothingToLose(workspace: Workspace, commit: string): Promise<void> {
@@ -66,27 +95,34 @@ async function requireNoObstacles(workspace: Workspace, commit: string): Promise
     );
 }
 
-/** What a snapshot holds beyond its parent stays uncommitted. A repeat changes nothing more. */
-async function bringTo(workspace: Workspace, commit: string, keepAs: string): Promise<void> {
-  const { directory, contextFolder } = workspace;
-  const [head, wanted] = await Promise.all([headCommit(directory), headUnder(directory, commit)]);
-  if (head !== null && (wanted === null || !(await isAncestor(directory, head, wanted))))
-    throw refusal(`${directory} has commits that ${shortCommit(commit)} lacks.`);
-  await requireNothingToLose(workspace, commit);
-  await requireNoObstacles(workspace, commit);
+/** A person may have edited the notes since an earlier try, whose snapshot has to stay as well. */
+async function unusedRef(directory: string, ref: string): Promise<string> {
+  let name = ref;
+  for (let number = 2; await hasCommit(directory, name); number++) name = `${ref}-${number}`;
+  return name;
+}
 
-  if (!(await hasCommit(directory, keepAs))) await takeSnapshot(workspace, keepAs);
+async function switchFilesTo(workspace: Workspace, commit: string): Promise<void> {
+  const { directory, contextFolder } = workspace;
   const tree = await treeOf(workspace, commit);
   await ScratchIndex.ofFiles(workspace, (index) => index.switchFilesTo(tree));
-  if (await succeeds(directory, ['cat-file', '-e', `${commit}:${contextFolder}`]))
-    await git(directory, [
-      'restore',
-      '--overlay',
-      '--worktree',
-      `--source=${commit}`,
-      '--',
-      `:(literal)${contextFolder}`,
-    ]);
-  if (wanted !== null) await git(directory, ['reset', '--quiet', '--mixed', wanted]);
-  await markCarried(workspace, commit);
+
+  if (!(await succeeds(directory, ['cat-file', '-e', `${commit}:${contextFolder}`]))) return;
+  await git(directory, [
+    'restore',
+    '--overlay',
+    '--worktree',
+    `--source=${commit}`,
+    '--',
+    `:(literal)${contextFolder}`,
+  ]);
+}
+
+/** Touches no file, as `git switch` would. */
+async function pointHeadAt(directory: string, branch: string | null, commit: string | null): Promise<void> {
+  if (branch !== null) await git(directory, ['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+  if (commit === null) return;
+
+  if (branch === null) await git(directory, ['update-ref', '--no-deref', 'HEAD', commit]);
+  await git(directory, ['reset', '--quiet', '--mixed', commit]);
 }

@@ -78,6 +78,12 @@ export async function currentBranch(directory: string): Promise<string | null> {
   return ask(directory, ['symbolic-ref', '--quiet', '--short', 'HEAD']);
 }
 
+/** In any worktree of the repository. */
+export async function isCheckedOut(directory: string, branch: string): Promise<boolean> {
+  const checkouts = await git(directory, ['worktree', 'list', '--porcelain']);
+  return checkouts.split('\n').includes(`branch refs/heads/${branch}`);
+}
+
 /** A path inside the git folder, which a worktree or a submodule keeps elsewhere than in `.git`. */
 export async function gitPath(directory: string, path: string): Promise<string> {
   return git(directory, ['rev-parse', '--path-format=absolute', '--git-path', path]);

@@ -10,6 +10,7 @@ export {
   gitPath,
   headCommit,
   isAncestor,
+  isCheckedOut,
   succeeds,
 } from './git.js';
 export { Notes } from './notes.js';

@@ -7,6 +7,7 @@ import {
   hasCommit,
   headUnder,
   isAncestor,
+  isCheckedOut,
   succeeds,
   treeOf,
   treeWithNotesOf,
@@ -104,8 +105,7 @@ export async function land(
   const ref = `refs/heads/${branch}`;
   if (await isAncestor(directory, commit, ref)) return true;
 
-  const checkouts = await git(directory, ['worktree', 'list', '--porcelain']);
-  if (checkouts.split('\n').includes(`branch ${ref}`)) {
+  if (await isCheckedOut(directory, branch)) {
     const hint = 'Switch that checkout to another branch, then `halctl resume`.';
     throw new HalError(
       'checkout_failed',
