@@ -13,6 +13,7 @@ import {
   treeWithNotesOf,
   type Workspace,
 } from '../workspace/index.js';
+import { hasHadConflict, markedConflicts, untouchedConflicts } from './conflicts.js';
 
 const MOST_NAMED = 50;
 
@@ -20,14 +21,8 @@ async function resolve(directory: string, name: string): Promise<string> {
   return git(directory, ['rev-parse', '--verify', `${name}^{commit}`]);
 }
 
-function listOf(listing: string): string[] {
-  return listing.split('\0').filter(Boolean).slice(0, MOST_NAMED);
-}
-
-/** The files in which the markers of an earlier conflict with the branch still stand. */
-async function unresolvedIn(directory: string, commit: string, branch: string): Promise<string[]> {
-  const found = await git(directory, ['grep', '-lz', '-e', `^>>>>>>> ${branch}`, commit]).catch(() => '');
-  return listOf(found).map((name) => name.slice(commit.length + 1));
+function conflictIn(files: string[]): Merge {
+  return { outcome: 'conflict', files: [...new Set(files)].slice(0, MOST_NAMED) };
 }
 
 /** Makes HEAD hold exactly the checked files. That also concludes a merge which the session has resolved. */
@@ -64,8 +59,11 @@ export async function mergeBranch(
   { branch, commit, keepAs }: { branch: string; commit: string; keepAs: string },
 ): Promise<Merge> {
   const { directory } = workspace;
-  const unresolved = await unresolvedIn(directory, commit, branch);
-  if (unresolved.length > 0) return { outcome: 'conflict', files: unresolved };
+  const unresolved = [
+    ...(await untouchedConflicts(workspace)),
+    ...(await markedConflicts(directory, commit, branch)),
+  ];
+  if (unresolved.length > 0) return conflictIn(unresolved);
 
   await commitChecked(workspace, commit, keepAs);
   const tipCommit = await resolve(directory, `refs/heads/${branch}`);
@@ -81,17 +79,18 @@ export async function mergeBranch(
       branch,
     ]);
   } catch (error) {
-    const files = listOf(await git(directory, ['diff', '--name-only', '-z', '--diff-filter=U']));
+    const files = await untouchedConflicts(workspace);
     return files.length > 0
-      ? { outcome: 'conflict', files }
+      ? conflictIn(files)
       : { outcome: 'refused', why: shorten(messageOf(error), 2000) };
   }
   const merged = await resolve(directory, 'HEAD');
+  const differs = (await treeOf(workspace, merged)) !== (await treeOf(workspace, commit));
   return {
     outcome: 'merged',
     commit: merged,
     tipCommit,
-    differs: (await treeOf(workspace, merged)) !== (await treeOf(workspace, commit)),
+    needsVerify: differs || (await hasHadConflict(workspace)),
   };
 }
 

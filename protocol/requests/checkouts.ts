@@ -85,8 +85,8 @@ export const leaveRun = defineRequest({
 });
 
 export const Merge = z.discriminatedUnion('outcome', [
-  /** `differs` if the merged files are not the ones that were checked. */
-  z.object({ outcome: z.literal('merged'), commit: commitId, tipCommit: commitId, differs: z.boolean() }),
+  /** `needsVerify` if the merged files are not the ones that were checked, or come out of a conflict. */
+  z.object({ outcome: z.literal('merged'), commit: commitId, tipCommit: commitId, needsVerify: z.boolean() }),
   z.object({ outcome: z.literal('conflict'), files: z.array(z.string()) }),
   z.object({ outcome: z.literal('refused'), why: z.string() }),
 ]);

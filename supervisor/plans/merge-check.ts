@@ -24,7 +24,9 @@ function feedbackOn(merge: Exclude<Merge, { outcome: 'merged' }>, branch: string
   const files = merge.files.join(', ');
   const feedback =
     `Other tasks have changed ${branch} since you began. Merging it into your branch gave a conflict in: ${files}. ` +
-    "The conflict markers are in those files now. Resolve each so that both your change and the other's stay, and commit.";
+    "Resolve each so that both your change and the other's stay. A text file that both sides changed has conflict markers. " +
+    'A binary file, or one that a side deleted or renamed, has none: `git status` shows what each side did. ' +
+    'Mark each as resolved with `git add`, or with `git rm` if it is to go, and commit.';
   return { result: 'feedback', summary: `conflict in ${oneLine(files, 200)}`, feedback };
 }
 
@@ -93,7 +95,7 @@ export class MergeCheck implements Check {
     const merge = await this.parts.runs.requests.send(basis, mergePlanBranch, label, args);
     if (merge.outcome !== 'merged') return feedbackOn(merge, branch);
 
-    const jobId = merge.differs && run.verify !== null ? MERGE_JOB + randomUUID() : null;
+    const jobId = merge.needsVerify && run.verify !== null ? MERGE_JOB + randomUUID() : null;
     const merged = {
       attemptId: attempt.id,
       commit: merge.commit,
