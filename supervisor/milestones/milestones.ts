@@ -82,7 +82,7 @@ export class Milestones implements Capability {
   /** The milestone that a run's node has to catch up with first: one that was made elsewhere since it last worked. */
   aheadOf({ id, project, node_id }: RunRow): Source | null {
     const latest = this.table.latestOf(project);
-    const workedLast = this.needs.runs.table.lastWorkedOn(project, id)?.node_id === node_id;
+    const workedLast = this.needs.runs.table.lastWorkedOn(project, id) === node_id;
     if (!latest?.run_id || latest.node_id === node_id || workedLast) return null;
 
     const { node, commit, ref } = this.recordOf(latest);

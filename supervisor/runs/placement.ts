@@ -120,7 +120,7 @@ export class Placement {
 
   private candidates(project: string, runId: string = ''): Candidate[] {
     const { table, nodes } = this.parts;
-    const lastNodeId = table.lastWorkedOn(project, runId)?.node_id;
+    const lastNodeId = table.lastWorkedOn(project, runId);
     return nodes.withProject(project).map((node) => ({
       node,
       workedLast: node.id === lastNodeId,

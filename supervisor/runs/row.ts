@@ -13,7 +13,7 @@ export const MIGRATIONS = [
      has_worktree INTEGER NOT NULL DEFAULT 0, worktree TEXT, plan_id TEXT, role TEXT, background TEXT,
      checks_only INTEGER NOT NULL DEFAULT 0, forced INTEGER NOT NULL DEFAULT 0, anchored INTEGER NOT NULL DEFAULT 0,
      placement INTEGER NOT NULL DEFAULT 1, move_to TEXT, arriving INTEGER NOT NULL DEFAULT 0, carried TEXT,
-     verified INTEGER NOT NULL DEFAULT 0, summary TEXT, created_at TEXT NOT NULL, ended_at TEXT);
+     worked_on TEXT, verified INTEGER NOT NULL DEFAULT 0, summary TEXT, created_at TEXT NOT NULL, ended_at TEXT);
    CREATE INDEX runs_by_project ON runs (project);
    CREATE INDEX live_runs_by_node ON runs (node_id) WHERE ended_at IS NULL;
    CREATE INDEX unanchored_runs ON runs (position) WHERE ended_at IS NULL AND NOT anchored;
@@ -78,6 +78,8 @@ export interface RunRow {
   arriving: number;
   /** The snapshot of its last move, as JSON. */
   carried: string | null;
+  /** The node of its latest session. After a move, `node_id` may be one that never got its files. */
+  worked_on: string | null;
   verified: number;
   summary: string | null;
   created_at: string;

@@ -47,10 +47,12 @@ export class RunTable {
     )[0];
   }
 
-  /** The latest run but one given that has begun in the project's own directory. */
-  lastWorkedOn(project: string, exceptId: string): RunRow | undefined {
-    const clause = `WHERE ${IN_OWN_DIRECTORY} AND base_tree IS NOT NULL AND id != @exceptId ORDER BY position DESC LIMIT 1`;
-    return this.select(clause, { project, exceptId })[0];
+  /** The node where the latest run but one given had a session in the project's own directory, or ended done there. */
+  lastWorkedOn(project: string, exceptId: string): string | undefined {
+    const clause = `WHERE ${IN_OWN_DIRECTORY} AND (worked_on IS NOT NULL OR state = 'done') AND id != @exceptId
+      ORDER BY position DESC LIMIT 1`;
+    const [run] = this.select(clause, { project, exceptId });
+    return run?.worked_on ?? run?.node_id;
   }
 
   unanchored(): RunRow[] {

@@ -93,11 +93,13 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
   }
 
   pointAtSession(runId: string, sessionId: string, number: number): void {
+    const run = this.needs.table.get(runId);
     // A retry must not end a later handover, which a person may have asked for since.
-    if (this.needs.table.get(runId).session_number >= number) return;
+    if (run.session_number >= number) return;
     const set = {
       session_id: sessionId,
       session_number: number,
+      worked_on: run.node_id,
       handover: null,
       arriving: 0,
       phase: 'working',

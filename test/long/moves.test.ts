@@ -101,6 +101,22 @@ test('a node that cannot fast-forward to the latest milestone says why, and does
   expect(fresh.clone('behind').read('work.txt')).toBe('line\nline\n');
 });
 
+test('a node that a move never reached does not count as having worked last', async () => {
+  const { api, machine } = stack;
+  machine.teach('behind', working('true'));
+  const { id } = await api.start('behind');
+  await api.logged(id, 'session.idle');
+
+  old.clone('behind').write({ 'draft.txt': 'A person was here.\n' });
+  await api.steer('restart', id, { node: 'old' });
+  expect(await api.reaches(id, 'waiting', 'blocked')).toMatchObject({ node: 'old' });
+  await api.steer('kill', id);
+
+  const next = await api.start('behind');
+  expect(next.node).toBe('fresh');
+  await api.steer('kill', next.id);
+});
+
 test('--force moves a run off an unreachable node, says what is left, and its session is stopped when the node returns', async () => {
   const { api, machine } = stack;
   machine.teach('stranded', bySession(working('echo $$ > pid; exec sleep 600'), byPrompt([REPORT_DONE])));
