@@ -1,15 +1,15 @@
 import { HalError, messageOf } from '../../protocol/errors.js';
 import { shortCommit } from '../../protocol/format.js';
-import { type Checkout, snapshotRef, type Source } from '../../protocol/requests.js';
+import { type Checkout, snapshotRef } from '../../protocol/requests.js';
 import { oneLine, sentence } from '../../protocol/text.js';
 import { type ProjectSpecs, writeProjectFiles } from '../environment/index.js';
 import {
+  commitWith,
   fastForward,
   git,
   hasCommit,
   headCommit,
   headUnder,
-  isAncestor,
   obtain,
   type Projects,
   takeOver,
@@ -19,6 +19,8 @@ import type { Worktrees } from '../worktrees/index.js';
 
 const BEHIND_HINT =
   'Mend that, then `halctl resume`. To go on without the milestone, kill the run and `start --force`.';
+const WORKTREE_HINT =
+  'Get that work into a commit of this checkout, then `halctl resume`. Or start anew with --node, where the milestone was made.';
 const MOVE_HINT = 'Mend that, then `halctl resume`. Or send the run elsewhere with `halctl restart --node`.';
 
 export interface Arrival extends Checkout {
@@ -70,15 +72,13 @@ export class Checkouts {
 }
 
 /** Only what is committed: a person's uncommitted changes stay in their own directory. */
-async function startPoint({ directory }: Workspace, { worktree, move, milestone }: Arrival): Promise<string> {
-  const planBranch = worktree?.planBranch ?? null;
+async function startPoint(own: Workspace, arrival: Arrival): Promise<string> {
+  const { directory } = own;
+  const planBranch = arrival.worktree?.planBranch ?? null;
   if (planBranch !== null && (await hasCommit(directory, `refs/heads/${planBranch}`)))
     return `refs/heads/${planBranch}`;
 
-  const head = await headCommit(directory);
-  const wanted = await committedPartOf(directory, move ?? milestone);
-  const isAhead = !move && head !== null && wanted !== null && (await isAncestor(directory, wanted, head));
-  const start = isAhead ? head : (wanted ?? head);
+  const start = (await commitFromElsewhere(own, arrival)) ?? (await headCommit(directory));
   if (start === null)
     throw new HalError(
       'bad_directory',
@@ -90,29 +90,30 @@ async function startPoint({ directory }: Workspace, { worktree, move, milestone 
   return start;
 }
 
-async function committedPartOf(directory: string, source: Source | null): Promise<string | null> {
+async function commitFromElsewhere(own: Workspace, { move, milestone }: Arrival): Promise<string | null> {
+  const source = move ?? milestone;
   if (!source) return null;
-  await obtain(directory, source);
-  return headUnder(directory, source.commit);
+  await obtain(own.directory, source);
+  return move ? headUnder(own.directory, move.commit) : commitWith(own, source);
 }
 
-async function explaining<Value>({ move, milestone }: Arrival, work: () => Promise<Value>): Promise<Value> {
+async function explaining<Value>(arrival: Arrival, work: () => Promise<Value>): Promise<Value> {
   try {
     return await work();
   } catch (error) {
     if (error instanceof HalError && error.code !== 'checkout_failed') throw error;
-    const why = sentence(oneLine(messageOf(error), 700));
-    if (move)
-      throw new HalError(
-        'checkout_failed',
-        `The run's files cannot be brought here from node ${move.node}. ${why}`,
-        MOVE_HINT,
-      );
-    if (!milestone) throw new HalError('checkout_failed', `The run's worktree cannot be made. ${why}`);
-    throw new HalError(
-      'checkout_failed',
-      `The node cannot fast-forward to the latest milestone, ${shortCommit(milestone.commit)}. ${why}`,
-      BEHIND_HINT,
-    );
+    throw failureOf(arrival, sentence(oneLine(messageOf(error), 700)));
   }
+}
+
+function failureOf({ move, milestone, worktree }: Arrival, why: string): HalError {
+  const failure = (what: string, hint?: string): HalError =>
+    new HalError('checkout_failed', `${what}. ${why}`, hint);
+  if (move) return failure(`The run's files cannot be brought here from node ${move.node}`, MOVE_HINT);
+  if (!milestone) return failure("The run's worktree cannot be made");
+
+  const commit = shortCommit(milestone.commit);
+  return worktree
+    ? failure(`The run's worktree cannot start from the latest milestone, ${commit}`, WORKTREE_HINT)
+    : failure(`The node cannot fast-forward to the latest milestone, ${commit}`, BEHIND_HINT);
 }

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
-import { fastForward, takeOver } from './carrying.js';
+import { commitWith, fastForward, takeOver } from './carrying.js';
 import { obtain, push } from './remote.js';
 import { takeSnapshot } from './snapshots.js';
 
@@ -123,6 +123,54 @@ test('a checkout that has gone further than the milestone keeps its work', async
 
   await fastForward(to.workspace, await send(from, to, from.git('rev-parse', 'HEAD')), KEPT);
   expect([to.read('a.txt'), to.read('b.txt')]).toEqual(['later\n', 'loose\n']);
+});
+
+describe('a milestone that holds uncommitted work', () => {
+  const LINES = '1\n2\n3\n4\n5\n6\n7\n8\n';
+  const WORK = { 'a.txt': `${LINES}9\n`, '새 파일.txt': 'loose\n' };
+
+  async function dirtyMilestone(...commits: Record<string, string>[]) {
+    const { from, to } = clones({ 'a.txt': LINES });
+    from.write({ ...WORK, '.context/PROGRESS.md': 'Status: done\n' });
+    for (const files of commits) to.commit(files);
+    return { to, source: await send(from, to) };
+  }
+
+  test("is not passed over for the checkout's own commits", async () => {
+    const { to, source } = await dirtyMilestone({ 'other.txt': '' });
+
+    await expect(fastForward(to.workspace, source, KEPT)).rejects.toThrow(
+      'lacks its changes to a.txt, 새 파일.txt',
+    );
+    await expect(commitWith(to.workspace, source)).rejects.toThrow('has commits of its own');
+  });
+
+  test('gives no worktree, which would start without that work', async () => {
+    const { to, source } = await dirtyMilestone();
+    await expect(commitWith(to.workspace, source)).rejects.toThrow('were left uncommitted on node n');
+  });
+
+  test.each([
+    ['as it is', [WORK]],
+    ['and then rewritten', [WORK, { 'a.txt': 'rewritten\n' }]],
+    ['among other changes', [{ ...WORK, 'a.txt': `0\n${WORK['a.txt']}` }]],
+  ])('is no obstacle once that is committed %s', async (_how, commits) => {
+    const { to, source } = await dirtyMilestone(...commits);
+    const head = to.git('rev-parse', 'HEAD');
+
+    await fastForward(to.workspace, source, KEPT);
+    expect([to.git('rev-parse', 'HEAD'), await commitWith(to.workspace, source)]).toEqual([head, head]);
+  });
+});
+
+test("a worktree starts from a milestone that is further, but not without the checkout's own commits", async () => {
+  const { from, to } = clones();
+  from.commit({ 'a.txt': 'new\n' });
+  const source = await send(from, to, from.git('rev-parse', 'HEAD'));
+  expect(await commitWith(to.workspace, source)).toBe(source.commit);
+
+  to.commit({ 'b.txt': 'mine\n' });
+  await expect(commitWith(to.workspace, source)).rejects.toThrow('which lack its changes to a.txt');
 });
 
 test("an ignored file of the checkout's own is not overwritten by a committed one", async () => {

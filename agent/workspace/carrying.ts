@@ -5,6 +5,7 @@ import { shortCommit } from '../../protocol/format.js';
 import type { Source } from '../../protocol/requests.js';
 import { hasCommit } from './diff.js';
 import { currentBranch, git, gitPath, headCommit, isAncestor, isCheckedOut, succeeds } from './git.js';
+import { missingWork } from './missing-work.js';
 import { obstaclesTo } from './obstacles.js';
 import { ScratchIndex } from './scratch-index.js';
 import { headUnder, takeSnapshot, treeOf, workTree } from './snapshots.js';
@@ -29,12 +30,37 @@ export async function fastForward(workspace: Workspace, milestone: Source, keepA
   const { directory } = workspace;
   const [head, wanted] = await Promise.all([headCommit(directory), headUnder(directory, milestone.commit)]);
   const hasCommits = head !== null && wanted !== null && (await isAncestor(directory, wanted, head));
-  if (hasCommits && (head !== wanted || wanted === milestone.commit)) return;
+  if (hasCommits && wanted === milestone.commit) return;
+  if (hasCommits && head !== wanted) return requireWorkOf(workspace, milestone.commit);
 
   const branch = await currentBranch(directory);
   if (milestone.branch !== null && branch !== milestone.branch)
     throw refusal(`${directory} is on ${branch ?? 'a detached HEAD'}, and not on ${milestone.branch}.`);
   await takeOver(workspace, { ...milestone, branch }, keepAs);
+}
+
+/** Refuses unless the checkout, as it stands, has a commit's work. */
+export async function requireWorkOf(workspace: Workspace, commit: string): Promise<void> {
+  const [head, files] = await Promise.all([headCommit(workspace.directory), workTree(workspace)]);
+  const missing = await missingWork(workspace, commit, { head, files });
+  if (missing.length > 0) throw refusal(`${workspace.directory} lacks its changes to ${missing.join(', ')}.`);
+}
+
+/** The commit for a worktree that has both the checkout's commits and the milestone's work. */
+export async function commitWith(workspace: Workspace, milestone: Source): Promise<string | null> {
+  const { directory } = workspace;
+  const [head, wanted] = await Promise.all([headCommit(directory), headUnder(directory, milestone.commit)]);
+  const isBehind = head === null || (wanted !== null && (await isAncestor(directory, head, wanted)));
+  const start = isBehind ? wanted : head;
+  if (start === null) return null;
+
+  const missing = (await missingWork(workspace, milestone.commit, { head: start, files: start })).join(', ');
+  if (missing === '') return start;
+  throw refusal(
+    isBehind
+      ? `Its changes to ${missing} were left uncommitted on node ${milestone.node}.`
+      : `${directory} has commits of its own, which lack its changes to ${missing}.`,
+  );
 }
 
 /**

@@ -83,6 +83,14 @@ export class ScratchIndex {
     await this.git(['read-tree', commit ?? '--empty']);
   }
 
+  /** Whether the files hold what a patch does. */
+  async canUndo(patch: string): Promise<boolean> {
+    return this.git(['apply', '--cached', '--reverse', '--check', '--whitespace=nowarn'], patch).then(
+      () => true,
+      () => false,
+    );
+  }
+
   /** git passes over files that are marked assume-unchanged or skip-worktree, but a check reads them. */
   private async revealHiddenEdits(): Promise<void> {
     const marked = (await this.list('-v'))

@@ -1,0 +1,56 @@
+// Tells whether a checkout has another's work, also where that was committed, squashed or built upon since.
+import { git } from './git.js';
+import { ScratchIndex } from './scratch-index.js';
+import { outsideNotes, type Workspace } from './workspace.js';
+
+const RAW = ['--raw', '-r', '-z', '--no-abbrev', '--no-renames'];
+const MOST_NAMED = 10;
+
+/** From git's raw listing, each path with the content that it came to have. */
+function versionsIn(listing: string): { path: string; version: string }[] {
+  return [...listing.matchAll(/:\d+ \d+ \w+ (\w+) \w+\0([^\0]+)\0/g)].map(([, blob, path = '']) => ({
+    path,
+    version: `${blob} ${path}`,
+  }));
+}
+
+/**
+ * The first few paths outside the notes that `commit` has changed, and that `head` has never had so.
+ * `files` is the tree that stands on `head`.
+ */
+export async function missingWork(
+  workspace: Workspace,
+  commit: string,
+  { head, files }: { head: string | null; files: string },
+): Promise<string[]> {
+  const { directory } = workspace;
+  const shared = head && (await git(directory, ['merge-base', commit, head]).catch(() => null));
+  const base = shared ?? (await git(directory, ['mktree']));
+  const changesTo = (tree: string): Promise<string> =>
+    git(directory, ['diff-tree', ...RAW, base, tree, ...outsideNotes(workspace)]);
+
+  const history =
+    head === null ? '' : await git(directory, ['log', ...RAW, '-m', '--format=', head, `^${commit}`, '--']);
+  const had = new Set(versionsIn(history + (await changesTo(files))).map(({ version }) => version));
+  const doubtful = versionsIn(await changesTo(commit)).filter(({ version }) => !had.has(version));
+
+  return ScratchIndex.empty(workspace, async (index) => {
+    await index.resetTo(files);
+    const missing: string[] = [];
+    for (const { path } of doubtful) {
+      // The change may stand among others in the same file.
+      const patch = await git(directory, [
+        'diff-tree',
+        '-p',
+        '--binary',
+        base,
+        commit,
+        '--',
+        `:(literal)${path}`,
+      ]);
+      if (!(await index.canUndo(`${patch}\n`))) missing.push(path);
+      if (missing.length === MOST_NAMED) break;
+    }
+    return missing;
+  });
+}
