@@ -48,6 +48,10 @@ export const ERRORS = {
   },
   cannot_move: { status: 409, hint: 'Let it finish where it is, or end it with `halctl kill`.' },
   checkout_failed: { status: 409, hint: 'Mend the repository or its remote, then try again.' },
+  behind_milestone: {
+    status: 409,
+    hint: 'Bring the milestone into the checkout, then set the status to in_progress and to done again.',
+  },
   looks_secret: {
     status: 409,
     hint: 'Have git ignore them, or commit them if they are no secrets. Then try again.',

@@ -12,6 +12,7 @@ import {
   headUnder,
   obtain,
   type Projects,
+  requireWorkOf,
   takeOver,
   type Workspace,
 } from '../workspace/index.js';
@@ -52,12 +53,13 @@ export class Checkouts {
 
   /** Call with the directory locked. */
   async bringFiles(workspace: Workspace, arrival: Arrival): Promise<void> {
-    const { runId, placement, worktree, move, milestone } = arrival;
+    const { runId, placement, worktree, move, milestone, checksOnly } = arrival;
     const source = move ?? (worktree ? null : milestone);
     if (!source) return;
 
     await explaining(arrival, async () => {
       await obtain(workspace.directory, source);
+      if (checksOnly && !move) return requireWorkOf(workspace, source.commit);
       await (move ? takeOver : fastForward)(workspace, source, snapshotRef(runId, `before-${placement}`));
     });
     // So that the run's diff still begins where the run did.
@@ -106,13 +108,15 @@ async function explaining<Value>(arrival: Arrival, work: () => Promise<Value>): 
   }
 }
 
-function failureOf({ move, milestone, worktree }: Arrival, why: string): HalError {
+function failureOf({ move, milestone, worktree, checksOnly }: Arrival, why: string): HalError {
   const failure = (what: string, hint?: string): HalError =>
     new HalError('checkout_failed', `${what}. ${why}`, hint);
   if (move) return failure(`The run's files cannot be brought here from node ${move.node}`, MOVE_HINT);
   if (!milestone) return failure("The run's worktree cannot be made");
 
   const commit = shortCommit(milestone.commit);
+  if (checksOnly)
+    return new HalError('behind_milestone', `This checkout is behind milestone ${commit}. ${why}`);
   return worktree
     ? failure(`The run's worktree cannot start from the latest milestone, ${commit}`, WORKTREE_HINT)
     : failure(`The node cannot fast-forward to the latest milestone, ${commit}`, BEHIND_HINT);

@@ -1,4 +1,4 @@
-export { commitWith, fastForward, markCarried, takeOver } from './carrying.js';
+export { commitWith, fastForward, markCarried, requireWorkOf, takeOver } from './carrying.js';
 export { BLANK_NOTES, ContextFolder } from './context.js';
 export { type Comparison, hasCommit, patchOfDiff, sizeOfDiff } from './diff.js';
 export {

@@ -34,6 +34,8 @@ export const Checkout = z.object({
   /** With a plan's branch, the worktree starts from that. */
   worktree: z.object({ planBranch: branchName.nullable() }).nullable(),
   milestone: Source.nullable(),
+  /** The files are a person's, and are not brought to the milestone: they must have its work already. */
+  checksOnly: z.boolean(),
   /** The snapshot that the run left its last node with. */
   move: Source.extend({ baseCommit: commitId.nullable() }).nullable(),
 });

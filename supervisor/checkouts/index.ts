@@ -16,11 +16,12 @@ export function createCheckouts(parts: MoveParts): Capability & { moves: Moves }
   function checkoutOf(runId: string): Checkout {
     const run = table.get(runId);
     const move = run.arriving ? carriedBy(run) : null;
-    const takesFilesAsTheyAre = run.forced || run.checks_only || run.adopted_session_id !== null;
+    const takesFilesAsTheyAre = run.forced || run.adopted_session_id !== null;
     return {
       placement: run.placement,
       worktree: run.has_worktree ? { planBranch: run.plan_id && planBranch(run.plan_id) } : null,
       milestone: move || takesFilesAsTheyAre ? null : milestones.aheadOf(run),
+      checksOnly: run.checks_only === 1,
       move,
     };
   }

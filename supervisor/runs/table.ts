@@ -40,11 +40,11 @@ export class RunTable {
     return this.liveOf(project).filter(({ has_worktree }) => !has_worktree);
   }
 
+  /** A person's done that never came to its checks, as on a stale clone, says nothing of the project. */
   lastEndedIn(project: string): RunRow | undefined {
-    return this.select(
-      `WHERE ${IN_OWN_DIRECTORY} AND ended_at IS NOT NULL ORDER BY ended_at DESC, position DESC LIMIT 1`,
-      { project },
-    )[0];
+    const clause = `WHERE ${IN_OWN_DIRECTORY} AND ended_at IS NOT NULL AND NOT (checks_only AND reason IS 'start_failed')
+      ORDER BY ended_at DESC, position DESC LIMIT 1`;
+    return this.select(clause, { project })[0];
   }
 
   /** The node where the latest run but one given had a session in the project's own directory, or ended done there. */

@@ -87,6 +87,18 @@ async function wave(number: number, whileAllAreAtWork: () => Promise<void>) {
   await reaches(TIP, 'current', number);
 }
 
+async function noteProgress(node: TestNode, project: string, isDone: boolean) {
+  const seen = new RecordFolder(stack.machine.path(`${node.name}/data/progress`), z.boolean());
+  const key = `${node.clone(project).directory}/.context`;
+  await stack.api.until('the node to see the status', () => seen.get(key) === isDone);
+}
+
+async function setDoneByHand(node: TestNode, project: string) {
+  node.clone(project).write({ '.context/PROGRESS.md': 'Status: in_progress\n' });
+  await noteProgress(node, project, false);
+  node.clone(project).write({ '.context/PROGRESS.md': 'Status: done\n\nThe parser is finished.\n' });
+}
+
 describe('the diamond', () => {
   test('runs in order, with the middle side by side on both nodes, and the tip once', async () => {
     await wave(1, async () => {
@@ -138,6 +150,21 @@ describe('the diamond', () => {
   });
 });
 
+describe('a clone that is behind', () => {
+  test("fails a person's done, which neither holds the project nor moves its milestone", async () => {
+    const before = (await deps())[ROOT];
+    await setDoneByHand(left, ROOT);
+    await reaches(ROOT, 'current', 3);
+
+    expect((await runsOf(ROOT))[0]).toMatchObject({
+      state: 'failed',
+      detail: expect.stringMatching(/This checkout is behind milestone \w+\..*work\.txt/),
+    });
+    expect((await deps())[ROOT]).toEqual(before);
+    expect(left.clone(ROOT).read('work.txt')).toBe('wave\n');
+  });
+});
+
 describe('a chain', () => {
   test('a done that was there at first sight starts nothing, and a project that no node has is shown so', async () => {
     expect(await deps()).toMatchObject({
@@ -164,21 +191,10 @@ describe('a chain', () => {
     expect(await runsOf('app')).toEqual([]);
   });
 
-  async function setDoneByHand() {
-    const lib = left.clone('lib');
-    const seen = new RecordFolder(stack.machine.path('left/data/progress'), z.boolean());
-    lib.write({ '.context/PROGRESS.md': 'Status: in_progress\n' });
-    await stack.api.until(
-      'the node to see work in progress',
-      () => seen.get(`${lib.directory}/.context`) === false,
-    );
-    lib.write({ '.context/PROGRESS.md': 'Status: done\n\nThe parser is finished.\n' });
-  }
-
   test("a person's done is checked too, and a rejected push is reported, holds the descendants and is never forced", async () => {
     const hook = `projects/app/.git/hooks/pre-receive`;
     stack.machine.write(hook, '#!/bin/sh\necho "closed for the holidays" >&2\nexit 1\n', 0o755);
-    await setDoneByHand();
+    await setDoneByHand(left, 'lib');
     await reaches('lib', 'held', 2);
     expect((await runsOf('lib'))[0]).toMatchObject({
       state: 'failed',
@@ -187,7 +203,7 @@ describe('a chain', () => {
     });
 
     rmSync(`${left.clone('lib').directory}/broken`);
-    await setDoneByHand();
+    await setDoneByHand(left, 'lib');
     await stack.api.until('the alert', async () =>
       (await stack.api.status()).alerts.some(({ message }) => message.includes('closed for the holidays')),
     );
