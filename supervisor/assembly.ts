@@ -84,6 +84,8 @@ export function assemble(
     graph,
     store,
     events,
+    outbox,
+    hub,
     fleet,
     runs,
     keeper,

@@ -11,6 +11,7 @@ import {
   push,
   refuseSecrets,
 } from '../workspace/index.js';
+import { isAmongMilestones } from './committed-done.js';
 
 /** Gives the reason if the branch is left as it is. */
 async function pushBranch(
@@ -36,6 +37,10 @@ export function milestoneHandlers(projects: Projects, masker: Masker): RequestHa
       const branchRefusal = branch === null ? null : await pushBranch(directory, remote, commit, branch);
       return { address: await addressOf(directory, remote), branchRefusal };
     }),
+
+    serve(requests.recognizeDone, async ({ project, commits, milestones }) => ({
+      isKnown: await isAmongMilestones(await projects.workspaceOf(project), commits, milestones),
+    })),
 
     serve(requests.findUnpushed, async ({ project, names }) => {
       const { directory } = await projects.workspaceOf(project);

@@ -13,6 +13,7 @@ import {
   type Projects,
   type Workspace,
 } from '../workspace/index.js';
+import { commitsSayingDone, isSettling } from './committed-done.js';
 
 const POLL_MS = 1000;
 
@@ -64,14 +65,21 @@ export class ProgressWatch {
     const hasChanged = (): boolean =>
       !this.ports.isInUse(project, directory) && this.seen.get(keyOf(workspace)) !== isDone(workspace);
     if (!existsSync(join(directory, '.git')) || !hasChanged()) return;
+    if (!isDone(workspace)) return this.seen.put(keyOf(workspace), false);
 
-    const [commit, branch] = await Promise.all([headCommit(directory), currentBranch(directory)]);
-    if (!hasChanged()) return;
     const baseline = this.seen.get(keyOf(workspace)) === undefined;
+    if (!baseline && (await isSettling(workspace))) return;
+    const [commit, branch, committedIn] = await Promise.all([
+      headCommit(directory),
+      currentBranch(directory),
+      commitsSayingDone(workspace),
+    ]);
     const { status, summary } = new ContextFolder(workspace).report('');
+    if (status !== 'done' || !hasChanged()) return;
+
     // Saved first: a node that cannot write would otherwise tell of it every second.
-    this.seen.put(keyOf(workspace), status === 'done');
-    if (status === 'done') sink.emit(projectReported, { project }, { baseline, commit, branch, summary });
+    this.seen.put(keyOf(workspace), true);
+    sink.emit(projectReported, { project }, { baseline, commit, branch, committedIn, summary });
   }
 }
 

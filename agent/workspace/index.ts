@@ -1,5 +1,5 @@
 export { commitWith, fastForward, markCarried, requireWorkOf, takeOver } from './carrying.js';
-export { BLANK_NOTES, ContextFolder } from './context.js';
+export { BLANK_NOTES, ContextFolder, PROGRESS } from './context.js';
 export { type Comparison, hasCommit, patchOfDiff, sizeOfDiff } from './diff.js';
 export {
   commitTree,
@@ -28,4 +28,4 @@ export {
   workTree,
 } from './snapshots.js';
 export { refuseSecrets } from './untracked-secrets.js';
-export { Workspace } from './workspace.js';
+export { outsideNotes, Workspace } from './workspace.js';

@@ -5,15 +5,16 @@ import { defineEvent } from './definition.js';
 export const projectReported = defineEvent({
   type: 'project.reported',
   meaning:
-    "A project's PROGRESS.md has come to say done, outside any run. It is a `baseline` if it did so at first sight.",
+    "A project's PROGRESS.md has come to say done, outside any run. It is a `baseline` if it did so at first sight. `committedIn` has the commits that git may have brought the line from.",
   data: z.object({
     baseline: z.boolean(),
     commit: z.string().nullable(),
     branch: z.string().nullable(),
+    committedIn: z.array(z.string()),
     summary: z.string(),
   }),
   describe: ({ baseline, summary }) =>
-    `${baseline ? 'was done already' : 'a person says done'}${summary && `: ${summary}`}`,
+    `${baseline ? 'was done already' : 'PROGRESS.md says done'}${summary && `: ${summary}`}`,
 });
 
 export const projectMilestone = defineEvent({

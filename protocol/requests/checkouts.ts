@@ -55,6 +55,14 @@ export const publishMilestone = defineRequest({
   repeatable: true,
 });
 
+/** Whether a committed done is only that of one of these milestones, which are newest first. */
+export const recognizeDone = defineRequest({
+  name: 'milestone.recognize',
+  args: z.object({ project: z.string(), commits: z.array(commitId), milestones: z.array(Source) }),
+  result: z.object({ isKnown: z.boolean() }),
+  repeatable: true,
+});
+
 /** Gives those of some commits and branches that the repository has, and no remote branch that it knows of. */
 export const findUnpushed = defineRequest({
   name: 'workspace.unpushed',

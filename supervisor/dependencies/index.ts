@@ -1,18 +1,13 @@
 import type { DependencyActivities } from '../../activities/index.js';
 import { depsCommand } from '../../protocol/commands/index.js';
-import { projectReported } from '../../protocol/events/index.js';
 import { type Graph, standingsOf } from '../../protocol/workflows.js';
 import { maySee } from '../access/index.js';
 import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
-import type { EventLog } from '../events/index.js';
-import type { Fleet } from '../fleet/index.js';
 import type { Manifests } from '../manifest/index.js';
-import type { Milestones } from '../milestones/index.js';
-import type { Runs } from '../runs/index.js';
-import type { Store } from '../store/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import { ProjectGraph } from './project-graph.js';
+import { checkReportedDone, type ReportedDoneNeeds } from './reported-done.js';
 
 /** The workflow's type, and the key of the only one. */
 const WORKFLOW = 'dependencies';
@@ -20,20 +15,15 @@ const WORKFLOW = 'dependencies';
 const DEFAULT_GOAL =
   'Bring this project up to date with the projects that it depends on, and finish any work that its notes describe.';
 
-export interface DependencyNeeds {
+export interface DependencyNeeds extends ReportedDoneNeeds {
   graph: Graph;
-  store: Store;
-  events: EventLog;
-  fleet: Fleet;
-  runs: Runs;
   keeper: WorkflowKeeper;
   manifests: Manifests;
-  milestones: Milestones;
 }
 
 /** Starts each project of the config's graph when its parents have new milestones. */
 export function createDependencies(needs: DependencyNeeds): Capability {
-  const { store, events, fleet, runs, keeper, manifests, milestones } = needs;
+  const { store, fleet, runs, keeper, manifests, milestones } = needs;
   const { table, lifecycle, admission, placement, configOf } = runs;
   const graph = new ProjectGraph(needs.graph, { runs: table, nodes: fleet.nodes, milestones });
 
@@ -63,20 +53,7 @@ export function createDependencies(needs: DependencyNeeds): Capability {
     if (background) table.addBackground(id, background);
   });
 
-  // A person's word is checked like a session's, by a run that has none.
-  events.on(projectReported, ({ node: sender, project }, { baseline, summary }) => {
-    const node = sender && fleet.nodes.get(sender.id);
-    if (baseline || !node || !project || !graph.has(project)) return;
-    const goal = 'Check the done that a person wrote in PROGRESS.md.';
-    const settings = {
-      project,
-      goal,
-      summary: summary || null,
-      verify: configOf(project).verify,
-      model: configOf(project).model,
-    };
-    admission.admit({ ...settings, node, anchored: 1, checks_only: 1, queue: true, by: 'a person' });
-  });
+  checkReportedDone(needs, (project) => graph.has(project));
 
   const activities: DependencyActivities = {
     readDependencies: async (handle) => ({ ...keeper.standing(handle), projects: graph.facts() }),

@@ -83,10 +83,12 @@ export class Milestones implements Capability {
   aheadOf({ id, project, node_id }: RunRow): Source | null {
     const latest = this.table.latestOf(project);
     const workedLast = this.needs.runs.table.lastWorkedOn(project, id) === node_id;
-    if (!latest?.run_id || latest.node_id === node_id || workedLast) return null;
+    return !latest?.run_id || latest.node_id === node_id || workedLast ? null : this.sourceOf(latest);
+  }
 
-    const { node, commit, ref } = this.recordOf(latest);
-    return { node, commit, ref, branch: latest.branch, remote: this.publisher.remoteOf(project) };
+  sourceOf(milestone: MilestoneRow): Source {
+    const { project, node, commit, ref } = this.recordOf(milestone);
+    return { node, commit, ref, branch: milestone.branch, remote: this.publisher.remoteOf(project) };
   }
 
   private makeFrom(run: RunRow): void {

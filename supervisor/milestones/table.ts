@@ -47,6 +47,11 @@ export class MilestoneTable {
     return this.select('project = ? ORDER BY position DESC LIMIT 1', project)[0];
   }
 
+  /** Newest first. Older ones are as a rule in the history of these. */
+  recentOf(project: string): MilestoneRow[] {
+    return this.select('project = ? ORDER BY position DESC LIMIT 50', project);
+  }
+
   /** For each project, the last one that a run made on the node. */
   lastMadeOn(nodeId: string): MilestoneRow[] {
     const last =

@@ -1,4 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { RecordFolder } from '../../agent/record-folder.js';
@@ -162,6 +163,23 @@ describe('a clone that is behind', () => {
     });
     expect((await deps())[ROOT]).toEqual(before);
     expect(left.clone(ROOT).read('work.txt')).toBe('wave\n');
+  });
+
+  test("starts nothing by pulling a milestone's committed done line", async () => {
+    const [maker, clone] = [right.clone(ROOT), left.clone(ROOT)];
+    rmSync(`${clone.directory}/.context/PROGRESS.md`);
+    await noteProgress(left, ROOT, false);
+    maker.git('add', '--force', '.context/PROGRESS.md');
+    maker.commit({});
+
+    clone.git('pull', '--quiet', maker.directory, 'main');
+    await stack.api.until(
+      'the report',
+      async () => (await stack.api.events({ project: ROOT, type: 'project.reported' }))[1],
+    );
+    // Time for the node to be asked, after which a run would have begun.
+    await setTimeout(1500);
+    expect(await runsOf(ROOT)).toHaveLength(3);
   });
 });
 
