@@ -79,7 +79,11 @@ export class MergeCheck implements Check {
       tipCommit,
       message,
     });
-    if (landed) return { result: 'pass', summary: `merged into ${branch}` };
+    if (landed) {
+      const { plan_id, project, node_id } = run;
+      this.parts.table.saveLanding({ plan_id: plan_id ?? '', project, node_id, commit_id: commit });
+      return { result: 'pass', summary: `merged into ${branch}` };
+    }
     // A person has put something on the branch.
     return this.turns.save(run.id, null) ? this.proceed(run, attempt, basis) : PENDING;
   }

@@ -9,7 +9,10 @@ const MIGRATIONS = [
    CREATE TABLE plan_tasks (
      plan_id TEXT NOT NULL REFERENCES plans (id), id TEXT NOT NULL, project TEXT NOT NULL, node_id TEXT NOT NULL REFERENCES nodes,
      parents TEXT NOT NULL, run_id TEXT UNIQUE REFERENCES runs (id), verify TEXT, model TEXT, role TEXT, prompt TEXT NOT NULL,
-     PRIMARY KEY (plan_id, id));`,
+     PRIMARY KEY (plan_id, id));
+   CREATE TABLE plan_landings (
+     plan_id TEXT NOT NULL REFERENCES plans (id), project TEXT NOT NULL, node_id TEXT NOT NULL REFERENCES nodes,
+     commit_id TEXT NOT NULL, PRIMARY KEY (plan_id, project));`,
 ];
 
 export interface PlanRow {
@@ -41,6 +44,14 @@ export interface Assignment {
   verify: string | null;
   model: string | null;
   role: string | null;
+}
+
+/** The last commit that a plan merged in a project. It holds all earlier ones, and outlives the plan's branch. */
+export interface Landing {
+  plan_id: string;
+  project: string;
+  node_id: string;
+  commit_id: string;
 }
 
 export type NewTaskRow = Pick<TaskRow, 'id' | 'project' | 'node_id' | 'parents'> & Assignment;
@@ -117,6 +128,16 @@ export class PlanTable {
     this.store
       .statement('UPDATE plan_tasks SET run_id = ? WHERE plan_id = ? AND id = ?')
       .run(runId, planId, taskId);
+  }
+
+  saveLanding(landing: Landing): void {
+    this.store
+      .statement('REPLACE INTO plan_landings VALUES (@plan_id, @project, @node_id, @commit_id)')
+      .run(landing);
+  }
+
+  landingsOn(nodeId: string): Landing[] {
+    return this.store.statement<Landing>('SELECT * FROM plan_landings WHERE node_id = ?').all(nodeId);
   }
 
   private select(clause: string, value: unknown): PlanRow[] {

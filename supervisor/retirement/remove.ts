@@ -42,15 +42,10 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalParts):
         description: `the work of run ${id}, on the branch ${WORKTREE_BRANCHES + id} of ${project}`,
       },
     ]);
-    const ofPlans = plans.table.onNode(nodeId).flatMap(({ id }) => {
-      const merged = plans.table
-        .tasksOf(id)
-        .filter(({ state, node_id }) => state === 'done' && node_id === nodeId);
-      return [...new Set(merged.map(({ project }) => project))].map((project) => ({
-        project,
-        name: planBranch(id),
-        description: `the branch ${planBranch(id)} of ${project}`,
-      }));
+    // A person may have added to the branch, or merged and deleted it.
+    const ofPlans = plans.table.landingsOn(nodeId).flatMap(({ plan_id, project, commit_id }) => {
+      const description = `the work of plan ${plan_id} in ${project}, up to ${shortCommit(commit_id)} on the branch ${planBranch(plan_id)}`;
+      return [commit_id, planBranch(plan_id)].map((name) => ({ project, name, description }));
     });
     return [...ofMilestones, ...ofWorktrees, ...ofPlans];
   }
@@ -81,12 +76,13 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalParts):
         .live()
         .filter(({ node_id, move_to }) => node_id === node.id || move_to === node.id);
       const running = plans.table.onNode(node.id).filter(({ state }) => state === 'running');
-      const leftBehind = [
+      const onlyThere = [
         ...live.map(({ id, project }) => `the live run ${id} of ${project}`),
         ...running.map(({ id }) => `the running plan ${id}`),
         ...unpushed,
         ...finishedOn(node.id).flatMap(({ description }) => (known.includes(description) ? [] : description)),
       ];
+      const leftBehind = [...new Set(onlyThere)];
       if (leftBehind.length > 0 && !force)
         throw new HalError('node_in_use', `Only node ${node.name} has ${leftBehind.join('; ')}.`);
 

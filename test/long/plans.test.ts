@@ -252,3 +252,16 @@ test.each([
   });
   expect(await stack.api.events({ type: 'plan.started' })).toEqual(before);
 });
+
+test("a plan's work keeps its node from being removed until it is pushed, also once its branch is deleted", async () => {
+  const clone = node.clone('app');
+  scripts.set('local', [doing('touch local.txt')]);
+  const { id, branch } = await post([task('local')]);
+  await planWhere(id, (_, { state }) => state === 'done');
+  const refusal = async () => (await stack.halctl('node', 'remove', 'solo').finished()).stderr;
+
+  clone.git('branch', '--move', branch, 'accepted');
+  expect(await refusal()).toContain(`the work of plan ${id}`);
+  clone.git('push', '--quiet', 'origin', 'accepted');
+  expect(await refusal()).toMatch(new RegExp(`^Only node solo has (?![^]*${id})`));
+});
