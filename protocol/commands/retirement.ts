@@ -15,7 +15,7 @@ export type Departure = z.infer<typeof Departure>;
 export const nodeDrainCommand = defineCommand({
   name: 'node drain',
   summary:
-    'Give a node no new runs, and move its live ones to other nodes. It does not pass if one has to stay.',
+    'Give a node no new runs or plans, and move its live runs to other nodes. It does not pass if a run or a plan has to stay.',
   access: 'admin',
   route: { method: 'POST', path: '/nodes/{node}/drain', status: 202 },
   usage: { positionals: ['node'], examples: ['node drain build-1', 'node drain build-1 --undo'] },
@@ -27,8 +27,12 @@ export const nodeDrainCommand = defineCommand({
       .describe('Move the runs of an unreachable node, without the files that are only there'),
     undo: z.boolean().optional().describe('Let it take runs again'),
   }),
-  result: z.object({ node: Node, runs: z.array(Departure) }),
-  view: ({ node: { name, draining }, runs }) => ({
+  result: z.object({
+    node: Node,
+    runs: z.array(Departure),
+    plans: z.array(z.string()).describe('The running plans, which go on there'),
+  }),
+  view: ({ node: { name, draining }, runs, plans }) => ({
     notes: [
       draining
         ? `${name} takes no new runs, until \`node drain ${name} --undo\`.`
@@ -37,9 +41,13 @@ export const nodeDrainCommand = defineCommand({
         text: `${project} (${runId}): ${detail}`,
         tone: to === null ? ('attention' as const) : ('good' as const),
       })),
+      ...plans.map((id) => ({
+        text: `Plan ${id} goes on there, and still starts its tasks. \`plan cancel ${id}\` ends it.`,
+        tone: 'attention' as const,
+      })),
     ],
   }),
-  passed: ({ runs }) => runs.every(({ to }) => to !== null),
+  passed: ({ runs, plans }) => plans.length === 0 && runs.every(({ to }) => to !== null),
 });
 
 export const nodeRemoveCommand = defineCommand({

@@ -9,7 +9,7 @@ import { HalError } from '../../protocol/errors.js';
 import type { NewPlan } from '../../protocol/plans.js';
 import { type Actor, maySee, visibleTo } from '../access/index.js';
 import { type CommandHandler, handle } from '../commands/index.js';
-import type { Runs } from '../runs/index.js';
+import { requireInService, type Runs } from '../runs/index.js';
 import { rowsBefore, toPage } from '../store/index.js';
 import type { Plans } from './plans.js';
 import type { NewTaskRow, PlanRow } from './table.js';
@@ -30,7 +30,7 @@ export function planHandlers(plans: Plans, { directory, placement, configOf }: R
     const nodeIds = new Map<string, string>();
     const placeOf = (typed: string): { project: string; node_id: string } => {
       const project = directory.project(typed, actor);
-      nodeIds.set(project, nodeIds.get(project) ?? placement.place(project, plan.node).id);
+      nodeIds.set(project, nodeIds.get(project) ?? requireInService(placement.place(project, plan.node)).id);
       return { project, node_id: nodeIds.get(project) ?? '' };
     };
 

@@ -7,7 +7,7 @@ import { plural } from '../../protocol/text.js';
 import { type TaskFacts, taskStatesOf } from '../../protocol/workflows.js';
 import type { EventLog, Subject } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
-import type { Runs } from '../runs/index.js';
+import { requireInService, type Runs } from '../runs/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import type { NewTaskRow, PlanRow, PlanTable, TaskRow } from './table.js';
 
@@ -76,6 +76,8 @@ export class Plans {
         'Run the plan anew.',
       );
 
+    if (plan.state !== 'running') this.requireNodesInService(tasks);
+
     for (const { id } of again) table.setRun(plan.id, id, null);
     this.announce(plan, by);
     if (plan.state === 'running') return keeper.notify(keyOf(plan), `${by} retried the plan`);
@@ -139,6 +141,13 @@ export class Plans {
       createdAt,
       endedAt,
     };
+  }
+
+  private requireNodesInService(tasks: TaskRow[]): void {
+    for (const { state, node_id } of tasks) {
+      const node = this.parts.nodes.get(node_id);
+      if (node && state !== 'done') requireInService(node);
+    }
   }
 
   private announce(plan: PlanRow, by: string): void {

@@ -81,8 +81,11 @@ export class PlanTable {
     );
   }
 
-  onNode(nodeId: string): PlanRow[] {
-    return this.select('id IN (SELECT plan_id FROM plan_tasks WHERE node_id = ?)', nodeId);
+  runningOn(nodeId: string): PlanRow[] {
+    return this.select(
+      "state = 'running' AND id IN (SELECT plan_id FROM plan_tasks WHERE node_id = ?)",
+      nodeId,
+    );
   }
 
   tasksOf(planId: string): TaskRow[] {

@@ -3,17 +3,17 @@ import { HalError } from '../../protocol/errors.js';
 import type { Moves } from '../checkouts/index.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
 import { type Fleet, requireNode } from '../fleet/index.js';
+import type { Plans } from '../plans/index.js';
 import type { RunRow, Runs } from '../runs/index.js';
 
-export function drainHandler({
-  fleet,
-  runs,
-  moves,
-}: {
+export interface DrainParts {
   fleet: Fleet;
   runs: Runs;
   moves: Moves;
-}): CommandHandler {
+  plans: Plans;
+}
+
+export function drainHandler({ fleet, runs, moves, plans }: DrainParts): CommandHandler {
   const { table, placement, lifecycle } = runs;
 
   /** Gives the step for the transaction. One run that has to stay holds up no other. */
@@ -63,7 +63,11 @@ export function drainHandler({
         if (move_to !== null && handover === null)
           lifecycle.change(id, { set: { move_to: null }, news: 'the run stays' });
       }
-      return { node: { ...node, draining: !undo }, runs: departures.map((depart) => depart()) };
+      return {
+        node: { ...node, draining: !undo },
+        runs: departures.map((depart) => depart()),
+        plans: undo ? [] : plans.table.runningOn(node.id).map(({ id }) => id),
+      };
     };
   });
 }

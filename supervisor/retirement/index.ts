@@ -1,9 +1,8 @@
 import type { Capability } from '../capability.js';
-import type { Moves } from '../checkouts/index.js';
-import { drainHandler } from './drain.js';
+import { drainHandler, type DrainParts } from './drain.js';
 import { type RemovalParts, removeHandler } from './remove.js';
 
 /** Takes a node out of service without losing what is on it. */
-export function createRetirement(needs: RemovalParts & { moves: Moves }): Capability {
+export function createRetirement(needs: RemovalParts & DrainParts): Capability {
   return { commands: [drainHandler(needs), removeHandler(needs)] };
 }

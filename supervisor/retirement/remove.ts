@@ -75,7 +75,7 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalParts):
       const live = runs.table
         .live()
         .filter(({ node_id, move_to }) => node_id === node.id || move_to === node.id);
-      const running = plans.table.onNode(node.id).filter(({ state }) => state === 'running');
+      const running = plans.table.runningOn(node.id);
       const onlyThere = [
         ...live.map(({ id, project }) => `the live run ${id} of ${project}`),
         ...running.map(({ id }) => `the running plan ${id}`),

@@ -28,6 +28,15 @@ export function nodeHold(
   return { state: null, reason: run.session_id === null ? 'no_node' : 'node_offline', detail };
 }
 
+export function requireInService(node: Node): Node {
+  if (!node.draining) return node;
+  throw new HalError(
+    'node_in_use',
+    `Node ${node.name} is draining.`,
+    `Choose another, or \`halctl node drain ${node.name} --undo\`.`,
+  );
+}
+
 /** Decides which node a run is on. Call what changes it inside a transaction. */
 export class Placement {
   private readonly objections: ((nodeId: string, project: string) => boolean)[] = [];
@@ -110,12 +119,7 @@ export class Placement {
       const hint = didYouMean(typed, names) ?? `These nodes have it: ${names.join(', ')}.`;
       throw new HalError('unknown_node', `There is no node "${typed}" with the project ${project}.`, hint);
     }
-    if (!node.draining) return node;
-    throw new HalError(
-      'node_in_use',
-      `Node ${node.name} is draining.`,
-      `Choose another, or \`halctl node drain ${node.name} --undo\`.`,
-    );
+    return requireInService(node);
   }
 
   private candidates(project: string, runId: string = ''): Candidate[] {

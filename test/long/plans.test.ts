@@ -265,3 +265,20 @@ test("a plan's work keeps its node from being removed until it is pushed, also o
   clone.git('push', '--quiet', 'origin', 'accepted');
   expect(await refusal()).toMatch(new RegExp(`^Only node solo has (?![^]*${id})`));
 });
+
+test('a drained node finishes its running plan, which drain names, and takes no new one', async () => {
+  scripts.set('before', [doing(gate('drained'))]);
+  scripts.set('after', [doing('true')]);
+  const { id } = await post([task('before'), task('after', 'before')]);
+
+  expect(await stack.halctl('node', 'drain', 'solo').finished()).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining(`Plan ${id} goes on`),
+  });
+  expect(await stack.api.call('POST', '/plans', { project: 'app', tasks: [task('new')] })).toMatchObject({
+    status: 409,
+    body: { error: { message: 'Node solo is draining.' } },
+  });
+  stack.machine.write('drained', '');
+  await planWhere(id, (_, { state }) => state === 'done');
+});
