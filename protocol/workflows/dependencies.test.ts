@@ -4,8 +4,8 @@ import { type ProjectFacts, standingsOf } from './dependencies.js';
 
 const DIAMOND = { root: [], left: ['root'], right: ['root'], tip: ['left', 'right'] };
 
-const made = (number: number, builtOn: number, awaitsPush = false) => ({
-  milestone: { number, builtOn, awaitsPush },
+const made = (number: number, builtOn: number, awaitsPush = false, isStuck = false) => ({
+  milestone: { number, builtOn, awaitsPush, isStuck },
 });
 const FIRST_WAVE = { root: made(1, 0), left: made(2, 1), right: made(3, 1), tip: made(4, 3) };
 
@@ -27,6 +27,7 @@ test.each<[string, Record<string, Partial<ProjectFacts>>, string]>([
   ['the root is a baseline', { root: made(0, 0) }, 'current idle idle waiting'],
   ['the root is done', { root: made(1, 0) }, 'current ready ready waiting'],
   ['its push is due', { root: made(1, 0, true) }, 'publishing waiting waiting waiting'],
+  ['it can never be pushed', { root: made(1, 0, true, true) }, 'held waiting waiting waiting'],
   ['no node has one', { root: made(1, 0), left: { hasNode: false } }, 'current no_node ready waiting'],
   ['one was killed', { root: made(1, 0), left: { isHeld: true } }, 'current held ready waiting'],
   ['the wave is over', FIRST_WAVE, 'current current current current'],

@@ -23,7 +23,8 @@ export interface ProjectFacts {
   isLive: boolean;
   /** Its last run was killed or has failed, and no milestone has followed. */
   isHeld: boolean;
-  milestone: { number: number; builtOn: number; awaitsPush: boolean } | null;
+  /** One that `isStuck` can never be pushed, and only a new one frees the dependents. */
+  milestone: { number: number; builtOn: number; awaitsPush: boolean; isStuck: boolean } | null;
 }
 
 /** All that the `dependencies` workflow decides on. */
@@ -49,8 +50,10 @@ function stateOf({ hasNode, isLive, isHeld, milestone }: ProjectFacts, parents: 
 
   const areCurrent = parents.every(({ state }) => state === 'current');
   const newest = Math.max(0, ...parents.map((parent) => parent.milestone));
-  if (areCurrent && milestone && milestone.builtOn >= newest)
-    return milestone.awaitsPush ? 'publishing' : 'current';
+  if (areCurrent && milestone && milestone.builtOn >= newest) {
+    if (!milestone.awaitsPush) return 'current';
+    return milestone.isStuck ? 'held' : 'publishing';
+  }
   if (!hasNode) return 'no_node';
   if (!areCurrent) return 'waiting';
   return newest > (milestone?.builtOn ?? 0) ? 'ready' : 'idle';

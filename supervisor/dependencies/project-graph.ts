@@ -46,6 +46,7 @@ export class ProjectGraph {
               number: latest.run_id === null ? 0 : latest.position,
               builtOn: latest.built_on,
               awaitsPush: milestones.publisher.awaitsPush(latest),
+              isStuck: latest.remedy !== null,
             }
           : null,
       };
@@ -59,7 +60,7 @@ export class ProjectGraph {
       const run = runs.liveInOwnDirectory(project)[0] ?? this.holderOf(project);
       const latest = milestones.table.latestOf(project);
       const milestone = latest ? milestones.recordOf(latest) : null;
-      const detail = detailOf(standing, run, latest);
+      const detail = detailOf(standing, run, milestone?.problem ?? null);
       return {
         project,
         dependsOn: this.parentsOf(project),
@@ -112,15 +113,17 @@ export class ProjectGraph {
 function detailOf(
   { project, state, waitsFor }: Standing,
   run: RunRow | undefined,
-  latest: MilestoneRow | undefined,
+  pushProblem: string | null,
 ): string | null {
   const details: Record<Standing['state'], string | null> = {
-    current: latest?.problem ?? null,
+    current: pushProblem,
     running: `Run ${run?.id} is ${run?.state}. ${run?.detail ?? ''}`.trim(),
-    publishing: latest?.problem ?? 'Its milestone is still to be pushed.',
+    publishing: pushProblem ?? 'Its milestone is still to be pushed.',
     ready: 'It is about to start.',
     waiting: `It waits for ${waitsFor.join(', ')}.`,
-    held: `Run ${run?.id} ${run?.state === 'killed' ? 'was killed' : 'has failed'}. Its descendants wait until you \`start ${project}\`.`,
+    held: !run
+      ? pushProblem
+      : `Run ${run.id} ${run.state === 'killed' ? 'was killed' : 'has failed'}. Its descendants wait until you \`start ${project}\`.`,
     idle: `It has no milestone yet. \`start ${project}\` begins it.`,
     no_node: 'No node has this project yet.',
   };

@@ -35,6 +35,7 @@ export class Milestones implements Capability {
       ),
     ];
 
+    needs.manifests.changes.on('spec', (project) => this.publisher.clearAlertIfOff(project));
     runs.lifecycle.changes.on('admitted', ({ id }) => table.noteStart(id));
     runs.lifecycle.changes.on('ended', (run) => this.makeFrom(run));
     events.on(projectReported, ({ node, project }, { baseline, commit, branch, summary }) => {
@@ -52,6 +53,10 @@ export class Milestones implements Capability {
     });
   }
 
+  start(): void {
+    for (const project of this.needs.runs.table.projectNames()) this.publisher.clearAlertIfOff(project);
+  }
+
   recordOf({
     id,
     project,
@@ -62,6 +67,7 @@ export class Milestones implements Capability {
     address,
     ref,
     problem,
+    remedy,
     at,
   }: MilestoneRow): Milestone {
     const node = this.needs.nodes.get(node_id)?.name ?? node_id;
@@ -74,7 +80,7 @@ export class Milestones implements Capability {
       summary,
       remote: address,
       ref,
-      problem,
+      problem: problem && [problem, remedy].filter(Boolean).join(' '),
       at,
     };
   }

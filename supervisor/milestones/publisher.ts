@@ -16,6 +16,23 @@ import type { MilestoneRow, MilestoneTable } from './table.js';
 /** A remote that is down for a while must not cost the night. */
 const RETRY_MS = 5 * 60_000;
 
+interface Problem {
+  message: string;
+  hint: string;
+  /** Trying again cannot help. */
+  isFinal?: boolean;
+}
+
+function problemOf({ code, message, hint }: HalError, project: string): Problem {
+  if (code !== 'looks_secret')
+    return { message, hint: `${hint} \`halctl publish ${project}\` tries at once.` };
+  return {
+    message,
+    hint: `The milestone holds them for good. Ignore or delete them, or commit them if they are no secrets. Then \`halctl start ${project}\` makes a new one.`,
+    isFinal: true,
+  };
+}
+
 export interface PublisherParts {
   store: Store;
   table: MilestoneTable;
@@ -78,18 +95,24 @@ export class Publisher {
     } catch (thrown) {
       const error = HalError.from(thrown);
       if (error.retryable || error.code === 'node_offline') throw error;
-      this.record(milestone, {
-        message: error.message,
-        hint: `${error.hint} \`halctl publish ${project}\` tries at once.`,
-      });
+      this.record(milestone, problemOf(error, project));
     }
   }
 
-  private record(milestone: MilestoneRow, problem: { message: string; hint: string } | undefined): void {
+  /** Nothing else would clear the alert of a milestone that is no longer tried. */
+  clearAlertIfOff(project: string): void {
+    if (this.modeOf(project) === 'off') this.parts.alerts.clear(`publish/${project}`);
+  }
+
+  private record(milestone: MilestoneRow, problem: Problem | undefined): void {
     const { store, table, events, nodes, alerts } = this.parts;
     const { id, project, node_id, commit_id: commit, ref, address } = milestone;
     store.transaction(() => {
-      table.savePush({ ...milestone, problem: problem?.message ?? null });
+      table.savePush({
+        ...milestone,
+        problem: problem?.message ?? null,
+        remedy: problem?.isFinal ? problem.hint : null,
+      });
       if (ref && address) {
         events.record(
           projectPublished,
@@ -108,12 +131,14 @@ export class Publisher {
   private async pushIfDue(id: string): Promise<void> {
     const { table, nodes, alerts } = this.parts;
     const milestone = table.find(id);
-    if (!milestone?.to_push) return;
+    if (!milestone?.to_push || milestone.remedy !== null) return;
     const isLatest = table.latestOf(milestone.project)?.id === id;
     if (!this.awaitsPush(milestone) || nodes.isRemoved(milestone.node_id))
       return isLatest ? alerts.clear(`publish/${milestone.project}`) : undefined;
 
     await this.push(milestone);
-    if (isLatest && table.find(id)?.to_push) this.order(milestone, new Date(Date.now() + RETRY_MS));
+    const after = table.find(id);
+    if (isLatest && after?.to_push && after.remedy === null)
+      this.order(milestone, new Date(Date.now() + RETRY_MS));
   }
 }

@@ -4,7 +4,7 @@ const MIGRATIONS = [
   `CREATE TABLE milestones (
      position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL, node_id TEXT NOT NULL REFERENCES nodes,
      run_id TEXT REFERENCES runs (id), commit_id TEXT NOT NULL, branch TEXT, summary TEXT, built_on INTEGER NOT NULL,
-     to_push INTEGER NOT NULL, ref TEXT, address TEXT, problem TEXT, at TEXT NOT NULL);
+     to_push INTEGER NOT NULL, ref TEXT, address TEXT, problem TEXT, remedy TEXT, at TEXT NOT NULL);
    CREATE INDEX milestones_by_project ON milestones (project);
    CREATE TABLE run_origins (run_id TEXT PRIMARY KEY REFERENCES runs (id), built_on INTEGER NOT NULL);`,
 ];
@@ -26,12 +26,14 @@ export interface MilestoneRow {
   /** The remote, for people and models to read. A password in it is masked. */
   address: string | null;
   problem: string | null;
+  /** What a person has to do about a problem that no further push can mend. */
+  remedy: string | null;
   at: string;
 }
 
 export type NewMilestone = Omit<
   MilestoneRow,
-  'position' | 'id' | 'built_on' | 'ref' | 'address' | 'problem' | 'at'
+  'position' | 'id' | 'built_on' | 'ref' | 'address' | 'problem' | 'remedy' | 'at'
 >;
 
 export class MilestoneTable {
@@ -77,10 +79,10 @@ export class MilestoneTable {
     return id;
   }
 
-  savePush(push: Pick<MilestoneRow, 'id' | 'to_push' | 'ref' | 'address' | 'problem'>): void {
+  savePush(push: Pick<MilestoneRow, 'id' | 'to_push' | 'ref' | 'address' | 'problem' | 'remedy'>): void {
     this.store
       .statement(
-        'UPDATE milestones SET to_push = @to_push, ref = @ref, address = @address, problem = @problem WHERE id = @id',
+        'UPDATE milestones SET to_push = @to_push, ref = @ref, address = @address, problem = @problem, remedy = @remedy WHERE id = @id',
       )
       .run(push);
   }

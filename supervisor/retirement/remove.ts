@@ -30,10 +30,10 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalParts):
     const ofMilestones = milestones.table
       .lastMadeOn(nodeId)
       .filter(({ ref }) => ref === null)
-      .map(({ project, commit_id: name }) => ({
+      .map(({ project, commit_id: name, remedy }) => ({
         project,
         name,
-        description: `the milestone ${shortCommit(name)} of ${project}, which \`publish ${project}\` pushes`,
+        description: `the milestone ${shortCommit(name)} of ${project}, which ${remedy === null ? `\`publish ${project}\` pushes` : 'cannot be pushed'}`,
       }));
     const ofWorktrees = runs.table.doneInWorktreesOn(nodeId).flatMap(({ id, project, result_commit }) => [
       {

@@ -271,3 +271,23 @@ test('a cycle is refused as a path before anything starts', async () => {
     stderr: expect.stringContaining('a -> b -> c -> a'),
   });
 });
+
+describe('a milestone that cannot be pushed', () => {
+  const alerts = async () => (await stack.api.status()).alerts;
+
+  test('holds its project if it has a secret, until a new run makes one without', async () => {
+    stack.machine.teach(
+      'app',
+      byPrompt([shell('test -e .git/once || echo A=1 | tee .env .git/once'), REPORT_DONE]),
+    );
+    await stack.api.start('app');
+
+    expect((await reaches('app', 'held')).detail).toMatch(/\.env\..*`halctl start app`/);
+    expect(await alerts()).toMatchObject([{ hint: expect.not.stringContaining('halctl publish') }]);
+
+    rmSync(`${left.clone('app').directory}/.env`);
+    await stack.api.start('app');
+    await reaches('app', 'current');
+    expect(await alerts()).toEqual([]);
+  });
+});
