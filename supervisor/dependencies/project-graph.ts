@@ -60,7 +60,11 @@ export class ProjectGraph {
       const run = runs.liveInOwnDirectory(project)[0] ?? this.holderOf(project);
       const latest = milestones.table.latestOf(project);
       const milestone = latest ? milestones.recordOf(latest) : null;
-      const detail = detailOf(standing, run, milestone?.problem ?? null);
+      const detail = detailOf(
+        standing,
+        run,
+        (latest && this.absenceFor(latest)) ?? milestone?.problem ?? null,
+      );
       return {
         project,
         dependsOn: this.parentsOf(project),
@@ -98,6 +102,15 @@ export class ProjectGraph {
       ...(summary ? [`  Summary: ${summary}`] : []),
       `  ${where}`,
     ].join('\n');
+  }
+
+  private absenceFor(milestone: MilestoneRow): string | undefined {
+    const { nodes, milestones } = this.parts;
+    const node = nodes.get(milestone.node_id);
+    const isDue = milestones.publisher.awaitsPush(milestone) && milestone.remedy === null;
+    return isDue && node?.status === 'offline'
+      ? `Its milestone is on node ${node.name}, which is offline. It is pushed when the node returns.`
+      : undefined;
   }
 
   private parentsOf(project: string): string[] {

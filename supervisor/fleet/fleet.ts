@@ -91,11 +91,12 @@ export class Fleet implements Capability {
     this.changes.emit('node', { ...before, draining });
   }
 
-  /** A connection that is open stays, so that the node still hears of the end of its runs. */
+  /** A node that is connected still hears of the end of its runs, before its connection is closed. */
   remove(nodeId: string, by: string): void {
     this.needs.events.record(nodeChanged, { node: this.nodes.get(nodeId) }, { change: 'removed', by });
     this.nodes.remove(nodeId);
     this.changes.emit('removed', nodeId);
+    this.needs.store.afterCommit(() => void this.needs.hub.dismiss(nodeId));
   }
 
   private register(hello: Hello, address: string): void {

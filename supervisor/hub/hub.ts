@@ -69,6 +69,12 @@ export class Hub {
     this.sockets.delete(nodeId);
   }
 
+  /** Disconnects a node once it has answered all that it was asked. */
+  async dismiss(nodeId: string): Promise<void> {
+    await this.sockets.get(nodeId)?.allAnswered();
+    this.disconnect(nodeId);
+  }
+
   async request<Args, Result>(
     nodeId: string,
     type: RequestType<Args, Result>,

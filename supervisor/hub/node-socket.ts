@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { HalError } from '../../protocol/errors.js';
 import {
@@ -70,6 +71,14 @@ export class NodeSocket implements Sender {
   settle(result: ResultFrame): void {
     this.pending.get(result.key)?.settle(result);
     this.pending.delete(result.key);
+  }
+
+  /** Also waits for the requests that an answer sets off. */
+  async allAnswered(): Promise<void> {
+    do {
+      await Promise.all([...this.pending.values()].map(({ result }) => result));
+      await nextTurn();
+    } while (this.pending.size > 0);
   }
 
   async answersPing(): Promise<boolean> {

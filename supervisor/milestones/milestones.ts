@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { withTimeLimit } from '../../platform/time-limit.js';
 import { publishCommand } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
-import { projectMilestone, projectReported } from '../../protocol/events/index.js';
+import { nodeChanged, projectMilestone, projectReported } from '../../protocol/events/index.js';
 import type { Milestone } from '../../protocol/records.js';
 import type { Source } from '../../protocol/requests.js';
 import type { Capability } from '../capability.js';
@@ -38,6 +38,9 @@ export class Milestones implements Capability {
     needs.manifests.changes.on('spec', (project) => this.publisher.clearAlertIfOff(project));
     runs.lifecycle.changes.on('admitted', ({ id }) => table.noteStart(id));
     runs.lifecycle.changes.on('ended', (run) => this.makeFrom(run));
+    events.on(nodeChanged, ({ node }, { change }) => {
+      if (node && change === 'removed') this.publisher.giveUpOn(node);
+    });
     events.on(projectReported, ({ node, project }, { baseline, commit, branch, summary }) => {
       if (!baseline || !node || !project || commit === null || table.latestOf(project)) return;
       table.add({
@@ -129,6 +132,12 @@ export class Milestones implements Capability {
         'unknown_target',
         `${project} has no milestone yet.`,
         'A run that ends done makes one.',
+      );
+    if (this.needs.nodes.isRemoved(latest.node_id))
+      throw new HalError(
+        'unknown_node',
+        `The node that made the milestone of ${project} was removed.`,
+        latest.remedy ?? 'A run that ends done makes a new one.',
       );
 
     const late = (): HalError =>

@@ -99,7 +99,18 @@ export class Publisher {
     }
   }
 
-  /** Nothing else would clear the alert of a milestone that is no longer tried. */
+  /** The node is being removed. */
+  giveUpOn({ id: nodeId, name }: { id: string; name: string }): void {
+    for (const milestone of this.parts.table.lastMadeOn(nodeId).filter((row) => this.awaitsPush(row))) {
+      this.record(milestone, {
+        message: `Its milestone was not pushed before node ${name} was removed.`,
+        hint: `\`halctl start ${milestone.project} --force\` makes a new one from the files of another node. Setting \`publish\` to off frees the dependents too.`,
+        isFinal: true,
+      });
+    }
+  }
+
+  /** With `publish` off, no later push would clear it. */
   clearAlertIfOff(project: string): void {
     if (this.modeOf(project) === 'off') this.parts.alerts.clear(`publish/${project}`);
   }
@@ -129,15 +140,14 @@ export class Publisher {
   }
 
   private async pushIfDue(id: string): Promise<void> {
-    const { table, nodes, alerts } = this.parts;
+    const { table, nodes } = this.parts;
     const milestone = table.find(id);
-    if (!milestone?.to_push || milestone.remedy !== null) return;
-    const isLatest = table.latestOf(milestone.project)?.id === id;
-    if (!this.awaitsPush(milestone) || nodes.isRemoved(milestone.node_id))
-      return isLatest ? alerts.clear(`publish/${milestone.project}`) : undefined;
+    if (!milestone || !this.awaitsPush(milestone)) return;
+    if (milestone.remedy !== null || nodes.isRemoved(milestone.node_id)) return;
 
     await this.push(milestone);
     const after = table.find(id);
+    const isLatest = table.latestOf(milestone.project)?.id === id;
     if (isLatest && after?.to_push && after.remedy === null)
       this.order(milestone, new Date(Date.now() + RETRY_MS));
   }

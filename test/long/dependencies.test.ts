@@ -290,4 +290,23 @@ describe('a milestone that cannot be pushed', () => {
     await reaches('app', 'current');
     expect(await alerts()).toEqual([]);
   });
+
+  test('names its node while that is offline, and holds its project once that is removed', async () => {
+    stack.machine.write('projects/app/.git/hooks/pre-receive', '#!/bin/sh\nexit 1\n', 0o755);
+    await stack.api.start('app');
+    await stack.api.until('the alert', async () => (await alerts())[0]);
+    await left.agent.stop();
+    await stack.api.until('the node to be named', async () =>
+      (await deps()).app?.detail?.includes('node left, which is offline'),
+    );
+
+    expect(await stack.halctl('node', 'remove', 'left', '--force').finished()).toMatchObject({ status: 0 });
+    expect((await deps()).app).toMatchObject({
+      state: 'held',
+      detail: expect.stringMatching(/node left was removed.*`halctl start app --force`/),
+    });
+    expect(await alerts()).toContainEqual(
+      expect.objectContaining({ message: expect.stringContaining('node left was removed') }),
+    );
+  });
 });

@@ -174,10 +174,21 @@ test('a drained node hands its runs on and takes no new ones, and is removed onl
   expect(await halctl('node', 'remove', 'old')).toMatchObject({ status: 0 });
   expect((await api.nodes()).map(({ name }) => name)).toEqual(['fresh']);
 
+  await old.agent.says(/was removed/);
   await old.agent.stop();
   await old.start();
   expect(await old.agent.finished()).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('was removed'),
   });
+});
+
+test('a node that is removed by force stops its sessions before it is disconnected', async () => {
+  stack.machine.teach('stranded', working('echo $$ > pid; exec sleep 600'));
+  await stack.api.start('stranded');
+  const pid = await stack.api.until('the command', () => fresh.clone('stranded').pidIn('pid'));
+
+  expect(await halctl('node', 'remove', 'fresh', '--force')).toMatchObject({ status: 0 });
+  await fresh.agent.says(/was removed/);
+  expect(identify(pid)).toBeUndefined();
 });
