@@ -63,6 +63,7 @@ export const NewPlan = z.strictObject({
     .describe('Each is {id, prompt, dependencies?, project?, verify?, model?, role?}'),
   ...settings,
   node: z.string().min(1).optional().describe('The node to run on'),
+  rootTaskIds: z.array(taskId).optional().describe('Ignored: every task with no dependencies starts at once'),
 });
 export type NewPlan = z.infer<typeof NewPlan>;
 
