@@ -19,3 +19,13 @@ test('a plan with a map of tasks and rootTaskIds is read', () => {
 
   expect(read('plan.json', JSON.stringify(plan)).tasks).toEqual([first, second]);
 });
+
+function refusal(message: string, hint: string) {
+  const body = { message: expect.stringContaining(message), hint: expect.stringContaining(hint) };
+  return expect.objectContaining({ exitStatus: 2, body: expect.objectContaining(body) });
+}
+
+test('a plan over 1 MiB is refused', () => {
+  const tasks = Array.from({ length: 12 }, (_, id) => ({ id, prompt: '가'.repeat(30_000) }));
+  expect(() => read('plan.json', JSON.stringify({ tasks }))).toThrow(refusal('1 MiB', 'Split the plan'));
+});

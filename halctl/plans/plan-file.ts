@@ -5,6 +5,7 @@ import { validate } from '../../platform/config/validate.js';
 import { messageOf } from '../../protocol/errors.js';
 import { NewPlan } from '../../protocol/plans.js';
 import { sentence } from '../../protocol/text.js';
+import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import type { Input } from '../../protocol/commands/index.js';
 import { usageFailure } from '../failure.js';
 
@@ -26,6 +27,14 @@ function withTaskList(values: unknown): Input {
   return { ...plan, tasks: Object.entries(tasks).map(([id, task]) => ({ id, ...Object(task) })) };
 }
 
+function withinSize(file: string, plan: Input): Input {
+  if (Buffer.byteLength(JSON.stringify(plan)) <= MAX_FRAME_BYTES) return plan;
+  throw usageFailure(
+    `${file}: the plan is larger than 1 MiB as JSON.`,
+    'Split the plan, or put long prompts in files in the project and name those.',
+  );
+}
+
 /** Reads a plan in JSON or YAML, and refuses it with every problem. `overrides` win over the file. */
 export function readPlanFile(file: string, overrides: Input): Input {
   const text = readText(file);
@@ -34,7 +43,7 @@ export function readPlanFile(file: string, overrides: Input): Input {
 
   const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
   const { config, problems } = validate(NewPlan, { ...withTaskList(values), ...Object.fromEntries(given) });
-  if (config) return config;
+  if (config) return withinSize(file, config);
   throw usageFailure(
     problems.map(({ path, complaint }) => `${file}: ${formatKey(path)} ${sentence(complaint)}`).join('\n'),
     HINT,
