@@ -1,30 +1,29 @@
-import { parse } from 'yaml';
-import { ConfigDocument, readText } from '../../platform/config/document.js';
 import { formatKey } from '../../platform/config/problems.js';
 import { validate } from '../../platform/config/validate.js';
-import { messageOf } from '../../protocol/errors.js';
+import type { Input } from '../../protocol/commands/index.js';
 import { NewPlan } from '../../protocol/plans.js';
 import { sentence } from '../../protocol/text.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
-import type { Input } from '../../protocol/commands/index.js';
 import { usageFailure } from '../failure.js';
+import { PLAN_HINT, readValues } from './syntax.js';
 
-const HINT = 'Correct the file. docs/plans.md describes it.';
-
-function parseYaml(file: string, text: string): unknown {
-  try {
-    return parse(text);
-  } catch (error) {
-    throw usageFailure(`${file}: ${messageOf(error).trim()}`, HINT);
-  }
+function isMap(value: unknown): value is Input {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Tasks may also be keyed by their ids. */
-function withTaskList(values: unknown): Input {
-  const plan: Input = Array.isArray(values) ? { tasks: values } : { ...Object(values) };
-  const { tasks } = plan;
-  if (typeof tasks !== 'object' || tasks === null || Array.isArray(tasks)) return plan;
-  return { ...plan, tasks: Object.entries(tasks).map(([id, task]) => ({ id, ...Object(task) })) };
+/** A key with nothing after it is as good as none. */
+function withoutBlanks(map: Input): Input {
+  return Object.fromEntries(Object.entries(map).filter(([, value]) => value !== null && value !== undefined));
+}
+
+/** Tasks may also be keyed by their ids, and then be just their prompts. */
+function taskListOf(tasks: unknown): unknown {
+  if (Array.isArray(tasks)) return tasks.map((task: unknown) => (isMap(task) ? withoutBlanks(task) : task));
+  if (!isMap(tasks)) return tasks;
+  return Object.entries(tasks).map(([id, task]) => ({
+    id,
+    ...withoutBlanks(isMap(task) ? task : { prompt: task }),
+  }));
 }
 
 function withinSize(file: string, plan: Input): Input {
@@ -37,15 +36,15 @@ function withinSize(file: string, plan: Input): Input {
 
 /** Reads a plan in JSON or YAML, and refuses it with every problem. `overrides` win over the file. */
 export function readPlanFile(file: string, overrides: Input): Input {
-  const text = readText(file);
-  const isJson = /^\s*(\{|\/[/*])/.test(text) && !/\.ya?ml$/i.test(file);
-  const values = isJson ? ConfigDocument.parse(file, text).soundValues() : parseYaml(file, text);
-
-  const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
-  const { config, problems } = validate(NewPlan, { ...withTaskList(values), ...Object.fromEntries(given) });
+  const values = readValues(file);
+  const plan = isMap(values) ? values : { tasks: values };
+  const { config, problems } = validate(NewPlan, {
+    ...withoutBlanks({ ...plan, tasks: taskListOf(plan.tasks) }),
+    ...withoutBlanks(overrides),
+  });
   if (config) return withinSize(file, config);
   throw usageFailure(
     problems.map(({ path, complaint }) => `${file}: ${formatKey(path)} ${sentence(complaint)}`).join('\n'),
-    HINT,
+    PLAN_HINT,
   );
 }
