@@ -35,6 +35,10 @@ test.each([
   ['plan.yaml', 'verify:\ntasks:\n  - id: a\n    prompt: Do a thing\n    dependencies:\n'],
   ['plan.json', '// The first\n[{"id": "a", "prompt": "Do a thing"}] // task'],
   ['plan.json', '[\n  // The first\n  {"id": "a", "prompt": "Do a thing"},\n]'],
+  ['plan.yaml', '# Old line ends\rtasks:\r  a: Do a thing\r'],
+  ['plan.yaml', 'tasks:\n\u00a0\u00a0a:\u00a0Do a thing'],
+  ['plan.yaml', '```yaml\ntasks: {a: Do a thing}\n```\n'],
+  ['plan', '```json\r\n{"tasks": {"a": "Do a thing"}}\r\n```'],
   ['plan', '{"tasks": {"a": "Do a thing"}}'],
 ])('%s may be %j', (name, text) => {
   expect(read(name, text)).toEqual({ tasks: [{ id: 'a', prompt: 'Do a thing', dependencies: [] }] });

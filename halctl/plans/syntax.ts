@@ -7,6 +7,11 @@ import { usageFailure } from '../failure.js';
 
 export const PLAN_HINT = 'Correct the file. docs/plans.md describes it.';
 
+/** A plan is often copied from a chat, with its code fence. The lines keep their numbers. */
+function plainText(text: string): string {
+  return text.replace(/\r\n?/g, '\n').replace(/^(\s*)```\w*[ \t]*(\n[^]*\n)```\s*$/, '$1$2');
+}
+
 function isJson(file: string, text: string): boolean {
   if (/\.jsonc?$/i.test(file)) return true;
   return !/\.ya?ml$/i.test(file) && /^\s*(\{|\/[/*])/.test(text);
@@ -32,12 +37,14 @@ function parseJson(file: string, text: string): unknown {
 }
 
 function parseYaml(text: string): unknown {
-  return parse(text, { schema: 'failsafe', customTags: ['null'], merge: true });
+  // YAML takes a no-break space, as a web page has them, for a part of the key.
+  const spaced = text.replace(/^[ \u00a0-]*(\w+:\u00a0)?/gm, (start) => start.replaceAll('\u00a0', ' '));
+  return parse(spaced, { schema: 'failsafe', customTags: ['null'], merge: true });
 }
 
 export function readValues(file: string): unknown {
   try {
-    const text = readText(file);
+    const text = plainText(readText(file));
     return isJson(file, text) ? parseJson(file, text) : parseYaml(text);
   } catch (error) {
     // What the config reader says names the file already.
