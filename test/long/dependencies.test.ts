@@ -1,12 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { z } from 'zod';
-import { RecordFolder } from '../../agent/record-folder.js';
 import { depsCommand } from '../../protocol/commands/index.js';
 import { pageOf, Run } from '../../protocol/records.js';
 import { awaitFile, byPrompt, COMMIT, REPORT_DONE, shell } from '../support/model.js';
 import { remoteOf, TestNode } from '../support/nodes.js';
+import { seesWorkInProgress, setDoneByHand } from '../support/progress.js';
 import { Stack } from '../support/stack.js';
 
 const [ROOT, TIP] = ['ai-os-interfaces', 'ai-os-rom'];
@@ -88,18 +87,6 @@ async function wave(number: number, whileAllAreAtWork: () => Promise<void>) {
   await reaches(TIP, 'current', number);
 }
 
-async function noteProgress(node: TestNode, project: string, isDone: boolean) {
-  const seen = new RecordFolder(stack.machine.path(`${node.name}/data/progress`), z.boolean());
-  const key = `${node.clone(project).directory}/.context`;
-  await stack.api.until('the node to see the status', () => seen.get(key) === isDone);
-}
-
-async function setDoneByHand(node: TestNode, project: string) {
-  node.clone(project).write({ '.context/PROGRESS.md': 'Status: in_progress\n' });
-  await noteProgress(node, project, false);
-  node.clone(project).write({ '.context/PROGRESS.md': 'Status: done\n\nThe parser is finished.\n' });
-}
-
 describe('the diamond', () => {
   test('runs in order, with the middle side by side on both nodes, and the tip once', async () => {
     await wave(1, async () => {
@@ -154,7 +141,7 @@ describe('the diamond', () => {
 describe('a clone that is behind', () => {
   test("fails a person's done, which neither holds the project nor moves its milestone", async () => {
     const before = (await deps())[ROOT];
-    await setDoneByHand(left, ROOT);
+    await setDoneByHand(stack, left, ROOT);
     await reaches(ROOT, 'current', 3);
 
     expect((await runsOf(ROOT))[0]).toMatchObject({
@@ -168,7 +155,7 @@ describe('a clone that is behind', () => {
   test("starts nothing by pulling a milestone's committed done line", async () => {
     const [maker, clone] = [right.clone(ROOT), left.clone(ROOT)];
     rmSync(`${clone.directory}/.context/PROGRESS.md`);
-    await noteProgress(left, ROOT, false);
+    await seesWorkInProgress(stack, left, ROOT);
     maker.git('add', '--force', '.context/PROGRESS.md');
     maker.commit({});
 
@@ -212,7 +199,7 @@ describe('a chain', () => {
   test("a person's done is checked too, and a rejected push is reported, holds the descendants and is never forced", async () => {
     const hook = `projects/app/.git/hooks/pre-receive`;
     stack.machine.write(hook, '#!/bin/sh\necho "closed for the holidays" >&2\nexit 1\n', 0o755);
-    await setDoneByHand(left, 'lib');
+    await setDoneByHand(stack, left, 'lib');
     await reaches('lib', 'held', 2);
     expect((await runsOf('lib'))[0]).toMatchObject({
       state: 'failed',
@@ -221,7 +208,7 @@ describe('a chain', () => {
     });
 
     rmSync(`${left.clone('lib').directory}/broken`);
-    await setDoneByHand(left, 'lib');
+    await setDoneByHand(stack, left, 'lib');
     await stack.api.until('the alert', async () =>
       (await stack.api.status()).alerts.some(({ message }) => message.includes('closed for the holidays')),
     );
