@@ -67,10 +67,11 @@ async function deps() {
   return Object.fromEntries(items.map((item) => [item.project, item]));
 }
 
-function reaches(project: string, state: string, runs?: number) {
+function reaches(project: string, state: string, runs = 0) {
   return stack.api.until(`${project} to be ${state}`, async () => {
-    const item = (await deps())[project];
-    return item?.state === state && (runs === undefined || (await runsOf(project)).length >= runs) && item;
+    // Counted first, or the state could be the one from before the last run began.
+    const item = (await runsOf(project)).length >= runs ? (await deps())[project] : undefined;
+    return item?.state === state && item;
   });
 }
 
@@ -164,8 +165,7 @@ describe('a clone that is behind', () => {
       'the report',
       async () => (await stack.api.events({ project: ROOT, type: 'project.reported' }))[1],
     );
-    // Time for the node to be asked, after which a run would have begun.
-    await setTimeout(1500);
+    await setTimeout(1500); // A run would have begun by then.
     expect(await runsOf(ROOT)).toHaveLength(3);
   });
 });
