@@ -87,6 +87,8 @@ export function assemble(
     graph,
     store,
     events,
+    outbox,
+    hub,
     fleet,
     runs,
     keeper,

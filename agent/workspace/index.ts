@@ -1,5 +1,5 @@
-export { fastForward, markCarried, takeOver } from './carrying.js';
-export { BLANK_NOTES, ContextFolder } from './context.js';
+export { commitWith, fastForward, markCarried, requireWorkOf, takeOver } from './carrying.js';
+export { BLANK_NOTES, ContextFolder, PROGRESS } from './context.js';
 export { type Comparison, hasCommit, patchOfDiff, sizeOfDiff } from './diff.js';
 export {
   commitTree,
@@ -10,6 +10,7 @@ export {
   gitPath,
   headCommit,
   isAncestor,
+  isCheckedOut,
   succeeds,
 } from './git.js';
 export { Notes } from './notes.js';
@@ -27,4 +28,4 @@ export {
   workTree,
 } from './snapshots.js';
 export { refuseSecrets } from './untracked-secrets.js';
-export { Workspace } from './workspace.js';
+export { outsideNotes, Workspace } from './workspace.js';

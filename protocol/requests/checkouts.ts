@@ -34,6 +34,8 @@ export const Checkout = z.object({
   /** With a plan's branch, the worktree starts from that. */
   worktree: z.object({ planBranch: branchName.nullable() }).nullable(),
   milestone: Source.nullable(),
+  /** The files are a person's, and are not brought to the milestone: they must have its work already. */
+  checksOnly: z.boolean(),
   /** The snapshot that the run left its last node with. */
   move: Source.extend({ baseCommit: commitId.nullable() }).nullable(),
 });
@@ -50,6 +52,14 @@ export const publishMilestone = defineRequest({
     branch: branchName.nullable(),
   }),
   result: z.object({ address: z.string(), branchRefusal: z.string().nullable() }),
+  repeatable: true,
+});
+
+/** Whether a committed done is only that of one of these milestones, which are newest first. */
+export const recognizeDone = defineRequest({
+  name: 'milestone.recognize',
+  args: z.object({ project: z.string(), commits: z.array(commitId), milestones: z.array(Source) }),
+  result: z.object({ isKnown: z.boolean() }),
   repeatable: true,
 });
 
@@ -85,8 +95,8 @@ export const leaveRun = defineRequest({
 });
 
 export const Merge = z.discriminatedUnion('outcome', [
-  /** `differs` if the merged files are not the ones that were checked. */
-  z.object({ outcome: z.literal('merged'), commit: commitId, tipCommit: commitId, differs: z.boolean() }),
+  /** `needsVerify` if the merged files are not the ones that were checked, or come out of a conflict. */
+  z.object({ outcome: z.literal('merged'), commit: commitId, tipCommit: commitId, needsVerify: z.boolean() }),
   z.object({ outcome: z.literal('conflict'), files: z.array(z.string()) }),
   z.object({ outcome: z.literal('refused'), why: z.string() }),
 ]);

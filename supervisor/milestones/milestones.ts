@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { withTimeLimit } from '../../platform/time-limit.js';
 import { publishCommand } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
-import { projectMilestone, projectReported } from '../../protocol/events/index.js';
+import { nodeChanged, projectMilestone, projectReported } from '../../protocol/events/index.js';
 import type { Milestone } from '../../protocol/records.js';
 import type { Source } from '../../protocol/requests.js';
 import type { Capability } from '../capability.js';
@@ -35,8 +35,12 @@ export class Milestones implements Capability {
       ),
     ];
 
+    needs.manifests.changes.on('spec', (project) => this.publisher.clearAlertIfOff(project));
     runs.lifecycle.changes.on('admitted', ({ id }) => table.noteStart(id));
     runs.lifecycle.changes.on('ended', (run) => this.makeFrom(run));
+    events.on(nodeChanged, ({ node }, { change }) => {
+      if (node && change === 'removed') this.publisher.giveUpOn(node);
+    });
     events.on(projectReported, ({ node, project }, { baseline, commit, branch, summary }) => {
       if (!baseline || !node || !project || commit === null || table.latestOf(project)) return;
       table.add({
@@ -52,6 +56,10 @@ export class Milestones implements Capability {
     });
   }
 
+  start(): void {
+    for (const project of this.needs.runs.table.projectNames()) this.publisher.clearAlertIfOff(project);
+  }
+
   recordOf({
     id,
     project,
@@ -62,6 +70,7 @@ export class Milestones implements Capability {
     address,
     ref,
     problem,
+    remedy,
     at,
   }: MilestoneRow): Milestone {
     const node = this.needs.nodes.get(node_id)?.name ?? node_id;
@@ -74,7 +83,7 @@ export class Milestones implements Capability {
       summary,
       remote: address,
       ref,
-      problem,
+      problem: problem && [problem, remedy].filter(Boolean).join(' '),
       at,
     };
   }
@@ -82,11 +91,13 @@ export class Milestones implements Capability {
   /** The milestone that a run's node has to catch up with first: one that was made elsewhere since it last worked. */
   aheadOf({ id, project, node_id }: RunRow): Source | null {
     const latest = this.table.latestOf(project);
-    const workedLast = this.needs.runs.table.lastWorkedOn(project, id)?.node_id === node_id;
-    if (!latest?.run_id || latest.node_id === node_id || workedLast) return null;
+    const workedLast = this.needs.runs.table.lastWorkedOn(project, id) === node_id;
+    return !latest?.run_id || latest.node_id === node_id || workedLast ? null : this.sourceOf(latest);
+  }
 
-    const { node, commit, ref } = this.recordOf(latest);
-    return { node, commit, ref, branch: latest.branch, remote: this.publisher.remoteOf(project) };
+  sourceOf(milestone: MilestoneRow): Source {
+    const { project, node, commit, ref } = this.recordOf(milestone);
+    return { node, commit, ref, branch: milestone.branch, remote: this.publisher.remoteOf(project) };
   }
 
   private makeFrom(run: RunRow): void {
@@ -121,6 +132,12 @@ export class Milestones implements Capability {
         'unknown_target',
         `${project} has no milestone yet.`,
         'A run that ends done makes one.',
+      );
+    if (this.needs.nodes.isRemoved(latest.node_id))
+      throw new HalError(
+        'unknown_node',
+        `The node that made the milestone of ${project} was removed.`,
+        latest.remedy ?? 'A run that ends done makes a new one.',
       );
 
     const late = (): HalError =>

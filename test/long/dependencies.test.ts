@@ -1,11 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { z } from 'zod';
-import { RecordFolder } from '../../agent/record-folder.js';
 import { depsCommand } from '../../protocol/commands/index.js';
 import { pageOf, Run } from '../../protocol/records.js';
 import { awaitFile, byPrompt, COMMIT, REPORT_DONE, shell } from '../support/model.js';
 import { remoteOf, TestNode } from '../support/nodes.js';
+import { seesWorkInProgress, setDoneByHand } from '../support/progress.js';
 import { Stack } from '../support/stack.js';
 
 const [ROOT, TIP] = ['ai-os-interfaces', 'ai-os-rom'];
@@ -67,10 +67,11 @@ async function deps() {
   return Object.fromEntries(items.map((item) => [item.project, item]));
 }
 
-function reaches(project: string, state: string, runs?: number) {
+function reaches(project: string, state: string, runs = 0) {
   return stack.api.until(`${project} to be ${state}`, async () => {
-    const item = (await deps())[project];
-    return item?.state === state && (runs === undefined || (await runsOf(project)).length >= runs) && item;
+    // Counted first, or the state could be the one from before the last run began.
+    const item = (await runsOf(project)).length >= runs ? (await deps())[project] : undefined;
+    return item?.state === state && item;
   });
 }
 
@@ -138,6 +139,37 @@ describe('the diamond', () => {
   });
 });
 
+describe('a clone that is behind', () => {
+  test("fails a person's done, which neither holds the project nor moves its milestone", async () => {
+    const before = (await deps())[ROOT];
+    await setDoneByHand(stack, left, ROOT);
+    await reaches(ROOT, 'current', 3);
+
+    expect((await runsOf(ROOT))[0]).toMatchObject({
+      state: 'failed',
+      detail: expect.stringMatching(/This checkout is behind milestone \w+\..*work\.txt/),
+    });
+    expect((await deps())[ROOT]).toEqual(before);
+    expect(left.clone(ROOT).read('work.txt')).toBe('wave\n');
+  });
+
+  test("starts nothing by pulling a milestone's committed done line", async () => {
+    const [maker, clone] = [right.clone(ROOT), left.clone(ROOT)];
+    rmSync(`${clone.directory}/.context/PROGRESS.md`);
+    await seesWorkInProgress(stack, left, ROOT);
+    maker.git('add', '--force', '.context/PROGRESS.md');
+    maker.commit({});
+
+    clone.git('pull', '--quiet', maker.directory, 'main');
+    await stack.api.until(
+      'the report',
+      async () => (await stack.api.events({ project: ROOT, type: 'project.reported' }))[1],
+    );
+    await setTimeout(1500); // A run would have begun by then.
+    expect(await runsOf(ROOT)).toHaveLength(3);
+  });
+});
+
 describe('a chain', () => {
   test('a done that was there at first sight starts nothing, and a project that no node has is shown so', async () => {
     expect(await deps()).toMatchObject({
@@ -164,21 +196,10 @@ describe('a chain', () => {
     expect(await runsOf('app')).toEqual([]);
   });
 
-  async function setDoneByHand() {
-    const lib = left.clone('lib');
-    const seen = new RecordFolder(stack.machine.path('left/data/progress'), z.boolean());
-    lib.write({ '.context/PROGRESS.md': 'Status: in_progress\n' });
-    await stack.api.until(
-      'the node to see work in progress',
-      () => seen.get(`${lib.directory}/.context`) === false,
-    );
-    lib.write({ '.context/PROGRESS.md': 'Status: done\n\nThe parser is finished.\n' });
-  }
-
   test("a person's done is checked too, and a rejected push is reported, holds the descendants and is never forced", async () => {
     const hook = `projects/app/.git/hooks/pre-receive`;
     stack.machine.write(hook, '#!/bin/sh\necho "closed for the holidays" >&2\nexit 1\n', 0o755);
-    await setDoneByHand();
+    await setDoneByHand(stack, left, 'lib');
     await reaches('lib', 'held', 2);
     expect((await runsOf('lib'))[0]).toMatchObject({
       state: 'failed',
@@ -187,7 +208,7 @@ describe('a chain', () => {
     });
 
     rmSync(`${left.clone('lib').directory}/broken`);
-    await setDoneByHand();
+    await setDoneByHand(stack, left, 'lib');
     await stack.api.until('the alert', async () =>
       (await stack.api.status()).alerts.some(({ message }) => message.includes('closed for the holidays')),
     );
@@ -235,5 +256,44 @@ test('a cycle is refused as a path before anything starts', async () => {
   expect(await supervisor.finished()).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('a -> b -> c -> a'),
+  });
+});
+
+describe('a milestone that cannot be pushed', () => {
+  const alerts = async () => (await stack.api.status()).alerts;
+
+  test('holds its project if it has a secret, until a new run makes one without', async () => {
+    stack.machine.teach(
+      'app',
+      byPrompt([shell('test -e .git/once || echo A=1 | tee .env .git/once'), REPORT_DONE]),
+    );
+    await stack.api.start('app');
+
+    expect((await reaches('app', 'held')).detail).toMatch(/\.env\..*`halctl start app`/);
+    expect(await alerts()).toMatchObject([{ hint: expect.not.stringContaining('halctl publish') }]);
+
+    rmSync(`${left.clone('app').directory}/.env`);
+    await stack.api.start('app');
+    await reaches('app', 'current');
+    expect(await alerts()).toEqual([]);
+  });
+
+  test('names its node while that is offline, and holds its project once that is removed', async () => {
+    stack.machine.write('projects/app/.git/hooks/pre-receive', '#!/bin/sh\nexit 1\n', 0o755);
+    await stack.api.start('app');
+    await stack.api.until('the alert', async () => (await alerts())[0]);
+    await left.agent.stop();
+    await stack.api.until('the node to be named', async () =>
+      (await deps()).app?.detail?.includes('node left, which is offline'),
+    );
+
+    expect(await stack.halctl('node', 'remove', 'left', '--force').finished()).toMatchObject({ status: 0 });
+    expect((await deps()).app).toMatchObject({
+      state: 'held',
+      detail: expect.stringMatching(/node left was removed.*`halctl start app --force`/),
+    });
+    expect(await alerts()).toContainEqual(
+      expect.objectContaining({ message: expect.stringContaining('node left was removed') }),
+    );
   });
 });
