@@ -45,7 +45,13 @@ const childOf = ({ directory }: { directory: string }) =>
   until('the child', () => Number(readTextIfPresent(join(directory, 'pid'))));
 
 /** The folder as a crash would leave it: the first agent goes on here, but cannot change these records. */
-function leftByCrash(folder: string) {
+async function leftByCrash(folder: string) {
+  // A quick command can be at work before its process is on record.
+  const records = readdirSync(folder).filter((name) => name.endsWith('.json'));
+  await until('the process on record', () =>
+    records.every((name) => readFileSync(join(folder, name), 'utf8').includes('"pid"')),
+  );
+
   const copy = newFolder();
   for (const name of readdirSync(folder)) {
     if (name.endsWith('.json')) cpSync(join(folder, name), join(copy, name));
@@ -123,7 +129,7 @@ test('the next start picks up a job that still runs, or that ended meanwhile', a
   const first = startAgent();
   const job = first.start('echo $$ > pid; until [ -e go ]; do sleep 0.02; done; echo built; exit 4');
   await childOf(job);
-  const [prompt, late] = [startAgent(leftByCrash(first.folder)), leftByCrash(first.folder)];
+  const [prompt, late] = [startAgent(await leftByCrash(first.folder)), await leftByCrash(first.folder)];
 
   writeFileSync(join(job.directory, 'go'), '');
 
@@ -140,7 +146,7 @@ test('a job whose processes are gone with no exit status is lost', async () => {
   const first = startAgent();
   const job = first.start('echo begun; echo $$ > pid; exec sleep 60');
   await childOf(job);
-  const folder = leftByCrash(first.folder);
+  const folder = await leftByCrash(first.folder);
 
   await endProcesses(findMarked('HAL_JOB', [job.id]));
 

@@ -45,7 +45,7 @@ describe('a good file', () => {
     const config = load(`{
       "server": { "port": "\${HUB_PORT}", "auth_token": "\${HUB_TOKEN}" },
       "projects": { "app": { "goal": "$\${HOME} costs $5", "verify": "echo \${UNSET:-1} $\${X}" } },
-      "digest": { "enabled": false, "target": "\${UNSET}" } }`);
+      "teams": { "enabled": false, "target": "\${UNSET}" } }`);
 
     expect(config.server).toMatchObject({ port: 9000, auth_token: 'a${HUB_PORT}$&' });
     expect(config.projects.app).toEqual({ goal: '${HOME} costs $5', verify: 'echo ${UNSET:-1} $${X}' });
@@ -89,7 +89,8 @@ describe('a bad file', () => {
       '3: server.prot is not a known key. Did you mean "port"?',
       '4: server.port is set twice, on lines 3 and 4. Keep one.',
       '5: retention_days must be more than 0.',
-      '6: channels is not supported by this version, and would have no effect. Remove it.',
+      '6: channels.discord.bot_token needs the environment variable UNSET, which is not set.',
+      '6: channels.discord.guild_id is missing.',
       '7: channels.discord.operators[0] is too long for a JSON number and has lost digits, so quote it.',
       '8: temporal.port must be a whole number.',
       `8: temporal.tls.ca names ${folder}/none.pem, which is not a file that this user can read.`,

@@ -9,10 +9,22 @@ function eventOf(type: string, data: Matched['data'] = {}): Matched {
 }
 
 test.each([
-  'session.error', 'session.compacted', 'task.completed', 'node.offline', 'env.check.fail', 'env.drift.detected',
-  'env.provision.complete', 'env.provision.manual_required', 'agent-md.updated', 'custom.deployed',
+  'session.error',
+  'session.compacted',
+  'task.completed',
+  'node.offline',
+  'env.check.fail',
+  'env.drift.detected',
+  'env.provision.complete',
+  'env.provision.manual_required',
+  'agent-md.updated',
+  'custom.deployed',
 ])('%s matches that type and no other', (type) => {
-  expect([type, `${type}d`, 'run.done'].map((other) => delayOf(parseMatch(type), eventOf(other)))).toEqual([0, NEVER, NEVER]);
+  expect([type, `${type}d`, 'run.done'].map((other) => delayOf(parseMatch(type), eventOf(other)))).toEqual([
+    0,
+    NEVER,
+    NEVER,
+  ]);
 });
 
 test.each<[string, Matched, number]>([
@@ -25,20 +37,26 @@ test.each<[string, Matched, number]>([
   ['stuck > 1h || session.idle && stuck > 5m', eventOf('session.idle'), 300_000],
   ['run.done || run.failed && project == "other"', eventOf('run.done'), 0],
   ['(run.done || run.failed) && project == "other"', eventOf('run.done'), NEVER],
-  ["project == 'ai-os-*' && node != \"build\"", eventOf('run.done'), 0],
+  ['project == \'ai-os-*\' && node != "build"', eventOf('run.done'), 0],
   ['sessionId == null && reason != "approval"', eventOf('run.waiting', { reason: 'blocked' }), 0],
   ['exitCode > 0', eventOf('job.finished', { exitCode: 0 }), NEVER],
   ['exitCode >= 0 && exitCode < 1 && exitCode <= 0', eventOf('job.finished', { exitCode: 0 }), 0],
   ['exitCode < 1', eventOf('job.finished', { exitCode: null }), NEVER],
   ['verified == false', eventOf('run.done', { verified: false }), 0],
-  ['turn.report.status == "blocked"', eventOf('session.idle', { turn: { report: { status: 'blocked' } } }), 0],
+  [
+    'turn.report.status == "blocked"',
+    eventOf('session.idle', { turn: { report: { status: 'blocked' } } }),
+    0,
+  ],
   ['data.constructor != null || data.a.length == 1', eventOf('custom.x', { a: 'b' }), NEVER],
 ])('%s on %j', (source, event, delay) => {
   expect(delayOf(parseMatch(source), event)).toBe(delay);
 });
 
 test('cost.daily is compared with the figure that is given', () => {
-  const delays = [null, 20, 20.01].map((usd) => delayOf(parseMatch('cost.daily > 20'), eventOf('session.usage'), usd));
+  const delays = [null, 20, 20.01].map((usd) =>
+    delayOf(parseMatch('cost.daily > 20'), eventOf('session.usage'), usd),
+  );
   expect(delays).toEqual([NEVER, NEVER, 0]);
 });
 
@@ -64,7 +82,23 @@ test.each([
 });
 
 test('whatever is written is parsed, or refused with a place', () => {
-  const piece = fc.constantFrom('run.done', '*', '&&', '||', '(', ')', 'stuck', 'project', '>', '==', '"a"', '5m', '"', ' ', '한');
+  const piece = fc.constantFrom(
+    'run.done',
+    '*',
+    '&&',
+    '||',
+    '(',
+    ')',
+    'stuck',
+    'project',
+    '>',
+    '==',
+    '"a"',
+    '5m',
+    '"',
+    ' ',
+    '한',
+  );
   const holds = fc.property(fc.array(piece), (pieces) => {
     try {
       return delayOf(parseMatch(pieces.join(' ')), eventOf('run.done')) >= 0;
@@ -76,8 +110,12 @@ test('whatever is written is parsed, or refused with a place', () => {
 });
 
 test('a wildcard agrees with a regular expression', () => {
-  const holds = fc.property(fc.stringMatching(/^[ab*]{0,6}$/), fc.stringMatching(/^[ab]{0,6}$/), (pattern, text) => {
-    expect(fits(pattern, text)).toBe(new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(text));
-  });
+  const holds = fc.property(
+    fc.stringMatching(/^[ab*]{0,6}$/),
+    fc.stringMatching(/^[ab]{0,6}$/),
+    (pattern, text) => {
+      expect(fits(pattern, text)).toBe(new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(text));
+    },
+  );
   fc.assert(holds, { seed: 7, numRuns: 1000 });
 });

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { CATALOGUE } from '../commands/index.js';
-import { findCommand, readArguments } from './line.js';
+import { examplesOf, findCommand, readArguments } from './line.js';
 
 const TYPED = CATALOGUE.filter(({ usage }) => usage);
 
@@ -17,10 +17,18 @@ test.each<[string, string, object]>([
   ['approve a1 a2 a3 —always', 'approve', { id: 'a1', more: ['a2', 'a3'], always: true }],
   ['logs app 20', 'logs', { project: 'app', tail: 20 }],
   ['restart "my app" --force=false', 'restart', { target: 'my app', force: false }],
-  ["inject app Don't  use --force,\nit's \"bad\"", 'inject', { target: 'app', message: "Don't  use --force,\nit's \"bad\"" }],
+  [
+    'inject app Don\'t  use --force,\nit\'s "bad"',
+    'inject',
+    { target: 'app', message: 'Don\'t  use --force,\nit\'s "bad"' },
+  ],
   ['inject app --force is wrong', 'inject', { target: 'app', message: '--force is wrong' }],
   ['inject app “Use it”', 'inject', { target: 'app', message: 'Use it' }],
-  ['start app Add a --json flag --verify “npm test” --queue', 'start', { project: 'app', goal: 'Add a --json flag', verify: 'npm test', queue: true }],
+  [
+    'start app Add a --json flag --verify “npm test” --queue',
+    'start',
+    { project: 'app', goal: 'Add a --json flag', verify: 'npm test', queue: true },
+  ],
   ['start app --verify "npm test" Fix it', 'start', { project: 'app', goal: 'Fix it', verify: 'npm test' }],
   ['start app "Explain --force"', 'start', { project: 'app', goal: 'Explain --force' }],
 ])('%j', (line, name, input) => {
@@ -38,7 +46,10 @@ test.each([
   expect(() => read(line)).toThrow(message);
 });
 
-test.each(TYPED.flatMap(({ name, usage }) => usage?.examples.map((line) => [line, name]) ?? []))("the catalogue's example %s is understood", (line, name) => {
-  const { command, input } = read(line ?? '');
-  expect([command.name, command.args.safeParse(input).error]).toEqual([name, undefined]);
-});
+test.each(TYPED.flatMap((command) => examplesOf(command).map((line) => [line, command.name])))(
+  "the catalogue's example %s is understood",
+  (line, name) => {
+    const { command, input } = read(line ?? '');
+    expect([command.name, command.args.safeParse(input).error]).toEqual([name, undefined]);
+  },
+);

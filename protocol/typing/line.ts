@@ -66,6 +66,11 @@ export function usageOf(command: Command): string {
   return [command.name, ...words].join(' ');
 }
 
+/** Without those that only make sense in a terminal. */
+export function examplesOf({ usage }: Command): string[] {
+  return (usage?.examples ?? []).filter((line) => !/ (\||--json$)/.test(line));
+}
+
 export function readArguments(command: Command, line: string): Input {
   return new ArgumentReader(command, line).read();
 }

@@ -5,7 +5,7 @@ import type { Card } from '../../protocol/cards.js';
 import { type Access, CATALOGUE, type Command, type Input } from '../../protocol/commands/index.js';
 import type { ChannelsConfig, ChatName } from '../../protocol/config/channels.js';
 import { ERRORS, HalError } from '../../protocol/errors.js';
-import { findCommand, readArguments, underscored, usageOf } from '../../protocol/typing/line.js';
+import { examplesOf, findCommand, readArguments, underscored, usageOf } from '../../protocol/typing/line.js';
 import { type Actor, requireAccess } from '../access/index.js';
 import type { ChatMessage, Desk, Person, Suggestion } from '../channels/index.js';
 import { askAs, type Dispatch } from '../commands/index.js';
@@ -154,7 +154,9 @@ export class ChatDesk implements Desk {
     return {
       title: usageOf(command),
       notes: [command.summary],
-      preformatted: command.usage?.examples.map((line) => PREFIXES[chat] + line).join('\n'),
+      preformatted: examplesOf(command)
+        .map((line) => PREFIXES[chat] + line)
+        .join('\n'),
     };
   }
 

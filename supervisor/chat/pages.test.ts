@@ -7,14 +7,23 @@ const text = fc
   .map(([characters, times]) => characters.join('').repeat(times));
 
 test('pages keep to their size, split no character, and lose no word', () => {
-  const holds = fc.property(fc.array(text, { maxLength: 3 }), fc.array(text, { maxLength: 3 }), text, (notes, values, preformatted) => {
-    const pages = pagesOf({ notes, fields: values.map((value) => ({ label: 'L', value })), preformatted });
-    const shown = pages.map((page) => [page.text, page.code, ...page.fields.map(({ label, value }) => `${label}:${value}`)].join(''));
-    const count = (all: string[]) => all.join('').match(/😀|한|`/gu)?.length ?? 0;
+  const holds = fc.property(
+    fc.array(text, { maxLength: 3 }),
+    fc.array(text, { maxLength: 3 }),
+    text,
+    (notes, values, preformatted) => {
+      const pages = pagesOf({ notes, fields: values.map((value) => ({ label: 'L', value })), preformatted });
+      const shown = pages.map((page) =>
+        [page.text, page.code, ...page.fields.map(({ label, value }) => `${label}:${value}`)].join(''),
+      );
+      const count = (all: string[]) => all.join('').match(/😀|한|`/gu)?.length ?? 0;
 
-    expect(shown.filter((page) => page === '' || page.length > PAGE_CHARACTERS || /\p{Cs}/u.test(page))).toEqual([]);
-    expect(count(shown)).toBe(count([...notes, ...values, preformatted]));
-  });
+      expect(
+        shown.filter((page) => page === '' || page.length > PAGE_CHARACTERS || /\p{Cs}/u.test(page)),
+      ).toEqual([]);
+      expect(count(shown)).toBe(count([...notes, ...values, preformatted]));
+    },
+  );
   fc.assert(holds, { seed: 7, numRuns: 200 });
 });
 

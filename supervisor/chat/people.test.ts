@@ -4,7 +4,14 @@ import type { Person } from '../channels/index.js';
 import { isReachable } from './composer.js';
 import { actorOf } from './people.js';
 
-const KIM: Person = { chat: 'discord', id: '1', name: 'kim', roles: ['50'], isServerAdmin: false, channel: '9' };
+const KIM: Person = {
+  chat: 'discord',
+  id: '1',
+  name: 'kim',
+  roles: ['50'],
+  isServerAdmin: false,
+  channel: '9',
+};
 
 test.each<[object, Partial<Person>, string]>([
   [{}, {}, 'viewer'],

@@ -3,7 +3,19 @@ import type { Approval } from '../../protocol/records.js';
 import { approvalLook } from './approval-cards.js';
 
 const LONG = 'x'.repeat(3000);
-const PENDING: Approval = { id: 'a1', kind: 'permission', state: 'pending', node: 'n', project: 'app', runId: null, subject: 'bash: ls', detail: '', options: [], decidedBy: null, createdAt: '' };
+const PENDING: Approval = {
+  id: 'a1',
+  kind: 'permission',
+  state: 'pending',
+  node: 'n',
+  project: 'app',
+  runId: null,
+  subject: 'bash: ls',
+  detail: '',
+  options: [],
+  decidedBy: null,
+  createdAt: '',
+};
 
 test.each<[string, Partial<Approval>, string[]]>([
   ['a short command', {}, ['Approve', 'Deny']],
@@ -12,5 +24,7 @@ test.each<[string, Partial<Approval>, string[]]>([
   ['an install whose end is cut', { kind: 'provision', detail: LONG }, ['Read it all', 'Deny']],
   ['a withdrawn one', { state: 'withdrawn' }, []],
 ])('the buttons of %s', (_case, changes, labels) => {
-  expect(approvalLook({ ...PENDING, ...changes }, undefined).card.buttons?.map(({ label }) => label)).toEqual(labels);
+  expect(approvalLook({ ...PENDING, ...changes }, undefined).card.buttons?.map(({ label }) => label)).toEqual(
+    labels,
+  );
 });

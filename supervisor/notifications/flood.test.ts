@@ -9,7 +9,10 @@ function messagesFor(times: number[]) {
 
   for (let now = 0; now <= Math.max(...times) + 60_000; now += 50) {
     waiting.push(...times.filter((time) => time === now));
-    const step = gate.next(waiting.slice(0, 1).map((oldestAt) => ({ kind: 'k', count: waiting.length, oldestAt })), now);
+    const step = gate.next(
+      waiting.slice(0, 1).map((oldestAt) => ({ kind: 'k', count: waiting.length, oldestAt })),
+      now,
+    );
     if (!step || 'waitUntil' in step) continue;
 
     const count = step.send === 'one' ? 1 : waiting.length;
@@ -33,6 +36,9 @@ test('200 at once are one summary, and 200 in half a minute are seven messages',
 });
 
 test('a flood of one kind holds up no other', () => {
-  const backlogs = [{ kind: 'flood', count: 100, oldestAt: 0 }, { kind: 'approval', count: 1, oldestAt: 1 }];
+  const backlogs = [
+    { kind: 'flood', count: 100, oldestAt: 0 },
+    { kind: 'approval', count: 1, oldestAt: 1 },
+  ];
   expect(new FloodGate().next(backlogs, 2)).toEqual({ send: 'one', kind: 'approval' });
 });

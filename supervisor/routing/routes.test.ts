@@ -5,8 +5,18 @@ import { RouteTable } from './routes.js';
 const TARGETS = ['discord#dev-log', 'discord#alerts', 'discord#build-log', 'slack#general', 'n8n'];
 
 function where(routes: RouteConfig[] | null, type: string, data = {}, targets = TARGETS) {
-  const deliveries = new RouteTable(routes, targets).deliveriesOf({ type, data, project: 'app', node: 'n', runId: 'r', sessionId: null });
-  return deliveries.map(({ route, delayMs }) => (delayMs === 0 ? route.target : `${route.target} +${delayMs / 60_000}m`)).toSorted().join(', ');
+  const deliveries = new RouteTable(routes, targets).deliveriesOf({
+    type,
+    data,
+    project: 'app',
+    node: 'n',
+    runId: 'r',
+    sessionId: null,
+  });
+  return deliveries
+    .map(({ route, delayMs }) => (delayMs === 0 ? route.target : `${route.target} +${delayMs / 60_000}m`))
+    .toSorted()
+    .join(', ');
 }
 
 test.each([
@@ -29,7 +39,7 @@ test.each([
   ['run.started', {}, 'discord#alerts +30m, discord#dev-log, slack#general +30m'],
   ['run.done', {}, 'discord#dev-log'],
   ['node.offline', {}, ''],
-])("with routes of one's own, %s %j goes to \"%s\"", (type, data, targets) => {
+])('with routes of one\'s own, %s %j goes to "%s"', (type, data, targets) => {
   expect(where([{ match: 'run.started || run.done', target: 'discord#dev-log' }], type, data)).toBe(targets);
 });
 

@@ -74,11 +74,15 @@ beforeAll(async () => {
 // A missing one can go unnoticed in an install, for as long as another package happens to bring it along.
 test('the dependencies are opencode and exactly what the supervisor imports, as the rest is bundled', () => {
   const supervisor = readFileSync(packageFile('dist/hal-supervisor.js'), 'utf8');
-  const imports = [...supervisor.matchAll(/(?:^(?:import|}) (?:.*from )?|\bimport\()"((?:@[^/"]+\/)?[^/"]+)/gm)];
+  const imports = [
+    ...supervisor.matchAll(/(?:^(?:import|}) (?:.*from )?|\bimport\()"((?:@[^/"]+\/)?[^/"]+)/gm),
+  ];
   const packages = imports.map(([, name = '']) => name).filter((name) => !isBuiltin(name));
 
   // undici is a peer of Bolt's. Left to itself, npm would choose a version that needs a later Node.js.
-  expect(new Set(Object.keys(manifest.dependencies))).toEqual(new Set([...packages, 'opencode-ai', 'undici']));
+  expect(new Set(Object.keys(manifest.dependencies))).toEqual(
+    new Set([...packages, 'opencode-ai', 'undici']),
+  );
   expect(supervisor).not.toMatch(/from "(discord.js|@slack\/bolt|grammy)/);
 });
 
