@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeText, readTextIfPresent } from '../../platform/files.js';
-import { firstNote, readStatus, resetStatus } from '../../protocol/status-line.js';
+import { firstNote, readStatus, resetStatus } from '../../protocol/status-line/index.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Report } from '../../protocol/turns.js';
 import { excludeFromGit } from './git.js';

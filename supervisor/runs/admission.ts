@@ -8,7 +8,7 @@ import type { NodeTable } from '../fleet/index.js';
 import { newId } from '../store/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import type { Lifecycle } from './lifecycle.js';
-import { NODE_HOLD, nodeHold } from './placement.js';
+import { NODE_HOLD, nodeHold } from './placement/index.js';
 import type { NewRun, RunRow, RunTable } from './table.js';
 import { RUN_WORKFLOW } from './workflows.js';
 

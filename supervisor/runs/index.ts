@@ -3,4 +3,4 @@ export type { RunDirectory } from './directory.js';
 export { PAUSE_HOLD, type RunChanges } from './lifecycle.js';
 export { Runs } from './runs.js';
 export type { RunRow, RunTable } from './table.js';
-export { requireInService } from './placement.js';
+export { requireInService } from './placement/index.js';

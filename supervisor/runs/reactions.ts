@@ -6,7 +6,7 @@ import type { PostedRequests } from '../hub/index.js';
 import type { Jobs } from '../jobs/index.js';
 import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
 import type { RunMessages } from './messages.js';
-import { NODE_HOLD, nodeHold } from './placement.js';
+import { NODE_HOLD, nodeHold } from './placement/index.js';
 import type { RunTable } from './table.js';
 
 /** How runs follow their sessions, jobs and nodes, and how a node hears that a run has ended. */

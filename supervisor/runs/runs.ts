@@ -16,7 +16,7 @@ import { Admission } from './admission.js';
 import { RunDirectory } from './directory.js';
 import { Lifecycle } from './lifecycle.js';
 import { RunMessages } from './messages.js';
-import { Placement } from './placement.js';
+import { Placement } from './placement/index.js';
 import { wireReactions } from './reactions.js';
 import { startHandler } from './start-command.js';
 import { steeringHandlers } from './steering-commands.js';

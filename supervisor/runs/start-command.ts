@@ -7,7 +7,7 @@ import type { NodeQuestions } from '../fleet/index.js';
 import type { Manifests } from '../manifest/index.js';
 import type { Admission } from './admission.js';
 import type { RunDirectory } from './directory.js';
-import type { Placement } from './placement.js';
+import type { Placement } from './placement/index.js';
 
 const LOOK_TIMEOUT_MS = 5000;
 

@@ -1,15 +1,15 @@
-import { HalError } from '../../protocol/errors.js';
-import { runMoved } from '../../protocol/events/index.js';
-import type { Node } from '../../protocol/records.js';
-import { leaveRun } from '../../protocol/requests.js';
-import { didYouMean, matchName } from '../../protocol/text.js';
-import type { Hold } from '../../protocol/workflows.js';
-import type { EventLog } from '../events/index.js';
-import type { NodeTable } from '../fleet/index.js';
-import type { PostedRequests } from '../hub/index.js';
-import type { Change, Lifecycle } from './lifecycle.js';
+import { HalError } from '../../../protocol/errors.js';
+import { runMoved } from '../../../protocol/events/index.js';
+import type { Node } from '../../../protocol/records.js';
+import { leaveRun } from '../../../protocol/requests.js';
+import { didYouMean, matchName } from '../../../protocol/text.js';
+import type { Hold } from '../../../protocol/workflows.js';
+import type { EventLog } from '../../events/index.js';
+import type { NodeTable } from '../../fleet/index.js';
+import type { PostedRequests } from '../../hub/index.js';
+import type { Change, Lifecycle } from '../lifecycle.js';
 import { bestOf, type Candidate, isClearlyBetter } from './ranking.js';
-import type { RunRow, RunTable } from './table.js';
+import type { RunRow, RunTable } from '../table.js';
 
 export const NODE_HOLD = 'node';
 

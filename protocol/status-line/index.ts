@@ -1,9 +1,9 @@
-import { findStatusLine } from './status-line/locate.js';
-import { IN_PROGRESS, type Status } from './status-line/meaning.js';
-import { frontMatterEnd, textStart } from './status-line/prose.js';
+import { findStatusLine } from './locate.js';
+import { IN_PROGRESS, type Status } from './meaning.js';
+import { frontMatterEnd, textStart } from './prose.js';
 
 export type { Status };
-export { firstNote } from './status-line/note.js';
+export { firstNote } from './note.js';
 
 /** A heading that opens the file, in either of Markdown's forms. One with a comment may not end on its line. */
 const TITLE = /^[\r\n]{0,8}(?:#{1,6} [^\r\n<]{0,300}|\p{L}[^\r\n<]{0,300}\r?\n={3,300} {0,8})(?=[\r\n]|$)/u;

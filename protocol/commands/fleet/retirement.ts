@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { Node } from '../records.js';
-import { defineCommand } from './definition.js';
+import { Node } from '../../records.js';
+import { defineCommand } from '../definition.js';
 
 const node = z.string().min(1).describe("The node's name");
 

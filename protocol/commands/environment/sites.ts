@@ -1,17 +1,16 @@
 import { z } from 'zod';
-import { AGENT_MD } from '../environment/names.js';
-import { AgentMdDiff, type Answers, answersOf, DriftItem, Provisioned } from '../environment/operations.js';
-import { EnvCheck } from '../environment/report.js';
-import { pageOf } from '../records.js';
-import { defineCommand, paging } from './definition.js';
+import { AGENT_MD } from '../../environment/names.js';
 import {
-  checksCard,
-  driftCard,
-  failureNotes,
-  placeOf,
-  provisionCard,
-  statusCard,
-} from './environment-cards.js';
+  AgentMdDiff,
+  type Answers,
+  answersOf,
+  DriftItem,
+  Provisioned,
+} from '../../environment/operations.js';
+import { EnvCheck } from '../../environment/report.js';
+import { pageOf } from '../../records.js';
+import { defineCommand, paging } from '../definition.js';
+import { checksCard, driftCard, failureNotes, placeOf, provisionCard, statusCard } from './cards.js';
 
 const project = z.string().min(1).describe('The project');
 const sites = {

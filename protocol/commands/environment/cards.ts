@@ -1,7 +1,7 @@
-import type { Card, Cell, Table } from '../cards.js';
-import type { Answers, DriftItem, Provisioned } from '../environment/operations.js';
-import { describeFix, type EnvCheck, type Fix } from '../environment/report.js';
-import { formatAge } from '../format.js';
+import type { Card, Cell, Table } from '../../cards.js';
+import type { Answers, DriftItem, Provisioned } from '../../environment/operations.js';
+import { describeFix, type EnvCheck, type Fix } from '../../environment/report.js';
+import { formatAge } from '../../format.js';
 
 const TONES = {
   ready: 'good',

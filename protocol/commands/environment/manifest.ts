@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { KeptFile, ManifestBundle } from '../environment/manifest.js';
-import { formatTime } from '../format.js';
-import { pageOf } from '../records.js';
-import { defineCommand, paging } from './definition.js';
+import { KeptFile, ManifestBundle } from '../../environment/manifest.js';
+import { formatTime } from '../../format.js';
+import { pageOf } from '../../records.js';
+import { defineCommand, paging } from '../definition.js';
 
 const revision = z.coerce.number().int().min(0);
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Card, Cell } from '../cards.js';
-import { formatAge, UNKNOWN } from '../format.js';
-import { Node, pageOf } from '../records.js';
-import { defineCommand, paging } from './definition.js';
+import type { Card, Cell } from '../../cards.js';
+import { formatAge, UNKNOWN } from '../../format.js';
+import { Node, pageOf } from '../../records.js';
+import { defineCommand, paging } from '../definition.js';
 
 const STATUS_TONES = { offline: 'bad', degraded: 'attention', online: 'good' } as const;
 

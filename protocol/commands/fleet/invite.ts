@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { formatTime } from '../format.js';
-import { plural } from '../text.js';
-import { defineCommand } from './definition.js';
+import { formatTime } from '../../format.js';
+import { plural } from '../../text.js';
+import { defineCommand } from '../definition.js';
 
 /** Outside API_PREFIX: a new machine has no token yet. */
 export const INSTALLER_PATH = '/install-agent';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { firstNote, readStatus, resetStatus } from './status-line.js';
+import { firstNote, readStatus, resetStatus } from './index.js';
 
 describe('readStatus', () => {
   test.each([
