@@ -2,17 +2,12 @@ import { z } from 'zod';
 import { messageOf } from '../errors.js';
 import { parseMatch } from '../routing/parse.js';
 import { didYouMean } from '../text.js';
-import { text, webAddress } from './values.js';
+import { secret, text, webAddress } from './values.js';
 
 export const CHATS = ['discord', 'slack', 'telegram'] as const;
 export type ChatName = (typeof CHATS)[number];
 
 export const N8N = 'n8n';
-
-const secret = z
-  .string()
-  .refine((value) => !/^[\s.…]*$/.test(value), { error: 'is empty or a placeholder', abort: true })
-  .regex(/^[!-~]+$/, 'may hold only ASCII letters, digits and punctuation');
 
 function idLike(pattern: RegExp, complaint: string): z.ZodType<string> {
   return z.preprocess(

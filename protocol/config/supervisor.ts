@@ -4,6 +4,7 @@ import { PermissionRule } from '../permissions/rules.js';
 import { httpAddress } from './agent.js';
 import { describeCycle, findCycle, type Graph } from '../workflows.js';
 import { Channels, Digest, refuseUnknownTargets, RouteConfig } from './channels.js';
+import { CostConfig } from './cost.js';
 import { AutoIntervention } from './intervention.js';
 import { promptTemplate } from './prompts.js';
 import {
@@ -115,13 +116,13 @@ const Sections = z.strictObject({
     .prefault({}),
   projects: z.record(projectName, Project).default({}),
   dependencies: Dependencies.default({}),
+  cost: CostConfig.prefault({}),
   channels: Channels.default({}),
   routes: z.array(RouteConfig).nullable().default(null),
   digest: Digest.prefault({}),
   ping_url: webAddress.nullable().default(null),
   timezone: timezone.nullable().default(null),
   budget: unsupported,
-  cost: unsupported,
   teams: unsupported,
 });
 

@@ -42,6 +42,12 @@ function isTimezone(timeZone: string): boolean {
   }
 }
 
+/** A key or a token of another service's. */
+export const secret = z
+  .string()
+  .refine((value) => !/^[\s.…]*$/.test(value), { error: 'is empty or a placeholder', abort: true })
+  .regex(/^[!-~]+$/, 'may hold only ASCII letters, digits and punctuation');
+
 export const token = z
   .string({ error: `needs a secret. Make one with: ${MAKE_TOKEN}` })
   .refine((value) => !/^[\s.…]*$/.test(value), {

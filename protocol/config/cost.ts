@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { modelName } from '../commands/definition.js';
+import { minutes, numeric, secret, text, webAddress } from './values.js';
+
+/** Dollars for a million tokens. */
+const rate = numeric(z.number().min(0).max(1_000_000));
+
+export const Price = z.strictObject({
+  input: rate,
+  output: rate,
+  cache_read: rate.optional(),
+  cache_write: rate.optional(),
+});
+export type Price = z.infer<typeof Price>;
+
+const Providers = z
+  .strictObject({
+    anthropic: z.strictObject({ admin_api_key: secret, base_url: webAddress.optional() }),
+    openai: z.strictObject({ org_api_key: secret, base_url: webAddress.optional() }),
+    google: z.strictObject({
+      service_account_file: text,
+      billing_table: text,
+      base_url: webAddress.optional(),
+    }),
+  })
+  .partial();
+export type ProvidersConfig = z.infer<typeof Providers>;
+
+export const CostConfig = z.strictObject({
+  poll_interval_minutes: minutes.default(60),
+  prices: z.record(modelName, Price).default({}),
+  providers: Providers.default({}),
+});
+export type CostConfig = z.infer<typeof CostConfig>;
