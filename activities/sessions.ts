@@ -1,5 +1,7 @@
+import type { Price } from '../protocol/config/cost.js';
 import {
   createSession,
+  type Grant,
   inspectSession,
   interruptSession,
   promptSession,
@@ -20,6 +22,12 @@ export interface Messages {
   /** A person's words, or null for a plain `resume`. */
   textOf(messageId: number): string | null;
   markDelivered(messageId: number): void;
+}
+
+/** What a new session may spend, and at which prices. */
+export interface Terms {
+  allowance: Grant;
+  prices: Record<string, Price>;
 }
 
 export interface Prompts {
@@ -45,8 +53,9 @@ export function sessionActivities(ports: {
   requests: RunRequests;
   messages: Messages;
   prompts: Prompts;
+  budgets: { termsOf(runId: string): Terms };
 }): SessionActivities {
-  const { runs, requests, messages, prompts } = ports;
+  const { runs, requests, messages, prompts, budgets } = ports;
 
   async function promptAfterTurn(basis: Basis, cause: string, text: string): Promise<boolean> {
     const run = runs.current(basis);
@@ -69,6 +78,7 @@ export function sessionActivities(ports: {
         model: run.model,
         permissions: run.permissions,
         adopt: number === 1 ? run.adoptedSessionId : null,
+        ...budgets.termsOf(run.id),
       };
       const { sessionId } = await requests.send(basis, createSession, `session/${number}`, settings);
       await requests.send(basis, promptSession, `session/${number}/init`, {

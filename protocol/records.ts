@@ -79,6 +79,7 @@ export const Run = z.object({
   sessionId: z.string().nullable(),
   sessionIds: z.array(z.string()),
   costUsd: z.number().nullable(),
+  budgetUsd: z.number().nullable().describe('Its own limit, with any raise'),
   branch: z.string().nullable(),
   worktree: z.string().nullable().describe("Its directory, if that is not the project's own"),
   baseCommit: z.string().nullable(),

@@ -1,3 +1,4 @@
+export * from './requests/allowances.js';
 export * from './requests/checkouts.js';
 export { type ForRun, requestKey, type RequestType } from './requests/definition.js';
 export * from './requests/environment.js';

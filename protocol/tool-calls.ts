@@ -30,6 +30,8 @@ const call = z.object({ token: z.string(), id: z.uuid(), sessionId: z.string(), 
 /** One line of JSON from a session to its agent. A call is sent again until it has its reply. */
 export const SessionCall = z.discriminatedUnion('kind', [
   call.extend({ kind: z.literal('clear'), use: ToolUse }),
+  // Before each model call. Its reply may take as long as a budget's approval.
+  call.extend({ kind: z.literal('spend') }),
   call.extend({ kind: z.literal('tool'), tool: z.string(), args: z.unknown() }),
 ]);
 export type SessionCall = z.infer<typeof SessionCall>;

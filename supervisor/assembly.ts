@@ -9,11 +9,13 @@ import { createAdoption } from './adoption/index.js';
 import { Alerts } from './alerts/index.js';
 import { ApprovalInbox, createApprovals } from './approvals/index.js';
 import { createBrakes } from './brakes/index.js';
+import { Budgets } from './budgets/index.js';
 import type { Capability } from './capability.js';
 import { Channels } from './channels/index.js';
 import { createCheckouts } from './checkouts/index.js';
 import { Checks } from './checks/index.js';
 import { type Dispatch, Dispatcher } from './commands/index.js';
+import { createCostReport } from './cost/index.js';
 import { createDependencies } from './dependencies/index.js';
 import { createEnvironments } from './environment/index.js';
 import { createCredentials } from './credentials/index.js';
@@ -23,6 +25,7 @@ import { createHandover } from './handover/index.js';
 import { buildHttpServer } from './http/index.js';
 import { Hub, PostedRequests } from './hub/index.js';
 import { Jobs } from './jobs/index.js';
+import { Ledger } from './ledger/index.js';
 import { Manifests } from './manifest/index.js';
 import { Milestones } from './milestones/index.js';
 import { createNotifications } from './notifications/index.js';
@@ -66,6 +69,8 @@ export function assemble(
   const hub = new Hub(store, events, heartbeat_interval_sec, log);
   const posted = new PostedRequests(hub, outbox, log);
   const fleet = new Fleet({ store, events, hub, heartbeatTimeoutMs, log });
+  const ledger = new Ledger(store, events, config.cost.prices);
+  const { totals } = ledger;
   const sessions = new Sessions(store, events, fleet.nodes);
   const jobs = new Jobs(store, events);
   const keeper = new WorkflowKeeper({ store, outbox, workflows, log });
@@ -103,7 +108,10 @@ export function assemble(
     moves: checkouts.moves,
   });
   const checks = new Checks({ store, events, posted, runs, jobs, mergeCheck: planning.mergeCheck });
-  const prompting = createPrompting({ config: config.prompts, runs, checks, sessions });
+  const inbox = new ApprovalInbox(store, events, fleet.nodes);
+  const brakes = createBrakes({ runs, alerts, hub, posted });
+  const budgets = new Budgets({ config, store, events, outbox, alerts, posted, fleet, ledger, sessions, runs, inbox, brakes });
+  const prompting = createPrompting({ config: config.prompts, runs, checks, sessions, budgets });
   const handover = createHandover({
     store,
     events,
@@ -113,7 +121,6 @@ export function assemble(
     prompts: prompting.prompts,
   });
   const adoption = createAdoption({ runs, sessions, questions: fleet.questions });
-  const inbox = new ApprovalInbox(store, events, fleet.nodes);
   const approvals = createApprovals({ inbox, store, events, outbox, posted, runs });
   const intervalMinutes = config.env_check_interval_minutes;
   const environments = createEnvironments({
@@ -140,11 +147,11 @@ export function assemble(
     manifests,
     environments,
   });
-  const brakes = createBrakes({ runs, alerts, hub, posted });
   showTrouble({ store, events, runs, alerts });
   sweepDeafWorkflows({ store, outbox, alerts, changes: runs.lifecycle.changes });
   const status = createStatus({ runs, sessions, alerts, reader });
   const account = createAccount({ store, events, questions: fleet.questions, runs, sessions });
+  const costReport = createCostReport({ totals, bills: billing.bills, limits: budgets.limits });
   const channels = new Channels(config.channels, alerts, log);
   // The chats give commands, and also bring one.
   const dispatch: Dispatch = (...given) => dispatcher.dispatch(...given);
@@ -154,6 +161,7 @@ export function assemble(
   const routing = createRouting({
     ...told,
     config,
+    totals,
     targets: channels.targets,
     alerts,
     nodes,
@@ -164,6 +172,7 @@ export function assemble(
 
   const capabilities: Capability[] = [
     createCredentials(tokens, public_url),
+    ledger,
     hub,
     fleet,
     keeper,
@@ -182,6 +191,8 @@ export function assemble(
     environments,
     provisioning,
     brakes,
+    budgets,
+    costReport,
     status,
     account,
     notifications,

@@ -8,7 +8,7 @@ import type { OpenRuns } from './open-runs.js';
 
 export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: ProjectSpecs): RequestHandler[] {
   return [
-    serve(requests.createSession, async ({ title, model, permissions, adopt, ...run }, key) => {
+    serve(requests.createSession, async ({ title, model, permissions, adopt, allowance, prices, ...run }, key) => {
       const place = runs.admit(run);
       const { project, directory, contextFolder } = place;
       if (place.isWorktree) await notePrepared(place);
@@ -22,6 +22,8 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: Proje
         model,
         permissions,
         adopt,
+        allowance,
+        prices,
       });
       // A kill or a move that came while the harness was starting found no session to stop.
       if (runs.hasEnded(run.runId) || !runs.placeOf(run.runId)) await sessions.stopAllOf(run.runId);
@@ -58,6 +60,16 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: Proje
 
     serve(requests.answerAsk, async ({ sessionId, askId, decision }) => {
       await sessions.ownerOf(sessionId)?.answer(askId, decision);
+      return {};
+    }),
+
+    serve(requests.grantAllowance, async ({ runId, askId, ...grant }) => {
+      for (const { allowance } of sessions.ofRun(runId)) allowance.grant(askId, grant);
+      return {};
+    }),
+
+    serve(requests.recallAllowance, async ({ runId }) => {
+      for (const { allowance } of sessions.ofRun(runId)) allowance.giveBack();
       return {};
     }),
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Price } from '../../protocol/config/cost.js';
 import { PermissionRule } from '../../protocol/permissions/rules.js';
 import { Decision } from '../../protocol/requests.js';
 import { Briefing } from '../../protocol/tool-calls.js';
@@ -28,6 +29,13 @@ export const SessionRecord = Workspace.extend({
   briefing: Briefing,
   model: z.string().nullable(),
   permissions: z.array(PermissionRule),
+  prices: z.record(z.string(), Price),
+  /** In micro-dollars since the session began. A null `ceiling` is no limit. */
+  allowance: z.object({
+    ceiling: z.number().nullable(),
+    lasts: z.boolean(),
+    ask: z.object({ id: z.string(), spent: z.number() }).nullable(),
+  }),
   descendants: z.array(z.string()),
   /** Hal's own asks, which come from the project's permissions, name the call that they hold up. */
   asks: z.array(

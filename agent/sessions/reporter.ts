@@ -1,4 +1,6 @@
 import {
+  allowanceAsked,
+  allowanceReturned,
   type Ask,
   askClosed,
   type EventData,
@@ -93,6 +95,14 @@ export class SessionReporter {
 
   denied(sessionId: string, id: string, subject: string): void {
     this.tell(toolDenied, { sessionId, key: `denied/${id}` }, { subject: oneLine(subject, 500) });
+  }
+
+  allowanceAsked(askId: string): void {
+    this.tell(allowanceAsked, { key: `allowance/${askId}` }, { askId });
+  }
+
+  allowanceReturned(): void {
+    this.tell(allowanceReturned, {}, {});
   }
 
   ended(sessionId: string): void {

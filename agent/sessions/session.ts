@@ -9,6 +9,7 @@ import { type Fact, type Harness, type HarnessEvent, SESSION_MARK } from '../har
 import type { EventSink } from '../link/index.js';
 import type { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
+import { Allowance } from './allowance.js';
 import { Asks } from './asks.js';
 import { SessionQueue } from './queue.js';
 import type { SessionRecord } from './record.js';
@@ -28,6 +29,8 @@ export interface SessionPorts {
 
 /** A root session with its descendants. */
 export class Session {
+  readonly allowance: Allowance;
+
   private readonly queue: SessionQueue;
   private readonly reporter: SessionReporter;
   private readonly asks: Asks;
@@ -40,16 +43,26 @@ export class Session {
   constructor(
     readonly record: SessionRecord,
     private readonly ports: SessionPorts,
+    isNew: boolean,
   ) {
     this.queue = new SessionQueue(record.id, (message) => ports.log.warn({ sessionId: record.id }, message));
     this.reporter = new SessionReporter(ports.sink, record);
     const shared = { harness: ports.harness, reporter: this.reporter, save: () => this.save() };
+    const later = (work: () => void): void => this.queue.runInBackground(work);
+    const allowancePorts = {
+      ask: (askId: string) => later(() => this.reporter.allowanceAsked(askId)),
+      giveBack: () => later(() => this.reporter.allowanceReturned()),
+      save: () => later(() => this.save()),
+    };
+    this.allowance = new Allowance(record, allowancePorts, isNew);
     this.asks = new Asks(record, shared);
     this.vitals = new Vitals(record, { ...shared, interrupt: (error) => this.interruptInBackground(error) });
     this.turns = new Turns(record, {
       ...shared,
       asks: this.asks,
       onTurnBegan: () => this.vitals.onTurnBegan(),
+      onInterrupt: () => this.allowance.refuseWaitingCalls(),
+      onTurnEnded: () => this.allowance.onTurnEnded(),
       onFact: (fact) => this.tell(fact),
     });
     this.reporter.created(ports.harness.attachCommand(record));
@@ -81,7 +94,8 @@ export class Session {
   private onFact(fact: Fact): void {
     // At once, so that the child's next event finds its way here.
     this.noteDescendant(fact);
-    if (fact.kind === 'usage') this.turns.announcedError = null;
+    if (fact.kind === 'usage') this.allowance.note(fact.usage);
+    if (fact.kind === 'usage' && !fact.usage.cutOff) this.turns.announcedError = null;
     this.queue.runInBackground(() => this.tell(fact));
     if (fact.kind === 'compacted') this.vitals.onCompacted(fact.sessionId);
     if (fact.kind === 'tool') this.vitals.onToolCall(fact);
@@ -103,6 +117,7 @@ export class Session {
   /** Events may have been missed. */
   onGap(): void {
     this.hasGap = true;
+    this.allowance.setUpToDate(false);
     this.look();
   }
 
@@ -125,7 +140,7 @@ export class Session {
   async clock(): Promise<SessionClock> {
     return this.queue.run(async () => {
       const inspection = await this.turns.reconcile();
-      if (this.asks.isWaiting) this.vitals.pulse.beat();
+      if (this.asks.isWaiting || this.allowance.isWaiting) this.vitals.pulse.beat();
       return { idleMs: this.turns.idleMs, busy: this.record.turn && (await this.vitals.measure(inspection)) };
     });
   }
@@ -187,6 +202,7 @@ export class Session {
 
   /** The turn ends first where it can, or the model would be told that its command has died, and go on. */
   private async silence(): Promise<void> {
+    this.allowance.refuseWaitingCalls();
     const interrupted = this.ports.harness.interrupt(this.record).catch(this.queue.complain);
     await Promise.race([interrupted, pause(PROMPT_INTERRUPT_MS)]);
     await endMarked(SESSION_MARK, this.family());
@@ -218,10 +234,12 @@ export class Session {
   private async readHistory(): Promise<void> {
     for (const fact of await this.ports.harness.history(this.record)) this.tell(fact);
     this.hasGap = false;
+    this.allowance.setUpToDate(true);
   }
 
   private tell(fact: Fact): void {
     this.noteDescendant(fact);
+    if (fact.kind === 'usage') this.allowance.note(fact.usage);
     this.reporter.fact(fact);
     if (fact.kind === 'tool') this.tellTask();
   }

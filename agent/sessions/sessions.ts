@@ -2,11 +2,13 @@ import { EventEmitter } from 'node:events';
 import type { Logger } from '../../platform/log.js';
 import { pause } from '../../platform/waiting.js';
 import { HalError } from '../../protocol/errors.js';
+import type { Grant } from '../../protocol/requests.js';
 import type { ToolEndpoint } from '../../protocol/tool-calls.js';
 import type { Harness, HarnessEvent, SessionAddress } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
 import { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
+import { heldAfter } from './allowance.js';
 import { addFallbackNotes } from './fallback-notes.js';
 import { SessionRecord } from './record.js';
 import { Session, type SessionPorts } from './session.js';
@@ -15,10 +17,11 @@ const TICK_MS = 5000;
 
 export type NewSession = Pick<
   SessionRecord,
-  'runId' | 'project' | 'directory' | 'contextFolder' | 'briefing' | 'model' | 'permissions'
+  'runId' | 'project' | 'directory' | 'contextFolder' | 'briefing' | 'model' | 'permissions' | 'prices'
 > & {
   title: string;
   adopt: string | null;
+  allowance: Grant;
 };
 
 /** The node's open sessions. It hands each of the harness's events to the session that it concerns. */
@@ -30,10 +33,10 @@ export class Sessions {
 
   constructor(folder: string, harness: Harness, sink: EventSink, log: Logger) {
     this.ports = { harness, sink, log, records: new RecordFolder(folder, SessionRecord) };
-    for (const record of this.ports.records.load(({ ended }) => !ended)) this.track(record);
+    for (const record of this.ports.records.load(({ ended }) => !ended)) this.track(record, false);
   }
 
-  async create(key: string, { title, adopt, ...settings }: NewSession): Promise<string> {
+  async create(key: string, { title, adopt, allowance, ...settings }: NewSession): Promise<string> {
     const id = adopt ?? (await this.ports.harness.create(key, { ...settings, title }));
     if (this.isHals(id)) return id;
     // What a person's session has answered so far belongs to no turn of the run.
@@ -51,9 +54,9 @@ export class Sessions {
       notesWhenPrompted: null,
       ended: false,
     };
-    const record = { id, ...settings, ...blank };
+    const record = { id, ...settings, ...blank, allowance: heldAfter(0, allowance) };
     this.ports.records.put(id, record);
-    this.track(record);
+    this.track(record, true);
     if (adopt !== null) this.get(id).onGap();
     this.changes.emit('opened');
     return id;
@@ -96,9 +99,12 @@ export class Sessions {
     return owner;
   }
 
+  ofRun(runId: string): Session[] {
+    return [...this.open.values()].filter(({ record }) => record.runId === runId);
+  }
+
   async interruptAllOf(runId: string): Promise<void> {
-    for (const session of this.open.values())
-      if (session.record.runId === runId) await session.interrupt({ afterTool: false });
+    for (const session of this.ofRun(runId)) await session.interrupt({ afterTool: false });
   }
 
   async stopAllOf(runId: string): Promise<void> {
@@ -139,8 +145,8 @@ export class Sessions {
     }
   }
 
-  private track(record: SessionRecord): void {
-    this.open.set(record.id, new Session(record, this.ports));
+  private track(record: SessionRecord, isNew: boolean): void {
+    this.open.set(record.id, new Session(record, this.ports, isNew));
   }
 
   ownerOf(sessionId: string): Session | undefined {

@@ -14,6 +14,9 @@ export interface TurnPorts {
   asks: Asks;
   save(): void;
   onTurnBegan(): void;
+  /** Before the harness is told to interrupt. */
+  onInterrupt(): void;
+  onTurnEnded(): void;
   onFact(fact: Fact): void;
 }
 
@@ -92,6 +95,7 @@ export class Turns {
     try {
       this.ports.save();
     } finally {
+      this.ports.onInterrupt();
       await this.ports.harness.interrupt(this.record);
     }
   }
@@ -174,6 +178,7 @@ export class Turns {
       lastAnswerId: inspection.answer?.id ?? this.record.lastAnswerId,
     });
     this.ports.save();
+    this.ports.onTurnEnded();
   }
 
   private async send(key: string, text: string): Promise<void> {

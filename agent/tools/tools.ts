@@ -33,9 +33,9 @@ export function answerCalls(sessions: Sessions, jobs: Jobs): (call: SessionCall)
 
   return async (call) => {
     const session = await sessions.findOwner(call.sessionId);
-    if (call.kind === 'clear') {
+    if (call.kind !== 'tool') {
       // A person's own session is left alone.
-      await session?.clear(call);
+      await (call.kind === 'clear' ? session?.clear(call) : session?.allowance.admit());
       return '';
     }
     const tool = tools.get(call.tool);

@@ -1,6 +1,7 @@
 import { Command as OclifCommand } from '@oclif/core';
 import {
   type Command,
+  costCommand,
   emitCommand,
   logsCommand,
   planRetryCommand,
@@ -11,6 +12,7 @@ import { ENVIRONMENT_EXTENSIONS } from '../environment/extensions.js';
 import { emitExtension } from '../local/emit.js';
 import { waitExtension } from '../plans/wait.js';
 import { processTerminal } from '../terminal/terminal.js';
+import { costExtension } from './cost.js';
 import type { Extension } from './extension.js';
 import { logsExtension } from './logs.js';
 import { perform } from './perform.js';
@@ -19,6 +21,7 @@ import { syntaxOf } from './syntax.js';
 
 const EXTENSIONS = new Map<Command, Extension>([
   [logsCommand, logsExtension],
+  [costCommand, costExtension],
   [emitCommand, emitExtension],
   [startCommand, startExtension],
   waitExtension(planShowCommand),

@@ -42,7 +42,7 @@ function approvalsCard(approvals: Approval[], now: Date): Card {
 
 export const approvalsCommand = defineCommand({
   name: 'approvals',
-  summary: 'List the permissions, questions and installs that wait for a person, oldest first.',
+  summary: 'List the permissions, questions, installs and budgets that wait for a person, oldest first.',
   access: 'viewer',
   route: { method: 'GET', path: '/approvals', status: 200 },
   usage: { positionals: [], examples: ['approvals', 'approvals --state all'] },
@@ -57,7 +57,7 @@ const Decided = Approval.extend({ decided: z.array(Approval) });
 
 export const approveCommand = defineCommand({
   name: 'approve',
-  summary: 'Grant permissions or installs: all that are named, or none. An install takes an admin.',
+  summary: 'Grant permissions, installs or budgets: all that are named, or none. The last two take an admin.',
   access: 'operator',
   route: { method: 'POST', path: '/approvals/{id}/approve', status: 202 },
   usage: {

@@ -8,6 +8,7 @@ import {
 } from './approvals.js';
 import { haltCommand, pauseCommand, releaseCommand } from './brakes.js';
 import { channelsTestCommand, emitCommand } from './channels.js';
+import { costCommand } from './cost.js';
 import type { Command } from './definition.js';
 import { depsCommand, publishCommand } from './dependencies.js';
 import * as environment from './environment/sites.js';
@@ -35,6 +36,7 @@ export * from './adopt.js';
 export * from './approvals.js';
 export * from './brakes.js';
 export * from './channels.js';
+export * from './cost.js';
 export * from './definition.js';
 export * from './dependencies.js';
 export * from './environment/sites.js';
@@ -61,6 +63,7 @@ export const CATALOGUE: Command[] = [
   runsCommand,
   runCommand,
   summaryCommand,
+  costCommand,
   logsCommand,
   emitCommand,
   transcriptCommand,

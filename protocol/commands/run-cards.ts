@@ -33,6 +33,7 @@ export function runCard(run: Run): Card {
     Summary: run.summary,
     Commit: run.commit && shortCommit(run.commit),
     Cost: run.costUsd === null ? null : formatUsd(run.costUsd),
+    Budget: run.endedAt === null && run.budgetUsd !== null ? formatUsd(run.budgetUsd) : null,
   };
   return {
     title: `Run ${run.id} on ${run.project}`,
@@ -44,7 +45,7 @@ export function runCard(run: Run): Card {
 }
 
 function nextSteps({ id, reason }: Run): Button[] {
-  if (reason === 'approval') return [{ label: 'Approvals', command: 'approvals', args: [] }];
+  if (reason === 'approval' || reason === 'budget') return [{ label: 'Approvals', command: 'approvals', args: [] }];
   if (reason === 'halted') return [{ label: 'Release', command: 'release', args: [] }];
   return [
     { label: 'Resume', command: 'resume', args: [id] },

@@ -22,6 +22,7 @@ export const startCommand = defineCommand({
     verify: prose(10_000).optional().describe('A shell command that must pass before the run is done'),
     node: z.string().min(1).optional().describe('The node to run on'),
     model: modelName.optional().describe('The model, as provider/model'),
+    budgetUsd: z.number().positive().max(1e9).optional().describe("The most that the run may spend, in dollars; else the config's"),
     queue: z.boolean().optional().describe("Line up behind the project's live run"),
     worktree: z.boolean().optional().describe('Work in a git worktree and on a branch of its own'),
     force: z

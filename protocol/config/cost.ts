@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { modelName } from '../commands/definition.js';
-import { minutes, numeric, secret, text, webAddress } from './values.js';
+import { dollars, minutes, numeric, secret, text, webAddress } from './values.js';
 
 /** Dollars for a million tokens. */
 const rate = numeric(z.number().min(0).max(1_000_000));
@@ -12,6 +12,12 @@ export const Price = z.strictObject({
   cache_write: rate.optional(),
 });
 export type Price = z.infer<typeof Price>;
+
+const limit = dollars.nullable();
+
+export const FleetBudget = z.strictObject({ run_usd: limit.default(50), daily_usd: limit.default(null), monthly_usd: limit.default(null) });
+
+export const ProjectBudget = z.strictObject({ run_usd: limit, daily_usd: limit, monthly_usd: limit }).partial();
 
 const Providers = z
   .strictObject({

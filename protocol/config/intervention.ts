@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Policy } from '../workflows.js';
-import { count, flag, minutes, percent, positiveCount, seconds, unsupported } from './values.js';
+import { count, dollars, flag, minutes, percent, positiveCount, seconds } from './values.js';
 
 /** Every key is optional, as a project's section overrides the global one key by key. */
 export const AutoIntervention = z
@@ -24,7 +24,7 @@ export const AutoIntervention = z
     check_retries: count,
     max_prompts: positiveCount,
     approval_timeout_minutes: minutes.nullable(),
-    kill_on_cost: unsupported,
+    kill_on_cost: z.strictObject({ enabled: flag, daily_limit_usd: dollars }).partial(),
   })
   .partial();
 export type AutoIntervention = z.infer<typeof AutoIntervention>;

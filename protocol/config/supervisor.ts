@@ -4,10 +4,11 @@ import { PermissionRule } from '../permissions/rules.js';
 import { httpAddress } from './agent.js';
 import { describeCycle, findCycle, type Graph } from '../workflows.js';
 import { Channels, Digest, refuseUnknownTargets, RouteConfig } from './channels.js';
-import { CostConfig } from './cost.js';
+import { CostConfig, FleetBudget, ProjectBudget } from './cost.js';
 import { AutoIntervention } from './intervention.js';
 import { promptTemplate } from './prompts.js';
 import {
+  flag,
   minutes,
   numeric,
   port,
@@ -69,14 +70,14 @@ const Project = z.strictObject({
   model: modelName.optional(),
   verify: text.optional(),
   verify_timeout_minutes: minutes.optional(),
-  auto_intervention: AutoIntervention.optional(),
+  auto_intervention: AutoIntervention.omit({ kill_on_cost: true }).optional(),
   harness: z.literal('opencode').optional(),
   fallback_model: modelName.optional(),
   permissions: z.array(PermissionRule).optional(),
   setup: text.optional(),
   publish: z.enum(['off', 'refs', 'branch']).optional(),
-  critical: unsupported,
-  budget: unsupported,
+  critical: flag.optional(),
+  budget: ProjectBudget.optional(),
   review: unsupported,
   gates: unsupported,
 });
@@ -116,13 +117,13 @@ const Sections = z.strictObject({
     .prefault({}),
   projects: z.record(projectName, Project).default({}),
   dependencies: Dependencies.default({}),
+  budget: FleetBudget.prefault({}),
   cost: CostConfig.prefault({}),
   channels: Channels.default({}),
   routes: z.array(RouteConfig).nullable().default(null),
   digest: Digest.prefault({}),
   ping_url: webAddress.nullable().default(null),
   timezone: timezone.nullable().default(null),
-  budget: unsupported,
   teams: unsupported,
 });
 

@@ -19,6 +19,7 @@ export const flag = z.preprocess(
 export const port = numeric(z.number().int().min(1).max(65_535));
 export const count = numeric(z.number().int().min(0));
 export const positiveCount = numeric(z.number().int().min(1));
+export const dollars = numeric(z.number().min(0).max(1e9));
 export const percent = numeric(z.number().min(1).max(100));
 
 /** At most the 24 days that a Node timer can hold. */

@@ -2,6 +2,7 @@ import type { Event } from '../records.js';
 import { oneLine } from '../text.js';
 import * as account from './account.js';
 import * as approvals from './approvals.js';
+import * as budgets from './budgets.js';
 import { CUSTOM_EVENTS, customEvent } from './custom.js';
 import type { EventType } from './definition.js';
 import * as environment from './environment.js';
@@ -14,6 +15,7 @@ import * as sessions from './sessions.js';
 
 export * from './account.js';
 export * from './approvals.js';
+export * from './budgets.js';
 export * from './custom.js';
 export * from './definition.js';
 export * from './environment.js';
@@ -33,6 +35,7 @@ export const EVENT_TYPES: EventType<unknown>[] = [
   fleet,
   environment,
   projects,
+  budgets,
   routing,
 ]
   .flatMap((module) => Object.values(module))

@@ -82,6 +82,8 @@ export const Usage = z.object({
   }),
   costUsd: count.nullable(),
   contextLimit: count.nullish(),
+  /** The call ended before it told its tokens. The provider may still bill it. */
+  cutOff: z.boolean().optional(),
 });
 export type Usage = z.infer<typeof Usage>;
 
@@ -89,8 +91,8 @@ export const sessionUsage = defineEvent({
   type: 'session.usage',
   meaning: 'What one message used. It replaces any earlier figure for that message.',
   data: Usage,
-  describe: ({ model, tokens, costUsd }) =>
-    `${model}: ${tokens.input} in, ${tokens.output} out, ${formatUsd(costUsd)}`,
+  describe: ({ model, tokens, costUsd, cutOff }) =>
+    cutOff ? `${model}: cut off` : `${model}: ${tokens.input} in, ${tokens.output} out, ${formatUsd(costUsd || null)}`,
 });
 
 export const ToolCall = z.object({ tool: z.string(), ok: z.boolean(), title: z.string() });

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { Transcript } from '../account.js';
+import { Price } from '../config/cost.js';
 import { PermissionRule } from '../permissions/rules.js';
 import { TurnError } from '../turns.js';
+import { Grant } from './allowances.js';
 import { defineRequest, forRun, nothing } from './definition.js';
 
 const forSession = forRun.extend({ sessionId: z.string() });
@@ -22,6 +24,8 @@ export const createSession = defineRequest({
     model: z.string().nullable(),
     permissions: z.array(PermissionRule),
     adopt: z.string().nullable(),
+    allowance: Grant.default({ usd: null, lasts: true }),
+    prices: z.record(z.string(), Price).default({}),
   }),
   result: z.object({ sessionId: z.string() }),
 });

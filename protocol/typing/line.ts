@@ -68,7 +68,7 @@ export function usageOf(command: Command): string {
 
 /** Without those that only make sense in a terminal. */
 export function examplesOf({ usage }: Command): string[] {
-  return (usage?.examples ?? []).filter((line) => !/ (\||--json$)/.test(line));
+  return (usage?.examples ?? []).filter((line) => !/ (\||--json$|--csv)/.test(line));
 }
 
 export function readArguments(command: Command, line: string): Input {

@@ -5,7 +5,7 @@ import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Store } from '../store/index.js';
 import { judgingHandlers } from './judging.js';
-import { Ledger } from './ledger.js';
+import { Tally } from './tally.js';
 import { summaryHandler } from './summary.js';
 
 /** The commands with which a person judges runs from afar: `transcript`, `diff` and `summary`. */
@@ -20,7 +20,7 @@ export function createAccount(needs: {
   return {
     commands: [
       ...judgingHandlers(runs.directory, sessions, questions),
-      summaryHandler(runs, new Ledger(store, events), questions),
+      summaryHandler(runs, new Tally(store, events), questions),
     ],
   };
 }

@@ -1,11 +1,12 @@
 import type { DiffSize } from '../../protocol/account.js';
 import { type RunAccount, summaryCommand } from '../../protocol/commands/index.js';
 import { needsPerson } from '../../protocol/commands/run-cards.js';
+import { toMicro, toUsd } from '../../protocol/money.js';
 import { measureDiff } from '../../protocol/requests.js';
 import { momentOf } from '../../protocol/since.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
 import type { RunRow, Runs } from '../runs/index.js';
-import type { Ledger } from './ledger.js';
+import type { Tally } from './tally.js';
 import { nextStepOf } from './next-step.js';
 import type { NodeQuestions } from '../fleet/index.js';
 import { forDiff } from './judging.js';
@@ -13,11 +14,11 @@ import { forDiff } from './judging.js';
 const MEASURE_LIMIT_MS = 3000;
 
 /** All but the size of a live run's diff comes from SQLite, so no node and no Temporal can hold up the summary. */
-export function summaryHandler(runs: Runs, ledger: Ledger, questions: NodeQuestions): CommandHandler {
+export function summaryHandler(runs: Runs, tally: Tally, questions: NodeQuestions): CommandHandler {
   const { table, directory } = runs;
 
   async function diffSizeOf(run: RunRow): Promise<DiffSize | null> {
-    if (run.ended_at !== null) return ledger.diffSizeOf(run.id) ?? null;
+    if (run.ended_at !== null) return tally.diffSizeOf(run.id) ?? null;
     return questions.ask(run.node_id, measureDiff, forDiff(run), MEASURE_LIMIT_MS).catch(() => null);
   }
 
@@ -28,7 +29,7 @@ export function summaryHandler(runs: Runs, ledger: Ledger, questions: NodeQuesti
     return {
       ...run,
       diff,
-      interventions: ledger.interventionsOf(run.id),
+      interventions: tally.interventionsOf(run.id),
       needsPerson: needsPerson(run) || isUnmendedFailure,
       nextStep: nextStepOf(run),
     };
@@ -48,5 +49,5 @@ export function summaryHandler(runs: Runs, ledger: Ledger, questions: NodeQuesti
 /** Summed in millionths, as they are stored, so that no rounding error shows. */
 function totalCost(accounts: RunAccount[]): number | null {
   const known = accounts.flatMap(({ costUsd }) => costUsd ?? []);
-  return known.length === 0 ? null : known.reduce((sum, usd) => sum + Math.round(usd * 1e6), 0) / 1e6;
+  return known.length === 0 ? null : toUsd(known.reduce((sum, usd) => sum + toMicro(usd), 0));
 }

@@ -65,14 +65,17 @@ export class SessionAsks {
       const ask = this.select('run_id = ? AND ask_id = ?', runId, askId);
       if (ask) inbox.decide(inbox.table.get(ask.approval_id), WITHDRAWN);
     });
-    runs.lifecycle.changes.on('ended', ({ id }) => this.decideAll(id, WITHDRAWN));
+    runs.lifecycle.changes.on('ended', ({ id }) => this.decideAll(inbox.table.pendingOf(id), WITHDRAWN));
     // Otherwise a `restart` would wait for the very session that it is to replace.
-    events.on(runHandover, ({ runId }) => this.decideAll(runId ?? '', HANDED_OVER));
+    events.on(runHandover, ({ runId }) => this.decideAll(this.openAsksOf(runId ?? ''), HANDED_OVER));
   }
 
-  private decideAll(runId: string, verdict: Verdict): void {
-    const { inbox } = this.needs;
-    for (const approval of inbox.table.pendingOf(runId)) inbox.decide(approval, verdict);
+  private openAsksOf(runId: string): ApprovalRow[] {
+    return this.needs.inbox.table.pendingOf(runId).filter(({ kind }) => kind === 'permission' || kind === 'question');
+  }
+
+  private decideAll(approvals: ApprovalRow[], verdict: Verdict): void {
+    for (const approval of approvals) this.needs.inbox.decide(approval, verdict);
   }
 
   private open({ runId, sessionId, node }: NewEvent, { askId, fingerprint, ...ask }: Ask): void {
@@ -116,7 +119,7 @@ export class SessionAsks {
   }
 
   private updateHold(runId: string): void {
-    const [oldest] = this.needs.inbox.table.pendingOf(runId);
+    const [oldest] = this.openAsksOf(runId);
     const news = oldest ? 'an approval is open' : 'no approval is open';
     this.needs.runs.lifecycle.change(runId, { holds: { [HOLD]: oldest ? holdFor(oldest) : null }, news });
   }

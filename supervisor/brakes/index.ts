@@ -25,13 +25,18 @@ function requireWholeFleet({ projects }: Actor): void {
     throw new HalError('forbidden', 'Only someone who may see every project can halt or release the fleet.');
 }
 
+export interface Brakes extends Capability {
+  /** Holds a run and interrupts its turn. Call inside a transaction. */
+  brake(run: RunRow, source: string, hold: Hold): void;
+}
+
 /** `pause` and `halt`. They go straight to the nodes, and raise the epoch, so that no slow workflow undoes them. */
 export function createBrakes(needs: {
   runs: Runs;
   alerts: Alerts;
   hub: Hub;
   posted: PostedRequests;
-}): Capability {
+}): Brakes {
   const { alerts, hub, posted } = needs;
   const { table, lifecycle, directory } = needs.runs;
 
@@ -86,5 +91,5 @@ export function createBrakes(needs: {
     return { halted: false, runs: table.live().map(({ id }) => directory.recordOf(id)) };
   });
 
-  return { commands: [pause, halt, release] };
+  return { brake, commands: [pause, halt, release] };
 }

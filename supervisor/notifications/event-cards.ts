@@ -33,6 +33,9 @@ const HEADLINES: Record<string, [headline: string, tone?: Tone]> = {
   'node.degraded': ['node degraded', 'attention'],
   'alert.raised': ['alert', 'bad'],
   'approval.requested': ['approval needed', 'attention'],
+  'budget.warning': ['budget nearly spent', 'attention'],
+  'budget.exceeded': ['budget spent', 'bad'],
+  'cost.forecast': ['a limit is in sight', 'attention'],
   'cost.daily': ["today's spend", 'attention'],
   'env.check.fail': ['environment check failed', 'bad'],
   'env.provision.failed': ['install failed', 'bad'],
@@ -77,7 +80,7 @@ function fieldsOf({ node }: Event, run: Run | undefined, session: Session | unde
 function steering({ id, state, reason, endedAt }: Run): Button[] {
   const button = (label: string): Button => ({ label, command: label.toLowerCase(), args: [id] });
   if (endedAt !== null) return state === 'done' ? [button('Diff')] : [];
-  if (reason === 'approval') return [{ label: 'Approvals', command: 'approvals', args: [] }, button('Kill')];
+  if (reason === 'approval' || reason === 'budget') return [{ label: 'Approvals', command: 'approvals', args: [] }, button('Kill')];
   return (state === 'queued' ? ['Kill'] : ['Resume', 'Restart', 'Kill']).map(button);
 }
 

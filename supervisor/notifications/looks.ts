@@ -1,7 +1,10 @@
+import type { Button } from '../../protocol/cards.js';
 import { summaryCommand } from '../../protocol/commands/index.js';
-import { alertRaised, digestDue } from '../../protocol/events/index.js';
+import { alertRaised, costDaily, digestDue } from '../../protocol/events/index.js';
+import { formatUsd } from '../../protocol/format.js';
 import type { Event, Run } from '../../protocol/records.js';
 import type { ApprovalInbox } from '../approvals/index.js';
+import { COST_ALERT } from '../budgets/index.js';
 import { CHANNEL_ALERTS } from '../channels/index.js';
 import type { Ask } from '../commands/index.js';
 import type { Runs } from '../runs/index.js';
@@ -9,6 +12,8 @@ import type { Sessions } from '../sessions/index.js';
 import { approvalLook } from './approval-cards.js';
 import { eventLook, type Look } from './event-cards.js';
 import type { NotificationRow } from './queue.js';
+
+const MOST_KILL_BUTTONS = 10;
 
 const ASKING = ['approval.requested', 'env.provision.manual_required'];
 
@@ -31,7 +36,21 @@ export class Looks {
       return this.ofApproval(approvalId);
 
     const session = this.parts.sessions.get(session_id ?? event.sessionId ?? '');
-    return eventLook(event, { run: this.runOf(event.runId), session, stuckMs: stuck_ms });
+    const look = eventLook(event, { run: this.runOf(event.runId), session, stuckMs: stuck_ms });
+    const isAboutSpend = event.type === costDaily.type || (event.type === alertRaised.type && event.data.cause === COST_ALERT);
+    return isAboutSpend ? { ...look, card: { ...look.card, buttons: this.killButtons() } } : look;
+  }
+
+  /** For the dearest live runs, of projects that are not critical. */
+  private killButtons(): Button[] {
+    const { runs, sessions } = this.parts;
+    return runs.table
+      .live()
+      .filter(({ project, session_id }) => session_id !== null && !runs.configOf(project).critical)
+      .map(({ id, project }) => ({ id, project, usd: sessions.costOfRun(id) }))
+      .toSorted((a, b) => (b.usd ?? 0) - (a.usd ?? 0))
+      .slice(0, MOST_KILL_BUTTONS)
+      .map(({ id, project, usd }) => ({ label: `Kill ${project} (${formatUsd(usd)})`, command: 'kill', args: [id] }));
   }
 
   ofApproval(approvalId: string): Look {

@@ -143,7 +143,8 @@ export class Notifier {
     }: { runId: string | null; approvalId?: string | undefined; isDigest?: boolean; after?: () => unknown },
   ): Promise<void> {
     const { composer, threads } = this.parts;
-    const { target, id, made_at, session_id: sessionId, event_id } = row;
+    const { target, id, made_at, session_id, event_id } = row;
+    const sessionId = about.runId === null ? undefined : session_id;
     const key = `${target}/${id}/${made_at}`;
     const source = isDigest ? { command: summaryCommand.name, input: {} } : undefined;
     const onPosted = (): void => {

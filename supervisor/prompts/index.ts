@@ -4,6 +4,7 @@ import { packageFile } from '../../platform/paths.js';
 import { renderPrompt } from '../../protocol/config/prompts.js';
 import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import type { ResumeCause } from '../../protocol/workflows.js';
+import type { Budgets } from '../budgets/index.js';
 import type { Capability } from '../capability.js';
 import type { Checks } from '../checks/index.js';
 import type { Runs } from '../runs/index.js';
@@ -32,8 +33,9 @@ export function createPrompting(needs: {
   runs: Runs;
   checks: Checks;
   sessions: Sessions;
+  budgets: Budgets;
 }): Capability & { prompts: Prompts } {
-  const { config, runs, checks, sessions } = needs;
+  const { config, runs, checks, sessions, budgets } = needs;
 
   function renderer(name: string, configured: string | null): (run: LiveRun, situation?: string) => string {
     const template = configured ?? readFileSync(packageFile(`templates/prompts/${name}.md`), 'utf8');
@@ -66,5 +68,5 @@ export function createPrompting(needs: {
     },
   };
   const { port, requests, messages } = runs;
-  return { prompts, activities: sessionActivities({ runs: port, requests, messages, prompts }) };
+  return { prompts, activities: sessionActivities({ runs: port, requests, messages, prompts, budgets }) };
 }

@@ -7,10 +7,10 @@ import { HAL } from '../access/index.js';
 import type { Alerts } from '../alerts/index.js';
 import { fetchWithLogin } from '../channels/index.js';
 import type { EventLog } from '../events/index.js';
+import { timezoneName, today } from '../ledger/index.js';
 import type { Notifier } from '../notifications/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Workflows } from '../temporal/index.js';
-import { today } from './daily-spend.js';
 import { alertTargetsOf } from './routes.js';
 
 const PING_EVERY_MS = 60_000;
@@ -39,7 +39,7 @@ export function scheduleDigest({
   const { at, target } = config.digest;
   const readers = at === null ? [] : target === null ? alertTargetsOf(targets) : [target];
   const [hour = 0, minute = 0] = at?.split(':').map(Number) ?? [];
-  const zone = timezone.safeParse(new Intl.DateTimeFormat().resolvedOptions().timeZone).data ?? 'UTC';
+  const zone = timezone.safeParse(timezoneName()).data ?? 'UTC';
   workflows.schedule({
     id: 'digest',
     workflowType: 'digest',

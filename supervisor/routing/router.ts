@@ -1,24 +1,23 @@
-import { costDaily, sessionUsage } from '../../protocol/events/index.js';
+import { costDaily } from '../../protocol/events/index.js';
+import { toUsd } from '../../protocol/money.js';
 import type { Event } from '../../protocol/records.js';
 import { delayOf, readsCost } from '../../protocol/routing/match.js';
 import type { EventLog, NewEvent } from '../events/index.js';
-import { DailySpend } from './daily-spend.js';
+import { today, type Totals, WHOLE_FLEET } from '../ledger/index.js';
 import type { Route, RouteTable } from './routes.js';
 import { type StuckParts, StuckTimers } from './stuck.js';
 
 /** Decides, in the transaction of each event, who hears of it. */
 export class Router {
   private readonly timers: StuckTimers;
-  private readonly spend: DailySpend;
   private readonly costRoutes: Route[];
   private readonly toldOn = new Map<Route, string>();
 
   constructor(
     private readonly table: RouteTable,
-    private readonly parts: StuckParts & { events: EventLog },
+    private readonly parts: StuckParts & { events: EventLog; totals: Totals },
   ) {
     this.timers = new StuckTimers(parts);
-    this.spend = new DailySpend(parts.sessions);
     this.costRoutes = table.routes.filter(({ parsed }) => readsCost(parsed));
   }
 
@@ -31,15 +30,16 @@ export class Router {
       else this.timers.set(event, delivery);
     }
     if (this.costRoutes.length === 0 || type === costDaily.type) return;
-    if (type === sessionUsage.type) this.spend.note(logged);
     for (const route of this.costRoutes) this.watchCost(route, event);
   }
 
   /** The log drops an event whose key it has, so it is once a day also across a restart. */
   private watchCost(route: Route, event: Omit<Event, 'at'>): void {
     const { match, target, parsed } = route;
-    const { day, usd } = this.spend.now();
-    if (this.toldOn.get(route) === day || delayOf(parsed, event, usd) > 0 || delayOf(parsed, event) === 0)
+    const day = today();
+    if (this.toldOn.get(route) === day) return;
+    const usd = toUsd(this.parts.totals.spent('fleet', WHOLE_FLEET, { from: day, to: day }));
+    if (delayOf(parsed, event, usd) > 0 || delayOf(parsed, event) === 0)
       return;
 
     this.parts.store.afterCommit(() => this.toldOn.set(route, day));

@@ -32,6 +32,7 @@ export class Admission {
     private readonly lifecycle: Lifecycle,
     private readonly events: EventLog,
     private readonly keeper: WorkflowKeeper,
+    private readonly usualBudgetOf: (project: string) => number | null,
   ) {}
 
   requireFree(project: string): void {
@@ -47,7 +48,8 @@ export class Admission {
   admit({ node, by, dirty, queue, ...settings }: Application): RunRow {
     if (!queue && !settings.has_worktree) this.requireFree(settings.project);
     const id = newId('r', (taken) => this.table.find(taken) !== undefined);
-    this.table.insert({ ...settings, id, node_id: node.id, notice: dirty ? dirtyNotice(id) : null });
+    const budget = settings.budget ?? this.usualBudgetOf(settings.project);
+    this.table.insert({ ...settings, id, budget, node_id: node.id, notice: dirty ? dirtyNotice(id) : null });
     this.keeper.launch(RUN_WORKFLOW, id, settings.project);
 
     const run = this.table.get(id);

@@ -1,5 +1,6 @@
 import type { EventFilter } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
+import { toUsd } from '../../protocol/money.js';
 import { isFinal, type Run } from '../../protocol/records.js';
 import { didYouMean, matchName, oneLine } from '../../protocol/text.js';
 import { type Actor, maySee } from '../access/index.js';
@@ -94,6 +95,7 @@ export class RunDirectory {
       sessionId: run.session_id,
       sessionIds: this.sessions.rootIdsOf(id),
       costUsd: this.sessions.costOfRun(id),
+      budgetUsd: run.budget === null ? null : toUsd(run.budget),
       branch,
       worktree: run.worktree,
       baseCommit: run.base_commit,

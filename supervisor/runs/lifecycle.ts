@@ -34,6 +34,8 @@ export interface RunChanges {
   news: [run: RunRow, news: News];
   /** A workflow has read this version of its view. */
   read: [runId: string, version: number];
+  /** A person has told it to go on. */
+  touched: [run: RunRow];
   ended: [run: RunRow];
 }
 
@@ -85,6 +87,7 @@ export class Lifecycle {
       holds: { [PERSON_HOLD]: null, [PAUSE_HOLD]: null },
       news,
     });
+    this.changes.emit('touched', this.table.get(runId));
   }
 
   /** The live run whose current session an event is about, if its own node sent the event. */

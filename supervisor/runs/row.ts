@@ -13,7 +13,7 @@ export const MIGRATIONS = [
      has_worktree INTEGER NOT NULL DEFAULT 0, worktree TEXT, plan_id TEXT, role TEXT, background TEXT,
      checks_only INTEGER NOT NULL DEFAULT 0, forced INTEGER NOT NULL DEFAULT 0, anchored INTEGER NOT NULL DEFAULT 0,
      placement INTEGER NOT NULL DEFAULT 1, move_to TEXT, arriving INTEGER NOT NULL DEFAULT 0, carried TEXT,
-     worked_on TEXT, verified INTEGER NOT NULL DEFAULT 0, summary TEXT, created_at TEXT NOT NULL, ended_at TEXT);
+     worked_on TEXT, budget INTEGER, verified INTEGER NOT NULL DEFAULT 0, summary TEXT, created_at TEXT NOT NULL, ended_at TEXT);
    CREATE INDEX runs_by_project ON runs (project);
    CREATE INDEX live_runs_by_node ON runs (node_id) WHERE ended_at IS NULL;
    CREATE INDEX unanchored_runs ON runs (position) WHERE ended_at IS NULL AND NOT anchored;
@@ -80,13 +80,15 @@ export interface RunRow {
   carried: string | null;
   /** The node of its latest session. After a move, `node_id` may be one that never got its files. */
   worked_on: string | null;
+  /** Its own limit in micro-dollars, with any raise. */
+  budget: number | null;
   verified: number;
   summary: string | null;
   created_at: string;
   ended_at: string | null;
 }
 
-type Setting = 'verify' | 'model' | 'role' | 'background' | 'summary' | 'adopted_session_id' | 'plan_id';
+type Setting = 'verify' | 'model' | 'role' | 'background' | 'summary' | 'adopted_session_id' | 'plan_id' | 'budget';
 type Switch = 'has_worktree' | 'checks_only' | 'forced' | 'anchored';
 export type NewRun = Pick<RunRow, 'id' | 'project' | 'node_id' | 'goal' | 'notice'> &
   Partial<Pick<RunRow, Setting | Switch>>;

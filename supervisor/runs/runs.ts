@@ -1,6 +1,7 @@
 import { type RunActivities, runActivities, RunRequests } from '../../activities/index.js';
 import { resolvePolicy } from '../../protocol/config/intervention.js';
 import type { ProjectConfig, SupervisorConfig } from '../../protocol/config/supervisor.js';
+import { toMicro } from '../../protocol/money.js';
 import type { Policy } from '../../protocol/workflows.js';
 import type { Capability } from '../capability.js';
 import type { CommandHandler } from '../commands/index.js';
@@ -25,7 +26,7 @@ import { WorkflowPort } from './workflow-port.js';
 import { wireWorkflows } from './workflows.js';
 
 export interface RunsNeeds {
-  config: Pick<SupervisorConfig, 'projects' | 'auto_intervention'>;
+  config: Pick<SupervisorConfig, 'projects' | 'auto_intervention' | 'budget'>;
   store: Store;
   events: EventLog;
   hub: Hub;
@@ -74,7 +75,7 @@ export class Runs implements Capability {
     this.requests = new RunRequests(this.port, hub);
     this.activities = runActivities(this.port);
 
-    const admission = (this.admission = new Admission(table, nodes, lifecycle, events, keeper));
+    const admission = (this.admission = new Admission(table, nodes, lifecycle, events, keeper, this.usualBudgetOf));
     const placement = (this.placement = new Placement({
       table,
       nodes,
@@ -105,6 +106,11 @@ export class Runs implements Capability {
   readonly configOf = (project: string): ProjectConfig => {
     const { projects } = this.needs.config;
     return (Object.hasOwn(projects, project) ? projects[project] : undefined) ?? {};
+  };
+
+  private readonly usualBudgetOf = (project: string): number | null => {
+    const { run_usd: usd = this.needs.config.budget.run_usd } = this.configOf(project).budget ?? {};
+    return usd === null ? null : toMicro(usd);
   };
 
   readonly policyOf = (project: string): Policy =>

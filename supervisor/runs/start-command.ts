@@ -1,6 +1,7 @@
 import { startCommand } from '../../protocol/commands/index.js';
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { codeOf, HalError } from '../../protocol/errors.js';
+import { toMicro } from '../../protocol/money.js';
 import { describeWorkspace } from '../../protocol/requests.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
 import type { NodeQuestions } from '../fleet/index.js';
@@ -62,6 +63,7 @@ export function startHandler(needs: {
       goal,
       verify: args.verify ?? config.verify ?? null,
       model: args.model ?? config.model ?? null,
+      budget: args.budgetUsd === undefined ? undefined : toMicro(args.budgetUsd),
       has_worktree: Number(worktree ?? false),
       forced: Number(args.force ?? false),
       anchored: Number(args.node !== undefined),

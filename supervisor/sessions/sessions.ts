@@ -1,3 +1,4 @@
+import { toUsd } from '../../protocol/money.js';
 import { LONG_IDLE_MS, type Page, type Session } from '../../protocol/records.js';
 import { Turn } from '../../protocol/turns.js';
 import type { SessionView } from '../../protocol/workflows.js';
@@ -91,17 +92,7 @@ export class Sessions {
         'SELECT sum(micro_usd) AS microUsd FROM usage WHERE session_id IN (SELECT id FROM sessions WHERE run_id = ?)',
       )
       .get(runId);
-    return toUsd(total?.microUsd);
-  }
-
-  /** What each message has cost that was first reported since then. */
-  costsSince(time: Date): { sessionId: string; messageId: string; microUsd: number }[] {
-    return this.store
-      .statement<{ sessionId: string; messageId: string; microUsd: number }>(
-        `SELECT usage.session_id AS sessionId, message_id AS messageId, micro_usd AS microUsd
-         FROM usage JOIN events ON events.id = event_id WHERE at >= ? AND micro_usd IS NOT NULL`,
-      )
-      .all(time.toISOString());
+    return knownUsd(total?.microUsd);
   }
 
   /** What a run's workflow knows of its session. */
@@ -137,7 +128,7 @@ export class Sessions {
       tokens: { prompt, completion, total: prompt + completion },
       contextTokens,
       contextLimit,
-      costUsd: toUsd(usage?.microUsd),
+      costUsd: knownUsd(usage?.microUsd),
     };
   }
 
@@ -148,12 +139,12 @@ export class Sessions {
         `SELECT total(input + cache_read + cache_write) AS prompt, total(output + reasoning) AS completion,
                 sum(micro_usd) AS microUsd, max(event_id), model, context_limit AS contextLimit,
                 input + cache_read + cache_write + output + reasoning AS contextTokens
-         FROM usage WHERE session_id = ?`,
+         FROM usage WHERE session_id = ? AND NOT cut_off`,
       )
       .get(sessionId);
   }
 }
 
-function toUsd(microUsd: number | null | undefined): number | null {
-  return typeof microUsd === 'number' ? microUsd / 1e6 : null;
+function knownUsd(microUsd: number | null | undefined): number | null {
+  return typeof microUsd === 'number' ? toUsd(microUsd) : null;
 }

@@ -22,15 +22,10 @@ const MIGRATIONS = [
      status TEXT NOT NULL DEFAULT 'idle', model TEXT, compactions INTEGER NOT NULL DEFAULT 0,
      open_asks INTEGER NOT NULL DEFAULT 0, current_task TEXT, attach TEXT, turn TEXT, started_at TEXT NOT NULL, last_activity_at TEXT NOT NULL);
    CREATE INDEX sessions_by_run ON sessions (run_id) WHERE run_id IS NOT NULL;
-   CREATE INDEX sessions_by_project ON sessions (project);
-   CREATE TABLE usage (
-     session_id TEXT NOT NULL, message_id TEXT NOT NULL, event_id INTEGER NOT NULL, model TEXT NOT NULL,
-     input INTEGER NOT NULL, output INTEGER NOT NULL, reasoning INTEGER NOT NULL,
-     cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, micro_usd INTEGER, context_limit INTEGER,
-     PRIMARY KEY (session_id, message_id)) WITHOUT ROWID;`,
+   CREATE INDEX sessions_by_project ON sessions (project);`,
 ];
 
-/** Projects the nodes' events into the sessions and their usage. A node can change only its own sessions. */
+/** Projects the nodes' events into the sessions. A node can change only its own sessions. */
 export function trackSessions(store: Store, events: EventLog): void {
   store.migrate('sessions', MIGRATIONS);
 
@@ -92,31 +87,5 @@ export function trackSessions(store: Store, events: EventLog): void {
   project(sessionTask, 'current_task = ?', ({ currentTask }) => [currentTask]);
   project(sessionEnded, "status = 'ended'");
   events.on(toolExecuted, touchLater);
-
-  // A corrected figure keeps the message's place in the order.
-  const upsertUsage = store.statement(
-    `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-     ON CONFLICT DO UPDATE SET model = excluded.model, input = excluded.input, output = excluded.output,
-       reasoning = excluded.reasoning, cache_read = excluded.cache_read, cache_write = excluded.cache_write,
-       micro_usd = excluded.micro_usd, context_limit = excluded.context_limit`,
-  );
-  events.on(sessionUsage, (event, { messageId, model, tokens, costUsd, contextLimit }, eventId) => {
-    if (!event.sessionId) return;
-    const { input, output, reasoning = 0, cacheRead = 0, cacheWrite = 0 } = tokens;
-    const microUsd = costUsd === null ? null : Math.round(costUsd * 1e6);
-    upsertUsage.run(
-      event.sessionId,
-      messageId,
-      eventId,
-      model,
-      input,
-      output,
-      reasoning,
-      cacheRead,
-      cacheWrite,
-      microUsd,
-      contextLimit ?? null,
-    );
-    touchLater(event);
-  });
+  events.on(sessionUsage, touchLater);
 }

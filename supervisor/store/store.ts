@@ -9,6 +9,7 @@ export class Store {
   private readonly statements = new Map<string, Statement<unknown>>();
   private readonly beforeCommitHooks = new Set<() => void>();
   private readonly afterCommitHooks = new Set<() => void>();
+  private readonly afterRollbackHooks = new Set<() => void>();
   private knownMigrations = 0;
 
   constructor(private readonly file: string) {
@@ -53,9 +54,11 @@ export class Store {
       result = this.commit(work);
     } catch (error) {
       this.afterCommitHooks.clear();
+      for (const hook of this.afterRollbackHooks) hook();
       throw error;
     } finally {
       this.beforeCommitHooks.clear();
+      this.afterRollbackHooks.clear();
     }
 
     const hooks = [...this.afterCommitHooks];
@@ -72,6 +75,11 @@ export class Store {
   /** Runs a hook once, if and when the open transaction has committed. */
   afterCommit(hook: () => void): void {
     this.afterCommitHooks.add(hook);
+  }
+
+  /** For what is kept in memory until the commit. */
+  afterRollback(hook: () => void): void {
+    this.afterRollbackHooks.add(hook);
   }
 
   close(): void {

@@ -106,6 +106,12 @@ export function createdFact({ id, parentID }: SessionInfo): Fact {
   return { kind: 'created', sessionId: id, key: `created/${id}`, parentId: parentID ?? null };
 }
 
+/** With a key of its own, so that the tokens would still count if they came after all. */
+function cutOffFact({ id, sessionID, providerID, modelID }: AssistantInfo): Fact {
+  const usage = { messageId: id, model: `${providerID}/${modelID}`, tokens: { input: 0, output: 0 }, costUsd: null, cutOff: true };
+  return { kind: 'usage', sessionId: sessionID, key: `cut-off/${id}`, usage };
+}
+
 export function factsOfInfo(info: MessageInfo, contextLimitOf: ContextLimits): Fact[] {
   if (info.role !== 'assistant' || info.time.completed === undefined) return [];
 
@@ -124,6 +130,8 @@ export function factsOfInfo(info: MessageInfo, contextLimitOf: ContextLimits): F
       contextLimit: contextLimitOf(model),
     };
     facts.push({ kind: 'usage', sessionId, key: `usage/${id}`, usage });
+  } else if (info.error && isAbort(info.error)) {
+    facts.push(cutOffFact(info));
   }
   if (info.summary && !info.error) facts.push({ kind: 'compacted', sessionId, key: `compacted/${id}` });
   return facts;
@@ -153,10 +161,12 @@ export function factsOfPart({ id, sessionID, tool, state }: Part): Fact[] {
 }
 
 export function factsOfMessages(messages: Message[], contextLimitOf: ContextLimits): Fact[] {
-  return messages.flatMap(({ info, parts }) => [
-    ...parts.flatMap(factsOfPart),
-    ...factsOfInfo(info, contextLimitOf),
-  ]);
+  const last = messages.findLastIndex(({ info }) => info.role === 'assistant');
+  return messages.flatMap(({ info, parts }, index) => {
+    // A crash of the harness leaves its message unfinished for ever.
+    const isAbandoned = info.role === 'assistant' && info.time.completed === undefined && index < last;
+    return [...parts.flatMap(factsOfPart), ...(isAbandoned ? [cutOffFact(info)] : factsOfInfo(info, contextLimitOf))];
+  });
 }
 
 export function lastAnswer(messages: Message[]): (Answer & { promptId: string }) | null {

@@ -19,17 +19,23 @@ export function termsOf(
   return readEndpoint(endpointFile).directories[directory];
 }
 
+/** Gives undefined if the agent is away. */
+export async function tryAgent(endpointFile: string, call: Unsent<SessionCall>, id: string = randomUUID()): Promise<string | undefined> {
+  const { port, token } = readEndpoint(endpointFile);
+  const line = await exchange(port, JSON.stringify({ ...call, id, token }));
+  if (!line.endsWith('\n')) return undefined;
+
+  const { ok, text }: SessionReply = JSON.parse(line);
+  if (ok) return text;
+  throw new Error(text);
+}
+
 /** Waits for an agent that is away, so that its restart neither fails a call nor lets one slip through. */
 export async function callAgent(endpointFile: string, call: Unsent<SessionCall>): Promise<string> {
   const id = randomUUID();
   for (;;) {
-    const { port, token } = readEndpoint(endpointFile);
-    const line = await exchange(port, JSON.stringify({ ...call, id, token }));
-    if (line.endsWith('\n')) {
-      const { ok, text }: SessionReply = JSON.parse(line);
-      if (ok) return text;
-      throw new Error(text);
-    }
+    const text = await tryAgent(endpointFile, call, id);
+    if (text !== undefined) return text;
     await sleep(REDIAL_MS);
   }
 }

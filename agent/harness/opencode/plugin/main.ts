@@ -3,7 +3,7 @@
 
 import { commandsIn } from '../../../../protocol/permissions/shell.js';
 import { SESSION_MARK } from '../../port.js';
-import { callAgent, termsOf } from './agent-line.js';
+import { callAgent, termsOf, tryAgent } from './agent-line.js';
 import { toolUseOf } from './tool-use.js';
 
 interface ToolContext {
@@ -21,9 +21,13 @@ interface Hooks {
     input: { tool: string; sessionID: string; callID: string },
     output: { args: Args },
   ): Promise<void>;
+  'chat.params'(input: { sessionID: string }): Promise<void>;
   'experimental.chat.system.transform'(input: object, output: { system: string[] }): Promise<void>;
   'shell.env'(input: { sessionID?: string }, output: { env: Record<string, string> }): Promise<void>;
 }
+
+/** Enough to work through a restart of the agent. After these, a session waits for it. */
+const MOST_CALLS_WITHOUT_AGENT = 2;
 
 type Args = Record<string, unknown>;
 
@@ -33,6 +37,7 @@ export async function Hal(
 ): Promise<Hooks> {
   const callTool = (tool: string, args: Args, { sessionID, callID }: ToolContext): Promise<string> =>
     callAgent(endpointFile, { kind: 'tool', tool, args, sessionId: sessionID, callId: callID });
+  const callsWithoutAgent = new Map<string, number>();
 
   return {
     tool: {
@@ -70,6 +75,20 @@ export async function Hal(
         sessionId: sessionID,
         callId: callID,
       });
+    },
+
+    // Before each model call, a subagent's and a compaction's too. That is what makes a limit hold inside a turn.
+    async 'chat.params'({ sessionID }) {
+      if (!termsOf(endpointFile, directory)) return;
+      const call = { kind: 'spend', sessionId: sessionID, callId: '' } as const;
+      const unwatched = callsWithoutAgent.get(sessionID) ?? 0;
+
+      if (unwatched < MOST_CALLS_WITHOUT_AGENT && (await tryAgent(endpointFile, call)) === undefined) {
+        callsWithoutAgent.set(sessionID, unwatched + 1);
+        return;
+      }
+      if (unwatched >= MOST_CALLS_WITHOUT_AGENT) await callAgent(endpointFile, call);
+      callsWithoutAgent.delete(sessionID);
     },
 
     // opencode reads AGENTS.md by itself, but not AGENT.md. What is added here outlasts a compaction.

@@ -12,7 +12,7 @@ const MIGRATIONS = [
 ];
 
 /** The read model of the summary: each run's interventions, and the size of a final run's diff. */
-export class Ledger {
+export class Tally {
   constructor(
     private readonly store: Store,
     events: EventLog,

@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { HalError } from '../../protocol/errors.js';
+import type { Usage } from '../../protocol/events/index.js';
+import { costOf, toMicro } from '../../protocol/money.js';
+import type { Grant } from '../../protocol/requests.js';
+import type { SessionRecord } from './record.js';
+
+type Held = SessionRecord['allowance'];
+
+const NOTHING: Held = { ceiling: 0, lasts: false, ask: null };
+
+export interface AllowancePorts {
+  /** These two tell the hub only after all usage so far, which it needs in order to charge rightly. */
+  ask(askId: string): void;
+  giveBack(): void;
+  save(): void;
+}
+
+export function heldAfter(spent: number, { usd, lasts }: Grant): Held {
+  return { ceiling: usd === null ? null : spent + toMicro(usd), lasts, ask: null };
+}
+
+/** What a session and its descendants may spend without the supervisor. Every model call passes `admit` first. */
+export class Allowance {
+  private readonly costs = new Map<string, number>();
+  private readonly changes = new EventEmitter<{ changed: []; interrupted: [] }>().setMaxListeners(0);
+  private spent = 0;
+
+  /** After a gap in the harness's events, `spent` is too low until the history has been read. */
+  constructor(
+    private readonly record: SessionRecord,
+    private readonly ports: AllowancePorts,
+    private isUpToDate: boolean,
+  ) {}
+
+  get isWaiting(): boolean {
+    return this.changes.listenerCount('changed') > 0;
+  }
+
+  note(usage: Usage): void {
+    const cost = costOf(usage, this.record.prices) ?? 0;
+    this.spent += cost - (this.costs.get(usage.messageId) ?? 0);
+    this.costs.set(usage.messageId, cost);
+  }
+
+  setUpToDate(isUpToDate: boolean): void {
+    this.isUpToDate = isUpToDate;
+    this.changes.emit('changed');
+  }
+
+  /** Resolves when the call may be made, however long that takes. It rejects if the turn is interrupted first. */
+  admit(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const leave = (): unknown => this.changes.off('changed', look).off('interrupted', refuse);
+      const look = (): void => {
+        if (!this.mayCall()) return;
+        leave();
+        resolve();
+      };
+      const refuse = (): void => {
+        leave();
+        reject(new HalError('superseded', 'The turn was interrupted before this model call.'));
+      };
+      this.changes.on('changed', look).on('interrupted', refuse);
+      look();
+    });
+  }
+
+  refuseWaitingCalls(): void {
+    this.changes.emit('interrupted');
+  }
+
+  /** What was spent since the ask counts against the grant: the hub may not have seen it yet. */
+  grant(askId: string, grant: Grant): void {
+    const { ask } = this.record.allowance;
+    if (ask?.id !== askId) return;
+    this.hold(heldAfter(ask.spent, grant));
+    this.changes.emit('changed');
+  }
+
+  onTurnEnded(): void {
+    this.refuseWaitingCalls();
+    if (!this.record.allowance.lasts) this.giveBack();
+  }
+
+  /** It also withdraws an open ask. A call that still waits then asks anew. */
+  giveBack(): void {
+    const { ceiling, ask } = this.record.allowance;
+    if (ceiling === 0 && ask === null) return;
+    this.hold(NOTHING);
+    this.ports.giveBack();
+    this.changes.emit('changed');
+  }
+
+  private mayCall(): boolean {
+    if (!this.isUpToDate) return false;
+    const { ceiling, ask } = this.record.allowance;
+    if (ceiling === null || this.spent < ceiling) return true;
+
+    const open = ask ?? { id: randomUUID(), spent: this.spent };
+    if (ask === null) this.hold({ ...NOTHING, ask: open });
+    // Also for one that is open: a crash may have come before it was told. The hub knows its key.
+    this.ports.ask(open.id);
+    return false;
+  }
+
+  private hold(held: Held): void {
+    this.record.allowance = held;
+    this.ports.save();
+  }
+}

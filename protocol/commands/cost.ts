@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import type { Card, Cell, Table } from '../cards.js';
+import { Cost, COST_DIMENSIONS, type CostRow } from '../cost.js';
+import { formatAge, formatCount, formatUsd } from '../format.js';
+import { plural } from '../text.js';
+import { defineCommand } from './definition.js';
+
+const day = z.iso.date('must be a day such as 2026-03-01');
+
+export const costCommand = defineCommand({
+  name: 'cost',
+  summary: 'Show what the sessions have spent, beside what the providers bill.',
+  access: 'viewer',
+  route: { method: 'GET', path: '/cost', status: 200 },
+  usage: { positionals: ['period'], examples: ['cost', 'cost week --by project', 'cost --from 2026-03-01 --to 2026-03-15'] },
+  args: z
+    .strictObject({
+      period: z.enum(['today', 'week', 'month'], 'must be today, week or month').optional().describe('The last 1 or 7 days, or the calendar month. The default is today'),
+      by: z.enum(COST_DIMENSIONS, `must be one of ${COST_DIMENSIONS.join(', ')}`).default('model'),
+      from: day.optional().describe('The first day, in place of a period'),
+      to: day.optional().describe('The last day; else today'),
+    })
+    .refine(({ period, from, to }) => period === undefined || (from ?? to) === undefined, 'Give a period, or from and to, but not both')
+    .refine(({ from, to }) => to === undefined || (from !== undefined && from <= to), 'to needs a from that is no later'),
+  result: Cost,
+  view: (cost, _args, now) => costCard(cost, now),
+});
+
+function estimateCell({ estimatedUsd, unpricedTokens }: Pick<CostRow, 'estimatedUsd' | 'unpricedTokens'>): Cell {
+  if (unpricedTokens === 0) return formatUsd(estimatedUsd);
+  return { text: estimatedUsd === null ? 'unpriced' : `${formatUsd(estimatedUsd)} + unpriced`, tone: 'attention' };
+}
+
+/** Billed spend that no session explains. It is part of the billed figures, and not on top of them. */
+export function unexplainedLines({ providers }: Cost): { key: string; billedUsd: number }[] {
+  return providers.flatMap(({ provider, unexplainedUsd }) => (unexplainedUsd ? [{ key: `of ${provider}'s bill, from no session`, billedUsd: unexplainedUsd }] : []));
+}
+
+function rowsTable(cost: Cost): Table {
+  const titles = [cost.by.charAt(0).toUpperCase() + cost.by.slice(1), 'Tokens', 'Estimated', 'Billed'];
+  return {
+    columns: titles.map((title) => ({ title })),
+    rows: [
+      ...cost.rows.map((row) => [row.key, formatCount(row.tokens), estimateCell(row), formatUsd(row.billedUsd)]),
+      ...unexplainedLines(cost).map(({ key, billedUsd }) => [{ text: key, tone: 'muted' as const }, '', '', formatUsd(billedUsd)]),
+    ],
+  };
+}
+
+function warningsOf({ rows, unpricedModels, providers }: Cost, now: Date): Cell[] {
+  const cutOff = rows.reduce((sum, row) => sum + row.cutOffCalls, 0);
+  const lastRead = (at: string | null): string => (at === null ? 'it was never read' : `it was last read ${formatAge(at, now)}`);
+  return [
+    ...(unpricedModels.length > 0 ? [`Unpriced, so in no estimate and no budget: ${unpricedModels.join(', ')}. Set cost.prices.`] : []),
+    ...(cutOff > 0 ? [`Not in the estimate: ${plural(cutOff, 'call')} that ended before telling the tokens.`] : []),
+    ...providers.filter(({ stale }) => stale).map(({ provider, fetchedAt, problem }) => `The bill of ${provider} is stale: ${lastRead(fetchedAt)}. ${problem ?? ''}`.trim()),
+  ].map((text) => ({ text, tone: 'attention' }));
+}
+
+function costCard(cost: Cost, now: Date): Card {
+  const { from, to, timezone, estimatedUsd, dailyAverageUsd, forecastUsd, forecastRangeUsd: range, providers, budgets } = cost;
+  const unpricedTokens = cost.rows.reduce((sum, row) => sum + row.unpricedTokens, 0);
+  const table = rowsTable(cost);
+  const billed = providers.filter(({ billedUsd }) => billedUsd !== null);
+
+  return {
+    title: `Cost ${from === to ? `on ${from}` : `from ${from} to ${to}`} (${timezone})`,
+    notes: warningsOf(cost, now),
+    fields: [
+      { label: 'Estimated', value: estimateCell({ estimatedUsd, unpricedTokens }) },
+      ...(from === to ? [] : [{ label: 'Daily average', value: formatUsd(dailyAverageUsd) }]),
+      ...(range ? [{ label: 'Forecast', value: `${formatUsd(forecastUsd)}, likely ${formatUsd(range.low)} to ${formatUsd(range.high)}` }] : []),
+      ...billed.map((bill) => ({ label: `Billed by ${bill.provider}`, value: `${formatUsd(bill.billedUsd)}, from ${bill.billedFrom} to ${bill.billedTo} (${bill.timezone})` })),
+      ...budgets.map(({ name, spentUsd, limitUsd }) => ({ label: 'Limit', value: `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)}, ${name}` })),
+    ],
+    tables: table.rows.length > 0 ? [table] : [],
+  };
+}

@@ -1,0 +1,44 @@
+import { z } from 'zod';
+
+export const COST_DIMENSIONS = ['provider', 'model', 'project', 'node', 'run', 'day'] as const;
+export type CostDimension = (typeof COST_DIMENSIONS)[number];
+
+const CostRow = z.object({
+  key: z.string(),
+  tokens: z.number(),
+  estimatedUsd: z.number().nullable().describe('Null if all its tokens are unpriced, or no session used it'),
+  billedUsd: z.number().nullable(),
+  unpricedTokens: z.number().describe('Not in the estimate'),
+  cutOffCalls: z.number().describe('Model calls that ended before they told their tokens'),
+});
+export type CostRow = z.infer<typeof CostRow>;
+
+export const Cost = z.object({
+  period: z.string(),
+  from: z.string().describe('The first day, in `timezone`'),
+  to: z.string().describe('The last day'),
+  timezone: z.string(),
+  by: z.enum(COST_DIMENSIONS),
+  estimatedUsd: z.number().nullable(),
+  dailyAverageUsd: z.number().nullable(),
+  billedUsd: z.number().nullable().describe("By the providers' own days. It is never added to the estimate."),
+  forecastUsd: z.number().nullable().describe('For the whole of `today` or `month`'),
+  forecastRangeUsd: z.object({ low: z.number(), high: z.number() }).nullable(),
+  rows: z.array(CostRow),
+  unpricedModels: z.array(z.string()),
+  providers: z.array(
+    z.object({
+      provider: z.string(),
+      timezone: z.string().describe('Of its days'),
+      billedFrom: z.string().nullable().describe('The first day of the period for which its bill is known'),
+      billedTo: z.string().nullable(),
+      billedUsd: z.number().nullable(),
+      unexplainedUsd: z.number().nullable().describe("What it bills beyond the sessions' estimate for those days"),
+      fetchedAt: z.string().nullable(),
+      stale: z.boolean(),
+      problem: z.string().nullable(),
+    }),
+  ),
+  budgets: z.array(z.object({ name: z.string(), limitUsd: z.number(), spentUsd: z.number() })).describe('The daily and monthly ones, as they stand now'),
+});
+export type Cost = z.infer<typeof Cost>;

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import type { Terms } from '../../activities/index.js';
+import type { Capability } from '../capability.js';
+import { type Ledger, startOf, today } from '../ledger/index.js';
+import type { Outbox, Post } from '../outbox/index.js';
+import { type AllowanceParts, Allowances } from './allowances.js';
+import { Enforcement, type EnforcementParts } from './enforcement.js';
+import { type BudgetConfig, Limits } from './limits.js';
+import { Outlook } from './outlook.js';
+import { alertOfUnpriced } from './unpriced.js';
+
+/** A timer stands still while the machine sleeps, so the day is also looked at in between. */
+const LONGEST_WAIT_MS = 5 * 60_000;
+
+export type BudgetNeeds = Omit<AllowanceParts & EnforcementParts, 'limits'> & { config: BudgetConfig; ledger: Ledger; outbox: Outbox };
+
+/** Hard limits for a run, a project and the fleet. They need SQLite alone, so they hold with Temporal down. */
+export class Budgets implements Capability {
+  readonly limits: Limits;
+
+  private readonly enforcement: Enforcement;
+  private readonly allowances: Allowances;
+  private readonly outlook: Outlook;
+  private readonly postDayWatch: Post<{ day: string }>;
+  private readonly forgetUnpriced: () => void;
+  /** What the open transaction has touched. It is settled once, just before the commit. */
+  private touched = { projects: new Set<string | null>(), spenders: new Set<string>(), askers: new Set<string>() };
+
+  constructor(private readonly needs: BudgetNeeds) {
+    const { config, store, outbox, ledger, alerts, inbox, runs } = needs;
+    const limits = (this.limits = new Limits(config, store, ledger.totals));
+    const enforcement = (this.enforcement = new Enforcement({ ...needs, limits }));
+    this.outlook = new Outlook({ ...needs, totals: ledger.totals, limits, enforcement });
+    this.forgetUnpriced = alertOfUnpriced(ledger, alerts);
+    this.allowances = new Allowances({ ...needs, limits }, (runId) => {
+      if (runId !== null) this.touched.askers.add(runId);
+      store.beforeCommit(this.settle);
+    });
+    this.postDayWatch = outbox.kind('budget.day', z.object({ day: z.string() }), async ({ day }) => this.watchDay(day));
+
+    ledger.changes.on('charged', (charge) => {
+      this.touched.projects.add(charge.project);
+      if (charge.runId !== null) {
+        this.touched.spenders.add(charge.runId);
+        this.allowances.charge(charge);
+      }
+      store.beforeCommit(this.settle);
+    });
+    runs.lifecycle.changes.on('admitted', ({ id }) => enforcement.enforce(id));
+    runs.lifecycle.changes.on('touched', (run) => enforcement.askAgainFor(run));
+    inbox.changes.on('decided', (approval) => {
+      if (approval.kind !== 'budget') return;
+      enforcement.onDecided(approval);
+      this.allowances.answerAsks();
+    });
+  }
+
+  start(): void {
+    this.needs.store.transaction(() => {
+      this.forgetUnpriced();
+      this.allowances.recallAllShared();
+      this.watchDay(null);
+    });
+  }
+
+  termsOf(runId: string): Terms {
+    return { allowance: this.allowances.initialFor(this.needs.runs.table.get(runId)), prices: this.needs.ledger.prices };
+  }
+
+  private watchDay(lastSeen: string | null): void {
+    const day = today();
+    this.needs.store.transaction(() => {
+      if (day !== lastSeen) {
+        this.enforcement.reviewAll();
+        this.allowances.answerAsks();
+      }
+      const notBefore = new Date(Math.min(startOf(day, 1).getTime(), Date.now() + LONGEST_WAIT_MS));
+      this.postDayWatch({ day }, { destination: 'budget/day', coalesce: true, notBefore });
+    });
+  }
+
+  /** What a rollback leaves behind here is only looked at once more. */
+  private readonly settle = (): void => {
+    const { projects, spenders, askers } = this.touched;
+    this.touched = { projects: new Set(), spenders: new Set(), askers: new Set() };
+    const live = (ids: Set<string>) => [...ids].flatMap((id) => this.needs.runs.table.find(id) ?? []).filter(({ ended_at }) => ended_at === null);
+
+    const shared = new Set([...projects].flatMap((project) => this.limits.countingFor(project)));
+    for (const budget of [...live(spenders).flatMap((run) => this.limits.ownOf(run)), ...shared]) this.enforcement.review(budget);
+    for (const { id } of live(askers)) this.enforcement.enforce(id, true);
+    this.allowances.answerAsks();
+    if (projects.size > 0) this.outlook.order();
+  };
+}

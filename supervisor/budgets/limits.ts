@@ -1,0 +1,122 @@
+import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
+import { toMicro } from '../../protocol/money.js';
+import { monthOf, type Period, today, type Totals, WHOLE_FLEET } from '../ledger/index.js';
+import type { RunRow } from '../runs/index.js';
+import type { Store } from '../store/index.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE budget_periods (
+     key TEXT NOT NULL, first_day TEXT NOT NULL, raised INTEGER NOT NULL, warned_at INTEGER, exceeded_at INTEGER,
+     forecast_at INTEGER, approval_id TEXT UNIQUE, offered INTEGER NOT NULL, PRIMARY KEY (key, first_day));`,
+];
+
+const ALL_TIME: Period = { from: '0000-00-00', to: '9999-99-99' };
+const DEFAULT_KILL_LIMIT_USD = 50;
+
+export type BudgetConfig = Pick<SupervisorConfig, 'budget' | 'projects' | 'auto_intervention'>;
+
+export interface Budget {
+  key: string;
+  /** As in "… of the fleet's daily budget". */
+  name: string;
+  scope: { dimension: 'fleet' | 'project' | 'run'; key: string };
+  span: 'run' | 'day' | 'month';
+  /** In micro-dollars, like every amount here, and before any raise. */
+  base: number;
+  action: 'ask' | 'kill' | 'alert';
+}
+
+/** What has happened to a budget in one period. Each `…At` is the limit at which that was last told. */
+export interface Marks {
+  raised: number;
+  warnedAt: number | null;
+  exceededAt: number | null;
+  forecastAt: number | null;
+  approvalId: string | null;
+  /** The raise that this approval grants. */
+  offered: number;
+}
+
+export interface Standing extends Budget, Marks {
+  period: Period;
+  limit: number;
+  spent: number;
+}
+
+const UNMARKED: Marks = { raised: 0, warnedAt: null, exceededAt: null, forecastAt: null, approvalId: null, offered: 0 };
+
+function periodicBudgets(scope: Budget['scope'], owner: string, limits: { daily_usd?: number | null; monthly_usd?: number | null } = {}): Budget[] {
+  const spans = [['day', 'daily', limits.daily_usd], ['month', 'monthly', limits.monthly_usd]] as const;
+  return spans.flatMap(([span, word, usd]) =>
+    typeof usd === 'number' ? [{ key: `${scope.dimension}/${scope.key}/${span}`, name: `${owner} ${word} budget`, scope, span, base: toMicro(usd), action: 'ask' as const }] : [],
+  );
+}
+
+function sharedBudgetsOf({ budget, projects, auto_intervention }: BudgetConfig): Budget[] {
+  const fleet = { dimension: 'fleet', key: WHOLE_FLEET } as const;
+  const { enabled = false, daily_limit_usd = DEFAULT_KILL_LIMIT_USD } = auto_intervention.kill_on_cost ?? {};
+  return [
+    ...periodicBudgets(fleet, "the fleet's", budget),
+    ...Object.entries(projects).flatMap(([key, own]) => periodicBudgets({ dimension: 'project', key }, `${key}'s`, own.budget)),
+    { key: 'kill_on_cost', name: `the daily limit of kill_on_cost${enabled ? '' : ', which only alerts'}`, scope: fleet, span: 'day', base: toMicro(daily_limit_usd), action: enabled ? 'kill' : 'alert' },
+  ];
+}
+
+/** Which budgets there are, and how each stands in its present period. */
+export class Limits {
+  /** Those of projects and of the fleet. */
+  readonly shared: Budget[];
+
+  constructor(
+    private readonly config: BudgetConfig,
+    private readonly store: Store,
+    private readonly totals: Totals,
+  ) {
+    store.migrate('budgets', MIGRATIONS);
+    this.shared = sharedBudgetsOf(config);
+  }
+
+  isCritical(project: string): boolean {
+    return Object.hasOwn(this.config.projects, project) && this.config.projects[project]?.critical === true;
+  }
+
+  /** Those that a project's spend counts towards. */
+  countingFor(project: string | null): Budget[] {
+    return this.shared.filter(({ scope }) => scope.dimension === 'fleet' || scope.key === project);
+  }
+
+  binds({ scope, action }: Budget, { id, project }: Pick<RunRow, 'id' | 'project'>): boolean {
+    if (action === 'alert' || (action === 'kill' && this.isCritical(project))) return false;
+    return scope.dimension === 'fleet' || scope.key === (scope.dimension === 'run' ? id : project);
+  }
+
+  /** Those that can stop a run, its own first. */
+  binding(run: RunRow): Budget[] {
+    return [...this.ownOf(run), ...this.shared.filter((budget) => this.binds(budget, run))];
+  }
+
+  ownOf({ id, budget: base }: RunRow): Budget[] {
+    return base === null ? [] : [{ key: `run/${id}`, name: `the budget of run ${id}`, scope: { dimension: 'run', key: id }, span: 'run', base, action: 'ask' }];
+  }
+
+  standingOf(budget: Budget): Standing {
+    const { key, scope, span, base } = budget;
+    const day = today();
+    const period = span === 'run' ? ALL_TIME : span === 'day' ? { from: day, to: day } : monthOf(day);
+    const marks = this.store
+      .statement<Marks>(
+        `SELECT raised, warned_at AS warnedAt, exceeded_at AS exceededAt, forecast_at AS forecastAt, approval_id AS approvalId, offered
+         FROM budget_periods WHERE key = ? AND first_day = ?`,
+      )
+      .get(key, period.from);
+    return { ...budget, ...(marks ?? UNMARKED), period, limit: base + (marks?.raised ?? 0), spent: this.totals.spent(scope.dimension, scope.key, period) };
+  }
+
+  /** Changes `standing` too. */
+  mark(standing: Standing, marks: Partial<Marks>): void {
+    Object.assign(standing, marks);
+    this.store
+      .statement('REPLACE INTO budget_periods VALUES (@key, @firstDay, @raised, @warnedAt, @exceededAt, @forecastAt, @approvalId, @offered)')
+      .run({ ...standing, firstDay: standing.period.from });
+  }
+}

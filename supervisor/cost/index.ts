@@ -1,0 +1,64 @@
+import { costCommand } from '../../protocol/commands/index.js';
+import type { Cost } from '../../protocol/cost.js';
+import { HalError } from '../../protocol/errors.js';
+import { toMicro, toUsd } from '../../protocol/money.js';
+import type { BillingState, Bills } from '../billing/index.js';
+import type { Limits } from '../budgets/index.js';
+import type { Capability } from '../capability.js';
+import { handle } from '../commands/index.js';
+import { forecast, HISTORY_MS } from '../forecast/index.js';
+import { dayOf, lengthOf, monthOf, type Period, startOf, timezoneName, today, type Totals, WHOLE_FLEET } from '../ledger/index.js';
+import { addUp, estimateOf, providerOf, rowsOf } from './rows.js';
+
+function periodOf(name: string, from: string | undefined, to: string = today()): Period {
+  if (from !== undefined && from > to) throw new HalError('bad_request', `from is after today, which is ${to} in ${timezoneName()}.`);
+  const firstDays: Record<string, string> = { week: dayOf(startOf(to, -6)), month: monthOf(to).from };
+  return { from: from ?? firstDays[name] ?? to, to };
+}
+
+/** The `cost` command: the ledger beside the bills. The two are never added. */
+export function createCostReport({ totals, bills, limits }: { totals: Totals; bills: Bills; limits: Limits }): Capability {
+  function providerLine({ coversFrom, coversTo, ...state }: BillingState, { from, to }: Period): Cost['providers'][number] {
+    const known = coversFrom !== null && coversTo !== null && { from: coversFrom > from ? coversFrom : from, to: coversTo < to ? coversTo : to };
+    if (!known || known.from > known.to) return { ...state, billedFrom: null, billedTo: null, billedUsd: null, unexplainedUsd: null };
+
+    const billed = bills.between(known.from, known.to).reduce((sum, { provider, microUsd }) => sum + (provider === state.provider ? microUsd : 0), 0);
+    const estimated = addUp(totals.sums('model', 'key', known).filter(({ key }) => providerOf(key) === state.provider)).microUsd;
+    return { ...state, billedFrom: known.from, billedTo: known.to, billedUsd: toUsd(billed), unexplainedUsd: toUsd(Math.max(0, billed - estimated)) };
+  }
+
+  function forecastFor(name: string, { to }: Period, spent: number): Pick<Cost, 'forecastUsd' | 'forecastRangeUsd'> {
+    const now = Date.now();
+    const end = startOf(name === 'month' ? monthOf(to).to : to, 1).getTime();
+    const coming = name === 'today' || name === 'month' ? forecast(totals.quartersSince(WHOLE_FLEET, now - HISTORY_MS), now, end) : null;
+    const total = (more: number): number => toUsd(spent + Math.round(more));
+    return { forecastUsd: coming && total(coming.expected), forecastRangeUsd: coming && { low: total(coming.low), high: total(coming.high) } };
+  }
+
+  const cost = handle(costCommand, ({ period: named, by, from, to }, actor) => {
+    if (actor.projects !== null) throw new HalError('forbidden', "Only someone who may see every project can see the fleet's cost.");
+    const name = named ?? (from === undefined ? 'today' : 'custom');
+    const period = periodOf(name, from, to);
+    const models = totals.sums('model', 'key', period);
+    const whole = addUp(models);
+    const estimatedUsd = estimateOf(whole);
+    const providers = bills.states().map((state) => providerLine(state, period));
+    const billed = providers.flatMap(({ billedUsd }) => billedUsd ?? []);
+
+    return {
+      period: name,
+      ...period,
+      timezone: timezoneName(),
+      by,
+      estimatedUsd,
+      dailyAverageUsd: estimatedUsd === null ? null : toUsd(Math.round(whole.microUsd / lengthOf(period))),
+      billedUsd: billed.length === 0 ? null : toUsd(billed.reduce((sum, usd) => sum + toMicro(usd), 0)),
+      ...forecastFor(name, period, whole.microUsd),
+      rows: rowsOf(by, totals, bills.between(period.from, period.to), period),
+      unpricedModels: models.filter(({ unpricedTokens }) => unpricedTokens > 0).map(({ key }) => key),
+      providers,
+      budgets: limits.shared.map((budget) => limits.standingOf(budget)).map((standing) => ({ name: standing.name, limitUsd: toUsd(standing.limit), spentUsd: toUsd(standing.spent) })),
+    };
+  });
+  return { commands: [cost] };
+}
