@@ -3,11 +3,12 @@ import { parseArgs } from 'node:util';
 import { packageFile } from '../platform/paths.js';
 import { HalError, messageOf } from '../protocol/errors.js';
 import type { Benchmark } from './benchmark.js';
+import { forecastBenchmark } from './forecast.js';
 import { hubBenchmark } from './hub.js';
 import { recoveryBenchmark } from './recovery.js';
 import { describeHardware, drawFigures } from './report.js';
 
-const BENCHMARKS: Benchmark[] = [hubBenchmark, recoveryBenchmark];
+const BENCHMARKS: Benchmark[] = [hubBenchmark, recoveryBenchmark, forecastBenchmark];
 
 const TMPFS_MAGIC = 0x01021994;
 
