@@ -1,3 +1,4 @@
+import type { BillingActivities } from './billing.js';
 import type { CheckActivities } from './checks.js';
 import type { CheckoutActivities } from './checkouts.js';
 import type { DependencyActivities, PlanActivities } from './graphs.js';
@@ -7,6 +8,7 @@ import type { EnvironmentActivities, ProvisionActivities } from './provision.js'
 import type { RunActivities } from './runs.js';
 import type { SessionActivities } from './sessions.js';
 
+export * from './billing.js';
 export * from './checkouts.js';
 export * from './checks.js';
 export * from './graphs.js';
@@ -26,4 +28,5 @@ export type Activities = RunActivities &
   CheckoutActivities &
   DependencyActivities &
   PlanActivities &
-  PeriodicActivities;
+  PeriodicActivities &
+  BillingActivities;

@@ -8,6 +8,7 @@ import { createAccount } from './account/index.js';
 import { createAdoption } from './adoption/index.js';
 import { Alerts } from './alerts/index.js';
 import { ApprovalInbox, createApprovals } from './approvals/index.js';
+import { createBilling } from './billing/index.js';
 import { createBrakes } from './brakes/index.js';
 import type { Capability } from './capability.js';
 import { Channels } from './channels/index.js';
@@ -143,6 +144,7 @@ export function assemble(
   const brakes = createBrakes({ runs, alerts, hub, posted });
   showTrouble({ store, events, runs, alerts });
   sweepDeafWorkflows({ store, outbox, alerts, changes: runs.lifecycle.changes });
+  const billing = createBilling({ config: config.cost, store, alerts, workflows });
   const status = createStatus({ runs, sessions, alerts, reader });
   const account = createAccount({ store, events, questions: fleet.questions, runs, sessions });
   const channels = new Channels(config.channels, alerts, log);
@@ -182,6 +184,7 @@ export function assemble(
     environments,
     provisioning,
     brakes,
+    billing,
     status,
     account,
     notifications,

@@ -7,3 +7,4 @@ export { dependencies } from './dependencies/workflow.js';
 export { plan } from './plan/workflow.js';
 export { digest } from './digest/workflow.js';
 export { ping } from './ping/workflow.js';
+export { billing } from './billing/workflow.js';

@@ -1,6 +1,7 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { z } from 'zod';
+import type { CostConfig } from '../../protocol/config/cost.js';
 import {
   LocalSupervisorConfig,
   SupervisorConfig,
@@ -14,6 +15,10 @@ import { validate } from './validate.js';
 import { expandVariables } from './variables.js';
 
 const TLS_FILES = ['cert', 'key', 'ca'] as const;
+const KEY_FILES = [
+  ...TLS_FILES.map((key) => ['temporal', 'tls', key]),
+  ['cost', 'providers', 'google', 'service_account_file'],
+];
 
 export function loadSupervisorConfig(file: string): SupervisorConfig {
   return load(SupervisorConfig, file);
@@ -33,7 +38,7 @@ function load<Config extends LocalSupervisorConfig>(schema: z.ZodType<Config>, f
   // With an empty `server` in place of none, the problem is the token, whose message says how to make one.
   const expansion = expandVariables({ server: {}, ...document.values }, schema, isShellCommand);
   const { config, problems: invalid } = validate(schema, expansion.values);
-  const unreadable = unreadableTlsFiles(expansion.values, folder);
+  const unreadable = unreadableKeyFiles(expansion.values, folder);
 
   const problems = [document.problems, expansion.problems, invalid, unreadable].reduce(withoutConsequences);
   if (config === undefined || problems.length > 0) throw badConfig(document.describe(problems));
@@ -43,6 +48,7 @@ function load<Config extends LocalSupervisorConfig>(schema: z.ZodType<Config>, f
     data_dir: config.data_dir && expandPath(config.data_dir, folder),
     manifest: config.manifest && expandPath(config.manifest, folder),
     temporal: withAbsoluteTlsFiles(config.temporal, folder),
+    cost: withAbsoluteKeyFile(config.cost, folder),
   };
 }
 
@@ -52,9 +58,8 @@ function isShellCommand([section, , key, , gateKey]: KeyPath): boolean {
   return key === 'verify' || key === 'setup' || (key === 'gates' && gateKey === 'command');
 }
 
-function unreadableTlsFiles(values: unknown, folder: string): Problem[] {
-  return TLS_FILES.flatMap((key) => {
-    const path = ['temporal', 'tls', key];
+function unreadableKeyFiles(values: unknown, folder: string): Problem[] {
+  return KEY_FILES.flatMap((path) => {
     const written = textAt(values, path);
     if (written === undefined || isReadableFile(expandPath(written, folder))) return [];
 
@@ -83,4 +88,12 @@ function withAbsoluteTlsFiles(temporal: TemporalConfig, folder: string): Tempora
     if (tls[key] !== undefined) tls[key] = expandPath(tls[key], folder);
   }
   return { ...temporal, tls };
+}
+
+function withAbsoluteKeyFile(cost: CostConfig, folder: string): CostConfig {
+  const { google } = cost.providers;
+  if (google === undefined) return cost;
+
+  const service_account_file = expandPath(google.service_account_file, folder);
+  return { ...cost, providers: { ...cost.providers, google: { ...google, service_account_file } } };
 }

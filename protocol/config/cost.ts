@@ -13,13 +13,22 @@ export const Price = z.strictObject({
 });
 export type Price = z.infer<typeof Price>;
 
+/** It becomes part of a query. An old project's id may start with a domain, as in `example.com:app`. */
+const bigQueryTable = z
+  .string()
+  .regex(
+    /^([a-z0-9.-]+:)?[a-z][a-z0-9-]*\.\w+\.\w[\w-]*$/,
+    'must be a BigQuery table, as in "project.dataset.gcp_billing_export_v1_0A1B2C_3D4E5F_6A7B8C"',
+  );
+
 const Providers = z
   .strictObject({
     anthropic: z.strictObject({ admin_api_key: secret, base_url: webAddress.optional() }),
     openai: z.strictObject({ org_api_key: secret, base_url: webAddress.optional() }),
     google: z.strictObject({
       service_account_file: text,
-      billing_table: text,
+      billing_table: bigQueryTable,
+      services: z.array(text).min(1, 'must name at least one service').default(['Vertex AI', 'Gemini API']),
       base_url: webAddress.optional(),
     }),
   })
