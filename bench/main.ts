@@ -3,12 +3,13 @@ import { parseArgs } from 'node:util';
 import { packageFile } from '../platform/paths.js';
 import { HalError, messageOf } from '../protocol/errors.js';
 import type { Benchmark } from './benchmark.js';
+import { costBenchmark } from './cost.js';
 import { forecastBenchmark } from './forecast.js';
 import { hubBenchmark } from './hub.js';
 import { recoveryBenchmark } from './recovery.js';
 import { describeHardware, drawFigures } from './report.js';
 
-const BENCHMARKS: Benchmark[] = [hubBenchmark, recoveryBenchmark, forecastBenchmark];
+const BENCHMARKS: Benchmark[] = [hubBenchmark, recoveryBenchmark, costBenchmark, forecastBenchmark];
 
 const TMPFS_MAGIC = 0x01021994;
 

@@ -10,7 +10,7 @@ export interface HubAddress {
   token: string;
 }
 
-export type UnsentEvent = Omit<WireEvent, 'seq' | 'at'>;
+export type UnsentEvent = Omit<WireEvent, 'seq' | 'at'> & { at?: string };
 
 interface NodeChanges {
   welcome: [];

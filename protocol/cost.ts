@@ -33,12 +33,17 @@ export const Cost = z.object({
       billedFrom: z.string().nullable().describe('The first day of the period for which its bill is known'),
       billedTo: z.string().nullable(),
       billedUsd: z.number().nullable(),
-      unexplainedUsd: z.number().nullable().describe("What it bills beyond the sessions' estimate for those days"),
+      unexplainedUsd: z
+        .number()
+        .nullable()
+        .describe("What it bills beyond the sessions' estimate for those days"),
       fetchedAt: z.string().nullable(),
       stale: z.boolean(),
       problem: z.string().nullable(),
     }),
   ),
-  budgets: z.array(z.object({ name: z.string(), limitUsd: z.number(), spentUsd: z.number() })).describe('The daily and monthly ones, as they stand now'),
+  budgets: z
+    .array(z.object({ name: z.string(), limitUsd: z.number(), spentUsd: z.number() }))
+    .describe('The daily and monthly ones, as they stand now'),
 });
 export type Cost = z.infer<typeof Cost>;

@@ -20,5 +20,10 @@ export function costOf({ model, tokens, costUsd }: Usage, prices: Record<string,
 
   const { input, output, reasoning = 0, cacheRead = 0, cacheWrite = 0 } = tokens;
   const { cache_read = price.input, cache_write = price.input } = price;
-  return Math.round(input * price.input + (output + reasoning) * price.output + cacheRead * cache_read + cacheWrite * cache_write);
+  return Math.round(
+    input * price.input +
+      (output + reasoning) * price.output +
+      cacheRead * cache_read +
+      cacheWrite * cache_write,
+  );
 }

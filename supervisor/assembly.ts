@@ -8,6 +8,7 @@ import { createAccount } from './account/index.js';
 import { createAdoption } from './adoption/index.js';
 import { Alerts } from './alerts/index.js';
 import { ApprovalInbox, createApprovals } from './approvals/index.js';
+import { createBilling } from './billing/index.js';
 import { createBrakes } from './brakes/index.js';
 import { Budgets } from './budgets/index.js';
 import type { Capability } from './capability.js';
@@ -110,7 +111,20 @@ export function assemble(
   const checks = new Checks({ store, events, posted, runs, jobs, mergeCheck: planning.mergeCheck });
   const inbox = new ApprovalInbox(store, events, fleet.nodes);
   const brakes = createBrakes({ runs, alerts, hub, posted });
-  const budgets = new Budgets({ config, store, events, outbox, alerts, posted, fleet, ledger, sessions, runs, inbox, brakes });
+  const budgets = new Budgets({
+    config,
+    store,
+    events,
+    outbox,
+    alerts,
+    posted,
+    fleet,
+    ledger,
+    sessions,
+    runs,
+    inbox,
+    brakes,
+  });
   const prompting = createPrompting({ config: config.prompts, runs, checks, sessions, budgets });
   const handover = createHandover({
     store,
@@ -149,6 +163,7 @@ export function assemble(
   });
   showTrouble({ store, events, runs, alerts });
   sweepDeafWorkflows({ store, outbox, alerts, changes: runs.lifecycle.changes });
+  const billing = createBilling({ config: config.cost, store, alerts, workflows });
   const status = createStatus({ runs, sessions, alerts, reader });
   const account = createAccount({ store, events, questions: fleet.questions, runs, sessions });
   const costReport = createCostReport({ totals, bills: billing.bills, limits: budgets.limits });
@@ -192,6 +207,7 @@ export function assemble(
     provisioning,
     brakes,
     budgets,
+    billing,
     costReport,
     status,
     account,

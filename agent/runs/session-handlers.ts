@@ -8,27 +8,30 @@ import type { OpenRuns } from './open-runs.js';
 
 export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: ProjectSpecs): RequestHandler[] {
   return [
-    serve(requests.createSession, async ({ title, model, permissions, adopt, allowance, prices, ...run }, key) => {
-      const place = runs.admit(run);
-      const { project, directory, contextFolder } = place;
-      if (place.isWorktree) await notePrepared(place);
-      const sessionId = await sessions.create(key, {
-        runId: run.runId,
-        project,
-        directory,
-        contextFolder,
-        briefing: specs.briefingOf(project, directory),
-        title,
-        model,
-        permissions,
-        adopt,
-        allowance,
-        prices,
-      });
-      // A kill or a move that came while the harness was starting found no session to stop.
-      if (runs.hasEnded(run.runId) || !runs.placeOf(run.runId)) await sessions.stopAllOf(run.runId);
-      return { sessionId };
-    }),
+    serve(
+      requests.createSession,
+      async ({ title, model, permissions, adopt, allowance, prices, ...run }, key) => {
+        const place = runs.admit(run);
+        const { project, directory, contextFolder } = place;
+        if (place.isWorktree) await notePrepared(place);
+        const sessionId = await sessions.create(key, {
+          runId: run.runId,
+          project,
+          directory,
+          contextFolder,
+          briefing: specs.briefingOf(project, directory),
+          title,
+          model,
+          permissions,
+          adopt,
+          allowance,
+          prices,
+        });
+        // A kill or a move that came while the harness was starting found no session to stop.
+        if (runs.hasEnded(run.runId) || !runs.placeOf(run.runId)) await sessions.stopAllOf(run.runId);
+        return { sessionId };
+      },
+    ),
 
     serve(requests.promptSession, async ({ sessionId, text, afterTurn, withNotes, model, ...run }, key) => {
       const place = runs.admit(run);

@@ -17,7 +17,15 @@ function cellOf(value: Value): string {
 export function csvOf(cost: Cost): string {
   const lines: Value[][] = [
     [cost.by, 'tokens', 'estimated_usd', 'billed_usd', 'unexplained_usd', 'unpriced_tokens', 'cut_off_calls'],
-    ...cost.rows.map((row) => [row.key, row.tokens, row.estimatedUsd, row.billedUsd, null, row.unpricedTokens, row.cutOffCalls]),
+    ...cost.rows.map((row) => [
+      row.key,
+      row.tokens,
+      row.estimatedUsd,
+      row.billedUsd,
+      null,
+      row.unpricedTokens,
+      row.cutOffCalls,
+    ]),
     // In a column of its own, so that summing a column never counts it twice.
     ...unexplainedLines(cost).map(({ key, billedUsd }) => [key, null, null, null, billedUsd, null, null]),
   ];

@@ -19,7 +19,7 @@ export function aRun(changes: Partial<Run> = {}): Run {
     sessionIds: [],
     costUsd: null,
     budgetUsd: null,
-  branch: null,
+    branch: null,
     worktree: null,
     baseCommit: null,
     commit: null,

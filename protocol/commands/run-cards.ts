@@ -45,7 +45,8 @@ export function runCard(run: Run): Card {
 }
 
 function nextSteps({ id, reason }: Run): Button[] {
-  if (reason === 'approval' || reason === 'budget') return [{ label: 'Approvals', command: 'approvals', args: [] }];
+  if (reason === 'approval' || reason === 'budget')
+    return [{ label: 'Approvals', command: 'approvals', args: [] }];
   if (reason === 'halted') return [{ label: 'Release', command: 'release', args: [] }];
   return [
     { label: 'Resume', command: 'resume', args: [id] },

@@ -24,9 +24,11 @@ export const budgetExceeded = defineEvent({
 
 export const costForecast = defineEvent({
   type: 'cost.forecast',
-  meaning: 'At the forecast pace, a daily or monthly budget is spent before its period ends. It is logged once for each limit and period.',
+  meaning:
+    'At the forecast pace, a daily or monthly budget is spent before its period ends. It is logged once for each limit and period.',
   data: Standing.extend({ reachedAt: z.string() }),
-  describe: (data) => `${describeStanding(data)}. At this pace the rest lasts until ${formatTime(data.reachedAt)}.`,
+  describe: (data) =>
+    `${describeStanding(data)}. At this pace the rest lasts until ${formatTime(data.reachedAt)}.`,
 });
 
 export const allowanceAsked = defineEvent({

@@ -92,7 +92,9 @@ export const sessionUsage = defineEvent({
   meaning: 'What one message used. It replaces any earlier figure for that message.',
   data: Usage,
   describe: ({ model, tokens, costUsd, cutOff }) =>
-    cutOff ? `${model}: cut off` : `${model}: ${tokens.input} in, ${tokens.output} out, ${formatUsd(costUsd || null)}`,
+    cutOff
+      ? `${model}: cut off`
+      : `${model}: ${tokens.input} in, ${tokens.output} out, ${formatUsd(costUsd || null)}`,
 });
 
 export const ToolCall = z.object({ tool: z.string(), ok: z.boolean(), title: z.string() });

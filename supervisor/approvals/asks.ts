@@ -71,7 +71,9 @@ export class SessionAsks {
   }
 
   private openAsksOf(runId: string): ApprovalRow[] {
-    return this.needs.inbox.table.pendingOf(runId).filter(({ kind }) => kind === 'permission' || kind === 'question');
+    return this.needs.inbox.table
+      .pendingOf(runId)
+      .filter(({ kind }) => kind === 'permission' || kind === 'question');
   }
 
   private decideAll(approvals: ApprovalRow[], verdict: Verdict): void {

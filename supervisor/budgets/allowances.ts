@@ -19,7 +19,8 @@ const MIGRATIONS = [
    CREATE INDEX open_allowance_asks ON allowances (ask_id) WHERE ask_id IS NOT NULL;`,
 ];
 
-const STARVED = 'What is left of a shared budget is in the allowances of other runs. It goes on when they spend or return it.';
+const STARVED =
+  'What is left of a shared budget is in the allowances of other runs. It goes on when they spend or return it.';
 
 interface AllowanceRow {
   run_id: string;
@@ -52,7 +53,9 @@ export class Allowances {
     store.migrate('allowances', MIGRATIONS);
 
     const drop = ({ runId = null, node }: NewEvent): void => {
-      const { changes } = store.statement('DELETE FROM allowances WHERE run_id = ? AND node_id = ?').run(runId, node?.id);
+      const { changes } = store
+        .statement('DELETE FROM allowances WHERE run_id = ? AND node_id = ?')
+        .run(runId, node?.id);
       if (changes > 0) onChange(null);
     };
     events.on(allowanceReturned, drop);
@@ -80,7 +83,11 @@ export class Allowances {
   }
 
   charge({ runId, nodeId, microUsd }: Charge): void {
-    this.parts.store.statement('UPDATE allowances SET unspent = max(0, unspent - ?) WHERE run_id = ? AND node_id = ? AND unspent > 0').run(microUsd, runId, nodeId);
+    this.parts.store
+      .statement(
+        'UPDATE allowances SET unspent = max(0, unspent - ?) WHERE run_id = ? AND node_id = ? AND unspent > 0',
+      )
+      .run(microUsd, runId, nodeId);
   }
 
   /** The oldest first. A run that has ended, moved or spent a budget gets nothing, and its node is told to stop anyway. */
@@ -89,14 +96,21 @@ export class Allowances {
     for (const ask of this.select('ask_id IS NOT NULL ORDER BY rowid')) {
       const run = runs.table.get(ask.run_id);
       if (run.ended_at !== null || run.node_id !== ask.node_id) continue;
-      if (limits.binding(run).map((budget) => limits.standingOf(budget)).every(({ spent, limit }) => spent < limit)) this.answer(run, ask);
+      if (
+        limits
+          .binding(run)
+          .map((budget) => limits.standingOf(budget))
+          .every(({ spent, limit }) => spent < limit)
+      )
+        this.answer(run, ask);
     }
   }
 
   /** The config may have gained a shared budget, or lowered one, since they were given. */
   recallAllShared(): void {
     const { runs } = this.parts;
-    for (const held of this.select('ask_id IS NULL')) if (this.sharedBy(runs.table.get(held.run_id)).length > 0) this.recall(held);
+    for (const held of this.select('ask_id IS NULL'))
+      if (this.sharedBy(runs.table.get(held.run_id)).length > 0) this.recall(held);
   }
 
   private answer(run: RunRow, { ask_id, size }: AllowanceRow): void {
@@ -113,7 +127,8 @@ export class Allowances {
     const share = Math.min(shareOf(rooms, size), this.leftOfOwn(run) ?? Infinity);
     if (share > 0) return this.grant(run, ask_id, { usd: toUsd(share), lasts: false }, share);
 
-    for (const held of rooms.filter(({ free }) => free <= 0).flatMap(({ holders }) => holders)) this.recall(held);
+    for (const held of rooms.filter(({ free }) => free <= 0).flatMap(({ holders }) => holders))
+      this.recall(held);
     if (run.backoff !== STARVED) runs.lifecycle.change(run.id, { set: { backoff: STARVED } });
   }
 
@@ -121,13 +136,19 @@ export class Allowances {
     const { posted, runs } = this.parts;
     const { id: runId, node_id: nodeId } = run;
     this.put(run, { unspent: share, size: share });
-    posted.post({ nodeId, runId }, grantAllowance, `allowance/${askId}`, { ...grant, runId, askId: askId ?? '' });
+    posted.post({ nodeId, runId }, grantAllowance, `allowance/${askId}`, {
+      ...grant,
+      runId,
+      askId: askId ?? '',
+    });
     if (run.backoff === STARVED) runs.lifecycle.change(runId, { set: { backoff: null } });
   }
 
   private recall({ run_id: runId, node_id: nodeId }: AllowanceRow): void {
     const { store, posted } = this.parts;
-    const { changes } = store.statement('UPDATE allowances SET recalled = 1 WHERE run_id = ? AND node_id = ? AND NOT recalled').run(runId, nodeId);
+    const { changes } = store
+      .statement('UPDATE allowances SET recalled = 1 WHERE run_id = ? AND node_id = ? AND NOT recalled')
+      .run(runId, nodeId);
     if (changes > 0) posted.post({ nodeId, runId }, recallAllowance, 'allowance/recall', { runId });
   }
 
@@ -136,7 +157,9 @@ export class Allowances {
   }
 
   private holdersUnder({ scope }: Budget): AllowanceRow[] {
-    return scope.dimension === 'fleet' ? this.select('unspent > 0') : this.select('unspent > 0 AND project = ?', scope.key);
+    return scope.dimension === 'fleet'
+      ? this.select('unspent > 0')
+      : this.select('unspent > 0 AND project = ?', scope.key);
   }
 
   private leftOfOwn(run: RunRow): number | undefined {
@@ -157,6 +180,8 @@ export class Allowances {
   }
 
   private select(clause: string, ...values: unknown[]): AllowanceRow[] {
-    return this.parts.store.statement<AllowanceRow>(`SELECT * FROM allowances WHERE ${clause}`).all(...values);
+    return this.parts.store
+      .statement<AllowanceRow>(`SELECT * FROM allowances WHERE ${clause}`)
+      .all(...values);
   }
 }

@@ -12,7 +12,11 @@ import { alertOfUnpriced } from './unpriced.js';
 /** A timer stands still while the machine sleeps, so the day is also looked at in between. */
 const LONGEST_WAIT_MS = 5 * 60_000;
 
-export type BudgetNeeds = Omit<AllowanceParts & EnforcementParts, 'limits'> & { config: BudgetConfig; ledger: Ledger; outbox: Outbox };
+export type BudgetNeeds = Omit<AllowanceParts & EnforcementParts, 'limits'> & {
+  config: BudgetConfig;
+  ledger: Ledger;
+  outbox: Outbox;
+};
 
 /** Hard limits for a run, a project and the fleet. They need SQLite alone, so they hold with Temporal down. */
 export class Budgets implements Capability {
@@ -24,7 +28,11 @@ export class Budgets implements Capability {
   private readonly postDayWatch: Post<{ day: string }>;
   private readonly forgetUnpriced: () => void;
   /** What the open transaction has touched. It is settled once, just before the commit. */
-  private touched = { projects: new Set<string | null>(), spenders: new Set<string>(), askers: new Set<string>() };
+  private touched = {
+    projects: new Set<string | null>(),
+    spenders: new Set<string>(),
+    askers: new Set<string>(),
+  };
 
   constructor(private readonly needs: BudgetNeeds) {
     const { config, store, outbox, ledger, alerts, inbox, runs } = needs;
@@ -36,7 +44,9 @@ export class Budgets implements Capability {
       if (runId !== null) this.touched.askers.add(runId);
       store.beforeCommit(this.settle);
     });
-    this.postDayWatch = outbox.kind('budget.day', z.object({ day: z.string() }), async ({ day }) => this.watchDay(day));
+    this.postDayWatch = outbox.kind('budget.day', z.object({ day: z.string() }), async ({ day }) =>
+      this.watchDay(day),
+    );
 
     ledger.changes.on('charged', (charge) => {
       this.touched.projects.add(charge.project);
@@ -64,7 +74,10 @@ export class Budgets implements Capability {
   }
 
   termsOf(runId: string): Terms {
-    return { allowance: this.allowances.initialFor(this.needs.runs.table.get(runId)), prices: this.needs.ledger.prices };
+    return {
+      allowance: this.allowances.initialFor(this.needs.runs.table.get(runId)),
+      prices: this.needs.ledger.prices,
+    };
   }
 
   private watchDay(lastSeen: string | null): void {
@@ -83,10 +96,14 @@ export class Budgets implements Capability {
   private readonly settle = (): void => {
     const { projects, spenders, askers } = this.touched;
     this.touched = { projects: new Set(), spenders: new Set(), askers: new Set() };
-    const live = (ids: Set<string>) => [...ids].flatMap((id) => this.needs.runs.table.find(id) ?? []).filter(({ ended_at }) => ended_at === null);
+    const live = (ids: Set<string>) =>
+      [...ids]
+        .flatMap((id) => this.needs.runs.table.find(id) ?? [])
+        .filter(({ ended_at }) => ended_at === null);
 
     const shared = new Set([...projects].flatMap((project) => this.limits.countingFor(project)));
-    for (const budget of [...live(spenders).flatMap((run) => this.limits.ownOf(run)), ...shared]) this.enforcement.review(budget);
+    for (const budget of [...live(spenders).flatMap((run) => this.limits.ownOf(run)), ...shared])
+      this.enforcement.review(budget);
     for (const { id } of live(askers)) this.enforcement.enforce(id, true);
     this.allowances.answerAsks();
     if (projects.size > 0) this.outlook.order();

@@ -25,7 +25,11 @@ export interface EnforcementParts {
   limits: Limits;
 }
 
-export function figuresOf({ name, limit, spent }: Standing): { budget: string; limitUsd: number; spentUsd: number } {
+export function figuresOf({ name, limit, spent }: Standing): {
+  budget: string;
+  limitUsd: number;
+  spentUsd: number;
+} {
   return { budget: name, limitUsd: toUsd(limit), spentUsd: toUsd(spent) };
 }
 
@@ -52,7 +56,12 @@ export class Enforcement {
       events.record(budgetExceeded, this.subjectOf(budget), { ...figuresOf(standing), action });
       if (action !== 'ask') alerts.raise(COST_ALERT, this.alertOf(standing));
       for (const run of runs.table.live()) if (limits.binds(budget, run)) this.enforce(run.id);
-    } else if (spent >= limit * WARNING_PART && spent > 0 && standing.warnedAt !== limit && action !== 'alert') {
+    } else if (
+      spent >= limit * WARNING_PART &&
+      spent > 0 &&
+      standing.warnedAt !== limit &&
+      action !== 'alert'
+    ) {
       limits.mark(standing, { warnedAt: limit });
       events.record(budgetWarning, this.subjectOf(budget), figuresOf(standing));
     }
@@ -64,7 +73,10 @@ export class Enforcement {
     const run = runs.table.get(runId);
     if (run.ended_at !== null || (run.checks_only && run.session_id === null)) return;
 
-    const spent = limits.binding(run).map((budget) => limits.standingOf(budget)).filter((standing) => standing.spent >= standing.limit);
+    const spent = limits
+      .binding(run)
+      .map((budget) => limits.standingOf(budget))
+      .filter((standing) => standing.spent >= standing.limit);
     const isHeld = runs.table.holdOf(runId, HOLD) !== null;
     const [first] = spent;
     if (!first) return runs.lifecycle.keepHold(runId, HOLD, null, 'the budget has room again');
@@ -73,7 +85,10 @@ export class Enforcement {
 
     const killer = spent.find(({ action }) => action === 'kill');
     if (killer && (run.session_id !== null || isAsking))
-      return runs.lifecycle.change(runId, { end: { state: 'killed', reason: HOLD, detail: describe(killer) }, news: 'the run was killed for its cost' });
+      return runs.lifecycle.change(runId, {
+        end: { state: 'killed', reason: HOLD, detail: describe(killer) },
+        news: 'the run was killed for its cost',
+      });
 
     const hold = this.holdFor(killer ?? first, run);
     if (isHeld || run.state === 'queued') runs.lifecycle.keepHold(runId, HOLD, hold, 'a budget is spent');
@@ -85,10 +100,13 @@ export class Enforcement {
     const { alerts, inbox, limits, runs } = this.parts;
     const standings = this.allStandings();
     for (const approval of inbox.table.pendingOfKind('budget')) {
-      const isNeeded = standings.some(({ approvalId, spent, limit }) => approvalId === approval.id && spent >= limit);
+      const isNeeded = standings.some(
+        ({ approvalId, spent, limit }) => approvalId === approval.id && spent >= limit,
+      );
       if (!isNeeded) inbox.decide(approval, { state: 'withdrawn', by: null });
     }
-    if (!standings.some(({ action, spent, limit }) => action !== 'ask' && spent >= limit)) alerts.clear(COST_ALERT);
+    if (!standings.some(({ action, spent, limit }) => action !== 'ask' && spent >= limit))
+      alerts.clear(COST_ALERT);
 
     for (const budget of limits.shared) this.review(budget);
     for (const { id } of runs.table.live()) this.enforce(id);
@@ -96,7 +114,8 @@ export class Enforcement {
 
   onDecided({ id, state }: ApprovalRow): void {
     const { limits, runs } = this.parts;
-    const standing = state === 'withdrawn' ? undefined : this.allStandings().find(({ approvalId }) => approvalId === id);
+    const standing =
+      state === 'withdrawn' ? undefined : this.allStandings().find(({ approvalId }) => approvalId === id);
     if (!standing) return;
 
     if (state === 'approved') {
@@ -113,28 +132,41 @@ export class Enforcement {
     const { limits, inbox, runs } = this.parts;
     if (runs.table.holdOf(run.id, HOLD) === null) return;
     for (const standing of limits.binding(run).map((budget) => limits.standingOf(budget))) {
-      if (inbox.table.find(standing.approvalId ?? '')?.state === 'denied') limits.mark(standing, { approvalId: null });
+      if (inbox.table.find(standing.approvalId ?? '')?.state === 'denied')
+        limits.mark(standing, { approvalId: null });
     }
     this.enforce(run.id);
   }
 
   subjectOf({ scope: { dimension, key } }: Budget): Subject {
     const { table, lifecycle } = this.parts.runs;
-    return dimension === 'run' ? lifecycle.subjectOf(table.get(key)) : dimension === 'project' ? { project: key } : {};
+    return dimension === 'run'
+      ? lifecycle.subjectOf(table.get(key))
+      : dimension === 'project'
+        ? { project: key }
+        : {};
   }
 
   private allStandings(): Standing[] {
     const { limits, runs } = this.parts;
-    return [...limits.shared, ...runs.table.live().flatMap((run) => limits.ownOf(run))].map((budget) => limits.standingOf(budget));
+    return [...limits.shared, ...runs.table.live().flatMap((run) => limits.ownOf(run))].map((budget) =>
+      limits.standingOf(budget),
+    );
   }
 
   private holdFor(standing: Standing, run: RunRow): Hold {
     const state = run.session_id === null && run.state === 'queued' ? null : 'waiting';
-    const renewal = { run: '', day: ' The next day frees it too.', month: ' The next month frees it too.' }[standing.span];
-    if (standing.action === 'kill') return { state, reason: HOLD, detail: `${describe(standing)} The run starts on the next day.` };
+    const renewal = { run: '', day: ' The next day frees it too.', month: ' The next month frees it too.' }[
+      standing.span
+    ];
+    if (standing.action === 'kill')
+      return { state, reason: HOLD, detail: `${describe(standing)} The run starts on the next day.` };
 
     const { id, state: decision, decided_by } = this.approvalFor(standing, run);
-    const next = decision === 'pending' ? `\`approve ${id}\` raises it by ${dollars(standing.offered)}.` : `A raise was denied by ${decided_by}; \`resume\` asks again.`;
+    const next =
+      decision === 'pending'
+        ? `\`approve ${id}\` raises it by ${dollars(standing.offered)}.`
+        : `A raise was denied by ${decided_by}; \`resume\` asks again.`;
     return { state, reason: HOLD, detail: `${describe(standing)} ${next}${renewal}` };
   }
 
@@ -162,7 +194,13 @@ export class Enforcement {
   private alertOf({ action, limit }: Standing): { message: string; hint: string } {
     const passed = `Today's spend has passed ${dollars(limit)}, the limit of kill_on_cost`;
     return action === 'kill'
-      ? { message: `${passed}, so runs of projects that are not critical are killed.`, hint: 'New ones wait for the next day.' }
-      : { message: `${passed}. That is off, so nothing is stopped.`, hint: '`halctl cost --by run` shows who spends, and `halctl kill` ends a run.' };
+      ? {
+          message: `${passed}, so runs of projects that are not critical are killed.`,
+          hint: 'New ones wait for the next day.',
+        }
+      : {
+          message: `${passed}. That is off, so nothing is stopped.`,
+          hint: '`halctl cost --by run` shows who spends, and `halctl kill` ends a run.',
+        };
   }
 }

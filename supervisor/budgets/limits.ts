@@ -43,12 +43,37 @@ export interface Standing extends Budget, Marks {
   spent: number;
 }
 
-const UNMARKED: Marks = { raised: 0, warnedAt: null, exceededAt: null, forecastAt: null, approvalId: null, offered: 0 };
+const UNMARKED: Marks = {
+  raised: 0,
+  warnedAt: null,
+  exceededAt: null,
+  forecastAt: null,
+  approvalId: null,
+  offered: 0,
+};
 
-function periodicBudgets(scope: Budget['scope'], owner: string, limits: { daily_usd?: number | null; monthly_usd?: number | null } = {}): Budget[] {
-  const spans = [['day', 'daily', limits.daily_usd], ['month', 'monthly', limits.monthly_usd]] as const;
+function periodicBudgets(
+  scope: Budget['scope'],
+  owner: string,
+  limits: { daily_usd?: number | null; monthly_usd?: number | null } = {},
+): Budget[] {
+  const spans = [
+    ['day', 'daily', limits.daily_usd],
+    ['month', 'monthly', limits.monthly_usd],
+  ] as const;
   return spans.flatMap(([span, word, usd]) =>
-    typeof usd === 'number' ? [{ key: `${scope.dimension}/${scope.key}/${span}`, name: `${owner} ${word} budget`, scope, span, base: toMicro(usd), action: 'ask' as const }] : [],
+    typeof usd === 'number'
+      ? [
+          {
+            key: `${scope.dimension}/${scope.key}/${span}`,
+            name: `${owner} ${word} budget`,
+            scope,
+            span,
+            base: toMicro(usd),
+            action: 'ask' as const,
+          },
+        ]
+      : [],
   );
 }
 
@@ -57,8 +82,17 @@ function sharedBudgetsOf({ budget, projects, auto_intervention }: BudgetConfig):
   const { enabled = false, daily_limit_usd = DEFAULT_KILL_LIMIT_USD } = auto_intervention.kill_on_cost ?? {};
   return [
     ...periodicBudgets(fleet, "the fleet's", budget),
-    ...Object.entries(projects).flatMap(([key, own]) => periodicBudgets({ dimension: 'project', key }, `${key}'s`, own.budget)),
-    { key: 'kill_on_cost', name: `the daily limit of kill_on_cost${enabled ? '' : ', which only alerts'}`, scope: fleet, span: 'day', base: toMicro(daily_limit_usd), action: enabled ? 'kill' : 'alert' },
+    ...Object.entries(projects).flatMap(([key, own]) =>
+      periodicBudgets({ dimension: 'project', key }, `${key}'s`, own.budget),
+    ),
+    {
+      key: 'kill_on_cost',
+      name: `the daily limit of kill_on_cost${enabled ? '' : ', which only alerts'}`,
+      scope: fleet,
+      span: 'day',
+      base: toMicro(daily_limit_usd),
+      action: enabled ? 'kill' : 'alert',
+    },
   ];
 }
 
@@ -96,7 +130,18 @@ export class Limits {
   }
 
   ownOf({ id, budget: base }: RunRow): Budget[] {
-    return base === null ? [] : [{ key: `run/${id}`, name: `the budget of run ${id}`, scope: { dimension: 'run', key: id }, span: 'run', base, action: 'ask' }];
+    return base === null
+      ? []
+      : [
+          {
+            key: `run/${id}`,
+            name: `the budget of run ${id}`,
+            scope: { dimension: 'run', key: id },
+            span: 'run',
+            base,
+            action: 'ask',
+          },
+        ];
   }
 
   standingOf(budget: Budget): Standing {
@@ -109,14 +154,22 @@ export class Limits {
          FROM budget_periods WHERE key = ? AND first_day = ?`,
       )
       .get(key, period.from);
-    return { ...budget, ...(marks ?? UNMARKED), period, limit: base + (marks?.raised ?? 0), spent: this.totals.spent(scope.dimension, scope.key, period) };
+    return {
+      ...budget,
+      ...(marks ?? UNMARKED),
+      period,
+      limit: base + (marks?.raised ?? 0),
+      spent: this.totals.spent(scope.dimension, scope.key, period),
+    };
   }
 
   /** Changes `standing` too. */
   mark(standing: Standing, marks: Partial<Marks>): void {
     Object.assign(standing, marks);
     this.store
-      .statement('REPLACE INTO budget_periods VALUES (@key, @firstDay, @raised, @warnedAt, @exceededAt, @forecastAt, @approvalId, @offered)')
+      .statement(
+        'REPLACE INTO budget_periods VALUES (@key, @firstDay, @raised, @warnedAt, @exceededAt, @forecastAt, @approvalId, @offered)',
+      )
       .run({ ...standing, firstDay: standing.period.from });
   }
 }

@@ -16,7 +16,16 @@ export class Outlook {
   private lastLookAt = -Infinity;
   private isOrdered = false;
 
-  constructor(private readonly parts: { store: Store; events: EventLog; outbox: Outbox; totals: Totals; limits: Limits; enforcement: Enforcement }) {
+  constructor(
+    private readonly parts: {
+      store: Store;
+      events: EventLog;
+      outbox: Outbox;
+      totals: Totals;
+      limits: Limits;
+      enforcement: Enforcement;
+    },
+  ) {
     const { store, outbox, limits } = parts;
     this.post = outbox.kind('budget.outlook', z.null(), async () => {
       [this.lastLookAt, this.isOrdered] = [Date.now(), false];
@@ -27,7 +36,11 @@ export class Outlook {
   /** Call inside a transaction. */
   order(): void {
     if (this.isOrdered) return;
-    this.post(null, { destination: 'budget/outlook', coalesce: true, notBefore: new Date(Math.max(0, this.lastLookAt + LOOK_EVERY_MS)) });
+    this.post(null, {
+      destination: 'budget/outlook',
+      coalesce: true,
+      notBefore: new Date(Math.max(0, this.lastLookAt + LOOK_EVERY_MS)),
+    });
     this.isOrdered = true;
     this.parts.store.afterRollback(() => (this.isOrdered = false));
   }
@@ -44,6 +57,9 @@ export class Outlook {
     if (reachedAt === null) return;
 
     limits.mark(standing, { forecastAt: limit });
-    events.record(costForecast, enforcement.subjectOf(budget), { ...figuresOf(standing), reachedAt: new Date(reachedAt).toISOString() });
+    events.record(costForecast, enforcement.subjectOf(budget), {
+      ...figuresOf(standing),
+      reachedAt: new Date(reachedAt).toISOString(),
+    });
   }
 }

@@ -27,7 +27,10 @@ export function estimateOf({ tokens, unpricedTokens, microUsd }: Sum): number | 
 }
 
 function estimatesBy(by: CostDimension, totals: Totals, period: Period): Map<string, Sum> {
-  const sums = by === 'day' ? totals.sums('fleet', 'day', period) : totals.sums(by === 'provider' ? 'model' : by, 'key', period);
+  const sums =
+    by === 'day'
+      ? totals.sums('fleet', 'day', period)
+      : totals.sums(by === 'provider' ? 'model' : by, 'key', period);
   const merged = new Map<string, Sum>();
   for (const sum of sums) {
     const key = by === 'provider' ? providerOf(sum.key) : sum.key;
@@ -37,7 +40,11 @@ function estimatesBy(by: CostDimension, totals: Totals, period: Period): Map<str
 }
 
 /** A bill names a model with its date, and a harness often without. It knows no project, node or run. */
-function keyOf({ provider, model, day }: Bill, by: CostDimension, estimates: Map<string, Sum>): string | undefined {
+function keyOf(
+  { provider, model, day }: Bill,
+  by: CostDimension,
+  estimates: Map<string, Sum>,
+): string | undefined {
   if (by === 'provider' || by === 'day') return by === 'day' ? day : provider;
   if (by !== 'model') return undefined;
 
@@ -58,7 +65,14 @@ export function rowsOf(by: CostDimension, totals: Totals, bills: Bill[], period:
   const rows = [...new Set([...estimates.keys(), ...billed.keys()])].toSorted().map((key) => {
     const [sum, bill] = [estimates.get(key), billed.get(key)];
     const { tokens, unpricedTokens, cutOffCalls } = sum ?? NOTHING;
-    return { key, tokens, estimatedUsd: sum ? estimateOf(sum) : null, billedUsd: bill === undefined ? null : toUsd(bill), unpricedTokens, cutOffCalls };
+    return {
+      key,
+      tokens,
+      estimatedUsd: sum ? estimateOf(sum) : null,
+      billedUsd: bill === undefined ? null : toUsd(bill),
+      unpricedTokens,
+      cutOffCalls,
+    };
   });
   const weight = (row: CostRow): number => row.estimatedUsd ?? row.billedUsd ?? 0;
   return by === 'day' ? rows : rows.toSorted((a, b) => weight(b) - weight(a));

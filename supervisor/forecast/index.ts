@@ -4,6 +4,9 @@ import { marginOf } from './margin.js';
 import { project } from './projection.js';
 import { type Spending, timelineOf } from './timeline.js';
 
+/** How far back a history is of use. */
+export const HISTORY_MS = 56 * 24 * 60 * 60 * 1000;
+
 export type { Spending } from './timeline.js';
 
 /** Whole micro-dollars still to be spent. The range aims to hold four times in five. */

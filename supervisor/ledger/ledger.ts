@@ -44,7 +44,9 @@ export class Ledger implements Capability {
   ) {
     store.migrate('ledger', MIGRATIONS);
     this.totals = new Totals(store);
-    this.insert = store.statement('INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)');
+    this.insert = store.statement(
+      'INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+    );
     events.on(sessionUsage, (event, usage, eventId) => this.enter(event, usage, eventId));
   }
 
@@ -52,30 +54,47 @@ export class Ledger implements Capability {
     this.totals.followTimezone(() => this.store.statement<Entry>(ENTRIES).iterate());
   }
 
-  private enter({ sessionId, node, project = null, runId = null, at: told }: NewEvent, usage: Usage, eventId: number): void {
+  private enter(
+    { sessionId, node, project = null, runId = null, at: told }: NewEvent,
+    usage: Usage,
+    eventId: number,
+  ): void {
     if (!sessionId || !node) return;
     const { messageId, model, contextLimit = null } = usage;
     const { input, output, reasoning = 0, cacheRead = 0, cacheWrite = 0 } = usage.tokens;
     const counts = [input, output, reasoning, cacheRead, cacheWrite].map(Math.round);
-    const [microUsd, cutOff] = [usage.cutOff ? null : costOf(usage, this.prices), Number(usage.cutOff ?? false)];
+    const [microUsd, cutOff] = [
+      usage.cutOff ? null : costOf(usage, this.prices),
+      Number(usage.cutOff ?? false),
+    ];
     const figures = { model, microUsd, cutOff, tokens: counts.reduce((sum, count) => sum + count) };
     // A node whose clock is ahead must not spend on a day that no budget looks at yet.
     const at = Math.min(Date.parse(told), Date.now());
 
     const values = [model, ...counts, microUsd, contextLimit, cutOff];
-    const isNew = this.insert.run(sessionId, messageId, eventId, at, project, node.name, runId, ...values).changes > 0;
+    const isNew =
+      this.insert.run(sessionId, messageId, eventId, at, project, node.name, runId, ...values).changes > 0;
     const earlier = isNew ? undefined : this.replace(sessionId, messageId, values);
     const entry = { at, project, node: node.name, runId, ...earlier, ...figures };
     this.totals.add(entry, 1);
 
     const added = (microUsd ?? 0) - (earlier?.microUsd ?? 0);
     const isUnpriced = microUsd === null && figures.tokens > 0;
-    this.changes.emit('charged', { project: entry.project, runId: entry.runId, nodeId: node.id, model, microUsd: added, isUnpriced });
+    this.changes.emit('charged', {
+      project: entry.project,
+      runId: entry.runId,
+      nodeId: node.id,
+      model,
+      microUsd: added,
+      isUnpriced,
+    });
   }
 
   /** A corrected figure keeps the message's time, and its place in the order. Gives the entry as it was. */
   private replace(sessionId: string, messageId: string, values: unknown[]): Entry | undefined {
-    const earlier = this.store.statement<Entry>(`${ENTRIES} WHERE session_id = ? AND message_id = ?`).get(sessionId, messageId);
+    const earlier = this.store
+      .statement<Entry>(`${ENTRIES} WHERE session_id = ? AND message_id = ?`)
+      .get(sessionId, messageId);
     if (earlier) this.totals.add(earlier, -1);
     this.store
       .statement(

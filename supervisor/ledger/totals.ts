@@ -39,7 +39,8 @@ export interface Entry {
   cutOff: number;
 }
 
-const SUMS = 'sum(tokens) AS tokens, sum(micro_usd) AS microUsd, sum(unpriced_tokens) AS unpricedTokens, sum(cut_off_calls) AS cutOffCalls';
+const SUMS =
+  'sum(tokens) AS tokens, sum(micro_usd) AS microUsd, sum(unpriced_tokens) AS unpricedTokens, sum(cut_off_calls) AS cutOffCalls';
 
 /** Sums by day, so that a report costs the same however many messages there were. */
 export class Totals {
@@ -54,7 +55,17 @@ export class Totals {
   add({ at, model, project, node, runId, tokens, microUsd, cutOff }: Entry, sign: 1 | -1): void {
     const start = at - (at % QUARTER_MS);
     const id = `${start}\0${model}\0${project}\0${node}\0${runId}`;
-    const sum = this.pending.get(id) ?? { at: start, model, project, node, runId, tokens: 0, microUsd: 0, unpricedTokens: 0, cutOffCalls: 0 };
+    const sum = this.pending.get(id) ?? {
+      at: start,
+      model,
+      project,
+      node,
+      runId,
+      tokens: 0,
+      microUsd: 0,
+      unpricedTokens: 0,
+      cutOffCalls: 0,
+    };
     this.pending.set(id, sum);
 
     sum.tokens += sign * tokens;
@@ -69,7 +80,9 @@ export class Totals {
     this.write();
     return (
       this.store
-        .statement<{ total: number }>('SELECT coalesce(sum(micro_usd), 0) AS total FROM spend_days WHERE dimension = ? AND key = ? AND day BETWEEN ? AND ?')
+        .statement<{ total: number }>(
+          'SELECT coalesce(sum(micro_usd), 0) AS total FROM spend_days WHERE dimension = ? AND key = ? AND day BETWEEN ? AND ?',
+        )
         .get(dimension, key, from, to)?.total ?? 0
     );
   }
@@ -85,16 +98,20 @@ export class Totals {
 
   quartersSince(project: string, time: number): { start: number; microUsd: number }[] {
     return this.store
-      .statement<{ start: number; microUsd: number }>('SELECT start, micro_usd AS microUsd FROM spend_quarters WHERE project = ? AND start >= ? ORDER BY start')
+      .statement<{ start: number; microUsd: number }>(
+        'SELECT start, micro_usd AS microUsd FROM spend_quarters WHERE project = ? AND start >= ? ORDER BY start',
+      )
       .all(project, time);
   }
 
   /** Days are local, so another time zone needs them summed anew. */
   followTimezone(allEntries: () => Iterable<Entry>): void {
     const { store } = this;
-    if (store.statement<{ name: string }>('SELECT name FROM spend_timezone').get()?.name === timezoneName()) return;
+    if (store.statement<{ name: string }>('SELECT name FROM spend_timezone').get()?.name === timezoneName())
+      return;
     store.transaction(() => {
-      for (const table of ['spend_days', 'spend_quarters', 'spend_timezone']) store.statement(`DELETE FROM ${table}`).run();
+      for (const table of ['spend_days', 'spend_quarters', 'spend_timezone'])
+        store.statement(`DELETE FROM ${table}`).run();
       store.statement('INSERT INTO spend_timezone VALUES (?)').run(timezoneName());
       for (const entry of allEntries()) this.add(entry, 1);
     });
@@ -109,13 +126,32 @@ export class Totals {
          tokens = tokens + excluded.tokens, micro_usd = micro_usd + excluded.micro_usd,
          unpriced_tokens = unpriced_tokens + excluded.unpriced_tokens, cut_off_calls = cut_off_calls + excluded.cut_off_calls`,
     );
-    const addToQuarter = this.store.statement('INSERT INTO spend_quarters VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET micro_usd = micro_usd + excluded.micro_usd');
+    const addToQuarter = this.store.statement(
+      'INSERT INTO spend_quarters VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET micro_usd = micro_usd + excluded.micro_usd',
+    );
 
-    for (const { at, model, project, node, runId, tokens, microUsd, unpricedTokens, cutOffCalls } of this.pending.values()) {
+    for (const {
+      at,
+      model,
+      project,
+      node,
+      runId,
+      tokens,
+      microUsd,
+      unpricedTokens,
+      cutOffCalls,
+    } of this.pending.values()) {
       // Every zone's midnight is the start of a quarter of an hour.
       const day = dayOf(new Date(at));
-      const keys: Record<Dimension, string> = { fleet: WHOLE_FLEET, model, project: project ?? NONE, node, run: runId ?? NONE };
-      for (const [dimension, key] of Object.entries(keys)) addToDay.run(dimension, key, day, tokens, microUsd, unpricedTokens, cutOffCalls);
+      const keys: Record<Dimension, string> = {
+        fleet: WHOLE_FLEET,
+        model,
+        project: project ?? NONE,
+        node,
+        run: runId ?? NONE,
+      };
+      for (const [dimension, key] of Object.entries(keys))
+        addToDay.run(dimension, key, day, tokens, microUsd, unpricedTokens, cutOffCalls);
       for (const key of [WHOLE_FLEET, keys.project]) addToQuarter.run(key, at, microUsd);
     }
     this.pending.clear();

@@ -80,7 +80,8 @@ function fieldsOf({ node }: Event, run: Run | undefined, session: Session | unde
 function steering({ id, state, reason, endedAt }: Run): Button[] {
   const button = (label: string): Button => ({ label, command: label.toLowerCase(), args: [id] });
   if (endedAt !== null) return state === 'done' ? [button('Diff')] : [];
-  if (reason === 'approval' || reason === 'budget') return [{ label: 'Approvals', command: 'approvals', args: [] }, button('Kill')];
+  if (reason === 'approval' || reason === 'budget')
+    return [{ label: 'Approvals', command: 'approvals', args: [] }, button('Kill')];
   return (state === 'queued' ? ['Kill'] : ['Resume', 'Restart', 'Kill']).map(button);
 }
 

@@ -37,7 +37,8 @@ export class Looks {
 
     const session = this.parts.sessions.get(session_id ?? event.sessionId ?? '');
     const look = eventLook(event, { run: this.runOf(event.runId), session, stuckMs: stuck_ms });
-    const isAboutSpend = event.type === costDaily.type || (event.type === alertRaised.type && event.data.cause === COST_ALERT);
+    const isAboutSpend =
+      event.type === costDaily.type || (event.type === alertRaised.type && event.data.cause === COST_ALERT);
     return isAboutSpend ? { ...look, card: { ...look.card, buttons: this.killButtons() } } : look;
   }
 
@@ -50,7 +51,11 @@ export class Looks {
       .map(({ id, project }) => ({ id, project, usd: sessions.costOfRun(id) }))
       .toSorted((a, b) => (b.usd ?? 0) - (a.usd ?? 0))
       .slice(0, MOST_KILL_BUTTONS)
-      .map(({ id, project, usd }) => ({ label: `Kill ${project} (${formatUsd(usd)})`, command: 'kill', args: [id] }));
+      .map(({ id, project, usd }) => ({
+        label: `Kill ${project} (${formatUsd(usd)})`,
+        command: 'kill',
+        args: [id],
+      }));
   }
 
   ofApproval(approvalId: string): Look {

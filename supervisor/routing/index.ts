@@ -8,7 +8,8 @@ import { Router } from './router.js';
 import { RouteTable } from './routes.js';
 import type { StuckParts } from './stuck.js';
 
-export type RoutingNeeds = StuckParts & PeriodicParts & { config: Pick<SupervisorConfig, 'routes'>; totals: Totals };
+export type RoutingNeeds = StuckParts &
+  PeriodicParts & { config: Pick<SupervisorConfig, 'routes'>; totals: Totals };
 
 /** Which events go to which channels, and what is sent by the clock. */
 export function createRouting(needs: RoutingNeeds): Capability {

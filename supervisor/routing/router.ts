@@ -39,8 +39,7 @@ export class Router {
     const day = today();
     if (this.toldOn.get(route) === day) return;
     const usd = toUsd(this.parts.totals.spent('fleet', WHOLE_FLEET, { from: day, to: day }));
-    if (delayOf(parsed, event, usd) > 0 || delayOf(parsed, event) === 0)
-      return;
+    if (delayOf(parsed, event, usd) > 0 || delayOf(parsed, event) === 0) return;
 
     this.parts.store.afterCommit(() => this.toldOn.set(route, day));
     const passing = { type: costDaily.type, data: { day, usd, match, target } };

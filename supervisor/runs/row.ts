@@ -88,7 +88,15 @@ export interface RunRow {
   ended_at: string | null;
 }
 
-type Setting = 'verify' | 'model' | 'role' | 'background' | 'summary' | 'adopted_session_id' | 'plan_id' | 'budget';
+type Setting =
+  | 'verify'
+  | 'model'
+  | 'role'
+  | 'background'
+  | 'summary'
+  | 'adopted_session_id'
+  | 'plan_id'
+  | 'budget';
 type Switch = 'has_worktree' | 'checks_only' | 'forced' | 'anchored';
 export type NewRun = Pick<RunRow, 'id' | 'project' | 'node_id' | 'goal' | 'notice'> &
   Partial<Pick<RunRow, Setting | Switch>>;

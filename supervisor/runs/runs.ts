@@ -75,7 +75,14 @@ export class Runs implements Capability {
     this.requests = new RunRequests(this.port, hub);
     this.activities = runActivities(this.port);
 
-    const admission = (this.admission = new Admission(table, nodes, lifecycle, events, keeper, this.usualBudgetOf));
+    const admission = (this.admission = new Admission(
+      table,
+      nodes,
+      lifecycle,
+      events,
+      keeper,
+      this.usualBudgetOf,
+    ));
     const placement = (this.placement = new Placement({
       table,
       nodes,

@@ -104,6 +104,7 @@ function tableFor(project: string): Row[] {
     ['status', once('done'), /done[^]*Compactions/],
     ['runs', { project, limit: 5 }, /done.*Don't stop/],
     ['summary', { since: '1h' }, /runs? since/],
+    ['cost', { period: 'week', by: 'project' }, new RegExp(`Estimated[^]*${project} · [\\d.]+K · \\$`)],
     ['logs', { project, tail: 3, type: 'run.done' }, /run\.done · verified/],
     ['transcript', target, /Not that one, please|Don't stop/],
     ['diff', target, new RegExp(`yes-${project}`)],

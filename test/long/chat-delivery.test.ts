@@ -6,6 +6,7 @@ import { startWebhook } from '../support/chats/webhook.js';
 import { FakeNode } from '../support/fake-node.js';
 import { byPrompt, REPORT_DONE } from '../support/model.js';
 import { Stack } from '../support/stack.js';
+import { middayZone } from '../support/zones.js';
 
 const EVERY_CHAT = ['discord#alerts', 'slack#alerts', 'telegram#alerts'];
 const ROUTES = [
@@ -25,8 +26,6 @@ let config: object;
 
 beforeAll(async () => {
   [chats, n8n, monitor] = await Promise.all([startChats(), startWebhook(), startWebhook()]);
-  // Far from its midnight, so that no day ends during the tests.
-  const timezone = `Etc/GMT${new Date().getUTCHours() < 12 ? '-' : '+'}${Math.abs(new Date().getUTCHours() - 12)}`;
   config = {
     channels: {
       ...chats.config(),
@@ -34,7 +33,7 @@ beforeAll(async () => {
     },
     routes: ROUTES,
     digest: { at: '03:30', target: 'telegram#alerts' },
-    timezone,
+    timezone: middayZone(),
     ping_url: `${monitor.url}/ping/abc`,
   };
   stack = await Stack.prepare({ projects: { app: {} }, config });

@@ -76,6 +76,11 @@ export class Machine {
     );
   }
 
+  /** All that the model was asked, summaries too. */
+  get modelLog() {
+    return this.model?.requests ?? [];
+  }
+
   launch(name: ProgramName, args: string[], env: NodeJS.ProcessEnv = {}) {
     const program = new Program(name, args, { ...this.env, ...env }, this.root);
     this.programs.push(program);

@@ -23,6 +23,8 @@ export interface StackOptions {
   server?: object;
   temporal?: object;
   config?: object;
+  /** More of the supervisor's environment. */
+  env?: NodeJS.ProcessEnv;
   /** More of the agent's config. */
   agent?: object;
   /** Puts `stack.proxy` between the agent and the hub. */
@@ -80,7 +82,11 @@ export class Stack {
 
   async startSupervisor(changes: StackOptions = {}) {
     this.options = { ...this.options, ...changes };
-    this.supervisor = this.machine.launch('hal-supervisor', ['--config', this.supervisorConfig()]);
+    this.supervisor = this.machine.launch(
+      'hal-supervisor',
+      ['--config', this.supervisorConfig()],
+      this.options.env,
+    );
     await this.supervisor.says(/Listening on/);
   }
 

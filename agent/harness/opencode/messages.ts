@@ -108,7 +108,13 @@ export function createdFact({ id, parentID }: SessionInfo): Fact {
 
 /** With a key of its own, so that the tokens would still count if they came after all. */
 function cutOffFact({ id, sessionID, providerID, modelID }: AssistantInfo): Fact {
-  const usage = { messageId: id, model: `${providerID}/${modelID}`, tokens: { input: 0, output: 0 }, costUsd: null, cutOff: true };
+  const usage = {
+    messageId: id,
+    model: `${providerID}/${modelID}`,
+    tokens: { input: 0, output: 0 },
+    costUsd: null,
+    cutOff: true,
+  };
   return { kind: 'usage', sessionId: sessionID, key: `cut-off/${id}`, usage };
 }
 
@@ -165,7 +171,10 @@ export function factsOfMessages(messages: Message[], contextLimitOf: ContextLimi
   return messages.flatMap(({ info, parts }, index) => {
     // A crash of the harness leaves its message unfinished for ever.
     const isAbandoned = info.role === 'assistant' && info.time.completed === undefined && index < last;
-    return [...parts.flatMap(factsOfPart), ...(isAbandoned ? [cutOffFact(info)] : factsOfInfo(info, contextLimitOf))];
+    return [
+      ...parts.flatMap(factsOfPart),
+      ...(isAbandoned ? [cutOffFact(info)] : factsOfInfo(info, contextLimitOf)),
+    ];
   });
 }
 

@@ -20,7 +20,11 @@ export function termsOf(
 }
 
 /** Gives undefined if the agent is away. */
-export async function tryAgent(endpointFile: string, call: Unsent<SessionCall>, id: string = randomUUID()): Promise<string | undefined> {
+export async function tryAgent(
+  endpointFile: string,
+  call: Unsent<SessionCall>,
+  id: string = randomUUID(),
+): Promise<string | undefined> {
   const { port, token } = readEndpoint(endpointFile);
   const line = await exchange(port, JSON.stringify({ ...call, id, token }));
   if (!line.endsWith('\n')) return undefined;
