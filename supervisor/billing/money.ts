@@ -3,7 +3,7 @@ import { z } from 'zod';
 /** Providers give fractions of a micro-dollar, so amounts are added up in 10^-18 dollars and rounded once. */
 const PLACES = 18;
 const MICRO_USD = 10n ** BigInt(PLACES - 6);
-const DECIMAL = /^(-?)(\d{1,30})(?:\.(\d{1,60}))?(?:e([+-]?\d{1,3}))?$/i;
+const DECIMAL = /^(-?)(\d{1,30})(?:\.(\d{1,60}))?(?:e([+-]?\d{1,4}))?$/i;
 /** No day's line is this large, and sums of them stay safe integers. */
 const LARGEST = 10n ** BigInt(PLACES + 8);
 

@@ -2,6 +2,7 @@ import type { BillProblem, BillReading } from '../../activities/index.js';
 import type { Alerts } from '../alerts/index.js';
 import type { Store } from '../store/index.js';
 import { dayOf } from './days.js';
+import { withDeadline } from './deadline.js';
 import { dueDays } from './due-days.js';
 import { BillFailure } from './failure.js';
 import type { BillReader } from './reader.js';
@@ -50,8 +51,9 @@ export class Poller {
     const { table, store, alerts } = this.parts;
     const today = dayOf(Date.now());
     const due = dueDays(table.coverageOf(provider), reader.scope, today);
-    const signal = AbortSignal.any([this.stopping.signal, AbortSignal.timeout(READING_LIMIT_MS)]);
-    const { lines, lastDay } = await reader.read(due, signal);
+    const { lines, lastDay } = await withDeadline(this.stopping.signal, READING_LIMIT_MS, (signal) =>
+      reader.read(due, signal),
+    );
 
     const billed = { firstDay: due.firstDay, lastDay };
     store.transaction(() => {

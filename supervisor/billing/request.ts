@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { codeOf } from '../../protocol/errors.js';
 import { oneLine } from '../../protocol/text.js';
+import { withDeadline } from './deadline.js';
 import { BillFailure, malformed, outage } from './failure.js';
 
 const REQUEST_LIMIT_MS = 30_000;
@@ -41,14 +42,16 @@ export async function request<Reply>(
   schema: z.ZodType<Reply>,
   body?: string | URLSearchParams,
 ): Promise<Reply> {
-  const answer = await send(service, url, body);
+  const answer = await withDeadline(service.signal, REQUEST_LIMIT_MS, (signal) =>
+    send({ ...service, signal }, url, body),
+  );
   if (answer.status >= 300) throw failureOf(answer, service);
   if (answer.json === undefined) throw malformed('it is not JSON');
   return parseReply(schema, answer.json);
 }
 
 /** Names the place of a fault and never its value, which could be anything. */
-export function parseReply<Reply>(schema: z.ZodType<Reply>, json: unknown): Reply {
+function parseReply<Reply>(schema: z.ZodType<Reply>, json: unknown): Reply {
   const { success, data, error } = schema.safeParse(json);
   if (success) return data;
 
@@ -64,12 +67,15 @@ export function parseJson(text: string): unknown {
   }
 }
 
-async function send(service: Service, url: URL, body?: string | URLSearchParams): Promise<Answer> {
-  const signal = AbortSignal.any([service.signal, AbortSignal.timeout(REQUEST_LIMIT_MS)]);
+async function send(
+  { headers, signal }: Service,
+  url: URL,
+  body?: string | URLSearchParams,
+): Promise<Answer> {
   const post = body === undefined ? {} : { method: 'POST', body };
   try {
     // A redirect would carry `x-api-key` to another host.
-    const response = await fetch(url, { ...post, headers: service.headers, redirect: 'manual', signal });
+    const response = await fetch(url, { ...post, headers, redirect: 'manual', signal });
     return { status: response.status, headers: response.headers, json: parseJson(await response.text()) };
   } catch (error) {
     if (signal.aborted) throw outage(`${url.host} does not answer in time`);
