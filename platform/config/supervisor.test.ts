@@ -60,6 +60,14 @@ describe('a good file', () => {
     expect(config.temporal.tls).toEqual({ ca: join(folder, 'ca.pem') });
   });
 
+  test("has the absolute path of Google's key file", () => {
+    writeFileSync(join(folder, 'key.json'), '{}');
+    const google = '{ "service_account_file": "key.json", "billing_table": "example.com:app.bills.export" }';
+    const { cost } = load(`{ ${SERVER}, "cost": { "providers": { "google": ${google} } } }`);
+
+    expect(cost.providers.google?.service_account_file).toBe(join(folder, 'key.json'));
+  });
+
   test('is optional under `halctl up`, as is its token', () => {
     writeFileSync(file, '{}');
     expect(loadLocalSupervisorConfig(file)).toEqual({
@@ -147,6 +155,22 @@ describe('a bad file', () => {
     const message = problemsOf(content).join('\n');
     expect(message).not.toBe('');
     expect(message).not.toContain('s3cret');
+  });
+
+  test("has Google's key in place of its file, SQL in its table and no service", () => {
+    const google = {
+      service_account_file: '{"private_key": "s3cret"}',
+      billing_table: 'a.b.c` --',
+      services: [],
+    };
+    const problems = problemsOf(`{ ${SERVER}, "cost": ${JSON.stringify({ providers: { google } })} }`).join(
+      '\n',
+    );
+
+    expect(problems).toContain('service_account_file must be the path of a file that this user can read.');
+    expect(problems).toContain('billing_table must be a BigQuery table');
+    expect(problems).toContain('services must name at least one service');
+    expect(problems).not.toContain('s3cret');
   });
 
   test('that is missing or a directory is named', () => {
