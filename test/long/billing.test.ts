@@ -1,8 +1,11 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import Database from 'better-sqlite3';
+import { Cost } from '../../protocol/cost.js';
+import { toMicro, toUsd } from '../../protocol/money.js';
 import { addDays } from '../../supervisor/billing/days.js';
 import { type BillingFake, PATHS, startBilling } from '../fakes/billing/index.js';
 import { sleep } from '../fakes/server.js';
+import { SpendingNode } from '../support/spending-node.js';
 import { Stack } from '../support/stack.js';
 
 const PROVIDERS = ['anthropic', 'openai', 'google'];
@@ -35,23 +38,19 @@ afterAll(async () => {
 
 const ago = (days: number) => addDays(fake.today, -days);
 const databaseFile = () => stack.machine.path('hal/supervisor/hal.db');
+const report = (by: string) => stack.api.read(Cost, 'GET', `/cost?from=${from}&by=${by}`);
 const alerts = async () => (await stack.api.status()).alerts;
 
 async function restart(poll_interval_minutes: number, changes: object = {}) {
   await stack.supervisor?.stop('SIGKILL');
   const cost = { poll_interval_minutes, providers: { ...providers, ...changes } };
-  await stack.startSupervisor({ config: { cost } });
+  await stack.startSupervisor({ config: { cost, timezone: 'UTC' } });
 }
 
 /** Micro-dollars by provider, from the day `from` on. */
 async function billedTotals(): Promise<Record<string, number>> {
-  const db = new Database(databaseFile(), { readonly: true });
-  const sums = db
-    .prepare('SELECT provider, sum(micro_usd) FROM bills WHERE day >= ? GROUP BY 1')
-    .raw()
-    .all(from);
-  db.close();
-  return Object.fromEntries(sums);
+  const { rows } = await report('provider');
+  return Object.fromEntries(rows.map(({ key, billedUsd }) => [key, toMicro(billedUsd ?? 0)]));
 }
 
 async function expectExactTotals(names = PROVIDERS) {
@@ -89,6 +88,35 @@ test('the first poll is at start-up, waits out a 429, and gives the exact totals
   expect(await stack.api.events({ type: 'alert.raised' })).toEqual([]);
 });
 
+test('estimated and billed stand side by side, and what no session explains has a line of its own', async () => {
+  const node = await new SpendingNode('app').connect(stack.api);
+  await node.use(0.25, { model: 'anthropic/claude-sonnet-4-5', at: `${ago(2)}T12:00:00.000Z` });
+  const billed = fake.expected('anthropic', { from }).micros;
+
+  const { estimatedUsd, rows, providers: bills } = await report('provider');
+  expect(estimatedUsd).toBe(0.25);
+  expect(rows).toContainEqual(
+    expect.objectContaining({ key: 'anthropic', estimatedUsd: 0.25, billedUsd: toUsd(billed) }),
+  );
+  expect(rows).toContainEqual(expect.objectContaining({ key: 'openai', estimatedUsd: null }));
+  expect(bills[0]).toMatchObject({
+    provider: 'anthropic',
+    timezone: 'UTC',
+    unexplainedUsd: toUsd(billed - 250_000),
+  });
+  expect((await report('project')).rows).toMatchObject([{ key: 'app', billedUsd: null }]);
+  expect((await report('model')).rows).toContainEqual(
+    expect.objectContaining({
+      key: 'anthropic/claude-sonnet-4-5',
+      estimatedUsd: 0.25,
+      billedUsd: expect.any(Number),
+    }),
+  );
+  expect((await stack.halctl('cost', 'week').finished()).stdout).toMatch(
+    /Billed by anthropic .*\(UTC\)[^]*of anthropic's bill, from no session/,
+  );
+});
+
 test('a start after three weeks of downtime fills in the days between', async () => {
   await stack.supervisor.stop();
   const db = new Database(databaseFile());
@@ -119,6 +147,9 @@ test('a failing provider has one alert, keeps its figures, holds up no other, an
 
   await expectExactTotals(['openai', 'google']);
   expect(await billedTotals()).toMatchObject({ anthropic });
+  expect((await stack.halctl('cost', 'week').finished()).stdout).toMatch(
+    /The bill of anthropic is stale.*503/,
+  );
   expect(await alerts()).toMatchObject([
     { cause: 'billing/anthropic', message: expect.stringContaining('503') },
   ]);

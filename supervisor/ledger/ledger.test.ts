@@ -1,0 +1,49 @@
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { EventLog } from '../events/index.js';
+import { Store } from '../store/index.js';
+import { Ledger } from './ledger.js';
+
+const EVER = { from: '2000-01-01', to: '2999-01-01' };
+
+test('whatever is repeated, corrected or rolled back, each sum holds the last figure of each message once', () => {
+  const report = fc.record({ message: fc.nat(5), microUsd: fc.nat(2e6), isRolledBack: fc.boolean() });
+  const holds = fc.property(fc.array(report, { maxLength: 20 }), (reports) => {
+    const store = new Store(':memory:');
+    const events = new EventLog(store);
+    const { totals } = new Ledger(store, events, {});
+    const last = new Map<number, number>();
+
+    for (const { message, microUsd, isRolledBack } of reports) {
+      const data = {
+        messageId: `m${message}`,
+        model: 'a/b',
+        tokens: { input: 7, output: 3 },
+        costUsd: microUsd / 1e6,
+      };
+      try {
+        store.transaction(() => {
+          events.append({
+            at: new Date().toISOString(),
+            type: 'session.usage',
+            node: { id: 'n', name: 'n' },
+            sessionId: 's',
+            data,
+          });
+          if (isRolledBack) throw new Error('The disk is full.');
+        });
+        last.set(message, microUsd);
+      } catch {
+        // As the hub does, which then has the node send it again.
+      }
+    }
+
+    const expected = [last.size * 10, [...last.values()].reduce((sum, microUsd) => sum + microUsd, 0)];
+    for (const dimension of ['fleet', 'model', 'project', 'node', 'run'] as const) {
+      const [{ tokens = 0, microUsd = 0 } = {}] = totals.sums(dimension, 'key', EVER);
+      expect([tokens, microUsd]).toEqual(expected);
+    }
+    store.close();
+  });
+  fc.assert(holds, { seed: 8, numRuns: 50 });
+});
