@@ -20,8 +20,8 @@ export interface Button {
   label: string;
   command: string;
   args: string[];
-  /** Its last argument stands for text that a person has to supply, so it cannot be pressed. */
-  needsText?: true;
+  /** A line to type can be read and completed first, where a button acts as it is. */
+  only?: 'terminal' | 'chat';
 }
 
 /** A command's result in a form that any channel can draw. All of its text is plain text. */

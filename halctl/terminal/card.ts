@@ -13,7 +13,7 @@ export function drawCard(card: Card, screen: Screen): string {
     drawFields([...fields, ...(link ? [{ label: link.label, value: link.url }] : [])], screen),
     ...tables.map((table) => [...drawTitle(table.title, screen), ...drawTable(table, screen)]),
     preformatted ? [safePreformatted(preformatted).replace(/\n$/, '')] : [],
-    drawFields(buttons.map(asField), screen),
+    drawFields(buttons.filter(({ only }) => only !== 'chat').map(asField), screen),
   ];
   return blocks
     .filter((lines) => lines.length > 0)

@@ -4,6 +4,8 @@ import { formatAge } from '../format.js';
 import { Approval, ApprovalState, pageOf } from '../records.js';
 import { defineCommand, paging, prose } from './definition.js';
 
+const MOST_OPENED = 10;
+
 const id = z.string().min(1).describe('The id that `approvals` shows');
 
 export function approvalButtons({ id: approvalId, kind, state, options }: Approval): Button[] {
@@ -15,7 +17,10 @@ export function approvalButtons({ id: approvalId, kind, state, options }: Approv
   });
   const grants: Button[] =
     kind === 'question'
-      ? [...options.map((option) => answer(option, option)), { ...answer('Answer', 'TEXT'), needsText: true }]
+      ? [
+          ...options.map((option) => answer(option, option)),
+          { ...answer('Answer', 'TEXT'), only: 'terminal' },
+        ]
       : [{ label: 'Approve', command: 'approve', args: [approvalId] }];
   return [...grants, { label: 'Deny', command: 'deny', args: [approvalId] }];
 }
@@ -36,8 +41,24 @@ function approvalsCard(approvals: Approval[], now: Date): Card {
         },
       ],
     ),
-    buttons: approvals.slice(0, 1).flatMap(approvalButtons),
   };
+}
+
+/** Under a list, a bare Approve would not say which one it means. */
+function listButtons(approvals: Approval[]): Button[] {
+  const pending = approvals.filter(({ state }) => state === 'pending');
+  return [
+    ...pending
+      .slice(0, 1)
+      .flatMap(approvalButtons)
+      .map((button): Button => ({ ...button, only: 'terminal' })),
+    ...pending.slice(0, MOST_OPENED).map(({ id: own }): Button => ({
+      label: `Open ${own}`,
+      command: 'approvals',
+      args: [own],
+      only: 'chat',
+    })),
+  ];
 }
 
 export const approvalsCommand = defineCommand({
@@ -45,11 +66,20 @@ export const approvalsCommand = defineCommand({
   summary: 'List the permissions, questions, installs and budgets that wait for a person, oldest first.',
   access: 'viewer',
   route: { method: 'GET', path: '/approvals', status: 200 },
-  usage: { positionals: [], examples: ['approvals', 'approvals --state all'] },
-  args: z.strictObject({ state: z.enum([...ApprovalState.options, 'all']).default('pending'), ...paging }),
+  usage: { positionals: ['id'], examples: ['approvals', 'approvals --state all', 'approvals a7k2m9'] },
+  args: z.strictObject({
+    id: id.optional().describe('Only this one, whatever its state'),
+    state: z.enum([...ApprovalState.options, 'all']).default('pending'),
+    ...paging,
+  }),
   result: pageOf(Approval),
-  view: ({ items }, _args, now) =>
-    items.length > 0 ? approvalsCard(items, now) : { notes: ['No approvals.'] },
+  view({ items }, args, now) {
+    if (items.length === 0) return { notes: ['No approvals.'] };
+    return {
+      ...approvalsCard(items, now),
+      buttons: args.id === undefined ? listButtons(items) : items.flatMap(approvalButtons),
+    };
+  },
 });
 
 /** The first approval that was named, with all that the command decided. */

@@ -37,13 +37,23 @@ const slackUser = idLike(
 );
 const telegramId = idLike(/^-?\d+$/, 'must be an id of digits: send /id to the bot');
 
+const SHARED_TELEGRAM_IDS = ['1087968824', '136817688', '777000'];
+
 const Discord = z.strictObject({ ...chatKeys(discordId, discordId), guild_id: discordId });
 export type DiscordConfig = z.infer<typeof Discord>;
 
 const Slack = z.strictObject({ ...chatKeys(slackChannel, slackUser), app_token: secret.optional() });
 export type SlackConfig = z.infer<typeof Slack>;
 
-const Telegram = z.strictObject(chatKeys(telegramId, telegramId));
+const Telegram = z.strictObject(
+  chatKeys(
+    telegramId,
+    telegramId.refine(
+      (id) => !SHARED_TELEGRAM_IDS.includes(id),
+      'is the id of everybody who writes anonymously or as a channel',
+    ),
+  ),
+);
 export type TelegramConfig = z.infer<typeof Telegram>;
 
 const N8n = z.strictObject({ webhook_url: webAddress, secret: text.optional() });

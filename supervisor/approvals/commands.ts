@@ -74,7 +74,12 @@ export function approvalHandlers(inbox: ApprovalInbox, directory: RunDirectory):
   }
 
   return [
-    handle(approvalsCommand, ({ state, after, limit }, actor) => {
+    handle(approvalsCommand, ({ id, state, after, limit }, actor) => {
+      if (id !== undefined) {
+        const approval = inbox.table.find(id);
+        if (!approval || !maySee(actor, approval.project)) throw unknown(id);
+        return { items: [recordOf(approval)], next: null };
+      }
       const rows = inbox.table.list({ state, after: rowsAfter(after), limit: limit + 1 }, actor);
       return toPage(rows, limit, { cursorOf: ({ position }) => position, itemOf: recordOf });
     }),

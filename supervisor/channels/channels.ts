@@ -3,7 +3,7 @@ import { backoffMs, pause } from '../../platform/waiting.js';
 import { type ChannelsConfig, type ChatName, CHATS, targetsOf } from '../../protocol/config/channels.js';
 import type { Alerts } from '../alerts/index.js';
 import { openDiscord } from './discord/index.js';
-import { type ChannelFailure, outage } from './failure.js';
+import { ChannelFailure, outage } from './failure.js';
 import { ChannelHealth } from './health.js';
 import type { Chat, Listener } from './port.js';
 import { openSlack } from './slack/index.js';
@@ -13,6 +13,12 @@ const RESEND = { firstMs: 500, ceilingMs: 30_000 };
 /** Discord resets the token of a bot that connects over a thousand times a day. */
 const RECONNECT = { firstMs: 500, ceilingMs: 300_000 };
 const LAST_ANSWERS_MS = 2000;
+
+/**
+ * What a refusal means. A `minor` edit or thread must not hold up the channel, whatever is wrong. Any channel that
+ * works takes a `plain` line, so its refusal shows that the channel is dead.
+ */
+export type Weight = 'minor' | 'usual' | 'plain';
 
 export interface ChatChannel {
   name: ChatName;
@@ -29,6 +35,7 @@ export class Channels {
   private readonly opened = new Map<ChatName, Promise<Chat>>();
   /** By chat, what keeps its commands from working, or null. One that is still connecting has no entry. */
   private readonly connections = new Map<ChatName, ChannelFailure | null>();
+  private readonly waits = new Map<ChatName, AbortController>();
   private readonly underWay = new Set<Promise<unknown>>();
   private readonly stopping = new AbortController();
 
@@ -78,6 +85,13 @@ export class Channels {
     return this.connections.get(name);
   }
 
+  /** For a person who has just mended something. A chat that waits to connect again does so at once. */
+  reconnectNow(name: ChatName): void {
+    const wait = this.waits.get(name);
+    if (wait) this.connections.delete(name);
+    wait?.abort();
+  }
+
   async explain(target: string, error: unknown): Promise<ChannelFailure> {
     const name = this.channelOf(target)?.name;
     return name ? (await this.chat(name)).explain(error) : outage(error);
@@ -87,14 +101,18 @@ export class Channels {
    * For the outbox: it gives false if the service will never take this message, and rejects, after a fitting wait,
    * if it may later.
    */
-  async deliver(target: string, send: () => Promise<void>): Promise<boolean> {
+  async deliver(target: string, send: () => Promise<void>, weight: Weight = 'usual'): Promise<boolean> {
     try {
       await this.track(send());
       this.health.works(target);
       return true;
     } catch (error) {
-      const failure = await this.explain(target, error);
-      if (failure.kind === 'message') {
+      const found = await this.explain(target, error);
+      const failure =
+        found.kind === 'message' && weight === 'plain'
+          ? new ChannelFailure('setup', found.message, found.hint)
+          : found;
+      if (failure.kind === 'message' || (failure.kind === 'setup' && weight === 'minor')) {
         this.log.warn(`${target} refuses a message: ${this.health.describe(failure).message}`);
         return false;
       }
@@ -137,19 +155,25 @@ export class Channels {
       const startedAt = performance.now();
       try {
         await this.track(
-          chat.listen({ ...listener, onError, onReady: (lack) => this.noteConnection(name, lack) }, signal),
+          chat.listen(
+            { ...listener, onError, onState: (problem) => this.noteConnection(name, problem) },
+            signal,
+          ),
         );
         failures = 0;
       } catch (error) {
         this.noteConnection(name, chat.explain(error));
         if (performance.now() - startedAt > RECONNECT.ceilingMs) failures = 0;
       }
-      await pause(backoffMs(failures, RECONNECT), signal);
+      const wait = new AbortController();
+      this.waits.set(name, wait);
+      await pause(backoffMs(failures, RECONNECT), AbortSignal.any([signal, wait.signal]));
+      this.waits.delete(name);
     }
   }
 
   private noteConnection(name: ChatName, failure: ChannelFailure | undefined): void {
-    if (this.stopping.signal.aborted) return;
+    if (this.stopping.signal.aborted || (!failure && this.connections.get(name) === null)) return;
     this.connections.set(name, failure ?? null);
     try {
       if (failure) this.health.failed(name, `Hal does not hear everything on ${name}`, failure);

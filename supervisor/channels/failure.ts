@@ -13,7 +13,9 @@ export class ChannelFailure extends Error {
   constructor(
     readonly kind: FailureKind,
     message: string,
-    readonly hint: string = 'Hal keeps trying.',
+    readonly hint: string = kind === 'message'
+      ? 'Check that it is a text channel in which the bot may write.'
+      : 'Hal keeps trying.',
     readonly retryAfterMs: number = 0,
   ) {
     super(message);

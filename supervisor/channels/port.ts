@@ -32,8 +32,6 @@ export interface Posted extends Place {
 export interface Posting extends Place {
   /** The same for each try, for a service that can tell a repeat. */
   key: string;
-  /** It has to be seen in the channel too, and not only by those who follow the thread. */
-  prominent: boolean;
 }
 
 export interface Person {
@@ -48,8 +46,11 @@ export interface Person {
 
 export interface TypedReply {
   id: string;
-  /** The messages that it answers, the nearest first. */
-  to: string[];
+  /** The message that it names, if any. */
+  to: string | undefined;
+  /** Where it was written, and so where it is answered. */
+  thread: string | null;
+  at: number;
   text: string;
 }
 
@@ -69,9 +70,10 @@ export interface Desk {
 
 export interface Listener {
   desk: Desk;
-  onReply: (person: Person, reply: TypedReply) => Promise<void>;
-  /** Commands arrive from now on. `lack` is what does not work all the same. */
-  onReady: (lack?: ChannelFailure) => void;
+  /** Gives false if it is about no run. */
+  onReply: (person: Person, reply: TypedReply) => Promise<boolean>;
+  /** Whenever it is found that all arrives, or what keeps something from arriving. */
+  onState: (problem?: ChannelFailure) => void;
   /** An answer to a person could not be given. */
   onError: (error: unknown) => void;
 }

@@ -27,10 +27,7 @@ export function testHandler(channels: Channels): CommandHandler {
 
     const chat = await channels.chat(place.name);
     const message = { title: 'Hal-o-swarm', tone: 'good', text, code: '' } as const;
-    const posted = await chat.post(
-      { ...place, thread: null, key, prominent: true },
-      { ...message, fields: [], buttons: [] },
-    );
+    const posted = await chat.post({ ...place, thread: null, key }, { ...message, fields: [], buttons: [] });
     await chat.openThread?.(posted, 'Each run gets a thread like this');
   }
 
@@ -50,7 +47,12 @@ export function testHandler(channels: Channels): CommandHandler {
   }
 
   async function tryCommands(name: ChatName): Promise<Trial> {
-    await pollFor(() => channels.connectionOf(name) !== undefined, { timeoutMs: REQUEST_LIMIT_MS });
+    channels.reconnectNow(name);
+    // An outage may be no more than a reconnection that is under way.
+    await pollFor(
+      () => channels.connectionOf(name) !== undefined && channels.connectionOf(name)?.kind !== 'outage',
+      { timeoutMs: REQUEST_LIMIT_MS },
+    );
     const failure = channels.connectionOf(name);
     if (failure !== null)
       return failed(name, failure ?? new ChannelFailure('outage', 'It is still connecting'));

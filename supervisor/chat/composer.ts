@@ -64,7 +64,7 @@ export class Composer {
       : { label: 'Cut', value: 'The rest is too long for a chat.' };
     // Nobody should approve what they have not seen to its end.
     const offered = (card.buttons ?? []).filter(
-      ({ needsText, command }) => !needsText && (isLast || !source || command !== 'approve'),
+      ({ only, command }) => only !== 'terminal' && (isLast || !source || command !== 'approve'),
     );
 
     const buttons = this.store.transaction((): ChatButton[] => [

@@ -40,8 +40,8 @@ test('whatever is repeated, corrected or rolled back, each sum holds the last fi
 
     const expected = [last.size * 10, [...last.values()].reduce((sum, microUsd) => sum + microUsd, 0)];
     for (const dimension of ['fleet', 'model', 'project', 'node', 'run'] as const) {
-      const [{ tokens = 0, microUsd = 0 } = {}] = totals.sums(dimension, 'key', EVER);
-      expect([tokens, microUsd]).toEqual(expected);
+      const [sum] = totals.sums(dimension, 'key', EVER);
+      expect([sum?.tokens ?? 0, sum?.microUsd ?? 0]).toEqual(expected);
     }
     store.close();
   });

@@ -21,7 +21,7 @@ export function approvalLook(approval: Approval, run: Run | undefined): Look {
 
   const cardWith = (shown: string[]): Card => ({
     title: `${project}: ${noun} ${state === 'pending' ? 'needs a decision' : state}${decidedBy === null ? '' : ` by ${decidedBy}`}`,
-    notes: isOpenQuestion ? [`Choose, or reply in this run's thread, or use \`answer ${id}\`.`] : [],
+    notes: isOpenQuestion ? [`Choose, or reply to this message.`] : [],
     preformatted: shown.filter(Boolean).join('\n\n'),
     fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
     link: workflowLink(run?.temporalUrl ?? null),
@@ -31,7 +31,7 @@ export function approvalLook(approval: Approval, run: Run | undefined): Look {
   const isSeenWhole = pagesOf(cardWith(kind === 'permission' ? [subject] : [subject, detail])).length === 1;
   const offered = approvalButtons(approval).map((button) =>
     button.command === 'approve' && !isSeenWhole
-      ? { label: 'Read it all', command: 'approvals', args: [] }
+      ? { label: 'Read it all', command: 'approvals', args: [id] }
       : button,
   );
   return { card: { ...cardWith([subject, detail]), buttons: offered }, tone: TONES[state], prominent: true };

@@ -27,8 +27,13 @@ export class ApprovalMessages {
       const place = channels.channelOf(target);
       const { card, tone } = looks.ofApproval(approvalId);
       const message = composer.compose(card, { key: approvalId, tone });
-      if (place)
-        await channels.deliver(target, async () => (await channels.chat(place.name)).edit(posted, message));
+      // The config may have given the target another channel meanwhile.
+      if (place?.channel === posted.channel)
+        await channels.deliver(
+          target,
+          async () => (await channels.chat(place.name)).edit(posted, message),
+          'minor',
+        );
     });
     inbox.changes.on('decided', ({ id }) => this.redraw(id));
   }

@@ -4,6 +4,8 @@ const WINDOW_MS = 30_000;
 /** How long the next ones are gathered before the first summary. */
 const GATHER_MS = 3000;
 
+export const NEVER_FOLDED = 'decision';
+
 /** The notifications of one kind that wait for one channel. */
 export interface Backlog {
   kind: string;
@@ -32,6 +34,7 @@ export class FloodGate {
   }
 
   private stepFor({ kind, count, oldestAt }: Backlog, now: number): Step {
+    if (kind === NEVER_FOLDED) return { send: 'one', kind };
     const recent = this.recent(kind, now);
     const summary = recent.findLast(({ wasSummary }) => wasSummary);
     if (!summary && recent.length + count <= BURST) return { send: 'one', kind };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { summaryCommand } from '../../protocol/commands/index.js';
-import { describeEvent, digestDue } from '../../protocol/events/index.js';
+import { approvalRequested, describeEvent, digestDue } from '../../protocol/events/index.js';
 import type { Event } from '../../protocol/records.js';
 import { plural } from '../../protocol/text.js';
 import { postToN8n } from '../channels/index.js';
@@ -12,7 +12,7 @@ import type { Runs } from '../runs/index.js';
 import type { Store } from '../store/index.js';
 import { type ApprovalMessageParts, ApprovalMessages } from './approval-messages.js';
 import { floodLook, type Look } from './event-cards.js';
-import { FloodGate } from './flood.js';
+import { FloodGate, NEVER_FOLDED } from './flood.js';
 import { approvalIdOf } from './looks.js';
 import { NotificationQueue, type NotificationRow } from './queue.js';
 import { destinationOf } from './threads.js';
@@ -27,6 +27,11 @@ export type NotifierParts = ApprovalMessageParts & {
   ask: Ask;
   log: Logger;
 };
+
+/** Each needs its own buttons. But a whole fleet may ask for one install, which `--all-nodes` grants at once. */
+function kindOfApproval({ type, data }: Pick<Event, 'type' | 'data'>): string {
+  return type === approvalRequested.type && data.kind !== 'provision' ? NEVER_FOLDED : 'install';
+}
 
 /** Takes events to channels. They wait in a queue, so that a flood can be folded, and the outbox works it off. */
 export class Notifier {
@@ -63,7 +68,7 @@ export class Notifier {
     const suffix = stuckMs === null ? '' : `-stuck-${stuckMs}`;
     this.queue.add({
       target,
-      kind: (approvalId ? 'approval' : event.type) + suffix,
+      kind: (approvalId ? kindOfApproval(event) : event.type) + suffix,
       topic: (approvalId ?? event.id) + suffix,
       event_id: event.id,
       session_id: runs.table.find(event.runId ?? '')?.session_id ?? null,
@@ -164,7 +169,7 @@ export class Notifier {
       `The message about event ${event_id} cannot be shown here. \`logs --after ${event_id - 1} --limit 1\` has the event.`,
     ];
     await threads.send(
-      { target, key: `${key}/plain`, prominent: true, runId: null },
+      { target, key: `${key}/plain`, prominent: true, runId: null, weight: 'plain' },
       composer.compose({ notes }, { key }),
     );
     this.finish(row);

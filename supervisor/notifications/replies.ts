@@ -8,8 +8,9 @@ import {
   transcriptCommand,
 } from '../../protocol/commands/index.js';
 import { sessionIdle } from '../../protocol/events/index.js';
+import { oneLine } from '../../protocol/text.js';
 import type { TranscriptEntry, Turn } from '../../protocol/turns.js';
-import type { ApprovalInbox } from '../approvals/index.js';
+import type { ApprovalInbox, ApprovalRow } from '../approvals/index.js';
 import type { Channels, Person, TypedReply } from '../channels/index.js';
 import type { ChatDesk, Composer } from '../chat/index.js';
 import type { Ask, Dispatch } from '../commands/index.js';
@@ -22,20 +23,41 @@ import { destinationOf, type Threads } from './threads.js';
 const MIGRATIONS = [
   // A row stays after its answer, as a service may deliver a reply again.
   `CREATE TABLE chat_replies (
-     target TEXT NOT NULL, id TEXT NOT NULL, run_id TEXT NOT NULL, awaits_answer INTEGER NOT NULL, message_id INTEGER,
+     target TEXT NOT NULL, id TEXT NOT NULL, run_id TEXT NOT NULL, thread TEXT, awaits_answer INTEGER NOT NULL, message_id INTEGER,
      UNIQUE (target, id));
    CREATE INDEX unanswered_replies ON chat_replies (run_id) WHERE awaits_answer;`,
 ];
 
 const TRANSCRIPT_TAIL = 200;
+/** Between the service's clock and ours. */
+const CLOCK_SLACK_MS = 2000;
 
-const InThread = z.object({ target: z.string(), runId: z.string(), key: z.string() });
+const InThread = z.object({
+  target: z.string(),
+  runId: z.string(),
+  thread: z.string().nullable(),
+  key: z.string(),
+});
 const Word = InThread.extend({ text: z.string() });
 const Answer = InThread.extend({
   sessionId: z.string(),
   summary: z.string(),
   messageId: z.number().nullable(),
 });
+
+interface Outcome {
+  word: string;
+  awaitsAnswer: boolean;
+  messageId: number | null;
+}
+
+function unsent(word: string): Outcome {
+  return { word, awaitsAnswer: false, messageId: null };
+}
+
+function quoted({ id, subject }: ApprovalRow): string {
+  return `"${oneLine(subject, 100)}" (${id})`;
+}
 
 export interface ReplyParts {
   store: Store;
@@ -81,27 +103,37 @@ export class Replies {
     });
   }
 
-  async hear(person: Person, { id, to, text }: TypedReply): Promise<void> {
+  /** Gives false if the reply is about no run. */
+  async hear(person: Person, reply: TypedReply): Promise<boolean> {
     const { store, channels, threads } = this.parts;
+    const { id, to, thread } = reply;
     const place = { name: person.chat, channel: person.channel };
     const target = channels.targetOf(place);
-    const about = to.map((messageId) => threads.find(place, messageId)).find((message) => message?.run_id);
-    if (target === undefined || !about?.run_id || this.wasHeard(target, id)) return;
+    const about = [to, thread]
+      .map((messageId) => threads.find(place, messageId ?? ''))
+      .find((message) => message?.run_id);
+    if (target === undefined || !about?.run_id) return false;
+    if (this.wasHeard(target, id)) return true;
 
     const runId = about.run_id;
-    const { word, awaitsAnswer, messageId } = await this.passOn(person, {
+    // The first message of a run's thread stands for the whole run, whatever it was about.
+    const meant = about.id === to || about.id !== threads.rootOf(place, runId) ? about.approval_id : null;
+    const { word, awaitsAnswer, messageId } = await this.passOn(person, reply, {
       runId,
-      approvalId: about.approval_id,
-      text,
+      meant,
       key: `${target}/${id}`,
     });
     store.transaction(() => {
       if (this.wasHeard(target, id)) return;
       store
-        .statement('INSERT INTO chat_replies VALUES (?, ?, ?, ?, ?)')
-        .run(target, id, runId, Number(awaitsAnswer), messageId);
-      this.postWord({ target, runId, text: word, key: randomUUID() }, { destination: destinationOf(target) });
+        .statement('INSERT INTO chat_replies VALUES (?, ?, ?, ?, ?, ?)')
+        .run(target, id, runId, thread, Number(awaitsAnswer), messageId);
+      this.postWord(
+        { target, runId, thread, text: word, key: randomUUID() },
+        { destination: destinationOf(target) },
+      );
     });
+    return true;
   }
 
   private wasHeard(target: string, id: string): boolean {
@@ -114,17 +146,28 @@ export class Replies {
 
   private async passOn(
     person: Person,
-    { runId, approvalId, text, key }: { runId: string; approvalId: string | null; text: string; key: string },
-  ): Promise<{ word: string; awaitsAnswer: boolean; messageId: number | null }> {
+    { text, at }: TypedReply,
+    { runId, meant, key }: { runId: string; meant: string | null; key: string },
+  ): Promise<Outcome> {
     const { inbox, runs, desk, dispatch } = this.parts;
-    const unsent = (word: string) => ({ word, awaitsAnswer: false, messageId: null });
     if (text.trim() === '')
       return unsent(
         'Hal sees no text in that reply. On Discord, mention the bot or turn on its Message Content Intent.',
       );
 
-    const questions = inbox.table.pendingOf(runId).filter(({ kind }) => kind === 'question');
-    const question = questions.find(({ id }) => id === approvalId) ?? questions[0];
+    const pending = inbox.table.pendingOf(runId);
+    const questions = pending.filter(({ kind }) => kind === 'question');
+    const question = questions.find(({ id }) => id === meant) ?? questions[0];
+    // A "yes" to one question must never be taken for a "yes" to the next.
+    if (
+      question &&
+      question.id !== meant &&
+      (meant !== null || Date.parse(question.created_at) > at + CLOCK_SLACK_MS)
+    )
+      return unsent(
+        `That was not passed on: it was written to something earlier, and the session now asks ${quoted(question)}.`,
+      );
+
     const command: Command = question ? answerCommand : injectCommand;
     try {
       await dispatch(
@@ -138,32 +181,33 @@ export class Replies {
         `That was not passed on. ${desk.refusalCard(person, error, command).notes?.map(textOf).join(' ')}`,
       );
     }
-    if (question)
-      return { word: `That is the answer to ${question.id}.`, awaitsAnswer: true, messageId: null };
-    return {
-      word: 'Passed on. The answer comes when the turn ends.',
-      awaitsAnswer: true,
-      messageId: runs.messages.latestIdOf(runId),
-    };
+    if (question) return { word: `That answers ${quoted(question)}.`, awaitsAnswer: true, messageId: null };
+
+    const [open] = pending;
+    const word = open
+      ? `That decides nothing: the session reads it only after ${quoted(open)} is approved or denied.`
+      : 'Passed on. The answer comes when the turn ends.';
+    return { word, awaitsAnswer: true, messageId: runs.messages.latestIdOf(runId) };
   }
 
   private orderAnswers({ id: runId, session_id }: RunRow, turn: Turn): void {
     const { store, runs } = this.parts;
     const covered = store
-      .statement<{ target: string; id: string; messageId: number | null }>(
-        'SELECT target, id, message_id AS messageId FROM chat_replies WHERE run_id = ? AND awaits_answer ORDER BY rowid',
+      .statement<{ target: string; id: string; thread: string | null; messageId: number | null }>(
+        'SELECT target, id, thread, message_id AS messageId FROM chat_replies WHERE run_id = ? AND awaits_answer ORDER BY rowid',
       )
       .all(runId)
       .filter(({ messageId }) => messageId === null || runs.messages.isCoveredBy(messageId, turn));
 
-    for (const [index, { target, id, messageId }] of covered.entries()) {
+    for (const [index, { target, id, thread, messageId }] of covered.entries()) {
       store
         .statement('UPDATE chat_replies SET awaits_answer = 0 WHERE target = ? AND id = ?')
         .run(target, id);
-      if (covered.findIndex((other) => other.target === target) < index) continue;
+      if (covered.findIndex((other) => other.target === target && other.thread === thread) < index) continue;
       const answer = {
         target,
         runId,
+        thread,
         key: randomUUID(),
         sessionId: session_id ?? '',
         summary: turn.report.summary,
@@ -194,8 +238,11 @@ export class Replies {
     });
   }
 
-  private async say({ target, runId, key }: z.infer<typeof InThread>, card: Card): Promise<void> {
+  private async say({ target, runId, thread, key }: z.infer<typeof InThread>, card: Card): Promise<void> {
     const { composer, threads } = this.parts;
-    await threads.send({ target, runId, key, prominent: false }, composer.compose(card, { key }));
+    await threads.send(
+      { target, runId, key, thread: thread ?? undefined, prominent: thread === null },
+      composer.compose(card, { key }),
+    );
   }
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ChatName } from '../../protocol/config/channels.js';
-import type { Channels, ChatChannel, ChatMessage, Posted } from '../channels/index.js';
+import type { Channels, ChatChannel, ChatMessage, Posted, Weight } from '../channels/index.js';
 import type { Outbox, Post } from '../outbox/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Store } from '../store/index.js';
@@ -24,7 +24,11 @@ export interface MessageRow extends Posted {
 export interface Sending {
   target: string;
   key: string;
+  /** It goes to the channel itself, where nobody misses it, and not into its run's thread. */
   prominent: boolean;
+  /** A thread other than the run's own. */
+  thread?: string | undefined;
+  weight?: Weight;
   runId: string | null;
   approvalId?: string | undefined;
   /** Runs in the transaction that records the message. */
@@ -47,9 +51,11 @@ export class Threads {
     const Opening = z.object({ target: z.string(), posted: PostedMessage, title: z.string() });
     this.postOpening = outbox.kind('channel.thread', Opening, async ({ target, posted, title }) => {
       const place = channels.channelOf(target);
-      if (place)
-        await channels.deliver(target, async () =>
-          (await channels.chat(place.name)).openThread?.(posted, title),
+      if (place?.channel === posted.channel)
+        await channels.deliver(
+          target,
+          async () => (await channels.chat(place.name)).openThread?.(posted, title),
+          'minor',
         );
     });
   }
@@ -61,28 +67,34 @@ export class Threads {
     const place = channels.channelOf(target);
     if (!place) return false;
 
-    return channels.deliver(target, async () => {
-      const chat = await channels.chat(place.name);
-      const thread =
-        runId === null
-          ? null
-          : (this.select('run_id = @runId AND name = @name AND channel = @channel', { ...place, runId })[0]
-              ?.id ?? null);
-      const posted = await chat.post({ channel: place.channel, thread, key, prominent }, message);
-      store.transaction(() => {
-        this.record(place, posted, sending);
-        if (runId !== null && thread === null && chat.openThread)
-          this.postOpening(
-            { target, posted, title: this.titleOf(runId) },
-            { destination: destinationOf(target) },
-          );
-        sending.onPosted?.();
-      });
-    });
+    return channels.deliver(
+      target,
+      async () => {
+        const chat = await channels.chat(place.name);
+        const root = runId === null ? undefined : this.rootOf(place, runId);
+        const thread = prominent ? null : (sending.thread ?? root ?? null);
+        const posted = await chat.post({ channel: place.channel, thread, key }, message);
+        store.transaction(() => {
+          this.record(place, posted, sending);
+          if (runId !== null && root === undefined && chat.openThread)
+            this.postOpening(
+              { target, posted, title: this.titleOf(runId) },
+              { destination: destinationOf(target) },
+            );
+          sending.onPosted?.();
+        });
+      },
+      sending.weight,
+    );
   }
 
   find(place: ChatChannel, id: string): MessageRow | undefined {
     return this.select('name = @name AND channel = @channel AND id = @id', { ...place, id })[0];
+  }
+
+  /** The id of the message that began the run's thread in that channel. */
+  rootOf(place: ChatChannel, runId: string): string | undefined {
+    return this.select('run_id = @runId AND name = @name AND channel = @channel', { ...place, runId })[0]?.id;
   }
 
   ofApproval(approvalId: string): MessageRow[] {

@@ -43,6 +43,12 @@ test.each([
   expect(where([{ match: 'run.started || run.done', target: 'discord#dev-log' }], type, data)).toBe(targets);
 });
 
+test('a route that waits takes no outcome away', () => {
+  expect(where([{ match: 'stuck > 10m', target: 'n8n' }], 'run.done')).toBe(
+    'discord#alerts, n8n +10m, slack#general',
+  );
+});
+
 test('with no chat, n8n gets what is essential', () => {
   expect(where([], 'run.failed', {}, ['n8n'])).toBe('n8n');
 });

@@ -75,9 +75,9 @@ export class RouteTable {
 
   deliveriesOf(event: Matched): Delivery[] {
     const routed = matching(this.routes, event);
-    // A route that tells of a run's start says nothing of its still being queued later.
+    // A route that waits may never fire, and one that tells of a run's start says nothing of its still being queued.
     const isCovered = ({ delayMs }: Delivery): boolean =>
-      routed.some((other) => delayMs === 0 || other.delayMs > 0);
+      routed.some((other) => (other.delayMs === 0) === (delayMs === 0));
     return [...routed, ...matching(this.safetyNet, event).filter((delivery) => !isCovered(delivery))];
   }
 }

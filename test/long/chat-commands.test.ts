@@ -1,6 +1,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { CATALOGUE, type Input, statusCommand, transcriptCommand } from '../../protocol/commands/index.js';
 import { Plan } from '../../protocol/plans.js';
+import { ANONYMOUS } from '../fakes/telegram/chats.js';
 import { type Chats, startChats } from '../support/chats/index.js';
 import { FakeNode } from '../support/fake-node.js';
 import { awaitFile, byCall, REPORT_DONE, shell } from '../support/model.js';
@@ -230,6 +231,9 @@ test('on Telegram, somebody outside the configured chats sees nothing but their 
     /^🔴 This chat is not one of Hal's[^]*1003.*channels.telegram.operators/,
   );
   expect((await chats.telegram.type('/id', 'stranger', 1003)).text).toContain('Your id is 1003');
+  expect((await chats.telegram.fake.command('/id', { user: ANONYMOUS, chat: -42 })).text).toContain(
+    'Write as yourself',
+  );
   expect((await chats.telegram.type('/nodes', 'operator', 1002)).text).toContain('solo');
 });
 

@@ -213,6 +213,36 @@ test('commands work again after a gateway drop, a lost session, and a cut socket
   }
 });
 
+test('a chat whose commands stop arriving says so, and comes back with one connection', async () => {
+  const { discord, telegram } = chats;
+  discord.fake.setGatewayDown(true);
+  const mend = telegram.fake.fail({ status: 502, times: Infinity, match: 'getUpdates' });
+  await restart();
+  for (const name of ['discord', 'telegram'])
+    expect((await alerted(`channel/${name}`)).message).toContain('does not hear');
+  await stack.api.until(
+    'several logins',
+    () => discord.fake.requests.filter(({ path }) => path.endsWith('/gateway/bot')).length > 8,
+  );
+
+  discord.fake.setGatewayDown(false);
+  mend();
+  await stack.api.until('the chats', async () =>
+    (await stack.api.call('POST', '/channels/test')).body.items.every(({ ok }) => ok),
+  );
+  expect((await telegram.give(nodesCommand)).text).toContain('node-1');
+  expect((await discord.give(nodesCommand)).text).toContain('node-1');
+  expect([discord.fake.gatewaySockets(), (await stack.api.status()).alerts]).toEqual([1, []]);
+});
+
+test('a channel that refuses everything as malformed counts as dead, and loses nothing', async () => {
+  const mend = chats.discord.fake.fail({ status: 400, times: Infinity, match: chats.discord.posting });
+  await emit('refused');
+  expect((await alerted('channel/discord#alerts')).message).toContain('non-text channel');
+  mend();
+  await chats.discord.shows(/The refused event|cannot be shown here/);
+});
+
 test('`stuck` fires once when its time has passed, also across a restart, and not for a session that went on', async () => {
   const node = (await FakeNode.connect(stack.api)).hello('sleeper');
   const at = new Date().toISOString();

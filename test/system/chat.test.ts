@@ -103,6 +103,36 @@ test('a permission is approved from Slack by one of two who press at once, and n
     expect(Object.keys(buttons)).toEqual(['Workflow']);
 });
 
+test('a command that is too long for its message is approved only at its end, and no other in its place', async () => {
+  const { api, machine } = stack;
+  machine.teach('guarded', ({ userTexts, toolResults }) =>
+    toolResults > 0
+      ? { hang: true }
+      : shell(userTexts[0]?.includes('Long') ? `touch long # ${'x'.repeat(2500)} END` : 'touch other'),
+  );
+  const other = await api.start('guarded', { worktree: true });
+  await api.asked('bash: touch other');
+  const long = await api.start('guarded', { goal: 'Long', worktree: true });
+
+  const { slack } = chats;
+  const alert = await slack.shows(/touch long/);
+  expect(Object.keys((await slack.type('approvals')).buttons)).toEqual([
+    expect.stringMatching(/^Open /),
+    expect.stringMatching(/^Open /),
+    'More',
+  ]);
+  const first = await slack.press(alert, 'Read it all');
+  expect([alert.buttons.Approve, first.buttons.Approve]).toEqual([undefined, undefined]);
+  const last = await slack.press(first, 'More');
+  expect(last.text).toContain('END');
+  await slack.press(last, 'Approve');
+  expect(await api.approvals()).toMatchObject([{ subject: 'bash: touch other' }]);
+
+  await slack.reply(await slack.shows(/touch other/), 'No, do not');
+  await slack.shows(/That decides nothing/);
+  for (const { id } of [other, long]) await api.steer('kill', id);
+});
+
 test('what a model or a person wrote stays text, and notifies nobody', async () => {
   for (const { text } of await chats.show(/guarded: run done/))
     expect(text.replaceAll('\u200b', '')).toContain(HOSTILE);
@@ -131,6 +161,8 @@ test("a question is answered by one of its options, and the next by a reply in t
   await chats.telegram.press(first, 'Postgres', 'operator');
 
   await chats.discord.shows(/And for tests/);
+  await chats.telegram.reply(first, 'Yes');
+  await chats.telegram.shows(/not passed on: it was written to something earlier.*And for tests/);
   const root = await chats.discord.shows(/asking: run started/);
   await chats.discord.reply(root, 'DuckDB');
   await stack.api.reaches(id, 'done');
@@ -157,14 +189,14 @@ test("an operator's reply in a thread is injected once, a stranger's is not, and
       root.id,
     );
 
-    const reply = await chat.reply(root, `Is a < b & c on ${chat.name}?`);
+    const reply = await chat.reply(root, `/tmp: is a < b & c on ${chat.name}?`);
     if (chat === chats.slack) await chats.slack.fake.redeliver(reply);
     expect(
-      (await chat.shows(new RegExp(`You said: Is a < b & c on ${chat.name}\\?[^]*The end`))).thread,
+      (await chat.shows(new RegExp(`You said: /tmp: is a < b & c on ${chat.name}\\?[^]*The end`))).thread,
     ).toBe(root.id);
   }
   expect(stack.machine.calls('talking').at(-1)?.userTexts.slice(1)).toEqual(
-    chats.all.map(({ name }) => `Is a < b & c on ${name}?`),
+    chats.all.map(({ name }) => `/tmp: is a < b & c on ${name}?`),
   );
   expect(chats.all.map((chat) => chat.showing(/You said/).length)).toEqual([1, 1, 1]);
 });

@@ -17,6 +17,8 @@ const NO_CONTENT = new ChannelFailure(
   'Turn on Message Content Intent on the Bot page of the developer portal, and restart the supervisor.',
 );
 
+type BuildStrategy = NonNullable<Discord.WebSocketOptions['buildStrategy']>;
+
 /** What people do on the server. The library itself resumes a connection that drops. */
 export class Gateway {
   constructor(
@@ -37,15 +39,21 @@ export class Gateway {
 
   private async connect(readsContent: boolean, signal: AbortSignal): Promise<void> {
     const { Client, Events, GatewayCloseCodes, GatewayIntentBits: Intents, Options } = this.library;
-    const { onReady, onError } = this.listener;
+    const { onState, onError } = this.listener;
+    const abandoned = new AbortController();
     const client = new Client({
       intents: [Intents.Guilds, Intents.GuildMessages, ...(readsContent ? [Intents.MessageContent] : [])],
       rest: this.rest,
+      ws: { buildStrategy: (manager) => this.strategyUntil(abandoned.signal, manager) },
       allowedMentions: { parse: [] },
       makeCache: Options.cacheWithLimits({ MessageManager: 0 }),
     });
     client.on(Events.Error, onError);
-    client.on(Events.ClientReady, () => onReady(readsContent ? undefined : NO_CONTENT));
+    for (const event of [Events.ClientReady, Events.ShardReady, Events.ShardResume] as const)
+      client.on(event, () => onState(readsContent ? undefined : NO_CONTENT));
+    client.on(Events.ShardReconnecting, () =>
+      onState(new ChannelFailure('outage', 'The gateway connection is lost')),
+    );
     client.on(Events.InteractionCreate, (interaction) => void this.answer(interaction).catch(onError));
     client.on(Events.MessageCreate, (message) => void this.hear(message).catch(onError));
 
@@ -64,8 +72,23 @@ export class Gateway {
     try {
       await Promise.race([Promise.all([client.login(this.config.bot_token), ended]), aborted(signal)]);
     } finally {
+      abandoned.abort();
       await client.destroy();
     }
+  }
+
+  /**
+   * `destroy` misses a shard that is between two tries, which would go on dialling beside the next client's. Each try
+   * first asks for its session, so that is where an abandoned one is stopped.
+   */
+  private strategyUntil(
+    abandoned: AbortSignal,
+    manager: Parameters<BuildStrategy>[0],
+  ): ReturnType<BuildStrategy> {
+    const { options } = manager;
+    const retrieve = options.retrieveSessionInfo.bind(options);
+    options.retrieveSessionInfo = (shard) => (abandoned.aborted ? new Promise(() => {}) : retrieve(shard));
+    return new this.library.SimpleShardingStrategy(manager);
   }
 
   private personOf(
@@ -136,8 +159,13 @@ export class Gateway {
 
     const thread = channel.isThread() ? channel : undefined;
     const person = this.personOf(member, thread?.parentId ?? channel.id, member.permissions);
-    const to = [reference?.messageId, thread?.id].filter((id) => id !== undefined);
     const text = message.content.replace(new RegExp(`<@!?${client.user.id}>`, 'g'), '').trim();
-    await this.listener.onReply(person, { id: message.id, to, text });
+    await this.listener.onReply(person, {
+      id: message.id,
+      to: reference?.messageId,
+      thread: thread?.id ?? null,
+      at: message.createdTimestamp,
+      text,
+    });
   }
 }

@@ -44,7 +44,7 @@ class DiscordChat implements Chat {
     this.client = new library.REST({ ...this.settings, retries: 0 });
   }
 
-  async post({ channel, thread, key, prominent }: Posting, message: ChatMessage): Promise<Posted> {
+  async post({ channel, thread, key }: Posting, message: ChatMessage): Promise<Posted> {
     const nonce = createHash('sha256').update(key).digest('hex').slice(0, LONGEST_NONCE);
     const body = { ...draw(message), allowed_mentions: { parse: [] }, nonce, enforce_nonce: true };
     const postTo = async (place: string | null): Promise<Posted> => {
@@ -54,7 +54,7 @@ class DiscordChat implements Chat {
       return { channel, thread: place, id };
     };
 
-    if (thread === null || prominent) return postTo(null);
+    if (thread === null) return postTo(null);
     // A person may have deleted or locked the thread, or the bot may not make any.
     return postTo(thread).catch((error: unknown) => {
       if (this.explain(error).kind !== 'setup') throw error;

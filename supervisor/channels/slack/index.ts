@@ -50,10 +50,10 @@ class SlackChat implements Chat {
     this.client = new library.webApi.WebClient(config.bot_token, this.clientOptions);
   }
 
-  async post({ channel, thread, prominent }: Posting, message: ChatMessage): Promise<Posted> {
+  async post({ channel, thread }: Posting, message: ChatMessage): Promise<Posted> {
     const content = { channel, ...this.draw(message), unfurl_links: false, unfurl_media: false };
     const { ts = '' } = await this.client.chat.postMessage(
-      thread === null ? content : { ...content, thread_ts: thread, reply_broadcast: prominent },
+      thread === null ? content : { ...content, thread_ts: thread },
     );
     return { channel, thread, id: ts };
   }
@@ -66,7 +66,7 @@ class SlackChat implements Chat {
     const { bot_token: token, app_token: appToken } = this.config;
     await this.client.auth.test();
     if (appToken === undefined) {
-      listener.onReady();
+      listener.onState();
       return aborted(signal);
     }
 

@@ -58,7 +58,7 @@ export async function listenOnSocket(
   const disconnected = new Promise((resolve) => receiver.client.once('disconnected', resolve));
   try {
     await app.start();
-    listener.onReady();
+    listener.onState();
     await Promise.race([disconnected, aborted(signal)]);
   } finally {
     void receiver.client.disconnect();
@@ -96,7 +96,9 @@ function addListeners(app: Bolt.App, listener: Listener): void {
     if (reply)
       await listener.onReply(personOf(reply.user, reply.channel), {
         id: reply.ts,
-        to: [reply.thread_ts],
+        to: undefined,
+        thread: reply.thread_ts,
+        at: Number(reply.ts) * 1000,
         text: unescape(reply.text),
       });
   });

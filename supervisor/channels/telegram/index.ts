@@ -11,6 +11,7 @@ import { draw } from './drawing.js';
 import { hearUpdates } from './updates.js';
 
 const POLL_SECONDS = 30;
+const CONFLICT = 409;
 const ANSWER_TRIES = 3;
 const BAD_CHANNEL =
   /chat not found|upgraded to a supergroup|not enough rights|no rights|CHAT_\w+|TOPIC_CLOSED/;
@@ -22,6 +23,8 @@ export async function openTelegram(config: TelegramConfig): Promise<Chat> {
 /** Telegram has no threads in an ordinary chat, so a run's messages are replies to its first one. */
 class TelegramChat implements Chat {
   private readonly api: Grammy.Api;
+  /** With a second poller about, only a whole poll that is left alone shows that it has gone. */
+  private hasRival = false;
 
   constructor(
     private readonly library: typeof Grammy,
@@ -61,11 +64,11 @@ class TelegramChat implements Chat {
       botInfo,
       client: this.clientOptions(POLL_SECONDS),
     });
+    bot.api.config.use(this.watchPolls(listener));
     hearUpdates(bot, listener, (place, message) => this.answer(place, message));
     const polling = bot.start({
       timeout: POLL_SECONDS,
       allowed_updates: ['message', 'callback_query'],
-      onStart: () => listener.onReady(),
     });
     await Promise.race([polling, aborted(signal)]);
     await bot.stop();
@@ -78,7 +81,7 @@ class TelegramChat implements Chat {
     const { error_code: status, description, parameters } = error;
     if (status === 429) return rateLimit(parameters.retry_after ?? 5);
     if (status === 401 || status === 404) return badToken(description, 'telegram.bot_token');
-    if (status === 409)
+    if (status === CONFLICT)
       return new ChannelFailure(
         'setup',
         description,
@@ -91,6 +94,30 @@ class TelegramChat implements Chat {
         'Add the bot to that chat, or write to it first, and check the id with /id.',
       );
     return new ChannelFailure(status === 400 ? 'message' : 'outage', description);
+  }
+
+  /** grammY retries a failed poll by itself, and tells nobody. */
+  private watchPolls({ onState }: Listener): Grammy.Transformer {
+    let isProven = false;
+    return async (call, method, payload, signal) => {
+      if (method !== 'getUpdates') return call(method, payload, signal);
+      try {
+        // A poll that returns at once, so that it is soon known to work.
+        const answer = await call(
+          method,
+          isProven || this.hasRival ? payload : { ...payload, timeout: 0 },
+          signal,
+        );
+        isProven = answer.ok;
+        this.hasRival = !answer.ok && answer.error_code === CONFLICT;
+        onState(answer.ok ? undefined : this.explain(new this.library.GrammyError('', answer, method, {})));
+        return answer;
+      } catch (error) {
+        isProven = false;
+        onState(this.explain(error));
+        throw error;
+      }
+    };
   }
 
   /** An answer is an ordinary message here, and counts towards the chat's rate limit. */

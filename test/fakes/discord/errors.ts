@@ -6,6 +6,7 @@ export const apiError = (status: number, code: number, message: string) =>
 
 /** Words an injected failure. */
 export function faultReply({ status, retryAfter }) {
+  if (status === 400) return apiError(400, 50008, 'Cannot send messages in a non-text channel');
   if (status === 429) {
     const headers = { 'retry-after': String(Math.ceil(retryAfter)), 'x-ratelimit-scope': 'user' };
     return new Reply(

@@ -16,7 +16,8 @@ const PRIVILEGED = (1 << 1) | (1 << 8) | Intent.messageContent;
 
 /** `greeting(sessionId)` returns the events a new session starts with, as `[name, data]` pairs. */
 export function startGateway({ server, token, privilegedIntents, heartbeatMs, greeting }) {
-  const sockets = new WebSocketServer({ server });
+  let isDown = false;
+  const sockets = new WebSocketServer({ server, verifyClient: (_info, answer) => answer(!isDown, 503) });
   const sessions = new Map();
   const stats = { identifies: 0, resumes: 0 };
   const send = (socket, payload) => socket?.send(JSON.stringify({ s: null, t: null, d: null, ...payload }));
@@ -66,6 +67,8 @@ export function startGateway({ server, token, privilegedIntents, heartbeatMs, gr
 
   return {
     stats,
+    setDown: (down: boolean) => (isDown = down),
+    openSockets: () => sockets.clients.size,
     isConnected: () => [...sessions.values()].some((session) => session.socket),
 
     /** Sends to sessions that hold `intent` (0: all). `data` may be a function of the session's intents. */

@@ -65,6 +65,8 @@ export async function startDiscord({
     commands,
     threads: channels.threads,
     fail: http.fail,
+    setGatewayDown: gateway.setDown,
+    gatewaySockets: gateway.openSockets,
     dropGateway: gateway.drop,
     ...createPerson({ ...parts, gateway, ackDeadlineMs, settleMs }),
     archiveThread: (id: string) => channels.updateThread(channels.channelById(id), { archived: true }),

@@ -4,7 +4,15 @@ import { badRequest } from './errors.js';
 import { contentOf } from './message-rules.js';
 
 const seconds = () => Math.floor(Date.now() / 1000);
-export const userOf = (id) => ({ id, is_bot: false, first_name: `User ${id}`, username: `user${id}` });
+/** Stands in for every group admin who writes anonymously. */
+export const ANONYMOUS = 1087968824;
+
+export const userOf = (id) => ({
+  id,
+  is_bot: id === ANONYMOUS,
+  first_name: `User ${id}`,
+  username: `user${id}`,
+});
 const chatOf = (id) =>
   id < 0
     ? { id, type: 'supergroup', title: 'Test group' }
