@@ -14,7 +14,7 @@ export interface SessionAddress {
 /** Something that happened in a session. Its `key` is the same whether it is seen live or read back later. */
 export type Fact = { sessionId: string; key: string } & (
   | { kind: 'created'; parentId: string | null }
-  | { kind: 'usage'; usage: Usage }
+  | { kind: 'usage'; usage: Usage; calledAt: number }
   | { kind: 'tool'; call: ToolCall; signature: string }
   | { kind: 'compacted' }
 );

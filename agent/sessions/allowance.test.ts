@@ -48,6 +48,24 @@ test.each([
   expect(told).toEqual(expected);
 });
 
+test('an ask that was open at a crash is made anew, as its grant may be lost', () => {
+  const told: string[] = [];
+  const record = Object({
+    prices: {},
+    allowance: { ceiling: 0, lasts: false, ask: { id: 'old', spent: 0 } },
+  });
+  const allowance = new Allowance(
+    record,
+    { ask: (id) => void told.push(id), giveBack() {}, save() {} },
+    true,
+  );
+  void allowance.admit();
+  expect(told).toEqual([expect.not.stringMatching('old')]);
+
+  allowance.grant(told[0] ?? '', { usd: 1, lasts: false });
+  expect(allowance.isWaiting).toBe(false);
+});
+
 test('after a gap no call passes until the history is read, and an interrupt refuses one that waits', async () => {
   const { allowance } = allowanceOf({ usd: null, lasts: true }, false);
   const refused = allowance.admit();

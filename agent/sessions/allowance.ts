@@ -32,14 +32,18 @@ export class Allowance {
     private readonly record: SessionRecord,
     private readonly ports: AllowancePorts,
     private isUpToDate: boolean,
-  ) {}
+  ) {
+    // A crash may have lost the grant for an ask that is on record, and the hub answers each ask only once.
+    const { ask } = record.allowance;
+    if (ask) record.allowance = { ...NOTHING, ask: { ...ask, id: randomUUID() } };
+  }
 
   get isWaiting(): boolean {
     return this.changes.listenerCount('changed') > 0;
   }
 
   note(usage: Usage): void {
-    const cost = costOf(usage, this.record.prices) ?? 0;
+    const cost = usage.beforeRunAt === undefined ? (costOf(usage, this.record.prices) ?? 0) : 0;
     this.spent += cost - (this.costs.get(usage.messageId) ?? 0);
     this.costs.set(usage.messageId, cost);
   }
@@ -100,7 +104,7 @@ export class Allowance {
 
     const open = ask ?? { id: randomUUID(), spent: this.spent };
     if (ask === null) this.hold({ ...NOTHING, ask: open });
-    // Also for one that is open: a crash may have come before it was told. The hub knows its key.
+    // Also for one that is open: it may be from before a restart. The hub knows its key.
     this.ports.ask(open.id);
     return false;
   }

@@ -36,6 +36,7 @@ export const SessionRecord = Workspace.extend({
     lasts: z.boolean(),
     ask: z.object({ id: z.string(), spent: z.number() }).nullable(),
   }),
+  adoptedAt: z.number().nullable(),
   descendants: z.array(z.string()),
   /** Hal's own asks, which come from the project's permissions, name the call that they hold up. */
   asks: z.array(

@@ -27,6 +27,12 @@ export interface SessionPorts {
   log: Logger;
 }
 
+/** What a person's session used before it was adopted is no part of the run's spend. */
+function markIfEarlier(fact: Fact, adoptedAt: number | null): Fact {
+  if (fact.kind !== 'usage' || adoptedAt === null || fact.calledAt >= adoptedAt) return fact;
+  return { ...fact, usage: { ...fact.usage, beforeRunAt: new Date(fact.calledAt).toISOString() } };
+}
+
 /** A root session with its descendants. */
 export class Session {
   readonly allowance: Allowance;
@@ -237,7 +243,8 @@ export class Session {
     this.allowance.setUpToDate(true);
   }
 
-  private tell(fact: Fact): void {
+  private tell(found: Fact): void {
+    const fact = markIfEarlier(found, this.record.adoptedAt);
     this.noteDescendant(fact);
     if (fact.kind === 'usage') this.allowance.note(fact.usage);
     this.reporter.fact(fact);

@@ -44,6 +44,7 @@ export class Sessions {
 
     await new ContextFolder(settings).prepareForSession();
     const blank = {
+      adoptedAt: adopt === null ? null : Date.now(),
       descendants: [],
       asks: [],
       reportedDone: false,

@@ -84,6 +84,8 @@ export const Usage = z.object({
   contextLimit: count.nullish(),
   /** The call ended before it told its tokens. The provider may still bill it. */
   cutOff: z.boolean().optional(),
+  /** When an adopted session made the call, if that was before its run. It counts for that day, and not for the run. */
+  beforeRunAt: z.iso.datetime().optional(),
 });
 export type Usage = z.infer<typeof Usage>;
 

@@ -1,6 +1,7 @@
 import { allowanceAsked, allowanceReturned, sessionEnded } from '../../protocol/events/index.js';
 import { toUsd } from '../../protocol/money.js';
 import { type Grant, grantAllowance, recallAllowance } from '../../protocol/requests.js';
+import type { Alerts } from '../alerts/index.js';
 import type { EventLog, NewEvent } from '../events/index.js';
 import type { Fleet } from '../fleet/index.js';
 import type { PostedRequests } from '../hub/index.js';
@@ -9,16 +10,17 @@ import type { RunRow, Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Store } from '../store/index.js';
 import type { Budget, Limits } from './limits.js';
-import { shareOf } from './shares.js';
+import { type Room, shareOf } from './shares.js';
 
 const MIGRATIONS = [
   // `unspent` is charged to the shared budgets until the node spends or returns it, also after its run has ended.
   `CREATE TABLE allowances (
      run_id TEXT NOT NULL REFERENCES runs (id), node_id TEXT NOT NULL, project TEXT NOT NULL, unspent INTEGER NOT NULL,
-     size INTEGER NOT NULL, ask_id TEXT, recalled INTEGER NOT NULL, UNIQUE (run_id, node_id));
+     size INTEGER NOT NULL, ask_id TEXT, granted_at INTEGER NOT NULL, recalled INTEGER NOT NULL, UNIQUE (run_id, node_id));
    CREATE INDEX open_allowance_asks ON allowances (ask_id) WHERE ask_id IS NOT NULL;`,
 ];
 
+const STRANDED_ALERT = 'allowance/stranded';
 const STARVED =
   'What is left of a shared budget is in the allowances of other runs. It goes on when they spend or return it.';
 
@@ -29,12 +31,22 @@ interface AllowanceRow {
   unspent: number;
   size: number;
   ask_id: string | null;
+  /** By the supervisor's clock, or 0. */
+  granted_at: number;
   recalled: number;
+}
+
+/** A shared budget during one pass over the asks, so that its holders are read once however many ask. */
+interface OpenRoom extends Room {
+  isSpent: boolean;
+  scope: Budget['scope'];
+  starves: boolean;
 }
 
 export interface AllowanceParts {
   store: Store;
   events: EventLog;
+  alerts: Alerts;
   posted: PostedRequests;
   fleet: Fleet;
   sessions: Sessions;
@@ -64,12 +76,16 @@ export class Allowances {
       store.statement('DELETE FROM allowances WHERE node_id = ?').run(nodeId);
       onChange(null);
     });
+    fleet.changes.on('node', () => onChange(null));
 
     events.on(allowanceAsked, ({ runId, node }, { askId }) => {
       const run = runs.table.find(runId ?? '');
       if (!run || !node) return;
       const [earlier] = this.select('run_id = ? AND node_id = ?', run.id, node.id);
-      this.put({ ...run, node_id: node.id }, { size: earlier?.size ?? 0, ask_id: askId });
+      this.put(
+        { ...run, node_id: node.id },
+        { size: earlier?.size ?? 0, granted_at: earlier?.granted_at ?? 0, ask_id: askId },
+      );
       onChange(run.id);
     });
   }
@@ -90,20 +106,36 @@ export class Allowances {
       .run(microUsd, runId, nodeId);
   }
 
+  /** What is spent on a grant comes after it, whatever the node's clock says. */
+  grantedAt(runId: string, nodeId: string): number {
+    return this.select('run_id = ? AND node_id = ?', runId, nodeId)[0]?.granted_at ?? 0;
+  }
+
   /** The oldest first. A run that has ended, moved or spent a budget gets nothing, and its node is told to stop anyway. */
   answerAsks(): void {
-    const { runs, limits } = this.parts;
+    const { runs } = this.parts;
+    const rooms = new Map<string, OpenRoom>();
+    const roomOf = (budget: Budget): OpenRoom => {
+      const room = rooms.get(budget.key) ?? this.roomIn(budget);
+      rooms.set(budget.key, room);
+      return room;
+    };
+
     for (const ask of this.select('ask_id IS NOT NULL ORDER BY rowid')) {
       const run = runs.table.get(ask.run_id);
-      if (run.ended_at !== null || run.node_id !== ask.node_id) continue;
-      if (
-        limits
-          .binding(run)
-          .map((budget) => limits.standingOf(budget))
-          .every(({ spent, limit }) => spent < limit)
-      )
-        this.answer(run, ask);
+      if (run.ended_at !== null || run.node_id !== ask.node_id || this.leftOfOwn(run) === 0) continue;
+      const shared = this.sharedBy(run).map(roomOf);
+      if (shared.some(({ isSpent }) => isSpent)) continue;
+
+      const granted = this.answer(run, ask, shared);
+      for (const budget of this.parts.limits.countingFor(run.project)) {
+        const room = rooms.get(budget.key);
+        if (room) room.free -= granted;
+      }
     }
+    this.reclaim(
+      [...rooms.values()].filter(({ starves }) => starves).flatMap(({ scope }) => this.holdersUnder(scope)),
+    );
   }
 
   /** The config may have gained a shared budget, or lowered one, since they were given. */
@@ -113,29 +145,49 @@ export class Allowances {
       if (this.sharedBy(runs.table.get(held.run_id)).length > 0) this.recall(held);
   }
 
-  private answer(run: RunRow, { ask_id, size }: AllowanceRow): void {
-    const { limits, runs } = this.parts;
-    const rest = this.wholeRestOf(run);
-    const shared = this.sharedBy(run);
-    if (shared.length === 0) return this.grant(run, ask_id, rest, 0);
+  private roomIn(budget: Budget): OpenRoom {
+    const { limit, spent, scope } = this.parts.limits.standingOf(budget);
+    const held = this.holdersUnder(scope).reduce((sum, { unspent }) => sum + unspent, 0);
+    return { limit, scope, free: limit - spent - held, isSpent: spent >= limit, starves: false };
+  }
 
-    const rooms = shared.map((budget) => {
-      const { limit, spent } = limits.standingOf(budget);
-      const holders = this.holdersUnder(budget);
-      return { limit, holders, free: limit - spent - holders.reduce((sum, { unspent }) => sum + unspent, 0) };
-    });
+  /** Gives what it has taken from the shared budgets. */
+  private answer(run: RunRow, { ask_id, size }: AllowanceRow, rooms: OpenRoom[]): number {
+    if (rooms.length === 0) {
+      this.grant(run, ask_id, this.wholeRestOf(run), 0);
+      return 0;
+    }
+
     const share = Math.min(shareOf(rooms, size), this.leftOfOwn(run) ?? Infinity);
-    if (share > 0) return this.grant(run, ask_id, { usd: toUsd(share), lasts: false }, share);
+    if (share > 0) {
+      this.grant(run, ask_id, { usd: toUsd(share), lasts: false }, share);
+      return share;
+    }
 
-    for (const held of rooms.filter(({ free }) => free <= 0).flatMap(({ holders }) => holders))
-      this.recall(held);
-    if (run.backoff !== STARVED) runs.lifecycle.change(run.id, { set: { backoff: STARVED } });
+    for (const room of rooms) room.starves ||= room.free <= 0;
+    if (run.backoff !== STARVED) this.parts.runs.lifecycle.change(run.id, { set: { backoff: STARVED } });
+    return 0;
+  }
+
+  /** Takes back what others wait for. From a node that is offline, only a person can. */
+  private reclaim(holders: AllowanceRow[]): void {
+    const { alerts, fleet } = this.parts;
+    for (const held of holders) this.recall(held);
+
+    const offline = [...new Set(holders.map(({ node_id }) => node_id))]
+      .flatMap((id) => fleet.nodes.get(id) ?? [])
+      .filter(({ status }) => status === 'offline');
+    if (offline.length === 0) return alerts.clear(STRANDED_ALERT);
+    alerts.raise(STRANDED_ALERT, {
+      message: `Runs wait for a part of a budget that is held by offline nodes: ${offline.map(({ name }) => name).join(', ')}.`,
+      hint: 'Bring them back, or free it with `halctl node remove NAME --force`.',
+    });
   }
 
   private grant(run: RunRow, askId: string | null, grant: Grant, share: number): void {
     const { posted, runs } = this.parts;
     const { id: runId, node_id: nodeId } = run;
-    this.put(run, { unspent: share, size: share });
+    this.put(run, { unspent: share, size: share, granted_at: Date.now() });
     posted.post({ nodeId, runId }, grantAllowance, `allowance/${askId}`, {
       ...grant,
       runId,
@@ -144,7 +196,8 @@ export class Allowances {
     if (run.backoff === STARVED) runs.lifecycle.change(runId, { set: { backoff: null } });
   }
 
-  private recall({ run_id: runId, node_id: nodeId }: AllowanceRow): void {
+  private recall({ run_id: runId, node_id: nodeId, recalled }: AllowanceRow): void {
+    if (recalled) return;
     const { store, posted } = this.parts;
     const { changes } = store
       .statement('UPDATE allowances SET recalled = 1 WHERE run_id = ? AND node_id = ? AND NOT recalled')
@@ -156,7 +209,7 @@ export class Allowances {
     return this.parts.limits.binding(run).filter(({ span }) => span !== 'run');
   }
 
-  private holdersUnder({ scope }: Budget): AllowanceRow[] {
+  private holdersUnder(scope: Budget['scope']): AllowanceRow[] {
     return scope.dimension === 'fleet'
       ? this.select('unspent > 0')
       : this.select('unspent > 0 AND project = ?', scope.key);
@@ -175,8 +228,10 @@ export class Allowances {
 
   private put({ id, node_id, project }: RunRow, values: Partial<AllowanceRow>): void {
     this.parts.store
-      .statement('REPLACE INTO allowances VALUES (@id, @node_id, @project, @unspent, @size, @ask_id, 0)')
-      .run({ id, node_id, project, unspent: 0, size: 0, ask_id: null, ...values });
+      .statement(
+        'REPLACE INTO allowances VALUES (@id, @node_id, @project, @unspent, @size, @ask_id, @granted_at, 0)',
+      )
+      .run({ id, node_id, project, unspent: 0, size: 0, ask_id: null, granted_at: 0, ...values });
   }
 
   private select(clause: string, ...values: unknown[]): AllowanceRow[] {

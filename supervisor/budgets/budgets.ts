@@ -48,6 +48,7 @@ export class Budgets implements Capability {
       this.watchDay(day),
     );
 
+    ledger.earliestSpendOf = (runId, nodeId) => this.allowances.grantedAt(runId, nodeId);
     ledger.changes.on('charged', (charge) => {
       this.touched.projects.add(charge.project);
       if (charge.runId !== null) {

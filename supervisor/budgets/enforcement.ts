@@ -105,6 +105,10 @@ export class Enforcement {
       );
       if (!isNeeded) inbox.decide(approval, { state: 'withdrawn', by: null });
     }
+    // A denial holds for the limit that it was given at.
+    for (const standing of standings)
+      if (standing.approvalId !== null && standing.spent < standing.limit)
+        limits.mark(standing, { approvalId: null });
     if (!standings.some(({ action, spent, limit }) => action !== 'ask' && spent >= limit))
       alerts.clear(COST_ALERT);
 

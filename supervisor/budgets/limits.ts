@@ -86,7 +86,8 @@ function sharedBudgetsOf({ budget, projects, auto_intervention }: BudgetConfig):
       periodicBudgets({ dimension: 'project', key }, `${key}'s`, own.budget),
     ),
     {
-      key: 'kill_on_cost',
+      // Switching it on is a new budget, which has not been told of as exceeded yet.
+      key: `kill_on_cost/${enabled ? 'on' : 'off'}`,
       name: `the daily limit of kill_on_cost${enabled ? '' : ', which only alerts'}`,
       scope: fleet,
       span: 'day',

@@ -34,6 +34,8 @@ export class Ledger implements Capability {
   readonly totals: Totals;
   /** Emitted inside the transaction of the event. */
   readonly changes = new EventEmitter<{ charged: [Charge] }>();
+  /** The time before which a run's node cannot have spent what it tells now. */
+  earliestSpendOf: (runId: string, nodeId: string) => number = () => 0;
 
   private readonly insert: Statement;
 
@@ -55,12 +57,13 @@ export class Ledger implements Capability {
   }
 
   private enter(
-    { sessionId, node, project = null, runId = null, at: told }: NewEvent,
+    { sessionId, node, project = null, runId: owner = null, at: told }: NewEvent,
     usage: Usage,
     eventId: number,
   ): void {
     if (!sessionId || !node) return;
-    const { messageId, model, contextLimit = null } = usage;
+    const { messageId, model, contextLimit = null, beforeRunAt } = usage;
+    const runId = beforeRunAt === undefined ? owner : null;
     const { input, output, reasoning = 0, cacheRead = 0, cacheWrite = 0 } = usage.tokens;
     const counts = [input, output, reasoning, cacheRead, cacheWrite].map(Math.round);
     const [microUsd, cutOff] = [
@@ -68,8 +71,9 @@ export class Ledger implements Capability {
       Number(usage.cutOff ?? false),
     ];
     const figures = { model, microUsd, cutOff, tokens: counts.reduce((sum, count) => sum + count) };
-    // A node whose clock is ahead must not spend on a day that no budget looks at yet.
-    const at = Math.min(Date.parse(told), Date.now());
+    // A node whose clock is wrong must not spend on a day that no budget looks at.
+    const earliest = runId === null ? 0 : this.earliestSpendOf(runId, node.id);
+    const at = Math.min(Math.max(earliest, Date.parse(beforeRunAt ?? told)), Date.now());
 
     const values = [model, ...counts, microUsd, contextLimit, cutOff];
     const isNew =

@@ -89,7 +89,7 @@ export class Sessions {
   costOfRun(runId: string): number | null {
     const total = this.store
       .statement<{ microUsd: number | null }>(
-        'SELECT sum(micro_usd) AS microUsd FROM usage WHERE session_id IN (SELECT id FROM sessions WHERE run_id = ?)',
+        'SELECT sum(micro_usd) AS microUsd FROM usage WHERE run_id IS NOT NULL AND session_id IN (SELECT id FROM sessions WHERE run_id = ?)',
       )
       .get(runId);
     return knownUsd(total?.microUsd);

@@ -48,6 +48,9 @@ test('of 30 nodes, the busy one can use nine tenths of the limit, and all of it 
   await spendAll();
   expect((await cost()).estimatedUsd).toBeCloseTo(100 - stranded, 6);
   expect(stranded).toBeLessThanOrEqual(10);
+  const alerts = async () =>
+    (await stack.api.status()).alerts.filter(({ cause }) => cause === 'allowance/stranded');
+  await stack.api.until('the alert', async () => (await alerts())[0]?.message.includes('idle-0'));
 
   // What they hold stays charged across a restart.
   await stack.supervisor.stop('SIGKILL');
@@ -58,7 +61,24 @@ test('of 30 nodes, the busy one can use nine tenths of the limit, and all of it 
   await Promise.all(idle.map((node) => node.connect(stack.api)));
   await spendAll();
   expect((await cost()).estimatedUsd).toBe(100);
-  expect(await stack.api.approvals()).toHaveLength(1);
+  expect([(await stack.api.approvals()).length, await alerts()]).toEqual([1, []]);
+});
+
+test('a node whose clock is behind is held too, and a limit that the config raises after a denial asks again', async () => {
+  await startWith({ budget: { daily_usd: 10 } });
+  const node = await atWork('app');
+  await node.ask();
+  await node.granted();
+  await node.use(10, { at: '2020-01-01T00:00:00Z' });
+  const { id } = await stack.api.asked("Raise the fleet's daily budget by $5.00, to $15.00");
+  await stack.api.call('POST', `/approvals/${id}/deny`);
+
+  await stack.supervisor.stop();
+  await stack.startSupervisor({ config: { timezone: middayZone(), budget: { daily_usd: 20 } } });
+  await node.connect(stack.api);
+  await stack.api.reaches(node.runId, 'working');
+  await node.use(10);
+  expect(await stack.api.approvals()).toMatchObject([{ subject: expect.stringContaining('to $30.00') }]);
 });
 
 test('a day that has 25 hours is one day, and its midnight releases what the daily limit held', async () => {

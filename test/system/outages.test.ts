@@ -15,15 +15,20 @@ beforeAll(async () => {
 afterAll(() => stack.destroy());
 
 const absences = {
-  cut: { leave: () => stack.proxy.lose(() => true), comeBack: () => stack.proxy.mend() },
-  asleep: { leave: () => stack.agent.signal('SIGSTOP'), comeBack: () => stack.agent.signal('SIGCONT') },
+  cut: { leave: () => stack.proxy.lose(() => true), comeBack: () => stack.proxy.mend(), unseenCalls: 5 },
+  // The next model call waits for an agent that does not answer.
+  asleep: {
+    leave: () => stack.agent.signal('SIGSTOP'),
+    comeBack: () => stack.agent.signal('SIGCONT'),
+    unseenCalls: 1,
+  },
 };
 
 test.each(Object.entries(absences))(
   'a node that is %s goes offline, and on its return the log has what happened, once and in order',
-  async (project, { leave, comeBack }) => {
+  async (project, { leave, comeBack, unseenCalls }) => {
     const { machine, api } = stack;
-    const commands = [awaitFile('.context/go'), 'echo one', 'echo two'];
+    const commands = [`${awaitFile('.context/go')}; touch .context/went`, 'echo one', 'echo two'];
     machine.teach(project, byPrompt([...commands.map(shell), REPORT_DONE]));
     const { id } = await api.start(project, { verify: 'true' });
     await api.until(
@@ -37,7 +42,10 @@ test.each(Object.entries(absences))(
     expect((await api.status(project)).sessions).toMatchObject([{ status: 'unreachable' }]);
 
     machine.repository(project).write({ '.context/go': '' });
-    await api.until('the turn to end unseen', () => machine.calls(project).length === 5);
+    await api.until(
+      'the work to go on unseen',
+      () => machine.repository(project).has('.context/went') && machine.calls(project).length === unseenCalls,
+    );
     comeBack();
 
     await api.reaches(id, 'done');

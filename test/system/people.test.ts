@@ -39,12 +39,23 @@ test("a person's session in a separate opencode is listed and left alone, and ca
   await ended;
   expect(machine.repository('mine').has('.context')).toBe(false);
 
+  const callsBefore = machine.calls('mine').length;
   const { id } = await api.steer('adopt', session.id, { verify: 'true' });
   expect(await api.reaches(id, 'done')).toMatchObject({ sessionIds: [session.id], verified: true });
   expect(machine.calls('mine').at(-1)?.userTexts).toEqual([
     expect.stringContaining('Write a parser.'),
     expect.stringContaining('My parser'),
   ]);
+  const usage = await api.events({ run: id, type: 'session.usage' });
+  const ofRun = usage.filter(({ data }) => data.beforeRunAt === undefined);
+  expect([usage.length - ofRun.length, ofRun.length]).toEqual([
+    callsBefore,
+    machine.calls('mine').length - callsBefore,
+  ]);
+  expect((await api.run(id)).costUsd).toBeCloseTo(
+    ofRun.reduce((sum, { data }) => sum + Number(data.costUsd), 0),
+    6,
+  );
   expect((await api.call('POST', `/sessions/${session.id}/adopt`)).body.error.message).toContain(
     `belongs to run ${id}`,
   );

@@ -107,7 +107,7 @@ export function createdFact({ id, parentID }: SessionInfo): Fact {
 }
 
 /** With a key of its own, so that the tokens would still count if they came after all. */
-function cutOffFact({ id, sessionID, providerID, modelID }: AssistantInfo): Fact {
+function cutOffFact({ id, sessionID, providerID, modelID, time }: AssistantInfo): Fact {
   const usage = {
     messageId: id,
     model: `${providerID}/${modelID}`,
@@ -115,7 +115,7 @@ function cutOffFact({ id, sessionID, providerID, modelID }: AssistantInfo): Fact
     costUsd: null,
     cutOff: true,
   };
-  return { kind: 'usage', sessionId: sessionID, key: `cut-off/${id}`, usage };
+  return { kind: 'usage', sessionId: sessionID, key: `cut-off/${id}`, usage, calledAt: time.created };
 }
 
 export function factsOfInfo(info: MessageInfo, contextLimitOf: ContextLimits): Fact[] {
@@ -135,7 +135,7 @@ export function factsOfInfo(info: MessageInfo, contextLimitOf: ContextLimits): F
       costUsd: info.cost,
       contextLimit: contextLimitOf(model),
     };
-    facts.push({ kind: 'usage', sessionId, key: `usage/${id}`, usage });
+    facts.push({ kind: 'usage', sessionId, key: `usage/${id}`, usage, calledAt: info.time.created });
   } else if (info.error && isAbort(info.error)) {
     facts.push(cutOffFact(info));
   }

@@ -31,8 +31,13 @@ export async function startChats() {
     /** The first message in each chat that matches. */
     show: (pattern: RegExp) =>
       Promise.all([discord.shows(pattern), slack.shows(pattern), telegram.shows(pattern)]),
-    /** Shows the errors that the product would swallow. */
-    expectNoRejection: () => expect(all.flatMap(({ fake }) => fake.rejected.splice(0))).toEqual([]),
+    /** Shows the errors that the product would swallow. After a crash it cannot know that a thread is open already. */
+    expectNoRejection: () =>
+      expect(
+        all
+          .flatMap(({ fake }) => fake.rejected.splice(0))
+          .filter((rejection) => !JSON.stringify(rejection).includes('A thread has already been created')),
+      ).toEqual([]),
     close: () => Promise.all(all.map(({ fake }) => fake.close())),
   };
 }
