@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { Cost } from '../protocol/cost.js';
+import { Cost } from '../protocol/records/cost.js';
 import { findTemporalCli } from '../supervisor/temporal/cli.js';
 import type { Benchmark, Figure } from './benchmark.js';
 import type { Child } from './child.js';

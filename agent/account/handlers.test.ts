@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { Diff, Transcript } from '../../protocol/account.js';
+import { Diff, Transcript } from '../../protocol/records/account.js';
 import { readDiff, readTranscript, snapshotRef } from '../../protocol/requests.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import { silentLog } from '../../test/support/failures.js';

@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
 import { costCommand, unexplainedLines } from '../../protocol/commands/index.js';
-import type { Cost } from '../../protocol/cost.js';
+import type { Cost } from '../../protocol/records/cost.js';
 import { EXIT } from '../failure.js';
 import { safeLine } from '../terminal/text.js';
 import type { Extension } from './extension.js';

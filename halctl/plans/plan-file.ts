@@ -1,7 +1,7 @@
 import { formatKey } from '../../platform/config/problems.js';
 import { validate } from '../../platform/config/validate.js';
 import type { Input } from '../../protocol/commands/index.js';
-import { NewPlan } from '../../protocol/plans.js';
+import { NewPlan } from '../../protocol/records/plans.js';
 import { sentence } from '../../protocol/text.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import { usageFailure } from '../failure.js';

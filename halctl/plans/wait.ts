@@ -8,7 +8,7 @@ import {
   taskStateCell,
 } from '../../protocol/commands/index.js';
 import { formatTime } from '../../protocol/format.js';
-import type { Plan, Task } from '../../protocol/plans.js';
+import type { Plan, Task } from '../../protocol/records/plans.js';
 import { readyTasks } from '../../protocol/workflows.js';
 import type { Extension, Invocation } from '../catalogue/extension.js';
 import type { Answer } from '../client/client.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Card, Cell, Table } from '../cards.js';
-import { Cost, COST_DIMENSIONS, type CostRow } from '../cost.js';
+import { Cost, COST_DIMENSIONS, type CostRow } from '../records/cost.js';
 import { formatAge, formatCount, formatUsd } from '../format.js';
 import { plural } from '../text.js';
 import { defineCommand } from './definition.js';

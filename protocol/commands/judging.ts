@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { describeDiffSize, Diff, Transcript } from '../account.js';
+import { describeDiffSize, Diff, Transcript } from '../records/account.js';
 import type { Cell } from '../cards.js';
 import { formatTime } from '../format.js';
 import type { TranscriptEntry } from '../turns.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Card, type Cell, type Tone, workflowLink } from '../cards.js';
 import { formatAge, UNKNOWN } from '../format.js';
-import { NewPlan, Plan, type Task } from '../plans.js';
+import { NewPlan, Plan, type Task } from '../records/plans.js';
 import { pageOf } from '../records.js';
 import { defineCommand, paging } from './definition.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { describeDiffSize, DiffSize, Intervention } from '../account.js';
+import { describeDiffSize, DiffSize, Intervention } from '../records/account.js';
 import type { Card, Cell, Column } from '../cards.js';
 import { formatTime, formatUsd, shortCommit, UNKNOWN } from '../format.js';
 import { Run } from '../records.js';

@@ -1,4 +1,4 @@
-import { describeDiffSize, DiffSize } from '../account.js';
+import { describeDiffSize, DiffSize } from '../records/account.js';
 import { defineEvent } from './definition.js';
 
 export const runMeasured = defineEvent({

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Diff, DiffSize } from '../account.js';
+import { Diff, DiffSize } from '../records/account.js';
 import { DEFAULT_CONTEXT_FOLDER } from '../environment/names.js';
 import { Checkout } from './checkouts.js';
 import { commitId, defineRequest, forRun, id, nothing } from './definition.js';

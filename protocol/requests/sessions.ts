@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Transcript } from '../account.js';
+import { Transcript } from '../records/account.js';
 import { Price } from '../config/cost.js';
 import { PermissionRule } from '../permissions/rules.js';
 import { TurnError } from '../turns.js';

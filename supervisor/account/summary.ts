@@ -1,4 +1,4 @@
-import type { DiffSize } from '../../protocol/account.js';
+import type { DiffSize } from '../../protocol/records/account.js';
 import { type RunAccount, summaryCommand } from '../../protocol/commands/index.js';
 import { needsPerson } from '../../protocol/commands/run-cards.js';
 import { toMicro, toUsd } from '../../protocol/money.js';

@@ -1,4 +1,4 @@
-import type { DiffSize, Intervention } from '../../protocol/account.js';
+import type { DiffSize, Intervention } from '../../protocol/records/account.js';
 import { runChecked, runHandover, runMeasured, runResumed } from '../../protocol/events/index.js';
 import type { EventLog, NewEvent } from '../events/index.js';
 import type { Store } from '../store/index.js';

@@ -1,5 +1,5 @@
 import { costCommand } from '../../protocol/commands/index.js';
-import type { Cost } from '../../protocol/cost.js';
+import type { Cost } from '../../protocol/records/cost.js';
 import { HalError } from '../../protocol/errors.js';
 import { toMicro, toUsd } from '../../protocol/money.js';
 import type { BillingState, Bills } from '../billing/index.js';

@@ -1,4 +1,4 @@
-import type { CostDimension, CostRow } from '../../protocol/cost.js';
+import type { CostDimension, CostRow } from '../../protocol/records/cost.js';
 import { toUsd } from '../../protocol/money.js';
 import type { Bill } from '../billing/index.js';
 import type { Period, Sum, Totals } from '../ledger/index.js';

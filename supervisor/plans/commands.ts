@@ -6,7 +6,7 @@ import {
   planShowCommand,
 } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
-import type { NewPlan } from '../../protocol/plans.js';
+import type { NewPlan } from '../../protocol/records/plans.js';
 import { type Actor, maySee, visibleTo } from '../access/index.js';
 import { type CommandHandler, handle } from '../commands/index.js';
 import { requireInService, type Runs } from '../runs/index.js';

@@ -1,6 +1,6 @@
 import { HalError } from '../../protocol/errors.js';
 import { planFinished, planStarted } from '../../protocol/events/index.js';
-import type { Plan } from '../../protocol/plans.js';
+import type { Plan } from '../../protocol/records/plans.js';
 import { isFinal } from '../../protocol/records.js';
 import { planBranch } from '../../protocol/requests.js';
 import { plural } from '../../protocol/text.js';

@@ -1,4 +1,4 @@
-import type { Plan } from '../../protocol/plans.js';
+import type { Plan } from '../../protocol/records/plans.js';
 import type { RunState } from '../../protocol/records.js';
 import { newId, type Store } from '../store/index.js';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { Cost } from '../../protocol/cost.js';
+import { Cost } from '../../protocol/records/cost.js';
 import { toMicro } from '../../protocol/money.js';
 import { byCall, byPrompt, COMPACT, type Behaviour, REPORT_DONE, shell } from '../support/model.js';
 import { TestNode } from '../support/nodes.js';

@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { CATALOGUE, type Input, statusCommand, transcriptCommand } from '../../protocol/commands/index.js';
-import { Plan } from '../../protocol/plans.js';
+import { Plan } from '../../protocol/records/plans.js';
 import { ANONYMOUS } from '../fakes/telegram/chats.js';
 import { type Chats, startChats } from '../support/chats/index.js';
 import { FakeNode } from '../support/fake-node.js';

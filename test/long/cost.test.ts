@@ -1,6 +1,6 @@
 import { afterEach, expect, test } from '@jest/globals';
 import { packageFile } from '../../platform/paths.js';
-import { Cost } from '../../protocol/cost.js';
+import { Cost } from '../../protocol/records/cost.js';
 import { startChats } from '../support/chats/index.js';
 import { SpendingNode } from '../support/spending-node.js';
 import { Stack, type StackOptions } from '../support/stack.js';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { ModelCall, Step } from '../../demo/model/index.js';
-import { Plan } from '../../protocol/plans.js';
+import { Plan } from '../../protocol/records/plans.js';
 import { awaitFile, byPrompt, COMMIT, REPORT_DONE, shell } from '../support/model.js';
 import { remoteOf, TestNode } from '../support/nodes.js';
 import { Stack } from '../support/stack.js';

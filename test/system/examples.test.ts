@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { applyEdits, modify } from 'jsonc-parser';
 import { packageFile } from '../../platform/paths.js';
 import { depsCommand } from '../../protocol/commands/index.js';
-import { Plan } from '../../protocol/plans.js';
+import { Plan } from '../../protocol/records/plans.js';
 import { Stack, TOKEN } from '../support/stack.js';
 
 const LAYERS = ['ai-os-l0', 'ai-os-l1', 'ai-os-l2', 'ai-os-launcher'];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { plural } from './text.js';
-import { TranscriptEntry } from './turns.js';
+import { plural } from '../text.js';
+import { TranscriptEntry } from '../turns.js';
 
 export const DiffSize = z.object({ files: z.number(), insertions: z.number(), deletions: z.number() });
 export type DiffSize = z.infer<typeof DiffSize>;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { modelName, prose } from './commands/definition.js';
-import { RunState } from './records.js';
-import { didYouMean } from './text.js';
-import { describeCycle, findCycle, TASK_STATES } from './workflows.js';
+import { modelName, prose } from '../commands/definition.js';
+import { RunState } from '../records.js';
+import { didYouMean } from '../text.js';
+import { describeCycle, findCycle, TASK_STATES } from '../workflows.js';
 
 export const MOST_TASKS = 1000;
 export const MOST_DEPENDENCIES = 10_000;
