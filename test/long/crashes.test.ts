@@ -152,6 +152,7 @@ test.each(Object.entries(DISASTERS))(
       const prompts = sessionIds.map(
         (sessionId) => calls().findLast((call) => call.sessionId === sessionId)?.userTexts,
       );
+      const usage = await api.events({ run: id, type: 'session.usage' });
       const counts = tally(
         await api.eventTypes(
           id,
@@ -164,6 +165,7 @@ test.each(Object.entries(DISASTERS))(
         verified,
         prompts,
         calls: calls().length,
+        cutOffCalls: usage.filter(({ data }) => data.cutOff).length,
         counts,
         verifies: repository.read('.context/verifies'),
       }).toEqual({
@@ -174,11 +176,12 @@ test.each(Object.entries(DISASTERS))(
           [expect.stringMatching(/Do the work\.[^]*Before\.[^]*Halfway\./)],
         ],
         calls: 6,
+        cutOffCalls: 1,
         counts: {
           'session.created': 2,
           'session.busy': 3,
           'session.idle': 3,
-          'session.usage': 5,
+          'session.usage': 6,
           'run.snapshot': 2,
           'run.injected': 1,
           'tool.execute.after': 3,
