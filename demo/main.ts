@@ -25,6 +25,7 @@ await runDaemon('halctl up --demo', async (stopping) => {
     narrator.introduce(sandbox.root);
     const plan = await sandbox.prepare(SCENES, model.url);
     const addresses = await stack.start(plan.stack, stopping);
+    narrator.showDashboard(addresses.dashboardUrl);
     await secondNode.start(plan.secondNode, addresses.url, stopping);
     const runs = await tour(SCENES, new Api(addresses.url, plan.stack.token), narrator, stopping);
 

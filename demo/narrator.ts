@@ -16,6 +16,10 @@ export class Narrator {
     );
   }
 
+  showDashboard(link: string): void {
+    this.paragraph('', 'To watch it in the dashboard, open this link, which signs in once:', `  ${link}`);
+  }
+
   /** Announces a scene, and gives the function that tells its events. */
   open({ title, project, goal, verify, narration }: Scene, node: string): (event: Event) => void {
     this.paragraph('', title, `  Project ${project}, on the node ${node}. Goal: ${goal} Verify: ${verify}`);
@@ -40,6 +44,7 @@ export class Narrator {
     this.paragraph(
       '',
       'The demo stays up until Ctrl-C. Open a link above, or look around from another terminal:',
+      `  ${halctl} dashboard`,
       `  ${halctl} deps`,
       `  ${halctl} runs`,
       ...runs.slice(0, 1).map(({ project }) => `  ${halctl} logs ${project}`),

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { packageFile } from '../platform/paths.js';
 import { ErrorBody, HalError } from '../protocol/errors.js';
 
-const Addresses = z.object({ url: z.string(), temporalUrl: z.string().nullable() });
+const Addresses = z.object({ url: z.string(), dashboardUrl: z.string(), temporalUrl: z.string().nullable() });
 type Addresses = z.infer<typeof Addresses>;
 
 const Announcement = z.union([Addresses, z.object({ error: ErrorBody })]);

@@ -35,6 +35,8 @@ export interface Card {
   preformatted?: string;
   buttons?: Button[];
   link?: { label: string; url: string } | undefined;
+  /** The path of the dashboard's page about it. */
+  page?: string;
 }
 
 export function textOf(cell: Cell): string {

@@ -27,6 +27,11 @@ export const ERRORS = {
   },
   invite_expired: { status: 401, hint: 'Get a new one with `halctl node invite`.' },
   invite_revoked: { status: 401, hint: 'Get a new one with `halctl node invite`.' },
+  link_spent: { status: 401, hint: 'Get a new one with `halctl dashboard`, or sign in with a token.' },
+  foreign_origin: {
+    status: 403,
+    hint: 'Behind a proxy, set server.public_url to the address in the browser. A script sends a token.',
+  },
   forbidden: { status: 403, hint: 'Use a token with a higher access level.' },
   unknown_route: { status: 404, hint: 'The routes are listed in /api/v1/openapi.json.' },
   unknown_project: { status: 404, hint: '`halctl nodes` lists the projects of each node.' },

@@ -11,6 +11,11 @@ export function oneLine(text: string, limit: number): string {
   return shorten(text.replace(/\s+/g, ' ').trim(), limit);
 }
 
+/** Marks each character that could move a cursor or reorder a line. Tabs and both kinds of line end stay. */
+export function revealControls(text: string): string {
+  return text.replace(/(?![\t\n]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
+}
+
 /** Ends text with a full stop unless it has its own, so that another sentence can follow. */
 export function sentence(text: string): string {
   return /[.!?…]$/.test(text) ? text : `${text}.`;

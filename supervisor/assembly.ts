@@ -31,6 +31,7 @@ import { Manifests } from './manifest/index.js';
 import { Milestones } from './milestones/index.js';
 import { createNotifications } from './notifications/index.js';
 import { Outbox } from './outbox/index.js';
+import { createOverview } from './overview/index.js';
 import { createPlans } from './plans/index.js';
 import { createPrompting } from './prompts/index.js';
 import { createProvisioning } from './provisioning/index.js';
@@ -135,7 +136,7 @@ export function assemble(
     prompts: prompting.prompts,
   });
   const adoption = createAdoption({ runs, sessions, questions: fleet.questions });
-  const approvals = createApprovals({ inbox, store, events, outbox, posted, runs });
+  const approvals = createApprovals({ inbox, nodes, store, events, outbox, posted, runs });
   const intervalMinutes = config.env_check_interval_minutes;
   const environments = createEnvironments({
     store,
@@ -171,7 +172,7 @@ export function assemble(
   // The chats give commands, and also bring one.
   const dispatch: Dispatch = (...given) => dispatcher.dispatch(...given);
   const told = { store, events, reader, outbox, runs, sessions, inbox };
-  const notifications = createNotifications({ ...told, channels, dispatch, log });
+  const notifications = createNotifications({ ...told, channels, dispatch, publicUrl: public_url, log });
   const { notifier } = notifications;
   const routing = createRouting({
     ...told,
@@ -210,6 +211,7 @@ export function assemble(
     billing,
     costReport,
     status,
+    createOverview({ nodes, runs, sessions, alerts }),
     account,
     notifications,
     routing,

@@ -2,6 +2,8 @@ import { join } from 'node:path';
 import { Args, Command, Flags } from '@oclif/core';
 import { aborted } from '../../platform/daemon.js';
 import { expandPath, packageFile, stateFolder } from '../../platform/paths.js';
+import { dashboardCommand } from '../../protocol/commands/index.js';
+import { Client } from '../client/client.js';
 import { saveLogin } from '../client/connection.js';
 import { usageFailure } from '../failure.js';
 import { OFFLINE_FLAGS } from '../flags.js';
@@ -9,7 +11,7 @@ import { processTerminal, type Terminal } from '../terminal/terminal.js';
 import { runDemo } from '../up/demo.js';
 import { namedProjects, rememberedProjects, rememberProjects } from '../up/projects.js';
 import { StackLog } from '../up/stack-log.js';
-import { type StackPlan, withStack } from '../up/stack.js';
+import { type LocalSupervisor, type StackPlan, withStack } from '../up/stack.js';
 import { addressesCard, nextSteps } from '../up/welcome.js';
 
 export class Up extends Command {
@@ -77,15 +79,24 @@ export class Up extends Command {
       if (args.dir) rememberProjects(projects);
 
       const { url, temporalUrl } = supervisor;
+      const dashboardUrl = await signInLink(supervisor);
       if (flags.json) {
-        terminal.printJson({ url, temporalUrl, projects });
+        terminal.printJson({ url, dashboardUrl, temporalUrl, projects });
       } else {
-        terminal.printCard(addressesCard({ url, temporalUrl, projects, logFile: log.file }));
+        terminal.printCard(addressesCard({ url, dashboardUrl, temporalUrl, projects, logFile: log.file }));
         terminal.print(nextSteps(projects, process.env));
       }
       await aborted(stopping);
     });
   }
+}
+
+/** Runs are not to stop for want of a link. Without one, the plain address asks for a token. */
+async function signInLink(supervisor: LocalSupervisor): Promise<string> {
+  return new Client(supervisor).call(dashboardCommand, {}).then(
+    ({ result }) => result.url,
+    () => supervisor.url,
+  );
 }
 
 /** npm runs a script in the package's folder, and keeps the one where it was typed in INIT_CWD. */

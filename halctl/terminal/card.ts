@@ -1,8 +1,9 @@
 import stringWidth from 'string-width';
 import { shellLine } from '../../platform/shell.js';
 import type { Button, Card } from '../../protocol/cards.js';
+import { revealControls } from '../../protocol/text.js';
 import { drawTable, GAP } from './table.js';
-import { drawCell, padding, paint, safeLine, safePreformatted, type Screen } from './text.js';
+import { drawCell, padding, paint, safeLine, type Screen } from './text.js';
 
 type Field = NonNullable<Card['fields']>[number];
 
@@ -12,7 +13,7 @@ export function drawCard(card: Card, screen: Screen): string {
     [...drawTitle(title, screen), ...notes.map((note) => drawCell(note, screen))],
     drawFields([...fields, ...(link ? [{ label: link.label, value: link.url }] : [])], screen),
     ...tables.map((table) => [...drawTitle(table.title, screen), ...drawTable(table, screen)]),
-    preformatted ? [safePreformatted(preformatted).replace(/\n$/, '')] : [],
+    preformatted ? [revealControls(preformatted).replace(/\n$/, '')] : [],
     drawFields(buttons.filter(({ only }) => only !== 'chat').map(asField), screen),
   ];
   return blocks

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import stringWidth from 'string-width';
 import { type Cell, textOf, type Tone, toneOf } from '../../protocol/cards.js';
+import { revealControls } from '../../protocol/text.js';
 
 /** What a stream can show. A pipe has no colour, and its width is infinite. */
 export interface Screen {
@@ -20,15 +21,9 @@ export function paint(text: string, style: Style | undefined, { colour }: Screen
 
 /** A cell's text, with nothing left in it that could move the cursor, set a colour or reorder a line. */
 export function safeText(cell: Cell): string {
-  return stripVTControlCharacters(textOf(cell))
+  return revealControls(stripVTControlCharacters(textOf(cell)))
     .replaceAll('\r\n', '\n')
-    .replaceAll('\t', ' ')
-    .replace(/(?!\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
-}
-
-/** As safe as `safeText`, but tabs and both kinds of line end stay, as a patch needs them. */
-export function safePreformatted(text: string): string {
-  return text.replace(/(?![\t\n]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
+    .replaceAll('\t', ' ');
 }
 
 export function safeLine(cell: Cell): string {

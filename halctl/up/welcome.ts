@@ -5,15 +5,17 @@ import type { Project } from './projects.js';
 
 interface Started {
   url: string;
+  dashboardUrl: string;
   temporalUrl: string | null;
   projects: Project[];
   logFile: string;
 }
 
-export function addressesCard({ url, temporalUrl, projects, logFile }: Started): Card {
+export function addressesCard({ url, dashboardUrl, temporalUrl, projects, logFile }: Started): Card {
   return {
     title: 'Hal-o-swarm is up. Ctrl-C stops it.',
     fields: [
+      { label: 'Dashboard', value: dashboardUrl },
       { label: 'Supervisor', value: url },
       ...(temporalUrl ? [{ label: 'Temporal UI', value: temporalUrl }] : []),
       ...projects.map(({ name, directory }) => ({ label: 'Project', value: `${name} (${directory})` })),
@@ -35,6 +37,7 @@ export function nextSteps([project]: Project[], env: NodeJS.ProcessEnv): string 
   const steps = [
     ['Next, in another terminal:', `${halctl} status`],
     ...work,
+    ["The dashboard's link signs in once. For another:", `${halctl} dashboard`],
     ['To type less:', `alias halctl=${shellQuote(halctl)}`],
   ];
   return steps.map(([purpose, command]) => `\n${purpose}\n  ${command}`).join('\n');

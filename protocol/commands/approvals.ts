@@ -2,11 +2,16 @@ import { z } from 'zod';
 import type { Button, Card } from '../cards.js';
 import { formatAge } from '../format.js';
 import { Approval, ApprovalState, pageOf } from '../records.js';
-import { defineCommand, paging, prose } from './definition.js';
+import { type Access, defineCommand, paging, prose } from './definition.js';
 
 const MOST_OPENED = 10;
 
 const id = z.string().min(1).describe('The id that `approvals` shows');
+
+/** It takes an admin to change a machine, or what may be spent. */
+export function accessToDecide({ kind }: Pick<Approval, 'kind'>): Access {
+  return kind === 'provision' || kind === 'budget' ? 'admin' : 'operator';
+}
 
 export function approvalButtons({ id: approvalId, kind, state, options }: Approval): Button[] {
   if (state !== 'pending') return [];
@@ -69,6 +74,7 @@ export const approvalsCommand = defineCommand({
   usage: { positionals: ['id'], examples: ['approvals', 'approvals --state all', 'approvals a7k2m9'] },
   args: z.strictObject({
     id: id.optional().describe('Only this one, whatever its state'),
+    node: z.string().min(1).optional().describe('Only those of this node'),
     state: z.enum([...ApprovalState.options, 'all']).default('pending'),
     ...paging,
   }),

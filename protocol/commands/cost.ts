@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Card, Cell, Table } from '../cards.js';
-import { Cost, COST_DIMENSIONS, type CostRow } from '../records/cost.js';
+import { Cost, COST_DIMENSIONS, CostDays, type CostRow } from '../records/cost.js';
 import { formatAge, formatCount, formatUsd } from '../format.js';
+import { PAGES } from '../http/dashboard.js';
 import { plural } from '../text.js';
 import { defineCommand } from './definition.js';
 
@@ -38,7 +39,21 @@ export const costCommand = defineCommand({
   view: (cost, _args, now) => costCard(cost, now),
 });
 
-function estimateCell({
+export const costDaysCommand = defineCommand({
+  name: 'cost days',
+  summary: "Show each day's spend, and the part of each of the dearest projects or models.",
+  access: 'viewer',
+  route: { method: 'GET', path: '/cost/days', status: 200 },
+  args: z.strictObject({
+    from: day.describe('The first day, at most 366 before the last'),
+    to: day.optional().describe('The last day; else today'),
+    by: CostDays.shape.by.default('project'),
+    top: z.coerce.number().int().min(0).max(20).default(6).describe('How many get a series'),
+  }),
+  result: CostDays,
+});
+
+export function estimateCell({
   estimatedUsd,
   unpricedTokens,
 }: Pick<CostRow, 'estimatedUsd' | 'unpricedTokens'>): Cell {
@@ -77,7 +92,7 @@ function rowsTable(cost: Cost): Table {
   };
 }
 
-function warningsOf({ rows, unpricedModels, providers }: Cost, now: Date): Cell[] {
+export function costWarnings({ rows, unpricedModels, providers }: Cost, now: Date): Cell[] {
   const cutOff = rows.reduce((sum, row) => sum + row.cutOffCalls, 0);
   const lastRead = (at: string | null): string =>
     at === null ? 'it was never read' : `it was last read ${formatAge(at, now)}`;
@@ -114,7 +129,7 @@ function costCard(cost: Cost, now: Date): Card {
 
   return {
     title: `Cost ${from === to ? `on ${from}` : `from ${from} to ${to}`} (${timezone})`,
-    notes: warningsOf(cost, now),
+    notes: costWarnings(cost, now),
     fields: [
       { label: 'Estimated', value: estimateCell({ estimatedUsd, unpricedTokens }) },
       ...(from === to ? [] : [{ label: 'Daily average', value: formatUsd(dailyAverageUsd) }]),
@@ -136,5 +151,6 @@ function costCard(cost: Cost, now: Date): Card {
       })),
     ],
     tables: table.rows.length > 0 ? [table] : [],
+    page: PAGES.cost,
   };
 }

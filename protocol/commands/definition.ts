@@ -6,6 +6,10 @@ export const API_PREFIX = '/api/v1';
 export const ACCESS_LEVELS = ['viewer', 'operator', 'admin'] as const;
 export type Access = (typeof ACCESS_LEVELS)[number];
 
+export function hasAccess({ access }: { access: Access }, needed: Access): boolean {
+  return ACCESS_LEVELS.indexOf(access) >= ACCESS_LEVELS.indexOf(needed);
+}
+
 export interface Route {
   method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   /**
@@ -49,10 +53,14 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Result = unknow
   passed?(result: Result): boolean;
 }
 
+type Declared<Args extends z.ZodObject, Result> = Omit<Command<Args, Result>, 'view'> &
+  Partial<Pick<Command<Args, Result>, 'view'>>;
+
+/** A command for programs may leave out its view. */
 export function defineCommand<Args extends z.ZodObject, Result>(
-  command: Command<Args, Result>,
+  command: Declared<Args, Result>,
 ): Command<Args, Result> {
-  return command;
+  return { view: (result) => ({ preformatted: JSON.stringify(result, null, 2) }), ...command };
 }
 
 export const pageSize = z.coerce.number().int().min(1).max(1000);

@@ -8,15 +8,16 @@ import {
 } from './approvals.js';
 import { haltCommand, pauseCommand, releaseCommand } from './brakes.js';
 import { channelsTestCommand, emitCommand } from './channels.js';
-import { costCommand } from './cost.js';
+import { costCommand, costDaysCommand } from './cost.js';
 import type { Command } from './definition.js';
 import { depsCommand, publishCommand } from './dependencies.js';
 import * as environment from './environment/sites.js';
 import { nodeInviteCommand } from './fleet/invite.js';
-import { diffCommand, transcriptCommand } from './judging.js';
+import { checksCommand, diffCommand, transcriptCommand } from './judging.js';
 import { logsCommand } from './logs.js';
 import * as manifest from './environment/manifest.js';
 import { nodesCommand } from './fleet/nodes.js';
+import { overviewCommand, projectsCommand } from './fleet/overview.js';
 import * as plans from './plans.js';
 import { nodeDrainCommand, nodeRemoveCommand } from './fleet/retirement.js';
 import {
@@ -30,7 +31,13 @@ import {
 } from './runs.js';
 import { sessionsCommand, statusCommand } from './status.js';
 import { summaryCommand } from './summary.js';
-import { tokenCreateCommand, tokenListCommand, tokenRevokeCommand } from './tokens.js';
+import {
+  dashboardCommand,
+  tokenCreateCommand,
+  tokenListCommand,
+  tokenRevokeCommand,
+  whoamiCommand,
+} from './tokens.js';
 
 export * from './adopt.js';
 export * from './approvals.js';
@@ -45,8 +52,10 @@ export * from './judging.js';
 export * from './logs.js';
 export * from './environment/manifest.js';
 export * from './fleet/nodes.js';
+export * from './fleet/overview.js';
 export * from './plans.js';
 export * from './fleet/retirement.js';
+export * from './run-cards.js';
 export * from './runs.js';
 export * from './status.js';
 export * from './summary.js';
@@ -55,7 +64,9 @@ export * from './tokens.js';
 /** Every command. REST, OpenAPI, halctl, the chats and the reference derive from this list. */
 export const CATALOGUE: Command[] = [
   statusCommand,
+  overviewCommand,
   sessionsCommand,
+  projectsCommand,
   nodesCommand,
   nodeInviteCommand,
   nodeDrainCommand,
@@ -64,10 +75,12 @@ export const CATALOGUE: Command[] = [
   runCommand,
   summaryCommand,
   costCommand,
+  costDaysCommand,
   logsCommand,
   emitCommand,
   transcriptCommand,
   diffCommand,
+  checksCommand,
   startCommand,
   adoptCommand,
   resumeCommand,
@@ -103,4 +116,6 @@ export const CATALOGUE: Command[] = [
   tokenCreateCommand,
   tokenListCommand,
   tokenRevokeCommand,
+  dashboardCommand,
+  whoamiCommand,
 ];

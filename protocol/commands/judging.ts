@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { describeDiffSize, Diff, Transcript } from '../records/account.js';
+import { CheckOutcome, describeDiffSize, Diff, Transcript } from '../records/account.js';
 import type { Cell } from '../cards.js';
-import { formatTime } from '../format.js';
+import { formatTime, shortCommit } from '../format.js';
 import type { TranscriptEntry } from '../turns.js';
 import { defineCommand, target } from './definition.js';
 
@@ -51,5 +51,28 @@ export const diffCommand = defineCommand({
       ...warning(masked, 'Secrets in the patch are masked, so it differs from the files.'),
     ],
     preformatted: patch,
+  }),
+});
+
+export const checksCommand = defineCommand({
+  name: 'checks',
+  summary: "Show what each of a run's checks said, newest first.",
+  access: 'viewer',
+  route: { method: 'GET', path: '/sessions/{target}/checks', status: 200 },
+  usage: { positionals: ['target'], examples: ['checks app'] },
+  args: z.strictObject({ target }),
+  result: z.object({
+    project: z.string(),
+    runId: z.string(),
+    checks: z.array(CheckOutcome).describe('The newest 100'),
+  }),
+  view: ({ project, runId, checks }) => ({
+    title: `Checks of run ${runId} on ${project}`,
+    notes: checks.length === 0 ? ['No check has ended yet.'] : [],
+    fields: checks.map(({ check, passed, summary, commit }) => ({
+      label: check,
+      value: { text: `${summary}, at ${shortCommit(commit)}`, tone: passed ? 'good' : 'bad' },
+    })),
+    preformatted: checks[0]?.feedback ?? undefined,
   }),
 });

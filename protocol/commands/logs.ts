@@ -13,6 +13,7 @@ const DEFAULT_TAIL = 50;
 export const EventFilter = z.strictObject({
   project: z.string().optional().describe('Only events of this project'),
   type: z.string().optional().describe('Only events of this type'),
+  except: z.string().optional().describe('No events of these types, with commas between them'),
   run: z.string().optional().describe('Only events of this run'),
   after: z.string().regex(/^\d+$/, 'must be an event id').optional().describe('Only events after this id'),
 });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type Card, type Cell, type Tone, workflowLink } from '../cards.js';
 import { formatAge, UNKNOWN } from '../format.js';
+import { PAGES } from '../http/dashboard.js';
 import { NewPlan, Plan, type Task } from '../records/plans.js';
 import { pageOf } from '../records.js';
 import { defineCommand, paging } from './definition.js';
@@ -21,7 +22,7 @@ export function taskStateCell({ state, runState, reason }: Task): Cell {
   return tone ? { text, tone } : text;
 }
 
-function progressOf({ tasks }: Plan): string {
+export function progressOf({ tasks }: Plan): string {
   return `${tasks.filter(({ state }) => state === 'done').length} of ${tasks.length} done`;
 }
 
@@ -34,6 +35,7 @@ export function planCard(plan: Plan): Card {
     notes: notice === null ? [] : [{ text: notice, tone: 'attention' }],
     fields: [{ label: 'Branch', value: `${branch}, in ${[...places].join(', ')}` }],
     link: workflowLink(temporalUrl),
+    page: PAGES.plan(id),
     tables: [
       {
         columns: [...titles, { title: 'After', fit: 'wide' }, { title: 'Detail', fit: 'wide' }],

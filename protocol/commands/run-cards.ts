@@ -1,5 +1,6 @@
 import { type Button, type Card, type Cell, type Table, type Tone, workflowLink } from '../cards.js';
 import { formatAge, formatCount, formatUsd, shortCommit, UNKNOWN } from '../format.js';
+import { PAGES } from '../http/dashboard.js';
 import type { Run, RunState, Session } from '../records.js';
 import { oneLine, shorten } from '../text.js';
 
@@ -11,8 +12,8 @@ const STATE_TONES: Partial<Record<RunState, Tone>> = {
   killed: 'muted',
 };
 
-export function needsPerson(run: Run): boolean {
-  return run.state === 'waiting' || run.state === 'paused';
+export function needsPerson({ state }: Pick<Run, 'state'>): boolean {
+  return state === 'waiting' || state === 'paused';
 }
 
 export function stateCell({ state, reason, verified }: Run): Cell {
@@ -41,6 +42,7 @@ export function runCard(run: Run): Card {
     fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
     buttons: needsPerson(run) ? nextSteps(run) : [],
     link: workflowLink(run.temporalUrl),
+    page: PAGES.run(run.id),
   };
 }
 

@@ -4,7 +4,7 @@ import { formatAge, formatTime } from '../format.js';
 import { pageOf } from '../records.js';
 import { plural } from '../text.js';
 import { Token, TokenAccess, tokenName } from '../tokens.js';
-import { defineCommand, paging } from './definition.js';
+import { ACCESS_LEVELS, defineCommand, paging } from './definition.js';
 
 export const tokenCreateCommand = defineCommand({
   name: 'token create',
@@ -47,6 +47,30 @@ export const tokenRevokeCommand = defineCommand({
   args: z.strictObject({ id: z.string().min(1).describe('The id or the name that `token list` shows') }),
   result: Token,
   view: ({ id, name }) => ({ notes: [`Revoked ${name} (${id}).`] }),
+});
+
+export const dashboardCommand = defineCommand({
+  name: 'dashboard',
+  summary: 'Print a link that signs a browser in to the dashboard once, with your access.',
+  access: 'viewer',
+  secret: true,
+  route: { method: 'POST', path: '/sign-in-links', status: 200 },
+  usage: { positionals: [], examples: ['dashboard'] },
+  args: z.strictObject({}),
+  result: z.object({ url: z.string(), expiresAt: z.string() }),
+  view: ({ url, expiresAt }) => ({
+    notes: [`This link signs in once, until ${formatTime(expiresAt)}:`],
+    preformatted: url,
+  }),
+});
+
+export const whoamiCommand = defineCommand({
+  name: 'whoami',
+  summary: 'Show the name and the access of whoever asks.',
+  access: 'viewer',
+  route: { method: 'GET', path: '/whoami', status: 200 },
+  args: z.strictObject({}),
+  result: z.object({ name: z.string(), access: z.enum(ACCESS_LEVELS) }),
 });
 
 function tokensCard(tokens: Token[], now: Date): Card {

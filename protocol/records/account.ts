@@ -30,3 +30,12 @@ export const Intervention = z.object({
   count: z.number(),
 });
 export type Intervention = z.infer<typeof Intervention>;
+
+export const CheckOutcome = z.object({
+  check: z.string(),
+  passed: z.boolean(),
+  summary: z.string(),
+  feedback: z.string().nullable().describe('What the session was told, if it did not pass'),
+  commit: z.string(),
+});
+export type CheckOutcome = z.infer<typeof CheckOutcome>;

@@ -43,7 +43,34 @@ export const Cost = z.object({
     }),
   ),
   budgets: z
-    .array(z.object({ name: z.string(), limitUsd: z.number(), spentUsd: z.number() }))
+    .array(
+      z.object({
+        name: z.string(),
+        project: z.string().nullable().describe("Null for the fleet's"),
+        span: z.enum(['day', 'month']),
+        action: z.enum(['ask', 'kill', 'alert']).describe('What follows when it is spent'),
+        limitUsd: z.number(),
+        spentUsd: z.number(),
+      }),
+    )
     .describe('The daily and monthly ones, as they stand now'),
 });
 export type Cost = z.infer<typeof Cost>;
+
+export const CostDays = z.object({
+  by: z.enum(['project', 'model']),
+  days: z.array(
+    z.object({
+      day: z.string(),
+      estimatedUsd: z.number().nullable().describe('Null if all its tokens are unpriced'),
+      billedUsd: z.number().nullable(),
+    }),
+  ),
+  series: z
+    .array(
+      z.object({ key: z.string(), estimatedUsd: z.array(z.number()).describe('One for each of `days`') }),
+    )
+    .describe('The dearest first'),
+  otherKeys: z.number().describe('How many more have spent something. They are in `days`.'),
+});
+export type CostDays = z.infer<typeof CostDays>;

@@ -1,4 +1,4 @@
-import { type Access, ACCESS_LEVELS, type Command } from '../../protocol/commands/index.js';
+import { type Access, type Command, hasAccess } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 
 /** Who gave a command. */
@@ -11,14 +11,14 @@ export interface Actor {
   surface: string;
   /** The address by which they reached the supervisor, if they came by one. */
   origin?: string;
+  /** The token that they hold. In a chat they have none. */
+  tokenId?: string;
 }
+
+export type TokenHolder = Actor & { tokenId: string };
 
 /** The supervisor itself, where it reads something in order to tell of it. */
 export const HAL: Actor = { name: 'hal', access: 'operator', projects: null, surface: 'hal' };
-
-export function hasAccess({ access }: Actor, needed: Access): boolean {
-  return ACCESS_LEVELS.indexOf(access) >= ACCESS_LEVELS.indexOf(needed);
-}
 
 export function requireAccess(actor: Actor, { name, access }: Command): void {
   if (!hasAccess(actor, access))

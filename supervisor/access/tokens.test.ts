@@ -82,7 +82,7 @@ describe('revoking', () => {
     const [kim, lee] = [tokens.create('kim', 'viewer', 'admin'), tokens.create('lee', 'viewer', 'admin')];
     const connections = [bearer(kim), bearer(kim), bearer(lee), SERVER].map((authorization) => {
       const connection = new PassThrough();
-      tokens.closeOnRevoke(authorization, connection);
+      tokens.closeOnRevoke(tokens.actorOf(authorization).tokenId, connection);
       return connection;
     });
 

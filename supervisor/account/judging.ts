@@ -23,12 +23,6 @@ export function judgingHandlers(
   sessions: Sessions,
   questions: NodeQuestions,
 ): CommandHandler[] {
-  function runOf(target: string, actor: Actor): RunRow {
-    const { project, run } = directory.resolve(target, actor);
-    if (run) return run;
-    throw new HalError('unknown_target', `${project} has no run yet.`, 'Start one with `halctl start`.');
-  }
-
   /** The session that is named, which may be a child or belong to no run. Else the run's current one. */
   function sessionOf(target: string, actor: Actor): FoundSession {
     const named = sessions.get(target);
@@ -36,7 +30,7 @@ export function judgingHandlers(
     if (named?.project && nodeId !== undefined && maySee(actor, named.project))
       return { nodeId, project: named.project, runId: named.runId, sessionId: named.id };
 
-    const { id, project, node_id, session_id } = runOf(target, actor);
+    const { id, project, node_id, session_id } = directory.run(target, actor);
     if (session_id === null) throw new HalError('no_session', `Run ${id} on ${project} has had no session.`);
     return { nodeId: node_id, project, runId: id, sessionId: session_id };
   }
@@ -50,7 +44,7 @@ export function judgingHandlers(
     }),
 
     handleAfter(diffCommand, async ({ target }, actor) => {
-      const run = runOf(target, actor);
+      const run = directory.run(target, actor);
       const diff = await questions.ask(run.node_id, readDiff, forDiff(run), ANSWER_LIMIT_MS);
       return () => ({ project: run.project, runId: run.id, ...diff });
     }),

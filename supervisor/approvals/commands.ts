@@ -1,32 +1,36 @@
 import {
+  accessToDecide,
   answerCommand,
   approvalsCommand,
   approveCommand,
   denyCommand,
+  hasAccess,
 } from '../../protocol/commands/index.js';
 import { codeOf, HalError } from '../../protocol/errors.js';
 import type { Approval } from '../../protocol/records.js';
-import { type Actor, hasAccess, maySee } from '../access/index.js';
+import { type Actor, maySee } from '../access/index.js';
 import { type CommandHandler, handle } from '../commands/index.js';
+import { type NodeTable, requireNode } from '../fleet/index.js';
 import type { RunDirectory } from '../runs/index.js';
 import { rowsAfter, toPage } from '../store/index.js';
 import type { ApprovalInbox } from './inbox.js';
 import type { ApprovalRow } from './table.js';
 
-/** These change a machine, or what may be spent. */
-const KINDS_FOR_ADMINS: Approval['kind'][] = ['provision', 'budget'];
-
 const INSTALL_HINT =
   '`halctl env status` shows what the node lacks now, and `halctl env provision` asks again.';
 
 /** The commands that list and decide approvals of every kind. */
-export function approvalHandlers(inbox: ApprovalInbox, directory: RunDirectory): CommandHandler[] {
+export function approvalHandlers(
+  inbox: ApprovalInbox,
+  directory: RunDirectory,
+  nodes: NodeTable,
+): CommandHandler[] {
   const recordOf = (approval: ApprovalRow): Approval => inbox.recordOf(approval);
 
   function pending(id: string, actor: Actor, command?: 'approve' | 'answer'): ApprovalRow {
     const approval = inbox.table.find(id);
     if (!approval || !maySee(actor, approval.project)) throw unknown(id);
-    if (KINDS_FOR_ADMINS.includes(approval.kind) && !hasAccess(actor, 'admin'))
+    if (!hasAccess(actor, accessToDecide(approval)))
       throw new HalError(
         'forbidden',
         `Only an admin can decide a ${approval.kind}, and you have ${actor.access} access.`,
@@ -74,13 +78,14 @@ export function approvalHandlers(inbox: ApprovalInbox, directory: RunDirectory):
   }
 
   return [
-    handle(approvalsCommand, ({ id, state, after, limit }, actor) => {
+    handle(approvalsCommand, ({ id, node, state, after, limit }, actor) => {
       if (id !== undefined) {
         const approval = inbox.table.find(id);
         if (!approval || !maySee(actor, approval.project)) throw unknown(id);
         return { items: [recordOf(approval)], next: null };
       }
-      const rows = inbox.table.list({ state, after: rowsAfter(after), limit: limit + 1 }, actor);
+      const nodeId = node === undefined ? null : requireNode(node, nodes.list()).id;
+      const rows = inbox.table.list({ state, nodeId, after: rowsAfter(after), limit: limit + 1 }, actor);
       return toPage(rows, limit, { cursorOf: ({ position }) => position, itemOf: recordOf });
     }),
 

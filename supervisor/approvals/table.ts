@@ -51,8 +51,12 @@ export class ApprovalTable {
     return this.select("kind = ? AND state = 'pending' ORDER BY position", kind);
   }
 
-  list(filter: { state: string; after: number; limit: number }, actor: Actor): ApprovalRow[] {
-    const clause = `@state IN (state, 'all') AND position > @after AND ${VISIBLE} ORDER BY position LIMIT @limit`;
+  list(
+    filter: { state: string; nodeId: string | null; after: number; limit: number },
+    actor: Actor,
+  ): ApprovalRow[] {
+    const clause = `@state IN (state, 'all') AND position > @after AND ${VISIBLE}
+      AND coalesce(node_id = @nodeId, 1) ORDER BY position LIMIT @limit`;
     return this.select(clause, { ...filter, ...visibleTo(actor) });
   }
 

@@ -10,7 +10,7 @@ import type { Hub, PostedRequests } from '../hub/index.js';
 import { PAUSE_HOLD, type RunRow, type Runs } from '../runs/index.js';
 
 /** The source of a halt's holds, and the cause of its alert. That alert is the record that the fleet is halted. */
-const HALT = 'halt';
+export const HALT = 'halt';
 
 function haltHold({ session_id }: RunRow): Hold {
   return {

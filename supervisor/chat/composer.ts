@@ -15,6 +15,9 @@ const STYLES: Record<string, 'primary' | 'danger'> = {
   kill: 'danger',
 };
 
+/** Names in a link grow up to ninefold when they are escaped. This much fits beside a full page in every chat. */
+const LONGEST_LINK = 250;
+
 const THIS_MACHINE = /(^|\.)localhost$|^(127|0)\./;
 
 export interface Composition {
@@ -46,6 +49,7 @@ export class Composer {
     private readonly store: Store,
     private readonly runs: Runs,
     private readonly inbox: ApprovalInbox,
+    private readonly publicUrl: string | null,
   ) {
     this.buttons = new Buttons(store, runs, inbox);
   }
@@ -53,6 +57,7 @@ export class Composer {
   compose(card: Card, composition: Composition): ChatMessage {
     const { key, tone, source, sequel } = composition;
     const pages = pagesOf(card, tone);
+    const dashboard = this.dashboardLink(card);
     const index = Math.min(composition.page ?? 0, pages.length - 1);
     const page = pages[index];
     if (!page) throw new Error('A card has no page.');
@@ -70,9 +75,21 @@ export class Composer {
     const buttons = this.store.transaction((): ChatButton[] => [
       ...offered.map((button, number) => this.bind(button, { ...composition, key: `${key}/${number}` })),
       ...(next ? [{ label: 'More', id: this.buttons.add(key, next) }] : []),
-      ...(card.link && isReachable(card.link.url) ? [card.link] : []),
+      ...[dashboard, card.link].flatMap((link) => (link && isReachable(link.url) ? [link] : [])),
     ]);
-    return { ...page, fields: pages.length > 1 ? [...page.fields, position] : page.fields, buttons };
+    const fields = [
+      ...page.fields,
+      ...(pages.length > 1 ? [position] : []),
+      // It is the address that its users gave, so it is of use to them even where no button may hold it.
+      ...(dashboard && !isReachable(dashboard.url) ? [{ label: dashboard.label, value: dashboard.url }] : []),
+    ];
+    return { ...page, fields, buttons };
+  }
+
+  private dashboardLink({ page }: Card): Card['link'] {
+    if (this.publicUrl === null || page === undefined) return undefined;
+    const url = this.publicUrl + page;
+    return { label: 'Dashboard', url: url.length > LONGEST_LINK ? this.publicUrl : url };
   }
 
   private bind({ label, command, args }: Button, { key, sessionId, confirmed }: Composition): ChatButton {

@@ -1,5 +1,6 @@
 import type { Attempt, Attempts, CheckResult } from '../../activities/index.js';
 import { runChecked } from '../../protocol/events/index.js';
+import type { CheckOutcome } from '../../protocol/records/account.js';
 import type { PinnedCommit } from '../../protocol/requests.js';
 import type { Basis } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
@@ -95,6 +96,18 @@ export class AttemptTable implements Attempts {
         commit: attempt.pinned_commit,
       });
     });
+  }
+
+  /** Newest first. */
+  outcomesOf(runId: string): CheckOutcome[] {
+    return this.store
+      .statement<Omit<CheckOutcome, 'passed'>>(
+        `SELECT name AS "check", summary, feedback, pinned_commit AS "commit"
+         FROM check_results JOIN check_attempts ON id = attempt_id
+         WHERE run_id = ? ORDER BY check_results.rowid DESC LIMIT 100`,
+      )
+      .all(runId)
+      .map((row) => ({ ...row, passed: row.feedback === null }));
   }
 
   latestFeedback(runId: string): string | null {

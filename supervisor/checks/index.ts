@@ -1,5 +1,7 @@
 import { type Check, type CheckActivities, checkActivities } from '../../activities/index.js';
+import { checksCommand } from '../../protocol/commands/index.js';
 import type { Capability } from '../capability.js';
+import { type CommandHandler, handle } from '../commands/index.js';
 import type { Store } from '../store/index.js';
 import { AttemptTable } from './attempts.js';
 import { verifyCheck, type VerifyNeeds } from './verify.js';
@@ -9,6 +11,7 @@ export { startVerifyJob } from './verify.js';
 /** What a run's `done` has to pass. */
 export class Checks implements Capability {
   readonly activities: CheckActivities;
+  readonly commands: CommandHandler[];
 
   private readonly attempts: AttemptTable;
 
@@ -19,6 +22,12 @@ export class Checks implements Capability {
     // In the order in which they run. The first that does not pass ends the attempt.
     const checks = [verifyCheck({ ...needs, attempts }), needs.mergeCheck];
     this.activities = checkActivities({ runs: runs.port, requests: runs.requests, attempts, checks });
+    this.commands = [
+      handle(checksCommand, ({ target }, actor) => {
+        const { id, project } = runs.directory.run(target, actor);
+        return { project, runId: id, checks: attempts.outcomesOf(id) };
+      }),
+    ];
   }
 
   /** What the run's latest check has to tell the model, if it failed. */

@@ -1,7 +1,8 @@
-import { costCommand } from '../../protocol/commands/index.js';
+import { costCommand, costDaysCommand } from '../../protocol/commands/index.js';
 import type { Cost } from '../../protocol/records/cost.js';
 import { HalError } from '../../protocol/errors.js';
 import { toMicro, toUsd } from '../../protocol/money.js';
+import type { Actor } from '../access/index.js';
 import type { BillingState, Bills } from '../billing/index.js';
 import type { Limits } from '../budgets/index.js';
 import type { Capability } from '../capability.js';
@@ -18,7 +19,15 @@ import {
   type Totals,
   WHOLE_FLEET,
 } from '../ledger/index.js';
+import { daysOf } from './days.js';
 import { addUp, estimateOf, providerOf, rowsOf } from './rows.js';
+
+const MOST_DAYS = 366;
+
+function requireWholeFleet({ projects }: Actor): void {
+  if (projects !== null)
+    throw new HalError('forbidden', "Only someone who may see every project can see the fleet's cost.");
+}
 
 function periodOf(name: string, from: string | undefined, to: string = today()): Period {
   if (from !== undefined && from > to)
@@ -27,7 +36,7 @@ function periodOf(name: string, from: string | undefined, to: string = today()):
   return { from: from ?? firstDays[name] ?? to, to };
 }
 
-/** The `cost` command: the ledger beside the bills. The two are never added. */
+/** The `cost` commands: the ledger beside the bills. The two are never added. */
 export function createCostReport({
   totals,
   bills,
@@ -80,8 +89,7 @@ export function createCostReport({
   }
 
   const cost = handle(costCommand, ({ period: named, by, from, to }, actor) => {
-    if (actor.projects !== null)
-      throw new HalError('forbidden', "Only someone who may see every project can see the fleet's cost.");
+    requireWholeFleet(actor);
     const name = named ?? (from === undefined ? 'today' : 'custom');
     const period = periodOf(name, from, to);
     const models = totals.sums('model', 'key', period);
@@ -104,12 +112,23 @@ export function createCostReport({
       providers,
       budgets: limits.shared
         .map((budget) => limits.standingOf(budget))
-        .map((standing) => ({
-          name: standing.name,
-          limitUsd: toUsd(standing.limit),
-          spentUsd: toUsd(standing.spent),
+        .map(({ name: budgetName, scope, span, action, limit, spent }) => ({
+          name: budgetName,
+          project: scope.dimension === 'project' ? scope.key : null,
+          span: span === 'month' ? span : ('day' as const),
+          action,
+          limitUsd: toUsd(limit),
+          spentUsd: toUsd(spent),
         })),
     };
   });
-  return { commands: [cost] };
+
+  const days = handle(costDaysCommand, ({ from, to = today(), ...choice }, actor) => {
+    requireWholeFleet(actor);
+    const period = { from, to };
+    if (from > to || lengthOf(period) > MOST_DAYS)
+      throw new HalError('bad_request', `The period must have 1 to ${MOST_DAYS} days, and ends on ${to}.`);
+    return daysOf(choice, totals, bills.between(from, to), period);
+  });
+  return { commands: [cost, days] };
 }

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 import { nodeInviteCommand } from '../../protocol/commands/index.js';
 import type { Actor } from '../access/index.js';
-import { addressForNodes, installLine, warningsAbout } from './install-line.js';
+import { ownAddress, installLine, warningsAbout } from './install-line.js';
 
 const admin: Actor = { name: 'admin', access: 'admin', projects: null, surface: 'rest' };
 
@@ -35,9 +35,9 @@ test.each([[['app=srv']], [['a/b']], [['..']], [['=/srv']], [['app=/a\nb']], [['
 
 test("server.public_url comes before the caller's address", () => {
   const caller = { ...admin, origin: 'http://10.0.0.1:8420' };
-  expect(addressForNodes('https://hub', caller)).toBe('https://hub');
-  expect(addressForNodes(null, caller)).toBe(caller.origin);
-  expect(() => addressForNodes(null, admin)).toThrow('does not know its own address');
+  expect(ownAddress('https://hub', caller)).toBe('https://hub');
+  expect(ownAddress(null, caller)).toBe(caller.origin);
+  expect(() => ownAddress(null, admin)).toThrow('does not know its own address');
 });
 
 test.each([

@@ -6,7 +6,7 @@ import type { Actor } from '../access/index.js';
 const SET_PUBLIC_URL = 'Set server.public_url to the address by which nodes reach the supervisor.';
 const OWN_MACHINE = /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 
-export function addressForNodes(publicUrl: string | null, { origin }: Actor): string {
+export function ownAddress(publicUrl: string | null, { origin }: Actor): string {
   const url = publicUrl ?? origin;
   if (url !== undefined) return url;
   throw new HalError('bad_config', 'The supervisor does not know its own address.', SET_PUBLIC_URL);

@@ -14,16 +14,10 @@ import {
   driftOf,
   provisionSites,
 } from '../../protocol/environment/operations.js';
-import type { Page } from '../../protocol/records.js';
 import { type CommandHandler, handle, handleAfter } from '../commands/index.js';
-import { rowsAfter } from '../store/index.js';
+import { pageFrom, rowsAfter } from '../store/index.js';
 import type { ReportTable } from './reports.js';
 import type { Sites } from './sites.js';
-
-/** `rest` begins at the offset, and holds more than `limit` items if another page follows. */
-function pageFrom<Item>(rest: Item[], offset: number, limit: number): Page<Item> {
-  return { items: rest.slice(0, limit), next: rest.length > limit ? String(offset + limit) : null };
-}
 
 async function answering<Result>(answer: Promise<Result>): Promise<() => Result> {
   const result = await answer;
@@ -32,15 +26,27 @@ async function answering<Result>(answer: Promise<Result>): Promise<() => Result>
 
 export function environmentHandlers(sites: Sites, reports: ReportTable): CommandHandler[] {
   return [
-    handle(envStatusCommand, ({ after, limit, ...choice }, actor) => {
+    handle(envStatusCommand, ({ after, limit, status, ...choice }, actor) => {
       const offset = rowsAfter(after);
-      const filter = { ...sites.filterOf(choice, actor), driftedOnly: false, offset, limit: limit + 1 };
+      const filter = {
+        ...sites.filterOf(choice, actor),
+        driftedOnly: false,
+        status,
+        offset,
+        limit: limit + 1,
+      };
       return pageFrom(reports.list(filter, actor), offset, limit);
     }),
 
     handle(envDriftCommand, ({ after, limit, ...choice }, actor) => {
       const offset = rowsAfter(after);
-      const filter = { ...sites.filterOf(choice, actor), driftedOnly: true, offset: 0, limit: -1 };
+      const filter = {
+        ...sites.filterOf(choice, actor),
+        driftedOnly: true,
+        status: undefined,
+        offset: 0,
+        limit: -1,
+      };
       return pageFrom(reports.list(filter, actor).flatMap(driftOf).slice(offset), offset, limit);
     }),
 

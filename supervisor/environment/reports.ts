@@ -48,11 +48,17 @@ export class ReportTable {
 
   /** A limit of -1 is none. */
   list(
-    filter: ReportFilter & { driftedOnly: boolean; offset: number; limit: number },
+    filter: ReportFilter & {
+      driftedOnly: boolean;
+      status: string | undefined;
+      offset: number;
+      limit: number;
+    },
     actor: Actor,
   ): EnvCheck[] {
     const clause = `coalesce(node_id = @nodeId, 1) AND coalesce(project = @project, 1) AND ${VISIBLE}
       AND (NOT @driftedOnly OR json_array_length(report, '$.drift') > 0)
+      AND coalesce(report ->> 'status' = @status, 1)
       ORDER BY node, project LIMIT @limit OFFSET @offset`;
     const values = { ...filter, driftedOnly: Number(filter.driftedOnly), ...visibleTo(actor) };
     return this.select(clause, values).map(({ check }) => check);

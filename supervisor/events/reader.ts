@@ -73,12 +73,19 @@ export class EventReader {
       ...(filter.run === undefined ? [] : ['run_id = @run']),
       ...(filter.project === undefined ? [] : ['project = @project']),
       ...(filter.type === undefined ? [] : ['type = @type']),
+      ...(filter.except === undefined ? [] : ['type NOT IN (SELECT value FROM json_each(@except))']),
     ];
     return this.store
       .statement<EventRow>(
         `SELECT id, at, type, node, project, run_id AS runId, session_id AS sessionId, data FROM events
          WHERE ${conditions.join(' AND ')} ORDER BY id ${order} LIMIT @limit`,
       )
-      .all({ ...filter, ...visibleTo(actor), after: Number(filter.after ?? 0), limit });
+      .all({
+        ...filter,
+        except: JSON.stringify(filter.except?.split(',').map((type) => type.trim()) ?? []),
+        ...visibleTo(actor),
+        after: Number(filter.after ?? 0),
+        limit,
+      });
   }
 }

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Logger } from '../../platform/log.js';
-import { nodesCommand } from '../../protocol/commands/index.js';
+import { nodesCommand, projectsCommand } from '../../protocol/commands/index.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
 import {
   eventsMissing,
@@ -42,6 +42,13 @@ export class Fleet implements Capability {
         cursorOf: ({ name }) => name,
         itemOf: (node) => ({ ...node, projects: node.projects.filter((project) => maySee(actor, project)) }),
       }),
+    ),
+    handle(projectsCommand, ({ after, limit }, actor) =>
+      toPage(
+        this.nodes.projects(after).filter(({ name }) => maySee(actor, name)),
+        limit,
+        { cursorOf: ({ name }) => name, itemOf: (project) => project },
+      ),
     ),
   ];
 

@@ -78,6 +78,17 @@ export class NodeTable {
     return rows.map(({ project }) => project);
   }
 
+  /** In order of their names, each with the names of its nodes. */
+  projects(afterName: string = ''): { name: string; nodes: string[] }[] {
+    return this.store
+      .statement<{ name: string; nodes: string }>(
+        `SELECT project AS name, json_group_array(nodes.name ORDER BY nodes.name) AS nodes
+         FROM node_projects JOIN nodes ON id = node_id WHERE project > ? GROUP BY project ORDER BY project`,
+      )
+      .all(afterName)
+      .map(({ name, nodes }) => ({ name, nodes: JSON.parse(nodes) }));
+  }
+
   /** A new node is offline until its status is set. */
   register(
     { nodeId, name, hostname, version, projects, capabilities, maxRuns }: Hello,

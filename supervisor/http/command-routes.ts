@@ -2,9 +2,8 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { CATALOGUE } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
-import type { Tokens } from '../access/index.js';
 import type { Dispatcher } from '../commands/index.js';
-import { originOf } from './origin.js';
+import type { Callers } from './callers.js';
 
 const Fields = z.record(z.string(), z.unknown());
 
@@ -15,25 +14,21 @@ export function givenFields(fields: unknown, blank: '' | null): Record<string, u
   return Object.fromEntries(Object.entries(parsed.data).filter(([, value]) => value !== blank));
 }
 
-export function addCommandRoutes(api: FastifyInstance, tokens: Tokens, dispatcher: Dispatcher): void {
+export function addCommandRoutes(api: FastifyInstance, callers: Callers, dispatcher: Dispatcher): void {
   for (const command of CATALOGUE) {
     const { method, path, status } = command.route;
     api.route({
       method,
       url: path.replace(/\{(\w+\??)\}/g, ':$1'),
-      async handler({ headers, params, query, body }, reply) {
+      async handler(request, reply) {
+        const { headers, params, query, body } = request;
         const input = {
           ...givenFields({ ...Object(query) }, ''),
           ...givenFields(body, null),
           ...givenFields({ ...Object(params) }, ''),
         };
         const idempotencyKey = headers['idempotency-key']?.toString();
-        const result = await dispatcher.dispatch(
-          command,
-          input,
-          { ...tokens.actorOf(headers.authorization), origin: originOf(headers) },
-          idempotencyKey,
-        );
+        const result = await dispatcher.dispatch(command, input, callers.actorOf(request), idempotencyKey);
         return reply.status(status).send(result);
       },
     });

@@ -3,8 +3,9 @@ import { pipeline } from 'node:stream/promises';
 import type { FastifyInstance } from 'fastify';
 import { EVENT_STREAM_PATH, EventFilter } from '../../protocol/commands/index.js';
 import type { Event } from '../../protocol/records.js';
-import type { Actor, Tokens } from '../access/index.js';
+import type { Actor } from '../access/index.js';
 import { parseArguments } from '../commands/index.js';
+import type { Callers } from './callers.js';
 import { givenFields } from './command-routes.js';
 
 /** Proxies close a connection that stays silent. */
@@ -13,15 +14,16 @@ const KEEP_ALIVE_MS = 15_000;
 /** Checks the filter at once, and then yields batches of events until the signal aborts. */
 export type EventSource = (filter: EventFilter, actor: Actor, signal: AbortSignal) => AsyncIterable<Event[]>;
 
-export function addEventStream(api: FastifyInstance, tokens: Tokens, source: EventSource): void {
-  api.get(EVENT_STREAM_PATH, async ({ headers, query }, reply) => {
+export function addEventStream(api: FastifyInstance, callers: Callers, source: EventSource): void {
+  api.get(EVENT_STREAM_PATH, async (request, reply) => {
+    const { headers, query } = request;
     const resumed = givenFields({ after: headers['last-event-id'] ?? '' }, '');
     const filter = parseArguments(EventFilter, { ...givenFields({ ...Object(query) }, ''), ...resumed });
     const closed = new AbortController();
-    const batches = source(filter, tokens.actorOf(headers.authorization), closed.signal);
+    const batches = source(filter, callers.actorOf(request), closed.signal);
 
     const response = reply.hijack().raw;
-    tokens.closeOnRevoke(headers.authorization, response);
+    callers.closeWithAccess(request, response);
     response.writeHead(200, {
       'content-type': 'text/event-stream',
       'cache-control': 'no-cache',

@@ -14,8 +14,7 @@ export function acceptNodes(server: Server, tokens: Tokens, hub: Hub, log: Logge
     const address = request.socket.remoteAddress ?? '';
     socket.on('error', () => socket.destroy());
     try {
-      tokens.admitNode(request.headers.authorization);
-      tokens.closeOnRevoke(request.headers.authorization, socket);
+      tokens.closeOnRevoke(tokens.admitNode(request.headers.authorization), socket);
       sockets.handleUpgrade(request, socket, head, (webSocket) => hub.accept(webSocket, address));
     } catch (thrown) {
       const error = HalError.from(thrown);

@@ -9,6 +9,7 @@ import {
   pathsOf,
 } from '../../protocol/commands/index.js';
 import { ErrorBody } from '../../protocol/errors.js';
+import { SIGN_IN_PATH } from '../../protocol/http/dashboard.js';
 
 type Json = Record<string, unknown>;
 
@@ -77,9 +78,27 @@ const EVENT_STREAM = {
   },
 };
 
+const SIGN_IN = {
+  post: {
+    operationId: 'signIn',
+    summary:
+      "Trade a token, or a link's code, for a cookie that the supervisor's own pages may use in its place.",
+    responses: { 204: { description: 'The cookie is set' }, default: REFUSAL },
+  },
+  delete: {
+    operationId: 'signOut',
+    summary: 'End the sign-in whose cookie comes with the request.',
+    security: [],
+    responses: { 204: { description: 'The cookie is removed' }, default: REFUSAL },
+  },
+};
+
 /** The OpenAPI document, from the command catalogue. */
 export function describeApi(): Json {
-  const paths: Record<string, Json> = { [API_PREFIX + EVENT_STREAM_PATH]: { get: EVENT_STREAM } };
+  const paths: Record<string, Json> = {
+    [API_PREFIX + EVENT_STREAM_PATH]: { get: EVENT_STREAM },
+    [API_PREFIX + SIGN_IN_PATH]: SIGN_IN,
+  };
   for (const command of CATALOGUE) {
     for (const path of pathsOf(command.route)) {
       const operation = { [command.route.method.toLowerCase()]: operationOf(command, path) };

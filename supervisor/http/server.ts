@@ -7,11 +7,14 @@ import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import type { Tokens } from '../access/index.js';
 import type { Dispatcher } from '../commands/index.js';
 import type { Hub } from '../hub/index.js';
+import { Callers } from './callers.js';
 import { addCommandRoutes } from './command-routes.js';
+import { addDashboard } from './dashboard.js';
 import { addEventStream, type EventSource } from './event-stream.js';
 import { addDownloads, addInviteRoutes } from './install-routes.js';
 import { acceptNodes } from './node-upgrade.js';
 import { describeApi } from './openapi.js';
+import { addSignInRoutes } from './sign-in-routes.js';
 
 export interface HttpNeeds {
   tokens: Tokens;
@@ -22,7 +25,7 @@ export interface HttpNeeds {
   log: Logger;
 }
 
-/** REST, the event stream, the installer and the nodes' WebSockets, on one port. */
+/** REST, the event stream, the dashboard, the installer and the nodes' WebSockets, on one port. */
 export function buildHttpServer(needs: HttpNeeds): FastifyInstance {
   const { tokens, dispatcher, eventSource, hub, publicUrl, log } = needs;
   const app = Fastify({
@@ -42,16 +45,19 @@ export function buildHttpServer(needs: HttpNeeds): FastifyInstance {
     throw new HalError('unknown_route', `There is no route ${method} ${url.split('?')[0]}.`);
   });
 
+  const callers = new Callers(tokens, publicUrl);
+  addDashboard(app);
+  addSignInRoutes(app, callers, log);
   app.get('/healthz', () => ({ status: 'ok' }));
   addDownloads(app, publicUrl);
   addInviteRoutes(app, tokens, log);
   void app.register(
     async (api) => {
       // Before the body is read, so that a stranger cannot make the supervisor parse anything.
-      api.addHook('onRequest', async ({ headers }) => void tokens.actorOf(headers.authorization));
+      api.addHook('onRequest', async (request) => void callers.actorOf(request));
       api.get('/openapi.json', describeApi);
-      addCommandRoutes(api, tokens, dispatcher);
-      addEventStream(api, tokens, eventSource);
+      addCommandRoutes(api, callers, dispatcher);
+      addEventStream(api, callers, eventSource);
     },
     { prefix: API_PREFIX },
   );

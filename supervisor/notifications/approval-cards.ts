@@ -1,5 +1,6 @@
 import { type Card, type Tone, workflowLink } from '../../protocol/cards.js';
 import { approvalButtons } from '../../protocol/commands/index.js';
+import { PAGES } from '../../protocol/http/dashboard.js';
 import type { Approval, Run } from '../../protocol/records.js';
 import { pagesOf } from '../chat/index.js';
 import type { Look } from './event-cards.js';
@@ -25,6 +26,7 @@ export function approvalLook(approval: Approval, run: Run | undefined): Look {
     preformatted: shown.filter(Boolean).join('\n\n'),
     fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
     link: workflowLink(run?.temporalUrl ?? null),
+    page: PAGES.approval(id),
   });
 
   // Nobody should approve a command whose end they cannot see. That of an install is in its detail; a permission's is only a diff.

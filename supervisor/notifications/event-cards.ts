@@ -3,6 +3,7 @@ import prettyMilliseconds from 'pretty-ms';
 import { type Button, type Card, type Tone, workflowLink } from '../../protocol/cards.js';
 import { describeEvent } from '../../protocol/events/index.js';
 import { formatUsd } from '../../protocol/format.js';
+import { pageAbout, PAGES } from '../../protocol/http/dashboard.js';
 import type { Event, Run, Session } from '../../protocol/records.js';
 import { oneLine } from '../../protocol/text.js';
 
@@ -112,6 +113,7 @@ export function eventLook(
       typeof output === 'string' ? output.slice(-LONGEST_OUTPUT).replace(/^[\udc00-\udfff]/, '') : undefined,
     buttons: run && wantsButtons ? steering(run) : [],
     link: workflowLink(run?.temporalUrl ?? null),
+    page: pageAbout(event),
   };
   return { card, tone, prominent: isProminent };
 }
@@ -133,7 +135,12 @@ export function floodLook(listed: Event[], count: number, isStuck: boolean): Loo
     ? { label: 'Approvals', command: 'approvals' }
     : { label: 'Status', command: 'status' };
   return {
-    card: { title: `${count} × ${headline}`, notes: [...lines, ...more], buttons: [{ ...button, args: [] }] },
+    card: {
+      title: `${count} × ${headline}`,
+      notes: [...lines, ...more],
+      buttons: [{ ...button, args: [] }],
+      page: PAGES.overview,
+    },
     tone,
     prominent: true,
   };

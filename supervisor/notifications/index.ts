@@ -28,6 +28,7 @@ export interface NotificationNeeds {
   sessions: Sessions;
   inbox: ApprovalInbox;
   dispatch: Dispatch;
+  publicUrl: string | null;
   log: Logger;
 }
 
@@ -35,7 +36,7 @@ export interface NotificationNeeds {
 export function createNotifications(needs: NotificationNeeds): Capability & { notifier: Notifier } {
   const { store, channels, runs, inbox, dispatch, log } = needs;
   const ask = askAs(HAL, dispatch);
-  const composer = new Composer(store, runs, inbox);
+  const composer = new Composer(store, runs, inbox, needs.publicUrl);
   const desk = new ChatDesk({ config: channels.config, dispatch, composer, log });
   const threads = new Threads(needs);
   const notifier = new Notifier({ ...needs, ask, composer, threads, looks: new Looks({ ...needs, ask }) });

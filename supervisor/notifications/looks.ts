@@ -2,6 +2,7 @@ import type { Button } from '../../protocol/cards.js';
 import { summaryCommand } from '../../protocol/commands/index.js';
 import { alertRaised, costDaily, digestDue } from '../../protocol/events/index.js';
 import { formatUsd } from '../../protocol/format.js';
+import { PAGES } from '../../protocol/http/dashboard.js';
 import type { Event, Run } from '../../protocol/records.js';
 import type { ApprovalInbox } from '../approvals/index.js';
 import { COST_ALERT } from '../budgets/index.js';
@@ -81,7 +82,7 @@ export class Looks {
       new Date(),
     );
     return {
-      card: { ...card, title: ['Daily digest', card.title].filter(Boolean).join(': ') },
+      card: { ...card, title: ['Daily digest', card.title].filter(Boolean).join(': '), page: PAGES.overview },
       tone: undefined,
       prominent: true,
     };

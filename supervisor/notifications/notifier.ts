@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { summaryCommand } from '../../protocol/commands/index.js';
 import { approvalRequested, describeEvent, digestDue } from '../../protocol/events/index.js';
+import { pageAbout } from '../../protocol/http/dashboard.js';
 import type { Event } from '../../protocol/records.js';
 import { plural } from '../../protocol/text.js';
 import { postToN8n } from '../channels/index.js';
@@ -25,6 +26,7 @@ export type NotifierParts = ApprovalMessageParts & {
   reader: EventReader;
   runs: Runs;
   ask: Ask;
+  publicUrl: string | null;
   log: Logger;
 };
 
@@ -90,14 +92,15 @@ export class Notifier {
   }
 
   private async sendToN8n(target: string): Promise<void> {
-    const { channels, reader, ask } = this.parts;
+    const { channels, reader, ask, publicUrl } = this.parts;
     const { n8n } = channels.config;
     const [row] = this.queue.oldest(target, null, 1);
     if (!row || !n8n) return;
 
     const event = reader.get(row.event_id);
     const summary = event.type === digestDue.type ? await ask(summaryCommand, {}) : undefined;
-    const body = { ...event, text: describeEvent(event), stuckMs: row.stuck_ms, summary };
+    const dashboardUrl = publicUrl === null ? null : publicUrl + pageAbout(event);
+    const body = { ...event, text: describeEvent(event), stuckMs: row.stuck_ms, dashboardUrl, summary };
     await channels.deliver(target, () => postToN8n(n8n, { id: row.topic, eventId: event.id, body }));
     this.finish(row);
   }

@@ -68,12 +68,16 @@ export class RunDirectory {
     );
   }
 
-  liveRun(target: string, actor: Actor): RunRow {
+  run(target: string, actor: Actor): RunRow {
     const { project, run } = this.resolve(target, actor);
-    if (!run)
-      throw new HalError('unknown_target', `${project} has no run yet.`, 'Start one with `halctl start`.');
+    if (run) return run;
+    throw new HalError('unknown_target', `${project} has no run yet.`, 'Start one with `halctl start`.');
+  }
+
+  liveRun(target: string, actor: Actor): RunRow {
+    const run = this.run(target, actor);
     if (isFinal(run.state))
-      throw new HalError('run_finished', `Run ${run.id} on ${project} has ended: it is ${run.state}.`);
+      throw new HalError('run_finished', `Run ${run.id} on ${run.project} has ended: it is ${run.state}.`);
     return run;
   }
 

@@ -2,7 +2,7 @@ import { toUsd } from '../../protocol/money.js';
 import { LONG_IDLE_MS, type Page, type Session } from '../../protocol/records.js';
 import { Turn } from '../../protocol/turns.js';
 import type { SessionView } from '../../protocol/workflows.js';
-import { type Actor, VISIBLE, visibleTo } from '../access/index.js';
+import { type Actor, type Visibility, VISIBLE, visibleTo } from '../access/index.js';
 import type { EventLog } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import { rowsBefore, type Store, toPage } from '../store/index.js';
@@ -13,6 +13,13 @@ const SELECT = `
          iif(status = 'busy' AND open_asks > 0, 'asking', status) AS status,
          compactions, attach, current_task AS currentTask, started_at AS startedAt, last_activity_at AS lastActivityAt
   FROM sessions`;
+
+/** A person's session never ends, but drops out when it is old. Bind it with `openTo`. */
+const OPEN = `status != 'ended' AND (run_id IS NOT NULL OR last_activity_at > @since) AND ${VISIBLE}`;
+
+function openTo(actor: Actor): Visibility & { since: string } {
+  return { ...visibleTo(actor), since: new Date(Date.now() - LONG_IDLE_MS).toISOString() };
+}
 
 type SessionRow = Omit<Session, 'node' | 'tokens' | 'contextTokens' | 'contextLimit' | 'costUsd'> & {
   position: number;
@@ -65,14 +72,25 @@ export class Sessions {
     });
   }
 
-  /** The sessions that have not ended, of one project or of all. A person's never ends, but drops out when it is old. */
+  /** The sessions that have not ended, of one project or of all. */
   open(actor: Actor, project?: string): Session[] {
     const ofProject = project === undefined ? '' : 'AND project = @project';
-    const rows = this.select(
-      `WHERE status != 'ended' AND (run_id IS NOT NULL OR last_activity_at > @since) AND ${VISIBLE} ${ofProject} ORDER BY rowid`,
-      { ...visibleTo(actor), project, since: new Date(Date.now() - LONG_IDLE_MS).toISOString() },
-    );
+    const rows = this.select(`WHERE ${OPEN} ${ofProject} ORDER BY rowid`, { ...openTo(actor), project });
     return rows.map((row) => this.toSession(row));
+  }
+
+  countOpen(actor: Actor): number {
+    const count = `SELECT count(*) AS count FROM sessions WHERE ${OPEN}`;
+    return this.store.statement<{ count: number }>(count).get(openTo(actor))?.count ?? 0;
+  }
+
+  /** A node's open sessions that belong to no run and have no parent. */
+  outsideRunsOn(nodeId: string, actor: Actor, limit: number): { latest: Session[]; count: number } {
+    const rows = this.select(
+      `WHERE node_id = @nodeId AND run_id IS NULL AND parent_id IS NULL AND ${OPEN} ORDER BY rowid DESC`,
+      { ...openTo(actor), nodeId },
+    );
+    return { latest: rows.slice(0, limit).map((row) => this.toSession(row)), count: rows.length };
   }
 
   ofRun(runId: string): Session[] {

@@ -22,6 +22,7 @@ const MIGRATIONS = [
      status TEXT NOT NULL DEFAULT 'idle', model TEXT, compactions INTEGER NOT NULL DEFAULT 0,
      open_asks INTEGER NOT NULL DEFAULT 0, current_task TEXT, attach TEXT, turn TEXT, started_at TEXT NOT NULL, last_activity_at TEXT NOT NULL);
    CREATE INDEX sessions_by_run ON sessions (run_id) WHERE run_id IS NOT NULL;
+   CREATE INDEX sessions_outside_runs ON sessions (node_id) WHERE run_id IS NULL;
    CREATE INDEX sessions_by_project ON sessions (project);`,
 ];
 

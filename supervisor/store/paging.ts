@@ -14,6 +14,11 @@ export function toPage<Row, Item>(
   };
 }
 
+/** `rest` begins at the offset, and holds more than `limit` items if another page follows. */
+export function pageFrom<Item>(rest: Item[], offset: number, limit: number): Page<Item> {
+  return { items: rest.slice(0, limit), next: rest.length > limit ? String(offset + limit) : null };
+}
+
 /** The cursor of a list that goes from the highest row number down. */
 export function rowsBefore(after: string | undefined): number {
   return after === undefined ? Number.MAX_SAFE_INTEGER : rowsAfter(after);

@@ -32,7 +32,11 @@ export const envStatusCommand = defineCommand({
   access: 'viewer',
   route: { method: 'GET', path: '/env/status/{node?}', status: 200 },
   usage: { positionals: ['node'], examples: ['env status', 'env status --node build-1'] },
-  args: z.strictObject({ ...sites, ...paging }),
+  args: z.strictObject({
+    ...sites,
+    status: EnvCheck.shape.status.optional().describe('Only those with this status'),
+    ...paging,
+  }),
   result: pageOf(EnvCheck),
   view: ({ items }, _args, now) => statusCard(items, now),
 });

@@ -1,0 +1,96 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Writable } from 'node:stream';
+import { parse, serialize } from 'cookie';
+import { HalError } from '../../protocol/errors.js';
+import { bearerOf, isLinkCode, type SignIn, type TokenHolder, type Tokens } from '../access/index.js';
+import { isFromOwnPage, originOf } from './origin.js';
+
+interface Call {
+  method: string;
+  headers: IncomingHttpHeaders;
+}
+
+/** Tells who makes an HTTP request: a program by its token, or a browser by its cookie. */
+export class Callers {
+  constructor(
+    private readonly tokens: Tokens,
+    private readonly publicUrl: string | null,
+  ) {}
+
+  actorOf(call: Call): TokenHolder {
+    const signIn = this.signInOf(call);
+    const actor = signIn
+      ? { ...this.tokens.holderOf(signIn.tokenId), surface: 'dashboard' }
+      : this.tokens.actorOf(call.headers.authorization);
+    return { ...actor, origin: originOf(call.headers) };
+  }
+
+  /** A connection that stays open is checked only at its start, so the end of its right has to cut it. */
+  closeWithAccess(call: Call, connection: Writable): void {
+    this.tokens.closeOnRevoke(this.actorOf(call).tokenId, connection);
+    const signIn = this.signInOf(call);
+    if (signIn) this.tokens.signIns.closeAtEnd(signIn, connection);
+  }
+
+  /** Trades a token or a link's code for a Set-Cookie header. */
+  signIn(call: Call): { actor: TokenHolder; cookie: string } {
+    const { tokens } = this;
+    const { authorization, origin } = call.headers;
+    if (origin !== undefined) this.requireOwnPage(call);
+
+    const secret = bearerOf(authorization);
+    const actor = isLinkCode(secret)
+      ? tokens.holderOf(tokens.signIns.spendLink(secret))
+      : tokens.actorOf(authorization);
+    this.endSignIn(call);
+    const issued = tokens.signIns.issue('browser', actor.tokenId);
+    return { actor, cookie: cookieFor(call, issued.secret, issued.expiresAt.getTime() - Date.now()) };
+  }
+
+  /** Gives the Set-Cookie header that removes the cookie. */
+  signOut(call: Call): string {
+    this.requireOwnPage(call);
+    this.endSignIn(call);
+    return cookieFor(call, '', 0);
+  }
+
+  private endSignIn(call: Call): void {
+    const signIn = this.tokens.signIns.find('browser', cookieOf(call) ?? '');
+    if (signIn) this.tokens.signIns.end(signIn);
+  }
+
+  /** Undefined for a request that is to be judged by its token. A proxy's own Basic login is none. */
+  private signInOf(call: Call): SignIn | undefined {
+    const secret = cookieOf(call);
+    if (secret === undefined || /^Bearer /i.test(call.headers.authorization ?? '')) return undefined;
+
+    this.requireOwnPage(call);
+    const signIn = this.tokens.signIns.find('browser', secret);
+    if (!signIn) throw new HalError('unauthorized', 'This sign-in has ended.', 'Sign in again.');
+    return signIn;
+  }
+
+  private requireOwnPage({ method, headers }: Call): void {
+    if (!isFromOwnPage(method, headers, this.publicUrl))
+      throw new HalError('foreign_origin', "This request does not come from the dashboard's own address.");
+  }
+}
+
+/** A browser keeps cookies by host and not by port, and one machine may run several supervisors. */
+function cookieName({ headers }: Call): string {
+  return `hal_sign_in${/:(\d+)$/.exec(headers.host ?? '')?.[0].replace(':', '_') ?? ''}`;
+}
+
+function cookieOf(call: Call): string | undefined {
+  return parse(call.headers.cookie ?? '')[cookieName(call)];
+}
+
+/** With no Path it goes only to the API's folder, under whatever prefix a proxy has given that. */
+function cookieFor(call: Call, secret: string, lifeMs: number): string {
+  return serialize(cookieName(call), secret, {
+    httpOnly: true,
+    sameSite: 'strict',
+    secure: (call.headers.origin ?? originOf(call.headers))?.startsWith('https:'),
+    maxAge: Math.round(lifeMs / 1000),
+  });
+}

@@ -1,0 +1,73 @@
+import {
+  needsPerson,
+  type NodeAtWork,
+  OVERVIEW_LIMITS,
+  overviewCommand,
+} from '../../protocol/commands/index.js';
+import type { Node } from '../../protocol/records.js';
+import { type Actor, maySee } from '../access/index.js';
+import type { Alerts } from '../alerts/index.js';
+import { HALT } from '../brakes/index.js';
+import type { Capability } from '../capability.js';
+import { handle } from '../commands/index.js';
+import type { NodeTable } from '../fleet/index.js';
+import type { RunRow, Runs } from '../runs/index.js';
+import type { Sessions } from '../sessions/index.js';
+import { pageFrom, rowsAfter } from '../store/index.js';
+import { chooseNodes } from './choice.js';
+
+/** The `overview` command. It counts the whole fleet, and makes records only of the part that is shown. */
+export function createOverview(needs: {
+  nodes: NodeTable;
+  runs: Runs;
+  sessions: Sessions;
+  alerts: Alerts;
+}): Capability {
+  const { nodes, sessions, alerts } = needs;
+  const { table, directory } = needs.runs;
+
+  function atWork(node: Node, live: RunRow[], actor: Actor): NodeAtWork {
+    const own = live.filter(({ node_id }) => node_id === node.id);
+    const outside = sessions.outsideRunsOn(node.id, actor, OVERVIEW_LIMITS.sessions);
+    return {
+      ...node,
+      runs: own.slice(0, OVERVIEW_LIMITS.runs).map(({ id, session_id }) => ({
+        ...directory.recordOf(id),
+        session: sessions.get(session_id ?? '') ?? null,
+      })),
+      runCount: own.length,
+      sessions: outside.latest,
+      sessionCount: outside.count,
+    };
+  }
+
+  const overview = handle(overviewCommand, ({ search = '', after, limit }, actor) => {
+    const live = table.live().filter(({ project }) => maySee(actor, project));
+    const needingPerson = live.filter((run) => needsPerson(run) && run.reason !== 'halted');
+    const all = nodes
+      .list()
+      .map((node) => ({ ...node, projects: node.projects.filter((project) => maySee(actor, project)) }));
+    const chosen = chooseNodes(all, new Set(live.map(({ node_id }) => node_id)), search);
+    const offset = rowsAfter(after);
+    const page = pageFrom(chosen.slice(offset), offset, limit);
+
+    return {
+      halted: alerts.isRaised(HALT),
+      alerts: alerts.list().filter(({ cause }) => cause !== HALT),
+      needingPerson: needingPerson
+        .slice(0, OVERVIEW_LIMITS.needingPerson)
+        .map(({ id }) => directory.recordOf(id)),
+      counts: {
+        nodes: all.length,
+        offlineNodes: all.filter(({ status }) => status === 'offline').length,
+        liveRuns: live.length,
+        queuedRuns: live.filter(({ state }) => state === 'queued').length,
+        needingPerson: needingPerson.length,
+        openSessions: sessions.countOpen(actor),
+        matchingNodes: chosen.length,
+      },
+      nodes: { ...page, items: page.items.map((node) => atWork(node, live, actor)) },
+    };
+  });
+  return { commands: [overview] };
+}
