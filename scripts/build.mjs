@@ -1,7 +1,8 @@
 // Builds the programs into dist/. `node scripts/build.mjs halctl agent` builds only those parts.
 
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -60,6 +61,33 @@ const parts = {
 
   async demo() {
     await build({ ...forNode, ...selfContained, entryPoints: { 'hal-demo': 'demo/main.ts' } });
+  },
+
+  async web() {
+    // Vite would follow the caller's, and ship React's development build.
+    process.env.NODE_ENV = 'production';
+    const vite = await import('vite');
+    const { output } = await vite.build({
+      configFile: false,
+      root: 'web',
+      base: './',
+      logLevel: 'warn',
+      // The Content-Security-Policy allows no data: address.
+      build: {
+        outDir: '../dist/web',
+        emptyOutDir: true,
+        assetsInlineLimit: 0,
+        chunkSizeWarningLimit: 1000,
+        license: { fileName: 'licenses.md' },
+        // React Query marks its files for servers, of which there is none.
+        rolldownOptions: {
+          onLog: (level, log, print) => log.code === 'MODULE_LEVEL_DIRECTIVE' || print(level, log),
+        },
+      },
+    });
+    for (const { fileName } of output.filter((file) => file.fileName.startsWith('assets/'))) {
+      await writeFile(`dist/web/${fileName}.gz`, gzipSync(await readFile(`dist/web/${fileName}`)));
+    }
   },
 
   async workflows() {

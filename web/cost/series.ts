@@ -1,0 +1,79 @@
+import type { Cost, CostDays } from '../../protocol/records/cost.js';
+
+export type Span = 'day' | 'month';
+
+const DAY_MS = 86_400_000;
+
+/** Days are the supervisor's own, so they are counted as dates and never as moments in the browser's zone. */
+export function daysAfter(day: string, count: number): string {
+  return new Date(Date.parse(day) + count * DAY_MS).toISOString().slice(0, 10);
+}
+
+/** The lowest, as that is the one which is met first. */
+export function fleetLimit({ budgets }: Pick<Cost, 'budgets'>, span: Span): number | null {
+  const limits = budgets.filter((budget) => budget.project === null && budget.span === span);
+  return limits.length > 0 ? Math.min(...limits.map(({ limitUsd }) => limitUsd)) : null;
+}
+
+export interface DayBar {
+  day: string;
+  /** One for each series. */
+  parts: number[];
+  /** What no series holds. */
+  other: number;
+  billed: number | null;
+}
+
+export function dayBars({ days, series }: CostDays): DayBar[] {
+  return days.map(({ day, estimatedUsd, billedUsd }, index) => {
+    const parts = series.map((one) => one.estimatedUsd[index] ?? 0);
+    const rest = (estimatedUsd ?? 0) - parts.reduce((sum, part) => sum + part, 0);
+    return { day, parts, other: Math.max(0, Number(rest.toFixed(6))), billed: billedUsd };
+  });
+}
+
+export interface MonthPoint {
+  day: string;
+  estimated: number | null;
+  billed: number | null;
+  forecast: number | null;
+  likely: [number, number] | null;
+}
+
+/** The month so far as running totals, and a straight way from there to the forecast for its end. */
+export function monthPoints(
+  days: CostDays['days'],
+  { forecastUsd, forecastRangeUsd: range }: Pick<Cost, 'forecastUsd' | 'forecastRangeUsd'>,
+): MonthPoint[] {
+  const totals = { estimated: 0, billed: 0 };
+  const past = days.map(({ day, estimatedUsd, billedUsd }): MonthPoint => {
+    totals.estimated += estimatedUsd ?? 0;
+    totals.billed += billedUsd ?? 0;
+    return {
+      day,
+      estimated: totals.estimated,
+      billed: billedUsd === null ? null : totals.billed,
+      forecast: null,
+      likely: null,
+    };
+  });
+  const today = past.pop();
+  if (!today) return [];
+
+  const rest = Array.from({ length: 31 }, (_, index) => daysAfter(today.day, index + 1)).filter((day) =>
+    day.startsWith(today.day.slice(0, 7)),
+  );
+  const outlook = (step: number): Pick<MonthPoint, 'forecast' | 'likely'> => {
+    const share = rest.length === 0 ? 1 : step / rest.length;
+    const towards = (end: number): number => totals.estimated + (end - totals.estimated) * share;
+    return {
+      forecast: forecastUsd === null ? null : towards(forecastUsd),
+      likely: range && [towards(range.low), towards(range.high)],
+    };
+  };
+  return [
+    ...past,
+    { ...today, ...outlook(0) },
+    ...rest.map((day, index) => ({ day, estimated: null, billed: null, ...outlook(index + 1) })),
+  ];
+}

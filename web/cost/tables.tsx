@@ -1,0 +1,57 @@
+import type { ReactNode } from 'react';
+import { textOf } from '../../protocol/cards.js';
+import { estimateCell, unexplainedLines } from '../../protocol/commands/index.js';
+import { formatCount, formatUsd } from '../../protocol/format.js';
+import type { Cost } from '../../protocol/records/cost.js';
+import { Empty, Panel, Scroller } from '../parts/layout.js';
+import { Meter } from '../parts/marks.js';
+import { Table } from '../parts/table.js';
+
+const ACTIONS = { ask: 'runs wait for an admin', kill: 'runs are killed', alert: 'an alert is raised' };
+
+export function Shares({ cost }: { cost: Cost }): ReactNode {
+  const rows = [
+    ...cost.rows.map((row) => ({
+      ...row,
+      tokens: formatCount(row.tokens),
+      estimated: textOf(estimateCell(row)),
+    })),
+    ...unexplainedLines(cost).map((line) => ({ ...line, tokens: '', estimated: '' })),
+    { key: 'All together', tokens: '', estimated: formatUsd(cost.estimatedUsd), billedUsd: cost.billedUsd },
+  ];
+  return (
+    <Scroller label={`Spend of each ${cost.by}`} className="shares">
+      <Table
+        columns={[
+          { title: cost.by === 'model' ? 'Model' : 'Project', fit: 'wide', cell: ({ key }) => key },
+          { title: 'Tokens', fit: 'figure', cell: ({ tokens }) => tokens },
+          { title: 'Estimated', fit: 'figure', cell: ({ estimated }) => estimated },
+          { title: 'Billed', fit: 'figure', cell: ({ billedUsd }) => formatUsd(billedUsd) },
+        ]}
+        rows={rows}
+        keyOf={(row) => String(rows.indexOf(row))}
+      />
+    </Scroller>
+  );
+}
+
+export function Limits({ budgets }: Pick<Cost, 'budgets'>): ReactNode {
+  return (
+    <Panel title="Limits">
+      {budgets.length === 0 && (
+        <Empty>
+          Nothing caps a day's spend. Set <code>budget.daily_usd</code> in the supervisor's config.
+        </Empty>
+      )}
+      {budgets.map(({ name, action, limitUsd, spentUsd }) => (
+        <div key={name} className="item">
+          <p className="initial">{name}</p>
+          <Meter share={limitUsd > 0 ? spentUsd / limitUsd : 1}>
+            {formatUsd(spentUsd)} of {formatUsd(limitUsd)}
+            <span className="muted">Then {ACTIONS[action]}.</span>
+          </Meter>
+        </div>
+      ))}
+    </Panel>
+  );
+}

@@ -1,0 +1,36 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import { useLocation } from 'wouter';
+import { ActorContext, useActor } from '../api/actor.js';
+import { signIn } from '../api/client.js';
+import { Loading, Problem } from '../parts/layout.js';
+import { SignInPage } from './sign-in.js';
+
+/** Shows its children to whoever is signed in. The address stays, so a link leads on after the sign-in. */
+export function Gate({ children }: { children: ReactNode }): ReactNode {
+  const link = useSignInLink();
+  const { data: actor, error } = useActor(!link.isPending);
+
+  if (actor) return <ActorContext value={actor}>{children}</ActorContext>;
+  if (actor === null) return <SignInPage linkProblem={link.problem} />;
+  return <main className="door">{error ? <Problem error={error} /> : <Loading />}</main>;
+}
+
+/** Spends the code in the address, if there is one, and takes it out of the history. */
+function useSignInLink(): { isPending: boolean; problem: Error | null } {
+  const [path, navigate] = useLocation();
+  const [code] = useState(() => (path === '/sign-in' ? location.hash.slice(1) : ''));
+  const [outcome, setOutcome] = useState<{ problem: Error | null } | undefined>(
+    code ? undefined : { problem: null },
+  );
+
+  useEffect(() => {
+    if (!code) return;
+    navigate('/', { replace: true });
+    signIn(code).then(
+      () => setOutcome({ problem: null }),
+      (problem: Error) => setOutcome({ problem }),
+    );
+  }, [code, navigate]);
+
+  return { isPending: !outcome, problem: outcome?.problem ?? null };
+}

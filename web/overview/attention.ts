@@ -1,0 +1,33 @@
+import type { Overview } from '../../protocol/commands/index.js';
+import type { Alert, Approval, Page, Run } from '../../protocol/records.js';
+
+/** What needs a person. */
+export interface Attention {
+  halted: boolean;
+  approvals: Approval[];
+  runs: Run[];
+  alerts: Alert[];
+  count: number;
+  /** Whether more waits than is listed. */
+  isCut: boolean;
+}
+
+/** A run that waits for an approval is answered there, and is not listed a second time. */
+export function attentionOf(
+  { halted, alerts, needingPerson, counts }: Overview,
+  pending: Page<Approval>,
+): Attention {
+  const approvals = pending.items;
+  const asksForBudget = approvals.some(({ kind }) => kind === 'budget');
+  const runs = needingPerson.filter(
+    ({ reason }) => reason !== 'approval' && !(reason === 'budget' && asksForBudget),
+  );
+  return {
+    halted,
+    approvals,
+    runs,
+    alerts,
+    count: approvals.length + runs.length + alerts.length,
+    isCut: pending.next !== null || counts.needingPerson > needingPerson.length,
+  };
+}

@@ -1,0 +1,33 @@
+import type { KeyboardEvent, ReactNode } from 'react';
+
+interface FormProps {
+  busy: boolean;
+  onSubmit: () => void;
+  className?: string;
+  children: ReactNode;
+}
+
+export function Form({ busy, onSubmit, ...rest }: FormProps): ReactNode {
+  return (
+    <form
+      {...rest}
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!busy) onSubmit();
+      }}
+    />
+  );
+}
+
+export function Field({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <label className="field">
+      <span>{label}</span>
+      {children}
+    </label>
+  );
+}
+
+export function submitOnControlEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
+  if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
+}

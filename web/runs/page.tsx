@@ -1,0 +1,127 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { runCommand, transcriptCommand } from '../../protocol/commands/index.js';
+import { formatUsd, shortCommit } from '../../protocol/format.js';
+import { PAGES, withQuery } from '../../protocol/http/dashboard.js';
+import { isFinal, type Run } from '../../protocol/records.js';
+import { useMay } from '../api/actor.js';
+import { useAnswer } from '../api/queries.js';
+import { ApprovalList } from '../approvals/card.js';
+import { useApprovals } from '../approvals/use-approvals.js';
+import { Choices } from '../parts/address.js';
+import { Answer, Empty, Facts, Page, Panel } from '../parts/layout.js';
+import { RunBadge, WorkflowLink } from '../parts/marks.js';
+import { Age, Sentence } from '../parts/text.js';
+import { InjectBox, RunControls } from './controls.js';
+import { Changes, Checks } from './results.js';
+import { Timeline } from './timeline.js';
+import { Transcript } from './transcript.js';
+
+const TABS = { transcript: 'Transcript', diff: 'Diff', checks: 'Checks' };
+
+export function RunPage({ id, tab }: { id: string; tab: string | undefined }): ReactNode {
+  const answer = useAnswer(
+    runCommand,
+    { id },
+    { concerns: ({ runId }) => runId === id, restMs: 200, pollMs: 5000 },
+  );
+  const run = answer.data;
+
+  return (
+    <Page
+      title={run ? `Run ${id} on ${run.project}` : `Run ${id}`}
+      beside={run && <RunBadge run={run} />}
+      actions={run ? <RunControls run={run} /> : <Link href="/runs">All runs</Link>}
+    >
+      <Answer of={answer}>
+        {(shown) => (
+          <>
+            <Summary run={shown} />
+            <OwnApprovals run={shown} />
+            <div className="split">
+              <Work run={shown} tab={tab} />
+              <Timeline run={shown} />
+            </div>
+          </>
+        )}
+      </Answer>
+    </Page>
+  );
+}
+
+function Summary({ run }: { run: Run }): ReactNode {
+  const { goal, summary, detail, notice, costUsd, budgetUsd, planId, temporalUrl } = run;
+  return (
+    <div className="panel padded stack">
+      {[detail, notice].map(
+        (note) =>
+          note && (
+            <p key={note} className="note attention prose">
+              <Sentence text={note} />
+            </p>
+          ),
+      )}
+      <Facts
+        className="facts long"
+        facts={{ Goal: goal ?? 'To continue what .context/ describes.', Summary: summary }}
+      />
+      <Facts
+        facts={{
+          Project: <Link href={withQuery('/runs', { project: run.project })}>{run.project}</Link>,
+          Node: <Link href={PAGES.node(run.node)}>{run.node}</Link>,
+          Plan: planId && <Link href={PAGES.plan(planId)}>{planId}</Link>,
+          Model: run.model,
+          Cost: formatUsd(costUsd) + (budgetUsd === null ? '' : ` of ${formatUsd(budgetUsd)}`),
+          Verify: run.verify && <code>{run.verify}</code>,
+          Branch: run.branch,
+          Commit: run.commit && <code>{shortCommit(run.commit)}</code>,
+          Started: <Age of={run.createdAt} />,
+          Ended: run.endedAt && <Age of={run.endedAt} />,
+          Workflow: temporalUrl && <WorkflowLink url={temporalUrl} />,
+        }}
+      />
+    </div>
+  );
+}
+
+/** Its own, and those that hold it with others: a shared budget, or an install on its node. */
+function OwnApprovals({ run }: { run: Run }): ReactNode {
+  const { id, node, state, reason } = run;
+  const pending = useApprovals(
+    reason === 'budget' ? { limit: 1000 } : { node, limit: 1000 },
+    !isFinal(state),
+  );
+  const holding = { budget: 'budget', environment: 'provision' }[reason ?? ''];
+  const own = pending.data?.items.filter(({ runId, kind }) =>
+    runId === null ? kind === holding : runId === id,
+  );
+  if (isFinal(state) || !own?.length) return null;
+  return (
+    <Panel title="Needs a person">
+      <ApprovalList approvals={own} />
+    </Panel>
+  );
+}
+
+function Work({ run, tab }: { run: Run; tab: string | undefined }): ReactNode {
+  const mayRead = useMay(transcriptCommand);
+  const chosen = tab ?? (mayRead ? 'transcript' : 'checks');
+  const options = Object.entries(TABS)
+    .filter(([name]) => mayRead || name === 'checks')
+    .map(([name, label]) => ({ label, href: `${PAGES.run(run.id)}/${name}`, isChosen: name === chosen }));
+
+  return (
+    <section className="panel" aria-label="Work">
+      <div className="heading">
+        <Choices label="Views of the run" options={options} />
+      </div>
+      {!options.some(({ isChosen }) => isChosen) && (
+        <Empty>{chosen in TABS ? `It takes an operator to read a ${chosen}.` : 'Choose a view above.'}</Empty>
+      )}
+      {mayRead && chosen === 'transcript' && <Transcript run={run} />}
+      {mayRead && chosen === 'diff' && <Changes run={run} />}
+      {chosen === 'checks' && <Checks run={run} />}
+      <InjectBox run={run} rows={2} />
+    </section>
+  );
+}

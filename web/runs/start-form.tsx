@@ -1,0 +1,130 @@
+import { type ChangeEvent, type ReactNode, useId, useState } from 'react';
+import { startCommand } from '../../protocol/commands/index.js';
+import type { Run } from '../../protocol/records.js';
+import { useChange } from '../api/changes.js';
+import { Field, Form, submitOnControlEnter } from '../parts/form.js';
+import { Empty, Problem } from '../parts/layout.js';
+import { useDraft } from '../parts/memory.js';
+import { useProjects } from './projects.js';
+
+const SWITCHES = ['queue', 'worktree', 'force'] as const;
+const BLANK = { project: '', verify: '', node: '', model: '', budgetUsd: '' };
+
+function given(text: string): string | undefined {
+  return text.trim() === '' ? undefined : text;
+}
+
+interface Props {
+  project: string | undefined;
+  onStarted: (run: Run) => void;
+}
+
+export function StartForm({ project: named = '', onStarted }: Props): ReactNode {
+  const projects = useProjects().data?.items;
+  const start = useChange(startCommand);
+  const [goal, setGoal] = useDraft(`goal/${named}`);
+  const [typed, setTyped] = useState({ ...BLANK, project: named });
+  const [switches, setSwitches] = useState<Partial<Record<(typeof SWITCHES)[number], boolean>>>({});
+  const list = useId();
+  if (projects?.length === 0)
+    return (
+      <Empty>
+        No node has a project. Name one in an agent's config, or with <code>halctl up DIR</code>.
+      </Empty>
+    );
+
+  const nodes = projects?.find(({ name }) => name === typed.project)?.nodes ?? [];
+  const bound = (name: keyof typeof BLANK) => ({
+    value: typed[name],
+    onChange: ({ target }: ChangeEvent<HTMLInputElement | HTMLSelectElement>) =>
+      setTyped({ ...typed, [name]: target.value }),
+  });
+
+  function submit(): void {
+    const { project, verify, node, model, budgetUsd } = typed;
+    const input = {
+      project,
+      goal: given(goal),
+      verify: given(verify),
+      node: nodes.includes(node) ? node : undefined,
+      model: given(model.trim()),
+      budgetUsd: budgetUsd === '' ? undefined : Number(budgetUsd),
+      ...switches,
+    };
+    start.mutate(input, {
+      onSuccess(run) {
+        setGoal('');
+        onStarted(run);
+      },
+    });
+  }
+
+  return (
+    <Form className="padded stack" busy={start.isPending} onSubmit={submit}>
+      <Field label="Project">
+        <input required list={list} autoComplete="off" {...bound('project')} />
+      </Field>
+      <datalist id={list}>
+        {projects?.map(({ name }) => (
+          <option key={name} value={name}>
+            {name}
+          </option>
+        ))}
+      </datalist>
+      <Field label="Goal">
+        <textarea
+          rows={4}
+          placeholder="Else the config's goal, else what .context/ describes"
+          value={goal}
+          onChange={({ target }) => setGoal(target.value)}
+          onKeyDown={submitOnControlEnter}
+        />
+      </Field>
+      <Field label="Verify command">
+        <input
+          className="mono"
+          placeholder="Else the config's"
+          autoCapitalize="off"
+          spellCheck={false}
+          {...bound('verify')}
+        />
+      </Field>
+      <details>
+        <summary>More options</summary>
+        <div className="stack">
+          <Field label="Node">
+            <select {...bound('node')}>
+              <option value="">Let Hal choose</option>
+              {nodes.map((name) => (
+                <option key={name} value={name}>
+                  {name}
+                </option>
+              ))}
+            </select>
+          </Field>
+          <Field label="Model">
+            <input placeholder="provider/model" autoCapitalize="off" {...bound('model')} />
+          </Field>
+          <Field label="Budget in dollars">
+            <input type="number" min={0} step="any" {...bound('budgetUsd')} />
+          </Field>
+          {SWITCHES.map((name) => (
+            <label key={name} className="switch">
+              <input
+                type="checkbox"
+                onChange={({ target }) => setSwitches({ ...switches, [name]: target.checked })}
+              />
+              {startCommand.args.shape[name].description}
+            </label>
+          ))}
+        </div>
+      </details>
+      {start.error && <Problem error={start.error} />}
+      <div>
+        <button className="primary" aria-disabled={start.isPending}>
+          Start
+        </button>
+      </div>
+    </Form>
+  );
+}

@@ -1,0 +1,34 @@
+import type { ReactNode } from 'react';
+import { formatUsd } from '../../protocol/format.js';
+import type { Event, Run } from '../../protocol/records.js';
+import { oneLine } from '../../protocol/text.js';
+import { Empty } from '../parts/layout.js';
+import { RunBadge, RunLink } from '../parts/marks.js';
+import { type Column, Table } from '../parts/table.js';
+import { Age } from '../parts/text.js';
+
+export function concernsRuns({ type }: Event): boolean {
+  return type.startsWith('run.');
+}
+
+const COLUMNS: Column<Run>[] = [
+  { title: 'Run', cell: (run) => <RunLink run={run} /> },
+  { title: 'State', cell: (run) => <RunBadge run={run} /> },
+  {
+    title: 'Goal',
+    fit: 'wide',
+    cell: ({ goal }) => <span className="task">{oneLine(goal ?? '', 200)}</span>,
+  },
+  { title: 'Node', fit: 'optional', cell: ({ node }) => node },
+  { title: 'Cost', fit: 'figure', cell: ({ costUsd }) => formatUsd(costUsd) },
+  { title: 'Started', fit: 'figure', cell: ({ createdAt }) => <Age of={createdAt} /> },
+];
+
+export function RunsTable({ runs }: { runs: Run[] }): ReactNode {
+  if (runs.length > 0) return <Table columns={COLUMNS} rows={runs} keyOf={({ id }) => id} />;
+  return (
+    <Empty>
+      No runs yet. An operator starts one from this page, or with <code>halctl start</code>.
+    </Empty>
+  );
+}
