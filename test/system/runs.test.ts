@@ -20,6 +20,7 @@ beforeAll(async () => {
     'crash',
     'steered',
     'notes',
+    '50%41',
   ];
   stack = await Stack.start({
     projects: {
@@ -239,6 +240,13 @@ test('an unknown model fails the start, and a 401 waits for a person', async () 
   const { id } = await api.start('refused', { model: 'scripted/tiny' });
   expect((await api.reaches(id, 'waiting', 'auth')).detail).toContain('The API key is not valid.');
   expect(machine.calls('refused')).toMatchObject([{ model: 'tiny' }]);
+});
+
+test('a directory that opencode would take for another fails the start', async () => {
+  const { id } = await stack.api.start('50%41');
+  expect((await stack.api.reaches(id, 'failed', 'start_failed')).detail).toMatch(
+    /50%41 for .*50A\. Give the directory a name with no %/,
+  );
 });
 
 test('after a crash of opencode its leftover processes are ended and the same session is resumed', async () => {

@@ -8,6 +8,7 @@ import type { TranscriptEntry } from '../../../protocol/turns.js';
 import type { Fact, Harness, HarnessAsk, HarnessEvent, Inspection, SessionAddress, Todo } from '../port.js';
 import { OpencodeApi } from './api.js';
 import { answerAsk, readAsks } from './asks.js';
+import { requireNameable } from './directory.js';
 import { followFrames, translateFrame } from './events.js';
 import { attachScriptOf, type OpencodeSettings } from './launch.js';
 import { SessionInfo } from './messages.js';
@@ -67,6 +68,7 @@ export class OpencodeHarness implements Harness {
     settings: { directory: string; title: string; model: string | null },
   ): Promise<string> {
     const { directory, title, model } = settings;
+    requireNameable(directory);
     const api = await this.api();
     await requireModel(model, this.models, api, directory);
     await requirePlugin(api, directory);
