@@ -57,7 +57,12 @@ function ApprovalCard({ approval, place }: { approval: Approval; place: string }
         {runId ? (
           <RunLink run={{ id: runId, project }} />
         ) : (
-          <Link href={kind === 'provision' ? PAGES.environment(node, project) : PAGES.cost}>{project}</Link>
+          <Link
+            className="run-link"
+            href={kind === 'provision' ? PAGES.environment(node, project) : PAGES.cost}
+          >
+            {project}
+          </Link>
         )}
         <span className="muted">
           on <bdi>{node}</bdi>, <Age of={createdAt} />
@@ -121,6 +126,9 @@ function Decision({
           Always in this run
         </CommandButton>
       )}
+      <CommandButton command={denyCommand} input={{ id, reason: typed }} look="danger" {...saying('Denied.')}>
+        Deny
+      </CommandButton>
       {(isQuestion || kind === 'permission') && (
         <textarea
           className="reply"
@@ -142,9 +150,6 @@ function Decision({
           Answer
         </CommandButton>
       )}
-      <CommandButton command={denyCommand} input={{ id, reason: typed }} look="danger" {...saying('Denied.')}>
-        Deny
-      </CommandButton>
     </div>
   );
 }

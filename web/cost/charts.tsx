@@ -12,7 +12,7 @@ import {
 } from 'recharts';
 import { formatUsd } from '../../protocol/format.js';
 import type { Cost, CostDays } from '../../protocol/records/cost.js';
-import { type DayBar, dayBars, fleetLimit, monthPoints } from './series.js';
+import { type DayBar, dayBars, fleetLimit, type Limit, monthPoints } from './series.js';
 
 const STILL = { isAnimationActive: false };
 const LINE = { ...STILL, dot: false, strokeWidth: 2 };
@@ -105,13 +105,20 @@ interface ChartProps {
   title: string;
   data: { day: string }[];
   keys: Key[];
-  limit: number | null;
+  limit: Limit | undefined;
   children: ReactNode;
 }
 
 function Chart({ title, data, keys, limit, children }: ChartProps): ReactNode {
-  const limitKey =
-    limit === null ? [] : [{ name: `limit, ${formatUsd(limit)}`, colour: COLOURS.limit, isDashed: true }];
+  const limitKey = limit
+    ? [
+        {
+          name: `${limit.stops ? 'limit' : 'alert'}, ${formatUsd(limit.usd)}`,
+          colour: COLOURS.limit,
+          isDashed: true,
+        },
+      ]
+    : [];
   return (
     <figure className="chart">
       <ComposedChart
@@ -139,8 +146,13 @@ function Chart({ title, data, keys, limit, children }: ChartProps): ReactNode {
         />
         <Tooltip {...STILL} formatter={(value) => [value].flat().map(Number).map(formatUsd).join(' to ')} />
         {children}
-        {limit !== null && (
-          <ReferenceLine y={limit} stroke={COLOURS.limit} strokeDasharray="5 4" ifOverflow="extendDomain" />
+        {limit && (
+          <ReferenceLine
+            y={limit.usd}
+            stroke={COLOURS.limit}
+            strokeDasharray="5 4"
+            ifOverflow="extendDomain"
+          />
         )}
       </ComposedChart>
       <figcaption className="line small">

@@ -9,10 +9,18 @@ export function daysAfter(day: string, count: number): string {
   return new Date(Date.parse(day) + count * DAY_MS).toISOString().slice(0, 10);
 }
 
-/** The lowest, as that is the one which is met first. */
-export function fleetLimit({ budgets }: Pick<Cost, 'budgets'>, span: Span): number | null {
-  const limits = budgets.filter((budget) => budget.project === null && budget.span === span);
-  return limits.length > 0 ? Math.min(...limits.map(({ limitUsd }) => limitUsd)) : null;
+export interface Limit {
+  usd: number;
+  /** Whether it holds or ends runs. If not, it only raises an alert. */
+  stops: boolean;
+}
+
+/** The one that stops runs first, or else the one that alerts first. */
+export function fleetLimit({ budgets }: Pick<Cost, 'budgets'>, span: Span): Limit | undefined {
+  return budgets
+    .filter((budget) => budget.project === null && budget.span === span)
+    .map(({ limitUsd, action }) => ({ usd: limitUsd, stops: action !== 'alert' }))
+    .toSorted((a, b) => Number(b.stops) - Number(a.stops) || a.usd - b.usd)[0];
 }
 
 export interface DayBar {

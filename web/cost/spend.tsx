@@ -6,13 +6,18 @@ import type { Cost } from '../../protocol/records/cost.js';
 import type { Event } from '../../protocol/records.js';
 import { Meter } from '../parts/marks.js';
 import { Figure } from '../parts/text.js';
-import { fleetLimit, type Span } from './series.js';
+import { fleetLimit, type Limit, type Span } from './series.js';
 
 export const COST_FRESHNESS = {
   concerns: ({ type }: Event): boolean => /^(budget\.|cost\.|approval\.decided|session\.idle)/.test(type),
   restMs: 3000,
   keepLast: true,
 };
+
+function describeLimit(limit: Limit | undefined): string {
+  if (!limit) return 'no limit is set';
+  return limit.stops ? `of ${formatUsd(limit.usd)}` : `no limit, an alert at ${formatUsd(limit.usd)}`;
+}
 
 /** What a period has cost, against the fleet's limit for it. */
 export function Spend({ cost, span }: { cost: Cost; span: Span }): ReactNode {
@@ -21,10 +26,8 @@ export function Spend({ cost, span }: { cost: Cost; span: Span }): ReactNode {
   const unpricedTokens = rows.reduce((sum, row) => sum + row.unpricedTokens, 0);
   return (
     <>
-      <Figure value={textOf(estimateCell({ estimatedUsd, unpricedTokens }))}>
-        {limit === null ? 'no limit is set' : `of ${formatUsd(limit)}`}
-      </Figure>
-      {limit !== null && <Meter share={limit > 0 ? (estimatedUsd ?? 0) / limit : 1} />}
+      <Figure value={textOf(estimateCell({ estimatedUsd, unpricedTokens }))}>{describeLimit(limit)}</Figure>
+      {limit && <Meter share={limit.usd > 0 ? (estimatedUsd ?? 0) / limit.usd : 1} />}
     </>
   );
 }

@@ -6,6 +6,7 @@ import type { Cost } from '../../protocol/records/cost.js';
 import { Empty, Panel, Scroller } from '../parts/layout.js';
 import { Meter } from '../parts/marks.js';
 import { Table } from '../parts/table.js';
+import { fleetLimit } from './series.js';
 
 const ACTIONS = { ask: 'runs wait for an admin', kill: 'runs are killed', alert: 'an alert is raised' };
 
@@ -38,11 +39,6 @@ export function Shares({ cost }: { cost: Cost }): ReactNode {
 export function Limits({ budgets }: Pick<Cost, 'budgets'>): ReactNode {
   return (
     <Panel title="Limits">
-      {budgets.length === 0 && (
-        <Empty>
-          Nothing caps a day's spend. Set <code>budget.daily_usd</code> in the supervisor's config.
-        </Empty>
-      )}
       {budgets.map(({ name, action, limitUsd, spentUsd }) => (
         <div key={name} className="item">
           <p className="initial">{name}</p>
@@ -52,6 +48,11 @@ export function Limits({ budgets }: Pick<Cost, 'budgets'>): ReactNode {
           </Meter>
         </div>
       ))}
+      {!fleetLimit({ budgets }, 'day')?.stops && (
+        <Empty>
+          Nothing caps the fleet's day. Set <code>budget.daily_usd</code> in the supervisor's config.
+        </Empty>
+      )}
     </Panel>
   );
 }

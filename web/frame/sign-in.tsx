@@ -31,6 +31,8 @@ export function SignInPage({ linkProblem }: { linkProblem: Error | null }): Reac
       <Brand />
       <Form className="panel padded stack" busy={attempt.isPending} onSubmit={() => attempt.mutate(token)}>
         <h1>Sign in</h1>
+        {/* A password manager files a secret under a name. */}
+        <input hidden readOnly autoComplete="username" value="hal-o-swarm" />
         <Field label="Token">
           <input
             type="password"

@@ -1,9 +1,9 @@
-import { type ReactNode, useId, useMemo, useSyncExternalStore } from 'react';
+import { type CSSProperties, type ReactNode, useId, useMemo, useSyncExternalStore } from 'react';
 import { Link } from 'wouter';
 import { Empty, Scroller } from '../parts/layout.js';
 import { Badge } from '../parts/marks.js';
 import type { Mark } from '../parts/states.js';
-import { BOX, draw, type Shape } from './layout.js';
+import { BOXES, draw, type Shape } from './layout.js';
 
 export interface Vertex extends Shape {
   mark: Mark;
@@ -16,6 +16,11 @@ const phone = matchMedia('(max-width: 720px)');
 function onWidthChange(listener: () => void): () => void {
   phone.addEventListener('change', listener);
   return () => phone.removeEventListener('change', listener);
+}
+
+/** The top of a wide graph is in its middle. */
+function centre(scroller: HTMLElement | null): void {
+  scroller?.scrollTo({ left: (scroller.scrollWidth - scroller.clientWidth) / 2 });
 }
 
 export function Graph({ label, vertices }: { label: string; vertices: Vertex[] }): ReactNode {
@@ -31,7 +36,7 @@ export function Graph({ label, vertices }: { label: string; vertices: Vertex[] }
         <Empty>This graph is too large to draw its edges. Choose a box to see what it comes after.</Empty>
         <div className="boxes">
           {vertices.map((vertex) => (
-            <Box key={vertex.id} vertex={vertex} />
+            <Box key={vertex.id} vertex={vertex} place={BOXES[direction]} />
           ))}
         </div>
       </Scroller>
@@ -40,7 +45,7 @@ export function Graph({ label, vertices }: { label: string; vertices: Vertex[] }
 
   const { width, height, corners, edges } = drawing;
   return (
-    <Scroller label={label} className="graph">
+    <Scroller label={label} className="graph" ref={direction === 'TB' ? centre : undefined}>
       <div className="drawing" style={{ width, height }}>
         <svg width={width} height={height} aria-hidden>
           <marker
@@ -59,14 +64,18 @@ export function Graph({ label, vertices }: { label: string; vertices: Vertex[] }
           ))}
         </svg>
         {vertices.map((vertex, index) => (
-          <Box key={vertex.id} vertex={vertex} corner={corners[index]} />
+          <Box
+            key={vertex.id}
+            vertex={vertex}
+            place={{ ...BOXES[direction], left: corners[index]?.x, top: corners[index]?.y }}
+          />
         ))}
       </div>
     </Scroller>
   );
 }
 
-function Box({ vertex, corner }: { vertex: Vertex; corner?: { x: number; y: number } }): ReactNode {
+function Box({ vertex, place }: { vertex: Vertex; place: CSSProperties }): ReactNode {
   const { id, parents, mark, href, isChosen } = vertex;
   return (
     <Link
@@ -74,7 +83,7 @@ function Box({ vertex, corner }: { vertex: Vertex; corner?: { x: number; y: numb
       title={id}
       className={`vertex ${mark.tone}`}
       aria-current={isChosen ? 'true' : undefined}
-      style={{ ...BOX, left: corner?.x, top: corner?.y }}
+      style={place}
     >
       <strong>{id}</strong> <Badge plain cell={mark} />
       {parents.length > 0 && <span className="unseen">, after {parents.join(', ')}</span>}

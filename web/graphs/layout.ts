@@ -1,6 +1,8 @@
 import { Graph, layout } from '@dagrejs/dagre';
 
-export const BOX = { width: 168, height: 56 };
+/** A phone's graph runs from top to bottom, and has room for three boxes abreast. */
+export const BOXES = { LR: { width: 168, height: 56 }, TB: { width: 104, height: 56 } };
+export type Direction = keyof typeof BOXES;
 
 /** The layout's time grows faster than the graph, and it holds up the page. Nobody reads a larger drawing anyway. */
 const MOST = { vertices: 150, edges: 400 };
@@ -25,7 +27,8 @@ export interface Drawing {
 }
 
 /** Undefined for a graph that is too large to draw. */
-export function draw(shapes: Shape[], direction: 'LR' | 'TB'): Drawing | undefined {
+export function draw(shapes: Shape[], direction: Direction): Drawing | undefined {
+  const box = BOXES[direction];
   // The library keeps vertices in plain objects, where a name such as `constructor` is taken.
   const keys = new Map(shapes.map(({ id }, index) => [id, `v${index}`]));
   const edges = shapes.flatMap(({ parents }, index) =>
@@ -37,24 +40,24 @@ export function draw(shapes: Shape[], direction: 'LR' | 'TB'): Drawing | undefin
 
   const graph = new Graph().setGraph({
     rankdir: direction,
-    nodesep: 14,
-    ranksep: 64,
-    marginx: 16,
+    nodesep: 12,
+    ranksep: direction === 'LR' ? 64 : 40,
+    marginx: 8,
     marginy: 16,
   });
-  for (const key of keys.values()) graph.setNode(key, { ...BOX });
+  for (const key of keys.values()) graph.setNode(key, { ...box });
   for (const { from, to } of edges) graph.setEdge(from, to, {});
   layout(graph);
 
   const centreOf = (key: string): Point => graph.node(key);
-  const reach = direction === 'LR' ? { x: BOX.width / 2, y: 0 } : { x: 0, y: BOX.height / 2 };
+  const reach = direction === 'LR' ? { x: box.width / 2, y: 0 } : { x: 0, y: box.height / 2 };
   const { width, height }: { width: number; height: number } = graph.graph();
   return {
     width,
     height,
     corners: [...keys.values()]
       .map(centreOf)
-      .map(({ x, y }) => ({ x: x - BOX.width / 2, y: y - BOX.height / 2 })),
+      .map(({ x, y }) => ({ x: x - box.width / 2, y: y - box.height / 2 })),
     edges: edges.map(({ from, to }) => {
       const { points }: { points: Point[] } = graph.edge(from, to);
       const [start, end] = [centreOf(from), centreOf(to)];
@@ -76,7 +79,7 @@ export function draw(shapes: Shape[], direction: 'LR' | 'TB'): Drawing | undefin
   };
 }
 
-function curveThrough(points: Point[], direction: 'LR' | 'TB'): string {
+function curveThrough(points: Point[], direction: Direction): string {
   return points
     .map(({ x, y }, index) => {
       const last = points[index - 1];

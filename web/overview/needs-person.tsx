@@ -55,8 +55,8 @@ function WaitingRun({ run }: { run: Run }): ReactNode {
       </p>
       <div className="line">
         <ResumeButton run={run} />
-        <InjectBox run={run} rows={1} />
         <KillButton run={run} />
+        <InjectBox run={run} rows={1} />
       </div>
     </article>
   );

@@ -90,7 +90,7 @@ function NodeRow({ node }: { node: NodeAtWork }): ReactNode {
         {runCount + sessionCount === 0 && (
           <p className="muted">
             {projects.length > 0
-              ? `No run. It has ${oneLine(projects.join(', '), 160)}.`
+              ? `No live run on ${oneLine(projects.join(', '), 160)}.`
               : 'It has no project.'}
           </p>
         )}

@@ -59,13 +59,14 @@ const CAUSES: Record<string, string> = {
   quota: "The provider's quota was spent.",
   harness_crash: 'The harness had crashed.',
   job_finished: 'The job that it waited for has ended.',
+  check_failed: 'A check had failed, and the session was told why.',
   requested: 'A person asked for it.',
   compaction: 'The context was compacted too often.',
   context: 'The context was nearly full.',
   context_overflow: 'The context overflowed.',
   task_done: 'The task is done, and the next gets a fresh session.',
   no_progress: 'Resuming brought no progress.',
-} satisfies Record<ResumeCause | HandoverCause | 'job_finished', string>;
+} satisfies Record<ResumeCause | HandoverCause | 'job_finished' | 'check_failed', string>;
 
 function momentOf(event: Event, sessionIds: string[]): Moment {
   const { id, at, type, data, sessionId } = event;
@@ -81,6 +82,9 @@ function momentOf(event: Event, sessionIds: string[]): Moment {
   return data.passed === false ? { ...moment, tone: 'bad' } : moment;
 }
 
+/** A change of state with no reason is left out: the event beside it says more. */
 export function momentsOf(events: Event[], sessionIds: string[]): Moment[] {
-  return events.map((event) => momentOf(event, sessionIds));
+  return events
+    .filter(({ type, data }) => type !== 'run.changed' || data.reason !== null)
+    .map((event) => momentOf(event, sessionIds));
 }

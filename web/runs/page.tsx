@@ -9,7 +9,7 @@ import { useAnswer } from '../api/queries.js';
 import { ApprovalList } from '../approvals/card.js';
 import { useApprovals } from '../approvals/use-approvals.js';
 import { Choices } from '../parts/address.js';
-import { Answer, Empty, Facts, Page, Panel } from '../parts/layout.js';
+import { Answer, Empty, Facts, Page, Panel, Scroller } from '../parts/layout.js';
 import { RunBadge, WorkflowLink } from '../parts/marks.js';
 import { Age, Sentence } from '../parts/text.js';
 import { InjectBox, RunControls } from './controls.js';
@@ -53,7 +53,7 @@ function Summary({ run }: { run: Run }): ReactNode {
   const { goal, summary, detail, notice, costUsd, budgetUsd, planId, temporalUrl } = run;
   return (
     <div className="panel padded stack">
-      {[detail, notice].map(
+      {[run.reason === 'approval' ? null : detail, notice].map(
         (note) =>
           note && (
             <p key={note} className="note attention prose">
@@ -63,7 +63,10 @@ function Summary({ run }: { run: Run }): ReactNode {
       )}
       <Facts
         className="facts long"
-        facts={{ Goal: goal ?? 'To continue what .context/ describes.', Summary: summary }}
+        facts={{
+          Goal: <LongText label="Goal" text={goal ?? 'To continue what .context/ describes.'} />,
+          Summary: summary && <LongText label="Summary" text={summary} />,
+        }}
       />
       <Facts
         facts={{
@@ -81,6 +84,16 @@ function Summary({ run }: { run: Run }): ReactNode {
         }}
       />
     </div>
+  );
+}
+
+/** A goal may be a whole specification, which would push the rest of the page out of sight. */
+function LongText({ label, text }: { label: string; text: string }): ReactNode {
+  if (text.length < 600 && text.split('\n').length < 8) return text;
+  return (
+    <Scroller label={label} className="excerpt">
+      {text}
+    </Scroller>
   );
 }
 

@@ -3,12 +3,13 @@ import { Link } from 'wouter';
 import { logsCommand, transcriptCommand } from '../../protocol/commands/index.js';
 import { PAGES, withQuery } from '../../protocol/http/dashboard.js';
 import type { Run } from '../../protocol/records.js';
+import { revealControls } from '../../protocol/text.js';
 import { useMay } from '../api/actor.js';
 import { useAnswer } from '../api/queries.js';
 import { ACTIVITY } from '../api/stream.js';
 import { Answer, Empty, Panel } from '../parts/layout.js';
 import { Tail } from '../parts/tail.js';
-import { Clock, Sentence } from '../parts/text.js';
+import { Clock } from '../parts/text.js';
 import { momentsOf, UNTOLD } from './moments.js';
 
 const MOST_EVENTS = 1000;
@@ -43,7 +44,7 @@ export function Timeline({ run: { id, sessionIds } }: { run: Run }): ReactNode {
                         title
                       )}
                     </strong>{' '}
-                    <Sentence text={detail} />
+                    {revealControls(detail)}
                   </p>
                 </li>
               ))}
