@@ -1,3 +1,10 @@
+import { findChromium, NO_CHROMIUM } from './scripts/chromium.mjs';
+
+// With REQUIRE_BROWSER, as in CI, these tests run in any case, and fail if there is none.
+const testsDashboard = Boolean(process.env.REQUIRE_BROWSER || findChromium());
+if (!testsDashboard && process.argv.includes('browser'))
+  process.once('exit', () => console.error(`\nThe dashboard was NOT tested in a browser. ${NO_CHROMIUM}`));
+
 const shared = {
   testEnvironment: 'node',
   testEnvironmentOptions: { globalsCleanup: 'off' },
@@ -23,6 +30,11 @@ export default {
     },
     { ...shared, displayName: 'workflows', testMatch: ['<rootDir>/test/workflows/**/*.test.ts'] },
     { ...shared, displayName: 'system', testMatch: ['<rootDir>/test/system/**/*.test.ts'] },
+    {
+      ...shared,
+      displayName: 'browser',
+      testMatch: [testsDashboard ? '<rootDir>/test/browser/**/*.test.ts' : '<rootDir>/nothing'],
+    },
     // The crash matrix and the installs take minutes, so `npm test` leaves them to `npm run test:long`.
     { ...shared, displayName: 'long', testMatch: ['<rootDir>/test/long/**/*.test.ts'] },
   ],

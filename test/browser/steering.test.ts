@@ -1,0 +1,285 @@
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
+import type { Browser } from 'playwright-core';
+import { Plan } from '../../protocol/records/plans.js';
+import { launchChromium } from '../../scripts/chromium.mjs';
+import { Tab } from '../support/browser/tab.js';
+import { awaitFile, byPrompt, bySession, COMMIT, REPORT_DONE, setStatus, shell } from '../support/model.js';
+import { Stack, TOKEN } from '../support/stack.js';
+
+let stack: Stack;
+let browser: Browser;
+let tab: Tab;
+
+const HANG = { hang: true } as const;
+
+beforeAll(async () => {
+  stack = await Stack.prepare({
+    projects: {
+      watched: { verify: 'test -e fixed || { echo Nothing is fixed.; exit 1; }' },
+      guarded: { permissions: [{ tool: 'bash', pattern: 'touch *', action: 'ask' }] },
+      ...Object.fromEntries(
+        ['asking', 'steered', 'lib', 'app', 'planned', 'bare', 'outage'].map((name) => [name, {}]),
+      ),
+    },
+    config: {
+      auto_intervention: { handover: { timeout_sec: 10, max_wait_sec: 1 } },
+      dependencies: { app: { depends_on: ['lib'] } },
+    },
+  });
+  const { machine } = stack;
+  machine.write('tools/keep', '');
+  machine.writeJson('env-manifest.json', {
+    projects: {
+      bare: {
+        tools: ['frob'],
+        env_vars: { PATH: machine.path('tools') },
+        install: { frob: `ln -s /bin/echo ${machine.path('tools/frob')}` },
+      },
+    },
+  });
+  [browser] = await Promise.all([launchChromium(), stack.startAll()]);
+  tab = await (await Tab.open(browser, stack.api.url)).signIn(TOKEN);
+});
+afterEach(() => tab.requireCalm());
+afterAll(() => Promise.all([browser?.close(), stack.destroy()]));
+
+// No test loads the page again, so all that they see has come by itself.
+
+function article(name: string | RegExp) {
+  return tab.page.getByRole('article', { name });
+}
+
+function shows(state: string) {
+  return tab.sees(state, tab.page.locator('.page > .heading .badge'));
+}
+
+async function openRun(id: string) {
+  await tab.follow('Runs');
+  await tab.follow(new RegExp(id));
+}
+
+test('a run is watched from its start to its end: transcript, timeline, diff and checks', async () => {
+  const { machine, api } = stack;
+  const go = machine.path('go');
+  machine.teach(
+    'watched',
+    byPrompt(
+      [
+        shell(awaitFile(go)),
+        shell(`echo forty-two > answer.txt && ${COMMIT}`),
+        REPORT_DONE,
+        { text: 'It is written.' },
+      ],
+      [shell('touch fixed')],
+    ),
+  );
+  await tab.sees('No runs yet');
+
+  const { id } = await api.start('watched', { goal: 'Write the answer.' });
+  await tab.sees('working', article('node-1'));
+  await tab.follow(new RegExp(id), article('node-1'));
+  await shows('working');
+  await tab.sees('Write the answer.', tab.region('Transcript'));
+  expect(await tab.text()).not.toContain('It is written.');
+
+  machine.write('go', '');
+  await tab.sees('It is written.', tab.region('Transcript'));
+  await shows('done');
+  await tab.sees('Done', tab.region('Timeline'));
+  expect(await tab.region('Timeline').innerText()).toMatch(
+    /Session 1[^]*Check[^]*Resumed A check had failed[^]*Check[^]*Done/,
+  );
+  expect(await tab.page.getByRole('link', { name: /Temporal/ }).getAttribute('href')).toBe(
+    (await api.run(id)).temporalUrl,
+  );
+
+  await tab.follow('Diff');
+  await tab.sees('+forty-two');
+  await tab.follow('Checks');
+  await tab.sees('Nothing is fixed.', article('Check 1'));
+  await tab.sees('passed', article('Check 2'));
+  expect(tab.page.url()).toBe(`${api.url}/runs/${id}/checks`);
+});
+
+test('permissions, a question and a blocked run are answered on the overview', async () => {
+  const { machine, api } = stack;
+  const question = {
+    question: 'Which format?',
+    header: 'Format',
+    options: [{ label: 'Markdown', description: 'Plain' }],
+  };
+  machine.teach('guarded', byPrompt([shell('touch allowed'), shell('touch refused'), REPORT_DONE]));
+  machine.teach(
+    'asking',
+    byPrompt(
+      [{ tool: 'question', args: { questions: [question] } }, shell(setStatus('blocked: No schema'))],
+      [REPORT_DONE],
+    ),
+  );
+  await tab.follow(/^Overview/);
+
+  const guarded = await api.start('guarded');
+  await tab.press('Approve', article(`Permission ${(await api.asked('touch allowed')).id}`));
+  const second = article(`Permission ${(await api.asked('touch refused')).id}`);
+  await second.getByLabel('tell the model why').fill('Not that file.');
+  await tab.press('Deny', second);
+  await api.reaches(guarded.id, 'done');
+  expect(['allowed', 'refused'].map((file) => machine.repository('guarded').has(file))).toEqual([
+    true,
+    false,
+  ]);
+  expect(JSON.stringify(machine.calls('guarded'))).toContain('Not that file.');
+
+  const asking = await api.start('asking');
+  await article(/^Question/)
+    .getByLabel('Your own answer')
+    .fill('Troff, please.');
+  await tab.press('Answer');
+  await tab.sees('No schema', article(`Run ${asking.id}`));
+  await tab.press('Resume', article(`Run ${asking.id}`));
+  await api.reaches(asking.id, 'done');
+  expect(JSON.stringify(machine.calls('asking'))).toContain('Troff, please.');
+  await article(`Run ${asking.id}`).waitFor({ state: 'detached' });
+});
+
+test('a run is told something, paused, resumed, halted, restarted and killed', async () => {
+  const { machine, api } = stack;
+  machine.teach('steered', ({ lastUserText }) =>
+    /hand over/.test(lastUserText) ? { text: 'Noted.' } : HANG,
+  );
+  const { id } = await api.start('steered');
+  await openRun(id);
+  await shows('working');
+
+  await tab.page.getByLabel('Message to the session').fill('Use the old parser.');
+  await tab.press('Inject');
+  await tab.sees('Use the old parser.', tab.region('Transcript'));
+  await tab.sees(/Message from/, tab.region('Timeline'));
+  expect(await tab.page.getByLabel('Message to the session').inputValue()).toBe('');
+
+  await tab.press('Pause');
+  await shows('paused');
+  await tab.press('Resume');
+  await shows('working');
+  await api.until('the model to get the message', () =>
+    JSON.stringify(machine.calls('steered')).includes('Use the old parser.'),
+  );
+
+  await tab.confirm('Halt');
+  await tab.sees('The fleet is halted.');
+  await shows('halted');
+  await tab.press('Release');
+  await shows('working');
+
+  await tab.confirm('Restart');
+  await tab.sees('A person asked for it.', tab.region('Timeline'));
+  await tab.sees('Session 2', tab.region('Timeline'));
+
+  await tab.press('Kill');
+  await tab.press('Go back');
+  await tab.confirm('Kill');
+  await shows('killed');
+  expect(await api.eventTypes(id, /^run.(injected|handover|killed)/)).toEqual([
+    'run.injected',
+    'run.handover',
+    'run.killed',
+  ]);
+  expect(await tab.page.getByRole('main').getByRole('button').count()).toBe(0);
+});
+
+test('a run is started from the graph by keyboard alone, and the colours follow it', async () => {
+  const { machine, api } = stack;
+  const { keyboard } = tab.page;
+  machine.teach('lib', byPrompt([shell(awaitFile(machine.path('lib-go'))), REPORT_DONE]));
+  machine.teach('app', () => HANG);
+  machine.repository('app').write({ '.context/PROGRESS.md': '# App\n\nBuild the app.\n' });
+
+  await tab.tabTo(tab.page.getByRole('link', { name: 'Graphs' }));
+  await keyboard.press('Enter');
+  await tab.tabTo(tab.page.getByRole('link', { name: /^lib/ }));
+  await keyboard.press('Enter');
+  await tab.tabTo(tab.page.getByLabel('Goal'));
+  await keyboard.type('Write the parser.');
+  await keyboard.press('Control+Enter');
+
+  await tab.page.locator('.vertex.active[title=lib]').waitFor();
+  expect((await api.status('lib')).runs).toMatchObject([{ goal: 'Write the parser.' }]);
+  machine.write('lib-go', '');
+  await tab.page.locator('.vertex.good[title=lib]').waitFor();
+  await tab.page.locator('.vertex.active[title=app]').waitFor();
+  await api.steer('kill', 'app');
+  await tab.page.locator('.vertex.bad[title=app]').waitFor();
+});
+
+test('a plan is followed, cancelled and retried', async () => {
+  const { machine, api } = stack;
+  machine.teach(
+    'planned',
+    bySession(() => HANG, byPrompt([REPORT_DONE])),
+  );
+  const { id } = await api.read(Plan, 'POST', '/plans', {
+    project: 'planned',
+    tasks: [{ id: 'only', prompt: 'Work.' }],
+  });
+  await tab.follow('Graphs');
+  await tab.follow(id);
+  await tab.page.locator('.vertex.active[title=only]').waitFor();
+  await api.until('the first session', () => machine.calls('planned').length > 0);
+
+  await tab.confirm('Cancel the plan');
+  await shows('cancelled');
+  await tab.press('Retry');
+  await tab.page.locator('.vertex.good[title=only]').waitFor();
+  expect((await api.read(Plan, 'GET', `/plans/${id}`)).tasks).toMatchObject([{ state: 'done' }]);
+});
+
+test('an install is approved, and a drifted AGENT.md is shown and replaced', async () => {
+  const { machine } = stack;
+  const agentMd = machine.path('projects/bare/AGENT.md');
+  await tab.follow('Environments');
+  await tab.sees('frob', tab.region('Failing checks'));
+  await tab.follow(/: bare on node-1/);
+  const site = tab.region('bare on node-1');
+
+  await tab.press('Approve', site);
+  await tab.sees('ready', site);
+  expect(existsSync(machine.path('tools/frob'))).toBe(true);
+
+  appendFileSync(agentMd, 'A line of my own.\n');
+  await tab.press('Check now');
+  await tab.sees('A line of my own.', tab.region('AGENT.md against its template'));
+  await tab.press('Provision');
+  await tab.sees('There was no file to change.');
+  expect(readFileSync(agentMd, 'utf8')).toContain('A line of my own.');
+  await tab.confirm('Replace edits');
+  await tab.sees('It matches its template.');
+});
+
+test('a killed supervisor shows as reconnecting, loses no typed text, and the page catches up', async () => {
+  const { machine, api } = stack;
+  const box = tab.page.getByLabel('Message to the session');
+  machine.teach(
+    'outage',
+    byPrompt([shell(awaitFile(machine.path('outage-go'))), REPORT_DONE, { text: 'Done in the dark.' }]),
+  );
+  const { id } = await api.start('outage');
+  await openRun(id);
+  await api.until('the first call', () => machine.calls('outage').length > 0);
+
+  await stack.supervisor.stop('SIGKILL');
+  await tab.sees('Reconnecting', tab.page.getByLabel('Connection'));
+  await tab.sees('It catches up by itself.');
+  await shows('working');
+  await box.fill('Are you there?');
+  await tab.press('Inject');
+  await tab.sees('look whether this took effect', tab.page.getByRole('alert'));
+  machine.write('outage-go', '');
+  await api.until('the turn to end', () => machine.calls('outage').length === 3);
+
+  await stack.startSupervisor();
+  await tab.isLive();
+  await shows('done');
+  await tab.sees('Done in the dark.', tab.region('Transcript'));
+  expect(await box.inputValue()).toBe('Are you there?');
+});
