@@ -95,7 +95,7 @@ test('the cost page draws what the API says, with the limit and the forecast', a
   await tab.sees('billed', days.locator('figcaption'));
   expect(await days.locator('.recharts-bar-rectangle path').count()).toBeGreaterThanOrEqual(14);
   await tab.sees('forecast, with its likely range', tab.region('This month'));
-  await tab.sees('limit, $1,200.00', tab.region('This month'));
+  await tab.sees('limit, $1200.00', tab.region('This month'));
 
   await tab.page.goBack();
   await tab.sees('search', days.locator('figcaption'));

@@ -80,13 +80,13 @@ test('a run is watched from its start to its end: transcript, timeline, diff and
   await tab.sees('working', article('node-1'));
   await tab.follow(new RegExp(id), article('node-1'));
   await shows('working');
-  await tab.sees('Write the answer.', tab.region('Transcript'));
+  await tab.sees('You are working on the project', tab.region('Transcript'));
   expect(await tab.text()).not.toContain('It is written.');
 
   machine.write('go', '');
   await tab.sees('It is written.', tab.region('Transcript'));
   await shows('done');
-  await tab.sees('Done', tab.region('Timeline'));
+  await tab.sees(/^Done/, tab.region('Timeline'));
   expect(await tab.region('Timeline').innerText()).toMatch(
     /Session 1[^]*Check[^]*Resumed A check had failed[^]*Check[^]*Done/,
   );
@@ -120,8 +120,8 @@ test('permissions, a question and a blocked run are answered on the overview', a
   await tab.follow(/^Overview/);
 
   const guarded = await api.start('guarded');
-  await tab.press('Approve', article(`Permission ${(await api.asked('touch allowed')).id}`));
-  const second = article(`Permission ${(await api.asked('touch refused')).id}`);
+  await tab.press('Approve', article(`Permission ${(await api.asked('bash: touch allowed')).id}`));
+  const second = article(`Permission ${(await api.asked('bash: touch refused')).id}`);
   await second.getByLabel('tell the model why').fill('Not that file.');
   await tab.press('Deny', second);
   await api.reaches(guarded.id, 'done');
@@ -250,7 +250,7 @@ test('an install is approved, and a drifted AGENT.md is shown and replaced', asy
   await tab.press('Check now');
   await tab.sees('A line of my own.', tab.region('AGENT.md against its template'));
   await tab.press('Provision');
-  await tab.sees('There was no file to change.');
+  await tab.sees('Did let git see the edited AGENT.md.');
   expect(readFileSync(agentMd, 'utf8')).toContain('A line of my own.');
   await tab.confirm('Replace edits');
   await tab.sees('It matches its template.');

@@ -29,7 +29,9 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   const attention = useAttention().data;
   const section = useLocation()[0].split('/')[1] ?? '';
   const main = useRef<HTMLElement>(null);
-  useEffect(() => scrollTo(0, 0), [section]);
+  useEffect(() => {
+    scrollTo(0, 0);
+  }, [section]);
 
   return (
     <>

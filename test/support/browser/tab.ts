@@ -5,6 +5,9 @@ import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-c
 export const DESKTOP = { width: 1360, height: 860 };
 export const PHONE = { width: 375, height: 740 };
 
+/** A refusal by the API, and a header that only takes effect over HTTPS or on loopback. */
+const EXPECTED = /^(Failed to load resource|The Cross-Origin-Opener-Policy header has been ignored)/;
+
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 
 /** A page in a browser profile of its own. */
@@ -17,13 +20,13 @@ export class Tab {
     readonly page: Page,
     private readonly url: string,
   ) {
-    page.setDefaultTimeout(Number(process.env.TAB_WAIT ?? 45_000));
+    page.setDefaultTimeout(45_000);
     page.on('load', () => this.loads++);
     page.on('pageerror', (error) => this.mishaps.push(String(error)));
     page.on('dialog', (dialog) => this.mishaps.push(`A dialog said ${dialog.message()}`));
     page.on('request', (request) => request.url().startsWith(url) || this.mishaps.push(request.url()));
     page.on('console', (message) => {
-      if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
+      if (message.type() === 'error' && !EXPECTED.test(message.text()))
         this.mishaps.push(message.text());
     });
   }
