@@ -36,7 +36,7 @@ beforeAll(async () => {
     timezone: middayZone(),
     ping_url: `${monitor.url}/ping/abc`,
   };
-  stack = await Stack.prepare({ projects: { app: {} }, config });
+  stack = await Stack.prepare({ projects: { app: {} }, server: { public_url: 'http://hub:3000' }, config });
   await Promise.all([stack.startAll(), chats.connected()]);
 });
 afterEach(() => chats.expectNoRejection());
@@ -89,6 +89,7 @@ test('`halctl emit` reaches each chat and n8n, signed, also from a script that h
     type: 'custom.deployed',
     project: 'app',
     data: { message: 'Version 2 is live' },
+    dashboardUrl: 'http://hub:3000/',
   });
   expect(headers).toMatchObject({
     'x-hal-event-id': String(eventId),
@@ -108,10 +109,13 @@ test('`halctl emit` reaches each chat and n8n, signed, also from a script that h
   });
 });
 
-test("a run's outcome goes somewhere although no route names it, with no link that a phone could not open", async () => {
+test("a run's outcome goes somewhere although no route names it, with no button that a chat would refuse", async () => {
   stack.machine.teach('app', byPrompt([REPORT_DONE]));
-  await stack.api.start('app');
-  for (const { buttons } of await chats.show(/app: run done/)) expect(Object.keys(buttons)).toEqual(['Diff']);
+  const { id } = await stack.api.start('app');
+  for (const { buttons, text } of await chats.show(/app: run done/)) {
+    expect(Object.keys(buttons)).toEqual(['Diff']);
+    expect(text).toContain(`hub:3000/runs/${id}`);
+  }
   expect(chats.slack.showing(/run started/)).toEqual([]);
 });
 

@@ -25,6 +25,7 @@ beforeAll(async () => {
       talking: {},
       blocked: {},
     },
+    server: { public_url: 'https://hal.example.com/swarm/' },
     temporal: { ui_url: 'https://temporal.example.com' },
     config: { channels: { ...chats.config(), discord }, auto_intervention: {} },
   });
@@ -70,7 +71,7 @@ test("an install is approved from Discord, reaches the node through its workflow
   expect(signals).toContain('approve');
 
   for (const { buttons } of await chats.show(/bare: install approved by user0001 \(discord:/))
-    expect(buttons).toEqual({});
+    expect(Object.keys(buttons)).toEqual(['Dashboard']);
   expect(chats.all.map((chat) => chat.showing(/bare: install/).length)).toEqual([1, 1, 1]);
   expect((await chats.discord.shows(/job finished/)).channel).toBe(chats.discord.fake.ids.otherChannel);
   expect(chats.slack.showing(/job finished/)).toEqual([]);
@@ -83,6 +84,9 @@ test('a permission is approved from Slack by one of two who press at once, and n
     /guarded: permission needs a decision[^]*touch allowed/,
   );
   expect(onTelegram.buttons.Workflow).toMatch(/^https:\/\/temporal.example.com\/.*run-guarded/);
+  const [approval] = await stack.api.approvals();
+  for (const { buttons } of [onDiscord, onSlack, onTelegram])
+    expect(buttons.Dashboard).toBe(`https://hal.example.com/swarm/?approval=${approval?.id}`);
 
   expect((await chats.slack.press(onSlack, 'Approve', 'stranger')).text).toContain(
     'channels.slack.operators',
@@ -100,7 +104,7 @@ test('a permission is approved from Slack by one of two who press at once, and n
   expect(stack.machine.repository('guarded').has('allowed')).toBe(true);
   expect(await stack.api.events({ run: id, type: 'approval.decided' })).toHaveLength(1);
   for (const { buttons } of await chats.show(/guarded: permission approved by slack:/))
-    expect(Object.keys(buttons)).toEqual(['Workflow']);
+    expect(Object.keys(buttons)).toEqual(['Dashboard', 'Workflow']);
 });
 
 test('a command that is too long for its message is approved only at its end, and no other in its place', async () => {
@@ -157,7 +161,7 @@ test("a question is answered by one of its options, and the next by a reply in t
   const { id } = await stack.api.start('asking');
 
   const first = await chats.telegram.shows(/Which database/);
-  expect(Object.keys(first.buttons)).toEqual(['SQLite', 'Postgres', 'Deny', 'Workflow']);
+  expect(Object.keys(first.buttons)).toEqual(['SQLite', 'Postgres', 'Deny', 'Dashboard', 'Workflow']);
   await chats.telegram.press(first, 'Postgres', 'operator');
 
   await chats.discord.shows(/And for tests/);
@@ -209,7 +213,8 @@ test("an alert's buttons work after a restart of the supervisor, and say so once
   expect(onSlack.text).toMatch(
     /Node: \s*node-1[^]*Task[^]*Tokens: \s*1,100 \/ 200,000 \(0%\)[^]*Compactions[^]*Duration/,
   );
-  expect(Object.keys(onDiscord.buttons)).toEqual(['Resume', 'Restart', 'Kill', 'Workflow']);
+  expect(Object.keys(onDiscord.buttons)).toEqual(['Resume', 'Restart', 'Kill', 'Dashboard', 'Workflow']);
+  expect(onDiscord.buttons.Dashboard).toBe(`https://hal.example.com/swarm/runs/${id}`);
 
   await stack.supervisor.stop('SIGKILL');
   await stack.startSupervisor();

@@ -1,0 +1,32 @@
+import { expect, test } from '@jest/globals';
+import { attentionOf } from './attention.js';
+
+function attention(reasons: string[], kinds: string[], { waiting = reasons.length, next = '' } = {}) {
+  const overview = {
+    halted: false,
+    alerts: [{ cause: 'temporal' }],
+    needingPerson: reasons.map((reason) => ({ reason })),
+    counts: { needingPerson: waiting },
+  };
+  return attentionOf(overview, {
+    items: kinds.map((kind) => ({ kind })),
+    next: next || null,
+  });
+}
+
+test('a run that waits for an approval or a budget counts once', () => {
+  expect(attention(['approval', 'budget', 'blocked'], ['permission', 'budget'])).toMatchObject({
+    runs: [{ reason: 'blocked' }],
+    count: 4,
+    isCut: false,
+  });
+});
+
+test('a run whose budget was denied still needs a person', () => {
+  expect(attention(['budget'], [])).toMatchObject({ runs: [{ reason: 'budget' }], count: 2 });
+});
+
+test('a list that leaves runs or approvals out says so', () => {
+  expect(attention(['blocked'], [], { waiting: 51 }).isCut).toBe(true);
+  expect(attention([], ['question'], { next: '50' }).isCut).toBe(true);
+});
