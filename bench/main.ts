@@ -4,12 +4,19 @@ import { packageFile } from '../platform/paths.js';
 import { HalError, messageOf } from '../protocol/errors.js';
 import type { Benchmark } from './benchmark.js';
 import { costBenchmark } from './cost.js';
+import { dashboardBenchmark } from './dashboard.js';
 import { forecastBenchmark } from './forecast.js';
 import { hubBenchmark } from './hub.js';
 import { recoveryBenchmark } from './recovery.js';
 import { describeHardware, drawFigures } from './report.js';
 
-const BENCHMARKS: Benchmark[] = [hubBenchmark, recoveryBenchmark, costBenchmark, forecastBenchmark];
+const BENCHMARKS: Benchmark[] = [
+  hubBenchmark,
+  recoveryBenchmark,
+  costBenchmark,
+  forecastBenchmark,
+  dashboardBenchmark,
+];
 
 const TMPFS_MAGIC = 0x01021994;
 
