@@ -26,8 +26,7 @@ export class Tab {
     page.on('dialog', (dialog) => this.mishaps.push(`A dialog said ${dialog.message()}`));
     page.on('request', (request) => request.url().startsWith(url) || this.mishaps.push(request.url()));
     page.on('console', (message) => {
-      if (message.type() === 'error' && !EXPECTED.test(message.text()))
-        this.mishaps.push(message.text());
+      if (message.type() === 'error' && !EXPECTED.test(message.text())) this.mishaps.push(message.text());
     });
   }
 
