@@ -71,6 +71,7 @@ export const Run = z.object({
   state: RunState,
   reason: z.string().nullable(),
   detail: z.string().nullable().describe('The reason in a sentence, with what to do'),
+  approvalIds: z.array(z.string()).default([]).describe('The pending approvals that its reason waits for'),
   notice: z.string().nullable().describe('What a person should know about how the run began'),
   goal: z.string().nullable(),
   verify: z.string().nullable(),

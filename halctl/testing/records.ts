@@ -10,6 +10,7 @@ export function aRun(changes: Partial<Run> = {}): Run {
     state: 'working',
     reason: null,
     detail: null,
+    approvalIds: [],
     notice: null,
     goal: 'Fix it',
     verify: null,

@@ -59,6 +59,7 @@ export class SessionAsks {
       inbox.decide(inbox.table.get(id), TIMED_OUT);
     });
 
+    runs.directory.linkApprovals(HOLD, (run) => this.openAsksOf(run.id).map(({ id }) => id));
     inbox.changes.on('decided', (approval, verdict) => this.onDecided(approval, verdict));
     events.on(sessionAsked, (event, ask) => this.open(event, ask));
     events.on(askClosed, ({ runId }, { askId }) => {

@@ -43,7 +43,15 @@ function describe({ name, limit }: Standing): string {
 
 /** Warns of a budget, and stops the runs of one that is spent. Call it inside a transaction. */
 export class Enforcement {
-  constructor(private readonly parts: EnforcementParts) {}
+  constructor(private readonly parts: EnforcementParts) {
+    const { runs, limits, inbox } = parts;
+    runs.directory.linkApprovals(HOLD, (run) =>
+      limits
+        .binding(run)
+        .flatMap((budget) => limits.standingOf(budget).approvalId ?? [])
+        .filter((id) => inbox.table.find(id)?.state === 'pending'),
+    );
+  }
 
   /** After spending. Each threshold acts once for each limit and period. */
   review(budget: Budget): void {

@@ -1,5 +1,6 @@
 import type { Button, Card, Tone } from '../../protocol/cards.js';
 import { CATALOGUE, killCommand } from '../../protocol/commands/index.js';
+import { PAGES } from '../../protocol/http/dashboard.js';
 import { oneLine } from '../../protocol/text.js';
 import type { ApprovalInbox } from '../approvals/index.js';
 import type { ChatButton, ChatMessage } from '../channels/index.js';
@@ -89,7 +90,7 @@ export class Composer {
   private dashboardLink({ page }: Card): Card['link'] {
     if (this.publicUrl === null || page === undefined) return undefined;
     const url = this.publicUrl + page;
-    return { label: 'Dashboard', url: url.length > LONGEST_LINK ? this.publicUrl : url };
+    return { label: 'Dashboard', url: url.length > LONGEST_LINK ? this.publicUrl + PAGES.overview : url };
   }
 
   private bind({ label, command, args }: Button, { key, sessionId, confirmed }: Composition): ChatButton {

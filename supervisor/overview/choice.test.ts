@@ -25,3 +25,16 @@ test.each([
 ])('searches for %j as plain text', (search, expected) => {
   expect(names(search)).toEqual(expected);
 });
+
+test('a link to a node finds that node first, however many busy ones contain its name', () => {
+  const fleet = ['node-10', 'node-1'].map((name) => ({
+    id: name,
+    name,
+    status: 'online' as const,
+    projects: [],
+  }));
+  expect(chooseNodes(fleet, new Set(['node-10']), 'node-1').map(({ name }) => name)).toEqual([
+    'node-1',
+    'node-10',
+  ]);
+});

@@ -11,7 +11,7 @@ import { HALT } from '../brakes/index.js';
 import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
 import type { NodeTable } from '../fleet/index.js';
-import type { RunRow, Runs } from '../runs/index.js';
+import type { RunOutline, Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import { pageFrom, rowsAfter } from '../store/index.js';
 import { chooseNodes } from './choice.js';
@@ -26,15 +26,15 @@ export function createOverview(needs: {
   const { nodes, sessions, alerts } = needs;
   const { table, directory } = needs.runs;
 
-  function atWork(node: Node, live: RunRow[], actor: Actor): NodeAtWork {
+  function atWork(node: Node, live: RunOutline[], actor: Actor): NodeAtWork {
     const own = live.filter(({ node_id }) => node_id === node.id);
     const outside = sessions.outsideRunsOn(node.id, actor, OVERVIEW_LIMITS.sessions);
     return {
       ...node,
-      runs: own.slice(0, OVERVIEW_LIMITS.runs).map(({ id, session_id }) => ({
-        ...directory.recordOf(id),
-        session: sessions.get(session_id ?? '') ?? null,
-      })),
+      runs: own.slice(0, OVERVIEW_LIMITS.runs).map(({ id }) => {
+        const run = directory.recordOf(id);
+        return { ...run, session: sessions.get(run.sessionId ?? '') ?? null };
+      }),
       runCount: own.length,
       sessions: outside.latest,
       sessionCount: outside.count,
@@ -42,18 +42,19 @@ export function createOverview(needs: {
   }
 
   const overview = handle(overviewCommand, ({ search = '', after, limit }, actor) => {
-    const live = table.live().filter(({ project }) => maySee(actor, project));
+    const live = table.liveOutlines(actor);
     const needingPerson = live.filter((run) => needsPerson(run) && run.reason !== 'halted');
     const all = nodes
       .list()
       .map((node) => ({ ...node, projects: node.projects.filter((project) => maySee(actor, project)) }));
     const chosen = chooseNodes(all, new Set(live.map(({ node_id }) => node_id)), search);
+    const raised = alerts.list().filter(({ cause }) => cause !== HALT);
     const offset = rowsAfter(after);
     const page = pageFrom(chosen.slice(offset), offset, limit);
 
     return {
       halted: alerts.isRaised(HALT),
-      alerts: alerts.list().filter(({ cause }) => cause !== HALT),
+      alerts: raised.slice(0, OVERVIEW_LIMITS.needingPerson),
       needingPerson: needingPerson
         .slice(0, OVERVIEW_LIMITS.needingPerson)
         .map(({ id }) => directory.recordOf(id)),
@@ -63,6 +64,7 @@ export function createOverview(needs: {
         liveRuns: live.length,
         queuedRuns: live.filter(({ state }) => state === 'queued').length,
         needingPerson: needingPerson.length,
+        alerts: raised.length,
         openSessions: sessions.countOpen(actor),
         matchingNodes: chosen.length,
       },

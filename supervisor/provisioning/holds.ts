@@ -25,6 +25,11 @@ export class EnvironmentHolds {
     runs.lifecycle.changes.on('placed', (run) => {
       if (this.update(run)) surveys.orderCheck({ nodeId: run.node_id, project: run.project });
     });
+    runs.directory.linkApprovals(HOLD, (run) =>
+      this.needsOf(run).flatMap(({ state, approvalId }) =>
+        state === 'asking' && approvalId ? [approvalId] : [],
+      ),
+    );
     runs.placement.avoid(
       (nodeId, project) => surveys.reports.get(nodeId, project)?.check.status === 'missing',
     );
@@ -54,8 +59,20 @@ export class EnvironmentHolds {
     return hold !== null;
   }
 
-  private obstacleTo({ node_id: nodeId, project }: RunRow): string | undefined {
-    const { table, manifests, surveys } = this.parts;
+  /** One need serves every project of the node that lacks the same thing. */
+  private needsOf({ node_id: nodeId, project }: RunRow): OpenNeed[] {
+    const { table, surveys } = this.parts;
+    const lacking = surveys.reports.get(nodeId, project)?.check.needs ?? [];
+    return table
+      .ofNode(nodeId)
+      .filter(
+        (open) => open.project === project || lacking.some(({ digest }) => digest === open.need.digest),
+      );
+  }
+
+  private obstacleTo(run: RunRow): string | undefined {
+    const { node_id: nodeId, project } = run;
+    const { manifests, surveys } = this.parts;
     if (!surveys.canCheck(nodeId)) return undefined;
 
     const report = surveys.reports.get(nodeId, project);
@@ -65,9 +82,7 @@ export class EnvironmentHolds {
         : undefined;
 
     const { check, toFix } = report;
-    const isOwn = (open: OpenNeed): boolean =>
-      open.project === project || check.needs.some(({ digest }) => digest === open.need.digest);
-    const opens = table.ofNode(nodeId).filter(isOwn);
+    const opens = this.needsOf(run);
     // A check can pass while the install is only half done.
     const installing = opens.find(({ state }) => state === 'installing');
     if (installing)

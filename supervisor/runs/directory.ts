@@ -13,12 +13,19 @@ const MOST_LISTED = 20;
 
 /** Finds runs by what people type, and shows them as the API's records. */
 export class RunDirectory {
+  private readonly awaited = new Map<string, (run: RunRow) => string[]>();
+
   constructor(
     private readonly table: RunTable,
     private readonly nodes: NodeTable,
     private readonly sessions: Sessions,
     private readonly keeper: WorkflowKeeper,
   ) {}
+
+  /** Whoever holds runs for a reason says here which pending approvals one of them waits for. */
+  linkApprovals(reason: string, approvalIdsOf: (run: RunRow) => string[]): void {
+    this.awaited.set(reason, approvalIdsOf);
+  }
 
   project(typed: string, actor: Actor): string {
     return requireProject(typed, this.projectNames(actor));
@@ -91,6 +98,7 @@ export class RunDirectory {
       state,
       reason,
       detail,
+      approvalIds: run.ended_at === null ? (this.awaited.get(reason ?? '')?.(run) ?? []) : [],
       notice,
       goal,
       verify,

@@ -5,6 +5,8 @@ import { MIGRATIONS, type NewRun, type RunRow } from './row.js';
 
 export type { NewRun, RunRow };
 
+export type RunOutline = Pick<RunRow, 'position' | 'id' | 'node_id' | 'state' | 'reason'>;
+
 const IN_OWN_DIRECTORY = 'project = @project AND NOT has_worktree';
 
 export class RunTable {
@@ -24,6 +26,16 @@ export class RunTable {
 
   live(): RunRow[] {
     return this.select('WHERE ended_at IS NULL').toSorted(byAge);
+  }
+
+  /** For counting and choosing, which whole rows would make several times slower. */
+  liveOutlines(actor: Actor): RunOutline[] {
+    return this.store
+      .statement<RunOutline>(
+        `SELECT position, id, node_id, state, reason FROM runs WHERE ended_at IS NULL AND ${VISIBLE}`,
+      )
+      .all(visibleTo(actor))
+      .toSorted(byAge);
   }
 
   liveOnNode(nodeId: string): RunRow[] {
@@ -160,6 +172,6 @@ export class RunTable {
 }
 
 /** Sorted here, as an ORDER BY would keep SQLite from the index of live runs. */
-function byAge(a: RunRow, b: RunRow): number {
+function byAge(a: RunOutline, b: RunOutline): number {
   return a.position - b.position;
 }

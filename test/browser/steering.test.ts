@@ -277,9 +277,14 @@ test('a killed supervisor shows as reconnecting, loses no typed text, and the pa
   machine.write('outage-go', '');
   await api.until('the turn to end', () => machine.calls('outage').length === 3);
 
+  // The run ends while the stream is still cut, so only catching up can bring the timeline to its end.
+  await tab.page.route('**/events/stream*', (route) => route.abort());
   await stack.startSupervisor();
+  await api.reaches(id, 'done');
+  await tab.page.unroute('**/events/stream*');
   await tab.isLive();
   await shows('done');
+  await tab.sees('Done', tab.region('Timeline'));
   await tab.sees('Done in the dark.', tab.region('Transcript'));
   expect(await box.inputValue()).toBe('Are you there?');
 });

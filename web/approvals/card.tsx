@@ -68,7 +68,7 @@ function ApprovalCard({ approval, place }: { approval: Approval; place: string }
           on <bdi>{node}</bdi>, <Age of={createdAt} />
         </span>
         {state !== 'pending' && (
-          <Badge cell={markOf(state, decidedBy ? `${state} by ${decidedBy}` : state)} />
+          <Badge cell={{ ...markOf(state), text: decidedBy ? `${state} by ${decidedBy}` : state }} />
         )}
       </p>
       {kind === 'permission' ? (

@@ -65,3 +65,9 @@ test("on a month's last day the forecast is that day's, and an unknown one is no
     { forecast: null, likely: null },
   ]);
 });
+
+test('a month of unpriced tokens is not drawn as zero', () => {
+  const days = [day('2027-02-26', 0), day('2027-02-27', null), day('2027-02-28', 3)];
+  const points = monthPoints(days, { forecastUsd: null, forecastRangeUsd: null });
+  expect(points.map(({ estimated }) => estimated)).toEqual([null, null, 3]);
+});

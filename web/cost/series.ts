@@ -54,12 +54,14 @@ export function monthPoints(
   { forecastUsd, forecastRangeUsd: range }: Pick<Cost, 'forecastUsd' | 'forecastRangeUsd'>,
 ): MonthPoint[] {
   const totals = { estimated: 0, billed: 0 };
+  const isUnpriced = days.some(({ estimatedUsd }) => estimatedUsd === null);
   const past = days.map(({ day, estimatedUsd, billedUsd }): MonthPoint => {
     totals.estimated += estimatedUsd ?? 0;
     totals.billed += billedUsd ?? 0;
     return {
       day,
-      estimated: totals.estimated,
+      // Nothing but unpriced tokens is not the same as nothing.
+      estimated: isUnpriced && totals.estimated === 0 ? null : totals.estimated,
       billed: billedUsd === null ? null : totals.billed,
       forecast: null,
       likely: null,

@@ -11,6 +11,7 @@ import { fleetLimit } from './series.js';
 const ACTIONS = { ask: 'runs wait for an admin', kill: 'runs are killed', alert: 'an alert is raised' };
 
 export function Shares({ cost }: { cost: Cost }): ReactNode {
+  const unpricedTokens = cost.rows.reduce((sum, row) => sum + row.unpricedTokens, 0);
   const rows = [
     ...cost.rows.map((row) => ({
       ...row,
@@ -18,7 +19,12 @@ export function Shares({ cost }: { cost: Cost }): ReactNode {
       estimated: textOf(estimateCell(row)),
     })),
     ...unexplainedLines(cost).map((line) => ({ ...line, tokens: '', estimated: '' })),
-    { key: 'All together', tokens: '', estimated: formatUsd(cost.estimatedUsd), billedUsd: cost.billedUsd },
+    {
+      key: 'All together',
+      tokens: '',
+      estimated: textOf(estimateCell({ ...cost, unpricedTokens })),
+      billedUsd: cost.billedUsd,
+    },
   ];
   return (
     <Scroller label={`Spend of each ${cost.by}`} className="shares">

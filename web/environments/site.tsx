@@ -140,7 +140,7 @@ function Findings({ check: { node, checks, needs, drift } }: { check: EnvCheck }
             <strong>{name}</strong>: {reason}. {obstacle}{' '}
             {command === null
               ? 'Hal knows no command for it.'
-              : 'If its install was denied or has failed, Provision asks again.'}
+              : 'An approved install shows here until it has ended. After a denial or a failure, Provision asks again.'}
           </p>
           {command !== null && <Verbatim text={command} />}
         </div>

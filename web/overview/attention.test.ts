@@ -5,7 +5,10 @@ function attention(reasons: string[], kinds: string[], { waiting = reasons.lengt
   const overview = {
     halted: false,
     alerts: [{ cause: 'temporal' }],
-    needingPerson: reasons.map((reason) => ({ reason })),
+    needingPerson: reasons.map((reason) => ({
+      reason,
+      approvalIds: ['approval', 'budget'].includes(reason) ? ['a1'] : [],
+    })),
     counts: { needingPerson: waiting },
   };
   return attentionOf(overview, {
@@ -22,8 +25,13 @@ test('a run that waits for an approval or a budget counts once', () => {
   });
 });
 
-test('a run whose budget was denied still needs a person', () => {
-  expect(attention(['budget'], [])).toMatchObject({ runs: [{ reason: 'budget' }], count: 2 });
+test("a run whose budget was denied still needs a person, also while another's raise is pending", () => {
+  const denied = { reason: 'budget', approvalIds: [] };
+  const overview = { alerts: [], needingPerson: [denied], counts: { needingPerson: 1, alerts: 0 } };
+  expect(attentionOf(overview, { items: [{ kind: 'budget' }], next: null })).toMatchObject({
+    runs: [denied],
+    count: 2,
+  });
 });
 
 test('a list that leaves runs or approvals out says so', () => {

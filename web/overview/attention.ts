@@ -18,16 +18,14 @@ export function attentionOf(
   pending: Page<Approval>,
 ): Attention {
   const approvals = pending.items;
-  const asksForBudget = approvals.some(({ kind }) => kind === 'budget');
-  const runs = needingPerson.filter(
-    ({ reason }) => reason !== 'approval' && !(reason === 'budget' && asksForBudget),
-  );
+  const runs = needingPerson.filter(({ approvalIds }) => approvalIds.length === 0);
   return {
     halted,
     approvals,
     runs,
     alerts,
     count: approvals.length + runs.length + alerts.length,
-    isCut: pending.next !== null || counts.needingPerson > needingPerson.length,
+    isCut:
+      pending.next !== null || counts.needingPerson > needingPerson.length || counts.alerts > alerts.length,
   };
 }

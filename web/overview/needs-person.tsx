@@ -7,6 +7,7 @@ import { Answer, Empty, Panel, Problem } from '../parts/layout.js';
 import { Badge, RunBadge, RunLink } from '../parts/marks.js';
 import { Age, Sentence } from '../parts/text.js';
 import { InjectBox, KillButton, ResumeButton } from '../runs/controls.js';
+import { RunDetail } from '../runs/detail.js';
 import { useAttention } from './use-attention.js';
 
 export function NeedsPerson(): ReactNode {
@@ -51,7 +52,7 @@ function WaitingRun({ run }: { run: Run }): ReactNode {
         </span>
       </p>
       <p className="prose">
-        <Sentence text={run.detail ?? ''} />
+        <RunDetail run={run} />
       </p>
       <div className="line">
         <ResumeButton run={run} />

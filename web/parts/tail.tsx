@@ -20,7 +20,10 @@ export function Tail({ label, children }: { label: string; children: ReactNode }
         isAtEnd.current = scrollHeight - scrollTop - clientHeight < NEAR_END_PIXELS;
       }}
       // Whoever opens a folded entry wants to read it from its top.
-      onClick={() => (isAtEnd.current = false)}
+      onClick={({ target }) => {
+        if (target instanceof Element && target.closest('details:not([open]) > summary'))
+          isAtEnd.current = false;
+      }}
     >
       {children}
     </Scroller>

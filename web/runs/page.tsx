@@ -13,6 +13,7 @@ import { Answer, Empty, Facts, Page, Panel, Scroller } from '../parts/layout.js'
 import { RunBadge, WorkflowLink } from '../parts/marks.js';
 import { Age, Sentence } from '../parts/text.js';
 import { InjectBox, RunControls } from './controls.js';
+import { RunDetail } from './detail.js';
 import { Changes, Checks } from './results.js';
 import { Timeline } from './timeline.js';
 import { Transcript } from './transcript.js';
@@ -23,7 +24,11 @@ export function RunPage({ id, tab }: { id: string; tab: string | undefined }): R
   const answer = useAnswer(
     runCommand,
     { id },
-    { concerns: ({ runId }) => runId === id, restMs: 200, pollMs: 5000 },
+    {
+      concerns: ({ runId, type }) => runId === id || type.startsWith('approval.'),
+      restMs: 200,
+      pollMs: 5000,
+    },
   );
   const run = answer.data;
 
@@ -53,13 +58,15 @@ function Summary({ run }: { run: Run }): ReactNode {
   const { goal, summary, detail, notice, costUsd, budgetUsd, planId, temporalUrl } = run;
   return (
     <div className="panel padded stack">
-      {[run.reason === 'approval' ? null : detail, notice].map(
-        (note) =>
-          note && (
-            <p key={note} className="note attention prose">
-              <Sentence text={note} />
-            </p>
-          ),
+      {detail && run.reason !== 'approval' && (
+        <p className="note attention prose">
+          <RunDetail run={run} />
+        </p>
+      )}
+      {notice && (
+        <p className="note attention prose">
+          <Sentence text={notice} />
+        </p>
       )}
       <Facts
         className="facts long"
@@ -99,14 +106,13 @@ function LongText({ label, text }: { label: string; text: string }): ReactNode {
 
 /** Its own, and those that hold it with others: a shared budget, or an install on its node. */
 function OwnApprovals({ run }: { run: Run }): ReactNode {
-  const { id, node, state, reason } = run;
+  const { id, node, state, reason, approvalIds } = run;
   const pending = useApprovals(
     reason === 'budget' ? { limit: 1000 } : { node, limit: 1000 },
     !isFinal(state),
   );
-  const holding = { budget: 'budget', environment: 'provision' }[reason ?? ''];
-  const own = pending.data?.items.filter(({ runId, kind }) =>
-    runId === null ? kind === holding : runId === id,
+  const own = pending.data?.items.filter(
+    (approval) => approval.runId === id || approvalIds.includes(approval.id),
   );
   if (isFinal(state) || !own?.length) return null;
   return (

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Alert, Node, pageOf, Run, Session } from '../../records.js';
 import { defineCommand, paging } from '../definition.js';
 
-/** The most runs and sessions that are shown for a node, and the most runs that are shown as needing a person. */
+/** The most runs and sessions that are shown for a node, and the most runs and alerts that are shown as needing a person. */
 export const OVERVIEW_LIMITS = { runs: 10, sessions: 5, needingPerson: 50 };
 
 const NodeAtWork = Node.extend({
@@ -17,7 +17,7 @@ export type NodeAtWork = z.infer<typeof NodeAtWork>;
 
 const Overview = z.object({
   halted: z.boolean(),
-  alerts: z.array(Alert).describe('All but that of a halt'),
+  alerts: z.array(Alert).describe('The oldest, without that of a halt'),
   needingPerson: z.array(Run).describe('The oldest runs that are waiting or paused, unless by a halt'),
   counts: z.object({
     nodes: z.number(),
@@ -25,6 +25,7 @@ const Overview = z.object({
     liveRuns: z.number(),
     queuedRuns: z.number(),
     needingPerson: z.number(),
+    alerts: z.number(),
     openSessions: z.number(),
     matchingNodes: z.number(),
   }),
