@@ -34,9 +34,10 @@ function bold(text: string): types.RichTextText[] {
   return plain(text).map((element) => ({ ...element, style: { bold: true } }));
 }
 
-function drawButton(button: ChatButton): types.Button {
+/** Slack refuses a whole message in which two buttons have one action id. */
+function drawButton(button: ChatButton, index: number): types.Button {
   const text = { type: 'plain_text', text: shorten(escape(button.label), 75), emoji: false } as const;
-  if ('url' in button) return { type: 'button', text, action_id: 'link', url: button.url };
+  if ('url' in button) return { type: 'button', text, action_id: `link:${index}`, url: button.url };
   return { type: 'button', text, action_id: PRESS + button.id, style: button.style };
 }
 
