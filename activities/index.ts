@@ -3,10 +3,11 @@ import type { CheckActivities } from './checks.js';
 import type { CheckoutActivities } from './checkouts.js';
 import type { DependencyActivities, PlanActivities } from './graphs.js';
 import type { HandoverActivities } from './handover.js';
-import type { PeriodicActivities } from './periodic.js';
+import type { PeriodicActivities, RetentionActivities } from './periodic.js';
 import type { EnvironmentActivities, ProvisionActivities } from './provision.js';
 import type { RunActivities } from './runs.js';
 import type { SessionActivities } from './sessions.js';
+import type { UpgradeActivities } from './upgrades.js';
 
 export * from './billing.js';
 export * from './checkouts.js';
@@ -18,6 +19,7 @@ export * from './periodic.js';
 export * from './provision.js';
 export * from './runs.js';
 export * from './sessions.js';
+export * from './upgrades.js';
 
 export type Activities = RunActivities &
   SessionActivities &
@@ -29,4 +31,6 @@ export type Activities = RunActivities &
   DependencyActivities &
   PlanActivities &
   PeriodicActivities &
+  RetentionActivities &
+  UpgradeActivities &
   BillingActivities;

@@ -4,3 +4,14 @@ export interface PeriodicActivities {
   /** Gives whether `ping_url` took it. */
   ping(): Promise<boolean>;
 }
+
+/** Each works for a few seconds, and says whether it has left something. */
+export interface RetentionActivities {
+  pruneEvents(): Promise<Pruning>;
+  pruneSnapshots(): Promise<Pruning>;
+}
+
+export interface Pruning {
+  pruned: number;
+  hasMore: boolean;
+}

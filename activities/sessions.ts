@@ -75,6 +75,7 @@ export function sessionActivities(ports: {
       const run = runs.current(basis);
       const settings = {
         title: `Hal: ${run.project}, run ${run.id}, session ${number}`,
+        number,
         model: run.model,
         permissions: run.permissions,
         adopt: number === 1 ? run.adoptedSessionId : null,

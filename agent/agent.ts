@@ -1,10 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { aborted } from '../platform/daemon.js';
 import type { Logger } from '../platform/log.js';
 import { stateFolder } from '../platform/paths.js';
 import { VERSION } from '../platform/version.js';
-import { pause } from '../platform/waiting.js';
+import { pause, pollFor } from '../platform/waiting.js';
 import type { AgentConfig } from '../protocol/config/agent.js';
 import { ENDPOINT_FILE } from '../protocol/tool-calls.js';
 import { type Hello, PROTOCOL_VERSION } from '../protocol/wire.js';
@@ -14,22 +15,29 @@ import { OpencodeHarness } from './harness/index.js';
 import { Link, RequestJournal, ResourceMeter, Spool } from './link/index.js';
 import { Masker } from './secrets/index.js';
 import { PeoplesSessions, Sessions } from './sessions/index.js';
+import { Builds, EXIT_TO_RESTART, ownBuild, upgradeHandler } from './upgrade/index.js';
 import { assembleWork } from './work.js';
 
 const LAST_EVENTS_MS = 1000;
+const LAST_REQUESTS_MS = 10_000;
 
 export interface AgentOptions {
   config: AgentConfig;
   log: Logger;
   /** Under `halctl up`, nothing outlives the agent. */
   endsJobsOnStop: boolean;
+  /** A launcher starts the agent again, so it can be upgraded. */
+  hasLauncher: boolean;
   onConnected: () => void;
 }
 
 /** Assembles the agent and runs it until `stopping` aborts, or the supervisor refuses it. */
 export async function runAgent(options: AgentOptions, stopping: AbortSignal): Promise<void> {
-  const { config, log } = options;
+  const { config } = options;
   const { path, nodeId } = openDataFolder(config.data_dir ?? stateFolder('agent'));
+  const log = options.log.child({ nodeId });
+  const ca = config.ca_file === null ? undefined : readFileSync(config.ca_file, 'utf8');
+  const build = ownBuild();
   const masker = new Masker(process.env, config.auth_token);
   // In place, as git runs the repository's hooks and filters with it too.
   const env = replaceEnvironment(childEnvironment(process.env, config.auth_token));
@@ -64,7 +72,18 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     sink: spool,
     log,
   });
-  const journal = new RequestJournal(join(path, 'journal'), work.handlers, log);
+  const upgrade = upgradeHandler({
+    builds: new Builds(path),
+    ownBuild: build,
+    supervisorUrl: config.supervisor_url,
+    ca,
+    restart: () => void makeWay(journal, spool),
+  });
+  const journal: RequestJournal = new RequestJournal(
+    join(path, 'journal'),
+    [...work.handlers, ...(options.hasLauncher ? [upgrade] : [])],
+    log,
+  );
   const meter = new ResourceMeter([...config.projects.map(({ directory }) => directory), path]);
   await meter.refreshDisk();
 
@@ -72,7 +91,8 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     {
       url: config.supervisor_url,
       token: config.auth_token,
-      hello: helloOf(config, nodeId, journal.names),
+      ca,
+      hello: { ...helloOf(config, nodeId, journal.names), build },
       spool,
       masker,
       heartbeat: () => ({
@@ -109,6 +129,13 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   await Promise.race([spool.drained(), pause(LAST_EVENTS_MS)]);
   stopLink.abort();
   await linked;
+}
+
+/** It leaves the harness and the jobs running, and the next agent takes them over as after a crash. */
+async function makeWay(journal: RequestJournal, spool: Spool): Promise<never> {
+  await pollFor(() => journal.isIdle, { timeoutMs: LAST_REQUESTS_MS });
+  await Promise.race([spool.drained(), pause(LAST_EVENTS_MS)]);
+  process.exit(EXIT_TO_RESTART);
 }
 
 function helloOf({ name, projects, max_runs }: AgentConfig, nodeId: string, capabilities: string[]): Hello {

@@ -4,9 +4,11 @@ import { loadAgentConfig } from '../platform/config/agent.js';
 import { findConfigFile } from '../platform/config/search.js';
 import { runDaemon, tellLauncher } from '../platform/daemon.js';
 import { createLogger } from '../platform/log.js';
+import { stateFolder } from '../platform/paths.js';
 import { VERSION } from '../platform/version.js';
 import { HalError } from '../protocol/errors.js';
 import { runAgent } from './agent.js';
+import { Builds, launch } from './upgrade/index.js';
 
 const HELP = `Drives the coding agents of one machine for a Hal-o-swarm supervisor.
 
@@ -20,6 +22,8 @@ Usage:
   --project NAME=DIR  A git repository to work on; repeat it for more
   --name NAME         The node's name. Default: the hostname
   --data-dir DIR      Where the agent keeps its state
+  --ca-file FILE      The private authority that has signed the supervisor's certificate
+  --upgradable        Run the agent as a child, which \`halctl node upgrade\` can replace
   --local             As \`halctl up\` runs it: stopping the agent ends its jobs too
   --version, --help`;
 
@@ -41,7 +45,10 @@ await runDaemon('hal-agent', async (stopping) => {
       token: { type: 'string' },
       project: { type: 'string', multiple: true },
       name: { type: 'string' },
+      'ca-file': { type: 'string' },
       'data-dir': { type: 'string' },
+      upgradable: { type: 'boolean', default: false },
+      launched: { type: 'boolean', default: false },
       local: { type: 'boolean', default: false },
       version: { type: 'boolean' },
       help: { type: 'boolean', short: 'h' },
@@ -60,14 +67,21 @@ await runDaemon('hal-agent', async (stopping) => {
       auth_token: flags.token ?? (usesFile ? undefined : process.env.HAL_TOKEN),
       name: flags.name,
       data_dir: flags['data-dir'],
+      ca_file: flags['ca-file'],
       projects,
     },
     { lenient },
   );
 
+  const log = createLogger('hal-agent', [config.auth_token]);
+  if (flags.upgradable && !flags.launched) {
+    const builds = new Builds(config.data_dir ?? stateFolder('agent'));
+    process.exit(await launch(builds, process.argv.slice(2), log, stopping));
+  }
+
   const onConnected = (): void => tellLauncher({ type: 'agent.ready' });
   await runAgent(
-    { config, log: createLogger('hal-agent'), endsJobsOnStop: flags.local, onConnected },
+    { config, log, endsJobsOnStop: flags.local, hasLauncher: flags.launched, onConnected },
     stopping,
   );
 });

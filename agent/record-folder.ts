@@ -26,8 +26,7 @@ export class RecordFolder<Value> {
   /** Gives the records that are still open, and deletes those that closed long ago. */
   load(isOpen: (value: Value) => boolean, onForget?: (value: Value) => void): Value[] {
     const open: Value[] = [];
-    for (const name of readdirSync(this.folder).filter((file) => file.endsWith('.json'))) {
-      const file = join(this.folder, name);
+    for (const file of this.files()) {
       const value = readRecord(file, this.schema);
       if (value === undefined) continue;
 
@@ -39,6 +38,19 @@ export class RecordFolder<Value> {
       }
     }
     return open;
+  }
+
+  /** Open and closed ones. */
+  changedSince(time: number): Value[] {
+    return this.files()
+      .filter((file) => statSync(file).mtimeMs >= time)
+      .flatMap((file) => readRecord(file, this.schema) ?? []);
+  }
+
+  private files(): string[] {
+    return readdirSync(this.folder)
+      .filter((name) => name.endsWith('.json'))
+      .map((name) => join(this.folder, name));
   }
 
   private fileOf(key: string): string {

@@ -6,6 +6,7 @@ import { accountHandlers, RunEndings } from './account/index.js';
 import { environmentHandlers } from './environment/handlers.js';
 import { ProjectSpecs } from './environment/index.js';
 import type { Harness } from './harness/index.js';
+import { healthHandlers } from './health.js';
 import { Jobs } from './jobs/index.js';
 import type { EventSink, RequestHandler } from './link/index.js';
 import { milestoneHandlers, ProgressWatch } from './milestones/index.js';
@@ -14,6 +15,7 @@ import {
   Checkouts,
   lifecycleHandlers,
   OpenRuns,
+  reportHandler,
   runHandlers,
   sessionHandlers,
 } from './runs/index.js';
@@ -73,6 +75,8 @@ export async function assembleWork(parts: WorkParts): Promise<Work> {
     ...accountHandlers({ projects, runs, harness, masker }),
     ...environmentHandlers({ projects, specs, jobs, sink, env }),
     ...milestoneHandlers(projects, masker),
+    ...healthHandlers(projects, harness),
+    reportHandler({ runs, sessions, jobs }),
   ];
   const start = (signal: AbortSignal): void => {
     void progress.watch(signal);

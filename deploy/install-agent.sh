@@ -10,6 +10,7 @@ umask 022
 readonly SERVED_BY='@SERVED_BY@'
 readonly AGENT_SHA256='@AGENT_SHA256@'
 readonly OPENCODE_VERSION='@OPENCODE_VERSION@'
+readonly AUTHORITY='@AUTHORITY@'
 
 readonly SYSTEM_PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 
@@ -23,6 +24,7 @@ Usage: curl -fsSL URL/install-agent | sudo bash -s -- [OPTION]...
   --supervisor URL      Default: the one that served this script
   --invite TOKEN        From `halctl node invite`. Without it, you put a token in the config yourself
   --project NAME[=DIR]  Repeat it for more. Default DIR: projects/NAME in the user's home
+  --ca-file FILE        The private authority of the supervisor's certificate. Default: its server.tls.ca
   --name NAME           The node's name. Default: the hostname
   --user USER           Who runs the agent; created if absent. Default: hal-agent
   --allow-sudo          Let that user run anything as root, for installs. --no-sudo takes it back
@@ -47,7 +49,7 @@ is_system() { [[ -z $prefix ]]; }
 # ---- Options ----
 
 read_options() {
-  supervisor='' invite='' node_name='' user='' allow_sudo='' prefix='' projects=()
+  supervisor='' invite='' node_name='' ca_file='' user='' allow_sudo='' prefix='' projects=()
   while (($# > 0)); do
     case $1 in
       --allow-sudo) allow_sudo=yes ;;
@@ -66,6 +68,7 @@ set_option() {
     --supervisor) supervisor=$2 ;;
     --invite) invite=$2 ;;
     --project) projects+=("$2") ;;
+    --ca-file) ca_file=$2 ;;
     --name) node_name=$2 ;;
     --user) user=$2 ;;
     --prefix) prefix=$2 ;;
@@ -209,9 +212,21 @@ read_installed_config() {
     fail 'This script has no supervisor to download from.' 'Get it from one: curl -fsSL http://HUB:8420/install-agent'
 }
 
+# Sets `trust` to the options with which curl accepts the supervisor's certificate.
+prepare_authority() {
+  trust=()
+  if [[ -n $ca_file ]]; then
+    sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' <"$ca_file" >"$scratch/ca.pem" || true
+    [[ -s $scratch/ca.pem ]] || fail "$ca_file holds no certificate." 'Correct --ca-file.'
+  elif [[ $AUTHORITY == -* ]]; then
+    say "$AUTHORITY" >"$scratch/ca.pem"
+  fi
+  [[ ! -f $scratch/ca.pem ]] || trust=(--cacert "$scratch/ca.pem")
+}
+
 download_agent() {
   local url=$source_url/install-agent/hal-agent.mjs checksum
-  curl -fsSLg --connect-timeout 20 -o "$scratch/hal-agent.mjs" "$url" ||
+  curl -fsSLg ${trust[@]+"${trust[@]}"} --connect-timeout 20 -o "$scratch/hal-agent.mjs" "$url" ||
     fail "Cannot download $url." 'Check --supervisor, and that this machine can reach it.'
   checksum=$("$node" -p 'crypto.createHash("sha256").update(fs.readFileSync(0)).digest("hex")' <"$scratch/hal-agent.mjs")
   [[ $checksum == "$AGENT_SHA256" ]] ||
@@ -251,7 +266,8 @@ find_opencode() {
 # Prints the HTTP status, and leaves the body in $scratch/answer. The token goes by a pipe: anyone can read arguments.
 call_with_token() {
   printf 'Authorization: Bearer %s\n' "$1" |
-    curl -sSg --max-time 60 -H @- -o "$scratch/answer" -w '%{http_code}' "${@:2}" "$source_url/install-agent/token"
+    curl -sSg ${trust[@]+"${trust[@]}"} --max-time 60 -H @- -o "$scratch/answer" -w '%{http_code}' \
+      "${@:2}" "$source_url/install-agent/token"
 }
 
 # Prints a field of the answer, such as error.hint, or nothing.
@@ -316,16 +332,18 @@ create_user() {
 
 # Prints the config with the options merged in, or nothing if they change nothing.
 merged_config() {
-  local url=''
+  local url='' authority=''
+  [[ ! -f $scratch/ca.pem ]] || authority=$settings/ca.pem
   [[ -z $supervisor && -z $token && -n $installed_url ]] || url=$source_url
   [[ $url != "$installed_url" ]] || url=''
   # shellcheck disable=SC2016 # This is JavaScript.
   NODE_TOKEN=$token with_config '
     const before = JSON.stringify(config);
-    const [url, name, dataFolder, ...projects] = process.argv.slice(2).map((word) => word.replaceAll("${", () => "$${"));
+    const [url, name, authority, dataFolder, ...projects] = process.argv.slice(2).map((word) => word.replaceAll("${", () => "$${"));
     if (url) config.supervisor_url = url.replace(/^http/, "ws");
     config.auth_token = process.env.NODE_TOKEN || config.auth_token || "";
     if (name) config.name = name;
+    if (authority) config.ca_file = authority;
     for (const project of projects) {
       const [, name, directory] = /^([^=]+)=(.*)$/.exec(project);
       const known = (config.projects ??= []).find((other) => other.name === name);
@@ -337,11 +355,12 @@ merged_config() {
       config.data_dir ??= dataFolder;
       console.log(JSON.stringify(config, null, 2));
     }
-  ' "$url" "$node_name" "$data/agent" ${projects[@]+"${projects[@]}"}
+  ' "$url" "$node_name" "$authority" "$data/agent" ${projects[@]+"${projects[@]}"}
 }
 
 write_config() {
   local merged
+  [[ ! -f $scratch/ca.pem ]] || write_file 644 "$settings/ca.pem" <"$scratch/ca.pem"
   merged=$(merged_config)
   if [[ -n $merged && -f $config ]]; then
     write_private_file "$config.previous" <"$config"
@@ -412,7 +431,7 @@ set -ae
 HAL_HOME=$(printf %q "$data")
 PATH=$(printf %q "$tool_path"):\$PATH
 . $(printf %q "$env_file")
-exec $(printf '%q ' "$node" "$programs/lib/hal-agent.mjs" --config "$config")"\$@"
+exec $(printf '%q ' "$node" "$programs/lib/hal-agent.mjs" --upgradable --config "$config")"\$@"
 EOF
   ln -sfn "$opencode" "$programs/bin/opencode"
 }
@@ -527,6 +546,7 @@ main() {
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   prepare_sudoers
+  prepare_authority
   download_agent
   find_opencode
   trade_invite

@@ -12,9 +12,11 @@ const EXIT_USAGE = 2;
 export async function runDaemon(
   program: string,
   main: (stopping: AbortSignal) => Promise<void>,
+  { outlivesHangUp = false }: { outlivesHangUp?: boolean } = {},
 ): Promise<never> {
   const stop = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
+  process.on('SIGHUP', () => outlivesHangUp || stop.abort());
   process.on('disconnect', () => stop.abort());
 
   try {

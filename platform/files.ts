@@ -1,7 +1,8 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import {
   accessSync,
   constants,
+  createReadStream,
   mkdirSync,
   readFileSync,
   renameSync,
@@ -10,6 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { delimiter, dirname, resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import type { z } from 'zod';
 import { codeOf, HalError } from '../protocol/errors.js';
 
@@ -59,6 +61,12 @@ export function readRecord<Value>(path: string, schema: z.ZodType<Value>): Value
   } catch {
     throw new HalError('internal', `${path} is damaged.`, 'Restore the file, or move it away.');
   }
+}
+
+export async function sha256OfFile(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  await pipeline(createReadStream(path), hash);
+  return hash.digest('hex');
 }
 
 export function isExecutable(path: string): boolean {

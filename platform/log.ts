@@ -1,9 +1,10 @@
 import pino, { type Logger } from 'pino';
+import { maskerOf } from '../protocol/config/secrets.js';
 
 export type { Logger };
 
-/** Logs JSON lines to stderr, at the level that HAL_LOG_LEVEL names. */
-export function createLogger(program: string): Logger {
+/** Logs JSON lines to stderr, at the level that HAL_LOG_LEVEL names. No line holds one of the secrets, or a token. */
+export function createLogger(program: string, secrets: string[]): Logger {
   const wanted = process.env.HAL_LOG_LEVEL ?? '';
   const destination = pino.destination({ fd: 2, sync: true });
   // A full disk or a closed terminal must not end the program through its log.
@@ -12,6 +13,7 @@ export function createLogger(program: string): Logger {
   return pino(
     {
       level: wanted === 'silent' || wanted in pino.levels.values ? wanted : 'info',
+      hooks: { streamWrite: maskerOf(secrets) },
       base: { program },
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },

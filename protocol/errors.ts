@@ -10,6 +10,7 @@ interface ErrorKind {
 
 export const ERRORS = {
   bad_config: { status: 400, hint: 'Correct the file, then run `halctl config check`.' },
+  bad_backup: { status: 400, hint: 'Nothing was replaced. Copy the file again, or take an earlier backup.' },
   bad_frame: { status: 400, hint: 'Send JSON text frames of at most 1 MiB, as docs/wire.md describes.' },
   bad_request: { status: 400, hint: 'See `halctl help`, or /api/v1/openapi.json.' },
   no_goal: { status: 400, hint: 'Give one: `halctl start <project> "<goal>"`.' },
@@ -36,6 +37,8 @@ export const ERRORS = {
   unknown_route: { status: 404, hint: 'The routes are listed in /api/v1/openapi.json.' },
   unknown_project: { status: 404, hint: '`halctl nodes` lists the projects of each node.' },
   unknown_node: { status: 404, hint: '`halctl nodes` lists the nodes.' },
+  unknown_team: { status: 404, hint: "Name one under `teams` in the supervisor's config." },
+  unknown_backup: { status: 404, hint: 'Make one with `halctl backup`.' },
   unknown_token: { status: 404, hint: '`halctl token list` lists the tokens.' },
   unknown_target: { status: 404, hint: 'Name a project, a run or a session. `halctl runs` lists the runs.' },
   unknown_channel: { status: 404, hint: "Name one under `channels` in the supervisor's config." },
@@ -70,7 +73,10 @@ export const ERRORS = {
   },
   run_finished: { status: 409, hint: 'Start a new run with `halctl start`.' },
   no_session: { status: 409, hint: '`halctl status` says what the run is waiting for.' },
-  no_snapshot: { status: 409, hint: '`halctl status` says whether the run has begun.' },
+  no_snapshot: {
+    status: 409,
+    hint: "`halctl status` says whether the run has begun. An ended run's snapshots go after retention_days.",
+  },
   superseded: { status: 409, hint: 'Nothing to do: a later command replaced this step.' },
   name_taken: { status: 409, hint: 'Choose another name, or `halctl token revoke` that token first.' },
   secret_not_kept: {
@@ -81,14 +87,22 @@ export const ERRORS = {
   directory_locked: { status: 409, hint: 'End the run of the other agent, or stop that agent.' },
   data_folder_locked: { status: 409, hint: 'Stop that process, or set another `data_dir` or HAL_HOME.' },
   data_folder_newer: { status: 409, hint: 'Upgrade Hal-o-swarm, or set another `data_dir`.' },
+  data_folder_in_use: {
+    status: 409,
+    hint: 'Restore into an empty `data_dir`, or add --force, which keeps the database under another name.',
+  },
+  upgrade_running: { status: 409, hint: '`halctl node upgrades` shows how it stands.' },
   port_in_use: { status: 409, hint: 'Stop the program that uses the port, or set another one.' },
+  too_slow: { status: 408, hint: 'Send the whole request at once.' },
   too_large: { status: 413, hint: 'Put long text in a file in the project, and name that file.' },
   idempotency_mismatch: { status: 422, hint: 'Use a new Idempotency-Key for each different request.' },
   bad_directory: { status: 422, hint: 'Name the top folder of a git repository.' },
   unknown_model: { status: 422, hint: '`opencode models` on the node lists the models.' },
   unknown_request: { status: 422, hint: 'Upgrade hal-agent on the node.' },
   setup_failed: { status: 422, hint: "Mend the project's `setup`, then try again." },
+  rate_limited: { status: 429, hint: 'Wait for the seconds that Retry-After gives.', retryable: true },
   snapshot_failed: { status: 500, hint: 'Mend the repository or free some disk, then `halctl resume`.' },
+  upgrade_failed: { status: 500, hint: 'The node keeps the agent that it has. Its log says more.' },
   harness_failed: { status: 500, hint: "See harness/output.log in the agent's data folder." },
   demo_failed: { status: 500, hint: 'Without --once the demo stays up, so that you can look at its runs.' },
   internal: { status: 500, hint: "This is a bug in Hal-o-swarm. The program's log has the details." },
@@ -147,8 +161,8 @@ function isErrorCode(code: string): code is ErrorCode {
   return Object.hasOwn(ERRORS, code);
 }
 
-function isStorageFailure(error: unknown): boolean {
-  return /^(ENOSPC|EDQUOT|SQLITE_(FULL|IOERR|BUSY|READONLY))/.test(codeOf(error) ?? '');
+export function isStorageFailure(error: unknown): boolean {
+  return /^(ENOSPC|EDQUOT|EFBIG|SQLITE_(FULL|IOERR|BUSY|READONLY))/.test(codeOf(error) ?? '');
 }
 
 function fieldOf(error: unknown, name: string): string | undefined {

@@ -17,6 +17,7 @@ export const Node = z.object({
   draining: z.boolean().describe('It takes no new runs'),
   resources: Resources.nullable(),
   version: z.string(),
+  build: z.string().nullable().default(null).describe("The SHA-256 of its agent's file"),
   connectedAt: time,
   lastHeartbeatAt: time,
 });

@@ -3,6 +3,11 @@ import { z } from 'zod';
 /** `hal_`, the token's id, and 192 random bits. Invites have this shape too. */
 export const TOKEN_SHAPE = /hal_[a-z\d]{7}_[\da-f]{48}/;
 
+/** Too short or too uniform to be out of reach of guessing. */
+export function isWeakToken(token: string): boolean {
+  return token.length < 24 || new Set(token).size < 10;
+}
+
 export const TokenAccess = z.enum(['viewer', 'operator', 'admin', 'node']);
 export type TokenAccess = z.infer<typeof TokenAccess>;
 
@@ -11,6 +16,8 @@ export const Token = z.object({
   id: z.string(),
   name: z.string(),
   access: z.enum([...TokenAccess.options, 'invite']),
+  team: z.string().nullable().default(null),
+  nodeId: z.string().nullable().default(null).describe('A node whose place it may take'),
   createdBy: z.string(),
   createdAt: z.string(),
   revokedAt: z.string().nullable(),
@@ -21,7 +28,7 @@ export const Token = z.object({
 export type Token = z.infer<typeof Token>;
 
 /** The names under which server.auth_token and Hal itself act. */
-const RESERVED_NAMES = ['admin', 'timeout', 'handover', 'hal'];
+const RESERVED_NAMES = ['admin', 'timeout', 'handover', 'hal', 'sighup'];
 
 /** ASCII only, so that no name can look like another, and too short to hold a token. */
 export const tokenName = z

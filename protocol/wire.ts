@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ErrorBody, HalError } from './errors.js';
+import { MAX_NESTING, nestsDeeperThan } from './nesting.js';
 import { Resources } from './records.js';
 
 export const PROTOCOL_VERSION = 1;
@@ -18,6 +19,8 @@ export const Hello = z.object({
   hostname: z.string(),
   version: z.string(),
   projects: z.array(z.object({ name, directory: z.string() })),
+  /** The SHA-256 of the agent's one file. */
+  build: z.string().max(64).optional().catch(undefined),
   /** With none, there is no limit. */
   maxRuns: z.number().int().min(1).optional().catch(undefined),
   capabilities: z.array(z.string()).default([]),
@@ -52,7 +55,7 @@ export type ResultFrame = z.infer<typeof Result>;
 const Heartbeat = z.object({
   type: z.literal('heartbeat'),
   resources: Resources.optional().catch(undefined),
-  /** What keeps the node from working properly, each in a sentence. */
+  /** What keeps the sender from working properly, each in a sentence. */
   problems: z.array(z.string()).optional(),
 });
 export type HeartbeatFrame = z.infer<typeof Heartbeat>;
@@ -75,6 +78,9 @@ export type HubFrame = z.infer<typeof HubFrame>;
 /** Reads a frame. One of an unknown type gives undefined, so that either side can be upgraded first. */
 export function parseFrame<Frame>(schema: z.ZodType<Frame>, text: string): Frame | undefined {
   const json = parseJson(text);
+  if (nestsDeeperThan(MAX_NESTING, json))
+    throw new HalError('bad_frame', `A frame is nested more than ${MAX_NESTING} levels deep.`);
+
   const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
 

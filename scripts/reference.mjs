@@ -1,10 +1,8 @@
-// Writes docs/reference.md from protocol/. With --check it writes nothing, and exits 1 if the file is stale.
+// Writes docs/reference.md and schemas/ from protocol/. With --check it writes nothing, and exits 1 if a file is stale.
 
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-
-const PAGE = 'docs/reference.md';
 
 const args = process.argv.slice(2);
 if (args.some((argument) => argument !== '--check')) {
@@ -14,7 +12,7 @@ if (args.some((argument) => argument !== '--check')) {
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 await build({
-  entryPoints: { reference: 'scripts/reference/page.ts' },
+  entryPoints: { reference: 'scripts/reference/files.ts' },
   outdir: '.scratch',
   bundle: true,
   packages: 'external',
@@ -22,11 +20,13 @@ await build({
   format: 'esm',
   target: 'node20',
 });
-const { referencePage } = await import('../.scratch/reference.js');
+const { generatedFiles } = await import('../.scratch/reference.js');
 
-if (!args.includes('--check')) {
-  writeFileSync(PAGE, referencePage());
-} else if (!existsSync(PAGE) || readFileSync(PAGE, 'utf8') !== referencePage()) {
-  console.error(`${PAGE} does not match protocol/. Run \`npm run reference\`, and commit the result.`);
-  process.exitCode = 1;
+for (const [path, content] of Object.entries(generatedFiles())) {
+  if (!args.includes('--check')) {
+    writeFileSync(path, content);
+  } else if (!existsSync(path) || readFileSync(path, 'utf8') !== content) {
+    console.error(`${path} does not match protocol/. Run \`npm run reference\`, and commit the result.`);
+    process.exitCode = 1;
+  }
 }

@@ -1,5 +1,12 @@
 import type { Activities } from '../activities/index.js';
 import type { CommandHandler } from './commands/index.js';
+import type { DownloadHandler } from './http/index.js';
+
+export interface Restore {
+  backupAt: string;
+  /** Higher than any epoch or generation that can have been given out since the backup. */
+  fresh: number;
+}
 
 /**
  * What a folder of the supervisor adds to the whole. Its tables and projections it sets up by itself,
@@ -7,7 +14,10 @@ import type { CommandHandler } from './commands/index.js';
  */
 export interface Capability {
   commands?: CommandHandler[];
+  downloads?: DownloadHandler[];
   activities?: Partial<Activities>;
+  /** The database is a backup that was just put in place. It runs before `start`, in one transaction with all others. */
+  restored?(restore: Restore): void;
   start?(): void | Promise<void>;
   stop?(): void | Promise<void>;
 }

@@ -7,9 +7,12 @@ import { createLogger } from '../platform/log.js';
 import { stateFolder } from '../platform/paths.js';
 import { freePort, LOOPBACK } from '../platform/ports.js';
 import { VERSION } from '../platform/version.js';
+import { revealsSecret, secretsOf } from '../protocol/config/secrets.js';
+import type { LocalSupervisorConfig, SupervisorConfig } from '../protocol/config/supervisor.js';
 import { port as Port } from '../protocol/config/values.js';
 import { HalError } from '../protocol/errors.js';
 import { localToken } from './access/index.js';
+import { restoreInto } from './backup/index.js';
 import { runSupervisor } from './supervisor.js';
 
 const HELP = `Keeps coding agents at work on all the nodes that connect to it.
@@ -20,7 +23,10 @@ Usage:
   --config FILE  Default: ./supervisor.config.json, then /etc/hal-o-swarm/supervisor.config.json
   --port N       In place of server.port
   --local        As \`halctl up\` runs it: on loopback, on free ports, and with no need of a config
-  --version, --help`;
+  --restore FILE Put a backup in the data folder, and exit. With --force, also where a database is
+  --version, --help
+
+SIGHUP makes it read its config again.`;
 
 function parsePort(written: string): number {
   const parsed = Port.safeParse(written);
@@ -28,33 +34,55 @@ function parsePort(written: string): number {
   throw new HalError('bad_config', `--port "${written}" is not a port.`, 'Give a number from 1 to 65535.');
 }
 
-await runDaemon('hal-supervisor', async (stopping) => {
+async function main(stopping: AbortSignal): Promise<void> {
   const { values: flags } = parseArgs({
     options: {
       config: { type: 'string' },
       port: { type: 'string' },
       local: { type: 'boolean', default: false },
+      restore: { type: 'string' },
+      force: { type: 'boolean', default: false },
       version: { type: 'boolean' },
       help: { type: 'boolean', short: 'h' },
     },
   });
   if (flags.help || flags.version) return console.log(flags.help ? HELP : VERSION);
 
-  const loaded = flags.local
-    ? loadLocalSupervisorConfig(flags.config)
-    : loadSupervisorConfig(findConfigFile('supervisor', flags.config));
-  const port = flags.port === undefined ? loaded.server.port : parsePort(flags.port);
+  const file = flags.local ? flags.config : findConfigFile('supervisor', flags.config);
+  const load = (): LocalSupervisorConfig =>
+    flags.local || file === undefined ? loadLocalSupervisorConfig(file) : loadSupervisorConfig(file);
+  const loaded = load();
+  const port = flags.port === undefined ? undefined : parsePort(flags.port);
   const dataFolder = loaded.data_dir ?? stateFolder('supervisor');
   lockDataFolder(dataFolder, 'hal-supervisor');
+  if (flags.restore !== undefined)
+    return console.log(JSON.stringify(await restoreInto(dataFolder, flags.restore, flags.force)));
 
-  const token = loaded.server.auth_token ?? localToken(dataFolder);
-  const address = flags.local ? { host: LOOPBACK, port: await freePort(port) } : { port };
-  const config = { ...loaded, server: { ...loaded.server, ...address, auth_token: token } };
-  const log = createLogger('hal-supervisor');
+  const overrides = flags.local
+    ? { host: LOOPBACK, port: await freePort(port ?? loaded.server.port), tls: null }
+    : port !== undefined && { port };
+  const complete = ({ server, ...sections }: LocalSupervisorConfig): SupervisorConfig => ({
+    ...sections,
+    server: { ...server, ...overrides, auth_token: server.auth_token ?? localToken(dataFolder) },
+  });
+  const config = complete(loaded);
 
+  const secrets = secretsOf(config);
+  const log = createLogger('hal-supervisor', secrets);
   const onReady = (addresses: { url: string; temporalUrl: string | null }): void => {
     log.info(addresses, `Listening on ${addresses.url}.`);
-    tellLauncher({ type: 'supervisor.ready', token, ...addresses });
+    const secretVariables = Object.entries(process.env)
+      .filter(([, value = '']) => secrets.some((secret) => revealsSecret(value, secret)))
+      .map(([name]) => name);
+    tellLauncher({
+      type: 'supervisor.ready',
+      token: config.server.auth_token,
+      secretVariables,
+      ...addresses,
+    });
   };
-  await runSupervisor({ config, dataFolder, anyPort: flags.local, log, onReady }, stopping);
-});
+  const readConfig = (): SupervisorConfig => complete(load());
+  await runSupervisor({ config, readConfig, dataFolder, anyPort: flags.local, log, onReady }, stopping);
+}
+
+await runDaemon('hal-supervisor', main, { outlivesHangUp: true });

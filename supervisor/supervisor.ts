@@ -4,12 +4,16 @@ import { aborted } from '../platform/daemon.js';
 import type { Logger } from '../platform/log.js';
 import type { SupervisorConfig } from '../protocol/config/supervisor.js';
 import { assemble } from './assembly.js';
+import { takeBackupMark } from './backup/index.js';
+import type { Capability } from './capability.js';
 import { listen } from './http/index.js';
-import { Store } from './store/index.js';
+import { reloadOnHangUp } from './settings/index.js';
+import { DATABASE_FILE, Store } from './store/index.js';
 import { Temporal } from './temporal/index.js';
 
 export interface SupervisorOptions {
   config: SupervisorConfig;
+  readConfig: () => SupervisorConfig;
   /** Already locked. */
   dataFolder: string;
   anyPort: boolean;
@@ -22,7 +26,7 @@ export async function runSupervisor(options: SupervisorOptions, stopping: AbortS
   // So that days, and times in messages, are in that zone wherever they are worked out.
   if (options.config.timezone !== null) process.env.TZ = options.config.timezone;
   const dataFolder = realpathSync(options.dataFolder);
-  const store = new Store(join(dataFolder, 'hal.db'));
+  const store = new Store(join(dataFolder, DATABASE_FILE));
   try {
     const temporal = await Temporal.open({ ...options, dataFolder }, stopping);
     await serve(options, store, temporal, stopping).finally(() => temporal.close());
@@ -35,23 +39,23 @@ export async function runSupervisor(options: SupervisorOptions, stopping: AbortS
 }
 
 async function serve(
-  { config, dataFolder, log, onReady }: SupervisorOptions,
+  { onReady, ...options }: SupervisorOptions,
   store: Store,
   temporal: Temporal,
   stopping: AbortSignal,
 ): Promise<void> {
-  const { app, capabilities, activities, alerts } = assemble(
-    config,
-    dataFolder,
+  const { app, capabilities, activities, alerts, dispatch } = assemble({
+    ...options,
     store,
-    temporal.workflows,
-    log,
-  );
+    workflows: temporal.workflows,
+  });
   try {
-    const url = await listen(app, config.server.host, config.server.port);
+    takeUpBackup(store, capabilities);
+    const url = await listen(app, options.config.server);
     for (const capability of capabilities) await capability.start?.();
     temporal.serve(activities, alerts);
 
+    reloadOnHangUp(dispatch, options.log);
     onReady({ url, temporalUrl: temporal.endpoint.uiUrl });
     await aborted(stopping);
   } finally {
@@ -59,4 +63,14 @@ async function serve(
     // Not awaited: it would wait for a WebSocket that never said hello.
     void app.close();
   }
+}
+
+function takeUpBackup(store: Store, capabilities: Capability[]): void {
+  store.transaction(() => {
+    const mark = takeBackupMark(store);
+    if (!mark) return;
+
+    const restore = { backupAt: mark.createdAt, fresh: Math.ceil(Date.now() / 1000) };
+    for (const capability of capabilities) capability.restored?.(restore);
+  });
 }

@@ -8,3 +8,5 @@ export { plan } from './plan/workflow.js';
 export { digest } from './digest/workflow.js';
 export { ping } from './ping/workflow.js';
 export { billing } from './billing/workflow.js';
+export { retention } from './retention/workflow.js';
+export { upgrade } from './upgrade/workflow.js';

@@ -108,6 +108,8 @@ export interface Harness {
 
   /** No session will work in this directory again, so what the harness keeps for it can go. It never fails. */
   release(directory: string): Promise<void>;
+  /** Those of the providers that it is signed in to, as provider/model. */
+  models(directory: string): Promise<string[]>;
   parentOf(sessionId: string): Promise<string | null>;
 
   transcript(session: SessionAddress): Promise<TranscriptEntry[]>;

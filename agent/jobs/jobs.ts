@@ -86,20 +86,32 @@ export class Jobs {
     await Promise.all(chosen.map(({ finished }) => finished));
   }
 
+  /** For a supervisor that has lost some events. It keeps each only once. */
+  async retell(since: number): Promise<void> {
+    for (const job of this.records.changedSince(since)) {
+      this.tellStart(job);
+      if (job.finished) await this.tellEnd(job);
+    }
+  }
+
   private async launch(job: JobRecord, directory: string, variables: NewJob['variables']): Promise<void> {
     const env = { ...this.environmentOf(job.project), ...variables, [JOB_MARK]: job.id };
     job.process = await this.filesOf(job).launch(job.command, directory, env);
     this.save(job);
   }
 
-  private follow(job: JobRecord, launched: Promise<void>): void {
+  private tellStart(job: JobRecord): void {
     this.sink.emit(jobStarted, originOf(job, 'started'), {
       jobId: job.id,
       command: shorten(job.command, 1000),
       wakesSession: job.wakesSession,
     });
+  }
+
+  private follow(job: JobRecord, launched: Promise<void>): void {
+    this.tellStart(job);
     const complain = (err: unknown): void =>
-      this.log.error({ err, jobId: job.id }, 'A job could not be run.');
+      this.log.error({ err, jobId: job.id, runId: job.runId }, 'A job could not be run.');
     const finished = launched
       .catch(complain)
       .then(() => this.finish(job))
@@ -109,7 +121,6 @@ export class Jobs {
   }
 
   private async finish(job: JobRecord): Promise<void> {
-    const files = this.filesOf(job);
     const isRunning = (): boolean => job.process !== null && isAlive(job.process);
     // The wall clock is read once: the one that pollFor uses stops while the machine sleeps.
     await pollFor(() => !isRunning() || job.endedBy !== null, {
@@ -121,11 +132,16 @@ export class Jobs {
     if (job.endedBy) this.save(job);
     await endMarked(JOB_MARK, [job.id]);
 
+    await this.tellEnd(job);
+    this.save({ ...job, finished: true });
+  }
+
+  private async tellEnd(job: JobRecord): Promise<void> {
+    const files = this.filesOf(job);
     const exitCode = job.endedBy ? null : files.exitCode();
     const outcome: JobEnd['outcome'] = job.endedBy ?? (exitCode === null ? 'lost' : 'exited');
     const output = await files.outputTail();
     this.sink.emit(jobFinished, originOf(job, 'finished'), { jobId: job.id, outcome, exitCode, output });
-    this.save({ ...job, finished: true });
   }
 
   /** A job that has started is seen to its end, also on a full disk. */
@@ -133,7 +149,7 @@ export class Jobs {
     try {
       this.records.put(job.id, job);
     } catch (err) {
-      this.log.error({ err, jobId: job.id }, 'A job could not be recorded.');
+      this.log.error({ err, jobId: job.id, runId: job.runId }, 'A job could not be recorded.');
     }
   }
 

@@ -1,5 +1,9 @@
+import type { IncomingMessage } from 'node:http';
+import { json } from 'node:stream/consumers';
 import { WebSocket } from 'ws';
-import { HalError, messageOf } from '../../protocol/errors.js';
+import { z } from 'zod';
+import { isCertificateFailure } from '../../platform/certificates.js';
+import { ErrorBody, HalError, messageOf } from '../../protocol/errors.js';
 import {
   CLOSE,
   type HeartbeatFrame,
@@ -18,9 +22,16 @@ const GOODBYE_MS = 2000;
 const UNANSWERED_HEARTBEATS = 3;
 const EVENTS_IN_FLIGHT = 2000;
 
+const TRUST_AUTHORITY =
+  "For a private authority, set ca_file. supervisor_url must use one of the certificate's names.";
+
+const Refusal = z.object({ error: ErrorBody });
+
 export interface LinkOptions {
   url: string;
   token: string;
+  /** A private authority's certificate, which is then the only one that is trusted. */
+  ca: string | undefined;
   hello: Hello;
   spool: Spool;
   masker: Masker;
@@ -43,15 +54,26 @@ export class Connection {
   constructor(
     private readonly options: LinkOptions,
     private readonly onWelcome: () => void,
+    private readonly onProblem: (problem: string) => void,
   ) {
     const headers = { authorization: `Bearer ${options.token}` };
-    this.socket = new WebSocket(options.url, { headers, maxPayload: MAX_FRAME_BYTES });
+    this.socket = new WebSocket(options.url, { headers, ca: options.ca, maxPayload: MAX_FRAME_BYTES });
     this.timer = setTimeout(() => this.drop(this.unreachable('it did not answer')), HANDSHAKE_MS);
 
     this.socket.on('open', () => this.sendText(JSON.stringify(options.hello)));
     this.socket.on('message', (data: Buffer) => this.receive(data.toString()));
-    this.socket.on('error', (error) => this.drop(this.unreachable(messageOf(error) || 'no connection')));
-    this.socket.on('unexpected-response', (_request, { statusCode }) => this.drop(this.refusal(statusCode)));
+    this.socket.on('error', (error) =>
+      this.drop(
+        this.unreachable(
+          messageOf(error) || 'no connection',
+          isCertificateFailure(error) ? TRUST_AUTHORITY : undefined,
+        ),
+      ),
+    );
+    this.socket.on(
+      'unexpected-response',
+      (_request, response) => void this.refusal(response).then((error) => this.drop(error)),
+    );
     options.spool.changes.on('appended', this.sendEvents);
 
     this.closed = new Promise((resolve) => {
@@ -94,7 +116,7 @@ export class Connection {
       case 'error':
         return this.drop(HalError.fromBody(frame.error));
       case 'heartbeat':
-        return;
+        return frame.problems?.forEach(this.onProblem);
     }
   }
 
@@ -144,13 +166,23 @@ export class Connection {
     this.socket.terminate();
   }
 
-  private refusal(status: number | undefined): HalError {
-    if (status !== 401) return this.unreachable(`it answered with HTTP status ${status}`);
-    return new HalError('unauthorized', `The supervisor at ${this.options.url} refused the token.`);
+  private async refusal(response: IncomingMessage): Promise<HalError> {
+    const said = Refusal.safeParse(await json(response).catch(() => undefined)).data?.error;
+    if (response.statusCode !== 401)
+      return this.unreachable(
+        `it answered with HTTP status ${response.statusCode}`,
+        said && `${said.message} ${said.hint}`,
+      );
+
+    const message = `The supervisor at ${this.options.url} refused the token. ${said?.message ?? ''}`;
+    return new HalError('unauthorized', message.trim(), said?.hint);
   }
 
-  private unreachable(why: string): HalError {
-    const hint = 'The agent keeps trying. Check supervisor_url, and that the supervisor runs.';
+  private unreachable(
+    why: string,
+    advice: string = 'Check supervisor_url, and that the supervisor runs.',
+  ): HalError {
+    const hint = `The agent keeps trying. ${advice}`;
     return new HalError('unreachable', `No link to the supervisor at ${this.options.url}: ${why}.`, hint);
   }
 }

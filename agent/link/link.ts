@@ -32,22 +32,26 @@ export class Link {
     let everWelcomed = false;
     let failures = 0;
     let lastComplaint = '';
+    const complain = (complaint: string, explanation: string = complaint): void => {
+      if (complaint !== lastComplaint) this.log.warn(explanation);
+      lastComplaint = complaint;
+    };
 
     while (!signal.aborted) {
-      this.connection = new Connection(this.options, () => {
+      const onWelcome = (): void => {
         this.log.info(`Connected to ${this.options.url}.`);
         if (!everWelcomed) onFirstWelcome();
         everWelcomed = true;
         failures = 0;
         lastComplaint = '';
-      });
+      };
+      this.connection = new Connection(this.options, onWelcome, (problem) => complain(problem));
 
       const failure = await this.connection.closed;
       if (signal.aborted) return;
       if (!everWelcomed && REFUSALS.includes(failure.code)) throw failure;
 
-      if (failure.message !== lastComplaint) this.log.warn(failure.explanation);
-      lastComplaint = failure.message;
+      complain(failure.message, failure.explanation);
       await pause(backoffMs(failures++, BACKOFF), signal);
     }
   }

@@ -20,6 +20,10 @@ export function serve<Args, Result>(
 
 const JournalEntry = z.object({ key: z.string(), finished: z.boolean(), value: z.unknown().optional() });
 
+function runIdIn(args: unknown): string | undefined {
+  return z.object({ runId: z.string() }).safeParse(args).data?.runId;
+}
+
 /** Makes each request take effect once. A failure is not kept, so a repeat tries again. */
 export class RequestJournal {
   private readonly entries: RecordFolder<z.infer<typeof JournalEntry>>;
@@ -36,6 +40,10 @@ export class RequestJournal {
     this.handlers = new Map(handlers.map((handler) => [handler.type.name, handler]));
   }
 
+  get isIdle(): boolean {
+    return this.underWay.size === 0;
+  }
+
   get names(): string[] {
     return [...this.handlers.keys()];
   }
@@ -48,7 +56,8 @@ export class RequestJournal {
       return { type: 'result', key, ok: true, value: await work };
     } catch (thrown) {
       const error = HalError.from(thrown);
-      if (error.code === 'internal') this.log.error({ err: thrown, key }, `The request ${name} failed.`);
+      if (error.code === 'internal')
+        this.log.error({ err: thrown, key, runId: runIdIn(request.args) }, `The request ${name} failed.`);
       return { type: 'result', key, ok: false, error: error.toBody() };
     }
   }
@@ -64,6 +73,7 @@ export class RequestJournal {
     // Writing first means that a node which cannot keep its records does not act at all.
     this.record(handler, { key, finished: false });
     const value = await handler.act(args, key);
+    this.log.info({ key, runId: runIdIn(args) }, name);
     this.record(handler, { key, finished: true, value });
     return value;
   }

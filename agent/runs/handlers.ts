@@ -4,6 +4,7 @@ import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
 import {
   ContextFolder,
+  deleteSnapshots,
   describeChanges,
   looksDirty,
   pinFiles,
@@ -45,6 +46,15 @@ export function runHandlers({ projects, runs, sessions, jobs }: RunParts): Reque
     serve(requests.pinCommit, ({ label, ...run }) =>
       pinFiles(runs.admit(run), requests.snapshotRef(run.runId, label)),
     ),
+
+    serve(requests.pruneSnapshots, async ({ project, runId, keep }) => {
+      await deleteSnapshots(
+        (await projects.workspaceOf(project)).directory,
+        requests.snapshotRef(runId, ''),
+        keep,
+      );
+      return {};
+    }),
 
     serve(requests.startJob, ({ jobId, command, timeoutMs, ...run }) => {
       const { project, directory } = runs.admit(run);

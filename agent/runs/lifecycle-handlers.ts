@@ -38,7 +38,9 @@ export function lifecycleHandlers({
   }
 
   async function end(runId: string, commit: string | null = null): Promise<void> {
-    await runs.end(runId, () => clearOut(runId, (place) => endings.record({ ...place, runId, commit })));
+    await runs.end(runId, () => clearOut(runId, (place) => endings.record({ ...place, runId, commit })), {
+      commit,
+    });
     void worktrees.sweep();
   }
 
@@ -46,7 +48,7 @@ export function lifecycleHandlers({
     // Like a kill, this must not depend on git.
     const keepFiles = (place: Place): Promise<unknown> =>
       takeSnapshot(place, requests.snapshotRef(run.runId, `left-${place.placement}`)).catch(() => {});
-    await runs.end(run.runId, () => clearOut(run.runId, keepFiles), run.epoch);
+    await runs.end(run.runId, () => clearOut(run.runId, keepFiles), { epoch: run.epoch });
     void worktrees.sweep();
   }
 

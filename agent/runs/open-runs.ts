@@ -13,12 +13,17 @@ const Place = Workspace.extend({
 });
 export type Place = z.infer<typeof Place>;
 
-/** A run that has ended has no place, and keeps its record to refuse late requests. */
-const RunRecord = z.object({ id: z.string(), epoch: z.number(), place: Place.nullable() });
+/** A run that has ended has no place, and keeps its record to refuse late requests. A done one has a commit. */
+const RunRecord = z.object({
+  id: z.string(),
+  epoch: z.number(),
+  place: Place.nullable(),
+  commit: z.string().nullish(),
+});
 
 /** Higher than any request's. */
 const LAST_EPOCH = Number.MAX_SAFE_INTEGER;
-type RunRecord = z.infer<typeof RunRecord>;
+export type RunRecord = z.infer<typeof RunRecord>;
 
 /** The runs that this node works on: where, in which epoch, and with the lock on their directory. */
 export class OpenRuns {
@@ -62,6 +67,12 @@ export class OpenRuns {
     return this.find(runId)?.place ?? null;
   }
 
+  /** The runs that are here, or have been since a time. */
+  recordsSince(time: number): RunRecord[] {
+    const open = [...this.known.values()].filter(({ place }) => place !== null);
+    return [...open, ...this.records.changedSince(time).filter(({ id }) => !this.placeOf(id))];
+  }
+
   isWorkingIn(directory: string): boolean {
     return [...this.known.values()].some(({ place }) => place?.directory === directory);
   }
@@ -78,7 +89,7 @@ export class OpenRuns {
 
   raiseEpoch({ runId, epoch }: ForRun): void {
     const known = this.find(runId);
-    if (epoch > (known?.epoch ?? 0)) this.remember({ id: runId, epoch, place: known?.place ?? null });
+    if (epoch > (known?.epoch ?? 0)) this.remember({ place: null, ...known, id: runId, epoch });
   }
 
   /** Gives the run's place, unless a brake has overtaken the request. */
@@ -103,13 +114,23 @@ export class OpenRuns {
    * Refuses the run's requests from now on, lets `cleanUp` end its work, and only then frees its directory.
    * A run that has only moved away may begin here again, from `epoch` on.
    */
-  async end(runId: string, cleanUp: () => Promise<void>, epoch: number = LAST_EPOCH): Promise<void> {
+  async end(
+    runId: string,
+    cleanUp: () => Promise<void>,
+    { epoch = LAST_EPOCH, commit }: { epoch?: number; commit?: string | null } = {},
+  ): Promise<void> {
+    const earlier = this.find(runId)?.commit;
     this.raiseEpoch({ runId, epoch });
     await cleanUp();
 
     this.locks.get(runId)?.release();
     this.locks.delete(runId);
-    this.remember({ id: runId, epoch: this.find(runId)?.epoch ?? epoch, place: null });
+    this.remember({
+      id: runId,
+      epoch: this.find(runId)?.epoch ?? epoch,
+      place: null,
+      commit: commit ?? earlier,
+    });
   }
 
   private lock(runId: string, { directory, lockFolder }: Place): void {

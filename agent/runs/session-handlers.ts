@@ -10,7 +10,7 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: Proje
   return [
     serve(
       requests.createSession,
-      async ({ title, model, permissions, adopt, allowance, prices, ...run }, key) => {
+      async ({ title, number, model, permissions, adopt, allowance, prices, ...run }, key) => {
         const place = runs.admit(run);
         const { project, directory, contextFolder } = place;
         if (place.isWorktree) await notePrepared(place);
@@ -21,6 +21,7 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: Proje
           contextFolder,
           briefing: specs.briefingOf(project, directory),
           title,
+          number,
           model,
           permissions,
           adopt,

@@ -25,6 +25,8 @@ export type OpenTurn = z.infer<typeof OpenTurn>;
 export const SessionRecord = Workspace.extend({
   id: z.string(),
   runId: z.string(),
+  /** Among its run's sessions, from 1. */
+  number: z.number().default(0),
   project: z.string(),
   briefing: Briefing,
   model: z.string().nullable(),

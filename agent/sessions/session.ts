@@ -14,6 +14,7 @@ import { Asks } from './asks.js';
 import { SessionQueue } from './queue.js';
 import type { SessionRecord } from './record.js';
 import { SessionReporter } from './reporter.js';
+import { markIfEarlier } from './retelling.js';
 import { Turns } from './turns.js';
 import { Vitals } from './vitals.js';
 
@@ -25,12 +26,6 @@ export interface SessionPorts {
   sink: EventSink;
   records: RecordFolder<SessionRecord>;
   log: Logger;
-}
-
-/** What a person's session used before it was adopted is no part of the run's spend. */
-function markIfEarlier(fact: Fact, adoptedAt: number | null): Fact {
-  if (fact.kind !== 'usage' || adoptedAt === null || fact.calledAt >= adoptedAt) return fact;
-  return { ...fact, usage: { ...fact.usage, beforeRunAt: new Date(fact.calledAt).toISOString() } };
 }
 
 /** A root session with its descendants. */
@@ -51,7 +46,9 @@ export class Session {
     private readonly ports: SessionPorts,
     isNew: boolean,
   ) {
-    this.queue = new SessionQueue(record.id, (message) => ports.log.warn({ sessionId: record.id }, message));
+    this.queue = new SessionQueue(record.id, (message) =>
+      ports.log.warn({ sessionId: record.id, runId: record.runId }, message),
+    );
     this.reporter = new SessionReporter(ports.sink, record);
     const shared = { harness: ports.harness, reporter: this.reporter, save: () => this.save() };
     const later = (work: () => void): void => this.queue.runInBackground(work);

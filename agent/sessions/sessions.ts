@@ -11,13 +11,22 @@ import { ContextFolder } from '../workspace/index.js';
 import { heldAfter } from './allowance.js';
 import { addFallbackNotes } from './fallback-notes.js';
 import { SessionRecord } from './record.js';
+import { retell } from './retelling.js';
 import { Session, type SessionPorts } from './session.js';
 
 const TICK_MS = 5000;
 
 export type NewSession = Pick<
   SessionRecord,
-  'runId' | 'project' | 'directory' | 'contextFolder' | 'briefing' | 'model' | 'permissions' | 'prices'
+  | 'runId'
+  | 'number'
+  | 'project'
+  | 'directory'
+  | 'contextFolder'
+  | 'briefing'
+  | 'model'
+  | 'permissions'
+  | 'prices'
 > & {
   title: string;
   adopt: string | null;
@@ -120,6 +129,16 @@ export class Sessions {
   async completeNotes(id: string, asked: boolean): Promise<boolean> {
     const record = this.ports.records.get(id);
     return record !== undefined && addFallbackNotes(record, this.ports.harness, asked);
+  }
+
+  /** The sessions that are open, or have been since a time. */
+  recordsSince(time: number): SessionRecord[] {
+    const ended = this.ports.records.changedSince(time).filter(({ id }) => !this.open.has(id));
+    return [...ended, ...[...this.open.values()].map(({ record }) => record)];
+  }
+
+  retell(record: SessionRecord): Promise<number | undefined> {
+    return retell(record, this.ports);
   }
 
   interruptAll(): void {

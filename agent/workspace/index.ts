@@ -18,6 +18,7 @@ export { Projects } from './projects.js';
 export { addressOf, isUnpushed, obtain, push } from './remote.js';
 export {
   changesSince,
+  deleteSnapshots,
   describeChanges,
   headUnder,
   looksDirty,

@@ -126,6 +126,17 @@ export async function pinFiles(workspace: Workspace, ref: string): Promise<Pinne
   });
 }
 
+/** Deletes the refs under a prefix, all but those of one commit. git collects what they held when it sees fit. */
+export async function deleteSnapshots(directory: string, prefix: string, keep: string | null): Promise<void> {
+  const listed = await git(directory, ['for-each-ref', '--format=%(objectname) %(refname)', prefix]);
+  const refs = listed
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => line.split(' '));
+  const input = refs.flatMap(([commit, ref]) => (commit === keep ? [] : `delete ${ref}\n`)).join('');
+  if (input !== '') await git(directory, ['update-ref', '--stdin'], { input });
+}
+
 async function explainingFailure<Value>(directory: string, work: () => Promise<Value>): Promise<Value> {
   try {
     return await work();

@@ -1,13 +1,17 @@
 import { Command as OclifCommand } from '@oclif/core';
 import {
+  backupCommand,
   type Command,
   costCommand,
   emitCommand,
   logsCommand,
+  nodeUpgradeCommand,
   planRetryCommand,
   planShowCommand,
   startCommand,
 } from '../../protocol/commands/index.js';
+import { backupExtension } from '../administration/backup.js';
+import { upgradeExtension } from '../administration/upgrade.js';
 import { ENVIRONMENT_EXTENSIONS } from '../environment/extensions.js';
 import { emitExtension } from '../local/emit.js';
 import { waitExtension } from '../plans/wait.js';
@@ -21,6 +25,8 @@ import { syntaxOf } from './syntax.js';
 
 const EXTENSIONS = new Map<Command, Extension>([
   [logsCommand, logsExtension],
+  [backupCommand, backupExtension],
+  [nodeUpgradeCommand, upgradeExtension],
   [costCommand, costExtension],
   [emitCommand, emitExtension],
   [startCommand, startExtension],

@@ -5,6 +5,8 @@ import type { Terminal } from '../terminal/terminal.js';
 
 export interface Invocation {
   input: Input;
+  /** All that were typed, the extension's own too. */
+  flags: Record<string, unknown>;
   json: boolean;
   client: Client;
   terminal: Terminal;

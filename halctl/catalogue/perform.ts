@@ -33,7 +33,8 @@ export async function perform(command: Command, typed: Typed, setting: Setting):
   const connect = (): Client => new Client(findConnection(connection), timing);
 
   const { mode, local } = extension;
-  if (mode && typed.flags[mode.flag]) return mode.run({ input, json, client: connect(), terminal });
+  if (mode && typed.flags[mode.flag])
+    return mode.run({ input, flags: typed.flags, json, client: connect(), terminal });
 
   const isLocal =
     local && (local.flags.some((flag) => typed.flags[flag]) || knownUrl(connection.url) === undefined);

@@ -1,5 +1,7 @@
 import pRetry from 'p-retry';
 import { z } from 'zod';
+import { isCertificateFailure } from '../../platform/certificates.js';
+import { VERSION } from '../../platform/version.js';
 import { API_PREFIX, type Command, type Input } from '../../protocol/commands/index.js';
 import { codeOf, ErrorBody, HalError, messageOf } from '../../protocol/errors.js';
 import { EXIT, Failure } from '../failure.js';
@@ -22,6 +24,10 @@ export interface Answer<Result> {
   raw: unknown;
 }
 
+const TRUST_AUTHORITY =
+  "For a private authority, name its certificate in NODE_EXTRA_CA_CERTS. The address must be one of the certificate's.";
+const CHECK_SCHEME = 'Check that it runs, and that the address has https:// exactly if it has server.tls.';
+
 const Refusal = z.object({ error: ErrorBody });
 
 export class Client {
@@ -32,7 +38,7 @@ export class Client {
 
   async call<Result>(command: Command<z.ZodObject, Result>, input: Input): Promise<Answer<Result>> {
     const request = buildRequest(command.route, input);
-    const text = await pRetry(() => this.send(request, (response) => response.text()), {
+    const text = await pRetry(() => this.send(request, (response) => response.text(), command.takesMs), {
       retries: 2,
       minTimeout: this.timing.firstRetryMs,
       // An attempt that timed out has used this up, so silence is not waited out twice.
@@ -42,10 +48,13 @@ export class Client {
     return this.decode(text, command.result);
   }
 
-  /** Opens a stream of server-sent events. The time limit covers only its beginning. */
-  async open(request: ApiRequest): Promise<ReadableStream<Uint8Array>> {
+  /** Opens a stream. The time limit covers only its beginning. */
+  async open(
+    request: ApiRequest,
+    contentType: string = 'text/event-stream',
+  ): Promise<ReadableStream<Uint8Array>> {
     return this.send(request, async ({ headers, body }) => {
-      if (body && headers.get('content-type')?.startsWith('text/event-stream')) return body;
+      if (body && headers.get('content-type')?.startsWith(contentType)) return body;
       await body?.cancel();
       throw this.notUnderstood();
     });
@@ -61,13 +70,18 @@ export class Client {
   private async send<Value>(
     request: ApiRequest,
     read: (response: Response) => Promise<Value>,
+    limitMs: number = this.timing.answerMs * (request.method === 'GET' ? 1 : 3),
   ): Promise<Value> {
     const { url, token } = this.connection;
     const { method, path, body } = request;
-    const headers = token ? { ...request.headers, authorization: `Bearer ${token}` } : request.headers;
+    const headers = {
+      ...request.headers,
+      'user-agent': `halctl/${VERSION}`,
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
 
     const limit = new AbortController();
-    const timer = setTimeout(() => limit.abort(), this.timing.answerMs * (method === 'GET' ? 1 : 3));
+    const timer = setTimeout(() => limit.abort(), limitMs);
     try {
       const options = { method, headers, body, signal: limit.signal };
       const response = await fetch(url + API_PREFIX + path, { ...options, redirect: 'manual' });
@@ -75,7 +89,7 @@ export class Client {
       return await read(response);
     } catch (error) {
       if (error instanceof Failure || error instanceof HalError) throw error;
-      throw limit.signal.aborted ? this.silence(method) : this.unreachable(networkCause(error));
+      throw limit.signal.aborted ? this.silence(method) : this.networkFailure(error);
     } finally {
       clearTimeout(timer);
     }
@@ -98,6 +112,16 @@ export class Client {
     return new HalError('unreachable', message, hint);
   }
 
+  /** fetch says only "fetch failed", and keeps the reason in `cause`. */
+  private networkFailure(error: unknown): HalError {
+    const cause = z.object({ cause: z.unknown() }).safeParse(error).data?.cause ?? error;
+    if (isCertificateFailure(cause)) return this.unreachable(messageOf(cause), TRUST_AUTHORITY);
+    if (codeOf(cause) === 'ECONNREFUSED') return this.unreachable('nothing listens there');
+
+    const mayBeScheme = /^(ERR_SSL|UND_ERR_SOCKET|ECONNRESET)/.test(codeOf(cause) ?? '');
+    return this.unreachable(codeOf(cause) ?? messageOf(cause), mayBeScheme ? CHECK_SCHEME : undefined);
+  }
+
   private silence(method: ApiRequest['method']): HalError {
     const doubt = method === 'GET' ? '' : ' The command may still take effect: see `halctl status`.';
     return this.unreachable('it did not answer in time', `Check its log and the network.${doubt}`);
@@ -118,10 +142,4 @@ function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-/** fetch says only "fetch failed", and keeps the reason in `cause`. */
-function networkCause(error: unknown): string {
-  const cause = z.object({ cause: z.unknown() }).safeParse(error).data?.cause ?? error;
-  return codeOf(cause) === 'ECONNREFUSED' ? 'nothing listens there' : (codeOf(cause) ?? messageOf(cause));
 }

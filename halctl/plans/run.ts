@@ -29,7 +29,7 @@ export class PlanRun extends Command {
     const [client, terminal] = [new Client(findConnection(flags)), processTerminal()];
 
     if (flags.wait) {
-      process.exitCode = await giveAndWait(planRunCommand, { input, json, client, terminal });
+      process.exitCode = await giveAndWait(planRunCommand, { input, flags, json, client, terminal });
       return;
     }
     const { result, raw } = await client.call(planRunCommand, input);

@@ -90,7 +90,9 @@ class Stack {
 
   private agentLaunch(): Launch {
     const { scripts, env, projects } = this.plan;
-    const { url, token } = this.currentSupervisor();
+    const { url, token, secretVariables } = this.currentSupervisor();
+    // Sessions inherit the agent's environment.
+    const harmless = Object.entries(env).filter(([name]) => !secretVariables.includes(name));
 
     // Joined with "=", a name that starts with a dash is not taken for a flag.
     const projectFlags = projects.map(({ name, directory }) => `--project=${name}=${directory}`);
@@ -98,7 +100,7 @@ class Stack {
       script: scripts.agent,
       args: ['--local', '--supervisor', url, ...projectFlags],
       // Every user of the machine can read a process's arguments, so the token is not one of them.
-      env: { ...env, [MARK]: this.mark, HAL_TOKEN: token },
+      env: { ...Object.fromEntries(harmless), [MARK]: this.mark, HAL_TOKEN: token },
     };
   }
 

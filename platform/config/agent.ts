@@ -4,6 +4,7 @@ import type { HalError } from '../../protocol/errors.js';
 import { sentence } from '../../protocol/text.js';
 import { expandPath } from '../paths.js';
 import { ConfigDocument } from './document.js';
+import { unreadableFiles, unusableCertificate } from './key-files.js';
 import { badConfig, type KeyPath, type Problem, withoutConsequences } from './problems.js';
 import { resolveProjects } from './projects.js';
 import { validate } from './validate.js';
@@ -15,6 +16,7 @@ export interface AgentOverrides {
   auth_token?: string;
   name?: string;
   data_dir?: string;
+  ca_file?: string;
   /** Replaces the projects of the file, unless it is empty. */
   projects?: { name: string; directory: string }[];
 }
@@ -24,6 +26,7 @@ const FLAGS: Record<string, string> = {
   auth_token: '--token',
   name: '--name',
   data_dir: '--data-dir',
+  ca_file: '--ca-file',
   projects: '--project',
 } satisfies Record<keyof AgentOverrides, string>;
 
@@ -47,16 +50,22 @@ export async function loadAgentConfig(
     lenient,
   );
 
-  const problems = [document?.problems ?? [], expansion.problems, invalid, unusable].reduce(
-    withoutConsequences,
-  );
+  const problems = [
+    document?.problems ?? [],
+    expansion.problems,
+    invalid,
+    unusable,
+    unreadableFiles([['ca_file']], expansion.values, folderOf('ca_file')),
+    unusableCertificate(['ca_file'], expansion.values, folderOf('ca_file')),
+  ].reduce(withoutConsequences);
   if (config === undefined || problems.length > 0) throw refusal(problems, document, isFlag);
 
-  const { name, data_dir, opencode_bin } = config;
+  const { name, data_dir, ca_file, opencode_bin } = config;
   return {
     ...config,
     name: name && name.normalize(),
     data_dir: data_dir && expandPath(data_dir, folderOf('data_dir')),
+    ca_file: ca_file && expandPath(ca_file, folderOf('ca_file')),
     // As in a shell, a bare name is looked up on PATH.
     opencode_bin: opencode_bin?.includes('/')
       ? expandPath(opencode_bin, folderOf('opencode_bin'))

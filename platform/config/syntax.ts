@@ -1,5 +1,6 @@
 // A bundle needs the alias jsonc-parser/lib/esm/main.js: esbuild cannot follow the requires of the UMD build.
-import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { createScanner, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { MAX_NESTING } from '../../protocol/nesting.js';
 import { badConfig } from './problems.js';
 
 /** Past this many, the parser has lost its way or the file is not JSON at all. */
@@ -35,6 +36,10 @@ export function parseSyntax(file: string, text: string): Syntax {
   const lineStarts = [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
   const lineAt = (offset: number): number => lineStarts.findLastIndex((start) => start <= offset) + 1;
 
+  const tooDeepAt = offsetOfTooDeep(text);
+  if (tooDeepAt !== undefined)
+    throw badConfig([`${file}:${lineAt(tooDeepAt)}: this is nested more than ${MAX_NESTING} levels deep.`]);
+
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors.length > 0) throw badConfig(describeErrors(file, errors, lineAt));
@@ -44,6 +49,20 @@ export function parseSyntax(file: string, text: string): Syntax {
     throw badConfig([`${file}:${lineAt(root.offset)}: the settings must be inside one pair of { }.`]);
   }
   return { root, lineAt };
+}
+
+/** Before the parser, which recurses. It also skips a closing bracket of the wrong kind, so such a one closes nothing. */
+function offsetOfTooDeep(text: string): number | undefined {
+  const scanner = createScanner(text, true);
+  const open: string[] = [];
+  while (scanner.getPosition() < text.length) {
+    scanner.scan();
+    const first = text.charAt(scanner.getTokenOffset());
+    if (first === '{' || first === '[') open.push(first === '{' ? '}' : ']');
+    else if (first === open.at(-1)) open.pop();
+    if (open.length > MAX_NESTING) return scanner.getTokenOffset();
+  }
+  return undefined;
 }
 
 /**

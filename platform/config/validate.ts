@@ -36,7 +36,7 @@ function problemsOf(issue: z.core.$ZodIssue, root: Schema): Problem[] {
 
 function unknownKey(root: Schema, section: KeyPath, key: string): Problem {
   const known = keysOf(schemaAt(root, section));
-  const supported = [...known.keys()].filter((name) => isSupported(known.get(name)));
+  const supported = [...known.keys()].filter((name) => name !== '$schema' && isSupported(known.get(name)));
   const advice = didYouMean(key, [...known.keys()]) ?? `The keys here are ${supported.join(', ')}`;
   return { path: [...section, key], complaint: `is not a known key. ${advice}` };
 }

@@ -1,9 +1,12 @@
 import { z } from 'zod';
 import { CUSTOM_EVENTS } from '../events/index.js';
+import { MAX_NESTING, nestsDeeperThan } from '../nesting.js';
 import { pageOf } from '../records.js';
 import { defineCommand, prose } from './definition.js';
 
 const LARGEST_DATA = 16_000;
+/** It has to fit a frame, with that frame's own levels. */
+const DEEPEST_DATA = MAX_NESTING / 2;
 
 const Trial = z.object({
   target: z.string().describe("A channel, or a chat's name for its commands and buttons"),
@@ -16,6 +19,7 @@ export const channelsTestCommand = defineCommand({
   name: 'channels test',
   summary: 'Send a message to each channel, and say what does not work and why.',
   access: 'operator',
+  fleetWide: true,
   route: { method: 'POST', path: '/channels/test', status: 200 },
   usage: { positionals: ['channel'], examples: ['channels test', 'channels test discord#alerts'] },
   args: z.strictObject({
@@ -51,6 +55,10 @@ export const Emission = z.strictObject({
   project: z.string().min(1).optional().describe('The project that it is about'),
   data: z
     .preprocess(parseIfJson, z.record(z.string(), z.unknown(), 'must be a JSON object'))
+    .refine((data) => !nestsDeeperThan(DEEPEST_DATA, data), {
+      error: `must be at most ${DEEPEST_DATA} levels deep`,
+      abort: true,
+    })
     .refine(
       (data) => JSON.stringify(data).length <= LARGEST_DATA,
       `must be at most ${LARGEST_DATA} characters`,

@@ -10,6 +10,14 @@ export function hasAccess({ access }: { access: Access }, needed: Access): boole
   return ACCESS_LEVELS.indexOf(access) >= ACCESS_LEVELS.indexOf(needed);
 }
 
+/** Whether someone may give a command at all. What it then reaches is limited to their team. */
+export function mayGive(
+  actor: { access: Access; team: unknown },
+  command: Pick<Command, 'access' | 'fleetWide'>,
+): boolean {
+  return hasAccess(actor, command.access) && !(command.fleetWide && actor.team !== null);
+}
+
 export interface Route {
   method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   /**
@@ -41,8 +49,12 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Result = unknow
   name: string;
   summary: string;
   access: Access;
+  /** It concerns every team, so the members of one may not give it. */
+  fleetWide?: true;
   /** Its result holds a secret: it is stored nowhere, and must not be shown where others read along. */
   secret?: true;
+  /** How long a client should wait, for one that may take longer than others. */
+  takesMs?: number;
   route: Route;
   /** A command without one is for programs: it has only its route. */
   usage?: Usage;
@@ -52,6 +64,9 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Result = unknow
   /** For a command that checks something. halctl exits 1 if it did not pass. */
   passed?(result: Result): boolean;
 }
+
+/** Gives a command for somebody, by whichever way. */
+export type Ask = <Result>(command: Command<z.ZodObject, Result>, input: Input) => Promise<Result>;
 
 type Declared<Args extends z.ZodObject, Result> = Omit<Command<Args, Result>, 'view'> &
   Partial<Pick<Command<Args, Result>, 'view'>>;

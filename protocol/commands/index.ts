@@ -1,3 +1,7 @@
+import { auditCommand } from './administration/audit.js';
+import { backupCommand } from './administration/backup.js';
+import { doctorCommand } from './administration/doctor.js';
+import { reloadCommand } from './administration/reload.js';
 import { adoptCommand } from './adopt.js';
 import {
   answerCommand,
@@ -13,6 +17,7 @@ import type { Command } from './definition.js';
 import { depsCommand, publishCommand } from './dependencies.js';
 import * as environment from './environment/sites.js';
 import { nodeInviteCommand } from './fleet/invite.js';
+import { nodeUpgradeCommand, nodeUpgradesCommand } from './fleet/upgrade.js';
 import { checksCommand, diffCommand, transcriptCommand } from './judging.js';
 import { logsCommand } from './logs.js';
 import * as manifest from './environment/manifest.js';
@@ -39,6 +44,10 @@ import {
   whoamiCommand,
 } from './tokens.js';
 
+export * from './administration/audit.js';
+export * from './administration/backup.js';
+export * from './administration/doctor.js';
+export * from './administration/reload.js';
 export * from './adopt.js';
 export * from './approvals.js';
 export * from './brakes.js';
@@ -55,6 +64,7 @@ export * from './fleet/nodes.js';
 export * from './fleet/overview.js';
 export * from './plans.js';
 export * from './fleet/retirement.js';
+export * from './fleet/upgrade.js';
 export * from './run-cards.js';
 export * from './runs.js';
 export * from './status.js';
@@ -71,6 +81,8 @@ export const CATALOGUE: Command[] = [
   nodeInviteCommand,
   nodeDrainCommand,
   nodeRemoveCommand,
+  nodeUpgradeCommand,
+  nodeUpgradesCommand,
   runsCommand,
   runCommand,
   summaryCommand,
@@ -116,6 +128,10 @@ export const CATALOGUE: Command[] = [
   tokenCreateCommand,
   tokenListCommand,
   tokenRevokeCommand,
+  auditCommand,
+  backupCommand,
+  doctorCommand,
+  reloadCommand,
   dashboardCommand,
   whoamiCommand,
 ];

@@ -12,14 +12,25 @@ export const tokenCreateCommand = defineCommand({
   access: 'admin',
   secret: true,
   route: { method: 'POST', path: '/tokens', status: 200 },
-  usage: { positionals: ['name'], examples: ['token create kim --access operator'] },
+  usage: {
+    positionals: ['name'],
+    examples: ['token create kim --access operator', 'token create lee --access admin --team android'],
+  },
   args: z.strictObject({
     name: tokenName.describe('Who holds it. Their commands are recorded under this name'),
     access: TokenAccess.describe('What it may do. A node token may only connect as a node'),
+    team: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("Limit it to this team's projects. A team's admin can make no other"),
+    node: z.string().min(1).optional().describe('For a node token: a node that is to change over to it'),
   }),
   result: Token.extend({ token: z.string() }),
-  view: ({ id, name, access, token }) => ({
-    notes: [`Made token ${id} for ${name}, with ${access} access. Copy it now: it is not shown again.`],
+  view: ({ id, name, access, team, token }) => ({
+    notes: [
+      `Made token ${id} for ${name}, with ${access} access${team === null ? '' : ` in the team ${team}`}. Copy it now: it is not shown again.`,
+    ],
     preformatted: token,
   }),
 });
@@ -66,11 +77,15 @@ export const dashboardCommand = defineCommand({
 
 export const whoamiCommand = defineCommand({
   name: 'whoami',
-  summary: 'Show the name and the access of whoever asks.',
+  summary: 'Show the name, the access and the team of whoever asks.',
   access: 'viewer',
   route: { method: 'GET', path: '/whoami', status: 200 },
   args: z.strictObject({}),
-  result: z.object({ name: z.string(), access: z.enum(ACCESS_LEVELS) }),
+  result: z.object({
+    name: z.string(),
+    access: z.enum(ACCESS_LEVELS),
+    team: z.string().nullable().default(null),
+  }),
 });
 
 function tokensCard(tokens: Token[], now: Date): Card {
@@ -85,10 +100,19 @@ function tokensCard(tokens: Token[], now: Date): Card {
   };
 }
 
-function tokenRow({ id, name, access, createdAt, createdBy, usesLeft, expiresAt }: Token, now: Date): Cell[] {
+function tokenRow(
+  { id, name, access, team, createdAt, createdBy, usesLeft, expiresAt }: Token,
+  now: Date,
+): Cell[] {
   const limits =
     usesLeft === null || expiresAt === null
       ? ''
       : `: ${plural(usesLeft, 'use')} until ${formatTime(expiresAt)}`;
-  return [id, name, access + limits, formatAge(createdAt, now), createdBy];
+  return [
+    id,
+    name,
+    access + (team === null ? '' : ` of ${team}`) + limits,
+    formatAge(createdAt, now),
+    createdBy,
+  ];
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { port, positiveCount, projectName, text, token, unsupported } from './values.js';
+import { port, positiveCount, projectName, schemaAddress, text, token, unsupported } from './values.js';
 
 /** Takes an address as people write it, and gives its http or https form with no trailing slash. */
 export function httpAddress(written: string): string | undefined {
@@ -18,6 +18,7 @@ const supervisorUrl = z.string().transform((written, context) => {
 });
 
 export const AgentConfig = z.strictObject({
+  $schema: schemaAddress,
   supervisor_url: supervisorUrl,
   auth_token: token,
   name: text.max(200).nullable().default(null),
@@ -26,7 +27,7 @@ export const AgentConfig = z.strictObject({
   opencode_bin: text.nullable().default(null),
   max_runs: positiveCount.default(4),
   projects: z.array(z.strictObject({ name: projectName, directory: text })).default([]),
-  ca_file: unsupported,
+  ca_file: text.nullable().default(null),
   harnesses: unsupported,
 });
 export type AgentConfig = z.infer<typeof AgentConfig>;

@@ -9,7 +9,7 @@ export type ChatName = (typeof CHATS)[number];
 
 export const N8N = 'n8n';
 
-function idLike(pattern: RegExp, complaint: string): z.ZodType<string> {
+export function idLike(pattern: RegExp, complaint: string): z.ZodType<string> {
   return z.preprocess(
     (value) => (typeof value === 'number' ? String(value) : value),
     z.string().regex(pattern, complaint),
@@ -100,18 +100,25 @@ export function adviceOnTarget(target: string, known: string[]): string {
   return didYouMean(target, known) ?? `The targets are ${known.join(', ')}`;
 }
 
+/** The sections that name channels, and the one that has them. */
+interface Targeting {
+  channels: ChannelsConfig;
+  routes: RouteConfig[] | null;
+  digest: z.infer<typeof Digest>;
+  teams: Record<string, { channels: string[] }>;
+}
+
 export function refuseUnknownTargets(
-  {
-    channels,
-    routes,
-    digest,
-  }: { channels: ChannelsConfig; routes: RouteConfig[] | null; digest: z.infer<typeof Digest> },
+  { channels, routes, digest, teams }: Targeting,
   context: z.RefinementCtx,
 ): void {
   const known = targetsOf(channels);
   const named = [
     ...(routes ?? []).map(({ target }, index) => ({ target, path: ['routes', index, 'target'] })),
     { target: digest.target, path: ['digest', 'target'] },
+    ...Object.entries(teams).flatMap(([team, own]) =>
+      own.channels.map((target, index) => ({ target, path: ['teams', team, 'channels', index] })),
+    ),
   ];
   for (const { target, path } of named) {
     if (target !== null && !known.includes(target))

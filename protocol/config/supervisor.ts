@@ -7,6 +7,7 @@ import { Channels, Digest, refuseUnknownTargets, RouteConfig } from './channels.
 import { CostConfig, FleetBudget, ProjectBudget } from './cost.js';
 import { AutoIntervention } from './intervention.js';
 import { promptTemplate } from './prompts.js';
+import { refuseSharing, TeamsConfig } from './teams.js';
 import {
   flag,
   minutes,
@@ -14,6 +15,7 @@ import {
   port,
   positiveCount,
   projectName,
+  schemaAddress,
   seconds,
   text,
   timezone,
@@ -28,6 +30,13 @@ const publicUrl = z.string().transform((written, context) => {
   return address ?? z.NEVER;
 });
 
+const addressRange = z
+  .union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], 'must be an IP address, or a range such as 10.0.0.0/8')
+  .refine(
+    (range) => !range.endsWith('/0'),
+    'must not be every address, or any caller could claim to be another',
+  );
+
 const Server = z.strictObject({
   host: text.default('0.0.0.0'),
   port: port.default(8420),
@@ -35,8 +44,12 @@ const Server = z.strictObject({
   heartbeat_interval_sec: seconds.default(30),
   heartbeat_timeout_count: positiveCount.default(3),
   public_url: publicUrl.nullable().default(null),
-  tls: unsupported,
+  tls: z.strictObject({ cert: text, key: text, ca: text.optional() }).nullable().default(null),
+  trusted_proxies: z.array(addressRange).default([]),
+  requests_per_second: positiveCount.default(200),
 });
+
+export type ServerConfig = z.infer<typeof Server>;
 
 const TemporalTls = z
   .strictObject({ cert: text, key: text, ca: text, server_name: text })
@@ -105,6 +118,7 @@ export function graphOf(dependencies: Record<string, { depends_on: string[] }>):
 }
 
 const Sections = z.strictObject({
+  $schema: schemaAddress,
   server: Server,
   data_dir: text.nullable().default(null),
   retention_days: numeric(z.number().positive().max(36_500)).default(30),
@@ -124,14 +138,16 @@ const Sections = z.strictObject({
   digest: Digest.prefault({}),
   ping_url: webAddress.nullable().default(null),
   timezone: timezone.nullable().default(null),
-  teams: unsupported,
+  teams: TeamsConfig.default({}),
 });
 
-export const SupervisorConfig = Sections.superRefine(refuseUnknownTargets);
+export const SupervisorConfig = Sections.superRefine(refuseUnknownTargets).superRefine(refuseSharing);
 export type SupervisorConfig = z.infer<typeof SupervisorConfig>;
 
 /** Under `halctl up` the supervisor makes a token if the config has none. */
 export const LocalSupervisorConfig = Sections.extend({
   server: Server.extend({ auth_token: token.optional() }).prefault({}),
-}).superRefine(refuseUnknownTargets);
+})
+  .superRefine(refuseUnknownTargets)
+  .superRefine(refuseSharing);
 export type LocalSupervisorConfig = z.infer<typeof LocalSupervisorConfig>;

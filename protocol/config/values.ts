@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-const MAKE_TOKEN = `node -p "crypto.randomBytes(24).toString('hex')"`;
+export const MAKE_TOKEN = `node -p "crypto.randomBytes(24).toString('hex')"`;
 
 /** A number, also when it is written as a string, as it must be to come from `${NAME}`. */
 export function numeric(schema: z.ZodNumber): z.ZodType<number> {
@@ -28,6 +28,8 @@ export const minutes = numeric(z.number().positive().max(34_000));
 
 export const text = z.string().regex(/\S/, 'must not be empty');
 
+/** For editors. Hal does not read it. */
+export const schemaAddress = z.string().optional();
 export const webAddress = z.url({ protocol: /^https?$/ });
 
 export const timezone = z

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { numeric, projectName, text } from '../config/values.js';
+import { numeric, projectName, schemaAddress, text } from '../config/values.js';
 import {
   branchName,
   DEFAULT_CONTEXT_FOLDER,
@@ -60,6 +60,7 @@ export type ProjectManifest = z.infer<typeof ProjectManifest>;
 
 /** env-manifest.json. */
 export const Manifest = z.strictObject({
+  $schema: schemaAddress,
   version: asText(z.string().regex(/^1(\.0)?$/, 'must be "1.0"')).optional(),
   projects: z.record(projectName, ProjectManifest).default({}),
 });

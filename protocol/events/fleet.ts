@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { formatUsd } from '../format.js';
+import { plural } from '../text.js';
 import { defineEvent } from './definition.js';
 
 export const nodeOnline = defineEvent({
@@ -26,6 +28,54 @@ export const eventsMissing = defineEvent({
   meaning: "The log lacks some of a node's events: its numbering has a gap, or its spool was filling.",
   data: z.object({ detail: z.string() }),
   describe: ({ detail }) => detail,
+});
+
+export const eventRefused = defineEvent({
+  type: 'node.event_refused',
+  meaning: 'A node sent an event that is not its to tell. It changed nothing. Each kind is logged once.',
+  data: z.object({ type: z.string(), why: z.string() }),
+  describe: ({ type, why }) => `${type}: ${why}`,
+});
+
+export const supervisorRestored = defineEvent({
+  type: 'supervisor.restored',
+  meaning: 'The supervisor has started from a backup. The log has a gap from `backupAt` up to this event.',
+  data: z.object({ backupAt: z.string() }),
+  describe: ({ backupAt }) => `From the backup of ${backupAt}. What was logged after that is lost.`,
+});
+
+export const nodeReported = defineEvent({
+  type: 'node.reported',
+  meaning:
+    'After a restore, a node has told its sessions and their usage again. It has ended the runs that the backup lacks.',
+  data: z.object({
+    sessions: z.number(),
+    unreadSessions: z.number(),
+    costUsd: z.number(),
+    unknownRuns: z.array(z.string()),
+  }),
+  describe: ({ sessions, unreadSessions, costUsd, unknownRuns }) =>
+    [
+      `${plural(sessions, 'session')}, with ${formatUsd(costUsd)} of usage.`,
+      unreadSessions > 0 && `The usage of ${unreadSessions} more could not be read.`,
+      unknownRuns.length > 0 && `Not in the backup, and ended: ${unknownRuns.join(', ')}.`,
+    ]
+      .filter(Boolean)
+      .join(' '),
+});
+
+export const nodeUpgraded = defineEvent({
+  type: 'node.upgrade',
+  meaning: "A node's turn in an upgrade has ended.",
+  data: z.object({ upgradeId: z.string(), state: z.string(), detail: z.string().nullable() }),
+  describe: ({ state, detail }) => [state, detail].filter(Boolean).join(': '),
+});
+
+export const configReloaded = defineEvent({
+  type: 'config.reloaded',
+  meaning: "A reload has changed some of the supervisor's settings.",
+  data: z.object({ changed: z.array(z.string()), by: z.string() }),
+  describe: ({ changed, by }) => `${changed.join(', ')}, by ${by}`,
 });
 
 export const alertRaised = defineEvent({

@@ -43,6 +43,32 @@ export const EVENT_TYPES: EventType<unknown>[] = [
 
 const byType = new Map(EVENT_TYPES.map((definition) => [definition.type, definition]));
 
+/** What a node may tell of itself. A type that is added is the supervisor's own until it is listed here. */
+const OF_NODES = new Set<EventType<unknown>>([
+  ...[sessions, jobs].flatMap((module) => Object.values(module)).filter((exported) => 'meaning' in exported),
+  account.runMeasured,
+  approvals.sessionAsked,
+  approvals.askClosed,
+  approvals.toolDenied,
+  budgets.allowanceAsked,
+  budgets.allowanceReturned,
+  environment.agentMdUpdated,
+  environment.envCheckFailed,
+  environment.envDriftDetected,
+  environment.provisionComplete,
+  fleet.eventsMissing,
+  projects.projectReported,
+  projects.worktreeKept,
+  projects.worktreeRemoved,
+  runs.taskCompleted,
+]);
+
+/** An unknown type may be a newer node's, and changes nothing. */
+export function mayComeFromNode(type: string): boolean {
+  const definition = byType.get(type);
+  return definition === undefined || OF_NODES.has(definition);
+}
+
 /** An event's data in one line. Events that this version does not know show their JSON. */
 export function describeEvent({ type, data }: Pick<Event, 'type' | 'data'>, limit: number = 400): string {
   const definition = type.startsWith(CUSTOM_EVENTS) ? customEvent(type) : byType.get(type);

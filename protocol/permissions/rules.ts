@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { matchesWildcards } from '../wildcards.js';
 import { commandsIn, readingsOf, redirects } from './shell.js';
 
 export const SHELL_TOOL = 'bash';
@@ -16,22 +17,11 @@ export type Action = PermissionRule['action'];
 export const ToolUse = z.object({ tool: z.string(), subjects: z.array(z.string()) });
 export type ToolUse = z.infer<typeof ToolUse>;
 
-/** `*` stands for any text. Matching from left to right takes linear time, whatever a model writes. */
+/** `git *` also stands for `git` alone. */
 export function matchesPattern(pattern: string, text: string): boolean {
-  if (pattern.endsWith(' *') && matchesPattern(pattern.slice(0, -2), text)) return true;
-
-  const [first = '', ...rest] = pattern.split('*');
-  const last = rest.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-
-  let position = first.length;
-  for (const piece of rest) {
-    const found = text.indexOf(piece, position);
-    if (found === -1) return false;
-    position = found + piece.length;
-  }
-  return text.length - last.length >= position && text.endsWith(last);
+  return (
+    matchesWildcards(pattern, text) || (pattern.endsWith(' *') && matchesPattern(pattern.slice(0, -2), text))
+  );
 }
 
 /** The last rule that matches each part decides it, and the strictest part decides the whole. */

@@ -46,7 +46,8 @@ export const Cost = z.object({
     .array(
       z.object({
         name: z.string(),
-        project: z.string().nullable().describe("Null for the fleet's"),
+        project: z.string().nullable().describe("Null for the fleet's and for a team's"),
+        team: z.string().nullable().default(null),
         span: z.enum(['day', 'month']),
         action: z.enum(['ask', 'kill', 'alert']).describe('What follows when it is spent'),
         limitUsd: z.number(),

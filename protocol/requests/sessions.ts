@@ -21,6 +21,7 @@ export const createSession = defineRequest({
   name: 'session.create',
   args: forRun.extend({
     title: z.string(),
+    number: z.number().default(0),
     model: z.string().nullable(),
     permissions: z.array(PermissionRule),
     adopt: z.string().nullable(),

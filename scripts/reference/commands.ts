@@ -13,12 +13,12 @@ export function commandsSection(): string {
   );
 }
 
-function overviewRow({ name, route, access }: Command): string[] {
+function overviewRow({ name, route, access, fleetWide }: Command): string[] {
   return [
     `[${name}](#${name.replaceAll(' ', '-')})`,
     code(`${route.method} ${route.path}`),
     String(route.status),
-    access,
+    fleetWide ? `${access}, in no team` : access,
   ];
 }
 

@@ -1,5 +1,6 @@
 export * from './actor.js';
+export * from './visibility.js';
 export { localToken } from './local-token.js';
-export { Tokens } from './tokens.js';
-export { bearerOf } from './secrets.js';
+export { type NodeCredential, SERVER_TOKEN_ID, Tokens } from './tokens.js';
+export { bearerOf, WrongSecret } from './secrets.js';
 export { isLinkCode, type SignIn } from './sign-ins.js';

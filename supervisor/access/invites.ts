@@ -1,7 +1,7 @@
 import { HalError } from '../../protocol/errors.js';
 import type { Token } from '../../protocol/tokens.js';
 import type { Store } from '../store/index.js';
-import { bearerOf } from './secrets.js';
+import { bearerOf, WrongSecret } from './secrets.js';
 import type { IssuedToken, TokenTable } from './table.js';
 
 const HOSTNAME_CHARACTERS = 36;
@@ -13,12 +13,14 @@ export class Invites {
     private readonly table: TokenTable,
   ) {}
 
-  create(uses: number, expiresAt: string, createdBy: string): IssuedToken {
+  create(uses: number, expiresAt: string, createdBy: string, team: string | null = null): IssuedToken {
     const id = this.table.freeId('i');
     return this.table.insert({
       id,
       name: `invite-${id}`,
       access: 'invite',
+      team,
+      nodeId: null,
       createdBy,
       expiresAt,
       usesLeft: uses,
@@ -29,7 +31,7 @@ export class Invites {
   check(authorization: string | undefined): Token {
     const invite = this.table.withSecret(bearerOf(authorization));
     if (invite?.access !== 'invite')
-      throw new HalError('unknown_invite', 'The invite is unknown to this supervisor.');
+      throw new WrongSecret('unknown_invite', 'The invite is unknown to this supervisor.');
 
     const { id, revokedAt, usesLeft, expiresAt } = invite;
     if (revokedAt !== null) throw new HalError('invite_revoked', `Invite ${id} was revoked at ${revokedAt}.`);
@@ -47,11 +49,13 @@ export class Invites {
 
       const id = this.table.freeId('t');
       const plainName = `node-${hostname.replace(/[^\w.-]/g, '-').slice(0, HOSTNAME_CHARACTERS)}`;
-      const name = this.table.find(plainName) ? `${plainName}-${id}` : plainName;
+      const name = this.table.matching(plainName).length > 0 ? `${plainName}-${id}` : plainName;
       return this.table.insert({
         id,
         name,
         access: 'node',
+        team: invite.team,
+        nodeId: null,
         createdBy: invite.name,
         expiresAt: null,
         usesLeft: null,

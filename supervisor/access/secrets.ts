@@ -2,6 +2,9 @@ import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { HalError } from '../../protocol/errors.js';
 import { TOKEN_SHAPE } from '../../protocol/tokens.js';
 
+/** A refusal of something that could be a guess, unlike that of a token which was once right. */
+export class WrongSecret extends HalError {}
+
 /** The id inside it finds its row, so that no query compares secrets. */
 export function newSecret(id: string): string {
   return `hal_${id}_${randomBytes(24).toString('hex')}`;

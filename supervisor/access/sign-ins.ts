@@ -1,8 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Writable } from 'node:stream';
-import { HalError } from '../../protocol/errors.js';
 import { newId, type Store } from '../store/index.js';
-import { digest, idInSecret, matches, newSecret } from './secrets.js';
+import { digest, idInSecret, matches, newSecret, WrongSecret } from './secrets.js';
 
 const MIGRATIONS = [
   `CREATE TABLE sign_ins (
@@ -59,7 +58,7 @@ export class SignIns {
   /** Uses a link up, and gives the id of the token that it was made with. */
   spendLink(code: string): string {
     const link = this.find('link', code);
-    if (!link) throw new HalError('link_spent', 'This link has been used, or has expired.');
+    if (!link) throw new WrongSecret('link_spent', 'This link has been used, or has expired.');
     this.end(link);
     return link.tokenId;
   }
@@ -74,6 +73,10 @@ export class SignIns {
   end({ id }: SignIn): void {
     this.store.statement('DELETE FROM sign_ins WHERE id = ?').run(id);
     this.endings.emit(id);
+  }
+
+  endAll(): void {
+    this.store.statement('DELETE FROM sign_ins').run();
   }
 
   closeAtEnd({ id, expiresAt }: SignIn, connection: Writable): void {

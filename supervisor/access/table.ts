@@ -7,11 +7,11 @@ const MIGRATIONS = [
   `CREATE TABLE tokens (
      position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL COLLATE NOCASE,
      access TEXT NOT NULL, hash BLOB NOT NULL, created_by TEXT NOT NULL, created_at TEXT NOT NULL,
-     revoked_at TEXT, expires_at TEXT, uses_left INTEGER CHECK (uses_left >= 0));
-   CREATE UNIQUE INDEX tokens_by_name ON tokens (name) WHERE revoked_at IS NULL;`,
+     revoked_at TEXT, expires_at TEXT, uses_left INTEGER CHECK (uses_left >= 0), team TEXT, node_id TEXT);
+   CREATE UNIQUE INDEX tokens_by_name ON tokens (name, coalesce(team, '')) WHERE revoked_at IS NULL;`,
 ];
 
-const COLUMNS = `id, name, access, created_by AS createdBy, created_at AS createdAt, revoked_at AS revokedAt,
+const COLUMNS = `id, name, access, team, node_id AS nodeId, created_by AS createdBy, created_at AS createdAt, revoked_at AS revokedAt,
                  expires_at AS expiresAt, uses_left AS usesLeft`;
 
 /** A token with its secret, which exists only in the answer to whoever asked for it. */
@@ -34,20 +34,24 @@ export class TokenTable {
     const token = newSecret(record.id);
     this.store
       .statement(
-        `INSERT INTO tokens (id, name, access, hash, created_by, created_at, expires_at, uses_left)
-         VALUES (@id, @name, @access, @hash, @createdBy, @createdAt, @expiresAt, @usesLeft)`,
+        `INSERT INTO tokens (id, name, access, hash, created_by, created_at, expires_at, uses_left, team, node_id)
+         VALUES (@id, @name, @access, @hash, @createdBy, @createdAt, @expiresAt, @usesLeft, @team, @nodeId)`,
       )
       .run({ ...record, hash: digest(token) });
     return { ...record, token };
   }
 
-  /** By its id, or by its name unless it is revoked. */
-  find(reference: string): Token | undefined {
+  find(id: string): Token | undefined {
+    return this.store.statement<Token>(`SELECT ${COLUMNS} FROM tokens WHERE id = ?`).get(id);
+  }
+
+  /** By its id, or by its name unless it is revoked. Each team has its own names. */
+  matching(reference: string): Token[] {
     return this.store
       .statement<Token>(
         `SELECT ${COLUMNS} FROM tokens WHERE id = @reference OR (name = @reference AND revoked_at IS NULL)`,
       )
-      .get({ reference });
+      .all({ reference });
   }
 
   withSecret(secret: string): Token | undefined {
@@ -59,19 +63,27 @@ export class TokenTable {
     return matches(secret, hash) ? token : undefined;
   }
 
-  /** Those that can still be used. */
-  page(limit: number, after: string | undefined): Page<Token> {
+  /** Those that can still be used, of one team or of all. */
+  page(limit: number, after: string | undefined, team: string | null): Page<Token> {
     const rows = this.store
       .statement<Token & { position: number }>(
         `SELECT position, ${COLUMNS} FROM tokens
-         WHERE position > ? AND revoked_at IS NULL AND (access != 'invite' OR (uses_left > 0 AND expires_at > ?))
+         WHERE position > ? AND team IS coalesce(?, team) AND revoked_at IS NULL AND (access != 'invite' OR (uses_left > 0 AND expires_at > ?))
          ORDER BY position LIMIT ?`,
       )
-      .all(rowsAfter(after), new Date(Date.now()).toISOString(), limit + 1);
+      .all(rowsAfter(after), team, new Date(Date.now()).toISOString(), limit + 1);
     return toPage(rows, limit, {
       cursorOf: ({ position }) => position,
       itemOf: ({ position: _, ...token }) => token,
     });
+  }
+
+  idsInTeams(): string[] {
+    const select = 'SELECT id FROM tokens WHERE team IS NOT NULL AND revoked_at IS NULL';
+    return this.store
+      .statement<{ id: string }>(select)
+      .all()
+      .map(({ id }) => id);
   }
 
   markRevoked(id: string, at: string): void {

@@ -4,9 +4,9 @@ import { HalError } from '../../protocol/errors.js';
 import type { Page } from '../../protocol/records.js';
 import type { Token, TokenAccess } from '../../protocol/tokens.js';
 import type { Store } from '../store/index.js';
-import type { TokenHolder } from './actor.js';
+import type { Team, TokenHolder } from './actor.js';
 import { Invites } from './invites.js';
-import { bearerOf, digest, idInSecret, matches } from './secrets.js';
+import { bearerOf, digest, idInSecret, matches, WrongSecret } from './secrets.js';
 import { SignIns } from './sign-ins.js';
 import { type IssuedToken, TokenTable } from './table.js';
 
@@ -14,10 +14,27 @@ const USE_A_PERSONS_TOKEN = 'Use a token from `halctl token create NAME --access
 const USE_A_NODES_TOKEN =
   'Add the node with `halctl node invite`, or `halctl token create NAME --access node`.';
 
-/** Stands for server.auth_token, which has no row. */
-const SERVER_TOKEN = { id: 'server', name: 'admin', access: 'admin' } as const;
+export const SERVER_TOKEN_ID = 'server';
 
-type Held = Pick<Token, 'id' | 'name' | 'access'>;
+/** Stands for server.auth_token, which has no row. */
+const SERVER_TOKEN = {
+  id: SERVER_TOKEN_ID,
+  name: 'admin',
+  access: 'admin',
+  team: null,
+  nodeId: null,
+} as const;
+
+type Held = Pick<Token, 'id' | 'name' | 'access' | 'team' | 'nodeId'>;
+
+/** The token with which a node has connected. */
+export interface NodeCredential {
+  tokenId: string;
+  isServerToken: boolean;
+  team: Team | null;
+  /** A node whose place it may take. */
+  nodeId: string | null;
+}
 
 /** Tells who holds a token. server.auth_token is an admin's and a node's; a named token has one access level. */
 export class Tokens {
@@ -32,6 +49,7 @@ export class Tokens {
   constructor(
     private readonly store: Store,
     serverToken: string,
+    private readonly teamNamed: (name: string) => Team | undefined = () => undefined,
   ) {
     this.table = new TokenTable(store);
     this.invites = new Invites(store, this.table);
@@ -40,18 +58,20 @@ export class Tokens {
   }
 
   actorOf(authorization: string | undefined): TokenHolder {
-    return asActor(this.presented(authorization));
+    return this.asActor(this.presented(authorization));
   }
 
   /** For a sign-in, which stands in for its token. */
   holderOf(tokenId: string): TokenHolder {
-    return asActor(tokenId === SERVER_TOKEN.id ? SERVER_TOKEN : requireValid(this.table.find(tokenId)));
+    return this.asActor(tokenId === SERVER_TOKEN.id ? SERVER_TOKEN : requireValid(this.table.find(tokenId)));
   }
 
-  /** Gives the token's id, and throws unless it may connect as a node. */
-  admitNode(authorization: string | undefined): string {
+  /** Throws unless the token may connect as a node. */
+  admitNode(authorization: string | undefined): NodeCredential {
     const token = this.presented(authorization);
-    if (token === SERVER_TOKEN || token.access === 'node') return token.id;
+    const isServerToken = token === SERVER_TOKEN;
+    if (isServerToken || token.access === 'node')
+      return { tokenId: token.id, isServerToken, team: this.teamOf(token), nodeId: token.nodeId };
     const message = `The token ${token.name} has ${token.access} access, and may not connect as a node.`;
     throw new HalError('unauthorized', message, USE_A_NODES_TOKEN);
   }
@@ -63,22 +83,48 @@ export class Tokens {
     connection.once('close', () => this.revocations.off(id, close));
   }
 
-  create(name: string, access: TokenAccess, createdBy: string): IssuedToken {
-    const namesake = this.table.find(name);
-    if (namesake) throw new HalError('name_taken', `The name ${name} is taken by token ${namesake.id}.`);
-    const id = this.table.freeId('t');
-    return this.table.insert({ id, name, access, createdBy, expiresAt: null, usesLeft: null });
+  /** What a team owns has changed, so each of its open connections has to be checked anew. */
+  closeTeamsConnections(): void {
+    for (const id of this.table.idsInTeams()) this.revocations.emit(id);
   }
 
-  list(limit: number, after?: string): Page<Token> {
-    return this.table.page(limit, after);
+  create(
+    name: string,
+    access: TokenAccess,
+    createdBy: string,
+    { team = null, nodeId = null }: Partial<Pick<Token, 'team' | 'nodeId'>> = {},
+  ): IssuedToken {
+    const namesake = this.table.matching(name).find((token) => token.team === team);
+    if (namesake) throw new HalError('name_taken', `The name ${name} is taken by token ${namesake.id}.`);
+
+    const id = this.table.freeId('t');
+    return this.table.insert({ id, name, access, team, nodeId, createdBy, expiresAt: null, usesLeft: null });
+  }
+
+  /** Takes an id that has been in use, also that of server.auth_token. */
+  describe(id: string): Pick<Token, 'name' | 'team' | 'revokedAt'> {
+    return this.table.find(id) ?? { name: SERVER_TOKEN.name, team: null, revokedAt: null };
+  }
+
+  list(limit: number, after?: string, team: string | null = null): Page<Token> {
+    return this.table.page(limit, after, team);
   }
 
   /** Takes an id, a name, or the token itself, which may be all that is known of one that has leaked. */
-  revoke(given: string): Token {
+  revoke(given: string, team: string | null = null): Token {
     const reference = idInSecret(given) ?? given;
-    const token = this.table.find(reference);
+    const [token, ...others] = this.table
+      .matching(reference)
+      .filter((found) => team === null || found.team === team);
     if (!token) throw new HalError('unknown_token', `There is no token ${reference}.`);
+    if (others.length > 0) {
+      const choices = [token, ...others].map(({ id, team: owner }) => `${id} (${owner ?? 'of no team'})`);
+      throw new HalError(
+        'ambiguous_target',
+        `Several tokens are named ${reference}: ${choices.join(', ')}.`,
+        'Give its id.',
+      );
+    }
 
     const revokedAt = token.revokedAt ?? new Date().toISOString();
     this.store.transaction(() => {
@@ -88,6 +134,25 @@ export class Tokens {
     return { ...token, revokedAt };
   }
 
+  private asActor(token: Held): TokenHolder {
+    const { id, name, access } = token;
+    if (access === 'invite')
+      throw new HalError('forbidden', 'An invite is good only for installing a node.', USE_A_PERSONS_TOKEN);
+    if (access === 'node')
+      throw new HalError('forbidden', `The token ${name} may only connect as a node.`, USE_A_PERSONS_TOKEN);
+    return { name, access, team: this.teamOf(token), surface: 'rest', tokenId: id };
+  }
+
+  private teamOf({ name, team }: Held): Team | null {
+    const configured = team === null ? null : this.teamNamed(team);
+    if (configured !== undefined) return configured;
+    throw new HalError(
+      'unauthorized',
+      `The token ${name} is of the team ${team}, which the config no longer has.`,
+      'Ask an admin for a new one.',
+    );
+  }
+
   private presented(authorization: string | undefined): Held {
     const secret = bearerOf(authorization);
     return matches(secret, this.serverHash) ? SERVER_TOKEN : requireValid(this.table.withSecret(secret));
@@ -95,15 +160,7 @@ export class Tokens {
 }
 
 function requireValid(token: Token | undefined): Token {
-  if (!token) throw new HalError('unauthorized', 'The token is wrong.');
+  if (!token) throw new WrongSecret('unauthorized', 'The token is wrong.');
   if (token.revokedAt === null) return token;
   throw new HalError('unauthorized', `The token ${token.name} was revoked.`, 'Ask an admin for a new one.');
-}
-
-function asActor({ id, name, access }: Held): TokenHolder {
-  if (access === 'invite')
-    throw new HalError('forbidden', 'An invite is good only for installing a node.', USE_A_PERSONS_TOKEN);
-  if (access === 'node')
-    throw new HalError('forbidden', `The token ${name} may only connect as a node.`, USE_A_PERSONS_TOKEN);
-  return { name, access, projects: null, surface: 'rest', tokenId: id };
 }

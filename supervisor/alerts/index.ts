@@ -1,14 +1,19 @@
 import { alertCleared, alertRaised } from '../../protocol/events/index.js';
 import type { Alert } from '../../protocol/records.js';
+import { type Actor, type Audience, HAL, IN_AUDIENCE, visibleTo } from '../access/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Store } from '../store/index.js';
 
 const MIGRATIONS = [
-  'CREATE TABLE alerts (cause TEXT PRIMARY KEY, message TEXT NOT NULL, hint TEXT NOT NULL, raised_at TEXT NOT NULL);',
+  `CREATE TABLE alerts (
+     cause TEXT PRIMARY KEY, message TEXT NOT NULL, hint TEXT NOT NULL, raised_at TEXT NOT NULL, project TEXT, teams TEXT);`,
 ];
 
 /** What `status` shows until its cause clears. One cause is one alert, however often it is raised. */
 export class Alerts {
+  /** For when the disk itself is the trouble. Everybody sees it. */
+  unrecorded: Alert | undefined;
+
   constructor(
     private readonly store: Store,
     private readonly events: EventLog,
@@ -16,33 +21,47 @@ export class Alerts {
     store.migrate('alerts', MIGRATIONS);
   }
 
-  list(): Alert[] {
-    return this.store
-      .statement<Alert>('SELECT cause, message, hint, raised_at AS raisedAt FROM alerts ORDER BY rowid')
-      .all();
+  list(actor: Actor = HAL): Alert[] {
+    const recorded = this.store
+      .statement<Alert>(
+        `SELECT cause, message, hint, raised_at AS raisedAt FROM alerts WHERE ${IN_AUDIENCE} ORDER BY rowid`,
+      )
+      .all(visibleTo(actor));
+    return this.unrecorded ? [this.unrecorded, ...recorded] : recorded;
   }
 
   isRaised(cause: string): boolean {
     return this.list().some((alert) => alert.cause === cause);
   }
 
-  raise(cause: string, { message, hint }: { message: string; hint: string }): void {
+  /** With no audience, no team sees it. */
+  raise(cause: string, { message, hint }: { message: string; hint: string }, audience: Audience = {}): void {
+    const { project = null, teams } = audience;
     this.store.transaction(() => {
       const updated = this.store
         .statement('UPDATE alerts SET message = ?, hint = ? WHERE cause = ?')
         .run(message, hint, cause);
       if (updated.changes > 0) return;
       this.store
-        .statement('INSERT INTO alerts VALUES (?, ?, ?, ?)')
-        .run(cause, message, hint, new Date().toISOString());
-      this.events.record(alertRaised, {}, { cause, message, hint });
+        .statement('INSERT INTO alerts VALUES (?, ?, ?, ?, ?, ?)')
+        .run(cause, message, hint, new Date().toISOString(), project, teams ? JSON.stringify(teams) : null);
+      this.events.record(alertRaised, audience, { cause, message, hint });
     });
   }
 
   clear(cause: string): void {
     this.store.transaction(() => {
-      const { changes } = this.store.statement('DELETE FROM alerts WHERE cause = ?').run(cause);
-      if (changes > 0) this.events.record(alertCleared, {}, { cause });
+      const cleared = this.store
+        .statement<{ project: string | null; teams: string | null }>(
+          'DELETE FROM alerts WHERE cause = ? RETURNING project, teams',
+        )
+        .get(cause);
+      if (cleared)
+        this.events.record(
+          alertCleared,
+          { project: cleared.project, teams: cleared.teams ? JSON.parse(cleared.teams) : undefined },
+          { cause },
+        );
     });
   }
 }

@@ -8,7 +8,7 @@ import {
 } from '../../protocol/commands/index.js';
 import { codeOf, HalError } from '../../protocol/errors.js';
 import type { Approval } from '../../protocol/records.js';
-import { type Actor, maySee } from '../access/index.js';
+import type { Actor } from '../access/index.js';
 import { type CommandHandler, handle } from '../commands/index.js';
 import { type NodeTable, requireNode } from '../fleet/index.js';
 import type { RunDirectory } from '../runs/index.js';
@@ -28,8 +28,8 @@ export function approvalHandlers(
   const recordOf = (approval: ApprovalRow): Approval => inbox.recordOf(approval);
 
   function pending(id: string, actor: Actor, command?: 'approve' | 'answer'): ApprovalRow {
-    const approval = inbox.table.find(id);
-    if (!approval || !maySee(actor, approval.project)) throw unknown(id);
+    const approval = inbox.table.seenBy(actor, id);
+    if (!approval) throw unknown(id);
     if (!hasAccess(actor, accessToDecide(approval)))
       throw new HalError(
         'forbidden',
@@ -67,7 +67,7 @@ export function approvalHandlers(
 
   /** An approval's id, or a target for all of that run's permissions. */
   function approvalsNamed(name: string, actor: Actor): ApprovalRow[] {
-    if (inbox.table.find(name)) return [pending(name, actor, 'approve')];
+    if (inbox.table.seenBy(actor, name)) return [pending(name, actor, 'approve')];
     try {
       return inbox.table
         .pendingOf(directory.liveRun(name, actor).id)
@@ -80,11 +80,11 @@ export function approvalHandlers(
   return [
     handle(approvalsCommand, ({ id, node, state, after, limit }, actor) => {
       if (id !== undefined) {
-        const approval = inbox.table.find(id);
-        if (!approval || !maySee(actor, approval.project)) throw unknown(id);
+        const approval = inbox.table.seenBy(actor, id);
+        if (!approval) throw unknown(id);
         return { items: [recordOf(approval)], next: null };
       }
-      const nodeId = node === undefined ? null : requireNode(node, nodes.list()).id;
+      const nodeId = node === undefined ? null : requireNode(node, nodes.seenBy(actor)).id;
       const rows = inbox.table.list({ state, nodeId, after: rowsAfter(after), limit: limit + 1 }, actor);
       return toPage(rows, limit, { cursorOf: ({ position }) => position, itemOf: recordOf });
     }),

@@ -78,7 +78,7 @@ export class ApprovalInbox {
     };
   }
 
-  private subjectOf({ node_id, project, run_id }: ApprovalRow): Subject {
-    return { node: this.nodes.get(node_id), project, runId: run_id };
+  private subjectOf({ node_id, project, run_id, fleet_wide }: ApprovalRow): Subject {
+    return { node: this.nodes.get(node_id), project, runId: run_id, teams: fleet_wide ? [] : undefined };
   }
 }

@@ -6,9 +6,12 @@ const MIGRATIONS = [
   `CREATE TABLE approvals (
      position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'pending',
      node_id TEXT NOT NULL REFERENCES nodes, project TEXT NOT NULL, run_id TEXT REFERENCES runs (id),
-     subject TEXT NOT NULL, detail TEXT NOT NULL, options TEXT NOT NULL, decided_by TEXT, created_at TEXT NOT NULL);
+     subject TEXT NOT NULL, detail TEXT NOT NULL, options TEXT NOT NULL, decided_by TEXT, created_at TEXT NOT NULL,
+     fleet_wide INTEGER NOT NULL);
    CREATE INDEX pending_approvals_by_run ON approvals (run_id) WHERE state = 'pending';`,
 ];
+
+const SEEN = `${VISIBLE} AND (@team IS NULL OR NOT fleet_wide)`;
 
 export interface ApprovalRow extends Pick<
   Approval,
@@ -21,12 +24,14 @@ export interface ApprovalRow extends Pick<
   options: string;
   decided_by: string | null;
   created_at: string;
+  /** It concerns every team, and so is none's to see. `project` only says who met it first. */
+  fleet_wide: number;
 }
 
 export type NewApproval = Omit<
   ApprovalRow,
-  'position' | 'id' | 'state' | 'options' | 'decided_by' | 'created_at'
-> & { options?: string[] | undefined };
+  'position' | 'id' | 'state' | 'options' | 'decided_by' | 'created_at' | 'fleet_wide'
+> & { options?: string[] | undefined; fleet_wide?: number };
 
 export class ApprovalTable {
   constructor(private readonly store: Store) {
@@ -35,6 +40,10 @@ export class ApprovalTable {
 
   find(id: string): ApprovalRow | undefined {
     return this.select('id = ?', id)[0];
+  }
+
+  seenBy(actor: Actor, id: string): ApprovalRow | undefined {
+    return this.select(`id = @id AND ${SEEN}`, { id, ...visibleTo(actor) })[0];
   }
 
   get(id: string): ApprovalRow {
@@ -55,7 +64,7 @@ export class ApprovalTable {
     filter: { state: string; nodeId: string | null; after: number; limit: number },
     actor: Actor,
   ): ApprovalRow[] {
-    const clause = `@state IN (state, 'all') AND position > @after AND ${VISIBLE}
+    const clause = `@state IN (state, 'all') AND position > @after AND ${SEEN}
       AND coalesce(node_id = @nodeId, 1) ORDER BY position LIMIT @limit`;
     return this.select(clause, { ...filter, ...visibleTo(actor) });
   }
@@ -64,10 +73,11 @@ export class ApprovalTable {
     const id = newId('a', (taken) => this.find(taken) !== undefined);
     this.store
       .statement(
-        `INSERT INTO approvals (id, kind, node_id, project, run_id, subject, detail, options, created_at)
-         VALUES (@id, @kind, @node_id, @project, @run_id, @subject, @detail, @options, @now)`,
+        `INSERT INTO approvals (id, kind, node_id, project, run_id, subject, detail, options, created_at, fleet_wide)
+         VALUES (@id, @kind, @node_id, @project, @run_id, @subject, @detail, @options, @now, @fleet_wide)`,
       )
       .run({
+        fleet_wide: 0,
         ...approval,
         id,
         options: JSON.stringify(approval.options ?? []),

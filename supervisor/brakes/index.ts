@@ -1,8 +1,7 @@
 import { haltCommand, pauseCommand, releaseCommand } from '../../protocol/commands/index.js';
-import { HalError } from '../../protocol/errors.js';
 import { pauseRun, requestKey } from '../../protocol/requests.js';
 import type { Hold } from '../../protocol/workflows.js';
-import type { Actor } from '../access/index.js';
+import { EVERY_TEAM } from '../access/index.js';
 import type { Alerts } from '../alerts/index.js';
 import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
@@ -18,11 +17,6 @@ function haltHold({ session_id }: RunRow): Hold {
     reason: 'halted',
     detail: 'The fleet is halted. `release` lets it go on.',
   };
-}
-
-function requireWholeFleet({ projects }: Actor): void {
-  if (projects !== null)
-    throw new HalError('forbidden', 'Only someone who may see every project can halt or release the fleet.');
 }
 
 export interface Brakes extends Capability {
@@ -44,6 +38,11 @@ export function createBrakes(needs: {
     const epoch = run.epoch + 1;
     lifecycle.change(run.id, { set: { epoch, backoff: null }, holds: { [source]: hold }, news: hold.reason });
     posted.post({ nodeId: run.node_id, runId: run.id }, pauseRun, `pause/${epoch}`, { runId: run.id, epoch });
+  }
+
+  function haltAll(message: string): void {
+    alerts.raise(HALT, { message, hint: '`halctl release` lets it go on.' }, { teams: EVERY_TEAM });
+    for (const run of table.live()) brake(run, HALT, haltHold(run));
   }
 
   /** The epoch stays, as the supervisor could not keep a new one. */
@@ -72,24 +71,23 @@ export function createBrakes(needs: {
   const halt = handle(
     haltCommand,
     (_args, actor) => {
-      requireWholeFleet(actor);
-      alerts.raise(HALT, {
-        message: `The fleet was halted by ${actor.name}.`,
-        hint: '`halctl release` lets it go on.',
-      });
-      for (const run of table.live()) brake(run, HALT, haltHold(run));
+      haltAll(`The fleet was halted by ${actor.name}.`);
       return { halted: true, runs: table.live().map(({ id }) => directory.recordOf(id)) };
     },
     { unrecorded: () => Promise.allSettled(table.live().map(interruptUnrecorded)).then(() => {}) },
   );
 
-  const release = handle(releaseCommand, (_args, actor) => {
-    requireWholeFleet(actor);
+  const release = handle(releaseCommand, () => {
     alerts.clear(HALT);
     for (const { id } of table.live())
       lifecycle.change(id, { holds: { [HALT]: null }, news: 'the fleet was released' });
     return { halted: false, runs: table.live().map(({ id }) => directory.recordOf(id)) };
   });
 
-  return { brake, commands: [pause, halt, release] };
+  return {
+    brake,
+    commands: [pause, halt, release],
+    restored: ({ backupAt }) =>
+      haltAll(`The fleet is halted, as the supervisor was restored from the backup of ${backupAt}.`),
+  };
 }

@@ -210,9 +210,9 @@ export class Allowances {
   }
 
   private holdersUnder(scope: Budget['scope']): AllowanceRow[] {
-    return scope.dimension === 'fleet'
-      ? this.select('unspent > 0')
-      : this.select('unspent > 0 AND project = ?', scope.key);
+    return scope.dimension === 'project'
+      ? this.select('unspent > 0 AND project = ?', scope.key)
+      : this.select('unspent > 0').filter(({ project }) => this.parts.limits.covers(scope, project));
   }
 
   private leftOfOwn(run: RunRow): number | undefined {

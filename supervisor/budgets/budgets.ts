@@ -3,9 +3,10 @@ import type { Terms } from '../../activities/index.js';
 import type { Capability } from '../capability.js';
 import { type Ledger, startOf, today } from '../ledger/index.js';
 import type { Outbox, Post } from '../outbox/index.js';
+import type { Settings, Teams } from '../settings/index.js';
 import { type AllowanceParts, Allowances } from './allowances.js';
 import { Enforcement, type EnforcementParts } from './enforcement.js';
-import { type BudgetConfig, Limits } from './limits.js';
+import { Limits } from './limits.js';
 import { Outlook } from './outlook.js';
 import { alertOfUnpriced } from './unpriced.js';
 
@@ -13,7 +14,8 @@ import { alertOfUnpriced } from './unpriced.js';
 const LONGEST_WAIT_MS = 5 * 60_000;
 
 export type BudgetNeeds = Omit<AllowanceParts & EnforcementParts, 'limits'> & {
-  config: BudgetConfig;
+  settings: Settings;
+  teams: Teams;
   ledger: Ledger;
   outbox: Outbox;
 };
@@ -35,8 +37,8 @@ export class Budgets implements Capability {
   };
 
   constructor(private readonly needs: BudgetNeeds) {
-    const { config, store, outbox, ledger, alerts, inbox, runs } = needs;
-    const limits = (this.limits = new Limits(config, store, ledger.totals));
+    const { settings, teams, store, outbox, ledger, alerts, inbox, runs } = needs;
+    const limits = (this.limits = new Limits(settings, teams, store, ledger.totals));
     const enforcement = (this.enforcement = new Enforcement({ ...needs, limits }));
     this.outlook = new Outlook({ ...needs, totals: ledger.totals, limits, enforcement });
     this.forgetUnpriced = alertOfUnpriced(ledger, alerts);
@@ -56,6 +58,12 @@ export class Budgets implements Capability {
         this.allowances.charge(charge);
       }
       store.beforeCommit(this.settle);
+    });
+    settings.changes.on('reloaded', (changed) => {
+      if (changed.length === 0) return;
+      ledger.followSettings();
+      this.allowances.recallAllShared();
+      this.watchDay(null);
     });
     runs.lifecycle.changes.on('admitted', ({ id }) => enforcement.enforce(id));
     runs.lifecycle.changes.on('touched', (run) => enforcement.askAgainFor(run));

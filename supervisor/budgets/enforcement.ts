@@ -120,7 +120,7 @@ export class Enforcement {
     if (!standings.some(({ action, spent, limit }) => action !== 'ask' && spent >= limit))
       alerts.clear(COST_ALERT);
 
-    for (const budget of limits.shared) this.review(budget);
+    for (const budget of limits.shared()) this.review(budget);
     for (const { id } of runs.table.live()) this.enforce(id);
   }
 
@@ -152,16 +152,13 @@ export class Enforcement {
 
   subjectOf({ scope: { dimension, key } }: Budget): Subject {
     const { table, lifecycle } = this.parts.runs;
-    return dimension === 'run'
-      ? lifecycle.subjectOf(table.get(key))
-      : dimension === 'project'
-        ? { project: key }
-        : {};
+    if (dimension === 'run') return lifecycle.subjectOf(table.get(key));
+    return { project: { project: key }, team: { teams: [key] }, fleet: {} }[dimension];
   }
 
   private allStandings(): Standing[] {
     const { limits, runs } = this.parts;
-    return [...limits.shared, ...runs.table.live().flatMap((run) => limits.ownOf(run))].map((budget) =>
+    return [...limits.shared(), ...runs.table.live().flatMap((run) => limits.ownOf(run))].map((budget) =>
       limits.standingOf(budget),
     );
   }
@@ -195,6 +192,7 @@ export class Enforcement {
       node_id,
       project,
       run_id: span === 'run' ? id : null,
+      fleet_wide: Number(standing.scope.dimension === 'fleet'),
       subject: `Raise ${name} by ${dollars(offered)}, to ${dollars(limit + offered)}`,
       detail: `${dollars(spent)} is spent.${span === 'run' ? '' : ` The raise holds for this ${span} only.`}`,
     });

@@ -1,7 +1,9 @@
 import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { toMicro } from '../../protocol/money.js';
+import { type Actor, maySee } from '../access/index.js';
 import { monthOf, type Period, today, type Totals, WHOLE_FLEET } from '../ledger/index.js';
 import type { RunRow } from '../runs/index.js';
+import type { Settings, Teams } from '../settings/index.js';
 import type { Store } from '../store/index.js';
 
 const MIGRATIONS = [
@@ -13,13 +15,11 @@ const MIGRATIONS = [
 const ALL_TIME: Period = { from: '0000-00-00', to: '9999-99-99' };
 const DEFAULT_KILL_LIMIT_USD = 50;
 
-export type BudgetConfig = Pick<SupervisorConfig, 'budget' | 'projects' | 'auto_intervention'>;
-
 export interface Budget {
   key: string;
   /** As in "… of the fleet's daily budget". */
   name: string;
-  scope: { dimension: 'fleet' | 'project' | 'run'; key: string };
+  scope: { dimension: 'fleet' | 'team' | 'project' | 'run'; key: string };
   span: 'run' | 'day' | 'month';
   /** In micro-dollars, like every amount here, and before any raise. */
   base: number;
@@ -77,11 +77,14 @@ function periodicBudgets(
   );
 }
 
-function sharedBudgetsOf({ budget, projects, auto_intervention }: BudgetConfig): Budget[] {
+function sharedBudgetsOf({ budget, teams, projects, auto_intervention }: SupervisorConfig): Budget[] {
   const fleet = { dimension: 'fleet', key: WHOLE_FLEET } as const;
   const { enabled = false, daily_limit_usd = DEFAULT_KILL_LIMIT_USD } = auto_intervention.kill_on_cost ?? {};
   return [
     ...periodicBudgets(fleet, "the fleet's", budget),
+    ...Object.entries(teams).flatMap(([key, own]) =>
+      periodicBudgets({ dimension: 'team', key }, `the team ${key}'s`, own.budget),
+    ),
     ...Object.entries(projects).flatMap(([key, own]) =>
       periodicBudgets({ dimension: 'project', key }, `${key}'s`, own.budget),
     ),
@@ -99,35 +102,51 @@ function sharedBudgetsOf({ budget, projects, auto_intervention }: BudgetConfig):
 
 /** Which budgets there are, and how each stands in its present period. */
 export class Limits {
-  /** Those of projects and of the fleet. */
-  readonly shared: Budget[];
+  /** Those of projects, of teams and of the fleet. */
+  readonly shared: () => Budget[];
 
   constructor(
-    private readonly config: BudgetConfig,
+    private readonly settings: Settings,
+    private readonly teams: Teams,
     private readonly store: Store,
     private readonly totals: Totals,
   ) {
     store.migrate('budgets', MIGRATIONS);
-    this.shared = sharedBudgetsOf(config);
+    this.shared = settings.derive(sharedBudgetsOf);
   }
 
   isCritical(project: string): boolean {
-    return Object.hasOwn(this.config.projects, project) && this.config.projects[project]?.critical === true;
+    const { projects } = this.settings.config;
+    return Object.hasOwn(projects, project) && projects[project]?.critical === true;
   }
 
   /** Those that a project's spend counts towards. */
   countingFor(project: string | null): Budget[] {
-    return this.shared.filter(({ scope }) => scope.dimension === 'fleet' || scope.key === project);
+    return this.shared().filter(({ scope }) => this.covers(scope, project));
+  }
+
+  /** Whether a shared budget takes in a project. */
+  covers({ dimension, key }: Budget['scope'], project: string | null): boolean {
+    if (dimension === 'fleet') return true;
+    return key === (dimension === 'team' ? this.teams.ofProject(project)?.name : project);
+  }
+
+  seenBy(actor: Actor): Budget[] {
+    return this.shared().filter(({ scope: { dimension, key } }) =>
+      dimension === 'project'
+        ? maySee(actor, key)
+        : !actor.team || (dimension === 'team' && key === actor.team.name),
+    );
   }
 
   binds({ scope, action }: Budget, { id, project }: Pick<RunRow, 'id' | 'project'>): boolean {
     if (action === 'alert' || (action === 'kill' && this.isCritical(project))) return false;
-    return scope.dimension === 'fleet' || scope.key === (scope.dimension === 'run' ? id : project);
+    return scope.dimension === 'run' ? scope.key === id : this.covers(scope, project);
   }
 
   /** Those that can stop a run, its own first. */
   binding(run: RunRow): Budget[] {
-    return [...this.ownOf(run), ...this.shared.filter((budget) => this.binds(budget, run))];
+    return [...this.ownOf(run), ...this.shared().filter((budget) => this.binds(budget, run))];
   }
 
   ownOf({ id, budget: base }: RunRow): Budget[] {
@@ -160,7 +179,10 @@ export class Limits {
       ...(marks ?? UNMARKED),
       period,
       limit: base + (marks?.raised ?? 0),
-      spent: this.totals.spent(scope.dimension, scope.key, period),
+      spent:
+        scope.dimension === 'team'
+          ? this.totals.of(scope.key).spent('fleet', WHOLE_FLEET, period)
+          : this.totals.of().spent(scope.dimension, scope.key, period),
     };
   }
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { costForecast } from '../../protocol/events/index.js';
 import type { EventLog } from '../events/index.js';
 import { HISTORY_MS, timeToSpend } from '../forecast/index.js';
-import { startOf, type Totals } from '../ledger/index.js';
+import { startOf, type Totals, WHOLE_FLEET } from '../ledger/index.js';
 import type { Outbox, Post } from '../outbox/index.js';
 import type { Store } from '../store/index.js';
 import { type Enforcement, figuresOf } from './enforcement.js';
@@ -29,7 +29,7 @@ export class Outlook {
     const { store, outbox, limits } = parts;
     this.post = outbox.kind('budget.outlook', z.null(), async () => {
       [this.lastLookAt, this.isOrdered] = [Date.now(), false];
-      store.transaction(() => limits.shared.forEach((budget) => this.lookAt(budget)));
+      store.transaction(() => limits.shared().forEach((budget) => this.lookAt(budget)));
     });
   }
 
@@ -52,7 +52,9 @@ export class Outlook {
     if (action === 'alert' || spent >= limit || forecastAt === limit) return;
 
     const now = Date.now();
-    const history = totals.quartersSince(budget.scope.key, now - HISTORY_MS);
+    const { dimension, key } = budget.scope;
+    const [team, project] = dimension === 'team' ? [key, WHOLE_FLEET] : [null, key];
+    const history = totals.of(team).quartersSince(project, now - HISTORY_MS);
     const reachedAt = timeToSpend(history, now, startOf(period.to, 1).getTime(), limit - spent);
     if (reachedAt === null) return;
 

@@ -2,6 +2,7 @@
 import type { Tone } from '../../protocol/cards.js';
 import type { Command, Input } from '../../protocol/commands/index.js';
 import type { ChatName } from '../../protocol/config/channels.js';
+import type { Suggestion } from '../../protocol/typing/suggestions.js';
 import type { ChannelFailure } from './failure.js';
 
 export type ChatButton = { label: string } & (
@@ -52,11 +53,6 @@ export interface TypedReply {
   thread: string | null;
   at: number;
   text: string;
-}
-
-export interface Suggestion {
-  label: string;
-  value: string;
 }
 
 /** Where a chat takes what people do. A refusal is a message like any other, so none of these rejects for one. */

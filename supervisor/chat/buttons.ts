@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Input } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
+import { type Actor, maySee } from '../access/index.js';
 import type { ApprovalInbox } from '../approvals/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Store } from '../store/index.js';
@@ -47,7 +48,7 @@ export class Buttons {
   }
 
   /** Refuses a button whose run, session or approval has moved on. */
-  actionOf(id: string): Action {
+  actionOf(id: string, actor: Actor): Action {
     const row = this.store
       .statement<{ action: string; pressed_by: string | null }>(
         'SELECT action, pressed_by FROM chat_buttons WHERE id = ?',
@@ -56,6 +57,7 @@ export class Buttons {
     if (!row) throw stale('it is too old');
 
     const action: Action = JSON.parse(row.action);
+    if (!this.isVisible(action, actor)) throw stale('it is not about this team');
     const why =
       this.whyStale(action) ??
       (row.pressed_by === null ? undefined : `${row.pressed_by} has pressed it already`);
@@ -69,6 +71,11 @@ export class Buttons {
 
   forgetOld(): void {
     this.store.statement('DELETE FROM chat_buttons WHERE made_at < ?').run(Date.now() - KEPT_MS);
+  }
+
+  private isVisible({ run, approvalId }: Action, actor: Actor): boolean {
+    if (approvalId !== undefined) return this.inbox.table.seenBy(actor, approvalId) !== undefined;
+    return run === undefined || maySee(actor, this.runs.table.get(run.id).project);
   }
 
   private whyStale({ run: bound, approvalId }: Action): string | undefined {

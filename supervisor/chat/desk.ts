@@ -3,16 +3,16 @@ import { z } from 'zod';
 import type { Logger } from '../../platform/log.js';
 import type { Card } from '../../protocol/cards.js';
 import { type Access, CATALOGUE, type Command, type Input } from '../../protocol/commands/index.js';
-import type { ChannelsConfig, ChatName } from '../../protocol/config/channels.js';
+import type { ChatName } from '../../protocol/config/channels.js';
 import { ERRORS, HalError } from '../../protocol/errors.js';
 import { examplesOf, findCommand, readArguments, underscored, usageOf } from '../../protocol/typing/line.js';
-import { type Actor, requireAccess } from '../access/index.js';
-import type { ChatMessage, Desk, Person, Suggestion } from '../channels/index.js';
+import { type Suggestion, suggestionsFor } from '../../protocol/typing/suggestions.js';
+import { type Actor, BEYOND_TEAM, requireAccess } from '../access/index.js';
+import type { ChatMessage, Desk, Person } from '../channels/index.js';
 import { askAs, type Dispatch } from '../commands/index.js';
 import type { Action } from './buttons.js';
 import type { Composer } from './composer.js';
-import { actorOf, hintForRefusal } from './people.js';
-import { suggestionsFor } from './suggestions.js';
+import type { People } from './people.js';
 
 const UnfinishedList = z.object({ next: z.string() });
 
@@ -27,7 +27,7 @@ export class ChatDesk implements Desk {
   private readonly presses = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly parts: { config: ChannelsConfig; dispatch: Dispatch; composer: Composer; log: Logger },
+    private readonly parts: { people: People; dispatch: Dispatch; composer: Composer; log: Logger },
   ) {}
 
   async perform(person: Person, command: Command, input: Input, key: string): Promise<ChatMessage> {
@@ -63,7 +63,7 @@ export class ChatDesk implements Desk {
   }
 
   actorOf(person: Person): Actor {
-    return actorOf(person, this.parts.config);
+    return this.parts.people.actorOf(person);
   }
 
   /** The cause and the fix, in the words of that chat. */
@@ -86,7 +86,7 @@ export class ChatDesk implements Desk {
     needed: Access,
     command: Command | undefined,
   ): string {
-    if (code === 'forbidden') return hintForRefusal(person, needed, this.parts.config);
+    if (code === 'forbidden' && hint !== BEYOND_TEAM) return this.parts.people.hintForRefusal(person, needed);
     return command && hint === ERRORS.bad_request.hint ? `Usage: ${usageOf(command)}` : hint;
   }
 
@@ -95,7 +95,7 @@ export class ChatDesk implements Desk {
     let command: Command | undefined;
     try {
       const actor = this.actorOf(person);
-      const action = buttons.actionOf(buttonId);
+      const action = buttons.actionOf(buttonId, actor);
       command = findCommand(action.command, this.commands).command;
       if (action.confirm) return this.askToConfirm(actor, command, action);
 

@@ -1,10 +1,12 @@
 import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
 import { z } from 'zod';
 import { type Access, CATALOGUE, defineCommand } from '../../protocol/commands/index.js';
+import { maskerOf } from '../../protocol/config/secrets.js';
 import { HalError } from '../../protocol/errors.js';
 import { fillDisk, PAGES_OF_TEXT } from '../../test/support/full-store.js';
 import type { Actor } from '../access/index.js';
 import { Store } from '../store/index.js';
+import { Audit } from './audit.js';
 import { Dispatcher } from './dispatcher.js';
 import { handle, handleAfter } from './handler.js';
 
@@ -27,7 +29,7 @@ const [note, slowNote, brake, count] = [
   command('count', 'GET'),
 ];
 const secretNote = { ...command('secret'), secret: true as const };
-const actor = (access: Access, name = 'kim'): Actor => ({ name, access, projects: null, surface: 'rest' });
+const actor = (access: Access, name = 'kim'): Actor => ({ name, access, team: null, surface: 'rest' });
 const kim = actor('operator');
 const A = { text: 'a' };
 
@@ -49,7 +51,7 @@ beforeEach(() => {
   unrecorded.mockClear();
   store = new Store(':memory:');
   store.migrate('notes', ['CREATE TABLE notes (text TEXT)']);
-  dispatcher = new Dispatcher(store, [
+  dispatcher = new Dispatcher(store, new Audit(store, maskerOf([])), [
     ...CATALOGUE.map((listed) => handle(listed, () => null)),
     handle(note, addNote),
     handle(secretNote, addNote),
@@ -64,7 +66,7 @@ afterEach(() => {
 });
 
 test('every command of the catalogue needs a handler', () => {
-  expect(() => new Dispatcher(store, [])).toThrow('No capability handles');
+  expect(() => new Dispatcher(store, new Audit(store, maskerOf([])), [])).toThrow('No capability handles');
 });
 
 describe('access and audit', () => {
@@ -138,7 +140,7 @@ describe('with a full disk', () => {
   test('a brake acts, and says that it is unrecorded', async () => {
     await expect(dispatcher.dispatch(brake, large, kim)).rejects.toMatchObject({
       code: 'storage_failed',
-      message: expect.stringMatching(/carried out the brake.*could not record it/),
+      message: expect.stringMatching(/told to brake.*could not record it/),
     });
     expect(unrecorded).toHaveBeenCalledTimes(1);
   });

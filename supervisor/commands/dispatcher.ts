@@ -1,9 +1,13 @@
+import { pause } from '../../platform/waiting.js';
 import { CATALOGUE, type Command } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { type Actor, requireAccess } from '../access/index.js';
 import type { Store } from '../store/index.js';
+import type { Audit } from './audit.js';
 import type { CommandHandler, Invocation } from './handler.js';
 import { type Attempt, CommandRecords } from './records.js';
+
+const UNRECORDED_WAIT_MS = 3000;
 
 /** Every surface gives its commands here. It checks access, and writes a change with its audit row. */
 export class Dispatcher {
@@ -12,6 +16,7 @@ export class Dispatcher {
 
   constructor(
     private readonly store: Store,
+    private readonly audit: Audit,
     handlers: CommandHandler[],
   ) {
     this.records = new CommandRecords(store);
@@ -26,7 +31,7 @@ export class Dispatcher {
     try {
       return await this.change(attempt, this.invoke(command, input, actor));
     } catch (error) {
-      this.records.auditRefusal(attempt, HalError.from(error));
+      this.auditRefusal(attempt, HalError.from(error));
       throw error;
     }
   }
@@ -44,18 +49,31 @@ export class Dispatcher {
     try {
       return this.store.transaction(() => {
         // A twin with the same key may have finished while this one prepared.
-        const { result } = this.records.earlierResult(attempt) ?? this.records.recordResult(attempt, act());
+        const twin = this.records.earlierResult(attempt);
+        if (twin) return twin.result;
+
+        const { result } = this.records.recordResult(attempt, act());
+        this.audit.record(attempt.actor, attempt.command, attempt.input);
         return result;
       });
     } catch (error) {
       if (!invocation.actUnrecorded || HalError.from(error).code !== 'storage_failed') throw error;
-      await invocation.actUnrecorded();
-      const message = `The node has carried out the ${attempt.command}, but the supervisor could not record it.`;
+      // A node answers only after its events are acknowledged, and a full disk keeps the hub from that.
+      await Promise.race([invocation.actUnrecorded(), pause(UNRECORDED_WAIT_MS)]);
+      const message = `The node was told to ${attempt.command}, but the supervisor could not record it.`;
       throw new HalError(
         'storage_failed',
         message,
         "Free some space on the supervisor's disk, then repeat it.",
       );
+    }
+  }
+
+  private auditRefusal({ actor, command, input }: Attempt, { code }: HalError): void {
+    try {
+      this.audit.record(actor, command, input, code);
+    } catch {
+      // A full disk must not hide why the command was refused.
     }
   }
 

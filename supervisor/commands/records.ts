@@ -1,23 +1,16 @@
 import { createHash } from 'node:crypto';
 import { HalError } from '../../protocol/errors.js';
-import { shorten } from '../../protocol/text.js';
-import { TOKEN_SHAPE } from '../../protocol/tokens.js';
 import type { Actor } from '../access/index.js';
 import type { Store } from '../store/index.js';
 
 const MIGRATIONS = [
-  `CREATE TABLE audit (
-     id INTEGER PRIMARY KEY, at TEXT NOT NULL, actor TEXT NOT NULL, surface TEXT NOT NULL,
-     command TEXT NOT NULL, args TEXT NOT NULL, outcome TEXT NOT NULL);
-   CREATE TABLE idempotency (
+  `CREATE TABLE idempotency (
      actor TEXT NOT NULL, key TEXT NOT NULL, request_hash TEXT NOT NULL, result TEXT NOT NULL,
      expires_at INTEGER NOT NULL, PRIMARY KEY (actor, key));
    CREATE INDEX idempotency_by_expiry ON idempotency (expires_at);`,
 ];
 
 const IDEMPOTENCY_MS = 24 * 60 * 60 * 1000;
-const AUDITED_CHARACTERS = 2000;
-const ANY_TOKEN = new RegExp(TOKEN_SHAPE, 'g');
 
 export interface Attempt {
   command: string;
@@ -28,7 +21,7 @@ export interface Attempt {
   idempotencyKey: string | undefined;
 }
 
-/** The audit trail, and the results that an Idempotency-Key can claim again. */
+/** The results that an Idempotency-Key can claim again. */
 export class CommandRecords {
   constructor(private readonly store: Store) {
     store.migrate('commands', MIGRATIONS);
@@ -40,7 +33,7 @@ export class CommandRecords {
       .statement<{ request_hash: string; result: string }>(
         'SELECT request_hash, result FROM idempotency WHERE actor = ? AND key = ? AND expires_at > ?',
       )
-      .get(attempt.actor.name, attempt.idempotencyKey, Date.now());
+      .get(ownerOf(attempt), attempt.idempotencyKey, Date.now());
 
     if (earlier && earlier.request_hash !== hashOf(attempt)) {
       throw new HalError('idempotency_mismatch', 'This Idempotency-Key was used for a different request.');
@@ -53,13 +46,12 @@ export class CommandRecords {
   }
 
   recordResult(attempt: Attempt, result: unknown): { result: unknown } {
-    this.audit(attempt, 'ok');
     if (attempt.idempotencyKey !== undefined) {
       this.store.statement('DELETE FROM idempotency WHERE expires_at <= ?').run(Date.now());
       this.store
         .statement('INSERT INTO idempotency VALUES (?, ?, ?, ?, ?)')
         .run(
-          attempt.actor.name,
+          ownerOf(attempt),
           attempt.idempotencyKey,
           hashOf(attempt),
           JSON.stringify(attempt.secret ? null : result),
@@ -68,25 +60,15 @@ export class CommandRecords {
     }
     return { result };
   }
-
-  auditRefusal(attempt: Attempt, { code }: HalError): void {
-    try {
-      this.audit(attempt, code);
-    } catch {
-      // A full disk must not hide why the command was refused.
-    }
-  }
-
-  private audit({ actor, command, input }: Attempt, outcome: string): void {
-    const args = shorten(JSON.stringify(input).replace(ANY_TOKEN, '[masked]'), AUDITED_CHARACTERS);
-    this.store
-      .statement('INSERT INTO audit (at, actor, surface, command, args, outcome) VALUES (?, ?, ?, ?, ?, ?)')
-      .run(new Date().toISOString(), actor.name, actor.surface, command, args, outcome);
-  }
 }
 
 function hashOf({ command, input }: Attempt): string {
   return createHash('sha256')
     .update(JSON.stringify([command, input]))
     .digest('hex');
+}
+
+/** Each team has its own names. */
+function ownerOf({ actor }: Attempt): string {
+  return `${actor.team?.name ?? ''}/${actor.name}`;
 }

@@ -20,7 +20,9 @@ test('each day is there, with the dearest keys, and what is unknown is not zero'
   spend('2027-02-03', 'unpriced', null);
   const bills = [1, 2].map((usd) => ({ day: '2027-01-31', microUsd: usd * 1e6 }));
 
-  expect(daysOf({ by: 'project', top: 2 }, totals, bills, { from: '2027-01-31', to: '2027-02-03' })).toEqual({
+  expect(
+    daysOf({ by: 'project', top: 2 }, totals.of(), bills, { from: '2027-01-31', to: '2027-02-03' }),
+  ).toEqual({
     by: 'project',
     days: [
       { day: '2027-01-31', estimatedUsd: 3.5, billedUsd: 3 },

@@ -1,13 +1,13 @@
 import { toUsd } from '../../protocol/money.js';
 import type { CostDays } from '../../protocol/records/cost.js';
 import type { Bill } from '../billing/index.js';
-import { dayOf, lengthOf, type Period, startOf, type Totals } from '../ledger/index.js';
+import { dayOf, lengthOf, type Period, startOf, type Sums } from '../ledger/index.js';
 import { estimateOf } from './rows.js';
 
 /** Every day of a period, and the days of its `top` dearest keys. */
 export function daysOf(
   { by, top }: { by: CostDays['by']; top: number },
-  totals: Totals,
+  totals: Sums,
   bills: Bill[],
   period: Period,
 ): CostDays {

@@ -3,7 +3,7 @@ import type { Cost } from '../../protocol/records/cost.js';
 import { HalError } from '../../protocol/errors.js';
 import { toMicro, toUsd } from '../../protocol/money.js';
 import type { Actor } from '../access/index.js';
-import type { BillingState, Bills } from '../billing/index.js';
+import type { Bill, BillingState, Bills } from '../billing/index.js';
 import type { Limits } from '../budgets/index.js';
 import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
@@ -14,6 +14,7 @@ import {
   monthOf,
   type Period,
   startOf,
+  type Sums,
   timezoneName,
   today,
   type Totals,
@@ -23,11 +24,6 @@ import { daysOf } from './days.js';
 import { addUp, estimateOf, providerOf, rowsOf } from './rows.js';
 
 const MOST_DAYS = 366;
-
-function requireWholeFleet({ projects }: Actor): void {
-  if (projects !== null)
-    throw new HalError('forbidden', "Only someone who may see every project can see the fleet's cost.");
-}
 
 function periodOf(name: string, from: string | undefined, to: string = today()): Period {
   if (from !== undefined && from > to)
@@ -46,6 +42,11 @@ export function createCostReport({
   bills: Bills;
   limits: Limits;
 }): Capability {
+  /** A provider's bill knows no team. */
+  function billsFor({ team }: Actor, { from, to }: Period): Bill[] {
+    return team ? [] : bills.between(from, to);
+  }
+
   function providerLine(
     { coversFrom, coversTo, ...state }: BillingState,
     { from, to }: Period,
@@ -59,7 +60,10 @@ export function createCostReport({
       .between(known.from, known.to)
       .reduce((sum, { provider, microUsd }) => sum + (provider === state.provider ? microUsd : 0), 0);
     const estimated = addUp(
-      totals.sums('model', 'key', known).filter(({ key }) => providerOf(key) === state.provider),
+      totals
+        .of()
+        .sums('model', 'key', known)
+        .filter(({ key }) => providerOf(key) === state.provider),
     ).microUsd;
     return {
       ...state,
@@ -74,12 +78,13 @@ export function createCostReport({
     name: string,
     { to }: Period,
     spent: number,
+    sums: Sums,
   ): Pick<Cost, 'forecastUsd' | 'forecastRangeUsd'> {
     const now = Date.now();
     const end = startOf(name === 'month' ? monthOf(to).to : to, 1).getTime();
     const coming =
       name === 'today' || name === 'month'
-        ? forecast(totals.quartersSince(WHOLE_FLEET, now - HISTORY_MS), now, end)
+        ? forecast(sums.quartersSince(WHOLE_FLEET, now - HISTORY_MS), now, end)
         : null;
     const total = (more: number): number => toUsd(spent + Math.round(more));
     return {
@@ -89,13 +94,13 @@ export function createCostReport({
   }
 
   const cost = handle(costCommand, ({ period: named, by, from, to }, actor) => {
-    requireWholeFleet(actor);
     const name = named ?? (from === undefined ? 'today' : 'custom');
     const period = periodOf(name, from, to);
-    const models = totals.sums('model', 'key', period);
+    const sums = totals.of(actor.team?.name);
+    const models = sums.sums('model', 'key', period);
     const whole = addUp(models);
     const estimatedUsd = estimateOf(whole);
-    const providers = bills.states().map((state) => providerLine(state, period));
+    const providers = actor.team ? [] : bills.states().map((state) => providerLine(state, period));
     const billed = providers.flatMap(({ billedUsd }) => billedUsd ?? []);
 
     return {
@@ -106,15 +111,17 @@ export function createCostReport({
       estimatedUsd,
       dailyAverageUsd: estimatedUsd === null ? null : toUsd(Math.round(whole.microUsd / lengthOf(period))),
       billedUsd: billed.length === 0 ? null : toUsd(billed.reduce((sum, usd) => sum + toMicro(usd), 0)),
-      ...forecastFor(name, period, whole.microUsd),
-      rows: rowsOf(by, totals, bills.between(period.from, period.to), period),
+      ...forecastFor(name, period, whole.microUsd, sums),
+      rows: rowsOf(by, sums, billsFor(actor, period), period),
       unpricedModels: models.filter(({ unpricedTokens }) => unpricedTokens > 0).map(({ key }) => key),
       providers,
-      budgets: limits.shared
+      budgets: limits
+        .seenBy(actor)
         .map((budget) => limits.standingOf(budget))
         .map(({ name: budgetName, scope, span, action, limit, spent }) => ({
           name: budgetName,
           project: scope.dimension === 'project' ? scope.key : null,
+          team: scope.dimension === 'team' ? scope.key : null,
           span: span === 'month' ? span : ('day' as const),
           action,
           limitUsd: toUsd(limit),
@@ -124,11 +131,10 @@ export function createCostReport({
   });
 
   const days = handle(costDaysCommand, ({ from, to = today(), ...choice }, actor) => {
-    requireWholeFleet(actor);
     const period = { from, to };
     if (from > to || lengthOf(period) > MOST_DAYS)
       throw new HalError('bad_request', `The period must have 1 to ${MOST_DAYS} days, and ends on ${to}.`);
-    return daysOf(choice, totals, bills.between(from, to), period);
+    return daysOf(choice, totals.of(actor.team?.name), billsFor(actor, period), period);
   });
   return { commands: [cost, days] };
 }

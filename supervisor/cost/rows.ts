@@ -1,7 +1,7 @@
 import type { CostDimension, CostRow } from '../../protocol/records/cost.js';
 import { toUsd } from '../../protocol/money.js';
 import type { Bill } from '../billing/index.js';
-import type { Period, Sum, Totals } from '../ledger/index.js';
+import type { Period, Sum, Sums } from '../ledger/index.js';
 
 const NOTHING: Sum = { tokens: 0, microUsd: 0, unpricedTokens: 0, cutOffCalls: 0 };
 
@@ -26,7 +26,7 @@ export function estimateOf({ tokens, unpricedTokens, microUsd }: Sum): number | 
   return tokens > 0 && unpricedTokens === tokens ? null : toUsd(microUsd);
 }
 
-function estimatesBy(by: CostDimension, totals: Totals, period: Period): Map<string, Sum> {
+function estimatesBy(by: CostDimension, totals: Sums, period: Period): Map<string, Sum> {
   const sums =
     by === 'day'
       ? totals.sums('fleet', 'day', period)
@@ -54,7 +54,7 @@ function keyOf(
 }
 
 /** Days in their order, and anything else with the dearest first. */
-export function rowsOf(by: CostDimension, totals: Totals, bills: Bill[], period: Period): CostRow[] {
+export function rowsOf(by: CostDimension, totals: Sums, bills: Bill[], period: Period): CostRow[] {
   const estimates = estimatesBy(by, totals, period);
   const billed = new Map<string, number>();
   for (const bill of bills) {

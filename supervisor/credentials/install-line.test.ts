@@ -4,7 +4,7 @@ import { nodeInviteCommand } from '../../protocol/commands/index.js';
 import type { Actor } from '../access/index.js';
 import { ownAddress, installLine, warningsAbout } from './install-line.js';
 
-const admin: Actor = { name: 'admin', access: 'admin', projects: null, surface: 'rest' };
+const admin: Actor = { name: 'admin', access: 'admin', team: null, surface: 'rest' };
 
 test('plain words are not quoted', () => {
   expect(installLine('http://hub:8420', 'secret', ['app=/srv/app', 'lib'])).toBe(

@@ -1,10 +1,11 @@
 import type { DependencyActivities } from '../../activities/index.js';
 import { depsCommand } from '../../protocol/commands/index.js';
-import { type Graph, standingsOf } from '../../protocol/workflows.js';
-import { maySee } from '../access/index.js';
+import { graphOf } from '../../protocol/config/supervisor.js';
+import { standingsOf } from '../../protocol/workflows.js';
 import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
 import type { Manifests } from '../manifest/index.js';
+import type { Settings } from '../settings/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import { ProjectGraph } from './project-graph.js';
 import { checkReportedDone, type ReportedDoneNeeds } from './reported-done.js';
@@ -16,19 +17,22 @@ const DEFAULT_GOAL =
   'Bring this project up to date with the projects that it depends on, and finish any work that its notes describe.';
 
 export interface DependencyNeeds extends ReportedDoneNeeds {
-  graph: Graph;
+  settings: Settings;
   keeper: WorkflowKeeper;
   manifests: Manifests;
 }
 
 /** Starts each project of the config's graph when its parents have new milestones. */
 export function createDependencies(needs: DependencyNeeds): Capability {
-  const { store, fleet, runs, keeper, manifests, milestones } = needs;
+  const { settings, store, fleet, runs, keeper, manifests, milestones } = needs;
   const { table, lifecycle, admission, placement, configOf } = runs;
-  const graph = new ProjectGraph(needs.graph, { runs: table, nodes: fleet.nodes, milestones });
+  const graph = settings.derive(
+    ({ dependencies }) =>
+      new ProjectGraph(graphOf(dependencies), { runs: table, nodes: fleet.nodes, milestones }),
+  );
 
   function tell(project: string | undefined, why: string): void {
-    if (project !== undefined && graph.has(project) && keeper.has(WORKFLOW)) keeper.notify(WORKFLOW, why);
+    if (project !== undefined && graph().has(project) && keeper.has(WORKFLOW)) keeper.notify(WORKFLOW, why);
   }
 
   keeper.declare({
@@ -43,24 +47,24 @@ export function createDependencies(needs: DependencyNeeds): Capability {
   manifests.changes.on('spec', (project) => tell(project, 'the manifest has changed'));
   fleet.changes.on('node', ({ name, projects }) =>
     tell(
-      projects.find((project) => graph.has(project)),
+      projects.find((project) => graph().has(project)),
       `node ${name} has changed`,
     ),
   );
   lifecycle.changes.on('ended', ({ project, state }) => tell(project, `a run of ${project} is ${state}`));
   lifecycle.changes.on('admitted', ({ id, project }) => {
-    const background = graph.backgroundOf(project);
+    const background = graph().backgroundOf(project);
     if (background) table.addBackground(id, background);
   });
 
-  checkReportedDone(needs, (project) => graph.has(project));
+  checkReportedDone(needs, (project) => graph().has(project));
 
   const activities: DependencyActivities = {
-    readDependencies: async (handle) => ({ ...keeper.standing(handle), projects: graph.facts() }),
+    readDependencies: async (handle) => ({ ...keeper.standing(handle), projects: graph().facts() }),
     startDependent: async (project) =>
       store.transaction(() => {
         // Asked again here, so that neither a retry nor a view that is a moment old starts it twice.
-        if (standingsOf(graph.facts()).find((standing) => standing.project === project)?.state !== 'ready')
+        if (standingsOf(graph().facts()).find((standing) => standing.project === project)?.state !== 'ready')
           return null;
         const { goal = DEFAULT_GOAL, verify, model } = configOf(project);
         return admission.admit({
@@ -74,17 +78,15 @@ export function createDependencies(needs: DependencyNeeds): Capability {
       }),
   };
 
-  const deps = handle(depsCommand, (_args, actor) => {
-    const visible = (project: string): boolean => maySee(actor, project);
-    return { items: graph.records().filter(({ project }) => visible(project)), next: null };
-  });
+  const deps = handle(depsCommand, (_args, actor) => ({ items: graph().records(actor), next: null }));
 
-  function start(): void {
+  function followGraph(why: string): void {
     store.transaction(() => {
-      if (keeper.has(WORKFLOW)) keeper.notify(WORKFLOW, 'the supervisor has started');
-      else if (!graph.isEmpty) keeper.launch(WORKFLOW, WORKFLOW);
+      if (keeper.has(WORKFLOW)) keeper.notify(WORKFLOW, why);
+      else if (!graph().isEmpty) keeper.launch(WORKFLOW, WORKFLOW);
     });
   }
+  settings.changes.on('reloaded', (changed) => changed.length > 0 && followGraph('the config has changed'));
 
-  return { commands: [deps], activities, start };
+  return { commands: [deps], activities, start: () => followGraph('the supervisor has started') };
 }

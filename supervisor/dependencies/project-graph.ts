@@ -7,9 +7,12 @@ import {
   type Standing,
   standingsOf,
 } from '../../protocol/workflows.js';
+import { type Actor, maySee } from '../access/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import type { MilestoneRow, Milestones } from '../milestones/index.js';
 import type { RunRow, RunTable } from '../runs/index.js';
+
+const FOREIGN = 'a project outside this team';
 
 /** The config's graph, with how each of its projects stands. */
 export class ProjectGraph {
@@ -53,24 +56,28 @@ export class ProjectGraph {
     });
   }
 
-  records(): Dependency[] {
+  /** A parent that is another team's is not named. */
+  records(actor: Actor): Dependency[] {
     const { runs, milestones } = this.parts;
-    return standingsOf(this.facts()).map((standing) => {
+    const isOwn = (project: string): boolean => maySee(actor, project);
+    const own = standingsOf(this.facts()).filter(({ project }) => isOwn(project));
+
+    return own.map((standing) => {
       const { project, depth, state, waitsFor } = standing;
       const run = runs.liveInOwnDirectory(project)[0] ?? this.holderOf(project);
       const latest = milestones.table.latestOf(project);
       const milestone = latest ? milestones.recordOf(latest) : null;
       const detail = detailOf(
-        standing,
+        { ...standing, waitsFor: [...new Set(waitsFor.map((parent) => (isOwn(parent) ? parent : FOREIGN)))] },
         run,
         (latest && this.absenceFor(latest)) ?? milestone?.problem ?? null,
       );
       return {
         project,
-        dependsOn: this.parentsOf(project),
+        dependsOn: this.parentsOf(project).filter(isOwn),
         depth,
         state,
-        waitsFor,
+        waitsFor: waitsFor.filter(isOwn),
         detail,
         runId: run?.id ?? null,
         milestone,

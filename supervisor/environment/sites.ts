@@ -29,7 +29,7 @@ export class Sites {
     const { nodes } = this.fleet;
     const known = nodes.projectNames().filter((name) => maySee(actor, name));
     return {
-      nodeId: node === undefined ? undefined : requireNode(node, nodes.list()).id,
+      nodeId: node === undefined ? undefined : requireNode(node, nodes.seenBy(actor)).id,
       project: project === undefined ? undefined : requireProject(project, known),
     };
   }
@@ -56,7 +56,11 @@ export class Sites {
   /** A project can be in the manifest before any node has it. */
   specOf(typed: string, actor: Actor): { project: string; spec: ProjectSpec } {
     this.manifests.refresh();
-    const project = matchName(typed, this.manifests.projectNames()) ?? typed;
+    const project =
+      matchName(
+        typed,
+        this.manifests.projectNames().filter((name) => maySee(actor, name)),
+      ) ?? typed;
     const spec = this.manifests.specOf(project);
     if (spec === null || !maySee(actor, project)) throw notInManifest(typed);
     return { project, spec };

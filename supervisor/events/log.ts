@@ -1,11 +1,13 @@
 import { EventEmitter } from 'node:events';
-import type { EventData, EventType } from '../../protocol/events/index.js';
+import { type EventData, type EventType, supervisorRestored } from '../../protocol/events/index.js';
+import { type Audience, EVERY_TEAM } from '../access/index.js';
+import type { Restore } from '../capability.js';
 import type { Statement, Store } from '../store/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE events (
      id INTEGER PRIMARY KEY, at TEXT NOT NULL, type TEXT NOT NULL,
-     node TEXT, project TEXT, run_id TEXT, session_id TEXT, key TEXT, data TEXT NOT NULL);
+     node TEXT, project TEXT, run_id TEXT, session_id TEXT, key TEXT, teams TEXT, data TEXT NOT NULL);
    CREATE INDEX events_by_project ON events (project) WHERE project IS NOT NULL;
    CREATE INDEX events_by_run ON events (run_id) WHERE run_id IS NOT NULL;
    CREATE INDEX events_by_type ON events (type);
@@ -13,9 +15,8 @@ const MIGRATIONS = [
 ];
 
 /** What an event is about. */
-export interface Subject {
+export interface Subject extends Audience {
   node?: { id: string; name: string } | undefined;
-  project?: string | null | undefined;
   runId?: string | null | undefined;
   sessionId?: string | null | undefined;
   /** An event whose key the log has already is dropped. */
@@ -41,8 +42,8 @@ export class EventLog {
   constructor(private readonly store: Store) {
     store.migrate('events', MIGRATIONS);
     this.insert = store.statement(
-      `INSERT OR IGNORE INTO events (at, type, node, project, run_id, session_id, key, data)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT OR IGNORE INTO events (at, type, node, project, run_id, session_id, key, teams, data)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     );
   }
 
@@ -77,7 +78,7 @@ export class EventLog {
   }
 
   /** Stores an event with no projection, and gives its id unless it is a repeat. Needs an open transaction. */
-  keep({ at, type, node, project, runId, sessionId, key, data }: NewEvent): number | undefined {
+  keep({ at, type, node, project, runId, sessionId, key, teams, data }: NewEvent): number | undefined {
     const { changes, lastInsertRowid } = this.insert.run(
       at,
       type,
@@ -86,10 +87,22 @@ export class EventLog {
       runId ?? null,
       sessionId ?? null,
       key ?? null,
+      teams ? JSON.stringify(teams) : null,
       JSON.stringify(data),
     );
     this.store.afterCommit(this.announce);
     return changes === 0 ? undefined : Number(lastInsertRowid);
+  }
+
+  /** Followers and webhooks have seen ids that the backup has not. The clock is ahead of them all. */
+  restored({ backupAt }: Restore): void {
+    const id = this.keep({
+      at: new Date().toISOString(),
+      type: supervisorRestored.type,
+      teams: EVERY_TEAM,
+      data: { backupAt },
+    });
+    this.store.statement('UPDATE events SET id = max(id, ?) WHERE id = ?').run(Date.now(), id);
   }
 
   private readonly announce = (): void => void this.changes.emit('committed');

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import type { EventFilter } from '../../protocol/commands/index.js';
 import type { Event, Page } from '../../protocol/records.js';
-import { type Actor, HAL, VISIBLE, visibleTo } from '../access/index.js';
+import { type Actor, HAL, IN_AUDIENCE, visibleTo } from '../access/index.js';
 import { type Store, toPage } from '../store/index.js';
 import type { EventLog } from './log.js';
 
@@ -20,10 +20,22 @@ export class EventReader {
     private readonly log: EventLog,
   ) {}
 
-  get(id: number): Event {
+  /** Undefined once it is pruned. */
+  find(id: number): Event | undefined {
     const [row] = this.select({ after: String(id - 1) }, HAL, 'ASC', 1);
-    if (row?.id !== id) throw new Error(`There is no event ${id}.`);
-    return toEvent(row);
+    return row?.id === id ? toEvent(row) : undefined;
+  }
+
+  get(id: number): Event {
+    const event = this.find(id);
+    if (!event) throw new Error(`There is no event ${id}.`);
+    return event;
+  }
+
+  isVisible(id: number, actor: Actor): boolean {
+    if (actor.team === null) return true;
+    const select = `SELECT 1 FROM events WHERE id = @id AND ${IN_AUDIENCE}`;
+    return this.store.statement<object>(select).get({ id, ...visibleTo(actor) }) !== undefined;
   }
 
   page(filter: EventFilter, actor: Actor, limit: number): Page<Event> {
@@ -69,7 +81,7 @@ export class EventReader {
   private select(filter: EventFilter, actor: Actor, order: 'ASC' | 'DESC', limit: number): EventRow[] {
     const conditions = [
       'id > @after',
-      VISIBLE,
+      IN_AUDIENCE,
       ...(filter.run === undefined ? [] : ['run_id = @run']),
       ...(filter.project === undefined ? [] : ['project = @project']),
       ...(filter.type === undefined ? [] : ['type = @type']),

@@ -16,6 +16,7 @@ import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Hub } from '../hub/index.js';
+import type { Teams } from '../settings/index.js';
 import { type Store, toPage } from '../store/index.js';
 import { Liveness } from './liveness.js';
 import { NodeQuestions } from './questions.js';
@@ -25,6 +26,7 @@ export interface FleetNeeds {
   store: Store;
   events: EventLog;
   hub: Hub;
+  teams: Teams;
   heartbeatTimeoutMs: number;
   log: Logger;
 }
@@ -38,9 +40,9 @@ export class Fleet implements Capability {
 
   readonly commands = [
     handle(nodesCommand, ({ after, limit }, actor) =>
-      toPage(this.nodes.list(after, limit + 1), limit, {
+      toPage(this.nodes.seenBy(actor, after, limit + 1), limit, {
         cursorOf: ({ name }) => name,
-        itemOf: (node) => ({ ...node, projects: node.projects.filter((project) => maySee(actor, project)) }),
+        itemOf: (node) => node,
       }),
     ),
     handle(projectsCommand, ({ after, limit }, actor) =>
@@ -62,7 +64,7 @@ export class Fleet implements Capability {
     this.questions = new NodeQuestions(hub, this.nodes);
     this.liveness = new Liveness(needs.heartbeatTimeoutMs);
 
-    hub.changes.on('hello', (hello, address) => store.transaction(() => this.register(hello, address)));
+    hub.changes.on('hello', (hello, { address }) => store.transaction(() => this.register(hello, address)));
     hub.changes.on('heartbeat', (nodeId, frame) => this.guarded(() => this.onHeartbeat(nodeId, frame)));
     hub.changes.on('disconnected', (nodeId, saidGoodbye) => {
       this.liveness.disconnected(nodeId);
@@ -157,7 +159,7 @@ export class Fleet implements Capability {
   }
 
   private setStatus(nodeId: string, status: Node['status'], detail: string | null): void {
-    const { store, events } = this.needs;
+    const { store, events, teams } = this.needs;
     const before = this.nodes.get(nodeId);
     if (!before || (before.status === status && before.detail === detail) || this.nodes.isRemoved(nodeId))
       return;
@@ -165,8 +167,10 @@ export class Fleet implements Capability {
     const node = { ...before, status, detail };
     store.transaction(() => {
       this.nodes.setStatus(nodeId, status, detail);
-      if (detail === null) events.record(nodeOnline, { node }, {});
-      else events.record(status === 'offline' ? nodeOffline : nodeDegraded, { node }, { detail });
+      const subject = { node, teams: teams.namesOf(node.projects) };
+      if (detail === null) events.record(nodeOnline, subject, {});
+      else if (status === 'offline') events.record(nodeOffline, subject, { detail });
+      else events.record(nodeDegraded, { node }, { detail });
       this.changes.emit('node', node);
     });
   }

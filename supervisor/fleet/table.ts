@@ -1,12 +1,13 @@
 import type { Node, Resources } from '../../protocol/records.js';
 import type { Hello } from '../../protocol/wire.js';
+import { type Actor, HAL, maySee, VISIBLE, visibleTo } from '../access/index.js';
 import type { Store } from '../store/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE nodes (
      id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, hostname TEXT NOT NULL, address TEXT NOT NULL,
      version TEXT NOT NULL, status TEXT NOT NULL, detail TEXT, resources TEXT, capabilities TEXT NOT NULL,
-     max_runs INTEGER, draining INTEGER NOT NULL DEFAULT 0, removed INTEGER NOT NULL DEFAULT 0,
+     build TEXT, max_runs INTEGER, draining INTEGER NOT NULL DEFAULT 0, removed INTEGER NOT NULL DEFAULT 0,
      connected_at TEXT NOT NULL, last_heartbeat_at TEXT NOT NULL);
    CREATE TABLE node_projects (
      node_id TEXT NOT NULL REFERENCES nodes, project TEXT NOT NULL, directory TEXT NOT NULL,
@@ -15,7 +16,7 @@ const MIGRATIONS = [
 ];
 
 const SELECT = `
-  SELECT id, name, hostname, address, status, detail, version, resources, max_runs AS maxRuns, draining,
+  SELECT id, name, hostname, address, status, detail, version, build, resources, max_runs AS maxRuns, draining,
          connected_at AS connectedAt, last_heartbeat_at AS lastHeartbeatAt,
          (SELECT json_group_array(project) FROM node_projects WHERE node_id = nodes.id) AS projects
   FROM nodes`;
@@ -35,6 +36,17 @@ function toNode(row: NodeRow): Node {
   };
 }
 
+/** What is wrong with a shared node may name the directory of another team's project. */
+function withoutOthers(node: Node, actor: Actor): Node {
+  const projects = node.projects.filter((project) => maySee(actor, project));
+  const hidesDetail = node.status === 'degraded' && projects.length < node.projects.length;
+  return {
+    ...node,
+    projects,
+    detail: hidesDetail ? "The fleet's admins can see what is wrong." : node.detail,
+  };
+}
+
 export class NodeTable {
   constructor(private readonly store: Store) {
     store.migrate('fleet', MIGRATIONS);
@@ -48,9 +60,19 @@ export class NodeTable {
     return this.select('WHERE name = ?', name)[0];
   }
 
-  /** In order of their names. A limit of -1 is none. */
-  list(afterName: string = '', limit: number = -1): Node[] {
-    return this.select('WHERE name > ? AND NOT removed ORDER BY name LIMIT ?', afterName, limit);
+  /** In order of their names. */
+  list(): Node[] {
+    return this.seenBy(HAL);
+  }
+
+  /** A team sees the nodes that have one of its projects. A limit of -1 is none. */
+  seenBy(actor: Actor, afterName: string = '', limit: number = -1): Node[] {
+    const isOwn = `@visible IS NULL OR id IN (SELECT node_id FROM node_projects WHERE ${VISIBLE})`;
+    return this.select(`WHERE name > @afterName AND NOT removed AND (${isOwn}) ORDER BY name LIMIT @limit`, {
+      ...visibleTo(actor),
+      afterName,
+      limit,
+    }).map((node) => withoutOthers(node, actor));
   }
 
   withProject(project: string): Node[] {
@@ -91,15 +113,15 @@ export class NodeTable {
 
   /** A new node is offline until its status is set. */
   register(
-    { nodeId, name, hostname, version, projects, capabilities, maxRuns }: Hello,
+    { nodeId, name, hostname, version, projects, build, capabilities, maxRuns }: Hello,
     address: string,
   ): void {
     this.store
       .statement(
-        `INSERT INTO nodes (id, name, hostname, address, version, capabilities, max_runs, status, connected_at, last_heartbeat_at)
-         VALUES (@nodeId, @name, @hostname, @address, @version, @capabilities, @maxRuns, 'offline', @now, @now)
+        `INSERT INTO nodes (id, name, hostname, address, version, build, capabilities, max_runs, status, connected_at, last_heartbeat_at)
+         VALUES (@nodeId, @name, @hostname, @address, @version, @build, @capabilities, @maxRuns, 'offline', @now, @now)
          ON CONFLICT (id) DO UPDATE SET name = @name, hostname = @hostname, address = @address,
-           version = @version, capabilities = @capabilities, max_runs = @maxRuns, connected_at = @now, last_heartbeat_at = @now`,
+           version = @version, build = @build, capabilities = @capabilities, max_runs = @maxRuns, connected_at = @now, last_heartbeat_at = @now`,
       )
       .run({
         nodeId,
@@ -107,6 +129,7 @@ export class NodeTable {
         hostname,
         address,
         version,
+        build: build ?? null,
         capabilities: JSON.stringify(capabilities),
         maxRuns: maxRuns ?? null,
         now: new Date().toISOString(),

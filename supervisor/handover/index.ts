@@ -9,6 +9,7 @@ import { handleAfter } from '../commands/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
+import type { Settings } from '../settings/index.js';
 import type { Store } from '../store/index.js';
 import { logFinishedTask, wireTriggers } from './triggers.js';
 
@@ -18,11 +19,20 @@ export interface HandoverNeeds {
   runs: Runs;
   sessions: Sessions;
   moves: Moves;
+  settings: Settings;
   prompts: { handover(run: LiveRun): string };
 }
 
 /** A pending handover is part of its run's row, so it outlives even the loss of its workflow. */
-export function createHandover({ store, events, runs, sessions, moves, prompts }: HandoverNeeds): Capability {
+export function createHandover({
+  store,
+  events,
+  runs,
+  sessions,
+  moves,
+  prompts,
+  settings,
+}: HandoverNeeds): Capability {
   const { table, lifecycle, directory, placement, port } = runs;
 
   function begin(runId: string, cause: HandoverCause): void {
@@ -72,7 +82,7 @@ export function createHandover({ store, events, runs, sessions, moves, prompts }
     };
   });
 
-  wireTriggers({ events, runs, sessions });
+  wireTriggers({ events, runs, sessions, settings });
   return {
     commands: [restart],
     activities: handoverActivities({ runs: records, requests: runs.requests, prompts }),

@@ -2,6 +2,7 @@ import { sessionCompacted, sessionIdle, sessionUsage, taskCompleted } from '../.
 import type { EventLog } from '../events/index.js';
 import type { RunRow, Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
+import type { Settings } from '../settings/index.js';
 
 interface Needs {
   events: EventLog;
@@ -10,7 +11,7 @@ interface Needs {
 }
 
 /** Tells a run's workflow what may call for a handover. The workflow decides. */
-export function wireTriggers({ events, runs, sessions }: Needs): void {
+export function wireTriggers({ events, runs, sessions, settings }: Needs & { settings: Settings }): void {
   const { lifecycle } = runs;
 
   events.on(sessionCompacted, (event) => {
@@ -24,9 +25,11 @@ export function wireTriggers({ events, runs, sessions }: Needs): void {
   });
 
   // Usage is the hub's hot path, which pays for this only where a config asks for it.
-  if (runs.policies().every(({ handover }) => handover.atContextPercent === null)) return;
+  const isAskedFor = settings.derive(() =>
+    runs.policies().some(({ handover }) => handover.atContextPercent !== null),
+  );
   events.on(sessionUsage, (event) => {
-    const run = lifecycle.runOf(event);
+    const run = isAskedFor() ? lifecycle.runOf(event) : undefined;
     if (!run?.session_id || run.handover !== null) return;
 
     const limit = runs.policyOf(run.project).handover.atContextPercent;

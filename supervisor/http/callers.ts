@@ -1,28 +1,38 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Writable } from 'node:stream';
 import { parse, serialize } from 'cookie';
+import type { ServerConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { bearerOf, isLinkCode, type SignIn, type TokenHolder, type Tokens } from '../access/index.js';
+import type { Gate } from './gate/gate.js';
 import { isFromOwnPage, originOf } from './origin.js';
 
 interface Call {
   method: string;
   headers: IncomingHttpHeaders;
+  raw: IncomingMessage;
 }
 
 /** Tells who makes an HTTP request: a program by its token, or a browser by its cookie. */
 export class Callers {
   constructor(
     private readonly tokens: Tokens,
-    private readonly publicUrl: string | null,
+    private readonly gate: Gate,
+    private readonly config: ServerConfig,
   ) {}
 
   actorOf(call: Call): TokenHolder {
     const signIn = this.signInOf(call);
+    // It only labels the audit trail, and grants nothing.
+    const surface = call.headers['user-agent']?.startsWith('halctl/') ? 'halctl' : 'rest';
     const actor = signIn
       ? { ...this.tokens.holderOf(signIn.tokenId), surface: 'dashboard' }
-      : this.tokens.actorOf(call.headers.authorization);
-    return { ...actor, origin: originOf(call.headers) };
+      : { ...this.tokens.actorOf(call.headers.authorization), surface };
+    return { ...actor, origin: this.originOf(call), address: this.gate.addressOf(call.raw) };
+  }
+
+  originOf({ headers }: Call): string | undefined {
+    return originOf(headers, this.config.tls !== null);
   }
 
   /** A connection that stays open is checked only at its start, so the end of its right has to cut it. */
@@ -44,19 +54,19 @@ export class Callers {
       : tokens.actorOf(authorization);
     this.endSignIn(call);
     const issued = tokens.signIns.issue('browser', actor.tokenId);
-    return { actor, cookie: cookieFor(call, issued.secret, issued.expiresAt.getTime() - Date.now()) };
+    return { actor, cookie: this.cookieFor(call, issued.secret, issued.expiresAt.getTime() - Date.now()) };
   }
 
-  /** Gives the Set-Cookie header that removes the cookie. */
-  signOut(call: Call): string {
+  /** Gives the Set-Cookie header that removes the cookie, and the token whose sign-in it was. */
+  signOut(call: Call): { tokenId: string | undefined; cookie: string } {
     this.requireOwnPage(call);
-    this.endSignIn(call);
-    return cookieFor(call, '', 0);
+    return { tokenId: this.endSignIn(call)?.tokenId, cookie: this.cookieFor(call, '', 0) };
   }
 
-  private endSignIn(call: Call): void {
+  private endSignIn(call: Call): SignIn | undefined {
     const signIn = this.tokens.signIns.find('browser', cookieOf(call) ?? '');
     if (signIn) this.tokens.signIns.end(signIn);
+    return signIn;
   }
 
   /** Undefined for a request that is to be judged by its token. A proxy's own Basic login is none. */
@@ -70,8 +80,18 @@ export class Callers {
     return signIn;
   }
 
+  /** With no Path it goes only to the API's folder, under whatever prefix a proxy has given that. */
+  private cookieFor(call: Call, secret: string, lifeMs: number): string {
+    return serialize(cookieName(call), secret, {
+      httpOnly: true,
+      sameSite: 'strict',
+      secure: (call.headers.origin ?? this.originOf(call))?.startsWith('https:'),
+      maxAge: Math.round(lifeMs / 1000),
+    });
+  }
+
   private requireOwnPage({ method, headers }: Call): void {
-    if (!isFromOwnPage(method, headers, this.publicUrl))
+    if (!isFromOwnPage(method, headers, this.config.public_url))
       throw new HalError('foreign_origin', "This request does not come from the dashboard's own address.");
   }
 }
@@ -83,14 +103,4 @@ function cookieName({ headers }: Call): string {
 
 function cookieOf(call: Call): string | undefined {
   return parse(call.headers.cookie ?? '')[cookieName(call)];
-}
-
-/** With no Path it goes only to the API's folder, under whatever prefix a proxy has given that. */
-function cookieFor(call: Call, secret: string, lifeMs: number): string {
-  return serialize(cookieName(call), secret, {
-    httpOnly: true,
-    sameSite: 'strict',
-    secure: (call.headers.origin ?? originOf(call.headers))?.startsWith('https:'),
-    maxAge: Math.round(lifeMs / 1000),
-  });
 }

@@ -1,44 +1,57 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import type { Logger } from '../../platform/log.js';
-import { INSTALLER_PATH } from '../../protocol/commands/index.js';
+import { AGENT_PATH, INSTALLER_PATH } from '../../protocol/commands/index.js';
 import type { Tokens } from '../access/index.js';
-import { parseArguments } from '../commands/index.js';
-import { Installer } from './installer.js';
-import { originOf } from './origin.js';
+import { type Audit, parseArguments } from '../commands/index.js';
+import type { Settings } from '../settings/index.js';
+import type { Callers } from './callers.js';
+import type { Gate } from './gate/gate.js';
+import type { Installer } from './installer.js';
 
 const Trade = z.object({ hostname: z.string().min(1) });
 
-/** The installer and the agent hold no secret, and need no token. */
-export function addDownloads(app: FastifyInstance, publicUrl: string | null): void {
-  let installer: Installer | undefined;
-  const files = (): Installer => (installer ??= new Installer());
+interface InstallNeeds {
+  settings: Settings;
+  installer: Installer;
+  callers: Callers;
+  gate: Gate;
+  tokens: Tokens;
+  audit: Audit;
+}
 
-  app.get(INSTALLER_PATH, ({ headers }, reply) =>
+export function addInstallRoutes(app: FastifyInstance, needs: InstallNeeds): void {
+  addFiles(app, needs);
+  addTokenRoutes(app, needs);
+}
+
+/** The installer and the agent hold no secret, and need no token. */
+function addFiles(app: FastifyInstance, { settings, installer, callers }: InstallNeeds): void {
+  const { public_url, tls } = settings.config.server;
+
+  app.get(INSTALLER_PATH, (request, reply) =>
     reply
       .type('text/plain; charset=utf-8')
-      .header('cache-control', 'no-store')
-      .send(files().script(publicUrl ?? originOf(headers) ?? '')),
+      .send(installer.script(public_url ?? callers.originOf(request) ?? '', tls?.ca)),
   );
-  app.get(`${INSTALLER_PATH}/hal-agent.mjs`, (_request, reply) =>
-    reply.type('text/javascript').header('cache-control', 'no-store').send(files().agent),
-  );
+  app.get(AGENT_PATH, (_request, reply) => reply.type('text/javascript').send(installer.agent));
 }
 
 /** What the installer asks: whether the node's token still works, and else for one in exchange for the invite. */
-export function addInviteRoutes(app: FastifyInstance, tokens: Tokens, log: Logger): void {
-  app.get(`${INSTALLER_PATH}/token`, ({ headers }, reply) => {
-    tokens.admitNode(headers.authorization);
+function addTokenRoutes(app: FastifyInstance, { gate, tokens, audit }: InstallNeeds): void {
+  app.get(`${INSTALLER_PATH}/token`, async ({ headers, raw }, reply) => {
+    await gate.admit(raw, () => tokens.admitNode(headers.authorization));
     return reply.status(204).send();
   });
 
   // Before the body is read, so that a stranger cannot make the supervisor parse anything.
-  const onRequest = async ({ headers }: FastifyRequest): Promise<void> =>
-    void tokens.invites.check(headers.authorization);
+  const onRequest = async ({ headers, raw }: FastifyRequest): Promise<void> => {
+    await gate.admit(raw, () => tokens.invites.check(headers.authorization));
+  };
 
-  app.post(`${INSTALLER_PATH}/token`, { onRequest }, ({ headers, body, ip }) => {
+  app.post(`${INSTALLER_PATH}/token`, { onRequest }, ({ headers, body, raw }) => {
     const issued = tokens.invites.trade(headers.authorization, parseArguments(Trade, body ?? {}).hostname);
-    log.info({ address: ip }, `${issued.createdBy} was traded for the token ${issued.name}.`);
+    const author = { name: issued.createdBy, surface: 'installer', address: gate.addressOf(raw) };
+    audit.record(author, 'invite trade', { id: issued.id, name: issued.name });
     return issued;
   });
 }

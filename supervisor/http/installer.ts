@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { readCertificates } from '../../platform/certificates.js';
 import { packageFile } from '../../platform/paths.js';
 import { shellQuote } from '../../platform/shell.js';
 import { OPENCODE_VERSION } from '../../platform/version.js';
@@ -8,14 +9,15 @@ import { OPENCODE_VERSION } from '../../platform/version.js';
 export class Installer {
   readonly agent = readFileSync(packageFile('dist/hal-agent.js'));
 
-  private readonly checksum = createHash('sha256').update(this.agent).digest('hex');
+  readonly checksum = createHash('sha256').update(this.agent).digest('hex');
   private readonly template = readFileSync(packageFile('deploy/install-agent.sh'), 'utf8');
 
-  script(supervisorUrl: string): string {
+  script(supervisorUrl: string, authorityFile: string | undefined): string {
     const values: Record<string, string> = {
       SERVED_BY: supervisorUrl,
       AGENT_SHA256: this.checksum,
       OPENCODE_VERSION,
+      AUTHORITY: authorityFile === undefined ? '' : readCertificates(authorityFile).join(''),
     };
     return this.template.replace(/'@([A-Z\d_]+)@'/g, (_, name: string) => shellQuote(values[name] ?? ''));
   }

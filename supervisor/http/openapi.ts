@@ -10,6 +10,7 @@ import {
 } from '../../protocol/commands/index.js';
 import { ErrorBody } from '../../protocol/errors.js';
 import { SIGN_IN_PATH } from '../../protocol/http/dashboard.js';
+import { type Download, DOWNLOADS } from '../../protocol/http/downloads.js';
 
 type Json = Record<string, unknown>;
 
@@ -41,13 +42,14 @@ const REFUSAL = {
 };
 const IDEMPOTENCY_KEY = { name: 'Idempotency-Key', in: 'header', schema: { type: 'string' } };
 
-function operationOf({ name, summary, access, route, args, result }: Command, path: string): Json {
+function operationOf(command: Command, path: string): Json {
+  const { name, summary, route, args, result } = command;
   const isInPath = (field: string): boolean => path.includes(`{${field}}`);
   const parameters = parametersOf(args, isInPath);
   const operation = {
     operationId: camelCase(path === pathsOf(route)[0] ? name : `${name} everywhere`),
     summary,
-    description: `Needs ${access} access.`,
+    description: describeAccess(command),
     responses: {
       [route.status]: { description: summary, content: jsonContent(schemaOf(result, 'output')) },
       default: REFUSAL,
@@ -93,12 +95,29 @@ const SIGN_IN = {
   },
 };
 
+function downloadOperation(download: Download): Json {
+  const { name, summary, path, contentType } = download;
+  const parts = [...path.matchAll(/\{(\w+)\}/g)].map(([, part]) => part);
+  return {
+    operationId: camelCase(name),
+    summary,
+    description: describeAccess(download),
+    parameters: parts.map((part) => ({ name: part, in: 'path', required: true, schema: { type: 'string' } })),
+    responses: { 200: { description: summary, content: { [contentType]: {} } }, default: REFUSAL },
+  };
+}
+
+function describeAccess({ access, fleetWide }: Pick<Command, 'access' | 'fleetWide'>): string {
+  return `Needs ${access} access${fleetWide ? ', and a token of no team' : ''}.`;
+}
+
 /** The OpenAPI document, from the command catalogue. */
 export function describeApi(): Json {
   const paths: Record<string, Json> = {
     [API_PREFIX + EVENT_STREAM_PATH]: { get: EVENT_STREAM },
     [API_PREFIX + SIGN_IN_PATH]: SIGN_IN,
   };
+  for (const download of DOWNLOADS) paths[download.path] = { get: downloadOperation(download) };
   for (const command of CATALOGUE) {
     for (const path of pathsOf(command.route)) {
       const operation = { [command.route.method.toLowerCase()]: operationOf(command, path) };

@@ -1,81 +1,106 @@
-import Fastify, { type FastifyInstance, type FastifyRequest } from 'fastify';
-import { ConfigDocument } from '../../platform/config/document.js';
+import Fastify from 'fastify';
+import type { FastifyInstance } from 'fastify';
 import type { Logger } from '../../platform/log.js';
 import { API_PREFIX } from '../../protocol/commands/index.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import type { Tokens } from '../access/index.js';
-import type { Dispatcher } from '../commands/index.js';
+import type { Audit, Dispatcher } from '../commands/index.js';
 import type { Hub } from '../hub/index.js';
+import type { Settings } from '../settings/index.js';
+import { readBodiesAsJson } from './bodies.js';
 import { Callers } from './callers.js';
 import { addCommandRoutes } from './command-routes.js';
 import { addDashboard } from './dashboard.js';
+import { addDownloads, type DownloadHandler } from './downloads.js';
 import { addEventStream, type EventSource } from './event-stream.js';
-import { addDownloads, addInviteRoutes } from './install-routes.js';
-import { acceptNodes } from './node-upgrade.js';
+import { Gate } from './gate/gate.js';
+import { RateLimited } from './gate/refusals.js';
+import { addInstallRoutes } from './install-routes.js';
+import type { Installer } from './installer.js';
+import { createTransport, refuseClient } from './listen.js';
+import { acceptNodes } from './node-sockets.js';
 import { describeApi } from './openapi.js';
 import { addSignInRoutes } from './sign-in-routes.js';
 
 export interface HttpNeeds {
+  settings: Settings;
   tokens: Tokens;
+  audit: Audit;
   dispatcher: Dispatcher;
+  downloads: DownloadHandler[];
   eventSource: EventSource;
   hub: Hub;
-  publicUrl: string | null;
+  installer: Installer;
+  /** The parts that do not work at present. */
+  failingParts: () => string[];
   log: Logger;
 }
 
 /** REST, the event stream, the dashboard, the installer and the nodes' WebSockets, on one port. */
 export function buildHttpServer(needs: HttpNeeds): FastifyInstance {
-  const { tokens, dispatcher, eventSource, hub, publicUrl, log } = needs;
+  const { settings, tokens, dispatcher, downloads, eventSource, log } = needs;
+  const { server } = settings.config;
+  const gate = new Gate(server, log);
+  const callers = new Callers(tokens, gate, server);
   const app = Fastify({
+    serverFactory: (listener) => createTransport(settings, listener),
+    clientErrorHandler: refuseClient,
     bodyLimit: MAX_FRAME_BYTES,
     forceCloseConnections: true,
     routerOptions: { maxParamLength: 2000 },
   });
-  readBodiesAsJson(app);
 
+  app.server.on('connection', (socket) => gate.strangers.add(socket));
+  app.addHook('preParsing', async ({ raw }) => gate.countIfStranger(raw));
+  readBodiesAsJson(app);
+  answerFailures(app, log);
+
+  addDashboard(app);
+  addHealthRoutes(app, needs);
+  addSignInRoutes(app, { ...needs, callers, gate });
+  addInstallRoutes(app, { ...needs, callers, gate });
+  acceptNodes(app.server, { ...needs, gate });
+
+  void app.register(async (guarded) => {
+    // Before the body is read, so that a stranger cannot make the supervisor parse anything.
+    guarded.addHook('onRequest', async (request) =>
+      gate.countFor(await gate.admit(request.raw, () => callers.actorOf(request)), request.raw),
+    );
+    addDownloads(guarded, callers, downloads);
+    await guarded.register(
+      async (api) => {
+        api.get('/openapi.json', describeApi);
+        addCommandRoutes(api, callers, dispatcher);
+        addEventStream(api, callers, eventSource);
+      },
+      { prefix: API_PREFIX },
+    );
+  });
+  return app;
+}
+
+/** They need no token, and so name what fails but not why. */
+function addHealthRoutes(app: FastifyInstance, { failingParts }: HttpNeeds): void {
+  app.get('/healthz', () => ({ status: 'ok' }));
+  app.get('/readyz', (_request, reply) => {
+    const failing = failingParts();
+    return failing.length === 0
+      ? { status: 'ready', failing }
+      : reply.status(503).send({ status: 'not_ready', failing });
+  });
+}
+
+function answerFailures(app: FastifyInstance, log: Logger): void {
   app.setErrorHandler((thrown, request, reply) => {
     const error = explain(thrown);
     if (error.code === 'internal')
       log.error({ err: thrown }, `${request.method} ${request.routeOptions.url} failed.`);
+    if (error instanceof RateLimited) void reply.header('retry-after', error.retryAfterSec);
     return reply.status(error.status).send({ error: error.toBody() });
   });
   app.setNotFoundHandler(({ method, url }) => {
     throw new HalError('unknown_route', `There is no route ${method} ${url.split('?')[0]}.`);
-  });
-
-  const callers = new Callers(tokens, publicUrl);
-  addDashboard(app);
-  addSignInRoutes(app, callers, log);
-  app.get('/healthz', () => ({ status: 'ok' }));
-  addDownloads(app, publicUrl);
-  addInviteRoutes(app, tokens, log);
-  void app.register(
-    async (api) => {
-      // Before the body is read, so that a stranger cannot make the supervisor parse anything.
-      api.addHook('onRequest', async (request) => void callers.actorOf(request));
-      api.get('/openapi.json', describeApi);
-      addCommandRoutes(api, callers, dispatcher);
-      addEventStream(api, callers, eventSource);
-    },
-    { prefix: API_PREFIX },
-  );
-  acceptNodes(app.server, tokens, hub, log);
-  return app;
-}
-
-/** Whatever its Content-Type says: `curl -d` calls JSON a form. */
-function readBodiesAsJson(app: FastifyInstance): void {
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', { parseAs: 'string' }, async ({ method }: FastifyRequest, body: string) => {
-    // A PUT carries a manifest, which is a file that people write, with comments.
-    if (method === 'PUT') return ConfigDocument.parse('body', body.replace(/^\ufeff/, '')).soundValues();
-    try {
-      return body.trim() === '' ? undefined : JSON.parse(body);
-    } catch (error) {
-      throw new HalError('bad_request', `The body is not JSON: ${messageOf(error)}.`);
-    }
   });
 }
 

@@ -1,20 +1,41 @@
-import type { FastifyInstance } from 'fastify';
-import type { Logger } from '../../platform/log.js';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { API_PREFIX } from '../../protocol/commands/index.js';
 import { SIGN_IN_PATH } from '../../protocol/http/dashboard.js';
+import type { Tokens } from '../access/index.js';
+import type { Audit } from '../commands/index.js';
 import type { Callers } from './callers.js';
+import type { Gate } from './gate/gate.js';
 
 /** They take no body, and strangers may call them. */
 const OPTIONS = { bodyLimit: 16 };
 
-export function addSignInRoutes(app: FastifyInstance, callers: Callers, log: Logger): void {
-  app.post(API_PREFIX + SIGN_IN_PATH, OPTIONS, (request, reply) => {
-    const { actor, cookie } = callers.signIn(request);
-    log.info({ address: request.ip }, `${actor.name} signed in to the dashboard.`);
+export function addSignInRoutes(
+  app: FastifyInstance,
+  { callers, gate, tokens, audit }: { callers: Callers; gate: Gate; tokens: Tokens; audit: Audit },
+): void {
+  function record(command: string, tokenId: string, { raw }: FastifyRequest): void {
+    const { name, team } = tokens.describe(tokenId);
+    audit.record(
+      {
+        name,
+        team: team === null ? null : { name: team },
+        surface: 'dashboard',
+        address: gate.addressOf(raw),
+      },
+      command,
+      {},
+    );
+  }
+
+  app.post(API_PREFIX + SIGN_IN_PATH, OPTIONS, async (request, reply) => {
+    const { actor, cookie } = await gate.admit(request.raw, () => callers.signIn(request));
+    record('sign in', actor.tokenId, request);
     return reply.header('set-cookie', cookie).status(204).send();
   });
 
-  app.delete(API_PREFIX + SIGN_IN_PATH, OPTIONS, (request, reply) =>
-    reply.header('set-cookie', callers.signOut(request)).status(204).send(),
-  );
+  app.delete(API_PREFIX + SIGN_IN_PATH, OPTIONS, (request, reply) => {
+    const { tokenId, cookie } = callers.signOut(request);
+    if (tokenId !== undefined) record('sign out', tokenId, request);
+    return reply.header('set-cookie', cookie).status(204).send();
+  });
 }

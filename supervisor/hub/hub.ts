@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { WebSocket } from 'ws';
 import type { Logger } from '../../platform/log.js';
-import { HalError } from '../../protocol/errors.js';
+import { HalError, isStorageFailure } from '../../protocol/errors.js';
 import type { RequestType } from '../../protocol/requests.js';
 import {
   CLOSE,
@@ -10,15 +10,25 @@ import {
   type NodeFrame,
   PROTOCOL_VERSION,
 } from '../../protocol/wire.js';
+import type { NodeCredential } from '../access/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Store } from '../store/index.js';
 import { Intake, type Sender } from './intake.js';
 import { NodeSocket } from './node-socket.js';
 import { readFrames } from './reading.js';
 
+/** The other end of a WebSocket. */
+export interface Peer {
+  address: string;
+  isEncrypted: boolean;
+  credential: NodeCredential;
+}
+
 interface HubChanges {
-  /** A listener refuses the node by throwing. */
-  hello: [hello: Hello, address: string];
+  /** Before the node can displace any other. A listener refuses it by throwing, and changes nothing. */
+  introduced: [hello: Hello, peer: Peer];
+  /** A listener may still refuse the node. */
+  hello: [hello: Hello, peer: Peer];
   connected: [nodeId: string];
   heartbeat: [nodeId: string, frame: HeartbeatFrame];
   disconnected: [nodeId: string, saidGoodbye: boolean];
@@ -29,6 +39,8 @@ interface HubChanges {
 export class Hub {
   readonly changes = new EventEmitter<HubChanges>();
 
+  /** What each answer to a heartbeat tells the nodes. */
+  problems: string[] | undefined;
   private readonly intake: Intake;
   private readonly sockets = new Map<string, NodeSocket>();
   private stopped = false;
@@ -43,13 +55,25 @@ export class Hub {
   }
 
   /** Takes over a WebSocket whose token has been checked. */
-  accept(socket: WebSocket, address: string): void {
-    readFrames(socket, this.log.child({ address }), async (hello) => {
+  accept(socket: WebSocket, peer: Peer): void {
+    readFrames(socket, this.log.child({ address: peer.address }), async (hello) => {
+      this.changes.emit('introduced', hello, peer);
       await this.makeRoomFor(hello);
       if (this.stopped || socket.readyState !== socket.OPEN) return () => {};
-      const node = this.welcome(socket, hello, address);
+      const node = this.welcome(socket, hello, peer);
       return (frame) => this.receive(node, frame);
     });
+  }
+
+  screenEvents(screen: Intake['screen']): void {
+    this.intake.screen = screen;
+  }
+
+  /** The disk has room again. A node that was held back dials anew, and sends all that is unacknowledged. */
+  resume(): void {
+    this.problems = undefined;
+    const mended = new HalError('storage_failed', 'The supervisor could not store events.', 'It can again.');
+    for (const node of this.sockets.values()) if (this.intake.isHeldBack(node)) node.askToResend(mended);
   }
 
   isConnected(nodeId: string): boolean {
@@ -113,11 +137,11 @@ export class Hub {
     }
   }
 
-  private welcome(socket: WebSocket, hello: Hello, address: string): NodeSocket {
+  private welcome(socket: WebSocket, hello: Hello, peer: Peer): NodeSocket {
     const { nodeId, name } = hello;
-    this.changes.emit('hello', hello, address);
 
     const node = new NodeSocket({ id: nodeId, name }, socket);
+    this.evenUnrecorded(node, () => this.changes.emit('hello', hello, peer));
     this.sockets.set(nodeId, node);
     socket.on('close', (code) => {
       if (this.sockets.get(nodeId) !== node) return;
@@ -127,8 +151,18 @@ export class Hub {
     });
 
     node.send({ type: 'welcome', protocol: PROTOCOL_VERSION, heartbeatSec: this.heartbeatSec });
-    this.changes.emit('connected', nodeId);
+    this.evenUnrecorded(node, () => this.changes.emit('connected', nodeId));
     return node;
+  }
+
+  /** A full disk must not keep a node away from the brakes. */
+  private evenUnrecorded(node: NodeSocket, announce: () => void): void {
+    try {
+      announce();
+    } catch (error) {
+      if (!isStorageFailure(error)) throw error;
+      this.intake.holdBack(node);
+    }
   }
 
   private receive(node: NodeSocket, frame: NodeFrame): void {
@@ -140,7 +174,7 @@ export class Hub {
       case 'result':
         return node.settle(frame);
       case 'heartbeat':
-        node.send({ type: 'heartbeat' });
+        node.send({ type: 'heartbeat', problems: this.problems });
         return void this.changes.emit('heartbeat', node.node.id, frame);
       case 'hello':
         throw new HalError('bad_frame', 'A second hello came on one connection.');

@@ -1,2 +1,2 @@
-export { Hub } from './hub.js';
+export { Hub, type Peer } from './hub.js';
 export { PostedRequests } from './posted-requests.js';

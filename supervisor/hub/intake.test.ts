@@ -136,7 +136,9 @@ test('with a full disk nothing is acknowledged, and what is sent again is stored
   intake.commit();
 
   expect(refused.acknowledge).not.toHaveBeenCalled();
-  expect(refused.askToResend.mock.calls).toMatchObject([[{ code: 'storage_failed' }]]);
+  // It stays connected, for the brakes.
+  expect(refused.askToResend).not.toHaveBeenCalled();
+  expect(intake.isHeldBack(refused)).toBe(true);
   expect(logged()).toEqual([]);
 
   makeRoom();

@@ -36,6 +36,9 @@ export class Intake {
   private readonly refused = new WeakSet<Sender>();
   private waiting: Delivery[] = [];
 
+  /** Gives the event, or what is to be logged in its place. */
+  screen: (event: NewEvent) => NewEvent = (event) => event;
+
   constructor(
     private readonly store: Store,
     private readonly events: EventLog,
@@ -74,10 +77,20 @@ export class Intake {
       const failure = HalError.from(error);
       this.log.error(`Events cannot be stored, so none is acknowledged: ${failure.explanation}`);
       for (const { sender } of deliveries) {
-        this.refused.add(sender);
-        sender.askToResend(failure);
+        this.holdBack(sender);
+        // On a full disk the node stays connected, for the brakes. It is asked when there is room again.
+        if (failure.code !== 'storage_failed') sender.askToResend(failure);
       }
     }
+  }
+
+  /** Drops all that comes on this connection from now on. The node still has it. */
+  holdBack(sender: Sender): void {
+    this.refused.add(sender);
+  }
+
+  isHeldBack(sender: Sender): boolean {
+    return this.refused.has(sender);
   }
 
   private storeAll(deliveries: Delivery[]): number[] {
@@ -114,16 +127,18 @@ export class Intake {
       if (seq <= position) continue;
       if (seq > position + 1) this.onGap(node, position + 1, seq - 1);
 
-      append({
-        at: inUtc(at),
-        type,
-        node,
-        project,
-        runId,
-        sessionId,
-        key: key ? `${node.id}/${key}` : undefined,
-        data,
-      });
+      append(
+        this.screen({
+          at: inUtc(at),
+          type,
+          node,
+          project,
+          runId,
+          sessionId,
+          key: key ? `${node.id}/${key}` : undefined,
+          data,
+        }),
+      );
       position = seq;
     }
     this.writePosition.run(node.id, stream, position);

@@ -11,7 +11,7 @@ test('whatever is repeated, corrected or rolled back, each sum holds the last fi
   const holds = fc.property(fc.array(report, { maxLength: 20 }), (reports) => {
     const store = new Store(':memory:');
     const events = new EventLog(store);
-    const { totals } = new Ledger(store, events, {});
+    const { totals } = new Ledger(store, events, {}, { all: () => [], ofProject: () => undefined });
     const last = new Map<number, number>();
 
     for (const { message, microUsd, isRolledBack } of reports) {
@@ -40,7 +40,7 @@ test('whatever is repeated, corrected or rolled back, each sum holds the last fi
 
     const expected = [last.size * 10, [...last.values()].reduce((sum, microUsd) => sum + microUsd, 0)];
     for (const dimension of ['fleet', 'model', 'project', 'node', 'run'] as const) {
-      const [sum] = totals.sums(dimension, 'key', EVER);
+      const [sum] = totals.of().sums(dimension, 'key', EVER);
       expect([sum?.tokens ?? 0, sum?.microUsd ?? 0]).toEqual(expected);
     }
     store.close();

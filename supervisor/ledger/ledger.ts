@@ -4,7 +4,9 @@ import { sessionUsage, type Usage } from '../../protocol/events/index.js';
 import { costOf } from '../../protocol/money.js';
 import type { Capability } from '../capability.js';
 import type { EventLog, NewEvent } from '../events/index.js';
+import type { Teams } from '../settings/index.js';
 import type { Statement, Store } from '../store/index.js';
+import { timezoneName } from './calendar.js';
 import { type Entry, Totals } from './totals.js';
 
 const MIGRATIONS = [
@@ -43,9 +45,10 @@ export class Ledger implements Capability {
     private readonly store: Store,
     events: EventLog,
     readonly prices: Record<string, Price>,
+    private readonly teams: Pick<Teams, 'all' | 'ofProject'>,
   ) {
     store.migrate('ledger', MIGRATIONS);
-    this.totals = new Totals(store);
+    this.totals = new Totals(store, (project) => teams.ofProject(project)?.name);
     this.insert = store.statement(
       'INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
     );
@@ -53,7 +56,14 @@ export class Ledger implements Capability {
   }
 
   start(): void {
-    this.totals.followTimezone(() => this.store.statement<Entry>(ENTRIES).iterate());
+    this.followSettings();
+  }
+
+  followSettings(): void {
+    const owners = this.teams.all().map(({ name, projects }) => [name, projects]);
+    this.totals.follow(JSON.stringify([timezoneName(), owners]), () =>
+      this.store.statement<Entry>(ENTRIES).iterate(),
+    );
   }
 
   private enter(

@@ -1,14 +1,15 @@
 import type { Store } from '../store/index.js';
-import { dayOf, type Period, timezoneName } from './calendar.js';
+import { dayOf } from './calendar.js';
+import { type Dimension, type Sum, Sums } from './sums.js';
 
 const MIGRATIONS = [
   `CREATE TABLE spend_days (
-     dimension TEXT NOT NULL, key TEXT NOT NULL, day TEXT NOT NULL, tokens INTEGER NOT NULL, micro_usd INTEGER NOT NULL,
-     unpriced_tokens INTEGER NOT NULL, cut_off_calls INTEGER NOT NULL, PRIMARY KEY (dimension, key, day)) WITHOUT ROWID;
-   CREATE INDEX spend_by_day ON spend_days (dimension, day);
+     team TEXT NOT NULL, dimension TEXT NOT NULL, key TEXT NOT NULL, day TEXT NOT NULL, tokens INTEGER NOT NULL, micro_usd INTEGER NOT NULL,
+     unpriced_tokens INTEGER NOT NULL, cut_off_calls INTEGER NOT NULL, PRIMARY KEY (team, dimension, key, day)) WITHOUT ROWID;
+   CREATE INDEX spend_by_day ON spend_days (team, dimension, day);
    CREATE TABLE spend_quarters (
-     project TEXT NOT NULL, start INTEGER NOT NULL, micro_usd INTEGER NOT NULL, PRIMARY KEY (project, start)) WITHOUT ROWID;
-   CREATE TABLE spend_timezone (name TEXT NOT NULL);`,
+     team TEXT NOT NULL, project TEXT NOT NULL, start INTEGER NOT NULL, micro_usd INTEGER NOT NULL, PRIMARY KEY (team, project, start)) WITHOUT ROWID;
+   CREATE TABLE spend_basis (basis TEXT NOT NULL);`,
 ];
 
 const QUARTER_MS = 15 * 60_000;
@@ -18,14 +19,7 @@ export const WHOLE_FLEET = '';
 /** For usage that belongs to no project or no run. No name can have a slash. */
 const NONE = 'n/a';
 
-export type Dimension = 'fleet' | 'model' | 'project' | 'node' | 'run';
-
-export interface Sum {
-  tokens: number;
-  microUsd: number;
-  unpricedTokens: number;
-  cutOffCalls: number;
-}
+const NO_TEAM = '';
 
 /** What one message used. */
 export interface Entry {
@@ -39,15 +33,16 @@ export interface Entry {
   cutOff: number;
 }
 
-const SUMS =
-  'sum(tokens) AS tokens, sum(micro_usd) AS microUsd, sum(unpriced_tokens) AS unpricedTokens, sum(cut_off_calls) AS cutOffCalls';
-
 /** Sums by day, so that a report costs the same however many messages there were. */
 export class Totals {
   /** Usage comes in floods, so each sum is written once a commit. */
   private readonly pending = new Map<string, Omit<Entry, keyof Sum | 'cutOff'> & Sum>();
 
-  constructor(private readonly store: Store) {
+  /** Each sum is kept twice: for the whole fleet, and for the team of its project. */
+  constructor(
+    private readonly store: Store,
+    private readonly teamOf: (project: string | null) => string | undefined = () => undefined,
+  ) {
     store.migrate('totals', MIGRATIONS);
   }
 
@@ -76,43 +71,21 @@ export class Totals {
     this.store.afterRollback(this.forget);
   }
 
-  spent(dimension: Dimension, key: string, { from, to }: Period): number {
+  /** What one team has spent. With none, it is the whole fleet. */
+  of(team: string | null = null): Sums {
     this.write();
-    return (
-      this.store
-        .statement<{ total: number }>(
-          'SELECT coalesce(sum(micro_usd), 0) AS total FROM spend_days WHERE dimension = ? AND key = ? AND day BETWEEN ? AND ?',
-        )
-        .get(dimension, key, from, to)?.total ?? 0
-    );
+    return new Sums(this.store, team ?? NO_TEAM);
   }
 
-  sums(dimension: Dimension, groupedBy: 'key' | 'day', { from, to }: Period): (Sum & { key: string })[] {
-    return this.store
-      .statement<Sum & { key: string }>(
-        `SELECT ${groupedBy} AS key, ${SUMS} FROM spend_days INDEXED BY spend_by_day WHERE dimension = ? AND day BETWEEN ? AND ?
-         GROUP BY 1 HAVING sum(tokens) > 0 OR sum(micro_usd) > 0 OR sum(cut_off_calls) > 0`,
-      )
-      .all(dimension, from, to);
-  }
-
-  quartersSince(project: string, time: number): { start: number; microUsd: number }[] {
-    return this.store
-      .statement<{ start: number; microUsd: number }>(
-        'SELECT start, micro_usd AS microUsd FROM spend_quarters WHERE project = ? AND start >= ? ORDER BY start',
-      )
-      .all(project, time);
-  }
-
-  /** Days are local, so another time zone needs them summed anew. */
-  followTimezone(allEntries: () => Iterable<Entry>): void {
+  /** `basis` names the time zone and which team owns what. With another, all is summed anew. */
+  follow(basis: string, allEntries: () => Iterable<Entry>): void {
     const { store } = this;
-    if (store.statement<{ name: string }>('SELECT name FROM spend_timezone').get()?.name === timezoneName())
-      return;
+    if (store.statement<{ basis: string }>('SELECT basis FROM spend_basis').get()?.basis === basis) return;
+
     store.transaction(() => {
-      for (const table of ['spend_days', 'spend_quarters', 'spend_timezone'])
+      for (const table of ['spend_days', 'spend_quarters', 'spend_basis'])
         store.statement(`DELETE FROM ${table}`).run();
-      store.statement('INSERT INTO spend_timezone VALUES (?)').run(timezoneName());
+      store.statement('INSERT INTO spend_basis VALUES (?)').run(basis);
       for (const entry of allEntries()) this.add(entry, 1);
     });
   }
@@ -122,12 +95,12 @@ export class Totals {
   private readonly write = (): void => {
     if (this.pending.size === 0) return;
     const addToDay = this.store.statement(
-      `INSERT INTO spend_days VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+      `INSERT INTO spend_days VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
          tokens = tokens + excluded.tokens, micro_usd = micro_usd + excluded.micro_usd,
          unpriced_tokens = unpriced_tokens + excluded.unpriced_tokens, cut_off_calls = cut_off_calls + excluded.cut_off_calls`,
     );
     const addToQuarter = this.store.statement(
-      'INSERT INTO spend_quarters VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET micro_usd = micro_usd + excluded.micro_usd',
+      'INSERT INTO spend_quarters VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET micro_usd = micro_usd + excluded.micro_usd',
     );
 
     for (const {
@@ -150,9 +123,11 @@ export class Totals {
         node,
         run: runId ?? NONE,
       };
-      for (const [dimension, key] of Object.entries(keys))
-        addToDay.run(dimension, key, day, tokens, microUsd, unpricedTokens, cutOffCalls);
-      for (const key of [WHOLE_FLEET, keys.project]) addToQuarter.run(key, at, microUsd);
+      for (const team of new Set([NO_TEAM, this.teamOf(project) ?? NO_TEAM])) {
+        for (const [dimension, key] of Object.entries(keys))
+          addToDay.run(team, dimension, key, day, tokens, microUsd, unpricedTokens, cutOffCalls);
+        for (const key of [WHOLE_FLEET, keys.project]) addToQuarter.run(team, key, at, microUsd);
+      }
     }
     this.pending.clear();
   };

@@ -28,7 +28,7 @@ export function manifestHandlers(needs: {
 
   function shown(revision: number, actor: Actor): ManifestRevision {
     const bundle = revisions.bundleOf(revision);
-    if (actor.projects === null) return { ...bundle, revision };
+    if (actor.team === null) return { ...bundle, revision };
     const projects = Object.fromEntries(
       Object.entries(bundle.projects).filter(([name]) => maySee(actor, name)),
     );
@@ -80,8 +80,6 @@ export function manifestHandlers(needs: {
     ),
 
     handleAfter(manifestApplyCommand, async ({ revision, templates, keepTemplates, ...values }, actor) => {
-      if (actor.projects !== null)
-        throw new HalError('forbidden', 'Only someone who may see every project can replace the manifest.');
       // Outside the transaction, so that an edit of the files is kept also if it makes this write stale.
       refresh();
 

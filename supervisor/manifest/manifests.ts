@@ -9,7 +9,7 @@ import { HalError, messageOf } from '../../protocol/errors.js';
 import { manifestUpdated } from '../../protocol/events/index.js';
 import type { Alerts } from '../alerts/index.js';
 import type { Capability } from '../capability.js';
-import type { CommandHandler } from '../commands/index.js';
+import type { Audit, CommandHandler } from '../commands/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Store } from '../store/index.js';
 import { manifestHandlers } from './commands.js';
@@ -23,6 +23,7 @@ export interface ManifestNeeds {
   store: Store;
   events: EventLog;
   alerts: Alerts;
+  audit: Audit;
   log: Logger;
 }
 
@@ -47,6 +48,19 @@ export class Manifests implements Capability {
 
   start(): void {
     this.refresh();
+  }
+
+  /** The backup has the manifest, and a new machine may not have its files. */
+  restored(): void {
+    const { revision, bundle } = this.current();
+    if (revision === 0 || this.file.exists) return;
+    try {
+      this.file.write(bundle, bundle);
+    } catch (error) {
+      this.needs.log.warn(
+        `The backup's manifest is in force, but its files cannot be written: ${messageOf(error)}`,
+      );
+    }
   }
 
   stop(): void {
@@ -98,7 +112,13 @@ export class Manifests implements Capability {
           : 'Restore the file. To have no manifest, make it {}.',
       };
     }
-    this.adopt(loaded, 'an edit of its files');
+    if (!isDeepStrictEqual(loaded.bundle, this.current().bundle))
+      this.needs.store.transaction(() => {
+        this.adopt(loaded, 'an edit of its files');
+        this.needs.audit.record({ name: 'unknown', surface: 'file' }, 'manifest edit', {
+          revision: this.cached.revision,
+        });
+      });
     return undefined;
   }
 

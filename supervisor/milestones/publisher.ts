@@ -133,7 +133,11 @@ export class Publisher {
       }
       if (table.latestOf(project)?.id !== id) return;
       if (problem)
-        alerts.raise(`publish/${project}`, { ...problem, message: `${project}: ${problem.message}` });
+        alerts.raise(
+          `publish/${project}`,
+          { ...problem, message: `${project}: ${problem.message}` },
+          { project },
+        );
       else alerts.clear(`publish/${project}`);
       this.changes.emit('pushed', project);
     });

@@ -3,12 +3,13 @@ import { HAL } from '../access/index.js';
 import type { ApprovalInbox } from '../approvals/index.js';
 import type { Capability } from '../capability.js';
 import { type Channels, testHandler } from '../channels/index.js';
-import { ChatDesk, Composer } from '../chat/index.js';
+import { ChatDesk, Composer, People } from '../chat/index.js';
 import { askAs, type Dispatch } from '../commands/index.js';
 import type { EventLog, EventReader } from '../events/index.js';
 import type { Outbox } from '../outbox/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
+import type { Teams } from '../settings/index.js';
 import type { Store } from '../store/index.js';
 import { Looks } from './looks.js';
 import { Notifier } from './notifier.js';
@@ -24,6 +25,7 @@ export interface NotificationNeeds {
   reader: EventReader;
   outbox: Outbox;
   channels: Channels;
+  teams: Teams;
   runs: Runs;
   sessions: Sessions;
   inbox: ApprovalInbox;
@@ -34,12 +36,12 @@ export interface NotificationNeeds {
 
 /** All that Hal says in the channels, and all that people say back. */
 export function createNotifications(needs: NotificationNeeds): Capability & { notifier: Notifier } {
-  const { store, channels, runs, inbox, dispatch, log } = needs;
+  const { store, channels, teams, runs, inbox, dispatch, log } = needs;
   const ask = askAs(HAL, dispatch);
   const composer = new Composer(store, runs, inbox, needs.publicUrl);
-  const desk = new ChatDesk({ config: channels.config, dispatch, composer, log });
+  const desk = new ChatDesk({ people: new People(channels.config, teams), dispatch, composer, log });
   const threads = new Threads(needs);
-  const notifier = new Notifier({ ...needs, ask, composer, threads, looks: new Looks({ ...needs, ask }) });
+  const notifier = new Notifier({ ...needs, composer, threads, looks: new Looks(needs) });
   const replies = new Replies({ ...needs, ask, composer, threads, desk });
 
   return {

@@ -4,12 +4,14 @@ import { alertRaised, costDaily, digestDue } from '../../protocol/events/index.j
 import { formatUsd } from '../../protocol/format.js';
 import { PAGES } from '../../protocol/http/dashboard.js';
 import type { Event, Run } from '../../protocol/records.js';
+import { type Actor, maySee } from '../access/index.js';
 import type { ApprovalInbox } from '../approvals/index.js';
 import { COST_ALERT } from '../budgets/index.js';
 import { CHANNEL_ALERTS } from '../channels/index.js';
-import type { Ask } from '../commands/index.js';
+import { askAs, type Dispatch } from '../commands/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
+import type { Teams } from '../settings/index.js';
 import { approvalLook } from './approval-cards.js';
 import { eventLook, type Look } from './event-cards.js';
 import type { NotificationRow } from './queue.js';
@@ -28,10 +30,19 @@ export function approvalIdOf({
 
 /** A message is drawn when it is sent, from how things stand then. */
 export class Looks {
-  constructor(private readonly parts: { runs: Runs; sessions: Sessions; inbox: ApprovalInbox; ask: Ask }) {}
+  constructor(
+    private readonly parts: {
+      runs: Runs;
+      sessions: Sessions;
+      inbox: ApprovalInbox;
+      teams: Teams;
+      dispatch: Dispatch;
+    },
+  ) {}
 
-  async ofEvent(event: Event, { session_id, stuck_ms }: NotificationRow): Promise<Look> {
-    if (event.type === digestDue.type) return this.ofDigest();
+  async ofEvent(event: Event, { target, session_id, stuck_ms }: NotificationRow): Promise<Look> {
+    const reader = this.parts.teams.readerOf(target);
+    if (event.type === digestDue.type) return this.ofDigest(reader);
     const approvalId = approvalIdOf(event);
     if (approvalId !== undefined && this.parts.inbox.table.find(approvalId))
       return this.ofApproval(approvalId);
@@ -40,14 +51,15 @@ export class Looks {
     const look = eventLook(event, { run: this.runOf(event.runId), session, stuckMs: stuck_ms });
     const isAboutSpend =
       event.type === costDaily.type || (event.type === alertRaised.type && event.data.cause === COST_ALERT);
-    return isAboutSpend ? { ...look, card: { ...look.card, buttons: this.killButtons() } } : look;
+    return isAboutSpend ? { ...look, card: { ...look.card, buttons: this.killButtons(reader) } } : look;
   }
 
   /** For the dearest live runs, of projects that are not critical. */
-  private killButtons(): Button[] {
+  private killButtons(reader: Actor): Button[] {
     const { runs, sessions } = this.parts;
     return runs.table
       .live()
+      .filter(({ project }) => maySee(reader, project))
       .filter(({ project, session_id }) => session_id !== null && !runs.configOf(project).critical)
       .map(({ id, project }) => ({ id, project, usd: sessions.costOfRun(id) }))
       .toSorted((a, b) => (b.usd ?? 0) - (a.usd ?? 0))
@@ -75,9 +87,9 @@ export class Looks {
     return type === alertRaised.type && cause === CHANNEL_ALERTS + target;
   }
 
-  private async ofDigest(): Promise<Look> {
+  private async ofDigest(reader: Actor): Promise<Look> {
     const card = summaryCommand.view(
-      await this.parts.ask(summaryCommand, {}),
+      await askAs(reader, this.parts.dispatch)(summaryCommand, {}),
       summaryCommand.args.parse({}),
       new Date(),
     );

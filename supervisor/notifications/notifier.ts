@@ -6,10 +6,11 @@ import { pageAbout } from '../../protocol/http/dashboard.js';
 import type { Event } from '../../protocol/records.js';
 import { plural } from '../../protocol/text.js';
 import { postToN8n } from '../channels/index.js';
-import type { Ask } from '../commands/index.js';
+import { askAs, type Dispatch } from '../commands/index.js';
 import type { EventReader } from '../events/index.js';
 import type { Post } from '../outbox/index.js';
 import type { Runs } from '../runs/index.js';
+import type { Teams } from '../settings/index.js';
 import type { Store } from '../store/index.js';
 import { type ApprovalMessageParts, ApprovalMessages } from './approval-messages.js';
 import { floodLook, type Look } from './event-cards.js';
@@ -25,7 +26,8 @@ export type NotifierParts = ApprovalMessageParts & {
   store: Store;
   reader: EventReader;
   runs: Runs;
-  ask: Ask;
+  teams: Teams;
+  dispatch: Dispatch;
   publicUrl: string | null;
   log: Logger;
 };
@@ -63,7 +65,8 @@ export class Notifier {
     const { channels, runs, looks } = this.parts;
     const place = channels.channelOf(named);
     const target = (place && channels.targetOf(place)) ?? named;
-    if (!channels.targets.includes(target) || looks.isMoot(event, target)) return;
+    if (!channels.targets.includes(target) || looks.isMoot(event, target) || !this.mayHear(target, event.id))
+      return;
 
     // In a chat, the two events that ask for an install are one message.
     const approvalId = place && approvalIdOf(event);
@@ -79,6 +82,11 @@ export class Notifier {
     this.order(target);
   }
 
+  /** A team's channel hears only what its members could read in the log, whatever a route says. */
+  mayHear(target: string, eventId: number): boolean {
+    return this.parts.reader.isVisible(eventId, this.parts.teams.readerOf(target));
+  }
+
   private order(target: string, notBefore?: Date): void {
     this.postTurn({ target }, { destination: destinationOf(target), coalesce: true, notBefore });
   }
@@ -92,12 +100,13 @@ export class Notifier {
   }
 
   private async sendToN8n(target: string): Promise<void> {
-    const { channels, reader, ask, publicUrl } = this.parts;
+    const { channels, reader, teams, dispatch, publicUrl } = this.parts;
     const { n8n } = channels.config;
     const [row] = this.queue.oldest(target, null, 1);
     if (!row || !n8n) return;
 
     const event = reader.get(row.event_id);
+    const ask = askAs(teams.readerOf(target), dispatch);
     const summary = event.type === digestDue.type ? await ask(summaryCommand, {}) : undefined;
     const dashboardUrl = publicUrl === null ? null : publicUrl + pageAbout(event);
     const body = { ...event, text: describeEvent(event), stuckMs: row.stuck_ms, dashboardUrl, summary };

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { type Card, textOf } from '../../protocol/cards.js';
 import {
   answerCommand,
+  type Ask,
   type Command,
   injectCommand,
   transcriptCommand,
@@ -13,7 +14,7 @@ import type { TranscriptEntry, Turn } from '../../protocol/turns.js';
 import type { ApprovalInbox, ApprovalRow } from '../approvals/index.js';
 import type { Channels, Person, TypedReply } from '../channels/index.js';
 import type { ChatDesk, Composer } from '../chat/index.js';
-import type { Ask, Dispatch } from '../commands/index.js';
+import type { Dispatch } from '../commands/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Outbox, Post } from '../outbox/index.js';
 import type { RunRow, Runs } from '../runs/index.js';

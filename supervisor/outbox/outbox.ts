@@ -67,6 +67,10 @@ export class Outbox {
     this.table.removeAll(destination);
   }
 
+  countDue(): number {
+    return this.table.countDue(Date.now());
+  }
+
   start(): void {
     this.running = true;
     for (const destination of this.table.destinations()) this.kick(destination);

@@ -46,6 +46,11 @@ export class OutboxTable {
     return rows.map(({ destination }) => destination);
   }
 
+  countDue(now: number): number {
+    const select = 'SELECT count(*) AS count FROM outbox WHERE not_before <= ?';
+    return this.store.statement<{ count: number }>(select).get(now)?.count ?? 0;
+  }
+
   remove(id: number): void {
     this.store.statement('DELETE FROM outbox WHERE id = ?').run(id);
   }

@@ -5,7 +5,7 @@ import {
   overviewCommand,
 } from '../../protocol/commands/index.js';
 import type { Node } from '../../protocol/records.js';
-import { type Actor, maySee } from '../access/index.js';
+import type { Actor } from '../access/index.js';
 import type { Alerts } from '../alerts/index.js';
 import { HALT } from '../brakes/index.js';
 import type { Capability } from '../capability.js';
@@ -44,11 +44,9 @@ export function createOverview(needs: {
   const overview = handle(overviewCommand, ({ search = '', after, limit }, actor) => {
     const live = table.liveOutlines(actor);
     const needingPerson = live.filter((run) => needsPerson(run) && run.reason !== 'halted');
-    const all = nodes
-      .list()
-      .map((node) => ({ ...node, projects: node.projects.filter((project) => maySee(actor, project)) }));
+    const all = nodes.seenBy(actor);
     const chosen = chooseNodes(all, new Set(live.map(({ node_id }) => node_id)), search);
-    const raised = alerts.list().filter(({ cause }) => cause !== HALT);
+    const raised = alerts.list(actor).filter(({ cause }) => cause !== HALT);
     const offset = rowsAfter(after);
     const page = pageFrom(chosen.slice(offset), offset, limit);
 

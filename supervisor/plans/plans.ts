@@ -8,6 +8,7 @@ import { type TaskFacts, taskStatesOf } from '../../protocol/workflows.js';
 import type { EventLog, Subject } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import { requireInService, type Runs } from '../runs/index.js';
+import type { Teams } from '../settings/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import type { NewTaskRow, PlanRow, PlanTable, TaskRow } from './table.js';
 
@@ -19,6 +20,7 @@ export interface PlanParts {
   nodes: NodeTable;
   runs: Runs;
   keeper: WorkflowKeeper;
+  teams: Teams;
 }
 
 export function factsOf({ id, parents, state }: TaskRow): TaskFacts {
@@ -156,6 +158,9 @@ export class Plans {
   }
 
   private subjectOf({ id }: PlanRow): Subject {
-    return { project: this.table.tasksOf(id)[0]?.project };
+    const projects = this.table.tasksOf(id).map(({ project }) => project);
+    const owners = new Set(projects.map((project) => this.parts.teams.ofProject(project)));
+    // A plan that crosses teams is none of theirs.
+    return { project: projects[0], teams: owners.size > 1 ? [] : undefined };
   }
 }

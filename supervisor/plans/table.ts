@@ -1,5 +1,6 @@
 import type { Plan } from '../../protocol/records/plans.js';
 import type { RunState } from '../../protocol/records.js';
+import { type Visibility, VISIBLE } from '../access/index.js';
 import { newId, type Store } from '../store/index.js';
 
 const MIGRATIONS = [
@@ -71,10 +72,9 @@ export class PlanTable {
     return plan;
   }
 
-  /** Those in which every project is one of `visible`, unless that is null. */
-  newestFirst(filter: { before: number; limit: number; visible: string | null }): PlanRow[] {
-    const hidden =
-      'SELECT plan_id FROM plan_tasks WHERE project NOT IN (SELECT value FROM json_each(@visible))';
+  /** Those of which every project is visible. */
+  newestFirst(filter: { before: number; limit: number } & Visibility): PlanRow[] {
+    const hidden = `SELECT plan_id FROM plan_tasks WHERE NOT ${VISIBLE}`;
     return this.select(
       `position < @before AND (@visible IS NULL OR id NOT IN (${hidden})) ORDER BY position DESC LIMIT @limit`,
       filter,

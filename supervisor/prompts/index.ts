@@ -2,13 +2,13 @@ import { readFileSync } from 'node:fs';
 import { type LiveRun, type Prompts, sessionActivities } from '../../activities/index.js';
 import { packageFile } from '../../platform/paths.js';
 import { renderPrompt } from '../../protocol/config/prompts.js';
-import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import type { ResumeCause } from '../../protocol/workflows.js';
 import type { Budgets } from '../budgets/index.js';
 import type { Capability } from '../capability.js';
 import type { Checks } from '../checks/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
+import type { Settings } from '../settings/index.js';
 
 const PROVIDER_FAILED = "The model's provider failed during your last turn.";
 
@@ -29,19 +29,22 @@ const SITUATIONS: Record<ResumeCause | 'requested', string> = {
 
 /** All that Hal says to sessions. */
 export function createPrompting(needs: {
-  config: SupervisorConfig['prompts'];
+  settings: Settings;
   runs: Runs;
   checks: Checks;
   sessions: Sessions;
   budgets: Budgets;
 }): Capability & { prompts: Prompts } {
-  const { config, runs, checks, sessions, budgets } = needs;
+  const { settings, runs, checks, sessions, budgets } = needs;
 
-  function renderer(name: string, configured: string | null): (run: LiveRun, situation?: string) => string {
-    const template = configured ?? readFileSync(packageFile(`templates/prompts/${name}.md`), 'utf8');
+  function renderer(
+    name: 'init' | 'resume' | 'handover' | 'feedback',
+  ): (run: LiveRun, situation?: string) => string {
+    const builtIn = readFileSync(packageFile(`templates/prompts/${name}.md`), 'utf8');
     return ({ id, project, goal, verify, contextFolder }, situation) => {
       const history = { messages: runs.messages.deliveredTexts(id), feedback: checks.latestFeedback(id) };
-      return renderPrompt(template, {
+      const configured = name === 'feedback' ? null : settings.config.prompts[name];
+      return renderPrompt(configured ?? builtIn, {
         project,
         goal,
         verify,
@@ -52,13 +55,13 @@ export function createPrompting(needs: {
     };
   }
 
-  const init = renderer('init', config.init);
-  const resume = renderer('resume', config.resume);
+  const init = renderer('init');
+  const resume = renderer('resume');
   const prompts: Prompts = {
     // Outside the template, so that a user's own does not lose it.
     init: (run) => [init(run), run.background].filter(Boolean).join('\n\n'),
-    handover: renderer('handover', config.handover),
-    feedback: renderer('feedback', null),
+    handover: renderer('handover'),
+    feedback: renderer('feedback'),
     resume: (run, cause) => {
       const error = run.sessionId === null ? undefined : sessions.viewOf(run.sessionId).turn?.error;
       return resume(

@@ -50,8 +50,6 @@ export function drainHandler({ fleet, runs, moves, plans }: DrainParts): Command
   }
 
   return handleAfter(nodeDrainCommand, async ({ node: typed, force = false, undo = false }, actor) => {
-    if (actor.projects !== null)
-      throw new HalError('forbidden', 'Only someone who may see every project can drain a node.');
     const node = requireNode(typed, fleet.nodes.list());
     const departures = undo
       ? []

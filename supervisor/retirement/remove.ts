@@ -65,8 +65,6 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalParts):
   }
 
   return handleAfter(nodeRemoveCommand, async ({ node: typed, force }, actor) => {
-    if (actor.projects !== null)
-      throw new HalError('forbidden', 'Only someone who may see every project can remove a node.');
     const node = requireNode(typed, fleet.nodes.list());
     const known = finishedOn(node.id).map(({ description }) => description);
     const unpushed = await onlyOn(node);

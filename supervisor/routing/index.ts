@@ -1,5 +1,4 @@
 import { dataOf, emitCommand } from '../../protocol/commands/index.js';
-import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
 import type { Totals } from '../ledger/index.js';
@@ -8,13 +7,15 @@ import { Router } from './router.js';
 import { RouteTable } from './routes.js';
 import type { StuckParts } from './stuck.js';
 
-export type RoutingNeeds = StuckParts &
-  PeriodicParts & { config: Pick<SupervisorConfig, 'routes'>; totals: Totals };
+export type RoutingNeeds = StuckParts & PeriodicParts & { totals: Totals };
 
 /** Which events go to which channels, and what is sent by the clock. */
 export function createRouting(needs: RoutingNeeds): Capability {
-  const { config, targets, events, runs } = needs;
-  const router = new Router(new RouteTable(config.routes, targets), needs);
+  const { settings, teams, targets, events, runs } = needs;
+  const tables = settings.derive(({ routes }) =>
+    teams.divide(targets).map((own) => new RouteTable(routes, own)),
+  );
+  const router = new Router(tables, needs);
   if (targets.length > 0) events.onEvery((event, id) => router.route(event, id));
 
   const emit = handle(emitCommand, (emission, actor) => {
@@ -22,7 +23,14 @@ export function createRouting(needs: RoutingNeeds): Capability {
     const { type } = emission;
     return {
       type,
-      eventId: events.append({ type, project, at: new Date().toISOString(), data: dataOf(emission) }) ?? null,
+      eventId:
+        events.append({
+          type,
+          project,
+          teams: project === undefined && actor.team ? [actor.team.name] : undefined,
+          at: new Date().toISOString(),
+          data: dataOf(emission),
+        }) ?? null,
     };
   });
 

@@ -1,15 +1,15 @@
 import type { PeriodicActivities } from '../../activities/index.js';
-import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { timezone } from '../../protocol/config/values.js';
 import { messageOf } from '../../protocol/errors.js';
 import { digestDue } from '../../protocol/events/index.js';
-import { HAL } from '../access/index.js';
+import { EVERY_TEAM } from '../access/index.js';
 import type { Alerts } from '../alerts/index.js';
 import { fetchWithLogin } from '../channels/index.js';
 import type { EventLog } from '../events/index.js';
 import { timezoneName, today } from '../ledger/index.js';
 import type { Notifier } from '../notifications/index.js';
 import type { Runs } from '../runs/index.js';
+import type { Settings, Teams } from '../settings/index.js';
 import type { Workflows } from '../temporal/index.js';
 import { alertTargetsOf } from './routes.js';
 
@@ -19,7 +19,8 @@ const ALARMING_PINGS = 3;
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 export interface PeriodicParts {
-  config: Pick<SupervisorConfig, 'digest' | 'ping_url'>;
+  settings: Settings;
+  teams: Teams;
   targets: string[];
   events: EventLog;
   alerts: Alerts;
@@ -29,25 +30,34 @@ export interface PeriodicParts {
 }
 
 export function scheduleDigest({
-  config,
+  settings,
+  teams,
   targets,
   events,
   runs,
   workflows,
   notifier,
 }: PeriodicParts): PeriodicActivities['postDigest'] {
-  const { at, target } = config.digest;
-  const readers = at === null ? [] : target === null ? alertTargetsOf(targets) : [target];
+  const { at, target } = settings.config.digest;
   const [hour = 0, minute = 0] = at?.split(':').map(Number) ?? [];
   const zone = timezone.safeParse(timezoneName()).data ?? 'UTC';
   workflows.schedule({
     id: 'digest',
     workflowType: 'digest',
-    when: readers.length === 0 ? null : { hour, minute, timezone: zone },
+    when: at === null || targets.length === 0 ? null : { hour, minute, timezone: zone },
   });
 
+  /** Whoever names a target wants it every day. The other channels get it only if they had a run to hear of. */
+  function readers(): string[] {
+    const [ofFleet = [], ...ofTeams] = teams.divide(targets).map(alertTargetsOf);
+    const since = new Date(Date.now() - DAY_MS).toISOString();
+    const hadRuns = (reader: string): boolean =>
+      runs.table.liveSince(since, teams.readerOf(reader)).length > 0;
+    return [...(target === null ? ofFleet.filter(hadRuns) : [target]), ...ofTeams.flat().filter(hadRuns)];
+  }
+
   events.on(digestDue, (_event, data, id) => {
-    for (const reader of readers)
+    for (const reader of readers())
       notifier.notify(reader, {
         id,
         type: digestDue.type,
@@ -60,20 +70,15 @@ export function scheduleDigest({
   });
 
   return async () => {
-    // Whoever names a target wants it every day.
-    const isWanted =
-      target !== null || runs.table.liveSince(new Date(Date.now() - DAY_MS).toISOString(), HAL).length > 0;
-    if (isWanted) events.record(digestDue, { key: `digest/${today()}` }, { day: today() });
+    const isWanted = readers().length > 0;
+    if (isWanted) events.record(digestDue, { key: `digest/${today()}`, teams: EVERY_TEAM }, { day: today() });
     return isWanted;
   };
 }
 
 /** On a Schedule, so that the pings also stop when Temporal does: nothing is supervised then. */
-export function schedulePing({
-  config: { ping_url },
-  alerts,
-  workflows,
-}: PeriodicParts): PeriodicActivities['ping'] {
+export function schedulePing({ settings, alerts, workflows }: PeriodicParts): PeriodicActivities['ping'] {
+  const { ping_url } = settings.config;
   workflows.schedule({
     id: 'ping',
     workflowType: 'ping',

@@ -1,36 +1,35 @@
 import { costDaily } from '../../protocol/events/index.js';
 import { toUsd } from '../../protocol/money.js';
 import type { Event } from '../../protocol/records.js';
-import { delayOf, readsCost } from '../../protocol/routing/match.js';
+import { delayOf } from '../../protocol/routing/match.js';
 import type { EventLog, NewEvent } from '../events/index.js';
 import { today, type Totals, WHOLE_FLEET } from '../ledger/index.js';
+import type { Teams } from '../settings/index.js';
 import type { Route, RouteTable } from './routes.js';
 import { type StuckParts, StuckTimers } from './stuck.js';
 
 /** Decides, in the transaction of each event, who hears of it. */
 export class Router {
   private readonly timers: StuckTimers;
-  private readonly costRoutes: Route[];
-  private readonly toldOn = new Map<Route, string>();
+  private readonly toldOn = new WeakMap<Route, string>();
 
   constructor(
-    private readonly table: RouteTable,
-    private readonly parts: StuckParts & { events: EventLog; totals: Totals },
+    private readonly tables: () => RouteTable[],
+    private readonly parts: StuckParts & { events: EventLog; totals: Totals; teams: Teams },
   ) {
     this.timers = new StuckTimers(parts);
-    this.costRoutes = table.routes.filter(({ parsed }) => readsCost(parsed));
   }
 
   route(logged: NewEvent, id: number): void {
     const { type, data, node, project = null, runId = null, sessionId = null } = logged;
     const event = { id, type, data, node: node?.name ?? null, project, runId, sessionId };
 
-    for (const delivery of this.table.deliveriesOf(event)) {
+    for (const delivery of this.tables().flatMap((table) => table.deliveriesOf(event))) {
       if (delivery.delayMs === 0) this.parts.notifier.notify(delivery.route.target, event);
-      else this.timers.set(event, delivery);
+      else if (this.parts.notifier.mayHear(delivery.route.target, id)) this.timers.set(event, delivery);
     }
-    if (this.costRoutes.length === 0 || type === costDaily.type) return;
-    for (const route of this.costRoutes) this.watchCost(route, event);
+    if (type === costDaily.type) return;
+    for (const { costRoutes } of this.tables()) for (const route of costRoutes) this.watchCost(route, event);
   }
 
   /** The log drops an event whose key it has, so it is once a day also across a restart. */
@@ -38,13 +37,15 @@ export class Router {
     const { match, target, parsed } = route;
     const day = today();
     if (this.toldOn.get(route) === day) return;
-    const usd = toUsd(this.parts.totals.spent('fleet', WHOLE_FLEET, { from: day, to: day }));
+    const team = this.parts.teams.ofTarget(target)?.name;
+    const usd = toUsd(this.parts.totals.of(team).spent('fleet', WHOLE_FLEET, { from: day, to: day }));
     if (delayOf(parsed, event, usd) > 0 || delayOf(parsed, event) === 0) return;
 
     this.parts.store.afterCommit(() => this.toldOn.set(route, day));
     const passing = { type: costDaily.type, data: { day, usd, match, target } };
     const id = this.parts.events.append({
       ...passing,
+      teams: team === undefined ? undefined : [team],
       at: new Date().toISOString(),
       key: `cost.daily/${day}/${target}/${match}`,
     });

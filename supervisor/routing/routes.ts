@@ -1,5 +1,5 @@
 import { CHATS, N8N, type RouteConfig } from '../../protocol/config/channels.js';
-import { delayOf, type Match, type Matched, NEVER } from '../../protocol/routing/match.js';
+import { delayOf, type Match, type Matched, NEVER, readsCost } from '../../protocol/routing/match.js';
 import { parseMatch } from '../../protocol/routing/parse.js';
 
 /** These reach somebody whatever the routes say: an outcome, whatever needs a person, and a long wait. */
@@ -65,11 +65,16 @@ function matching(routes: Route[], event: Matched): Delivery[] {
 
 export class RouteTable {
   readonly routes: Route[];
+  readonly costRoutes: Route[];
   private readonly safetyNet: Route[];
 
+  /** `targets` are the fleet's own channels or one team's, and routes to any other are left out. */
   constructor(configured: RouteConfig[] | null, targets: string[]) {
     this.routes =
-      configured?.flatMap(({ match, target }) => routesTo([target], match)) ?? defaultRoutes(targets);
+      configured
+        ?.filter(({ target }) => targets.includes(target))
+        .flatMap(({ match, target }) => routesTo([target], match)) ?? defaultRoutes(targets);
+    this.costRoutes = this.routes.filter(({ parsed }) => readsCost(parsed));
     this.safetyNet = ESSENTIAL.flatMap((match) => routesTo(alertTargetsOf(targets), match));
   }
 

@@ -65,7 +65,8 @@ export class StuckTimers {
 
   private fire(timer: Timer): void {
     const { store, outbox, reader, sessions, notifier } = this.parts;
-    const event = reader.get(timer.eventId);
+    const event = reader.find(timer.eventId);
+    if (!event) return;
     // Unreachable is not stuck: the session may be hard at work.
     if (event.type.startsWith('session.') && sessions.get(event.sessionId ?? '')?.status === 'unreachable')
       return this.wait(timer, Math.min(timer.stuckMs, LOOK_AGAIN_MS));

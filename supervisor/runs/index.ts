@@ -1,6 +1,6 @@
 export { dirtyNotice } from './admission.js';
 export type { RunDirectory } from './directory.js';
-export { PAUSE_HOLD, type RunChanges } from './lifecycle.js';
+export { type Change, PAUSE_HOLD, PERSON_HOLD, type RunChanges } from './lifecycle.js';
 export { Runs } from './runs.js';
 export type { RunOutline, RunRow, RunTable } from './table.js';
 export { requireInService } from './placement/index.js';

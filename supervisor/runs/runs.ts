@@ -1,6 +1,6 @@
 import { type RunActivities, runActivities, RunRequests } from '../../activities/index.js';
 import { resolvePolicy } from '../../protocol/config/intervention.js';
-import type { ProjectConfig, SupervisorConfig } from '../../protocol/config/supervisor.js';
+import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { toMicro } from '../../protocol/money.js';
 import type { Policy } from '../../protocol/workflows.js';
 import type { Capability } from '../capability.js';
@@ -11,6 +11,7 @@ import type { Hub, PostedRequests } from '../hub/index.js';
 import type { Jobs } from '../jobs/index.js';
 import type { Manifests } from '../manifest/index.js';
 import type { Sessions } from '../sessions/index.js';
+import type { Settings, Teams } from '../settings/index.js';
 import type { Store } from '../store/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import { Admission } from './admission.js';
@@ -20,13 +21,15 @@ import { RunMessages } from './messages.js';
 import { Placement } from './placement/index.js';
 import { wireReactions } from './reactions.js';
 import { startHandler } from './start-command.js';
+import { Stays } from './stays.js';
 import { steeringHandlers } from './steering-commands.js';
 import { RunTable } from './table.js';
 import { WorkflowPort } from './workflow-port.js';
 import { wireWorkflows } from './workflows.js';
 
 export interface RunsNeeds {
-  config: Pick<SupervisorConfig, 'projects' | 'auto_intervention' | 'budget'>;
+  settings: Settings;
+  teams: Teams;
   store: Store;
   events: EventLog;
   hub: Hub;
@@ -45,6 +48,7 @@ export class Runs implements Capability {
   readonly directory: RunDirectory;
   readonly admission: Admission;
   readonly placement: Placement;
+  readonly stays: Stays;
   readonly messages: RunMessages;
   readonly port: WorkflowPort;
   readonly requests: RunRequests;
@@ -56,6 +60,7 @@ export class Runs implements Capability {
     const { nodes, questions } = fleet;
     const table = (this.table = new RunTable(store));
     const lifecycle = (this.lifecycle = new Lifecycle(store, table, events, nodes));
+    this.stays = new Stays(store, lifecycle);
     const directory = (this.directory = new RunDirectory(table, nodes, sessions, keeper));
     const messages = (this.messages = new RunMessages(store, table, lifecycle, events));
 
@@ -102,24 +107,35 @@ export class Runs implements Capability {
       ...steeringHandlers({ directory, lifecycle, messages, sessions, hub, questions }),
     ];
     wireReactions({ table, lifecycle, events, fleet, jobs, messages, requests: needs.posted });
+
+    // A workflow reads its policy with its view, and may be waiting on a timer that the old one set.
+    needs.settings.changes.on('reloaded', (changed) => {
+      if (changed.includes('auto_intervention') || changed.includes('projects'))
+        for (const { id } of table.live()) lifecycle.change(id, { news: 'the config has changed' });
+    });
   }
 
   /** The global policy, and each project's own. */
   policies(): Policy[] {
-    const { auto_intervention, projects } = this.needs.config;
+    const { auto_intervention, projects } = this.needs.settings.config;
     return [resolvePolicy(auto_intervention), ...Object.keys(projects).map(this.policyOf)];
   }
 
   readonly configOf = (project: string): ProjectConfig => {
-    const { projects } = this.needs.config;
+    const { projects } = this.needs.settings.config;
     return (Object.hasOwn(projects, project) ? projects[project] : undefined) ?? {};
   };
 
   private readonly usualBudgetOf = (project: string): number | null => {
-    const { run_usd: usd = this.needs.config.budget.run_usd } = this.configOf(project).budget ?? {};
-    return usd === null ? null : toMicro(usd);
+    const { settings, teams } = this.needs;
+    const { run_usd: usd } = {
+      ...settings.config.budget,
+      ...teams.ofProject(project)?.budget,
+      ...this.configOf(project).budget,
+    };
+    return typeof usd === 'number' ? toMicro(usd) : null;
   };
 
   readonly policyOf = (project: string): Policy =>
-    resolvePolicy(this.needs.config.auto_intervention, this.configOf(project).auto_intervention);
+    resolvePolicy(this.needs.settings.config.auto_intervention, this.configOf(project).auto_intervention);
 }

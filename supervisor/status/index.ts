@@ -30,13 +30,13 @@ export function createStatus(needs: {
       return {
         runs: table.latest(actor).map(recordOf),
         sessions: sessions.open(actor),
-        alerts: alerts.list(),
+        alerts: alerts.list(actor),
       };
     }
     const { project, runs: named } = directory.resolveAll(target, actor);
     const ofRun = named.flatMap(({ id }) => sessions.ofRun(id));
     const outsideRuns = sessions.open(actor, project).filter(({ runId }) => runId === null);
-    return { runs: named.map(recordOf), sessions: [...ofRun, ...outsideRuns], alerts: alerts.list() };
+    return { runs: named.map(recordOf), sessions: [...ofRun, ...outsideRuns], alerts: alerts.list(actor) };
   });
 
   const runs = handle(runsCommand, ({ project, after, limit }, actor) => {

@@ -1,3 +1,3 @@
 export { newId } from './ids.js';
 export { pageFrom, rowsAfter, rowsBefore, toPage } from './paging.js';
-export { type Statement, Store } from './store.js';
+export { DATABASE_FILE, type Statement, Store } from './store.js';

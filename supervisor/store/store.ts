@@ -1,10 +1,15 @@
+import { EventEmitter } from 'node:events';
 import Database from 'better-sqlite3';
-import { codeOf, HalError } from '../../protocol/errors.js';
+import { codeOf, HalError, isStorageFailure } from '../../protocol/errors.js';
+
+export const DATABASE_FILE = 'hal.db';
 
 export type Statement<Row = never> = Database.Statement<unknown[], Row>;
 
 /** The one SQLite database. A commit is on disk when it returns. */
 export class Store {
+  /** `failed` is emitted when the disk has refused a transaction. */
+  readonly changes = new EventEmitter<{ failed: [error: HalError] }>();
   private readonly db: Database.Database;
   private readonly statements = new Map<string, Statement<unknown>>();
   private readonly beforeCommitHooks = new Set<() => void>();
@@ -55,6 +60,7 @@ export class Store {
     } catch (error) {
       this.afterCommitHooks.clear();
       for (const hook of this.afterRollbackHooks) hook();
+      if (isStorageFailure(error)) this.changes.emit('failed', HalError.from(error));
       throw error;
     } finally {
       this.beforeCommitHooks.clear();
@@ -80,6 +86,11 @@ export class Store {
   /** For what is kept in memory until the commit. */
   afterRollback(hook: () => void): void {
     this.afterRollbackHooks.add(hook);
+  }
+
+  /** A consistent copy, made in steps between which other work goes on. */
+  async copyTo(file: string): Promise<void> {
+    await this.db.backup(file);
   }
 
   close(): void {
@@ -117,7 +128,7 @@ function openDatabase(file: string): Database.Database {
     throw new HalError(
       'storage_failed',
       `${file} is not a usable database.`,
-      'Restore it, or set another `data_dir`.',
+      'Replace it with `halctl restore FILE --force`, or set another `data_dir`.',
     );
   }
 }

@@ -1,6 +1,7 @@
 import type { Logger } from '../../platform/log.js';
 import { pause } from '../../platform/waiting.js';
 import { type HalError, messageOf } from '../../protocol/errors.js';
+import { EVERY_TEAM } from '../access/index.js';
 import type { Alerts } from '../alerts/index.js';
 import type { Endpoint } from './endpoint.js';
 import { clientProblem, missingAttributes, workerProblem } from './problems.js';
@@ -8,7 +9,7 @@ import type { TemporalWorker } from './worker.js';
 import type { Workflows } from './workflows.js';
 
 const HEARTBEAT_MS = 3000;
-const CAUSE = 'temporal';
+export const TEMPORAL_ALERT = 'temporal';
 
 export interface HealthNeeds {
   endpoint: Endpoint;
@@ -30,8 +31,8 @@ export async function watchHealth(needs: HealthNeeds, signal: AbortSignal): Prom
     last = problem;
 
     try {
-      if (problem) alerts.raise(CAUSE, problem);
-      else alerts.clear(CAUSE);
+      if (problem) alerts.raise(TEMPORAL_ALERT, problem, { teams: EVERY_TEAM });
+      else alerts.clear(TEMPORAL_ALERT);
     } catch (error) {
       log.error(`An alert cannot be recorded: ${messageOf(error)}`);
     }

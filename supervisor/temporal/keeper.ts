@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { messageOf } from '../../protocol/errors.js';
 import { type News, NEWS_SIGNAL, type WorkflowHandle } from '../../protocol/workflows.js';
-import type { Capability } from '../capability.js';
+import type { Capability, Restore } from '../capability.js';
+import type { Audit } from '../commands/index.js';
 import type { Outbox, Post } from '../outbox/index.js';
 import type { Store } from '../store/index.js';
 import { type KeptWorkflow, KeptTable, workflowIdOf } from './kept-table.js';
@@ -29,6 +30,7 @@ export interface KeeperNeeds {
   store: Store;
   outbox: Outbox;
   workflows: Workflows;
+  audit: Audit;
   log: Logger;
 }
 
@@ -57,7 +59,17 @@ export class WorkflowKeeper implements Capability {
 
   /** Watches the workflows that earlier starts of the supervisor left. The outbox holds the rest. */
   start(): void {
-    for (const kept of this.table.started()) this.watch(kept);
+    for (const kept of this.table.open()) if (kept.started) this.watch(kept);
+  }
+
+  /** Temporal may have none of the backup's workflows, or may have them further on, or ended. All start afresh. */
+  restored({ fresh }: Restore): void {
+    for (const { key, generation } of this.table.open()) {
+      const next = Math.max(generation + 1, fresh);
+      this.needs.outbox.withdraw(destinationOf(key));
+      this.table.renew(key, next);
+      this.postStart({ key, generation: next }, { destination: destinationOf(key) });
+    }
   }
 
   /** `key` names the work among all kinds, and `label` helps a person to tell it in the Temporal UI. */
@@ -127,11 +139,16 @@ export class WorkflowKeeper implements Capability {
   private onEnd(kept: KeptWorkflow, end: WorkflowEnd): void {
     const { key, type, generation } = kept;
     if (this.standing(kept).over) return;
-    if (end === 'cancelled' || end === 'terminated') this.kinds.get(type)?.onStopped?.(key, end);
+    if (end === 'cancelled' || end === 'terminated') {
+      this.needs.audit.record({ name: 'unknown', surface: 'temporal' }, `workflow ${end}`, {
+        workflowId: workflowIdOf(kept),
+      });
+      this.kinds.get(type)?.onStopped?.(key, end);
+    }
     if (this.standing(kept).over) return;
 
     this.needs.log.warn(`The workflow ${workflowIdOf(kept)} is ${end}. Its work goes on with a new one.`);
-    this.table.renew(key);
+    this.table.renew(key, generation + 1);
     const notBefore = end === 'missing' ? undefined : new Date(Date.now() + RESTART_DELAY_MS);
     this.postStart({ key, generation: generation + 1 }, { destination: destinationOf(key), notBefore });
   }

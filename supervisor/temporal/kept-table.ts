@@ -37,8 +37,8 @@ export class KeptTable {
     return kept;
   }
 
-  started(): KeptWorkflow[] {
-    return this.store.statement<KeptWorkflow>('SELECT * FROM workflows WHERE started AND NOT closed').all();
+  open(): KeptWorkflow[] {
+    return this.store.statement<KeptWorkflow>('SELECT * FROM workflows WHERE NOT closed').all();
   }
 
   add(kept: Pick<KeptWorkflow, 'key' | 'type' | 'name'>): void {
@@ -49,8 +49,10 @@ export class KeptTable {
     this.update(key, 'started = 1');
   }
 
-  renew(key: string): void {
-    this.update(key, 'generation = generation + 1, started = 0');
+  renew(key: string, generation: number): void {
+    this.store
+      .statement('UPDATE workflows SET generation = ?, started = 0 WHERE key = ?')
+      .run(generation, key);
   }
 
   close(key: string): void {

@@ -84,7 +84,10 @@ function interceptActivity(context: Context, log: Logger): ActivityInterceptors 
         } catch (thrown) {
           const { code, explanation, retryable } = HalError.from(thrown);
           if (code === 'internal')
-            log.error({ err: thrown }, `The activity ${context.info.activityType} failed.`);
+            log.error(
+              { err: thrown, workflowId: context.info.workflowExecution?.workflowId },
+              `The activity ${context.info.activityType} failed.`,
+            );
           // Its stack would show only this line, and the paths of this machine.
           throw Object.assign(
             ApplicationFailure.create({ type: code, message: explanation, nonRetryable: !retryable }),

@@ -44,6 +44,8 @@ export interface WorkflowStart {
 
 /** Starts, signals and watches workflows. It connects when it is first used, so Temporal may be down at the start. */
 export class Workflows {
+  /** Whether the last call to Temporal went through. */
+  isReachable = false;
   private readonly connection: Connection;
   private readonly client: Client;
   private readonly closing = new AbortController();
@@ -157,8 +159,11 @@ export class Workflows {
     try {
       this.prepared ??= this.withDeadline(() => prepareNamespace(this.connection, this.endpoint));
       const hasAttributes = await this.prepared;
-      return await this.withDeadline(() => work(hasAttributes));
+      const result = await this.withDeadline(() => work(hasAttributes));
+      this.isReachable = true;
+      return result;
     } catch (error) {
+      this.isReachable = false;
       // The server that comes back may be a new one, with none of Hal's settings.
       this.prepared = undefined;
       throw new Error(hideKey(messageOf(error), this.endpoint));

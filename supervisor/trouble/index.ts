@@ -1,9 +1,9 @@
 import { sessionIdle, sessionRetrying } from '../../protocol/events/index.js';
 import { sentence } from '../../protocol/text.js';
-import { ErrorCause } from '../../protocol/turns.js';
 import type { Alerts } from '../alerts/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Runs } from '../runs/index.js';
+import type { Teams } from '../settings/index.js';
 import type { Store } from '../store/index.js';
 
 export { sweepDeafWorkflows } from './sweep.js';
@@ -16,42 +16,60 @@ const MIGRATIONS = [
 const ALARMING_STREAK = 3;
 const NAMED_PROJECTS = 5;
 
+const ALERTS = 'errors/';
+
+interface Streak {
+  project: string;
+  cause: string;
+  message: string;
+}
+
+function alertOf(streaks: [Streak, ...Streak[]]): { message: string; hint: string } {
+  const [{ cause, message }] = streaks;
+  const named = streaks.slice(0, NAMED_PROJECTS).map(({ project }) => project);
+  const projects = named.join(', ') + (streaks.length > NAMED_PROJECTS ? ' and more' : '');
+  return {
+    message: sentence(`Turns keep failing on ${projects} (${cause}): ${message}`),
+    hint: 'See `halctl logs --type session.error`.',
+  };
+}
+
 /** Shows errors that Hal is still dealing with: a harness's own retries, and runs whose turns keep failing. */
 export function showTrouble({
   store,
   events,
   runs,
   alerts,
+  teams,
 }: {
   store: Store;
   events: EventLog;
   runs: Runs;
   alerts: Alerts;
+  teams: Teams;
 }): void {
   const { lifecycle } = runs;
   store.migrate('trouble', MIGRATIONS);
 
-  /** Runs that share a cause share an alert. */
+  /** Runs of one team that share a cause share an alert. */
   function updateAlerts(): void {
-    for (const cause of ErrorCause.unwrap().options) {
-      const streaks = store
-        .statement<{ project: string; message: string }>(
-          'SELECT project, message FROM error_streaks JOIN runs ON id = run_id WHERE cause = ? AND length >= ?',
-        )
-        .all(cause, ALARMING_STREAK);
-      const projects =
-        streaks
-          .slice(0, NAMED_PROJECTS)
-          .map(({ project }) => project)
-          .join(', ') + (streaks.length > NAMED_PROJECTS ? ' and more' : '');
-
-      if (!streaks[0]) alerts.clear(`errors/${cause}`);
-      else
-        alerts.raise(`errors/${cause}`, {
-          message: sentence(`Turns keep failing on ${projects} (${cause}): ${streaks[0].message}`),
-          hint: 'See `halctl logs --type session.error`.',
-        });
+    const groups = new Map<string, [Streak, ...Streak[]]>();
+    const alarming = store
+      .statement<Streak>(
+        'SELECT project, cause, message FROM error_streaks JOIN runs ON id = run_id WHERE length >= ?',
+      )
+      .all(ALARMING_STREAK);
+    for (const streak of alarming) {
+      const key = ALERTS + [streak.cause, ...teams.namesOf([streak.project])].join('/');
+      const earlier = groups.get(key);
+      if (earlier) earlier.push(streak);
+      else groups.set(key, [streak]);
     }
+
+    for (const { cause } of alerts.list())
+      if (cause.startsWith(ALERTS) && !groups.has(cause)) alerts.clear(cause);
+    for (const [key, streaks] of groups)
+      alerts.raise(key, alertOf(streaks), { teams: teams.namesOf([streaks[0].project]) });
   }
 
   function endStreak(runId: string): void {

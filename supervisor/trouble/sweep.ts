@@ -21,19 +21,23 @@ export function sweepDeafWorkflows(
   patienceMs: number = PATIENCE_MS,
 ): void {
   store.migrate('sweep', MIGRATIONS);
-  const Unread = z.object({ runId: z.string(), version: z.number() });
+  const Unread = z.object({ runId: z.string(), project: z.string().optional(), version: z.number() });
 
-  const postLook = outbox.kind('run.sweep', Unread, async ({ runId, version }) => {
+  const postLook = outbox.kind('run.sweep', Unread, async ({ runId, project, version }) => {
     if (
       !store
         .statement<object>('SELECT 1 FROM unread_news WHERE run_id = ? AND version = ?')
         .get(runId, version)
     )
       return;
-    alerts.raise(`workflow/${runId}`, {
-      message: `The workflow of run ${runId} has stopped reading its news, so nothing supervises that run.`,
-      hint: `\`halctl status ${runId}\` links to it in the Temporal UI, which shows why. \`kill\` still works.`,
-    });
+    alerts.raise(
+      `workflow/${runId}`,
+      {
+        message: `The workflow of run ${runId} has stopped reading its news, so nothing supervises that run.`,
+        hint: `\`halctl status ${runId}\` links to it in the Temporal UI, which shows why. \`kill\` still works.`,
+      },
+      { project },
+    );
   });
 
   function markRead(runId: string, version: number): void {
@@ -43,13 +47,13 @@ export function sweepDeafWorkflows(
     if (read > 0) alerts.clear(`workflow/${runId}`);
   }
 
-  changes.on('news', ({ id: runId, ended_at }, { version }) => {
+  changes.on('news', ({ id: runId, project, ended_at }, { version }) => {
     if (ended_at !== null) return;
     // The oldest unread news counts, or a chatty session would put the look off for ever.
     if (store.statement('INSERT OR IGNORE INTO unread_news VALUES (?, ?)').run(runId, version).changes === 0)
       return;
     postLook(
-      { runId, version },
+      { runId, project, version },
       { destination: `sweep/${runId}`, coalesce: true, notBefore: new Date(Date.now() + patienceMs) },
     );
   });

@@ -1,7 +1,7 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { createContext, use } from 'react';
 import type { z } from 'zod';
-import { type Access, hasAccess, whoamiCommand } from '../../protocol/commands/index.js';
+import { type Command, mayGive, whoamiCommand } from '../../protocol/commands/index.js';
 import { codeOf } from '../../protocol/errors.js';
 import { call } from './client.js';
 import { cache } from './queries.js';
@@ -10,11 +10,11 @@ export type Actor = z.infer<typeof whoamiCommand.result>;
 
 const KEY = [whoamiCommand.name];
 
-export const ActorContext = createContext<Actor>({ name: '', access: 'viewer' });
+export const ActorContext = createContext<Actor>({ name: '', access: 'viewer', team: null });
 
 /** It only decides what is shown. The supervisor checks each command itself. */
-export function useMay({ access }: { access: Access }): boolean {
-  return hasAccess(use(ActorContext), access);
+export function useMay(command: Pick<Command, 'access' | 'fleetWide'>): boolean {
+  return mayGive(use(ActorContext), command);
 }
 
 export function isSignedOut(error: unknown): boolean {

@@ -15,10 +15,12 @@ export interface Limit {
   stops: boolean;
 }
 
-/** The one that stops runs first, or else the one that alerts first. */
+/** Of all that the viewer sees, the one that stops runs first, or else the one that alerts first. */
 export function fleetLimit({ budgets }: Pick<Cost, 'budgets'>, span: Span): Limit | undefined {
+  // A team is shown no budget of the fleet's, and the fleet always has that of kill_on_cost.
+  const isOfFleet = budgets.some(({ project, team }) => project === null && !team);
   return budgets
-    .filter((budget) => budget.project === null && budget.span === span)
+    .filter((budget) => budget.project === null && !(isOfFleet && budget.team) && budget.span === span)
     .map(({ limitUsd, action }) => ({ usd: limitUsd, stops: action !== 'alert' }))
     .toSorted((a, b) => Number(b.stops) - Number(a.stops) || a.usd - b.usd)[0];
 }

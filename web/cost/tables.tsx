@@ -1,8 +1,9 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, use } from 'react';
 import { textOf } from '../../protocol/cards.js';
 import { estimateCell, unexplainedLines } from '../../protocol/commands/index.js';
 import { formatCount, formatUsd } from '../../protocol/format.js';
 import type { Cost } from '../../protocol/records/cost.js';
+import { ActorContext } from '../api/actor.js';
 import { Empty, Panel, Scroller } from '../parts/layout.js';
 import { Meter } from '../parts/marks.js';
 import { Table } from '../parts/table.js';
@@ -43,6 +44,7 @@ export function Shares({ cost }: { cost: Cost }): ReactNode {
 }
 
 export function Limits({ budgets }: Pick<Cost, 'budgets'>): ReactNode {
+  const { team } = use(ActorContext);
   return (
     <Panel title="Limits">
       {budgets.map(({ name, action, limitUsd, spentUsd }) => (
@@ -56,7 +58,8 @@ export function Limits({ budgets }: Pick<Cost, 'budgets'>): ReactNode {
       ))}
       {!fleetLimit({ budgets }, 'day')?.stops && (
         <Empty>
-          Nothing caps the fleet's day. Set <code>budget.daily_usd</code> in the supervisor's config.
+          {team === null ? "Nothing caps the fleet's day." : 'This team has no daily budget of its own.'} Set{' '}
+          <code>{team === null ? '' : `teams.${team}.`}budget.daily_usd</code> in the supervisor's config.
         </Empty>
       )}
     </Panel>

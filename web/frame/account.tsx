@@ -13,7 +13,7 @@ async function leave(): Promise<void> {
 }
 
 export function Account(): ReactNode {
-  const { name, access } = use(ActorContext);
+  const { name, access, team } = use(ActorContext);
   return (
     <>
       <button className="quiet account" popoverTarget="account" aria-label={`Account: ${name}`}>
@@ -22,7 +22,7 @@ export function Account(): ReactNode {
       <div id="account" popover="auto" className="panel padded">
         <div className="stack">
           <p>
-            <strong>{name}</strong> has {access} access.
+            <strong>{name}</strong> has {team === null ? access : `${access} of ${team}`} access.
           </p>
           <Field label="Theme">
             <select

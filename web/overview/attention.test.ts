@@ -12,7 +12,7 @@ function attention(reasons: string[], kinds: string[], { waiting = reasons.lengt
     counts: { needingPerson: waiting },
   };
   return attentionOf(overview, {
-    items: kinds.map((kind) => ({ kind })),
+    items: kinds.map((kind) => ({ id: 'a1', kind })),
     next: next || null,
   });
 }

@@ -18,7 +18,8 @@ export function attentionOf(
   pending: Page<Approval>,
 ): Attention {
   const approvals = pending.items;
-  const runs = needingPerson.filter(({ approvalIds }) => approvalIds.length === 0);
+  const listed = new Set(approvals.map(({ id }) => id));
+  const runs = needingPerson.filter(({ approvalIds }) => !approvalIds.some((id) => listed.has(id)));
   return {
     halted,
     approvals,

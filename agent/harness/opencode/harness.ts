@@ -26,7 +26,7 @@ export class OpencodeHarness implements Harness {
   readonly capabilities = { promptWhileBusy: true };
 
   private readonly server: OpencodeServer;
-  private readonly models = new Models();
+  private readonly catalogue = new Models();
   /** Sessions that were prompted, and have shown no sign of it yet. */
   private readonly awaitingStir = new Set<string>();
 
@@ -48,7 +48,7 @@ export class OpencodeHarness implements Harness {
 
   async run(listener: (event: HarnessEvent) => void, signal: AbortSignal): Promise<void> {
     const onFrame = (frame: unknown): void => {
-      for (const event of translateFrame(frame, this.models.contextLimitOf)) {
+      for (const event of translateFrame(frame, this.catalogue.contextLimitOf)) {
         const isStir = event.kind === 'failure' || (event.kind === 'status' && event.busy);
         if (isStir) this.awaitingStir.delete(event.sessionId);
         listener(event);
@@ -70,7 +70,7 @@ export class OpencodeHarness implements Harness {
     const { directory, title, model } = settings;
     requireNameable(directory);
     const api = await this.api();
-    await requireModel(model, this.models, api, directory);
+    await requireModel(model, this.catalogue, api, directory);
     await requirePlugin(api, directory);
 
     const sessions = await api.read(z.array(SessionInfo), (client, options) =>
@@ -125,13 +125,13 @@ export class OpencodeHarness implements Harness {
   }
 
   async inspect(session: SessionAddress, promptKeys: string[]): Promise<Inspection> {
-    return readInspection(await this.api(), session, promptKeys, this.models.contextLimitOf);
+    return readInspection(await this.api(), session, promptKeys, this.catalogue.contextLimitOf);
   }
 
   async history(session: SessionAddress): Promise<Fact[]> {
     const api = await this.api();
-    await this.models.learn(api, session.directory);
-    return readHistory(api, session, this.models.contextLimitOf);
+    await this.catalogue.learn(api, session.directory);
+    return readHistory(api, session, this.catalogue.contextLimitOf);
   }
 
   async asks({ directory }: SessionAddress): Promise<HarnessAsk[]> {
@@ -167,6 +167,10 @@ export class OpencodeHarness implements Harness {
         api.read(z.unknown(), (client, options) => client.instance.dispose({ directory }, options)),
       )
       .catch(() => {});
+  }
+
+  async models(directory: string): Promise<string[]> {
+    return this.catalogue.learn(await this.api(), directory);
   }
 
   async parentOf(sessionID: string): Promise<string | null> {

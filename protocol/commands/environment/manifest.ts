@@ -30,6 +30,7 @@ export const manifestHistoryCommand = defineCommand({
   name: 'env history',
   summary: "List the manifest's revisions, newest first.",
   access: 'viewer',
+  fleetWide: true,
   route: { method: 'GET', path: '/env/manifest/revisions', status: 200 },
   usage: { positionals: [], examples: ['env history'] },
   args: z.strictObject(paging),
@@ -46,6 +47,7 @@ export const manifestApplyCommand = defineCommand({
   name: 'env apply',
   summary: 'Replace the manifest, and any of its templates. The body is a manifest, or what the GET gave.',
   access: 'admin',
+  fleetWide: true,
   route: { method: 'PUT', path: '/env/manifest', status: 200 },
   args: z.strictObject({
     version: z.unknown().optional().describe('"1.0"'),

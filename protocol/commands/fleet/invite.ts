@@ -5,6 +5,7 @@ import { defineCommand } from '../definition.js';
 
 /** Outside API_PREFIX: a new machine has no token yet. */
 export const INSTALLER_PATH = '/install-agent';
+export const AGENT_PATH = `${INSTALLER_PATH}/hal-agent.mjs`;
 
 const THIRTY_DAYS_IN_MINUTES = 30 * 24 * 60;
 
@@ -24,6 +25,7 @@ export const nodeInviteCommand = defineCommand({
   name: 'node invite',
   summary: 'Print the line that makes a machine a node.',
   access: 'admin',
+  fleetWide: true,
   secret: true,
   route: { method: 'POST', path: '/invites', status: 200 },
   usage: {
@@ -38,6 +40,7 @@ export const nodeInviteCommand = defineCommand({
       .refine(namesDiffer, 'must name each project once')
       .optional()
       .describe("NAME=DIR, or NAME for a folder in the home of the agent's user"),
+    team: z.string().min(1).optional().describe("The nodes may have only this team's projects"),
     expiresMinutes: z
       .number()
       .positive()

@@ -17,6 +17,7 @@ export const nodeDrainCommand = defineCommand({
   summary:
     'Give a node no new runs or plans, and move its live runs to other nodes. It does not pass if a run or a plan has to stay.',
   access: 'admin',
+  fleetWide: true,
   route: { method: 'POST', path: '/nodes/{node}/drain', status: 202 },
   usage: { positionals: ['node'], examples: ['node drain build-1', 'node drain build-1 --undo'] },
   args: z.strictObject({
@@ -55,6 +56,7 @@ export const nodeRemoveCommand = defineCommand({
   summary:
     'Take a node out of the fleet. It is refused while the node has live runs, or finished work that is nowhere else.',
   access: 'admin',
+  fleetWide: true,
   route: { method: 'POST', path: '/nodes/{node}/remove', status: 200 },
   usage: { positionals: ['node'], examples: ['node remove build-1'] },
   args: z.strictObject({

@@ -112,7 +112,7 @@ export class Gateway {
     const { desk } = this.listener;
     const person = this.personOf(
       interaction.member,
-      interaction.channelId ?? '',
+      (interaction.channel?.isThread() ? interaction.channel.parentId : interaction.channelId) ?? '',
       interaction.memberPermissions,
     );
 

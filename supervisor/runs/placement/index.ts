@@ -101,6 +101,12 @@ export class Placement {
     this.point(table.get(runId), node, { news: `the run has moved to ${node.name}` });
   }
 
+  /** It is on that node already, and only a restored supervisor did not know. */
+  findAt(run: RunRow, node: Node, placement: number): void {
+    this.parts.table.update(run.id, { placement, anchored: 1, carried: null });
+    this.point(run, node, {});
+  }
+
   private point({ id }: RunRow, node: Node, change: Change): void {
     const { table, lifecycle } = this.parts;
     table.update(id, { node_id: node.id });

@@ -1,13 +1,17 @@
+import type { Ask } from '../commands/definition.js';
 import {
   approvalsCommand,
   type Command,
   nodesCommand,
   planListCommand,
   runsCommand,
-} from '../../protocol/commands/index.js';
-import { oneLine } from '../../protocol/text.js';
-import type { Suggestion } from '../channels/index.js';
-import type { Ask } from '../commands/index.js';
+} from '../commands/index.js';
+import { oneLine } from '../text.js';
+
+export interface Suggestion {
+  label: string;
+  value: string;
+}
 
 const ALL = { limit: 1000 };
 

@@ -1,0 +1,71 @@
+import { HalError } from '../../protocol/errors.js';
+import { toUsd } from '../../protocol/money.js';
+import { reportAnew, type ReportedRun, snapshotRef } from '../../protocol/requests.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import type { SessionRecord } from '../sessions/index.js';
+import { takeSnapshot } from '../workspace/index.js';
+import type { RunParts } from './handlers.js';
+import type { Place, RunRecord } from './open-runs.js';
+
+/** File times are coarse, and events reach the supervisor a little after they happen. */
+const MARGIN_MS = 60 * 60_000;
+
+/** Brings a restored supervisor up to date. Its runs go on in new sessions, so no old request's key matters again. */
+export function reportHandler({
+  runs,
+  sessions,
+  jobs,
+}: Pick<RunParts, 'runs' | 'sessions' | 'jobs'>): RequestHandler {
+  async function settle(
+    { id: runId, place, commit = null }: RunRecord,
+    label: string,
+    recent: SessionRecord[],
+  ): Promise<ReportedRun> {
+    await sessions.stopAllOf(runId);
+    const [latest] = recent
+      .filter((record) => record.runId === runId)
+      .toSorted((a, b) => b.number - a.number);
+    const hasEnded = runs.hasEnded(runId);
+    const problem = place && !hasEnded ? await keepWork(place, snapshotRef(runId, label), latest?.id) : null;
+
+    return {
+      runId,
+      state: hasEnded ? 'ended' : place ? 'open' : 'left',
+      project: place?.project ?? null,
+      placement: place?.placement ?? null,
+      commit,
+      session: latest ? { id: latest.id, number: latest.number } : null,
+      problem,
+    };
+  }
+
+  /** Gives what went wrong, if anything. */
+  async function keepWork(place: Place, ref: string, sessionId: string | undefined): Promise<string | null> {
+    try {
+      if (sessionId !== undefined) await sessions.completeNotes(sessionId, false);
+      await takeSnapshot(place, ref);
+      return null;
+    } catch (thrown) {
+      const error = HalError.from(thrown);
+      if (error.retryable) throw error;
+      return error.explanation;
+    }
+  }
+
+  return serve(reportAnew, async ({ lostMs, spare, label }) => {
+    const since = Date.now() - lostMs - MARGIN_MS;
+    const earlier = runs.recordsSince(since).filter(({ id }) => !spare.includes(id));
+    const recent = sessions.recordsSince(since);
+
+    const costs: (number | undefined)[] = [];
+    for (const record of recent) costs.push(await sessions.retell(record));
+    await jobs.retell(since);
+
+    const reported: ReportedRun[] = [];
+    for (const run of earlier) reported.push(await settle(run, label, recent));
+
+    const read = costs.filter((cost) => cost !== undefined);
+    const costUsd = toUsd(read.reduce((sum, cost) => sum + cost, 0));
+    return { runs: reported, sessions: read.length, unreadSessions: costs.length - read.length, costUsd };
+  });
+}

@@ -1,0 +1,59 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { z } from 'zod';
+import { readRecord, writeRecord } from '../../platform/files.js';
+
+/** The agent is one file, and this is it. */
+export const OWN_FILE = fileURLToPath(import.meta.url);
+
+/** A launcher is as old as its install, and reads what every later agent writes here. */
+const State = z.looseObject({
+  /** Names the install that the rest belongs to. */
+  install: z.string().default(''),
+  /** Null is the installed file. */
+  current: z.string().nullable().default(null),
+  trial: z.object({ build: z.string(), upgradeId: z.string() }).nullable().default(null),
+  failed: z.object({ upgradeId: z.string(), why: z.string() }).nullable().default(null),
+});
+type State = z.infer<typeof State>;
+
+export function buildOf(content: Buffer): string {
+  return createHash('sha256').update(content).digest('hex');
+}
+
+export function ownBuild(): string {
+  return buildOf(readFileSync(OWN_FILE));
+}
+
+/** The agents that upgrades have brought. They lie in the data folder, as the installed one is root's. */
+export class Builds {
+  private readonly folder: string;
+
+  constructor(dataFolder: string) {
+    this.folder = join(dataFolder, 'builds');
+  }
+
+  get state(): State {
+    return readRecord(join(this.folder, 'state.json'), State) ?? State.parse({});
+  }
+
+  change(changes: Partial<State>): void {
+    writeRecord(join(this.folder, 'state.json'), { ...this.state, ...changes });
+  }
+
+  fileOf(build: string): string {
+    return join(this.folder, `${build}.mjs`);
+  }
+
+  /** Whether its file is there, and unchanged. */
+  has(build: string): boolean {
+    return existsSync(this.fileOf(build)) && buildOf(readFileSync(this.fileOf(build))) === build;
+  }
+
+  removeAllBut(build: string | null): void {
+    for (const name of readdirSync(this.folder))
+      if (name.endsWith('.mjs') && name !== `${build}.mjs`) rmSync(join(this.folder, name));
+  }
+}

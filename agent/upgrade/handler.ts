@@ -1,0 +1,64 @@
+import { get as httpGet, type IncomingMessage } from 'node:http';
+import { get as httpsGet } from 'node:https';
+import { buffer } from 'node:stream/consumers';
+import { writeDurably } from '../../platform/files.js';
+import { AGENT_PATH } from '../../protocol/commands/index.js';
+import { HalError, messageOf } from '../../protocol/errors.js';
+import { upgradeAgent } from '../../protocol/requests.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import { buildOf, type Builds } from './builds.js';
+
+const DOWNLOAD_LIMIT_MS = 120_000;
+
+export interface UpgradeParts {
+  builds: Builds;
+  ownBuild: string;
+  supervisorUrl: string;
+  ca: string | undefined;
+  /** Ends this process so that its launcher starts the next. */
+  restart: () => void;
+}
+
+/** The checksum comes over the node's own link, so it does not matter what the download has passed through. */
+export function upgradeHandler(parts: UpgradeParts): RequestHandler {
+  const { builds, restart } = parts;
+
+  return serve(upgradeAgent, async ({ build, upgradeId }) => {
+    const { trial, failed } = builds.state;
+    if (trial) return { state: 'under_way' as const, why: null };
+    if (build === parts.ownBuild) return { state: 'upgraded' as const, why: null };
+    if (failed?.upgradeId === upgradeId) return { state: 'rolled_back' as const, why: failed.why };
+
+    const content = await download(parts);
+    if (buildOf(content) !== build)
+      throw new HalError(
+        'upgrade_failed',
+        `The download's SHA-256 is ${buildOf(content)}, and should be ${build}.`,
+        'Something on the way, such as a cache, changes it. The node keeps the agent that it has.',
+      );
+
+    writeDurably(builds.fileOf(build), content);
+    builds.change({ trial: { build, upgradeId } });
+    restart();
+    return { state: 'under_way' as const, why: null };
+  });
+}
+
+async function download({ supervisorUrl, ca }: UpgradeParts): Promise<Buffer> {
+  const url = supervisorUrl.replace(/^ws/, 'http') + AGENT_PATH;
+  const get = url.startsWith('https:') ? httpsGet : httpGet;
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) =>
+      get(url, { ca, signal: AbortSignal.timeout(DOWNLOAD_LIMIT_MS) }, resolve).on('error', reject),
+    );
+    const content = await buffer(response);
+    if (response.statusCode !== 200) throw new Error(`it answers ${response.statusCode}`);
+    return content;
+  } catch (error) {
+    throw new HalError(
+      'upgrade_failed',
+      `Cannot download ${url}: ${messageOf(error)}.`,
+      'See that nodes can reach that path.',
+    );
+  }
+}

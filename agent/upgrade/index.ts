@@ -1,0 +1,3 @@
+export { Builds, ownBuild } from './builds.js';
+export { upgradeHandler } from './handler.js';
+export { EXIT_TO_RESTART, launch } from './launcher.js';

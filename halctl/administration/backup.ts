@@ -1,0 +1,61 @@
+import { createWriteStream, existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { Flags } from '@oclif/core';
+import { sha256OfFile } from '../../platform/files.js';
+import { expandPath } from '../../platform/paths.js';
+import { API_PREFIX, type Backup, backupCommand } from '../../protocol/commands/index.js';
+import { HalError, messageOf } from '../../protocol/errors.js';
+import { backupDownload } from '../../protocol/http/downloads.js';
+import type { Extension, Invocation } from '../catalogue/extension.js';
+import type { Client } from '../client/client.js';
+import { buildRequest } from '../client/request.js';
+import { EXIT, usageFailure } from '../failure.js';
+
+export const backupExtension: Extension = {
+  flags: {
+    out: Flags.string({
+      description: 'Fetch it into this file, or into this folder',
+      helpValue: '<path>',
+      char: 'o',
+    }),
+  },
+  examples: ['backup --out /mnt/backups'],
+  mode: { flag: 'out', run: fetchBackup },
+};
+
+async function fetchBackup({ input, flags, json, client, terminal }: Invocation): Promise<number> {
+  const out = expandPath(String(flags.out), process.cwd());
+  const isFolder = statSync(out, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  if (!isFolder && !existsSync(dirname(out)))
+    throw usageFailure(`There is no folder ${dirname(out)}.`, 'Make it, or correct --out.');
+
+  const { result, raw } = await client.call(backupCommand, input);
+  const file = isFolder ? join(out, basename(result.name)) : out;
+  await download(client, result, file);
+
+  if (json) terminal.printJson({ ...Object(raw), file });
+  else terminal.print({ text: `The backup is in ${file}. Its checksum is right.`, tone: 'good' });
+  return EXIT.fine;
+}
+
+/** An earlier backup of that name is replaced only by a whole one. */
+async function download(client: Client, { name, sha256, path }: Backup, file: string): Promise<void> {
+  const route = { method: 'GET', path: backupDownload.path.slice(API_PREFIX.length) } as const;
+  const body = await client.open(buildRequest(route, { name }), backupDownload.contentType);
+  const draft = `${file}.part`;
+  try {
+    await pipeline(Readable.fromWeb(body), createWriteStream(draft, { mode: 0o600, flush: true }));
+    if ((await sha256OfFile(draft)) !== sha256) throw new Error('its checksum is wrong');
+    renameSync(draft, file);
+  } catch (error) {
+    throw new HalError(
+      'bad_backup',
+      `The backup did not arrive in ${file}: ${messageOf(error)}.`,
+      `Try again. The supervisor has it as ${path}.`,
+    );
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}

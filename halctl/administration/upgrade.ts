@@ -1,0 +1,43 @@
+import { Flags } from '@oclif/core';
+import { pause } from '../../platform/waiting.js';
+import { nodeUpgradeCommand, nodeUpgradesCommand } from '../../protocol/commands/index.js';
+import { HalError } from '../../protocol/errors.js';
+import type { Extension, Invocation } from '../catalogue/extension.js';
+import { Watcher } from '../client/watcher.js';
+import { EXIT } from '../failure.js';
+
+const LOOK_EVERY_MS = 500;
+
+export const upgradeExtension: Extension = {
+  flags: {
+    wait: Flags.boolean({ description: 'Wait for its end; exit 0 only if every node has the new agent' }),
+  },
+  examples: ['node upgrade --wait'],
+  mode: { flag: 'wait', run: upgradeAndWait },
+};
+
+async function upgradeAndWait({ input, json, client, terminal }: Invocation): Promise<number> {
+  const watcher = new Watcher(client, terminal);
+  let upgrade = (await client.call(nodeUpgradeCommand, input)).result;
+  const { id } = upgrade;
+  if (!json) terminal.print(`Following upgrade ${id}. Ctrl-C stops waiting; the upgrade goes on.`);
+
+  while (upgrade.state === 'running') {
+    await pause(LOOK_EVERY_MS);
+    // Somebody may have begun the next one meanwhile.
+    const found = (await watcher.query(nodeUpgradesCommand, { limit: 5 })).result.items.find(
+      (item) => item.id === id,
+    );
+    if (!found)
+      throw new HalError(
+        'unknown_target',
+        `The supervisor no longer has upgrade ${id}.`,
+        'See `halctl node upgrades`.',
+      );
+    upgrade = found;
+  }
+
+  if (json) terminal.printJson(upgrade);
+  else terminal.printCard(nodeUpgradeCommand.view(upgrade, {}, new Date()));
+  return nodeUpgradeCommand.passed?.(upgrade) ? EXIT.fine : EXIT.refused;
+}

@@ -1,0 +1,22 @@
+// Each shell hands halctl the words so far, and shows the lines that come back. None of them is ever evaluated.
+
+export const SCRIPTS: Record<string, string> = {
+  bash: `_halctl() {
+  local candidate
+  COMPREPLY=()
+  while IFS= read -r candidate; do
+    COMPREPLY+=("$(printf %q "$candidate")")
+  done < <(halctl completion --for -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+}
+complete -o default -F _halctl halctl`,
+
+  zsh: `#compdef halctl
+_halctl() {
+  local -a candidates
+  candidates=(\${(f)"$(halctl completion --for -- "\${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
+  if (( $#candidates )); then compadd -a candidates; else _files; fi
+}
+compdef _halctl halctl`,
+
+  fish: `complete -c halctl -a '(halctl completion --for -- (commandline -opc)[2..] (commandline -ct | string collect -a) 2>/dev/null)'`,
+};

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import type { Cell, Tone } from '../../cards.js';
+import { pageOf } from '../../records.js';
+import { defineCommand } from '../definition.js';
+
+export const Diagnosis = z.object({
+  check: z.enum([
+    'temporal',
+    'alerts',
+    'channels',
+    'tokens',
+    'transport',
+    'node',
+    'harness',
+    'providers',
+    'clock',
+    'version',
+  ]),
+  subject: z.string().nullable().describe('Such as a node or a channel'),
+  status: z.enum(['pass', 'note', 'fail']).describe('A note is worth knowing, and fails nothing'),
+  detail: z.string(),
+  fix: z.string().nullable(),
+});
+export type Diagnosis = z.infer<typeof Diagnosis>;
+
+export const doctorCommand = defineCommand({
+  name: 'doctor',
+  summary:
+    'Examine Temporal, the nodes, the channels, the tokens and the connections, and give the fix for each fault.',
+  access: 'admin',
+  fleetWide: true,
+  route: { method: 'GET', path: '/doctor', status: 200 },
+  usage: { positionals: [], examples: ['doctor'] },
+  args: z.strictObject({}),
+  result: pageOf(Diagnosis),
+  view: ({ items }) => {
+    const having = (status: Diagnosis['status']): Diagnosis[] =>
+      items.filter((item) => item.status === status);
+    const faulty = new Set(having('fail').map(({ check }) => check));
+    const sound = new Set(having('pass').flatMap(({ check }) => (faulty.has(check) ? [] : check)));
+    return {
+      notes: [
+        ...having('fail').flatMap((item) => linesOf(item, 'bad')),
+        ...having('note').flatMap((item) => linesOf(item, 'attention')),
+        { text: `In order: ${[...sound].join(', ') || 'nothing'}.`, tone: 'good' },
+      ],
+    };
+  },
+  passed: ({ items }) => items.every(({ status }) => status !== 'fail'),
+});
+
+function linesOf({ check, subject, status, detail, fix }: Diagnosis, tone: Tone): Cell[] {
+  const heading = [status.toUpperCase(), check, subject].filter(Boolean).join(' ');
+  return [{ text: `${heading}: ${detail}`, tone }, ...(fix === null ? [] : [`  Fix: ${fix}`])];
+}

@@ -1,0 +1,45 @@
+import { TOKEN_SHAPE } from '../tokens.js';
+import type { LocalSupervisorConfig } from './supervisor.js';
+
+/** Shorter ones turn up inside unrelated text by chance. */
+const DISTINCTIVE_LENGTH = 8;
+
+/** Every value of a config that must stay in the supervisor. */
+export function secretsOf({ server, temporal, channels, cost, ping_url }: LocalSupervisorConfig): string[] {
+  const { discord, slack, telegram, n8n } = channels;
+  return [
+    server.auth_token,
+    temporal.api_key,
+    discord?.bot_token,
+    slack?.bot_token,
+    slack?.app_token,
+    telegram?.bot_token,
+    n8n?.secret,
+    cost.providers.anthropic?.admin_api_key,
+    cost.providers.openai?.org_api_key,
+    // Whoever knows these addresses can post to them.
+    n8n?.webhook_url,
+    ping_url,
+  ].filter((secret) => typeof secret === 'string');
+}
+
+/** Whether a variable holds a secret, or the end of one, as in `https://example.com/hook/${KEY}`. */
+export function revealsSecret(value: string, secret: string): boolean {
+  if (value === secret) return true;
+  if (secret.length >= DISTINCTIVE_LENGTH && value.includes(secret)) return true;
+  return value.length >= 2 * DISTINCTIVE_LENGTH && secret.endsWith(value);
+}
+
+/** Gives a function that hides these secrets, also in JSON, and every token of Hal's. */
+export function maskerOf(secrets: string[]): (text: string) => string {
+  const anyToken = new RegExp(TOKEN_SHAPE, 'g');
+  const spellings = secrets
+    .filter(({ length }) => length >= DISTINCTIVE_LENGTH)
+    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
+    .toSorted((a, b) => b.length - a.length);
+  return (text) =>
+    spellings.reduce(
+      (rest, secret) => rest.replaceAll(secret, '[masked]'),
+      text.replace(anyToken, '[masked]'),
+    );
+}

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { wildcardsOverlap } from '../wildcards.js';
+import { type ChannelsConfig, CHATS, idLike } from './channels.js';
+import { ProjectBudget } from './cost.js';
+import { projectName, text } from './values.js';
+
+export const teamName = z
+  .string()
+  .regex(
+    /^[a-zA-Z\d][\w.-]{0,49}$/,
+    'must be up to 50 letters, digits and . _ -, and begin with one of the first two',
+  );
+
+const person = idLike(/^(\d+|[UW][A-Z\d]+)$/, "must be a person's id in a chat, or that of a Discord role");
+
+const Team = z.strictObject({
+  projects: z.array(projectName.transform((pattern) => pattern.normalize())).default([]),
+  channels: z.array(text).default([]),
+  budget: ProjectBudget.default({}),
+  operators: z.array(person).default([]),
+  admins: z.array(person).default([]),
+});
+export type TeamConfig = z.infer<typeof Team>;
+
+export const TeamsConfig = z.record(teamName, Team);
+export type TeamsConfig = z.infer<typeof TeamsConfig>;
+
+/** The same for each name of one channel. */
+export function placeOf(target: string, channels: ChannelsConfig): string {
+  const chat = CHATS.find((name) => target.startsWith(`${name}#`));
+  return chat ? `${chat}/${channels[chat]?.channels[target.slice(chat.length + 1)] ?? target}` : target;
+}
+
+/** A project or a channel has at most one team. */
+export function refuseSharing(
+  { teams, channels }: { teams: TeamsConfig; channels: ChannelsConfig },
+  context: z.RefinementCtx,
+): void {
+  const clashes = {
+    projects: wildcardsOverlap,
+    channels: (one: string, other: string) => placeOf(one, channels) === placeOf(other, channels),
+  };
+
+  for (const key of ['projects', 'channels'] as const) {
+    const claims = Object.entries(teams).flatMap(([team, own]) =>
+      own[key].map((name, index) => ({ team, name, index })),
+    );
+    for (const [position, { team, name, index }] of claims.entries()) {
+      const rival = claims
+        .slice(0, position)
+        .find((other) => other.team !== team && clashes[key](name, other.name));
+      if (rival)
+        context.addIssue({
+          code: 'custom',
+          path: ['teams', team, key, index],
+          message: `overlaps with "${rival.name}" of the team ${rival.team}. Each of the ${key} can have only one team`,
+        });
+    }
+  }
+}

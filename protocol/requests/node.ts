@@ -1,0 +1,66 @@
+// Requests about a node as a whole.
+
+import { z } from 'zod';
+import { commitId, defineRequest, id, nothing } from './definition.js';
+
+export const ReportedRun = z.object({
+  runId: id,
+  /** `left` has moved to another node. */
+  state: z.enum(['open', 'left', 'ended']),
+  project: z.string().nullable(),
+  placement: z.number().nullable(),
+  /** Of a run that ended done. */
+  commit: commitId.nullable(),
+  /** Its latest on this node. */
+  session: z.object({ id: z.string(), number: z.number() }).nullable(),
+  /** Why its snapshot failed. */
+  problem: z.string().nullable(),
+});
+export type ReportedRun = z.infer<typeof ReportedRun>;
+
+/**
+ * For a supervisor that has lost the last `lostMs`. The node tells their sessions, usage and jobs again. It stops
+ * the sessions of all runs but those to `spare`, and takes a snapshot of each.
+ */
+export const reportAnew = defineRequest({
+  name: 'node.report',
+  args: z.object({ lostMs: z.number(), spare: z.array(id), label: id }),
+  result: z.object({
+    runs: z.array(ReportedRun),
+    sessions: z.number(),
+    unreadSessions: z.number(),
+    costUsd: z.number(),
+  }),
+  repeatable: true,
+});
+
+/** Deletes an ended run's snapshots, all but those of the commit to `keep`. */
+export const pruneSnapshots = defineRequest({
+  name: 'workspace.prune',
+  args: z.object({ project: z.string(), runId: id, keep: commitId.nullable() }),
+  result: nothing,
+  repeatable: true,
+});
+
+/** It is asked again and again, until the node runs that build or has given it up. */
+export const upgradeAgent = defineRequest({
+  name: 'agent.upgrade',
+  args: z.object({ build: z.string().regex(/^[\da-f]{64}$/), upgradeId: id }),
+  result: z.object({ state: z.enum(['under_way', 'upgraded', 'rolled_back']), why: z.string().nullable() }),
+  repeatable: true,
+});
+
+export const readClock = defineRequest({
+  name: 'node.clock',
+  args: nothing,
+  result: z.object({ now: z.number() }),
+  repeatable: true,
+});
+
+/** The providers that the harness is signed in to in a project's directory, and whether it offers these models. */
+export const examineProviders = defineRequest({
+  name: 'harness.providers',
+  args: z.object({ project: z.string(), models: z.array(z.string()) }),
+  result: z.object({ providers: z.array(z.string()), missingModels: z.array(z.string()) }),
+  repeatable: true,
+});

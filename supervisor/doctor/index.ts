@@ -1,0 +1,14 @@
+import { doctorCommand } from '../../protocol/commands/index.js';
+import type { Capability } from '../capability.js';
+import { handleAfter } from '../commands/index.js';
+import { examineNodes, type NodeParts } from './nodes.js';
+import { examineSetup, type SetupParts } from './setup.js';
+
+/** The `doctor` command. It changes nothing, and sends no message. */
+export function createDoctor(needs: SetupParts & NodeParts): Capability {
+  const doctor = handleAfter(doctorCommand, async () => {
+    const items = [...examineSetup(needs), ...(await examineNodes(needs))];
+    return () => ({ items, next: null });
+  });
+  return { commands: [doctor] };
+}

@@ -1,0 +1,2 @@
+export { Gate } from './gate.js';
+export { refuseOnSocket, RateLimited } from './refusals.js';

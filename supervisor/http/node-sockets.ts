@@ -1,0 +1,41 @@
+import type { IncomingMessage, Server } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { WebSocketServer } from 'ws';
+import type { Logger } from '../../platform/log.js';
+import { HalError } from '../../protocol/errors.js';
+import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
+import type { Tokens } from '../access/index.js';
+import type { Hub } from '../hub/index.js';
+import type { Gate } from './gate/gate.js';
+import { refuseOnSocket } from './gate/refusals.js';
+
+/** Hands the hub each WebSocket that comes with a node's token. */
+export function acceptNodes(
+  server: Server,
+  { gate, tokens, hub, log }: { gate: Gate; tokens: Tokens; hub: Hub; log: Logger },
+): void {
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES, clientTracking: false });
+
+  async function accept(
+    request: IncomingMessage,
+    socket: Duplex,
+    head: Buffer,
+    address: string,
+  ): Promise<void> {
+    const credential = await gate.admit(request, () => tokens.admitNode(request.headers.authorization));
+    const peer = { address, credential, isEncrypted: gate.isEncrypted(request) };
+    tokens.closeOnRevoke(credential.tokenId, socket);
+    sockets.handleUpgrade(request, socket, head, (webSocket) => hub.accept(webSocket, peer));
+  }
+
+  server.on('upgrade', (request, socket, head) => {
+    const address = gate.addressOf(request);
+    socket.on('error', () => socket.destroy());
+    accept(request, socket, head, address).catch((thrown: unknown) => {
+      const error = HalError.from(thrown);
+      if (error.code !== 'rate_limited')
+        log.warn({ address }, `A node's connection is refused: ${error.message}`);
+      refuseOnSocket(socket, error);
+    });
+  });
+}

@@ -1,0 +1,2 @@
+export { NodeIdentities } from './identities.js';
+export { screenOf } from './screen.js';

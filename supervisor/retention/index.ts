@@ -1,0 +1,85 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Pruning, RetentionActivities } from '../../activities/index.js';
+import type { Logger } from '../../platform/log.js';
+import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
+import { HalError, messageOf } from '../../protocol/errors.js';
+import { pruneSnapshots } from '../../protocol/requests.js';
+import type { Capability } from '../capability.js';
+import type { NodeQuestions, NodeTable } from '../fleet/index.js';
+import type { Hub } from '../hub/index.js';
+import type { Runs } from '../runs/index.js';
+import type { Store } from '../store/index.js';
+import type { Workflows } from '../temporal/index.js';
+import { EventPruner } from './events.js';
+
+const DAY_MS = 24 * 60 * 60_000;
+const SHORTEST_INTERVAL_MS = 5000;
+const LONGEST_INTERVAL_MS = 60 * 60_000;
+/** How long one activity works before it returns. */
+const STEP_MS = 10_000;
+const ANSWER_LIMIT_MS = 30_000;
+
+export interface RetentionNeeds {
+  config: Pick<SupervisorConfig, 'retention_days'>;
+  store: Store;
+  hub: Hub;
+  nodes: NodeTable;
+  questions: NodeQuestions;
+  runs: Runs;
+  workflows: Workflows;
+  log: Logger;
+}
+
+/** Prunes old events, and the snapshots of runs that ended long ago. */
+export function createRetention(needs: RetentionNeeds): Capability {
+  const keptMs = needs.config.retention_days * DAY_MS;
+  const cutOff = (): string => new Date(Date.now() - keptMs).toISOString();
+  const events = new EventPruner(needs.store);
+
+  needs.workflows.schedule({
+    id: 'retention',
+    workflowType: 'retention',
+    when: { everyMs: Math.min(LONGEST_INTERVAL_MS, Math.max(SHORTEST_INTERVAL_MS, keptMs / 10)) },
+  });
+
+  const activities: RetentionActivities = {
+    pruneEvents: () => workOff(events.steps(cutOff())),
+    pruneSnapshots: () => workOff(snapshotSteps(needs, cutOff())),
+  };
+  return { activities };
+}
+
+/** Between two steps the hub gets its turn. */
+async function workOff(steps: Iterable<number> | AsyncIterable<number>): Promise<Pruning> {
+  const deadline = performance.now() + STEP_MS;
+  let pruned = 0;
+  for await (const count of steps) {
+    pruned += count;
+    if (performance.now() > deadline) return { pruned, hasMore: true };
+    await nextTurn();
+  }
+  return { pruned, hasMore: false };
+}
+
+/** A node that is away, or a run whose repository is not in order, is tried again the next time. */
+async function* snapshotSteps(
+  { hub, nodes, questions, runs, log }: RetentionNeeds,
+  cutOff: string,
+): AsyncGenerator<number> {
+  for (const { id: nodeId, projects } of nodes.list()) {
+    if (!hub.isConnected(nodeId) || !nodes.understands(nodeId, pruneSnapshots.name)) continue;
+
+    for (const { id: runId, project, result_commit: keep } of runs.stays.withOldSnapshots(nodeId, cutOff)) {
+      if (!projects.includes(project)) continue;
+      try {
+        await questions.ask(nodeId, pruneSnapshots, { project, runId, keep }, ANSWER_LIMIT_MS);
+      } catch (error) {
+        log.warn({ nodeId, runId }, `A run's snapshots could not be pruned: ${messageOf(error)}`);
+        if (HalError.from(error).code === 'timeout' || !hub.isConnected(nodeId)) break;
+        continue;
+      }
+      runs.stays.markPruned(runId, nodeId);
+      yield 1;
+    }
+  }
+}

@@ -1,0 +1,2 @@
+export { logChanges } from './logs.js';
+export { createMetrics } from './metrics.js';
