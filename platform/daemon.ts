@@ -17,6 +17,8 @@ export async function runDaemon(
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
   process.on('SIGHUP', () => outlivesHangUp || stop.abort());
+  // A library's exit handler would end the program on this. Unheeded, it is a failed write as on a full disk.
+  process.on('SIGXFSZ', () => {});
   process.on('disconnect', () => stop.abort());
 
   try {

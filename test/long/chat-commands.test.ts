@@ -143,6 +143,12 @@ function tableFor(project: string): Row[] {
       new RegExp(spare),
     ],
     ['token revoke', { id: spare }, /revoked/i],
+    ['node upgrade', { node: 'solo' }, /Upgrade \w+ to/],
+    ['node upgrades', {}, /solo/],
+    ['audit', { command: 'token revoke' }, new RegExp(`${project}:.*token revoke`)],
+    ['backup', {}, /The backup is .*db\.gz/],
+    ['doctor', {}, /In order: temporal/],
+    ['reload', {}, /Nothing that a reload takes up has changed/],
     ['emit', { type: 'custom.hello', message: 'Hello there', project }, /custom\.hello is event \d+/],
     ['channels test', { channel: project }, /Commands and buttons arrive[^]*Delivered/],
   ];

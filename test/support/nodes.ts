@@ -30,7 +30,7 @@ export class TestNode {
     return clone;
   }
 
-  async start() {
+  async start(env: NodeJS.ProcessEnv = {}) {
     const { machine, api } = this.stack;
     const file = machine.writeJson(`${this.name}/agent.config.json`, {
       supervisor_url: api.url,
@@ -40,7 +40,10 @@ export class TestNode {
       projects: [...this.clones].map(([name, { directory }]) => ({ name, directory })),
       ...this.config,
     });
-    this.agent = machine.launch('hal-agent', ['--config', file], machine.home(`${this.name}/home`));
+    this.agent = machine.launch('hal-agent', ['--config', file], {
+      ...machine.home(`${this.name}/home`),
+      ...env,
+    });
     await this.agent.says(/Connected to|hal-agent: /);
   }
 }

@@ -1,4 +1,4 @@
-import type { Basis, HandoverCause, Hold, ResumeCause } from '../../protocol/workflows.js';
+import type { Basis, HandoverCause, Hold, Policy, ResumeCause } from '../../protocol/workflows.js';
 import { activities } from '../activities.js';
 import { stillStands } from '../basis.js';
 import type { Counters } from '../counters.js';
@@ -27,7 +27,7 @@ export async function recover({ basis, counters }: RecoverInput): Promise<Recove
 
   const cause = causeOf(turn);
   const { afterIdleMs, response } = chooseRung(turn, counters, view);
-  if (!(await staysIdle(inbox, basis, cause, afterIdleMs))) return untouched;
+  if (!(await staysIdle(inbox, basis, view.policy, cause, afterIdleMs))) return untouched;
   if (response.kind === 'person') return { answer: 'person', hold: response.hold };
   if (response.kind === 'handover') return { answer: 'handover', cause: response.cause };
 
@@ -43,7 +43,13 @@ export async function recover({ basis, counters }: RecoverInput): Promise<Recove
 }
 
 /** The node measures the time, so none passes while it sleeps. False if anything else happens first. */
-async function staysIdle(inbox: Inbox, basis: Basis, cause: ResumeCause, forMs: number): Promise<boolean> {
+async function staysIdle(
+  inbox: Inbox,
+  basis: Basis,
+  policy: Policy,
+  cause: ResumeCause,
+  forMs: number,
+): Promise<boolean> {
   if (forMs === 0) return true;
   showDetails(`Waiting until the session has been idle for ${forMs / 1000} s (${cause}).`);
   if (cause !== 'idle')
@@ -59,6 +65,10 @@ async function staysIdle(inbox: Inbox, basis: Basis, cause: ResumeCause, forMs: 
     if (idleMs >= forMs) return true;
 
     const hasNews = await inbox.wait({ milliseconds: forMs - idleMs, summary: `Wait (${cause})` });
-    if (hasNews && !stillStands(basis, await inbox.read())) return false;
+    if (!hasNews) continue;
+
+    // After a reload the rung is chosen anew. The time that the session has been idle still counts.
+    const now = await inbox.read();
+    if (!stillStands(basis, now) || JSON.stringify(now.policy) !== JSON.stringify(policy)) return false;
   }
 }
