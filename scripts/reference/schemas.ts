@@ -45,22 +45,23 @@ function loosen(readsVariables: boolean): (node: { zodSchema: z.core.$ZodType; j
     if (pattern && hasCaselessPattern(zodSchema)) delete jsonSchema.pattern;
     if (typeof type !== 'string' || type === 'object' || type === 'array' || type === 'null') return;
 
-    const isPreprocessed = zodSchema instanceof z.ZodPipe && zodSchema.in instanceof z.ZodTransform;
-    const quoted: Json =
-      type === 'boolean'
-        ? { enum: ['true', 'false'] }
-        : type === 'string'
-          ? { type: 'integer' }
-          : QUOTED_NUMBER;
     const isNarrow =
       type !== 'string' || ['pattern', 'format', 'enum', 'const'].some((key) => key in jsonSchema);
-    const others = [...(isPreprocessed ? [quoted] : []), ...(readsVariables && isNarrow ? [VARIABLE] : [])];
+    const others = [...otherSpellings(jsonSchema), ...(readsVariables && isNarrow ? [VARIABLE] : [])];
     if (others.length === 0) return;
 
     const own = { ...jsonSchema, default: undefined };
     for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
     Object.assign(jsonSchema, { default: fallback, anyOf: [own, ...others] });
   };
+}
+
+function otherSpellings({ type, pattern }: Json): Json[] {
+  if (type === 'boolean') return [{ enum: ['true', 'false'] }];
+  if (type !== 'string') return [QUOTED_NUMBER];
+
+  const isId = pattern !== undefined && /^\^(-\?|\()?\\d\+/.test(pattern);
+  return isId ? [{ type: 'integer' }] : [];
 }
 
 function hasCaselessPattern(schema: z.core.$ZodType): boolean {

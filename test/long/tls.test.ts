@@ -58,9 +58,13 @@ beforeAll(async () => {
   authority = new Authority(path('certificates'));
   served = authority.issue('hub', 'DNS:localhost');
 
-  cpSync(packageFile('dist'), path('package/dist'), { recursive: true });
-  for (const name of ['package.json', 'node_modules', 'templates', 'deploy'])
-    symlinkSync(packageFile(name), path('package', name));
+  // Only what the Dockerfile puts in its image.
+  for (const [, name = ''] of readFileSync(packageFile('Dockerfile'), 'utf8').matchAll(
+    /^COPY --from=build \/app\/(\S+)/gm,
+  )) {
+    if (name === 'node_modules') symlinkSync(packageFile(name), path('package', name));
+    else cpSync(packageFile(name), path('package', name), { recursive: true });
+  }
   await release(() => {});
 });
 afterAll(() => stack.destroy());
