@@ -291,7 +291,12 @@ trade_invite() {
   fi
 
   local body status cause
-  body=$("$node" -p 'JSON.stringify({ hostname: process.argv[1] || os.hostname() })' -- "$node_name")
+  # With proof of the token that it had, the node may change over to the new one. That token itself stays here.
+  body=$(OLD_TOKEN=$installed_token INVITE=$invite "$node" -p '
+    const { OLD_TOKEN, INVITE } = process.env;
+    const proof = crypto.createHmac("sha256", crypto.createHash("sha256").update(OLD_TOKEN).digest()).update(INVITE).digest("hex");
+    const previous = OLD_TOKEN ? { id: /^hal_(\w{7})_/.exec(OLD_TOKEN)?.[1] ?? "server", proof } : undefined;
+    JSON.stringify({ hostname: process.argv[1] || os.hostname(), previous })' -- "$node_name")
   status=$(call_with_token "$invite" -H 'Content-Type: application/json' --data-raw "$body") ||
     fail "Cannot reach $source_url." 'Check the network, and run the line again.'
   token=$(answer token) cause=$(answer error.message)

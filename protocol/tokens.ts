@@ -18,6 +18,7 @@ export const Token = z.object({
   access: z.enum([...TokenAccess.options, 'invite']),
   team: z.string().nullable().default(null),
   nodeId: z.string().nullable().default(null).describe('A node whose place it may take'),
+  succeeds: z.string().nullable().default(null).describe("A token whose nodes' places it may take"),
   createdBy: z.string(),
   createdAt: z.string(),
   revokedAt: z.string().nullable(),

@@ -9,7 +9,7 @@ import { createAccount } from './account/index.js';
 import { createAdoption } from './adoption/index.js';
 import { Alerts } from './alerts/index.js';
 import { ApprovalInbox, createApprovals } from './approvals/index.js';
-import { createBackups, createCatchUp } from './backup/index.js';
+import { createBackups, CatchUp } from './backup/index.js';
 import { createBilling } from './billing/index.js';
 import { createBrakes } from './brakes/index.js';
 import { Budgets } from './budgets/index.js';
@@ -99,7 +99,7 @@ function lay(surroundings: Surroundings) {
     heartbeatTimeoutMs: heartbeat_interval_sec * heartbeat_timeout_count * 1000,
   });
   const { nodes, questions } = fleet;
-  const identities = new NodeIdentities({ ...basics, nodes });
+  const identities = new NodeIdentities({ ...basics, fleet, nodes });
   const ledger = new Ledger(store, events, config.cost.prices, teams);
   const sessions = new Sessions(store, events, nodes);
   const jobs = new Jobs(store, events);
@@ -191,7 +191,7 @@ export function assemble(surroundings: Surroundings): Assembly {
     parts.manifests,
     runs,
     createBackups(parts),
-    createCatchUp(parts),
+    new CatchUp(parts),
     milestones,
     checkouts,
     planning,

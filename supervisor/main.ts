@@ -13,6 +13,7 @@ import { port as Port } from '../protocol/config/values.js';
 import { HalError } from '../protocol/errors.js';
 import { localToken } from './access/index.js';
 import { restoreInto } from './backup/index.js';
+import { lockAcrossContainers } from './store/index.js';
 import { runSupervisor } from './supervisor.js';
 
 const HELP = `Keeps coding agents at work on all the nodes that connect to it.
@@ -55,6 +56,7 @@ async function main(stopping: AbortSignal): Promise<void> {
   const port = flags.port === undefined ? undefined : parsePort(flags.port);
   const dataFolder = loaded.data_dir ?? stateFolder('supervisor');
   lockDataFolder(dataFolder, 'hal-supervisor');
+  lockAcrossContainers(dataFolder);
   if (flags.restore !== undefined)
     return console.log(JSON.stringify(await restoreInto(dataFolder, flags.restore, flags.force)));
 

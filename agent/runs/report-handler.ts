@@ -31,7 +31,7 @@ export function reportHandler({
     return {
       runId,
       state: hasEnded ? 'ended' : place ? 'open' : 'left',
-      project: place?.project ?? null,
+      project: place?.project ?? latest?.project ?? null,
       placement: place?.placement ?? null,
       commit,
       session: latest ? { id: latest.id, number: latest.number } : null,

@@ -29,8 +29,11 @@ export async function retell(
   let cost = 0;
   for (const found of history ?? []) {
     const fact = markIfEarlier(found, record.adoptedAt);
-    if (fact.kind === 'created' || fact.kind === 'usage') reporter.fact(fact);
-    if (fact.kind === 'usage') cost += costOf(fact.usage, record.prices) ?? 0;
+    if (fact.kind === 'created') reporter.fact(fact);
+    if (fact.kind !== 'usage') continue;
+
+    reporter.fact({ ...fact, usage: { ...fact.usage, calledAt: new Date(fact.calledAt).toISOString() } });
+    cost += costOf(fact.usage, record.prices) ?? 0;
   }
   if (record.ended) for (const id of [...record.descendants, record.id]) reporter.ended(id);
   return history && cost;

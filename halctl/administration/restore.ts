@@ -49,7 +49,9 @@ export class Restore extends Command {
       notes: [
         { text: `The backup of ${formatTime(backupAt)} is in ${dataFolder}.`, tone: 'good' },
         ...(keptAs === null ? [] : [`The database that was there is ${keptAs}.`]),
-        'Start the supervisor. Revoke again any token that was revoked since, and then `halctl release`.',
+        'Start the supervisor, and revoke again any token that was revoked since.',
+        'A node that has joined since is refused, and its sessions go on unwatched. Invite it again.',
+        'Then read `halctl status`, and `halctl release`.',
       ],
     });
   }

@@ -47,7 +47,7 @@ export const supervisorRestored = defineEvent({
 export const nodeReported = defineEvent({
   type: 'node.reported',
   meaning:
-    'After a restore, a node has told its sessions and their usage again. It has ended the runs that the backup lacks.',
+    'After a restore, a node has told its sessions and their usage again. The runs that the backup lacks are named, and ended.',
   data: z.object({
     sessions: z.number(),
     unreadSessions: z.number(),

@@ -86,6 +86,8 @@ export const Usage = z.object({
   cutOff: z.boolean().optional(),
   /** When an adopted session made the call, if that was before its run. It counts for that day, and not for the run. */
   beforeRunAt: z.iso.datetime().optional(),
+  /** When the call was made, if it is told again after a restore. It counts for that day. */
+  calledAt: z.iso.datetime().optional(),
 });
 export type Usage = z.infer<typeof Usage>;
 

@@ -4,6 +4,8 @@ import { API_PREFIX, type Command } from '../commands/definition.js';
 export interface Download extends Pick<Command, 'name' | 'summary' | 'access' | 'fleetWide'> {
   path: string;
   contentType: string;
+  /** Whoever fetches it is entered in the audit trail. */
+  audited?: true;
 }
 
 export const metricsDownload: Download = {
@@ -22,6 +24,7 @@ export const backupDownload: Download = {
   fleetWide: true,
   path: `${API_PREFIX}/backups/{name}`,
   contentType: 'application/gzip',
+  audited: true,
 };
 
 export const DOWNLOADS = [metricsDownload, backupDownload];

@@ -60,8 +60,10 @@ function otherSpellings({ type, pattern }: Json): Json[] {
   if (type === 'boolean') return [{ enum: ['true', 'false'] }];
   if (type !== 'string') return [QUOTED_NUMBER];
 
-  const isId = pattern !== undefined && /^\^(-\?|\()?\\d\+/.test(pattern);
-  return isId ? [{ type: 'integer' }] : [];
+  // Ids and versions.
+  const takesDigits =
+    pattern !== undefined && new RegExp(pattern, 'u').test('34') && !new RegExp(pattern, 'u').test('word!');
+  return takesDigits ? [{ type: 'integer' }] : [];
 }
 
 function hasCaselessPattern(schema: z.core.$ZodType): boolean {

@@ -21,6 +21,7 @@ export class Invites {
       access: 'invite',
       team,
       nodeId: null,
+      succeeds: null,
       createdBy,
       expiresAt,
       usesLeft: uses,
@@ -42,7 +43,7 @@ export class Invites {
   }
 
   /** Spends one use on a node token that is named after the machine. */
-  trade(authorization: string | undefined, hostname: string): IssuedToken {
+  trade(authorization: string | undefined, hostname: string, succeeds: string | null = null): IssuedToken {
     return this.store.transaction(() => {
       const invite = this.check(authorization);
       this.table.spendUse(invite.id);
@@ -56,6 +57,7 @@ export class Invites {
         access: 'node',
         team: invite.team,
         nodeId: null,
+        succeeds,
         createdBy: invite.name,
         expiresAt: null,
         usesLeft: null,

@@ -7,11 +7,12 @@ const MIGRATIONS = [
   `CREATE TABLE tokens (
      position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL COLLATE NOCASE,
      access TEXT NOT NULL, hash BLOB NOT NULL, created_by TEXT NOT NULL, created_at TEXT NOT NULL,
-     revoked_at TEXT, expires_at TEXT, uses_left INTEGER CHECK (uses_left >= 0), team TEXT, node_id TEXT);
+     revoked_at TEXT, expires_at TEXT, uses_left INTEGER CHECK (uses_left >= 0), team TEXT, node_id TEXT,
+     succeeds TEXT);
    CREATE UNIQUE INDEX tokens_by_name ON tokens (name, coalesce(team, '')) WHERE revoked_at IS NULL;`,
 ];
 
-const COLUMNS = `id, name, access, team, node_id AS nodeId, created_by AS createdBy, created_at AS createdAt, revoked_at AS revokedAt,
+const COLUMNS = `id, name, access, team, node_id AS nodeId, succeeds, created_by AS createdBy, created_at AS createdAt, revoked_at AS revokedAt,
                  expires_at AS expiresAt, uses_left AS usesLeft`;
 
 /** A token with its secret, which exists only in the answer to whoever asked for it. */
@@ -34,8 +35,8 @@ export class TokenTable {
     const token = newSecret(record.id);
     this.store
       .statement(
-        `INSERT INTO tokens (id, name, access, hash, created_by, created_at, expires_at, uses_left, team, node_id)
-         VALUES (@id, @name, @access, @hash, @createdBy, @createdAt, @expiresAt, @usesLeft, @team, @nodeId)`,
+        `INSERT INTO tokens (id, name, access, hash, created_by, created_at, expires_at, uses_left, team, node_id, succeeds)
+         VALUES (@id, @name, @access, @hash, @createdBy, @createdAt, @expiresAt, @usesLeft, @team, @nodeId, @succeeds)`,
       )
       .run({ ...record, hash: digest(token) });
     return { ...record, token };
@@ -84,6 +85,12 @@ export class TokenTable {
       .statement<{ id: string }>(select)
       .all()
       .map(({ id }) => id);
+  }
+
+  hashOf(id: string): Buffer | undefined {
+    return this.store
+      .statement<{ hash: Buffer }>('SELECT hash FROM tokens WHERE id = ? AND revoked_at IS NULL')
+      .get(id)?.hash;
   }
 
   markRevoked(id: string, at: string): void {

@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { Writable } from 'node:stream';
 import { HalError } from '../../protocol/errors.js';
@@ -23,9 +24,10 @@ const SERVER_TOKEN = {
   access: 'admin',
   team: null,
   nodeId: null,
+  succeeds: null,
 } as const;
 
-type Held = Pick<Token, 'id' | 'name' | 'access' | 'team' | 'nodeId'>;
+type Held = Pick<Token, 'id' | 'name' | 'access' | 'team' | 'nodeId' | 'succeeds'>;
 
 /** The token with which a node has connected. */
 export interface NodeCredential {
@@ -34,6 +36,8 @@ export interface NodeCredential {
   team: Team | null;
   /** A node whose place it may take. */
   nodeId: string | null;
+  /** A token whose nodes' places it may take. */
+  succeeds: string | null;
 }
 
 /** Tells who holds a token. server.auth_token is an admin's and a node's; a named token has one access level. */
@@ -71,9 +75,26 @@ export class Tokens {
     const token = this.presented(authorization);
     const isServerToken = token === SERVER_TOKEN;
     if (isServerToken || token.access === 'node')
-      return { tokenId: token.id, isServerToken, team: this.teamOf(token), nodeId: token.nodeId };
+      return {
+        tokenId: token.id,
+        isServerToken,
+        team: this.teamOf(token),
+        nodeId: token.nodeId,
+        succeeds: token.succeeds,
+      };
     const message = `The token ${token.name} has ${token.access} access, and may not connect as a node.`;
     throw new HalError('unauthorized', message, USE_A_NODES_TOKEN);
+  }
+
+  /**
+   * An installer shows that its machine has a token without sending it, as it may be another supervisor's.
+   * The proof is the HMAC of the invite under that token's hash.
+   */
+  isProven({ id, proof }: { id: string; proof: string }, invite: string): boolean {
+    const hash = id === SERVER_TOKEN_ID ? this.serverHash : this.table.hashOf(id);
+    return (
+      hash !== undefined && matches(proof, digest(createHmac('sha256', hash).update(invite).digest('hex')))
+    );
   }
 
   /** A connection that stays open is checked only at its start, so a revocation has to cut it. */
@@ -98,7 +119,17 @@ export class Tokens {
     if (namesake) throw new HalError('name_taken', `The name ${name} is taken by token ${namesake.id}.`);
 
     const id = this.table.freeId('t');
-    return this.table.insert({ id, name, access, team, nodeId, createdBy, expiresAt: null, usesLeft: null });
+    return this.table.insert({
+      id,
+      name,
+      access,
+      team,
+      nodeId,
+      succeeds: null,
+      createdBy,
+      expiresAt: null,
+      usesLeft: null,
+    });
   }
 
   /** Takes an id that has been in use, also that of server.auth_token. */

@@ -1,4 +1,12 @@
-import { createReadStream, existsSync, mkdirSync, readdirSync, renameSync, statSync } from 'node:fs';
+import {
+  createReadStream,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  statfsSync,
+  statSync,
+} from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
@@ -10,7 +18,7 @@ import { HalError } from '../../protocol/errors.js';
 import { backupDownload } from '../../protocol/http/downloads.js';
 import type { Capability } from '../capability.js';
 import { handleAfter } from '../commands/index.js';
-import type { Store } from '../store/index.js';
+import { DATABASE_FILE, type Store } from '../store/index.js';
 import { pack } from './archive.js';
 
 const KEPT_BACKUPS = 3;
@@ -31,6 +39,7 @@ export function createBackups({ store, dataFolder }: { store: Store; dataFolder:
     await rm(drafts, { recursive: true, force: true });
     mkdirSync(drafts, { recursive: true, mode: 0o700 });
     try {
+      requireRoom(dataFolder);
       await store.copyTo(copy);
       await pack(copy, { createdAt, version: VERSION }, draft);
       renameSync(draft, path);
@@ -60,4 +69,17 @@ export function createBackups({ store, dataFolder }: { store: Store; dataFolder:
     return () => made;
   });
   return { commands: [backup], downloads: [{ download: backupDownload, read }] };
+}
+
+/** A backup that filled the disk would stop the hub. It takes a copy and an archive, which is much smaller. */
+function requireRoom(dataFolder: string): void {
+  const sizeOf = (name: string): number =>
+    statSync(join(dataFolder, name), { throwIfNoEntry: false })?.size ?? 0;
+  const needed = 2 * (sizeOf(DATABASE_FILE) + sizeOf(`${DATABASE_FILE}-wal`));
+  const { bavail, bsize } = statfsSync(dataFolder);
+  if (bavail * bsize < needed)
+    throw new HalError(
+      'storage_failed',
+      `A backup needs ${Math.ceil(needed / 1e6)} MB free in ${dataFolder}.`,
+    );
 }

@@ -1,4 +1,5 @@
 import { runHandover } from '../../protocol/events/index.js';
+import type { Node } from '../../protocol/records.js';
 import { endRun, leaveRun, type ReportedRun } from '../../protocol/requests.js';
 import type { Hold } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
@@ -8,6 +9,10 @@ import { type Change, PERSON_HOLD, type RunRow, type Runs } from '../runs/index.
 
 export const RESTORE_HOLD = 'restore';
 
+const AWAITS_REPORTS = "Its project's nodes have yet to say what has happened since the backup.";
+const HAS_LEFT =
+  'It had left its node since the backup. It goes on once every node with its project has reported, or is removed.';
+
 export interface ReconcileParts {
   events: EventLog;
   posted: PostedRequests;
@@ -15,68 +20,89 @@ export interface ReconcileParts {
   runs: Runs;
 }
 
-export function awaitingReport({ session_id }: RunRow, detail: string): Hold {
+export function awaitingReports({ session_id }: RunRow, detail: string = AWAITS_REPORTS): Hold {
   return { state: null, reason: session_id === null ? 'no_node' : 'node_offline', detail };
 }
 
-/** Brings the backup's runs in line with what one node has. Gives the runs that were at work there, and are not in it. */
-export function reconcile(
-  parts: ReconcileParts,
-  nodeId: string,
-  reported: ReportedRun[],
-  fresh: number,
-): string[] {
-  const { table, lifecycle } = parts.runs;
+/** Brings the backup's runs in line with what one node has. In whichever order nodes report, a run's latest place wins. */
+export function reconcile(parts: ReconcileParts, node: Node, reported: ReportedRun[], fresh: number): void {
+  const { table } = parts.runs;
   for (const found of reported) {
     const run = table.find(found.runId);
-    if (run?.ended_at === null && table.holdOf(run.id, RESTORE_HOLD) && isFor(parts, run, nodeId, found))
-      follow(parts, run, nodeId, found);
-    else if (found.state === 'open') dismiss(parts, nodeId, found, Math.max(fresh, run?.epoch ?? 0));
+    const isUndecided = run?.ended_at === null && table.holdOf(run.id, RESTORE_HOLD) !== null;
+    if (isUndecided && isLatestPlace(run, node, found)) follow(parts, run, node, found);
+    else if (found.state === 'open') dismiss(parts, node.id, found, Math.max(fresh, run?.epoch ?? 0));
   }
+}
 
-  // They had not begun, or the node cannot tell.
-  for (const { id } of table.liveOnNode(nodeId))
-    if (!reported.some(({ runId }) => runId === id))
-      lifecycle.keepHold(id, RESTORE_HOLD, null, 'its node has reported');
+/** Frees each run about which no node can have more to say. An offline one is waited for only if the run may be there. */
+export function liftHolds(
+  { nodes, runs }: ReconcileParts,
+  hasReported: (nodeId: string) => boolean,
+  fresh: number,
+): void {
+  const { table, lifecycle } = runs;
+  for (const run of table.heldBy(RESTORE_HOLD)) {
+    if (!hasReported(run.node_id)) continue;
+    const hasLeft = table.holdOf(run.id, RESTORE_HOLD)?.detail === HAS_LEFT;
+    if (
+      nodes
+        .withProject(run.project)
+        .some(({ id, status }) => !hasReported(id) && (hasLeft || status !== 'offline'))
+    )
+      continue;
 
-  return reported.flatMap(({ runId, state }) => (state === 'open' && !table.find(runId) ? runId : []));
+    // It had arrived nowhere, so it begins again where its files still are.
+    if (hasLeft) goOn({ runs }, run, { placement: fresh, carried: null, forced: 1 });
+    lifecycle.keepHold(run.id, RESTORE_HOLD, null, 'its nodes have reported');
+  }
 }
 
 /** A run may have moved since the backup, or have begun elsewhere than where it waited. */
-function isFor(
-  { nodes }: ReconcileParts,
+function isLatestPlace(
   run: RunRow,
-  nodeId: string,
+  { id, projects }: Node,
   { state, placement, session }: ReportedRun,
 ): boolean {
-  if (run.node_id === nodeId) return true;
-  if (state === 'left' || nodes.directoryOf(nodeId, run.project) === undefined) return false;
+  if (run.node_id === id) return true;
+  if (state === 'left' || !projects.includes(run.project)) return false;
   return !run.anchored || (placement ?? 0) > run.placement || (session?.number ?? 0) > run.session_number;
 }
 
-function follow(parts: ReconcileParts, run: RunRow, nodeId: string, found: ReportedRun): void {
-  const { table, lifecycle, placement } = parts.runs;
-  if (found.state === 'left') {
-    // A pause that reaches a node before its run leaves such a record too.
-    const latest = found.session?.number ?? -1;
-    const hasMoved = run.arriving ? latest > run.session_number : latest >= run.session_number;
-    const detail = 'It had moved to another node since the backup, and goes on when that one has reported.';
-    return lifecycle.keepHold(
-      run.id,
-      RESTORE_HOLD,
-      hasMoved ? awaitingReport(run, detail) : null,
-      'its node has reported',
-    );
-  }
+function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found: ReportedRun): void {
+  const { table, lifecycle, placement } = runs;
+  const { state, session, problem } = found;
+  // A pause that reaches a node before its run also leaves a record with no place.
+  const latest = session?.number ?? -1;
+  if (state === 'left' && (run.arriving ? latest <= run.session_number : latest < run.session_number)) return;
 
-  const node = parts.nodes.get(nodeId);
-  if (node && run.node_id !== nodeId) placement.findAt(run, node, found.placement ?? run.placement);
-  const { session } = found;
+  if (run.node_id !== node.id || (found.placement ?? 0) > run.placement)
+    placement.findAt(run, node, found.placement ?? run.placement);
   if (session && session.number > run.session_number)
-    table.update(run.id, { session_id: session.id, session_number: session.number, worked_on: nodeId });
+    table.update(run.id, { session_id: session.id, session_number: session.number, worked_on: node.id });
+  if (state === 'ended') return lifecycle.change(run.id, endingOf(run, found));
 
-  if (found.state === 'ended') lifecycle.change(run.id, endingOf(run, found));
-  else goOn(parts, table.get(run.id), found);
+  const now = table.get(run.id);
+  if (now.session_id !== null)
+    events.record(
+      runHandover,
+      { ...lifecycle.subjectOf(now), key: `${run.id}/restore/${run.epoch}` },
+      { cause: 'requested' },
+    );
+  lifecycle.keepHold(
+    run.id,
+    RESTORE_HOLD,
+    awaitingReports(now, state === 'left' ? HAS_LEFT : undefined),
+    'a node has reported',
+  );
+  if (state === 'open') goOn({ runs }, now, {});
+  if (problem !== null)
+    lifecycle.keepHold(
+      run.id,
+      PERSON_HOLD,
+      { state: 'waiting', reason: 'snapshot_failed', detail: problem },
+      'a snapshot failed',
+    );
 }
 
 /** Only a run that has passed its checks is told its commit. */
@@ -88,34 +114,16 @@ function endingOf({ verify }: RunRow, { commit }: ReportedRun): Change {
 }
 
 /** Its node has stopped its session, so it starts the next, as after a move. */
-function goOn({ events, runs: { lifecycle } }: ReconcileParts, run: RunRow, { problem }: ReportedRun): void {
-  const hadSession = run.session_id !== null;
-  if (hadSession) events.record(runHandover, lifecycle.subjectOf(run), { cause: 'requested' });
-  lifecycle.change(run.id, {
-    set: { anchored: 1, move_to: null, ...(hadSession && { arriving: 1, handover: 'requested' }) },
-    holds: {
-      [RESTORE_HOLD]: null,
-      ...(problem !== null && {
-        [PERSON_HOLD]: { state: 'waiting', reason: 'snapshot_failed', detail: problem },
-      }),
-    },
-    news: 'its node has reported',
-  });
+function goOn({ runs }: Pick<ReconcileParts, 'runs'>, { id, session_id }: RunRow, set: Change['set']): void {
+  const afterSession = session_id !== null && ({ arriving: 1, handover: 'requested' } as const);
+  runs.lifecycle.change(id, { set: { anchored: 1, move_to: null, ...afterSession, ...set } });
 }
 
 /** Nothing supervises it there. The node keeps its files in a snapshot. */
-function dismiss(
-  { posted, runs }: ReconcileParts,
-  nodeId: string,
-  { runId, placement }: ReportedRun,
-  epoch: number,
-): void {
-  const run = runs.table.find(runId);
+function dismiss({ posted, runs }: ReconcileParts, nodeId: string, found: ReportedRun, epoch: number): void {
+  const { runId } = found;
+  const [run, placement] = [runs.table.find(runId), found.placement ?? 1];
   if (run?.ended_at === null)
-    posted.post({ nodeId, runId }, leaveRun, `leave/${placement}`, {
-      runId,
-      epoch,
-      placement: placement ?? 1,
-    });
+    posted.post({ nodeId, runId }, leaveRun, `leave/${placement}`, { runId, epoch, placement });
   else posted.post({ nodeId, runId }, endRun, 'end', { runId, epoch, commit: run?.result_commit ?? null });
 }

@@ -2,15 +2,19 @@ import { budgetExceeded, budgetWarning } from '../../protocol/events/index.js';
 import { formatUsd } from '../../protocol/format.js';
 import { toUsd } from '../../protocol/money.js';
 import type { Hold } from '../../protocol/workflows.js';
+import { EVERY_TEAM } from '../access/index.js';
 import type { Alerts } from '../alerts/index.js';
 import type { ApprovalInbox, ApprovalRow } from '../approvals/index.js';
 import type { Brakes } from '../brakes/index.js';
 import type { EventLog, Subject } from '../events/index.js';
 import type { RunRow, Runs } from '../runs/index.js';
+import type { Teams } from '../settings/index.js';
 import type { Budget, Limits, Standing } from './limits.js';
 import { raiseFor } from './shares.js';
 
 const HOLD = 'budget';
+const FLEET_ALERT = 'budget/fleet';
+const SPENT_BY_FLEET = 'A budget of the whole fleet is spent.';
 const WARNING_PART = 0.8;
 
 /** The cause of the alert that `kill_on_cost` raises. */
@@ -23,6 +27,7 @@ export interface EnforcementParts {
   runs: Runs;
   brakes: Brakes;
   limits: Limits;
+  teams: Teams;
 }
 
 export function figuresOf({ name, limit, spent }: Standing): {
@@ -48,6 +53,7 @@ export class Enforcement {
     runs.directory.linkApprovals(HOLD, (run) =>
       limits
         .binding(run)
+        .filter((budget) => !this.isBeyondTeamOf(run, budget))
         .flatMap((budget) => limits.standingOf(budget).approvalId ?? [])
         .filter((id) => inbox.table.find(id)?.state === 'pending'),
     );
@@ -94,7 +100,7 @@ export class Enforcement {
     const killer = spent.find(({ action }) => action === 'kill');
     if (killer && (run.session_id !== null || isAsking))
       return runs.lifecycle.change(runId, {
-        end: { state: 'killed', reason: HOLD, detail: describe(killer) },
+        end: { state: 'killed', reason: HOLD, detail: this.describeFor(run, killer) },
         news: 'the run was killed for its cost',
       });
 
@@ -120,6 +126,7 @@ export class Enforcement {
     if (!standings.some(({ action, spent, limit }) => action !== 'ask' && spent >= limit))
       alerts.clear(COST_ALERT);
 
+    this.clearFleetAlertIfFree();
     for (const budget of limits.shared()) this.review(budget);
     for (const { id } of runs.table.live()) this.enforce(id);
   }
@@ -136,6 +143,7 @@ export class Enforcement {
       if (span === 'run') runs.table.update(scope.key, { budget: base + offered });
       limits.mark(standing, { approvalId: null, raised: span === 'run' ? 0 : raised + offered });
     }
+    this.clearFleetAlertIfFree();
     for (const run of runs.table.live()) if (limits.binds(standing, run)) this.enforce(run.id);
   }
 
@@ -156,6 +164,24 @@ export class Enforcement {
     return { project: { project: key }, team: { teams: [key] }, fleet: {} }[dimension];
   }
 
+  /** A team is not shown the fleet's figures or approvals, so it hears of the wait by an alert. */
+  private isBeyondTeamOf({ project }: RunRow, { scope }: Budget): boolean {
+    return scope.dimension === 'fleet' && this.parts.teams.ofProject(project) !== undefined;
+  }
+
+  private describeFor(run: RunRow, standing: Standing): string {
+    return this.isBeyondTeamOf(run, standing) ? SPENT_BY_FLEET : describe(standing);
+  }
+
+  private clearFleetAlertIfFree(): void {
+    const { limits, alerts } = this.parts;
+    const isSpent = limits
+      .countingFor(null)
+      .map((budget) => limits.standingOf(budget))
+      .some(({ action, spent, limit }) => action === 'ask' && spent >= limit);
+    if (!isSpent) alerts.clear(FLEET_ALERT);
+  }
+
   private allStandings(): Standing[] {
     const { limits, runs } = this.parts;
     return [...limits.shared(), ...runs.table.live().flatMap((run) => limits.ownOf(run))].map((budget) =>
@@ -169,9 +195,23 @@ export class Enforcement {
       standing.span
     ];
     if (standing.action === 'kill')
-      return { state, reason: HOLD, detail: `${describe(standing)} The run starts on the next day.` };
+      return {
+        state,
+        reason: HOLD,
+        detail: `${this.describeFor(run, standing)} The run starts on the next day.`,
+      };
 
     const { id, state: decision, decided_by } = this.approvalFor(standing, run);
+    if (this.isBeyondTeamOf(run, standing)) {
+      const hint = "The fleet's admins are asked to raise it.";
+      this.parts.alerts.raise(
+        FLEET_ALERT,
+        { message: `${SPENT_BY_FLEET} Runs wait.`, hint },
+        { teams: EVERY_TEAM },
+      );
+      return { state, reason: HOLD, detail: `${SPENT_BY_FLEET} ${hint}${renewal}` };
+    }
+
     const next =
       decision === 'pending'
         ? `\`approve ${id}\` raises it by ${dollars(standing.offered)}.`

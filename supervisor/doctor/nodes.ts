@@ -3,11 +3,12 @@ import { VERSION } from '../../platform/version.js';
 import type { Diagnosis } from '../../protocol/commands/index.js';
 import { ERRORS, HalError } from '../../protocol/errors.js';
 import type { Node } from '../../protocol/records.js';
-import { examineProviders, readClock } from '../../protocol/requests.js';
+import { examineProviders, readClock, upgradeAgent } from '../../protocol/requests.js';
 import type { NodeQuestions, NodeTable } from '../fleet/index.js';
 import type { Installer } from '../http/index.js';
 import type { Hub } from '../hub/index.js';
 import type { Runs } from '../runs/index.js';
+import { isNewerThanSupervisor, NO_LAUNCHER } from '../upgrades/index.js';
 import { fail, listed, note, pass } from './diagnosis.js';
 
 /** Both are asked at once, within what halctl waits for an answer. */
@@ -40,7 +41,12 @@ async function examineNode(parts: NodeParts, node: Node): Promise<Diagnosis[]> {
 
   const health =
     status === 'degraded'
-      ? fail('harness', name, detail ?? 'The node is degraded.', ERRORS.harness_failed.hint)
+      ? fail(
+          'harness',
+          name,
+          detail ?? 'The node is degraded.',
+          "Mend that on the node. Its agent's log says more, and so does harness/output.log in its data folder.",
+        )
       : pass('harness', name, 'The node reports no problem.');
   const asked = await Promise.all([
     examineClock(parts, node),
@@ -55,11 +61,19 @@ async function examineNode(parts: NodeParts, node: Node): Promise<Diagnosis[]> {
   ];
 }
 
-function examineVersion({ installer }: NodeParts, { name, version, build }: Node): Diagnosis {
-  const fix = `\`halctl node upgrade ${shellQuote(name)}\``;
+function versionFix({ nodes }: NodeParts, { id, name, version }: Node): string {
+  if (isNewerThanSupervisor(version)) return 'Upgrade the supervisor.';
+  return nodes.understands(id, upgradeAgent.name)
+    ? `\`halctl node upgrade ${shellQuote(name)}\``
+    : NO_LAUNCHER;
+}
+
+function examineVersion(parts: NodeParts, node: Node): Diagnosis {
+  const { name, version, build } = node;
+  const fix = versionFix(parts, node);
   if (version !== VERSION)
     return fail('version', name, `Its agent is ${version}, and the supervisor ${VERSION}.`, fix);
-  if (build !== installer.checksum)
+  if (build !== parts.installer.checksum)
     return note('version', name, `Its agent is another build of ${VERSION}.`, fix);
   return pass('version', name, `It has the supervisor's agent, ${VERSION}.`);
 }

@@ -64,7 +64,10 @@ export class Fleet implements Capability {
     this.questions = new NodeQuestions(hub, this.nodes);
     this.liveness = new Liveness(needs.heartbeatTimeoutMs);
 
-    hub.changes.on('hello', (hello, { address }) => store.transaction(() => this.register(hello, address)));
+    hub.changes.on('hello', (hello, { address, credential }) => {
+      const projects = hello.projects.filter(({ name }) => maySee(credential, name));
+      store.transaction(() => this.register({ ...hello, projects }, address));
+    });
     hub.changes.on('heartbeat', (nodeId, frame) => this.guarded(() => this.onHeartbeat(nodeId, frame)));
     hub.changes.on('disconnected', (nodeId, saidGoodbye) => {
       this.liveness.disconnected(nodeId);

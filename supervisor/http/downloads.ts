@@ -3,6 +3,7 @@ import type { FastifyInstance } from 'fastify';
 import type { Input } from '../../protocol/commands/index.js';
 import type { Download } from '../../protocol/http/downloads.js';
 import { requireAccess } from '../access/index.js';
+import type { Audit } from '../commands/index.js';
 import type { Callers } from './callers.js';
 
 export interface DownloadHandler {
@@ -11,12 +12,20 @@ export interface DownloadHandler {
   read(input: Input): Promise<string | Readable>;
 }
 
-export function addDownloads(app: FastifyInstance, callers: Callers, handlers: DownloadHandler[]): void {
+export function addDownloads(
+  app: FastifyInstance,
+  callers: Callers,
+  audit: Audit,
+  handlers: DownloadHandler[],
+): void {
   for (const handler of handlers) {
-    const { path, contentType } = handler.download;
+    const { name, path, contentType, audited } = handler.download;
     app.get(path.replace(/\{(\w+)\}/g, ':$1'), async (request, reply) => {
-      requireAccess(callers.actorOf(request), handler.download);
-      const content = await handler.read({ ...Object(request.params) });
+      const [actor, input] = [callers.actorOf(request), { ...Object(request.params) }];
+      requireAccess(actor, handler.download);
+      const content = await handler.read(input);
+      if (audited) audit.record(actor, name, input);
+      callers.closeWithAccess(request, reply.raw);
       return reply.type(contentType).send(content);
     });
   }

@@ -1,14 +1,17 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { AGENT_PATH, INSTALLER_PATH } from '../../protocol/commands/index.js';
-import type { Tokens } from '../access/index.js';
+import { bearerOf, type Tokens } from '../access/index.js';
 import { type Audit, parseArguments } from '../commands/index.js';
 import type { Settings } from '../settings/index.js';
 import type { Callers } from './callers.js';
 import type { Gate } from './gate/gate.js';
 import type { Installer } from './installer.js';
 
-const Trade = z.object({ hostname: z.string().min(1) });
+const Trade = z.object({
+  hostname: z.string().min(1),
+  previous: z.object({ id: z.string(), proof: z.string() }).optional(),
+});
 
 interface InstallNeeds {
   settings: Settings;
@@ -49,7 +52,10 @@ function addTokenRoutes(app: FastifyInstance, { gate, tokens, audit }: InstallNe
   };
 
   app.post(`${INSTALLER_PATH}/token`, { onRequest }, ({ headers, body, raw }) => {
-    const issued = tokens.invites.trade(headers.authorization, parseArguments(Trade, body ?? {}).hostname);
+    const { hostname, previous } = parseArguments(Trade, body ?? {});
+    const succeeds =
+      previous && tokens.isProven(previous, bearerOf(headers.authorization)) ? previous.id : null;
+    const issued = tokens.invites.trade(headers.authorization, hostname, succeeds);
     const author = { name: issued.createdBy, surface: 'installer', address: gate.addressOf(raw) };
     audit.record(author, 'invite trade', { id: issued.id, name: issued.name });
     return issued;

@@ -67,7 +67,7 @@ export function buildHttpServer(needs: HttpNeeds): FastifyInstance {
     guarded.addHook('onRequest', async (request) =>
       gate.countFor(await gate.admit(request.raw, () => callers.actorOf(request)), request.raw),
     );
-    addDownloads(guarded, callers, downloads);
+    addDownloads(guarded, callers, needs.audit, downloads);
     await guarded.register(
       async (api) => {
         api.get('/openapi.json', describeApi);

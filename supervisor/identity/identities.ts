@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { HalError } from '../../protocol/errors.js';
 import type { Hello } from '../../protocol/wire.js';
 import { maySee, type NodeCredential, type Tokens } from '../access/index.js';
-import type { NodeTable } from '../fleet/index.js';
+import type { Alerts } from '../alerts/index.js';
+import type { Fleet, NodeTable } from '../fleet/index.js';
 import type { Hub } from '../hub/index.js';
 import type { Store } from '../store/index.js';
 
@@ -11,6 +12,10 @@ const MIGRATIONS = [
      node_id TEXT PRIMARY KEY REFERENCES nodes, token_id TEXT NOT NULL, team TEXT, encrypted INTEGER NOT NULL);
    CREATE INDEX node_tokens_by_token ON node_tokens (token_id);`,
 ];
+
+function foreignAlert(nodeId: string): string {
+  return `foreign_projects/${nodeId}`;
+}
 
 /** How a node last connected. */
 export interface Binding {
@@ -21,13 +26,24 @@ export interface Binding {
 
 /** A node belongs to the token that it connects with, so that no other token's holder can pose as it. */
 export class NodeIdentities {
-  constructor(private readonly needs: { store: Store; hub: Hub; tokens: Tokens; nodes: NodeTable }) {
-    const { store, hub } = needs;
+  constructor(
+    private readonly needs: {
+      store: Store;
+      hub: Hub;
+      tokens: Tokens;
+      nodes: NodeTable;
+      alerts: Alerts;
+      fleet: Fleet;
+    },
+  ) {
+    const { store, hub, alerts, fleet } = needs;
     store.migrate('identity', MIGRATIONS);
 
     hub.changes.on('introduced', (hello, { credential }) => this.vet(hello, credential));
     // Again, as another may have come while this one waited for a ping.
     hub.changes.prependListener('hello', (hello, { credential }) => this.vet(hello, credential));
+    hub.changes.on('hello', (hello, { credential }) => this.alertOfForeign(hello, credential));
+    fleet.changes.on('removed', (nodeId) => alerts.clear(foreignAlert(nodeId)));
     hub.changes.on('hello', ({ nodeId }, { credential: { tokenId, team }, isEncrypted }) => {
       const binding = { tokenId, team: team?.name ?? null, encrypted: Number(isEncrypted) };
       if (!isDeepStrictEqual(binding, this.bindingOf(nodeId)))
@@ -45,15 +61,19 @@ export class NodeIdentities {
       .get(nodeId);
   }
 
-  private vet({ nodeId, name, projects }: Hello, credential: NodeCredential): void {
-    const foreign = projects.find((project) => !maySee(credential, project.name));
-    if (foreign)
-      throw new HalError(
-        'unauthorized',
-        `The token is for nodes of the team ${credential.team?.name}, whose projects do not include ${foreign.name}.`,
-        "Take that project out of the agent's config, or add it to the team.",
-      );
+  /** The node is not refused for these, which would also cut its other runs off from the brakes. */
+  private alertOfForeign({ nodeId, name, projects }: Hello, credential: NodeCredential): void {
+    const { alerts } = this.needs;
+    const foreign = projects.map((project) => project.name).filter((project) => !maySee(credential, project));
+    if (foreign.length === 0) return alerts.clear(foreignAlert(nodeId));
 
+    alerts.raise(foreignAlert(nodeId), {
+      message: `Node ${name} is of the team ${credential.team?.name}, and gets no run of ${foreign.join(', ')}.`,
+      hint: "Take those out of the agent's config, or add them to the team.",
+    });
+  }
+
+  private vet({ nodeId, name }: Hello, credential: NodeCredential): void {
     const changeOver = `If it is that node with a new token, make the token with \`halctl token create NAME --access node --node NODE\`.`;
     if (!this.mayStandFor(nodeId, credential))
       throw new HalError(
@@ -74,7 +94,8 @@ export class NodeIdentities {
   private mayStandFor(nodeId: string, credential: NodeCredential): boolean {
     const held = this.bindingOf(nodeId);
     if (!held || held.tokenId === credential.tokenId) return true;
-    if (credential.isServerToken || credential.nodeId === nodeId) return true;
+    if (credential.isServerToken || credential.nodeId === nodeId || credential.succeeds === held.tokenId)
+      return true;
 
     // The place of a node whose token is revoked goes to a new token, and to none that is at work elsewhere.
     const isVacant = this.needs.tokens.describe(held.tokenId).revokedAt !== null;

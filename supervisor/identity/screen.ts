@@ -1,4 +1,4 @@
-import { eventRefused, mayComeFromNode } from '../../protocol/events/index.js';
+import { eventRefused, mayComeFromNode, projectReported } from '../../protocol/events/index.js';
 import { RESTORE_HOLD } from '../backup/index.js';
 import type { NewEvent } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
@@ -43,12 +43,19 @@ export function screenOf({
     if ((sessions.nodeIdOf(sessionId ?? '') ?? nodeId) !== nodeId) return "Its session is another node's.";
 
     const team = identities.bindingOf(nodeId)?.team ?? null;
-    const isForeign = team !== null && !run && project && teams.ofProject(project)?.name !== team;
+    const isForeign =
+      team !== null &&
+      !run &&
+      Boolean(project ?? sessionId) &&
+      teams.ofProject(project ?? null)?.name !== team;
     return isForeign ? "Its project is not one of the node's team." : undefined;
   }
 
   function whyRefused(event: NewEvent, nodeId: string): string | undefined {
     if (!mayComeFromNode(event.type)) return 'Only the supervisor logs this type.';
+    // It can lead to a milestone, and so start other projects.
+    if (event.type === projectReported.type && nodes.directoryOf(nodeId, event.project ?? '') === undefined)
+      return 'The node does not have its project.';
 
     const subject = `${nodeId}\0${event.project}\0${event.runId}\0${event.sessionId}`;
     if (accepted().has(subject)) return undefined;
@@ -59,7 +66,10 @@ export function screenOf({
     return objection;
   }
 
-  return (event) => {
+  return (told) => {
+    // Budgets go by the project.
+    const event =
+      told.runId && !told.project ? { ...told, project: runs.table.find(told.runId)?.project } : told;
     const { at, type, node } = event;
     const why = node && whyRefused(event, node.id);
     if (!node || why === undefined) return event;

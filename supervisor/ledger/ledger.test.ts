@@ -47,3 +47,19 @@ test('whatever is repeated, corrected or rolled back, each sum holds the last fi
   });
   fc.assert(holds, { seed: 8, numRuns: 50 });
 });
+
+test('usage that is told again after a restore counts for the day of its call, and not for today', () => {
+  const store = new Store(':memory:');
+  const events = new EventLog(store);
+  const { totals } = new Ledger(store, events, {}, { all: () => [], ofProject: () => undefined });
+  const calledAt = new Date(2020, 4, 6, 12).toISOString();
+  const data = { messageId: 'm', model: 'a/b', tokens: { input: 7, output: 3 }, costUsd: 1, calledAt };
+  events.append({
+    at: new Date().toISOString(),
+    type: 'session.usage',
+    node: { id: 'n', name: 'n' },
+    sessionId: 's',
+    data,
+  });
+  expect(totals.of().sums('fleet', 'day', EVER)).toMatchObject([{ key: '2020-05-06' }]);
+});

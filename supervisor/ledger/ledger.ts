@@ -72,7 +72,7 @@ export class Ledger implements Capability {
     eventId: number,
   ): void {
     if (!sessionId || !node) return;
-    const { messageId, model, contextLimit = null, beforeRunAt } = usage;
+    const { messageId, model, contextLimit = null, beforeRunAt, calledAt } = usage;
     const runId = beforeRunAt === undefined ? owner : null;
     const { input, output, reasoning = 0, cacheRead = 0, cacheWrite = 0 } = usage.tokens;
     const counts = [input, output, reasoning, cacheRead, cacheWrite].map(Math.round);
@@ -83,7 +83,7 @@ export class Ledger implements Capability {
     const figures = { model, microUsd, cutOff, tokens: counts.reduce((sum, count) => sum + count) };
     // A node whose clock is wrong must not spend on a day that no budget looks at.
     const earliest = runId === null ? 0 : this.earliestSpendOf(runId, node.id);
-    const at = Math.min(Math.max(earliest, Date.parse(beforeRunAt ?? told)), Date.now());
+    const at = Math.min(Math.max(earliest, Date.parse(beforeRunAt ?? calledAt ?? told)), Date.now());
 
     const values = [model, ...counts, microUsd, contextLimit, cutOff];
     const isNew =

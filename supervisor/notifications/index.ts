@@ -9,7 +9,7 @@ import type { EventLog, EventReader } from '../events/index.js';
 import type { Outbox } from '../outbox/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
-import type { Teams } from '../settings/index.js';
+import type { Settings, Teams } from '../settings/index.js';
 import type { Store } from '../store/index.js';
 import { Looks } from './looks.js';
 import { Notifier } from './notifier.js';
@@ -17,6 +17,7 @@ import { Replies } from './replies.js';
 import { Threads } from './threads.js';
 
 export { approvalIdOf } from './looks.js';
+export { CHANNEL_DESTINATIONS } from './threads.js';
 export type { Notifier };
 
 export interface NotificationNeeds {
@@ -25,6 +26,7 @@ export interface NotificationNeeds {
   reader: EventReader;
   outbox: Outbox;
   channels: Channels;
+  settings: Settings;
   teams: Teams;
   runs: Runs;
   sessions: Sessions;
@@ -43,6 +45,7 @@ export function createNotifications(needs: NotificationNeeds): Capability & { no
   const threads = new Threads(needs);
   const notifier = new Notifier({ ...needs, composer, threads, looks: new Looks(needs) });
   const replies = new Replies({ ...needs, ask, composer, threads, desk });
+  needs.settings.changes.on('reloaded', (changed) => changed.includes('teams') && notifier.dropForeign());
 
   return {
     notifier,

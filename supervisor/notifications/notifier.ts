@@ -53,11 +53,19 @@ export class Notifier {
   }
 
   start(): void {
+    this.dropForeign();
     const dropped = this.queue.removeAllBut(this.parts.channels.targets);
     if (dropped > 0)
       this.parts.log.warn(
         `${plural(dropped, 'message')} for channels that the config no longer has will not be sent.`,
       );
+  }
+
+  /** A project or a channel may have gone to another team while a message waited. */
+  dropForeign(): void {
+    for (const target of this.parts.channels.targets)
+      for (const row of this.queue.oldest(target, null, ALL))
+        if (!this.mayHear(target, row.event_id)) this.queue.remove(row);
   }
 
   /** Call inside the transaction of the cause. */

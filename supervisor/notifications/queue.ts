@@ -54,6 +54,10 @@ export class NotificationQueue {
       .all({ target, kind, limit });
   }
 
+  remove({ id }: NotificationRow): void {
+    this.store.statement('DELETE FROM notifications WHERE id = ?').run(id);
+  }
+
   /** With all before it of its kind. */
   removeUpTo({ target, kind, id }: NotificationRow): void {
     this.store

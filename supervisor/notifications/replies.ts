@@ -11,6 +11,7 @@ import {
 import { sessionIdle } from '../../protocol/events/index.js';
 import { oneLine } from '../../protocol/text.js';
 import type { TranscriptEntry, Turn } from '../../protocol/turns.js';
+import { maySee } from '../access/index.js';
 import type { ApprovalInbox, ApprovalRow } from '../approvals/index.js';
 import type { Channels, Person, TypedReply } from '../channels/index.js';
 import type { ChatDesk, Composer } from '../chat/index.js';
@@ -18,6 +19,7 @@ import type { Dispatch } from '../commands/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Outbox, Post } from '../outbox/index.js';
 import type { RunRow, Runs } from '../runs/index.js';
+import type { Teams } from '../settings/index.js';
 import type { Store } from '../store/index.js';
 import { destinationOf, type Threads } from './threads.js';
 
@@ -66,6 +68,7 @@ export interface ReplyParts {
   outbox: Outbox;
   channels: Channels;
   runs: Runs;
+  teams: Teams;
   inbox: ApprovalInbox;
   desk: ChatDesk;
   composer: Composer;
@@ -113,7 +116,7 @@ export class Replies {
     const about = [to, thread]
       .map((messageId) => threads.find(place, messageId ?? ''))
       .find((message) => message?.run_id);
-    if (target === undefined || !about?.run_id) return false;
+    if (target === undefined || !about?.run_id || !this.mayHearOf(target, about.run_id)) return false;
     if (this.wasHeard(target, id)) return true;
 
     const runId = about.run_id;
@@ -135,6 +138,11 @@ export class Replies {
       );
     });
     return true;
+  }
+
+  /** The run's project may have gone to another team since its thread began. */
+  private mayHearOf(target: string, runId: string): boolean {
+    return maySee(this.parts.teams.readerOf(target), this.parts.runs.table.get(runId).project);
   }
 
   private wasHeard(target: string, id: string): boolean {
@@ -241,6 +249,7 @@ export class Replies {
 
   private async say({ target, runId, thread, key }: z.infer<typeof InThread>, card: Card): Promise<void> {
     const { composer, threads } = this.parts;
+    if (!this.mayHearOf(target, runId)) return;
     await threads.send(
       { target, runId, key, thread: thread ?? undefined, prominent: thread === null },
       composer.compose(card, { key }),

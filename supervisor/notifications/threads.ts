@@ -35,9 +35,11 @@ export interface Sending {
   onPosted?: () => void;
 }
 
+export const CHANNEL_DESTINATIONS = 'channel/';
+
 /** The outbox's destination of all that goes to a channel. */
 export function destinationOf(target: string): string {
-  return `channel/${target}`;
+  return CHANNEL_DESTINATIONS + target;
 }
 
 /** Posts messages, and remembers what each is about. A run's first one in a channel begins its thread there. */

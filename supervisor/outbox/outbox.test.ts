@@ -138,3 +138,14 @@ test('after a restart, what had not arrived is sent', async () => {
 
   expect(await start(file).tries()).toEqual(['under way', 'waiting']);
 });
+
+test('destinations that are held wait, others do not, and all leaves when the hold ends', async () => {
+  const { outbox, post, tries } = start();
+  outbox.hold('chat/');
+  post('message', B);
+  post('brake', A);
+  expect(await tries()).toEqual(['brake']);
+
+  outbox.hold();
+  await until('the message', async () => (await tries()).length === 2);
+});

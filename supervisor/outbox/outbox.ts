@@ -24,6 +24,7 @@ export class Outbox {
   /** The destinations that are being served, each with the means to cut its wait short. */
   private readonly active = new Map<string, AbortController>();
   private running = false;
+  private heldPrefix: string | undefined;
 
   constructor(
     private readonly store: Store,
@@ -86,6 +87,17 @@ export class Outbox {
     for (const [destination, wait] of this.active) if (destination.startsWith(prefix)) wait.abort();
   }
 
+  /** Sends nothing to the destinations with this prefix, until it is called with none. */
+  hold(prefix?: string): void {
+    const before = this.heldPrefix;
+    this.heldPrefix = prefix;
+    if (before !== undefined) this.retryNow(before);
+  }
+
+  private isHeld(destination: string): boolean {
+    return this.heldPrefix !== undefined && destination.startsWith(this.heldPrefix);
+  }
+
   private kick(destination: string): void {
     if (!this.running) return;
     if (this.active.has(destination)) this.active.get(destination)?.abort();
@@ -100,7 +112,8 @@ export class Outbox {
 
       const wait = new AbortController();
       this.active.set(destination, wait);
-      if (row.notBefore > Date.now()) await pause(row.notBefore - Date.now(), wait.signal);
+      if (this.isHeld(destination)) await pause(Infinity, wait.signal);
+      else if (row.notBefore > Date.now()) await pause(row.notBefore - Date.now(), wait.signal);
       else if (await this.send(row)) failures = 0;
       else await pause(backoffMs(failures++, RETRY), wait.signal);
     }

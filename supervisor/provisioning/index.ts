@@ -59,5 +59,10 @@ export function createProvisioning(parts: ProvisioningNeeds): Capability {
   return {
     commands: provisioningHandlers({ sites, inbox, needs }),
     activities: provisionActivities(port, hub),
+    // Their installs may have been decided and run since. What is still lacking is asked for anew.
+    restored() {
+      for (const open of nodes.list().flatMap(({ id }) => table.ofNode(id)))
+        if (open.state === 'asking' || open.state === 'approved') needs.drop(open);
+    },
   };
 }

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Pruning, RetentionActivities } from '../../activities/index.js';
 import type { Logger } from '../../platform/log.js';
 import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
-import { HalError, messageOf } from '../../protocol/errors.js';
+import { codeOf, messageOf } from '../../protocol/errors.js';
 import { pruneSnapshots } from '../../protocol/requests.js';
 import type { Capability } from '../capability.js';
 import type { NodeQuestions, NodeTable } from '../fleet/index.js';
@@ -69,13 +69,16 @@ async function* snapshotSteps(
   for (const { id: nodeId, projects } of nodes.list()) {
     if (!hub.isConnected(nodeId) || !nodes.understands(nodeId, pruneSnapshots.name)) continue;
 
+    const usable = new Set(projects);
     for (const { id: runId, project, result_commit: keep } of runs.stays.withOldSnapshots(nodeId, cutOff)) {
-      if (!projects.includes(project)) continue;
+      if (!usable.has(project)) continue;
       try {
         await questions.ask(nodeId, pruneSnapshots, { project, runId, keep }, ANSWER_LIMIT_MS);
       } catch (error) {
         log.warn({ nodeId, runId }, `A run's snapshots could not be pruned: ${messageOf(error)}`);
-        if (HalError.from(error).code === 'timeout' || !hub.isConnected(nodeId)) break;
+        if (codeOf(error) === 'timeout' || !hub.isConnected(nodeId)) usable.clear();
+        usable.delete(project);
+        yield 0;
         continue;
       }
       runs.stays.markPruned(runId, nodeId);

@@ -67,6 +67,13 @@ export class RunTable {
     return run?.worked_on ?? run?.node_id;
   }
 
+  heldBy(source: string): RunRow[] {
+    return this.select(
+      'WHERE ended_at IS NULL AND id IN (SELECT run_id FROM holds WHERE source = ?)',
+      source,
+    );
+  }
+
   unanchored(): RunRow[] {
     return this.select('WHERE ended_at IS NULL AND NOT anchored ORDER BY position');
   }

@@ -4,6 +4,8 @@ import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import type { Alerts } from '../alerts/index.js';
 import type { Capability } from '../capability.js';
 import type { Hub } from '../hub/index.js';
+import { CHANNEL_DESTINATIONS } from '../notifications/index.js';
+import type { Outbox } from '../outbox/index.js';
 import type { Store } from '../store/index.js';
 
 const MIGRATIONS = ['CREATE TABLE storage_probe (filler BLOB NOT NULL);'];
@@ -18,6 +20,7 @@ export interface StorageNeeds {
   store: Store;
   alerts: Alerts;
   hub: Hub;
+  outbox: Outbox;
   log: Logger;
 }
 
@@ -41,6 +44,8 @@ export class StorageWatch implements Capability {
     const message = `The supervisor cannot write its database (${cause}), so it acknowledges no events. The nodes keep them.`;
     alerts.unrecorded = { cause: STORAGE_ALERT, message, hint, raisedAt: new Date().toISOString() };
     hub.problems = [message];
+    // A message whose delivery cannot be recorded would be posted again and again.
+    this.needs.outbox.hold(CHANNEL_DESTINATIONS);
     log.error(`${message} ${hint}`);
     this.timer = setInterval(() => this.probe(), PROBE_EVERY_MS).unref();
   }
@@ -63,6 +68,7 @@ export class StorageWatch implements Capability {
     alerts.unrecorded = undefined;
     log.info('The database can be written again.');
     hub.resume();
+    this.needs.outbox.hold();
   }
 
   /** No channel could be told while it lasted. */

@@ -67,6 +67,12 @@ export class WorkflowKeeper implements Capability {
     for (const { key, generation } of this.table.open()) {
       const next = Math.max(generation + 1, fresh);
       this.needs.outbox.withdraw(destinationOf(key));
+      // One that is still there reads that it is over.
+      const news = { version: Number.MAX_SAFE_INTEGER, why: 'the supervisor was restored' };
+      this.postSignal(
+        { workflowId: workflowIdOf(this.table.get(key)), signal: NEWS_SIGNAL, news },
+        { destination: destinationOf(key) },
+      );
       this.table.renew(key, next);
       this.postStart({ key, generation: next }, { destination: destinationOf(key) });
     }

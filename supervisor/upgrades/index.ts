@@ -9,6 +9,8 @@ import { rowsBefore, toPage } from '../store/index.js';
 import { Rollout, type RolloutParts, UPGRADE_ALERT } from './rollout.js';
 import { type UpgradeRow, UpgradeTable } from './table.js';
 
+export { isNewerThanSupervisor, NO_LAUNCHER } from './versions.js';
+
 const WORKFLOW = 'upgrade';
 
 /** `node upgrade`: nodes take the agent that this supervisor serves, one at a time. */

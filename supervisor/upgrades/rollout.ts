@@ -11,11 +11,10 @@ import type { Hub } from '../hub/index.js';
 import type { Store } from '../store/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import type { TurnRow, UpgradeTable } from './table.js';
+import { isNewerThanSupervisor, NO_LAUNCHER } from './versions.js';
 
 export const UPGRADE_ALERT = 'upgrade';
 
-const NO_LAUNCHER =
-  'Its agent was not started with --upgradable, as the installer does. Upgrade it as you installed it.';
 const NOT_BACK = "It has not come back, with the new agent or the old. See its agent's log.";
 
 export interface RolloutParts {
@@ -69,7 +68,10 @@ export class Rollout {
 
   private reasonToPassOver(nodeId: string, build: string): Outcome | undefined {
     const { nodes, hub } = this.parts;
-    if (nodes.get(nodeId)?.build === build) return ['current', null];
+    const node = nodes.get(nodeId);
+    if (node?.build === build) return ['current', null];
+    if (node && isNewerThanSupervisor(node.version))
+      return ['skipped', `Its agent, ${node.version}, is newer than the supervisor.`];
     if (!hub.isConnected(nodeId)) return ['skipped', 'It is offline. Upgrade again when it is back.'];
     return nodes.understands(nodeId, upgradeAgent.name) ? undefined : ['skipped', NO_LAUNCHER];
   }

@@ -205,7 +205,7 @@ test('doctor names each fault with its fix, and exits 1', async () => {
     /NOTE tokens server.auth_token: It is shared with node-1/,
     /FAIL harness late: opencode cannot start/,
     /FAIL clock late: It is 6\d\d seconds behind.*\n +Fix: .*NTP/,
-    /FAIL version newer: Its agent is 9.0.0.*\n +Fix: .*node upgrade newer/,
+    /FAIL version newer: Its agent is 9.0.0.*\n +Fix: Upgrade the supervisor/,
     /FAIL providers node-1: lib is to use anthropic\/claude.*\n +Fix: .*opencode auth login/,
     /In order: temporal, channels, transport/,
   ])

@@ -159,4 +159,9 @@ test('with a weak server token the right one has to wait too, and an untrusted c
     hint: expect.stringContaining('server.requests_per_second'),
   });
   expect((await issued.call('POST', '/fleet/halt')).status).toBe(202);
+
+  const anonymous = await Promise.all(
+    Array.from({ length: 40 }, () => fetch(`${stack.api.url}/api/v1/status`)),
+  );
+  expect(new Set(anonymous.map(({ status }) => status))).toEqual(new Set([401, 429]));
 });

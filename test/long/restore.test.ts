@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { awaitFile, byPrompt, bySession, isHandoverPrompt, REPORT_DONE, shell } from '../support/model.js';
 import { remoteOf, TestNode } from '../support/nodes.js';
+import { SpendingNode } from '../support/spending-node.js';
 import { Stack } from '../support/stack.js';
 import { gate } from '../support/until.js';
 
@@ -88,6 +89,7 @@ test('a backup from the middle of a handover restores into an empty folder, and 
   expect((await api.call('GET', '/cost')).body.estimatedUsd).toBe(spent);
   expect((await api.status()).alerts).toMatchObject([
     { cause: 'halt', message: expect.stringContaining('restored') },
+    { message: expect.stringContaining(`${later.id} of later`) },
   ]);
   expect(readFileSync(dataFolder('env-manifest.json'), 'utf8')).toContain('elsewhere');
 
@@ -108,6 +110,7 @@ test('a backup from the middle of a handover restores into an empty folder, and 
   const callsBefore = machine.calls('handing').length;
   await api.call('POST', '/fleet/release');
   const done = await api.reaches(run.id, 'done');
+  expect((await api.status()).alerts).toEqual([]);
   expect(done.sessionIds).toHaveLength(3);
   expect(
     new Set(
@@ -126,6 +129,12 @@ test('a damaged backup, a database that is there and a running supervisor are ea
   expect(await restore(archive, '--force')).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('Another hal-supervisor'),
+  });
+  // As from another container, where the supervisor's process id means nothing.
+  rmSync(dataFolder('lock'), { recursive: true });
+  expect(await restore(archive, '--force')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('another container'),
   });
   await stack.supervisor.stop();
   const [files, database] = [readdirSync(dataFolder()), readFileSync(dataFolder('hal.db'))];
@@ -191,4 +200,60 @@ test('over its own Temporal, a restore finds a run that has moved since, and kee
   await api.call('POST', '/fleet/release');
   expect(await api.reaches(id, 'done')).toMatchObject({ node: 'second', sessionIds: { length: 3 } });
   expect(await api.events({ type: 'node.event_refused' })).toEqual([]);
+});
+
+test('whichever node reports first, a run goes on in its latest place, and one that had arrived nowhere where it left', async () => {
+  const { api } = stack;
+  const projects = ['forced', 'between'];
+  const [old, next] = [new SpendingNode('old', projects), new SpendingNode('next', projects)];
+  for (const node of [old, next]) await node.connect(api);
+  const [forced, between] = [
+    await api.start('forced', { node: 'old' }),
+    await api.start('between', { node: 'old' }),
+  ];
+  await api.until(
+    'the sessions',
+    async () => (await api.run(forced.id)).sessionId && (await api.run(between.id)).sessionId,
+  );
+  await stack.halctl('backup', '--out', archive).finished();
+  await stack.supervisor.stop();
+  await restore(archive, '--force');
+  await stack.startSupervisor();
+
+  const found = (runId: string, state: string, placement: number | null, number: number) => ({
+    runId,
+    state,
+    placement,
+    project: 'any',
+    commit: null,
+    problem: null,
+    session: { id: `ses-${runId}-${number}`, number },
+  });
+  const report = async (node: SpendingNode, ...runs: object[]) => {
+    node.answers = { 'node.report': { runs, sessions: 0, unreadSessions: 0, costUsd: 0 } };
+    await node.connect(api);
+    await api.until('its report', async () =>
+      (await api.events({ type: 'node.reported' })).some((event) => event.node === node.name),
+    );
+  };
+  await report(old, found(forced.id, 'open', 1, 1), found(between.id, 'left', null, 1));
+  await api.call('POST', '/fleet/release');
+  expect((await api.run(between.id)).detail).toContain('It had left its node');
+  await report(next, found(forced.id, 'open', 2, 2));
+
+  await api.until(
+    'the new sessions',
+    () => next.keys.includes(`${forced.id}/session/3`) && old.keys.includes(`${between.id}/session/2`),
+  );
+  expect(old.keys).toContain(`${forced.id}/leave/1`);
+  expect(old.keys.filter((key) => key.startsWith(`${forced.id}/session`))).toEqual([]);
+  expect(old.keys.filter((key) => key.startsWith(`${between.id}/begin`))).not.toContain(
+    `${between.id}/begin/1`,
+  );
+  await stack.withTemporal((client) =>
+    api.until(
+      'the old workflow to end',
+      async () => (await client.workflow.getHandle(forced.workflowId).describe()).status.name === 'COMPLETED',
+    ),
+  );
 });

@@ -93,6 +93,20 @@ test('an invited node trusts a private authority by the line alone, and finishes
   });
 });
 
+test('a node that is installed again under another address changes over to its new token', async () => {
+  const before = (await ask('nodes')).items[1];
+  await agents.two?.stop();
+  const file = path('two/etc/agent.config.json');
+  writeFileSync(file, readFileSync(file, 'utf8').replace('wss://', 'ws://'));
+
+  const { stdout } = await runInstallLine(stack, (await ask('node', 'invite')).command, {
+    prefix: path('two'),
+  });
+  expect(stdout).toContain('Traded the invite');
+  await startAgent('two');
+  expect((await ask('nodes')).items[1]).toMatchObject({ id: before.id, status: 'online' });
+});
+
 test('whoever does not know the authority, or speaks plain text, is told the fix', async () => {
   const { machine } = stack;
   const bare = (address: string) =>

@@ -18,7 +18,7 @@ export class FakeNode {
     return node;
   }
 
-  hello(nodeId: string, name = nodeId, projects = ['simulated']) {
+  hello(nodeId: string, name = nodeId, projects = ['simulated'], capabilities: string[] = []) {
     const directories = projects.map((project) => ({ name: project, directory: `/srv/${project}` }));
     this.send({
       type: 'hello',
@@ -28,7 +28,7 @@ export class FakeNode {
       hostname: name,
       version: '9.0.0',
       projects: directories,
-      capabilities: [],
+      capabilities,
     });
     return this;
   }

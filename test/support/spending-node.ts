@@ -2,24 +2,34 @@ import { randomUUID } from 'node:crypto';
 import { FakeNode } from './fake-node.js';
 import { until } from './until.js';
 
-/** A simulated node with one project of its name. It takes runs, and keeps to its allowances as the wire's page says. */
+/** A simulated node with one project of its name, unless it is given others. It takes runs, and keeps to its allowances as the wire's page says. */
 export class SpendingNode {
   runId = '';
   /** In dollars. */
   allowance = 0;
   isInterrupted = false;
+  /** By name, the results of more requests, which it then says that it knows. */
+  answers: Record<string, object> = {};
   private readonly unsent: object[] = [];
   private seq = 0;
   private askId = '';
   private wire!: FakeNode;
 
-  constructor(readonly name: string) {}
+  constructor(
+    readonly name: string,
+    private readonly projects = [name],
+  ) {}
 
   async connect(address: { url: string; token: string }) {
     this.wire = await FakeNode.connect(address);
     this.wire.socket.on('message', (data: Buffer) => this.answer(JSON.parse(data.toString())));
-    await this.wire.hello(this.name, this.name, [this.name]).receives('welcome');
+    await this.wire.hello(this.name, this.name, this.projects, Object.keys(this.answers)).receives('welcome');
     return this;
+  }
+
+  /** The keys of the requests that it has got on this connection. */
+  get keys() {
+    return this.wire.frames.flatMap(({ type, key }) => (type === 'request' ? String(key) : []));
   }
 
   disconnect() {
@@ -75,6 +85,6 @@ export class SpendingNode {
       'session.prompt': { delivered: true },
       'session.inspect': { idleMs: null, busy: { quietMs: 0, toolRunning: false } },
     };
-    this.wire.send({ type: 'result', key, ok: true, value: values[name] ?? {} });
+    this.wire.send({ type: 'result', key, ok: true, value: this.answers[name] ?? values[name] ?? {} });
   }
 }

@@ -103,13 +103,21 @@ async function send(
   return { status: response.status, text };
 }
 
+/** Written out, so that a new command is the fleet's until somebody has decided otherwise. */
+const OPEN_TO_TEAMS =
+  `status, overview, sessions, projects, nodes, runs, run, summary, cost, cost days, logs, emit, transcript, diff,
+  checks, start, adopt, resume, inject, restart, pause, kill, approvals, approve, approve provision, deny, answer, deps, publish,
+  plan run, plan list, plan show, plan retry, plan cancel, env status, env drift, env check, env provision, env manifest,
+  agent-md show, agent-md diff, agent-md sync, token create, token list, token revoke, audit, dashboard, whoami, the stream`.split(
+    /,\s+/,
+  );
+
 describe('every route', () => {
   const ROUTES = [
-    ...CATALOGUE.flatMap(({ name, access, fleetWide, route }) =>
+    ...CATALOGUE.flatMap(({ name, access, route }) =>
       pathsOf(route).map((path) => ({
         name,
         access,
-        fleetWide,
         method: route.method,
         path: API_PREFIX + path,
       })),
@@ -118,7 +126,6 @@ describe('every route', () => {
     {
       name: 'the stream',
       access: 'viewer' as const,
-      fleetWide: false,
       method: 'GET',
       path: API_PREFIX + EVENT_STREAM_PATH,
     },
@@ -147,7 +154,9 @@ describe('every route', () => {
           who: `${access} of ${team}`,
           token: (await holder(`a-${access}`, access, team)).token,
           expected: (route) =>
-            hasAccess({ access }, route.access) && !(team && route.fleetWide) ? 'passes' : 403,
+            hasAccess({ access }, route.access) && (!team || OPEN_TO_TEAMS.includes(route.name))
+              ? 'passes'
+              : 403,
         });
 
     const wrong: string[] = [];
@@ -328,8 +337,12 @@ test("a team's cost is its own, its budget holds only its runs, and the fleet's 
   const ofFleet = (await api.approvals()).find(({ subject }) => subject.includes("the fleet's"));
   for (const team of [red, zebra]) {
     expect((await team.call('POST', `/approvals/${ofFleet?.id}/approve`)).status).toBe(404);
-    expect(JSON.stringify(await team.events())).not.toContain("Raise the fleet's");
+    expect(JSON.stringify(await team.events())).not.toMatch(/Raise the fleet's|\$10\b/);
   }
+  expect(await red.status()).toMatchObject({
+    alerts: [{ cause: 'budget/fleet' }],
+    runs: [{ approvalIds: [], detail: expect.stringContaining("The fleet's admins are asked") }],
+  });
 });
 
 test('a project that changes its team takes its past cost along, and the token of a team that is gone is refused', async () => {
@@ -388,10 +401,11 @@ describe('a node', () => {
 
   test("of a team may have only that team's projects", async () => {
     const own = await holder('red-node', 'node', 'red');
-    expect((await joining(own, 'id-3', 'id-3', ['red-app', 'other'])).answer).toMatch(
-      /unauthorized.*do not include other/,
+    await joining(own, 'id-3', 'id-3', ['red-app', 'other']);
+    expect((await stack.api.nodes()).find(({ name }) => name === 'id-3')?.projects).toEqual(['red-app']);
+    expect(JSON.stringify((await stack.api.status()).alerts)).toContain(
+      'is of the team red, and gets no run of other',
     );
-    expect((await joining(own, 'id-3', 'id-3', ['red-app'])).answer).toContain('welcome');
   });
 
   test("can tell nothing of another's run or session, and none of the supervisor's events", async () => {
@@ -401,6 +415,7 @@ describe('a node', () => {
     const lies = [
       { type: 'session.usage', runId: theirs.run, sessionId: 'own', data: usage },
       { type: 'session.usage', sessionId: theirs.session, data: usage },
+      { type: 'project.reported', project: 'red-app', data: {} },
       { type: 'run.done', data: { commit: 'abc', verified: true, summary: '' } },
     ];
     const at = new Date().toISOString();
@@ -414,6 +429,7 @@ describe('a node', () => {
     expect((await stack.api.events({ type: 'node.event_refused' })).map(({ data }) => data.why)).toEqual([
       'Its run was never on this node.',
       "Its session is another node's.",
+      'The node does not have its project.',
       'Only the supervisor logs this type.',
     ]);
     expect(await stack.api.status('zebra-app')).toEqual(before);

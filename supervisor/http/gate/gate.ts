@@ -45,14 +45,22 @@ export class Gate {
   /** `identify` tells who calls, and throws if it cannot. An address whose tokens are wrong too often has to wait. */
   async admit<Holder>(request: IncomingMessage, identify: () => Holder): Promise<Holder> {
     const address = this.addressOf(request);
-    await this.refuseIfItCouldBeGuessed(request, address);
+    // Counted beforehand, or many guesses at once would all be judged before the first was counted.
+    const isCounted = this.couldBeGuessed(request);
+    if (isCounted) await this.countGuess(address);
+
     try {
       const holder = identify();
+      if (isCounted) void this.guesses.reward(address);
       this.admitted.add(request);
       this.strangers.release(request.socket);
       return holder;
     } catch (error) {
-      if (error instanceof WrongSecret) await this.countGuess(address);
+      await this.countIfStranger(request);
+      if (!(error instanceof WrongSecret)) throw error;
+
+      if (!isCounted) await this.countGuess(address);
+      this.log.warn({ address }, 'A token was wrong.');
       throw error;
     }
   }
@@ -75,28 +83,21 @@ export class Gate {
 
   private async countGuess(address: string): Promise<void> {
     const waitMs = await waitAfterOneMore(this.guesses, address);
-    if (waitMs !== undefined) throw tooManyGuesses(waitMs);
-    this.log.warn({ address }, 'A token was wrong.');
+    if (waitMs !== undefined)
+      throw new RateLimited('This address has sent too many wrong tokens.', waitMs, 'Check the token first.');
   }
 
   /**
    * A right token passes even while its address waits, or one bad client would lock out all behind the same proxy.
    * That cannot hold for a weak server.auth_token, which could then be found by trying on.
    */
-  private async refuseIfItCouldBeGuessed(
-    { headers: { authorization } }: IncomingMessage,
-    address: string,
-  ): Promise<void> {
-    const couldBeIt = /^Bearer /i.test(authorization ?? '') && !TOKEN_SHAPE.test(authorization ?? '');
-    const standing =
-      couldBeIt && isWeakToken(this.config.auth_token) ? await this.guesses.get(address) : null;
-    if (standing && standing.remainingPoints === 0 && standing.msBeforeNext > 0)
-      throw tooManyGuesses(standing.msBeforeNext);
+  private couldBeGuessed({ headers: { authorization = '' } }: IncomingMessage): boolean {
+    return (
+      /^Bearer /i.test(authorization) &&
+      !TOKEN_SHAPE.test(authorization) &&
+      isWeakToken(this.config.auth_token)
+    );
   }
-}
-
-function tooManyGuesses(waitMs: number): RateLimited {
-  return new RateLimited('This address has sent too many wrong tokens.', waitMs, 'Check the token first.');
 }
 
 /** Undefined while the key is within its limit. */

@@ -103,7 +103,15 @@ export class Placement {
 
   /** It is on that node already, and only a restored supervisor did not know. */
   findAt(run: RunRow, node: Node, placement: number): void {
-    this.parts.table.update(run.id, { placement, anchored: 1, carried: null });
+    const { id: runId, node_id: nodeId, epoch } = run;
+    // After a move by force, the old node may still have it.
+    if (nodeId !== node.id)
+      this.parts.posted.post({ nodeId, runId }, leaveRun, `leave/${run.placement}`, {
+        runId,
+        epoch,
+        placement: run.placement,
+      });
+    this.parts.table.update(runId, { placement, anchored: 1, carried: null });
     this.point(run, node, {});
   }
 
