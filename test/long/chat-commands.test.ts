@@ -108,7 +108,7 @@ function tableFor(project: string): Row[] {
     ['cost', { period: 'week', by: 'project' }, new RegExp(`Estimated[^]*${project} · [\\d.]+K · \\$`)],
     ['logs', { project, tail: 3, type: 'run.done' }, /run\.done · verified/],
     ['transcript', target, /Not that one, please|Don't stop/],
-    ['checks', target, /verify.*passed|verify.*exited/],
+    ['checks', target, /verify[^]*exited with status 0/],
     ['diff', target, new RegExp(`yes-${project}`)],
     ['publish', { project }, /is refs\/hal\/milestones/],
     ['deps', {}, /No project depends on another/],
