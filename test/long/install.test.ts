@@ -34,11 +34,11 @@ async function run(cwd: string, [program = '', ...args]: string[], env: Record<s
   return (await execa(program, args, options)).stdout;
 }
 
-async function install(source: string, env?: Record<string, string>) {
+async function install(source: string) {
   const folder = scratch('install');
   // Without a manifest, npm would install into any folder above that has one.
   writeFileSync(join(folder, 'package.json'), '{}');
-  await run(folder, ['npm', 'install', source], env);
+  await run(folder, ['npm', 'install', source], await prebuiltSqlite());
   return folder;
 }
 
@@ -53,7 +53,8 @@ async function expectWorkingPrograms(folder: string) {
 
 /**
  * Offers the checkout's compiled SQLite binding to better-sqlite3's install script, as a prebuilt one.
- * The file's name holds the version, so any other version is compiled as usual.
+ * That saves minutes, and every script still runs. The file's name holds the version, so any other
+ * version is compiled as usual.
  */
 async function prebuiltSqlite() {
   const manifestFile = require.resolve('better-sqlite3/package.json');
@@ -99,8 +100,7 @@ test(
   async () => {
     const head = await run(CHECKOUT, ['git', 'rev-parse', 'HEAD']);
     const url = `git+${pathToFileURL(CHECKOUT).href.replace(/\/$/, '')}#${head}`;
-    // This install would compile SQLite twice. Every script still runs, and the test above does compile.
-    await expectWorkingPrograms(await install(url, await prebuiltSqlite()));
+    await expectWorkingPrograms(await install(url));
   },
   TIMEOUT_MS,
 );

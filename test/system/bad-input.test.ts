@@ -134,9 +134,9 @@ test('a supervisor refuses a used or newer data folder, a taken port, and a sect
     new RegExp(`Port ${ports.http} is in use[^]*server.port`),
   );
   await expectRefusal(
-    supervisor({ config: { teams: { a: {} }, retention_day: 1 } }),
+    supervisor({ projects: { app: { review: ['a'] } }, config: { retention_day: 1 } }),
     2,
-    /teams is not supported[^]*retention_days/,
+    /review is not supported[^]*retention_days/,
   );
 
   const database = new Database(machine.path('second-supervisor', 'hal.db'));

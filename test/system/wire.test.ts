@@ -86,7 +86,7 @@ test.each([
 test('an oversized frame closes that connection, and what came before it is kept', async () => {
   const node = (await FakeNode.connect(stack.api)).hello('large');
   await node.receives('welcome');
-  node.send({ type: 'events', stream: 's', items: [item(1, 'custom.small')] });
+  node.send({ type: 'events', stream: 's', items: [{ ...item(1, 'custom.small'), sessionId: null }] });
   node.send({ type: 'events', stream: 's', items: [item(2, 'custom.large', { text: 'x'.repeat(2 ** 20) })] });
 
   expect(await node.closed).toBe(1009);
