@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ErrorBody, HalError } from './errors.js';
-import { MAX_NESTING, nestsDeeperThan } from './nesting.js';
+import { MAX_NESTING, nestsDeeperThan } from './input/nesting.js';
 import { Resources } from './records.js';
 
 export const PROTOCOL_VERSION = 1;

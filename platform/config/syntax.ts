@@ -1,6 +1,6 @@
 // A bundle needs the alias jsonc-parser/lib/esm/main.js: esbuild cannot follow the requires of the UMD build.
 import { createScanner, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
-import { MAX_NESTING } from '../../protocol/nesting.js';
+import { MAX_NESTING } from '../../protocol/input/nesting.js';
 import { badConfig } from './problems.js';
 
 /** Past this many, the parser has lost its way or the file is not JSON at all. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { CUSTOM_EVENTS } from '../events/index.js';
-import { MAX_NESTING, nestsDeeperThan } from '../nesting.js';
+import { MAX_NESTING, nestsDeeperThan } from '../input/nesting.js';
 import { pageOf } from '../records.js';
 import { defineCommand, prose } from './definition.js';
 

@@ -3,7 +3,7 @@ import { describeDiffSize, DiffSize, Intervention } from '../records/account.js'
 import type { Card, Cell, Column } from '../cards.js';
 import { formatTime, formatUsd, shortCommit, UNKNOWN } from '../format.js';
 import { Run } from '../records.js';
-import { Since } from '../since.js';
+import { Since } from '../input/since.js';
 import { plural } from '../text.js';
 import { defineCommand } from './definition.js';
 import { stateCell } from './run-cards.js';

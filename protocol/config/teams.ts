@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { wildcardsOverlap } from '../wildcards.js';
+import { wildcardsOverlap } from '../input/wildcards.js';
 import { type ChannelsConfig, CHATS, idLike } from './channels.js';
 import { ProjectBudget } from './cost.js';
 import { projectName, text } from './values.js';

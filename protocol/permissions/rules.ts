@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { matchesWildcards } from '../wildcards.js';
+import { matchesWildcards } from '../input/wildcards.js';
 import { commandsIn, readingsOf, redirects } from './shell.js';
 
 export const SHELL_TOOL = 'bash';

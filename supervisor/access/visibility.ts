@@ -1,6 +1,6 @@
 // What the members of a team may see, in code and in SQL.
 
-import { matchesWildcards } from '../../protocol/wildcards.js';
+import { matchesWildcards } from '../../protocol/input/wildcards.js';
 import type { Actor } from './actor.js';
 
 type Viewer = Pick<Actor, 'team'>;

@@ -3,7 +3,7 @@ import { type RunAccount, summaryCommand } from '../../protocol/commands/index.j
 import { needsPerson } from '../../protocol/commands/run-cards.js';
 import { toMicro, toUsd } from '../../protocol/money.js';
 import { measureDiff } from '../../protocol/requests.js';
-import { momentOf } from '../../protocol/since.js';
+import { momentOf } from '../../protocol/input/since.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
 import type { RunRow, Runs } from '../runs/index.js';
 import type { Tally } from './tally.js';

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { ConfigDocument } from '../../platform/config/document.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
-import { MAX_NESTING, nestsDeeperThan } from '../../protocol/nesting.js';
+import { MAX_NESTING, nestsDeeperThan } from '../../protocol/input/nesting.js';
 
 /** Whatever its Content-Type says: `curl -d` calls JSON a form. */
 export function readBodiesAsJson(app: FastifyInstance): void {
