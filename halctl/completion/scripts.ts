@@ -18,5 +18,11 @@ _halctl() {
 }
 compdef _halctl halctl`,
 
-  fish: `complete -c halctl -a '(halctl completion --for -- (commandline -opc)[2..] (commandline -ct | string collect -a) 2>/dev/null)'`,
+  fish: `function __halctl_complete
+    set -l words (commandline -opc)
+    set -l current (commandline -ct)
+    halctl completion --for -- $words[2..] "$current" 2>/dev/null | string match -r '.+'
+    or __fish_complete_path "$current"
+end
+complete -c halctl -f -a '(__halctl_complete)'`,
 };

@@ -150,36 +150,59 @@ test('metrics count what has happened, and log lines carry the ids of runs and n
   );
 });
 
-test('bash completes commands, flags and projects, and runs nothing that a name holds', async () => {
-  const { machine } = stack;
-  machine.write(
-    'bin/halctl',
-    `#!/bin/sh\nexec '${process.execPath}' '${packageFile('dist/halctl.js')}' "$@"\n`,
-    0o755,
-  );
-  const script = `source <(halctl completion bash); COMP_WORDS=(halctl "$@"); COMP_CWORD=$#; _halctl; printf '%s\\n' "\${COMPREPLY[@]}"`;
-  const env = {
-    PATH: `${machine.path('bin')}:${machine.env.PATH}`,
-    HAL_URL: stack.api.url,
-    HAL_TOKEN: TOKEN,
-  };
-  const complete = async (...words: string[]) =>
-    (await machine.launch({ executable: 'bash' }, ['-c', script, 'bash', ...words], env).finished()).stdout
-      .trim()
-      .split('\n');
+/** Each prints what its shell offers after `halctl` and the arguments. zsh's two builtins work only at a prompt. */
+const COMPLETERS = {
+  bash: (words: string[]) => [
+    '-c',
+    `source <(halctl completion bash); COMP_WORDS=(halctl "$@"); COMP_CWORD=$#; _halctl; printf '%s\\n' "\${COMPREPLY[@]}"`,
+    'bash',
+    ...words,
+  ],
+  zsh: (words: string[]) => [
+    '-fc',
+    'compdef() {}; compadd() { print -rl -- ${(P)2} }; source <(halctl completion zsh); words=(halctl "$@"); CURRENT=$#words; _halctl',
+    'zsh',
+    ...words,
+  ],
+  fish: (words: string[]) => [
+    '--no-config',
+    '-c',
+    'halctl completion fish | source; complete -C "halctl $argv"',
+    '--',
+    ...words,
+  ],
+};
 
-  expect(await complete('node', 'upg')).toEqual(['upgrade', 'upgrades']);
-  expect(await complete('start', 'app', '--wo')).toEqual(['--worktree']);
-  expect(await complete('cost', '--by', 'pro')).toEqual(['project', 'provider']);
-  expect(await complete('start', '')).toEqual([
-    String.raw`\$\(touch\ pwned\)\ x`,
-    'app',
-    'idle',
-    'lib',
-    'red-app',
-  ]);
-  expect(readdirSync(machine.root)).not.toContain('pwned');
-});
+test.each([
+  ['bash', String.raw`\$\(touch\ pwned\)\ x`],
+  ['zsh', '$(touch pwned) x'],
+  ['fish', '$(touch pwned) x'],
+] as const)(
+  '%s completes commands, flags and projects, and runs nothing that a name holds',
+  async (executable, odd) => {
+    const { machine } = stack;
+    machine.write(
+      'bin/halctl',
+      `#!/bin/sh\nexec '${process.execPath}' '${packageFile('dist/halctl.js')}' "$@"\n`,
+      0o755,
+    );
+    const env = {
+      PATH: `${machine.path('bin')}:${machine.env.PATH}`,
+      HAL_URL: stack.api.url,
+      HAL_TOKEN: TOKEN,
+    };
+    const complete = async (...words: string[]) => {
+      const { stdout } = await machine.launch({ executable }, COMPLETERS[executable](words), env).finished();
+      return stdout.trim().split('\n').toSorted();
+    };
+
+    expect(await complete('node', 'upg')).toEqual(['upgrade', 'upgrades']);
+    expect(await complete('start', 'app', '--wo')).toEqual(['--worktree']);
+    expect(await complete('cost', '--by', 'pro')).toEqual(['project', 'provider']);
+    expect(await complete('start', '')).toEqual([odd, 'app', 'idle', 'lib', 'red-app']);
+    expect(readdirSync(machine.root)).not.toContain('pwned');
+  },
+);
 
 test('doctor names each fault with its fix, and exits 1', async () => {
   const { api, machine } = stack;
