@@ -2,7 +2,6 @@ import {
   CancelledFailure,
   Client,
   Connection,
-  defaultGrpcRetryOptions,
   makeGrpcRetryInterceptor,
   TerminatedFailure,
   WorkflowExecutionAlreadyStartedError,
@@ -21,6 +20,7 @@ import {
 } from '../../protocol/workflows.js';
 import { type Endpoint, hideKey } from './endpoint.js';
 import { hasSearchAttributes, prepareNamespace } from './namespace.js';
+import { Retries } from './retries.js';
 import { applySchedule, type Schedule } from './schedules.js';
 
 const CALL_DEADLINE_MS = 5000;
@@ -28,9 +28,6 @@ const WATCH_BACKOFF = { firstMs: 500, ceilingMs: 3000 };
 
 /** With gRPC's defaults, a client needs many seconds to notice that the server is back. */
 const QUICK_RECONNECT = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 1000 };
-
-/** The default retries outlast a call's deadline, which then hides why it failed. Every caller tries again anyway. */
-const FEW_RETRIES = makeGrpcRetryInterceptor(defaultGrpcRetryOptions({ maxAttempts: 4 }));
 
 export type WorkflowEnd = 'completed' | 'failed' | 'cancelled' | 'terminated' | 'missing';
 
@@ -49,6 +46,7 @@ export class Workflows {
   private readonly connection: Connection;
   private readonly client: Client;
   private readonly closing = new AbortController();
+  private readonly retries = new Retries();
   private readonly schedules: Schedule[] = [];
   private prepared: Promise<boolean> | undefined;
   /** The namespace in which the schedules were last made. A server that has lost its data has a new one. */
@@ -58,7 +56,7 @@ export class Workflows {
     this.connection = Connection.lazy({
       ...endpoint.connection,
       channelArgs: QUICK_RECONNECT,
-      interceptors: [FEW_RETRIES],
+      interceptors: [makeGrpcRetryInterceptor(this.retries.options)],
       connectTimeout: CALL_DEADLINE_MS,
     });
     this.client = new Client({ connection: this.connection, namespace: endpoint.namespace });
@@ -134,6 +132,7 @@ export class Workflows {
 
   async close(): Promise<void> {
     this.closing.abort();
+    await this.retries.end();
     await this.connection.close();
   }
 
