@@ -4,5 +4,7 @@ export const MAX_NESTING = 64;
 /** It looks no deeper than the limit. */
 export function nestsDeeperThan(limit: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return limit === 0 || Object.values(value).some((inner) => nestsDeeperThan(limit - 1, inner));
+  if (limit === 0) return true;
+  for (const inner of Object.values(value)) if (nestsDeeperThan(limit - 1, inner)) return true;
+  return false;
 }

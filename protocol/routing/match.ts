@@ -22,9 +22,9 @@ export function delayOf(match: Match, event: Matched, dailyUsd: number | null = 
   const now = (holds: boolean): number => (holds ? 0 : NEVER);
   switch (match.kind) {
     case 'all':
-      return Math.max(...match.parts.map((part) => delayOf(part, event, dailyUsd)));
+      return match.parts.reduce((most, part) => Math.max(most, delayOf(part, event, dailyUsd)), 0);
     case 'any':
-      return Math.min(...match.parts.map((part) => delayOf(part, event, dailyUsd)));
+      return match.parts.reduce((least, part) => Math.min(least, delayOf(part, event, dailyUsd)), NEVER);
     case 'type':
       return now(fits(match.pattern, event.type));
     case 'field':
@@ -34,6 +34,13 @@ export function delayOf(match: Match, event: Matched, dailyUsd: number | null = 
     case 'cost':
       return now(compare(dailyUsd, match.comparison, match.usd));
   }
+}
+
+/** Whether any event of this type could match. */
+export function admitsType(match: Match, type: string): boolean {
+  if (!('parts' in match)) return match.kind !== 'type' || fits(match.pattern, type);
+  const admits = (part: Match): boolean => admitsType(part, type);
+  return match.kind === 'all' ? match.parts.every(admits) : match.parts.some(admits);
 }
 
 export function readsCost(match: Match): boolean {

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { z } from 'zod';
 import { type EventData, type EventType, supervisorRestored } from '../../protocol/events/index.js';
 import { type Audience, EVERY_TEAM } from '../access/index.js';
 import type { Restore } from '../capability.js';
@@ -49,8 +50,9 @@ export class EventLog {
 
   /** Adds a projection. An event whose data has another shape is kept in the log, and projects nothing. */
   on<Data>(type: EventType<Data>, project: (event: NewEvent, data: Data, id: number) => void): void {
+    let compiled: typeof type.data | undefined;
     const projection: Projection = (event, id) => {
-      const parsed = type.data.safeParse(event.data);
+      const parsed = (compiled ??= z.compile(type.data)).safeParse(event.data);
       if (parsed.success) project(event, parsed.data, id);
     };
     this.projections.set(type.type, [...(this.projections.get(type.type) ?? []), projection]);

@@ -9,6 +9,8 @@ import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
 import type { Settings } from '../settings/index.js';
 import { refuseOnSocket } from './gate/refusals.js';
 
+/** A whole fleet dials at once after a restart. One that finds no place here waits for TCP's ever longer retries. */
+const WAITING_CONNECTIONS = 4096;
 const HEADERS_SEC = 10;
 const REQUEST_SEC = 60;
 const OPTIONS = {
@@ -56,7 +58,7 @@ export function refuseClient(error: Error, socket: Socket): void {
 /** Listens, and gives the server's address. */
 export async function listen(app: FastifyInstance, { host, port, tls }: ServerConfig): Promise<string> {
   try {
-    await app.listen({ host, port });
+    await app.listen({ host, port, backlog: WAITING_CONNECTIONS });
     return `${tls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`;
   } catch (error) {
     if (codeOf(error) === 'EADDRINUSE') throw portInUse(port, 'server.port');

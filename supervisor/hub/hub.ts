@@ -13,6 +13,7 @@ import {
 import type { NodeCredential } from '../access/index.js';
 import type { EventLog } from '../events/index.js';
 import type { Store } from '../store/index.js';
+import type { Crowd } from './crowd.js';
 import { Intake, type Sender } from './intake.js';
 import { NodeSocket } from './node-socket.js';
 import { readFrames } from './reading.js';
@@ -54,8 +55,13 @@ export class Hub {
     this.intake = new Intake(store, events, (...gap) => this.changes.emit('gap', ...gap), log);
   }
 
+  get crowd(): Crowd {
+    return this.intake.crowd;
+  }
+
   /** Takes over a WebSocket whose token has been checked. */
   accept(socket: WebSocket, peer: Peer): void {
+    this.crowd.noteConnection();
     readFrames(socket, this.log.child({ address: peer.address }), async (hello) => {
       this.changes.emit('introduced', hello, peer);
       await this.makeRoomFor(hello);

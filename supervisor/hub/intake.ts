@@ -3,6 +3,8 @@ import { HalError } from '../../protocol/errors.js';
 import type { EventsFrame, WireEvent } from '../../protocol/wire.js';
 import type { EventLog, NewEvent } from '../events/index.js';
 import type { Statement, Store } from '../store/index.js';
+import { Crowd } from './crowd.js';
+import { Pace } from './pace.js';
 
 const MIGRATIONS = [
   `CREATE TABLE streams (
@@ -27,13 +29,16 @@ interface Delivery {
   items: WireEvent[];
 }
 
-/** Group commit: all events that arrive in one turn of the event loop share a transaction and its fsync. */
+/** Group commit: all events that have arrived since the last one share a transaction and its fsync. */
 export class Intake {
+  readonly crowd = new Crowd();
+
   private readonly readPosition: Statement<{ seq: number }>;
   private readonly writePosition: Statement;
   private readonly latestOf = new Map<Sender, Delivery>();
   /** What these have sent since their refusal would be stored ahead of what they have to resend. */
   private readonly refused = new WeakSet<Sender>();
+  private readonly pace = new Pace(() => this.commit(), this.crowd);
   private waiting: Delivery[] = [];
 
   /** Gives the event, or what is to be logged in its place. */
@@ -52,7 +57,7 @@ export class Intake {
 
   accept(sender: Sender, { stream, items }: EventsFrame): void {
     if (this.refused.has(sender)) return;
-    if (this.waiting.length === 0) setImmediate(() => this.commit());
+    this.pace.add(items.length);
 
     const latest = this.latestOf.get(sender);
     if (latest?.stream === stream) {
@@ -135,7 +140,8 @@ export class Intake {
           project,
           runId,
           sessionId,
-          key: key ? `${node.id}/${key}` : undefined,
+          // The node comes last: a harness's ids rise with time, so the whole fleet's keys land on a few pages.
+          key: key ? `${key}@${node.id}` : undefined,
           data,
         }),
       );

@@ -1,10 +1,13 @@
 import type { WebSocket } from 'ws';
+import { z } from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
 import { type Hello, NodeFrame, parseFrame } from '../../protocol/wire.js';
 import { refuse } from './node-socket.js';
 
 const HELLO_TIMEOUT_MS = 15_000;
+
+const CompiledFrame = z.compile(NodeFrame);
 
 type Receiver = (frame: NodeFrame) => void;
 
@@ -41,7 +44,7 @@ export function readFrames(socket: WebSocket, log: Logger, greet: (hello: Hello)
 
   socket.on('message', (data: Buffer) => {
     try {
-      const frame = parseFrame(NodeFrame, data.toString());
+      const frame = parseFrame(CompiledFrame, data.toString());
       if (frame) receive(frame);
     } catch (error) {
       fail(error);

@@ -146,6 +146,6 @@ test('destinations that are held wait, others do not, and all leaves when the ho
   post('brake', A);
   expect(await tries()).toEqual(['brake']);
 
-  outbox.hold();
+  outbox.release('chat/');
   await until('the message', async () => (await tries()).length === 2);
 });

@@ -23,8 +23,8 @@ export class Outbox {
   private readonly senders = new Map<string, (payload: unknown) => Promise<void>>();
   /** The destinations that are being served, each with the means to cut its wait short. */
   private readonly active = new Map<string, AbortController>();
+  private readonly heldPrefixes = new Set<string>();
   private running = false;
-  private heldPrefix: string | undefined;
 
   constructor(
     private readonly store: Store,
@@ -87,15 +87,17 @@ export class Outbox {
     for (const [destination, wait] of this.active) if (destination.startsWith(prefix)) wait.abort();
   }
 
-  /** Sends nothing to the destinations with this prefix, until it is called with none. */
-  hold(prefix?: string): void {
-    const before = this.heldPrefix;
-    this.heldPrefix = prefix;
-    if (before !== undefined) this.retryNow(before);
+  /** Sends nothing to the destinations with this prefix, until they are released. */
+  hold(prefix: string): void {
+    this.heldPrefixes.add(prefix);
+  }
+
+  release(prefix: string): void {
+    if (this.heldPrefixes.delete(prefix)) this.retryNow(prefix);
   }
 
   private isHeld(destination: string): boolean {
-    return this.heldPrefix !== undefined && destination.startsWith(this.heldPrefix);
+    return [...this.heldPrefixes].some((prefix) => destination.startsWith(prefix));
   }
 
   private kick(destination: string): void {

@@ -5,7 +5,7 @@ import { delayOf } from '../../protocol/routing/match.js';
 import type { EventLog, NewEvent } from '../events/index.js';
 import { today, type Totals, WHOLE_FLEET } from '../ledger/index.js';
 import type { Teams } from '../settings/index.js';
-import type { Route, RouteTable } from './routes.js';
+import type { Delivery, Route, RouteTable } from './routes.js';
 import { type StuckParts, StuckTimers } from './stuck.js';
 
 /** Decides, in the transaction of each event, who hears of it. */
@@ -24,12 +24,17 @@ export class Router {
     const { type, data, node, project = null, runId = null, sessionId = null } = logged;
     const event = { id, type, data, node: node?.name ?? null, project, runId, sessionId };
 
-    for (const delivery of this.tables().flatMap((table) => table.deliveriesOf(event))) {
-      if (delivery.delayMs === 0) this.parts.notifier.notify(delivery.route.target, event);
-      else if (this.parts.notifier.mayHear(delivery.route.target, id)) this.timers.set(event, delivery);
-    }
+    const tables = this.tables();
+    for (const table of tables)
+      for (const delivery of table.deliveriesOf(event)) this.deliver(event, delivery);
     if (type === costDaily.type) return;
-    for (const { costRoutes } of this.tables()) for (const route of costRoutes) this.watchCost(route, event);
+    for (const { costRoutes } of tables) for (const route of costRoutes) this.watchCost(route, event);
+  }
+
+  private deliver(event: Omit<Event, 'at'>, delivery: Delivery): void {
+    const { notifier } = this.parts;
+    if (delivery.delayMs === 0) notifier.notify(delivery.route.target, event);
+    else if (notifier.mayHear(delivery.route.target, event.id)) this.timers.set(event, delivery);
   }
 
   /** The log drops an event whose key it has, so it is once a day also across a restart. */

@@ -1,5 +1,12 @@
 import { CHATS, N8N, type RouteConfig } from '../../protocol/config/channels.js';
-import { delayOf, type Match, type Matched, NEVER, readsCost } from '../../protocol/routing/match.js';
+import {
+  admitsType,
+  delayOf,
+  type Match,
+  type Matched,
+  NEVER,
+  readsCost,
+} from '../../protocol/routing/match.js';
 import { parseMatch } from '../../protocol/routing/parse.js';
 
 /** These reach somebody whatever the routes say: an outcome, whatever needs a person, and a long wait. */
@@ -18,6 +25,9 @@ const DEFAULTS: [match: string, channels: string[]][] = [
   ['env.drift.detected || env.provision.complete || agent-md.updated', ['dev-log']],
   ['job.finished', ['build-log']],
 ];
+
+/** Nodes and scripts can make up any number. */
+const MOST_TYPES = 1000;
 
 export interface Route extends RouteConfig {
   parsed: Match;
@@ -67,6 +77,7 @@ export class RouteTable {
   readonly routes: Route[];
   readonly costRoutes: Route[];
   private readonly safetyNet: Route[];
+  private readonly byType = new Map<string, { routes: Route[]; safetyNet: Route[] }>();
 
   /** `targets` are the fleet's own channels or one team's, and routes to any other are left out. */
   constructor(configured: RouteConfig[] | null, targets: string[]) {
@@ -79,10 +90,24 @@ export class RouteTable {
   }
 
   deliveriesOf(event: Matched): Delivery[] {
-    const routed = matching(this.routes, event);
+    const { routes, safetyNet } = this.candidatesFor(event.type);
+    if (routes.length + safetyNet.length === 0) return [];
+
+    const routed = matching(routes, event);
     // A route that waits may never fire, and one that tells of a run's start says nothing of its still being queued.
     const isCovered = ({ delayMs }: Delivery): boolean =>
       routed.some((other) => (other.delayMs === 0) === (delayMs === 0));
-    return [...routed, ...matching(this.safetyNet, event).filter((delivery) => !isCovered(delivery))];
+    return [...routed, ...matching(safetyNet, event).filter((delivery) => !isCovered(delivery))];
+  }
+
+  /** Most events are of a few types, which few routes name. */
+  private candidatesFor(type: string): { routes: Route[]; safetyNet: Route[] } {
+    const known = this.byType.get(type);
+    if (known) return known;
+
+    const admits = ({ parsed }: Route): boolean => admitsType(parsed, type);
+    const candidates = { routes: this.routes.filter(admits), safetyNet: this.safetyNet.filter(admits) };
+    if (this.byType.size < MOST_TYPES) this.byType.set(type, candidates);
+    return candidates;
   }
 }

@@ -68,7 +68,7 @@ export class StorageWatch implements Capability {
     alerts.unrecorded = undefined;
     log.info('The database can be written again.');
     hub.resume();
-    this.needs.outbox.hold();
+    this.needs.outbox.release(CHANNEL_DESTINATIONS);
   }
 
   /** No channel could be told while it lasted. */

@@ -120,6 +120,8 @@ function openDatabase(file: string): Database.Database {
     const db = new Database(file);
     db.pragma('journal_mode = WAL');
     db.pragma('synchronous = FULL');
+    // A page that many commits change is then copied into the database once.
+    db.pragma('wal_autocheckpoint = 4000');
     db.pragma('foreign_keys = ON');
     db.exec('CREATE TABLE IF NOT EXISTS migrations (capability TEXT PRIMARY KEY, version INTEGER NOT NULL)');
     return db;

@@ -4,6 +4,7 @@ import { messageOf } from '../../protocol/errors.js';
 import { type News, NEWS_SIGNAL, type WorkflowHandle } from '../../protocol/workflows.js';
 import type { Capability, Restore } from '../capability.js';
 import type { Audit } from '../commands/index.js';
+import type { Hub } from '../hub/index.js';
 import type { Outbox, Post } from '../outbox/index.js';
 import type { Store } from '../store/index.js';
 import { type KeptWorkflow, KeptTable, workflowIdOf } from './kept-table.js';
@@ -29,6 +30,7 @@ export interface WorkflowKind {
 export interface KeeperNeeds {
   store: Store;
   outbox: Outbox;
+  hub: Pick<Hub, 'crowd'>;
   workflows: Workflows;
   audit: Audit;
   log: Logger;
@@ -43,7 +45,7 @@ export class WorkflowKeeper implements Capability {
   private readonly postSignal: Post<z.infer<typeof Signal>>;
 
   constructor(private readonly needs: KeeperNeeds) {
-    const { store, outbox, workflows } = needs;
+    const { store, outbox, hub, workflows } = needs;
     const send = ({ workflowId, signal, news }: z.infer<typeof Signal>): Promise<void> =>
       workflows.signal(workflowId, signal, news);
 
@@ -51,6 +53,10 @@ export class WorkflowKeeper implements Capability {
     this.postStart = outbox.kind('workflow.start', Start, (start) => this.sendStart(start));
     this.postNews = outbox.kind('workflow.news', Signal, send);
     this.postSignal = outbox.kind('workflow.signal', Signal, send);
+
+    // Each node that returns is news for its runs, whose workflows would keep the others from the door.
+    hub.crowd.changes.on('came', () => outbox.hold(destinationOf('')));
+    hub.crowd.changes.on('passed', () => outbox.release(destinationOf('')));
   }
 
   declare(kind: WorkflowKind): void {

@@ -78,7 +78,7 @@ function interceptActivity(context: Context, log: Logger): ActivityInterceptors 
   return {
     inbound: {
       async execute(input, next) {
-        const heart = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+        const heart = setInterval(() => context.info.isLocal || context.heartbeat(), HEARTBEAT_MS);
         try {
           return await next(input);
         } catch (thrown) {
