@@ -1,4 +1,9 @@
-import { ActivityFailure, ApplicationFailure, proxyActivities } from '@temporalio/workflow';
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  proxyActivities,
+  proxyLocalActivities,
+} from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import type { ErrorCode } from '../protocol/errors.js';
 
@@ -7,6 +12,16 @@ export const activities = proxyActivities<Activities>({
   startToCloseTimeout: '10m',
   heartbeatTimeout: '3s',
   retry: { initialInterval: '200ms', maximumInterval: '10s' },
+});
+
+/** A read of SQLite, made in the worker. It spares Temporal two of the three tasks that each piece of news would cost. */
+export const reads = proxyLocalActivities<
+  Pick<Activities, 'readView' | 'readDependencies' | 'readPlan' | 'readProvision'>
+>({
+  startToCloseTimeout: '1m',
+  retry: { initialInterval: '200ms', maximumInterval: '10s' },
+  // A longer wait for a retry is a timer, which leaves the workflow's task free.
+  localRetryThreshold: '1s',
 });
 
 export interface Refusal {

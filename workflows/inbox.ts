@@ -1,5 +1,5 @@
 import type { RunHandle, RunView } from '../protocol/workflows.js';
-import { activities } from './activities.js';
+import { reads } from './activities.js';
 import { Mailbox, type Timer } from './mailbox.js';
 
 /** The mailbox of a run's workflows, which also know how to wait out its holds. */
@@ -7,7 +7,7 @@ export class Inbox extends Mailbox<RunView> {
   constructor(handle: RunHandle) {
     super({
       name: 'the run',
-      read: (summary) => activities.readView.executeWithOptions({ summary }, [handle]),
+      read: (summary) => reads.readView.executeWithOptions({ summary }, [handle]),
     });
   }
 

@@ -5,7 +5,7 @@ import {
   standingsOf,
   type WorkflowHandle,
 } from '../../protocol/workflows.js';
-import { activities, refusalOf } from '../activities.js';
+import { activities, reads, refusalOf } from '../activities.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';
 import { showDetails } from '../visibility.js';
@@ -14,7 +14,7 @@ import { showDetails } from '../visibility.js';
 export async function dependencies(handle: WorkflowHandle): Promise<void> {
   const mailbox = new Mailbox<DependenciesView>({
     name: 'the projects',
-    read: (summary) => activities.readDependencies.executeWithOptions({ summary }, [handle]),
+    read: (summary) => reads.readDependencies.executeWithOptions({ summary }, [handle]),
   });
 
   do {

@@ -6,7 +6,7 @@ import {
   readyTasks,
   type WorkflowHandle,
 } from '../../protocol/workflows.js';
-import { activities, refusalOf } from '../activities.js';
+import { activities, reads, refusalOf } from '../activities.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';
 import { showDetails } from '../visibility.js';
@@ -20,7 +20,7 @@ const LONGEST_LIST = 90;
 export async function plan(handle: WorkflowHandle): Promise<void> {
   const mailbox = new Mailbox<PlanView>({
     name: 'the plan',
-    read: (summary) => activities.readPlan.executeWithOptions({ summary }, [handle]),
+    read: (summary) => reads.readPlan.executeWithOptions({ summary }, [handle]),
   });
 
   do {

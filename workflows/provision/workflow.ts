@@ -1,6 +1,6 @@
 import { continueAsNew } from '@temporalio/workflow';
 import { PROVISION_SIGNALS, type ProvisionView, type WorkflowHandle } from '../../protocol/workflows.js';
-import { activities, refusalOf } from '../activities.js';
+import { activities, reads, refusalOf } from '../activities.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';
 import { showDetails } from '../visibility.js';
@@ -10,7 +10,7 @@ import { decide, type Step } from './decide.js';
 export async function provision(handle: WorkflowHandle): Promise<void> {
   const mailbox = new Mailbox<ProvisionView>({
     name: 'the node',
-    read: (summary) => activities.readProvision.executeWithOptions({ summary }, [handle]),
+    read: (summary) => reads.readProvision.executeWithOptions({ summary }, [handle]),
     signals: Object.values(PROVISION_SIGNALS),
   });
 
