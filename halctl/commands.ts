@@ -1,7 +1,7 @@
 import type { Command } from '@oclif/core';
-import { CATALOGUE } from '../protocol/commands/index.js';
 import { Restore } from './administration/restore.js';
 import { commandClass } from './catalogue/command-class.js';
+import { TYPED } from './catalogue/typed.js';
 import { Completion } from './completion/command.js';
 import { EnvApply } from './environment/apply.js';
 import { ConfigCheck } from './local/config-check.js';
@@ -9,11 +9,9 @@ import { Login } from './local/login.js';
 import { Up } from './local/up.js';
 import { PlanRun } from './plans/run.js';
 
-const typed = CATALOGUE.filter((command) => command.usage !== undefined);
-
-/** What oclif loads. In an id, a colon stands for the space between a topic and its command. */
+/** What oclif loads. */
 export const COMMANDS: Record<string, Command.Class> = {
-  ...Object.fromEntries(typed.map((command) => [command.name.replaceAll(' ', ':'), commandClass(command)])),
+  ...Object.fromEntries([...TYPED].map(([id, command]) => [id, commandClass(command)])),
   completion: Completion,
   'config:check': ConfigCheck,
   'env:apply': EnvApply,

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { TYPED } from './catalogue/typed.js';
 import { COMMANDS } from './commands.js';
 import { commandPath, hasFlag } from './dispatch.js';
 
@@ -32,3 +33,8 @@ test.each(Object.entries(COMMANDS))(
     expect(Object.values(command.args).filter(({ ignoreStdin }) => !ignoreStdin)).toEqual([]);
   },
 );
+
+test("no command of halctl's own begins with one of the catalogue, which would be run in its place", () => {
+  const own = IDS.filter((id) => !TYPED.has(id));
+  expect(own.filter((id) => TYPED.has(id.replace(/:.*/, '')))).toEqual([]);
+});

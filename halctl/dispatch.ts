@@ -1,6 +1,7 @@
-import { Config, Errors, Help, settings } from '@oclif/core';
+import { CLIError } from '@oclif/core/errors';
 import { packageFile } from '../platform/paths.js';
 import { didYouMean } from '../protocol/text.js';
+import { runTyped, TYPED } from './catalogue/typed.js';
 import { usageFailure } from './failure.js';
 import type { Terminal } from './terminal/terminal.js';
 
@@ -13,31 +14,51 @@ export function hasFlag(argv: string[], flag: string): boolean {
 
 /** Shows the version or help, or runs the command that the first words name. */
 export async function dispatch(argv: string[], terminal: Terminal): Promise<void> {
+  const words = argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv;
+  const wantsHelp = hasFlag(words, '--help') || hasFlag(words, '-h');
+  const path = leadingPath(words, [...TYPED.keys()]) ?? [];
+  const command = TYPED.get(path.join(':'));
+  // Loading every command, and the rest of oclif, would slow down each `status`.
+  if (!command || wantsHelp) return dispatchWithOclif(words, wantsHelp, terminal);
+
+  const status = await explainingSyntax(path, runTyped(command, words.slice(path.length), terminal));
+  process.exitCode ??= status;
+}
+
+async function dispatchWithOclif(words: string[], wantsHelp: boolean, terminal: Terminal): Promise<void> {
+  const { Config, Help, settings } = await import('./oclif.js');
   settings.enableAutoTranspile = false;
   const config = await Config.load({ root: packageFile(''), userPlugins: false, devPlugins: false });
-  if (argv[0] === '--version') return terminal.print(`halctl ${config.version}`);
+  if (words[0] === '--version') return terminal.print(`halctl ${config.version}`);
 
   const help = new Help(config);
-  const words = argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv;
   if (words.every((word) => word === '--help' || word === '-h')) return help.showHelp([]);
 
   const path = commandPath(words, config.commandIDs);
-  const isTopic = !config.commandIDs.includes(path.join(':'));
-  if (isTopic || hasFlag(words, '--help') || hasFlag(words, '-h')) return help.showHelp(path);
+  if (wantsHelp || !config.commandIDs.includes(path.join(':'))) return help.showHelp(path);
+  await explainingSyntax(path, config.runCommand(path.join(':'), words.slice(path.length)));
+}
 
-  try {
-    await config.runCommand(path.join(':'), words.slice(path.length));
-  } catch (error) {
-    throw error instanceof Errors.CLIError ? syntaxFailure(error.message, path.join(' ')) : error;
-  }
+async function explainingSyntax<Result>(path: string[], running: Promise<Result>): Promise<Result> {
+  return running.catch((error: unknown) => {
+    throw error instanceof CLIError ? syntaxFailure(error.message, path.join(' ')) : error;
+  });
+}
+
+function pathsOf(ids: string[]): string[][] {
+  return ids.map((id) => id.split(':')).toSorted((a, b) => b.length - a.length);
+}
+
+function leadingPath(words: string[], ids: string[]): string[] | undefined {
+  return pathsOf(ids).find((path) => path.every((word, index) => word === words[index]));
 }
 
 /** The leading words that name a command, or a topic such as `config`. */
 export function commandPath(words: string[], ids: string[]): string[] {
-  const paths = ids.map((id) => id.split(':')).toSorted((a, b) => b.length - a.length);
-  const found = paths.find((path) => path.every((word, index) => word === words[index]));
+  const found = leadingPath(words, ids);
   if (found) return found;
 
+  const paths = pathsOf(ids);
   const [first = '', second = '--help'] = words;
   if (first.startsWith('-')) throw usageFailure(`The command must come before ${first}.`, SEE_HELP);
 

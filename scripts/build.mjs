@@ -48,6 +48,8 @@ const parts = {
       ...forNode,
       ...selfContained,
       entryPoints: { halctl: 'halctl/main.ts', 'halctl-commands': 'halctl/commands.ts' },
+      // Naming each function costs a tenth of halctl's start.
+      keepNames: false,
       splitting: true,
       chunkNames: 'halctl-[name]-[hash]',
       external: ['typescript'],

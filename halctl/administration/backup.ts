@@ -1,8 +1,7 @@
 import { createWriteStream, existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { sha256OfFile } from '../../platform/files.js';
 import { expandPath } from '../../platform/paths.js';
 import { API_PREFIX, type Backup, backupCommand } from '../../protocol/commands/index.js';
@@ -46,7 +45,7 @@ async function download(client: Client, { name, sha256, path }: Backup, file: st
   const body = await client.open(buildRequest(route, { name }), backupDownload.contentType);
   const draft = `${file}.part`;
   try {
-    await pipeline(Readable.fromWeb(body), createWriteStream(draft, { mode: 0o600, flush: true }));
+    await pipeline(body, createWriteStream(draft, { mode: 0o600, flush: true }));
     if ((await sha256OfFile(draft)) !== sha256) throw new Error('its checksum is wrong');
     renameSync(draft, file);
   } catch (error) {

@@ -1,4 +1,4 @@
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { pause } from '../../platform/waiting.js';
 import { nodeUpgradeCommand, nodeUpgradesCommand } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';

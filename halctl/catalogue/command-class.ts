@@ -1,47 +1,13 @@
 import { Command as OclifCommand } from '@oclif/core';
-import {
-  backupCommand,
-  type Command,
-  costCommand,
-  emitCommand,
-  logsCommand,
-  nodeUpgradeCommand,
-  planRetryCommand,
-  planShowCommand,
-  startCommand,
-} from '../../protocol/commands/index.js';
-import { backupExtension } from '../administration/backup.js';
-import { upgradeExtension } from '../administration/upgrade.js';
-import { ENVIRONMENT_EXTENSIONS } from '../environment/extensions.js';
-import { emitExtension } from '../local/emit.js';
-import { waitExtension } from '../plans/wait.js';
+import type { Command } from '../../protocol/commands/index.js';
 import { processTerminal } from '../terminal/terminal.js';
-import { costExtension } from './cost.js';
-import type { Extension } from './extension.js';
-import { logsExtension } from './logs.js';
-import { perform } from './perform.js';
-import { startExtension } from './start.js';
+import { extensionOf } from './extensions.js';
 import { syntaxOf } from './syntax.js';
+import { runTyped } from './typed.js';
 
-const EXTENSIONS = new Map<Command, Extension>([
-  [logsCommand, logsExtension],
-  [backupCommand, backupExtension],
-  [nodeUpgradeCommand, upgradeExtension],
-  [costCommand, costExtension],
-  [emitCommand, emitExtension],
-  [startCommand, startExtension],
-  waitExtension(planShowCommand),
-  waitExtension(planRetryCommand),
-  ...ENVIRONMENT_EXTENSIONS,
-]);
-
-export function extensionOf(command: Command): Extension {
-  return EXTENSIONS.get(command) ?? {};
-}
-
+/** For oclif's help, and for completion. */
 export function commandClass(command: Command): OclifCommand.Class {
-  const extension = extensionOf(command);
-  const syntax = syntaxOf(command, extension);
+  const syntax = syntaxOf(command, extensionOf(command));
 
   return class extends OclifCommand {
     static override summary = command.summary;
@@ -50,8 +16,7 @@ export function commandClass(command: Command): OclifCommand.Class {
     static override examples = syntax.examples;
 
     async run(): Promise<void> {
-      const status = await perform(command, await this.parse(), { extension, terminal: processTerminal() });
-      process.exitCode ??= status;
+      process.exitCode ??= await runTyped(command, this.argv, processTerminal());
     }
   };
 }

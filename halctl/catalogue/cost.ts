@@ -1,4 +1,4 @@
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { costCommand, unexplainedLines } from '../../protocol/commands/index.js';
 import type { Cost } from '../../protocol/records/cost.js';
 import { EXIT } from '../failure.js';

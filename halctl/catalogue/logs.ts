@@ -1,4 +1,4 @@
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { z } from 'zod';
 import { EventFilter, logsCommand } from '../../protocol/commands/index.js';
 import { Event } from '../../protocol/records.js';

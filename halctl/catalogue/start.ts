@@ -1,4 +1,4 @@
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { logsCommand, runCommand, startCommand } from '../../protocol/commands/index.js';
 import { runCard } from '../../protocol/commands/run-cards.js';
 import { sessionUsage } from '../../protocol/events/index.js';

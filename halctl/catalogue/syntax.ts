@@ -1,4 +1,6 @@
-import { Args, Flags, type Interfaces } from '@oclif/core';
+import type { Interfaces } from '@oclif/core';
+import * as Args from '@oclif/core/args';
+import * as Flags from '@oclif/core/flags';
 import type { Command } from '../../protocol/commands/index.js';
 import { GLOBAL_FLAGS } from '../flags.js';
 import type { Extension } from './extension.js';

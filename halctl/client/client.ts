@@ -1,3 +1,5 @@
+import type { IncomingMessage } from 'node:http';
+import { text as textOf } from 'node:stream/consumers';
 import pRetry from 'p-retry';
 import { z } from 'zod';
 import { isCertificateFailure } from '../../platform/certificates.js';
@@ -6,6 +8,7 @@ import { API_PREFIX, type Command, type Input } from '../../protocol/commands/in
 import { codeOf, ErrorBody, HalError, messageOf } from '../../protocol/errors.js';
 import { EXIT, Failure } from '../failure.js';
 import type { Connection } from './connection.js';
+import { exchange } from './exchange.js';
 import { type ApiRequest, buildRequest } from './request.js';
 
 export interface Timing {
@@ -17,6 +20,9 @@ export interface Timing {
 }
 
 const TIMING: Timing = { answerMs: 10_000, firstRetryMs: 100, outageMs: 5 * 60_000 };
+
+/** A stream that is silent for this long has lost its connection without being told. */
+const DEAD_STREAM_MS = 5 * 60_000;
 
 export interface Answer<Result> {
   result: Result;
@@ -38,7 +44,7 @@ export class Client {
 
   async call<Result>(command: Command<z.ZodObject, Result>, input: Input): Promise<Answer<Result>> {
     const request = buildRequest(command.route, input);
-    const text = await pRetry(() => this.send(request, (response) => response.text(), command.takesMs), {
+    const text = await pRetry(() => this.send(request, textOf, command.takesMs), {
       retries: 2,
       minTimeout: this.timing.firstRetryMs,
       // An attempt that timed out has used this up, so silence is not waited out twice.
@@ -49,13 +55,11 @@ export class Client {
   }
 
   /** Opens a stream. The time limit covers only its beginning. */
-  async open(
-    request: ApiRequest,
-    contentType: string = 'text/event-stream',
-  ): Promise<ReadableStream<Uint8Array>> {
-    return this.send(request, async ({ headers, body }) => {
-      if (body && headers.get('content-type')?.startsWith(contentType)) return body;
-      await body?.cancel();
+  async open(request: ApiRequest, contentType: string = 'text/event-stream'): Promise<IncomingMessage> {
+    return this.send(request, async (response) => {
+      if (response.headers['content-type']?.startsWith(contentType))
+        return response.setTimeout(DEAD_STREAM_MS, () => response.destroy());
+      response.destroy();
       throw this.notUnderstood();
     });
   }
@@ -69,7 +73,7 @@ export class Client {
 
   private async send<Value>(
     request: ApiRequest,
-    read: (response: Response) => Promise<Value>,
+    read: (response: IncomingMessage) => Promise<Value>,
     limitMs: number = this.timing.answerMs * (request.method === 'GET' ? 1 : 3),
   ): Promise<Value> {
     const { url, token } = this.connection;
@@ -83,9 +87,13 @@ export class Client {
     const limit = new AbortController();
     const timer = setTimeout(() => limit.abort(), limitMs);
     try {
-      const options = { method, headers, body, signal: limit.signal };
-      const response = await fetch(url + API_PREFIX + path, { ...options, redirect: 'manual' });
-      if (!response.ok) throw this.refusal(response.status, await response.text());
+      const response = await exchange(
+        url + API_PREFIX + path,
+        { method, headers, signal: limit.signal },
+        body,
+      );
+      const { statusCode = 0 } = response;
+      if (statusCode >= 300) throw this.refusal(statusCode, await textOf(response));
       return await read(response);
     } catch (error) {
       if (error instanceof Failure || error instanceof HalError) throw error;
@@ -112,13 +120,11 @@ export class Client {
     return new HalError('unreachable', message, hint);
   }
 
-  /** fetch says only "fetch failed", and keeps the reason in `cause`. */
-  private networkFailure(error: unknown): HalError {
-    const cause = z.object({ cause: z.unknown() }).safeParse(error).data?.cause ?? error;
+  private networkFailure(cause: unknown): HalError {
     if (isCertificateFailure(cause)) return this.unreachable(messageOf(cause), TRUST_AUTHORITY);
     if (codeOf(cause) === 'ECONNREFUSED') return this.unreachable('nothing listens there');
 
-    const mayBeScheme = /^(ERR_SSL|UND_ERR_SOCKET|ECONNRESET)/.test(codeOf(cause) ?? '');
+    const mayBeScheme = /^(ERR_SSL|EPROTO|ECONNRESET)/.test(codeOf(cause) ?? '');
     return this.unreachable(codeOf(cause) ?? messageOf(cause), mayBeScheme ? CHECK_SCHEME : undefined);
   }
 

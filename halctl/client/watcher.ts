@@ -1,4 +1,4 @@
-import type { ReadableStreamDefaultReader } from 'node:stream/web';
+import { addAbortSignal, type Readable } from 'node:stream';
 import { createParser } from 'eventsource-parser';
 import pRetry from 'p-retry';
 import type { z } from 'zod';
@@ -35,23 +35,24 @@ export class Watcher {
 
     while (!closed.aborted) {
       const body = await this.patiently(() => this.connect(filter, lastId));
-      const reader = body.pipeThrough(new TextDecoderStream(), { signal: closed }).getReader();
+      // A break is seen where the stream is read.
+      addAbortSignal(closed, body).on('error', () => {});
       try {
         yield 'connected';
-        for await (const message of messages(reader)) {
+        for await (const message of messages(body)) {
           const event = this.client.decode(message, Event);
           if (event.result.id <= lastId) continue;
           lastId = event.result.id;
           yield event;
         }
       } finally {
-        await reader.cancel().catch(() => {});
+        body.destroy();
       }
       await pause(this.client.timing.firstRetryMs, closed);
     }
   }
 
-  private async connect(filter: EventFilter, lastId: number): Promise<ReadableStream<Uint8Array>> {
+  private async connect(filter: EventFilter, lastId: number): Promise<Readable> {
     const request = buildRequest({ method: 'GET', path: EVENT_STREAM_PATH }, { ...filter, after: lastId });
     const headers = { accept: 'text/event-stream', 'last-event-id': String(lastId) };
     return this.client.open({ ...request, headers });
@@ -74,14 +75,16 @@ export class Watcher {
 }
 
 /** The data of each server-sent message, until the stream ends or breaks. */
-async function* messages(reader: ReadableStreamDefaultReader<string>): AsyncGenerator<string> {
+async function* messages(body: Readable): AsyncGenerator<string> {
   const received: string[] = [];
   const parser = createParser({ onEvent: ({ data }) => received.push(data) });
 
-  for (;;) {
-    const chunk = await reader.read().catch(() => undefined);
-    if (!chunk || chunk.done) return;
-    parser.feed(chunk.value);
-    yield* received.splice(0);
+  try {
+    for await (const chunk of body.setEncoding('utf8')) {
+      parser.feed(String(chunk));
+      yield* received.splice(0);
+    }
+  } catch {
+    // The caller connects again.
   }
 }

@@ -1,4 +1,4 @@
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { z } from 'zod';
 import * as commands from '../../protocol/commands/index.js';
 import { AGENT_MD } from '../../protocol/environment/names.js';
@@ -11,7 +11,7 @@ import {
   provisionSites,
 } from '../../protocol/environment/operations.js';
 import type { Extension } from '../catalogue/extension.js';
-import { LocalMachine } from './local-machine.js';
+import type { LocalMachine } from './local-machine.js';
 
 const helpGroup = 'LOCAL MODE';
 const flags = {
@@ -39,8 +39,11 @@ function locally<Args extends z.ZodObject, Result>(
 ): [commands.Command, Extension] {
   const local: Extension['local'] = {
     flags: Object.keys(flags),
-    run: async (input, typed) =>
-      run(command.args.parse(input), await LocalMachine.open(LocalFlags.parse(typed))),
+    async run(input, typed) {
+      // It is large, and no other command needs it.
+      const { LocalMachine } = await import('./local-machine.js');
+      return run(command.args.parse(input), await LocalMachine.open(LocalFlags.parse(typed)));
+    },
   };
   return [command, { flags, local }];
 }

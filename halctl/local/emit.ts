@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { z } from 'zod';
 import { readRecord } from '../../platform/files.js';
 import { LOOPBACK } from '../../platform/ports.js';
@@ -10,7 +10,6 @@ import { Emission } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { ENDPOINT_FILE, type ScriptCall, ToolEndpoint } from '../../protocol/tool-calls.js';
 import type { Extension } from '../catalogue/extension.js';
-import { findLocalAgent } from './agent.js';
 
 const ANSWER_MS = 10_000;
 
@@ -32,6 +31,8 @@ export const emitExtension: Extension = {
     flags: Object.keys(flags),
     async run(input, typed) {
       const emission = Emission.parse(input);
+      // Reading a config takes code that no command to a supervisor needs.
+      const { findLocalAgent } = await import('./agent.js');
       const { dataFolder } = await findLocalAgent(z.string().optional().parse(typed.config));
       const { ok, text } = await ask(dataFolder, emission).catch(() => {
         const hint = 'Name its config with --config, or a supervisor with --url and --token.';

@@ -1,8 +1,5 @@
-import { Parser } from '@oclif/core';
 import { CATALOGUE, type Command } from '../../protocol/commands/index.js';
-import { extensionOf } from '../catalogue/command-class.js';
-import { perform } from '../catalogue/perform.js';
-import { syntaxOf } from '../catalogue/syntax.js';
+import { runTyped } from '../catalogue/typed.js';
 import type { Timing } from '../client/client.js';
 import { reportFailure } from '../failure.js';
 import { Terminal } from '../terminal/terminal.js';
@@ -41,14 +38,12 @@ export async function invoke(
     reader.signal,
   );
 
-  const extension = extensionOf(command);
-  const typed = await Parser.parse(
-    ['--url', url, '--token', 'secret', ...argv],
-    syntaxOf(command, extension),
-  );
   const timing = { ...QUICK, ...options.timing };
-  const status = await perform(command, typed, { extension, terminal, timing }).catch((error: unknown) =>
-    reportFailure(error, terminal, argv.includes('--json')),
-  );
+  const status = await runTyped(
+    command,
+    ['--url', url, '--token', 'secret', ...argv],
+    terminal,
+    timing,
+  ).catch((error: unknown) => reportFailure(error, terminal, argv.includes('--json')));
   return { status, stdout: stdout.join(''), stderr: stderr.join('') };
 }

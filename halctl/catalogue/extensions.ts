@@ -1,0 +1,36 @@
+import {
+  backupCommand,
+  type Command,
+  costCommand,
+  emitCommand,
+  logsCommand,
+  nodeUpgradeCommand,
+  planRetryCommand,
+  planShowCommand,
+  startCommand,
+} from '../../protocol/commands/index.js';
+import { backupExtension } from '../administration/backup.js';
+import { upgradeExtension } from '../administration/upgrade.js';
+import { ENVIRONMENT_EXTENSIONS } from '../environment/extensions.js';
+import { emitExtension } from '../local/emit.js';
+import { waitExtension } from '../plans/wait.js';
+import { costExtension } from './cost.js';
+import type { Extension } from './extension.js';
+import { logsExtension } from './logs.js';
+import { startExtension } from './start.js';
+
+const EXTENSIONS = new Map<Command, Extension>([
+  [logsCommand, logsExtension],
+  [backupCommand, backupExtension],
+  [nodeUpgradeCommand, upgradeExtension],
+  [costCommand, costExtension],
+  [emitCommand, emitExtension],
+  [startCommand, startExtension],
+  waitExtension(planShowCommand),
+  waitExtension(planRetryCommand),
+  ...ENVIRONMENT_EXTENSIONS,
+]);
+
+export function extensionOf(command: Command): Extension {
+  return EXTENSIONS.get(command) ?? {};
+}
