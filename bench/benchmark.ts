@@ -9,6 +9,8 @@ export interface Figure {
 export interface Context {
   /** How often to measure. A figure is the median. */
   rounds: number;
+  /** How long the fleet works. */
+  minutes: number;
   /** An empty folder on a real disk, removed afterwards. */
   folder: string;
   /** Aborts on Ctrl-C. A benchmark then stops what it has started, and throws. */

@@ -6,6 +6,7 @@ import { packageFile } from '../platform/paths.js';
 export interface Child<Ready> {
   /** The message with which the program said that it is ready. */
   ready: Ready;
+  pid: number;
   /** Resolves when the program has exited. */
   stop(): Promise<void>;
 }
@@ -24,6 +25,7 @@ export async function startChild<Ready>(
 
   return {
     ready: Ready.parse(message),
+    pid: child.pid ?? NaN,
     async stop() {
       child.kill();
       await exited;

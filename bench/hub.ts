@@ -6,7 +6,8 @@ import { applyLoad, CONNECTIONS, type Measurement, WINDOW } from './hub/load.js'
 import { baseline, hub, type Subject } from './hub/subjects.js';
 import { median } from './statistics.js';
 
-const TARGET_RATIO = 0.7;
+const TARGETS = { single: 0.75, batched: 1.2 };
+const BATCH = 100;
 
 /** A subject's measurements, one a round. */
 interface Series {
@@ -16,26 +17,22 @@ interface Series {
 
 export const hubBenchmark: Benchmark = {
   name: 'hub',
-  summary: `events stored and acknowledged; ${CONNECTIONS} nodes, ${WINDOW} in flight on each, one event a frame`,
+  summary: `events stored and acknowledged; ${CONNECTIONS} nodes, ${WINDOW} in flight on each, one event a frame or ${BATCH}`,
 
   async run(context) {
     const temporalCli = await findTemporalCli({ onInstall: console.error, signal: context.signal });
     const group = seriesOf(baseline('group'));
-    const plain = seriesOf(hub(temporalCli, { keyed: false }));
-    const keyed = seriesOf(hub(temporalCli, { keyed: true }));
-    const all = [seriesOf(baseline('echo')), seriesOf(baseline('row')), group, plain, keyed];
+    const hubs = [1, BATCH].flatMap((batch) =>
+      [false, true].map((keyed) => seriesOf(hub(temporalCli, { keyed, batch }))),
+    );
+    const all = [seriesOf(baseline('echo')), seriesOf(baseline('row')), group, ...hubs];
 
     for (let round = 1; round <= context.rounds; round++) {
       for (const { subject, rounds } of all) rounds.push(await measure(subject, context));
       console.error(`Round ${round} of ${context.rounds}: ${all.map(describeLatest).join(', ')}`);
     }
 
-    const target = { text: `≥ ${TARGET_RATIO} ×`, met: median(ratios(plain, group)) >= TARGET_RATIO };
-    return [
-      ...all.map(throughputFigure),
-      { ...ratioFigure(plain, group), target },
-      ratioFigure(keyed, group),
-    ];
+    return [...all.map(throughputFigure), ...hubs.map((series) => ratioFigure(series, group))];
   },
 };
 
@@ -48,7 +45,7 @@ async function measure(subject: Subject, context: Context): Promise<Measurement>
   context.signal.throwIfAborted();
   const folder = mkdtempSync(join(context.folder, 'round-'));
   const server = await subject.start(folder);
-  const measurement = await applyLoad(server.ready, subject.keyed, context.signal).finally(() =>
+  const measurement = await applyLoad(server.ready, subject.traffic, context.signal).finally(() =>
     server.stop(),
   );
 
@@ -68,10 +65,12 @@ function ratios(series: Series, reference: Series): number[] {
 
 function ratioFigure(series: Series, reference: Series): Figure {
   const values = ratios(series, reference);
+  const least = series.subject.traffic.batch > 1 ? TARGETS.batched : TARGETS.single;
   const range = `${Math.min(...values).toFixed(2)} to ${Math.max(...values).toFixed(2)}`;
   return {
     name: `${series.subject.name} ÷ ${reference.subject.name}`,
     value: `${median(values).toFixed(2)} × (${range})`,
+    target: { text: `≥ ${least} ×`, met: median(values) >= least },
   };
 }
 
@@ -80,7 +79,7 @@ function throughputFigure({ subject, rounds }: Series): Figure {
   const latency = `p50 ${typical('p50Ms')} ms, p99 ${typical('p99Ms')} ms`;
   return {
     name: subject.name,
-    value: `${typical('eventsPerSecond')}/s of ${typical('bytesPerFrame')} B, ${latency}`,
+    value: `${typical('eventsPerSecond')}/s of ${typical('bytesPerEvent')} B, ${latency}`,
   };
 }
 

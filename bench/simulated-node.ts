@@ -3,7 +3,14 @@ import { EventEmitter, once } from 'node:events';
 import { WebSocket } from 'ws';
 import { VERSION } from '../platform/version.js';
 import { HalError } from '../protocol/errors.js';
-import { HubFrame, type NodeFrame, parseFrame, PROTOCOL_VERSION, type WireEvent } from '../protocol/wire.js';
+import {
+  HubFrame,
+  type NodeFrame,
+  parseFrame,
+  PROTOCOL_VERSION,
+  type RequestFrame,
+  type WireEvent,
+} from '../protocol/wire.js';
 
 export interface HubAddress {
   url: string;
@@ -16,6 +23,7 @@ interface NodeChanges {
   welcome: [];
   /** All events up to `seq` are stored. */
   ack: [seq: number];
+  request: [frame: RequestFrame];
   closed: [why: Error];
 }
 
@@ -48,7 +56,10 @@ export class SimulatedNode {
         clearInterval(this.heartbeats);
         this.changes.emit('closed', this.failure ?? new Error(`The connection of ${this.name} closed.`));
       });
-    await Promise.race([once(this.changes, 'welcome'), this.lost()]);
+    const settled = new AbortController();
+    const { signal } = settled;
+    const refused = once(this.changes, 'closed', { signal }).then(([why]) => Promise.reject(why));
+    await Promise.race([once(this.changes, 'welcome', { signal }), refused]).finally(() => settled.abort());
   }
 
   /** Rejects, with the reason, when the connection next closes. */
@@ -56,15 +67,22 @@ export class SimulatedNode {
     return new Promise((_resolve, reject) => this.changes.once('closed', reject));
   }
 
-  /** Sends an event in a frame of its own, and gives its number. */
-  emit(event: UnsentEvent): number {
-    const seq = ++this.sent;
-    this.send({
-      type: 'events',
-      stream: this.stream,
-      items: [{ seq, at: new Date().toISOString(), ...event }],
-    });
-    return seq;
+  /** Sends events in one frame, and gives the number of the last. */
+  emit(...events: UnsentEvent[]): number {
+    this.sendEvents(events.map((event) => this.number(event)));
+    return this.sent;
+  }
+
+  number(event: UnsentEvent): WireEvent {
+    return { seq: ++this.sent, at: new Date().toISOString(), ...event };
+  }
+
+  sendEvents(items: WireEvent[]): void {
+    this.send({ type: 'events', stream: this.stream, items });
+  }
+
+  answer({ key }: RequestFrame, value: unknown): void {
+    this.send({ type: 'result', key, ok: true, value });
   }
 
   disconnect(): void {
@@ -91,6 +109,8 @@ export class SimulatedNode {
     } else if (frame?.type === 'welcome') {
       this.heartbeats = setInterval(() => this.send({ type: 'heartbeat' }), frame.heartbeatSec * 1000);
       this.changes.emit('welcome');
+    } else if (frame?.type === 'request') {
+      this.changes.emit('request', frame);
     } else if (frame?.type === 'error') {
       this.failure = HalError.fromBody(frame.error);
     }

@@ -16,9 +16,16 @@ export interface Measurement {
   eventsPerSecond: number;
   p50Ms: number;
   p99Ms: number;
-  bytesPerFrame: number;
+  bytesPerEvent: number;
   /** Also those of the warm-up. */
   acknowledged: number;
+}
+
+export interface Traffic {
+  /** With `key` and `runId`, as an agent sends them. */
+  keyed: boolean;
+  /** Events in a frame. */
+  batch: number;
 }
 
 /** A closed loop: every ack is answered with new events, so latency is about the events in flight ÷ throughput. */
@@ -28,8 +35,8 @@ class Load {
   private latenciesMs: number[] = [];
   private sending = true;
 
-  async measure(keyed: boolean, signal: AbortSignal): Promise<Measurement> {
-    for (const node of this.nodes) this.keepWindowFull(node, trafficOf(node.project, { keyed }));
+  async measure({ keyed, batch }: Traffic, signal: AbortSignal): Promise<Measurement> {
+    for (const node of this.nodes) this.keepWindowFull(node, trafficOf(node.project, { keyed }), batch);
     await sleep(WARM_UP_MS, undefined, { signal });
 
     this.latenciesMs = [];
@@ -43,17 +50,18 @@ class Load {
       eventsPerSecond: latenciesMs.length / seconds,
       p50Ms: percentile(latenciesMs, 0.5),
       p99Ms: percentile(latenciesMs, 0.99),
-      bytesPerFrame: this.total('sentBytes') / this.total('sent'),
+      bytesPerEvent: this.total('sentBytes') / this.total('sent'),
       acknowledged: this.total('acknowledged'),
     };
   }
 
-  private keepWindowFull(node: SimulatedNode, traffic: Iterator<UnsentEvent, never>): void {
+  private keepWindowFull(node: SimulatedNode, traffic: Iterator<UnsentEvent, never>, batch: number): void {
     const sentAt = new Map<number, number>();
     const fill = (): void => {
-      while (this.sending && sentAt.size < WINDOW) {
+      while (this.sending && sentAt.size < Math.max(WINDOW, 2 * batch)) {
         const now = performance.now();
-        sentAt.set(node.emit(traffic.next().value), now);
+        const last = node.emit(...Array.from({ length: batch }, () => traffic.next().value));
+        for (let seq = last - batch + 1; seq <= last; seq++) sentAt.set(seq, now);
       }
     };
 
@@ -83,13 +91,13 @@ class Load {
 /** Loads a server with simulated nodes. The baselines and the hub get the same frames from the same code. */
 export async function applyLoad(
   address: HubAddress,
-  keyed: boolean,
+  traffic: Traffic,
   signal: AbortSignal,
 ): Promise<Measurement> {
   const load = new Load();
   try {
     await Promise.all(load.nodes.map((node) => node.connect(address)));
-    return await Promise.race([load.measure(keyed, signal), ...load.nodes.map((node) => node.lost())]);
+    return await Promise.race([load.measure(traffic, signal), ...load.nodes.map((node) => node.lost())]);
   } finally {
     for (const node of load.nodes) node.disconnect();
   }

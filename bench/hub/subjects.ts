@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { z } from 'zod';
 import { LOOPBACK } from '../../platform/ports.js';
 import { type Child, startChild } from '../child.js';
 import type { HubAddress } from '../simulated-node.js';
-import { startSupervisor, supervisorDatabase } from '../supervisor.js';
+import { countIn, startSupervisor, supervisorDatabase } from '../supervisor.js';
+import type { Traffic } from './load.js';
 import type { Mode } from './relay.js';
 
 const RELAY_DATABASE = 'relay.db';
@@ -12,7 +12,7 @@ const RELAY_DATABASE = 'relay.db';
 /** A server to measure, and the kind of events that it gets. */
 export interface Subject {
   name: string;
-  keyed: boolean;
+  traffic: Traffic;
   start(folder: string): Promise<Child<HubAddress>>;
   /** How many of the nodes' events it left on disk. A server that stores nothing has no count. */
   countStored: ((folder: string) => number) | undefined;
@@ -24,31 +24,26 @@ const RelayReady = z
 
 export function baseline(mode: Mode): Subject {
   const countStored = (folder: string): number =>
-    count(join(folder, RELAY_DATABASE), 'SELECT count(*) FROM events');
+    countIn(join(folder, RELAY_DATABASE), 'SELECT count(*) FROM events');
   return {
     name: mode,
-    keyed: false,
+    traffic: { keyed: false, batch: 1 },
     start: (folder) =>
       startChild({ file: '.scratch/bench-relay.js', args: [mode, join(folder, RELAY_DATABASE)] }, RelayReady),
     countStored: mode === 'echo' ? undefined : countStored,
   };
 }
 
-export function hub(temporalCli: string, { keyed }: { keyed: boolean }): Subject {
+export function hub(temporalCli: string, traffic: Traffic): Subject {
   return {
-    name: keyed ? 'hub with key and runId' : 'hub',
-    keyed,
+    name: (traffic.keyed ? 'hub with key and runId' : 'hub') + inBatches(traffic.batch),
+    traffic,
     start: (folder) => startSupervisor(folder, temporalCli),
     // The supervisor's own events, such as node.online, have no session.
-    countStored: (folder) => count(supervisorDatabase(folder), 'SELECT count(session_id) FROM events'),
+    countStored: (folder) => countIn(supervisorDatabase(folder), 'SELECT count(session_id) FROM events'),
   };
 }
 
-function count(file: string, query: string): number {
-  const database = new Database(file, { fileMustExist: true });
-  try {
-    return Number(database.prepare(query).pluck().get());
-  } finally {
-    database.close();
-  }
+function inBatches(batch: number): string {
+  return batch > 1 ? ', in batches' : '';
 }

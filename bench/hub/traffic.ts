@@ -9,10 +9,10 @@ import {
 } from '../../protocol/events/index.js';
 import type { UnsentEvent } from '../simulated-node.js';
 
-const SESSIONS_PER_NODE = 5;
+export const SESSIONS_PER_NODE = 5;
 
 /** A turn is `session.busy`, then tool calls that each have their usage, then `session.idle`. */
-const EVENTS_PER_TURN = 20;
+export const EVENTS_PER_TURN = 20;
 
 interface Fact {
   type: string;
@@ -37,13 +37,16 @@ export function* trafficOf(project: string, { keyed }: { keyed: boolean }): Gene
 }
 
 /** Ids shaped like opencode's. Those rise with time, which decides where they land in an index. */
-function ascendingIds(): (prefix: string) => string {
+export function ascendingIds(): (prefix: string) => string {
   const suffix = randomBytes(7).toString('hex');
-  let clock = Date.now();
-  return (prefix) => `${prefix}_${(clock++).toString(16).padStart(12, '0')}${suffix}`;
+  let clock = 0;
+  return (prefix) => {
+    clock = Math.max(clock + 1, (Date.now() % 2 ** 36) * 4096);
+    return `${prefix}_${clock.toString(16).padStart(12, '0')}${suffix}`;
+  };
 }
 
-function factAt(step: number, nextId: (prefix: string) => string): Fact {
+export function factAt(step: number, nextId: (prefix: string) => string): Fact {
   if (step === 0) return fact(sessionBusy, `busy/${nextId('msg')}`, {});
   if (step === EVENTS_PER_TURN - 1) return turnEnd(nextId('msg'));
   return step % 2 === 1 ? toolCall(nextId('prt')) : usage(nextId('msg'));
