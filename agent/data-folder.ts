@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readRecord, readTextIfPresent, writeRecord } from '../platform/files.js';
 import { lockDataFolder } from '../platform/lock.js';
 import { HalError } from '../protocol/errors.js';

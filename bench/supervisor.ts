@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
-import { z } from 'zod';
+import * as z from 'zod';
 import { freePort, LOOPBACK } from '../platform/ports.js';
 import { API_PREFIX, type Command, type Input } from '../protocol/commands/index.js';
 import { requestFor } from '../protocol/http/request.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { API_PREFIX } from '../protocol/commands/definition.js';
 import { depsCommand } from '../protocol/commands/dependencies.js';
 import { ErrorBody, HalError } from '../protocol/errors.js';

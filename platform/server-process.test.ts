@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { z } from 'zod';
+import * as z from 'zod';
 import { scratchFolders } from '../test/support/scratch.js';
 import { endProcesses, identify, isAlive } from './processes.js';
 import { type Launch, ServerProcess } from './server-process.js';

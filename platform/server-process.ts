@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readRecord, readTextIfPresent, writeRecord } from './files.js';
 import { endMarked, endProcesses, identify, isAlive, ProcessIdentity } from './processes.js';
 import { pollFor } from './waiting.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /**
  * What a program started with `--local` tells `halctl up`, and an agent its launcher, over their IPC channel, once.

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** `hal_`, the token's id, and 192 random bits. Invites have this shape too. */
 export const TOKEN_SHAPE = /hal_[a-z\d]{7}_[\da-f]{48}/;

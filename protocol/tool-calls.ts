@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Emission } from './commands/channels.js';
 import { ToolUse } from './permissions/rules.js';
 

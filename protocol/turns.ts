@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const REPORT_STATUSES = ['in_progress', 'task_done', 'done', 'blocked'] as const;
 

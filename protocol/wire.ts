@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ErrorBody, HalError } from './errors.js';
 import { MAX_NESTING, nestsDeeperThan } from './input/nesting.js';
 import { Resources } from './records.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // zod would try `new Function` for its first schema, which the Content-Security-Policy reports.
 z.config({ jitless: true });

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_CONTEXT_FOLDER } from '../../protocol/environment/names.js';
 import { ProjectSpec } from '../../protocol/environment/spec.js';
 import type { Briefing } from '../../protocol/tool-calls.js';

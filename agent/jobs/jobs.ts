@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { endMarked, isAlive, ProcessIdentity } from '../../platform/processes.js';
 import { pollFor } from '../../platform/waiting.js';

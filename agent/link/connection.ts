@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { WebSocket } from 'ws';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isCertificateFailure } from '../../platform/certificates.js';
 import { ErrorBody, HalError, messageOf } from '../../protocol/errors.js';
 import {

@@ -1,5 +1,5 @@
 import { afterEach, expect, jest, test } from '@jest/globals';
-import { z } from 'zod';
+import * as z from 'zod';
 import { HalError } from '../../protocol/errors.js';
 import { failWithFullDisk, silentLog } from '../../test/support/failures.js';
 import { scratchFolders } from '../../test/support/scratch.js';

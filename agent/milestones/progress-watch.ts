@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { pause } from '../../platform/waiting.js';
 import { projectReported } from '../../protocol/events/index.js';

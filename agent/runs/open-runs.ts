@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { tryLock } from '../../platform/lock.js';
 import { HalError } from '../../protocol/errors.js';
 import type { ForRun } from '../../protocol/requests.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Price } from '../../protocol/config/cost.js';
 import { PermissionRule } from '../../protocol/permissions/rules.js';
 import { Decision } from '../../protocol/requests.js';

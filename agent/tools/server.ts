@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import { z } from 'zod';
+import * as z from 'zod';
 import { writeRecord } from '../../platform/files.js';
 import { LOOPBACK } from '../../platform/ports.js';
 import { messageOf } from '../../protocol/errors.js';

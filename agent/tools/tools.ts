@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { prose } from '../../protocol/commands/definition.js';
 import { HalError } from '../../protocol/errors.js';
 import { oneLine } from '../../protocol/text.js';

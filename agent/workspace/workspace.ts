@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** A git working tree, and the folder in it where sessions keep their notes. */
 export const Workspace = z.object({ directory: z.string(), contextFolder: z.string() });

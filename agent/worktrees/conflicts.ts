@@ -1,5 +1,5 @@
 // Tells which conflicts of a merge a session has left standing.
-import { z } from 'zod';
+import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
 import { git, gitPath, type Workspace, workTree } from '../workspace/index.js';
 

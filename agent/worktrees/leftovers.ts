@@ -1,7 +1,7 @@
 // What a worktree holds that would be lost with it.
 import { lstat, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
 import { WORKTREE_BRANCHES } from '../../protocol/requests.js';
 import { git, gitPath, looksDirty, treeOf, type Workspace, workTree } from '../workspace/index.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { backoffMs, pause } from '../../platform/waiting.js';
 import { sessionBusy, sessionCreated, sessionEnded } from '../../protocol/events/index.js';
 import {

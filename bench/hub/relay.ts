@@ -8,7 +8,7 @@
 import { once } from 'node:events';
 import Database from 'better-sqlite3';
 import { type WebSocket, WebSocketServer } from 'ws';
-import { z } from 'zod';
+import * as z from 'zod';
 import { LOOPBACK } from '../../platform/ports.js';
 import { type HubFrame, type NodeFrame, PROTOCOL_VERSION } from '../../protocol/wire.js';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { LOOPBACK } from '../../platform/ports.js';
 import { type Child, startChild } from '../child.js';
 import type { HubAddress } from '../simulated-node.js';

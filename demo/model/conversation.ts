@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const Content = z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]).nullish();
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { z } from 'zod';
+import * as z from 'zod';
 import { LOOPBACK } from '../../platform/ports.js';
 import { messageOf } from '../../protocol/errors.js';
 import { perform, sendError } from './answer.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const delayMs = z.number().optional();
 /** How often a failure is served before the next step. For ever, if absent. */

@@ -1,5 +1,5 @@
 import * as Flags from '@oclif/core/flags';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EventFilter, logsCommand } from '../../protocol/commands/index.js';
 import { Event } from '../../protocol/records.js';
 import type { Answer } from '../client/client.js';

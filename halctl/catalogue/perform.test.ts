@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineCommand } from '../../protocol/commands/index.js';
 import { answer, FakeSupervisor, hangUp, refuse, staySilent } from '../testing/fake-supervisor.js';
 import { invoke } from '../testing/invoke.js';

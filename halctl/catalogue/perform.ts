@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { shellQuote } from '../../platform/shell.js';
 import type { Command } from '../../protocol/commands/index.js';
 import { Client, type Timing } from '../client/client.js';

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { text as textOf } from 'node:stream/consumers';
 import pRetry from 'p-retry';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isCertificateFailure } from '../../platform/certificates.js';
 import { VERSION } from '../../platform/version.js';
 import { API_PREFIX, type Command, type Input } from '../../protocol/commands/index.js';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
 import { configFolder } from '../../platform/paths.js';
 import { httpAddress } from '../../protocol/config/agent.js';

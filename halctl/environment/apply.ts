@@ -1,5 +1,5 @@
 import { Args, Command, Flags } from '@oclif/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ConfigDocument } from '../../platform/config/document.js';
 import { ManifestFile } from '../../platform/manifest/index.js';
 import { expandPath } from '../../platform/paths.js';

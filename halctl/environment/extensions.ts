@@ -1,5 +1,5 @@
 import * as Flags from '@oclif/core/flags';
-import { z } from 'zod';
+import * as z from 'zod';
 import * as commands from '../../protocol/commands/index.js';
 import { AGENT_MD } from '../../protocol/environment/names.js';
 import {

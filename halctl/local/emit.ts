@@ -3,7 +3,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import * as Flags from '@oclif/core/flags';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readRecord } from '../../platform/files.js';
 import { LOOPBACK } from '../../platform/ports.js';
 import { Emission } from '../../protocol/commands/index.js';

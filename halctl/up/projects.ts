@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
 import { expandPath, stateFolder } from '../../platform/paths.js';
 import { resolveRepository } from '../../platform/repository.js';

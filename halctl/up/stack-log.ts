@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Terminal } from '../terminal/terminal.js';
 
 const ROTATE_AT_BYTES = 20 * 1024 * 1024;

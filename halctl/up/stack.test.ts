@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readTextIfPresent } from '../../platform/files.js';
 import { packageFile } from '../../platform/paths.js';
 import { identify } from '../../platform/processes.js';

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
-import { z } from 'zod';
+import * as z from 'zod';
 import { AgentConfig } from '../../protocol/config/agent.js';
 import { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { packageFile } from '../paths.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { unsupported } from '../../protocol/config/values.js';
 import type { KeyPath } from './problems.js';
 

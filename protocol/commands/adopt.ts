@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Run } from '../records.js';
 import { defineCommand } from './definition.js';
 import { runCard } from './run-cards.js';

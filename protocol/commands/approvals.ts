@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Button, Card } from '../cards.js';
 import { formatAge } from '../format.js';
 import { Approval, ApprovalState, pageOf } from '../records.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Run } from '../records.js';
 import { plural } from '../text.js';
 import { defineCommand, target } from './definition.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CUSTOM_EVENTS } from '../events/index.js';
 import { MAX_NESTING, nestsDeeperThan } from '../input/nesting.js';
 import { pageOf } from '../records.js';

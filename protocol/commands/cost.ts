@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Card, Cell, Table } from '../cards.js';
 import { Cost, COST_DIMENSIONS, CostDays, type CostRow } from '../records/cost.js';
 import { formatAge, formatCount, formatUsd } from '../format.js';

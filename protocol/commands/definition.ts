@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Card } from '../cards.js';
 
 export const API_PREFIX = '/api/v1';

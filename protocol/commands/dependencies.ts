@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Cell, Tone } from '../cards.js';
 import { shortCommit, UNKNOWN } from '../format.js';
 import { Milestone, pageOf } from '../records.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CheckOutcome, describeDiffSize, Diff, Transcript } from '../records/account.js';
 import type { Cell } from '../cards.js';
 import { formatTime, shortCommit } from '../format.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Cell, Column } from '../cards.js';
 import { describeEvent } from '../events/index.js';
 import { formatTime, UNKNOWN } from '../format.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Card, type Cell, type Tone, workflowLink } from '../cards.js';
 import { formatAge, UNKNOWN } from '../format.js';
 import { PAGES } from '../http/dashboard.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { pageOf, Run } from '../records.js';
 import { defineCommand, modelName, paging, prose, target } from './definition.js';
 import { runCard, runsTable } from './run-cards.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Card, Cell } from '../cards.js';
 import { Alert, pageOf, Run, Session } from '../records.js';
 import { defineCommand, paging, target } from './definition.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { describeDiffSize, DiffSize, Intervention } from '../records/account.js';
 import type { Card, Cell, Column } from '../cards.js';
 import { formatTime, formatUsd, shortCommit, UNKNOWN } from '../format.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Card, Cell } from '../cards.js';
 import { formatAge, formatTime } from '../format.js';
 import { pageOf } from '../records.js';

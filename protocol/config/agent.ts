@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { port, positiveCount, projectName, schemaAddress, text, token, unsupported } from './values.js';
 
 /** Takes an address as people write it, and gives its http or https form with no trailing slash. */

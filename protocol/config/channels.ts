@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../errors.js';
 import { parseMatch } from '../routing/parse.js';
 import { didYouMean } from '../text.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { modelName } from '../commands/definition.js';
 import { dollars, minutes, numeric, secret, text, webAddress } from './values.js';
 

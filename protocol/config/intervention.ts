@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Policy } from '../workflows.js';
 import { count, dollars, flag, minutes, percent, positiveCount, seconds } from './values.js';
 

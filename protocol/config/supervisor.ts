@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { modelName } from '../commands/definition.js';
 import { PermissionRule } from '../permissions/rules.js';
 import { httpAddress } from './agent.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { wildcardsOverlap } from '../input/wildcards.js';
 import { type ChannelsConfig, CHATS, idLike } from './channels.js';
 import { ProjectBudget } from './cost.js';

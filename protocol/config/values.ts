@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const MAKE_TOKEN = `node -p "crypto.randomBytes(24).toString('hex')"`;
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { numeric, projectName, schemaAddress, text } from '../config/values.js';
 import {
   branchName,

@@ -1,6 +1,6 @@
 // What a manifest may name. A node checks these again, as it acts on them.
 import validRange from 'semver/ranges/valid.js';
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const DEFAULT_CONTEXT_FOLDER = '.context';
 export const AGENT_MD = 'AGENT.md';

@@ -1,5 +1,5 @@
 // The environment commands, over projects wherever they are. The supervisor asks nodes, and halctl's local mode looks itself.
-import { z } from 'zod';
+import * as z from 'zod';
 import { ErrorBody, HalError } from '../errors.js';
 import { Drift, EnvCheck, Fix, type FixOrder, isOrdered } from './report.js';
 

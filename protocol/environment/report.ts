@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { REPOSITORY } from './names.js';
 
 export const CheckItem = z.object({

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { branchName, hookName, innerPath, packageName, remoteAddress, variableName } from './names.js';
 
 /** One project's entry in the manifest as a node gets it, with its templates filled in. */

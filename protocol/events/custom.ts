@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineEvent, type EventData, type EventType } from './definition.js';
 
 /** How the type of every event of a user's own begins. */

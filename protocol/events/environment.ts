@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CheckItem, describeCheck, describeFix, Drift, Fix } from '../environment/report.js';
 import { defineEvent } from './definition.js';
 

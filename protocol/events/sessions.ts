@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatUsd } from '../format.js';
 import { Turn, TurnError } from '../turns.js';
 import { defineEvent } from './definition.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { matchesWildcards } from '../input/wildcards.js';
 import { commandsIn, readingsOf, redirects } from './shell.js';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const COST_DIMENSIONS = ['provider', 'model', 'project', 'node', 'run', 'day'] as const;
 export type CostDimension = (typeof COST_DIMENSIONS)[number];

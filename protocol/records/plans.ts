@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { modelName, prose } from '../commands/definition.js';
 import { RunState } from '../records.js';
 import { didYouMean } from '../text.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineRequest, id, nothing } from './definition.js';
 
 /** `usd` is null if nothing limits the run. One that `lasts` is kept between turns, as no other run could use it. */

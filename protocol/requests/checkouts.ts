@@ -1,5 +1,5 @@
 // Requests that take code from one checkout to another: through a remote, or into a plan's branch.
-import { z } from 'zod';
+import * as z from 'zod';
 import { branchName, remoteAddress } from '../environment/names.js';
 import { commitId, defineRequest, forRun, id, nothing } from './definition.js';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Something that the supervisor tells a node. */
 export interface RequestType<Args, Result> {

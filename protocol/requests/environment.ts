@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { REPOSITORY } from '../environment/names.js';
 import { AgentMdFile } from '../environment/operations.js';
 import { EnvReport, Fix, FixOrder } from '../environment/report.js';

@@ -1,6 +1,6 @@
 // Requests about a node as a whole.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { commitId, defineRequest, id, nothing } from './definition.js';
 
 export const ReportedRun = z.object({

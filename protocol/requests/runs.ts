@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Diff, DiffSize } from '../records/account.js';
 import { DEFAULT_CONTEXT_FOLDER } from '../environment/names.js';
 import { Checkout } from './checkouts.js';

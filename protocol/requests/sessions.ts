@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Transcript } from '../records/account.js';
 import { Price } from '../config/cost.js';
 import { PermissionRule } from '../permissions/rules.js';

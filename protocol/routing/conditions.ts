@@ -1,5 +1,5 @@
 // The smallest parts of a match. A name that no event has is refused, as its route would never fire.
-import { z } from 'zod';
+import * as z from 'zod';
 import { CUSTOM_EVENTS, EVENT_TYPES } from '../events/index.js';
 import { millisecondsOf } from '../input/since.js';
 import { didYouMean } from '../text.js';

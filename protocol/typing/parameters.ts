@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Command } from '../commands/definition.js';
 
 const SHORTEST_PROSE_LIMIT = 1000;

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { AgentConfig } from '../../protocol/config/agent.js';
 import { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { Manifest } from '../../protocol/environment/manifest.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Ask, askClosed, runHandover, sessionAsked } from '../../protocol/events/index.js';
 import { answerAsk } from '../../protocol/requests.js';
 import { oneLine } from '../../protocol/text.js';

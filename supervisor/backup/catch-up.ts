@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { messageOf } from '../../protocol/errors.js';
 import { alertCleared, nodeReported } from '../../protocol/events/index.js';

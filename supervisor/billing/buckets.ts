@@ -1,6 +1,6 @@
 // Anthropic and OpenAI both report in pages of buckets, a bucket a day.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import type { DayRange } from './days.js';
 import { malformed } from './failure.js';
 import { type Charge, linesOf, type Statement } from './reader.js';

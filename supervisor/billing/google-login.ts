@@ -1,6 +1,6 @@
 import { createSign } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { secret, webAddress } from '../../protocol/config/values.js';
 import { BillFailure } from './failure.js';
 import { parseJson, request } from './request.js';

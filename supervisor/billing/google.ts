@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { pause } from '../../platform/waiting.js';
 import type { ProvidersConfig } from '../../protocol/config/cost.js';
 import { addDays, boundsOf, dayOf, type DayRange } from './days.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Providers give fractions of a micro-dollar, so amounts are added up in 10^-18 dollars and rounded once. */
 const PLACES = 18;

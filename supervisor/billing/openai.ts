@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ProvidersConfig } from '../../protocol/config/cost.js';
 import { pageOf, readBuckets } from './buckets.js';
 import { boundsOf, dayOf } from './days.js';

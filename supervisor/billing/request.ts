@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { codeOf } from '../../protocol/errors.js';
 import { oneLine } from '../../protocol/text.js';
 import { withDeadline } from './deadline.js';

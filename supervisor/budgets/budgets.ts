@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Terms } from '../../activities/index.js';
 import type { Capability } from '../capability.js';
 import { type Ledger, startOf, today } from '../ledger/index.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { costForecast } from '../../protocol/events/index.js';
 import type { EventLog } from '../events/index.js';
 import { HISTORY_MS, timeToSpend } from '../forecast/index.js';

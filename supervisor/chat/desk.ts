@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
 import type { Card } from '../../protocol/cards.js';
 import { type Access, CATALOGUE, type Command, type Input } from '../../protocol/commands/index.js';

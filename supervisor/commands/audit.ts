@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { z } from 'zod';
+import * as z from 'zod';
 import { auditCommand, type AuditEntry } from '../../protocol/commands/index.js';
 import type { Page } from '../../protocol/records.js';
 import { shorten } from '../../protocol/text.js';

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Access, CATALOGUE, defineCommand } from '../../protocol/commands/index.js';
 import { maskerOf } from '../../protocol/config/secrets.js';
 import { HalError } from '../../protocol/errors.js';

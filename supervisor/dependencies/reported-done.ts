@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HalError } from '../../protocol/errors.js';
 import { projectReported } from '../../protocol/events/index.js';
 import { recognizeDone } from '../../protocol/requests.js';

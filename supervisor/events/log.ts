@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type EventData, type EventType, supervisorRestored } from '../../protocol/events/index.js';
 import { type Audience, EVERY_TEAM } from '../access/index.js';
 import type { Restore } from '../capability.js';

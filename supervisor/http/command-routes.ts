@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CATALOGUE } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import type { Dispatcher } from '../commands/index.js';

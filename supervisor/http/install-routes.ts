@@ -1,5 +1,5 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { z } from 'zod';
+import * as z from 'zod';
 import { AGENT_PATH, INSTALLER_PATH } from '../../protocol/commands/index.js';
 import { bearerOf, type Tokens } from '../access/index.js';
 import { type Audit, parseArguments } from '../commands/index.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { HalError } from '../../protocol/errors.js';
 import { requestKey, type RequestType } from '../../protocol/requests.js';

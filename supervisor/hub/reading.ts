@@ -1,5 +1,5 @@
 import type { WebSocket } from 'ws';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
 import { type Hello, NodeFrame, parseFrame } from '../../protocol/wire.js';

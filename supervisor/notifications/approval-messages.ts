@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ApprovalInbox } from '../approvals/index.js';
 import type { Channels, Posted } from '../channels/index.js';
 import type { Composer } from '../chat/index.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { summaryCommand } from '../../protocol/commands/index.js';
 import { approvalRequested, describeEvent, digestDue } from '../../protocol/events/index.js';

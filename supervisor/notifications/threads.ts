@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ChatName } from '../../protocol/config/channels.js';
 import type { Channels, ChatChannel, ChatMessage, Posted, Weight } from '../channels/index.js';
 import type { Outbox, Post } from '../outbox/index.js';

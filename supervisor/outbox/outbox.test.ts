@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { afterEach, expect, jest, test } from '@jest/globals';
-import { z } from 'zod';
+import * as z from 'zod';
 import { silentLog } from '../../test/support/failures.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { gate, until } from '../../test/support/until.js';

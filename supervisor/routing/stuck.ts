@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Event } from '../../protocol/records.js';
 import { HAL } from '../access/index.js';
 import type { Alerts } from '../alerts/index.js';

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { refuseUnknownTargets } from '../../protocol/config/channels.js';
 import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { refuseSharing } from '../../protocol/config/teams.js';

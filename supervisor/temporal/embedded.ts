@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { execa } from 'execa';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { freePort, LOOPBACK, requirePort } from '../../platform/ports.js';
 import { type Launch, type RunningServer, ServerProcess } from '../../platform/server-process.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { messageOf } from '../../protocol/errors.js';
 import { type News, NEWS_SIGNAL, type WorkflowHandle } from '../../protocol/workflows.js';

@@ -1,5 +1,5 @@
 import type { EventEmitter } from 'node:events';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Alerts } from '../alerts/index.js';
 import type { Outbox } from '../outbox/index.js';
 import type { RunChanges } from '../runs/index.js';

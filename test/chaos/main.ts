@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { packageFile } from '../../platform/paths.js';
 import { messageOf } from '../../protocol/errors.js';
 import { drawFaults } from './faults.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvCheck } from '../../protocol/environment/report.js';
 import { Alert, Approval, Event, Node, pageOf, Run, type RunState, Session } from '../../protocol/records.js';
 import { until } from './until.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { RecordFolder } from '../../agent/record-folder.js';
 import type { TestNode } from './nodes.js';
 import type { Stack } from './stack.js';

@@ -1,5 +1,5 @@
 import pRetry from 'p-retry';
-import { z } from 'zod';
+import * as z from 'zod';
 import { API_PREFIX, type Command } from '../../protocol/commands/index.js';
 import { codeOf, ErrorBody, HalError } from '../../protocol/errors.js';
 import { SIGN_IN_PATH } from '../../protocol/http/dashboard.js';

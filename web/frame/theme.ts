@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { recall, remember } from '../parts/memory.js';
 
 export const THEMES = ['system', 'light', 'dark'] as const;

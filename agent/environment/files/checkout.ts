@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readRecord, readTextIfPresent, writeDurably, writeRecord } from '../../../platform/files.js';
 import { isInside, realPathOf } from '../../../platform/paths.js';
 import { excludeFromGit, excludeRule, git, gitPath } from '../../workspace/index.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Decision } from '../../../protocol/requests.js';
 import type { HarnessAsk } from '../port.js';
 import type { OpencodeApi } from './api.js';

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import coerce from 'semver/functions/coerce.js';
 import satisfies from 'semver/functions/satisfies.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import { findOnPath, readRecord } from '../../../platform/files.js';
 import { HalError } from '../../../protocol/errors.js';
 

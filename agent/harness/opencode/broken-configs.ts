@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { HalError } from '../../../protocol/errors.js';
 
 /** The rest of such an error quotes the file, which may hold keys. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { pause } from '../../../platform/waiting.js';
 import type { HarnessEvent } from '../port.js';
 import {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import { shellQuote } from '../../../platform/shell.js';
 import { pollFor } from '../../../platform/waiting.js';

@@ -3,7 +3,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parse, type ParseError } from 'jsonc-parser';
-import { z } from 'zod';
+import * as z from 'zod';
 import { writeDurably } from '../../../platform/files.js';
 import { freePort, LOOPBACK, requirePort } from '../../../platform/ports.js';
 import type { Launch } from '../../../platform/server-process.js';

@@ -1,7 +1,7 @@
 // opencode's messages, as far as Hal reads them, and what they mean in Hal's words.
 
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { causeOfFailure, retryAfterMs } from '../../../protocol/causes.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { TurnError } from '../../../protocol/turns.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { commandsIn, redirects } from '../../../protocol/permissions/shell.js';
 import type { OpencodeApi } from './api.js';
 

@@ -1,7 +1,7 @@
 // Reading a session back from opencode.
 
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Fact, Inspection, PromptStanding, SessionAddress } from '../port.js';
 import type { OpencodeApi } from './api.js';
 import {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import type { SessionAddress, Todo } from '../port.js';
 import type { OpencodeApi } from './api.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Cell, Column } from '../../cards.js';
 import { flag } from '../../config/values.js';
 import { formatTime } from '../../format.js';

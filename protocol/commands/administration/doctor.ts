@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Cell, Tone } from '../../cards.js';
 import { pageOf } from '../../records.js';
 import { defineCommand } from '../definition.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineCommand } from '../definition.js';
 
 export const reloadCommand = defineCommand({

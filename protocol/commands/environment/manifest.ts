@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { KeptFile, ManifestBundle } from '../../environment/manifest.js';
 import { formatTime } from '../../format.js';
 import { pageOf } from '../../records.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { AGENT_MD } from '../../environment/names.js';
 import {
   AgentMdDiff,

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatTime } from '../../format.js';
 import { plural } from '../../text.js';
 import { defineCommand } from '../definition.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Alert, Node, pageOf, Run, Session } from '../../records.js';
 import { defineCommand, paging } from '../definition.js';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Node } from '../../records.js';
 import { defineCommand } from '../definition.js';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Card, type Table, type Tone, workflowLink } from '../../cards.js';
 import { shortCommit } from '../../format.js';
 import { pageOf } from '../../records.js';

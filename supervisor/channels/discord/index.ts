@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type * as Discord from 'discord.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { DiscordConfig } from '../../../protocol/config/channels.js';
 import { oneLine } from '../../../protocol/text.js';
 import { badToken, ChannelFailure, outage, REQUEST_LIMIT_MS } from '../failure.js';

@@ -1,5 +1,5 @@
 import type * as Bolt from '@slack/bolt';
-import { z } from 'zod';
+import * as z from 'zod';
 import { aborted } from '../../../platform/daemon.js';
 import type { Listener, Person } from '../port.js';
 import { draw, PRESS, unescape } from './drawing.js';
