@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { parseArgs } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
 import { findConfigFile, loadLocalSupervisorConfig, loadSupervisorConfig } from '../platform/config/index.js';
 import { runDaemon, tellLauncher } from '../platform/daemon.js';
 import { lockDataFolder } from '../platform/lock.js';
@@ -28,6 +29,9 @@ Usage:
   --version, --help
 
 SIGHUP makes it read its config again.`;
+
+// On a machine with much memory, V8 would let each heap grow fourfold between its collections.
+setFlagsFromString('--heap-growing-percent=30');
 
 function parsePort(written: string): number {
   const parsed = Port.safeParse(written);

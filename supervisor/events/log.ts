@@ -5,13 +5,19 @@ import { type Audience, EVERY_TEAM } from '../access/index.js';
 import type { Restore } from '../capability.js';
 import type { Statement, Store } from '../store/index.js';
 
+/** Nine events in ten. They are in no index by type, as a reader finds them at once among the others. */
+export const FLOOD_TYPES = ['tool.execute.after', 'session.usage'];
+/** SQLite uses those indexes only for a query that says this, in the same words. */
+export const IS_NO_FLOOD = "type NOT IN ('tool.execute.after', 'session.usage')";
+
 const MIGRATIONS = [
   `CREATE TABLE events (
      id INTEGER PRIMARY KEY, at TEXT NOT NULL, type TEXT NOT NULL,
      node TEXT, project TEXT, run_id TEXT, session_id TEXT, key TEXT, teams TEXT, data TEXT NOT NULL);
    CREATE INDEX events_by_project ON events (project) WHERE project IS NOT NULL;
    CREATE INDEX events_by_run ON events (run_id) WHERE run_id IS NOT NULL;
-   CREATE INDEX events_by_type ON events (type);
+   CREATE INDEX events_by_type ON events (type) WHERE ${IS_NO_FLOOD};
+   CREATE INDEX events_by_project_and_type ON events (project, type) WHERE ${IS_NO_FLOOD};
    CREATE UNIQUE INDEX events_by_key ON events (key) WHERE key IS NOT NULL;`,
 ];
 

@@ -4,7 +4,7 @@ import type { EventFilter } from '../../protocol/commands/index.js';
 import type { Event, Page } from '../../protocol/records.js';
 import { type Actor, HAL, IN_AUDIENCE, visibleTo } from '../access/index.js';
 import { type Store, toPage } from '../store/index.js';
-import type { EventLog } from './log.js';
+import { type EventLog, FLOOD_TYPES, IS_NO_FLOOD } from './log.js';
 
 const FOLLOW_BATCH = 500;
 
@@ -85,6 +85,7 @@ export class EventReader {
       ...(filter.run === undefined ? [] : ['run_id = @run']),
       ...(filter.project === undefined ? [] : ['project = @project']),
       ...(filter.type === undefined ? [] : ['type = @type']),
+      ...(filter.type === undefined || FLOOD_TYPES.includes(filter.type) ? [] : [IS_NO_FLOOD]),
       ...(filter.except === undefined ? [] : ['type NOT IN (SELECT value FROM json_each(@except))']),
     ];
     return this.store

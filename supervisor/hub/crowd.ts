@@ -4,6 +4,8 @@ const CONNECTIONS = 20;
 const WITHIN_MS = 1000;
 /** Nodes that never stop dialling must not hold up the rest for ever. */
 const LONGEST_MS = 15_000;
+/** A crowd that follows another sooner than this is the same one. */
+const APART_MS = 60_000;
 
 /**
  * Tells when a fleet dials all at once, as after a restart. Node.js accepts one connection in each turn of its event
@@ -14,7 +16,8 @@ export class Crowd {
   isAtDoor = false;
 
   private connectedAt: number[] = [];
-  private cameAt: number | undefined;
+  private cameAt = -Infinity;
+  private seenAt = -Infinity;
   private lull: NodeJS.Timeout | undefined;
 
   noteConnection(): void {
@@ -22,13 +25,11 @@ export class Crowd {
     this.connectedAt = [...this.connectedAt, now].slice(-CONNECTIONS);
     if (now - (this.connectedAt.at(-CONNECTIONS) ?? -Infinity) >= WITHIN_MS) return;
 
-    this.cameAt ??= now;
+    if (now - this.seenAt > APART_MS) this.cameAt = now;
+    this.seenAt = now;
     this.set(now - this.cameAt < LONGEST_MS);
     clearTimeout(this.lull);
-    this.lull = setTimeout(() => {
-      this.cameAt = undefined;
-      this.set(false);
-    }, WITHIN_MS).unref();
+    this.lull = setTimeout(() => this.set(false), WITHIN_MS).unref();
   }
 
   private set(isAtDoor: boolean): void {

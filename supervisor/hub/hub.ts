@@ -61,7 +61,6 @@ export class Hub {
 
   /** Takes over a WebSocket whose token has been checked. */
   accept(socket: WebSocket, peer: Peer): void {
-    this.crowd.noteConnection();
     readFrames(socket, this.log.child({ address: peer.address }), async (hello) => {
       this.changes.emit('introduced', hello, peer);
       await this.makeRoomFor(hello);
@@ -149,6 +148,7 @@ export class Hub {
     const node = new NodeSocket({ id: nodeId, name }, socket);
     this.evenUnrecorded(node, () => this.changes.emit('hello', hello, peer));
     this.sockets.set(nodeId, node);
+    this.crowd.noteConnection();
     socket.on('close', (code) => {
       if (this.sockets.get(nodeId) !== node) return;
       this.intake.commit();
