@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, type Input, logsCommand, statusCommand } from '../protocol/commands/index.js';
-import { sessionEnded, sessionIdle } from '../protocol/events/index.js';
+import { sessionCreated, sessionEnded, sessionIdle } from '../protocol/events/index.js';
 import { findTemporalCli } from '../supervisor/temporal/cli.js';
 import type { Benchmark, Figure } from './benchmark.js';
 import type { Child } from './child.js';
@@ -22,9 +22,14 @@ const QUERIES: [name: string, command: Command, input: Input][] = [
   ['`logs`', logsCommand, { tail: 50 }],
   ['`logs` of one project', logsCommand, { project: 'node-0-app', tail: 50 }],
   [
-    '`logs` of one project and a rare type',
+    '`logs` of a type that a project had only at first',
     logsCommand,
-    { project: 'node-0-app', type: sessionEnded.type, tail: 10 },
+    { project: 'node-0-app', type: sessionCreated.type, tail: 10 },
+  ],
+  [
+    '`logs` of a common type that a project lacks',
+    logsCommand,
+    { project: 'quiet-app', type: sessionIdle.type, tail: 10 },
   ],
 ];
 
@@ -40,6 +45,7 @@ export const historyBenchmark: Benchmark = {
         mkdirSync(join(folder, String(size)));
         const supervisor = await startSupervisor(join(folder, String(size)), temporalCli);
         supervisors.push(supervisor);
+        await visitOnce(new SimulatedNode('quiet'), supervisor.ready, signal);
         await Promise.all(
           Array.from({ length: PROJECTS }, (_, index) =>
             fill(new SimulatedNode(`node-${index}`), supervisor.ready, size / PROJECTS, signal),
@@ -66,6 +72,13 @@ export const historyBenchmark: Benchmark = {
   },
 };
 
+async function visitOnce(node: SimulatedNode, address: HubAddress, signal: AbortSignal): Promise<void> {
+  await node.connect(address);
+  node.emit({ type: 'custom.visit', project: node.project, data: {} });
+  await once(node.changes, 'ack', { signal });
+  node.disconnect();
+}
+
 /** Ten times the events are ten times the sessions. All but the last have ended. */
 async function fill(
   node: SimulatedNode,
@@ -80,6 +93,7 @@ async function fill(
     const facts = Array.from({ length: EVENTS_IN_A_SESSION - 1 }, (_, step) =>
       factAt(step % EVENTS_PER_TURN, nextId),
     );
+    if (node.sent === 0) facts[0] = { type: sessionCreated.type, key: 'created', data: {} };
     const { type } = node.sent + EVENTS_IN_A_SESSION < size ? sessionEnded : sessionIdle;
     node.emit(...[...facts, { type, data: {} }].map((fact) => ({ ...origin, ...fact })));
     while (node.acknowledged < node.sent) await once(node.changes, 'ack', { signal });

@@ -17,7 +17,7 @@ interface Series {
 
 export const hubBenchmark: Benchmark = {
   name: 'hub',
-  summary: `events stored and acknowledged; ${CONNECTIONS} nodes, ${WINDOW} in flight on each, one event a frame or ${BATCH}`,
+  summary: `events stored and acknowledged; ${CONNECTIONS} nodes, each with ${WINDOW} frames of one event in flight, or two of ${BATCH}`,
 
   async run(context) {
     const temporalCli = await findTemporalCli({ onInstall: console.error, signal: context.signal });

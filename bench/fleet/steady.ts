@@ -37,6 +37,10 @@ export async function measureSteady(fleet: Fleet, { minutes, signal }: Context):
     }
 
     const rate = (totalSent(fleet) - sentBefore) / ((performance.now() - startedAt) / 1000);
+    await fleet.until(
+      'every event at the webhook',
+      () => fleet.latencies.webhook.length >= samples.hop.length,
+    );
     const offline = (await call(fleet.supervisor.ready, logsCommand, { type: nodeOffline.type })).items
       .length;
     return [
