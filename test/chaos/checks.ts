@@ -1,9 +1,21 @@
 import type { RecordedCall } from '../../demo/model/index.js';
 import { ToolCall, Usage } from '../../protocol/events/sessions.js';
+import type { Event } from '../../protocol/records.js';
+import { Turn } from '../../protocol/turns.js';
 import type { Evidence } from './evidence.js';
 import { OUTPUT_TOKENS, STEPS_EACH, WORKS } from './workload.js';
 
 const times = <Item>(items: Item[], wanted: Item) => items.filter((item) => item === wanted).length;
+
+/** The longest that a call, with its tool, takes on a busy machine. */
+const CALL_MS = 10_000;
+
+/** Whether opencode was killed or frozen during what began at this time. */
+function mayBeCutOff({ struck }: Evidence, time: number) {
+  return struck.some(
+    ({ target, from, to }) => target === 'the opencode' && time >= from - CALL_MS && time <= to,
+  );
+}
 
 function everyRunDone({ runs, plan, events, committed }: Evidence) {
   return [
@@ -24,7 +36,8 @@ function everyRunDone({ runs, plan, events, committed }: Evidence) {
 }
 
 /** A session has one first prompt and at most one handover. Each other prompt is a resume that the log names. */
-function everyPromptOnce({ runs, events, calls }: Evidence) {
+function everyPromptOnce(evidence: Evidence) {
+  const { runs, events, calls } = evidence;
   return runs.flatMap(({ id, sessionIds }) => {
     const sessions = sessionIds.map(
       (sessionId) => calls.findLast((call) => call.sessionId === sessionId)?.userTexts ?? [],
@@ -34,6 +47,10 @@ function everyPromptOnce({ runs, events, calls }: Evidence) {
       later.filter((text) => text !== first && !isHandover(text)),
     );
     const sent = events.filter(({ runId, type }) => runId === id && type === 'run.resumed');
+    const handovers = events.filter(({ runId, type }) => runId === id && type === 'run.handover');
+    const unheard = handovers.filter(
+      ({ at }, index) => !sessions[index]?.some(isHandover) && !mayBeCutOff(evidence, Date.parse(at)),
+    );
 
     return [
       ...(sessions.some((texts) => times(texts, texts[0]) > 1)
@@ -42,6 +59,10 @@ function everyPromptOnce({ runs, events, calls }: Evidence) {
       ...(sessions.some((texts) => texts.filter(isHandover).length > 1)
         ? [`${id} heard a handover twice.`]
         : []),
+      ...(sessions.length === handovers.length + 1
+        ? []
+        : [`${id} has ${sessions.length} sessions for ${handovers.length} handovers.`]),
+      ...unheard.map(({ at }) => `${id} never heard its handover of ${at}.`),
       ...(heard.length === sent.length
         ? []
         : [`${id} was resumed ${sent.length} times, and heard ${heard.length}.`]),
@@ -61,20 +82,26 @@ function oneWriter({ writes }: Evidence) {
   return [...faults];
 }
 
+/** What an event tells of, where that can happen only once. */
+function factOf({ type, data }: Event) {
+  if (type === 'tool.execute.after') return /step-\d+/.exec(ToolCall.parse(data).title)?.[0];
+  if (type === 'session.usage') return Usage.parse(data).messageId;
+  return type === 'session.idle' ? Turn.safeParse(data.turn).data?.id : undefined;
+}
+
 function everyEventOnce({ runs, events, calls }: Evidence) {
-  const logged = events.flatMap(({ type, runId, sessionId, data }) => [
-    `${type} of ${runId}`,
-    `${type} of ${sessionId}`,
-    ...(type === 'tool.execute.after'
-      ? [`${type} of ${/step-\d+/.exec(ToolCall.parse(data).title)?.[0]}`]
-      : []),
-  ]);
+  const facts = events.flatMap((event) => (factOf(event) ? [`${event.type} of ${factOf(event)}`] : []));
+  const logged = [
+    ...facts,
+    ...events.flatMap(({ type, runId, sessionId }) => [`${type} of ${runId}`, `${type} of ${sessionId}`]),
+  ];
   const due = new Set([
     ...runs.flatMap(({ id, state }) => [
       `run.started of ${id}`,
       ...(state === 'done' ? [`run.done of ${id}`] : []),
     ]),
-    ...calls.map(({ sessionId }) => `session.created of ${sessionId}`),
+    ...facts,
+    ...calls.flatMap(({ sessionId }) => [`session.created of ${sessionId}`, `session.ended of ${sessionId}`]),
     ...calls
       .flatMap(({ lastToolResult }) => /finished (step-\d+)/.exec(lastToolResult)?.[1] ?? [])
       .map((step) => `tool.execute.after of ${step}`),
@@ -94,8 +121,9 @@ function inputTokensOf({ step }: RecordedCall) {
   return step && 'usage' in step ? step.usage?.input : undefined;
 }
 
-/** A call may be missing only if it was cut off, and it was not if its turn went on to another call. */
-function ledgerAgrees({ events, calls, cost }: Evidence) {
+/** A call may be missing only if a fault of opencode met it, and its turn went on to no other call. */
+function ledgerAgrees(evidence: Evidence) {
+  const { events, calls, cost, calledAt } = evidence;
   const told = new Set(
     events.filter(({ type }) => type === 'session.usage').map(({ data }) => Usage.parse(data).tokens.input),
   );
@@ -107,7 +135,9 @@ function ledgerAgrees({ events, calls, cost }: Evidence) {
         userTexts.length === call.userTexts.length &&
         toolResults > call.toolResults,
     );
-  const missing = calls.filter((call) => !counted.includes(call) && wentOn(call));
+  const isExcused = (call: RecordedCall) =>
+    !wentOn(call) && mayBeCutOff(evidence, calledAt[inputTokensOf(call) ?? 0] ?? 0);
+  const missing = calls.filter((call) => !counted.includes(call) && !isExcused(call));
   const served = counted.reduce((sum, call) => sum + (inputTokensOf(call) ?? 0) + OUTPUT_TOKENS, 0);
   const booked = cost.rows.reduce((sum, { tokens }) => sum + tokens, 0);
 

@@ -75,6 +75,8 @@ export async function gatherEvidence(fleet: Fleet) {
     events: await allEvents(api),
     cost: await api.read(Cost, 'GET', '/cost?period=month&by=model'),
     calls: machine.modelLog,
+    calledAt: Object.fromEntries(fleet.workload.calledAt),
+    struck: fleet.struck,
     writes: fleet.workload.writes(),
     committed: stepsInGit(fleet, runs, plan),
     strays: strayProcesses(fleet),

@@ -91,7 +91,7 @@ export function drawFaults(seed: number, count: number) {
   const fault = fc.record({
     kind: fc.constantFrom(...KINDS),
     node: fc.constantFrom(...NODES),
-    percent: fc.integer({ min: 1, max: 98 }),
+    percent: fc.integer({ min: 1, max: 90 }),
     lastsMs: fc.integer({ min: 200, max: 9000 }),
   });
   return fc
@@ -102,9 +102,11 @@ export function drawFaults(seed: number, count: number) {
       percent,
       lastsMs,
       async inflict(fleet: Fleet) {
+        const from = Date.now();
         const end = await strike(fleet, node);
         await sleep(lastsMs);
         await end();
+        fleet.struck.push({ target, from, to: Date.now() });
       },
     }))
     .toSorted((a, b) => a.percent - b.percent);

@@ -11,6 +11,8 @@ export type NodeName = (typeof NODES)[number];
 /** A supervisor with embedded Temporal, and three nodes, each with its own opencode, clones and link. */
 export class Fleet {
   readonly workload: Workload;
+  /** The faults that have struck. Those of opencode can cut a model call off. */
+  readonly struck: { target: string; from: number; to: number }[] = [];
   private readonly members = new Map<NodeName, { node: TestNode; link: Link }>();
 
   private constructor(readonly stack: Stack) {

@@ -32,6 +32,7 @@ async function runSeed({ seed, faults, sabotage }: ReturnType<typeof readCommand
 
   try {
     await workThrough(fleet, drawFaults(seed, faults), console.log);
+    console.log(`${fleet.struck.length} faults have struck the fleet at its work.`);
     if (sabotage) await breakEveryGuarantee(fleet);
     const { evidence, verdicts, hasPassed } = await judge(fleet);
     for (const { name, breaches } of verdicts)

@@ -20,20 +20,24 @@ async function whileAtWork({ stack }: Fleet, condition: () => boolean | Promise<
   }
 }
 
-/** Faults overlap, but two on one target take turns. */
+/** Faults overlap, but two on one target take turns. One whose turn comes after the work is left out. */
 async function inflictAll(fleet: Fleet, faults: Fault[], say: (line: string) => void) {
+  const { workload } = fleet;
   const underWay = new Map<string, Promise<void>>();
   const failures: unknown[] = [];
-  for (const fault of faults) {
-    const { action, target, percent, lastsMs } = fault;
-    await underWay.get(target);
-    if (!(await whileAtWork(fleet, () => fleet.workload.progress() * 100 >= percent))) break;
 
-    say(`At ${percent}%: ${action} ${target} for ${lastsMs} ms`);
-    underWay.set(
-      target,
-      fault.inflict(fleet).catch((error) => void failures.push(error)),
+  async function inflictAfter(earlier: Promise<void> | undefined, fault: Fault) {
+    await earlier;
+    if (workload.isFinished()) return;
+    say(
+      `At ${Math.round(workload.progress() * 100)}%: ${fault.action} ${fault.target} for ${fault.lastsMs} ms`,
     );
+    await fault.inflict(fleet).catch((error) => failures.push(error));
+  }
+
+  for (const fault of faults) {
+    if (!(await whileAtWork(fleet, () => workload.progress() * 100 >= fault.percent))) break;
+    underWay.set(fault.target, inflictAfter(underWay.get(fault.target), fault));
   }
   await Promise.all(underWay.values());
   if (failures.length > 0) throw failures[0];
@@ -53,12 +57,12 @@ export async function workThrough(fleet: Fleet, faults: Fault[], say: (line: str
 }
 
 /** The last sessions are stopped, and the last milestone is pushed, just after their runs are done. */
-export async function judge(fleet: Fleet) {
+export async function judge(fleet: Fleet, rounds = SETTLING_ROUNDS) {
   for (let round = 1; ; round++) {
     const evidence = await gatherEvidence(fleet);
     const verdicts = Object.entries(CHECKS).map(([name, check]) => ({ name, breaches: check(evidence) }));
     const hasPassed = verdicts.every(({ breaches }) => breaches.length === 0);
-    if (hasPassed || round === SETTLING_ROUNDS) return { evidence, verdicts, hasPassed };
+    if (hasPassed || round === rounds) return { evidence, verdicts, hasPassed };
     await sleep(1000);
   }
 }

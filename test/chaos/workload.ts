@@ -46,9 +46,11 @@ echo "finished $2"
 
 /** A model that reads how far it is from the files, so that it can go on after any fault. */
 export class Workload {
+  /** When each call came, by its input tokens. */
+  readonly calledAt = new Map<number, number>();
   private readonly firstSessions = new Map<string, string | undefined>();
   private readonly script: string;
-  private calls = 0;
+  private readonly reported = new Set<string>();
 
   constructor(private readonly machine: Machine) {
     this.script = machine.write('step.sh', STEP_SCRIPT, 0o755);
@@ -70,11 +72,16 @@ export class Workload {
     return new Set(this.writes().map(({ step }) => step)).size / (WORKS.length * STEPS_EACH);
   }
 
+  isFinished() {
+    return this.reported.size === WORKS.length;
+  }
+
   private answer(work: string, call: ModelCall): Step {
-    const number = ++this.calls;
+    const number = this.calledAt.size + 1;
     const step = `step-${number}`;
     const command = this.commandFor(work, step, call);
     const usage = { input: BASE_TOKENS + number, output: OUTPUT_TOKENS };
+    this.calledAt.set(usage.input, Date.now());
     if (command === undefined) return { text: 'Stopping here.', usage, delayMs: 200 };
     // The step's name comes first, where the event's title keeps it.
     return {
@@ -92,7 +99,7 @@ export class Workload {
 
     if (isHandoverPrompt(call))
       return toolResults === 0 ? `echo Halfway. >> .context/PROGRESS.md; ${finished}` : undefined;
-    if (lastToolResult.includes('REPORTED')) return undefined;
+    if (lastToolResult.includes('REPORTED')) return void this.reported.add(work);
     if (lastToolResult.includes('ENOUGH'))
       // A kill in the middle of a commit leaves git's lock.
       return `rm -f "$(git rev-parse --git-path index.lock)"; ${COMMIT}; ${setStatus('done')}; echo REPORTED; ${finished}`;
