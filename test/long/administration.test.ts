@@ -335,7 +335,7 @@ test("under `halctl up`, no log, database, workflow history or session's environ
     expect.arrayContaining(['/up/up/up.log', '/up/supervisor/hal.db', '/up/supervisor/temporal/temporal.db']),
   );
   const payloads = JSON.stringify(history, (key, value) =>
-    key === 'data' ? Buffer.from(value, 'base64').toString() : value,
+    key === 'data' && typeof value === 'string' ? Buffer.from(value, 'base64').toString() : value,
   );
   const places = {
     ...Object.fromEntries(

@@ -88,11 +88,12 @@ test('an empty directory comes to a finished run, though the supervisor and then
       const forged = events.findLast(
         (event) => event.workflowExecutionSignaledEventAttributes?.signalName === 'approve',
       );
-      const isRead = events.some(
+      const isTaken = events.some(
         (event) =>
-          Number(event.activityTaskCompletedEventAttributes?.scheduledEventId) > Number(forged?.eventId),
+          Number(event.workflowTaskCompletedEventAttributes?.startedEventId) > Number(forged?.eventId),
       );
-      return isRead && events.at(-1)?.workflowTaskCompletedEventAttributes;
+      // A read is a local activity, which leaves a marker.
+      return isTaken && events.at(-1)?.markerRecordedEventAttributes;
     });
     return id;
   });

@@ -12,7 +12,7 @@ let temporal: TestWorkflowEnvironment;
 
 beforeAll(async () => {
   Runtime.install({ logger: new DefaultLogger('ERROR') });
-  temporal = await startTemporalServer(undefined, ['limit.historyCount.suggestContinueAsNew=100']);
+  temporal = await startTemporalServer(undefined, ['limit.historyCount.suggestContinueAsNew=40']);
 });
 afterAll(() => temporal.teardown());
 
