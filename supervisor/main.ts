@@ -31,7 +31,7 @@ Usage:
 SIGHUP makes it read its config again.`;
 
 // On a machine with much memory, V8 would let each heap grow fourfold between its collections.
-setFlagsFromString('--heap-growing-percent=30');
+setFlagsFromString('--heap-growing-percent=70');
 
 function parsePort(written: string): number {
   const parsed = Port.safeParse(written);

@@ -62,6 +62,8 @@ export class TemporalWorker {
         activities: this.activities,
         interceptors: { activity: [(context) => interceptActivity(context, this.log)] },
         maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+        // They share one thread. With more, those that replay after a restart time out together, again and again.
+        maxConcurrentWorkflowTaskExecutions: 8,
         // How long a workflow waits for the cache of a worker that has died.
         stickyQueueScheduleToStartTimeout: '1s',
       });
