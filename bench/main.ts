@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { mkdtempSync, rmSync, statfsSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { packageFile } from '../platform/paths.js';
@@ -70,6 +71,8 @@ async function run(benchmark: Benchmark, size: Size, signal: AbortSignal): Promi
 }
 
 const stop = new AbortController();
+// Each simulated node waits on it.
+setMaxListeners(0, stop.signal);
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
 
 try {
