@@ -10,6 +10,8 @@ RUN npm ci --include=dev && npm prune --omit=dev --ignore-scripts && rm -rf node
 FROM temporalio/temporal:1.7.0 AS temporal
 
 FROM node:22-bookworm-slim
+# `role add` fetches packs with git.
+RUN apt-get update && apt-get install -y --no-install-recommends git openssh-client && rm -rf /var/lib/apt/lists/*
 COPY --from=temporal /usr/local/bin/temporal /usr/local/bin/temporal
 # Temporal's worker reads the system's authorities, and the slim image has none.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt

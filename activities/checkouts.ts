@@ -1,6 +1,7 @@
 import { HalError } from '../protocol/errors.js';
 import { describeJobEnd, type JobEnd } from '../protocol/events/index.js';
 import { type Beginning, beginRun, type Checkout, sendRun, startJob } from '../protocol/requests.js';
+import { onlyLooks } from '../protocol/roles/role.js';
 import { oneLine } from '../protocol/text.js';
 import type { Basis } from '../protocol/workflows.js';
 import type { LiveRun, LiveRuns, RunRequests } from './node-requests.js';
@@ -75,7 +76,7 @@ export function checkoutActivities(
         checkout,
       });
       runs.recordBeginning(runs.current(basis).id, beginning);
-      return checkout.worktree ? setUp(run, checkout.placement, basis) : 'ready';
+      return checkout.worktree && !onlyLooks(run.role) ? setUp(run, checkout.placement, basis) : 'ready';
     },
 
     async sendRun(basis) {

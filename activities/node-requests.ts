@@ -1,6 +1,7 @@
 import { codeOf, HalError } from '../protocol/errors.js';
 import type { PermissionRule } from '../protocol/permissions/rules.js';
 import { type ForRun, requestKey, type RequestType } from '../protocol/requests.js';
+import type { Role } from '../protocol/roles/role.js';
 import type { Basis } from '../protocol/workflows.js';
 
 /** A run that a workflow may still act on. */
@@ -14,6 +15,9 @@ export interface LiveRun {
   contextFolder: string;
   background: string | null;
   permissions: PermissionRule[];
+  role: Role | null;
+  /** It was handed to a person to talk with. */
+  converses: boolean;
   /** A person's session, which is to be the run's first. */
   adoptedSessionId: string | null;
   sessionId: string | null;

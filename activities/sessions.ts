@@ -54,8 +54,9 @@ export function sessionActivities(ports: {
   messages: Messages;
   prompts: Prompts;
   budgets: { termsOf(runId: string): Terms };
+  tools: { withheldFrom(runId: string): string[] };
 }): SessionActivities {
-  const { runs, requests, messages, prompts, budgets } = ports;
+  const { runs, requests, messages, prompts, budgets, tools } = ports;
 
   async function promptAfterTurn(basis: Basis, cause: string, text: string): Promise<boolean> {
     const run = runs.current(basis);
@@ -78,6 +79,9 @@ export function sessionActivities(ports: {
         number,
         model: run.model,
         permissions: run.permissions,
+        role: run.role,
+        withheld: tools.withheldFrom(run.id),
+        converses: run.converses,
         adopt: number === 1 ? run.adoptedSessionId : null,
         ...budgets.termsOf(run.id),
       };

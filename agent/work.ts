@@ -52,15 +52,16 @@ export async function assembleWork(parts: WorkParts): Promise<Work> {
   const jobs = new Jobs(join(path, 'jobs'), (project) => specs.environmentOf(project), sink, log);
   const runs = new OpenRuns(join(path, 'runs'));
   const worktrees = new Worktrees(join(path, 'worktrees'), { harness, sink, log });
-  const checkouts = new Checkouts(projects, worktrees, specs);
+  const checkouts = new Checkouts(projects, worktrees, specs, runs);
   const isInUse = (project: string, directory: string): boolean =>
     runs.isWorkingIn(directory) ||
     jobs.anyRunning((job) => job.project === project && job.id.startsWith(CLONE_JOB));
   const progress = new ProgressWatch(join(path, 'progress'), { projects, isInUse, sink, log });
-  await serveTools(endpointFile, { sessions, jobs, projects, sink });
+  const toolAnswers = await serveTools(endpointFile, { sessions, jobs, projects, sink });
 
   const handlers = [
     ...lifecycleHandlers({
+      projects,
       runs,
       checkouts,
       sessions,
@@ -77,6 +78,7 @@ export async function assembleWork(parts: WorkParts): Promise<Work> {
     ...milestoneHandlers(projects, masker),
     ...healthHandlers(projects, harness),
     reportHandler({ runs, sessions, jobs }),
+    toolAnswers,
   ];
   const start = (signal: AbortSignal): void => {
     void progress.watch(signal);

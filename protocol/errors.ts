@@ -11,6 +11,7 @@ interface ErrorKind {
 export const ERRORS = {
   bad_config: { status: 400, hint: 'Correct the file, then run `halctl config check`.' },
   bad_backup: { status: 400, hint: 'Nothing was replaced. Copy the file again, or take an earlier backup.' },
+  bad_role: { status: 400, hint: 'Correct the file. docs/roles.md describes it.' },
   bad_frame: { status: 400, hint: 'Send JSON text frames of at most 1 MiB, as docs/wire.md describes.' },
   bad_request: { status: 400, hint: 'See `halctl help`, or /api/v1/openapi.json.' },
   no_goal: { status: 400, hint: 'Give one: `halctl start <project> "<goal>"`.' },
@@ -37,6 +38,7 @@ export const ERRORS = {
   unknown_route: { status: 404, hint: 'The routes are listed in /api/v1/openapi.json.' },
   unknown_project: { status: 404, hint: '`halctl nodes` lists the projects of each node.' },
   unknown_node: { status: 404, hint: '`halctl nodes` lists the nodes.' },
+  unknown_role: { status: 404, hint: '`halctl role list` lists the roles.' },
   unknown_team: { status: 404, hint: "Name one under `teams` in the supervisor's config." },
   unknown_backup: { status: 404, hint: 'Make one with `halctl backup`.' },
   unknown_token: { status: 404, hint: '`halctl token list` lists the tokens.' },
@@ -66,6 +68,7 @@ export const ERRORS = {
     status: 409,
     hint: 'Have git ignore them, or commit them if they are no secrets. Then try again.',
   },
+  pack_changed: { status: 409, hint: 'Nothing was installed. Look at it again with `halctl role add`.' },
   stale_revision: { status: 409, hint: 'Get the manifest again, make your change in that, and send it.' },
   confirmation_needed: {
     status: 409,

@@ -65,6 +65,10 @@ export function isFinal(state: RunState): state is FinalState {
   return state === 'done' || state === 'killed' || state === 'failed';
 }
 
+/** What a run is to its parent: a specialist, one that was handed to a person, a plan's task, or the judge of a permission. */
+export const Duty = z.enum(['delegate', 'conversation', 'task', 'approval']);
+export type Duty = z.infer<typeof Duty>;
+
 export const Run = z.object({
   id: z.string(),
   project: z.string(),
@@ -80,7 +84,7 @@ export const Run = z.object({
   role: z.string().nullable(),
   sessionId: z.string().nullable(),
   sessionIds: z.array(z.string()),
-  costUsd: z.number().nullable(),
+  costUsd: z.number().nullable().describe('With that of the runs below it'),
   budgetUsd: z.number().nullable().describe('Its own limit, with any raise'),
   branch: z.string().nullable(),
   worktree: z.string().nullable().describe("Its directory, if that is not the project's own"),
@@ -88,7 +92,9 @@ export const Run = z.object({
   commit: z.string().nullable().describe('Holds exactly the tree that was checked'),
   verified: z.boolean(),
   summary: z.string().nullable(),
+  result: z.string().nullable().default(null).describe('What a run with a role said last, in full'),
   parentId: z.string().nullable(),
+  duty: Duty.nullable().default(null).describe('What it is to its parent'),
   planId: z.string().nullable(),
   workflowId: z.string(),
   temporalUrl: z.string().nullable(),

@@ -21,6 +21,8 @@ export const ToolEndpoint = z.object({
   token: z.string(),
   /** In a `guarded` directory, every tool call has to be cleared with the agent. */
   directories: z.record(z.string(), Briefing.extend({ guarded: z.boolean() })),
+  /** What each session's role tells it. */
+  roleInstructions: z.record(z.string(), z.string()),
 });
 export type ToolEndpoint = z.infer<typeof ToolEndpoint>;
 
@@ -30,6 +32,8 @@ const call = z.object({ token: z.string(), id: z.uuid(), sessionId: z.string(), 
 /** One line of JSON from a session to its agent. A call is sent again until it has its reply. */
 export const SessionCall = z.discriminatedUnion('kind', [
   call.extend({ kind: z.literal('clear'), use: ToolUse }),
+  // The harness has refused a call of a tool that it does not offer.
+  call.extend({ kind: z.literal('missing'), tool: z.string() }),
   // Before each model call. Its reply may take as long as a budget's approval.
   call.extend({ kind: z.literal('spend') }),
   call.extend({ kind: z.literal('tool'), tool: z.string(), args: z.unknown() }),

@@ -54,6 +54,15 @@ export interface Hold {
   detail: string;
 }
 
+/** Why Hal sends a message to a session that waits. */
+export type WakeCause = 'job_finished' | 'delegation_ended' | 'unanswered';
+
+/** The reason of a run that waits for runs below it. It is not stalled, and takes no slot. */
+export const DELEGATING = 'delegating';
+
+/** Ends the detail of a run that waits for a person. */
+export const STEERING_ADVICE = 'Steer it with `inject`, let it go on with `resume`, or end it with `kill`.';
+
 export interface Policy {
   idle: { enabled: boolean; thresholdMs: number; maxRetries: number };
   error: { enabled: boolean; backoffMs: number; maxRetries: number };
@@ -90,7 +99,7 @@ export interface RunView {
   move: 'leaving' | 'arriving' | null;
   /** It only checks a `done` that a person wrote, and has no session. */
   checksOnly: boolean;
-  /** The oldest message that the session has not got yet: a person's, or Hal's on the end of a job. */
+  /** The oldest message that the session has not got yet: a person's, or Hal's on the end of a job or a delegate. */
   message: { id: number; fromHal: boolean } | null;
   /** A job that the session asked for is running, and its end will wake the session. */
   awaitsJob: boolean;

@@ -20,6 +20,7 @@ import { Checks } from './checks/index.js';
 import { Audit, type Dispatch, Dispatcher } from './commands/index.js';
 import { createCostReport } from './cost/index.js';
 import { createCredentials } from './credentials/index.js';
+import { createDelegation } from './delegation/index.js';
 import { createDependencies } from './dependencies/index.js';
 import { createDoctor } from './doctor/index.js';
 import { createEnvironments } from './environment/index.js';
@@ -41,6 +42,7 @@ import { createPrompting } from './prompts/index.js';
 import { createProvisioning } from './provisioning/index.js';
 import { createRetention } from './retention/index.js';
 import { createRetirement } from './retirement/index.js';
+import { roleHandlers, Roles } from './roles/index.js';
 import { createRouting } from './routing/index.js';
 import { Runs } from './runs/index.js';
 import { scheduleRuns } from './scheduling/index.js';
@@ -51,6 +53,7 @@ import { STORAGE_ALERT, StorageWatch } from './storage/index.js';
 import type { Store } from './store/index.js';
 import { createMetrics, logChanges } from './telemetry/index.js';
 import { TEMPORAL_ALERT, WorkflowKeeper, type Workflows } from './temporal/index.js';
+import { SessionTools } from './tools/index.js';
 import { showTrouble, sweepDeafWorkflows } from './trouble/index.js';
 import { createUpgrades } from './upgrades/index.js';
 
@@ -59,6 +62,8 @@ export interface Surroundings {
   config: SupervisorConfig;
   /** Reads the config again, as at the start. */
   readConfig: () => SupervisorConfig;
+  /** Undefined if there is no config file. */
+  configFolder: string | undefined;
   dataFolder: string;
   store: Store;
   workflows: Workflows;
@@ -120,6 +125,7 @@ function lay(surroundings: Surroundings) {
     jobs,
     keeper,
     manifests,
+    roles: new Roles({ ...basics, questions }),
   };
 
   return {
@@ -157,13 +163,21 @@ export function assemble(surroundings: Surroundings): Assembly {
   const { moves } = checkouts;
   const planning = createPlans(parts);
   const dependencies = createDependencies({ ...parts, milestones });
-  const checks = new Checks({ ...parts, mergeCheck: planning.mergeCheck });
+  const approvals = createApprovals(parts);
+  const tools = new SessionTools(parts);
+  const delegation = createDelegation({
+    ...parts,
+    tools,
+    milestones,
+    plans: planning.plans,
+    asks: approvals.asks,
+  });
+  const checks = new Checks({ ...parts, lastChecks: [planning.mergeCheck, delegation.returnCheck] });
   const brakes = createBrakes(parts);
   const budgets = new Budgets({ ...parts, brakes });
   const { limits } = budgets;
-  const prompting = createPrompting({ ...parts, checks, budgets });
+  const prompting = createPrompting({ ...parts, checks, budgets, tools, briefers: [delegation.brief] });
   const handover = createHandover({ ...parts, moves, prompts: prompting.prompts });
-  const approvals = createApprovals(parts);
   const environments = createEnvironments({ ...parts, intervalMinutes: config.env_check_interval_minutes });
   const provisioning = createProvisioning({ ...parts, environments });
   showTrouble(parts);
@@ -195,6 +209,7 @@ export function assemble(surroundings: Surroundings): Assembly {
     milestones,
     checkouts,
     planning,
+    { commands: roleHandlers(parts.roles, runs) },
     dependencies,
     createRetirement({ ...parts, milestones, moves, plans: planning.plans }),
     checks,

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { dirname, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { findConfigFile, loadLocalSupervisorConfig, loadSupervisorConfig } from '../platform/config/index.js';
@@ -88,7 +89,11 @@ async function main(stopping: AbortSignal): Promise<void> {
     });
   };
   const readConfig = (): SupervisorConfig => complete(load());
-  await runSupervisor({ config, readConfig, dataFolder, anyPort: flags.local, log, onReady }, stopping);
+  const configFolder = file === undefined ? undefined : dirname(resolve(file));
+  await runSupervisor(
+    { config, readConfig, configFolder, dataFolder, anyPort: flags.local, log, onReady },
+    stopping,
+  );
 }
 
 await runDaemon('hal-supervisor', main, { outlivesHangUp: true });

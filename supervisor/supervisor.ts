@@ -14,6 +14,7 @@ import { Temporal } from './temporal/index.js';
 export interface SupervisorOptions {
   config: SupervisorConfig;
   readConfig: () => SupervisorConfig;
+  configFolder: string | undefined;
   /** Already locked. */
   dataFolder: string;
   anyPort: boolean;

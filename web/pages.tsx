@@ -4,6 +4,7 @@ import { EnvironmentsPage } from './environments/page.js';
 import { Boundary } from './frame/boundary.js';
 import { OverviewPage } from './overview/page.js';
 import { Empty, Loading, Page } from './parts/layout.js';
+import { RolesPage } from './roles/page.js';
 import { RunsPage } from './runs/list-page.js';
 import { RunPage } from './runs/page.js';
 import { StartPage } from './runs/start-page.js';
@@ -24,6 +25,7 @@ export function Pages(): ReactNode {
           <Route path="/runs/:id/:tab?">{({ id, tab }) => <RunPage key={id} id={id} tab={tab} />}</Route>
           <Route path="/start" component={StartPage} />
           <Route path="/graphs/:plan?">{({ plan }) => <GraphsPage planId={plan} />}</Route>
+          <Route path="/roles" component={RolesPage} />
           <Route path="/cost" component={CostPage} />
           <Route path="/environments" component={EnvironmentsPage} />
           <Route path="/sign-in">

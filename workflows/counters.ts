@@ -1,4 +1,4 @@
-import type { Hold, RunView } from '../protocol/workflows.js';
+import { type Hold, type RunView, STEERING_ADVICE } from '../protocol/workflows.js';
 
 /** What bounds a run. It is plain JSON, so it passes to children and through continue-as-new. */
 export interface Counters {
@@ -64,8 +64,7 @@ export function promptLimit(
 }
 
 export function needPerson(reason: string, what: string): Hold {
-  const advice = 'Steer it with `inject`, let it go on with `resume`, or end it with `kill`.';
-  return { state: 'waiting', reason, detail: `${what}${/[.!?…]$/.test(what) ? '' : '.'} ${advice}` };
+  return { state: 'waiting', reason, detail: `${what}${/[.!?…]$/.test(what) ? '' : '.'} ${STEERING_ADVICE}` };
 }
 
 export function times(count: number): string {

@@ -11,6 +11,14 @@ export interface SessionAddress {
   directory: string;
 }
 
+export interface SessionSettings {
+  directory: string;
+  title: string;
+  model: string | null;
+  /** Hal's tools and kinds of tool that neither the session nor its subagents are offered. */
+  withheld: string[];
+}
+
 /** Something that happened in a session. Its `key` is the same whether it is seen live or read back later. */
 export type Fact = { sessionId: string; key: string } & (
   | { kind: 'created'; parentId: string | null }
@@ -82,7 +90,7 @@ export interface Harness {
   run(listener: (event: HarnessEvent) => void, signal: AbortSignal): Promise<void>;
 
   /** Gives the id of the session with this key, which it makes unless it exists. */
-  create(key: string, options: { directory: string; title: string; model: string | null }): Promise<string>;
+  create(key: string, settings: SessionSettings): Promise<string>;
 
   /** Resolves once the harness is acting on the prompt. Sending a key again leaves one copy. */
   prompt(key: string, session: SessionAddress, prompt: { text: string; model: string | null }): Promise<void>;

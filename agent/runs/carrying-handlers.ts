@@ -15,9 +15,13 @@ import type { OpenRuns } from './open-runs.js';
 
 /** The requests that take a run's work elsewhere: to another node, or into its plan's branch. */
 export function carryingHandlers(runs: OpenRuns, masker: Masker): RequestHandler[] {
-  async function snapshotToSend(run: requests.ForRun, remote: string): Promise<string> {
+  async function snapshotToSend(
+    run: requests.ForRun,
+    remote: string,
+    label: string = 'outgoing',
+  ): Promise<string> {
     const place = runs.admit(run);
-    const ref = requests.snapshotRef(run.runId, 'outgoing');
+    const ref = requests.snapshotRef(run.runId, label);
     await addressOf(place.directory, remote);
     await takeSnapshot(place, ref);
     const commit = await git(place.directory, ['rev-parse', ref]);
@@ -39,6 +43,21 @@ export function carryingHandlers(runs: OpenRuns, masker: Masker): RequestHandler
       await push(place.directory, remote, commit, ref);
       await markCarried(place, commit);
       return { commit, ref, branch: await currentBranch(place.directory) };
+    }),
+
+    serve(requests.lendFiles, async ({ remote, borrowerId, ...run }) => {
+      const { directory } = runs.admit(run);
+      const commit = await snapshotToSend(run, remote, `for-${borrowerId}`);
+      const ref = requests.snapshotRef(borrowerId, `lent-${commit.slice(0, 12)}`);
+      await push(directory, remote, commit, ref);
+      return { commit, ref, branch: null };
+    }),
+
+    serve(requests.returnWork, async ({ remote, commit, ref, ...run }) => {
+      const { directory } = runs.admit(run);
+      await refuseSecrets(directory, commit, masker);
+      await push(directory, remote, commit, ref);
+      return {};
     }),
 
     serve(requests.mergePlanBranch, ({ branch, commit, label, ...run }) =>

@@ -17,6 +17,7 @@ import {
   type Workspace,
 } from '../workspace/index.js';
 import type { Worktrees } from '../worktrees/index.js';
+import type { OpenRuns } from './open-runs.js';
 
 const BEHIND_HINT =
   'Mend that, then `halctl resume`. To go on without the milestone, kill the run and `start --force`.';
@@ -35,16 +36,26 @@ export class Checkouts {
     private readonly projects: Projects,
     private readonly worktrees: Worktrees,
     private readonly specs: ProjectSpecs,
+    private readonly runs: Pick<OpenRuns, 'placeOf'>,
   ) {}
 
-  /** The project's own directory, or a worktree. */
+  /** The project's own directory, its caller's, or a worktree. */
   async workspaceFor(arrival: Arrival): Promise<Workspace> {
-    const { runId, project, worktree } = arrival;
+    const { runId, project, worktree, callerId, lent, readOnly } = arrival;
     const own = await this.projects.workspaceOf(project);
-    if (!worktree) return own;
+    const caller = callerId === null ? own : this.runs.placeOf(callerId);
+    if (!caller)
+      throw new HalError(
+        'bad_directory',
+        `Run ${callerId}, whose files it needs, is not on this node.`,
+        'Delegate again.',
+      );
+    if (!worktree) return { directory: caller.directory, contextFolder: caller.contextFolder };
 
     const workspace = await explaining(arrival, () =>
-      this.worktrees.open({ runId, project }, own, () => startPoint(own, arrival)),
+      this.worktrees.open({ runId, project, borrowed: readOnly ? lent?.commit : undefined }, own, () =>
+        startPoint(caller, arrival),
+      ),
     );
     // git does not bring the files that provisioning keeps out of it.
     await writeProjectFiles(workspace.directory, this.specs.get(project));
@@ -92,11 +103,16 @@ async function startPoint(own: Workspace, arrival: Arrival): Promise<string> {
   return start;
 }
 
-async function commitFromElsewhere(own: Workspace, { move, milestone }: Arrival): Promise<string | null> {
-  const source = move ?? milestone;
+async function commitFromElsewhere(
+  own: Workspace,
+  { move, lent, milestone, readOnly }: Arrival,
+): Promise<string | null> {
+  const source = move ?? lent ?? milestone;
   if (!source) return null;
   await obtain(own.directory, source);
-  return move ? headUnder(own.directory, move.commit) : commitWith(own, source);
+  // A reader sees what is uncommitted too. A writer's branch has to be fit to merge.
+  if (source === lent && readOnly) return source.commit;
+  return source === milestone ? commitWith(own, source) : headUnder(own.directory, source.commit);
 }
 
 async function explaining<Value>(arrival: Arrival, work: () => Promise<Value>): Promise<Value> {

@@ -27,6 +27,8 @@ export function runHandlers({ projects, runs, sessions, jobs }: RunParts): Reque
       return { dirty: await looksDirty(workspace), hasNotes: new ContextFolder(workspace).hasNotes() };
     }),
 
+    serve(requests.readRoles, ({ project }) => ({ files: projects.roleFilesOf(project) })),
+
     serve(requests.describeChanges, async ({ project, ...since }) => ({
       text: await describeChanges(await projects.workspaceOf(project), since),
     })),

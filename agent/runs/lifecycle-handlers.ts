@@ -4,12 +4,13 @@ import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { ProgressWatch } from '../milestones/index.js';
 import type { Sessions } from '../sessions/index.js';
-import { gitPath, hasCommit, takeSnapshot } from '../workspace/index.js';
+import { gitPath, hasCommit, type Projects, takeSnapshot } from '../workspace/index.js';
 import type { Worktrees } from '../worktrees/index.js';
 import type { Checkouts } from './checkouts.js';
-import type { OpenRuns, Place } from './open-runs.js';
+import { onlyVisits, type OpenRuns, type Place } from './open-runs.js';
 
 export interface LifecycleParts {
+  projects: Projects;
   runs: OpenRuns;
   checkouts: Checkouts;
   sessions: Sessions;
@@ -21,6 +22,7 @@ export interface LifecycleParts {
 
 /** A run's coming to this node, and its end or its going. */
 export function lifecycleHandlers({
+  projects,
   runs,
   checkouts,
   sessions,
@@ -32,8 +34,8 @@ export function lifecycleHandlers({
   async function clearOut(runId: string, keepFiles: (place: Place) => Promise<unknown>): Promise<void> {
     await Promise.all([sessions.stopAllOf(runId), jobs.cancel((job) => job.runId === runId)]);
     const place = runs.placeOf(runId);
-    if (place) await keepFiles(place);
-    if (place && !place.isWorktree) progress.overlook(place);
+    if (place && !onlyVisits(place)) await keepFiles(place);
+    if (place && !place.isWorktree && !place.isGuest) progress.overlook(place);
     worktrees.leave(runId);
   }
 
@@ -55,14 +57,22 @@ export function lifecycleHandlers({
   return [
     serve(requests.beginRun, async ({ project, checkout, ...run }) => {
       const { runId } = run;
-      const { placement } = checkout;
+      const { placement, isGuest, readOnly } = checkout;
       // The run is back before the news of its going has arrived.
       if ((runs.placeOf(runId)?.placement ?? placement) < placement) await leave(run);
 
       const arrival = { ...checkout, runId, project };
       const workspace = runs.placeOf(runId) ?? (await checkouts.workspaceFor(arrival));
       const lockFolder = await gitPath(workspace.directory, 'hal-lock');
-      const place = { ...workspace, project, lockFolder, placement, isWorktree: checkout.worktree !== null };
+      const place = {
+        ...workspace,
+        project,
+        lockFolder,
+        placement,
+        isWorktree: checkout.worktree !== null,
+        isGuest,
+        readOnly,
+      };
       for (const earlier of runs.predecessorsOf(runId, place)) await end(earlier);
       if (runs.hasEnded(runId)) await end(runId);
       runs.begin(run, place);
@@ -78,6 +88,7 @@ export function lifecycleHandlers({
         ...snapshot,
         contextFolder: place.contextFolder,
         worktree: place.isWorktree ? place.directory : null,
+        roleFiles: projects.roleFilesOf(project),
       };
     }),
 

@@ -21,6 +21,8 @@ function withOpenRun() {
     lockFolder: join(directory, 'lock'),
     placement: 1,
     isWorktree: false,
+    isGuest: false,
+    readOnly: false,
   };
   const runs = new OpenRuns(folder);
   runs.begin(r1(1), place);

@@ -10,6 +10,9 @@ const Place = Workspace.extend({
   lockFolder: z.string(),
   placement: z.number().default(1),
   isWorktree: z.boolean().default(false),
+  /** The directory and its lock are another run's, or nobody's. */
+  isGuest: z.boolean().default(false),
+  readOnly: z.boolean().default(false),
 });
 export type Place = z.infer<typeof Place>;
 
@@ -24,6 +27,15 @@ const RunRecord = z.object({
 /** Higher than any request's. */
 const LAST_EPOCH = Number.MAX_SAFE_INTEGER;
 export type RunRecord = z.infer<typeof RunRecord>;
+
+export function onlyVisits({ isGuest, readOnly }: Place): boolean {
+  return isGuest && readOnly;
+}
+
+/** Any number may visit a directory. A guest that writes is there by its host's leave. */
+function displaces(newcomer: Place, earlier: Place): boolean {
+  return !onlyVisits(newcomer) && !onlyVisits(earlier) && (!newcomer.isGuest || earlier.isGuest);
+}
 
 /** The runs that this node works on: where, in which epoch, and with the lock on their directory. */
 export class OpenRuns {
@@ -47,9 +59,10 @@ export class OpenRuns {
    * The earlier runs in a directory, for the new run to end. The supervisor admits one run to a project, so they
    * are over even if that news is still to come. It cannot know that two projects share a directory.
    */
-  predecessorsOf(runId: string, { project, directory }: Place): string[] {
+  predecessorsOf(runId: string, own: Place): string[] {
+    const { project, directory } = own;
     const others = [...this.known.values()].filter(
-      ({ id, place }) => id !== runId && place?.directory === directory,
+      ({ id, place }) => id !== runId && place?.directory === directory && displaces(own, place),
     );
     const rival = others.find(({ epoch, place }) => place?.project !== project && epoch !== LAST_EPOCH);
     if (rival) {
@@ -74,7 +87,7 @@ export class OpenRuns {
   }
 
   isWorkingIn(directory: string): boolean {
-    return [...this.known.values()].some(({ place }) => place?.directory === directory);
+    return [...this.known.values()].some(({ place }) => place?.directory === directory && !onlyVisits(place));
   }
 
   hasEnded(runId: string): boolean {
@@ -133,8 +146,8 @@ export class OpenRuns {
     });
   }
 
-  private lock(runId: string, { directory, lockFolder }: Place): void {
-    if (this.locks.has(runId)) return;
+  private lock(runId: string, { directory, lockFolder, isGuest }: Place): void {
+    if (isGuest || this.locks.has(runId)) return;
     const locking = tryLock(lockFolder);
     if ('heldBy' in locking) {
       throw new HalError(

@@ -1,4 +1,6 @@
 import * as requests from '../../protocol/requests.js';
+import { withheldBy } from '../../protocol/roles/powers.js';
+import { keepsNotes } from '../../protocol/roles/role.js';
 import type { ProjectSpecs } from '../environment/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
@@ -8,36 +10,30 @@ import type { OpenRuns } from './open-runs.js';
 
 export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: ProjectSpecs): RequestHandler[] {
   return [
-    serve(
-      requests.createSession,
-      async ({ title, number, model, permissions, adopt, allowance, prices, ...run }, key) => {
-        const place = runs.admit(run);
-        const { project, directory, contextFolder } = place;
-        if (place.isWorktree) await notePrepared(place);
-        const sessionId = await sessions.create(key, {
-          runId: run.runId,
-          project,
-          directory,
-          contextFolder,
-          briefing: specs.briefingOf(project, directory),
-          title,
-          number,
-          model,
-          permissions,
-          adopt,
-          allowance,
-          prices,
-        });
-        // A kill or a move that came while the harness was starting found no session to stop.
-        if (runs.hasEnded(run.runId) || !runs.placeOf(run.runId)) await sessions.stopAllOf(run.runId);
-        return { sessionId };
-      },
-    ),
+    serve(requests.createSession, async ({ runId, epoch, withheld, ...settings }, key) => {
+      const place = runs.admit({ runId, epoch });
+      const { project, directory, contextFolder } = place;
+      if (place.isWorktree) await notePrepared(place);
+      const sessionId = await sessions.create(key, {
+        ...settings,
+        withheld: [...withheld, ...(settings.role ? withheldBy(settings.role) : [])],
+        runId,
+        project,
+        directory,
+        contextFolder,
+        briefing: specs.briefingOf(project, directory),
+      });
+      // A kill or a move that came while the harness was starting found no session to stop.
+      if (runs.hasEnded(runId) || !runs.placeOf(runId)) await sessions.stopAllOf(runId);
+      return { sessionId };
+    }),
 
     serve(requests.promptSession, async ({ sessionId, text, afterTurn, withNotes, model, ...run }, key) => {
       const place = runs.admit(run);
-      const fullText = withNotes ? `${text}\n\n${new Notes(place).quote()}` : text;
-      return { delivered: await sessions.get(sessionId).prompt(key, fullText, { afterTurn, model }) };
+      const session = sessions.get(sessionId);
+      const fullText =
+        withNotes && keepsNotes(session.record.role) ? `${text}\n\n${new Notes(place).quote()}` : text;
+      return { delivered: await session.prompt(key, fullText, { afterTurn, model }) };
     }),
 
     serve(requests.interruptSession, async ({ sessionId, afterTool, error, ...run }) => {

@@ -54,11 +54,11 @@ export class Allowance {
   }
 
   /** Resolves when the call may be made, however long that takes. It rejects if the turn is interrupted first. */
-  admit(): Promise<void> {
+  admit(mayCall: () => boolean = () => this.mayCall()): Promise<void> {
     return new Promise((resolve, reject) => {
       const leave = (): unknown => this.changes.off('changed', look).off('interrupted', refuse);
       const look = (): void => {
-        if (!this.mayCall()) return;
+        if (!mayCall()) return;
         leave();
         resolve();
       };

@@ -4,8 +4,9 @@ import { resolve } from 'node:path';
 import { isInside } from '../../platform/paths.js';
 import { HalError } from '../../protocol/errors.js';
 import type { Ask } from '../../protocol/events/index.js';
-import { type Action, judgeUse, type ToolUse } from '../../protocol/permissions/rules.js';
+import { judgeUse, strictestOf, type ToolUse } from '../../protocol/permissions/rules.js';
 import type { Decision } from '../../protocol/requests.js';
+import { objectionTo } from '../../protocol/roles/powers.js';
 import { shorten } from '../../protocol/text.js';
 import type { Clearance } from '../../protocol/tool-calls.js';
 import type { Harness, HarnessAsk } from '../harness/index.js';
@@ -20,6 +21,9 @@ const DENIED_BY_RULE: Decision = {
   text: "The project's permissions deny this. Do not try to get around them.",
 };
 const TURN_OVER: Decision = { granted: false, text: 'The turn has ended.' };
+
+/** Undefined leaves it to the harness. */
+type Ruling = Decision | 'ask' | 'approver' | undefined;
 
 type OpenAsk = SessionRecord['asks'][number];
 
@@ -41,21 +45,28 @@ export class Asks {
     const listed = await this.listed();
     for (const ask of listed) {
       // A person's decision that the harness did not take is given again.
-      const decision =
+      const ruling =
         this.find(ask.id)?.decision ?? (ask.kind === 'permission' ? this.decideByRules(ask) : undefined);
-      if (decision) await this.ports.harness.answer(this.record, ask.id, decision);
-      else this.open(ask.sessionId, describe(ask), null);
+      if (typeof ruling === 'object') await this.ports.harness.answer(this.record, ask.id, ruling);
+      else this.open(ask.sessionId, describe(ask, ruling), null);
     }
     this.close(({ id, ownOf }) => !ownOf && !listed.some((ask) => ask.id === id));
   }
 
   /** Resolves if a tool call may go ahead, after a person's approval if a rule asks for one. */
   async clear(call: Clearance): Promise<void> {
-    const action = this.judge(call);
-
-    const { granted, text } =
-      action === 'ask' ? await this.askPerson(call) : action === 'deny' ? DENIED_BY_RULE : GRANTED;
+    const ruling = this.judge(call) ?? GRANTED;
+    const { granted, text } = typeof ruling === 'object' ? ruling : await this.askPerson(call, ruling);
     if (!granted) throw new HalError('forbidden', text);
+  }
+
+  /** The harness only tells the model that there is no such tool. */
+  explainMissing({ id, sessionId, tool }: { id: string; sessionId: string; tool: string }): void {
+    if (!this.record.withheld.includes(tool) || !this.record.role) return;
+    throw new HalError(
+      'forbidden',
+      this.denyByRole({ id, sessionId, use: { tool, subjects: [] } }, `use ${tool}`).text,
+    );
   }
 
   async answer(askId: string, decision: Decision): Promise<void> {
@@ -89,22 +100,42 @@ export class Asks {
     return this.record.asks.find(({ id }) => id === askId);
   }
 
-  private judge({ id, sessionId, use }: Pick<Clearance, 'id' | 'sessionId' | 'use'>): Action | undefined {
-    const action = judgeUse(this.record.permissions, use);
-    if (action === 'deny') this.ports.reporter.denied(sessionId, id, subjectOf(use));
-    return action;
+  private judge(call: Pick<Clearance, 'id' | 'sessionId' | 'use'>): Ruling {
+    const { role, permissions, contextFolder } = this.record;
+    const objection = role && objectionTo(call.use, role, contextFolder);
+    if (objection) return this.denyByRole(call, objection);
+
+    // A role can only narrow: where it allows, the project's rules decide alone.
+    const ofRole = judgeUse(role?.permissions ?? [], call.use);
+    const action = strictestOf([
+      judgeUse(permissions, call.use),
+      ofRole === 'ask' || ofRole === 'approver' ? ofRole : 'allow',
+    ]);
+    if (action !== 'deny') return action === 'allow' ? GRANTED : action;
+
+    this.ports.reporter.denied(call.sessionId, call.id, subjectOf(call.use));
+    return DENIED_BY_RULE;
   }
 
-  private decideByRules(ask: Extract<HarnessAsk, { kind: 'permission' }>): Decision | undefined {
-    const action = this.judge(ask) ?? (this.mayRead(ask.readsIn) ? 'allow' : undefined);
-    if (action !== 'ask') return action && (action === 'allow' ? GRANTED : DENIED_BY_RULE);
+  private denyByRole(
+    { id, sessionId, use }: Pick<Clearance, 'id' | 'sessionId' | 'use'>,
+    objection: string,
+  ): Decision {
+    const name = this.record.role?.name;
+    this.ports.reporter.denied(sessionId, id, subjectOf(use), name);
+    return { granted: false, text: `The role ${name} may not ${objection}. Do not try to get around this.` };
+  }
+
+  private decideByRules(ask: Extract<HarnessAsk, { kind: 'permission' }>): Ruling {
+    const ruling = this.judge(ask) ?? (this.mayRead(ask.readsIn) ? GRANTED : undefined);
+    if (typeof ruling !== 'string') return ruling;
 
     // Where both Hal and the harness ask the same of one call, a person is asked once.
     const own = this.record.asks.findLast(
       ({ sessionId, ownOf }) =>
         sessionId === ask.sessionId && ownOf?.callId === ask.callId && ownOf.tool === ask.use.tool,
     );
-    return own?.decision ?? undefined;
+    return own?.decision ?? ruling;
   }
 
   private mayRead(folders: string[] = []): boolean {
@@ -114,8 +145,8 @@ export class Asks {
     return folders.length > 0 && folders.every(isOpen);
   }
 
-  private async askPerson({ id, sessionId, callId, use }: Clearance): Promise<Decision> {
-    this.open(sessionId, describe({ kind: 'permission', id, sessionId, callId, use, detail: '' }), {
+  private async askPerson({ id, sessionId, callId, use }: Clearance, ruling: Ruling): Promise<Decision> {
+    this.open(sessionId, describe({ kind: 'permission', id, sessionId, callId, use, detail: '' }, ruling), {
       callId,
       tool: use.tool,
     });
@@ -149,7 +180,7 @@ function subjectOf({ tool, subjects }: ToolUse): string {
   return [tool, subjects.join(', ')].filter(Boolean).join(': ');
 }
 
-function describe(ask: HarnessAsk): Ask {
+function describe(ask: HarnessAsk, ruling: Ruling): Ask {
   const subject = ask.kind === 'permission' ? subjectOf(ask.use) : ask.text;
   const fingerprint = createHash('sha256').update(subject).digest('hex');
   return {
@@ -160,5 +191,6 @@ function describe(ask: HarnessAsk): Ask {
     options:
       ask.kind === 'question' ? ask.options.slice(0, MOST_OPTIONS).map((option) => shorten(option, 500)) : [],
     fingerprint,
+    forApprover: ruling === 'approver' || undefined,
   };
 }

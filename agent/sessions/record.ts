@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Price } from '../../protocol/config/cost.js';
 import { PermissionRule } from '../../protocol/permissions/rules.js';
 import { Decision } from '../../protocol/requests.js';
+import { Role } from '../../protocol/roles/role.js';
 import { Briefing } from '../../protocol/tool-calls.js';
 import { Report, TurnError } from '../../protocol/turns.js';
 import { Workspace } from '../workspace/index.js';
@@ -18,6 +19,8 @@ const OpenTurn = z.object({
   report: Report.nullable(),
   /** The turn is to be interrupted once these tools have finished. */
   interruptAfter: z.array(z.string()).nullable(),
+  /** The turn is to be interrupted before its next model call, and that is its regular end. */
+  yields: z.boolean().default(false),
 });
 export type OpenTurn = z.infer<typeof OpenTurn>;
 
@@ -31,6 +34,10 @@ export const SessionRecord = Workspace.extend({
   briefing: Briefing,
   model: z.string().nullable(),
   permissions: z.array(PermissionRule),
+  role: Role.nullable().default(null),
+  /** Hal's tools and kinds of tool that it is not offered. */
+  withheld: z.array(z.string()).default([]),
+  converses: z.boolean().default(false),
   prices: z.record(z.string(), Price),
   /** In micro-dollars since the session began. A null `ceiling` is no limit. */
   allowance: z.object({

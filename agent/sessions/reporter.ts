@@ -60,10 +60,10 @@ export class SessionReporter {
     this.tell(sessionBusy, { key: `busy/${turnId}` }, {});
   }
 
-  turnEnded(turn: Turn): void {
+  turnEnded(turn: Turn, result: string | undefined): void {
     for (const child of this.busyChildren) this.childStatus(child, false);
     if (turn.error) this.tell(sessionError, { key: `error/${turn.id}` }, turn.error);
-    this.tell(sessionIdle, { key: `idle/${turn.id}` }, { turn });
+    this.tell(sessionIdle, { key: `idle/${turn.id}` }, { turn, result });
   }
 
   childStatus(sessionId: string, busy: boolean): void {
@@ -93,8 +93,8 @@ export class SessionReporter {
     this.tell(askClosed, { sessionId, key: `closed/${askId}` }, { askId });
   }
 
-  denied(sessionId: string, id: string, subject: string): void {
-    this.tell(toolDenied, { sessionId, key: `denied/${id}` }, { subject: oneLine(subject, 500) });
+  denied(sessionId: string, id: string, subject: string, role?: string): void {
+    this.tell(toolDenied, { sessionId, key: `denied/${id}` }, { subject: oneLine(subject, 500), role });
   }
 
   allowanceAsked(askId: string): void {

@@ -3,7 +3,7 @@ import { endMarked } from '../../platform/processes.js';
 import { pause } from '../../platform/waiting.js';
 import { codeOf, messageOf } from '../../protocol/errors.js';
 import type { Decision, SessionClock } from '../../protocol/requests.js';
-import type { Clearance } from '../../protocol/tool-calls.js';
+import { keepsNotes } from '../../protocol/roles/role.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
 import { type Fact, type Harness, type HarnessEvent, SESSION_MARK } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
@@ -31,10 +31,11 @@ export interface SessionPorts {
 /** A root session with its descendants. */
 export class Session {
   readonly allowance: Allowance;
+  /** Clearing a call is outside the queue, as it may wait for a person. */
+  readonly asks: Asks;
 
   private readonly queue: SessionQueue;
   private readonly reporter: SessionReporter;
-  private readonly asks: Asks;
   private readonly vitals: Vitals;
   private readonly turns: Turns;
   private hasGap = false;
@@ -152,9 +153,14 @@ export class Session {
     await this.queue.run(() => this.turns.report(report));
   }
 
-  /** Outside the queue, as it may wait for a person. */
-  async clear(call: Clearance): Promise<void> {
-    await this.asks.clear(call);
+  async yieldTurn(): Promise<void> {
+    await this.queue.run(() => this.turns.yield());
+  }
+
+  async admitModelCall(sessionId: string): Promise<void> {
+    if (sessionId !== this.record.id || !this.record.turn?.yields) return this.allowance.admit();
+    this.interruptInBackground();
+    await this.allowance.admit(() => false);
   }
 
   async answer(askId: string, decision: Decision): Promise<void> {
@@ -249,6 +255,7 @@ export class Session {
   }
 
   private tellTask(): void {
+    if (!keepsNotes(this.record.role)) return;
     const currentTask = new ContextFolder(this.record).currentTask();
     if (currentTask === this.record.currentTask) return;
     this.reporter.task(currentTask);

@@ -3,6 +3,7 @@ import type { Logger } from '../../platform/log.js';
 import { pause } from '../../platform/waiting.js';
 import { HalError } from '../../protocol/errors.js';
 import type { Grant } from '../../protocol/requests.js';
+import { keepsNotes } from '../../protocol/roles/role.js';
 import type { ToolEndpoint } from '../../protocol/tool-calls.js';
 import type { Harness, HarnessEvent, SessionAddress } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
@@ -26,6 +27,9 @@ export type NewSession = Pick<
   | 'briefing'
   | 'model'
   | 'permissions'
+  | 'role'
+  | 'withheld'
+  | 'converses'
   | 'prices'
 > & {
   title: string;
@@ -51,7 +55,7 @@ export class Sessions {
     // What a person's session has answered so far belongs to no turn of the run.
     const earlier = adopt === null ? null : await this.ports.harness.inspect({ id, ...settings }, []);
 
-    await new ContextFolder(settings).prepareForSession();
+    if (keepsNotes(settings.role)) await new ContextFolder(settings).prepareForSession();
     const blank = {
       adoptedAt: adopt === null ? null : Date.now(),
       descendants: [],
@@ -88,14 +92,16 @@ export class Sessions {
     return session;
   }
 
-  /** What holds for the sessions in each directory that a run is at work in. */
-  directories(): ToolEndpoint['directories'] {
-    return Object.fromEntries(
-      [...this.open.values()].map(({ record: { directory, briefing, permissions } }) => [
-        directory,
-        { ...briefing, guarded: permissions.length > 0 },
-      ]),
-    );
+  /** What holds for each session, and in each directory that a run is at work in. Several runs may share one. */
+  terms(): Pick<ToolEndpoint, 'directories' | 'roleInstructions'> {
+    const terms: ReturnType<Sessions['terms']> = { directories: {}, roleInstructions: {} };
+    for (const { record } of this.open.values()) {
+      const { id, directory, briefing, permissions, role } = record;
+      const guarded = terms.directories[directory]?.guarded || permissions.length > 0 || role !== null;
+      terms.directories[directory] = { ...briefing, guarded };
+      if (role) terms.roleInstructions[id] = `You work in the role "${role.name}".\n\n${role.instructions}`;
+    }
+    return terms;
   }
 
   /** A child's first call can overtake the news of its birth, so an unknown session is looked for in the harness. */
@@ -128,7 +134,9 @@ export class Sessions {
 
   async completeNotes(id: string, asked: boolean): Promise<boolean> {
     const record = this.ports.records.get(id);
-    return record !== undefined && addFallbackNotes(record, this.ports.harness, asked);
+    return (
+      record !== undefined && keepsNotes(record.role) && addFallbackNotes(record, this.ports.harness, asked)
+    );
   }
 
   /** The sessions that are open, or have been since a time. */

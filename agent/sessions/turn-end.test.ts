@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import type { TurnError } from '../../protocol/turns.js';
-import { type IdleTurn, judgeIdleTurn, PATIENCE_MS } from './turn-end.js';
+import { aRole } from '../../test/support/roles.js';
+import { type IdleTurn, judgeIdleTurn, PATIENCE_MS, reportOf } from './turn-end.js';
 
 const JUST_IDLE: IdleTurn = {
   answerEnd: null,
@@ -51,4 +52,15 @@ test.each<[string, Partial<IdleTurn>, unknown]>([
   ['an answer that is never finished', { answerEnd: 'partial', ...late }, abandoned],
 ])('%s', (_name, turn, verdict) => {
   expect(judgeIdleTurn({ ...JUST_IDLE, ...turn })).toEqual(verdict);
+});
+
+test.each([
+  ['its last message is its done', {}, null, 'final', 'done'],
+  ['a turn that was cut short is not', {}, null, 'step', 'in_progress'],
+  ['nor is a word to a person', { converses: true }, null, 'final', 'in_progress'],
+  ['the tool wins', {}, { status: 'in_progress', summary: '' }, 'final', 'in_progress'],
+] as const)('of a session that cannot edit, %s', (_, record, told, end, status) => {
+  const session = { role: aRole(), converses: false, reportedDone: false, ...record };
+  const files = () => ({ status: 'blocked', summary: "another run's" }) as const;
+  expect(reportOf(session, { told, answer: { text: 'Found it.', end } }, files).status).toBe(status);
 });

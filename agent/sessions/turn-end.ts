@@ -1,5 +1,10 @@
-import type { Turn, TurnError } from '../../protocol/turns.js';
+import { keepsNotes } from '../../protocol/roles/role.js';
+import { oneLine, shorten } from '../../protocol/text.js';
+import type { Report, Turn, TurnError } from '../../protocol/turns.js';
 import type { Answer } from '../harness/index.js';
+import type { SessionRecord } from './record.js';
+
+const RESULT_CHARACTERS = 16_000;
 
 /** How long an idle harness may take to finish writing down a turn, or to begin one. */
 export const PATIENCE_MS = 10_000;
@@ -47,4 +52,33 @@ export function judgeIdleTurn(turn: IdleTurn): Ending | 'wait' | 'resend' {
 
 function failed(error: TurnError): Ending {
   return { error, interruptedBy: null };
+}
+
+/** What a session said in a turn: last to `hal_report`, and in its last message. */
+export interface LastWords {
+  told: Report | null;
+  answer: Pick<Answer, 'text' | 'end'> | null;
+}
+
+export function reportOf(
+  { role, converses, reportedDone }: Pick<SessionRecord, 'role' | 'converses' | 'reportedDone'>,
+  { told, answer }: LastWords,
+  readFiles: (lastWords: string) => Report,
+): Report {
+  const text = answer?.text ?? '';
+  // After `in_progress` a session works on, and its status lines may yet say more.
+  if (told && (told.status !== 'in_progress' || !keepsNotes(role)))
+    return { ...told, summary: oneLine(told.summary, 300) };
+
+  const hasAnswered = answer?.end === 'final' && text.trim() !== '' && !converses;
+  const found: Report = keepsNotes(role)
+    ? readFiles(text)
+    : { status: hasAnswered ? 'done' : 'in_progress', summary: oneLine(text, 300) };
+  return reportedDone && found.status === 'in_progress' ? { ...found, status: 'done' } : found;
+}
+
+/** Either may hold the findings, and the other only a word. */
+export function resultOf({ told, answer }: LastWords): string | undefined {
+  const texts = new Set([told?.summary.trim(), answer?.text.trim()].filter(Boolean));
+  return shorten([...texts].join('\n\n'), RESULT_CHARACTERS) || undefined;
 }

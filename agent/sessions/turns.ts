@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { keepsNotes } from '../../protocol/roles/role.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
 import type { Fact, Harness, Inspection } from '../harness/index.js';
@@ -6,7 +7,7 @@ import { ContextFolder, Notes, workTree } from '../workspace/index.js';
 import type { Asks } from './asks.js';
 import type { OpenTurn, SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
-import { type Ending, judgeIdleTurn } from './turn-end.js';
+import { type Ending, judgeIdleTurn, reportOf, resultOf } from './turn-end.js';
 
 export interface TurnPorts {
   harness: Harness;
@@ -72,9 +73,11 @@ export class Turns {
     const hasMovedOn = this.record.turn !== null || this.record.lastTurnId !== afterTurn;
     if (afterTurn !== undefined && hasMovedOn && !isRepeat) return false;
 
-    new ContextFolder(this.record).clearBlocked();
+    if (keepsNotes(this.record.role)) new ContextFolder(this.record).clearBlocked();
     this.record.notesWhenPrompted = new Notes(this.record).fingerprint();
     if (!isRepeat) this.open(inspection).prompts.push({ key, text });
+    // The turn has something to read again.
+    if (this.record.turn) this.record.turn.yields = false;
     this.ports.save();
     await this.send(key, text);
     return true;
@@ -101,9 +104,13 @@ export class Turns {
   }
 
   report(report: Report): void {
-    // After `in_progress` the session works on, and its status lines may yet say more.
-    if (this.record.turn) this.record.turn.report = report.status === 'in_progress' ? null : report;
+    if (this.record.turn) this.record.turn.report = report;
     this.record.reportedDone = report.status === 'done';
+    this.ports.save();
+  }
+
+  yield(): void {
+    if (this.record.turn) this.record.turn.yields = true;
     this.ports.save();
   }
 
@@ -123,6 +130,7 @@ export class Turns {
         interrupted: false,
         interruptedFor: null,
         interruptAfter: null,
+        yields: false,
         report: null,
       };
       this.announcedError = null;
@@ -152,7 +160,8 @@ export class Turns {
       for (const { key, text } of unanswered) await this.send(key, text);
     } else if (verdict !== 'wait') {
       await this.ports.asks.dismissLeftovers();
-      await this.end(turn, inspection, { ...verdict, error: turn.interruptedFor ?? verdict.error });
+      const interruptedBy = turn.yields && verdict.interruptedBy === 'hal' ? null : verdict.interruptedBy;
+      await this.end(turn, inspection, { interruptedBy, error: turn.interruptedFor ?? verdict.error });
     }
   }
 
@@ -164,14 +173,16 @@ export class Turns {
     const prompts = turn.prompts
       .map(({ key }) => key)
       .filter((key) => inspection.prompts.get(key) !== 'absent');
-    const inFiles = new ContextFolder(this.record).report(this.newAnswer(inspection)?.text ?? '');
-    const stillDone = this.record.reportedDone && inFiles.status === 'in_progress';
-    const report = turn.report ?? (stillDone ? { ...inFiles, status: 'done' as const } : inFiles);
+    const words = { told: turn.report, answer: this.newAnswer(inspection) };
+    const report = reportOf(this.record, words, (text) => new ContextFolder(this.record).report(text));
     const tree = await workTree(this.record).catch(() => null);
 
     this.ports.asks.withdrawAll();
     // Told before it is saved: after a crash in between it is told again, and the hub knows its key.
-    this.ports.reporter.turnEnded({ id: turn.id, prompts, report, tree, ...ending });
+    this.ports.reporter.turnEnded(
+      { id: turn.id, prompts, report, tree, ...ending },
+      this.record.role ? resultOf(words) : undefined,
+    );
     Object.assign(this.record, {
       turn: null,
       lastTurnId: turn.id,

@@ -25,11 +25,11 @@ export class ToolServer {
     this.port = z.object({ port: z.number() }).parse(server.address()).port;
   }
 
-  publish(directories: ToolEndpoint['directories']): void {
+  publish(terms: Omit<ToolEndpoint, 'port' | 'token'>): void {
     writeRecord(this.endpointFile, {
       port: this.port,
       token: this.token,
-      directories,
+      ...terms,
     } satisfies ToolEndpoint);
   }
 

@@ -1,44 +1,23 @@
-import * as z from 'zod';
-import { prose } from '../../protocol/commands/definition.js';
 import { HalError } from '../../protocol/errors.js';
-import { oneLine } from '../../protocol/text.js';
 import type { SessionCall } from '../../protocol/tool-calls.js';
-import { REPORT_STATUSES } from '../../protocol/turns.js';
+import { argumentsOf, jobTool, reportTool, TOOLS } from '../../protocol/tools.js';
 import type { Jobs } from '../jobs/index.js';
 import type { Session, Sessions } from '../sessions/index.js';
+import type { ToolRelay } from './relay.js';
 
 const JOB_TIMEOUT_MS = 24 * 60 * 60 * 1000;
 const JOBS_AT_ONCE = 4;
 
 type ToolCall = Extract<SessionCall, { kind: 'tool' }>;
-type Tool = (call: ToolCall, session: Session) => string | Promise<string>;
-
-/** A harness checks no arguments, so the model reads here what was wrong with them. */
-function argumentsOf<Args>(schema: z.ZodType<Args>, { tool, args }: ToolCall): Args {
-  const parsed = schema.safeParse(args);
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
-  throw new HalError(
-    'bad_request',
-    `${tool} did nothing, as its arguments are wrong. ${problems.join('; ')}.`,
-  );
-}
 
 /** Answers a session's calls. Each is tied to the run that its session, or that session's ancestor, belongs to. */
-export function answerCalls(sessions: Sessions, jobs: Jobs): (call: SessionCall) => Promise<string> {
-  const tools = new Map<string, Tool>([
-    ['hal_report', report],
-    ['hal_job', (call, session) => startJob(call, session, jobs)],
-  ]);
-
-  return async (call) => {
-    const session = await sessions.findOwner(call.sessionId);
-    if (call.kind !== 'tool') {
-      // A person's own session is left alone.
-      await (call.kind === 'clear' ? session?.clear(call) : session?.allowance.admit());
-      return '';
-    }
-    const tool = tools.get(call.tool);
+export function answerCalls(
+  sessions: Sessions,
+  jobs: Jobs,
+  relay: ToolRelay,
+): (call: SessionCall) => Promise<string> {
+  async function callTool(call: ToolCall, session: Session | undefined): Promise<string> {
+    const tool = TOOLS.find(({ name }) => name === call.tool);
     if (!tool || !session)
       throw new HalError('bad_request', `${call.tool} works only in a session of a Hal run.`);
     if (call.sessionId !== session.record.id) {
@@ -47,23 +26,34 @@ export function answerCalls(sessions: Sessions, jobs: Jobs): (call: SessionCall)
         `A subagent cannot use ${call.tool}. Tell the session that started you.`,
       );
     }
-    return tool(call, session);
+    if (tool === reportTool) return report(call, session);
+    if (tool === jobTool) return startJob(call, session, jobs);
+    // Checked here too, so that the model hears of a slip while the supervisor is away.
+    return relay.call({ ...call, args: argumentsOf(tool, call.args) }, session);
+  }
+
+  return async (call) => {
+    const session = await sessions.findOwner(call.sessionId);
+    if (call.kind === 'tool') return callTool(call, session);
+
+    // A person's own session is left alone.
+    if (call.kind === 'spend') await session?.admitModelCall(call.sessionId);
+    else if (call.kind === 'clear') await session?.asks.clear(call);
+    else session?.asks.explainMissing(call);
+    return '';
   };
 }
 
-async function report(call: ToolCall, session: Session): Promise<string> {
-  const { status, summary } = argumentsOf(
-    z.object({ status: z.enum(REPORT_STATUSES), summary: prose(10_000) }),
-    call,
-  );
-  await session.report({ status, summary: oneLine(summary, 300) });
-  return status === 'in_progress'
+async function report({ args }: ToolCall, session: Session): Promise<string> {
+  const told = argumentsOf(reportTool, args);
+  await session.report(told);
+  return told.status === 'in_progress'
     ? 'Noted. Carry on.'
     : 'Noted. End your turn now, so that Hal can act on it.';
 }
 
 function startJob(call: ToolCall, { record }: Session, jobs: Jobs): string {
-  const { command } = argumentsOf(z.object({ command: prose(10_000) }), call);
+  const { command } = argumentsOf(jobTool, call.args);
   const id = `job-${call.id.slice(-12)}`;
   const { runId, project, directory } = record;
   const others = jobs.runningOf(runId).filter((job) => job.wakesSession && job.id !== id);

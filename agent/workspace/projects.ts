@@ -1,5 +1,7 @@
 import { resolveRepository } from '../../platform/repository.js';
+import { readRoleFiles } from '../../platform/role-files.js';
 import { HalError } from '../../protocol/errors.js';
+import { PROJECT_ROLE_FOLDERS, type RoleFile } from '../../protocol/roles/role.js';
 import type { Workspace } from './workspace.js';
 
 /** The node's projects, by name. */
@@ -18,6 +20,10 @@ export class Projects {
     const found = this.configured.find(({ name }) => name === project);
     if (!found) throw new HalError('unknown_project', `This node has no project "${project}".`);
     return found.directory;
+  }
+
+  roleFilesOf(project: string): RoleFile[] {
+    return readRoleFiles(this.directoryOf(project), PROJECT_ROLE_FOLDERS);
   }
 
   /** As `workspaceOf`, without making sure of the repository. */

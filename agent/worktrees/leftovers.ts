@@ -4,7 +4,15 @@ import { basename, join } from 'node:path';
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
 import { WORKTREE_BRANCHES } from '../../protocol/requests.js';
-import { git, gitPath, looksDirty, treeOf, type Workspace, workTree } from '../workspace/index.js';
+import {
+  git,
+  gitPath,
+  headCommit,
+  looksDirty,
+  treeOf,
+  type Workspace,
+  workTree,
+} from '../workspace/index.js';
 
 /** What builds and tests make again by themselves. */
 const REBUILT =
@@ -73,8 +81,9 @@ async function isMerged({ directory }: Workspace): Promise<boolean> {
 }
 
 /** Why a worktree has to stay, if it has. Its notes are in its run's snapshots. */
-export async function reasonToKeep(workspace: Workspace): Promise<string | undefined> {
-  if (!(await isMerged(workspace))) return 'it has commits that are not merged';
+export async function reasonToKeep(workspace: Workspace, borrowed?: string): Promise<string | undefined> {
+  if (!(await isMerged(workspace)) && (await headCommit(workspace.directory)) !== borrowed)
+    return 'it has commits that are not merged';
   if ((await looksDirty(workspace)) || (await workTree(workspace)) !== (await treeOf(workspace, 'HEAD')))
     return 'it has uncommitted changes';
 

@@ -20,6 +20,8 @@ const WorktreeRecord = Workspace.extend({
   repository: z.string(),
   state: z.enum(['in_use', 'left', 'removed']),
   keptFor: z.string().nullable(),
+  /** Another run's snapshot, which it was made at in order to be read. */
+  borrowed: z.string().optional(),
 });
 type WorktreeRecord = z.infer<typeof WorktreeRecord>;
 
@@ -38,7 +40,7 @@ export class Worktrees {
 
   /** Makes the run's worktree at the commit that `startPoint` gives, unless it is there. */
   async open(
-    run: { runId: string; project: string },
+    run: Pick<WorktreeRecord, 'runId' | 'project' | 'borrowed'>,
     own: Workspace,
     startPoint: () => Promise<string>,
   ): Promise<Workspace> {
@@ -106,7 +108,7 @@ export class Worktrees {
     const { runId, directory, repository } = record;
     if (!existsSync(directory))
       return succeeds(repository, ['worktree', 'remove', directory]).then(() => undefined);
-    const why = await reasonToKeep(record);
+    const why = await reasonToKeep(record, record.borrowed);
     if (why !== undefined) return why;
 
     const branch = await currentBranch(directory);

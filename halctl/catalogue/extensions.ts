@@ -7,9 +7,11 @@ import {
   nodeUpgradeCommand,
   planRetryCommand,
   planShowCommand,
+  roleAddCommand,
   startCommand,
 } from '../../protocol/commands/index.js';
 import { backupExtension } from '../administration/backup.js';
+import { roleAddExtension } from '../administration/role-add.js';
 import { upgradeExtension } from '../administration/upgrade.js';
 import { ENVIRONMENT_EXTENSIONS } from '../environment/extensions.js';
 import { emitExtension } from '../local/emit.js';
@@ -23,6 +25,7 @@ const EXTENSIONS = new Map<Command, Extension>([
   [logsCommand, logsExtension],
   [backupCommand, backupExtension],
   [nodeUpgradeCommand, upgradeExtension],
+  [roleAddCommand, roleAddExtension],
   [costCommand, costExtension],
   [emitCommand, emitExtension],
   [startCommand, startExtension],

@@ -33,7 +33,7 @@ export async function perform(command: Command, typed: Typed, setting: Setting):
   const connect = (): Client => new Client(findConnection(connection), timing);
 
   const { mode, local } = extension;
-  if (mode && typed.flags[mode.flag])
+  if (mode && (mode.flag === undefined || typed.flags[mode.flag]))
     return mode.run({ input, flags: typed.flags, json, client: connect(), terminal });
 
   const isLocal =

@@ -25,6 +25,8 @@ import { nodesCommand } from './fleet/nodes.js';
 import { overviewCommand, projectsCommand } from './fleet/overview.js';
 import * as plans from './plans.js';
 import { nodeDrainCommand, nodeRemoveCommand } from './fleet/retirement.js';
+import { roleAddCommand, roleRemoveCommand, roleUploadCommand } from './roles/packs.js';
+import { roleListCommand, roleShowCommand } from './roles/roles.js';
 import {
   injectCommand,
   killCommand,
@@ -65,6 +67,9 @@ export * from './fleet/overview.js';
 export * from './plans.js';
 export * from './fleet/retirement.js';
 export * from './fleet/upgrade.js';
+export * from './roles/cards.js';
+export * from './roles/packs.js';
+export * from './roles/roles.js';
 export * from './run-cards.js';
 export * from './runs.js';
 export * from './status.js';
@@ -114,6 +119,11 @@ export const CATALOGUE: Command[] = [
   plans.planShowCommand,
   plans.planRetryCommand,
   plans.planCancelCommand,
+  roleListCommand,
+  roleShowCommand,
+  roleAddCommand,
+  roleUploadCommand,
+  roleRemoveCommand,
   environment.envStatusCommand,
   environment.envDriftCommand,
   environment.envCheckCommand,

@@ -27,13 +27,15 @@ export function progressOf({ tasks }: Plan): string {
 }
 
 export function planCard(plan: Plan): Card {
-  const { id, state, branch, notice, tasks, temporalUrl } = plan;
+  const { id, state, branch, parentId, tasks, temporalUrl } = plan;
   const places = new Set(tasks.map(({ project, node }) => `${project} on ${node}`));
   const titles = ['Task', 'State', 'Run'].map((title) => ({ title }));
   return {
     title: `Plan ${id}: ${state}, ${progressOf(plan)}`,
-    notes: notice === null ? [] : [{ text: notice, tone: 'attention' }],
-    fields: [{ label: 'Branch', value: `${branch}, in ${[...places].join(', ')}` }],
+    fields: [
+      { label: 'Branch', value: `${branch}, in ${[...places].join(', ')}` },
+      ...(parentId === null ? [] : [{ label: 'For run', value: parentId }]),
+    ],
     link: workflowLink(temporalUrl),
     page: PAGES.plan(id),
     tables: [

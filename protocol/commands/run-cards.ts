@@ -2,6 +2,7 @@ import { type Button, type Card, type Cell, type Table, type Tone, workflowLink 
 import { formatAge, formatCount, formatUsd, shortCommit, UNKNOWN } from '../format.js';
 import { PAGES } from '../http/dashboard.js';
 import type { Run, RunState, Session } from '../records.js';
+import { inTreeOrder } from '../records/run-tree.js';
 import { oneLine, shorten } from '../text.js';
 
 const STATE_TONES: Partial<Record<RunState, Tone>> = {
@@ -27,6 +28,8 @@ export function runCard(run: Run): Card {
   const fields = {
     State: stateCell(run),
     Node: run.node,
+    Role: run.role,
+    Parent: run.parentId,
     Goal: run.goal && shorten(run.goal, 500),
     Worktree: run.worktree && `${run.worktree}, on ${run.branch}`,
     Plan: run.planId,
@@ -40,6 +43,7 @@ export function runCard(run: Run): Card {
     title: `Run ${run.id} on ${run.project}`,
     notes: [run.detail, run.notice].filter((note) => note !== null),
     fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
+    preformatted: run.endedAt !== null && run.result !== run.summary ? (run.result ?? undefined) : undefined,
     buttons: needsPerson(run) ? nextSteps(run) : [],
     link: workflowLink(run.temporalUrl),
     page: PAGES.run(run.id),
@@ -67,14 +71,14 @@ export function runsTable(runs: Run[], now: Date): Table {
       { title: 'Started', fit: 'optional' },
       { title: 'Goal', fit: 'wide' },
     ],
-    rows: runs.map((run) => [
-      run.id,
+    rows: inTreeOrder(runs).map(({ run, depth }) => [
+      depth === 0 ? run.id : `${'│'.repeat(depth - 1)}└ ${run.id}`,
       run.project,
       stateCell(run),
       run.node,
       formatUsd(run.costUsd),
       formatAge(run.createdAt, now),
-      oneLine(run.goal ?? UNKNOWN, 200),
+      oneLine([run.role, run.goal].filter(Boolean).join(': ') || UNKNOWN, 200),
     ]),
   };
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { pageOf, Run } from '../records.js';
+import { roleName } from '../roles/role.js';
 import { defineCommand, modelName, paging, prose, target } from './definition.js';
 import { runCard, runsTable } from './run-cards.js';
 
@@ -12,7 +13,11 @@ export const startCommand = defineCommand({
   route: { method: 'POST', path: '/runs', status: 202 },
   usage: {
     positionals: ['project', 'goal'],
-    examples: ['start app "Add a --json flag" --verify "npm test"', 'start app'],
+    examples: [
+      'start app "Add a --json flag" --verify "npm test"',
+      'start app "Add billing" --role coordinator',
+      'start app',
+    ],
   },
   args: z.strictObject({
     project: z.string().min(1).describe('The project to work on'),
@@ -22,6 +27,7 @@ export const startCommand = defineCommand({
     verify: prose(10_000).optional().describe('A shell command that must pass before the run is done'),
     node: z.string().min(1).optional().describe('The node to run on'),
     model: modelName.optional().describe('The model, as provider/model'),
+    role: roleName.optional().describe('The role to work in; `role list` shows them'),
     budgetUsd: z
       .number()
       .positive()
@@ -112,7 +118,7 @@ export const restartCommand = defineCommand({
 
 export const killCommand = defineCommand({
   name: 'kill',
-  summary: 'End a run with its jobs and processes. Its files stay as they are.',
+  summary: 'End a run with its jobs, its processes and the runs below it. Its files stay as they are.',
   access: 'operator',
   route: { method: 'POST', path: '/sessions/{target}/kill', status: 202 },
   usage: { positionals: ['target'], examples: ['kill app'] },

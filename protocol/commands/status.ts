@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Card, Cell } from '../cards.js';
 import { Alert, pageOf, Run, Session } from '../records.js';
+import { inTreeOrder } from '../records/run-tree.js';
 import { defineCommand, paging, target } from './definition.js';
 import { needsPerson, runCard, runsTable, sessionsTable } from './run-cards.js';
 
@@ -16,8 +17,9 @@ export const statusCommand = defineCommand({
   args: z.strictObject({ target: target.optional() }),
   result: Status,
   view(status, args, now) {
-    const [run, other] = status.runs;
-    const card = args.target !== undefined && run && !other ? runCard(run) : overview(status.runs, now);
+    const [top, other] = inTreeOrder(status.runs).filter(({ depth }) => depth === 0);
+    const isAboutOne = args.target !== undefined && top && !other;
+    const card = isAboutOne ? treeCard(top.run, status.runs, now) : overview(status.runs, now);
     const sessions = status.sessions.length > 0 ? [sessionsTable(status.sessions, now)] : [];
     return {
       ...card,
@@ -38,12 +40,25 @@ function attachFields({ sessions }: Status): NonNullable<Card['fields']> {
   );
 }
 
+function treeCard(top: Run, runs: Run[], now: Date): Card {
+  const card = runCard(top);
+  const below = runs.filter((run) => run !== top);
+  if (below.length === 0) return card;
+  return { ...card, notes: [...(card.notes ?? []), ...callsFor(below)], tables: [runsTable(runs, now)] };
+}
+
+function callsFor(runs: Run[]): Cell[] {
+  return runs
+    .filter(needsPerson)
+    .map((run) => ({ text: `${run.project} (${run.id}): ${run.detail}`, tone: 'attention' }));
+}
+
 function overview(runs: Run[], now: Date): Card {
   if (runs.length === 0) return { notes: ['No runs yet. Start one with `halctl start <project> "<goal>"`.'] };
 
   const stuck = runs.filter(needsPerson);
   return {
-    notes: stuck.map((run) => ({ text: `${run.project} (${run.id}): ${run.detail}`, tone: 'attention' })),
+    notes: callsFor(runs),
     tables: [runsTable([...stuck, ...runs.filter((run) => !needsPerson(run))], now)],
   };
 }

@@ -3,6 +3,7 @@ import type { LocalSupervisorConfig } from './supervisor.js';
 
 /** Shorter ones turn up inside unrelated text by chance. */
 const DISTINCTIVE_LENGTH = 8;
+const URL_LOGIN = /(?<=https?:\/\/)[^\s/@"\\]+(?=@)/gi;
 
 /** Every value of a config that must stay in the supervisor. */
 export function secretsOf({ server, temporal, channels, cost, ping_url }: LocalSupervisorConfig): string[] {
@@ -40,6 +41,6 @@ export function maskerOf(secrets: string[]): (text: string) => string {
   return (text) =>
     spellings.reduce(
       (rest, secret) => rest.replaceAll(secret, '[masked]'),
-      text.replace(anyToken, '[masked]'),
+      text.replace(anyToken, '[masked]').replace(URL_LOGIN, '[masked]'),
     );
 }

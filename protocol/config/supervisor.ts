@@ -9,6 +9,7 @@ import { AutoIntervention } from './intervention.js';
 import { promptTemplate } from './prompts.js';
 import { refuseSharing, TeamsConfig } from './teams.js';
 import {
+  count,
   flag,
   minutes,
   numeric,
@@ -131,6 +132,7 @@ const Sections = z.strictObject({
     .prefault({}),
   projects: z.record(projectName, Project).default({}),
   dependencies: Dependencies.default({}),
+  delegation: z.strictObject({ max_depth: count.default(3), max_count: count.default(20) }).prefault({}),
   budget: FleetBudget.prefault({}),
   cost: CostConfig.prefault({}),
   channels: Channels.default({}),

@@ -10,6 +10,8 @@ export const Ask = z.object({
   options: z.array(z.string()).optional(),
   /** Equal for two asks for the same thing, also where `subject` is cut or masked. */
   fingerprint: z.string(),
+  /** A rule hands it to the approver role first. */
+  forApprover: z.boolean().optional(),
 });
 export type Ask = z.infer<typeof Ask>;
 
@@ -28,9 +30,9 @@ export const askClosed = defineEvent({
 
 export const toolDenied = defineEvent({
   type: 'tool.denied',
-  meaning: "A project's permissions denied a tool call.",
-  data: z.object({ subject: z.string() }),
-  describe: ({ subject }) => subject,
+  meaning: "A project's permissions or a run's role denied a tool call.",
+  data: z.object({ subject: z.string(), role: z.string().optional() }),
+  describe: ({ subject, role }) => (role === undefined ? subject : `${subject} (by the role ${role})`),
 });
 
 export const approvalRequested = defineEvent({

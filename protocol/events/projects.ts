@@ -67,7 +67,12 @@ export const planStarted = defineEvent({
 export const planFinished = defineEvent({
   type: 'plan.finished',
   meaning: 'A plan is done, has failed or was cancelled.',
-  data: z.object({ planId: z.string(), state: z.string(), branch: z.string() }),
+  data: z.object({
+    planId: z.string(),
+    state: z.string(),
+    branch: z.string(),
+    returnsTo: z.string().optional(),
+  }),
   describe: ({ planId, state }) => `${planId} ${state}`,
 });
 

@@ -1,9 +1,17 @@
 import * as z from 'zod';
 import { shortCommit } from '../format.js';
-import { RunState } from '../records.js';
+import { Duty, RunState } from '../records.js';
 import { defineEvent } from './definition.js';
 
-const Change = z.object({ state: RunState, reason: z.string().nullable(), detail: z.string().nullable() });
+/** The parent that gets the outcome, so that no person has to. */
+const returnsTo = z.string().optional();
+
+const Change = z.object({
+  state: RunState,
+  reason: z.string().nullable(),
+  detail: z.string().nullable(),
+  returnsTo,
+});
 
 function describeChange({ reason, detail }: z.infer<typeof Change>): string {
   return [reason, detail].filter(Boolean).join(': ');
@@ -12,8 +20,16 @@ function describeChange({ reason, detail }: z.infer<typeof Change>): string {
 export const runStarted = defineEvent({
   type: 'run.started',
   meaning: 'A run was admitted.',
-  data: z.object({ goal: z.string().nullable(), by: z.string() }),
+  data: z.object({ goal: z.string().nullable(), by: z.string(), returnsTo }),
   describe: ({ goal }) => goal ?? 'continues what .context/ describes',
+});
+
+export const runDelegated = defineEvent({
+  type: 'run.delegated',
+  meaning: 'A run was started below this one.',
+  data: z.object({ childId: z.string(), role: z.string().nullable(), duty: Duty, node: z.string() }),
+  describe: ({ childId, role, duty, node }) =>
+    `${childId}: ${role} on ${node}${duty === 'delegate' ? '' : ` (${duty})`}`,
 });
 
 export const runSnapshot = defineEvent({
@@ -75,13 +91,18 @@ export const runWaiting = defineEvent({
 export const runDone = defineEvent({
   type: 'run.done',
   meaning: 'A run passed its checks.',
-  data: z.object({ commit: z.string().nullable(), verified: z.boolean(), summary: z.string().nullable() }),
+  data: z.object({
+    commit: z.string().nullable(),
+    verified: z.boolean(),
+    summary: z.string().nullable(),
+    returnsTo,
+  }),
   describe: ({ commit, verified }) => `${verified ? 'verified' : 'unverified'} at ${shortCommit(commit)}`,
 });
 
 export const runFailed = defineEvent({
   type: 'run.failed',
-  meaning: 'A run could not start.',
+  meaning: 'A run could not start, or a delegated one could not go on.',
   data: Change,
   describe: describeChange,
 });

@@ -29,8 +29,9 @@ export const sessionBusy = defineEvent({
 
 export const sessionIdle = defineEvent({
   type: 'session.idle',
-  meaning: 'A turn ended. `turn` has its report and the prompts that it covers.',
-  data: z.object({ turn: Turn.optional() }),
+  meaning:
+    'A turn ended. `turn` has its report and the prompts that it covers. A session with a role also has its `result`.',
+  data: z.object({ turn: Turn.optional(), result: z.string().optional() }),
   describe: ({ turn }) => (turn ? describeTurn(turn) : ''),
 });
 
@@ -109,6 +110,13 @@ export const toolExecuted = defineEvent({
   meaning: 'A tool call ended.',
   data: ToolCall,
   describe: ({ tool, ok, title }) => `${tool}${ok ? '' : ' (failed)'}: ${title}`,
+});
+
+export const toolCalled = defineEvent({
+  type: 'tool.called',
+  meaning: "A session waits for the supervisor to answer a call of one of Hal's tools.",
+  data: z.object({ callId: z.string().max(100), tool: z.string(), args: z.unknown() }),
+  describe: ({ tool }) => tool,
 });
 
 export const sessionEnded = defineEvent({

@@ -3,11 +3,12 @@ import { matchesWildcards } from '../input/wildcards.js';
 import { commandsIn, readingsOf, redirects } from './shell.js';
 
 export const SHELL_TOOL = 'bash';
+export const EDIT_TOOL = 'edit';
 
 export const PermissionRule = z.strictObject({
   tool: z.string().min(1),
   pattern: z.string().min(1).default('*'),
-  action: z.enum(['allow', 'ask', 'deny']),
+  action: z.enum(['allow', 'approver', 'ask', 'deny']),
 });
 export type PermissionRule = z.infer<typeof PermissionRule>;
 
@@ -39,9 +40,14 @@ export function judgeUse(rules: PermissionRule[], { tool, subjects }: ToolUse): 
   if (tool === SHELL_TOOL)
     actions.push(...own.filter((rule) => spansCommands(rule, parts)).map(({ action }) => action));
 
-  if (actions.includes('deny')) return 'deny';
-  if (actions.includes('ask')) return 'ask';
-  return actions.every((action) => action === 'allow') ? 'allow' : undefined;
+  return strictestOf(actions);
+}
+
+/** No rule at all is stricter than `allow`, as it leaves the harness's own setting. */
+export function strictestOf(actions: (Action | undefined)[]): Action | undefined {
+  return (['deny', 'ask', 'approver', undefined, 'allow'] as const).find((action) =>
+    actions.includes(action),
+  );
 }
 
 /** An `allow` takes a command only as it is written. The others also see through its usual disguises. */

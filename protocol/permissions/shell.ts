@@ -35,3 +35,22 @@ export function readingsOf(command: string): string[] {
 export function redirects(command: string): boolean {
   return /[<>]/.test(command.replace(/\d?>\s?(&\d|\/dev\/null)(?=\s|$)/g, ''));
 }
+
+const READING_COMMAND =
+  /^(cat|cd|echo|grep|head|ls|pwd|stat|tail|test|wc|git (--no-pager )?(blame|diff|log|ls-files|rev-parse|show|status))( |$)/;
+
+/** By its name and its redirections alone. */
+export function seemsToRead(command: string): boolean {
+  return READING_COMMAND.test(command) && !redirects(command);
+}
+
+/** Whether a command line cannot write. In doubt it can: nothing may hide a word behind an expansion. */
+export function onlyReads(line: string): boolean {
+  const commands = commandsIn(line);
+  if (/[$`\\{}()]/.test(line) || !commands.every(seemsToRead)) return false;
+
+  const hasGit = commands.some((command) => command.startsWith('git '));
+  // git writes with --output, which may be cut short, and which a wildcard could find as a file's name.
+  const unquoted = line.replace(/"[^"]*"|'[^']*'/g, '');
+  return !hasGit || !(line.replace(/["']/g, '').includes('--ou') || /[*?[]/.test(unquoted));
+}

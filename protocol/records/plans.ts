@@ -8,7 +8,7 @@ export const MOST_TASKS = 1000;
 export const MOST_DEPENDENCIES = 10_000;
 
 /** YAML reads `id: 1` as a number. */
-const taskId = z.preprocess(
+export const taskId = z.preprocess(
   (value) => (typeof value === 'number' ? String(value) : value),
   z.string().regex(/^[^\p{Cc}]{1,64}$/u, 'must be 1 to 64 characters on one line'),
 );
@@ -32,7 +32,9 @@ const NewTask = z.strictObject({
 });
 export type NewTask = z.infer<typeof NewTask>;
 
-function problemsOf(tasks: NewTask[]): string[] {
+type GraphEntry = Pick<NewTask, 'id' | 'dependencies'>;
+
+function problemsOf(tasks: GraphEntry[]): string[] {
   const ids = tasks.map(({ id }) => id);
   const known = new Set(ids);
   if (tasks.flatMap(({ dependencies }) => dependencies).length > MOST_DEPENDENCIES)
@@ -54,13 +56,21 @@ function problemsOf(tasks: NewTask[]): string[] {
   ];
 }
 
-export const NewPlan = z.strictObject({
-  tasks: z
-    .array(NewTask)
+export function taskGraph<Entry extends GraphEntry>(
+  task: z.ZodType<Entry>,
+  most: number,
+): z.ZodType<Entry[]> {
+  return z
+    .array(task)
     .min(1, 'must hold at least one task')
-    .max(MOST_TASKS, { error: `must be at most ${MOST_TASKS}. Split the plan`, abort: true })
-    .superRefine((tasks, context) => problemsOf(tasks).forEach((problem) => context.addIssue(problem)))
-    .describe('Each is {id, prompt, dependencies?, project?, verify?, model?, role?}'),
+    .max(most, { error: `must be at most ${most}. Split the plan`, abort: true })
+    .superRefine((tasks, context) => problemsOf(tasks).forEach((problem) => context.addIssue(problem)));
+}
+
+export const NewPlan = z.strictObject({
+  tasks: taskGraph(NewTask, MOST_TASKS).describe(
+    'Each is {id, prompt, dependencies?, project?, verify?, model?, role?}',
+  ),
   ...settings,
   node: z.string().min(1).optional().describe('The node to run on'),
   rootTaskIds: z.array(taskId).optional().describe('Ignored: every task with no dependencies starts at once'),
@@ -71,7 +81,7 @@ export const Plan = z.object({
   id: z.string(),
   state: z.enum(['running', 'done', 'failed', 'cancelled']),
   branch: z.string().describe("Holds the merged work, in each project's repository on its node"),
-  notice: z.string().nullable(),
+  parentId: z.string().nullable().describe('The run that submitted it with hal_plan'),
   tasks: z.array(
     z.object({
       id: z.string(),

@@ -38,6 +38,13 @@ export const Checkout = z.object({
   checksOnly: z.boolean(),
   /** The snapshot that the run left its last node with. */
   move: Source.extend({ baseCommit: commitId.nullable() }).nullable(),
+  /** It works in a directory that is not its own, and takes no lock: its caller's, else the project's. */
+  isGuest: z.boolean().default(false),
+  readOnly: z.boolean().default(false),
+  /** The run above it, if that is on the same node. A worktree starts at its last commit. */
+  callerId: id.nullable().default(null),
+  /** A snapshot of the files of a caller on another node, for a worktree to start from. */
+  lent: Source.nullable().default(null),
 });
 export type Checkout = z.infer<typeof Checkout>;
 
@@ -79,11 +86,27 @@ export const examineMove = defineRequest({
   repeatable: true,
 });
 
+const Sent = z.object({ commit: commitId, ref: halRef, branch: z.string().nullable() });
+
 /** Pushes a snapshot of the run's files, unless untracked ones look like secrets. */
 export const sendRun = defineRequest({
   name: 'run.send',
   args: forRun.extend({ remote: remoteAddress }),
-  result: z.object({ commit: commitId, ref: halRef, branch: z.string().nullable() }),
+  result: Sent,
+});
+
+/** The same for a run that stays, so that one below it on another node has its files. */
+export const lendFiles = defineRequest({
+  name: 'run.lend',
+  args: forRun.extend({ remote: remoteAddress, borrowerId: id }),
+  result: Sent,
+});
+
+/** Pushes the commit of a run that has worked from lent files, so that its parent's node can fetch it. */
+export const returnWork = defineRequest({
+  name: 'run.return',
+  args: forRun.extend({ remote: remoteAddress, commit: commitId, ref: halRef }),
+  result: nothing,
 });
 
 /** Ends the sessions and jobs of a run that has moved on from this placement. It may come back. */

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Diff, DiffSize } from '../records/account.js';
 import { DEFAULT_CONTEXT_FOLDER } from '../environment/names.js';
+import { RoleFile } from '../roles/role.js';
 import { Checkout } from './checkouts.js';
 import { commitId, defineRequest, forRun, id, nothing } from './definition.js';
 
@@ -12,6 +13,13 @@ export const describeWorkspace = defineRequest({
   name: 'workspace.describe',
   args: z.object({ project: z.string() }),
   result: z.object({ dirty: z.boolean(), hasNotes: z.boolean() }),
+  repeatable: true,
+});
+
+export const readRoles = defineRequest({
+  name: 'workspace.roles',
+  args: z.object({ project: z.string() }),
+  result: z.object({ files: z.array(RoleFile) }),
   repeatable: true,
 });
 
@@ -38,6 +46,8 @@ export type Snapshot = z.infer<typeof Snapshot>;
 export const Beginning = Snapshot.extend({
   contextFolder: z.string().default(DEFAULT_CONTEXT_FOLDER),
   worktree: z.string().nullable().default(null),
+  /** The project's own roles, before any session of the run could change them. */
+  roleFiles: z.array(RoleFile).default([]),
 });
 export type Beginning = z.infer<typeof Beginning>;
 

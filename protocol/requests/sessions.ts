@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Transcript } from '../records/account.js';
 import { Price } from '../config/cost.js';
 import { PermissionRule } from '../permissions/rules.js';
+import { Role } from '../roles/role.js';
 import { TurnError } from '../turns.js';
 import { Grant } from './allowances.js';
 import { defineRequest, forRun, nothing } from './definition.js';
@@ -24,6 +25,11 @@ export const createSession = defineRequest({
     number: z.number().default(0),
     model: z.string().nullable(),
     permissions: z.array(PermissionRule),
+    role: Role.nullable().default(null),
+    /** Those of Hal's tools that it does not get. */
+    withheld: z.array(z.string()).default([]),
+    /** It talks with a person, so its last message is no report. */
+    converses: z.boolean().default(false),
     adopt: z.string().nullable(),
     allowance: Grant.default({ usd: null, lasts: true }),
     prices: z.record(z.string(), Price).default({}),
@@ -72,6 +78,18 @@ export const answerAsk = defineRequest({
   name: 'session.answer',
   args: z.object({ sessionId: z.string(), askId: z.string(), decision: Decision }),
   result: nothing,
+});
+
+/** `text` is for the model. With `endsTurn`, the session makes no further model call in this turn. */
+export const ToolAnswer = z.object({ ok: z.boolean(), text: z.string(), endsTurn: z.boolean().optional() });
+export type ToolAnswer = z.infer<typeof ToolAnswer>;
+
+/** Answers a `tool.called`. A call that outlives its agent is told again, and gets the same answer. */
+export const answerTool = defineRequest({
+  name: 'tool.answer',
+  args: z.object({ callId: z.string(), answer: ToolAnswer }),
+  result: nothing,
+  repeatable: true,
 });
 
 /** One of the two is null. `quietMs` is the time since the last sign of life in the session or a descendant. */

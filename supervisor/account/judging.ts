@@ -3,7 +3,7 @@ import { HalError } from '../../protocol/errors.js';
 import { type ForDiff, readDiff, readTranscript } from '../../protocol/requests.js';
 import { type Actor, maySee } from '../access/index.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
-import type { RunDirectory, RunRow } from '../runs/index.js';
+import { onlyVisits, type RunDirectory, type RunRow } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { NodeQuestions } from '../fleet/index.js';
 
@@ -45,6 +45,12 @@ export function judgingHandlers(
 
     handleAfter(diffCommand, async ({ target }, actor) => {
       const run = directory.run(target, actor);
+      if (onlyVisits(run))
+        throw new HalError(
+          'bad_request',
+          `Run ${run.id} has no diff, as the role ${run.role} only reads.`,
+          `\`halctl status ${run.id}\` shows its result.`,
+        );
       const diff = await questions.ask(run.node_id, readDiff, forDiff(run), ANSWER_LIMIT_MS);
       return () => ({ project: run.project, runId: run.id, ...diff });
     }),

@@ -1,8 +1,12 @@
-import type { Run } from '../../protocol/records.js';
+import { isFinal, type Run } from '../../protocol/records.js';
 
 /** What a person should do about a run. Where there is a reason, the run's `detail` already says it. */
-export function nextStepOf(run: Pick<Run, 'id' | 'state' | 'detail' | 'verified'>): string {
-  const { id, state, detail, verified } = run;
+export function nextStepOf(
+  run: Pick<Run, 'id' | 'state' | 'detail' | 'verified' | 'parentId' | 'result'>,
+): string {
+  const { id, state, detail, verified, parentId, result } = run;
+  if (parentId !== null && isFinal(state)) return `Nothing to do: it worked for run ${parentId}.`;
+  if (state === 'done' && result !== null) return `Read its result with \`halctl status ${id}\`.`;
   const diff = `\`halctl diff ${id}\``;
   switch (state) {
     case 'done':

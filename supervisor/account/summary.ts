@@ -5,7 +5,7 @@ import { toMicro, toUsd } from '../../protocol/money.js';
 import { measureDiff } from '../../protocol/requests.js';
 import { momentOf } from '../../protocol/input/since.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
-import type { RunRow, Runs } from '../runs/index.js';
+import { onlyVisits, type RunRow, type Runs } from '../runs/index.js';
 import type { Tally } from './tally.js';
 import { nextStepOf } from './next-step.js';
 import type { NodeQuestions } from '../fleet/index.js';
@@ -18,6 +18,7 @@ export function summaryHandler(runs: Runs, tally: Tally, questions: NodeQuestion
   const { table, directory } = runs;
 
   async function diffSizeOf(run: RunRow): Promise<DiffSize | null> {
+    if (onlyVisits(run)) return null;
     if (run.ended_at !== null) return tally.diffSizeOf(run.id) ?? null;
     return questions.ask(run.node_id, measureDiff, forDiff(run), MEASURE_LIMIT_MS).catch(() => null);
   }
@@ -46,8 +47,8 @@ export function summaryHandler(runs: Runs, tally: Tally, questions: NodeQuestion
   });
 }
 
-/** Summed in millionths, as they are stored, so that no rounding error shows. */
+/** Summed in millionths, as they are stored, so that no rounding error shows. A parent's cost holds its children's. */
 function totalCost(accounts: RunAccount[]): number | null {
-  const known = accounts.flatMap(({ costUsd }) => costUsd ?? []);
+  const known = accounts.flatMap(({ costUsd, parentId }) => (parentId === null ? (costUsd ?? []) : []));
   return known.length === 0 ? null : toUsd(known.reduce((sum, usd) => sum + toMicro(usd), 0));
 }

@@ -2,19 +2,19 @@ import * as z from 'zod';
 import { type Ask, askClosed, runHandover, sessionAsked } from '../../protocol/events/index.js';
 import { answerAsk } from '../../protocol/requests.js';
 import { oneLine } from '../../protocol/text.js';
-import type { Hold } from '../../protocol/workflows.js';
-import type { EventLog, NewEvent } from '../events/index.js';
+import { DELEGATING, type Hold } from '../../protocol/workflows.js';
+import type { EventLog } from '../events/index.js';
 import type { PostedRequests } from '../hub/index.js';
 import type { Outbox, Post } from '../outbox/index.js';
-import type { Runs } from '../runs/index.js';
+import type { RunRow, Runs } from '../runs/index.js';
 import type { Store } from '../store/index.js';
 import type { ApprovalInbox, Verdict } from './inbox.js';
 import type { ApprovalRow } from './table.js';
 
 const MIGRATIONS = [
   `CREATE TABLE asks (
-     approval_id TEXT PRIMARY KEY REFERENCES approvals (id), run_id TEXT NOT NULL, session_id TEXT NOT NULL,
-     ask_id TEXT NOT NULL, fingerprint TEXT NOT NULL, always_by TEXT, UNIQUE (run_id, ask_id));`,
+     approval_id TEXT PRIMARY KEY REFERENCES approvals (id), run_id TEXT NOT NULL, session_id TEXT,
+     ask_id TEXT NOT NULL, fingerprint TEXT NOT NULL, always_by TEXT, referred INTEGER NOT NULL DEFAULT 0, UNIQUE (run_id, ask_id));`,
 ];
 
 const HOLD = 'approval';
@@ -33,11 +33,17 @@ const HANDED_OVER: Verdict = {
 interface AskRow {
   approval_id: string;
   run_id: string;
-  session_id: string;
+  /** Null for a question that a session has put in its last message, and for which no tool waits. */
+  session_id: string | null;
   ask_id: string;
   /** Who granted the very same thing for the rest of the run. */
   always_by: string | null;
+  /** It is with the approver, and no person has been told of it. */
+  referred: number;
 }
+
+/** Gives whether it has taken the approval on. It then decides it, or calls `passToPerson`. */
+type Referee = (approval: ApprovalRow, asker: RunRow) => boolean;
 
 export interface AskNeeds {
   inbox: ApprovalInbox;
@@ -51,6 +57,7 @@ export interface AskNeeds {
 /** Sessions' permissions and questions as approvals. A decision goes straight to the node, so it needs no Temporal. */
 export class SessionAsks {
   private readonly postTimeout: Post<{ id: string }>;
+  private referee: Referee = () => false;
 
   constructor(private readonly needs: AskNeeds) {
     const { inbox, store, events, outbox, runs } = needs;
@@ -61,7 +68,10 @@ export class SessionAsks {
 
     runs.directory.linkApprovals(HOLD, (run) => this.openAsksOf(run.id).map(({ id }) => id));
     inbox.changes.on('decided', (approval, verdict) => this.onDecided(approval, verdict));
-    events.on(sessionAsked, (event, ask) => this.open(event, ask));
+    events.on(sessionAsked, ({ runId, sessionId, node }, ask) => {
+      const run = runs.table.find(runId ?? '');
+      if (sessionId && run?.ended_at === null && run.node_id === node?.id) this.open(run, sessionId, ask);
+    });
     events.on(askClosed, ({ runId }, { askId }) => {
       const ask = this.select('run_id = ? AND ask_id = ?', runId, askId);
       if (ask) inbox.decide(inbox.table.get(ask.approval_id), WITHDRAWN);
@@ -69,6 +79,31 @@ export class SessionAsks {
     runs.lifecycle.changes.on('ended', ({ id }) => this.decideAll(inbox.table.pendingOf(id), WITHDRAWN));
     // Otherwise a `restart` would wait for the very session that it is to replace.
     events.on(runHandover, ({ runId }) => this.decideAll(this.openAsksOf(runId ?? ''), HANDED_OVER));
+  }
+
+  referTo(referee: Referee): void {
+    this.referee = referee;
+  }
+
+  passToPerson(approvalId: string, why: string): void {
+    const { inbox, store } = this.needs;
+    const approval = inbox.table.get(approvalId);
+    if (approval.state !== 'pending') return;
+
+    store.statement('UPDATE asks SET referred = 0 WHERE approval_id = ?').run(approvalId);
+    inbox.table.addDetail(approvalId, why);
+    inbox.announce(approval);
+    this.updateHold(approval.run_id ?? '');
+  }
+
+  /** Keeps this question of a run's last message open, once, and withdraws any earlier one. */
+  keepQuestion(run: RunRow, question: Ask | null): void {
+    const outdated = this.openAsksOf(run.id).filter(({ id }) => {
+      const ask = this.select('approval_id = ?', id);
+      return ask?.session_id === null && ask.ask_id !== question?.askId;
+    });
+    this.decideAll(outdated, WITHDRAWN);
+    if (question) this.open(run, null, question);
   }
 
   private openAsksOf(runId: string): ApprovalRow[] {
@@ -81,15 +116,19 @@ export class SessionAsks {
     for (const approval of approvals) this.needs.inbox.decide(approval, verdict);
   }
 
-  private open({ runId, sessionId, node }: NewEvent, { askId, fingerprint, ...ask }: Ask): void {
+  private open(
+    run: RunRow,
+    sessionId: string | null,
+    { askId, fingerprint, forApprover, ...ask }: Ask,
+  ): void {
     const { inbox, store, runs } = this.needs;
-    const run = runs.table.find(runId ?? '');
-    if (!sessionId || run?.ended_at !== null || run.node_id !== node?.id) return;
     if (this.select('run_id = ? AND ask_id = ?', run.id, askId)) return;
 
-    const approval = inbox.table.add({ ...ask, node_id: node.id, project: run.project, run_id: run.id });
+    const approval = inbox.table.add({ ...ask, node_id: run.node_id, project: run.project, run_id: run.id });
     store
-      .statement('INSERT INTO asks VALUES (?, ?, ?, ?, ?, NULL)')
+      .statement(
+        'INSERT INTO asks (approval_id, run_id, session_id, ask_id, fingerprint) VALUES (?, ?, ?, ?, ?)',
+      )
       .run(approval.id, run.id, sessionId, askId, fingerprint);
     const precedent = this.select(
       'run_id = ? AND fingerprint = ? AND always_by IS NOT NULL',
@@ -98,7 +137,9 @@ export class SessionAsks {
     );
     if (precedent) return void inbox.decide(approval, { state: 'approved', by: precedent.always_by });
 
-    inbox.announce(approval);
+    if (forApprover && this.referee(approval, run))
+      store.statement('UPDATE asks SET referred = 1 WHERE approval_id = ?').run(approval.id);
+    else inbox.announce(approval);
     this.updateHold(run.id);
     const { approvalTimeoutMs } = runs.policyOf(run.project);
     if (approvalTimeoutMs === null) return;
@@ -106,13 +147,15 @@ export class SessionAsks {
     this.postTimeout({ id: approval.id }, { destination: 'approval-timeouts', notBefore });
   }
 
-  private onDecided({ id, node_id }: ApprovalRow, { state, by, text, forRestOfRun }: Verdict): void {
+  private onDecided({ id, node_id, subject }: ApprovalRow, verdict: Verdict): void {
+    const { state, by, text, forRestOfRun } = verdict;
     const { store, posted } = this.needs;
     const ask = this.select('approval_id = ?', id);
     if (!ask) return;
 
     if (forRestOfRun) store.statement('UPDATE asks SET always_by = ? WHERE approval_id = ?').run(by, id);
-    if (state !== 'withdrawn') {
+    if (ask.session_id === null) this.reply(ask.run_id, subject, verdict);
+    else if (state !== 'withdrawn') {
       const granted = state !== 'denied';
       const decision = { granted, text: text ?? (granted ? '' : 'A person has denied this.') };
       const answer = { sessionId: ask.session_id, askId: ask.ask_id, decision };
@@ -121,10 +164,28 @@ export class SessionAsks {
     this.updateHold(ask.run_id);
   }
 
+  /** An answer is a person's message with its question, so that a later session has both. */
+  private reply(runId: string, question: string, verdict: Verdict): void {
+    const { messages, lifecycle } = this.needs.runs;
+    const { state, by, text = '' } = verdict;
+    if (state === 'denied' && verdict !== HANDED_OVER)
+      messages.wake(
+        runId,
+        'unanswered',
+        `You get no answer to your question. ${text} Report what you have with hal_report.`,
+      );
+    if (state !== 'answered') return;
+
+    messages.add(runId, `You asked: ${oneLine(question, 300)}\nThe answer: ${text}`, by ?? '');
+    lifecycle.touch(runId, `${by} has answered`);
+  }
+
   private updateHold(runId: string): void {
-    const [oldest] = this.openAsksOf(runId);
-    const news = oldest ? 'an approval is open' : 'no approval is open';
-    this.needs.runs.lifecycle.change(runId, { holds: { [HOLD]: oldest ? holdFor(oldest) : null }, news });
+    const open = this.openAsksOf(runId);
+    const forPerson = open.find(({ id }) => !this.select('approval_id = ?', id)?.referred);
+    const hold = forPerson ? holdFor(forPerson) : open[0] && holdForApprover(open[0]);
+    const news = hold ? 'an approval is open' : 'no approval is open';
+    this.needs.runs.lifecycle.change(runId, { holds: { [HOLD]: hold ?? null }, news });
   }
 
   private select(clause: string, ...values: unknown[]): AskRow | undefined {
@@ -136,4 +197,12 @@ function holdFor({ id, kind, subject }: ApprovalRow): Hold {
   const grant = kind === 'question' ? `answer ${id} <text>` : `approve ${id}`;
   const detail = `The session asks${kind === 'question' ? '' : ' for'} "${oneLine(subject, 120)}". See \`approvals\`, then \`${grant}\` or \`deny ${id}\`.`;
   return { state: 'waiting', reason: 'approval', detail };
+}
+
+function holdForApprover({ subject }: ApprovalRow): Hold {
+  return {
+    state: null,
+    reason: DELEGATING,
+    detail: `The approver is deciding on "${oneLine(subject, 120)}".`,
+  };
 }

@@ -11,7 +11,7 @@ import type { Approval } from '../../protocol/records.js';
 import type { Actor } from '../access/index.js';
 import { type CommandHandler, handle } from '../commands/index.js';
 import { type NodeTable, requireNode } from '../fleet/index.js';
-import type { RunDirectory } from '../runs/index.js';
+import type { Runs } from '../runs/index.js';
 import { rowsAfter, toPage } from '../store/index.js';
 import type { ApprovalInbox } from './inbox.js';
 import type { ApprovalRow } from './table.js';
@@ -22,7 +22,7 @@ const INSTALL_HINT =
 /** The commands that list and decide approvals of every kind. */
 export function approvalHandlers(
   inbox: ApprovalInbox,
-  directory: RunDirectory,
+  { directory, table }: Pick<Runs, 'directory' | 'table'>,
   nodes: NodeTable,
 ): CommandHandler[] {
   const recordOf = (approval: ApprovalRow): Approval => inbox.recordOf(approval);
@@ -65,12 +65,13 @@ export function approvalHandlers(
     return approval;
   }
 
-  /** An approval's id, or a target for all of that run's permissions. */
+  /** An approval's id, or a target for all permissions of that run and of those below it. */
   function approvalsNamed(name: string, actor: Actor): ApprovalRow[] {
     if (inbox.table.seenBy(actor, name)) return [pending(name, actor, 'approve')];
     try {
-      return inbox.table
-        .pendingOf(directory.liveRun(name, actor).id)
+      return table
+        .familyOf(directory.liveRun(name, actor).id)
+        .flatMap((runId) => inbox.table.pendingOf(runId))
         .filter(({ kind }) => kind === 'permission');
     } catch (error) {
       throw codeOf(error) === 'unknown_target' ? unknown(name) : error;

@@ -92,6 +92,11 @@ export class ApprovalTable {
       .run(state, decided_by, id);
   }
 
+  addDetail(id: string, text: string): void {
+    const detail = [this.get(id).detail, text].filter(Boolean).join('\n\n');
+    this.store.statement('UPDATE approvals SET detail = ? WHERE id = ?').run(detail, id);
+  }
+
   private select(clause: string, ...values: unknown[]): ApprovalRow[] {
     return this.store.statement<ApprovalRow>(`SELECT * FROM approvals WHERE ${clause}`).all(...values);
   }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { haltCommand, pauseCommand, releaseCommand } from '../../protocol/commands/index.js';
 import { pauseRun, requestKey } from '../../protocol/requests.js';
 import type { Hold } from '../../protocol/workflows.js';
@@ -16,6 +17,14 @@ function haltHold({ session_id }: RunRow): Hold {
     state: session_id === null ? null : 'paused',
     reason: 'halted',
     detail: 'The fleet is halted. `release` lets it go on.',
+  };
+}
+
+function inheritedPause({ parent_id }: RunRow): Hold {
+  return {
+    state: 'paused',
+    reason: 'requested',
+    detail: `Its parent, run ${parent_id}, is paused. It goes on with it.`,
   };
 }
 
@@ -45,6 +54,22 @@ export function createBrakes(needs: {
     for (const run of table.live()) brake(run, HALT, haltHold(run));
   }
 
+  function pauseBelow(runId: string): void {
+    for (const child of table.liveChildrenOf(runId)) {
+      if (!table.holdOf(child.id, PAUSE_HOLD)) brake(child, PAUSE_HOLD, inheritedPause(child));
+      pauseBelow(child.id);
+    }
+  }
+
+  /** One that a person paused by itself stays so. */
+  function unpauseBelow(runId: string): void {
+    for (const child of table.liveChildrenOf(runId)) {
+      if (!isDeepStrictEqual(table.holdOf(child.id, PAUSE_HOLD), inheritedPause(child))) continue;
+      lifecycle.change(child.id, { holds: { [PAUSE_HOLD]: null }, news: 'its parent goes on' });
+      unpauseBelow(child.id);
+    }
+  }
+
   /** The epoch stays, as the supervisor could not keep a new one. */
   async function interruptUnrecorded({ id, node_id, epoch }: RunRow): Promise<void> {
     await hub.request(node_id, pauseRun, requestKey(id, `pause/unrecorded/${Date.now()}`), {
@@ -55,7 +80,10 @@ export function createBrakes(needs: {
 
   lifecycle.changes.on('admitted', (run) => {
     if (alerts.isRaised(HALT)) lifecycle.change(run.id, { holds: { [HALT]: haltHold(run) } });
+    if (run.parent_id !== null && table.holdOf(run.parent_id, PAUSE_HOLD))
+      lifecycle.change(run.id, { holds: { [PAUSE_HOLD]: inheritedPause(run) } });
   });
+  lifecycle.changes.on('touched', ({ id }) => unpauseBelow(id));
 
   const pause = handle(
     pauseCommand,
@@ -63,9 +91,18 @@ export function createBrakes(needs: {
       const run = directory.liveRun(target, actor);
       const detail = `Paused by ${actor.name}. Let it go on with \`resume\` or \`inject\`.`;
       brake(run, PAUSE_HOLD, { state: 'paused', reason: 'requested', detail });
+      pauseBelow(run.id);
       return directory.recordOf(run.id);
     },
-    { unrecorded: ({ target }, actor) => interruptUnrecorded(directory.liveRun(target, actor)) },
+    {
+      async unrecorded({ target }, actor) {
+        const run = directory.liveRun(target, actor);
+        await Promise.all([
+          interruptUnrecorded(run),
+          Promise.allSettled(table.liveBelow(run.id).map(interruptUnrecorded)),
+        ]);
+      },
+    },
   );
 
   const halt = handle(

@@ -113,7 +113,7 @@ export class Allowances {
 
   /** The oldest first. A run that has ended, moved or spent a budget gets nothing, and its node is told to stop anyway. */
   answerAsks(): void {
-    const { runs } = this.parts;
+    const { runs, limits } = this.parts;
     const rooms = new Map<string, OpenRoom>();
     const roomOf = (budget: Budget): OpenRoom => {
       const room = rooms.get(budget.key) ?? this.roomIn(budget);
@@ -128,7 +128,7 @@ export class Allowances {
       if (shared.some(({ isSpent }) => isSpent)) continue;
 
       const granted = this.answer(run, ask, shared);
-      for (const budget of this.parts.limits.countingFor(run.project)) {
+      for (const budget of [...limits.ofLineage(run), ...limits.countingFor(run.project)]) {
         const room = rooms.get(budget.key);
         if (room) room.free -= granted;
       }
@@ -143,6 +143,13 @@ export class Allowances {
     const { runs } = this.parts;
     for (const held of this.select('ask_id IS NULL'))
       if (this.sharedBy(runs.table.get(held.run_id)).length > 0) this.recall(held);
+  }
+
+  /** Until now it may have had all that is left of its budget, which it shares from here on. */
+  recallFromParentOf({ parent_id }: RunRow): void {
+    if (parent_id === null) return;
+    for (const held of this.select('run_id = ? AND ask_id IS NULL AND size = 0', parent_id))
+      this.recall(held);
   }
 
   private roomIn(budget: Budget): OpenRoom {
@@ -205,11 +212,19 @@ export class Allowances {
     if (changes > 0) posted.post({ nodeId, runId }, recallAllowance, 'allowance/recall', { runId });
   }
 
+  /** A run's own budget is a shared one while it has live children. */
   private sharedBy(run: RunRow): Budget[] {
-    return this.parts.limits.binding(run).filter(({ span }) => span !== 'run');
+    const { limits, runs } = this.parts;
+    return limits
+      .binding(run)
+      .filter(({ span, scope }) => span !== 'run' || runs.table.liveChildrenOf(scope.key).length > 0);
   }
 
   private holdersUnder(scope: Budget['scope']): AllowanceRow[] {
+    if (scope.dimension === 'run')
+      return this.parts.runs.table
+        .familyOf(scope.key)
+        .flatMap((id) => this.select('unspent > 0 AND run_id = ?', id));
     return scope.dimension === 'project'
       ? this.select('unspent > 0 AND project = ?', scope.key)
       : this.select('unspent > 0').filter(({ project }) => this.parts.limits.covers(scope, project));

@@ -38,7 +38,7 @@ export class Budgets implements Capability {
 
   constructor(private readonly needs: BudgetNeeds) {
     const { settings, teams, store, outbox, ledger, alerts, inbox, runs } = needs;
-    const limits = (this.limits = new Limits(settings, teams, store, ledger.totals));
+    const limits = (this.limits = new Limits(settings, teams, store, ledger.totals, runs.table));
     const enforcement = (this.enforcement = new Enforcement({ ...needs, limits }));
     this.outlook = new Outlook({ ...needs, totals: ledger.totals, limits, enforcement });
     this.forgetUnpriced = alertOfUnpriced(ledger, alerts);
@@ -65,7 +65,10 @@ export class Budgets implements Capability {
       this.allowances.recallAllShared();
       this.watchDay(null);
     });
-    runs.lifecycle.changes.on('admitted', ({ id }) => enforcement.enforce(id));
+    runs.lifecycle.changes.on('admitted', (run) => {
+      this.allowances.recallFromParentOf(run);
+      enforcement.enforce(run.id);
+    });
     runs.lifecycle.changes.on('touched', (run) => enforcement.askAgainFor(run));
     inbox.changes.on('decided', (approval) => {
       if (approval.kind !== 'budget') return;
@@ -105,15 +108,16 @@ export class Budgets implements Capability {
   private readonly settle = (): void => {
     const { projects, spenders, askers } = this.touched;
     this.touched = { projects: new Set(), spenders: new Set(), askers: new Set() };
-    const live = (ids: Set<string>) =>
-      [...ids]
-        .flatMap((id) => this.needs.runs.table.find(id) ?? [])
-        .filter(({ ended_at }) => ended_at === null);
+    const { table } = this.needs.runs;
+    const charged = [...spenders]
+      .flatMap((id) => table.find(id) ?? [])
+      .flatMap((run) => table.lineageOf(run))
+      .filter(({ ended_at }) => ended_at === null);
 
     const shared = new Set([...projects].flatMap((project) => this.limits.countingFor(project)));
-    for (const budget of [...live(spenders).flatMap((run) => this.limits.ownOf(run)), ...shared])
+    for (const budget of [...charged.flatMap((run) => this.limits.ownOf(run)), ...shared])
       this.enforcement.review(budget);
-    for (const { id } of live(askers)) this.enforcement.enforce(id, true);
+    for (const id of askers) if (table.find(id)) this.enforcement.enforce(id, true);
     this.allowances.answerAsks();
     if (projects.size > 0) this.outlook.order();
   };

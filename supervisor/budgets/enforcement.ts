@@ -7,7 +7,7 @@ import type { Alerts } from '../alerts/index.js';
 import type { ApprovalInbox, ApprovalRow } from '../approvals/index.js';
 import type { Brakes } from '../brakes/index.js';
 import type { EventLog, Subject } from '../events/index.js';
-import type { RunRow, Runs } from '../runs/index.js';
+import { returnsTo, type RunRow, type Runs } from '../runs/index.js';
 import type { Teams } from '../settings/index.js';
 import type { Budget, Limits, Standing } from './limits.js';
 import { raiseFor } from './shares.js';
@@ -74,7 +74,8 @@ export class Enforcement {
       spent >= limit * WARNING_PART &&
       spent > 0 &&
       standing.warnedAt !== limit &&
-      action !== 'alert'
+      action !== 'alert' &&
+      !this.isSetByParent(budget)
     ) {
       limits.mark(standing, { warnedAt: limit });
       events.record(budgetWarning, this.subjectOf(budget), figuresOf(standing));
@@ -87,10 +88,19 @@ export class Enforcement {
     const run = runs.table.get(runId);
     if (run.ended_at !== null || (run.checks_only && run.session_id === null)) return;
 
-    const spent = limits
+    const allSpent = limits
       .binding(run)
       .map((budget) => limits.standingOf(budget))
       .filter((standing) => standing.spent >= standing.limit);
+    const delegated = allSpent.findLast((standing) => this.isSetByParent(standing));
+    // Its last call may have been the one that finished the work.
+    if (delegated && (isAsking || runs.table.liveChildrenOf(delegated.scope.key).length > 0))
+      return runs.lifecycle.change(delegated.scope.key, {
+        end: { state: 'failed', reason: HOLD, detail: describe(delegated) },
+        news: 'its budget is spent',
+      });
+
+    const spent = allSpent.filter((standing) => !this.isSetByParent(standing));
     const isHeld = runs.table.holdOf(runId, HOLD) !== null;
     const [first] = spent;
     if (!first) return runs.lifecycle.keepHold(runId, HOLD, null, 'the budget has room again');
@@ -164,6 +174,11 @@ export class Enforcement {
     return { project: { project: key }, team: { teams: [key] }, fleet: {} }[dimension];
   }
 
+  /** Then the parent hears that it is spent, and no person is asked to raise it. */
+  private isSetByParent({ span, scope }: Budget): boolean {
+    return span === 'run' && returnsTo(this.parts.runs.table.get(scope.key)) !== undefined;
+  }
+
   /** A team is not shown the fleet's figures or approvals, so it hears of the wait by an alert. */
   private isBeyondTeamOf({ project }: RunRow, { scope }: Budget): boolean {
     return scope.dimension === 'fleet' && this.parts.teams.ofProject(project) !== undefined;
@@ -220,7 +235,7 @@ export class Enforcement {
   }
 
   /** One for each budget, however many runs it holds. */
-  private approvalFor(standing: Standing, { id, node_id, project }: RunRow): ApprovalRow {
+  private approvalFor(standing: Standing, { node_id, project }: RunRow): ApprovalRow {
     const { inbox, limits } = this.parts;
     const { name, span, limit, spent, approvalId } = standing;
     const open = inbox.table.find(approvalId ?? '');
@@ -231,7 +246,7 @@ export class Enforcement {
       kind: 'budget',
       node_id,
       project,
-      run_id: span === 'run' ? id : null,
+      run_id: span === 'run' ? standing.scope.key : null,
       fleet_wide: Number(standing.scope.dimension === 'fleet'),
       subject: `Raise ${name} by ${dollars(offered)}, to ${dollars(limit + offered)}`,
       detail: `${dollars(spent)} is spent.${span === 'run' ? '' : ` The raise holds for this ${span} only.`}`,

@@ -2,7 +2,7 @@ import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { toMicro } from '../../protocol/money.js';
 import { type Actor, maySee } from '../access/index.js';
 import { monthOf, type Period, today, type Totals, WHOLE_FLEET } from '../ledger/index.js';
-import type { RunRow } from '../runs/index.js';
+import type { RunRow, RunTable } from '../runs/index.js';
 import type { Settings, Teams } from '../settings/index.js';
 import type { Store } from '../store/index.js';
 
@@ -110,6 +110,7 @@ export class Limits {
     private readonly teams: Teams,
     private readonly store: Store,
     private readonly totals: Totals,
+    private readonly runs: RunTable,
   ) {
     store.migrate('budgets', MIGRATIONS);
     this.shared = settings.derive(sharedBudgetsOf);
@@ -139,14 +140,21 @@ export class Limits {
     );
   }
 
-  binds({ scope, action }: Budget, { id, project }: Pick<RunRow, 'id' | 'project'>): boolean {
-    if (action === 'alert' || (action === 'kill' && this.isCritical(project))) return false;
-    return scope.dimension === 'run' ? scope.key === id : this.covers(scope, project);
+  binds({ scope, action }: Budget, run: RunRow): boolean {
+    if (action === 'alert' || (action === 'kill' && this.isCritical(run.project))) return false;
+    return scope.dimension === 'run'
+      ? this.runs.lineageOf(run).some(({ id }) => id === scope.key)
+      : this.covers(scope, run.project);
   }
 
   /** Those that can stop a run, its own first. */
   binding(run: RunRow): Budget[] {
-    return [...this.ownOf(run), ...this.shared().filter((budget) => this.binds(budget, run))];
+    return [...this.ofLineage(run), ...this.shared().filter((budget) => this.binds(budget, run))];
+  }
+
+  /** Its own, and those of the runs above it. */
+  ofLineage(run: RunRow): Budget[] {
+    return this.runs.lineageOf(run).flatMap((owner) => this.ownOf(owner));
   }
 
   ownOf({ id, budget: base }: RunRow): Budget[] {
@@ -179,11 +187,14 @@ export class Limits {
       ...(marks ?? UNMARKED),
       period,
       limit: base + (marks?.raised ?? 0),
-      spent:
-        scope.dimension === 'team'
-          ? this.totals.of(scope.key).spent('fleet', WHOLE_FLEET, period)
-          : this.totals.of().spent(scope.dimension, scope.key, period),
+      spent: this.spentUnder(scope, period),
     };
+  }
+
+  private spentUnder({ dimension, key }: Budget['scope'], period: Period): number {
+    if (dimension === 'team') return this.totals.of(key).spent('fleet', WHOLE_FLEET, period);
+    const keys = dimension === 'run' ? this.runs.familyOf(key) : [key];
+    return keys.reduce((sum, one) => sum + this.totals.of().spent(dimension, one, period), 0);
   }
 
   /** Changes `standing` too. */

@@ -57,6 +57,7 @@ export class Moves {
     return (node) => {
       const now = runs.table.get(run.id);
       if (now.ended_at !== null || now.node_id === node.id) return;
+      if (runs.table.liveChildrenOf(now.id).length > 0) return;
       if (!hasFilesOnItsNode(now))
         this.relocate(now, node, now.session_id === null ? { base_tree: null } : {});
       else if (isReachable)
@@ -83,9 +84,14 @@ export class Moves {
     return true;
   }
 
-  private requireMovable({ id, plan_id, checks_only, session_id, adopted_session_id }: RunRow): void {
+  private requireMovable(run: RunRow): void {
+    const { id, plan_id, parent_id, checks_only, session_id, adopted_session_id } = run;
     const refuse = (why: string): HalError => new HalError('cannot_move', `Run ${id} cannot move: ${why}.`);
     if (plan_id !== null) throw refuse(`it is a task of plan ${plan_id}, whose branch is on its node`);
+    if (parent_id !== null) throw refuse(`it works for run ${parent_id}, which has chosen its node`);
+    if (run.is_guest && session_id !== null)
+      throw refuse("it reads its node's files, and has none to take along");
+    if (this.parts.runs.table.liveChildrenOf(id).length > 0) throw refuse('runs below it are still at work');
     if (session_id === null && (checks_only || adopted_session_id !== null))
       throw refuse("it is about a person's work on its node");
   }

@@ -5,9 +5,10 @@ import { HalError } from '../../protocol/errors.js';
 import { nodeChanged, projectMilestone, projectReported } from '../../protocol/events/index.js';
 import type { Milestone } from '../../protocol/records.js';
 import type { Source } from '../../protocol/requests.js';
+import { onlyLooks } from '../../protocol/roles/role.js';
 import type { Capability } from '../capability.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
-import type { RunRow, Runs } from '../runs/index.js';
+import { isInOwnDirectory, roleOf, type RunRow, type Runs } from '../runs/index.js';
 import { Publisher, type PublisherParts } from './publisher.js';
 import { type MilestoneRow, MilestoneTable } from './table.js';
 
@@ -102,7 +103,7 @@ export class Milestones implements Capability {
 
   private makeFrom(run: RunRow): void {
     const { id: run_id, project, node_id, result_commit: commit, branch, summary } = run;
-    if (run.state !== 'done' || run.has_worktree || commit === null) return;
+    if (run.state !== 'done' || !isInOwnDirectory(run) || onlyLooks(roleOf(run)) || commit === null) return;
 
     const to_push = Number(this.publisher.modeOf(project) !== 'off');
     const milestoneId = this.table.add({

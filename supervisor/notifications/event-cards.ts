@@ -5,7 +5,7 @@ import { describeEvent } from '../../protocol/events/index.js';
 import { formatUsd } from '../../protocol/format.js';
 import { pageAbout, PAGES } from '../../protocol/http/dashboard.js';
 import type { Event, Run, Session } from '../../protocol/records.js';
-import { oneLine } from '../../protocol/text.js';
+import { oneLine, shorten } from '../../protocol/text.js';
 
 const MOST_LISTED = 12;
 const LONGEST_OUTPUT = 700;
@@ -78,9 +78,9 @@ function fieldsOf({ node }: Event, run: Run | undefined, session: Session | unde
   return Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : []));
 }
 
-function steering({ id, state, reason, endedAt }: Run): Button[] {
+function steering({ id, state, reason, endedAt, result }: Run): Button[] {
   const button = (label: string): Button => ({ label, command: label.toLowerCase(), args: [id] });
-  if (endedAt !== null) return state === 'done' ? [button('Diff')] : [];
+  if (endedAt !== null) return state === 'done' ? [button(result === null ? 'Diff' : 'Status')] : [];
   if (reason === 'approval' || reason === 'budget')
     return [{ label: 'Approvals', command: 'approvals', args: [] }, button('Kill')];
   return (state === 'queued' ? ['Kill'] : ['Resume', 'Restart', 'Kill']).map(button);
@@ -88,7 +88,8 @@ function steering({ id, state, reason, endedAt }: Run): Button[] {
 
 function notesOf(event: Event, run: Run | undefined, stuckMs: number | null): string[] {
   const { type, data } = event;
-  const said = [type === 'run.done' ? data.summary : null, describeEvent(event, 800)];
+  const outcome = run?.result ? shorten(run.result, 1500) : data.summary;
+  const said = [type === 'run.done' ? outcome : null, describeEvent(event, 800)];
   const notes =
     stuckMs === null
       ? said

@@ -59,9 +59,9 @@ export class Looks {
     const { runs, sessions } = this.parts;
     return runs.table
       .live()
-      .filter(({ project }) => maySee(reader, project))
+      .filter(({ project, parent_id }) => maySee(reader, project) && parent_id === null)
       .filter(({ project, session_id }) => session_id !== null && !runs.configOf(project).critical)
-      .map(({ id, project }) => ({ id, project, usd: sessions.costOfRun(id) }))
+      .map(({ id, project }) => ({ id, project, usd: sessions.costOfRuns(runs.table.familyOf(id)) }))
       .toSorted((a, b) => (b.usd ?? 0) - (a.usd ?? 0))
       .slice(0, MOST_KILL_BUTTONS)
       .map(({ id, project, usd }) => ({

@@ -1,5 +1,6 @@
 import type { PlanActivities } from '../../activities/index.js';
 import { planBranch } from '../../protocol/requests.js';
+import { shorten } from '../../protocol/text.js';
 import { isFinished, readyTasks, withoutDone } from '../../protocol/workflows.js';
 import type { Store } from '../store/index.js';
 import { factsOf, planIdOf, type PlanParts, type Plans } from './plans.js';
@@ -13,7 +14,8 @@ export function planActivities(
   { store, table, nodes, runs, keeper }: PlanParts & { store: Store },
 ): PlanActivities {
   function describeParent(parent: TaskRow, task: TaskRow, planId: string): string {
-    const summary = `- ${parent.id}: ${parent.summary ?? 'it left no summary'}`;
+    const told = runs.table.find(parent.run_id ?? '')?.result ?? parent.summary ?? 'it left no summary';
+    const summary = `- ${parent.id}: ${shorten(told, 2000)}`;
     if (parent.project === task.project) return summary;
     const place = `${nodes.directoryOf(parent.node_id, parent.project)} on the node ${nodes.get(parent.node_id)?.name}`;
     return `${summary}\n  Its work is in the project ${parent.project}: the branch ${planBranch(planId)} of ${place}.`;
@@ -35,8 +37,11 @@ export function planActivities(
     const node = nodes.get(task.node_id);
     if (!node) throw new Error(`There is no node ${task.node_id}.`);
 
+    const { parent_id } = table.get(planId);
     const { id } = runs.admission.admit({
       ...settings,
+      parent_id,
+      duty: parent_id === null ? null : 'task',
       project: task.project,
       goal: prompt,
       background: backgroundOf(task, all, planId),

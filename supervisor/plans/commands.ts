@@ -6,18 +6,38 @@ import {
   planShowCommand,
 } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
-import type { NewPlan } from '../../protocol/records/plans.js';
+import type { NewPlan, NewTask } from '../../protocol/records/plans.js';
+import type { Role, RoleEntry } from '../../protocol/roles/role.js';
 import { type Actor, maySee, visibleTo } from '../access/index.js';
-import { type CommandHandler, handle } from '../commands/index.js';
-import { requireInService, type Runs } from '../runs/index.js';
+import { type CommandHandler, handle, handleAfter } from '../commands/index.js';
+import { roleAmong, type Roles } from '../roles/index.js';
+import { requireInService, type Runs, settingsFor } from '../runs/index.js';
 import { rowsBefore, toPage } from '../store/index.js';
 import type { Plans } from './plans.js';
 import type { NewTaskRow, PlanRow } from './table.js';
 
-const ROLE_NOTICE =
-  'This version has no roles. Each task runs with all that its project permits, whatever role it names.';
+/** opencode's own agents have no file, and plans that were written for it name them. */
+const STOCK_AGENTS = new Map([
+  ['build', undefined],
+  ['general', undefined],
+  ['explore', 'researcher'],
+  ['plan', 'researcher'],
+]);
 
-export function planHandlers(plans: Plans, { directory, placement, configOf }: Runs): CommandHandler[] {
+function roleOfTask({ role: typed }: NewTask, entries: RoleEntry[]): Role | null {
+  const isStock =
+    typed !== undefined && STOCK_AGENTS.has(typed) && !entries.some(({ name }) => name === typed);
+  const name = isStock ? STOCK_AGENTS.get(typed) : typed;
+  return name === undefined ? null : roleAmong(entries, name);
+}
+
+type PlacedTask = NewTask & Pick<NewTaskRow, 'project' | 'node_id'>;
+
+export function planHandlers(
+  plans: Plans,
+  { directory, placement, configOf }: Runs,
+  roles: Roles,
+): CommandHandler[] {
   function named(id: string, actor: Actor): PlanRow {
     const plan = plans.table.find(id);
     if (plan && plans.table.tasksOf(id).every(({ project }) => maySee(actor, project))) return plan;
@@ -25,7 +45,7 @@ export function planHandlers(plans: Plans, { directory, placement, configOf }: R
   }
 
   /** All of a project's tasks are on one node, as the plan's branch is. */
-  function rowsOf(plan: NewPlan, actor: Actor): NewTaskRow[] {
+  function placeTasks(plan: NewPlan, actor: Actor): PlacedTask[] {
     const places = new Map<string, { project: string; node_id: string }>();
     const nodeIds = new Map<string, string>();
     const placeOf = (typed: string): { project: string; node_id: string } => {
@@ -34,40 +54,46 @@ export function planHandlers(plans: Plans, { directory, placement, configOf }: R
       return { project, node_id: nodeIds.get(project) ?? '' };
     };
 
-    return plan.tasks.map(({ id, prompt, dependencies, role, agentName, ...own }) => {
-      const typed = own.project ?? plan.project;
+    return plan.tasks.map((task) => {
+      const typed = task.project ?? plan.project;
       if (typed === undefined)
         throw new HalError(
           'bad_request',
-          `The task "${id}" has no project.`,
+          `The task "${task.id}" has no project.`,
           'Name one for the task or for the plan.',
         );
       const place = places.get(typed) ?? placeOf(typed);
       places.set(typed, place);
-
-      const config = configOf(place.project);
-      const [verify, model] = [
-        own.verify ?? plan.verify ?? config.verify ?? null,
-        own.model ?? plan.model ?? config.model ?? null,
-      ];
-      return {
-        id,
-        ...place,
-        parents: [...new Set(dependencies)],
-        prompt,
-        verify,
-        model,
-        role: role ?? agentName ?? null,
-      };
+      return { ...task, ...place, role: task.role ?? task.agentName };
     });
   }
 
+  /** The roles that each project's tasks can name. */
+  async function rolesFor(tasks: PlacedTask[]): Promise<Map<string, RoleEntry[]>> {
+    const entries = new Map<string, RoleEntry[]>();
+    for (const { project, node_id: nodeId, role } of tasks) {
+      if (role === undefined || entries.has(project)) continue;
+      const names = tasks.flatMap((task) => (task.project === project ? (task.role ?? []) : []));
+      entries.set(project, roles.entries(await roles.filesToFind(names, { nodeId, project })));
+    }
+    return entries;
+  }
+
+  function rowOf(task: PlacedTask, plan: NewPlan, entries: RoleEntry[]): NewTaskRow {
+    const { id, project, node_id, prompt, dependencies, verify = plan.verify, model = plan.model } = task;
+    const settings = settingsFor(roleOfTask(task, entries), configOf(project), { verify, model });
+    return { id, project, node_id, parents: [...new Set(dependencies)], prompt, ...settings };
+  }
+
   return [
-    handle(planRunCommand, (plan, actor) => {
-      const rows = rowsOf(plan, actor);
-      return plans.recordOf(
-        plans.admit(rows, rows.some(({ role }) => role !== null) ? ROLE_NOTICE : null, actor.name).id,
-      );
+    handleAfter(planRunCommand, async (plan, actor) => {
+      const entries = await rolesFor(placeTasks(plan, actor));
+      return () => {
+        const rows = placeTasks(plan, actor).map((task) =>
+          rowOf(task, plan, entries.get(task.project) ?? []),
+        );
+        return plans.recordOf(plans.admit(rows, actor.name).id);
+      };
     }),
 
     handle(planListCommand, ({ after, limit }, actor) => {

@@ -1,5 +1,6 @@
 import type { Check } from '../../activities/index.js';
 import type { Capability } from '../capability.js';
+import type { Roles } from '../roles/index.js';
 import { planActivities } from './activities.js';
 import { planHandlers } from './commands.js';
 import { MergeCheck } from './merge-check.js';
@@ -8,17 +9,18 @@ import { type PlanParts, Plans } from './plans.js';
 import { PlanTable } from './table.js';
 
 export type { Plans } from './plans.js';
+export type { PlanRow } from './table.js';
 
 /** Graphs of tasks. Each task is a run in a worktree, whose last check merges it into the plan's branch. */
 export function createPlans(
-  needs: Omit<PlanParts, 'table'> & TurnParts,
+  needs: Omit<PlanParts, 'table'> & TurnParts & { roles: Roles },
 ): Capability & { plans: Plans; mergeCheck: Check } {
   const parts = { ...needs, table: new PlanTable(needs.store) };
   const plans = new Plans(parts);
   return {
     plans,
     mergeCheck: new MergeCheck(parts),
-    commands: planHandlers(plans, needs.runs),
+    commands: planHandlers(plans, needs.runs, needs.roles),
     activities: planActivities(plans, parts),
   };
 }

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { HalError } from '../../protocol/errors.js';
 import { planFinished, planStarted } from '../../protocol/events/index.js';
 import type { Plan } from '../../protocol/records/plans.js';
@@ -38,6 +39,7 @@ export function planIdOf(key: string): string {
 /** The one place where a plan's state changes. Call it inside a transaction. */
 export class Plans {
   readonly table: PlanTable;
+  readonly changes = new EventEmitter<{ started: [plan: PlanRow]; ended: [plan: PlanRow] }>();
 
   constructor(private readonly parts: PlanParts) {
     const { table, runs, keeper } = parts;
@@ -57,16 +59,17 @@ export class Plans {
     });
   }
 
-  admit(tasks: NewTaskRow[], notice: string | null, by: string): PlanRow {
-    const plan = this.table.add(tasks, notice);
+  admit(tasks: NewTaskRow[], by: string, parentId: string | null = null): PlanRow {
+    const plan = this.table.add(tasks, parentId);
     this.parts.keeper.launch(WORKFLOW, keyOf(plan));
     this.announce(plan, by);
+    this.changes.emit('started', plan);
     return plan;
   }
 
   /** The tasks that are done keep their runs, and so do those that are still live. */
   retry(plan: PlanRow, by: string): void {
-    const { table, keeper, nodes } = this.parts;
+    const { table, keeper, nodes, runs } = this.parts;
     const tasks = table.tasksOf(plan.id);
     const again = tasks.filter(({ state }) => state === 'failed' || state === 'killed');
     if (plan.state === 'done' || (plan.state === 'running' && again.length === 0))
@@ -84,9 +87,12 @@ export class Plans {
     this.announce(plan, by);
     if (plan.state === 'running') return keeper.notify(keyOf(plan), `${by} retried the plan`);
 
-    const next: PlanRow = { ...plan, state: 'running', round: plan.round + 1, ended_at: null };
+    // It goes on as a person's own if the run that submitted it has ended.
+    const parent_id = runs.table.find(plan.parent_id ?? '')?.ended_at === null ? plan.parent_id : null;
+    const next: PlanRow = { ...plan, parent_id, state: 'running', round: plan.round + 1, ended_at: null };
     table.save(next);
     keeper.launch(WORKFLOW, keyOf(next));
+    this.changes.emit('started', next);
   }
 
   cancel(plan: PlanRow, by: string): void {
@@ -113,12 +119,14 @@ export class Plans {
       planId: plan.id,
       state,
       branch: planBranch(plan.id),
+      returnsTo: plan.parent_id ?? undefined,
     });
+    this.changes.emit('ended', this.table.get(plan.id));
   }
 
   recordOf(planId: string): Plan {
     const plan = this.table.get(planId);
-    const { id, state, notice, created_at: createdAt, ended_at: endedAt } = plan;
+    const { id, state, parent_id: parentId, created_at: createdAt, ended_at: endedAt } = plan;
     const rows = this.table.tasksOf(id);
     const states = taskStatesOf(rows.map(factsOf));
 
@@ -137,7 +145,7 @@ export class Plans {
       id,
       state,
       branch: planBranch(id),
-      notice,
+      parentId,
       tasks,
       ...this.parts.keeper.linkTo(keyOf(plan)),
       createdAt,

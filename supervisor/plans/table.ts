@@ -1,16 +1,18 @@
 import type { Plan } from '../../protocol/records/plans.js';
 import type { RunState } from '../../protocol/records.js';
 import { type Visibility, VISIBLE } from '../access/index.js';
+import type { RoleSettings } from '../runs/index.js';
 import { newId, type Store } from '../store/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE plans (
-     position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, state TEXT NOT NULL DEFAULT 'running', notice TEXT,
+     position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, state TEXT NOT NULL DEFAULT 'running', parent_id TEXT REFERENCES runs (id),
      round INTEGER NOT NULL DEFAULT 1, created_at TEXT NOT NULL, ended_at TEXT);
+   CREATE INDEX plans_by_parent ON plans (parent_id) WHERE parent_id IS NOT NULL;
    CREATE TABLE plan_tasks (
      plan_id TEXT NOT NULL REFERENCES plans (id), id TEXT NOT NULL, project TEXT NOT NULL, node_id TEXT NOT NULL REFERENCES nodes,
-     parents TEXT NOT NULL, run_id TEXT UNIQUE REFERENCES runs (id), verify TEXT, model TEXT, role TEXT, prompt TEXT NOT NULL,
-     PRIMARY KEY (plan_id, id));
+     parents TEXT NOT NULL, run_id TEXT UNIQUE REFERENCES runs (id), verify TEXT, model TEXT, role TEXT, role_definition TEXT,
+     prompt TEXT NOT NULL, PRIMARY KEY (plan_id, id));
    CREATE TABLE plan_landings (
      plan_id TEXT NOT NULL REFERENCES plans (id), project TEXT NOT NULL, node_id TEXT NOT NULL REFERENCES nodes,
      commit_id TEXT NOT NULL, PRIMARY KEY (plan_id, project));`,
@@ -20,7 +22,8 @@ export interface PlanRow {
   position: number;
   id: string;
   state: Plan['state'];
-  notice: string | null;
+  /** The run that submitted it, and whose children its tasks are. */
+  parent_id: string | null;
   /** A retry of a plan that has ended begins the next, with a workflow of its own. */
   round: number;
   created_at: string;
@@ -40,11 +43,8 @@ export interface TaskRow {
   summary: string | null;
 }
 
-export interface Assignment {
+export interface Assignment extends RoleSettings {
   prompt: string;
-  verify: string | null;
-  model: string | null;
-  role: string | null;
 }
 
 /** The last commit that a plan merged in a project. It holds all earlier ones, and outlives the plan's branch. */
@@ -88,6 +88,10 @@ export class PlanTable {
     );
   }
 
+  submittedBy(runId: string): PlanRow[] {
+    return this.select('parent_id = ? ORDER BY position', runId);
+  }
+
   tasksOf(planId: string): TaskRow[] {
     return this.store
       .statement<Omit<TaskRow, 'parents'> & { parents: string }>(
@@ -99,7 +103,8 @@ export class PlanTable {
   }
 
   assignmentOf(planId: string, taskId: string): Assignment {
-    const select = 'SELECT prompt, verify, model, role FROM plan_tasks WHERE plan_id = ? AND id = ?';
+    const select =
+      'SELECT prompt, verify, model, role, role_definition FROM plan_tasks WHERE plan_id = ? AND id = ?';
     const assignment = this.store.statement<Assignment>(select).get(planId, taskId);
     if (!assignment) throw new Error(`Plan ${planId} has no task ${taskId}.`);
     return assignment;
@@ -109,13 +114,13 @@ export class PlanTable {
     return this.store.statement<{ id: string }>('SELECT id FROM plan_tasks WHERE run_id = ?').get(runId)?.id;
   }
 
-  add(tasks: NewTaskRow[], notice: string | null): PlanRow {
+  add(tasks: NewTaskRow[], parentId: string | null): PlanRow {
     const planId = newId('p', (taken) => this.find(taken) !== undefined);
     this.store
-      .statement('INSERT INTO plans (id, notice, created_at) VALUES (?, ?, ?)')
-      .run(planId, notice, new Date().toISOString());
+      .statement('INSERT INTO plans (id, parent_id, created_at) VALUES (?, ?, ?)')
+      .run(planId, parentId, new Date().toISOString());
     const insert = this.store.statement(
-      'INSERT INTO plan_tasks VALUES (@planId, @id, @project, @node_id, @parents, NULL, @verify, @model, @role, @prompt)',
+      'INSERT INTO plan_tasks VALUES (@planId, @id, @project, @node_id, @parents, NULL, @verify, @model, @role, @role_definition, @prompt)',
     );
     for (const task of tasks) insert.run({ ...task, planId, parents: JSON.stringify(task.parents) });
     return this.get(planId);
@@ -123,7 +128,9 @@ export class PlanTable {
 
   save(plan: PlanRow): void {
     this.store
-      .statement('UPDATE plans SET state = @state, round = @round, ended_at = @ended_at WHERE id = @id')
+      .statement(
+        'UPDATE plans SET state = @state, round = @round, parent_id = @parent_id, ended_at = @ended_at WHERE id = @id',
+      )
       .run(plan);
   }
 

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { type LiveRun, type Prompts, sessionActivities } from '../../activities/index.js';
 import { packageFile } from '../../platform/paths.js';
 import { renderPrompt } from '../../protocol/config/prompts.js';
+import { keepsNotes } from '../../protocol/roles/role.js';
 import type { ResumeCause } from '../../protocol/workflows.js';
 import type { Budgets } from '../budgets/index.js';
 import type { Capability } from '../capability.js';
@@ -9,6 +10,7 @@ import type { Checks } from '../checks/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Settings } from '../settings/index.js';
+import type { SessionTools } from '../tools/index.js';
 
 const PROVIDER_FAILED = "The model's provider failed during your last turn.";
 
@@ -34,17 +36,22 @@ export function createPrompting(needs: {
   checks: Checks;
   sessions: Sessions;
   budgets: Budgets;
+  tools: SessionTools;
+  /** Each gives paragraphs for a session's first prompt. */
+  briefers: ((runId: string) => string[])[];
 }): Capability & { prompts: Prompts } {
-  const { settings, runs, checks, sessions, budgets } = needs;
+  const { settings, runs, checks, sessions, budgets, tools, briefers } = needs;
 
   function renderer(
     name: 'init' | 'resume' | 'handover' | 'feedback',
   ): (run: LiveRun, situation?: string) => string {
     const builtIn = readFileSync(packageFile(`templates/prompts/${name}.md`), 'utf8');
-    return ({ id, project, goal, verify, contextFolder }, situation) => {
+    const withoutNotes = readFileSync(packageFile(`templates/prompts/read-only/${name}.md`), 'utf8');
+    return ({ id, project, goal, verify, contextFolder, role }, situation) => {
       const history = { messages: runs.messages.deliveredTexts(id), feedback: checks.latestFeedback(id) };
       const configured = name === 'feedback' ? null : settings.config.prompts[name];
-      return renderPrompt(configured ?? builtIn, {
+      // A configured prompt speaks of files that such a run cannot write.
+      return renderPrompt(keepsNotes(role) ? (configured ?? builtIn) : withoutNotes, {
         project,
         goal,
         verify,
@@ -55,11 +62,20 @@ export function createPrompting(needs: {
     };
   }
 
+  /** What stands in for .context/ in a run that cannot write there. */
+  function lastWordsOf({ id, role }: LiveRun): string | null {
+    const { result } = runs.table.get(id);
+    return keepsNotes(role) || result === null ? null : `The session before you said this last:\n\n${result}`;
+  }
+
   const init = renderer('init');
   const resume = renderer('resume');
   const prompts: Prompts = {
     // Outside the template, so that a user's own does not lose it.
-    init: (run) => [init(run), run.background].filter(Boolean).join('\n\n'),
+    init: (run) =>
+      [init(run), run.background, ...briefers.flatMap((brief) => brief(run.id)), lastWordsOf(run)]
+        .filter(Boolean)
+        .join('\n\n'),
     handover: renderer('handover'),
     feedback: renderer('feedback'),
     resume: (run, cause) => {
@@ -71,5 +87,8 @@ export function createPrompting(needs: {
     },
   };
   const { port, requests, messages } = runs;
-  return { prompts, activities: sessionActivities({ runs: port, requests, messages, prompts, budgets }) };
+  return {
+    prompts,
+    activities: sessionActivities({ runs: port, requests, messages, prompts, budgets, tools }),
+  };
 }

@@ -11,7 +11,7 @@ import { parseMatch } from '../../protocol/routing/parse.js';
 
 /** These reach somebody whatever the routes say: an outcome, whatever needs a person, and a long wait. */
 const ESSENTIAL = [
-  'run.done || run.failed || run.killed',
+  '(run.done || run.failed || run.killed) && returnsTo == null',
   'approval.requested || run.waiting && reason != "approval" && reason != "budget"',
   'alert.raised || env.provision.failed || env.provision.manual_required && approvalId == null',
   '(run.started || run.changed && reason == "node_offline") && stuck > 30m',
@@ -19,9 +19,12 @@ const ESSENTIAL = [
 
 /** Each goes to the first of its channels that a chat has. */
 const DEFAULTS: [match: string, channels: string[]][] = [
-  ['node.offline || node.degraded || env.check.fail || plan.finished || custom.*', ['alerts']],
+  [
+    'node.offline || node.degraded || env.check.fail || plan.finished && returnsTo == null || custom.*',
+    ['alerts'],
+  ],
   ['budget.warning || cost.forecast', ['alerts']],
-  ['run.started || run.handover || task.completed', ['dev-log', 'alerts']],
+  ['run.started && returnsTo == null || run.handover || task.completed', ['dev-log', 'alerts']],
   ['env.drift.detected || env.provision.complete || agent-md.updated', ['dev-log']],
   ['job.finished', ['build-log']],
 ];

@@ -1,7 +1,9 @@
+import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
-import { runStarted } from '../../protocol/events/index.js';
+import { runDelegated, runStarted } from '../../protocol/events/index.js';
 import type { Node } from '../../protocol/records.js';
 import { snapshotRef } from '../../protocol/requests.js';
+import { onlyLooks, type Role } from '../../protocol/roles/role.js';
 import { shorten } from '../../protocol/text.js';
 import type { EventLog } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
@@ -9,6 +11,7 @@ import { newId } from '../store/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import type { Lifecycle } from './lifecycle.js';
 import { NODE_HOLD, nodeHold } from './placement/index.js';
+import { isInOwnDirectory, returnsTo } from './row.js';
 import type { NewRun, RunRow, RunTable } from './table.js';
 import { RUN_WORKFLOW } from './workflows.js';
 
@@ -16,7 +19,26 @@ export function dirtyNotice(runId: string): string {
   return `The directory had uncommitted changes. The snapshot ${snapshotRef(runId, 'start')} keeps them as they were.`;
 }
 
+export type RoleSettings = Pick<RunRow, 'verify' | 'model' | 'role' | 'role_definition'>;
+
+/** What was asked for comes before the role, and the role before the project's config. */
+export function settingsFor(
+  role: Role | null,
+  config: ProjectConfig,
+  asked: { verify?: string | undefined; model?: string | undefined } = {},
+): RoleSettings {
+  return {
+    // One that can change nothing could not mend a failure.
+    verify: asked.verify ?? (onlyLooks(role) ? null : config.verify) ?? null,
+    model: asked.model ?? role?.model ?? config.model ?? null,
+    role: role?.name ?? null,
+    role_definition: role && JSON.stringify(role),
+  };
+}
+
 export interface Application extends Omit<NewRun, 'id' | 'node_id' | 'notice'> {
+  /** From `nextId`, if something had to be named after the run first. */
+  id?: string;
   node: Node;
   by: string;
   dirty?: boolean | undefined;
@@ -44,11 +66,15 @@ export class Admission {
       );
   }
 
+  nextId(): string {
+    return newId('r', (taken) => this.table.find(taken) !== undefined);
+  }
+
   /** Call inside a transaction, which is what keeps two starts at once from both passing. */
-  admit({ node, by, dirty, queue, ...settings }: Application): RunRow {
-    if (!queue && !settings.has_worktree) this.requireFree(settings.project);
-    const id = newId('r', (taken) => this.table.find(taken) !== undefined);
-    const budget = settings.budget ?? this.usualBudgetOf(settings.project);
+  admit({ id = this.nextId(), node, by, dirty, queue, ...settings }: Application): RunRow {
+    if (!queue && isInOwnDirectory(settings)) this.requireFree(settings.project);
+    // A run with a parent is charged to it.
+    const budget = settings.budget ?? (settings.parent_id ? null : this.usualBudgetOf(settings.project));
     this.table.insert({ ...settings, id, budget, node_id: node.id, notice: dirty ? dirtyNotice(id) : null });
     this.keeper.launch(RUN_WORKFLOW, id, settings.project);
 
@@ -56,7 +82,17 @@ export class Admission {
     this.events.record(runStarted, this.lifecycle.subjectOf(run), {
       goal: run.goal && shorten(run.goal, 2000),
       by,
+      returnsTo: returnsTo(run),
     });
+    if (run.parent_id !== null && run.duty !== null) {
+      const parent = this.lifecycle.subjectOf(this.table.get(run.parent_id));
+      this.events.record(runDelegated, parent, {
+        childId: id,
+        role: run.role,
+        duty: run.duty,
+        node: node.name,
+      });
+    }
     // Its state is worked out once all holds are on, so that a held run never shows as working.
     this.table.setHold(id, NODE_HOLD, nodeHold(this.nodes.get(node.id) ?? node, run));
     this.lifecycle.changes.emit('admitted', run);

@@ -57,7 +57,7 @@ export class RunDirectory {
     throw new HalError('ambiguous_target', `${project} has ${runs.length} live runs: ${choices.join(', ')}.`);
   }
 
-  /** A project means its live runs, else its latest. */
+  /** A project means its live top-level runs, else its latest. */
   resolveAll(target: string, actor: Actor): { project: string; runs: RunRow[] } {
     const run = this.table.find(this.sessions.get(target)?.runId ?? target);
     if (run && maySee(actor, run.project)) return { project: run.project, runs: [run] };
@@ -65,7 +65,8 @@ export class RunDirectory {
     const known = this.projectNames(actor);
     const project = matchName(target, known);
     if (project !== undefined) {
-      const [live, latest] = [this.table.liveOf(project), this.table.latestOf(project)];
+      const live = this.table.liveOf(project).filter(({ parent_id }) => parent_id === null);
+      const latest = this.table.latestOf(project);
       return { project, runs: live.length > 0 || !latest ? live : [latest] };
     }
     throw new HalError(
@@ -106,7 +107,7 @@ export class RunDirectory {
       role: run.role,
       sessionId: run.session_id,
       sessionIds: this.sessions.rootIdsOf(id),
-      costUsd: this.sessions.costOfRun(id),
+      costUsd: this.sessions.costOfRuns(this.table.familyOf(id)),
       budgetUsd: run.budget === null ? null : toUsd(run.budget),
       branch,
       worktree: run.worktree,
@@ -114,7 +115,9 @@ export class RunDirectory {
       commit: run.result_commit,
       verified: run.verified === 1,
       summary,
-      parentId: null,
+      result: run.result,
+      parentId: run.parent_id,
+      duty: run.duty,
       planId: run.plan_id,
       ...this.keeper.linkTo(id),
       createdAt: run.created_at,

@@ -1,6 +1,7 @@
-export { dirtyNotice } from './admission.js';
+export { type Application, dirtyNotice, type RoleSettings, settingsFor } from './admission.js';
 export type { RunDirectory } from './directory.js';
 export { type Change, PAUSE_HOLD, PERSON_HOLD, type RunChanges } from './lifecycle.js';
 export { Runs } from './runs.js';
 export type { RunOutline, RunRow, RunTable } from './table.js';
 export { requireInService } from './placement/index.js';
+export { isInOwnDirectory, onlyVisits, returnsTo, roleOf } from './row.js';

@@ -2,10 +2,12 @@ import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { runChanged, runDone, runFailed, runKilled, runWaiting } from '../../protocol/events/index.js';
 import { type FinalState, isFinal } from '../../protocol/records.js';
+import type { Beginning } from '../../protocol/requests.js';
 import type { Hold, News } from '../../protocol/workflows.js';
 import type { EventLog, Subject } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import type { Store } from '../store/index.js';
+import { returnsTo } from './row.js';
 import { liveState, type ShownState } from './state.js';
 import type { RunRow, RunTable } from './table.js';
 
@@ -27,6 +29,8 @@ export interface RunChanges {
   admitted: [run: RunRow];
   /** At admission, and whenever it goes to another node. */
   placed: [run: RunRow];
+  /** Its node has made its directory ready, for the first time. */
+  begun: [run: RunRow, beginning: Beginning];
   /** The last word on a live run's holds, with `RunTable.setHold`, before its state is worked out. */
   settling: [run: RunRow];
   /** After any change. */
@@ -106,13 +110,18 @@ export class Lifecycle {
     const { state, reason, detail } = run;
     if (state === 'done') {
       const outcome = { commit: run.result_commit, verified: run.verified === 1, summary: run.summary };
-      return this.events.record(runDone, this.subjectOf(run), outcome);
+      return this.events.record(runDone, this.subjectOf(run), { ...outcome, returnsTo: returnsTo(run) });
     }
     const ownEvents: Partial<Record<RunRow['state'], typeof runChanged>> = {
       waiting: runWaiting,
       failed: runFailed,
       killed: runKilled,
     };
-    this.events.record(ownEvents[state] ?? runChanged, this.subjectOf(run), { state, reason, detail });
+    this.events.record(ownEvents[state] ?? runChanged, this.subjectOf(run), {
+      state,
+      reason,
+      detail,
+      returnsTo: returnsTo(run),
+    });
   }
 }

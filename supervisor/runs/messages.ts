@@ -3,7 +3,7 @@ import { HalError } from '../../protocol/errors.js';
 import { runInjected, runResumed } from '../../protocol/events/index.js';
 import { shorten } from '../../protocol/text.js';
 import type { Turn } from '../../protocol/turns.js';
-import type { RunView } from '../../protocol/workflows.js';
+import type { RunView, WakeCause } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { Store } from '../store/index.js';
 import type { Lifecycle } from './lifecycle.js';
@@ -12,13 +12,20 @@ import type { RunTable } from './table.js';
 /** With the goal, they have to fit the frame that starts a new session. */
 const MAX_BYTES_A_RUN = 400_000;
 
+const WAKE_NEWS: Record<WakeCause, string> = {
+  job_finished: 'a job of the session ended',
+  delegation_ended: 'a result has come back',
+  unanswered: 'nobody has answered',
+};
+
 interface MessageRow {
   id: number;
   run_id: string;
   /** Null for a plain `resume`. */
   text: string | null;
-  /** Null for Hal's own word that a job has ended. */
+  /** Null for Hal's own word, which has a cause in its place. */
   author: string | null;
+  cause: WakeCause | null;
   delivered: number;
 }
 
@@ -47,9 +54,11 @@ export class RunMessages implements Messages {
       .run(runId, text, author);
   }
 
-  wake(runId: string, text: string): void {
-    this.store.statement('INSERT INTO messages (run_id, text) VALUES (?, ?)').run(runId, text);
-    this.lifecycle.change(runId, { news: 'a job of the session ended' });
+  wake(runId: string, cause: WakeCause, text: string): void {
+    this.store
+      .statement('INSERT INTO messages (run_id, text, cause) VALUES (?, ?, ?)')
+      .run(runId, text, cause);
+    this.lifecycle.change(runId, { news: WAKE_NEWS[cause] });
   }
 
   /** A person's comes before any of Hal's, which max_prompts may be holding back. */
@@ -87,13 +96,15 @@ export class RunMessages implements Messages {
       this.store.statement('UPDATE messages SET delivered = 1 WHERE id = ?').run(messageId);
 
       const subject = this.lifecycle.subjectOf(this.runs.get(message.run_id));
-      if (message.author === null) this.events.record(runResumed, subject, { cause: 'job_finished' });
+      if (message.author === null) this.events.record(runResumed, subject, { cause: message.cause ?? '' });
       else if (message.text === null) this.events.record(runResumed, subject, { cause: 'requested' });
       else
         this.events.record(runInjected, subject, {
           message: shorten(message.text, 2000),
           by: message.author,
         });
+      // Its turn may be over already, and the run's holds were worked out with the message still to come.
+      this.lifecycle.change(message.run_id, {});
     });
   }
 

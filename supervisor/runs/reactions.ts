@@ -34,12 +34,15 @@ export function wireReactions(needs: {
       news: 'a turn began',
     }),
   );
-  events.on(sessionIdle, (event) =>
-    changeRunOf(event, { set: { backoff: null }, holds: { [PERSON_HOLD]: null }, news: 'a turn ended' }),
-  );
+  events.on(sessionIdle, (event, { result }) => {
+    // A first turn can end before the run points at its session.
+    const run = result === undefined ? undefined : table.find(event.runId ?? '');
+    if (run && run.node_id === event.node?.id) table.update(run.id, { result });
+    changeRunOf(event, { set: { backoff: null }, holds: { [PERSON_HOLD]: null }, news: 'a turn ended' });
+  });
 
   jobs.changes.on('wake', (runId, text) => {
-    if (table.find(runId)?.ended_at === null) messages.wake(runId, text);
+    if (table.find(runId)?.ended_at === null) messages.wake(runId, 'job_finished', text);
   });
 
   // Also when a node only reconnects: a step that its absence failed waits for this news.

@@ -1,4 +1,5 @@
-import type { RunState } from '../../protocol/records.js';
+import type { Duty, RunState } from '../../protocol/records.js';
+import { isReadOnly, Role } from '../../protocol/roles/role.js';
 import type { HandoverCause } from '../../protocol/workflows.js';
 
 export const MIGRATIONS = [
@@ -13,15 +14,18 @@ export const MIGRATIONS = [
      has_worktree INTEGER NOT NULL DEFAULT 0, worktree TEXT, plan_id TEXT, role TEXT, background TEXT,
      checks_only INTEGER NOT NULL DEFAULT 0, forced INTEGER NOT NULL DEFAULT 0, anchored INTEGER NOT NULL DEFAULT 0,
      placement INTEGER NOT NULL DEFAULT 1, move_to TEXT, arriving INTEGER NOT NULL DEFAULT 0, carried TEXT,
+     parent_id TEXT REFERENCES runs (id), duty TEXT, role_definition TEXT, is_guest INTEGER NOT NULL DEFAULT 0, lent TEXT, result TEXT,
      worked_on TEXT, budget INTEGER, verified INTEGER NOT NULL DEFAULT 0, summary TEXT, created_at TEXT NOT NULL, ended_at TEXT);
    CREATE INDEX runs_by_project ON runs (project);
+   CREATE INDEX top_runs_by_project ON runs (project) WHERE parent_id IS NULL;
+   CREATE INDEX runs_by_parent ON runs (parent_id) WHERE parent_id IS NOT NULL;
    CREATE INDEX live_runs_by_node ON runs (node_id) WHERE ended_at IS NULL;
    CREATE INDEX unanchored_runs ON runs (position) WHERE ended_at IS NULL AND NOT anchored;
    CREATE TABLE holds (
      run_id TEXT NOT NULL REFERENCES runs (id), source TEXT NOT NULL, state TEXT, reason TEXT NOT NULL,
      detail TEXT NOT NULL, PRIMARY KEY (run_id, source));
    CREATE TABLE messages (
-     id INTEGER PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs (id), text TEXT, author TEXT,
+     id INTEGER PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs (id), text TEXT, author TEXT, cause TEXT,
      delivered INTEGER NOT NULL DEFAULT 0);
    CREATE INDEX messages_by_run ON messages (run_id);`,
 ];
@@ -62,7 +66,17 @@ export interface RunRow {
   /** That worktree's directory, once the node has made it. */
   worktree: string | null;
   plan_id: string | null;
+  parent_id: string | null;
+  duty: Duty | null;
   role: string | null;
+  /** The role as it was at admission, as JSON, so that no later edit of its file changes what the run may do. */
+  role_definition: string | null;
+  /** It works in a directory that is not its own: its parent's, else the project's. */
+  is_guest: number;
+  /** The snapshot of its parent's files that was pushed for it, as JSON. */
+  lent: string | null;
+  /** What its session said last. Only a run with a role has it. */
+  result: string | null;
   /** What each of its sessions is told after the first prompt, such as the milestones to build on. */
   background: string | null;
   checks_only: number;
@@ -92,11 +106,33 @@ type Setting =
   | 'verify'
   | 'model'
   | 'role'
+  | 'role_definition'
+  | 'parent_id'
+  | 'duty'
+  | 'lent'
   | 'background'
   | 'summary'
   | 'adopted_session_id'
   | 'plan_id'
   | 'budget';
-type Switch = 'has_worktree' | 'checks_only' | 'forced' | 'anchored';
+type Switch = 'has_worktree' | 'is_guest' | 'checks_only' | 'forced' | 'anchored';
 export type NewRun = Pick<RunRow, 'id' | 'project' | 'node_id' | 'goal' | 'notice'> &
   Partial<Pick<RunRow, Setting | Switch>>;
+
+export function roleOf({ role_definition }: Pick<RunRow, 'role_definition'>): Role | null {
+  return role_definition === null ? null : Role.parse(JSON.parse(role_definition));
+}
+
+export function isInOwnDirectory(run: Partial<Pick<RunRow, 'has_worktree' | 'is_guest'>>): boolean {
+  return !run.has_worktree && !run.is_guest;
+}
+
+/** It only reads files that others may be changing, so no diff is its own. */
+export function onlyVisits(run: RunRow): boolean {
+  return run.is_guest === 1 && isReadOnly(roleOf(run));
+}
+
+/** The parent that deals with a run's outcome in place of a person. */
+export function returnsTo({ parent_id, duty }: RunRow): string | undefined {
+  return duty === 'conversation' ? undefined : (parent_id ?? undefined);
+}

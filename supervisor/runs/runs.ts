@@ -10,6 +10,7 @@ import type { Fleet } from '../fleet/index.js';
 import type { Hub, PostedRequests } from '../hub/index.js';
 import type { Jobs } from '../jobs/index.js';
 import type { Manifests } from '../manifest/index.js';
+import type { Roles } from '../roles/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Settings, Teams } from '../settings/index.js';
 import type { Store } from '../store/index.js';
@@ -39,6 +40,7 @@ export interface RunsNeeds {
   jobs: Jobs;
   keeper: WorkflowKeeper;
   manifests: Manifests;
+  roles: Roles;
 }
 
 /** Runs: their admission, their state, their holds, and the commands that steer them. */
@@ -103,8 +105,9 @@ export class Runs implements Capability {
         questions,
         configOf: this.configOf,
         manifests: needs.manifests,
+        roles: needs.roles,
       }),
-      ...steeringHandlers({ directory, lifecycle, messages, sessions, hub, questions }),
+      ...steeringHandlers({ table, directory, lifecycle, messages, sessions, hub, questions }),
     ];
     wireReactions({ table, lifecycle, events, fleet, jobs, messages, requests: needs.posted });
 

@@ -3,10 +3,12 @@ import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { codeOf, HalError } from '../../protocol/errors.js';
 import { toMicro } from '../../protocol/money.js';
 import { describeWorkspace } from '../../protocol/requests.js';
+import { keepsNotes, onlyLooks } from '../../protocol/roles/role.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
 import type { NodeQuestions } from '../fleet/index.js';
 import type { Manifests } from '../manifest/index.js';
-import type { Admission } from './admission.js';
+import type { Roles } from '../roles/index.js';
+import { type Admission, settingsFor } from './admission.js';
 import type { RunDirectory } from './directory.js';
 import type { Placement } from './placement/index.js';
 
@@ -19,8 +21,9 @@ export function startHandler(needs: {
   questions: NodeQuestions;
   configOf: (project: string) => ProjectConfig;
   manifests: Manifests;
+  roles: Roles;
 }): CommandHandler {
-  const { admission, placement, directory, questions, configOf, manifests } = needs;
+  const { admission, placement, directory, questions, configOf, manifests, roles } = needs;
 
   /** Gives undefined if the node is away or slow. The run then finds out when it begins. */
   async function lookAt(
@@ -43,14 +46,20 @@ export function startHandler(needs: {
         'A run in a worktree waits behind no other.',
         'Leave out queue or worktree.',
       );
-    if (!queue && !worktree) admission.requireFree(project);
     const node = placement.place(project, args.node);
+    const role = args.role === undefined ? null : await roles.find(args.role, { nodeId: node.id, project });
+    // Any number may read a directory beside the run that has it.
+    const isGuest = onlyLooks(role) && !queue && !worktree;
+    const takesDirectory = !queue && !worktree && !isGuest;
+    if (takesDirectory) admission.requireFree(project);
     const workspace = await lookAt(node.id, project);
 
     const config = configOf(project);
     const goal = args.goal ?? config.goal ?? null;
     if (goal === null && worktree)
       throw new HalError('no_goal', 'A run in a worktree needs a goal, as it does not get the notes.');
+    if (goal === null && !keepsNotes(role))
+      throw new HalError('no_goal', `A run in the role ${role?.name} needs a goal, as it keeps no notes.`);
     if (goal === null && !workspace?.hasNotes) {
       const why = workspace
         ? 'its .context/ describes no work'
@@ -61,14 +70,14 @@ export function startHandler(needs: {
     const settings = {
       project,
       goal,
-      verify: args.verify ?? config.verify ?? null,
-      model: args.model ?? config.model ?? null,
+      ...settingsFor(role, config, args),
       budget: args.budgetUsd === undefined ? undefined : toMicro(args.budgetUsd),
       has_worktree: Number(worktree ?? false),
+      is_guest: Number(isGuest),
       forced: Number(args.force ?? false),
       anchored: Number(args.node !== undefined),
     };
-    const dirty = workspace?.dirty && !queue && !worktree;
+    const dirty = workspace?.dirty && takesDirectory;
     // Placed again, as other runs may have taken the node while it was being asked.
     return () =>
       directory.recordOf(

@@ -1,6 +1,7 @@
 import { injectCommand, killCommand, resumeCommand } from '../../protocol/commands/index.js';
 import type { Run } from '../../protocol/records.js';
 import { endRun, requestKey } from '../../protocol/requests.js';
+import { DELEGATING } from '../../protocol/workflows.js';
 import { type CommandHandler, handle, handleAfter } from '../commands/index.js';
 import type { NodeQuestions } from '../fleet/index.js';
 import type { Hub } from '../hub/index.js';
@@ -9,9 +10,10 @@ import type { RunDirectory } from './directory.js';
 import type { Lifecycle } from './lifecycle.js';
 import { refuseIfLongIdle } from './long-idle.js';
 import type { RunMessages } from './messages.js';
-import type { RunRow } from './table.js';
+import type { RunRow, RunTable } from './table.js';
 
 export function steeringHandlers(needs: {
+  table: RunTable;
   directory: RunDirectory;
   lifecycle: Lifecycle;
   messages: RunMessages;
@@ -19,18 +21,23 @@ export function steeringHandlers(needs: {
   hub: Hub;
   questions: NodeQuestions;
 }): CommandHandler[] {
-  const { directory, lifecycle, messages, sessions, hub } = needs;
+  const { table, directory, lifecycle, messages, sessions, hub } = needs;
 
   function touch(run: RunRow, news: string): Run {
     lifecycle.touch(run.id, news);
     return directory.recordOf(run.id);
   }
 
-  /** A run that is busy, being checked, or about to be prompted needs no nudge. Nor does one that only failed a step. */
+  async function endOnNode({ id, node_id, epoch }: RunRow): Promise<void> {
+    await hub.request(node_id, endRun, requestKey(id, 'end'), { runId: id, epoch: epoch + 1 });
+  }
+
+  /** A run that is busy, being checked, waiting for a delegate or about to be prompted needs no nudge. Nor does one that only failed a step. */
   function needsNudge(run: RunRow): boolean {
     if (run.session_id === null || sessions.viewOf(run.session_id).turn === null) return false;
     const isBeingChecked = run.phase === 'verifying' && run.state !== 'waiting';
     if (run.handover !== null || isBeingChecked || run.reason === 'snapshot_failed') return false;
+    if (table.holdOf(run.id, DELEGATING)) return false;
     return messages.nextUndelivered(run.id) === null;
   }
 
@@ -62,8 +69,8 @@ export function steeringHandlers(needs: {
       },
       {
         async unrecorded({ target }, actor) {
-          const { id, node_id, epoch } = directory.liveRun(target, actor);
-          await hub.request(node_id, endRun, requestKey(id, 'end'), { runId: id, epoch: epoch + 1 });
+          const run = directory.liveRun(target, actor);
+          await Promise.all([endOnNode(run), Promise.allSettled(table.liveBelow(run.id).map(endOnNode))]);
         },
       },
     ),

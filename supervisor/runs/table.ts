@@ -1,13 +1,14 @@
-import type { Hold } from '../../protocol/workflows.js';
+import { isReadOnly } from '../../protocol/roles/role.js';
+import { DELEGATING, type Hold } from '../../protocol/workflows.js';
 import { type Actor, VISIBLE, visibleTo } from '../access/index.js';
 import type { Store } from '../store/index.js';
-import { MIGRATIONS, type NewRun, type RunRow } from './row.js';
+import { isInOwnDirectory, MIGRATIONS, type NewRun, roleOf, type RunRow } from './row.js';
 
 export type { NewRun, RunRow };
 
 export type RunOutline = Pick<RunRow, 'position' | 'id' | 'node_id' | 'state' | 'reason'>;
 
-const IN_OWN_DIRECTORY = 'project = @project AND NOT has_worktree';
+const IN_OWN_DIRECTORY = 'project = @project AND NOT has_worktree AND NOT is_guest';
 
 export class RunTable {
   constructor(private readonly store: Store) {
@@ -49,7 +50,31 @@ export class RunTable {
 
   /** The first has the directory, and the rest are in line for it. */
   liveInOwnDirectory(project: string): RunRow[] {
-    return this.liveOf(project).filter(({ has_worktree }) => !has_worktree);
+    return this.liveOf(project).filter(isInOwnDirectory);
+  }
+
+  /** Oldest first. */
+  childrenOf(id: string): RunRow[] {
+    return this.select('WHERE parent_id = ? ORDER BY position', id);
+  }
+
+  liveChildrenOf(id: string): RunRow[] {
+    return this.select('WHERE parent_id = ? AND ended_at IS NULL', id).toSorted(byAge);
+  }
+
+  liveBelow(id: string): RunRow[] {
+    return this.liveChildrenOf(id).flatMap((child) => [child, ...this.liveBelow(child.id)]);
+  }
+
+  /** The run, its parent, and so on to the top. */
+  lineageOf(run: RunRow): RunRow[] {
+    return run.parent_id === null ? [run] : [run, ...this.lineageOf(this.get(run.parent_id))];
+  }
+
+  /** The ids of the run and of all runs below it. */
+  familyOf(id: string): string[] {
+    const children = this.store.statement<{ id: string }>('SELECT id FROM runs WHERE parent_id = ?').all(id);
+    return [id, ...children.flatMap((child) => this.familyOf(child.id))];
   }
 
   /** A person's done that never came to its checks, as on a stale clone, says nothing of the project. */
@@ -78,26 +103,30 @@ export class RunTable {
     return this.select('WHERE ended_at IS NULL AND NOT anchored ORDER BY position');
   }
 
-  /** Tasks are left out: their work is on their plan's branch. */
+  /** Tasks are left out, whose work is on their plan's branch, and readers, who have none. */
   doneInWorktreesOn(nodeId: string): RunRow[] {
-    return this.select("WHERE node_id = ? AND has_worktree AND plan_id IS NULL AND state = 'done'", nodeId);
+    return this.select(
+      "WHERE node_id = ? AND has_worktree AND plan_id IS NULL AND state = 'done'",
+      nodeId,
+    ).filter((run) => !isReadOnly(roleOf(run)));
   }
 
   /** The other runs that are at work on a node, in line for one of its slots, or on their way to it. */
   loadOf(nodeId: string, exceptId: string): number {
     const select = `SELECT count(*) AS count FROM runs WHERE ended_at IS NULL AND coalesce(move_to, node_id) = ? AND id != ?
-      AND (state IN ('working', 'handover', 'verifying') OR reason = 'no_slot')`;
+      AND (state IN ('working', 'handover', 'verifying') OR reason = 'no_slot') AND reason IS NOT '${DELEGATING}'`;
     return this.store.statement<{ count: number }>(select).get(nodeId, exceptId)?.count ?? 0;
   }
 
   latestOf(project: string): RunRow | undefined {
-    return this.select('WHERE project = ? ORDER BY position DESC LIMIT 1', project)[0];
+    return this.select('WHERE project = ? AND parent_id IS NULL ORDER BY position DESC LIMIT 1', project)[0];
   }
 
-  /** The live runs and each project's latest: live ones first, then the newest. */
+  /** The live runs, their delegates, and each project's latest: live ones first, then the newest. */
   latest(actor: Actor): RunRow[] {
     return this.select(
-      `WHERE (ended_at IS NULL OR position IN (SELECT max(position) FROM runs GROUP BY project)) AND ${VISIBLE}
+      `WHERE (ended_at IS NULL OR position IN (SELECT max(position) FROM runs WHERE parent_id IS NULL GROUP BY project)
+         OR parent_id IN (SELECT id FROM runs WHERE ended_at IS NULL) AND duty != 'approval') AND ${VISIBLE}
        ORDER BY ended_at IS NOT NULL, position DESC`,
       visibleTo(actor),
     );

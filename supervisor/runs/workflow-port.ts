@@ -2,8 +2,16 @@ import type { CheckedRuns, LiveRun, RunRecords, SessionRecords } from '../../act
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { runResumed } from '../../protocol/events/index.js';
+import type { PermissionRule } from '../../protocol/permissions/rules.js';
 import type { PinnedCommit } from '../../protocol/requests.js';
-import type { Basis, Hold, Policy, RunHandle, RunView } from '../../protocol/workflows.js';
+import {
+  type Basis,
+  type Hold,
+  type Policy,
+  type RunHandle,
+  type RunView,
+  STEERING_ADVICE,
+} from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import type { Jobs } from '../jobs/index.js';
@@ -11,6 +19,7 @@ import type { Sessions } from '../sessions/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
 import type { RunMessages } from './messages.js';
+import { returnsTo, roleOf } from './row.js';
 import type { RunTable } from './table.js';
 
 export interface WorkflowPortNeeds {
@@ -24,6 +33,11 @@ export interface WorkflowPortNeeds {
   nodes: NodeTable;
   policyOf(project: string): Policy;
   configOf(project: string): ProjectConfig;
+}
+
+/** An approver is there to spare a person an ask, and can pass its own on. */
+function withoutAsking(rule: PermissionRule): PermissionRule {
+  return rule.action === 'allow' ? rule : { ...rule, action: 'deny' };
 }
 
 /** Runs as their workflows' activities read and change them. */
@@ -85,7 +99,9 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       model,
       background: run.background,
       contextFolder: run.context_folder,
-      permissions,
+      permissions: run.duty === 'approval' ? permissions.map(withoutAsking) : permissions,
+      role: roleOf(run),
+      converses: run.duty === 'conversation',
       sessionId: session_id,
       sessionNumber: session_number,
       adoptedSessionId: adopted_session_id,
@@ -130,7 +146,10 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       this.changeIfStanding(basis, { set: { phase: 'verifying' } });
   }
 
+  /** A delegated run fails instead, so that its parent hears why and can go another way. */
   holdForPerson(basis: Basis, hold: Hold): void {
+    if (hold.state === 'waiting' && returnsTo(this.needs.table.get(basis.runId)))
+      return this.fail(basis, hold.reason, hold.detail.replace(STEERING_ADVICE, '').trim());
     this.changeIfStanding(basis, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold } });
   }
 

@@ -1,5 +1,5 @@
 import type { Fleet } from '../fleet/index.js';
-import type { RunRow, Runs } from '../runs/index.js';
+import { isInOwnDirectory, type RunRow, type Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Store } from '../store/index.js';
 import { Slots } from './slots.js';
@@ -20,8 +20,8 @@ export function scheduleRuns({
 }): void {
   const { table, lifecycle, placement } = runs;
 
-  function keepLine({ project, has_worktree }: RunRow): void {
-    const [first, ...rest] = has_worktree ? [] : table.liveInOwnDirectory(project);
+  function keepLine(run: RunRow): void {
+    const [first, ...rest] = isInOwnDirectory(run) ? table.liveInOwnDirectory(run.project) : [];
     if (!first) return;
 
     if (table.holdOf(first.id, BUSY)) {

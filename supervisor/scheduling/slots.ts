@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Node } from '../../protocol/records.js';
-import type { Hold } from '../../protocol/workflows.js';
+import { DELEGATING, type Hold } from '../../protocol/workflows.js';
 import type { NodeTable } from '../fleet/index.js';
 import type { RunRow, Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
@@ -25,7 +25,7 @@ function isUnderWay({ session_id, arriving }: RunRow): boolean {
   return session_id !== null && !arriving;
 }
 
-/** Lets no more runs work on a node than its max_runs. One that is queued, waiting or paused takes no slot. */
+/** Lets no more runs work on a node than its max_runs. One that is queued, waiting, paused or delegating takes no slot. */
 export class Slots {
   /** A node has a slot that none of its own runs wants. */
   readonly changes = new EventEmitter<{ spare: [] }>();
@@ -43,7 +43,9 @@ export class Slots {
     const { table } = this.parts.runs;
     const holds = table.holdsOf(run.id);
     const others = holds.filter(({ reason }) => reason !== HOLD);
-    const wantsOne = isUnderWay(run) ? others.every(({ state }) => state === null) : others.length === 0;
+    const wantsOne = isUnderWay(run)
+      ? others.every(({ state, reason }) => state === null && reason !== DELEGATING)
+      : others.length === 0;
     const heldAt = this.parts.store
       .statement<{ node_id: string }>('SELECT node_id FROM slots WHERE run_id = ?')
       .get(run.id)?.node_id;

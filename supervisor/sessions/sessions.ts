@@ -103,13 +103,13 @@ export class Sessions {
     );
   }
 
-  /** With its children's. Null before the first model call. */
-  costOfRun(runId: string): number | null {
+  /** With their subagents'. Null before the first model call. */
+  costOfRuns(runIds: string[]): number | null {
     const total = this.store
       .statement<{ microUsd: number | null }>(
-        'SELECT sum(micro_usd) AS microUsd FROM usage WHERE run_id IS NOT NULL AND session_id IN (SELECT id FROM sessions WHERE run_id = ?)',
+        'SELECT sum(micro_usd) AS microUsd FROM usage WHERE run_id IS NOT NULL AND session_id IN (SELECT id FROM sessions WHERE run_id IN (SELECT value FROM json_each(?)))',
       )
-      .get(runId);
+      .get(JSON.stringify(runIds));
     return knownUsd(total?.microUsd);
   }
 

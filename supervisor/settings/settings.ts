@@ -10,6 +10,7 @@ import type { Store } from '../store/index.js';
 const RELOADABLE = [
   'auto_intervention',
   'budget',
+  'delegation',
   'dependencies',
   'projects',
   'prompts',

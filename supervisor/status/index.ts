@@ -34,9 +34,10 @@ export function createStatus(needs: {
       };
     }
     const { project, runs: named } = directory.resolveAll(target, actor);
-    const ofRun = named.flatMap(({ id }) => sessions.ofRun(id));
+    const families = named.flatMap(({ id }) => table.familyOf(id)).map((id) => table.get(id));
+    const ofRun = families.flatMap(({ id }) => sessions.ofRun(id));
     const outsideRuns = sessions.open(actor, project).filter(({ runId }) => runId === null);
-    return { runs: named.map(recordOf), sessions: [...ofRun, ...outsideRuns], alerts: alerts.list(actor) };
+    return { runs: families.map(recordOf), sessions: [...ofRun, ...outsideRuns], alerts: alerts.list(actor) };
   });
 
   const runs = handle(runsCommand, ({ project, after, limit }, actor) => {

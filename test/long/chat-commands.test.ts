@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { CATALOGUE, type Input, statusCommand, transcriptCommand } from '../../protocol/commands/index.js';
 import { Plan } from '../../protocol/records/plans.js';
@@ -83,6 +84,13 @@ function tableFor(project: string): Row[] {
       id: (await api.read(Plan, 'POST', '/plans', { project: `bare-${project}`, tasks })).id,
     });
   }
+  const pack = dirname(machine.write('pack/proofreader.md', '---\nedit: false\n---\nRead.'));
+  async function installPack() {
+    const choices = { source: pack, name: project };
+    const { pin } = (await api.call('POST', '/roles', choices)).body;
+    await api.call('POST', '/roles', { ...choices, confirm: pin });
+    return { name: project };
+  }
   async function join() {
     await (await FakeNode.connect(api)).hello(spare).receives('welcome');
     return { node: spare };
@@ -134,6 +142,10 @@ function tableFor(project: string): Row[] {
     ['agent-md show', { project }, new RegExp(`# ${project}`)],
     ['agent-md diff', { project }, /solo/],
     ['agent-md sync', { project }, /Nothing to change/],
+    ['role add', { source: pack, name: project }, /Not yet installed[^]*proofreader/],
+    ['role list', { project }, /coordinator[^]*validator/],
+    ['role show', { name: 'builder' }, /any file[^]*You make the change/],
+    ['role remove', installPack, /is removed/],
     ['node drain', join, /takes no new runs/],
     ['nodes', {}, new RegExp(`solo[^]*${spare}`)],
     ['node remove', { node: spare }, /is removed/],

@@ -13,6 +13,7 @@ const SECTIONS = {
   '': 'Overview',
   runs: 'Runs',
   graphs: 'Graphs',
+  roles: 'Roles',
   cost: 'Cost',
   environments: 'Environments',
 };

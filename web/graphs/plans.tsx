@@ -102,7 +102,7 @@ export function PlanPage({ id }: { id: string }): ReactNode {
 }
 
 function Tasks({ plan }: { plan: Plan }): ReactNode {
-  const { tasks, notice, branch, createdAt, temporalUrl } = plan;
+  const { tasks, parentId, branch, createdAt, temporalUrl } = plan;
   const { query, linkTo } = useAddress();
   const chosen = tasks.find(({ id }) => id === query.task);
   const vertices = tasks.map((task) => ({
@@ -116,11 +116,11 @@ function Tasks({ plan }: { plan: Plan }): ReactNode {
   return (
     <>
       <div className="panel padded stack">
-        {notice && <p className="note attention">{notice}</p>}
         <Facts
           facts={{
             Tasks: progressOf(plan),
             Branch: branch,
+            'For run': parentId && <Link href={PAGES.run(parentId)}>{parentId}</Link>,
             Started: <Age of={createdAt} />,
             Workflow: temporalUrl && <WorkflowLink url={temporalUrl} />,
           }}

@@ -1,6 +1,6 @@
 import { describeEvent } from '../../protocol/events/index.js';
 import type { Event } from '../../protocol/records.js';
-import type { HandoverCause, ResumeCause } from '../../protocol/workflows.js';
+import type { HandoverCause, ResumeCause, WakeCause } from '../../protocol/workflows.js';
 import type { Colour } from '../parts/states.js';
 
 /** One line of a run's timeline. */
@@ -15,7 +15,7 @@ export interface Moment {
 }
 
 /** Events that only repeat their neighbours. */
-export const UNTOLD = ['session.busy', 'session.asked', 'session.ask_closed', 'run.measured'];
+export const UNTOLD = ['session.busy', 'session.asked', 'session.ask_closed', 'run.measured', 'tool.called'];
 
 const LOOKS: Partial<Record<string, [title: string, tone: Colour]>> = {
   'run.started': ['Run started', 'muted'],
@@ -23,6 +23,7 @@ const LOOKS: Partial<Record<string, [title: string, tone: Colour]>> = {
   'run.changed': ['State', 'muted'],
   'run.resumed': ['Resumed', 'attention'],
   'run.handover': ['Handover', 'attention'],
+  'run.delegated': ['Delegated', 'active'],
   'run.moved': ['Moved', 'attention'],
   'run.injected': ['Message', 'active'],
   'run.checked': ['Check', 'good'],
@@ -59,6 +60,8 @@ const CAUSES: Record<string, string> = {
   quota: "The provider's quota was spent.",
   harness_crash: 'The harness had crashed.',
   job_finished: 'The job that it waited for has ended.',
+  delegation_ended: 'A result that it waited for has come back.',
+  unanswered: 'Its question got no answer.',
   check_failed: 'A check had failed, and the session was told why.',
   requested: 'A person asked for it.',
   compaction: 'The context was compacted too often.',
@@ -66,7 +69,7 @@ const CAUSES: Record<string, string> = {
   context_overflow: 'The context overflowed.',
   task_done: 'The task is done, and the next gets a fresh session.',
   no_progress: 'Resuming brought no progress.',
-} satisfies Record<ResumeCause | HandoverCause | 'job_finished' | 'check_failed', string>;
+} satisfies Record<ResumeCause | HandoverCause | WakeCause | 'check_failed', string>;
 
 function momentOf(event: Event, sessionIds: string[]): Moment {
   const { id, at, type, data, sessionId } = event;

@@ -4,6 +4,7 @@ import { runCommand, transcriptCommand } from '../../protocol/commands/index.js'
 import { formatUsd, shortCommit } from '../../protocol/format.js';
 import { PAGES, withQuery } from '../../protocol/http/dashboard.js';
 import { isFinal, type Run } from '../../protocol/records.js';
+import { DELEGATING } from '../../protocol/workflows.js';
 import { useMay } from '../api/actor.js';
 import { useAnswer } from '../api/queries.js';
 import { ApprovalList } from '../approvals/card.js';
@@ -15,6 +16,7 @@ import { Age, Sentence } from '../parts/text.js';
 import { InjectBox, RunControls } from './controls.js';
 import { RunDetail } from './detail.js';
 import { Changes, Checks } from './results.js';
+import { Team } from './team.js';
 import { Timeline } from './timeline.js';
 import { Transcript } from './transcript.js';
 
@@ -43,6 +45,7 @@ export function RunPage({ id, tab }: { id: string; tab: string | undefined }): R
           <>
             <Summary run={shown} />
             <OwnApprovals run={shown} />
+            <Team run={shown} />
             <div className="split">
               <Work run={shown} tab={tab} />
               <Timeline run={shown} />
@@ -55,11 +58,11 @@ export function RunPage({ id, tab }: { id: string; tab: string | undefined }): R
 }
 
 function Summary({ run }: { run: Run }): ReactNode {
-  const { goal, summary, detail, notice, costUsd, budgetUsd, planId, temporalUrl } = run;
+  const { goal, summary, result, detail, notice, costUsd, budgetUsd, parentId, planId, temporalUrl } = run;
   return (
     <div className="panel padded stack">
       {detail && run.reason !== 'approval' && (
-        <p className="note attention prose">
+        <p className={`note prose ${run.reason === DELEGATING ? '' : 'attention'}`}>
           <RunDetail run={run} />
         </p>
       )}
@@ -72,13 +75,16 @@ function Summary({ run }: { run: Run }): ReactNode {
         className="facts long"
         facts={{
           Goal: <LongText label="Goal" text={goal ?? 'To continue what .context/ describes.'} />,
-          Summary: summary && <LongText label="Summary" text={summary} />,
+          Summary: summary && !result && <LongText label="Summary" text={summary} />,
+          [isFinal(run.state) ? 'Result' : 'Last said']: result && <LongText label="Result" text={result} />,
         }}
       />
       <Facts
         facts={{
           Project: <Link href={withQuery('/runs', { project: run.project })}>{run.project}</Link>,
           Node: <Link href={PAGES.node(run.node)}>{run.node}</Link>,
+          Role: run.role,
+          'For run': parentId && <Link href={PAGES.run(parentId)}>{parentId}</Link>,
           Plan: planId && <Link href={PAGES.plan(planId)}>{planId}</Link>,
           Model: run.model,
           Cost: formatUsd(costUsd) + (budgetUsd === null ? '' : ` of ${formatUsd(budgetUsd)}`),

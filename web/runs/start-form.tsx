@@ -1,17 +1,27 @@
 import { type ChangeEvent, type ReactNode, useId, useState } from 'react';
-import { startCommand } from '../../protocol/commands/index.js';
+import { roleListCommand, startCommand } from '../../protocol/commands/index.js';
 import type { Run } from '../../protocol/records.js';
+import type { Role } from '../../protocol/roles/role.js';
 import { useChange } from '../api/changes.js';
+import { useAnswer } from '../api/queries.js';
 import { Field, Form, submitOnControlEnter } from '../parts/form.js';
 import { Empty, Problem } from '../parts/layout.js';
 import { useDraft } from '../parts/memory.js';
 import { useProjects } from './projects.js';
 
 const SWITCHES = ['queue', 'worktree', 'force'] as const;
-const BLANK = { project: '', verify: '', node: '', model: '', budgetUsd: '' };
+const BLANK = { project: '', verify: '', node: '', model: '', role: '', budgetUsd: '' };
 
 function given(text: string): string | undefined {
   return text.trim() === '' ? undefined : text;
+}
+
+/** A project's own come from its node. While that is away, the supervisor's are still there. */
+function useRoles(project: string | undefined): Role[] {
+  const freshness = { concerns: () => false, pollMs: false } as const;
+  const common = useAnswer(roleListCommand, {}, freshness);
+  const all = useAnswer(roleListCommand, { project }, freshness);
+  return (all.data ?? common.data)?.items.flatMap(({ role }) => role ?? []) ?? [];
 }
 
 interface Props {
@@ -26,6 +36,7 @@ export function StartForm({ project: named = '', onStarted }: Props): ReactNode 
   const [typed, setTyped] = useState({ ...BLANK, project: named });
   const [switches, setSwitches] = useState<Partial<Record<(typeof SWITCHES)[number], boolean>>>({});
   const list = useId();
+  const roles = useRoles(projects?.find(({ name }) => name === typed.project)?.name);
   if (projects?.length === 0)
     return (
       <Empty>
@@ -41,13 +52,14 @@ export function StartForm({ project: named = '', onStarted }: Props): ReactNode 
   });
 
   function submit(): void {
-    const { project, verify, node, model, budgetUsd } = typed;
+    const { project, verify, node, model, role, budgetUsd } = typed;
     const input = {
       project,
       goal: given(goal),
       verify: given(verify),
       node: nodes.includes(node) ? node : undefined,
       model: given(model.trim()),
+      role: given(role),
       budgetUsd: budgetUsd === '' ? undefined : Number(budgetUsd),
       ...switches,
     };
@@ -92,6 +104,16 @@ export function StartForm({ project: named = '', onStarted }: Props): ReactNode 
       <details>
         <summary>More options</summary>
         <div className="stack">
+          <Field label="Role">
+            <select {...bound('role')}>
+              <option value="">None: all that the project permits</option>
+              {roles.map(({ name, description }) => (
+                <option key={name} value={name} title={description}>
+                  {name}
+                </option>
+              ))}
+            </select>
+          </Field>
           <Field label="Node">
             <select {...bound('node')}>
               <option value="">Let Hal choose</option>

@@ -122,7 +122,9 @@ export class Steps {
   }
 
   private async deliver({ id, fromHal }: NonNullable<RunView['message']>): Promise<void> {
-    const summary = fromHal ? "Wake the session with its job's result" : "Deliver a person's message";
+    const summary = fromHal
+      ? 'Wake the session with a result that it waits for'
+      : "Deliver a person's message";
     await this.inbox.whenReachable(() =>
       activities.deliverMessage.executeWithOptions({ summary }, [this.basis, id]),
     );

@@ -5,7 +5,16 @@ import { pollFor } from '../../../platform/waiting.js';
 import { codeOf, HalError } from '../../../protocol/errors.js';
 import type { Decision } from '../../../protocol/requests.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
-import type { Fact, Harness, HarnessAsk, HarnessEvent, Inspection, SessionAddress, Todo } from '../port.js';
+import type {
+  Fact,
+  Harness,
+  HarnessAsk,
+  HarnessEvent,
+  Inspection,
+  SessionAddress,
+  SessionSettings,
+  Todo,
+} from '../port.js';
 import { OpencodeApi } from './api.js';
 import { answerAsk, readAsks } from './asks.js';
 import { requireNameable } from './directory.js';
@@ -63,11 +72,8 @@ export class OpencodeHarness implements Harness {
     );
   }
 
-  async create(
-    key: string,
-    settings: { directory: string; title: string; model: string | null },
-  ): Promise<string> {
-    const { directory, title, model } = settings;
+  async create(key: string, { directory, title, model, withheld }: SessionSettings): Promise<string> {
+    const permission = withheld.map((tool) => ({ permission: tool, pattern: '*', action: 'deny' as const }));
     requireNameable(directory);
     const api = await this.api();
     await requireModel(model, this.catalogue, api, directory);
@@ -79,7 +85,7 @@ export class OpencodeHarness implements Harness {
     const session =
       sessions.find(({ metadata }) => metadata?.halKey === key) ??
       (await api.read(SessionInfo, (client, options) =>
-        client.session.create({ directory, title, metadata: { halKey: key } }, options),
+        client.session.create({ directory, title, permission, metadata: { halKey: key } }, options),
       ));
     return session.id;
   }

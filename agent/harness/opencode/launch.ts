@@ -9,6 +9,7 @@ import { freePort, LOOPBACK, requirePort } from '../../../platform/ports.js';
 import type { Launch } from '../../../platform/server-process.js';
 import { shellQuote } from '../../../platform/shell.js';
 import { HalError } from '../../../protocol/errors.js';
+import { offerOf, TOOLS } from '../../../protocol/tools.js';
 import { chooseOpencode } from './binary.js';
 
 /** plugin/main.ts, as the build has bundled it. */
@@ -37,6 +38,7 @@ export function fingerprintOf({ binary, port, env }: OpencodeSettings): string {
     binary,
     port,
     OPENCODE_PLUGIN_SOURCE,
+    TOOLS.map(offerOf),
     variables.toSorted().map((name) => [name, env[name]]),
   ];
   return createHash('sha256').update(JSON.stringify(settings)).digest('hex');
@@ -69,7 +71,7 @@ export async function planLaunch(settings: OpencodeSettings): Promise<Launch<Ser
       OPENCODE_SERVER_PASSWORD: password,
       OPENCODE_CONFIG_CONTENT: withPlugin(settings.env.OPENCODE_CONFIG_CONTENT, [
         pathToFileURL(pluginFile).href,
-        { endpointFile: settings.endpointFile },
+        { endpointFile: settings.endpointFile, tools: TOOLS.map(offerOf) },
       ]),
     },
     details: { url, password, fingerprint: fingerprintOf(settings) },

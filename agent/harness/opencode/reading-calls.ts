@@ -1,9 +1,8 @@
 import * as z from 'zod';
-import { commandsIn, redirects } from '../../../protocol/permissions/shell.js';
+import { commandsIn, seemsToRead } from '../../../protocol/permissions/shell.js';
 import type { OpencodeApi } from './api.js';
 
 const READING_TOOLS = new Set(['read', 'glob', 'grep', 'list']);
-const READING_COMMAND = /^(cat|cd|echo|grep|head|ls|pwd|stat|tail|test|wc)( |$)/;
 
 const Message = z.object({
   parts: z.array(
@@ -41,6 +40,6 @@ export async function onlyReads(
 function isReadingLine(line: unknown): boolean {
   return (
     typeof line === 'string' &&
-    commandsIn(line).every((command) => READING_COMMAND.test(command) && !redirects(command))
+    commandsIn(line).every((command) => seemsToRead(command) && !command.startsWith('git '))
   );
 }

@@ -89,6 +89,7 @@ export function viewsOf({ done, blocked, plan }: Awaited<ReturnType<typeof start
     ['/start', 'Verify command'],
     [withQuery('/graphs', { project: ODD_NAME }), ODD_NAME, 'Verify command'],
     [withQuery(`/graphs/${plan.id}`, { task: 'constructor' }), MARKUP],
+    ['/roles', 'coordinator'],
     ['/cost?by=model', `acme/${MARKUP}`],
     ['/environments', ODD_NAME, 'no-such-linter'],
     [PAGES.environment('node-1', ODD_NAME), `An edit ${MARKUP}`],

@@ -8,7 +8,7 @@ const REDIAL_MS = 500;
 
 type Unsent<Call> = Call extends unknown ? Omit<Call, 'token' | 'id'> : never;
 
-function readEndpoint(file: string): ToolEndpoint {
+export function readEndpoint(file: string): ToolEndpoint {
   return JSON.parse(readFileSync(file, 'utf8'));
 }
 

@@ -2,9 +2,10 @@
 // opencode calls every export as a plugin, so there is only one.
 
 import { commandsIn } from '../../../../protocol/permissions/shell.js';
+import type { ToolOffer } from '../../../../protocol/tools.js';
 import { SESSION_MARK } from '../../port.js';
-import { callAgent, termsOf, tryAgent } from './agent-line.js';
-import { toolUseOf } from './tool-use.js';
+import { callAgent, readEndpoint, termsOf, tryAgent } from './agent-line.js';
+import { kindOf, toolUseOf } from './tool-use.js';
 
 interface ToolContext {
   sessionID: string;
@@ -22,59 +23,56 @@ interface Hooks {
     output: { args: Args },
   ): Promise<void>;
   'chat.params'(input: { sessionID: string }): Promise<void>;
-  'experimental.chat.system.transform'(input: object, output: { system: string[] }): Promise<void>;
+  'experimental.chat.system.transform'(
+    input: { sessionID?: string },
+    output: { system: string[] },
+  ): Promise<void>;
   'shell.env'(input: { sessionID?: string }, output: { env: Record<string, string> }): Promise<void>;
 }
 
 /** Enough to work through a restart of the agent. After these, a session waits for it. */
 const MOST_CALLS_WITHOUT_AGENT = 2;
 
+/** A session needs these to end its run. */
+const ALWAYS_OPEN = ['hal_report', 'hal_decide'];
+
 type Args = Record<string, unknown>;
 
 export async function Hal(
   { directory }: { directory: string },
-  { endpointFile }: { endpointFile: string },
+  { endpointFile, tools }: { endpointFile: string; tools: ToolOffer[] },
 ): Promise<Hooks> {
-  const callTool = (tool: string, args: Args, { sessionID, callID }: ToolContext): Promise<string> =>
-    callAgent(endpointFile, { kind: 'tool', tool, args, sessionId: sessionID, callId: callID });
+  async function callTool(tool: string, args: Args, context: ToolContext): Promise<string> {
+    // The user's own rules for the shell hold for a job too.
+    const patterns = tool === 'hal_job' && typeof args.command === 'string' ? commandsIn(args.command) : [];
+    if (patterns.length > 0) await context.ask({ permission: 'bash', patterns, always: [], metadata: args });
+    return callAgent(endpointFile, {
+      kind: 'tool',
+      tool,
+      args,
+      sessionId: context.sessionID,
+      callId: context.callID,
+    });
+  }
   const callsWithoutAgent = new Map<string, number>();
 
   return {
-    tool: {
-      hal_report: {
-        description:
-          'Tell your supervisor how far the work is. done: the whole goal is met. task_done: one task is finished ' +
-          'and more remain. blocked: only a person can help. in_progress: work remains.',
-        args: {
-          status: { type: 'string', enum: ['in_progress', 'task_done', 'done', 'blocked'] },
-          summary: { type: 'string', description: 'One sentence: what was done, or what you need' },
-        },
-        execute: (args, context) => callTool('hal_report', args, context),
-      },
-      hal_job: {
-        description:
-          'Run a shell command that may take longer than two minutes, such as a large build, in the project directory. ' +
-          'It returns at once. You get a message with the end of the output when the command has finished.',
-        args: { command: { type: 'string' } },
-        async execute(args, context) {
-          // The user's own rules for the shell hold for a job too.
-          const patterns = typeof args.command === 'string' ? commandsIn(args.command) : [];
-          if (patterns.length > 0)
-            await context.ask({ permission: 'bash', patterns, always: [], metadata: args });
-          return callTool('hal_job', args, context);
-        },
-      },
-    },
+    tool: Object.fromEntries(
+      tools.map(({ name, ...offer }) => [
+        name,
+        { ...offer, execute: (args, context) => callTool(name, args, context) },
+      ]),
+    ),
 
     // opencode's own `ask` rules do not reach subagents. This hook does.
     async 'tool.execute.before'({ tool, sessionID, callID }, { args }) {
-      if (tool === 'hal_report' || !termsOf(endpointFile, directory)?.guarded) return;
-      await callAgent(endpointFile, {
-        kind: 'clear',
-        use: toolUseOf(tool, args, directory),
-        sessionId: sessionID,
-        callId: callID,
-      });
+      if (ALWAYS_OPEN.includes(tool) || !termsOf(endpointFile, directory)?.guarded) return;
+      // opencode turns a call of a tool that it does not offer into one of `invalid`.
+      const call =
+        tool === 'invalid'
+          ? ({ kind: 'missing', tool: kindOf(String(args.tool)) } as const)
+          : ({ kind: 'clear', use: toolUseOf(tool, args, directory) } as const);
+      await callAgent(endpointFile, { ...call, sessionId: sessionID, callId: callID });
     },
 
     // Before each model call, a subagent's and a compaction's too. That is what makes a limit hold inside a turn.
@@ -92,9 +90,11 @@ export async function Hal(
     },
 
     // opencode reads AGENTS.md by itself, but not AGENT.md. What is added here outlasts a compaction.
-    async 'experimental.chat.system.transform'(_input, { system }) {
+    async 'experimental.chat.system.transform'({ sessionID = '' }, { system }) {
       const instructions = termsOf(endpointFile, directory)?.instructions;
       if (instructions) system.push(`Instructions from AGENT.md:\n${instructions}`);
+      const ofRole = readEndpoint(endpointFile).roleInstructions[sessionID];
+      if (ofRole) system.push(ofRole);
     },
 
     async 'shell.env'({ sessionID }, { env }) {

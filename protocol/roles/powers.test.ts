@@ -1,0 +1,68 @@
+import { expect, test } from '@jest/globals';
+import { aRole } from '../../test/support/roles.js';
+import { objectionTo } from './powers.js';
+import type { Role } from './role.js';
+
+const allows = (role: Role, tool: string, ...subjects: string[]) =>
+  objectionTo({ tool, subjects }, role, '.context') === undefined;
+
+test.each([
+  'git log --oneline | head -5',
+  'cd src && grep -rn "a b" . 2>/dev/null',
+  'wc -l src/*.ts',
+  'git diff HEAD~1 -- "*.ts"',
+])('a reader may run %j', (line) => expect(allows(aRole(), 'bash', line)).toBe(true));
+
+test.each([
+  'echo x > a',
+  'cat a >> b',
+  'ls; touch a',
+  'ls\ntouch a',
+  'ls & touch a',
+  'cat a | tee b',
+  'cat $(touch a)',
+  'cat `touch a`',
+  'cat <(touch a)',
+  'git diff --output=a',
+  'git diff --ou"tput"=a',
+  'git log *',
+  'git -c core.pager=x log',
+  'git commit -m x',
+  'X=1 cat a',
+  'sed -i s/a/b/ a',
+  'find . -delete',
+])('a reader may not run %j', (line) => expect(allows(aRole(), 'bash', line)).toBe(false));
+
+test("a role with paths writes there and in the notes, and a move's both ends count", () => {
+  const writer = aRole({ edit: true, paths: ['docs/', '**/*.md'] });
+  const tried = [
+    'docs/a/b.txt',
+    'README.md',
+    'src/x.md',
+    '.context/PROGRESS.md',
+    'docs2/a',
+    'src/a.ts',
+    '/etc/a.md',
+  ];
+  expect(tried.filter((path) => allows(writer, 'edit', path))).toEqual(tried.slice(0, 4));
+  expect(allows(writer, 'edit', 'docs/a', 'src/a')).toBe(false);
+});
+
+test.each([
+  '.hal/roles/a.md',
+  '.opencode/agent/a.md',
+  '.OpenCode/plugin/a.js',
+  'opencode.json',
+  '.git/config',
+])('no role edits %s', (path) =>
+  expect(allows(aRole({ edit: true, shell: 'any' }), 'edit', path)).toBe(false),
+);
+
+test("a confined role has a plugin's tool only if it names it", () => {
+  const named = aRole({ permissions: [{ tool: 'db_*', pattern: '*', action: 'allow' }] });
+  expect([aRole(), named, aRole({ edit: true })].map((role) => allows(role, 'db_query'))).toEqual([
+    false,
+    true,
+    true,
+  ]);
+});

@@ -1,0 +1,125 @@
+// Hal's tools for sessions, whatever their harness.
+import * as z from 'zod';
+import { prose } from './commands/definition.js';
+import { HalError } from './errors.js';
+import { taskGraph, taskId } from './records/plans.js';
+import { REPORT_STATUSES } from './turns.js';
+
+export interface Tool<Args = unknown> {
+  name: string;
+  description: string;
+  args: z.ZodType<Args>;
+}
+
+/** A tool as a harness offers it to a model. `args` has a JSON Schema for each. */
+export interface ToolOffer {
+  name: string;
+  description: string;
+  args: Record<string, unknown>;
+}
+
+/** A harness may call every argument required, and a model then fills the others with nothing. */
+function optional<Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> {
+  return z.preprocess(
+    (value) => (value === '' || value === 0 || value === null ? undefined : value),
+    schema.optional(),
+  );
+}
+
+function defineTool<Args>(tool: Tool<Args>): Tool<Args> {
+  return tool;
+}
+
+export const reportTool = defineTool({
+  name: 'hal_report',
+  description:
+    'Tell your supervisor how far the work is. done: the whole goal is met. task_done: one task is finished ' +
+    'and more remain. blocked: only a person can help. in_progress: work remains.',
+  args: z.object({
+    status: z.enum(REPORT_STATUSES),
+    summary: prose(10_000).describe('One sentence: what was done, or what you need'),
+  }),
+});
+
+export const jobTool = defineTool({
+  name: 'hal_job',
+  description:
+    'Run a shell command that may take longer than two minutes, such as a large build, in the project directory. ' +
+    'It returns at once. You get a message with the end of the output when the command has finished.',
+  args: z.object({ command: prose(10_000) }),
+});
+
+export const delegateTool = defineTool({
+  name: 'hal_delegate',
+  description:
+    'Give a task to a specialist in a fresh session, which knows only what you write here. It returns at once, so ' +
+    'several can work at the same time. End your turn to wait: you get a message with each result.',
+  args: z.strictObject({
+    role: z
+      .string()
+      .min(1)
+      .max(200)
+      .describe('Such as researcher, validator or builder. An unknown one is answered with the list'),
+    task: prose(20_000).describe('What to do, what to know, and what to give back'),
+    to_person: optional(z.boolean()).describe(
+      'True hands the specialist to a person to talk with, and ends your turn',
+    ),
+    node: optional(z.string().max(200)).describe('Another machine that has the project; empty for your own'),
+    budget_usd: optional(z.number().nonnegative().max(1e9)).describe(
+      'The most that it may spend; 0 for no limit of its own',
+    ),
+  }),
+});
+
+export const planTool = defineTool({
+  name: 'hal_plan',
+  description:
+    'Have a graph of tasks built, each in its own worktree from your last commit, and merged into one new branch. ' +
+    'It returns at once. End your turn to wait: you get one message with all results.',
+  args: z.strictObject({
+    tasks: taskGraph(
+      z.strictObject({
+        id: taskId,
+        prompt: prose(5000),
+        dependencies: z.array(taskId).default([]).describe('The ids of the tasks that must be merged first'),
+        role: optional(z.string().max(200)).describe('Empty for builder'),
+      }),
+      50,
+    ),
+  }),
+});
+
+export const decideTool = defineTool({
+  name: 'hal_decide',
+  description: 'Decide the permission that you were started for. person: leave it to a person.',
+  args: z.strictObject({
+    decision: z.enum(['allow', 'deny', 'person']),
+    reason: prose(2000).describe('One or two sentences'),
+  }),
+});
+
+export const TOOLS: Tool[] = [reportTool, jobTool, delegateTool, planTool, decideTool];
+
+export function offerOf({ name, description, args }: Tool): ToolOffer {
+  const { properties = {} } = z.toJSONSchema(args, {
+    io: 'output',
+    // They would only cost tokens, and some providers refuse them.
+    override: ({ jsonSchema }) => {
+      for (const key of ['pattern', 'allOf', 'minLength', 'maxLength', 'default']) delete jsonSchema[key];
+    },
+  });
+  return { name, description, args: properties };
+}
+
+/** A harness checks no arguments, so the model reads here what was wrong with them. */
+export function argumentsOf<Args>({ name, args }: Tool<Args>, given: unknown): Args {
+  const parsed = args.safeParse(given);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) =>
+    [path.join('.'), message].filter(Boolean).join(': '),
+  );
+  throw new HalError(
+    'bad_request',
+    `${name} did nothing, as its arguments are wrong. ${problems.join('; ')}.`,
+  );
+}

@@ -1,0 +1,116 @@
+import type * as z from 'zod';
+import { HalError } from '../../protocol/errors.js';
+import { toMicro } from '../../protocol/money.js';
+import type { Node } from '../../protocol/records.js';
+import { lendFiles, requestKey, type Source } from '../../protocol/requests.js';
+import { hasDelegates, isReadOnly, type Role } from '../../protocol/roles/role.js';
+import { delegateTool } from '../../protocol/tools.js';
+import type { NodeTable } from '../fleet/index.js';
+import type { Hub } from '../hub/index.js';
+import type { Milestones } from '../milestones/index.js';
+import { roleAmong } from '../roles/index.js';
+import { type Application, roleOf, type RunRow, type Runs, settingsFor } from '../runs/index.js';
+import type { SessionTools } from '../tools/index.js';
+import type { Family } from './family.js';
+import { backgroundFor, describeStart } from './wording.js';
+
+type Args = z.infer<typeof delegateTool.args>;
+
+export interface DelegateParts {
+  tools: SessionTools;
+  family: Family;
+  runs: Runs;
+  nodes: NodeTable;
+  hub: Hub;
+  milestones: Milestones;
+}
+
+export function serveDelegateTool({ tools, family, runs, nodes, hub, milestones }: DelegateParts): void {
+  function requireRoom(role: Role, { task }: Args, caller: RunRow): void {
+    family.requireRoomFor([role], caller);
+    const twin = family
+      .delegatesOf(caller.id)
+      .find((run) => run.ended_at === null && run.role === role.name && run.goal === task);
+    if (twin)
+      throw new HalError(
+        'bad_request',
+        `Run ${twin.id} is at that very task already.`,
+        'End your turn: you will get its result.',
+      );
+  }
+
+  function nodeFor({ node: named }: Args, caller: RunRow): Node {
+    const own = nodes.get(caller.node_id);
+    if (own && (named === undefined || named === own.name)) return own;
+
+    const node = runs.placement.place(caller.project, named);
+    if (node.status !== 'offline') return node;
+    throw new HalError('unknown_node', `Node ${node.name} is offline.`, 'Name another, or none.');
+  }
+
+  /** Hal pushes only where a project's `publish` lets it. */
+  async function lend(
+    { id: runId, epoch, project, node_id }: RunRow,
+    borrowerId: string,
+  ): Promise<Source | null> {
+    if (milestones.publisher.modeOf(project) === 'off') return null;
+    const remote = milestones.publisher.remoteOf(project);
+    const key = requestKey(runId, `lend/${borrowerId}`);
+    const sent = await hub.request(node_id, lendFiles, key, { runId, epoch, remote, borrowerId });
+    return { ...sent, remote, node: nodes.get(node_id)?.name ?? node_id };
+  }
+
+  function placeOf(
+    role: Role,
+    caller: RunRow,
+    node: Node,
+    lent: Source | null,
+  ): Pick<Application, 'is_guest' | 'has_worktree' | 'lent'> {
+    const isGuest =
+      node.id === caller.node_id
+        ? family.placeFor(role, caller) === 'guest'
+        : isReadOnly(role) && lent === null;
+    return { is_guest: Number(isGuest), has_worktree: Number(!isGuest), lent: lent && JSON.stringify(lent) };
+  }
+
+  function admit(id: string, role: Role, args: Args, caller: RunRow, lent: Source | null): RunRow {
+    const node = nodeFor(args, caller);
+    const duty = args.to_person ? 'conversation' : 'delegate';
+    const settings = settingsFor(role, runs.configOf(caller.project));
+    return runs.admission.admit({
+      ...settings,
+      ...placeOf(role, caller, node, lent),
+      // The files that a reader looks at are its caller's to answer for.
+      verify: isReadOnly(role) ? null : settings.verify,
+      model: role.model ?? caller.model,
+      id,
+      project: caller.project,
+      goal: args.task,
+      background: backgroundFor(duty),
+      budget: args.budget_usd === undefined ? null : toMicro(args.budget_usd),
+      parent_id: caller.id,
+      duty,
+      node,
+      anchored: 1,
+      by: `run ${caller.id}`,
+    });
+  }
+
+  tools.serve(delegateTool, {
+    isFor: (run) => hasDelegates(roleOf(run)),
+
+    async prepare(args, asker) {
+      const role = roleAmong(family.rolesKnownTo(asker), args.role);
+      requireRoom(role, args, asker);
+      const id = runs.admission.nextId();
+      const node = nodeFor(args, asker);
+      const lent = node.id === asker.node_id ? null : await lend(asker, id);
+
+      return (caller) => {
+        requireRoom(role, args, caller);
+        const child = admit(id, role, args, caller, lent);
+        return { text: describeStart(child, caller, node.name), endsTurn: args.to_person };
+      };
+    },
+  });
+}

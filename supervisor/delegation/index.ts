@@ -1,0 +1,32 @@
+import type { Check } from '../../activities/index.js';
+import { Approver, type ApproverParts } from './approver.js';
+import { briefingOf } from './briefing.js';
+import { type DelegateParts, serveDelegateTool } from './delegate-tool.js';
+import { Family, type FamilyParts } from './family.js';
+import { Outcomes } from './outcomes.js';
+import { servePlanTool } from './plan-tool.js';
+import { returnCheck } from './return-check.js';
+import { holdWaitingRuns, type WaitingParts } from './waiting.js';
+
+export type DelegationNeeds = Omit<FamilyParts & DelegateParts & WaitingParts & ApproverParts, 'family'>;
+
+export interface Delegation {
+  returnCheck: Check;
+  /** Paragraphs for the first prompt of each of a run's sessions. */
+  brief: (runId: string) => string[];
+}
+
+/** Runs below runs. There is no second engine: a delegation is a run with a parent, and a question is an approval. */
+export function createDelegation(needs: DelegationNeeds): Delegation {
+  const parts = { ...needs, family: new Family(needs) };
+  const outcomes = new Outcomes(parts);
+  serveDelegateTool(parts);
+  servePlanTool(parts);
+  holdWaitingRuns(parts);
+  new Approver(parts);
+
+  return {
+    returnCheck: returnCheck(parts),
+    brief: (runId) => briefingOf(needs.runs.table.get(runId), { ...parts, outcomes }),
+  };
+}

@@ -1,0 +1,2 @@
+export { roleHandlers } from './commands.js';
+export { roleAmong, Roles } from './roles.js';

@@ -1,0 +1,125 @@
+import { distance } from 'fastest-levenshtein';
+import * as z from 'zod';
+import { modelName } from '../../protocol/commands/index.js';
+import { messageOf } from '../../protocol/errors.js';
+import { EDIT_TOOL, type PermissionRule, SHELL_TOOL } from '../../protocol/permissions/rules.js';
+import {
+  type Role,
+  type RoleEntry,
+  type RoleFile,
+  roleName,
+  type RoleOrigin,
+} from '../../protocol/roles/role.js';
+import { oneLine, sentence } from '../../protocol/text.js';
+import { splitFrontMatter } from './front-matter.js';
+import { denialOf, OpencodeKeys, rulesFrom } from './opencode-keys.js';
+
+const flag = z.boolean('must be true or false');
+
+/** A list, or one line with commas. */
+const names = z.preprocess(
+  (value) => (typeof value === 'string' ? value.split(',').map((part) => part.trim()) : value),
+  z.array(z.string('must be text').min(1, 'must not be empty'), 'must be a list').max(100),
+);
+
+const Keys = z.looseObject(
+  {
+    description: z.string('must be text').nullish(),
+    model: z.string('must be text').pipe(modelName).nullish(),
+    edit: flag.optional(),
+    shell: z.literal([true, false, 'read'], 'must be true, false or read').optional(),
+    paths: names.optional(),
+    delegates: names.nullish(),
+    disable: flag.optional(),
+    ...OpencodeKeys.shape,
+  },
+  'must hold keys with values',
+);
+type Keys = z.infer<typeof Keys>;
+
+/** A slip in one of these would leave a role more than its author meant. */
+const LIMITING_KEYS = ['edit', 'shell', 'paths', 'delegates', 'tools', 'permission'];
+const OTHER_WORDS: Partial<Record<string, string>> = { bash: 'shell', write: 'edit', readonly: 'edit' };
+
+/** Gives undefined for a file that is switched off. */
+export function entryOf(file: RoleFile, origin: RoleOrigin): RoleEntry | undefined {
+  const found = { name: file.name, origin, file: file.path };
+  try {
+    const role = parseRole(file, origin);
+    return role && { ...found, role, problem: null };
+  } catch (error) {
+    return {
+      ...found,
+      role: null,
+      problem: sentence(`${file.path} is no role: ${oneLine(messageOf(error), 500)}`),
+    };
+  }
+}
+
+function parseRole({ name, path, text, problem }: RoleFile, origin: RoleOrigin): Role | undefined {
+  if (problem !== undefined) throw new Error(problem);
+  if (!roleName.safeParse(name).success)
+    throw new Error('its name may hold only letters, digits, spaces and . _ -');
+
+  const { keys: written, body } = splitFrontMatter(text);
+  const keys = checked(written);
+  if (keys.disable) return undefined;
+
+  const permissions = rulesFrom(keys);
+  const edit = keys.edit ?? denialOf(permissions, EDIT_TOOL) !== 'all';
+  if (!edit && keys.paths) throw new Error('it has paths to write, and may not edit');
+
+  return {
+    name,
+    description: keys.description?.trim() ?? '',
+    origin,
+    file: path,
+    model: keys.model ?? null,
+    edit,
+    paths: keys.paths ?? null,
+    shell: shellOf(keys, permissions, edit),
+    delegates: keys.delegates ?? [],
+    permissions,
+    ignored: ignoredOf(keys),
+    instructions: body,
+  };
+}
+
+function checked(written: unknown): Keys {
+  const parsed = Keys.safeParse(written);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(
+    ({ path, message }) => `${path.join('.') || 'its front matter'} ${message}`,
+  );
+  throw new Error(problems.join('; '));
+}
+
+/** A shell can write anywhere, so a role whose edits are limited gets a whole one only by asking for it. */
+function shellOf({ shell, paths }: Keys, rules: PermissionRule[], edit: boolean): Role['shell'] {
+  if (shell !== undefined) return shell === 'read' ? shell : shell ? 'any' : 'none';
+  if (denialOf(rules, SHELL_TOOL) === 'all') return 'none';
+
+  const isLimited = !edit || paths !== undefined || denialOf(rules, EDIT_TOOL) !== 'none';
+  const asksForOne = rules.some(({ tool, action }) => tool === SHELL_TOOL && action !== 'deny');
+  return isLimited && !asksForOne ? 'read' : 'any';
+}
+
+/** opencode has more keys, and passes those that it does not know to the model. */
+function ignoredOf(keys: Keys): string[] {
+  const ignored = Object.keys(keys).filter((key) => !Object.hasOwn(Keys.shape, key));
+  for (const key of ignored) {
+    const plain = key.toLowerCase().replace(/[_-]/g, '');
+    const meant = LIMITING_KEYS.find(
+      (known) =>
+        known === OTHER_WORDS[plain] ||
+        distance(plain, known) <= (known.length > 5 ? 2 : 1) ||
+        isAnagram(plain, known),
+    );
+    if (meant) throw new Error(`it has the unknown key "${key}". Did you mean "${meant}"?`);
+  }
+  return ignored;
+}
+
+function isAnagram(one: string, other: string): boolean {
+  return one.split('').toSorted().join('') === other.split('').toSorted().join('');
+}
