@@ -76,7 +76,8 @@ export function checkoutActivities(
         checkout,
       });
       runs.recordBeginning(runs.current(basis).id, beginning);
-      return checkout.worktree && !onlyLooks(run.role) ? setUp(run, checkout.placement, basis) : 'ready';
+      const needsSetup = run.verify !== null || !onlyLooks(run.role);
+      return checkout.worktree && needsSetup ? setUp(run, checkout.placement, basis) : 'ready';
     },
 
     async sendRun(basis) {

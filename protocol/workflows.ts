@@ -92,6 +92,8 @@ export interface RunView {
   touches: number;
   holds: Hold[];
   baseTree: string | null;
+  /** Its role cannot edit, so unchanged files say nothing of its progress. */
+  readOnly: boolean;
   session: SessionView | null;
   /** A handover that has begun and not ended. */
   handover: { cause: HandoverCause; askedForNotes: boolean } | null;

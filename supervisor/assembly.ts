@@ -172,7 +172,11 @@ export function assemble(surroundings: Surroundings): Assembly {
     plans: planning.plans,
     asks: approvals.asks,
   });
-  const checks = new Checks({ ...parts, lastChecks: [planning.mergeCheck, delegation.returnCheck] });
+  const checks = new Checks({
+    ...parts,
+    firstChecks: [delegation.integrationCheck],
+    lastChecks: [planning.mergeCheck, delegation.returnCheck],
+  });
   const brakes = createBrakes(parts);
   const budgets = new Budgets({ ...parts, brakes });
   const { limits } = budgets;

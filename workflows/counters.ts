@@ -47,6 +47,11 @@ export function seeTree(counters: Counters, tree: string | null): Counters {
   return tree === null || tree === counters.tree ? counters : { ...counters, tree, ladder: FIRST_RUNG };
 }
 
+/** A run that cannot change files shows its progress by the results that come back to it. */
+export function afterWaking(counters: Counters, { readOnly }: RunView): Counters {
+  return afterPrompt(readOnly ? { ...counters, ladder: FIRST_RUNG } : counters);
+}
+
 export function afterPrompt(counters: Counters): Counters {
   return { ...counters, prompts: counters.prompts + 1 };
 }

@@ -5,7 +5,9 @@ import {
   addressOf,
   currentBranch,
   git,
+  hasCommit,
   markCarried,
+  missingWork,
   push,
   refuseSecrets,
   takeSnapshot,
@@ -58,6 +60,18 @@ export function carryingHandlers(runs: OpenRuns, masker: Masker): RequestHandler
       await refuseSecrets(directory, commit, masker);
       await push(directory, remote, commit, ref);
       return {};
+    }),
+
+    serve(requests.findMissingWork, async ({ commit, others, ...run }) => {
+      const place = runs.admit(run);
+      const commits: string[] = [];
+      for (const other of others) {
+        const isThere =
+          (await hasCommit(place.directory, other)) &&
+          (await missingWork(place, other, { head: commit, files: commit })).length === 0;
+        if (!isThere) commits.push(other);
+      }
+      return { commits };
     }),
 
     serve(requests.mergePlanBranch, ({ branch, commit, label, ...run }) =>

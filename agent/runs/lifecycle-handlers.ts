@@ -7,7 +7,7 @@ import type { Sessions } from '../sessions/index.js';
 import { gitPath, hasCommit, type Projects, takeSnapshot } from '../workspace/index.js';
 import type { Worktrees } from '../worktrees/index.js';
 import type { Checkouts } from './checkouts.js';
-import { onlyVisits, type OpenRuns, type Place } from './open-runs.js';
+import { notesFolderOf, onlyVisits, type OpenRuns, type Place } from './open-runs.js';
 
 export interface LifecycleParts {
   projects: Projects;
@@ -86,7 +86,7 @@ export function lifecycleHandlers({
       );
       return {
         ...snapshot,
-        contextFolder: place.contextFolder,
+        contextFolder: notesFolderOf(runId, place),
         worktree: place.isWorktree ? place.directory : null,
         roleFiles: projects.roleFilesOf(project),
       };

@@ -32,6 +32,11 @@ export function onlyVisits({ isGuest, readOnly }: Place): boolean {
   return isGuest && readOnly;
 }
 
+/** A guest keeps notes of its own, so that its one task neither reads nor replaces those of its host. */
+export function notesFolderOf(runId: string, { contextFolder, isGuest }: Place): string {
+  return isGuest ? `${contextFolder}/runs/${runId}` : contextFolder;
+}
+
 /** Any number may visit a directory. A guest that writes is there by its host's leave. */
 function displaces(newcomer: Place, earlier: Place): boolean {
   return !onlyVisits(newcomer) && !onlyVisits(earlier) && (!newcomer.isGuest || earlier.isGuest);

@@ -4,9 +4,9 @@ import { keepsNotes } from '../../protocol/roles/role.js';
 import type { ProjectSpecs } from '../environment/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
-import { Notes } from '../workspace/index.js';
+import { excludeFromGit, Notes } from '../workspace/index.js';
 import { notePrepared } from '../worktrees/index.js';
-import type { OpenRuns } from './open-runs.js';
+import { notesFolderOf, type OpenRuns } from './open-runs.js';
 
 export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: ProjectSpecs): RequestHandler[] {
   return [
@@ -14,13 +14,15 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: Proje
       const place = runs.admit({ runId, epoch });
       const { project, directory, contextFolder } = place;
       if (place.isWorktree) await notePrepared(place);
+      if (place.isGuest && keepsNotes(settings.role))
+        await excludeFromGit(directory, `${contextFolder}/runs/`);
       const sessionId = await sessions.create(key, {
         ...settings,
         withheld: [...withheld, ...(settings.role ? withheldBy(settings.role) : [])],
         runId,
         project,
         directory,
-        contextFolder,
+        contextFolder: notesFolderOf(runId, place),
         briefing: specs.briefingOf(project, directory),
       });
       // A kill or a move that came while the harness was starting found no session to stop.
@@ -29,10 +31,12 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: Proje
     }),
 
     serve(requests.promptSession, async ({ sessionId, text, afterTurn, withNotes, model, ...run }, key) => {
-      const place = runs.admit(run);
+      runs.admit(run);
       const session = sessions.get(sessionId);
       const fullText =
-        withNotes && keepsNotes(session.record.role) ? `${text}\n\n${new Notes(place).quote()}` : text;
+        withNotes && keepsNotes(session.record.role)
+          ? `${text}\n\n${new Notes(session.record).quote()}`
+          : text;
       return { delivered: await session.prompt(key, fullText, { afterTurn, model }) };
     }),
 

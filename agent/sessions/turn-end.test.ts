@@ -58,7 +58,9 @@ test.each([
   ['its last message is its done', {}, null, 'final', 'done'],
   ['a turn that was cut short is not', {}, null, 'step', 'in_progress'],
   ['nor is a word to a person', { converses: true }, null, 'final', 'in_progress'],
-  ['the tool wins', {}, { status: 'in_progress', summary: '' }, 'final', 'in_progress'],
+  ['the tool wins', {}, { status: 'blocked', summary: '' }, 'final', 'blocked'],
+  ['but not with a word on the way', {}, { status: 'in_progress', summary: '' }, 'final', 'done'],
+  ['its one task is its goal', {}, { status: 'task_done', summary: '' }, 'final', 'done'],
 ] as const)('of a session that cannot edit, %s', (_, record, told, end, status) => {
   const session = { role: aRole(), converses: false, reportedDone: false, ...record };
   const files = () => ({ status: 'blocked', summary: "another run's" }) as const;

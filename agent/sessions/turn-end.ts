@@ -1,4 +1,4 @@
-import { keepsNotes } from '../../protocol/roles/role.js';
+import { keepsNotes, onlyLooks } from '../../protocol/roles/role.js';
 import { oneLine, shorten } from '../../protocol/text.js';
 import type { Report, Turn, TurnError } from '../../protocol/turns.js';
 import type { Answer } from '../harness/index.js';
@@ -66,9 +66,12 @@ export function reportOf(
   readFiles: (lastWords: string) => Report,
 ): Report {
   const text = answer?.text ?? '';
-  // After `in_progress` a session works on, and its status lines may yet say more.
-  if (told && (told.status !== 'in_progress' || !keepsNotes(role)))
-    return { ...told, summary: oneLine(told.summary, 300) };
+  // After `in_progress` a session works on, and its status lines or its last message may yet say more.
+  if (told && told.status !== 'in_progress') {
+    // One that only looks has one task.
+    const status = told.status === 'task_done' && onlyLooks(role) ? 'done' : told.status;
+    return { status, summary: oneLine(told.summary, 300) };
+  }
 
   const hasAnswered = answer?.end === 'final' && text.trim() !== '' && !converses;
   const found: Report = keepsNotes(role)

@@ -47,9 +47,10 @@ export function answerCalls(
 async function report({ args }: ToolCall, session: Session): Promise<string> {
   const told = argumentsOf(reportTool, args);
   await session.report(told);
-  return told.status === 'in_progress'
-    ? 'Noted. Carry on.'
-    : 'Noted. End your turn now, so that Hal can act on it.';
+  if (told.status === 'in_progress') return 'Noted. Carry on.';
+  return session.record.role === null
+    ? 'Noted. End your turn now, so that Hal can act on it.'
+    : 'Noted. Now end your turn with your whole result, even if you have written it before: only your last message is passed on.';
 }
 
 function startJob(call: ToolCall, { record }: Session, jobs: Jobs): string {

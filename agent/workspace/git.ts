@@ -100,7 +100,9 @@ export async function excludeFromGit(directory: string, path: string): Promise<v
   const file = await gitPath(directory, 'info/exclude');
   const rule = excludeRule(path);
   const rules = readTextIfPresent(file) ?? '';
-  if (rules.split(/\r?\n/).includes(rule)) return;
+  const covers = (other: string): boolean =>
+    other === rule || (/^\/.+\/$/.test(other) && rule.startsWith(other));
+  if (rules.split(/\r?\n/).some(covers)) return;
   mkdirSync(dirname(file), { recursive: true });
   appendFileSync(file, `${rules === '' || rules.endsWith('\n') ? '' : '\n'}${rule}\n`);
 }

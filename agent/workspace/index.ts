@@ -13,6 +13,7 @@ export {
   isCheckedOut,
   succeeds,
 } from './git.js';
+export { missingWork } from './missing-work.js';
 export { Notes } from './notes.js';
 export { Projects } from './projects.js';
 export { addressOf, isUnpushed, obtain, push } from './remote.js';

@@ -44,8 +44,18 @@ export function seemsToRead(command: string): boolean {
   return READING_COMMAND.test(command) && !redirects(command);
 }
 
+/** Quoted text in which the shell expands nothing. */
+const INERT = /'[^']*'|"(?:[^"$`\\]|\\[^"$`\\\n])*"/g;
+
+/** Takes the shell's signs out of quoted text, as in `grep "a|b"`, where it is sure how the shell pairs the quotes. */
+function withoutQuotedSigns(line: string): string {
+  if (/["'\\#]/.test(line.replace(INERT, ''))) return line;
+  return line.replace(INERT, (quoted) => quoted.replace(/[;|&<>$`\\{}()]/g, '_'));
+}
+
 /** Whether a command line cannot write. In doubt it can: nothing may hide a word behind an expansion. */
-export function onlyReads(line: string): boolean {
+export function onlyReads(written: string): boolean {
+  const line = withoutQuotedSigns(written);
   const commands = commandsIn(line);
   if (/[$`\\{}()]/.test(line) || !commands.every(seemsToRead)) return false;
 

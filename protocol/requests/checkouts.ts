@@ -109,6 +109,14 @@ export const returnWork = defineRequest({
   result: nothing,
 });
 
+/** Gives those of the `others` whose changes `commit` lacks, be it merged, squashed or built upon. */
+export const findMissingWork = defineRequest({
+  name: 'workspace.missing',
+  args: forRun.extend({ commit: commitId, others: z.array(commitId) }),
+  result: z.object({ commits: z.array(commitId) }),
+  repeatable: true,
+});
+
 /** Ends the sessions and jobs of a run that has moved on from this placement. It may come back. */
 export const leaveRun = defineRequest({
   name: 'run.leave',

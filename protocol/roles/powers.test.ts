@@ -10,6 +10,8 @@ test.each([
   'git log --oneline | head -5',
   'cd src && grep -rn "a b" . 2>/dev/null',
   'wc -l src/*.ts',
+  'grep -E "a|b" x',
+  `grep 'foo($' x | grep "bar\\("`,
   'git diff HEAD~1 -- "*.ts"',
 ])('a reader may run %j', (line) => expect(allows(aRole(), 'bash', line)).toBe(true));
 
@@ -31,6 +33,10 @@ test.each([
   'X=1 cat a',
   'sed -i s/a/b/ a',
   'find . -delete',
+  'echo "$(touch a)"',
+  `echo \\'; touch a; echo \\'`,
+  `echo "\\"" ; touch a ; echo "\\""`,
+  `ls #'\ntouch a #'`,
 ])('a reader may not run %j', (line) => expect(allows(aRole(), 'bash', line)).toBe(false));
 
 test("a role with paths writes there and in the notes, and a move's both ends count", () => {
@@ -66,3 +72,20 @@ test("a confined role has a plugin's tool only if it names it", () => {
     true,
   ]);
 });
+
+test('a reader may run the commands that its rules name, and no more', () => {
+  const tester = aRole({ permissions: [{ tool: 'bash', pattern: 'npm test*', action: 'allow' }] });
+  const tried = ['cd app && npm test | tail', 'npm test > a', 'npm test; rm a', 'npm test `rm a`', 'rm a'];
+  expect(tried.filter((line) => allows(tester, 'bash', line))).toEqual(tried.slice(0, 1));
+});
+
+test("only a rule that names one of Hal's tools denies it", () => {
+  const role = aRole({
+    permissions: ['*', 'hal_plan'].map((tool) => ({ tool, pattern: '*', action: 'deny' })),
+  });
+  expect(['hal_plan', 'hal_delegate'].map((tool) => allows(role, tool))).toEqual([false, true]);
+});
+
+test.each(['.', '**/docs'])('the path %j takes in docs/a.md', (path) =>
+  expect(allows(aRole({ edit: true, paths: [path] }), 'edit', 'docs/a.md')).toBe(true),
+);

@@ -1,7 +1,7 @@
 // What a role lets a session do.
 import { matchesWildcards } from '../input/wildcards.js';
 import { EDIT_TOOL, judgeUse, SHELL_TOOL, type ToolUse } from '../permissions/rules.js';
-import { onlyReads } from '../permissions/shell.js';
+import { commandsIn, onlyReads } from '../permissions/shell.js';
 import { jobTool } from '../tools.js';
 import { PROJECT_ROLE_FOLDERS, type Role } from './role.js';
 
@@ -26,7 +26,8 @@ export function withheldBy({ edit, shell }: Role): string[] {
 
 /** What a role forbids about a use of a tool, as in "The role may not …". */
 export function objectionTo(use: ToolUse, role: Role, contextFolder: string): string | undefined {
-  if (use.tool.startsWith('hal_')) return undefined;
+  if (isHals(use))
+    return judgeUse(role.permissions.filter(isHals), use) === 'deny' ? `use ${use.tool}` : undefined;
   const ruled = judgeUse(role.permissions, use);
 
   if (use.tool === EDIT_TOOL && !role.edit) return 'edit files';
@@ -34,13 +35,26 @@ export function objectionTo(use: ToolUse, role: Role, contextFolder: string): st
   if (ruled === 'deny') return 'do this';
   if (use.tool === EDIT_TOOL) return objectionToEdit(use.subjects, role, contextFolder);
   if (use.tool === SHELL_TOOL)
-    return role.shell === 'read' && !use.subjects.every(onlyReads)
+    return role.shell === 'read' && !use.subjects.every((line) => onlyReads(line) || isNamedBy(role, line))
       ? 'run a command that could write. It has cat, grep, head, ls, tail and wc, and git blame, diff, log, show and status, with plain words'
       : undefined;
 
   // A plugin's or an MCP server's tool may write anywhere.
   const isConfined = !role.edit || role.paths !== null;
   return isConfined && !HARMLESS.has(use.tool) && ruled === undefined ? `use ${use.tool}` : undefined;
+}
+
+/** Only a rule that names them binds Hal's tools: `delegates` would mean nothing beside a rule for `*`. */
+function isHals({ tool }: { tool: string }): boolean {
+  return tool.startsWith('hal_');
+}
+
+/** A reader may also run the commands that its own rules allow or ask for by name, such as the tests. */
+function isNamedBy({ permissions }: Role, line: string): boolean {
+  const named = permissions.filter(({ tool, pattern }) => tool === SHELL_TOOL && pattern !== '*');
+  const isNamed = (command: string): boolean =>
+    judgeUse(named, { tool: SHELL_TOOL, subjects: [command] }) !== undefined;
+  return !line.includes('`') && commandsIn(line).every((command) => isNamed(command) || onlyReads(command));
 }
 
 function objectionToEdit(paths: string[], role: Role, contextFolder: string): string | undefined {
@@ -56,7 +70,8 @@ function objectionToEdit(paths: string[], role: Role, contextFolder: string): st
 /** A pattern that names a folder takes in all below it, and a leading `**` also stands for no folder. */
 function covers(written: string, path: string): boolean {
   const pattern = written.replace(/^\.?\/|\/$/g, '');
-  return [pattern, `${pattern}/*`, pattern.replaceAll('**/', '')].some((form) =>
-    matchesWildcards(form, path),
+  if (pattern === '.' || pattern === '') return true;
+  return [pattern, pattern.replaceAll('**/', '')].some(
+    (form) => matchesWildcards(form, path) || matchesWildcards(`${form}/*`, path),
   );
 }

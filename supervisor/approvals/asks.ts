@@ -177,7 +177,7 @@ export class SessionAsks {
     if (state !== 'answered') return;
 
     messages.add(runId, `You asked: ${oneLine(question, 300)}\nThe answer: ${text}`, by ?? '');
-    lifecycle.touch(runId, `${by} has answered`);
+    lifecycle.unblock(runId, `${by} has answered`);
   }
 
   private updateHold(runId: string): void {

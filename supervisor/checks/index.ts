@@ -15,12 +15,14 @@ export class Checks implements Capability {
 
   private readonly attempts: AttemptTable;
 
-  constructor(needs: Omit<VerifyNeeds, 'attempts'> & { store: Store; lastChecks: Check[] }) {
+  constructor(
+    needs: Omit<VerifyNeeds, 'attempts'> & { store: Store; firstChecks: Check[]; lastChecks: Check[] },
+  ) {
     const { store, events, runs } = needs;
     const attempts = (this.attempts = new AttemptTable(store, events, runs));
 
     // In the order in which they run. The first that does not pass ends the attempt.
-    const checks = [verifyCheck({ ...needs, attempts }), ...needs.lastChecks];
+    const checks = [...needs.firstChecks, verifyCheck({ ...needs, attempts }), ...needs.lastChecks];
     this.activities = checkActivities({ runs: runs.port, requests: runs.requests, attempts, checks });
     this.commands = [
       handle(checksCommand, ({ target }, actor) => {

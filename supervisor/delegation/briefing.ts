@@ -1,23 +1,27 @@
 import { hasDelegates, mayDelegateTo } from '../../protocol/roles/role.js';
 import { oneLine } from '../../protocol/text.js';
 import type { NodeTable } from '../fleet/index.js';
-import { roleOf, type RunRow } from '../runs/index.js';
+import { roleOf, type RunRow, type Runs } from '../runs/index.js';
 import type { Family } from './family.js';
 import type { Outcomes } from './outcomes.js';
 
 const MOST_ROLES = 40;
 const MOST_NODES = 20;
-const RECALLED_CHARACTERS = 1500;
+/** Shared among all results. */
+const RECALLED_CHARACTERS = 32_000;
 
 /** What each new session of a run has to know of its team. */
 export function briefingOf(
   run: RunRow,
-  { family, outcomes, nodes }: { family: Family; outcomes: Outcomes; nodes: NodeTable },
+  { family, outcomes, nodes, runs }: { family: Family; outcomes: Outcomes; nodes: NodeTable; runs: Runs },
 ): string[] {
-  const earlier = [
-    ...family.delegatesOf(run.id).map((child) => outcomes.ofRun(child, RECALLED_CHARACTERS)),
-    ...family.plansOf(run.id).map((plan) => outcomes.ofPlan(plan, RECALLED_CHARACTERS)),
+  const tellers: ((limit?: number) => string)[] = [
+    ...family.delegatesOf(run.id).map((child) => (limit?: number) => outcomes.ofRun(child, limit)),
+    ...family.plansOf(run.id).map((plan) => (limit?: number) => outcomes.ofPlan(plan, limit)),
   ];
+  const earlier = tellers
+    .filter((tell) => !runs.messages.isUnderWay(run.id, tell()))
+    .map((tell, _index, { length }) => tell(Math.ceil(RECALLED_CHARACTERS / length)));
   return [
     ...describeTeam(run, family, nodes),
     ...(earlier.length > 0

@@ -8,7 +8,6 @@ import { delegateTool } from '../../protocol/tools.js';
 import type { NodeTable } from '../fleet/index.js';
 import type { Hub } from '../hub/index.js';
 import type { Milestones } from '../milestones/index.js';
-import { roleAmong } from '../roles/index.js';
 import { type Application, roleOf, type RunRow, type Runs, settingsFor } from '../runs/index.js';
 import type { SessionTools } from '../tools/index.js';
 import type { Family } from './family.js';
@@ -100,10 +99,17 @@ export function serveDelegateTool({ tools, family, runs, nodes, hub, milestones 
     isFor: (run) => hasDelegates(roleOf(run)),
 
     async prepare(args, asker) {
-      const role = roleAmong(family.rolesKnownTo(asker), args.role);
+      const role = family.roleFor(asker, args.role);
       requireRoom(role, args, asker);
       const id = runs.admission.nextId();
       const node = nodeFor(args, asker);
+      // The work of its own builders would end in files that only it has, and that it cannot pass on.
+      if (node.id !== asker.node_id && isReadOnly(role) && hasDelegates(role))
+        throw new HalError(
+          'bad_request',
+          `A ${role.name} has to work on your node.`,
+          'Leave out node. It can send its own specialists elsewhere.',
+        );
       const lent = node.id === asker.node_id ? null : await lend(asker, id);
 
       return (caller) => {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { HalError } from '../../protocol/errors.js';
 import { isReadOnly, type Role, type RoleEntry, RoleFile } from '../../protocol/roles/role.js';
 import type { PlanRow, Plans } from '../plans/index.js';
-import type { Roles } from '../roles/index.js';
+import { roleAmong, type Roles } from '../roles/index.js';
 import { roleOf, type RunRow, type Runs } from '../runs/index.js';
 import type { Settings } from '../settings/index.js';
 import type { Store } from '../store/index.js';
@@ -48,6 +48,14 @@ export class Family {
       .statement<{ files: string }>('SELECT files FROM project_roles WHERE run_id = ?')
       .get(this.topOf(run).id);
     return this.parts.roles.entries(row ? z.array(RoleFile).parse(JSON.parse(row.files)) : []);
+  }
+
+  /** A pack's roles know each other without the prefix. */
+  roleFor(caller: RunRow, typed: string): Role {
+    const known = this.rolesKnownTo(caller);
+    const own = roleOf(caller);
+    const sibling = own?.origin === 'pack' ? `${own.name.split('/')[0]}/${typed}` : typed;
+    return roleAmong(known, known.some(({ name }) => name === sibling) ? sibling : typed);
   }
 
   /** Oldest first. A task is left to its plan, and an approver is none of its parent's business. */

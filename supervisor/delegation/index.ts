@@ -3,6 +3,7 @@ import { Approver, type ApproverParts } from './approver.js';
 import { briefingOf } from './briefing.js';
 import { type DelegateParts, serveDelegateTool } from './delegate-tool.js';
 import { Family, type FamilyParts } from './family.js';
+import { integrationCheck } from './integration-check.js';
 import { Outcomes } from './outcomes.js';
 import { servePlanTool } from './plan-tool.js';
 import { returnCheck } from './return-check.js';
@@ -11,6 +12,7 @@ import { holdWaitingRuns, type WaitingParts } from './waiting.js';
 export type DelegationNeeds = Omit<FamilyParts & DelegateParts & WaitingParts & ApproverParts, 'family'>;
 
 export interface Delegation {
+  integrationCheck: Check;
   returnCheck: Check;
   /** Paragraphs for the first prompt of each of a run's sessions. */
   brief: (runId: string) => string[];
@@ -26,6 +28,7 @@ export function createDelegation(needs: DelegationNeeds): Delegation {
   new Approver(parts);
 
   return {
+    integrationCheck: integrationCheck(parts),
     returnCheck: returnCheck(parts),
     brief: (runId) => briefingOf(needs.runs.table.get(runId), { ...parts, outcomes }),
   };

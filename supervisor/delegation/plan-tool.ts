@@ -1,9 +1,9 @@
+import { HalError } from '../../protocol/errors.js';
 import { planBranch } from '../../protocol/requests.js';
 import { hasDelegates } from '../../protocol/roles/role.js';
 import { plural } from '../../protocol/text.js';
 import { planTool } from '../../protocol/tools.js';
 import type { Plans } from '../plans/index.js';
-import { roleAmong } from '../roles/index.js';
 import { roleOf, type Runs, settingsFor } from '../runs/index.js';
 import type { SessionTools } from '../tools/index.js';
 import type { Family } from './family.js';
@@ -21,6 +21,21 @@ export function servePlanTool({
   runs: Runs;
   plans: Plans;
 }): void {
+  /** A call that a pause or a handover has cut off still takes effect, and the model then makes it again. */
+  function requireNoTwin(tasks: { id: string; prompt: string }[], callerId: string): void {
+    const twin = family.plansOf(callerId).find(({ id, state }) => {
+      const theirs = state === 'running' ? plans.table.tasksOf(id) : [];
+      const prompts = new Set(theirs.map((task) => plans.table.assignmentOf(id, task.id).prompt));
+      return tasks.every(({ prompt }) => prompts.has(prompt));
+    });
+    if (twin)
+      throw new HalError(
+        'bad_request',
+        `Plan ${twin.id} is at those very tasks already.`,
+        'End your turn: you will get its results.',
+      );
+  }
+
   tools.serve(planTool, {
     isFor: (run) => hasDelegates(roleOf(run)),
 
@@ -28,8 +43,11 @@ export function servePlanTool({
       ({ tasks }) =>
       (caller) => {
         const { project, node_id, model } = caller;
-        const known = family.rolesKnownTo(caller);
-        const cast = tasks.map((task) => ({ ...task, role: roleAmong(known, task.role ?? USUAL_ROLE) }));
+        requireNoTwin(tasks, caller.id);
+        const cast = tasks.map((task) => ({
+          ...task,
+          role: family.roleFor(caller, task.role ?? USUAL_ROLE),
+        }));
         family.requireRoomFor(
           cast.map(({ role }) => role),
           caller,

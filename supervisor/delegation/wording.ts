@@ -56,7 +56,7 @@ export function describeOutcome(child: RunRow, remote: string, limit: number = I
   return join(`${head} ${ending}.`, detail, describeLeftovers(child), said && `Its last words:\n\n${said}`);
 }
 
-function describeWork(child: RunRow, remote: string): string | null {
+export function describeWork(child: RunRow, remote: string): string | null {
   const { id, result_commit: commit, branch, verified, lent, notice } = child;
   if (commit === null || isReadOnly(roleOf(child))) return null;
 
@@ -84,7 +84,7 @@ export function describePlan(
   });
   const ending = { done: 'is done', failed: 'has failed', cancelled: 'was cancelled' }[state];
   return [
-    `Plan ${id} ${ending}. The tasks that are done are merged into the branch ${branch}, and not into your files.`,
+    `Plan ${id} ${ending}. The tasks that are done are merged into the branch ${branch}, and not into your files. Merge it, or have a builder do that, before you build on it or have it judged.`,
     ...lines,
   ].join('\n');
 }

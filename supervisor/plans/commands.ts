@@ -80,8 +80,9 @@ export function planHandlers(
   }
 
   function rowOf(task: PlacedTask, plan: NewPlan, entries: RoleEntry[]): NewTaskRow {
-    const { id, project, node_id, prompt, dependencies, verify = plan.verify, model = plan.model } = task;
-    const settings = settingsFor(roleOfTask(task, entries), configOf(project), { verify, model });
+    const { id, project, node_id, prompt, dependencies, verify, model = plan.model } = task;
+    const config = { ...configOf(project), verify: plan.verify ?? configOf(project).verify };
+    const settings = settingsFor(roleOfTask(task, entries), config, { verify, model });
     return { id, project, node_id, parents: [...new Set(dependencies)], prompt, ...settings };
   }
 

@@ -146,6 +146,10 @@ export class PlanTable {
       .run(landing);
   }
 
+  landingsOf(planId: string): Landing[] {
+    return this.store.statement<Landing>('SELECT * FROM plan_landings WHERE plan_id = ?').all(planId);
+  }
+
   landingsOn(nodeId: string): Landing[] {
     return this.store.statement<Landing>('SELECT * FROM plan_landings WHERE node_id = ?').all(nodeId);
   }

@@ -28,7 +28,9 @@ const Keys = z.looseObject(
     model: z.string('must be text').pipe(modelName).nullish(),
     edit: flag.optional(),
     shell: z.literal([true, false, 'read'], 'must be true, false or read').optional(),
-    paths: names.optional(),
+    paths: names
+      .refine((paths) => !paths.some((path) => /[{}]/.test(path)), 'has no braces: list each pattern')
+      .optional(),
     delegates: names.nullish(),
     disable: flag.optional(),
     ...OpencodeKeys.shape,
@@ -38,7 +40,7 @@ const Keys = z.looseObject(
 type Keys = z.infer<typeof Keys>;
 
 /** A slip in one of these would leave a role more than its author meant. */
-const LIMITING_KEYS = ['edit', 'shell', 'paths', 'delegates', 'tools', 'permission'];
+const LIMITING_KEYS = ['edit', 'shell', 'paths', 'delegates', 'tools', 'permission', 'disable'];
 const OTHER_WORDS: Partial<Record<string, string>> = { bash: 'shell', write: 'edit', readonly: 'edit' };
 
 /** Gives undefined for a file that is switched off. */
@@ -100,7 +102,9 @@ function shellOf({ shell, paths }: Keys, rules: PermissionRule[], edit: boolean)
   if (denialOf(rules, SHELL_TOOL) === 'all') return 'none';
 
   const isLimited = !edit || paths !== undefined || denialOf(rules, EDIT_TOOL) !== 'none';
-  const asksForOne = rules.some(({ tool, action }) => tool === SHELL_TOOL && action !== 'deny');
+  const asksForOne = rules.some(
+    ({ tool, pattern, action }) => tool === SHELL_TOOL && pattern === '*' && action !== 'deny',
+  );
   return isLimited && !asksForOne ? 'read' : 'any';
 }
 
@@ -108,7 +112,10 @@ function shellOf({ shell, paths }: Keys, rules: PermissionRule[], edit: boolean)
 function ignoredOf(keys: Keys): string[] {
   const ignored = Object.keys(keys).filter((key) => !Object.hasOwn(Keys.shape, key));
   for (const key of ignored) {
-    const plain = key.toLowerCase().replace(/[_-]/g, '');
+    const plain = key
+      .toLowerCase()
+      .replace(/[_-]/g, '')
+      .replace(/^(can|may|allowed|allow)(?=.)/, '');
     const meant = LIMITING_KEYS.find(
       (known) =>
         known === OTHER_WORDS[plain] ||

@@ -94,6 +94,16 @@ export class Lifecycle {
     this.changes.emit('touched', this.table.get(runId));
   }
 
+  /** A person has settled what the run was waiting for. Unlike `touch`, that leaves a pause in place. */
+  unblock(runId: string, news: string): void {
+    const { touches } = this.table.get(runId);
+    this.change(runId, {
+      set: { touches: touches + 1, backoff: null },
+      holds: { [PERSON_HOLD]: null },
+      news,
+    });
+  }
+
   /** The live run whose current session an event is about, if its own node sent the event. */
   runOf({ runId, sessionId, node }: Subject): RunRow | undefined {
     const run = runId ? this.table.find(runId) : undefined;

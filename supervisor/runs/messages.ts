@@ -67,6 +67,10 @@ export class RunMessages implements Messages {
     return next ? { id: next.id, fromHal: next.author === null } : null;
   }
 
+  isUnderWay(runId: string, text: string): boolean {
+    return this.select('run_id = ? AND NOT delivered', runId).some((message) => message.text === text);
+  }
+
   deliveredTexts(runId: string): string[] {
     return this.select('run_id = ? AND delivered AND author IS NOT NULL ORDER BY id', runId).flatMap(
       ({ text }) => text ?? [],

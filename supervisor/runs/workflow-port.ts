@@ -4,6 +4,7 @@ import { HalError } from '../../protocol/errors.js';
 import { runResumed } from '../../protocol/events/index.js';
 import type { PermissionRule } from '../../protocol/permissions/rules.js';
 import type { PinnedCommit } from '../../protocol/requests.js';
+import { keepsNotes } from '../../protocol/roles/role.js';
 import {
   type Basis,
   type Hold,
@@ -70,6 +71,7 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       touches: run.touches,
       holds: table.holdsOf(runId),
       baseTree: run.base_tree,
+      readOnly: !keepsNotes(roleOf(run)),
       session:
         run.session_id === null ? null : { ...sessions.viewOf(run.session_id), number: run.session_number },
       handover: run.handover && { cause: run.handover, askedForNotes: run.asked_for_notes === 1 },

@@ -11,7 +11,7 @@ import {
 } from '../support/model.js';
 import { TestNode } from '../support/nodes.js';
 import { Stack } from '../support/stack.js';
-import { byRole, delegate, leading, roleIn } from '../support/team.js';
+import { byRole, delegate, leading, roleIn, TELL_DONE } from '../support/team.js';
 import { gate } from '../support/until.js';
 
 let stack: Stack;
@@ -40,7 +40,7 @@ test('of three writers one gets the directory, one a worktree, and one on anothe
       ),
       builder: (call) => {
         const file = /Make (\w)/.exec(call.userTexts[0] ?? '')?.[1];
-        return byPrompt([shell(`${awaitFile(go)}; echo x > ${file}; ${COMMIT}`), REPORT_DONE])(call);
+        return byPrompt([shell(`${awaitFile(go)}; echo x > ${file}; ${COMMIT}`), TELL_DONE])(call);
       },
     }),
   );
@@ -52,8 +52,9 @@ test('of three writers one gets the directory, one a worktree, and one on anothe
   });
   machine.write('go', '');
 
-  const { result } = await api.reaches(id, 'done');
+  const { result, notice } = await api.reaches(id, 'done');
   const [, beside] = await below(id);
+  expect(notice).toMatch(new RegExp(`lack the work of run ${beside?.id}, run \\w+, and has left that out`));
   const project = main.clone('writers');
   project.git(...(/`git (fetch .*?)`/.exec(result ?? '')?.[1] ?? '').split(' '), '--quiet');
   const filesAt = (commit: string) => project.git('ls-tree', '--name-only', commit).match(/^\w$/gm);

@@ -18,3 +18,6 @@ export function leading(...steps: Step[]): Behaviour {
   return ({ userTexts: [, ...told], toolResults }) =>
     (told.length === 0 && steps[toolResults]) || { text: told.join('\n') || 'Waiting.' };
 }
+
+/** A guest's status line is not where REPORT_DONE writes. */
+export const TELL_DONE: Step = { tool: 'hal_report', args: { status: 'done', summary: 'Built.' } };

@@ -29,6 +29,7 @@ export function viewOf(turn: Turn | null, changes: Partial<RunView> = {}): RunVi
     touches: 0,
     holds: [],
     baseTree: 'base',
+    readOnly: false,
     session: sessionOf(turn),
     handover: null,
     move: null,

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { byPrompt, COMMIT, REPORT_DONE, shell } from '../support/model.js';
 import { TestNode } from '../support/nodes.js';
 import { Stack } from '../support/stack.js';
-import { byRole, delegate, leading, roleIn } from '../support/team.js';
+import { byRole, delegate, leading, roleIn, TELL_DONE } from '../support/team.js';
 import { gate } from '../support/until.js';
 
 let stack: Stack;
@@ -13,7 +13,7 @@ beforeAll(async () => {
   stack = await Stack.prepare({
     projects: {
       spread: { publish: 'refs' },
-      planned: { verify: 'test ! -e broken' },
+      planned: { verify: 'test -e one.txt' },
       guarded: { permissions: [{ tool: 'bash', pattern: 'touch *', action: 'approver' }] },
     },
   });
@@ -103,7 +103,7 @@ test("one specialist hangs, the other's result still arrives, and a pause and a 
   await api.logged(hung?.id ?? '', 'session.ended');
 });
 
-test("a coordinator's plan is built and merged, and its results come back", async () => {
+test("a coordinator's plan is built, and it cannot end before the work is merged into its own files", async () => {
   const { api, machine } = stack;
   const tasks = [
     { id: 'one', prompt: 'Make one.txt', dependencies: [] },
@@ -112,8 +112,15 @@ test("a coordinator's plan is built and merged, and its results come back", asyn
   machine.teach(
     'planned',
     byRole({
-      coordinator: leading({ tool: 'hal_plan', args: { tasks } }),
+      coordinator: (call) => {
+        const branch = /not in your files:[^]*(hal\/plan-\w+)/.exec(call.lastUserText)?.[1];
+        return branch
+          ? byPrompt([delegate('builder', `Merge ${branch}`)])(call)
+          : leading({ tool: 'hal_plan', args: { tasks } })(call);
+      },
       builder: (call) => {
+        const branch = /Merge (hal\S+)/.exec(call.userTexts[0] ?? '')?.[1];
+        if (branch) return byPrompt([shell(`git merge --ff-only ${branch}`), TELL_DONE])(call);
         const file = /Make (\S+)/.exec(call.userTexts[0] ?? '')?.[1];
         return byPrompt([shell(`ls *.txt > ${file}; ${COMMIT}`), REPORT_DONE, { text: `Made ${file}.` }])(
           call,
@@ -123,11 +130,13 @@ test("a coordinator's plan is built and merged, and its results come back", asyn
   );
   const { id } = await api.start('planned', { role: 'coordinator' });
 
-  const { result } = await api.reaches(id, 'done');
+  const { result, commit, notice } = await api.reaches(id, 'done');
   const built = await below(id);
-  expect(built).toMatchObject(tasks.map(() => ({ role: 'builder', duty: 'task', verified: true })));
+  expect(built).toMatchObject(['task', 'task', 'delegate'].map((duty) => ({ duty, verified: true })));
   expect(result).toMatch(/is done[^]*one: done. Made one.txt.\n- two: done. Made two.txt./);
-  expect(main.clone('planned').git('show', `hal/plan-${built[0]?.planId}:two.txt`)).toContain('one.txt');
+  expect(main.clone('planned').git('show', `${commit}:two.txt`)).toContain('one.txt');
+  expect(notice).toBeNull();
+  expect(main.clone('planned').has('.context/PROGRESS.md')).toBe(false);
 });
 
 test("an interviewer's question reaches a person, and the answer returns to the coordinator", async () => {
@@ -202,7 +211,7 @@ test('with max_runs 1 a delegation finishes, and each slip on the way is explain
     'narrow',
     byRole({
       boss: leading(...slips, delegate('builder', 'Work.', { run: 'r00000' }), delegate('builder', 'Work.')),
-      builder: byPrompt([shell(`echo x > built.txt; ${COMMIT}`), REPORT_DONE]),
+      builder: byPrompt([shell(`echo x > built.txt; ${COMMIT}`), TELL_DONE]),
     }),
   );
   const { id } = await api.start('narrow', { role: 'boss' });

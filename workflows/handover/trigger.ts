@@ -25,7 +25,7 @@ export function hasFinished({ session, message, awaitsJob }: RunView, cause: Han
 
 /** What stands against one more handover of Hal's own. */
 export function handoverLimit(counters: Counters, view: RunView): Hold | undefined {
-  if (counters.ladder.handovers >= HANDOVERS_WITHOUT_PROGRESS) {
+  if (!view.readOnly && counters.ladder.handovers >= HANDOVERS_WITHOUT_PROGRESS) {
     return needPerson(
       'no_progress',
       `${counters.ladder.handovers} new sessions in a row have changed no file.`,

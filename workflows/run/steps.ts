@@ -3,7 +3,7 @@ import type { Basis, HandoverCause, Hold, RunView } from '../../protocol/workflo
 import { activities, type Refusal } from '../activities.js';
 import { basisOf } from '../basis.js';
 import { runChild } from '../children.js';
-import { afterPrompt, type Counters } from '../counters.js';
+import { afterPrompt, afterWaking, type Counters } from '../counters.js';
 import { endTurn } from '../end-turn.js';
 import { afterHandover } from '../handover/trigger.js';
 import { handover } from '../handover/workflow.js';
@@ -128,7 +128,7 @@ export class Steps {
     await this.inbox.whenReachable(() =>
       activities.deliverMessage.executeWithOptions({ summary }, [this.basis, id]),
     );
-    if (fromHal) this.memory.counters = afterPrompt(this.memory.counters);
+    if (fromHal) this.memory.counters = afterWaking(this.memory.counters, this.view);
   }
 
   private async check(): Promise<void> {
