@@ -1,6 +1,13 @@
 import { HalError } from '../protocol/errors.js';
 import { describeJobEnd, type JobEnd } from '../protocol/events/index.js';
-import { type Beginning, beginRun, type Checkout, sendRun, startJob } from '../protocol/requests.js';
+import {
+  type Beginning,
+  beginRun,
+  type Checkout,
+  type Destination,
+  sendRun,
+  startJob,
+} from '../protocol/requests.js';
 import { onlyLooks } from '../protocol/roles/role.js';
 import { oneLine } from '../protocol/text.js';
 import type { Basis } from '../protocol/workflows.js';
@@ -21,7 +28,7 @@ export interface Sending {
 export interface CheckoutRecords extends LiveRuns {
   checkoutOf(runId: string): Checkout;
   setupOf(project: string): string | undefined;
-  remoteOf(project: string): string;
+  destinationOf(project: string): Destination;
   recordBeginning(runId: string, beginning: Beginning): void;
   /** Puts the run on the node that it is to move to. Gives false if a person has called the move off. */
   recordSending(runId: string, sending: Sending): boolean;
@@ -74,6 +81,7 @@ export function checkoutActivities(
       const beginning = await requests.send(basis, beginRun, `begin/${checkout.placement}`, {
         project: run.project,
         checkout,
+        verify: run.verify,
       });
       runs.recordBeginning(runs.current(basis).id, beginning);
       const needsSetup = run.verify !== null || !onlyLooks(run.role);
@@ -82,9 +90,12 @@ export function checkoutActivities(
 
     async sendRun(basis) {
       const { project, sessionNumber } = runs.current(basis);
-      const sending = await requests.send(basis, sendRun, `session/${sessionNumber}/send`, {
-        remote: runs.remoteOf(project),
-      });
+      const sending = await requests.send(
+        basis,
+        sendRun,
+        `session/${sessionNumber}/send`,
+        runs.destinationOf(project),
+      );
       return runs.recordSending(runs.current(basis).id, sending) ? sending.ref : null;
     },
   };

@@ -8,6 +8,8 @@ export interface Attempt {
   /** Counts the attempts of the turn from 1. */
   number: number;
   pinned: PinnedCommit | null;
+  /** A person has taken the commit as it is, so the checks that would verify it are left out. */
+  isAccepted: boolean;
 }
 
 export type CheckResult =
@@ -59,13 +61,17 @@ export function checkActivities(ports: {
     return { ...attempt, pinned };
   }
 
+  function checksFor(run: LiveRun, { isAccepted }: Attempt): Check[] {
+    return checks.filter((check) => check.appliesTo(run) && !(isAccepted && check.verifies));
+  }
+
   return {
     async runChecks(basis) {
       const run = runs.current(basis);
       runs.showVerifying(basis);
       const attempt = await pinnedAttempt(basis);
 
-      for (const check of checks.filter((candidate) => candidate.appliesTo(run))) {
+      for (const check of checksFor(run, attempt)) {
         const outcome =
           attempts.resultOf(attempt.id, check.name) ?? (await check.evaluate(run, attempt, basis));
         if (outcome.result === 'pending') return { result: 'pending', check: check.name };
@@ -79,10 +85,10 @@ export function checkActivities(ports: {
 
     async completeRun(basis) {
       const run = runs.current(basis);
-      const { pinned } = await pinnedAttempt(basis);
+      const attempt = await pinnedAttempt(basis);
       runs.complete(basis, {
-        ...pinned,
-        verified: checks.some((check) => check.verifies && check.appliesTo(run)),
+        ...attempt.pinned,
+        verified: checksFor(run, attempt).some(({ verifies }) => verifies),
       });
     },
   };

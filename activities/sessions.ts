@@ -1,6 +1,7 @@
 import type { Price } from '../protocol/config/cost.js';
 import {
   createSession,
+  type ForDiff,
   type Grant,
   inspectSession,
   interruptSession,
@@ -35,6 +36,10 @@ export interface Prompts {
   handover(run: LiveRun): string;
   resume(run: LiveRun, cause: ResumeCause | 'requested'): string;
   feedback(run: LiveRun): string;
+  /** What no compaction may take from a session. */
+  anchors(run: LiveRun): string;
+  /** The diff that the node is to add to the first prompt. */
+  diffFor(run: LiveRun): ForDiff | undefined;
 }
 
 export interface SessionActivities {
@@ -90,6 +95,8 @@ export function sessionActivities(ports: {
         sessionId,
         text: prompts.init(run),
         withNotes: number > 1,
+        withDiff: prompts.diffFor(run),
+        anchors: prompts.anchors(run),
       });
       runs.pointAtSession(run.id, sessionId, number);
       return sessionId;
@@ -125,6 +132,7 @@ export function sessionActivities(ports: {
         sessionId: sessionOf(run),
         model: run.model,
         text,
+        anchors: prompts.anchors(run),
       });
       messages.markDelivered(messageId);
     },

@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import type { Logger } from '../platform/log.js';
 import type { AgentConfig } from '../protocol/config/agent.js';
 import { CLONE_JOB } from '../protocol/requests.js';
-import { accountHandlers, RunEndings } from './account/index.js';
+import { accountHandlers, quoteDiff, RunEndings } from './account/index.js';
+import { checkHandlers, gateHandlers } from './checks/index.js';
 import { environmentHandlers } from './environment/handlers.js';
 import { ProjectSpecs } from './environment/index.js';
 import type { Harness } from './harness/index.js';
@@ -71,7 +72,9 @@ export async function assembleWork(parts: WorkParts): Promise<Work> {
       progress,
     }),
     ...runHandlers({ projects, runs, sessions, jobs }),
-    ...sessionHandlers(runs, sessions, specs),
+    ...sessionHandlers(runs, sessions, specs, (run) => quoteDiff({ projects, runs, masker }, run)),
+    ...checkHandlers({ runs, sessions, jobs }),
+    ...gateHandlers({ projects, runs, jobs }),
     ...carryingHandlers(runs, masker),
     ...accountHandlers({ projects, runs, harness, masker }),
     ...environmentHandlers({ projects, specs, jobs, sink, env }),

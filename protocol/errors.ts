@@ -66,7 +66,7 @@ export const ERRORS = {
   },
   looks_secret: {
     status: 409,
-    hint: 'Have git ignore them, or commit them if they are no secrets. Then try again.',
+    hint: 'Have git ignore them, or commit them if they are no secrets.',
   },
   pack_changed: { status: 409, hint: 'Nothing was installed. Look at it again with `halctl role add`.' },
   stale_revision: { status: 409, hint: 'Get the manifest again, make your change in that, and send it.' },

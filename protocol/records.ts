@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { GateOutcome } from './records/gates.js';
 
 const time = z.string().describe('ISO 8601, UTC');
 
@@ -65,8 +66,8 @@ export function isFinal(state: RunState): state is FinalState {
   return state === 'done' || state === 'killed' || state === 'failed';
 }
 
-/** What a run is to its parent: a specialist, one that was handed to a person, a plan's task, or the judge of a permission. */
-export const Duty = z.enum(['delegate', 'conversation', 'task', 'approval']);
+/** What a run is to its parent: a specialist, one that was handed to a person, a plan's task, the judge of a permission, or a reviewer. */
+export const Duty = z.enum(['delegate', 'conversation', 'task', 'approval', 'review']);
 export type Duty = z.infer<typeof Duty>;
 
 export const Run = z.object({
@@ -78,6 +79,7 @@ export const Run = z.object({
   detail: z.string().nullable().describe('The reason in a sentence, with what to do'),
   approvalIds: z.array(z.string()).default([]).describe('The pending approvals that its reason waits for'),
   notice: z.string().nullable().describe('What a person should know about how the run began'),
+  gates: z.array(GateOutcome).default([]).describe('How its gates stood when they were last checked'),
   goal: z.string().nullable(),
   verify: z.string().nullable(),
   model: z.string().nullable(),

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { prose } from './commands/definition.js';
 import { HalError } from './errors.js';
+import { MEMORY_ENTRY_CHARACTERS } from './records/memory.js';
 import { taskGraph, taskId } from './records/plans.js';
 import { REPORT_STATUSES } from './turns.js';
 
@@ -98,7 +99,40 @@ export const decideTool = defineTool({
   }),
 });
 
-export const TOOLS: Tool[] = [reportTool, jobTool, delegateTool, planTool, decideTool];
+export const verdictTool = defineTool({
+  name: 'hal_verdict',
+  description: 'Give your verdict on the change that you were started to review.',
+  args: z.strictObject({
+    verdict: z.enum(['pass', 'reject']),
+    findings: prose(8000).describe(
+      'For reject, all that its author has to repair, and where. For pass, what you checked',
+    ),
+  }),
+});
+
+export const rememberTool = defineTool({
+  name: 'hal_remember',
+  description:
+    'Keep one fact for later runs on this project: a decision with its reason, a trap, or how something works. No secrets.',
+  args: z.strictObject({ text: prose(MEMORY_ENTRY_CHARACTERS).describe('A few sentences that stand alone') }),
+});
+
+export const recallTool = defineTool({
+  name: 'hal_recall',
+  description: "Search the notes and outcomes of this project's earlier runs.",
+  args: z.strictObject({ query: prose(1000).describe('A few words') }),
+});
+
+export const TOOLS: Tool[] = [
+  reportTool,
+  jobTool,
+  delegateTool,
+  planTool,
+  decideTool,
+  verdictTool,
+  rememberTool,
+  recallTool,
+];
 
 export function offerOf({ name, description, args }: Tool): ToolOffer {
   const { properties = {} } = z.toJSONSchema(args, {

@@ -27,11 +27,21 @@ const parts = {
       entryPoints: ['agent/harness/opencode/plugin/main.ts'],
       write: false,
     });
+    const scanner = await build({
+      ...forNode,
+      ...selfContained,
+      entryPoints: ['agent/secrets/scanner/main.ts'],
+      keepNames: false,
+      write: false,
+    });
     await build({
       ...forNode,
       ...selfContained,
       entryPoints: { 'hal-agent': 'agent/main.ts' },
-      define: { OPENCODE_PLUGIN_SOURCE: JSON.stringify(plugin.outputFiles[0].text) },
+      define: {
+        OPENCODE_PLUGIN_SOURCE: JSON.stringify(plugin.outputFiles[0].text),
+        SECRETS_SCANNER_SOURCE: JSON.stringify(scanner.outputFiles[0].text),
+      },
     });
   },
 

@@ -16,7 +16,7 @@ import { Budgets } from './budgets/index.js';
 import type { Capability } from './capability.js';
 import { Channels } from './channels/index.js';
 import { createCheckouts } from './checkouts/index.js';
-import { Checks } from './checks/index.js';
+import { AttemptTable, createChecks, verifyCheck } from './checks/index.js';
 import { Audit, type Dispatch, Dispatcher } from './commands/index.js';
 import { createCostReport } from './cost/index.js';
 import { createCredentials } from './credentials/index.js';
@@ -26,6 +26,7 @@ import { createDoctor } from './doctor/index.js';
 import { createEnvironments } from './environment/index.js';
 import { EventLog, EventReader } from './events/index.js';
 import { Fleet } from './fleet/index.js';
+import { Gates } from './gates/index.js';
 import { createHandover } from './handover/index.js';
 import { buildHttpServer, Installer } from './http/index.js';
 import { Hub, PostedRequests } from './hub/index.js';
@@ -33,6 +34,7 @@ import { NodeIdentities, screenOf } from './identity/index.js';
 import { Jobs } from './jobs/index.js';
 import { Ledger } from './ledger/index.js';
 import { Manifests } from './manifest/index.js';
+import { createMemory } from './memory/index.js';
 import { Milestones } from './milestones/index.js';
 import { createNotifications } from './notifications/index.js';
 import { Outbox } from './outbox/index.js';
@@ -42,10 +44,12 @@ import { createPrompting } from './prompts/index.js';
 import { createProvisioning } from './provisioning/index.js';
 import { createRetention } from './retention/index.js';
 import { createRetirement } from './retirement/index.js';
+import { createReviews } from './review/index.js';
 import { roleHandlers, Roles } from './roles/index.js';
 import { createRouting } from './routing/index.js';
 import { Runs } from './runs/index.js';
 import { scheduleRuns } from './scheduling/index.js';
+import { KnownSecrets, secretHandlers, secretsCheck } from './secrets/index.js';
 import { Sessions } from './sessions/index.js';
 import { createReload, Settings, Teams } from './settings/index.js';
 import { createStatus } from './status/index.js';
@@ -128,9 +132,13 @@ function lay(surroundings: Surroundings) {
     roles: new Roles({ ...basics, questions }),
   };
 
+  const runs = new Runs(parts);
+
   return {
     ...parts,
-    runs: new Runs(parts),
+    runs,
+    attempts: new AttemptTable(store, events, runs),
+    secrets: new KnownSecrets(store, runs.configOf),
     inbox: new ApprovalInbox(store, events, nodes),
     installer: new Installer(),
   };
@@ -172,22 +180,35 @@ export function assemble(surroundings: Surroundings): Assembly {
     plans: planning.plans,
     asks: approvals.asks,
   });
-  const checks = new Checks({
-    ...parts,
-    firstChecks: [delegation.integrationCheck],
-    lastChecks: [planning.mergeCheck, delegation.returnCheck],
-  });
+  const reviews = createReviews({ ...parts, tools, rolesKnownTo: delegation.rolesKnownTo });
+  const checks = createChecks(parts, [
+    delegation.integrationCheck,
+    verifyCheck(parts),
+    secretsCheck(parts),
+    ...reviews.checks,
+    planning.mergeCheck,
+    delegation.returnCheck,
+  ]);
+  const memory = createMemory({ ...parts, tools });
   const brakes = createBrakes(parts);
   const budgets = new Budgets({ ...parts, brakes });
   const { limits } = budgets;
-  const prompting = createPrompting({ ...parts, checks, budgets, tools, briefers: [delegation.brief] });
+  const prompting = createPrompting({
+    ...parts,
+    budgets,
+    tools,
+    briefers: [delegation.brief, memory.brief],
+    anchorsOf: memory.anchorsOf,
+    diffFor: reviews.diffFor,
+  });
   const handover = createHandover({ ...parts, moves, prompts: prompting.prompts });
   const environments = createEnvironments({ ...parts, intervalMinutes: config.env_check_interval_minutes });
   const provisioning = createProvisioning({ ...parts, environments });
+  new Gates({ ...parts, milestones });
   showTrouble(parts);
   sweepDeafWorkflows({ ...parts, changes: runs.lifecycle.changes });
   const billing = createBilling({ ...parts, config: config.cost });
-  const account = createAccount(parts);
+  const account = createAccount({ ...parts, reviews: reviews.table });
   const channels = new Channels(config.channels, alerts, log);
   const notifications = createNotifications({
     ...parts,
@@ -217,6 +238,8 @@ export function assemble(surroundings: Surroundings): Assembly {
     dependencies,
     createRetirement({ ...parts, milestones, moves, plans: planning.plans }),
     checks,
+    { commands: secretHandlers(parts) },
+    memory,
     prompting,
     handover,
     createAdoption(parts),

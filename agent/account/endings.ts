@@ -3,7 +3,8 @@ import { withTimeLimit } from '../../platform/time-limit.js';
 import { runMeasured } from '../../protocol/events/index.js';
 import { snapshotRef } from '../../protocol/requests.js';
 import type { EventSink } from '../link/index.js';
-import { hasCommit, sizeOfDiff, takeSnapshot, type Workspace } from '../workspace/index.js';
+import { hasCommit, takeSnapshot, type Workspace } from '../workspace/index.js';
+import { accountOfWork } from './work.js';
 
 /** The next run waits for the directory meanwhile. */
 const TIME_LIMIT_MS = 30_000;
@@ -11,11 +12,12 @@ const TIME_LIMIT_MS = 30_000;
 interface Ending extends Workspace {
   runId: string;
   project: string;
+  verify: string | null;
   /** The commit of a run that is done. */
   commit: string | null;
 }
 
-/** Keeps how each run left the files, so that its diff outlasts later work, and reports that diff's size. */
+/** Keeps how each run left the files, so that its diff outlasts later work, and gives an account of that diff. */
 export class RunEndings {
   private readonly underWay = new Map<string, Promise<void>>();
 
@@ -37,14 +39,14 @@ export class RunEndings {
     }
   }
 
-  private async measure({ runId, project, commit, ...workspace }: Ending): Promise<void> {
+  private async measure({ runId, project, verify, commit, ...workspace }: Ending): Promise<void> {
     const { directory } = workspace;
     const from = snapshotRef(runId, 'start');
     if (!(await hasCommit(directory, from))) return;
 
     const to = commit ?? snapshotRef(runId, 'end');
     if (commit === null && !(await hasCommit(directory, to))) await takeSnapshot(workspace, to);
-    const size = await sizeOfDiff({ ...workspace, from, to });
-    this.sink.emit(runMeasured, { project, runId, key: `measured/${runId}` }, size);
+    const work = await accountOfWork({ ...workspace, from, to }, verify);
+    this.sink.emit(runMeasured, { project, runId, key: `measured/${runId}` }, work);
   }
 }

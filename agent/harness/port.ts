@@ -95,6 +95,9 @@ export interface Harness {
   /** Resolves once the harness is acting on the prompt. Sending a key again leaves one copy. */
   prompt(key: string, session: SessionAddress, prompt: { text: string; model: string | null }): Promise<void>;
 
+  /** Sets what the model is to have in its context after each compaction. Null is for a session that has ended. */
+  anchor(session: SessionAddress, anchors: string | null): void;
+
   /** Ends the turn of a session and of its children. A harness that does not answer is restarted. */
   interrupt(session: SessionAddress): Promise<void>;
 

@@ -27,10 +27,10 @@ async function pushBranch(
 
 export function milestoneHandlers(projects: Projects, masker: Masker): RequestHandler[] {
   return [
-    serve(requests.publishMilestone, async ({ project, commit, ref, remote, branch }) => {
+    serve(requests.publishMilestone, async ({ project, commit, ref, remote, allowed, branch }) => {
       const workspace = await projects.workspaceOf(project);
       const { directory } = workspace;
-      await refuseSecrets(directory, commit, masker);
+      await refuseSecrets({ directory, project }, commit, { remote, allowed }, masker);
       await push(directory, remote, commit, ref);
       await markCarried(workspace, commit);
 

@@ -18,47 +18,46 @@ import type { OpenRuns } from './open-runs.js';
 /** The requests that take a run's work elsewhere: to another node, or into its plan's branch. */
 export function carryingHandlers(runs: OpenRuns, masker: Masker): RequestHandler[] {
   async function snapshotToSend(
-    run: requests.ForRun,
-    remote: string,
+    run: requests.ForRun & requests.Destination,
     label: string = 'outgoing',
   ): Promise<string> {
     const place = runs.admit(run);
     const ref = requests.snapshotRef(run.runId, label);
-    await addressOf(place.directory, remote);
+    await addressOf(place.directory, run.remote);
     await takeSnapshot(place, ref);
     const commit = await git(place.directory, ['rev-parse', ref]);
-    await refuseSecrets(place.directory, commit, masker);
+    await refuseSecrets(place, commit, run, masker);
     return commit;
   }
 
   return [
-    serve(requests.examineMove, async ({ remote, ...run }) => {
-      await snapshotToSend(run, remote);
+    serve(requests.examineMove, async (run) => {
+      await snapshotToSend(run);
       return {};
     }),
 
-    serve(requests.sendRun, async ({ remote, ...run }) => {
+    serve(requests.sendRun, async (run) => {
       const place = runs.admit(run);
-      const commit = await snapshotToSend(run, remote);
+      const commit = await snapshotToSend(run);
       // Named after its commit, so that a second try never has to replace what the first one pushed.
       const ref = requests.snapshotRef(run.runId, `move-${commit.slice(0, 12)}`);
-      await push(place.directory, remote, commit, ref);
+      await push(place.directory, run.remote, commit, ref);
       await markCarried(place, commit);
       return { commit, ref, branch: await currentBranch(place.directory) };
     }),
 
-    serve(requests.lendFiles, async ({ remote, borrowerId, ...run }) => {
+    serve(requests.lendFiles, async ({ borrowerId, ...run }) => {
       const { directory } = runs.admit(run);
-      const commit = await snapshotToSend(run, remote, `for-${borrowerId}`);
+      const commit = await snapshotToSend(run, `for-${borrowerId}`);
       const ref = requests.snapshotRef(borrowerId, `lent-${commit.slice(0, 12)}`);
-      await push(directory, remote, commit, ref);
+      await push(directory, run.remote, commit, ref);
       return { commit, ref, branch: null };
     }),
 
-    serve(requests.returnWork, async ({ remote, commit, ref, ...run }) => {
-      const { directory } = runs.admit(run);
-      await refuseSecrets(directory, commit, masker);
-      await push(directory, remote, commit, ref);
+    serve(requests.returnWork, async ({ commit, ref, ...run }) => {
+      const place = runs.admit(run);
+      await refuseSecrets(place, commit, run, masker);
+      await push(place.directory, run.remote, commit, ref);
       return {};
     }),
 

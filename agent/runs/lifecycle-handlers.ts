@@ -55,7 +55,7 @@ export function lifecycleHandlers({
   }
 
   return [
-    serve(requests.beginRun, async ({ project, checkout, ...run }) => {
+    serve(requests.beginRun, async ({ project, checkout, verify, ...run }) => {
       const { runId } = run;
       const { placement, isGuest, readOnly } = checkout;
       // The run is back before the news of its going has arrived.
@@ -72,6 +72,7 @@ export function lifecycleHandlers({
         isWorktree: checkout.worktree !== null,
         isGuest,
         readOnly,
+        verify,
       };
       for (const earlier of runs.predecessorsOf(runId, place)) await end(earlier);
       if (runs.hasEnded(runId)) await end(runId);

@@ -13,6 +13,7 @@ const Place = Workspace.extend({
   /** The directory and its lock are another run's, or nobody's. */
   isGuest: z.boolean().default(false),
   readOnly: z.boolean().default(false),
+  verify: z.string().nullable().default(null),
 });
 export type Place = z.infer<typeof Place>;
 

@@ -8,7 +8,12 @@ import { excludeFromGit, Notes } from '../workspace/index.js';
 import { notePrepared } from '../worktrees/index.js';
 import { notesFolderOf, type OpenRuns } from './open-runs.js';
 
-export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: ProjectSpecs): RequestHandler[] {
+export function sessionHandlers(
+  runs: OpenRuns,
+  sessions: Sessions,
+  specs: ProjectSpecs,
+  quoteDiff: (run: requests.ForDiff) => Promise<string>,
+): RequestHandler[] {
   return [
     serve(requests.createSession, async ({ runId, epoch, withheld, ...settings }, key) => {
       const place = runs.admit({ runId, epoch });
@@ -30,14 +35,22 @@ export function sessionHandlers(runs: OpenRuns, sessions: Sessions, specs: Proje
       return { sessionId };
     }),
 
-    serve(requests.promptSession, async ({ sessionId, text, afterTurn, withNotes, model, ...run }, key) => {
-      runs.admit(run);
+    serve(requests.promptSession, async (prompt, key) => {
+      const { runId, sessionId, text, afterTurn, withNotes, withDiff, anchors, model } = prompt;
+      runs.admit(prompt);
       const session = sessions.get(sessionId);
-      const fullText =
-        withNotes && keepsNotes(session.record.role)
-          ? `${text}\n\n${new Notes(session.record).quote()}`
-          : text;
-      return { delivered: await session.prompt(key, fullText, { afterTurn, model }) };
+      if (anchors !== undefined) sessions.anchorAllOf(runId, anchors);
+
+      const notes = withNotes && keepsNotes(session.record.role) ? [new Notes(session.record).quote()] : [];
+      const diff = withDiff ? [await quoteDiff(withDiff)] : [];
+      return {
+        delivered: await session.prompt(key, [text, ...notes, ...diff].join('\n\n'), { afterTurn, model }),
+      };
+    }),
+
+    serve(requests.anchorRun, ({ runId, anchors }) => {
+      sessions.anchorAllOf(runId, anchors);
+      return {};
     }),
 
     serve(requests.interruptSession, async ({ sessionId, afterTool, error, ...run }) => {

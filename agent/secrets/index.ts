@@ -1,1 +1,2 @@
 export { Masker } from './masker.js';
+export { scanForSecrets } from './scanning.js';

@@ -119,6 +119,10 @@ export class Sessions {
     return [...this.open.values()].filter(({ record }) => record.runId === runId);
   }
 
+  anchorAllOf(runId: string, anchors: string): void {
+    for (const { record } of this.ofRun(runId)) this.ports.harness.anchor(record, anchors);
+  }
+
   async interruptAllOf(runId: string): Promise<void> {
     for (const session of this.ofRun(runId)) await session.interrupt({ afterTool: false });
   }
@@ -128,8 +132,10 @@ export class Sessions {
   }
 
   async stop(id: string): Promise<void> {
-    await this.open.get(id)?.stop();
+    const session = this.open.get(id);
+    await session?.stop();
     this.open.delete(id);
+    if (session) this.ports.harness.anchor(session.record, null);
   }
 
   async completeNotes(id: string, asked: boolean): Promise<boolean> {

@@ -82,7 +82,7 @@ export async function takeOver(workspace: Workspace, source: Source, keepAs: str
   await markCarried(workspace, commit);
 }
 
-async function requireNothingUnfinished(directory: string): Promise<void> {
+export async function requireNothingUnfinished(directory: string): Promise<void> {
   const files = await Promise.all(UNFINISHED.map((name) => gitPath(directory, name)));
   if (files.some((file) => existsSync(file)))
     throw refusal(`${directory} is in the middle of a merge, a rebase or the like.`);
@@ -113,7 +113,7 @@ async function requireNothingToLose(workspace: Workspace, commit: string): Promi
   throw refusal(`${workspace.directory} has uncommitted changes.`);
 }
 
-async function requireNoObstacles(workspace: Workspace, commit: string): Promise<void> {
+export async function requireNoObstacles(workspace: Workspace, commit: string): Promise<void> {
   const paths = await obstaclesTo(workspace, await treeOf(workspace, commit));
   if (paths.length > 0)
     throw refusal(
@@ -122,7 +122,7 @@ async function requireNoObstacles(workspace: Workspace, commit: string): Promise
 }
 
 /** A person may have edited the notes since an earlier try, whose snapshot has to stay as well. */
-async function unusedRef(directory: string, ref: string): Promise<string> {
+export async function unusedRef(directory: string, ref: string): Promise<string> {
   let name = ref;
   for (let number = 2; await hasCommit(directory, name); number++) name = `${ref}-${number}`;
   return name;

@@ -28,6 +28,22 @@ export async function sizeOfDiff(comparison: Comparison): Promise<DiffSize> {
   return { files: files.length, insertions: sumOf(0), deletions: sumOf(1) };
 }
 
+/** A file that was added has no `before`, and one that was deleted no `after`. */
+export interface Change {
+  before: string | null;
+  after: string | null;
+}
+
+export async function changesOf(comparison: Comparison): Promise<Change[]> {
+  const listing = await git(comparison.directory, diffTree(comparison, ['--name-status', '-z']));
+  return [...listing.matchAll(/R\d*\0([^\0]+)\0([^\0]+)\0|(\w)\0([^\0]+)\0/g)].map(
+    ([, from = null, to = null, status, path = null]) => ({
+      before: status === 'A' ? null : (from ?? path),
+      after: status === 'D' ? null : (to ?? path),
+    }),
+  );
+}
+
 /** The patch, or its whole lines within `limit` characters. Binary files are only named, as they cannot be masked. */
 export async function patchOfDiff(
   comparison: Comparison,

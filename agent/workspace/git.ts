@@ -14,14 +14,18 @@ const HAL_IDENTITY = {
 /** A warning about line endings is for a person's commit, and must not fail a snapshot. */
 const SETTINGS = ['-c', 'core.safecrlf=false'];
 
+interface GitOptions {
+  env?: Record<string, string>;
+  input?: string;
+  timeoutMs?: number;
+  /** Exit statuses that are no failure. */
+  fine?: number[];
+}
+
 export async function git(
   directory: string,
   args: string[],
-  {
-    env = {},
-    input = '',
-    timeoutMs,
-  }: { env?: Record<string, string>; input?: string; timeoutMs?: number } = {},
+  { env = {}, input = '', timeoutMs, fine = [] }: GitOptions = {},
 ): Promise<string> {
   const result = await execa('git', [...SETTINGS, ...args], {
     cwd: directory,
@@ -30,7 +34,7 @@ export async function git(
     timeout: timeoutMs,
     reject: false,
   });
-  if (!result.failed) return result.stdout;
+  if (!result.failed || fine.includes(result.exitCode ?? -1)) return result.stdout;
   if (result.timedOut) throw new Error(`git ${args[0]} took too long`);
   throw new Error(
     `git ${args[0]}: ${result.stderr || result.originalMessage || `exit status ${result.exitCode}`}`,

@@ -1,6 +1,6 @@
 export { commitWith, fastForward, markCarried, requireWorkOf, takeOver } from './carrying.js';
 export { BLANK_NOTES, ContextFolder, PROGRESS } from './context.js';
-export { type Comparison, hasCommit, patchOfDiff, sizeOfDiff } from './diff.js';
+export { type Change, changesOf, type Comparison, hasCommit, patchOfDiff, sizeOfDiff } from './diff.js';
 export {
   commitTree,
   currentBranch,
@@ -17,6 +17,7 @@ export { missingWork } from './missing-work.js';
 export { Notes } from './notes.js';
 export { Projects } from './projects.js';
 export { addressOf, isUnpushed, obtain, push } from './remote.js';
+export { rollBack } from './rollback.js';
 export {
   changesSince,
   deleteSnapshots,
@@ -29,5 +30,5 @@ export {
   treeWithNotesOf,
   workTree,
 } from './snapshots.js';
-export { refuseSecrets } from './untracked-secrets.js';
+export { refuseSecrets } from './outgoing-secrets.js';
 export { outsideNotes, Workspace } from './workspace.js';

@@ -32,6 +32,16 @@ export async function push(directory: string, remote: string, commit: string, re
   }
 }
 
+/** The tips of what has left this machine already: all that the remote has now, and what any had at the last fetch. */
+export async function commitsOn(directory: string, remote: string): Promise<string[]> {
+  const address = await addressOf(directory, remote);
+  const offered = await git(directory, ['ls-remote', '--', remote], OVER_NETWORK).catch((error: unknown) => {
+    throw new HalError('checkout_failed', `The push to ${address} failed: ${reasonOf(error)}`);
+  });
+  const fetched = await git(directory, ['for-each-ref', '--format=%(objectname)', 'refs/remotes']);
+  return [...new Set(`${offered}\n${fetched}`.match(/^[\da-f]{40,}/gm))];
+}
+
 export async function obtain(directory: string, { commit, remote, ref, node }: Source): Promise<void> {
   if (await hasCommit(directory, commit)) return;
   const fetching = git(

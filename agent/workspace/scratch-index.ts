@@ -49,6 +49,12 @@ export class ScratchIndex {
     await this.git(['read-tree', '-m', '-u', await this.treeWithoutContext(), tree]);
   }
 
+  /** Changes the files and the notes into those of a commit, but leaves the `spared` where they are. */
+  async switchAllTo(commit: string, spared: string[]): Promise<void> {
+    await this.git(['update-index', '--force-remove', '-z', '--stdin'], spared.join('\0'));
+    await this.git(['read-tree', '-m', '-u', await this.treeWithContext(), commit]);
+  }
+
   /** The tree with a commit's notes in place of its own. */
   async treeWithContextOf(commit: string): Promise<string> {
     await this.treeWithoutContext();

@@ -18,6 +18,8 @@ export interface Extension {
   examples?: string[];
   /** Gives the result with no supervisor: if one of its flags is given, or none is known. */
   local?: { flags: string[]; run(input: Input, flags: Record<string, unknown>): Promise<unknown> };
+  /** Gives a later state of the result, for a person to see in its place. */
+  awaitLater?(result: unknown, client: Client): Promise<unknown>;
   /** Takes the place of the usual call when its flag is given, or always if it has none. Gives the exit status. */
   mode?: { flag?: string; run(invocation: Invocation): Promise<number> };
 }

@@ -7,6 +7,7 @@ import {
   nodeUpgradeCommand,
   planRetryCommand,
   planShowCommand,
+  resumeCommand,
   roleAddCommand,
   startCommand,
 } from '../../protocol/commands/index.js';
@@ -18,6 +19,7 @@ import { emitExtension } from '../local/emit.js';
 import { waitExtension } from '../plans/wait.js';
 import { costExtension } from './cost.js';
 import type { Extension } from './extension.js';
+import { awaitGates } from './gates.js';
 import { logsExtension } from './logs.js';
 import { startExtension } from './start.js';
 
@@ -28,6 +30,7 @@ const EXTENSIONS = new Map<Command, Extension>([
   [roleAddCommand, roleAddExtension],
   [costCommand, costExtension],
   [emitCommand, emitExtension],
+  [resumeCommand, { awaitLater: awaitGates }],
   [startCommand, startExtension],
   waitExtension(planShowCommand),
   waitExtension(planRetryCommand),

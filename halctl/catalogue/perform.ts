@@ -44,7 +44,8 @@ export async function perform(command: Command, typed: Typed, setting: Setting):
   if (json) {
     terminal.printJson(raw);
   } else {
-    terminal.printCard(command.view(result, args, new Date()));
+    const shown = (await extension.awaitLater?.(result, connect())) ?? result;
+    terminal.printCard(command.view(shown, args, new Date()));
     pointToNextPage(result, terminal);
   }
   return command.passed?.(result) === false ? EXIT.refused : EXIT.fine;

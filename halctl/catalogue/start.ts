@@ -8,6 +8,7 @@ import { Watcher } from '../client/watcher.js';
 import { EXIT } from '../failure.js';
 import type { Terminal } from '../terminal/terminal.js';
 import type { Extension, Invocation } from './extension.js';
+import { awaitGates } from './gates.js';
 
 export const startExtension: Extension = {
   flags: {
@@ -16,6 +17,7 @@ export const startExtension: Extension = {
     }),
   },
   examples: ['start app "Fix the failing tests" --verify "npm test" --wait'],
+  awaitLater: awaitGates,
   mode: { flag: 'wait', run: startAndWait },
 };
 

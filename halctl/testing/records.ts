@@ -12,6 +12,7 @@ export function aRun(changes: Partial<Run> = {}): Run {
     detail: null,
     approvalIds: [],
     notice: null,
+    gates: [],
     goal: 'Fix it',
     verify: null,
     model: null,

@@ -27,7 +27,10 @@ export function approvalButtons({ id: approvalId, kind, state, options }: Approv
           { ...answer('Answer', 'TEXT'), only: 'terminal' },
         ]
       : [{ label: 'Approve', command: 'approve', args: [approvalId] }];
-  return [...grants, { label: 'Deny', command: 'deny', args: [approvalId] }];
+  return [
+    ...grants,
+    { label: kind === 'review' ? 'Roll back' : 'Deny', command: 'deny', args: [approvalId] },
+  ];
 }
 
 /** In fields and not in a table, which would cut the very command that a person is to judge. */
@@ -68,7 +71,8 @@ function listButtons(approvals: Approval[]): Button[] {
 
 export const approvalsCommand = defineCommand({
   name: 'approvals',
-  summary: 'List the permissions, questions, installs and budgets that wait for a person, oldest first.',
+  summary:
+    'List the permissions, questions, installs, budgets and reviews that wait for a person, oldest first.',
   access: 'viewer',
   route: { method: 'GET', path: '/approvals', status: 200 },
   usage: { positionals: ['id'], examples: ['approvals', 'approvals --state all', 'approvals a7k2m9'] },
@@ -93,7 +97,8 @@ const Decided = Approval.extend({ decided: z.array(Approval) });
 
 export const approveCommand = defineCommand({
   name: 'approve',
-  summary: 'Grant permissions, installs or budgets: all that are named, or none. The last two take an admin.',
+  summary:
+    'Grant permissions, reviews, installs or budgets: all that are named, or none. The last two take an admin.',
   access: 'operator',
   route: { method: 'POST', path: '/approvals/{id}/approve', status: 202 },
   usage: {
@@ -130,7 +135,7 @@ export const approveProvisionCommand = defineCommand({
 export const denyCommand = defineCommand({
   name: 'deny',
   summary:
-    'Refuse a permission, a question or an install, which also stops an approved one. A session goes on without it.',
+    'Refuse a permission, a question or an install, which also stops an approved one. A session goes on without it. To deny a review rolls its run back.',
   access: 'operator',
   route: { method: 'POST', path: '/approvals/{id}/deny', status: 202 },
   usage: { positionals: ['id', 'reason'], examples: ['deny a7k2m9 "Use the staging database"'] },

@@ -25,6 +25,9 @@ import { nodesCommand } from './fleet/nodes.js';
 import { overviewCommand, projectsCommand } from './fleet/overview.js';
 import * as plans from './plans.js';
 import { nodeDrainCommand, nodeRemoveCommand } from './fleet/retirement.js';
+import { memoryAddCommand, memoryForgetCommand, memorySearchCommand } from './results/memory.js';
+import { reportCommand } from './results/report.js';
+import { secretAllowCommand, secretListCommand, secretRevokeCommand } from './results/secrets.js';
 import { roleAddCommand, roleRemoveCommand, roleUploadCommand } from './roles/packs.js';
 import { roleListCommand, roleShowCommand } from './roles/roles.js';
 import {
@@ -67,6 +70,9 @@ export * from './fleet/overview.js';
 export * from './plans.js';
 export * from './fleet/retirement.js';
 export * from './fleet/upgrade.js';
+export * from './results/memory.js';
+export * from './results/report.js';
+export * from './results/secrets.js';
 export * from './roles/cards.js';
 export * from './roles/packs.js';
 export * from './roles/roles.js';
@@ -98,6 +104,7 @@ export const CATALOGUE: Command[] = [
   transcriptCommand,
   diffCommand,
   checksCommand,
+  reportCommand,
   startCommand,
   adoptCommand,
   resumeCommand,
@@ -124,6 +131,12 @@ export const CATALOGUE: Command[] = [
   roleAddCommand,
   roleUploadCommand,
   roleRemoveCommand,
+  memorySearchCommand,
+  memoryAddCommand,
+  memoryForgetCommand,
+  secretListCommand,
+  secretAllowCommand,
+  secretRevokeCommand,
   environment.envStatusCommand,
   environment.envDriftCommand,
   environment.envCheckCommand,

@@ -13,8 +13,8 @@ const STATE_TONES: Partial<Record<RunState, Tone>> = {
   killed: 'muted',
 };
 
-export function needsPerson({ state }: Pick<Run, 'state'>): boolean {
-  return state === 'waiting' || state === 'paused';
+export function needsPerson({ state, reason }: Pick<Run, 'state' | 'reason'>): boolean {
+  return state === 'waiting' || state === 'paused' || reason === 'gate';
 }
 
 export function stateCell({ state, reason, verified }: Run): Cell {
@@ -22,6 +22,13 @@ export function stateCell({ state, reason, verified }: Run): Cell {
   const text = qualifier ? `${state} (${qualifier})` : state;
   const tone = STATE_TONES[state];
   return tone ? { text, tone } : text;
+}
+
+/** A gate that holds the run is in its `detail`. */
+export function gateWarnings({ gates }: Run): Cell[] {
+  return gates.flatMap(({ effect, message }) =>
+    effect === 'held' || message === null ? [] : { text: message, tone: 'attention' },
+  );
 }
 
 export function runCard(run: Run): Card {
@@ -41,7 +48,7 @@ export function runCard(run: Run): Card {
   };
   return {
     title: `Run ${run.id} on ${run.project}`,
-    notes: [run.detail, run.notice].filter((note) => note !== null),
+    notes: [...[run.detail, run.notice].filter((note) => note !== null), ...gateWarnings(run)],
     fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
     preformatted: run.endedAt !== null && run.result !== run.summary ? (run.result ?? undefined) : undefined,
     buttons: needsPerson(run) ? nextSteps(run) : [],

@@ -39,7 +39,9 @@ export const startCommand = defineCommand({
     force: z
       .boolean()
       .optional()
-      .describe("Begin from the node's files, even if they are behind the latest milestone"),
+      .describe(
+        "Pass the soft gates, and begin from the node's files even if they are behind the latest milestone",
+      ),
   }),
   result: Run,
   view: runCard,
@@ -78,6 +80,7 @@ export const resumeCommand = defineCommand({
   args: z.strictObject({
     target,
     confirm: z.boolean().optional().describe('Needed for a session that has been idle for over 48 hours'),
+    force: z.boolean().optional().describe('Let a queued run pass its soft gates'),
   }),
   result: Run,
   view: runCard,

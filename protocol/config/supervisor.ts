@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import { modelName } from '../commands/definition.js';
 import { PermissionRule } from '../permissions/rules.js';
+import { roleName } from '../roles/role.js';
 import { httpAddress } from './agent.js';
 import { describeCycle, findCycle, type Graph } from '../workflows.js';
 import { Channels, Digest, refuseUnknownTargets, RouteConfig } from './channels.js';
 import { CostConfig, FleetBudget, ProjectBudget } from './cost.js';
+import { Gate } from './gates.js';
 import { AutoIntervention } from './intervention.js';
 import { promptTemplate } from './prompts.js';
 import { refuseSharing, TeamsConfig } from './teams.js';
@@ -21,7 +23,6 @@ import {
   text,
   timezone,
   token,
-  unsupported,
   webAddress,
 } from './values.js';
 
@@ -92,10 +93,16 @@ const Project = z.strictObject({
   publish: z.enum(['off', 'refs', 'branch']).optional(),
   critical: flag.optional(),
   budget: ProjectBudget.optional(),
-  review: unsupported,
-  gates: unsupported,
+  review: z.array(roleName).max(10).optional(),
+  secrets_allowed_in: z.array(text).optional(),
+  gates: z.array(Gate).max(50).optional(),
 });
 export type ProjectConfig = z.infer<typeof Project>;
+
+/** For the verify command, and for that of a gate. */
+export function commandTimeoutMsOf({ verify_timeout_minutes: minutes = 240 }: ProjectConfig): number {
+  return minutes * 60_000;
+}
 
 const Dependencies = z
   .record(projectName, z.strictObject({ depends_on: z.array(projectName) }))
@@ -133,6 +140,9 @@ const Sections = z.strictObject({
   projects: z.record(projectName, Project).default({}),
   dependencies: Dependencies.default({}),
   delegation: z.strictObject({ max_depth: count.default(3), max_count: count.default(20) }).prefault({}),
+  memory: z
+    .strictObject({ opening_characters: numeric(z.number().int().min(0).max(50_000)).default(2000) })
+    .prefault({}),
   budget: FleetBudget.prefault({}),
   cost: CostConfig.prefault({}),
   channels: Channels.default({}),

@@ -1,9 +1,9 @@
-import { describeDiffSize, DiffSize } from '../records/account.js';
+import { describeDiffSize, WorkAccount } from '../records/account.js';
 import { defineEvent } from './definition.js';
 
 export const runMeasured = defineEvent({
   type: 'run.measured',
   meaning: 'A node measured the diff of a run that has ended.',
-  data: DiffSize,
+  data: WorkAccount,
   describe: describeDiffSize,
 });

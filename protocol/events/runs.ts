@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { shortCommit } from '../format.js';
 import { Duty, RunState } from '../records.js';
+import { GateOutcome } from '../records/gates.js';
 import { defineEvent } from './definition.js';
 
 /** The parent that gets the outcome, so that no person has to. */
@@ -72,6 +73,13 @@ export const runChecked = defineEvent({
   meaning: 'A check passed or failed.',
   data: z.object({ check: z.string(), passed: z.boolean(), summary: z.string(), commit: z.string() }),
   describe: ({ check, passed, summary }) => `${check} ${passed ? 'passed' : 'failed'}: ${summary}`,
+});
+
+export const gateFailed = defineEvent({
+  type: 'gate.failed',
+  meaning: 'A gate does not hold. `effect` is `held`, `warned`, or `forced` with who did that.',
+  data: GateOutcome.extend({ by: z.string().optional() }),
+  describe: ({ message }) => message ?? '',
 });
 
 export const runChanged = defineEvent({

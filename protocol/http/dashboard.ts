@@ -4,7 +4,17 @@ import type { Event } from '../records.js';
 export const SIGN_IN_PATH = '/sign-in';
 
 /** The first part of each of the dashboard's paths. The supervisor answers all that begin so with its page. */
-export const DASHBOARD_SECTIONS = ['', 'runs', 'start', 'graphs', 'cost', 'environments', 'roles', 'sign-in'];
+export const DASHBOARD_SECTIONS = [
+  '',
+  'runs',
+  'start',
+  'graphs',
+  'cost',
+  'environments',
+  'roles',
+  'memory',
+  'sign-in',
+];
 
 /** Names go in the query, where no character of theirs has a meaning. */
 export function withQuery(path: string, query: Record<string, string | null | undefined>): string {
@@ -19,6 +29,7 @@ export const PAGES = {
   overview: '/',
   cost: '/cost',
   roles: '/roles',
+  memory: (project?: string): string => withQuery('/memory', { project }),
   approval: (id: string): string => withQuery('/', { approval: id }),
   node: (name: string): string => withQuery('/', { search: name }),
   run: (id: string): string => `/runs/${id}`,

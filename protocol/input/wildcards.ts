@@ -26,3 +26,12 @@ export function wildcardsOverlap(one: string, other: string): boolean {
     (tail.endsWith(otherTail) || otherTail.endsWith(tail))
   );
 }
+
+/** A pattern that names a folder takes in all below it, and a leading `**` also stands for no folder. */
+export function coversPath(written: string, path: string): boolean {
+  const pattern = written.replace(/^\.?\/|\/$/g, '');
+  if (pattern === '.' || pattern === '') return true;
+  return [pattern, pattern.replaceAll('**/', '')].some(
+    (form) => matchesWildcards(form, path) || matchesWildcards(`${form}/*`, path),
+  );
+}

@@ -9,6 +9,15 @@ export function describeDiffSize({ files, insertions, deletions }: DiffSize): st
   return files === 0 ? 'no changes' : `${plural(files, 'file')}, +${insertions} -${deletions}`;
 }
 
+export const WorkAccount = DiffSize.extend({
+  commits: z
+    .array(z.object({ id: z.string(), title: z.string() }))
+    .default([])
+    .describe('The newest 100, oldest first'),
+  cautions: z.array(z.string()).default([]).describe('Changes to what verify runs, and tests that are gone'),
+});
+export type WorkAccount = z.infer<typeof WorkAccount>;
+
 export const Diff = z.object({
   size: DiffSize.describe('Of the whole diff, even if the patch is cut'),
   patch: z.string(),

@@ -1,6 +1,7 @@
 // Requests that take code from one checkout to another: through a remote, or into a plan's branch.
 import * as z from 'zod';
 import { branchName, remoteAddress } from '../environment/names.js';
+import { AllowedSecrets } from '../records/secrets.js';
 import { commitId, defineRequest, forRun, id, nothing } from './definition.js';
 
 export const DEFAULT_REMOTE = 'origin';
@@ -16,6 +17,10 @@ export function milestoneRef(milestoneId: string): string {
 }
 
 const halRef = z.string().regex(/^refs\/hal\/[\w/-]+$/);
+
+/** Where a project's commits may be pushed, and with which known findings of the secrets scanner. */
+export const Destination = z.object({ remote: remoteAddress, allowed: AllowedSecrets });
+export type Destination = z.infer<typeof Destination>;
 
 /** A commit that another node made. With no `ref` it was never pushed. */
 export const Source = z.object({
@@ -55,7 +60,7 @@ export const publishMilestone = defineRequest({
     project: z.string(),
     commit: commitId,
     ref: halRef,
-    remote: remoteAddress,
+    ...Destination.shape,
     branch: branchName.nullable(),
   }),
   result: z.object({ address: z.string(), branchRefusal: z.string().nullable() }),
@@ -81,31 +86,31 @@ export const findUnpushed = defineRequest({
 /** Refuses if the run's files could not be sent as they stand. */
 export const examineMove = defineRequest({
   name: 'run.examineMove',
-  args: forRun.extend({ remote: remoteAddress }),
+  args: forRun.extend(Destination.shape),
   result: nothing,
   repeatable: true,
 });
 
 const Sent = z.object({ commit: commitId, ref: halRef, branch: z.string().nullable() });
 
-/** Pushes a snapshot of the run's files, unless untracked ones look like secrets. */
+/** Pushes a snapshot of the run's files, unless that would push a secret. */
 export const sendRun = defineRequest({
   name: 'run.send',
-  args: forRun.extend({ remote: remoteAddress }),
+  args: forRun.extend(Destination.shape),
   result: Sent,
 });
 
 /** The same for a run that stays, so that one below it on another node has its files. */
 export const lendFiles = defineRequest({
   name: 'run.lend',
-  args: forRun.extend({ remote: remoteAddress, borrowerId: id }),
+  args: forRun.extend({ ...Destination.shape, borrowerId: id }),
   result: Sent,
 });
 
 /** Pushes the commit of a run that has worked from lent files, so that its parent's node can fetch it. */
 export const returnWork = defineRequest({
   name: 'run.return',
-  args: forRun.extend({ remote: remoteAddress, commit: commitId, ref: halRef }),
+  args: forRun.extend({ ...Destination.shape, commit: commitId, ref: halRef }),
   result: nothing,
 });
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { Diff, DiffSize } from '../records/account.js';
+import { Diff, DiffSize, WorkAccount } from '../records/account.js';
+import { AllowedSecrets, Scan } from '../records/secrets.js';
 import { DEFAULT_CONTEXT_FOLDER } from '../environment/names.js';
 import { RoleFile } from '../roles/role.js';
 import { Checkout } from './checkouts.js';
@@ -54,7 +55,11 @@ export type Beginning = z.infer<typeof Beginning>;
 /** Locks the run's directory, brings its files to where the run begins, and takes its first snapshot. */
 export const beginRun = defineRequest({
   name: 'run.begin',
-  args: forRun.extend({ project: z.string(), checkout: Checkout }),
+  args: forRun.extend({
+    project: z.string(),
+    checkout: Checkout,
+    verify: z.string().nullable().default(null),
+  }),
   result: Beginning,
 });
 
@@ -82,6 +87,21 @@ export const pinCommit = defineRequest({
   result: PinnedCommit,
 });
 
+/** Looks for secrets in all that a run has added on the way to a commit. */
+export const scanRun = defineRequest({
+  name: 'workspace.scan',
+  args: forRun.extend({ commit: commitId, allowed: AllowedSecrets }),
+  result: Scan,
+  repeatable: true,
+});
+
+/** Takes a snapshot, and puts the files back as the run found them. `commit` is the one that undoes the run's own. */
+export const rollBackRun = defineRequest({
+  name: 'run.rollBack',
+  args: forRun.extend({ label: id }),
+  result: z.object({ commit: commitId.nullable() }),
+});
+
 export const startJob = defineRequest({
   name: 'job.start',
   args: forRun.extend({ jobId: id, command: z.string(), timeoutMs: z.number() }),
@@ -95,7 +115,7 @@ export const cancelJob = defineRequest({
 });
 
 /** A done run's diff leads to its `commit`. Any other's leads to the files as they stand, or as it left them. */
-const forDiff = z.object({ project: z.string(), runId: id, commit: commitId.nullable() });
+export const forDiff = z.object({ project: z.string(), runId: id, commit: commitId.nullable() });
 export type ForDiff = z.infer<typeof forDiff>;
 
 export const readDiff = defineRequest({
@@ -109,5 +129,12 @@ export const measureDiff = defineRequest({
   name: 'workspace.measure',
   args: forDiff,
   result: DiffSize,
+  repeatable: true,
+});
+
+export const describeWork = defineRequest({
+  name: 'workspace.work',
+  args: forDiff.extend({ verify: z.string().nullable() }),
+  result: WorkAccount,
   repeatable: true,
 });

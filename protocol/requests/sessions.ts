@@ -6,6 +6,7 @@ import { Role } from '../roles/role.js';
 import { TurnError } from '../turns.js';
 import { Grant } from './allowances.js';
 import { defineRequest, forRun, nothing } from './definition.js';
+import { forDiff } from './runs.js';
 
 const forSession = forRun.extend({ sessionId: z.string() });
 
@@ -39,7 +40,7 @@ export const createSession = defineRequest({
 
 /**
  * With `afterTurn`, the prompt is left out if the session has moved on from that turn. With `withNotes`, the
- * node appends the notes in .context/, which so never leave it.
+ * node appends the notes in .context/, which so never leave it, and `withDiff` does the same for a run's diff.
  */
 export const promptSession = defineRequest({
   name: 'session.prompt',
@@ -47,9 +48,19 @@ export const promptSession = defineRequest({
     text: z.string(),
     afterTurn: z.string().optional(),
     withNotes: z.boolean().optional(),
+    withDiff: forDiff.optional(),
+    anchors: z.string().optional(),
     model: z.string().nullish(),
   }),
   result: z.object({ delivered: z.boolean() }),
+});
+
+/** Replaces what a run's sessions are to have in their context after each compaction. A prompt can bring that too. */
+export const anchorRun = defineRequest({
+  name: 'session.anchor',
+  args: z.object({ runId: z.string(), anchors: z.string() }),
+  result: nothing,
+  repeatable: true,
 });
 
 /** Ends the open turn: at once, or when the tools that are running now have finished. It then counts as ended by `error`. */

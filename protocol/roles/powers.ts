@@ -1,5 +1,5 @@
 // What a role lets a session do.
-import { matchesWildcards } from '../input/wildcards.js';
+import { coversPath } from '../input/wildcards.js';
 import { EDIT_TOOL, judgeUse, SHELL_TOOL, type ToolUse } from '../permissions/rules.js';
 import { commandsIn, onlyReads } from '../permissions/shell.js';
 import { jobTool } from '../tools.js';
@@ -58,20 +58,12 @@ function isNamedBy({ permissions }: Role, line: string): boolean {
 }
 
 function objectionToEdit(paths: string[], role: Role, contextFolder: string): string | undefined {
-  if (paths.some((path) => SETTINGS.some((setting) => covers(setting, path.toLowerCase()))))
+  if (paths.some((path) => SETTINGS.some((setting) => coversPath(setting, path.toLowerCase()))))
     return "edit roles, or the harness's or git's own files";
   if (role.paths === null) return undefined;
 
   const open = [...role.paths, contextFolder];
-  const isOpen = (path: string): boolean => !path.startsWith('/') && open.some((one) => covers(one, path));
+  const isOpen = (path: string): boolean =>
+    !path.startsWith('/') && open.some((one) => coversPath(one, path));
   return paths.length > 0 && paths.every(isOpen) ? undefined : `edit outside ${role.paths.join(', ')}`;
-}
-
-/** A pattern that names a folder takes in all below it, and a leading `**` also stands for no folder. */
-function covers(written: string, path: string): boolean {
-  const pattern = written.replace(/^\.?\/|\/$/g, '');
-  if (pattern === '.' || pattern === '') return true;
-  return [pattern, pattern.replaceAll('**/', '')].some(
-    (form) => matchesWildcards(form, path) || matchesWildcards(`${form}/*`, path),
-  );
 }

@@ -8,7 +8,7 @@ import type { Sessions } from '../sessions/index.js';
 import type { NodeQuestions } from '../fleet/index.js';
 
 /** Less than halctl waits for an answer, so that a person hears who was slow. */
-const ANSWER_LIMIT_MS = 8000;
+export const ANSWER_LIMIT_MS = 8000;
 
 interface FoundSession {
   nodeId: string;

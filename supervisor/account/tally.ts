@@ -1,4 +1,4 @@
-import type { DiffSize, Intervention } from '../../protocol/records/account.js';
+import { DiffSize, type Intervention, WorkAccount } from '../../protocol/records/account.js';
 import { runChecked, runHandover, runMeasured, runResumed } from '../../protocol/events/index.js';
 import type { EventLog, NewEvent } from '../events/index.js';
 import type { Store } from '../store/index.js';
@@ -7,11 +7,10 @@ const MIGRATIONS = [
   `CREATE TABLE interventions (
      run_id TEXT NOT NULL, kind TEXT NOT NULL, cause TEXT NOT NULL, count INTEGER NOT NULL,
      PRIMARY KEY (run_id, kind, cause));
-   CREATE TABLE diff_sizes (
-     run_id TEXT PRIMARY KEY, files INTEGER NOT NULL, insertions INTEGER NOT NULL, deletions INTEGER NOT NULL);`,
+   CREATE TABLE work_accounts (run_id TEXT PRIMARY KEY, account TEXT NOT NULL);`,
 ];
 
-/** The read model of the summary: each run's interventions, and the size of a final run's diff. */
+/** The read model of the summary and the report: each run's interventions, and what a final run has changed. */
 export class Tally {
   constructor(
     private readonly store: Store,
@@ -26,9 +25,8 @@ export class Tally {
     events.on(runChecked, (event, { check, passed }) => {
       if (!passed) this.count(event, 'failed_check', check);
     });
-    events.on(runMeasured, ({ runId }, { files, insertions, deletions }) => {
-      if (!runId) return;
-      store.statement('REPLACE INTO diff_sizes VALUES (?, ?, ?, ?)').run(runId, files, insertions, deletions);
+    events.on(runMeasured, ({ runId }, work) => {
+      if (runId) store.statement('REPLACE INTO work_accounts VALUES (?, ?)').run(runId, JSON.stringify(work));
     });
   }
 
@@ -39,10 +37,16 @@ export class Tally {
       .all(runId);
   }
 
-  diffSizeOf(runId: string): DiffSize | undefined {
-    return this.store
-      .statement<DiffSize>('SELECT files, insertions, deletions FROM diff_sizes WHERE run_id = ?')
+  workOf(runId: string): WorkAccount | undefined {
+    const row = this.store
+      .statement<{ account: string }>('SELECT account FROM work_accounts WHERE run_id = ?')
       .get(runId);
+    return row && WorkAccount.parse(JSON.parse(row.account));
+  }
+
+  diffSizeOf(runId: string): DiffSize | undefined {
+    const work = this.workOf(runId);
+    return work && DiffSize.parse(work);
   }
 
   private count({ runId }: NewEvent, kind: Intervention['kind'], cause: string): void {

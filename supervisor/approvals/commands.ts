@@ -37,13 +37,9 @@ export function approvalHandlers(
       );
     if (command === undefined && inbox.canRevoke(approval)) return approval;
     if (approval.state === 'withdrawn') {
-      const why =
-        approval.run_id === null
-          ? 'its command has changed, or is no longer needed'
-          : 'it was answered in the harness, or its turn ended';
       throw new HalError(
         'approval_closed',
-        `Approval ${id} was withdrawn: ${why}.`,
+        `Approval ${id} was withdrawn: ${whyWithdrawn(approval)}.`,
         '`halctl approvals` lists the pending ones.',
       );
     }
@@ -109,6 +105,13 @@ export function approvalHandlers(
       recordOf(inbox.decide(pending(id, actor, 'answer'), { state: 'answered', by: actor.name, text })),
     ),
   ];
+}
+
+function whyWithdrawn({ kind, run_id }: ApprovalRow): string {
+  if (kind === 'review') return 'its run has gone on, or has ended';
+  return run_id === null
+    ? 'its command has changed, or is no longer needed'
+    : 'it was answered in the harness, or its turn ended';
 }
 
 function unknown(id: string): HalError {

@@ -8,7 +8,8 @@ const MIGRATIONS = [
      node_id TEXT NOT NULL REFERENCES nodes, project TEXT NOT NULL, run_id TEXT REFERENCES runs (id),
      subject TEXT NOT NULL, detail TEXT NOT NULL, options TEXT NOT NULL, decided_by TEXT, created_at TEXT NOT NULL,
      fleet_wide INTEGER NOT NULL);
-   CREATE INDEX pending_approvals_by_run ON approvals (run_id) WHERE state = 'pending';`,
+   CREATE INDEX pending_approvals_by_run ON approvals (run_id) WHERE state = 'pending';
+   CREATE INDEX approvals_by_run ON approvals (run_id);`,
 ];
 
 const SEEN = `${VISIBLE} AND (@team IS NULL OR NOT fleet_wide)`;
@@ -54,6 +55,10 @@ export class ApprovalTable {
 
   pendingOf(runId: string): ApprovalRow[] {
     return this.select("run_id = ? AND state = 'pending' ORDER BY position", runId);
+  }
+
+  allOf(runId: string): ApprovalRow[] {
+    return this.select('run_id = ? ORDER BY position', runId);
   }
 
   pendingOfKind(kind: Approval['kind']): ApprovalRow[] {

@@ -1,3 +1,4 @@
+import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { runHandover } from '../../protocol/events/index.js';
 import type { Node } from '../../protocol/records.js';
 import { endRun, leaveRun, type ReportedRun } from '../../protocol/requests.js';
@@ -80,7 +81,7 @@ function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found
     placement.findAt(run, node, found.placement ?? run.placement);
   if (session && session.number > run.session_number)
     table.update(run.id, { session_id: session.id, session_number: session.number, worked_on: node.id });
-  if (state === 'ended') return lifecycle.change(run.id, endingOf(run, found));
+  if (state === 'ended') return lifecycle.change(run.id, endingOf(run, found, runs.configOf(run.project)));
 
   const now = table.get(run.id);
   if (now.session_id !== null)
@@ -105,12 +106,16 @@ function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found
     );
 }
 
-/** Only a run that has passed its checks is told its commit. */
-function endingOf({ verify }: RunRow, { commit }: ReportedRun): Change {
+/** Only a run that has passed its checks is told its commit. Where there are reviews, a person may have waived them. */
+function endingOf({ verify }: RunRow, { commit }: ReportedRun, { review = [] }: ProjectConfig): Change {
   const news = 'the run had ended since the backup';
   return commit === null
     ? { end: { state: 'killed', detail: 'It had been killed, or had failed, since the backup.' }, news }
-    : { set: { result_commit: commit, verified: Number(verify !== null) }, end: { state: 'done' }, news };
+    : {
+        set: { result_commit: commit, verified: Number(verify !== null && review.length === 0) },
+        end: { state: 'done' },
+        news,
+      };
 }
 
 /** Its node has stopped its session, so it starts the next, as after a move. */

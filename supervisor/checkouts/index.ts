@@ -58,7 +58,7 @@ export function createCheckouts(parts: MoveParts): Capability & { moves: Moves }
     checkoutOf,
     recordBeginning,
     setupOf: (project) => runs.configOf(project).setup,
-    remoteOf: (project) => milestones.publisher.remoteOf(project),
+    destinationOf: (project) => milestones.publisher.destinationOf(project),
     recordSending: (runId, sending) => moves.complete(runId, sending),
   };
 

@@ -44,7 +44,7 @@ export class Moves {
 
     const isReachable = hub.isConnected(run.node_id);
     if (hasFilesOnItsNode(run) && isReachable) {
-      const args = { runId: run.id, epoch: run.epoch, remote: milestones.publisher.remoteOf(run.project) };
+      const args = { runId: run.id, epoch: run.epoch, ...milestones.publisher.destinationOf(run.project) };
       await fleet.questions.ask(run.node_id, examineMove, args, EXAMINE_LIMIT_MS);
     } else if (hasFilesOnItsNode(run) && !force) {
       throw new HalError(

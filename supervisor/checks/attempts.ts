@@ -10,7 +10,8 @@ import type { Store } from '../store/index.js';
 const MIGRATIONS = [
   `CREATE TABLE check_attempts (
      id TEXT PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs (id), turn_id TEXT NOT NULL, number INTEGER NOT NULL,
-     pinned_commit TEXT, branch TEXT, void INTEGER NOT NULL DEFAULT 0, UNIQUE (run_id, turn_id, number));
+     pinned_commit TEXT, branch TEXT, void INTEGER NOT NULL DEFAULT 0, accepted INTEGER NOT NULL DEFAULT 0,
+     UNIQUE (run_id, turn_id, number));
    CREATE TABLE check_results (
      attempt_id TEXT NOT NULL REFERENCES check_attempts, name TEXT NOT NULL, summary TEXT NOT NULL, feedback TEXT,
      PRIMARY KEY (attempt_id, name));`,
@@ -23,6 +24,7 @@ interface AttemptRow {
   pinned_commit: string | null;
   branch: string | null;
   void: number;
+  accepted: number;
 }
 
 /** What was checked, and what each check said. */
@@ -46,12 +48,21 @@ export class AttemptTable implements Attempts {
     this.store
       .statement('INSERT INTO check_attempts (id, run_id, turn_id, number) VALUES (?, ?, ?, ?)')
       .run(id, runId, turnId, number);
-    return { id, number, pinned: null };
+    return { id, number, pinned: null, isAccepted: false };
   }
 
   find(attemptId: string): Attempt | undefined {
     const row = this.select('id = ?', attemptId);
     return row && toAttempt(row);
+  }
+
+  latestOf(runId: string): Attempt | undefined {
+    const row = this.select('run_id = ? ORDER BY rowid DESC', runId);
+    return row && toAttempt(row);
+  }
+
+  accept(attemptId: string): void {
+    this.store.statement('UPDATE check_attempts SET accepted = 1 WHERE id = ?').run(attemptId);
   }
 
   pin(attemptId: string, { commit, branch }: PinnedCommit): void {
@@ -76,6 +87,14 @@ export class AttemptTable implements Attempts {
     if (!row) return undefined;
     const { summary, feedback } = row;
     return feedback === null ? { result: 'pass', summary } : { result: 'feedback', summary, feedback };
+  }
+
+  failureOf(attemptId: string): { check: string; feedback: string } | undefined {
+    return this.store
+      .statement<{ check: string; feedback: string }>(
+        'SELECT name AS "check", feedback FROM check_results WHERE attempt_id = ? AND feedback IS NOT NULL',
+      )
+      .get(attemptId);
   }
 
   record(attemptId: string, check: string, outcome: CheckResult): void {
@@ -110,6 +129,7 @@ export class AttemptTable implements Attempts {
       .map((row) => ({ ...row, passed: row.feedback === null }));
   }
 
+  /** What the run's latest check has to tell the model, if it failed. */
   latestFeedback(runId: string): string | null {
     const row = this.store
       .statement<{ feedback: string | null }>(
@@ -125,6 +145,6 @@ export class AttemptTable implements Attempts {
   }
 }
 
-function toAttempt({ id, number, pinned_commit: commit, branch }: AttemptRow): Attempt {
-  return { id, number, pinned: commit === null ? null : { commit, branch } };
+function toAttempt({ id, number, pinned_commit: commit, branch, accepted }: AttemptRow): Attempt {
+  return { id, number, pinned: commit === null ? null : { commit, branch }, isAccepted: accepted === 1 };
 }

@@ -1,4 +1,5 @@
 import type { Check, CheckResult } from '../../activities/index.js';
+import { commandTimeoutMsOf } from '../../protocol/config/supervisor.js';
 import { describeJobEnd, type JobEnd, sessionBusy } from '../../protocol/events/index.js';
 import { cancelJob, startJob } from '../../protocol/requests.js';
 import { oneLine } from '../../protocol/text.js';
@@ -9,8 +10,8 @@ import { describeOutput, type Jobs } from '../jobs/index.js';
 import type { Runs } from '../runs/index.js';
 import type { AttemptTable } from './attempts.js';
 
-const JOB_PREFIX = 'verify-';
-const DEFAULT_TIMEOUT_MINUTES = 240;
+export const VERIFY_CHECK = 'verify';
+export const VERIFY_JOB = 'verify-';
 
 /** A command that kills its own shell looks like a reboot, and would be run again for ever. */
 const MAX_ATTEMPTS = 5;
@@ -26,7 +27,7 @@ export interface VerifyNeeds {
 /** Runs the verify command as a job, and passes if it exits with 0. */
 export function verifyCheck({ runs, jobs, attempts, events, posted }: VerifyNeeds): Check {
   jobs.changes.on('finished', ({ jobId, outcome }, runId) => {
-    const attempt = jobId.startsWith(JOB_PREFIX) ? attempts.find(jobId.slice(JOB_PREFIX.length)) : undefined;
+    const attempt = jobId.startsWith(VERIFY_JOB) ? attempts.find(jobId.slice(VERIFY_JOB.length)) : undefined;
     if (!attempt || runId === null) return;
 
     const provesNothing = outcome === 'lost' || outcome === 'cancelled';
@@ -37,19 +38,19 @@ export function verifyCheck({ runs, jobs, attempts, events, posted }: VerifyNeed
   // A new turn changes the files under a running verify, whose result could then vouch for nothing.
   events.on(sessionBusy, ({ node, runId }) => {
     if (!node || !runId) return;
-    for (const jobId of jobs.runningOf(runId).filter((id) => id.startsWith(JOB_PREFIX))) {
+    for (const jobId of jobs.runningOf(runId).filter((id) => id.startsWith(VERIFY_JOB))) {
       posted.post({ nodeId: node.id, runId }, cancelJob, `${jobId}/cancel`, { jobId });
     }
   });
 
   return {
-    name: 'verify',
+    name: VERIFY_CHECK,
     verifies: true,
     appliesTo: ({ verify }) => verify !== null,
 
     async evaluate({ verify }, attempt, basis) {
       const command = verify ?? '';
-      const jobId = JOB_PREFIX + attempt.id;
+      const jobId = VERIFY_JOB + attempt.id;
       const end = jobs.endOf(jobId);
       if (end) return resultOf(command, end);
 
@@ -66,7 +67,7 @@ export async function startVerifyJob(
 ): Promise<void> {
   if (jobs.has(jobId)) return;
   const { project, verify } = runs.table.get(basis.runId);
-  const timeoutMs = (runs.configOf(project).verify_timeout_minutes ?? DEFAULT_TIMEOUT_MINUTES) * 60_000;
+  const timeoutMs = commandTimeoutMsOf(runs.configOf(project));
   await runs.requests.send(basis, startJob, jobId, { jobId, command: verify ?? '', timeoutMs });
 }
 

@@ -53,9 +53,9 @@ export function serveDelegateTool({ tools, family, runs, nodes, hub, milestones 
     borrowerId: string,
   ): Promise<Source | null> {
     if (milestones.publisher.modeOf(project) === 'off') return null;
-    const remote = milestones.publisher.remoteOf(project);
+    const { remote, allowed } = milestones.publisher.destinationOf(project);
     const key = requestKey(runId, `lend/${borrowerId}`);
-    const sent = await hub.request(node_id, lendFiles, key, { runId, epoch, remote, borrowerId });
+    const sent = await hub.request(node_id, lendFiles, key, { runId, epoch, remote, allowed, borrowerId });
     return { ...sent, remote, node: nodes.get(node_id)?.name ?? node_id };
   }
 

@@ -21,7 +21,7 @@ export interface FamilyParts {
   plans: Plans;
 }
 
-function isDelegate({ duty }: RunRow): boolean {
+export function isDelegate({ duty }: RunRow): boolean {
   return duty === 'delegate' || duty === 'conversation';
 }
 

@@ -1,4 +1,6 @@
 import type { Check } from '../../activities/index.js';
+import type { RoleEntry } from '../../protocol/roles/role.js';
+import type { RunRow } from '../runs/index.js';
 import { Approver, type ApproverParts } from './approver.js';
 import { briefingOf } from './briefing.js';
 import { type DelegateParts, serveDelegateTool } from './delegate-tool.js';
@@ -14,6 +16,7 @@ export type DelegationNeeds = Omit<FamilyParts & DelegateParts & WaitingParts & 
 export interface Delegation {
   integrationCheck: Check;
   returnCheck: Check;
+  rolesKnownTo: (run: RunRow) => RoleEntry[];
   /** Paragraphs for the first prompt of each of a run's sessions. */
   brief: (runId: string) => string[];
 }
@@ -30,6 +33,7 @@ export function createDelegation(needs: DelegationNeeds): Delegation {
   return {
     integrationCheck: integrationCheck(parts),
     returnCheck: returnCheck(parts),
+    rolesKnownTo: (run) => parts.family.rolesKnownTo(run),
     brief: (runId) => briefingOf(needs.runs.table.get(runId), { ...parts, outcomes }),
   };
 }

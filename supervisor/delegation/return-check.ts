@@ -15,7 +15,7 @@ export function returnCheck({ runs, milestones }: { runs: Runs; milestones: Mile
 
     async evaluate({ id, project }, attempt, basis) {
       const commit = attempt.pinned?.commit ?? '';
-      const args = { commit, ref: returnRefOf(id, commit), remote: milestones.publisher.remoteOf(project) };
+      const args = { commit, ref: returnRefOf(id, commit), ...milestones.publisher.destinationOf(project) };
       try {
         await runs.requests.send(basis, returnWork, `return/${attempt.id}`, args);
       } catch (thrown) {

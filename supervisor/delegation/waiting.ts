@@ -4,7 +4,7 @@ import type { SessionAsks } from '../approvals/index.js';
 import { oneLine } from '../../protocol/text.js';
 import type { RunRow, Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
-import type { Family } from './family.js';
+import { type Family, isDelegate } from './family.js';
 
 const MOST_NAMED = 5;
 
@@ -28,9 +28,11 @@ export function holdWaitingRuns({ family, runs, sessions, asks }: WaitingParts):
 
   function holdOf(run: RunRow): Hold | null {
     const awaited = [
-      ...family
-        .delegatesOf(run.id)
-        .flatMap(({ id, role, ended_at }) => (ended_at === null ? `${id} (${role})` : [])),
+      ...table
+        .liveChildrenOf(run.id)
+        .flatMap((child) =>
+          isDelegate(child) || child.duty === 'review' ? `${child.id} (${child.role})` : [],
+        ),
       ...family.plansOf(run.id).flatMap(({ id, state }) => (state === 'running' ? `plan ${id}` : [])),
     ];
     const turn = awaited.length > 0 ? restingTurnOf(run) : undefined;

@@ -10,8 +10,17 @@ const MIGRATIONS = [
   `CREATE TABLE jobs (
      id TEXT PRIMARY KEY, node_id TEXT NOT NULL, run_id TEXT, command TEXT NOT NULL, wakes_session INTEGER NOT NULL,
      outcome TEXT, exit_code INTEGER, output TEXT);
-   CREATE INDEX running_jobs_by_run ON jobs (run_id) WHERE outcome IS NULL;`,
+   CREATE INDEX running_jobs_by_run ON jobs (run_id) WHERE outcome IS NULL;
+   CREATE INDEX jobs_by_run ON jobs (run_id);`,
 ];
+
+export interface JobOutline {
+  id: string;
+  command: string;
+  /** Null while it runs. */
+  outcome: JobEnd['outcome'] | null;
+  exitCode: number | null;
+}
 
 /** The jobs of all nodes, as their events tell. */
 export class Jobs {
@@ -57,6 +66,13 @@ export class Jobs {
         'SELECT id AS jobId, outcome, exit_code AS exitCode, output FROM jobs WHERE id = ? AND outcome IS NOT NULL',
       )
       .get(jobId);
+  }
+
+  /** Oldest first. */
+  newestOf(runId: string, limit: number): JobOutline[] {
+    const select =
+      'SELECT id, command, outcome, exit_code AS exitCode FROM jobs WHERE run_id = ? ORDER BY rowid DESC LIMIT ?';
+    return this.store.statement<JobOutline>(select).all(runId, limit).toReversed();
   }
 
   wakesSessionOf(runId: string): boolean {

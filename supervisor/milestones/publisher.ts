@@ -3,13 +3,14 @@ import * as z from 'zod';
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { projectPublished } from '../../protocol/events/index.js';
-import { DEFAULT_REMOTE, milestoneRef, publishMilestone } from '../../protocol/requests.js';
+import { DEFAULT_REMOTE, type Destination, milestoneRef, publishMilestone } from '../../protocol/requests.js';
 import type { Alerts } from '../alerts/index.js';
 import type { EventLog } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import type { Hub } from '../hub/index.js';
 import type { Manifests } from '../manifest/index.js';
 import type { Outbox, Post } from '../outbox/index.js';
+import type { KnownSecrets } from '../secrets/index.js';
 import type { Store } from '../store/index.js';
 import type { MilestoneRow, MilestoneTable } from './table.js';
 
@@ -28,7 +29,7 @@ function problemOf({ code, message, hint }: HalError, project: string): Problem 
     return { message, hint: `${hint} \`halctl publish ${project}\` tries at once.` };
   return {
     message,
-    hint: `The milestone holds them for good. Ignore or delete them, or commit them if they are no secrets. Then \`halctl start ${project}\` makes a new one.`,
+    hint: `${hint} \`halctl publish ${project}\` tries this milestone again. It never changes, so changed files need a new one: \`halctl start ${project}\`.`,
     isFinal: true,
   };
 }
@@ -42,6 +43,7 @@ export interface PublisherParts {
   nodes: NodeTable;
   alerts: Alerts;
   manifests: Manifests;
+  secrets: KnownSecrets;
   configOf: (project: string) => ProjectConfig;
 }
 
@@ -58,6 +60,10 @@ export class Publisher {
 
   remoteOf(project: string): string {
     return this.parts.manifests.specOf(project)?.remote ?? DEFAULT_REMOTE;
+  }
+
+  destinationOf(project: string): Destination {
+    return { remote: this.remoteOf(project), allowed: this.parts.secrets.allowedIn(project) };
   }
 
   modeOf(project: string): NonNullable<ProjectConfig['publish']> {
@@ -80,7 +86,7 @@ export class Publisher {
     const ref = milestoneRef(id);
     const branch = this.modeOf(project) === 'branch' ? milestone.branch : null;
     try {
-      const args = { project, commit, ref, branch, remote: this.remoteOf(project) };
+      const args = { project, commit, ref, branch, ...this.destinationOf(project) };
       const { address, branchRefusal } = await this.parts.hub.request(
         node_id,
         publishMilestone,

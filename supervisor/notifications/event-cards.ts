@@ -25,6 +25,7 @@ const HEADLINES: Record<string, [headline: string, tone?: Tone]> = {
   'run.done': ['run done', 'good'],
   'run.failed': ['run failed', 'bad'],
   'run.killed': ['run killed', 'muted'],
+  'gate.failed': ['a gate does not hold', 'attention'],
   'task.completed': ['task completed'],
   'session.idle': ['session idle'],
   'session.error': ['session error', 'bad'],
@@ -83,6 +84,7 @@ function steering({ id, state, reason, endedAt, result }: Run): Button[] {
   if (endedAt !== null) return state === 'done' ? [button(result === null ? 'Diff' : 'Status')] : [];
   if (reason === 'approval' || reason === 'budget')
     return [{ label: 'Approvals', command: 'approvals', args: [] }, button('Kill')];
+  if (reason === 'gate') return ['Resume', 'Kill'].map(button);
   return (state === 'queued' ? ['Kill'] : ['Resume', 'Restart', 'Kill']).map(button);
 }
 

@@ -8,6 +8,7 @@ import type { TurnParts } from './merge-turns.js';
 import { type PlanParts, Plans } from './plans.js';
 import { PlanTable } from './table.js';
 
+export { MERGE_JOB } from './merge-turns.js';
 export type { Plans } from './plans.js';
 export type { PlanRow } from './table.js';
 

@@ -2,11 +2,12 @@ import { readFileSync } from 'node:fs';
 import { type LiveRun, type Prompts, sessionActivities } from '../../activities/index.js';
 import { packageFile } from '../../platform/paths.js';
 import { renderPrompt } from '../../protocol/config/prompts.js';
+import type { ForDiff } from '../../protocol/requests.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import type { ResumeCause } from '../../protocol/workflows.js';
 import type { Budgets } from '../budgets/index.js';
 import type { Capability } from '../capability.js';
-import type { Checks } from '../checks/index.js';
+import type { AttemptTable } from '../checks/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Settings } from '../settings/index.js';
@@ -33,14 +34,16 @@ const SITUATIONS: Record<ResumeCause | 'requested', string> = {
 export function createPrompting(needs: {
   settings: Settings;
   runs: Runs;
-  checks: Checks;
+  attempts: AttemptTable;
   sessions: Sessions;
   budgets: Budgets;
   tools: SessionTools;
   /** Each gives paragraphs for a session's first prompt. */
   briefers: ((runId: string) => string[])[];
+  anchorsOf: (runId: string) => string;
+  diffFor: (runId: string) => ForDiff | undefined;
 }): Capability & { prompts: Prompts } {
-  const { settings, runs, checks, sessions, budgets, tools, briefers } = needs;
+  const { settings, runs, attempts, sessions, budgets, tools, briefers, anchorsOf, diffFor } = needs;
 
   function renderer(
     name: 'init' | 'resume' | 'handover' | 'feedback',
@@ -48,7 +51,7 @@ export function createPrompting(needs: {
     const builtIn = readFileSync(packageFile(`templates/prompts/${name}.md`), 'utf8');
     const withoutNotes = readFileSync(packageFile(`templates/prompts/read-only/${name}.md`), 'utf8');
     return ({ id, project, goal, verify, contextFolder, role }, situation) => {
-      const history = { messages: runs.messages.deliveredTexts(id), feedback: checks.latestFeedback(id) };
+      const history = { messages: runs.messages.deliveredTexts(id), feedback: attempts.latestFeedback(id) };
       const configured = name === 'feedback' ? null : settings.config.prompts[name];
       // A configured prompt speaks of files that such a run cannot write.
       return renderPrompt(keepsNotes(role) ? (configured ?? builtIn) : withoutNotes, {
@@ -76,6 +79,8 @@ export function createPrompting(needs: {
       [init(run), run.background, ...briefers.flatMap((brief) => brief(run.id)), lastWordsOf(run)]
         .filter(Boolean)
         .join('\n\n'),
+    anchors: ({ id }) => anchorsOf(id),
+    diffFor: ({ id }) => diffFor(id),
     handover: renderer('handover'),
     feedback: renderer('feedback'),
     resume: (run, cause) => {

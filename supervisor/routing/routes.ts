@@ -13,6 +13,7 @@ import { parseMatch } from '../../protocol/routing/parse.js';
 const ESSENTIAL = [
   '(run.done || run.failed || run.killed) && returnsTo == null',
   'approval.requested || run.waiting && reason != "approval" && reason != "budget"',
+  'gate.failed && effect == "held"',
   'alert.raised || env.provision.failed || env.provision.manual_required && approvalId == null',
   '(run.started || run.changed && reason == "node_offline") && stuck > 30m',
 ];
@@ -23,7 +24,7 @@ const DEFAULTS: [match: string, channels: string[]][] = [
     'node.offline || node.degraded || env.check.fail || plan.finished && returnsTo == null || custom.*',
     ['alerts'],
   ],
-  ['budget.warning || cost.forecast', ['alerts']],
+  ['budget.warning || cost.forecast || gate.failed && effect != "held"', ['alerts']],
   ['run.started && returnsTo == null || run.handover || task.completed', ['dev-log', 'alerts']],
   ['env.drift.detected || env.provision.complete || agent-md.updated', ['dev-log']],
   ['job.finished', ['build-log']],

@@ -7,13 +7,14 @@ import { type Actor, maySee } from '../access/index.js';
 import { type NodeTable, requireProject } from '../fleet/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
+import { gatesOf } from './row.js';
 import type { RunRow, RunTable } from './table.js';
 
 const MOST_LISTED = 20;
 
 /** Finds runs by what people type, and shows them as the API's records. */
 export class RunDirectory {
-  private readonly awaited = new Map<string, (run: RunRow) => string[]>();
+  private readonly awaited = new Map<string, ((run: RunRow) => string[])[]>();
 
   constructor(
     private readonly table: RunTable,
@@ -24,7 +25,7 @@ export class RunDirectory {
 
   /** Whoever holds runs for a reason says here which pending approvals one of them waits for. */
   linkApprovals(reason: string, approvalIdsOf: (run: RunRow) => string[]): void {
-    this.awaited.set(reason, approvalIdsOf);
+    this.awaited.set(reason, [...(this.awaited.get(reason) ?? []), approvalIdsOf]);
   }
 
   project(typed: string, actor: Actor): string {
@@ -99,8 +100,10 @@ export class RunDirectory {
       state,
       reason,
       detail,
-      approvalIds: run.ended_at === null ? (this.awaited.get(reason ?? '')?.(run) ?? []) : [],
+      approvalIds:
+        run.ended_at === null ? (this.awaited.get(reason ?? '') ?? []).flatMap((idsOf) => idsOf(run)) : [],
       notice,
+      gates: gatesOf(run),
       goal,
       verify,
       model,

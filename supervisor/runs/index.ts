@@ -4,4 +4,4 @@ export { type Change, PAUSE_HOLD, PERSON_HOLD, type RunChanges } from './lifecyc
 export { Runs } from './runs.js';
 export type { RunOutline, RunRow, RunTable } from './table.js';
 export { requireInService } from './placement/index.js';
-export { isInOwnDirectory, onlyVisits, returnsTo, roleOf } from './row.js';
+export { gatesOf, hasOwnDiff, isInOwnDirectory, onlyVisits, returnsTo, roleOf } from './row.js';

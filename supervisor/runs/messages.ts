@@ -77,6 +77,13 @@ export class RunMessages implements Messages {
     );
   }
 
+  /** Oldest first, delivered or not. */
+  fromPeople(runId: string): { by: string; text: string }[] {
+    return this.select('run_id = ? ORDER BY id', runId).flatMap(({ author, text }) =>
+      author === null || text === null ? [] : { by: author, text },
+    );
+  }
+
   latestIdOf(runId: string): number | null {
     return this.select('run_id = ? AND author IS NOT NULL ORDER BY id DESC LIMIT 1', runId)[0]?.id ?? null;
   }

@@ -1,5 +1,6 @@
 import type { Duty, RunState } from '../../protocol/records.js';
-import { isReadOnly, Role } from '../../protocol/roles/role.js';
+import { GateOutcome } from '../../protocol/records/gates.js';
+import { isReadOnly, onlyLooks, Role } from '../../protocol/roles/role.js';
 import type { HandoverCause } from '../../protocol/workflows.js';
 
 export const MIGRATIONS = [
@@ -15,6 +16,7 @@ export const MIGRATIONS = [
      checks_only INTEGER NOT NULL DEFAULT 0, forced INTEGER NOT NULL DEFAULT 0, anchored INTEGER NOT NULL DEFAULT 0,
      placement INTEGER NOT NULL DEFAULT 1, move_to TEXT, arriving INTEGER NOT NULL DEFAULT 0, carried TEXT,
      parent_id TEXT REFERENCES runs (id), duty TEXT, role_definition TEXT, is_guest INTEGER NOT NULL DEFAULT 0, lent TEXT, result TEXT,
+     gates TEXT, gates_forced_by TEXT,
      worked_on TEXT, budget INTEGER, verified INTEGER NOT NULL DEFAULT 0, summary TEXT, created_at TEXT NOT NULL, ended_at TEXT);
    CREATE INDEX runs_by_project ON runs (project);
    CREATE INDEX top_runs_by_project ON runs (project) WHERE parent_id IS NULL;
@@ -82,6 +84,9 @@ export interface RunRow {
   checks_only: number;
   /** It begins from its node's files, even if they are behind the latest milestone. */
   forced: number;
+  /** How its gates stood when they were last checked, as JSON. */
+  gates: string | null;
+  gates_forced_by: string | null;
   /** It stays on its node unless a person moves it, as it is pinned or may have begun. */
   anchored: number;
   /** Counts its nodes from 1. */
@@ -114,6 +119,7 @@ type Setting =
   | 'summary'
   | 'adopted_session_id'
   | 'plan_id'
+  | 'gates_forced_by'
   | 'budget';
 type Switch = 'has_worktree' | 'is_guest' | 'checks_only' | 'forced' | 'anchored';
 export type NewRun = Pick<RunRow, 'id' | 'project' | 'node_id' | 'goal' | 'notice'> &
@@ -123,6 +129,10 @@ export function roleOf({ role_definition }: Pick<RunRow, 'role_definition'>): Ro
   return role_definition === null ? null : Role.parse(JSON.parse(role_definition));
 }
 
+export function gatesOf({ gates }: RunRow): GateOutcome[] {
+  return gates === null ? [] : GateOutcome.array().parse(JSON.parse(gates));
+}
+
 export function isInOwnDirectory(run: Partial<Pick<RunRow, 'has_worktree' | 'is_guest'>>): boolean {
   return !run.has_worktree && !run.is_guest;
 }
@@ -130,6 +140,11 @@ export function isInOwnDirectory(run: Partial<Pick<RunRow, 'has_worktree' | 'is_
 /** It only reads files that others may be changing, so no diff is its own. */
 export function onlyVisits(run: RunRow): boolean {
   return run.is_guest === 1 && isReadOnly(roleOf(run));
+}
+
+/** Whether it can have changed files. A person's own done was all there when its run began. */
+export function hasOwnDiff(run: RunRow): boolean {
+  return !onlyLooks(roleOf(run)) && !onlyVisits(run) && !(run.checks_only && run.session_id === null);
 }
 
 /** The parent that deals with a run's outcome in place of a person. */

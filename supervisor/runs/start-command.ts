@@ -75,6 +75,7 @@ export function startHandler(needs: {
       has_worktree: Number(worktree ?? false),
       is_guest: Number(isGuest),
       forced: Number(args.force ?? false),
+      gates_forced_by: args.force ? actor.name : null,
       anchored: Number(args.node !== undefined),
     };
     const dirty = workspace?.dirty && takesDirectory;

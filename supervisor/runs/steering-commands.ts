@@ -42,10 +42,11 @@ export function steeringHandlers(needs: {
   }
 
   return [
-    handleAfter(resumeCommand, async ({ target, confirm }, actor) => {
+    handleAfter(resumeCommand, async ({ target, confirm, force }, actor) => {
       if (!confirm) await refuseIfLongIdle(directory.liveRun(target, actor), needs);
       return () => {
         const run = directory.liveRun(target, actor);
+        if (force) table.update(run.id, { gates_forced_by: actor.name });
         if (needsNudge(run)) messages.add(run.id, null, actor.name);
         return touch(run, `${actor.name} resumed the run`);
       };

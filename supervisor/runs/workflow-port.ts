@@ -149,14 +149,14 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
   }
 
   /** A delegated run fails instead, so that its parent hears why and can go another way. */
-  holdForPerson(basis: Basis, hold: Hold): void {
+  holdForPerson(basis: Basis, hold: Hold, news?: string): void {
     if (hold.state === 'waiting' && returnsTo(this.needs.table.get(basis.runId)))
-      return this.fail(basis, hold.reason, hold.detail.replace(STEERING_ADVICE, '').trim());
-    this.changeIfStanding(basis, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold } });
+      return this.fail(basis, hold.reason, hold.detail.replace(STEERING_ADVICE, '').trim(), news);
+    this.changeIfStanding(basis, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold }, news });
   }
 
-  fail(basis: Basis, reason: string, detail: string): void {
-    this.changeIfStanding(basis, { end: { state: 'failed', reason, detail } });
+  fail(basis: Basis, reason: string, detail: string, news?: string): void {
+    this.changeIfStanding(basis, { end: { state: 'failed', reason, detail }, news });
   }
 
   complete(basis: Basis, { commit, branch, verified }: PinnedCommit & { verified: boolean }): void {

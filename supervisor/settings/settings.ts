@@ -12,6 +12,7 @@ const RELOADABLE = [
   'budget',
   'delegation',
   'dependencies',
+  'memory',
   'projects',
   'prompts',
   'routes',

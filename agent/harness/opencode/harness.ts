@@ -1,4 +1,6 @@
+import { mkdirSync, rmSync } from 'node:fs';
 import * as z from 'zod';
+import { writeDurably } from '../../../platform/files.js';
 import type { Logger } from '../../../platform/log.js';
 import { shellQuote } from '../../../platform/shell.js';
 import { pollFor } from '../../../platform/waiting.js';
@@ -19,9 +21,10 @@ import { OpencodeApi } from './api.js';
 import { answerAsk, readAsks } from './asks.js';
 import { requireNameable } from './directory.js';
 import { followFrames, translateFrame } from './events.js';
-import { attachScriptOf, type OpencodeSettings } from './launch.js';
+import { anchorFolderOf, attachScriptOf, type OpencodeSettings } from './launch.js';
 import { SessionInfo } from './messages.js';
 import { Models, requireModel, splitModel } from './models.js';
+import { AnchorFiles } from './plugin/anchors.js';
 import { idFromKey, isBusy, readHistory, readInspection, storedAt } from './reading.js';
 import { OpencodeServer } from './server.js';
 import { readTodos, readTranscript } from './transcript.js';
@@ -116,6 +119,14 @@ export class OpencodeHarness implements Harness {
       timeoutMs: STIR_TIMEOUT_MS,
     });
     this.awaitingStir.delete(session.id);
+  }
+
+  anchor({ id }: SessionAddress, anchors: string | null): void {
+    const folder = anchorFolderOf(this.settings);
+    const { latest, inForce } = new AnchorFiles(folder, id);
+    if (anchors === null) return [latest, inForce].forEach((file) => rmSync(file, { force: true }));
+    mkdirSync(folder, { recursive: true });
+    writeDurably(latest, anchors);
   }
 
   async interrupt({ id, directory }: SessionAddress): Promise<void> {

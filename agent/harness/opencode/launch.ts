@@ -44,6 +44,10 @@ export function fingerprintOf({ binary, port, env }: OpencodeSettings): string {
   return createHash('sha256').update(JSON.stringify(settings)).digest('hex');
 }
 
+export function anchorFolderOf({ folder }: OpencodeSettings): string {
+  return join(folder, 'anchors');
+}
+
 /** It holds the server's password, which so never leaves the node. */
 export function attachScriptOf({ folder }: OpencodeSettings): string {
   return join(folder, 'attach');
@@ -71,7 +75,11 @@ export async function planLaunch(settings: OpencodeSettings): Promise<Launch<Ser
       OPENCODE_SERVER_PASSWORD: password,
       OPENCODE_CONFIG_CONTENT: withPlugin(settings.env.OPENCODE_CONFIG_CONTENT, [
         pathToFileURL(pluginFile).href,
-        { endpointFile: settings.endpointFile, tools: TOOLS.map(offerOf) },
+        {
+          endpointFile: settings.endpointFile,
+          anchorFolder: anchorFolderOf(settings),
+          tools: TOOLS.map(offerOf),
+        },
       ]),
     },
     details: { url, password, fingerprint: fingerprintOf(settings) },

@@ -5,6 +5,7 @@ import { commandsIn } from '../../../../protocol/permissions/shell.js';
 import type { ToolOffer } from '../../../../protocol/tools.js';
 import { SESSION_MARK } from '../../port.js';
 import { callAgent, readEndpoint, termsOf, tryAgent } from './agent-line.js';
+import { AnchorFiles } from './anchors.js';
 import { kindOf, toolUseOf } from './tool-use.js';
 
 interface ToolContext {
@@ -27,6 +28,7 @@ interface Hooks {
     input: { sessionID?: string },
     output: { system: string[] },
   ): Promise<void>;
+  'experimental.session.compacting'(input: { sessionID: string }): Promise<void>;
   'shell.env'(input: { sessionID?: string }, output: { env: Record<string, string> }): Promise<void>;
 }
 
@@ -34,13 +36,13 @@ interface Hooks {
 const MOST_CALLS_WITHOUT_AGENT = 2;
 
 /** A session needs these to end its run. */
-const ALWAYS_OPEN = ['hal_report', 'hal_decide'];
+const ALWAYS_OPEN = ['hal_report', 'hal_decide', 'hal_verdict'];
 
 type Args = Record<string, unknown>;
 
 export async function Hal(
   { directory }: { directory: string },
-  { endpointFile, tools }: { endpointFile: string; tools: ToolOffer[] },
+  { endpointFile, anchorFolder, tools }: { endpointFile: string; anchorFolder: string; tools: ToolOffer[] },
 ): Promise<Hooks> {
   async function callTool(tool: string, args: Args, context: ToolContext): Promise<string> {
     // The user's own rules for the shell hold for a job too.
@@ -95,6 +97,13 @@ export async function Hal(
       if (instructions) system.push(`Instructions from AGENT.md:\n${instructions}`);
       const ofRole = readEndpoint(endpointFile).roleInstructions[sessionID];
       if (ofRole) system.push(ofRole);
+      const anchors = new AnchorFiles(anchorFolder, sessionID).read();
+      if (anchors) system.push(anchors);
+    },
+
+    // What this hook could add to the summary's request would last only if the model chose so.
+    async 'experimental.session.compacting'({ sessionID }) {
+      new AnchorFiles(anchorFolder, sessionID).putInForce();
     },
 
     async 'shell.env'({ sessionID }, { env }) {

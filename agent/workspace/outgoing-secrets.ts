@@ -1,7 +1,10 @@
 import { basename } from 'node:path';
 import { HalError } from '../../protocol/errors.js';
-import type { Masker } from '../secrets/index.js';
+import { describeFindings } from '../../protocol/records/secrets.js';
+import type { Destination } from '../../protocol/requests.js';
+import { type Masker, scanForSecrets } from '../secrets/index.js';
 import { git } from './git.js';
+import { commitsOn } from './remote.js';
 import { headUnder } from './snapshots.js';
 
 const SECRET_NAME =
@@ -42,8 +45,8 @@ async function looksSecret(
   return masker.text(text) !== text;
 }
 
-/** Nobody chose to commit a snapshot's untracked files, and a push cannot be taken back. */
-export async function refuseSecrets(directory: string, commit: string, masker: Masker): Promise<void> {
+/** Nobody chose to commit a snapshot's untracked files, so a suspicion is enough. */
+async function refuseUntracked(directory: string, commit: string, masker: Masker): Promise<void> {
   const suspects: string[] = [];
   for (const path of await untrackedIn(directory, commit)) {
     if (suspects.length < MOST_NAMED && (await looksSecret(directory, commit, path, masker)))
@@ -53,5 +56,25 @@ export async function refuseSecrets(directory: string, commit: string, masker: M
   throw new HalError(
     'looks_secret',
     `Untracked files in ${directory} look like secrets, so nothing is pushed: ${suspects.join(', ')}.`,
+  );
+}
+
+/** A push cannot be taken back. It sends all commits that the remote lacks, whoever has made them. */
+export async function refuseSecrets(
+  { directory, project }: { directory: string; project: string },
+  commit: string,
+  { remote, allowed }: Destination,
+  masker: Masker,
+): Promise<void> {
+  await refuseUntracked(directory, commit, masker);
+
+  const known = await commitsOn(directory, remote);
+  const isSnapshot = (await headUnder(directory, commit)) !== commit;
+  const { findings } = await scanForSecrets({ directory, commit, isSnapshot, known, allowed });
+  if (findings.length === 0) return;
+  throw new HalError(
+    'looks_secret',
+    `${directory} has secrets, so nothing is pushed: ${describeFindings(findings).join('; ')}.`,
+    `Take each out of the files and the commits, or let a harmless one pass with \`halctl secret allow ${project} ${findings[0]?.fingerprint}\`.`,
   );
 }

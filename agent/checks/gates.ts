@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import { join, normalize } from 'node:path';
+import * as requests from '../../protocol/requests.js';
+import type { Jobs } from '../jobs/index.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import type { OpenRuns } from '../runs/index.js';
+import { obtain, type Projects, succeeds } from '../workspace/index.js';
+
+/** Gates look at the project's own directory before the run has it, so that a person can mend what they find. */
+export function gateHandlers({
+  projects,
+  runs,
+  jobs,
+}: {
+  projects: Projects;
+  runs: OpenRuns;
+  jobs: Jobs;
+}): RequestHandler[] {
+  return [
+    serve(requests.findMissingFiles, async ({ project, paths, milestone }) => {
+      const { directory } = await projects.workspaceOf(project);
+      const absent = paths.filter((path) => !existsSync(join(directory, path)));
+      if (!milestone || absent.length === 0) return { paths: absent };
+
+      // One that cannot be fetched brings no file.
+      await obtain(directory, milestone).catch(() => {});
+      const comes = await Promise.all(
+        absent.map((path) =>
+          succeeds(directory, ['cat-file', '-e', `${milestone.commit}:${normalize(path)}`]),
+        ),
+      );
+      return { paths: absent.filter((_path, index) => !comes[index]) };
+    }),
+
+    serve(requests.startGateJob, async ({ project, runId, jobId, command, timeoutMs }) => {
+      const { directory } = await projects.workspaceOf(project);
+      if (!runs.hasEnded(runId)) jobs.start({ id: jobId, runId, project, directory, command, timeoutMs });
+      return {};
+    }),
+  ];
+}

@@ -1,0 +1,42 @@
+import * as requests from '../../protocol/requests.js';
+import type { Jobs } from '../jobs/index.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import type { OpenRuns } from '../runs/index.js';
+import { scanForSecrets } from '../secrets/index.js';
+import type { Sessions } from '../sessions/index.js';
+import { hasCommit, headUnder, rollBack } from '../workspace/index.js';
+
+/** The requests that scan a run's work, and that undo it. */
+export function checkHandlers({
+  runs,
+  sessions,
+  jobs,
+}: {
+  runs: OpenRuns;
+  sessions: Sessions;
+  jobs: Jobs;
+}): RequestHandler[] {
+  return [
+    serve(requests.scanRun, async ({ commit, allowed, ...run }) => {
+      const { directory } = runs.admit(run);
+      const start = requests.snapshotRef(run.runId, 'start');
+      const base = (await hasCommit(directory, start)) ? await headUnder(directory, start) : null;
+      const isSnapshot = (await headUnder(directory, commit)) !== commit;
+      return scanForSecrets({
+        directory,
+        commit,
+        isSnapshot,
+        known: base ? [base] : [],
+        foundAt: start,
+        allowed,
+      });
+    }),
+
+    serve(requests.rollBackRun, async ({ label, ...run }) => {
+      const place = runs.admit(run);
+      const { runId } = run;
+      await Promise.all([sessions.interruptAllOf(runId), jobs.cancel((job) => job.runId === runId)]);
+      return { commit: await rollBack(place, runId, label) };
+    }),
+  ];
+}

@@ -1,0 +1,2 @@
+export { checkHandlers } from './handlers.js';
+export { gateHandlers } from './gates.js';

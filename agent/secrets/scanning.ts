@@ -1,0 +1,30 @@
+import { execa } from 'execa';
+import { HalError } from '../../protocol/errors.js';
+import { Scan } from '../../protocol/records/secrets.js';
+import { oneLine, sentence } from '../../protocol/text.js';
+import type { ScanOrder } from './scanner/scan.js';
+
+/** scanner/main.ts, as the build has bundled it. */
+declare const SECRETS_SCANNER_SOURCE: string;
+
+/** Well within an activity's time. */
+const TIME_LIMIT_MS = 4 * 60_000;
+
+/** A scan that cannot be finished is an error, and so lets nothing pass. */
+export async function scanForSecrets(order: ScanOrder): Promise<Scan> {
+  const { failed, timedOut, stdout, stderr } = await execa(process.execPath, ['--input-type=module'], {
+    input: SECRETS_SCANNER_SOURCE,
+    ipcInput: order,
+    timeout: TIME_LIMIT_MS,
+    reject: false,
+  });
+  if (!failed) return Scan.parse(JSON.parse(stdout));
+
+  throw new HalError(
+    'checkout_failed',
+    sentence(
+      `The secrets scan of ${order.directory} ${timedOut ? 'took too long' : `failed: ${oneLine(stderr, 400)}`}`,
+    ),
+    'Mend the repository, or name large generated folders in `secrets_allowed_in`. Then try again.',
+  );
+}

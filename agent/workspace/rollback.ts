@@ -1,0 +1,80 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { snapshotRef } from '../../protocol/requests.js';
+import { requireNoObstacles, requireNothingUnfinished, unusedRef } from './carrying.js';
+import { commitTree, git, headCommit } from './git.js';
+import { ScratchIndex } from './scratch-index.js';
+import { headUnder, takeSnapshot } from './snapshots.js';
+import { outsideNotes, type Workspace } from './workspace.js';
+
+/**
+ * Puts the files and the notes back as a run found them, after a snapshot. No commit is taken away: a new one
+ * undoes them, and is given. Every refusal comes before the first change, and a repeat changes nothing more.
+ */
+export async function rollBack(workspace: Workspace, runId: string, label: string): Promise<string | null> {
+  const { directory } = workspace;
+  const [start, kept] = [snapshotRef(runId, 'start'), snapshotRef(runId, label)];
+  await requireNothingUnfinished(directory);
+  await requireNoObstacles(workspace, start);
+  await takeSnapshot(workspace, await unusedRef(directory, kept));
+
+  const spared = await ignoredAt(workspace, start, kept);
+  await ScratchIndex.ofFiles(workspace, (index) => index.switchAllTo(start, spared));
+  const commit = await undoCommits(
+    directory,
+    start,
+    `Roll back run ${runId}\n\nIts work is kept in ${kept}.`,
+  );
+  await git(directory, ['reset', '--quiet']);
+
+  // So that the run's diff shows what was rejected.
+  await git(directory, ['update-ref', snapshotRef(runId, 'end'), kept]);
+  return commit;
+}
+
+async function undoCommits(directory: string, start: string, message: string): Promise<string | null> {
+  const [base, head] = await Promise.all([headUnder(directory, start), headCommit(directory)]);
+  if (head === null || head === base) return null;
+
+  const tree = await git(directory, base === null ? ['mktree'] : ['rev-parse', `${base}^{tree}`]);
+  if (tree === (await git(directory, ['rev-parse', `${head}^{tree}`]))) return head;
+  const commit = await commitTree(directory, tree, [head], message);
+  await git(directory, ['update-ref', '-m', 'hal: roll back', 'HEAD', commit, head]);
+  return commit;
+}
+
+/** A file that the start's rules ignore may have been there all along, as a `.env` that the run has made visible. */
+async function ignoredAt(workspace: Workspace, start: string, end: string): Promise<string[]> {
+  const { directory } = workspace;
+  const names = ['-r', '-z', '--name-only'];
+  const added = await git(directory, [
+    'diff-tree',
+    ...names,
+    '--diff-filter=A',
+    start,
+    end,
+    ...outsideNotes(workspace),
+  ]);
+  const rules = (await git(directory, ['ls-tree', ...names, start]))
+    .split('\0')
+    .filter((path) => basename(path) === '.gitignore');
+
+  const folder = await mkdtemp(join(tmpdir(), 'hal-ignore-'));
+  try {
+    for (const path of rules) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), await git(directory, ['cat-file', '-p', `${start}:${path}`]));
+    }
+    const env = { GIT_DIR: await git(directory, ['rev-parse', '--absolute-git-dir']), GIT_WORK_TREE: folder };
+    const ignored = await git(folder, ['check-ignore', '--no-index', '-z', '--stdin'], {
+      env,
+      input: added,
+      fine: [1],
+    });
+    return ignored.split('\0').filter(Boolean);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,83 @@
+import { SETUP_JOB } from '../../activities/index.js';
+import { reportCommand } from '../../protocol/commands/index.js';
+import type { WorkAccount } from '../../protocol/records/account.js';
+import { type CommandOutcome, type Evidence, ReviewVerdict } from '../../protocol/records/evidence.js';
+import { describeWork, GATE_JOB } from '../../protocol/requests.js';
+import type { ApprovalInbox } from '../approvals/index.js';
+import { type AttemptTable, VERIFY_JOB } from '../checks/index.js';
+import { type CommandHandler, handleAfter } from '../commands/index.js';
+import type { NodeQuestions } from '../fleet/index.js';
+import type { JobOutline, Jobs } from '../jobs/index.js';
+import { MERGE_JOB } from '../plans/index.js';
+import type { ReviewTable } from '../review/index.js';
+import { onlyVisits, type RunRow, type Runs } from '../runs/index.js';
+import { ANSWER_LIMIT_MS, forDiff } from './judging.js';
+import { markdownOf } from './markdown.js';
+import type { Tally } from './tally.js';
+
+const MOST_COMMANDS = 100;
+
+const PURPOSES: [prefix: string, CommandOutcome['purpose']][] = [
+  [GATE_JOB, 'gate'],
+  [SETUP_JOB, 'setup'],
+  [VERIFY_JOB, 'verify'],
+  [MERGE_JOB, 'verify'],
+];
+
+export interface ReportParts {
+  runs: Runs;
+  jobs: Jobs;
+  attempts: AttemptTable;
+  reviews: ReviewTable;
+  inbox: ApprovalInbox;
+  questions: NodeQuestions;
+  tally: Tally;
+}
+
+function commandOf({ id, ...job }: JobOutline): CommandOutcome {
+  return { purpose: PURPOSES.find(([prefix]) => id.startsWith(prefix))?.[1] ?? 'session', ...job };
+}
+
+export function reportHandler({
+  runs,
+  jobs,
+  attempts,
+  reviews,
+  inbox,
+  questions,
+  tally,
+}: ReportParts): CommandHandler {
+  /** The rest of the evidence is worth having without it, and the report says that it is missing. */
+  async function workOf(run: RunRow): Promise<WorkAccount | null> {
+    if (onlyVisits(run) || run.base_tree === null) return null;
+    const args = { ...forDiff(run), verify: run.verify };
+    return (
+      tally.workOf(run.id) ??
+      questions.ask(run.node_id, describeWork, args, ANSWER_LIMIT_MS).catch(() => null)
+    );
+  }
+
+  function evidenceOf(runId: string, work: WorkAccount | null): Evidence {
+    return {
+      run: runs.directory.recordOf(runId),
+      work,
+      commands: jobs.newestOf(runId, MOST_COMMANDS).map(commandOf),
+      checks: attempts.outcomesOf(runId).toReversed(),
+      reviews: reviews.of(runId).map((review) => ReviewVerdict.parse(review)),
+      interventions: tally.interventionsOf(runId),
+      messages: runs.messages.fromPeople(runId),
+      decisions: inbox.table
+        .allOf(runId)
+        .map(({ kind, subject, state, decided_by }) => ({ kind, subject, state, decidedBy: decided_by })),
+    };
+  }
+
+  return handleAfter(reportCommand, async ({ target }, actor) => {
+    const run = runs.directory.run(target, actor);
+    const work = await workOf(run);
+    return () => {
+      const evidence = evidenceOf(run.id, work);
+      return { ...evidence, markdown: markdownOf(evidence) };
+    };
+  });
+}

@@ -1,0 +1,89 @@
+import type { Attempt, Check, CheckResult } from '../../activities/index.js';
+import { describeWork } from '../../protocol/requests.js';
+import type { Role } from '../../protocol/roles/role.js';
+import { type Basis, STEERING_ADVICE } from '../../protocol/workflows.js';
+import type { Hub } from '../hub/index.js';
+import type { RunRow, Runs } from '../runs/index.js';
+import type { Store } from '../store/index.js';
+import type { Reviewers } from './reviewers.js';
+import type { Review, ReviewTable } from './table.js';
+import { passedBy, rejectedBy } from './wording.js';
+
+const PENDING = { result: 'pending' } as const;
+
+export interface ReviewCheckParts {
+  store: Store;
+  hub: Hub;
+  runs: Runs;
+  table: ReviewTable;
+  reviewers: Reviewers;
+}
+
+/** Passes when every reviewer has. They work at the same time, so the author gets all findings at once. */
+export class ReviewCheck implements Check {
+  readonly name = 'review';
+  readonly verifies = true;
+
+  constructor(private readonly parts: ReviewCheckParts) {}
+
+  appliesTo({ id }: { id: string }): boolean {
+    return this.parts.reviewers.namesFor(this.parts.runs.table.get(id)).length > 0;
+  }
+
+  async evaluate(
+    { id }: { id: string },
+    attempt: Attempt,
+    basis: Basis,
+  ): Promise<CheckResult | typeof PENDING> {
+    const { runs, reviewers } = this.parts;
+    const run = runs.table.get(id);
+    const roles = reviewers.rolesFor(run);
+    if (typeof roles === 'string') return this.callPerson(basis, roles);
+
+    await this.startMissing(roles, run, attempt, basis);
+    const reviews = this.reviewsOf(id, attempt).filter(({ role }) => roles.some(({ name }) => name === role));
+    if (reviews.length < roles.length || reviews.some(({ runId }) => runs.table.get(runId).ended_at === null))
+      return PENDING;
+
+    const rejections = reviews.filter(({ verdict }) => verdict === 'reject');
+    if (rejections.length > 0) return rejectedBy(rejections);
+    const silent = reviews.find(({ verdict }) => verdict === null);
+    if (!silent) return passedBy(reviews);
+    const why = runs.table.get(silent.runId).detail ?? '';
+    return this.callPerson(
+      basis,
+      `The reviewer ${silent.role}, run ${silent.runId}, gave no verdict. ${why}`,
+    );
+  }
+
+  private reviewsOf(runId: string, { id }: Attempt): Review[] {
+    return this.parts.table.of(runId).filter(({ attemptId }) => attemptId === id);
+  }
+
+  private async startMissing(roles: Role[], run: RunRow, attempt: Attempt, basis: Basis): Promise<void> {
+    const { store, hub, runs, reviewers } = this.parts;
+    const missing = (): Role[] =>
+      roles.filter(({ name }) => !this.reviewsOf(run.id, attempt).some(({ role }) => role === name));
+    if (missing().length === 0) return;
+
+    const commit = attempt.pinned?.commit ?? '';
+    const args = { project: run.project, runId: run.id, commit, verify: run.verify };
+    const { cautions } = await hub.request(run.node_id, describeWork, `work/${attempt.id}`, args);
+    store.transaction(() => {
+      // If the run has moved on, its workflow has news to read.
+      if (!runs.port.stands(basis)) return;
+      for (const role of missing()) reviewers.start(role, run, { attemptId: attempt.id, commit, cautions });
+    });
+  }
+
+  /** The author can mend nothing of this, so it gets no feedback. */
+  private callPerson(basis: Basis, problem: string): typeof PENDING {
+    const detail = `${problem.trim()} ${STEERING_ADVICE}`;
+    this.parts.runs.port.holdForPerson(
+      basis,
+      { state: 'waiting', reason: 'check_failed', detail },
+      'its review has failed',
+    );
+    return PENDING;
+  }
+}
