@@ -2,6 +2,7 @@ import { lazy, type ReactNode, Suspense } from 'react';
 import { Link, Redirect, Route, Switch, useLocation } from 'wouter';
 import { EnvironmentsPage } from './environments/page.js';
 import { Boundary } from './frame/boundary.js';
+import { MemoryPage } from './memory/page.js';
 import { OverviewPage } from './overview/page.js';
 import { Empty, Loading, Page } from './parts/layout.js';
 import { RolesPage } from './roles/page.js';
@@ -26,6 +27,7 @@ export function Pages(): ReactNode {
           <Route path="/start" component={StartPage} />
           <Route path="/graphs/:plan?">{({ plan }) => <GraphsPage planId={plan} />}</Route>
           <Route path="/roles" component={RolesPage} />
+          <Route path="/memory" component={MemoryPage} />
           <Route path="/cost" component={CostPage} />
           <Route path="/environments" component={EnvironmentsPage} />
           <Route path="/sign-in">

@@ -33,7 +33,7 @@ function node(said: string[] = []) {
     repository,
     measured,
     begin: () => takeSnapshot(workspace, snapshotRef('r1', 'start')),
-    end: () => endings.record({ ...run, ...workspace }).then(() => (place = null)),
+    end: () => endings.record({ ...run, ...workspace, verify: null }).then(() => (place = null)),
     diff: async () => Diff.parse(await ask(readDiff, run)),
     transcript: async (tail?: number) =>
       Transcript.parse(await ask(readTranscript, { project: 'app', sessionId: 's1', tail })),
@@ -51,7 +51,7 @@ test("a diff holds the run's own changes, outside .context/, and outlasts later 
   repository.write({ 'later.txt': 'x\n' });
 
   expect(live).toMatchObject({ size: { files: 3, insertions: 3, deletions: 1 }, truncated: false });
-  expect(measured).toEqual([live.size]);
+  expect(measured).toEqual([{ ...live.size, commits: [], cautions: [] }]);
   expect(await diff()).toEqual(live);
 });
 

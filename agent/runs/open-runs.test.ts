@@ -23,6 +23,7 @@ function withOpenRun() {
     isWorktree: false,
     isGuest: false,
     readOnly: false,
+    verify: null,
   };
   const runs = new OpenRuns(folder);
   runs.begin(r1(1), place);

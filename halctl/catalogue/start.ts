@@ -86,7 +86,7 @@ class Progress {
   async finish(run: Run, watcher: Watcher): Promise<void> {
     await this.catchUp(run, watcher);
     this.terminal.print('');
-    this.terminal.printCard(runCard({ ...run, notice: null }));
+    this.terminal.printCard(runCard({ ...run, notice: null, gates: [] }));
   }
 
   /** A run can be ahead of its stream, so the events that led to its outcome may not have been shown. */

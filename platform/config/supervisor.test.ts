@@ -40,12 +40,12 @@ describe('a good file', () => {
     expect(load(content)).toEqual(load(clean));
   });
 
-  test('reads the environment once, but not in shell commands or switched-off sections', () => {
+  test('reads the environment once, but not in shell commands', () => {
     Object.assign(process.env, { HUB_PORT: '9000', HUB_TOKEN: 'a${HUB_PORT}$&' });
     const config = load(`{
       "server": { "port": "\${HUB_PORT}", "auth_token": "\${HUB_TOKEN}" },
       "projects": { "app": { "goal": "$\${HOME} costs $5", "verify": "echo \${UNSET:-1} $\${X}" },
-        "lib": { "review": { "enabled": false, "target": "\${UNSET}" } } } }`);
+        "lib": { "gates": [{ "command": "test \${UNSET}" }] } } }`);
 
     expect(config.server).toMatchObject({ port: 9000, auth_token: 'a${HUB_PORT}$&' });
     expect(config.projects.app).toEqual({ goal: '${HOME} costs $5', verify: 'echo ${UNSET:-1} $${X}' });

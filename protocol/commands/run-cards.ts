@@ -24,11 +24,10 @@ export function stateCell({ state, reason, verified }: Run): Cell {
   return tone ? { text, tone } : text;
 }
 
-/** A gate that holds the run is in its `detail`. */
-export function gateWarnings({ gates }: Run): Cell[] {
-  return gates.flatMap(({ effect, message }) =>
-    effect === 'held' || message === null ? [] : { text: message, tone: 'attention' },
-  );
+/** What a person should know about how a run began. A gate that holds it is in its `detail`. */
+export function noticesOf({ notice, gates }: Run): string[] {
+  const warnings = gates.map(({ effect, message }) => (effect === 'held' ? null : message));
+  return [notice, ...warnings].filter((text) => text !== null);
 }
 
 export function runCard(run: Run): Card {
@@ -48,7 +47,7 @@ export function runCard(run: Run): Card {
   };
   return {
     title: `Run ${run.id} on ${run.project}`,
-    notes: [...[run.detail, run.notice].filter((note) => note !== null), ...gateWarnings(run)],
+    notes: [run.detail, ...noticesOf(run)].filter((note) => note !== null),
     fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
     preformatted: run.endedAt !== null && run.result !== run.summary ? (run.result ?? undefined) : undefined,
     buttons: needsPerson(run) ? nextSteps(run) : [],

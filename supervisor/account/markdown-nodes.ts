@@ -5,7 +5,7 @@ import { revealControls } from '../../protocol/text.js';
 export type Phrase = string | InlineCode;
 
 /** In a pull request these would notify a person, or link to an issue and may close it. No escape prevents that, but code does. */
-const REFERENCE = /(@[\w/-]+|(?:[\w.-]+\/[\w.-]+)?#\d+|GH-\d+|https?:\/\/\S+)/i;
+const REFERENCE = /([\w.+-]*@[\w./-]+|(?:[\w.-]+\/[\w.-]+)?#\d+|GH-\d+|(?:https?:\/\/|www\.)\S+)/i;
 
 function flatten(text: string): string {
   return revealControls(text).replace(/\s+/g, ' ');

@@ -42,7 +42,7 @@ function factsOf({ run, work }: Evidence): Phrase[][] {
   const facts: [string, Phrase | null][] = [
     ['Outcome', outcomeOf(run)],
     ['Commit', commit && code(shortCommit(commit))],
-    ['Branch', branch && code(branch)],
+    ['Branch', branch && code(shorten(branch, 200))],
     ['Began at', baseCommit && code(shortCommit(baseCommit))],
     ['Changes', work && describeDiffSize(work)],
     ['Role', role],
@@ -60,7 +60,7 @@ function commitsOf({ run, work }: Evidence): RootContent[] {
       : [paragraph('Its commits and cautions are not known: it only reads, or its node could not be asked.')];
   if (work.commits.length === 0) return [paragraph('None.')];
   return newest(work.commits, (shown) => [
-    list(shown.map(({ id, title }) => [code(shortCommit(id)), ` ${title}`])),
+    list(shown.map(({ id, title }) => [code(shortCommit(id)), ` ${shorten(title, 200)}`])),
   ]);
 }
 
@@ -139,7 +139,7 @@ export function markdownOf(evidence: Evidence): string {
   const children = [
     heading(2, `Run ${id} on ${project}`),
     list(factsOf(evidence)),
-    ...(detail === null ? [] : [paragraph(detail)]),
+    ...(detail === null ? [] : [paragraph(shorten(detail, 1000))]),
     ...Object.entries(sectionsOf(evidence)).flatMap(([title, content]) =>
       content.length > 0 ? [heading(3, title), ...content] : [],
     ),

@@ -36,12 +36,17 @@ export class SpendingNode {
     this.wire.socket.terminate();
   }
 
-  async tell(type: string, data: object = {}, at = new Date().toISOString()) {
+  async tell(
+    type: string,
+    data: object = {},
+    at = new Date().toISOString(),
+    sessionId = `ses-${this.name}-${this.runId}`,
+  ) {
     const seq = ++this.seq;
     const about = {
       project: this.name,
       runId: this.runId || undefined,
-      sessionId: `ses-${this.name}-${this.runId}`,
+      sessionId,
     };
     // Those of one moment share a frame.
     if (this.unsent.push({ seq, at, type, ...about, data }) === 1)

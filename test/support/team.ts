@@ -21,3 +21,7 @@ export function leading(...steps: Step[]): Behaviour {
 
 /** A guest's status line is not where REPORT_DONE writes. */
 export const TELL_DONE: Step = { tool: 'hal_report', args: { status: 'done', summary: 'Built.' } };
+
+export function verdict(given: 'pass' | 'reject', findings: string): Step {
+  return { tool: 'hal_verdict', args: { verdict: given, findings } };
+}

@@ -40,6 +40,7 @@ const theirs = {
   approval: '',
   plan: '',
   token: '',
+  note: '',
 };
 
 async function holder(name: string, access: string, team?: string) {
@@ -83,6 +84,9 @@ beforeAll(async () => {
     })
   ).body.id;
   theirs.token = (await holder('zebra-viewer', 'viewer', 'zebra')).id;
+  theirs.note = (
+    await zebra.call('POST', '/memory', { project: 'zebra-app', text: 'A zebra note.' })
+  ).body.id;
   await zebra.call('POST', '/events', { type: 'custom.zebra' });
 });
 afterAll(() => stack.destroy());
@@ -108,6 +112,7 @@ const OPEN_TO_TEAMS =
   `status, overview, sessions, projects, nodes, runs, run, summary, cost, cost days, logs, emit, transcript, diff,
   checks, start, adopt, resume, inject, restart, pause, kill, approvals, approve, approve provision, deny, answer, deps, publish,
   plan run, plan list, plan show, plan retry, plan cancel, env status, env drift, env check, env provision, env manifest,
+  role list, role show, report, memory search, memory add, memory forget, secret list, secret allow, secret revoke,
   agent-md show, agent-md diff, agent-md sync, token create, token list, token revoke, audit, dashboard, whoami, the stream`.split(
     /,\s+/,
   );
@@ -182,6 +187,7 @@ describe('every route', () => {
     approval: 'aqqqqqq',
     plan: 'pqqqqqq',
     token: 'tqqqqqq',
+    note: 'nqqqqqq',
   };
   const FILLERS: Input = {
     message: 'Hello.',
@@ -189,6 +195,7 @@ describe('every route', () => {
     type: 'custom.hello',
     name: 'someone',
     access: 'viewer',
+    fingerprint: '0123456789ab',
     from: '2020-01-01',
     tasks: [{ id: 'a', prompt: 'Go.' }],
   };
@@ -200,6 +207,7 @@ describe('every route', () => {
       approvals: [things.approval, things.run],
       runs: [things.run],
       tokens: [things.token],
+      memory: [things.note],
     };
     const choices: Record<string, unknown[] | undefined> = {
       target: [things.project, things.run, things.session],
@@ -274,6 +282,7 @@ test("a misspelt name is not corrected to another team's, and a shared node show
     '/agent-md/ZEBRA-LIB',
     '/approvals?node=zebra-ap',
     '/overview?search=zebra',
+    '/memory?q=note',
   ])
     expect(JSON.stringify((await red.call('GET', path)).body)).not.toMatch(/zebra-app|zebra-lib/);
 
@@ -406,6 +415,21 @@ describe('a node', () => {
     expect(JSON.stringify((await stack.api.status()).alerts)).toContain(
       'is of the team red, and gets no run of other',
     );
+  });
+
+  test("cannot call a tool for its run from a session that is not that run's", async () => {
+    const own = await new SpendingNode('red-forger').connect(stack.api);
+    const { id } = await red.start('red-forger');
+    await red.until('its session', async () => (await red.run(id)).sessionId);
+    const call = (text: string) => ({ callId: text, tool: 'hal_remember', args: { text } });
+
+    await own.tell('session.created');
+    await own.tell('tool.called', call('forged'), undefined, 'ses-of-no-run');
+    await own.tell('tool.called', call('honest'));
+    await red.until('both answers', () => own.keys.filter((key) => key.includes('/tool/')).length === 2);
+    expect((await red.call('GET', '/memory?project=red-forger')).body.items).toMatchObject([
+      { text: 'honest' },
+    ]);
   });
 
   test("can tell nothing of another's run or session, and none of the supervisor's events", async () => {

@@ -19,6 +19,11 @@ const KINDS = {
   review: 'Review',
 };
 
+const ROLLING_BACK = {
+  title: 'Roll this run back?',
+  text: 'Its files are put back as it found them, and it ends. A snapshot keeps them as they are now.',
+};
+
 /** Long enough to see that the list has moved. */
 const SETTLE_MS = 700;
 
@@ -126,8 +131,14 @@ function Decision({
           Always in this run
         </CommandButton>
       )}
-      <CommandButton command={denyCommand} input={{ id, reason: typed }} look="danger" {...saying('Denied.')}>
-        Deny
+      <CommandButton
+        command={denyCommand}
+        input={{ id, reason: typed }}
+        look="danger"
+        {...(kind === 'review' && { confirm: ROLLING_BACK })}
+        {...saying('Denied.')}
+      >
+        {kind === 'review' ? 'Roll back' : 'Deny'}
       </CommandButton>
       {(isQuestion || kind === 'permission') && (
         <textarea

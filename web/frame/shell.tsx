@@ -14,6 +14,7 @@ const SECTIONS = {
   runs: 'Runs',
   graphs: 'Graphs',
   roles: 'Roles',
+  memory: 'Memory',
   cost: 'Cost',
   environments: 'Environments',
 };

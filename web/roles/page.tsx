@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import { useLocation } from 'wouter';
 import { roleAddCommand, roleListCommand, roleRemoveCommand } from '../../protocol/commands/index.js';
 import type { RoleEntry } from '../../protocol/roles/role.js';
 import { useMay } from '../api/actor.js';
@@ -7,14 +6,12 @@ import { useAnswer } from '../api/queries.js';
 import { useAddress } from '../parts/address.js';
 import { CommandButton } from '../parts/command-button.js';
 import { Answer, Page, Panel } from '../parts/layout.js';
-import { useProjects } from '../runs/projects.js';
+import { ProjectChoice } from '../runs/project-choice.js';
 import { AddPack } from './add-pack.js';
 import { RolesTable } from './table.js';
 
 export function RolesPage(): ReactNode {
-  const { query, linkTo } = useAddress();
-  const [, navigate] = useLocation();
-  const projects = useProjects().data?.items ?? [];
+  const { query } = useAddress();
   const answer = useAnswer(
     roleListCommand,
     { project: query.project },
@@ -22,23 +19,9 @@ export function RolesPage(): ReactNode {
   );
   const mayAdd = useMay(roleAddCommand);
 
-  const choice = (
-    <select
-      aria-label="Project"
-      value={query.project ?? ''}
-      onChange={({ target }) => navigate(linkTo({ project: target.value || undefined }))}
-    >
-      <option value="">For every project</option>
-      {projects.map(({ name }) => (
-        <option key={name} value={name}>
-          {name}
-        </option>
-      ))}
-    </select>
-  );
   return (
     <Page title="Roles">
-      <Panel title="What each may do" actions={choice}>
+      <Panel title="What each may do" actions={<ProjectChoice none="For every project" />}>
         <Answer of={answer}>
           {({ items }) => (
             <>

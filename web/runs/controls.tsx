@@ -54,15 +54,27 @@ export function RunControls({ run }: { run: Run }): ReactNode {
 
 export function ResumeButton({ run }: { run: Run }): ReactNode {
   const look = needsPerson(run) && run.reason !== 'approval' ? 'primary' : undefined;
+  const done = (): string => `Run ${run.id} is told to go on.`;
   return (
-    <CommandButton
-      command={resumeCommand}
-      input={{ target: run.id }}
-      look={look}
-      done={() => `Run ${run.id} is told to go on.`}
-    >
-      Resume
-    </CommandButton>
+    <>
+      <CommandButton command={resumeCommand} input={{ target: run.id }} look={look} done={done}>
+        Resume
+      </CommandButton>
+      {run.reason === 'gate' &&
+        run.gates.some(({ level, effect }) => level === 'soft' && effect === 'held') && (
+          <CommandButton
+            command={resumeCommand}
+            input={{ target: run.id, force: true }}
+            confirm={{
+              title: `Let run ${run.id} pass its soft gates?`,
+              text: 'The audit trail will say that you did.',
+            }}
+            done={done}
+          >
+            Force
+          </CommandButton>
+        )}
+    </>
   );
 }
 

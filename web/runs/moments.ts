@@ -27,6 +27,7 @@ const LOOKS: Partial<Record<string, [title: string, tone: Colour]>> = {
   'run.moved': ['Moved', 'attention'],
   'run.injected': ['Message', 'active'],
   'run.checked': ['Check', 'good'],
+  'gate.failed': ['Gate', 'attention'],
   'run.waiting': ['Needs a person', 'attention'],
   'run.done': ['Done', 'good'],
   'run.failed': ['Failed', 'bad'],

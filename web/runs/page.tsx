@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { runCommand, transcriptCommand } from '../../protocol/commands/index.js';
+import { noticesOf, runCommand, transcriptCommand } from '../../protocol/commands/index.js';
 import { formatUsd, shortCommit } from '../../protocol/format.js';
 import { PAGES, withQuery } from '../../protocol/http/dashboard.js';
 import { isFinal, type Run } from '../../protocol/records.js';
@@ -15,12 +15,14 @@ import { RunBadge, WorkflowLink } from '../parts/marks.js';
 import { Age, Sentence } from '../parts/text.js';
 import { InjectBox, RunControls } from './controls.js';
 import { RunDetail } from './detail.js';
+import { Report } from './report.js';
 import { Changes, Checks } from './results.js';
+import { FoundSecrets } from './secrets.js';
 import { Team } from './team.js';
 import { Timeline } from './timeline.js';
 import { Transcript } from './transcript.js';
 
-const TABS = { transcript: 'Transcript', diff: 'Diff', checks: 'Checks' };
+const TABS = { transcript: 'Transcript', diff: 'Diff', checks: 'Checks', report: 'Report' };
 
 export function RunPage({ id, tab }: { id: string; tab: string | undefined }): ReactNode {
   const answer = useAnswer(
@@ -58,7 +60,7 @@ export function RunPage({ id, tab }: { id: string; tab: string | undefined }): R
 }
 
 function Summary({ run }: { run: Run }): ReactNode {
-  const { goal, summary, result, detail, notice, costUsd, budgetUsd, parentId, planId, temporalUrl } = run;
+  const { goal, summary, result, detail, costUsd, budgetUsd, parentId, planId, temporalUrl } = run;
   return (
     <div className="panel padded stack">
       {detail && run.reason !== 'approval' && (
@@ -66,11 +68,11 @@ function Summary({ run }: { run: Run }): ReactNode {
           <RunDetail run={run} />
         </p>
       )}
-      {notice && (
-        <p className="note attention prose">
+      {noticesOf(run).map((notice) => (
+        <p key={notice} className="note attention prose">
           <Sentence text={notice} />
         </p>
-      )}
+      ))}
       <Facts
         className="facts long"
         facts={{
@@ -132,7 +134,7 @@ function Work({ run, tab }: { run: Run; tab: string | undefined }): ReactNode {
   const mayRead = useMay(transcriptCommand);
   const chosen = tab ?? (mayRead ? 'transcript' : 'checks');
   const options = Object.entries(TABS)
-    .filter(([name]) => mayRead || name === 'checks')
+    .filter(([name]) => mayRead || name === 'checks' || name === 'report')
     .map(([name, label]) => ({ label, href: `${PAGES.run(run.id)}/${name}`, isChosen: name === chosen }));
 
   return (
@@ -145,7 +147,9 @@ function Work({ run, tab }: { run: Run; tab: string | undefined }): ReactNode {
       )}
       {mayRead && chosen === 'transcript' && <Transcript run={run} />}
       {mayRead && chosen === 'diff' && <Changes run={run} />}
+      {chosen === 'checks' && <FoundSecrets run={run} />}
       {chosen === 'checks' && <Checks run={run} />}
+      {chosen === 'report' && <Report run={run} />}
       <InjectBox run={run} rows={2} />
     </section>
   );

@@ -57,7 +57,7 @@ export const memoryAddCommand = defineCommand({
   args: z.strictObject({
     project: z.string().min(1).describe('The project'),
     text: prose(MEMORY_ENTRY_CHARACTERS).describe('The note'),
-    pin: z.boolean().optional().describe('Give it to every session, also after a compaction'),
+    pin: z.boolean().optional().describe('Pin it: give it to every session, also after a compaction'),
   }),
   result: MemoryEntry,
   view: (entry, _args, now) => entriesCard([entry], now),

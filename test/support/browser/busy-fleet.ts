@@ -67,6 +67,7 @@ export async function startBusyFleet() {
       ],
     }),
     addHistory(stack),
+    api.call('POST', '/memory', { project: ODD_NAME, text: `Note ${MARKUP}`, pin: true }),
   ]);
   await api.reaches(done.id, 'done');
   await api.reaches(blocked.id, 'waiting');
@@ -85,6 +86,8 @@ export function viewsOf({ done, blocked, plan }: Awaited<ReturnType<typeof start
     [`/runs/${done.id}`, `Said ${MARKUP}`],
     [`/runs/${done.id}/diff`, `+${MARKUP}`],
     [`/runs/${done.id}/checks`, MARKUP],
+    [`/runs/${done.id}/report`, '### Commits'],
+    [PAGES.memory(ODD_NAME), `Note ${MARKUP}`],
     [`/runs/${blocked.id}`, `on ${ODD_NAME}`],
     ['/start', 'Verify command'],
     [withQuery('/graphs', { project: ODD_NAME }), ODD_NAME, 'Verify command'],

@@ -1,0 +1,29 @@
+import type { ReactNode } from 'react';
+import { useLocation } from 'wouter';
+import { useAddress } from '../parts/address.js';
+import { useProjects } from './projects.js';
+
+/** Sets `project` in the address. `none` names the choice of no project. */
+export function ProjectChoice({ none = 'Every project' }: { none?: string }): ReactNode {
+  const {
+    query: { project },
+    linkTo,
+  } = useAddress();
+  const [, navigate] = useLocation();
+  const names = useProjects().data?.items.map(({ name }) => name) ?? [];
+
+  return (
+    <select
+      aria-label="Project"
+      value={project ?? ''}
+      onChange={({ target }) => navigate(linkTo({ project: target.value, after: undefined }))}
+    >
+      <option value="">{none}</option>
+      {[...new Set([...names, ...(project ? [project] : [])])].map((name) => (
+        <option key={name} value={name}>
+          {name}
+        </option>
+      ))}
+    </select>
+  );
+}
