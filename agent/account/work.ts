@@ -7,6 +7,7 @@ import {
   hasCommit,
   headCommit,
   headUnder,
+  shownAsBinary,
   sizeOfDiff,
 } from '../workspace/index.js';
 import { lostTests } from './cautions/lost-tests.js';
@@ -15,6 +16,7 @@ import { changedVerifyFiles } from './cautions/verify-files.js';
 
 const MOST_COMMITS = 100;
 const MOST_CAUTIONS = 30;
+const MOST_BINARIES_READ = 200;
 const LARGEST_READ_BYTES = 1_000_000;
 
 export async function accountOfWork(comparison: Comparison, verify: string | null): Promise<WorkAccount> {
@@ -54,10 +56,21 @@ async function cautionsOn(comparison: Comparison, verify: string | null): Promis
   const all = [
     ...files.map((path) => `The verify command depends on ${path}, which was changed.`),
     ...(await lostTests(sides)),
+    ...(await hiddenTexts(comparison, sides)),
   ];
   return all.length > MOST_CAUTIONS
     ? [...all.slice(0, MOST_CAUTIONS), `There are ${all.length - MOST_CAUTIONS} more changes of these kinds.`]
     : all;
+}
+
+async function hiddenTexts(comparison: Comparison, sides: Sides): Promise<string[]> {
+  const cautions: string[] = [];
+  for (const path of (await shownAsBinary(comparison)).slice(0, MOST_BINARIES_READ)) {
+    const text = await sides.after(path);
+    if (text !== '' && !text.includes('\0'))
+      cautions.push(`The diff leaves out the change to ${path}, a text that git is told to take for binary.`);
+  }
+  return cautions;
 }
 
 async function read(directory: string, name: string): Promise<string> {

@@ -4,7 +4,7 @@ import { type RequestHandler, serve } from '../link/index.js';
 import type { OpenRuns } from '../runs/index.js';
 import { scanForSecrets } from '../secrets/index.js';
 import type { Sessions } from '../sessions/index.js';
-import { hasCommit, headUnder, rollBack } from '../workspace/index.js';
+import { fetchedCommits, hasCommit, headUnder, rollBack } from '../workspace/index.js';
 
 /** The requests that scan a run's work, and that undo it. */
 export function checkHandlers({
@@ -26,17 +26,17 @@ export function checkHandlers({
         directory,
         commit,
         isSnapshot,
-        known: base ? [base] : [],
+        known: [...(base ? [base] : []), ...(await fetchedCommits(directory))],
         foundAt: start,
         allowed,
       });
     }),
 
-    serve(requests.rollBackRun, async ({ label, ...run }) => {
+    serve(requests.rollBackRun, async ({ label, branch, ...run }) => {
       const place = runs.admit(run);
       const { runId } = run;
       await Promise.all([sessions.interruptAllOf(runId), jobs.cancel((job) => job.runId === runId)]);
-      return { commit: await rollBack(place, runId, label) };
+      return { commit: await rollBack(place, { runId, label, branch }) };
     }),
   ];
 }

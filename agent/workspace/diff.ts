@@ -28,6 +28,12 @@ export async function sizeOfDiff(comparison: Comparison): Promise<DiffSize> {
   return { files: files.length, insertions: sumOf(0), deletions: sumOf(1) };
 }
 
+/** The files whose lines a patch leaves out. An attribute can have git take any file for binary. */
+export async function shownAsBinary(comparison: Comparison): Promise<string[]> {
+  const listing = await git(comparison.directory, diffTree(comparison, ['--numstat', '-z', '--no-renames']));
+  return listing.split('\0').flatMap((entry) => (entry.startsWith('-\t-\t') ? entry.slice(4) : []));
+}
+
 /** A file that was added has no `before`, and one that was deleted no `after`. */
 export interface Change {
   before: string | null;

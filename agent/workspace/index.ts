@@ -1,6 +1,14 @@
 export { commitWith, fastForward, markCarried, requireWorkOf, takeOver } from './carrying.js';
 export { BLANK_NOTES, ContextFolder, PROGRESS } from './context.js';
-export { type Change, changesOf, type Comparison, hasCommit, patchOfDiff, sizeOfDiff } from './diff.js';
+export {
+  type Change,
+  changesOf,
+  type Comparison,
+  hasCommit,
+  patchOfDiff,
+  shownAsBinary,
+  sizeOfDiff,
+} from './diff.js';
 export {
   commitTree,
   currentBranch,
@@ -16,7 +24,7 @@ export {
 export { missingWork } from './missing-work.js';
 export { Notes } from './notes.js';
 export { Projects } from './projects.js';
-export { addressOf, isUnpushed, obtain, push } from './remote.js';
+export { addressOf, isUnpushed, fetchedCommits, obtain, push } from './remote.js';
 export { rollBack } from './rollback.js';
 export {
   changesSince,

@@ -32,14 +32,24 @@ export async function push(directory: string, remote: string, commit: string, re
   }
 }
 
-/** The tips of what has left this machine already: all that the remote has now, and what any had at the last fetch. */
+/** The tips of all that the remote has now, and what it had at the last fetch. */
 export async function commitsOn(directory: string, remote: string): Promise<string[]> {
   const address = await addressOf(directory, remote);
   const offered = await git(directory, ['ls-remote', '--', remote], OVER_NETWORK).catch((error: unknown) => {
     throw new HalError('checkout_failed', `The push to ${address} failed: ${reasonOf(error)}`);
   });
-  const fetched = await git(directory, ['for-each-ref', '--format=%(objectname)', 'refs/remotes']);
-  return [...new Set(`${offered}\n${fetched}`.match(/^[\da-f]{40,}/gm))];
+  const tips = [offered];
+  // Another remote may be a private one, and have what this one must not get.
+  for (const name of (await git(directory, ['remote'])).split('\n').filter(Boolean))
+    if ((await git(directory, ['ls-remote', '--get-url', '--', name])) === address)
+      tips.push(await git(directory, ['for-each-ref', '--format=%(objectname)', `refs/remotes/${name}/`]));
+  return [...new Set(tips.join('\n').match(/^[\da-f]{40,}/gm))];
+}
+
+/** The tips of what has come from others. Those of a push from here are not among them. */
+export async function fetchedCommits(directory: string): Promise<string[]> {
+  const log = await git(directory, ['log', '--walk-reflogs', '--remotes', '--format=%H %gs']).catch(() => '');
+  return [...new Set(log.match(/^[\da-f]{40,}(?= (fetch|pull|clone))/gm))];
 }
 
 export async function obtain(directory: string, { commit, remote, ref, node }: Source): Promise<void> {

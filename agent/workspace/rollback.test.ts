@@ -14,7 +14,11 @@ async function begun(files?: Record<string, string> | null, uncommitted: Record<
   const repository = new Repository(newFolder(), files);
   repository.write({ '.git/info/exclude': '.context/\n', ...uncommitted });
   await takeSnapshot(repository.workspace, snapshotRef('r1', 'start'));
-  return { repository, undo: () => rollBack(repository.workspace, 'r1', 'rejected') };
+  const branch = repository.git('branch', '--show-current');
+  return {
+    repository,
+    undo: () => rollBack(repository.workspace, { runId: 'r1', label: 'rejected', branch }),
+  };
 }
 
 test('uncommitted work is put back with no commit, and the notes too', async () => {
@@ -61,4 +65,16 @@ test('nothing changes in the middle of a merge', async () => {
   repository.write({ 'README.md': 'its', '.git/MERGE_HEAD': repository.git('rev-parse', 'HEAD') });
   await expect(undo()).rejects.toThrow(/merge/);
   expect(repository.read('README.md')).toBe('its');
+});
+
+test('nothing changes on another branch than the run began on, or under a locked index', async () => {
+  const { repository, undo } = await begun();
+  repository.git('switch', '--quiet', '--create', 'feature');
+  repository.commit({ 'a.txt': 'a' });
+  await expect(undo()).rejects.toThrow('is now on feature');
+
+  repository.git('switch', '--quiet', '-');
+  repository.write({ 'b.txt': 'b', '.git/index.lock': '' });
+  await expect(undo()).rejects.toThrow('index is locked');
+  expect([repository.read('b.txt'), repository.git('show', 'feature:a.txt')]).toEqual(['b', 'a']);
 });

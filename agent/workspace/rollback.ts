@@ -1,10 +1,11 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { HalError } from '../../protocol/errors.js';
 import { snapshotRef } from '../../protocol/requests.js';
 import { requireNoObstacles, requireNothingUnfinished, unusedRef } from './carrying.js';
-import { commitTree, git, headCommit } from './git.js';
+import { commitTree, currentBranch, git, gitPath, headCommit } from './git.js';
 import { ScratchIndex } from './scratch-index.js';
 import { headUnder, takeSnapshot } from './snapshots.js';
 import { outsideNotes, type Workspace } from './workspace.js';
@@ -13,10 +14,15 @@ import { outsideNotes, type Workspace } from './workspace.js';
  * Puts the files and the notes back as a run found them, after a snapshot. No commit is taken away: a new one
  * undoes them, and is given. Every refusal comes before the first change, and a repeat changes nothing more.
  */
-export async function rollBack(workspace: Workspace, runId: string, label: string): Promise<string | null> {
+export async function rollBack(
+  workspace: Workspace,
+  { runId, label, branch }: { runId: string; label: string; branch: string | null },
+): Promise<string | null> {
   const { directory } = workspace;
   const [start, kept] = [snapshotRef(runId, 'start'), snapshotRef(runId, label)];
   await requireNothingUnfinished(directory);
+  await requireBranch(directory, branch);
+  await requireFreeIndex(directory);
   await requireNoObstacles(workspace, start);
   await takeSnapshot(workspace, await unusedRef(directory, kept));
 
@@ -27,11 +33,29 @@ export async function rollBack(workspace: Workspace, runId: string, label: strin
     start,
     `Roll back run ${runId}\n\nIts work is kept in ${kept}.`,
   );
-  await git(directory, ['reset', '--quiet']);
+  // The rollback has happened by now, and a stale index loses nothing.
+  await git(directory, ['reset', '--quiet']).catch(() => {});
 
   // So that the run's diff shows what was rejected.
   await git(directory, ['update-ref', snapshotRef(runId, 'end'), kept]);
   return commit;
+}
+
+/** Another branch may hold a person's commits, which are not the run's to undo. */
+async function requireBranch(directory: string, branch: string | null): Promise<void> {
+  const now = await currentBranch(directory);
+  if (branch === null || now === branch) return;
+  throw new HalError(
+    'checkout_failed',
+    `The run began on the branch ${branch}, and ${directory} is now on ${now ?? 'none'}.`,
+    `Switch back to ${branch} first.`,
+  );
+}
+
+async function requireFreeIndex(directory: string): Promise<void> {
+  const lock = await gitPath(directory, 'index.lock');
+  if (existsSync(lock))
+    throw new HalError('checkout_failed', `git's index is locked.`, `If no git is at work, delete ${lock}.`);
 }
 
 async function undoCommits(directory: string, start: string, message: string): Promise<string | null> {

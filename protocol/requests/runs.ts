@@ -98,7 +98,7 @@ export const scanRun = defineRequest({
 /** Takes a snapshot, and puts the files back as the run found them. `commit` is the one that undoes the run's own. */
 export const rollBackRun = defineRequest({
   name: 'run.rollBack',
-  args: forRun.extend({ label: id }),
+  args: forRun.extend({ label: id, branch: z.string().nullable() }),
   result: z.object({ commit: commitId.nullable() }),
 });
 

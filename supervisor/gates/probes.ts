@@ -66,9 +66,12 @@ export class Probes {
     if (end?.exitCode === 0) return null;
     if (end) {
       const output = oneLine(end.output.slice(-300), 300);
+      const lag = this.parts.milestones.aheadOf(run)
+        ? ' That checkout may be behind the latest milestone.'
+        : '';
       return {
         problem: sentence(`\`${oneLine(command, 80)}\` ${describeJobEnd(end)}${output && `: ${output}`}`),
-        remedy: `Make it pass in ${this.placeOf(run)}.`,
+        remedy: `Make it pass in ${this.placeOf(run)}.${lag}`,
       };
     }
 

@@ -71,7 +71,16 @@ export function createPrompting(needs: {
     return keepsNotes(role) || result === null ? null : `The session before you said this last:\n\n${result}`;
   }
 
-  const init = renderer('init');
+  const opening = renderer('init');
+  /** A user's template may leave out what a handover must not lose. */
+  function init(run: LiveRun): string {
+    const text = opening(run);
+    const isWhole = [run.goal ?? '', ...runs.messages.deliveredTexts(run.id)].every((part) =>
+      text.includes(part.trim()),
+    );
+    return isWhole || run.sessionNumber === 0 ? text : `${text}\n\n${anchorsOf(run.id)}`;
+  }
+
   const resume = renderer('resume');
   const prompts: Prompts = {
     // Outside the template, so that a user's own does not lose it.

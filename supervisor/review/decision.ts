@@ -85,7 +85,7 @@ export function askPersonAtLast({ check, attempts, inbox, outbox, hub, runs }: D
   }
 
   async function rollBack({ runId, approvalId, by, reason }: Rollback): Promise<void> {
-    const { node_id, epoch, ended_at } = table.get(runId);
+    const { node_id, epoch, ended_at, branch } = table.get(runId);
     if (ended_at !== null) return;
 
     const label = `rejected-${approvalId}`;
@@ -94,6 +94,7 @@ export function askPersonAtLast({ check, attempts, inbox, outbox, hub, runs }: D
         runId,
         epoch,
         label,
+        branch,
       });
       const detail = [
         sentence(`Rolled back by ${by}${reason ? `: ${oneLine(reason, 300)}` : ''}`),
@@ -131,6 +132,15 @@ export function askPersonAtLast({ check, attempts, inbox, outbox, hub, runs }: D
     for (const approval of openOf(id))
       if (table.holdOf(id, PERSON_HOLD)?.reason !== 'approval')
         inbox.decide(approval, { state: 'withdrawn', by: null });
+  });
+
+  lifecycle.changes.on('touched', ({ id }) => {
+    if (table.holdOf(id, ROLLBACK_HOLD))
+      throw new HalError(
+        'run_finished',
+        `Run ${id} is being rolled back.`,
+        '`kill` ends it with its files as they are, if its node has not begun yet.',
+      );
   });
 
   directory.linkApprovals('approval', ({ id }) => openOf(id).map((approval) => approval.id));

@@ -11,6 +11,7 @@ export interface Addition {
   path: string;
   object: string;
   earlier: string[];
+  renamedFrom?: string | undefined;
 }
 
 /** Reads a repository's objects, many at a time. It blocks, as the scanner's process has nothing else to do. */
@@ -95,11 +96,17 @@ function parseRaw(listing: string): Addition[] {
       continue;
     }
     const words = field.slice(parents).split(' ');
-    if (parents === 1 && /^[RC]/.test(words.at(-1) ?? '')) fields.next();
+    const renamedFrom = parents === 1 && /^[RC]/.test(words.at(-1) ?? '') ? fields.next().value : undefined;
     const path = fields.next().value ?? '';
     const isFile = words[parents]?.startsWith('100');
     if (isFile)
-      additions.push({ commit, path, object: words.at(-2) ?? '', earlier: words.slice(parents + 1, -2) });
+      additions.push({
+        commit,
+        path,
+        object: words.at(-2) ?? '',
+        earlier: words.slice(parents + 1, -2),
+        renamedFrom,
+      });
   }
   return additions;
 }

@@ -95,3 +95,10 @@ test("what was uncommitted when the run began is not the run's, until it commits
   repository.commit({});
   expect(await places({ foundAt })).toEqual(['its.txt:1', 'mine.txt:1']);
 });
+
+test('a key that is moved out of an allowed path counts', async () => {
+  const { repository, places } = project({ 'fixtures/key': GITHUB_TOKEN });
+  repository.git('mv', 'fixtures/key', 'config.js');
+  repository.commit({});
+  expect(await places({ allowed: { fingerprints: [], paths: ['fixtures'] } })).toEqual(['config.js:1']);
+});

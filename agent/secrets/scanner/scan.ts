@@ -22,9 +22,11 @@ export async function scan(order: ScanOrder): Promise<Scan> {
   const { commit, isSnapshot, known, foundAt, allowed } = order;
   const history = new History(order.directory);
   const isUncommitted = (addition: Addition): boolean => isSnapshot && addition.commit === commit;
+  const isAllowed = (path: string): boolean => allowed.paths.some((pattern) => coversPath(pattern, path));
 
   async function newIn(addition: Addition, text: string): Promise<Match[]> {
-    const { path, earlier } = addition;
+    const { path, renamedFrom } = addition;
+    const earlier = renamedFrom !== undefined && isAllowed(renamedFrom) ? [] : addition.earlier;
     const matches = await secretsIn(text, path);
     if (matches.length === 0) return [];
 
@@ -35,9 +37,7 @@ export async function scan(order: ScanOrder): Promise<Scan> {
     return matches.filter(({ fingerprint }) => !old.has(fingerprint));
   }
 
-  const additions = history
-    .additions(commit, known)
-    .filter(({ path }) => !allowed.paths.some((pattern) => coversPath(pattern, path)));
+  const additions = history.additions(commit, known).filter(({ path }) => !isAllowed(path));
   const texts = history.texts(additions.map(({ object }) => object));
   const findings = new Map<string, SecretFinding>();
   let unread = 0;
