@@ -10,7 +10,7 @@ const shared = {
   testEnvironmentOptions: { globalsCleanup: 'off' },
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
-  modulePathIgnorePatterns: ['<rootDir>/.scratch/'],
+  modulePathIgnorePatterns: ['<rootDir>/.scratch/', '<rootDir>/test/harnesses/programs/'],
   transform: {
     '^.+\\.ts$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }],
   },
@@ -37,5 +37,6 @@ export default {
     },
     // The crash matrix and the installs take minutes, so `npm test` leaves them to `npm run test:long`.
     { ...shared, displayName: 'long', testMatch: ['<rootDir>/test/long/**/*.test.ts'] },
+    { ...shared, displayName: 'harnesses', testMatch: ['<rootDir>/test/harnesses/*.test.ts'] },
   ],
 };

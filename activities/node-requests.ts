@@ -11,6 +11,7 @@ export interface LiveRun {
   nodeId: string;
   goal: string | null;
   verify: string | null;
+  harness: string;
   model: string | null;
   contextFolder: string;
   background: string | null;

@@ -12,8 +12,10 @@ import type { TurnError } from '../protocol/turns.js';
 import type { Basis, ResumeCause } from '../protocol/workflows.js';
 import { type LiveRun, type LiveRuns, type RunRequests, sessionOf } from './node-requests.js';
 
+export type Engine = Pick<LiveRun, 'harness' | 'model'>;
+
 export interface SessionRecords extends LiveRuns {
-  pointAtSession(runId: string, sessionId: string, number: number): void;
+  pointAtSession(runId: string, sessionId: string, number: number, madeWith?: Engine): void;
   switchModel(runId: string, model: string): void;
   /** Logs that Hal prompted after a turn, once for that turn. */
   recordResume(basis: Basis, cause: string): void;
@@ -82,6 +84,7 @@ export function sessionActivities(ports: {
       const settings = {
         title: `Hal: ${run.project}, run ${run.id}, session ${number}`,
         number,
+        harness: run.harness,
         model: run.model,
         permissions: run.permissions,
         role: run.role,
@@ -90,7 +93,12 @@ export function sessionActivities(ports: {
         adopt: number === 1 ? run.adoptedSessionId : null,
         ...budgets.termsOf(run.id),
       };
-      const { sessionId } = await requests.send(basis, createSession, `session/${number}`, settings);
+      const { sessionId, madeWith } = await requests.send(
+        basis,
+        createSession,
+        `session/${number}`,
+        settings,
+      );
       await requests.send(basis, promptSession, `session/${number}/init`, {
         sessionId,
         text: prompts.init(run),
@@ -98,7 +106,7 @@ export function sessionActivities(ports: {
         withDiff: prompts.diffFor(run),
         anchors: prompts.anchors(run),
       });
-      runs.pointAtSession(run.id, sessionId, number);
+      runs.pointAtSession(run.id, sessionId, number, madeWith);
       return sessionId;
     },
 

@@ -7,11 +7,12 @@ import { stateFolder } from '../platform/paths.js';
 import { VERSION } from '../platform/version.js';
 import { pause, pollFor } from '../platform/waiting.js';
 import type { AgentConfig } from '../protocol/config/agent.js';
+import { DEFAULT_HARNESS } from '../protocol/harnesses.js';
 import { ENDPOINT_FILE } from '../protocol/tool-calls.js';
 import { type Hello, PROTOCOL_VERSION } from '../protocol/wire.js';
 import { childEnvironment, replaceEnvironment } from './child-environment.js';
 import { openDataFolder } from './data-folder.js';
-import { OpencodeHarness } from './harness/index.js';
+import { Harnesses } from './harness/index.js';
 import { Link, RequestJournal, ResourceMeter, Spool } from './link/index.js';
 import { Masker } from './secrets/index.js';
 import { PeoplesSessions, Sessions } from './sessions/index.js';
@@ -38,26 +39,17 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   const log = options.log.child({ nodeId });
   const ca = config.ca_file === null ? undefined : readFileSync(config.ca_file, 'utf8');
   const build = ownBuild();
-  const masker = new Masker(process.env, config.auth_token);
+  const masker = new Masker({ ...process.env, ...variablesOfHarnesses(config) }, config.auth_token);
   // In place, as git runs the repository's hooks and filters with it too.
   const env = replaceEnvironment(childEnvironment(process.env, config.auth_token));
 
   const endpointFile = join(path, ENDPOINT_FILE);
   const spool = new Spool(join(path, 'spool'), masker, log);
-  const harness = new OpencodeHarness(
-    {
-      folder: join(path, 'harness'),
-      endpointFile,
-      binary: config.opencode_bin,
-      port: config.opencode_port,
-      env,
-    },
-    log,
-  );
-  await harness.checkSettings();
-  const sessions = new Sessions(join(path, 'sessions'), harness, spool, log);
+  const harnesses = new Harnesses({ config, folder: join(path, 'harnesses'), endpointFile, env }, log);
+  await harnesses.prepare();
+  const sessions = new Sessions(join(path, 'sessions'), harnesses, spool, log);
   const people = new PeoplesSessions(config.projects, {
-    harness,
+    harness: harnesses.get(DEFAULT_HARNESS),
     sink: spool,
     isHals: (id) => sessions.isHals(id),
   });
@@ -66,7 +58,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     path,
     env,
     endpointFile,
-    harness,
+    harnesses,
     sessions,
     masker,
     sink: spool,
@@ -92,13 +84,14 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
       url: config.supervisor_url,
       token: config.auth_token,
       ca,
-      hello: { ...helloOf(config, nodeId, journal.names), build },
+      hello: () => ({ ...helloOf(config, nodeId, journal.names), build, harnesses: harnesses.offers }),
       spool,
       masker,
       heartbeat: () => ({
         type: 'heartbeat',
         resources: meter.read(),
-        problems: [harness.problem ?? [], meter.problems].flat(),
+        harnesses: harnesses.offers,
+        problems: [...harnesses.offers.flatMap(({ problem }) => problem ?? []), ...meter.problems],
       }),
       answer: (request) => journal.answer(request),
     },
@@ -112,9 +105,9 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   void people.watch(stopWork.signal);
   work.start(stopWork.signal);
   const working = Promise.all([
-    harness.run((event) => {
+    harnesses.run((event, harness) => {
       if (event.kind === 'health') link.sendHeartbeat();
-      sessions.receive(event);
+      sessions.receive(event, harness);
       people.receive(event);
     }, stopWork.signal),
     sessions.watch(stopWork.signal),
@@ -131,7 +124,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   await linked;
 }
 
-/** It leaves the harness and the jobs running, and the next agent takes them over as after a crash. */
+/** It leaves opencode and the jobs running, and the next agent takes them over as after a crash. */
 async function makeWay(journal: RequestJournal, spool: Spool): Promise<never> {
   await pollFor(() => journal.isIdle, { timeoutMs: LAST_REQUESTS_MS });
   await Promise.race([spool.drained(), pause(LAST_EVENTS_MS)]);
@@ -150,4 +143,13 @@ function helloOf({ name, projects, max_runs }: AgentConfig, nodeId: string, capa
     maxRuns: max_runs,
     capabilities,
   };
+}
+
+/** Each under a name of its own, as two harnesses may give one variable different keys. */
+function variablesOfHarnesses({ harnesses }: AgentConfig): Record<string, string> {
+  return Object.fromEntries(
+    Object.values(harnesses).flatMap(({ env }, index) =>
+      Object.entries(env).map(([name, value]) => [`H${index}_${name}`, value]),
+    ),
+  );
 }

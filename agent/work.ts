@@ -6,7 +6,7 @@ import { accountHandlers, quoteDiff, RunEndings } from './account/index.js';
 import { checkHandlers, gateHandlers } from './checks/index.js';
 import { environmentHandlers } from './environment/handlers.js';
 import { ProjectSpecs } from './environment/index.js';
-import type { Harness } from './harness/index.js';
+import type { Harnesses } from './harness/index.js';
 import { healthHandlers } from './health.js';
 import { Jobs } from './jobs/index.js';
 import type { EventSink, RequestHandler } from './link/index.js';
@@ -32,7 +32,7 @@ export interface WorkParts {
   path: string;
   env: NodeJS.ProcessEnv;
   endpointFile: string;
-  harness: Harness;
+  harnesses: Harnesses;
   sessions: Sessions;
   masker: Masker;
   sink: EventSink;
@@ -47,12 +47,12 @@ export interface Work {
 
 /** All that the node does for its supervisor. Each folder's request handlers are listed here once. */
 export async function assembleWork(parts: WorkParts): Promise<Work> {
-  const { config, path, env, endpointFile, harness, sessions, masker, sink, log } = parts;
+  const { config, path, env, endpointFile, harnesses, sessions, masker, sink, log } = parts;
   const specs = new ProjectSpecs(join(path, ProjectSpecs.FOLDER), env);
   const projects = new Projects(config.projects, (project) => specs.contextFolderOf(project));
   const jobs = new Jobs(join(path, 'jobs'), (project) => specs.environmentOf(project), sink, log);
   const runs = new OpenRuns(join(path, 'runs'));
-  const worktrees = new Worktrees(join(path, 'worktrees'), { harness, sink, log });
+  const worktrees = new Worktrees(join(path, 'worktrees'), { harness: harnesses, sink, log });
   const checkouts = new Checkouts(projects, worktrees, specs, runs);
   const isInUse = (project: string, directory: string): boolean =>
     runs.isWorkingIn(directory) ||
@@ -76,10 +76,10 @@ export async function assembleWork(parts: WorkParts): Promise<Work> {
     ...checkHandlers({ runs, sessions, jobs }),
     ...gateHandlers({ projects, runs, jobs }),
     ...carryingHandlers(runs, masker),
-    ...accountHandlers({ projects, runs, harness, masker }),
+    ...accountHandlers({ projects, runs, harness: sessions, masker }),
     ...environmentHandlers({ projects, specs, jobs, sink, env }),
     ...milestoneHandlers(projects, masker),
-    ...healthHandlers(projects, harness),
+    ...healthHandlers(projects, harnesses),
     reportHandler({ runs, sessions, jobs }),
     toolAnswers,
   ];

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ASSUMED_OFFERS, DEFAULT_HARNESS, HarnessOffer } from './harnesses.js';
 import { GateOutcome } from './records/gates.js';
 
 const time = z.string().describe('ISO 8601, UTC');
@@ -14,6 +15,7 @@ export const Node = z.object({
   status: z.enum(['online', 'degraded', 'offline']),
   detail: z.string().nullable().describe('Why the node is degraded or offline'),
   projects: z.array(z.string()),
+  harnesses: z.array(HarnessOffer).default(ASSUMED_OFFERS),
   maxRuns: z.number().nullable().describe('How many runs may be at work on it at once'),
   draining: z.boolean().describe('It takes no new runs'),
   resources: Resources.nullable(),
@@ -82,6 +84,8 @@ export const Run = z.object({
   gates: z.array(GateOutcome).default([]).describe('How its gates stood when they were last checked'),
   goal: z.string().nullable(),
   verify: z.string().nullable(),
+  harness: z.string().default(DEFAULT_HARNESS),
+  caveats: z.array(z.string()).default([]).describe('What a live run has to do without on its harness'),
   model: z.string().nullable(),
   role: z.string().nullable(),
   sessionId: z.string().nullable(),

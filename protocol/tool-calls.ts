@@ -27,7 +27,13 @@ export const ToolEndpoint = z.object({
 export type ToolEndpoint = z.infer<typeof ToolEndpoint>;
 
 /** `id` is new for each call. `callId` is the provider's, and some use one again and again. */
-const call = z.object({ token: z.string(), id: z.uuid(), sessionId: z.string(), callId: z.string() });
+const call = z.object({
+  token: z.string(),
+  id: z.uuid(),
+  harness: z.string(),
+  sessionId: z.string(),
+  callId: z.string(),
+});
 
 /** One line of JSON from a session to its agent. A call is sent again until it has its reply. */
 export const SessionCall = z.discriminatedUnion('kind', [

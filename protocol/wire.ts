@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { ErrorBody, HalError } from './errors.js';
+import { HarnessOffer } from './harnesses.js';
 import { MAX_NESTING, nestsDeeperThan } from './input/nesting.js';
 import { Resources } from './records.js';
 
@@ -10,6 +11,8 @@ export const MAX_FRAME_BYTES = 1024 * 1024;
 export const CLOSE = { goingAway: 1001, refused: 1008, tryLater: 1013 } as const;
 
 const name = z.string().min(1).max(200);
+
+const harnesses = z.array(HarnessOffer).max(100).optional().catch(undefined);
 
 export const Hello = z.object({
   type: z.literal('hello'),
@@ -24,6 +27,7 @@ export const Hello = z.object({
   /** With none, there is no limit. */
   maxRuns: z.number().int().min(1).optional().catch(undefined),
   capabilities: z.array(z.string()).default([]),
+  harnesses,
 });
 export type Hello = z.infer<typeof Hello>;
 
@@ -57,6 +61,7 @@ const Heartbeat = z.object({
   resources: Resources.optional().catch(undefined),
   /** What keeps the sender from working properly, each in a sentence. */
   problems: z.array(z.string()).optional(),
+  harnesses,
 });
 export type HeartbeatFrame = z.infer<typeof Heartbeat>;
 

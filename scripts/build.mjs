@@ -20,28 +20,28 @@ const selfContained = {
   },
 };
 
+/** A program that the agent carries in its one file. */
+async function textOf(entryPoint, options = {}) {
+  const { outputFiles } = await build({ ...forNode, ...options, entryPoints: [entryPoint], write: false });
+  return outputFiles[0].text;
+}
+
 const parts = {
   async agent() {
-    const plugin = await build({
-      ...forNode,
-      entryPoints: ['agent/harness/opencode/plugin/main.ts'],
-      write: false,
-    });
-    const scanner = await build({
-      ...forNode,
-      ...selfContained,
-      entryPoints: ['agent/secrets/scanner/main.ts'],
-      keepNames: false,
-      write: false,
-    });
+    const small = { ...selfContained, keepNames: false };
+    const bridge = await textOf('agent/harness/acp/bridge/main.ts', small);
+    const texts = {
+      OPENCODE_1_PLUGIN_SOURCE: await textOf('agent/harness/opencode/v1/plugin.ts'),
+      OPENCODE_2_PLUGIN_SOURCE: await textOf('agent/harness/opencode/v2/plugin.ts'),
+      SECRETS_SCANNER_SOURCE: await textOf('agent/secrets/scanner/main.ts', small),
+      // Every agent holds it in memory, and few use it.
+      ACP_BRIDGE_GZIP: gzipSync(bridge).toString('base64'),
+    };
     await build({
       ...forNode,
       ...selfContained,
       entryPoints: { 'hal-agent': 'agent/main.ts' },
-      define: {
-        OPENCODE_PLUGIN_SOURCE: JSON.stringify(plugin.outputFiles[0].text),
-        SECRETS_SCANNER_SOURCE: JSON.stringify(scanner.outputFiles[0].text),
-      },
+      define: Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, JSON.stringify(text)])),
     });
   },
 

@@ -1,2 +1,3 @@
-export { OpencodeHarness } from './opencode/harness.js';
+export { Harnesses } from './harnesses.js';
 export * from './port.js';
+export { projectInstructions, roleInstructions } from './inside/instructions.js';

@@ -1,9 +1,10 @@
 import type { ToolCall, Usage } from '../../protocol/events/index.js';
+import type { HarnessOffer } from '../../protocol/harnesses.js';
 import type { ToolUse } from '../../protocol/permissions/rules.js';
 import type { Decision } from '../../protocol/requests.js';
 import type { TranscriptEntry, TurnError } from '../../protocol/turns.js';
 
-/** A harness sets this variable to the session's id in every process that the session starts. */
+/** The usual `sessionMark`. */
 export const SESSION_MARK = 'HAL_SESSION';
 
 export interface SessionAddress {
@@ -17,6 +18,11 @@ export interface SessionSettings {
   model: string | null;
   /** Hal's tools and kinds of tool that neither the session nor its subagents are offered. */
   withheld: string[];
+  /** AGENT.md and the role's. */
+  instructions: string[];
+  variables: Record<string, string>;
+  /** Each of its tool calls has to be cleared with the agent. */
+  guarded: boolean;
 }
 
 /** Something that happened in a session. Its `key` is the same whether it is seen live or read back later. */
@@ -39,7 +45,7 @@ export type HarnessEvent =
   | { kind: 'asks'; sessionId: string }
   /** The stream began, or began again. What happened before has to be read back. */
   | { kind: 'connected' }
-  /** `problem` has changed. */
+  /** `offer` may have changed. */
   | { kind: 'health' };
 
 /** The model's latest message. */
@@ -48,6 +54,11 @@ export interface Answer {
   text: string;
   /** `partial` is still being written, or was cut off. After `step` the model meant to go on. */
   end: 'partial' | 'step' | 'final' | 'aborted' | TurnError;
+}
+
+export interface Prompt {
+  text: string;
+  model: string | null;
 }
 
 export type PromptStanding = 'absent' | 'stored' | 'answered';
@@ -75,16 +86,20 @@ export interface Todo {
   done: boolean;
 }
 
-export interface HarnessCapabilities {
-  /** A prompt joins a busy turn. Without this it has to wait for the turn's end. */
-  promptWhileBusy: boolean;
+export interface ModelFindings {
+  /** Those that the user is signed in to, or null if the harness does not tell. */
+  providers: string[] | null;
+  missingModels: string[];
 }
 
 /** The coding program that the agent drives. Numbering, the journal and process clean-up sit above it. */
 export interface Harness {
-  readonly capabilities: HarnessCapabilities;
-  /** Why the harness cannot work at present, if it cannot. */
-  readonly problem: string | undefined;
+  readonly offer: HarnessOffer;
+  /** The variable that holds the session's id in every process that a session starts. */
+  readonly sessionMark: string;
+
+  /** Comes before all else. It refuses settings that cannot work, so that the agent says so at its start. */
+  prepare(): Promise<void>;
 
   /** Keeps the harness running and passes on its events. When the signal aborts, it ends the harness. */
   run(listener: (event: HarnessEvent) => void, signal: AbortSignal): Promise<void>;
@@ -93,10 +108,13 @@ export interface Harness {
   create(key: string, settings: SessionSettings): Promise<string>;
 
   /** Resolves once the harness is acting on the prompt. Sending a key again leaves one copy. */
-  prompt(key: string, session: SessionAddress, prompt: { text: string; model: string | null }): Promise<void>;
+  prompt(key: string, session: SessionAddress, prompt: Prompt): Promise<void>;
 
-  /** Sets what the model is to have in its context after each compaction. Null is for a session that has ended. */
-  anchor(session: SessionAddress, anchors: string | null): void;
+  /** Sets what the model is to have in its context after each compaction. */
+  anchor(session: SessionAddress, anchors: string): void;
+
+  /** The session has ended, and will only be read from now on. */
+  close(session: SessionAddress): void;
 
   /** Ends the turn of a session and of its children. A harness that does not answer is restarted. */
   interrupt(session: SessionAddress): Promise<void>;
@@ -119,8 +137,9 @@ export interface Harness {
 
   /** No session will work in this directory again, so what the harness keeps for it can go. It never fails. */
   release(directory: string): Promise<void>;
-  /** Those of the providers that it is signed in to, as provider/model. */
-  models(directory: string): Promise<string[]>;
+
+  examineModels(directory: string, wanted: string[]): Promise<ModelFindings>;
+
   parentOf(sessionId: string): Promise<string | null>;
 
   transcript(session: SessionAddress): Promise<TranscriptEntry[]>;

@@ -32,7 +32,7 @@ export interface LinkOptions {
   token: string;
   /** A private authority's certificate, which is then the only one that is trusted. */
   ca: string | undefined;
-  hello: Hello;
+  hello(): Hello;
   spool: Spool;
   masker: Masker;
   heartbeat(): HeartbeatFrame;
@@ -60,7 +60,7 @@ export class Connection {
     this.socket = new WebSocket(options.url, { headers, ca: options.ca, maxPayload: MAX_FRAME_BYTES });
     this.timer = setTimeout(() => this.drop(this.unreachable('it did not answer')), HANDSHAKE_MS);
 
-    this.socket.on('open', () => this.sendText(JSON.stringify(options.hello)));
+    this.socket.on('open', () => this.sendText(JSON.stringify(options.hello())));
     this.socket.on('message', (data: Buffer) => this.receive(data.toString()));
     this.socket.on('error', (error) =>
       this.drop(

@@ -32,7 +32,7 @@ export function sessionHandlers(
       });
       // A kill or a move that came while the harness was starting found no session to stop.
       if (runs.hasEnded(runId) || !runs.placeOf(runId)) await sessions.stopAllOf(runId);
-      return { sessionId };
+      return { sessionId, madeWith: { harness: settings.harness, model: settings.model } };
     }),
 
     serve(requests.promptSession, async (prompt, key) => {
@@ -92,6 +92,8 @@ export function sessionHandlers(
 
     serve(requests.pauseRun, async (run) => {
       runs.raiseEpoch(run);
+      // A plugin may prompt the session again. Its next model call then waits for the supervisor's leave.
+      for (const { allowance } of sessions.ofRun(run.runId)) allowance.giveBack();
       await sessions.interruptAllOf(run.runId);
       return {};
     }),

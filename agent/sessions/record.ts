@@ -32,6 +32,7 @@ export const SessionRecord = Workspace.extend({
   number: z.number().default(0),
   project: z.string(),
   briefing: Briefing,
+  harness: z.string(),
   model: z.string().nullable(),
   permissions: z.array(PermissionRule),
   role: Role.nullable().default(null),

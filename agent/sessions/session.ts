@@ -5,7 +5,7 @@ import { codeOf, messageOf } from '../../protocol/errors.js';
 import type { Decision, SessionClock } from '../../protocol/requests.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
-import { type Fact, type Harness, type HarnessEvent, SESSION_MARK } from '../harness/index.js';
+import type { Fact, Harness, HarnessEvent } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
 import type { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
@@ -214,7 +214,7 @@ export class Session {
     this.allowance.refuseWaitingCalls();
     const interrupted = this.ports.harness.interrupt(this.record).catch(this.queue.complain);
     await Promise.race([interrupted, pause(PROMPT_INTERRUPT_MS)]);
-    await endMarked(SESSION_MARK, this.family());
+    await endMarked(this.ports.harness.sessionMark, this.family());
     await interrupted;
   }
 

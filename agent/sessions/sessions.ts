@@ -1,11 +1,20 @@
 import { EventEmitter } from 'node:events';
 import type { Logger } from '../../platform/log.js';
-import { pause } from '../../platform/waiting.js';
+import { pause, pollFor } from '../../platform/waiting.js';
 import { HalError } from '../../protocol/errors.js';
+import { DEFAULT_HARNESS, HarnessCapabilities, objectionToHarness } from '../../protocol/harnesses.js';
 import type { Grant } from '../../protocol/requests.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import type { ToolEndpoint } from '../../protocol/tool-calls.js';
-import type { Harness, HarnessEvent, SessionAddress } from '../harness/index.js';
+import type { TranscriptEntry } from '../../protocol/turns.js';
+import {
+  type Harness,
+  type Harnesses,
+  type HarnessEvent,
+  projectInstructions,
+  roleInstructions,
+  type SessionAddress,
+} from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
 import { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
@@ -14,8 +23,10 @@ import { addFallbackNotes } from './fallback-notes.js';
 import { SessionRecord } from './record.js';
 import { retell } from './retelling.js';
 import { Session, type SessionPorts } from './session.js';
+import { Strays } from './strays.js';
 
 const TICK_MS = 5000;
+const OFFER_WAIT_MS = 70_000;
 
 export type NewSession = Pick<
   SessionRecord,
@@ -25,6 +36,7 @@ export type NewSession = Pick<
   | 'directory'
   | 'contextFolder'
   | 'briefing'
+  | 'harness'
   | 'model'
   | 'permissions'
   | 'role'
@@ -42,18 +54,26 @@ export class Sessions {
   readonly changes = new EventEmitter<{ opened: [] }>();
 
   private readonly open = new Map<string, Session>();
-  private readonly ports: SessionPorts;
+  private readonly ports: Omit<SessionPorts, 'harness'>;
+  private readonly strays: Strays;
 
-  constructor(folder: string, harness: Harness, sink: EventSink, log: Logger) {
-    this.ports = { harness, sink, log, records: new RecordFolder(folder, SessionRecord) };
+  constructor(
+    folder: string,
+    private readonly harnesses: Harnesses,
+    sink: EventSink,
+    log: Logger,
+  ) {
+    this.ports = { sink, log, records: new RecordFolder(folder, SessionRecord) };
+    this.strays = new Strays((id) => this.isHals(id));
     for (const record of this.ports.records.load(({ ended }) => !ended)) this.track(record, false);
   }
 
   async create(key: string, { title, adopt, allowance, ...settings }: NewSession): Promise<string> {
-    const id = adopt ?? (await this.ports.harness.create(key, { ...settings, title }));
+    const harness = this.harnesses.get(settings.harness);
+    const id = adopt ?? (await createIn(harness, key, { ...settings, title }));
     if (this.isHals(id)) return id;
     // What a person's session has answered so far belongs to no turn of the run.
-    const earlier = adopt === null ? null : await this.ports.harness.inspect({ id, ...settings }, []);
+    const earlier = adopt === null ? null : await harness.inspect({ id, ...settings }, []);
 
     if (keepsNotes(settings.role)) await new ContextFolder(settings).prepareForSession();
     const blank = {
@@ -82,7 +102,7 @@ export class Sessions {
 
   /** A turn of another process of the harness looks idle from here, but its last answer is unfinished. */
   async seemsInUseElsewhere(session: SessionAddress): Promise<boolean> {
-    const { busy, answer } = await this.ports.harness.inspect(session, []);
+    const { busy, answer } = await this.harnesses.get(DEFAULT_HARNESS).inspect(session, []);
     return !busy && answer?.end === 'partial';
   }
 
@@ -96,23 +116,34 @@ export class Sessions {
   terms(): Pick<ToolEndpoint, 'directories' | 'roleInstructions'> {
     const terms: ReturnType<Sessions['terms']> = { directories: {}, roleInstructions: {} };
     for (const { record } of this.open.values()) {
-      const { id, directory, briefing, permissions, role } = record;
-      const guarded = terms.directories[directory]?.guarded || permissions.length > 0 || role !== null;
+      const { id, directory, briefing, role } = record;
+      const guarded = terms.directories[directory]?.guarded || isGuarded(record);
       terms.directories[directory] = { ...briefing, guarded };
-      if (role) terms.roleInstructions[id] = `You work in the role "${role.name}".\n\n${role.instructions}`;
+      for (const text of roleInstructions(role)) terms.roleInstructions[id] = text;
     }
     return terms;
   }
 
   /** A child's first call can overtake the news of its birth, so an unknown session is looked for in the harness. */
-  async findOwner(sessionId: string): Promise<Session | undefined> {
+  async findOwner(harness: string, sessionId: string): Promise<Session | undefined> {
     const known = this.ownerOf(sessionId);
     if (known) return known;
 
-    const parentId = await this.ports.harness.parentOf(sessionId);
-    const owner = parentId === null ? undefined : await this.findOwner(parentId);
+    const parentId = await this.harnesses.get(harness).parentOf(sessionId);
+    const owner = parentId === null ? undefined : await this.findOwner(harness, parentId);
     owner?.receive({ kind: 'created', sessionId, parentId, key: `created/${sessionId}` });
     return owner;
+  }
+
+  /** For a model call of a session that no run owns. */
+  async admitStray(harness: string, sessionId: string): Promise<void> {
+    await this.strays.admit(this.harnesses.get(harness), sessionId);
+  }
+
+  /** A person's session is in the default harness. */
+  async transcript(session: SessionAddress): Promise<TranscriptEntry[]> {
+    const record = this.ownerOf(session.id)?.record ?? this.ports.records.get(session.id);
+    return this.harnesses.get(record?.harness ?? DEFAULT_HARNESS).transcript(session);
   }
 
   ofRun(runId: string): Session[] {
@@ -120,7 +151,7 @@ export class Sessions {
   }
 
   anchorAllOf(runId: string, anchors: string): void {
-    for (const { record } of this.ofRun(runId)) this.ports.harness.anchor(record, anchors);
+    for (const { record } of this.ofRun(runId)) this.portsOf(record).harness.anchor(record, anchors);
   }
 
   async interruptAllOf(runId: string): Promise<void> {
@@ -135,13 +166,15 @@ export class Sessions {
     const session = this.open.get(id);
     await session?.stop();
     this.open.delete(id);
-    if (session) this.ports.harness.anchor(session.record, null);
+    if (session) this.portsOf(session.record).harness.close(session.record);
   }
 
   async completeNotes(id: string, asked: boolean): Promise<boolean> {
     const record = this.ports.records.get(id);
     return (
-      record !== undefined && keepsNotes(record.role) && addFallbackNotes(record, this.ports.harness, asked)
+      record !== undefined &&
+      keepsNotes(record.role) &&
+      addFallbackNotes(record, this.portsOf(record).harness, asked)
     );
   }
 
@@ -152,19 +185,19 @@ export class Sessions {
   }
 
   retell(record: SessionRecord): Promise<number | undefined> {
-    return retell(record, this.ports);
+    return retell(record, this.portsOf(record));
   }
 
   interruptAll(): void {
     for (const session of this.open.values()) session.interruptInBackground();
   }
 
-  receive(event: HarnessEvent): void {
+  receive(event: HarnessEvent, harness: string): void {
     switch (event.kind) {
       case 'health':
         return;
       case 'connected':
-        return this.open.forEach((session) => session.onGap());
+        return this.open.forEach((session) => session.record.harness === harness && session.onGap());
       case 'created':
         return this.ownerOf(event.parentId ?? event.sessionId)?.receive(event);
       default:
@@ -179,11 +212,47 @@ export class Sessions {
     }
   }
 
+  private portsOf({ harness }: SessionRecord): SessionPorts {
+    return { ...this.ports, harness: this.harnesses.ofEarlierSession(harness) };
+  }
+
   private track(record: SessionRecord, isNew: boolean): void {
-    this.open.set(record.id, new Session(record, this.ports, isNew));
+    this.open.set(record.id, new Session(record, this.portsOf(record), isNew));
   }
 
   ownerOf(sessionId: string): Session | undefined {
     return this.open.get(sessionId) ?? [...this.open.values()].find((session) => session.owns(sessionId));
   }
+}
+
+function isGuarded({ permissions, role }: Pick<SessionRecord, 'permissions' | 'role'>): boolean {
+  return permissions.length > 0 || role !== null;
+}
+
+async function createIn(
+  harness: Harness,
+  key: string,
+  settings: Omit<NewSession, 'adopt' | 'allowance'>,
+): Promise<string> {
+  const { directory, title, model, withheld, briefing, role } = settings;
+  // What it can do is known only once it has answered.
+  await pollFor(() => harness.offer.capabilities ?? harness.offer.problem, { timeoutMs: OFFER_WAIT_MS });
+  const capabilities = harness.offer.capabilities ?? HarnessCapabilities.parse({});
+  // A problem may have passed, which trying shows.
+  const objection = objectionToHarness(
+    { ...harness.offer, capabilities, problem: harness.offer.capabilities ? null : harness.offer.problem },
+    role,
+  );
+  if (objection) throw objection;
+
+  const instructions = [...projectInstructions(briefing.instructions), ...roleInstructions(role)];
+  return harness.create(key, {
+    directory,
+    title,
+    model,
+    withheld,
+    instructions,
+    variables: briefing.variables,
+    guarded: isGuarded(settings),
+  });
 }

@@ -1,13 +1,7 @@
 import { cpuTimeMs, findMarked } from '../../platform/processes.js';
 import type { SessionClock } from '../../protocol/requests.js';
 import type { TurnError } from '../../protocol/turns.js';
-import {
-  type Fact,
-  type Harness,
-  type HarnessEvent,
-  type Inspection,
-  SESSION_MARK,
-} from '../harness/index.js';
+import { type Fact, type Harness, type HarnessEvent, type Inspection } from '../harness/index.js';
 import { LoopDetector } from './loops.js';
 import { Pulse } from './pulse.js';
 import type { SessionRecord } from './record.js';
@@ -85,7 +79,8 @@ export class Vitals {
     // Each busy child is a running tool of its parent, but is judged by what it does itself.
     const running = [root, ...children].flatMap(({ runningTools }) => runningTools);
     const toolRunning = running.length > children.length;
-    if (toolRunning) this.pulse.readCpu(cpuTimeMs(findMarked(SESSION_MARK, [id, ...descendants])));
+    if (toolRunning)
+      this.pulse.readCpu(cpuTimeMs(findMarked(this.ports.harness.sessionMark, [id, ...descendants])));
     return { quietMs: this.pulse.quietMs, toolRunning };
   }
 }

@@ -33,11 +33,11 @@ export function answerCalls(
   }
 
   return async (call) => {
-    const session = await sessions.findOwner(call.sessionId);
+    const session = await sessions.findOwner(call.harness, call.sessionId);
     if (call.kind === 'tool') return callTool(call, session);
 
-    // A person's own session is left alone.
-    if (call.kind === 'spend') await session?.admitModelCall(call.sessionId);
+    if (call.kind === 'spend')
+      await (session?.admitModelCall(call.sessionId) ?? sessions.admitStray(call.harness, call.sessionId));
     else if (call.kind === 'clear') await session?.asks.clear(call);
     else session?.asks.explainMissing(call);
     return '';

@@ -70,6 +70,7 @@ class Progress {
   ) {
     terminal.print(`Started run ${run.id} on ${run.project}. Ctrl-C stops waiting; the run goes on.`);
     this.showNotice(run);
+    for (const text of run.caveats) terminal.print({ text, tone: 'attention' });
   }
 
   showNotice({ notice }: Run): void {
@@ -86,7 +87,7 @@ class Progress {
   async finish(run: Run, watcher: Watcher): Promise<void> {
     await this.catchUp(run, watcher);
     this.terminal.print('');
-    this.terminal.printCard(runCard({ ...run, notice: null, gates: [] }));
+    this.terminal.printCard(runCard({ ...run, notice: null, gates: [], caveats: [] }));
   }
 
   /** A run can be ahead of its stream, so the events that led to its outcome may not have been shown. */

@@ -12,6 +12,8 @@ export function aRun(changes: Partial<Run> = {}): Run {
     detail: null,
     approvalIds: [],
     notice: null,
+    harness: 'opencode',
+    caveats: [],
     gates: [],
     goal: 'Fix it',
     verify: null,

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { AgentConfig } from '../../protocol/config/agent.js';
+import { AgentConfig, type HarnessConfig } from '../../protocol/config/agent.js';
 import type { HalError } from '../../protocol/errors.js';
 import { sentence } from '../../protocol/text.js';
 import { expandPath } from '../paths.js';
@@ -60,17 +60,30 @@ export async function loadAgentConfig(
   ].reduce(withoutConsequences);
   if (config === undefined || problems.length > 0) throw refusal(problems, document, isFlag);
 
-  const { name, data_dir, ca_file, opencode_bin } = config;
+  const { name, data_dir, ca_file, opencode_bin, harnesses } = config;
   return {
     ...config,
     name: name && name.normalize(),
     data_dir: data_dir && expandPath(data_dir, folderOf('data_dir')),
     ca_file: ca_file && expandPath(ca_file, folderOf('ca_file')),
-    // As in a shell, a bare name is looked up on PATH.
-    opencode_bin: opencode_bin?.includes('/')
-      ? expandPath(opencode_bin, folderOf('opencode_bin'))
-      : opencode_bin,
+    opencode_bin: opencode_bin && locate(opencode_bin, folderOf('opencode_bin')),
+    harnesses: Object.fromEntries(
+      Object.entries(harnesses).map(([key, harness]) => [key, locateHarness(harness, folderOf('harnesses'))]),
+    ),
     projects,
+  };
+}
+
+/** As in a shell, a bare name is looked up on PATH. */
+function locate(command: string, folder: string): string {
+  return command.includes('/') ? expandPath(command, folder) : command;
+}
+
+function locateHarness({ acp, opencode, ...rest }: HarnessConfig, folder: string): HarnessConfig {
+  return {
+    ...rest,
+    acp: acp?.map((word, index) => (index === 0 ? locate(word, folder) : word)),
+    opencode: opencode && locate(opencode, folder),
   };
 }
 

@@ -7,7 +7,7 @@ import { AgentConfig } from '../../protocol/config/agent.js';
 import { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { packageFile } from '../paths.js';
 import { checkConfigFile, findConfigFile } from './index.js';
-import { isSupported, keysOf, type Schema, unwrap } from './schema-keys.js';
+import { keysOf, type Schema, unwrap } from './schema-keys.js';
 
 describe('finding and checking a file', () => {
   let folder: string;
@@ -59,18 +59,9 @@ describe.each([
     expect(await checkConfigFile(file)).toEqual({ file, kind });
   });
 
-  test('lists exactly the supported keys', () => {
+  test('lists exactly the keys', () => {
     const documented = rowsUnder(heading).map(([key]) => key);
-    const supported = keys.filter((leaf) => leaf.supported).map(({ key }) => key);
-    expect(new Set(documented)).toEqual(new Set(supported));
-  });
-
-  test('lists exactly the refused keys', () => {
-    const documented = rowsUnder('Keys that this version refuses')
-      .filter(([file]) => file === kind)
-      .flatMap(([, section, names = '']) => names.split(', ').map((name) => keyIn(section, name)));
-    const refused = keys.filter((leaf) => !leaf.supported).map(({ key }) => key);
-    expect(new Set(documented)).toEqual(new Set(refused));
+    expect(new Set(documented)).toEqual(new Set(keys));
   });
 });
 
@@ -78,13 +69,13 @@ function keyIn(section: string | undefined, name: string): string {
   return section ? `${section}.${name}` : name;
 }
 
-function leavesOf(schema: Schema, key: string): { key: string; supported: boolean }[] {
+function leavesOf(schema: Schema, key: string): string[] {
   if (schema instanceof z.ZodArray) return leavesOf(unwrap(schema.element), `${key}[]`);
   if (schema instanceof z.ZodRecord) return leavesOf(unwrap(schema.valueType), `${key}.NAME`);
 
   const children = [...keysOf(schema)];
   const repeatsGlobalSection = key === 'projects.NAME.auto_intervention';
-  if (children.length === 0 || repeatsGlobalSection) return [{ key, supported: isSupported(schema) }];
+  if (children.length === 0 || repeatsGlobalSection) return [key];
   return children.flatMap(([name, child]) => leavesOf(child, keyIn(key, name)));
 }
 

@@ -1,17 +1,16 @@
 import * as z from 'zod';
-import { unsupported } from '../../protocol/config/values.js';
 import type { KeyPath } from './problems.js';
 
 export type Schema = z.core.$ZodType;
 
-/** Takes off `optional`, `nullable` and defaults, but leaves `unsupported` to be recognised. */
+/** Takes off `optional`, `nullable` and defaults. */
 export function unwrap(schema: Schema): Schema {
   const isWrapper =
     schema instanceof z.ZodOptional ||
     schema instanceof z.ZodNullable ||
     schema instanceof z.ZodDefault ||
     schema instanceof z.ZodPrefault;
-  return isWrapper && schema !== unsupported ? unwrap(schema.unwrap()) : schema;
+  return isWrapper ? unwrap(schema.unwrap()) : schema;
 }
 
 /** The keys of a section with their schemas. Anything but a section has none. */
@@ -20,7 +19,7 @@ export function keysOf(schema: Schema | undefined): Map<string, Schema> {
   return new Map(Object.entries(shape).map(([key, child]) => [key, unwrap(child)]));
 }
 
-/** Gives undefined at an unknown key, and below one that is unknown or unsupported. */
+/** Gives undefined at an unknown key, and below one. */
 export function schemaAt(root: Schema, path: KeyPath): Schema | undefined {
   return path.reduce(childOf, unwrap(root));
 }
@@ -29,8 +28,4 @@ function childOf(schema: Schema | undefined, key: PropertyKey): Schema | undefin
   if (schema instanceof z.ZodArray) return unwrap(schema.element);
   if (schema instanceof z.ZodRecord) return unwrap(schema.valueType);
   return keysOf(schema).get(String(key));
-}
-
-export function isSupported(schema: Schema | undefined): boolean {
-  return schema !== undefined && schema !== unsupported;
 }

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { didYouMean, plural } from '../../protocol/text.js';
 import { type KeyPath, type Problem, withoutConsequences } from './problems.js';
-import { isSupported, keysOf, type Schema, schemaAt } from './schema-keys.js';
+import { keysOf, type Schema, schemaAt } from './schema-keys.js';
 
 const TYPE_NAMES: Record<string, string> = {
   string: 'text in double quotes',
@@ -36,7 +36,7 @@ function problemsOf(issue: z.core.$ZodIssue, root: Schema): Problem[] {
 
 function unknownKey(root: Schema, section: KeyPath, key: string): Problem {
   const known = keysOf(schemaAt(root, section));
-  const supported = [...known.keys()].filter((name) => name !== '$schema' && isSupported(known.get(name)));
+  const supported = [...known.keys()].filter((name) => name !== '$schema');
   const advice = didYouMean(key, [...known.keys()]) ?? `The keys here are ${supported.join(', ')}`;
   return { path: [...section, key], complaint: `is not a known key. ${advice}` };
 }

@@ -1,5 +1,5 @@
 import type { KeyPath, Problem } from './problems.js';
-import { isSupported, type Schema, schemaAt } from './schema-keys.js';
+import { type Schema, schemaAt } from './schema-keys.js';
 
 /** `$${`, `${NAME}`, or a `${` that is neither. */
 const REFERENCE = /\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?/g;
@@ -10,7 +10,7 @@ export interface Expansion {
 }
 
 /**
- * Replaces `${NAME}` in every string but those that are `isLiteral`. Unknown and unsupported keys are
+ * Replaces `${NAME}` in every string but those that are `isLiteral`. Unknown keys are
  * left alone too: nobody should have to set a variable in order to learn that its key has no effect.
  */
 export function expandVariables(
@@ -21,7 +21,7 @@ export function expandVariables(
   const problems: Problem[] = [];
 
   function expand(value: unknown, path: KeyPath): unknown {
-    if (isLiteral(path) || !isSupported(schemaAt(schema, path))) return value;
+    if (isLiteral(path) || !schemaAt(schema, path)) return value;
     if (typeof value === 'string')
       return expandText(value, (complaint) => problems.push({ path, complaint }));
     if (typeof value !== 'object' || value === null) return value;

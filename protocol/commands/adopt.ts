@@ -19,7 +19,10 @@ export const adoptCommand = defineCommand({
     target: z.string().min(1).describe("A session id, or a project that has one person's session"),
     goal: goal.describe('What to do; else to finish what the session was doing'),
     verify,
-    force: z.boolean().optional().describe('Adopt it even though another opencode seems to be at work in it'),
+    force: z
+      .boolean()
+      .optional()
+      .describe('Adopt it even though another process of its harness seems to be at work in it'),
   }),
   result: Run,
   view: runCard,

@@ -1,5 +1,6 @@
 import { type Button, type Card, type Cell, type Table, type Tone, workflowLink } from '../cards.js';
 import { formatAge, formatCount, formatUsd, shortCommit, UNKNOWN } from '../format.js';
+import { DEFAULT_HARNESS } from '../harnesses.js';
 import { PAGES } from '../http/dashboard.js';
 import type { Run, RunState, Session } from '../records.js';
 import { inTreeOrder } from '../records/run-tree.js';
@@ -25,15 +26,16 @@ export function stateCell({ state, reason, verified }: Run): Cell {
 }
 
 /** What a person should know about how a run began. A gate that holds it is in its `detail`. */
-export function noticesOf({ notice, gates }: Run): string[] {
+export function noticesOf({ notice, gates, caveats }: Run): string[] {
   const warnings = gates.map(({ effect, message }) => (effect === 'held' ? null : message));
-  return [notice, ...warnings].filter((text) => text !== null);
+  return [notice, ...warnings, ...caveats].filter((text) => text !== null);
 }
 
 export function runCard(run: Run): Card {
   const fields = {
     State: stateCell(run),
     Node: run.node,
+    Harness: run.harness === DEFAULT_HARNESS ? null : run.harness,
     Role: run.role,
     Parent: run.parentId,
     Goal: run.goal && shorten(run.goal, 500),

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { harnessName } from '../harnesses.js';
 import { pageOf, Run } from '../records.js';
 import { roleName } from '../roles/role.js';
 import { defineCommand, modelName, paging, prose, target } from './definition.js';
@@ -27,6 +28,7 @@ export const startCommand = defineCommand({
     verify: prose(10_000).optional().describe('A shell command that must pass before the run is done'),
     node: z.string().min(1).optional().describe('The node to run on'),
     model: modelName.optional().describe('The model, as provider/model'),
+    harness: harnessName.optional().describe('The coding program to work with; `nodes` shows them'),
     role: roleName.optional().describe('The role to work in; `role list` shows them'),
     budgetUsd: z
       .number()
@@ -102,7 +104,10 @@ export const restartCommand = defineCommand({
   summary: 'Hand a run over to a new session, and reset its counters.',
   access: 'operator',
   route: { method: 'POST', path: '/sessions/{target}/restart', status: 202 },
-  usage: { positionals: ['target'], examples: ['restart app', 'restart app --node build-2'] },
+  usage: {
+    positionals: ['target'],
+    examples: ['restart app', 'restart app --node build-2', 'restart app --harness claude'],
+  },
   args: z.strictObject({
     target,
     node: z
@@ -110,6 +115,8 @@ export const restartCommand = defineCommand({
       .min(1)
       .optional()
       .describe("Move the run to this node, with its files, through the project's remote"),
+    harness: harnessName.optional().describe('Go on with this coding program'),
+    model: modelName.optional().describe('Go on with this model, as provider/model'),
     force: z
       .boolean()
       .optional()

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { modelName } from '../commands/definition.js';
+import { harnessName } from '../harnesses.js';
 import { PermissionRule } from '../permissions/rules.js';
 import { roleName } from '../roles/role.js';
 import { httpAddress } from './agent.js';
@@ -86,7 +87,7 @@ const Project = z.strictObject({
   verify: text.optional(),
   verify_timeout_minutes: minutes.optional(),
   auto_intervention: AutoIntervention.omit({ kill_on_cost: true }).optional(),
-  harness: z.literal('opencode').optional(),
+  harness: harnessName.optional(),
   fallback_model: modelName.optional(),
   permissions: z.array(PermissionRule).optional(),
   setup: text.optional(),

@@ -63,15 +63,3 @@ export const projectName = z
   .string()
   .max(200)
   .regex(/^[^\p{Cc}/]+$/u, 'must not be empty, or hold a slash or a control character');
-
-/** A key of a later version. Refusing it tells people that it would have no effect. */
-export const unsupported = z
-  .unknown()
-  .refine(asksForNothing, 'is not supported by this version, and would have no effect. Remove it')
-  .optional();
-
-function asksForNothing(value: unknown): boolean {
-  if (value === null || value === undefined) return true;
-  if (typeof value !== 'object') return false;
-  return Object.keys(value).length === 0 || Reflect.get(value, 'enabled') === false;
-}

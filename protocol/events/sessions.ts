@@ -83,6 +83,8 @@ export const Usage = z.object({
   }),
   costUsd: count.nullable(),
   contextLimit: count.nullish(),
+  /** How full the context is, where `tokens` are those of a whole turn and so do not say. */
+  contextTokens: count.optional(),
   /** The call ended before it told its tokens. The provider may still bill it. */
   cutOff: z.boolean().optional(),
   /** When an adopted session made the call, if that was before its run. It counts for that day, and not for the run. */

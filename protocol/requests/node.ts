@@ -1,6 +1,7 @@
 // Requests about a node as a whole.
 
 import * as z from 'zod';
+import { DEFAULT_HARNESS } from '../harnesses.js';
 import { commitId, defineRequest, id, nothing } from './definition.js';
 
 export const ReportedRun = z.object({
@@ -60,7 +61,15 @@ export const readClock = defineRequest({
 /** The providers that the harness is signed in to in a project's directory, and whether it offers these models. */
 export const examineProviders = defineRequest({
   name: 'harness.providers',
-  args: z.object({ project: z.string(), models: z.array(z.string()) }),
-  result: z.object({ providers: z.array(z.string()), missingModels: z.array(z.string()) }),
+  args: z.object({
+    project: z.string(),
+    harness: z.string().default(DEFAULT_HARNESS),
+    models: z.array(z.string()),
+  }),
+  result: z.object({
+    /** Null if the harness does not tell. */
+    providers: z.array(z.string()).nullable(),
+    missingModels: z.array(z.string()),
+  }),
   repeatable: true,
 });

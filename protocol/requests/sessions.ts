@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Transcript } from '../records/account.js';
 import { Price } from '../config/cost.js';
+import { DEFAULT_HARNESS } from '../harnesses.js';
 import { PermissionRule } from '../permissions/rules.js';
 import { Role } from '../roles/role.js';
 import { TurnError } from '../turns.js';
@@ -24,6 +25,7 @@ export const createSession = defineRequest({
   args: forRun.extend({
     title: z.string(),
     number: z.number().default(0),
+    harness: z.string().default(DEFAULT_HARNESS),
     model: z.string().nullable(),
     permissions: z.array(PermissionRule),
     role: Role.nullable().default(null),
@@ -35,7 +37,11 @@ export const createSession = defineRequest({
     allowance: Grant.default({ usd: null, lasts: true }),
     prices: z.record(z.string(), Price).default({}),
   }),
-  result: z.object({ sessionId: z.string() }),
+  // What it was made with: a repeat gets the first one's result, whatever it asks for.
+  result: z.object({
+    sessionId: z.string(),
+    madeWith: z.object({ harness: z.string(), model: z.string().nullable() }).optional(),
+  }),
 });
 
 /**

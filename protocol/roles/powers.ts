@@ -13,7 +13,15 @@ const HARMLESS = new Set(
 );
 
 /** Whoever can write these can give a later session any power. */
-const SETTINGS = [...PROJECT_ROLE_FOLDERS, '.opencode', 'opencode.json', 'opencode.jsonc', '.git'];
+const SETTINGS = [
+  ...PROJECT_ROLE_FOLDERS,
+  '.opencode',
+  'opencode.json',
+  'opencode.jsonc',
+  '.claude',
+  '.mcp.json',
+  '.git',
+];
 
 /** The tools, and kinds of tool, that a role has no use of at all. */
 export function withheldBy({ edit, shell }: Role): string[] {

@@ -1,5 +1,6 @@
 import { adoptCommand } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
+import { DEFAULT_HARNESS } from '../../protocol/harnesses.js';
 import type { Session } from '../../protocol/records.js';
 import { examineSession } from '../../protocol/requests.js';
 import { type Actor, maySee } from '../access/index.js';
@@ -60,10 +61,10 @@ export function createAdoption({
     );
     if (seemsInUse && !force) {
       const hint =
-        "Hal can neither see nor stop that opencode's turn. Quit it first; if it is gone already, add --force.";
+        "Hal can neither see nor stop that process's turn. Quit it first; if it is gone already, add --force.";
       throw new HalError(
         'project_busy',
-        `Session ${id} is in the middle of a turn in another opencode.`,
+        `Session ${id} is in the middle of a turn in another process of its harness.`,
         hint,
       );
     }
@@ -71,6 +72,8 @@ export function createAdoption({
       project,
       goal: goal ?? `Finish the work of the session "${currentTask}".`,
       verify: verify ?? runs.configOf(project).verify ?? null,
+      // The only one whose people's sessions a node watches.
+      harness: DEFAULT_HARNESS,
       anchored: 1,
       adopted_session_id: id,
     };

@@ -54,6 +54,11 @@ export interface AllowanceParts {
   limits: Limits;
 }
 
+/** A person who has stopped a turn in the harness may also begin the next one there. */
+function isBraked({ state, reason }: RunRow): boolean {
+  return state === 'paused' && reason !== 'interrupted';
+}
+
 /** What each run's node may spend without asking. All of it together never exceeds what is left of a budget. */
 export class Allowances {
   /** `onChange` is called inside a transaction whenever an ask may have become answerable. */
@@ -77,6 +82,10 @@ export class Allowances {
       onChange(null);
     });
     fleet.changes.on('node', () => onChange(null));
+    runs.lifecycle.changes.on('news', (run) => {
+      if (!isBraked(run) && this.select('run_id = ? AND ask_id IS NOT NULL', run.id).length > 0)
+        onChange(null);
+    });
 
     events.on(allowanceAsked, ({ runId, node }, { askId }) => {
       const run = runs.table.find(runId ?? '');
@@ -124,6 +133,8 @@ export class Allowances {
     for (const ask of this.select('ask_id IS NOT NULL ORDER BY rowid')) {
       const run = runs.table.get(ask.run_id);
       if (run.ended_at !== null || run.node_id !== ask.node_id || this.leftOfOwn(run) === 0) continue;
+      // A plugin may prompt a session that a brake has interrupted. Its call waits here.
+      if (isBraked(run)) continue;
       const shared = this.sharedBy(run).map(roomOf);
       if (shared.some(({ isSpent }) => isSpent)) continue;
 

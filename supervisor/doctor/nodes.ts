@@ -7,17 +7,15 @@ import { examineProviders, readClock, upgradeAgent } from '../../protocol/reques
 import type { NodeQuestions, NodeTable } from '../fleet/index.js';
 import type { Installer } from '../http/index.js';
 import type { Hub } from '../hub/index.js';
-import type { Runs } from '../runs/index.js';
+import { harnessOf, type Runs } from '../runs/index.js';
 import { isNewerThanSupervisor, NO_LAUNCHER } from '../upgrades/index.js';
 import { fail, listed, note, pass } from './diagnosis.js';
 
 /** Both are asked at once, within what halctl waits for an answer. */
 const ANSWER_LIMIT_MS = 8000;
 const TOLERATED_SKEW_MS = 5000;
-/** opencode offers this one to everybody. */
-const KEYLESS_PROVIDER = 'opencode';
 const SIGN_IN =
-  "Put the provider's key in the agent's environment, or run `opencode auth login` as its user. Then restart the agent.";
+  "Put the provider's key in the agent's environment, or sign its user in to the harness. Then restart the agent.";
 
 export interface NodeParts {
   hub: Hub;
@@ -45,7 +43,7 @@ async function examineNode(parts: NodeParts, node: Node): Promise<Diagnosis[]> {
           'harness',
           name,
           detail ?? 'The node is degraded.',
-          "Mend that on the node. Its agent's log says more, and so does harness/output.log in its data folder.",
+          "Mend that on the node. Its agent's log says more, and so do those under harnesses/ in its data folder.",
         )
       : pass('harness', name, 'The node reports no problem.');
   const asked = await Promise.all([
@@ -99,12 +97,17 @@ function modelsOf({ runs }: NodeParts, project: string): string[] {
   return [model, fallback_model].filter((named) => named !== undefined);
 }
 
-/** Each costs the harness a start in that directory, so one project stands for all that name the same models. */
+/** Each costs the harness a start in that directory, so one project stands for all that name the same harness and models. */
 function projectsToAsk(parts: NodeParts, { id, projects }: Node): string[] {
   if (!parts.nodes.understands(id, examineProviders.name)) return [];
   return [
     ...new Map(
-      projects.toReversed().map((project) => [modelsOf(parts, project).join(' '), project]),
+      projects
+        .toReversed()
+        .map((project) => [
+          [harnessOf(parts.runs.configOf(project)), ...modelsOf(parts, project)].join(' '),
+          project,
+        ]),
     ).values(),
   ];
 }
@@ -115,7 +118,7 @@ async function examineSignIn(parts: NodeParts, { id, name }: Node, project: stri
     const { providers, missingModels } = await parts.questions.ask(
       id,
       examineProviders,
-      { project, models },
+      { project, models, harness: harnessOf(parts.runs.configOf(project)) },
       ANSWER_LIMIT_MS,
     );
     if (missingModels.length > 0)
@@ -125,7 +128,8 @@ async function examineSignIn(parts: NodeParts, { id, name }: Node, project: stri
         `${project} is to use ${missingModels.join(' and ')}, which the harness does not offer.`,
         `Check the name. ${SIGN_IN}`,
       );
-    if (models.length === 0 && providers.every((provider) => provider === KEYLESS_PROVIDER))
+    if (providers === null) return pass('providers', name, `In ${project} the harness opens a session.`);
+    if (models.length === 0 && providers.length === 0)
       return fail(
         'providers',
         name,

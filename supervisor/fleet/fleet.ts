@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '../../platform/log.js';
 import { nodesCommand, projectsCommand } from '../../protocol/commands/index.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
@@ -132,9 +133,15 @@ export class Fleet implements Capability {
     else if (node) this.changes.emit('node', node);
   }
 
-  private onHeartbeat(nodeId: string, { resources, problems = [] }: HeartbeatFrame): void {
+  private onHeartbeat(nodeId: string, { resources, harnesses, problems = [] }: HeartbeatFrame): void {
     this.unwritten.set(nodeId, { at: new Date().toISOString(), resources });
-    if (this.nodes.get(nodeId)?.resources === null) this.writeHeartbeats();
+    const node = this.nodes.get(nodeId);
+    if (node?.resources === null) this.writeHeartbeats();
+    if (node && harnesses && !isDeepStrictEqual(harnesses, node.harnesses))
+      this.needs.store.transaction(() => {
+        this.nodes.setHarnesses(nodeId, harnesses);
+        this.changes.emit('node', { ...node, harnesses });
+      });
     this.setStatus(nodeId, problems.length > 0 ? 'degraded' : 'online', problems.join(' ') || null);
   }
 

@@ -1,3 +1,4 @@
+import { ASSUMED_OFFERS, type HarnessOffer } from '../../protocol/harnesses.js';
 import type { Node, Resources } from '../../protocol/records.js';
 import type { Hello } from '../../protocol/wire.js';
 import { type Actor, HAL, maySee, VISIBLE, visibleTo } from '../access/index.js';
@@ -7,7 +8,7 @@ const MIGRATIONS = [
   `CREATE TABLE nodes (
      id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, hostname TEXT NOT NULL, address TEXT NOT NULL,
      version TEXT NOT NULL, status TEXT NOT NULL, detail TEXT, resources TEXT, capabilities TEXT NOT NULL,
-     build TEXT, max_runs INTEGER, draining INTEGER NOT NULL DEFAULT 0, removed INTEGER NOT NULL DEFAULT 0,
+     harnesses TEXT NOT NULL, build TEXT, max_runs INTEGER, draining INTEGER NOT NULL DEFAULT 0, removed INTEGER NOT NULL DEFAULT 0,
      connected_at TEXT NOT NULL, last_heartbeat_at TEXT NOT NULL);
    CREATE TABLE node_projects (
      node_id TEXT NOT NULL REFERENCES nodes, project TEXT NOT NULL, directory TEXT NOT NULL,
@@ -16,12 +17,13 @@ const MIGRATIONS = [
 ];
 
 const SELECT = `
-  SELECT id, name, hostname, address, status, detail, version, build, resources, max_runs AS maxRuns, draining,
+  SELECT id, name, hostname, address, status, detail, version, build, resources, harnesses, max_runs AS maxRuns, draining,
          connected_at AS connectedAt, last_heartbeat_at AS lastHeartbeatAt,
          (SELECT json_group_array(project) FROM node_projects WHERE node_id = nodes.id) AS projects
   FROM nodes`;
 
-type NodeRow = Omit<Node, 'projects' | 'resources' | 'draining'> & {
+type NodeRow = Omit<Node, 'projects' | 'harnesses' | 'resources' | 'draining'> & {
+  harnesses: string;
   draining: number;
   projects: string;
   resources: string | null;
@@ -32,6 +34,7 @@ function toNode(row: NodeRow): Node {
     ...row,
     draining: row.draining === 1,
     projects: JSON.parse(row.projects),
+    harnesses: JSON.parse(row.harnesses),
     resources: JSON.parse(row.resources ?? 'null'),
   };
 }
@@ -40,11 +43,10 @@ function toNode(row: NodeRow): Node {
 function withoutOthers(node: Node, actor: Actor): Node {
   const projects = node.projects.filter((project) => maySee(actor, project));
   const hidesDetail = node.status === 'degraded' && projects.length < node.projects.length;
-  return {
-    ...node,
-    projects,
-    detail: hidesDetail ? "The fleet's admins can see what is wrong." : node.detail,
-  };
+  if (!hidesDetail) return { ...node, projects };
+  const hidden = "The fleet's admins can see what is wrong.";
+  const harnesses = node.harnesses.map((offer) => ({ ...offer, problem: offer.problem && hidden }));
+  return { ...node, projects, harnesses, detail: hidden };
 }
 
 export class NodeTable {
@@ -113,15 +115,26 @@ export class NodeTable {
 
   /** A new node is offline until its status is set. */
   register(
-    { nodeId, name, hostname, version, projects, build, capabilities, maxRuns }: Hello,
+    {
+      nodeId,
+      name,
+      hostname,
+      version,
+      projects,
+      build,
+      capabilities,
+      harnesses = ASSUMED_OFFERS,
+      maxRuns,
+    }: Hello,
     address: string,
   ): void {
     this.store
       .statement(
-        `INSERT INTO nodes (id, name, hostname, address, version, build, capabilities, max_runs, status, connected_at, last_heartbeat_at)
-         VALUES (@nodeId, @name, @hostname, @address, @version, @build, @capabilities, @maxRuns, 'offline', @now, @now)
+        `INSERT INTO nodes (id, name, hostname, address, version, build, capabilities, harnesses, max_runs, status, connected_at, last_heartbeat_at)
+         VALUES (@nodeId, @name, @hostname, @address, @version, @build, @capabilities, @harnesses, @maxRuns, 'offline', @now, @now)
          ON CONFLICT (id) DO UPDATE SET name = @name, hostname = @hostname, address = @address,
-           version = @version, build = @build, capabilities = @capabilities, max_runs = @maxRuns, connected_at = @now, last_heartbeat_at = @now`,
+           version = @version, build = @build, capabilities = @capabilities, harnesses = @harnesses,
+           max_runs = @maxRuns, connected_at = @now, last_heartbeat_at = @now`,
       )
       .run({
         nodeId,
@@ -131,6 +144,7 @@ export class NodeTable {
         version,
         build: build ?? null,
         capabilities: JSON.stringify(capabilities),
+        harnesses: JSON.stringify(harnesses),
         maxRuns: maxRuns ?? null,
         now: new Date().toISOString(),
       });
@@ -157,6 +171,10 @@ export class NodeTable {
 
   setDraining(id: string, draining: boolean): void {
     this.store.statement('UPDATE nodes SET draining = ? WHERE id = ?').run(Number(draining), id);
+  }
+
+  setHarnesses(id: string, harnesses: HarnessOffer[]): void {
+    this.store.statement('UPDATE nodes SET harnesses = ? WHERE id = ?').run(JSON.stringify(harnesses), id);
   }
 
   setStatus(id: string, status: Node['status'], detail: string | null): void {

@@ -7,16 +7,19 @@ import type { Capability } from '../capability.js';
 import type { Moves } from '../checkouts/index.js';
 import { handleAfter } from '../commands/index.js';
 import type { EventLog } from '../events/index.js';
+import type { Fleet } from '../fleet/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Settings } from '../settings/index.js';
 import type { Store } from '../store/index.js';
+import { chooseEngine } from './engine.js';
 import { logFinishedTask, wireTriggers } from './triggers.js';
 
 export interface HandoverNeeds {
   store: Store;
   events: EventLog;
   runs: Runs;
+  fleet: Fleet;
   sessions: Sessions;
   moves: Moves;
   settings: Settings;
@@ -28,6 +31,7 @@ export function createHandover({
   store,
   events,
   runs,
+  fleet,
   sessions,
   moves,
   prompts,
@@ -61,26 +65,34 @@ export function createHandover({
     },
   };
 
-  const restart = handleAfter(restartCommand, async ({ target, node: nodeName, force = false }, actor) => {
-    const run = directory.liveRun(target, actor);
-    const node = nodeName === undefined ? undefined : placement.place(run.project, nodeName);
-    const isMove = node !== undefined && node.id !== run.node_id;
-    if (isMove && node.status === 'offline')
-      throw new HalError('node_offline', `Node ${node.name} is offline.`, 'Choose another node.');
-    if (!isMove && run.session_id === null)
-      throw new HalError('no_session', `Run ${run.id} has no session to replace yet.`);
-    const orderMove = isMove ? await moves.prepare(run, force) : undefined;
+  const restart = handleAfter(
+    restartCommand,
+    async ({ target, node: nodeName, force = false, ...asked }, actor) => {
+      const run = directory.liveRun(target, actor);
+      const node = nodeName === undefined ? undefined : placement.place(run.project, nodeName);
+      const isMove = node !== undefined && node.id !== run.node_id;
+      if (isMove && node.status === 'offline')
+        throw new HalError('node_offline', `Node ${node.name} is offline.`, 'Choose another node.');
+      if (!isMove && run.session_id === null)
+        throw new HalError('no_session', `Run ${run.id} has no session to replace yet.`);
+      const home = node ?? fleet.nodes.get(run.node_id);
+      const changes = isMove || asked.harness !== undefined || asked.model !== undefined;
+      const engine =
+        home && changes ? await chooseEngine({ runs, questions: fleet.questions }, run, home, asked) : {};
+      const orderMove = isMove ? await moves.prepare(run, force) : undefined;
 
-    return () => {
-      const { id } = directory.liveRun(run.id, actor);
-      // A plain restart also calls off a move that has not got its files away.
-      if (node && orderMove) orderMove(node);
-      else lifecycle.change(id, { set: { move_to: null } });
-      if (table.get(id).session_id !== null) begin(id, 'requested');
-      lifecycle.touch(id, `${actor.name} asked for a new session`);
-      return directory.recordOf(id);
-    };
-  });
+      return () => {
+        const { id } = directory.liveRun(run.id, actor);
+        table.update(id, engine);
+        // A plain restart also calls off a move that has not got its files away.
+        if (node && orderMove) orderMove(node);
+        else lifecycle.change(id, { set: { move_to: null } });
+        if (table.get(id).session_id !== null) begin(id, 'requested');
+        lifecycle.touch(id, `${actor.name} asked for a new session`);
+        return directory.recordOf(id);
+      };
+    },
+  );
 
   wireTriggers({ events, runs, sessions, settings });
   return {

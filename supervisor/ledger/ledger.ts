@@ -15,7 +15,7 @@ const MIGRATIONS = [
      project TEXT, node TEXT NOT NULL, run_id TEXT, model TEXT NOT NULL,
      input INTEGER NOT NULL, output INTEGER NOT NULL, reasoning INTEGER NOT NULL,
      cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, micro_usd INTEGER, context_limit INTEGER,
-     cut_off INTEGER NOT NULL, PRIMARY KEY (session_id, message_id)) WITHOUT ROWID;`,
+     context_tokens INTEGER, cut_off INTEGER NOT NULL, PRIMARY KEY (session_id, message_id)) WITHOUT ROWID;`,
 ];
 
 const ENTRIES = `SELECT at, model, project, node, run_id AS runId, micro_usd AS microUsd, cut_off AS cutOff,
@@ -50,7 +50,7 @@ export class Ledger implements Capability {
     store.migrate('ledger', MIGRATIONS);
     this.totals = new Totals(store, (project) => teams.ofProject(project)?.name);
     this.insert = store.statement(
-      'INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      'INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
     );
     events.on(sessionUsage, (event, usage, eventId) => this.enter(event, usage, eventId));
   }
@@ -72,7 +72,7 @@ export class Ledger implements Capability {
     eventId: number,
   ): void {
     if (!sessionId || !node) return;
-    const { messageId, model, contextLimit = null, beforeRunAt, calledAt } = usage;
+    const { messageId, model, contextLimit = null, contextTokens = null, beforeRunAt, calledAt } = usage;
     const runId = beforeRunAt === undefined ? owner : null;
     const { input, output, reasoning = 0, cacheRead = 0, cacheWrite = 0 } = usage.tokens;
     const counts = [input, output, reasoning, cacheRead, cacheWrite].map(Math.round);
@@ -85,7 +85,7 @@ export class Ledger implements Capability {
     const earliest = runId === null ? 0 : this.earliestSpendOf(runId, node.id);
     const at = Math.min(Math.max(earliest, Date.parse(beforeRunAt ?? calledAt ?? told)), Date.now());
 
-    const values = [model, ...counts, microUsd, contextLimit, cutOff];
+    const values = [model, ...counts, microUsd, contextLimit, contextTokens, cutOff];
     const isNew =
       this.insert.run(sessionId, messageId, eventId, at, project, node.name, runId, ...values).changes > 0;
     const earlier = isNew ? undefined : this.replace(sessionId, messageId, values);
@@ -93,7 +93,7 @@ export class Ledger implements Capability {
     this.totals.add(entry, 1);
 
     const added = (microUsd ?? 0) - (earlier?.microUsd ?? 0);
-    const isUnpriced = microUsd === null && figures.tokens > 0;
+    const isUnpriced = microUsd === null && (figures.tokens > 0 || contextTokens !== null);
     this.changes.emit('charged', {
       project: entry.project,
       runId: entry.runId,
@@ -113,7 +113,7 @@ export class Ledger implements Capability {
     this.store
       .statement(
         `UPDATE usage SET model = ?, input = ?, output = ?, reasoning = ?, cache_read = ?, cache_write = ?, micro_usd = ?,
-           context_limit = ?, cut_off = ? WHERE session_id = ? AND message_id = ?`,
+           context_limit = ?, context_tokens = ?, cut_off = ? WHERE session_id = ? AND message_id = ?`,
       )
       .run(...values, sessionId, messageId);
     return earlier;

@@ -9,6 +9,7 @@ import type { EventLog } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import { newId } from '../store/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
+import { harnessOf, modelsOn } from './harness.js';
 import type { Lifecycle } from './lifecycle.js';
 import { NODE_HOLD, nodeHold } from './placement/index.js';
 import { isInOwnDirectory, returnsTo } from './row.js';
@@ -25,21 +26,24 @@ export type RoleSettings = Pick<RunRow, 'verify' | 'model' | 'role' | 'role_defi
 export function settingsFor(
   role: Role | null,
   config: ProjectConfig,
-  asked: { verify?: string | undefined; model?: string | undefined } = {},
+  asked: { verify?: string | undefined; model?: string | undefined; harness?: string | undefined } = {},
 ): RoleSettings {
+  const { model } = modelsOn(asked.harness ?? harnessOf(config), config);
   return {
     // One that can change nothing could not mend a failure.
     verify: asked.verify ?? (onlyLooks(role) ? null : config.verify) ?? null,
-    model: asked.model ?? role?.model ?? config.model ?? null,
+    model: asked.model ?? role?.model ?? model ?? null,
     role: role?.name ?? null,
     role_definition: role && JSON.stringify(role),
   };
 }
 
-export interface Application extends Omit<NewRun, 'id' | 'node_id' | 'notice'> {
+export interface Application extends Omit<NewRun, 'id' | 'node_id' | 'harness' | 'notice'> {
   /** From `nextId`, if something had to be named after the run first. */
   id?: string;
   node: Node;
+  /** Else the project's. */
+  harness?: string | undefined;
   by: string;
   dirty?: boolean | undefined;
   /** It may line up behind a live run in the project's own directory. */
@@ -54,7 +58,7 @@ export class Admission {
     private readonly lifecycle: Lifecycle,
     private readonly events: EventLog,
     private readonly keeper: WorkflowKeeper,
-    private readonly usualBudgetOf: (project: string) => number | null,
+    private readonly usual: { budgetOf(project: string): number | null; harnessOf(project: string): string },
   ) {}
 
   requireFree(project: string): void {
@@ -74,8 +78,16 @@ export class Admission {
   admit({ id = this.nextId(), node, by, dirty, queue, ...settings }: Application): RunRow {
     if (!queue && isInOwnDirectory(settings)) this.requireFree(settings.project);
     // A run with a parent is charged to it.
-    const budget = settings.budget ?? (settings.parent_id ? null : this.usualBudgetOf(settings.project));
-    this.table.insert({ ...settings, id, budget, node_id: node.id, notice: dirty ? dirtyNotice(id) : null });
+    const budget = settings.budget ?? (settings.parent_id ? null : this.usual.budgetOf(settings.project));
+    const harness = settings.harness ?? this.usual.harnessOf(settings.project);
+    this.table.insert({
+      ...settings,
+      id,
+      budget,
+      harness,
+      node_id: node.id,
+      notice: dirty ? dirtyNotice(id) : null,
+    });
     this.keeper.launch(RUN_WORKFLOW, id, settings.project);
 
     const run = this.table.get(id);

@@ -1,5 +1,7 @@
 import type { EventFilter } from '../../protocol/commands/index.js';
+import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
+import { binds, caveatsOf, offerNamed } from '../../protocol/harnesses.js';
 import { toUsd } from '../../protocol/money.js';
 import { isFinal, type Run } from '../../protocol/records.js';
 import { didYouMean, matchName, oneLine } from '../../protocol/text.js';
@@ -21,6 +23,7 @@ export class RunDirectory {
     private readonly nodes: NodeTable,
     private readonly sessions: Sessions,
     private readonly keeper: WorkflowKeeper,
+    private readonly configOf: (project: string) => ProjectConfig,
   ) {}
 
   /** Whoever holds runs for a reason says here which pending approvals one of them waits for. */
@@ -93,10 +96,12 @@ export class RunDirectory {
   recordOf(runId: string): Run {
     const run = this.table.get(runId);
     const { id, project, state, reason, detail, notice, goal, verify, model, branch, summary } = run;
+    const node = this.nodes.get(run.node_id);
+    const offer = run.ended_at === null ? offerNamed(node?.harnesses ?? [], run.harness) : undefined;
     return {
       id,
       project,
-      node: this.nodes.get(run.node_id)?.name ?? run.node_id,
+      node: node?.name ?? run.node_id,
       state,
       reason,
       detail,
@@ -106,6 +111,8 @@ export class RunDirectory {
       gates: gatesOf(run),
       goal,
       verify,
+      harness: run.harness,
+      caveats: offer ? caveatsOf(offer, binds(this.configOf(project).permissions ?? [])) : [],
       model,
       role: run.role,
       sessionId: run.session_id,

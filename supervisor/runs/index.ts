@@ -5,3 +5,4 @@ export { Runs } from './runs.js';
 export type { RunOutline, RunRow, RunTable } from './table.js';
 export { requireInService } from './placement/index.js';
 export { gatesOf, hasOwnDiff, isInOwnDirectory, onlyVisits, returnsTo, roleOf } from './row.js';
+export { harnessOf, modelsOn, requireFit } from './harness.js';

@@ -6,7 +6,7 @@ import type { HandoverCause } from '../../protocol/workflows.js';
 export const MIGRATIONS = [
   `CREATE TABLE runs (
      position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL,
-     node_id TEXT NOT NULL REFERENCES nodes, goal TEXT, verify TEXT, model TEXT, adopted_session_id TEXT,
+     node_id TEXT NOT NULL REFERENCES nodes, goal TEXT, verify TEXT, harness TEXT NOT NULL, model TEXT, adopted_session_id TEXT,
      state TEXT NOT NULL DEFAULT 'queued', reason TEXT, detail TEXT, notice TEXT,
      phase TEXT NOT NULL DEFAULT 'working', backoff TEXT, session_id TEXT,
      session_number INTEGER NOT NULL DEFAULT 0, handover TEXT, asked_for_notes INTEGER NOT NULL DEFAULT 0,
@@ -42,6 +42,7 @@ export interface RunRow {
   node_id: string;
   goal: string | null;
   verify: string | null;
+  harness: string;
   model: string | null;
   adopted_session_id: string | null;
   state: RunState;
@@ -122,7 +123,7 @@ type Setting =
   | 'gates_forced_by'
   | 'budget';
 type Switch = 'has_worktree' | 'is_guest' | 'checks_only' | 'forced' | 'anchored';
-export type NewRun = Pick<RunRow, 'id' | 'project' | 'node_id' | 'goal' | 'notice'> &
+export type NewRun = Pick<RunRow, 'id' | 'project' | 'node_id' | 'goal' | 'harness' | 'notice'> &
   Partial<Pick<RunRow, Setting | Switch>>;
 
 export function roleOf({ role_definition }: Pick<RunRow, 'role_definition'>): Role | null {

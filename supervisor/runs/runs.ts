@@ -17,6 +17,7 @@ import type { Store } from '../store/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import { Admission } from './admission.js';
 import { RunDirectory } from './directory.js';
+import { harnessOf } from './harness.js';
 import { Lifecycle } from './lifecycle.js';
 import { RunMessages } from './messages.js';
 import { Placement } from './placement/index.js';
@@ -63,7 +64,7 @@ export class Runs implements Capability {
     const table = (this.table = new RunTable(store));
     const lifecycle = (this.lifecycle = new Lifecycle(store, table, events, nodes));
     this.stays = new Stays(store, lifecycle);
-    const directory = (this.directory = new RunDirectory(table, nodes, sessions, keeper));
+    const directory = (this.directory = new RunDirectory(table, nodes, sessions, keeper, this.configOf));
     const messages = (this.messages = new RunMessages(store, table, lifecycle, events));
 
     wireWorkflows({ table, lifecycle, nodes, keeper });
@@ -82,20 +83,17 @@ export class Runs implements Capability {
     this.requests = new RunRequests(this.port, hub);
     this.activities = runActivities(this.port);
 
-    const admission = (this.admission = new Admission(
-      table,
-      nodes,
-      lifecycle,
-      events,
-      keeper,
-      this.usualBudgetOf,
-    ));
+    const admission = (this.admission = new Admission(table, nodes, lifecycle, events, keeper, {
+      budgetOf: this.usualBudgetOf,
+      harnessOf: this.harnessOf,
+    }));
     const placement = (this.placement = new Placement({
       table,
       nodes,
       lifecycle,
       events,
       posted: needs.posted,
+      harnessOf: this.harnessOf,
     }));
     this.commands = [
       startHandler({
@@ -128,6 +126,8 @@ export class Runs implements Capability {
     const { projects } = this.needs.settings.config;
     return (Object.hasOwn(projects, project) ? projects[project] : undefined) ?? {};
   };
+
+  private readonly harnessOf = (project: string): string => harnessOf(this.configOf(project));
 
   private readonly usualBudgetOf = (project: string): number | null => {
     const { settings, teams } = this.needs;

@@ -10,6 +10,7 @@ import type { Manifests } from '../manifest/index.js';
 import type { Roles } from '../roles/index.js';
 import { type Admission, settingsFor } from './admission.js';
 import type { RunDirectory } from './directory.js';
+import { harnessOf, requireFit } from './harness.js';
 import type { Placement } from './placement/index.js';
 
 const LOOK_TIMEOUT_MS = 5000;
@@ -46,15 +47,17 @@ export function startHandler(needs: {
         'A run in a worktree waits behind no other.',
         'Leave out queue or worktree.',
       );
-    const node = placement.place(project, args.node);
+    const config = configOf(project);
+    const harness = args.harness ?? harnessOf(config);
+    const node = placement.place(project, args.node, harness);
     const role = args.role === undefined ? null : await roles.find(args.role, { nodeId: node.id, project });
+    requireFit(node, harness, role);
     // Any number may read a directory beside the run that has it.
     const isGuest = onlyLooks(role) && !queue && !worktree;
     const takesDirectory = !queue && !worktree && !isGuest;
     if (takesDirectory) admission.requireFree(project);
     const workspace = await lookAt(node.id, project);
 
-    const config = configOf(project);
     const goal = args.goal ?? config.goal ?? null;
     if (goal === null && worktree)
       throw new HalError('no_goal', 'A run in a worktree needs a goal, as it does not get the notes.');
@@ -70,6 +73,7 @@ export function startHandler(needs: {
     const settings = {
       project,
       goal,
+      harness,
       ...settingsFor(role, config, args),
       budget: args.budgetUsd === undefined ? undefined : toMicro(args.budgetUsd),
       has_worktree: Number(worktree ?? false),
@@ -84,7 +88,7 @@ export function startHandler(needs: {
       directory.recordOf(
         admission.admit({
           ...settings,
-          node: placement.place(project, args.node),
+          node: placement.place(project, args.node, harness),
           dirty,
           queue,
           by: actor.name,

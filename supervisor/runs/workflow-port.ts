@@ -1,4 +1,4 @@
-import type { CheckedRuns, LiveRun, RunRecords, SessionRecords } from '../../activities/index.js';
+import type { CheckedRuns, Engine, LiveRun, RunRecords, SessionRecords } from '../../activities/index.js';
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { runResumed } from '../../protocol/events/index.js';
@@ -18,6 +18,7 @@ import type { NodeTable } from '../fleet/index.js';
 import type { Jobs } from '../jobs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
+import { modelsOn } from './harness.js';
 import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
 import type { RunMessages } from './messages.js';
 import { returnsTo, roleOf } from './row.js';
@@ -61,7 +62,7 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
         'Give each supervisor its own namespace.',
       );
 
-    const { fallback_model = null } = this.needs.configOf(run.project);
+    const { fallback_model = null } = modelsOn(run.harness, this.needs.configOf(run.project));
     return {
       version: run.version,
       state: run.state,
@@ -98,6 +99,7 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       nodeId: node_id,
       goal,
       verify,
+      harness: run.harness,
       model,
       background: run.background,
       contextFolder: run.context_folder,
@@ -110,15 +112,18 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
     };
   }
 
-  pointAtSession(runId: string, sessionId: string, number: number): void {
+  pointAtSession(runId: string, sessionId: string, number: number, madeWith?: Engine): void {
     const run = this.needs.table.get(runId);
     // A retry must not end a later handover, which a person may have asked for since.
     if (run.session_number >= number) return;
+    // A person has chosen another harness or model while this session was starting.
+    const isOutdated = madeWith && (madeWith.harness !== run.harness || madeWith.model !== run.model);
     const set = {
       session_id: sessionId,
       session_number: number,
       worked_on: run.node_id,
-      handover: null,
+      handover: isOutdated ? 'requested' : null,
+      asked_for_notes: 0,
       arriving: 0,
       phase: 'working',
       backoff: null,

@@ -156,7 +156,7 @@ export class Sessions {
       .statement<UsageTotals>(
         `SELECT total(input + cache_read + cache_write) AS prompt, total(output + reasoning) AS completion,
                 sum(micro_usd) AS microUsd, max(event_id), model, context_limit AS contextLimit,
-                input + cache_read + cache_write + output + reasoning AS contextTokens
+                coalesce(context_tokens, input + cache_read + cache_write + output + reasoning) AS contextTokens
          FROM usage WHERE session_id = ? AND NOT cut_off`,
       )
       .get(sessionId);

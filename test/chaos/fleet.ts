@@ -66,7 +66,7 @@ export class Fleet {
   }
 
   opencode(name: NodeName) {
-    return this.serverIn(`${name}/data/harness`);
+    return this.serverIn(`${name}/data/harnesses/opencode`);
   }
 
   async destroy() {

@@ -10,7 +10,7 @@ async function repeatFirstPrompt(fleet: Fleet) {
   const { api, machine } = fleet.stack;
   const run = (await readRuns(api)).find(({ project }) => project === ROOT);
   const node = NODES.find((name) => name === run?.node) ?? NODES[0];
-  const record = readFileSync(machine.path(node, 'data/harness/process.json'), 'utf8');
+  const record = readFileSync(machine.path(node, 'data/harnesses/opencode/process.json'), 'utf8');
   const { url, password } = JSON.parse(record).details;
   const headers = { authorization: `Basic ${btoa(`opencode:${password}`)}` };
 

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { type ModelCall, offlineEnv, type ScriptedModel, startModel } from '../../demo/model/index.js';
 import { endMarked, findMarked } from '../../platform/processes.js';
 import { findTemporalCli } from '../../supervisor/temporal/cli.js';
+import { startAnthropicModel } from '../fakes/anthropic-model.js';
 import type { Behaviour } from './model.js';
 import { Program, type ProgramName } from './program.js';
 import { Repository } from './repository.js';
@@ -15,6 +16,8 @@ const MARK = 'HAL_TEST';
 export class Machine {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'hal-test-')));
   env: NodeJS.ProcessEnv = {};
+  /** The same behaviours, for a harness that speaks Anthropic's API. */
+  anthropic!: Awaited<ReturnType<typeof startAnthropicModel>>;
 
   private readonly repositories = new Map<string, Repository>();
   private readonly behaviours = new Map<string, Behaviour>();
@@ -23,9 +26,9 @@ export class Machine {
 
   static async create() {
     const machine = new Machine();
-    machine.model = await startModel({
-      respond: (call) => machine.behaviours.get(machine.projectOf(call) ?? '')?.(call),
-    });
+    const respond: Behaviour = (call) => machine.behaviours.get(machine.projectOf(call) ?? '')?.(call);
+    machine.model = await startModel({ respond });
+    machine.anthropic = await startAnthropicModel(respond);
 
     machine.env = {
       PATH: process.env.PATH,
@@ -71,7 +74,7 @@ export class Machine {
 
   /** The calls that a project's sessions made to the model. */
   calls(project: string) {
-    return (this.model?.requests ?? []).filter(
+    return [...this.modelLog, ...this.anthropic.requests].filter(
       (call) => call.kind === 'chat' && this.projectOf(call) === project,
     );
   }
@@ -102,11 +105,12 @@ export class Machine {
     for (const program of this.programs.toReversed()) await program.stop();
     await endMarked(MARK, [this.root]);
     await this.model?.close();
+    this.anthropic.close();
     rmSync(this.root, { recursive: true, force: true });
   }
 
   /** Every checkout of a project is in a folder of its name. */
   private projectOf({ systemText }: ModelCall) {
-    return /Working directory: .*\/(.+)\n/.exec(systemText)?.[1];
+    return /Working directory: .*\/(.+)\n/i.exec(systemText)?.[1];
   }
 }

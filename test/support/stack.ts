@@ -90,7 +90,8 @@ export class Stack {
     await this.supervisor.says(/Listening on/);
   }
 
-  async startAgent() {
+  async startAgent(changes: StackOptions = {}) {
+    this.options = { ...this.options, ...changes };
     const names = Object.keys(this.options.projects ?? {});
     const projects = names.map((name) => ({ name, directory: this.machine.repository(name).directory }));
     const config = {
@@ -159,7 +160,7 @@ export class Stack {
   async opencode() {
     await this.pidOf('opencode');
     const { url, password } = JSON.parse(
-      readFileSync(this.machine.path('hal/agent/harness/process.json'), 'utf8'),
+      readFileSync(this.machine.path('hal/agent/harnesses/opencode/process.json'), 'utf8'),
     ).details;
     return createOpencodeClient({
       baseUrl: url,
@@ -168,7 +169,7 @@ export class Stack {
   }
 
   async pidOf(server: 'temporal' | 'opencode'): Promise<number> {
-    const folder = server === 'temporal' ? 'supervisor/temporal' : 'agent/harness';
+    const folder = server === 'temporal' ? 'supervisor/temporal' : 'agent/harnesses/opencode';
     const read = () =>
       JSON.parse(readFileSync(this.machine.path('hal', folder, 'process.json'), 'utf8')).process.pid;
     return until(`${server} to run`, read);

@@ -1,45 +1,81 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import coerce from 'semver/functions/coerce.js';
 import satisfies from 'semver/functions/satisfies.js';
 import * as z from 'zod';
 import { findOnPath, readRecord } from '../../../platform/files.js';
 import { HalError } from '../../../protocol/errors.js';
+import { oneLine } from '../../../protocol/text.js';
+import type { Generation } from './generation.js';
+import { FIRST } from './v1/generation.js';
+import { SECOND } from './v2/generation.js';
 
-export const SUPPORTED_VERSIONS = '^1.19.0';
+const GENERATIONS = [FIRST, SECOND];
+const SUPPORTED = GENERATIONS.map(({ versions }) => versions).join(' or ');
+const INSTALL = `Run \`npm install -g "opencode-ai@${FIRST.versions}"\`, or name another in the agent's config.`;
 
 const VERSION_TIMEOUT_MS = 30_000;
 
-/** The opencode that the config names, else the one on PATH if its version is supported, else the package's. */
-export async function chooseOpencode(configured: string | null, env: NodeJS.ProcessEnv): Promise<string> {
-  if (configured !== null) return configured;
-
-  const onPath = findOnPath('opencode', env.PATH);
-  if (onPath && (await isSupported(onPath, env))) return onPath;
-
-  const packaged = packagedOpencode();
-  if (packaged) return packaged;
-  throw new HalError(
-    'harness_failed',
-    `There is no opencode ${SUPPORTED_VERSIONS} on PATH.`,
-    `Run \`npm install -g "opencode-ai@${SUPPORTED_VERSIONS}"\`, or set opencode_bin.`,
-  );
+export interface Binary {
+  command: string;
+  version: string;
+  generation: Generation;
 }
 
-async function isSupported(binary: string, env: NodeJS.ProcessEnv): Promise<boolean> {
-  const options = { env, extendEnv: false, reject: false, timeout: VERSION_TIMEOUT_MS };
-  const { stdout, failed } = await execa(binary, ['--version'], options);
-  const version = failed ? null : coerce(stdout);
-  return version !== null && satisfies(version, SUPPORTED_VERSIONS);
+export function generationOf(version: string): Generation | undefined {
+  return GENERATIONS.find(({ versions }) => satisfies(version, versions));
+}
+
+/** The opencode that the config names, else the one on PATH if its version is supported, else the package's. */
+export async function chooseOpencode(configured: string | null, env: NodeJS.ProcessEnv): Promise<Binary> {
+  if (configured !== null) return examine(configured, env);
+
+  const onPath = findOnPath('opencode', env.PATH);
+  const packaged = packagedOpencode();
+  if (onPath) return examine(onPath, env).catch((error: unknown) => packaged ?? Promise.reject(error));
+  if (packaged) return packaged;
+  throw new HalError('harness_failed', 'There is no opencode on PATH.', INSTALL);
+}
+
+async function examine(command: string, env: NodeJS.ProcessEnv): Promise<Binary> {
+  const options = {
+    env,
+    extendEnv: false,
+    reject: false,
+    timeout: VERSION_TIMEOUT_MS,
+    stdin: 'ignore',
+    maxBuffer: 10_000,
+  } as const;
+  const { stdout, stderr, failed, code } = await execa(command, ['--version'], options);
+  if (code === 'ENOENT') throw new HalError('harness_failed', `${command} is not there.`, INSTALL);
+
+  const version = failed ? undefined : /\d+\.\d+\.\d+/.exec(stdout)?.[0];
+  if (version === undefined) {
+    const said = oneLine(`${stdout} ${stderr}`, 200);
+    throw new HalError(
+      'harness_failed',
+      `\`${command} --version\` gives no version${said && `, but: ${said}`}`,
+      INSTALL,
+    );
+  }
+  const generation = generationOf(version);
+  if (!generation)
+    throw new HalError(
+      'harness_failed',
+      `${command} is version ${version}, and Hal knows ${SUPPORTED}.`,
+      INSTALL,
+    );
+  return { command, version, generation };
 }
 
 /** Absent where the agent was copied to a machine as a single file. */
-function packagedOpencode(): string | undefined {
+function packagedOpencode(): Binary | undefined {
   try {
     const manifestFile = createRequire(import.meta.url).resolve('opencode-ai/package.json');
-    const manifest = readRecord(manifestFile, z.object({ bin: z.object({ opencode: z.string() }) }));
-    return manifest && join(dirname(manifestFile), manifest.bin.opencode);
+    const Manifest = z.object({ version: z.string(), bin: z.object({ opencode: z.string() }) });
+    const manifest = readRecord(manifestFile, Manifest);
+    const command = manifest && join(dirname(manifestFile), manifest.bin.opencode);
+    return manifest && command ? { command, version: manifest.version, generation: FIRST } : undefined;
   } catch {
     return undefined;
   }

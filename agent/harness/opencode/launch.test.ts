@@ -6,6 +6,8 @@ import { thrownBy } from '../../../test/support/failures.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { chooseOpencode } from './binary.js';
 import { withPlugin } from './launch.js';
+import { FIRST } from './v1/generation.js';
+import { SECOND } from './v2/generation.js';
 
 const newFolder = scratchFolders();
 
@@ -19,13 +21,13 @@ describe('withPlugin', () => {
     ['{"plugin": ["mine", ["other", {"a": 1}]]}', { plugin: ['mine', ['other', { a: 1 }], hal] }],
     ['\ufeff{ // mine\r\n"model": "a/b", }', { model: 'a/b', plugin: [hal] }],
   ])('adds to %j', (inherited, merged) => {
-    expect(JSON.parse(withPlugin(inherited, hal))).toEqual(merged);
+    expect(JSON.parse(withPlugin(inherited, 'plugin', hal))).toEqual(merged);
   });
 
   test.each(['{"model": ', '[]', 'null', '{"plugin": "mine"}'])(
     'refuses %s, and does not replace it',
     (text) => {
-      expect(thrownBy(() => withPlugin(text, hal))).toMatchObject({
+      expect(thrownBy(() => withPlugin(text, 'plugin', hal))).toMatchObject({
         code: 'harness_failed',
         message: expect.stringContaining('OPENCODE_CONFIG_CONTENT'),
       });
@@ -41,23 +43,44 @@ describe('chooseOpencode', () => {
   }
 
   test('the configured one comes first', async () => {
-    expect(await chooseOpencode('/opt/opencode', pathWith('echo 1.19.5'))).toBe('/opt/opencode');
+    const command = join(pathWith('echo 1.19.7').PATH, 'opencode');
+    expect(await chooseOpencode(command, pathWith('echo 1.19.5'))).toMatchObject({
+      command,
+      version: '1.19.7',
+    });
   });
 
-  test.each(['1.19.0', 'opencode v1.25.3'])('then the one on PATH, if it says %s', async (version) => {
+  test.each([
+    ['echo 3.0.0', /is version 3\.0\.0, and Hal knows \^1\.19\.0 or \^2\.2\.0/],
+    ['echo Segmentation fault >&2; exit 1', /gives no version, but: Segmentation fault/],
+    ['yes', /gives no version, but: y y/],
+  ])('a configured one that does `%s` is refused, and not replaced', async (script, reason) => {
+    await expect(chooseOpencode(join(pathWith(script).PATH, 'opencode'), process.env)).rejects.toThrow(
+      reason,
+    );
+  });
+
+  test.each([
+    ['1.19.0', FIRST],
+    ['opencode v1.25.3', FIRST],
+    ['opencode v2.2.5', SECOND],
+  ])('then the one on PATH, if it says %s', async (version, generation) => {
     const env = pathWith(`echo ${version}`);
-    expect(await chooseOpencode(null, env)).toBe(join(env.PATH, 'opencode'));
+    expect(await chooseOpencode(null, env)).toMatchObject({
+      command: join(env.PATH, 'opencode'),
+      generation,
+    });
   });
 
   test.each([
     ['is too old', () => pathWith('echo 1.18.9')],
-    ['is too new', () => pathWith('echo 2.0.0')],
+    ['is too new', () => pathWith('echo 3.0.0')],
     ['names no version', () => pathWith('echo local')],
     ['fails', () => pathWith('echo 1.19.5; exit 1')],
     ['is not executable', () => pathWith('echo 1.19.5', 0o644)],
     ['is absent', () => ({ PATH: newFolder() })],
   ])('the packaged one, if that on PATH %s', async (_name, environment) => {
-    const chosen = await chooseOpencode(null, environment());
+    const { command: chosen } = await chooseOpencode(null, environment());
 
     expect(chosen).toContain('/node_modules/opencode-ai/');
     expect(isExecutable(chosen)).toBe(true);

@@ -1,7 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { parse, type ParseError } from 'jsonc-parser';
 import * as z from 'zod';
 import { writeDurably } from '../../../platform/files.js';
@@ -10,12 +8,12 @@ import type { Launch } from '../../../platform/server-process.js';
 import { shellQuote } from '../../../platform/shell.js';
 import { HalError } from '../../../protocol/errors.js';
 import { offerOf, TOOLS } from '../../../protocol/tools.js';
+import { AnchorFolder } from '../anchor-folder.js';
 import { chooseOpencode } from './binary.js';
-
-/** plugin/main.ts, as the build has bundled it. */
-declare const OPENCODE_PLUGIN_SOURCE: string;
+import type { Generation } from './generation.js';
 
 export interface OpencodeSettings {
+  name: string;
   folder: string;
   /** Where Hal's plugin finds the agent. */
   endpointFile: string;
@@ -24,7 +22,12 @@ export interface OpencodeSettings {
   env: NodeJS.ProcessEnv;
 }
 
-export const ServerDetails = z.object({ url: z.string(), password: z.string(), fingerprint: z.string() });
+export const ServerDetails = z.object({
+  url: z.string(),
+  password: z.string(),
+  version: z.string(),
+  fingerprint: z.string(),
+});
 export type ServerDetails = z.infer<typeof ServerDetails>;
 
 /** Variables that differ from one start of the agent to the next, and mean nothing to opencode. */
@@ -32,20 +35,16 @@ const INCIDENTAL =
   /^(_|SHLVL|PWD|OLDPWD|HAL_.*|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_.*|NODE_CHANNEL_.*|SSH_.*)$/;
 
 /** A server that was started with other settings, such as an old API key, is replaced and not taken over. */
-export function fingerprintOf({ binary, port, env }: OpencodeSettings): string {
+export function fingerprintOf({ binary, port, env }: OpencodeSettings, generation: Generation): string {
   const variables = Object.keys(env).filter((name) => !INCIDENTAL.test(name));
   const settings = [
     binary,
     port,
-    OPENCODE_PLUGIN_SOURCE,
+    generation.pluginSource(),
     TOOLS.map(offerOf),
     variables.toSorted().map((name) => [name, env[name]]),
   ];
   return createHash('sha256').update(JSON.stringify(settings)).digest('hex');
-}
-
-export function anchorFolderOf({ folder }: OpencodeSettings): string {
-  return join(folder, 'anchors');
 }
 
 /** It holds the server's password, which so never leaves the node. */
@@ -54,54 +53,54 @@ export function attachScriptOf({ folder }: OpencodeSettings): string {
 }
 
 export async function planLaunch(settings: OpencodeSettings): Promise<Launch<ServerDetails>> {
-  const command = await chooseOpencode(settings.binary, settings.env);
+  const { name, folder, endpointFile, env } = settings;
+  const { command, version, generation } = await chooseOpencode(settings.binary, env);
   const port = await (settings.port === null ? freePort() : requirePort(settings.port, 'opencode_port'));
-  const password = randomBytes(24).toString('hex');
-
-  const pluginFile = join(settings.folder, 'plugin.mjs');
-  writeDurably(pluginFile, OPENCODE_PLUGIN_SOURCE);
-
   const url = `http://${LOOPBACK}:${port}`;
-  const attach = `OPENCODE_SERVER_USERNAME=opencode OPENCODE_SERVER_PASSWORD=${password} exec ${shellQuote(command)} attach ${url} "$@"`;
-  writeDurably(attachScriptOf(settings), `#!/bin/sh\n${attach}\n`);
-  chmodSync(attachScriptOf(settings), 0o700);
+  const password = randomBytes(24).toString('hex');
+  const credentials = generation.credentials(password);
+
+  const pluginFile = join(folder, 'plugin', 'index.mjs');
+  writeDurably(pluginFile, generation.pluginSource());
+  const options = {
+    harness: name,
+    endpointFile,
+    anchorFolder: new AnchorFolder(folder).path,
+    tools: TOOLS.map(offerOf),
+  };
+  const config = withPlugin(
+    env.OPENCODE_CONFIG_CONTENT,
+    generation.pluginKey,
+    generation.pluginEntry(pluginFile, options),
+  );
+
+  const variables = Object.entries(credentials).map((pair) => pair.join('='));
+  const attach = [...variables, 'exec', shellQuote(command), generation.attachArguments(url)].join(' ');
+  writeDurably(attachScriptOf(settings), `#!/bin/sh\n${attach}\n`, 0o700);
 
   return {
     command,
     args: ['serve', '--hostname', LOOPBACK, '--port', String(port)],
-    env: {
-      ...settings.env,
-      OPENCODE_SERVER_USERNAME: 'opencode',
-      OPENCODE_SERVER_PASSWORD: password,
-      OPENCODE_CONFIG_CONTENT: withPlugin(settings.env.OPENCODE_CONFIG_CONTENT, [
-        pathToFileURL(pluginFile).href,
-        {
-          endpointFile: settings.endpointFile,
-          anchorFolder: anchorFolderOf(settings),
-          tools: TOOLS.map(offerOf),
-        },
-      ]),
-    },
-    details: { url, password, fingerprint: fingerprintOf(settings) },
+    env: { ...env, ...credentials, OPENCODE_CONFIG_CONTENT: config },
+    details: { url, password, version, fingerprint: fingerprintOf(settings, generation) },
     // A request that is sent before this line can hang.
     isReady: (output) => output.includes('listening on'),
   };
 }
 
-const InheritedConfig = z.looseObject({ plugin: z.array(z.unknown()).default([]) });
-
 /** Adds Hal's plugin to the user's own settings, which stay in effect. */
-export function withPlugin(inherited: string | undefined, plugin: unknown): string {
+export function withPlugin(inherited: string | undefined, key: string, plugin: unknown): string {
   const errors: ParseError[] = [];
-  const config = InheritedConfig.safeParse(
-    parse(inherited?.trim() || '{}', errors, { allowTrailingComma: true }),
-  );
-  if (!config.success || errors.length > 0) {
+  const config = z
+    .looseObject({})
+    .safeParse(parse(inherited?.trim() || '{}', errors, { allowTrailingComma: true }));
+  const plugins = z.array(z.unknown()).safeParse(config.data?.[key] ?? []);
+  if (!config.success || !plugins.success || errors.length > 0) {
     throw new HalError(
       'harness_failed',
       'OPENCODE_CONFIG_CONTENT is not a JSON object.',
       'Correct or unset it.',
     );
   }
-  return JSON.stringify({ ...config.data, plugin: [...config.data.plugin, plugin] });
+  return JSON.stringify({ ...config.data, [key]: [...plugins.data, plugin] });
 }

@@ -1,4 +1,3 @@
-import { createOpencodeClient, type OpencodeClient } from '@opencode-ai/sdk/v2/client';
 import type { Logger } from '../../../platform/log.js';
 import { requirePort } from '../../../platform/ports.js';
 import { endProcesses } from '../../../platform/processes.js';
@@ -6,7 +5,14 @@ import { type RunningServer, ServerProcess } from '../../../platform/server-proc
 import { backoffMs, pause, pollFor } from '../../../platform/waiting.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
-import { BrokenConfigs } from './broken-configs.js';
+import { generationOf } from './binary.js';
+import {
+  authorizationOf,
+  type Connection,
+  type Generation,
+  type RunningOpencode,
+  type ServerAddress,
+} from './generation.js';
 import { fingerprintOf, type OpencodeSettings, planLaunch, ServerDetails } from './launch.js';
 
 const RESTART_BACKOFF = { firstMs: 500, ceilingMs: 30_000 };
@@ -17,17 +23,16 @@ const HEALTH_INTERVAL_MS = 2000;
 const HEALTH_MISSES = 3;
 
 export interface Attachment {
-  client: OpencodeClient;
-  instance: string;
-  /** Aborts when this process of opencode has ended. */
-  gone: AbortSignal;
-  /** Ends this process, so that another takes its place. */
-  replace(): Promise<void>;
-  brokenConfigs: BrokenConfigs;
+  process: RunningOpencode;
+  connection: Connection;
 }
 
 /** Keeps one `opencode serve` running. */
 export class OpencodeServer {
+  /** Those of the latest process. */
+  version: string | null = null;
+  generation: Generation | undefined;
+
   private readonly process: ServerProcess<ServerDetails>;
   private attachment: Attachment | undefined;
   private failure: HalError | undefined;
@@ -55,7 +60,7 @@ export class OpencodeServer {
   async attached(): Promise<Attachment> {
     await pollFor(() => this.attachment ?? this.failure, { timeoutMs: READY_WAIT_MS });
     if (this.attachment) return this.attachment;
-    throw this.failure ?? new HalError('harness_restarting', 'opencode is still starting.');
+    throw this.failure ?? new HalError('harness_restarting', `${this.settings.name} is still starting.`);
   }
 
   async keepRunning(
@@ -79,34 +84,37 @@ export class OpencodeServer {
     onAttached: (attachment: Attachment) => void,
     signal: AbortSignal,
   ): Promise<void> {
+    const { generation } = this;
+    if (!generation) return;
     const gone = new AbortController();
-    const instance = `${server.process.pid} ${server.process.startedAt}`;
-    const replace = (): Promise<void> => endProcesses([server.process]);
-    this.attachment = {
-      client: clientOf(server.details),
-      instance,
+    const process = {
+      ...server.details,
+      instance: `${server.process.pid} ${server.process.startedAt}`,
       gone: gone.signal,
-      replace,
-      brokenConfigs: new BrokenConfigs(replace),
+      replace: (): Promise<void> => endProcesses([server.process]),
     };
+    this.attachment = { process, connection: generation.connect(process) };
     onAttached(this.attachment);
-    void replaceIfHung(this.attachment);
+    void replaceIfHung(process, generation);
 
     await this.process.ended(server, signal);
     this.attachment = undefined;
     gone.abort();
-    if (!signal.aborted) this.log.warn('opencode has ended, or had to be ended. Starting it again.');
+    if (!signal.aborted)
+      this.log.warn(`${this.settings.name} has ended, or had to be ended. Starting it again.`);
   }
 
   private async takeOverOrStart(signal: AbortSignal): Promise<RunningServer<ServerDetails> | undefined> {
     try {
       const server = (await this.survivor()) ?? (await this.replace(signal));
       this.failure = undefined;
+      this.version = server.details.version;
+      this.generation = generationOf(this.version);
       return server;
     } catch (error) {
       const why = sentence(oneLine(messageOf(error), 600));
       const hint = error instanceof HalError ? error.hint : undefined;
-      const failure = new HalError('harness_failed', `opencode cannot start: ${why}`, hint);
+      const failure = new HalError('harness_failed', `${this.settings.name} cannot start: ${why}`, hint);
       if (!signal.aborted && failure.message !== this.failure?.message) this.log.error(failure.explanation);
       this.failure = failure;
       return undefined;
@@ -116,8 +124,10 @@ export class OpencodeServer {
   /** The opencode of an agent that crashed. Taking it over lets its turns go on. */
   private async survivor(): Promise<RunningServer<ServerDetails> | undefined> {
     const server = this.process.find();
-    if (server?.details.fingerprint !== fingerprintOf(this.settings)) return undefined;
-    return (await isHealthy(clientOf(server.details))) ? server : undefined;
+    const generation = server && generationOf(server.details.version);
+    if (!generation || server.details.fingerprint !== fingerprintOf(this.settings, generation))
+      return undefined;
+    return (await isHealthy(server.details, generation)) ? server : undefined;
   }
 
   private async replace(signal: AbortSignal): Promise<RunningServer<ServerDetails>> {
@@ -127,21 +137,20 @@ export class OpencodeServer {
 }
 
 /** A process can be alive and yet answer nothing. One slow answer on a busy machine is no proof of that. */
-async function replaceIfHung(attachment: Attachment): Promise<void> {
-  for (let misses = 0; !attachment.gone.aborted; await pause(HEALTH_INTERVAL_MS, attachment.gone)) {
-    misses = (await isHealthy(attachment.client)) ? 0 : misses + 1;
-    if (misses >= HEALTH_MISSES) return attachment.replace();
+async function replaceIfHung(process: RunningOpencode, generation: Generation): Promise<void> {
+  for (let misses = 0; !process.gone.aborted; await pause(HEALTH_INTERVAL_MS, process.gone)) {
+    misses = (await isHealthy(process, generation)) ? 0 : misses + 1;
+    if (misses >= HEALTH_MISSES) return process.replace();
   }
 }
 
-function clientOf({ url, password }: ServerDetails): OpencodeClient {
-  const authorization = `Basic ${Buffer.from(`opencode:${password}`).toString('base64')}`;
-  return createOpencodeClient({ baseUrl: url, headers: { authorization } });
-}
-
-async function isHealthy(client: OpencodeClient): Promise<boolean> {
-  const health = await client.global
-    .health({ signal: AbortSignal.timeout(HEALTH_TIMEOUT_MS) })
-    .catch(() => undefined);
-  return health?.data?.healthy === true;
+async function isHealthy(server: ServerAddress, { healthPath }: Generation): Promise<boolean> {
+  try {
+    const options = { headers: authorizationOf(server), signal: AbortSignal.timeout(HEALTH_TIMEOUT_MS) };
+    const response = await fetch(server.url + healthPath, options);
+    await response.text();
+    return response.ok;
+  } catch {
+    return false;
+  }
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Card, Cell } from '../../cards.js';
 import { formatAge, UNKNOWN } from '../../format.js';
+import { describeOffer } from '../../harnesses.js';
 import { Node, pageOf } from '../../records.js';
 import { defineCommand, paging } from '../definition.js';
 
@@ -37,6 +38,7 @@ function nodesCard(nodes: Node[], now: Date): Card {
           { title: 'RAM used', fit: 'optional' },
           { title: 'Disk used', fit: 'optional' },
           { title: 'Version', fit: 'optional' },
+          { title: 'Harnesses', fit: 'optional' },
           { title: 'Heard' },
           { title: 'Projects', fit: 'wide' },
         ],
@@ -47,7 +49,7 @@ function nodesCard(nodes: Node[], now: Date): Card {
 }
 
 function nodeRow(
-  { name, status, draining, resources, version, lastHeartbeatAt, projects }: Node,
+  { name, status, draining, resources, version, harnesses, lastHeartbeatAt, projects }: Node,
   now: Date,
 ): Cell[] {
   return [
@@ -57,6 +59,7 @@ function nodeRow(
     resources ? `${(resources.ramUsedMb / 1024).toFixed(1)} GB` : UNKNOWN,
     resources ? `${Math.round(resources.diskUsedGb)} GB` : UNKNOWN,
     version,
+    harnesses.map(describeOffer).join(', '),
     formatAge(lastHeartbeatAt, now),
     projects.join(', ') || UNKNOWN,
   ];

@@ -1,5 +1,6 @@
 import { HalError } from '../../../protocol/errors.js';
 import { runMoved } from '../../../protocol/events/index.js';
+import { type HarnessOffer, offerNamed } from '../../../protocol/harnesses.js';
 import type { Node } from '../../../protocol/records.js';
 import { leaveRun } from '../../../protocol/requests.js';
 import { didYouMean, matchName } from '../../../protocol/text.js';
@@ -37,6 +38,11 @@ export function requireInService(node: Node): Node {
   );
 }
 
+function standingOf(offer: HarnessOffer | undefined): Candidate['harness'] {
+  if (!offer) return 'missing';
+  return offer.problem === null ? 'ready' : 'unavailable';
+}
+
 /** Decides which node a run is on. Call what changes it inside a transaction. */
 export class Placement {
   private readonly objections: ((nodeId: string, project: string) => boolean)[] = [];
@@ -48,6 +54,7 @@ export class Placement {
       lifecycle: Lifecycle;
       events: EventLog;
       posted: PostedRequests;
+      harnessOf: (project: string) => string;
     },
   ) {}
 
@@ -56,24 +63,30 @@ export class Placement {
     this.objections.push(objection);
   }
 
-  /** The named node, else the best one. */
-  place(project: string, nodeName: string | undefined): Node {
+  /** The named node, else the best one. It lacks the harness only if all with the project do. */
+  place(
+    project: string,
+    nodeName: string | undefined,
+    harness: string = this.parts.harnessOf(project),
+  ): Node {
     if (nodeName !== undefined) return this.named(project, nodeName);
-    const best = bestOf(this.candidates(project));
+    const best = bestOf(this.candidates({ id: '', project, harness }));
     if (!best) throw new HalError('unknown_project', `No node has the project "${project}" any more.`);
     return best.node;
   }
 
   /** The best node that could take a run off its own now. */
   elsewhere(run: RunRow): Node | undefined {
-    const others = this.candidates(run.project, run.id).filter(({ node }) => node.id !== run.node_id);
+    const others = this.candidates(run).filter(
+      ({ node, harness }) => node.id !== run.node_id && harness === 'ready',
+    );
     return bestOf(others.filter(({ node }) => !node.draining && node.status !== 'offline'))?.node;
   }
 
   /** A run that is not pinned, and has never had a slot, is free to wait at a better node. */
   reconsider(run: RunRow): void {
     if (run.anchored) return;
-    const candidates = this.candidates(run.project, run.id);
+    const candidates = this.candidates(run);
     const [best, own] = [bestOf(candidates), candidates.find(({ node }) => node.id === run.node_id)];
     if (best && (!own || isClearlyBetter(best, own))) this.point(run, best.node, {});
   }
@@ -136,11 +149,16 @@ export class Placement {
     return requireInService(node);
   }
 
-  private candidates(project: string, runId: string = ''): Candidate[] {
+  private candidates({
+    id: runId,
+    project,
+    harness,
+  }: Pick<RunRow, 'id' | 'project' | 'harness'>): Candidate[] {
     const { table, nodes } = this.parts;
     const lastNodeId = table.lastWorkedOn(project, runId);
     return nodes.withProject(project).map((node) => ({
       node,
+      harness: standingOf(offerNamed(node.harnesses, harness)),
       workedLast: node.id === lastNodeId,
       isAvoided: this.objections.some((objection) => objection(node.id, project)),
       load: table.loadOf(node.id, runId),

@@ -2,6 +2,8 @@ import type { Node } from '../../../protocol/records.js';
 
 export interface Candidate<Facts = Node> {
   node: Facts;
+  /** The one that the run needs. */
+  harness: 'ready' | 'unavailable' | 'missing';
   /** Its checkout may hold work that no other has. */
   workedLast: boolean;
   isAvoided: boolean;
@@ -11,11 +13,13 @@ export interface Candidate<Facts = Node> {
 type Ranked = Candidate<Pick<Node, 'draining' | 'status' | 'maxRuns'>>;
 
 /** What speaks against a node, the weightiest first. A sleeping laptop keeps its project: unreachable is not dead. */
-function demeritOf({ node, workedLast, isAvoided, load }: Ranked): number {
+function demeritOf({ node, harness, workedLast, isAvoided, load }: Ranked): number {
   const isFull = load >= (node.maxRuns ?? Infinity);
   const faults = [
+    harness === 'missing',
     node.draining,
     !workedLast,
+    harness === 'unavailable',
     node.status === 'offline',
     isAvoided,
     node.status === 'degraded',

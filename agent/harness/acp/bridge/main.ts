@@ -1,0 +1,34 @@
+// An ACP agent starts this to reach Hal: as an MCP server, or as one of Claude's hooks.
+
+import { readFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { type Args, Duties } from '../../inside/duties.js';
+import type { BridgeOptions } from './options.js';
+
+const [task, optionsFile = ''] = process.argv.slice(2);
+const options: BridgeOptions = JSON.parse(readFileSync(optionsFile, 'utf8'));
+const { sessionId } = options;
+const duties = new Duties(options, options.directory);
+
+async function clear(): Promise<void> {
+  const call: { tool_name: string; tool_input: Args; tool_use_id: string } = JSON.parse(
+    await text(process.stdin),
+  );
+  try {
+    // Hal's own tools are cleared when they are called.
+    if (!call.tool_name.startsWith('mcp__hal__'))
+      await duties.clear(call.tool_name, call.tool_input, { sessionId, callId: call.tool_use_id });
+  } catch (error) {
+    const permissionDecisionReason = error instanceof Error ? error.message : String(error);
+    const hookSpecificOutput = {
+      hookEventName: 'PreToolUse',
+      permissionDecision: 'deny',
+      permissionDecisionReason,
+    };
+    console.log(JSON.stringify({ hookSpecificOutput }));
+  }
+}
+
+if (task === 'tools') (await import('./mcp.js')).serveTools(duties, options);
+else if (task === 'clear') await clear();
+else console.log(readFileSync(duties.anchorsOf(sessionId).latest, 'utf8'));

@@ -1,0 +1,43 @@
+import { randomUUID } from 'node:crypto';
+import { type CallToolResult, Server } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import * as z from 'zod';
+import type { Args, Duties } from '../../inside/duties.js';
+import { type BridgeOptions, MCP_SERVER } from './options.js';
+
+const PREFIX = `${MCP_SERVER}_`;
+const Properties = z.record(z.string(), z.json());
+
+/** Offers Hal's tools to one session. The agent checks the arguments, and words what is wrong with them. */
+export function serveTools(duties: Duties, { tools, sessionId }: BridgeOptions): void {
+  async function call(tool: string, args: Args): Promise<CallToolResult> {
+    const caller = { sessionId, callId: randomUUID() };
+    try {
+      if (!tools.some(({ name }) => name === tool)) throw new Error(`This session has no tool ${tool}.`);
+      await duties.clear(tool, args, caller);
+      return { content: [{ type: 'text', text: await duties.callTool(tool, args, caller) }] };
+    } catch (error) {
+      return {
+        content: [{ type: 'text', text: error instanceof Error ? error.message : String(error) }],
+        isError: true,
+      };
+    }
+  }
+
+  serveStdio(() => {
+    const server = new Server({ name: MCP_SERVER, version: '1' }, { capabilities: { tools: {} } });
+    server.setRequestHandler('tools/list', () => ({
+      tools: tools.map(({ name, description, args }) => ({
+        name: name.slice(PREFIX.length),
+        description,
+        inputSchema: { type: 'object' as const, properties: Properties.parse(args) },
+      })),
+    }));
+    server.setRequestHandler('tools/call', ({ params }) =>
+      call(PREFIX + params.name, params.arguments ?? {}),
+    );
+    return server;
+  });
+  // A call may be waiting for the agent, and would keep this process for ever.
+  process.stdin.once('end', () => process.exit());
+}

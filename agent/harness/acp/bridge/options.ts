@@ -1,0 +1,12 @@
+import type { DutyOptions } from '../../inside/duties.js';
+
+/** The MCP server's name. An agent puts it before each tool's, which so begins with `hal_` as everywhere. */
+export const MCP_SERVER = 'hal';
+
+/** What the bridge finds in the file that is its second argument. */
+export interface BridgeOptions extends DutyOptions {
+  sessionId: string;
+  directory: string;
+}
+
+export type BridgeTask = 'tools' | 'clear' | 'anchors';

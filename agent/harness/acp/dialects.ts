@@ -1,0 +1,67 @@
+import type { InitializeResponse } from '@agentclientprotocol/sdk/unstable';
+import * as z from 'zod';
+import { shellQuote } from '../../../platform/shell.js';
+import type { HarnessCapabilities } from '../../../protocol/harnesses.js';
+import { jobTool, TOOLS } from '../../../protocol/tools.js';
+import { toolsOfKind } from '../inside/tool-use.js';
+import type { SessionSettings } from '../port.js';
+import type { BridgeCommand } from './bridge/index.js';
+
+/** What an agent offers beyond the protocol, through `_meta`. */
+export interface Dialect {
+  capabilities: HarnessCapabilities;
+  sessionMeta(
+    session: Pick<SessionSettings, 'withheld' | 'guarded'>,
+    bridge: BridgeCommand,
+  ): Record<string, unknown>;
+  /** As provider/model, from the `_meta` of a usage update. */
+  modelIn(meta: unknown): string | undefined;
+}
+
+/** The protocol alone lets a client neither see a call that is not asked about, nor stop a model call, nor steer a turn. */
+const PLAIN: Dialect = {
+  capabilities: { guardsTools: false, budgetWithinTurn: false, promptWhileBusy: false, keepsAnchors: false },
+  sessionMeta: () => ({}),
+  modelIn: () => undefined,
+};
+
+/** A call may wait for a person over a weekend, and a hook that runs out of time lets it through. */
+const HOOK_TIMEOUT_SEC = 20 * 24 * 60 * 60;
+
+/** With these a session would leave its run's directory, or wake itself later. */
+const UNSUPERVISED = ['EnterWorktree', 'CronCreate', 'ScheduleWakeup'];
+
+const CLAUDE: Dialect = {
+  capabilities: { ...PLAIN.capabilities, guardsTools: true, keepsAnchors: true },
+
+  sessionMeta({ withheld, guarded }, bridge) {
+    const hook = (words: string[], ending: string): object[] => [
+      { type: 'command', command: `${words.map(shellQuote).join(' ')}${ending}`, timeout: HOOK_TIMEOUT_SEC },
+    ];
+    const hooks = {
+      SessionStart: [{ matcher: 'compact', hooks: hook(bridge('anchors'), '') }],
+      // Only the status 2 blocks a call.
+      ...(guarded && { PreToolUse: [{ hooks: hook(bridge('clear'), ' || exit 2') }] }),
+    };
+    const options = {
+      allowedTools: TOOLS.filter((tool) => tool !== jobTool).map(({ name }) =>
+        name.replace(/^hal_/, 'mcp__hal__'),
+      ),
+      disallowedTools: [
+        ...UNSUPERVISED,
+        ...withheld.flatMap(toolsOfKind).filter((tool) => /^[A-Z]/.test(tool)),
+      ],
+      settings: { hooks, disableAllHooks: false },
+    };
+    return { claudeCode: { options } };
+  },
+
+  modelIn(meta) {
+    const model = z.object({ '_claude/model': z.string() }).safeParse(meta).data?.['_claude/model'];
+    return model && `anthropic/${model}`;
+  },
+};
+
+export function dialectOf({ agentCapabilities }: InitializeResponse): Dialect {
+  return agentCapabilities?.['_meta']?.claudeCode ? CLAUDE : PLAIN;
+}

@@ -1,0 +1,215 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import type * as acp from '@agentclientprotocol/sdk/unstable';
+import { endMarked } from '../../../platform/processes.js';
+import { VERSION } from '../../../platform/version.js';
+import { pause } from '../../../platform/waiting.js';
+import { codeOf, HalError, messageOf } from '../../../protocol/errors.js';
+import { oneLine, sentence } from '../../../protocol/text.js';
+import { SESSION_MARK } from '../port.js';
+import type { AcpSettings } from './settings.js';
+
+const PROTOCOL_VERSION = 1;
+const HARNESS_MARK = 'HAL_ACP';
+
+/** `npx` may have to fetch the agent first. */
+const GREETING_TIMEOUT_MS = 60_000;
+/** Some agents print a banner, so one stray line proves nothing. */
+const MOST_STRAY_LINES = 20;
+const LAST_WORDS_MS = 200;
+const LARGEST_LOG_BYTES = 5_000_000;
+
+/** The SDK's answers to a line that is no JSON-RPC. */
+const COMPLAINT = /^\{"jsonrpc":"2.0","id":null,"error"/;
+
+export interface Handlers {
+  onUpdate(notification: acp.SessionNotification): void;
+  onPermission(
+    request: acp.RequestPermissionRequest,
+    signal: AbortSignal,
+  ): Promise<acp.RequestPermissionResponse>;
+  onQuestion(
+    request: acp.CreateElicitationRequest,
+    signal: AbortSignal,
+  ): Promise<acp.CreateElicitationResponse>;
+}
+
+export interface Place {
+  /** Marks the process and all that it starts. */
+  sessionId: string;
+  directory: string;
+  variables: Record<string, string>;
+}
+
+/** Those of an earlier agent have lost their pipes, and cannot be taken over. */
+export async function endAllProcesses(settings: AcpSettings): Promise<void> {
+  await endMarked(HARNESS_MARK, [markOf(settings)]);
+}
+
+function markOf({ folder }: AcpSettings): string {
+  return createHash('sha256').update(folder).digest('hex').slice(0, 16);
+}
+
+/** One process of an ACP agent. Each session has its own, so that it has its own variables, tools and fate. */
+export class AgentProcess {
+  /** Resolves with the reason when it is of no more use, and all that it started has been ended. */
+  readonly ended: Promise<HalError>;
+
+  private readonly child: ChildProcessWithoutNullStreams;
+  private readonly connection: acp.ClientConnection;
+  private readonly failed = new AbortController();
+  private firstOutput = '';
+  private lastErrors = '';
+  private strayLines = 0;
+
+  private constructor(
+    sdk: typeof acp,
+    private readonly settings: AcpSettings,
+    { sessionId, directory, variables }: Place,
+    handlers: Handlers,
+  ) {
+    const [command = '', ...args] = settings.command;
+    const marks = { [SESSION_MARK]: sessionId, [HARNESS_MARK]: markOf(settings) };
+    // Detached, so that a Ctrl-C reaches only Hal's agent, which ends it in good order.
+    this.child = spawn(command, args, {
+      cwd: directory,
+      env: { ...settings.env, ...variables, ...marks },
+      detached: true,
+    });
+    this.watchChild(command);
+
+    const output = new WritableStream<Uint8Array>({ write: (bytes) => this.write(Buffer.from(bytes)) });
+    this.connection = sdk
+      .client({ name: 'hal-o-swarm' })
+      .onNotification('session/update', ({ params }) => handlers.onUpdate(params))
+      .onRequest('session/request_permission', ({ params, signal }) => handlers.onPermission(params, signal))
+      .onRequest('elicitation/create', ({ params, signal }) => handlers.onQuestion(params, signal))
+      .connect(sdk.ndJsonStream(output, Readable.toWeb(this.child.stdout)));
+    void this.connection.closed
+      .then(() => pause(2 * LAST_WORDS_MS))
+      .then(() => this.fail('has closed its output, or sent an endless line'));
+
+    this.ended = new Promise((resolve) => this.failed.signal.addEventListener('abort', resolve)).then(
+      async () => {
+        this.connection.close();
+        this.child.stdout.destroy();
+        await endMarked(SESSION_MARK, [sessionId]);
+        return HalError.from(this.failed.signal.reason);
+      },
+    );
+  }
+
+  static async start(
+    settings: AcpSettings,
+    place: Place,
+    handlers: Handlers,
+  ): Promise<[AgentProcess, acp.InitializeResponse]> {
+    mkdirSync(settings.folder, { recursive: true, mode: 0o700 });
+    // Its schemas take megabytes, which a node with no ACP agent should not pay for.
+    const process = new AgentProcess(
+      await import('@agentclientprotocol/sdk/unstable'),
+      settings,
+      place,
+      handlers,
+    );
+    try {
+      return [process, await process.within(GREETING_TIMEOUT_MS, () => process.greet())];
+    } catch (error) {
+      throw await process.end(`refuses the greeting: ${messageOf(error)}`);
+    }
+  }
+
+  get isAlive(): boolean {
+    return !this.failed.signal.aborted;
+  }
+
+  /** If the process is lost meanwhile, it throws why. */
+  async call<Value>(request: (agent: acp.ClientContext) => Promise<Value>): Promise<Value> {
+    try {
+      return await request(this.connection.agent);
+    } catch (error) {
+      throw this.connection.signal.aborted ? await this.ended : error;
+    }
+  }
+
+  /** Ends the process unless the work is done in time. */
+  async within<Value>(milliseconds: number, work: () => Promise<Value>): Promise<Value> {
+    const timer = setTimeout(
+      () => this.fail(`does not answer as an ACP agent${this.strayText}`),
+      milliseconds,
+    );
+    return work().finally(() => clearTimeout(timer));
+  }
+
+  async end(why: string = 'was ended'): Promise<HalError> {
+    this.fail(why);
+    return this.ended;
+  }
+
+  private async greet(): Promise<acp.InitializeResponse> {
+    const greeting = await this.call((agent) =>
+      agent.request('initialize', {
+        protocolVersion: PROTOCOL_VERSION,
+        clientInfo: { name: 'hal-o-swarm', version: VERSION },
+        clientCapabilities: { session: { compaction: {} }, elicitation: { form: {} } },
+      }),
+    );
+    if (greeting.protocolVersion === PROTOCOL_VERSION) return greeting;
+    throw await this.end(
+      `speaks version ${greeting.protocolVersion} of ACP, and Hal version ${PROTOCOL_VERSION}`,
+    );
+  }
+
+  private watchChild(command: string): void {
+    const { child } = this;
+    child.on('error', (error) =>
+      this.fail(`cannot start: ${codeOf(error) === 'ENOENT' ? `${command} is not there` : messageOf(error)}`),
+    );
+    child.on('exit', (status, signal) => {
+      void pause(LAST_WORDS_MS).then(() => {
+        const said = oneLine(this.lastErrors, 300);
+        return this.fail(
+          `has ended with ${signal ?? `status ${status}`}${said ? `: ${said}` : this.strayText}`,
+        );
+      });
+    });
+    child.stdin.on('error', () => {});
+    child.stdout.once('data', (bytes: Buffer) => (this.firstOutput = bytes.toString('utf8', 0, 200)));
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.lastErrors = (this.lastErrors + text).slice(-300);
+      this.log(text);
+    });
+  }
+
+  private write(bytes: Buffer): void {
+    if (!COMPLAINT.test(bytes.toString('utf8', 0, 50))) {
+      this.strayLines = 0;
+      this.child.stdin.write(bytes);
+    } else if (++this.strayLines > MOST_STRAY_LINES) this.fail(`prints what is not ACP${this.strayText}`);
+  }
+
+  private get strayText(): string {
+    return /^[^{]/.test(this.firstOutput) ? `. Its output begins: ${oneLine(this.firstOutput, 100)}` : '';
+  }
+
+  private log(text: string): void {
+    const file = join(this.settings.folder, 'output.log');
+    try {
+      if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > LARGEST_LOG_BYTES)
+        renameSync(file, `${file}.1`);
+      appendFileSync(file, text, { mode: 0o600 });
+    } catch {
+      // A full disk is reported elsewhere.
+    }
+  }
+
+  /** Only the first reason counts. */
+  private fail(why: string): void {
+    const { name } = this.settings;
+    const hint = `Check \`harnesses.${name}\` in the agent's config, and harnesses/${name}/output.log in its data folder.`;
+    this.failed.abort(new HalError('harness_failed', sentence(`${name} ${why}`), hint));
+  }
+}

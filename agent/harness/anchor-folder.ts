@@ -1,0 +1,20 @@
+import { join } from 'node:path';
+import { writeDurably } from '../../platform/files.js';
+import { AnchorFiles } from './inside/anchors.js';
+
+/** The agent's side of a harness's anchor files. */
+export class AnchorFolder {
+  readonly path: string;
+
+  constructor(harnessFolder: string) {
+    this.path = join(harnessFolder, 'anchors');
+  }
+
+  of(sessionId: string): AnchorFiles {
+    return new AnchorFiles(this.path, sessionId);
+  }
+
+  put(sessionId: string, anchors: string): void {
+    writeDurably(this.of(sessionId).latest, anchors);
+  }
+}

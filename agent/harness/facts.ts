@@ -1,0 +1,34 @@
+import { createHash } from 'node:crypto';
+import { oneLine } from '../../protocol/text.js';
+import type { Fact } from './port.js';
+
+export interface FinishedCall {
+  tool: string;
+  ok: boolean;
+  title: string;
+  input: unknown;
+  output: unknown;
+}
+
+/** The signature is the same for the same call with the same result, which is how a loop shows. */
+export function toolFact(
+  sessionId: string,
+  key: string,
+  { tool, ok, title, input, output }: FinishedCall,
+): Fact {
+  const signature = createHash('sha256')
+    .update(JSON.stringify([tool, input, output]))
+    .digest('hex');
+  const call = { tool, ok, title: oneLine(title || JSON.stringify(input ?? ''), 200) };
+  return { kind: 'tool', sessionId, key, call, signature };
+}
+
+/** A model call that ended before it told its tokens. It has a key of its own, so that they would still count if they came. */
+export function cutOffFact(sessionId: string, messageId: string, model: string, calledAt: number): Fact {
+  const usage = { messageId, model, tokens: { input: 0, output: 0 }, costUsd: null, cutOff: true };
+  return { kind: 'usage', sessionId, key: `cut-off/${messageId}`, usage, calledAt };
+}
+
+export function createdFact({ id, parentID }: { id: string; parentID?: string | undefined }): Fact {
+  return { kind: 'created', sessionId: id, key: `created/${id}`, parentId: parentID ?? null };
+}

@@ -1,0 +1,84 @@
+import { lstatSync, readlinkSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import type { ToolUse } from '../../../protocol/permissions/rules.js';
+
+/** Rules name a kind of tool, as those of opencode 1 do. */
+const KINDS = new Map(
+  Object.entries({
+    hal_job: 'bash',
+    write: 'edit',
+    multiedit: 'edit',
+    patch: 'edit',
+    apply_patch: 'edit',
+    // opencode 2
+    shell: 'bash',
+    subagent: 'task',
+    // Claude
+    Bash: 'bash',
+    Monitor: 'bash',
+    Edit: 'edit',
+    Write: 'edit',
+    NotebookEdit: 'edit',
+    Read: 'read',
+    Glob: 'glob',
+    Grep: 'grep',
+    ToolSearch: 'list',
+    WebFetch: 'webfetch',
+    WebSearch: 'websearch',
+    Agent: 'task',
+    AskUserQuestion: 'question',
+    Skill: 'skill',
+    TodoWrite: 'todowrite',
+  }),
+);
+
+/** Claude puts the MCP server's name before a tool's. */
+const HALS_OVER_MCP = /^mcp__hal__/;
+
+const PATCHED_PATH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
+
+/** More than the system itself follows. */
+const MOST_LINKS = 50;
+
+export function kindOf(tool: string): string {
+  const name = tool.replace(HALS_OVER_MCP, 'hal_');
+  return KINDS.get(name) ?? name;
+}
+
+export function toolsOfKind(kind: string): string[] {
+  return [...KINDS].flatMap(([tool, its]) => (its === kind ? tool : []));
+}
+
+/** Where a write would land. Unlike `realpath`, it also takes a file, or a link's target, that is not there yet. */
+function followLinks(path: string, budget: { links: number } = { links: MOST_LINKS }): string {
+  if (path === dirname(path)) return path;
+  const here = join(followLinks(dirname(path), budget), basename(path));
+  try {
+    if (!lstatSync(here).isSymbolicLink() || budget.links-- <= 0) return here;
+    return followLinks(resolve(dirname(here), readlinkSync(here)), budget);
+  } catch {
+    return here;
+  }
+}
+
+/** What a call of a tool acts on. A path inside the project is relative to it, and a link also stands for its target. */
+export function toolUseOf(tool: string, args: Record<string, unknown>, directory: string): ToolUse {
+  const texts = (...names: string[]): string[] =>
+    names.map((name) => args[name]).filter((value) => typeof value === 'string');
+  const patched = texts('patchText').flatMap((patch) =>
+    [...patch.matchAll(PATCHED_PATH)].map(([, path = '']) => path.trim()),
+  );
+
+  const inProject = (path: string, top: string): string =>
+    relative(top, path).startsWith('../') ? path : relative(top, path);
+  // To a search, `path` is only where it begins.
+  const named = texts('filePath', 'file_path', 'notebook_path', ...('pattern' in args ? [] : ['path']));
+  const paths = [...named, ...patched]
+    .map((path) => resolve(directory, path))
+    .flatMap((path) => [inProject(path, directory), inProject(followLinks(path), followLinks(directory))]);
+  const others = texts('subagent_type', 'agent', 'command', 'url', 'pattern', 'query', 'name', 'role').slice(
+    0,
+    1,
+  );
+  return { tool: kindOf(tool), subjects: paths.length > 0 ? [...new Set(paths)] : others };
+}

@@ -1,0 +1,50 @@
+import { createOpencodeClient, type OpencodeClient } from '@opencode-ai/sdk/v2/client';
+import type { z } from 'zod';
+import { CALL_TIMEOUT_MS, noAnswer, parseAnswer } from '../answers.js';
+import { authorizationOf, type RunningOpencode } from '../generation.js';
+import { BrokenConfigs, ConfigError } from './broken-configs.js';
+
+interface Reply {
+  data?: unknown;
+  error?: unknown;
+  response?: Response;
+}
+
+export type Call = (client: OpencodeClient, options: { signal: AbortSignal }) => Promise<Reply>;
+
+/** Calls to one process of opencode 1, with a time limit, checked answers, and Hal's errors. */
+export class OpencodeApi {
+  readonly client: OpencodeClient;
+  private readonly brokenConfigs: BrokenConfigs;
+
+  constructor(readonly process: RunningOpencode) {
+    this.client = createOpencodeClient({ baseUrl: process.url, headers: authorizationOf(process) });
+    this.brokenConfigs = new BrokenConfigs(process.replace);
+  }
+
+  async read<Value>(schema: z.ZodType<Value>, call: Call): Promise<Value> {
+    const { status, body } = await this.send(call, CALL_TIMEOUT_MS);
+    return parseAnswer(schema, status, body);
+  }
+
+  async readIfPresent<Value>(
+    schema: z.ZodType<Value>,
+    call: Call,
+    timeoutMs: number = CALL_TIMEOUT_MS,
+  ): Promise<Value | undefined> {
+    const { status, body } = await this.send(call, timeoutMs);
+    return status === 404 ? undefined : parseAnswer(schema, status, body);
+  }
+
+  private async send(call: Call, timeoutMs: number): Promise<{ status: number; body: unknown }> {
+    const limit = new AbortController();
+    const timer = setTimeout(() => limit.abort(), timeoutMs);
+    const reply = await call(this.client, { signal: limit.signal }).catch(() => undefined);
+    clearTimeout(timer);
+
+    if (!reply?.response) throw noAnswer();
+    const configError = ConfigError.safeParse(reply.error);
+    if (configError.success) throw await this.brokenConfigs.explain(configError.data);
+    return { status: reply.response.status, body: reply.response.ok ? reply.data : reply.error };
+  }
+}

@@ -1,0 +1,162 @@
+import * as z from 'zod';
+import { pollFor } from '../../../../platform/waiting.js';
+import { HalError } from '../../../../protocol/errors.js';
+import type { Decision } from '../../../../protocol/requests.js';
+import type { TranscriptEntry } from '../../../../protocol/turns.js';
+import type {
+  Fact,
+  HarnessAsk,
+  HarnessEvent,
+  Inspection,
+  Prompt,
+  SessionAddress,
+  SessionSettings,
+  Todo,
+} from '../../port.js';
+import { INTERRUPT_TIMEOUT_MS, pluginMissing } from '../answers.js';
+import type { Connection } from '../generation.js';
+import { idFromKey, splitModel } from '../names.js';
+import type { OpencodeApi } from './api.js';
+import { answerAsk, readAsks } from './asks.js';
+import { requireNameable } from './directory.js';
+import { followFrames, translateFrame } from './events.js';
+import { SessionInfo } from './messages.js';
+import { Models, requireModel } from './models.js';
+import { isBusy, readHistory, readInspection, storedAt } from './reading.js';
+import { readTodos, readTranscript } from './transcript.js';
+
+const STORE_TIMEOUT_MS = 60_000;
+const STIR_TIMEOUT_MS = 10_000;
+
+/** One process of opencode 1. */
+export class FirstConnection implements Connection {
+  private readonly catalogue = new Models();
+  /** Sessions that were prompted, and have shown no sign of it yet. */
+  private readonly awaitingStir = new Set<string>();
+
+  constructor(private readonly api: OpencodeApi) {}
+
+  async follow(listener: (event: HarnessEvent) => void): Promise<void> {
+    await followFrames(this.api, (frame) => {
+      for (const event of translateFrame(frame, this.catalogue.contextLimitOf)) {
+        const isStir = event.kind === 'failure' || (event.kind === 'status' && event.busy);
+        if (isStir) this.awaitingStir.delete(event.sessionId);
+        listener(event);
+      }
+    });
+  }
+
+  async create(key: string, { directory, title, model, withheld }: SessionSettings): Promise<string> {
+    const permission = withheld.map((tool) => ({ permission: tool, pattern: '*', action: 'deny' as const }));
+    requireNameable(directory);
+    const { api } = this;
+    await requireModel(model, this.catalogue, api, directory);
+    await requirePlugin(api, directory);
+
+    const sessions = await api.read(z.array(SessionInfo), (client, options) =>
+      client.session.list({ directory, roots: true }, options),
+    );
+    const session =
+      sessions.find(({ metadata }) => metadata?.halKey === key) ??
+      (await api.read(SessionInfo, (client, options) =>
+        client.session.create({ directory, title, permission, metadata: { halKey: key } }, options),
+      ));
+    return session.id;
+  }
+
+  async prompt(key: string, session: SessionAddress, prompt: Prompt): Promise<void> {
+    const { api } = this;
+    const messageID = idFromKey('msg', key);
+    const request = {
+      sessionID: session.id,
+      directory: session.directory,
+      messageID,
+      model: prompt.model === null ? undefined : splitModel(prompt.model),
+      parts: [{ id: idFromKey('prt', key), type: 'text' as const, text: prompt.text }],
+    };
+
+    this.awaitingStir.add(session.id);
+    await api.read(z.unknown(), (client, options) => client.session.promptAsync(request, options));
+
+    // opencode answers before it stores the prompt, and an abort does nothing until the turn has begun.
+    if (!(await pollFor(() => storedAt(api, session, messageID), { timeoutMs: STORE_TIMEOUT_MS }))) {
+      throw new HalError('harness_failed', 'opencode accepted a prompt, but did not store it.');
+    }
+    await pollFor(() => !this.awaitingStir.has(session.id) || isBusy(api, session), {
+      timeoutMs: STIR_TIMEOUT_MS,
+    });
+    this.awaitingStir.delete(session.id);
+  }
+
+  async interrupt({ id, directory }: SessionAddress): Promise<void> {
+    await this.api.readIfPresent(
+      z.unknown(),
+      (client, options) => client.session.abort({ sessionID: id, directory }, options),
+      INTERRUPT_TIMEOUT_MS,
+    );
+  }
+
+  async inspect(session: SessionAddress, promptKeys: string[]): Promise<Inspection> {
+    return readInspection(this.api, session, promptKeys, this.catalogue.contextLimitOf);
+  }
+
+  async history(session: SessionAddress): Promise<Fact[]> {
+    const { api } = this;
+    await this.catalogue.learn(api, session.directory);
+    return readHistory(api, session, this.catalogue.contextLimitOf);
+  }
+
+  async asks({ directory }: SessionAddress): Promise<HarnessAsk[]> {
+    return readAsks(this.api, directory);
+  }
+
+  async answer({ directory }: SessionAddress, askId: string, decision: Decision): Promise<void> {
+    await answerAsk(this.api, directory, askId, decision);
+  }
+
+  async sessionsOfPeople(start: number): ReturnType<Connection['sessionsOfPeople']> {
+    const { api } = this;
+    const Listed = SessionInfo.extend({
+      directory: z.string(),
+      title: z.string(),
+      time: z.object({ updated: z.number() }),
+    });
+    const sessions = await api.read(z.array(Listed), (client, options) =>
+      client.experimental.session.list({ roots: true, start }, options),
+    );
+    return sessions
+      .filter(({ metadata }) => !metadata?.halKey)
+      .map(({ id, directory, title, time }) => ({ id, directory, title, updatedAt: time.updated }));
+  }
+
+  async release(directory: string): Promise<void> {
+    await this.api.read(z.unknown(), (client, options) => client.instance.dispose({ directory }, options));
+  }
+
+  async models(directory: string): Promise<string[]> {
+    return this.catalogue.learn(this.api, directory);
+  }
+
+  async parentOf(sessionID: string): Promise<string | null> {
+    const { api } = this;
+    const session = await api.readIfPresent(SessionInfo, (client, options) =>
+      client.session.get({ sessionID }, options),
+    );
+    return session?.parentID ?? null;
+  }
+
+  async transcript(session: SessionAddress): Promise<TranscriptEntry[]> {
+    return readTranscript(this.api, session);
+  }
+
+  async todos(session: SessionAddress): Promise<Todo[]> {
+    return readTodos(this.api, session);
+  }
+}
+
+async function requirePlugin(api: OpencodeApi, directory: string): Promise<void> {
+  const tools = await api.read(z.array(z.string()), (client, options) =>
+    client.tool.ids({ directory }, options),
+  );
+  if (!tools.includes('hal_report')) throw pluginMissing();
+}

@@ -1,0 +1,20 @@
+import { HalError } from '../../../../protocol/errors.js';
+
+/** opencode decodes a directory's name once too often, and would work in the directory that this gives. */
+export function requireNameable(directory: string): void {
+  const misread = decodedOnceMore(directory);
+  if (misread === directory) return;
+  throw new HalError(
+    'bad_directory',
+    `opencode would take the directory ${directory} for ${misread}.`,
+    'Give the directory a name with no % in it.',
+  );
+}
+
+function decodedOnceMore(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

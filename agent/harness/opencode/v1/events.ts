@@ -1,0 +1,104 @@
+import * as z from 'zod';
+import { pause } from '../../../../platform/waiting.js';
+import { createdFact } from '../../facts.js';
+import type { HarnessEvent } from '../../port.js';
+import {
+  classify,
+  type ContextLimits,
+  factsOfInfo,
+  factsOfPart,
+  isAbort,
+  MessageInfo,
+  OpencodeError,
+  Part,
+  SessionInfo,
+} from './messages.js';
+import type { OpencodeApi } from './api.js';
+
+const RESUBSCRIBE_MS = 250;
+const ASK_EVENTS = [
+  'permission.asked',
+  'permission.replied',
+  'question.asked',
+  'question.replied',
+  'question.rejected',
+] as const;
+
+function payload<Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  properties: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type>; properties: z.ZodObject<Shape> }> {
+  return z.object({ type: z.literal(type), properties: z.object(properties) });
+}
+
+const Frame = z.object({
+  payload: z.discriminatedUnion('type', [
+    payload('server.connected', {}),
+    payload('session.created', { info: SessionInfo }),
+    payload('session.status', {
+      sessionID: z.string(),
+      status: z.object({ type: z.string(), message: z.string().optional(), next: z.number().optional() }),
+    }),
+    payload('message.part.delta', { sessionID: z.string() }),
+    z.object({ type: z.enum(ASK_EVENTS), properties: z.object({ sessionID: z.string() }) }),
+    payload('session.error', { sessionID: z.string(), error: OpencodeError }),
+    payload('message.updated', { info: MessageInfo }),
+    payload('message.part.updated', { part: Part }),
+  ]),
+});
+
+/** Most of opencode's frames mean nothing to Hal, and give no event. */
+export function translateFrame(frame: unknown, contextLimitOf: ContextLimits): HarnessEvent[] {
+  const parsed = Frame.safeParse(frame);
+  if (!parsed.success) return [];
+
+  const { type, properties } = parsed.data.payload;
+  switch (type) {
+    case 'server.connected':
+      return [{ kind: 'connected' }];
+    case 'session.created':
+      return [createdFact(properties.info)];
+    case 'session.status':
+      return [statusEvent(properties.sessionID, properties.status)];
+    case 'session.error':
+      if (isAbort(properties.error)) return [];
+      return [{ kind: 'failure', sessionId: properties.sessionID, error: classify(properties.error) }];
+    case 'message.updated':
+      return factsOfInfo(properties.info, contextLimitOf);
+    case 'message.part.updated':
+      return [...outputOf(properties.part), ...factsOfPart(properties.part)];
+    case 'message.part.delta':
+      return [{ kind: 'output', sessionId: properties.sessionID }];
+    default:
+      return [{ kind: 'asks', sessionId: properties.sessionID }];
+  }
+}
+
+function statusEvent(
+  sessionId: string,
+  { type, message = '', next = 0 }: { type: string; message?: string; next?: number },
+): HarnessEvent {
+  if (type !== 'retry') return { kind: 'status', sessionId, busy: type !== 'idle' };
+  const error = {
+    ...classify({ name: 'APIError', data: { message } }),
+    retryAfterMs: Math.max(0, next - Date.now()),
+  };
+  return { kind: 'retry', sessionId, error };
+}
+
+/** A prompt's text is a part too, and no sign of life. A model's text comes as deltas. */
+function outputOf({ type, sessionID }: Part): HarnessEvent[] {
+  return type === 'tool' ? [{ kind: 'output', sessionId: sessionID }] : [];
+}
+
+/** Follows opencode's event stream until that process is gone. The stream has no replay. */
+export async function followFrames(
+  { client, process: { gone } }: OpencodeApi,
+  onFrame: (frame: unknown) => void,
+): Promise<void> {
+  while (!gone.aborted) {
+    const { stream } = await client.global.event({ sseMaxRetryAttempts: 1 });
+    for await (const frame of stream) onFrame(frame);
+    await pause(RESUBSCRIBE_MS, gone);
+  }
+}

@@ -1,0 +1,74 @@
+// Runs inside opencode 1. The build turns this file into text that the agent writes to its data folder.
+// opencode calls every export as a plugin, so there is only one.
+
+import { commandsIn } from '../../../../protocol/permissions/shell.js';
+import { type Args, Duties, type DutyOptions } from '../../inside/duties.js';
+import { SESSION_MARK } from '../../port.js';
+
+interface ToolContext {
+  sessionID: string;
+  callID: string;
+  ask(request: { permission: string; patterns: string[]; always: string[]; metadata: object }): Promise<void>;
+}
+
+interface Hooks {
+  tool: Record<
+    string,
+    { description: string; args: object; execute(args: Args, context: ToolContext): Promise<string> }
+  >;
+  'tool.execute.before'(
+    input: { tool: string; sessionID: string; callID: string },
+    output: { args: Args },
+  ): Promise<void>;
+  'chat.params'(input: { sessionID: string }): Promise<void>;
+  'experimental.chat.system.transform'(
+    input: { sessionID?: string },
+    output: { system: string[] },
+  ): Promise<void>;
+  'experimental.session.compacting'(input: { sessionID: string }): Promise<void>;
+  'shell.env'(input: { sessionID?: string }, output: { env: Record<string, string> }): Promise<void>;
+}
+
+export async function Hal({ directory }: { directory: string }, options: DutyOptions): Promise<Hooks> {
+  const duties = new Duties(options, directory);
+
+  async function callTool(tool: string, args: Args, context: ToolContext): Promise<string> {
+    // The user's own rules for the shell hold for a job too.
+    const patterns = tool === 'hal_job' && typeof args.command === 'string' ? commandsIn(args.command) : [];
+    if (patterns.length > 0) await context.ask({ permission: 'bash', patterns, always: [], metadata: args });
+    return duties.callTool(tool, args, { sessionId: context.sessionID, callId: context.callID });
+  }
+
+  return {
+    tool: Object.fromEntries(
+      options.tools.map(({ name, ...offer }) => [
+        name,
+        { ...offer, execute: (args, context) => callTool(name, args, context) },
+      ]),
+    ),
+
+    // opencode's own `ask` rules do not reach subagents. This hook does.
+    async 'tool.execute.before'({ tool, sessionID: sessionId, callID: callId }, { args }) {
+      // opencode turns a call of a tool that it does not offer into one of `invalid`.
+      if (tool === 'invalid') await duties.explainMissing(String(args.tool), { sessionId, callId });
+      else await duties.clear(tool, args, { sessionId, callId });
+    },
+
+    'chat.params': ({ sessionID }) => duties.admitModelCall(sessionID),
+
+    async 'experimental.chat.system.transform'({ sessionID = '' }, { system }) {
+      system.push(...duties.instructionsFor(sessionID));
+    },
+
+    // What this hook could add to the summary's request would last only if the model chose so.
+    async 'experimental.session.compacting'({ sessionID }) {
+      duties.anchorsOf(sessionID).putInForce();
+    },
+
+    async 'shell.env'({ sessionID }, { env }) {
+      Object.assign(env, duties.terms?.variables);
+      env[SESSION_MARK] = sessionID ?? '';
+      env.OPENCODE_SERVER_PASSWORD = '';
+    },
+  };
+}

@@ -1,0 +1,213 @@
+// The messages of opencode 2, as far as Hal reads them, and what they mean in Hal's words.
+
+import * as z from 'zod';
+import { causeOfFailure } from '../../../../protocol/causes.js';
+import { oneLine } from '../../../../protocol/text.js';
+import type { TranscriptEntry, TurnError } from '../../../../protocol/turns.js';
+import { cutOffFact, toolFact } from '../../facts.js';
+import type { Answer, Fact } from '../../port.js';
+
+export const OpencodeError = z.object({
+  type: z.string(),
+  message: z.string().default(''),
+  status: z.number().optional(),
+  retryAfterMs: z.number().optional(),
+  response: z.object({ body: z.string().optional() }).optional(),
+});
+type OpencodeError = z.infer<typeof OpencodeError>;
+
+export const ModelName = z
+  .object({ providerID: z.string(), id: z.string() })
+  .transform(({ providerID, id }) => `${providerID}/${id}`);
+
+export const Spending = z.object({
+  cost: z.number().optional(),
+  tokens: z
+    .object({
+      input: z.number(),
+      output: z.number(),
+      reasoning: z.number(),
+      cache: z.object({ read: z.number(), write: z.number() }),
+    })
+    .optional(),
+  error: OpencodeError.optional(),
+});
+
+export const ToolResult = z.object({
+  content: z.array(z.object({ text: z.string().default('') })).default([]),
+  error: OpencodeError.optional(),
+  metadata: z.looseObject({}).default({}),
+});
+
+/** While it streams, it is still text. */
+export const ToolInput = z.record(z.string(), z.unknown()).catch({});
+
+const ToolPart = z.object({
+  type: z.literal('tool'),
+  id: z.string(),
+  name: z.string(),
+  state: ToolResult.extend({ status: z.string(), input: ToolInput }),
+});
+type ToolPart = z.infer<typeof ToolPart>;
+
+/** One shape for all types of message, so that a type of a later version is only passed over. */
+export const Message = Spending.extend({
+  id: z.string(),
+  type: z.string(),
+  time: z.object({ created: z.number(), completed: z.number().optional() }),
+  model: ModelName.optional(),
+  text: z.string().optional(),
+  content: z
+    .array(z.union([ToolPart, z.object({ type: z.string(), text: z.string().optional() })]))
+    .catch([]),
+  finish: z.string().optional(),
+  /** Of a compaction. */
+  status: z.string().optional(),
+  /** Of the `idle` that ends a turn. */
+  outcome: z.string().optional(),
+});
+export type Message = z.infer<typeof Message>;
+
+export const SessionInfo = z.object({
+  id: z.string(),
+  parentID: z.string().optional(),
+  title: z.string().default(''),
+  model: ModelName.optional(),
+  metadata: z.looseObject({}).optional(),
+  location: z.object({ directory: z.string() }),
+  time: z.object({ updated: z.number() }),
+});
+
+export type ContextLimits = (model: string) => number | null;
+
+const CAUSE_BY_TYPE = new Map<string, TurnError['cause']>([
+  ['provider.auth', 'auth'],
+  ['provider.quota', 'quota'],
+  ['provider.rate-limit', 'rate_limit'],
+]);
+
+export function classify({ type, message, status, retryAfterMs, response }: OpencodeError): TurnError {
+  const cause = CAUSE_BY_TYPE.get(type) ?? causeOfFailure({ message, status, body: response?.body });
+  return { cause, message: oneLine(message || type, 300), retryAfterMs };
+}
+
+export function toolPartsOf({ content }: Message): ToolPart[] {
+  return content.filter((part) => 'state' in part);
+}
+
+export interface Step extends z.infer<typeof Spending> {
+  id: string;
+  model: string;
+  calledAt: number;
+}
+
+/** A model call that has ended. */
+export function factsOfStep(sessionId: string, step: Step, contextLimitOf: ContextLimits): Fact[] {
+  const { id, model, calledAt, tokens, cost = null, error } = step;
+  if (!tokens) return error?.type === 'aborted' ? [cutOffFact(sessionId, id, model, calledAt)] : [];
+
+  const { cache, ...counts } = tokens;
+  const usage = {
+    messageId: id,
+    model,
+    tokens: { ...counts, cacheRead: cache.read, cacheWrite: cache.write },
+    costUsd: cost,
+    contextLimit: contextLimitOf(model),
+  };
+  return [{ kind: 'usage', sessionId, key: `usage/${id}`, usage, calledAt }];
+}
+
+/** A provider may give every call the same id. */
+export function toolKey(messageId: string, callId: string): string {
+  return `tool/${messageId}/${callId}`;
+}
+
+function titleOf(input: Record<string, unknown>): string {
+  const named = [input.command, input.description, input.pattern, input.path].find(
+    (value) => typeof value === 'string',
+  );
+  return named ?? JSON.stringify(input);
+}
+
+function outputOf({ content, error }: z.infer<typeof ToolResult>): string {
+  return error?.message ?? content.map(({ text }) => text).join('\n');
+}
+
+export function factOfTool(
+  sessionId: string,
+  key: string,
+  tool: string,
+  state: z.infer<typeof ToolResult> & { input: Record<string, unknown> },
+): Fact {
+  // A shell command that fails still counts as completed.
+  const {
+    input,
+    error,
+    metadata: { exit = 0 },
+  } = state;
+  const title = error?.message ?? titleOf(input);
+  return toolFact(sessionId, key, { tool, ok: !error && exit === 0, title, input, output: outputOf(state) });
+}
+
+export function factsOfMessages(
+  sessionId: string,
+  messages: Message[],
+  contextLimitOf: ContextLimits,
+): Fact[] {
+  const last = messages.findLastIndex(({ type }) => type === 'assistant');
+  return messages.flatMap((message, index): Fact[] => {
+    const { id, type, time, model = '', status } = message;
+    const spent = (): Fact[] =>
+      factsOfStep(sessionId, { ...message, model, calledAt: time.created }, contextLimitOf);
+    if (type === 'compaction')
+      return status === 'completed'
+        ? [...spent(), { kind: 'compacted', sessionId, key: `compacted/${id}` }]
+        : spent();
+    if (type !== 'assistant') return [];
+
+    const tools = toolPartsOf(message)
+      .filter(({ state }) => ['completed', 'error'].includes(state.status))
+      .map((part) => factOfTool(sessionId, toolKey(id, part.id), part.name, part.state));
+    if (time.completed !== undefined) return [...tools, ...spent()];
+    // A crash of the harness leaves its message unfinished for ever.
+    return index < last ? [...tools, cutOffFact(sessionId, id, model, time.created)] : tools;
+  });
+}
+
+export function runningTools(answer: Message | undefined): string[] {
+  if (!answer) return [];
+  return toolPartsOf(answer).flatMap(({ id, state }) =>
+    state.status === 'running' ? toolKey(answer.id, id) : [],
+  );
+}
+
+/** `idle` is the latest end of a turn. One that failed or was interrupted between two model calls shows only there. */
+export function answerOf(latest: Message | undefined, idle: Message | undefined): Answer | null {
+  const text =
+    latest?.content
+      .flatMap((part) => (part.type === 'text' && 'text' in part ? (part.text ?? []) : []))
+      .join('\n') ?? '';
+  const isLater = idle && idle.time.created >= (latest?.time.created ?? 0);
+  if (isLater && idle.outcome !== 'succeeded')
+    return { id: idle.id, text, end: idle.error ? classify(idle.error) : 'aborted' };
+  return latest ? { id: latest.id, text, end: endOf(latest) } : null;
+}
+
+function endOf({ time, error, finish }: Message): Answer['end'] {
+  if (time.completed === undefined) return 'partial';
+  if (error) return error.type === 'aborted' ? 'aborted' : classify(error);
+  return finish === 'tool-calls' ? 'step' : 'final';
+}
+
+export function entriesOf({ type, time, text, content }: Message): TranscriptEntry[] {
+  const at = new Date(time.created).toISOString();
+  if (type === 'user' || type === 'synthetic') return text ? [{ at, role: 'user', text }] : [];
+  if (type !== 'assistant') return [];
+
+  return content.flatMap((part): TranscriptEntry[] => {
+    if (!('state' in part))
+      return part.type === 'text' && part.text?.trim() ? [{ at, role: 'assistant', text: part.text }] : [];
+    const result = outputOf(part.state) || `(${part.state.status})`;
+    return [{ at, role: 'tool', text: `${part.name} ${titleOf(part.state.input)}\n${result}`.trimEnd() }];
+  });
+}

@@ -1,0 +1,92 @@
+// Runs inside opencode 2. The build turns this file into text that the agent writes to its data folder.
+
+import { commandsIn } from '../../../../protocol/permissions/shell.js';
+import { type Args, Duties, type DutyOptions } from '../../inside/duties.js';
+
+interface ToolCall {
+  sessionID: string;
+  agent: string;
+  messageID: string;
+  id: string;
+}
+
+interface ToolDefinition {
+  name: string;
+  description: string;
+  input: object;
+  options: { codemode: false };
+  execute(args: Args, call: ToolCall): Promise<{ content: string }>;
+}
+
+interface ModelRequest {
+  sessionID: string;
+  system: { type: 'text'; text: string }[];
+}
+
+type Hook<Name, Input> = (name: Name, callback: (input: Input) => void | Promise<void>) => Promise<unknown>;
+
+interface Context {
+  location: { directory: string };
+  options: DutyOptions;
+  tool: {
+    transform(edit: (tools: { add(tool: ToolDefinition): void }) => void): Promise<unknown>;
+    hook: Hook<'execute.before', ToolCall & { tool: string; input: Args }>;
+  };
+  session: {
+    hook: Hook<'context' | 'compaction', ModelRequest> & Hook<'model.request', { sessionID: string }>;
+  };
+  shell: { hook: Hook<'create.before', { env: Record<string, string | undefined> }> };
+  permission: { assert(request: object): Promise<void> };
+}
+
+async function setup({ location, options, tool, session, shell, permission }: Context): Promise<void> {
+  const duties = new Duties(options, location.directory);
+
+  async function callTool(
+    name: string,
+    args: Args,
+    { sessionID, agent, messageID, id }: ToolCall,
+  ): Promise<string> {
+    // The user's own rules for the shell hold for a job too.
+    const resources = name === 'hal_job' && typeof args.command === 'string' ? commandsIn(args.command) : [];
+    if (resources.length > 0)
+      await permission.assert({
+        sessionID,
+        agent,
+        action: 'shell',
+        resources,
+        source: { type: 'tool', messageID, id },
+      });
+    return duties.callTool(name, args, { sessionId: sessionID, callId: id });
+  }
+
+  await tool.transform((tools) => {
+    for (const { name, description, args } of options.tools)
+      tools.add({
+        name,
+        description,
+        input: { type: 'object', properties: args },
+        options: { codemode: false },
+        execute: async (given, call) => ({ content: await callTool(name, given, call) }),
+      });
+  });
+
+  await tool.hook('execute.before', async ({ tool: name, input, sessionID, id }) => {
+    // Elsewhere the session would be out of reach of its run's limits and checks.
+    if (name.endsWith('session_move') && duties.terms)
+      throw new Error('A session cannot leave the directory of its run.');
+    await duties.clear(name, input, { sessionId: sessionID, callId: id });
+  });
+
+  await session.hook('model.request', ({ sessionID }) => duties.admitModelCall(sessionID));
+  await session.hook('compaction', ({ sessionID }) => duties.anchorsOf(sessionID).putInForce());
+  await session.hook('context', ({ sessionID, system }) => {
+    for (const text of duties.instructionsFor(sessionID)) system.push({ type: 'text', text });
+  });
+
+  await shell.hook('create.before', ({ env }) => {
+    Object.assign(env, duties.terms?.variables, { OPENCODE_PASSWORD: '' });
+  });
+}
+
+export default { id: 'hal', setup };

@@ -1,0 +1,37 @@
+import { HalError } from '../../protocol/errors.js';
+import { type Harness, SESSION_MARK } from './port.js';
+
+/** Stands for a harness that has left the config, so that its sessions can still be stopped and handed over. */
+export function removedHarness(name: string): Harness {
+  const error = new HalError(
+    'harness_failed',
+    `The harness ${name} is no longer in the agent's config.`,
+    'Put it back, or hand the run to another with `restart --harness`.',
+  );
+  const refuse = (): Promise<never> => Promise.reject(error);
+  const nothing = async (): Promise<void> => {};
+  const none = async (): Promise<never[]> => [];
+
+  return {
+    offer: { name, version: null, problem: error.explanation, capabilities: null },
+    sessionMark: SESSION_MARK,
+    prepare: nothing,
+    run: nothing,
+    create: refuse,
+    prompt: refuse,
+    anchor: () => {},
+    close: () => {},
+    interrupt: nothing,
+    asks: none,
+    answer: nothing,
+    inspect: refuse,
+    history: none,
+    sessionsOfPeople: none,
+    attachCommand: () => null,
+    release: nothing,
+    examineModels: refuse,
+    parentOf: async () => null,
+    transcript: refuse,
+    todos: none,
+  };
+}

@@ -1,0 +1,32 @@
+import { backoffMs, pause } from '../../platform/waiting.js';
+import { HalError } from '../../protocol/errors.js';
+import type { Harness } from '../harness/index.js';
+
+/** A plugin tries again after each refusal, so they come ever more slowly. */
+const REFUSAL_BACKOFF = { firstMs: 100, ceilingMs: 10 * 60_000 };
+
+/** Model calls of sessions that no run owns. A plugin that continues sessions by itself would revive one that Hal has ended. */
+export class Strays {
+  private readonly refusals = new Map<string, number>();
+
+  constructor(private readonly isHals: (sessionId: string) => boolean) {}
+
+  /** A person's own session is left alone. */
+  async admit(harness: Harness, sessionId: string): Promise<void> {
+    if (!(await this.wasHals(harness, sessionId))) return;
+
+    const refusals = this.refusals.get(sessionId) ?? 0;
+    this.refusals.set(sessionId, refusals + 1);
+    await pause(backoffMs(refusals, REFUSAL_BACKOFF));
+    throw new HalError(
+      'run_finished',
+      'Hal has ended this session. To go on from it, fork it or start a run.',
+    );
+  }
+
+  private async wasHals(harness: Harness, sessionId: string): Promise<boolean> {
+    if (this.isHals(sessionId)) return true;
+    const parentId = await harness.parentOf(sessionId);
+    return parentId !== null && this.wasHals(harness, parentId);
+  }
+}

@@ -1,0 +1,85 @@
+// What a harness can do, as its node tells it, and what follows from that for a run.
+import * as z from 'zod';
+import { HalError } from './errors.js';
+import type { PermissionRule } from './permissions/rules.js';
+import type { Role } from './roles/role.js';
+import { didYouMean } from './text.js';
+
+/** Every node has it, and a run gets it unless another is named. */
+export const DEFAULT_HARNESS = 'opencode';
+
+export const harnessName = z
+  .string()
+  .regex(/^[a-z\d][a-z\d_-]{0,39}$/, 'must be lower-case letters, digits, - and _, as in claude');
+
+/** A flag that a node does not know of is one that its harness lacks. */
+const flag = (meaning: string): z.ZodDefault<z.ZodBoolean> => z.boolean().default(false).describe(meaning);
+
+export const HarnessCapabilities = z.object({
+  guardsTools: flag("Each tool call is cleared against the run's role and the project's permissions"),
+  budgetWithinTurn: flag('Each model call is cleared against the budgets'),
+  promptWhileBusy: flag('A message joins a busy turn'),
+  keepsAnchors: flag('The anchors are in the context after each compaction'),
+});
+export type HarnessCapabilities = z.infer<typeof HarnessCapabilities>;
+
+export const HarnessOffer = z.object({
+  name: z.string().max(200),
+  version: z.string().max(200).nullable(),
+  problem: z.string().nullable().describe('Why it is unavailable'),
+  capabilities: HarnessCapabilities.nullable().describe('Null until it has answered once'),
+});
+export type HarnessOffer = z.infer<typeof HarnessOffer>;
+
+/** For a node that names no harness. Whether it has this one shows when a run starts there. */
+export const ASSUMED_OFFERS: HarnessOffer[] = [
+  { name: DEFAULT_HARNESS, version: null, problem: null, capabilities: null },
+];
+
+export function offerNamed(offers: HarnessOffer[], name: string): HarnessOffer | undefined {
+  return offers.find((offer) => offer.name === name);
+}
+
+export function unknownHarness(name: string, where: string, known: string[]): HalError {
+  const hint =
+    didYouMean(name, known) ??
+    `There is ${known.join(', ')}. Others go under \`harnesses\` in an agent's config.`;
+  return new HalError('unknown_harness', `There is no harness "${name}" on ${where}.`, hint);
+}
+
+function isNarrow({ edit, paths, shell, permissions }: Role): boolean {
+  return !edit || paths !== null || shell !== 'any' || binds(permissions);
+}
+
+export function binds(rules: PermissionRule[]): boolean {
+  return rules.some(({ action }) => action !== 'allow');
+}
+
+/** Why a run cannot have this harness now, if it cannot. */
+export function objectionToHarness(
+  { name, problem, capabilities }: HarnessOffer,
+  role: Role | null,
+): HalError | undefined {
+  if (problem !== null) return new HalError('harness_unavailable', problem);
+  if (!role || !isNarrow(role) || (capabilities?.guardsTools ?? true)) return undefined;
+  return new HalError(
+    'harness_unfit',
+    `The harness ${name} cannot hold a session to the limits of the role ${role.name}.`,
+  );
+}
+
+/** What a run has to do without on this harness. */
+export function caveatsOf({ name, capabilities }: HarnessOffer, hasRules: boolean): string[] {
+  if (!capabilities) return [];
+  const lacks: Record<keyof HarnessCapabilities, string | false> = {
+    guardsTools: hasRules && `On ${name}, the project's permissions bind only the calls that it asks about.`,
+    budgetWithinTurn: `On ${name}, budgets are checked only between turns, so one turn can pass them.`,
+    promptWhileBusy: `On ${name}, an injected message waits for the end of the turn.`,
+    keepsAnchors: `On ${name}, a compaction may go unseen and take the anchors with it.`,
+  };
+  return HarnessCapabilities.keyof().options.flatMap((key) => (!capabilities[key] && lacks[key]) || []);
+}
+
+export function describeOffer({ name, version, problem }: HarnessOffer): string {
+  return problem === null ? [name, version].filter(Boolean).join(' ') : `${name} (unavailable)`;
+}
