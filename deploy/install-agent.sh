@@ -249,7 +249,8 @@ find_opencode() {
   own_opencode=$programs/lib/opencode/node_modules/.bin/opencode opencode=''
   for candidate in "$(readlink "$link")" "$(command -v opencode)" "$home"/.{opencode,local}/bin/opencode; do
     [[ $candidate == /* && $candidate != "$link" && $candidate != "$own_opencode" ]] || continue
-    if [[ $(opencode_version "$candidate") =~ ^v?1\.([0-9]+)\. ]] && ((BASH_REMATCH[1] >= 19)); then
+    if [[ $(opencode_version "$candidate") =~ ^(opencode\ )?v?([12])\.([0-9]+)\. ]] &&
+      ((BASH_REMATCH[3] >= (BASH_REMATCH[2] == 1 ? 19 : 2))); then
       opencode=$candidate
       return
     fi

@@ -1,4 +1,5 @@
 import type { Command } from '@oclif/core';
+import { Acp } from './acp/command.js';
 import { Restore } from './administration/restore.js';
 import { commandClass } from './catalogue/command-class.js';
 import { TYPED } from './catalogue/typed.js';
@@ -12,6 +13,7 @@ import { PlanRun } from './plans/run.js';
 /** What oclif loads. */
 export const COMMANDS: Record<string, Command.Class> = {
   ...Object.fromEntries([...TYPED].map(([id, command]) => [id, commandClass(command)])),
+  acp: Acp,
   completion: Completion,
   'config:check': ConfigCheck,
   'env:apply': EnvApply,

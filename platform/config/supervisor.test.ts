@@ -111,7 +111,7 @@ describe('a bad file', () => {
     ['"data_dir": "${toString}"', 'needs the environment variable toString'],
     ['"projects": []', 'projects must be a section in { }.'],
     ['"projects": { "a/b": {} }', 'projects["a/b"] is not a usable name: it must not be empty, or hold'],
-    ['"projects": { "a": { "harness": "x" } }', 'projects.a.harness must be "opencode".'],
+    ['"projects": { "a": { "harness": "X" } }', 'projects.a.harness must be lower-case'],
     [
       '"projects": { "a": { "verfy": "${X}" } }',
       'projects.a.verfy is not a known key. Did you mean "verify"?',

@@ -46,7 +46,7 @@ export interface RunChanges {
 /** The one place where a run's state changes. */
 export class Lifecycle {
   /** Emitted inside the transaction of the change. */
-  readonly changes = new EventEmitter<RunChanges>();
+  readonly changes = new EventEmitter<RunChanges>().setMaxListeners(0);
 
   constructor(
     private readonly store: Store,

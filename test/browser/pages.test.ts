@@ -63,7 +63,8 @@ test('a viewer sees no controls, and an operator none for an install', async () 
     const controls = viewer.page
       .locator('button, .button, textarea, form, [role=alert]')
       .filter({ visible: true });
-    expect([path, await controls.allInnerTexts()]).toEqual([path, ['Skip to the page', 'viewer']]);
+    const harmless = ['Skip to the page', 'viewer', ...(path.endsWith('/report') ? ['Copy'] : [])];
+    expect([path, await controls.allInnerTexts()]).toEqual([path, harmless]);
   }
 
   const operator = await signInAs('operator');

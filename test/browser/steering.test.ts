@@ -66,48 +66,6 @@ async function openRun(id: string) {
   await tab.follow(new RegExp(id));
 }
 
-test('a gate is forced, a finding allowed and a rejected run rolled back; then its report is copied, and its outcome found', async () => {
-  const { machine, api } = stack;
-  machine.teach(
-    'reviewed',
-    byRole({
-      none: byPrompt([shell(`echo ${GITHUB_TOKEN} > sample.txt`), REPORT_DONE], []),
-      validator: byPrompt([verdict('reject', 'It is no printer.')]),
-    }),
-  );
-  const { id } = await api.start('reviewed', { goal: 'Write the printer.' });
-  await openRun(id);
-  await tab.sees('PLAN.md is missing');
-  await tab.confirm('Force');
-  await tab.follow('Checks');
-  await tab.confirm('Allow', article(/^Finding/));
-  await tab.sees(/allowed by/);
-  await shows('check_failed');
-  await tab.press('Resume');
-  await tab.sees(/validator.*Review the change/, tab.region('Team'));
-  await tab.confirm('Roll back', article(/^Review/));
-  await shows('rolled_back');
-
-  await tab.follow('Report');
-  await tab.sees('It is no printer.', tab.region('Work'));
-  await tab.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
-  await tab.press('Copy');
-  await tab.sees('The report is copied.');
-  expect(await tab.page.evaluate('navigator.clipboard.readText()')).toMatch(
-    /^## Run[^]*killed \(rolled\\_back\)[^]*soft \| forced/,
-  );
-
-  await tab.follow('Memory');
-  await tab.page.getByLabel('Project').selectOption('reviewed');
-  await tab.page.getByRole('textbox', { name: 'Note' }).fill('The scanner is slow.');
-  await tab.press('Add');
-  await tab.sees('The scanner is slow.', article(/^Entry/));
-  await tab.page.getByLabel('Search the memory').fill('printers');
-  await tab.page.getByText('The scanner is slow.').waitFor({ state: 'detached' });
-  await tab.confirm('Forget', article(/^Entry/));
-  await tab.sees('Nothing matches.');
-});
-
 test('a run is watched from its start to its end: transcript, timeline, diff and checks', async () => {
   const { machine, api } = stack;
   const go = machine.path('go');
@@ -336,4 +294,46 @@ test('a killed supervisor shows as reconnecting, loses no typed text, and the pa
   await tab.sees('Done', tab.region('Timeline'));
   await tab.sees('Done in the dark.', tab.region('Transcript'));
   expect(await box.inputValue()).toBe('Are you there?');
+});
+
+test('a gate is forced, a finding allowed and a rejected run rolled back; then its report is copied, and its outcome found', async () => {
+  const { machine, api } = stack;
+  machine.teach(
+    'reviewed',
+    byRole({
+      none: byPrompt([shell(`echo ${GITHUB_TOKEN} > sample.txt`), REPORT_DONE], []),
+      validator: byPrompt([verdict('reject', 'It is no printer.')]),
+    }),
+  );
+  const { id } = await api.start('reviewed', { goal: 'Write the printer.' });
+  await openRun(id);
+  await tab.sees('PLAN.md is missing');
+  await tab.confirm('Force');
+  await tab.follow('Checks');
+  await tab.confirm('Allow', article(/^Finding/));
+  await tab.sees(/allowed by/);
+  await shows('check failed');
+  await tab.press('Resume');
+  await tab.sees(/validator.*Review the change/, tab.region('Team'));
+  await tab.confirm('Roll back', article(/^Review/));
+  await shows('rolled back');
+
+  await tab.follow('Report');
+  await tab.sees('It is no printer.', tab.region('Work'));
+  await tab.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  await tab.press('Copy');
+  await tab.sees('The report is copied.');
+  expect(await tab.page.evaluate('navigator.clipboard.readText()')).toMatch(
+    /^## Run[^]*killed \(rolled\\_back\)[^]*soft \| forced/,
+  );
+
+  await tab.follow('Memory');
+  await tab.page.getByLabel('Project').selectOption('reviewed');
+  await tab.page.getByRole('textbox', { name: 'Note' }).fill('The scanner is slow.');
+  await tab.press('Add');
+  await tab.sees('The scanner is slow.', article(/^Entry/));
+  await tab.page.getByLabel('Search the memory').fill('printers');
+  await tab.page.getByText('The scanner is slow.').waitFor({ state: 'detached' });
+  await tab.confirm('Forget', article(/^Entry/));
+  await tab.sees('Nothing matches.');
 });

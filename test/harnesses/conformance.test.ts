@@ -115,7 +115,9 @@ describe.each(subjects)('$title', (subject) => {
     const [session] = (await api.status(id)).sessions;
     expect(session?.contextTokens).toBeGreaterThanOrEqual(1000);
     expect(session?.contextTokens).toBeLessThanOrEqual(1100);
-    expect((await stack.halctl('transcript', id).finished()).stdout).toMatch(/Do the work\.[^]*exit 3[^]*Stopping here\./);
+    expect((await stack.halctl('transcript', id).finished()).stdout).toMatch(
+      /Do the work\.[^]*exit 3[^]*Stopping here\./,
+    );
   });
 
   test('its asks become approvals, and the model hears each decision', async () => {
@@ -242,7 +244,9 @@ describe.each(subjects)('$title', (subject) => {
     const { budgetWithinTurn } = await capabilitiesOf(name);
     machine.teach(project, byCall(ran('a'), ran('b'), ran('c')));
 
-    const { stdout: output } = await stack.halctl('start', project, 'Spend.', '--budget-usd', '0.001').finished();
+    const { stdout: output } = await stack
+      .halctl('start', project, 'Spend.', '--budget-usd', '0.001')
+      .finished();
     expect(output.includes('budgets are checked only between turns')).toBe(!budgetWithinTurn);
     const [{ id } = { id: '' }] = (await api.status(project)).runs;
     await api.reaches(id, 'waiting', 'budget');

@@ -270,7 +270,7 @@ describe('a milestone that cannot be pushed', () => {
     await stack.api.start('app');
 
     expect((await reaches('app', 'held')).detail).toMatch(/\.env\..*`halctl start app`/);
-    expect(await alerts()).toMatchObject([{ hint: expect.not.stringContaining('halctl publish') }]);
+    expect(await alerts()).toMatchObject([{ hint: expect.stringContaining('changed files need a new one') }]);
 
     rmSync(`${left.clone('app').directory}/.env`);
     await stack.api.start('app');

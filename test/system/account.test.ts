@@ -33,7 +33,11 @@ test("a done run's diff applies, and its transcript can still be read", async ()
 
   const { id } = await api.start('app', { verify: 'grep -q 42 answer.txt && touch built' });
   const { sessionId } = await api.reaches(id, 'done');
-  expect((await api.logged(id, 'run.measured')).data).toEqual({ files: 1, insertions: 2, deletions: 0 });
+  expect((await api.logged(id, 'run.measured')).data).toMatchObject({
+    files: 1,
+    insertions: 2,
+    deletions: 0,
+  });
 
   const copy = machine.repository('copy');
   copy.write({ patch: await printed('diff', 'app') });

@@ -114,7 +114,7 @@ test('an agent refuses a wrong token, a bad directory, a used or newer data fold
   ]);
 });
 
-test('a supervisor refuses a used or newer data folder, a taken port, and a section that it cannot honour', async () => {
+test('a supervisor refuses a used or newer data folder, a taken port, and a config with mistakes', async () => {
   const { machine, ports } = stack;
   const supervisor = (changes: object) =>
     machine.launch('hal-supervisor', ['--config', stack.supervisorConfig(changes)]);
@@ -134,9 +134,9 @@ test('a supervisor refuses a used or newer data folder, a taken port, and a sect
     new RegExp(`Port ${ports.http} is in use[^]*server.port`),
   );
   await expectRefusal(
-    supervisor({ projects: { app: { review: ['a'] } }, config: { retention_day: 1 } }),
+    supervisor({ projects: { app: { harness: 'A B' } }, config: { retention_day: 1 } }),
     2,
-    /review is not supported[^]*retention_days/,
+    /harness must be lower-case[^]*retention_days/,
   );
 
   const database = new Database(machine.path('second-supervisor', 'hal.db'));

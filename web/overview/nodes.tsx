@@ -3,6 +3,7 @@ import { useLocation } from 'wouter';
 import { adoptCommand, type NodeAtWork } from '../../protocol/commands/index.js';
 import { formatUsd } from '../../protocol/format.js';
 import type { Session } from '../../protocol/records.js';
+import { describeOffer } from '../../protocol/harnesses.js';
 import { oneLine, plural } from '../../protocol/text.js';
 import { Pager, useAddress } from '../parts/address.js';
 import { CommandButton } from '../parts/command-button.js';
@@ -99,7 +100,7 @@ function NodeRow({ node }: { node: NodeAtWork }): ReactNode {
   );
 }
 
-function Load({ node: { resources, runCount, maxRuns } }: { node: NodeAtWork }): ReactNode {
+function Load({ node: { resources, runCount, maxRuns, harnesses } }: { node: NodeAtWork }): ReactNode {
   return (
     <p className="line muted small">
       {resources && (
@@ -112,6 +113,7 @@ function Load({ node: { resources, runCount, maxRuns } }: { node: NodeAtWork }):
         {plural(runCount, 'run')}
         {maxRuns !== null && `, ${plural(maxRuns, 'slot')}`}
       </span>
+      <span>{harnesses.map(describeOffer).join(', ')}</span>
     </p>
   );
 }

@@ -88,6 +88,7 @@ function Summary({ run }: { run: Run }): ReactNode {
           Role: run.role,
           'For run': parentId && <Link href={PAGES.run(parentId)}>{parentId}</Link>,
           Plan: planId && <Link href={PAGES.plan(planId)}>{planId}</Link>,
+          Harness: run.harness,
           Model: run.model,
           Cost: formatUsd(costUsd) + (budgetUsd === null ? '' : ` of ${formatUsd(budgetUsd)}`),
           Verify: run.verify && <code>{run.verify}</code>,

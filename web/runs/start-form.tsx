@@ -10,7 +10,7 @@ import { useDraft } from '../parts/memory.js';
 import { useProjects } from './projects.js';
 
 const SWITCHES = ['queue', 'worktree', 'force'] as const;
-const BLANK = { project: '', verify: '', node: '', model: '', role: '', budgetUsd: '' };
+const BLANK = { project: '', verify: '', node: '', harness: '', model: '', role: '', budgetUsd: '' };
 
 function given(text: string): string | undefined {
   return text.trim() === '' ? undefined : text;
@@ -52,12 +52,13 @@ export function StartForm({ project: named = '', onStarted }: Props): ReactNode 
   });
 
   function submit(): void {
-    const { project, verify, node, model, role, budgetUsd } = typed;
+    const { project, verify, node, harness, model, role, budgetUsd } = typed;
     const input = {
       project,
       goal: given(goal),
       verify: given(verify),
       node: nodes.includes(node) ? node : undefined,
+      harness: given(harness.trim()),
       model: given(model.trim()),
       role: given(role),
       budgetUsd: budgetUsd === '' ? undefined : Number(budgetUsd),
@@ -123,6 +124,9 @@ export function StartForm({ project: named = '', onStarted }: Props): ReactNode 
                 </option>
               ))}
             </select>
+          </Field>
+          <Field label="Harness">
+            <input placeholder="Else the config's" autoCapitalize="off" {...bound('harness')} />
           </Field>
           <Field label="Model">
             <input placeholder="provider/model" autoCapitalize="off" {...bound('model')} />

@@ -71,9 +71,9 @@ export class Duties {
     const call = { kind: 'spend', harness, sessionId, callId: '' } as const;
     // Even with no run here: a plugin may prompt a session that has ended. A person's own never waits for the agent.
     if (!this.terms) {
- await tryAgent(endpointFile, call);
- return;
- }
+      await tryAgent(endpointFile, call);
+      return;
+    }
 
     const unwatched = this.callsWithoutAgent.get(sessionId) ?? 0;
     if (unwatched < MOST_CALLS_WITHOUT_AGENT && (await tryAgent(endpointFile, call)) === undefined) {

@@ -31,12 +31,15 @@ export async function startChats() {
     /** The first message in each chat that matches. */
     show: (pattern: RegExp) =>
       Promise.all([discord.shows(pattern), slack.shows(pattern), telegram.shows(pattern)]),
-    /** Shows the errors that the product would swallow. After a crash it cannot know that a thread is open already. */
+    /** Shows the errors that the product would swallow. It cannot always know that a thread is open, or a card up to date, already. */
     expectNoRejection: () =>
       expect(
         all
           .flatMap(({ fake }) => fake.rejected.splice(0))
-          .filter((rejection) => !JSON.stringify(rejection).includes('A thread has already been created')),
+          .filter(
+            (rejection) =>
+              !/A thread has already been created|message is not modified/.test(JSON.stringify(rejection)),
+          ),
       ).toEqual([]),
     close: () => Promise.all(all.map(({ fake }) => fake.close())),
   };

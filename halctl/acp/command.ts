@@ -1,0 +1,29 @@
+import { Command, Flags } from '@oclif/core';
+import { findConnection } from '../client/connection.js';
+import { GLOBAL_FLAGS } from '../flags.js';
+
+export class Acp extends Command {
+  static override summary =
+    'Be an ACP agent on standard input and output, so that an editor can start or join a run.';
+  static override description = 'An editor starts this. docs/editors.md shows how.';
+  static override examples = ['halctl acp', 'halctl acp --project app --verify "npm test"'];
+  static override flags = {
+    ...GLOBAL_FLAGS,
+    json: Flags.boolean({ hidden: true }),
+    project: Flags.string({
+      description: "The project; else the one that is named as the editor's folder is",
+    }),
+    node: Flags.string({ description: 'The node that new runs start on' }),
+    harness: Flags.string({ description: 'The harness of new runs' }),
+    role: Flags.string({ description: 'The role of new runs' }),
+    verify: Flags.string({ description: 'The verify command of new runs' }),
+  };
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Acp);
+    const { project, node, harness, role, verify } = flags;
+    // Every other command would pay for the SDK's schemas at its start.
+    const { serveEditor } = await import('./agent.js');
+    await serveEditor(findConnection(flags), { project, node, harness, role, verify });
+  }
+}

@@ -1,0 +1,29 @@
+import { expect, test } from '@jest/globals';
+import type { TranscriptEntry } from '../../protocol/turns.js';
+import { Feed } from './feed.js';
+
+function reading(total: number, ...entries: [TranscriptEntry['role'], string][]) {
+  return { total, truncated: false, entries: entries.map(([role, text]) => ({ at: '', role, text })) };
+}
+
+test('only what is new is told, also when the window moves on', () => {
+  const feed = new Feed('s');
+  expect(feed.news(reading(2, ['user', 'Go.'], ['assistant', 'I wi']), true)).toMatchObject([
+    { sessionUpdate: 'user_message_chunk', content: { text: 'Go.' } },
+    { sessionUpdate: 'agent_message_chunk', content: { text: 'I wi' } },
+  ]);
+  expect(
+    feed.news(reading(3, ['assistant', 'I will.'], ['tool', 'bash ls\n(running)']), false),
+  ).toMatchObject([
+    { sessionUpdate: 'agent_message_chunk', content: { text: 'll.' } },
+    { sessionUpdate: 'tool_call', toolCallId: 's/2', title: 'bash ls', status: 'in_progress' },
+  ]);
+  expect(feed.news(reading(3, ['assistant', 'I will.'], ['tool', 'bash ls\n``` a']), false)).toMatchObject([
+    {
+      sessionUpdate: 'tool_call_update',
+      toolCallId: 's/2',
+      status: 'completed',
+      content: [{ content: { text: '````\n``` a\n````' } }],
+    },
+  ]);
+});
