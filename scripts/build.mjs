@@ -29,13 +29,14 @@ async function textOf(entryPoint, options = {}) {
 const parts = {
   async agent() {
     const small = { ...selfContained, keepNames: false };
-    const bridge = await textOf('agent/harness/acp/bridge/main.ts', small);
+    const packed = async (entryPoint) => gzipSync(await textOf(entryPoint, small)).toString('base64');
     const texts = {
       OPENCODE_1_PLUGIN_SOURCE: await textOf('agent/harness/opencode/v1/plugin.ts'),
       OPENCODE_2_PLUGIN_SOURCE: await textOf('agent/harness/opencode/v2/plugin.ts'),
       SECRETS_SCANNER_SOURCE: await textOf('agent/secrets/scanner/main.ts', small),
-      // Every agent holds it in memory, and few use it.
-      ACP_BRIDGE_GZIP: gzipSync(bridge).toString('base64'),
+      // Every agent holds these in memory, and few use them.
+      ACP_BRIDGE_GZIP: await packed('agent/harness/acp/bridge/main.ts'),
+      ACP_SDK_GZIP: await packed('@agentclientprotocol/sdk/unstable'),
     };
     await build({
       ...forNode,

@@ -41,7 +41,7 @@ function describeCall(
     }
 
   const lastUserText = userTexts.at(-1) ?? '';
-  const isSummary = lastUserText.includes('<analysis>') && lastUserText.includes('<summary>');
+  const isSummary = lastUserText.includes('a <summary> block');
   return {
     kind: isSummary ? 'summary' : tools.length > 0 ? 'chat' : 'title',
     model,

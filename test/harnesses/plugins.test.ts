@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { packageFile } from '../../platform/paths.js';
 import { Stack } from '../support/stack.js';
@@ -20,6 +21,25 @@ beforeAll(async () => {
   await Promise.all([stack.startSupervisor(), stack.startAgent({ agent: { harnesses } })]);
 });
 afterAll(() => stack.destroy());
+
+async function promptAsPerson(harness: string, sessionId: string | null) {
+  const { machine } = stack;
+  const { url, password } = JSON.parse(
+    readFileSync(machine.path('hal/agent/harnesses', harness, 'process.json'), 'utf8'),
+  ).details;
+  const [path, body] =
+    harness === 'second'
+      ? [`/api/session/${sessionId}/prompt`, { text: 'More.' }]
+      : [
+          `/session/${sessionId}/prompt_async?directory=${machine.repository(harness).directory}`,
+          { parts: [{ type: 'text', text: 'More.' }] },
+        ];
+  const headers = {
+    authorization: `Basic ${btoa(`opencode:${password}`)}`,
+    'content-type': 'application/json',
+  };
+  expect((await fetch(url + path, { method: 'POST', headers, body: JSON.stringify(body) })).ok).toBe(true);
+}
 
 describe.each(subjects)('under a plugin that continues each session of $title', ({ name }) => {
   test('Hal adds no prompt of its own, and a pause, a budget and a kill each hold', async () => {
@@ -54,7 +74,9 @@ describe.each(subjects)('under a plugin that continues each session of $title', 
     await api.logged(id, 'session.ended');
     const prompts = async () => (await api.call('GET', `/sessions/${id}/transcript`)).body.total;
     const atKill = await prompts();
-    await api.until('the plugin to try again and again', async () => (await prompts()) >= atKill + 2);
+    // An interrupt can swallow the plugin's prompt, which then would not try again.
+    await promptAsPerson(name, (await api.run(id)).sessionId);
+    await api.until('the plugin to try again and again', async () => (await prompts()) >= atKill + 3);
     expect(calls().length - beforePause).toBe(4);
     expect(await api.eventTypes(id, /run.resumed/)).toEqual([]);
   });

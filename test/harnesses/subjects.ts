@@ -45,7 +45,7 @@ export const SUBJECTS = {
     ...FIRST,
     name: 'opencode',
     title: 'opencode 1',
-    program: /opencode-ai.* serve /,
+    program: /^(?!.*programs).*opencode\S* serve /,
     hasQuestions: true,
   },
   second: {

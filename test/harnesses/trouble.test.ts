@@ -67,6 +67,7 @@ test('an agent that breaks in mid-turn becomes unavailable, other runs go on, an
     message: expect.stringContaining('not ACP'),
   });
   await api.until('its problem', () => problemOf('moody'));
+  await api.until('the other session', async () => (await api.run(other.id)).sessionId);
   expect(
     (await api.call('POST', `/sessions/${other.id}/restart`, { harness: 'moody' })).body.error.code,
   ).toBe('harness_unavailable');

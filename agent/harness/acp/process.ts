@@ -10,6 +10,7 @@ import { pause } from '../../../platform/waiting.js';
 import { codeOf, HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import { SESSION_MARK } from '../port.js';
+import { loadSdk, type Sdk } from './sdk.js';
 import type { AcpSettings } from './settings.js';
 
 const PROTOCOL_VERSION = 1;
@@ -66,7 +67,7 @@ export class AgentProcess {
   private strayLines = 0;
 
   private constructor(
-    sdk: typeof acp,
+    sdk: Sdk,
     private readonly settings: AcpSettings,
     { sessionId, directory, variables }: Place,
     handlers: Handlers,
@@ -108,13 +109,7 @@ export class AgentProcess {
     handlers: Handlers,
   ): Promise<[AgentProcess, acp.InitializeResponse]> {
     mkdirSync(settings.folder, { recursive: true, mode: 0o700 });
-    // Its schemas take megabytes, which a node with no ACP agent should not pay for.
-    const process = new AgentProcess(
-      await import('@agentclientprotocol/sdk/unstable'),
-      settings,
-      place,
-      handlers,
-    );
+    const process = new AgentProcess(await loadSdk(settings.folder), settings, place, handlers);
     try {
       return [process, await process.within(GREETING_TIMEOUT_MS, () => process.greet())];
     } catch (error) {
