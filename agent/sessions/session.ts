@@ -200,6 +200,8 @@ export class Session {
 
       for (const sessionId of this.family().toReversed()) this.reporter.ended(sessionId);
       this.record.ended = true;
+      // A plugin may have begun another turn meanwhile.
+      this.allowance.refuseWaitingCalls();
       try {
         this.asks.withdrawAll();
         this.save();
