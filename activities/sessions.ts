@@ -134,12 +134,13 @@ export function sessionActivities(ports: {
 
     async deliverMessage(basis, messageId) {
       const run = runs.current(basis);
-      const text = messages.textOf(messageId) ?? prompts.resume(run, 'requested');
+      const written = messages.textOf(messageId);
       // A message whose result was lost before a handover is in no first prompt, and must reach the new session too.
       await requests.send(basis, promptSession, `session/${run.sessionNumber}/message/${messageId}`, {
         sessionId: sessionOf(run),
         model: run.model,
-        text,
+        text: written ?? prompts.resume(run, 'requested'),
+        mustArrive: written !== null,
         anchors: prompts.anchors(run),
       });
       messages.markDelivered(messageId);

@@ -36,15 +36,23 @@ export function sessionHandlers(
     }),
 
     serve(requests.promptSession, async (prompt, key) => {
-      const { runId, sessionId, text, afterTurn, withNotes, withDiff, anchors, model } = prompt;
+      const { runId, sessionId, text, afterTurn, withNotes, withDiff, anchors, model, mustArrive } = prompt;
       runs.admit(prompt);
       const session = sessions.get(sessionId);
       if (anchors !== undefined) sessions.anchorAllOf(runId, anchors);
 
       const notes = withNotes && keepsNotes(session.record.role) ? [new Notes(session.record).quote()] : [];
+      // A person's messages are in the text already.
+      const unread = withNotes
+        ? sessions.unreadBefore(session.record).filter((told) => !text.includes(told))
+        : [];
       const diff = withDiff ? [await quoteDiff(withDiff)] : [];
       return {
-        delivered: await session.prompt(key, [text, ...notes, ...diff].join('\n\n'), { afterTurn, model }),
+        delivered: await session.prompt(key, [text, ...notes, ...unread, ...diff].join('\n\n'), {
+          afterTurn,
+          model,
+          mustArrive,
+        }),
       };
     }),
 

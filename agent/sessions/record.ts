@@ -59,6 +59,8 @@ export const SessionRecord = Workspace.extend({
   ),
   /** The last word to `hal_report` was `done`. Like a status line, that stands until it is changed. */
   reportedDone: z.boolean(),
+  /** Messages that wait in the harness for the model. */
+  unread: z.array(z.object({ key: z.string(), text: z.string() })).default([]),
   turn: OpenTurn.nullable(),
   lastTurnId: z.string().nullable(),
   /** The answer that the last turn ended with. A different one belongs to a later turn. */

@@ -15,7 +15,7 @@ import { SessionQueue } from './queue.js';
 import type { SessionRecord } from './record.js';
 import { SessionReporter } from './reporter.js';
 import { markIfEarlier } from './retelling.js';
-import { Turns } from './turns.js';
+import { type Delivery, Turns } from './turns.js';
 import { Vitals } from './vitals.js';
 
 const PROMPT_INTERRUPT_MS = 2000;
@@ -133,11 +133,11 @@ export class Session {
   async prompt(
     key: string,
     text: string,
-    { afterTurn, model }: { afterTurn?: string | undefined; model?: string | null | undefined },
+    { model, ...delivery }: Delivery & { model?: string | null | undefined },
   ): Promise<boolean> {
     return this.queue.run(() => {
       this.record.model = model ?? this.record.model;
-      return this.turns.prompt(key, text, afterTurn);
+      return this.turns.prompt(key, text, delivery);
     });
   }
 

@@ -80,6 +80,7 @@ export class Sessions {
       adoptedAt: adopt === null ? null : Date.now(),
       descendants: [],
       asks: [],
+      unread: [],
       reportedDone: false,
       turn: null,
       lastTurnId: null,
@@ -176,6 +177,14 @@ export class Sessions {
       keepsNotes(record.role) &&
       addFallbackNotes(record, this.portsOf(record).harness, asked)
     );
+  }
+
+  /** What the run's session before this one was told, and never read. */
+  unreadBefore({ runId, number }: SessionRecord): string[] {
+    const before = this.ports.records
+      .changedSince(0)
+      .find((record) => record.runId === runId && record.number === number - 1);
+    return before?.unread.map(({ text }) => text) ?? [];
   }
 
   /** The sessions that are open, or have been since a time. */

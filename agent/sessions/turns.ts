@@ -9,6 +9,11 @@ import type { OpenTurn, SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
 import { type Ending, judgeIdleTurn, reportOf, resultOf } from './turn-end.js';
 
+export interface Delivery {
+  afterTurn?: string | undefined;
+  mustArrive?: boolean | undefined;
+}
+
 export interface TurnPorts {
   harness: Harness;
   reporter: SessionReporter;
@@ -45,9 +50,11 @@ export class Turns {
   async reconcile(extraKey?: string): Promise<Inspection> {
     const keys = [
       ...(this.record.turn?.prompts.map(({ key }) => key) ?? []),
+      ...this.record.unread.map(({ key }) => key),
       ...(extraKey ? [extraKey] : []),
     ];
-    const inspection = await this.ports.harness.inspect(this.record, keys);
+    const inspection = await this.ports.harness.inspect(this.record, [...new Set(keys)]);
+    this.record.unread = this.record.unread.filter(({ key }) => inspection.prompts.get(key) !== 'answered');
 
     const isUnderWay = this.record.turn !== null || inspection.busy || this.newAnswer(inspection) !== null;
     const turn = isUnderWay ? this.open(inspection) : null;
@@ -65,7 +72,7 @@ export class Turns {
   }
 
   /** Sends a prompt unless the harness has it already. False if the session has moved on from `afterTurn`. */
-  async prompt(key: string, text: string, afterTurn: string | undefined): Promise<boolean> {
+  async prompt(key: string, text: string, { afterTurn, mustArrive }: Delivery): Promise<boolean> {
     const inspection = await this.reconcile(key);
     if (inspection.prompts.get(key) !== 'absent') return true;
 
@@ -76,6 +83,7 @@ export class Turns {
     if (keepsNotes(this.record.role)) new ContextFolder(this.record).clearBlocked();
     this.record.notesWhenPrompted = new Notes(this.record).fingerprint();
     if (!isRepeat) this.open(inspection).prompts.push({ key, text });
+    if (!isRepeat && mustArrive) this.record.unread.push({ key, text });
     // The turn has something to read again.
     if (this.record.turn) this.record.turn.yields = false;
     this.ports.save();

@@ -60,6 +60,11 @@ export class Asks {
     for (const approval of pending) if (!this.seen.has(approval.id)) void this.put(approval);
   }
 
+  /** What was dismissed is asked again at the next reading. */
+  reopen(): void {
+    this.withdraw((id) => !this.awaited.has(id) && id !== this.spoken?.id);
+  }
+
   /** Takes back what was decided elsewhere. */
   withdraw(matches: (approvalId: string) => boolean = () => true): void {
     for (const [id, request] of this.seen) {

@@ -51,6 +51,10 @@ export class Following {
     void this.keepReading();
   }
 
+  get hasStopped(): boolean {
+    return this.stopped.signal.aborted;
+  }
+
   stop(): void {
     this.stopped.abort();
     this.asks.withdraw();

@@ -77,6 +77,10 @@ export class EditorSession {
     const [, command, target] = /^\/(join|resume|kill)(?:\s+(.+))?$/s.exec(text) ?? [];
     if (command === 'join') return this.join(target ?? this.choices.forStart.project);
 
+    const lost = this.following?.hasStopped ? this.liveRun() : undefined;
+    if (lost) await this.join(lost.id);
+    this.following?.asks.reopen();
+
     const run = this.liveRun();
     if (command && (!run || target))
       throw new HalError(

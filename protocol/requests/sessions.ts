@@ -56,6 +56,8 @@ export const promptSession = defineRequest({
     withNotes: z.boolean().optional(),
     withDiff: forDiff.optional(),
     anchors: z.string().optional(),
+    /** If the session ends before it has read this, the next one's first prompt has it. */
+    mustArrive: z.boolean().optional(),
     model: z.string().nullish(),
   }),
   result: z.object({ delivered: z.boolean() }),

@@ -5,7 +5,7 @@ import { decideTool } from '../../protocol/tools.js';
 import type { ApprovalInbox, ApprovalRow, SessionAsks } from '../approvals/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import type { Roles } from '../roles/index.js';
-import { type RunRow, type Runs, settingsFor } from '../runs/index.js';
+import { type RunRow, type Runs, settingsBelow } from '../runs/index.js';
 import type { Store } from '../store/index.js';
 import type { SessionTools } from '../tools/index.js';
 
@@ -83,8 +83,7 @@ export class Approver {
     const id = runs.admission.nextId();
     store.statement('INSERT INTO referrals (approval_id, run_id) VALUES (?, ?)').run(approval.id, id);
     runs.admission.admit({
-      ...settingsFor(role, runs.configOf(asker.project)),
-      model: role.model ?? asker.model,
+      ...settingsBelow(asker, role, runs.configOf(asker.project), node),
       id,
       project: asker.project,
       goal: goalFor(approval, asker),

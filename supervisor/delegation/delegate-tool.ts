@@ -8,7 +8,7 @@ import { delegateTool } from '../../protocol/tools.js';
 import type { NodeTable } from '../fleet/index.js';
 import type { Hub } from '../hub/index.js';
 import type { Milestones } from '../milestones/index.js';
-import { type Application, roleOf, type RunRow, type Runs, settingsFor } from '../runs/index.js';
+import { type Application, roleOf, type RunRow, type Runs, settingsBelow } from '../runs/index.js';
 import type { SessionTools } from '../tools/index.js';
 import type { Family } from './family.js';
 import { backgroundFor, describeStart } from './wording.js';
@@ -75,13 +75,12 @@ export function serveDelegateTool({ tools, family, runs, nodes, hub, milestones 
   function admit(id: string, role: Role, args: Args, caller: RunRow, lent: Source | null): RunRow {
     const node = nodeFor(args, caller);
     const duty = args.to_person ? 'conversation' : 'delegate';
-    const settings = settingsFor(role, runs.configOf(caller.project));
+    const settings = settingsBelow(caller, role, runs.configOf(caller.project), node);
     return runs.admission.admit({
       ...settings,
       ...placeOf(role, caller, node, lent),
       // The files that a reader looks at are its caller's to answer for.
       verify: isReadOnly(role) ? null : settings.verify,
-      model: role.model ?? caller.model,
       id,
       project: caller.project,
       goal: args.task,

@@ -4,7 +4,7 @@ import { hasDelegates } from '../../protocol/roles/role.js';
 import { plural } from '../../protocol/text.js';
 import { planTool } from '../../protocol/tools.js';
 import type { Plans } from '../plans/index.js';
-import { roleOf, type Runs, settingsFor } from '../runs/index.js';
+import { harnessOf, roleOf, type Runs, settingsFor } from '../runs/index.js';
 import type { SessionTools } from '../tools/index.js';
 import type { Family } from './family.js';
 
@@ -55,7 +55,8 @@ export function servePlanTool({
 
         const rows = cast.map(({ id, prompt, dependencies, role }) => ({
           ...settingsFor(role, runs.configOf(project)),
-          model: role.model ?? model,
+          // A task has the project's harness.
+          ...(caller.harness === harnessOf(runs.configOf(project)) && { model: role.model ?? model }),
           id,
           project,
           node_id,

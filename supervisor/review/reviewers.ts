@@ -5,7 +5,7 @@ import { isReadOnly, type Role, type RoleEntry } from '../../protocol/roles/role
 import type { EventLog } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import { roleAmong } from '../roles/index.js';
-import { hasOwnDiff, type RunRow, type Runs, settingsFor } from '../runs/index.js';
+import { hasOwnDiff, type RunRow, type Runs, settingsBelow } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { ReviewTable } from './table.js';
 import { reviewGoal } from './wording.js';
@@ -82,8 +82,7 @@ export class Reviewers {
     const id = runs.admission.nextId();
     table.add(reviewed.id, { runId: id, attemptId, role: role.name, commit });
     runs.admission.admit({
-      ...settingsFor(role, runs.configOf(reviewed.project)),
-      model: role.model ?? reviewed.model,
+      ...settingsBelow(reviewed, role, runs.configOf(reviewed.project), node),
       id,
       project: reviewed.project,
       goal,

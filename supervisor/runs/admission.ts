@@ -1,6 +1,7 @@
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { runDelegated, runStarted } from '../../protocol/events/index.js';
+import { DEFAULT_HARNESS, objectionToHarness, offerNamed } from '../../protocol/harnesses.js';
 import type { Node } from '../../protocol/records.js';
 import { snapshotRef } from '../../protocol/requests.js';
 import { onlyLooks, type Role } from '../../protocol/roles/role.js';
@@ -35,6 +36,24 @@ export function settingsFor(
     model: asked.model ?? role?.model ?? model ?? null,
     role: role?.name ?? null,
     role_definition: role && JSON.stringify(role),
+  };
+}
+
+/** A child has its parent's harness and model. If that harness cannot hold its role, it has the one that every node has. */
+export function settingsBelow(
+  parent: Pick<RunRow, 'harness' | 'model'>,
+  role: Role,
+  config: ProjectConfig,
+  node: Pick<Node, 'harnesses'> | undefined,
+): RoleSettings & Pick<RunRow, 'harness'> {
+  const offer = offerNamed(node?.harnesses ?? [], parent.harness);
+  const isFit = offer && !objectionToHarness({ ...offer, problem: null }, role);
+  const harness = isFit ? parent.harness : DEFAULT_HARNESS;
+  const settings = settingsFor(role, config, { harness });
+  return {
+    ...settings,
+    harness,
+    model: harness === parent.harness ? (role.model ?? parent.model) : settings.model,
   };
 }
 

@@ -1,4 +1,4 @@
-export { type Application, dirtyNotice, type RoleSettings, settingsFor } from './admission.js';
+export { type Application, dirtyNotice, type RoleSettings, settingsBelow, settingsFor } from './admission.js';
 export type { RunDirectory } from './directory.js';
 export { type Change, PAUSE_HOLD, PERSON_HOLD, type RunChanges } from './lifecycle.js';
 export { Runs } from './runs.js';

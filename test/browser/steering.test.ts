@@ -314,7 +314,7 @@ test('a gate is forced, a finding allowed and a rejected run rolled back; then i
   await tab.sees(/allowed by/);
   await shows('check failed');
   await tab.press('Resume');
-  await tab.sees(/validator.*Review the change/, tab.region('Team'));
+  await tab.sees(/validator.*Review the change/, tab.region('Delegations'));
   await tab.confirm('Roll back', article(/^Review/));
   await shows('rolled back');
 

@@ -59,7 +59,7 @@ function describeCall(
 function perform(step: Step, model: string, response: ServerResponse) {
   if ('loop' in step) return perform(step.loop, model, response);
   if ('status' in step) {
-    const error = { type: 'error', error: { type: 'api_error', message: 'A scripted failure.' } };
+    const error = step.body ?? { error: { message: 'A scripted failure.' } };
     return void response
       .writeHead(step.status, { 'content-type': 'application/json' })
       .end(JSON.stringify(error));

@@ -28,7 +28,7 @@ beforeAll(async () => {
   );
   const auto_intervention = { ...QUICK, resume_on_idle: { enabled: false } };
   stack = await Stack.prepare({
-    projects: Object.fromEntries([...projects, ['travel', {}]]),
+    projects: Object.fromEntries([...projects, ['travel', {}], ['overflow', {}]]),
     config: { auto_intervention },
   });
   const { machine, api } = stack;
@@ -269,6 +269,29 @@ describe.each(subjects)('$title', (subject) => {
     expect(await api.eventTypes(id, /compacted/)).toHaveLength(keepsAnchors ? 1 : 0);
     expect(machine.calls(project).at(-1)?.systemText.includes('Keep the zebra.')).toBe(keepsAnchors);
   });
+});
+
+test("a job's result that waits behind a turn which overflows reaches the next session", async () => {
+  const { machine, api } = stack;
+  const { shell, tool } = SUBJECTS.claude;
+  const overflow = {
+    status: 400,
+    body: { error: { message: 'prompt is too long: 9000000 tokens > 1000000 maximum' } },
+  };
+  const full = byCall(tool('hal_job', { command: 'echo built-$((6 * 7))' }), shell(awaitFile('go')));
+  const done = tool('hal_report', { status: 'done', summary: 'Built.' });
+  machine.teach(
+    'overflow',
+    bySession((call) => (call.toolResults < 2 ? full(call) : overflow), byCall(done)),
+  );
+
+  const { id } = await api.start('overflow', { harness: 'claude' });
+  await api.until('the result to be queued', () =>
+    machine.logs().includes(`"key":"${id}/session/1/message/`),
+  );
+  machine.repository('overflow').write({ go: '' });
+  await api.reaches(id, 'done');
+  expect(machine.calls('overflow').at(-1)?.userTexts).toEqual([expect.stringContaining('built-42')]);
 });
 
 test('a live run is handed from each harness to the next, and leaves no process behind', async () => {

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { packageFile } from '../../platform/paths.js';
@@ -17,13 +18,14 @@ beforeAll(async () => {
     retry_on_error: { backoff_sec: 0.5, max_retries: 20 },
   };
   stack = await Stack.prepare({
-    projects: { app: {}, moody: { harness: 'moody' }, left: {}, placed: {} },
+    projects: { app: {}, moody: { harness: 'moody' }, left: {}, wakes: {}, placed: {} },
     config: { auto_intervention },
   });
   const { machine } = stack;
   const env = { BROKEN: machine.path('broken'), PROMPTS: machine.path('prompts') };
   harnesses = {
     moody: { acp: MOODY, env },
+    unmarked: { acp: ['env', '-i', `PROMPTS=${env.PROMPTS}`, ...MOODY, 'unmarked'] },
     absent: { acp: ['no-such-agent', '--acp'] },
     quits: { acp: ['sh', '-c', 'echo No licence. >&2; exit 3'] },
     garbage: { acp: ['yes', 'Hello'] },
@@ -81,6 +83,26 @@ test('an agent that breaks in mid-turn becomes unavailable, other runs go on, an
     /Paint the shed.*Break.*cut off/,
   );
   await api.until('it to be available', async () => (await problemOf('moody')) === null);
+});
+
+test('a slash stays text, a late cost counts, and a pause ends work that the agent began by itself and will not cancel', async () => {
+  const { machine, api } = stack;
+  const { id } = await api.start('wakes', { harness: 'unmarked' });
+  await api.logged(id, 'session.idle');
+  await api.steer('inject', id, { message: '/bill' });
+  await api.until('the cost', async () => (await api.run(id)).costUsd === 3);
+  expect(readFileSync(machine.path('prompts'), 'utf8')).toContain('"A message for you:\\n\\n/bill"');
+
+  await api.steer('inject', id, { message: 'Wake later.' });
+  await api.until('its own turn', async () =>
+    JSON.stringify(await api.call('GET', `/sessions/${id}/transcript`)).includes('More.'),
+  );
+  await api.steer('pause', id);
+  await api.until('its turn to end', async () =>
+    JSON.stringify(await api.events({ run: id, type: 'session.idle' })).includes('"hal"'),
+  );
+  expect(spawnSync('pgrep', ['-f', `${MOODY[1]} unmarked`], { encoding: 'utf8' }).stdout).toBe('');
+  await api.steer('kill', id);
 });
 
 test('a run whose harness has left the config can be handed to another', async () => {

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 import { readTextIfPresent } from '../../../platform/files.js';
-import { pause, pollFor } from '../../../platform/waiting.js';
+import { pollFor } from '../../../platform/waiting.js';
 import { codeOf } from '../../../protocol/errors.js';
+import type { TranscriptEntry } from '../../../protocol/turns.js';
 import type { AnchorFolder } from '../anchor-folder.js';
 import { callAgent } from '../inside/agent-line.js';
 import type { Answer, Fact, HarnessEvent, Prompt } from '../port.js';
@@ -14,13 +15,12 @@ import { turnErrorOf } from './errors.js';
 import { Line } from './line.js';
 import { Listener } from './listener.js';
 import type { AcpSettings } from './settings.js';
+import { seeThrough } from './unprompted.js';
+import { hasWaiting, takeWaiting } from './waiting-prompts.js';
 
 const CANCEL_TIMEOUT_MS = 15_000;
 /** An update may come a moment after the answer that it belongs to. */
 const STRAGGLE_MS = 1000;
-/** Work that no prompt began has no end in the protocol. */
-const QUIET_MS = 30_000;
-const ADMISSION_MS = 5000;
 
 const SIGNS_OF_WORK = new Set(['agent_message_chunk', 'agent_thought_chunk', 'tool_call']);
 
@@ -51,7 +51,6 @@ export class Conversation {
 
   private line: Line | undefined;
   private work: AbortController | undefined;
-  private lastHeard = { at: 0, cost: false };
   private idleSince = 0;
   private toldModel: string | undefined;
   /** The reason for a refused permission, while the model has done nothing since. */
@@ -65,7 +64,7 @@ export class Conversation {
     this.asks = new OpenAsks(standing, () => ports.emit({ kind: 'asks', sessionId: id }));
     this.listener = new Listener(standing, {
       tell: (fact) => this.tell(fact),
-      say: (entry) => this.keep(() => ports.diaries.append(id, { kind: 'said', ...entry })),
+      say: ({ role, text }) => this.say(role, text),
     });
   }
 
@@ -96,6 +95,8 @@ export class Conversation {
     // A crash may have taken the last prompt with it, or the whole conversation.
     if (standing.prompts.some(({ text }) => text === null)) standing.owes.push('anchors');
     if (line.sessionId !== standing.agentSessionId) {
+      if (standing.answer)
+        this.say('tool', 'hal\nThe agent could not load the conversation, and has begun a new one.');
       Object.assign(standing, { agentSessionId: line.sessionId, toldUsd: 0 });
       standing.owes.push('instructions');
     }
@@ -148,7 +149,7 @@ export class Conversation {
   }
 
   private async deliverAll(stopped: AbortSignal): Promise<void> {
-    while (!stopped.aborted && this.standing.prompts.some(({ text }) => text !== null)) {
+    while (!stopped.aborted && hasWaiting(this.standing)) {
       const line = await this.open();
       await line.chooseModel(this.standing.model);
       if (!(await this.isAdmitted(stopped))) return;
@@ -175,7 +176,9 @@ export class Conversation {
 
   private async deliver(line: Line, stopped: AbortSignal): Promise<void> {
     const { standing } = this;
-    const text = this.takeWaiting(line);
+    const anchors = [readTextIfPresent(this.ports.anchors.of(standing.id).latest) ?? ''];
+    const text = takeWaiting(standing, { instructions: line.instructions, anchors });
+    this.say('user', text);
     await this.record(line, async () => {
       const response = await line.prompt(text);
       for (const prompt of standing.prompts) prompt.answered = prompt.text === null;
@@ -184,23 +187,6 @@ export class Conversation {
         standing.prompts.push({ key: randomUUID(), text: this.refusal, answered: false });
       return response;
     });
-  }
-
-  /** They count as sent from here on, so that no crash has one sent twice. */
-  private takeWaiting(line: Line): string {
-    const { standing, ports } = this;
-    const { id, owes, prompts } = standing;
-    const text = [
-      ...(owes.includes('instructions') ? line.instructions : []),
-      ...(owes.includes('anchors') ? [readTextIfPresent(ports.anchors.of(id).latest)] : []),
-      ...prompts.map((prompt) => prompt.text),
-    ]
-      .filter(Boolean)
-      .join('\n\n');
-    ports.diaries.append(id, { kind: 'said', at: new Date().toISOString(), role: 'user', text });
-    standing.owes = [];
-    for (const prompt of prompts) prompt.text = null;
-    return text;
   }
 
   /** Keeps the answer and the usage of one stretch of work. */
@@ -241,24 +227,22 @@ export class Conversation {
     if (update.sessionUpdate === 'usage_update')
       this.toldModel = this.line?.dialect.modelIn(update['_meta']) ?? this.toldModel;
 
-    this.lastHeard = { at: performance.now(), cost: 'cost' in update && Boolean(update.cost) };
     this.listener.hear(update);
+    // It may come just after the answer, and there may be no later turn to count it with.
+    if (!this.work && this.line && this.listener.hasUntoldCost) {
+      this.listener.finish(
+        { id: randomUUID(), startedAt: Date.now(), model: this.toldModel ?? this.line.model },
+        'failed',
+      );
+      this.keep(() => this.save());
+    }
     this.ports.emit({ kind: 'output', sessionId: this.standing.id });
   }
 
-  /** An agent may wake by itself, as when a command in the background ends. Brakes and budgets hold for that too. */
   private async followUnprompted(stopped: AbortSignal): Promise<void> {
     const { line } = this;
-    if (!line) return;
-    await this.record(line, async () => {
-      if (!(await Promise.race([this.isAdmitted(stopped), pause(ADMISSION_MS)]))) await line.cancel();
-      const isOver = (): boolean =>
-        this.lastHeard.cost ||
-        !line.process.isAlive ||
-        (this.listener.runningTools.length === 0 && performance.now() - this.lastHeard.at > QUIET_MS);
-      await pollFor(isOver, { timeoutMs: Infinity, intervalMs: 200, signal: stopped });
-      return { stopReason: 'end_turn' };
-    });
+    if (line)
+      await this.record(line, () => seeThrough(line, this.listener, this.isAdmitted(stopped), stopped));
     await this.deliverAll(stopped);
   }
 
@@ -281,6 +265,12 @@ export class Conversation {
       this.standing.owes.push('instructions', 'anchors');
     this.keep(() => this.ports.diaries.append(this.standing.id, fact));
     this.ports.emit(fact);
+  }
+
+  private say(role: TranscriptEntry['role'], text: string): void {
+    this.keep(() =>
+      this.ports.diaries.append(this.standing.id, { kind: 'said', at: new Date().toISOString(), role, text }),
+    );
   }
 
   private save(): void {

@@ -21,6 +21,7 @@ import {
   type SessionSettings,
   type Todo,
 } from '../port.js';
+import { cutOffFact } from '../facts.js';
 import { Bridge } from './bridge/index.js';
 import { Conversation, type ConversationPorts } from './conversation.js';
 import { Diaries } from './diary.js';
@@ -140,7 +141,13 @@ export class AcpHarness implements Harness {
   }
 
   async history({ id }: SessionAddress): Promise<Fact[]> {
-    return this.ports.diaries.facts(id);
+    const { isBusy = true, standing } = this.conversations.get(id) ?? {};
+    // The agent that heard this turn has crashed.
+    const lost = !isBusy && standing?.answer?.end === 'partial' ? standing.answer : undefined;
+    const cutOff = lost
+      ? [cutOffFact(id, lost.id, standing?.model ?? `${this.settings.name}/default`, Date.now())]
+      : [];
+    return [...this.ports.diaries.facts(id), ...cutOff];
   }
 
   async transcript({ id }: SessionAddress): Promise<TranscriptEntry[]> {

@@ -5,6 +5,7 @@ import { type BridgeCommand, MCP_SERVER } from './bridge/index.js';
 import { type Choices, choiceOf, valueOfModel } from './choices.js';
 import { type Dialect, dialectOf } from './dialects.js';
 import type { Standing } from './diary.js';
+import { turnErrorOf } from './errors.js';
 import { AgentProcess, type Handlers } from './process.js';
 import type { AcpSettings } from './settings.js';
 
@@ -84,7 +85,7 @@ export class Line {
   }
 
   private async openSession(standing: Standing, bridge: BridgeCommand): Promise<void> {
-    const [command, ...args] = bridge('tools');
+    const [command, ...args] = bridge(this.dialect.capabilities.guardsTools ? 'tools' : 'clear-and-tools');
     const instructions = [...standing.instructions, TOOL_NOTE];
     const takesInstructions = Boolean(this.greeting.agentCapabilities?.sessionCapabilities?.systemPrompt);
     this.instructions = takesInstructions ? [] : standing.instructions;
@@ -117,7 +118,8 @@ export class Line {
       .call((agent) => agent.request(method, { ...request, sessionId }))
       .then(
         (choices) => ({ ...choices, sessionId }),
-        () => undefined,
+        // That would pass with a new sign-in, and must not cost the conversation.
+        (error: unknown) => (turnErrorOf(error).cause === 'auth' ? Promise.reject(error) : undefined),
       );
   }
 

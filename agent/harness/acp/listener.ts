@@ -24,6 +24,7 @@ export class Listener {
   private readonly compactions = new Set<string>();
   private messageId: string | null | undefined;
   private context: { used: number; size: number } | undefined;
+  private lastHeard = { at: 0, cost: false };
   private totalUsd: number | undefined;
 
   constructor(
@@ -45,7 +46,16 @@ export class Listener {
     return merged(this.calls.get(update.toolCallId)?.call, update);
   }
 
+  get hasUntoldCost(): boolean {
+    return this.totalUsd !== undefined && this.totalUsd !== this.standing.toldUsd;
+  }
+
+  seemsFinished(quietMs: number): boolean {
+    return this.lastHeard.cost || (this.calls.size === 0 && performance.now() - this.lastHeard.at > quietMs);
+  }
+
   hear(update: acp.SessionUpdate): void {
+    this.lastHeard = { at: performance.now(), cost: 'cost' in update && Boolean(update.cost) };
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
         if (update.messageId !== this.messageId) this.flushText();

@@ -4,7 +4,7 @@ import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
-import { endMarked } from '../../../platform/processes.js';
+import { endMarked, endProcesses, identify } from '../../../platform/processes.js';
 import { VERSION } from '../../../platform/version.js';
 import { pause } from '../../../platform/waiting.js';
 import { codeOf, HalError, messageOf } from '../../../protocol/errors.js';
@@ -81,6 +81,7 @@ export class AgentProcess {
       detached: true,
     });
     this.watchChild(command);
+    const identity = this.child.pid === undefined ? undefined : identify(this.child.pid);
 
     const output = new WritableStream<Uint8Array>({ write: (bytes) => this.write(Buffer.from(bytes)) });
     this.connection = sdk
@@ -96,7 +97,10 @@ export class AgentProcess {
     this.ended = new Promise((resolve) => this.failed.signal.addEventListener('abort', resolve)).then(
       async () => {
         this.connection.close();
+        this.child.stdin.destroy();
         this.child.stdout.destroy();
+        // By its id too, as a wrapper such as `env -i` or `sudo` drops the mark.
+        if (identity) await endProcesses([identity]);
         await endMarked(SESSION_MARK, [sessionId]);
         return HalError.from(this.failed.signal.reason);
       },

@@ -35,6 +35,20 @@ const KINDS = new Map(
 /** Claude puts the MCP server's name before a tool's. */
 const HALS_OVER_MCP = /^mcp__hal__/;
 
+/** By the kind of tool, so that an argument which a tool ignores cannot stand in for the one that it acts on. */
+const SUBJECT_KEYS = new Map(
+  Object.entries({
+    bash: ['command'],
+    task: ['subagent_type', 'agent'],
+    webfetch: ['url'],
+    websearch: ['query'],
+    glob: ['pattern'],
+    grep: ['pattern'],
+    hal_delegate: ['role'],
+  }),
+);
+const FILE_KINDS = new Set(['edit', 'read']);
+
 const PATCHED_PATH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
 
 /** More than the system itself follows. */
@@ -65,20 +79,21 @@ function followLinks(path: string, budget: { links: number } = { links: MOST_LIN
 export function toolUseOf(tool: string, args: Record<string, unknown>, directory: string): ToolUse {
   const texts = (...names: string[]): string[] =>
     names.map((name) => args[name]).filter((value) => typeof value === 'string');
+  const kind = kindOf(tool);
+  const own = SUBJECT_KEYS.get(kind);
+  if (own) return { tool: kind, subjects: texts(...own) };
+
   const patched = texts('patchText').flatMap((patch) =>
     [...patch.matchAll(PATCHED_PATH)].map(([, path = '']) => path.trim()),
   );
 
   const inProject = (path: string, top: string): string =>
     relative(top, path).startsWith('../') ? path : relative(top, path);
-  // To a search, `path` is only where it begins.
-  const named = texts('filePath', 'file_path', 'notebook_path', ...('pattern' in args ? [] : ['path']));
-  const paths = [...named, ...patched]
+  const paths = [...texts('filePath', 'file_path', 'notebook_path', 'path'), ...patched]
     .map((path) => resolve(directory, path))
     .flatMap((path) => [inProject(path, directory), inProject(followLinks(path), followLinks(directory))]);
-  const others = texts('subagent_type', 'agent', 'command', 'url', 'pattern', 'query', 'name', 'role').slice(
-    0,
-    1,
-  );
-  return { tool: kindOf(tool), subjects: paths.length > 0 ? [...new Set(paths)] : others };
+  const others = FILE_KINDS.has(kind)
+    ? []
+    : texts('command', 'url', 'pattern', 'query', 'name', 'role').slice(0, 1);
+  return { tool: kind, subjects: paths.length > 0 ? [...new Set(paths)] : others };
 }

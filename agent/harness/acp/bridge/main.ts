@@ -15,9 +15,7 @@ async function clear(): Promise<void> {
     await text(process.stdin),
   );
   try {
-    // Hal's own tools are cleared when they are called.
-    if (!call.tool_name.startsWith('mcp__hal__'))
-      await duties.clear(call.tool_name, call.tool_input, { sessionId, callId: call.tool_use_id });
+    await duties.clear(call.tool_name, call.tool_input, { sessionId, callId: call.tool_use_id });
   } catch (error) {
     const permissionDecisionReason = error instanceof Error ? error.message : String(error);
     const hookSpecificOutput = {
@@ -29,6 +27,7 @@ async function clear(): Promise<void> {
   }
 }
 
-if (task === 'tools') (await import('./mcp.js')).serveTools(duties, options);
+if (task === 'tools' || task === 'clear-and-tools')
+  (await import('./mcp.js')).serveTools(duties, options, task !== 'tools');
 else if (task === 'clear') await clear();
 else console.log(readFileSync(duties.anchorsOf(sessionId).latest, 'utf8'));

@@ -9,12 +9,12 @@ const PREFIX = `${MCP_SERVER}_`;
 const Properties = z.record(z.string(), z.json());
 
 /** Offers Hal's tools to one session. The agent checks the arguments, and words what is wrong with them. */
-export function serveTools(duties: Duties, { tools, sessionId }: BridgeOptions): void {
+export function serveTools(duties: Duties, { tools, sessionId }: BridgeOptions, clears: boolean): void {
   async function call(tool: string, args: Args): Promise<CallToolResult> {
     const caller = { sessionId, callId: randomUUID() };
     try {
       if (!tools.some(({ name }) => name === tool)) throw new Error(`This session has no tool ${tool}.`);
-      await duties.clear(tool, args, caller);
+      if (clears) await duties.clear(tool, args, caller);
       return { content: [{ type: 'text', text: await duties.callTool(tool, args, caller) }] };
     } catch (error) {
       return {

@@ -9,4 +9,5 @@ export interface BridgeOptions extends DutyOptions {
   directory: string;
 }
 
-export type BridgeTask = 'tools' | 'clear' | 'anchors';
+/** Where no hook clears each call, the MCP server clears those of Hal's tools itself. */
+export type BridgeTask = 'tools' | 'clear-and-tools' | 'clear' | 'anchors';
