@@ -324,7 +324,7 @@ test('a gate is forced, a finding allowed and a rejected run rolled back; then i
   await tab.press('Copy');
   await tab.sees('The report is copied.');
   expect(await tab.page.evaluate('navigator.clipboard.readText()')).toMatch(
-    /^## Run[^]*killed \(rolled\\_back\)[^]*soft \| forced/,
+    /^## Run[^]*killed \(rolled_back\)[^]*soft \| forced/,
   );
 
   await tab.follow('Memory');
