@@ -1,4 +1,4 @@
-import type { Basis, Hold, RunHandle, RunView } from '../protocol/workflows.js';
+import type { Basis, Hold, Reason, RunHandle, RunView } from '../protocol/workflows.js';
 import type { LiveRuns } from './node-requests.js';
 
 /** Each change does nothing if the run has moved on from `basis`: its workflow then reads why. */
@@ -6,7 +6,7 @@ export interface RunRecords extends LiveRuns {
   read(handle: RunHandle): RunView;
   showBackoff(basis: Basis, detail: string): void;
   holdForPerson(basis: Basis, hold: Hold): void;
-  fail(basis: Basis, reason: string, detail: string): void;
+  fail(basis: Basis, reason: Reason, detail: string): void;
 }
 
 export interface RunActivities {

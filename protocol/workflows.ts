@@ -3,11 +3,13 @@
 
 import type { RunState } from './records.js';
 import type { ErrorCause, Turn } from './turns.js';
+import type { Reason } from './workflows/reasons.js';
 
 export * from './workflows/dependencies.js';
 export * from './workflows/graph.js';
 export * from './workflows/plans.js';
 export * from './workflows/provision.js';
+export * from './workflows/reasons.js';
 
 export const TASK_QUEUE = 'hal';
 export const NEWS_SIGNAL = 'news';
@@ -50,7 +52,7 @@ export interface Basis extends RunHandle {
 export interface Hold {
   /** The state that the run shows meanwhile; with null it keeps its own, or is `queued` before its first session. */
   state: 'paused' | 'waiting' | null;
-  reason: string;
+  reason: Reason;
   detail: string;
 }
 

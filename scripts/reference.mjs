@@ -1,8 +1,8 @@
-// Writes docs/reference.md and schemas/ from protocol/. With --check it writes nothing, and exits 1 if a file is stale.
+// Writes docs/reference/ and schemas/ from protocol/. With --check it writes nothing, and exits 1 if a file is stale.
 
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { importBundled } from './bundled.mjs';
 
 const args = process.argv.slice(2);
 if (args.some((argument) => argument !== '--check')) {
@@ -11,16 +11,7 @@ if (args.some((argument) => argument !== '--check')) {
 }
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-await build({
-  entryPoints: { reference: 'scripts/reference/files.ts' },
-  outdir: '.scratch',
-  bundle: true,
-  packages: 'external',
-  platform: 'node',
-  format: 'esm',
-  target: 'node20',
-});
-const { generatedFiles } = await import('../.scratch/reference.js');
+const { generatedFiles } = await importBundled({ reference: 'scripts/reference/files.ts' });
 
 for (const [path, content] of Object.entries(generatedFiles())) {
   if (!args.includes('--check')) {

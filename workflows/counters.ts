@@ -1,4 +1,4 @@
-import { type Hold, type RunView, STEERING_ADVICE } from '../protocol/workflows.js';
+import { type Hold, type Reason, type RunView, STEERING_ADVICE } from '../protocol/workflows.js';
 
 /** What bounds a run. It is plain JSON, so it passes to children and through continue-as-new. */
 export interface Counters {
@@ -68,7 +68,7 @@ export function promptLimit(
   );
 }
 
-export function needPerson(reason: string, what: string): Hold {
+export function needPerson(reason: Reason, what: string): Hold {
   return { state: 'waiting', reason, detail: `${what}${/[.!?…]$/.test(what) ? '' : '.'} ${STEERING_ADVICE}` };
 }
 

@@ -25,10 +25,16 @@ const otherHarnessName = harnessName.refine(
 
 export const HarnessConfig = z
   .strictObject({
-    acp: z.array(z.string()).min(1, 'must name a command').optional(),
-    opencode: text.optional(),
-    mode: text.optional(),
-    env: z.record(z.string(), z.string()).default({}),
+    acp: z
+      .array(z.string())
+      .min(1, 'must name a command')
+      .optional()
+      .describe('The command and the arguments of an [ACP agent](harnesses.md#acp-agents).'),
+    opencode: text
+      .optional()
+      .describe('In place of `acp`: one more opencode program, such as another version.'),
+    mode: text.optional().describe("The ACP agent's session mode. With none it keeps its own."),
+    env: z.record(z.string(), z.string()).default({}).describe('A variable for this harness alone.'),
   })
   .refine(
     ({ acp, opencode }) => (acp === undefined) !== (opencode === undefined),
@@ -42,15 +48,52 @@ export type HarnessConfig = z.infer<typeof HarnessConfig>;
 
 export const AgentConfig = z.strictObject({
   $schema: schemaAddress,
-  supervisor_url: supervisorUrl,
-  auth_token: token,
-  name: text.max(200).nullable().default(null),
-  data_dir: text.nullable().default(null),
-  opencode_port: port.nullable().default(null),
-  opencode_bin: text.nullable().default(null),
-  max_runs: positiveCount.default(4),
-  projects: z.array(z.strictObject({ name: projectName, directory: text })).default([]),
-  ca_file: text.nullable().default(null),
+  supervisor_url: supervisorUrl.describe(
+    "The supervisor's address: `ws://hub:8420`, `wss://…`, `http://…`, `https://…` or `hub:8420`. Flag: `--supervisor`.",
+  ),
+  auth_token: token.describe("A `node` token, or the supervisor's `server.auth_token`. Flag: `--token`."),
+  name: text
+    .max(200)
+    .nullable()
+    .default(null)
+    .describe("The node's name. `null` is the hostname. Flag: `--name`."),
+  data_dir: text
+    .nullable()
+    .default(null)
+    .describe(
+      'The data folder. `null` is `agent/` under `HAL_HOME`, else under `~/.local/state/hal-o-swarm/`. Flag: `--data-dir`.',
+    ),
+  opencode_port: port
+    .nullable()
+    .default(null)
+    .describe('The port of `opencode serve`, on loopback. `null` is a free one.'),
+  opencode_bin: text
+    .nullable()
+    .default(null)
+    .describe(
+      'The opencode program: a path, or a name on PATH. `null` is the one on PATH if its version is supported, else the one that the package installs.',
+    ),
+  max_runs: positiveCount
+    .default(4)
+    .describe('How many runs may [work on the node](placement.md#slots) at once.'),
+  projects: z
+    .array(
+      z.strictObject({
+        name: projectName.describe(
+          "The project's name. Flag: `--project NAME=DIR`, once for each, which replaces the whole list.",
+        ),
+        directory: text.describe(
+          'The top folder of its git repository, or an absent or empty folder for [a clone](environments.md#installs). No two projects may share one, even through a symlink.',
+        ),
+      }),
+    )
+    .default([]),
+  ca_file: text
+    .nullable()
+    .default(null)
+    .describe(
+      'The certificate of a private authority, which is then the only one trusted for the supervisor. Flag: `--ca-file`.',
+    ),
   harnesses: z.record(otherHarnessName, HarnessConfig).default({}),
 });
 export type AgentConfig = z.infer<typeof AgentConfig>;

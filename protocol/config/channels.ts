@@ -18,11 +18,23 @@ export function idLike(pattern: RegExp, complaint: string): z.ZodType<string> {
 
 function chatKeys(channel: z.ZodType<string>, person: z.ZodType<string>) {
   return {
-    bot_token: secret,
-    channels: z.record(z.string().regex(/^[^\s#]+$/, 'must hold no space and no #'), channel).default({}),
-    operators: z.array(person).default([]),
-    admins: z.array(person).default([]),
-    api_url: webAddress.optional(),
+    bot_token: secret.describe("The bot's token. [Chat](chat.md) says how to get one."),
+    channels: z
+      .record(z.string().regex(/^[^\s#]+$/, 'must hold no space and no #'), channel)
+      .default({})
+      .describe('The id of a channel, which routes then call `CHAT#NAME`.'),
+    operators: z
+      .array(person)
+      .default([])
+      .describe(
+        'The ids of the users, or on Discord of the roles, that [may steer runs](chat.md#who-may-do-what).',
+      ),
+    admins: z.array(person).default([]).describe('The ids of those that are admins.'),
+    api_url: webAddress
+      .optional()
+      .describe(
+        "In place of the service's address: `https://discord.com/api`, `https://slack.com/api/` or `https://api.telegram.org`.",
+      ),
   };
 }
 
@@ -39,10 +51,16 @@ const telegramId = idLike(/^-?\d+$/, 'must be an id of digits: send /id to the b
 
 const SHARED_TELEGRAM_IDS = ['1087968824', '136817688', '777000'];
 
-const Discord = z.strictObject({ ...chatKeys(discordId, discordId), guild_id: discordId });
+const Discord = z.strictObject({
+  ...chatKeys(discordId, discordId),
+  guild_id: discordId.describe('The id of the one server on which the bot works.'),
+});
 export type DiscordConfig = z.infer<typeof Discord>;
 
-const Slack = z.strictObject({ ...chatKeys(slackChannel, slackUser), app_token: secret.optional() });
+const Slack = z.strictObject({
+  ...chatKeys(slackChannel, slackUser),
+  app_token: secret.optional().describe('The app-level token, `xapp-…`. Without it Slack only gets alerts.'),
+});
 export type SlackConfig = z.infer<typeof Slack>;
 
 const Telegram = z.strictObject(
@@ -56,7 +74,10 @@ const Telegram = z.strictObject(
 );
 export type TelegramConfig = z.infer<typeof Telegram>;
 
-const N8n = z.strictObject({ webhook_url: webAddress, secret: text.optional() });
+const N8n = z.strictObject({
+  webhook_url: webAddress.describe('Where [events are posted](routes.md#n8n).'),
+  secret: text.optional().describe('The key that signs them.'),
+});
 export type N8nConfig = z.infer<typeof N8n>;
 
 export const Channels = z
@@ -75,7 +96,10 @@ const match = z
     }
   });
 
-export const RouteConfig = z.strictObject({ match, target: text });
+export const RouteConfig = z.strictObject({
+  match: match.describe('[Which events](routes.md) a route takes. With no `routes`, the default ones apply.'),
+  target: text.describe('Where they go: `discord#NAME`, `slack#NAME`, `telegram#NAME` or `n8n`.'),
+});
 export type RouteConfig = z.infer<typeof RouteConfig>;
 
 export const Digest = z.strictObject({
@@ -83,8 +107,9 @@ export const Digest = z.strictObject({
     .string()
     .regex(/^([01]?\d|2[0-3]):[0-5]\d$/, 'must be a time of day such as "08:00", or null for no digest')
     .nullable()
-    .default('08:00'),
-  target: text.nullable().default(null),
+    .default('08:00')
+    .describe('The time of the [daily digest](routes.md#the-daily-digest). `null` sends none.'),
+  target: text.nullable().default(null).describe('Where it goes. `null` is wherever alerts go.'),
 });
 
 /** All that a route may name, such as `discord#alerts`. */

@@ -6,23 +6,35 @@ import { dollars, minutes, numeric, secret, text, webAddress } from './values.js
 const rate = numeric(z.number().min(0).max(1_000_000));
 
 export const Price = z.strictObject({
-  input: rate,
-  output: rate,
-  cache_read: rate.optional(),
-  cache_write: rate.optional(),
+  input: rate.describe(
+    'What the model `provider/model` [costs](cost.md#prices), in dollars for a million input tokens.',
+  ),
+  output: rate.describe('The same for output, reasoning included.'),
+  cache_read: rate
+    .optional()
+    .describe("The same for tokens read from the provider's cache. With none, `input` holds."),
+  cache_write: rate
+    .optional()
+    .describe('The same for tokens written to that cache. With none, `input` holds.'),
 });
 export type Price = z.infer<typeof Price>;
 
 const limit = dollars.nullable();
 
 export const FleetBudget = z.strictObject({
-  run_usd: limit.default(50),
-  daily_usd: limit.default(null),
-  monthly_usd: limit.default(null),
+  run_usd: limit.default(50).describe("Each run's [budget](cost.md#budgets), in dollars. `null` is none."),
+  daily_usd: limit.default(null).describe("The fleet's budget for a day in `timezone`."),
+  monthly_usd: limit.default(null).describe("The fleet's budget for a calendar month."),
 });
 
 export const ProjectBudget = z
-  .strictObject({ run_usd: limit, daily_usd: limit, monthly_usd: limit })
+  .strictObject({
+    run_usd: limit.describe(
+      "The budget of each of its runs. A project's wins over its team's, and that over the global one.",
+    ),
+    daily_usd: limit.describe("Its own budget for a day, beside the fleet's."),
+    monthly_usd: limit.describe('Its own budget for a calendar month.'),
+  })
   .partial();
 
 /** It becomes part of a query. An old project's id may start with a domain, as in `example.com:app`. */
@@ -35,20 +47,32 @@ const bigQueryTable = z
 
 const Providers = z
   .strictObject({
-    anthropic: z.strictObject({ admin_api_key: secret, base_url: webAddress.optional() }),
-    openai: z.strictObject({ org_api_key: secret, base_url: webAddress.optional() }),
+    anthropic: z.strictObject({
+      admin_api_key: secret.describe('An Admin API key of the organisation.'),
+      base_url: webAddress.optional().describe("In place of the API's address, without `/v1`."),
+    }),
+    openai: z.strictObject({
+      org_api_key: secret.describe('An admin key of the organisation.'),
+      base_url: webAddress.optional().describe("In place of the API's address, with `/v1`."),
+    }),
     google: z.strictObject({
-      service_account_file: text,
-      billing_table: bigQueryTable,
-      services: z.array(text).min(1, 'must name at least one service').default(['Vertex AI', 'Gemini API']),
-      base_url: webAddress.optional(),
+      service_account_file: text.describe('The JSON key file of a service account.'),
+      billing_table: bigQueryTable.describe('The billing export in BigQuery, as `project.dataset.table`.'),
+      services: z
+        .array(text)
+        .min(1, 'must name at least one service')
+        .default(['Vertex AI', 'Gemini API'])
+        .describe("The Google Cloud services that count, as the export's `service.description` names them."),
+      base_url: webAddress.optional().describe("In place of BigQuery's address."),
     }),
   })
   .partial();
 export type ProvidersConfig = z.infer<typeof Providers>;
 
 export const CostConfig = z.strictObject({
-  poll_interval_minutes: minutes.default(60),
+  poll_interval_minutes: minutes
+    .default(60)
+    .describe("The time between polls of the providers' [bills](billing.md)."),
   prices: z.record(modelName, Price).default({}),
   providers: Providers.default({}),
 });

@@ -9,11 +9,15 @@ const projectFile = text.refine(
 
 export const Gate = z
   .strictObject({
-    file: projectFile.optional(),
-    command: text.optional(),
-    milestone: projectName.optional(),
-    level: GateLevel.default('hard'),
-    remedy: text.optional(),
+    file: projectFile
+      .optional()
+      .describe(
+        'A [gate](gates.md): this path must exist. Each has one of `file`, `command` and `milestone`.',
+      ),
+    command: text.optional().describe('This shell command must pass.'),
+    milestone: projectName.optional().describe('This project must have a milestone.'),
+    level: GateLevel.default('hard').describe('`hard`, `soft` or `warn`.'),
+    remedy: text.optional().describe('What a person is told to do if it does not hold.'),
   })
   .refine(
     ({ file, command, milestone }) => [file, command, milestone].filter(Boolean).length === 1,

@@ -14,11 +14,14 @@ export const teamName = z
 const person = idLike(/^(\d+|[UW][A-Z\d]+)$/, "must be a person's id in a chat, or that of a Discord role");
 
 const Team = z.strictObject({
-  projects: z.array(projectName.transform((pattern) => pattern.normalize())).default([]),
-  channels: z.array(text).default([]),
+  projects: z
+    .array(projectName.transform((pattern) => pattern.normalize()))
+    .default([])
+    .describe('The projects that the [team](teams.md) owns. `*` stands for any text.'),
+  channels: z.array(text).default([]).describe('Its channels, as routes name them.'),
   budget: ProjectBudget.default({}),
-  operators: z.array(person).default([]),
-  admins: z.array(person).default([]),
+  operators: z.array(person).default([]).describe('The chat ids of those who may steer its runs.'),
+  admins: z.array(person).default([]).describe('The chat ids of its admins.'),
 });
 export type TeamConfig = z.infer<typeof Team>;
 

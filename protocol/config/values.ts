@@ -28,8 +28,10 @@ export const minutes = numeric(z.number().positive().max(34_000));
 
 export const text = z.string().regex(/\S/, 'must not be empty');
 
-/** For editors. Hal does not read it. */
-export const schemaAddress = z.string().optional();
+export const schemaAddress = z
+  .string()
+  .optional()
+  .describe("The file's JSON Schema, for [editors](configuration.md#editors). Hal does not read it.");
 export const webAddress = z.url({ protocol: /^https?$/ });
 
 export const timezone = z

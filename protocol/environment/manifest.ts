@@ -22,9 +22,19 @@ const sdkVersion = asText(z.string().regex(/^\d[\w.-]*$/, 'must be a version, su
 
 const Runtime = z
   .object({
-    android_sdk: z.strictObject({ compile_sdk: sdkVersion, build_tools: sdkVersion }).partial().optional(),
+    android_sdk: z
+      .strictObject({
+        compile_sdk: sdkVersion.describe('The exact platform version of the Android SDK.'),
+        build_tools: sdkVersion.describe('The exact version of its build tools.'),
+      })
+      .partial()
+      .optional(),
   })
-  .catchall(asText(versionRange))
+  .catchall(
+    asText(versionRange).describe(
+      'A semver range, for `java`, `gradle`, `ndk`, `node`, `python`, `go`, `rust` or any program with `--version`. Quote a fraction: `"3.10"`.',
+    ),
+  )
   .superRefine((runtime, context) => {
     for (const name of Object.keys(runtime)) {
       const message = packageName.safeParse(name).error?.issues[0]?.message;
@@ -35,33 +45,56 @@ const Runtime = z
 
 const ProjectManifest = z.strictObject({
   runtime: Runtime.prefault({}),
-  tools: z.array(packageName).default([]),
-  native_libs: z.array(packageName).default([]),
-  env_vars: z.record(variableName, asText(withoutNul)).default({}),
+  tools: z.array(packageName).default([]).describe('Programs that have to run, in any version.'),
+  native_libs: z.array(packageName).default([]).describe('Libraries, such as `faiss`.'),
+  env_vars: z
+    .record(variableName, asText(withoutNul))
+    .default({})
+    .describe('A [variable](environments.md#variables) for this project.'),
   agent_config: z
     .strictObject({
-      'AGENT.md': templatePath.optional(),
-      context_dir: innerPath.default(DEFAULT_CONTEXT_FOLDER),
-      required_docs: z.array(innerPath).default([]),
-      variables: z.record(z.string(), z.unknown()).default({}),
+      'AGENT.md': templatePath
+        .optional()
+        .describe(
+          'Its [template](environments.md#templates), under `templates/`. With none, `templates/AGENT.md`.',
+        ),
+      context_dir: innerPath
+        .default(DEFAULT_CONTEXT_FOLDER)
+        .describe("The folder of the sessions' notes. A run keeps the one that it began with."),
+      required_docs: z
+        .array(innerPath)
+        .default([])
+        .describe("Files that must be in the repository's `docs/` or at its top."),
+      variables: z.record(z.string(), z.unknown()).default({}).describe('A value for that template.'),
     })
     .prefault({}),
   git: z
     .strictObject({
-      remote: remoteAddress.optional(),
-      branch: branchName.optional(),
-      hooks: z.array(hookName).default([]),
+      remote: remoteAddress
+        .optional()
+        .describe('What to clone, and the remote that the checkout should have.'),
+      branch: branchName.optional().describe('The branch that it should be on.'),
+      hooks: z.array(hookName).default([]).describe('Git hooks to install.'),
     })
     .prefault({}),
-  min_free_disk_gb: numeric(z.number().min(0)).optional(),
-  install: z.record(packageName, text.max(10_000).pipe(withoutNul)).default({}),
+  min_free_disk_gb: numeric(z.number().min(0))
+    .optional()
+    .describe("The free space that the project's disk must have."),
+  install: z
+    .record(packageName, text.max(10_000).pipe(withoutNul))
+    .default({})
+    .describe(
+      'The shell command that provides a runtime, tool, library or variable of that name, or `repository`, or `disk`.',
+    ),
 });
 export type ProjectManifest = z.infer<typeof ProjectManifest>;
 
 /** env-manifest.json. */
 export const Manifest = z.strictObject({
   $schema: schemaAddress,
-  version: asText(z.string().regex(/^1(\.0)?$/, 'must be "1.0"')).optional(),
+  version: asText(z.string().regex(/^1(\.0)?$/, 'must be "1.0"'))
+    .optional()
+    .describe('The format: `"1.0"`.'),
   projects: z.record(projectName, ProjectManifest).default({}),
 });
 export type Manifest = z.infer<typeof Manifest>;

@@ -6,9 +6,14 @@ export const SHELL_TOOL = 'bash';
 export const EDIT_TOOL = 'edit';
 
 export const PermissionRule = z.strictObject({
-  tool: z.string().min(1),
-  pattern: z.string().min(1).default('*'),
-  action: z.enum(['allow', 'approver', 'ask', 'deny']),
+  tool: z
+    .string()
+    .min(1)
+    .describe(
+      'The tool that a [permission rule](approvals.md#permissions) is about, such as `bash` or `edit`.',
+    ),
+  pattern: z.string().min(1).default('*').describe('The command, path or URL that it is about.'),
+  action: z.enum(['allow', 'approver', 'ask', 'deny']).describe('`allow`, `ask`, `approver` or `deny`.'),
 });
 export type PermissionRule = z.infer<typeof PermissionRule>;
 

@@ -22,7 +22,7 @@ export function typeCondition(word: Token): Match {
   if (pattern === 'stuck') throw new MatchError(word, 'which needs a time, as in stuck > 5m');
   throw new MatchError(
     word,
-    `which is no type of event. ${didYouMean(pattern, known) ?? 'docs/reference.md lists them'}`,
+    `which is no type of event. ${didYouMean(pattern, known) ?? 'docs/reference/events.md lists them'}`,
   );
 }
 

@@ -2,9 +2,8 @@ import { labelOf, type Parameter, parametersOf } from '../../protocol/typing/par
 import { API_PREFIX, CATALOGUE, type Command } from '../../protocol/commands/index.js';
 import { blocks, code, table } from './markdown.js';
 
-export function commandsSection(): string {
+export function commandsPage(): string {
   return blocks(
-    '## Commands',
     `Routes are under ${code(API_PREFIX)} and need \`Authorization: Bearer TOKEN\`. An argument that is not in the path goes in\n` +
       `the query of a GET, or in the JSON body of a POST. ${code(`${API_PREFIX}/openapi.json`)} describes the results.\n` +
       '[halctl.md](halctl.md) has the commands and flags that only halctl knows, such as `up` and `--wait`.',
@@ -26,7 +25,7 @@ function commandSection(command: Command): string {
   const parameters = parametersOf(command);
   const titles = ['Argument', 'Type', 'Required', 'Meaning'];
   return blocks(
-    `### ${command.name}`,
+    `## ${command.name}`,
     command.summary,
     usageOf(command, parameters),
     parameters.length > 0 ? table(titles, parameters.map(parameterRow)) : 'It takes no arguments.',

@@ -1,7 +1,7 @@
-import { referencePage } from './page.js';
+import { referencePages } from './pages.js';
 import { schemaFiles } from './schemas.js';
 
 /** By path, all that is generated from protocol/. */
 export function generatedFiles(): Record<string, string> {
-  return { 'docs/reference.md': referencePage(), ...schemaFiles() };
+  return { ...referencePages(), ...schemaFiles() };
 }

@@ -1,16 +1,7 @@
-import { readFileSync } from 'node:fs';
 import * as z from 'zod';
-import { AgentConfig } from '../../protocol/config/agent.js';
-import { SupervisorConfig } from '../../protocol/config/supervisor.js';
-import { Manifest } from '../../protocol/environment/manifest.js';
+import { CONFIG_FILES } from './config-files.js';
 
 type Json = z.core.JSONSchema.JSONSchema;
-
-const FILES = [
-  { name: 'supervisor.config', schema: SupervisorConfig, section: '## Supervisor', readsVariables: true },
-  { name: 'agent.config', schema: AgentConfig, section: '## Agent', readsVariables: true },
-  { name: 'env-manifest', schema: Manifest, section: undefined, readsVariables: false },
-];
 
 const VARIABLE: Json = { type: 'string', pattern: String.raw`\$\{[A-Za-z_]\w*\}` };
 const QUOTED_NUMBER: Json = { type: 'string', pattern: String.raw`^\s*-?(\d+\.?\d*|\.\d+)\s*$` };
@@ -18,14 +9,13 @@ const QUOTED_NUMBER: Json = { type: 'string', pattern: String.raw`^\s*-?(\d+\.?\
 /** By path, the JSON Schema of each file that people write. It accepts all that Hal accepts, and a little more. */
 export function schemaFiles(): Record<string, string> {
   return Object.fromEntries(
-    FILES.map(({ name, schema, section, readsVariables }) => {
+    CONFIG_FILES.map(({ name, schema, readsVariables }) => {
       const json = z.toJSONSchema(schema, {
         io: 'input',
         target: 'draft-7',
         unrepresentable: 'any',
         override: loosen(readsVariables),
       });
-      describe(json, '', meaningsIn(section));
       const file = {
         title: `${name}.json of Hal-o-swarm`,
         allowComments: true,
@@ -40,7 +30,8 @@ export function schemaFiles(): Record<string, string> {
 /** A value may be spelt in other ways than the one that it is read into. */
 function loosen(readsVariables: boolean): (node: { zodSchema: z.core.$ZodType; jsonSchema: Json }) => void {
   return ({ zodSchema, jsonSchema }) => {
-    const { type, pattern, default: fallback } = jsonSchema;
+    jsonSchema.description &&= withoutLinks(jsonSchema.description);
+    const { type, pattern, default: fallback, description } = jsonSchema;
     // JSON Schema has no flag for letter case.
     if (pattern && hasCaselessPattern(zodSchema)) delete jsonSchema.pattern;
     if (typeof type !== 'string' || type === 'object' || type === 'array' || type === 'null') return;
@@ -50,10 +41,14 @@ function loosen(readsVariables: boolean): (node: { zodSchema: z.core.$ZodType; j
     const others = [...otherSpellings(jsonSchema), ...(readsVariables && isNarrow ? [VARIABLE] : [])];
     if (others.length === 0) return;
 
-    const own = { ...jsonSchema, default: undefined };
+    const own = { ...jsonSchema, default: undefined, description: undefined };
     for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
-    Object.assign(jsonSchema, { default: fallback, anyOf: [own, ...others] });
+    Object.assign(jsonSchema, { description, default: fallback, anyOf: [own, ...others] });
   };
+}
+
+function withoutLinks(markdown: string): string {
+  return markdown.replace(/\[([^\]]*)\]\([^)]*\)/g, '$1');
 }
 
 function otherSpellings({ type, pattern }: Json): Json[] {
@@ -72,26 +67,4 @@ function hasCaselessPattern(schema: z.core.$ZodType): boolean {
     patterns instanceof Set &&
     [...patterns].some((pattern) => pattern instanceof RegExp && pattern.ignoreCase)
   );
-}
-
-/** The manual's table of keys is the one place that says what each means. */
-function meaningsIn(section: string | undefined): Map<string, string> {
-  const [, rest = ''] = section ? readFileSync('docs/configuration.md', 'utf8').split(`\n${section}\n`) : [];
-  const rows = rest.replace(/\n## [^]*/, '').matchAll(/^\| `([^`]+)` \|[^|]*\| (.*) \|$/gm);
-  return new Map(
-    [...rows].map(([, key = '', meaning = '']) => [key, meaning.replace(/\[([^\]]*)\]\([^)]*\)/g, '$1')]),
-  );
-}
-
-function describe(node: Json | boolean | undefined, key: string, meanings: Map<string, string>): void {
-  if (typeof node !== 'object') return;
-  for (const variant of node.anyOf ?? []) describe(variant, key, meanings);
-  for (const item of [node.items].flat()) describe(item, `${key}[]`, meanings);
-
-  const children = [...Object.entries(node.properties ?? {}), ['NAME', node.additionalProperties] as const];
-  for (const [name, child] of children) {
-    const path = key === '' ? name : `${key}.${name}`;
-    if (typeof child === 'object' && meanings.has(path)) child.description = meanings.get(path);
-    describe(child, path, meanings);
-  }
 }

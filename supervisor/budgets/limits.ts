@@ -1,3 +1,4 @@
+import { DEFAULT_INTERVENTION } from '../../protocol/config/intervention.js';
 import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { toMicro } from '../../protocol/money.js';
 import { type Actor, maySee } from '../access/index.js';
@@ -13,7 +14,6 @@ const MIGRATIONS = [
 ];
 
 const ALL_TIME: Period = { from: '0000-00-00', to: '9999-99-99' };
-const DEFAULT_KILL_LIMIT_USD = 50;
 
 export interface Budget {
   key: string;
@@ -79,7 +79,10 @@ function periodicBudgets(
 
 function sharedBudgetsOf({ budget, teams, projects, auto_intervention }: SupervisorConfig): Budget[] {
   const fleet = { dimension: 'fleet', key: WHOLE_FLEET } as const;
-  const { enabled = false, daily_limit_usd = DEFAULT_KILL_LIMIT_USD } = auto_intervention.kill_on_cost ?? {};
+  const { enabled, daily_limit_usd } = {
+    ...DEFAULT_INTERVENTION.kill_on_cost,
+    ...auto_intervention.kill_on_cost,
+  };
   return [
     ...periodicBudgets(fleet, "the fleet's", budget),
     ...Object.entries(teams).flatMap(([key, own]) =>

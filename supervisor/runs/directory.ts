@@ -5,6 +5,7 @@ import { binds, caveatsOf, offerNamed } from '../../protocol/harnesses.js';
 import { toUsd } from '../../protocol/money.js';
 import { isFinal, type Run } from '../../protocol/records.js';
 import { didYouMean, matchName, oneLine } from '../../protocol/text.js';
+import type { Reason } from '../../protocol/workflows.js';
 import { type Actor, maySee } from '../access/index.js';
 import { type NodeTable, requireProject } from '../fleet/index.js';
 import type { Sessions } from '../sessions/index.js';
@@ -27,7 +28,7 @@ export class RunDirectory {
   ) {}
 
   /** Whoever holds runs for a reason says here which pending approvals one of them waits for. */
-  linkApprovals(reason: string, approvalIdsOf: (run: RunRow) => string[]): void {
+  linkApprovals(reason: Reason, approvalIdsOf: (run: RunRow) => string[]): void {
     this.awaited.set(reason, [...(this.awaited.get(reason) ?? []), approvalIdsOf]);
   }
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { runChanged, runDone, runFailed, runKilled, runWaiting } from '../../protocol/events/index.js';
 import { type FinalState, isFinal } from '../../protocol/records.js';
 import type { Beginning } from '../../protocol/requests.js';
-import type { Hold, News } from '../../protocol/workflows.js';
+import type { Hold, News, Reason } from '../../protocol/workflows.js';
 import type { EventLog, Subject } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import type { Store } from '../store/index.js';
@@ -20,7 +20,7 @@ export interface Change {
   set?: Partial<Omit<RunRow, keyof ShownState | 'id' | 'version' | 'ended_at'>>;
   /** Holds by their source, which alone places and lifts them. Null lifts. */
   holds?: Record<string, Hold | null>;
-  end?: { state: FinalState; reason?: string; detail?: string };
+  end?: { state: FinalState; reason?: Reason; detail?: string };
   /** A few words for the run's workflow, which is then signalled. It needs none for a change of its own. */
   news?: string | undefined;
 }

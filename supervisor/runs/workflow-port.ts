@@ -9,6 +9,7 @@ import {
   type Basis,
   type Hold,
   type Policy,
+  type Reason,
   type RunHandle,
   type RunView,
   STEERING_ADVICE,
@@ -160,7 +161,7 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
     this.changeIfStanding(basis, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold }, news });
   }
 
-  fail(basis: Basis, reason: string, detail: string, news?: string): void {
+  fail(basis: Basis, reason: Reason, detail: string, news?: string): void {
     this.changeIfStanding(basis, { end: { state: 'failed', reason, detail }, news });
   }
 

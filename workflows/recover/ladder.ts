@@ -1,5 +1,5 @@
 import type { Turn, TurnError } from '../../protocol/turns.js';
-import type { HandoverCause, Hold, ResumeCause, RunView } from '../../protocol/workflows.js';
+import type { HandoverCause, Hold, Reason, ResumeCause, RunView } from '../../protocol/workflows.js';
 import { afterPrompt, type Counters, needPerson, promptLimit, times } from '../counters.js';
 import { handoverLimit } from '../handover/trigger.js';
 
@@ -45,7 +45,7 @@ class Ladder {
         return atOnce(this.handOver('context_overflow'));
       case 'auth':
       case 'quota':
-        return atOnce(this.fallBack(error));
+        return atOnce(this.fallBack(error.cause, error.message));
       case 'rate_limit':
       case 'provider':
       case 'harness_crash':
@@ -87,7 +87,7 @@ class Ladder {
     return { afterIdleMs, response: this.resume({ errorRetries: errorRetries + 1 }) };
   }
 
-  private fallBack({ cause, message }: TurnError): Response {
+  private fallBack(cause: 'auth' | 'quota', message: string): Response {
     const model = this.view.fallbackModel;
     if (model !== null) return { kind: 'resume', counters: afterPrompt(this.counters), model };
 
@@ -117,6 +117,6 @@ function atOnce(response: Response): Rung {
   return { afterIdleMs: 0, response };
 }
 
-function person(reason: string, what: string): Response {
+function person(reason: Reason, what: string): Response {
   return { kind: 'person', hold: needPerson(reason, what) };
 }
