@@ -6,6 +6,10 @@ import { readRecord, writeRecord } from '../platform/files.js';
 
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 
+function isOld(file: string): boolean {
+  return Date.now() - statSync(file).mtimeMs > KEEP_MS;
+}
+
 /** The agent's durable state: a JSON file a record, so that it needs no native module. */
 export class RecordFolder<Value> {
   constructor(
@@ -32,12 +36,17 @@ export class RecordFolder<Value> {
 
       if (isOpen(value)) {
         open.push(value);
-      } else if (Date.now() - statSync(file).mtimeMs > KEEP_MS) {
+      } else if (isOld(file)) {
         onForget?.(value);
         rmSync(file);
       }
     }
     return open;
+  }
+
+  /** For records that never stay open. It reads none, so a damaged one does no harm. */
+  forgetOld(): void {
+    for (const file of this.files()) if (isOld(file)) rmSync(file);
   }
 
   /** Open and closed ones. */

@@ -58,7 +58,7 @@ export async function assembleWork(parts: WorkParts): Promise<Work> {
     runs.isWorkingIn(directory) ||
     jobs.anyRunning((job) => job.project === project && job.id.startsWith(CLONE_JOB));
   const progress = new ProgressWatch(join(path, 'progress'), { projects, isInUse, sink, log });
-  const toolAnswers = await serveTools(endpointFile, { sessions, jobs, projects, sink });
+  const toolAnswers = await serveTools(endpointFile, { sessions, jobs, projects, runs, sink });
 
   const handlers = [
     ...lifecycleHandlers({

@@ -1,13 +1,11 @@
 import * as z from 'zod';
 import { API_PREFIX } from '../protocol/commands/definition.js';
 import { depsCommand } from '../protocol/commands/dependencies.js';
-import { ErrorBody, HalError } from '../protocol/errors.js';
+import { HalError, Refusal } from '../protocol/errors.js';
 import { Approval, Event, pageOf, Run } from '../protocol/records.js';
 import type { ProjectState } from '../protocol/workflows.js';
 
 const ANSWER_MS = 30_000;
-
-const Refusal = z.object({ error: ErrorBody });
 
 /** The REST calls of the tour. Any script of a user's could make the same. */
 export class Api {

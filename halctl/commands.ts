@@ -7,7 +7,7 @@ import { Completion } from './completion/command.js';
 import { EnvApply } from './environment/apply.js';
 import { ConfigCheck } from './local/config-check.js';
 import { Login } from './local/login.js';
-import { Up } from './local/up.js';
+import { Up } from './up/command.js';
 import { PlanRun } from './plans/run.js';
 
 /** What oclif loads. */

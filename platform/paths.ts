@@ -10,7 +10,7 @@ function halFolder(xdgVariable: string, fallback: string, underHalHome = ''): st
 }
 
 /** The default data folder of one program. */
-export function stateFolder(program: 'supervisor' | 'agent' | 'up'): string {
+export function stateFolder(program: 'supervisor' | 'agent' | 'up' | 'editors'): string {
   return join(halFolder('XDG_STATE_HOME', '.local/state'), program);
 }
 

@@ -19,7 +19,10 @@ export interface Table {
 export interface Button {
   label: string;
   command: string;
+  /** Its positional arguments, in order. */
   args: string[];
+  /** Its other arguments, by their names in the API. */
+  flags?: Record<string, string>;
   /** A line to type can be read and completed first, where a button acts as it is. */
   only?: 'terminal' | 'chat';
 }

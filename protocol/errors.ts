@@ -134,6 +134,9 @@ export type ErrorCode = keyof typeof ERRORS;
 export const ErrorBody = z.object({ code: z.string(), message: z.string(), hint: z.string().default('') });
 export type ErrorBody = z.infer<typeof ErrorBody>;
 
+/** The body of an HTTP answer that is no success. */
+export const Refusal = z.object({ error: ErrorBody });
+
 /** A failure that a person can act on: the message is the cause, and the hint is the fix. */
 export class HalError extends Error {
   constructor(
@@ -160,6 +163,11 @@ export class HalError extends Error {
 
   get retryable(): boolean {
     return 'retryable' in ERRORS[this.code];
+  }
+
+  /** Also true while a node is away, which an activity does not wait out, but the outbox does. */
+  get isTemporary(): boolean {
+    return this.retryable || this.code === 'node_offline';
   }
 
   /** The cause and the fix as one text. */

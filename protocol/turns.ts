@@ -48,5 +48,6 @@ export const TranscriptEntry = z.object({
   at: z.string(),
   role: z.enum(['user', 'assistant', 'tool']),
   text: z.string(),
+  status: z.enum(['running', 'passed', 'failed']).optional().describe("Of a tool's call"),
 });
 export type TranscriptEntry = z.infer<typeof TranscriptEntry>;

@@ -88,7 +88,7 @@ function lay(surroundings: Surroundings) {
   const outbox = new Outbox(store, log);
   const alerts = new Alerts(store, events);
   const hub = new Hub(store, events, heartbeat_interval_sec, log);
-  const posted = new PostedRequests(hub, outbox, log);
+  const posted = new PostedRequests(hub, outbox, log, (nodeId): boolean => nodes.isRemoved(nodeId));
   const basics = {
     ...surroundings,
     settings,

@@ -6,7 +6,7 @@ import { createRoot } from 'react-dom/client';
 import { Router } from 'wouter';
 import { ROOT } from './api/client.js';
 import { cache } from './api/queries.js';
-import { Gate } from './frame/gate.js';
+import { SignedIn } from './frame/signed-in.js';
 import { Shell } from './frame/shell.js';
 import { applyTheme, chosenTheme } from './frame/theme.js';
 import { Pages } from './pages.js';
@@ -17,11 +17,11 @@ createRoot(document.getElementById('root') ?? document.body).render(
   <StrictMode>
     <QueryClientProvider client={cache}>
       <Router base={ROOT}>
-        <Gate>
+        <SignedIn>
           <Shell>
             <Pages />
           </Shell>
-        </Gate>
+        </SignedIn>
       </Router>
     </QueryClientProvider>
   </StrictMode>,

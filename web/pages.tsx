@@ -7,7 +7,7 @@ import { OverviewPage } from './overview/page.js';
 import { Empty, Loading, Page } from './parts/layout.js';
 import { RolesPage } from './roles/page.js';
 import { RunsPage } from './runs/list-page.js';
-import { RunPage } from './runs/page.js';
+import { RunPage } from './runs/run/page.js';
 import { StartPage } from './runs/start-page.js';
 
 // The libraries for charts and layout are most of the code, and the overview needs neither.

@@ -7,6 +7,9 @@ import { RecordFolder } from '../record-folder.js';
 import { readAgentMd } from './files/agent-md.js';
 import { foldersOf, variablesOf } from './variables.js';
 
+/** The supervisor sends each spec again, so one that another version has stored may count as none. */
+const Stored = z.object({ spec: ProjectSpec.nullable().catch(null) });
+
 /** Each project's spec as the supervisor last sent it. It is on disk, so it holds while the supervisor is away. */
 export class ProjectSpecs {
   /** Its place in the agent's data folder. */
@@ -18,7 +21,7 @@ export class ProjectSpecs {
     folder: string,
     private readonly env: NodeJS.ProcessEnv,
   ) {
-    this.records = new RecordFolder(folder, z.object({ spec: ProjectSpec.nullable() }));
+    this.records = new RecordFolder(folder, Stored);
   }
 
   get(project: string): ProjectSpec | null {
@@ -27,7 +30,7 @@ export class ProjectSpecs {
   }
 
   put(project: string, spec: ProjectSpec | null): void {
-    if (isDeepStrictEqual(this.get(project), spec)) return;
+    if (isDeepStrictEqual(this.known.get(project), spec)) return;
     this.known.set(project, spec);
     try {
       this.records.put(project, { spec });

@@ -5,6 +5,7 @@ import {
   type Fix,
   type FixOrder,
   isOrdered,
+  SAFE_FIXES,
   statusOf,
 } from '../../protocol/environment/report.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
@@ -67,6 +68,13 @@ export async function surveyProject(
     ...(await needsOf(findings, survey, prober)),
   };
   return { report, applied };
+}
+
+/** The safe fixes for a worktree, which shares its machine and its hooks with the project's own directory. */
+export async function writeProjectFiles(directory: string, spec: ProjectSpec | null): Promise<void> {
+  if (!spec) return;
+  for (const check of repositoryChecks({ ...spec, hooks: [] }, await Checkout.open(directory)))
+    await lookAndFix(check, SAFE_FIXES, []);
 }
 
 function machineChecks(spec: ProjectSpec, directory: string, prober: Prober): Check[] {

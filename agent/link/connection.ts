@@ -1,9 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { WebSocket } from 'ws';
-import * as z from 'zod';
 import { isCertificateFailure } from '../../platform/certificates.js';
-import { ErrorBody, HalError, messageOf } from '../../protocol/errors.js';
+import { HalError, messageOf, Refusal } from '../../protocol/errors.js';
 import {
   CLOSE,
   type HeartbeatFrame,
@@ -24,8 +23,6 @@ const EVENTS_IN_FLIGHT = 2000;
 
 const TRUST_AUTHORITY =
   "For a private authority, set ca_file. supervisor_url must use one of the certificate's names.";
-
-const Refusal = z.object({ error: ErrorBody });
 
 export interface LinkOptions {
   url: string;

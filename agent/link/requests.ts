@@ -36,7 +36,7 @@ export class RequestJournal {
     private readonly log: Logger,
   ) {
     this.entries = new RecordFolder(folder, JournalEntry);
-    this.entries.load(() => false);
+    this.entries.forgetOld();
     this.handlers = new Map(handlers.map((handler) => [handler.type.name, handler]));
   }
 

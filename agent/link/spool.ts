@@ -57,7 +57,10 @@ export class Spool implements EventSink {
     try {
       this.files.append(event, { flush: !isToolActivity });
     } catch (error) {
-      this.log.error({ error }, 'An event could not be spooled. It is kept in memory until the hub has it.');
+      this.log.error(
+        { err: error },
+        'An event could not be spooled. It is kept in memory until the hub has it.',
+      );
     }
 
     this.changes.emit('appended');
@@ -120,7 +123,7 @@ export class Spool implements EventSink {
         this.held.filter((event) => event.stream === stream),
       );
     } catch (error) {
-      this.log.warn({ error }, 'The spool could not be trimmed.');
+      this.log.warn({ err: error }, 'The spool could not be trimmed.');
     }
   }
 

@@ -28,13 +28,13 @@ export interface WatchPorts {
 /** Notices when a person sets a project's PROGRESS.md to done, also while the agent was away. */
 export class ProgressWatch {
   /** Whether each notes folder said done when it was last seen. */
-  private readonly seen: RecordFolder<boolean>;
+  private readonly seen: RecordFolder<{ done: boolean }>;
 
   constructor(
     folder: string,
     private readonly ports: WatchPorts,
   ) {
-    this.seen = new RecordFolder(folder, z.boolean());
+    this.seen = new RecordFolder(folder, z.object({ done: z.boolean() }));
   }
 
   async watch(signal: AbortSignal): Promise<void> {
@@ -52,7 +52,7 @@ export class ProgressWatch {
   /** What a run leaves in the notes is no person's word. */
   overlook(workspace: Workspace): void {
     try {
-      this.seen.put(keyOf(workspace), isDone(workspace));
+      this.seen.put(keyOf(workspace), { done: isDone(workspace) });
     } catch (err) {
       this.ports.log.warn({ err }, 'The status that a run left could not be recorded.');
     }
@@ -63,9 +63,9 @@ export class ProgressWatch {
     const workspace = projects.placeOf(project);
     const { directory } = workspace;
     const hasChanged = (): boolean =>
-      !this.ports.isInUse(project, directory) && this.seen.get(keyOf(workspace)) !== isDone(workspace);
+      !this.ports.isInUse(project, directory) && this.seen.get(keyOf(workspace))?.done !== isDone(workspace);
     if (!existsSync(join(directory, '.git')) || !hasChanged()) return;
-    if (!isDone(workspace)) return this.seen.put(keyOf(workspace), false);
+    if (!isDone(workspace)) return this.seen.put(keyOf(workspace), { done: false });
 
     const baseline = this.seen.get(keyOf(workspace)) === undefined;
     if (!baseline && (await isSettling(workspace))) return;
@@ -78,7 +78,7 @@ export class ProgressWatch {
     if (status !== 'done' || !hasChanged()) return;
 
     // Saved first: a node that cannot write would otherwise tell of it every second.
-    this.seen.put(keyOf(workspace), true);
+    this.seen.put(keyOf(workspace), { done: true });
     sink.emit(projectReported, { project }, { baseline, commit, branch, committedIn, summary });
   }
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { tryLock } from '../../platform/lock.js';
+import { isInside } from '../../platform/paths.js';
 import { HalError } from '../../protocol/errors.js';
 import type { ForRun } from '../../protocol/requests.js';
 import { RecordFolder } from '../record-folder.js';
@@ -8,12 +9,12 @@ import { Workspace } from '../workspace/index.js';
 const Place = Workspace.extend({
   project: z.string(),
   lockFolder: z.string(),
-  placement: z.number().default(1),
-  isWorktree: z.boolean().default(false),
+  placement: z.number(),
+  isWorktree: z.boolean(),
   /** The directory and its lock are another run's, or nobody's. */
-  isGuest: z.boolean().default(false),
-  readOnly: z.boolean().default(false),
-  verify: z.string().nullable().default(null),
+  isGuest: z.boolean(),
+  readOnly: z.boolean(),
+  verify: z.string().nullable(),
 });
 export type Place = z.infer<typeof Place>;
 
@@ -94,6 +95,12 @@ export class OpenRuns {
 
   isWorkingIn(directory: string): boolean {
     return [...this.known.values()].some(({ place }) => place?.directory === directory && !onlyVisits(place));
+  }
+
+  /** The project of the run that works at or above a path, which may lie in a worktree. */
+  projectAt(path: string): string | undefined {
+    return [...this.known.values()].find(({ place }) => place && isInside(place.directory, path))?.place
+      ?.project;
   }
 
   hasEnded(runId: string): boolean {

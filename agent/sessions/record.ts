@@ -20,7 +20,7 @@ const OpenTurn = z.object({
   /** The turn is to be interrupted once these tools have finished. */
   interruptAfter: z.array(z.string()).nullable(),
   /** The turn is to be interrupted before its next model call, and that is its regular end. */
-  yields: z.boolean().default(false),
+  yields: z.boolean(),
 });
 export type OpenTurn = z.infer<typeof OpenTurn>;
 
@@ -29,16 +29,16 @@ export const SessionRecord = Workspace.extend({
   id: z.string(),
   runId: z.string(),
   /** Among its run's sessions, from 1. */
-  number: z.number().default(0),
+  number: z.number(),
   project: z.string(),
   briefing: Briefing,
   harness: z.string(),
   model: z.string().nullable(),
   permissions: z.array(PermissionRule),
-  role: Role.nullable().default(null),
+  role: Role.nullable(),
   /** Hal's tools and kinds of tool that it is not offered. */
-  withheld: z.array(z.string()).default([]),
-  converses: z.boolean().default(false),
+  withheld: z.array(z.string()),
+  converses: z.boolean(),
   prices: z.record(z.string(), Price),
   /** In micro-dollars since the session began. A null `ceiling` is no limit. */
   allowance: z.object({
@@ -60,7 +60,7 @@ export const SessionRecord = Workspace.extend({
   /** The last word to `hal_report` was `done`. Like a status line, that stands until it is changed. */
   reportedDone: z.boolean(),
   /** Messages that wait in the harness for the model. */
-  unread: z.array(z.object({ key: z.string(), text: z.string() })).default([]),
+  unread: z.array(z.object({ key: z.string(), text: z.string() })),
   turn: OpenTurn.nullable(),
   lastTurnId: z.string().nullable(),
   /** The answer that the last turn ended with. A different one belongs to a later turn. */

@@ -16,7 +16,7 @@ import type { SessionRecord } from './record.js';
 import { SessionReporter } from './reporter.js';
 import { markIfEarlier } from './retelling.js';
 import { type Delivery, Turns } from './turns.js';
-import { Vitals } from './vitals.js';
+import { Vitals } from './vitals/vitals.js';
 
 const PROMPT_INTERRUPT_MS = 2000;
 const FAILED_LOOKS = 2;

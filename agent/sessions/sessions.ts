@@ -51,7 +51,7 @@ export type NewSession = Pick<
 
 /** The node's open sessions. It hands each of the harness's events to the session that it concerns. */
 export class Sessions {
-  readonly changes = new EventEmitter<{ opened: [] }>();
+  readonly changes = new EventEmitter<{ opened: []; closed: [] }>();
 
   private readonly open = new Map<string, Session>();
   private readonly ports: Omit<SessionPorts, 'harness'>;
@@ -167,7 +167,9 @@ export class Sessions {
     const session = this.open.get(id);
     await session?.stop();
     this.open.delete(id);
-    if (session) this.portsOf(session.record).harness.close(session.record);
+    if (!session) return;
+    this.portsOf(session.record).harness.close(session.record);
+    this.changes.emit('closed');
   }
 
   async completeNotes(id: string, asked: boolean): Promise<boolean> {

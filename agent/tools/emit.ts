@@ -7,12 +7,19 @@ import type { ScriptCall } from '../../protocol/tool-calls.js';
 import type { EventSink } from '../link/index.js';
 import type { Projects } from '../workspace/index.js';
 
+export interface EmitPorts {
+  projects: Projects;
+  runs: { projectAt(path: string): string | undefined };
+  sink: EventSink;
+}
+
 /** A script's event is about the project that it names, else the one in whose directory it runs. */
-export function passOn({ emission, directory }: ScriptCall, projects: Projects, sink: EventSink): string {
+export function passOn({ emission, directory }: ScriptCall, { projects, runs, sink }: EmitPorts): string {
   const named = emission.project;
   const project =
     named === undefined
-      ? projects.names.find((name) => isInside(projects.directoryOf(name), directory))
+      ? (projects.names.find((name) => isInside(projects.directoryOf(name), directory)) ??
+        runs.projectAt(directory))
       : matchName(named, projects.names);
   if (named !== undefined && project === undefined)
     throw new HalError('unknown_project', `This node has no project "${named}".`);

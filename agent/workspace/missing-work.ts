@@ -39,16 +39,7 @@ export async function missingWork(
     const missing: string[] = [];
     for (const { path } of doubtful) {
       // The change may stand among others in the same file.
-      const patch = await git(directory, [
-        'diff-tree',
-        '-p',
-        '--binary',
-        base,
-        commit,
-        '--',
-        `:(literal)${path}`,
-      ]);
-      if (!(await index.canUndo(`${patch}\n`))) missing.push(path);
+      if (!(await index.holdsChange(base, commit, path))) missing.push(path);
       if (missing.length === MOST_NAMED) break;
     }
     return missing;

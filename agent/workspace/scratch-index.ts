@@ -89,9 +89,21 @@ export class ScratchIndex {
     await this.git(['read-tree', commit ?? '--empty']);
   }
 
-  /** Whether the files hold what a patch does. */
-  async canUndo(patch: string): Promise<boolean> {
-    return this.git(['apply', '--cached', '--reverse', '--check', '--whitespace=nowarn'], patch).then(
+  /** Whether the files hold what `commit` has changed in one of them since `base`. */
+  async holdsChange(base: string, commit: string, path: string): Promise<boolean> {
+    // Through a file, as a string would not keep every line end and encoding.
+    const patch = `${this.file}.patch`;
+    await this.git([
+      'diff-tree',
+      '-p',
+      '--binary',
+      `--output=${patch}`,
+      base,
+      commit,
+      '--',
+      `:(literal)${path}`,
+    ]);
+    return this.git(['apply', '--cached', '--reverse', '--check', '--whitespace=nowarn', patch]).then(
       () => true,
       () => false,
     );

@@ -25,6 +25,8 @@ const PLUGINS = '.opencode';
 const Ignored = z.record(z.string(), z.string());
 type Ignored = z.infer<typeof Ignored>;
 
+const Prepared = z.object({ files: Ignored });
+
 /** git names only the top of an ignored folder, which hides what comes into it. */
 async function* filesAt(workspace: Workspace, path: string): AsyncGenerator<[string, string]> {
   if (REBUILT.test(basename(path)) || isWithin(path, workspace.contextFolder) || isWithin(path, PLUGINS))
@@ -65,7 +67,7 @@ async function preparedFile({ directory }: Workspace): Promise<string> {
 /** Notes, before the first session, what Hal and `setup` have put there. They can do so again. */
 export async function notePrepared(workspace: Workspace): Promise<void> {
   const file = await preparedFile(workspace);
-  if (readRecord(file, Ignored) === undefined) writeRecord(file, await ignoredIn(workspace));
+  if (readRecord(file, Prepared) === undefined) writeRecord(file, { files: await ignoredIn(workspace) });
 }
 
 async function isMerged({ directory }: Workspace): Promise<boolean> {
@@ -88,7 +90,7 @@ export async function reasonToKeep(workspace: Workspace, borrowed?: string): Pro
     return 'it has uncommitted changes';
 
   // With no record, no session has worked there.
-  const prepared = readRecord(await preparedFile(workspace), Ignored);
+  const prepared = readRecord(await preparedFile(workspace), Prepared)?.files;
   if (prepared === undefined) return undefined;
 
   const ignored = await ignoredIn(workspace);

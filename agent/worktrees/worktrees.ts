@@ -80,10 +80,19 @@ export class Worktrees {
 
   /** Removes the worktrees that are left and hold nothing of their own, also those that a person has merged since. */
   async sweep(): Promise<void> {
-    for (const { runId } of this.records.load(({ state }) => state !== 'removed')) {
+    for (const { runId } of this.remaining()) {
       await this.turn
         .runExclusive(() => this.cleanUp(runId))
         .catch((err: unknown) => this.ports.log.warn({ err, runId }, 'A worktree could not be cleaned up.'));
+    }
+  }
+
+  private remaining(): { runId: string }[] {
+    try {
+      return this.records.load(({ state }) => state !== 'removed');
+    } catch (err) {
+      this.ports.log.warn({ err }, 'No worktree is cleaned up, as their records cannot be read.');
+      return [];
     }
   }
 

@@ -2,8 +2,12 @@ import { expect, test } from '@jest/globals';
 import type { TranscriptEntry } from '../../protocol/turns.js';
 import { Feed } from './feed.js';
 
-function reading(total: number, ...entries: [TranscriptEntry['role'], string][]) {
-  return { total, truncated: false, entries: entries.map(([role, text]) => ({ at: '', role, text })) };
+function reading(total: number, ...entries: [TranscriptEntry['role'], string, TranscriptEntry['status']?][]) {
+  return {
+    total,
+    truncated: false,
+    entries: entries.map(([role, text, status]) => ({ at: '', role, text, status })),
+  };
 }
 
 test('only what is new is told, also when the window moves on', () => {
@@ -13,16 +17,18 @@ test('only what is new is told, also when the window moves on', () => {
     { sessionUpdate: 'agent_message_chunk', content: { text: 'I wi' } },
   ]);
   expect(
-    feed.news(reading(3, ['assistant', 'I will.'], ['tool', 'bash ls\n(running)']), false),
+    feed.news(reading(3, ['assistant', 'I will.'], ['tool', 'bash ls\n(running)', 'running']), false),
   ).toMatchObject([
     { sessionUpdate: 'agent_message_chunk', content: { text: 'll.' } },
     { sessionUpdate: 'tool_call', toolCallId: 's/2', title: 'bash ls', status: 'in_progress' },
   ]);
-  expect(feed.news(reading(3, ['assistant', 'I will.'], ['tool', 'bash ls\n``` a']), false)).toMatchObject([
+  expect(
+    feed.news(reading(3, ['assistant', 'I will.'], ['tool', 'bash ls\n``` a', 'failed']), false),
+  ).toMatchObject([
     {
       sessionUpdate: 'tool_call_update',
       toolCallId: 's/2',
-      status: 'completed',
+      status: 'failed',
       content: [{ content: { text: '````\n``` a\n````' } }],
     },
   ]);

@@ -3,6 +3,8 @@ import type { Transcript } from '../../protocol/records/account.js';
 import { oneLine } from '../../protocol/text.js';
 import type { TranscriptEntry } from '../../protocol/turns.js';
 
+const CALL_STATUSES = { running: 'in_progress', passed: 'completed', failed: 'failed' } as const;
+
 /** Turns readings of one session's transcript into what is new in them. An entry may grow, or change, between two. */
 export class Feed {
   private readonly shown = new Map<number, string>();
@@ -24,7 +26,7 @@ export class Feed {
 }
 
 function updatesOf(
-  { role, text }: TranscriptEntry,
+  { role, text, status = 'passed' }: TranscriptEntry,
   id: string,
   before: string | undefined,
   isReplay: boolean,
@@ -32,11 +34,11 @@ function updatesOf(
   if (role === 'tool') {
     const [title = '', ...lines] = text.split('\n');
     const output = lines.join('\n');
-    const isRunning = /^\((pending|streaming|running)\)$/.test(output);
+    const isRunning = status === 'running';
     const call = {
       toolCallId: id,
       title: oneLine(title, 200),
-      status: isRunning ? 'in_progress' : 'completed',
+      status: CALL_STATUSES[status],
       content: isRunning
         ? []
         : [{ type: 'content' as const, content: { type: 'text' as const, text: fenced(output) } }],

@@ -3,12 +3,12 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
-import { configFolder } from '../../platform/paths.js';
+import { stateFolder } from '../../platform/paths.js';
 
 const Link = z.object({ runId: z.string() });
 
 function fileOf(sessionId: string): string {
-  return join(configFolder(), 'editor-sessions', `${encodeURIComponent(sessionId)}.json`);
+  return join(stateFolder('editors'), `${encodeURIComponent(sessionId)}.json`);
 }
 
 export function runOfSession(sessionId: string): string | undefined {

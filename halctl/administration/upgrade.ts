@@ -1,7 +1,9 @@
 import * as Flags from '@oclif/core/flags';
+import * as z from 'zod';
 import { pause } from '../../platform/waiting.js';
 import { nodeUpgradeCommand, nodeUpgradesCommand } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
+import { pageOf } from '../../protocol/records.js';
 import type { Extension, Invocation } from '../catalogue/extension.js';
 import { Watcher } from '../client/watcher.js';
 import { EXIT } from '../failure.js';
@@ -18,16 +20,16 @@ export const upgradeExtension: Extension = {
 
 async function upgradeAndWait({ input, json, client, terminal }: Invocation): Promise<number> {
   const watcher = new Watcher(client, terminal);
-  let upgrade = (await client.call(nodeUpgradeCommand, input)).result;
+  let { result: upgrade, raw } = await client.call(nodeUpgradeCommand, input);
   const { id } = upgrade;
   if (!json) terminal.print(`Following upgrade ${id}. Ctrl-C stops waiting; the upgrade goes on.`);
 
   while (upgrade.state === 'running') {
     await pause(LOOK_EVERY_MS);
     // Somebody may have begun the next one meanwhile.
-    const found = (await watcher.query(nodeUpgradesCommand, { limit: 5 })).result.items.find(
-      (item) => item.id === id,
-    );
+    const newest = await watcher.query(nodeUpgradesCommand, { limit: 5 });
+    const index = newest.result.items.findIndex((item) => item.id === id);
+    const found = newest.result.items[index];
     if (!found)
       throw new HalError(
         'unknown_target',
@@ -35,9 +37,10 @@ async function upgradeAndWait({ input, json, client, terminal }: Invocation): Pr
         'See `halctl node upgrades`.',
       );
     upgrade = found;
+    raw = pageOf(z.unknown()).parse(newest.raw).items[index];
   }
 
-  if (json) terminal.printJson(upgrade);
+  if (json) terminal.printJson(raw);
   else terminal.printCard(nodeUpgradeCommand.view(upgrade, {}, new Date()));
   return nodeUpgradeCommand.passed?.(upgrade) ? EXIT.fine : EXIT.refused;
 }

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { isCertificateFailure } from '../../platform/certificates.js';
 import { VERSION } from '../../platform/version.js';
 import { API_PREFIX, type Command, type Input } from '../../protocol/commands/index.js';
-import { codeOf, ErrorBody, HalError, messageOf } from '../../protocol/errors.js';
+import { codeOf, HalError, messageOf, Refusal } from '../../protocol/errors.js';
 import { EXIT, Failure } from '../failure.js';
 import type { Connection } from './connection.js';
 import { exchange } from './exchange.js';
@@ -33,8 +33,6 @@ export interface Answer<Result> {
 const TRUST_AUTHORITY =
   "For a private authority, name its certificate in NODE_EXTRA_CA_CERTS. The address must be one of the certificate's.";
 const CHECK_SCHEME = 'Check that it runs, and that the address has https:// exactly if it has server.tls.';
-
-const Refusal = z.object({ error: ErrorBody });
 
 export class Client {
   constructor(

@@ -47,8 +47,8 @@ test("people's text cannot control the terminal", () => {
 });
 
 test('a button is a command line that can be typed', () => {
-  const buttons = [{ label: 'Say', command: 'inject', args: ['r1', "-it's"] }];
-  expect(drawCard({ buttons }, PIPE)).toBe(String.raw`Say  halctl inject -- r1 '-it'\''s'`);
+  const buttons = [{ label: 'Say', command: 'inject', args: ['r1', "-it's"], flags: { budgetUsd: '5' } }];
+  expect(drawCard({ buttons }, PIPE)).toBe(String.raw`Say  halctl inject --budget-usd 5 -- r1 '-it'\''s'`);
 });
 
 test('colour needs a terminal, and no NO_COLOR', () => {

@@ -2,6 +2,7 @@ import stringWidth from 'string-width';
 import { shellLine } from '../../platform/shell.js';
 import type { Button, Card } from '../../protocol/cards.js';
 import { revealControls } from '../../protocol/text.js';
+import { flagNameOf } from '../../protocol/typing/parameters.js';
 import { drawTable, GAP } from './table.js';
 import { drawCell, padding, paint, safeLine, type Screen } from './text.js';
 
@@ -37,7 +38,8 @@ function drawFields(fields: Field[], screen: Screen): string[] {
   });
 }
 
-function asField({ label, command, args }: Button): Field {
+function asField({ label, command, args, flags = {} }: Button): Field {
+  const named = Object.entries(flags).flatMap(([key, value]) => [`--${flagNameOf(key)}`, value]);
   const separator = args.some((word) => word.startsWith('-')) ? ['--'] : [];
-  return { label, value: shellLine(['halctl', ...command.split(' '), ...separator, ...args]) };
+  return { label, value: shellLine(['halctl', ...command.split(' '), ...named, ...separator, ...args]) };
 }

@@ -11,6 +11,8 @@ import type { Terminal } from '../terminal/terminal.js';
 const Project = z.object({ name: z.string(), directory: z.string() });
 export type Project = z.infer<typeof Project>;
 
+const Remembered = z.object({ projects: z.array(Project) });
+
 const RENAME = 'Rename the folder, or give a symbolic link to it that has another name.';
 
 /** The projects that directories stand for, as they were typed in the folder `base`. */
@@ -51,14 +53,14 @@ function projectsFile(): string {
 }
 
 export function rememberProjects(projects: Project[]): void {
-  writeRecord(projectsFile(), projects);
+  writeRecord(projectsFile(), { projects });
 }
 
 /** One that is gone is skipped but not forgotten, as its disk may come back. */
 export async function rememberedProjects(terminal: Pick<Terminal, 'warn'>): Promise<Project[]> {
   const usable: Project[] = [];
 
-  for (const { name, directory } of readRecord(projectsFile(), z.array(Project)) ?? []) {
+  for (const { name, directory } of readRecord(projectsFile(), Remembered)?.projects ?? []) {
     try {
       usable.push({ name, directory: await resolveRepository(directory) });
     } catch (error) {

@@ -11,7 +11,7 @@ import { loadSupervisorConfig } from './supervisor.js';
 
 type FileKind = ConfigKind | 'manifest';
 
-/** Loads a config file of any kind as its program would, and throws what that program would. */
+/** Loads a config file of any kind as its program would. Unlike the agent, it lets no bad project directory pass. */
 export async function checkConfigFile(given?: string): Promise<{ file: string; kind: FileKind }> {
   const file =
     given === undefined

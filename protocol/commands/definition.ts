@@ -85,6 +85,12 @@ export const paging = {
   after: z.string().optional().describe('The `next` of the page before'),
 };
 
+/** For a list that is of use only as a whole, and so is not cut unless that is asked for. */
+export const pagingOnRequest = {
+  ...paging,
+  limit: pageSize.optional().describe('The most items to return; else all'),
+};
+
 export const target = z.string().min(1).describe('A project, a run id or a session id');
 
 /** Text that is passed on exactly as typed. */

@@ -3,7 +3,7 @@ import type { Cell, Tone } from '../cards.js';
 import { shortCommit, UNKNOWN } from '../format.js';
 import { Milestone, pageOf } from '../records.js';
 import { PROJECT_STATES, type ProjectState } from '../workflows.js';
-import { defineCommand } from './definition.js';
+import { defineCommand, pagingOnRequest } from './definition.js';
 
 const Dependency = z.object({
   project: z.string(),
@@ -57,7 +57,7 @@ export const depsCommand = defineCommand({
   access: 'viewer',
   route: { method: 'GET', path: '/dependencies', status: 200 },
   usage: { positionals: [], examples: ['deps'] },
-  args: z.strictObject({}),
+  args: z.strictObject(pagingOnRequest),
   result: pageOf(Dependency),
   view: ({ items }) => {
     if (items.length === 0)

@@ -120,6 +120,12 @@ export function targetsOf(channels: ChannelsConfig): string[] {
   return channels.n8n ? [...ofChats, N8N] : ofChats;
 }
 
+/** What routes call a chat's channel, if the config has it. */
+export function targetOf(channels: ChannelsConfig, chat: ChatName, channelId: string): string | undefined {
+  const [label] = Object.entries(channels[chat]?.channels ?? {}).find(([, id]) => id === channelId) ?? [];
+  return label === undefined ? undefined : `${chat}#${label}`;
+}
+
 export function adviceOnTarget(target: string, known: string[]): string {
   if (known.length === 0) return 'The config has none under `channels`';
   return didYouMean(target, known) ?? `The targets are ${known.join(', ')}`;

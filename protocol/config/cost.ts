@@ -5,7 +5,8 @@ import { dollars, minutes, numeric, secret, text, webAddress } from './values.js
 /** Dollars for a million tokens. */
 const rate = numeric(z.number().min(0).max(1_000_000));
 
-export const Price = z.strictObject({
+/** Not strict, as a newer supervisor may send more to a node. */
+export const Price = z.object({
   input: rate.describe(
     'What the model `provider/model` [costs](cost.md#prices), in dollars for a million input tokens.',
   ),
@@ -73,7 +74,7 @@ export const CostConfig = z.strictObject({
   poll_interval_minutes: minutes
     .default(60)
     .describe("The time between polls of the providers' [bills](billing.md)."),
-  prices: z.record(modelName, Price).default({}),
+  prices: z.record(modelName, Price.strict()).default({}),
   providers: Providers.default({}),
 });
 export type CostConfig = z.infer<typeof CostConfig>;

@@ -62,7 +62,7 @@ export const AutoIntervention = z
     ),
     approval_timeout_minutes: minutes
       .nullable()
-      .describe('After this long an approval is denied, with that reason.'),
+      .describe('After this long a permission or a question is denied, with that reason.'),
     kill_on_cost: z
       .strictObject({
         enabled: flag.describe(

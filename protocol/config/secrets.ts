@@ -1,4 +1,5 @@
 import { TOKEN_SHAPE } from '../tokens.js';
+import type { ChannelsConfig } from './channels.js';
 import type { LocalSupervisorConfig } from './supervisor.js';
 
 /** Shorter ones turn up inside unrelated text by chance. */
@@ -7,21 +8,25 @@ const URL_LOGIN = /(?<=https?:\/\/)[^\s/@"\\]+(?=@)/gi;
 
 /** Every value of a config that must stay in the supervisor. */
 export function secretsOf({ server, temporal, channels, cost, ping_url }: LocalSupervisorConfig): string[] {
-  const { discord, slack, telegram, n8n } = channels;
   return [
     server.auth_token,
     temporal.api_key,
-    discord?.bot_token,
-    slack?.bot_token,
-    slack?.app_token,
-    telegram?.bot_token,
-    n8n?.secret,
     cost.providers.anthropic?.admin_api_key,
     cost.providers.openai?.org_api_key,
-    // Whoever knows these addresses can post to them.
-    n8n?.webhook_url,
+    ...channelSecretsOf(channels),
+    // Whoever knows this address can call it.
     ping_url,
   ].filter((secret) => typeof secret === 'string');
+}
+
+/** A chat's are the keys that end in `_token`, so that a new one is masked without being listed. */
+export function channelSecretsOf({ n8n, ...chats }: ChannelsConfig): string[] {
+  const tokens = Object.values(chats).flatMap((chat) =>
+    Object.entries(chat).filter(([key]) => key.endsWith('_token')),
+  );
+  return [...tokens.map(([, token]) => token), n8n?.secret, n8n?.webhook_url].filter(
+    (secret) => typeof secret === 'string',
+  );
 }
 
 /** Whether a variable holds a secret, or the end of one, as in `https://example.com/hook/${KEY}`. */

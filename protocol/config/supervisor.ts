@@ -135,7 +135,7 @@ const Project = z.strictObject({
   fallback_model: modelName
     .optional()
     .describe('The model that a run moves to when its provider refuses the key or has no quota left.'),
-  permissions: z.array(PermissionRule).optional(),
+  permissions: z.array(PermissionRule.strict()).optional(),
   setup: text
     .optional()
     .describe(

@@ -2,7 +2,12 @@ import * as z from 'zod';
 import { formatTime, formatUsd } from '../format.js';
 import { defineEvent } from './definition.js';
 
-const Standing = z.object({ budget: z.string(), limitUsd: z.number(), spentUsd: z.number() });
+const Standing = z.object({
+  budget: z.string(),
+  budgetKey: z.string(),
+  limitUsd: z.number(),
+  spentUsd: z.number(),
+});
 
 function describeStanding({ budget, limitUsd, spentUsd }: z.infer<typeof Standing>): string {
   return `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)} is spent, of ${budget}`;
@@ -10,7 +15,8 @@ function describeStanding({ budget, limitUsd, spentUsd }: z.infer<typeof Standin
 
 export const budgetWarning = defineEvent({
   type: 'budget.warning',
-  meaning: '80% of a budget is spent.',
+  meaning:
+    '80% of a budget is spent. `budget` names it for people, and `budgetKey`, such as `fleet/day`, for programs.',
   data: Standing,
   describe: describeStanding,
 });

@@ -5,7 +5,8 @@ import { commandsIn, readingsOf, redirects } from './shell.js';
 export const SHELL_TOOL = 'bash';
 export const EDIT_TOOL = 'edit';
 
-export const PermissionRule = z.strictObject({
+/** Not strict, as a newer supervisor may send more to a node. */
+export const PermissionRule = z.object({
   tool: z
     .string()
     .min(1)

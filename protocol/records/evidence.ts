@@ -12,19 +12,19 @@ export const ReviewVerdict = z.object({
 });
 export type ReviewVerdict = z.infer<typeof ReviewVerdict>;
 
-export const CommandOutcome = z.object({
+export const JobOutcome = z.object({
   purpose: z.enum(['gate', 'setup', 'verify', 'session']),
   command: z.string(),
   outcome: JobEnd.shape.outcome.nullable().describe('Null while it runs'),
   exitCode: z.number().nullable(),
 });
-export type CommandOutcome = z.infer<typeof CommandOutcome>;
+export type JobOutcome = z.infer<typeof JobOutcome>;
 
 /** Why a run's result can or cannot be trusted. Each list is oldest first. */
 export const Evidence = z.object({
   run: Run,
   work: WorkAccount.nullable().describe('Null if it has none, or if its node cannot be asked'),
-  commands: z.array(CommandOutcome).describe('The newest 100 of its jobs'),
+  jobs: z.array(JobOutcome).describe('The newest 100'),
   checks: z.array(CheckOutcome),
   reviews: z.array(ReviewVerdict),
   interventions: z.array(Intervention),

@@ -24,7 +24,7 @@ export type ReportedRun = z.infer<typeof ReportedRun>;
  * the sessions of all runs but those to `spare`, and takes a snapshot of each.
  */
 export const reportAnew = defineRequest({
-  name: 'node.report',
+  name: 'node.retell',
   args: z.object({ lostMs: z.number(), spare: z.array(id), label: id }),
   result: z.object({
     runs: z.array(ReportedRun),

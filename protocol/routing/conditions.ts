@@ -2,8 +2,9 @@
 import * as z from 'zod';
 import { CUSTOM_EVENTS, EVENT_TYPES } from '../events/index.js';
 import { millisecondsOf } from '../input/since.js';
+import { matchesWildcards } from '../input/wildcards.js';
 import { didYouMean } from '../text.js';
-import { fits, type Literal, type Match } from './match.js';
+import { type Literal, type Match } from './match.js';
 import { MatchError, type Token } from './tokens.js';
 
 const OWN_FIELDS = ['type', 'project', 'node', 'runId', 'sessionId'];
@@ -17,7 +18,7 @@ const CONSTANTS = new Map<string, Literal>([
 export function typeCondition(word: Token): Match {
   const pattern = word.source;
   const known = EVENT_TYPES.map(({ type }) => type);
-  if (pattern.startsWith(CUSTOM_EVENTS) || known.some((type) => fits(pattern, type)))
+  if (pattern.startsWith(CUSTOM_EVENTS) || known.some((type) => matchesWildcards(pattern, type)))
     return { kind: 'type', pattern };
   if (pattern === 'stuck') throw new MatchError(word, 'which needs a time, as in stuck > 5m');
   throw new MatchError(

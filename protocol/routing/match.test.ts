@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { delayOf, fits, type Matched, NEVER } from './match.js';
+import { matchesWildcards } from '../input/wildcards.js';
+import { delayOf, type Matched, NEVER } from './match.js';
 import { parseMatch } from './parse.js';
 import { MatchError } from './tokens.js';
 
@@ -114,7 +115,9 @@ test('a wildcard agrees with a regular expression', () => {
     fc.stringMatching(/^[ab*]{0,6}$/),
     fc.stringMatching(/^[ab]{0,6}$/),
     (pattern, text) => {
-      expect(fits(pattern, text)).toBe(new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(text));
+      expect(matchesWildcards(pattern, text)).toBe(
+        new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(text),
+      );
     },
   );
   fc.assert(holds, { seed: 7, numRuns: 1000 });

@@ -1,3 +1,4 @@
+import { matchesWildcards } from '../input/wildcards.js';
 import type { Event } from '../records.js';
 
 export type Literal = string | number | boolean | null;
@@ -26,7 +27,7 @@ export function delayOf(match: Match, event: Matched, dailyUsd: number | null = 
     case 'any':
       return match.parts.reduce((least, part) => Math.min(least, delayOf(part, event, dailyUsd)), NEVER);
     case 'type':
-      return now(fits(match.pattern, event.type));
+      return now(matchesWildcards(match.pattern, event.type));
     case 'field':
       return now(compare(valueAt(event, match.path), match.comparison, match.value));
     case 'stuck':
@@ -38,27 +39,13 @@ export function delayOf(match: Match, event: Matched, dailyUsd: number | null = 
 
 /** Whether any event of this type could match. */
 export function admitsType(match: Match, type: string): boolean {
-  if (!('parts' in match)) return match.kind !== 'type' || fits(match.pattern, type);
+  if (!('parts' in match)) return match.kind !== 'type' || matchesWildcards(match.pattern, type);
   const admits = (part: Match): boolean => admitsType(part, type);
   return match.kind === 'all' ? match.parts.every(admits) : match.parts.some(admits);
 }
 
 export function readsCost(match: Match): boolean {
   return 'parts' in match ? match.parts.some(readsCost) : match.kind === 'cost';
-}
-
-/** A `*` stands for any characters, dots too. */
-export function fits(pattern: string, text: string): boolean {
-  if (!pattern.includes('*')) return pattern === text;
-
-  const [first = '', ...others] = pattern.split('*');
-  const last = others.pop() ?? '';
-  let position = text.startsWith(first) ? first.length : -1;
-  for (const part of others) {
-    const found = position < 0 ? -1 : text.indexOf(part, position);
-    position = found < 0 ? -1 : found + part.length;
-  }
-  return position >= 0 && text.slice(position).endsWith(last);
 }
 
 /** What is absent is null. */
@@ -75,7 +62,9 @@ function valueAt(event: Matched, path: string[]): unknown {
 function compare(found: unknown, comparison: string, wanted: Literal): boolean {
   if (comparison === '==' || comparison === '!=') {
     const isSame =
-      typeof found === 'string' && typeof wanted === 'string' ? fits(wanted, found) : found === wanted;
+      typeof found === 'string' && typeof wanted === 'string'
+        ? matchesWildcards(wanted, found)
+        : found === wanted;
     return isSame === (comparison === '==');
   }
   if (typeof found !== 'number' || typeof wanted !== 'number') return false;

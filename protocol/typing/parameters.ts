@@ -49,7 +49,7 @@ export function parametersOf({ args, usage }: Command): Parameter[] {
     const value = property.items ?? property;
     return {
       key,
-      name: key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`),
+      name: flagNameOf(key),
       positional: positionals.includes(key),
       kind: kindOf(value.type),
       required: schema.required.includes(key),
@@ -70,6 +70,10 @@ function describe({ description = '', default: fallback }: z.infer<typeof Proper
   return fallback === undefined
     ? description
     : `${description} (default: ${JSON.stringify(fallback)})`.trim();
+}
+
+export function flagNameOf(key: string): string {
+  return key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
 }
 
 export function labelOf({ name, positional }: Parameter): string {

@@ -32,7 +32,7 @@ export function judgingHandlers(
 
     const { id, project, node_id, session_id } = directory.run(target, actor);
     if (session_id === null) throw new HalError('no_session', `Run ${id} on ${project} has had no session.`);
-    return { nodeId: node_id, project, runId: id, sessionId: session_id };
+    return { nodeId: sessions.nodeIdOf(session_id) ?? node_id, project, runId: id, sessionId: session_id };
   }
 
   return [

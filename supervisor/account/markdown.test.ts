@@ -29,7 +29,7 @@ function evidenceWith(text: string, count = 1): Evidence {
       commits: many({ id: commit, title: text }),
       cautions: many(text).slice(0, 31),
     },
-    commands: many({ purpose: 'verify', command: text, outcome: 'exited', exitCode: 0 }),
+    jobs: many({ purpose: 'verify', command: text, outcome: 'exited', exitCode: 0 }),
     checks: many({ check: 'review', passed: false, summary: text, feedback: text, commit }),
     reviews: many({ role: 'validator', runId: 'r2', commit, verdict: 'reject', findings: text }),
     interventions: [],

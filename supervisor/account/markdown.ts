@@ -6,7 +6,7 @@ import prettyMilliseconds from 'pretty-ms';
 import { formatUsd, shortCommit } from '../../protocol/format.js';
 import type { Run } from '../../protocol/records.js';
 import { describeDiffSize, type Intervention } from '../../protocol/records/account.js';
-import type { CommandOutcome, Evidence } from '../../protocol/records/evidence.js';
+import type { JobOutcome, Evidence } from '../../protocol/records/evidence.js';
 import { oneLine, shorten } from '../../protocol/text.js';
 import { code, heading, list, paragraph, type Phrase, table, verbatim } from './markdown-nodes.js';
 
@@ -64,7 +64,7 @@ function commitsOf({ run, work }: Evidence): RootContent[] {
   ]);
 }
 
-function exitOf({ outcome, exitCode }: CommandOutcome): string {
+function exitOf({ outcome, exitCode }: JobOutcome): string {
   return outcome === 'exited' ? String(exitCode) : (outcome ?? 'running').replace('_', ' ');
 }
 
@@ -83,7 +83,7 @@ function interventionsOf({ interventions, messages, decisions }: Evidence): Root
 }
 
 function sectionsOf(evidence: Evidence): Record<string, RootContent[]> {
-  const { run, work, commands, checks, reviews } = evidence;
+  const { run, work, jobs, checks, reviews } = evidence;
   const said = run.result ?? run.summary;
   return {
     Goal: [
@@ -104,7 +104,7 @@ function sectionsOf(evidence: Evidence): Record<string, RootContent[]> {
         shown.map(({ gate, level, effect }) => [gate, level, effect]),
       ),
     ]),
-    Commands: newest(commands, (shown) => [
+    Commands: newest(jobs, (shown) => [
       table(
         ['Purpose', 'Command', 'Exit status'],
         shown.map((job) => [job.purpose, code(oneLine(job.command, 160)), exitOf(job)]),

@@ -1,7 +1,7 @@
 import { SETUP_JOB } from '../../activities/index.js';
 import { reportCommand } from '../../protocol/commands/index.js';
 import type { WorkAccount } from '../../protocol/records/account.js';
-import { type CommandOutcome, type Evidence, ReviewVerdict } from '../../protocol/records/evidence.js';
+import { type JobOutcome, type Evidence, ReviewVerdict } from '../../protocol/records/evidence.js';
 import { describeWork, GATE_JOB } from '../../protocol/requests.js';
 import type { ApprovalInbox } from '../approvals/index.js';
 import { type AttemptTable, VERIFY_JOB } from '../checks/index.js';
@@ -15,9 +15,9 @@ import { ANSWER_LIMIT_MS, forDiff } from './judging.js';
 import { markdownOf } from './markdown.js';
 import type { Tally } from './tally.js';
 
-const MOST_COMMANDS = 100;
+const MOST_JOBS = 100;
 
-const PURPOSES: [prefix: string, CommandOutcome['purpose']][] = [
+const PURPOSES: [prefix: string, JobOutcome['purpose']][] = [
   [GATE_JOB, 'gate'],
   [SETUP_JOB, 'setup'],
   [VERIFY_JOB, 'verify'],
@@ -34,7 +34,7 @@ export interface ReportParts {
   tally: Tally;
 }
 
-function commandOf({ id, ...job }: JobOutline): CommandOutcome {
+function outcomeOf({ id, ...job }: JobOutline): JobOutcome {
   return { purpose: PURPOSES.find(([prefix]) => id.startsWith(prefix))?.[1] ?? 'session', ...job };
 }
 
@@ -61,7 +61,7 @@ export function reportHandler({
     return {
       run: runs.directory.recordOf(runId),
       work,
-      commands: jobs.newestOf(runId, MOST_COMMANDS).map(commandOf),
+      jobs: jobs.newestOf(runId, MOST_JOBS).map(outcomeOf),
       checks: attempts.outcomesOf(runId).toReversed(),
       reviews: reviews.of(runId).map((review) => ReviewVerdict.parse(review)),
       interventions: tally.interventionsOf(runId),

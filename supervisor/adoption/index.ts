@@ -74,7 +74,7 @@ export function createAdoption({
       verify: verify ?? runs.configOf(project).verify ?? null,
       // The only one whose people's sessions a node watches.
       harness: DEFAULT_HARNESS,
-      anchored: 1,
+      stays_on_node: 1,
       adopted_session_id: id,
     };
     return () => directory.recordOf(admission.admit({ ...settings, node, dirty, by: actor.name }).id);

@@ -9,6 +9,8 @@ import type { PostedRequests } from '../hub/index.js';
 import { type Change, PERSON_HOLD, type RunRow, type Runs } from '../runs/index.js';
 
 export const RESTORE_HOLD = 'restore';
+/** Beside the other, on a run that has left its node and is not known to have arrived. */
+const LEFT_HOLD = 'restore_left';
 
 const AWAITS_REPORTS = "Its project's nodes have yet to say what has happened since the backup.";
 const HAS_LEFT =
@@ -45,7 +47,7 @@ export function liftHolds(
   const { table, lifecycle } = runs;
   for (const run of table.heldBy(RESTORE_HOLD)) {
     if (!hasReported(run.node_id)) continue;
-    const hasLeft = table.holdOf(run.id, RESTORE_HOLD)?.detail === HAS_LEFT;
+    const hasLeft = table.holdOf(run.id, LEFT_HOLD) !== null;
     if (
       nodes
         .withProject(run.project)
@@ -55,7 +57,10 @@ export function liftHolds(
 
     // It had arrived nowhere, so it begins again where its files still are.
     if (hasLeft) goOn({ runs }, run, { placement: fresh, carried: null, forced: 1 });
-    lifecycle.keepHold(run.id, RESTORE_HOLD, null, 'its nodes have reported');
+    lifecycle.change(run.id, {
+      holds: { [RESTORE_HOLD]: null, [LEFT_HOLD]: null },
+      news: 'its nodes have reported',
+    });
   }
 }
 
@@ -67,7 +72,9 @@ function isLatestPlace(
 ): boolean {
   if (run.node_id === id) return true;
   if (state === 'left' || !projects.includes(run.project)) return false;
-  return !run.anchored || (placement ?? 0) > run.placement || (session?.number ?? 0) > run.session_number;
+  return (
+    !run.stays_on_node || (placement ?? 0) > run.placement || (session?.number ?? 0) > run.session_number
+  );
 }
 
 function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found: ReportedRun): void {
@@ -90,12 +97,11 @@ function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found
       { ...lifecycle.subjectOf(now), key: `${run.id}/restore/${run.epoch}` },
       { cause: 'requested' },
     );
-  lifecycle.keepHold(
-    run.id,
-    RESTORE_HOLD,
-    awaitingReports(now, state === 'left' ? HAS_LEFT : undefined),
-    'a node has reported',
-  );
+  const left = state === 'left' ? awaitingReports(now, HAS_LEFT) : null;
+  lifecycle.change(run.id, {
+    holds: { [RESTORE_HOLD]: left ?? awaitingReports(now), [LEFT_HOLD]: left },
+    news: 'a node has reported',
+  });
   if (state === 'open') goOn({ runs }, now, {});
   if (problem !== null)
     lifecycle.keepHold(
@@ -121,7 +127,7 @@ function endingOf({ verify }: RunRow, { commit }: ReportedRun, { review = [] }: 
 /** Its node has stopped its session, so it starts the next, as after a move. */
 function goOn({ runs }: Pick<ReconcileParts, 'runs'>, { id, session_id }: RunRow, set: Change['set']): void {
   const afterSession = session_id !== null && ({ arriving: 1, handover: 'requested' } as const);
-  runs.lifecycle.change(id, { set: { anchored: 1, move_to: null, ...afterSession, ...set } });
+  runs.lifecycle.change(id, { set: { stays_on_node: 1, move_to: null, ...afterSession, ...set } });
 }
 
 /** Nothing supervises it there. The node keeps its files in a snapshot. */

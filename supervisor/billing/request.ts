@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { retryAfterMs } from '../../protocol/causes.js';
 import { codeOf } from '../../protocol/errors.js';
 import { oneLine } from '../../protocol/text.js';
 import { withDeadline } from './deadline.js';
@@ -86,11 +87,11 @@ async function send(
 }
 
 function failureOf({ status, headers, json }: Answer, service: Service): BillFailure {
-  const retryAfterMs = retryAfterOf(headers);
+  const waitMs = Math.ceil(retryAfterMs(headers.get('retry-after') ?? undefined, Date.now()) ?? 0);
   // BigQuery tells of its rate limit with a 403.
   if (status === 429 || (status === 403 && JSON.stringify(json ?? '').includes('"rateLimitExceeded"')))
-    return outage(`the provider limits the rate of requests (${status})`, retryAfterMs);
-  if (status >= 500 || status === 408) return outage(`the provider answers ${status}`, retryAfterMs);
+    return outage(`the provider limits the rate of requests (${status})`, waitMs);
+  if (status >= 500 || status === 408) return outage(`the provider answers ${status}`, waitMs);
 
   // The words of such a refusal can quote a part of the key.
   if (service.keyStatuses.includes(status))
@@ -107,11 +108,4 @@ function wordsOf(json: unknown, secrets: string[]): string {
 
   const hidden = secrets.reduce((text, secret) => text.replaceAll(secret, '[key]'), words);
   return ` (${oneLine(hidden, 300)})`;
-}
-
-/** The header holds seconds or a date. */
-function retryAfterOf(headers: Headers): number {
-  const value = headers.get('retry-after') ?? '';
-  const waitMs = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
-  return Number.isFinite(waitMs) && waitMs > 0 ? Math.ceil(waitMs) : 0;
 }

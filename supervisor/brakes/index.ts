@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { haltCommand, pauseCommand, releaseCommand } from '../../protocol/commands/index.js';
 import { pauseRun, requestKey } from '../../protocol/requests.js';
 import type { Hold } from '../../protocol/workflows.js';
@@ -7,7 +6,7 @@ import type { Alerts } from '../alerts/index.js';
 import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
 import type { Hub, PostedRequests } from '../hub/index.js';
-import { PAUSE_HOLD, type RunRow, type Runs } from '../runs/index.js';
+import { PARENT_PAUSE_HOLD, PAUSE_HOLD, type RunRow, type Runs } from '../runs/index.js';
 
 /** The source of a halt's holds, and the cause of its alert. That alert is the record that the fleet is halted. */
 export const HALT = 'halt';
@@ -54,9 +53,13 @@ export function createBrakes(needs: {
     for (const run of table.live()) brake(run, HALT, haltHold(run));
   }
 
+  function isPaused(runId: string): boolean {
+    return [PAUSE_HOLD, PARENT_PAUSE_HOLD].some((source) => table.holdOf(runId, source));
+  }
+
   function pauseBelow(runId: string): void {
     for (const child of table.liveChildrenOf(runId)) {
-      if (!table.holdOf(child.id, PAUSE_HOLD)) brake(child, PAUSE_HOLD, inheritedPause(child));
+      if (!isPaused(child.id)) brake(child, PARENT_PAUSE_HOLD, inheritedPause(child));
       pauseBelow(child.id);
     }
   }
@@ -64,8 +67,8 @@ export function createBrakes(needs: {
   /** One that a person paused by itself stays so. */
   function unpauseBelow(runId: string): void {
     for (const child of table.liveChildrenOf(runId)) {
-      if (!isDeepStrictEqual(table.holdOf(child.id, PAUSE_HOLD), inheritedPause(child))) continue;
-      lifecycle.change(child.id, { holds: { [PAUSE_HOLD]: null }, news: 'its parent goes on' });
+      if (!table.holdOf(child.id, PARENT_PAUSE_HOLD)) continue;
+      lifecycle.change(child.id, { holds: { [PARENT_PAUSE_HOLD]: null }, news: 'its parent goes on' });
       unpauseBelow(child.id);
     }
   }
@@ -80,8 +83,8 @@ export function createBrakes(needs: {
 
   lifecycle.changes.on('admitted', (run) => {
     if (alerts.isRaised(HALT)) lifecycle.change(run.id, { holds: { [HALT]: haltHold(run) } });
-    if (run.parent_id !== null && table.holdOf(run.parent_id, PAUSE_HOLD))
-      lifecycle.change(run.id, { holds: { [PAUSE_HOLD]: inheritedPause(run) } });
+    if (run.parent_id !== null && isPaused(run.parent_id))
+      lifecycle.change(run.id, { holds: { [PARENT_PAUSE_HOLD]: inheritedPause(run) } });
   });
   lifecycle.changes.on('touched', ({ id }) => unpauseBelow(id));
 
@@ -91,6 +94,7 @@ export function createBrakes(needs: {
       const run = directory.liveRun(target, actor);
       const detail = `Paused by ${actor.name}. Let it go on with \`resume\` or \`inject\`.`;
       brake(run, PAUSE_HOLD, { state: 'paused', reason: 'requested', detail });
+      lifecycle.change(run.id, { holds: { [PARENT_PAUSE_HOLD]: null } });
       pauseBelow(run.id);
       return directory.recordOf(run.id);
     },

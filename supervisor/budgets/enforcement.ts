@@ -30,12 +30,13 @@ export interface EnforcementParts {
   teams: Teams;
 }
 
-export function figuresOf({ name, limit, spent }: Standing): {
+export function figuresOf({ key, name, limit, spent }: Standing): {
   budget: string;
+  budgetKey: string;
   limitUsd: number;
   spentUsd: number;
 } {
-  return { budget: name, limitUsd: toUsd(limit), spentUsd: toUsd(spent) };
+  return { budget: name, budgetKey: key, limitUsd: toUsd(limit), spentUsd: toUsd(spent) };
 }
 
 function dollars(microUsd: number): string {

@@ -65,7 +65,7 @@ function periodicBudgets(
     typeof usd === 'number'
       ? [
           {
-            key: `${scope.dimension}/${scope.key}/${span}`,
+            key: [scope.dimension, scope.key, span].filter(Boolean).join('/'),
             name: `${owner} ${word} budget`,
             scope,
             span,

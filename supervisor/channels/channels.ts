@@ -1,6 +1,13 @@
 import type { Logger } from '../../platform/log.js';
 import { backoffMs, pause } from '../../platform/waiting.js';
-import { type ChannelsConfig, type ChatName, CHATS, targetsOf } from '../../protocol/config/channels.js';
+import {
+  type ChannelsConfig,
+  type ChatName,
+  CHATS,
+  targetOf,
+  targetsOf,
+} from '../../protocol/config/channels.js';
+import { channelSecretsOf } from '../../protocol/config/secrets.js';
 import type { Alerts } from '../alerts/index.js';
 import { openDiscord } from './discord/index.js';
 import { ChannelFailure, outage } from './failure.js';
@@ -44,19 +51,7 @@ export class Channels {
     alerts: Alerts,
     private readonly log: Logger,
   ) {
-    const { discord, slack, telegram, n8n } = config;
-    const secrets = [
-      discord?.bot_token,
-      slack?.bot_token,
-      slack?.app_token,
-      telegram?.bot_token,
-      n8n?.webhook_url,
-    ];
-    this.health = new ChannelHealth(
-      alerts,
-      log,
-      secrets.filter((secret) => secret !== undefined),
-    );
+    this.health = new ChannelHealth(alerts, log, channelSecretsOf(config));
     this.targets = targetsOf(config);
     this.chatNames = CHATS.filter((name) => config[name]);
   }
@@ -71,8 +66,7 @@ export class Channels {
 
   /** The first, if one channel has several names. */
   targetOf({ name, channel }: ChatChannel): string | undefined {
-    const [label] = Object.entries(this.config[name]?.channels ?? {}).find(([, id]) => id === channel) ?? [];
-    return label === undefined ? undefined : `${name}#${label}`;
+    return targetOf(this.config, name, channel);
   }
 
   chat(name: ChatName): Promise<Chat> {

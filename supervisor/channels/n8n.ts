@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { retryAfterMs } from '../../protocol/causes.js';
 import type { N8nConfig } from '../../protocol/config/channels.js';
 import { ChannelFailure, rateLimit, REQUEST_LIMIT_MS } from './failure.js';
 
@@ -39,7 +40,8 @@ export async function fetchWithLogin(address: string, request: RequestInit = {})
 
 function failureOf({ status, headers }: Response): ChannelFailure {
   const message = `The webhook answers ${status}`;
-  if (status === 429) return rateLimit(Number(headers.get('retry-after')) || DEFAULT_RETRY_SECONDS);
+  const waitMs = retryAfterMs(headers.get('retry-after') ?? undefined, Date.now());
+  if (status === 429) return rateLimit(waitMs === undefined ? DEFAULT_RETRY_SECONDS : waitMs / 1000);
   if (status >= 500 || status === 408) return new ChannelFailure('outage', message);
   if (BAD_MESSAGE.includes(status)) return new ChannelFailure('message', message);
   return new ChannelFailure(

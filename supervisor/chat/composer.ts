@@ -93,9 +93,15 @@ export class Composer {
     return { label: 'Dashboard', url: url.length > LONGEST_LINK ? this.publicUrl + PAGES.overview : url };
   }
 
-  private bind({ label, command, args }: Button, { key, sessionId, confirmed }: Composition): ChatButton {
+  private bind(
+    { label, command, args, flags }: Button,
+    { key, sessionId, confirmed }: Composition,
+  ): ChatButton {
     const { usage, route } = CATALOGUE.find(({ name }) => name === command) ?? {};
-    const input = Object.fromEntries(args.map((value, index) => [usage?.positionals[index], value]));
+    const input = {
+      ...Object.fromEntries(args.map((value, index) => [usage?.positionals[index], value])),
+      ...flags,
+    };
     const [subject = ''] = route?.method === 'GET' ? [] : args;
     const run = this.runs.table.find(subject);
 

@@ -1,6 +1,6 @@
 import { type Card, type Cell, type Table, textOf, type Tone, toneOf } from '../../protocol/cards.js';
 import { UNKNOWN } from '../../protocol/format.js';
-import { oneLine } from '../../protocol/text.js';
+import { oneLine, revealControls } from '../../protocol/text.js';
 import type { ChatMessage } from '../channels/index.js';
 
 /** Escaped for Discord it can double, and has to stay within an embed's 4,096 characters. Slack and Telegram take more. */
@@ -19,7 +19,7 @@ type Field = Page['fields'][number];
 
 /** Without what could reorder a line or hide part of it. */
 function visible(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(/(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
+  return revealControls(text.replaceAll('\r\n', '\n'));
 }
 
 function marked(text: string, tone: Tone | undefined): string {

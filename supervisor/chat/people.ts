@@ -1,5 +1,5 @@
 import type { Access } from '../../protocol/commands/index.js';
-import type { ChannelsConfig } from '../../protocol/config/channels.js';
+import { type ChannelsConfig, targetOf } from '../../protocol/config/channels.js';
 import type { TeamConfig } from '../../protocol/config/teams.js';
 import { HalError } from '../../protocol/errors.js';
 import type { Actor } from '../access/index.js';
@@ -63,7 +63,6 @@ export class People {
   }
 
   private targetOf({ chat, channel }: Person): string | undefined {
-    const [label] = Object.entries(this.config[chat]?.channels ?? {}).find(([, id]) => id === channel) ?? [];
-    return label === undefined ? undefined : `${chat}#${label}`;
+    return targetOf(this.config, chat, channel);
   }
 }

@@ -9,7 +9,7 @@ import type { Fleet } from '../fleet/index.js';
 import type { Hub } from '../hub/index.js';
 import type { Jobs } from '../jobs/index.js';
 import type { Milestones } from '../milestones/index.js';
-import type { RunRow, Runs } from '../runs/index.js';
+import { isUnderWay, type RunRow, type Runs } from '../runs/index.js';
 import type { Store } from '../store/index.js';
 
 /** Within what halctl waits. */
@@ -29,10 +29,6 @@ export function carriedBy({ carried }: RunRow): Checkout['move'] {
   return carried === null ? null : Checkout.shape.move.parse(JSON.parse(carried));
 }
 
-function hasFilesOnItsNode({ session_id, arriving }: RunRow): boolean {
-  return session_id !== null && !arriving;
-}
-
 /** Takes live runs from one node to another. */
 export class Moves {
   constructor(private readonly parts: MoveParts) {}
@@ -43,10 +39,10 @@ export class Moves {
     this.requireMovable(run);
 
     const isReachable = hub.isConnected(run.node_id);
-    if (hasFilesOnItsNode(run) && isReachable) {
+    if (isUnderWay(run) && isReachable) {
       const args = { runId: run.id, epoch: run.epoch, ...milestones.publisher.destinationOf(run.project) };
       await fleet.questions.ask(run.node_id, examineMove, args, EXAMINE_LIMIT_MS);
-    } else if (hasFilesOnItsNode(run) && !force) {
+    } else if (isUnderWay(run) && !force) {
       throw new HalError(
         'node_offline',
         `Node ${this.nodeNameOf(run)} is unreachable. ${this.lossOf(run, 'would')}`,
@@ -58,8 +54,7 @@ export class Moves {
       const now = runs.table.get(run.id);
       if (now.ended_at !== null || now.node_id === node.id) return;
       if (runs.table.liveChildrenOf(now.id).length > 0) return;
-      if (!hasFilesOnItsNode(now))
-        this.relocate(now, node, now.session_id === null ? { base_tree: null } : {});
+      if (!isUnderWay(now)) this.relocate(now, node, now.session_id === null ? { base_tree: null } : {});
       else if (isReachable)
         runs.lifecycle.change(now.id, { set: { move_to: node.id }, news: `it is to move to ${node.name}` });
       else this.abandon(now, node);

@@ -91,7 +91,7 @@ export class Approver {
       duty: 'approval',
       is_guest: 1,
       node,
-      anchored: 1,
+      stays_on_node: 1,
       by: `approval ${approval.id}`,
     });
     return true;

@@ -89,7 +89,7 @@ export function serveDelegateTool({ tools, family, runs, nodes, hub, milestones 
       parent_id: caller.id,
       duty,
       node,
-      anchored: 1,
+      stays_on_node: 1,
       by: `run ${caller.id}`,
     });
   }

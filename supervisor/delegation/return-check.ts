@@ -20,7 +20,7 @@ export function returnCheck({ runs, milestones }: { runs: Runs; milestones: Mile
         await runs.requests.send(basis, returnWork, `return/${attempt.id}`, args);
       } catch (thrown) {
         const error = HalError.from(thrown);
-        if (error.retryable || error.code === 'node_offline' || error.code === 'superseded') throw error;
+        if (error.isTemporary || error.code === 'superseded') throw error;
         runs.table.update(id, { notice: `Its work could not be pushed. ${error.explanation}` });
         return { result: 'pass', summary: 'the work stays on its node' };
       }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { DependencyActivities } from '../../activities/index.js';
 import { depsCommand } from '../../protocol/commands/index.js';
 import { graphOf } from '../../protocol/config/supervisor.js';
@@ -6,6 +7,7 @@ import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
 import type { Manifests } from '../manifest/index.js';
 import type { Settings } from '../settings/index.js';
+import { pageWithin } from '../store/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
 import { ProjectGraph } from './project-graph.js';
 import { checkReportedDone, type ReportedDoneNeeds } from './reported-done.js';
@@ -78,12 +80,13 @@ export function createDependencies(needs: DependencyNeeds): Capability {
       }),
   };
 
-  const deps = handle(depsCommand, (_args, actor) => ({ items: graph().records(actor), next: null }));
+  const deps = handle(depsCommand, (page, actor) => pageWithin(graph().records(actor), page));
 
   function followGraph(why: string): void {
     store.transaction(() => {
       if (keeper.has(WORKFLOW)) keeper.notify(WORKFLOW, why);
-      else if (!graph().isEmpty) keeper.launch(WORKFLOW, WORKFLOW);
+      // The label keeps its id from that of an earlier database, whose workflow Temporal may still have.
+      else if (!graph().isEmpty) keeper.launch(WORKFLOW, WORKFLOW, randomUUID().slice(0, 8));
     });
   }
   settings.changes.on('reloaded', (changed) => changed.length > 0 && followGraph('the config has changed'));

@@ -40,7 +40,14 @@ export function checkReportedDone(needs: ReportedDoneNeeds, isInGraph: (project:
 
     const { verify, model } = runs.configOf(project);
     const settings = { project, goal: GOAL, summary: summary || null, verify, model };
-    runs.admission.admit({ ...settings, node, anchored: 1, checks_only: 1, queue: true, by: 'a person' });
+    runs.admission.admit({
+      ...settings,
+      node,
+      stays_on_node: 1,
+      checks_only: 1,
+      queue: true,
+      by: 'a person',
+    });
   }
 
   async function isKnown({ nodeId, project, commits }: Done): Promise<boolean> {
@@ -51,7 +58,7 @@ export function checkReportedDone(needs: ReportedDoneNeeds, isInGraph: (project:
         .isKnown;
     } catch (thrown) {
       const error = HalError.from(thrown);
-      if (error.retryable || error.code === 'node_offline') throw error;
+      if (error.isTemporary) throw error;
       return false;
     }
   }

@@ -1,14 +1,15 @@
 import { doctorCommand } from '../../protocol/commands/index.js';
 import type { Capability } from '../capability.js';
 import { handleAfter } from '../commands/index.js';
+import { pageWithin } from '../store/index.js';
 import { examineNodes, type NodeParts } from './nodes.js';
 import { examineSetup, type SetupParts } from './setup.js';
 
 /** The `doctor` command. It changes nothing, and sends no message. */
 export function createDoctor(needs: SetupParts & NodeParts): Capability {
-  const doctor = handleAfter(doctorCommand, async () => {
+  const doctor = handleAfter(doctorCommand, async (page) => {
     const items = [...examineSetup(needs), ...(await examineNodes(needs))];
-    return () => ({ items, next: null });
+    return () => pageWithin(items, page);
   });
   return { commands: [doctor] };
 }

@@ -6,10 +6,11 @@ import type { Store } from '../store/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE nodes (
-     id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, hostname TEXT NOT NULL, address TEXT NOT NULL,
+     id TEXT PRIMARY KEY, name TEXT NOT NULL, hostname TEXT NOT NULL, address TEXT NOT NULL,
      version TEXT NOT NULL, status TEXT NOT NULL, detail TEXT, resources TEXT, capabilities TEXT NOT NULL,
      harnesses TEXT NOT NULL, build TEXT, max_runs INTEGER, draining INTEGER NOT NULL DEFAULT 0, removed INTEGER NOT NULL DEFAULT 0,
      connected_at TEXT NOT NULL, last_heartbeat_at TEXT NOT NULL);
+   CREATE UNIQUE INDEX nodes_by_name ON nodes (name) WHERE NOT removed;
    CREATE TABLE node_projects (
      node_id TEXT NOT NULL REFERENCES nodes, project TEXT NOT NULL, directory TEXT NOT NULL,
      PRIMARY KEY (node_id, project));
@@ -59,7 +60,7 @@ export class NodeTable {
   }
 
   named(name: string): Node | undefined {
-    return this.select('WHERE name = ?', name)[0];
+    return this.select('WHERE name = ? AND NOT removed', name)[0];
   }
 
   /** In order of their names. */
@@ -154,15 +155,16 @@ export class NodeTable {
     for (const project of projects) insert.run(nodeId, project.name, project.directory);
   }
 
-  /** Frees a node's name, and keeps new runs away from it. Its runs keep their record. */
+  /** For a node whose name another has taken. It gets one by which it can still be removed, and no new runs. */
   retire(id: string): void {
     this.store.statement("UPDATE nodes SET name = name || '~' || id WHERE id = ?").run(id);
     this.store.statement('DELETE FROM node_projects WHERE node_id = ?').run(id);
   }
 
+  /** Frees its name, which its runs keep in their records. */
   remove(id: string): void {
-    this.retire(id);
     this.store.statement('UPDATE nodes SET removed = 1 WHERE id = ?').run(id);
+    this.store.statement('DELETE FROM node_projects WHERE node_id = ?').run(id);
   }
 
   isRemoved(id: string): boolean {

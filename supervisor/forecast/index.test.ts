@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { backtest, DAYS, MONTHS } from '../../bench/forecast-backtest.js';
-import { FLEET_KINDS, simulateFleet } from '../../bench/forecast-fleets.js';
+import { backtest, DAYS, MONTHS } from '../../bench/forecast/backtest.js';
+import { FLEET_KINDS, simulateFleet } from '../../bench/forecast/fleets.js';
 import { forecast, type Spending, timeToSpend } from './index.js';
 
 const MINUTE = 60_000;

@@ -35,7 +35,7 @@ export class Probes {
       return this.milestone(gate.milestone ?? '');
     } catch (thrown) {
       const error = HalError.from(thrown);
-      if (error.retryable || error.code === 'node_offline') throw error;
+      if (error.isTemporary) throw error;
       return { problem: `The ${nameOf(gate)} could not be checked. ${error.message}`, remedy: error.hint };
     }
   }

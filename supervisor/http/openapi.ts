@@ -8,7 +8,7 @@ import {
   EventFilter,
   pathsOf,
 } from '../../protocol/commands/index.js';
-import { ErrorBody } from '../../protocol/errors.js';
+import { Refusal } from '../../protocol/errors.js';
 import { SIGN_IN_PATH } from '../../protocol/http/dashboard.js';
 import { type Download, DOWNLOADS } from '../../protocol/http/downloads.js';
 
@@ -131,7 +131,7 @@ export function describeApi(): Json {
     paths,
     components: {
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
-      schemas: { Error: schemaOf(z.object({ error: ErrorBody }), 'output') },
+      schemas: { Error: schemaOf(Refusal, 'output') },
     },
   };
 }

@@ -11,13 +11,14 @@ const Posted = z.object({ nodeId: z.string(), name: z.string(), key: z.string(),
 export class PostedRequests {
   private readonly enqueue: Post<z.infer<typeof Posted>>;
 
-  constructor(hub: Hub, outbox: Outbox, log: Logger) {
+  constructor(hub: Hub, outbox: Outbox, log: Logger, isRemoved: (nodeId: string) => boolean) {
     this.enqueue = outbox.kind('node.request', Posted, async ({ nodeId, name, key, args }) => {
       try {
         await hub.request(nodeId, { name, args: z.unknown(), result: z.unknown() }, key, args);
       } catch (thrown) {
         const error = HalError.from(thrown);
-        if (error.retryable || error.code === 'node_offline') throw error;
+        if (error.code === 'node_offline' && isRemoved(nodeId)) return;
+        if (error.isTemporary) throw error;
         log.error({ nodeId, key }, `A node refused ${name}: ${error.explanation}`);
       }
     });

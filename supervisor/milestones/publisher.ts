@@ -100,7 +100,7 @@ export class Publisher {
       );
     } catch (thrown) {
       const error = HalError.from(thrown);
-      if (error.retryable || error.code === 'node_offline') throw error;
+      if (error.isTemporary) throw error;
       this.record(milestone, problemOf(error, project));
     }
   }

@@ -46,7 +46,7 @@ export function planActivities(
       goal: prompt,
       background: backgroundOf(task, all, planId),
       node,
-      anchored: 1,
+      stays_on_node: 1,
       has_worktree: 1,
       plan_id: planId,
       by: `plan ${planId}`,

@@ -7,7 +7,7 @@ import type { RunRow, Runs } from '../runs/index.js';
 import type { Store } from '../store/index.js';
 
 const MIGRATIONS = [
-  `CREATE TABLE merge_turns (
+  `CREATE TABLE merge_locks (
      plan_id TEXT NOT NULL, project TEXT NOT NULL, run_id TEXT NOT NULL UNIQUE REFERENCES runs (id), merged TEXT,
      PRIMARY KEY (plan_id, project));`,
 ];
@@ -50,7 +50,7 @@ export class MergeTurns {
   /** Gives whether it is the run's turn. */
   take({ id, plan_id, project }: RunRow): boolean {
     this.parts.store
-      .statement('INSERT OR IGNORE INTO merge_turns VALUES (?, ?, ?, NULL)')
+      .statement('INSERT OR IGNORE INTO merge_locks VALUES (?, ?, ?, NULL)')
       .run(plan_id, project, id);
     return this.rowOf(id) !== undefined;
   }
@@ -64,7 +64,7 @@ export class MergeTurns {
   save(runId: string, merged: Merged | null): boolean {
     return (
       this.parts.store
-        .statement('UPDATE merge_turns SET merged = ? WHERE run_id = ?')
+        .statement('UPDATE merge_locks SET merged = ? WHERE run_id = ?')
         .run(merged && JSON.stringify(merged), runId).changes > 0
     );
   }
@@ -74,7 +74,7 @@ export class MergeTurns {
     if (plan_id === null || !this.rowOf(runId)) return;
 
     store.transaction(() => {
-      store.statement('DELETE FROM merge_turns WHERE run_id = ?').run(runId);
+      store.statement('DELETE FROM merge_locks WHERE run_id = ?').run(runId);
       for (const jobId of jobs.runningOf(runId).filter((id) => id.startsWith(MERGE_JOB)))
         posted.post({ nodeId, runId }, cancelJob, `${jobId}/cancel`, { jobId });
       for (const other of runs.table.liveOnNode(nodeId)) {
@@ -86,7 +86,7 @@ export class MergeTurns {
 
   private rowOf(runId: string): { merged: string | null } | undefined {
     return this.parts.store
-      .statement<{ merged: string | null }>('SELECT merged FROM merge_turns WHERE run_id = ?')
+      .statement<{ merged: string | null }>('SELECT merged FROM merge_locks WHERE run_id = ?')
       .get(runId);
   }
 }

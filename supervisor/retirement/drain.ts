@@ -32,7 +32,7 @@ export function drainHandler({ fleet, runs, moves, plans }: DrainParts): Command
       return () => {
         // Chosen only now, so that the runs which have just left count as load where they went.
         const node = placement.elsewhere(run) ?? first;
-        if (run.anchored) order(node);
+        if (run.stays_on_node) order(node);
         return departureOf(table.get(run.id));
       };
     } catch (error) {

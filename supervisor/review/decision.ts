@@ -110,7 +110,7 @@ export function askPersonAtLast({ check, attempts, inbox, outbox, hub, runs }: D
     } catch (thrown) {
       const error = HalError.from(thrown);
       const isOvertaken = error.code === 'superseded' && table.get(runId).epoch !== epoch;
-      if (error.retryable || error.code === 'node_offline' || isOvertaken) throw error;
+      if (error.isTemporary || isOvertaken) throw error;
 
       const detail = `It could not be rolled back. ${error.explanation}`;
       const holds = {

@@ -90,7 +90,7 @@ export class Reviewers {
       duty: 'review',
       is_guest: 1,
       node,
-      anchored: 1,
+      stays_on_node: 1,
       by: `the review of run ${reviewed.id}`,
     });
   }

@@ -12,6 +12,7 @@ import { shortCommit } from '../../protocol/format.js';
 import type { RoleFile } from '../../protocol/roles/role.js';
 import type { Actor } from '../access/index.js';
 import { type CommandHandler, handle, handleAfter } from '../commands/index.js';
+import { pageWithin } from '../store/index.js';
 import { entriesOfPack, originOf } from './packs.js';
 import type { Roles } from './roles.js';
 import { fetchPack, pinByDigest, type PinnedFiles } from './sources.js';
@@ -64,12 +65,13 @@ export function roleHandlers(roles: Roles, { directory, placement }: Projects): 
   }
 
   return [
-    handleAfter(roleListCommand, async ({ project }, actor) => {
+    handleAfter(roleListCommand, async ({ project, ...page }, actor) => {
       const files = await filesOf(project, actor);
-      return () => ({
-        items: roles.entries(files).toSorted((a, b) => a.name.localeCompare(b.name)),
-        next: null,
-      });
+      return () =>
+        pageWithin(
+          roles.entries(files).toSorted((a, b) => a.name.localeCompare(b.name)),
+          page,
+        );
     }),
 
     handleAfter(roleShowCommand, async ({ name, project }, actor) => {

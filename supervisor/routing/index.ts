@@ -2,12 +2,13 @@ import { dataOf, emitCommand } from '../../protocol/commands/index.js';
 import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
 import type { Totals } from '../ledger/index.js';
-import { type PeriodicParts, scheduleDigest, schedulePing } from './periodic.js';
+import { type DigestParts, scheduleDigest } from './digest.js';
+import { type PingParts, schedulePing } from './ping.js';
 import { Router } from './router.js';
 import { RouteTable } from './routes.js';
 import type { StuckParts } from './stuck.js';
 
-export type RoutingNeeds = StuckParts & PeriodicParts & { totals: Totals };
+export type RoutingNeeds = StuckParts & DigestParts & PingParts & { totals: Totals };
 
 /** Which events go to which channels, and what is sent by the clock. */
 export function createRouting(needs: RoutingNeeds): Capability {

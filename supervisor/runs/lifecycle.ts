@@ -15,6 +15,7 @@ import type { RunRow, RunTable } from './table.js';
 export const PERSON_HOLD = 'person';
 
 export const PAUSE_HOLD = 'pause';
+export const PARENT_PAUSE_HOLD = 'parent_pause';
 
 export interface Change {
   set?: Partial<Omit<RunRow, keyof ShownState | 'id' | 'version' | 'ended_at'>>;
@@ -88,7 +89,7 @@ export class Lifecycle {
     const { touches } = this.table.get(runId);
     this.change(runId, {
       set: { touches: touches + 1, backoff: null },
-      holds: { [PERSON_HOLD]: null, [PAUSE_HOLD]: null },
+      holds: { [PERSON_HOLD]: null, [PAUSE_HOLD]: null, [PARENT_PAUSE_HOLD]: null },
       news,
     });
     this.changes.emit('touched', this.table.get(runId));

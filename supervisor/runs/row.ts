@@ -13,7 +13,7 @@ export const MIGRATIONS = [
      version INTEGER NOT NULL DEFAULT 1, epoch INTEGER NOT NULL DEFAULT 1, touches INTEGER NOT NULL DEFAULT 0,
      branch TEXT, base_commit TEXT, base_tree TEXT, result_commit TEXT, context_folder TEXT NOT NULL DEFAULT '.context',
      has_worktree INTEGER NOT NULL DEFAULT 0, worktree TEXT, plan_id TEXT, role TEXT, background TEXT,
-     checks_only INTEGER NOT NULL DEFAULT 0, forced INTEGER NOT NULL DEFAULT 0, anchored INTEGER NOT NULL DEFAULT 0,
+     checks_only INTEGER NOT NULL DEFAULT 0, forced INTEGER NOT NULL DEFAULT 0, stays_on_node INTEGER NOT NULL DEFAULT 0,
      placement INTEGER NOT NULL DEFAULT 1, move_to TEXT, arriving INTEGER NOT NULL DEFAULT 0, carried TEXT,
      parent_id TEXT REFERENCES runs (id), duty TEXT, role_definition TEXT, is_guest INTEGER NOT NULL DEFAULT 0, lent TEXT, result TEXT,
      gates TEXT, gates_forced_by TEXT,
@@ -22,7 +22,7 @@ export const MIGRATIONS = [
    CREATE INDEX top_runs_by_project ON runs (project) WHERE parent_id IS NULL;
    CREATE INDEX runs_by_parent ON runs (parent_id) WHERE parent_id IS NOT NULL;
    CREATE INDEX live_runs_by_node ON runs (node_id) WHERE ended_at IS NULL;
-   CREATE INDEX unanchored_runs ON runs (position) WHERE ended_at IS NULL AND NOT anchored;
+   CREATE INDEX movable_runs ON runs (position) WHERE ended_at IS NULL AND NOT stays_on_node;
    CREATE TABLE holds (
      run_id TEXT NOT NULL REFERENCES runs (id), source TEXT NOT NULL, state TEXT, reason TEXT NOT NULL,
      detail TEXT NOT NULL, PRIMARY KEY (run_id, source));
@@ -89,7 +89,7 @@ export interface RunRow {
   gates: string | null;
   gates_forced_by: string | null;
   /** It stays on its node unless a person moves it, as it is pinned or may have begun. */
-  anchored: number;
+  stays_on_node: number;
   /** Counts its nodes from 1. */
   placement: number;
   /** The node that its next handover takes it to. */
@@ -122,7 +122,7 @@ type Setting =
   | 'plan_id'
   | 'gates_forced_by'
   | 'budget';
-type Switch = 'has_worktree' | 'is_guest' | 'checks_only' | 'forced' | 'anchored';
+type Switch = 'has_worktree' | 'is_guest' | 'checks_only' | 'forced' | 'stays_on_node';
 export type NewRun = Pick<RunRow, 'id' | 'project' | 'node_id' | 'goal' | 'harness' | 'notice'> &
   Partial<Pick<RunRow, Setting | Switch>>;
 
@@ -151,4 +151,9 @@ export function hasOwnDiff(run: RunRow): boolean {
 /** The parent that deals with a run's outcome in place of a person. */
 export function returnsTo({ parent_id, duty }: RunRow): string | undefined {
   return duty === 'conversation' ? undefined : (parent_id ?? undefined);
+}
+
+/** It has a session, and its files, on its node. */
+export function isUnderWay({ session_id, arriving }: RunRow): boolean {
+  return session_id !== null && !arriving;
 }

@@ -80,7 +80,7 @@ export function startHandler(needs: {
       is_guest: Number(isGuest),
       forced: Number(args.force ?? false),
       gates_forced_by: args.force ? actor.name : null,
-      anchored: Number(args.node !== undefined),
+      stays_on_node: Number(args.node !== undefined),
     };
     const dirty = workspace?.dirty && takesDirectory;
     // Placed again, as other runs may have taken the node while it was being asked.

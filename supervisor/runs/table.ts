@@ -99,8 +99,8 @@ export class RunTable {
     );
   }
 
-  unanchored(): RunRow[] {
-    return this.select('WHERE ended_at IS NULL AND NOT anchored ORDER BY position');
+  movable(): RunRow[] {
+    return this.select('WHERE ended_at IS NULL AND NOT stays_on_node ORDER BY position');
   }
 
   /** Tasks are left out, whose work is on their plan's branch, and readers, who have none. */

@@ -35,7 +35,7 @@ export function scheduleRuns({
   }
 
   function reconsiderAll(): void {
-    for (const { id } of table.unanchored()) placement.reconsider(table.get(id));
+    for (const { id } of table.movable()) placement.reconsider(table.get(id));
   }
 
   new Slots({ store, runs, nodes: fleet.nodes, sessions }).changes.on('spare', reconsiderAll);

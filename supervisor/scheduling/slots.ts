@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { Node } from '../../protocol/records.js';
 import { DELEGATING, type Hold } from '../../protocol/workflows.js';
 import type { NodeTable } from '../fleet/index.js';
-import type { RunRow, Runs } from '../runs/index.js';
+import { isUnderWay, type RunRow, type Runs } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Store } from '../store/index.js';
 
@@ -19,10 +19,6 @@ function holdAt({ name, maxRuns }: Node): Hold {
     reason: HOLD,
     detail: `Node ${name} is at its max_runs of ${maxRuns}. The run goes on when a slot is free.`,
   };
-}
-
-function isUnderWay({ session_id, arriving }: RunRow): boolean {
-  return session_id !== null && !arriving;
 }
 
 /** Lets no more runs work on a node than its max_runs. One that is queued, waiting, paused or delegating takes no slot. */
@@ -71,9 +67,9 @@ export class Slots {
     return maxRuns === null || (taken?.count ?? 0) < maxRuns;
   }
 
-  private take({ id, node_id, anchored }: RunRow): void {
+  private take({ id, node_id, stays_on_node }: RunRow): void {
     this.parts.store.statement('INSERT INTO slots VALUES (?, ?)').run(id, node_id);
-    if (!anchored) this.parts.runs.table.update(id, { anchored: 1 });
+    if (!stays_on_node) this.parts.runs.table.update(id, { stays_on_node: 1 });
   }
 
   private release(runId: string): void {

@@ -2,6 +2,7 @@ import { secretAllowCommand, secretListCommand, secretRevokeCommand } from '../.
 import { HalError } from '../../protocol/errors.js';
 import { type CommandHandler, handle } from '../commands/index.js';
 import type { Runs } from '../runs/index.js';
+import { pageWithin } from '../store/index.js';
 import type { KnownSecrets } from './table.js';
 
 export function secretHandlers({
@@ -12,10 +13,9 @@ export function secretHandlers({
   runs: Runs;
 }): CommandHandler[] {
   return [
-    handle(secretListCommand, ({ project }, actor) => ({
-      items: secrets.of(directory.project(project, actor)),
-      next: null,
-    })),
+    handle(secretListCommand, ({ project, ...page }, actor) =>
+      pageWithin(secrets.of(directory.project(project, actor)), page),
+    ),
 
     // A refused push names findings that no check has seen, so any fingerprint is taken.
     handle(secretAllowCommand, ({ project, fingerprint, reason = null }, actor) =>

@@ -19,6 +19,15 @@ export function pageFrom<Item>(rest: Item[], offset: number, limit: number): Pag
   return { items: rest.slice(0, limit), next: rest.length > limit ? String(offset + limit) : null };
 }
 
+/** A page of a list that is all at hand. */
+export function pageWithin<Item>(
+  all: Item[],
+  { limit = Infinity, after }: { limit?: number; after?: string },
+): Page<Item> {
+  const offset = rowsAfter(after);
+  return pageFrom(all.slice(offset), offset, limit);
+}
+
 /** The cursor of a list that goes from the highest row number down. */
 export function rowsBefore(after: string | undefined): number {
   return after === undefined ? Number.MAX_SAFE_INTEGER : rowsAfter(after);

@@ -15,7 +15,7 @@ export class Store {
   private readonly beforeCommitHooks = new Set<() => void>();
   private readonly afterCommitHooks = new Set<() => void>();
   private readonly afterRollbackHooks = new Set<() => void>();
-  private knownMigrations = 0;
+  private readonly migrated = new Set<string>();
 
   constructor(private readonly file: string) {
     this.db = openDatabase(file);
@@ -35,7 +35,7 @@ export class Store {
     const applied = select.get(capability)?.version ?? 0;
     if (applied > migrations.length) throw this.writtenByNewerVersion();
 
-    this.knownMigrations += migrations.length;
+    this.migrated.add(capability);
     if (applied === migrations.length) return;
     this.transaction(() => {
       for (const sql of migrations.slice(applied)) this.db.exec(sql);
@@ -43,11 +43,10 @@ export class Store {
     });
   }
 
-  /** Call when every capability has migrated. The total tells of capabilities that this version lacks. */
+  /** Call when every capability has migrated. One that a version drops has to keep its migrations. */
   seal(): void {
-    const stored = Number(this.db.pragma('user_version', { simple: true }));
-    if (stored > this.knownMigrations) throw this.writtenByNewerVersion();
-    if (stored < this.knownMigrations) this.db.pragma(`user_version = ${this.knownMigrations}`);
+    const stored = this.statement<{ capability: string }>('SELECT capability FROM migrations').all();
+    if (stored.some(({ capability }) => !this.migrated.has(capability))) throw this.writtenByNewerVersion();
   }
 
   /** Runs `work` in a transaction of its own, or as part of the one that is open. */

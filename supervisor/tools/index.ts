@@ -4,6 +4,7 @@ import { toolCalled, toolDenied } from '../../protocol/events/index.js';
 import { answerTool, requestKey, ToolAnswer } from '../../protocol/requests.js';
 import { argumentsOf, type Tool } from '../../protocol/tools.js';
 import type { EventLog } from '../events/index.js';
+import type { NodeTable } from '../fleet/index.js';
 import type { Hub } from '../hub/index.js';
 import type { Outbox } from '../outbox/index.js';
 import type { RunRow, Runs } from '../runs/index.js';
@@ -33,6 +34,7 @@ export interface ToolNeeds {
   events: EventLog;
   outbox: Outbox;
   hub: Hub;
+  nodes: NodeTable;
   runs: Runs;
   sessions: Sessions;
 }
@@ -72,6 +74,7 @@ export class SessionTools {
 
   private async answer(call: Call): Promise<void> {
     const { nodeId, runId, callId } = call;
+    if (this.needs.nodes.isRemoved(nodeId)) return;
     const answer =
       this.storedFor(call) ?? (await this.carryOut(call).catch((error: unknown) => this.refuse(call, error)));
     await this.needs.hub.request(nodeId, answerTool, requestKey(runId, `tool/${callId}`), { callId, answer });

@@ -6,7 +6,7 @@ const MIGRATIONS = [
   `CREATE TABLE upgrades (
      position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, state TEXT NOT NULL, version TEXT NOT NULL, build TEXT NOT NULL,
      created_at TEXT NOT NULL);
-   CREATE TABLE upgrade_turns (
+   CREATE TABLE upgrade_nodes (
      upgrade_id TEXT NOT NULL REFERENCES upgrades (id), node_id TEXT NOT NULL, node TEXT NOT NULL, state TEXT NOT NULL,
      detail TEXT, UNIQUE (upgrade_id, node_id));`,
 ];
@@ -39,7 +39,7 @@ export class UpgradeTable {
       .run(upgrade);
     for (const node of nodes)
       this.store
-        .statement("INSERT INTO upgrade_turns VALUES (?, ?, ?, 'pending', NULL)")
+        .statement("INSERT INTO upgrade_nodes VALUES (?, ?, ?, 'pending', NULL)")
         .run(id, node.id, node.name);
     return { ...upgrade, position: Number(lastInsertRowid) };
   }
@@ -51,14 +51,14 @@ export class UpgradeTable {
   turnsOf(id: string): TurnRow[] {
     return this.store
       .statement<TurnRow>(
-        'SELECT node_id AS nodeId, node, state, detail FROM upgrade_turns WHERE upgrade_id = ? ORDER BY rowid',
+        'SELECT node_id AS nodeId, node, state, detail FROM upgrade_nodes WHERE upgrade_id = ? ORDER BY rowid',
       )
       .all(id);
   }
 
   setTurn(id: string, nodeId: string, state: UpgradeTurn['state'], detail: string | null): void {
     this.store
-      .statement('UPDATE upgrade_turns SET state = ?, detail = ? WHERE upgrade_id = ? AND node_id = ?')
+      .statement('UPDATE upgrade_nodes SET state = ?, detail = ? WHERE upgrade_id = ? AND node_id = ?')
       .run(state, detail, id, nodeId);
   }
 

@@ -278,11 +278,11 @@ test("a job's result that waits behind a turn which overflows reaches the next s
     status: 400,
     body: { error: { message: 'prompt is too long: 9000000 tokens > 1000000 maximum' } },
   };
-  const full = byCall(tool('hal_job', { command: 'echo built-$((6 * 7))' }), shell(awaitFile('go')));
+  const steps = [tool('hal_job', { command: 'echo built-$((6 * 7))' }), shell(awaitFile('go'))];
   const done = tool('hal_report', { status: 'done', summary: 'Built.' });
   machine.teach(
     'overflow',
-    bySession((call) => (call.toolResults < 2 ? full(call) : overflow), byCall(done)),
+    bySession(() => steps.shift() ?? overflow, byCall(done)),
   );
 
   const { id } = await api.start('overflow', { harness: 'claude' });

@@ -1,6 +1,12 @@
 import { dirname } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
-import { CATALOGUE, type Input, statusCommand, transcriptCommand } from '../../protocol/commands/index.js';
+import {
+  CATALOGUE,
+  type Input,
+  roleAddCommand,
+  statusCommand,
+  transcriptCommand,
+} from '../../protocol/commands/index.js';
 import { Plan } from '../../protocol/records/plans.js';
 import { ANONYMOUS } from '../fakes/telegram/chats.js';
 import { type Chats, startChats } from '../support/chats/index.js';
@@ -197,6 +203,12 @@ describe.each(NAMES)('on %s', (name) => {
       .map(({ lastToolResult }) => lastToolResult)
       .join();
     expect(read).toMatch(/Not that one, please[^]*The second one/);
+  });
+
+  test('a pack is installed by its button', async () => {
+    const source = dirname(stack.machine.write('buttons/editor.md', '---\nedit: false\n---\nRead.'));
+    const shown = await chats[name].give(roleAddCommand, { source, name: `by-${name}` });
+    expect((await chats[name].press(shown, 'Install')).text).toContain(`Installed: the pack by-${name}`);
   });
 
   test('a stranger may look, may change nothing, and is told which key to set', async () => {

@@ -188,7 +188,7 @@ test('a pack is shown first, installed at the commit that was shown, and stays t
 
   expect(await halctl('role', 'add', url, '--ref', commit, '--yes')).toMatchObject({ status: 0 });
   change('Third.');
-  expect((await api.call('GET', '/role?name=review/security')).body).toMatchObject({
+  expect((await api.call('GET', '/roles/show?name=review/security')).body).toMatchObject({
     edit: false,
     instructions: 'First.',
   });

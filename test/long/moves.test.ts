@@ -1,6 +1,8 @@
 import { rmSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import Database from 'better-sqlite3';
 import { identify } from '../../platform/processes.js';
+import { FakeNode } from '../support/fake-node.js';
 import {
   byPrompt,
   bySession,
@@ -191,4 +193,21 @@ test('a node that is removed by force stops its sessions before it is disconnect
   expect(await halctl('node', 'remove', 'fresh', '--force')).toMatchObject({ status: 0 });
   await fresh.agent.says(/was removed/);
   expect(identify(pid)).toBeUndefined();
+});
+
+test('a node that is removed while it is away is owed nothing more, and its runs keep its name', async () => {
+  const { api, machine } = stack;
+  const node = (await FakeNode.connect(api)).hello('gone-id', 'gone', ['abandoned']);
+  await node.receives('welcome');
+  node.socket.close();
+  await node.closed;
+  const { id } = await api.start('abandoned');
+
+  expect(await halctl('node', 'remove', 'gone', '--force')).toMatchObject({ status: 0 });
+  expect(await api.run(id)).toMatchObject({ state: 'killed', node: 'gone' });
+  const database = new Database(machine.path('hal/supervisor/hal.db'), { readonly: true });
+  const owed = database
+    .prepare("SELECT count(*) FROM outbox WHERE destination LIKE 'node/gone-id/%'")
+    .pluck();
+  await api.until('its requests to be dropped', () => owed.get() === 0).finally(() => database.close());
 });

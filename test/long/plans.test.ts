@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { ModelCall, Step } from '../../demo/model/index.js';
+import { packageFile } from '../../platform/paths.js';
 import { Plan } from '../../protocol/records/plans.js';
 import { awaitFile, byPrompt, COMMIT, REPORT_DONE, shell } from '../support/model.js';
 import { remoteOf, TestNode } from '../support/nodes.js';
@@ -281,4 +282,14 @@ test('a drained node finishes its running plan, which drain names, and takes no 
   });
   stack.machine.write('drained', '');
   await planWhere(id, (_, { state }) => state === 'done');
+});
+
+test("a script in a worktree emits for that worktree's project", async () => {
+  scripts.set('telling', [doing('true')]);
+  const verify = `${process.execPath} ${packageFile('dist/halctl.js')} emit custom.checked`;
+  await stack.api.reaches(
+    (await stack.api.start('app', { goal: 'Do <telling>.', worktree: true, verify })).id,
+    'done',
+  );
+  expect(await stack.api.events({ type: 'custom.checked' })).toMatchObject([{ project: 'app' }]);
 });

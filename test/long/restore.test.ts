@@ -230,7 +230,7 @@ test('whichever node reports first, a run goes on in its latest place, and one t
     session: { id: `ses-${runId}-${number}`, number },
   });
   const report = async (node: SpendingNode, ...runs: object[]) => {
-    node.answers = { 'node.report': { runs, sessions: 0, unreadSessions: 0, costUsd: 0 } };
+    node.answers = { 'node.retell': { runs, sessions: 0, unreadSessions: 0, costUsd: 0 } };
     await node.connect(api);
     await api.until('its report', async () =>
       (await api.events({ type: 'node.reported' })).some((event) => event.node === node.name),

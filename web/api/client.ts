@@ -1,7 +1,7 @@
 import pRetry from 'p-retry';
 import * as z from 'zod';
 import { API_PREFIX, type Command } from '../../protocol/commands/index.js';
-import { codeOf, ErrorBody, HalError } from '../../protocol/errors.js';
+import { codeOf, HalError, Refusal } from '../../protocol/errors.js';
 import { SIGN_IN_PATH } from '../../protocol/http/dashboard.js';
 import { type ApiRequest, requestFor, unfitForPath } from '../../protocol/http/request.js';
 
@@ -10,8 +10,6 @@ export const ROOT = new URL(document.baseURI).pathname.replace(/\/$/, '');
 
 /** A change may have to wait for a node. */
 const ANSWER_MS = { query: 30_000, change: 120_000 };
-
-const Refusal = z.object({ error: ErrorBody });
 
 export function isUnreachable(error: unknown): boolean {
   return codeOf(error) === 'unreachable';

@@ -7,7 +7,7 @@ import { revealControls } from '../../protocol/text.js';
 import { useMay } from '../api/actor.js';
 import { CommandButton } from '../parts/command-button.js';
 import { Badge, RunLink } from '../parts/marks.js';
-import { useDraft } from '../parts/memory.js';
+import { useDraft } from '../parts/storage.js';
 import { markOf } from '../parts/states.js';
 import { Age, Verbatim } from '../parts/text.js';
 

@@ -2,7 +2,7 @@ import { type ReactNode, use } from 'react';
 import { ActorContext, signedOut } from '../api/actor.js';
 import { signOut } from '../api/client.js';
 import { Field } from '../parts/form.js';
-import { forgetDrafts } from '../parts/memory.js';
+import { forgetDrafts } from '../parts/storage.js';
 import { complain } from '../parts/toasts.js';
 import { applyTheme, chosenTheme, Theme, THEMES } from './theme.js';
 

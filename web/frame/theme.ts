@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { recall, remember } from '../parts/memory.js';
+import { recall, remember } from '../parts/storage.js';
 
 export const THEMES = ['system', 'light', 'dark'] as const;
 export const Theme = z.enum(THEMES).catch('system');

@@ -4,7 +4,7 @@ import { useMay } from '../api/actor.js';
 import { useChange } from '../api/changes.js';
 import { Field, Form, submitOnControlEnter } from '../parts/form.js';
 import { Empty, Panel, Problem } from '../parts/layout.js';
-import { useDraft } from '../parts/memory.js';
+import { useDraft } from '../parts/storage.js';
 
 export function AddNote({ project }: { project: string | undefined }): ReactNode {
   const add = useChange(memoryAddCommand);

@@ -10,7 +10,7 @@ import { CommandButton } from '../parts/command-button.js';
 import { Answer, Empty, Page, Panel } from '../parts/layout.js';
 import { Badge } from '../parts/marks.js';
 import { Age } from '../parts/text.js';
-import { ProjectChoice } from '../runs/project-choice.js';
+import { ProjectChoice } from '../parts/project-choice.js';
 import { concernsRuns } from '../runs/table.js';
 import { AddNote } from './add-note.js';
 

@@ -6,7 +6,7 @@ import { useAnswer } from '../api/queries.js';
 import { useAddress } from '../parts/address.js';
 import { CommandButton } from '../parts/command-button.js';
 import { Answer, Page, Panel } from '../parts/layout.js';
-import { ProjectChoice } from '../runs/project-choice.js';
+import { ProjectChoice } from '../parts/project-choice.js';
 import { AddPack } from './add-pack.js';
 import { RolesTable } from './table.js';
 

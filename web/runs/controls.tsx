@@ -15,7 +15,7 @@ import { useMay } from '../api/actor.js';
 import { useChange } from '../api/changes.js';
 import { CommandButton } from '../parts/command-button.js';
 import { Form, submitOnControlEnter } from '../parts/form.js';
-import { useDraft } from '../parts/memory.js';
+import { useDraft } from '../parts/storage.js';
 import { complain, tell } from '../parts/toasts.js';
 
 export function StartLink({ project }: { project?: string | undefined }): ReactNode {

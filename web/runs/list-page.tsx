@@ -4,7 +4,7 @@ import { useAnswer } from '../api/queries.js';
 import { Pager, useAddress } from '../parts/address.js';
 import { Answer, Page, Panel } from '../parts/layout.js';
 import { StartLink } from './controls.js';
-import { ProjectChoice } from './project-choice.js';
+import { ProjectChoice } from '../parts/project-choice.js';
 import { concernsRuns, RunsTable } from './table.js';
 
 export function RunsPage(): ReactNode {

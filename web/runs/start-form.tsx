@@ -6,8 +6,8 @@ import { useChange } from '../api/changes.js';
 import { useAnswer } from '../api/queries.js';
 import { Field, Form, submitOnControlEnter } from '../parts/form.js';
 import { Empty, Problem } from '../parts/layout.js';
-import { useDraft } from '../parts/memory.js';
-import { useProjects } from './projects.js';
+import { useDraft } from '../parts/storage.js';
+import { useProjects } from '../parts/projects.js';
 
 const SWITCHES = ['queue', 'worktree', 'force'] as const;
 const BLANK = { project: '', verify: '', node: '', harness: '', model: '', role: '', budgetUsd: '' };

@@ -8,7 +8,7 @@ import { excludeFromGit, excludeRule, git, gitPath } from '../../workspace/index
 const KEPT_HASHES = 20;
 
 /** By file, the hashes of what Hal has written there. */
-const Written = z.record(z.string(), z.array(z.string()));
+const Written = z.object({ files: z.record(z.string(), z.array(z.string())) });
 
 /** git may change line endings on checkout, and that is nobody's edit. */
 export function hashOf(text: string): string {
@@ -55,10 +55,8 @@ export class Checkout {
   remember(file: string, text: string): void {
     if (this.wasWritten(file, text)) return;
     const record = this.record();
-    writeRecord(this.recordFile, {
-      ...record,
-      [file]: [...(record[file] ?? []), hashOf(text)].slice(-KEPT_HASHES),
-    });
+    const hashes = [...(record[file] ?? []), hashOf(text)].slice(-KEPT_HASHES);
+    writeRecord(this.recordFile, { files: { ...record, [file]: hashes } });
   }
 
   /** A file that git does not track is excluded, so that it makes no run dirty and enters no commit. */
@@ -113,9 +111,9 @@ export class Checkout {
     return isInside(this.gitFolder, placed) ? undefined : this.nameOf(placed);
   }
 
-  private record(): z.infer<typeof Written> {
+  private record(): Record<string, string[]> {
     try {
-      return readRecord(this.recordFile, Written) ?? {};
+      return readRecord(this.recordFile, Written)?.files ?? {};
     } catch {
       // With no record, every difference counts as a person's edit, which is the safe mistake.
       return {};

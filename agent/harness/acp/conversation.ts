@@ -94,10 +94,10 @@ export class Conversation {
 
     // A crash may have taken the last prompt with it, or the whole conversation.
     if (standing.prompts.some(({ text }) => text === null)) standing.owes.push('anchors');
-    if (line.sessionId !== standing.agentSessionId) {
+    if (line.sessionId !== standing.harnessSessionId) {
       if (standing.answer)
-        this.say('tool', 'hal\nThe agent could not load the conversation, and has begun a new one.');
-      Object.assign(standing, { agentSessionId: line.sessionId, toldUsd: 0 });
+        this.say('tool', 'hal\nThe harness could not load the conversation, and has begun a new one.');
+      Object.assign(standing, { harnessSessionId: line.sessionId, toldUsd: 0 });
       standing.owes.push('instructions');
     }
     this.line = line;

@@ -12,7 +12,7 @@ import type { Fact } from '../port.js';
 export const Standing = z.object({
   /** Hal's own. An agent's ids need to be unique only within its process, and change if it cannot go on after a crash. */
   id: z.string(),
-  agentSessionId: z.string().nullable(),
+  harnessSessionId: z.string().nullable(),
   directory: z.string(),
   model: z.string().nullable(),
   withheld: z.array(z.string()),

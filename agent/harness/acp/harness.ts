@@ -79,7 +79,7 @@ export class AcpHarness implements Harness {
     if (this.conversations.has(id)) return id;
 
     const blank = {
-      agentSessionId: null,
+      harnessSessionId: null,
       prompts: [],
       owes: [],
       answer: null,

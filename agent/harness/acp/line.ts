@@ -6,7 +6,7 @@ import { type Choices, choiceOf, valueOfModel } from './choices.js';
 import { type Dialect, dialectOf } from './dialects.js';
 import type { Standing } from './diary.js';
 import { turnErrorOf } from './errors.js';
-import { AgentProcess, type Handlers } from './process.js';
+import { HarnessProcess, type Handlers } from './process.js';
 import type { AcpSettings } from './settings.js';
 
 /** It may include installing the user's plugins. */
@@ -24,7 +24,7 @@ export class Line {
   private choices: Choices = {};
 
   private constructor(
-    readonly process: AgentProcess,
+    readonly process: HarnessProcess,
     private readonly greeting: acp.InitializeResponse,
     private readonly settings: AcpSettings,
   ) {
@@ -39,7 +39,7 @@ export class Line {
     handlers: Handlers,
   ): Promise<Line> {
     const line = new Line(
-      ...(await AgentProcess.start(settings, { ...standing, sessionId: standing.id }, handlers)),
+      ...(await HarnessProcess.start(settings, { ...standing, sessionId: standing.id }, handlers)),
       settings,
     );
     try {
@@ -99,7 +99,7 @@ export class Line {
     };
 
     const opened =
-      (await this.reopen(request, standing.agentSessionId)) ??
+      (await this.reopen(request, standing.harnessSessionId)) ??
       (await this.process.call((agent) => agent.request('session/new', request)));
     this.sessionId = opened.sessionId;
     this.choices = opened;

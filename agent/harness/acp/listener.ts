@@ -141,6 +141,7 @@ export class Listener {
       at: new Date().toISOString(),
       role: 'tool',
       text: `${tool} ${title}\n${output}`.trimEnd(),
+      status: hasSucceeded(call) ? 'passed' : 'failed',
     });
     this.ports.tell(
       toolFact(this.standing.id, key, { tool, ok: hasSucceeded(call), title, input: call.rawInput, output }),

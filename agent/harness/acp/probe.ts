@@ -7,7 +7,7 @@ import { choiceOf, valueOfModel } from './choices.js';
 import { dialectOf } from './dialects.js';
 import { refusalOf } from './errors.js';
 import { OPEN_TIMEOUT_MS } from './line.js';
-import { AgentProcess, type Handlers } from './process.js';
+import { HarnessProcess, type Handlers } from './process.js';
 import type { AcpSettings } from './settings.js';
 
 const DEAF: Handlers = {
@@ -16,8 +16,12 @@ const DEAF: Handlers = {
   onQuestion: async () => ({ action: 'cancel' }),
 };
 
-function start(settings: AcpSettings, directory: string): ReturnType<typeof AgentProcess.start> {
-  return AgentProcess.start(settings, { sessionId: `probe-${randomUUID()}`, directory, variables: {} }, DEAF);
+function start(settings: AcpSettings, directory: string): ReturnType<typeof HarnessProcess.start> {
+  return HarnessProcess.start(
+    settings,
+    { sessionId: `probe-${randomUUID()}`, directory, variables: {} },
+    DEAF,
+  );
 }
 
 export async function probe(settings: AcpSettings): Promise<Omit<HarnessOffer, 'name'>> {

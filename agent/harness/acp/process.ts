@@ -55,7 +55,7 @@ function markOf({ folder }: AcpSettings): string {
 }
 
 /** One process of an ACP agent. Each session has its own, so that it has its own variables, tools and fate. */
-export class AgentProcess {
+export class HarnessProcess {
   /** Resolves with the reason when it is of no more use, and all that it started has been ended. */
   readonly ended: Promise<HalError>;
 
@@ -111,9 +111,9 @@ export class AgentProcess {
     settings: AcpSettings,
     place: Place,
     handlers: Handlers,
-  ): Promise<[AgentProcess, acp.InitializeResponse]> {
+  ): Promise<[HarnessProcess, acp.InitializeResponse]> {
     mkdirSync(settings.folder, { recursive: true, mode: 0o700 });
-    const process = new AgentProcess(await loadSdk(settings.folder), settings, place, handlers);
+    const process = new HarnessProcess(await loadSdk(settings.folder), settings, place, handlers);
     try {
       return [process, await process.within(GREETING_TIMEOUT_MS, () => process.greet())];
     } catch (error) {

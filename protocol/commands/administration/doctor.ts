@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Cell, Tone } from '../../cards.js';
 import { pageOf } from '../../records.js';
-import { defineCommand } from '../definition.js';
+import { defineCommand, pagingOnRequest } from '../definition.js';
 
 export const Diagnosis = z.object({
   check: z.enum([
@@ -19,7 +19,7 @@ export const Diagnosis = z.object({
   subject: z.string().nullable().describe('Such as a node or a channel'),
   status: z.enum(['pass', 'note', 'fail']).describe('A note is worth knowing, and fails nothing'),
   detail: z.string(),
-  fix: z.string().nullable(),
+  hint: z.string().nullable().describe('The fix'),
 });
 export type Diagnosis = z.infer<typeof Diagnosis>;
 
@@ -31,7 +31,7 @@ export const doctorCommand = defineCommand({
   fleetWide: true,
   route: { method: 'GET', path: '/doctor', status: 200 },
   usage: { positionals: [], examples: ['doctor'] },
-  args: z.strictObject({}),
+  args: z.strictObject(pagingOnRequest),
   result: pageOf(Diagnosis),
   view: ({ items }) => {
     const having = (status: Diagnosis['status']): Diagnosis[] =>
@@ -49,7 +49,7 @@ export const doctorCommand = defineCommand({
   passed: ({ items }) => items.every(({ status }) => status !== 'fail'),
 });
 
-function linesOf({ check, subject, status, detail, fix }: Diagnosis, tone: Tone): Cell[] {
+function linesOf({ check, subject, status, detail, hint }: Diagnosis, tone: Tone): Cell[] {
   const heading = [status.toUpperCase(), check, subject].filter(Boolean).join(' ');
-  return [{ text: `${heading}: ${detail}`, tone }, ...(fix === null ? [] : [`  Fix: ${fix}`])];
+  return [{ text: `${heading}: ${detail}`, tone }, ...(hint === null ? [] : [`  Fix: ${hint}`])];
 }

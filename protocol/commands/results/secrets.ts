@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Card } from '../../cards.js';
 import { pageOf } from '../../records.js';
 import { fingerprint, KnownSecret } from '../../records/secrets.js';
-import { defineCommand, prose } from '../definition.js';
+import { defineCommand, pagingOnRequest, prose } from '../definition.js';
 
 const project = z.string().min(1).describe('The project');
 const finding = { project, fingerprint: fingerprint.describe('As a finding shows it') };
@@ -26,7 +26,7 @@ export const secretListCommand = defineCommand({
   access: 'viewer',
   route: { method: 'GET', path: '/secrets', status: 200 },
   usage: { positionals: ['project'], examples: ['secret list app'] },
-  args: z.strictObject({ project }),
+  args: z.strictObject({ project, ...pagingOnRequest }),
   result: pageOf(KnownSecret),
   view: ({ items }) => (items.length > 0 ? secretsCard(items) : { notes: ['Nothing was found or allowed.'] }),
 });

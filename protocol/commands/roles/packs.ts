@@ -40,7 +40,7 @@ export function packCard(
   { ref }: { ref?: string | undefined; source: string },
 ): Card {
   const sound = roles.flatMap(({ role }) => role ?? []);
-  const args = [from, '--name', name, ...(ref === undefined ? [] : ['--ref', ref]), '--confirm', pin];
+  const flags = { name, ...(ref !== undefined && { ref }), confirm: pin };
   return {
     title: `${installed ? 'Installed' : 'Not yet installed'}: the pack ${name}, ${plural(sound.length, 'role')}`,
     notes: problemsOf(roles),
@@ -53,7 +53,7 @@ export function packCard(
       }),
     ],
     tables: [rolesTable(roles)],
-    buttons: installed ? [] : [{ label: 'Install', command: 'role add', args }],
+    buttons: installed ? [] : [{ label: 'Install', command: 'role add', args: [from], flags }],
   };
 }
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { PAGES } from '../../http/dashboard.js';
 import { pageOf } from '../../records.js';
 import { Role, RoleEntry, roleName } from '../../roles/role.js';
-import { defineCommand } from '../definition.js';
+import { defineCommand, pagingOnRequest } from '../definition.js';
 import { problemsOf, roleCard, rolesTable } from './cards.js';
 
 const project = z.string().min(1).optional().describe("Also look among this project's own roles");
@@ -13,7 +13,7 @@ export const roleListCommand = defineCommand({
   access: 'viewer',
   route: { method: 'GET', path: '/roles', status: 200 },
   usage: { positionals: ['project'], examples: ['role list', 'role list app'] },
-  args: z.strictObject({ project }),
+  args: z.strictObject({ project, ...pagingOnRequest }),
   result: pageOf(RoleEntry),
   view: ({ items }) => ({ notes: problemsOf(items), tables: [rolesTable(items)], page: PAGES.roles }),
 });
@@ -23,7 +23,7 @@ export const roleShowCommand = defineCommand({
   summary: 'Show a role with its instructions.',
   access: 'viewer',
   // A name may hold a slash, so it goes in the query.
-  route: { method: 'GET', path: '/role', status: 200 },
+  route: { method: 'GET', path: '/roles/show', status: 200 },
   usage: { positionals: ['name', 'project'], examples: ['role show coordinator'] },
   args: z.strictObject({ name: roleName.describe('The role'), project }),
   result: Role,

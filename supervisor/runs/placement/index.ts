@@ -16,9 +16,9 @@ export const NODE_HOLD = 'node';
 
 export function nodeHold(
   { name, status, draining }: Node,
-  run: Pick<RunRow, 'session_id' | 'anchored'>,
+  run: Pick<RunRow, 'session_id' | 'stays_on_node'>,
 ): Hold | null {
-  if (draining && !run.anchored)
+  if (draining && !run.stays_on_node)
     return {
       state: null,
       reason: 'no_node',
@@ -85,7 +85,7 @@ export class Placement {
 
   /** A run that is not pinned, and has never had a slot, is free to wait at a better node. */
   reconsider(run: RunRow): void {
-    if (run.anchored) return;
+    if (run.stays_on_node) return;
     const candidates = this.candidates(run);
     const [best, own] = [bestOf(candidates), candidates.find(({ node }) => node.id === run.node_id)];
     if (best && (!own || isClearlyBetter(best, own))) this.point(run, best.node, {});
@@ -107,7 +107,7 @@ export class Placement {
       ...set,
       epoch,
       placement: placement + 1,
-      anchored: 1,
+      stays_on_node: 1,
       move_to: null,
       backoff: null,
     });
@@ -124,7 +124,7 @@ export class Placement {
         epoch,
         placement: run.placement,
       });
-    this.parts.table.update(runId, { placement, anchored: 1, carried: null });
+    this.parts.table.update(runId, { placement, stays_on_node: 1, carried: null });
     this.point(run, node, {});
   }
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { TranscriptEntry } from '../../../../protocol/turns.js';
 import type { SessionAddress, Todo } from '../../port.js';
+import { callStatusOf } from '../call-status.js';
 import type { OpencodeApi } from './api.js';
 import type { Message, Part } from './messages.js';
 import { readMessages } from './reading.js';
@@ -12,7 +13,8 @@ export async function readTranscript(api: OpencodeApi, session: SessionAddress):
 function entriesOf({ info, parts }: Message): TranscriptEntry[] {
   const at = new Date(info.time.created).toISOString();
   return parts.flatMap((part): TranscriptEntry[] => {
-    if (part.type === 'tool') return [{ at, role: 'tool', text: describeCall(part) }];
+    if (part.type === 'tool')
+      return [{ at, role: 'tool', text: describeCall(part), status: callStatusOf(part.state) }];
     return part.type === 'text' && part.text?.trim() ? [{ at, role: info.role, text: part.text }] : [];
   });
 }

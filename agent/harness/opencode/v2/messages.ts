@@ -6,6 +6,7 @@ import { oneLine } from '../../../../protocol/text.js';
 import type { TranscriptEntry, TurnError } from '../../../../protocol/turns.js';
 import { cutOffFact, toolFact } from '../../facts.js';
 import type { Answer, Fact } from '../../port.js';
+import { callStatusOf } from '../call-status.js';
 
 export const OpencodeError = z.object({
   type: z.string(),
@@ -208,6 +209,7 @@ export function entriesOf({ type, time, text, content }: Message): TranscriptEnt
     if (!('state' in part))
       return part.type === 'text' && part.text?.trim() ? [{ at, role: 'assistant', text: part.text }] : [];
     const result = outputOf(part.state) || `(${part.state.status})`;
-    return [{ at, role: 'tool', text: `${part.name} ${titleOf(part.state.input)}\n${result}`.trimEnd() }];
+    const call = `${part.name} ${titleOf(part.state.input)}\n${result}`.trimEnd();
+    return [{ at, role: 'tool', text: call, status: callStatusOf(part.state) }];
   });
 }

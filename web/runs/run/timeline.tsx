@@ -1,15 +1,15 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { logsCommand, transcriptCommand } from '../../protocol/commands/index.js';
-import { PAGES, withQuery } from '../../protocol/http/dashboard.js';
-import type { Run } from '../../protocol/records.js';
-import { revealControls } from '../../protocol/text.js';
-import { useMay } from '../api/actor.js';
-import { useAnswer } from '../api/queries.js';
-import { ACTIVITY } from '../api/stream.js';
-import { Answer, Empty, Panel } from '../parts/layout.js';
-import { Tail } from '../parts/tail.js';
-import { Clock } from '../parts/text.js';
+import { logsCommand, transcriptCommand } from '../../../protocol/commands/index.js';
+import { PAGES, withQuery } from '../../../protocol/http/dashboard.js';
+import type { Run } from '../../../protocol/records.js';
+import { revealControls } from '../../../protocol/text.js';
+import { useMay } from '../../api/actor.js';
+import { useAnswer } from '../../api/queries.js';
+import { ACTIVITY } from '../../api/stream.js';
+import { Answer, Empty, Panel } from '../../parts/layout.js';
+import { Tail } from '../../parts/tail.js';
+import { Clock } from '../../parts/text.js';
 import { momentsOf, UNTOLD } from './moments.js';
 
 const MOST_EVENTS = 1000;

@@ -1,11 +1,11 @@
-import { cpuTimeMs, findMarked } from '../../platform/processes.js';
-import type { SessionClock } from '../../protocol/requests.js';
-import type { TurnError } from '../../protocol/turns.js';
-import { type Fact, type Harness, type HarnessEvent, type Inspection } from '../harness/index.js';
+import { cpuTimeMs, findMarked } from '../../../platform/processes.js';
+import type { SessionClock } from '../../../protocol/requests.js';
+import type { TurnError } from '../../../protocol/turns.js';
+import { type Fact, type Harness, type HarnessEvent, type Inspection } from '../../harness/index.js';
 import { LoopDetector } from './loops.js';
 import { Pulse } from './pulse.js';
-import type { SessionRecord } from './record.js';
-import type { SessionReporter } from './reporter.js';
+import type { SessionRecord } from '../record.js';
+import type { SessionReporter } from '../reporter.js';
 
 /** More than a handover takes, so that this is only the last resort: for a subagent, or with handovers off. */
 const COMPACTIONS_WITHOUT_WORK = 5;

@@ -1,24 +1,24 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { noticesOf, runCommand, transcriptCommand } from '../../protocol/commands/index.js';
-import { formatUsd, shortCommit } from '../../protocol/format.js';
-import { PAGES, withQuery } from '../../protocol/http/dashboard.js';
-import { isFinal, type Run } from '../../protocol/records.js';
-import { DELEGATING } from '../../protocol/workflows.js';
-import { useMay } from '../api/actor.js';
-import { useAnswer } from '../api/queries.js';
-import { ApprovalList } from '../approvals/card.js';
-import { useApprovals } from '../approvals/use-approvals.js';
-import { Choices } from '../parts/address.js';
-import { Answer, Empty, Facts, Page, Panel, Scroller } from '../parts/layout.js';
-import { RunBadge, WorkflowLink } from '../parts/marks.js';
-import { Age, Sentence } from '../parts/text.js';
-import { InjectBox, RunControls } from './controls.js';
-import { RunDetail } from './detail.js';
+import { noticesOf, runCommand, transcriptCommand } from '../../../protocol/commands/index.js';
+import { formatUsd, shortCommit } from '../../../protocol/format.js';
+import { PAGES, withQuery } from '../../../protocol/http/dashboard.js';
+import { isFinal, type Run } from '../../../protocol/records.js';
+import { DELEGATING } from '../../../protocol/workflows.js';
+import { useMay } from '../../api/actor.js';
+import { useAnswer } from '../../api/queries.js';
+import { ApprovalList } from '../../approvals/card.js';
+import { useApprovals } from '../../approvals/use-approvals.js';
+import { Choices } from '../../parts/address.js';
+import { Answer, Empty, Facts, Page, Panel, Scroller } from '../../parts/layout.js';
+import { RunBadge, WorkflowLink } from '../../parts/marks.js';
+import { Age, Sentence } from '../../parts/text.js';
+import { InjectBox, RunControls } from '../controls.js';
+import { RunDetail } from '../detail.js';
 import { Report } from './report.js';
 import { Changes, Checks } from './results.js';
 import { FoundSecrets } from './secrets.js';
-import { Team } from './team.js';
+import { Delegations } from './delegations.js';
 import { Timeline } from './timeline.js';
 import { Transcript } from './transcript.js';
 
@@ -47,7 +47,7 @@ export function RunPage({ id, tab }: { id: string; tab: string | undefined }): R
           <>
             <Summary run={shown} />
             <OwnApprovals run={shown} />
-            <Team run={shown} />
+            <Delegations run={shown} />
             <div className="split">
               <Work run={shown} tab={tab} />
               <Timeline run={shown} />

@@ -1,14 +1,14 @@
 import { memo, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import { transcriptCommand } from '../../protocol/commands/index.js';
-import type { Run } from '../../protocol/records.js';
-import { oneLine } from '../../protocol/text.js';
-import type { TranscriptEntry } from '../../protocol/turns.js';
-import { useAnswer } from '../api/queries.js';
-import { Choices, useAddress } from '../parts/address.js';
-import { Answer, Empty } from '../parts/layout.js';
-import { Tail } from '../parts/tail.js';
-import { Clock, plainOutput } from '../parts/text.js';
+import { transcriptCommand } from '../../../protocol/commands/index.js';
+import type { Run } from '../../../protocol/records.js';
+import { oneLine } from '../../../protocol/text.js';
+import type { TranscriptEntry } from '../../../protocol/turns.js';
+import { useAnswer } from '../../api/queries.js';
+import { Choices, useAddress } from '../../parts/address.js';
+import { Answer, Empty } from '../../parts/layout.js';
+import { Tail } from '../../parts/tail.js';
+import { Clock, plainOutput } from '../../parts/text.js';
 import { askingNode } from './freshness.js';
 
 const NEWEST = 200;

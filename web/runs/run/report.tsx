@@ -1,10 +1,10 @@
 import { type ReactNode, useRef } from 'react';
-import { reportCommand } from '../../protocol/commands/index.js';
-import type { Run } from '../../protocol/records.js';
-import { useAnswer } from '../api/queries.js';
-import { Answer } from '../parts/layout.js';
-import { Verbatim } from '../parts/text.js';
-import { tell } from '../parts/toasts.js';
+import { reportCommand } from '../../../protocol/commands/index.js';
+import type { Run } from '../../../protocol/records.js';
+import { useAnswer } from '../../api/queries.js';
+import { Answer } from '../../parts/layout.js';
+import { Verbatim } from '../../parts/text.js';
+import { tell } from '../../parts/toasts.js';
 import { askingNode } from './freshness.js';
 
 export function Report({ run }: { run: Run }): ReactNode {

@@ -1,14 +1,14 @@
 import type { ReactNode } from 'react';
-import { checksCommand, diffCommand } from '../../protocol/commands/index.js';
-import { shortCommit } from '../../protocol/format.js';
-import { describeDiffSize } from '../../protocol/records/account.js';
-import type { Run } from '../../protocol/records.js';
-import { useAnswer } from '../api/queries.js';
-import { Answer, Empty } from '../parts/layout.js';
-import { Badge } from '../parts/marks.js';
-import { Patch } from '../parts/patch.js';
-import { markOf } from '../parts/states.js';
-import { plainOutput, Verbatim } from '../parts/text.js';
+import { checksCommand, diffCommand } from '../../../protocol/commands/index.js';
+import { shortCommit } from '../../../protocol/format.js';
+import { describeDiffSize } from '../../../protocol/records/account.js';
+import type { Run } from '../../../protocol/records.js';
+import { useAnswer } from '../../api/queries.js';
+import { Answer, Empty } from '../../parts/layout.js';
+import { Badge } from '../../parts/marks.js';
+import { Patch } from '../../parts/patch.js';
+import { markOf } from '../../parts/states.js';
+import { plainOutput, Verbatim } from '../../parts/text.js';
 import { askingNode } from './freshness.js';
 
 export function Changes({ run }: { run: Run }): ReactNode {

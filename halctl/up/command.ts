@@ -8,11 +8,11 @@ import { saveLogin } from '../client/connection.js';
 import { usageFailure } from '../failure.js';
 import { OFFLINE_FLAGS } from '../flags.js';
 import { processTerminal, type Terminal } from '../terminal/terminal.js';
-import { runDemo } from '../up/demo.js';
-import { namedProjects, rememberedProjects, rememberProjects } from '../up/projects.js';
-import { StackLog } from '../up/stack-log.js';
-import { type LocalSupervisor, type StackPlan, withStack } from '../up/stack.js';
-import { addressesCard, nextSteps } from '../up/welcome.js';
+import { runDemo } from './demo.js';
+import { namedProjects, rememberedProjects, rememberProjects } from './projects.js';
+import { StackLog } from './stack-log.js';
+import { type LocalSupervisor, type StackPlan, withStack } from './stack.js';
+import { addressesCard, nextSteps } from './welcome.js';
 
 export class Up extends Command {
   static override summary = 'Run Temporal, a supervisor and a node on this machine, until Ctrl-C.';

@@ -1,7 +1,7 @@
-import { describeEvent } from '../../protocol/events/index.js';
-import type { Event } from '../../protocol/records.js';
-import type { HandoverCause, ResumeCause, WakeCause } from '../../protocol/workflows.js';
-import type { Colour } from '../parts/states.js';
+import { describeEvent } from '../../../protocol/events/index.js';
+import type { Event } from '../../../protocol/records.js';
+import type { HandoverCause, ResumeCause, WakeCause } from '../../../protocol/workflows.js';
+import type { Colour } from '../../parts/states.js';
 
 /** One line of a run's timeline. */
 export interface Moment {

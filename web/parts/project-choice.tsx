@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import { useAddress } from '../parts/address.js';
+import { useAddress } from './address.js';
 import { useProjects } from './projects.js';
 
 /** Sets `project` in the address. `none` names the choice of no project. */

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
-import { statusCommand } from '../../protocol/commands/index.js';
-import { isFinal, type Run } from '../../protocol/records.js';
-import { useAnswer } from '../api/queries.js';
-import { Panel } from '../parts/layout.js';
-import { concernsRuns, RunsTable } from './table.js';
+import { statusCommand } from '../../../protocol/commands/index.js';
+import { isFinal, type Run } from '../../../protocol/records.js';
+import { useAnswer } from '../../api/queries.js';
+import { Panel } from '../../parts/layout.js';
+import { concernsRuns, RunsTable } from '../table.js';
 
 /** The run with all that it has delegated, if it has. */
-export function Team({ run: { id, project, state } }: { run: Run }): ReactNode {
+export function Delegations({ run: { id, project, state } }: { run: Run }): ReactNode {
   const runs = useAnswer(
     statusCommand,
     { target: id },

@@ -9,7 +9,7 @@ import { complain } from '../parts/toasts.js';
 import { SignInPage } from './sign-in.js';
 
 /** Shows its children to whoever is signed in. The address stays, so a link leads on after the sign-in. */
-export function Gate({ children }: { children: ReactNode }): ReactNode {
+export function SignedIn({ children }: { children: ReactNode }): ReactNode {
   const link = useSignInLink();
   const { data: actor, error } = useActor(!link.isPending);
   const [wasSignedIn, setWasSignedIn] = useState<boolean>();

@@ -1,11 +1,15 @@
 import type { ReactNode } from 'react';
-import { secretAllowCommand, secretListCommand, secretRevokeCommand } from '../../protocol/commands/index.js';
-import type { Run } from '../../protocol/records.js';
-import type { KnownSecret } from '../../protocol/records/secrets.js';
-import { revealControls } from '../../protocol/text.js';
-import { useAnswer } from '../api/queries.js';
-import { CommandButton } from '../parts/command-button.js';
-import { Badge } from '../parts/marks.js';
+import {
+  secretAllowCommand,
+  secretListCommand,
+  secretRevokeCommand,
+} from '../../../protocol/commands/index.js';
+import type { Run } from '../../../protocol/records.js';
+import type { KnownSecret } from '../../../protocol/records/secrets.js';
+import { revealControls } from '../../../protocol/text.js';
+import { useAnswer } from '../../api/queries.js';
+import { CommandButton } from '../../parts/command-button.js';
+import { Badge } from '../../parts/marks.js';
 
 /** What the secrets check has found in a run. */
 export function FoundSecrets({ run: { id, project } }: { run: Run }): ReactNode {
