@@ -13,6 +13,7 @@ import { historyBenchmark } from './history.js';
 import { hubBenchmark } from './hub.js';
 import { recoveryBenchmark } from './recovery.js';
 import { describeHardware, drawFigures } from './report.js';
+import { teamBenchmark } from './team.js';
 
 const BENCHMARKS: Benchmark[] = [
   hubBenchmark,
@@ -20,6 +21,7 @@ const BENCHMARKS: Benchmark[] = [
   historyBenchmark,
   footprintBenchmark,
   recoveryBenchmark,
+  teamBenchmark,
   costBenchmark,
   forecastBenchmark,
   dashboardBenchmark,

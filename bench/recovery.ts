@@ -33,9 +33,8 @@ export const recoveryBenchmark: Benchmark = {
     "after kill -9, from the new supervisor's first 200 on /healthz to a run's next prompt at the model",
 
   async run(context) {
-    // The stack makes its machine in the temporary folder, which has to be on a real disk here.
-    process.env.TMPDIR = context.folder;
-    const stack = await Stack.start({ projects: { [PROJECT]: { auto_intervention: ENDLESS_RESUMES } } });
+    const projects = { [PROJECT]: { auto_intervention: ENDLESS_RESUMES } };
+    const stack = await Stack.start({ projects, root: context.folder });
     try {
       stack.machine.teach(PROJECT, () => ({ text: 'Stopping here.' }));
       await stack.api.start(PROJECT);

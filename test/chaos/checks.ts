@@ -3,7 +3,7 @@ import { ToolCall, Usage } from '../../protocol/events/sessions.js';
 import type { Event } from '../../protocol/records.js';
 import { Turn } from '../../protocol/turns.js';
 import type { Evidence } from './evidence.js';
-import { OUTPUT_TOKENS, STEPS_EACH, WORKS } from './workload.js';
+import { DELEGATED, OUTPUT_TOKENS, REVIEWED, STEPS_EACH, WORKS } from './workload.js';
 
 const times = <Item>(items: Item[], wanted: Item) => items.filter((item) => item === wanted).length;
 
@@ -17,9 +17,25 @@ function mayBeCutOff({ struck }: Evidence, time: number) {
   );
 }
 
-function everyRunDone({ runs, plan, events, committed }: Evidence) {
+/** The model asks for its delegate again if a fault has taken the answer from it. */
+function everyRunOnce({ runs, calls }: Evidence) {
+  const asked = calls.filter(({ step }) => step && 'tool' in step && step.tool === 'hal_delegate').length;
+  const below = (project: string) =>
+    runs.filter((run) => run.project === project && run.parentId !== null).length;
+  const counts = [
+    { what: 'top runs', count: runs.filter(({ parentId }) => parentId === null).length, least: WORKS.length },
+    { what: 'reviewers', count: below(REVIEWED), least: 1 },
+    { what: 'delegates', count: below(DELEGATED), least: 1, most: asked },
+  ];
+  return counts
+    .filter(({ count, least, most = least }) => count < least || count > most)
+    .map(({ what, count }) => `There are ${count} ${what}.`);
+}
+
+function everyRunDone(evidence: Evidence) {
+  const { runs, plan, events, committed } = evidence;
   return [
-    ...(runs.length === WORKS.length ? [] : [`There are ${runs.length} runs for ${WORKS.length} works.`]),
+    ...everyRunOnce(evidence),
     ...(plan?.state === 'done' ? [] : [`The plan is ${plan?.state}.`]),
     ...runs
       .filter(({ state }) => state !== 'done')

@@ -5,7 +5,7 @@ import { Plan } from '../../protocol/records/plans.js';
 import type { Api } from '../support/api.js';
 import { remoteOf } from '../support/nodes.js';
 import { type Fleet, NODES } from './fleet.js';
-import { GRAPH, PLAN } from './workload.js';
+import { DELEGATED, GRAPH, PLAN } from './workload.js';
 
 async function allEvents(api: Api) {
   const events: Event[] = [];
@@ -32,11 +32,14 @@ function linesIn(show: () => string) {
   }
 }
 
-/** How many steps of each work git has: on a project's remote, or on the plan's branch. */
+/** How many steps of each work git has: on a project's remote, on the plan's branch, or in the delegate's commit. */
 function stepsInGit(fleet: Fleet, runs: Run[], plan: Plan | undefined) {
-  const home = NODES.find((name) => name === plan?.tasks[0]?.node) ?? NODES[0];
-  const clone = fleet.member(home).node.clone(PLAN.project);
-  const commitOf = (project: string) => runs.find((run) => run.project === project)?.commit;
+  const cloneOn = (node: string | null | undefined, project: string) =>
+    fleet.member(NODES.find((name) => name === node) ?? NODES[0]).node.clone(project);
+  const clone = cloneOn(plan?.tasks[0]?.node, PLAN.project);
+  const delegate = runs.findLast(({ project, parentId }) => project === DELEGATED && parentId !== null);
+  const commitOf = (project: string) =>
+    runs.find((run) => run.project === project && run.parentId === null)?.commit;
 
   return [
     ...GRAPH.map((work) => ({
@@ -47,6 +50,12 @@ function stepsInGit(fleet: Fleet, runs: Run[], plan: Plan | undefined) {
       work: id,
       steps: linesIn(() => clone.git('show', `${plan?.branch}:${id}.txt`)),
     })),
+    {
+      work: DELEGATED,
+      steps: linesIn(() =>
+        cloneOn(delegate?.node, DELEGATED).git('show', `${delegate?.commit}:${DELEGATED}.txt`),
+      ),
+    },
   ];
 }
 

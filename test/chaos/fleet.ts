@@ -3,7 +3,7 @@ import { ProcessIdentity } from '../../platform/processes.js';
 import { remoteOf, TestNode } from '../support/nodes.js';
 import { Stack } from '../support/stack.js';
 import { Link } from './link.js';
-import { DEPENDENCIES, GRAPH, PLAN, ROOT, Workload } from './workload.js';
+import { DELEGATED, DEPENDENCIES, GRAPH, PLAN, PROJECTS, REVIEWED, ROOT, Workload } from './workload.js';
 
 export const NODES = ['one', 'two', 'three'] as const;
 export type NodeName = (typeof NODES)[number];
@@ -23,7 +23,12 @@ export class Fleet {
     const stack = await Stack.prepare({
       // Short enough that the longer faults take a node offline.
       server: { heartbeat_interval_sec: 2 },
-      projects: Object.fromEntries(GRAPH.map((project) => [project, { verify: `test -s ${project}.txt` }])),
+      projects: Object.fromEntries(
+        GRAPH.map((project) => [
+          project,
+          { verify: `test -s ${project}.txt`, review: project === REVIEWED ? ['validator'] : [] },
+        ]),
+      ),
       config: { dependencies: DEPENDENCIES },
     });
     const fleet = new Fleet(stack);
@@ -35,7 +40,7 @@ export class Fleet {
 
     for (const name of NODES) {
       const link = await Link.start(stack.ports.http);
-      const node = new TestNode(stack, name, [...GRAPH, PLAN.project], {
+      const node = new TestNode(stack, name, PROJECTS, {
         supervisor_url: link.url,
         max_runs: 2,
       });
@@ -53,6 +58,7 @@ export class Fleet {
 
     await api.start(ROOT);
     await api.call('POST', '/plans', PLAN);
+    await api.start(DELEGATED, { role: 'coordinator' });
   }
 
   member(name: NodeName) {

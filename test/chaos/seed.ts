@@ -46,7 +46,8 @@ async function inflictAll(fleet: Fleet, faults: Fault[], say: (line: string) => 
 async function hasEnded({ stack: { api } }: Fleet) {
   const runs = await readRuns(api);
   if (runs.some(({ state }) => state === 'waiting' || state === 'failed')) return true;
-  const allDone = runs.length >= WORKS.length && runs.every(({ endedAt }) => endedAt !== null);
+  const tops = runs.filter(({ parentId }) => parentId === null);
+  const allDone = tops.length >= WORKS.length && runs.every(({ endedAt }) => endedAt !== null);
   return allDone && (await readPlan(api))?.state !== 'running';
 }
 

@@ -14,7 +14,6 @@ const MARK = 'HAL_TEST';
 
 /** A user's machine in a temporary folder: a home, repositories, and a scripted model in place of a provider. */
 export class Machine {
-  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'hal-test-')));
   env: NodeJS.ProcessEnv = {};
   /** The same behaviours, for a harness that speaks Anthropic's API. */
   anthropic!: Awaited<ReturnType<typeof startAnthropicModel>>;
@@ -24,8 +23,10 @@ export class Machine {
   private readonly programs: Program[] = [];
   private model: ScriptedModel | undefined;
 
-  static async create() {
-    const machine = new Machine();
+  private constructor(readonly root: string) {}
+
+  static async create(root = mkdtempSync(join(tmpdir(), 'hal-test-'))) {
+    const machine = new Machine(realpathSync(root));
     const respond: Behaviour = (call) => machine.behaviours.get(machine.projectOf(call) ?? '')?.(call);
     machine.model = await startModel({ respond });
     machine.anthropic = await startAnthropicModel(respond);
@@ -101,9 +102,13 @@ export class Machine {
     return this.programs.map(({ stderr }) => stderr).join('');
   }
 
-  async destroy() {
+  async shutDown() {
     for (const program of this.programs.toReversed()) await program.stop();
     await endMarked(MARK, [this.root]);
+  }
+
+  async destroy() {
+    await this.shutDown();
     await this.model?.close();
     this.anthropic.close();
     rmSync(this.root, { recursive: true, force: true });

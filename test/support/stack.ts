@@ -29,6 +29,8 @@ export interface StackOptions {
   agent?: object;
   /** Puts `stack.proxy` between the agent and the hub. */
   proxied?: boolean;
+  /** The machine's folder, in place of a new one. */
+  root?: string;
 }
 
 /** The built supervisor and agent, with embedded Temporal and the real opencode. */
@@ -49,7 +51,7 @@ export class Stack {
   /** Starts nothing. */
   static async prepare(options: StackOptions = {}) {
     const ports = { http: await testPort(), temporal: await testPort(), ui: await testPort() };
-    const stack = new Stack(await Machine.create(), ports, options);
+    const stack = new Stack(await Machine.create(options.root), ports, options);
     if (options.proxied) stack.proxy = await WireProxy.start(stack.api.url);
     return stack;
   }

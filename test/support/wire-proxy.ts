@@ -2,11 +2,14 @@ import { once } from 'node:events';
 import { WebSocket, WebSocketServer } from 'ws';
 
 type Frame = Record<string, unknown>;
+type Sender = 'node' | 'hub';
 
 /** Stands between an agent and its hub, so that a test can lose frames as a network does. */
 export class WireProxy {
   /** The frames that were dropped. */
   lost: Frame[] = [];
+  /** The frames that were passed on, in order. */
+  readonly passed: { from: Sender; frame: Frame }[] = [];
 
   private loses: (frame: Frame) => boolean = () => false;
 
@@ -23,8 +26,8 @@ export class WireProxy {
       agent.pause();
       const hub = new WebSocket(hubUrl, { headers: { authorization: headers.authorization } });
       hub.on('open', () => agent.resume());
-      proxy.relay(agent, hub);
-      proxy.relay(hub, agent);
+      proxy.relay('node', agent, hub);
+      proxy.relay('hub', hub, agent);
     });
     return proxy;
   }
@@ -45,11 +48,14 @@ export class WireProxy {
     this.server.close();
   }
 
-  private relay(from: WebSocket, to: WebSocket) {
+  private relay(sender: Sender, from: WebSocket, to: WebSocket) {
     from.on('message', (data: Buffer) => {
       const frame = JSON.parse(data.toString());
       if (this.loses(frame)) this.lost.push(frame);
-      else if (to.readyState === WebSocket.OPEN) to.send(data.toString());
+      else if (to.readyState === WebSocket.OPEN) {
+        this.passed.push({ from: sender, frame });
+        to.send(data.toString());
+      }
     });
     from.on('error', () => to.terminate());
     from.on('close', () => to.terminate());

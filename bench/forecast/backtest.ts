@@ -1,5 +1,5 @@
-import { forecast, type Spending } from '../supervisor/forecast/index.js';
-import { DAY_MS, FIRST_DAY, HOUR_MS } from './forecast-fleets.js';
+import { forecast, type Spending } from '../../supervisor/forecast/index.js';
+import { DAY_MS, FIRST_DAY, HOUR_MS } from './fleets.js';
 
 /** A forecast made at `now` of the period from `start` to `end`. The period before began at `lastStart`. */
 export interface Trial {
