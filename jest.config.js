@@ -36,7 +36,7 @@ export default {
       testMatch: [testsDashboard ? '<rootDir>/test/browser/**/*.test.ts' : '<rootDir>/nothing'],
     },
     // The crash matrix and the installs take minutes, so `npm test` leaves them to `npm run test:long`.
-    { ...shared, displayName: 'long', testMatch: ['<rootDir>/test/long/**/*.test.ts'] },
+    { ...shared, displayName: 'long', testMatch: ['<rootDir>/test/{long,releases}/*.test.ts'] },
     { ...shared, displayName: 'harnesses', testMatch: ['<rootDir>/test/harnesses/*.test.ts'] },
   ],
 };

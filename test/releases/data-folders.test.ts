@@ -1,0 +1,61 @@
+import { execFileSync } from 'node:child_process';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { Api } from '../support/api.js';
+import { byPrompt, COMMIT, shell } from '../support/model.js';
+import { Stack } from '../support/stack.js';
+import { TELL_DONE } from '../support/team.js';
+import { emptyMachineRoot, Release } from './release.js';
+
+describe.each(Release.all())('the data folders of $name', (release) => {
+  const { options, viewerToken, answers, liveRuns, spooled } = release.json('machine.json');
+  let stack: Stack;
+
+  beforeAll(async () => {
+    const root = emptyMachineRoot();
+    execFileSync('tar', ['-xzf', release.path('machine.tar.gz'), '--no-same-owner', '-C', root]);
+    stack = await Stack.prepare({ ...options, root });
+    for (const project of Object.keys(options.projects)) {
+      stack.machine.repository(project, null);
+      stack.machine.teach(project, byPrompt([shell(`date > "$$.txt"; ${COMMIT}`), TELL_DONE]));
+    }
+    await stack.startSupervisor();
+  });
+  afterAll(() => stack.destroy());
+
+  test('the supervisor answers as it did, to a token of that time', async () => {
+    const viewer = new Api(stack.api.url, viewerToken);
+    for (const [path, answer] of Object.entries(answers))
+      expect({ path, ...(await viewer.call('GET', path)) }).toMatchObject({
+        path,
+        status: 200,
+        body: answer,
+      });
+  });
+
+  test('the agent is the same node, and delivers what it had spooled', async () => {
+    stack.machine.write('go', '');
+    await stack.startAgent();
+    expect(await stack.api.nodes()).toMatchObject(answers['/nodes'].items);
+
+    await stack.api.reaches(spooled.runId, 'done');
+    const tools = await stack.api.events({ run: spooled.runId, type: 'tool.execute.after' });
+    expect(tools.filter(({ data }) => String(data.title).includes(spooled.title))).toHaveLength(1);
+    expect(stack.machine.calls(spooled.project)).toEqual([]);
+  });
+
+  test('every live run gets done, in the workflow and with the sessions that it had', async () => {
+    const { api } = stack;
+    for (const { id, kind } of await api.approvals())
+      if (kind === 'provision') await api.call('POST', `/approvals/${id}/approve`);
+    for (const { id, reason } of liveRuns)
+      if (reason === 'blocked' || reason === 'requested') await api.steer('resume', id);
+
+    for (const { id, workflowId, sessionIds } of liveRuns)
+      expect(await api.reaches(id, 'done')).toMatchObject({
+        workflowId,
+        sessionIds: expect.arrayContaining(sessionIds),
+      });
+    await api.until('the plan', async () => (await api.call('GET', '/plans')).body.items[0].state === 'done');
+    expect((await api.status()).alerts).toEqual([]);
+  });
+});

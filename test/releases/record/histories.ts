@@ -1,0 +1,47 @@
+import { readFileSync } from 'node:fs';
+import type { Client } from '@temporalio/client';
+import { historyToJSON } from '@temporalio/common/lib/proto-utils';
+import { packageFile } from '../../../platform/paths.js';
+import type { Stack } from '../../support/stack.js';
+
+/** They are recorded in the middle of their work. */
+const KEPT_OPEN = ['dependencies', 'plan', 'provision'];
+
+function workflowTypes() {
+  const exports = readFileSync(packageFile('workflows/index.ts'), 'utf8');
+  return [...exports.matchAll(/^export \{ (\w+) \}/gm)].map(([, type]) => type);
+}
+
+async function executionsIn(client: Client) {
+  const executions = [];
+  for await (const execution of client.workflow.list()) executions.push(execution);
+  return executions.filter(({ type }) => workflowTypes().includes(type));
+}
+
+/** Runs what only a Schedule or an admin starts, and waits until there is one of each type. */
+export async function runPeriodicWorkflows(stack: Stack) {
+  await stack.api.call('POST', '/upgrades', {});
+  await stack.withTemporal(async (client) => {
+    for await (const { scheduleId } of client.schedule.list())
+      await client.schedule.getHandle(scheduleId).trigger();
+
+    for (const type of workflowTypes())
+      await stack.api.until(`a workflow of the type ${type}`, async () =>
+        (await executionsIn(client)).some(
+          (execution) =>
+            execution.type === type && (KEPT_OPEN.includes(type) || execution.status.name === 'COMPLETED'),
+        ),
+      );
+  });
+}
+
+export function readHistories(stack: Stack) {
+  return stack.withTemporal(async (client) =>
+    Promise.all(
+      (await executionsIn(client)).toReversed().map(async ({ type, workflowId, runId }) => {
+        const history = await client.workflow.getHandle(workflowId, runId).fetchHistory();
+        return { type, workflowId, history: JSON.parse(historyToJSON(history)) };
+      }),
+    ),
+  );
+}
