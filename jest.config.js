@@ -16,10 +16,12 @@ const shared = {
   },
 };
 
+// Each of these keeps Temporal, a supervisor, an agent and opencode busy: one at a time fills two cores.
+const serial = { ...shared, runner: '<rootDir>/scripts/serial-runner.mjs' };
+
 export default {
-  // A system test starts Temporal, a supervisor, an agent and opencode: one at a time fits two cores.
-  maxWorkers: 1,
-  testTimeout: 180_000,
+  maxWorkers: 2,
+  testTimeout: 240_000,
   coverageProvider: 'v8',
   projects: [
     {
@@ -29,13 +31,14 @@ export default {
       testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/'],
     },
     { ...shared, displayName: 'workflows', testMatch: ['<rootDir>/test/workflows/**/*.test.ts'] },
-    { ...shared, displayName: 'system', testMatch: ['<rootDir>/test/system/**/*.test.ts'] },
+    { ...serial, displayName: 'system', testMatch: ['<rootDir>/test/system/**/*.test.ts'] },
     {
-      ...shared,
+      ...serial,
       displayName: 'browser',
       testMatch: [testsDashboard ? '<rootDir>/test/browser/**/*.test.ts' : '<rootDir>/nothing'],
     },
     // The crash matrix and the installs take minutes, so `npm test` leaves them to `npm run test:long`.
+    // Much of that time is spent waiting out outages, so two run side by side.
     { ...shared, displayName: 'long', testMatch: ['<rootDir>/test/{long,releases}/*.test.ts'] },
     { ...shared, displayName: 'harnesses', testMatch: ['<rootDir>/test/harnesses/*.test.ts'] },
   ],

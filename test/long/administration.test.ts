@@ -229,7 +229,7 @@ test('doctor names each fault with its fix, and exits 1', async () => {
     /FAIL harness late: opencode cannot start/,
     /FAIL clock late: It is 6\d\d seconds behind.*\n +Fix: .*NTP/,
     /FAIL version newer: Its agent is 9.0.0.*\n +Fix: Upgrade the supervisor/,
-    /FAIL providers node-1: lib is to use anthropic\/claude.*\n +Fix: .*opencode auth login/,
+    /FAIL providers node-1: lib is to use anthropic\/claude.*\n +Fix: .*sign its user in/,
     /In order: temporal, channels, transport/,
   ])
     expect(stdout).toMatch(fault);

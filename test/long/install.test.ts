@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -67,8 +67,16 @@ async function prebuiltSqlite() {
 }
 
 beforeAll(async () => {
+  // In a copy, as packing builds, and other tests are running this checkout's dist/.
   const folder = scratch('pack');
-  await run(CHECKOUT, ['npm', 'pack', '--pack-destination', folder]);
+  const files = (
+    await run(CHECKOUT, ['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'])
+  ).split('\0');
+  for (const file of files.filter((name) => name !== '' && existsSync(join(CHECKOUT, name))))
+    cpSync(join(CHECKOUT, file), join(folder, file));
+  symlinkSync(join(CHECKOUT, 'node_modules'), join(folder, 'node_modules'));
+
+  await run(folder, ['npm', 'pack']);
   tarball = join(folder, `${manifest.name}-${manifest.version}.tgz`);
 });
 

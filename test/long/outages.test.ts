@@ -7,7 +7,16 @@ let stack: Stack;
 
 beforeAll(async () => {
   stack = await Stack.start({
-    projects: { cut: {}, asleep: {}, killed: {}, away: {}, checking: {}, frozen: {}, misconfigured: {} },
+    projects: {
+      cut: {},
+      asleep: {},
+      killed: {},
+      away: {},
+      checking: {},
+      frozen: {},
+      replaced: {},
+      misconfigured: {},
+    },
     server: { heartbeat_interval_sec: 1, heartbeat_timeout_count: 3 },
     proxied: true,
   });
@@ -134,6 +143,25 @@ test("kill ends the session's processes while opencode hangs", async () => {
   expect(identify(opencode)).toBeDefined();
   await stack.api.logged(id, 'session.ended');
   expect(identify(opencode)).toBeUndefined();
+});
+
+test('an opencode that is frozen is replaced, and the run finishes', async () => {
+  const { machine, api } = stack;
+  machine.teach('replaced', byPrompt([shell('echo $$ > .context/pid; exec sleep 600')], [REPORT_DONE]));
+  const { id } = await api.start('replaced');
+  const pid = await api.until(
+    'the command',
+    async () =>
+      (await api.run(id)).sessionId !== null && machine.repository('replaced').pidIn('.context/pid'),
+  );
+  process.kill(await stack.pidOf('opencode'), 'SIGSTOP');
+
+  await api.reaches(id, 'done');
+  await api.until('the command to end', () => !identify(pid));
+  expect(await api.events({ run: id, type: 'run.resumed' })).toMatchObject([
+    { data: { cause: 'harness_crash' } },
+  ]);
+  expect(machine.calls('replaced')).toHaveLength(3);
 });
 
 test('a session that a broken opencode.json hides waits for a person, whose repair then counts', async () => {

@@ -113,6 +113,16 @@ test("a plan with a merge conflict ends with both changes, and leaves the user's
   expect(await stack.api.events({ type: 'project.milestone' })).toEqual([]);
 });
 
+test("a script in a worktree emits for that worktree's project", async () => {
+  scripts.set('telling', [doing('true')]);
+  const verify = `${process.execPath} ${packageFile('dist/halctl.js')} emit custom.checked --config ${stack.machine.path('solo/agent.config.json')}`;
+  await stack.api.reaches(
+    (await stack.api.start('app', { goal: 'Do <telling>.', worktree: true, verify })).id,
+    'done',
+  );
+  expect(await stack.api.events({ type: 'custom.checked' })).toMatchObject([{ project: 'app' }]);
+});
+
 test('a verify that fails only after the merge goes back to the task, and never reaches the branch', async () => {
   scripts.set('salt', [doing('touch salt')]);
   scripts.set('sugar', [doing(`${gate('salted')}; touch sugar`), [shell('git mv sugar honey')]]);
@@ -282,14 +292,4 @@ test('a drained node finishes its running plan, which drain names, and takes no 
   });
   stack.machine.write('drained', '');
   await planWhere(id, (_, { state }) => state === 'done');
-});
-
-test("a script in a worktree emits for that worktree's project", async () => {
-  scripts.set('telling', [doing('true')]);
-  const verify = `${process.execPath} ${packageFile('dist/halctl.js')} emit custom.checked`;
-  await stack.api.reaches(
-    (await stack.api.start('app', { goal: 'Do <telling>.', worktree: true, verify })).id,
-    'done',
-  );
-  expect(await stack.api.events({ type: 'custom.checked' })).toMatchObject([{ project: 'app' }]);
 });

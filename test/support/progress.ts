@@ -5,9 +5,9 @@ import type { Stack } from './stack.js';
 
 /** Waits until a node has seen that a project's PROGRESS.md does not say done. */
 export async function seesWorkInProgress({ machine, api }: Stack, node: TestNode, project: string) {
-  const seen = new RecordFolder(machine.path(`${node.name}/data/progress`), z.boolean());
+  const seen = new RecordFolder(machine.path(`${node.name}/data/progress`), z.object({ done: z.boolean() }));
   const key = `${node.clone(project).directory}/.context`;
-  await api.until('the node to see work in progress', () => seen.get(key) === false);
+  await api.until('the node to see work in progress', () => seen.get(key)?.done === false);
 }
 
 export async function setDoneByHand(stack: Stack, node: TestNode, project: string) {

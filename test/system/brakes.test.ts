@@ -6,7 +6,7 @@ import { Stack, TOKEN } from '../support/stack.js';
 let stack: Stack;
 
 beforeAll(async () => {
-  const names = ['paused', 'aborted', 'halted', 'later', 'checking', 'cancelled', 'frozen'];
+  const names = ['paused', 'aborted', 'halted', 'later', 'checking', 'cancelled'];
   stack = await Stack.start({ projects: Object.fromEntries(names.map((name) => [name, {}])), proxied: true });
 });
 afterAll(() => stack.destroy());
@@ -105,18 +105,6 @@ test.each(['cancel', 'terminate'] as const)('to %s its workflow in Temporal kill
   expect((await stack.api.reaches(id, 'killed')).detail).toContain('in Temporal');
   await ended();
   expect(stack.machine.calls('cancelled')).toHaveLength(earlierCalls + 1);
-});
-
-test('an opencode that is frozen is replaced, and the run finishes', async () => {
-  const { id, ended } = await startAtWork('frozen');
-  process.kill(await stack.pidOf('opencode'), 'SIGSTOP');
-
-  await stack.api.reaches(id, 'done');
-  await ended();
-  expect(await stack.api.events({ run: id, type: 'run.resumed' })).toMatchObject([
-    { data: { cause: 'harness_crash' } },
-  ]);
-  expect(stack.machine.calls('frozen')).toHaveLength(3);
 });
 
 test('a node whose harness cannot start is degraded, and says why', async () => {
