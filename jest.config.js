@@ -38,8 +38,7 @@ export default {
       testMatch: [testsDashboard ? '<rootDir>/test/browser/**/*.test.ts' : '<rootDir>/nothing'],
     },
     // The crash matrix and the installs take minutes, so `npm test` leaves them to `npm run test:long`.
-    // Much of that time is spent waiting out outages, so two run side by side.
-    { ...shared, displayName: 'long', testMatch: ['<rootDir>/test/{long,releases}/*.test.ts'] },
-    { ...shared, displayName: 'harnesses', testMatch: ['<rootDir>/test/harnesses/*.test.ts'] },
+    { ...serial, displayName: 'long', testMatch: ['<rootDir>/test/{long,releases}/*.test.ts'] },
+    { ...serial, displayName: 'harnesses', testMatch: ['<rootDir>/test/harnesses/*.test.ts'] },
   ],
 };

@@ -67,7 +67,7 @@ async function prebuiltSqlite() {
 }
 
 beforeAll(async () => {
-  // In a copy, as packing builds, and other tests are running this checkout's dist/.
+  // In a copy with no dist/, so that the tarball holds only what packing builds.
   const folder = scratch('pack');
   const files = (
     await run(CHECKOUT, ['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'])
