@@ -33,7 +33,7 @@ test("a person's session in a separate opencode is listed and left alone, and ca
     async () => machine.calls('mine').length > 0 && (await api.status('mine')).sessions[0],
   );
   expect(session).toMatchObject({ runId: null, project: 'mine', currentTask: 'My parser' });
-  expect((await stack.halctl('adopt', 'mine').finished()).stderr).toMatch(/in another opencode[^]*--force/);
+  expect((await stack.halctl('adopt', 'mine').finished()).stderr).toMatch(/in another process[^]*--force/);
 
   answer.open();
   await ended;
@@ -68,7 +68,7 @@ test('status shows how to attach, and resuming after two days asks first and sho
   const { sessionId } = await api.reaches(id, 'waiting');
 
   const [, script = ''] =
-    new RegExp(`(\\S+) --dir \\S+ --session ${sessionId}`).exec(
+    new RegExp(`(\\S+/attach) \\S+ ${sessionId}`).exec(
       (await stack.halctl('status', 'old').finished()).stdout,
     ) ?? [];
   expect(readFileSync(script, 'utf8')).toMatch(/OPENCODE_SERVER_PASSWORD=\w+ exec .* attach http:/);
