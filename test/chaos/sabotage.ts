@@ -1,25 +1,21 @@
-import { readFileSync } from 'node:fs';
-import { createOpencodeClient } from '@opencode-ai/sdk/v2/client';
 import Database from 'better-sqlite3';
-import { readRuns } from './evidence.js';
-import { type Fleet, NODES } from './fleet.js';
+import { type Fleet } from './fleet.js';
 import { PLAN, ROOT } from './workload.js';
 
-/** Behind Hal's back, so the calls that follow reach no ledger either. */
-async function repeatFirstPrompt(fleet: Fleet) {
-  const { api, machine } = fleet.stack;
-  const run = (await readRuns(api)).find(({ project }) => project === ROOT);
-  const node = NODES.find((name) => name === run?.node) ?? NODES[0];
-  const record = readFileSync(machine.path(node, 'data/harnesses/opencode/process.json'), 'utf8');
-  const { url, password } = JSON.parse(record).details;
-  const headers = { authorization: `Basic ${btoa(`opencode:${password}`)}` };
-
+/** Straight to the model, as Hal's opencode makes no call for a session that has ended. So it reaches no ledger either. */
+async function repeatFirstPrompt({ stack: { machine } }: Fleet) {
   const [first] = machine.calls(ROOT);
-  await createOpencodeClient({ baseUrl: url, headers }).session.prompt({
-    sessionID: first?.sessionId ?? '',
-    directory: fleet.member(node).node.clone(ROOT).directory,
-    parts: [{ type: 'text', text: first?.lastUserText ?? '' }],
+  const prompt = { role: 'user', content: first?.lastUserText };
+  const response = await fetch(`${machine.env.SCRIPTED_MODEL_URL}/chat/completions`, {
+    method: 'POST',
+    headers: { 'x-session-id': first?.sessionId ?? '' },
+    body: JSON.stringify({
+      model: first?.model,
+      messages: [{ role: 'system', content: first?.systemText }, prompt, prompt],
+      tools: [{ function: { name: 'bash' } }],
+    }),
   });
+  await response.text();
 }
 
 /** Each step also leaves a process loose, which no session's end will stop. */
