@@ -3,8 +3,9 @@ import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { readRecord, writeRecord } from '../platform/files.js';
+import { DAY_MS } from '../protocol/durations.js';
 
-const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
+const KEEP_MS = 30 * DAY_MS;
 
 function isOld(file: string): boolean {
   return Date.now() - statSync(file).mtimeMs > KEEP_MS;

@@ -16,7 +16,7 @@ import {
   Checkouts,
   lifecycleHandlers,
   OpenRuns,
-  reportHandler,
+  retellingHandler,
   runHandlers,
   sessionHandlers,
 } from './runs/index.js';
@@ -80,7 +80,7 @@ export async function assembleWork(parts: WorkParts): Promise<Work> {
     ...environmentHandlers({ projects, specs, jobs, sink, env }),
     ...milestoneHandlers(projects, masker),
     ...healthHandlers(projects, harnesses),
-    reportHandler({ runs, sessions, jobs }),
+    retellingHandler({ runs, sessions, jobs }),
     toolAnswers,
   ];
   const start = (signal: AbortSignal): void => {

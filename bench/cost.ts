@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { Cost } from '../protocol/records/cost.js';
 import { findTemporalCli } from '../supervisor/temporal/cli.js';
 import type { Benchmark, Figure } from './benchmark.js';
-import type { Child } from './child.js';
-import { type HubAddress, SimulatedNode } from './simulated-node.js';
-import { median } from './statistics.js';
-import { startSupervisor } from './supervisor.js';
+import type { Child } from './support/child.js';
+import { type HubAddress, SimulatedNode } from './support/simulated-node.js';
+import { median } from './support/statistics.js';
+import { startSupervisor } from './support/supervisor.js';
 
 const SIZES = [100_000, 1_000_000];
 const TARGET_RATIO = 1.5;

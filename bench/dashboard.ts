@@ -6,10 +6,10 @@ import * as z from 'zod';
 import { launchChromium } from '../scripts/chromium.mjs';
 import { findTemporalCli } from '../supervisor/temporal/cli.js';
 import type { Benchmark, Figure } from './benchmark.js';
-import type { Child } from './child.js';
-import { type HubAddress, SimulatedNode } from './simulated-node.js';
-import { median } from './statistics.js';
-import { startSupervisor } from './supervisor.js';
+import type { Child } from './support/child.js';
+import { type HubAddress, SimulatedNode } from './support/simulated-node.js';
+import { median } from './support/statistics.js';
+import { startSupervisor } from './support/supervisor.js';
 
 const SIZES = { small: 10, large: 1000 };
 const SESSIONS_ON_A_NODE = 5;

@@ -4,7 +4,7 @@ import { byPrompt, REPORT_DONE } from '../test/support/model.js';
 import type { Program } from '../test/support/program.js';
 import { Stack } from '../test/support/stack.js';
 import type { Benchmark, Figure } from './benchmark.js';
-import { medianTimes, ratioFigure, residentMegabytes } from './measuring.js';
+import { medianTimes, ratioFigure, residentMegabytes } from './support/measuring.js';
 
 const SETTLE_MS = 30_000;
 const IDLE_MS = 30_000;

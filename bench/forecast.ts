@@ -2,7 +2,7 @@ import { forecast, type Spending } from '../supervisor/forecast/index.js';
 import type { Benchmark, Figure } from './benchmark.js';
 import { backtest, DAYS, FIRST_WEEK, historyAt, MONTHS, type Score } from './forecast/backtest.js';
 import { DAY_MS, FIRST_DAY, FLEET_KINDS, simulateFleet } from './forecast/fleets.js';
-import { median } from './statistics.js';
+import { median } from './support/statistics.js';
 
 /** The method's constants were chosen on seeds 1 to 8. Keep these out of any tuning. */
 const SEEDS = Array.from({ length: 10 }, (_zero, index) => 101 + index);

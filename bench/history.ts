@@ -5,11 +5,11 @@ import { type Command, type Input, logsCommand, statusCommand } from '../protoco
 import { sessionCreated, sessionEnded, sessionIdle } from '../protocol/events/index.js';
 import { findTemporalCli } from '../supervisor/temporal/cli.js';
 import type { Benchmark, Figure } from './benchmark.js';
-import type { Child } from './child.js';
+import type { Child } from './support/child.js';
 import { ascendingIds, EVENTS_PER_TURN, factAt } from './hub/traffic.js';
-import { medianTimes, ratioFigure } from './measuring.js';
-import { type HubAddress, SimulatedNode } from './simulated-node.js';
-import { call, startSupervisor } from './supervisor.js';
+import { medianTimes, ratioFigure } from './support/measuring.js';
+import { type HubAddress, SimulatedNode } from './support/simulated-node.js';
+import { call, startSupervisor } from './support/supervisor.js';
 
 const SIZES = [200_000, 2_000_000];
 const TARGET_RATIO = 1.5;

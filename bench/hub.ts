@@ -4,7 +4,7 @@ import { findTemporalCli } from '../supervisor/temporal/cli.js';
 import type { Benchmark, Context, Figure } from './benchmark.js';
 import { applyLoad, CONNECTIONS, type Measurement, WINDOW } from './hub/load.js';
 import { baseline, hub, type Subject } from './hub/subjects.js';
-import { median } from './statistics.js';
+import { median } from './support/statistics.js';
 
 const TARGETS = { single: 0.75, batched: 1.2 };
 const BATCH = 100;

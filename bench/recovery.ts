@@ -1,7 +1,7 @@
 import { pause, pollFor } from '../platform/waiting.js';
 import { Stack } from '../test/support/stack.js';
 import type { Benchmark, Context, Figure } from './benchmark.js';
-import { median } from './statistics.js';
+import { median } from './support/statistics.js';
 
 const PROJECT = 'restless';
 const TARGET_MS = 5000;

@@ -4,8 +4,8 @@ import { byPrompt } from '../test/support/model.js';
 import { Stack } from '../test/support/stack.js';
 import { byRole, delegate, leading, TELL_DONE, verdict } from '../test/support/team.js';
 import type { Benchmark } from './benchmark.js';
-import { ratioFigure } from './measuring.js';
-import { median } from './statistics.js';
+import { ratioFigure } from './support/measuring.js';
+import { median } from './support/statistics.js';
 
 /** Each of the other two is two runs. */
 const MOST_TIMES = 2.5;

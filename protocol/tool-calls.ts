@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Emission } from './commands/channels.js';
+import { Emission } from './commands/emit.js';
 import { ToolUse } from './permissions/rules.js';
 
 /** What a session gets from its project's environment. It is fixed when the session starts. */

@@ -40,13 +40,13 @@ export const Turn = z.object({
   /** The git tree of the files outside .context/, or null if git could not tell. A change is progress. */
   tree: z.string().nullable(),
   error: TurnError.nullable(),
-  interruptedBy: z.enum(['hal', 'person']).nullable(),
+  interruptedBy: z.enum(['hal', 'person']).catch('person').nullable(),
 });
 export type Turn = z.infer<typeof Turn>;
 
 export const TranscriptEntry = z.object({
   at: z.string(),
-  role: z.enum(['user', 'assistant', 'tool']),
+  role: z.enum(['user', 'assistant', 'tool']).catch('assistant'),
   text: z.string(),
   status: z.enum(['running', 'passed', 'failed']).optional().describe("Of a tool's call"),
 });

@@ -4,4 +4,4 @@ export { runHandlers } from './handlers.js';
 export { lifecycleHandlers } from './lifecycle-handlers.js';
 export { OpenRuns } from './open-runs.js';
 export { sessionHandlers } from './session-handlers.js';
-export { reportHandler } from './report-handler.js';
+export { retellingHandler } from './retelling-handler.js';

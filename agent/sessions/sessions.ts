@@ -183,6 +183,7 @@ export class Sessions {
 
   /** What the run's session before this one was told, and never read. */
   unreadBefore({ runId, number }: SessionRecord): string[] {
+    if (number === 1) return [];
     const before = this.ports.records
       .changedSince(0)
       .find((record) => record.runId === runId && record.number === number - 1);

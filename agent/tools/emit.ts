@@ -1,5 +1,5 @@
 import { isInside } from '../../platform/paths.js';
-import { dataOf } from '../../protocol/commands/channels.js';
+import { dataOf } from '../../protocol/commands/emit.js';
 import { HalError } from '../../protocol/errors.js';
 import { customEvent } from '../../protocol/events/index.js';
 import { matchName } from '../../protocol/text.js';

@@ -10,7 +10,7 @@ import {
 } from '../../protocol/requests.js';
 import type { RequestFrame, WireEvent } from '../../protocol/wire.js';
 import { ascendingIds, EVENTS_PER_TURN, factAt, SESSIONS_PER_NODE } from '../hub/traffic.js';
-import { type HubAddress, SimulatedNode, type UnsentEvent } from '../simulated-node.js';
+import { type HubAddress, SimulatedNode, type UnsentEvent } from '../support/simulated-node.js';
 
 /** As the agent's. */
 const REDIAL = { firstMs: 200, ceilingMs: 2000 };

@@ -8,9 +8,9 @@ import { startCommand } from '../../protocol/commands/index.js';
 import type { Run } from '../../protocol/records.js';
 import { promptSession } from '../../protocol/requests.js';
 import type { Context } from '../benchmark.js';
-import type { Child } from '../child.js';
-import type { HubAddress } from '../simulated-node.js';
-import { call, configure, startSupervisor } from '../supervisor.js';
+import type { Child } from '../support/child.js';
+import type { HubAddress } from '../support/simulated-node.js';
+import { call, configure, startSupervisor } from '../support/supervisor.js';
 import { FleetNode } from './fleet-node.js';
 
 export const NODES = 1000;

@@ -1,7 +1,7 @@
 import { injectCommand } from '../../protocol/commands/index.js';
 import { promptSession } from '../../protocol/requests.js';
 import type { Context, Figure } from '../benchmark.js';
-import { call, countIn, supervisorDatabase } from '../supervisor.js';
+import { call, countIn, supervisorDatabase } from '../support/supervisor.js';
 import type { Fleet } from './fleet.js';
 
 const DOWN_MS = 20_000;

@@ -4,9 +4,9 @@ import { injectCommand, killCommand, logsCommand } from '../../protocol/commands
 import { nodeOffline } from '../../protocol/events/index.js';
 import { endRun, promptSession } from '../../protocol/requests.js';
 import type { Context, Figure } from '../benchmark.js';
-import { ratioFigure, residentMegabytes } from '../measuring.js';
-import { median, percentile } from '../statistics.js';
-import { call } from '../supervisor.js';
+import { ratioFigure, residentMegabytes } from '../support/measuring.js';
+import { median, percentile } from '../support/statistics.js';
+import { call } from '../support/supervisor.js';
 import type { FleetNode } from './fleet-node.js';
 import { type Fleet, NODES, RUNS } from './fleet.js';
 import { withHop } from './hop.js';

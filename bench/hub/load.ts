@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pollFor } from '../../platform/waiting.js';
-import { type HubAddress, SimulatedNode, type UnsentEvent } from '../simulated-node.js';
-import { percentile } from '../statistics.js';
+import { type HubAddress, SimulatedNode, type UnsentEvent } from '../support/simulated-node.js';
+import { percentile } from '../support/statistics.js';
 import { trafficOf } from './traffic.js';
 
 export const CONNECTIONS = 10;

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { LOOPBACK } from '../../platform/ports.js';
-import { type Child, startChild } from '../child.js';
-import type { HubAddress } from '../simulated-node.js';
-import { countIn, startSupervisor, supervisorDatabase } from '../supervisor.js';
+import { type Child, startChild } from '../support/child.js';
+import type { HubAddress } from '../support/simulated-node.js';
+import { countIn, startSupervisor, supervisorDatabase } from '../support/supervisor.js';
 import type { Traffic } from './load.js';
 import type { Mode } from './relay.js';
 

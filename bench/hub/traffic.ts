@@ -7,7 +7,7 @@ import {
   sessionUsage,
   toolExecuted,
 } from '../../protocol/events/index.js';
-import type { UnsentEvent } from '../simulated-node.js';
+import type { UnsentEvent } from '../support/simulated-node.js';
 
 export const SESSIONS_PER_NODE = 5;
 

@@ -10,6 +10,7 @@ import { EXIT, Failure } from '../failure.js';
 import type { Connection } from './connection.js';
 import { exchange } from './exchange.js';
 import { type ApiRequest, buildRequest } from './request.js';
+import { jsonIn } from '../../protocol/input/json.js';
 
 export interface Timing {
   /** How long a query may go unanswered. A change, which may wait for a node, gets three times as long. */
@@ -63,7 +64,7 @@ export class Client {
   }
 
   decode<Result>(text: string, schema: z.ZodType<Result>): Answer<Result> {
-    const raw = parseJson(text);
+    const raw = jsonIn(text);
     const parsed = schema.safeParse(raw);
     if (!parsed.success) throw this.notUnderstood();
     return { result: parsed.data, raw };
@@ -102,7 +103,7 @@ export class Client {
   }
 
   private refusal(status: number, text: string): Error {
-    const refusal = Refusal.safeParse(parseJson(text));
+    const refusal = Refusal.safeParse(jsonIn(text));
     if (!refusal.success) return this.unreachable(`something else answered, with HTTP ${status}`);
 
     if (status === 401 && !this.connection.token) {
@@ -137,13 +138,5 @@ export class Client {
       `The answer from ${this.connection.url} is not one that this halctl understands.`,
       'Check that the address is a supervisor, and that halctl is as new as it is.',
     );
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -11,10 +11,11 @@ import {
   denyCommand,
 } from './approvals.js';
 import { haltCommand, pauseCommand, releaseCommand } from './brakes.js';
-import { channelsTestCommand, emitCommand } from './channels.js';
+import { channelsTestCommand } from './channels.js';
 import { costCommand, costDaysCommand } from './cost.js';
 import type { Command } from './definition.js';
 import { depsCommand, publishCommand } from './dependencies.js';
+import { emitCommand } from './emit.js';
 import * as environment from './environment/sites.js';
 import { nodeInviteCommand } from './fleet/invite.js';
 import { nodeUpgradeCommand, nodeUpgradesCommand } from './fleet/upgrade.js';
@@ -60,6 +61,7 @@ export * from './channels.js';
 export * from './cost.js';
 export * from './definition.js';
 export * from './dependencies.js';
+export * from './emit.js';
 export * from './environment/sites.js';
 export * from './fleet/invite.js';
 export * from './judging.js';

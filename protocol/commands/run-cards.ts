@@ -18,8 +18,11 @@ export function needsPerson({ state, reason }: Pick<Run, 'state' | 'reason'>): b
   return state === 'waiting' || state === 'paused' || reason === 'gate';
 }
 
-export function stateCell({ state, reason, verified }: Run): Cell {
-  const qualifier = state === 'done' && !verified ? 'unverified' : reason;
+/** They give an answer, and no work that a check could pass. */
+const ANSWERING: Run['duty'][] = ['review', 'approval', 'conversation'];
+
+export function stateCell({ state, reason, verified, duty }: Run): Cell {
+  const qualifier = state === 'done' && !verified && !ANSWERING.includes(duty) ? 'unverified' : reason;
   const text = qualifier ? `${state} (${qualifier})` : state;
   const tone = STATE_TONES[state];
   return tone ? { text, tone } : text;

@@ -8,13 +8,13 @@ export const CheckItem = z.object({
   name: z.string(),
   expected: z.string(),
   actual: z.string(),
-  status: z.enum(['pass', 'fail', 'warn']),
+  status: z.enum(['pass', 'fail', 'warn']).catch('warn'),
 });
 export type CheckItem = z.infer<typeof CheckItem>;
 
 export const Drift = z.object({
   file: z.string(),
-  type: z.enum(['missing', 'outdated', 'modified']),
+  type: z.enum(['missing', 'outdated', 'modified']).catch('modified'),
   detail: z.string(),
 });
 export type Drift = z.infer<typeof Drift>;
@@ -24,6 +24,7 @@ export const Fix = z.object({
   file: z.string(),
   action: z
     .enum(['create', 'update', 'replace', 'unexclude', 'exclude'])
+    .catch('update')
     .describe('The last two change only .git/info/exclude'),
   copy: z.string().optional().describe('Where the replaced file is kept'),
 });

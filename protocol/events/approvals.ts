@@ -4,7 +4,7 @@ import { defineEvent } from './definition.js';
 
 export const Ask = z.object({
   askId: z.string(),
-  kind: z.enum(['permission', 'question']),
+  kind: z.enum(['permission', 'question']).catch('permission'),
   subject: z.string(),
   detail: z.string(),
   options: z.array(z.string()).optional(),

@@ -44,8 +44,8 @@ export const supervisorRestored = defineEvent({
   describe: ({ backupAt }) => `From the backup of ${backupAt}. What was logged after that is lost.`,
 });
 
-export const nodeReported = defineEvent({
-  type: 'node.reported',
+export const nodeRetold = defineEvent({
+  type: 'node.retold',
   meaning:
     'After a restore, a node has told its sessions and their usage again. The runs that the backup lacks are named, and ended.',
   data: z.object({
@@ -64,8 +64,8 @@ export const nodeReported = defineEvent({
       .join(' '),
 });
 
-export const nodeUpgraded = defineEvent({
-  type: 'node.upgrade',
+export const nodeUpgradeEnded = defineEvent({
+  type: 'node.upgrade_ended',
   meaning: "A node's turn in an upgrade has ended.",
   data: z.object({ upgradeId: z.string(), state: z.string(), detail: z.string().nullable() }),
   describe: ({ state, detail }) => [state, detail].filter(Boolean).join(': '),
@@ -90,4 +90,11 @@ export const alertCleared = defineEvent({
   meaning: 'The cause of an alert is gone.',
   data: z.object({ cause: z.string() }),
   describe: ({ cause }) => cause,
+});
+
+export const nodeChanged = defineEvent({
+  type: 'node.changed',
+  meaning: 'An admin began or ended the draining of a node, or removed it.',
+  data: z.object({ change: z.enum(['draining', 'in_service', 'removed']), by: z.string() }),
+  describe: ({ change, by }) => `${change}, by ${by}`,
 });

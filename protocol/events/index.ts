@@ -8,6 +8,7 @@ import type { EventType } from './definition.js';
 import * as environment from './environment.js';
 import * as fleet from './fleet.js';
 import * as jobs from './jobs.js';
+import * as plans from './plans.js';
 import * as projects from './projects.js';
 import * as routing from './routing.js';
 import * as runs from './runs.js';
@@ -21,6 +22,7 @@ export * from './definition.js';
 export * from './environment.js';
 export * from './fleet.js';
 export * from './jobs.js';
+export * from './plans.js';
 export * from './projects.js';
 export * from './routing.js';
 export * from './runs.js';
@@ -35,6 +37,7 @@ export const EVENT_TYPES: EventType<unknown>[] = [
   fleet,
   environment,
   projects,
+  plans,
   budgets,
   routing,
 ]

@@ -36,13 +36,6 @@ export const projectPublished = defineEvent({
   describe: ({ ref, remote }) => `${ref} at ${remote}`,
 });
 
-export const runMoved = defineEvent({
-  type: 'run.moved',
-  meaning: 'A run went to another node. `commit` is the snapshot that it took along.',
-  data: z.object({ from: z.string(), to: z.string(), commit: z.string().nullable() }),
-  describe: ({ from, to }) => `from ${from} to ${to}`,
-});
-
 export const worktreeKept = defineEvent({
   type: 'worktree.kept',
   meaning: "An ended run's worktree stays, as it holds something that is nowhere else.",
@@ -55,30 +48,4 @@ export const worktreeRemoved = defineEvent({
   meaning: "An ended run's worktree was cleaned up.",
   data: z.object({ directory: z.string() }),
   describe: ({ directory }) => directory,
-});
-
-export const planStarted = defineEvent({
-  type: 'plan.started',
-  meaning: 'A plan was admitted, or retried.',
-  data: z.object({ planId: z.string(), tasks: z.number(), by: z.string() }),
-  describe: ({ planId, tasks }) => `${planId}, with ${tasks} to do`,
-});
-
-export const planFinished = defineEvent({
-  type: 'plan.finished',
-  meaning: 'A plan is done, has failed or was cancelled.',
-  data: z.object({
-    planId: z.string(),
-    state: z.string(),
-    branch: z.string(),
-    returnsTo: z.string().optional(),
-  }),
-  describe: ({ planId, state }) => `${planId} ${state}`,
-});
-
-export const nodeChanged = defineEvent({
-  type: 'node.changed',
-  meaning: 'An admin began or ended the draining of a node, or removed it.',
-  data: z.object({ change: z.enum(['draining', 'in_service', 'removed']), by: z.string() }),
-  describe: ({ change, by }) => `${change}, by ${by}`,
 });

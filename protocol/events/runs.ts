@@ -78,7 +78,10 @@ export const runChecked = defineEvent({
 export const gateFailed = defineEvent({
   type: 'gate.failed',
   meaning: 'A gate does not hold. `effect` is `held`, `warned`, or `forced` with who did that.',
-  data: GateOutcome.extend({ by: z.string().optional() }),
+  data: GateOutcome.extend({
+    effect: GateOutcome.shape.effect.exclude(['passed']),
+    by: z.string().optional(),
+  }),
   describe: ({ message }) => message ?? '',
 });
 
@@ -120,4 +123,11 @@ export const runKilled = defineEvent({
   meaning: 'A run was ended before it was done.',
   data: Change,
   describe: describeChange,
+});
+
+export const runMoved = defineEvent({
+  type: 'run.moved',
+  meaning: 'A run went to another node. `commit` is the snapshot that it took along.',
+  data: z.object({ from: z.string(), to: z.string(), commit: z.string().nullable() }),
+  describe: ({ from, to }) => `from ${from} to ${to}`,
 });

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { DEFAULT_HARNESS } from '../harnesses.js';
 import { commitId, defineRequest, id, nothing } from './definition.js';
 
-export const ReportedRun = z.object({
+export const RetoldRun = z.object({
   runId: id,
   /** `left` has moved to another node. */
   state: z.enum(['open', 'left', 'ended']),
@@ -17,17 +17,17 @@ export const ReportedRun = z.object({
   /** Why its snapshot failed. */
   problem: z.string().nullable(),
 });
-export type ReportedRun = z.infer<typeof ReportedRun>;
+export type RetoldRun = z.infer<typeof RetoldRun>;
 
 /**
  * For a supervisor that has lost the last `lostMs`. The node tells their sessions, usage and jobs again. It stops
  * the sessions of all runs but those to `spare`, and takes a snapshot of each.
  */
-export const reportAnew = defineRequest({
+export const retellNode = defineRequest({
   name: 'node.retell',
   args: z.object({ lostMs: z.number(), spare: z.array(id), label: id }),
   result: z.object({
-    runs: z.array(ReportedRun),
+    runs: z.array(RetoldRun),
     sessions: z.number(),
     unreadSessions: z.number(),
     costUsd: z.number(),

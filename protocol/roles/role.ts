@@ -27,7 +27,7 @@ export type RoleOrigin = z.infer<typeof RoleOrigin>;
 export const Role = z.object({
   name: z.string(),
   description: z.string(),
-  origin: RoleOrigin,
+  origin: RoleOrigin.catch('config'),
   file: z.string(),
   model: z.string().nullable(),
   edit: z.boolean(),

@@ -1,14 +1,18 @@
 import { labelOf, type Parameter, parametersOf } from '../../protocol/typing/parameters.js';
 import { API_PREFIX, CATALOGUE, type Command } from '../../protocol/commands/index.js';
 import { blocks, code, table } from './markdown.js';
+import { halctlSection } from './halctl.js';
+import { otherRoutesSection } from './other-routes.js';
 
 export function commandsPage(): string {
   return blocks(
     `Routes are under ${code(API_PREFIX)} and need \`Authorization: Bearer TOKEN\`. An argument that is not in the path goes in\n` +
       `the query of a GET, or in the JSON body of a POST. ${code(`${API_PREFIX}/openapi.json`)} describes the results.\n` +
-      '[halctl.md](halctl.md) has the commands and flags that only halctl knows, such as `up` and `--wait`.',
+      'At the end are [the routes that are no command](#other-routes), and [what only halctl has](#only-in-halctl).',
     table(['Command', 'Route', 'Status', 'Access'], CATALOGUE.map(overviewRow)),
     ...CATALOGUE.map(commandSection),
+    otherRoutesSection(),
+    halctlSection(),
   );
 }
 

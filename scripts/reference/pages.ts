@@ -19,7 +19,7 @@ const PAGES = {
 export function referencePages(): Record<string, string> {
   return Object.fromEntries(
     Object.entries(PAGES).map(([name, { title, write }]) => {
-      const page = blocks(`# ${title}`, '`npm run reference` generates this page from `protocol/`.', write());
+      const page = blocks(`# ${title}`, '`npm run reference` generates this page.', write());
       return [`docs/reference/${name}.md`, `${page.replace(/\]\((?=[\w-]+\.md)/g, '](../')}\n`];
     }),
   );

@@ -2,13 +2,12 @@ import { EventEmitter } from 'node:events';
 import type { Writable } from 'node:stream';
 import { newId, type Store } from '../store/index.js';
 import { digest, idInSecret, matches, newSecret, WrongSecret } from './secrets.js';
+import { HOUR_MS } from '../../protocol/durations.js';
 
 const MIGRATIONS = [
   `CREATE TABLE sign_ins (
      id TEXT PRIMARY KEY, token_id TEXT NOT NULL, hash BLOB NOT NULL, expires_at INTEGER NOT NULL);`,
 ];
-
-const HOUR_MS = 60 * 60_000;
 
 /** The letter begins the id, and so tells which kind a secret is of. */
 const KINDS = {

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { messageOf } from '../../protocol/errors.js';
-import { alertCleared, nodeReported } from '../../protocol/events/index.js';
+import { alertCleared, nodeRetold } from '../../protocol/events/index.js';
 import { shortCommit } from '../../protocol/format.js';
 import type { Node } from '../../protocol/records.js';
-import { reportAnew } from '../../protocol/requests.js';
+import { retellNode } from '../../protocol/requests.js';
 import { sentence, shorten } from '../../protocol/text.js';
 import type { Alerts } from '../alerts/index.js';
 import { HALT } from '../brakes/index.js';
@@ -34,7 +34,7 @@ export interface CatchUpNeeds extends ReconcileParts {
   log: Logger;
 }
 
-type Report = z.infer<typeof reportAnew.result>;
+type Report = z.infer<typeof retellNode.result>;
 
 /** After a restore, each node says once what has happened since the backup. Runs are held until then. */
 export class CatchUp implements Capability {
@@ -91,8 +91,8 @@ export class CatchUp implements Capability {
       .flatMap(({ id }) => (runs.table.holdOf(id, RESTORE_HOLD) ? [] : id));
     const args = { lostMs: Date.now() - Date.parse(backupAt), spare, label: `restore-${fresh}` };
     const report =
-      nodes.understands(nodeId, reportAnew.name) &&
-      (await hub.request(nodeId, reportAnew, `restore/${fresh}`, args));
+      nodes.understands(nodeId, retellNode.name) &&
+      (await hub.request(nodeId, retellNode, `restore/${fresh}`, args));
 
     store.transaction(() => {
       const node = nodes.get(nodeId);
@@ -107,7 +107,7 @@ export class CatchUp implements Capability {
     reconcile(this.needs, node, reported, fresh);
 
     const unknown = reported.filter(({ runId, project }) => project !== null && !runs.table.find(runId));
-    events.record(nodeReported, { node }, { ...totals, unknownRuns: unknown.map(({ runId }) => runId) });
+    events.record(nodeRetold, { node }, { ...totals, unknownRuns: unknown.map(({ runId }) => runId) });
     if (unknown.length === 0 || !alerts.isRaised(HALT)) return;
 
     const named = unknown.map(

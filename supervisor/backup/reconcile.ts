@@ -1,7 +1,7 @@
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { runHandover } from '../../protocol/events/index.js';
 import type { Node } from '../../protocol/records.js';
-import { endRun, leaveRun, type ReportedRun } from '../../protocol/requests.js';
+import { endRun, leaveRun, type RetoldRun } from '../../protocol/requests.js';
 import type { Hold } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
@@ -28,7 +28,7 @@ export function awaitingReports({ session_id }: RunRow, detail: string = AWAITS_
 }
 
 /** Brings the backup's runs in line with what one node has. In whichever order nodes report, a run's latest place wins. */
-export function reconcile(parts: ReconcileParts, node: Node, reported: ReportedRun[], fresh: number): void {
+export function reconcile(parts: ReconcileParts, node: Node, reported: RetoldRun[], fresh: number): void {
   const { table } = parts.runs;
   for (const found of reported) {
     const run = table.find(found.runId);
@@ -68,7 +68,7 @@ export function liftHolds(
 function isLatestPlace(
   run: RunRow,
   { id, projects }: Node,
-  { state, placement, session }: ReportedRun,
+  { state, placement, session }: RetoldRun,
 ): boolean {
   if (run.node_id === id) return true;
   if (state === 'left' || !projects.includes(run.project)) return false;
@@ -77,7 +77,7 @@ function isLatestPlace(
   );
 }
 
-function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found: ReportedRun): void {
+function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found: RetoldRun): void {
   const { table, lifecycle, placement } = runs;
   const { state, session, problem } = found;
   // A pause that reaches a node before its run also leaves a record with no place.
@@ -113,7 +113,7 @@ function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found
 }
 
 /** Only a run that has passed its checks is told its commit. Where there are reviews, a person may have waived them. */
-function endingOf({ verify }: RunRow, { commit }: ReportedRun, { review = [] }: ProjectConfig): Change {
+function endingOf({ verify }: RunRow, { commit }: RetoldRun, { review = [] }: ProjectConfig): Change {
   const news = 'the run had ended since the backup';
   return commit === null
     ? { end: { state: 'killed', detail: 'It had been killed, or had failed, since the backup.' }, news }
@@ -131,7 +131,7 @@ function goOn({ runs }: Pick<ReconcileParts, 'runs'>, { id, session_id }: RunRow
 }
 
 /** Nothing supervises it there. The node keeps its files in a snapshot. */
-function dismiss({ posted, runs }: ReconcileParts, nodeId: string, found: ReportedRun, epoch: number): void {
+function dismiss({ posted, runs }: ReconcileParts, nodeId: string, found: RetoldRun, epoch: number): void {
   const { runId } = found;
   const [run, placement] = [runs.table.find(runId), found.placement ?? 1];
   if (run?.ended_at === null)

@@ -1,4 +1,4 @@
-const DAY_MS = 24 * 60 * 60 * 1000;
+import { DAY_MS } from '../../protocol/durations.js';
 
 /** Days are `YYYY-MM-DD` in UTC, so they compare as text. Both ends are included. */
 export interface DayRange {

@@ -3,7 +3,8 @@ import { readFile } from 'node:fs/promises';
 import * as z from 'zod';
 import { secret, webAddress } from '../../protocol/config/values.js';
 import { BillFailure } from './failure.js';
-import { parseJson, request } from './request.js';
+import { request } from './request.js';
+import { jsonIn } from '../../protocol/input/json.js';
 
 const SCOPE = 'https://www.googleapis.com/auth/bigquery';
 const GRANT_TYPE = 'urn:ietf:params:oauth:grant-type:jwt-bearer';
@@ -37,7 +38,7 @@ async function readKeyFile(file: string): Promise<KeyFile> {
   const text = await readFile(file, 'utf8').catch(() => {
     throw new BillFailure(`${file} is not a file that this user can read`, KEY_HINT);
   });
-  const key = KeyFile.safeParse(parseJson(text.trim())).data;
+  const key = KeyFile.safeParse(jsonIn(text.trim())).data;
   if (key !== undefined) return key;
   throw new BillFailure(
     `${file} is not a service account's JSON key, with client_email, private_key and token_uri`,

@@ -4,6 +4,7 @@ import { codeOf } from '../../protocol/errors.js';
 import { oneLine } from '../../protocol/text.js';
 import { withDeadline } from './deadline.js';
 import { BillFailure, malformed, outage } from './failure.js';
+import { jsonIn } from '../../protocol/input/json.js';
 
 const REQUEST_LIMIT_MS = 30_000;
 
@@ -60,14 +61,6 @@ function parseReply<Reply>(schema: z.ZodType<Reply>, json: unknown): Reply {
   throw malformed(place ? `${place} is missing or not as expected` : 'it is not a report');
 }
 
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 async function send(
   { headers, signal }: Service,
   url: URL,
@@ -77,7 +70,7 @@ async function send(
   try {
     // A redirect would carry `x-api-key` to another host.
     const response = await fetch(url, { ...post, headers, redirect: 'manual', signal });
-    return { status: response.status, headers: response.headers, json: parseJson(await response.text()) };
+    return { status: response.status, headers: response.headers, json: jsonIn(await response.text()) };
   } catch (error) {
     if (signal.aborted) throw outage(`${url.host} does not answer in time`);
     // Only the code: the messages of `fetch` can quote a header or the address.

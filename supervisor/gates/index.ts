@@ -137,14 +137,16 @@ export class Gates {
     });
     if (isHeld) this.begin(run.id, failures + 1);
 
-    for (const outcome of outcomes.filter(({ effect }) => effect !== 'passed')) {
+    for (const outcome of outcomes) {
       const { gate, effect } = outcome;
+      if (effect === 'passed') continue;
+
       const by = effect === 'forced' ? (run.gates_forced_by ?? undefined) : undefined;
       // The key tells people once, however often a gate is checked.
       events.record(
         gateFailed,
         { ...runs.lifecycle.subjectOf(run), key: `${run.id}/${effect}/${gate}` },
-        { ...outcome, by },
+        { ...outcome, effect, by },
       );
     }
   }

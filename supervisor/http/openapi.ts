@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { VERSION } from '../../platform/version.js';
 import {
+  AGENT_PATH,
+  INSTALLER_PATH,
   API_PREFIX,
   CATALOGUE,
   type Command,
@@ -69,6 +71,7 @@ function operationOf(command: Command, path: string): Json {
 
 const EVENT_STREAM = {
   operationId: 'followEvents',
+  description: describeAccess({ access: 'viewer' }),
   summary: 'Follow events: from now on, or after `after` or Last-Event-ID.',
   parameters: [
     ...parametersOf(EventFilter, () => false),
@@ -95,6 +98,32 @@ const SIGN_IN = {
   },
 };
 
+function openOperation(operationId: string, summary: string, responses: Json): Json {
+  return { get: { operationId, summary, security: [], responses } };
+}
+
+function fileOf(contentType: string): Json {
+  return { 200: { description: 'The file', content: { [contentType]: {} } } };
+}
+
+function stateOf(description: string, schema: z.ZodType): Json {
+  return { description, content: jsonContent(schemaOf(schema, 'output')) };
+}
+
+const Readiness = z.object({ status: z.enum(['ready', 'not_ready']), failing: z.array(z.string()) });
+
+const OPEN_ROUTES = {
+  '/healthz': openOperation('health', 'Whether the supervisor takes commands.', {
+    200: stateOf('It does', z.object({ status: z.literal('ok') })),
+  }),
+  '/readyz': openOperation('readiness', 'Whether all its parts work.', {
+    200: stateOf('They do', Readiness),
+    503: stateOf('Some do not', Readiness),
+  }),
+  [INSTALLER_PATH]: openOperation('installer', 'The script that sets up a node.', fileOf('text/plain')),
+  [AGENT_PATH]: openOperation('agent', 'The agent, in one file.', fileOf('text/javascript')),
+};
+
 function downloadOperation(download: Download): Json {
   const { name, summary, path, contentType } = download;
   const parts = [...path.matchAll(/\{(\w+)\}/g)].map(([, part]) => part);
@@ -114,6 +143,7 @@ function describeAccess({ access, fleetWide }: Pick<Command, 'access' | 'fleetWi
 /** The OpenAPI document, from the command catalogue. */
 export function describeApi(): Json {
   const paths: Record<string, Json> = {
+    ...OPEN_ROUTES,
     [API_PREFIX + EVENT_STREAM_PATH]: { get: EVENT_STREAM },
     [API_PREFIX + SIGN_IN_PATH]: SIGN_IN,
   };

@@ -1,3 +1,5 @@
+import { DAY_MS } from '../../protocol/durations.js';
+
 // Days in the supervisor's time zone, as YYYY-MM-DD. The clock of a Date does the work, so a day may have 23 or 25 hours.
 
 export interface Period {
@@ -31,5 +33,5 @@ export function monthOf(day: string): Period {
 }
 
 export function lengthOf({ from, to }: Period): number {
-  return (Date.parse(to) - Date.parse(from)) / 86_400_000 + 1;
+  return (Date.parse(to) - Date.parse(from)) / DAY_MS + 1;
 }

@@ -11,8 +11,8 @@ import type { Runs } from '../runs/index.js';
 import type { Store } from '../store/index.js';
 import type { Workflows } from '../temporal/index.js';
 import { EventPruner } from './events.js';
+import { DAY_MS } from '../../protocol/durations.js';
 
-const DAY_MS = 24 * 60 * 60_000;
 const SHORTEST_INTERVAL_MS = 5000;
 const LONGEST_INTERVAL_MS = 60 * 60_000;
 /** How long one activity works before it returns. */

@@ -86,7 +86,7 @@ export function roleHandlers(roles: Roles, { directory, placement }: Projects): 
 
     handle(roleUploadCommand, ({ files, ...choices }) => add(choices, pinByDigest(files))),
 
-    handle(roleRemoveCommand, ({ name }) => {
+    handle(roleRemoveCommand, ({ pack: name }) => {
       const names = roles.packs.all().map((pack) => pack.name);
       if (!names.includes(name))
         throw new HalError(

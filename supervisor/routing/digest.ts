@@ -9,8 +9,7 @@ import type { Runs } from '../runs/index.js';
 import type { Settings, Teams } from '../settings/index.js';
 import type { Workflows } from '../temporal/index.js';
 import { alertTargetsOf } from './routes.js';
-
-const DAY_MS = 24 * 60 * 60 * 1000;
+import { DAY_MS } from '../../protocol/durations.js';
 
 export interface DigestParts {
   settings: Settings;

@@ -2,9 +2,9 @@ import type { Connection } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
 import { SEARCH_ATTRIBUTES } from '../../protocol/workflows.js';
 import type { Endpoint } from './endpoint.js';
+import { DAY_MS } from '../../protocol/durations.js';
 
 const KEYWORD = 2;
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** The least that Temporal accepts. */
 const SHORTEST_RETENTION_MS = 60 * 60 * 1000;

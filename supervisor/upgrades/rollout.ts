@@ -1,7 +1,7 @@
 import type { UpgradeActivities } from '../../activities/index.js';
 import type { UpgradeTurn } from '../../protocol/commands/index.js';
 import { codeOf, HalError } from '../../protocol/errors.js';
-import { nodeUpgraded } from '../../protocol/events/index.js';
+import { nodeUpgradeEnded } from '../../protocol/events/index.js';
 import { upgradeAgent } from '../../protocol/requests.js';
 import type { WorkflowHandle } from '../../protocol/workflows.js';
 import type { Alerts } from '../alerts/index.js';
@@ -104,7 +104,7 @@ export class Rollout {
     store.transaction(() => {
       table.setTurn(id, turn.nodeId, state, detail);
       events.record(
-        nodeUpgraded,
+        nodeUpgradeEnded,
         { node: { id: turn.nodeId, name: turn.node } },
         { upgradeId: id, state, detail },
       );

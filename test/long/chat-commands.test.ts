@@ -95,7 +95,7 @@ function tableFor(project: string): Row[] {
     const choices = { source: pack, name: project };
     const { pin } = (await api.call('POST', '/roles', choices)).body;
     await api.call('POST', '/roles', { ...choices, confirm: pin });
-    return { name: project };
+    return { pack: project };
   }
   async function join() {
     await (await FakeNode.connect(api)).hello(spare).receives('welcome');

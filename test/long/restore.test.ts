@@ -82,7 +82,7 @@ test('a backup from the middle of a handover restores into an empty folder, and 
   });
   await stack.startSupervisor();
 
-  const report = await api.until('the report', async () => (await api.events({ type: 'node.reported' }))[0]);
+  const report = await api.until('the report', async () => (await api.events({ type: 'node.retold' }))[0]);
   expect(report.data).toMatchObject({ sessions: 5, unreadSessions: 0, unknownRuns: [later.id] });
   expect(await api.events({ type: 'node.events_missing' })).toHaveLength(1);
   expect((await api.events({ type: 'supervisor.restored' }))[0]?.id).toBeGreaterThan(lastId);
@@ -194,7 +194,7 @@ test('over its own Temporal, a restore finds a run that has moved since, and kee
   const { keptAs } = JSON.parse((await restore(archive, '--force', '--json')).stdout);
   expect(existsSync(keptAs)).toBe(true);
   await stack.startSupervisor();
-  await api.until('both reports', async () => (await api.events({ type: 'node.reported' })).length === 3);
+  await api.until('both reports', async () => (await api.events({ type: 'node.retold' })).length === 3);
 
   mayFinish = true;
   await api.call('POST', '/fleet/release');
@@ -233,7 +233,7 @@ test('whichever node reports first, a run goes on in its latest place, and one t
     node.answers = { 'node.retell': { runs, sessions: 0, unreadSessions: 0, costUsd: 0 } };
     await node.connect(api);
     await api.until('its report', async () =>
-      (await api.events({ type: 'node.reported' })).some((event) => event.node === node.name),
+      (await api.events({ type: 'node.retold' })).some((event) => event.node === node.name),
     );
   };
   await report(old, found(forced.id, 'open', 1, 1), found(between.id, 'left', null, 1));

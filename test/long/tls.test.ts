@@ -185,7 +185,7 @@ test('nodes upgrade one at a time, while a turn and its tool go on', async () =>
     ],
   });
   expect(await builds()).toEqual([upgrade.build, upgrade.build]);
-  const [firstDone] = (await ask('logs', '--type', 'node.upgrade')).items;
+  const [firstDone] = (await ask('logs', '--type', 'node.upgrade_ended')).items;
   expect((await ask('nodes')).items[1].connectedAt > firstDone.at).toBe(true);
 
   machine.write('go', '');

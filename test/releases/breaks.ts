@@ -1,7 +1,9 @@
-import { breaksOfInput, breaksOfOutput } from './schema-breaks.js';
+import { breaksOfInput, breaksOfOutput, unreadableChoices } from './schema-breaks.js';
 
 /** Things by name, each with what it takes, what it gives, or both, as JSON Schemas. */
-type Contract = Record<string, { takes?: unknown; gives?: unknown }>;
+type Contract = Record<string, { takes?: unknown; gives?: unknown; hasOldReaders?: boolean }>;
+
+const LEVELS = ['viewer', 'operator', 'admin'];
 
 const entriesOf = (object: unknown) =>
   Object.entries(Object(object)).map(([key, value]) => [key, Object(value)]);
@@ -15,13 +17,22 @@ function objectOf(members: { name: string; required?: boolean; schema?: unknown 
   };
 }
 
+/** Each kind of token that the route's description lets in. */
+function callersOf(description = '') {
+  const least = LEVELS.findIndex((level) => description.includes(`Needs ${level} access`));
+  const levels = LEVELS.slice(Math.max(least, 0));
+  return description.includes('no team') ? levels : levels.flatMap((level) => [level, `a team's ${level}`]);
+}
+
 function routesOf({ paths, components }): Contract {
   const operations = entriesOf(paths).flatMap(([path, methods]) =>
-    entriesOf(methods).flatMap(([method, { parameters = [], requestBody, responses }]) => {
+    entriesOf(methods).flatMap(([method, { description, parameters = [], requestBody, responses }]) => {
       const route = `${method.toUpperCase()} ${path}`;
       const body = { name: 'body', schema: jsonIn(requestBody) };
+      const placed = parameters.map((each) => ({ ...each, name: `${each.in} ${each.name}` }));
       return [
-        [route, { takes: objectOf([...parameters, ...(requestBody ? [body] : [])]) }],
+        [route, { takes: objectOf([...placed, ...(requestBody ? [body] : [])]) }],
+        ...callersOf(description).map((caller) => [`${route} for ${caller}`, {}]),
         ...entriesOf(responses).map(([status, answer]) => [`${route} ${status}`, { gives: jsonIn(answer) }]),
       ];
     }),
@@ -35,7 +46,7 @@ function syntaxOf({ args, flags }) {
     return { name, required, schema: multiple ? { anyOf: [one, { type: 'array' }] } : one };
   };
   return objectOf([
-    ...args.map((arg, index) => member(`argument ${index + 1}`, arg)),
+    ...args.map((arg, index) => member(`argument ${index + 1} (${arg.name})`, arg)),
     ...entriesOf(flags).flatMap(([name, flag]) => [
       member(`--${name}`, flag),
       ...(flag.allowNo ? [{ name: `--no-${name}` }] : []),
@@ -52,8 +63,14 @@ function contractOf({ 'openapi.json': api, 'commands.json': commands, 'schemas.j
       ...entriesOf(commands.daemons).flatMap(([name, flags]) => flags.map((flag) => [`${name} ${flag}`, {}])),
       ...entriesOf(schemas.files).map(([name, schema]) => [name, { takes: schema }]),
       // Either end of a connection may be the older one.
-      ...entriesOf(schemas.wire).map(([name, schema]) => [name, { takes: schema, gives: schema }]),
-      ...schemas.errors.map((code) => [`the error ${code}`, {}]),
+      ...entriesOf(schemas.wire).map(([name, schema]) => [
+        name,
+        { takes: schema, gives: schema, hasOldReaders: true },
+      ]),
+      ...entriesOf(schemas.events).map(([name, schema]) => [name, { takes: schema, gives: schema }]),
+      ...entriesOf(schemas.names).flatMap(([kind, names]) =>
+        names.map((name) => [`the ${kind} ${name}`, {}]),
+      ),
     ]),
   };
 }
@@ -61,12 +78,13 @@ function contractOf({ 'openapi.json': api, 'commands.json': commands, 'schemas.j
 /** A sentence for each way in which `current` would fail a program that was written against `released`. */
 export function breaksBetween(released, current) {
   const now = contractOf(current);
-  return Object.entries(contractOf(released)).flatMap(([name, { takes, gives }]) => {
+  return Object.entries(contractOf(released)).flatMap(([name, { takes, gives, hasOldReaders }]) => {
     const kept = now[name];
     if (!kept) return [`${name} is gone`];
     const breaks = [
       ...(takes ? breaksOfInput(takes, kept.takes ?? {}) : []),
       ...(gives ? breaksOfOutput(gives, kept.gives ?? {}) : []),
+      ...(hasOldReaders ? unreadableChoices(gives, kept.gives ?? {}) : []),
     ];
     return [...new Set(breaks)].map((sentence) => `${name}: ${sentence}`);
   });

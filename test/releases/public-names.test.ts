@@ -51,17 +51,37 @@ test.each([
     "the node's frame hello: .build is now required",
     ({ wire }) => wire["the node's frame hello"].required.push('build'),
   ],
-  ['the event run.done is gone', ({ wire }) => delete wire['the event run.done']],
+  ['the event run.done is gone', ({ events }) => delete events['the event run.done']],
+  ['halctl inject: .argument 1 (target) is gone', ({ halctl }) => halctl.inject.args.reverse()],
+  [
+    'GET /api/v1/runs: .query project is gone',
+    ({ paths }) => paths['/api/v1/runs'].get.parameters.forEach((parameter) => (parameter.in = 'header')),
+  ],
+  [
+    'GET /api/v1/nodes for viewer is gone',
+    ({ paths }) => (paths['/api/v1/nodes'].get.description = 'Needs admin access.'),
+  ],
+  ['the reason no_progress is gone', ({ names }) => (names.reason = [])],
+  ['the metric hal_runs is gone', ({ names }) => (names.metric = [])],
+  [
+    'the default `8420` of `server.port` in supervisor.config.json is gone',
+    ({ names }) => (names.default = []),
+  ],
+  [
+    'the result of agent.upgrade: .state may now be string "paused", which the release refuses',
+    ({ wire }) => wire['the result of agent.upgrade'].properties.state.enum.push('paused'),
+  ],
 ])('the comparison finds that %s', (sentence, change) => {
   expect(breaksAfter(change)).toContain(sentence);
 });
 
 test('what is only added breaks nothing', () => {
-  const breaks = breaksAfter(({ body, run, halctl }) => {
+  const breaks = breaksAfter(({ body, run, halctl, wire }) => {
     body.properties.tags = { type: 'object', properties: { name: { type: 'string' } }, required: ['name'] };
     run.properties.tags = { type: 'array' };
     run.required.push('tags');
     run.properties.state.enum.push('archived');
+    wire['the event job.finished'].properties.outcome.enum.push('evicted');
     halctl.start.flags.tag = { type: 'option' };
   });
   expect(breaks).toEqual([]);

@@ -5,6 +5,8 @@ interface Place {
   required: boolean;
   /** Types, and single values as `string "done"`. */
   kinds: Set<string>;
+  /** A `.catch()` shows as a default. */
+  hasFallback: boolean;
   least: number;
   most: number;
 }
@@ -42,11 +44,13 @@ function placesOf(root: unknown) {
       parent,
       required,
       kinds: new Set(),
+      hasFallback: false,
       least: Infinity,
       most: -Infinity,
     };
     places.set(path, place);
     for (const kind of kindsOf(schema)) place.kinds.add(kind);
+    place.hasFallback ||= 'default' in schema;
     if (schema.type !== 'null') {
       const least = schema.minimum ?? schema.exclusiveMinimum ?? schema.minLength ?? schema.minItems;
       place.least = Math.min(place.least, least ?? -Infinity);
@@ -98,4 +102,16 @@ export function breaksOfOutput(released: unknown, current: unknown) {
       ...renamed.map((kind) => `${path} is never ${kind}`),
     ];
   });
+}
+
+/** The choices that `released` would refuse. A daemon's parser, unlike a user's script, cannot be told to expect new ones. */
+export function unreadableChoices(released: unknown, current: unknown) {
+  const now = placesOf(current);
+  return [...placesOf(released)]
+    .filter(([, old]) => !old.hasFallback)
+    .flatMap(([path, old]) =>
+      [...(now.get(path)?.kinds ?? [])]
+        .filter((kind) => kind.includes(' ') && !takes(old, kind))
+        .map((kind) => `${path} may now be ${kind}, which the release refuses`),
+    );
 }

@@ -15,6 +15,8 @@ export function setStatus(status: string, file = 'PROGRESS.md') {
 
 export const REPORT_DONE = shell(setStatus('done'));
 
+export const HANG: Behaviour = () => ({ hang: true });
+
 /** A shell command that waits until the test makes a file. */
 export function awaitFile(path: string) {
   return `until [ -e '${path}' ]; do sleep 0.05; done`;

@@ -141,7 +141,9 @@ describe('every route', () => {
     const described = Object.entries<object>(paths).flatMap(([path, methods]) =>
       Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
     );
-    expect(described.filter((route) => !route.endsWith('/sign-in')).toSorted()).toEqual(
+    const isOpen = (route: string) =>
+      /\/(sign-in|healthz|readyz|install-agent(\/hal-agent\.mjs)?)$/.test(route);
+    expect(described.filter((route) => !isOpen(route)).toSorted()).toEqual(
       ROUTES.map(({ method, path }) => `${method} ${path}`).toSorted(),
     );
   });

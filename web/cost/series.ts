@@ -1,8 +1,7 @@
 import type { Cost, CostDays } from '../../protocol/records/cost.js';
+import { DAY_MS } from '../../protocol/durations.js';
 
 export type Span = 'day' | 'month';
-
-const DAY_MS = 86_400_000;
 
 /** Days are the supervisor's own, so they are counted as dates and never as moments in the browser's zone. */
 export function daysAfter(day: string, count: number): string {

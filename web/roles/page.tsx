@@ -47,7 +47,7 @@ function Packs({ entries }: { entries: RoleEntry[] }): ReactNode {
         <CommandButton
           key={name}
           command={roleRemoveCommand}
-          input={{ name }}
+          input={{ pack: name }}
           confirm={{ title: `Remove the pack ${name}?`, text: 'Live runs keep their roles.' }}
           done={() => `The pack ${name} is removed.`}
         >

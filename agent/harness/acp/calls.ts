@@ -4,7 +4,7 @@ import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk/unstable
 import * as z from 'zod';
 import type { ToolUse } from '../../../protocol/permissions/rules.js';
 import { TOOLS } from '../../../protocol/tools.js';
-import { kindOf, toolUseOf } from '../inside/tool-use.js';
+import { nameInHal, kindOf, toolUseOf } from '../inside/tool-use.js';
 
 const TOOL_BY_KIND: Partial<Record<ToolKind, string>> = {
   execute: 'bash',
@@ -28,7 +28,7 @@ export function merged(call: ToolCallUpdate | undefined, update: ToolCallUpdate)
 
 /** Hal's own by their names in Hal, whatever the agent puts before them. */
 export function nameOf({ name, kind }: ToolCallUpdate): string {
-  return name?.replace(/^mcp__hal__/, 'hal_') ?? TOOL_BY_KIND[kind ?? 'other'] ?? 'tool';
+  return name ? nameInHal(name) : (TOOL_BY_KIND[kind ?? 'other'] ?? 'tool');
 }
 
 export function isHals(call: ToolCallUpdate): boolean {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { shellQuote } from '../../../platform/shell.js';
 import type { HarnessCapabilities } from '../../../protocol/harnesses.js';
 import { jobTool, TOOLS } from '../../../protocol/tools.js';
-import { toolsOfKind } from '../inside/tool-use.js';
+import { nameOverMcp, toolsOfKind } from '../inside/tool-use.js';
 import type { SessionSettings } from '../port.js';
 import type { BridgeCommand } from './bridge/index.js';
 
@@ -44,9 +44,7 @@ const CLAUDE: Dialect = {
       ...(guarded && { PreToolUse: [{ hooks: hook(bridge('clear'), ' || exit 2') }] }),
     };
     const options = {
-      allowedTools: TOOLS.filter((tool) => tool !== jobTool).map(({ name }) =>
-        name.replace(/^hal_/, 'mcp__hal__'),
-      ),
+      allowedTools: TOOLS.filter((tool) => tool !== jobTool).map(({ name }) => nameOverMcp(name)),
       disallowedTools: [
         ...UNSUPERVISED,
         ...withheld.flatMap(toolsOfKind).filter((tool) => /^[A-Z]/.test(tool)),

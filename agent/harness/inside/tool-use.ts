@@ -33,7 +33,15 @@ const KINDS = new Map(
 );
 
 /** Claude puts the MCP server's name before a tool's. */
-const HALS_OVER_MCP = /^mcp__hal__/;
+const OVER_MCP = 'mcp__hal__';
+
+export function nameOverMcp(tool: string): string {
+  return tool.replace(/^hal_/, OVER_MCP);
+}
+
+export function nameInHal(tool: string): string {
+  return tool.startsWith(OVER_MCP) ? `hal_${tool.slice(OVER_MCP.length)}` : tool;
+}
 
 /** By the kind of tool, so that an argument which a tool ignores cannot stand in for the one that it acts on. */
 const SUBJECT_KEYS = new Map(
@@ -55,7 +63,7 @@ const PATCHED_PATH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
 const MOST_LINKS = 50;
 
 export function kindOf(tool: string): string {
-  const name = tool.replace(HALS_OVER_MCP, 'hal_');
+  const name = nameInHal(tool);
   return KINDS.get(name) ?? name;
 }
 

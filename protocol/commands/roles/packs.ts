@@ -93,9 +93,9 @@ export const roleRemoveCommand = defineCommand({
   summary: 'Remove a pack of roles. Live runs keep theirs.',
   access: 'admin',
   fleetWide: true,
-  route: { method: 'DELETE', path: '/roles/packs/{name}', status: 200 },
-  usage: { positionals: ['name'], examples: ['role remove review'] },
-  args: z.strictObject({ name: packName.describe('The pack') }),
+  route: { method: 'DELETE', path: '/roles/packs/{pack}', status: 200 },
+  usage: { positionals: ['pack'], examples: ['role remove review'] },
+  args: z.strictObject({ pack: packName.describe('Its name') }),
   result: z.object({ name: z.string() }),
   view: ({ name }) => ({ notes: [`The pack ${name} is removed.`] }),
 });

@@ -3,9 +3,10 @@ import type { Client } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { packageFile } from '../../../platform/paths.js';
 import type { Stack } from '../../support/stack.js';
+import { NEWS_SIGNAL } from '../../../protocol/workflows.js';
 
 /** They are recorded in the middle of their work. */
-const KEPT_OPEN = ['dependencies', 'plan', 'provision'];
+const KEPT_OPEN = ['dependencies', 'provision'];
 
 function workflowTypes() {
   const exports = readFileSync(packageFile('workflows/index.ts'), 'utf8');
@@ -18,12 +19,15 @@ async function executionsIn(client: Client) {
   return executions.filter(({ type }) => workflowTypes().includes(type));
 }
 
-/** Runs what only a Schedule or an admin starts, and waits until there is one of each type. */
+/** Runs what only a Schedule starts, and waits until there is a workflow of each type. */
 export async function runPeriodicWorkflows(stack: Stack) {
-  await stack.api.call('POST', '/upgrades', {});
   await stack.withTemporal(async (client) => {
-    for await (const { scheduleId } of client.schedule.list())
-      await client.schedule.getHandle(scheduleId).trigger();
+    for await (const { scheduleId } of client.schedule.list()) {
+      const schedule = client.schedule.getHandle(scheduleId);
+      await schedule.trigger();
+      // Years later, Temporal would go through every tick that it has missed.
+      await schedule.pause();
+    }
 
     for (const type of workflowTypes())
       await stack.api.until(`a workflow of the type ${type}`, async () =>
@@ -32,6 +36,16 @@ export async function runPeriodicWorkflows(stack: Stack) {
             execution.type === type && (KEPT_OPEN.includes(type) || execution.status.name === 'COMPLETED'),
         ),
       );
+  });
+}
+
+/** Gives a waiting run news until it continues as new, which is how its counters come to be stored. */
+export async function rollOver(stack: Stack, project: string) {
+  const [run] = (await stack.api.status(project)).runs;
+  await stack.withTemporal(async (client) => {
+    const workflow = client.workflow.getHandle(run.workflowId);
+    const first = await workflow.describe();
+    while ((await workflow.describe()).runId === first.runId) await workflow.signal(NEWS_SIGNAL);
   });
 }
 

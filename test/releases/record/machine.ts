@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { pageOf, Run } from '../../../protocol/records.js';
 import type { Stack } from '../../support/stack.js';
+import { SPARE } from './spare-node.js';
 
 /** What the programs make again by themselves, and their logs. */
 const LEFT_OUT = [
@@ -13,6 +14,8 @@ const LEFT_OUT = [
   '.cache',
   'snapshot',
   'google-key.json',
+  'backups',
+  `./${SPARE}`,
 ];
 
 /** They tell of today, or of where the supervisor listens. */
@@ -35,6 +38,7 @@ export async function readAnswers({ api }: Stack) {
     '/env/manifest',
     '/memory?project=lib',
     '/dependencies',
+    '/roles/show?name=pack/proofreader',
   ];
   const answers = {
     '/nodes': { items: (await api.nodes()).map(({ id, name }) => ({ id, name })) },

@@ -1,13 +1,16 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../../../protocol/errors.js';
 import { startBilling } from '../../fakes/billing/index.js';
 import { serve } from '../../fakes/server.js';
 import { Stack } from '../../support/stack.js';
 import { publicNames } from '../public-names.js';
 import { emptyMachineRoot, Release } from '../release.js';
-import { readHistories, runPeriodicWorkflows } from './histories.js';
+import { finishSomeWork, installPack, meetTrouble } from './ended-work.js';
+import { readHistories, rollOver, runPeriodicWorkflows } from './histories.js';
+import { beginLiveWork } from './live-work.js';
 import { pack, readAnswers, readLiveRuns, stopWithFullSpool } from './machine.js';
-import { beginLiveWork, finishSomeWork, OPTIONS, writeManifest } from './work.js';
+import { OPTIONS, writeManifest } from './projects.js';
+import { useSpareNode } from './spare-node.js';
 
 async function record(stack: Stack, release: Release) {
   const write = (file: string, value: unknown) =>
@@ -17,7 +20,11 @@ async function record(stack: Stack, release: Release) {
 
   await stack.startAll();
   await finishSomeWork(stack);
+  await meetTrouble(stack);
+  await useSpareNode(stack);
+  await installPack(stack);
   const spooled = await beginLiveWork(stack);
+  await rollOver(stack, 'blocked');
   await runPeriodicWorkflows(stack);
   const { token } = (await stack.api.call('POST', '/tokens', { name: 'reader', access: 'viewer' })).body;
 
@@ -26,6 +33,7 @@ async function record(stack: Stack, release: Release) {
   writeLines('wire.jsonl', stack.proxy.passed);
   const [liveRuns, answers] = [await readLiveRuns(stack), await readAnswers(stack)];
   write('machine.json', { options: OPTIONS, viewerToken: token, spooled, liveRuns, answers });
+  copyFileSync((await stack.api.call('POST', '/backups', {})).body.path, release.path('backup.db.gz'));
 
   await stopWithFullSpool(stack, spooled.runId);
   pack(stack, release.path('machine.tar.gz'));
@@ -34,6 +42,7 @@ async function record(stack: Stack, release: Release) {
 /** With a provider's bill, a channel and a monitor, as some workflows run only for those. */
 async function withStack(use: (stack: Stack) => Promise<void>) {
   const billing = await startBilling({ days: 3 });
+  billing.fail({ status: 401 });
   const listener = await serve({ handle: () => ({}), faultReply: () => ({}) });
   const root = emptyMachineRoot();
   const services = {

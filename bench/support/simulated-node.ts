@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { WebSocket } from 'ws';
-import { VERSION } from '../platform/version.js';
-import { HalError } from '../protocol/errors.js';
+import { VERSION } from '../../platform/version.js';
+import { HalError } from '../../protocol/errors.js';
 import {
   HubFrame,
   type NodeFrame,
@@ -10,7 +10,7 @@ import {
   PROTOCOL_VERSION,
   type RequestFrame,
   type WireEvent,
-} from '../protocol/wire.js';
+} from '../../protocol/wire.js';
 
 export interface HubAddress {
   url: string;

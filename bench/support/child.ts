@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import type { z } from 'zod';
-import { packageFile } from '../platform/paths.js';
+import { packageFile } from '../../platform/paths.js';
 
 export interface Child<Ready> {
   /** The message with which the program said that it is ready. */

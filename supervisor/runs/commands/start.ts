@@ -1,17 +1,17 @@
-import { startCommand } from '../../protocol/commands/index.js';
-import type { ProjectConfig } from '../../protocol/config/supervisor.js';
-import { codeOf, HalError } from '../../protocol/errors.js';
-import { toMicro } from '../../protocol/money.js';
-import { describeWorkspace } from '../../protocol/requests.js';
-import { keepsNotes, onlyLooks } from '../../protocol/roles/role.js';
-import { type CommandHandler, handleAfter } from '../commands/index.js';
-import type { NodeQuestions } from '../fleet/index.js';
-import type { Manifests } from '../manifest/index.js';
-import type { Roles } from '../roles/index.js';
-import { type Admission, settingsFor } from './admission.js';
-import type { RunDirectory } from './directory.js';
-import { harnessOf, requireFit } from './harness.js';
-import type { Placement } from './placement/index.js';
+import { startCommand } from '../../../protocol/commands/index.js';
+import type { ProjectConfig } from '../../../protocol/config/supervisor.js';
+import { codeOf, HalError } from '../../../protocol/errors.js';
+import { toMicro } from '../../../protocol/money.js';
+import { describeWorkspace } from '../../../protocol/requests.js';
+import { keepsNotes, onlyLooks } from '../../../protocol/roles/role.js';
+import { type CommandHandler, handleAfter } from '../../commands/index.js';
+import type { NodeQuestions } from '../../fleet/index.js';
+import type { Manifests } from '../../manifest/index.js';
+import type { Roles } from '../../roles/index.js';
+import { type Admission, settingsFor } from '../admission.js';
+import type { RunDirectory } from '../directory.js';
+import { harnessOf, requireFit } from '../harness.js';
+import type { Placement } from '../placement/index.js';
 
 const LOOK_TIMEOUT_MS = 5000;
 

@@ -2,9 +2,9 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import * as z from 'zod';
-import { freePort, LOOPBACK } from '../platform/ports.js';
-import { API_PREFIX, type Command, type Input } from '../protocol/commands/index.js';
-import { requestFor } from '../protocol/http/request.js';
+import { freePort, LOOPBACK } from '../../platform/ports.js';
+import { API_PREFIX, type Command, type Input } from '../../protocol/commands/index.js';
+import { requestFor } from '../../protocol/http/request.js';
 import { type Child, startChild } from './child.js';
 import type { HubAddress } from './simulated-node.js';
 

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import type { Figure } from './benchmark.js';
+import type { Figure } from '../benchmark.js';
 import { median } from './statistics.js';
 
 /** The subjects take turns, so that the machine's moods hit all alike. Gives each one's median, in milliseconds. */

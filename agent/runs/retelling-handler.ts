@@ -1,6 +1,6 @@
 import { HalError } from '../../protocol/errors.js';
 import { toUsd } from '../../protocol/money.js';
-import { reportAnew, type ReportedRun, snapshotRef } from '../../protocol/requests.js';
+import { retellNode, type RetoldRun, snapshotRef } from '../../protocol/requests.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { SessionRecord } from '../sessions/index.js';
 import { takeSnapshot } from '../workspace/index.js';
@@ -11,7 +11,7 @@ import type { Place, RunRecord } from './open-runs.js';
 const MARGIN_MS = 60 * 60_000;
 
 /** Brings a restored supervisor up to date. Its runs go on in new sessions, so no old request's key matters again. */
-export function reportHandler({
+export function retellingHandler({
   runs,
   sessions,
   jobs,
@@ -20,7 +20,7 @@ export function reportHandler({
     { id: runId, place, commit = null }: RunRecord,
     label: string,
     recent: SessionRecord[],
-  ): Promise<ReportedRun> {
+  ): Promise<RetoldRun> {
     await sessions.stopAllOf(runId);
     const [latest] = recent
       .filter((record) => record.runId === runId)
@@ -52,7 +52,7 @@ export function reportHandler({
     }
   }
 
-  return serve(reportAnew, async ({ lostMs, spare, label }) => {
+  return serve(retellNode, async ({ lostMs, spare, label }) => {
     const since = Date.now() - lostMs - MARGIN_MS;
     const earlier = runs.recordsSince(since).filter(({ id }) => !spare.includes(id));
     const recent = sessions.recordsSince(since);
@@ -61,11 +61,11 @@ export function reportHandler({
     for (const record of recent) costs.push(await sessions.retell(record));
     await jobs.retell(since);
 
-    const reported: ReportedRun[] = [];
-    for (const run of earlier) reported.push(await settle(run, label, recent));
+    const retold: RetoldRun[] = [];
+    for (const run of earlier) retold.push(await settle(run, label, recent));
 
     const read = costs.filter((cost) => cost !== undefined);
     const costUsd = toUsd(read.reduce((sum, cost) => sum + cost, 0));
-    return { runs: reported, sessions: read.length, unreadSessions: costs.length - read.length, costUsd };
+    return { runs: retold, sessions: read.length, unreadSessions: costs.length - read.length, costUsd };
   });
 }
