@@ -51,7 +51,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   const people = new PeoplesSessions(config.projects, {
     harness: harnesses.get(DEFAULT_HARNESS),
     sink: spool,
-    isHals: (id) => sessions.isHals(id),
+    isHals: (id) => sessions.isHals(id) || harnesses.mayHaveMade(id),
   });
   const work = await assembleWork({
     config,

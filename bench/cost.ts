@@ -88,7 +88,7 @@ async function timeReport({ url, token }: HubAddress, by: string, size: number):
   const body = await response.text();
   const elapsedMs = performance.now() - startedAt;
 
-  const tokens = Cost.parse(JSON.parse(body)).rows.reduce((sum, row) => sum + row.tokens, 0);
+  const tokens = Cost.parse(JSON.parse(body)).rows.reduce((sum, row) => sum + (row.tokens ?? 0), 0);
   if (tokens !== size * 1000) throw new Error(`The report has ${tokens} tokens, of ${size * 1000}.`);
   return elapsedMs;
 }

@@ -88,7 +88,10 @@ export const ERRORS = {
   },
   node_conflict: { status: 409, hint: 'Give each agent its own `name` and its own `data_dir`.' },
   directory_locked: { status: 409, hint: 'End the run of the other agent, or stop that agent.' },
-  data_folder_locked: { status: 409, hint: 'Stop that process, or set another `data_dir` or HAL_HOME.' },
+  data_folder_locked: {
+    status: 409,
+    hint: 'Stop that process. To run a second one beside it, set another `data_dir` or HAL_HOME.',
+  },
   data_folder_newer: { status: 409, hint: 'Upgrade Hal-o-swarm, or set another `data_dir`.' },
   data_folder_in_use: {
     status: 409,

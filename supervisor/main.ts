@@ -2,7 +2,12 @@
 import { dirname, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
-import { findConfigFile, loadLocalSupervisorConfig, loadSupervisorConfig } from '../platform/config/index.js';
+import {
+  findConfigFile,
+  loadDataFolder,
+  loadLocalSupervisorConfig,
+  loadSupervisorConfig,
+} from '../platform/config/index.js';
 import { runDaemon, tellLauncher } from '../platform/daemon.js';
 import { lockDataFolder } from '../platform/lock.js';
 import { createLogger } from '../platform/log.js';
@@ -40,6 +45,13 @@ function parsePort(written: string): number {
   throw new HalError('bad_config', `--port "${written}" is not a port.`, 'Give a number from 1 to 65535.');
 }
 
+function takeDataFolder(configured: string | null): string {
+  const folder = configured ?? stateFolder('supervisor');
+  lockDataFolder(folder, 'hal-supervisor');
+  lockAcrossContainers(folder);
+  return folder;
+}
+
 async function main(stopping: AbortSignal): Promise<void> {
   const { values: flags } = parseArgs({
     options: {
@@ -55,15 +67,16 @@ async function main(stopping: AbortSignal): Promise<void> {
   if (flags.help || flags.version) return console.log(flags.help ? HELP : VERSION);
 
   const file = flags.local ? flags.config : findConfigFile('supervisor', flags.config);
+  if (flags.restore !== undefined) {
+    const folder = takeDataFolder(file === undefined ? null : loadDataFolder(file));
+    return console.log(JSON.stringify(await restoreInto(folder, flags.restore, flags.force)));
+  }
+
   const load = (): LocalSupervisorConfig =>
     flags.local || file === undefined ? loadLocalSupervisorConfig(file) : loadSupervisorConfig(file);
   const loaded = load();
   const port = flags.port === undefined ? undefined : parsePort(flags.port);
-  const dataFolder = loaded.data_dir ?? stateFolder('supervisor');
-  lockDataFolder(dataFolder, 'hal-supervisor');
-  lockAcrossContainers(dataFolder);
-  if (flags.restore !== undefined)
-    return console.log(JSON.stringify(await restoreInto(dataFolder, flags.restore, flags.force)));
+  const dataFolder = takeDataFolder(loaded.data_dir);
 
   const overrides = flags.local
     ? { host: LOOPBACK, port: await freePort(port ?? loaded.server.port), tls: null }

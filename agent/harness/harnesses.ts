@@ -45,6 +45,11 @@ export class Harnesses {
     return harness;
   }
 
+  /** `opencode acp` keeps its sessions where opencode itself would find them. */
+  mayHaveMade(innerId: string): boolean {
+    return [...this.all.values()].some((harness) => harness.mayHaveMade?.(innerId));
+  }
+
   async prepare(): Promise<void> {
     for (const harness of this.all.values()) await harness.prepare();
   }

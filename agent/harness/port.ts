@@ -129,6 +129,9 @@ export interface Harness {
   /** Every fact of a session and of its descendants, a parent's before its children's. */
   history(session: SessionAddress): Promise<Fact[]>;
 
+  /** Whether one of Hal's sessions may have this id inside a program that shares its store with another harness. */
+  mayHaveMade?(innerId: string): boolean;
+
   /** The root sessions, in any directory, that Hal did not make and that were used since a time. */
   sessionsOfPeople(since: number): Promise<(SessionAddress & { title: string; updatedAt: number })[]>;
 

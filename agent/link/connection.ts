@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { WebSocket } from 'ws';
 import { isCertificateFailure } from '../../platform/certificates.js';
-import { HalError, messageOf, Refusal } from '../../protocol/errors.js';
+import { codeOf, HalError, messageOf, Refusal } from '../../protocol/errors.js';
 import {
   CLOSE,
   type HeartbeatFrame,
@@ -60,12 +60,7 @@ export class Connection {
     this.socket.on('open', () => this.sendText(JSON.stringify(options.hello())));
     this.socket.on('message', (data: Buffer) => this.receive(data.toString()));
     this.socket.on('error', (error) =>
-      this.drop(
-        this.unreachable(
-          messageOf(error) || 'no connection',
-          isCertificateFailure(error) ? TRUST_AUTHORITY : undefined,
-        ),
-      ),
+      this.drop(this.unreachable(messageOf(error) || 'no connection', adviceOn(error, options.url))),
     );
     this.socket.on(
       'unexpected-response',
@@ -182,4 +177,11 @@ export class Connection {
     const hint = `The agent keeps trying. ${advice}`;
     return new HalError('unreachable', `No link to the supervisor at ${this.options.url}: ${why}.`, hint);
   }
+}
+
+function adviceOn(error: Error, url: string): string | undefined {
+  if (isCertificateFailure(error)) return TRUST_AUTHORITY;
+  // A port that speaks TLS hangs up on anything else.
+  const mayNeedTls = codeOf(error) === 'ECONNRESET' && /^(ws|http):/.test(url);
+  return mayNeedTls ? 'If the supervisor has server.tls, write wss:// in supervisor_url.' : undefined;
 }

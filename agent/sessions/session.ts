@@ -64,7 +64,10 @@ export class Session {
     this.turns = new Turns(record, {
       ...shared,
       asks: this.asks,
-      onTurnBegan: () => this.vitals.onTurnBegan(),
+      onTurnBegan: () => {
+        this.vitals.onTurnBegan();
+        this.queue.runInBackground(() => this.tellTask());
+      },
       onInterrupt: () => this.allowance.refuseWaitingCalls(),
       onTurnEnded: () => this.allowance.onTurnEnded(),
       onFact: (fact) => this.tell(fact),

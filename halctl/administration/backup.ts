@@ -1,5 +1,5 @@
-import { createWriteStream, existsSync, renameSync, rmSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { createWriteStream, renameSync, rmSync } from 'node:fs';
+import { basename, dirname, extname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import * as Flags from '@oclif/core/flags';
 import { sha256OfFile } from '../../platform/files.js';
@@ -11,11 +11,12 @@ import type { Extension, Invocation } from '../catalogue/extension.js';
 import type { Client } from '../client/client.js';
 import { buildRequest } from '../client/request.js';
 import { EXIT, usageFailure } from '../failure.js';
+import { isDirectory } from '../../platform/repository.js';
 
 export const backupExtension: Extension = {
   flags: {
     out: Flags.string({
-      description: 'Fetch it into this file, or into this folder',
+      description: 'Fetch it into this folder, or into this file if it has an extension',
       helpValue: '<path>',
       char: 'o',
     }),
@@ -26,9 +27,10 @@ export const backupExtension: Extension = {
 
 async function fetchBackup({ input, flags, json, client, terminal }: Invocation): Promise<number> {
   const out = expandPath(String(flags.out), process.cwd());
-  const isFolder = statSync(out, { throwIfNoEntry: false })?.isDirectory() ?? false;
-  if (!isFolder && !existsSync(dirname(out)))
-    throw usageFailure(`There is no folder ${dirname(out)}.`, 'Make it, or correct --out.');
+  // Otherwise a folder that is not there would become one file, which each night's backup replaces.
+  const isFolder = isDirectory(out) || extname(out) === '' || String(flags.out).endsWith('/');
+  const folder = isFolder ? out : dirname(out);
+  if (!isDirectory(folder)) throw usageFailure(`There is no folder ${folder}.`, 'Make it, or correct --out.');
 
   const { result, raw } = await client.call(backupCommand, input);
   const file = isFolder ? join(out, basename(result.name)) : out;

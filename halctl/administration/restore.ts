@@ -35,7 +35,7 @@ export class Restore extends Command {
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Restore);
     const config = flags.config ?? findIfPresent(['supervisor.config.json']);
-    // With --local the config need not have a token, as one for `halctl up` may not.
+    // With --local there need be no config.
     const restored = runSupervisor([
       '--local',
       `--restore=${expandPath(args.file, process.cwd())}`,

@@ -3,7 +3,7 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { HalError } from '../../protocol/errors.js';
-import { loadLocalSupervisorConfig, loadSupervisorConfig } from './supervisor.js';
+import { loadDataFolder, loadLocalSupervisorConfig, loadSupervisorConfig } from './supervisor.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'hal-config-'));
 const file = join(folder, 'hub.json');
@@ -177,4 +177,14 @@ describe('a bad file', () => {
     expect(() => loadSupervisorConfig(folder)).toThrow(`${folder}: this is a directory, not a file.`);
     expect(() => loadSupervisorConfig(`${file}.old`)).toThrow(`${file}.old: there is no such file.`);
   });
+});
+
+test('a restore finds the data folder without the secrets, and still refuses an unknown key', () => {
+  writeFileSync(file, '{ "server": { "auth_token": "${UNSET_TOKEN}" }, "data_dir": "data" }');
+  expect(loadDataFolder(file)).toBe(join(folder, 'data'));
+
+  writeFileSync(file, '{ "datadir": "data" }');
+  expect(() => loadDataFolder(file)).toThrow('Did you mean "data_dir"?');
+  writeFileSync(file, '{ "data_dir": "${UNSET_FOLDER}" }');
+  expect(() => loadDataFolder(file)).toThrow('needs the environment variable UNSET_FOLDER');
 });

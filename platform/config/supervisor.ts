@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { z } from 'zod';
+import * as z from 'zod';
 import type { CostConfig } from '../../protocol/config/cost.js';
 import { LocalSupervisorConfig, SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { expandPath } from '../paths.js';
@@ -27,6 +27,24 @@ export function loadLocalSupervisorConfig(file: string | undefined): LocalSuperv
   return file === undefined
     ? LocalSupervisorConfig.parse({ manifest: null })
     : load(LocalSupervisorConfig, file);
+}
+
+/** For a restore, whose shell need not have the secrets that the rest of the file names. */
+export function loadDataFolder(file: string): string | null {
+  const { shape } = LocalSupervisorConfig;
+  const others = Object.fromEntries(Object.keys(shape).map((key) => [key, z.unknown().optional()]));
+  const schema = z.strictObject({ ...others, data_dir: shape.data_dir });
+
+  const document = ConfigDocument.read(file);
+  const expansion = expandVariables(
+    document.soundValues(),
+    schema,
+    ([key = 'data_dir']) => key !== 'data_dir',
+  );
+  const { config, problems: invalid } = validate(schema, expansion.values);
+  const problems = withoutConsequences(expansion.problems, invalid);
+  if (config === undefined || problems.length > 0) throw badConfig(document.describe(problems));
+  return config.data_dir && expandPath(config.data_dir, dirname(file));
 }
 
 function load<Config extends LocalSupervisorConfig>(schema: z.ZodType<Config>, file: string): Config {

@@ -86,15 +86,18 @@ test.each([
 });
 
 test.each([
-  ['\n{{tech_stack}}', 'lacks "tech_stack", which templates/AGENT.md uses on line 2'],
-  [
-    '\n\n{{#each interface_docs}}{{/each}}',
-    'lacks "interface_docs", which templates/AGENT.md uses on line 3',
-  ],
+  ['\n{{stack}}', 'lacks "stack", which templates/AGENT.md uses on line 2'],
+  ['\n\n{{#each interfaces}}{{/each}}', 'lacks "interfaces", which templates/AGENT.md uses on line 3'],
   ['{{#if a}}', 'which is not a usable template'],
   ['\0', 'it is not text in UTF-8'],
 ])('the template %j is refused', (template, complaint) => {
   expect(refusalOf(withApp({}, { 'templates/AGENT.md': template }))).toContain(complaint);
+});
+
+test('every missing variable is named at once, and those that Hal knows are optional', () => {
+  const template = '{{tech_stack}} {{one}}\n{{#each interface_docs}}{{/each}} {{two}} {{two.part}}';
+  const refusal = refusalOf(withApp({}, { 'templates/AGENT.md': template }));
+  expect(refusal.match(/lacks "\w+"/g)).toEqual(['lacks "one"', 'lacks "two"', 'lacks "part"']);
 });
 
 test('a link out of the folder is neither read nor written through', () => {

@@ -10,6 +10,14 @@ import { fillTemplate } from './template.js';
 
 const DEFAULT_TEMPLATE = 'templates/AGENT.md';
 
+const OPTIONAL_VARIABLES = {
+  project_description: '',
+  scope_description: '',
+  excluded_projects: '',
+  tech_stack: '',
+  interface_docs: [],
+};
+
 /** A spec travels in one frame, and a patch of its AGENT.md comes back in one. */
 const LARGEST_SPEC_BYTES = 700_000;
 const LARGEST_AGENT_MD_BYTES = 100_000;
@@ -80,25 +88,17 @@ export class SpecBuilder {
     const { 'AGENT.md': path = DEFAULT_TEMPLATE, context_dir, variables } = this.entry.agent_config;
     const key = ['agent_config', 'AGENT.md'];
     const template = this.require(path, key);
-    const values = { project_name: this.project, context_dir, required_docs: this.docNames(), ...variables };
+    const given = { project_name: this.project, context_dir, required_docs: this.docNames() };
 
     try {
-      const text = fillTemplate(template, values);
+      const { text, missing } = fillTemplate(template, { ...OPTIONAL_VARIABLES, ...given, ...variables });
+      for (const { name, line } of missing)
+        this.complain(['agent_config', 'variables'], `lacks "${name}", which ${path} uses on line ${line}`);
       if (Buffer.byteLength(text) > LARGEST_AGENT_MD_BYTES)
         this.complain(key, `gives over 100 kB from ${path}`);
       return text;
     } catch (error) {
-      const [, missing, line] = /^"(.+)" not defined in .* - (\d+):\d+$/s.exec(messageOf(error)) ?? [];
-      if (missing)
-        this.complain(
-          ['agent_config', 'variables'],
-          `lacks "${missing}", which ${path} uses on line ${line}`,
-        );
-      else
-        this.complain(
-          key,
-          `names ${path}, which is not a usable template: ${oneLine(messageOf(error), 300)}`,
-        );
+      this.complain(key, `names ${path}, which is not a usable template: ${oneLine(messageOf(error), 300)}`);
       return '';
     }
   }

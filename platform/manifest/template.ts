@@ -1,5 +1,6 @@
 import Handlebars from 'handlebars';
 import * as z from 'zod';
+import { messageOf } from '../../protocol/errors.js';
 
 const Loop = z.object({ original: z.string() });
 
@@ -17,8 +18,26 @@ class ListChecker extends Handlebars.Visitor {
   }
 }
 
-/** Throws for a variable that is missing, in Handlebars' own words. */
-export function fillTemplate(template: string, values: object): string {
+/** Throws for the first variable that is missing, in Handlebars' own words. */
+function fillStrictly(template: string, values: object): string {
   new ListChecker(values).accept(Handlebars.parse(template));
   return Handlebars.compile(template, { noEscape: true, strict: true })(values);
+}
+
+export interface Filled {
+  text: string;
+  missing: { name: string; line: string }[];
+}
+
+/** Throws for a template that cannot be parsed. */
+export function fillTemplate(template: string, values: object, missing: Filled['missing'] = []): Filled {
+  try {
+    return { text: fillStrictly(template, values), missing };
+  } catch (error) {
+    const [, name, line] = /^"(.+)" not defined in .* - (\d+):\d+$/s.exec(messageOf(error)) ?? [];
+    if (name === undefined || line === undefined) throw error;
+    // A stand-in does not reach a part of an item.
+    if (missing.some((known) => known.name === name)) return { text: '', missing };
+    return fillTemplate(template, { ...values, [name]: '' }, [...missing, { name, line }]);
+  }
 }

@@ -41,5 +41,5 @@ export const releaseCommand = defineCommand({
   usage: { positionals: [], examples: ['release'] },
   args: z.strictObject({}),
   result: FleetState,
-  view: ({ runs }) => ({ notes: [`The fleet is not halted. It has ${plural(runs.length, 'live run')}.`] }),
+  view: ({ runs }) => ({ notes: [`The fleet is released, with ${plural(runs.length, 'live run')}.`] }),
 });

@@ -132,7 +132,7 @@ function costCard(cost: Cost, now: Date): Card {
     notes: costWarnings(cost, now),
     fields: [
       { label: 'Estimated', value: estimateCell({ estimatedUsd, unpricedTokens }) },
-      ...(from === to ? [] : [{ label: 'Daily average', value: formatUsd(dailyAverageUsd) }]),
+      ...(from === to ? [] : [{ label: 'Daily average', value: `${formatUsd(dailyAverageUsd)}, estimated` }]),
       ...(range
         ? [
             {
@@ -145,6 +145,7 @@ function costCard(cost: Cost, now: Date): Card {
         label: `Billed by ${bill.provider}`,
         value: `${formatUsd(bill.billedUsd)}, from ${bill.billedFrom} to ${bill.billedTo} (${bill.timezone})`,
       })),
+      ...(billed.length > 1 ? [{ label: 'Billed in all', value: formatUsd(cost.billedUsd) }] : []),
       ...budgets.map(({ name, spentUsd, limitUsd }) => ({
         label: 'Limit',
         value: `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)}, ${name}`,

@@ -63,7 +63,7 @@ export const depsCommand = defineCommand({
     if (items.length === 0)
       return {
         notes: [
-          "No project depends on another. Say which do under `dependencies` in the supervisor's config.",
+          "No project that you may see depends on another. Say which do under `dependencies` in the supervisor's config.",
         ],
       };
     const titles = ['Project', 'State', 'Milestone'].map((title) => ({ title }));

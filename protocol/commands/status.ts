@@ -4,8 +4,14 @@ import { Alert, pageOf, Run, Session } from '../records.js';
 import { inTreeOrder } from '../records/run-tree.js';
 import { defineCommand, paging, target } from './definition.js';
 import { needsPerson, runCard, runsTable, sessionsTable } from './run-cards.js';
+import { plural } from '../text.js';
 
-const Status = z.object({ runs: z.array(Run), sessions: z.array(Session), alerts: z.array(Alert) });
+const Status = z.object({
+  runs: z.array(Run),
+  sessions: z.array(Session),
+  alerts: z.array(Alert),
+  pendingApprovals: z.number().describe('Of all the projects that the caller may see'),
+});
 type Status = z.infer<typeof Status>;
 
 export const statusCommand = defineCommand({
@@ -23,7 +29,11 @@ export const statusCommand = defineCommand({
     const sessions = status.sessions.length > 0 ? [sessionsTable(status.sessions, now)] : [];
     return {
       ...card,
-      notes: [...alertNotes(status), ...(card.notes ?? [])],
+      notes: [
+        ...alertNotes(status),
+        ...(args.target === undefined ? approvalNotes(status) : []),
+        ...(card.notes ?? []),
+      ],
       fields: [...(card.fields ?? []), ...(args.target === undefined ? [] : attachFields(status))],
       tables: [...(card.tables ?? []), ...sessions],
     };
@@ -32,6 +42,14 @@ export const statusCommand = defineCommand({
 
 function alertNotes({ alerts }: Status): Cell[] {
   return alerts.map(({ message, hint }) => ({ text: `${message} ${hint}`, tone: 'bad' }));
+}
+
+/** An install may wait with no run that shows it. */
+function approvalNotes({ pendingApprovals }: Status): Cell[] {
+  if (pendingApprovals === 0) return [];
+  return [
+    { text: `${plural(pendingApprovals, 'approval')} to decide: see \`approvals\`.`, tone: 'attention' },
+  ];
 }
 
 function attachFields({ sessions }: Status): NonNullable<Card['fields']> {

@@ -45,6 +45,8 @@ export const Need = z.object({
 });
 export type Need = z.infer<typeof Need>;
 
+export const NO_COMMAND = 'Hal knows no command for it. Give one under `install` in the manifest.';
+
 export const EnvReport = z.object({
   status: z.enum(['ready', 'degraded', 'missing']),
   checks: z.array(CheckItem),

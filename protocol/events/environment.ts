@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { CheckItem, describeCheck, describeFix, Drift, Fix } from '../environment/report.js';
+import { NO_COMMAND, CheckItem, describeCheck, describeFix, Drift, Fix } from '../environment/report.js';
 import { defineEvent } from './definition.js';
 
 export const manifestUpdated = defineEvent({
@@ -49,7 +49,7 @@ export const manualRequired = defineEvent({
     approvalId: z.string().nullable(),
   }),
   describe: ({ reason, command, obstacle }) =>
-    [`${reason}.`, obstacle, command ?? 'Hal knows no command for it.'].filter(Boolean).join(' '),
+    [`${reason}.`, obstacle, command ?? NO_COMMAND].filter(Boolean).join(' '),
 });
 
 export const provisionFailed = defineEvent({

@@ -5,7 +5,7 @@ export type CostDimension = (typeof COST_DIMENSIONS)[number];
 
 const CostRow = z.object({
   key: z.string(),
-  tokens: z.number(),
+  tokens: z.number().nullable().describe('Null for a line that only a bill has'),
   estimatedUsd: z.number().nullable().describe('Null if all its tokens are unpriced, or no session used it'),
   billedUsd: z.number().nullable(),
   unpricedTokens: z.number().describe('Not in the estimate'),

@@ -1,7 +1,7 @@
 import { alertCleared, alertRaised } from '../../protocol/events/index.js';
 import type { Alert } from '../../protocol/records.js';
-import { type Actor, type Audience, HAL, IN_AUDIENCE, visibleTo } from '../access/index.js';
-import type { EventLog } from '../events/index.js';
+import { type Actor, HAL, IN_AUDIENCE, visibleTo } from '../access/index.js';
+import type { EventLog, Subject } from '../events/index.js';
 import type { Store } from '../store/index.js';
 
 const MIGRATIONS = [
@@ -34,9 +34,9 @@ export class Alerts {
     return this.list().some((alert) => alert.cause === cause);
   }
 
-  /** With no audience, no team sees it. */
-  raise(cause: string, { message, hint }: { message: string; hint: string }, audience: Audience = {}): void {
-    const { project = null, teams } = audience;
+  /** With no project and no teams, no team sees it. */
+  raise(cause: string, { message, hint }: { message: string; hint: string }, subject: Subject = {}): void {
+    const { project = null, teams } = subject;
     this.store.transaction(() => {
       const updated = this.store
         .statement('UPDATE alerts SET message = ?, hint = ? WHERE cause = ?')
@@ -45,7 +45,7 @@ export class Alerts {
       this.store
         .statement('INSERT INTO alerts VALUES (?, ?, ?, ?, ?, ?)')
         .run(cause, message, hint, new Date().toISOString(), project, teams ? JSON.stringify(teams) : null);
-      this.events.record(alertRaised, audience, { cause, message, hint });
+      this.events.record(alertRaised, subject, { cause, message, hint });
     });
   }
 

@@ -65,6 +65,10 @@ export class ApprovalTable {
     return this.select("kind = ? AND state = 'pending' ORDER BY position", kind);
   }
 
+  countPending(actor: Actor): number {
+    return this.select(`state = 'pending' AND ${SEEN}`, visibleTo(actor)).length;
+  }
+
   list(
     filter: { state: string; nodeId: string | null; after: number; limit: number },
     actor: Actor,

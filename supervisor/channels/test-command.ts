@@ -2,17 +2,25 @@ import { randomUUID } from 'node:crypto';
 import { withTimeLimit } from '../../platform/time-limit.js';
 import { pollFor } from '../../platform/waiting.js';
 import { channelsTestCommand, type Trial } from '../../protocol/commands/index.js';
-import { adviceOnTarget, type ChatName } from '../../protocol/config/channels.js';
+import { N8N, adviceOnTarget, type ChatName } from '../../protocol/config/channels.js';
 import { HalError } from '../../protocol/errors.js';
 import { sentence } from '../../protocol/text.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
+import type { Settings } from '../settings/index.js';
 import type { Channels } from './channels.js';
 import { ChannelFailure, REQUEST_LIMIT_MS } from './failure.js';
 import { postToN8n } from './n8n.js';
 import { ALERTS_ONLY } from './slack/index.js';
 
+/** In the shape of any other, though the log does not have it. */
+function testEvent(text: string): object {
+  const about = { node: null, project: null, runId: null, sessionId: null };
+  const event = { id: null, at: new Date().toISOString(), type: 'test', ...about, data: {} };
+  return { ...event, text, stuckMs: null, dashboardUrl: null };
+}
+
 /** It passes the outbox by, so that a person hears the service's own answer. */
-export function testHandler(channels: Channels): CommandHandler {
+export function testHandler(channels: Channels, settings: Settings): CommandHandler {
   const { config, health } = channels;
 
   function failed(target: string, failure: ChannelFailure): Trial {
@@ -22,8 +30,7 @@ export function testHandler(channels: Channels): CommandHandler {
 
   async function send(target: string, text: string): Promise<void> {
     const [key, place] = [randomUUID(), channels.channelOf(target)];
-    if (!place)
-      return config.n8n && postToN8n(config.n8n, { id: key, eventId: null, body: { type: 'test', text } });
+    if (!place) return config.n8n && postToN8n(config.n8n, { id: key, eventId: null, body: testEvent(text) });
 
     const chat = await channels.chat(place.name);
     const message = { title: 'Hal-o-swarm', tone: 'good', text, code: '' } as const;
@@ -38,12 +45,15 @@ export function testHandler(channels: Channels): CommandHandler {
     } catch (error) {
       return failed(target, await channels.explain(target, error));
     }
-    const isUnsigned = !channels.channelOf(target) && config.n8n?.secret === undefined;
-    return {
-      target,
-      ok: true,
-      detail: isUnsigned ? 'Delivered, with no signature: set channels.n8n.secret.' : 'Delivered.',
-    };
+    return { target, ok: true, detail: ['Delivered.', ...(target === N8N ? doubtsOfN8n() : [])].join(' ') };
+  }
+
+  function doubtsOfN8n(): string[] {
+    const isRouted = settings.config.routes?.some(({ target }) => target === N8N) ?? true;
+    return [
+      ...(config.n8n?.secret === undefined ? ['It has no signature: set channels.n8n.secret.'] : []),
+      ...(isRouted ? [] : ['No route leads here: add one with the target "n8n".']),
+    ];
   }
 
   async function tryCommands(name: ChatName): Promise<Trial> {

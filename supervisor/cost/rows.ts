@@ -64,10 +64,10 @@ export function rowsOf(by: CostDimension, totals: Sums, bills: Bill[], period: P
 
   const rows = [...new Set([...estimates.keys(), ...billed.keys()])].toSorted().map((key) => {
     const [sum, bill] = [estimates.get(key), billed.get(key)];
-    const { tokens, unpricedTokens, cutOffCalls } = sum ?? NOTHING;
+    const { unpricedTokens, cutOffCalls } = sum ?? NOTHING;
     return {
       key,
-      tokens,
+      tokens: sum?.tokens ?? null,
       estimatedUsd: sum ? estimateOf(sum) : null,
       billedUsd: bill === undefined ? null : toUsd(bill),
       unpricedTokens,

@@ -74,7 +74,11 @@ export function createHandover({
       if (isMove && node.status === 'offline')
         throw new HalError('node_offline', `Node ${node.name} is offline.`, 'Choose another node.');
       if (!isMove && run.session_id === null)
-        throw new HalError('no_session', `Run ${run.id} has no session to replace yet.`);
+        throw new HalError(
+          'no_session',
+          `Run ${run.id} has no session to replace yet.`,
+          run.state === 'working' ? 'It is starting one. Try again in a moment.' : undefined,
+        );
       const home = node ?? fleet.nodes.get(run.node_id);
       const changes = isMove || asked.harness !== undefined || asked.model !== undefined;
       const engine =

@@ -130,11 +130,10 @@ export class Hub {
   private async makeRoomFor({ nodeId, name }: Hello): Promise<void> {
     for (let first = this.sockets.get(nodeId); first; first = this.sockets.get(nodeId)) {
       if (await first.answersPing()) {
-        const hint =
-          'If this machine is a copy of that one, delete node.json from the data folder of its agent.';
+        const hint = 'If this machine is a copy of that one, delete the data folder of its agent.';
         throw new HalError(
           'node_conflict',
-          `Node ${name} has the id of ${first.node.name}, which is connected.`,
+          `Node ${name} has the id of a node that is connected, ${first.node.name}.`,
           hint,
         );
       }

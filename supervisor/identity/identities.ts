@@ -79,7 +79,7 @@ export class NodeIdentities {
       throw new HalError(
         'node_conflict',
         `Node ${name} has the id of a node that connects with another token.`,
-        `If this machine is a copy of that one, delete node.json from the data folder of its agent. ${changeOver}`,
+        `If this machine is a copy of that one, delete the data folder of its agent. ${changeOver}`,
       );
 
     const namesake = this.needs.nodes.named(name);

@@ -49,7 +49,7 @@ export function createNotifications(needs: NotificationNeeds): Capability & { no
 
   return {
     notifier,
-    commands: [testHandler(channels)],
+    commands: [testHandler(channels, needs.settings)],
     start() {
       composer.buttons.forgetOld();
       notifier.start();

@@ -65,7 +65,7 @@ export class Looks {
       .toSorted((a, b) => (b.usd ?? 0) - (a.usd ?? 0))
       .slice(0, MOST_KILL_BUTTONS)
       .map(({ id, project, usd }) => ({
-        label: `Kill ${project} (${formatUsd(usd)})`,
+        label: usd === null ? `Kill ${project}` : `Kill ${project} (${formatUsd(usd)})`,
         command: 'kill',
         args: [id],
       }));

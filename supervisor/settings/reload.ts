@@ -47,7 +47,7 @@ export function createReload({ settings, readConfig, store, events, alerts }: Re
       const { changed, needsRestart } = settings.takeUp(read, store);
       if (changed.length > 0) events.record(configReloaded, {}, { changed, by: actor.name });
       alerts.clear(CONFIG_ALERT);
-      return { changed, needsRestart };
+      return { changed, needsRestart, certificateRead: settings.config.server.tls !== null };
     };
   });
 

@@ -7,6 +7,7 @@ import {
 } from '../../protocol/commands/index.js';
 import type { Run } from '../../protocol/records.js';
 import type { Alerts } from '../alerts/index.js';
+import type { ApprovalInbox } from '../approvals/index.js';
 import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
 import type { EventReader } from '../events/index.js';
@@ -19,25 +20,23 @@ export function createStatus(needs: {
   runs: Runs;
   sessions: Sessions;
   alerts: Alerts;
+  inbox: ApprovalInbox;
   reader: EventReader;
 }): Capability {
-  const { sessions, alerts, reader } = needs;
+  const { sessions, alerts, inbox, reader } = needs;
   const { table, directory } = needs.runs;
   const recordOf = ({ id }: RunRow): Run => directory.recordOf(id);
 
   const status = handle(statusCommand, ({ target }, actor) => {
-    if (target === undefined) {
-      return {
-        runs: table.latest(actor).map(recordOf),
-        sessions: sessions.open(actor),
-        alerts: alerts.list(actor),
-      };
-    }
+    const general = { alerts: alerts.list(actor), pendingApprovals: inbox.table.countPending(actor) };
+    if (target === undefined)
+      return { runs: table.latest(actor).map(recordOf), sessions: sessions.open(actor), ...general };
+
     const { project, runs: named } = directory.resolveAll(target, actor);
     const families = named.flatMap(({ id }) => table.familyOf(id)).map((id) => table.get(id));
     const ofRun = families.flatMap(({ id }) => sessions.ofRun(id));
     const outsideRuns = sessions.open(actor, project).filter(({ runId }) => runId === null);
-    return { runs: families.map(recordOf), sessions: [...ofRun, ...outsideRuns], alerts: alerts.list(actor) };
+    return { runs: families.map(recordOf), sessions: [...ofRun, ...outsideRuns], ...general };
   });
 
   const runs = handle(runsCommand, ({ project, after, limit }, actor) => {

@@ -79,7 +79,7 @@ function addGauges(registry: Registry, needs: MetricNeeds): void {
     });
   }
   const budgets = (figure: 'limit' | 'spent'): Reading[] =>
-    limits.shared().map((budget) => [{ budget: budget.key }, toUsd(limits.standingOf(budget)[figure])]);
+    limits.shared().map((budget) => [{ budget: labelOf(budget) }, toUsd(limits.standingOf(budget)[figure])]);
   const liveStates = RunState.options.filter((state) => !isFinal(state));
 
   gauge('hal_ready', 'Whether /readyz answers 200', [], () => Number(failingParts().length === 0));
@@ -100,6 +100,11 @@ function addGauges(registry: Registry, needs: MetricNeeds): void {
     budgets('limit'),
   );
   gauge('hal_budget_spent_usd', 'What is spent of it', ['budget'], () => budgets('spent'));
+}
+
+/** The key of `kill_on_cost` changes when it is switched on, and a series must not. */
+function labelOf({ key, action }: { key: string; action: string }): string {
+  return action === 'ask' ? key : 'kill_on_cost/day';
 }
 
 function tally<Label extends string>(

@@ -19,6 +19,7 @@ const NAMED_PROJECTS = 5;
 const ALERTS = 'errors/';
 
 interface Streak {
+  runId: string;
   project: string;
   cause: string;
   message: string;
@@ -30,7 +31,7 @@ function alertOf(streaks: [Streak, ...Streak[]]): { message: string; hint: strin
   const projects = named.join(', ') + (streaks.length > NAMED_PROJECTS ? ' and more' : '');
   return {
     message: sentence(`Turns keep failing on ${projects} (${cause}): ${message}`),
-    hint: 'See `halctl logs --type session.error`.',
+    hint: 'See `halctl logs --type session.error`. `restart` gives a run a new session.',
   };
 }
 
@@ -56,7 +57,7 @@ export function showTrouble({
     const groups = new Map<string, [Streak, ...Streak[]]>();
     const alarming = store
       .statement<Streak>(
-        'SELECT project, cause, message FROM error_streaks JOIN runs ON id = run_id WHERE length >= ?',
+        'SELECT run_id AS runId, project, cause, message FROM error_streaks JOIN runs ON id = run_id WHERE length >= ?',
       )
       .all(ALARMING_STREAK);
     for (const streak of alarming) {
@@ -68,8 +69,11 @@ export function showTrouble({
 
     for (const { cause } of alerts.list())
       if (cause.startsWith(ALERTS) && !groups.has(cause)) alerts.clear(cause);
-    for (const [key, streaks] of groups)
-      alerts.raise(key, alertOf(streaks), { teams: teams.namesOf([streaks[0].project]) });
+    for (const [key, streaks] of groups) {
+      // The first run is what gives the alert its buttons in a chat.
+      const [{ project, runId }] = streaks;
+      alerts.raise(key, alertOf(streaks), { teams: teams.namesOf([project]), runId });
+    }
   }
 
   function endStreak(runId: string): void {

@@ -238,7 +238,7 @@ test('doctor names each fault with its fix, and exits 1', async () => {
   machine.write('late/data/node.json', JSON.stringify({ format: 1, nodeId: (await api.nodes()).at(-1)?.id }));
   await late.start();
   expect(late.agent.stderr).toMatch(
-    /has the id of a node that connects with another token[^]*delete node.json/,
+    /has the id of a node that connects with another token[^]*delete the data folder/,
   );
 });
 

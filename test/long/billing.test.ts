@@ -98,7 +98,7 @@ test('estimated and billed stand side by side, and what no session explains has 
   expect(rows).toContainEqual(
     expect.objectContaining({ key: 'anthropic', estimatedUsd: 0.25, billedUsd: toUsd(billed) }),
   );
-  expect(rows).toContainEqual(expect.objectContaining({ key: 'openai', estimatedUsd: null }));
+  expect(rows).toContainEqual(expect.objectContaining({ key: 'openai', tokens: null, estimatedUsd: null }));
   expect(bills[0]).toMatchObject({
     provider: 'anthropic',
     timezone: 'UTC',

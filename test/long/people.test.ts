@@ -11,7 +11,8 @@ import { gate } from '../support/until.js';
 let stack: Stack;
 
 beforeAll(async () => {
-  stack = await Stack.start({ projects: { mine: {}, old: {} } });
+  const harnesses = { sharing: { acp: [packageFile('node_modules/.bin/opencode'), 'acp'] } };
+  stack = await Stack.start({ projects: { mine: {}, old: {}, shared: {} }, agent: { harnesses } });
   await stack.pidOf('opencode');
 });
 afterAll(() => stack.destroy());
@@ -86,4 +87,17 @@ test('status shows how to attach, and resuming after two days asks first and sho
   });
   expect((await stack.halctl('resume', 'old', '--confirm').finished()).status).toBe(0);
   await api.reaches(id, 'done');
+});
+
+test("a session of `opencode acp`, which shares opencode's store, is not taken for a person's", async () => {
+  const { machine, api } = stack;
+  machine.teach('shared', byPrompt([REPORT_DONE]));
+  await api.reaches((await api.start('shared', { harness: 'sharing' })).id, 'done');
+
+  const { directory } = machine.repository('shared');
+  await (await stack.opencode()).session.create({ directory, title: 'My own' });
+  await api.until("the person's", async () =>
+    (await api.status('shared')).sessions.some(({ currentTask }) => currentTask === 'My own'),
+  );
+  expect(await api.events({ project: 'shared', type: 'session.found' })).toHaveLength(1);
 });

@@ -54,6 +54,10 @@ test('a backup from the middle of a handover restores into an empty folder, and 
   await api.until('the sessions', async () => (await api.status()).runs.every(({ sessionId }) => sessionId));
   await api.steer('restart', run.id);
   await stack.handoverWaits(run.id, 'Let the session write');
+  expect(await stack.halctl('backup', '--out', 'unmounted').finished()).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/There is no folder .*unmounted/),
+  });
   expect(await stack.halctl('backup', '--out', archive).finished()).toMatchObject({ status: 0 });
 
   // The fleet goes on after the backup.

@@ -141,7 +141,10 @@ test('a reload takes up a renewed certificate, and a line for the old one instal
     stderr: expect.stringContaining("must be that certificate's private key"),
   });
   copyFileSync(renewed.key, served.key);
-  expect(await halctl('reload')).toMatchObject({ status: 0 });
+  expect(await halctl('reload')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('certificate was read again'),
+  });
 
   const socket = connect({ host: 'localhost', port: stack.ports.http, ca: readFileSync(authority.cert) });
   await until('the handshake', () => socket.authorized);

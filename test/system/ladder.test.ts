@@ -178,6 +178,8 @@ test('runs whose provider keeps failing climb the whole ladder, and share one al
   expect((await api.status()).alerts).toMatchObject([
     { message: expect.stringMatching(/failing.*, failing.*Bad day/) },
   ]);
+  const [alert] = await api.events({ type: 'alert.raised', tail: '1' });
+  expect(runs.map(({ id }) => id)).toContain(alert?.runId);
 
   for (const { id } of runs) await api.steer('kill', id);
   expect((await api.status()).alerts).toEqual([]);

@@ -394,7 +394,7 @@ describe('a node', () => {
     node.socket.close(1001);
     await node.closed;
 
-    expect((await joining(second, 'id-1', 'copy')).answer).toMatch(/node_conflict.*delete node.json/);
+    expect((await joining(second, 'id-1', 'copy')).answer).toMatch(/node_conflict.*delete the data folder/);
     expect((await joining(second, 'id-2', 'builder')).answer).toMatch(
       /node_conflict.*revoke that node's token/,
     );

@@ -9,6 +9,7 @@ import { startTemporalServer } from '../support/temporal-server.js';
 import { until } from '../support/until.js';
 import { sessionOf, turnOf } from '../support/views.js';
 import { type Scenario, World } from './world.js';
+import { ApplicationFailure } from '@temporalio/common';
 
 const workflowBundle = { codePath: packageFile('dist/workflow-bundle.js') };
 const failure = { result: 'feedback', check: 'verify', summary: 'no' } as const;
@@ -127,6 +128,25 @@ test('news reaches an open recover, which then resumes nothing', async () => {
 
       expect(await handle.result()).toBe('done');
       expect(world.acts).toEqual(['start', 'message']);
+    },
+  );
+});
+
+test('a recover that a brake overtakes ends as it does otherwise, and is no failure', async () => {
+  await play(
+    { turns: [turnOf(), null] },
+    async (world, handle) => {
+      const first = temporal.client.workflow.getHandle(`${handle.workflowId}-recover-1`);
+      await until('the refusal', () => world.refusals > 0);
+      expect(await first.result()).toMatchObject({ answer: 'recovered' });
+      await world.change({ state: 'killed', over: true });
+      expect(await handle.result()).toBe('killed');
+    },
+    (world) => {
+      world.activities.resumeSession = async () => {
+        world.refusals++;
+        throw ApplicationFailure.nonRetryable('It was stopped.', 'superseded');
+      };
     },
   );
 });

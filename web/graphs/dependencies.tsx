@@ -43,8 +43,8 @@ export function Dependencies(): ReactNode {
           {({ items }) =>
             items.length === 0 ? (
               <Empty>
-                No project depends on another. Say which do under <code>dependencies</code> in the
-                supervisor's config.
+                No project that you may see depends on another. Say which do under <code>dependencies</code>{' '}
+                in the supervisor's config.
               </Empty>
             ) : (
               <Graph

@@ -1,5 +1,5 @@
 import type { Basis, HandoverCause, Hold, Policy, ResumeCause } from '../../protocol/workflows.js';
-import { activities } from '../activities.js';
+import { activities, refusalOf } from '../activities.js';
 import { stillStands } from '../basis.js';
 import type { Counters } from '../counters.js';
 import { Inbox } from '../inbox.js';
@@ -17,7 +17,16 @@ export type Recovery =
   | { answer: 'person'; hold: Hold };
 
 /** Takes one stall or error one rung up the retry ladder. A stall that ends by itself counts as recovered. */
-export async function recover({ basis, counters }: RecoverInput): Promise<Recovery> {
+export async function recover(input: RecoverInput): Promise<Recovery> {
+  try {
+    return await climb(input);
+  } catch (error) {
+    if (refusalOf(error).is('superseded')) return { answer: 'recovered', counters: input.counters };
+    throw error;
+  }
+}
+
+async function climb({ basis, counters }: RecoverInput): Promise<Recovery> {
   const inbox = new Inbox(basis);
   const untouched: Recovery = { answer: 'recovered', counters };
 

@@ -43,7 +43,7 @@ test.each([
   ['>=30', '30.0.16138531-beta3', { ANDROID_HOME: sdk }, undefined],
   ['>=26.1', '27.2.12479018', { ANDROID_NDK_HOME: join(sdk, 'ndk/27.2.12479018') }, undefined],
   ['~26.1', '30.0.16138531-beta3, 27.2.12479018', { ANDROID_HOME: sdk }, installOf('ndk;26.1.10909125')],
-  ['>=26.1', 'not found', {}, null],
+  ['>=26.1', 'not found, and neither ANDROID_HOME nor ANDROID_SDK_ROOT is set', {}, null],
 ])('for NDK %s, it finds %s', (range, actual, env, suggestion) => {
   const { check, lack } = checkNdk(range, proberWith(env));
   expect(check).toMatchObject({ actual, status: suggestion === undefined ? 'pass' : 'fail' });

@@ -54,7 +54,8 @@ export function checkNdk(range: string, prober: Prober): Finding {
   if (fitting) return finding(about, 'pass', fitting);
   const wanted = ndkPackage(range);
   const suggestion = wanted === undefined ? null : suggestSdkPackages([wanted], sdkRoot(env), prober);
-  return finding(about, 'fail', [...new Set(revisions)].join(', ') || 'not found', {
+  const absence = sdkRoot(env) === undefined ? `not found, and ${NO_ROOT}` : 'not found';
+  return finding(about, 'fail', [...new Set(revisions)].join(', ') || absence, {
     lack: { package: NDK, suggestion },
   });
 }
@@ -85,7 +86,8 @@ export function checkAndroidSdk(
   if (absent.length === 0 && root && isDirectory(root))
     return finding(about, 'pass', wanted.join(', ') || root);
 
-  const actual = root === undefined ? NO_ROOT : [...installed].join(', ') || `nothing in ${root}`;
+  const present = installed.size > 0 ? `only ${[...installed].join(', ')}` : `nothing in ${root}`;
+  const actual = root === undefined ? NO_ROOT : present;
   const suggestion = suggestSdkPackages(absent.length > 0 ? absent : ['platform-tools'], root, prober);
   return finding(about, 'fail', actual, { lack: { package: about.name, suggestion } });
 }

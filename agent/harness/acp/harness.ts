@@ -29,6 +29,7 @@ import { refusalOf } from './errors.js';
 import { probe, probeModels } from './probe.js';
 import { endAllProcesses } from './process.js';
 import type { AcpSettings } from './settings.js';
+import { LONG_IDLE_MS } from '../../../protocol/records.js';
 
 const PROBE_BACKOFF = { firstMs: 2000, ceilingMs: 30_000 };
 
@@ -41,6 +42,8 @@ export class AcpHarness implements Harness {
   private readonly instance = randomUUID();
   private readonly conversations = new Map<string, Conversation>();
   private readonly ports: ConversationPorts;
+  private readonly closedInnerIds: Set<string | null>;
+  private opening = 0;
   private listener: (event: HarnessEvent) => void = () => {};
   private doubt = new AbortController();
 
@@ -60,6 +63,8 @@ export class AcpHarness implements Harness {
     };
     for (const standing of this.ports.diaries.loadOpen())
       this.conversations.set(standing.id, new Conversation(standing, this.ports));
+    const recent = this.ports.diaries.standings.changedSince(Date.now() - LONG_IDLE_MS);
+    this.closedInnerIds = new Set(recent.map(({ harnessSessionId }) => harnessSessionId));
   }
 
   async prepare(): Promise<void> {
@@ -88,12 +93,24 @@ export class AcpHarness implements Harness {
       closed: false,
     };
     const conversation = new Conversation({ ...settings, ...blank, id }, this.ports);
-    await conversation.open().catch((error: unknown) => {
+    this.opening++;
+    try {
+      await conversation.open();
+    } catch (error) {
       this.doubt.abort();
       throw refusalOf(this.settings.name, error);
-    });
+    } finally {
+      this.opening--;
+    }
     this.conversations.set(id, conversation);
     return id;
+  }
+
+  mayHaveMade(innerId: string): boolean {
+    const isOpen = [...this.conversations.values()].some(
+      ({ standing }) => standing.harnessSessionId === innerId,
+    );
+    return isOpen || this.opening > 0 || this.closedInnerIds.has(innerId);
   }
 
   async prompt(key: string, { id }: SessionAddress, prompt: Prompt): Promise<void> {
@@ -105,6 +122,7 @@ export class AcpHarness implements Harness {
   }
 
   close({ id }: SessionAddress): void {
+    this.closedInnerIds.add(this.conversations.get(id)?.standing.harnessSessionId ?? null);
     this.conversations.get(id)?.close();
     this.conversations.delete(id);
     this.ports.anchors.of(id).remove();

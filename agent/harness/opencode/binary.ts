@@ -47,7 +47,12 @@ async function examine(command: string, env: NodeJS.ProcessEnv): Promise<Binary>
     maxBuffer: 10_000,
   } as const;
   const { stdout, stderr, failed, code } = await execa(command, ['--version'], options);
-  if (code === 'ENOENT') throw new HalError('harness_failed', `${command} is not there.`, INSTALL);
+  if (code === 'ENOENT')
+    throw new HalError(
+      'harness_failed',
+      `${command} is not there.`,
+      "Correct its path in the agent's config.",
+    );
 
   const version = failed ? undefined : /\d+\.\d+\.\d+/.exec(stdout)?.[0];
   if (version === undefined) {

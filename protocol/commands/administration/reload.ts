@@ -12,12 +12,14 @@ export const reloadCommand = defineCommand({
   result: z.object({
     changed: z.array(z.string()).describe('The sections that have changed, and are in force now'),
     needsRestart: z.array(z.string()).describe('Those that differ, and are read only at the start'),
+    certificateRead: z.boolean().describe('The files of `server.tls` were read again'),
   }),
-  view: ({ changed, needsRestart }) => ({
+  view: ({ changed, needsRestart, certificateRead }) => ({
     notes: [
       changed.length > 0
         ? `In force now: ${changed.join(', ')}.`
-        : 'Nothing that a reload takes up has changed.',
+        : 'No setting that a reload takes up has changed.',
+      ...(certificateRead ? ['The certificate was read again.'] : []),
       ...(needsRestart.length > 0
         ? [
             {

@@ -1,6 +1,6 @@
 import type { Card, Cell, Table } from '../../cards.js';
 import type { Answers, DriftItem, Provisioned } from '../../environment/operations.js';
-import { describeFix, type EnvCheck, type Fix } from '../../environment/report.js';
+import { NO_COMMAND, describeFix, type EnvCheck, type Fix } from '../../environment/report.js';
 import { formatAge } from '../../format.js';
 
 const TONES = {
@@ -11,6 +11,12 @@ const TONES = {
   missing: 'bad',
   fail: 'bad',
 } as const;
+
+const STANDINGS = {
+  ready: 'ready',
+  degraded: 'degraded; `env check` says why',
+  missing: 'not ready; `env check` says why',
+};
 
 const NO_PROJECTS = 'There is no project to look at.';
 
@@ -72,7 +78,7 @@ export function provisionCard(answers: Answers<Provisioned>, dryRun: boolean, on
   const fields = answers.items.flatMap((item) => {
     const lines = [...fixLines(item, dryRun, only), ...(only === undefined ? needLines(item) : [])];
     return [
-      { label: placeOf(item), value: toned(item.status) },
+      { label: placeOf(item), value: { text: STANDINGS[item.status], tone: TONES[item.status] } },
       ...(lines.length > 0 ? lines : ['Nothing to change.']).map((value) => ({ label: '', value })),
     ];
   });
@@ -96,6 +102,6 @@ function fixLines({ applied, fixes }: Provisioned, dryRun: boolean, only: string
 function needLines({ needs }: Provisioned): Cell[] {
   return needs.flatMap(({ reason, command, obstacle }): Cell[] => [
     { text: `Needs an admin. ${reason}. ${obstacle ?? ''}`.trim(), tone: 'attention' },
-    `  ${command ?? 'Hal knows no command for it.'}`,
+    `  ${command ?? NO_COMMAND}`,
   ]);
 }
