@@ -181,6 +181,7 @@ describe('installs', () => {
   test('an approval is void when its command changes, and takes an admin', async () => {
     await put({ tools: needing({ anvil: 'echo first' }) });
     const first = await stack.api.asked('anvil');
+    expect((await halctl('status')).stdout).toMatch(/\d approvals? to decide/);
     await put({ tools: needing({ anvil: 'echo broken; exit 3' }) });
 
     expect(await halctl('approve', first.id)).toMatchObject({
