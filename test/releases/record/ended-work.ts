@@ -43,7 +43,7 @@ export async function meetTrouble({ api, machine }: Stack) {
 
   machine.teach('troubled', HANG);
   const { id } = await api.start('troubled');
-  await api.logged(id, 'session.busy');
+  await api.until('its session', async () => (await api.run(id)).sessionId);
   await api.steer('restart', id);
   await api.until('the handover', () => machine.calls('troubled').some(isHandoverPrompt));
   await api.steer('kill', id);

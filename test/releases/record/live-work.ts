@@ -23,7 +23,10 @@ export async function beginLiveWork(stack: Stack) {
   async function begin(project: string, behaviour, settings = {}): Promise<Run> {
     machine.teach(project, behaviour);
     const run = await api.start(project, settings);
-    await api.until(`a call for ${project}`, () => machine.calls(project).length > 0);
+    await api.until(
+      `a call for ${project}`,
+      async () => machine.calls(project).length > 0 && (await api.run(run.id)).sessionId,
+    );
     return run;
   }
   const calledBy = (project: string, role: string) =>

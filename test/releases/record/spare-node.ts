@@ -24,7 +24,10 @@ async function moveRun({ api, machine }: Stack) {
   machine.teach('moved', bySession(stuck, byPrompt([REPORT_DONE])));
 
   const { id } = await api.start('moved', { node: SPARE });
-  await api.until('its first call', () => machine.calls('moved').length > 0);
+  await api.until(
+    'its first call',
+    async () => machine.calls('moved').length > 0 && (await api.run(id)).sessionId,
+  );
   await api.steer('restart', id, { node: 'node-1' });
   await api.reaches(id, 'done');
 }
