@@ -5,15 +5,19 @@ const testsDashboard = Boolean(process.env.REQUIRE_BROWSER || findChromium());
 if (!testsDashboard && process.argv.includes('browser'))
   process.once('exit', () => console.error(`\nThe dashboard was NOT tested in a browser. ${NO_CHROMIUM}`));
 
+const jsc = {
+  parser: { syntax: 'typescript' },
+  target: 'es2022',
+  experimental: { keepImportAttributes: true },
+};
+
 const shared = {
   testEnvironment: 'node',
   testEnvironmentOptions: { globalsCleanup: 'off' },
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   modulePathIgnorePatterns: ['<rootDir>/.scratch/', '<rootDir>/test/harnesses/programs/'],
-  transform: {
-    '^.+\\.ts$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }],
-  },
+  transform: { '^.+\\.ts$': ['@swc/jest', { jsc }] },
 };
 
 // Each of these keeps Temporal, a supervisor, an agent and opencode busy: one at a time fills two cores.
