@@ -81,7 +81,9 @@ function tableFor(project: string): Row[] {
     machine.teach(project, ({ lastUserText }) =>
       lastUserText.startsWith('It is time') ? { text: 'Bye.' } : shell(awaitFile('never')),
     );
-    await api.logged((await api.start(project)).id, 'session.busy');
+    const { id } = await api.start(project);
+    // A session is busy a moment before the run points at it.
+    await api.until('its session', async () => (await api.run(id)).sessionId);
     return target;
   }
   async function postPlan() {
