@@ -11,10 +11,12 @@ import { messageOf } from '../../protocol/errors.js';
 const TAIL_BYTES = 8000;
 
 /**
+ * Waits for a line on its input before it runs the command, and ends if the agent dies first.
  * Writes down the exit status itself, as the agent may not be there when the command ends. It outlives a
  * command's `kill 0`. A signal that ends the command too, as at a shutdown, leaves no status: the job is lost.
  */
 const WRAPPER = `
+  read -r _ || exit
   trap 'signalled=yes' TERM INT HUP
   signalled=no
   "$1" -c "$2" >"$3/output.log" 2>&1 </dev/null
@@ -26,14 +28,20 @@ const WRAPPER = `
 export class JobFiles {
   constructor(private readonly folder: string) {}
 
-  async launch(command: string, directory: string, env: NodeJS.ProcessEnv): Promise<ProcessIdentity | null> {
+  /** The command begins only after `record`, so that no crash leaves one at work that the next start takes for lost. */
+  async launch(
+    command: string,
+    directory: string,
+    env: NodeJS.ProcessEnv,
+    record: (process: ProcessIdentity | null) => void,
+  ): Promise<void> {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     const shell = findOnPath('bash', env.PATH) ?? '/bin/sh';
     const child = spawn('/bin/sh', ['-c', WRAPPER, 'hal-job', shell, command, this.folder], {
       cwd: directory,
       env,
       detached: true,
-      stdio: 'ignore',
+      stdio: ['pipe', 'ignore', 'ignore'],
     });
     await once(child, 'spawn').catch((error: unknown) => {
       writeFileSync(
@@ -43,7 +51,10 @@ export class JobFiles {
       throw error;
     });
     child.unref();
-    return (child.pid === undefined ? undefined : identify(child.pid)) ?? null;
+    record((child.pid === undefined ? undefined : identify(child.pid)) ?? null);
+
+    // If the shell is gone already, the job is lost like any other.
+    child.stdin.on('error', () => undefined).end('\n');
   }
 
   exitCode(): number | null {

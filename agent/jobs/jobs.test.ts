@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -45,13 +46,7 @@ const childOf = ({ directory }: { directory: string }) =>
   until('the child', () => Number(readTextIfPresent(join(directory, 'pid'))));
 
 /** The folder as a crash would leave it: the first agent goes on here, but cannot change these records. */
-async function leftByCrash(folder: string) {
-  // A quick command can be at work before its process is on record.
-  const records = readdirSync(folder).filter((name) => name.endsWith('.json'));
-  await until('the process on record', () =>
-    records.every((name) => readFileSync(join(folder, name), 'utf8').includes('"pid"')),
-  );
-
+function leftByCrash(folder: string) {
   const copy = newFolder();
   for (const name of readdirSync(folder)) {
     if (name.endsWith('.json')) cpSync(join(folder, name), join(copy, name));
@@ -129,7 +124,7 @@ test('the next start picks up a job that still runs, or that ended meanwhile', a
   const first = startAgent();
   const job = first.start('echo $$ > pid; until [ -e go ]; do sleep 0.02; done; echo built; exit 4');
   await childOf(job);
-  const [prompt, late] = [startAgent(await leftByCrash(first.folder)), await leftByCrash(first.folder)];
+  const [prompt, late] = [startAgent(leftByCrash(first.folder)), leftByCrash(first.folder)];
 
   writeFileSync(join(job.directory, 'go'), '');
 
@@ -142,11 +137,20 @@ test('the next start picks up a job that still runs, or that ended meanwhile', a
   expect(new Set(first.events.map(({ key }) => key)).size).toBe(2);
 });
 
+test('a command begins only when its process is on record, however slow the agent is', async () => {
+  const { start, finished, folder } = startAgent();
+  const job = start(`grep -c '"pid"' '${folder}'/*.json`);
+  // Holds this process up between the spawn and the record.
+  spawnSync('sleep', ['0.2']);
+
+  expect(await finished(job)).toMatchObject({ exitCode: 0, output: '1' });
+});
+
 test('a job whose processes are gone with no exit status is lost', async () => {
   const first = startAgent();
   const job = first.start('echo begun; echo $$ > pid; exec sleep 60');
   await childOf(job);
-  const folder = await leftByCrash(first.folder);
+  const folder = leftByCrash(first.folder);
 
   await endProcesses(findMarked('HAL_JOB', [job.id]));
 

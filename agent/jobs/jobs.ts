@@ -96,8 +96,10 @@ export class Jobs {
 
   private async launch(job: JobRecord, directory: string, variables: NewJob['variables']): Promise<void> {
     const env = { ...this.environmentOf(job.project), ...variables, [JOB_MARK]: job.id };
-    job.process = await this.filesOf(job).launch(job.command, directory, env);
-    this.save(job);
+    await this.filesOf(job).launch(job.command, directory, env, (process) => {
+      job.process = process;
+      this.save(job);
+    });
   }
 
   private tellStart(job: JobRecord): void {
