@@ -1,4 +1,5 @@
 import { handoverActivities, type HandoverRecords, type LiveRun } from '../../activities/index.js';
+import { pollFor } from '../../platform/waiting.js';
 import { restartCommand } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { runHandover, runSnapshot } from '../../protocol/events/index.js';
@@ -14,6 +15,8 @@ import type { Settings } from '../settings/index.js';
 import type { Store } from '../store/index.js';
 import { chooseEngine } from './engine.js';
 import { logFinishedTask, wireTriggers } from './triggers.js';
+
+const FIRST_SESSION_WAIT_MS = 5000;
 
 export interface HandoverNeeds {
   store: Store;
@@ -65,10 +68,21 @@ export function createHandover({
     },
   };
 
+  /** A run is `working` a moment before it points at its first session. */
+  function awaitFirstSession(runId: string): Promise<unknown> {
+    const isSettled = (): boolean => {
+      const { state, reason, session_id } = table.get(runId);
+      return state !== 'working' || reason !== null || session_id !== null;
+    };
+    return pollFor(isSettled, { timeoutMs: FIRST_SESSION_WAIT_MS });
+  }
+
   const restart = handleAfter(
     restartCommand,
     async ({ target, node: nodeName, force = false, ...asked }, actor) => {
-      const run = directory.liveRun(target, actor);
+      const { id } = directory.liveRun(target, actor);
+      await awaitFirstSession(id);
+      const run = directory.liveRun(id, actor);
       const node = nodeName === undefined ? undefined : placement.place(run.project, nodeName);
       const isMove = node !== undefined && node.id !== run.node_id;
       if (isMove && node.status === 'offline')
@@ -86,7 +100,8 @@ export function createHandover({
       const orderMove = isMove ? await moves.prepare(run, force) : undefined;
 
       return () => {
-        const { id } = directory.liveRun(run.id, actor);
+        // It may have ended meanwhile.
+        directory.liveRun(id, actor);
         table.update(id, engine);
         // A plain restart also calls off a move that has not got its files away.
         if (node && orderMove) orderMove(node);

@@ -26,6 +26,7 @@ beforeAll(async () => {
       filling: { auto_intervention: { restart_on_compaction: { context_percent: 50 } } },
       tasks: {},
       patient: {},
+      eager: {},
       killed: {},
       locked: {},
     },
@@ -103,6 +104,18 @@ test('a session whose tool never ends and that ignores the handover prompt gets 
   );
   expect(repository.git('show', `refs/hal/runs/${id}/handover-1:lexer.js`)).toBe('draft');
   expect(machine.calls('silent').filter((call) => call.sessionId === sessionIds[0])).toHaveLength(3);
+});
+
+test('a restart right after the start waits for the first session, and replaces it', async () => {
+  const { machine, api } = stack;
+  const first = (call: ModelCall) => (isHandoverPrompt(call) ? { text: 'Bye.' } : { hang: true as const });
+  machine.teach('eager', bySession(first, byPrompt([REPORT_DONE])));
+
+  const { id } = await api.start('eager');
+  await api.reaches(id, 'working');
+  await api.steer('restart', id);
+
+  expect((await api.reaches(id, 'done')).sessionIds).toHaveLength(2);
 });
 
 test('a running tool is left to finish', async () => {
