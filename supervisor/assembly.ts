@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
+import { Installer } from '../platform/installer.js';
 import type { Activities } from '../activities/index.js';
 import type { Logger } from '../platform/log.js';
 import { maskerOf, secretsOf } from '../protocol/config/secrets.js';
@@ -28,7 +29,7 @@ import { EventLog, EventReader } from './events/index.js';
 import { Fleet } from './fleet/index.js';
 import { Gates } from './gates/index.js';
 import { createHandover } from './handover/index.js';
-import { buildHttpServer, Installer } from './http/index.js';
+import { buildHttpServer } from './http/index.js';
 import { Hub, PostedRequests } from './hub/index.js';
 import { NodeIdentities, screenOf } from './identity/index.js';
 import { Jobs } from './jobs/index.js';

@@ -1,3 +1,4 @@
+import type { Installer } from '../../platform/installer.js';
 import { shellQuote } from '../../platform/shell.js';
 import { VERSION } from '../../platform/version.js';
 import type { Diagnosis } from '../../protocol/commands/index.js';
@@ -5,7 +6,6 @@ import { ERRORS, HalError } from '../../protocol/errors.js';
 import type { Node } from '../../protocol/records.js';
 import { examineProviders, readClock, upgradeAgent } from '../../protocol/requests.js';
 import type { NodeQuestions, NodeTable } from '../fleet/index.js';
-import type { Installer } from '../http/index.js';
 import type { Hub } from '../hub/index.js';
 import { harnessOf, type Runs } from '../runs/index.js';
 import { isNewerThanSupervisor, NO_LAUNCHER } from '../upgrades/index.js';

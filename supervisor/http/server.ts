@@ -1,5 +1,6 @@
 import Fastify from 'fastify';
 import type { FastifyInstance } from 'fastify';
+import type { Installer } from '../../platform/installer.js';
 import type { Logger } from '../../platform/log.js';
 import { API_PREFIX } from '../../protocol/commands/index.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
@@ -17,7 +18,6 @@ import { addEventStream, type EventSource } from './event-stream.js';
 import { Gate } from './gate/gate.js';
 import { RateLimited } from './gate/refusals.js';
 import { addInstallRoutes } from './install-routes.js';
-import type { Installer } from './installer.js';
 import { createTransport, refuseClient } from './listen.js';
 import { acceptNodes } from './node-sockets.js';
 import { describeApi } from './openapi.js';

@@ -8,6 +8,7 @@ import {
 import { HalError } from '../../protocol/errors.js';
 import type { NewPlan, NewTask } from '../../protocol/records/plans.js';
 import type { Role, RoleEntry } from '../../protocol/roles/role.js';
+import { roleNameFor } from '../../protocol/roles/stock-agents.js';
 import { type Actor, maySee, visibleTo } from '../access/index.js';
 import { type CommandHandler, handle, handleAfter } from '../commands/index.js';
 import { roleAmong, type Roles } from '../roles/index.js';
@@ -16,18 +17,8 @@ import { rowsBefore, toPage } from '../store/index.js';
 import type { Plans } from './plans.js';
 import type { NewTaskRow, PlanRow } from './table.js';
 
-/** opencode's own agents have no file, and plans that were written for it name them. */
-const STOCK_AGENTS = new Map([
-  ['build', undefined],
-  ['general', undefined],
-  ['explore', 'researcher'],
-  ['plan', 'researcher'],
-]);
-
 function roleOfTask({ role: typed }: NewTask, entries: RoleEntry[]): Role | null {
-  const isStock =
-    typed !== undefined && STOCK_AGENTS.has(typed) && !entries.some(({ name }) => name === typed);
-  const name = isStock ? STOCK_AGENTS.get(typed) : typed;
+  const name = roleNameFor(typed, entries);
   return name === undefined ? null : roleAmong(entries, name);
 }
 

@@ -1,8 +1,8 @@
 import { matchesWildcards } from '../../protocol/input/wildcards.js';
+import { entryOf } from '../../protocol/roles/parse.js';
 import type { RoleEntry, RoleFile } from '../../protocol/roles/role.js';
 import { shortCommit } from '../../protocol/format.js';
 import type { Store } from '../store/index.js';
-import { entryOf } from './parse.js';
 
 const MIGRATIONS = [
   'CREATE TABLE role_packs (name TEXT PRIMARY KEY, source TEXT NOT NULL, pin TEXT NOT NULL, files TEXT NOT NULL);',

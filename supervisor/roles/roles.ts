@@ -3,12 +3,12 @@ import { packageFile } from '../../platform/paths.js';
 import { readRoleFiles } from '../../platform/role-files.js';
 import { HalError } from '../../protocol/errors.js';
 import { readRoles } from '../../protocol/requests.js';
+import { entryOf } from '../../protocol/roles/parse.js';
 import type { Role, RoleEntry, RoleFile } from '../../protocol/roles/role.js';
 import { didYouMean, matchName, oneLine } from '../../protocol/text.js';
 import type { NodeQuestions } from '../fleet/index.js';
 import type { Store } from '../store/index.js';
 import { entriesOfPack, PackTable } from './packs.js';
-import { entryOf } from './parse.js';
 
 const ANSWER_LIMIT_MS = 8000;
 

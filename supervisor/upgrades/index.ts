@@ -1,10 +1,10 @@
+import type { Installer } from '../../platform/installer.js';
 import { VERSION } from '../../platform/version.js';
 import { nodeUpgradeCommand, nodeUpgradesCommand, type Upgrade } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
 import { requireNode } from '../fleet/index.js';
-import type { Installer } from '../http/index.js';
 import { rowsBefore, toPage } from '../store/index.js';
 import { Rollout, type RolloutParts, UPGRADE_ALERT } from './rollout.js';
 import { type UpgradeRow, UpgradeTable } from './table.js';

@@ -1,7 +1,7 @@
 // The keys with which opencode's agent files say what an agent may do.
 import * as z from 'zod';
-import { matchesWildcards } from '../../protocol/input/wildcards.js';
-import { EDIT_TOOL, PermissionRule } from '../../protocol/permissions/rules.js';
+import { matchesWildcards } from '../input/wildcards.js';
+import { EDIT_TOOL, PermissionRule } from '../permissions/rules.js';
 
 const EDITING_TOOLS = ['write', 'patch', 'apply_patch', 'multiedit'];
 

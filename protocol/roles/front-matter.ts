@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import { messageOf } from '../../protocol/errors.js';
+import { messageOf } from '../errors.js';
 
 const FENCED = /^(\s*)---[ \t]*\n((?:[^]*?\n)??)(?:---|\.\.\.)[ \t]*(?:\n|$)([^]*)$/;
 const PLAIN_WITH_COLON = /^([\w-]+:[ \t]+)([^\s"'[{|>&*].*:(?:[ \t].*)?)$/gm;

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { readCertificates } from '../../platform/certificates.js';
-import { packageFile } from '../../platform/paths.js';
-import { shellQuote } from '../../platform/shell.js';
-import { OPENCODE_VERSION } from '../../platform/version.js';
+import { readCertificates } from './certificates.js';
+import { packageFile } from './paths.js';
+import { shellQuote } from './shell.js';
+import { OPENCODE_VERSION } from './version.js';
 
 /** What a new node downloads. The files are read once, so the script's checksum always fits the agent. */
 export class Installer {

@@ -1,7 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { packageFile } from '../../platform/paths.js';
 import { readRoleFiles } from '../../platform/role-files.js';
-import { entriesOfPack } from './packs.js';
 import { entryOf } from './parse.js';
 
 const fileOf = (name: string, text: string) => ({ name, path: `${name}.md`, text });
@@ -62,11 +61,4 @@ test('a byte order mark and Windows line ends change nothing, and a file that is
   const windows = fileOf('review/security', '\ufeff---\r\nedit: false\r\n---\r\nLook closely.\r\n');
   expect(entryOf(windows, 'project')).toEqual(parse('edit: false'));
   expect(parse('disable: true')).toBeUndefined();
-});
-
-test("a pack's roles know each other without its name", () => {
-  const files = [fileOf('lead', '---\ndelegates: [helper, builder]\n---\n'), fileOf('helper', '---\n---\n')];
-  expect(
-    entriesOfPack({ name: 'acme', source: '', pin: 'abc', files }).map(({ role }) => role),
-  ).toMatchObject([{ name: 'acme/lead', delegates: ['acme/helper', 'builder'] }, { name: 'acme/helper' }]);
 });

@@ -1,16 +1,10 @@
 import { distance } from 'fastest-levenshtein';
 import * as z from 'zod';
-import { modelName } from '../../protocol/commands/index.js';
-import { messageOf } from '../../protocol/errors.js';
-import { EDIT_TOOL, type PermissionRule, SHELL_TOOL } from '../../protocol/permissions/rules.js';
-import {
-  type Role,
-  type RoleEntry,
-  type RoleFile,
-  roleName,
-  type RoleOrigin,
-} from '../../protocol/roles/role.js';
-import { oneLine, sentence } from '../../protocol/text.js';
+import { modelName } from '../commands/index.js';
+import { messageOf } from '../errors.js';
+import { EDIT_TOOL, type PermissionRule, SHELL_TOOL } from '../permissions/rules.js';
+import { type Role, type RoleEntry, type RoleFile, roleName, type RoleOrigin } from './role.js';
+import { oneLine, sentence } from '../text.js';
 import { splitFrontMatter } from './front-matter.js';
 import { denialOf, OpencodeKeys, rulesFrom } from './opencode-keys.js';
 
