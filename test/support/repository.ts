@@ -34,6 +34,8 @@ export class Repository {
       cwd: this.directory,
       env,
       encoding: 'utf8',
+      // A failure's words belong in its error, which a caller may expect.
+      stdio: 'pipe',
     }).trim();
   }
 
