@@ -16,6 +16,8 @@ export interface Invocation {
 export interface Extension {
   flags?: Interfaces.FlagInput;
   examples?: string[];
+  /** Adds what is not on the command line itself, before the input is validated. */
+  readInput?(input: Input, flags: Record<string, unknown>, terminal: Terminal): Promise<Input>;
   /** Gives the result with no supervisor: if one of its flags is given, or none is known. */
   local?: { flags: string[]; run(input: Input, flags: Record<string, unknown>): Promise<unknown> };
   /** Gives a later state of the result, for a person to see in its place. */

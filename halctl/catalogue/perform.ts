@@ -27,7 +27,8 @@ export async function perform(command: Command, typed: Typed, setting: Setting):
   const { extension, terminal, timing } = setting;
   const { json, ...connection } = GlobalFlags.parse(typed.flags);
 
-  const given = inputOf(command, typed);
+  const words = inputOf(command, typed);
+  const given = (await extension.readInput?.(words, typed.flags, terminal)) ?? words;
   const input = command.usage?.prepare?.(given) ?? given;
   const args = validate(command, input);
   const connect = (): Client => new Client(findConnection(connection), timing);

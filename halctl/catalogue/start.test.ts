@@ -81,3 +81,18 @@ test('does not claim success when its reader leaves early', async () => {
   supervisor.on('GET /runs/r1', answer(aRun()));
   expect(await invoke(supervisor.url, WAIT, { head: 2 })).toMatchObject({ status: 1, stderr: '' });
 });
+
+test('shows where the run works as soon as that is known, and its cautions at the end', async () => {
+  const place = { base: 'origin/main', branch: 'fix-login', worktree: '/trees/r1' };
+  const done = aRun({ ...place, state: 'done', cautions: ['A test was deleted.'] });
+  supervisor.on('POST /runs', answer(aRun({ base: place.base, branch: place.branch }), 202));
+  supervisor.on('GET /events/stream', stream([anEvent(1, 'run.done')]));
+  supervisor.on('GET /runs/r1', answer(aRun(place)), answer(done));
+
+  const [progress, card] = (await invoke(supervisor.url, WAIT)).stdout.split('Run r1 on app');
+
+  expect(progress).toMatch(
+    /\nBase +origin\/main\nBranch +fix-login\nWorktree +\/trees\/r1\n.*run\.done.*\n\n$/,
+  );
+  expect(card).toContain('A test was deleted.');
+});

@@ -9,14 +9,24 @@ import { EXIT } from '../failure.js';
 import type { Terminal } from '../terminal/terminal.js';
 import type { Extension, Invocation } from './extension.js';
 import { awaitGates } from './gates.js';
+import { withGoal } from './goal.js';
 
 export const startExtension: Extension = {
   flags: {
+    file: Flags.string({
+      helpValue: '<path>',
+      description: 'Read the goal from this file. A - here, or as the goal, is standard input',
+    }),
     wait: Flags.boolean({
       description: 'Show progress until the run ends or needs a person; exit 0 only if it is done',
     }),
   },
-  examples: ['start app "Fix the failing tests" --verify "npm test" --wait'],
+  examples: [
+    'start app "Fix the failing tests" --verify "npm test" --wait',
+    'start app --file goal.md',
+    'start app - < goal.md',
+  ],
+  readInput: withGoal,
   awaitLater: awaitGates,
   mode: { flag: 'wait', run: startAndWait },
 };
@@ -53,6 +63,7 @@ async function waitUntilSettled(
       if (!event.result.type.startsWith('run.')) continue;
     }
     latest = await watcher.query(runCommand, { id });
+    progress?.showPlace(latest.result);
     progress?.showNotice(latest.result);
     if (isSettled(latest.result)) break;
   }
@@ -63,14 +74,25 @@ async function waitUntilSettled(
 class Progress {
   private lastEventId = 0;
   private shownNotice: string | null = null;
+  private readonly shownPlace = new Set<string>();
 
   constructor(
     run: Run,
     private readonly terminal: Terminal,
   ) {
     terminal.print(`Started run ${run.id} on ${run.project}. Ctrl-C stops waiting; the run goes on.`);
+    this.showPlace(run);
     this.showNotice(run);
     for (const text of run.caveats) terminal.print({ text, tone: 'attention' });
+  }
+
+  /** Each part is shown once. A queued run learns some of them only when it begins. */
+  showPlace({ base, branch, worktree }: Run): void {
+    const fields = Object.entries({ Base: base, Branch: branch, Worktree: worktree }).flatMap(
+      ([label, value]) => (value === null || this.shownPlace.has(label) ? [] : [{ label, value }]),
+    );
+    for (const { label } of fields) this.shownPlace.add(label);
+    if (fields.length > 0) this.terminal.printCard({ fields });
   }
 
   showNotice({ notice }: Run): void {
