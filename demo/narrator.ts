@@ -1,5 +1,5 @@
 import { formatUsd, shortCommit, UNKNOWN } from '../protocol/format.js';
-import type { Event, Run } from '../protocol/records.js';
+import { type Event, type Run, verdictOf } from '../protocol/records.js';
 import { COMMON_NARRATION } from './narration.js';
 import type { Scene } from './scenes/index.js';
 
@@ -60,10 +60,14 @@ export class Narrator {
   }
 }
 
-function resultLines({ project, state, detail, verified, commit, costUsd, temporalUrl }: Run): string[] {
+function resultLines(run: Run): string[] {
+  const { project, state, detail, commit, costUsd, temporalUrl } = run;
   const outcome =
     state === 'done'
-      ? `done, ${verified ? 'verified' : 'unverified'} at commit ${shortCommit(commit)}, for ${formatUsd(costUsd)}`
-      : [`not done, but ${state}.`, detail].filter(Boolean).join(' ');
-  return [`  ${project}: ${outcome}`, `    Temporal UI: ${temporalUrl ?? UNKNOWN}`];
+      ? `done, ${verdictOf(run)} at commit ${shortCommit(commit)}, for ${formatUsd(costUsd)}`
+      : `not done, but ${state}`;
+  return [
+    `  ${project}: ${outcome}${detail ? `. ${detail}` : ''}`,
+    `    Temporal UI: ${temporalUrl ?? UNKNOWN}`,
+  ];
 }

@@ -27,8 +27,8 @@ const FormAnswer = z.object({
 });
 
 /**
- * Puts a run's permissions and questions to the editor. Budgets, installs and reviews stay away from it: an editor
- * may be set to allow every request, and to reject a review would roll the run back.
+ * Puts a run's permissions and questions to the editor. Budgets, installs, reviews and results stay away from it:
+ * an editor may be set to allow every request, and to reject a review would roll the run back.
  */
 export class Asks {
   /** A question that the next prompt is to answer. */

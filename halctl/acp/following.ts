@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { pause } from '../../platform/waiting.js';
 import { noticesOf, runCommand, transcriptCommand } from '../../protocol/commands/index.js';
 import { formatUsd, shortCommit } from '../../protocol/format.js';
-import { isFinal, type Run } from '../../protocol/records.js';
+import { isFinal, type Run, verdictOf } from '../../protocol/records.js';
 import { Failure } from '../failure.js';
 import { Asks } from './asks.js';
 import { Feed } from './feed.js';
@@ -16,11 +16,13 @@ const ENTRIES = 200;
 function describe({ id, state, reason, detail, summary, verified, commit, costUsd }: Run): string {
   if (state !== 'done') return `Run ${id} is ${state}${reason ? ` (${reason})` : ''}. ${detail ?? ''}`.trim();
   const facts = [
-    verified ? 'verified' : 'unverified',
+    verdictOf({ verified, reason }),
     commit && `at ${shortCommit(commit)}`,
     costUsd !== null && formatUsd(costUsd),
   ];
-  return `Run ${id} is done: ${facts.filter(Boolean).join(', ')}. ${summary ?? ''}`.trim();
+  return [`Run ${id} is done: ${facts.filter(Boolean).join(', ')}.`, detail, summary]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** Keeps an editor up to date with one run, until that ends or the editor goes. */
@@ -124,7 +126,7 @@ export class Following {
 
   private async showStanding(): Promise<void> {
     const { run } = this;
-    for (const notice of noticesOf(run)) {
+    for (const notice of [...noticesOf(run), ...run.cautions]) {
       if (!this.told.has(notice)) await this.voice.say(notice);
       this.told.add(notice);
     }

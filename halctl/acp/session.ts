@@ -88,16 +88,20 @@ export class EditorSession {
         `/${command} stands alone, and acts on the live run that this session follows.`,
         'Follow one with /join.',
       );
-    if (!run)
-      return this.follow((await client.call(startCommand, { ...this.choices.forStart, goal: text })).result, {
-        isReplay: false,
-      });
+    if (!run) return this.start(text);
     if (command) return client.call(command === 'kill' ? killCommand : resumeCommand, { target: run.id });
 
     const question = this.following?.asks.spoken;
     return question
       ? client.call(answerCommand, { id: question.id, text })
       : client.call(injectCommand, { target: run.id, message: text });
+  }
+
+  private async start(goal: string): Promise<void> {
+    // The person is looking at the project's checkout, and would not see changes in a worktree.
+    const input = { ...this.choices.forStart, goal, inPlace: true };
+    const { result: run } = await this.ports.client.call(startCommand, input);
+    await this.follow(run, { isReplay: false });
   }
 
   private liveRun(): Run | undefined {
