@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { Link } from 'wouter';
 import { accessToDecide, answerCommand, approveCommand, denyCommand } from '../../protocol/commands/index.js';
-import { PAGES } from '../../protocol/http/dashboard.js';
+import { PAGES, withQuery } from '../../protocol/http/dashboard.js';
 import type { Approval } from '../../protocol/records.js';
 import { revealControls } from '../../protocol/text.js';
 import { useMay } from '../api/actor.js';
@@ -17,6 +17,7 @@ const KINDS = {
   provision: 'Install',
   budget: 'Budget',
   review: 'Review',
+  result: 'Result',
 };
 
 const ROLLING_BACK = {
@@ -50,6 +51,12 @@ function useSettled(place: string): boolean {
   return settledAt === place;
 }
 
+/** Where to read more about an approval that belongs to no run. */
+function pageOf({ kind, node, project }: Approval): string {
+  if (kind === 'provision') return PAGES.environment(node, project);
+  return kind === 'budget' ? PAGES.cost : withQuery('/runs', { project });
+}
+
 function ApprovalCard({ approval, place }: { approval: Approval; place: string }): ReactNode {
   const { id, kind, state, subject, detail, node, project, runId, decidedBy, createdAt } = approval;
   const mayDecide = useMay({ access: accessToDecide(approval) });
@@ -62,10 +69,7 @@ function ApprovalCard({ approval, place }: { approval: Approval; place: string }
         {runId ? (
           <RunLink run={{ id: runId, project }} />
         ) : (
-          <Link
-            className="run-link"
-            href={kind === 'provision' ? PAGES.environment(node, project) : PAGES.cost}
-          >
+          <Link className="run-link" href={pageOf(approval)}>
             {project}
           </Link>
         )}
@@ -82,6 +86,9 @@ function ApprovalCard({ approval, place }: { approval: Approval; place: string }
         <p className="prose strong">{revealControls(subject)}</p>
       )}
       {detail && (kind === 'budget' ? <p>{detail}</p> : <Verbatim text={detail} />)}
+      {state === 'pending' && kind === 'result' && (
+        <p className="muted">Hal passes this result on only if you approve.</p>
+      )}
       {state === 'pending' &&
         (mayDecide ? (
           <Decision approval={approval} held={!isSettled} />

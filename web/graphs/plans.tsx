@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { textOf } from '../../protocol/cards.js';
 import {
   planCancelCommand,
   planListCommand,
@@ -17,7 +16,7 @@ import { Pager, useAddress } from '../parts/address.js';
 import { CommandButton } from '../parts/command-button.js';
 import { Answer, Empty, Facts, Page, Panel } from '../parts/layout.js';
 import { Badge, WorkflowLink } from '../parts/marks.js';
-import { type Mark, markOf } from '../parts/states.js';
+import { type Mark, markOf, markOfCell } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
 import { Age, Sentence } from '../parts/text.js';
 import { Graph } from './graph.js';
@@ -35,7 +34,7 @@ const COLUMNS: Column<Plan>[] = [
 /** A killed task holds up its plan, so it is no quieter than a failed one. */
 function markOfTask(task: Task): Mark {
   const state = task.runState ?? task.state;
-  return markOf(state === 'killed' ? 'failed' : state, textOf(taskStateCell(task)));
+  return markOfCell(state === 'killed' ? 'failed' : state, taskStateCell(task));
 }
 
 export function Plans(): ReactNode {

@@ -1,4 +1,4 @@
-import type { KeyboardEvent, ReactNode } from 'react';
+import type { ComponentProps, KeyboardEvent, ReactNode } from 'react';
 
 interface FormProps {
   busy: boolean;
@@ -23,6 +23,15 @@ export function Field({ label, children }: { label: string; children: ReactNode 
   return (
     <label className="field">
       <span>{label}</span>
+      {children}
+    </label>
+  );
+}
+
+export function Switch({ children, ...rest }: ComponentProps<'input'>): ReactNode {
+  return (
+    <label className="switch">
+      <input type="checkbox" {...rest} />
       {children}
     </label>
   );

@@ -1,4 +1,4 @@
-import { textOf, type Tone } from '../../protocol/cards.js';
+import { type Cell, textOf, type Tone } from '../../protocol/cards.js';
 import { stateCell } from '../../protocol/commands/index.js';
 import type { Run } from '../../protocol/records.js';
 
@@ -26,6 +26,12 @@ export function markOf(state: string, text: string = state): Mark {
   };
 }
 
+/** A run that is done may still call for attention, as when its checks were weakened. */
+export function markOfCell(state: string, cell: Cell): Mark {
+  const mark = markOf(state, textOf(cell));
+  return typeof cell !== 'string' && cell.tone === 'attention' ? { ...mark, tone: cell.tone } : mark;
+}
+
 export function runMark(run: Run): Mark {
-  return markOf(run.state, textOf(stateCell(run)));
+  return markOfCell(run.state, stateCell(run));
 }

@@ -4,12 +4,14 @@ import type { Run } from '../../protocol/records.js';
 import type { Role } from '../../protocol/roles/role.js';
 import { useChange } from '../api/changes.js';
 import { useAnswer } from '../api/queries.js';
-import { Field, Form, submitOnControlEnter } from '../parts/form.js';
+import { Field, Form, submitOnControlEnter, Switch } from '../parts/form.js';
 import { Empty, Problem } from '../parts/layout.js';
 import { useDraft } from '../parts/storage.js';
 import { useProjects } from '../parts/projects.js';
+import { argumentsOf, DEFAULT_PLACE } from './place.js';
+import { PlaceFields } from './place-fields.js';
 
-const SWITCHES = ['queue', 'worktree', 'force'] as const;
+const SWITCHES = ['queue', 'force'] as const;
 const BLANK = { project: '', verify: '', node: '', harness: '', model: '', role: '', budgetUsd: '' };
 
 function given(text: string): string | undefined {
@@ -35,6 +37,7 @@ export function StartForm({ project: named = '', onStarted }: Props): ReactNode 
   const [goal, setGoal] = useDraft(`goal/${named}`);
   const [typed, setTyped] = useState({ ...BLANK, project: named });
   const [switches, setSwitches] = useState<Partial<Record<(typeof SWITCHES)[number], boolean>>>({});
+  const [place, setPlace] = useState(DEFAULT_PLACE);
   const list = useId();
   const roles = useRoles(projects?.find(({ name }) => name === typed.project)?.name);
   if (projects?.length === 0)
@@ -62,6 +65,7 @@ export function StartForm({ project: named = '', onStarted }: Props): ReactNode 
       model: given(model.trim()),
       role: given(role),
       budgetUsd: budgetUsd === '' ? undefined : Number(budgetUsd),
+      ...argumentsOf(place),
       ...switches,
     };
     start.mutate(input, {
@@ -134,14 +138,14 @@ export function StartForm({ project: named = '', onStarted }: Props): ReactNode 
           <Field label="Budget in dollars">
             <input type="number" min={0} step="any" {...bound('budgetUsd')} />
           </Field>
+          <PlaceFields place={place} onChange={setPlace} />
           {SWITCHES.map((name) => (
-            <label key={name} className="switch">
-              <input
-                type="checkbox"
-                onChange={({ target }) => setSwitches({ ...switches, [name]: target.checked })}
-              />
+            <Switch
+              key={name}
+              onChange={({ target }) => setSwitches({ ...switches, [name]: target.checked })}
+            >
               {startCommand.args.shape[name].description}
-            </label>
+            </Switch>
           ))}
         </div>
       </details>

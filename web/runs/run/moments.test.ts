@@ -45,3 +45,22 @@ test('a check that failed does not look like one that passed', () => {
   const tones = moments(['run.checked', { passed: true }], ['run.checked', { passed: false }]);
   expect(tones.map(({ tone }) => tone)).toEqual(['good', 'bad']);
 });
+
+test('a caution, a changed checkout and weakened checks call for attention', () => {
+  const done = { commit: null, verified: false, summary: null };
+  expect(
+    moments(
+      ['run.cautioned', { caution: 'big.iso was left out.' }],
+      ['run.checkoutChanged', { problem: 'The directory is gone.' }],
+      ['run.checkoutChanged', { problem: null }],
+      ['run.done', { ...done, reason: 'checks_weakened' }],
+      ['run.done', { ...done, reason: 'no_changes' }],
+    ),
+  ).toMatchObject([
+    { title: 'Caution', tone: 'attention', detail: 'big.iso was left out.' },
+    { title: 'Checkout changed', tone: 'attention', detail: 'The directory is gone.' },
+    { title: 'Checkout restored', tone: 'muted' },
+    { title: 'Done', tone: 'attention', detail: expect.stringContaining('unverified') },
+    { title: 'Done', detail: expect.stringContaining('no changes') },
+  ]);
+});

@@ -20,6 +20,8 @@ export const UNTOLD = ['session.busy', 'session.asked', 'session.ask_closed', 'r
 const LOOKS: Partial<Record<string, [title: string, tone: Colour]>> = {
   'run.started': ['Run started', 'muted'],
   'run.snapshot': ['Snapshot', 'muted'],
+  'run.cautioned': ['Caution', 'attention'],
+  'run.checkoutChanged': ['Checkout changed', 'attention'],
   'run.changed': ['State', 'muted'],
   'run.resumed': ['Resumed', 'attention'],
   'run.handover': ['Handover', 'attention'],
@@ -83,6 +85,9 @@ function momentOf(event: Event, sessionIds: string[]): Moment {
   if (type === 'run.resumed' || type === 'run.handover')
     return { ...moment, detail: CAUSES[moment.detail] ?? moment.detail };
   if (type === 'run.injected') return { ...moment, title: `Message from ${String(data.by)}` };
+  if (type === 'run.checkoutChanged' && data.problem === null)
+    return { ...moment, title: 'Checkout restored', tone: 'muted' };
+  if (type === 'run.done' && data.reason === 'checks_weakened') return { ...moment, tone: 'attention' };
   return data.passed === false ? { ...moment, tone: 'bad' } : moment;
 }
 

@@ -4,6 +4,7 @@ import { noticesOf, runCommand, transcriptCommand } from '../../../protocol/comm
 import { formatUsd, shortCommit } from '../../../protocol/format.js';
 import { PAGES, withQuery } from '../../../protocol/http/dashboard.js';
 import { isFinal, type Run } from '../../../protocol/records.js';
+import { revealControls } from '../../../protocol/text.js';
 import { DELEGATING } from '../../../protocol/workflows.js';
 import { useMay } from '../../api/actor.js';
 import { useAnswer } from '../../api/queries.js';
@@ -68,6 +69,11 @@ function Summary({ run }: { run: Run }): ReactNode {
           <RunDetail run={run} />
         </p>
       )}
+      {run.cautions.map((caution) => (
+        <p key={caution} className="note attention prose">
+          <strong>Caution:</strong> {revealControls(caution)}
+        </p>
+      ))}
       {noticesOf(run).map((notice) => (
         <p key={notice} className="note attention prose">
           <Sentence text={notice} />
@@ -92,7 +98,9 @@ function Summary({ run }: { run: Run }): ReactNode {
           Model: run.model,
           Cost: formatUsd(costUsd) + (budgetUsd === null ? '' : ` of ${formatUsd(budgetUsd)}`),
           Verify: run.verify && <code>{run.verify}</code>,
+          Base: run.base,
           Branch: run.branch,
+          Worktree: run.worktree && <code>{run.worktree}</code>,
           Commit: run.commit && <code>{shortCommit(run.commit)}</code>,
           Started: <Age of={run.createdAt} />,
           Ended: run.endedAt && <Age of={run.endedAt} />,
@@ -116,14 +124,13 @@ function LongText({ label, text }: { label: string; text: string }): ReactNode {
 /** Its own, and those that hold it with others: a shared budget, or an install on its node. */
 function OwnApprovals({ run }: { run: Run }): ReactNode {
   const { id, node, state, reason, approvalIds } = run;
-  const pending = useApprovals(
-    reason === 'budget' ? { limit: 1000 } : { node, limit: 1000 },
-    !isFinal(state),
-  );
+  // A run that is done can still have a result that waits to be passed on.
+  const mayHaveAny = !isFinal(state) || state === 'done';
+  const pending = useApprovals(reason === 'budget' ? { limit: 1000 } : { node, limit: 1000 }, mayHaveAny);
   const own = pending.data?.items.filter(
     (approval) => approval.runId === id || approvalIds.includes(approval.id),
   );
-  if (isFinal(state) || !own?.length) return null;
+  if (!mayHaveAny || !own?.length) return null;
   return (
     <Panel title="Needs a person">
       <ApprovalList approvals={own} />
