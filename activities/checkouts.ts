@@ -6,14 +6,13 @@ import {
   type Checkout,
   type Destination,
   sendRun,
+  SETUP_JOB,
   startJob,
 } from '../protocol/requests.js';
 import { onlyLooks } from '../protocol/roles/role.js';
 import { oneLine } from '../protocol/text.js';
 import type { Basis } from '../protocol/workflows.js';
 import type { LiveRun, LiveRuns, RunRequests } from './node-requests.js';
-
-export const SETUP_JOB = 'setup-';
 
 const SETUP_TIMEOUT_MS = 4 * 60 * 60 * 1000;
 /** A job that is lost to a reboot is run again. */
@@ -27,7 +26,8 @@ export interface Sending {
 
 export interface CheckoutRecords extends LiveRuns {
   checkoutOf(runId: string): Checkout;
-  setupOf(project: string): string | undefined;
+  commandsOf(project: string): { setup?: string | undefined; teardown?: string | undefined };
+  goalIdOf(runId: string): string | null;
   destinationOf(project: string): Destination;
   recordBeginning(runId: string, beginning: Beginning): void;
   /** Puts the run on the node that it is to move to. Gives false if a person has called the move off. */
@@ -52,7 +52,7 @@ export function checkoutActivities(
   requests: RunRequests,
 ): CheckoutActivities {
   async function setUp(run: LiveRun, placement: number, basis: Basis): Promise<'ready' | 'preparing'> {
-    const command = runs.setupOf(run.project);
+    const command = runs.commandsOf(run.project).setup;
     if (command === undefined) return 'ready';
     if (jobs.runningOf(run.id).some((id) => id.startsWith(`${SETUP_JOB}${run.id}-${placement}-`)))
       return 'preparing';
@@ -78,14 +78,16 @@ export function checkoutActivities(
     async beginRun(basis) {
       const run = runs.current(basis);
       const checkout = runs.checkoutOf(run.id);
+      const needsSetup = run.verify !== null || !onlyLooks(run.role);
       const beginning = await requests.send(basis, beginRun, `begin/${checkout.placement}`, {
         project: run.project,
         checkout,
         verify: run.verify,
+        teardown: (needsSetup && runs.commandsOf(run.project).teardown) || null,
+        goalId: runs.goalIdOf(run.id),
       });
       runs.recordBeginning(runs.current(basis).id, beginning);
-      const needsSetup = run.verify !== null || !onlyLooks(run.role);
-      return checkout.worktree && needsSetup ? setUp(run, checkout.placement, basis) : 'ready';
+      return beginning.worktree !== null && needsSetup ? setUp(run, checkout.placement, basis) : 'ready';
     },
 
     async sendRun(basis) {

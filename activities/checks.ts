@@ -1,16 +1,31 @@
-import { pinCommit, type PinnedCommit } from '../protocol/requests.js';
+import {
+  commitResult,
+  type Committing,
+  type ForCommit,
+  type ForRun,
+  type ResultCommit,
+} from '../protocol/requests.js';
 import type { Basis, CheckVerdict } from '../protocol/workflows.js';
 import type { LiveRun, LiveRuns, RunRequests } from './node-requests.js';
 
-/** One pass of the checks over one commit. A turn gets another only if a check of it was lost. */
+/** The name under which a result that cannot be made is recorded, like a failed check. */
+export const COMMIT_CHECK = 'commit';
+
+/** One pass of the checks over one commit. A turn gets another if a check was lost, or verify has fixed files. */
 export interface Attempt {
   id: string;
   /** Counts the attempts of the turn from 1. */
   number: number;
-  pinned: PinnedCommit | null;
+  result: ResultCommit | null;
+  /** Its commit holds what verify has changed in the attempt before. */
+  hasFixes: boolean;
+  /** Why passing its checks does not make it verified. */
+  doubt: string | null;
   /** A person has taken the commit as it is, so the checks that would verify it are left out. */
   isAccepted: boolean;
 }
+
+export type CommittedAttempt = Attempt & { result: ResultCommit };
 
 export type CheckResult =
   | { result: 'pass'; summary: string }
@@ -21,23 +36,31 @@ export interface Check {
   name: string;
   /** Whether passing it makes a run `verified`. */
   verifies: boolean;
-  appliesTo(run: LiveRun): boolean;
-  /** Asked again and again for one attempt. After `pending`, the check has to wake the run when it knows more. */
-  evaluate(run: LiveRun, attempt: Attempt, basis: Basis): Promise<CheckResult | { result: 'pending' }>;
+  appliesTo(run: LiveRun, attempt: Attempt): boolean;
+  /**
+   * Asked again and again for one attempt. After `pending`, the check has to wake the run when it knows more.
+   * `superseded` says that it has opened a new attempt.
+   */
+  evaluate(
+    run: LiveRun,
+    attempt: CommittedAttempt,
+    basis: Basis,
+  ): Promise<CheckResult | { result: 'pending' | 'superseded' }>;
 }
 
 export interface Attempts {
   /** The turn's attempt, which is opened if there is none. */
   current(basis: Basis): Attempt;
-  pin(attemptId: string, pinned: PinnedCommit): void;
+  saveCommit(attemptId: string, committing: Committing): void;
   resultOf(attemptId: string, check: string): CheckResult | undefined;
   record(attemptId: string, check: string, result: CheckResult): void;
 }
 
 export interface CheckedRuns extends LiveRuns {
   showVerifying(basis: Basis): void;
+  commitOrderOf(runId: string): Omit<ForCommit, keyof ForRun | 'label'>;
   /** Does nothing if the run has moved on from `basis`, or has a message to deliver. */
-  complete(basis: Basis, outcome: PinnedCommit & { verified: boolean }): void;
+  complete(basis: Basis, attempt: CommittedAttempt, wasChecked: boolean): void;
 }
 
 export interface CheckActivities {
@@ -53,43 +76,54 @@ export function checkActivities(ports: {
 }): CheckActivities {
   const { runs, requests, attempts, checks } = ports;
 
-  async function pinnedAttempt(basis: Basis): Promise<Attempt & { pinned: PinnedCommit }> {
-    const attempt = attempts.current(basis);
-    const label = `check-${attempt.id}`;
-    const pinned = attempt.pinned ?? (await requests.send(basis, pinCommit, label, { label }));
-    attempts.pin(attempt.id, pinned);
-    return { ...attempt, pinned };
+  async function commit({ id }: Attempt, basis: Basis): Promise<void> {
+    const order = { ...runs.commitOrderOf(basis.runId), label: `check-${id}` };
+    attempts.saveCommit(id, await requests.send(basis, commitResult, `commit/${id}`, order));
   }
 
-  function checksFor(run: LiveRun, { isAccepted }: Attempt): Check[] {
-    return checks.filter((check) => check.appliesTo(run) && !(isAccepted && check.verifies));
+  function applies(check: Check, run: LiveRun, attempt: Attempt): boolean {
+    return check.appliesTo(run, attempt) && !(attempt.isAccepted && check.verifies);
+  }
+
+  async function runChecks(basis: Basis): Promise<CheckVerdict> {
+    const run = runs.current(basis);
+    runs.showVerifying(basis);
+    const { result, ...attempt } = attempts.current(basis);
+    const refusal = attempts.resultOf(attempt.id, COMMIT_CHECK);
+    if (refusal) return { result: 'feedback', check: COMMIT_CHECK, summary: refusal.summary };
+    if (!result) return commit({ ...attempt, result }, basis).then(() => runChecks(basis));
+
+    for (const check of checks) {
+      // An earlier check may have cast a doubt on it.
+      const now = { ...attempts.current(basis), result };
+      if (now.id !== attempt.id) return runChecks(basis);
+      if (!applies(check, run, now)) continue;
+
+      const outcome = attempts.resultOf(now.id, check.name) ?? (await check.evaluate(run, now, basis));
+      if (outcome.result === 'superseded') return runChecks(basis);
+      if (outcome.result !== 'pass' && outcome.result !== 'feedback')
+        return { result: 'pending', check: check.name };
+
+      attempts.record(now.id, check.name, outcome);
+      if (outcome.result === 'feedback')
+        return { result: 'feedback', check: check.name, summary: outcome.summary };
+    }
+    return { result: 'pass' };
   }
 
   return {
-    async runChecks(basis) {
-      const run = runs.current(basis);
-      runs.showVerifying(basis);
-      const attempt = await pinnedAttempt(basis);
-
-      for (const check of checksFor(run, attempt)) {
-        const outcome =
-          attempts.resultOf(attempt.id, check.name) ?? (await check.evaluate(run, attempt, basis));
-        if (outcome.result === 'pending') return { result: 'pending', check: check.name };
-
-        attempts.record(attempt.id, check.name, outcome);
-        if (outcome.result === 'feedback')
-          return { result: 'feedback', check: check.name, summary: outcome.summary };
-      }
-      return { result: 'pass' };
-    },
+    runChecks,
 
     async completeRun(basis) {
       const run = runs.current(basis);
-      const attempt = await pinnedAttempt(basis);
-      runs.complete(basis, {
-        ...attempt.pinned,
-        verified: checksFor(run, attempt).some(({ verifies }) => verifies),
-      });
+      const attempt = attempts.current(basis);
+      const { result } = attempt;
+      if (result)
+        runs.complete(
+          basis,
+          { ...attempt, result },
+          checks.some((check) => check.verifies && applies(check, run, attempt)),
+        );
     },
   };
 }

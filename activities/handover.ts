@@ -26,8 +26,8 @@ export interface HandoverActivities {
   askForNotes(basis: Basis): Promise<string | null>;
   stopSession(basis: Basis): Promise<void>;
   completeNotes(basis: Basis): Promise<{ added: boolean }>;
-  /** `tree` holds the files outside .context/. */
-  snapshotHandover(basis: Basis): Promise<{ ref: string; tree: string }>;
+  /** `tree` holds the files after the old session's latest change, if it has made one. */
+  snapshotHandover(basis: Basis): Promise<{ ref: string; tree: string | null }>;
 }
 
 export function handoverActivities(ports: {
@@ -74,7 +74,10 @@ export function handoverActivities(ports: {
     async snapshotHandover(basis) {
       const run = runs.current(basis);
       const label = `handover-${run.sessionNumber}`;
-      const { tree } = await requests.send(basis, takeSnapshot, stepOf(run, 'snapshot'), { label });
+      const { sessionTree: tree } = await requests.send(basis, takeSnapshot, stepOf(run, 'snapshot'), {
+        label,
+        sessionId: sessionOf(run),
+      });
       const ref = snapshotRef(run.id, label);
       runs.recordSnapshot(run.id, ref);
       return { ref, tree };

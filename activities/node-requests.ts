@@ -19,6 +19,8 @@ export interface LiveRun {
   role: Role | null;
   /** It was handed to a person to talk with. */
   converses: boolean;
+  /** It is a reviewer, who may run the verify command of the run that it judges. */
+  runsVerify: boolean;
   /** A person's session, which is to be the run's first. */
   adoptedSessionId: string | null;
   sessionId: string | null;

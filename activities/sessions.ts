@@ -90,6 +90,7 @@ export function sessionActivities(ports: {
         role: run.role,
         withheld: tools.withheldFrom(run.id),
         converses: run.converses,
+        runsVerify: run.runsVerify,
         adopt: number === 1 ? run.adoptedSessionId : null,
         ...budgets.termsOf(run.id),
       };
@@ -102,6 +103,7 @@ export function sessionActivities(ports: {
       await requests.send(basis, promptSession, `session/${number}/init`, {
         sessionId,
         text: prompts.init(run),
+        opens: true,
         withNotes: number > 1,
         withDiff: prompts.diffFor(run),
         anchors: prompts.anchors(run),

@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { aborted } from '../platform/daemon.js';
 import type { Logger } from '../platform/log.js';
-import { stateFolder } from '../platform/paths.js';
+import { isInside, stateFolder } from '../platform/paths.js';
 import { VERSION } from '../platform/version.js';
 import { pause, pollFor } from '../platform/waiting.js';
 import type { AgentConfig } from '../protocol/config/agent.js';
@@ -14,10 +14,11 @@ import { childEnvironment, replaceEnvironment } from './child-environment.js';
 import { openDataFolder } from './data-folder.js';
 import { Harnesses } from './harness/index.js';
 import { Link, RequestJournal, ResourceMeter, Spool } from './link/index.js';
+import { Ownership } from './ownership/index.js';
 import { Masker } from './secrets/index.js';
 import { PeoplesSessions, Sessions } from './sessions/index.js';
 import { Builds, EXIT_TO_RESTART, ownBuild, upgradeHandler } from './upgrade/index.js';
-import { assembleWork } from './work.js';
+import { assembleWork, WORKTREES } from './work.js';
 
 const LAST_EVENTS_MS = 1000;
 const LAST_REQUESTS_MS = 10_000;
@@ -47,7 +48,9 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   const spool = new Spool(join(path, 'spool'), masker, log);
   const harnesses = new Harnesses({ config, folder: join(path, 'harnesses'), endpointFile, env }, log);
   await harnesses.prepare();
-  const sessions = new Sessions(join(path, 'sessions'), harnesses, spool, log);
+  const isWorktree = (directory: string): boolean => isInside(join(path, WORKTREES), directory);
+  const ownership = new Ownership(join(path, 'ignored-files'), spool, isWorktree);
+  const sessions = new Sessions(join(path, 'sessions'), harnesses, { ownership, sink: spool, log });
   const people = new PeoplesSessions(config.projects, {
     harness: harnesses.get(DEFAULT_HARNESS),
     sink: spool,
@@ -60,6 +63,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     endpointFile,
     harnesses,
     sessions,
+    ownership,
     masker,
     sink: spool,
     log,

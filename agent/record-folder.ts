@@ -28,6 +28,10 @@ export class RecordFolder<Value> {
     writeRecord(this.fileOf(key), value);
   }
 
+  delete(key: string): void {
+    rmSync(this.fileOf(key), { force: true });
+  }
+
   /** Gives the records that are still open, and deletes those that closed long ago. */
   load(isOpen: (value: Value) => boolean, onForget?: (value: Value) => void): Value[] {
     const open: Value[] = [];

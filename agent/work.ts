@@ -8,15 +8,20 @@ import { environmentHandlers } from './environment/handlers.js';
 import { ProjectSpecs } from './environment/index.js';
 import type { Harnesses } from './harness/index.js';
 import { healthHandlers } from './health.js';
+import { jobHooks } from './job-hooks.js';
 import { Jobs } from './jobs/index.js';
 import type { EventSink, RequestHandler } from './link/index.js';
 import { milestoneHandlers, ProgressWatch } from './milestones/index.js';
+import type { Ownership } from './ownership/index.js';
+import { resultHandlers, VerifyCopies } from './results/index.js';
 import {
   carryingHandlers,
   Checkouts,
+  CheckoutWatch,
   lifecycleHandlers,
   OpenRuns,
   retellingHandler,
+  RunEnvironments,
   runHandlers,
   sessionHandlers,
 } from './runs/index.js';
@@ -26,6 +31,9 @@ import { serveTools } from './tools/index.js';
 import { Projects } from './workspace/index.js';
 import { Worktrees } from './worktrees/index.js';
 
+/** Their place in the data folder. */
+export const WORKTREES = 'worktrees';
+
 export interface WorkParts {
   config: AgentConfig;
   /** The data folder. */
@@ -34,6 +42,7 @@ export interface WorkParts {
   endpointFile: string;
   harnesses: Harnesses;
   sessions: Sessions;
+  ownership: Ownership;
   masker: Masker;
   sink: EventSink;
   log: Logger;
@@ -47,44 +56,44 @@ export interface Work {
 
 /** All that the node does for its supervisor. Each folder's request handlers are listed here once. */
 export async function assembleWork(parts: WorkParts): Promise<Work> {
-  const { config, path, env, endpointFile, harnesses, sessions, masker, sink, log } = parts;
+  const { config, path, env, endpointFile, harnesses, sessions, ownership, masker, sink, log } = parts;
   const specs = new ProjectSpecs(join(path, ProjectSpecs.FOLDER), env);
   const projects = new Projects(config.projects, (project) => specs.contextFolderOf(project));
-  const jobs = new Jobs(join(path, 'jobs'), (project) => specs.environmentOf(project), sink, log);
   const runs = new OpenRuns(join(path, 'runs'));
-  const worktrees = new Worktrees(join(path, 'worktrees'), { harness: harnesses, sink, log });
-  const checkouts = new Checkouts(projects, worktrees, specs, runs);
+  const environments = new RunEnvironments(join(path, 'ports'), projects, specs);
+  const copies = new VerifyCopies(join(path, 'verify-copies'));
+  const basics = { specs, projects, runs, environments, copies, sessions, ownership, masker, sink, log };
+
+  const jobs = new Jobs(join(path, 'jobs'), jobHooks(basics), sink, log);
+  const hasJobs = (runId: string): boolean => jobs.runningOf(runId).length > 0;
+  const worktrees = new Worktrees(join(path, WORKTREES), { ...basics, harness: harnesses, hasJobs });
+  const checkouts = new Checkouts(projects, worktrees, specs, runs, ownership);
   const isInUse = (project: string, directory: string): boolean =>
     runs.isWorkingIn(directory) ||
     jobs.anyRunning((job) => job.project === project && job.id.startsWith(CLONE_JOB));
   const progress = new ProgressWatch(join(path, 'progress'), { projects, isInUse, sink, log });
-  const toolAnswers = await serveTools(endpointFile, { sessions, jobs, projects, runs, sink });
+  const watch = new CheckoutWatch({ ...basics, jobs });
+  const all = { ...basics, jobs, worktrees, checkouts, progress, watch };
+  const toolAnswers = await serveTools(endpointFile, all);
 
   const handlers = [
-    ...lifecycleHandlers({
-      projects,
-      runs,
-      checkouts,
-      sessions,
-      jobs,
-      endings: new RunEndings(sink, log),
-      worktrees,
-      progress,
-    }),
-    ...runHandlers({ projects, runs, sessions, jobs }),
-    ...sessionHandlers(runs, sessions, specs, (run) => quoteDiff({ projects, runs, masker }, run)),
-    ...checkHandlers({ runs, sessions, jobs }),
-    ...gateHandlers({ projects, runs, jobs }),
-    ...carryingHandlers(runs, masker),
-    ...accountHandlers({ projects, runs, harness: sessions, masker }),
-    ...environmentHandlers({ projects, specs, jobs, sink, env }),
-    ...milestoneHandlers(projects, masker),
+    ...lifecycleHandlers({ ...all, endings: new RunEndings(ownership, sink, log) }),
+    ...runHandlers(all),
+    ...sessionHandlers(all, (run) => quoteDiff(all, run)),
+    ...resultHandlers(all),
+    ...checkHandlers(all),
+    ...gateHandlers(all),
+    ...carryingHandlers(all),
+    ...accountHandlers({ ...all, harness: sessions }),
+    ...environmentHandlers({ ...all, env }),
+    ...milestoneHandlers(projects),
     ...healthHandlers(projects, harnesses),
-    retellingHandler({ runs, sessions, jobs }),
+    retellingHandler(all),
     toolAnswers,
   ];
   const start = (signal: AbortSignal): void => {
     void progress.watch(signal);
+    void watch.watch(signal);
     void worktrees.sweep();
   };
   return { handlers, jobs, start };

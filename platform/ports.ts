@@ -31,7 +31,7 @@ export async function sparePort({ first, last }: { first: number; last: number }
   return port;
 }
 
-async function isFree(port: number): Promise<boolean> {
+export async function isFree(port: number): Promise<boolean> {
   // get-port holds back ports that it has handed out, but a restarted server wants its own again.
   clearLockedPorts();
   return (await getPort({ port, host: LOOPBACK })) === port;

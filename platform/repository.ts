@@ -23,6 +23,13 @@ export async function resolveRepository(directory: string): Promise<string> {
   if (git.stderr.includes('not a git repository')) {
     throw new HalError('bad_directory', `${directory} is not a git repository.`, 'Run `git init` in it.');
   }
+  if (git.stderr.includes('must be run in a work tree')) {
+    throw new HalError(
+      'bad_directory',
+      `${directory} is a bare repository, or a git folder: it has no files to work on.`,
+      'Clone it, and name the clone.',
+    );
+  }
   if (git.failed) throw new HalError('bad_directory', `git cannot use ${directory}: ${git.stderr}`);
   if (git.stdout !== realPath) {
     throw new HalError(

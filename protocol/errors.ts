@@ -66,8 +66,13 @@ export const ERRORS = {
   },
   looks_secret: {
     status: 409,
-    hint: 'Have git ignore them, or commit them if they are no secrets.',
+    hint: 'Take each out of the files and the commits.',
   },
+  personal_content: {
+    status: 409,
+    hint: 'Take it out of those commits, or push them yourself.',
+  },
+  branch_taken: { status: 409, hint: 'Choose another with --branch, or build on that one with --base.' },
   pack_changed: { status: 409, hint: 'Nothing was installed. Look at it again with `halctl role add`.' },
   stale_revision: { status: 409, hint: 'Get the manifest again, make your change in that, and send it.' },
   confirmation_needed: {
@@ -103,6 +108,8 @@ export const ERRORS = {
   too_large: { status: 413, hint: 'Put long text in a file in the project, and name that file.' },
   idempotency_mismatch: { status: 422, hint: 'Use a new Idempotency-Key for each different request.' },
   bad_directory: { status: 422, hint: 'Name the top folder of a git repository.' },
+  unknown_base: { status: 422, hint: 'Name a branch, a tag or a commit, such as main or origin/main.' },
+  missing_program: { status: 422, hint: "Install it on the node, on the agent's PATH." },
   unknown_model: {
     status: 422,
     hint: 'The harness on the node lists its models, as `opencode models` does.',
@@ -117,7 +124,7 @@ export const ERRORS = {
     hint: 'Mend that on the node, which tries again by itself, or choose another with --harness.',
   },
   unknown_request: { status: 422, hint: 'Upgrade hal-agent on the node.' },
-  setup_failed: { status: 422, hint: "Mend the project's `setup`, then try again." },
+  setup_failed: { status: 422, hint: "Mend the project's `setup`, then `halctl resume` to repeat it." },
   rate_limited: { status: 429, hint: 'Wait for the seconds that Retry-After gives.', retryable: true },
   snapshot_failed: { status: 500, hint: 'Mend the repository or free some disk, then `halctl resume`.' },
   upgrade_failed: { status: 500, hint: 'The node keeps the agent that it has. Its log says more.' },

@@ -81,6 +81,7 @@ export const Run = z.object({
   detail: z.string().nullable().describe('The reason in a sentence, with what to do'),
   approvalIds: z.array(z.string()).default([]).describe('The pending approvals that its reason waits for'),
   notice: z.string().nullable().describe('What a person should know about how the run began'),
+  cautions: z.array(z.string()).default([]).describe('What to know before trusting its result'),
   gates: z.array(GateOutcome).default([]).describe('How its gates stood when they were last checked'),
   goal: z.string().nullable(),
   verify: z.string().nullable(),
@@ -94,11 +95,12 @@ export const Run = z.object({
   budgetUsd: z.number().nullable().describe('Its own limit, with any raise'),
   branch: z.string().nullable(),
   worktree: z.string().nullable().describe("Its directory, if that is not the project's own"),
+  base: z.string().nullable().default(null).describe('The branch or commit that its worktree starts from'),
   baseCommit: z.string().nullable(),
-  commit: z.string().nullable().describe('Holds exactly the tree that was checked'),
+  commit: z.string().nullable().describe('Its result: the commit on its branch that was checked'),
   verified: z.boolean(),
   summary: z.string().nullable(),
-  result: z.string().nullable().default(null).describe('What a run with a role said last, in full'),
+  result: z.string().nullable().default(null).describe("Its session's account of the work, in full"),
   parentId: z.string().nullable(),
   duty: Duty.nullable().default(null).describe('What it is to its parent'),
   planId: z.string().nullable(),
@@ -108,6 +110,12 @@ export const Run = z.object({
   endedAt: time.nullable(),
 });
 export type Run = z.infer<typeof Run>;
+
+/** What a run that is done amounts to, in the same words wherever it is shown. */
+export function verdictOf({ verified, reason }: Pick<Run, 'verified' | 'reason'>): string {
+  if (reason === 'no_changes') return 'no changes';
+  return verified ? 'verified' : 'unverified';
+}
 
 export const Milestone = z.object({
   id: z.string(),
@@ -127,7 +135,7 @@ export const ApprovalState = z.enum(['pending', 'approved', 'denied', 'answered'
 
 export const Approval = z.object({
   id: z.string(),
-  kind: z.enum(['permission', 'question', 'provision', 'budget', 'review']),
+  kind: z.enum(['permission', 'question', 'provision', 'budget', 'review', 'result']),
   state: ApprovalState,
   node: z.string(),
   project: z.string(),

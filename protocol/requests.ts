@@ -4,5 +4,6 @@ export { type ForRun, requestKey, type RequestType } from './requests/definition
 export * from './requests/environment.js';
 export * from './requests/gates.js';
 export * from './requests/node.js';
+export * from './requests/results.js';
 export * from './requests/runs.js';
 export * from './requests/sessions.js';

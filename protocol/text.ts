@@ -49,3 +49,9 @@ export function matchName(typed: string, known: string[]): string | undefined {
     throw new HalError('ambiguous_target', `"${typed}" could be ${matches.join(' or ')}.`);
   return matches[0];
 }
+
+/** Names the first few, and counts the rest. */
+export function listSome(items: string[], most: number = 10): string {
+  const named = items.slice(0, most).map((item) => shorten(item, 200));
+  return named.join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
+}

@@ -19,10 +19,12 @@ export const ENDPOINT_FILE = 'tools.json';
 export const ToolEndpoint = z.object({
   port: z.number(),
   token: z.string(),
-  /** In a `guarded` directory, every tool call has to be cleared with the agent. */
+  /** In a `guarded` directory, every tool call has to be cleared with the agent. In another, only while it is there. */
   directories: z.record(z.string(), Briefing.extend({ guarded: z.boolean() })),
   /** What each session's role tells it. */
   roleInstructions: z.record(z.string(), z.string()),
+  /** By session, for runs that share a directory and still have ports of their own. */
+  variables: z.record(z.string(), Briefing.shape.variables).default({}),
 });
 export type ToolEndpoint = z.infer<typeof ToolEndpoint>;
 

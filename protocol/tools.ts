@@ -17,9 +17,10 @@ export interface ToolOffer {
   name: string;
   description: string;
   args: Record<string, unknown>;
+  required: string[];
 }
 
-/** A harness may call every argument required, and a model then fills the others with nothing. */
+/** Some models fill every argument, and those that they do not need with nothing. */
 function optional<Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> {
   return z.preprocess(
     (value) => (value === '' || value === 0 || value === null ? undefined : value),
@@ -34,19 +35,22 @@ function defineTool<Args>(tool: Tool<Args>): Tool<Args> {
 export const reportTool = defineTool({
   name: 'hal_report',
   description:
-    'Tell your supervisor how far the work is. done: the whole goal is met. task_done: one task is finished ' +
-    'and more remain. blocked: only a person can help. in_progress: work remains.',
+    'Report to your supervisor, then end your turn. done: the whole goal is met and committed, and is now checked. ' +
+    'task_done: one part is committed, and a fresh session may take the next. blocked: only a person can help. ' +
+    'A later message cancels a report, so report again after it.',
   args: z.object({
     status: z.enum(REPORT_STATUSES),
-    summary: prose(10_000).describe('One sentence: what was done, or what you need'),
+    summary: prose(10_000).describe(
+      'For the person who reviews it: what you changed, how you tested it, and any caveat or anything left undone. Or what you need',
+    ),
   }),
 });
 
 export const jobTool = defineTool({
   name: 'hal_job',
   description:
-    'Run a shell command that may take longer than two minutes, such as a large build, in the project directory. ' +
-    'It returns at once. You get a message with the end of the output when the command has finished.',
+    'Run a shell command that may take over two minutes, such as a large build. It returns at once. ' +
+    'End your turn to wait: a message brings its exit status and the end of its output.',
   args: z.object({ command: prose(10_000) }),
 });
 
@@ -65,10 +69,8 @@ export const delegateTool = defineTool({
     to_person: optional(z.boolean()).describe(
       'True hands the specialist to a person to talk with, and ends your turn',
     ),
-    node: optional(z.string().max(200)).describe('Another machine that has the project; empty for your own'),
-    budget_usd: optional(z.number().nonnegative().max(1e9)).describe(
-      'The most that it may spend; 0 for no limit of its own',
-    ),
+    node: optional(z.string().max(200)).describe('Another machine that has the project'),
+    budget_usd: optional(z.number().nonnegative().max(1e9)).describe('The most that it may spend'),
   }),
 });
 
@@ -83,7 +85,7 @@ export const planTool = defineTool({
         id: taskId,
         prompt: prose(5000),
         dependencies: z.array(taskId).default([]).describe('The ids of the tasks that must be merged first'),
-        role: optional(z.string().max(200)).describe('Empty for builder'),
+        role: optional(z.string().max(200)).describe('By default, builder'),
       }),
       50,
     ),
@@ -135,14 +137,14 @@ export const TOOLS: Tool[] = [
 ];
 
 export function offerOf({ name, description, args }: Tool): ToolOffer {
-  const { properties = {} } = z.toJSONSchema(args, {
+  const { properties = {}, required = [] } = z.toJSONSchema(args, {
     io: 'output',
     // They would only cost tokens, and some providers refuse them.
     override: ({ jsonSchema }) => {
       for (const key of ['pattern', 'allOf', 'minLength', 'maxLength', 'default']) delete jsonSchema[key];
     },
   });
-  return { name, description, args: properties };
+  return { name, description, args: properties, required };
 }
 
 /** A harness checks no arguments, so the model reads here what was wrong with them. */

@@ -37,7 +37,7 @@ export const Turn = z.object({
   /** The keys of the prompts that the turn covers. None, if a person prompted in the harness. */
   prompts: z.array(z.string()),
   report: Report,
-  /** The git tree of the files outside .context/, or null if git could not tell. A change is progress. */
+  /** The git tree after the session's latest change to a file, or null if it has made none. A new one is progress. */
   tree: z.string().nullable(),
   error: TurnError.nullable(),
   interruptedBy: z.enum(['hal', 'person']).catch('person').nullable(),

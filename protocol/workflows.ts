@@ -75,7 +75,9 @@ export interface Policy {
     atContextPercent: number | null;
     onTaskDone: boolean;
     maxWaitMs: number;
+    /** How long the old session may be without activity while it writes its notes, and how long in all. */
     timeoutMs: number;
+    longestMs: number;
   };
   checkRetries: number;
   maxPrompts: number;

@@ -138,7 +138,7 @@ function lay(surroundings: Surroundings) {
   return {
     ...parts,
     runs,
-    attempts: new AttemptTable(store, events, runs),
+    attempts: new AttemptTable(store, events, runs, sessions),
     secrets: new KnownSecrets(store, runs.configOf),
     inbox: new ApprovalInbox(store, events, nodes),
     installer: new Installer(),
@@ -187,7 +187,7 @@ export function assemble(surroundings: Surroundings): Assembly {
     verifyCheck(parts),
     secretsCheck(parts),
     ...reviews.checks,
-    planning.mergeCheck,
+    ...planning.checks,
     delegation.returnCheck,
   ]);
   const memory = createMemory({ ...parts, tools });

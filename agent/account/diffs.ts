@@ -1,13 +1,16 @@
 import { HalError } from '../../protocol/errors.js';
 import { type ForDiff, snapshotRef } from '../../protocol/requests.js';
+import type { Holder, Ownership } from '../ownership/index.js';
 import type { Masker } from '../secrets/index.js';
 import {
+  baseOf,
   type Comparison,
+  emptyTree,
   hasCommit,
   patchOfDiff,
   type Projects,
+  ScratchIndex,
   type Workspace,
-  workTree,
 } from '../workspace/index.js';
 
 /** About 15,000 tokens, which leaves a reviewer room to read around it. */
@@ -17,11 +20,23 @@ export interface DiffParts {
   projects: Projects;
   /** A run has a place until it has ended and its last snapshot is taken. */
   runs: { placeOf(runId: string): Workspace | null };
+  ownership: Pick<Ownership, 'peek'>;
   masker: Masker;
 }
 
+/** What Hal would commit now. */
+async function treeOfWork(run: Holder, ownership: DiffParts['ownership']): Promise<string> {
+  const { tree, substitutes } = await ownership.peek(run);
+  if (substitutes.size === 0) return tree;
+  return ScratchIndex.empty(run, async (index) => {
+    await index.resetTo(tree);
+    await index.put(substitutes);
+    return index.tree();
+  });
+}
+
 export async function comparisonOf(
-  { projects, runs }: DiffParts,
+  { projects, runs, ownership }: DiffParts,
   { project, runId, commit }: ForDiff,
 ): Promise<Comparison> {
   const place = runs.placeOf(runId);
@@ -32,8 +47,10 @@ export async function comparisonOf(
     throw new HalError('no_snapshot', `Run ${runId} has no diff, as ${directory} does not have ${name}.`);
   };
 
-  const from = await existing(snapshotRef(runId, 'start'));
-  if (commit === null && place) return { ...workspace, from, to: await workTree(workspace) };
+  await existing(snapshotRef(runId, 'start'));
+  const from = (await baseOf(directory, runId)) ?? (await emptyTree(directory));
+  if (commit === null && place)
+    return { ...workspace, from, to: await treeOfWork({ ...place, runId, project }, ownership) };
   return { ...workspace, from, to: await existing(commit ?? snapshotRef(runId, 'end')) };
 }
 

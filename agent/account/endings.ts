@@ -3,7 +3,9 @@ import { withTimeLimit } from '../../platform/time-limit.js';
 import { runMeasured } from '../../protocol/events/index.js';
 import { snapshotRef } from '../../protocol/requests.js';
 import type { EventSink } from '../link/index.js';
-import { hasCommit, takeSnapshot, type Workspace } from '../workspace/index.js';
+import type { Ownership } from '../ownership/index.js';
+import { baseOf, emptyTree, hasCommit, type Workspace } from '../workspace/index.js';
+import { exportWork } from '../worktrees/index.js';
 import { accountOfWork } from './work.js';
 
 /** The next run waits for the directory meanwhile. */
@@ -22,6 +24,7 @@ export class RunEndings {
   private readonly underWay = new Map<string, Promise<void>>();
 
   constructor(
+    private readonly ownership: Ownership,
     private readonly sink: EventSink,
     private readonly log: Logger,
   ) {}
@@ -39,14 +42,25 @@ export class RunEndings {
     }
   }
 
-  private async measure({ runId, project, verify, commit, ...workspace }: Ending): Promise<void> {
-    const { directory } = workspace;
-    const from = snapshotRef(runId, 'start');
-    if (!(await hasCommit(directory, from))) return;
+  private async measure({ verify, commit, ...run }: Ending): Promise<void> {
+    const { directory, runId, project } = run;
+    if (!(await hasCommit(directory, snapshotRef(runId, 'start')))) return;
 
+    const { substitutes, entangled } = await this.ownership.end(run);
+    // The snapshot may be all that is left of the run's part in those files.
+    for (const path of entangled) substitutes.delete(path);
     const to = commit ?? snapshotRef(runId, 'end');
-    if (commit === null && !(await hasCommit(directory, to))) await takeSnapshot(workspace, to);
-    const work = await accountOfWork({ ...workspace, from, to }, verify);
-    this.sink.emit(runMeasured, { project, runId, key: `measured/${runId}` }, work);
+    if (commit === null && !(await hasCommit(directory, to)))
+      await this.ownership.snapshot(run, 'end', substitutes);
+    await exportWork(directory).catch((err: unknown) =>
+      this.log.warn({ err, runId }, "A run's branch could not be brought up to date."),
+    );
+
+    const from = (await baseOf(directory, runId)) ?? (await emptyTree(directory));
+    this.sink.emit(
+      runMeasured,
+      { project, runId, key: `measured/${runId}` },
+      await accountOfWork({ ...run, from, to }, verify),
+    );
   }
 }

@@ -1,7 +1,6 @@
 import type { WorkAccount } from '../../protocol/records/account.js';
 import { oneLine } from '../../protocol/text.js';
 import {
-  changesOf,
   type Comparison,
   git,
   hasCommit,
@@ -11,13 +10,12 @@ import {
   sizeOfDiff,
 } from '../workspace/index.js';
 import { lostTests } from './cautions/lost-tests.js';
-import type { Sides } from './cautions/sides.js';
+import { type Sides, sidesOf } from './cautions/sides.js';
 import { changedVerifyFiles } from './cautions/verify-files.js';
 
 const MOST_COMMITS = 100;
 const MOST_CAUTIONS = 30;
 const MOST_BINARIES_READ = 200;
-const LARGEST_READ_BYTES = 1_000_000;
 
 export async function accountOfWork(comparison: Comparison, verify: string | null): Promise<WorkAccount> {
   const [size, commits, cautions] = await Promise.all([
@@ -29,7 +27,8 @@ export async function accountOfWork(comparison: Comparison, verify: string | nul
 }
 
 async function commitsOf({ directory, from, to }: Comparison): Promise<WorkAccount['commits']> {
-  const base = await headUnder(directory, from);
+  // Before the first commit it is the empty tree.
+  const base = (await hasCommit(directory, from)) ? from : null;
   // The files as they stand are only a tree.
   const head = (await hasCommit(directory, to))
     ? await headUnder(directory, to)
@@ -45,17 +44,12 @@ async function commitsOf({ directory, from, to }: Comparison): Promise<WorkAccou
 }
 
 /** Changes that could make the verify command pass without the work being right. */
-async function cautionsOn(comparison: Comparison, verify: string | null): Promise<string[]> {
-  const { directory, from, to } = comparison;
-  const sides: Sides = {
-    changes: await changesOf(comparison),
-    before: (path) => read(directory, `${from}:${path}`),
-    after: (path) => read(directory, `${to}:${path}`),
-  };
+export async function cautionsOn(comparison: Comparison, verify: string | null): Promise<string[]> {
+  const sides = await sidesOf(comparison);
   const files = verify === null || sides.changes.length === 0 ? [] : await changedVerifyFiles(verify, sides);
   const all = [
     ...files.map((path) => `The verify command depends on ${path}, which was changed.`),
-    ...(await lostTests(sides)),
+    ...(await lostTests(sides)).map(({ caution }) => caution),
     ...(await hiddenTexts(comparison, sides)),
   ];
   return all.length > MOST_CAUTIONS
@@ -71,9 +65,4 @@ async function hiddenTexts(comparison: Comparison, sides: Sides): Promise<string
       cautions.push(`The diff leaves out the change to ${path}, a text that git is told to take for binary.`);
   }
   return cautions;
-}
-
-async function read(directory: string, name: string): Promise<string> {
-  const size = await git(directory, ['cat-file', '-s', name]).then(Number, () => Infinity);
-  return size > LARGEST_READ_BYTES ? '' : git(directory, ['cat-file', 'blob', name]).catch(() => '');
 }

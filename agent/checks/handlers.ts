@@ -1,26 +1,29 @@
 import * as requests from '../../protocol/requests.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
+import type { Ownership } from '../ownership/index.js';
 import type { OpenRuns } from '../runs/index.js';
 import { scanForSecrets } from '../secrets/index.js';
 import type { Sessions } from '../sessions/index.js';
-import { fetchedCommits, hasCommit, headUnder, rollBack } from '../workspace/index.js';
+import { baseOf, fetchedCommits, hasCommit, headUnder, rollBack } from '../workspace/index.js';
 
 /** The requests that scan a run's work, and that undo it. */
 export function checkHandlers({
   runs,
   sessions,
   jobs,
+  ownership,
 }: {
   runs: OpenRuns;
   sessions: Sessions;
   jobs: Jobs;
+  ownership: Ownership;
 }): RequestHandler[] {
   return [
     serve(requests.scanRun, async ({ commit, allowed, ...run }) => {
       const { directory } = runs.admit(run);
       const start = requests.snapshotRef(run.runId, 'start');
-      const base = (await hasCommit(directory, start)) ? await headUnder(directory, start) : null;
+      const base = (await hasCommit(directory, start)) ? await baseOf(directory, run.runId) : null;
       const isSnapshot = (await headUnder(directory, commit)) !== commit;
       return scanForSecrets({
         directory,
@@ -36,7 +39,11 @@ export function checkHandlers({
       const place = runs.admit(run);
       const { runId } = run;
       await Promise.all([sessions.interruptAllOf(runId), jobs.cancel((job) => job.runId === runId)]);
-      return { commit: await rollBack(place, { runId, label, branch }) };
+      const holder = { ...place, runId };
+      const { substitutes } = await ownership.filesOf(holder);
+      const commit = await rollBack(place, { runId, label, branch, substitutes });
+      await ownership.filesOf(holder, 'run');
+      return { commit };
     }),
   ];
 }

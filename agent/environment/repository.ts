@@ -13,6 +13,7 @@ function cloneCommand(directory: string, spec: ProjectSpec | null): string | nul
   return shellLine([
     'git',
     'clone',
+    '--recurse-submodules',
     ...(spec.branch ? ['--branch', spec.branch] : []),
     '--',
     spec.remote,

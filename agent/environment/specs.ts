@@ -43,17 +43,17 @@ export class ProjectSpecs {
     return this.get(project)?.contextFolder ?? DEFAULT_CONTEXT_FOLDER;
   }
 
-  /** The whole environment of the project's jobs. */
-  environmentOf(project: string): NodeJS.ProcessEnv {
-    return { ...this.env, ...variablesOf(this.get(project), this.env) };
+  /** The whole environment of the project's jobs. Its own variables win over those of the run. */
+  environmentOf(project: string, ofRun: Record<string, string> = {}): NodeJS.ProcessEnv {
+    return { ...this.env, ...ofRun, ...variablesOf(this.get(project), this.env) };
   }
 
   /** For a session that starts now. A person's edit of AGENT.md counts. */
-  briefingOf(project: string, directory: string): Briefing {
+  briefingOf(project: string, directory: string, ofRun: Record<string, string> = {}): Briefing {
     const spec = this.get(project);
     return {
       instructions: readAgentMd(directory) ?? spec?.agentMd ?? null,
-      variables: variablesOf(spec, this.env),
+      variables: { ...ofRun, ...variablesOf(spec, this.env) },
       readableFolders: foldersOf(spec),
     };
   }

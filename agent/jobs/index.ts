@@ -1,1 +1,1 @@
-export { Jobs } from './jobs.js';
+export { type JobHooks, type JobName, Jobs } from './jobs.js';

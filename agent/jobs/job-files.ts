@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { findOnPath, readTextIfPresent } from '../../platform/files.js';
@@ -9,20 +8,39 @@ import { identify, type ProcessIdentity } from '../../platform/processes.js';
 import { messageOf } from '../../protocol/errors.js';
 
 const TAIL_BYTES = 8000;
+/** Of each end of the output, once the job is over. */
+const KEPT_BYTES = 256 * 1024;
+
+/** The beginning, and the latest parts of what follows it. */
+const HEAD = 'output.log';
+const OLDER = 'older.log';
+const PARTS = [HEAD, OLDER, 'previous.log', 'latest.log'];
 
 /**
  * Waits for a line on its input before it runs the command, and ends if the agent dies first.
  * Writes down the exit status itself, as the agent may not be there when the command ends. It outlives a
  * command's `kill 0`. A signal that ends the command too, as at a shutdown, leaves no status: the job is lost.
+ * `dd` writes each piece as it comes, and ends after at most 8 MB, so the output is bounded with the agent away too.
  */
 const WRAPPER = `
   read -r _ || exit
-  trap 'signalled=yes' TERM INT HUP
-  signalled=no
-  "$1" -c "$2" >"$3/output.log" 2>&1 </dev/null
-  status=$?
-  [ $signalled = yes ] && [ $status -gt 128 ] && exit
-  echo $status >"$3/exit.draft" && mv "$3/exit.draft" "$3/exit"`;
+  trap : TERM INT HUP
+  {
+    trap 'signalled=yes' TERM INT HUP
+    signalled=no
+    "$1" -c "$2" 2>&1 </dev/null
+    status=$?
+    [ $signalled = yes ] && [ $status -gt 128 ] && exit
+    echo $status >"$3/exit.draft" && mv "$3/exit.draft" "$3/exit"
+  } | {
+    trap '' TERM INT HUP
+    cd "$3" && dd bs=1024 count=8192 of=${HEAD} &&
+      while dd bs=1024 count=8192 of=latest.log && [ -s latest.log ]; do
+        [ -e previous.log ] && mv previous.log ${OLDER}
+        mv latest.log previous.log
+      done
+    cat >/dev/null
+  }`;
 
 /** One job's folder, with its output and its exit status. */
 export class JobFiles {
@@ -45,7 +63,7 @@ export class JobFiles {
     });
     await once(child, 'spawn').catch((error: unknown) => {
       writeFileSync(
-        join(this.folder, 'output.log'),
+        join(this.folder, HEAD),
         `No shell could be started in ${directory}: ${messageOf(error)}`,
       );
       throw error;
@@ -62,17 +80,37 @@ export class JobFiles {
     return text ? Number(text) : null;
   }
 
-  async outputTail(): Promise<string> {
-    const file = await open(join(this.folder, 'output.log')).catch(() => undefined);
-    if (!file) return '';
-    try {
-      const position = Math.max(0, (await file.stat()).size - TAIL_BYTES);
-      const { buffer, bytesRead } = await file.read(Buffer.alloc(TAIL_BYTES), 0, TAIL_BYTES, position);
-      const text = stripVTControlCharacters(buffer.toString('utf8', 0, bytesRead)).trimEnd();
-      return position > 0 ? `…${text}` : text;
-    } finally {
-      await file.close();
-    }
+  /** Changes whenever the job prints. */
+  outputStamp(): string {
+    return PARTS.map((name) => statSync(join(this.folder, name), { throwIfNoEntry: false })?.mtimeMs).join();
+  }
+
+  outputTail(): string {
+    const output = Buffer.concat(this.parts());
+    const text = stripVTControlCharacters(output.subarray(-TAIL_BYTES).toString()).trimEnd();
+    return output.length > TAIL_BYTES ? `…${text}` : text;
+  }
+
+  /** Leaves one file, with the two ends of the output. */
+  shortenOutput(): void {
+    const [head, ...later] = this.parts();
+    const rest = Buffer.concat(later);
+    const isWhole =
+      !existsSync(join(this.folder, OLDER)) && (head?.length ?? 0) + rest.length <= 2 * KEPT_BYTES;
+    if (!head || (isWhole && rest.length === 0)) return;
+
+    const tail = (existsSync(join(this.folder, OLDER)) ? rest : Buffer.concat([head, rest])).subarray(
+      -KEPT_BYTES,
+    );
+    const kept = isWhole ? [head, rest] : [head.subarray(0, KEPT_BYTES), Buffer.from('\n[…]\n'), tail];
+    writeFileSync(join(this.folder, HEAD), Buffer.concat(kept));
+    for (const name of PARTS.slice(1)) rmSync(join(this.folder, name), { force: true });
+  }
+
+  private parts(): Buffer[] {
+    return PARTS.map((name) => join(this.folder, name)).flatMap((file) =>
+      existsSync(file) ? [readFileSync(file)] : [],
+    );
   }
 
   remove(): void {

@@ -1,7 +1,9 @@
+import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
-import { endMarked, isAlive, ProcessIdentity } from '../../platform/processes.js';
+import { cpuTimeMs, endMarked, findMarked, isAlive, ProcessIdentity } from '../../platform/processes.js';
+import { Pulse } from '../../platform/pulse.js';
 import { pollFor } from '../../platform/waiting.js';
 import { type JobEnd, jobFinished, jobStarted } from '../../protocol/events/index.js';
 import { shorten } from '../../protocol/text.js';
@@ -11,6 +13,8 @@ import { JobFiles } from './job-files.js';
 
 const JOB_MARK = 'HAL_JOB';
 const POLL_MS = 100;
+/** Reading the CPU time of a job takes a pass over all processes. */
+const READINGS_PER_STALL = 5;
 
 const JobRecord = z.object({
   id: z.string(),
@@ -21,27 +25,40 @@ const JobRecord = z.object({
   /** A session asked for it, and is told of its end. */
   wakesSession: z.boolean().optional(),
   deadline: z.number(),
+  /** How long it may print nothing and use no CPU. */
+  stallMs: z.number().optional(),
   process: ProcessIdentity.nullable(),
   /** Why Hal is ending the job. It is written first, so that the exit status is not taken for the job's own. */
-  endedBy: z.enum(['timed_out', 'cancelled']).nullable(),
+  endedBy: z.enum(['timed_out', 'stalled', 'cancelled']).nullable(),
   finished: z.boolean(),
 });
 type JobRecord = z.infer<typeof JobRecord>;
 
-export type NewJob = Pick<JobRecord, 'id' | 'runId' | 'project' | 'command' | 'wakesSession'> & {
+export type NewJob = Pick<JobRecord, 'id' | 'runId' | 'project' | 'command' | 'wakesSession' | 'stallMs'> & {
   directory: string;
   timeoutMs: number;
   variables?: Record<string, string>;
 };
 
+export type JobName = Pick<JobRecord, 'id' | 'runId' | 'project' | 'wakesSession'>;
+
+export interface JobHooks {
+  /** Gives the job's whole environment. */
+  prepare(job: JobName): Promise<NodeJS.ProcessEnv>;
+  /** Its processes are gone, and nobody has been told yet. A crash may have it called again. */
+  conclude(job: JobName, exitCode: number | null): Promise<void>;
+}
+
 /** Long shell commands. They run detached and outlive the agent, whose next start picks them up. */
 export class Jobs {
+  readonly changes = new EventEmitter<{ finished: [job: JobName] }>();
+
   private readonly records: RecordFolder<JobRecord>;
   private readonly running = new Map<string, { job: JobRecord; finished: Promise<void> }>();
 
   constructor(
     private readonly folder: string,
-    private readonly environmentOf: (project: string) => NodeJS.ProcessEnv,
+    private readonly hooks: JobHooks,
     private readonly sink: EventSink,
     private readonly log: Logger,
   ) {
@@ -87,15 +104,16 @@ export class Jobs {
   }
 
   /** For a supervisor that has lost some events. It keeps each only once. */
-  async retell(since: number): Promise<void> {
+  retell(since: number): void {
     for (const job of this.records.changedSince(since)) {
       this.tellStart(job);
-      if (job.finished) await this.tellEnd(job);
+      if (job.finished) this.tellEnd(job);
     }
   }
 
   private async launch(job: JobRecord, directory: string, variables: NewJob['variables']): Promise<void> {
-    const env = { ...this.environmentOf(job.project), ...variables, [JOB_MARK]: job.id };
+    const env = { ...(await this.hooks.prepare(job)), ...variables, [JOB_MARK]: job.id };
+    if (job.endedBy) return;
     await this.filesOf(job).launch(job.command, directory, env, (process) => {
       job.process = process;
       this.save(job);
@@ -118,31 +136,44 @@ export class Jobs {
       .catch(complain)
       .then(() => this.finish(job))
       .catch(complain)
-      .finally(() => this.running.delete(job.id));
+      .finally(() => {
+        this.running.delete(job.id);
+        this.changes.emit('finished', job);
+      });
     this.running.set(job.id, { job, finished });
   }
 
   private async finish(job: JobRecord): Promise<void> {
-    const isRunning = (): boolean => job.process !== null && isAlive(job.process);
+    const files = this.filesOf(job);
+    // The shell waits for all that holds the command's output, such as a server in the background.
+    const isRunning = (): boolean =>
+      job.process !== null && isAlive(job.process) && files.exitCode() === null;
+    const hasStalled = stallWatch(job, files);
     // The wall clock is read once: the one that pollFor uses stops while the machine sleeps.
-    await pollFor(() => !isRunning() || job.endedBy !== null, {
+    await pollFor(() => !isRunning() || job.endedBy !== null || hasStalled(), {
       timeoutMs: job.deadline - Date.now(),
       intervalMs: POLL_MS,
     });
 
-    if (isRunning()) job.endedBy ??= 'timed_out';
+    if (isRunning()) job.endedBy ??= hasStalled() ? 'stalled' : 'timed_out';
     if (job.endedBy) this.save(job);
     await endMarked(JOB_MARK, [job.id]);
 
-    await this.tellEnd(job);
+    await this.hooks
+      .conclude(job, job.endedBy ? null : files.exitCode())
+      .catch((err: unknown) =>
+        this.log.warn({ err, jobId: job.id }, 'What a job did to the files could not be recorded.'),
+      );
+    this.tellEnd(job);
     this.save({ ...job, finished: true });
+    files.shortenOutput();
   }
 
-  private async tellEnd(job: JobRecord): Promise<void> {
+  private tellEnd(job: JobRecord): void {
     const files = this.filesOf(job);
     const exitCode = job.endedBy ? null : files.exitCode();
     const outcome: JobEnd['outcome'] = job.endedBy ?? (exitCode === null ? 'lost' : 'exited');
-    const output = await files.outputTail();
+    const output = files.outputTail();
     this.sink.emit(jobFinished, originOf(job, 'finished'), { jobId: job.id, outcome, exitCode, output });
   }
 
@@ -158,6 +189,21 @@ export class Jobs {
   private filesOf({ id }: JobRecord): JobFiles {
     return new JobFiles(join(this.folder, id));
   }
+}
+
+function stallWatch({ id, stallMs }: JobRecord, files: JobFiles): () => boolean {
+  if (stallMs === undefined) return () => false;
+  const pulse = new Pulse();
+  let [stamp, readAt] = [files.outputStamp(), performance.now()];
+
+  return () => {
+    if (performance.now() - readAt >= stallMs / READINGS_PER_STALL) {
+      if (stamp !== files.outputStamp()) pulse.beat();
+      pulse.readCpu(cpuTimeMs(findMarked(JOB_MARK, [id])));
+      [stamp, readAt] = [files.outputStamp(), performance.now()];
+    }
+    return pulse.quietMs - (performance.now() - readAt) >= stallMs;
+  };
 }
 
 function originOf({ id, project, runId }: JobRecord, moment: 'started' | 'finished'): Origin {

@@ -1,40 +1,38 @@
-import { messageOf } from '../../protocol/errors.js';
+import { HalError, messageOf } from '../../protocol/errors.js';
 import * as requests from '../../protocol/requests.js';
 import { type RequestHandler, serve } from '../link/index.js';
-import type { Masker } from '../secrets/index.js';
 import {
   addressOf,
+  guardPush,
   headUnder,
   isUnpushed,
   markCarried,
   type Projects,
   push,
-  refuseSecrets,
 } from '../workspace/index.js';
 import { isAmongMilestones } from './committed-done.js';
 
-/** Gives the reason if the branch is left as it is. */
-async function pushBranch(
-  directory: string,
-  remote: string,
-  commit: string,
-  branch: string,
-): Promise<string | null> {
-  if ((await headUnder(directory, commit)) !== commit)
-    return `The milestone holds uncommitted changes, so ${branch} was not pushed.`;
-  return push(directory, remote, commit, `refs/heads/${branch}`).then(() => null, messageOf);
-}
-
-export function milestoneHandlers(projects: Projects, masker: Masker): RequestHandler[] {
+export function milestoneHandlers(projects: Projects): RequestHandler[] {
   return [
-    serve(requests.publishMilestone, async ({ project, commit, ref, remote, allowed, branch }) => {
+    serve(requests.publishMilestone, async ({ project, commit, ref, branch, ...destination }) => {
       const workspace = await projects.workspaceOf(project);
       const { directory } = workspace;
-      await refuseSecrets({ directory, project }, commit, { remote, allowed }, masker);
+      const { remote, withPersonalContent } = destination;
+      // 0.1.0 made such milestones, of all that lay in the folder.
+      const isSnapshot = (await headUnder(directory, commit)) !== commit;
+      if (isSnapshot && !withPersonalContent)
+        throw new HalError(
+          'personal_content',
+          "The milestone is a snapshot, which may hold a person's uncommitted files.",
+        );
+      await guardPush({ directory, project }, commit, destination);
       await push(directory, remote, commit, ref);
       await markCarried(workspace, commit);
 
-      const branchRefusal = branch === null ? null : await pushBranch(directory, remote, commit, branch);
+      const branchRefusal =
+        branch === null || isSnapshot
+          ? null
+          : await push(directory, remote, commit, `refs/heads/${branch}`).then(() => null, messageOf);
       return { address: await addressOf(directory, remote), branchRefusal };
     }),
 

@@ -1,32 +1,63 @@
+import { HalError } from '../../protocol/errors.js';
 import * as requests from '../../protocol/requests.js';
+import { listSome } from '../../protocol/text.js';
 import { type RequestHandler, serve } from '../link/index.js';
-import type { Masker } from '../secrets/index.js';
+import type { Ownership } from '../ownership/index.js';
 import {
   addressOf,
   currentBranch,
-  git,
+  describeSkipped,
+  guardPush,
   hasCommit,
   markCarried,
   missingWork,
   push,
-  refuseSecrets,
   takeSnapshot,
 } from '../workspace/index.js';
 import { land, mergeBranch } from '../worktrees/index.js';
-import type { OpenRuns } from './open-runs.js';
+import type { RunEnvironments } from './environments.js';
+import { onlyVisits, type OpenRuns } from './open-runs.js';
+
+export interface CarryingParts {
+  runs: OpenRuns;
+  ownership: Ownership;
+  environments: RunEnvironments;
+}
 
 /** The requests that take a run's work elsewhere: to another node, or into its plan's branch. */
-export function carryingHandlers(runs: OpenRuns, masker: Masker): RequestHandler[] {
+export function carryingHandlers({ runs, ownership, environments }: CarryingParts): RequestHandler[] {
+  /** The run's own files and its notes. What is a person's stays on this machine. */
   async function snapshotToSend(
     run: requests.ForRun & requests.Destination,
     label: string = 'outgoing',
   ): Promise<string> {
-    const place = runs.admit(run);
-    const ref = requests.snapshotRef(run.runId, label);
-    await addressOf(place.directory, run.remote);
-    await takeSnapshot(place, ref);
-    const commit = await git(place.directory, ['rev-parse', ref]);
-    await refuseSecrets(place, commit, run, masker);
+    const place = { ...runs.admit(run), runId: run.runId };
+    const { directory } = place;
+    await addressOf(directory, run.remote);
+    const { substitutes, entangled, withheld, skipped } = await (onlyVisits(place)
+      ? ownership.filesAround(place)
+      : ownership.peek(place));
+    if (entangled.length > 0)
+      throw new HalError(
+        'personal_content',
+        `The run's changes to ${listSome(entangled)} cannot be told from a person's uncommitted ones, so nothing is pushed.`,
+        'Commit those files yourself, or let the run finish where it is.',
+      );
+    if (withheld.length > 0)
+      throw new HalError(
+        'looks_secret',
+        `Untracked files in ${directory} look like secrets, so nothing is pushed: ${listSome(withheld)}.`,
+        'Have git ignore them, or commit them if they are no secrets.',
+      );
+    if (skipped.size > 0 && label === 'outgoing')
+      throw new HalError(
+        'checkout_failed',
+        `A move would leave behind ${listSome(describeSkipped(skipped))}.`,
+        'Commit that, or have git ignore it.',
+      );
+
+    const { commit } = await takeSnapshot(place, requests.snapshotRef(run.runId, label), substitutes);
+    await guardPush(place, commit, run);
     return commit;
   }
 
@@ -56,7 +87,7 @@ export function carryingHandlers(runs: OpenRuns, masker: Masker): RequestHandler
 
     serve(requests.returnWork, async ({ commit, ref, ...run }) => {
       const place = runs.admit(run);
-      await refuseSecrets(place, commit, run, masker);
+      await guardPush(place, commit, run);
       await push(place.directory, run.remote, commit, ref);
       return {};
     }),
@@ -73,9 +104,12 @@ export function carryingHandlers(runs: OpenRuns, masker: Masker): RequestHandler
       return { commits };
     }),
 
-    serve(requests.mergePlanBranch, ({ branch, commit, label, ...run }) =>
-      mergeBranch(runs.admit(run), { branch, commit, keepAs: requests.snapshotRef(run.runId, label) }),
-    ),
+    serve(requests.mergePlanBranch, async ({ branch, commit, ...run }) => {
+      const place = { ...runs.admit(run), runId: run.runId };
+      const merge = await mergeBranch(place, { branch, commit, env: await environments.wholeOf(place) });
+      await ownership.filesOf(place);
+      return merge;
+    }),
 
     serve(requests.landMerge, async ({ runId, epoch, ...merge }) => ({
       landed: await land(runs.admit({ runId, epoch }), merge),

@@ -2,29 +2,62 @@ import * as requests from '../../protocol/requests.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
+import type { Ownership } from '../ownership/index.js';
 import {
-  ContextFolder,
-  deleteSnapshots,
+  currentBranch,
   describeChanges,
-  looksDirty,
-  pinFiles,
+  headCommit,
+  notesDescribeWork,
   type Projects,
-  takeSnapshot,
+  requireFilters,
+  requireWholeHistory,
+  resolveCommit,
 } from '../workspace/index.js';
+import { exportWork, requireFreeBranch, resolveBase, type Worktrees } from '../worktrees/index.js';
 import type { OpenRuns } from './open-runs.js';
+import { pruneRun } from './pruning.js';
 
 export interface RunParts {
   projects: Projects;
   runs: OpenRuns;
   sessions: Sessions;
   jobs: Jobs;
+  ownership: Ownership;
+  worktrees: Worktrees;
 }
 
-export function runHandlers({ projects, runs, sessions, jobs }: RunParts): RequestHandler[] {
+export function runHandlers({
+  projects,
+  runs,
+  sessions,
+  jobs,
+  ownership,
+  worktrees,
+}: RunParts): RequestHandler[] {
   return [
-    serve(requests.describeWorkspace, async ({ project }) => {
+    serve(requests.describeWorkspace, async ({ project, writes, base, branch }) => {
       const workspace = await projects.workspaceOf(project);
-      return { dirty: await looksDirty(workspace), hasNotes: new ContextFolder(workspace).hasNotes() };
+      const { directory } = workspace;
+      const [commit, headBranch, personal, hasNotes] = await Promise.all([
+        headCommit(directory),
+        currentBranch(directory),
+        writes ? ownership.personalPaths(workspace) : [],
+        notesDescribeWork(workspace),
+        writes && requireWholeHistory(directory),
+        branch !== null && requireFreeBranch(directory, branch),
+      ]);
+      // The run fetches again when it begins, so a base that is known already need not keep a person waiting.
+      const start =
+        base === null
+          ? commit
+          : ((await resolveCommit(directory, base)) ?? (await resolveBase(directory, base)));
+      if (writes && start !== null) await requireFilters(directory, start);
+      return {
+        dirty: personal.length > 0,
+        hasNotes,
+        head: commit === null ? null : { commit, branch: headBranch },
+        worktreePattern: worktrees.directoryFor(requests.ANY_RUN, workspace),
+      };
     }),
 
     serve(requests.readRoles, ({ project }) => ({ files: projects.roleFilesOf(project) })),
@@ -37,26 +70,28 @@ export function runHandlers({ projects, runs, sessions, jobs }: RunParts): Reque
       const workspace = await projects.workspaceOf(project);
       return {
         seemsInUse: await sessions.seemsInUseElsewhere({ id: sessionId, directory: workspace.directory }),
-        dirty: await looksDirty(workspace),
+        dirty: (await ownership.personalPaths(workspace)).length > 0,
       };
     }),
 
-    serve(requests.takeSnapshot, ({ label, ...run }) =>
-      takeSnapshot(runs.admit(run), requests.snapshotRef(run.runId, label)),
-    ),
-
-    serve(requests.pinCommit, ({ label, ...run }) =>
-      pinFiles(runs.admit(run), requests.snapshotRef(run.runId, label)),
-    ),
-
-    serve(requests.pruneSnapshots, async ({ project, runId, keep }) => {
-      await deleteSnapshots(
-        (await projects.workspaceOf(project)).directory,
-        requests.snapshotRef(runId, ''),
-        keep,
-      );
-      return {};
+    serve(requests.takeSnapshot, async ({ label, sessionId, ...run }) => {
+      const place = { ...runs.admit(run), runId: run.runId };
+      const { head, tree } = await ownership.snapshot(place, label);
+      // The snapshot is what counts. The branch is brought up to date again with the result.
+      await exportWork(place.directory).catch(() => {});
+      const sessionTree = sessionId === undefined ? null : sessions.treeLeftBy(sessionId);
+      return {
+        branch: await currentBranch(place.directory),
+        baseCommit: head,
+        tree,
+        dirty: false,
+        sessionTree,
+      };
     }),
+
+    serve(requests.pruneSnapshots, async ({ project, ...order }) => ({
+      unlanded: await pruneRun(await projects.workspaceOf(project), order),
+    })),
 
     serve(requests.startJob, ({ jobId, command, timeoutMs, ...run }) => {
       const { project, directory } = runs.admit(run);

@@ -1,13 +1,25 @@
+import type { Logger } from '../../platform/log.js';
 import * as requests from '../../protocol/requests.js';
 import type { RunEndings } from '../account/index.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { ProgressWatch } from '../milestones/index.js';
+import type { Ownership } from '../ownership/index.js';
 import type { Sessions } from '../sessions/index.js';
-import { gitPath, hasCommit, type Projects, takeSnapshot } from '../workspace/index.js';
-import type { Worktrees } from '../worktrees/index.js';
-import type { Checkouts } from './checkouts.js';
-import { notesFolderOf, onlyVisits, type OpenRuns, type Place } from './open-runs.js';
+import {
+  archiveNotesOfOtherGoal,
+  currentBranch,
+  gitPath,
+  hasCommit,
+  leaveNotes,
+  type Projects,
+} from '../workspace/index.js';
+import { exportWork, type Worktrees } from '../worktrees/index.js';
+import type { Arrival, Checkouts } from './checkouts.js';
+import type { RunEnvironments } from './environments.js';
+import { notesFolderOf, onlyVisits, type OpenRuns, type Place, type RunRecord } from './open-runs.js';
+
+const TEARDOWN_TIMEOUT_MS = 10 * 60_000;
 
 export interface LifecycleParts {
   projects: Projects;
@@ -17,84 +29,137 @@ export interface LifecycleParts {
   jobs: Jobs;
   endings: RunEndings;
   worktrees: Worktrees;
+  ownership: Ownership;
+  environments: RunEnvironments;
   progress: ProgressWatch;
+  log: Logger;
 }
 
+type PlacedRun = Place & { runId: string };
+
 /** A run's coming to this node, and its end or its going. */
-export function lifecycleHandlers({
-  projects,
-  runs,
-  checkouts,
-  sessions,
-  jobs,
-  endings,
-  worktrees,
-  progress,
-}: LifecycleParts): RequestHandler[] {
-  async function clearOut(runId: string, keepFiles: (place: Place) => Promise<unknown>): Promise<void> {
-    await Promise.all([sessions.stopAllOf(runId), jobs.cancel((job) => job.runId === runId)]);
+export function lifecycleHandlers(parts: LifecycleParts): RequestHandler[] {
+  const {
+    projects,
+    runs,
+    checkouts,
+    sessions,
+    jobs,
+    endings,
+    worktrees,
+    ownership,
+    environments,
+    progress,
+    log,
+  } = parts;
+
+  function tearDown({ runId, project, directory, placement, teardown: command }: PlacedRun): void {
+    const id = `${requests.TEARDOWN_JOB}${runId}-${placement}`;
+    if (command) jobs.start({ id, runId, project, directory, command, timeoutMs: TEARDOWN_TIMEOUT_MS });
+  }
+
+  /** A worktree and the ports are the run's until its teardown has ended. */
+  function tidyUp(runId: string | null): void {
+    if (runId === null || runs.placeOf(runId) || jobs.runningOf(runId).length > 0) return;
+    environments.release(runId);
+    void worktrees.sweep();
+  }
+  jobs.changes.on('finished', ({ runId }) => tidyUp(runId));
+
+  async function clearOut(runId: string, keepFiles: (place: PlacedRun) => Promise<unknown>): Promise<void> {
+    await Promise.all([
+      sessions.stopAllOf(runId),
+      jobs.cancel((job) => job.runId === runId && !job.id.startsWith(requests.TEARDOWN_JOB)),
+    ]);
     const place = runs.placeOf(runId);
-    if (place && !onlyVisits(place)) await keepFiles(place);
+    try {
+      if (place && !onlyVisits(place)) await keepFiles({ ...place, runId });
+      if (place?.isWorktree) tearDown({ ...place, runId });
+    } catch (err) {
+      // A kill must depend neither on git nor on the disk.
+      log.warn({ err, runId }, "A run's files could not be put in order.");
+    }
     if (place && !place.isWorktree && !place.isGuest) progress.overlook(place);
     worktrees.leave(runId);
   }
 
-  async function end(runId: string, commit: string | null = null): Promise<void> {
-    await runs.end(runId, () => clearOut(runId, (place) => endings.record({ ...place, runId, commit })), {
-      commit,
-    });
-    void worktrees.sweep();
+  async function end(
+    runId: string,
+    { commit = null, verdict }: Pick<RunRecord, 'commit' | 'verdict'> = {},
+  ): Promise<void> {
+    async function keepFiles(place: PlacedRun): Promise<void> {
+      await endings.record({ ...place, commit });
+      if (!place.isGuest && !place.isWorktree && !place.readOnly)
+        await leaveNotes(place, { runId, goalId: place.goalId ?? null, isDone: commit !== null });
+    }
+    await runs.end(runId, () => clearOut(runId, keepFiles), { commit, verdict });
+    tidyUp(runId);
   }
 
-  async function leave(run: requests.ForRun): Promise<void> {
-    // Like a kill, this must not depend on git.
-    const keepFiles = (place: Place): Promise<unknown> =>
-      takeSnapshot(place, requests.snapshotRef(run.runId, `left-${place.placement}`)).catch(() => {});
-    await runs.end(run.runId, () => clearOut(run.runId, keepFiles), { epoch: run.epoch });
-    void worktrees.sweep();
+  async function leave({ runId, epoch }: requests.ForRun): Promise<void> {
+    async function keepFiles(place: PlacedRun): Promise<void> {
+      await ownership.end(place);
+      await ownership.snapshot(place, `left-${place.placement}`);
+      await exportWork(place.directory);
+    }
+    await runs.end(runId, () => clearOut(runId, keepFiles), { epoch });
+    tidyUp(runId);
+  }
+
+  /** Brings the files to where the run begins, and records whose they are. */
+  async function takeUp(place: PlacedRun, arrival: Arrival): Promise<requests.Beginning> {
+    const { runId, project, directory, placement, isGuest, isWorktree, readOnly } = place;
+    const personal = isGuest ? [] : await ownership.begin(place, () => checkouts.bringFiles(place, arrival));
+    const hasStarted = placement > 1 && (await hasCommit(directory, requests.snapshotRef(runId, 'start')));
+    const { head, tree } = await ownership.snapshot(place, hasStarted ? `arrival-${placement}` : 'start');
+    await exportWork(directory);
+
+    const branch = await currentBranch(directory);
+    if (!onlyVisits(place) && !ownership.isWorktree(directory)) runs.amend(runId, { branch });
+    if (!isGuest && !isWorktree && !readOnly && !arrival.move && !arrival.checksOnly)
+      await archiveNotesOfOtherGoal(place, place.goalId ?? null);
+    return {
+      branch,
+      baseCommit: head,
+      tree,
+      dirty: personal.length > 0,
+      contextFolder: notesFolderOf(runId, place),
+      worktree: isWorktree ? directory : null,
+      base: isWorktree && head !== null ? await checkouts.nameOfBase(arrival, head) : null,
+      roleFiles: projects.roleFilesOf(project),
+    };
   }
 
   return [
-    serve(requests.beginRun, async ({ project, checkout, verify, ...run }) => {
+    serve(requests.beginRun, async ({ project, checkout, verify, teardown, goalId, ...run }) => {
       const { runId } = run;
       const { placement, isGuest, readOnly } = checkout;
       // The run is back before the news of its going has arrived.
       if ((runs.placeOf(runId)?.placement ?? placement) < placement) await leave(run);
 
       const arrival = { ...checkout, runId, project };
-      const workspace = runs.placeOf(runId) ?? (await checkouts.workspaceFor(arrival));
-      const lockFolder = await gitPath(workspace.directory, 'hal-lock');
+      const { directory, contextFolder } = runs.placeOf(runId) ?? (await checkouts.workspaceFor(arrival));
       const place = {
-        ...workspace,
+        directory,
+        contextFolder,
         project,
-        lockFolder,
+        lockFolder: await gitPath(directory, 'hal-lock'),
         placement,
-        isWorktree: checkout.worktree !== null,
+        isWorktree: !isGuest && ownership.isWorktree(directory),
         isGuest,
         readOnly,
         verify,
+        teardown,
+        goalId,
       };
       for (const earlier of runs.predecessorsOf(runId, place)) await end(earlier);
       if (runs.hasEnded(runId)) await end(runId);
       runs.begin(run, place);
-
-      await checkouts.bringFiles(place, arrival);
-      const hasStarted =
-        placement > 1 && (await hasCommit(place.directory, requests.snapshotRef(runId, 'start')));
-      const snapshot = await takeSnapshot(
-        place,
-        requests.snapshotRef(runId, hasStarted ? `arrival-${placement}` : 'start'),
-      );
-      return {
-        ...snapshot,
-        contextFolder: notesFolderOf(runId, place),
-        worktree: place.isWorktree ? place.directory : null,
-        roleFiles: projects.roleFilesOf(project),
-      };
+      return takeUp({ ...place, runId }, arrival);
     }),
 
-    serve(requests.endRun, async ({ runId, commit }) => {
-      await end(runId, commit);
+    serve(requests.endRun, async ({ runId, commit, verdict }) => {
+      await end(runId, { commit, verdict });
       return {};
     }),
 

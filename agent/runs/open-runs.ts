@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import * as z from 'zod';
 import { tryLock } from '../../platform/lock.js';
 import { isInside } from '../../platform/paths.js';
 import { HalError } from '../../protocol/errors.js';
-import type { ForRun } from '../../protocol/requests.js';
+import { type ForRun, RunVerdict } from '../../protocol/requests.js';
 import { RecordFolder } from '../record-folder.js';
 import { Workspace } from '../workspace/index.js';
 
@@ -15,6 +17,12 @@ const Place = Workspace.extend({
   isGuest: z.boolean(),
   readOnly: z.boolean(),
   verify: z.string().nullable(),
+  teardown: z.string().nullish(),
+  goalId: z.string().nullish(),
+  /** The branch that the project's own directory is to stay on, once the run has begun there. Null is a detached HEAD. */
+  branch: z.string().nullish(),
+  /** What the supervisor was last told is wrong with the directory. */
+  problem: z.string().nullish(),
 });
 export type Place = z.infer<typeof Place>;
 
@@ -24,6 +32,7 @@ const RunRecord = z.object({
   epoch: z.number(),
   place: Place.nullable(),
   commit: z.string().nullish(),
+  verdict: RunVerdict.nullish(),
 });
 
 /** Higher than any request's. */
@@ -87,6 +96,16 @@ export class OpenRuns {
     return this.find(runId)?.place ?? null;
   }
 
+  /** The runs that are here now. */
+  list(): (Place & { runId: string })[] {
+    return [...this.known.values()].flatMap(({ id, place }) => (place ? { ...place, runId: id } : []));
+  }
+
+  amend(runId: string, changes: Pick<Place, 'branch' | 'problem'>): void {
+    const run = this.find(runId);
+    if (run?.place) this.remember({ ...run, place: { ...run.place, ...changes } });
+  }
+
   /** The runs that are here, or have been since a time. */
   recordsSince(time: number): RunRecord[] {
     const open = [...this.known.values()].filter(({ place }) => place !== null);
@@ -143,9 +162,9 @@ export class OpenRuns {
   async end(
     runId: string,
     cleanUp: () => Promise<void>,
-    { epoch = LAST_EPOCH, commit }: { epoch?: number; commit?: string | null } = {},
+    { epoch = LAST_EPOCH, commit, verdict }: Partial<Pick<RunRecord, 'epoch' | 'commit' | 'verdict'>> = {},
   ): Promise<void> {
-    const earlier = this.find(runId)?.commit;
+    const earlier = this.find(runId);
     this.raiseEpoch({ runId, epoch });
     await cleanUp();
 
@@ -155,12 +174,20 @@ export class OpenRuns {
       id: runId,
       epoch: this.find(runId)?.epoch ?? epoch,
       place: null,
-      commit: commit ?? earlier,
+      commit: commit ?? earlier?.commit,
+      verdict: verdict ?? earlier?.verdict,
     });
   }
 
   private lock(runId: string, { directory, lockFolder, isGuest }: Place): void {
     if (isGuest || this.locks.has(runId)) return;
+    // Taking the lock would make the folder anew.
+    if (!existsSync(dirname(lockFolder)))
+      throw new HalError(
+        'bad_directory',
+        `${directory} is gone.`,
+        'Put it back, or end the run with `halctl kill`.',
+      );
     const locking = tryLock(lockFolder);
     if ('heldBy' in locking) {
       throw new HalError(

@@ -4,6 +4,7 @@ import { retellNode, type RetoldRun, snapshotRef } from '../../protocol/requests
 import { type RequestHandler, serve } from '../link/index.js';
 import type { SessionRecord } from '../sessions/index.js';
 import { takeSnapshot } from '../workspace/index.js';
+import { exportWork } from '../worktrees/index.js';
 import type { RunParts } from './handlers.js';
 import type { Place, RunRecord } from './open-runs.js';
 
@@ -17,7 +18,7 @@ export function retellingHandler({
   jobs,
 }: Pick<RunParts, 'runs' | 'sessions' | 'jobs'>): RequestHandler {
   async function settle(
-    { id: runId, place, commit = null }: RunRecord,
+    { id: runId, place, commit = null, verdict = null }: RunRecord,
     label: string,
     recent: SessionRecord[],
   ): Promise<RetoldRun> {
@@ -34,6 +35,7 @@ export function retellingHandler({
       project: place?.project ?? latest?.project ?? null,
       placement: place?.placement ?? null,
       commit,
+      verdict,
       session: latest ? { id: latest.id, number: latest.number } : null,
       problem,
     };
@@ -44,6 +46,7 @@ export function retellingHandler({
     try {
       if (sessionId !== undefined) await sessions.completeNotes(sessionId, false);
       await takeSnapshot(place, ref);
+      await exportWork(place.directory).catch(() => {});
       return null;
     } catch (thrown) {
       const error = HalError.from(thrown);
@@ -59,7 +62,7 @@ export function retellingHandler({
 
     const costs: (number | undefined)[] = [];
     for (const record of recent) costs.push(await sessions.retell(record));
-    await jobs.retell(since);
+    jobs.retell(since);
 
     const retold: RetoldRun[] = [];
     for (const run of earlier) retold.push(await settle(run, label, recent));

@@ -1,19 +1,30 @@
 import * as requests from '../../protocol/requests.js';
 import { withheldBy } from '../../protocol/roles/powers.js';
-import { keepsNotes } from '../../protocol/roles/role.js';
+import { isReadOnly, keepsNotes } from '../../protocol/roles/role.js';
 import type { ProjectSpecs } from '../environment/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
-import { excludeFromGit, Notes } from '../workspace/index.js';
-import { notePrepared } from '../worktrees/index.js';
+import type { Ownership } from '../ownership/index.js';
+import { excludeFromGit, type Projects } from '../workspace/index.js';
+import { importBranches, notePrepared } from '../worktrees/index.js';
+import type { RunEnvironments } from './environments.js';
 import { notesFolderOf, type OpenRuns } from './open-runs.js';
+import { describeNotes, describeWorkplace } from './workplace.js';
+
+export interface SessionParts {
+  projects: Projects;
+  runs: OpenRuns;
+  sessions: Sessions;
+  specs: ProjectSpecs;
+  environments: RunEnvironments;
+  ownership: Ownership;
+}
 
 export function sessionHandlers(
-  runs: OpenRuns,
-  sessions: Sessions,
-  specs: ProjectSpecs,
+  parts: SessionParts,
   quoteDiff: (run: requests.ForDiff) => Promise<string>,
 ): RequestHandler[] {
+  const { runs, sessions, specs, environments } = parts;
   return [
     serve(requests.createSession, async ({ runId, epoch, withheld, ...settings }, key) => {
       const place = runs.admit({ runId, epoch });
@@ -28,7 +39,7 @@ export function sessionHandlers(
         project,
         directory,
         contextFolder: notesFolderOf(runId, place),
-        briefing: specs.briefingOf(project, directory),
+        briefing: specs.briefingOf(project, directory, await environments.variablesOf({ runId, project })),
       });
       // A kill or a move that came while the harness was starting found no session to stop.
       if (runs.hasEnded(runId) || !runs.placeOf(runId)) await sessions.stopAllOf(runId);
@@ -36,23 +47,32 @@ export function sessionHandlers(
     }),
 
     serve(requests.promptSession, async (prompt, key) => {
-      const { runId, sessionId, text, afterTurn, withNotes, withDiff, anchors, model, mustArrive } = prompt;
-      runs.admit(prompt);
+      const { runId, sessionId, text, afterTurn, opens, withNotes, withDiff, anchors, model, mustArrive } =
+        prompt;
+      const { directory } = runs.admit(prompt);
       const session = sessions.get(sessionId);
       if (anchors !== undefined) sessions.anchorAllOf(runId, anchors);
 
-      const notes = withNotes && keepsNotes(session.record.role) ? [new Notes(session.record).quote()] : [];
+      // The prompt may name the branch of a delegate or a plan, for the session to merge.
+      if (!opens) await importBranches(directory, 'hal/*').catch(() => {});
+      const workplace =
+        opens && !isReadOnly(session.record.role) ? [await describeWorkplace(session.record, parts)] : [];
+      const notes = opens || withNotes ? describeNotes(session.record, !withNotes) : [];
       // A person's messages are in the text already.
       const unread = withNotes
         ? sessions.unreadBefore(session.record).filter((told) => !text.includes(told))
         : [];
       const diff = withDiff ? [await quoteDiff(withDiff)] : [];
       return {
-        delivered: await session.prompt(key, [text, ...notes, ...unread, ...diff].join('\n\n'), {
-          afterTurn,
-          model,
-          mustArrive,
-        }),
+        delivered: await session.prompt(
+          key,
+          [text, ...workplace, ...notes, ...unread, ...diff].join('\n\n'),
+          {
+            afterTurn,
+            model,
+            mustArrive,
+          },
+        ),
       };
     }),
 

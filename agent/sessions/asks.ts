@@ -57,16 +57,13 @@ export class Asks {
   async clear(call: Clearance): Promise<void> {
     const ruling = this.judge(call) ?? GRANTED;
     const { granted, text } = typeof ruling === 'object' ? ruling : await this.askPerson(call, ruling);
-    if (!granted) throw new HalError('forbidden', text);
+    if (!granted) throw refusal(text);
   }
 
   /** The harness only tells the model that there is no such tool. */
   explainMissing({ id, sessionId, tool }: { id: string; sessionId: string; tool: string }): void {
     if (!this.record.withheld.includes(tool) || !this.record.role) return;
-    throw new HalError(
-      'forbidden',
-      this.denyByRole({ id, sessionId, use: { tool, subjects: [] } }, `use ${tool}`).text,
-    );
+    throw refusal(this.denyByRole({ id, sessionId, use: { tool, subjects: [] } }, `use ${tool}`).text);
   }
 
   async answer(askId: string, decision: Decision): Promise<void> {
@@ -174,6 +171,11 @@ export class Asks {
     this.decisions.emit('decided');
     this.ports.save();
   }
+}
+
+/** The model gets this in place of the tool's output, which a bare reason could be taken for. */
+export function refusal(reason: string): HalError {
+  return new HalError('forbidden', `This call was refused, and nothing ran. Reason: ${reason}`);
 }
 
 function subjectOf({ tool, subjects }: ToolUse): string {

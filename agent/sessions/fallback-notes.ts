@@ -8,14 +8,15 @@ import type { SessionRecord } from './record.js';
 const LAST_ENTRIES = 15;
 const ENTRY_CHARACTERS = 400;
 
-/** Writes the notes for a session that wrote none after it was asked to. Gives whether it had to. */
+/** Writes the notes for a session that was not asked for its own, wrote none, or was cut off. Gives whether it had to. */
 export async function addFallbackNotes(
   session: SessionRecord,
   harness: Harness,
   asked: boolean,
 ): Promise<boolean> {
   const notes = new Notes(session);
-  if (asked && notes.fingerprint() !== session.notesWhenPrompted) return false;
+  const hasFinished = session.turn === null && !session.wasCutShort;
+  if (asked && hasFinished && notes.fingerprint() !== session.notesWhenPrompted) return false;
 
   const [todos, entries, changes] = await Promise.all([
     harness.todos(session).catch(nothingIfBroken),

@@ -39,6 +39,7 @@ export const SessionRecord = Workspace.extend({
   /** Hal's tools and kinds of tool that it is not offered. */
   withheld: z.array(z.string()),
   converses: z.boolean(),
+  runsVerify: z.boolean().default(false),
   prices: z.record(z.string(), Price),
   /** In micro-dollars since the session began. A null `ceiling` is no limit. */
   allowance: z.object({
@@ -57,14 +58,16 @@ export const SessionRecord = Workspace.extend({
       decision: Decision.nullable(),
     }),
   ),
-  /** The last word to `hal_report` was `done`. Like a status line, that stands until it is changed. */
-  reportedDone: z.boolean(),
   /** Messages that wait in the harness for the model. */
   unread: z.array(z.object({ key: z.string(), text: z.string() })),
   turn: OpenTurn.nullable(),
   lastTurnId: z.string().nullable(),
   /** The answer that the last turn ended with. A different one belongs to a later turn. */
   lastAnswerId: z.string().nullable(),
+  /** The last turn was interrupted, or ended in an error. */
+  wasCutShort: z.boolean().default(false),
+  /** The files after its latest change to one. */
+  tree: z.string().nullable().default(null),
   currentTask: z.string().nullable(),
   /** The notes' fingerprint at the last prompt. */
   notesWhenPrompted: z.string().nullable(),

@@ -7,6 +7,7 @@ import { keepsNotes } from '../../protocol/roles/role.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
 import type { Fact, Harness, HarnessEvent } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
+import type { Ownership } from '../ownership/index.js';
 import type { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
 import { Allowance } from './allowance.js';
@@ -15,6 +16,7 @@ import { SessionQueue } from './queue.js';
 import type { SessionRecord } from './record.js';
 import { SessionReporter } from './reporter.js';
 import { markIfEarlier } from './retelling.js';
+import { TurnFiles } from './turn-files.js';
 import { type Delivery, Turns } from './turns.js';
 import { Vitals } from './vitals/vitals.js';
 
@@ -23,6 +25,7 @@ const FAILED_LOOKS = 2;
 
 export interface SessionPorts {
   harness: Harness;
+  ownership: Ownership;
   sink: EventSink;
   records: RecordFolder<SessionRecord>;
   log: Logger;
@@ -33,6 +36,7 @@ export class Session {
   readonly allowance: Allowance;
   /** Clearing a call is outside the queue, as it may wait for a person. */
   readonly asks: Asks;
+  readonly files: TurnFiles;
 
   private readonly queue: SessionQueue;
   private readonly reporter: SessionReporter;
@@ -61,8 +65,10 @@ export class Session {
     this.allowance = new Allowance(record, allowancePorts, isNew);
     this.asks = new Asks(record, shared);
     this.vitals = new Vitals(record, { ...shared, interrupt: (error) => this.interruptInBackground(error) });
+    this.files = new TurnFiles(record, ports.ownership, this.queue.complain);
     this.turns = new Turns(record, {
       ...shared,
+      files: this.files,
       asks: this.asks,
       onTurnBegan: () => {
         this.vitals.onTurnBegan();
@@ -152,8 +158,8 @@ export class Session {
     });
   }
 
-  async report(report: Report): Promise<void> {
-    await this.queue.run(() => this.turns.report(report));
+  async report(report: Report): Promise<boolean> {
+    return this.queue.run(() => this.turns.report(report));
   }
 
   async yieldTurn(): Promise<void> {
@@ -161,7 +167,13 @@ export class Session {
   }
 
   async admitModelCall(sessionId: string): Promise<void> {
-    if (sessionId !== this.record.id || !this.record.turn?.yields) return this.allowance.admit();
+    const isRoot = sessionId === this.record.id;
+    if (isRoot) this.files.onModelCall();
+    await (isRoot && this.record.turn?.yields ? this.refuseModelCall() : this.allowance.admit());
+  }
+
+  /** Rejects once the turn has been interrupted. */
+  async refuseModelCall(): Promise<void> {
     this.interruptInBackground();
     await this.allowance.admit(() => false);
   }
@@ -200,6 +212,7 @@ export class Session {
       await this.silence();
       await this.readHistory().catch(this.queue.complain);
       await this.asks.dismissLeftovers().catch(this.queue.complain);
+      if (this.record.turn) await this.files.afterTurn();
 
       for (const sessionId of this.family().toReversed()) this.reporter.ended(sessionId);
       this.record.ended = true;

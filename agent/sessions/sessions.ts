@@ -1,10 +1,9 @@
 import { EventEmitter } from 'node:events';
-import type { Logger } from '../../platform/log.js';
 import { pause, pollFor } from '../../platform/waiting.js';
 import { HalError } from '../../protocol/errors.js';
 import { DEFAULT_HARNESS, HarnessCapabilities, objectionToHarness } from '../../protocol/harnesses.js';
 import type { Grant } from '../../protocol/requests.js';
-import { keepsNotes } from '../../protocol/roles/role.js';
+import { isReadOnly, keepsNotes } from '../../protocol/roles/role.js';
 import type { ToolEndpoint } from '../../protocol/tool-calls.js';
 import type { TranscriptEntry } from '../../protocol/turns.js';
 import {
@@ -15,7 +14,6 @@ import {
   roleInstructions,
   type SessionAddress,
 } from '../harness/index.js';
-import type { EventSink } from '../link/index.js';
 import { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
 import { heldAfter } from './allowance.js';
@@ -42,6 +40,7 @@ export type NewSession = Pick<
   | 'role'
   | 'withheld'
   | 'converses'
+  | 'runsVerify'
   | 'prices'
 > & {
   title: string;
@@ -60,10 +59,9 @@ export class Sessions {
   constructor(
     folder: string,
     private readonly harnesses: Harnesses,
-    sink: EventSink,
-    log: Logger,
+    { ownership, sink, log }: Pick<SessionPorts, 'ownership' | 'sink' | 'log'>,
   ) {
-    this.ports = { sink, log, records: new RecordFolder(folder, SessionRecord) };
+    this.ports = { ownership, sink, log, records: new RecordFolder(folder, SessionRecord) };
     this.strays = new Strays((id) => this.isHals(id));
     for (const record of this.ports.records.load(({ ended }) => !ended)) this.track(record, false);
   }
@@ -81,7 +79,8 @@ export class Sessions {
       descendants: [],
       asks: [],
       unread: [],
-      reportedDone: false,
+      wasCutShort: false,
+      tree: null,
       turn: null,
       lastTurnId: null,
       lastAnswerId: earlier?.answer?.id ?? null,
@@ -114,12 +113,15 @@ export class Sessions {
   }
 
   /** What holds for each session, and in each directory that a run is at work in. Several runs may share one. */
-  terms(): Pick<ToolEndpoint, 'directories' | 'roleInstructions'> {
-    const terms: ReturnType<Sessions['terms']> = { directories: {}, roleInstructions: {} };
+  terms(): Omit<ToolEndpoint, 'port' | 'token'> {
+    const terms: ReturnType<Sessions['terms']> = { directories: {}, roleInstructions: {}, variables: {} };
     for (const { record } of this.open.values()) {
       const { id, directory, briefing, role } = record;
       const guarded = terms.directories[directory]?.guarded || isGuarded(record);
-      terms.directories[directory] = { ...briefing, guarded };
+      // A subagent gets the directory's variables, and so the ports of the run that writes there.
+      const shown = isReadOnly(role) ? (terms.directories[directory] ?? briefing) : briefing;
+      terms.directories[directory] = { ...shown, guarded };
+      terms.variables[id] = briefing.variables;
       for (const text of roleInstructions(role)) terms.roleInstructions[id] = text;
     }
     return terms;
@@ -179,6 +181,10 @@ export class Sessions {
       keepsNotes(record.role) &&
       addFallbackNotes(record, this.portsOf(record).harness, asked)
     );
+  }
+
+  treeLeftBy(id: string): string | null {
+    return this.ports.records.get(id)?.tree ?? null;
   }
 
   /** What the run's session before this one was told, and never read. */

@@ -61,7 +61,7 @@ export interface LastWords {
 }
 
 export function reportOf(
-  { role, converses, reportedDone }: Pick<SessionRecord, 'role' | 'converses' | 'reportedDone'>,
+  { role, converses }: Pick<SessionRecord, 'role' | 'converses'>,
   { told, answer }: LastWords,
   readFiles: (lastWords: string) => Report,
 ): Report {
@@ -74,14 +74,17 @@ export function reportOf(
   }
 
   const hasAnswered = answer?.end === 'final' && text.trim() !== '' && !converses;
-  const found: Report = keepsNotes(role)
+  return keepsNotes(role)
     ? readFiles(text)
     : { status: hasAnswered ? 'done' : 'in_progress', summary: oneLine(text, 300) };
-  return reportedDone && found.status === 'in_progress' ? { ...found, status: 'done' } : found;
 }
 
-/** Either may hold the findings, and the other only a word. */
-export function resultOf({ told, answer }: LastWords): string | undefined {
-  const texts = new Set([told?.summary.trim(), answer?.text.trim()].filter(Boolean));
+/** With a role, either may hold the findings, and the other only a word. With none, the account is in the report. */
+export function resultOf(
+  { role }: Pick<SessionRecord, 'role'>,
+  { told, answer }: LastWords,
+): string | undefined {
+  const said = role ? [told?.summary, answer?.text] : [told?.status === 'done' ? told.summary : undefined];
+  const texts = new Set(said.map((text) => text?.trim()).filter(Boolean));
   return shorten([...texts].join('\n\n'), RESULT_CHARACTERS) || undefined;
 }

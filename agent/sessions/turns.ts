@@ -3,11 +3,12 @@ import { keepsNotes } from '../../protocol/roles/role.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
 import type { Fact, Harness, Inspection } from '../harness/index.js';
-import { ContextFolder, Notes, workTree } from '../workspace/index.js';
+import { ContextFolder, Notes } from '../workspace/index.js';
 import type { Asks } from './asks.js';
 import type { OpenTurn, SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
 import { type Ending, judgeIdleTurn, reportOf, resultOf } from './turn-end.js';
+import type { TurnFiles } from './turn-files.js';
 
 export interface Delivery {
   afterTurn?: string | undefined;
@@ -18,6 +19,7 @@ export interface TurnPorts {
   harness: Harness;
   reporter: SessionReporter;
   asks: Asks;
+  files: TurnFiles;
   save(): void;
   onTurnBegan(): void;
   /** Before the harness is told to interrupt. */
@@ -57,6 +59,8 @@ export class Turns {
     this.record.unread = this.record.unread.filter(({ key }) => inspection.prompts.get(key) !== 'answered');
 
     const isUnderWay = this.record.turn !== null || inspection.busy || this.newAnswer(inspection) !== null;
+    // A person has prompted in the harness.
+    if (!this.record.turn && inspection.busy) this.cancelReport();
     const turn = isUnderWay ? this.open(inspection) : null;
     for (const fact of inspection.recentFacts) this.ports.onFact(fact);
 
@@ -80,7 +84,8 @@ export class Turns {
     const hasMovedOn = this.record.turn !== null || this.record.lastTurnId !== afterTurn;
     if (afterTurn !== undefined && hasMovedOn && !isRepeat) return false;
 
-    if (keepsNotes(this.record.role)) new ContextFolder(this.record).clearBlocked();
+    if (!this.record.turn) await this.ports.files.beforeTurn();
+    this.cancelReport();
     this.record.notesWhenPrompted = new Notes(this.record).fingerprint();
     if (!isRepeat) this.open(inspection).prompts.push({ key, text });
     if (!isRepeat && mustArrive) this.record.unread.push({ key, text });
@@ -111,10 +116,15 @@ export class Turns {
     }
   }
 
-  report(report: Report): void {
+  /** False for a `done` that the model has given without reading a message which has joined its turn. */
+  async report(report: Report): Promise<boolean> {
+    const mayBeStale = report.status === 'done' && this.ports.harness.offer.capabilities?.promptWhileBusy;
+    if (mayBeStale && this.record.unread.length > 0) await this.reconcile();
+    if (mayBeStale && this.record.unread.length > 0) return false;
+
     if (this.record.turn) this.record.turn.report = report;
-    this.record.reportedDone = report.status === 'done';
     this.ports.save();
+    return true;
   }
 
   yield(): void {
@@ -127,6 +137,12 @@ export class Turns {
     const error = { cause: 'harness_crash', message: oneLine(why, 300) } as const;
     if (this.record.turn)
       await this.end(this.record.turn, { answer: null, prompts: new Map() }, { error, interruptedBy: null });
+  }
+
+  /** Whatever the session has reported, it has not done so about the new prompt. */
+  private cancelReport(): void {
+    if (this.record.turn) this.record.turn.report = null;
+    if (keepsNotes(this.record.role)) new ContextFolder(this.record).clearReport();
   }
 
   private open({ instance }: Inspection): OpenTurn {
@@ -183,17 +199,18 @@ export class Turns {
       .filter((key) => inspection.prompts.get(key) !== 'absent');
     const words = { told: turn.report, answer: this.newAnswer(inspection) };
     const report = reportOf(this.record, words, (text) => new ContextFolder(this.record).report(text));
-    const tree = await workTree(this.record).catch(() => null);
+    await this.ports.files.afterTurn();
 
     this.ports.asks.withdrawAll();
     // Told before it is saved: after a crash in between it is told again, and the hub knows its key.
     this.ports.reporter.turnEnded(
-      { id: turn.id, prompts, report, tree, ...ending },
-      this.record.role ? resultOf(words) : undefined,
+      { id: turn.id, prompts, report, tree: this.record.tree, ...ending },
+      resultOf(this.record, words),
     );
     Object.assign(this.record, {
       turn: null,
       lastTurnId: turn.id,
+      wasCutShort: ending.error !== null || ending.interruptedBy !== null,
       lastAnswerId: inspection.answer?.id ?? this.record.lastAnswerId,
     });
     this.ports.save();

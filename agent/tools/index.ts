@@ -1,4 +1,5 @@
 import type { Jobs } from '../jobs/index.js';
+import type { CheckoutWatch } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { RequestHandler } from '../link/index.js';
 import { type EmitPorts, passOn } from './emit.js';
@@ -9,12 +10,12 @@ import { answerCalls } from './tools.js';
 /** Offers Hal's tools to sessions, and clears their calls against their project's permissions and their roles. */
 export async function serveTools(
   endpointFile: string,
-  ports: EmitPorts & { sessions: Sessions; jobs: Jobs },
+  ports: EmitPorts & { sessions: Sessions; jobs: Jobs; watch: CheckoutWatch },
 ): Promise<RequestHandler> {
-  const { sessions, jobs, sink } = ports;
+  const { sessions, sink } = ports;
   const server = new ToolServer(endpointFile);
   const relay = new ToolRelay(sink);
-  const answer = answerCalls(sessions, jobs, relay);
+  const answer = answerCalls(ports, relay);
   await server.listen(async (call) => (call.kind === 'emit' ? passOn(call, ports) : answer(call)));
 
   const publish = (): void => server.publish(sessions.terms());

@@ -2,7 +2,8 @@ import { HalError } from '../../protocol/errors.js';
 import type { SessionCall } from '../../protocol/tool-calls.js';
 import { argumentsOf, jobTool, reportTool, TOOLS } from '../../protocol/tools.js';
 import type { Jobs } from '../jobs/index.js';
-import type { Session, Sessions } from '../sessions/index.js';
+import type { CheckoutWatch } from '../runs/index.js';
+import { refusal, type Session, type Sessions } from '../sessions/index.js';
 import type { ToolRelay } from './relay.js';
 
 const JOB_TIMEOUT_MS = 24 * 60 * 60 * 1000;
@@ -12,8 +13,7 @@ type ToolCall = Extract<SessionCall, { kind: 'tool' }>;
 
 /** Answers a session's calls. Each is tied to the run that its session, or that session's ancestor, belongs to. */
 export function answerCalls(
-  sessions: Sessions,
-  jobs: Jobs,
+  { sessions, jobs, watch }: { sessions: Sessions; jobs: Jobs; watch: CheckoutWatch },
   relay: ToolRelay,
 ): (call: SessionCall) => Promise<string> {
   async function callTool(call: ToolCall, session: Session | undefined): Promise<string> {
@@ -34,6 +34,10 @@ export function answerCalls(
 
   return async (call) => {
     const session = await sessions.findOwner(call.harness, call.sessionId);
+    const problem = session ? watch.check(session.record.runId) : null;
+    if (problem !== null && call.kind === 'spend') await session?.refuseModelCall();
+    if (problem !== null) throw refusal(problem);
+    if (call.kind === 'clear') session?.files.onToolCall();
     if (call.kind === 'tool') return callTool(call, session);
 
     if (call.kind === 'spend')
@@ -46,7 +50,8 @@ export function answerCalls(
 
 async function report({ args }: ToolCall, session: Session): Promise<string> {
   const told = argumentsOf(reportTool, args);
-  await session.report(told);
+  if (!(await session.report(told)))
+    return 'Not noted: a new message has come. Act on it, then report again.';
   if (told.status === 'in_progress') return 'Noted. Carry on.';
   return session.record.role === null
     ? 'Noted. End your turn now, so that Hal can act on it.'

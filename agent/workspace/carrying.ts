@@ -1,10 +1,10 @@
 // Brings a checkout to the state that another one was in.
-import { existsSync } from 'node:fs';
 import { HalError } from '../../protocol/errors.js';
 import { shortCommit } from '../../protocol/format.js';
 import type { Source } from '../../protocol/requests.js';
 import { hasCommit } from './diff.js';
-import { currentBranch, git, gitPath, headCommit, isAncestor, isCheckedOut, succeeds } from './git.js';
+import { requireNothingUnfinished } from './fitness.js';
+import { currentBranch, git, headCommit, isAncestor, isCheckedOut, succeeds } from './git.js';
 import { missingWork } from './missing-work.js';
 import { obstaclesTo } from './obstacles.js';
 import { ScratchIndex } from './scratch-index.js';
@@ -14,9 +14,6 @@ import type { Workspace } from './workspace.js';
 /** The last snapshot that went from this checkout to a remote, or came from one. Files that equal it are safe elsewhere. */
 const CARRIED = 'refs/worktree/hal/carried';
 
-/** What git keeps while a person is in the middle of something. */
-const UNFINISHED = ['rebase-merge', 'rebase-apply', 'MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD'];
-
 export async function markCarried({ directory }: Workspace, commit: string): Promise<void> {
   await git(directory, ['update-ref', CARRIED, commit]);
 }
@@ -25,18 +22,19 @@ function refusal(why: string): HalError {
   return new HalError('checkout_failed', why);
 }
 
-/** Does nothing to a checkout that is there already, or has gone further. */
-export async function fastForward(workspace: Workspace, milestone: Source, keepAs: string): Promise<void> {
+/** Does nothing to a checkout that is there already, or has gone further, and then gives false. */
+export async function fastForward(workspace: Workspace, milestone: Source, keepAs: string): Promise<boolean> {
   const { directory } = workspace;
   const [head, wanted] = await Promise.all([headCommit(directory), headUnder(directory, milestone.commit)]);
   const hasCommits = head !== null && wanted !== null && (await isAncestor(directory, wanted, head));
-  if (hasCommits && wanted === milestone.commit) return;
-  if (hasCommits && head !== wanted) return requireWorkOf(workspace, milestone.commit);
+  if (hasCommits && wanted === milestone.commit) return false;
+  if (hasCommits && head !== wanted) return requireWorkOf(workspace, milestone.commit).then(() => false);
 
   const branch = await currentBranch(directory);
   if (milestone.branch !== null && branch !== milestone.branch)
     throw refusal(`${directory} is on ${branch ?? 'a detached HEAD'}, and not on ${milestone.branch}.`);
   await takeOver(workspace, { ...milestone, branch }, keepAs);
+  return true;
 }
 
 /** Refuses unless the checkout, as it stands, has a commit's work. */
@@ -47,9 +45,13 @@ export async function requireWorkOf(workspace: Workspace, commit: string): Promi
 }
 
 /** The commit for a worktree that has both the checkout's commits and the milestone's work. */
-export async function commitWith(workspace: Workspace, milestone: Source): Promise<string | null> {
+export async function commitWith(
+  workspace: Workspace,
+  head: string | null,
+  milestone: Source,
+): Promise<string | null> {
   const { directory } = workspace;
-  const [head, wanted] = await Promise.all([headCommit(directory), headUnder(directory, milestone.commit)]);
+  const wanted = await headUnder(directory, milestone.commit);
   const isBehind = head === null || (wanted !== null && (await isAncestor(directory, head, wanted)));
   const start = isBehind ? wanted : head;
   if (start === null) return null;
@@ -80,12 +82,6 @@ export async function takeOver(workspace: Workspace, source: Source, keepAs: str
   await switchFilesTo(workspace, commit);
   await pointHeadAt(directory, branch, wanted);
   await markCarried(workspace, commit);
-}
-
-export async function requireNothingUnfinished(directory: string): Promise<void> {
-  const files = await Promise.all(UNFINISHED.map((name) => gitPath(directory, name)));
-  if (files.some((file) => existsSync(file)))
-    throw refusal(`${directory} is in the middle of a merge, a rebase or the like.`);
 }
 
 async function requireBranchCanFollow(

@@ -80,10 +80,15 @@ export class ContextFolder {
     this.rewrite(name, (text) => text || (BLANK_NOTES[name] ?? ''));
   }
 
-  clearBlocked(): void {
-    for (const name of [PROGRESS, CURRENT_TASK]) {
-      this.rewrite(name, (text) => (readStatus(text).status === 'blocked' ? resetStatus(text) : text));
-    }
+  /** A new prompt cancels what the session has reported before it. */
+  clearReport(): void {
+    for (const name of [PROGRESS, CURRENT_TASK])
+      this.rewrite(name, (text) => (readStatus(text).status === 'in_progress' ? text : resetStatus(text)));
+  }
+
+  markDone(): void {
+    for (const name of [PROGRESS, CURRENT_TASK])
+      this.rewrite(name, (text) => text && resetStatus(text, 'done'));
   }
 
   private async make(): Promise<void> {

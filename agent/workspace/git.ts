@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import { execa } from 'execa';
 import { readTextIfPresent } from '../../platform/files.js';
 
-/** Snapshots are Hal's, and have to work where git knows no user. */
-const HAL_IDENTITY = {
+/** For snapshots, and for any commit where git knows no user. */
+export const HAL_IDENTITY = {
   GIT_AUTHOR_NAME: 'Hal-o-swarm',
   GIT_AUTHOR_EMAIL: 'hal@localhost',
   GIT_COMMITTER_NAME: 'Hal-o-swarm',
@@ -15,7 +15,7 @@ const HAL_IDENTITY = {
 const SETTINGS = ['-c', 'core.safecrlf=false'];
 
 interface GitOptions {
-  env?: Record<string, string>;
+  env?: NodeJS.ProcessEnv;
   input?: string;
   timeoutMs?: number;
   /** Exit statuses that are no failure. */
@@ -29,7 +29,7 @@ export async function git(
 ): Promise<string> {
   const result = await execa('git', [...SETTINGS, ...args], {
     cwd: directory,
-    env: { ...HAL_IDENTITY, ...env },
+    env,
     input,
     timeout: timeoutMs,
     reject: false,
@@ -42,7 +42,7 @@ export async function git(
 }
 
 /** For a question that git answers with "no" by failing. */
-async function ask(directory: string, args: string[]): Promise<string | null> {
+export async function ask(directory: string, args: string[]): Promise<string | null> {
   return git(directory, args).catch(() => null);
 }
 
@@ -55,31 +55,39 @@ export async function isAncestor(directory: string, older: string, newer: string
   return succeeds(directory, ['merge-base', '--is-ancestor', older, newer]);
 }
 
-/** A commit of Hal's that no branch points at yet. */
+/** A commit for Hal's own bookkeeping, which is never on a branch. */
 export async function commitTree(
   directory: string,
   tree: string,
   parents: string[],
   message: string,
 ): Promise<string> {
-  return git(directory, [
-    'commit-tree',
-    '--no-gpg-sign',
-    ...parents.flatMap((parent) => ['-p', parent]),
-    '-m',
-    message,
-    tree,
-  ]);
+  const args = [...parents.flatMap((parent) => ['-p', parent]), '-m', message, tree];
+  return git(directory, ['commit-tree', '--no-gpg-sign', ...args], { env: HAL_IDENTITY });
+}
+
+/** The entries of a listing that git has printed with `-z`. */
+export function splitNul(listing: string): string[] {
+  return listing.split('\0').filter(Boolean);
+}
+
+/** Null if the name stands for no commit. */
+export async function resolveCommit(directory: string, name: string): Promise<string | null> {
+  return ask(directory, ['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`]);
+}
+
+export async function emptyTree(directory: string): Promise<string> {
+  return git(directory, ['mktree']);
 }
 
 /** Null in a repository with no commit yet. */
 export async function headCommit(directory: string): Promise<string | null> {
-  return ask(directory, ['rev-parse', '--quiet', '--verify', 'HEAD^{commit}']);
+  return resolveCommit(directory, 'HEAD');
 }
 
 /** Null on a detached HEAD. */
 export async function currentBranch(directory: string): Promise<string | null> {
-  return ask(directory, ['symbolic-ref', '--quiet', '--short', 'HEAD']);
+  return (await ask(directory, ['symbolic-ref', '--quiet', 'HEAD']))?.replace('refs/heads/', '') ?? null;
 }
 
 /** In any worktree of the repository. */
@@ -93,20 +101,32 @@ export async function gitPath(directory: string, path: string): Promise<string> 
   return git(directory, ['rev-parse', '--path-format=absolute', '--git-path', path]);
 }
 
+/** The git folder that all worktrees of a repository have in common. */
+export async function commonGitFolder(directory: string): Promise<string> {
+  return git(directory, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
+}
+
 export function excludeRule(path: string): string {
   return `/${path.replace(/[\\*?[]| $/g, '\\$&')}`;
 }
 
 /** Keeps a path out of `git status` and `git add`, for this clone alone. One that git tracks is left so. */
 export async function excludeFromGit(directory: string, path: string): Promise<void> {
-  if ((await git(directory, ['ls-files', '--', `:(literal)${path}`])) !== '') return;
+  if (!(await isTracked(directory, path))) await excludeUntracked(directory, [path]);
+}
 
+export async function isTracked(directory: string, path: string): Promise<boolean> {
+  return (await git(directory, ['ls-files', '--', `:(literal)${path}`])) !== '';
+}
+
+export async function excludeUntracked(directory: string, paths: string[]): Promise<void> {
   const file = await gitPath(directory, 'info/exclude');
-  const rule = excludeRule(path);
-  const rules = readTextIfPresent(file) ?? '';
-  const covers = (other: string): boolean =>
-    other === rule || (/^\/.+\/$/.test(other) && rule.startsWith(other));
-  if (rules.split(/\r?\n/).some(covers)) return;
+  const text = readTextIfPresent(file) ?? '';
+  const rules = text.split(/\r?\n/);
+  const isCovered = (rule: string): boolean =>
+    rules.some((other) => other === rule || (/^\/.+\/$/.test(other) && rule.startsWith(other)));
+  const added = paths.map(excludeRule).filter((rule) => !isCovered(rule));
+  if (added.length === 0) return;
   mkdirSync(dirname(file), { recursive: true });
-  appendFileSync(file, `${rules === '' || rules.endsWith('\n') ? '' : '\n'}${rule}\n`);
+  appendFileSync(file, `${text === '' || text.endsWith('\n') ? '' : '\n'}${added.join('\n')}\n`);
 }

@@ -1,16 +1,16 @@
 // Tells whether a checkout has another's work, also where that was committed, squashed or built upon since.
 import { git } from './git.js';
 import { ScratchIndex } from './scratch-index.js';
+import { objectOf, parseRaw, RAW } from './versions.js';
 import { outsideNotes, type Workspace } from './workspace.js';
 
-const RAW = ['--raw', '-r', '-z', '--no-abbrev', '--no-renames'];
 const MOST_NAMED = 10;
 
 /** From git's raw listing, each path with the content that it came to have. */
 function versionsIn(listing: string): { path: string; version: string }[] {
-  return [...listing.matchAll(/:\d+ \d+ \w+ (\w+) \w+\0([^\0]+)\0/g)].map(([, blob, path = '']) => ({
+  return parseRaw(listing).map(([path, { after }]) => ({
     path,
-    version: `${blob} ${path}`,
+    version: `${after && objectOf(after)} ${path}`,
   }));
 }
 

@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shorten } from '../../protocol/text.js';
-import { CURRENT_TASK, editNote, PROGRESS, readNote } from './context.js';
+import { BLANK_NOTES, CURRENT_TASK, editNote, PROGRESS, readNote } from './context.js';
 import type { Workspace } from './workspace.js';
 
 const SESSION_LOG = 'SESSION_LOG';
+const ARCHIVE = 'archive';
 const QUOTED_CHARACTERS = 8000;
 
 /** Notes grow at either end. */
@@ -28,20 +29,34 @@ export class Notes {
     return createHash('sha256').update(JSON.stringify(texts)).digest('hex');
   }
 
-  /** The notes as a new session's first prompt shows them. */
-  quote(): string {
-    const sections = this.paths().map(
-      (path) => `--- ${this.workspace.contextFolder}/${path} ---\n${withoutMiddle(this.read(path).trim())}`,
-    );
-    return `The session before you left these notes.\n\n${sections.join('\n\n')}`;
+  /** The notes that say anything, as a new session's first prompt shows them. */
+  quote(): string[] {
+    return this.paths()
+      .filter((path) => this.read(path).trim() !== '' && this.read(path) !== BLANK_NOTES[path])
+      .map(
+        (path) => `--- ${this.workspace.contextFolder}/${path} ---\n${withoutMiddle(this.read(path).trim())}`,
+      );
+  }
+
+  /** Moves them into a folder of their own, where no session is pointed to them. */
+  archive(name: string): void {
+    const archive = join(this.folder, ARCHIVE, name);
+    for (const path of [PROGRESS, CURRENT_TASK, SESSION_LOG].filter((one) =>
+      existsSync(join(this.folder, one)),
+    )) {
+      mkdirSync(archive, { recursive: true });
+      if (!existsSync(join(archive, path))) renameSync(join(this.folder, path), join(archive, path));
+    }
   }
 
   /** Adds a file to the session log, and names it in PROGRESS.md. A repeat changes nothing. */
   addLog(name: string, text: string): void {
+    // A project's folder that has gone must not come back as a stub.
+    statSync(this.workspace.directory);
     mkdirSync(join(this.folder, SESSION_LOG), { recursive: true });
     writeFileSync(join(this.folder, SESSION_LOG, name), text);
 
-    const pointer = `A session ended without notes. Hal wrote down what it could in ${SESSION_LOG}/${name}.`;
+    const pointer = `A session ended before its notes were complete. Hal wrote down what it could in ${SESSION_LOG}/${name}.`;
     editNote(join(this.folder, PROGRESS), (notes) =>
       notes.includes(pointer) ? notes : `${notes}\n${pointer}\n`,
     );

@@ -1,16 +1,8 @@
-import { lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
+import { statOf } from './changed-files.js';
 import { git, succeeds } from './git.js';
 import { workTree } from './snapshots.js';
 import type { Workspace } from './workspace.js';
-
-function statOf(file: string): Stats | undefined {
-  try {
-    return lstatSync(file);
-  } catch {
-    return undefined;
-  }
-}
 
 function foldersAbove(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));

@@ -6,9 +6,9 @@ import { hasCommit } from './diff.js';
 import { git } from './git.js';
 
 /** Well within an activity's time. Nobody is there to type a password. */
-const OVER_NETWORK = { env: { GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' }, timeoutMs: 5 * 60_000 };
+export const OVER_NETWORK = { env: { GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' }, timeoutMs: 5 * 60_000 };
 
-function reasonOf(error: unknown): string {
+export function reasonOf(error: unknown): string {
   return sentence(oneLine(messageOf(error).replace(/^hint:.*$/gm, ''), 500));
 }
 

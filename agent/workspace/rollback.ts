@@ -4,11 +4,23 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { HalError } from '../../protocol/errors.js';
 import { snapshotRef } from '../../protocol/requests.js';
-import { requireNoObstacles, requireNothingUnfinished, unusedRef } from './carrying.js';
-import { commitTree, currentBranch, git, gitPath, headCommit } from './git.js';
+import { authorCommit } from './authorship.js';
+import { requireNoObstacles, unusedRef } from './carrying.js';
+import { hasCommit } from './diff.js';
+import { requireNothingUnfinished } from './fitness.js';
+import { currentBranch, git, gitPath, headCommit } from './git.js';
 import { ScratchIndex } from './scratch-index.js';
 import { headUnder, takeSnapshot } from './snapshots.js';
+import type { Version } from './versions.js';
 import { outsideNotes, type Workspace } from './workspace.js';
+
+interface Order {
+  runId: string;
+  label: string;
+  branch: string | null;
+  /** What leaves only the run's own work in a snapshot. */
+  substitutes?: Map<string, Version>;
+}
 
 /**
  * Puts the files and the notes back as a run found them, after a snapshot. No commit is taken away: a new one
@@ -16,7 +28,7 @@ import { outsideNotes, type Workspace } from './workspace.js';
  */
 export async function rollBack(
   workspace: Workspace,
-  { runId, label, branch }: { runId: string; label: string; branch: string | null },
+  { runId, label, branch, substitutes }: Order,
 ): Promise<string | null> {
   const { directory } = workspace;
   const [start, kept] = [snapshotRef(runId, 'start'), snapshotRef(runId, label)];
@@ -25,6 +37,9 @@ export async function rollBack(
   await requireFreeIndex(directory);
   await requireNoObstacles(workspace, start);
   await takeSnapshot(workspace, await unusedRef(directory, kept));
+  // So that the run's diff shows what was rejected.
+  const end = snapshotRef(runId, 'end');
+  if (!(await hasCommit(directory, end))) await takeSnapshot(workspace, end, substitutes);
 
   const spared = await ignoredAt(workspace, start, kept);
   await ScratchIndex.ofFiles(workspace, (index) => index.switchAllTo(start, spared));
@@ -35,9 +50,6 @@ export async function rollBack(
   );
   // The rollback has happened by now, and a stale index loses nothing.
   await git(directory, ['reset', '--quiet']).catch(() => {});
-
-  // So that the run's diff shows what was rejected.
-  await git(directory, ['update-ref', snapshotRef(runId, 'end'), kept]);
   return commit;
 }
 
@@ -64,7 +76,7 @@ async function undoCommits(directory: string, start: string, message: string): P
 
   const tree = await git(directory, base === null ? ['mktree'] : ['rev-parse', `${base}^{tree}`]);
   if (tree === (await git(directory, ['rev-parse', `${head}^{tree}`]))) return head;
-  const commit = await commitTree(directory, tree, [head], message);
+  const commit = await authorCommit(directory, tree, [head], message);
   await git(directory, ['update-ref', '-m', 'hal: roll back', 'HEAD', commit, head]);
   return commit;
 }

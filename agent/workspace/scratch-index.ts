@@ -2,15 +2,23 @@ import { existsSync } from 'node:fs';
 import { cp, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { git, gitPath, headCommit, succeeds } from './git.js';
+import { changedFilesIn, type Skipped, STATUS } from './changed-files.js';
+import { git, gitPath, splitNul, succeeds } from './git.js';
+import type { Version } from './versions.js';
 import type { Workspace } from './workspace.js';
+
+/** For each step, so that a hung filter or disk holds up no run for ever. */
+const TIME_LIMIT_MS = 2 * 60_000;
 
 /** A copy of a repository's index. It spares hashing unchanged files, and leaves the real one alone. */
 export class ScratchIndex {
+  /** What `fill` has left out. */
+  skipped = new Map<string, Skipped>();
+
   private constructor(
     private readonly directory: string,
     private readonly contextFolder: string,
-    private readonly file: string,
+    readonly file: string,
   ) {}
 
   /** Lends `work` an index that holds the tracked and unignored files as they stand. */
@@ -37,11 +45,15 @@ export class ScratchIndex {
   }
 
   async fill(): Promise<void> {
-    const original = await gitPath(this.directory, 'index');
-    // git tells from the index's own time which entries it cannot trust.
-    if (existsSync(original)) await cp(original, this.file, { preserveTimestamps: true });
+    await this.copy();
     await this.revealHiddenEdits();
     await this.addFiles();
+  }
+
+  /** A commit's files, with what the real index knows of them, such as which are outside a sparse checkout. */
+  async copyAt(commit: string | null): Promise<void> {
+    await this.copy();
+    await this.git(['read-tree', ...(commit === null ? ['--empty'] : ['--reset', commit])]);
   }
 
   /** Changes the files outside the notes into those of a tree. */
@@ -51,7 +63,7 @@ export class ScratchIndex {
 
   /** Changes the files and the notes into those of a commit, but leaves the `spared` where they are. */
   async switchAllTo(commit: string, spared: string[]): Promise<void> {
-    await this.git(['update-index', '--force-remove', '-z', '--stdin'], spared.join('\0'));
+    await this.remove(spared);
     await this.git(['read-tree', '-m', '-u', await this.treeWithContext(), commit]);
   }
 
@@ -65,9 +77,35 @@ export class ScratchIndex {
   }
 
   async treeWithContext(): Promise<string> {
-    if (existsSync(join(this.directory, this.contextFolder)))
-      await this.git(['add', '--force', '--sparse', '--', this.contextFolder]);
+    if (existsSync(join(this.directory, this.contextFolder))) await this.addNotes();
     return this.git(['write-tree']);
+  }
+
+  async tree(): Promise<string> {
+    return this.git(['write-tree']);
+  }
+
+  async put(versions: Map<string, Version>): Promise<void> {
+    const entries = [...versions];
+    await this.remove(entries.flatMap(([path, version]) => (version === null ? path : [])));
+    const input = entries.flatMap(([path, version]) => (version === null ? [] : `${version}\t${path}\0`));
+    if (input.length > 0) await this.git(['update-index', '-z', '--index-info'], input.join(''));
+  }
+
+  /** Takes files in as they stand, whatever their size. */
+  async add(paths: string[]): Promise<void> {
+    if (paths.length > 0)
+      await this.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], paths.join('\0'));
+  }
+
+  async remove(paths: string[]): Promise<void> {
+    if (paths.length > 0)
+      await this.git(['update-index', '--force-remove', '-z', '--stdin'], paths.join('\0'));
+  }
+
+  /** Writes all its files over those in the directory. */
+  async checkOutAll(): Promise<void> {
+    await this.git(['checkout-index', '--all', '--force']);
   }
 
   async treeWithoutContext(): Promise<string> {
@@ -109,9 +147,15 @@ export class ScratchIndex {
     );
   }
 
+  private async copy(): Promise<void> {
+    const original = await gitPath(this.directory, 'index');
+    // git tells from the index's own time which entries it cannot trust.
+    if (existsSync(original)) await cp(original, this.file, { preserveTimestamps: true });
+  }
+
   /** git passes over files that are marked assume-unchanged or skip-worktree, but a check reads them. */
   private async revealHiddenEdits(): Promise<void> {
-    const marked = (await this.list('-v'))
+    const marked = splitNul(await this.git(['ls-files', '-z', '-v']))
       .filter((entry) => /^[a-zS]/.test(entry))
       .map((entry) => entry.slice(2));
     const present = marked.filter((path) => existsSync(join(this.directory, path)));
@@ -123,29 +167,23 @@ export class ScratchIndex {
   }
 
   private async addFiles(): Promise<void> {
-    const add = ['add', '--all', '--sparse', '--', '.'];
-    try {
-      await this.git(add);
-    } catch {
-      // git refuses everything over a nested repository that has no commit, as `cargo new` leaves one.
-      await this.git([
-        ...add,
-        ...(await this.emptyRepositories()).map((path) => `:(exclude,literal)${path}`),
-      ]);
-    }
+    await this.addChanged(await this.git([...STATUS, '--untracked-files=all']));
   }
 
-  private async emptyRepositories(): Promise<string[]> {
-    const nested = (await this.list('--others', '--exclude-standard')).filter((path) => path.endsWith('/'));
-    const heads = await Promise.all(nested.map((path) => headCommit(join(this.directory, path))));
-    return nested.filter((_path, index) => heads[index] === null);
+  /** The notes are as a rule ignored, and so in no status. */
+  private async addNotes(): Promise<void> {
+    const others = await this.git(['ls-files', '-z', '--others', '--', `:(literal)${this.contextFolder}`]);
+    await this.addChanged(others.replace(/[^\0]+/g, '? $&'));
   }
 
-  private async list(...flags: string[]): Promise<string[]> {
-    return (await this.git(['ls-files', '-z', ...flags])).split('\0');
+  private async addChanged(status: string): Promise<void> {
+    const { present, deleted, skipped } = await changedFilesIn(this.directory, status);
+    await this.remove(deleted);
+    await this.add(present);
+    this.skipped = new Map([...this.skipped, ...skipped]);
   }
 
   private async git(args: string[], input?: string): Promise<string> {
-    return git(this.directory, args, { env: { GIT_INDEX_FILE: this.file }, input });
+    return git(this.directory, args, { env: { GIT_INDEX_FILE: this.file }, input, timeoutMs: TIME_LIMIT_MS });
   }
 }

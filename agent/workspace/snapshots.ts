@@ -1,9 +1,11 @@
 import { HalError, messageOf } from '../../protocol/errors.js';
-import type { PinnedCommit, Snapshot } from '../../protocol/requests.js';
+import { snapshotRef } from '../../protocol/requests.js';
 import { oneLine, sentence } from '../../protocol/text.js';
+import type { Skipped } from './changed-files.js';
 import { hasCommit } from './diff.js';
-import { commitTree, currentBranch, git, headCommit } from './git.js';
+import { commitTree, git, headCommit } from './git.js';
 import { ScratchIndex } from './scratch-index.js';
+import type { Version } from './versions.js';
 import { outsideNotes, type Workspace } from './workspace.js';
 
 const SUBJECT = 'Snapshot ';
@@ -38,26 +40,11 @@ export async function headUnder(directory: string, commit: string): Promise<stri
   return subject?.startsWith(`${SUBJECT}refs/hal/`) ? parent || null : commit;
 }
 
-interface Survey {
-  head: string | null;
-  branch: string | null;
-  /** As `workTree` gives it. */
-  tree: string;
-  treeWithContext: string;
-  /** Whether the files outside .context/ differ from HEAD. */
-  dirty: boolean;
-}
-
-async function survey(workspace: Workspace): Promise<Survey> {
-  const { directory } = workspace;
-  const [head, branch] = await Promise.all([headCommit(directory), currentBranch(directory)]);
-  return ScratchIndex.ofFiles(workspace, async (index) => {
-    const treeWithContext = await index.treeWithContext();
-    const tree = await index.treeWithoutContext();
-
-    await index.resetTo(head);
-    return { head, branch, tree, treeWithContext, dirty: tree !== (await index.treeWithoutContext()) };
-  });
+/** The commit that a run began at, or null if the repository had none. */
+export async function baseOf(directory: string, runId: string): Promise<string | null> {
+  return headUnder(directory, snapshotRef(runId, 'start')).then(
+    (base) => base && git(directory, ['rev-parse', base]),
+  );
 }
 
 /** How the files differ from a snapshot's, as git's statistics. */
@@ -94,36 +81,35 @@ export async function looksDirty(workspace: Workspace): Promise<boolean> {
   return (await git(workspace.directory, args, { env: { GIT_OPTIONAL_LOCKS: '0' } })) !== '';
 }
 
-async function commitSnapshot(
-  directory: string,
+export interface TakenSnapshot {
+  commit: string;
+  head: string | null;
+  /** As `workTree` gives it. */
+  tree: string;
+  skipped: Map<string, Skipped>;
+}
+
+/** Keeps the files and the notes under a ref. A path that is among the `substitutes` gets that version instead. */
+export async function takeSnapshot(
+  workspace: Workspace,
   ref: string,
-  { head, treeWithContext }: Survey,
-): Promise<string> {
-  const commit = await commitTree(directory, treeWithContext, head ? [head] : [], `${SUBJECT}${ref}`);
-  await git(directory, ['update-ref', ref, commit]);
-  return commit;
-}
-
-export async function takeSnapshot(workspace: Workspace, ref: string): Promise<Snapshot> {
+  substitutes: Map<string, Version> = new Map(),
+): Promise<TakenSnapshot> {
   const { directory } = workspace;
-  return explainingFailure(directory, async () => {
-    const found = await survey(workspace);
-    await commitSnapshot(directory, ref, found);
-    return { branch: found.branch, baseCommit: found.head, tree: found.tree, dirty: found.dirty };
-  });
-}
-
-/** The ref keeps the commit from being collected, whatever becomes of the branch. */
-export async function pinFiles(workspace: Workspace, ref: string): Promise<PinnedCommit> {
-  const { directory } = workspace;
-  return explainingFailure(directory, async () => {
-    const found = await survey(workspace);
-    if (found.dirty || !found.head)
-      return { commit: await commitSnapshot(directory, ref, found), branch: found.branch };
-
-    await git(directory, ['update-ref', ref, found.head]);
-    return { commit: found.head, branch: found.branch };
-  });
+  return explainingFailure(directory, () =>
+    ScratchIndex.ofFiles(workspace, async (index) => {
+      const head = await headCommit(directory);
+      await index.put(substitutes);
+      const commit = await commitTree(
+        directory,
+        await index.treeWithContext(),
+        head ? [head] : [],
+        SUBJECT + ref,
+      );
+      await git(directory, ['update-ref', ref, commit]);
+      return { commit, head, tree: await index.treeWithoutContext(), skipped: index.skipped };
+    }),
+  );
 }
 
 /** Deletes the refs under a prefix, all but those of one commit. git collects what they held when it sees fit. */
@@ -137,10 +123,14 @@ export async function deleteSnapshots(directory: string, prefix: string, keep: s
   if (input !== '') await git(directory, ['update-ref', '--stdin'], { input });
 }
 
-async function explainingFailure<Value>(directory: string, work: () => Promise<Value>): Promise<Value> {
+export async function explainingFailure<Value>(
+  directory: string,
+  work: () => Promise<Value>,
+): Promise<Value> {
   try {
     return await work();
   } catch (error) {
+    if (error instanceof HalError) throw error;
     throw new HalError(
       'snapshot_failed',
       sentence(`A snapshot of ${directory} failed: ${oneLine(messageOf(error), 400)}`),

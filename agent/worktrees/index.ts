@@ -1,3 +1,7 @@
+export { isFilled, makeClone, submodulesOf } from './clone.js';
+export { lackingFolders } from './included-files.js';
 export { notePrepared } from './leftovers.js';
 export { land, mergeBranch } from './merging.js';
+export { requireFreeBranch, resolveBase } from './start-point.js';
+export { exportWork, importBranches, repositoryOf } from './syncing.js';
 export { Worktrees } from './worktrees.js';

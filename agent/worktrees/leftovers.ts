@@ -1,25 +1,24 @@
 // What a worktree holds that would be lost with it.
 import { lstat, readdir } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
 import { WORKTREE_BRANCHES } from '../../protocol/requests.js';
+import { listSome } from '../../protocol/text.js';
+import type { RunFiles } from '../ownership/index.js';
 import {
   git,
   gitPath,
+  hasCommit,
   headCommit,
-  looksDirty,
-  treeOf,
+  ignoredEntries,
+  isRebuilt,
+  isUnpushed,
+  isWithin,
   type Workspace,
-  workTree,
 } from '../workspace/index.js';
-
-/** What builds and tests make again by themselves. */
-const REBUILT =
-  /^(node_modules|dist|build|target|coverage|\.gradle|\.cxx|\.next|\.cache|\.venv|__pycache__|\.\w+_cache|.*\.(o|class|pyc|tsbuildinfo))$/;
-
-/** opencode installs its plugins there. */
-const PLUGINS = '.opencode';
+import { isFilled, submodulesOf } from './clone.js';
+import { readLink } from './link.js';
 
 /** By path, each ignored file's size and when it was last changed. */
 const Ignored = z.record(z.string(), z.string());
@@ -29,8 +28,7 @@ const Prepared = z.object({ files: Ignored });
 
 /** git names only the top of an ignored folder, which hides what comes into it. */
 async function* filesAt(workspace: Workspace, path: string): AsyncGenerator<[string, string]> {
-  if (REBUILT.test(basename(path)) || isWithin(path, workspace.contextFolder) || isWithin(path, PLUGINS))
-    return;
+  if (isRebuilt(path) || isWithin(path, workspace.contextFolder)) return;
 
   const file = join(workspace.directory, path);
   const stats = await lstat(file);
@@ -38,23 +36,10 @@ async function* filesAt(workspace: Workspace, path: string): AsyncGenerator<[str
   for (const name of await readdir(file)) yield* filesAt(workspace, `${path}/${name}`);
 }
 
-function isWithin(path: string, folder: string): boolean {
-  return `${path}/`.startsWith(`${folder}/`);
-}
-
 /** Those that could not be made again. */
 async function ignoredIn(workspace: Workspace): Promise<Ignored> {
-  const status = await git(workspace.directory, [
-    'status',
-    '--porcelain',
-    '-z',
-    '--ignored=matching',
-    '--untracked-files=all',
-  ]);
-  const paths = status.split('\0').flatMap((entry) => (entry.startsWith('!! ') ? entry.slice(3) : []));
-
   const files: [string, string][] = [];
-  for (const path of paths) {
+  for (const path of await ignoredEntries(workspace)) {
     for await (const file of filesAt(workspace, path.replace(/\/$/, ''))) files.push(file);
   }
   return Object.fromEntries(files);
@@ -70,32 +55,53 @@ export async function notePrepared(workspace: Workspace): Promise<void> {
   if (readRecord(file, Prepared) === undefined) writeRecord(file, { files: await ignoredIn(workspace) });
 }
 
-async function isMerged({ directory }: Workspace): Promise<boolean> {
-  const holders = await git(directory, [
+async function isMerged(repository: string, commit: string): Promise<boolean> {
+  if (!(await hasCommit(repository, commit))) return false;
+  const holders = await git(repository, [
     'for-each-ref',
     '--format=%(refname)',
     '--contains',
-    'HEAD',
+    commit,
     'refs/heads',
     'refs/remotes',
   ]);
   return holders.split('\n').some((ref) => ref !== '' && !ref.startsWith(`refs/heads/${WORKTREE_BRANCHES}`));
 }
 
+/** Whether a stash or a side branch, here or in a submodule, has commits that would go with the folder. */
+async function hasStrandedCommits(directory: string): Promise<boolean> {
+  const source = readLink(directory)?.source;
+  if (source !== undefined) {
+    const tips = await git(directory, ['for-each-ref', '--format=%(objectname)', 'refs/heads', 'refs/stash']);
+    if ((await git(source, ['cat-file', '--batch-check'], { input: tips })).includes(' missing')) return true;
+  }
+  for (const path of (await submodulesOf(directory)).keys()) {
+    const folder = join(directory, path);
+    if (!isFilled(folder)) continue;
+    if ((!readLink(folder) && (await isUnpushed(folder, 'HEAD'))) || (await hasStrandedCommits(folder)))
+      return true;
+  }
+  return false;
+}
+
 /** Why a worktree has to stay, if it has. Its notes are in its run's snapshots. */
-export async function reasonToKeep(workspace: Workspace, borrowed?: string): Promise<string | undefined> {
-  if (!(await isMerged(workspace)) && (await headCommit(workspace.directory)) !== borrowed)
+export async function reasonToKeep(
+  workspace: Workspace & { repository: string; borrowed?: string | undefined },
+  filesOf: () => Promise<RunFiles>,
+): Promise<string | undefined> {
+  const head = await headCommit(workspace.directory);
+  if (head !== null && head !== workspace.borrowed && !(await isMerged(workspace.repository, head)))
     return 'it has commits that are not merged';
-  if ((await looksDirty(workspace)) || (await workTree(workspace)) !== (await treeOf(workspace, 'HEAD')))
-    return 'it has uncommitted changes';
+  const { own, fixes, withheld, skipped } = await filesOf();
+  if (own.size > fixes.length || withheld.length > 0 || skipped.size > 0) return 'it has uncommitted changes';
+  if (await hasStrandedCommits(workspace.directory))
+    return 'it has a stash, another branch or a submodule with commits that are nowhere else';
 
   // With no record, no session has worked there.
   const prepared = readRecord(await preparedFile(workspace), Prepared)?.files;
   if (prepared === undefined) return undefined;
 
   const ignored = await ignoredIn(workspace);
-  const own = Object.keys(ignored).filter((path) => ignored[path] !== prepared[path]);
-  return own.length === 0
-    ? undefined
-    : `it has ignored files that are nowhere else: ${own.slice(0, 5).join(', ')}`;
+  const made = Object.keys(ignored).filter((path) => ignored[path] !== prepared[path]);
+  return made.length === 0 ? undefined : `it has ignored files that are nowhere else: ${listSome(made, 5)}`;
 }

@@ -2,104 +2,78 @@ import { HalError, messageOf } from '../../protocol/errors.js';
 import type { Merge } from '../../protocol/requests.js';
 import { shorten } from '../../protocol/text.js';
 import {
-  commitTree,
+  ask,
+  authorCommit,
   git,
-  hasCommit,
-  headUnder,
+  identityFor,
   isAncestor,
   isCheckedOut,
+  splitNul,
   succeeds,
   treeOf,
   treeWithNotesOf,
   type Workspace,
 } from '../workspace/index.js';
-import { hasHadConflict, markedConflicts, untouchedConflicts } from './conflicts.js';
+import { exportWork, importBranches, repositoryOf } from './syncing.js';
 
 const MOST_NAMED = 50;
+/** The repository's hooks run in it. */
+const MERGE_LIMIT_MS = 8 * 60_000;
 
 async function resolve(directory: string, name: string): Promise<string> {
   return git(directory, ['rev-parse', '--verify', `${name}^{commit}`]);
 }
 
 function conflictIn(files: string[]): Merge {
-  return { outcome: 'conflict', files: [...new Set(files)].slice(0, MOST_NAMED) };
+  return { outcome: 'conflict', files: files.slice(0, MOST_NAMED) };
 }
 
-/** Makes HEAD hold exactly the checked files. That also concludes a merge which the session has resolved. */
-async function commitChecked(workspace: Workspace, checked: string, keepAs: string): Promise<void> {
-  const { directory } = workspace;
-  const head = await resolve(directory, 'HEAD');
-  if (!(await hasCommit(directory, keepAs))) {
-    const merging = (await hasCommit(directory, 'MERGE_HEAD'))
-      ? [await resolve(directory, 'MERGE_HEAD')]
-      : [];
-    const base = (await headUnder(directory, checked)) ?? head;
-    const isCommitted = base === checked && merging.length === 0;
-    const message =
-      merging.length > 0
-        ? "Resolve the conflicts with the plan's branch"
-        : 'Commit what the task left uncommitted';
-    const work = isCommitted
-      ? checked
-      : await commitTree(
-          directory,
-          await treeWithNotesOf(workspace, checked, base),
-          [base, ...merging],
-          message,
-        );
-    await git(directory, ['update-ref', keepAs, work]);
-  }
-  if (!(await isAncestor(directory, keepAs, head)))
-    await git(directory, ['reset', '--quiet', '--mixed', keepAs]);
+/** The files in which the markers of an earlier conflict with the branch were committed. */
+async function markedConflicts(directory: string, commit: string, branch: string): Promise<string[]> {
+  const found = await ask(directory, ['grep', '-lz', '-e', `^>>>>>>> ${branch}`, commit]);
+  return splitNul(found ?? '').map((name) => name.slice(commit.length + 1));
 }
 
-/** A repeat with the same `keepAs` gives the same answer. */
+/** A repeat gives the same answer. */
 export async function mergeBranch(
   workspace: Workspace,
-  { branch, commit, keepAs }: { branch: string; commit: string; keepAs: string },
+  { branch, commit, env }: { branch: string; commit: string; env: NodeJS.ProcessEnv },
 ): Promise<Merge> {
   const { directory } = workspace;
-  const unresolved = [
-    ...(await untouchedConflicts(workspace)),
-    ...(await markedConflicts(directory, commit, branch)),
-  ];
-  if (unresolved.length > 0) return conflictIn(unresolved);
+  if (!(await isAncestor(directory, commit, 'HEAD')))
+    return { outcome: 'refused', why: 'Your branch does not have the commit that was checked.' };
+  const marked = await markedConflicts(directory, commit, branch);
+  if (marked.length > 0) return conflictIn(marked);
 
-  await commitChecked(workspace, commit, keepAs);
+  await importBranches(directory, branch);
   const tipCommit = await resolve(directory, `refs/heads/${branch}`);
   try {
-    await git(directory, [
-      'merge',
-      '--ff',
-      '--commit',
-      '--no-edit',
-      '--no-verify',
-      '--no-gpg-sign',
-      '--no-autostash',
-      branch,
-    ]);
+    await git(
+      directory,
+      ['merge', '--ff', '--commit', '--no-squash', '--no-edit', '--no-autostash', branch],
+      {
+        env: { ...env, ...(await identityFor(directory)) },
+        timeoutMs: MERGE_LIMIT_MS,
+      },
+    );
   } catch (error) {
-    const files = await untouchedConflicts(workspace);
+    const files = splitNul(await git(directory, ['diff', '--name-only', '-z', '--diff-filter=U']));
     return files.length > 0
       ? conflictIn(files)
       : { outcome: 'refused', why: shorten(messageOf(error), 2000) };
   }
   const merged = await resolve(directory, 'HEAD');
-  const differs = (await treeOf(workspace, merged)) !== (await treeOf(workspace, commit));
-  return {
-    outcome: 'merged',
-    commit: merged,
-    tipCommit,
-    needsVerify: differs || (await hasHadConflict(workspace)),
-  };
+  const needsVerify = (await treeOf(workspace, merged)) !== (await treeOf(workspace, commit));
+  return { outcome: 'merged', commit: merged, tipCommit, needsVerify };
 }
 
 /** The branch keeps its own notes, which would otherwise conflict between all tasks. */
 export async function land(
-  workspace: Workspace,
+  worktree: Workspace,
   merge: { branch: string; commit: string; tipCommit: string; message: string },
 ): Promise<boolean> {
-  const { directory } = workspace;
+  await exportWork(worktree.directory);
+  const directory = repositoryOf(worktree.directory);
   const { branch, commit, tipCommit, message } = merge;
   const ref = `refs/heads/${branch}`;
   if (await isAncestor(directory, commit, ref)) return true;
@@ -112,11 +86,7 @@ export async function land(
       hint,
     );
   }
-  const landed = await commitTree(
-    directory,
-    await treeWithNotesOf(workspace, commit, tipCommit),
-    [tipCommit, commit],
-    message,
-  );
+  const tree = await treeWithNotesOf({ ...worktree, directory }, commit, tipCommit);
+  const landed = await authorCommit(directory, tree, [tipCommit, commit], message);
   return succeeds(directory, ['update-ref', ref, landed, tipCommit]);
 }

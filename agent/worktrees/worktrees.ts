@@ -1,4 +1,5 @@
-import { existsSync, rmdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import * as z from 'zod';
@@ -9,70 +10,97 @@ import { WORKTREE_BRANCHES } from '../../protocol/requests.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Harness } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
+import type { Ownership } from '../ownership/index.js';
 import { RecordFolder } from '../record-folder.js';
-import { currentBranch, git, hasCommit, succeeds, Workspace } from '../workspace/index.js';
+import { ask, git, headCommit, requireFilters, resolveCommit, Workspace } from '../workspace/index.js';
+import { makeClone } from './clone.js';
+import { copyIncludedFiles } from './included-files.js';
 import { reasonToKeep } from './leftovers.js';
+import { requireFreeBranch } from './start-point.js';
+import { exportWork } from './syncing.js';
 
 const WorktreeRecord = Workspace.extend({
   runId: z.string(),
   project: z.string(),
   /** The project's own directory. */
   repository: z.string(),
-  state: z.enum(['in_use', 'left', 'removed']),
+  state: z.enum(['making', 'in_use', 'left', 'removed']),
   keptFor: z.string().nullable(),
   /** Another run's snapshot, which it was made at in order to be read. */
   borrowed: z.string().optional(),
 });
 type WorktreeRecord = z.infer<typeof WorktreeRecord>;
 
+export interface WorktreePorts {
+  harness: Pick<Harness, 'release'>;
+  ownership: Pick<Ownership, 'peek'>;
+  /** Whether a job of the run, such as its teardown, is still at work. */
+  hasJobs(runId: string): boolean;
+  sink: EventSink;
+  log: Logger;
+}
+
 /** The runs' own worktrees, each on a branch of its own. */
 export class Worktrees {
   private readonly records: RecordFolder<WorktreeRecord>;
-  /** git does not make and remove worktrees safely side by side. */
+  /** So that a name is checked and taken in one go, and no worktree is removed while its run comes back. */
   private readonly turn = new Mutex();
 
   constructor(
     private readonly folder: string,
-    private readonly ports: { harness: Pick<Harness, 'release'>; sink: EventSink; log: Logger },
+    private readonly ports: WorktreePorts,
   ) {
     this.records = new RecordFolder(folder, WorktreeRecord);
   }
 
-  /** Makes the run's worktree at the commit that `startPoint` gives, unless it is there. */
+  /** With the name of the project's folder, as tools and models take that for the project's. */
+  directoryFor(runId: string, own: Workspace): string {
+    return join(this.folder, runId, basename(own.directory));
+  }
+
+  /** Makes the run's worktree at the commit that `startPoint` gives, unless it is there. A failure leaves nothing. */
   async open(
-    run: Pick<WorktreeRecord, 'runId' | 'project' | 'borrowed'>,
+    { branch, ...run }: Pick<WorktreeRecord, 'runId' | 'project' | 'borrowed'> & { branch: string },
     own: Workspace,
     startPoint: () => Promise<string>,
   ): Promise<Workspace> {
-    // With the project's name, as tools and models take a folder's name for it.
-    const workspace = {
-      directory: join(this.folder, run.runId, basename(own.directory)),
-      contextFolder: own.contextFolder,
-    };
-    const branch = WORKTREE_BRANCHES + run.runId;
+    const { directory: source, contextFolder } = own;
+    const directory = this.directoryFor(run.runId, own);
+    const record = { ...run, directory, contextFolder, repository: source, keptFor: null };
 
     await this.turn.runExclusive(async () => {
-      this.records.put(run.runId, {
-        ...run,
-        ...workspace,
-        repository: own.directory,
-        state: 'in_use',
-        keptFor: null,
-      });
-      if (existsSync(join(workspace.directory, '.git'))) return;
-      if (!(await hasCommit(own.directory, `refs/heads/${branch}`)))
-        await git(own.directory, ['branch', '--no-track', branch, await startPoint()]);
-      // Forced for the case that a person deleted the folder, which git still has on its list.
-      await git(own.directory, ['worktree', 'add', '--quiet', '--force', workspace.directory, branch]);
+      const earlier = this.records.get(run.runId)?.state;
+      if (earlier !== 'making' && existsSync(join(directory, '.git')))
+        return this.records.put(run.runId, { ...record, state: 'in_use' });
+
+      if (earlier === undefined && branch !== WORKTREE_BRANCHES + run.runId)
+        await requireFreeBranch(source, branch);
+      const existing = await resolveCommit(source, `refs/heads/${branch}`);
+      const commit = existing ?? (await startPoint());
+      await requireFilters(source, commit);
+
+      this.records.put(run.runId, { ...record, state: 'making' });
+      try {
+        await rm(dirname(directory), { recursive: true, force: true });
+        await makeClone({ source, directory, commit, branch });
+        await copyIncludedFiles(own, directory);
+        if (existing === null) await git(source, ['branch', '--no-track', branch, commit]);
+      } catch (error) {
+        await rm(dirname(directory), { recursive: true, force: true });
+        this.records.delete(run.runId);
+        throw error;
+      }
+      this.records.put(run.runId, { ...record, state: 'in_use' });
     });
-    return workspace;
+    return { directory, contextFolder };
   }
 
   /** The run has ended or moved away. */
   leave(runId: string): void {
     const record = this.records.get(runId);
     try {
-      if (record?.state === 'in_use') this.records.put(runId, { ...record, state: 'left' });
+      if (record?.state === 'in_use' || record?.state === 'making')
+        this.records.put(runId, { ...record, state: 'left' });
     } catch (err) {
       this.ports.log.warn({ err, runId }, 'A worktree stays, as its record cannot be written.');
     }
@@ -98,7 +126,7 @@ export class Worktrees {
 
   private async cleanUp(runId: string): Promise<void> {
     const record = this.records.get(runId);
-    if (record?.state !== 'left') return;
+    if (record?.state !== 'left' || this.ports.hasJobs(runId)) return;
     const { project, directory, keptFor } = record;
     if (keptFor === null) await this.ports.harness.release(directory);
 
@@ -115,18 +143,20 @@ export class Worktrees {
   /** Gives the reason if it has to stay. */
   private async remove(record: WorktreeRecord): Promise<string | undefined> {
     const { runId, directory, repository } = record;
-    if (!existsSync(directory))
-      return succeeds(repository, ['worktree', 'remove', directory]).then(() => undefined);
-    const why = await reasonToKeep(record, record.borrowed);
+    if (!existsSync(join(directory, '.git'))) return undefined;
+    await exportWork(directory);
+    const why = await reasonToKeep(record, () => this.ports.ownership.peek(record));
     if (why !== undefined) return why;
 
-    const branch = await currentBranch(directory);
-    // Forced for changes to tracked notes. Not so with submodules, whose commits git alone can vouch for.
-    const force = existsSync(join(directory, '.gitmodules')) ? [] : ['--force'];
-    await git(repository, ['worktree', 'remove', ...force, directory]);
-    rmdirSync(dirname(directory));
-    if (branch === WORKTREE_BRANCHES + runId)
-      await git(repository, ['branch', '--delete', '--force', branch]);
+    const [head, gitFolder] = await Promise.all([
+      headCommit(directory),
+      git(directory, ['rev-parse', '--absolute-git-dir']),
+    ]);
+    for (const path of [dirname(directory), gitFolder]) await rm(path, { recursive: true, force: true });
+    // A branch that a person has named, checked out or added to is theirs.
+    const branch = WORKTREE_BRANCHES + runId;
+    if ((await resolveCommit(repository, `refs/heads/${branch}`)) === head)
+      await ask(repository, ['branch', '--delete', '--force', branch]);
     return undefined;
   }
 }

@@ -18,7 +18,8 @@ export const startExtension: Extension = {
       description: 'Read the goal from this file. A - here, or as the goal, is standard input',
     }),
     wait: Flags.boolean({
-      description: 'Show progress until the run ends or needs a person; exit 0 only if it is done',
+      description:
+        'Show progress until the run ends or needs a person; exit 0 only if it is done, and has not weakened its checks',
     }),
   },
   examples: [
@@ -40,7 +41,7 @@ async function startAndWait({ input, json, client, terminal }: Invocation): Prom
   if (progress) await progress.finish(last.result, watcher);
   else terminal.printJson(last.raw);
 
-  return last.result.state === 'done' ? EXIT.fine : EXIT.refused;
+  return last.result.state === 'done' && last.result.reason !== 'checks_weakened' ? EXIT.fine : EXIT.refused;
 }
 
 /** An approval may be given at any moment, and the run then goes on by itself. */

@@ -2,7 +2,7 @@ import { type Button, type Card, type Cell, type Table, type Tone, workflowLink 
 import { formatAge, formatCount, formatUsd, shortCommit, UNKNOWN } from '../format.js';
 import { DEFAULT_HARNESS } from '../harnesses.js';
 import { PAGES } from '../http/dashboard.js';
-import type { Run, RunState, Session } from '../records.js';
+import { type Run, type RunState, type Session, verdictOf } from '../records.js';
 import { inTreeOrder } from '../records/run-tree.js';
 import { oneLine, shorten } from '../text.js';
 
@@ -22,9 +22,10 @@ export function needsPerson({ state, reason }: Pick<Run, 'state' | 'reason'>): b
 const ANSWERING: Run['duty'][] = ['review', 'approval', 'conversation'];
 
 export function stateCell({ state, reason, verified, duty }: Run): Cell {
-  const qualifier = state === 'done' && !verified && !ANSWERING.includes(duty) ? 'unverified' : reason;
+  const isQualified = state === 'done' && !verified && !ANSWERING.includes(duty);
+  const qualifier = isQualified ? verdictOf({ verified, reason }) : reason;
   const text = qualifier ? `${state} (${qualifier})` : state;
-  const tone = STATE_TONES[state];
+  const tone = reason === 'checks_weakened' ? 'attention' : STATE_TONES[state];
   return tone ? { text, tone } : text;
 }
 
@@ -42,7 +43,9 @@ export function runCard(run: Run): Card {
     Role: run.role,
     Parent: run.parentId,
     Goal: run.goal && shorten(run.goal, 500),
-    Worktree: run.worktree && `${run.worktree}, on ${run.branch}`,
+    Base: run.base,
+    Branch: run.branch,
+    Worktree: run.worktree,
     Plan: run.planId,
     Verify: run.verify,
     Summary: run.summary,
@@ -52,7 +55,10 @@ export function runCard(run: Run): Card {
   };
   return {
     title: `Run ${run.id} on ${run.project}`,
-    notes: [run.detail, ...noticesOf(run)].filter((note) => note !== null),
+    notes: [
+      ...[run.detail, ...noticesOf(run)].filter((note) => note !== null),
+      ...run.cautions.map((text): Cell => ({ text, tone: 'attention' })),
+    ],
     fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
     preformatted: run.endedAt !== null && run.result !== run.summary ? (run.result ?? undefined) : undefined,
     buttons: needsPerson(run) ? nextSteps(run) : [],

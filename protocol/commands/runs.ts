@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { branchName, revision } from '../environment/names.js';
 import { harnessName } from '../harnesses.js';
 import { pageOf, Run } from '../records.js';
 import { roleName } from '../roles/role.js';
@@ -17,6 +18,7 @@ export const startCommand = defineCommand({
     examples: [
       'start app "Add a --json flag" --verify "npm test"',
       'start app "Add billing" --role coordinator',
+      'start app "Fix the login" --base origin/main --branch fix-login',
       'start app',
     ],
   },
@@ -38,6 +40,14 @@ export const startCommand = defineCommand({
       .describe("The most that the run may spend, in dollars; else the config's"),
     queue: z.boolean().optional().describe("Line up behind the project's live run"),
     worktree: z.boolean().optional().describe('Work in a git worktree and on a branch of its own'),
+    inPlace: z
+      .boolean()
+      .optional()
+      .describe("Work in the project's checkout even if a person's uncommitted changes are there"),
+    base: revision
+      .optional()
+      .describe("Where a worktree starts, fetched first if it is the remote's. Implies worktree"),
+    branch: branchName.max(200).optional().describe("The worktree's branch. Implies worktree"),
     force: z
       .boolean()
       .optional()

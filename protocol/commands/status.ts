@@ -67,7 +67,7 @@ function treeCard(top: Run, runs: Run[], now: Date): Card {
 
 function callsFor(runs: Run[]): Cell[] {
   return runs
-    .filter(needsPerson)
+    .filter((run) => needsPerson(run) || run.reason === 'checks_weakened')
     .map((run) => ({ text: `${run.project} (${run.id}): ${run.detail}`, tone: 'attention' }));
 }
 

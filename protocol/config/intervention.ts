@@ -48,7 +48,9 @@ export const AutoIntervention = z
       .partial(),
     handover: z
       .strictObject({
-        timeout_sec: seconds.describe('How long the old session has to write its notes.'),
+        timeout_sec: seconds.describe(
+          'How long the old session may be without activity while it writes its notes. It has ten times that in all.',
+        ),
         max_wait_sec: seconds.describe(
           'How long a running tool may take to finish before a handover interrupts it.',
         ),
@@ -139,5 +141,6 @@ function handoverPolicy(global: AutoIntervention, project: AutoIntervention): Po
     onTaskDone: task.enabled,
     maxWaitMs: limits.max_wait_sec * SECOND,
     timeoutMs: limits.timeout_sec * SECOND,
+    longestMs: 10 * limits.timeout_sec * SECOND,
   };
 }

@@ -124,6 +124,9 @@ const Project = z.strictObject({
   verify_timeout_minutes: minutes
     .optional()
     .describe('How long the verify command, or that of a gate, may take. With none, 240.'),
+  verify_stall_minutes: minutes
+    .optional()
+    .describe('How long the verify command may print nothing and use no CPU. With none, 5.'),
   auto_intervention: AutoIntervention.omit({ kill_on_cost: true })
     .optional()
     .describe('Overrides `auto_intervention` for this project, key by key, but for `kill_on_cost`.'),
@@ -140,6 +143,11 @@ const Project = z.strictObject({
     .optional()
     .describe(
       'A shell command that prepares a new [worktree](plans.md#worktrees), such as `npm ci`. It has four hours.',
+    ),
+  teardown: text
+    .optional()
+    .describe(
+      'A shell command that runs in a worktree when its run has ended, such as `docker compose down`. It has ten minutes.',
     ),
   publish: z
     .enum(['off', 'refs', 'branch'])

@@ -62,6 +62,11 @@ export const branchName = refusing(
   'must be the name of a branch',
 );
 
+export const revision = z
+  .string()
+  .max(200)
+  .regex(/^(?!-)[^\p{Cc} :]+$/u, 'must be a branch, a tag or a commit, such as main or origin/main');
+
 /** The message leaves the value out, as an address may hold a password. */
 export const remoteAddress = z
   .string()

@@ -63,6 +63,8 @@ const OF_NODES = new Set<EventType<unknown>>([
   projects.projectReported,
   projects.worktreeKept,
   projects.worktreeRemoved,
+  runs.checkoutChanged,
+  runs.runCautioned,
   runs.taskCompleted,
 ]);
 

@@ -10,7 +10,7 @@ export const jobStarted = defineEvent({
 
 export const JobEnd = z.object({
   jobId: z.string(),
-  outcome: z.enum(['exited', 'timed_out', 'cancelled', 'lost']).catch('lost'),
+  outcome: z.enum(['exited', 'timed_out', 'stalled', 'cancelled', 'lost']).catch('lost'),
   exitCode: z.number().nullable(),
   /** The last part of what the job printed. */
   output: z.string(),
@@ -21,6 +21,7 @@ export function describeJobEnd({ outcome, exitCode }: JobEnd): string {
   return {
     exited: `exited with status ${exitCode}`,
     timed_out: 'ran out of time',
+    stalled: 'was stopped, as it printed nothing and used no CPU for too long',
     cancelled: 'was cancelled',
     lost: 'was lost: its process is gone and left no exit status',
   }[outcome];
@@ -28,7 +29,7 @@ export function describeJobEnd({ outcome, exitCode }: JobEnd): string {
 
 export const jobFinished = defineEvent({
   type: 'job.finished',
-  meaning: 'A job ended, ran out of time, was cancelled, or was lost to a reboot.',
+  meaning: 'A job ended, ran out of time, stalled, was cancelled, or was lost to a reboot.',
   data: JobEnd,
   describe: describeJobEnd,
 });

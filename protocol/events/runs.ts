@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { shortCommit } from '../format.js';
-import { Duty, RunState } from '../records.js';
+import { Duty, RunState, verdictOf } from '../records.js';
 import { GateOutcome } from '../records/gates.js';
 import { defineEvent } from './definition.js';
 
@@ -38,6 +38,20 @@ export const runSnapshot = defineEvent({
   meaning: "A snapshot of a run's files was taken. `dirty` is true if a run found uncommitted changes.",
   data: z.object({ ref: z.string(), dirty: z.boolean() }),
   describe: ({ ref, dirty }) => (dirty ? `uncommitted changes are kept in ${ref}` : ref),
+});
+
+export const runCautioned = defineEvent({
+  type: 'run.cautioned',
+  meaning: "A node put a person's files back, or left a file out of a snapshot.",
+  data: z.object({ caution: z.string() }),
+  describe: ({ caution }) => caution,
+});
+
+export const checkoutChanged = defineEvent({
+  type: 'run.checkoutChanged',
+  meaning: "A run's directory is gone or on another branch. `problem` is null when it is as before again.",
+  data: z.object({ problem: z.string().nullable() }),
+  describe: ({ problem }) => problem ?? 'the checkout is as before',
 });
 
 export const runResumed = defineEvent({
@@ -101,14 +115,18 @@ export const runWaiting = defineEvent({
 
 export const runDone = defineEvent({
   type: 'run.done',
-  meaning: 'A run passed its checks.',
+  meaning:
+    'A run passed its checks. `reason` is `no_changes` or `checks_weakened` if that does not make it verified.',
   data: z.object({
     commit: z.string().nullable(),
     verified: z.boolean(),
+    reason: z.string().nullable().default(null),
+    detail: z.string().nullable().default(null),
     summary: z.string().nullable(),
     returnsTo,
   }),
-  describe: ({ commit, verified }) => `${verified ? 'verified' : 'unverified'} at ${shortCommit(commit)}`,
+  describe: (done) =>
+    [`${verdictOf(done)} at ${shortCommit(done.commit)}`, done.detail].filter(Boolean).join('. '),
 });
 
 export const runFailed = defineEvent({

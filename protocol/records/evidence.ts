@@ -13,7 +13,7 @@ export const ReviewVerdict = z.object({
 export type ReviewVerdict = z.infer<typeof ReviewVerdict>;
 
 export const JobOutcome = z.object({
-  purpose: z.enum(['gate', 'setup', 'verify', 'session']),
+  purpose: z.enum(['gate', 'setup', 'verify', 'verify_base', 'verify_original', 'teardown', 'session']),
   command: z.string(),
   outcome: JobEnd.shape.outcome.nullable().describe('Null while it runs'),
   exitCode: z.number().nullable(),

@@ -1,12 +1,15 @@
 // Requests that take code from one checkout to another: through a remote, or into a plan's branch.
 import * as z from 'zod';
-import { branchName, remoteAddress } from '../environment/names.js';
+import { branchName, remoteAddress, revision } from '../environment/names.js';
 import { AllowedSecrets } from '../records/secrets.js';
 import { commitId, defineRequest, forRun, id, nothing } from './definition.js';
 
 export const DEFAULT_REMOTE = 'origin';
 
 export const WORKTREE_BRANCHES = 'hal/run-';
+
+export const SETUP_JOB = 'setup-';
+export const TEARDOWN_JOB = 'teardown-';
 
 export function planBranch(planId: string): string {
   return `hal/plan-${planId}`;
@@ -36,8 +39,19 @@ export type Source = z.infer<typeof Source>;
 export const Checkout = z.object({
   /** Counts the run's nodes from 1. */
   placement: z.number(),
-  /** With a plan's branch, the worktree starts from that. */
-  worktree: z.object({ planBranch: branchName.nullable() }).nullable(),
+  worktree: z
+    .object({
+      /** With a plan's branch, the worktree starts from that. */
+      planBranch: branchName.nullable(),
+      branch: branchName.nullable().default(null),
+      /** The start that a person has named. */
+      base: revision.nullable().default(null),
+      /** Else the branch that the checkout was on when the run was admitted, which stands in for HEAD. */
+      headBranch: z.string().nullable().default(null),
+    })
+    .nullable(),
+  /** It takes a worktree after all if a person's uncommitted changes are in the project's directory. */
+  avoidsPerson: z.boolean().default(false),
   milestone: Source.nullable(),
   /** The files are a person's, and are not brought to the milestone: they must have its work already. */
   checksOnly: z.boolean(),
@@ -62,6 +76,8 @@ export const publishMilestone = defineRequest({
     ref: halRef,
     ...Destination.shape,
     branch: branchName.nullable(),
+    /** A person has approved of pushing what they had left uncommitted. */
+    withPersonalContent: z.boolean().default(false),
   }),
   result: z.object({ address: z.string(), branchRefusal: z.string().nullable() }),
   repeatable: true,
@@ -93,7 +109,7 @@ export const examineMove = defineRequest({
 
 const Sent = z.object({ commit: commitId, ref: halRef, branch: z.string().nullable() });
 
-/** Pushes a snapshot of the run's files, unless that would push a secret. */
+/** Pushes a snapshot of the run's own files, unless that would push a secret or a person's content. */
 export const sendRun = defineRequest({
   name: 'run.send',
   args: forRun.extend(Destination.shape),
@@ -131,14 +147,14 @@ export const leaveRun = defineRequest({
 });
 
 export const Merge = z.discriminatedUnion('outcome', [
-  /** `needsVerify` if the merged files are not the ones that were checked, or come out of a conflict. */
+  /** `needsVerify` if the merged files are not the ones that were checked. */
   z.object({ outcome: z.literal('merged'), commit: commitId, tipCommit: commitId, needsVerify: z.boolean() }),
   z.object({ outcome: z.literal('conflict'), files: z.array(z.string()) }),
   z.object({ outcome: z.literal('refused'), why: z.string() }),
 ]);
 export type Merge = z.infer<typeof Merge>;
 
-/** In a task's worktree: commits the checked files, and merges the plan's branch into them. A conflict is left open. */
+/** In a task's worktree: merges the plan's branch into the checked commit. A conflict is left open. */
 export const mergePlanBranch = defineRequest({
   name: 'plan.merge',
   args: forRun.extend({ branch: branchName, commit: commitId, label: id }),

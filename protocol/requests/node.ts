@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import { DEFAULT_HARNESS } from '../harnesses.js';
 import { commitId, defineRequest, id, nothing } from './definition.js';
+import { RunVerdict } from './runs.js';
 
 export const RetoldRun = z.object({
   runId: id,
@@ -12,6 +13,7 @@ export const RetoldRun = z.object({
   placement: z.number().nullable(),
   /** Of a run that ended done. */
   commit: commitId.nullable(),
+  verdict: RunVerdict.nullable().default(null),
   /** Its latest on this node. */
   session: z.object({ id: z.string(), number: z.number() }).nullable(),
   /** Why its snapshot failed. */
@@ -35,11 +37,16 @@ export const retellNode = defineRequest({
   repeatable: true,
 });
 
-/** Deletes an ended run's snapshots, all but those of the commit to `keep`. */
+/** Deletes an ended run's snapshots, all but those of the commit to `keep`. If they hold `unlanded` work, all stay. */
 export const pruneSnapshots = defineRequest({
   name: 'workspace.prune',
-  args: z.object({ project: z.string(), runId: id, keep: commitId.nullable() }),
-  result: nothing,
+  args: z.object({
+    project: z.string(),
+    runId: id,
+    keep: commitId.nullable(),
+    isDiscarded: z.boolean().default(false),
+  }),
+  result: z.object({ unlanded: z.boolean().default(false) }),
   repeatable: true,
 });
 

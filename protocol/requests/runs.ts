@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Diff, DiffSize, WorkAccount } from '../records/account.js';
 import { AllowedSecrets, Scan } from '../records/secrets.js';
-import { DEFAULT_CONTEXT_FOLDER } from '../environment/names.js';
+import { branchName, DEFAULT_CONTEXT_FOLDER, revision } from '../environment/names.js';
 import { RoleFile } from '../roles/role.js';
 import { Checkout } from './checkouts.js';
 import { commitId, defineRequest, forRun, id, nothing } from './definition.js';
@@ -10,10 +10,29 @@ export function snapshotRef(runId: string, label: string): string {
   return `refs/hal/runs/${runId}/${label}`;
 }
 
+export const ANY_RUN = '{run}';
+
+export const WorkspaceDescription = z.object({
+  /** It holds a person's uncommitted changes. */
+  dirty: z.boolean(),
+  hasNotes: z.boolean(),
+  /** Null before the first commit. */
+  head: z.object({ commit: commitId, branch: z.string().nullable() }).nullable().default(null),
+  /** The folder of a run's worktree, with `ANY_RUN` for the run's id. */
+  worktreePattern: z.string().nullable().default(null),
+});
+export type WorkspaceDescription = z.infer<typeof WorkspaceDescription>;
+
+/** For a run that `writes`, it refuses a repository, a base or a branch that the run could not begin with. */
 export const describeWorkspace = defineRequest({
   name: 'workspace.describe',
-  args: z.object({ project: z.string() }),
-  result: z.object({ dirty: z.boolean(), hasNotes: z.boolean() }),
+  args: z.object({
+    project: z.string(),
+    writes: z.boolean().default(false),
+    base: revision.nullable().default(null),
+    branch: branchName.nullable().default(null),
+  }),
+  result: WorkspaceDescription,
   repeatable: true,
 });
 
@@ -47,6 +66,8 @@ export type Snapshot = z.infer<typeof Snapshot>;
 export const Beginning = Snapshot.extend({
   contextFolder: z.string().default(DEFAULT_CONTEXT_FOLDER),
   worktree: z.string().nullable().default(null),
+  /** What the worktree has started from, for a person to read. */
+  base: z.string().nullable().default(null),
   /** The project's own roles, before any session of the run could change them. */
   roleFiles: z.array(RoleFile).default([]),
 });
@@ -59,32 +80,34 @@ export const beginRun = defineRequest({
     project: z.string(),
     checkout: Checkout,
     verify: z.string().nullable().default(null),
+    teardown: z.string().nullable().default(null),
+    /** Stands for the goal, so that the node can tell whose notes it finds. Null if the run has none. */
+    goalId: z.string().nullable().default(null),
   }),
   result: Beginning,
 });
 
+/** A node keeps it, for a supervisor that is restored from an earlier backup. */
+export const RunVerdict = z.object({
+  verified: z.boolean(),
+  reason: z.string().nullable(),
+  detail: z.string().nullable(),
+});
+export type RunVerdict = z.infer<typeof RunVerdict>;
+
 /** Ends the run's sessions, jobs and processes, and unlocks its directory. A done run has a `commit`. */
 export const endRun = defineRequest({
   name: 'run.end',
-  args: forRun.extend({ commit: commitId.nullish() }),
+  args: forRun.extend({ commit: commitId.nullish(), verdict: RunVerdict.nullish() }),
   result: nothing,
   brake: true,
 });
 
+/** `sessionTree` is the tree after that session's latest change to a file. */
 export const takeSnapshot = defineRequest({
   name: 'workspace.snapshot',
-  args: forRun.extend({ label: id }),
-  result: Snapshot,
-});
-
-export const PinnedCommit = z.object({ commit: z.string(), branch: z.string().nullable() });
-export type PinnedCommit = z.infer<typeof PinnedCommit>;
-
-/** Names a commit that holds the files as they stand: HEAD if it does, else a new snapshot. */
-export const pinCommit = defineRequest({
-  name: 'workspace.pin',
-  args: forRun.extend({ label: id }),
-  result: PinnedCommit,
+  args: forRun.extend({ label: id, sessionId: z.string().optional() }),
+  result: Snapshot.extend({ sessionTree: z.string().nullable().default(null) }),
 });
 
 /** Looks for secrets in all that a run has added on the way to a commit. */

@@ -33,6 +33,8 @@ export const createSession = defineRequest({
     withheld: z.array(z.string()).default([]),
     /** It talks with a person, so its last message is no report. */
     converses: z.boolean().default(false),
+    /** It only reads, but may run the verify command, whose files are then nobody's work. */
+    runsVerify: z.boolean().default(false),
     adopt: z.string().nullable(),
     allowance: Grant.default({ usd: null, lasts: true }),
     prices: z.record(z.string(), Price).default({}),
@@ -47,12 +49,14 @@ export const createSession = defineRequest({
 /**
  * With `afterTurn`, the prompt is left out if the session has moved on from that turn. With `withNotes`, the
  * node appends the notes in .context/, which so never leave it, and `withDiff` does the same for a run's diff.
+ * With `opens`, it appends where the session works, and whose files are whose.
  */
 export const promptSession = defineRequest({
   name: 'session.prompt',
   args: forSession.extend({
     text: z.string(),
     afterTurn: z.string().optional(),
+    opens: z.boolean().optional(),
     withNotes: z.boolean().optional(),
     withDiff: forDiff.optional(),
     anchors: z.string().optional(),
@@ -81,7 +85,7 @@ export const interruptSession = defineRequest({
 
 export const stopSession = defineRequest({ name: 'session.stop', args: forSession, result: nothing });
 
-/** Writes notes for a stopped session, unless it was `asked` to and has changed them since. */
+/** Writes notes for a stopped session, unless it was `asked` to and has finished writing its own. */
 export const completeNotes = defineRequest({
   name: 'session.completeNotes',
   args: forSession.extend({ asked: z.boolean() }),

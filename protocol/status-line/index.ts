@@ -14,15 +14,15 @@ export function readStatus(text: string): Status {
   return { status, reason };
 }
 
-/** Makes the file's own status line say `in_progress`, or adds one. Everything else stays as it is. */
-export function resetStatus(text: string): string {
+/** Makes the file's own status line say `status`, or adds one. Everything else stays as it is. */
+export function resetStatus(text: string, status: 'in_progress' | 'done' = 'in_progress'): string {
   const line = findStatusLine(text);
-  if (line === undefined) return addStatusLine(text);
-  if (line.status === 'in_progress') return text;
-  return `${text.slice(0, line.start)}in_progress${line.closing}${text.slice(line.end)}`;
+  if (line === undefined) return addStatusLine(text, status);
+  if (line.status === status) return text;
+  return `${text.slice(0, line.start)}${status}${line.closing}${text.slice(line.end)}`;
 }
 
-function addStatusLine(text: string): string {
+function addStatusLine(text: string, status: string): string {
   const newline = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
   const start = textStart(text);
   const place = frontMatterEnd(text) ?? start + (TITLE.exec(text.slice(start))?.[0].length ?? 0);
@@ -30,5 +30,5 @@ function addStatusLine(text: string): string {
   const above = place === start ? '' : newline + newline;
   const rest = place === start ? text.slice(place) : text.slice(place).replace(/^(?:\r\n?|\n)/, '');
   const below = /^[^\r\n]/.test(rest) ? newline + newline : newline;
-  return `${text.slice(0, place)}${above}Status: in_progress${below}${rest}`;
+  return `${text.slice(0, place)}${above}Status: ${status}${below}${rest}`;
 }

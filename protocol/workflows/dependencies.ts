@@ -21,7 +21,7 @@ export interface ProjectFacts {
   parents: string[];
   hasNode: boolean;
   isLive: boolean;
-  /** Its last run was killed or has failed, and no milestone has followed. */
+  /** Its last run was killed or has failed, and no milestone has followed. Or its milestone waits for a person. */
   isHeld: boolean;
   /** One that `isStuck` can never be pushed, and only a new one frees the dependents. */
   milestone: { number: number; builtOn: number; awaitsPush: boolean; isStuck: boolean } | null;

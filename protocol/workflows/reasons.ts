@@ -16,6 +16,7 @@ export const REASONS = [
   'approval',
   'budget',
   'blocked',
+  'checkout_changed',
   'no_progress',
   'prompt_limit',
   'check_failed',
@@ -25,5 +26,7 @@ export const REASONS = [
   'provider',
   'start_failed',
   'rolled_back',
+  'no_changes',
+  'checks_weakened',
 ] as const;
 export type Reason = (typeof REASONS)[number];

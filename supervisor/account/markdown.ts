@@ -4,7 +4,7 @@ import { gfmToMarkdown } from 'mdast-util-gfm';
 import { toMarkdown } from 'mdast-util-to-markdown';
 import prettyMilliseconds from 'pretty-ms';
 import { formatUsd, shortCommit } from '../../protocol/format.js';
-import type { Run } from '../../protocol/records.js';
+import { type Run, verdictOf } from '../../protocol/records.js';
 import { describeDiffSize, type Intervention } from '../../protocol/records/account.js';
 import type { JobOutcome, Evidence } from '../../protocol/records/evidence.js';
 import { oneLine, shorten } from '../../protocol/text.js';
@@ -31,7 +31,7 @@ function newest<Item>(
 }
 
 function outcomeOf({ state, reason, verified }: Run): string {
-  if (state === 'done') return verified ? 'done, verified' : 'done, unverified';
+  if (state === 'done') return `done, ${verdictOf({ verified, reason })}`;
   return reason === null ? state : `${state} (${reason})`;
 }
 
@@ -93,8 +93,8 @@ function sectionsOf(evidence: Evidence): Record<string, RootContent[]> {
     ],
     'What its session says': said ? [verbatim(shorten(said, 4000))] : [],
     Cautions: newest(
-      work?.cautions ?? [],
-      (shown) => [list(shown.map((caution) => [shorten(caution, 300)]))],
+      [...new Set([...run.cautions, ...(work?.cautions ?? [])])],
+      (shown) => [list(shown.map((caution) => [shorten(caution, 600)]))],
       Infinity,
     ),
     Commits: commitsOf(evidence),

@@ -1,14 +1,19 @@
-import { SETUP_JOB } from '../../activities/index.js';
 import { reportCommand } from '../../protocol/commands/index.js';
 import type { WorkAccount } from '../../protocol/records/account.js';
 import { type JobOutcome, type Evidence, ReviewVerdict } from '../../protocol/records/evidence.js';
-import { describeWork, GATE_JOB } from '../../protocol/requests.js';
+import {
+  describeWork,
+  GATE_JOB,
+  MERGE_JOB,
+  SETUP_JOB,
+  TEARDOWN_JOB,
+  VERIFY_JOB,
+} from '../../protocol/requests.js';
 import type { ApprovalInbox } from '../approvals/index.js';
-import { type AttemptTable, VERIFY_JOB } from '../checks/index.js';
+import { type AttemptTable, verifyJobOf } from '../checks/index.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
 import type { NodeQuestions } from '../fleet/index.js';
 import type { JobOutline, Jobs } from '../jobs/index.js';
-import { MERGE_JOB } from '../plans/index.js';
 import type { ReviewTable } from '../review/index.js';
 import { onlyVisits, type RunRow, type Runs } from '../runs/index.js';
 import { ANSWER_LIMIT_MS, forDiff } from './judging.js';
@@ -20,6 +25,9 @@ const MOST_JOBS = 100;
 const PURPOSES: [prefix: string, JobOutcome['purpose']][] = [
   [GATE_JOB, 'gate'],
   [SETUP_JOB, 'setup'],
+  [TEARDOWN_JOB, 'teardown'],
+  [verifyJobOf('base', ''), 'verify_base'],
+  [verifyJobOf('original_checks', ''), 'verify_original'],
   [VERIFY_JOB, 'verify'],
   [MERGE_JOB, 'verify'],
 ];

@@ -26,7 +26,8 @@ export function summaryHandler(runs: Runs, tally: Tally, questions: NodeQuestion
   async function accountOf(row: RunRow): Promise<RunAccount> {
     const diff = await diffSizeOf(row);
     const run = directory.recordOf(row.id);
-    const isUnmendedFailure = run.state === 'failed' && table.latestOf(run.project)?.id === run.id;
+    const hasGoneWrong = run.state === 'failed' || run.reason === 'checks_weakened';
+    const isUnmendedFailure = hasGoneWrong && table.latestOf(run.project)?.id === run.id;
     return {
       ...run,
       diff,

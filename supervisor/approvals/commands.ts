@@ -109,6 +109,8 @@ export function approvalHandlers(
 
 function whyWithdrawn({ kind, run_id }: ApprovalRow): string {
   if (kind === 'review') return 'its run has gone on, or has ended';
+  if (kind === 'result')
+    return run_id === null ? 'its project has a newer milestone' : 'its run has gone on, or has ended';
   return run_id === null
     ? 'its command has changed, or is no longer needed'
     : 'it was answered in the harness, or its turn ended';

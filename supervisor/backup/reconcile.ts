@@ -1,8 +1,7 @@
-import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { runHandover } from '../../protocol/events/index.js';
 import type { Node } from '../../protocol/records.js';
 import { endRun, leaveRun, type RetoldRun } from '../../protocol/requests.js';
-import type { Hold } from '../../protocol/workflows.js';
+import { type Hold, REASONS } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { NodeTable } from '../fleet/index.js';
 import type { PostedRequests } from '../hub/index.js';
@@ -88,7 +87,7 @@ function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found
     placement.findAt(run, node, found.placement ?? run.placement);
   if (session && session.number > run.session_number)
     table.update(run.id, { session_id: session.id, session_number: session.number, worked_on: node.id });
-  if (state === 'ended') return lifecycle.change(run.id, endingOf(run, found, runs.configOf(run.project)));
+  if (state === 'ended') return lifecycle.change(run.id, endingOf(found));
 
   const now = table.get(run.id);
   if (now.session_id !== null)
@@ -112,14 +111,15 @@ function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found
     );
 }
 
-/** Only a run that has passed its checks is told its commit. Where there are reviews, a person may have waived them. */
-function endingOf({ verify }: RunRow, { commit }: RetoldRun, { review = [] }: ProjectConfig): Change {
+/** Only a run that has passed its checks is told its commit. With no verdict on record, it is not called verified. */
+function endingOf({ commit, verdict }: RetoldRun): Change {
+  const reason = REASONS.find((known) => known === verdict?.reason);
   const news = 'the run had ended since the backup';
   return commit === null
     ? { end: { state: 'killed', detail: 'It had been killed, or had failed, since the backup.' }, news }
     : {
-        set: { result_commit: commit, verified: Number(verify !== null && review.length === 0) },
-        end: { state: 'done' },
+        set: { result_commit: commit, verified: Number(verdict?.verified ?? false) },
+        end: { state: 'done', ...(reason && { reason, detail: verdict?.detail ?? '' }) },
         news,
       };
 }

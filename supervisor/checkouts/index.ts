@@ -1,12 +1,22 @@
-import { checkoutActivities, type CheckoutRecords, SETUP_JOB } from '../../activities/index.js';
+import { createHash } from 'node:crypto';
+import { checkoutActivities, type CheckoutRecords } from '../../activities/index.js';
 import { runSnapshot } from '../../protocol/events/index.js';
-import { type Beginning, Checkout, planBranch, snapshotRef } from '../../protocol/requests.js';
+import { type Beginning, Checkout, planBranch, SETUP_JOB, snapshotRef } from '../../protocol/requests.js';
 import { isReadOnly } from '../../protocol/roles/role.js';
 import type { Capability } from '../capability.js';
-import { dirtyNotice, roleOf } from '../runs/index.js';
+import { dirtyNotice, REFUGE_NOTICE, roleOf, type RunRow } from '../runs/index.js';
 import { carriedBy, type MoveParts, Moves } from './moves.js';
 
 export type { Moves } from './moves.js';
+
+function worktreeOf({ plan_id, branch, base, base_is_named }: RunRow): Checkout['worktree'] {
+  return {
+    planBranch: plan_id && planBranch(plan_id),
+    branch,
+    base: base_is_named ? base : null,
+    headBranch: base_is_named ? null : base,
+  };
+}
 
 /** Where each run works, and from which files: the project's own directory or a worktree, on one node or the next. */
 export function createCheckouts(parts: MoveParts): Capability & { moves: Moves } {
@@ -20,10 +30,12 @@ export function createCheckouts(parts: MoveParts): Capability & { moves: Moves }
     const parent = run.parent_id === null ? undefined : table.get(run.parent_id);
     const callerId = parent?.node_id === run.node_id ? parent.id : null;
     const lent = Checkout.shape.lent.parse(JSON.parse(run.lent ?? 'null'));
-    const takesFilesAsTheyAre = run.forced || run.adopted_session_id !== null || run.is_guest;
+    const takesFilesAsTheyAre =
+      run.forced || run.adopted_session_id !== null || run.is_guest || run.base_is_named;
     return {
       placement: run.placement,
-      worktree: run.has_worktree ? { planBranch: run.plan_id && planBranch(run.plan_id) } : null,
+      worktree: run.has_worktree ? worktreeOf(run) : null,
+      avoidsPerson: run.avoids_person === 1 && run.session_id === null,
       milestone: move || lent || callerId || takesFilesAsTheyAre ? null : milestones.aheadOf(run),
       checksOnly: run.checks_only === 1,
       move,
@@ -38,12 +50,21 @@ export function createCheckouts(parts: MoveParts): Capability & { moves: Moves }
     const { branch, baseCommit, tree, dirty, contextFolder, worktree } = beginning;
     store.transaction(() => {
       const run = table.get(runId);
+      const hasTakenRefuge = worktree !== null && !run.has_worktree;
       const base = run.base_tree === null && {
+        base: beginning.base,
         base_commit: baseCommit,
         base_tree: tree,
-        notice: dirty && !run.is_guest ? dirtyNotice(runId) : null,
+        notice:
+          hasTakenRefuge || run.notice === REFUGE_NOTICE ? REFUGE_NOTICE : dirty ? dirtyNotice(runId) : null,
       };
-      lifecycle.change(runId, { set: { branch, worktree, context_folder: contextFolder, ...base } });
+      const place = {
+        branch,
+        worktree,
+        has_worktree: Number(worktree !== null),
+        context_folder: contextFolder,
+      };
+      lifecycle.change(runId, { set: { ...place, ...base } });
       if (base) lifecycle.changes.emit('begun', run, beginning);
       events.record(
         runSnapshot,
@@ -57,7 +78,11 @@ export function createCheckouts(parts: MoveParts): Capability & { moves: Moves }
     current: (basis) => runs.port.current(basis),
     checkoutOf,
     recordBeginning,
-    setupOf: (project) => runs.configOf(project).setup,
+    commandsOf: runs.configOf,
+    goalIdOf(runId) {
+      const { goal } = table.get(runId);
+      return goal && createHash('sha256').update(goal).digest('hex');
+    },
     destinationOf: (project) => milestones.publisher.destinationOf(project),
     recordSending: (runId, sending) => moves.complete(runId, sending),
   };

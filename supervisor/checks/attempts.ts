@@ -1,10 +1,11 @@
-import type { Attempt, Attempts, CheckResult } from '../../activities/index.js';
+import { type Attempt, type Attempts, type CheckResult, COMMIT_CHECK } from '../../activities/index.js';
 import { runChecked } from '../../protocol/events/index.js';
 import type { CheckOutcome } from '../../protocol/records/account.js';
-import type { PinnedCommit } from '../../protocol/requests.js';
+import { type Committing, ResultCommit } from '../../protocol/requests.js';
 import type { Basis } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { Runs } from '../runs/index.js';
+import type { Sessions } from '../sessions/index.js';
 import type { Store } from '../store/index.js';
 
 const MIGRATIONS = [
@@ -15,6 +16,15 @@ const MIGRATIONS = [
    CREATE TABLE check_results (
      attempt_id TEXT NOT NULL REFERENCES check_attempts, name TEXT NOT NULL, summary TEXT NOT NULL, feedback TEXT,
      PRIMARY KEY (attempt_id, name));`,
+  `ALTER TABLE check_attempts ADD COLUMN result TEXT;
+   ALTER TABLE check_attempts ADD COLUMN has_fixes INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE check_attempts ADD COLUMN doubt TEXT;
+   ALTER TABLE check_attempts ADD COLUMN approval_id TEXT;
+   ALTER TABLE check_attempts ADD COLUMN claim TEXT;
+   ALTER TABLE check_attempts ADD COLUMN account TEXT;
+   UPDATE check_attempts SET result = json_object('commit', pinned_commit, 'branch', branch, 'isEmpty', json('false'),
+     'changedChecks', json('[]'), 'leftOut', json('[]'), 'cautions', json('[]')) WHERE pinned_commit IS NOT NULL;
+   ALTER TABLE check_attempts DROP COLUMN branch;`,
 ];
 
 interface AttemptRow {
@@ -22,7 +32,11 @@ interface AttemptRow {
   run_id: string;
   number: number;
   pinned_commit: string | null;
-  branch: string | null;
+  /** A ResultCommit as JSON, unless none could be made. */
+  result: string | null;
+  has_fixes: number;
+  doubt: string | null;
+  approval_id: string | null;
   void: number;
   accepted: number;
 }
@@ -33,6 +47,7 @@ export class AttemptTable implements Attempts {
     private readonly store: Store,
     private readonly events: EventLog,
     private readonly runs: Runs,
+    private readonly sessions: Sessions,
   ) {
     store.migrate('checks', MIGRATIONS);
   }
@@ -43,12 +58,24 @@ export class AttemptTable implements Attempts {
     const latest = this.select('run_id = ? AND turn_id = ? ORDER BY number DESC', runId, turnId);
     if (latest && !latest.void) return toAttempt(latest);
 
+    const { session_id, summary, result } = this.runs.table.get(runId);
+    const claim = (session_id && this.sessions.viewOf(session_id).turn?.report.summary) || summary;
     const number = (latest?.number ?? 0) + 1;
-    const id = `${runId}-${turnId}-${number}`;
     this.store
-      .statement('INSERT INTO check_attempts (id, run_id, turn_id, number) VALUES (?, ?, ?, ?)')
-      .run(id, runId, turnId, number);
-    return { id, number, pinned: null, isAccepted: false };
+      .statement(
+        'INSERT INTO check_attempts (id, run_id, turn_id, number, claim, account) VALUES (?, ?, ?, ?, ?, ?)',
+      )
+      .run(`${runId}-${turnId}-${number}`, runId, turnId, number, claim, result);
+    return this.current({ runId, ...basis });
+  }
+
+  /** What the session said with each of its reports of done, oldest first. */
+  claimsOf(runId: string): { summary: string | null; account: string | null }[] {
+    return this.store
+      .statement<{ summary: string | null; account: string | null }>(
+        'SELECT claim AS summary, account FROM check_attempts WHERE run_id = ? ORDER BY rowid',
+      )
+      .all(runId);
   }
 
   find(attemptId: string): Attempt | undefined {
@@ -65,12 +92,45 @@ export class AttemptTable implements Attempts {
     this.store.statement('UPDATE check_attempts SET accepted = 1 WHERE id = ?').run(attemptId);
   }
 
-  pin(attemptId: string, { commit, branch }: PinnedCommit): void {
-    this.store
-      .statement(
-        'UPDATE check_attempts SET pinned_commit = ?, branch = ? WHERE id = ? AND pinned_commit IS NULL',
-      )
-      .run(commit, branch, attemptId);
+  saveCommit(attemptId: string, committing: Committing): void {
+    this.store.transaction(() => {
+      const attempt = this.select('id = ? AND pinned_commit IS NULL', attemptId);
+      if (!attempt) return;
+      const result = committing.outcome === 'committed' ? ResultCommit.parse(committing) : null;
+      this.store
+        .statement('UPDATE check_attempts SET pinned_commit = ?, result = ? WHERE id = ?')
+        .run(committing.commit, result && JSON.stringify(result), attemptId);
+      if (committing.outcome === 'refused')
+        this.record(attemptId, COMMIT_CHECK, { ...committing, result: 'feedback' });
+      else
+        this.runs.table.setCautions(attempt.run_id, COMMIT_CHECK, [
+          ...committing.leftOut,
+          ...committing.cautions,
+        ]);
+    });
+  }
+
+  /** Opens the turn's next attempt, on the commit that has what verify changed in this one. */
+  supersede(attemptId: string, basis: Basis, fixed: Committing): void {
+    this.store.transaction(() => {
+      this.makeVoid(attemptId);
+      const { id } = this.current(basis);
+      this.store.statement('UPDATE check_attempts SET has_fixes = 1 WHERE id = ?').run(id);
+      this.saveCommit(id, fixed);
+    });
+  }
+
+  castDoubt(attemptId: string, doubt: string): void {
+    this.store.statement('UPDATE check_attempts SET doubt = ? WHERE id = ?').run(doubt, attemptId);
+  }
+
+  /** The approval that asks a person about its doubt. */
+  approvalOf(attemptId: string): string | null {
+    return this.select('id = ?', attemptId)?.approval_id ?? null;
+  }
+
+  linkApproval(attemptId: string, approvalId: string): void {
+    this.store.statement('UPDATE check_attempts SET approval_id = ? WHERE id = ?').run(approvalId, attemptId);
   }
 
   /** The files may change before a lost check runs again, so its turn gets a new attempt with a new commit. */
@@ -145,6 +205,7 @@ export class AttemptTable implements Attempts {
   }
 }
 
-function toAttempt({ id, number, pinned_commit: commit, branch, accepted }: AttemptRow): Attempt {
-  return { id, number, pinned: commit === null ? null : { commit, branch }, isAccepted: accepted === 1 };
+function toAttempt({ id, number, result, has_fixes, doubt, accepted }: AttemptRow): Attempt {
+  const committed = result === null ? null : ResultCommit.parse(JSON.parse(result));
+  return { id, number, result: committed, hasFixes: has_fixes === 1, doubt, isAccepted: accepted === 1 };
 }

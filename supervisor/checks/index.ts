@@ -4,9 +4,11 @@ import type { Capability } from '../capability.js';
 import { handle } from '../commands/index.js';
 import type { Runs } from '../runs/index.js';
 import type { AttemptTable } from './attempts.js';
+import { checkedRuns } from './outcome.js';
 
 export { AttemptTable } from './attempts.js';
-export { startVerifyJob, VERIFY_CHECK, VERIFY_JOB, verifyCheck } from './verify.js';
+export { VERIFY_CHECK, verifyCheck } from './verify.js';
+export { commitVerifyFixes, startVerifyJob, verifyJobOf } from './verify-jobs.js';
 
 /** What a run's `done` has to pass, in the order of `checks`. The first that does not pass ends the attempt. */
 export function createChecks(
@@ -14,7 +16,12 @@ export function createChecks(
   checks: Check[],
 ): Capability {
   return {
-    activities: checkActivities({ runs: runs.port, requests: runs.requests, attempts, checks }),
+    activities: checkActivities({
+      runs: checkedRuns(runs, attempts),
+      requests: runs.requests,
+      attempts,
+      checks,
+    }),
     commands: [
       handle(checksCommand, ({ target }, actor) => {
         const { id, project } = runs.directory.run(target, actor);

@@ -1,20 +1,23 @@
-import type { Check, CheckResult } from '../../activities/index.js';
-import { commandTimeoutMsOf } from '../../protocol/config/supervisor.js';
+import type { Check, CheckResult, CommittedAttempt } from '../../activities/index.js';
 import { describeJobEnd, type JobEnd, sessionBusy } from '../../protocol/events/index.js';
-import { cancelJob, startJob } from '../../protocol/requests.js';
-import { oneLine } from '../../protocol/text.js';
+import { shortCommit } from '../../protocol/format.js';
+import { cancelJob, VERIFY_JOB, type VerifyTarget } from '../../protocol/requests.js';
+import { listSome, oneLine } from '../../protocol/text.js';
 import type { Basis } from '../../protocol/workflows.js';
 import type { EventLog } from '../events/index.js';
 import type { PostedRequests } from '../hub/index.js';
 import { describeOutput, type Jobs } from '../jobs/index.js';
-import type { Runs } from '../runs/index.js';
+import { cautionsOf, hasOwnDiff, type RunRow, type Runs } from '../runs/index.js';
 import type { AttemptTable } from './attempts.js';
+import { attemptOf, commitVerifyFixes, startVerifyJob, verifyJobOf } from './verify-jobs.js';
 
 export const VERIFY_CHECK = 'verify';
-export const VERIFY_JOB = 'verify-';
 
 /** A command that kills its own shell looks like a reboot, and would be run again for ever. */
 const MAX_ATTEMPTS = 5;
+
+const PENDING = { result: 'pending' } as const;
+type Outcome = Awaited<ReturnType<Check['evaluate']>>;
 
 export interface VerifyNeeds {
   runs: Runs;
@@ -24,10 +27,14 @@ export interface VerifyNeeds {
   posted: PostedRequests;
 }
 
-/** Runs the verify command as a job, and passes if it exits with 0. */
+function describeEnd({ verify }: RunRow, end: JobEnd): string {
+  return `\`${oneLine(verify ?? '', 80)}\` ${describeJobEnd(end)}`;
+}
+
+/** Runs the verify command as a job on exactly the attempt's commit, and finds out what its answer is worth. */
 export function verifyCheck({ runs, jobs, attempts, events, posted }: VerifyNeeds): Check {
   jobs.changes.on('finished', ({ jobId, outcome }, runId) => {
-    const attempt = jobId.startsWith(VERIFY_JOB) ? attempts.find(jobId.slice(VERIFY_JOB.length)) : undefined;
+    const attempt = attempts.find(attemptOf(jobId) ?? '');
     if (!attempt || runId === null) return;
 
     const provesNothing = outcome === 'lost' || outcome === 'cancelled';
@@ -43,41 +50,102 @@ export function verifyCheck({ runs, jobs, attempts, events, posted }: VerifyNeed
     }
   });
 
+  /** Gives its end, undefined while it runs, or the reason why it cannot run. */
+  async function verify(
+    target: VerifyTarget,
+    { id, result }: CommittedAttempt,
+    basis: Basis,
+  ): Promise<JobEnd | string | undefined> {
+    const jobId = verifyJobOf(target, id);
+    return (
+      jobs.endOf(jobId) ??
+      (await startVerifyJob({ runs, jobs }, { jobId, target, commit: result.commit }, basis)) ??
+      undefined
+    );
+  }
+
+  function failuresOf({ id }: RunRow): { commit: string }[] {
+    return attempts.outcomesOf(id).filter(({ check, passed }) => check === VERIFY_CHECK && !passed);
+  }
+
+  /** On the first failure, the base is tried too. One that has run out of time would take as long again. */
+  async function afterFailure(
+    run: RunRow,
+    end: JobEnd,
+    attempt: CommittedAttempt,
+    basis: Basis,
+  ): Promise<Outcome> {
+    const { isEmpty } = attempt.result;
+    const triesBase = failuresOf(run).length === 0 && end.outcome === 'exited' && hasOwnDiff(run);
+    const atBase = !triesBase ? 'not tried' : isEmpty ? end : await verify('base', attempt, basis);
+    if (atBase === undefined) return PENDING;
+
+    const base = `${shortCommit(run.base_commit)}, where the run began`;
+    const wasTried = typeof atBase === 'object' && atBase.outcome === 'exited';
+    if (wasTried && atBase.exitCode !== 0)
+      runs.table.setCautions(run.id, 'base', [`Verify was already failing at ${base}.`]);
+    const failsAtBase = cautionsOf(runs.table.get(run.id), 'base').length > 0;
+
+    const feedback = [
+      `The command \`${run.verify}\` ${describeJobEnd(end)}. ${describeOutput(end)}`,
+      failsAtBase &&
+        `It was already failing at ${base}. Make it pass if that is part of your goal. Else report that you are blocked, and say why.`,
+      wasTried && !failsAtBase && `It passes at ${base}.`,
+      ...attempt.result.leftOut.map((sentence) => `${sentence} The command ran without that.`),
+    ];
+    return {
+      result: 'feedback',
+      summary: describeEnd(run, end) + (failsAtBase ? `, and was already failing at ${base}` : ''),
+      feedback: feedback.filter(Boolean).join('\n\n'),
+    };
+  }
+
+  async function afterPass(
+    run: RunRow,
+    end: JobEnd,
+    attempt: CommittedAttempt,
+    basis: Basis,
+  ): Promise<Outcome> {
+    const { commit, changedChecks } = attempt.result;
+    // A command that changes a file each time, as with a date, would never let the run end.
+    const fixed = attempt.hasFixes
+      ? null
+      : await commitVerifyFixes(runs, { jobId: end.jobId, commit }, basis);
+    if (fixed) {
+      attempts.supersede(attempt.id, basis, fixed);
+      return { result: 'superseded' };
+    }
+
+    const original = changedChecks.length === 0 ? end : await verify('original_checks', attempt, basis);
+    if (original === undefined) return PENDING;
+
+    const isFlaky = failuresOf(run).some((failure) => failure.commit === commit);
+    const flaky = `Verify is flaky, or depends on more than the commit: it failed and then passed on ${shortCommit(commit)}.`;
+    runs.table.setCautions(run.id, 'flaky', isFlaky ? [flaky] : []);
+    const passed: CheckResult = {
+      result: 'pass',
+      summary: describeEnd(run, end) + (isFlaky ? ', and is flaky' : ''),
+    };
+    if (typeof original === 'object' && original.exitCode === 0) return passed;
+
+    const verdict =
+      typeof original === 'string' ? `cannot be run: ${original}` : `fail: ${describeEnd(run, original)}`;
+    attempts.castDoubt(
+      attempt.id,
+      `It changed its own checks, in ${listSome(changedChecks, 5)}. The checks as it found them ${verdict}.`,
+    );
+    return { ...passed, summary: `${passed.summary}, but only with the checks as the run has changed them` };
+  }
+
   return {
     name: VERIFY_CHECK,
     verifies: true,
-    appliesTo: ({ verify }) => verify !== null,
+    appliesTo: (run) => run.verify !== null,
 
-    async evaluate({ verify }, attempt, basis) {
-      const command = verify ?? '';
-      const jobId = VERIFY_JOB + attempt.id;
-      const end = jobs.endOf(jobId);
-      if (end) return resultOf(command, end);
-
-      await startVerifyJob({ runs, jobs }, jobId, basis);
-      return { result: 'pending' };
+    async evaluate({ id }, attempt, basis) {
+      const end = await verify('result', attempt, basis);
+      if (typeof end !== 'object') return PENDING;
+      return (end.exitCode === 0 ? afterPass : afterFailure)(runs.table.get(id), end, attempt, basis);
     },
-  };
-}
-
-export async function startVerifyJob(
-  { runs, jobs }: Pick<VerifyNeeds, 'runs' | 'jobs'>,
-  jobId: string,
-  basis: Basis,
-): Promise<void> {
-  if (jobs.has(jobId)) return;
-  const { project, verify } = runs.table.get(basis.runId);
-  const timeoutMs = commandTimeoutMsOf(runs.configOf(project));
-  await runs.requests.send(basis, startJob, jobId, { jobId, command: verify ?? '', timeoutMs });
-}
-
-function resultOf(command: string, end: JobEnd): CheckResult {
-  const summary = `\`${oneLine(command, 80)}\` ${describeJobEnd(end)}`;
-  if (end.exitCode === 0) return { result: 'pass', summary };
-
-  return {
-    result: 'feedback',
-    summary,
-    feedback: `The command \`${command}\` ${describeJobEnd(end)}. ${describeOutput(end)}`,
   };
 }

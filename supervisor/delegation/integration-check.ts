@@ -69,7 +69,7 @@ export function integrationCheck(parts: Parts): Check {
     async evaluate({ id }, attempt, basis) {
       const built = workFor(id, parts);
       const { commits } = await runs.requests.send(basis, findMissingWork, `missing/${attempt.id}`, {
-        commit: attempt.pinned?.commit ?? '',
+        commit: attempt.result.commit,
         others: built.map(({ commit }) => commit),
       });
       const missing = built.filter(({ commit }) => commits.includes(commit));

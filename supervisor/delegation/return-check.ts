@@ -14,7 +14,7 @@ export function returnCheck({ runs, milestones }: { runs: Runs; milestones: Mile
     appliesTo: ({ id, role }) => runs.table.get(id).lent !== null && !isReadOnly(role),
 
     async evaluate({ id, project }, attempt, basis) {
-      const commit = attempt.pinned?.commit ?? '';
+      const commit = attempt.result.commit;
       const args = { commit, ref: returnRefOf(id, commit), ...milestones.publisher.destinationOf(project) };
       try {
         await runs.requests.send(basis, returnWork, `return/${attempt.id}`, args);

@@ -57,10 +57,12 @@ export function describeOutcome(child: RunRow, remote: string, limit: number = I
 }
 
 export function describeWork(child: RunRow, remote: string): string | null {
-  const { id, result_commit: commit, branch, verified, lent, notice } = child;
+  const { id, result_commit: commit, branch, verified, reason, detail, lent, notice } = child;
   if (commit === null || isReadOnly(roleOf(child))) return null;
 
-  const work = `Its ${verified ? 'verified' : 'unverified'} work is the commit ${shortCommit(commit)}`;
+  if (reason === 'no_changes') return 'It made no changes.';
+
+  const work = `${detail ? `${detail} ` : ''}Its ${verified ? 'verified' : 'unverified'} work is the commit ${shortCommit(commit)}`;
   if (child.is_guest) return `${work}, in your directory.`;
   if (lent !== null && notice === null)
     return `${work}, not merged. \`git fetch ${remote} ${returnRefOf(id, commit)}\` brings it.`;

@@ -43,7 +43,7 @@ export class ProjectGraph {
         parents: this.parentsOf(project),
         hasNode: onNodes.has(project),
         isLive: runs.liveInOwnDirectory(project).length > 0,
-        isHeld: this.holderOf(project) !== undefined,
+        isHeld: this.holderOf(project) !== undefined || latest?.objection === 'checks_weakened',
         milestone: latest
           ? {
               number: latest.run_id === null ? 0 : latest.position,

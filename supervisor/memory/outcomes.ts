@@ -5,6 +5,8 @@ import type { RunRow } from '../runs/index.js';
 type Ended = Pick<RunRow, 'state' | 'reason' | 'verified' | 'goal' | 'summary' | 'result'>;
 
 function endingOf({ state, reason, verified }: Ended): string {
+  if (reason === 'no_changes') return 'Done, with no changes.';
+  if (reason === 'checks_weakened') return 'Done, but not verified: it changed its own checks.';
   if (state === 'done') return verified ? 'Done and verified.' : 'Done, but not verified.';
   if (reason === 'rolled_back') return 'Rejected and rolled back.';
   return `${state === 'killed' ? 'Killed' : 'Failed'}${reason === null ? '' : ` (${reason})`}.`;

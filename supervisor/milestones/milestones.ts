@@ -6,16 +6,21 @@ import { nodeChanged, projectMilestone, projectReported } from '../../protocol/e
 import type { Milestone } from '../../protocol/records.js';
 import type { Source } from '../../protocol/requests.js';
 import { onlyLooks } from '../../protocol/roles/role.js';
+import type { ApprovalInbox } from '../approvals/index.js';
 import type { Capability } from '../capability.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
 import { isInOwnDirectory, roleOf, type RunRow, type Runs } from '../runs/index.js';
+import { Objections } from './objections.js';
 import { Publisher, type PublisherParts } from './publisher.js';
 import { type MilestoneRow, MilestoneTable } from './table.js';
 
 /** Within what halctl waits. */
 const PUSH_LIMIT_MS = 25_000;
 
-export type MilestoneNeeds = Omit<PublisherParts, 'table' | 'configOf'> & { runs: Runs };
+export type MilestoneNeeds = Omit<PublisherParts, 'table' | 'objections' | 'configOf'> & {
+  runs: Runs;
+  inbox: ApprovalInbox;
+};
 
 /** Each project's completions. Only a run in the project's own directory makes one. */
 export class Milestones implements Capability {
@@ -24,11 +29,17 @@ export class Milestones implements Capability {
   /** Emitted inside the transaction that makes or publishes one. */
   readonly changes = new EventEmitter<{ changed: [project: string] }>();
   readonly commands: CommandHandler[];
+  private readonly objections: Objections;
 
   constructor(private readonly needs: MilestoneNeeds) {
     const { store, events, runs } = needs;
     const table = (this.table = new MilestoneTable(store));
-    this.publisher = new Publisher({ ...needs, table, configOf: runs.configOf });
+    const objections = (this.objections = new Objections(table, needs.inbox));
+    this.publisher = new Publisher({ ...needs, table, objections, configOf: runs.configOf });
+    objections.changes.on('decided', (milestone) => {
+      if (milestone.objection === null && milestone.to_push) this.publisher.order(milestone);
+      this.changes.emit('changed', milestone.project);
+    });
     this.publisher.changes.on('pushed', (project) => this.changes.emit('changed', project));
     this.commands = [
       handleAfter(publishCommand, ({ project }, actor) =>
@@ -106,6 +117,12 @@ export class Milestones implements Capability {
     if (run.state !== 'done' || !isInOwnDirectory(run) || onlyLooks(roleOf(run)) || commit === null) return;
 
     const to_push = Number(this.publisher.modeOf(project) !== 'off');
+    const earlier = this.table.latestOf(project);
+    // One that adds nothing to an unverified milestone is no better than that.
+    const inherited =
+      earlier?.commit_id === commit && earlier.objection === 'checks_weakened' ? earlier.problem : null;
+    const doubt = run.reason === 'checks_weakened' ? run.detail : inherited;
+    this.objections.withdraw(earlier);
     const milestoneId = this.table.add({
       project,
       node_id,
@@ -122,7 +139,10 @@ export class Milestones implements Capability {
       summary,
       verified: run.verified === 1,
     });
-    if (to_push) this.publisher.order({ id: milestoneId, node_id, project });
+    const made = this.table.find(milestoneId);
+    const isPassedOn = to_push === 1 || this.needs.runs.isInGraph(project);
+    if (made && doubt !== null && isPassedOn) this.objections.raise(made, 'checks_weakened', doubt);
+    else if (to_push) this.publisher.order({ id: milestoneId, node_id, project });
     this.changes.emit('changed', project);
   }
 
@@ -140,6 +160,9 @@ export class Milestones implements Capability {
         `The node that made the milestone of ${project} was removed.`,
         latest.remedy ?? 'A run that ends done makes a new one.',
       );
+
+    if (latest.objection !== null)
+      throw new HalError('confirmation_needed', `${project}: ${latest.problem}`, latest.remedy ?? undefined);
 
     const late = (): HalError =>
       new HalError('timeout', 'The push is still under way.', '`halctl status` shows if it fails.');

@@ -12,6 +12,7 @@ import type { Manifests } from '../manifest/index.js';
 import type { Outbox, Post } from '../outbox/index.js';
 import type { KnownSecrets } from '../secrets/index.js';
 import type { Store } from '../store/index.js';
+import type { Objections } from './objections.js';
 import type { MilestoneRow, MilestoneTable } from './table.js';
 
 /** A remote that is down for a while must not cost the night. */
@@ -37,6 +38,7 @@ function problemOf({ code, message, hint }: HalError, project: string): Problem 
 export interface PublisherParts {
   store: Store;
   table: MilestoneTable;
+  objections: Objections;
   events: EventLog;
   outbox: Outbox;
   hub: Hub;
@@ -86,7 +88,8 @@ export class Publisher {
     const ref = milestoneRef(id);
     const branch = this.modeOf(project) === 'branch' ? milestone.branch : null;
     try {
-      const args = { project, commit, ref, branch, ...this.destinationOf(project) };
+      const withPersonalContent = milestone.with_personal_content === 1;
+      const args = { project, commit, ref, branch, withPersonalContent, ...this.destinationOf(project) };
       const { address, branchRefusal } = await this.parts.hub.request(
         node_id,
         publishMilestone,
@@ -101,8 +104,19 @@ export class Publisher {
     } catch (thrown) {
       const error = HalError.from(thrown);
       if (error.isTemporary) throw error;
-      this.record(milestone, problemOf(error, project));
+      if (error.code === 'personal_content') this.askPerson(id, error.message);
+      else this.record(milestone, problemOf(error, project));
     }
+  }
+
+  private askPerson(id: string, problem: string): void {
+    const { store, table, objections } = this.parts;
+    store.transaction(() => {
+      const milestone = table.find(id);
+      if (!milestone || milestone.objection !== null || table.latestOf(milestone.project)?.id !== id) return;
+      objections.raise(milestone, 'personal_content', problem);
+      this.changes.emit('pushed', milestone.project);
+    });
   }
 
   /** The node is being removed. */

@@ -7,7 +7,13 @@ const MIGRATIONS = [
      to_push INTEGER NOT NULL, ref TEXT, address TEXT, problem TEXT, remedy TEXT, at TEXT NOT NULL);
    CREATE INDEX milestones_by_project ON milestones (project);
    CREATE TABLE run_origins (run_id TEXT PRIMARY KEY REFERENCES runs (id), built_on INTEGER NOT NULL);`,
+  `ALTER TABLE milestones ADD COLUMN objection TEXT;
+   ALTER TABLE milestones ADD COLUMN approval_id TEXT;
+   ALTER TABLE milestones ADD COLUMN with_personal_content INTEGER NOT NULL DEFAULT 0;
+   CREATE INDEX milestones_by_approval ON milestones (approval_id) WHERE approval_id IS NOT NULL;`,
 ];
+
+export type Objection = 'checks_weakened' | 'personal_content';
 
 export interface MilestoneRow {
   position: number;
@@ -28,12 +34,26 @@ export interface MilestoneRow {
   problem: string | null;
   /** What a person has to do about a problem that no further push can mend. */
   remedy: string | null;
+  /** Why it is not passed on without a person, and the approval that asks one. */
+  objection: Objection | null;
+  approval_id: string | null;
+  with_personal_content: number;
   at: string;
 }
 
 export type NewMilestone = Omit<
   MilestoneRow,
-  'position' | 'id' | 'built_on' | 'ref' | 'address' | 'problem' | 'remedy' | 'at'
+  | 'position'
+  | 'id'
+  | 'built_on'
+  | 'ref'
+  | 'address'
+  | 'problem'
+  | 'remedy'
+  | 'objection'
+  | 'approval_id'
+  | 'with_personal_content'
+  | 'at'
 >;
 
 export class MilestoneTable {
@@ -43,6 +63,10 @@ export class MilestoneTable {
 
   find(id: string): MilestoneRow | undefined {
     return this.select('id = ?', id)[0];
+  }
+
+  askedAboutIn(approvalId: string): MilestoneRow | undefined {
+    return this.select('approval_id = ?', approvalId)[0];
   }
 
   latestOf(project: string): MilestoneRow | undefined {
@@ -85,6 +109,20 @@ export class MilestoneTable {
         'UPDATE milestones SET to_push = @to_push, ref = @ref, address = @address, problem = @problem, remedy = @remedy WHERE id = @id',
       )
       .run(push);
+  }
+
+  saveObjection(
+    row: Pick<
+      MilestoneRow,
+      'id' | 'objection' | 'approval_id' | 'with_personal_content' | 'problem' | 'remedy'
+    >,
+  ): void {
+    this.store
+      .statement(
+        `UPDATE milestones SET objection = @objection, approval_id = @approval_id, with_personal_content = @with_personal_content,
+           problem = @problem, remedy = @remedy WHERE id = @id`,
+      )
+      .run(row);
   }
 
   private select(clause: string, value: string): MilestoneRow[] {

@@ -82,9 +82,12 @@ function fieldsOf({ node }: Event, run: Run | undefined, session: Session | unde
   return Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : []));
 }
 
-function steering({ id, state, reason, endedAt, result }: Run): Button[] {
+const MOST_CAUTIONS = 5;
+
+function steering({ id, state, reason, endedAt, role, result }: Run): Button[] {
   const button = (label: string): Button => ({ label, command: label.toLowerCase(), args: [id] });
-  if (endedAt !== null) return state === 'done' ? [button(result === null ? 'Diff' : 'Status')] : [];
+  if (endedAt !== null)
+    return state === 'done' ? [button(role === null || result === null ? 'Diff' : 'Status')] : [];
   if (reason === 'approval' || reason === 'budget')
     return [{ label: 'Approvals', command: 'approvals', args: [] }, button('Kill')];
   if (reason === 'gate') return ['Resume', 'Kill'].map(button);
@@ -99,7 +102,9 @@ function notesOf(event: Event, run: Run | undefined, stuckMs: number | null): st
     stuckMs === null
       ? said
       : [type === 'run.started' ? run?.detail : said[1], `It has been so for ${duration(stuckMs)}.`];
-  return notes.filter((note) => typeof note === 'string').filter(Boolean);
+  return [...notes, ...(type === 'run.done' ? (run?.cautions.slice(0, MOST_CAUTIONS) ?? []) : [])]
+    .filter((note) => typeof note === 'string')
+    .filter(Boolean);
 }
 
 export function eventLook(

@@ -3,24 +3,24 @@ import type { Capability } from '../capability.js';
 import type { Roles } from '../roles/index.js';
 import { planActivities } from './activities.js';
 import { planHandlers } from './commands.js';
+import { consentCheck, type ConsentParts } from './consent-check.js';
 import { MergeCheck } from './merge-check.js';
 import type { TurnParts } from './merge-turns.js';
 import { type PlanParts, Plans } from './plans.js';
 import { PlanTable } from './table.js';
 
-export { MERGE_JOB } from './merge-turns.js';
 export type { Plans } from './plans.js';
 export type { PlanRow } from './table.js';
 
 /** Graphs of tasks. Each task is a run in a worktree, whose last check merges it into the plan's branch. */
 export function createPlans(
-  needs: Omit<PlanParts, 'table'> & TurnParts & { roles: Roles },
-): Capability & { plans: Plans; mergeCheck: Check } {
+  needs: Omit<PlanParts, 'table'> & TurnParts & ConsentParts & { roles: Roles },
+): Capability & { plans: Plans; checks: Check[] } {
   const parts = { ...needs, table: new PlanTable(needs.store) };
   const plans = new Plans(parts);
   return {
     plans,
-    mergeCheck: new MergeCheck(parts),
+    checks: [consentCheck(parts), new MergeCheck(parts)],
     commands: planHandlers(plans, needs.runs, needs.roles),
     activities: planActivities(plans, parts),
   };

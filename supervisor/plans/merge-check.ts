@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import type { Attempt, Check, CheckResult } from '../../activities/index.js';
+import type { Check, CheckResult, CommittedAttempt } from '../../activities/index.js';
 import { describeJobEnd } from '../../protocol/events/index.js';
-import { landMerge, type Merge, mergePlanBranch, planBranch } from '../../protocol/requests.js';
+import { landMerge, type Merge, MERGE_JOB, mergePlanBranch, planBranch } from '../../protocol/requests.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Basis } from '../../protocol/workflows.js';
 import { describeOutput } from '../jobs/index.js';
-import { startVerifyJob } from '../checks/index.js';
+import { commitVerifyFixes, startVerifyJob } from '../checks/index.js';
 import type { RunRow } from '../runs/index.js';
-import { MERGE_JOB, type Merged, MergeTurns, type TurnParts } from './merge-turns.js';
+import { type Merged, MergeTurns, type TurnParts } from './merge-turns.js';
 import type { PlanTable } from './table.js';
 
 /** A command that kills its own shell looks like a reboot, and would be run again for ever. */
@@ -51,7 +51,7 @@ export class MergeCheck implements Check {
     return this.parts.runs.table.get(id).plan_id !== null;
   }
 
-  async evaluate({ id }: { id: string }, attempt: Attempt, basis: Basis): Promise<Outcome> {
+  async evaluate({ id }: { id: string }, attempt: CommittedAttempt, basis: Basis): Promise<Outcome> {
     const run = this.parts.runs.table.get(id);
     // If the run has moved on, its workflow has news to read.
     if (!this.parts.runs.port.stands(basis) || !this.turns.take(run)) return PENDING;
@@ -61,18 +61,18 @@ export class MergeCheck implements Check {
     return outcome;
   }
 
-  private async proceed(run: RunRow, attempt: Attempt, basis: Basis): Promise<Outcome> {
+  private async proceed(run: RunRow, attempt: CommittedAttempt, basis: Basis): Promise<Outcome> {
     const branch = planBranch(run.plan_id ?? '');
     const earlier = this.turns.mergedBy(run.id);
     const merged =
       earlier?.attemptId === attempt.id ? earlier : await this.merge(run, attempt, branch, basis);
     if ('result' in merged) return merged;
 
-    const failure = await this.verify(run, merged, branch, basis);
-    if (failure) return failure;
+    const verified = await this.verify(run, merged, branch, basis);
+    if ('result' in verified) return verified;
 
     const message = `Merge the task ${this.parts.table.taskIdOf(run.id)}\n\n${oneLine(run.goal ?? '', 300)}`;
-    const { commit, tipCommit } = merged;
+    const { commit, tipCommit } = verified;
     const { landed } = await this.parts.runs.requests.send(basis, landMerge, `land/${commit}`, {
       branch,
       commit,
@@ -90,12 +90,12 @@ export class MergeCheck implements Check {
 
   private async merge(
     run: RunRow,
-    attempt: Attempt,
+    attempt: CommittedAttempt,
     branch: string,
     basis: Basis,
   ): Promise<Merged | Outcome> {
     const label = `work-${attempt.id}`;
-    const args = { branch, label, commit: attempt.pinned?.commit ?? '' };
+    const args = { branch, label, commit: attempt.result.commit };
     const merge = await this.parts.runs.requests.send(basis, mergePlanBranch, label, args);
     if (merge.outcome !== 'merged') return feedbackOn(merge, branch);
 
@@ -110,24 +110,27 @@ export class MergeCheck implements Check {
     return this.turns.save(run.id, merged) ? merged : PENDING;
   }
 
-  /** Gives undefined if the merge may land. */
-  private async verify(
-    run: RunRow,
-    merged: Merged,
-    branch: string,
-    basis: Basis,
-  ): Promise<Outcome | undefined> {
+  /** Gives the merge that may land, with any fixes that verify has made to it. */
+  private async verify(run: RunRow, merged: Merged, branch: string, basis: Basis): Promise<Merged | Outcome> {
     const { jobs, runs } = this.parts;
-    const { jobId, losses } = merged;
-    if (jobId === null) return undefined;
+    const { jobId, commit, losses, hasFixes } = merged;
+    if (jobId === null) return merged;
+    const verifyAgain = async (changes: Partial<Merged>): Promise<Merged | Outcome> => {
+      const again = { ...merged, ...changes, jobId: MERGE_JOB + randomUUID() };
+      return this.turns.save(run.id, again) ? this.verify(run, again, branch, basis) : PENDING;
+    };
 
     const end = jobs.endOf(jobId);
-    if (!end) return startVerifyJob({ runs, jobs }, jobId, basis).then(() => PENDING);
-    if (end.exitCode === 0) return undefined;
-    if ((end.outcome === 'lost' || end.outcome === 'cancelled') && losses < MOST_LOSSES) {
-      const again = { ...merged, jobId: MERGE_JOB + randomUUID(), losses: losses + 1 };
-      return this.turns.save(run.id, again) ? this.verify(run, again, branch, basis) : PENDING;
+    if (!end)
+      return startVerifyJob({ runs, jobs }, { jobId, commit, target: 'result' }, basis).then(() => PENDING);
+    if (end.exitCode === 0) {
+      const fixed = hasFixes ? null : await commitVerifyFixes(runs, { jobId, commit }, basis);
+      if (fixed?.outcome === 'refused')
+        return { result: 'feedback', summary: fixed.summary, feedback: fixed.feedback };
+      return fixed ? verifyAgain({ commit: fixed.commit, hasFixes: true }) : merged;
     }
+    if ((end.outcome === 'lost' || end.outcome === 'cancelled') && losses < MOST_LOSSES)
+      return verifyAgain({ losses: losses + 1 });
     return {
       result: 'feedback',
       summary: `after the merge, \`${oneLine(run.verify ?? '', 80)}\` ${describeJobEnd(end)}`,

@@ -1,5 +1,5 @@
 import { sessionBusy } from '../../protocol/events/index.js';
-import { cancelJob } from '../../protocol/requests.js';
+import { cancelJob, MERGE_JOB } from '../../protocol/requests.js';
 import type { EventLog } from '../events/index.js';
 import type { PostedRequests } from '../hub/index.js';
 import type { Jobs } from '../jobs/index.js';
@@ -12,8 +12,6 @@ const MIGRATIONS = [
      PRIMARY KEY (plan_id, project));`,
 ];
 
-export const MERGE_JOB = 'merge-';
-
 /** A merge in a task's worktree that is not on the plan's branch yet. */
 export interface Merged {
   attemptId: string;
@@ -23,6 +21,8 @@ export interface Merged {
   jobId: string | null;
   /** How many such jobs were lost. */
   losses: number;
+  /** `commit` holds what an earlier such job has changed. */
+  hasFixes?: boolean;
 }
 
 export interface TurnParts {

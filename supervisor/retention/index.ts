@@ -3,11 +3,12 @@ import type { Pruning, RetentionActivities } from '../../activities/index.js';
 import type { Logger } from '../../platform/log.js';
 import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { codeOf, messageOf } from '../../protocol/errors.js';
-import { pruneSnapshots } from '../../protocol/requests.js';
+import { pruneSnapshots, snapshotRef } from '../../protocol/requests.js';
+import type { Alerts } from '../alerts/index.js';
 import type { Capability } from '../capability.js';
 import type { NodeQuestions, NodeTable } from '../fleet/index.js';
 import type { Hub } from '../hub/index.js';
-import type { Runs } from '../runs/index.js';
+import type { RunRow, Runs } from '../runs/index.js';
 import type { Store } from '../store/index.js';
 import type { Workflows } from '../temporal/index.js';
 import { EventPruner } from './events.js';
@@ -23,6 +24,7 @@ export interface RetentionNeeds {
   config: Pick<SupervisorConfig, 'retention_days'>;
   store: Store;
   hub: Hub;
+  alerts: Alerts;
   nodes: NodeTable;
   questions: NodeQuestions;
   runs: Runs;
@@ -61,19 +63,36 @@ async function workOff(steps: Iterable<number> | AsyncIterable<number>): Promise
   return { pruned, hasMore: false };
 }
 
+function reminderOf(runId: string, nodeId: string): string {
+  return `unlanded/${runId}/${nodeId}`;
+}
+
+function reminderAbout({ id, project, state }: RunRow, node: string): { message: string; hint: string } {
+  const ref = snapshotRef(id, 'end');
+  return {
+    message: `${project}: the work that the ${state} run ${id} left is on no branch, so its snapshots are kept.`,
+    hint: `See it with \`halctl diff ${id}\`. On node ${node}, commit what \`git restore --source ${ref} .\` brings back, or discard it with \`git update-ref -d ${ref}\`.`,
+  };
+}
+
 /** A node that is away, or a run whose repository is not in order, is tried again the next time. */
 async function* snapshotSteps(
-  { hub, nodes, questions, runs, log }: RetentionNeeds,
+  { hub, alerts, nodes, questions, runs, log }: RetentionNeeds,
   cutOff: string,
 ): AsyncGenerator<number> {
-  for (const { id: nodeId, projects } of nodes.list()) {
+  for (const { id: nodeId, name, projects } of nodes.list()) {
     if (!hub.isConnected(nodeId) || !nodes.understands(nodeId, pruneSnapshots.name)) continue;
 
     const usable = new Set(projects);
-    for (const { id: runId, project, result_commit: keep } of runs.stays.withOldSnapshots(nodeId, cutOff)) {
+    for (const run of runs.stays.withOldSnapshots(nodeId, cutOff)) {
+      const { id: runId, project, result_commit: keep } = run;
       if (!usable.has(project)) continue;
       try {
-        await questions.ask(nodeId, pruneSnapshots, { project, runId, keep }, ANSWER_LIMIT_MS);
+        const order = { project, runId, keep, isDiscarded: run.reason === 'rolled_back' };
+        if ((await questions.ask(nodeId, pruneSnapshots, order, ANSWER_LIMIT_MS)).unlanded) {
+          alerts.raise(reminderOf(runId, nodeId), reminderAbout(run, name), { project });
+          continue;
+        }
       } catch (error) {
         log.warn({ nodeId, runId }, `A run's snapshots could not be pruned: ${messageOf(error)}`);
         if (codeOf(error) === 'timeout' || !hub.isConnected(nodeId)) usable.clear();
@@ -82,6 +101,7 @@ async function* snapshotSteps(
         continue;
       }
       runs.stays.markPruned(runId, nodeId);
+      alerts.clear(reminderOf(runId, nodeId));
       yield 1;
     }
   }

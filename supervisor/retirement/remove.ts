@@ -35,13 +35,15 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalParts):
         name,
         description: `the milestone ${shortCommit(name)} of ${project}, which ${remedy === null ? `\`publish ${project}\` pushes` : 'cannot be pushed'}`,
       }));
-    const ofWorktrees = runs.table.doneInWorktreesOn(nodeId).flatMap(({ id, project, result_commit }) => [
-      {
-        project,
-        name: result_commit ?? WORKTREE_BRANCHES + id,
-        description: `the work of run ${id}, on the branch ${WORKTREE_BRANCHES + id} of ${project}`,
-      },
-    ]);
+    const ofWorktrees = runs.table
+      .doneInWorktreesOn(nodeId)
+      .flatMap(({ id, project, branch, result_commit }) => [
+        {
+          project,
+          name: result_commit ?? WORKTREE_BRANCHES + id,
+          description: `the work of run ${id}, on the branch ${branch ?? WORKTREE_BRANCHES + id} of ${project}`,
+        },
+      ]);
     // A person may have added to the branch, or merged and deleted it.
     const ofPlans = plans.table.landingsOn(nodeId).flatMap(({ plan_id, project, commit_id }) => {
       const description = `the work of plan ${plan_id} in ${project}, up to ${shortCommit(commit_id)} on the branch ${planBranch(plan_id)}`;

@@ -1,9 +1,7 @@
-import type { Attempt, Check, CheckResult } from '../../activities/index.js';
-import { describeWork } from '../../protocol/requests.js';
+import type { Check, CheckResult, CommittedAttempt } from '../../activities/index.js';
 import type { Role } from '../../protocol/roles/role.js';
 import { type Basis, STEERING_ADVICE } from '../../protocol/workflows.js';
-import type { Hub } from '../hub/index.js';
-import type { RunRow, Runs } from '../runs/index.js';
+import { cautionsOf, type RunRow, type Runs } from '../runs/index.js';
 import type { Store } from '../store/index.js';
 import type { Reviewers } from './reviewers.js';
 import type { Review, ReviewTable } from './table.js';
@@ -13,7 +11,6 @@ const PENDING = { result: 'pending' } as const;
 
 export interface ReviewCheckParts {
   store: Store;
-  hub: Hub;
   runs: Runs;
   table: ReviewTable;
   reviewers: Reviewers;
@@ -32,7 +29,7 @@ export class ReviewCheck implements Check {
 
   async evaluate(
     { id }: { id: string },
-    attempt: Attempt,
+    attempt: CommittedAttempt,
     basis: Basis,
   ): Promise<CheckResult | typeof PENDING> {
     const { runs, reviewers } = this.parts;
@@ -40,7 +37,7 @@ export class ReviewCheck implements Check {
     const roles = reviewers.rolesFor(run);
     if (typeof roles === 'string') return this.callPerson(basis, roles);
 
-    await this.startMissing(roles, run, attempt, basis);
+    this.startMissing(roles, run, attempt, basis);
     const reviews = this.reviewsOf(id, attempt).filter(({ role }) => roles.some(({ name }) => name === role));
     if (reviews.length < roles.length || reviews.some(({ runId }) => runs.table.get(runId).ended_at === null))
       return PENDING;
@@ -56,19 +53,18 @@ export class ReviewCheck implements Check {
     );
   }
 
-  private reviewsOf(runId: string, { id }: Attempt): Review[] {
+  private reviewsOf(runId: string, { id }: CommittedAttempt): Review[] {
     return this.parts.table.of(runId).filter(({ attemptId }) => attemptId === id);
   }
 
-  private async startMissing(roles: Role[], run: RunRow, attempt: Attempt, basis: Basis): Promise<void> {
-    const { store, hub, runs, reviewers } = this.parts;
+  private startMissing(roles: Role[], run: RunRow, attempt: CommittedAttempt, basis: Basis): void {
+    const { store, runs, reviewers } = this.parts;
     const missing = (): Role[] =>
       roles.filter(({ name }) => !this.reviewsOf(run.id, attempt).some(({ role }) => role === name));
     if (missing().length === 0) return;
 
-    const commit = attempt.pinned?.commit ?? '';
-    const args = { project: run.project, runId: run.id, commit, verify: run.verify };
-    const { cautions } = await hub.request(run.node_id, describeWork, `work/${attempt.id}`, args);
+    const commit = attempt.result.commit;
+    const cautions = [...cautionsOf(run), ...(attempt.doubt === null ? [] : [attempt.doubt])];
     store.transaction(() => {
       // If the run has moved on, its workflow has news to read.
       if (!runs.port.stands(basis)) return;

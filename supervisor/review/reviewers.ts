@@ -1,5 +1,7 @@
 import { HalError } from '../../protocol/errors.js';
 import { runHandover, sessionBusy } from '../../protocol/events/index.js';
+import { SHELL_TOOL } from '../../protocol/permissions/rules.js';
+import { commandsIn } from '../../protocol/permissions/shell.js';
 import type { ForDiff } from '../../protocol/requests.js';
 import { isReadOnly, type Role, type RoleEntry } from '../../protocol/roles/role.js';
 import type { EventLog } from '../events/index.js';
@@ -82,7 +84,7 @@ export class Reviewers {
     const id = runs.admission.nextId();
     table.add(reviewed.id, { runId: id, attemptId, role: role.name, commit });
     runs.admission.admit({
-      ...settingsBelow(reviewed, role, runs.configOf(reviewed.project), node),
+      ...settingsBelow(reviewed, withVerify(role, reviewed.verify), runs.configOf(reviewed.project), node),
       id,
       project: reviewed.project,
       goal,
@@ -110,6 +112,14 @@ export class Reviewers {
     for (const { id, duty } of table.liveChildrenOf(reviewedId ?? '').toReversed())
       if (duty === 'review') lifecycle.change(id, { end, news: 'there is nothing left to review' });
   }
+}
+
+/** A reader may run the commands that its rules name. Its own rules come later, and so win. */
+function withVerify(role: Role, verify: string | null): Role {
+  const rules = commandsIn(verify ?? '').map(
+    (pattern) => ({ tool: SHELL_TOOL, pattern, action: 'allow' }) as const,
+  );
+  return { ...role, permissions: [...rules, ...role.permissions] };
 }
 
 /** A delegate could change the very files that are being judged, so a reviewer has none. */

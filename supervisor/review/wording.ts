@@ -32,6 +32,7 @@ export function reviewGoal(reviewed: RunRow, { cautions, messages, claim, earlie
   return [
     `Review the change of run ${id}.`,
     `The files are as it has left them. Reject the change if it misses its goal or does harm, and not for a matter of taste. Give your verdict with one call of ${verdictTool.name}.`,
+    ...(verify === null ? [] : ['You may run `passedVerifyCommand` yourself, exactly as it is written.']),
     ...(cautions.length > 0 ? [warning] : []),
     JSON.stringify(facts, null, 2),
   ].join('\n\n');

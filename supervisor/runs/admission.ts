@@ -18,8 +18,11 @@ import type { NewRun, RunRow, RunTable } from './table.js';
 import { RUN_WORKFLOW } from './workflows.js';
 
 export function dirtyNotice(runId: string): string {
-  return `The directory had uncommitted changes. The snapshot ${snapshotRef(runId, 'start')} keeps them as they were.`;
+  return `The checkout has uncommitted changes, which Hal leaves out of the result. The snapshot ${snapshotRef(runId, 'start')} keeps them as they were.`;
 }
+
+export const REFUGE_NOTICE =
+  'The checkout has uncommitted changes, so the run works in a worktree, without them. --in-place works in the checkout itself.';
 
 export type RoleSettings = Pick<RunRow, 'verify' | 'model' | 'role' | 'role_definition'>;
 
@@ -105,7 +108,7 @@ export class Admission {
       budget,
       harness,
       node_id: node.id,
-      notice: dirty ? dirtyNotice(id) : null,
+      notice: dirty ? (settings.has_worktree ? REFUGE_NOTICE : dirtyNotice(id)) : null,
     });
     this.keeper.launch(RUN_WORKFLOW, id, settings.project);
 

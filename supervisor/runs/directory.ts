@@ -10,7 +10,7 @@ import { type Actor, maySee } from '../access/index.js';
 import { type NodeTable, requireProject } from '../fleet/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { WorkflowKeeper } from '../temporal/index.js';
-import { gatesOf } from './row.js';
+import { cautionsOf, gatesOf } from './row.js';
 import type { RunRow, RunTable } from './table.js';
 
 const MOST_LISTED = 20;
@@ -109,6 +109,7 @@ export class RunDirectory {
       approvalIds:
         run.ended_at === null ? (this.awaited.get(reason ?? '') ?? []).flatMap((idsOf) => idsOf(run)) : [],
       notice,
+      cautions: cautionsOf(run),
       gates: gatesOf(run),
       goal,
       verify,
@@ -122,6 +123,7 @@ export class RunDirectory {
       budgetUsd: run.budget === null ? null : toUsd(run.budget),
       branch,
       worktree: run.worktree,
+      base: run.base,
       baseCommit: run.base_commit,
       commit: run.result_commit,
       verified: run.verified === 1,

@@ -120,7 +120,13 @@ export class Lifecycle {
   private logState(run: RunRow): void {
     const { state, reason, detail } = run;
     if (state === 'done') {
-      const outcome = { commit: run.result_commit, verified: run.verified === 1, summary: run.summary };
+      const outcome = {
+        commit: run.result_commit,
+        verified: run.verified === 1,
+        reason,
+        detail,
+        summary: run.summary,
+      };
       return this.events.record(runDone, this.subjectOf(run), { ...outcome, returnsTo: returnsTo(run) });
     }
     const ownEvents: Partial<Record<RunRow['state'], typeof runChanged>> = {

@@ -1,4 +1,4 @@
-import { sessionBusy, sessionIdle } from '../../protocol/events/index.js';
+import { checkoutChanged, runCautioned, sessionBusy, sessionIdle } from '../../protocol/events/index.js';
 import { endRun } from '../../protocol/requests.js';
 import type { EventLog, NewEvent } from '../events/index.js';
 import type { Fleet } from '../fleet/index.js';
@@ -7,7 +7,12 @@ import type { Jobs } from '../jobs/index.js';
 import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
 import type { RunMessages } from './messages.js';
 import { NODE_HOLD, nodeHold } from './placement/index.js';
+import { cautionsOf } from './row.js';
 import type { RunTable } from './table.js';
+
+const CHECKOUT_HOLD = 'checkout';
+const NODE_CAUTIONS = 'node';
+const MOST_NODE_CAUTIONS = 10;
 
 /** How runs follow their sessions, jobs and nodes, and how a node hears that a run has ended. */
 export function wireReactions(needs: {
@@ -41,6 +46,25 @@ export function wireReactions(needs: {
     changeRunOf(event, { set: { backoff: null }, holds: { [PERSON_HOLD]: null }, news: 'a turn ended' });
   });
 
+  events.on(checkoutChanged, ({ runId, node }, { problem }) => {
+    const run = table.find(runId ?? '');
+    const hold =
+      problem === null ? null : ({ state: 'waiting', reason: 'checkout_changed', detail: problem } as const);
+    if (run && run.node_id === node?.id)
+      lifecycle.keepHold(run.id, CHECKOUT_HOLD, hold, 'its checkout has changed');
+  });
+  lifecycle.changes.on('placed', ({ id }) => table.setHold(id, CHECKOUT_HOLD, null));
+
+  events.on(runCautioned, ({ runId }, { caution }) => {
+    const run = table.find(runId ?? '');
+    if (run)
+      table.setCautions(
+        run.id,
+        NODE_CAUTIONS,
+        [...new Set([...cautionsOf(run, NODE_CAUTIONS), caution])].slice(-MOST_NODE_CAUTIONS),
+      );
+  });
+
   jobs.changes.on('wake', (runId, text) => {
     if (table.find(runId)?.ended_at === null) messages.wake(runId, 'job_finished', text);
   });
@@ -56,7 +80,9 @@ export function wireReactions(needs: {
   });
 
   // Straight to the node, so that a kill works while Temporal is down.
-  lifecycle.changes.on('ended', ({ id: runId, node_id: nodeId, epoch, result_commit: commit }) => {
-    requests.post({ nodeId, runId }, endRun, 'end', { runId, epoch, commit });
+  lifecycle.changes.on('ended', (run) => {
+    const { id: runId, node_id: nodeId, epoch, result_commit: commit, reason, detail } = run;
+    const verdict = commit === null ? null : { verified: run.verified === 1, reason, detail };
+    requests.post({ nodeId, runId }, endRun, 'end', { runId, epoch, commit, verdict });
   });
 }

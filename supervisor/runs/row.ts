@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { Duty, RunState } from '../../protocol/records.js';
 import { GateOutcome } from '../../protocol/records/gates.js';
 import { isReadOnly, onlyLooks, Role } from '../../protocol/roles/role.js';
@@ -30,6 +31,10 @@ export const MIGRATIONS = [
      id INTEGER PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs (id), text TEXT, author TEXT, cause TEXT,
      delivered INTEGER NOT NULL DEFAULT 0);
    CREATE INDEX messages_by_run ON messages (run_id);`,
+  `ALTER TABLE runs ADD COLUMN base TEXT;
+   ALTER TABLE runs ADD COLUMN base_is_named INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE runs ADD COLUMN avoids_person INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE runs ADD COLUMN cautions TEXT NOT NULL DEFAULT '{}';`,
 ];
 
 /** What a run's workflow is doing when nothing holds it. */
@@ -61,12 +66,17 @@ export interface RunRow {
   epoch: number;
   touches: number;
   branch: string | null;
+  /** What its worktree starts from. Unless a person has named it, that is what the checkout was on at the start. */
+  base: string | null;
+  base_is_named: number;
   base_commit: string | null;
   base_tree: string | null;
   result_commit: string | null;
   context_folder: string;
   has_worktree: number;
-  /** That worktree's directory, once the node has made it. */
+  /** It takes a worktree after all, if it finds a person's uncommitted changes when it begins. */
+  avoids_person: number;
+  /** That worktree's directory, once the node has named it. */
   worktree: string | null;
   plan_id: string | null;
   parent_id: string | null;
@@ -78,7 +88,7 @@ export interface RunRow {
   is_guest: number;
   /** The snapshot of its parent's files that was pushed for it, as JSON. */
   lent: string | null;
-  /** What its session said last. Only a run with a role has it. */
+  /** Its session's account of the work. With a role, that is what it said last. */
   result: string | null;
   /** What each of its sessions is told after the first prompt, such as the milestones to build on. */
   background: string | null;
@@ -103,6 +113,8 @@ export interface RunRow {
   /** Its own limit in micro-dollars, with any raise. */
   budget: number | null;
   verified: number;
+  /** Lists of sentences by their source, as JSON. */
+  cautions: string;
   summary: string | null;
   created_at: string;
   ended_at: string | null;
@@ -116,13 +128,23 @@ type Setting =
   | 'parent_id'
   | 'duty'
   | 'lent'
+  | 'base'
+  | 'branch'
+  | 'worktree'
   | 'background'
   | 'summary'
   | 'adopted_session_id'
   | 'plan_id'
   | 'gates_forced_by'
   | 'budget';
-type Switch = 'has_worktree' | 'is_guest' | 'checks_only' | 'forced' | 'stays_on_node';
+type Switch =
+  | 'has_worktree'
+  | 'base_is_named'
+  | 'avoids_person'
+  | 'is_guest'
+  | 'checks_only'
+  | 'forced'
+  | 'stays_on_node';
 export type NewRun = Pick<RunRow, 'id' | 'project' | 'node_id' | 'goal' | 'harness' | 'notice'> &
   Partial<Pick<RunRow, Setting | Switch>>;
 
@@ -132,6 +154,13 @@ export function roleOf({ role_definition }: Pick<RunRow, 'role_definition'>): Ro
 
 export function gatesOf({ gates }: RunRow): GateOutcome[] {
   return gates === null ? [] : GateOutcome.array().parse(JSON.parse(gates));
+}
+
+const Cautions = z.record(z.string(), z.array(z.string()));
+
+export function cautionsOf({ cautions }: RunRow, source?: string): string[] {
+  const bySource = Cautions.parse(JSON.parse(cautions));
+  return source === undefined ? Object.values(bySource).flat() : (bySource[source] ?? []);
 }
 
 export function isInOwnDirectory(run: Partial<Pick<RunRow, 'has_worktree' | 'is_guest'>>): boolean {

@@ -1,6 +1,6 @@
 import { type RunActivities, runActivities, RunRequests } from '../../activities/index.js';
 import { resolvePolicy } from '../../protocol/config/intervention.js';
-import type { ProjectConfig } from '../../protocol/config/supervisor.js';
+import { graphOf, type ProjectConfig } from '../../protocol/config/supervisor.js';
 import { toMicro } from '../../protocol/money.js';
 import type { Policy } from '../../protocol/workflows.js';
 import type { Capability } from '../capability.js';
@@ -104,6 +104,7 @@ export class Runs implements Capability {
         configOf: this.configOf,
         manifests: needs.manifests,
         roles: needs.roles,
+        isInGraph: this.isInGraph,
       }),
       ...steeringHandlers({ table, directory, lifecycle, messages, sessions, hub, questions }),
     ];
@@ -126,6 +127,11 @@ export class Runs implements Capability {
     const { projects } = this.needs.settings.config;
     return (Object.hasOwn(projects, project) ? projects[project] : undefined) ?? {};
   };
+
+  readonly isInGraph = (project: string): boolean =>
+    [...graphOf(this.needs.settings.config.dependencies)].some(
+      ([child, parents]) => child === project || parents.includes(project),
+    );
 
   private readonly harnessOf = (project: string): string => harnessOf(this.configOf(project));
 

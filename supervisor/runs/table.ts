@@ -168,6 +168,13 @@ export class RunTable {
     this.update(id, { background: [this.get(id).background, text].filter(Boolean).join('\n\n') });
   }
 
+  /** Replaces those of one source. A node may tell of some after the run's end. */
+  setCautions(id: string, source: string, cautions: string[]): void {
+    this.store
+      .statement("UPDATE runs SET cautions = json_set(cautions, '$.' || ?, json(?)) WHERE id = ?")
+      .run(source, JSON.stringify(cautions), id);
+  }
+
   /** A run that has ended is left as it is. */
   update(id: string, columns: Partial<RunRow>): void {
     const assignments = Object.keys(columns).map((column) => `${column} = @${column}`);

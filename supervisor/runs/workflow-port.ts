@@ -1,9 +1,8 @@
-import type { CheckedRuns, Engine, LiveRun, RunRecords, SessionRecords } from '../../activities/index.js';
+import type { Engine, LiveRun, RunRecords, SessionRecords } from '../../activities/index.js';
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { runResumed } from '../../protocol/events/index.js';
 import type { PermissionRule } from '../../protocol/permissions/rules.js';
-import type { PinnedCommit } from '../../protocol/requests.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import {
   type Basis,
@@ -44,7 +43,7 @@ function withoutAsking(rule: PermissionRule): PermissionRule {
 }
 
 /** Runs as their workflows' activities read and change them. */
-export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
+export class WorkflowPort implements RunRecords, SessionRecords {
   constructor(private readonly needs: WorkflowPortNeeds) {}
 
   read(handle: RunHandle): RunView {
@@ -107,6 +106,7 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
       permissions: run.duty === 'approval' ? permissions.map(withoutAsking) : permissions,
       role: roleOf(run),
       converses: run.duty === 'conversation',
+      runsVerify: run.duty === 'review' && this.needs.table.find(run.parent_id ?? '')?.verify !== null,
       sessionId: session_id,
       sessionNumber: session_number,
       adoptedSessionId: adopted_session_id,
@@ -165,15 +165,10 @@ export class WorkflowPort implements RunRecords, SessionRecords, CheckedRuns {
     this.changeIfStanding(basis, { end: { state: 'failed', reason, detail }, news });
   }
 
-  complete(basis: Basis, { commit, branch, verified }: PinnedCommit & { verified: boolean }): void {
+  /** A message that is still to be delivered, or a job that is still to end, is more work. */
+  finish(basis: Basis, change: Change): void {
     const view = this.view(basis);
-    if (view.message || view.awaitsJob) return;
-
-    const summary = view.session?.turn?.report.summary || this.needs.table.get(basis.runId).summary;
-    this.changeIfStanding(basis, {
-      set: { result_commit: commit, branch, verified: Number(verified), summary, move_to: null },
-      end: { state: 'done' },
-    });
+    if (!view.message && !view.awaitsJob) this.changeIfStanding(basis, change);
   }
 
   /** A workflow decides on a view that is a moment old. What a person or a session has done since then wins. */

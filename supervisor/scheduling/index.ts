@@ -42,4 +42,6 @@ export function scheduleRuns({
   fleet.changes.on('node', reconsiderAll);
   lifecycle.changes.on('admitted', keepLine);
   lifecycle.changes.on('ended', keepLine);
+  // It is given as it was before, and may have left the directory for a worktree.
+  lifecycle.changes.on('begun', keepLine);
 }

@@ -13,7 +13,7 @@ export function secretsCheck({ runs, secrets }: { runs: Runs; secrets: KnownSecr
     appliesTo: ({ id }) => hasOwnDiff(runs.table.get(id)),
 
     async evaluate({ id, project }, attempt, basis) {
-      const args = { commit: attempt.pinned?.commit ?? '', allowed: secrets.allowedIn(project) };
+      const args = { commit: attempt.result.commit, allowed: secrets.allowedIn(project) };
       const scan = await runs.requests.send(basis, scanRun, `scan/${attempt.id}`, args);
       secrets.note(project, id, scan.findings);
       return resultOf(scan, project);

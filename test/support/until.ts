@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const TIMEOUT_MS = 90_000;
+/** HAL_TEST_WAIT_SEC shortens the wait for a test that is known to fail. */
+const TIMEOUT_MS = 1000 * Number(process.env.HAL_TEST_WAIT_SEC ?? 90);
 
 /** Waits for a condition and gives its truthy value. A probe that throws counts as not yet. */
 export async function until<Value>(

@@ -35,7 +35,7 @@ export function handoverLimit(counters: Counters, view: RunView): Hold | undefin
 }
 
 /** `tree` is what the old session left, so what it did in its last turn counts as progress. */
-export function afterHandover(counters: Counters, cause: HandoverCause, tree: string): Counters {
+export function afterHandover(counters: Counters, cause: HandoverCause, tree: string | null): Counters {
   const { ladder, prompts, ...rest } = seeTree(counters, tree);
   const handedOver = ladder.handedOver || cause === 'no_progress';
   return {

@@ -1,4 +1,4 @@
-import type { Basis, HandoverCause } from '../../protocol/workflows.js';
+import type { Basis, HandoverCause, RunView } from '../../protocol/workflows.js';
 import { activities, refusalOf } from '../activities.js';
 import { endTurn } from '../end-turn.js';
 import { Inbox } from '../inbox.js';
@@ -19,7 +19,7 @@ interface Replacement {
   newSession: string | null;
   notesBy: 'the old session' | 'Hal';
   snapshot: string;
-  tree: string;
+  tree: string | null;
 }
 
 export type HandoverOutcome = ({ answer: 'handed_over' } & Replacement) | { answer: 'called_off' };
@@ -57,20 +57,28 @@ async function letWriteNotes(inbox: Inbox, basis: Basis): Promise<void> {
   showDetails('2 of 5: the old session writes its notes.');
   const { session, policy } = await inbox.waitUntilFree();
   const promptKey = await inbox.whenReachable(() =>
-    activities.askForNotes.executeWithOptions({ summary: 'Ask the session to write its notes and commit' }, [
-      basis,
-    ]),
+    activities.askForNotes.executeWithOptions({ summary: 'Ask the session to write its notes' }, [basis]),
   );
   if (promptKey === null) return;
 
   const compactionLimit = (session?.compactions ?? 0) + COMPACTIONS_WHILE_WRITING;
-  await inbox.waitUntil(
-    (now) =>
-      !now.session ||
-      now.session.compactions >= compactionLimit ||
-      (now.session.turn?.prompts.includes(promptKey) ?? false),
-    { milliseconds: policy.handover.timeoutMs, summary: 'Let the session write' },
-  );
+  const isOver = (now: RunView): boolean =>
+    !now.session ||
+    now.session.compactions >= compactionLimit ||
+    (now.session.turn?.prompts.includes(promptKey) ?? false);
+  const { timeoutMs, longestMs } = policy.handover;
+
+  for (let [waitMs, waitedMs] = [timeoutMs, 0]; waitMs > 0;) {
+    const view = await inbox.waitUntil(isOver, { milliseconds: waitMs, summary: 'Let the session write' });
+    waitedMs += waitMs;
+    const hasTimeLeft = waitedMs < longestMs;
+    if (view.over || isOver(view) || !hasTimeLeft) return;
+
+    const { busy } = await inbox.whenReachable(() =>
+      activities.inspectSession.executeWithOptions({ summary: 'Ask the node for signs of life' }, [basis]),
+    );
+    waitMs = busy ? Math.min(timeoutMs - busy.quietMs, longestMs - waitedMs) : 0;
+  }
 }
 
 async function replaceSession(inbox: Inbox, basis: Basis, oldNumber: number): Promise<Replacement> {
@@ -81,7 +89,9 @@ async function replaceSession(inbox: Inbox, basis: Basis, oldNumber: number): Pr
 
   showDetails('4 of 5: keeping the notes and the files.');
   const { added } = await inbox.whenReachable(() =>
-    activities.completeNotes.executeWithOptions({ summary: 'Add notes if the session wrote none' }, [basis]),
+    activities.completeNotes.executeWithOptions({ summary: 'Complete the notes, if the session has not' }, [
+      basis,
+    ]),
   );
   const { ref, tree } = await inbox.whenReachable(() =>
     activities.snapshotHandover.executeWithOptions({ summary: 'Take a snapshot' }, [basis]),

@@ -23,9 +23,14 @@ const HANDOVER_REASONS: Record<HandoverCause, string> = {
   no_progress: 'the old one makes no progress',
 };
 
+/** A run that has not begun waits for a person to mend these, so that its goal need not be typed again. */
+const MENDABLE = ['snapshot_failed', 'checkout_failed', 'setup_failed'] as const;
+
 const ABOUT_FILES = [
   'checkout_failed',
   'looks_secret',
+  'personal_content',
+  'unknown_request',
   'setup_failed',
   'bad_directory',
   'directory_locked',
@@ -78,7 +83,7 @@ export class Steps {
   /** No step fails in silence: the run ends if it never began, and else waits for a person. */
   async onRefusal({ is, explanation }: Refusal): Promise<void> {
     if (is('superseded')) return;
-    if (!is('snapshot_failed') && !is('checkout_failed') && !this.view.session) {
+    if (!MENDABLE.some(is) && !this.view.session) {
       return activities.failRun.executeWithOptions({ summary: 'The run cannot start' }, [
         this.basis,
         'start_failed',

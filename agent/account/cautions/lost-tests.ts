@@ -1,10 +1,10 @@
-import { oneLine } from '../../../protocol/text.js';
+import { listSome, oneLine } from '../../../protocol/text.js';
 import type { Sides } from './sides.js';
 
 const MOST_READ = 200;
 const MOST_NAMED = 5;
 
-const TEST_FILE =
+export const TEST_FILE =
   /(^|\/)((tests?|specs?|__tests__|androidTest)\/|tests?[_.][^/]*$)|[._-](test|spec)\.\w+$|(Tests?|Spec)\.\w+$/;
 
 /** Each gives a test's name. One that is skipped or commented out does not match. */
@@ -25,16 +25,19 @@ function testsIn(text: string): string[] {
 }
 
 /** A sentence for each test file that is gone, and for each that has lost tests which no other has gained. */
-export async function lostTests(sides: Sides): Promise<string[]> {
+export async function lostTests(sides: Sides): Promise<{ path: string; caution: string }[]> {
   const changes = sides.changes.filter(({ before, after }) => mayHoldTests(before ?? after ?? ''));
-  const cautions: string[] = [];
+  const cautions: { path: string; caution: string }[] = [];
   const had = new Map<string, string[]>();
   const remaining = new Set<string>();
 
   for (const [index, { before, after }] of changes.entries()) {
     const isGone = before !== null && TEST_FILE.test(before) && !TEST_FILE.test(after ?? '');
     if (isGone)
-      cautions.push(`The test file ${before} was ${after === null ? 'deleted' : `renamed to ${after}`}.`);
+      cautions.push({
+        path: before,
+        caution: `The test file ${before} was ${after === null ? 'deleted' : `renamed to ${after}`}.`,
+      });
     if (isGone || index >= MOST_READ) continue;
 
     if (before !== null) had.set(before, testsIn(await sides.before(before)));
@@ -43,11 +46,11 @@ export async function lostTests(sides: Sides): Promise<string[]> {
 
   for (const [path, names] of had) {
     const lost = names.filter((name) => !remaining.has(name)).map((name) => `"${oneLine(name, 80)}"`);
-    const more = lost.length > MOST_NAMED ? ` and ${lost.length - MOST_NAMED} more` : '';
     if (lost.length > 0)
-      cautions.push(
-        `Tests in ${path} were removed, renamed or skipped: ${lost.slice(0, MOST_NAMED).join(', ')}${more}.`,
-      );
+      cautions.push({
+        path,
+        caution: `Tests in ${path} were removed, renamed or skipped: ${listSome(lost, MOST_NAMED)}.`,
+      });
   }
   return cautions;
 }

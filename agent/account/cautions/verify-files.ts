@@ -28,7 +28,7 @@ const SETTINGS: [program: RegExp, files: RegExp][] = [
 const Package = z.looseObject({ scripts: z.record(z.string(), z.string()).default({}) });
 type Package = z.infer<typeof Package>;
 
-function packageFrom(text: string): Package {
+export function packageFrom(text: string): Package {
   try {
     return Package.parse(JSON.parse(text.trimStart()));
   } catch {
@@ -66,12 +66,19 @@ function usesPackageScripts(words: Set<string>): boolean {
 async function changesPackage(path: string, words: Set<string>, sides: Sides): Promise<boolean> {
   const inUse = ({ scripts, ...settings }: Package): unknown[] => [
     Object.entries(scripts).filter(([name]) => words.has(name)),
-    Object.entries(settings).filter(
-      ([key]) => words.has(key) && SETTINGS.some(([program]) => program.test(key)),
-    ),
+    Object.entries(settings).filter(([key]) => words.has(key) && isSettingsKey(key)),
   ];
   const [before, after] = await Promise.all([sides.before(path), sides.after(path)]);
   return !isDeepStrictEqual(inUse(packageFrom(before)), inUse(packageFrom(after)));
+}
+
+export function isSettingsFile(path: string): boolean {
+  return SETTINGS.some(([, files]) => files.test(posix.basename(path)));
+}
+
+/** Whether a key of package.json holds the settings of a test runner or the like. */
+export function isSettingsKey(key: string): boolean {
+  return SETTINGS.some(([program]) => program.test(key));
 }
 
 /** The changed files that decide what the verify command does, as far as its text shows. */

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
 import { readRecord, readTextIfPresent, writeDurably, writeRecord } from '../../../platform/files.js';
 import { isInside, realPathOf } from '../../../platform/paths.js';
-import { excludeFromGit, excludeRule, git, gitPath } from '../../workspace/index.js';
+import { commonGitFolder, excludeFromGit, excludeRule, git, gitPath } from '../../workspace/index.js';
 
 const KEPT_HASHES = 20;
 
@@ -27,7 +27,7 @@ export class Checkout {
 
   static async open(directory: string): Promise<Checkout> {
     const [gitFolder, hooksFolder, recordFile] = await Promise.all([
-      git(directory, ['rev-parse', '--path-format=absolute', '--git-common-dir']),
+      commonGitFolder(directory),
       gitPath(directory, 'hooks'),
       gitPath(directory, 'hal-files.json'),
     ]);

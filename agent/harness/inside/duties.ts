@@ -41,6 +41,10 @@ export class Duties {
     return readEndpoint(this.options.endpointFile).directories[this.directory];
   }
 
+  variablesOf(sessionId: string): Record<string, string> | undefined {
+    return readEndpoint(this.options.endpointFile).variables?.[sessionId] ?? this.terms?.variables;
+  }
+
   async callTool(tool: string, args: Args, caller: Caller): Promise<string> {
     const { endpointFile, harness } = this.options;
     return callAgent(endpointFile, { kind: 'tool', tool, args, harness, ...caller });
@@ -48,9 +52,11 @@ export class Duties {
 
   /** Throws if the call may not be made. */
   async clear(tool: string, args: Args, caller: Caller): Promise<void> {
-    if (ALWAYS_OPEN.includes(kindOf(tool)) || !this.terms?.guarded) return;
+    const { terms } = this;
+    if (ALWAYS_OPEN.includes(kindOf(tool)) || !terms) return;
     const { endpointFile, harness } = this.options;
-    await callAgent(endpointFile, {
+    // With no rules to keep, a call need not wait for an agent that is away.
+    await (terms.guarded ? callAgent : tryAgent)(endpointFile, {
       kind: 'clear',
       use: toolUseOf(tool, args, this.directory),
       harness,

@@ -1,9 +1,9 @@
 import { cpuTimeMs, findMarked } from '../../../platform/processes.js';
+import { Pulse } from '../../../platform/pulse.js';
 import type { SessionClock } from '../../../protocol/requests.js';
 import type { TurnError } from '../../../protocol/turns.js';
 import { type Fact, type Harness, type HarnessEvent, type Inspection } from '../../harness/index.js';
 import { LoopDetector } from './loops.js';
-import { Pulse } from './pulse.js';
 import type { SessionRecord } from '../record.js';
 import type { SessionReporter } from '../reporter.js';
 

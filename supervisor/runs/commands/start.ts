@@ -2,7 +2,7 @@ import { startCommand } from '../../../protocol/commands/index.js';
 import type { ProjectConfig } from '../../../protocol/config/supervisor.js';
 import { codeOf, HalError } from '../../../protocol/errors.js';
 import { toMicro } from '../../../protocol/money.js';
-import { describeWorkspace } from '../../../protocol/requests.js';
+import { describeWorkspace, type WorkspaceDescription } from '../../../protocol/requests.js';
 import { keepsNotes, onlyLooks } from '../../../protocol/roles/role.js';
 import { type CommandHandler, handleAfter } from '../../commands/index.js';
 import type { NodeQuestions } from '../../fleet/index.js';
@@ -12,8 +12,12 @@ import { type Admission, settingsFor } from '../admission.js';
 import type { RunDirectory } from '../directory.js';
 import { harnessOf, requireFit } from '../harness.js';
 import type { Placement } from '../placement/index.js';
+import { requireOnePlace, takesWorktree, whereToWork } from './whereabouts.js';
 
 const LOOK_TIMEOUT_MS = 5000;
+
+/** No waiting mends these. */
+const REFUSALS = ['bad_request', 'unknown_base', 'branch_taken', 'missing_program'];
 
 export function startHandler(needs: {
   admission: Admission;
@@ -23,30 +27,27 @@ export function startHandler(needs: {
   configOf: (project: string) => ProjectConfig;
   manifests: Manifests;
   roles: Roles;
+  isInGraph: (project: string) => boolean;
 }): CommandHandler {
-  const { admission, placement, directory, questions, configOf, manifests, roles } = needs;
+  const { admission, placement, directory, questions, configOf, manifests, roles, isInGraph } = needs;
 
   /** Gives undefined if the node is away or slow. The run then finds out when it begins. */
   async function lookAt(
     nodeId: string,
-    project: string,
-  ): Promise<{ dirty: boolean; hasNotes: boolean } | undefined> {
-    return questions.ask(nodeId, describeWorkspace, { project }, LOOK_TIMEOUT_MS).catch((error: unknown) => {
+    question: { project: string; writes: boolean; base: string | null; branch: string | null },
+  ): Promise<WorkspaceDescription | undefined> {
+    return questions.ask(nodeId, describeWorkspace, question, LOOK_TIMEOUT_MS).catch((error: unknown) => {
       // The run of a project in the manifest waits for its clone.
-      if (codeOf(error) === 'bad_directory' && manifests.specOf(project) === null) throw error;
+      if (codeOf(error) === 'bad_directory' && manifests.specOf(question.project) === null) throw error;
+      if (REFUSALS.includes(codeOf(error) ?? '')) throw error;
       return undefined;
     });
   }
 
   return handleAfter(startCommand, async (args, actor) => {
     const project = directory.project(args.project, actor);
-    const { queue, worktree } = args;
-    if (queue && worktree)
-      throw new HalError(
-        'bad_request',
-        'A run in a worktree waits behind no other.',
-        'Leave out queue or worktree.',
-      );
+    const { queue, base = null, branch = null } = args;
+    const worktree = requireOnePlace(args);
     const config = configOf(project);
     const harness = args.harness ?? harnessOf(config);
     const node = placement.place(project, args.node, harness);
@@ -54,11 +55,13 @@ export function startHandler(needs: {
     requireFit(node, harness, role);
     // Any number may read a directory beside the run that has it.
     const isGuest = onlyLooks(role) && !queue && !worktree;
-    const takesDirectory = !queue && !worktree && !isGuest;
-    if (takesDirectory) admission.requireFree(project);
-    const workspace = await lookAt(node.id, project);
+    const workspace = await lookAt(node.id, { project, writes: !isGuest, base, branch });
 
     const goal = args.goal ?? config.goal ?? null;
+    // The others go on with what is there, or make a milestone, which only the project's own directory does.
+    const avoidsPerson = goal !== null && !args.inPlace && !isGuest && !isInGraph(project);
+    const wish = { worktree, avoidsPerson, base, branch, isQueued: queue ?? false };
+    if (!queue && !isGuest && !takesWorktree(wish, workspace)) admission.requireFree(project);
     if (goal === null && worktree)
       throw new HalError('no_goal', 'A run in a worktree needs a goal, as it does not get the notes.');
     if (goal === null && !keepsNotes(role))
@@ -76,23 +79,18 @@ export function startHandler(needs: {
       harness,
       ...settingsFor(role, config, args),
       budget: args.budgetUsd === undefined ? undefined : toMicro(args.budgetUsd),
-      has_worktree: Number(worktree ?? false),
       is_guest: Number(isGuest),
       forced: Number(args.force ?? false),
       gates_forced_by: args.force ? actor.name : null,
-      stays_on_node: Number(args.node !== undefined),
+      stays_on_node: Number(args.node !== undefined || base !== null),
     };
-    const dirty = workspace?.dirty && takesDirectory;
-    // Placed again, as other runs may have taken the node while it was being asked.
-    return () =>
-      directory.recordOf(
-        admission.admit({
-          ...settings,
-          node: placement.place(project, args.node, harness),
-          dirty,
-          queue,
-          by: actor.name,
-        }).id,
-      );
+    return () => {
+      const id = admission.nextId();
+      // Placed again, as other runs may have taken the node while it was being asked.
+      const placed = base === null && branch === null ? placement.place(project, args.node, harness) : node;
+      const whereabouts = whereToWork(id, wish, placed.id === node.id ? workspace : undefined);
+      admission.admit({ ...settings, ...whereabouts, id, node: placed, queue, by: actor.name });
+      return directory.recordOf(id);
+    };
   });
 }

@@ -27,10 +27,10 @@ export function serveTools(duties: Duties, { tools, sessionId }: BridgeOptions, 
   serveStdio(() => {
     const server = new Server({ name: MCP_SERVER, version: '1' }, { capabilities: { tools: {} } });
     server.setRequestHandler('tools/list', () => ({
-      tools: tools.map(({ name, description, args }) => ({
+      tools: tools.map(({ name, description, args, required }) => ({
         name: name.slice(PREFIX.length),
         description,
-        inputSchema: { type: 'object' as const, properties: Properties.parse(args) },
+        inputSchema: { type: 'object' as const, properties: Properties.parse(args), required },
       })),
     }));
     server.setRequestHandler('tools/call', ({ params }) =>

@@ -20,6 +20,7 @@ interface Hooks {
     input: { tool: string; sessionID: string; callID: string },
     output: { args: Args },
   ): Promise<void>;
+  'tool.definition'(input: { toolID: string }, output: { jsonSchema?: object }): Promise<void>;
   'chat.params'(input: { sessionID: string }): Promise<void>;
   'experimental.chat.system.transform'(
     input: { sessionID?: string },
@@ -41,11 +42,17 @@ export async function Hal({ directory }: { directory: string }, options: DutyOpt
 
   return {
     tool: Object.fromEntries(
-      options.tools.map(({ name, ...offer }) => [
+      options.tools.map(({ name, description, args: properties }) => [
         name,
-        { ...offer, execute: (args, context) => callTool(name, args, context) },
+        { description, args: properties, execute: (args, context) => callTool(name, args, context) },
       ]),
     ),
+
+    // opencode would call every argument required.
+    async 'tool.definition'({ toolID }, output) {
+      const tool = options.tools.find(({ name }) => name === toolID);
+      if (tool) output.jsonSchema = { type: 'object', properties: tool.args, required: tool.required };
+    },
 
     // opencode's own `ask` rules do not reach subagents. This hook does.
     async 'tool.execute.before'({ tool, sessionID: sessionId, callID: callId }, { args }) {
@@ -66,7 +73,7 @@ export async function Hal({ directory }: { directory: string }, options: DutyOpt
     },
 
     async 'shell.env'({ sessionID }, { env }) {
-      Object.assign(env, duties.terms?.variables);
+      Object.assign(env, duties.variablesOf(sessionID ?? ''));
       env[SESSION_MARK] = sessionID ?? '';
       env.OPENCODE_SERVER_PASSWORD = '';
     },

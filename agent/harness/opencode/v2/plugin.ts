@@ -61,11 +61,11 @@ async function setup({ location, options, tool, session, shell, permission }: Co
   }
 
   await tool.transform((tools) => {
-    for (const { name, description, args } of options.tools)
+    for (const { name, description, args, required } of options.tools)
       tools.add({
         name,
         description,
-        input: { type: 'object', properties: args },
+        input: { type: 'object', properties: args, required },
         options: { codemode: false },
         execute: async (given, call) => ({ content: await callTool(name, given, call) }),
       });

@@ -1,7 +1,7 @@
 /** A process that only wakes now and then to see if it may go on stays below this. */
 const WORKING_CPU_SHARE = 0.02;
 
-/** How long a session has shown no sign of life, by a clock that stops while the machine sleeps. */
+/** How long a session or a job has shown no sign of life, by a clock that stops while the machine sleeps. */
 export class Pulse {
   private lastSignAt = performance.now();
   private cpu = { usedMs: 0, at: performance.now() };

@@ -1,0 +1,62 @@
+// Who has made each uncommitted change in a checkout. The record is in its git folder, and outlasts its runs.
+import * as z from 'zod';
+import { readRecord, writeRecord } from '../../platform/files.js';
+import { gitPath, type Workspace } from '../workspace/index.js';
+
+const Version = z.string().nullable();
+
+export const Author = z.enum(['run', 'setup', 'verify']);
+export type Author = z.infer<typeof Author>;
+
+/** A change that is not the run's. The run may have changed the file again since. */
+const ForeignChange = z.object({
+  owner: z.enum(['person', 'setup', 'verify']),
+  before: Version,
+  after: Version,
+});
+export type ForeignChange = z.infer<typeof ForeignChange>;
+
+/** Pairs, as a file may have any name, such as `__proto__`. */
+function byPath<Value>(value: z.ZodType<Value>): z.ZodType<Map<string, Value>> {
+  return z.array(z.tuple([z.string(), value])).transform((pairs) => new Map(pairs));
+}
+
+const Ledger = z.object({
+  /** The run that has the directory, or had it last. */
+  holder: z.object({
+    runId: z.string(),
+    project: z.string(),
+    branch: z.string().nullable(),
+    /** It is the project's own directory, where a person may work at any time. */
+    isPersons: z.boolean(),
+  }),
+  /** When the holder got the directory, and the ignored files and folders that it found. */
+  beganAt: z.number(),
+  ignored: z.array(z.string()),
+  /** The turns and jobs that may be writing, and whether the run has changed a file since each began. */
+  writers: byPath(z.object({ author: Author, hasWritten: z.boolean() })),
+  /** HEAD at the last look, and what differed from it. */
+  head: z.string().nullable(),
+  uncommitted: byPath(Version),
+  lookedAt: z.number(),
+  foreign: byPath(ForeignChange),
+});
+export type Ledger = z.infer<typeof Ledger>;
+
+async function fileOf({ directory }: Workspace): Promise<string> {
+  return gitPath(directory, 'hal-ownership.json');
+}
+
+export async function readLedger(workspace: Workspace): Promise<Ledger | undefined> {
+  return readRecord(await fileOf(workspace), Ledger);
+}
+
+export async function writeLedger(workspace: Workspace, ledger: Ledger): Promise<void> {
+  const { writers, uncommitted, foreign } = ledger;
+  const pairs = { writers: [...writers], uncommitted: [...uncommitted], foreign: [...foreign] };
+  writeRecord(await fileOf(workspace), { ...ledger, ...pairs });
+}
+
+export function changesOfPerson({ foreign }: Ledger): [string, ForeignChange][] {
+  return [...foreign].filter(([, { owner }]) => owner === 'person');
+}

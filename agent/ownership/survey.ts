@@ -1,0 +1,66 @@
+import {
+  type Difference,
+  differences,
+  emptyTree,
+  headCommit,
+  ScratchIndex,
+  type Skipped,
+  type Version,
+  versionsIn,
+  type Workspace,
+} from '../workspace/index.js';
+
+const SKIPPED = 'skipped ';
+
+/** False for the stand-in of a file that git has not stored. */
+export function isStored(version: Version): boolean {
+  return !version?.startsWith(SKIPPED);
+}
+
+/** A checkout's files outside the notes, at one moment. */
+export class Survey {
+  private constructor(
+    readonly workspace: Workspace,
+    readonly head: string | null,
+    readonly tree: string,
+    readonly skipped: Map<string, Skipped>,
+    readonly uncommitted: Map<string, Difference> = new Map(),
+  ) {}
+
+  static async of(workspace: Workspace): Promise<Survey> {
+    const [head, { tree, skipped }] = await Promise.all([
+      headCommit(workspace.directory),
+      ScratchIndex.ofFiles(workspace, async (index) => ({
+        tree: await index.treeWithoutContext(),
+        skipped: index.skipped,
+      })),
+    ]);
+    const uncommitted = await new Survey(workspace, head, tree, skipped).since(head);
+    return new Survey(workspace, head, tree, skipped, uncommitted);
+  }
+
+  /** How the files differ from a commit's. */
+  async since(commit: string | null): Promise<Map<string, Difference>> {
+    const { directory } = this.workspace;
+    const from = commit ?? (await emptyTree(directory));
+    const [found, earlier] = await Promise.all([
+      differences(this.workspace, from, this.tree),
+      versionsIn(directory, from, [...this.skipped.keys()]),
+    ]);
+    for (const [path, { why, stamp }] of this.skipped)
+      found.set(path, { before: earlier.get(path) ?? null, after: `${SKIPPED}${why} ${stamp}` });
+    return found;
+  }
+
+  /** Each of the paths in HEAD, and as it stands. */
+  async versionsOf(paths: string[]): Promise<Map<string, Difference>> {
+    const clean = paths.filter((path) => !this.uncommitted.has(path));
+    const stored = await versionsIn(this.workspace.directory, this.tree, clean);
+    return new Map(
+      paths.map((path) => {
+        const version = stored.get(path) ?? null;
+        return [path, this.uncommitted.get(path) ?? { before: version, after: version }];
+      }),
+    );
+  }
+}

@@ -1,0 +1,2 @@
+export { resultHandlers } from './handlers.js';
+export { VerifyCopies } from './verify-copies.js';

@@ -1,0 +1,76 @@
+// What keeps Hal from making a result, and only the session can mend.
+import { listSome, oneLine } from '../../protocol/text.js';
+import type { RunFiles } from '../ownership/index.js';
+import { currentBranch, git, splitNul, unfinishedOperation } from '../workspace/index.js';
+
+export interface Refusal {
+  /** For people. */
+  summary: string;
+  feedback: string;
+}
+
+export async function refusalOfState(directory: string, branch: string | null): Promise<Refusal | undefined> {
+  const operation = await unfinishedOperation(directory);
+  if (operation !== undefined) {
+    const remedy =
+      operation === 'bisect'
+        ? 'End it with `git bisect reset`.'
+        : `Resolve any conflict, \`git add\` the files and run \`GIT_EDITOR=true git ${operation} --continue\`. Or undo it with \`git ${operation} --abort\`.`;
+    return {
+      summary: `a \`git ${operation}\` is unfinished`,
+      feedback: `A \`git ${operation}\` is unfinished. ${remedy}`,
+    };
+  }
+
+  const unmerged = listSome(
+    splitNul(
+      await git(directory, ['--no-optional-locks', 'diff-files', '--name-only', '-z', '--diff-filter=U']),
+    ),
+  );
+  if (unmerged !== '')
+    return {
+      summary: `conflicts in ${unmerged}`,
+      feedback: `These files have unresolved conflicts: ${unmerged}. Resolve each, and \`git add\` it.`,
+    };
+
+  const now = await currentBranch(directory);
+  if (branch === null || now === branch) return undefined;
+  const where = now === null ? 'a detached HEAD' : `the branch ${now}`;
+  return {
+    summary: `it is on ${where}, and not on ${branch}`,
+    feedback: `You are on ${where}, but your result is what ${branch} holds. Switch back to ${branch}, and bring your work with you.`,
+  };
+}
+
+export function refusalOfFiles({ skipped, entangled }: RunFiles): Refusal | undefined {
+  const pathsOf = (why: string): string =>
+    listSome([...skipped].flatMap(([path, one]) => (one.why === why ? path : [])));
+  const [submodules, repositories, mixed] = [
+    pathsOf('submodule'),
+    pathsOf('repository'),
+    listSome(entangled),
+  ];
+
+  if (submodules !== '')
+    return {
+      summary: `the submodule ${submodules} has uncommitted changes`,
+      feedback: `The submodule ${submodules} has uncommitted changes, which no commit of this repository can hold. Undo them, or commit them inside the submodule and then commit its new state here.`,
+    };
+  if (repositories !== '')
+    return {
+      summary: `${repositories} is a git repository of its own`,
+      feedback: `${repositories} is a git repository of its own, so no commit here can hold its files. If you made it, delete its .git folder. Else add it as a submodule, or have git ignore it.`,
+    };
+  if (mixed === '') return undefined;
+  return {
+    summary: `its changes to ${mixed} cannot be told from a person's`,
+    feedback: `You have changed what a person had left uncommitted in ${mixed}, and Hal never commits a person's work. Undo your changes there. If the goal needs them, commit those files yourself: the person is then asked before anything is pushed.`,
+  };
+}
+
+export function refusalOfHook(output: string): Refusal {
+  return {
+    summary: `a hook refused the commit: ${oneLine(output.slice(-200), 200)}`,
+    feedback: `Hal tried to commit what you left uncommitted, and a git hook refused:\n\n${output}\n\nMend what it names, and commit. Do not bypass or change the hook.`,
+  };
+}

@@ -1,0 +1,117 @@
+// Finds the files that differ from an index, and keeps what git is asked to store within bounds.
+import { createHash } from 'node:crypto';
+import { accessSync, constants, lstatSync, type Stats } from 'node:fs';
+import { join } from 'node:path';
+import { git, splitNul } from './git.js';
+
+const LARGEST_FILE_MB = 10;
+const MOST_MB = 200;
+const MOST_FILES = 20_000;
+const MB = 1024 * 1024;
+
+export const STATUS = ['status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=none'];
+
+/** Nobody's work, also where a repository has forgotten to ignore it. */
+const LITTER =
+  /(^|\/)(node_modules|__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.DS_Store)(\/|$)|\.pyc$|(^|\/)\.[^/]+\.sw[op]$/;
+
+export const SKIP_REASONS = {
+  large: `over ${LARGEST_FILE_MB} MB`,
+  excess: `past ${MOST_MB} MB or ${MOST_FILES.toLocaleString('en')} files in all`,
+  unreadable: 'unreadable',
+  repository: 'a git repository of its own',
+  submodule: 'a submodule with uncommitted changes',
+};
+
+/** A change that no tree holds. Its `stamp` changes when it does. */
+export interface Skipped {
+  why: keyof typeof SKIP_REASONS;
+  stamp: string;
+}
+
+export interface ChangedFiles {
+  present: string[];
+  deleted: string[];
+  skipped: Map<string, Skipped>;
+}
+
+export function statOf(file: string): Stats | undefined {
+  try {
+    return lstatSync(file);
+  } catch {
+    return undefined;
+  }
+}
+
+export function stampOf(stats: Stats | undefined): string {
+  return `${stats?.size}-${stats?.mtimeMs}`;
+}
+
+function isReadable(file: string): boolean {
+  try {
+    accessSync(file, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+interface Entry {
+  path: string;
+  /** git's letter for how the file differs from the index, or `?`. */
+  state: string;
+  /** git's four letters, which begin with S for a submodule. */
+  submodule: string;
+}
+
+function entriesOf(status: string): Entry[] {
+  return splitNul(status).flatMap((line) => {
+    const fields = line.split(' ');
+    const [kind, states = '', submodule = ''] = fields;
+    if (kind === '?') return { path: line.slice(2), state: '?', submodule: '' };
+    if (kind === 'u') return { path: fields.slice(10).join(' '), state: 'U', submodule };
+    return kind === '1' ? { path: fields.slice(8).join(' '), state: states.slice(1), submodule } : [];
+  });
+}
+
+async function stampOfSubmodule(directory: string): Promise<string> {
+  const entries = entriesOf(
+    await git(directory, ['--no-optional-locks', ...STATUS, '--untracked-files=all']),
+  );
+  const stamps = entries.map(({ path }) => `${path} ${stampOf(statOf(join(directory, path)))}`);
+  return createHash('sha256').update(stamps.join('\0')).digest('hex');
+}
+
+/** Sorts out what git has printed for `STATUS`, with all untracked files. */
+export async function changedFilesIn(directory: string, status: string): Promise<ChangedFiles> {
+  const changed: ChangedFiles = { present: [], deleted: [], skipped: new Map() };
+  const files: { path: string; stats: Stats }[] = [];
+
+  for (const { path, state, submodule } of entriesOf(status)) {
+    if (state === '.' || (state === '?' && LITTER.test(path))) continue;
+    const file = join(directory, path);
+    const stats = statOf(file);
+    if (state === 'D' || !stats) changed.deleted.push(path);
+    else if (path.endsWith('/')) changed.skipped.set(path.slice(0, -1), { why: 'repository', stamp: '' });
+    else if (stats.isFile() && !isReadable(file))
+      changed.skipped.set(path, { why: 'unreadable', stamp: stampOf(stats) });
+    else if (stats.size > LARGEST_FILE_MB * MB)
+      changed.skipped.set(path, { why: 'large', stamp: stampOf(stats) });
+    else files.push({ path, stats });
+
+    if (/^S.(M|.U)/.test(submodule))
+      changed.skipped.set(path, { why: 'submodule', stamp: await stampOfSubmodule(file) });
+  }
+
+  let room = MOST_MB * MB;
+  for (const { path, stats } of files.toSorted((a, b) => a.stats.size - b.stats.size)) {
+    room -= stats.size;
+    if (room >= 0 && changed.present.length < MOST_FILES) changed.present.push(path);
+    else changed.skipped.set(path, { why: 'excess', stamp: stampOf(stats) });
+  }
+  return changed;
+}
+
+export function describeSkipped(skipped: Map<string, Skipped>): string[] {
+  return [...skipped].map(([path, { why }]) => `${path} (${SKIP_REASONS[why]})`);
+}

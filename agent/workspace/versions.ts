@@ -1,0 +1,95 @@
+// Files as git stores them, by mode and object, and what can be done with those without a checkout.
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { git, splitNul } from './git.js';
+import { outsideNotes, type Workspace } from './workspace.js';
+
+/** `MODE OBJECT`, or null for a file that is not there. */
+export type Version = string | null;
+
+export interface Difference {
+  before: Version;
+  after: Version;
+}
+
+export const RAW = ['--raw', '-r', '-z', '--no-abbrev', '--no-renames'];
+export const SUBMODULE_MODE = '160000';
+
+export function isRegularFile(version: Version): version is string {
+  return version?.startsWith('100') ?? false;
+}
+
+export function objectOf(version: string): string {
+  return version.slice(version.indexOf(' ') + 1);
+}
+
+/** Reads what git has printed for `RAW`. */
+export function parseRaw(listing: string): [path: string, Difference][] {
+  const versionOf = (mode = '', object = ''): Version => (/^0+$/.test(mode) ? null : `${mode} ${object}`);
+  return [...listing.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
+    ([, oldMode, newMode, oldObject, newObject, path = '']) => [
+      path,
+      { before: versionOf(oldMode, oldObject), after: versionOf(newMode, newObject) },
+    ],
+  );
+}
+
+/** By path, outside the notes. */
+export async function differences(
+  workspace: Workspace,
+  from: string,
+  to: string,
+): Promise<Map<string, Difference>> {
+  const args = ['diff-tree', ...RAW, '--ignore-submodules=none', from, to, ...outsideNotes(workspace)];
+  return new Map(parseRaw(await git(workspace.directory, args)));
+}
+
+/** Those of the paths that a tree has, and maybe more. */
+export async function versionsIn(
+  directory: string,
+  tree: string,
+  paths: string[],
+): Promise<Map<string, string>> {
+  if (paths.length === 0) return new Map();
+  // A command line has room for only so many.
+  const wanted = paths.length > 200 ? [] : paths;
+  const listing = await git(directory, ['--literal-pathspecs', 'ls-tree', '-r', '-z', tree, '--', ...wanted]);
+  return new Map(
+    splitNul(listing).map((line) => {
+      const [mode, , object] = line.split(/[ \t]/, 3);
+      return [line.slice(line.indexOf('\t') + 1), `${mode} ${object}`];
+    }),
+  );
+}
+
+export async function bytesOf(directory: string, version: Version): Promise<Buffer> {
+  if (!isRegularFile(version)) return Buffer.alloc(0);
+  const options = { cwd: directory, encoding: 'buffer', stripFinalNewline: false } as const;
+  return Buffer.from((await execa('git', ['cat-file', 'blob', objectOf(version)], options)).stdout);
+}
+
+/** `file` with a change made to it. Undefined if that conflicts with what else has happened to it. */
+export async function applyChange(
+  directory: string,
+  file: Version,
+  { before, after }: Difference,
+): Promise<Version | undefined> {
+  if (file === before || file === after) return after;
+  if (!isRegularFile(file) || !isRegularFile(before) || !isRegularFile(after)) return undefined;
+
+  const folder = await mkdtemp(join(tmpdir(), 'hal-merge-'));
+  try {
+    const sides = { file, before, after };
+    for (const [name, version] of Object.entries(sides))
+      await writeFile(join(folder, name), await bytesOf(directory, version));
+    await git(folder, ['merge-file', '--quiet', ...Object.keys(sides)]);
+    const object = await git(directory, ['hash-object', '-w', '--no-filters', join(folder, 'file')]);
+    return `${file.slice(0, file.indexOf(' '))} ${object}`;
+  } catch {
+    return undefined;
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

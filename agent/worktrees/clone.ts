@@ -1,0 +1,154 @@
+// A run's worktree is a clone that borrows the project's objects. One from `git worktree add` would share the stash,
+// the branches, the config and the hooks with the person and with every other run.
+import { appendFileSync, existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
+import { dirname, join, relative, resolve } from 'node:path';
+import { isInside } from '../../platform/paths.js';
+import {
+  ask,
+  commonGitFolder,
+  excludeUntracked,
+  git,
+  gitPath,
+  hasCommit,
+  OVER_NETWORK,
+  PERSONAL_COMMITS_FILE,
+  splitNul,
+  SUBMODULE_MODE,
+} from '../workspace/index.js';
+import { writeLink } from './link.js';
+
+/** Of the git folder. */
+const COPIED = ['hooks', 'info/exclude', 'info/attributes', 'shallow', PERSONAL_COMMITS_FILE];
+
+export interface CloneOrder {
+  source: string;
+  directory: string;
+  commit: string;
+  /** Null for a detached HEAD. */
+  branch: string | null;
+}
+
+async function configFilesOf(directory: string): Promise<string[]> {
+  const listing = await git(directory, [
+    'config',
+    '--list',
+    '--includes',
+    '--show-origin',
+    '--name-only',
+    '-z',
+  ]);
+  const files = splitNul(listing).flatMap((field) => (field.startsWith('file:') ? field.slice(5) : []));
+  return [...new Set(files.map((file) => resolve(directory, file)))];
+}
+
+/** The clone reads the source's settings, also those of an `includeIf` for its folder, and writes only its own. */
+async function inheritConfig(source: string, directory: string): Promise<void> {
+  const [theirs, own] = await Promise.all([configFilesOf(source), configFilesOf(directory)]);
+  const includes = theirs
+    .filter((file) => !own.includes(file))
+    .map((file) => `\tpath = ${JSON.stringify(file)}`);
+  const hasWorkTreeSet = (await ask(source, ['config', 'core.worktree'])) !== null;
+  const overrides = ['bare = false', 'sparseCheckout = false', ...(hasWorkTreeSet ? ['worktree = ..'] : [])];
+  const lines = ['[include]', ...includes, '[core]', ...overrides.map((line) => `\t${line}`)];
+  appendFileSync(join(directory, '.git/config'), `${lines.join('\n')}\n`);
+}
+
+/** Husky and its like point `core.hooksPath` at a folder that git ignores, and so does not check out. */
+async function copyHooksFolder(source: string, directory: string): Promise<void> {
+  const hooks = await gitPath(source, 'hooks');
+  const path = relative(source, hooks);
+  if (!isInside(source, hooks) || path === '' || path.startsWith('.git/') || !existsSync(hooks)) return;
+  if (
+    existsSync(join(directory, path)) &&
+    (await ask(source, ['check-ignore', '--', `${path}/pre-commit`])) === null
+  )
+    return;
+  await cp(realpathSync(hooks), join(directory, path), { recursive: true, force: false });
+  const untracked = await git(directory, [
+    'ls-files',
+    '-z',
+    '--others',
+    '--exclude-standard',
+    '--',
+    `:(literal)${path}`,
+  ]);
+  await excludeUntracked(directory, splitNul(untracked));
+}
+
+/** By path, the commit that each is to be at. */
+export async function submodulesOf(directory: string): Promise<Map<string, string>> {
+  if (!existsSync(join(directory, '.gitmodules'))) return new Map();
+  const entries = splitNul(await git(directory, ['ls-files', '--stage', '-z']));
+  return new Map(
+    entries
+      .filter((entry) => entry.startsWith(SUBMODULE_MODE))
+      .map((entry) => [entry.slice(entry.indexOf('\t') + 1), entry.split(' ')[1] ?? '']),
+  );
+}
+
+export function isFilled(directory: string): boolean {
+  return existsSync(join(directory, '.git'));
+}
+
+/** From the source's own copy where that has the commit, which needs neither the network nor a password. */
+async function fillSubmodules(source: string, directory: string): Promise<void> {
+  for (const [path, commit] of await submodulesOf(directory)) {
+    const from = join(source, path);
+    if (isFilled(from) && (await hasCommit(from, commit))) {
+      await makeClone({ source: from, directory: join(directory, path), commit, branch: null });
+      await ask(directory, ['submodule', 'init', '--', path]);
+    } else {
+      // The work may not need it. The session is told that it is empty.
+      await git(directory, ['submodule', 'update', '--init', '--recursive', '--', path], OVER_NETWORK).catch(
+        () => {},
+      );
+    }
+  }
+}
+
+export async function makeClone({ source, directory, commit, branch }: CloneOrder): Promise<void> {
+  const [sourceFolder, gitFolder] = [await commonGitFolder(source), join(directory, '.git')];
+  mkdirSync(directory, { recursive: true });
+  // Bare, as that keeps the branches' names.
+  await git(dirname(directory), [
+    '-c',
+    'clone.defaultRemoteName=origin',
+    'clone',
+    '--quiet',
+    '--bare',
+    '--shared',
+    '--template=',
+    sourceFolder,
+    gitFolder,
+  ]);
+  const config = ['config', '--file', join(gitFolder, 'config')];
+  await git(source, [...config, '--remove-section', 'remote.origin']);
+  await git(source, [...config, 'core.bare', 'false']);
+
+  const remoteRefs = await git(source, [
+    'for-each-ref',
+    '--format=%(if)%(symref)%(then)%(else)create %(refname) %(objectname)%(end)',
+    'refs/remotes',
+  ]);
+  const input = remoteRefs
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => `${line}\n`)
+    .join('');
+  if (input !== '') await git(directory, ['update-ref', '--stdin'], { input });
+
+  for (const path of COPIED.filter((one) => existsSync(join(sourceFolder, one))))
+    await cp(realpathSync(join(sourceFolder, path)), join(gitFolder, path), { recursive: true });
+  await inheritConfig(source, directory);
+
+  const target = branch === null ? ['--detach', commit] : ['-B', branch, commit];
+  await git(
+    directory,
+    ['checkout', '--quiet', '--force', '--no-recurse-submodules', ...target],
+    OVER_NETWORK,
+  );
+  await copyHooksFolder(source, directory);
+  await fillSubmodules(source, directory);
+  writeLink(directory, { source, branch, exported: commit });
+}

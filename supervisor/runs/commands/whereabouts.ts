@@ -1,0 +1,65 @@
+// Where a run that a person starts is to work: in the project's own directory, or in a worktree.
+import { HalError } from '../../../protocol/errors.js';
+import { shortCommit } from '../../../protocol/format.js';
+import { ANY_RUN, WORKTREE_BRANCHES, type WorkspaceDescription } from '../../../protocol/requests.js';
+import type { Application } from '../admission.js';
+
+export interface Wish {
+  worktree: boolean;
+  /** A person's uncommitted changes send it to a worktree. */
+  avoidsPerson: boolean;
+  isQueued: boolean;
+  base: string | null;
+  branch: string | null;
+}
+
+type Flags = Partial<Record<'worktree' | 'inPlace' | 'queue' | 'base' | 'branch', unknown>>;
+
+/** Gives whether a worktree is asked for. */
+export function requireOnePlace({ worktree, inPlace, queue, base, branch }: Flags): boolean {
+  const asked = Object.entries({ worktree, base, branch }).find(([, value]) => value)?.[0];
+  if (asked && queue)
+    throw new HalError(
+      'bad_request',
+      'A run in a worktree waits behind no other.',
+      `Leave out queue or ${asked}.`,
+    );
+  if (asked && inPlace)
+    throw new HalError(
+      'bad_request',
+      'A run works either in place or in a worktree.',
+      `Leave out in-place or ${asked}.`,
+    );
+  return asked !== undefined;
+}
+
+/** With no answer from the node, or with a wait ahead, the node decides when the run begins. */
+export function takesWorktree(wish: Wish, workspace: WorkspaceDescription | undefined): boolean {
+  return (
+    wish.worktree || (wish.avoidsPerson && !wish.isQueued && Boolean(workspace?.dirty && workspace.head))
+  );
+}
+
+export function whereToWork(
+  runId: string,
+  wish: Wish,
+  workspace: WorkspaceDescription | undefined,
+): Partial<Application> {
+  const { worktree, avoidsPerson, isQueued, base, branch } = wish;
+  const head = workspace?.head;
+  if (!takesWorktree(wish, workspace))
+    return {
+      avoids_person: Number(avoidsPerson),
+      branch: head?.branch,
+      dirty: workspace?.dirty && !isQueued,
+    };
+
+  return {
+    has_worktree: 1,
+    worktree: workspace?.worktreePattern?.replace(ANY_RUN, runId),
+    branch: branch ?? WORKTREE_BRANCHES + runId,
+    base: base ?? (head && (head.branch ?? shortCommit(head.commit))),
+    base_is_named: Number(base !== null),
+    dirty: !worktree,
+  };
+}
