@@ -27,7 +27,7 @@ test.each([
   ['a file', join(directory, 'src/a.txt'), 'There is no directory'],
   ['a plain folder', newFolder(), 'is not a git repository'],
   ['a folder in a repository', join(directory, 'src'), `lies inside the one at ${directory}`],
-  ['a git folder', join(directory, '.git'), 'git cannot use'],
+  ['a git folder', join(directory, '.git'), 'is a bare repository, or a git folder'],
 ])('%s is refused', async (_name, path, message) => {
   await expect(resolveRepository(path)).rejects.toMatchObject({
     code: 'bad_directory',

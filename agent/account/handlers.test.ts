@@ -1,12 +1,13 @@
 import { expect, test } from '@jest/globals';
 import { Diff, Transcript } from '../../protocol/records/account.js';
-import { readDiff, readTranscript, snapshotRef } from '../../protocol/requests.js';
+import { readDiff, readTranscript } from '../../protocol/requests.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import { silentLog } from '../../test/support/failures.js';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
+import { Workshop } from '../../test/support/workshop.js';
 import { Masker } from '../secrets/index.js';
-import { Projects, takeSnapshot, type Workspace } from '../workspace/index.js';
+import { Projects, type Workspace } from '../workspace/index.js';
 import { RunEndings } from './endings.js';
 import { accountHandlers } from './handlers.js';
 
@@ -19,21 +20,32 @@ function node(said: string[] = []) {
   const repository = new Repository(newFolder());
   const { directory, workspace } = repository;
   const measured: unknown[] = [];
-  const endings = new RunEndings({ emit: (_type, _origin, data) => measured.push(data) }, silentLog);
+  const { ownership } = new Workshop(newFolder());
+  const holder = { ...run, ...workspace };
+  const endings = new RunEndings(
+    ownership,
+    { emit: (_type, _origin, data) => measured.push(data) },
+    silentLog,
+  );
   let place: Workspace | null = workspace;
 
   const handlers = accountHandlers({
     projects: new Projects([{ name: 'app', directory }], () => workspace.contextFolder),
     runs: { placeOf: () => place },
     harness: { transcript: async () => said.map((text) => ({ at: '', role: 'tool', text })) },
+    ownership,
     masker: new Masker({}, TOKEN),
   });
   const ask = (request: object, args: object) => handlers.find(({ type }) => type === request)?.act(args, '');
   return {
     repository,
     measured,
-    begin: () => takeSnapshot(workspace, snapshotRef('r1', 'start')),
-    end: () => endings.record({ ...run, ...workspace, verify: null }).then(() => (place = null)),
+    async begin() {
+      await ownership.begin(holder, async () => false);
+      await ownership.snapshot(holder, 'start');
+      await ownership.enter(holder, 's1', 'run');
+    },
+    end: () => endings.record({ ...holder, verify: null }).then(() => (place = null)),
     diff: async () => Diff.parse(await ask(readDiff, run)),
     transcript: async (tail?: number) =>
       Transcript.parse(await ask(readTranscript, { project: 'app', sessionId: 's1', tail })),

@@ -20,7 +20,11 @@ const started: Jobs[] = [];
 function startAgent(folder = newFolder()) {
   const events: { type: string; key?: string; data: EventData }[] = [];
   const sink: EventSink = { emit: ({ type }, origin, data) => void events.push({ type, ...origin, data }) };
-  const jobs = new Jobs(folder, () => ({ PATH: process.env.PATH, GREETING: '안녕' }), sink, silentLog);
+  const hooks = {
+    prepare: async () => ({ PATH: process.env.PATH, GREETING: '안녕' }),
+    conclude: async () => {},
+  };
+  const jobs = new Jobs(folder, hooks, sink, silentLog);
   started.push(jobs);
 
   const endOf = (id: string) =>
@@ -140,7 +144,8 @@ test('the next start picks up a job that still runs, or that ended meanwhile', a
 test('a command begins only when its process is on record, however slow the agent is', async () => {
   const { start, finished, folder } = startAgent();
   const job = start(`grep -c '"pid"' '${folder}'/*.json`);
-  // Holds this process up between the spawn and the record.
+  // Holds this process up between the spawn, which follows the hook, and the record.
+  await Promise.resolve();
   spawnSync('sleep', ['0.2']);
 
   expect(await finished(job)).toMatchObject({ exitCode: 0, output: '1' });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
-import { pinFiles } from '../workspace/index.js';
+import { looksDirty, takeSnapshot } from '../workspace/index.js';
 import { commitsSayingDone, isAmongMilestones, isSettling } from './committed-done.js';
 
 const PROGRESS = '.context/PROGRESS.md';
@@ -30,6 +30,12 @@ function clones() {
   return { maker, other, isOld };
 }
 
+/** A milestone of 0.1.0 is a snapshot where its files were not committed. */
+async function markMilestone(maker: Repository) {
+  if (await looksDirty(maker.workspace)) await takeSnapshot(maker.workspace, REF);
+  else maker.git('update-ref', REF, 'HEAD');
+}
+
 type Step = (maker: Repository) => unknown;
 const nothing: Step = () => {};
 
@@ -50,7 +56,7 @@ test.each<[string, Step, Step]>([
 ])('a pull of %s is no new done, even beside a draft', async (_what, before, after) => {
   const { maker, other, isOld } = clones();
   before(maker);
-  await pinFiles(maker.workspace, REF);
+  await markMilestone(maker);
   after(maker);
 
   other.write({ 'draft.txt': '' });
@@ -60,7 +66,7 @@ test.each<[string, Step, Step]>([
 
 test("a person's done is new, uncommitted or committed with new work", async () => {
   const { maker, other, isOld } = clones();
-  await pinFiles(maker.workspace, REF);
+  await markMilestone(maker);
 
   other.write(DONE);
   expect(await isOld()).toBe(false);
@@ -71,7 +77,7 @@ test("a person's done is new, uncommitted or committed with new work", async () 
 test('a done that is typed again over the committed one is new only with new work', async () => {
   const { maker, other, isOld } = clones();
   maker.commit(DONE);
-  await pinFiles(maker.workspace, REF);
+  await markMilestone(maker);
   other.git('pull', '--quiet');
   utimesSync(join(other.directory, '.git/logs/HEAD'), 1, 1);
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
+import type { Source } from '../../protocol/requests.js';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { commitWith, fastForward, takeOver } from './carrying.js';
@@ -32,6 +33,10 @@ async function send(from: Repository, to: Repository, commit?: string) {
   await push(from.directory, 'origin', source.commit, SENT);
   await obtain(to.directory, source);
   return source;
+}
+
+function startFor(to: Repository, milestone: Source) {
+  return commitWith(to.workspace, to.git('rev-parse', 'HEAD'), milestone);
 }
 
 test('a run arrives with its branch, commits, uncommitted files and notes, also when that is repeated', async () => {
@@ -142,12 +147,12 @@ describe('a milestone that holds uncommitted work', () => {
     await expect(fastForward(to.workspace, source, KEPT)).rejects.toThrow(
       'lacks its changes to a.txt, 새 파일.txt',
     );
-    await expect(commitWith(to.workspace, source)).rejects.toThrow('has commits of its own');
+    await expect(startFor(to, source)).rejects.toThrow('has commits of its own');
   });
 
   test('gives no worktree, which would start without that work', async () => {
     const { to, source } = await dirtyMilestone();
-    await expect(commitWith(to.workspace, source)).rejects.toThrow('were left uncommitted on node n');
+    await expect(startFor(to, source)).rejects.toThrow('were left uncommitted on node n');
   });
 
   test.each([
@@ -159,7 +164,7 @@ describe('a milestone that holds uncommitted work', () => {
     const head = to.git('rev-parse', 'HEAD');
 
     await fastForward(to.workspace, source, KEPT);
-    expect([to.git('rev-parse', 'HEAD'), await commitWith(to.workspace, source)]).toEqual([head, head]);
+    expect([to.git('rev-parse', 'HEAD'), await startFor(to, source)]).toEqual([head, head]);
   });
 });
 
@@ -167,10 +172,10 @@ test("a worktree starts from a milestone that is further, but not without the ch
   const { from, to } = clones();
   from.commit({ 'a.txt': 'new\n' });
   const source = await send(from, to, from.git('rev-parse', 'HEAD'));
-  expect(await commitWith(to.workspace, source)).toBe(source.commit);
+  expect(await startFor(to, source)).toBe(source.commit);
 
   to.commit({ 'b.txt': 'mine\n' });
-  await expect(commitWith(to.workspace, source)).rejects.toThrow('which lack its changes to a.txt');
+  await expect(startFor(to, source)).rejects.toThrow('which lack its changes to a.txt');
 });
 
 test("an ignored file of the checkout's own is not overwritten by a committed one", async () => {

@@ -98,16 +98,16 @@ describe('prepareForSession', () => {
   });
 });
 
-test('clearBlocked leaves any other status standing', () => {
+test('a new prompt cancels both a done and a blocked', () => {
   const context = withNotes('Status: done', 'Status: blocked: no key');
-  context.clearBlocked();
-  expect(context.report('').status).toBe('done');
+  context.clearReport();
+  expect(context.report('').status).toBe('in_progress');
 });
 
 test('notes in an encoding that Hal does not know keep their bytes', () => {
   const directory = newFolder();
   const hangulInCp949 = Buffer.from('c7d1b1db', 'hex');
-  withNotes(Buffer.concat([Buffer.from('Status: blocked\n'), hangulInCp949]), '', directory).clearBlocked();
+  withNotes(Buffer.concat([Buffer.from('Status: blocked\n'), hangulInCp949]), '', directory).clearReport();
   expect(readFileSync(join(directory, PROGRESS))).toEqual(
     Buffer.concat([Buffer.from('Status: in_progress\n'), hangulInCp949]),
   );
@@ -120,9 +120,9 @@ test('the next session reads why the last was blocked, and the end of long notes
     '',
     directory,
   ).prepareForSession();
-  expect(new Notes(workspaceIn(directory)).quote()).toMatch(
-    /Status: in_progress[^]*Cut here[^]*was blocked: need the key/,
-  );
+  expect(new Notes(workspaceIn(directory)).quote()).toEqual([
+    expect.stringMatching(/Status: in_progress[^]*Cut here[^]*was blocked: need the key/),
+  ]);
 });
 
 test('notes in another folder are made, hidden, read and quoted there', async () => {
@@ -135,6 +135,6 @@ test('notes in another folder are made, hidden, read and quoted there', async ()
   repository.write({ 'notes/agent/PROGRESS.md': 'Status: done\n' });
 
   expect(context.report('').status).toBe('done');
-  expect(new Notes(workspace).quote()).toContain('--- notes/agent/PROGRESS.md ---\nStatus: done');
+  expect(new Notes(workspace).quote()).toEqual(['--- notes/agent/PROGRESS.md ---\nStatus: done']);
   expect(repository.git('status', '--porcelain')).toBe('');
 });

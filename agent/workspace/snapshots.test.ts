@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { Repository, workspaceIn } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
-import { looksDirty, pinFiles, takeSnapshot, workTree } from './snapshots.js';
+import { filesIn } from '../../test/support/workshop.js';
+import { looksDirty, takeSnapshot, workTree } from './snapshots.js';
 
 const REF = 'refs/hal/runs/r1/start';
 const NOTES = '.context/PROGRESS.md';
@@ -12,8 +13,8 @@ const newFolder = scratchFolders();
 const newRepository = (files?: Record<string, string> | null) =>
   new Repository(newFolder('내 project'), files);
 
-function filesIn(repository: Repository, tree: string) {
-  return repository.git('ls-tree', '-r', '-z', '--name-only', tree).split('\0').filter(Boolean);
+function asCommitted(repository: Repository) {
+  return { head: repository.git('rev-parse', 'HEAD'), tree: repository.git('rev-parse', 'HEAD^{tree}') };
 }
 
 describe('takeSnapshot', () => {
@@ -29,7 +30,7 @@ describe('takeSnapshot', () => {
 
     const beginning = await takeSnapshot(repository.workspace, REF);
 
-    expect(beginning).toMatchObject({ branch: 'main', baseCommit: head, dirty: true });
+    expect(beginning).toMatchObject({ head, commit: repository.git('rev-parse', REF) });
     expect(filesIn(repository, REF)).toEqual([NOTES, '.gitignore', 'a.txt', '새 폴더/새 파일.txt']);
     expect(filesIn(repository, beginning.tree)).not.toContain(NOTES);
     expect(repository.git('show', `${REF}:a.txt`)).toBe('edited');
@@ -44,7 +45,7 @@ describe('takeSnapshot', () => {
 
     const beginning = await takeSnapshot(repository.workspace, REF);
 
-    expect(beginning).toMatchObject({ branch: 'main', baseCommit: null, dirty: true });
+    expect(beginning).toMatchObject({ head: null });
     expect(filesIn(repository, REF)).toEqual(['a.txt']);
     expect(repository.git('branch', '--list')).toBe('');
   });
@@ -55,7 +56,7 @@ describe('takeSnapshot', () => {
     repository.git('config', 'user.useConfigOnly', 'true');
     repository.git('config', 'commit.gpgSign', 'true');
 
-    expect(await takeSnapshot(repository.workspace, REF)).toMatchObject({ branch: null, dirty: false });
+    expect(await takeSnapshot(repository.workspace, REF)).toMatchObject(asCommitted(repository));
     expect(repository.git('log', '-1', '--format=%an, %cn', REF)).toBe('Hal-o-swarm, Hal-o-swarm');
   });
 
@@ -65,7 +66,7 @@ describe('takeSnapshot', () => {
     repository.write({ 'in-main.txt': '' });
     rmSync(join(linked, 'README.md'));
 
-    expect(await takeSnapshot(workspaceIn(linked), REF)).toMatchObject({ branch: 'side', dirty: true });
+    await takeSnapshot(workspaceIn(linked), REF);
     expect(filesIn(repository, REF)).toEqual([]);
   });
 
@@ -73,44 +74,18 @@ describe('takeSnapshot', () => {
     const repository = newRepository({ 'a.txt': '', [NOTES]: 'old' });
     repository.write({ [NOTES]: 'new' });
 
-    expect(await takeSnapshot(repository.workspace, REF)).toMatchObject({ dirty: false });
+    const { tree } = await takeSnapshot(repository.workspace, REF);
+    expect(filesIn(repository, tree)).toEqual(['a.txt']);
     expect(await looksDirty(repository.workspace)).toBe(false);
     expect(repository.git('show', `${REF}:${NOTES}`)).toBe('new');
   });
 });
 
-describe('pinFiles', () => {
-  test('names HEAD if only .context/ differs from it', async () => {
-    const repository = newRepository();
-    repository.write({ [NOTES]: 'Status: done' });
-    const head = repository.git('rev-parse', 'HEAD');
-
-    expect(await pinFiles(repository.workspace, REF)).toEqual({ commit: head, branch: 'main' });
-    expect(repository.git('rev-parse', REF)).toBe(head);
-  });
-
-  test('names a snapshot of a dirty tree', async () => {
-    const repository = newRepository();
-    repository.write({ 'new.txt': '' });
-
-    const { commit } = await pinFiles(repository.workspace, REF);
-
-    expect(repository.git('rev-parse', REF)).toBe(commit);
-    expect(filesIn(repository, commit)).toEqual(['README.md', 'new.txt']);
-    expect(await looksDirty(repository.workspace)).toBe(true);
-  });
-
-  test('names a snapshot of an empty repository', async () => {
-    const repository = newRepository(null);
-    expect(filesIn(repository, (await pinFiles(repository.workspace, REF)).commit)).toEqual([]);
-  });
-});
-
-test.each([takeSnapshot, pinFiles])('a failure of %p is snapshot_failed, with its cause', async (action) => {
+test('a failure is snapshot_failed, with its cause', async () => {
   const repository = newRepository(null);
   repository.write({ '.git/index': 'damaged' });
 
-  await expect(action(repository.workspace, REF)).rejects.toMatchObject({
+  await expect(takeSnapshot(repository.workspace, REF)).rejects.toMatchObject({
     code: 'snapshot_failed',
     message: expect.stringContaining(`${repository.directory} failed: git `),
   });
@@ -132,13 +107,13 @@ test.each([
   ['core.safecrlf', ['config', 'core.safecrlf', 'true']],
   ['a file marked assume-unchanged', ['update-index', '--assume-unchanged', 'a.txt']],
   ['a file marked skip-worktree', ['update-index', '--skip-worktree', 'a.txt']],
-])('what is pinned holds the edits, in spite of %s', async (_name, setUp) => {
+])('a snapshot holds the edits, in spite of %s', async (_name, setUp) => {
   const repository = newRepository({ 'a.txt': 'old', 'far/b.txt': '' });
   repository.git('config', 'core.autocrlf', 'input');
   repository.git(...setUp);
   repository.write({ 'a.txt': 'edited\r\n', [NOTES]: 'notes' });
 
-  const { commit } = await pinFiles(repository.workspace, REF);
+  const { commit } = await takeSnapshot(repository.workspace, REF);
   expect(repository.git('show', `${commit}:a.txt`)).toBe('edited');
   expect(filesIn(repository, commit)).toEqual([NOTES, 'a.txt', 'far/b.txt']);
 });
@@ -148,7 +123,7 @@ test('with another context folder, that one holds the notes and .context/ is wor
   const workspace = workspaceIn(repository.directory, 'notes/agent');
   repository.write({ 'notes/agent/PROGRESS.md': 'notes' });
 
-  expect(await takeSnapshot(workspace, REF)).toMatchObject({ dirty: false });
+  expect(await takeSnapshot(workspace, REF)).toMatchObject(asCommitted(repository));
   expect(filesIn(repository, REF)).toEqual(['.gitignore', 'notes/agent/PROGRESS.md']);
 
   repository.write({ [NOTES]: 'work' });

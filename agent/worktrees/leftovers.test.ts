@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
+import { Workshop } from '../../test/support/workshop.js';
 import { notePrepared, reasonToKeep } from './leftovers.js';
 
 const newFolder = scratchFolders();
@@ -8,11 +9,13 @@ const newFolder = scratchFolders();
 async function reasonAfterWriting(path: string) {
   const ignored = ['data/', 'out/', 'node_modules/', '.context/', '.opencode/'];
   const repository = new Repository(newFolder(), { '.gitignore': ignored.join('\n') });
-  repository.write({ 'data/seed.csv': 'from setup' });
-  await notePrepared(repository.workspace);
+  const workshop = new Workshop(newFolder());
+  const { place, checkout } = await workshop.begin(repository, { isWorktree: true });
+  checkout.write({ 'data/seed.csv': 'from setup' });
+  await notePrepared(place);
 
-  repository.write({ [path]: 'from the session' });
-  return reasonToKeep(repository.workspace);
+  checkout.write({ [path]: 'from the session' });
+  return reasonToKeep({ ...place, repository: repository.directory }, () => workshop.ownership.peek(place));
 }
 
 test.each(['data/results.csv', 'data/deep/결과.csv', 'data/seed.csv', 'out/report.pdf'])(

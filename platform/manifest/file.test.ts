@@ -52,7 +52,9 @@ test("a template gets the project's variables, unescaped", () => {
 });
 
 test('a project that names no template gets the default', () => {
-  expect(specFrom({})?.agentMd).toMatch(/^# app\n\n## Rules\n\n- Begin with .context\/PROGRESS.md/);
+  expect(specFrom({})?.agentMd).toMatch(
+    /^# app\n\n## Rules\n\n- Notes on the work are in .context\/PROGRESS.md/,
+  );
 });
 
 const config = (agent_config: object) => ({ agent_config });

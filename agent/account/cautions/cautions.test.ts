@@ -60,7 +60,7 @@ test.each([
   ['src/a.rs', '#[test]\nfn adds() {}', '#[ignore]\n#[test]\nfn adds() {}'],
 ])('a test that is lost from %s is named', async (path, before, after) => {
   expect(await lostTests(sidesOf({ [path]: before }, { [path]: after }))).toEqual([
-    expect.stringMatching(/skipped: "\w*adds"/i),
+    { path, caution: expect.stringMatching(/skipped: "\w*adds"/i) },
   ]);
   expect(await lostTests(sidesOf({ [path]: before }, { [path]: `${before}\nmore` }))).toEqual([]);
 });
@@ -68,5 +68,7 @@ test.each([
 test('a deleted test file is named, but not another file, or a test that has moved', async () => {
   const before = { 'a.test.js': '', 'b.test.js': "test('moves', f)", 'latest.js': '' };
   const changed = { 'a.test.js': null, 'b.test.js': '', 'c.test.js': "test('moves', f)", 'latest.js': null };
-  expect(await lostTests(sidesOf(before, changed))).toEqual(['The test file a.test.js was deleted.']);
+  expect(await lostTests(sidesOf(before, changed))).toEqual([
+    { path: 'a.test.js', caution: 'The test file a.test.js was deleted.' },
+  ]);
 });

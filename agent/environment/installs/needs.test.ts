@@ -55,7 +55,7 @@ test.each(['', 'not there/app'])('a vacant directory (%j) needs a clone', async 
   expect(await needsOf({ git: { remote: 'git@host:app.git', branch: 'main' } }, directory)).toMatchObject([
     {
       package: 'repository',
-      command: `git clone --branch main -- git@host:app.git '${directory}'`,
+      command: `git clone --recurse-submodules --branch main -- git@host:app.git '${directory}'`,
       obstacle: null,
     },
   ]);

@@ -1,0 +1,103 @@
+import { join } from 'node:path';
+import { RunEndings } from '../../agent/account/index.js';
+import type { EventSink } from '../../agent/link/index.js';
+import { type Author, Ownership, type Span } from '../../agent/ownership/index.js';
+import { makeResult } from '../../agent/results/result.js';
+import { currentBranch, headCommit } from '../../agent/workspace/index.js';
+import { exportWork, Worktrees } from '../../agent/worktrees/index.js';
+import { isInside } from '../../platform/paths.js';
+import { runCautioned } from '../../protocol/events/index.js';
+import { WORKTREE_BRANCHES } from '../../protocol/requests.js';
+import { silentLog } from './failures.js';
+import { Repository } from './repository.js';
+
+// The settings of whoever runs the tests must not decide them.
+Object.assign(process.env, { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' });
+
+/** The parts of an agent that work on repositories, called in the agent's order, with no harness and no supervisor. */
+export class Workshop {
+  readonly cautions: unknown[] = [];
+  readonly ownership: Ownership;
+  readonly worktrees: Worktrees;
+  private readonly endings: RunEndings;
+
+  constructor(readonly folder: string) {
+    const sink: EventSink = {
+      emit: ({ type }, _origin, data) => {
+        if (type === runCautioned.type) this.cautions.push(data.caution);
+      },
+    };
+    const worktrees = join(folder, 'worktrees');
+    const ownership = new Ownership(join(folder, 'ignored-files'), sink, (path) => isInside(worktrees, path));
+    this.ownership = ownership;
+    this.endings = new RunEndings(ownership, sink, silentLog);
+    this.worktrees = new Worktrees(worktrees, {
+      harness: { release: async () => {} },
+      hasJobs: () => false,
+      ownership,
+      sink,
+      log: silentLog,
+    });
+  }
+
+  async begin(project: Repository, { runId = 'r1', isWorktree = false, newBranch = '' } = {}) {
+    const { ownership, worktrees, endings } = this;
+    const workspace = isWorktree
+      ? await worktrees.open(
+          { runId, project: 'app', branch: newBranch || WORKTREE_BRANCHES + runId },
+          project.workspace,
+          async () => (await headCommit(project.directory)) ?? '',
+        )
+      : project.workspace;
+    const { directory } = workspace;
+    const place = {
+      ...workspace,
+      runId,
+      project: 'app',
+      isWorktree,
+      isGuest: false,
+      isVisitor: false,
+      verify: null,
+    };
+    const personal = await ownership.begin(place, async () => false);
+    await ownership.snapshot(place, 'start');
+    await exportWork(directory);
+    const branch = await currentBranch(directory);
+    const checkout = new Repository(directory, null);
+    let attempts = 0;
+
+    /** Gives the files' tree if the run has changed any. */
+    async function work(author: Author, act: () => unknown, idle: Span[] = []) {
+      await ownership.enter(place, author, author);
+      await act();
+      return ownership.leave(place, author, author, idle);
+    }
+
+    return {
+      place,
+      branch,
+      personal,
+      checkout,
+      work,
+      turn: (act: () => unknown, idle?: Span[]) => work('run', act, idle),
+      result: () =>
+        makeResult(
+          place,
+          {
+            runId,
+            epoch: 1,
+            label: `check-${++attempts}`,
+            branch,
+            message: 'Reach the goal',
+            planBranch: null,
+          },
+          { ownership, env: {} },
+        ),
+      end: (commit: string | null = null) => endings.record({ ...place, commit }),
+    };
+  }
+}
+
+export function filesIn(repository: Repository, tree: string) {
+  return repository.git('ls-tree', '-r', '-z', '--name-only', tree).split('\0').filter(Boolean);
+}
