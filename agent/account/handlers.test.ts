@@ -40,7 +40,7 @@ function node(said: string[] = []) {
   return {
     repository,
     measured,
-    async begin() {
+    begin: async () => {
       await ownership.begin(holder, async () => false);
       await ownership.snapshot(holder, 'start');
       await ownership.enter(holder, 's1', 'run');

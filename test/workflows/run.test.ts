@@ -119,6 +119,24 @@ test('a handover is called off if the turn that it waits for finishes the work',
   });
 });
 
+test.each([
+  ['a silent session gets one timeout', 0, 1],
+  ['a session gets more time for as long as it shows activity', 3, 4],
+  ['a session that never rests gets ten timeouts in all', Infinity, 9],
+])('to write its notes, %s', async (_name, signsOfLife, expectedLooks) => {
+  const config = { handover: { timeout_sec: 0.05 } };
+  let looks = 0;
+  await play(
+    { turns: [turnOf('task_done', { tree: 'changed' }), null, turnOf('done')], config },
+    async (world, handle) => {
+      expect(await handle.result()).toBe('done');
+      expect(world.acts).toEqual(['start', 'ask for notes', 'stop', 'start']);
+      expect(looks).toBe(expectedLooks);
+    },
+    (world) => (world.busy = () => ({ quietMs: looks++ < signsOfLife ? 0 : 50, toolRunning: false })),
+  );
+});
+
 test('news reaches an open recover, which then resumes nothing', async () => {
   await play(
     { turns: [turnOf(), turnOf('done')], config: { resume_on_idle: { idle_threshold_minutes: 60 } } },

@@ -1,6 +1,7 @@
 import { ApplicationFailure } from '@temporalio/common';
 import type { Activities } from '../../activities/index.js';
 import { type AutoIntervention, resolvePolicy } from '../../protocol/config/intervention.js';
+import type { SessionClock } from '../../protocol/requests.js';
 import type { Turn } from '../../protocol/turns.js';
 import type { CheckVerdict, RunView } from '../../protocol/workflows.js';
 import { sessionOf, viewOf } from '../support/views.js';
@@ -21,6 +22,8 @@ export class World {
   refusal: string | undefined;
   refusals = 0;
   reads = 0;
+  /** What the node says of an open turn, each time that it is asked. */
+  busy = (): SessionClock['busy'] => null;
 
   private turnsEnded = 0;
   private sessionNumber = 0;
@@ -61,8 +64,8 @@ export class World {
     askForNotes: () => this.prompt('ask for notes').then(() => 'ask for notes'),
     stopSession: async () => void this.acts.push('stop'),
     completeNotes: async () => ({ added: false }),
-    snapshotHandover: async () => ({ ref: 'ref', tree: this.view.session?.turn?.tree ?? 'base' }),
-    inspectSession: async () => ({ idleMs: performance.now() - this.idleSince, busy: null }),
+    snapshotHandover: async () => ({ ref: 'ref', tree: this.view.session?.turn?.tree ?? null }),
+    inspectSession: async () => ({ idleMs: performance.now() - this.idleSince, busy: this.busy() }),
     resumeSession: (_basis, cause) => this.prompt(`resume ${cause}`).then(() => true),
     sendFeedback: () => this.prompt('feedback').then(() => true),
     deliverMessage: () => this.prompt('message', { message: null }),
