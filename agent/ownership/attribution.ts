@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { applyChange, type Difference, hasCommit, isWithin, statOf } from '../workspace/index.js';
 import type { Author, Ledger } from './ledger.js';
+import { unstashedChanges } from './stashes.js';
 import type { Survey } from './survey.js';
 
 /** From and to, in milliseconds since 1970. */
@@ -38,6 +39,18 @@ async function notePersons(ledger: Ledger, survey: Survey, path: string, change:
   else ledger.foreign.set(path, { owner: 'person', before, after: change.after });
 }
 
+/** A stashed change as one that follows what the person has changed in the file since. */
+async function besidePersons(
+  ledger: Ledger,
+  survey: Survey,
+  path: string,
+  stashed: Difference,
+): Promise<Difference> {
+  const earlier = ledger.foreign.get(path);
+  const after = earlier && (await applyChange(survey.workspace.directory, earlier.after, stashed));
+  return earlier && after !== undefined ? { before: earlier.after, after } : stashed;
+}
+
 /** For a time in which no turn and no job was at work in the project's own directory. */
 export async function attributeToPerson(ledger: Ledger, survey: Survey): Promise<void> {
   const changes = await changesSinceLook(ledger, survey);
@@ -63,8 +76,12 @@ export async function attributeTo(
   survey: Survey,
   idle: Span[],
 ): Promise<boolean> {
+  const changes = await changesSinceLook(ledger, survey);
+  for (const [path, stashed] of await unstashedChanges(ledger, survey, changes))
+    await notePersons(ledger, survey, path, await besidePersons(ledger, survey, path, stashed));
+
   let hasWritten = false;
-  for (const [path, change] of await changesSinceLook(ledger, survey)) {
+  for (const [path, change] of changes) {
     const writtenAt = statOf(join(survey.workspace.directory, path))?.ctimeMs ?? Infinity;
     // An ignored file has come into view, through a new .gitignore or `git add --force`.
     const wasThere =

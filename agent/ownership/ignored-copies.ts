@@ -1,27 +1,16 @@
-import { constants, existsSync, readdirSync, readFileSync, type Stats } from 'node:fs';
-import { cp, mkdir, readdir, rm } from 'node:fs/promises';
+import { constants, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { cp, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { readRecord, writeRecord } from '../../platform/files.js';
+import { readRecord, writeDurably, writeRecord } from '../../platform/files.js';
 import { DAY_MS } from '../../protocol/durations.js';
-import {
-  hasSecretName,
-  ignoredEntries,
-  isRebuilt,
-  stampOf,
-  statOf,
-  type Workspace,
-} from '../workspace/index.js';
+import { hasSecretName, stampOf, statOf, type Workspace } from '../workspace/index.js';
+import type { IgnoredFile } from './ignored-files.js';
 
-const LARGEST_BYTES = 10 * 1024 * 1024;
-const MOST_BYTES = 100 * 1024 * 1024;
-const MOST_FILES = 2000;
-const MOST_VISITED = 10_000;
 const KEPT_MS = 30 * DAY_MS;
 
 const Copy = z.object({
   path: z.string(),
-  /** What git lists as ignored: the file itself, or the top of its folder. */
   top: z.string(),
   /** Of the file in the checkout, when it was copied. */
   stamp: z.string(),
@@ -33,28 +22,6 @@ const Copy = z.object({
 type Copy = z.infer<typeof Copy>;
 
 const Manifest = z.array(Copy);
-
-/** The shallowest first, so that a `.env` comes before all that lies deep in a folder. */
-async function smallIgnoredFiles(
-  workspace: Workspace,
-): Promise<{ path: string; top: string; stats: Stats }[]> {
-  const queue = (await ignoredEntries(workspace)).map((top) => ({ path: top.replace(/\/$/, ''), top }));
-  const files = [];
-  let room = MOST_BYTES;
-  // An array's iterator also visits what is added meanwhile.
-  for (const { path, top } of queue) {
-    const file = join(workspace.directory, path);
-    const stats = isRebuilt(path) ? undefined : statOf(file);
-    if (stats?.isDirectory() && queue.length < MOST_VISITED) {
-      const names = await readdir(file).catch(() => []);
-      for (const name of names.slice(0, MOST_VISITED)) queue.push({ path: `${path}/${name}`, top });
-    } else if ((stats?.isFile() || stats?.isSymbolicLink()) && stats.size <= Math.min(LARGEST_BYTES, room)) {
-      room -= stats.size;
-      if (files.push({ path, top, stats }) === MOST_FILES) break;
-    }
-  }
-  return files;
-}
 
 async function copyFile(from: string, to: string): Promise<void> {
   await mkdir(dirname(to), { recursive: true });
@@ -72,6 +39,8 @@ function hasLostLines(copy: string, file: string): boolean {
 /** Copies of a checkout's small ignored files, which are in no snapshot. They stay in the agent's data folder. */
 export class IgnoredCopies {
   readonly folder: string;
+  /** For a person's version of other files, which the run has written over. It goes as the copies do. */
+  readonly overwrittenFolder: string;
   private readonly manifestFile: string;
 
   constructor(
@@ -80,17 +49,18 @@ export class IgnoredCopies {
     private readonly workspace: Workspace,
   ) {
     this.folder = join(root, runId, 'files');
+    this.overwrittenFolder = join(root, `${runId}-overwritten`);
     this.manifestFile = join(root, runId, 'manifest.json');
   }
 
-  /** Copies what a person has written since a time, and forgets what they have deleted. */
-  async update(since: number): Promise<void> {
+  /** Copies what a person has written, and forgets what they have deleted. */
+  async update(written: IgnoredFile[]): Promise<void> {
     const earlier = new Map(this.manifest().map((copy) => [copy.path, copy]));
     const copies = new Map([...earlier].filter(([, { path, fate }]) => fate ?? statOf(this.pathOf(path))));
     await mkdir(dirname(this.folder), { recursive: true, mode: 0o700 });
 
-    for (const { path, top, stats } of await smallIgnoredFiles(this.workspace)) {
-      if (stats.ctimeMs < since || earlier.get(path)?.fate) continue;
+    for (const { path, top, stats } of written) {
+      if (earlier.get(path)?.fate) continue;
       const copy = {
         path,
         top,
@@ -129,7 +99,17 @@ export class IgnoredCopies {
         (stats.isFile() && hasSecretName(path) && statOf(kept)?.isFile() && hasLostLines(kept, file))
       ) {
         if (stats) await copyFile(file, `${kept}.replacement`);
-        await copyFile(kept, file);
+        // A file of the run's may stand where its folder was.
+        if (
+          !(await copyFile(kept, file).then(
+            () => true,
+            () => false,
+          ))
+        ) {
+          if (copy.fate !== 'replaced') replaced.push(path);
+          copy.fate = 'replaced';
+          continue;
+        }
         Object.assign(copy, {
           fate: null,
           stamp: stampOf(statOf(file)),
@@ -143,6 +123,16 @@ export class IgnoredCopies {
     }
     if (copies.some(({ fate }) => fate) || restored.length > 0) writeRecord(this.manifestFile, copies);
     return { restored, replaced };
+  }
+
+  /** False if it has that already. An earlier version stays too. */
+  keepOverwritten(path: string, bytes: Buffer): boolean {
+    const first = join(this.overwrittenFolder, path);
+    let file = first;
+    for (let number = 2; existsSync(file); file = `${first}.${number++}`)
+      if (readFileSync(file).equals(bytes)) return false;
+    writeDurably(file, bytes);
+    return true;
   }
 
   /** Only the copies of files that are not as they were outlast their run, and those by 30 days. */

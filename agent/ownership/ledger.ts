@@ -33,6 +33,11 @@ const Ledger = z.object({
   /** When the holder got the directory, and the ignored files and folders that it found. */
   beganAt: z.number(),
   ignored: z.array(z.string()),
+  /** A person's ignored files: by its object each small one, and those of which Hal keeps no copy. */
+  ignoredByObject: byPath(z.string()),
+  uncopied: z.array(z.string()),
+  /** By commit. */
+  stashes: byPath(z.object({ subject: z.string(), isPersons: z.boolean() })),
   /** The turns and jobs that may be writing, and whether the run has changed a file since each began. */
   writers: byPath(z.object({ author: Author, hasWritten: z.boolean() })),
   /** HEAD at the last look, and what differed from it. */
@@ -52,9 +57,11 @@ export async function readLedger(workspace: Workspace): Promise<Ledger | undefin
 }
 
 export async function writeLedger(workspace: Workspace, ledger: Ledger): Promise<void> {
-  const { writers, uncommitted, foreign } = ledger;
-  const pairs = { writers: [...writers], uncommitted: [...uncommitted], foreign: [...foreign] };
-  writeRecord(await fileOf(workspace), { ...ledger, ...pairs });
+  const fields = Object.entries(ledger).map(([name, value]) => [
+    name,
+    value instanceof Map ? [...value] : value,
+  ]);
+  writeRecord(await fileOf(workspace), Object.fromEntries(fields));
 }
 
 export function changesOfPerson({ foreign }: Ledger): [string, ForeignChange][] {

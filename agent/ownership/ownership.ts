@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { runCautioned } from '../../protocol/events/index.js';
 import { snapshotRef } from '../../protocol/requests.js';
@@ -5,6 +6,7 @@ import { listSome } from '../../protocol/text.js';
 import type { EventSink } from '../link/index.js';
 import {
   baseOf,
+  bytesOf,
   currentBranch,
   describeSkipped,
   differences,
@@ -14,17 +16,21 @@ import {
   headCommit,
   ignoredEntries,
   resolveCommit,
+  statOf,
   type TakenSnapshot,
   takeSnapshot,
   unfinishedOperation,
+  type Version,
   type Workspace,
 } from '../workspace/index.js';
 import { attributeTo, attributeToPerson, type Span } from './attribution.js';
 import { IgnoredCopies } from './ignored-copies.js';
+import { byObject, ignoredFiles } from './ignored-files.js';
 import { type Author, changesOfPerson, type Ledger, readLedger, writeLedger } from './ledger.js';
 import { findPersonalCommits, restorePersonalChanges } from './personal-content.js';
 import { type RunFiles, sortFiles } from './run-files.js';
 import { excludeNewFiles } from './setup-files.js';
+import { noteStashes, restoreStashes } from './stashes.js';
 import { Survey } from './survey.js';
 
 export type { Author, Span };
@@ -48,6 +54,9 @@ function blankLedger(holder: Ledger['holder'], head: string | null): Ledger {
     head,
     beganAt: 0,
     ignored: [],
+    ignoredByObject: new Map(),
+    uncopied: [],
+    stashes: new Map(),
     lookedAt: 0,
     writers: new Map(),
     uncommitted: new Map(),
@@ -113,7 +122,9 @@ export class Ownership {
 
       const hasBrought = await bringFiles();
       if (hasBrought) ledger.foreign.clear();
-      if (holder.isPersons) await this.copiesOf(run, ledger).update(0);
+      ledger.ignoredByObject.clear();
+      await this.noteIgnored(ledger, survey, 0);
+      noteStashes(ledger, survey, holder.isPersons);
       ledger.holder.branch = await currentBranch(directory);
       ledger.ignored = (await ignoredEntries(run)).map((path) => path.replace(/\/$/, ''));
       await this.record({ ...ledger, beganAt: Date.now() }, hasBrought ? await Survey.of(run) : survey);
@@ -205,7 +216,8 @@ export class Ownership {
 
     if (author === undefined) {
       await attributeToPerson(ledger, survey);
-      await copies.update(ledger.lookedAt);
+      await this.noteIgnored(ledger, survey, ledger.lookedAt);
+      noteStashes(ledger, survey, true);
       if (isEnd) this.tellRestored(run, copies, await copies.restore({ isEnd }));
       return survey;
     }
@@ -221,9 +233,49 @@ export class Ownership {
 
     const { restored, replaced } = await copies.restore({ isEnd });
     const changes =
-      operation !== undefined || hasSwitched ? [] : await restorePersonalChanges(ledger, survey);
-    this.tellRestored(run, copies, { restored: [...changes, ...restored], replaced });
-    return changes.length + restored.length > 0 ? Survey.of(run) : survey;
+      operation !== undefined || hasSwitched ? undefined : await restorePersonalChanges(ledger, survey);
+    const all = [...(changes?.restored ?? []), ...restored, ...(await restoreStashes(ledger, survey))];
+    this.tellRestored(run, copies, { restored: all, replaced });
+    await this.keepOverwritten(run, copies, changes?.overwritten ?? []);
+    this.tellLost(run, ledger);
+
+    const latest = all.length > 0 ? await Survey.of(run) : survey;
+    noteStashes(ledger, latest, false);
+    return latest;
+  }
+
+  /** Those that were written since a time are a person's. A worktree has only copies, which need no second one. */
+  private async noteIgnored(ledger: Ledger, survey: Survey, since: number): Promise<void> {
+    const { small, passedOver } = await ignoredFiles(survey.workspace);
+    const written = small.filter(({ stats }) => stats.ctimeMs >= since);
+    for (const [object, path] of await byObject(survey, written)) ledger.ignoredByObject.set(object, path);
+    ledger.uncopied = passedOver;
+    if (ledger.holder.isPersons) await this.copiesOf(survey.workspace, ledger).update(written);
+  }
+
+  private async keepOverwritten(
+    run: Holder,
+    copies: IgnoredCopies,
+    versions: [string, Version][],
+  ): Promise<void> {
+    const kept: string[] = [];
+    for (const [path, version] of versions)
+      if (copies.keepOverwritten(path, await bytesOf(run.directory, version))) kept.push(path);
+    if (kept.length > 0)
+      this.caution(
+        run,
+        `The run wrote over a person's uncommitted changes in ${listSome(kept)}. ${copies.overwrittenFolder} has the files as they were, for 30 days.`,
+      );
+  }
+
+  private tellLost(run: Holder, ledger: Ledger): void {
+    const lost = ledger.uncopied.filter((path) => !statOf(join(run.directory, path)));
+    if (lost.length === 0) return;
+    ledger.uncopied = ledger.uncopied.filter((path) => !lost.includes(path));
+    this.caution(
+      run,
+      `The run deleted ignored files that were too large or too many to keep a copy of: ${listSome(lost)}.`,
+    );
   }
 
   private tellRestored(

@@ -1,7 +1,7 @@
 // Sorts a checkout's uncommitted changes into the run's own and all others.
 import { applyChange, hasSecretName, type Skipped, type Version } from '../workspace/index.js';
 import type { ForeignChange, Ledger } from './ledger.js';
-import { holdsPersonalContent, originalFinder } from './personal-content.js';
+import { editedCopyFinder, holdsPersonalContent, originalFinder } from './personal-content.js';
 import { isStored, type Survey } from './survey.js';
 
 export interface RunFiles {
@@ -14,7 +14,7 @@ export interface RunFiles {
   substitutes: Map<string, Version>;
   /** The paths with a person's uncommitted changes. */
   personal: string[];
-  /** Those of them where the run has changed the same lines. Neither map has the run's change. */
+  /** Those where the run has changed the same lines, and its edited copies of any. Neither map has the run's change. */
   entangled: string[];
   /** New files of the run that may hold a secret, or a copy of a person's file. */
   withheld: string[];
@@ -31,8 +31,13 @@ async function withoutPersons(
   { committed, now }: { committed: Version; now: Version },
 ): Promise<Version | undefined> {
   if (now === committed) return now;
-  // The session has chosen to commit it, and a push of that waits for the person.
-  if (isStored(now) && (await holdsPersonalContent(directory, change, committed))) return now;
+  // The session has chosen to commit it, and a push of that waits for the person. Hal adds no more of it.
+  const isCommitted =
+    isStored(now) &&
+    (committed === change.after ||
+      ((await holdsPersonalContent(directory, change, committed)) &&
+        !(await holdsPersonalContent(directory, { before: committed, after: change.after }, now))));
+  if (isCommitted) return now;
   if (now === change.after && (change.before === null || !isStored(change.before))) return committed;
   return applyChange(directory, now, { before: change.after, after: change.before });
 }
@@ -52,6 +57,7 @@ export async function sortFiles(ledger: Ledger, survey: Survey): Promise<RunFile
     fixes: [],
   };
   const originalOf = originalFinder(directory, ledger);
+  const editedCopyOf = editedCopyFinder(directory, ledger);
 
   async function versionFor(path: string, committed: Version, now: Version): Promise<Version> {
     const change = ledger.foreign.get(path);
@@ -71,10 +77,13 @@ export async function sortFiles(ledger: Ledger, survey: Survey): Promise<RunFile
 
     const skipped = survey.skipped.get(path);
     if (skipped) files.skipped.set(path, { ...skipped, isTracked: committed !== null });
-    const isSuspect =
-      committed === null && now !== null && (hasSecretName(path) || (await originalOf(now)) !== undefined);
-    if (isSuspect && !skipped) files.withheld.push(path);
-    return skipped || isSuspect ? committed : now;
+    if (skipped) return committed;
+    if (committed !== null || now === null) return now;
+
+    if (hasSecretName(path) || (await originalOf(now)) !== undefined) files.withheld.push(path);
+    else if ((await editedCopyOf(path, now)) !== undefined) files.entangled.push(path);
+    else return now;
+    return committed;
   }
 
   const paths = [...new Set([...survey.uncommitted.keys(), ...ledger.foreign.keys()])];

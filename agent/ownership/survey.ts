@@ -2,6 +2,7 @@ import {
   type Difference,
   differences,
   emptyTree,
+  git,
   headCommit,
   ScratchIndex,
   type Skipped,
@@ -17,26 +18,35 @@ export function isStored(version: Version): boolean {
   return !version?.startsWith(SKIPPED);
 }
 
-/** A checkout's files outside the notes, at one moment. */
+/** By commit, its subject. The newest comes first. */
+async function stashesIn(directory: string): Promise<Map<string, string>> {
+  const args = ['--walk-reflogs', '--ignore-missing', '--no-show-signature', '--format=%H %gs', 'refs/stash'];
+  const listing = await git(directory, ['log', ...args, '--']);
+  return new Map([...listing.matchAll(/^(\w+) (.*)$/gm)].map(([, commit = '', text = '']) => [commit, text]));
+}
+
+/** A checkout's files outside the notes, and its stashes, at one moment. */
 export class Survey {
   private constructor(
     readonly workspace: Workspace,
     readonly head: string | null,
     readonly tree: string,
     readonly skipped: Map<string, Skipped>,
+    readonly stashes: Map<string, string>,
     readonly uncommitted: Map<string, Difference> = new Map(),
   ) {}
 
   static async of(workspace: Workspace): Promise<Survey> {
-    const [head, { tree, skipped }] = await Promise.all([
+    const [head, stashes, { tree, skipped }] = await Promise.all([
       headCommit(workspace.directory),
+      stashesIn(workspace.directory),
       ScratchIndex.ofFiles(workspace, async (index) => ({
         tree: await index.treeWithoutContext(),
         skipped: index.skipped,
       })),
     ]);
-    const uncommitted = await new Survey(workspace, head, tree, skipped).since(head);
-    return new Survey(workspace, head, tree, skipped, uncommitted);
+    const uncommitted = await new Survey(workspace, head, tree, skipped, stashes).since(head);
+    return new Survey(workspace, head, tree, skipped, stashes, uncommitted);
   }
 
   /** How the files differ from a commit's. */

@@ -70,11 +70,12 @@ export async function bytesOf(directory: string, version: Version): Promise<Buff
   return Buffer.from((await execa('git', ['cat-file', 'blob', objectOf(version)], options)).stdout);
 }
 
-/** `file` with a change made to it. Undefined if that conflicts with what else has happened to it. */
+/** `file` with a change made to it. Undefined if that conflicts with what else has happened to it, unless the change `prevails`. */
 export async function applyChange(
   directory: string,
   file: Version,
   { before, after }: Difference,
+  { prevails = false }: { prevails?: boolean } = {},
 ): Promise<Version | undefined> {
   if (file === before || file === after) return after;
   if (!isRegularFile(file) || !isRegularFile(before) || !isRegularFile(after)) return undefined;
@@ -84,7 +85,7 @@ export async function applyChange(
     const sides = { file, before, after };
     for (const [name, version] of Object.entries(sides))
       await writeFile(join(folder, name), await bytesOf(directory, version));
-    await git(folder, ['merge-file', '--quiet', ...Object.keys(sides)]);
+    await git(folder, ['merge-file', '--quiet', ...(prevails ? ['--theirs'] : []), ...Object.keys(sides)]);
     const object = await git(directory, ['hash-object', '-w', '--no-filters', join(folder, 'file')]);
     return `${file.slice(0, file.indexOf(' '))} ${object}`;
   } catch {

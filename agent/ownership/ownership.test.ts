@@ -1,0 +1,148 @@
+import { readFileSync, rmSync, statSync, symlinkSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { Repository } from '../../test/support/repository.js';
+import { scratchFolders } from '../../test/support/scratch.js';
+import { until } from '../../test/support/until.js';
+import { filesIn, Workshop } from '../../test/support/workshop.js';
+import type { Span } from './ownership.js';
+
+const LINES = 'one\ntwo\nthree\nfour\nfive\n';
+const newFolder = scratchFolders();
+
+async function begun(prepare: (project: Repository) => unknown = () => {}) {
+  const project = new Repository(newFolder(), { '.gitignore': '.env\ndata/\nvendor/\n', 'a.txt': LINES });
+  prepare(project);
+  const workshop = new Workshop(newFolder());
+  return { project, workshop, run: await workshop.begin(project) };
+}
+
+/** Gives a span in which the files were written, and no others. */
+async function whileThinking(project: Repository, files: Record<string, string>): Promise<Span> {
+  const pause = (from: number) => until('the clock', () => Date.now() > from + 100 && Date.now());
+  const from = await pause(Date.now());
+  await pause(from);
+  project.write(files);
+  const to = await pause(statSync(join(project.directory, Object.keys(files)[0])).ctimeMs);
+  await pause(to);
+  return [from, to];
+}
+
+test("what is written while the model thinks is a person's, and no progress", async () => {
+  const { project, run } = await begun();
+  const idle: Span[] = [];
+  const alone = await run.turn(
+    async () => idle.push(await whileThinking(project, { 'draft.md': 'My draft.\n' })),
+    idle,
+  );
+  const beside = await run.turn(async () => {
+    project.write({ 'before.txt': 'A tool wrote this.\n' });
+    idle.push(await whileThinking(project, { 'a.txt': `mine\n${LINES}` }));
+    project.write({ 'after.txt': 'And this.\n' });
+  }, idle);
+
+  expect([alone, beside]).toEqual([null, expect.any(String)]);
+  expect(await run.result()).toMatchObject({ leftOut: [expect.stringContaining('a.txt, draft.md')] });
+  expect(project.git('show', '--format=', '--name-only')).toBe('after.txt\nbefore.txt');
+});
+
+test("what an earlier run has left is not a person's, but what they add to it is", async () => {
+  const { project, workshop, run } = await begun();
+  await run.turn(() => project.write({ 'left.txt': 'left\n', 'a.txt': `${LINES}six\n` }));
+  await run.end();
+  project.write({ 'a.txt': `mine\n${LINES}six\n` });
+
+  const next = await workshop.begin(project, { runId: 'r2' });
+  await next.result();
+  expect([next.personal, project.git('show', 'HEAD:a.txt', 'HEAD:left.txt')]).toEqual([
+    ['a.txt'],
+    `${LINES}six\nleft`,
+  ]);
+});
+
+test("what setup and verify make is in no result, but verify's fixes are", async () => {
+  const { project, run } = await begun();
+  await run.work('setup', () => symlinkSync(newFolder(), join(project.directory, 'vendor')));
+  await run.turn(() => project.commit({ 'work.txt': 'work\n' }));
+  await run.work('verify', () => project.write({ 'report.xml': '<passed/>', 'work.txt': 'fixed\n' }));
+
+  const { commit } = await run.result();
+  expect(filesIn(project, commit)).toEqual(['.gitignore', 'a.txt', 'work.txt']);
+  expect(project.git('show', `${commit}:work.txt`)).toBe('fixed');
+});
+
+test('deleted ignored files are put back, and one that was too large to copy is named', async () => {
+  const { project, workshop, run } = await begun((it) => {
+    it.write({ '.env': 'PASSWORD=mine\n', 'data/small.db': 'rows', 'data/large.db': '' });
+    truncateSync(join(it.directory, 'data/large.db'), 11 * 2 ** 20);
+  });
+  await run.turn(() => project.git('clean', '-fdx'));
+  await run.end();
+
+  expect([project.read('.env'), project.read('data/small.db')]).toEqual(['PASSWORD=mine\n', 'rows']);
+  expect(workshop.cautions).toEqual([
+    expect.stringContaining('put them back: .env, data/small.db.'),
+    expect.stringContaining('to keep a copy of: data/large.db.'),
+  ]);
+});
+
+test("a file in the place of an ignored folder does not stop the run, and the person's are kept", async () => {
+  const { project, workshop, run } = await begun((it) => it.write({ 'data/small.db': 'rows' }));
+  await run.turn(() => {
+    rmSync(join(project.directory, 'data'), { recursive: true });
+    project.write({ data: 'A file.\n' });
+  });
+  await run.end((await run.result()).commit);
+
+  expect(workshop.cautions).toEqual([expect.stringContaining('replaced ignored files: data/small.db.')]);
+  expect(readFileSync(join(workshop.folder, 'ignored-files/r1/files/data/small.db'), 'utf8')).toBe('rows');
+});
+
+test('a copy of an ignored file is in no result, whatever its name', async () => {
+  const { project, run } = await begun((it) =>
+    it.write({ '.env': 'PASSWORD=mine\n', 'data/"a"\n': 'Other rows.' }),
+  );
+  await run.turn(() => project.write({ '.env.example': 'PASSWORD=mine\n', rows: 'Other rows.' }));
+
+  expect(await run.result()).toMatchObject({
+    isEmpty: true,
+    leftOut: [expect.stringContaining('.env.example, rows')],
+  });
+});
+
+test('a tracked file may be moved, also if an ignored one equals it', async () => {
+  const { project, run } = await begun((it) => it.write({ 'data/built.txt': LINES }));
+  await run.turn(() => project.git('mv', 'a.txt', 'b.txt'));
+
+  expect(await run.result()).toMatchObject({ leftOut: [], cautions: [] });
+  expect(filesIn(project, 'HEAD')).toEqual(['.gitignore', 'b.txt']);
+});
+
+test("a person's stash outlasts a session's pop, and stays out of the result", async () => {
+  const { project, run } = await begun((it) => {
+    it.write({ 'a.txt': `mine\n${LINES}`, 'draft.md': 'My draft.\n' });
+    it.git('stash', '--include-untracked', '--message=Later');
+  });
+  const stashes = project.git('stash', 'list');
+  // With nothing to save, the first makes no stash.
+  await run.turn(() => [
+    project.git('stash'),
+    project.git('stash', 'pop'),
+    project.write({ 'work.txt': '' }),
+  ]);
+  await run.result();
+
+  expect([project.git('stash', 'list'), project.git('show', '--format=', '--name-only')]).toEqual([
+    stashes,
+    'work.txt',
+  ]);
+});
+
+test("a session's own stash is its own in a later turn", async () => {
+  const { project, run } = await begun();
+  await run.turn(() => [project.write({ 'a.txt': 'work\n' }), project.git('stash')]);
+  await run.turn(() => project.git('stash', 'pop'));
+  await run.result();
+
+  expect([project.git('stash', 'list'), project.git('show', 'HEAD:a.txt')]).toEqual(['', 'work']);
+});
