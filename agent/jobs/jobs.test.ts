@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
 import { readTextIfPresent } from '../../platform/files.js';
@@ -31,7 +31,7 @@ function startAgent(folder = newFolder()) {
     events.find(({ type, data }) => type === jobFinished.type && data.jobId === id);
   const finished = ({ id }: { id: string }) => until('the end of the job', () => endOf(id)?.data);
 
-  function start(command: string, timeoutMs = 60_000) {
+  function start(command: string, timeoutMs = 60_000, stallMs?: number) {
     const job = {
       id: randomUUID(),
       runId: 'r1',
@@ -39,6 +39,7 @@ function startAgent(folder = newFolder()) {
       directory: newFolder('내 app'),
       command,
       timeoutMs,
+      stallMs,
     };
     jobs.start(job);
     return job;
@@ -90,6 +91,48 @@ test('what a job leaves in the background is ended', async () => {
 
   expect(await finished(job)).toMatchObject({ outcome: 'exited', exitCode: 0 });
   expect(identify(await childOf(job))).toBeUndefined();
+});
+
+test('of 100 MB of output, a bounded part is ever on disk, and in the end only its two ends', async () => {
+  const { start, finished, folder } = startAgent();
+  const flood = "yes 'Some more output.' | head -c 100000000";
+  const job = start(
+    `echo first; ${flood}; echo $$ > pid; until [ -e go ]; do sleep 0.02; done; echo; echo last`,
+  );
+  const files = () => readdirSync(join(folder, job.id)).map((name) => join(folder, job.id, name));
+  const megabytes = () => files().reduce((sum, file) => sum + statSync(file).size, 0) / 2 ** 20;
+
+  await childOf(job);
+  expect(await until('the size', megabytes)).toBeLessThanOrEqual(32);
+  writeFileSync(join(job.directory, 'go'), '');
+
+  expect(await finished(job)).toMatchObject({ exitCode: 0, output: expect.stringMatching(/\nlast$/) });
+  expect(megabytes()).toBeLessThan(0.51);
+  const kept = readFileSync(join(folder, job.id, 'output.log'), 'utf8');
+  expect([kept.slice(0, 6), kept.includes('\n[…]\n'), kept.slice(-5)]).toEqual(['first\n', true, 'last\n']);
+});
+
+test('a child that holds the output open neither delays the end nor costs the last lines', async () => {
+  const { start, finished } = startAgent();
+  const job = start('sleep 60 & echo $! > pid; seq 100000; exit 2');
+
+  const end = await finished(job);
+  expect(end).toMatchObject({ outcome: 'exited', exitCode: 2, output: expect.stringMatching(/\n100000$/) });
+  expect(identify(await childOf(job))).toBeUndefined();
+});
+
+test('a job has stalled only if it neither prints nor works', async () => {
+  const { start, finished } = startAgent();
+  const commands = ['echo Watching; sleep 60', 'while sleep 0.05; do echo .; done', 'while :; do :; done'];
+  const [silent, printing, working] = commands.map((command) => start(command, 3500, 1500));
+
+  expect(await finished(silent)).toMatchObject({
+    outcome: 'stalled',
+    exitCode: null,
+    output: expect.stringMatching(/^Watching/),
+  });
+  expect(await finished(printing)).toMatchObject({ outcome: 'timed_out' });
+  expect(await finished(working)).toMatchObject({ outcome: 'timed_out' });
 });
 
 test('a job that runs out of time is ended with its children', async () => {
