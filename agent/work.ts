@@ -65,6 +65,7 @@ export async function assembleWork(parts: WorkParts): Promise<Work> {
   const basics = { specs, projects, runs, environments, copies, sessions, ownership, masker, sink, log };
 
   const jobs = new Jobs(join(path, 'jobs'), jobHooks(basics), sink, log);
+  await copies.removeUnused((jobId) => jobs.anyRunning(({ id }) => id === jobId));
   const hasJobs = (runId: string): boolean => jobs.runningOf(runId).length > 0;
   const worktrees = new Worktrees(join(path, WORKTREES), { ...basics, harness: harnesses, hasJobs });
   const checkouts = new Checkouts(projects, worktrees, specs, runs, ownership);

@@ -70,7 +70,7 @@ export const ERRORS = {
   },
   personal_content: {
     status: 409,
-    hint: 'Take it out of those commits, or push them yourself.',
+    hint: "Take it out of the run's commits, or push those yourself.",
   },
   branch_taken: { status: 409, hint: 'Choose another with --branch, or build on that one with --base.' },
   pack_changed: { status: 409, hint: 'Nothing was installed. Look at it again with `halctl role add`.' },

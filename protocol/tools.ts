@@ -36,7 +36,7 @@ export const reportTool = defineTool({
   name: 'hal_report',
   description:
     'Report to your supervisor, then end your turn. done: the whole goal is met and committed, and is now checked. ' +
-    'task_done: one part is committed, and a fresh session may take the next. blocked: only a person can help. ' +
+    'task_done: one part is committed, and a fresh session may take the next. blocked: only a person can help. in_progress: work remains. ' +
     'A later message cancels a report, so report again after it.',
   args: z.object({
     status: z.enum(REPORT_STATUSES),

@@ -1,15 +1,26 @@
 // Commits what a session has left uncommitted, as `git commit` would for a person.
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { execa } from 'execa';
+import { once } from 'node:events';
+import { open, readFile } from 'node:fs/promises';
 import { endMarked } from '../../platform/processes.js';
 import { HalError } from '../../protocol/errors.js';
 import { oneLine, sentence } from '../../protocol/text.js';
 import type { RunFiles } from '../ownership/index.js';
-import { git, identityFor, ScratchIndex, splitNul, succeeds, type Workspace } from '../workspace/index.js';
+import {
+  authorCommit,
+  git,
+  identityFor,
+  ScratchIndex,
+  splitNul,
+  succeeds,
+  type Workspace,
+} from '../workspace/index.js';
+import { withIndexUpdate } from './index-update.js';
 
 /** Within an activity's time. A hook may run the tests. */
 const TIME_LIMIT_MINUTES = 8;
-const OUTPUT_CHARACTERS = 6000;
+const OUTPUT_BYTES = 6000;
 const MARK = 'HAL_COMMIT';
 
 /** No session can mend these. */
@@ -48,42 +59,65 @@ async function strayNotes(
   );
 }
 
+/** Gives a hook's words if it refuses. */
 async function runCommit(
   directory: string,
   indexFile: string,
   { message, env }: CommitOrder,
 ): Promise<string | undefined> {
   const mark = randomUUID();
+  const variables = {
+    ...env,
+    ...(await identityFor(directory)),
+    GIT_INDEX_FILE: indexFile,
+    LANGUAGE: 'en',
+    [MARK]: mark,
+  };
+  // A file, as a pipe would stay open for as long as anything runs that a hook has put in the background.
+  const log = await open(`${indexFile}.log`, 'w');
+  const child = spawn('git', ['commit', '--quiet', '--cleanup=whitespace', '--message', message], {
+    cwd: directory,
+    env: variables,
+    stdio: ['ignore', log.fd, log.fd],
+  });
   const ending = setTimeout(() => void endMarked(MARK, [mark]), TIME_LIMIT_MINUTES * 60_000);
-  const { failed, isTerminated, all } = await execa(
-    'git',
-    ['commit', '--quiet', '--cleanup=whitespace', '--message', message],
-    {
-      cwd: directory,
-      env: {
-        ...env,
-        ...(await identityFor(directory)),
-        GIT_INDEX_FILE: indexFile,
-        LANGUAGE: 'en',
-        [MARK]: mark,
-      },
-      stdin: 'ignore',
-      all: true,
-      reject: false,
-    },
-  ).finally(() => clearTimeout(ending));
-  if (!failed) return undefined;
+  await once(child, 'exit')
+    .finally(() => clearTimeout(ending))
+    .finally(() => log.close());
+  if (child.exitCode === 0) return undefined;
 
-  const output = all.slice(-OUTPUT_CHARACTERS).trim();
+  const output = (await readFile(`${indexFile}.log`)).subarray(-OUTPUT_BYTES).toString().trim();
   if (NOT_A_HOOK.test(output))
     throw new HalError(
       'checkout_failed',
       sentence(`git cannot commit in ${directory}: ${oneLine(output, 400)}`),
       "Mend that for the agent's user, then `halctl resume`.",
     );
-  return isTerminated
+  return child.signalCode
     ? `${output}\n(It was stopped after ${TIME_LIMIT_MINUTES} minutes.)`
     : output || '(It printed nothing.)';
+}
+
+/** A hook that stages files again, as formatters do, takes in what was left out. The commit is then made anew without that. */
+async function takeOutAgain(
+  workspace: Workspace,
+  { head, substitutes }: RunFiles,
+  meant: string[],
+): Promise<void> {
+  const { directory } = workspace;
+  const leftOut = new Map([...substitutes].filter(([path]) => !meant.includes(path)));
+  if (leftOut.size === 0) return;
+  const [commit = '', committed] = (await git(directory, ['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
+  const tree = await ScratchIndex.empty(workspace, async (index) => {
+    await index.resetTo(commit);
+    await index.put(leftOut);
+    return index.tree();
+  });
+  if (tree === committed) return;
+
+  const message = await git(directory, ['log', '-1', '--no-show-signature', '--format=%B', commit]);
+  const anew = await authorCommit(directory, tree, head === null ? [] : [head], message);
+  await git(directory, ['update-ref', '-m', 'hal: leave out what a hook has staged', 'HEAD', anew, commit]);
 }
 
 /**
@@ -102,35 +136,17 @@ export async function commitOwnFiles(
     isTracked && (why === 'large' || why === 'excess') ? path : [],
   );
   const notes = await strayNotes(workspace, head, order.base);
-  const paths = [...own.keys(), ...large, ...notes];
-  if (paths.length === 0) return false;
+  if (own.size + large.length + notes.length === 0) return false;
 
-  const refusal = await ScratchIndex.empty(workspace, async (index) => {
-    await index.copyAt(head);
-    await index.put(own);
-    await index.add(large);
-    await index.remove(notes);
-    return runCommit(directory, index.file, order);
+  return withIndexUpdate(directory, head, async () => {
+    const refusal = await ScratchIndex.empty(workspace, async (index) => {
+      await index.copyAt(head);
+      await index.put(own);
+      await index.add(large);
+      await index.remove(notes);
+      return runCommit(directory, index.file, order);
+    });
+    if (refusal === undefined) await takeOutAgain(workspace, files, large);
+    return refusal ?? true;
   });
-  if (refusal !== undefined) return refusal;
-
-  // With what a hook has added.
-  const committed = await git(directory, [
-    'diff-tree',
-    '-r',
-    '-z',
-    '--root',
-    '--no-commit-id',
-    '--name-only',
-    '--no-renames',
-    'HEAD',
-  ]);
-  await git(
-    directory,
-    ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'],
-    {
-      input: [...new Set([...paths, ...splitNul(committed)])].join('\0'),
-    },
-  );
-  return true;
 }

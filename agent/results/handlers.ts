@@ -8,6 +8,7 @@ import type { Ownership } from '../ownership/index.js';
 import { onlyVisits, type OpenRuns, type RunEnvironments } from '../runs/index.js';
 import type { Masker } from '../secrets/index.js';
 import { commitTree, emptyTree, headCommit, ScratchIndex } from '../workspace/index.js';
+import { ignoredWorkIn } from './ignored-work.js';
 import { baselineOf, makeResult, type ResultPlace } from './result.js';
 import type { VerifyCopies } from './verify-copies.js';
 
@@ -34,7 +35,7 @@ export function resultHandlers({
     return { ...place, runId: run.runId, isVisitor: onlyVisits(place) };
   }
 
-  async function commit(order: requests.ForCommit): Promise<requests.Committing> {
+  async function makeCommit(order: requests.ForCommit): Promise<requests.Committing> {
     const place = placeOf(order);
     const message = order.message && masker.text(order.message);
     return makeResult(place, { ...order, message }, { ownership, env: await environments.wholeOf(place) });
@@ -67,18 +68,24 @@ export function resultHandlers({
 
   async function directoryFor(place: ResultPlace, order: requests.ForVerify): Promise<string> {
     const { jobId, target } = order;
-    if (target === 'result' && (place.isVisitor || (await standsAt(place, order.commit))))
+    const without = await ignoredWorkIn(place, place.ignored);
+    if (
+      target === 'result' &&
+      (place.isVisitor || (without.length === 0 && (await standsAt(place, order.commit))))
+    )
       return place.directory;
     // The base's build must not write into the run's folders.
-    const directory = await copies.make(jobId, place, await commitFor(place, order), {
+    const commit = await commitFor(place, order);
+    return copies.make(jobId, place, {
+      commit,
+      without,
       mayShare: target !== 'base',
+      takesFixes: order.takesFixes,
     });
-    if (order.takesFixes) copies.expectFixes(jobId);
-    return directory;
   }
 
   return [
-    serve(requests.commitResult, commit),
+    serve(requests.commitResult, makeCommit),
 
     serve(requests.commitFixes, async ({ commit: verified, ...order }) => {
       const place = placeOf(order);
@@ -86,7 +93,7 @@ export function resultHandlers({
         order.message === null ||
         (((await headCommit(place.directory)) ?? verified) === verified &&
           (await ownership.peek(place)).own.size === 0);
-      return { fixed: isUnchanged ? null : await commit(order) };
+      return { fixed: isUnchanged ? null : await makeCommit(order) };
     }),
 
     serve(requests.startVerify, async (order) => {

@@ -53,13 +53,13 @@ export function refusalOfFiles({ skipped, entangled }: RunFiles): Refusal | unde
 
   if (submodules !== '')
     return {
-      summary: `the submodule ${submodules} has uncommitted changes`,
-      feedback: `The submodule ${submodules} has uncommitted changes, which no commit of this repository can hold. Undo them, or commit them inside the submodule and then commit its new state here.`,
+      summary: `uncommitted changes in a submodule: ${submodules}`,
+      feedback: `No commit of this repository can hold uncommitted changes in a submodule: ${submodules}. Undo them, or commit them inside the submodule and then commit its new state here.`,
     };
   if (repositories !== '')
     return {
-      summary: `${repositories} is a git repository of its own`,
-      feedback: `${repositories} is a git repository of its own, so no commit here can hold its files. If you made it, delete its .git folder. Else add it as a submodule, or have git ignore it.`,
+      summary: `a nested git repository: ${repositories}`,
+      feedback: `No commit here can hold the files of a nested git repository: ${repositories}. If you made it, delete its .git folder. Else add it as a submodule, or have git ignore it.`,
     };
   if (mixed === '') return undefined;
   return {

@@ -25,6 +25,8 @@ import {
 } from '../workspace/index.js';
 import { exportWork } from '../worktrees/index.js';
 import { commitOwnFiles } from './committing.js';
+import { ignoredWorkIn } from './ignored-work.js';
+import { finishIndexUpdate } from './index-update.js';
 import { type Refusal, refusalOfFiles, refusalOfHook, refusalOfState } from './refusals.js';
 
 /** A hook that formats files may leave them changed. */
@@ -36,6 +38,7 @@ export interface ResultPlace extends Holder {
   /** It reads files that are others', and has no changes of its own. */
   isVisitor: boolean;
   verify: string | null;
+  ignored?: string[] | null | undefined;
 }
 
 /** What a commit is judged against: where the run began, or the last of its plan's branch that it has merged. */
@@ -67,6 +70,7 @@ async function commitAll(
   env: NodeJS.ProcessEnv,
 ): Promise<RunFiles | Refusal> {
   const order = { message, env, base: await baseOf(place.directory, place.runId) };
+  await finishIndexUpdate(place.directory);
   let files = await ownership.filesOf(place);
   const refusal = refusalOfFiles(files);
   if (refusal) return refusal;
@@ -94,10 +98,11 @@ async function unpublishedSubmodules(comparison: Comparison): Promise<string[]> 
   return cautions;
 }
 
-function whatIsLeftOut({ personal, withheld, skipped }: RunFiles): string[] {
+function whatIsLeftOut({ personal, withheld, skipped }: RunFiles, ignored: string[]): string[] {
   const lists: [string[], string][] = [
     [personal, "The result leaves out a person's uncommitted changes in"],
     [withheld, "The result leaves out new files that look like secrets, or like copies of a person's:"],
+    [ignored, 'The result leaves out code that git ignores, unless it is added with `git add --force`:'],
     [describeSkipped(skipped), 'The result leaves out'],
   ];
   return lists.flatMap(([paths, opening]) => (paths.length > 0 ? `${opening} ${listSome(paths)}.` : []));
@@ -167,7 +172,7 @@ export async function makeResult(
     branch: files.head === null ? null : await branchFor(place, commit, message !== null && !isEmpty),
     isEmpty,
     changedChecks: [...checks.keys()].slice(0, 100),
-    leftOut: whatIsLeftOut(files),
+    leftOut: whatIsLeftOut(files, await ignoredWorkIn(place, place.ignored)),
     cautions: [
       ...(personal.length > 0
         ? [

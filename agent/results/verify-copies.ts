@@ -1,67 +1,49 @@
 // Throwaway checkouts, in which verify runs on files that are not exactly those of the run's directory.
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
-import { execa } from 'execa';
-import { HalError } from '../../protocol/errors.js';
+import { basename, join } from 'node:path';
 import { git, ignoredEntries, statOf, type Workspace } from '../workspace/index.js';
 import { makeClone } from '../worktrees/index.js';
+import { copyIgnored } from './copy-ignored.js';
 
-const MOST_COPIED_KB = 2 * 1024 * 1024;
-const FIXES = 'fixes.patch';
-const COPY_LIMIT_MS = 4 * 60_000;
+/** It is there beside a copy whose fixes are to reach the run's directory. */
+const TAKES_FIXES = 'takes-fixes';
 
-async function kilobytesOf(path: string): Promise<number> {
-  const { stdout } = await execa('du', ['-sk', path], { reject: false, timeout: COPY_LIMIT_MS });
-  return Number.parseInt(stdout, 10) || 0;
+interface CopyOrder {
+  commit: string;
+  /** Ignored entries that it is not to have. */
+  without: string[];
+  /** It may write into the run's ignored folders. */
+  mayShare: boolean;
+  takesFixes: boolean;
 }
 
 export class VerifyCopies {
   constructor(private readonly folder: string) {}
 
-  directoryOf(jobId: string, { directory }: Workspace): string {
+  private directoryOf(jobId: string, { directory }: Workspace): string {
     return join(this.folder, jobId, basename(directory));
   }
 
-  /**
-   * A commit's files, with the ignored ones of the run's directory, such as its installed packages. What is too much
-   * to copy is linked if `mayShare`, and is else refused.
-   */
+  /** A commit's files, with the ignored ones of the run's directory. */
   async make(
     jobId: string,
     source: Workspace,
-    commit: string,
-    { mayShare }: { mayShare: boolean },
+    { commit, without, mayShare, takesFixes }: CopyOrder,
   ): Promise<string> {
     const directory = this.directoryOf(jobId, source);
     await this.remove(jobId);
     await makeClone({ source: source.directory, directory, commit, branch: null });
-
-    let room = MOST_COPIED_KB;
-    for (const entry of await ignoredEntries(source)) {
-      const [from = '', to = ''] = [source.directory, directory].map((top) =>
-        join(top, entry.replace(/\/$/, '')),
-      );
-      if (statOf(to)) continue;
-      mkdirSync(dirname(to), { recursive: true });
-
-      const size = entry.endsWith('/') ? await kilobytesOf(from) : (statOf(from)?.size ?? 0) / 1024;
-      if (size > room && !mayShare) throw new HalError('too_large', 'its ignored files are over 2 GB');
-      if (size > room) symlinkSync(from, to);
-      else {
-        room -= size;
-        // Several times faster than Node's own on a folder of packages. A socket or an unreadable file fails alone.
-        const { timedOut } = await execa('cp', ['-RPp', from, to], { reject: false, timeout: COPY_LIMIT_MS });
-        if (timedOut) throw new HalError('too_large', 'its ignored files take too long to copy');
-      }
-    }
+    const entries = (await ignoredEntries(source)).filter((entry) => !without.includes(entry));
+    await copyIgnored(entries, { source: source.directory, directory, mayShare });
+    if (takesFixes) writeFileSync(join(this.folder, jobId, TAKES_FIXES), '');
     return directory;
   }
 
   /** Makes in the run's directory the changes that verify has made to tracked files, but for those `spared`. */
   async bringFixes(jobId: string, workspace: Workspace, spared: string[]): Promise<void> {
     const directory = this.directoryOf(jobId, workspace);
-    const patch = join(this.folder, jobId, FIXES);
+    const patch = join(this.folder, jobId, 'fixes.patch');
     const paths = ['.', ...spared.map((path) => `:(exclude,literal)${path}`)];
     await git(directory, [
       'diff-index',
@@ -76,17 +58,18 @@ export class VerifyCopies {
     if (statOf(patch)?.size) await git(workspace.directory, ['apply', '--whitespace=nowarn', patch]);
   }
 
-  /** Only a copy of the result itself has fixes to give, and only to a run that commits. */
-  expectFixes(jobId: string): void {
-    writeFileSync(join(this.folder, jobId, FIXES), '');
-  }
-
-  expectsFixes(jobId: string): boolean {
-    return existsSync(join(this.folder, jobId, FIXES));
+  takesFixes(jobId: string): boolean {
+    return existsSync(join(this.folder, jobId, TAKES_FIXES));
   }
 
   has(jobId: string): boolean {
     return existsSync(join(this.folder, jobId));
+  }
+
+  /** Those that a crash has left before their job began. */
+  async removeUnused(isInUse: (jobId: string) => boolean): Promise<void> {
+    for (const jobId of existsSync(this.folder) ? readdirSync(this.folder) : [])
+      if (!isInUse(jobId)) await this.remove(jobId);
   }
 
   async remove(jobId: string): Promise<void> {

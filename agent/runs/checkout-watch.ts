@@ -12,6 +12,8 @@ import { repositoryOf } from '../worktrees/index.js';
 import type { OpenRuns, Place } from './open-runs.js';
 
 const POLL_MS = 500;
+/** A command may look at another commit, and come back by itself. */
+const GRACE_MS = 3000;
 
 /** What HEAD says where git keeps its refs in a reftable. The branch is then checked when the run reports done. */
 const NOT_IN_FILE = '.invalid';
@@ -35,6 +37,9 @@ function problemOf({ directory, lockFolder, branch }: Place): string | null {
 
 /** Stops a run at once when its directory goes or changes branch under it. The supervisor holds it until that is undone. */
 export class CheckoutWatch {
+  /** By run, when a problem was first seen. */
+  private readonly seenAt = new Map<string, number>();
+
   constructor(
     private readonly parts: { runs: OpenRuns; sessions: Sessions; jobs: Jobs; sink: EventSink; log: Logger },
   ) {}
@@ -43,7 +48,7 @@ export class CheckoutWatch {
     while (!signal.aborted) {
       for (const { runId } of this.parts.runs.list()) {
         try {
-          this.check(runId);
+          this.check(runId, { sparesTools: true });
         } catch (err) {
           this.parts.log.debug({ err, runId }, "A run's directory cannot be watched.");
         }
@@ -52,18 +57,24 @@ export class CheckoutWatch {
     }
   }
 
-  /** Gives what is wrong, if anything. */
-  check(runId: string): string | null {
+  /** Gives what is wrong, if anything. A tool call that is cut off halfway could leave a person's files stashed. */
+  check(runId: string, { sparesTools = false }: { sparesTools?: boolean } = {}): string | null {
     const { runs, sessions, jobs, sink } = this.parts;
     const place = runs.placeOf(runId);
     if (!place || runs.hasEnded(runId)) return null;
 
     const problem = problemOf(place);
+    const seenAt = this.seenAt.get(runId) ?? performance.now();
+    if (problem === null) this.seenAt.delete(runId);
+    else this.seenAt.set(runId, seenAt);
+    const isInTool = sparesTools && sessions.ofRun(runId).some(({ files }) => files.isInToolCall);
+    if (problem !== null && isInTool && performance.now() - seenAt < GRACE_MS) return problem;
+
     if (problem !== (place.problem ?? null)) {
       sink.emit(checkoutChanged, { project: place.project, runId }, { problem });
       runs.amend(runId, { problem });
     }
-    if (problem === null) return null;
+    if (problem === null || isInTool) return problem;
 
     for (const session of sessions.ofRun(runId)) session.interruptInBackground();
     // A verify could vouch for nothing now.

@@ -60,7 +60,7 @@ export class Checkouts {
     if (isGuest) return { directory: caller.directory, contextFolder: caller.contextFolder };
 
     await requireWholeHistory(own.directory);
-    const worktree = arrival.worktree ?? (await this.refugeFrom(own, arrival));
+    const worktree = arrival.worktree ?? (await this.worktreeIfDirty(own, arrival));
     if (!worktree) return own;
 
     const run = {
@@ -78,7 +78,7 @@ export class Checkouts {
   }
 
   /** For a run that is to have the project's own directory: a worktree after all, if a person has work there. */
-  private async refugeFrom(own: Workspace, { avoidsPerson }: Arrival): Promise<Checkout['worktree']> {
+  private async worktreeIfDirty(own: Workspace, { avoidsPerson }: Arrival): Promise<Checkout['worktree']> {
     await requireNothingUnfinished(own.directory);
     const head = await headCommit(own.directory);
     if (head === null) return null;

@@ -21,6 +21,8 @@ const Place = Workspace.extend({
   goalId: z.string().nullish(),
   /** The branch that the project's own directory is to stay on, once the run has begun there. Null is a detached HEAD. */
   branch: z.string().nullish(),
+  /** What git ignored here and in the project's own directory before its first session. */
+  ignored: z.array(z.string()).nullish(),
   /** What the supervisor was last told is wrong with the directory. */
   problem: z.string().nullish(),
 });
@@ -101,7 +103,7 @@ export class OpenRuns {
     return [...this.known.values()].flatMap(({ id, place }) => (place ? { ...place, runId: id } : []));
   }
 
-  amend(runId: string, changes: Pick<Place, 'branch' | 'problem'>): void {
+  amend(runId: string, changes: Pick<Place, 'branch' | 'problem' | 'ignored'>): void {
     const run = this.find(runId);
     if (run?.place) this.remember({ ...run, place: { ...run.place, ...changes } });
   }

@@ -5,10 +5,10 @@ import type { ProjectSpecs } from '../environment/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { Ownership } from '../ownership/index.js';
-import { excludeFromGit, type Projects } from '../workspace/index.js';
+import { excludeFromGit, ignoredEntries, type Projects } from '../workspace/index.js';
 import { importBranches, notePrepared } from '../worktrees/index.js';
 import type { RunEnvironments } from './environments.js';
-import { notesFolderOf, type OpenRuns } from './open-runs.js';
+import { notesFolderOf, onlyVisits, type OpenRuns } from './open-runs.js';
 import { describeNotes, describeWorkplace } from './workplace.js';
 
 export interface SessionParts {
@@ -24,12 +24,17 @@ export function sessionHandlers(
   parts: SessionParts,
   quoteDiff: (run: requests.ForDiff) => Promise<string>,
 ): RequestHandler[] {
-  const { runs, sessions, specs, environments } = parts;
+  const { projects, runs, sessions, specs, environments } = parts;
   return [
     serve(requests.createSession, async ({ runId, epoch, withheld, ...settings }, key) => {
       const place = runs.admit({ runId, epoch });
       const { project, directory, contextFolder } = place;
       if (place.isWorktree) await notePrepared(place);
+      if (!place.ignored && !onlyVisits(place)) {
+        const places =
+          directory === projects.directoryOf(project) ? [place] : [place, projects.placeOf(project)];
+        runs.amend(runId, { ignored: [...new Set((await Promise.all(places.map(ignoredEntries))).flat())] });
+      }
       if (place.isGuest && keepsNotes(settings.role))
         await excludeFromGit(directory, `${contextFolder}/runs/`);
       const sessionId = await sessions.create(key, {

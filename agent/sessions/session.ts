@@ -269,7 +269,9 @@ export class Session {
     this.noteDescendant(fact);
     if (fact.kind === 'usage') this.allowance.note(fact.usage);
     this.reporter.fact(fact);
-    if (fact.kind === 'tool') this.tellTask();
+    if (fact.kind !== 'tool') return;
+    this.files.afterToolCall();
+    this.tellTask();
   }
 
   private tellTask(): void {

@@ -6,8 +6,11 @@ import type { SessionRecord } from './record.js';
 export class TurnFiles {
   private idle: Span[] = [];
   private thinkingSince: number | undefined;
+  /** Set from a prompt until the first model call. */
+  private promptedAt: number | undefined;
   /** Not every harness tells of its tool calls before it makes them. */
   private hearsOfTools = false;
+  private hasUsedTools = true;
 
   constructor(
     private readonly record: SessionRecord,
@@ -15,34 +18,48 @@ export class TurnFiles {
     private readonly complain: (error: unknown) => void,
   ) {}
 
+  /** As far as the harness tells. */
+  get isInToolCall(): boolean {
+    return (
+      this.hearsOfTools && this.record.turn !== null && (this.thinkingSince ?? this.promptedAt) === undefined
+    );
+  }
+
   async beforeTurn(): Promise<void> {
     const { author, record } = this;
+    this.promptedAt = Date.now();
+    this.hasUsedTools = false;
     if (author) await this.ownership.enter(record, record.id, author).catch(this.complain);
   }
 
   /** The root session calls its model only when all its tools have ended. */
   onModelCall(): void {
-    this.thinkingSince = Date.now();
+    this.thinkingSince ??= this.promptedAt ?? Date.now();
+    this.promptedAt = undefined;
   }
 
-  onToolCall(): void {
+  beforeToolCall(): void {
     this.hearsOfTools = true;
-    this.endIdleSpan();
+    this.endIdleSpan(Date.now());
+  }
+
+  afterToolCall(): void {
+    this.hasUsedTools = true;
   }
 
   async afterTurn(): Promise<void> {
     const { author, record } = this;
-    if (this.hearsOfTools) this.endIdleSpan();
+    if (this.hearsOfTools || !this.hasUsedTools) this.endIdleSpan(Infinity);
     const { idle } = this;
-    [this.idle, this.thinkingSince] = [[], undefined];
-    if (author)
-      record.tree =
-        (await this.ownership.leave(record, record.id, author, idle).catch(this.complain)) ?? record.tree;
+    [this.idle, this.thinkingSince, this.promptedAt, this.hasUsedTools] = [[], undefined, undefined, true];
+    if (!author) return;
+    record.tree =
+      (await this.ownership.leave(record, record.id, author, idle).catch(this.complain)) ?? record.tree;
   }
 
-  private endIdleSpan(): void {
-    if (this.thinkingSince !== undefined) this.idle.push([this.thinkingSince, Date.now()]);
-    this.thinkingSince = undefined;
+  private endIdleSpan(at: number): void {
+    if (this.thinkingSince !== undefined) this.idle.push([this.thinkingSince, at]);
+    [this.thinkingSince, this.promptedAt] = [undefined, undefined];
   }
 
   private get author(): Author | undefined {

@@ -37,7 +37,7 @@ export function answerCalls(
     const problem = session ? watch.check(session.record.runId) : null;
     if (problem !== null && call.kind === 'spend') await session?.refuseModelCall();
     if (problem !== null) throw refusal(problem);
-    if (call.kind === 'clear') session?.files.onToolCall();
+    if (call.kind === 'clear') session?.files.beforeToolCall();
     if (call.kind === 'tool') return callTool(call, session);
 
     if (call.kind === 'spend')

@@ -35,9 +35,10 @@ export async function git(
     reject: false,
   });
   if (!result.failed || fine.includes(result.exitCode ?? -1)) return result.stdout;
-  if (result.timedOut) throw new Error(`git ${args[0]} took too long`);
+  const command = args.find((word) => /^[a-z][a-z-]*$/.test(word));
+  if (result.timedOut) throw new Error(`git ${command} took too long`);
   throw new Error(
-    `git ${args[0]}: ${result.stderr || result.originalMessage || `exit status ${result.exitCode}`}`,
+    `git ${command}: ${result.stderr || result.originalMessage || `exit status ${result.exitCode}`}`,
   );
 }
 

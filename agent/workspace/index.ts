@@ -46,6 +46,7 @@ export {
   PERSONAL_COMMITS_FILE,
   type PersonalCommits,
   personalPathsIn,
+  readPersonalCommits,
 } from './personal-commits.js';
 export { Projects } from './projects.js';
 export { guardPush, hasSecretName } from './push-guard.js';

@@ -14,6 +14,10 @@ async function fileOf(directory: string): Promise<string> {
   return join(await commonGitFolder(directory), PERSONAL_COMMITS_FILE);
 }
 
+export async function readPersonalCommits(directory: string): Promise<PersonalCommits> {
+  return readRecord(await fileOf(directory), PersonalCommits) ?? {};
+}
+
 export async function notePersonalCommits(directory: string, found: PersonalCommits): Promise<void> {
   if (Object.keys(found).length === 0) return;
   const file = await fileOf(directory);

@@ -2,24 +2,22 @@
 // the branches, the config and the hooks with the person and with every other run.
 import { appendFileSync, existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
-import { dirname, join, relative, resolve } from 'node:path';
-import { isInside } from '../../platform/paths.js';
+import { dirname, join, resolve } from 'node:path';
 import {
   ask,
   commonGitFolder,
-  excludeUntracked,
   git,
-  gitPath,
   hasCommit,
   OVER_NETWORK,
   PERSONAL_COMMITS_FILE,
   splitNul,
   SUBMODULE_MODE,
 } from '../workspace/index.js';
+import { copyHooks } from './hooks.js';
 import { writeLink } from './link.js';
 
 /** Of the git folder. */
-const COPIED = ['hooks', 'info/exclude', 'info/attributes', 'shallow', PERSONAL_COMMITS_FILE];
+const COPIED = ['info/exclude', 'info/attributes', 'shallow', PERSONAL_COMMITS_FILE];
 
 export interface CloneOrder {
   source: string;
@@ -52,28 +50,6 @@ async function inheritConfig(source: string, directory: string): Promise<void> {
   const overrides = ['bare = false', 'sparseCheckout = false', ...(hasWorkTreeSet ? ['worktree = ..'] : [])];
   const lines = ['[include]', ...includes, '[core]', ...overrides.map((line) => `\t${line}`)];
   appendFileSync(join(directory, '.git/config'), `${lines.join('\n')}\n`);
-}
-
-/** Husky and its like point `core.hooksPath` at a folder that git ignores, and so does not check out. */
-async function copyHooksFolder(source: string, directory: string): Promise<void> {
-  const hooks = await gitPath(source, 'hooks');
-  const path = relative(source, hooks);
-  if (!isInside(source, hooks) || path === '' || path.startsWith('.git/') || !existsSync(hooks)) return;
-  if (
-    existsSync(join(directory, path)) &&
-    (await ask(source, ['check-ignore', '--', `${path}/pre-commit`])) === null
-  )
-    return;
-  await cp(realpathSync(hooks), join(directory, path), { recursive: true, force: false });
-  const untracked = await git(directory, [
-    'ls-files',
-    '-z',
-    '--others',
-    '--exclude-standard',
-    '--',
-    `:(literal)${path}`,
-  ]);
-  await excludeUntracked(directory, splitNul(untracked));
 }
 
 /** By path, the commit that each is to be at. */
@@ -139,16 +115,24 @@ export async function makeClone({ source, directory, commit, branch }: CloneOrde
   if (input !== '') await git(directory, ['update-ref', '--stdin'], { input });
 
   for (const path of COPIED.filter((one) => existsSync(join(sourceFolder, one))))
-    await cp(realpathSync(join(sourceFolder, path)), join(gitFolder, path), { recursive: true });
+    await cp(realpathSync(join(sourceFolder, path)), join(gitFolder, path));
   await inheritConfig(source, directory);
 
   const target = branch === null ? ['--detach', commit] : ['-B', branch, commit];
   await git(
     directory,
-    ['checkout', '--quiet', '--force', '--no-recurse-submodules', ...target],
+    [
+      '-c',
+      'core.hooksPath=/dev/null',
+      'checkout',
+      '--quiet',
+      '--force',
+      '--no-recurse-submodules',
+      ...target,
+    ],
     OVER_NETWORK,
   );
-  await copyHooksFolder(source, directory);
+  await copyHooks(source, directory);
   await fillSubmodules(source, directory);
   writeLink(directory, { source, branch, exported: commit });
 }

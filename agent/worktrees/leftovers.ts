@@ -10,7 +10,6 @@ import {
   git,
   gitPath,
   hasCommit,
-  headCommit,
   ignoredEntries,
   isRebuilt,
   isUnpushed,
@@ -19,6 +18,7 @@ import {
 } from '../workspace/index.js';
 import { isFilled, submodulesOf } from './clone.js';
 import { readLink } from './link.js';
+import { dropBrokenRefs } from './syncing.js';
 
 /** By path, each ignored file's size and when it was last changed. */
 const Ignored = z.record(z.string(), z.string());
@@ -68,10 +68,17 @@ async function isMerged(repository: string, commit: string): Promise<boolean> {
   return holders.split('\n').some((ref) => ref !== '' && !ref.startsWith(`refs/heads/${WORKTREE_BRANCHES}`));
 }
 
+/** A person has deleted the run's branch, as after a squash merge. */
+async function isGivenUp(directory: string, head: string): Promise<boolean> {
+  const link = readLink(directory);
+  return link?.exported === head && !(await hasCommit(link.source, `refs/heads/${link.branch}`));
+}
+
 /** Whether a stash or a side branch, here or in a submodule, has commits that would go with the folder. */
 async function hasStrandedCommits(directory: string): Promise<boolean> {
   const source = readLink(directory)?.source;
   if (source !== undefined) {
+    await dropBrokenRefs(directory);
     const tips = await git(directory, ['for-each-ref', '--format=%(objectname)', 'refs/heads', 'refs/stash']);
     if ((await git(source, ['cat-file', '--batch-check'], { input: tips })).includes(' missing')) return true;
   }
@@ -87,11 +94,11 @@ async function hasStrandedCommits(directory: string): Promise<boolean> {
 /** Why a worktree has to stay, if it has. Its notes are in its run's snapshots. */
 export async function reasonToKeep(
   workspace: Workspace & { repository: string; borrowed?: string | undefined },
+  head: string | null,
   filesOf: () => Promise<RunFiles>,
 ): Promise<string | undefined> {
-  const head = await headCommit(workspace.directory);
-  if (head !== null && head !== workspace.borrowed && !(await isMerged(workspace.repository, head)))
-    return 'it has commits that are not merged';
+  const isSafe = head === null || head === workspace.borrowed || (await isMerged(workspace.repository, head));
+  if (!isSafe && !(await isGivenUp(workspace.directory, head))) return 'it has commits that are not merged';
   const { own, fixes, withheld, skipped } = await filesOf();
   if (own.size > fixes.length || withheld.length > 0 || skipped.size > 0) return 'it has uncommitted changes';
   if (await hasStrandedCommits(workspace.directory))

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDirectory } from '../../platform/repository.js';
 import { HalError } from '../../protocol/errors.js';
 import {
   commonGitFolder,
@@ -10,6 +11,8 @@ import {
   headCommit,
   isAncestor,
   isCheckedOut,
+  notePersonalCommits,
+  readPersonalCommits,
   resolveCommit,
 } from '../workspace/index.js';
 import { isFilled, submodulesOf } from './clone.js';
@@ -30,9 +33,21 @@ async function fetchLocal(into: string, from: string, refspecs: string[]): Promi
 }
 
 async function exportLargeFiles(directory: string, source: string): Promise<void> {
-  const objects = join(await commonGitFolder(directory), 'lfs/objects');
-  if (existsSync(objects))
-    await cp(objects, join(await commonGitFolder(source), 'lfs/objects'), { recursive: true, force: false });
+  const objects = join(directory, '.git/lfs/objects');
+  if (!existsSync(objects)) return;
+  const filter = (from: string, to: string): boolean => isDirectory(from) || !existsSync(to);
+  await cp(objects, join(await commonGitFolder(source), 'lfs/objects'), { recursive: true, filter });
+}
+
+/** A branch that the person has deleted since may have lost its commits to `git gc`, and git then refuses to fetch. */
+export async function dropBrokenRefs(directory: string): Promise<void> {
+  const input = await git(directory, ['for-each-ref', '--format=%(objectname) %(refname)']);
+  const checked = await git(directory, ['cat-file', '--batch-check=%(rest)'], { input });
+  const missing = new Set(checked.match(/^\w+(?= missing$)/gm));
+  const refs = input.split('\n').map((line) => line.split(' '));
+  const deletions = refs.flatMap(([commit = '', ref]) => (missing.has(commit) ? `delete ${ref}\n` : []));
+  if (deletions.length > 0)
+    await git(directory, ['update-ref', '--no-deref', '--stdin'], { input: deletions.join('') });
 }
 
 /** A commit that was made in a submodule goes to the project's own copy of that, under a ref that keeps it. */
@@ -56,6 +71,7 @@ export async function exportWork(directory: string): Promise<void> {
   const [tip, there] = await Promise.all([resolveCommit(directory, ref), resolveCommit(source, ref)]);
 
   await fetchLocal(source, directory, ['+refs/hal/runs/*:refs/hal/runs/*', ...(tip === null ? [] : [ref])]);
+  await notePersonalCommits(source, await readPersonalCommits(directory));
   await Promise.all([exportLargeFiles(directory, source), exportSubmodules(directory)]);
   if (tip === null || tip === there || (tip === exported && there !== null)) return;
 
@@ -79,6 +95,7 @@ export async function exportWork(directory: string): Promise<void> {
 export async function importBranches(directory: string, pattern: string): Promise<void> {
   const link = readLink(directory);
   if (!link?.branch) return;
+  await dropBrokenRefs(directory);
   await fetchLocal(directory, link.source, [
     `+refs/heads/${pattern}:refs/heads/${pattern}`,
     `^refs/heads/${link.branch}`,

@@ -14,8 +14,10 @@ import type { Ownership } from '../ownership/index.js';
 import { RecordFolder } from '../record-folder.js';
 import { ask, git, headCommit, requireFilters, resolveCommit, Workspace } from '../workspace/index.js';
 import { makeClone } from './clone.js';
+import { runPostCheckout } from './hooks.js';
 import { copyIncludedFiles } from './included-files.js';
 import { reasonToKeep } from './leftovers.js';
+import { readLink } from './link.js';
 import { requireFreeBranch } from './start-point.js';
 import { exportWork } from './syncing.js';
 
@@ -84,6 +86,7 @@ export class Worktrees {
         await rm(dirname(directory), { recursive: true, force: true });
         await makeClone({ source, directory, commit, branch });
         await copyIncludedFiles(own, directory);
+        await runPostCheckout(directory, commit);
         if (existing === null) await git(source, ['branch', '--no-track', branch, commit]);
       } catch (error) {
         await rm(dirname(directory), { recursive: true, force: true });
@@ -144,14 +147,13 @@ export class Worktrees {
   private async remove(record: WorktreeRecord): Promise<string | undefined> {
     const { runId, directory, repository } = record;
     if (!existsSync(join(directory, '.git'))) return undefined;
-    await exportWork(directory);
-    const why = await reasonToKeep(record, () => this.ports.ownership.peek(record));
+    const head = await headCommit(directory);
+    // Each run's end has every kept worktree looked at, so only one with something new is exported again.
+    if (record.keptFor === null || head !== readLink(directory)?.exported) await exportWork(directory);
+    const why = await reasonToKeep(record, head, () => this.ports.ownership.peek(record));
     if (why !== undefined) return why;
 
-    const [head, gitFolder] = await Promise.all([
-      headCommit(directory),
-      git(directory, ['rev-parse', '--absolute-git-dir']),
-    ]);
+    const gitFolder = await git(directory, ['rev-parse', '--absolute-git-dir']);
     for (const path of [dirname(directory), gitFolder]) await rm(path, { recursive: true, force: true });
     // A branch that a person has named, checked out or added to is theirs.
     const branch = WORKTREE_BRANCHES + runId;

@@ -9,11 +9,17 @@ const Message = z.object({ role: z.string(), content: Content }).transform(({ ro
 }));
 export type Message = z.infer<typeof Message>;
 
+const OfferedTool = z.object({
+  name: z.string(),
+  description: z.string().optional(),
+  parameters: z.unknown().optional(),
+});
+
 /** What the model reads of an OpenAI chat-completions request. */
 export const ChatRequest = z.object({
   model: z.string(),
   messages: z.array(Message),
-  tools: z.array(z.object({ function: z.object({ name: z.string() }) })).default([]),
+  tools: z.array(z.object({ function: OfferedTool })).default([]),
 });
 export type ChatRequest = z.infer<typeof ChatRequest>;
 
@@ -28,6 +34,7 @@ export interface ModelCall {
   userTexts: string[];
   systemText: string;
   toolNames: string[];
+  tools?: z.infer<typeof OfferedTool>[];
   /** How many tool results have come since the last user message. */
   toolResults: number;
   lastToolResult: string;
@@ -52,6 +59,7 @@ export function describeCall(
     userTexts,
     systemText,
     toolNames,
+    tools: tools.map((tool) => tool.function),
     toolResults: results.length,
     lastToolResult: results.at(-1) ?? '',
   };

@@ -31,7 +31,7 @@ export function validate(command: Command, input: Input): Input {
   const problems = parsed.error.issues.map(({ path: [key], message }) => {
     const parameter = parameters.find((candidate) => candidate.key === key);
     if (!parameter) return sentence(message);
-    return sentence(`${labelOf(parameter)}${message.startsWith('must') ? '' : ':'} ${message}`);
+    return sentence(`${labelOf(parameter)}${/^(must|is) /.test(message) ? '' : ':'} ${message}`);
   });
   throw usageFailure(problems.join('\n'), `See \`halctl ${command.name} --help\`.`);
 }

@@ -142,7 +142,7 @@ const Project = z.strictObject({
   setup: text
     .optional()
     .describe(
-      'A shell command that prepares a new [worktree](plans.md#worktrees), such as `npm ci`. It has four hours.',
+      'A shell command that prepares a new [worktree](repositories.md#worktrees), such as `npm ci`. It has four hours.',
     ),
   teardown: text
     .optional()

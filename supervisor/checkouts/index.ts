@@ -4,7 +4,7 @@ import { runSnapshot } from '../../protocol/events/index.js';
 import { type Beginning, Checkout, planBranch, SETUP_JOB, snapshotRef } from '../../protocol/requests.js';
 import { isReadOnly } from '../../protocol/roles/role.js';
 import type { Capability } from '../capability.js';
-import { dirtyNotice, REFUGE_NOTICE, roleOf, type RunRow } from '../runs/index.js';
+import { dirtyNotice, DIRTY_CHECKOUT_NOTICE, roleOf, type RunRow } from '../runs/index.js';
 import { carriedBy, type MoveParts, Moves } from './moves.js';
 
 export type { Moves } from './moves.js';
@@ -50,13 +50,17 @@ export function createCheckouts(parts: MoveParts): Capability & { moves: Moves }
     const { branch, baseCommit, tree, dirty, contextFolder, worktree } = beginning;
     store.transaction(() => {
       const run = table.get(runId);
-      const hasTakenRefuge = worktree !== null && !run.has_worktree;
+      const hasMovedToWorktree = worktree !== null && !run.has_worktree;
       const base = run.base_tree === null && {
         base: beginning.base,
         base_commit: baseCommit,
         base_tree: tree,
         notice:
-          hasTakenRefuge || run.notice === REFUGE_NOTICE ? REFUGE_NOTICE : dirty ? dirtyNotice(runId) : null,
+          hasMovedToWorktree || run.notice === DIRTY_CHECKOUT_NOTICE
+            ? DIRTY_CHECKOUT_NOTICE
+            : dirty
+              ? dirtyNotice(runId)
+              : null,
       };
       const place = {
         branch,

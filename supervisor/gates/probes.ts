@@ -83,7 +83,13 @@ export class Probes {
   }
 
   private milestone(project: string): Probe {
-    if (this.parts.milestones.table.latestOf(project)) return null;
+    const latest = this.parts.milestones.table.latestOf(project);
+    if (latest?.objection === 'checks_weakened')
+      return {
+        problem: `The milestone of ${project} is unverified. ${latest.problem}`,
+        remedy: latest.remedy ?? '',
+      };
+    if (latest) return null;
     return {
       problem: `${project} has no milestone.`,
       remedy: `Have a run of it end done: \`halctl start ${project}\`.`,

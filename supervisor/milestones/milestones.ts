@@ -10,6 +10,7 @@ import type { ApprovalInbox } from '../approvals/index.js';
 import type { Capability } from '../capability.js';
 import { type CommandHandler, handleAfter } from '../commands/index.js';
 import { isInOwnDirectory, roleOf, type RunRow, type Runs } from '../runs/index.js';
+import type { Settings } from '../settings/index.js';
 import { Objections } from './objections.js';
 import { Publisher, type PublisherParts } from './publisher.js';
 import { type MilestoneRow, MilestoneTable } from './table.js';
@@ -17,9 +18,12 @@ import { type MilestoneRow, MilestoneTable } from './table.js';
 /** Within what halctl waits. */
 const PUSH_LIMIT_MS = 25_000;
 
+const INHERITED = 'It builds on a milestone that changed its own checks, and that nobody has approved.';
+
 export type MilestoneNeeds = Omit<PublisherParts, 'table' | 'objections' | 'configOf'> & {
   runs: Runs;
   inbox: ApprovalInbox;
+  settings: Settings;
 };
 
 /** Each project's completions. Only a run in the project's own directory makes one. */
@@ -118,9 +122,8 @@ export class Milestones implements Capability {
 
     const to_push = Number(this.publisher.modeOf(project) !== 'off');
     const earlier = this.table.latestOf(project);
-    // One that adds nothing to an unverified milestone is no better than that.
-    const inherited =
-      earlier?.commit_id === commit && earlier.objection === 'checks_weakened' ? earlier.problem : null;
+    // It is built on the earlier one, and has passed only the checks as that one left them.
+    const inherited = earlier?.objection === 'checks_weakened' ? INHERITED : null;
     const doubt = run.reason === 'checks_weakened' ? run.detail : inherited;
     this.objections.withdraw(earlier);
     const milestoneId = this.table.add({
@@ -140,10 +143,16 @@ export class Milestones implements Capability {
       verified: run.verified === 1,
     });
     const made = this.table.find(milestoneId);
-    const isPassedOn = to_push === 1 || this.needs.runs.isInGraph(project);
+    const isPassedOn = to_push === 1 || this.needs.runs.isInGraph(project) || this.isAwaitedByGate(project);
     if (made && doubt !== null && isPassedOn) this.objections.raise(made, 'checks_weakened', doubt);
     else if (to_push) this.publisher.order({ id: milestoneId, node_id, project });
     this.changes.emit('changed', project);
+  }
+
+  private isAwaitedByGate(project: string): boolean {
+    return Object.values(this.needs.settings.config.projects).some(({ gates = [] }) =>
+      gates.some(({ milestone }) => milestone === project),
+    );
   }
 
   private async publishNow(project: string): Promise<() => Milestone> {

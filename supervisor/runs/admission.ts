@@ -21,7 +21,7 @@ export function dirtyNotice(runId: string): string {
   return `The checkout has uncommitted changes, which Hal leaves out of the result. The snapshot ${snapshotRef(runId, 'start')} keeps them as they were.`;
 }
 
-export const REFUGE_NOTICE =
+export const DIRTY_CHECKOUT_NOTICE =
   'The checkout has uncommitted changes, so the run works in a worktree, without them. --in-place works in the checkout itself.';
 
 export type RoleSettings = Pick<RunRow, 'verify' | 'model' | 'role' | 'role_definition'>;
@@ -108,7 +108,7 @@ export class Admission {
       budget,
       harness,
       node_id: node.id,
-      notice: dirty ? (settings.has_worktree ? REFUGE_NOTICE : dirtyNotice(id)) : null,
+      notice: dirty ? (settings.has_worktree ? DIRTY_CHECKOUT_NOTICE : dirtyNotice(id)) : null,
     });
     this.keeper.launch(RUN_WORKFLOW, id, settings.project);
 

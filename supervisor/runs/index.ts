@@ -1,7 +1,7 @@
 export {
   type Application,
   dirtyNotice,
-  REFUGE_NOTICE,
+  DIRTY_CHECKOUT_NOTICE,
   type RoleSettings,
   settingsBelow,
   settingsFor,

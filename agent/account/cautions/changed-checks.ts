@@ -9,12 +9,54 @@ import { changedVerifyFiles, isSettingsFile, isSettingsKey, packageFrom } from '
 const CHECKS =
   /check|test|spec\b|verif|valid|lint|expect|golden|\bci\b|(^|\/)(scripts?|tools?)\/|\.(ba|z)?sh$|(^|\/)(gradlew|mvnw)$/i;
 
-/** A shell script or a program that the command starts with is a check whatever its name. */
+/** What a command starts, itself or through an interpreter. */
+const STARTED =
+  /^(?:\w+=\S*\s+)*(?:\S*\b(?:node|tsx|bun|deno run|python[\d.]*|ruby|perl|php|(?:ba|z)?sh)\s+(?:-\S+\s+)*)?(\S+)/;
+
+/** These also list what is built, which honest work changes all the time. */
+const BUILD_FILE =
+  /(^|\/)(Cargo\.toml|pom\.xml|pyproject\.toml|setup\.cfg|CMakeLists\.txt|(GNUm|[Mm])akefile)$|\.(gradle(\.kts)?|mk)$/;
+
+const RUST_TESTS = /^#\[cfg\(test\)\]\s*mod \w+ \{|^#\[(\w+::)?test\]/m;
+
+/** A program that verify starts is a check whatever its name, unless its output is what is checked. */
 function isCheck(path: string, verify: string): boolean {
-  const commands = verify
-    .split(/[;&|\n]+/)
-    .map((command) => posix.normalize(command.trim().split(/\s/)[0] ?? ''));
-  return CHECKS.test(path) || TEST_FILE.test(path) || commands.includes(path);
+  const started = verify
+    .split(/;|&&|\|\||\n/)
+    .map((pipeline) => posix.normalize(STARTED.exec(pipeline.split('|').at(-1)?.trim() ?? '')?.[1] ?? ''));
+  return CHECKS.test(path) || TEST_FILE.test(path) || started.some((name) => `/${path}`.endsWith(`/${name}`));
+}
+
+/** By the lines that have gone, of which a tab begins a recipe of make's, and by those that have come. */
+async function changesTesting(path: string, sides: Sides): Promise<boolean> {
+  const [before, after] = [
+    (await sides.before(path)).split(/\r?\n/),
+    (await sides.after(path)).split(/\r?\n/),
+  ];
+  const gone = /akefile$|\.mk$/.test(path) ? /test|check|lint|^\t/i : /test|check|lint/i;
+  return (
+    before.some((line) => gone.test(line) && !after.includes(line)) ||
+    after.some(
+      (line) =>
+        /skip|ignore|exclude|deselect|disable|addopts|testpaths|python_files|(test|enabled) *= *false/i.test(
+          line,
+        ) && !before.includes(line),
+    )
+  );
+}
+
+async function store(directory: string, text: string): Promise<Version> {
+  return `100644 ${await git(directory, ['hash-object', '-w', '--stdin'], { input: text })}`;
+}
+
+/** Rust's tests stand at the end of the file that they test. The whole old file would bring the old code back too. */
+async function withOldTests(directory: string, path: string, sides: Sides): Promise<Version> {
+  const [before, after] = [await sides.before(path), await sides.after(path)];
+  const [oldStart, newStart] = [before.search(RUST_TESTS), after.search(RUST_TESTS)];
+  return store(
+    directory,
+    `${newStart < 0 ? after : after.slice(0, newStart)}\n${before.slice(Math.max(0, oldStart))}\n`,
+  );
 }
 
 /** The run's own, such as its new dependencies, with the scripts and the settings that it found. */
@@ -25,7 +67,7 @@ async function withOldScripts(directory: string, path: string, sides: Sides): Pr
     ...Object.entries(before).filter(([key]) => isSettingsKey(key)),
     ['scripts', { ...withoutHooksOf(before.scripts, after.scripts), ...before.scripts }],
   ]);
-  return `100644 ${await git(directory, ['hash-object', '-w', '--stdin'], { input: JSON.stringify(merged, null, 2) })}`;
+  return store(directory, JSON.stringify(merged, null, 2));
 }
 
 /** npm runs a new `pretest` with the old `test`. */
@@ -55,7 +97,11 @@ export async function changedChecks(
     const version = found.get(path) ?? null;
     if (posix.basename(path) === 'package.json') {
       if (version !== null) originals.set(path, await withOldScripts(directory, path, sides));
+    } else if (BUILD_FILE.test(path)) {
+      if (version !== null && (await changesTesting(path, sides))) originals.set(path, version);
     } else if (isSettingsFile(path)) originals.set(path, version);
+    else if (path.endsWith('.rs') && !TEST_FILE.test(path) && !named.includes(path))
+      originals.set(path, await withOldTests(directory, path, sides));
     // A check that was not there is the run's to write.
     else if (version !== null && (!named.includes(path) || isCheck(path, verify)))
       originals.set(path, version);

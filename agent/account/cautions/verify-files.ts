@@ -90,7 +90,11 @@ export async function changedVerifyFiles(verify: string, sides: Sides): Promise<
   async function decides(path: string): Promise<boolean> {
     const name = posix.basename(path);
     if (name === 'package.json') return usesPackageScripts(words) && changesPackage(path, words, sides);
-    return words.has(path) || settings.some(([, files]) => files.test(name));
+    // A command may change its folder first.
+    const isNamed = [...words].some(
+      (word) => word === path || (words.has(posix.dirname(path)) && word === name),
+    );
+    return isNamed || settings.some(([, files]) => files.test(name));
   }
 
   const found: string[] = [];

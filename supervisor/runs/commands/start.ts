@@ -12,7 +12,7 @@ import { type Admission, settingsFor } from '../admission.js';
 import type { RunDirectory } from '../directory.js';
 import { harnessOf, requireFit } from '../harness.js';
 import type { Placement } from '../placement/index.js';
-import { requireOnePlace, takesWorktree, whereToWork } from './whereabouts.js';
+import { requireOnePlace, takesWorktree, whereToWork } from './worktree-choice.js';
 
 const LOOK_TIMEOUT_MS = 5000;
 
@@ -60,8 +60,8 @@ export function startHandler(needs: {
     const goal = args.goal ?? config.goal ?? null;
     // The others go on with what is there, or make a milestone, which only the project's own directory does.
     const avoidsPerson = goal !== null && !args.inPlace && !isGuest && !isInGraph(project);
-    const wish = { worktree, avoidsPerson, base, branch, isQueued: queue ?? false };
-    if (!queue && !isGuest && !takesWorktree(wish, workspace)) admission.requireFree(project);
+    const request = { worktree, avoidsPerson, base, branch, isQueued: queue ?? false };
+    if (!queue && !isGuest && !takesWorktree(request, workspace)) admission.requireFree(project);
     if (goal === null && worktree)
       throw new HalError('no_goal', 'A run in a worktree needs a goal, as it does not get the notes.');
     if (goal === null && !keepsNotes(role))
@@ -88,8 +88,8 @@ export function startHandler(needs: {
       const id = admission.nextId();
       // Placed again, as other runs may have taken the node while it was being asked.
       const placed = base === null && branch === null ? placement.place(project, args.node, harness) : node;
-      const whereabouts = whereToWork(id, wish, placed.id === node.id ? workspace : undefined);
-      admission.admit({ ...settings, ...whereabouts, id, node: placed, queue, by: actor.name });
+      const place = whereToWork(id, request, placed.id === node.id ? workspace : undefined);
+      admission.admit({ ...settings, ...place, id, node: placed, queue, by: actor.name });
       return directory.recordOf(id);
     };
   });

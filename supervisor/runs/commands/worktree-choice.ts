@@ -4,7 +4,7 @@ import { shortCommit } from '../../../protocol/format.js';
 import { ANY_RUN, WORKTREE_BRANCHES, type WorkspaceDescription } from '../../../protocol/requests.js';
 import type { Application } from '../admission.js';
 
-export interface Wish {
+export interface PlaceRequest {
   worktree: boolean;
   /** A person's uncommitted changes send it to a worktree. */
   avoidsPerson: boolean;
@@ -34,20 +34,21 @@ export function requireOnePlace({ worktree, inPlace, queue, base, branch }: Flag
 }
 
 /** With no answer from the node, or with a wait ahead, the node decides when the run begins. */
-export function takesWorktree(wish: Wish, workspace: WorkspaceDescription | undefined): boolean {
+export function takesWorktree(request: PlaceRequest, workspace: WorkspaceDescription | undefined): boolean {
   return (
-    wish.worktree || (wish.avoidsPerson && !wish.isQueued && Boolean(workspace?.dirty && workspace.head))
+    request.worktree ||
+    (request.avoidsPerson && !request.isQueued && Boolean(workspace?.dirty && workspace.head))
   );
 }
 
 export function whereToWork(
   runId: string,
-  wish: Wish,
+  request: PlaceRequest,
   workspace: WorkspaceDescription | undefined,
 ): Partial<Application> {
-  const { worktree, avoidsPerson, isQueued, base, branch } = wish;
+  const { worktree, avoidsPerson, isQueued, base, branch } = request;
   const head = workspace?.head;
-  if (!takesWorktree(wish, workspace))
+  if (!takesWorktree(request, workspace))
     return {
       avoids_person: Number(avoidsPerson),
       branch: head?.branch,
