@@ -76,7 +76,7 @@ describe.each(subjects)('$title', (subject) => {
   test("a turn runs tools and Hal's tools, and its usage is counted", async () => {
     const { machine, api } = stack;
     const project = `${name}-work`;
-    const job = tool('hal_job', { command: `${awaitFile('go')}; echo built` });
+    const job = tool('hal_job', { command: `${awaitFile('.context/go')}; echo built | tee built.txt` });
     const slip = tool('hal_report', { status: 'finished', summary: 'x' });
     machine.teach(
       project,
@@ -91,9 +91,9 @@ describe.each(subjects)('$title', (subject) => {
       ),
     );
 
-    const { id, harness } = await api.start(project, { verify: 'test -e go' });
+    const { id, harness } = await api.start(project, { verify: 'test -e built.txt' });
     await api.logged(id, 'session.idle');
-    machine.repository(project).write({ go: '' });
+    machine.repository(project).write({ '.context/go': '' });
     expect(await api.reaches(id, 'done')).toMatchObject({ verified: true, summary: 'All is done.' });
 
     const calls = machine.calls(project);
@@ -155,7 +155,7 @@ describe.each(subjects)('$title', (subject) => {
     const { machine, api } = stack;
     const project = `${name}-interrupt`;
     const [first, second] = [/^tail -f .*first/, /^tail -f .*second/];
-    machine.repository(project).write({ first: '', second: '' });
+    machine.repository(project).commit({ first: '', second: '' });
     machine.teach(project, byCall(shell('tail -f ./first'), shell('tail -f ./second'), done));
 
     const { id } = await api.start(project);

@@ -50,7 +50,9 @@ test('an empty directory comes to a finished run, though the supervisor and then
   });
   const firstAgent = startAgent();
   const [clone, widget] = [await api.asked('repository'), await api.asked('widget')];
-  expect(clone.detail).toContain(`git clone --branch main -- ${remote.directory} ${directory}`);
+  expect(clone.detail).toContain(
+    `git clone --recurse-submodules --branch main -- ${remote.directory} ${directory}`,
+  );
   expect(widget).toMatchObject({
     kind: 'provision',
     node: 'fresh',

@@ -31,7 +31,8 @@ const callsOf = (project: string, role: string) =>
 test('a coordinator gets the results of two specialists, one on another node, though the supervisor is killed meanwhile', async () => {
   const { api, machine } = stack;
   const { opened, open } = gate();
-  main.clone('spread').write({ 'draft.txt': 'not committed anywhere' });
+  main.clone('spread').commit({ 'draft.txt': 'not pushed anywhere' });
+  main.clone('spread').write({ 'mine.txt': "a person's, which stays on their machine" });
   machine.teach(
     'spread',
     byRole({
@@ -41,7 +42,7 @@ test('a coordinator gets the results of two specialists, one on another node, th
       ),
       researcher: ({ toolResults, lastToolResult }) =>
         toolResults === 0
-          ? shell('cat draft.txt')
+          ? shell('cat draft.txt mine.txt')
           : opened.then(() => ({ text: `It says: ${lastToolResult}` })),
       validator: () => opened.then(() => ({ text: 'It passes.' })),
     }),
@@ -63,7 +64,8 @@ test('a coordinator gets the results of two specialists, one on another node, th
   await stack.startSupervisor();
 
   const run = await api.reaches(id, 'done');
-  expect(run.result).toContain('It says: not committed anywhere');
+  expect(run.result).toMatch(/It says: [^]*not pushed anywhere/);
+  expect(run.result).toContain('mine.txt: No such file');
   expect(run.result).toContain('It passes.');
   expect(await below(id)).toMatchObject([
     { role: 'researcher', node: 'small', state: 'done', parentId: id },
@@ -202,7 +204,7 @@ test("a validator's edit, its shell write, its subagent's write and its delegati
 
 test('with max_runs 1 a delegation finishes, and each slip on the way is explained to the model', async () => {
   const { api, machine } = stack;
-  small.clone('narrow').write({
+  small.clone('narrow').commit({
     '.hal/roles/boss.md': '---\nedit: false\nshell: read\ndelegates: [boss, builder, broken]\n---\nLead.',
     '.hal/roles/broken.md': '---\nedit: [\n---\n',
   });

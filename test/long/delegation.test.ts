@@ -101,7 +101,7 @@ test("a delegate fails at its own limit, and the others wait at their parent's",
 test('a session that rewrites its role file gains nothing by it, for itself or for a delegate', async () => {
   const { api, machine } = stack;
   const project = main.clone('widening');
-  project.write({
+  project.commit({
     '.hal/roles/scribe.md': '---\npaths: [docs]\nshell: true\ndelegates: [helper]\n---\n',
     '.opencode/agent/helper.md': '---\nmode: subagent\ntools:\n  write: false\n  edit: false\n---\nHelp.',
   });

@@ -6,6 +6,7 @@ import { pageOf, Run } from '../../protocol/records.js';
 import { awaitFile, byPrompt, COMMIT, REPORT_DONE, shell } from '../support/model.js';
 import { remoteOf, TestNode } from '../support/nodes.js';
 import { seesWorkInProgress, setDoneByHand } from '../support/progress.js';
+import { GITHUB_TOKEN } from '../support/secrets.js';
 import { Stack } from '../support/stack.js';
 
 const [ROOT, TIP] = ['ai-os-interfaces', 'ai-os-rom'];
@@ -181,7 +182,7 @@ describe('a chain', () => {
   });
 
   test('a parent whose verify fails holds its descendants, and still does once it is killed', async () => {
-    left.clone('lib').write({ broken: '' });
+    left.clone('lib').commit({ broken: '' });
     const run = await stack.api.start('lib');
     await stack.api.reaches(run.id, 'waiting', 'check_failed');
     expect((await deps()).app).toMatchObject({ state: 'waiting', waitsFor: ['lib'] });
@@ -208,6 +209,7 @@ describe('a chain', () => {
     });
 
     rmSync(`${left.clone('lib').directory}/broken`);
+    left.clone('lib').git('commit', '--quiet', '--all', '--message', 'Mend it');
     await setDoneByHand(stack, left, 'lib');
     await stack.api.until('the alert', async () =>
       (await stack.api.status()).alerts.some(({ message }) => message.includes('closed for the holidays')),
@@ -263,16 +265,16 @@ describe('a milestone that cannot be pushed', () => {
   const alerts = async () => (await stack.api.status()).alerts;
 
   test('holds its project if it has a secret, until a new run makes one without', async () => {
-    stack.machine.teach(
-      'app',
-      byPrompt([shell('test -e .git/once || echo A=1 | tee .env .git/once'), REPORT_DONE]),
-    );
+    // The run adds no secret, but a push would send a person's commit too.
+    const clone = left.clone('app');
+    clone.commit({ 'config.ini': `token = ${GITHUB_TOKEN}\n` });
+    stack.machine.teach('app', byPrompt([REPORT_DONE]));
     await stack.api.start('app');
 
-    expect((await reaches('app', 'held')).detail).toMatch(/\.env\..*`halctl start app`/);
+    expect((await reaches('app', 'held')).detail).toMatch(/config\.ini:1.*`halctl start app`/);
     expect(await alerts()).toMatchObject([{ hint: expect.stringContaining('changed files need a new one') }]);
 
-    rmSync(`${left.clone('app').directory}/.env`);
+    clone.git('reset', '--quiet', '--hard', 'HEAD^');
     await stack.api.start('app');
     await reaches('app', 'current');
     expect(await alerts()).toEqual([]);

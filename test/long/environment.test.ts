@@ -164,7 +164,8 @@ test('sessions and jobs get their own project’s variables, AGENT.md and notes 
   });
   expect(machine.calls('plain')[0]?.systemText).not.toContain('Fortran');
   expect(machine.repository('briefed').has('.context')).toBe(false);
-  expect(machine.repository('briefed').git('status', '--porcelain')).toBe('?? flavour.txt');
+  expect(machine.repository('briefed').git('diff', '--name-only', 'HEAD^', 'HEAD')).toBe('flavour.txt');
+  expect(machine.repository('briefed').git('status', '--porcelain')).toBe('');
 });
 
 describe('installs', () => {

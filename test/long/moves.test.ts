@@ -37,9 +37,9 @@ const halctl = (...args: string[]) => stack.halctl(...args).finished();
 /** Does its work and stops, and writes its notes when it is asked to. */
 function working(command: string): Behaviour {
   return (call) =>
-    byPrompt([
-      shell(isHandoverPrompt(call) ? 'echo "Next: the cherry." >> .context/CURRENT_TASK.md' : command),
-    ])(call);
+    byPrompt([shell(isHandoverPrompt(call) ? 'echo "Next: the cherry." >> .context/PROGRESS.md' : command)])(
+      call,
+    );
 }
 
 test('a run moves to another node and back with its commits, uncommitted work and notes, but not with a secret', async () => {
@@ -92,7 +92,7 @@ test('a node that cannot fast-forward to the latest milestone says why, and does
   );
 
   fresh.clone('behind').write({ 'draft.txt': 'A person was here.\n' });
-  const { id } = await api.start('behind', { node: 'fresh' });
+  const { id } = await api.start('behind', { node: 'fresh', inPlace: true });
   expect((await api.reaches(id, 'waiting', 'blocked')).detail).toMatch(
     /cannot fast-forward.*has uncommitted changes/,
   );

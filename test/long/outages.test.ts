@@ -178,11 +178,11 @@ test('a session that a broken opencode.json hides waits for a person, whose repa
   await stack.startAgent();
   expect((await api.reaches(id, 'waiting', 'provider')).detail).toContain('opencode.json');
 
-  repository.write({ 'opencode.json': '{}' });
+  repository.commit({ 'opencode.json': '{}' });
   await api.steer('resume', id);
   await api.reaches(id, 'done');
 
-  repository.write({
+  repository.commit({
     'opencode.json': '{ "provider": { "scripted": { "models": { "added": { "tool_call": true } } } } }',
   });
   machine.teach('misconfigured', byPrompt([REPORT_DONE]));

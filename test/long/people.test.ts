@@ -20,7 +20,9 @@ afterAll(() => stack.destroy());
 test("a person's session in a separate opencode is listed and left alone, and can be adopted once it is idle", async () => {
   const { machine, api } = stack;
   const answer = gate();
-  machine.teach('mine', (call) => answer.opened.then(() => byPrompt([], [REPORT_DONE])(call)));
+  machine.teach('mine', (call) =>
+    answer.opened.then(() => byPrompt([], [shell('touch parser.js'), REPORT_DONE])(call)),
+  );
 
   const cwd = machine.repository('mine').directory;
   const own = spawn(

@@ -66,7 +66,7 @@ function worktreeEvent(runId: string | null | undefined, type: string) {
 test("a plan with a merge conflict ends with both changes, and leaves the user's branch alone", async () => {
   const clone = node.clone('app');
   const head = clone.git('rev-parse', 'HEAD');
-  const resolving = [shell(`sed -i '/^[<=>]\\{7\\}/d' list.txt && ${COMMIT}`)];
+  const resolving = [shell(`sed -i '/^[<=>]\\{7\\}/d' list.txt && ${COMMIT}`), REPORT_DONE];
   const meet = (own: string, other: string) => `: > ${stack.machine.path(own)}; ${gate(other)}`;
   scripts.set('apples', [
     doing(`${meet('apples', 'pears')}; echo apples >> list.txt; ${COMMIT}`, 'Added apples.'),
@@ -125,7 +125,7 @@ test("a script in a worktree emits for that worktree's project", async () => {
 
 test('a verify that fails only after the merge goes back to the task, and never reaches the branch', async () => {
   scripts.set('salt', [doing('touch salt')]);
-  scripts.set('sugar', [doing(`${gate('salted')}; touch sugar`), [shell('git mv sugar honey')]]);
+  scripts.set('sugar', [doing(`${gate('salted')}; touch sugar`), doing('git mv sugar honey')]);
   const { id, branch } = await post([task('salt'), task('sugar')], { verify: '! ls salt sugar' });
   await planWhere(id, ({ salt }) => salt === 'done');
   stack.machine.write('salted', '');
@@ -239,9 +239,12 @@ test('runs in worktrees work side by side with one in the project, and --queue l
   expect((await stack.halctl('transcript', side?.id ?? '').finished()).stdout).toContain('touch side.txt');
 });
 
-test('a setup that fails ends the run with its output', async () => {
+test('a setup that fails holds the run with its output', async () => {
   const { id } = await stack.api.start('unprepared', { worktree: true });
-  expect((await stack.api.reaches(id, 'failed')).detail).toContain('exited with status 7: no registry');
+  expect((await stack.api.reaches(id, 'waiting', 'blocked')).detail).toContain(
+    'exited with status 7: no registry',
+  );
+  await stack.api.steer('kill', id);
 });
 
 test.each([

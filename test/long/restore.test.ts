@@ -41,7 +41,10 @@ test('a backup from the middle of a handover restores into an empty folder, and 
           : byPrompt([shell('echo work > work.txt'), shell(awaitFile('never'))]))(call),
     ),
   );
-  machine.teach('finished', byPrompt([shell(awaitFile(machine.path('finish'))), REPORT_DONE]));
+  machine.teach(
+    'finished',
+    byPrompt([shell(`${awaitFile(machine.path('finish'))}; touch work.txt`), REPORT_DONE]),
+  );
   for (const project of ['killed', 'later'])
     machine.teach(project, byPrompt([shell('echo mine > mine.txt'), shell(awaitFile('never'))]));
 

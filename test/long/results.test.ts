@@ -10,6 +10,7 @@ import {
   shell,
 } from '../support/model.js';
 import { remoteOf, TestNode } from '../support/nodes.js';
+import { GIT_IDENTITY } from '../support/repository.js';
 import { GITHUB_TOKEN } from '../support/secrets.js';
 import { Stack } from '../support/stack.js';
 import { byRole, roleIn, verdict } from '../support/team.js';
@@ -52,7 +53,7 @@ test('a rejected change is repaired and accepted, and the report tells how', asy
     byRole({
       none: byPrompt(
         [shell(`echo 'a - b' > sum.js; echo true > check.sh; rm sum.test.js; ${COMMIT}`), REPORT_DONE],
-        [shell(`echo 'a + b' > sum.js; ${COMMIT}`)],
+        [shell(`echo 'a + b' > sum.js; ${COMMIT}`), REPORT_DONE],
       ),
       validator: (call) =>
         byPrompt([
@@ -99,11 +100,19 @@ test('a change that is never accepted is rolled back, and can be recovered from 
   machine.teach(
     'rejected',
     byRole({
-      none: byPrompt([shell(`echo bad > README.md; ${COMMIT}; echo worse > loose.txt`), REPORT_DONE], []),
+      none: byPrompt(
+        [
+          shell(
+            `echo bad > README.md; git ${GIT_IDENTITY} commit --quiet --all --message Work; echo worse > loose.txt`,
+          ),
+          REPORT_DONE,
+        ],
+        [REPORT_DONE],
+      ),
       validator: byPrompt([verdict('reject', 'It is bad.')]),
     }),
   );
-  const { id } = await api.start('rejected');
+  const { id } = await api.start('rejected', { inPlace: true });
   const waiting = await api.reaches(id, 'waiting', 'approval');
   const [approval] = await api.approvals();
   const rejected = clone.git('rev-parse', 'HEAD');
@@ -130,7 +139,10 @@ test('a reviewer that gives no verdict is not a pass, and an approved run is don
   const { api, machine } = stack;
   machine.teach(
     'silent',
-    byRole({ none: byPrompt([REPORT_DONE]), validator: () => ({ text: 'Verdict: pass' }) }),
+    byRole({
+      none: byPrompt([shell('touch work.txt'), REPORT_DONE]),
+      validator: () => ({ text: 'Verdict: pass' }),
+    }),
   );
   const { id } = await api.start('silent');
   const { detail, approvalIds } = await api.reaches(id, 'waiting', 'approval');
@@ -148,7 +160,10 @@ test('a planted key blocks completion and publishing, until a person allows it',
   const { api, machine } = stack;
   const [clone, remote] = [node.clone('leaking'), remoteOf(stack, 'leaking')];
   const plant = `echo "token = ${GITHUB_TOKEN}" > config.ini; ${COMMIT}`;
-  machine.teach('leaking', byPrompt([shell(plant), REPORT_DONE], [shell(`rm config.ini; ${COMMIT}`)]));
+  machine.teach(
+    'leaking',
+    byPrompt([shell(plant), REPORT_DONE], [shell(`rm config.ini; ${COMMIT}`), REPORT_DONE]),
+  );
   const { id } = await api.start('leaking');
   const { detail } = await api.reaches(id, 'waiting', 'check_failed');
   expect(detail).toMatch(/github in config\.ini:1, commit .*halctl secret allow leaking/);
@@ -185,7 +200,7 @@ test('a hard gate holds a run, a soft one until it is forced, and one that warns
   );
   await api.steer('kill', forced.id);
 
-  node.clone('gated').write({ 'PLAN.md': 'A plan' });
+  node.clone('gated').commit({ 'PLAN.md': 'A plan' });
   const { id } = await api.start('gated');
   expect(await effects(id)).toEqual(['passed', 'held', 'warned']);
   expect((await halctl('status', id)).stdout).toMatch(

@@ -32,7 +32,10 @@ test('each reviewer is started once, though the supervisor is killed while they 
   const { api, machine } = stack;
   const { opened, open } = gate();
   const slow = (call) => opened.then(() => PASS(call));
-  machine.teach('crashing', byRole({ none: byPrompt([REPORT_DONE]), validator: slow, governance: slow }));
+  machine.teach(
+    'crashing',
+    byRole({ none: byPrompt([shell('touch work.txt'), REPORT_DONE]), validator: slow, governance: slow }),
+  );
   const { id } = await api.start('crashing');
   await api.until('both reviewers', () => new Set(machine.calls('crashing').map(roleIn)).size === 3);
   expect(await api.run(id)).toMatchObject({ state: 'verifying', reason: 'delegating' });
@@ -50,7 +53,7 @@ test('a message ends the reviewers and withdraws the approval, and a rollback th
   machine.teach(
     'overtaken',
     byRole({
-      none: byPrompt([shell('touch its.txt'), REPORT_DONE], []),
+      none: byPrompt([shell('touch its.txt'), REPORT_DONE], [REPORT_DONE]),
       validator: bySession(() => ({ hang: true }), byPrompt([verdict('reject', 'No.')])),
     }),
   );
@@ -86,7 +89,7 @@ test('approving waives the verify command, but not the secrets scan', async () =
   machine.teach('waived', byPrompt([shell(`echo ${GITHUB_TOKEN} > key.txt`), REPORT_DONE]));
   const { id } = await api.start('waived');
   await decide('approve', (await api.reaches(id, 'waiting', 'approval')).approvalIds);
-  expect((await api.reaches(id, 'waiting', 'check_failed')).detail).toContain('key.txt:1, uncommitted');
+  expect((await api.reaches(id, 'waiting', 'check_failed')).detail).toContain('key.txt:1, commit');
 });
 
 test('a reviewer that could write is not started, which is said when the run begins', async () => {
@@ -103,7 +106,7 @@ test('gates wait for the run before, and follow a milestone and a reload', async
   machine.teach(
     'lined',
     bySession(
-      byPrompt([shell(`${awaitFile('go')}; touch first.txt; ${COMMIT}`), REPORT_DONE]),
+      byPrompt([shell(`${awaitFile(machine.path('go'))}; touch first.txt; ${COMMIT}`), REPORT_DONE]),
       byPrompt([REPORT_DONE]),
     ),
   );
@@ -118,7 +121,7 @@ test('gates wait for the run before, and follow a milestone and a reload', async
   await reload(PROJECTS.lined.gates);
   const { id, reason } = await api.start('lined', { queue: true });
   expect(reason).toBe('project_busy');
-  machine.repository('lined').write({ go: '' });
+  machine.write('go', '');
   expect((await api.reaches(id, 'queued', 'gate')).gates).toMatchObject([
     { effect: 'passed' },
     { effect: 'held' },

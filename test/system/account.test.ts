@@ -27,7 +27,7 @@ test("a done run's diff applies, and its transcript can still be read", async ()
     byPrompt(
       [shell(String.raw`printf '\t41\r\n' > answer.txt`)],
       [REPORT_DONE],
-      [shell(`echo 42 >> answer.txt && ${COMMIT}`), { text: 'The answer is 42.' }],
+      [shell(`echo 42 >> answer.txt && ${COMMIT}`), REPORT_DONE, { text: 'The answer is 42.' }],
     ),
   );
 

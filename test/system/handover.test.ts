@@ -34,7 +34,7 @@ beforeAll(async () => {
 });
 afterAll(() => stack.destroy());
 
-const WRITE_NOTES = shell('echo "Stopped at the printer." >> .context/CURRENT_TASK.md');
+const WRITE_NOTES = shell('echo "Stopped at the printer." >> .context/PROGRESS.md');
 
 async function causes(id: string) {
   return (await stack.api.events({ run: id, type: 'run.handover' })).map(({ data }) => data.cause);
@@ -78,7 +78,8 @@ test('two compactions in mid-turn lead to a handover with the goal, the notes, t
   );
 
   const repository = machine.repository('compacting');
-  expect(repository.git('status', '--porcelain')).toBe('M README.md\n?? untracked.txt');
+  expect(repository.git('diff', '--name-status', 'HEAD^', 'HEAD')).toBe('M\tREADME.md\nA\tuntracked.txt');
+  expect(repository.git('status', '--porcelain')).toBe('');
   expect(repository.git('show', `refs/hal/runs/${id}/handover-1:untracked.txt`)).toBe('new');
 });
 

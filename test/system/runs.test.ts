@@ -40,8 +40,8 @@ test('a run that stops halfway is resumed, fails verify once, repairs it, and is
     'repair',
     byPrompt(
       [shell('echo half > draft.txt; echo "Task: write the answer" >> .context/CURRENT_TASK.md')],
-      [shell(`echo 41 > answer.txt && ${COMMIT}`), REPORT_DONE],
-      [shell(`echo 42 > answer.txt && ${COMMIT}`), { text: 'The answer is 42.' }],
+      [shell(`echo 41 > answer.txt && ${COMMIT}`), REPORT_DONE, { text: 'I wrote the answer.' }],
+      [shell(`echo 42 > answer.txt && ${COMMIT}`), REPORT_DONE, { text: 'The answer is 42.' }],
     ),
   );
 
@@ -57,8 +57,8 @@ test('a run that stops halfway is resumed, fails verify once, repairs it, and is
   expect(run).toMatchObject({
     verified: true,
     branch: 'main',
-    summary: 'The answer is 42.',
-    costUsd: 0.0315,
+    summary: 'I wrote the answer. Then: The answer is 42.',
+    costUsd: 0.036,
   });
   expect(run.commit).toBe(repository.git('rev-parse', 'HEAD'));
   expect(repository.git('show', `${run.commit}:answer.txt`)).toBe('42');
@@ -74,7 +74,7 @@ test('a run that stops halfway is resumed, fails verify once, repairs it, and is
     {
       id: run.sessionId,
       model: 'scripted/big',
-      tokens: { prompt: 7000, completion: 700, total: 7700 },
+      tokens: { prompt: 8000, completion: 800, total: 8800 },
       contextTokens: 1100,
       contextLimit: 200_000,
       currentTask: 'write the answer',
@@ -110,9 +110,10 @@ test('a run that changes a file on every turn stops at max_prompts, and inject r
   expect(machine.calls('restless')).toHaveLength(8);
 
   await api.steer('inject', id, { message: 'Finish.' });
-  expect((await api.reaches(id, 'done')).commit).not.toBe(
-    machine.repository('restless').git('rev-parse', 'HEAD'),
-  );
+  const { commit } = await api.reaches(id, 'done');
+  const repository = machine.repository('restless');
+  expect(commit).toBe(repository.git('rev-parse', 'HEAD'));
+  expect(repository.git('show', `${commit}:log.txt`)).toBe('more\nmore\nmore\nmore');
 });
 
 test('a blocked run is not nudged, makes --wait exit 1, and goes on after resume', async () => {
@@ -138,7 +139,7 @@ test('a blocked run is not nudged, makes --wait exit 1, and goes on after resume
 
 test('a verify that keeps failing ends at a person, and resume tells the model why', async () => {
   const { machine, api } = stack;
-  machine.teach('failing', byPrompt([REPORT_DONE], [], [shell('touch mended')]));
+  machine.teach('failing', byPrompt([REPORT_DONE], [REPORT_DONE], [shell('touch mended'), REPORT_DONE]));
 
   const { id } = await api.start('failing', { verify: 'ls mended' });
   await api.reaches(id, 'waiting', 'check_failed');
@@ -155,7 +156,7 @@ test('a verify that runs out of time fails', async () => {
   expect((await stack.api.reaches(id, 'waiting', 'check_failed')).detail).toContain('ran out of time');
 });
 
-test('a dirty tree is announced and kept, and the result is a snapshot that leaves the repository alone', async () => {
+test('in place, a dirty tree is announced and kept, and the result is a commit that leaves it out', async () => {
   const { machine, api } = stack;
   const repository = machine.repository('guest');
   repository.write({ 'README.md': 'staged\n', 'untracked.txt': 'mine\n' });
@@ -163,17 +164,24 @@ test('a dirty tree is announced and kept, and the result is a snapshot that leav
   const head = repository.git('rev-parse', 'HEAD');
   repository.write({ '.git/hooks/reference-transaction': '#!/bin/sh\nenv >> .git/hook-env\n' });
   chmodSync(`${repository.directory}/.git/hooks/reference-transaction`, 0o755);
-  machine.teach('guest', byPrompt([shell('echo theirs > untracked.txt; env > .context/env'), REPORT_DONE]));
+  machine.teach('guest', byPrompt([shell('echo theirs > own.txt; env > .context/env'), REPORT_DONE]));
 
   const { stdout } = await stack
-    .halctl('start', 'guest', 'Tidy up.', '--verify', 'env >> .context/env')
+    .halctl(
+      'start',
+      'guest',
+      'Tidy up.',
+      '--in-place',
+      '--verify',
+      `env >> '${repository.directory}/.context/env'`,
+    )
     .finished();
   const [ref, id] = /refs\/hal\/runs\/(\w+)\/start/.exec(stdout) ?? [];
   const run = await api.reaches(id ?? '', 'done');
 
   expect(repository.git('show', `${ref}:untracked.txt`)).toBe('mine');
-  expect(repository.git('show', `${run.commit}:untracked.txt`)).toBe('theirs');
-  expect(repository.git('rev-parse', 'HEAD')).toBe(head);
+  expect(repository.git('diff', '--name-only', head, run.commit ?? '')).toBe('own.txt');
+  expect(repository.git('rev-parse', 'HEAD', 'HEAD^').split('\n')).toEqual([run.commit, head]);
   expect(repository.git('status', '--porcelain', '--ignored')).toBe(
     'M  README.md\n?? untracked.txt\n!! .context/',
   );
@@ -215,7 +223,7 @@ test('a message joins a busy turn at once, and the end of that turn names both p
 
 test('a message during a verify cancels it, and the later files are what is checked', async () => {
   const { machine, api } = stack;
-  machine.teach('steered', byPrompt([REPORT_DONE], [shell('touch later')]));
+  machine.teach('steered', byPrompt([REPORT_DONE], [shell('touch later'), REPORT_DONE]));
 
   const { id } = await api.start('steered', { verify: `[ -e later ] || ${awaitFile('never')}` });
   await api.logged(id, 'job.started');

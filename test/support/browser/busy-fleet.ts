@@ -112,7 +112,7 @@ function teach({ machine }: Stack) {
           REPORT_DONE,
           { text: `Said ${MARKUP}` },
         ],
-        [shell('touch fixed')],
+        [shell('touch fixed'), REPORT_DONE],
       ),
     ),
   );
