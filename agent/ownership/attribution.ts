@@ -2,8 +2,9 @@
 import { join } from 'node:path';
 import { applyChange, type Difference, hasCommit, isWithin, statOf } from '../workspace/index.js';
 import type { Author, Ledger } from './ledger.js';
+import { holdsPersonalContent } from './personal-content.js';
 import { unstashedChanges } from './stashes.js';
-import type { Survey } from './survey.js';
+import { isStored, type Survey } from './survey.js';
 
 /** From and to, in milliseconds since 1970. */
 export type Span = [number, number];
@@ -27,16 +28,31 @@ async function changesSinceLook(ledger: Ledger, survey: Survey): Promise<Map<str
 }
 
 /** A second change by a person extends their first, and what the run did in between stays the run's. */
+async function bothChanges(
+  survey: Survey,
+  path: string,
+  first: Difference,
+  second: Difference,
+): Promise<Difference> {
+  const { directory } = survey.workspace;
+  const without = await applyChange(directory, second.before, { before: first.after, after: first.before });
+  if (without !== undefined) return { before: without, after: second.after };
+
+  // The run has changed the same lines.
+  const isCommitted = survey.uncommitted.get(path)?.before === second.before;
+  const isGone =
+    isStored(first.after) &&
+    isStored(second.before) &&
+    !(await holdsPersonalContent(directory, first, second.before));
+  if (isCommitted || isGone) return second;
+  return { before: first.before, after: (await applyChange(directory, first.after, second)) ?? second.after };
+}
+
 async function notePersons(ledger: Ledger, survey: Survey, path: string, change: Difference): Promise<void> {
   const earlier = ledger.foreign.get(path);
-  const undoing = earlier && { before: earlier.after, after: earlier.before };
-  const without = undoing
-    ? await applyChange(survey.workspace.directory, change.before, undoing)
-    : change.before;
-  const before = without === undefined ? (earlier?.before ?? null) : without;
-
-  if (before === change.after) ledger.foreign.delete(path);
-  else ledger.foreign.set(path, { owner: 'person', before, after: change.after });
+  const { before, after } = earlier ? await bothChanges(survey, path, earlier, change) : change;
+  if (before === after) ledger.foreign.delete(path);
+  else ledger.foreign.set(path, { owner: 'person', before, after });
 }
 
 /** A stashed change as one that follows what the person has changed in the file since. */

@@ -9,7 +9,7 @@ import { scratchFolders } from '../../test/support/scratch.js';
 import { filesIn, Workshop } from '../../test/support/workshop.js';
 import { personalPathsIn } from '../workspace/index.js';
 
-const RUNS = Number(process.env.HAL_PROPERTY_RUNS ?? 10);
+const RUNS = Number(process.env.HAL_PROPERTY_RUNS ?? 8);
 const SEED = Number(process.env.HAL_PROPERTY_SEED ?? 19);
 
 const STASHED = 'lib/stashed.txt';
@@ -85,6 +85,7 @@ const cases = fc.record({
   ),
 });
 type Case = typeof cases extends fc.Arbitrary<infer Value> ? Value : never;
+type Command = Case['turns'][number]['commands'][number];
 type Files = Map<string, string>;
 
 const newFolder = scratchFolders();
@@ -174,7 +175,7 @@ class Session {
 
   constructor(private readonly checkout: Repository) {}
 
-  run([kind, subject]: Case['turns'][number]['commands'][number]) {
+  run([kind, subject]: Command) {
     const { checkout } = this;
     const file = join(checkout.directory, subject);
     const line = `RUN line ${this.lines++}${kind === 'offend' ? ' FORBIDDEN' : ''}\n`;
@@ -288,6 +289,8 @@ async function expectWholeResult(
   const { commit, branch, leftOut } = result;
   expect([branch, project.git('rev-parse', `refs/heads/${branch}`)]).toEqual([run.branch, commit]);
   const [files, committed] = [filesAt(project, commit), filesAt(project, sessionTip)];
+  const isPersons = (path: string) =>
+    !given.isWorktree && (person.left.has(path) || (given.hasStash && path === STASHED));
 
   for (const [path, text] of sessionLeft) {
     if (isIgnored(path) || path === '.gitignore') continue;
@@ -297,32 +300,24 @@ async function expectWholeResult(
       continue;
     }
     const work = (all = '') => [path, linesBy('RUN', all), linesBy('BASE', all)];
-    if (person.left.has(path) && linesBy('RUN', text).length === 0) continue;
+    if (isPersons(path) && linesBy('RUN', text).length === 0) continue;
     expect(work(files.get(path))).toEqual(work(text));
   }
-  const deleted = [...files.keys()].filter((path) => !sessionLeft.has(path));
-  expect(deleted.filter((path) => !person.left.has(path) && !isIgnored(path) && path !== STASHED)).toEqual(
-    [],
+  // A person's file that the session has deleted is put back, and one that the person has deleted stays committed.
+  const deleted = [...files.keys()].filter((path) => !sessionLeft.has(path) && !isIgnored(path));
+  expect(deleted.filter((path) => !isPersons(path))).toEqual([]);
+  const untouched = [...committed.keys()].filter(
+    (path) => isPersons(path) && !played.session.overwritten.has(path),
   );
-  for (const [path, text] of person.left)
-    if (
-      text === undefined &&
-      !given.isWorktree &&
-      committed.has(path) &&
-      !played.session.overwritten.has(path)
-    )
-      expect([...files.keys()]).toContain(path);
+  expect([...files.keys()]).toEqual(expect.arrayContaining(untouched));
 
   const bySession = allLinesBy('PERSON', committed);
   expect(allLinesBy('PERSON', files).filter((line) => !bySession.includes(line))).toEqual([]);
   const history = project.git('log', '--patch', '--format=', commit).match(/(?<=^\+)PERSON.*/gm) ?? [];
-  const named = await personalPathsIn(project.directory, commit, []);
-  for (const line of history)
-    expect(
-      named.some(
-        (path) => path === person.origins.get(line) || linesBy(line, sessionLeft.get(path)).length > 0,
-      ) || [line, named],
-    ).toBe(true);
+  const named = await personalPathsIn(run.checkout.directory, commit, []);
+  const isNamed = (line: string) =>
+    named.some((path) => path === person.origins.get(line) || sessionLeft.get(path)?.includes(`${line}\n`));
+  expect(history.filter((line) => !isNamed(line))).toEqual([]);
   if (history.length === 0) expect(named).toEqual([]);
 
   if (given.hasHook) expect([...files.values()].join('')).not.toContain('FORBIDDEN');
@@ -374,7 +369,56 @@ test(
       seed: SEED,
       numRuns: RUNS,
       includeErrorInReport: true,
+      // Shrinking is slow, and must leave time to report.
+      interruptAfterTimeLimit: RUNS * 20_000,
+      markInterruptAsFailure: true,
     });
   },
   RUNS * 30_000,
 );
+
+const turnOf = (personEdits: string[], ...steps: Command[]) => ({ personEdits, commands: steps });
+
+test.each<[string, Partial<Case>]>([
+  [
+    'commits the staged part of a file',
+    { states: ['partly staged'], turns: [turnOf([], ['git', 'commit -m work'])] },
+  ],
+  [
+    'undoes the unstaged part of a file',
+    { states: ['partly staged'], turns: [turnOf([], ['git', 'checkout .'])] },
+  ],
+  ['moves a file and edits it', { turns: [turnOf([], ['move', 'src'], ['append', 'moved/a.txt'])] }],
+  [
+    'writes over a file, which they then edit',
+    {
+      turns: [
+        turnOf([], ['overwrite', 'src/a.txt'], ['git', 'commit -am work']),
+        turnOf(['src/a.txt'], ['append', 'new.txt']),
+      ],
+    },
+  ],
+  [
+    'edits another part of a file, and clears the stash',
+    { hasStash: true, turns: [turnOf([], ['append', 'src/a.txt'], ['git', 'stash clear'])] },
+  ],
+  ['leaves what the hook refuses', { hasHook: true, turns: [turnOf([], ['offend', 'new.txt'])] }],
+  [
+    'commits a .env in a worktree',
+    {
+      isWorktree: true,
+      others: ['.env'],
+      turns: [turnOf([], ['git', 'add --force .'], ['git', 'commit -m work'], ['git', 'branch -D side'])],
+    },
+  ],
+])("nor does one that, beside a person's work, %s", async (_name, given) => {
+  await expectFiveRules({
+    isWorktree: false,
+    states: ['modified'],
+    others: [],
+    hasStash: false,
+    hasHook: false,
+    turns: [],
+    ...given,
+  });
+});

@@ -18,6 +18,10 @@ export async function readPersonalCommits(directory: string): Promise<PersonalCo
   return readRecord(await fileOf(directory), PersonalCommits) ?? {};
 }
 
+export async function personalCommitsOf(directory: string): Promise<PersonalCommits> {
+  return readRecord(await fileOf(directory), PersonalCommits) ?? {};
+}
+
 export async function notePersonalCommits(directory: string, found: PersonalCommits): Promise<void> {
   if (Object.keys(found).length === 0) return;
   const file = await fileOf(directory);
@@ -26,8 +30,8 @@ export async function notePersonalCommits(directory: string, found: PersonalComm
 
 /** The person's paths in the history of `commit`, outside that of the `known` commits. */
 export async function personalPathsIn(directory: string, commit: string, known: string[]): Promise<string[]> {
-  const personal = readRecord(await fileOf(directory), PersonalCommits);
-  if (!personal) return [];
+  const personal = await personalCommitsOf(directory);
+  if (Object.keys(personal).length === 0) return [];
   const input = [commit, ...known.map((name) => `^${name}`)].join('\n');
   const commits = await git(directory, ['rev-list', '--ignore-missing', '--stdin'], { input });
   return [...new Set(commits.split('\n').flatMap((id) => personal[id] ?? []))];
