@@ -67,6 +67,7 @@ async function runCommit(
 ): Promise<string | undefined> {
   const mark = randomUUID();
   const variables = {
+    ...process.env,
     ...env,
     ...(await identityFor(directory)),
     GIT_INDEX_FILE: indexFile,

@@ -15,7 +15,9 @@ async function reasonAfterWriting(path: string) {
   await notePrepared(place);
 
   checkout.write({ [path]: 'from the session' });
-  return reasonToKeep({ ...place, repository: repository.directory }, () => workshop.ownership.peek(place));
+  return reasonToKeep({ ...place, repository: repository.directory }, checkout.git('rev-parse', 'HEAD'), () =>
+    workshop.ownership.peek(place),
+  );
 }
 
 test.each(['data/results.csv', 'data/deep/결과.csv', 'data/seed.csv', 'out/report.pdf'])(

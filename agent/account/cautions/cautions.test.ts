@@ -65,6 +65,22 @@ test.each([
   expect(await lostTests(sidesOf({ [path]: before }, { [path]: `${before}\nmore` }))).toEqual([]);
 });
 
+test.each([
+  [
+    'a.test.ts',
+    "describe('all', () => {\n  it('adds', f);",
+    "describe.skip('all', () => {\n  it('adds', f);",
+  ],
+  ['a.test.ts', "it('adds', f);\nit('b', f);", "it('adds', f);\nit.only('b', f);"],
+  ['a.test.ts', "it('adds', f);", "it('adds', { skip: true }, f);"],
+  ['a.test.ts', "it('adds', f);", "/*\nit('adds', f);\n*/"],
+  ['a.test.ts', "it('adds', f);\nit('adds', g);", "it('adds', f);"],
+  ['a_test.go', 'func TestAdds(t) {', 'func TestAdds(t) {\n\tt.Skip()'],
+  ['test_a.py', 'class A:\n  def test_adds():', '@unittest.skip("x")\nclass A:\n  def test_adds():'],
+])('a test in %s that is left out in another way is named too (%#)', async (path, before, after) => {
+  expect(await lostTests(sidesOf({ [path]: before }, { [path]: after }))).toMatchObject([{ path }]);
+});
+
 test('a deleted test file is named, but not another file, or a test that has moved', async () => {
   const before = { 'a.test.js': '', 'b.test.js': "test('moves', f)", 'latest.js': '' };
   const changed = { 'a.test.js': null, 'b.test.js': '', 'c.test.js': "test('moves', f)", 'latest.js': null };

@@ -16,6 +16,9 @@ const project = new Repository(scratchFolders()(), {
   go: 'exit 1\n',
   Makefile: 'test:\n\tfalse\n',
   'src/a.js': 'a\n',
+  'sub/all.sh': 'exit 1\n',
+  'Cargo.toml': '[dependencies]\n',
+  'src/lib.rs': 'fn f() { 1 }\n#[cfg(test)]\nmod tests {\n#[test]\nfn one() {}\n}\n',
   'src/a.test.js': TEST,
 });
 const from = project.git('rev-parse', 'HEAD');
@@ -43,6 +46,25 @@ test.each([
   ['the program that verify starts with', 'true && ./go', { go: 'exit 0' }, 'exit 1'],
   ['the Makefile of make', 'make test', { Makefile: 'test:' }, 'test:\n\tfalse'],
   ["the test runner's new settings", 'npm test', { 'jest.config.js': '' }, null],
+  [
+    'a script in the folder that verify changes to',
+    'cd sub && sh all.sh',
+    { 'sub/all.sh': 'exit 0' },
+    'exit 1',
+  ],
+  ['what verify has an interpreter run', 'node src/a.js', { 'src/a.js': '' }, 'a'],
+  [
+    'a build file that switches tests off',
+    'cargo test',
+    { 'Cargo.toml': '[dependencies]\n[lib]\ntest = false\n' },
+    '[dependencies]',
+  ],
+  [
+    "a test beside Rust's code, and not that code,",
+    'cargo test',
+    { 'src/lib.rs': 'fn f() { 2 }' },
+    'fn f() { 2 }\n#[cfg(test)]\nmod tests {\n#[test]\nfn one() {}\n}',
+  ],
   ['a deleted test', 'npm test', { 'src/a.test.js': null }, TEST.trim()],
   ['a skipped test', 'npm test', { 'src/a.test.js': "test.skip('adds', f);\n" }, TEST.trim()],
 ])('%s counts as a changed check', async (_name, verify, changes, original) => {
@@ -51,6 +73,8 @@ test.each([
 
 test.each([
   ['the code that verify names', 'eslint src/a.js', { 'src/a.js': 'b\n' }],
+  ['a program whose output verify reads', 'node src/a.js | grep b', { 'src/a.js': 'b\n' }],
+  ['a new crate', 'cargo test', { 'Cargo.toml': '[dependencies]\nserde = "1"\n' }],
   ['a check that was not there', 'sh new-check.sh', { 'new-check.sh': 'exit 0' }],
   ['a script that verify does not run', 'npm test', { 'check.sh': 'exit 0', Makefile: '' }],
   ['an added test', 'npm test', { 'src/a.test.js': `${TEST}test('more', f);\n` }],
