@@ -1,6 +1,14 @@
 // Puts each change since the last look down to whoever could have made it.
 import { join } from 'node:path';
-import { applyChange, type Difference, hasCommit, isWithin, statOf } from '../workspace/index.js';
+import {
+  applyChange,
+  type Difference,
+  hasCommit,
+  isRegularFile,
+  isWithin,
+  objectOf,
+  statOf,
+} from '../workspace/index.js';
 import type { Author, Ledger } from './ledger.js';
 import { holdsPersonalContent } from './personal-content.js';
 import { unstashedChanges } from './stashes.js';
@@ -50,6 +58,8 @@ async function bothChanges(
 
 async function notePersons(ledger: Ledger, survey: Survey, path: string, change: Difference): Promise<void> {
   const earlier = ledger.foreign.get(path);
+  if (earlier?.owner === 'person' && isRegularFile(earlier.after))
+    ledger.originals.set(objectOf(earlier.after), path);
   const { before, after } = earlier ? await bothChanges(survey, path, earlier, change) : change;
   if (before === after) ledger.foreign.delete(path);
   else ledger.foreign.set(path, { owner: 'person', before, after });

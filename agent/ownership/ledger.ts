@@ -33,8 +33,9 @@ const Ledger = z.object({
   /** When the holder got the directory, and the ignored files and folders that it found. */
   beganAt: z.number(),
   ignored: z.array(z.string()),
-  /** A person's ignored files: by its object each small one, and those of which Hal keeps no copy. */
-  ignoredByObject: byPath(z.string()),
+  /** By object, a person's small ignored files and the earlier versions of their changes, so that a copy is known. */
+  originals: byPath(z.string()),
+  /** The ignored files of which Hal keeps no copy. */
   uncopied: z.array(z.string()),
   /** By commit. */
   stashes: byPath(z.object({ subject: z.string(), isPersons: z.boolean() })),

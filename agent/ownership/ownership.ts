@@ -54,7 +54,7 @@ function blankLedger(holder: Ledger['holder'], head: string | null): Ledger {
     head,
     beganAt: 0,
     ignored: [],
-    ignoredByObject: new Map(),
+    originals: new Map(),
     uncopied: [],
     stashes: new Map(),
     lookedAt: 0,
@@ -122,7 +122,7 @@ export class Ownership {
 
       const hasBrought = await bringFiles();
       if (hasBrought) ledger.foreign.clear();
-      ledger.ignoredByObject.clear();
+      ledger.originals.clear();
       await this.noteIgnored(ledger, survey, 0);
       noteStashes(ledger, survey, holder.isPersons);
       ledger.holder.branch = await currentBranch(directory);
@@ -248,7 +248,7 @@ export class Ownership {
   private async noteIgnored(ledger: Ledger, survey: Survey, since: number): Promise<void> {
     const { small, passedOver } = await ignoredFiles(survey.workspace);
     const written = small.filter(({ stats }) => stats.ctimeMs >= since);
-    for (const [object, path] of await byObject(survey, written)) ledger.ignoredByObject.set(object, path);
+    for (const [object, path] of await byObject(survey, written)) ledger.originals.set(object, path);
     ledger.uncopied = passedOver;
     if (ledger.holder.isPersons) await this.copiesOf(survey.workspace, ledger).update(written);
   }

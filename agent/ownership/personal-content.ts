@@ -70,7 +70,7 @@ export function originalFinder(
   directory: string,
   ledger: Ledger,
 ): (version: Version) => Promise<string | undefined> {
-  const paths = new Map(ledger.ignoredByObject);
+  const paths = new Map(ledger.originals);
   for (const [path, { after }] of changesOfPerson(ledger))
     if (isRegularFile(after)) paths.set(objectOf(after), path);
   return async (version) => {
@@ -116,7 +116,7 @@ export async function findPersonalCommits(
   head: string | null,
 ): Promise<void> {
   const personal = new Map(changesOfPerson(ledger));
-  if (personal.size + ledger.ignoredByObject.size === 0 || head === null || head === ledger.head) return;
+  if (personal.size + ledger.originals.size === 0 || head === null || head === ledger.head) return;
 
   const range = [head, ...(ledger.head === null ? [] : [`^${ledger.head}`])];
   const input = `${await git(directory, ['rev-list', '--ignore-missing', ...range, '--'])}\n`;
@@ -147,7 +147,8 @@ async function withChangeAgain(
   const merged = await applyChange(directory, now, change);
   if (merged !== undefined || !(await holdsPersonalContent(directory, change, now))) return merged;
 
-  const forced = await applyChange(directory, now, change, { prevails: true });
+  const forced =
+    change.before === null ? change.after : await applyChange(directory, now, change, { prevails: true });
   if (forced === undefined) return undefined;
   const exactLines = async (version: Version): Promise<string[]> =>
     (await bytesOf(directory, version)).toString('latin1').split('\n');
