@@ -3,6 +3,25 @@ import { breaksOfInput, breaksOfOutput, unreadableChoices } from './schema-break
 /** Things by name, each with what it takes, what it gives, or both, as JSON Schemas. */
 type Contract = Record<string, { takes?: unknown; gives?: unknown; hasOldReaders?: boolean }>;
 
+/**
+ * By release, its requests that were retired on purpose. CHANGELOG.md names each, with its upgrade step.
+ *
+ * workspace.pin made a result of whatever lay in the folder, a person's files too. result.commit has its place.
+ */
+const RETIRED_REQUESTS: Record<string, string[]> = { '0.1.0': ['workspace.pin'] };
+
+export function retiredRequestsOf(release: string) {
+  return RETIRED_REQUESTS[release] ?? [];
+}
+
+/** All that `breaksBetween` may say of a release. */
+export function deliberateBreaksOf(release: string) {
+  return retiredRequestsOf(release).flatMap((name) => [
+    `the request ${name} is gone`,
+    `the result of ${name} is gone`,
+  ]);
+}
+
 const LEVELS = ['viewer', 'operator', 'admin'];
 
 const entriesOf = (object: unknown) =>

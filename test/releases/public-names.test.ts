@@ -1,13 +1,23 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { breaksBetween } from './breaks.js';
+import { packageFile } from '../../platform/paths.js';
+import { breaksBetween, deliberateBreaksOf, retiredRequestsOf } from './breaks.js';
 import { publicNames } from './public-names.js';
 import { Release } from './release.js';
 
 const current = publicNames();
 
-test.each(Release.all())('all that $name offered is still there', (release) => {
-  const released = Object.fromEntries(Object.keys(current).map((file) => [file, release.json(file)]));
-  expect(breaksBetween(released, current)).toEqual([]);
+test.each(Release.all())(
+  'all that $name offered is still there, but for the deliberate breaks',
+  (release) => {
+    const released = Object.fromEntries(Object.keys(current).map((file) => [file, release.json(file)]));
+    expect(breaksBetween(released, current)).toEqual(deliberateBreaksOf(release.name));
+  },
+);
+
+test.each(Release.all())('CHANGELOG.md names each retired request of $name', ({ name }) => {
+  const changelog = readFileSync(packageFile('CHANGELOG.md'), 'utf8');
+  expect(retiredRequestsOf(name).filter((request) => !changelog.includes(request))).toEqual([]);
 });
 
 function breaksAfter(change: (parts) => unknown) {

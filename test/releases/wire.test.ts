@@ -4,6 +4,7 @@ import { HubFrame, NodeFrame, parseFrame } from '../../protocol/wire.js';
 import { REQUEST_TYPES } from '../../scripts/reference/request-types.js';
 import { FakeNode } from '../support/fake-node.js';
 import { Stack } from '../support/stack.js';
+import { retiredRequestsOf } from './breaks.js';
 import { Release } from './release.js';
 
 describe.each(Release.all())('the wire of $name', (release) => {
@@ -19,7 +20,7 @@ describe.each(Release.all())('the wire of $name', (release) => {
   });
   afterAll(() => stack.destroy());
 
-  test('both ends read every frame, event, request and result', () => {
+  test('both ends read every frame, event, request and result, but for the retired requests', () => {
     for (const { from, frame } of recording)
       expect(parseFrame<object>(from === 'hub' ? HubFrame : NodeFrame, JSON.stringify(frame))).toMatchObject(
         frame,
@@ -29,7 +30,8 @@ describe.each(Release.all())('the wire of $name', (release) => {
       expect(EVENT_TYPES.find((known) => known.type === type)?.data.parse(data)).toBeDefined();
 
     const answers = framesOf('result').filter(({ ok }) => ok);
-    for (const { key, name, args } of framesOf('request')) {
+    const retired = retiredRequestsOf(release.name);
+    for (const { key, name, args } of framesOf('request').filter((frame) => !retired.includes(frame.name))) {
       const request = REQUEST_TYPES.find((known) => known.name === name);
       expect(request?.args.parse(args)).toBeDefined();
       for (const { value } of answers.filter((answer) => answer.key === key))
