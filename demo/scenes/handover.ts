@@ -51,17 +51,13 @@ export const handover: Scene = {
     },
     {
       cue: 'hand over',
-      steps: [
-        write('.context/CURRENT_TASK.md', `Status: in_progress\n\n${NOTE}\n`),
-        commit('Add sum and mean'),
-        { text: NOTE },
-      ],
+      steps: [write('.context/PROGRESS.md', `Status: in_progress\n\n${NOTE}\n`), { text: NOTE }],
     },
     {
       cue: NOTE,
       steps: [
         write('statistics.mjs', SUM + MEAN + MEDIAN),
-        commit('Add median'),
+        commit('Add sum, mean and median'),
         REPORT_DONE,
         { text: 'All three are written.' },
       ],
@@ -74,7 +70,7 @@ export const handover: Scene = {
     ),
     on(runHandover, ({ cause }) => `Hal begins a handover to a new session (cause: ${cause}).`),
     on(sessionIdle, ({ turn }) => {
-      if (turn?.interruptedBy === 'hal') return 'Hal interrupts the turn, to ask for notes and a commit.';
+      if (turn?.interruptedBy === 'hal') return 'Hal interrupts the turn, to ask for notes.';
       return turn?.report.status === 'in_progress'
         ? `The session signs off: "${turn.report.summary}"`
         : undefined;

@@ -1,9 +1,12 @@
-import { jobFinished, sessionBusy } from '../../protocol/events/index.js';
+import { jobFinished, jobStarted, sessionBusy } from '../../protocol/events/index.js';
 import { on } from '../narration.js';
 import { commit, REPORT_DONE, ROOT, type Scene, testFile, write } from './scene.js';
 
 const GOAL = 'Write isLeapYear().';
 const HARD_CASE = 'isLeapYear(1900)';
+
+/** Which of the run's jobs verifies its base, after the first failure. */
+const AT_BASE = 2;
 
 const WRONG = `export const isLeapYear = (year) => year % 4 === 0;\n`;
 const RIGHT = `export const isLeapYear = (year) => year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);\n`;
@@ -35,11 +38,23 @@ export const repair: Scene = {
     },
     {
       cue: HARD_CASE,
-      steps: [write('calendar.mjs', RIGHT), commit('Mind the centuries'), { text: '1900 was no leap year.' }],
+      steps: [
+        write('calendar.mjs', RIGHT),
+        commit('Mind the centuries'),
+        REPORT_DONE,
+        { text: '1900 was no leap year.' },
+      ],
     },
   ],
   narration: [
-    on(jobFinished, ({ output }) => {
+    on(jobStarted, (_, ordinal) =>
+      ordinal === AT_BASE ? 'Hal tries the same at the commit where the run began, in a copy.' : undefined,
+    ),
+    on(jobFinished, ({ output, exitCode }, ordinal) => {
+      if (ordinal === AT_BASE)
+        return exitCode === 0
+          ? 'It passes there.'
+          : 'It fails there too, as isLeapYear() was still to be written.';
       const failedTest = /not ok \d+ - (.*)/.exec(output)?.[1];
       return failedTest && `The test of ${failedTest} fails.`;
     }),

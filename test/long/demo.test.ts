@@ -61,7 +61,9 @@ test("the tour takes the graph over two nodes, through a stall, a handover, a re
   expect(stdout).toMatch(
     /compaction 2[^]*begins a handover[^]*stops the session[^]*refs\/hal\/[^]*starts a new session/,
   );
-  expect(stdout).toMatch(/isLeapYear\(1900\) fails[^]*verify failed[^]*to repair from[^]*verify passed/);
+  expect(stdout).toMatch(
+    /isLeapYear\(1900\) fails[^]*where the run began[^]*fails there too[^]*verify failed[^]*to repair from[^]*verify passed/,
+  );
   expect(stdout).toMatch(
     /notes-lint: not found.*approve:\n +printf .* && chmod \+x \S+\/tools\/notes-lint\n/,
   );
