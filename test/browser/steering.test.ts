@@ -26,7 +26,7 @@ beforeAll(async () => {
         auto_intervention: { check_retries: 0 },
       },
       ...Object.fromEntries(
-        ['asking', 'steered', 'lib', 'app', 'planned', 'bare', 'outage'].map((name) => [name, {}]),
+        ['asking', 'steered', 'lib', 'app', 'planned', 'bare', 'outage', 'placed'].map((name) => [name, {}]),
       ),
     },
     config: {
@@ -78,7 +78,7 @@ test('a run is watched from its start to its end: transcript, timeline, diff and
         REPORT_DONE,
         { text: 'It is written.' },
       ],
-      [shell('touch fixed')],
+      [shell('touch fixed'), REPORT_DONE],
     ),
   );
   await tab.sees('No runs yet');
@@ -219,6 +219,43 @@ test('a run is started from the graph by keyboard alone, and the colours follow 
   await tab.page.locator('.vertex.bad[title=app]').waitFor();
 });
 
+async function startFromForm(goal: string, choosePlace: () => Promise<void>) {
+  await tab.follow('Runs');
+  await tab.follow('Start a run');
+  await tab.page.getByLabel('Project', { exact: true }).fill('placed');
+  await tab.page.getByLabel('Goal').fill(goal);
+  await tab.page.getByText('More options').click();
+  await choosePlace();
+  await tab.press('Start');
+  await shows('done');
+  return (await stack.api.status('placed')).runs.find((run) => run.goal === goal);
+}
+
+test("the start form takes a base and a branch, or stays in place, and the run's page has its cautions", async () => {
+  const repository = stack.machine.repository('placed');
+  const field = (label: string) => tab.page.getByRole('textbox', { name: label, exact: true });
+  repository.git('tag', 'v1');
+  repository.commit({ 'later.txt': 'After the tag.\n' });
+  repository.write({ 'mine.txt': "A person's draft.\n" });
+  stack.machine.teach('placed', byPrompt([shell('echo work > work.txt'), REPORT_DONE]));
+
+  const aside = await startFromForm('Mend the release.', async () => {
+    await field('Base').fill('v1');
+    await field('Branch').fill('fix/release');
+  });
+  expect(aside).toMatchObject({ base: 'v1', branch: 'fix/release', worktree: expect.any(String) });
+  expect(repository.git('rev-parse', 'fix/release^')).toBe(repository.git('rev-parse', 'v1'));
+  expect(await tab.text()).toMatch(/Base\s+v1\s+Branch\s+fix\/release\s+Worktree/i);
+  expect(await tab.text()).not.toContain('Caution:');
+
+  const inPlace = await startFromForm('Work here.', async () => {
+    await tab.page.getByLabel(/^In place/).check();
+    expect([await field('Base').isDisabled(), await field('Branch').isDisabled()]).toEqual([true, true]);
+  });
+  expect(inPlace).toMatchObject({ branch: 'main', worktree: null });
+  await tab.sees("Caution: The result leaves out a person's uncommitted changes in mine.txt.");
+});
+
 test('a plan is followed, cancelled and retried', async () => {
   const { machine, api } = stack;
   machine.teach(
@@ -301,7 +338,7 @@ test('a gate is forced, a finding allowed and a rejected run rolled back; then i
   machine.teach(
     'reviewed',
     byRole({
-      none: byPrompt([shell(`echo ${GITHUB_TOKEN} > sample.txt`), REPORT_DONE], []),
+      none: byPrompt([shell(`echo ${GITHUB_TOKEN} > sample.txt`), REPORT_DONE], [REPORT_DONE]),
       validator: byPrompt([verdict('reject', 'It is no printer.')]),
     }),
   );
