@@ -37,6 +37,8 @@ const Ledger = z.object({
   originals: byPath(z.string()),
   /** The ignored files of which Hal keeps no copy. */
   uncopied: z.array(z.string()),
+  /** What `setup` made and git does not see, each with its size and time at the last look. */
+  setupFiles: byPath(z.string()),
   /** By commit. */
   stashes: byPath(z.object({ subject: z.string(), isPersons: z.boolean() })),
   /** The turns and jobs that may be writing, and whether the run has changed a file since each began. */
@@ -48,6 +50,23 @@ const Ledger = z.object({
   foreign: byPath(ForeignChange),
 });
 export type Ledger = z.infer<typeof Ledger>;
+
+export function blankLedger(holder: Ledger['holder'], head: string | null): Ledger {
+  return {
+    holder,
+    head,
+    beganAt: 0,
+    ignored: [],
+    originals: new Map(),
+    uncopied: [],
+    setupFiles: new Map(),
+    stashes: new Map(),
+    lookedAt: 0,
+    writers: new Map(),
+    uncommitted: new Map(),
+    foreign: new Map(),
+  };
+}
 
 async function fileOf({ directory }: Workspace): Promise<string> {
   return gitPath(directory, 'hal-ownership.json');

@@ -1,5 +1,5 @@
-import { readFileSync, rmSync, statSync, symlinkSync, truncateSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
@@ -69,6 +69,36 @@ test("what setup and verify make is in no result, but verify's fixes are", async
   const { commit } = await run.result();
   expect(filesIn(project, commit)).toEqual(['.gitignore', 'a.txt', 'work.txt']);
   expect(project.git('show', `${commit}:work.txt`)).toBe('fixed');
+});
+
+test('a file that setup made and the run has changed is named', async () => {
+  const { project, workshop, run } = await begun();
+  await run.work('setup', () =>
+    project.write({ 'app.lock': 'a\n', 'app.cache': 'a\n', 'added.lock': 'a\n' }),
+  );
+  await run.work('verify', () => project.write({ 'app.cache': 'a\nb\n' }));
+  await run.turn(() => {
+    project.write({ 'app.lock': 'a\nb\n', 'added.lock': 'a\nb\n' });
+    project.git('add', '--force', 'added.lock');
+  });
+
+  expect(filesIn(project, (await run.result()).commit)).toEqual(['.gitignore', 'a.txt', 'added.lock']);
+  expect(workshop.cautions).toEqual([
+    expect.stringMatching(/^The run changed files that setup made.*: app.lock.$/),
+  ]);
+});
+
+test("what differs in a new worktree before its first turn is not the run's", async () => {
+  const project = new Repository(newFolder(), { 'stamp.txt': 'committed\n' });
+  const hook = join(project.directory, '.git/hooks/post-checkout');
+  mkdirSync(dirname(hook), { recursive: true });
+  writeFileSync(hook, '#!/bin/sh\necho stamped > stamp.txt; echo made > made.txt\n', { mode: 0o755 });
+  const run = await new Workshop(newFolder()).begin(project, { isWorktree: true });
+  await run.turn(() => run.checkout.write({ 'work.txt': 'work\n' }));
+  const { commit } = await run.result();
+
+  expect(run.checkout.read('made.txt')).toBe('made\n');
+  expect(project.git('show', '--format=', '--name-only', commit)).toBe('work.txt');
 });
 
 test('deleted ignored files are put back, and one that was too large to copy is named', async () => {

@@ -1,36 +1,28 @@
-import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { runCautioned } from '../../protocol/events/index.js';
 import { snapshotRef } from '../../protocol/requests.js';
 import { listSome } from '../../protocol/text.js';
 import type { EventSink } from '../link/index.js';
 import {
-  baseOf,
-  bytesOf,
   currentBranch,
   describeSkipped,
-  differences,
-  emptyTree,
   explainingFailure,
   hasCommit,
-  headCommit,
   ignoredEntries,
   resolveCommit,
-  statOf,
   type TakenSnapshot,
   takeSnapshot,
   unfinishedOperation,
-  type Version,
   type Workspace,
 } from '../workspace/index.js';
 import { attributeTo, attributeToPerson, type Span } from './attribution.js';
-import { IgnoredCopies } from './ignored-copies.js';
-import { byObject, ignoredFiles } from './ignored-files.js';
-import { type Author, changesOfPerson, type Ledger, readLedger, writeLedger } from './ledger.js';
-import { findPersonalCommits, restorePersonalChanges } from './personal-content.js';
+import { ledgerFromFirstSnapshot } from './first-ledger.js';
+import { type Author, blankLedger, changesOfPerson, type Ledger, readLedger, writeLedger } from './ledger.js';
+import { findPersonalCommits } from './personal-content.js';
 import { type RunFiles, sortFiles } from './run-files.js';
-import { excludeNewFiles } from './setup-files.js';
-import { noteStashes, restoreStashes } from './stashes.js';
+import { Safeguard } from './safeguard.js';
+import { changedSetupFiles, hideSetupFiles } from './setup-files.js';
+import { noteStashes } from './stashes.js';
 import { Survey } from './survey.js';
 
 export type { Author, Span };
@@ -46,22 +38,6 @@ interface Look {
   author?: Author | undefined;
   idle?: Span[];
   isEnd?: boolean;
-}
-
-function blankLedger(holder: Ledger['holder'], head: string | null): Ledger {
-  return {
-    holder,
-    head,
-    beganAt: 0,
-    ignored: [],
-    originals: new Map(),
-    uncopied: [],
-    stashes: new Map(),
-    lookedAt: 0,
-    writers: new Map(),
-    uncommitted: new Map(),
-    foreign: new Map(),
-  };
 }
 
 /** With none, nothing of Hal's has been at work in the project's own directory. */
@@ -117,13 +93,16 @@ export class Ownership {
       const ledger: Ledger = { ...((await readLedger(run)) ?? blankLedger(holder, survey.head)), holder };
       ledger.writers.clear();
       if (holder.isPersons) await attributeToPerson(ledger, survey);
+      // A new worktree may differ from its commit at once, through a post-checkout hook or line endings.
+      else if (!(await hasCommit(directory, snapshotRef(runId, 'start'))))
+        await attributeTo('setup', ledger, survey, []);
       for (const path of ledger.foreign.keys())
         if (!survey.uncommitted.has(path)) ledger.foreign.delete(path);
 
       const hasBrought = await bringFiles();
       if (hasBrought) ledger.foreign.clear();
       ledger.originals.clear();
-      await this.noteIgnored(ledger, survey, 0);
+      await this.safeguardOf(run, ledger).noteIgnored(survey, 0);
       noteStashes(ledger, survey, holder.isPersons);
       ledger.holder.branch = await currentBranch(directory);
       ledger.ignored = (await ignoredEntries(run)).map((path) => path.replace(/\/$/, ''));
@@ -150,7 +129,7 @@ export class Ownership {
       // A turn that a person began in the harness has not entered.
       const writer = ledger.writers.get(key) ?? { author, hasWritten: false };
       ledger.writers.set(key, writer);
-      if (author === 'setup') await excludeNewFiles(run.directory, [...ledger.uncommitted.keys()]);
+      if (author === 'setup') await hideSetupFiles(run.directory, ledger);
       const isAlone = ledger.writers.size === 1 && ledger.holder.isPersons;
       const survey = await this.look(run, ledger, { idle: isAlone ? idle : [] });
       ledger.writers.delete(key);
@@ -194,7 +173,7 @@ export class Ownership {
       for (const key of ledger.writers.keys())
         if (isHolder || key.startsWith(`${run.runId}/`)) ledger.writers.delete(key);
       await this.record(ledger, survey);
-      if (isHolder) await this.copiesOf(run, ledger).dispose();
+      if (isHolder) await this.safeguardOf(run, ledger).dispose();
       return sortFiles(ledger, survey);
     });
   }
@@ -212,13 +191,19 @@ export class Ownership {
       currentBranch(directory),
     ]);
     const hasSwitched = isPersons && operation === undefined && branchNow !== branch;
-    const copies = this.copiesOf(run, ledger);
+    const safeguard = this.safeguardOf(run, ledger);
+    const hidden = await changedSetupFiles(directory, ledger);
+    if (author === 'run' && hidden.length > 0)
+      this.caution(
+        run,
+        `The run changed files that setup made, which no result holds unless they are added with \`git add --force\`: ${listSome(hidden)}.`,
+      );
 
     if (author === undefined) {
       await attributeToPerson(ledger, survey);
-      await this.noteIgnored(ledger, survey, ledger.lookedAt);
+      await safeguard.noteIgnored(survey, ledger.lookedAt);
       noteStashes(ledger, survey, true);
-      if (isEnd) this.tellRestored(run, copies, await copies.restore({ isEnd }));
+      if (isEnd) await safeguard.restoreRest();
       return survey;
     }
 
@@ -231,68 +216,10 @@ export class Ownership {
     await findPersonalCommits(directory, ledger, tip);
     if (!isPersons) return survey;
 
-    const { restored, replaced } = await copies.restore({ isEnd });
-    const changes =
-      operation !== undefined || hasSwitched ? undefined : await restorePersonalChanges(ledger, survey);
-    const all = [...(changes?.restored ?? []), ...restored, ...(await restoreStashes(ledger, survey))];
-    this.tellRestored(run, copies, { restored: all, replaced });
-    await this.keepOverwritten(run, copies, changes?.overwritten ?? []);
-    this.tellLost(run, ledger);
-
-    const latest = all.length > 0 ? await Survey.of(run) : survey;
+    const isSettled = operation === undefined && !hasSwitched;
+    const latest = (await safeguard.restore(survey, { isEnd, isSettled })) ? await Survey.of(run) : survey;
     noteStashes(ledger, latest, false);
     return latest;
-  }
-
-  /** Those that were written since a time are a person's. A worktree has only copies, which need no second one. */
-  private async noteIgnored(ledger: Ledger, survey: Survey, since: number): Promise<void> {
-    const { small, passedOver } = await ignoredFiles(survey.workspace);
-    const written = small.filter(({ stats }) => stats.ctimeMs >= since);
-    for (const [object, path] of await byObject(survey, written)) ledger.originals.set(object, path);
-    ledger.uncopied = passedOver;
-    if (ledger.holder.isPersons) await this.copiesOf(survey.workspace, ledger).update(written);
-  }
-
-  private async keepOverwritten(
-    run: Holder,
-    copies: IgnoredCopies,
-    versions: [string, Version][],
-  ): Promise<void> {
-    const kept: string[] = [];
-    for (const [path, version] of versions)
-      if (copies.keepOverwritten(path, await bytesOf(run.directory, version))) kept.push(path);
-    if (kept.length > 0)
-      this.caution(
-        run,
-        `The run wrote over a person's uncommitted changes in ${listSome(kept)}. ${copies.overwrittenFolder} has the files as they were, for 30 days.`,
-      );
-  }
-
-  private tellLost(run: Holder, ledger: Ledger): void {
-    const lost = ledger.uncopied.filter((path) => !statOf(join(run.directory, path)));
-    if (lost.length === 0) return;
-    ledger.uncopied = ledger.uncopied.filter((path) => !lost.includes(path));
-    this.caution(
-      run,
-      `The run deleted ignored files that were too large or too many to keep a copy of: ${listSome(lost)}.`,
-    );
-  }
-
-  private tellRestored(
-    run: Holder,
-    copies: IgnoredCopies,
-    { restored, replaced }: Record<'restored' | 'replaced', string[]>,
-  ): void {
-    if (restored.length > 0)
-      this.caution(
-        run,
-        `The run deleted or undid a person's files, and Hal put them back: ${listSome(restored)}.`,
-      );
-    if (replaced.length > 0)
-      this.caution(
-        run,
-        `The run replaced ignored files: ${listSome(replaced)}. ${copies.folder} has them as they were, for 30 days.`,
-      );
   }
 
   private caution({ project, runId }: Holder, caution: string): void {
@@ -304,8 +231,8 @@ export class Ownership {
     await writeLedger(survey.workspace, { ...ledger, head: survey.head, uncommitted, lookedAt: Date.now() });
   }
 
-  private copiesOf(workspace: Workspace, { holder }: Ledger): IgnoredCopies {
-    return new IgnoredCopies(this.folder, holder.runId, workspace);
+  private safeguardOf(run: Holder, ledger: Ledger): Safeguard {
+    return new Safeguard(this.folder, run, ledger, (text) => this.caution(run, text));
   }
 
   private async withLedger<Value>(run: Holder, work: (ledger: Ledger) => Promise<Value>): Promise<Value> {
@@ -314,24 +241,10 @@ export class Ownership {
     );
   }
 
-  /** For a run that has none, as it began under 0.1.0. What its first snapshot holds beyond HEAD is a person's. */
   private async ledgerFromStart(run: Holder): Promise<Ledger> {
     const { runId, project, directory } = run;
-    const start = snapshotRef(runId, 'start');
-    const hasStarted = await hasCommit(directory, start);
-    const head = hasStarted ? await baseOf(directory, runId) : await headCommit(directory);
-    const holder = {
-      runId,
-      project,
-      branch: await currentBranch(directory),
-      isPersons: !this.isWorktree(directory),
-    };
-    const ledger = blankLedger(holder, head);
-    const found = hasStarted ? await differences(run, head ?? (await emptyTree(directory)), start) : [];
-    for (const [path, change] of found) {
-      ledger.uncommitted.set(path, change.after);
-      ledger.foreign.set(path, { owner: 'person', ...change });
-    }
+    const [branch, isPersons] = [await currentBranch(directory), !this.isWorktree(directory)];
+    const { ledger, hasStarted } = await ledgerFromFirstSnapshot(run, { runId, project, branch, isPersons });
     const survey = await this.look(run, ledger, { author: hasStarted ? 'run' : undefined });
     await this.record(ledger, survey);
     return (await readLedger(run)) ?? ledger;

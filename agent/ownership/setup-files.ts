@@ -1,18 +1,35 @@
-import { excludeUntracked, git, isWithin, splitNul } from '../workspace/index.js';
+import { join } from 'node:path';
+import { excludeUntracked, git, isTracked, isWithin, splitNul, stampOf, statOf } from '../workspace/index.js';
+import type { Ledger } from './ledger.js';
 
 /** Up to this many are named one by one, so that a file which a session adds beside them is not hidden too. */
 const MOST_NAMED = 500;
 
 /** Hides what `setup` has made from git, so that not even a session's `git add --all` takes it in. */
-export async function excludeNewFiles(directory: string, earlier: string[]): Promise<void> {
+export async function hideSetupFiles(directory: string, ledger: Ledger): Promise<void> {
+  const earlier = [...ledger.uncommitted.keys()];
   const list = async (...flags: string[]): Promise<string[]> =>
     splitNul(await git(directory, ['ls-files', '-z', '--others', '--exclude-standard', ...flags]))
       .map((path) => path.replace(/\/$/, ''))
       .filter((path) => !earlier.some((known) => isWithin(known, path)));
 
   const files = await list();
-  await excludeUntracked(
-    directory,
-    files.length > MOST_NAMED ? await list('--directory', '--no-empty-directory') : files,
-  );
+  const paths = files.length > MOST_NAMED ? await list('--directory', '--no-empty-directory') : files;
+  await excludeUntracked(directory, paths);
+  for (const path of paths.slice(0, MOST_NAMED)) {
+    const stats = statOf(join(directory, path));
+    if (stats?.isFile()) ledger.setupFiles.set(path, stampOf(stats));
+  }
+}
+
+/** Those that have changed since the last look and are still untracked, such as a lock file. */
+export async function changedSetupFiles(directory: string, { setupFiles }: Ledger): Promise<string[]> {
+  const changed: string[] = [];
+  for (const [path, stamp] of setupFiles) {
+    const stats = statOf(join(directory, path));
+    if (!stats || stampOf(stats) === stamp) continue;
+    setupFiles.set(path, stampOf(stats));
+    if (!(await isTracked(directory, path))) changed.push(path);
+  }
+  return changed;
 }

@@ -314,7 +314,7 @@ async function expectWholeResult(
   const bySession = allLinesBy('PERSON', committed);
   expect(allLinesBy('PERSON', files).filter((line) => !bySession.includes(line))).toEqual([]);
   const history = project.git('log', '--patch', '--format=', commit).match(/(?<=^\+)PERSON.*/gm) ?? [];
-  const named = await personalPathsIn(run.checkout.directory, commit, []);
+  const named = await personalPathsIn(project.directory, commit, []);
   const isNamed = (line: string) =>
     named.some((path) => path === person.origins.get(line) || sessionLeft.get(path)?.includes(`${line}\n`));
   expect(history.filter((line) => !isNamed(line))).toEqual([]);

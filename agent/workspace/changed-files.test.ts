@@ -62,3 +62,24 @@ test('past 200 MB in all, the largest files are left out', async () => {
   const { present, skipped } = await changedFilesIn(directory, names.map((name) => `? ${name}\0`).join(''));
   expect([present.length, [...skipped]]).toMatchObject([20, [['part-0', { why: 'excess' }]]]);
 });
+
+test("packages among a test's fixtures are work", async () => {
+  const project = new Repository(newFolder());
+  const run = await new Workshop(newFolder()).begin(project);
+  const fixture = 'test/fixtures/app/node_modules/a/index.js';
+  await run.turn(() =>
+    project.write({ [fixture]: '', 'test/fixtures/.DS_Store': '', 'test/node_modules/b.js': '' }),
+  );
+
+  expect(filesIn(project, (await run.result()).commit)).toEqual(['README.md', fixture]);
+});
+
+test('a file whose name is not UTF-8 is named as left out', async () => {
+  const project = new Repository(newFolder());
+  const run = await new Workshop(newFolder()).begin(project);
+  await run.turn(() => fs.writeFileSync(Buffer.from(`${project.directory}/caf\xe9.txt`, 'latin1'), 'work'));
+
+  expect(await run.result()).toMatchObject({
+    leftOut: ['The result leaves out caf\uFFFD.txt (a name that is not UTF-8).'],
+  });
+});

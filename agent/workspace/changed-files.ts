@@ -15,10 +15,14 @@ export const STATUS = ['status', '--porcelain=v2', '-z', '--no-renames', '--igno
 const LITTER =
   /(^|\/)(node_modules|__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.DS_Store)(\/|$)|\.pyc$|(^|\/)\.[^/]+\.sw[op]$/;
 
+/** A test of a tool that reads packages has some as its input. */
+const FIXTURE = /(^|\/)(_*fixtures?_*|testdata)\/(.+\/)?node_modules\//;
+
 export const SKIP_REASONS = {
   large: `over ${LARGEST_FILE_MB} MB`,
   excess: `past ${MOST_MB} MB or ${MOST_FILES.toLocaleString('en')} files in all`,
   unreadable: 'unreadable',
+  name: 'a name that is not UTF-8',
   repository: 'a git repository of its own',
   submodule: 'a submodule with uncommitted changes',
 };
@@ -88,10 +92,11 @@ export async function changedFilesIn(directory: string, status: string): Promise
   const files: { path: string; stats: Stats }[] = [];
 
   for (const { path, state, submodule } of entriesOf(status)) {
-    if (state === '.' || (state === '?' && LITTER.test(path))) continue;
+    if (state === '.' || (state === '?' && LITTER.test(path.replace(FIXTURE, '/')))) continue;
     const file = join(directory, path);
     const stats = statOf(file);
-    if (state === 'D' || !stats) changed.deleted.push(path);
+    if (!stats && path.includes('\uFFFD')) changed.skipped.set(path, { why: 'name', stamp: '' });
+    else if (state === 'D' || !stats) changed.deleted.push(path);
     else if (path.endsWith('/')) changed.skipped.set(path.slice(0, -1), { why: 'repository', stamp: '' });
     else if (stats.isFile() && !isReadable(file))
       changed.skipped.set(path, { why: 'unreadable', stamp: stampOf(stats) });

@@ -18,10 +18,6 @@ export async function readPersonalCommits(directory: string): Promise<PersonalCo
   return readRecord(await fileOf(directory), PersonalCommits) ?? {};
 }
 
-export async function personalCommitsOf(directory: string): Promise<PersonalCommits> {
-  return readRecord(await fileOf(directory), PersonalCommits) ?? {};
-}
-
 export async function notePersonalCommits(directory: string, found: PersonalCommits): Promise<void> {
   if (Object.keys(found).length === 0) return;
   const file = await fileOf(directory);
@@ -30,7 +26,7 @@ export async function notePersonalCommits(directory: string, found: PersonalComm
 
 /** The person's paths in the history of `commit`, outside that of the `known` commits. */
 export async function personalPathsIn(directory: string, commit: string, known: string[]): Promise<string[]> {
-  const personal = await personalCommitsOf(directory);
+  const personal = await readPersonalCommits(directory);
   if (Object.keys(personal).length === 0) return [];
   const input = [commit, ...known.map((name) => `^${name}`)].join('\n');
   const commits = await git(directory, ['rev-list', '--ignore-missing', '--stdin'], { input });

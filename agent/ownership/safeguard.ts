@@ -1,0 +1,89 @@
+import { join } from 'node:path';
+import { listSome } from '../../protocol/text.js';
+import { bytesOf, statOf, type Version, type Workspace } from '../workspace/index.js';
+import { IgnoredCopies } from './ignored-copies.js';
+import { byObject, ignoredFiles } from './ignored-files.js';
+import type { Ledger } from './ledger.js';
+import { restorePersonalChanges } from './personal-content.js';
+import { restoreStashes } from './stashes.js';
+import type { Survey } from './survey.js';
+
+/** Puts back what a run has destroyed of a person's, and tells of that and of what it cannot put back. */
+export class Safeguard {
+  private readonly copies: IgnoredCopies;
+
+  constructor(
+    /** For copies of ignored files. */
+    folder: string,
+    private readonly workspace: Workspace,
+    private readonly ledger: Ledger,
+    private readonly caution: (text: string) => void,
+  ) {
+    this.copies = new IgnoredCopies(folder, ledger.holder.runId, workspace);
+  }
+
+  /** Those that were written since a time are a person's. A worktree has only copies, which need no second one. */
+  async noteIgnored(survey: Survey, since: number): Promise<void> {
+    const { ledger } = this;
+    const { small, passedOver } = await ignoredFiles(this.workspace);
+    const written = small.filter(({ stats }) => stats.ctimeMs >= since);
+    for (const [object, path] of await byObject(survey, written)) ledger.originals.set(object, path);
+    ledger.uncopied = passedOver;
+    if (ledger.holder.isPersons) await this.copies.update(written);
+  }
+
+  /** After a turn or a job. Gives whether it has put anything back. */
+  async restore(
+    survey: Survey,
+    { isEnd, isSettled }: { isEnd: boolean; isSettled: boolean },
+  ): Promise<boolean> {
+    const { restored, replaced } = await this.copies.restore({ isEnd });
+    const changes = isSettled ? await restorePersonalChanges(this.ledger, survey) : undefined;
+    const all = [...(changes?.restored ?? []), ...restored, ...(await restoreStashes(this.ledger, survey))];
+    this.tellRestored({ restored: all, replaced });
+    await this.keepOverwritten(changes?.overwritten ?? []);
+    this.tellLost();
+    return all.length > 0;
+  }
+
+  /** What has had to wait for the run's end. */
+  async restoreRest(): Promise<void> {
+    this.tellRestored(await this.copies.restore({ isEnd: true }));
+  }
+
+  async dispose(): Promise<void> {
+    await this.copies.dispose();
+  }
+
+  private async keepOverwritten(versions: [string, Version][]): Promise<void> {
+    const kept: string[] = [];
+    for (const [path, version] of versions)
+      if (this.copies.keepOverwritten(path, await bytesOf(this.workspace.directory, version)))
+        kept.push(path);
+    if (kept.length > 0)
+      this.caution(
+        `The run wrote over a person's uncommitted changes in ${listSome(kept)}. ${this.copies.overwrittenFolder} has the files as they were, for 30 days.`,
+      );
+  }
+
+  private tellLost(): void {
+    const { ledger } = this;
+    const lost = ledger.uncopied.filter((path) => !statOf(join(this.workspace.directory, path)));
+    if (lost.length === 0) return;
+    ledger.uncopied = ledger.uncopied.filter((path) => !lost.includes(path));
+    this.caution(
+      `The run deleted ignored files that were too large or too many to keep a copy of: ${listSome(lost)}.`,
+    );
+  }
+
+  private tellRestored({ restored, replaced }: Record<'restored' | 'replaced', string[]>): void {
+    if (restored.length > 0)
+      this.caution(
+        `The run deleted or undid a person's files, and Hal put them back: ${listSome(restored)}.`,
+      );
+    if (replaced.length > 0)
+      this.caution(
+        `The run replaced ignored files: ${listSome(replaced)}. ${this.copies.folder} has them as they were, for 30 days.`,
+      );
+  }
+}
