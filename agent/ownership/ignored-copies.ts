@@ -1,5 +1,5 @@
 import { constants, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { cp, mkdir, rm } from 'node:fs/promises';
+import { cp, link, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { readRecord, writeDurably, writeRecord } from '../../platform/files.js';
@@ -16,6 +16,8 @@ const Copy = z.object({
   stamp: z.string(),
   bornAt: z.number(),
   size: z.number(),
+  /** A hard link, which costs no room and outlasts a deletion, but not a write into the file. */
+  isLink: z.boolean(),
   /** What the run has done to the file, as long as that stands. */
   fate: z.enum(['deleted', 'replaced']).nullable(),
 });
@@ -23,9 +25,10 @@ type Copy = z.infer<typeof Copy>;
 
 const Manifest = z.array(Copy);
 
-async function copyFile(from: string, to: string): Promise<void> {
+async function copyFile(from: string, to: string, isLink = false): Promise<void> {
   await mkdir(dirname(to), { recursive: true });
   await rm(to, { force: true });
+  if (isLink) return link(from, to);
   await cp(from, to, { preserveTimestamps: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
 }
 
@@ -36,7 +39,7 @@ function hasLostLines(copy: string, file: string): boolean {
     .some((line) => line !== '' && !lines.has(line));
 }
 
-/** Copies of a checkout's small ignored files, which are in no snapshot. They stay in the agent's data folder. */
+/** Copies of a person's files that are in no snapshot: the ignored and the large. They stay in the agent's data folder. */
 export class IgnoredCopies {
   readonly folder: string;
   /** For a person's version of other files, which the run has written over. It goes as the copies do. */
@@ -53,13 +56,13 @@ export class IgnoredCopies {
     this.manifestFile = join(root, runId, 'manifest.json');
   }
 
-  /** Copies what a person has written, and forgets what they have deleted. */
-  async update(written: IgnoredFile[]): Promise<void> {
+  /** Copies or links what a person has written, and forgets what they have deleted. Gives all paths that it keeps. */
+  async update(copied: IgnoredFile[], linked: IgnoredFile[]): Promise<Set<string>> {
     const earlier = new Map(this.manifest().map((copy) => [copy.path, copy]));
     const copies = new Map([...earlier].filter(([, { path, fate }]) => fate ?? statOf(this.pathOf(path))));
     await mkdir(dirname(this.folder), { recursive: true, mode: 0o700 });
 
-    for (const { path, top, stats } of written) {
+    for (const [index, { path, top, stats }] of [...copied, ...linked].entries()) {
       if (earlier.get(path)?.fate) continue;
       const copy = {
         path,
@@ -67,15 +70,17 @@ export class IgnoredCopies {
         stamp: stampOf(stats),
         bornAt: stats.birthtimeMs,
         size: stats.size,
+        isLink: index >= copied.length,
         fate: null,
       };
-      // One that Hal may not read is as a rule one that its sessions may not delete.
-      await copyFile(this.pathOf(path), join(this.folder, path)).then(
+      // No link crosses file systems, and Hal may not read every file.
+      await copyFile(this.pathOf(path), join(this.folder, path), copy.isLink).then(
         () => copies.set(path, copy),
-        () => {},
+        () => copies.delete(path),
       );
     }
     writeRecord(this.manifestFile, [...copies.values()]);
+    return new Set(copies.keys());
   }
 
   /**
@@ -88,20 +93,24 @@ export class IgnoredCopies {
     const [restored, replaced]: [string[], string[]] = [[], []];
 
     for (const copy of copies) {
-      const { path, top } = copy;
+      const { path, top, isLink } = copy;
       const [file, kept] = [this.pathOf(path), join(this.folder, path)];
       const stats = statOf(file);
-      if (stats && stampOf(stats) === copy.stamp) continue;
+      if (this.isUnharmed(copy)) continue;
 
       if (!stats && !isEnd && !goneTops.has(top)) copy.fate = 'deleted';
       else if (
         !stats ||
-        (stats.isFile() && hasSecretName(path) && statOf(kept)?.isFile() && hasLostLines(kept, file))
+        (!isLink &&
+          stats.isFile() &&
+          hasSecretName(path) &&
+          statOf(kept)?.isFile() &&
+          hasLostLines(kept, file))
       ) {
         if (stats) await copyFile(file, `${kept}.replacement`);
         // A file of the run's may stand where its folder was.
         if (
-          !(await copyFile(kept, file).then(
+          !(await copyFile(kept, file, isLink).then(
             () => true,
             () => false,
           ))
@@ -137,7 +146,7 @@ export class IgnoredCopies {
 
   /** Only the copies of files that are not as they were outlast their run, and those by 30 days. */
   async dispose(): Promise<void> {
-    const spare = this.manifest().filter(({ path, stamp }) => stampOf(statOf(this.pathOf(path))) === stamp);
+    const spare = this.manifest().filter((copy) => this.isUnharmed(copy));
     const isAllSpare = spare.length === this.manifest().length;
     for (const path of isAllSpare
       ? [dirname(this.folder)]
@@ -150,6 +159,13 @@ export class IgnoredCopies {
       if (isOld && !existsSync(join(folder, 'manifest.json')))
         await rm(folder, { recursive: true, force: true });
     }
+  }
+
+  /** As far as its copy could help. */
+  private isUnharmed({ path, stamp, isLink }: Copy): boolean {
+    const stats = statOf(this.pathOf(path));
+    if (!stats) return false;
+    return stampOf(stats) === stamp || (isLink && stats.ino === statOf(join(this.folder, path))?.ino);
   }
 
   private manifest(): Copy[] {

@@ -8,7 +8,7 @@ const LARGEST_BYTES = 10 * 1024 * 1024;
 const MOST_BYTES = 100 * 1024 * 1024;
 const MOST_FILES = 2000;
 const MOST_VISITED = 10_000;
-const MOST_PASSED_OVER = 500;
+const MOST_PASSED_OVER = 2000;
 
 export interface IgnoredFile {
   path: string;
@@ -20,10 +20,10 @@ export interface IgnoredFile {
 /** The shallowest first, so that a `.env` comes before all that lies deep in a folder. */
 export async function ignoredFiles(
   workspace: Workspace,
-): Promise<{ small: IgnoredFile[]; passedOver: string[] }> {
+): Promise<Record<'small' | 'passedOver', IgnoredFile[]>> {
   const queue = (await ignoredEntries(workspace)).map((top) => ({ path: top.replace(/\/$/, ''), top }));
   const small: IgnoredFile[] = [];
-  const passedOver: string[] = [];
+  const passedOver: IgnoredFile[] = [];
   let room = MOST_BYTES;
   // An array's iterator also visits what is added meanwhile.
   for (const { path, top } of queue) {
@@ -41,7 +41,7 @@ export async function ignoredFiles(
     ) {
       room -= stats.size;
       small.push({ path, top, stats });
-    } else if (passedOver.push(path) === MOST_PASSED_OVER) break;
+    } else if (passedOver.push({ path, top, stats }) === MOST_PASSED_OVER) break;
   }
   return { small, passedOver };
 }

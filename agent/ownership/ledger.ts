@@ -35,7 +35,7 @@ const Ledger = z.object({
   ignored: z.array(z.string()),
   /** By object, a person's small ignored files and the earlier versions of their changes, so that a copy is known. */
   originals: byPath(z.string()),
-  /** The ignored files of which Hal keeps no copy. */
+  /** A person's files that are in no snapshot, and of which Hal keeps no copy. */
   uncopied: z.array(z.string()),
   /** What `setup` made and git does not see, each with its size and time at the last look. */
   setupFiles: byPath(z.string()),

@@ -1,4 +1,13 @@
-import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Repository } from '../../test/support/repository.js';
@@ -101,19 +110,54 @@ test("what differs in a new worktree before its first turn is not the run's", as
   expect(project.git('show', '--format=', '--name-only', commit)).toBe('work.txt');
 });
 
-test('deleted ignored files are put back, and one that was too large to copy is named', async () => {
-  const { project, workshop, run } = await begun((it) => {
-    it.write({ '.env': 'PASSWORD=mine\n', 'data/small.db': 'rows', 'data/large.db': '' });
-    truncateSync(join(it.directory, 'data/large.db'), 11 * 2 ** 20);
-  });
+function withLargeFiles(project: Repository) {
+  project.write({ '.env': 'PASSWORD=mine\n', 'data/large.db': 'rows', 'video.mp4': 'frames' });
+  for (const path of ['data/large.db', 'video.mp4'])
+    truncateSync(join(project.directory, path), 11 * 2 ** 20);
+}
+
+test('deleted files that no snapshot holds are put back, at any size', async () => {
+  const { project, workshop, run } = await begun(withLargeFiles);
   await run.turn(() => project.git('clean', '-fdx'));
+  expect(await run.result()).toMatchObject({ isEmpty: true });
   await run.end();
 
-  expect([project.read('.env'), project.read('data/small.db')]).toEqual(['PASSWORD=mine\n', 'rows']);
-  expect(workshop.cautions).toEqual([
-    expect.stringContaining('put them back: .env, data/small.db.'),
-    expect.stringContaining('to keep a copy of: data/large.db.'),
+  expect(project.read('.env')).toBe('PASSWORD=mine\n');
+  expect([project.read('data/large.db').slice(0, 4), project.read('video.mp4').slice(0, 6)]).toEqual([
+    'rows',
+    'frames',
   ]);
+  expect(workshop.cautions).toContainEqual(
+    expect.stringContaining('put them back: .env, data/large.db, video.mp4.'),
+  );
+  expect(statSync(join(project.directory, 'video.mp4'))).toMatchObject({ nlink: 1, size: 11 * 2 ** 20 });
+});
+
+test('a deleted file of which no link could be made is named', async () => {
+  const project = new Repository(newFolder(), { '.gitignore': '.env\ndata/\n' });
+  withLargeFiles(project);
+  const workshop = new Workshop(newFolder());
+  // A folder in the link's place fails it as another file system would.
+  mkdirSync(join(workshop.folder, 'ignored-files/r1/files/data/large.db'), { recursive: true });
+  const run = await workshop.begin(project);
+  await run.turn(() => project.git('clean', '-fdx'));
+
+  expect(workshop.cautions).toContainEqual(expect.stringContaining('could keep no copy of: data/large.db.'));
+});
+
+test('a large file that the run replaces is kept, and one that it writes into has no link left', async () => {
+  const { project, workshop, run } = await begun(withLargeFiles);
+  await run.turn(() => {
+    project.write({ 'new.mp4': 'other', 'data/large.db': 'more rows' });
+    renameSync(join(project.directory, 'new.mp4'), join(project.directory, 'video.mp4'));
+  });
+  await run.end();
+
+  expect(workshop.cautions).toContainEqual(
+    expect.stringContaining('replaced ignored or large files: video.mp4.'),
+  );
+  expect(statSync(join(workshop.folder, 'ignored-files/r1/files/video.mp4')).size).toBe(11 * 2 ** 20);
+  expect(statSync(join(project.directory, 'data/large.db')).nlink).toBe(1);
 });
 
 test("a file in the place of an ignored folder does not stop the run, and the person's are kept", async () => {
@@ -124,7 +168,9 @@ test("a file in the place of an ignored folder does not stop the run, and the pe
   });
   await run.end((await run.result()).commit);
 
-  expect(workshop.cautions).toEqual([expect.stringContaining('replaced ignored files: data/small.db.')]);
+  expect(workshop.cautions).toEqual([
+    expect.stringContaining('replaced ignored or large files: data/small.db.'),
+  ]);
   expect(readFileSync(join(workshop.folder, 'ignored-files/r1/files/data/small.db'), 'utf8')).toBe('rows');
 });
 

@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import { listSome } from '../../protocol/text.js';
 import { bytesOf, statOf, type Version, type Workspace } from '../workspace/index.js';
 import { IgnoredCopies } from './ignored-copies.js';
-import { byObject, ignoredFiles } from './ignored-files.js';
-import type { Ledger } from './ledger.js';
+import { byObject, type IgnoredFile, ignoredFiles } from './ignored-files.js';
+import { changesOfPerson, type Ledger } from './ledger.js';
 import { restorePersonalChanges } from './personal-content.js';
 import { restoreStashes } from './stashes.js';
-import type { Survey } from './survey.js';
+import { isStored, type Survey } from './survey.js';
 
 /** Puts back what a run has destroyed of a person's, and tells of that and of what it cannot put back. */
 export class Safeguard {
@@ -26,10 +26,21 @@ export class Safeguard {
   async noteIgnored(survey: Survey, since: number): Promise<void> {
     const { ledger } = this;
     const { small, passedOver } = await ignoredFiles(this.workspace);
-    const written = small.filter(({ stats }) => stats.ctimeMs >= since);
+    const isWritten = ({ stats }: IgnoredFile): boolean => stats.ctimeMs >= since;
+    const written = small.filter(isWritten);
     for (const [object, path] of await byObject(survey, written)) ledger.originals.set(object, path);
-    ledger.uncopied = passedOver;
-    if (ledger.holder.isPersons) await this.copies.update(written);
+    if (!ledger.holder.isPersons) return;
+
+    const large = [...passedOver, ...this.unstoredChanges()];
+    const kept = await this.copies.update(written, large.filter(isWritten));
+    ledger.uncopied = [...small, ...large].flatMap(({ path }) => (kept.has(path) ? [] : path));
+  }
+
+  private unstoredChanges(): IgnoredFile[] {
+    return changesOfPerson(this.ledger).flatMap(([path, { after }]) => {
+      const stats = isStored(after) ? undefined : statOf(join(this.workspace.directory, path));
+      return stats?.isFile() ? { path, top: path, stats } : [];
+    });
   }
 
   /** After a turn or a job. Gives whether it has put anything back. */
@@ -71,9 +82,7 @@ export class Safeguard {
     const lost = ledger.uncopied.filter((path) => !statOf(join(this.workspace.directory, path)));
     if (lost.length === 0) return;
     ledger.uncopied = ledger.uncopied.filter((path) => !lost.includes(path));
-    this.caution(
-      `The run deleted ignored files that were too large or too many to keep a copy of: ${listSome(lost)}.`,
-    );
+    this.caution(`The run deleted a person's files that Hal could keep no copy of: ${listSome(lost)}.`);
   }
 
   private tellRestored({ restored, replaced }: Record<'restored' | 'replaced', string[]>): void {
@@ -83,7 +92,7 @@ export class Safeguard {
       );
     if (replaced.length > 0)
       this.caution(
-        `The run replaced ignored files: ${listSome(replaced)}. ${this.copies.folder} has them as they were, for 30 days.`,
+        `The run replaced ignored or large files: ${listSome(replaced)}. ${this.copies.folder} has them as they were, for 30 days.`,
       );
   }
 }
