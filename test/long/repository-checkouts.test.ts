@@ -294,7 +294,7 @@ test("a person's unfinished rebase holds the start, and is never aborted", async
   repository.commit({ 'a.txt': 'side\n' });
   repository.git('switch', '--quiet', 'main');
   repository.commit({ 'a.txt': 'main\n' });
-  expect(() => repository.git('rebase', 'side')).toThrow();
+  expect(() => repository.git('rebase', 'side')).toThrow('could not apply');
 
   const { id } = await start({}, finishing('touch b'));
   expect((await api.reaches(id, 'waiting', 'blocked')).detail).toContain('`git rebase`');

@@ -36,12 +36,12 @@ export function projectOn({ api, machine }: Stack, name: string, files?: Record<
     start,
     finish: async (settings: object, ...turns: Step[][]) =>
       api.reaches((await start(settings, ...turns)).id, 'done'),
-    freshClone() {
+    freshClone: () => {
       rmSync(machine.path('clones', name), { recursive: true, force: true });
       return repository.cloneTo(machine.path('clones', name));
     },
     /** A bare remote, which has the branch as it is now. */
-    addRemote() {
+    addRemote: () => {
       const address = machine.path('remotes', `${name}.git`);
       repository.git('clone', '--quiet', '--bare', '.', address);
       repository.git('remote', 'add', 'origin', address);
