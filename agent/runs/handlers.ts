@@ -62,9 +62,12 @@ export function runHandlers({
 
     serve(requests.readRoles, ({ project }) => ({ files: projects.roleFilesOf(project) })),
 
-    serve(requests.describeChanges, async ({ project, ...since }) => ({
-      text: await describeChanges(await projects.workspaceOf(project), since),
-    })),
+    serve(requests.describeChanges, async ({ project, runId, tree, time }) => {
+      const place = runId === undefined ? null : runs.placeOf(runId);
+      const start = runId === undefined ? null : requests.snapshotRef(runId, 'start');
+      const workspace = place ?? (await projects.workspaceOf(project));
+      return { text: await describeChanges(workspace, { tree: tree ?? start, time }) };
+    }),
 
     serve(requests.examineSession, async ({ project, sessionId }) => {
       const workspace = await projects.workspaceOf(project);

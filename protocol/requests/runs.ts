@@ -46,10 +46,10 @@ export const readRoles = defineRequest({
 /** Raises the run's epoch and interrupts its turn. Its jobs go on. */
 export const pauseRun = defineRequest({ name: 'run.pause', args: forRun, result: nothing, brake: true });
 
-/** Tells, for a person to read, the commits since a time and the changes since a tree. */
+/** Tells, for a person to read, the commits since a time and the changes since a tree or else the run's start. */
 export const describeChanges = defineRequest({
   name: 'workspace.changes',
-  args: z.object({ project: z.string(), tree: id.nullable(), time: z.iso.datetime() }),
+  args: z.object({ project: z.string(), runId: id.optional(), tree: id.nullable(), time: z.iso.datetime() }),
   result: z.object({ text: z.string() }),
   repeatable: true,
 });

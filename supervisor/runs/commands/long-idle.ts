@@ -17,7 +17,7 @@ export async function refuseIfLongIdle(
   const turn = session && sessions.viewOf(session.id).turn;
   if (!session || !turn || Date.now() - Date.parse(session.lastActivityAt) <= LONG_IDLE_MS) return;
 
-  const since = { project: run.project, tree: turn.tree, time: session.lastActivityAt };
+  const since = { project: run.project, runId: run.id, tree: turn.tree, time: session.lastActivityAt };
   const answer = questions.ask(run.node_id, describeChanges, since, ANSWER_TIMEOUT_MS).catch(() => undefined);
   const changes = (await answer)?.text;
 
