@@ -13,6 +13,7 @@ import { historyBenchmark } from './history.js';
 import { hubBenchmark } from './hub.js';
 import { recoveryBenchmark } from './recovery.js';
 import { describeHardware, drawFigures } from './report.js';
+import { repositoryBenchmark } from './repository.js';
 import { teamBenchmark } from './team.js';
 
 const BENCHMARKS: Benchmark[] = [
@@ -22,6 +23,7 @@ const BENCHMARKS: Benchmark[] = [
   footprintBenchmark,
   recoveryBenchmark,
   teamBenchmark,
+  repositoryBenchmark,
   costBenchmark,
   forecastBenchmark,
   dashboardBenchmark,

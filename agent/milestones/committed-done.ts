@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Source } from '../../protocol/requests.js';
 import {
   git,
-  gitPath,
+  inGitFolder,
   hasCommit,
   isAncestor,
   looksDirty,
@@ -35,7 +35,7 @@ function isYounger(file: string, ageMs: number): boolean {
 /** Whether git may be in the middle of writing PROGRESS.md and the rest of a commit. */
 export async function isSettling(workspace: Workspace): Promise<boolean> {
   const { directory } = workspace;
-  const lock = await gitPath(directory, 'index.lock');
+  const lock = await inGitFolder(directory, 'index.lock');
   return (
     isYounger(join(directory, progressPath(workspace)), SETTLE_MS) || isYounger(lock, LONGEST_CHECKOUT_MS)
   );
@@ -55,7 +55,8 @@ export async function commitsSayingDone(workspace: Workspace): Promise<string[]>
   if (!head || own !== committed) return [];
 
   // Whatever else has changed, the line is then as old as the commit that wrote it.
-  const cameWithHead = changedAt(await gitPath(directory, 'logs/HEAD')) >= changedAt(join(directory, path));
+  const cameWithHead =
+    changedAt(await inGitFolder(directory, 'logs/HEAD')) >= changedAt(join(directory, path));
   if (cameWithHead) return [head, await git(directory, ['rev-list', '-1', head, '--', `:(literal)${path}`])];
   return (await looksDirty(workspace)) ? [] : [head];
 }

@@ -1,7 +1,7 @@
 // Who has made each uncommitted change in a checkout. The record is in its git folder, and outlasts its runs.
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
-import { gitPath, type Workspace } from '../workspace/index.js';
+import { inGitFolder, type Workspace } from '../workspace/index.js';
 
 const Version = z.string().nullable();
 
@@ -69,7 +69,7 @@ export function blankLedger(holder: Ledger['holder'], head: string | null): Ledg
 }
 
 async function fileOf({ directory }: Workspace): Promise<string> {
-  return gitPath(directory, 'hal-ownership.json');
+  return inGitFolder(directory, 'hal-ownership.json');
 }
 
 export async function readLedger(workspace: Workspace): Promise<Ledger | undefined> {

@@ -3,13 +3,13 @@ import { rm } from 'node:fs/promises';
 import pRetry from 'p-retry';
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
-import { emptyTree, git, gitPath, headCommit } from '../workspace/index.js';
+import { emptyTree, git, inGitFolder, headCommit } from '../workspace/index.js';
 
 /** HEAD before the commit. */
 const Pending = z.object({ head: z.string().nullable() });
 
 async function fileOf(directory: string): Promise<string> {
-  return gitPath(directory, 'hal-index-update.json');
+  return inGitFolder(directory, 'hal-index-update.json');
 }
 
 /** Does what a crash or a locked index has left undone, if anything. */

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { findOnPath, isExecutable } from '../../platform/files.js';
 import { HalError } from '../../protocol/errors.js';
-import { ask, git } from './git.js';
+import { ask, git, inGitFolder } from './git.js';
 
 /** By what git keeps in its folder meanwhile. */
 const OPERATIONS: [marker: string, command: string][] = [
@@ -23,7 +23,7 @@ export function operationIn(gitFolder: string): string | undefined {
 
 /** The git command that was begun and not finished, such as `rebase`. */
 export async function unfinishedOperation(directory: string): Promise<string | undefined> {
-  return operationIn(await git(directory, ['rev-parse', '--absolute-git-dir']));
+  return operationIn(await inGitFolder(directory));
 }
 
 export async function requireNothingUnfinished(directory: string): Promise<void> {

@@ -1,7 +1,8 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { readTextIfPresent } from '../../platform/files.js';
+import { isDirectory } from '../../platform/repository.js';
 
 /** For snapshots, and for any commit where git knows no user. */
 export const HAL_IDENTITY = {
@@ -97,7 +98,13 @@ export async function isCheckedOut(directory: string, branch: string): Promise<b
   return checkouts.split('\n').includes(`branch refs/heads/${branch}`);
 }
 
-/** A path inside the git folder, which a worktree or a submodule keeps elsewhere than in `.git`. */
+/** A path in a checkout's own git folder. Only where `.git` is a file, as in a submodule, does that cost a process. */
+export async function inGitFolder(directory: string, path = '.'): Promise<string> {
+  const usual = join(directory, '.git');
+  return join(isDirectory(usual) ? usual : await git(directory, ['rev-parse', '--absolute-git-dir']), path);
+}
+
+/** For a path that worktrees share, or that a setting may move, such as `hooks`. */
 export async function gitPath(directory: string, path: string): Promise<string> {
   return git(directory, ['rev-parse', '--path-format=absolute', '--git-path', path]);
 }

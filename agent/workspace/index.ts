@@ -30,6 +30,7 @@ export {
   git,
   gitPath,
   headCommit,
+  inGitFolder,
   isAncestor,
   isCheckedOut,
   isTracked,

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
 import { ContextFolder } from './context.js';
-import { gitPath, isTracked } from './git.js';
+import { inGitFolder, isTracked } from './git.js';
 import { Notes } from './notes.js';
 import type { Workspace } from './workspace.js';
 
@@ -16,7 +16,7 @@ const Owner = z.object({
 type Owner = z.infer<typeof Owner>;
 
 async function fileOf({ directory }: Workspace): Promise<string> {
-  return gitPath(directory, 'hal-notes.json');
+  return inGitFolder(directory, 'hal-notes.json');
 }
 
 async function ownerOf(workspace: Workspace): Promise<Owner | undefined> {

@@ -8,7 +8,7 @@ import { authorCommit } from './authorship.js';
 import { requireNoObstacles, unusedRef } from './carrying.js';
 import { hasCommit } from './diff.js';
 import { requireNothingUnfinished } from './fitness.js';
-import { currentBranch, git, gitPath, headCommit } from './git.js';
+import { currentBranch, git, inGitFolder, headCommit } from './git.js';
 import { ScratchIndex } from './scratch-index.js';
 import { headUnder, takeSnapshot } from './snapshots.js';
 import type { Version } from './versions.js';
@@ -65,7 +65,7 @@ async function requireBranch(directory: string, branch: string | null): Promise<
 }
 
 async function requireFreeIndex(directory: string): Promise<void> {
-  const lock = await gitPath(directory, 'index.lock');
+  const lock = await inGitFolder(directory, 'index.lock');
   if (existsSync(lock))
     throw new HalError('checkout_failed', `git's index is locked.`, `If no git is at work, delete ${lock}.`);
 }
@@ -103,7 +103,7 @@ async function ignoredAt(workspace: Workspace, start: string, end: string): Prom
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       writeFileSync(join(folder, path), await git(directory, ['cat-file', '-p', `${start}:${path}`]));
     }
-    const env = { GIT_DIR: await git(directory, ['rev-parse', '--absolute-git-dir']), GIT_WORK_TREE: folder };
+    const env = { GIT_DIR: await inGitFolder(directory), GIT_WORK_TREE: folder };
     const ignored = await git(folder, ['check-ignore', '--no-index', '-z', '--stdin'], {
       env,
       input: added,

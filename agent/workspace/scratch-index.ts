@@ -3,7 +3,7 @@ import { cp, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { changedFilesIn, type Skipped, STATUS } from './changed-files.js';
-import { git, gitPath, splitNul, succeeds } from './git.js';
+import { git, inGitFolder, splitNul, succeeds } from './git.js';
 import type { Version } from './versions.js';
 import type { Workspace } from './workspace.js';
 
@@ -148,7 +148,7 @@ export class ScratchIndex {
   }
 
   private async copy(): Promise<void> {
-    const original = await gitPath(this.directory, 'index');
+    const original = await inGitFolder(this.directory, 'index');
     // git tells from the index's own time which entries it cannot trust.
     if (existsSync(original)) await cp(original, this.file, { preserveTimestamps: true });
   }

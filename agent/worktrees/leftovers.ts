@@ -8,7 +8,7 @@ import { listSome } from '../../protocol/text.js';
 import type { RunFiles } from '../ownership/index.js';
 import {
   git,
-  gitPath,
+  inGitFolder,
   hasCommit,
   ignoredEntries,
   isRebuilt,
@@ -46,7 +46,7 @@ async function ignoredIn(workspace: Workspace): Promise<Ignored> {
 }
 
 async function preparedFile({ directory }: Workspace): Promise<string> {
-  return gitPath(directory, 'hal-prepared.json');
+  return inGitFolder(directory, 'hal-prepared.json');
 }
 
 /** Notes, before the first session, what Hal and `setup` have put there. They can do so again. */
