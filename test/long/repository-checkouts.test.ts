@@ -26,12 +26,16 @@ beforeAll(async () => {
         'leftover',
         'killed',
         'merged',
+        'goalless',
+        'upstream',
+        'downstream',
       ),
       published: { publish: 'refs' },
       travelling: { publish: 'refs' },
       shipped: { publish: 'branch', review: ['validator'] },
       switched: { publish: 'branch' },
     },
+    config: { dependencies: { downstream: { depends_on: ['upstream'] } } },
   });
 });
 afterAll(() => stack.destroy());
@@ -78,6 +82,23 @@ test("with a person's uncommitted changes a run works in a worktree, and says so
   expect(repository.git('rev-parse', run.branch ?? '')).toBe(run.commit);
   expect(repository.read('code.txt')).toBe(`DO NOT SHIP\n${CODE}`);
   expect(repository.git('rev-parse', 'main')).toBe(run.baseCommit);
+});
+
+test.each([
+  ['with no goal', 'goalless', { goal: undefined }],
+  ['of a project in the graph', 'upstream', {}],
+])("a run %s stays in place, and is told which files are a person's", async (_which, name, settings) => {
+  const { repository, finish, prompts } = project(name);
+  repository.write({
+    'notes.md': PRIVATE['notes.md'],
+    '.context/PROGRESS.md': 'Status: in_progress\n\n- [ ] add a\n',
+  });
+
+  const run = await finish(settings, finishing('touch a'));
+  expect(run).toMatchObject({ worktree: null, branch: 'main', commit: repository.git('rev-parse', 'main') });
+  expect(prompts()[0]).toContain('notes.md');
+  expect(filesAt(repository, run.commit)).toEqual(['README.md', 'a']);
+  expect(repository.read('notes.md')).toBe(PRIVATE['notes.md']);
 });
 
 test('changes that come while a run is queued send it to a worktree too', async () => {
