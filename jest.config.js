@@ -34,6 +34,7 @@ export default {
       testMatch: ['<rootDir>/**/*.test.ts'],
       testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/'],
     },
+    { ...shared, displayName: 'core', testMatch: ['<rootDir>/test/core/*.test.ts'] },
     { ...shared, displayName: 'workflows', testMatch: ['<rootDir>/test/workflows/**/*.test.ts'] },
     { ...serial, displayName: 'system', testMatch: ['<rootDir>/test/system/**/*.test.ts'] },
     {

@@ -150,6 +150,7 @@ export interface Assembly {
   capabilities: Capability[];
   activities: Partial<Activities>;
   alerts: Alerts;
+  hub: Hub;
   dispatch: Dispatch;
 }
 
@@ -278,5 +279,5 @@ export function assemble(surroundings: Surroundings): Assembly {
       reader.follow(runs.directory.eventFilter(filter, actor), actor, signal),
   });
   const activities = Object.assign({}, ...capabilities.map((capability) => capability.activities));
-  return { app, capabilities, activities, alerts, dispatch };
+  return { app, capabilities, activities, alerts, hub, dispatch };
 }

@@ -1,0 +1,134 @@
+import { HalError } from '../../../protocol/errors.js';
+import { clock } from './clock.js';
+import type { InProcessTemporal } from './temporal.js';
+import { ActivityFailure, ApplicationFailure, ContinueAsNew, executions } from './workflow-api.js';
+
+const RETRY_MS = 200;
+
+/** As through Temporal's payload converter. */
+const copy = (value: unknown) => (value === undefined ? undefined : JSON.parse(JSON.stringify(value)));
+
+export interface TimelineRow {
+  kind: 'activity' | 'local' | 'signal' | 'timer' | 'child';
+  label: string;
+}
+
+/** One workflow, from its start to its end. */
+export class Execution {
+  status: 'running' | 'completed' | 'failed' | 'cancelled' | 'terminated' = 'running';
+  details = '';
+  result: unknown;
+  readonly timeline: TimelineRow[] = [];
+  readonly children: Execution[] = [];
+  readonly ended: Promise<unknown>;
+  private readonly handlers = new Map<string, (payload: unknown) => void>();
+  private readonly waiters = new Set<() => void>();
+
+  constructor(
+    private readonly temporal: InProcessTemporal,
+    readonly id: string,
+    readonly type: string,
+    readonly args: unknown[],
+    readonly summary: string,
+  ) {
+    this.ended = executions.run(this, () => this.run(copy(args)));
+    this.ended.catch(() => {});
+  }
+
+  /** The labels of its activities, timers and children, with each child's own below it. */
+  get steps(): string[] {
+    const children = [...this.children];
+    return this.timeline.flatMap(({ kind, label }) => {
+      if (kind === 'child') return [label, ...(children.shift()?.steps ?? []).map((step) => `  ${step}`)];
+      return kind === 'activity' ? label : [];
+    });
+  }
+
+  stop(how: 'cancelled' | 'terminated' | 'failed') {
+    if (this.status === 'running') this.status = how;
+    for (const child of this.children) child.stop('terminated');
+  }
+
+  setHandler(name: string, handler: (payload: unknown) => void) {
+    this.handlers.set(name, handler);
+  }
+
+  signal(name: string, payload: unknown) {
+    const handler = this.handlers.get(name);
+    if (!handler) this.temporal.bugs.push(`${this.id} has no handler for the signal ${name}.`);
+    this.timeline.push({ kind: 'signal', label: name });
+    handler?.(copy(payload));
+    this.recheck();
+  }
+
+  async callActivity(kind: 'activity' | 'local', name: string, args: unknown[], summary = name) {
+    this.timeline.push({ kind, label: summary });
+    for (;;) {
+      await clock.nextTurn();
+      await this.waitFor(() => this.temporal.isWorking);
+      const { activities } = this.temporal;
+      try {
+        const result = copy(await activities[name](...copy(args)));
+        if (activities === this.temporal.activities) return await this.resume(result);
+      } catch (thrown) {
+        const { code, explanation, retryable } = HalError.from(thrown);
+        // What a supervisor was doing when it stopped is done again by the next.
+        if (activities === this.temporal.activities && !retryable) {
+          if (code === 'internal') this.temporal.bugs.push(thrown);
+          await this.resume(undefined);
+          throw new ActivityFailure(name, { cause: new ApplicationFailure(explanation, code) });
+        }
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    }
+  }
+
+  waitFor(isMet: () => boolean, ms?: number, summary = '') {
+    if (ms !== undefined) this.timeline.push({ kind: 'timer', label: summary });
+    return new Promise<boolean>((resolve) => {
+      const finish = (wasMet: boolean) => {
+        this.waiters.delete(check);
+        clearTimeout(timer);
+        resolve(this.resume(wasMet));
+      };
+      const check = () => (isMet() ? finish(true) : undefined);
+      const timer = ms === undefined ? undefined : setTimeout(() => finish(false), ms);
+      this.waiters.add(check);
+      check();
+    });
+  }
+
+  startChild({ name }, { workflowId, args, staticSummary }) {
+    const child = this.temporal.execute(workflowId, name, args, staticSummary);
+    this.timeline.push({ kind: 'child', label: staticSummary });
+    this.children.push(child);
+    return {
+      result: () => child.ended.finally(() => this.recheck()),
+      signal: async ({ name: signal }, payload: unknown) => child.signal(signal, payload),
+    };
+  }
+
+  recheck() {
+    void clock.nextTurn().then(() => [...this.waiters].forEach((check) => check()));
+  }
+
+  /** One that was stopped never goes on. */
+  private resume<Value>(value: Value): Promise<Value> {
+    clock.note();
+    if (this.waiters.size > 0) this.recheck();
+    return this.status === 'running' ? Promise.resolve(value) : new Promise(() => {});
+  }
+
+  private async run(args: unknown[]): Promise<unknown> {
+    try {
+      this.result = copy(await this.temporal.workflows[this.type](...args));
+      this.status = 'completed';
+      return this.result;
+    } catch (error) {
+      if (error instanceof ContinueAsNew) return this.run(copy(error.args));
+      if (!(error instanceof ActivityFailure)) this.temporal.bugs.push(error);
+      this.status = 'failed';
+      throw error;
+    }
+  }
+}

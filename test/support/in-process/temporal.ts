@@ -1,0 +1,73 @@
+import { HalError } from '../../../protocol/errors.js';
+import { clock } from './clock.js';
+import { Execution } from './execution.js';
+
+/** Stands in for the supervisor's Temporal client and for the server behind it. It outlives a supervisor. */
+export class InProcessTemporal {
+  isReachable = true;
+  activities = {};
+  readonly executions = new Map<string, Execution>();
+  /** What no workflow or activity should have thrown. */
+  readonly bugs: unknown[] = [];
+  /** The client's calls, by name. */
+  readonly calls: string[] = [];
+
+  constructor(readonly workflows: object) {}
+
+  get isWorking() {
+    return this.isReachable && Object.keys(this.activities).length > 0;
+  }
+
+  serve(activities: object) {
+    this.activities = activities;
+    for (const execution of this.executions.values()) execution.recheck();
+  }
+
+  async setReachable(isReachable: boolean) {
+    this.isReachable = isReachable;
+    this.serve(this.activities);
+    await clock.settle();
+  }
+
+  loseData() {
+    for (const execution of this.executions.values()) execution.stop('terminated');
+    this.executions.clear();
+  }
+
+  ofType(type: string) {
+    return [...this.executions.values()].filter((execution) => execution.type === type);
+  }
+
+  execute(id: string, type: string, args: unknown[], summary: string) {
+    if (this.executions.get(id)?.status === 'running') this.bugs.push(`${id} is running already.`);
+    const execution = new Execution(this, id, type, args, summary);
+    this.executions.set(id, execution);
+    return execution;
+  }
+
+  urlOf(workflowId: string) {
+    return `http://temporal.test/${workflowId}`;
+  }
+
+  schedule() {}
+
+  async start({ id, type, input, summary }) {
+    await this.call('start');
+    if (!this.executions.has(id)) this.execute(id, type, [input], summary);
+  }
+
+  async signal(id: string, name: string, payload: unknown) {
+    await this.call('signal');
+    const execution = this.executions.get(id);
+    if (execution?.status === 'running') execution.signal(name, payload);
+    return execution?.status === 'running';
+  }
+
+  async watch() {}
+
+  private async call(name: string) {
+    this.calls.push(name);
+    await clock.nextTurn();
+    if (!this.isReachable) throw new HalError('temporal_unavailable', 'Temporal is down.');
+  }
+}
