@@ -6,6 +6,7 @@ import {
   inspectSession,
   interruptSession,
   promptSession,
+  repeatTurnEnd,
   type SessionClock,
 } from '../protocol/requests.js';
 import type { TurnError } from '../protocol/turns.js';
@@ -16,6 +17,7 @@ export type Engine = Pick<LiveRun, 'harness' | 'model'>;
 
 export interface SessionRecords extends LiveRuns {
   pointAtSession(runId: string, sessionId: string, number: number, madeWith?: Engine): void;
+  seemsBusy(sessionId: string): boolean;
   switchModel(runId: string, model: string): void;
   /** Logs that Hal prompted after a turn, once for that turn. */
   recordResume(basis: Basis, cause: string): void;
@@ -113,7 +115,12 @@ export function sessionActivities(ports: {
     },
 
     async inspectSession(basis) {
-      return requests.send(basis, inspectSession, 'inspect', { sessionId: sessionOf(runs.current(basis)) });
+      const sessionId = sessionOf(runs.current(basis));
+      const clock = await requests.send(basis, inspectSession, 'inspect', { sessionId });
+      // An answer follows the events before it, so the end of the turn was lost.
+      if (clock.idleMs !== null && runs.seemsBusy(sessionId))
+        await requests.send(basis, repeatTurnEnd, 'repeat-turn-end', { sessionId });
+      return clock;
     },
 
     async interruptSession(basis, { afterTool, error }) {

@@ -130,6 +130,14 @@ export const inspectSession = defineRequest({
   repeatable: true,
 });
 
+/** Has an idle session tell the end of its last turn once more, for a supervisor that has missed it. */
+export const repeatTurnEnd = defineRequest({
+  name: 'session.repeatTurnEnd',
+  args: forSession,
+  result: nothing,
+  repeatable: true,
+});
+
 export const readTranscript = defineRequest({
   name: 'session.transcript',
   args: z.object({ project: z.string(), sessionId: z.string(), tail: z.number().int().min(1).optional() }),

@@ -4,6 +4,8 @@ import { type Actor, HAL, IN_AUDIENCE, visibleTo } from '../access/index.js';
 import type { EventLog, Subject } from '../events/index.js';
 import type { Store } from '../store/index.js';
 
+export { alertOnFaults } from './faults.js';
+
 const MIGRATIONS = [
   `CREATE TABLE alerts (
      cause TEXT PRIMARY KEY, message TEXT NOT NULL, hint TEXT NOT NULL, raised_at TEXT NOT NULL, project TEXT, teams TEXT);`,
@@ -47,6 +49,12 @@ export class Alerts {
         .run(cause, message, hint, new Date().toISOString(), project, teams ? JSON.stringify(teams) : null);
       this.events.record(alertRaised, subject, { cause, message, hint });
     });
+  }
+
+  /** Clears the alerts whose cause begins with `prefix`, but for those to `keep`. */
+  clearOthers(prefix: string, keep: string[] = []): void {
+    for (const { cause } of this.list())
+      if (cause.startsWith(prefix) && !keep.includes(cause)) this.clear(cause);
   }
 
   clear(cause: string): void {

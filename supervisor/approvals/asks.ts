@@ -62,7 +62,7 @@ export class SessionAsks {
   constructor(private readonly needs: AskNeeds) {
     const { inbox, store, events, outbox, runs } = needs;
     store.migrate('asks', MIGRATIONS);
-    this.postTimeout = outbox.kind('approval.timeout', z.object({ id: z.string() }), async ({ id }) => {
+    this.postTimeout = outbox.timer('approval.timeout', z.object({ id: z.string() }), ({ id }) => {
       inbox.decide(inbox.table.get(id), TIMED_OUT);
     });
 

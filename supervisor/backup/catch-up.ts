@@ -61,8 +61,7 @@ export class CatchUp implements Capability {
 
     // Whoever releases the fleet has seen them.
     events.on(alertCleared, (_event, { cause }) => {
-      for (const alert of cause === HALT ? alerts.list() : [])
-        if (alert.cause.startsWith(LOST_RUNS_ALERT)) alerts.clear(alert.cause);
+      if (cause === HALT) alerts.clearOthers(LOST_RUNS_ALERT);
     });
   }
 

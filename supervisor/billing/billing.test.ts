@@ -6,7 +6,7 @@ import { type BillingFake, PATHS, startBilling } from '../../test/fakes/billing/
 import { Reply } from '../../test/fakes/server.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { Alerts } from '../alerts/index.js';
-import { EventLog } from '../events/index.js';
+import { eventLogOn } from '../../test/support/event-log.js';
 import { Store } from '../store/index.js';
 import { addDays } from './days.js';
 import { withDeadline } from './deadline.js';
@@ -40,7 +40,7 @@ afterEach(async () => {
 /** One provider's part of the capability, with changes to its config. */
 function open(provider: string, changes: object = {}) {
   const config = CostConfig.parse({ providers: { [provider]: { ...providers[provider], ...changes } } });
-  const alerts = new Alerts(store, new EventLog(store));
+  const alerts = new Alerts(store, eventLogOn(store));
   const { bills, activities } = createBilling({ config, store, alerts, workflows: { schedule() {} } });
   const read = async () => activities.readBill(provider);
 

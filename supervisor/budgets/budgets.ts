@@ -46,7 +46,7 @@ export class Budgets implements Capability {
       if (runId !== null) this.touched.askers.add(runId);
       store.beforeCommit(this.settle);
     });
-    this.postDayWatch = outbox.kind('budget.day', z.object({ day: z.string() }), async ({ day }) =>
+    this.postDayWatch = outbox.timer('budget.day', z.object({ day: z.string() }), ({ day }) =>
       this.watchDay(day),
     );
 

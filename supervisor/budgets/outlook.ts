@@ -26,10 +26,10 @@ export class Outlook {
       enforcement: Enforcement;
     },
   ) {
-    const { store, outbox, limits } = parts;
-    this.post = outbox.kind('budget.outlook', z.null(), async () => {
+    const { outbox, limits } = parts;
+    this.post = outbox.timer('budget.outlook', z.null(), () => {
       [this.lastLookAt, this.isOrdered] = [Date.now(), false];
-      store.transaction(() => limits.shared().forEach((budget) => this.lookAt(budget)));
+      for (const budget of limits.shared()) this.lookAt(budget);
     });
   }
 

@@ -8,6 +8,7 @@ import {
   targetsOf,
 } from '../../protocol/config/channels.js';
 import { channelSecretsOf } from '../../protocol/config/secrets.js';
+import { HalError } from '../../protocol/errors.js';
 import type { Alerts } from '../alerts/index.js';
 import { openDiscord } from './discord/index.js';
 import { ChannelFailure, outage } from './failure.js';
@@ -112,7 +113,7 @@ export class Channels {
       }
       const failures = this.health.failed(target, `Messages for ${target} are held back`, failure);
       await pause(Math.max(failure.retryAfterMs, backoffMs(failures - 1, RESEND)), this.stopping.signal);
-      throw new Error(this.health.describe(failure).message);
+      throw new HalError('unreachable', this.health.describe(failure).message);
     }
   }
 

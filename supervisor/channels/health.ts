@@ -46,9 +46,9 @@ export class ChannelHealth {
 
   /** The config may have lost a channel that did not work. */
   forgetAllBut(names: string[]): void {
-    for (const { cause } of this.alerts.list()) {
-      if (cause.startsWith(CHANNEL_ALERTS) && !names.includes(cause.slice(CHANNEL_ALERTS.length)))
-        this.alerts.clear(cause);
-    }
+    this.alerts.clearOthers(
+      CHANNEL_ALERTS,
+      names.map((name) => CHANNEL_ALERTS + name),
+    );
   }
 }

@@ -1,2 +1,3 @@
 export { EventLog, type NewEvent, type Subject } from './log.js';
+export { Projections } from './projections.js';
 export { EventReader } from './reader.js';

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
-import * as z from 'zod';
 import { type EventData, type EventType, supervisorRestored } from '../../protocol/events/index.js';
 import { type Audience, EVERY_TEAM } from '../access/index.js';
 import type { Restore } from '../capability.js';
+import type { Projections } from './projections.js';
 import type { Statement, Store } from '../store/index.js';
 
 /** Nine events in ten. They are in no index by type, as a reader finds them at once among the others. */
@@ -36,17 +36,18 @@ export interface NewEvent extends Subject {
   data: EventData;
 }
 
-type Projection = (event: NewEvent, id: number) => void;
+type Projector = (event: NewEvent, id: number) => void;
 
 /** The event log. Every event passes `append`, which updates the read models in the same transaction. */
 export class EventLog {
   readonly changes = new EventEmitter<{ committed: [] }>().setMaxListeners(0);
 
-  private readonly projections = new Map<string, Projection[]>();
-  private readonly projectionsOfAll: Projection[] = [];
   private readonly insert: Statement;
 
-  constructor(private readonly store: Store) {
+  constructor(
+    private readonly store: Store,
+    readonly projections: Projections,
+  ) {
     store.migrate('events', MIGRATIONS);
     this.insert = store.statement(
       `INSERT OR IGNORE INTO events (at, type, node, project, run_id, session_id, key, teams, data)
@@ -56,17 +57,12 @@ export class EventLog {
 
   /** Adds a projection. An event whose data has another shape is kept in the log, and projects nothing. */
   on<Data>(type: EventType<Data>, project: (event: NewEvent, data: Data, id: number) => void): void {
-    let compiled: typeof type.data | undefined;
-    const projection: Projection = (event, id) => {
-      const parsed = (compiled ??= z.compile(type.data)).safeParse(event.data);
-      if (parsed.success) project(event, parsed.data, id);
-    };
-    this.projections.set(type.type, [...(this.projections.get(type.type) ?? []), projection]);
+    this.projections.on(type, project);
   }
 
   /** Adds a projection of events of every type, which runs after the others. */
-  onEvery(project: Projection): void {
-    this.projectionsOfAll.push(project);
+  onEvery(project: Projector): void {
+    this.projections.onEvery(project);
   }
 
   /** Logs one of the supervisor's own events. */
@@ -76,17 +72,27 @@ export class EventLog {
 
   /** Gives the event's id, unless it is a repeat. */
   append(event: NewEvent): number | undefined {
-    return this.store.transaction(() => {
-      const id = this.keep(event);
-      if (id === undefined) return undefined;
-      for (const projection of this.projections.get(event.type) ?? []) projection(event, id);
-      for (const projection of this.projectionsOfAll) projection(event, id);
-      return id;
-    });
+    return this.store.transaction(() => this.appendWith(this.projections.applyIsolated, event));
   }
 
-  /** Stores an event with no projection, and gives its id unless it is a repeat. Needs an open transaction. */
-  keep({ at, type, node, project, runId, sessionId, key, teams, data }: NewEvent): number | undefined {
+  /** Needs an open transaction. */
+  appendWith(project: Projector, event: NewEvent): number | undefined {
+    const id = this.keep(event);
+    if (id !== undefined) project(event, id);
+    return id;
+  }
+
+  private keep({
+    at,
+    type,
+    node,
+    project,
+    runId,
+    sessionId,
+    key,
+    teams,
+    data,
+  }: NewEvent): number | undefined {
     const { changes, lastInsertRowid } = this.insert.run(
       at,
       type,

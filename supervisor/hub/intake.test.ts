@@ -4,7 +4,8 @@ import { sessionTask } from '../../protocol/events/index.js';
 import type { WireEvent } from '../../protocol/wire.js';
 import { silentLog } from '../../test/support/failures.js';
 import { fillDisk, PAGES_OF_TEXT } from '../../test/support/full-store.js';
-import { EventLog } from '../events/index.js';
+import type { EventLog } from '../events/index.js';
+import { eventLogOn } from '../../test/support/event-log.js';
 import { Store } from '../store/index.js';
 import { type GapListener, Intake, type Sender } from './intake.js';
 
@@ -17,7 +18,7 @@ beforeEach(() => {
   onGap.mockClear();
   store = new Store(':memory:');
   store.migrate('tasks', ['CREATE TABLE tasks (text TEXT)']);
-  events = new EventLog(store);
+  events = eventLogOn(store);
   events.on(sessionTask, (_event, { currentTask }) => {
     store.statement('INSERT INTO tasks VALUES (?)').run(currentTask);
     if (currentTask === 'poison') throw new Error('A bug in a projection.');
@@ -102,14 +103,14 @@ test("a fact that a node tells twice is kept once, and another node's key is its
   expect(a.acknowledge).toHaveBeenCalledWith('new', 1);
 });
 
-test('an event whose projection throws is kept without it, and blocks nothing', () => {
+test('an event whose projection throws is stored, and holds up no other node', () => {
   const [a, b] = [connect('a'), connect('b')];
   a.send('s', event(1, 'before'), event(2, 'poison'), event(3, 'after'));
   b.send('s', event(1, 'by b'));
   intake.commit();
 
   expect(logged()).toEqual(['before', 'poison', 'after', 'by b']);
-  expect(projected()).toEqual(['before', 'after', 'by b']);
+  expect(projected()).toEqual(['before', 'by b']);
   expect([a.acknowledge.mock.calls, b.acknowledge.mock.calls]).toEqual([[['s', 3]], [['s', 1]]]);
 });
 

@@ -1,5 +1,5 @@
 import type { Logger } from '../../platform/log.js';
-import { HalError } from '../../protocol/errors.js';
+import { HalError, isStorageFailure } from '../../protocol/errors.js';
 import type { EventsFrame, WireEvent } from '../../protocol/wire.js';
 import type { EventLog, NewEvent } from '../events/index.js';
 import type { Statement, Store } from '../store/index.js';
@@ -98,28 +98,24 @@ export class Intake {
     return this.refused.has(sender);
   }
 
+  /** The quickest way that works: a flood pays for savepoints only after a projection has thrown. */
   private storeAll(deliveries: Delivery[]): number[] {
-    const append = (event: NewEvent): unknown => this.events.append(event);
-    try {
-      return this.store.transaction(() => deliveries.map((delivery) => this.storeDelivery(delivery, append)));
-    } catch (error) {
-      if (HalError.from(error).code === 'storage_failed') throw error;
-      return deliveries.map((delivery) => this.storeOneByOne(delivery));
-    }
-  }
+    const { hasBacklog, applyDirectly, applyIsolated, applyLater } = this.events.projections;
+    const storeWith = (project: typeof applyDirectly): number[] =>
+      this.store.transaction(() =>
+        deliveries.map((delivery) =>
+          this.storeDelivery(delivery, (event) => this.events.appendWith(project, event)),
+        ),
+      );
 
-  /** A projection has thrown. Its event is kept without it, or it would block the node's stream for ever. */
-  private storeOneByOne(delivery: Delivery): number {
-    const positions = delivery.items.map((item) => {
-      const single = { ...delivery, items: [item] };
+    for (const project of hasBacklog ? [applyIsolated] : [applyDirectly, applyIsolated]) {
       try {
-        return this.store.transaction(() => this.storeDelivery(single, (event) => this.events.append(event)));
+        return storeWith(project);
       } catch (error) {
-        this.log.error({ err: error, type: item.type }, 'An event could not be projected.');
-        return this.store.transaction(() => this.storeDelivery(single, (event) => this.events.keep(event)));
+        if (isStorageFailure(error)) throw error;
       }
-    });
-    return positions.at(-1) ?? 0;
+    }
+    return storeWith(applyLater);
   }
 
   /** Gives the number up to which the stream is stored. */

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { EventLog } from '../events/index.js';
+import { eventLogOn } from '../../test/support/event-log.js';
 import { Store } from '../store/index.js';
 import { Ledger } from './ledger.js';
 
@@ -10,7 +10,7 @@ test('whatever is repeated, corrected or rolled back, each sum holds the last fi
   const report = fc.record({ message: fc.nat(5), microUsd: fc.nat(2e6), isRolledBack: fc.boolean() });
   const holds = fc.property(fc.array(report, { maxLength: 20 }), (reports) => {
     const store = new Store(':memory:');
-    const events = new EventLog(store);
+    const events = eventLogOn(store);
     const { totals } = new Ledger(store, events, {}, { all: () => [], ofProject: () => undefined });
     const last = new Map<number, number>();
 
@@ -50,7 +50,7 @@ test('whatever is repeated, corrected or rolled back, each sum holds the last fi
 
 test('usage that is told again after a restore counts for the day of its call, and not for today', () => {
   const store = new Store(':memory:');
-  const events = new EventLog(store);
+  const events = eventLogOn(store);
   const { totals } = new Ledger(store, events, {}, { all: () => [], ofProject: () => undefined });
   const calledAt = new Date(2020, 4, 6, 12).toISOString();
   const data = { messageId: 'm', model: 'a/b', tokens: { input: 7, output: 3 }, costUsd: 1, calledAt };

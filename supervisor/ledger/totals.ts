@@ -1,4 +1,4 @@
-import type { Store } from '../store/index.js';
+import type { Store, WriteBuffer } from '../store/index.js';
 import { dayOf } from './calendar.js';
 import { type Dimension, type Sum, Sums } from './sums.js';
 
@@ -34,7 +34,7 @@ export interface Entry {
 }
 
 /** Sums by day, so that a report costs the same however many messages there were. */
-export class Totals {
+export class Totals implements WriteBuffer {
   /** Usage comes in floods, so each sum is written once a commit. */
   private readonly pending = new Map<string, Omit<Entry, keyof Sum | 'cutOff'> & Sum>();
 
@@ -67,13 +67,12 @@ export class Totals {
     sum.microUsd += sign * (microUsd ?? 0);
     sum.unpricedTokens += microUsd === null ? sign * tokens : 0;
     sum.cutOffCalls += sign * cutOff;
-    this.store.beforeCommit(this.write);
-    this.store.afterRollback(this.forget);
+    this.store.flushLater(this);
   }
 
   /** What one team has spent. With none, it is the whole fleet. */
   of(team: string | null = null): Sums {
-    this.write();
+    this.flush();
     return new Sums(this.store, team ?? NO_TEAM);
   }
 
@@ -90,9 +89,11 @@ export class Totals {
     });
   }
 
-  private readonly forget = (): void => this.pending.clear();
+  discard(): void {
+    this.pending.clear();
+  }
 
-  private readonly write = (): void => {
+  flush(): void {
     if (this.pending.size === 0) return;
     const addToDay = this.store.statement(
       `INSERT INTO spend_days VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
@@ -130,5 +131,5 @@ export class Totals {
       }
     }
     this.pending.clear();
-  };
+  }
 }

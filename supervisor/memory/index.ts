@@ -1,6 +1,8 @@
+import { runDone, runFailed, runKilled } from '../../protocol/events/index.js';
 import { anchorRun } from '../../protocol/requests.js';
 import type { Capability } from '../capability.js';
 import type { AttemptTable } from '../checks/index.js';
+import type { EventLog, NewEvent } from '../events/log.js';
 import type { PostedRequests } from '../hub/index.js';
 import type { Runs } from '../runs/index.js';
 import type { Settings } from '../settings/index.js';
@@ -22,22 +24,28 @@ export interface Memory extends Capability {
 /** What a project knows beyond one run, and what a run keeps beyond one context. */
 export function createMemory(needs: {
   store: Store;
+  events: EventLog;
   settings: Settings;
   posted: PostedRequests;
   runs: Runs;
   attempts: AttemptTable;
   tools: SessionTools;
 }): Memory {
-  const { store, settings, posted, runs, attempts, tools } = needs;
+  const { store, events, settings, posted, runs, attempts, tools } = needs;
   const table = new MemoryTable(store);
   serveMemoryTools(tools, table);
 
-  runs.lifecycle.changes.on('ended', (run) => {
+  function rememberOutcome({ runId }: NewEvent): void {
+    const run = runs.table.get(runId ?? '');
     if (!hasMemory(run)) return;
     const { id, project } = run;
     const { text, topic } = outcomeOf(run, attempts.outcomesOf(id)[0]);
     table.add({ project, kind: 'outcome', text, pinned: false, author: `run ${id}`, runId: id }, topic);
-  });
+  }
+
+  events.on(runDone, rememberOutcome);
+  events.on(runFailed, rememberOutcome);
+  events.on(runKilled, rememberOutcome);
 
   function pinnedIn(project: string): string[] {
     return table.pinnedIn(project).map(({ text }) => text);

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import * as z from 'zod';
+import { HalError } from '../../protocol/errors.js';
 import { silentLog } from '../../test/support/failures.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { gate, until } from '../../test/support/until.js';
@@ -72,7 +73,7 @@ test('a slow destination holds up its own rows, and no others', async () => {
 
 test('a failed row is tried again after a wait, and is not overtaken', async () => {
   const { store, post, send, tries } = start();
-  send.mockRejectedValueOnce(new Error('down'));
+  send.mockRejectedValueOnce(new HalError('node_offline', 'down'));
   store.transaction(() => ['1', '2'].forEach((text) => post(text, A)));
 
   await until('the retry', () => send.mock.calls.length > 1);
@@ -81,7 +82,9 @@ test('a failed row is tried again after a wait, and is not overtaken', async () 
 
 test('retryNow cuts short the wait of the destinations that it names', async () => {
   const { outbox, post, send, tries } = start();
-  send.mockRejectedValueOnce(new Error('down')).mockRejectedValueOnce(new Error('down'));
+  send
+    .mockRejectedValueOnce(new HalError('node_offline', 'down'))
+    .mockRejectedValueOnce(new HalError('node_offline', 'down'));
   post('a', A);
   post('b', B);
   await tries();

@@ -6,6 +6,8 @@ const MIGRATIONS = [
      id INTEGER PRIMARY KEY AUTOINCREMENT, destination TEXT NOT NULL, kind TEXT NOT NULL,
      payload TEXT NOT NULL, not_before INTEGER NOT NULL);
    CREATE INDEX outbox_by_destination ON outbox (destination);`,
+  `ALTER TABLE outbox ADD COLUMN problem TEXT;
+   CREATE INDEX outbox_set_aside ON outbox (kind) WHERE problem IS NOT NULL;`,
 ];
 
 export interface OutboxRow {
@@ -14,6 +16,14 @@ export interface OutboxRow {
   kind: string;
   payload: string;
   notBefore: number;
+  /** Why it was set aside. */
+  problem: string | null;
+}
+
+export interface SetAside {
+  kind: string;
+  count: number;
+  problem: string;
 }
 
 export class OutboxTable {
@@ -21,7 +31,7 @@ export class OutboxTable {
     store.migrate('outbox', MIGRATIONS);
   }
 
-  add(row: Omit<OutboxRow, 'id'>): void {
+  add(row: Omit<OutboxRow, 'id' | 'problem'>): void {
     this.store
       .statement(
         'INSERT INTO outbox (destination, kind, payload, not_before) VALUES (@destination, @kind, @payload, @notBefore)',
@@ -33,7 +43,7 @@ export class OutboxTable {
   next(destination: string, now: number): OutboxRow | undefined {
     return this.store
       .statement<OutboxRow>(
-        `SELECT id, destination, kind, payload, not_before AS notBefore FROM outbox
+        `SELECT id, destination, kind, payload, not_before AS notBefore, problem FROM outbox
          WHERE destination = ? ORDER BY max(not_before, ?), id LIMIT 1`,
       )
       .get(destination, now);
@@ -44,6 +54,29 @@ export class OutboxTable {
       .statement<{ destination: string }>('SELECT DISTINCT destination FROM outbox')
       .all();
     return rows.map(({ destination }) => destination);
+  }
+
+  hasQueued(prefix: string): boolean {
+    const select =
+      "SELECT 1 FROM outbox WHERE destination BETWEEN @prefix AND @prefix || '~' AND problem IS NULL";
+    return this.store.statement<object>(select).get({ prefix }) !== undefined;
+  }
+
+  setAside(id: number, problem: string, until: number): void {
+    this.store
+      .statement('UPDATE outbox SET problem = ?, not_before = ? WHERE id = ?')
+      .run(problem, until, id);
+  }
+
+  makeSetAsideDue(): void {
+    this.store.statement('UPDATE outbox SET not_before = 0 WHERE problem IS NOT NULL').run();
+  }
+
+  /** For each kind that has rows set aside, how many, and the problem of one. */
+  setAsideByKind(): SetAside[] {
+    const select =
+      'SELECT kind, count(*) AS count, problem FROM outbox WHERE problem IS NOT NULL GROUP BY kind';
+    return this.store.statement<SetAside>(select).all();
   }
 
   countDue(now: number): number {

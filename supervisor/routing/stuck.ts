@@ -41,7 +41,7 @@ export class StuckTimers {
   private readonly post: Post<Timer>;
 
   constructor(private readonly parts: StuckParts) {
-    this.post = parts.outbox.kind('route.stuck', Timer, async (timer) => this.fire(timer));
+    this.post = parts.outbox.timer('route.stuck', Timer, (timer) => this.fire(timer));
   }
 
   /** A later event of the same type about the same thing starts the time anew. */
@@ -64,19 +64,13 @@ export class StuckTimers {
   }
 
   private fire(timer: Timer): void {
-    const { store, outbox, reader, sessions, notifier } = this.parts;
+    const { reader, sessions, notifier } = this.parts;
     const event = reader.find(timer.eventId);
     if (!event) return;
     // Unreachable is not stuck: the session may be hard at work.
     if (event.type.startsWith('session.') && sessions.get(event.sessionId ?? '')?.status === 'unreachable')
       return this.wait(timer, Math.min(timer.stuckMs, LOOK_AGAIN_MS));
-    if (!this.stands(event)) return;
-
-    store.transaction(() => {
-      notifier.notify(timer.target, event, timer.stuckMs);
-      // In the same commit, or a crash in between would fire it again.
-      outbox.withdraw(timer.destination);
-    });
+    if (this.stands(event)) notifier.notify(timer.target, event, timer.stuckMs);
   }
 
   /** Whether things are still as the event left them. */

@@ -1,4 +1,10 @@
-import { checkoutChanged, runCautioned, sessionBusy, sessionIdle } from '../../protocol/events/index.js';
+import {
+  checkoutChanged,
+  eventsMissing,
+  runCautioned,
+  sessionBusy,
+  sessionIdle,
+} from '../../protocol/events/index.js';
 import { endRun } from '../../protocol/requests.js';
 import type { EventLog, NewEvent } from '../events/index.js';
 import type { Fleet } from '../fleet/index.js';
@@ -69,15 +75,22 @@ export function wireReactions(needs: {
     if (table.find(runId)?.ended_at === null) messages.wake(runId, 'job_finished', text);
   });
 
-  // Also when a node only reconnects: a step that its absence failed waits for this news.
   fleet.changes.on('node', (node) => {
     for (const run of table.liveOnNode(node.id)) {
-      lifecycle.change(run.id, {
-        holds: { [NODE_HOLD]: nodeHold(node, run) },
-        news: `node ${node.name} is ${node.status}`,
-      });
+      const [hold, news] = [nodeHold(node, run), `node ${node.name} is ${node.status}`];
+      // Also when a node only reconnects: a step that its absence failed waits for this signal.
+      if (run.state === 'queued') lifecycle.keepHold(run.id, NODE_HOLD, hold, news);
+      else lifecycle.change(run.id, { holds: { [NODE_HOLD]: hold }, news });
     }
   });
+
+  events.on(eventsMissing, ({ node }) => {
+    for (const { id, state } of table.liveOnNode(node?.id ?? ''))
+      if (state !== 'queued') lifecycle.change(id, { news: 'some events of its node are missing' });
+  });
+  events.projections.changes.on('caughtUp', (_name, event) =>
+    changeRunOf(event, { news: 'an event was applied late' }),
+  );
 
   // Straight to the node, so that a kill works while Temporal is down.
   lifecycle.changes.on('ended', (run) => {

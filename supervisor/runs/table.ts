@@ -99,8 +99,16 @@ export class RunTable {
     );
   }
 
-  movable(): RunRow[] {
-    return this.select('WHERE ended_at IS NULL AND NOT stays_on_node ORDER BY position');
+  /** The runs that could still go to a node or leave it, oldest first. Those of one `group` would be placed alike. */
+  movableAround(nodeId: string): { id: string; group: string }[] {
+    return this.store
+      .statement<{ id: string; group: string }>(
+        `SELECT id, json_array(project, harness, node_id, reason) AS "group" FROM runs INDEXED BY movable_runs
+         WHERE ended_at IS NULL AND NOT stays_on_node
+           AND (node_id = @nodeId OR project IN (SELECT project FROM node_projects WHERE node_id = @nodeId))
+         ORDER BY position`,
+      )
+      .all({ nodeId });
   }
 
   /** Tasks are left out, whose work is on their plan's branch, and readers, who have none. */

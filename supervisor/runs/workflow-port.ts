@@ -132,6 +132,10 @@ export class WorkflowPort implements RunRecords, SessionRecords {
     this.needs.lifecycle.change(runId, { set });
   }
 
+  seemsBusy(sessionId: string): boolean {
+    return this.needs.sessions.viewOf(sessionId).turn === null;
+  }
+
   switchModel(runId: string, model: string): void {
     this.needs.lifecycle.change(runId, { set: { model } });
   }

@@ -34,12 +34,10 @@ export function scheduleRuns({
       lifecycle.keepHold(id, BUSY, { state: null, reason: BUSY, detail }, 'it is in line');
   }
 
-  function reconsiderAll(): void {
-    for (const { id } of table.movable()) placement.reconsider(table.get(id));
-  }
-
-  new Slots({ store, runs, nodes: fleet.nodes, sessions }).changes.on('spare', reconsiderAll);
-  fleet.changes.on('node', reconsiderAll);
+  new Slots({ store, runs, nodes: fleet.nodes, sessions }).changes.on('spare', (nodeId) =>
+    placement.reconsiderAround(nodeId),
+  );
+  fleet.changes.on('node', ({ id }) => placement.reconsiderAround(id));
   lifecycle.changes.on('admitted', keepLine);
   lifecycle.changes.on('ended', keepLine);
   // It is given as it was before, and may have left the directory for a worktree.

@@ -24,7 +24,7 @@ function holdAt({ name, maxRuns }: Node): Hold {
 /** Lets no more runs work on a node than its max_runs. One that is queued, waiting, paused or delegating takes no slot. */
 export class Slots {
   /** A node has a slot that none of its own runs wants. */
-  readonly changes = new EventEmitter<{ spare: [] }>();
+  readonly changes = new EventEmitter<{ spare: [nodeId: string] }>();
   private readonly freed = new Set<string>();
 
   constructor(private readonly parts: { store: Store; runs: Runs; nodes: NodeTable; sessions: Sessions }) {
@@ -91,7 +91,7 @@ export class Slots {
       for (const { id } of line.toSorted((a, b) => Number(isUnderWay(b)) - Number(isUnderWay(a)))) {
         if (this.hasRoom(node)) runs.lifecycle.change(id, { news: 'a slot is free' });
       }
-      if (this.hasRoom(node)) this.changes.emit('spare');
+      if (this.hasRoom(node)) this.changes.emit('spare', nodeId);
     }
   }
 }

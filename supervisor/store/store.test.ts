@@ -105,6 +105,36 @@ describe('transactions', () => {
     expect(hook).not.toHaveBeenCalled();
   });
 
+  test('a nested one that fails takes back only its own writes, hooks and buffers', () => {
+    const store = open(':memory:');
+    const [outer, inner, undo] = [jest.fn(), jest.fn(), jest.fn()];
+    const pending: string[] = [];
+    const buffer = {
+      flush: () => pending.splice(0).forEach((text) => add(store, text)),
+      discard: () => void pending.splice(0),
+    };
+    const addLater = (text: string) => {
+      pending.push(text);
+      store.flushLater(buffer);
+    };
+    const failing = () => {
+      add(store, 'undone');
+      addLater('discarded');
+      store.afterCommit(inner);
+      store.afterRollback(undo);
+      fail();
+    };
+
+    store.transaction(() => {
+      addLater('before');
+      store.afterCommit(outer);
+      expect(() => store.transaction(failing)).toThrow('failed');
+      addLater('after');
+    });
+    expect(notes(store)).toEqual(['before', 'after']);
+    expect([outer, inner, undo].map(({ mock }) => mock.calls.length)).toEqual([1, 0, 1]);
+  });
+
   test('a hook may add hooks, and open a transaction after the commit', () => {
     const store = open(':memory:');
     const after = () => store.transaction(() => add(store, 'after'));

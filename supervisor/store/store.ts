@@ -6,6 +6,12 @@ export const DATABASE_FILE = 'hal.db';
 
 export type Statement<Row = never> = Database.Statement<unknown[], Row>;
 
+/** Writes that are kept in memory for a while, so that many become one. */
+export interface WriteBuffer {
+  flush(): void;
+  discard(): void;
+}
+
 /** The one SQLite database. A commit is on disk when it returns. */
 export class Store {
   /** `failed` is emitted when the disk has refused a transaction. */
@@ -14,7 +20,8 @@ export class Store {
   private readonly statements = new Map<string, Statement<unknown>>();
   private readonly beforeCommitHooks = new Set<() => void>();
   private readonly afterCommitHooks = new Set<() => void>();
-  private readonly afterRollbackHooks = new Set<() => void>();
+  private readonly afterRollbackHooks: (() => void)[] = [];
+  private readonly buffers = new Set<WriteBuffer>();
   private readonly migrated = new Set<string>();
 
   constructor(private readonly file: string) {
@@ -49,27 +56,31 @@ export class Store {
     if (stored.some(({ capability }) => !this.migrated.has(capability))) throw this.writtenByNewerVersion();
   }
 
-  /** Runs `work` in a transaction of its own, or as part of the one that is open. */
+  /** Runs `work` in a transaction, or in a savepoint of the open one. If it throws, none of it has happened. */
   transaction<Result>(work: () => Result): Result {
-    if (this.db.inTransaction) return work();
+    if (this.db.inTransaction) return this.savepoint(work);
 
     let result: Result;
     try {
       result = this.commit(work);
     } catch (error) {
-      this.afterCommitHooks.clear();
-      for (const hook of this.afterRollbackHooks) hook();
+      this.undoHooksFrom(0, 0);
       if (isStorageFailure(error)) this.changes.emit('failed', HalError.from(error));
       throw error;
     } finally {
       this.beforeCommitHooks.clear();
-      this.afterRollbackHooks.clear();
+      this.afterRollbackHooks.length = 0;
     }
 
     const hooks = [...this.afterCommitHooks];
     this.afterCommitHooks.clear();
     for (const hook of hooks) hook();
     return result;
+  }
+
+  /** Has a buffer flushed at the edges of savepoints and before the commit, so that a rollback can simply discard it. */
+  flushLater(buffer: WriteBuffer): void {
+    this.buffers.add(buffer);
   }
 
   /** Runs a hook once at the end of the open transaction, however often it was asked for. */
@@ -82,9 +93,9 @@ export class Store {
     this.afterCommitHooks.add(hook);
   }
 
-  /** For what is kept in memory until the commit. */
+  /** Undoes a change in memory, if the open transaction or savepoint is rolled back. */
   afterRollback(hook: () => void): void {
-    this.afterRollbackHooks.add(hook);
+    this.afterRollbackHooks.push(hook);
   }
 
   /** A consistent copy, made in steps between which other work goes on. */
@@ -101,9 +112,38 @@ export class Store {
       .transaction(() => {
         const result = work();
         for (const hook of this.beforeCommitHooks) hook();
+        this.flushBuffers();
         return result;
       })
       .immediate();
+  }
+
+  private savepoint<Result>(work: () => Result): Result {
+    this.flushBuffers();
+    const [commitHooks, rollbackHooks] = [this.afterCommitHooks.size, this.afterRollbackHooks.length];
+    try {
+      return this.db.transaction(() => {
+        const result = work();
+        this.flushBuffers();
+        return result;
+      })();
+    } catch (error) {
+      this.undoHooksFrom(commitHooks, rollbackHooks);
+      throw error;
+    }
+  }
+
+  private flushBuffers(): void {
+    for (const buffer of this.buffers) buffer.flush();
+    this.buffers.clear();
+  }
+
+  /** Takes the numbers of hooks that are older than what was rolled back. */
+  private undoHooksFrom(commitHooks: number, rollbackHooks: number): void {
+    for (const buffer of this.buffers) buffer.discard();
+    this.buffers.clear();
+    for (const hook of [...this.afterCommitHooks].slice(commitHooks)) this.afterCommitHooks.delete(hook);
+    for (const hook of this.afterRollbackHooks.splice(rollbackHooks).toReversed()) hook();
   }
 
   private writtenByNewerVersion(): HalError {
@@ -122,6 +162,8 @@ function openDatabase(file: string): Database.Database {
     // A page that many commits change is then copied into the database once.
     db.pragma('wal_autocheckpoint = 4000');
     db.pragma('foreign_keys = ON');
+    // A savepoint's journal would otherwise go to a temporary file.
+    db.pragma('temp_store = MEMORY');
     db.exec('CREATE TABLE IF NOT EXISTS migrations (capability TEXT PRIMARY KEY, version INTEGER NOT NULL)');
     return db;
   } catch (error) {

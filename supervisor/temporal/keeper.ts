@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
-import { messageOf } from '../../protocol/errors.js';
+import { WorkflowWatcher } from './watcher.js';
 import { type News, NEWS_SIGNAL, type WorkflowHandle } from '../../protocol/workflows.js';
 import type { Capability, Restore } from '../capability.js';
 import type { Audit } from '../commands/index.js';
@@ -39,6 +39,8 @@ export interface KeeperNeeds {
 /** Sees to it that each open piece of work has a top-level workflow, and that the workflow hears its news. */
 export class WorkflowKeeper implements Capability {
   private readonly table: KeptTable;
+  private readonly watcher: WorkflowWatcher;
+  private readonly stopping = new AbortController();
   private readonly kinds = new Map<string, WorkflowKind>();
   private readonly postStart: Post<z.infer<typeof Start>>;
   private readonly postNews: Post<z.infer<typeof Signal>>;
@@ -46,10 +48,16 @@ export class WorkflowKeeper implements Capability {
 
   constructor(private readonly needs: KeeperNeeds) {
     const { store, outbox, hub, workflows } = needs;
-    const send = ({ workflowId, signal, news }: z.infer<typeof Signal>): Promise<void> =>
-      workflows.signal(workflowId, signal, news);
+    const send = async ({ workflowId, signal, news }: z.infer<typeof Signal>): Promise<void> => {
+      const isHeard = await workflows.signal(workflowId, signal, news);
+      if (!isHeard && this.table.open().some((kept) => workflowIdOf(kept) === workflowId))
+        this.watcher.checkAllSoon();
+    };
 
     this.table = new KeptTable(store);
+    const onEnd = (kept: KeptWorkflow, end: WorkflowEnd): void =>
+      store.transaction(() => this.onEnd(kept, end));
+    this.watcher = new WorkflowWatcher(this.table, workflows, onEnd, needs.log);
     this.postStart = outbox.kind('workflow.start', Start, (start) => this.sendStart(start));
     this.postNews = outbox.kind('workflow.news', Signal, send);
     this.postSignal = outbox.kind('workflow.signal', Signal, send);
@@ -63,9 +71,12 @@ export class WorkflowKeeper implements Capability {
     this.kinds.set(kind.type, kind);
   }
 
-  /** Watches the workflows that earlier starts of the supervisor left. The outbox holds the rest. */
   start(): void {
-    for (const kept of this.table.open()) if (kept.started) this.watch(kept);
+    void this.watcher.run(this.stopping.signal);
+  }
+
+  stop(): void {
+    this.stopping.abort();
   }
 
   /** Temporal may have none of the backup's workflows, or may have them further on, or ended. All start afresh. */
@@ -135,17 +146,6 @@ export class WorkflowKeeper implements Capability {
       ...kind.describe(key, generation),
     });
     this.table.markStarted(key);
-    this.watch(kept);
-  }
-
-  private watch(kept: KeptWorkflow): void {
-    const { store, workflows, log } = this.needs;
-    const workflowId = workflowIdOf(kept);
-    workflows
-      .watch(workflowId, (end) => store.transaction(() => this.onEnd(kept, end)))
-      .catch((error: unknown) =>
-        log.error({ workflowId }, `A workflow is no longer watched: ${messageOf(error)}`),
-      );
   }
 
   private onEnd(kept: KeptWorkflow, end: WorkflowEnd): void {

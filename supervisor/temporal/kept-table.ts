@@ -4,6 +4,7 @@ const MIGRATIONS = [
   `CREATE TABLE workflows (
      key TEXT PRIMARY KEY, type TEXT NOT NULL, name TEXT NOT NULL, generation INTEGER NOT NULL DEFAULT 1,
      version INTEGER NOT NULL DEFAULT 1, started INTEGER NOT NULL DEFAULT 0, closed INTEGER NOT NULL DEFAULT 0);`,
+  'CREATE INDEX open_workflows ON workflows (key) WHERE NOT closed;',
 ];
 
 export interface KeptWorkflow {

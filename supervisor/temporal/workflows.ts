@@ -1,16 +1,14 @@
 import {
-  CancelledFailure,
   Client,
   Connection,
+  isGrpcServiceError,
   makeGrpcRetryInterceptor,
-  TerminatedFailure,
   WorkflowExecutionAlreadyStartedError,
-  WorkflowFailedError,
+  type WorkflowExecutionStatusName,
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
-import { backoffMs, pause } from '../../platform/waiting.js';
-import { messageOf } from '../../protocol/errors.js';
+import { HalError, messageOf } from '../../protocol/errors.js';
 import {
   escapeMarkdown,
   type News,
@@ -24,12 +22,20 @@ import { Retries } from './retries.js';
 import { applySchedule, type Schedule } from './schedules.js';
 
 const CALL_DEADLINE_MS = 5000;
-const WATCH_BACKOFF = { firstMs: 500, ceilingMs: 3000 };
+const PAGE_SIZE = 1000;
 
 /** With gRPC's defaults, a client needs many seconds to notice that the server is back. */
 const QUICK_RECONNECT = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 1000 };
 
 export type WorkflowEnd = 'completed' | 'failed' | 'cancelled' | 'terminated' | 'missing';
+
+const ENDS: Partial<Record<WorkflowExecutionStatusName, WorkflowEnd>> = {
+  COMPLETED: 'completed',
+  FAILED: 'failed',
+  TIMED_OUT: 'failed',
+  CANCELLED: 'cancelled',
+  TERMINATED: 'terminated',
+};
 
 export interface WorkflowStart {
   type: string;
@@ -43,14 +49,13 @@ export interface WorkflowStart {
 export class Workflows {
   /** Whether the last call to Temporal went through. */
   isReachable = false;
+  /** As of the last probe. A server that has lost its data has a new one. */
+  namespaceId: string | undefined;
   private readonly connection: Connection;
   private readonly client: Client;
-  private readonly closing = new AbortController();
   private readonly retries = new Retries();
   private readonly schedules: Schedule[] = [];
   private prepared: Promise<boolean> | undefined;
-  /** The namespace in which the schedules were last made. A server that has lost its data has a new one. */
-  private scheduledIn: string | undefined;
 
   constructor(private readonly endpoint: Endpoint) {
     this.connection = Connection.lazy({
@@ -105,53 +110,63 @@ export class Workflows {
           staticSummary: escapeMarkdown(summary),
           typedSearchAttributes: hasAttributes ? typedSearchAttributes : [],
         })
-        .catch(ignore(WorkflowExecutionAlreadyStartedError));
+        .catch(or(undefined, WorkflowExecutionAlreadyStartedError));
     });
   }
 
-  /** A workflow that has ended or is gone needs no news. Whoever watches it deals with that. */
-  async signal(id: string, name: string, news: News): Promise<void> {
-    await this.call(() =>
-      this.client.workflow.getHandle(id).signal(name, news).catch(ignore(WorkflowNotFoundError)),
+  /** Gives false if the workflow has ended, or is gone. */
+  async signal(id: string, name: string, news: News): Promise<boolean> {
+    return this.call(() =>
+      this.client.workflow
+        .getHandle(id)
+        .signal(name, news)
+        .then(() => true, or(false, WorkflowNotFoundError)),
     );
   }
 
-  /** Waits through any outage until the workflow has ended. `onEnd` is called again if it throws. */
-  async watch(id: string, onEnd: (end: WorkflowEnd) => void): Promise<void> {
-    const { signal } = this.closing;
-    for (let failures = 0; !signal.aborted; failures++) {
-      try {
-        const end = await this.endOf(id);
-        if (!signal.aborted) onEnd(end);
-        return;
-      } catch {
-        await pause(backoffMs(failures, WATCH_BACKOFF), signal);
-      }
-    }
+  /** Undefined while it runs. */
+  async endOf(id: string): Promise<WorkflowEnd | undefined> {
+    return this.call(() =>
+      this.client.workflow
+        .getHandle(id)
+        .describe()
+        .then(({ status }) => ENDS[status.name], or('missing', WorkflowNotFoundError)),
+    );
+  }
+
+  /** Both lists may lag behind by a moment. */
+  async runningIds(): Promise<Set<string>> {
+    return this.idsWhere(`ExecutionStatus = 'Running'`);
+  }
+
+  async idsStoppedSince(time: Date): Promise<Set<string>> {
+    const stopped = `ExecutionStatus IN ('Failed', 'Canceled', 'Terminated', 'TimedOut')`;
+    return this.idsWhere(`${stopped} AND CloseTime > '${time.toISOString()}'`);
   }
 
   async close(): Promise<void> {
-    this.closing.abort();
     await this.retries.end();
     await this.connection.close();
   }
 
   private async applySchedules(namespaceId: string): Promise<void> {
-    if (this.scheduledIn === namespaceId) return;
+    if (this.namespaceId === namespaceId) return;
     for (const schedule of this.schedules) await applySchedule(this.client, schedule);
-    this.scheduledIn = namespaceId;
+    this.namespaceId = namespaceId;
   }
 
-  private async endOf(id: string): Promise<WorkflowEnd> {
-    try {
-      await this.client.workflow.getHandle(id).result();
-      return 'completed';
-    } catch (error) {
-      if (error instanceof WorkflowNotFoundError) return 'missing';
-      if (!(error instanceof WorkflowFailedError)) throw error;
-      if (error.cause instanceof CancelledFailure) return 'cancelled';
-      return error.cause instanceof TerminatedFailure ? 'terminated' : 'failed';
-    }
+  private async idsWhere(query: string): Promise<Set<string>> {
+    const request = { namespace: this.endpoint.namespace, query, pageSize: PAGE_SIZE };
+    const ids = new Set<string>();
+    let nextPageToken: Uint8Array | undefined;
+    do {
+      const page = await this.call(() =>
+        this.connection.workflowService.listWorkflowExecutions({ ...request, nextPageToken }),
+      );
+      for (const { execution } of page.executions) ids.add(execution?.workflowId ?? '');
+      ({ nextPageToken } = page);
+    } while (nextPageToken.length > 0);
+    return ids;
   }
 
   private async call<Result>(work: (hasAttributes: boolean) => Promise<Result>): Promise<Result> {
@@ -165,7 +180,12 @@ export class Workflows {
       this.isReachable = false;
       // The server that comes back may be a new one, with none of Hal's settings.
       this.prepared = undefined;
-      throw new Error(hideKey(messageOf(error), this.endpoint));
+      const cause = error instanceof Error ? (error.cause ?? error) : error;
+      const isRefused = isGrpcServiceError(cause) && cause.message.includes('INVALID_ARGUMENT');
+      throw new HalError(
+        isRefused ? 'internal' : 'temporal_unavailable',
+        hideKey(messageOf(error), this.endpoint),
+      );
     }
   }
 
@@ -174,8 +194,13 @@ export class Workflows {
   }
 }
 
-function ignore(expected: abstract new (...args: never[]) => Error): (error: unknown) => void {
+/** Turns one class of error into a value. */
+function or<const Value>(
+  value: Value,
+  expected: abstract new (...args: never[]) => Error,
+): (error: unknown) => Value {
   return (error) => {
-    if (!(error instanceof expected)) throw error;
+    if (error instanceof expected) return value;
+    throw error;
   };
 }

@@ -67,8 +67,7 @@ export function showTrouble({
       else groups.set(key, [streak]);
     }
 
-    for (const { cause } of alerts.list())
-      if (cause.startsWith(ALERTS) && !groups.has(cause)) alerts.clear(cause);
+    alerts.clearOthers(ALERTS, [...groups.keys()]);
     for (const [key, streaks] of groups) {
       // The first run is what gives the alert its buttons in a chat.
       const [{ project, runId }] = streaks;

@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 import { silentLog } from '../../test/support/failures.js';
 import { until } from '../../test/support/until.js';
 import { Alerts } from '../alerts/index.js';
-import { EventLog } from '../events/index.js';
+import { eventLogOn } from '../../test/support/event-log.js';
 import { Outbox } from '../outbox/index.js';
 import type { RunChanges } from '../runs/index.js';
 import { Store } from '../store/index.js';
@@ -11,7 +11,7 @@ import { sweepDeafWorkflows } from './sweep.js';
 
 test('news that stays unread raises an alert, until the workflow reads it', async () => {
   const store = new Store(':memory:');
-  const [outbox, alerts] = [new Outbox(store, silentLog), new Alerts(store, new EventLog(store))];
+  const [outbox, alerts] = [new Outbox(store, silentLog), new Alerts(store, eventLogOn(store))];
   const changes = new EventEmitter<RunChanges>();
   sweepDeafWorkflows({ store, outbox, alerts, changes }, 0);
 

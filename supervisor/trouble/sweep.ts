@@ -23,7 +23,7 @@ export function sweepDeafWorkflows(
   store.migrate('sweep', MIGRATIONS);
   const Unread = z.object({ runId: z.string(), project: z.string().optional(), version: z.number() });
 
-  const postLook = outbox.kind('run.sweep', Unread, async ({ runId, project, version }) => {
+  const postLook = outbox.timer('run.sweep', Unread, ({ runId, project, version }) => {
     if (
       !store
         .statement<object>('SELECT 1 FROM unread_news WHERE run_id = ? AND version = ?')

@@ -83,12 +83,26 @@ export class Placement {
     return bestOf(others.filter(({ node }) => !node.draining && node.status !== 'offline'))?.node;
   }
 
-  /** A run that is not pinned, and has never had a slot, is free to wait at a better node. */
-  reconsider(run: RunRow): void {
-    if (run.stays_on_node) return;
+  /** A run that is not pinned, and has never had a slot, is free to wait at a better node. Gives whether it has left. */
+  reconsider(run: RunRow): boolean {
+    if (run.stays_on_node) return false;
     const candidates = this.candidates(run);
     const [best, own] = [bestOf(candidates), candidates.find(({ node }) => node.id === run.node_id)];
-    if (best && (!own || isClearlyBetter(best, own))) this.point(run, best.node, {});
+    if (!best || (own && !isClearlyBetter(best, own))) return false;
+    this.point(run, best.node, {});
+    return true;
+  }
+
+  /** After a change of one node. If the oldest run of a group stays, so would the rest. */
+  reconsiderAround(nodeId: string): void {
+    const { table } = this.parts;
+    const staying = new Set<string>();
+    for (const { id, group } of table.movableAround(nodeId)) {
+      if (staying.has(group)) continue;
+      const run = table.get(id);
+      if (this.reconsider(run)) staying.clear();
+      else if (!run.stays_on_node) staying.add(group);
+    }
   }
 
   /** The old node ends what it has of the run, as soon as it can be reached. */

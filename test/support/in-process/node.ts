@@ -43,7 +43,7 @@ interface Session {
   turn: { id: string; prompts: string[] } | null;
   idleSince: number;
   tree: string | null;
-  lastEnd?: object;
+  lastEnd?: { turn: { id: string } };
 }
 
 /** A node with no harness and no git. Its turns and jobs go on until the test ends them. */
@@ -186,6 +186,10 @@ export class SimulatedNode {
       return turn ? { idleMs: null, busy: { quietMs: ms, toolRunning: false } } : { idleMs: ms, busy: null };
     },
     'session.interrupt': ({ runId, error = null }) => this.closeTurn(runId, { interruptedBy: 'hal', error }),
+    'session.repeatTurnEnd': ({ runId }) => {
+      const { lastEnd } = this.session(runId);
+      this.emit(runId, 'session.idle', lastEnd, { key: `idle/${lastEnd?.turn.id}/again` });
+    },
     'session.stop': ({ runId }) => this.emit(runId, 'session.ended'),
     'session.completeNotes': () => ({ added: false }),
     'workspace.snapshot': () => ({ branch: 'main', baseCommit: null, tree: 'snapshot', dirty: false }),

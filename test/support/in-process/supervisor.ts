@@ -96,6 +96,10 @@ export class TestSupervisor {
     return (await this.give('status')).alerts;
   }
 
+  async spentToday() {
+    return (await this.give('cost')).rows.reduce((sum, { estimatedUsd }) => sum + estimatedUsd, 0);
+  }
+
   async events(type: string) {
     return (await this.give('logs', { type })).items;
   }
@@ -104,6 +108,16 @@ export class TestSupervisor {
     const execution = this.temporal.executions.get((await this.run(runId)).workflowId);
     if (!execution) throw new Error(`Run ${runId} has no workflow.`);
     return execution;
+  }
+
+  /** Makes a write fail as a bug would, such as `INSERT ON usage`. Gives the function that mends it. */
+  breakWrite(write: string, when = 'true') {
+    const trigger = `CREATE TEMP TRIGGER bug BEFORE ${write} WHEN ${when} BEGIN SELECT RAISE(ABORT, 'A bug'); END`;
+    this.store.statement(trigger).run();
+    return () => {
+      this.store.statement('DROP TRIGGER IF EXISTS bug').run();
+      this.errors.length = 0;
+    };
   }
 
   async reload(config: object) {
@@ -126,7 +140,7 @@ export class TestSupervisor {
     await this.close();
     clock.stop();
     rmSync(this.folder, { recursive: true, force: true });
-    assert.deepEqual([...this.errors, ...this.temporal.bugs], []);
+    assert.deepEqual([...this.errors, ...this.temporal.bugs].slice(0, 3), []);
   }
 
   private async open() {

@@ -5,6 +5,7 @@ import { Execution } from './execution.js';
 /** Stands in for the supervisor's Temporal client and for the server behind it. It outlives a supervisor. */
 export class InProcessTemporal {
   isReachable = true;
+  namespaceId = 'first';
   activities = {};
   readonly executions = new Map<string, Execution>();
   /** What no workflow or activity should have thrown. */
@@ -32,6 +33,12 @@ export class InProcessTemporal {
   loseData() {
     for (const execution of this.executions.values()) execution.stop('terminated');
     this.executions.clear();
+    this.namespaceId += '-new';
+  }
+
+  delete(id: string) {
+    this.executions.get(id)?.stop('terminated');
+    this.executions.delete(id);
   }
 
   ofType(type: string) {
@@ -63,7 +70,24 @@ export class InProcessTemporal {
     return execution?.status === 'running';
   }
 
-  async watch() {}
+  async endOf(id: string) {
+    await this.call('describe');
+    const { status = 'missing' } = this.executions.get(id) ?? {};
+    return status === 'running' ? undefined : status;
+  }
+
+  runningIds() {
+    return this.idsWhere(({ status }) => status === 'running');
+  }
+
+  idsStoppedSince() {
+    return this.idsWhere(({ status }) => status !== 'running' && status !== 'completed');
+  }
+
+  private async idsWhere(matches: (execution: Execution) => boolean) {
+    await this.call('list');
+    return new Set([...this.executions.values()].filter(matches).map(({ id }) => id));
+  }
 
   private async call(name: string) {
     this.calls.push(name);
