@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Cost } from '../protocol/records/cost.js';
-import { findTemporalCli } from '../supervisor/temporal/cli.js';
+import { findTemporalCli } from '../supervisor/core/temporal/cli.js';
 import type { Benchmark, Figure } from './benchmark.js';
 import type { Child } from './support/child.js';
 import { type HubAddress, SimulatedNode } from './support/simulated-node.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Browser, Page } from 'playwright-core';
 import * as z from 'zod';
 import { launchChromium } from '../scripts/chromium.mjs';
-import { findTemporalCli } from '../supervisor/temporal/cli.js';
+import { findTemporalCli } from '../supervisor/core/temporal/cli.js';
 import type { Benchmark, Figure } from './benchmark.js';
 import type { Child } from './support/child.js';
 import { type HubAddress, SimulatedNode } from './support/simulated-node.js';

@@ -1,4 +1,4 @@
-import { findTemporalCli } from '../supervisor/temporal/cli.js';
+import { findTemporalCli } from '../supervisor/core/temporal/cli.js';
 import type { Benchmark } from './benchmark.js';
 import { EVENTS_A_SECOND, Fleet, NODES, RUNS } from './fleet/fleet.js';
 import { measureReconnection } from './fleet/reconnection.js';

@@ -1,4 +1,5 @@
-import { forecast, type Spending } from '../supervisor/forecast/index.js';
+import { forecast } from '../supervisor/cost/forecast/forecast.js';
+import type { Spending } from '../supervisor/cost/forecast/timeline.js';
 import type { Benchmark, Figure } from './benchmark.js';
 import { backtest, DAYS, FIRST_WEEK, historyAt, MONTHS, type Score } from './forecast/backtest.js';
 import { DAY_MS, FIRST_DAY, FLEET_KINDS, simulateFleet } from './forecast/fleets.js';

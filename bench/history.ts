@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, type Input, logsCommand, statusCommand } from '../protocol/commands/index.js';
 import { sessionCreated, sessionEnded, sessionIdle } from '../protocol/events/index.js';
-import { findTemporalCli } from '../supervisor/temporal/cli.js';
+import { findTemporalCli } from '../supervisor/core/temporal/cli.js';
 import type { Benchmark, Figure } from './benchmark.js';
 import type { Child } from './support/child.js';
 import { ascendingIds, EVENTS_PER_TURN, factAt } from './hub/traffic.js';

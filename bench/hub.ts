@@ -1,6 +1,6 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { findTemporalCli } from '../supervisor/temporal/cli.js';
+import { findTemporalCli } from '../supervisor/core/temporal/cli.js';
 import type { Benchmark, Context, Figure } from './benchmark.js';
 import { applyLoad, CONNECTIONS, type Measurement, WINDOW } from './hub/load.js';
 import { baseline, hub, type Subject } from './hub/subjects.js';

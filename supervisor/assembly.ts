@@ -1,66 +1,93 @@
 import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
-import { Installer } from '../platform/installer.js';
 import type { Activities } from '../activities/index.js';
+import { Installer } from '../platform/installer.js';
 import type { Logger } from '../platform/log.js';
 import { maskerOf, secretsOf } from '../protocol/config/secrets.js';
 import type { SupervisorConfig } from '../protocol/config/supervisor.js';
-import { Tokens } from './access/index.js';
-import { createAccount } from './account/index.js';
-import { createAdoption } from './adoption/index.js';
-import { alertOnFaults, Alerts } from './alerts/index.js';
-import { ApprovalInbox, createApprovals } from './approvals/index.js';
-import { createBackups, CatchUp } from './backup/index.js';
-import { createBilling } from './billing/index.js';
-import { createBrakes } from './brakes/index.js';
-import { Budgets } from './budgets/index.js';
-import type { Capability } from './capability.js';
-import { Channels } from './channels/index.js';
-import { createCheckouts } from './checkouts/index.js';
-import { AttemptTable, createChecks, verifyCheck } from './checks/index.js';
-import { Audit, type Dispatch, Dispatcher } from './commands/index.js';
-import { createCostReport } from './cost/index.js';
-import { createCredentials } from './credentials/index.js';
-import { createDelegation } from './delegation/index.js';
-import { createDependencies } from './dependencies/index.js';
-import { createDoctor } from './doctor/index.js';
-import { createEnvironments } from './environment/index.js';
-import { EventLog, EventReader, Projections } from './events/index.js';
-import { Fleet } from './fleet/index.js';
-import { Gates } from './gates/index.js';
-import { createHandover } from './handover/index.js';
+import { Channels, createNotifications, createRouting } from './chat/index.js';
+import {
+  AttemptTable,
+  createChecks,
+  createReviews,
+  KnownSecrets,
+  secretHandlers,
+  secretsCheck,
+  verifyCheck,
+} from './checks/index.js';
+import {
+  alertOnFaults,
+  Alerts,
+  Audit,
+  type Capability,
+  createReload,
+  type Dispatch,
+  Dispatcher,
+  EventLog,
+  EventReader,
+  Outbox,
+  Projections,
+  Settings,
+  type Store,
+  Teams,
+  TEMPORAL_ALERT,
+  TEMPORAL_DESTINATIONS,
+  Tokens,
+  WorkflowKeeper,
+  type Workflows,
+} from './core/index.js';
+import { Budgets, createBilling, createCostReport, Ledger } from './cost/index.js';
 import { buildHttpServer } from './http/index.js';
-import { Hub, PostedRequests } from './hub/index.js';
-import { NodeIdentities, screenOf } from './identity/index.js';
-import { Jobs } from './jobs/index.js';
-import { Ledger } from './ledger/index.js';
-import { Manifests } from './manifest/index.js';
-import { createMemory } from './memory/index.js';
-import { Milestones } from './milestones/index.js';
-import { createNotifications } from './notifications/index.js';
-import { Outbox } from './outbox/index.js';
-import { createOverview } from './overview/index.js';
-import { createPlans } from './plans/index.js';
-import { createPrompting } from './prompts/index.js';
-import { createProvisioning } from './provisioning/index.js';
-import { createRetention } from './retention/index.js';
-import { createRetirement } from './retirement/index.js';
-import { createReviews } from './review/index.js';
-import { roleHandlers, Roles } from './roles/index.js';
-import { createRouting } from './routing/index.js';
-import { Runs } from './runs/index.js';
-import { scheduleRuns } from './scheduling/index.js';
-import { KnownSecrets, secretHandlers, secretsCheck } from './secrets/index.js';
-import { Sessions } from './sessions/index.js';
-import { createReload, Settings, Teams } from './settings/index.js';
-import { createStatus } from './status/index.js';
-import { STORAGE_ALERT, StorageWatch } from './storage/index.js';
-import type { Store } from './store/index.js';
-import { createMetrics, logChanges } from './telemetry/index.js';
-import { TEMPORAL_ALERT, WorkflowKeeper, type Workflows } from './temporal/index.js';
-import { SessionTools } from './tools/index.js';
-import { showTrouble, sweepDeafWorkflows } from './trouble/index.js';
-import { createUpgrades } from './upgrades/index.js';
+import {
+  createCredentials,
+  createEnvironments,
+  createUpgrades,
+  Fleet,
+  Hub,
+  Jobs,
+  Manifests,
+  NodeIdentities,
+  PostedRequests,
+  Sessions,
+} from './nodes/index.js';
+import {
+  CatchUp,
+  createBackups,
+  createDoctor,
+  createMetrics,
+  createRetention,
+  createRetirement,
+  logChanges,
+  STORAGE_ALERT,
+  StorageWatch,
+} from './ops/index.js';
+import {
+  createCheckouts,
+  createDelegation,
+  createDependencies,
+  createHandover,
+  createMemory,
+  createPlans,
+  createPrompting,
+  createProvisioning,
+  Gates,
+  Milestones,
+} from './orchestration/index.js';
+import { createAccount, createOverview, createStatus } from './reports/index.js';
+import {
+  ApprovalInbox,
+  createAdoption,
+  createApprovals,
+  createBrakes,
+  roleHandlers,
+  Roles,
+  Runs,
+  scheduleRuns,
+  screenOf,
+  SessionTools,
+  showTrouble,
+  sweepDeafWorkflows,
+} from './runs/index.js';
 
 /** What the program brings to the supervisor. */
 export interface Surroundings {
@@ -91,6 +118,9 @@ function lay(surroundings: Surroundings) {
   const alerts = new Alerts(store, events);
   alertOnFaults({ alerts, outbox, projections });
   const hub = new Hub(store, events, heartbeat_interval_sec, log);
+  // Workflow tasks would starve the loop that accepts connections.
+  hub.crowd.changes.on('came', () => outbox.hold(TEMPORAL_DESTINATIONS));
+  hub.crowd.changes.on('passed', () => outbox.release(TEMPORAL_DESTINATIONS));
   const posted = new PostedRequests(hub, outbox, log, (nodeId): boolean => nodes.isRemoved(nodeId));
   const basics = {
     ...surroundings,

@@ -18,9 +18,8 @@ import { revealsSecret, secretsOf } from '../protocol/config/secrets.js';
 import type { LocalSupervisorConfig, SupervisorConfig } from '../protocol/config/supervisor.js';
 import { port as Port } from '../protocol/config/values.js';
 import { HalError } from '../protocol/errors.js';
-import { localToken } from './access/index.js';
-import { restoreInto } from './backup/index.js';
-import { lockAcrossContainers } from './store/index.js';
+import { localToken, lockAcrossContainers } from './core/index.js';
+import { restoreInto } from './ops/index.js';
 import { runSupervisor } from './supervisor.js';
 
 const HELP = `Keeps coding agents at work on all the nodes that connect to it.

@@ -4,12 +4,10 @@ import { aborted } from '../platform/daemon.js';
 import type { Logger } from '../platform/log.js';
 import type { SupervisorConfig } from '../protocol/config/supervisor.js';
 import { assemble } from './assembly.js';
-import { takeBackupMark } from './backup/index.js';
-import type { Capability } from './capability.js';
+import { type Capability, DATABASE_FILE, reloadOnHangUp, Store } from './core/index.js';
+import { Temporal } from './core/temporal/temporal.js';
 import { listen } from './http/index.js';
-import { reloadOnHangUp } from './settings/index.js';
-import { DATABASE_FILE, Store } from './store/index.js';
-import { Temporal } from './temporal/index.js';
+import { takeBackupMark } from './ops/index.js';
 
 export interface SupervisorOptions {
   config: SupervisorConfig;

@@ -1,4 +1,5 @@
-import { forecast, type Spending } from '../../supervisor/forecast/index.js';
+import { forecast } from '../../supervisor/cost/forecast/forecast.js';
+import type { Spending } from '../../supervisor/cost/forecast/timeline.js';
 import { DAY_MS, FIRST_DAY, HOUR_MS } from './fleets.js';
 
 /** A forecast made at `now` of the period from `start` to `end`. The period before began at `lastStart`. */

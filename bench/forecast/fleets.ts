@@ -1,6 +1,6 @@
 // Synthetic fleets. They are made of single runs that start, burn and stop, which the forecast knows nothing of.
 
-import type { Spending } from '../../supervisor/forecast/index.js';
+import type { Spending } from '../../supervisor/cost/forecast/timeline.js';
 
 export const HOUR_MS = 3_600_000;
 export const DAY_MS = 24 * HOUR_MS;

@@ -1,4 +1,7 @@
-export { Composer, type Composition } from './composer.js';
-export { CHAT_COMMANDS, ChatDesk } from './desk.js';
-export { pagesOf } from './pages.js';
-export { People } from './people.js';
+// Discord, Slack, Telegram and n8n: commands in, notifications out.
+
+export { Channels } from './channels/channels.js';
+export { CHANNEL_ALERTS } from './channels/health.js';
+export { createNotifications } from './notifications/notifications.js';
+export { CHANNEL_DESTINATIONS } from './notifications/threads.js';
+export { createRouting } from './routing/routing.js';

@@ -3,10 +3,9 @@ import { runChecked } from '../../protocol/events/index.js';
 import type { CheckOutcome } from '../../protocol/records/account.js';
 import { type Committing, ResultCommit } from '../../protocol/requests.js';
 import type { Basis } from '../../protocol/workflows.js';
-import type { EventLog } from '../events/index.js';
+import type { EventLog, Store } from '../core/index.js';
+import type { Sessions } from '../nodes/index.js';
 import type { Runs } from '../runs/index.js';
-import type { Sessions } from '../sessions/index.js';
-import type { Store } from '../store/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE check_attempts (

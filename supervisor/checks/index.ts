@@ -1,32 +1,11 @@
-import { type Check, checkActivities } from '../../activities/index.js';
-import { checksCommand } from '../../protocol/commands/index.js';
-import type { Capability } from '../capability.js';
-import { handle } from '../commands/index.js';
-import type { Runs } from '../runs/index.js';
-import type { AttemptTable } from './attempts.js';
-import { checkedRuns } from './outcome.js';
+// What a reported result has to pass: verify, the secrets scan and reviews.
 
 export { AttemptTable } from './attempts.js';
-export { VERIFY_CHECK, verifyCheck } from './verify.js';
+export { createChecks } from './checks.js';
+export { createReviews } from './review/reviews.js';
+export { ReviewTable } from './review/table.js';
+export { secretsCheck } from './secrets/check.js';
+export { secretHandlers } from './secrets/commands.js';
+export { KnownSecrets } from './secrets/table.js';
 export { commitVerifyFixes, startVerifyJob, verifyJobOf } from './verify-jobs.js';
-
-/** What a run's `done` has to pass, in the order of `checks`. The first that does not pass ends the attempt. */
-export function createChecks(
-  { runs, attempts }: { runs: Runs; attempts: AttemptTable },
-  checks: Check[],
-): Capability {
-  return {
-    activities: checkActivities({
-      runs: checkedRuns(runs, attempts),
-      requests: runs.requests,
-      attempts,
-      checks,
-    }),
-    commands: [
-      handle(checksCommand, ({ target }, actor) => {
-        const { id, project } = runs.directory.run(target, actor);
-        return { project, runId: id, checks: attempts.outcomesOf(id) };
-      }),
-    ],
-  };
-}
+export { verifyCheck } from './verify.js';

@@ -8,7 +8,7 @@ import {
   type VerifyTarget,
 } from '../../protocol/requests.js';
 import type { Basis } from '../../protocol/workflows.js';
-import type { Jobs } from '../jobs/index.js';
+import type { Jobs } from '../nodes/index.js';
 import type { Runs } from '../runs/index.js';
 import { commitOrderOf } from './outcome.js';
 

@@ -3,8 +3,8 @@ import type { Writable } from 'node:stream';
 import { parse, serialize } from 'cookie';
 import type { ServerConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
-import { bearerOf, isLinkCode, type SignIn, type TokenHolder, type Tokens } from '../access/index.js';
-import type { Gate } from './gate/gate.js';
+import { bearerOf, isLinkCode, type SignIn, type TokenHolder, type Tokens } from '../core/index.js';
+import type { Gate } from './admission/guard.js';
 import { isFromOwnPage, originOf } from './origin.js';
 
 interface Call {

@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import * as z from 'zod';
 import { CATALOGUE } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
-import type { Dispatcher } from '../commands/index.js';
+import type { Dispatcher } from '../core/index.js';
 import type { Callers } from './callers.js';
 
 const Fields = z.record(z.string(), z.unknown());

@@ -1,16 +1,6 @@
-import { Readable } from 'node:stream';
 import type { FastifyInstance } from 'fastify';
-import type { Input } from '../../protocol/commands/index.js';
-import type { Download } from '../../protocol/http/downloads.js';
-import { requireAccess } from '../access/index.js';
-import type { Audit } from '../commands/index.js';
+import { type Audit, type DownloadHandler, requireAccess } from '../core/index.js';
 import type { Callers } from './callers.js';
-
-export interface DownloadHandler {
-  download: Download;
-  /** Takes the parts of the path. */
-  read(input: Input): Promise<string | Readable>;
-}
 
 export function addDownloads(
   app: FastifyInstance,

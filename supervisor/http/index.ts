@@ -1,3 +1,4 @@
-export type { DownloadHandler } from './downloads.js';
+// The REST API, the event stream, the dashboard, and the door for nodes.
+
 export { listen } from './listen.js';
 export { buildHttpServer } from './server.js';

@@ -2,11 +2,9 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import * as z from 'zod';
 import type { Installer } from '../../platform/installer.js';
 import { AGENT_PATH, INSTALLER_PATH } from '../../protocol/commands/index.js';
-import { bearerOf, type Tokens } from '../access/index.js';
-import { type Audit, parseArguments } from '../commands/index.js';
-import type { Settings } from '../settings/index.js';
+import { type Audit, bearerOf, parseArguments, type Settings, type Tokens } from '../core/index.js';
+import type { Gate } from './admission/guard.js';
 import type { Callers } from './callers.js';
-import type { Gate } from './gate/gate.js';
 
 const Trade = z.object({
   hostname: z.string().min(1),

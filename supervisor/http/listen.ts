@@ -6,8 +6,8 @@ import type { FastifyInstance } from 'fastify';
 import { portInUse } from '../../platform/ports.js';
 import type { ServerConfig } from '../../protocol/config/supervisor.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
-import type { Settings } from '../settings/index.js';
-import { refuseOnSocket } from './gate/refusals.js';
+import type { Settings } from '../core/index.js';
+import { refuseOnSocket } from './admission/refusals.js';
 
 /** A whole fleet dials at once after a restart. One that finds no place here waits for TCP's ever longer retries. */
 const WAITING_CONNECTIONS = 4096;

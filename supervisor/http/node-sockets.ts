@@ -4,10 +4,10 @@ import { WebSocketServer } from 'ws';
 import type { Logger } from '../../platform/log.js';
 import { HalError } from '../../protocol/errors.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
-import type { Tokens } from '../access/index.js';
-import type { Hub } from '../hub/index.js';
-import type { Gate } from './gate/gate.js';
-import { refuseOnSocket } from './gate/refusals.js';
+import type { Tokens } from '../core/index.js';
+import type { Hub } from '../nodes/index.js';
+import type { Gate } from './admission/guard.js';
+import { refuseOnSocket } from './admission/refusals.js';
 
 /** Hands the hub each WebSocket that comes with a node's token. */
 export function acceptNodes(

@@ -1,10 +1,9 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { API_PREFIX } from '../../protocol/commands/index.js';
 import { SIGN_IN_PATH } from '../../protocol/http/dashboard.js';
-import type { Tokens } from '../access/index.js';
-import type { Audit } from '../commands/index.js';
+import type { Audit, Tokens } from '../core/index.js';
+import type { Gate } from './admission/guard.js';
 import type { Callers } from './callers.js';
-import type { Gate } from './gate/gate.js';
 
 /** They take no body, and strangers may call them. */
 const OPTIONS = { bodyLimit: 16 };

@@ -6,15 +6,13 @@ import type { Node } from '../../protocol/records.js';
 import { snapshotRef } from '../../protocol/requests.js';
 import { onlyLooks, type Role } from '../../protocol/roles/role.js';
 import { shorten } from '../../protocol/text.js';
-import type { EventLog } from '../events/index.js';
-import type { NodeTable } from '../fleet/index.js';
-import { newId } from '../store/index.js';
-import type { WorkflowKeeper } from '../temporal/index.js';
+import { type EventLog, newId, type WorkflowKeeper } from '../core/index.js';
+import type { NodeTable } from '../nodes/index.js';
 import { harnessOf, modelsOn } from './harness.js';
 import type { Lifecycle } from './lifecycle.js';
-import { NODE_HOLD, nodeHold } from './placement/index.js';
-import { isInOwnDirectory, returnsTo } from './row.js';
-import type { NewRun, RunRow, RunTable } from './table.js';
+import { isInOwnDirectory, type NewRun, returnsTo, type RunRow } from './row.js';
+import { NODE_HOLD, nodeHold } from './scheduling/placement.js';
+import type { RunTable } from './table.js';
 import { RUN_WORKFLOW } from './workflows.js';
 
 export function dirtyNotice(runId: string): string {

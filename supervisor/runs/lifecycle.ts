@@ -4,18 +4,18 @@ import { runChanged, runDone, runFailed, runKilled, runWaiting } from '../../pro
 import { type FinalState, isFinal } from '../../protocol/records.js';
 import type { Beginning } from '../../protocol/requests.js';
 import type { Hold, News, Reason } from '../../protocol/workflows.js';
-import type { EventLog, Subject } from '../events/index.js';
-import type { NodeTable } from '../fleet/index.js';
-import type { Store } from '../store/index.js';
-import { returnsTo } from './row.js';
+import type { EventLog, Store, Subject } from '../core/index.js';
+import type { NodeTable } from '../nodes/index.js';
+import { returnsTo, type RunRow } from './row.js';
 import { liveState, type ShownState } from './state.js';
-import type { RunRow, RunTable } from './table.js';
+import type { RunTable } from './table.js';
 
 /** The source of the hold under which a run waits for `resume` or `inject`. */
 export const PERSON_HOLD = 'person';
 
 export const PAUSE_HOLD = 'pause';
 export const PARENT_PAUSE_HOLD = 'parent_pause';
+export const RESTORE_HOLD = 'restore';
 
 export interface Change {
   set?: Partial<Omit<RunRow, keyof ShownState | 'id' | 'version' | 'ended_at'>>;

@@ -4,8 +4,7 @@ import { runInjected, runResumed } from '../../protocol/events/index.js';
 import { shorten } from '../../protocol/text.js';
 import type { Turn } from '../../protocol/turns.js';
 import type { RunView, WakeCause } from '../../protocol/workflows.js';
-import type { EventLog } from '../events/index.js';
-import type { Store } from '../store/index.js';
+import type { EventLog, Store } from '../core/index.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { RunTable } from './table.js';
 

@@ -6,14 +6,12 @@ import {
   sessionIdle,
 } from '../../protocol/events/index.js';
 import { endRun } from '../../protocol/requests.js';
-import type { EventLog, NewEvent } from '../events/index.js';
-import type { Fleet } from '../fleet/index.js';
-import type { PostedRequests } from '../hub/index.js';
-import type { Jobs } from '../jobs/index.js';
+import type { EventLog, NewEvent } from '../core/index.js';
+import type { Fleet, Jobs, PostedRequests } from '../nodes/index.js';
 import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
 import type { RunMessages } from './messages.js';
-import { NODE_HOLD, nodeHold } from './placement/index.js';
 import { cautionsOf } from './row.js';
+import { NODE_HOLD, nodeHold } from './scheduling/placement.js';
 import type { RunTable } from './table.js';
 
 const CHECKOUT_HOLD = 'checkout';

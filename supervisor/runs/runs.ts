@@ -3,28 +3,27 @@ import { resolvePolicy } from '../../protocol/config/intervention.js';
 import { graphOf, type ProjectConfig } from '../../protocol/config/supervisor.js';
 import { toMicro } from '../../protocol/money.js';
 import type { Policy } from '../../protocol/workflows.js';
-import type { Capability } from '../capability.js';
-import type { CommandHandler } from '../commands/index.js';
-import type { EventLog } from '../events/index.js';
-import type { Fleet } from '../fleet/index.js';
-import type { Hub, PostedRequests } from '../hub/index.js';
-import type { Jobs } from '../jobs/index.js';
-import type { Manifests } from '../manifest/index.js';
-import type { Roles } from '../roles/index.js';
-import type { Sessions } from '../sessions/index.js';
-import type { Settings, Teams } from '../settings/index.js';
-import type { Store } from '../store/index.js';
-import type { WorkflowKeeper } from '../temporal/index.js';
+import type {
+  Capability,
+  CommandHandler,
+  EventLog,
+  Settings,
+  Store,
+  Teams,
+  WorkflowKeeper,
+} from '../core/index.js';
+import type { Fleet, Hub, Jobs, Manifests, PostedRequests, Sessions } from '../nodes/index.js';
 import { Admission } from './admission.js';
-import { RunDirectory } from './directory.js';
+import { startHandler } from './commands/start.js';
+import { steeringHandlers } from './commands/steering.js';
 import { harnessOf } from './harness.js';
 import { Lifecycle } from './lifecycle.js';
+import { RunDirectory } from './lookup.js';
 import { RunMessages } from './messages.js';
-import { Placement } from './placement/index.js';
+import { Stays } from './node-history.js';
 import { wireReactions } from './reactions.js';
-import { startHandler } from './commands/start.js';
-import { Stays } from './stays.js';
-import { steeringHandlers } from './commands/steering.js';
+import type { Roles } from './roles/roles.js';
+import { Placement } from './scheduling/placement.js';
 import { RunTable } from './table.js';
 import { WorkflowPort } from './workflow-port.js';
 import { wireWorkflows } from './workflows.js';

@@ -1,5 +1,5 @@
 import type { Hold } from '../../protocol/workflows.js';
-import type { RunRow } from './table.js';
+import type { RunRow } from './row.js';
 
 export type ShownState = Pick<RunRow, 'state' | 'reason' | 'detail'>;
 

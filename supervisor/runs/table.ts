@@ -1,7 +1,6 @@
 import { isReadOnly } from '../../protocol/roles/role.js';
 import { DELEGATING, type Hold } from '../../protocol/workflows.js';
-import { type Actor, VISIBLE, visibleTo } from '../access/index.js';
-import type { Store } from '../store/index.js';
+import { type Actor, type Store, VISIBLE, visibleTo } from '../core/index.js';
 import { isInOwnDirectory, MIGRATIONS, type NewRun, roleOf, type RunRow } from './row.js';
 
 export type { NewRun, RunRow };

@@ -13,11 +13,8 @@ import {
   type RunView,
   STEERING_ADVICE,
 } from '../../protocol/workflows.js';
-import type { EventLog } from '../events/index.js';
-import type { NodeTable } from '../fleet/index.js';
-import type { Jobs } from '../jobs/index.js';
-import type { Sessions } from '../sessions/index.js';
-import type { WorkflowKeeper } from '../temporal/index.js';
+import type { EventLog, WorkflowKeeper } from '../core/index.js';
+import type { Jobs, NodeTable, Sessions } from '../nodes/index.js';
 import { modelsOn } from './harness.js';
 import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
 import type { RunMessages } from './messages.js';

@@ -1,6 +1,6 @@
 import { oneLine } from '../../protocol/text.js';
-import type { NodeTable } from '../fleet/index.js';
-import type { WorkflowKeeper } from '../temporal/index.js';
+import type { WorkflowKeeper } from '../core/index.js';
+import type { NodeTable } from '../nodes/index.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { RunTable } from './table.js';
 

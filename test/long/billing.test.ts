@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import Database from 'better-sqlite3';
 import { Cost } from '../../protocol/records/cost.js';
 import { toMicro, toUsd } from '../../protocol/money.js';
-import { addDays } from '../../supervisor/billing/days.js';
+import { addDays } from '../../supervisor/cost/billing/days.js';
 import { type BillingFake, PATHS, startBilling } from '../fakes/billing/index.js';
 import { sleep } from '../fakes/server.js';
 import { SpendingNode } from '../support/spending-node.js';

@@ -3,7 +3,7 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFile
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { findMarked } from '../../platform/processes.js';
-import { PINNED_VERSION } from '../../supervisor/temporal/cli-install.js';
+import { PINNED_VERSION } from '../../supervisor/core/temporal/cli-install.js';
 import { Machine } from '../support/machine.js';
 import type { Program } from '../support/program.js';
 import { until } from '../support/until.js';

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { beforeAll, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { packageFile } from '../../platform/paths.js';
-import { findTemporalCli } from '../../supervisor/temporal/cli.js';
+import { findTemporalCli } from '../../supervisor/core/temporal/cli.js';
 import { scratchFolders } from '../support/scratch.js';
 
 const require = createRequire(import.meta.url);

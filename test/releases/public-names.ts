@@ -39,7 +39,7 @@ function flagsOf(daemon: string) {
 }
 
 function metricNames() {
-  return readFileSync(packageFile('supervisor/telemetry/metrics.ts'), 'utf8').match(/(?<=')hal_\w+/g);
+  return readFileSync(packageFile('supervisor/ops/telemetry/metrics.ts'), 'utf8').match(/(?<=')hal_\w+/g);
 }
 
 function defaults() {

@@ -1,4 +1,4 @@
-import type { Store } from '../../supervisor/store/index.js';
+import type { Store } from '../../supervisor/core/store/store.js';
 
 /** More than the free space of any page, so that storing it needs a new one. */
 export const PAGES_OF_TEXT = 'x'.repeat(20_000);

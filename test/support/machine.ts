@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type ModelCall, offlineEnv, type ScriptedModel, startModel } from '../../demo/model/index.js';
 import { endMarked, findMarked } from '../../platform/processes.js';
-import { findTemporalCli } from '../../supervisor/temporal/cli.js';
+import { findTemporalCli } from '../../supervisor/core/temporal/cli.js';
 import { startAnthropicModel } from '../fakes/anthropic-model.js';
 import type { Behaviour } from './model.js';
 import { Program, type ProgramName } from './program.js';

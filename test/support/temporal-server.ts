@@ -1,7 +1,7 @@
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { LOOPBACK } from '../../platform/ports.js';
-import { findTemporalCli } from '../../supervisor/temporal/cli.js';
-import { DYNAMIC_CONFIG } from '../../supervisor/temporal/embedded.js';
+import { findTemporalCli } from '../../supervisor/core/temporal/cli.js';
+import { DYNAMIC_CONFIG } from '../../supervisor/core/temporal/embedded.js';
 import { testPort } from './ports.js';
 
 /** A headless `temporal server start-dev` on loopback, which no supervisor owns. */

@@ -2,9 +2,8 @@ import { HalError } from '../../../protocol/errors.js';
 import { formatAge } from '../../../protocol/format.js';
 import { LONG_IDLE_MS } from '../../../protocol/records.js';
 import { describeChanges } from '../../../protocol/requests.js';
-import type { NodeQuestions } from '../../fleet/index.js';
-import type { Sessions } from '../../sessions/index.js';
-import type { RunRow } from '../table.js';
+import type { NodeQuestions, Sessions } from '../../nodes/index.js';
+import type { RunRow } from '../row.js';
 
 const ANSWER_TIMEOUT_MS = 10_000;
 

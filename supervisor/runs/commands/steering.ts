@@ -2,15 +2,14 @@ import { injectCommand, killCommand, resumeCommand } from '../../../protocol/com
 import type { Run } from '../../../protocol/records.js';
 import { endRun, requestKey } from '../../../protocol/requests.js';
 import { DELEGATING } from '../../../protocol/workflows.js';
-import { type CommandHandler, handle, handleAfter } from '../../commands/index.js';
-import type { NodeQuestions } from '../../fleet/index.js';
-import type { Hub } from '../../hub/index.js';
-import type { Sessions } from '../../sessions/index.js';
-import type { RunDirectory } from '../directory.js';
+import { type CommandHandler, handle, handleAfter } from '../../core/index.js';
+import type { Hub, NodeQuestions, Sessions } from '../../nodes/index.js';
 import type { Lifecycle } from '../lifecycle.js';
-import { refuseIfLongIdle } from './long-idle.js';
+import type { RunDirectory } from '../lookup.js';
 import type { RunMessages } from '../messages.js';
-import type { RunRow, RunTable } from '../table.js';
+import type { RunRow } from '../row.js';
+import type { RunTable } from '../table.js';
+import { refuseIfLongIdle } from './long-idle.js';
 
 export function steeringHandlers(needs: {
   table: RunTable;

@@ -16,7 +16,7 @@ const workflows = await import('../../../workflows/index.js');
 const { CATALOGUE } = await import('../../../protocol/commands/index.js');
 const { SupervisorConfig } = await import('../../../protocol/config/supervisor.js');
 const { assemble } = await import('../../../supervisor/assembly.js');
-const { Store } = await import('../../../supervisor/store/index.js');
+const { Store } = await import('../../../supervisor/core/store/store.js');
 
 export const SECONDS = 1000;
 export const MINUTES = 60 * SECONDS;

@@ -1,0 +1,116 @@
+import type { Button, Card, Tone } from '../../../protocol/cards.js';
+import { CATALOGUE, killCommand } from '../../../protocol/commands/index.js';
+import { PAGES } from '../../../protocol/http/dashboard.js';
+import { oneLine } from '../../../protocol/text.js';
+import type { Store } from '../../core/index.js';
+import type { ApprovalInbox, Runs } from '../../runs/index.js';
+import type { ChatButton, ChatMessage } from '../channels/port.js';
+import { type Action, Buttons } from './buttons.js';
+import { pagesOf } from './pages.js';
+
+const STYLES: Record<string, 'primary' | 'danger'> = {
+  approve: 'primary',
+  resume: 'primary',
+  deny: 'danger',
+  kill: 'danger',
+};
+
+/** Names in a link grow up to ninefold when they are escaped. This much fits beside a full page in every chat. */
+const LONGEST_LINK = 250;
+
+const THIS_MACHINE = /(^|\.)localhost$|^(127|0)\./;
+
+export interface Composition {
+  /** Names the message. */
+  key: string;
+  tone?: Tone | undefined;
+  page?: number | undefined;
+  /** What shows a later page of this card. Without it, the card is cut after one. */
+  source?: Pick<Action, 'command' | 'input'> | undefined;
+  /** What follows the card's last page. */
+  sequel?: Action | undefined;
+  /** The session that a run's buttons are for, if not the one that it has now. */
+  sessionId?: string | null | undefined;
+  /** Its buttons act at the first press, whatever they do. */
+  confirmed?: boolean;
+}
+
+/** Discord and Telegram refuse a whole message for a link to a host with no dot. */
+export function isReachable(url: string): boolean {
+  const { hostname } = new URL(url);
+  return hostname.includes('.') && !THIS_MACHINE.test(hostname);
+}
+
+/** Turns a card into a message with working buttons. */
+export class Composer {
+  readonly buttons: Buttons;
+
+  constructor(
+    private readonly store: Store,
+    private readonly runs: Runs,
+    private readonly inbox: ApprovalInbox,
+    private readonly publicUrl: string | null,
+  ) {
+    this.buttons = new Buttons(store, runs, inbox);
+  }
+
+  compose(card: Card, composition: Composition): ChatMessage {
+    const { key, tone, source, sequel } = composition;
+    const pages = pagesOf(card, tone);
+    const dashboard = this.dashboardLink(card);
+    const index = Math.min(composition.page ?? 0, pages.length - 1);
+    const page = pages[index];
+    if (!page) throw new Error('A card has no page.');
+
+    const isLast = index === pages.length - 1;
+    const next = isLast ? sequel : source && { ...source, page: index + 1 };
+    const position = source
+      ? { label: 'Page', value: `${index + 1} of ${pages.length}` }
+      : { label: 'Cut', value: 'The rest is too long for a chat.' };
+    // Nobody should approve what they have not seen to its end.
+    const offered = (card.buttons ?? []).filter(
+      ({ only, command }) => only !== 'terminal' && (isLast || !source || command !== 'approve'),
+    );
+
+    const buttons = this.store.transaction((): ChatButton[] => [
+      ...offered.map((button, number) => this.bind(button, { ...composition, key: `${key}/${number}` })),
+      ...(next ? [{ label: 'More', id: this.buttons.add(key, next) }] : []),
+      ...[dashboard, card.link].flatMap((link) => (link && isReachable(link.url) ? [link] : [])),
+    ]);
+    const fields = [
+      ...page.fields,
+      ...(pages.length > 1 ? [position] : []),
+      // It is the address that its users gave, so it is of use to them even where no button may hold it.
+      ...(dashboard && !isReachable(dashboard.url) ? [{ label: dashboard.label, value: dashboard.url }] : []),
+    ];
+    return { ...page, fields, buttons };
+  }
+
+  private dashboardLink({ page }: Card): Card['link'] {
+    if (this.publicUrl === null || page === undefined) return undefined;
+    const url = this.publicUrl + page;
+    return { label: 'Dashboard', url: url.length > LONGEST_LINK ? this.publicUrl + PAGES.overview : url };
+  }
+
+  private bind(
+    { label, command, args, flags }: Button,
+    { key, sessionId, confirmed }: Composition,
+  ): ChatButton {
+    const { usage, route } = CATALOGUE.find(({ name }) => name === command) ?? {};
+    const input = {
+      ...Object.fromEntries(args.map((value, index) => [usage?.positionals[index], value])),
+      ...flags,
+    };
+    const [subject = ''] = route?.method === 'GET' ? [] : args;
+    const run = this.runs.table.find(subject);
+
+    const id = this.buttons.add(key, {
+      command,
+      input,
+      confirm: command === killCommand.name && !confirmed,
+      run: run && { id: run.id, sessionId: sessionId === undefined ? run.session_id : sessionId },
+      approvalId: this.inbox.table.find(subject)?.id,
+    });
+    return { label: oneLine(label, 80) || '(empty)', id, style: STYLES[command] };
+  }
+}

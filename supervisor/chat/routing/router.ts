@@ -1,0 +1,66 @@
+import { costDaily } from '../../../protocol/events/index.js';
+import { toUsd } from '../../../protocol/money.js';
+import type { Event } from '../../../protocol/records.js';
+import { delayOf } from '../../../protocol/routing/match.js';
+import type { EventLog, NewEvent, Teams } from '../../core/index.js';
+import { today, type Totals, WHOLE_FLEET } from '../../cost/index.js';
+import type { Delivery, Route, RouteTable } from './routes.js';
+import { type StuckParts, StuckTimers } from './stuck.js';
+
+/** Decides, in the transaction of each event, who hears of it. */
+export class Router {
+  private readonly timers: StuckTimers;
+  private readonly toldOn = new WeakMap<Route, string>();
+
+  constructor(
+    private readonly tables: () => RouteTable[],
+    private readonly parts: StuckParts & { events: EventLog; totals: Totals; teams: Teams },
+  ) {
+    this.timers = new StuckTimers(parts);
+  }
+
+  route(logged: NewEvent, id: number): void {
+    const { type, data, node, project = null, runId = null, sessionId = null } = logged;
+    const event = { id, type, data, node: node?.name ?? null, project, runId, sessionId };
+
+    const tables = this.tables();
+    for (const table of tables)
+      for (const delivery of table.deliveriesOf(event)) this.deliver(event, delivery);
+    if (type === costDaily.type) return;
+    for (const { costRoutes } of tables) for (const route of costRoutes) this.watchCost(route, event);
+  }
+
+  private deliver(event: Omit<Event, 'at'>, delivery: Delivery): void {
+    const { notifier } = this.parts;
+    if (delivery.delayMs === 0) notifier.notify(delivery.route.target, event);
+    else if (notifier.mayHear(delivery.route.target, event.id)) this.timers.set(event, delivery);
+  }
+
+  /** The log drops an event whose key it has, so it is once a day also across a restart. */
+  private watchCost(route: Route, event: Omit<Event, 'at'>): void {
+    const { match, target, parsed } = route;
+    const day = today();
+    if (this.toldOn.get(route) === day) return;
+    const team = this.parts.teams.ofTarget(target)?.name;
+    const usd = toUsd(this.parts.totals.of(team).spent('fleet', WHOLE_FLEET, { from: day, to: day }));
+    if (delayOf(parsed, event, usd) > 0 || delayOf(parsed, event) === 0) return;
+
+    this.parts.store.afterCommit(() => this.toldOn.set(route, day));
+    const passing = { type: costDaily.type, data: { day, usd, match, target } };
+    const id = this.parts.events.append({
+      ...passing,
+      teams: team === undefined ? undefined : [team],
+      at: new Date().toISOString(),
+      key: `cost.daily/${day}/${target}/${match}`,
+    });
+    if (id !== undefined)
+      this.parts.notifier.notify(target, {
+        ...passing,
+        id,
+        node: null,
+        project: null,
+        runId: null,
+        sessionId: null,
+      });
+  }
+}

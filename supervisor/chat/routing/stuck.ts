@@ -1,0 +1,109 @@
+import * as z from 'zod';
+import type { Event } from '../../../protocol/records.js';
+import { type Alerts, type EventReader, HAL, type Outbox, type Post, type Store } from '../../core/index.js';
+import type { Jobs, NodeTable, Sessions } from '../../nodes/index.js';
+import type { ApprovalInbox, Runs } from '../../runs/index.js';
+import type { Notifier } from '../notifications/notifier.js';
+import { approvalIdOf } from '../notifications/renderer.js';
+import type { Delivery } from './routes.js';
+
+const LOOK_AGAIN_MS = 60_000;
+
+const Timer = z.object({
+  eventId: z.number(),
+  target: z.string(),
+  stuckMs: z.number(),
+  destination: z.string(),
+});
+type Timer = z.infer<typeof Timer>;
+
+export interface StuckParts {
+  store: Store;
+  outbox: Outbox;
+  reader: EventReader;
+  alerts: Alerts;
+  nodes: NodeTable;
+  sessions: Sessions;
+  jobs: Jobs;
+  runs: Runs;
+  inbox: ApprovalInbox;
+  notifier: Notifier;
+}
+
+/** Holds an event for a route that has `stuck`. The timer is an outbox row, so it fires once, also across a restart. */
+export class StuckTimers {
+  private readonly post: Post<Timer>;
+
+  constructor(private readonly parts: StuckParts) {
+    this.post = parts.outbox.timer('route.stuck', Timer, (timer) => this.fire(timer));
+  }
+
+  /** A later event of the same type about the same thing starts the time anew. */
+  set(event: Omit<Event, 'at'>, { route: { target }, delayMs }: Delivery): void {
+    const { id, type, data, sessionId, runId, project, node } = event;
+    const own = approvalIdOf(event) ?? (type === 'alert.raised' ? String(data.cause) : undefined);
+    const subject = own ?? (type.startsWith('session.') ? sessionId : runId) ?? `${node}/${project}`;
+    this.wait(
+      { eventId: id, target, stuckMs: delayMs, destination: `stuck/${target}/${delayMs}/${type}/${subject}` },
+      delayMs,
+    );
+  }
+
+  private wait(timer: Timer, delayMs: number): void {
+    this.post(timer, {
+      destination: timer.destination,
+      coalesce: true,
+      notBefore: new Date(Date.now() + delayMs),
+    });
+  }
+
+  private fire(timer: Timer): void {
+    const { reader, sessions, notifier } = this.parts;
+    const event = reader.find(timer.eventId);
+    if (!event) return;
+    // Unreachable is not stuck: the session may be hard at work.
+    if (event.type.startsWith('session.') && sessions.get(event.sessionId ?? '')?.status === 'unreachable')
+      return this.wait(timer, Math.min(timer.stuckMs, LOOK_AGAIN_MS));
+    if (this.stands(event)) notifier.notify(timer.target, event, timer.stuckMs);
+  }
+
+  /** Whether things are still as the event left them. */
+  private stands(event: Event): boolean {
+    const { alerts, nodes, runs, inbox } = this.parts;
+    const { type, data, runId, node } = event;
+    const approvalId = approvalIdOf(event);
+    const run = runs.table.find(runId ?? '');
+
+    if (approvalId !== undefined) return inbox.table.find(approvalId)?.state === 'pending';
+    if (type === 'alert.raised') return alerts.isRaised(String(data.cause));
+    if (type === 'node.offline' || type === 'node.degraded')
+      return `node.${nodes.named(node ?? '')?.status}` === type;
+    if (type === 'env.check.fail')
+      return !this.later(event, 'env.ready').some((ready) => ready.node === node);
+    if (run && run.ended_at !== null) return false;
+    if (type === 'run.started') return run?.state === 'queued';
+    if (type === 'run.waiting' || type === 'run.changed')
+      return run?.state === data.state && run?.reason === data.reason;
+    if (type === 'session.idle' || type === 'session.error') return this.isStillIdle(event);
+    return this.later(event).length === 0;
+  }
+
+  /** One whose work is being checked, or that waits for its job, is idle for a reason. */
+  private isStillIdle(event: Event): boolean {
+    const { sessions, runs, jobs } = this.parts;
+    const run = runs.table.find(event.runId ?? '');
+    if (run && (run.state === 'verifying' || jobs.wakesSessionOf(run.id))) return false;
+
+    const status = sessions.get(event.sessionId ?? '')?.status;
+    const hasWorkedSince = this.later(event, 'session.busy').some(
+      ({ sessionId }) => sessionId === event.sessionId,
+    );
+    return (status === 'idle' || status === 'error') && !hasWorkedSince;
+  }
+
+  /** The events since, of its run or else of its project. */
+  private later({ id, runId, project }: Event, type?: string): Event[] {
+    const filter = { after: String(id), type, run: runId ?? undefined, project: project ?? undefined };
+    return this.parts.reader.page(filter, HAL, type === undefined ? 1 : 1000).items;
+  }
+}

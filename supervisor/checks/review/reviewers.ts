@@ -1,0 +1,131 @@
+import { HalError } from '../../../protocol/errors.js';
+import { runHandover, sessionBusy } from '../../../protocol/events/index.js';
+import { SHELL_TOOL } from '../../../protocol/permissions/rules.js';
+import { commandsIn } from '../../../protocol/permissions/shell.js';
+import type { ForDiff } from '../../../protocol/requests.js';
+import { isReadOnly, type Role, type RoleEntry } from '../../../protocol/roles/role.js';
+import type { EventLog } from '../../core/index.js';
+import type { NodeTable, Sessions } from '../../nodes/index.js';
+import { hasOwnDiff, roleAmong, type RunRow, type Runs, settingsBelow } from '../../runs/index.js';
+import type { ReviewTable } from './table.js';
+import { reviewGoal } from './wording.js';
+
+export interface ReviewerParts {
+  table: ReviewTable;
+  events: EventLog;
+  nodes: NodeTable;
+  runs: Runs;
+  sessions: Sessions;
+  rolesKnownTo: (run: RunRow) => RoleEntry[];
+}
+
+/** What is to be judged. */
+export interface Submission {
+  attemptId: string;
+  commit: string;
+  cautions: string[];
+}
+
+/** Starts reviewers, and ends those whose verdict could no longer count. */
+export class Reviewers {
+  constructor(private readonly parts: ReviewerParts) {
+    const { events, runs } = parts;
+    const { table, lifecycle } = runs;
+
+    events.on(sessionBusy, (event) => this.dismiss(lifecycle.runOf(event)?.id));
+    events.on(runHandover, ({ runId }) => this.dismiss(runId));
+    lifecycle.changes.on('ended', ({ duty, parent_id }) => {
+      if (duty === 'review' && parent_id !== null)
+        lifecycle.change(parent_id, { news: 'a review has ended' });
+    });
+
+    // Said at the start, while somebody may still be there to mend it.
+    lifecycle.changes.on('begun', (run) => {
+      const roles = this.rolesFor(run);
+      if (typeof roles === 'string')
+        table.update(run.id, { notice: [table.get(run.id).notice, roles].filter(Boolean).join(' ') });
+    });
+  }
+
+  /** The work of a delegate in its parent's directory is part of the parent's diff, and is reviewed there. */
+  namesFor(run: RunRow): string[] {
+    const { review = [] } = this.parts.runs.configOf(run.project);
+    return review.length > 0 && !run.is_guest && hasOwnDiff(run) ? review : [];
+  }
+
+  /** Gives the problem instead, if one of them will not do. */
+  rolesFor(run: RunRow): Role[] | string {
+    const names = this.namesFor(run);
+    const known = names.length > 0 ? this.parts.rolesKnownTo(run) : [];
+    try {
+      const roles = names.map((name) => asReviewer(roleAmong(known, name)));
+      return [...new Map(roles.map((role) => [role.name, role])).values()];
+    } catch (error) {
+      return `The \`review\` of ${run.project} cannot take place. ${HalError.from(error).explanation}`;
+    }
+  }
+
+  /** Call inside a transaction. */
+  start(role: Role, reviewed: RunRow, { attemptId, commit, cautions }: Submission): void {
+    const { table, nodes, runs, sessions } = this.parts;
+    const node = nodes.get(reviewed.node_id);
+    if (!node) throw new HalError('unknown_node', `The node of run ${reviewed.id} is gone.`);
+
+    const goal = reviewGoal(reviewed, {
+      cautions,
+      messages: runs.messages.deliveredTexts(reviewed.id),
+      claim: sessions.viewOf(reviewed.session_id ?? '').turn?.report.summary ?? '',
+      earlier: table
+        .of(reviewed.id)
+        .findLast((review) => review.role === role.name && review.verdict !== null),
+    });
+    const id = runs.admission.nextId();
+    table.add(reviewed.id, { runId: id, attemptId, role: role.name, commit });
+    runs.admission.admit({
+      ...settingsBelow(reviewed, withVerify(role, reviewed.verify), runs.configOf(reviewed.project), node),
+      id,
+      project: reviewed.project,
+      goal,
+      parent_id: reviewed.id,
+      duty: 'review',
+      is_guest: 1,
+      node,
+      stays_on_node: 1,
+      by: `the review of run ${reviewed.id}`,
+    });
+  }
+
+  diffFor(reviewerId: string): ForDiff | undefined {
+    const review = this.parts.table.by(reviewerId);
+    const { project, parent_id } = this.parts.runs.table.get(reviewerId);
+    return review && parent_id !== null ? { project, runId: parent_id, commit: review.commit } : undefined;
+  }
+
+  private dismiss(reviewedId: string | null | undefined): void {
+    const { table, lifecycle } = this.parts.runs;
+    const end = {
+      state: 'killed',
+      detail: `Run ${reviewedId} has gone on, and will be reviewed anew.`,
+    } as const;
+    for (const { id, duty } of table.liveChildrenOf(reviewedId ?? '').toReversed())
+      if (duty === 'review') lifecycle.change(id, { end, news: 'there is nothing left to review' });
+  }
+}
+
+/** A reader may run the commands that its rules name. Its own rules come later, and so win. */
+function withVerify(role: Role, verify: string | null): Role {
+  const rules = commandsIn(verify ?? '').map(
+    (pattern) => ({ tool: SHELL_TOOL, pattern, action: 'allow' }) as const,
+  );
+  return { ...role, permissions: [...rules, ...role.permissions] };
+}
+
+/** A delegate could change the very files that are being judged, so a reviewer has none. */
+function asReviewer(role: Role): Role {
+  if (isReadOnly(role)) return { ...role, delegates: [] };
+  throw new HalError(
+    'bad_role',
+    `The role ${role.name} can change files, which a reviewer may not.`,
+    `Name another, or set \`edit: false\` and \`shell: read\` in ${role.file}.`,
+  );
+}

@@ -1,0 +1,35 @@
+// What every group builds on: SQLite, the event log, the outbox, commands, access and Temporal.
+
+export { type Actor, BEYOND_TEAM, HAL, requireAccess, type TokenHolder } from './access/actor.js';
+export { localToken } from './access/local-token.js';
+export { bearerOf, WrongSecret } from './access/secrets.js';
+export { isLinkCode, type SignIn } from './access/sign-ins.js';
+export { type NodeCredential, SERVER_TOKEN_ID, Tokens } from './access/tokens.js';
+export { EVERY_TEAM, maySee, type Visibility, VISIBLE, visibleTo } from './access/visibility.js';
+export { Alerts } from './alerts/alerts.js';
+export { alertOnFaults } from './alerts/faults.js';
+export type { Capability, Restore } from './capability.js';
+export { askAs, type Dispatch } from './commands/ask.js';
+export { Audit } from './commands/audit.js';
+export { Dispatcher } from './commands/dispatcher.js';
+export {
+  type CommandHandler,
+  type DownloadHandler,
+  handle,
+  handleAfter,
+  parseArguments,
+} from './commands/handler.js';
+export { EventLog, type NewEvent, type Subject } from './events/log.js';
+export { Projections } from './events/projections.js';
+export { EventReader } from './events/reader.js';
+export { Outbox, type Post } from './outbox/outbox.js';
+export { CONFIG_ALERT, createReload, reloadOnHangUp } from './settings/reload.js';
+export { Settings } from './settings/settings.js';
+export { type ConfiguredTeam, Teams } from './settings/teams.js';
+export { lockAcrossContainers } from './store/folder-lock.js';
+export { newId } from './store/ids.js';
+export { pageFrom, pageWithin, rowsAfter, rowsBefore, toPage } from './store/paging.js';
+export { DATABASE_FILE, type Statement, Store, type WriteBuffer } from './store/store.js';
+export { Workflows } from './temporal/client.js';
+export { TEMPORAL_ALERT } from './temporal/health.js';
+export { TEMPORAL_DESTINATIONS, WorkflowKeeper } from './temporal/registry.js';

@@ -1,0 +1,55 @@
+import type { Logger } from '../../../platform/log.js';
+import { pause } from '../../../platform/waiting.js';
+import { type HalError, messageOf } from '../../../protocol/errors.js';
+import { EVERY_TEAM } from '../access/visibility.js';
+import type { Alerts } from '../alerts/alerts.js';
+import type { Workflows } from './client.js';
+import type { Endpoint } from './endpoint.js';
+import { clientProblem, missingAttributes, workerProblem } from './problems.js';
+import type { TemporalWorker } from './worker.js';
+
+const HEARTBEAT_MS = 3000;
+export const TEMPORAL_ALERT = 'temporal';
+
+export interface HealthNeeds {
+  endpoint: Endpoint;
+  workflows: Workflows;
+  worker: TemporalWorker;
+  alerts: Alerts;
+  log: Logger;
+}
+
+/** Temporal's heartbeat: keeps an alert up for as long as Temporal cannot be used. */
+export async function watchHealth(needs: HealthNeeds, signal: AbortSignal): Promise<void> {
+  const { alerts, log } = needs;
+  let last: HalError | undefined;
+  while (!signal.aborted) {
+    const problem = await findProblem(needs, signal);
+    if (signal.aborted) return;
+    if (problem && problem.hint !== last?.hint) log.warn(problem.explanation);
+    if (last && !problem) log.info('Temporal is in order again.');
+    last = problem;
+
+    try {
+      if (problem) alerts.raise(TEMPORAL_ALERT, problem, { teams: EVERY_TEAM });
+      else alerts.clear(TEMPORAL_ALERT);
+    } catch (error) {
+      log.error(`An alert cannot be recorded: ${messageOf(error)}`);
+    }
+    await pause(HEARTBEAT_MS, signal);
+  }
+}
+
+async function findProblem(
+  { endpoint, workflows, worker }: HealthNeeds,
+  signal: AbortSignal,
+): Promise<HalError | undefined> {
+  try {
+    const hasAttributes = await workflows.probe();
+    const failure = await worker.lastingFailure(signal);
+    if (failure !== undefined) return workerProblem(failure, endpoint);
+    return hasAttributes ? undefined : missingAttributes(endpoint);
+  } catch (error) {
+    return clientProblem(messageOf(error), endpoint);
+  }
+}

@@ -1,0 +1,211 @@
+import { DEFAULT_INTERVENTION } from '../../../protocol/config/intervention.js';
+import type { SupervisorConfig } from '../../../protocol/config/supervisor.js';
+import { toMicro } from '../../../protocol/money.js';
+import { type Actor, maySee, type Settings, type Store, type Teams } from '../../core/index.js';
+import type { RunRow, RunTable } from '../../runs/index.js';
+import { monthOf, type Period, today } from '../ledger/calendar.js';
+import { type Totals, WHOLE_FLEET } from '../ledger/totals.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE budget_periods (
+     key TEXT NOT NULL, first_day TEXT NOT NULL, raised INTEGER NOT NULL, warned_at INTEGER, exceeded_at INTEGER,
+     forecast_at INTEGER, approval_id TEXT UNIQUE, offered INTEGER NOT NULL, PRIMARY KEY (key, first_day));`,
+];
+
+const ALL_TIME: Period = { from: '0000-00-00', to: '9999-99-99' };
+
+export interface Budget {
+  key: string;
+  /** As in "… of the fleet's daily budget". */
+  name: string;
+  scope: { dimension: 'fleet' | 'team' | 'project' | 'run'; key: string };
+  span: 'run' | 'day' | 'month';
+  /** In micro-dollars, like every amount here, and before any raise. */
+  base: number;
+  action: 'ask' | 'kill' | 'alert';
+}
+
+/** What has happened to a budget in one period. Each `…At` is the limit at which that was last told. */
+export interface Marks {
+  raised: number;
+  warnedAt: number | null;
+  exceededAt: number | null;
+  forecastAt: number | null;
+  approvalId: string | null;
+  /** The raise that this approval grants. */
+  offered: number;
+}
+
+export interface Standing extends Budget, Marks {
+  period: Period;
+  limit: number;
+  spent: number;
+}
+
+const UNMARKED: Marks = {
+  raised: 0,
+  warnedAt: null,
+  exceededAt: null,
+  forecastAt: null,
+  approvalId: null,
+  offered: 0,
+};
+
+function periodicBudgets(
+  scope: Budget['scope'],
+  owner: string,
+  limits: { daily_usd?: number | null; monthly_usd?: number | null } = {},
+): Budget[] {
+  const spans = [
+    ['day', 'daily', limits.daily_usd],
+    ['month', 'monthly', limits.monthly_usd],
+  ] as const;
+  return spans.flatMap(([span, word, usd]) =>
+    typeof usd === 'number'
+      ? [
+          {
+            key: [scope.dimension, scope.key, span].filter(Boolean).join('/'),
+            name: `${owner} ${word} budget`,
+            scope,
+            span,
+            base: toMicro(usd),
+            action: 'ask' as const,
+          },
+        ]
+      : [],
+  );
+}
+
+function sharedBudgetsOf({ budget, teams, projects, auto_intervention }: SupervisorConfig): Budget[] {
+  const fleet = { dimension: 'fleet', key: WHOLE_FLEET } as const;
+  const { enabled, daily_limit_usd } = {
+    ...DEFAULT_INTERVENTION.kill_on_cost,
+    ...auto_intervention.kill_on_cost,
+  };
+  return [
+    ...periodicBudgets(fleet, "the fleet's", budget),
+    ...Object.entries(teams).flatMap(([key, own]) =>
+      periodicBudgets({ dimension: 'team', key }, `the team ${key}'s`, own.budget),
+    ),
+    ...Object.entries(projects).flatMap(([key, own]) =>
+      periodicBudgets({ dimension: 'project', key }, `${key}'s`, own.budget),
+    ),
+    {
+      // Switching it on is a new budget, which has not been told of as exceeded yet.
+      key: `kill_on_cost/${enabled ? 'on' : 'off'}`,
+      name: `the daily limit of kill_on_cost${enabled ? '' : ', which only alerts'}`,
+      scope: fleet,
+      span: 'day',
+      base: toMicro(daily_limit_usd),
+      action: enabled ? 'kill' : 'alert',
+    },
+  ];
+}
+
+/** Which budgets there are, and how each stands in its present period. */
+export class Limits {
+  /** Those of projects, of teams and of the fleet. */
+  readonly shared: () => Budget[];
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly teams: Teams,
+    private readonly store: Store,
+    private readonly totals: Totals,
+    private readonly runs: RunTable,
+  ) {
+    store.migrate('budgets', MIGRATIONS);
+    this.shared = settings.derive(sharedBudgetsOf);
+  }
+
+  isCritical(project: string): boolean {
+    const { projects } = this.settings.config;
+    return Object.hasOwn(projects, project) && projects[project]?.critical === true;
+  }
+
+  /** Those that a project's spend counts towards. */
+  countingFor(project: string | null): Budget[] {
+    return this.shared().filter(({ scope }) => this.covers(scope, project));
+  }
+
+  /** Whether a shared budget takes in a project. */
+  covers({ dimension, key }: Budget['scope'], project: string | null): boolean {
+    if (dimension === 'fleet') return true;
+    return key === (dimension === 'team' ? this.teams.ofProject(project)?.name : project);
+  }
+
+  seenBy(actor: Actor): Budget[] {
+    return this.shared().filter(({ scope: { dimension, key } }) =>
+      dimension === 'project'
+        ? maySee(actor, key)
+        : !actor.team || (dimension === 'team' && key === actor.team.name),
+    );
+  }
+
+  binds({ scope, action }: Budget, run: RunRow): boolean {
+    if (action === 'alert' || (action === 'kill' && this.isCritical(run.project))) return false;
+    return scope.dimension === 'run'
+      ? this.runs.lineageOf(run).some(({ id }) => id === scope.key)
+      : this.covers(scope, run.project);
+  }
+
+  /** Those that can stop a run, its own first. */
+  binding(run: RunRow): Budget[] {
+    return [...this.ofLineage(run), ...this.shared().filter((budget) => this.binds(budget, run))];
+  }
+
+  /** Its own, and those of the runs above it. */
+  ofLineage(run: RunRow): Budget[] {
+    return this.runs.lineageOf(run).flatMap((owner) => this.ownOf(owner));
+  }
+
+  ownOf({ id, budget: base }: RunRow): Budget[] {
+    return base === null
+      ? []
+      : [
+          {
+            key: `run/${id}`,
+            name: `the budget of run ${id}`,
+            scope: { dimension: 'run', key: id },
+            span: 'run',
+            base,
+            action: 'ask',
+          },
+        ];
+  }
+
+  standingOf(budget: Budget): Standing {
+    const { key, scope, span, base } = budget;
+    const day = today();
+    const period = span === 'run' ? ALL_TIME : span === 'day' ? { from: day, to: day } : monthOf(day);
+    const marks = this.store
+      .statement<Marks>(
+        `SELECT raised, warned_at AS warnedAt, exceeded_at AS exceededAt, forecast_at AS forecastAt, approval_id AS approvalId, offered
+         FROM budget_periods WHERE key = ? AND first_day = ?`,
+      )
+      .get(key, period.from);
+    return {
+      ...budget,
+      ...(marks ?? UNMARKED),
+      period,
+      limit: base + (marks?.raised ?? 0),
+      spent: this.spentUnder(scope, period),
+    };
+  }
+
+  private spentUnder({ dimension, key }: Budget['scope'], period: Period): number {
+    if (dimension === 'team') return this.totals.of(key).spent('fleet', WHOLE_FLEET, period);
+    const keys = dimension === 'run' ? this.runs.familyOf(key) : [key];
+    return keys.reduce((sum, one) => sum + this.totals.of().spent(dimension, one, period), 0);
+  }
+
+  /** Changes `standing` too. */
+  mark(standing: Standing, marks: Partial<Marks>): void {
+    Object.assign(standing, marks);
+    this.store
+      .statement(
+        'REPLACE INTO budget_periods VALUES (@key, @firstDay, @raised, @warnedAt, @exceededAt, @forecastAt, @approvalId, @offered)',
+      )
+      .run({ ...standing, firstDay: standing.period.from });
+  }
+}

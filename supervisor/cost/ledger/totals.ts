@@ -1,0 +1,135 @@
+import type { Store, WriteBuffer } from '../../core/index.js';
+import { dayOf } from './calendar.js';
+import { type Dimension, type Sum, Sums } from './sums.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE spend_days (
+     team TEXT NOT NULL, dimension TEXT NOT NULL, key TEXT NOT NULL, day TEXT NOT NULL, tokens INTEGER NOT NULL, micro_usd INTEGER NOT NULL,
+     unpriced_tokens INTEGER NOT NULL, cut_off_calls INTEGER NOT NULL, PRIMARY KEY (team, dimension, key, day)) WITHOUT ROWID;
+   CREATE INDEX spend_by_day ON spend_days (team, dimension, day);
+   CREATE TABLE spend_quarters (
+     team TEXT NOT NULL, project TEXT NOT NULL, start INTEGER NOT NULL, micro_usd INTEGER NOT NULL, PRIMARY KEY (team, project, start)) WITHOUT ROWID;
+   CREATE TABLE spend_basis (basis TEXT NOT NULL);`,
+];
+
+const QUARTER_MS = 15 * 60_000;
+
+/** The one key of the dimension `fleet`, and the project under which all quarters are summed. */
+export const WHOLE_FLEET = '';
+/** For usage that belongs to no project or no run. No name can have a slash. */
+const NONE = 'n/a';
+
+const NO_TEAM = '';
+
+/** What one message used. */
+export interface Entry {
+  at: number;
+  model: string;
+  project: string | null;
+  node: string;
+  runId: string | null;
+  tokens: number;
+  microUsd: number | null;
+  cutOff: number;
+}
+
+/** Sums by day, so that a report costs the same however many messages there were. */
+export class Totals implements WriteBuffer {
+  /** Usage comes in floods, so each sum is written once a commit. */
+  private readonly pending = new Map<string, Omit<Entry, keyof Sum | 'cutOff'> & Sum>();
+
+  /** Each sum is kept twice: for the whole fleet, and for the team of its project. */
+  constructor(
+    private readonly store: Store,
+    private readonly teamOf: (project: string | null) => string | undefined = () => undefined,
+  ) {
+    store.migrate('totals', MIGRATIONS);
+  }
+
+  /** With -1 it takes back an entry that is being replaced. Call inside a transaction. */
+  add({ at, model, project, node, runId, tokens, microUsd, cutOff }: Entry, sign: 1 | -1): void {
+    const start = at - (at % QUARTER_MS);
+    const id = `${start}\0${model}\0${project}\0${node}\0${runId}`;
+    const sum = this.pending.get(id) ?? {
+      at: start,
+      model,
+      project,
+      node,
+      runId,
+      tokens: 0,
+      microUsd: 0,
+      unpricedTokens: 0,
+      cutOffCalls: 0,
+    };
+    this.pending.set(id, sum);
+
+    sum.tokens += sign * tokens;
+    sum.microUsd += sign * (microUsd ?? 0);
+    sum.unpricedTokens += microUsd === null ? sign * tokens : 0;
+    sum.cutOffCalls += sign * cutOff;
+    this.store.flushLater(this);
+  }
+
+  /** What one team has spent. With none, it is the whole fleet. */
+  of(team: string | null = null): Sums {
+    this.flush();
+    return new Sums(this.store, team ?? NO_TEAM);
+  }
+
+  /** `basis` names the time zone and which team owns what. With another, all is summed anew. */
+  follow(basis: string, allEntries: () => Iterable<Entry>): void {
+    const { store } = this;
+    if (store.statement<{ basis: string }>('SELECT basis FROM spend_basis').get()?.basis === basis) return;
+
+    store.transaction(() => {
+      for (const table of ['spend_days', 'spend_quarters', 'spend_basis'])
+        store.statement(`DELETE FROM ${table}`).run();
+      store.statement('INSERT INTO spend_basis VALUES (?)').run(basis);
+      for (const entry of allEntries()) this.add(entry, 1);
+    });
+  }
+
+  discard(): void {
+    this.pending.clear();
+  }
+
+  flush(): void {
+    if (this.pending.size === 0) return;
+    const addToDay = this.store.statement(
+      `INSERT INTO spend_days VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+         tokens = tokens + excluded.tokens, micro_usd = micro_usd + excluded.micro_usd,
+         unpriced_tokens = unpriced_tokens + excluded.unpriced_tokens, cut_off_calls = cut_off_calls + excluded.cut_off_calls`,
+    );
+    const addToQuarter = this.store.statement(
+      'INSERT INTO spend_quarters VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET micro_usd = micro_usd + excluded.micro_usd',
+    );
+
+    for (const {
+      at,
+      model,
+      project,
+      node,
+      runId,
+      tokens,
+      microUsd,
+      unpricedTokens,
+      cutOffCalls,
+    } of this.pending.values()) {
+      // Every zone's midnight is the start of a quarter of an hour.
+      const day = dayOf(new Date(at));
+      const keys: Record<Dimension, string> = {
+        fleet: WHOLE_FLEET,
+        model,
+        project: project ?? NONE,
+        node,
+        run: runId ?? NONE,
+      };
+      for (const team of new Set([NO_TEAM, this.teamOf(project) ?? NO_TEAM])) {
+        for (const [dimension, key] of Object.entries(keys))
+          addToDay.run(team, dimension, key, day, tokens, microUsd, unpricedTokens, cutOffCalls);
+        for (const key of [WHOLE_FLEET, keys.project]) addToQuarter.run(team, key, at, microUsd);
+      }
+    }
+    this.pending.clear();
+  }
+}

@@ -1,0 +1,110 @@
+import type { IncomingMessage } from 'node:http';
+import proxyAddr from '@fastify/proxy-addr';
+import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
+import type { Logger } from '../../../platform/log.js';
+import type { ServerConfig } from '../../../protocol/config/supervisor.js';
+import { isWeakToken, TOKEN_SHAPE } from '../../../protocol/tokens.js';
+import { type TokenHolder, WrongSecret } from '../../core/index.js';
+import { RateLimited } from './refusals.js';
+import { Strangers } from './unauthenticated.js';
+
+const WRONG_TOKENS_A_MINUTE = 10;
+/** A client may use this many seconds' worth of requests in one burst. */
+const RATE_WINDOW_SEC = 10;
+
+/** Every request and every WebSocket passes here, before anything is read of it. */
+export class Gate {
+  readonly strangers: Strangers;
+  private readonly guesses = new RateLimiterMemory({ points: WRONG_TOKENS_A_MINUTE, duration: 60 });
+  private readonly requests: RateLimiterMemory;
+  private readonly admitted = new WeakSet<IncomingMessage>();
+  private readonly isProxy: (address: string, hop: number) => boolean;
+
+  constructor(
+    private readonly config: ServerConfig,
+    private readonly log: Logger,
+  ) {
+    this.strangers = new Strangers(config.tls !== null);
+    this.requests = new RateLimiterMemory({
+      points: config.requests_per_second * RATE_WINDOW_SEC,
+      duration: RATE_WINDOW_SEC,
+    });
+    this.isProxy = proxyAddr.compile(config.trusted_proxies);
+  }
+
+  /** The caller's own, also behind a trusted proxy. */
+  addressOf(request: IncomingMessage): string {
+    return request.socket.remoteAddress === undefined ? '' : proxyAddr(request, this.isProxy);
+  }
+
+  isEncrypted({ socket, headers }: IncomingMessage): boolean {
+    const isProxied = this.isProxy(socket.remoteAddress ?? '', 0);
+    return isProxied ? /^(https|wss)/.test(String(headers['x-forwarded-proto'])) : this.config.tls !== null;
+  }
+
+  /** `identify` tells who calls, and throws if it cannot. An address whose tokens are wrong too often has to wait. */
+  async admit<Holder>(request: IncomingMessage, identify: () => Holder): Promise<Holder> {
+    const address = this.addressOf(request);
+    // Counted beforehand, or many guesses at once would all be judged before the first was counted.
+    const isCounted = this.couldBeGuessed(request);
+    if (isCounted) await this.countGuess(address);
+
+    try {
+      const holder = identify();
+      if (isCounted) void this.guesses.reward(address);
+      this.admitted.add(request);
+      this.strangers.release(request.socket);
+      return holder;
+    } catch (error) {
+      await this.countIfStranger(request);
+      if (!(error instanceof WrongSecret)) throw error;
+
+      if (!isCounted) await this.countGuess(address);
+      this.log.warn({ address }, 'A token was wrong.');
+      throw error;
+    }
+  }
+
+  /** Reads and changes are counted apart, so that no script that polls can keep a person from the brakes. */
+  async countFor({ tokenId }: TokenHolder, { method }: IncomingMessage): Promise<void> {
+    await this.count(`${tokenId}/${method === 'GET' || method === 'HEAD'}`, 'This token');
+  }
+
+  async countIfStranger(request: IncomingMessage): Promise<void> {
+    if (!this.admitted.has(request)) await this.count(this.addressOf(request), 'This address');
+  }
+
+  private async count(key: string, who: string): Promise<void> {
+    const waitMs = await waitAfterOneMore(this.requests, key);
+    const message = `${who} has made more than ${this.requests.points} requests in ${RATE_WINDOW_SEC} seconds.`;
+    if (waitMs !== undefined)
+      throw new RateLimited(message, waitMs, 'The limit is server.requests_per_second.');
+  }
+
+  private async countGuess(address: string): Promise<void> {
+    const waitMs = await waitAfterOneMore(this.guesses, address);
+    if (waitMs !== undefined)
+      throw new RateLimited('This address has sent too many wrong tokens.', waitMs, 'Check the token first.');
+  }
+
+  /**
+   * A right token passes even while its address waits, or one bad client would lock out all behind the same proxy.
+   * That cannot hold for a weak server.auth_token, which could then be found by trying on.
+   */
+  private couldBeGuessed({ headers: { authorization = '' } }: IncomingMessage): boolean {
+    return (
+      /^Bearer /i.test(authorization) &&
+      !TOKEN_SHAPE.test(authorization) &&
+      isWeakToken(this.config.auth_token)
+    );
+  }
+}
+
+/** Undefined while the key is within its limit. */
+async function waitAfterOneMore(limiter: RateLimiterMemory, key: string): Promise<number | undefined> {
+  return limiter.consume(key).then(
+    () => undefined,
+    (refusal: unknown) =>
+      refusal instanceof RateLimiterRes ? refusal.msBeforeNext : Promise.reject(refusal),
+  );
+}

@@ -1,2 +1,0 @@
-export { Gate } from './gate.js';
-export { refuseOnSocket, RateLimited } from './refusals.js';

@@ -1,2 +1,0 @@
-export { Hub, type Peer } from './hub.js';
-export { PostedRequests } from './posted-requests.js';

@@ -1,2 +1,0 @@
-export { NodeIdentities } from './identities.js';
-export { screenOf } from './screen.js';

@@ -1,1 +1,0 @@
-export { Manifests } from './manifests.js';

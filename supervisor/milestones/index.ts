@@ -1,2 +1,0 @@
-export { Milestones } from './milestones.js';
-export type { MilestoneRow } from './table.js';

@@ -1,0 +1,90 @@
+import {
+  dashboardCommand,
+  nodeInviteCommand,
+  tokenCreateCommand,
+  tokenListCommand,
+  tokenRevokeCommand,
+  whoamiCommand,
+} from '../../../protocol/commands/index.js';
+import { HalError } from '../../../protocol/errors.js';
+import { PAGES } from '../../../protocol/http/dashboard.js';
+import { didYouMean } from '../../../protocol/text.js';
+import {
+  type Actor,
+  BEYOND_TEAM,
+  type Capability,
+  handle,
+  type Settings,
+  type Store,
+  type Teams,
+  type Tokens,
+} from '../../core/index.js';
+import { requireNode } from '../fleet/names.js';
+import type { NodeTable } from '../fleet/table.js';
+import { installLine, ownAddress, pinOf, warningsAbout } from './install-line.js';
+
+export interface CredentialNeeds {
+  tokens: Tokens;
+  settings: Settings;
+  teams: Teams;
+  nodes: NodeTable;
+  store: Store;
+}
+
+/** The commands that hand out tokens, invites and sign-in links, and take them back. */
+export function createCredentials({ tokens, settings, teams, nodes, store }: CredentialNeeds): Capability {
+  const { public_url, tls } = settings.config.server;
+
+  /** The same refusal for another team as for none, so that it tells of no other. */
+  function teamFor(typed: string | undefined, { team: own }: Actor): string | null {
+    if (own && typed !== undefined && typed !== own.name)
+      throw new HalError('forbidden', `You can make tokens only for the team ${own.name}.`, BEYOND_TEAM);
+    if (typed === undefined || teams.named(typed)) return typed ?? own?.name ?? null;
+
+    const known = teams.all().map(({ name }) => name);
+    throw new HalError('unknown_team', `There is no team "${typed}".`, didYouMean(typed, known));
+  }
+
+  const create = handle(tokenCreateCommand, ({ name, access, team, node }, actor) => {
+    if (node !== undefined && access !== 'node')
+      throw new HalError('bad_request', 'Only a node token can be for a node.', 'Give it node access.');
+    if (access === 'node' && actor.team)
+      throw new HalError('forbidden', 'Nodes belong to the fleet, and so do their tokens.', BEYOND_TEAM);
+
+    const nodeId = node === undefined ? null : requireNode(node, nodes.list()).id;
+    return tokens.create(name, access, actor.name, { team: teamFor(team, actor), nodeId });
+  });
+
+  const dashboard = handle(dashboardCommand, (_args, actor) => {
+    if (actor.tokenId === undefined)
+      throw new HalError('forbidden', 'Only the holder of a token can get a sign-in link.');
+
+    const { secret, expiresAt } = tokens.signIns.issue('link', actor.tokenId);
+    return { url: ownAddress(public_url, actor) + PAGES.signIn(secret), expiresAt: expiresAt.toISOString() };
+  });
+
+  const invite = handle(nodeInviteCommand, ({ uses, project = [], team, expiresMinutes }, actor) => {
+    const url = ownAddress(public_url, actor);
+    const expiresAt = new Date(Date.now() + expiresMinutes * 60_000).toISOString();
+    const { id, token } = tokens.invites.create(uses, expiresAt, actor.name, teamFor(team, actor));
+    const command = installLine(url, token, project, tls?.ca === undefined ? undefined : pinOf(tls.cert));
+    return { id, token, command, expiresAt, uses, warnings: warningsAbout(url) };
+  });
+
+  settings.changes.on('reloaded', (changed) => {
+    if (changed.includes('teams')) store.afterCommit(() => tokens.closeTeamsConnections());
+  });
+
+  return {
+    // Links that were spent, and browsers that were signed out, would be good again.
+    restored: () => tokens.signIns.endAll(),
+    commands: [
+      create,
+      dashboard,
+      invite,
+      handle(tokenListCommand, ({ limit, after }, { team }) => tokens.list(limit, after, team?.name)),
+      handle(tokenRevokeCommand, ({ id }, { team }) => tokens.revoke(id, team?.name)),
+      handle(whoamiCommand, (_args, { name, access, team }) => ({ name, access, team: team?.name ?? null })),
+    ],
+  };
+}

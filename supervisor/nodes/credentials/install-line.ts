@@ -1,0 +1,44 @@
+import { createHash } from 'node:crypto';
+import { readCertificates } from '../../../platform/certificates.js';
+import { shellLine, shellQuote } from '../../../platform/shell.js';
+import { INSTALLER_PATH } from '../../../protocol/commands/index.js';
+import { HalError } from '../../../protocol/errors.js';
+import { isAnyAddress, isLoopback } from '../../../protocol/http/loopback.js';
+import type { Actor } from '../../core/index.js';
+
+const SET_PUBLIC_URL = 'Set server.public_url to the address by which nodes reach the supervisor.';
+
+export function ownAddress(publicUrl: string | null, { origin }: Actor): string {
+  const url = publicUrl ?? origin;
+  if (url !== undefined) return url;
+  throw new HalError('bad_config', 'The supervisor does not know its own address.', SET_PUBLIC_URL);
+}
+
+export function warningsAbout(url: string): string[] {
+  const { hostname } = new URL(url);
+  return isLoopback(hostname) || isAnyAddress(hostname)
+    ? [`${url} is a loopback address, which no other machine can reach. ${SET_PUBLIC_URL}`]
+    : [];
+}
+
+/** As curl takes it: the hash of the certificate's public key. */
+export function pinOf(certificateFile: string): string {
+  const key = readCertificates(certificateFile)[0]?.publicKey.export({ type: 'spki', format: 'der' });
+  return `sha256//${createHash('sha256')
+    .update(key ?? '')
+    .digest('base64')}`;
+}
+
+/**
+ * Each project is NAME or NAME=DIR. A new machine does not know a private authority, so curl checks the `pin` in
+ * its place. The installer that it gets brings the authority along.
+ */
+export function installLine(url: string, invite: string, projects: string[], pin?: string): string {
+  const trust = pin === undefined ? [] : ['--insecure', '--pinnedpubkey', pin];
+  return [
+    shellLine(['curl', '-fsSL', ...trust, url + INSTALLER_PATH]),
+    '|',
+    shellLine(['sudo', 'bash', '-s', '--', '--supervisor', url, '--invite', invite]),
+    ...projects.map((project) => `--project ${project.split('=').map(shellQuote).join('=')}`),
+  ].join(' ');
+}

@@ -1,0 +1,67 @@
+import {
+  agentMdDiffCommand,
+  agentMdShowCommand,
+  agentMdSyncCommand,
+  envCheckCommand,
+  envDriftCommand,
+  envStatusCommand,
+} from '../../../protocol/commands/index.js';
+import { AGENT_MD } from '../../../protocol/environment/names.js';
+import {
+  agentMdOf,
+  checkSites,
+  diffSites,
+  driftOf,
+  provisionSites,
+} from '../../../protocol/environment/operations.js';
+import { type CommandHandler, handle, handleAfter, pageFrom, rowsAfter } from '../../core/index.js';
+import type { ReportTable } from './reports.js';
+import type { Sites } from './sites.js';
+
+async function answering<Result>(answer: Promise<Result>): Promise<() => Result> {
+  const result = await answer;
+  return () => result;
+}
+
+export function environmentHandlers(sites: Sites, reports: ReportTable): CommandHandler[] {
+  return [
+    handle(envStatusCommand, ({ after, limit, status, ...choice }, actor) => {
+      const offset = rowsAfter(after);
+      const filter = {
+        ...sites.filterOf(choice, actor),
+        driftedOnly: false,
+        status,
+        offset,
+        limit: limit + 1,
+      };
+      return pageFrom(reports.list(filter, actor), offset, limit);
+    }),
+
+    handle(envDriftCommand, ({ after, limit, ...choice }, actor) => {
+      const offset = rowsAfter(after);
+      const filter = {
+        ...sites.filterOf(choice, actor),
+        driftedOnly: true,
+        status: undefined,
+        offset: 0,
+        limit: -1,
+      };
+      return pageFrom(reports.list(filter, actor).flatMap(driftOf).slice(offset), offset, limit);
+    }),
+
+    handleAfter(envCheckCommand, (choice, actor) => answering(checkSites(sites.chosen(choice, actor)))),
+
+    handleAfter(agentMdSyncCommand, ({ dryRun, force, ...choice }, actor) =>
+      answering(provisionSites(sites.listed(choice, actor), { dryRun, force, only: AGENT_MD })),
+    ),
+
+    handleAfter(agentMdDiffCommand, (choice, actor) => answering(diffSites(sites.listed(choice, actor)))),
+
+    handleAfter(agentMdShowCommand, async (choice, actor) => {
+      const { project, spec } = sites.specOf(choice.project, actor);
+      const [site] = choice.node === undefined ? [] : sites.listed(choice, actor);
+      const content = site ? await agentMdOf(site) : spec.agentMd;
+      return () => ({ project, node: site?.node ?? null, content });
+    }),
+  ];
+}

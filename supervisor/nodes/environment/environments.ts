@@ -1,0 +1,38 @@
+import { CHECKS_WORKFLOW } from '../../../protocol/workflows.js';
+import type { Capability, Workflows } from '../../core/index.js';
+import type { Fleet } from '../fleet/fleet.js';
+import { environmentHandlers } from './commands.js';
+import { Sites } from './sites.js';
+import { type SurveyNeeds, Surveys } from './surveys.js';
+
+export interface Environments extends Capability {
+  surveys: Surveys;
+  sites: Sites;
+}
+
+/** Checks of each node's environments: when it registers, when the manifest changes, on a schedule and on demand. */
+export function createEnvironments(
+  needs: Omit<SurveyNeeds, 'nodes'> & { fleet: Fleet; workflows: Workflows; intervalMinutes: number },
+): Environments {
+  const { store, hub, fleet, manifests, workflows, intervalMinutes } = needs;
+  const surveys = new Surveys({ ...needs, nodes: fleet.nodes });
+  const sites = new Sites(fleet, manifests, surveys);
+  workflows.schedule({
+    id: 'environment-checks',
+    workflowType: CHECKS_WORKFLOW,
+    when: { everyMs: intervalMinutes * 60_000 },
+  });
+
+  async function orderEnvironmentChecks(): Promise<number> {
+    const connected = fleet.nodes.list().filter(({ id }) => hub.isConnected(id));
+    store.transaction(() => connected.forEach((node) => surveys.orderChecksOf(node)));
+    return connected.length;
+  }
+
+  return {
+    surveys,
+    sites,
+    commands: environmentHandlers(sites, surveys.reports),
+    activities: { orderEnvironmentChecks },
+  };
+}

@@ -1,0 +1,94 @@
+import { withTimeLimit } from '../../../platform/time-limit.js';
+import { type Choice, notInManifest, type Site } from '../../../protocol/environment/operations.js';
+import type { ProjectSpec } from '../../../protocol/environment/spec.js';
+import { HalError } from '../../../protocol/errors.js';
+import type { Node } from '../../../protocol/records.js';
+import { readAgentMd } from '../../../protocol/requests.js';
+import { matchName } from '../../../protocol/text.js';
+import { type Actor, maySee } from '../../core/index.js';
+import type { Fleet } from '../fleet/fleet.js';
+import { requireNode, requireProject } from '../fleet/names.js';
+import type { Manifests } from '../manifest/manifests.js';
+import type { ReportFilter } from './reports.js';
+import type { Surveys } from './surveys.js';
+
+/** Within what halctl waits for a change, and for a query. */
+const SURVEY_LIMIT_MS = 25_000;
+const READ_LIMIT_MS = 8000;
+
+export type NodeSite = Site & { nodeId: string };
+
+/** Finds the projects on nodes that a command is about. */
+export class Sites {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly manifests: Manifests,
+    private readonly surveys: Surveys,
+  ) {}
+
+  filterOf({ node, project }: Choice, actor: Actor): ReportFilter {
+    const { nodes } = this.fleet;
+    const known = nodes.projectNames().filter((name) => maySee(actor, name));
+    return {
+      nodeId: node === undefined ? undefined : requireNode(node, nodes.seenBy(actor)).id,
+      project: project === undefined ? undefined : requireProject(project, known),
+    };
+  }
+
+  chosen(choice: Choice, actor: Actor): NodeSite[] {
+    this.manifests.refresh();
+    const { nodeId, project } = this.filterOf(choice, actor);
+    const sites = this.fleet.nodes
+      .list()
+      .filter(({ id }) => id === (nodeId ?? id))
+      .flatMap((node) => node.projects.map((name) => this.siteOf(node, name)))
+      .filter((site) => site.project === (project ?? site.project) && maySee(actor, site.project));
+    if (sites.length > 0 || project === undefined) return sites;
+    throw new HalError('unknown_project', `Node ${choice.node} has no project "${project}".`);
+  }
+
+  /** Those of them for which Hal keeps an AGENT.md. */
+  listed(choice: Choice, actor: Actor): NodeSite[] {
+    const sites = this.chosen(choice, actor).filter(({ project }) => this.manifests.specOf(project) !== null);
+    if (sites.length === 0 && choice.project !== undefined) throw notInManifest(choice.project);
+    return sites;
+  }
+
+  /** A project can be in the manifest before any node has it. */
+  specOf(typed: string, actor: Actor): { project: string; spec: ProjectSpec } {
+    this.manifests.refresh();
+    const project =
+      matchName(
+        typed,
+        this.manifests.projectNames().filter((name) => maySee(actor, name)),
+      ) ?? typed;
+    const spec = this.manifests.specOf(project);
+    if (spec === null || !maySee(actor, project)) throw notInManifest(typed);
+    return { project, spec };
+  }
+
+  private siteOf({ id: nodeId, name, status }: Node, project: string): NodeSite {
+    const late = (): HalError =>
+      new HalError(
+        'timeout',
+        `Node ${name} is still checking.`,
+        '`halctl env status` shows the result when it is in.',
+      );
+    return {
+      nodeId,
+      node: name,
+      project,
+      survey: async (order) => {
+        if (status === 'offline') throw new HalError('node_offline', `Node ${name} is offline.`);
+        if (!this.surveys.canCheck(nodeId))
+          throw new HalError('unknown_request', `Node ${name} cannot check its environment.`);
+        return withTimeLimit(this.surveys.survey({ nodeId, project }, order), SURVEY_LIMIT_MS, late);
+      },
+      readAgentMd: async () => {
+        const spec = this.manifests.specOf(project);
+        if (spec === null) throw notInManifest(project);
+        return this.fleet.questions.ask(nodeId, readAgentMd, { project, spec }, READ_LIMIT_MS);
+      },
+    };
+  }
+}

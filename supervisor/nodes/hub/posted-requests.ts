@@ -1,0 +1,45 @@
+import * as z from 'zod';
+import type { Logger } from '../../../platform/log.js';
+import { HalError } from '../../../protocol/errors.js';
+import { requestKey, type RequestType } from '../../../protocol/requests.js';
+import type { Outbox, Post } from '../../core/index.js';
+import type { Hub } from './hub.js';
+
+const Posted = z.object({ nodeId: z.string(), name: z.string(), key: z.string(), args: z.unknown() });
+
+/** Requests that no workflow waits for, such as brakes. A node that is away gets them first when it returns. */
+export class PostedRequests {
+  private readonly enqueue: Post<z.infer<typeof Posted>>;
+
+  constructor(hub: Hub, outbox: Outbox, log: Logger, isRemoved: (nodeId: string) => boolean) {
+    this.enqueue = outbox.kind('node.request', Posted, async ({ nodeId, name, key, args }) => {
+      try {
+        await hub.request(nodeId, { name, args: z.unknown(), result: z.unknown() }, key, args);
+      } catch (thrown) {
+        const error = HalError.from(thrown);
+        if (error.code === 'node_offline' && isRemoved(nodeId)) return;
+        if (error.isTemporary) throw error;
+        log.error({ nodeId, key }, `A node refused ${name}: ${error.explanation}`);
+      }
+    });
+    hub.changes.prependListener('connected', (nodeId) => outbox.retryNow(destinationOf(nodeId, '')));
+  }
+
+  /** Requests of one run arrive in order, and one run's never wait for another's. */
+  post<Args>(
+    to: { nodeId: string; runId: string },
+    { name }: RequestType<Args, unknown>,
+    step: string,
+    args: Args,
+  ): void {
+    const { nodeId, runId } = to;
+    this.enqueue(
+      { nodeId, name, key: requestKey(runId, step), args },
+      { destination: destinationOf(nodeId, runId) },
+    );
+  }
+}
+
+function destinationOf(nodeId: string, runId: string): string {
+  return `node/${nodeId}/${runId}`;
+}

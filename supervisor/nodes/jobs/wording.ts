@@ -1,0 +1,10 @@
+import { describeJobEnd, type JobEnd } from '../../../protocol/events/index.js';
+
+/** What a session reads when a job that it asked for has ended. */
+export function wakeMessage(command: string, end: JobEnd): string {
+  return `Your job ${end.jobId}, \`${command}\`, ${describeJobEnd(end)}. ${describeOutput(end)}`;
+}
+
+export function describeOutput({ output }: JobEnd): string {
+  return output ? `Its output ends:\n\n${output}` : 'It printed nothing.';
+}

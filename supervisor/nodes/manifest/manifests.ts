@@ -1,0 +1,153 @@
+import { createHash } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { unwatchFile, watchFile } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from '../../../platform/log.js';
+import { loadBundle, type LoadedManifest, ManifestFile } from '../../../platform/manifest/index.js';
+import type { ProjectSpec } from '../../../protocol/environment/spec.js';
+import { HalError, messageOf } from '../../../protocol/errors.js';
+import { manifestUpdated } from '../../../protocol/events/index.js';
+import type { Alerts, Audit, Capability, CommandHandler, EventLog, Store } from '../../core/index.js';
+import { manifestHandlers } from './commands.js';
+import { Revisions } from './revisions.js';
+
+const ALERT = 'manifest';
+const WATCH_MS = 1000;
+
+export interface ManifestNeeds {
+  path: string;
+  store: Store;
+  events: EventLog;
+  alerts: Alerts;
+  audit: Audit;
+  log: Logger;
+}
+
+/** The manifest in force: the last good state of its files, which a PUT writes and a person may edit. */
+export class Manifests implements Capability {
+  /** Emitted inside the transaction of a new revision, for each project that it changes. */
+  readonly changes = new EventEmitter<{ spec: [project: string, before: ProjectSpec | null] }>();
+  readonly commands: CommandHandler[];
+  private readonly file: ManifestFile;
+  private readonly revisions: Revisions;
+  private readonly watched = new Set<string>();
+  private cached: LoadedManifest & { revision: number };
+
+  constructor(private readonly needs: ManifestNeeds) {
+    const file = (this.file = new ManifestFile(needs.path));
+    const revisions = (this.revisions = new Revisions(needs.store));
+    this.commands = manifestHandlers({ file, revisions, refresh: this.refresh, adopt: this.adopt });
+    this.cached = this.stored(revisions.latest());
+    // With no good one to fall back on, a bad manifest is a bad config.
+    if (this.cached.revision === 0 && file.exists) file.load();
+  }
+
+  start(): void {
+    this.refresh();
+  }
+
+  /** The backup has the manifest, and a new machine may not have its files. */
+  restored(): void {
+    const { revision, bundle } = this.current();
+    if (revision === 0 || this.file.exists) return;
+    try {
+      this.file.write(bundle, bundle);
+    } catch (error) {
+      this.needs.log.warn(
+        `The backup's manifest is in force, but its files cannot be written: ${messageOf(error)}`,
+      );
+    }
+  }
+
+  stop(): void {
+    for (const path of this.watched) unwatchFile(path, this.refresh);
+  }
+
+  specOf(project: string): ProjectSpec | null {
+    return this.current().specs.get(project) ?? null;
+  }
+
+  projectNames(): string[] {
+    return [...this.current().specs.keys()];
+  }
+
+  /** Tells whether a check was made against what is in force now. */
+  digestOf(project: string): string {
+    return createHash('sha256')
+      .update(JSON.stringify(this.specOf(project)))
+      .digest('hex');
+  }
+
+  /** Takes in a person's edits. A bad one changes nothing, and raises an alert. */
+  readonly refresh = (): void => {
+    const { alerts, log } = this.needs;
+    try {
+      const refusal = this.takeInFiles();
+      if (refusal && !alerts.isRaised(ALERT)) log.warn(refusal.message);
+      if (refusal) alerts.raise(ALERT, refusal);
+      else alerts.clear(ALERT);
+    } catch (error) {
+      log.error(`The manifest cannot be recorded: ${messageOf(error)}`);
+    }
+    this.watchFiles();
+  };
+
+  private takeInFiles(): { message: string; hint: string } | undefined {
+    const { revision } = this.current();
+    if (revision === 0 && !this.file.exists) return undefined;
+
+    let loaded: LoadedManifest;
+    try {
+      loaded = this.file.load();
+    } catch (error) {
+      const message = `The manifest is refused, and revision ${revision} stays in force. ${messageOf(error)}`;
+      return {
+        message,
+        hint: this.file.exists
+          ? HalError.from(error).hint
+          : 'Restore the file. To have no manifest, make it {}.',
+      };
+    }
+    if (!isDeepStrictEqual(loaded.bundle, this.current().bundle))
+      this.needs.store.transaction(() => {
+        this.adopt(loaded, 'an edit of its files');
+        this.needs.audit.record({ name: 'unknown', surface: 'file' }, 'manifest edit', {
+          revision: this.cached.revision,
+        });
+      });
+    return undefined;
+  }
+
+  private readonly adopt = (loaded: LoadedManifest, by: string): void => {
+    const before = this.current();
+    if (isDeepStrictEqual(loaded.bundle, before.bundle)) return;
+
+    this.needs.store.transaction(() => {
+      this.cached = { ...loaded, revision: this.revisions.add(loaded.bundle, by) };
+      this.needs.events.record(manifestUpdated, {}, { revision: this.cached.revision, by });
+      for (const project of new Set([...before.specs.keys(), ...loaded.specs.keys()])) {
+        const old = before.specs.get(project) ?? null;
+        if (!isDeepStrictEqual(old, this.specOf(project))) this.changes.emit('spec', project, old);
+      }
+    });
+  };
+
+  /** The database decides, so that a transaction which fails leaves no trace here. */
+  private current(): LoadedManifest & { revision: number } {
+    const revision = this.revisions.latest();
+    if (this.cached.revision !== revision) this.cached = this.stored(revision);
+    return this.cached;
+  }
+
+  private stored(revision: number): LoadedManifest & { revision: number } {
+    return { ...loadBundle(this.revisions.bundleOf(revision)), revision };
+  }
+
+  /** By polling, which also sees a file appear, and an editor or git replace it. */
+  private watchFiles(): void {
+    for (const path of this.file.consulted) {
+      if (!this.watched.has(path)) watchFile(path, { interval: WATCH_MS, persistent: false }, this.refresh);
+      this.watched.add(path);
+    }
+  }
+}

@@ -1,0 +1,60 @@
+import type { Installer } from '../../../platform/installer.js';
+import { VERSION } from '../../../platform/version.js';
+import { nodeUpgradeCommand, nodeUpgradesCommand, type Upgrade } from '../../../protocol/commands/index.js';
+import { HalError } from '../../../protocol/errors.js';
+import { type Capability, handle, rowsBefore, toPage } from '../../core/index.js';
+import { requireNode } from '../fleet/names.js';
+import { Rollout, type RolloutParts, UPGRADE_ALERT } from './rollout.js';
+import { type UpgradeRow, UpgradeTable } from './table.js';
+
+const WORKFLOW = 'upgrade';
+
+/** `node upgrade`: nodes take the agent that this supervisor serves, one at a time. */
+export function createUpgrades(needs: Omit<RolloutParts, 'table'> & { installer: Installer }): Capability {
+  const { store, alerts, nodes, keeper, installer } = needs;
+  const table = new UpgradeTable(store);
+  const rollout = new Rollout({ ...needs, table });
+
+  keeper.declare({
+    type: WORKFLOW,
+    describe: (key, generation) => ({
+      input: { key, generation },
+      summary: "Bring the nodes to the supervisor's agent",
+      attributes: {},
+    }),
+    onStopped: (id, how) => rollout.stop(id, `The workflow was ${how} in Temporal.`),
+  });
+
+  function recordOf({ position: _, ...upgrade }: UpgradeRow): Upgrade {
+    const turns = table.turnsOf(upgrade.id).map(({ node, state, detail }) => ({ node, state, detail }));
+    return { ...upgrade, nodes: turns, temporalUrl: keeper.linkTo(upgrade.id).temporalUrl };
+  }
+
+  const upgrade = handle(nodeUpgradeCommand, ({ node }) => {
+    const running = table.running();
+    if (running) throw new HalError('upgrade_running', `Upgrade ${running.id} is still running.`);
+
+    const chosen = node === undefined ? nodes.list() : [requireNode(node, nodes.list())];
+    if (chosen.length === 0)
+      throw new HalError('unknown_node', 'There is no node.', 'Add one with `halctl node invite`.');
+
+    const added = table.add(VERSION, installer.checksum, chosen);
+    keeper.launch(WORKFLOW, added.id);
+    alerts.clear(UPGRADE_ALERT);
+    return recordOf(added);
+  });
+
+  const list = handle(nodeUpgradesCommand, ({ after, limit }) =>
+    toPage(table.newestFirst(rowsBefore(after), limit + 1), limit, {
+      cursorOf: ({ position }) => position,
+      itemOf: recordOf,
+    }),
+  );
+
+  function restored(): void {
+    const running = table.running();
+    if (running) rollout.stop(running.id, 'The supervisor was restored from a backup.');
+  }
+
+  return { commands: [upgrade, list], activities: rollout.activities, restored };
+}

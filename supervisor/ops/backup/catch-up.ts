@@ -1,0 +1,129 @@
+import * as z from 'zod';
+import type { Logger } from '../../../platform/log.js';
+import { messageOf } from '../../../protocol/errors.js';
+import { alertCleared, nodeRetold } from '../../../protocol/events/index.js';
+import { shortCommit } from '../../../protocol/format.js';
+import type { Node } from '../../../protocol/records.js';
+import { retellNode } from '../../../protocol/requests.js';
+import { sentence, shorten } from '../../../protocol/text.js';
+import type { Alerts, Audit, Capability, Outbox, Restore, Store } from '../../core/index.js';
+import type { Fleet, Hub } from '../../nodes/index.js';
+import { HALT, RESTORE_HOLD } from '../../runs/index.js';
+import { awaitingReports, liftHolds, reconcile, type ReconcileParts } from './reconcile.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE last_restore (backup_at TEXT NOT NULL, fresh INTEGER NOT NULL);
+   CREATE TABLE restore_reports (node_id TEXT PRIMARY KEY);`,
+];
+
+const LAST_RESTORE = 'SELECT backup_at AS backupAt, fresh FROM last_restore';
+const LOST_RUNS_ALERT = 'restore/';
+
+export interface CatchUpNeeds extends ReconcileParts {
+  store: Store;
+  outbox: Outbox;
+  alerts: Alerts;
+  hub: Hub;
+  fleet: Fleet;
+  audit: Audit;
+  log: Logger;
+}
+
+type Report = z.infer<typeof retellNode.result>;
+
+/** After a restore, each node says once what has happened since the backup. Runs are held until then. */
+export class CatchUp implements Capability {
+  constructor(private readonly needs: CatchUpNeeds) {
+    const { store, events, outbox, alerts, hub, fleet, runs, log } = needs;
+    store.migrate('restore', MIGRATIONS);
+
+    const order = outbox.kind('restore.report', z.string(), (nodeId) =>
+      this.ask(nodeId).catch((error: unknown) => {
+        log.warn({ nodeId }, `A node has not reported after the restore: ${messageOf(error)}`);
+        throw error;
+      }),
+    );
+    hub.changes.on('connected', (nodeId) => {
+      if (this.owedBy(nodeId)) order(nodeId, { destination: `restore/${nodeId}`, coalesce: true });
+    });
+
+    fleet.changes.on('node', ({ status }) => status === 'offline' && this.liftHolds());
+    fleet.changes.on('removed', () => this.liftHolds());
+    runs.lifecycle.changes.on(
+      'placed',
+      ({ id }) => runs.table.holdOf(id, RESTORE_HOLD) && store.beforeCommit(this.liftHolds),
+    );
+
+    // Whoever releases the fleet has seen them.
+    events.on(alertCleared, (_event, { cause }) => {
+      if (cause === HALT) alerts.clearOthers(LOST_RUNS_ALERT);
+    });
+  }
+
+  restored(restore: Restore): void {
+    const { store, audit, runs } = this.needs;
+    store.statement('DELETE FROM last_restore').run();
+    store.statement('DELETE FROM restore_reports').run();
+    store.statement('INSERT INTO last_restore VALUES (@backupAt, @fresh)').run(restore);
+
+    audit.record({ name: 'unknown', surface: 'file' }, 'restore', { backupAt: restore.backupAt });
+    for (const run of runs.table.live())
+      runs.lifecycle.change(run.id, {
+        set: { epoch: Math.max(run.epoch, restore.fresh) },
+        holds: { [RESTORE_HOLD]: awaitingReports(run) },
+      });
+  }
+
+  private async ask(nodeId: string): Promise<void> {
+    const { store, hub, nodes, runs } = this.needs;
+    const restore = this.owedBy(nodeId);
+    if (!restore || !hub.isConnected(nodeId)) return;
+
+    const { backupAt, fresh } = restore;
+    const spare = runs.table
+      .liveOnNode(nodeId)
+      .flatMap(({ id }) => (runs.table.holdOf(id, RESTORE_HOLD) ? [] : id));
+    const args = { lostMs: Date.now() - Date.parse(backupAt), spare, label: `restore-${fresh}` };
+    const report =
+      nodes.understands(nodeId, retellNode.name) &&
+      (await hub.request(nodeId, retellNode, `restore/${fresh}`, args));
+
+    store.transaction(() => {
+      const node = nodes.get(nodeId);
+      if (node && report) this.takeIn(node, report, fresh);
+      store.statement('INSERT INTO restore_reports VALUES (?)').run(nodeId);
+      this.liftHolds();
+    });
+  }
+
+  private takeIn(node: Node, { runs: reported, ...totals }: Report, fresh: number): void {
+    const { events, alerts, runs } = this.needs;
+    reconcile(this.needs, node, reported, fresh);
+
+    const unknown = reported.filter(({ runId, project }) => project !== null && !runs.table.find(runId));
+    events.record(nodeRetold, { node }, { ...totals, unknownRuns: unknown.map(({ runId }) => runId) });
+    if (unknown.length === 0 || !alerts.isRaised(HALT)) return;
+
+    const named = unknown.map(
+      ({ runId, project, commit }) =>
+        `${runId} of ${project}${commit ? `, done at ${shortCommit(commit)}` : ''}`,
+    );
+    alerts.raise(LOST_RUNS_ALERT + node.id, {
+      message: sentence(
+        `Node ${node.name} had runs that the backup lacks: ${shorten(named.join('; '), 600)}`,
+      ),
+      hint: 'Their work is under refs/hal/runs/ there. After `release`, dependent projects and the tasks of plans among them run again.',
+    });
+  }
+
+  private readonly liftHolds = (): void => {
+    const restore = this.needs.store.statement<Restore>(LAST_RESTORE).get();
+    if (restore) liftHolds(this.needs, (nodeId) => !this.owedBy(nodeId), restore.fresh);
+  };
+
+  /** Undefined if the node has reported, or there has been no restore. */
+  private owedBy(nodeId: string): Restore | undefined {
+    const select = `${LAST_RESTORE} WHERE NOT EXISTS (SELECT 1 FROM restore_reports WHERE node_id = ?)`;
+    return this.needs.store.statement<Restore>(select).get(nodeId);
+  }
+}

@@ -1,0 +1,138 @@
+import { runHandover } from '../../../protocol/events/index.js';
+import type { Node } from '../../../protocol/records.js';
+import { endRun, leaveRun, type RetoldRun } from '../../../protocol/requests.js';
+import { type Hold, REASONS } from '../../../protocol/workflows.js';
+import type { EventLog } from '../../core/index.js';
+import type { NodeTable, PostedRequests } from '../../nodes/index.js';
+import { type Change, PERSON_HOLD, RESTORE_HOLD, type RunRow, type Runs } from '../../runs/index.js';
+
+/** Beside the other, on a run that has left its node and is not known to have arrived. */
+const LEFT_HOLD = 'restore_left';
+
+const AWAITS_REPORTS = "Its project's nodes have yet to say what has happened since the backup.";
+const HAS_LEFT =
+  'It had left its node since the backup. It goes on once every node with its project has reported, or is removed.';
+
+export interface ReconcileParts {
+  events: EventLog;
+  posted: PostedRequests;
+  nodes: NodeTable;
+  runs: Runs;
+}
+
+export function awaitingReports({ session_id }: RunRow, detail: string = AWAITS_REPORTS): Hold {
+  return { state: null, reason: session_id === null ? 'no_node' : 'node_offline', detail };
+}
+
+/** Brings the backup's runs in line with what one node has. In whichever order nodes report, a run's latest place wins. */
+export function reconcile(parts: ReconcileParts, node: Node, reported: RetoldRun[], fresh: number): void {
+  const { table } = parts.runs;
+  for (const found of reported) {
+    const run = table.find(found.runId);
+    const isUndecided = run?.ended_at === null && table.holdOf(run.id, RESTORE_HOLD) !== null;
+    if (isUndecided && isLatestPlace(run, node, found)) follow(parts, run, node, found);
+    else if (found.state === 'open') dismiss(parts, node.id, found, Math.max(fresh, run?.epoch ?? 0));
+  }
+}
+
+/** Frees each run about which no node can have more to say. An offline one is waited for only if the run may be there. */
+export function liftHolds(
+  { nodes, runs }: ReconcileParts,
+  hasReported: (nodeId: string) => boolean,
+  fresh: number,
+): void {
+  const { table, lifecycle } = runs;
+  for (const run of table.heldBy(RESTORE_HOLD)) {
+    if (!hasReported(run.node_id)) continue;
+    const hasLeft = table.holdOf(run.id, LEFT_HOLD) !== null;
+    if (
+      nodes
+        .withProject(run.project)
+        .some(({ id, status }) => !hasReported(id) && (hasLeft || status !== 'offline'))
+    )
+      continue;
+
+    // It had arrived nowhere, so it begins again where its files still are.
+    if (hasLeft) goOn({ runs }, run, { placement: fresh, carried: null, forced: 1 });
+    lifecycle.change(run.id, {
+      holds: { [RESTORE_HOLD]: null, [LEFT_HOLD]: null },
+      news: 'its nodes have reported',
+    });
+  }
+}
+
+/** A run may have moved since the backup, or have begun elsewhere than where it waited. */
+function isLatestPlace(
+  run: RunRow,
+  { id, projects }: Node,
+  { state, placement, session }: RetoldRun,
+): boolean {
+  if (run.node_id === id) return true;
+  if (state === 'left' || !projects.includes(run.project)) return false;
+  return (
+    !run.stays_on_node || (placement ?? 0) > run.placement || (session?.number ?? 0) > run.session_number
+  );
+}
+
+function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found: RetoldRun): void {
+  const { table, lifecycle, placement } = runs;
+  const { state, session, problem } = found;
+  // A pause that reaches a node before its run also leaves a record with no place.
+  const latest = session?.number ?? -1;
+  if (state === 'left' && (run.arriving ? latest <= run.session_number : latest < run.session_number)) return;
+
+  if (run.node_id !== node.id || (found.placement ?? 0) > run.placement)
+    placement.findAt(run, node, found.placement ?? run.placement);
+  if (session && session.number > run.session_number)
+    table.update(run.id, { session_id: session.id, session_number: session.number, worked_on: node.id });
+  if (state === 'ended') return lifecycle.change(run.id, endingOf(found));
+
+  const now = table.get(run.id);
+  if (now.session_id !== null)
+    events.record(
+      runHandover,
+      { ...lifecycle.subjectOf(now), key: `${run.id}/restore/${run.epoch}` },
+      { cause: 'requested' },
+    );
+  const left = state === 'left' ? awaitingReports(now, HAS_LEFT) : null;
+  lifecycle.change(run.id, {
+    holds: { [RESTORE_HOLD]: left ?? awaitingReports(now), [LEFT_HOLD]: left },
+    news: 'a node has reported',
+  });
+  if (state === 'open') goOn({ runs }, now, {});
+  if (problem !== null)
+    lifecycle.keepHold(
+      run.id,
+      PERSON_HOLD,
+      { state: 'waiting', reason: 'snapshot_failed', detail: problem },
+      'a snapshot failed',
+    );
+}
+
+/** Only a run that has passed its checks is told its commit. With no verdict on record, it is not called verified. */
+function endingOf({ commit, verdict }: RetoldRun): Change {
+  const reason = REASONS.find((known) => known === verdict?.reason);
+  const news = 'the run had ended since the backup';
+  return commit === null
+    ? { end: { state: 'killed', detail: 'It had been killed, or had failed, since the backup.' }, news }
+    : {
+        set: { result_commit: commit, verified: Number(verdict?.verified ?? false) },
+        end: { state: 'done', ...(reason && { reason, detail: verdict?.detail ?? '' }) },
+        news,
+      };
+}
+
+/** Its node has stopped its session, so it starts the next, as after a move. */
+function goOn({ runs }: Pick<ReconcileParts, 'runs'>, { id, session_id }: RunRow, set: Change['set']): void {
+  const afterSession = session_id !== null && ({ arriving: 1, handover: 'requested' } as const);
+  runs.lifecycle.change(id, { set: { stays_on_node: 1, move_to: null, ...afterSession, ...set } });
+}
+
+/** Nothing supervises it there. The node keeps its files in a snapshot. */
+function dismiss({ posted, runs }: ReconcileParts, nodeId: string, found: RetoldRun, epoch: number): void {
+  const { runId } = found;
+  const [run, placement] = [runs.table.find(runId), found.placement ?? 1];
+  if (run?.ended_at === null)
+    posted.post({ nodeId, runId }, leaveRun, `leave/${placement}`, { runId, epoch, placement });
+  else posted.post({ nodeId, runId }, endRun, 'end', { runId, epoch, commit: run?.result_commit ?? null });
+}

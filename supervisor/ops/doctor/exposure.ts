@@ -1,0 +1,125 @@
+import { existsSync } from 'node:fs';
+import { readCertificates } from '../../../platform/certificates.js';
+import type { Diagnosis } from '../../../protocol/commands/index.js';
+import { MAKE_TOKEN } from '../../../protocol/config/values.js';
+import { isLoopback } from '../../../protocol/http/loopback.js';
+import type { Node } from '../../../protocol/records.js';
+import { isWeakToken } from '../../../protocol/tokens.js';
+import { SERVER_TOKEN_ID, type Settings, type Tokens } from '../../core/index.js';
+import type { NodeIdentities, NodeTable } from '../../nodes/index.js';
+import { fail, listed, note, orPass } from './diagnosis.js';
+
+const CERTIFICATE_WARNING_MS = 14 * 24 * 60 * 60_000;
+const GIVE_OWN_TOKEN = 'Give each its own, from `halctl token create NAME --access node --node NODE`.';
+
+export interface ExposureParts {
+  settings: Settings;
+  tokens: Pick<Tokens, 'describe'>;
+  nodes: Pick<NodeTable, 'list'>;
+  identities: Pick<NodeIdentities, 'bindingOf'>;
+}
+
+export function examineTokens({ settings, tokens, nodes, identities }: ExposureParts): Diagnosis[] {
+  const { auth_token, host } = settings.config.server;
+  const found = isWeakToken(auth_token)
+    ? [
+        fail(
+          'tokens',
+          'server.auth_token',
+          'It is short or uniform enough to be guessed.',
+          `Make another with: ${MAKE_TOKEN}`,
+        ),
+      ]
+    : [];
+
+  const holders = new Map<string, Node[]>();
+  for (const node of nodes.list()) {
+    const tokenId = identities.bindingOf(node.id)?.tokenId;
+    if (tokenId !== undefined) holders.set(tokenId, [...(holders.get(tokenId) ?? []), node]);
+  }
+  for (const [tokenId, own] of holders) {
+    const names = listed(own.map(({ name }) => name));
+    // As under `halctl up`, where a session can read the supervisor's files in any case.
+    const isOneMachine =
+      isLoopback(host) && own.length === 1 && own.every(({ address }) => isLoopback(address));
+    if (tokenId === SERVER_TOKEN_ID)
+      found.push(
+        (isOneMachine ? note : fail)(
+          'tokens',
+          'server.auth_token',
+          `It is shared with ${names}, where a session can read it and act as an admin.`,
+          GIVE_OWN_TOKEN,
+        ),
+      );
+    else if (own.length > 1)
+      found.push(
+        fail(
+          'tokens',
+          tokens.describe(tokenId).name,
+          `It is shared by ${names}, so each can pose as the others.`,
+          GIVE_OWN_TOKEN,
+        ),
+      );
+  }
+  return orPass(found, 'tokens', 'None is weak or shared.');
+}
+
+export function examineTransport({ settings, nodes, identities }: ExposureParts): Diagnosis[] {
+  const { server, temporal, channels } = settings.config;
+  const found = server.tls ? examineCertificate(server.tls.cert) : [];
+  const complain = (subject: string, detail: string, fix: string): number =>
+    found.push(fail('transport', subject, detail, fix));
+
+  if (!server.tls && !isLoopback(server.host) && server.trusted_proxies.length === 0)
+    complain(
+      'server',
+      `It listens on ${server.host} in plain text, so tokens can be read on the network.`,
+      'Set server.tls, or put it behind a proxy with TLS and name that in server.trusted_proxies.',
+    );
+  if (isPlainText(server.public_url))
+    complain('server.public_url', 'It is plain text, and not on loopback.', 'Use https://.');
+
+  const exposed = nodes
+    .list()
+    .filter(({ id, address }) => !isLoopback(address) && identities.bindingOf(id)?.encrypted === 0);
+  if (exposed.length > 0)
+    complain(
+      'nodes',
+      `These connect in plain text: ${listed(exposed.map(({ name }) => name))}.`,
+      'Give each a supervisor_url with wss://. A proxy has to send X-Forwarded-Proto.',
+    );
+
+  if (
+    temporal.address !== null &&
+    temporal.tls === null &&
+    temporal.api_key === null &&
+    isPlainText(`http://${temporal.address}`)
+  )
+    complain('temporal', 'The connection is plain text, and not on loopback.', 'Set temporal.tls.');
+  if (isPlainText(channels.n8n?.webhook_url ?? null))
+    complain('n8n', 'Its webhook is plain text, and not on loopback.', 'Use https://.');
+
+  return orPass(found, 'transport', 'Nothing leaves this machine in plain text.');
+}
+
+function isPlainText(url: string | null): boolean {
+  return url !== null && url.startsWith('http:') && URL.canParse(url) && !isLoopback(new URL(url).hostname);
+}
+
+function examineCertificate(file: string): Diagnosis[] {
+  const fix = 'Renew it, then `halctl reload`.';
+  const [certificate] = existsSync(file) ? readCertificates(file) : [];
+  if (!certificate)
+    return [fail('transport', 'server.tls.cert', `${file} no longer holds a certificate.`, fix)];
+
+  const leftMs = Date.parse(certificate.validTo) - Date.now();
+  if (leftMs > CERTIFICATE_WARNING_MS) return [];
+  return [
+    (leftMs > 0 ? note : fail)(
+      'transport',
+      'server.tls.cert',
+      `It is valid until ${certificate.validTo}.`,
+      fix,
+    ),
+  ];
+}

@@ -1,0 +1,104 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Pruning, RetentionActivities } from '../../../activities/index.js';
+import type { Logger } from '../../../platform/log.js';
+import type { SupervisorConfig } from '../../../protocol/config/supervisor.js';
+import { DAY_MS } from '../../../protocol/durations.js';
+import { codeOf, messageOf } from '../../../protocol/errors.js';
+import { pruneSnapshots, snapshotRef } from '../../../protocol/requests.js';
+import type { Alerts, Capability, Store, Workflows } from '../../core/index.js';
+import type { Hub, NodeQuestions, NodeTable } from '../../nodes/index.js';
+import type { RunRow, Runs } from '../../runs/index.js';
+import { EventPruner } from './events.js';
+
+const SHORTEST_INTERVAL_MS = 5000;
+const LONGEST_INTERVAL_MS = 60 * 60_000;
+/** How long one activity works before it returns. */
+const STEP_MS = 10_000;
+const ANSWER_LIMIT_MS = 30_000;
+
+export interface RetentionNeeds {
+  config: Pick<SupervisorConfig, 'retention_days'>;
+  store: Store;
+  hub: Hub;
+  alerts: Alerts;
+  nodes: NodeTable;
+  questions: NodeQuestions;
+  runs: Runs;
+  workflows: Workflows;
+  log: Logger;
+}
+
+/** Prunes old events, and the snapshots of runs that ended long ago. */
+export function createRetention(needs: RetentionNeeds): Capability {
+  const keptMs = needs.config.retention_days * DAY_MS;
+  const cutOff = (): string => new Date(Date.now() - keptMs).toISOString();
+  const events = new EventPruner(needs.store);
+
+  needs.workflows.schedule({
+    id: 'retention',
+    workflowType: 'retention',
+    when: { everyMs: Math.min(LONGEST_INTERVAL_MS, Math.max(SHORTEST_INTERVAL_MS, keptMs / 10)) },
+  });
+
+  const activities: RetentionActivities = {
+    pruneEvents: () => workOff(events.steps(cutOff())),
+    pruneSnapshots: () => workOff(snapshotSteps(needs, cutOff())),
+  };
+  return { activities };
+}
+
+/** Between two steps the hub gets its turn. */
+async function workOff(steps: Iterable<number> | AsyncIterable<number>): Promise<Pruning> {
+  const deadline = performance.now() + STEP_MS;
+  let pruned = 0;
+  for await (const count of steps) {
+    pruned += count;
+    if (performance.now() > deadline) return { pruned, hasMore: true };
+    await nextTurn();
+  }
+  return { pruned, hasMore: false };
+}
+
+function reminderOf(runId: string, nodeId: string): string {
+  return `unlanded/${runId}/${nodeId}`;
+}
+
+function reminderAbout({ id, project, state }: RunRow, node: string): { message: string; hint: string } {
+  const ref = snapshotRef(id, 'end');
+  return {
+    message: `${project}: the work that the ${state} run ${id} left is on no branch, so its snapshots are kept.`,
+    hint: `See it with \`halctl diff ${id}\`. On node ${node}, commit what \`git restore --source ${ref} .\` brings back, or discard it with \`git update-ref -d ${ref}\`.`,
+  };
+}
+
+/** A node that is away, or a run whose repository is not in order, is tried again the next time. */
+async function* snapshotSteps(
+  { hub, alerts, nodes, questions, runs, log }: RetentionNeeds,
+  cutOff: string,
+): AsyncGenerator<number> {
+  for (const { id: nodeId, name, projects } of nodes.list()) {
+    if (!hub.isConnected(nodeId) || !nodes.understands(nodeId, pruneSnapshots.name)) continue;
+
+    const usable = new Set(projects);
+    for (const run of runs.stays.withOldSnapshots(nodeId, cutOff)) {
+      const { id: runId, project, result_commit: keep } = run;
+      if (!usable.has(project)) continue;
+      try {
+        const order = { project, runId, keep, isDiscarded: run.reason === 'rolled_back' };
+        if ((await questions.ask(nodeId, pruneSnapshots, order, ANSWER_LIMIT_MS)).unlanded) {
+          alerts.raise(reminderOf(runId, nodeId), reminderAbout(run, name), { project });
+          continue;
+        }
+      } catch (error) {
+        log.warn({ nodeId, runId }, `A run's snapshots could not be pruned: ${messageOf(error)}`);
+        if (codeOf(error) === 'timeout' || !hub.isConnected(nodeId)) usable.clear();
+        usable.delete(project);
+        yield 0;
+        continue;
+      }
+      runs.stays.markPruned(runId, nodeId);
+      alerts.clear(reminderOf(runId, nodeId));
+      yield 1;
+    }
+  }
+}

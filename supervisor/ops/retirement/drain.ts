@@ -1,0 +1,70 @@
+import { type Departure, nodeDrainCommand } from '../../../protocol/commands/index.js';
+import { HalError } from '../../../protocol/errors.js';
+import { type CommandHandler, handleAfter } from '../../core/index.js';
+import { type Fleet, requireNode } from '../../nodes/index.js';
+import type { Moves, Plans } from '../../orchestration/index.js';
+import type { RunRow, Runs } from '../../runs/index.js';
+
+export interface DrainParts {
+  fleet: Fleet;
+  runs: Runs;
+  moves: Moves;
+  plans: Plans;
+}
+
+export function drainHandler({ fleet, runs, moves, plans }: DrainParts): CommandHandler {
+  const { table, placement, lifecycle } = runs;
+
+  /** Gives the step for the transaction. One run that has to stay holds up no other. */
+  async function prepareDeparture(run: RunRow, force: boolean): Promise<() => Departure> {
+    const staying = (detail: string) => (): Departure => ({
+      runId: run.id,
+      project: run.project,
+      to: null,
+      detail: `It stays. ${detail}`,
+    });
+    const first = placement.elsewhere(run);
+    if (!first) return staying('No other node that is online has the project.');
+
+    try {
+      const order = await moves.prepare(run, force);
+      return () => {
+        // Chosen only now, so that the runs which have just left count as load where they went.
+        const node = placement.elsewhere(run) ?? first;
+        if (run.stays_on_node) order(node);
+        return departureOf(table.get(run.id));
+      };
+    } catch (error) {
+      return staying(HalError.from(error).explanation);
+    }
+  }
+
+  function departureOf({ id, project, node_id, move_to, state, notice, arriving }: RunRow): Departure {
+    const to = fleet.nodes.get(move_to ?? node_id)?.name ?? '';
+    const isHeld = move_to !== null && (state === 'paused' || state === 'waiting');
+    const detail = isHeld
+      ? `It is ${state}, and moves to ${to} when it goes on.`
+      : `It moves to ${to}. ${(arriving && notice) || ''}`.trim();
+    return { runId: id, project, to, detail };
+  }
+
+  return handleAfter(nodeDrainCommand, async ({ node: typed, force = false, undo = false }, actor) => {
+    const node = requireNode(typed, fleet.nodes.list());
+    const departures = undo
+      ? []
+      : await Promise.all(table.liveOnNode(node.id).map((run) => prepareDeparture(run, force)));
+
+    return () => {
+      fleet.setDraining(node.id, !undo, actor.name);
+      for (const { id, move_to, handover } of undo ? table.liveOnNode(node.id) : []) {
+        if (move_to !== null && handover === null)
+          lifecycle.change(id, { set: { move_to: null }, news: 'the run stays' });
+      }
+      return {
+        node: { ...node, draining: !undo },
+        runs: departures.map((depart) => depart()),
+        plans: undo ? [] : plans.table.runningOn(node.id).map(({ id }) => id),
+      };
+    };
+  });
+}

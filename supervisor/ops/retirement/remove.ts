@@ -1,0 +1,102 @@
+import { nodeRemoveCommand } from '../../../protocol/commands/index.js';
+import { HalError } from '../../../protocol/errors.js';
+import { shortCommit } from '../../../protocol/format.js';
+import type { Node } from '../../../protocol/records.js';
+import { findUnpushed, planBranch, WORKTREE_BRANCHES } from '../../../protocol/requests.js';
+import { type CommandHandler, handleAfter } from '../../core/index.js';
+import { type Fleet, requireNode } from '../../nodes/index.js';
+import type { Milestones, Plans } from '../../orchestration/index.js';
+import type { Runs } from '../../runs/index.js';
+
+const ANSWER_LIMIT_MS = 20_000;
+
+/** Finished work that Hal has not pushed. `name` is its commit or its branch. */
+interface Work {
+  project: string;
+  name: string;
+  description: string;
+}
+
+export interface RemovalParts {
+  fleet: Fleet;
+  runs: Runs;
+  milestones: Milestones;
+  plans: Plans;
+}
+
+export function removeHandler({ fleet, runs, milestones, plans }: RemovalParts): CommandHandler {
+  function finishedOn(nodeId: string): Work[] {
+    const ofMilestones = milestones.table
+      .lastMadeOn(nodeId)
+      .filter(({ ref }) => ref === null)
+      .map(({ project, commit_id: name, remedy }) => ({
+        project,
+        name,
+        description: `the milestone ${shortCommit(name)} of ${project}, which ${remedy === null ? `\`publish ${project}\` pushes` : 'cannot be pushed'}`,
+      }));
+    const ofWorktrees = runs.table
+      .doneInWorktreesOn(nodeId)
+      .flatMap(({ id, project, branch, result_commit }) => [
+        {
+          project,
+          name: result_commit ?? WORKTREE_BRANCHES + id,
+          description: `the work of run ${id}, on the branch ${branch ?? WORKTREE_BRANCHES + id} of ${project}`,
+        },
+      ]);
+    // A person may have added to the branch, or merged and deleted it.
+    const ofPlans = plans.table.landingsOn(nodeId).flatMap(({ plan_id, project, commit_id }) => {
+      const description = `the work of plan ${plan_id} in ${project}, up to ${shortCommit(commit_id)} on the branch ${planBranch(plan_id)}`;
+      return [commit_id, planBranch(plan_id)].map((name) => ({ project, name, description }));
+    });
+    return [...ofMilestones, ...ofWorktrees, ...ofPlans];
+  }
+
+  /** A person may have pushed it, which only the node can tell. With no answer it counts as only there. */
+  async function onlyOn({ id: nodeId }: Node): Promise<string[]> {
+    const finished = finishedOn(nodeId);
+    const answers = [...new Set(finished.map(({ project }) => project))].map(async (project) => {
+      const own = finished.filter((work) => work.project === project);
+      const question = { project, names: own.map(({ name }) => name) };
+      const { names } = await fleet.questions
+        .ask(nodeId, findUnpushed, question, ANSWER_LIMIT_MS)
+        .catch(() => question);
+      return own.filter(({ name }) => names.includes(name)).map(({ description }) => description);
+    });
+    return (await Promise.all(answers)).flat();
+  }
+
+  return handleAfter(nodeRemoveCommand, async ({ node: typed, force }, actor) => {
+    const node = requireNode(typed, fleet.nodes.list());
+    const known = finishedOn(node.id).map(({ description }) => description);
+    const unpushed = await onlyOn(node);
+
+    return () => {
+      const live = runs.table
+        .live()
+        .filter(({ node_id, move_to }) => node_id === node.id || move_to === node.id);
+      const running = plans.table.runningOn(node.id);
+      const onlyThere = [
+        ...live.map(({ id, project }) => `the live run ${id} of ${project}`),
+        ...running.map(({ id }) => `the running plan ${id}`),
+        ...unpushed,
+        ...finishedOn(node.id).flatMap(({ description }) => (known.includes(description) ? [] : description)),
+      ];
+      const leftBehind = [...new Set(onlyThere)];
+      if (leftBehind.length > 0 && !force)
+        throw new HalError('node_in_use', `Only node ${node.name} has ${leftBehind.join('; ')}.`);
+
+      for (const plan of running) plans.cancel(plan, actor.name);
+      for (const { id, node_id } of live.toReversed()) {
+        const end = { state: 'killed', detail: `Its node was removed by ${actor.name}.` } as const;
+        runs.lifecycle.change(
+          id,
+          node_id === node.id
+            ? { end, news: 'its node was removed' }
+            : { set: { move_to: null }, news: 'the run stays' },
+        );
+      }
+      fleet.remove(node.id, actor.name);
+      return { node: node.name, leftBehind };
+    };
+  });
+}

@@ -1,0 +1,52 @@
+import { hasDelegates, mayDelegateTo } from '../../../protocol/roles/role.js';
+import { oneLine } from '../../../protocol/text.js';
+import type { NodeTable } from '../../nodes/index.js';
+import { roleOf, type RunRow, type Runs } from '../../runs/index.js';
+import type { Family } from './family.js';
+import type { Outcomes } from './outcomes.js';
+
+const MOST_ROLES = 40;
+const MOST_NODES = 20;
+/** Shared among all results. */
+const RECALLED_CHARACTERS = 32_000;
+
+/** What each new session of a run has to know of its team. */
+export function briefingOf(
+  run: RunRow,
+  { family, outcomes, nodes, runs }: { family: Family; outcomes: Outcomes; nodes: NodeTable; runs: Runs },
+): string[] {
+  const tellers: ((limit?: number) => string)[] = [
+    ...family.delegatesOf(run.id).map((child) => (limit?: number) => outcomes.ofRun(child, limit)),
+    ...family.plansOf(run.id).map((plan) => (limit?: number) => outcomes.ofPlan(plan, limit)),
+  ];
+  const earlier = tellers
+    .filter((tell) => !runs.messages.isUnderWay(run.id, tell()))
+    .map((tell, _index, { length }) => tell(Math.ceil(RECALLED_CHARACTERS / length)));
+  return [
+    ...describeTeam(run, family, nodes),
+    ...(earlier.length > 0
+      ? ['Earlier sessions of this run have delegated the following. Do not have it done again.', ...earlier]
+      : []),
+  ];
+}
+
+/** A run with no role seldom delegates, and is spared the tokens. */
+function describeTeam(run: RunRow, family: Family, nodes: NodeTable): string[] {
+  const own = roleOf(run);
+  if (own === null || !hasDelegates(own)) return [];
+
+  const roles = family
+    .rolesKnownTo(run)
+    .flatMap(({ role }) => (role && role.name !== own.name && mayDelegateTo(own, role.name) ? role : []))
+    .slice(0, MOST_ROLES)
+    .map(({ name, description }) => `- ${name}: ${oneLine(description, 200)}`);
+  const others = nodes
+    .withProject(run.project)
+    .filter(({ id, status, draining }) => id !== run.node_id && status !== 'offline' && !draining)
+    .slice(0, MOST_NODES)
+    .map(({ name }) => name);
+  return [
+    ['With hal_delegate and hal_plan you can give work to these roles:', ...roles].join('\n'),
+    ...(others.length > 0 ? [`These other nodes have the project too: ${others.join(', ')}.`] : []),
+  ];
+}

@@ -1,0 +1,91 @@
+import type { Check } from '../../../activities/index.js';
+import { shortCommit } from '../../../protocol/format.js';
+import { findMissingWork, planBranch } from '../../../protocol/requests.js';
+import { isReadOnly } from '../../../protocol/roles/role.js';
+import type { Store } from '../../core/index.js';
+import { roleOf, type RunRow, type Runs } from '../../runs/index.js';
+import type { Milestones } from '../milestones/milestones.js';
+import type { Plans } from '../plans/plans.js';
+import type { Family } from './family.js';
+import { describeWork } from './wording.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE merge_reminders (
+     run_id TEXT NOT NULL REFERENCES runs (id), commit_id TEXT NOT NULL, attempt_id TEXT NOT NULL, PRIMARY KEY (run_id, commit_id));`,
+];
+
+interface Work {
+  commit: string;
+  name: string;
+  /** Where it is, for the model. */
+  whereabouts: string;
+}
+
+interface Parts {
+  store: Store;
+  family: Family;
+  runs: Runs;
+  plans: Plans;
+  milestones: Milestones;
+}
+
+/** What was built for a run outside its own directory. */
+function workFor(runId: string, { family, plans, milestones }: Parts): Work[] {
+  const ofDelegate = (child: RunRow): Work[] => {
+    const { id, project, result_commit: commit, is_guest } = child;
+    if (commit === null || is_guest || isReadOnly(roleOf(child))) return [];
+    const whereabouts = describeWork(child, milestones.publisher.remoteOf(project)) ?? '';
+    return [{ commit, name: `run ${id}`, whereabouts }];
+  };
+  const ofPlans = family.plansOf(runId).flatMap(({ id }) =>
+    plans.table.landingsOf(id).map(({ commit_id: commit }) => ({
+      commit,
+      name: `plan ${id}`,
+      whereabouts: `Its work is the branch ${planBranch(id)}, at ${shortCommit(commit)}.`,
+    })),
+  );
+  return [...family.delegatesOf(runId).flatMap(ofDelegate), ...ofPlans];
+}
+
+/**
+ * Keeps a parent from ending without what it had built, which would make a milestone of its old files.
+ * It is told once: it may have good reason to drop a piece.
+ */
+export function integrationCheck(parts: Parts): Check {
+  const { store, runs } = parts;
+  store.migrate('integration', MIGRATIONS);
+
+  function isNewTo(runId: string, attemptId: string, { commit }: Work): boolean {
+    store.statement('INSERT OR IGNORE INTO merge_reminders VALUES (?, ?, ?)').run(runId, commit, attemptId);
+    const select = 'SELECT 1 FROM merge_reminders WHERE run_id = ? AND commit_id = ? AND attempt_id = ?';
+    return store.statement<object>(select).get(runId, commit, attemptId) !== undefined;
+  }
+
+  return {
+    name: 'integration',
+    verifies: false,
+    appliesTo: ({ id }) => workFor(id, parts).length > 0,
+
+    async evaluate({ id }, attempt, basis) {
+      const built = workFor(id, parts);
+      const { commits } = await runs.requests.send(basis, findMissingWork, `missing/${attempt.id}`, {
+        commit: attempt.result.commit,
+        others: built.map(({ commit }) => commit),
+      });
+      const missing = built.filter(({ commit }) => commits.includes(commit));
+      if (missing.length === 0) return { result: 'pass', summary: 'all delegated work is in its files' };
+
+      const summary = `its files lack the work of ${missing.map(({ name }) => name).join(', ')}`;
+      if (missing.filter((work) => isNewTo(id, attempt.id, work)).length === 0) {
+        runs.table.update(id, { notice: `It was reminded that ${summary}, and has left that out.` });
+        return { result: 'pass', summary: `${summary}, which it has left out` };
+      }
+      const feedback = [
+        'This work was built for you, and is not in your files:',
+        ...missing.map(({ name, whereabouts }) => `- ${name}: ${whereabouts}`),
+        'Merge it with git, or delegate that merge to one builder. If it is to be left out, say why and finish again.',
+      ].join('\n');
+      return { result: 'feedback', summary, feedback };
+    },
+  };
+}

@@ -1,0 +1,71 @@
+import { HalError } from '../../../protocol/errors.js';
+import { planBranch } from '../../../protocol/requests.js';
+import { hasDelegates } from '../../../protocol/roles/role.js';
+import { plural } from '../../../protocol/text.js';
+import { planTool } from '../../../protocol/tools.js';
+import { harnessOf, roleOf, type Runs, type SessionTools, settingsFor } from '../../runs/index.js';
+import type { Plans } from '../plans/plans.js';
+import type { Family } from './family.js';
+
+const USUAL_ROLE = 'builder';
+
+export function servePlanTool({
+  tools,
+  family,
+  runs,
+  plans,
+}: {
+  tools: SessionTools;
+  family: Family;
+  runs: Runs;
+  plans: Plans;
+}): void {
+  /** A call that a pause or a handover has cut off still takes effect, and the model then makes it again. */
+  function requireNoTwin(tasks: { id: string; prompt: string }[], callerId: string): void {
+    const twin = family.plansOf(callerId).find(({ id, state }) => {
+      const theirs = state === 'running' ? plans.table.tasksOf(id) : [];
+      const prompts = new Set(theirs.map((task) => plans.table.assignmentOf(id, task.id).prompt));
+      return tasks.every(({ prompt }) => prompts.has(prompt));
+    });
+    if (twin)
+      throw new HalError(
+        'bad_request',
+        `Plan ${twin.id} is at those very tasks already.`,
+        'End your turn: you will get its results.',
+      );
+  }
+
+  tools.serve(planTool, {
+    isFor: (run) => hasDelegates(roleOf(run)),
+
+    prepare:
+      ({ tasks }) =>
+      (caller) => {
+        const { project, node_id, model } = caller;
+        requireNoTwin(tasks, caller.id);
+        const cast = tasks.map((task) => ({
+          ...task,
+          role: family.roleFor(caller, task.role ?? USUAL_ROLE),
+        }));
+        family.requireRoomFor(
+          cast.map(({ role }) => role),
+          caller,
+        );
+
+        const rows = cast.map(({ id, prompt, dependencies, role }) => ({
+          ...settingsFor(role, runs.configOf(project)),
+          // A task has the project's harness.
+          ...(caller.harness === harnessOf(runs.configOf(project)) && { model: role.model ?? model }),
+          id,
+          project,
+          node_id,
+          prompt,
+          parents: [...new Set(dependencies)],
+        }));
+        const { id } = plans.admit(rows, `run ${caller.id}`, caller.id);
+        return {
+          text: `Plan ${id} has started, with ${plural(rows.length, 'task')} for the branch ${planBranch(id)}. End your turn: you will get its results.`,
+        };
+      },
+  });
+}

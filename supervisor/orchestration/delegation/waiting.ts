@@ -1,0 +1,69 @@
+import { oneLine } from '../../../protocol/text.js';
+import type { Turn } from '../../../protocol/turns.js';
+import { DELEGATING, type Hold } from '../../../protocol/workflows.js';
+import type { Sessions } from '../../nodes/index.js';
+import type { RunRow, Runs, SessionAsks } from '../../runs/index.js';
+import { type Family, isDelegate } from './family.js';
+
+const MOST_NAMED = 5;
+
+export interface WaitingParts {
+  family: Family;
+  runs: Runs;
+  sessions: Sessions;
+  asks: SessionAsks;
+}
+
+/** A session that has ended its turn may be waiting: for the runs below it, or for the person whom it was handed to. */
+export function holdWaitingRuns({ family, runs, sessions, asks }: WaitingParts): void {
+  const { table, lifecycle, messages } = runs;
+
+  /** The last turn, if it ended in peace and nothing is about to begin another. */
+  function restingTurnOf(run: RunRow): Turn | undefined {
+    if (run.session_id === null || run.handover !== null || run.move_to !== null) return undefined;
+    const { turn } = sessions.viewOf(run.session_id);
+    return turn && !turn.error && !turn.interruptedBy && !messages.nextUndelivered(run.id) ? turn : undefined;
+  }
+
+  function holdOf(run: RunRow): Hold | null {
+    const awaited = [
+      ...table
+        .liveChildrenOf(run.id)
+        .flatMap((child) =>
+          isDelegate(child) || child.duty === 'review' ? `${child.id} (${child.role})` : [],
+        ),
+      ...family.plansOf(run.id).flatMap(({ id, state }) => (state === 'running' ? `plan ${id}` : [])),
+    ];
+    const turn = awaited.length > 0 ? restingTurnOf(run) : undefined;
+    if (!turn || turn.report.status === 'blocked') return null;
+
+    const more = awaited.length > MOST_NAMED ? ` and ${awaited.length - MOST_NAMED} more` : '';
+    return {
+      state: null,
+      reason: DELEGATING,
+      detail: `It waits for ${awaited.slice(0, MOST_NAMED).join(', ')}${more}.`,
+    };
+  }
+
+  // Before the slots are settled, which go by this hold.
+  lifecycle.changes.prependListener('settling', (run) => table.setHold(run.id, DELEGATING, holdOf(run)));
+
+  lifecycle.changes.on('changed', ({ id, duty }) => {
+    const run = duty === 'conversation' ? table.get(id) : undefined;
+    if (run?.ended_at !== null) return;
+
+    const turn = table.holdOf(id, DELEGATING) ? undefined : restingTurnOf(run);
+    if (turn?.report.status !== 'in_progress' && turn?.report.status !== 'blocked')
+      return asks.keepQuestion(run, null);
+    const said = run.result ?? turn.report.summary;
+    const subject = oneLine(said, 300) || 'It waits for a word from you.';
+    const askId = `reply/${turn.id}`;
+    asks.keepQuestion(run, {
+      askId,
+      fingerprint: askId,
+      kind: 'question',
+      subject,
+      detail: said === subject ? '' : said,
+    });
+  });
+}

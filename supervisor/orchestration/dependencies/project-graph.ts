@@ -1,0 +1,152 @@
+import { shellLine } from '../../../platform/shell.js';
+import type { Dependency } from '../../../protocol/commands/index.js';
+import {
+  type Graph,
+  parentsFirst,
+  type ProjectFacts,
+  type Standing,
+  standingsOf,
+} from '../../../protocol/workflows.js';
+import { type Actor, maySee } from '../../core/index.js';
+import type { NodeTable } from '../../nodes/index.js';
+import type { RunRow, RunTable } from '../../runs/index.js';
+import type { Milestones } from '../milestones/milestones.js';
+import type { MilestoneRow } from '../milestones/table.js';
+
+const FOREIGN = 'a project outside this team';
+
+/** The config's graph, with how each of its projects stands. */
+export class ProjectGraph {
+  private readonly projects: Set<string>;
+
+  constructor(
+    private readonly graph: Graph,
+    private readonly parts: { runs: RunTable; nodes: NodeTable; milestones: Milestones },
+  ) {
+    this.projects = new Set(parentsFirst(graph));
+  }
+
+  get isEmpty(): boolean {
+    return this.projects.size === 0;
+  }
+
+  has(project: string): boolean {
+    return this.projects.has(project);
+  }
+
+  facts(): ProjectFacts[] {
+    const { runs, nodes, milestones } = this.parts;
+    const onNodes = new Set(nodes.projectNames());
+    return [...this.projects].map((project) => {
+      const latest = milestones.table.latestOf(project);
+      return {
+        project,
+        parents: this.parentsOf(project),
+        hasNode: onNodes.has(project),
+        isLive: runs.liveInOwnDirectory(project).length > 0,
+        isHeld: this.holderOf(project) !== undefined || latest?.objection === 'checks_weakened',
+        milestone: latest
+          ? {
+              number: latest.run_id === null ? 0 : latest.position,
+              builtOn: latest.built_on,
+              awaitsPush: milestones.publisher.awaitsPush(latest),
+              isStuck: latest.remedy !== null,
+            }
+          : null,
+      };
+    });
+  }
+
+  /** A parent that is another team's is not named. */
+  records(actor: Actor): Dependency[] {
+    const { runs, milestones } = this.parts;
+    const isOwn = (project: string): boolean => maySee(actor, project);
+    const own = standingsOf(this.facts()).filter(({ project }) => isOwn(project));
+
+    return own.map((standing) => {
+      const { project, depth, state, waitsFor } = standing;
+      const run = runs.liveInOwnDirectory(project)[0] ?? this.holderOf(project);
+      const latest = milestones.table.latestOf(project);
+      const milestone = latest ? milestones.recordOf(latest) : null;
+      const detail = detailOf(
+        { ...standing, waitsFor: [...new Set(waitsFor.map((parent) => (isOwn(parent) ? parent : FOREIGN)))] },
+        run,
+        (latest && this.absenceFor(latest)) ?? milestone?.problem ?? null,
+      );
+      return {
+        project,
+        dependsOn: this.parentsOf(project).filter(isOwn),
+        depth,
+        state,
+        waitsFor: waitsFor.filter(isOwn),
+        detail,
+        runId: run?.id ?? null,
+        milestone,
+      };
+    });
+  }
+
+  /** What a dependent's sessions are told of its parents. */
+  backgroundOf(project: string): string | undefined {
+    const latest = this.parentsOf(project).flatMap(
+      (parent) => this.parts.milestones.table.latestOf(parent) ?? [],
+    );
+    if (latest.length === 0) return undefined;
+    return [
+      'This project depends on others. Build on these milestones of theirs:',
+      ...latest.map((row) => this.describe(row)),
+    ].join('\n\n');
+  }
+
+  private describe(row: MilestoneRow): string {
+    const { project, node, commit, summary, remote, ref } = this.parts.milestones.recordOf(row);
+    const directory = this.parts.nodes.directoryOf(row.node_id, project);
+    const where =
+      remote !== null && ref !== null
+        ? `Fetch it with: ${shellLine(['git', 'fetch', remote, ref])}`
+        : `It is not published. It is in the repository ${directory ?? 'of that project'} on the node ${node}.`;
+    return [
+      `- ${project}, at commit ${commit}`,
+      ...(summary ? [`  Summary: ${summary}`] : []),
+      `  ${where}`,
+    ].join('\n');
+  }
+
+  private absenceFor(milestone: MilestoneRow): string | undefined {
+    const { nodes, milestones } = this.parts;
+    const node = nodes.get(milestone.node_id);
+    const isDue = milestones.publisher.awaitsPush(milestone) && milestone.remedy === null;
+    return isDue && node?.status === 'offline'
+      ? `Its milestone is on node ${node.name}, which is offline. It is pushed when the node returns.`
+      : undefined;
+  }
+
+  private parentsOf(project: string): string[] {
+    return [...(this.graph.get(project) ?? [])];
+  }
+
+  private holderOf(project: string): RunRow | undefined {
+    const last = this.parts.runs.lastEndedIn(project);
+    return last?.state === 'done' ? undefined : last;
+  }
+}
+
+function detailOf(
+  { project, state, waitsFor }: Standing,
+  run: RunRow | undefined,
+  pushProblem: string | null,
+): string | null {
+  const details: Record<Standing['state'], string | null> = {
+    current: pushProblem,
+    running: `Run ${run?.id} is ${run?.state}. ${run?.detail ?? ''}`.trim(),
+    publishing: pushProblem ?? 'Its milestone is still to be pushed.',
+    ready: 'It is about to start.',
+    waiting: `It waits for ${waitsFor.join(', ')}.`,
+    held: !run
+      ? pushProblem
+      : `Run ${run.id} ${run.state === 'killed' ? 'was killed' : 'has failed'}. Its descendants wait until you \`start ${project}\`.`,
+    idle: `It has no milestone yet. \`start ${project}\` begins it.`,
+    no_node: 'No node has this project yet.',
+  };
+  return details[state];
+}

@@ -1,0 +1,33 @@
+import type { Engine } from '../../../activities/index.js';
+import { HalError } from '../../../protocol/errors.js';
+import type { Node } from '../../../protocol/records.js';
+import { examineProviders } from '../../../protocol/requests.js';
+import type { NodeQuestions } from '../../nodes/index.js';
+import { requireFit, roleOf, type RunRow, type Runs, settingsFor } from '../../runs/index.js';
+
+/** It may have to start the harness in the project's directory. */
+const ANSWER_LIMIT_MS = 25_000;
+
+/** The harness and the model that a run is to go on with. A wrong one is refused while the old session still lives. */
+export async function chooseEngine(
+  { runs, questions }: { runs: Runs; questions: NodeQuestions },
+  run: RunRow,
+  node: Node,
+  asked: { harness?: string | undefined; model?: string | undefined },
+): Promise<Engine> {
+  const { project } = run;
+  const { harness = run.harness } = asked;
+  const role = roleOf(run);
+  requireFit(node, harness, role);
+
+  const usual =
+    harness === run.harness ? run.model : settingsFor(role, runs.configOf(project), { harness }).model;
+  const model = asked.model ?? usual;
+  if (model === null || (harness === run.harness && model === run.model)) return { harness, model };
+
+  const question = { project, harness, models: [model] };
+  const { missingModels } = await questions.ask(node.id, examineProviders, question, ANSWER_LIMIT_MS);
+  if (missingModels.length > 0)
+    throw new HalError('unknown_model', `${harness} on node ${node.name} has no model "${model}".`);
+  return { harness, model };
+}

@@ -1,0 +1,53 @@
+import {
+  sessionCompacted,
+  sessionIdle,
+  sessionUsage,
+  taskCompleted,
+} from '../../../protocol/events/index.js';
+import type { EventLog, Settings } from '../../core/index.js';
+import type { Sessions } from '../../nodes/index.js';
+import type { RunRow, Runs } from '../../runs/index.js';
+
+interface Needs {
+  events: EventLog;
+  runs: Runs;
+  sessions: Sessions;
+}
+
+/** Tells a run's workflow what may call for a handover. The workflow decides. */
+export function wireTriggers({ events, runs, sessions, settings }: Needs & { settings: Settings }): void {
+  const { lifecycle } = runs;
+
+  events.on(sessionCompacted, (event) => {
+    const run = lifecycle.runOf(event);
+    if (run) lifecycle.change(run.id, { news: 'the session compacted' });
+  });
+
+  events.on(sessionIdle, (event) => {
+    const run = lifecycle.runOf(event);
+    if (run?.handover === null) logFinishedTask(run, { events, runs, sessions });
+  });
+
+  // Usage is the hub's hot path, which pays for this only where a config asks for it.
+  const isAskedFor = settings.derive(() =>
+    runs.policies().some(({ handover }) => handover.atContextPercent !== null),
+  );
+  events.on(sessionUsage, (event) => {
+    const run = isAskedFor() ? lifecycle.runOf(event) : undefined;
+    if (!run?.session_id || run.handover !== null) return;
+
+    const limit = runs.policyOf(run.project).handover.atContextPercent;
+    const isFull = limit !== null && sessions.viewOf(run.session_id).contextPercent >= limit;
+    if (isFull) lifecycle.change(run.id, { news: "the session's context is full" });
+  });
+}
+
+export function logFinishedTask(run: RunRow, { events, runs, sessions }: Needs): void {
+  const report = run.session_id === null ? undefined : sessions.viewOf(run.session_id).turn?.report;
+  if (report?.status !== 'task_done') return;
+
+  // The line stands until the next session, and the task may be reported with it again.
+  const task = sessions.get(run.session_id ?? '')?.currentTask ?? null;
+  const subject = { ...runs.lifecycle.subjectOf(run), key: `${run.session_id}/task/${task}` };
+  events.record(taskCompleted, subject, { task, summary: report.summary });
+}

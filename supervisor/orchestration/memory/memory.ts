@@ -1,0 +1,74 @@
+import { runDone, runFailed, runKilled } from '../../../protocol/events/index.js';
+import { anchorRun } from '../../../protocol/requests.js';
+import type { AttemptTable } from '../../checks/index.js';
+import type { Capability, EventLog, NewEvent, Settings, Store } from '../../core/index.js';
+import type { PostedRequests } from '../../nodes/index.js';
+import type { Runs, SessionTools } from '../../runs/index.js';
+import { describeAnchors, describePinned } from './anchors.js';
+import { memoryHandlers } from './commands.js';
+import { outcomeOf } from './outcomes.js';
+import { entriesFor, quoteEntries } from './recall.js';
+import { MemoryTable } from './table.js';
+import { hasMemory, serveMemoryTools } from './tools.js';
+
+export interface Memory extends Capability {
+  /** Paragraphs for the first prompt of each of a run's sessions. */
+  brief: (runId: string) => string[];
+  anchorsOf: (runId: string) => string;
+}
+
+/** What a project knows beyond one run, and what a run keeps beyond one context. */
+export function createMemory(needs: {
+  store: Store;
+  events: EventLog;
+  settings: Settings;
+  posted: PostedRequests;
+  runs: Runs;
+  attempts: AttemptTable;
+  tools: SessionTools;
+}): Memory {
+  const { store, events, settings, posted, runs, attempts, tools } = needs;
+  const table = new MemoryTable(store);
+  serveMemoryTools(tools, table);
+
+  function rememberOutcome({ runId }: NewEvent): void {
+    const run = runs.table.get(runId ?? '');
+    if (!hasMemory(run)) return;
+    const { id, project } = run;
+    const { text, topic } = outcomeOf(run, attempts.outcomesOf(id)[0]);
+    table.add({ project, kind: 'outcome', text, pinned: false, author: `run ${id}`, runId: id }, topic);
+  }
+
+  events.on(runDone, rememberOutcome);
+  events.on(runFailed, rememberOutcome);
+  events.on(runKilled, rememberOutcome);
+
+  function pinnedIn(project: string): string[] {
+    return table.pinnedIn(project).map(({ text }) => text);
+  }
+
+  function brief(runId: string): string[] {
+    const run = runs.table.get(runId);
+    const notes = hasMemory(run)
+      ? quoteEntries(entriesFor(table, run), settings.config.memory.opening_characters)
+      : null;
+    return [...describePinned(pinnedIn(run.project)), ...(notes === null ? [] : [notes])];
+  }
+
+  function anchorsOf(runId: string): string {
+    const { goal, project, context_folder: folder } = runs.table.get(runId);
+    return describeAnchors({
+      goal: goal ?? `Finish the work that ${folder}/PROGRESS.md and ${folder}/CURRENT_TASK.md describe.`,
+      messages: runs.messages.fromPeople(runId).map(({ text }) => text),
+      pinned: pinnedIn(project),
+    });
+  }
+
+  function anchorAnew(project: string, change: string): void {
+    for (const { id: runId, node_id: nodeId, base_tree } of runs.table.liveOf(project))
+      if (base_tree !== null)
+        posted.post({ nodeId, runId }, anchorRun, `anchors/${change}`, { runId, anchors: anchorsOf(runId) });
+  }
+
+  return { brief, anchorsOf, commands: memoryHandlers(table, runs.directory, anchorAnew) };
+}

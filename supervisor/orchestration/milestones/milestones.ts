@@ -1,0 +1,178 @@
+import { EventEmitter } from 'node:events';
+import { withTimeLimit } from '../../../platform/time-limit.js';
+import { publishCommand } from '../../../protocol/commands/index.js';
+import { HalError } from '../../../protocol/errors.js';
+import { nodeChanged, projectMilestone, projectReported } from '../../../protocol/events/index.js';
+import type { Milestone } from '../../../protocol/records.js';
+import type { Source } from '../../../protocol/requests.js';
+import { onlyLooks } from '../../../protocol/roles/role.js';
+import { type Capability, type CommandHandler, handleAfter, type Settings } from '../../core/index.js';
+import { type ApprovalInbox, isInOwnDirectory, roleOf, type RunRow, type Runs } from '../../runs/index.js';
+import { Objections } from './objections.js';
+import { Publisher, type PublisherParts } from './publisher.js';
+import { type MilestoneRow, MilestoneTable } from './table.js';
+
+/** Within what halctl waits. */
+const PUSH_LIMIT_MS = 25_000;
+
+const INHERITED = 'It builds on a milestone that changed its own checks, and that nobody has approved.';
+
+export type MilestoneNeeds = Omit<PublisherParts, 'table' | 'objections' | 'configOf'> & {
+  runs: Runs;
+  inbox: ApprovalInbox;
+  settings: Settings;
+};
+
+/** Each project's completions. Only a run in the project's own directory makes one. */
+export class Milestones implements Capability {
+  readonly table: MilestoneTable;
+  readonly publisher: Publisher;
+  /** Emitted inside the transaction that makes or publishes one. */
+  readonly changes = new EventEmitter<{ changed: [project: string] }>();
+  readonly commands: CommandHandler[];
+  private readonly objections: Objections;
+
+  constructor(private readonly needs: MilestoneNeeds) {
+    const { store, events, runs } = needs;
+    const table = (this.table = new MilestoneTable(store));
+    const objections = (this.objections = new Objections(table, needs.inbox));
+    this.publisher = new Publisher({ ...needs, table, objections, configOf: runs.configOf });
+    objections.changes.on('decided', (milestone) => {
+      if (milestone.objection === null && milestone.to_push) this.publisher.order(milestone);
+      this.changes.emit('changed', milestone.project);
+    });
+    this.publisher.changes.on('pushed', (project) => this.changes.emit('changed', project));
+    this.commands = [
+      handleAfter(publishCommand, ({ project }, actor) =>
+        this.publishNow(runs.directory.project(project, actor)),
+      ),
+    ];
+
+    needs.manifests.changes.on('spec', (project) => this.publisher.clearAlertIfOff(project));
+    runs.lifecycle.changes.on('admitted', ({ id }) => table.noteStart(id));
+    runs.lifecycle.changes.on('ended', (run) => this.makeFrom(run));
+    events.on(nodeChanged, ({ node }, { change }) => {
+      if (node && change === 'removed') this.publisher.giveUpOn(node);
+    });
+    events.on(projectReported, ({ node, project }, { baseline, commit, branch, summary }) => {
+      if (!baseline || !node || !project || commit === null || table.latestOf(project)) return;
+      table.add({
+        project,
+        node_id: node.id,
+        run_id: null,
+        commit_id: commit,
+        branch,
+        summary: summary || null,
+        to_push: 0,
+      });
+      this.changes.emit('changed', project);
+    });
+  }
+
+  start(): void {
+    for (const project of this.needs.runs.table.projectNames()) this.publisher.clearAlertIfOff(project);
+  }
+
+  recordOf({
+    id,
+    project,
+    node_id,
+    run_id,
+    commit_id,
+    summary,
+    address,
+    ref,
+    problem,
+    remedy,
+    at,
+  }: MilestoneRow): Milestone {
+    const node = this.needs.nodes.get(node_id)?.name ?? node_id;
+    return {
+      id,
+      project,
+      node,
+      runId: run_id,
+      commit: commit_id,
+      summary,
+      remote: address,
+      ref,
+      problem: problem && [problem, remedy].filter(Boolean).join(' '),
+      at,
+    };
+  }
+
+  /** The milestone that a run's node has to catch up with first: one that was made elsewhere since it last worked. */
+  aheadOf({ id, project, node_id }: RunRow): Source | null {
+    const latest = this.table.latestOf(project);
+    const workedLast = this.needs.runs.table.lastWorkedOn(project, id) === node_id;
+    return !latest?.run_id || latest.node_id === node_id || workedLast ? null : this.sourceOf(latest);
+  }
+
+  sourceOf(milestone: MilestoneRow): Source {
+    const { project, node, commit, ref } = this.recordOf(milestone);
+    return { node, commit, ref, branch: milestone.branch, remote: this.publisher.remoteOf(project) };
+  }
+
+  private makeFrom(run: RunRow): void {
+    const { id: run_id, project, node_id, result_commit: commit, branch, summary } = run;
+    if (run.state !== 'done' || !isInOwnDirectory(run) || onlyLooks(roleOf(run)) || commit === null) return;
+
+    const to_push = Number(this.publisher.modeOf(project) !== 'off');
+    const earlier = this.table.latestOf(project);
+    // It is built on the earlier one, and has passed only the checks as that one left them.
+    const inherited = earlier?.objection === 'checks_weakened' ? INHERITED : null;
+    const doubt = run.reason === 'checks_weakened' ? run.detail : inherited;
+    this.objections.withdraw(earlier);
+    const milestoneId = this.table.add({
+      project,
+      node_id,
+      run_id,
+      commit_id: commit,
+      branch,
+      summary,
+      to_push,
+    });
+    const subject = this.needs.runs.lifecycle.subjectOf(run);
+    this.needs.events.record(projectMilestone, subject, {
+      milestoneId,
+      commit,
+      summary,
+      verified: run.verified === 1,
+    });
+    const made = this.table.find(milestoneId);
+    const isPassedOn = to_push === 1 || this.needs.runs.isInGraph(project) || this.isAwaitedByGate(project);
+    if (made && doubt !== null && isPassedOn) this.objections.raise(made, 'checks_weakened', doubt);
+    else if (to_push) this.publisher.order({ id: milestoneId, node_id, project });
+    this.changes.emit('changed', project);
+  }
+
+  private isAwaitedByGate(project: string): boolean {
+    return Object.values(this.needs.settings.config.projects).some(({ gates = [] }) =>
+      gates.some(({ milestone }) => milestone === project),
+    );
+  }
+
+  private async publishNow(project: string): Promise<() => Milestone> {
+    const latest = this.table.latestOf(project);
+    if (!latest)
+      throw new HalError(
+        'unknown_target',
+        `${project} has no milestone yet.`,
+        'A run that ends done makes one.',
+      );
+    if (this.needs.nodes.isRemoved(latest.node_id))
+      throw new HalError(
+        'unknown_node',
+        `The node that made the milestone of ${project} was removed.`,
+        latest.remedy ?? 'A run that ends done makes a new one.',
+      );
+
+    if (latest.objection !== null)
+      throw new HalError('confirmation_needed', `${project}: ${latest.problem}`, latest.remedy ?? undefined);
+
+    const late = (): HalError =>
+      new HalError('timeout', 'The push is still under way.', '`halctl status` shows if it fails.');
+    await withTimeLimit(this.publisher.push(latest), PUSH_LIMIT_MS, late);
+    return () => this.recordOf(this.table.find(latest.id) ?? latest);
+  }
+}

@@ -1,0 +1,80 @@
+import type { PlanActivities } from '../../../activities/index.js';
+import { planBranch } from '../../../protocol/requests.js';
+import { shorten } from '../../../protocol/text.js';
+import { isFinished, readyTasks, withoutDone } from '../../../protocol/workflows.js';
+import type { Store } from '../../core/index.js';
+import { factsOf, planIdOf, type PlanParts, type Plans } from './plans.js';
+import type { TaskRow } from './table.js';
+
+/** Their summaries have to fit a prompt. */
+const MOST_PARENTS_TOLD = 50;
+
+export function planActivities(
+  plans: Plans,
+  { store, table, nodes, runs, keeper }: PlanParts & { store: Store },
+): PlanActivities {
+  function describeParent(parent: TaskRow, task: TaskRow, planId: string): string {
+    const told = runs.table.find(parent.run_id ?? '')?.result ?? parent.summary ?? 'it left no summary';
+    const summary = `- ${parent.id}: ${shorten(told, 2000)}`;
+    if (parent.project === task.project) return summary;
+    const place = `${nodes.directoryOf(parent.node_id, parent.project)} on the node ${nodes.get(parent.node_id)?.name}`;
+    return `${summary}\n  Its work is in the project ${parent.project}: the branch ${planBranch(planId)} of ${place}.`;
+  }
+
+  function backgroundOf(task: TaskRow, all: TaskRow[], planId: string): string {
+    const parents = all.filter(({ id }) => task.parents.includes(id)).slice(-MOST_PARENTS_TOLD);
+    return [
+      `This is the task "${task.id}" of a plan. Do only this task, and stay on your branch. When you report done, Hal merges your work into ${planBranch(planId)}.`,
+      ...(parents.length > 0
+        ? ['It builds on these tasks, which are done. Their work in this project is in your files already.']
+        : []),
+      ...parents.map((parent) => describeParent(parent, task, planId)),
+    ].join('\n');
+  }
+
+  function start(task: TaskRow, all: TaskRow[], planId: string): string {
+    const { prompt, ...settings } = table.assignmentOf(planId, task.id);
+    const node = nodes.get(task.node_id);
+    if (!node) throw new Error(`There is no node ${task.node_id}.`);
+
+    const { parent_id } = table.get(planId);
+    const { id } = runs.admission.admit({
+      ...settings,
+      parent_id,
+      duty: parent_id === null ? null : 'task',
+      project: task.project,
+      goal: prompt,
+      background: backgroundOf(task, all, planId),
+      node,
+      stays_on_node: 1,
+      has_worktree: 1,
+      plan_id: planId,
+      by: `plan ${planId}`,
+    });
+    table.setRun(planId, task.id, id);
+    return id;
+  }
+
+  return {
+    readPlan: async (handle) => ({
+      ...keeper.standing(handle),
+      tasks: withoutDone(table.tasksOf(planIdOf(handle.key)).map(factsOf)),
+    }),
+
+    startTasks: async (handle, taskIds) =>
+      store.transaction(() => {
+        const planId = planIdOf(handle.key);
+        const all = keeper.standing(handle).over ? [] : table.tasksOf(planId);
+        const due = readyTasks(all.map(factsOf)).filter((id) => taskIds.includes(id));
+        return all.filter(({ id }) => due.includes(id)).map((task) => start(task, all, planId));
+      }),
+
+    finishPlan: async (handle) =>
+      store.transaction(() => {
+        const plan = table.get(planIdOf(handle.key));
+        const tasks = table.tasksOf(plan.id).map(factsOf);
+        if (!keeper.standing(handle).over && isFinished(tasks))
+          plans.end(plan, tasks.every(({ run }) => run === 'done') ? 'done' : 'failed');
+      }),
+  };
+}

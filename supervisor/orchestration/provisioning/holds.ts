@@ -1,0 +1,112 @@
+import { describeCheck, type EnvCheck } from '../../../protocol/environment/report.js';
+import { oneLine } from '../../../protocol/text.js';
+import type { Hold } from '../../../protocol/workflows.js';
+import type { Environments, Manifests } from '../../nodes/index.js';
+import type { RunRow, Runs } from '../../runs/index.js';
+import type { NeedTable, OpenNeed } from './need-table.js';
+
+const HOLD = 'environment';
+
+/** So that a run starts soon after a person has mended its node by hand. */
+const RECHECK_MS = 60_000;
+
+export interface HoldParts {
+  runs: Runs;
+  table: NeedTable;
+  manifests: Manifests;
+  surveys: Environments['surveys'];
+}
+
+/** Keeps a run that has not begun `queued` until its project's environment on its node is ready. */
+export class EnvironmentHolds {
+  constructor(private readonly parts: HoldParts) {
+    const { runs, manifests, surveys } = parts;
+    runs.lifecycle.changes.on('placed', (run) => {
+      if (this.update(run)) surveys.orderCheck({ nodeId: run.node_id, project: run.project });
+    });
+    runs.directory.linkApprovals(HOLD, (run) =>
+      this.needsOf(run).flatMap(({ state, approvalId }) =>
+        state === 'asking' && approvalId ? [approvalId] : [],
+      ),
+    );
+    runs.placement.avoid(
+      (nodeId, project) => surveys.reports.get(nodeId, project)?.check.status === 'missing',
+    );
+    manifests.changes.on('spec', (project) => {
+      for (const run of runs.table.live()) if (run.project === project) this.update(run);
+    });
+  }
+
+  updateNode(nodeId: string): void {
+    const { runs, surveys } = this.parts;
+    for (const run of runs.table.liveOnNode(nodeId)) {
+      if (this.update(run))
+        surveys.orderCheck({ nodeId, project: run.project }, new Date(Date.now() + RECHECK_MS));
+    }
+  }
+
+  /** Gives whether the run is held. */
+  private update(run: RunRow): boolean {
+    const detail = run.base_tree === null || run.arriving ? this.obstacleTo(run) : undefined;
+    const hold: Hold | null = detail === undefined ? null : { state: null, reason: HOLD, detail };
+    this.parts.runs.lifecycle.keepHold(
+      run.id,
+      HOLD,
+      hold,
+      hold ? 'its environment is not ready' : 'its environment is ready',
+    );
+    return hold !== null;
+  }
+
+  /** One need serves every project of the node that lacks the same thing. */
+  private needsOf({ node_id: nodeId, project }: RunRow): OpenNeed[] {
+    const { table, surveys } = this.parts;
+    const lacking = surveys.reports.get(nodeId, project)?.check.needs ?? [];
+    return table
+      .ofNode(nodeId)
+      .filter(
+        (open) => open.project === project || lacking.some(({ digest }) => digest === open.need.digest),
+      );
+  }
+
+  private obstacleTo(run: RunRow): string | undefined {
+    const { node_id: nodeId, project } = run;
+    const { manifests, surveys } = this.parts;
+    if (!surveys.canCheck(nodeId)) return undefined;
+
+    const report = surveys.reports.get(nodeId, project);
+    if (!report || !surveys.isCurrent(report))
+      return report || manifests.specOf(project)
+        ? 'The node has yet to check its environment. The run starts when it is ready.'
+        : undefined;
+
+    const { check, toFix } = report;
+    const opens = this.needsOf(run);
+    // A check can pass while the install is only half done.
+    const installing = opens.find(({ state }) => state === 'installing');
+    if (installing)
+      return `Node ${check.node} is installing ${installing.need.package}. The run starts when it is ready.`;
+    if (check.status === 'missing') return `${describeFailures(check)} ${adviceOn(check, opens)}`;
+    return toFix ? `Node ${check.node} is bringing the project's files up to date.` : undefined;
+  }
+}
+
+function describeFailures({ node, checks }: EnvCheck): string {
+  const failures = checks.filter(({ status }) => status === 'fail').map(describeCheck);
+  return `Node ${node} is not ready. ${oneLine(failures.join('; '), 400)}.`;
+}
+
+function adviceOn({ node }: EnvCheck, opens: OpenNeed[]): string {
+  const deferred = opens.find(({ state, need }) => state === 'approved' && need.awaitsRepository);
+  const waiting = deferred
+    ? `The approved install of ${deferred.need.package} waits for the repository. `
+    : '';
+  return waiting + nextStep(node, opens);
+}
+
+function nextStep(node: string, opens: OpenNeed[]): string {
+  const asking = opens.find(({ state }) => state === 'asking');
+  if (asking) return `See \`approvals\`, then \`approve provision ${node} ${asking.need.package}\`.`;
+  const canAskAgain = opens.some(({ state, need }) => state === 'declined' && need.command !== null);
+  return `The run starts when that is mended.${canAskAgain ? ' `env provision` asks again for the install.' : ''}`;
+}

@@ -1,0 +1,168 @@
+import { EventEmitter } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
+import { REPOSITORY } from '../../../protocol/environment/names.js';
+import { installCommandOf, type ProjectSpec } from '../../../protocol/environment/spec.js';
+import {
+  type JobEnd,
+  manualRequired,
+  provisionComplete,
+  provisionFailed,
+} from '../../../protocol/events/index.js';
+import { installJobId } from '../../../protocol/requests.js';
+import { NEWS_SIGNAL, PROVISION_SIGNALS } from '../../../protocol/workflows.js';
+import type { EventLog, Subject } from '../../core/index.js';
+import type { Environments, Jobs, Manifests, NodeTable } from '../../nodes/index.js';
+import type { ApprovalInbox, ApprovalRow } from '../../runs/index.js';
+import type { NeedTable, OpenNeed } from './need-table.js';
+import { outcomeOf } from './outcome.js';
+import { reconcile } from './reconcile.js';
+
+export interface NeedsParts {
+  table: NeedTable;
+  events: EventLog;
+  inbox: ApprovalInbox;
+  jobs: Jobs;
+  nodes: NodeTable;
+  manifests: Manifests;
+  surveys: Environments['surveys'];
+}
+
+/** The part of a spec that decides a package's command. */
+function recipeOf(spec: ProjectSpec | null, name: string): unknown {
+  return (
+    installCommandOf(spec, name) ?? (spec && name === REPOSITORY ? [spec.remote, spec.branch] : spec !== null)
+  );
+}
+
+/** Takes each thing that a node lacks from its finding to its approval and its outcome. Call it inside a transaction. */
+export class Needs {
+  readonly changes = new EventEmitter<{ changed: [nodeId: string, why: string, signal: string] }>();
+
+  constructor(private readonly parts: NeedsParts) {
+    const { table, inbox, manifests, surveys } = parts;
+    surveys.changes.on('checked', (nodeId) => this.follow(nodeId, 'the node has checked'));
+    inbox.changes.on('decided', (approval) => this.onDecided(approval));
+    // At once, and not only when the node has checked: it may be away.
+    manifests.changes.on('spec', (project, before) => {
+      for (const open of table.ofProject(project)) {
+        const name = open.need.package;
+        if (
+          open.state === 'installing' ||
+          isDeepStrictEqual(recipeOf(before, name), recipeOf(manifests.specOf(project), name))
+        )
+          continue;
+        this.drop(open);
+        this.follow(open.nodeId, 'the manifest has changed');
+      }
+    });
+  }
+
+  /** Follows the node's latest checks. */
+  follow(nodeId: string, why: string): void {
+    const { table, surveys } = this.parts;
+    const found = surveys.reports.ofNode(nodeId).map((report) => ({
+      project: report.check.project,
+      needs: surveys.isCurrent(report) ? report.check.needs : null,
+      unanswered: report.check.unanswered,
+    }));
+    const { drop, update, add } = reconcile(table.ofNode(nodeId), found);
+
+    for (const open of drop) this.drop(open);
+    for (const { open, ...now } of update) table.put({ ...open, ...now });
+    for (const wanted of add) table.put({ ...wanted, nodeId, state: 'new', approvalId: null });
+    this.changes.emit('changed', nodeId, why, NEWS_SIGNAL);
+  }
+
+  /** Raises each new need: as an approval if there is a command, and else only as an event. */
+  ask(nodeId: string): void {
+    const { table, events, inbox } = this.parts;
+    for (const open of table.ofNode(nodeId).filter(({ state }) => state === 'new')) {
+      const { package: name, reason, command, obstacle, awaitsRepository } = open.need;
+      const when = awaitsRepository ? `Once the repository of ${open.project} is there, the` : 'The';
+      const detail = [obstacle, `${reason}. ${when} node would run:`, command].filter(Boolean).join('\n');
+      const asked = {
+        kind: 'provision',
+        node_id: nodeId,
+        project: open.project,
+        run_id: null,
+        subject: name,
+        detail,
+      } as const;
+      const approval = command === null ? undefined : inbox.table.add(asked);
+
+      const approvalId = approval?.id ?? null;
+      table.put({ ...open, state: approval ? 'asking' : 'declined', approvalId });
+      events.record(manualRequired, this.subjectOf(open), {
+        package: name,
+        reason,
+        command,
+        obstacle,
+        approvalId,
+      });
+      if (approval) inbox.announce(approval);
+    }
+    this.changes.emit('changed', nodeId, 'a person is asked', NEWS_SIGNAL);
+  }
+
+  /** A person wants to be asked again about what a project lacks. */
+  reopen(nodeId: string, project: string): void {
+    const { table, surveys } = this.parts;
+    const { needs = [], unanswered = [] } = surveys.reports.get(nodeId, project)?.check ?? {};
+    const digests = [...needs, ...unanswered].map(({ digest }) => digest);
+    for (const open of table.ofNode(nodeId))
+      if (open.state === 'declined' && digests.includes(open.need.digest)) table.remove(open);
+    this.follow(nodeId, 'a person asked for provisioning');
+  }
+
+  /** An install that was cut off is asked for again, unless an admin did that. */
+  settle(open: OpenNeed, end: JobEnd): void {
+    const { table, events, inbox, surveys } = this.parts;
+    const { package: name, digest } = open.need;
+    const check = surveys.reports.get(open.nodeId, open.project)?.check;
+    const outcome = outcomeOf(name, check, end);
+
+    if (outcome.kind === 'installed')
+      events.record(provisionComplete, this.subjectOf(open), { fixes: [], installed: name });
+    if (outcome.kind === 'failed') {
+      const { jobId, output } = end;
+      events.record(provisionFailed, this.subjectOf(open), {
+        package: name,
+        jobId,
+        detail: outcome.detail,
+        output,
+      });
+    }
+
+    // As it is now, so that what the install itself has changed is no reason to ask again.
+    const need = check?.needs.find((remaining) => remaining.digest === digest) ?? open.need;
+    const isDenied = inbox.table.find(open.approvalId ?? '')?.state === 'denied';
+    if (outcome.kind === 'failed' || isDenied) table.put({ ...open, need, state: 'declined' });
+    else table.remove(open);
+    this.follow(open.nodeId, `the install of ${name} is checked`);
+  }
+
+  forget(nodeId: string): void {
+    for (const open of this.parts.table.ofNode(nodeId)) this.drop(open);
+    this.changes.emit('changed', nodeId, 'the node was removed', NEWS_SIGNAL);
+  }
+
+  drop(open: OpenNeed): void {
+    const { table, inbox } = this.parts;
+    table.remove(open);
+    if (open.approvalId) inbox.decide(inbox.table.get(open.approvalId), { state: 'withdrawn', by: null });
+  }
+
+  private onDecided({ id, state, subject, decided_by }: ApprovalRow): void {
+    const open = this.parts.table.ofApproval(id);
+    // One that has a job is settled when that has ended.
+    if (!open || this.parts.jobs.has(installJobId(subject, id))) return;
+    const isGranted = state === 'approved';
+    this.parts.table.put({ ...open, state: isGranted ? 'approved' : 'declined' });
+    const signal = isGranted ? PROVISION_SIGNALS.approve : PROVISION_SIGNALS.deny;
+    this.changes.emit('changed', open.nodeId, `${decided_by} ${state} ${subject}`, signal);
+  }
+
+  private subjectOf({ nodeId, project }: OpenNeed): Subject {
+    return { node: this.parts.nodes.get(nodeId), project };
+  }
+}

@@ -1,0 +1,28 @@
+import {
+  type CheckItem,
+  describeCheck,
+  type EnvReport,
+  isRepositoryCheck,
+} from '../../../protocol/environment/report.js';
+import { describeJobEnd, type JobEnd } from '../../../protocol/events/index.js';
+
+/** A document or a hook may have a package's name. */
+const CATEGORIES_OF_PACKAGES = ['runtime', 'tool', 'native_lib', 'env_var', 'disk'];
+
+/** It is `open` if the install was cut off, or the manifest no longer has the package. */
+export type Outcome = { kind: 'installed' | 'open' } | { kind: 'failed'; detail: string };
+
+function isAbout(name: string, check: CheckItem): boolean {
+  return check.name === name && (CATEGORIES_OF_PACKAGES.includes(check.category) || isRepositoryCheck(check));
+}
+
+/** The package's check decides: not the exit status, nor the need, which also goes when Hal has no remedy left. */
+export function outcomeOf(name: string, report: Pick<EnvReport, 'checks'> | undefined, end: JobEnd): Outcome {
+  const checks = report?.checks.filter((check) => isAbout(name, check)) ?? [];
+  const failure = checks.find(({ status }) => status === 'fail');
+  if (!failure) return { kind: checks.length > 0 ? 'installed' : 'open' };
+  if (end.outcome === 'lost' || end.outcome === 'cancelled') return { kind: 'open' };
+
+  const detail = `The install of ${name} ${describeJobEnd(end)}, and its check still fails. ${describeCheck(failure)}.`;
+  return { kind: 'failed', detail };
+}

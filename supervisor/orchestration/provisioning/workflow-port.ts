@@ -1,0 +1,140 @@
+import type { Install, ProvisionRecords } from '../../../activities/index.js';
+import { SAFE_FIXES } from '../../../protocol/environment/report.js';
+import { HalError } from '../../../protocol/errors.js';
+import { installJobId } from '../../../protocol/requests.js';
+import {
+  hasWork,
+  type InstallView,
+  type ProvisionView,
+  type WorkflowHandle,
+} from '../../../protocol/workflows.js';
+import { newId, type Store, type WorkflowKeeper } from '../../core/index.js';
+import type { Environments, Jobs, Manifests, NodeTable } from '../../nodes/index.js';
+import type { NeedTable, OpenNeed } from './need-table.js';
+import type { Needs } from './needs.js';
+
+const WORKFLOW = 'provision';
+
+export interface PortParts {
+  store: Store;
+  table: NeedTable;
+  needs: Needs;
+  nodes: NodeTable;
+  jobs: Jobs;
+  keeper: WorkflowKeeper;
+  manifests: Manifests;
+  surveys: Environments['surveys'];
+}
+
+/** Gives a node a `provision` workflow while it has something to mend, and is that workflow's view of the node. */
+export class ProvisionPort implements ProvisionRecords {
+  constructor(private readonly parts: PortParts) {
+    parts.keeper.declare({
+      type: WORKFLOW,
+      describe: (key, generation) => {
+        const node = parts.nodes.get(parts.table.nodeOf(key) ?? '')?.name ?? '';
+        return { input: { key, generation }, summary: `Provision ${node}`, attributes: { node } };
+      },
+    });
+  }
+
+  wake(nodeId: string, why: string, signal?: string): void {
+    const { table, keeper, nodes } = this.parts;
+    const open = table.workflowOf(nodeId);
+    if (open !== undefined) return keeper.notify(open, why, signal);
+    if (!hasWork(this.workOf(nodeId))) return;
+
+    const key = newId('v', (taken) => keeper.has(taken));
+    table.setWorkflow(nodeId, key);
+    keeper.launch(WORKFLOW, key, nodes.get(nodeId)?.name);
+  }
+
+  read(handle: WorkflowHandle): ProvisionView {
+    return {
+      ...this.parts.keeper.standing(handle),
+      ...this.workOf(this.parts.table.nodeOf(handle.key) ?? ''),
+    };
+  }
+
+  nodeOf(handle: WorkflowHandle): { nodeId: string; projects: string[] } {
+    const { table, keeper, nodes } = this.parts;
+    const node = nodes.get(table.nodeOf(handle.key) ?? '');
+    if (!node || keeper.standing(handle).over)
+      throw new HalError('superseded', 'Another workflow provisions the node.');
+    return { nodeId: node.id, projects: node.projects };
+  }
+
+  async fixAndCheck(nodeId: string, project: string): Promise<string[]> {
+    const { applied } = await this.parts.surveys.survey({ nodeId, project }, SAFE_FIXES);
+    return applied.map(({ file }) => file);
+  }
+
+  ask(nodeId: string): void {
+    this.parts.store.transaction(() => this.parts.needs.ask(nodeId));
+  }
+
+  beginInstall(approvalId: string): Install | undefined {
+    const { table, manifests } = this.parts;
+    const open = table.ofApproval(approvalId);
+    if (open?.state !== 'approved' && open?.state !== 'installing') return undefined;
+
+    table.put({ ...open, state: 'installing' });
+    const { project, need } = open;
+    return { project, spec: manifests.specOf(project), jobId: jobIdOf(open), digest: need.digest };
+  }
+
+  callOffInstall(approvalId: string): void {
+    const { store, table, needs } = this.parts;
+    const open = table.ofApproval(approvalId);
+    if (open?.state !== 'installing') return;
+    store.transaction(() => {
+      needs.drop(open);
+      needs.follow(open.nodeId, 'an approved command is void');
+    });
+  }
+
+  settleInstall(approvalId: string): void {
+    const { store, table, needs, jobs } = this.parts;
+    const open = table.ofApproval(approvalId);
+    const end = open?.state === 'installing' ? jobs.endOf(jobIdOf(open)) : undefined;
+    if (open && end) store.transaction(() => needs.settle(open, end));
+  }
+
+  finish(handle: WorkflowHandle): void {
+    const { store, table, keeper } = this.parts;
+    const { nodeId } = this.nodeOf(handle);
+    if (hasWork(this.workOf(nodeId))) return;
+    store.transaction(() => {
+      table.setWorkflow(nodeId, null);
+      keeper.close(handle.key);
+    });
+  }
+
+  private workOf(nodeId: string): Omit<ProvisionView, 'version' | 'over'> {
+    const { table, surveys } = this.parts;
+    const opens = table.ofNode(nodeId);
+    return {
+      projectsToFix: surveys.reports
+        .ofNode(nodeId)
+        .flatMap(({ toFix, check }) => (toFix ? check.project : [])),
+      unasked: opens.filter(({ state }) => state === 'new').length,
+      installs: opens.flatMap((open) => this.installOf(open) ?? []),
+    };
+  }
+
+  private installOf(open: OpenNeed): InstallView | undefined {
+    const { approvalId, need, state } = open;
+    if (approvalId === null || state === 'new' || state === 'declined') return undefined;
+    const install = { approvalId, package: need.package };
+    if (state === 'approved' && need.awaitsRepository) return { ...install, state: 'deferred' };
+    if (state !== 'installing') return { ...install, state };
+
+    const { jobs } = this.parts;
+    if (jobs.endOf(jobIdOf(open))) return { ...install, state: 'ended' };
+    return { ...install, state: jobs.has(jobIdOf(open)) ? 'running' : 'sent' };
+  }
+}
+
+function jobIdOf({ need, approvalId }: OpenNeed): string {
+  return installJobId(need.package, approvalId ?? '');
+}

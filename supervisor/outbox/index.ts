@@ -1,1 +1,0 @@
-export { Outbox, type Post } from './outbox.js';

@@ -1,0 +1,67 @@
+import {
+  needsPerson,
+  type NodeAtWork,
+  OVERVIEW_LIMITS,
+  overviewCommand,
+} from '../../../protocol/commands/index.js';
+import type { Node } from '../../../protocol/records.js';
+import { type Actor, type Alerts, type Capability, handle, pageFrom, rowsAfter } from '../../core/index.js';
+import type { NodeTable, Sessions } from '../../nodes/index.js';
+import { HALT, type RunOutline, type Runs } from '../../runs/index.js';
+import { chooseNodes } from './choice.js';
+
+/** The `overview` command. It counts the whole fleet, and makes records only of the part that is shown. */
+export function createOverview(needs: {
+  nodes: NodeTable;
+  runs: Runs;
+  sessions: Sessions;
+  alerts: Alerts;
+}): Capability {
+  const { nodes, sessions, alerts } = needs;
+  const { table, directory } = needs.runs;
+
+  function atWork(node: Node, live: RunOutline[], actor: Actor): NodeAtWork {
+    const own = live.filter(({ node_id }) => node_id === node.id);
+    const outside = sessions.outsideRunsOn(node.id, actor, OVERVIEW_LIMITS.sessions);
+    return {
+      ...node,
+      runs: own.slice(0, OVERVIEW_LIMITS.runs).map(({ id }) => {
+        const run = directory.recordOf(id);
+        return { ...run, session: sessions.get(run.sessionId ?? '') ?? null };
+      }),
+      runCount: own.length,
+      sessions: outside.latest,
+      sessionCount: outside.count,
+    };
+  }
+
+  const overview = handle(overviewCommand, ({ search = '', after, limit }, actor) => {
+    const live = table.liveOutlines(actor);
+    const needingPerson = live.filter((run) => needsPerson(run) && run.reason !== 'halted');
+    const all = nodes.seenBy(actor);
+    const chosen = chooseNodes(all, new Set(live.map(({ node_id }) => node_id)), search);
+    const raised = alerts.list(actor).filter(({ cause }) => cause !== HALT);
+    const offset = rowsAfter(after);
+    const page = pageFrom(chosen.slice(offset), offset, limit);
+
+    return {
+      halted: alerts.isRaised(HALT),
+      alerts: raised.slice(0, OVERVIEW_LIMITS.needingPerson),
+      needingPerson: needingPerson
+        .slice(0, OVERVIEW_LIMITS.needingPerson)
+        .map(({ id }) => directory.recordOf(id)),
+      counts: {
+        nodes: all.length,
+        offlineNodes: all.filter(({ status }) => status === 'offline').length,
+        liveRuns: live.length,
+        queuedRuns: live.filter(({ state }) => state === 'queued').length,
+        needingPerson: needingPerson.length,
+        alerts: raised.length,
+        openSessions: sessions.countOpen(actor),
+        matchingNodes: chosen.length,
+      },
+      nodes: { ...page, items: page.items.map((node) => atWork(node, live, actor)) },
+    };
+  });
+  return { commands: [overview] };
+}

@@ -1,0 +1,60 @@
+import { diffCommand, transcriptCommand } from '../../../protocol/commands/index.js';
+import { HalError } from '../../../protocol/errors.js';
+import { type ForDiff, readDiff, readTranscript } from '../../../protocol/requests.js';
+import { type Actor, type CommandHandler, handleAfter, maySee } from '../../core/index.js';
+import type { NodeQuestions, Sessions } from '../../nodes/index.js';
+import { onlyVisits, type RunDirectory, type RunRow } from '../../runs/index.js';
+
+/** Less than halctl waits for an answer, so that a person hears who was slow. */
+export const ANSWER_LIMIT_MS = 8000;
+
+interface FoundSession {
+  nodeId: string;
+  project: string;
+  runId: string | null;
+  sessionId: string;
+}
+
+/** Transcripts and diffs stay on their node. The supervisor passes them on, and stores neither. */
+export function judgingHandlers(
+  directory: RunDirectory,
+  sessions: Sessions,
+  questions: NodeQuestions,
+): CommandHandler[] {
+  /** The session that is named, which may be a child or belong to no run. Else the run's current one. */
+  function sessionOf(target: string, actor: Actor): FoundSession {
+    const named = sessions.get(target);
+    const nodeId = sessions.nodeIdOf(target);
+    if (named?.project && nodeId !== undefined && maySee(actor, named.project))
+      return { nodeId, project: named.project, runId: named.runId, sessionId: named.id };
+
+    const { id, project, node_id, session_id } = directory.run(target, actor);
+    if (session_id === null) throw new HalError('no_session', `Run ${id} on ${project} has had no session.`);
+    return { nodeId: sessions.nodeIdOf(session_id) ?? node_id, project, runId: id, sessionId: session_id };
+  }
+
+  return [
+    handleAfter(transcriptCommand, async ({ target, tail }, actor) => {
+      const { nodeId, project, runId, sessionId } = sessionOf(target, actor);
+      const args = { project, sessionId, tail };
+      const transcript = await questions.ask(nodeId, readTranscript, args, ANSWER_LIMIT_MS);
+      return () => ({ project, runId, sessionId, ...transcript });
+    }),
+
+    handleAfter(diffCommand, async ({ target }, actor) => {
+      const run = directory.run(target, actor);
+      if (onlyVisits(run))
+        throw new HalError(
+          'bad_request',
+          `Run ${run.id} has no diff, as the role ${run.role} only reads.`,
+          `\`halctl status ${run.id}\` shows its result.`,
+        );
+      const diff = await questions.ask(run.node_id, readDiff, forDiff(run), ANSWER_LIMIT_MS);
+      return () => ({ project: run.project, runId: run.id, ...diff });
+    }),
+  ];
+}
+
+export function forDiff({ id, project, result_commit }: RunRow): ForDiff {
+  return { project, runId: id, commit: result_commit };
+}

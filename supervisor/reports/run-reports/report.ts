@@ -1,0 +1,88 @@
+import { reportCommand } from '../../../protocol/commands/index.js';
+import type { WorkAccount } from '../../../protocol/records/account.js';
+import { type Evidence, type JobOutcome, ReviewVerdict } from '../../../protocol/records/evidence.js';
+import {
+  describeWork,
+  GATE_JOB,
+  MERGE_JOB,
+  SETUP_JOB,
+  TEARDOWN_JOB,
+  VERIFY_JOB,
+} from '../../../protocol/requests.js';
+import { type AttemptTable, type ReviewTable, verifyJobOf } from '../../checks/index.js';
+import { type CommandHandler, handleAfter } from '../../core/index.js';
+import type { JobOutline, Jobs, NodeQuestions } from '../../nodes/index.js';
+import { type ApprovalInbox, onlyVisits, type RunRow, type Runs } from '../../runs/index.js';
+import { ANSWER_LIMIT_MS, forDiff } from './judging.js';
+import { markdownOf } from './markdown.js';
+import type { Tally } from './tally.js';
+
+const MOST_JOBS = 100;
+
+const PURPOSES: [prefix: string, JobOutcome['purpose']][] = [
+  [GATE_JOB, 'gate'],
+  [SETUP_JOB, 'setup'],
+  [TEARDOWN_JOB, 'teardown'],
+  [verifyJobOf('base', ''), 'verify_base'],
+  [verifyJobOf('original_checks', ''), 'verify_original'],
+  [VERIFY_JOB, 'verify'],
+  [MERGE_JOB, 'verify'],
+];
+
+export interface ReportParts {
+  runs: Runs;
+  jobs: Jobs;
+  attempts: AttemptTable;
+  reviews: ReviewTable;
+  inbox: ApprovalInbox;
+  questions: NodeQuestions;
+  tally: Tally;
+}
+
+function outcomeOf({ id, ...job }: JobOutline): JobOutcome {
+  return { purpose: PURPOSES.find(([prefix]) => id.startsWith(prefix))?.[1] ?? 'session', ...job };
+}
+
+export function reportHandler({
+  runs,
+  jobs,
+  attempts,
+  reviews,
+  inbox,
+  questions,
+  tally,
+}: ReportParts): CommandHandler {
+  /** The rest of the evidence is worth having without it, and the report says that it is missing. */
+  async function workOf(run: RunRow): Promise<WorkAccount | null> {
+    if (onlyVisits(run) || run.base_tree === null) return null;
+    const args = { ...forDiff(run), verify: run.verify };
+    return (
+      tally.workOf(run.id) ??
+      questions.ask(run.node_id, describeWork, args, ANSWER_LIMIT_MS).catch(() => null)
+    );
+  }
+
+  function evidenceOf(runId: string, work: WorkAccount | null): Evidence {
+    return {
+      run: runs.directory.recordOf(runId),
+      work,
+      jobs: jobs.newestOf(runId, MOST_JOBS).map(outcomeOf),
+      checks: attempts.outcomesOf(runId).toReversed(),
+      reviews: reviews.of(runId).map((review) => ReviewVerdict.parse(review)),
+      interventions: tally.interventionsOf(runId),
+      messages: runs.messages.fromPeople(runId),
+      decisions: inbox.table
+        .allOf(runId)
+        .map(({ kind, subject, state, decided_by }) => ({ kind, subject, state, decidedBy: decided_by })),
+    };
+  }
+
+  return handleAfter(reportCommand, async ({ target }, actor) => {
+    const run = runs.directory.run(target, actor);
+    const work = await workOf(run);
+    return () => {
+      const evidence = evidenceOf(run.id, work);
+      return { ...evidence, markdown: markdownOf(evidence) };
+    };
+  });
+}

@@ -1,2 +1,0 @@
-export { roleHandlers } from './commands.js';
-export { roleAmong, Roles } from './roles.js';

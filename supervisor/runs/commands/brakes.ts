@@ -1,0 +1,133 @@
+import { haltCommand, pauseCommand, releaseCommand } from '../../../protocol/commands/index.js';
+import { pauseRun, requestKey } from '../../../protocol/requests.js';
+import type { Hold } from '../../../protocol/workflows.js';
+import { type Alerts, type Capability, EVERY_TEAM, handle } from '../../core/index.js';
+import type { Hub, PostedRequests } from '../../nodes/index.js';
+import { PARENT_PAUSE_HOLD, PAUSE_HOLD } from '../lifecycle.js';
+import type { RunRow } from '../row.js';
+import type { Runs } from '../runs.js';
+
+/** The source of a halt's holds, and the cause of its alert. That alert is the record that the fleet is halted. */
+export const HALT = 'halt';
+
+function haltHold({ session_id }: RunRow): Hold {
+  return {
+    state: session_id === null ? null : 'paused',
+    reason: 'halted',
+    detail: 'The fleet is halted. `release` lets it go on.',
+  };
+}
+
+function inheritedPause({ parent_id }: RunRow): Hold {
+  return {
+    state: 'paused',
+    reason: 'requested',
+    detail: `Its parent, run ${parent_id}, is paused. It goes on with it.`,
+  };
+}
+
+export interface Brakes extends Capability {
+  /** Holds a run and interrupts its turn. Call inside a transaction. */
+  brake(run: RunRow, source: string, hold: Hold): void;
+}
+
+/** `pause` and `halt`. They go straight to the nodes, and raise the epoch, so that no slow workflow undoes them. */
+export function createBrakes(needs: {
+  runs: Runs;
+  alerts: Alerts;
+  hub: Hub;
+  posted: PostedRequests;
+}): Brakes {
+  const { alerts, hub, posted } = needs;
+  const { table, lifecycle, directory } = needs.runs;
+
+  function brake(run: RunRow, source: string, hold: Hold): void {
+    const epoch = run.epoch + 1;
+    lifecycle.change(run.id, { set: { epoch, backoff: null }, holds: { [source]: hold }, news: hold.reason });
+    posted.post({ nodeId: run.node_id, runId: run.id }, pauseRun, `pause/${epoch}`, { runId: run.id, epoch });
+  }
+
+  function haltAll(message: string): void {
+    alerts.raise(HALT, { message, hint: '`halctl release` lets it go on.' }, { teams: EVERY_TEAM });
+    for (const run of table.live()) brake(run, HALT, haltHold(run));
+  }
+
+  function isPaused(runId: string): boolean {
+    return [PAUSE_HOLD, PARENT_PAUSE_HOLD].some((source) => table.holdOf(runId, source));
+  }
+
+  function pauseBelow(runId: string): void {
+    for (const child of table.liveChildrenOf(runId)) {
+      if (!isPaused(child.id)) brake(child, PARENT_PAUSE_HOLD, inheritedPause(child));
+      pauseBelow(child.id);
+    }
+  }
+
+  /** One that a person paused by itself stays so. */
+  function unpauseBelow(runId: string): void {
+    for (const child of table.liveChildrenOf(runId)) {
+      if (!table.holdOf(child.id, PARENT_PAUSE_HOLD)) continue;
+      lifecycle.change(child.id, { holds: { [PARENT_PAUSE_HOLD]: null }, news: 'its parent goes on' });
+      unpauseBelow(child.id);
+    }
+  }
+
+  /** The epoch stays, as the supervisor could not keep a new one. */
+  async function interruptUnrecorded({ id, node_id, epoch }: RunRow): Promise<void> {
+    await hub.request(node_id, pauseRun, requestKey(id, `pause/unrecorded/${Date.now()}`), {
+      runId: id,
+      epoch,
+    });
+  }
+
+  lifecycle.changes.on('admitted', (run) => {
+    if (alerts.isRaised(HALT)) lifecycle.change(run.id, { holds: { [HALT]: haltHold(run) } });
+    if (run.parent_id !== null && isPaused(run.parent_id))
+      lifecycle.change(run.id, { holds: { [PARENT_PAUSE_HOLD]: inheritedPause(run) } });
+  });
+  lifecycle.changes.on('touched', ({ id }) => unpauseBelow(id));
+
+  const pause = handle(
+    pauseCommand,
+    ({ target }, actor) => {
+      const run = directory.liveRun(target, actor);
+      const detail = `Paused by ${actor.name}. Let it go on with \`resume\` or \`inject\`.`;
+      brake(run, PAUSE_HOLD, { state: 'paused', reason: 'requested', detail });
+      lifecycle.change(run.id, { holds: { [PARENT_PAUSE_HOLD]: null } });
+      pauseBelow(run.id);
+      return directory.recordOf(run.id);
+    },
+    {
+      async unrecorded({ target }, actor) {
+        const run = directory.liveRun(target, actor);
+        await Promise.all([
+          interruptUnrecorded(run),
+          Promise.allSettled(table.liveBelow(run.id).map(interruptUnrecorded)),
+        ]);
+      },
+    },
+  );
+
+  const halt = handle(
+    haltCommand,
+    (_args, actor) => {
+      haltAll(`The fleet was halted by ${actor.name}.`);
+      return { halted: true, runs: table.live().map(({ id }) => directory.recordOf(id)) };
+    },
+    { unrecorded: () => Promise.allSettled(table.live().map(interruptUnrecorded)).then(() => {}) },
+  );
+
+  const release = handle(releaseCommand, () => {
+    alerts.clear(HALT);
+    for (const { id } of table.live())
+      lifecycle.change(id, { holds: { [HALT]: null }, news: 'the fleet was released' });
+    return { halted: false, runs: table.live().map(({ id }) => directory.recordOf(id)) };
+  });
+
+  return {
+    brake,
+    commands: [pause, halt, release],
+    restored: ({ backupAt }) =>
+      haltAll(`The fleet is halted, as the supervisor was restored from the backup of ${backupAt}.`),
+  };
+}

@@ -1,0 +1,99 @@
+import { sessionIdle, sessionRetrying } from '../../../protocol/events/index.js';
+import { sentence } from '../../../protocol/text.js';
+import type { Alerts, EventLog, Store, Teams } from '../../core/index.js';
+import type { Runs } from '../runs.js';
+
+const MIGRATIONS = [
+  `CREATE TABLE error_streaks (
+     run_id TEXT PRIMARY KEY REFERENCES runs (id), length INTEGER NOT NULL, cause TEXT NOT NULL, message TEXT NOT NULL);`,
+];
+
+const ALARMING_STREAK = 3;
+const NAMED_PROJECTS = 5;
+
+const ALERTS = 'errors/';
+
+interface Streak {
+  runId: string;
+  project: string;
+  cause: string;
+  message: string;
+}
+
+function alertOf(streaks: [Streak, ...Streak[]]): { message: string; hint: string } {
+  const [{ cause, message }] = streaks;
+  const named = streaks.slice(0, NAMED_PROJECTS).map(({ project }) => project);
+  const projects = named.join(', ') + (streaks.length > NAMED_PROJECTS ? ' and more' : '');
+  return {
+    message: sentence(`Turns keep failing on ${projects} (${cause}): ${message}`),
+    hint: 'See `halctl logs --type session.error`. `restart` gives a run a new session.',
+  };
+}
+
+/** Shows errors that Hal is still dealing with: a harness's own retries, and runs whose turns keep failing. */
+export function showTrouble({
+  store,
+  events,
+  runs,
+  alerts,
+  teams,
+}: {
+  store: Store;
+  events: EventLog;
+  runs: Runs;
+  alerts: Alerts;
+  teams: Teams;
+}): void {
+  const { lifecycle } = runs;
+  store.migrate('trouble', MIGRATIONS);
+
+  /** Runs of one team that share a cause share an alert. */
+  function updateAlerts(): void {
+    const groups = new Map<string, [Streak, ...Streak[]]>();
+    const alarming = store
+      .statement<Streak>(
+        'SELECT run_id AS runId, project, cause, message FROM error_streaks JOIN runs ON id = run_id WHERE length >= ?',
+      )
+      .all(ALARMING_STREAK);
+    for (const streak of alarming) {
+      const key = ALERTS + [streak.cause, ...teams.namesOf([streak.project])].join('/');
+      const earlier = groups.get(key);
+      if (earlier) earlier.push(streak);
+      else groups.set(key, [streak]);
+    }
+
+    alerts.clearOthers(ALERTS, [...groups.keys()]);
+    for (const [key, streaks] of groups) {
+      // The first run is what gives the alert its buttons in a chat.
+      const [{ project, runId }] = streaks;
+      alerts.raise(key, alertOf(streaks), { teams: teams.namesOf([project]), runId });
+    }
+  }
+
+  function endStreak(runId: string): void {
+    if (store.statement('DELETE FROM error_streaks WHERE run_id = ?').run(runId).changes > 0) updateAlerts();
+  }
+
+  events.on(sessionIdle, (event, { turn }) => {
+    const run = turn && lifecycle.runOf(event);
+    if (!run || (turn.interruptedBy && !turn.error)) return;
+    if (!turn.error) return endStreak(run.id);
+
+    store
+      .statement(
+        `INSERT INTO error_streaks VALUES (?, 1, ?, ?)
+         ON CONFLICT DO UPDATE SET length = length + 1, cause = excluded.cause, message = excluded.message`,
+      )
+      .run(run.id, turn.error.cause, turn.error.message);
+    updateAlerts();
+  });
+  lifecycle.changes.on('ended', ({ id }) => endStreak(id));
+
+  events.on(sessionRetrying, (event, { error }) => {
+    const run = lifecycle.runOf(event);
+    if (run)
+      lifecycle.change(run.id, {
+        set: { backoff: error && `The harness is retrying (${error.cause}): ${error.message}` },
+      });
+  });
+}

@@ -1,0 +1,144 @@
+import type { EventFilter } from '../../protocol/commands/index.js';
+import type { ProjectConfig } from '../../protocol/config/supervisor.js';
+import { HalError } from '../../protocol/errors.js';
+import { binds, caveatsOf, offerNamed } from '../../protocol/harnesses.js';
+import { toUsd } from '../../protocol/money.js';
+import { isFinal, type Run } from '../../protocol/records.js';
+import { didYouMean, matchName, oneLine } from '../../protocol/text.js';
+import type { Reason } from '../../protocol/workflows.js';
+import { type Actor, maySee, type WorkflowKeeper } from '../core/index.js';
+import { type NodeTable, requireProject, type Sessions } from '../nodes/index.js';
+import { cautionsOf, gatesOf, type RunRow } from './row.js';
+import type { RunTable } from './table.js';
+
+const MOST_LISTED = 20;
+
+/** Finds runs by what people type, and shows them as the API's records. */
+export class RunDirectory {
+  private readonly awaited = new Map<string, ((run: RunRow) => string[])[]>();
+
+  constructor(
+    private readonly table: RunTable,
+    private readonly nodes: NodeTable,
+    private readonly sessions: Sessions,
+    private readonly keeper: WorkflowKeeper,
+    private readonly configOf: (project: string) => ProjectConfig,
+  ) {}
+
+  /** Whoever holds runs for a reason says here which pending approvals one of them waits for. */
+  linkApprovals(reason: Reason, approvalIdsOf: (run: RunRow) => string[]): void {
+    this.awaited.set(reason, [...(this.awaited.get(reason) ?? []), approvalIdsOf]);
+  }
+
+  project(typed: string, actor: Actor): string {
+    return requireProject(typed, this.projectNames(actor));
+  }
+
+  optionalProject(typed: string | undefined, actor: Actor): string | undefined {
+    return typed === undefined ? undefined : this.project(typed, actor);
+  }
+
+  /** Refuses a filter that names an unknown project or run, as an empty log would hide the slip. */
+  eventFilter(typed: EventFilter, actor: Actor): EventFilter {
+    const run = typed.run === undefined ? undefined : this.byId(typed.run, actor).id;
+    return { ...typed, run, project: this.optionalProject(typed.project, actor) };
+  }
+
+  byId(id: string, actor: Actor): RunRow {
+    const run = this.table.find(id);
+    if (run && maySee(actor, run.project)) return run;
+    throw new HalError('unknown_target', `There is no run "${id}".`);
+  }
+
+  /** The one run that a target names, if there is any. */
+  resolve(target: string, actor: Actor): { project: string; run: RunRow | undefined } {
+    const { project, runs } = this.resolveAll(target, actor);
+    if (runs.length < 2) return { project, run: runs[0] };
+    const choices = runs
+      .slice(0, MOST_LISTED)
+      .map(({ id, state, goal }) => `${id} (${state}: ${oneLine(goal ?? 'no goal', 40)})`);
+    throw new HalError('ambiguous_target', `${project} has ${runs.length} live runs: ${choices.join(', ')}.`);
+  }
+
+  /** A project means its live top-level runs, else its latest. */
+  resolveAll(target: string, actor: Actor): { project: string; runs: RunRow[] } {
+    const run = this.table.find(this.sessions.get(target)?.runId ?? target);
+    if (run && maySee(actor, run.project)) return { project: run.project, runs: [run] };
+
+    const known = this.projectNames(actor);
+    const project = matchName(target, known);
+    if (project !== undefined) {
+      const live = this.table.liveOf(project).filter(({ parent_id }) => parent_id === null);
+      const latest = this.table.latestOf(project);
+      return { project, runs: live.length > 0 || !latest ? live : [latest] };
+    }
+    throw new HalError(
+      'unknown_target',
+      `There is no project, run or session "${target}".`,
+      didYouMean(target, known),
+    );
+  }
+
+  run(target: string, actor: Actor): RunRow {
+    const { project, run } = this.resolve(target, actor);
+    if (run) return run;
+    throw new HalError('unknown_target', `${project} has no run yet.`, 'Start one with `halctl start`.');
+  }
+
+  liveRun(target: string, actor: Actor): RunRow {
+    const run = this.run(target, actor);
+    if (isFinal(run.state))
+      throw new HalError('run_finished', `Run ${run.id} on ${run.project} has ended: it is ${run.state}.`);
+    return run;
+  }
+
+  recordOf(runId: string): Run {
+    const run = this.table.get(runId);
+    const { id, project, state, reason, detail, notice, goal, verify, model, branch, summary } = run;
+    const node = this.nodes.get(run.node_id);
+    const offer = run.ended_at === null ? offerNamed(node?.harnesses ?? [], run.harness) : undefined;
+    return {
+      id,
+      project,
+      node: node?.name ?? run.node_id,
+      state,
+      reason,
+      detail,
+      approvalIds:
+        run.ended_at === null ? (this.awaited.get(reason ?? '') ?? []).flatMap((idsOf) => idsOf(run)) : [],
+      notice,
+      cautions: cautionsOf(run),
+      gates: gatesOf(run),
+      goal,
+      verify,
+      harness: run.harness,
+      caveats: offer ? caveatsOf(offer, binds(this.configOf(project).permissions ?? [])) : [],
+      model,
+      role: run.role,
+      sessionId: run.session_id,
+      sessionIds: this.sessions.rootIdsOf(id),
+      costUsd: this.sessions.costOfRuns(this.table.familyOf(id)),
+      budgetUsd: run.budget === null ? null : toUsd(run.budget),
+      branch,
+      worktree: run.worktree,
+      base: run.base,
+      baseCommit: run.base_commit,
+      commit: run.result_commit,
+      verified: run.verified === 1,
+      summary,
+      result: run.result,
+      parentId: run.parent_id,
+      duty: run.duty,
+      planId: run.plan_id,
+      ...this.keeper.linkTo(id),
+      createdAt: run.created_at,
+      endedAt: run.ended_at,
+    };
+  }
+
+  private projectNames(actor: Actor): string[] {
+    return [...this.nodes.projectNames(), ...this.table.projectNames()].filter((project) =>
+      maySee(actor, project),
+    );
+  }
+}

@@ -1,2 +1,0 @@
-export { logChanges } from './logs.js';
-export { createMetrics } from './metrics.js';
