@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { TYPED } from './catalogue/typed.js';
+import { CLI_COMMANDS } from './catalogue/cli-commands.js';
 import { COMMANDS } from './commands.js';
 import { commandPath, hasFlag } from './dispatch.js';
 
@@ -35,6 +35,6 @@ test.each(Object.entries(COMMANDS))(
 );
 
 test("no command of halctl's own begins with one of the catalogue, which would be run in its place", () => {
-  const own = IDS.filter((id) => !TYPED.has(id));
-  expect(own.filter((id) => TYPED.has(id.replace(/:.*/, '')))).toEqual([]);
+  const own = IDS.filter((id) => !CLI_COMMANDS.has(id));
+  expect(own.filter((id) => CLI_COMMANDS.has(id.replace(/:.*/, '')))).toEqual([]);
 });

@@ -1,13 +1,13 @@
 import { CLIError } from '@oclif/core/errors';
 import { packageFile } from '../platform/paths.js';
 import { didYouMean } from '../protocol/text.js';
-import { runTyped, TYPED } from './catalogue/typed.js';
-import { usageFailure } from './failure.js';
+import { parseAndExecute, CLI_COMMANDS } from './catalogue/cli-commands.js';
+import { usageError } from './errors.js';
 import type { Terminal } from './terminal/terminal.js';
 
 const SEE_HELP = '`halctl help` lists the commands.';
 
-/** Whether a flag is given. What follows `--` is text, whatever it looks like. */
+/** Whether `flag` appears before any `--`, after which every word is plain text. */
 export function hasFlag(argv: string[], flag: string): boolean {
   return argv.find((word) => word === flag || word === '--') === flag;
 }
@@ -16,12 +16,12 @@ export function hasFlag(argv: string[], flag: string): boolean {
 export async function dispatch(argv: string[], terminal: Terminal): Promise<void> {
   const words = argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv;
   const wantsHelp = hasFlag(words, '--help') || hasFlag(words, '-h');
-  const path = leadingPath(words, [...TYPED.keys()]) ?? [];
-  const command = TYPED.get(path.join(':'));
-  // Loading every command, and the rest of oclif, would slow down each `status`.
+  const path = findCommandPath(words, [...CLI_COMMANDS.keys()]) ?? [];
+  const command = CLI_COMMANDS.get(path.join(':'));
+  // Catalogue commands bypass oclif's runner: loading it and every command would slow down each `halctl status`.
   if (!command || wantsHelp) return dispatchWithOclif(words, wantsHelp, terminal);
 
-  const status = await explainingSyntax(path, runTyped(command, words.slice(path.length), terminal));
+  const status = await withUsageErrors(path, parseAndExecute(command, words.slice(path.length), terminal));
   process.exitCode ??= status;
 }
 
@@ -36,52 +36,52 @@ async function dispatchWithOclif(words: string[], wantsHelp: boolean, terminal: 
 
   const path = commandPath(words, config.commandIDs);
   if (wantsHelp || !config.commandIDs.includes(path.join(':'))) return help.showHelp(path);
-  await explainingSyntax(path, config.runCommand(path.join(':'), words.slice(path.length)));
+  await withUsageErrors(path, config.runCommand(path.join(':'), words.slice(path.length)));
 }
 
-async function explainingSyntax<Result>(path: string[], running: Promise<Result>): Promise<Result> {
+async function withUsageErrors<Result>(path: string[], running: Promise<Result>): Promise<Result> {
   return running.catch((error: unknown) => {
-    throw error instanceof CLIError ? syntaxFailure(error.message, path.join(' ')) : error;
+    throw error instanceof CLIError ? toUsageError(error.message, path.join(' ')) : error;
   });
 }
 
-function pathsOf(ids: string[]): string[][] {
+function pathsLongestFirst(ids: string[]): string[][] {
   return ids.map((id) => id.split(':')).toSorted((a, b) => b.length - a.length);
 }
 
-function leadingPath(words: string[], ids: string[]): string[] | undefined {
-  return pathsOf(ids).find((path) => path.every((word, index) => word === words[index]));
+function findCommandPath(words: string[], ids: string[]): string[] | undefined {
+  return pathsLongestFirst(ids).find((path) => path.every((word, index) => word === words[index]));
 }
 
 /** The leading words that name a command, or a topic such as `config`. */
 export function commandPath(words: string[], ids: string[]): string[] {
-  const found = leadingPath(words, ids);
+  const found = findCommandPath(words, ids);
   if (found) return found;
 
-  const paths = pathsOf(ids);
+  const paths = pathsLongestFirst(ids);
   const [first = '', second = '--help'] = words;
-  if (first.startsWith('-')) throw usageFailure(`The command must come before ${first}.`, SEE_HELP);
+  if (first.startsWith('-')) throw usageError(`The command must come before ${first}.`, SEE_HELP);
 
   const isTopic = paths.some(([topic]) => topic === first);
   if (isTopic && second.startsWith('-')) return [first];
 
   const typed = isTopic ? `${first} ${second}` : first;
   const known = paths.flatMap((path) => [path.join(' '), ...path.slice(0, 1)]);
-  throw usageFailure(`There is no command "${typed}".`, suggestion(typed, known) ?? SEE_HELP);
+  throw usageError(`There is no command "${typed}".`, suggestCommand(typed, known) ?? SEE_HELP);
 }
 
-/** Of two names that are equally near, the first wins. Swapped letters keep the length: "stauts" is not "start". */
-function suggestion(typed: string, known: string[]): string | undefined {
+/** Ties go to the name closest in length, because swapped letters keep it: "stauts" means "status", not "start". */
+function suggestCommand(typed: string, known: string[]): string | undefined {
   const lengthGap = (name: string): number => Math.abs(name.length - typed.length);
   const likelyFirst = known.toSorted((a, b) => lengthGap(a) - lengthGap(b));
   return didYouMean(typed, likelyFirst);
 }
 
-function syntaxFailure(message: string, command: string): Error {
+function toUsageError(message: string, command: string): Error {
   const advice = [
     message.startsWith('Nonexistent flag') && 'Text that starts with a dash goes after `--`.',
     message.startsWith('Unexpected argument') && 'Put quotes around text that has spaces.',
     `See \`halctl ${command} --help\`.`,
   ];
-  return usageFailure(message.replace('\nSee more help with --help', ''), advice.filter(Boolean).join(' '));
+  return usageError(message.replace('\nSee more help with --help', ''), advice.filter(Boolean).join(' '));
 }

@@ -12,7 +12,7 @@ export const GLOBAL_FLAGS = {
   token: Flags.string({ helpGroup, description: 'Its token; else HAL_TOKEN, else the saved login' }),
 };
 
-/** The same flags for a command that calls no supervisor, whose help leaves out those that name one. */
+/** For commands that call no supervisor: --url and --token are accepted, but hidden from the help. */
 export const OFFLINE_FLAGS = {
   json: GLOBAL_FLAGS.json,
   url: Flags.string({ hidden: true }),

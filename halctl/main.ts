@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { dispatch, hasFlag } from './dispatch.js';
-import { reportFailure } from './failure.js';
+import { printError } from './errors.js';
 import { processTerminal } from './terminal/terminal.js';
 
 const argv = process.argv.slice(2);
@@ -9,5 +9,5 @@ const terminal = processTerminal();
 try {
   await dispatch(argv, terminal);
 } catch (error) {
-  process.exitCode = reportFailure(error, terminal, hasFlag(argv, '--json'));
+  process.exitCode = printError(error, terminal, hasFlag(argv, '--json'));
 }

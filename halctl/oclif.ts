@@ -1,2 +1,2 @@
-// A dynamic import of a CommonJS package has no named exports once it is bundled, and one of this file has.
+// Import this file dynamically, not @oclif/core: once bundled, a CommonJS package loses its named exports that way.
 export { Config, Help, settings } from '@oclif/core';

@@ -8,26 +8,26 @@ import type { Run } from '../../protocol/records.js';
 import { oneLine } from '../../protocol/text.js';
 import { Client } from '../client/client.js';
 import type { Connection } from '../client/connection.js';
-import { Failure } from '../failure.js';
-import { Choices, type Defaults } from './choices.js';
+import { CommandError } from '../errors.js';
+import { RunOptions, type RunDefaults } from './run-options.js';
 import { EditorSession, SLASH_COMMANDS } from './session.js';
-import { runOfSession } from './sessions-file.js';
+import { loadRunId } from './session-store.js';
 
 const INTERNAL_ERROR = -32_603;
-const LISTED_RUNS = 50;
+const SESSION_PAGE_SIZE = 50;
 
-/** An editor shows an error's message, so that has the fix too. */
-async function explaining<Value>(work: () => Promise<Value>): Promise<Value> {
+/** Turns a failure into an ACP error. Editors show only the message, so the hint is appended to it. */
+async function withAcpErrors<Value>(work: () => Promise<Value>): Promise<Value> {
   try {
     return await work();
   } catch (error) {
-    const { body } = Failure.from(error);
+    const { body } = CommandError.from(error);
     throw new acp.RequestError(INTERNAL_ERROR, `${body.message} ${body.hint}`.trim(), { error: body });
   }
 }
 
-/** A file's own text, where the editor sends it: the run may be on a machine that does not have that file. */
-function textOf(prompt: acp.ContentBlock[]): string {
+/** Inlines the files that the editor embeds, because the run may be on a machine that does not have them. */
+function promptText(prompt: acp.ContentBlock[]): string {
   const texts = prompt.map((block) => {
     if (block.type === 'text') return block.text;
     if (block.type === 'resource_link') return block.uri;
@@ -38,7 +38,10 @@ function textOf(prompt: acp.ContentBlock[]): string {
   return texts.join('').trim();
 }
 
-function listed({ id, project, node, state, goal, endedAt, createdAt }: Run, cwd: string): acp.SessionInfo {
+function toSessionInfo(
+  { id, project, node, state, goal, endedAt, createdAt }: Run,
+  cwd: string,
+): acp.SessionInfo {
   return {
     sessionId: id,
     cwd,
@@ -47,13 +50,13 @@ function listed({ id, project, node, state, goal, endedAt, createdAt }: Run, cwd
   };
 }
 
-/** Serves one editor until it closes the pipe. Its runs go on. */
-export async function serveEditor(connection: Connection, defaults: Defaults): Promise<void> {
+/** Serves the Agent Client Protocol (ACP) on stdin and stdout until the editor disconnects. Runs keep going. */
+export async function serveEditor(connection: Connection, defaults: RunDefaults): Promise<void> {
   const client = new Client(connection);
   const sessions = new Map<string, EditorSession>();
-  let takesForms = false;
+  let supportsForms = false;
 
-  function sessionOf(id: string): EditorSession {
+  function requireSession(id: string): EditorSession {
     const session = sessions.get(id);
     if (!session)
       throw new HalError(
@@ -64,19 +67,23 @@ export async function serveEditor(connection: Connection, defaults: Defaults): P
     return session;
   }
 
-  async function open(sessionId: string, cwd: string, editor: acp.AgentContext): Promise<EditorSession> {
-    const session = new EditorSession(await Choices.read(client, defaults, cwd), {
+  async function openSession(
+    sessionId: string,
+    cwd: string,
+    editor: acp.AgentContext,
+  ): Promise<EditorSession> {
+    const session = new EditorSession(await RunOptions.load(client, defaults, cwd), {
       client,
       editor,
       sessionId,
-      takesForms,
+      supportsForms,
     });
     sessions.get(sessionId)?.close();
     sessions.set(sessionId, session);
-    // After the answer, as an editor drops the updates of a session that it does not know yet.
+    // Deferred until the response is sent: editors drop updates for a session that they do not know yet.
     setTimeout(
       () =>
-        void session.voice.update({
+        void session.notifier.sendUpdate({
           sessionUpdate: 'available_commands_update',
           availableCommands: SLASH_COMMANDS,
         }),
@@ -87,7 +94,7 @@ export async function serveEditor(connection: Connection, defaults: Defaults): P
   const { closed } = acp
     .agent({ name: 'hal-o-swarm' })
     .onRequest('initialize', ({ params }) => {
-      takesForms = Boolean(params.clientCapabilities?.elicitation?.form);
+      supportsForms = Boolean(params.clientCapabilities?.elicitation?.form);
       return {
         protocolVersion: acp.PROTOCOL_VERSION,
         agentInfo: { name: 'hal-o-swarm', title: 'Hal-o-swarm', version: VERSION },
@@ -99,38 +106,41 @@ export async function serveEditor(connection: Connection, defaults: Defaults): P
       };
     })
     .onRequest('session/new', ({ params, client: editor }) =>
-      explaining(async () => {
+      withAcpErrors(async () => {
         const sessionId = randomUUID();
-        return { sessionId, configOptions: (await open(sessionId, params.cwd, editor)).choices.options };
+        return {
+          sessionId,
+          configOptions: (await openSession(sessionId, params.cwd, editor)).runOptions.configOptions,
+        };
       }),
     )
     .onRequest('session/load', ({ params: { sessionId, cwd }, client: editor }) =>
-      explaining(async () => {
-        const session = await open(sessionId, cwd, editor);
-        await session.join(runOfSession(sessionId) ?? sessionId);
-        return { configOptions: session.choices.options };
+      withAcpErrors(async () => {
+        const session = await openSession(sessionId, cwd, editor);
+        await session.join(loadRunId(sessionId) ?? sessionId);
+        return { configOptions: session.runOptions.configOptions };
       }),
     )
     .onRequest('session/list', ({ params: { cwd, cursor } }) =>
-      explaining(async () => {
+      withAcpErrors(async () => {
         const { result } = await client.call(runsCommand, {
           project: defaults.project,
           after: cursor ?? undefined,
-          limit: LISTED_RUNS,
+          limit: SESSION_PAGE_SIZE,
         });
         return {
-          sessions: result.items.map((run) => listed(run, cwd ?? process.cwd())),
+          sessions: result.items.map((run) => toSessionInfo(run, cwd ?? process.cwd())),
           nextCursor: result.next,
         };
       }),
     )
     .onRequest('session/set_config_option', ({ params: { sessionId, configId, value } }) =>
-      explaining(async () => ({
-        configOptions: sessionOf(sessionId).choices.choose(configId, String(value)),
+      withAcpErrors(async () => ({
+        configOptions: requireSession(sessionId).runOptions.set(configId, String(value)),
       })),
     )
     .onRequest('session/prompt', ({ params: { sessionId, prompt } }) =>
-      explaining(async () => ({ stopReason: await sessionOf(sessionId).prompt(textOf(prompt)) })),
+      withAcpErrors(async () => ({ stopReason: await requireSession(sessionId).prompt(promptText(prompt)) })),
     )
     .onNotification('session/cancel', ({ params }) => sessions.get(params.sessionId)?.cancel())
     .onRequest('session/close', ({ params: { sessionId } }) => {

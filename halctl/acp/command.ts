@@ -22,7 +22,7 @@ export class Acp extends Command {
   async run(): Promise<void> {
     const { flags } = await this.parse(Acp);
     const { project, node, harness, role, verify } = flags;
-    // Every other command would pay for the SDK's schemas at its start.
+    // Imported lazily: building the ACP SDK's schemas would slow down every other command.
     const { serveEditor } = await import('./agent.js');
     await serveEditor(findConnection(flags), { project, node, harness, role, verify });
   }

@@ -10,11 +10,11 @@ import {
 } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { isFinal, type Run } from '../../protocol/records.js';
-import { Failure } from '../failure.js';
-import type { Choices } from './choices.js';
-import { Following } from './following.js';
-import { rememberRun } from './sessions-file.js';
-import { type SessionPorts, Voice } from './voice.js';
+import { CommandError } from '../errors.js';
+import type { RunOptions } from './run-options.js';
+import { RunFollower } from './run-follower.js';
+import { saveRunId } from './session-store.js';
+import { type SessionDeps, EditorNotifier } from './editor-notifier.js';
 
 export const SLASH_COMMANDS: AvailableCommand[] = [
   {
@@ -26,22 +26,22 @@ export const SLASH_COMMANDS: AvailableCommand[] = [
   { name: 'kill', description: 'End the run' },
 ];
 
-/** A conversation in the editor. It follows one run at a time, and a prompt after that one's end starts the next. */
+/** One conversation in the editor. It follows one run at a time; once that ends, the next prompt starts a new run. */
 export class EditorSession {
-  readonly voice: Voice;
+  readonly notifier: EditorNotifier;
 
-  private following: Following | undefined;
+  private follower: RunFollower | undefined;
   private cancelled = new AbortController();
 
   constructor(
-    readonly choices: Choices,
-    private readonly ports: SessionPorts,
+    readonly runOptions: RunOptions,
+    private readonly deps: SessionDeps,
   ) {
-    this.voice = new Voice(ports);
+    this.notifier = new EditorNotifier(deps);
   }
 
   async join(target: string): Promise<void> {
-    const { runs } = (await this.ports.client.call(statusCommand, { target })).result;
+    const { runs } = (await this.deps.client.call(statusCommand, { target })).result;
     const run =
       runs.find(({ id }) => id === target) ?? runs.find(({ parentId }) => parentId === null) ?? runs[0];
     if (!run) throw new HalError('unknown_target', `${target} has no run.`, 'Type a goal to start one.');
@@ -51,16 +51,18 @@ export class EditorSession {
   /** Resolves when the run has ended or needs a person. */
   async prompt(text: string): Promise<StopReason> {
     const { signal } = (this.cancelled = new AbortController());
-    await this.act(text);
-    await this.following?.settled(signal);
+    await this.handlePrompt(text);
+    await this.follower?.waitUntilSettled(signal);
     if (!signal.aborted) return 'end_turn';
 
-    // Here, as the cancel may have come before there was a run.
+    // Paused here and not in `cancel`, because the cancel may arrive before the run exists.
     const run = this.liveRun();
     if (run)
-      await this.ports.client
+      await this.deps.client
         .call(pauseCommand, { target: run.id })
-        .catch((error: unknown) => this.voice.say(`The run is NOT paused: ${Failure.from(error).message}`));
+        .catch((error: unknown) =>
+          this.notifier.sendMessage(`The run is NOT paused: ${CommandError.from(error).message}`),
+        );
     return 'cancelled';
   }
 
@@ -69,17 +71,17 @@ export class EditorSession {
   }
 
   close(): void {
-    this.following?.stop();
+    this.follower?.stop();
   }
 
-  private async act(text: string): Promise<unknown> {
-    const { client } = this.ports;
+  private async handlePrompt(text: string): Promise<unknown> {
+    const { client } = this.deps;
     const [, command, target] = /^\/(join|resume|kill)(?:\s+(.+))?$/s.exec(text) ?? [];
-    if (command === 'join') return this.join(target ?? this.choices.forStart.project);
+    if (command === 'join') return this.join(target ?? this.runOptions.startInput.project);
 
-    const lost = this.following?.hasStopped ? this.liveRun() : undefined;
-    if (lost) await this.join(lost.id);
-    this.following?.asks.reopen();
+    const unfollowed = this.follower?.hasStopped ? this.liveRun() : undefined;
+    if (unfollowed) await this.join(unfollowed.id);
+    this.follower?.asks.forgetDismissed();
 
     const run = this.liveRun();
     if (command && (!run || target))
@@ -91,28 +93,28 @@ export class EditorSession {
     if (!run) return this.start(text);
     if (command) return client.call(command === 'kill' ? killCommand : resumeCommand, { target: run.id });
 
-    const question = this.following?.asks.spoken;
+    const question = this.follower?.asks.openQuestion;
     return question
       ? client.call(answerCommand, { id: question.id, text })
       : client.call(injectCommand, { target: run.id, message: text });
   }
 
   private async start(goal: string): Promise<void> {
-    // The person is looking at the project's checkout, and would not see changes in a worktree.
-    const input = { ...this.choices.forStart, goal, inPlace: true };
-    const { result: run } = await this.ports.client.call(startCommand, input);
+    // In place, because the editor shows the project's checkout and would not see changes in a worktree.
+    const input = { ...this.runOptions.startInput, goal, inPlace: true };
+    const { result: run } = await this.deps.client.call(startCommand, input);
     await this.follow(run, { isReplay: false });
   }
 
   private liveRun(): Run | undefined {
-    const run = this.following?.run;
+    const run = this.follower?.run;
     return run && !isFinal(run.state) ? run : undefined;
   }
 
-  private async follow(run: Run, how: { isReplay: boolean }): Promise<void> {
-    this.following?.stop();
-    this.following = new Following(run, this.ports, this.voice);
-    rememberRun(this.ports.sessionId, run.id);
-    await this.following.start(how);
+  private async follow(run: Run, options: { isReplay: boolean }): Promise<void> {
+    this.follower?.stop();
+    this.follower = new RunFollower(run, this.deps, this.notifier);
+    saveRunId(this.deps.sessionId, run.id);
+    await this.follower.start(options);
   }
 }

@@ -7,13 +7,13 @@ import { expandPath } from '../../platform/paths.js';
 import { API_PREFIX, type Backup, backupCommand } from '../../protocol/commands/index.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
 import { backupDownload } from '../../protocol/http/downloads.js';
-import type { Extension, Invocation } from '../catalogue/extension.js';
+import type { CommandExtension, CommandContext } from '../catalogue/extension.js';
 import type { Client } from '../client/client.js';
 import { buildRequest } from '../client/request.js';
-import { EXIT, usageFailure } from '../failure.js';
+import { EXIT, usageError } from '../errors.js';
 import { isDirectory } from '../../platform/repository.js';
 
-export const backupExtension: Extension = {
+export const backupExtension: CommandExtension = {
   flags: {
     out: Flags.string({
       description: 'Fetch it into this folder, or into this file if it has an extension',
@@ -22,15 +22,15 @@ export const backupExtension: Extension = {
     }),
   },
   examples: ['backup --out /mnt/backups'],
-  mode: { flag: 'out', run: fetchBackup },
+  override: { flag: 'out', run: fetchBackup },
 };
 
-async function fetchBackup({ input, flags, json, client, terminal }: Invocation): Promise<number> {
+async function fetchBackup({ input, flags, json, client, terminal }: CommandContext): Promise<number> {
   const out = expandPath(String(flags.out), process.cwd());
-  // Otherwise a folder that is not there would become one file, which each night's backup replaces.
+  // A path with no extension is a folder. Otherwise a missing folder would become a file that each backup overwrites.
   const isFolder = isDirectory(out) || extname(out) === '' || String(flags.out).endsWith('/');
   const folder = isFolder ? out : dirname(out);
-  if (!isDirectory(folder)) throw usageFailure(`There is no folder ${folder}.`, 'Make it, or correct --out.');
+  if (!isDirectory(folder)) throw usageError(`There is no folder ${folder}.`, 'Make it, or correct --out.');
 
   const { result, raw } = await client.call(backupCommand, input);
   const file = isFolder ? join(out, basename(result.name)) : out;
@@ -38,18 +38,18 @@ async function fetchBackup({ input, flags, json, client, terminal }: Invocation)
 
   if (json) terminal.printJson({ ...Object(raw), file });
   else terminal.print({ text: `The backup is in ${file}. Its checksum is right.`, tone: 'good' });
-  return EXIT.fine;
+  return EXIT.ok;
 }
 
-/** An earlier backup of that name is replaced only by a whole one. */
+/** Downloads to a temporary file, so that only a complete backup can replace an earlier one of the same name. */
 async function download(client: Client, { name, sha256, path }: Backup, file: string): Promise<void> {
   const route = { method: 'GET', path: backupDownload.path.slice(API_PREFIX.length) } as const;
-  const body = await client.open(buildRequest(route, { name }), backupDownload.contentType);
-  const draft = `${file}.part`;
+  const body = await client.openStream(buildRequest(route, { name }), backupDownload.contentType);
+  const partFile = `${file}.part`;
   try {
-    await pipeline(body, createWriteStream(draft, { mode: 0o600, flush: true }));
-    if ((await sha256OfFile(draft)) !== sha256) throw new Error('its checksum is wrong');
-    renameSync(draft, file);
+    await pipeline(body, createWriteStream(partFile, { mode: 0o600, flush: true }));
+    if ((await sha256OfFile(partFile)) !== sha256) throw new Error('its checksum is wrong');
+    renameSync(partFile, file);
   } catch (error) {
     throw new HalError(
       'bad_backup',
@@ -57,6 +57,6 @@ async function download(client: Client, { name, sha256, path }: Backup, file: st
       `Try again. The supervisor has it as ${path}.`,
     );
   } finally {
-    rmSync(draft, { force: true });
+    rmSync(partFile, { force: true });
   }
 }

@@ -4,7 +4,7 @@ import { findIfPresent } from '../../platform/config/index.js';
 import { expandPath, packageFile } from '../../platform/paths.js';
 import { formatTime } from '../../protocol/format.js';
 import { Restored } from '../../protocol/local.js';
-import { EXIT, Failure } from '../failure.js';
+import { EXIT, CommandError } from '../errors.js';
 import { OFFLINE_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
 
@@ -35,7 +35,7 @@ export class Restore extends Command {
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Restore);
     const config = flags.config ?? findIfPresent(['supervisor.config.json']);
-    // With --local there need be no config.
+    // With --local the supervisor needs no config file.
     const restored = runSupervisor([
       '--local',
       `--restore=${expandPath(args.file, process.cwd())}`,
@@ -57,7 +57,7 @@ export class Restore extends Command {
   }
 }
 
-/** Only the supervisor has SQLite. */
+/** hal-supervisor does the restore, because halctl is bundled without SQLite. */
 function runSupervisor(args: string[]): Restored {
   const { status, stdout, stderr } = spawnSync(
     process.execPath,
@@ -72,8 +72,8 @@ function runSupervisor(args: string[]): Restored {
     .split('\n');
   const hint = (lines.length > 1 && lines.pop()) || '';
   const isUsage = status === EXIT.usage;
-  throw new Failure(
+  throw new CommandError(
     { code: isUsage ? 'bad_config' : 'restore_failed', message: lines.join('\n'), hint },
-    isUsage ? EXIT.usage : EXIT.refused,
+    isUsage ? EXIT.usage : EXIT.failed,
   );
 }

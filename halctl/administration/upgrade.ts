@@ -4,30 +4,30 @@ import { pause } from '../../platform/waiting.js';
 import { nodeUpgradeCommand, nodeUpgradesCommand } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { pageOf } from '../../protocol/records.js';
-import type { Extension, Invocation } from '../catalogue/extension.js';
-import { Watcher } from '../client/watcher.js';
-import { EXIT } from '../failure.js';
+import type { CommandExtension, CommandContext } from '../catalogue/extension.js';
+import { ReconnectingClient } from '../client/reconnecting-client.js';
+import { EXIT } from '../errors.js';
 
-const LOOK_EVERY_MS = 500;
+const POLL_INTERVAL_MS = 500;
 
-export const upgradeExtension: Extension = {
+export const upgradeExtension: CommandExtension = {
   flags: {
     wait: Flags.boolean({ description: 'Wait for its end; exit 0 only if every node has the new agent' }),
   },
   examples: ['node upgrade --wait'],
-  mode: { flag: 'wait', run: upgradeAndWait },
+  override: { flag: 'wait', run: upgradeAndWait },
 };
 
-async function upgradeAndWait({ input, json, client, terminal }: Invocation): Promise<number> {
-  const watcher = new Watcher(client, terminal);
+async function upgradeAndWait({ input, json, client, terminal }: CommandContext): Promise<number> {
+  const reconnecting = new ReconnectingClient(client, terminal);
   let { result: upgrade, raw } = await client.call(nodeUpgradeCommand, input);
   const { id } = upgrade;
   if (!json) terminal.print(`Following upgrade ${id}. Ctrl-C stops waiting; the upgrade goes on.`);
 
   while (upgrade.state === 'running') {
-    await pause(LOOK_EVERY_MS);
-    // Somebody may have begun the next one meanwhile.
-    const newest = await watcher.query(nodeUpgradesCommand, { limit: 5 });
+    await pause(POLL_INTERVAL_MS);
+    // Fetch several, because a newer upgrade may have started since.
+    const newest = await reconnecting.query(nodeUpgradesCommand, { limit: 5 });
     const index = newest.result.items.findIndex((item) => item.id === id);
     const found = newest.result.items[index];
     if (!found)
@@ -42,5 +42,5 @@ async function upgradeAndWait({ input, json, client, terminal }: Invocation): Pr
 
   if (json) terminal.printJson(raw);
   else terminal.printCard(nodeUpgradeCommand.view(upgrade, {}, new Date()));
-  return nodeUpgradeCommand.passed?.(upgrade) ? EXIT.fine : EXIT.refused;
+  return nodeUpgradeCommand.passed?.(upgrade) ? EXIT.ok : EXIT.failed;
 }

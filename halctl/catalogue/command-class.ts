@@ -2,12 +2,12 @@ import { Command as OclifCommand } from '@oclif/core';
 import type { Command } from '../../protocol/commands/index.js';
 import { processTerminal } from '../terminal/terminal.js';
 import { extensionOf } from './extensions.js';
-import { syntaxOf } from './syntax.js';
-import { runTyped } from './typed.js';
+import { toOclifSyntax } from './syntax.js';
+import { parseAndExecute } from './cli-commands.js';
 
-/** For oclif's help, and for completion. */
-export function commandClass(command: Command): OclifCommand.Class {
-  const syntax = syntaxOf(command, extensionOf(command));
+/** Wraps a catalogue command in an oclif class, which oclif's help and shell completion need. */
+export function toOclifCommand(command: Command): OclifCommand.Class {
+  const syntax = toOclifSyntax(command, extensionOf(command));
 
   return class extends OclifCommand {
     static override summary = command.summary;
@@ -16,7 +16,7 @@ export function commandClass(command: Command): OclifCommand.Class {
     static override examples = syntax.examples;
 
     async run(): Promise<void> {
-      process.exitCode ??= await runTyped(command, this.argv, processTerminal());
+      process.exitCode ??= await parseAndExecute(command, this.argv, processTerminal());
     }
   };
 }

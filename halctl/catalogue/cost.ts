@@ -1,21 +1,21 @@
 import * as Flags from '@oclif/core/flags';
 import { costCommand, unexplainedLines } from '../../protocol/commands/index.js';
 import type { Cost } from '../../protocol/records/cost.js';
-import { EXIT } from '../failure.js';
-import { safeLine } from '../terminal/text.js';
-import type { Extension } from './extension.js';
+import { EXIT } from '../errors.js';
+import { sanitizeLine } from '../terminal/text.js';
+import type { CommandExtension } from './extension.js';
 
-type Value = string | number | null;
+type CsvValue = string | number | null;
 
-/** A spreadsheet runs a cell that begins like a formula, also inside quotes. An unknown figure is an empty cell. */
-function cellOf(value: Value): string {
+/** Prefixes text that starts like a formula with ', because spreadsheets evaluate it even inside quotes. */
+function toCsvCell(value: CsvValue): string {
   if (typeof value !== 'string') return value === null ? '' : String(value);
-  const text = safeLine(value).replace(/^(?=\s*[=+\-@＝＋－＠])/, "'");
+  const text = sanitizeLine(value).replace(/^(?=\s*[=+\-@＝＋－＠])/, "'");
   return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-export function csvOf(cost: Cost): string {
-  const lines: Value[][] = [
+export function toCsv(cost: Cost): string {
+  const lines: CsvValue[][] = [
     [cost.by, 'tokens', 'estimated_usd', 'billed_usd', 'unexplained_usd', 'unpriced_tokens', 'cut_off_calls'],
     ...cost.rows.map((row) => [
       row.key,
@@ -26,20 +26,20 @@ export function csvOf(cost: Cost): string {
       row.unpricedTokens,
       row.cutOffCalls,
     ]),
-    // In a column of its own, so that summing a column never counts it twice.
+    // Unexplained spend is part of billed_usd, so it gets its own column to avoid being summed twice.
     ...unexplainedLines(cost).map(({ key, billedUsd }) => [key, null, null, null, billedUsd, null, null]),
   ];
-  return lines.map((line) => line.map(cellOf).join(',')).join('\n');
+  return lines.map((line) => line.map(toCsvCell).join(',')).join('\n');
 }
 
-export const costExtension: Extension = {
+export const costExtension: CommandExtension = {
   flags: { csv: Flags.boolean({ description: 'Print the rows as CSV', exclusive: ['json'] }) },
   examples: ['cost month --by day --csv > month.csv'],
-  mode: {
+  override: {
     flag: 'csv',
     async run({ input, client, terminal }) {
-      terminal.print(csvOf((await client.call(costCommand, input)).result));
-      return EXIT.fine;
+      terminal.print(toCsv((await client.call(costCommand, input)).result));
+      return EXIT.ok;
     },
   },
 };

@@ -3,25 +3,25 @@ import type { Client } from '../client/client.js';
 import type { Input } from '../../protocol/commands/index.js';
 import type { Terminal } from '../terminal/terminal.js';
 
-export interface Invocation {
+export interface CommandContext {
   input: Input;
-  /** All that were typed, the extension's own too. */
+  /** All parsed flags, including the extension's. */
   flags: Record<string, unknown>;
   json: boolean;
   client: Client;
   terminal: Terminal;
 }
 
-/** What a catalogue command does in a terminal beyond one call and one card. */
-export interface Extension {
+/** What halctl adds to a catalogue command, which by default makes one API call and prints one card. */
+export interface CommandExtension {
   flags?: Interfaces.FlagInput;
   examples?: string[];
-  /** Adds what is not on the command line itself, before the input is validated. */
+  /** Adds input from outside the command line, such as a file. Runs before validation. */
   readInput?(input: Input, flags: Record<string, unknown>, terminal: Terminal): Promise<Input>;
-  /** Gives the result with no supervisor: if one of its flags is given, or none is known. */
+  /** Computes the result on this machine. Used if one of its `flags` is given, or no supervisor is known. */
   local?: { flags: string[]; run(input: Input, flags: Record<string, unknown>): Promise<unknown> };
-  /** Gives a later state of the result, for a person to see in its place. */
-  awaitLater?(result: unknown, client: Client): Promise<unknown>;
-  /** Takes the place of the usual call when its flag is given, or always if it has none. Gives the exit status. */
-  mode?: { flag?: string; run(invocation: Invocation): Promise<number> };
+  /** Fetches a newer result to print instead. Not used with --json. */
+  refreshResult?(result: unknown, client: Client): Promise<unknown>;
+  /** Replaces the default behaviour when `flag` is given, or always if there is no `flag`. Returns the exit status. */
+  override?: { flag?: string; run(invocation: CommandContext): Promise<number> };
 }

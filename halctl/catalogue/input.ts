@@ -2,28 +2,27 @@ import type { z } from 'zod';
 import type { Command } from '../../protocol/commands/index.js';
 import { sentence } from '../../protocol/text.js';
 import type { Input } from '../../protocol/commands/index.js';
-import { usageFailure } from '../failure.js';
+import { usageError } from '../errors.js';
 import { convert, labelOf, parametersOf } from '../../protocol/typing/parameters.js';
 
-/** A command line as oclif has parsed it. */
-export interface Typed {
+export interface ParsedArgv {
   args: Record<string, unknown>;
   flags: Record<string, unknown>;
 }
 
-export function inputOf(command: Command, { args, flags }: Typed): Input {
+export function toCommandInput(command: Command, { args, flags }: ParsedArgv): Input {
   const entries = parametersOf(command).flatMap((parameter): [string, unknown][] => {
-    const [asWord, asFlag] = [args[parameter.name], flags[parameter.name]];
-    if (asWord !== undefined && asFlag !== undefined)
-      throw usageFailure(`${labelOf(parameter)} is given twice.`, `Leave out --${parameter.name}.`);
-    const value = asWord ?? asFlag;
+    const [asPositional, asFlag] = [args[parameter.name], flags[parameter.name]];
+    if (asPositional !== undefined && asFlag !== undefined)
+      throw usageError(`${labelOf(parameter)} is given twice.`, `Leave out --${parameter.name}.`);
+    const value = asPositional ?? asFlag;
     return value === undefined ? [] : [[parameter.key, convert(value, parameter)]];
   });
   return Object.fromEntries(entries);
 }
 
-/** Applies the schema that the supervisor will apply, and names each argument that does not pass. */
-export function validate(command: Command, input: Input): Input {
+/** Validates with the same schema as the supervisor, and names each invalid argument as the user typed it. */
+export function validateInput(command: Command, input: Input): Input {
   const parsed = command.args.safeParse(input, { error: plainMessage });
   if (parsed.success) return parsed.data;
 
@@ -33,10 +32,10 @@ export function validate(command: Command, input: Input): Input {
     if (!parameter) return sentence(message);
     return sentence(`${labelOf(parameter)}${/^(must|is) /.test(message) ? '' : ':'} ${message}`);
   });
-  throw usageFailure(problems.join('\n'), `See \`halctl ${command.name} --help\`.`);
+  throw usageError(problems.join('\n'), `See \`halctl ${command.name} --help\`.`);
 }
 
-/** Rewords zod's commonest messages. A schema's own message comes first. */
+/** Rewords zod's most common messages. A message in the schema takes precedence. */
 function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type' && issue.expected === 'number') return 'must be a number';
   if (issue.code === 'invalid_type' && issue.expected === 'int') return 'must be a whole number';

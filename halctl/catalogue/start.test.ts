@@ -68,7 +68,7 @@ test('goes on from its last event after a restart, and reads the run again', asy
 
 test('gives up on a supervisor that stays away', async () => {
   supervisor.on('GET /events/stream', hangUp);
-  expect((await invoke(supervisor.url, WAIT, { timing: { outageMs: 20 } })).status).toBe(3);
+  expect((await invoke(supervisor.url, WAIT, { timeouts: { maxOutageMs: 20 } })).status).toBe(3);
 });
 
 test('does not retry a token that is refused', async () => {

@@ -3,15 +3,15 @@ import { logsCommand, runCommand, startCommand } from '../../protocol/commands/i
 import { runCard } from '../../protocol/commands/run-cards.js';
 import { sessionUsage } from '../../protocol/events/index.js';
 import { type Event, isFinal, type Page, type Run } from '../../protocol/records.js';
-import type { Answer } from '../client/client.js';
-import { Watcher } from '../client/watcher.js';
-import { EXIT } from '../failure.js';
+import type { ApiResponse } from '../client/client.js';
+import { ReconnectingClient } from '../client/reconnecting-client.js';
+import { EXIT } from '../errors.js';
 import type { Terminal } from '../terminal/terminal.js';
-import type { Extension, Invocation } from './extension.js';
-import { awaitGates } from './gates.js';
-import { withGoal } from './goal.js';
+import type { CommandExtension, CommandContext } from './extension.js';
+import { waitForGates } from './gates.js';
+import { readGoal } from './goal.js';
 
-export const startExtension: Extension = {
+export const startExtension: CommandExtension = {
   flags: {
     file: Flags.string({
       helpValue: '<path>',
@@ -27,72 +27,72 @@ export const startExtension: Extension = {
     'start app --file goal.md',
     'start app - < goal.md',
   ],
-  readInput: withGoal,
-  awaitLater: awaitGates,
-  mode: { flag: 'wait', run: startAndWait },
+  readInput: readGoal,
+  refreshResult: waitForGates,
+  override: { flag: 'wait', run: startAndWait },
 };
 
-async function startAndWait({ input, json, client, terminal }: Invocation): Promise<number> {
+async function startAndWait({ input, json, client, terminal }: CommandContext): Promise<number> {
   const started = await client.call(startCommand, input);
-  const watcher = new Watcher(client, terminal);
-  const progress = json ? undefined : new Progress(started.result, terminal);
+  const reconnecting = new ReconnectingClient(client, terminal);
+  const progress = json ? undefined : new ProgressPrinter(started.result, terminal);
 
-  const last = await waitUntilSettled(started, watcher, progress);
-  if (progress) await progress.finish(last.result, watcher);
+  const last = await waitUntilSettled(started, reconnecting, progress);
+  if (progress) await progress.finish(last.result, reconnecting);
   else terminal.printJson(last.raw);
 
-  return last.result.state === 'done' && last.result.reason !== 'checks_weakened' ? EXIT.fine : EXIT.refused;
+  return last.result.state === 'done' && last.result.reason !== 'checks_weakened' ? EXIT.ok : EXIT.failed;
 }
 
-/** An approval may be given at any moment, and the run then goes on by itself. */
+/** Whether --wait should return. It keeps waiting through an approval, after which the run continues by itself. */
 function isSettled({ state, reason }: Run): boolean {
   return isFinal(state) || (state === 'waiting' && reason !== 'approval');
 }
 
-/** Events say only when to look: the outcome is always read from the run itself. */
+/** Events only trigger a fetch. The outcome is always read from the run itself. */
 async function waitUntilSettled(
-  started: Answer<Run>,
-  watcher: Watcher,
-  progress: Progress | undefined,
-): Promise<Answer<Run>> {
+  started: ApiResponse<Run>,
+  reconnecting: ReconnectingClient,
+  progress: ProgressPrinter | undefined,
+): Promise<ApiResponse<Run>> {
   const { id } = started.result;
   let latest = started;
 
-  for await (const event of watcher.events({ run: id }, 0)) {
+  for await (const event of reconnecting.events({ run: id }, 0)) {
     if (event !== 'connected') {
       progress?.showEvent(event.result);
       if (!event.result.type.startsWith('run.')) continue;
     }
-    latest = await watcher.query(runCommand, { id });
-    progress?.showPlace(latest.result);
+    latest = await reconnecting.query(runCommand, { id });
+    progress?.showLocation(latest.result);
     progress?.showNotice(latest.result);
     if (isSettled(latest.result)) break;
   }
   return latest;
 }
 
-/** What a person sees while waiting. */
-class Progress {
+/** Prints a run's progress during --wait. */
+class ProgressPrinter {
   private lastEventId = 0;
   private shownNotice: string | null = null;
-  private readonly shownPlace = new Set<string>();
+  private readonly shownLabels = new Set<string>();
 
   constructor(
     run: Run,
     private readonly terminal: Terminal,
   ) {
     terminal.print(`Started run ${run.id} on ${run.project}. Ctrl-C stops waiting; the run goes on.`);
-    this.showPlace(run);
+    this.showLocation(run);
     this.showNotice(run);
     for (const text of run.caveats) terminal.print({ text, tone: 'attention' });
   }
 
-  /** Each part is shown once. A queued run learns some of them only when it begins. */
-  showPlace({ base, branch, worktree }: Run): void {
+  /** Prints each field once. A queued run gets some of them only when it starts. */
+  showLocation({ base, branch, worktree }: Run): void {
     const fields = Object.entries({ Base: base, Branch: branch, Worktree: worktree }).flatMap(
-      ([label, value]) => (value === null || this.shownPlace.has(label) ? [] : [{ label, value }]),
+      ([label, value]) => (value === null || this.shownLabels.has(label) ? [] : [{ label, value }]),
     );
-    for (const { label } of fields) this.shownPlace.add(label);
+    for (const { label } of fields) this.shownLabels.add(label);
     if (fields.length > 0) this.terminal.printCard({ fields });
   }
 
@@ -107,18 +107,18 @@ class Progress {
     if (event.type !== sessionUsage.type) this.terminal.printEvent(event);
   }
 
-  async finish(run: Run, watcher: Watcher): Promise<void> {
-    await this.catchUp(run, watcher);
+  async finish(run: Run, reconnecting: ReconnectingClient): Promise<void> {
+    await this.catchUp(run, reconnecting);
     this.terminal.print('');
     this.terminal.printCard(runCard({ ...run, notice: null, gates: [], caveats: [] }));
   }
 
-  /** A run can be ahead of its stream, so the events that led to its outcome may not have been shown. */
-  private async catchUp(run: Run, watcher: Watcher): Promise<void> {
+  /** Prints the remaining events, because the event stream can lag behind the run's state. */
+  private async catchUp(run: Run, reconnecting: ReconnectingClient): Promise<void> {
     let after: string | null = String(this.lastEventId);
 
     while (after !== null) {
-      const page: Answer<Page<Event>> = await watcher.query(logsCommand, { run: run.id, after });
+      const page: ApiResponse<Page<Event>> = await reconnecting.query(logsCommand, { run: run.id, after });
       for (const event of page.result.items) this.showEvent(event);
       after = page.result.next;
     }

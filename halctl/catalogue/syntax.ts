@@ -3,19 +3,19 @@ import * as Args from '@oclif/core/args';
 import * as Flags from '@oclif/core/flags';
 import type { Command } from '../../protocol/commands/index.js';
 import { GLOBAL_FLAGS } from '../flags.js';
-import type { Extension } from './extension.js';
+import type { CommandExtension } from './extension.js';
 import { type Parameter, parametersOf } from '../../protocol/typing/parameters.js';
 
-export interface Syntax {
+export interface OclifSyntax {
   args: Interfaces.ArgInput;
   flags: Interfaces.FlagInput;
   examples: string[];
 }
 
 /** What oclif needs in order to parse a catalogue command and to show its help. */
-export function syntaxOf(command: Command, extension: Extension): Syntax {
-  const args: Syntax['args'] = {};
-  const flags: Syntax['flags'] = {};
+export function toOclifSyntax(command: Command, extension: CommandExtension): OclifSyntax {
+  const args: OclifSyntax['args'] = {};
+  const flags: OclifSyntax['flags'] = {};
 
   for (const parameter of parametersOf(command)) {
     if (parameter.positional) args[parameter.name] = toArgument(parameter);
@@ -33,7 +33,7 @@ export function syntaxOf(command: Command, extension: Extension): Syntax {
 }
 
 function toArgument({ description, required, multiple, options }: Parameter): Interfaces.ArgInput[string] {
-  // Left to itself, oclif fills a missing positional from whatever is piped in.
+  // Without ignoreStdin, oclif fills a missing positional from piped input.
   const settings = { description, required, options, ignoreStdin: true };
   return multiple ? Args.string({ ...settings, multiple }) : Args.string(settings);
 }

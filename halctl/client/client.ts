@@ -1,79 +1,80 @@
 import type { IncomingMessage } from 'node:http';
-import { text as textOf } from 'node:stream/consumers';
+import { text as readText } from 'node:stream/consumers';
 import pRetry from 'p-retry';
 import * as z from 'zod';
 import { isCertificateFailure } from '../../platform/certificates.js';
 import { VERSION } from '../../platform/version.js';
 import { API_PREFIX, type Command, type Input } from '../../protocol/commands/index.js';
 import { codeOf, HalError, messageOf, Refusal } from '../../protocol/errors.js';
-import { EXIT, Failure } from '../failure.js';
+import { EXIT, CommandError } from '../errors.js';
 import type { Connection } from './connection.js';
-import { exchange } from './exchange.js';
+import { sendHttpRequest } from './http.js';
 import { type ApiRequest, buildRequest } from './request.js';
 import { jsonIn } from '../../protocol/input/json.js';
 
-export interface Timing {
-  /** How long a query may go unanswered. A change, which may wait for a node, gets three times as long. */
-  answerMs: number;
+export interface Timeouts {
+  /** The timeout of a GET. Other methods get three times as long, because they may wait for a node. */
+  responseMs: number;
   firstRetryMs: number;
-  /** How long a command that keeps watching waits for a supervisor that has gone away. */
-  outageMs: number;
+  /** How long a ReconnectingClient keeps retrying an unreachable supervisor. */
+  maxOutageMs: number;
 }
 
-const TIMING: Timing = { answerMs: 10_000, firstRetryMs: 100, outageMs: 5 * 60_000 };
+const DEFAULT_TIMEOUTS: Timeouts = { responseMs: 10_000, firstRetryMs: 100, maxOutageMs: 5 * 60_000 };
 
-/** A stream that is silent for this long has lost its connection without being told. */
-const DEAD_STREAM_MS = 5 * 60_000;
+/** A stream that is silent for this long is assumed to have lost its connection. */
+const STREAM_IDLE_TIMEOUT_MS = 5 * 60_000;
 
-export interface Answer<Result> {
+export interface ApiResponse<Result> {
   result: Result;
-  /** As the supervisor sent it, with the fields that this version does not know. */
+  /** The JSON as received, including fields that this version does not know. --json prints this. */
   raw: unknown;
 }
 
-const TRUST_AUTHORITY =
+const CERTIFICATE_HINT =
   "For a private authority, name its certificate in NODE_EXTRA_CA_CERTS. The address must be one of the certificate's.";
-const CHECK_SCHEME = 'Check that it runs, and that the address has https:// exactly if it has server.tls.';
+const SCHEME_HINT = 'Check that it runs, and that the address has https:// exactly if it has server.tls.';
 
+/** Calls the supervisor's REST API, and turns HTTP and network failures into errors with a hint. */
 export class Client {
   constructor(
     private readonly connection: Connection,
-    readonly timing: Timing = TIMING,
+    readonly timeouts: Timeouts = DEFAULT_TIMEOUTS,
   ) {}
 
-  async call<Result>(command: Command<z.ZodObject, Result>, input: Input): Promise<Answer<Result>> {
+  async call<Result>(command: Command<z.ZodObject, Result>, input: Input): Promise<ApiResponse<Result>> {
     const request = buildRequest(command.route, input);
-    const text = await pRetry(() => this.send(request, textOf, command.takesMs), {
+    const text = await pRetry(() => this.send(request, readText, command.takesMs), {
       retries: 2,
-      minTimeout: this.timing.firstRetryMs,
-      // An attempt that timed out has used this up, so silence is not waited out twice.
-      maxRetryTime: this.timing.answerMs / 2,
-      shouldRetry: ({ error }) => Failure.from(error).retryable,
+      minTimeout: this.timeouts.firstRetryMs,
+      // Shorter than one timeout, so that a request that timed out is not retried.
+      maxRetryTime: this.timeouts.responseMs / 2,
+      shouldRetry: ({ error }) => CommandError.from(error).retryable,
     });
     return this.decode(text, command.result);
   }
 
-  /** Opens a stream. The time limit covers only its beginning. */
-  async open(request: ApiRequest, contentType: string = 'text/event-stream'): Promise<IncomingMessage> {
+  /** The timeout covers only the response headers, not the stream. */
+  async openStream(request: ApiRequest, contentType: string = 'text/event-stream'): Promise<IncomingMessage> {
     return this.send(request, async (response) => {
       if (response.headers['content-type']?.startsWith(contentType))
-        return response.setTimeout(DEAD_STREAM_MS, () => response.destroy());
+        return response.setTimeout(STREAM_IDLE_TIMEOUT_MS, () => response.destroy());
       response.destroy();
-      throw this.notUnderstood();
+      throw this.invalidResponseError();
     });
   }
 
-  decode<Result>(text: string, schema: z.ZodType<Result>): Answer<Result> {
+  decode<Result>(text: string, schema: z.ZodType<Result>): ApiResponse<Result> {
     const raw = jsonIn(text);
     const parsed = schema.safeParse(raw);
-    if (!parsed.success) throw this.notUnderstood();
+    if (!parsed.success) throw this.invalidResponseError();
     return { result: parsed.data, raw };
   }
 
   private async send<Value>(
     request: ApiRequest,
     read: (response: IncomingMessage) => Promise<Value>,
-    limitMs: number = this.timing.answerMs * (request.method === 'GET' ? 1 : 3),
+    timeoutMs: number = this.timeouts.responseMs * (request.method === 'GET' ? 1 : 3),
   ): Promise<Value> {
     const { url, token } = this.connection;
     const { method, path, body } = request;
@@ -83,56 +84,59 @@ export class Client {
       ...(token && { authorization: `Bearer ${token}` }),
     };
 
-    const limit = new AbortController();
-    const timer = setTimeout(() => limit.abort(), limitMs);
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), timeoutMs);
     try {
-      const response = await exchange(
+      const response = await sendHttpRequest(
         url + API_PREFIX + path,
-        { method, headers, signal: limit.signal },
+        { method, headers, signal: timeout.signal },
         body,
       );
       const { statusCode = 0 } = response;
-      if (statusCode >= 300) throw this.refusal(statusCode, await textOf(response));
+      if (statusCode >= 300) throw this.httpError(statusCode, await readText(response));
       return await read(response);
     } catch (error) {
-      if (error instanceof Failure || error instanceof HalError) throw error;
-      throw limit.signal.aborted ? this.silence(method) : this.networkFailure(error);
+      if (error instanceof CommandError || error instanceof HalError) throw error;
+      throw timeout.signal.aborted ? this.timeoutError(method) : this.networkError(error);
     } finally {
       clearTimeout(timer);
     }
   }
 
-  private refusal(status: number, text: string): Error {
-    const refusal = Refusal.safeParse(jsonIn(text));
-    if (!refusal.success) return this.unreachable(`something else answered, with HTTP ${status}`);
+  private httpError(status: number, text: string): Error {
+    const parsed = Refusal.safeParse(jsonIn(text));
+    if (!parsed.success) return this.unreachableError(`something else answered, with HTTP ${status}`);
 
     if (status === 401 && !this.connection.token) {
       const { url } = this.connection;
       const hint = `Run \`halctl login ${url}\`, or give --token or HAL_TOKEN.`;
       return new HalError('unauthorized', `There is no token for ${url}.`, hint);
     }
-    return new Failure(refusal.data.error, EXIT.refused);
+    return new CommandError(parsed.data.error, EXIT.failed);
   }
 
-  private unreachable(cause: string, hint?: string): HalError {
+  private unreachableError(cause: string, hint?: string): HalError {
     const message = `Cannot reach the supervisor at ${this.connection.url}: ${cause}.`;
     return new HalError('unreachable', message, hint);
   }
 
-  private networkFailure(cause: unknown): HalError {
-    if (isCertificateFailure(cause)) return this.unreachable(messageOf(cause), TRUST_AUTHORITY);
-    if (codeOf(cause) === 'ECONNREFUSED') return this.unreachable('nothing listens there');
+  private networkError(cause: unknown): HalError {
+    if (isCertificateFailure(cause)) return this.unreachableError(messageOf(cause), CERTIFICATE_HINT);
+    if (codeOf(cause) === 'ECONNREFUSED') return this.unreachableError('nothing listens there');
 
-    const mayBeScheme = /^(ERR_SSL|EPROTO|ECONNRESET)/.test(codeOf(cause) ?? '');
-    return this.unreachable(codeOf(cause) ?? messageOf(cause), mayBeScheme ? CHECK_SCHEME : undefined);
+    const mayBeWrongScheme = /^(ERR_SSL|EPROTO|ECONNRESET)/.test(codeOf(cause) ?? '');
+    return this.unreachableError(
+      codeOf(cause) ?? messageOf(cause),
+      mayBeWrongScheme ? SCHEME_HINT : undefined,
+    );
   }
 
-  private silence(method: ApiRequest['method']): HalError {
-    const doubt = method === 'GET' ? '' : ' The command may still take effect: see `halctl status`.';
-    return this.unreachable('it did not answer in time', `Check its log and the network.${doubt}`);
+  private timeoutError(method: ApiRequest['method']): HalError {
+    const caveat = method === 'GET' ? '' : ' The command may still take effect: see `halctl status`.';
+    return this.unreachableError('it did not answer in time', `Check its log and the network.${caveat}`);
   }
 
-  private notUnderstood(): HalError {
+  private invalidResponseError(): HalError {
     return new HalError(
       'internal',
       `The answer from ${this.connection.url} is not one that this halctl understands.`,

@@ -4,7 +4,7 @@ import { readRecord, writeRecord } from '../../platform/files.js';
 import { configFolder } from '../../platform/paths.js';
 import { httpAddress } from '../../protocol/config/agent.js';
 import { HalError } from '../../protocol/errors.js';
-import { usageFailure } from '../failure.js';
+import { usageError } from '../errors.js';
 
 export interface Connection {
   url: string;
@@ -19,16 +19,16 @@ export function loginFile(): string {
 }
 
 export function saveLogin({ url, token }: SavedLogin): void {
-  writeRecord(loginFile(), { url: checkedUrl(url), token });
+  writeRecord(loginFile(), { url: parseUrl(url), token });
 }
 
-export function savedLogin(): SavedLogin | undefined {
+export function loadLogin(): SavedLogin | undefined {
   return readRecord(loginFile(), SavedLogin);
 }
 
 /** Takes the address and the token each from the flags, else the environment, else the saved login. */
 export function findConnection(flags: Partial<Connection>): Connection {
-  const url = knownUrl(flags.url);
+  const url = findUrl(flags.url);
   if (url === undefined) {
     throw new HalError(
       'unreachable',
@@ -36,41 +36,40 @@ export function findConnection(flags: Partial<Connection>): Connection {
       'Start one with `halctl up`, or name one with `halctl login <url>`, --url or HAL_URL.',
     );
   }
-  return { url, token: givenToken(flags.token) ?? savedTokenFor(url) };
+  return { url, token: tokenFromFlagOrEnv(flags.token) ?? savedTokenFor(url) };
 }
 
-export function knownUrl(flag: string | undefined): string | undefined {
-  return givenUrl(flag) ?? savedLogin()?.url;
+export function findUrl(flag: string | undefined): string | undefined {
+  return urlFromFlagOrEnv(flag) ?? loadLogin()?.url;
 }
 
-export function givenUrl(flag: string | undefined): string | undefined {
-  const written = flag ?? (process.env.HAL_URL || undefined);
-  return written === undefined ? undefined : checkedUrl(written);
+export function urlFromFlagOrEnv(flag: string | undefined): string | undefined {
+  const text = flag ?? (process.env.HAL_URL || undefined);
+  return text === undefined ? undefined : parseUrl(text);
 }
 
-export function givenToken(flag: string | undefined): string | undefined {
-  const written = flag ?? (process.env.HAL_TOKEN || undefined);
-  return written === undefined ? undefined : checkedToken(written);
+export function tokenFromFlagOrEnv(flag: string | undefined): string | undefined {
+  const text = flag ?? (process.env.HAL_TOKEN || undefined);
+  return text === undefined ? undefined : parseToken(text);
 }
 
-/** A saved token is a secret between this user and one supervisor. No other address gets it. */
+/** The saved token is only ever sent to the supervisor that it was saved for. */
 function savedTokenFor(url: string): string | undefined {
-  const saved = savedLogin();
+  const saved = loadLogin();
   return saved?.url === url ? saved.token : undefined;
 }
 
-function checkedUrl(written: string): string {
-  const url = httpAddress(written);
-  if (url === undefined)
-    throw usageFailure(`"${written}" is not an address.`, 'Write it as http://hub:8420.');
+function parseUrl(text: string): string {
+  const url = httpAddress(text);
+  if (url === undefined) throw usageError(`"${text}" is not an address.`, 'Write it as http://hub:8420.');
   return url;
 }
 
-export function checkedToken(written: string): string {
-  const token = written.trim();
+export function parseToken(text: string): string {
+  const token = text.trim();
   if (/^[!-~]+$/.test(token)) return token;
 
-  throw usageFailure(
+  throw usageError(
     'The token is empty, or holds something other than ASCII letters, digits and punctuation.',
     "Copy it again, from the output of `halctl token create` or the supervisor's server.auth_token.",
   );

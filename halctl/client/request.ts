@@ -1,13 +1,13 @@
 import type { Input, Route } from '../../protocol/commands/index.js';
 import { type ApiRequest, requestFor, unfitForPath } from '../../protocol/http/request.js';
-import { usageFailure } from '../failure.js';
+import { usageError } from '../errors.js';
 
 export type { ApiRequest };
 
 export function buildRequest(route: Pick<Route, 'method' | 'path'>, input: Input): ApiRequest {
   const name = unfitForPath(route, input);
   if (name === undefined) return requestFor(route, input);
-  throw usageFailure(
+  throw usageError(
     `${name.toUpperCase()} cannot be "${String(input[name])}".`,
     'Give a name or an id, not a path.',
   );

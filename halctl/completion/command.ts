@@ -6,11 +6,11 @@ import { Client } from '../client/client.js';
 import { findConnection } from '../client/connection.js';
 import { OFFLINE_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
-import { candidatesFor } from './candidates.js';
-import { SCRIPTS } from './scripts.js';
+import { completeLastWord } from './candidates.js';
+import { COMPLETION_SCRIPTS } from './scripts.js';
 
-/** A person is waiting at the Tab key. */
-const QUICK = { answerMs: 1500, firstRetryMs: 1, outageMs: 0 };
+/** Short, because the user is waiting after pressing Tab. */
+const COMPLETION_TIMEOUTS = { responseMs: 1500, firstRetryMs: 1, maxOutageMs: 0 };
 
 export class Completion extends Command {
   static override summary =
@@ -25,7 +25,7 @@ export class Completion extends Command {
     shell: Args.string({
       description: 'The shell',
       required: true,
-      options: Object.keys(SCRIPTS),
+      options: Object.keys(COMPLETION_SCRIPTS),
       ignoreStdin: true,
     }),
   };
@@ -34,31 +34,31 @@ export class Completion extends Command {
 
   async run(): Promise<void> {
     const terminal = processTerminal();
-    // What the scripts call. The words after `--for --` are half a command line, and no business of the parser's.
+    // The shell scripts call `--for -- WORDS`. WORDS is an incomplete command line, so oclif must not parse it.
     if (this.argv[0] === '--for') {
-      for (const candidate of await candidatesFor(this.argv.slice(2), this.config.commands, lookUp))
+      for (const candidate of await completeLastWord(this.argv.slice(2), this.config.commands, fetchValues))
         terminal.print(candidate);
       return;
     }
 
     const { args, flags } = await this.parse(Completion);
-    const script = SCRIPTS[args.shell] ?? '';
+    const script = COMPLETION_SCRIPTS[args.shell] ?? '';
     if (flags.json) terminal.printJson({ shell: args.shell, script });
     else terminal.print(script);
   }
 }
 
-/** With no supervisor, there is simply nothing to suggest. */
-async function lookUp(commandName: string, argument: string): Promise<string[]> {
+/** Errors are ignored: without a supervisor there is nothing to suggest. */
+async function fetchValues(commandName: string, argument: string): Promise<string[]> {
   const command = CATALOGUE.find(({ name }) => name === commandName);
   if (!command || !SUGGESTED.includes(argument)) return [];
   try {
-    const client = new Client(findConnection({}), QUICK);
+    const client = new Client(findConnection({}), COMPLETION_TIMEOUTS);
     const suggestions = await suggestionsFor(
       command,
       argument,
       '',
-      async (asked, input) => (await client.call(asked, input)).result,
+      async (query, input) => (await client.call(query, input)).result,
     );
     return suggestions.map(({ value }) => value);
   } catch {

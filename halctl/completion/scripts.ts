@@ -1,6 +1,6 @@
-// Each shell hands halctl the words so far, and shows the lines that come back. None of them is ever evaluated.
+// Each script passes the words typed so far to halctl, and offers the lines that it prints. No word is ever evaluated.
 
-export const SCRIPTS: Record<string, string> = {
+export const COMPLETION_SCRIPTS: Record<string, string> = {
   bash: `_halctl() {
   local candidate
   COMPREPLY=()

@@ -10,7 +10,7 @@ import type { Input } from '../../protocol/commands/index.js';
 import { GLOBAL_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
 
-const Saved = z.object({ revision: z.number() });
+const ExportedManifest = z.object({ revision: z.number() });
 
 export class EnvApply extends Command {
   static override summary = "Replace the supervisor's manifest.";
@@ -31,7 +31,7 @@ export class EnvApply extends Command {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(EnvApply);
-    const input = inputFrom(expandPath(args.file, process.cwd()));
+    const input = readManifestInput(expandPath(args.file, process.cwd()));
     const client = new Client(findConnection(flags));
     const { result, raw } = await client.call(manifestApplyCommand, {
       ...input,
@@ -43,9 +43,9 @@ export class EnvApply extends Command {
   }
 }
 
-function inputFrom(path: string): Input {
+function readManifestInput(path: string): Input {
   const { kept: _, ...values } = ConfigDocument.read(path).soundValues();
-  if (Saved.safeParse(values).success) return values;
-  // The supervisor may have templates that are not beside this file.
+  if (ExportedManifest.safeParse(values).success) return values;
+  // keepTemplates, because the supervisor may have templates that are not beside this file.
   return { ...new ManifestFile(path).bundleToSend(), keepTemplates: true };
 }

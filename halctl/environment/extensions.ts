@@ -10,7 +10,7 @@ import {
   notInManifest,
   provisionSites,
 } from '../../protocol/environment/operations.js';
-import type { Extension } from '../catalogue/extension.js';
+import type { CommandExtension } from '../catalogue/extension.js';
 import type { LocalMachine } from './local-machine.js';
 
 const helpGroup = 'LOCAL MODE';
@@ -33,53 +33,53 @@ const flags = {
 
 const LocalFlags = z.object({ config: z.string().optional(), manifest: z.string().optional() });
 
-function locally<Args extends z.ZodObject, Result>(
+function withLocalMode<Args extends z.ZodObject, Result>(
   command: commands.Command<Args, Result>,
   run: (args: z.infer<Args>, machine: LocalMachine) => Promise<Result>,
-): [commands.Command, Extension] {
-  const local: Extension['local'] = {
+): [commands.Command, CommandExtension] {
+  const local: CommandExtension['local'] = {
     flags: Object.keys(flags),
-    async run(input, typed) {
-      // It is large, and no other command needs it.
+    async run(input, parsedFlags) {
+      // Imported lazily: it is large, and only local mode needs it.
       const { LocalMachine } = await import('./local-machine.js');
-      return run(command.args.parse(input), await LocalMachine.open(LocalFlags.parse(typed)));
+      return run(command.args.parse(input), await LocalMachine.open(LocalFlags.parse(parsedFlags)));
     },
   };
   return [command, { flags, local }];
 }
 
-/** The environment commands as halctl carries them out by itself. It keeps no checks, so each of them looks afresh. */
+/** The environment commands in local mode. With no stored results, `status` and `drift` run a new check too. */
 export const ENVIRONMENT_EXTENSIONS = [
-  locally(commands.envCheckCommand, async (choice, machine) => checkSites(await machine.sites(choice))),
+  withLocalMode(commands.envCheckCommand, async (filter, machine) => checkSites(await machine.sites(filter))),
 
-  locally(commands.envStatusCommand, async (choice, machine) => {
-    const { items } = await checkSites(await machine.sites(choice));
+  withLocalMode(commands.envStatusCommand, async (filter, machine) => {
+    const { items } = await checkSites(await machine.sites(filter));
     return { items, next: null };
   }),
 
-  locally(commands.envDriftCommand, async (choice, machine) => {
-    const { items } = await checkSites(await machine.sites(choice));
+  withLocalMode(commands.envDriftCommand, async (filter, machine) => {
+    const { items } = await checkSites(await machine.sites(filter));
     return { items: items.flatMap(driftOf), next: null };
   }),
 
-  locally(commands.envProvisionCommand, async ({ dryRun, force, ...choice }, machine) =>
-    provisionSites(await machine.sites(choice), { dryRun, force }),
+  withLocalMode(commands.envProvisionCommand, async ({ dryRun, force, ...filter }, machine) =>
+    provisionSites(await machine.sites(filter), { dryRun, force }),
   ),
 
-  locally(commands.agentMdSyncCommand, async ({ dryRun, force, ...choice }, machine) =>
-    provisionSites(await machine.listedSites(choice), { dryRun, force, only: AGENT_MD }),
+  withLocalMode(commands.agentMdSyncCommand, async ({ dryRun, force, ...filter }, machine) =>
+    provisionSites(await machine.sitesInManifest(filter), { dryRun, force, only: AGENT_MD }),
   ),
 
-  locally(commands.agentMdDiffCommand, async (choice, machine) =>
-    diffSites(await machine.listedSites(choice)),
+  withLocalMode(commands.agentMdDiffCommand, async (filter, machine) =>
+    diffSites(await machine.sitesInManifest(filter)),
   ),
 
-  locally(commands.agentMdShowCommand, async ({ project, node }, machine) => {
+  withLocalMode(commands.agentMdShowCommand, async ({ project, node }, machine) => {
     const spec = machine.specOf(project);
     if (spec === null) throw notInManifest(project);
-    const [site] = node === undefined ? [] : await machine.listedSites({ project, node });
+    const [site] = node === undefined ? [] : await machine.sitesInManifest({ project, node });
     return { project, node: site?.node ?? null, content: site ? await agentMdOf(site) : spec.agentMd };
   }),
 
-  locally(commands.manifestCommand, async ({ revision }, machine) => machine.manifest(revision)),
+  withLocalMode(commands.manifestCommand, async ({ revision }, machine) => machine.manifest(revision)),
 ];

@@ -13,7 +13,7 @@ import { EnvReport } from '../../protocol/environment/report.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { HalError } from '../../protocol/errors.js';
 import { didYouMean, matchName } from '../../protocol/text.js';
-import { usageFailure } from '../failure.js';
+import { usageError } from '../errors.js';
 import { findLocalAgent } from '../local/agent.js';
 
 export interface LocalFiles {
@@ -26,15 +26,15 @@ interface Project {
   directory: string;
 }
 
-type SpecOf = (project: string) => ProjectSpec | null;
+type SpecLookup = (project: string) => ProjectSpec | null;
 
-/** The projects of this machine and their specs, with no supervisor. */
+/** This machine's projects and their specs, for the environment commands in local mode. */
 export class LocalMachine {
   private constructor(
     private readonly name: string,
-    /** Null with no agent's config: the current directory is then the one project. */
+    /** Null if there is no agent config. The current directory is then the only project. */
     private readonly projects: Project[] | null,
-    readonly specOf: SpecOf,
+    readonly specOf: SpecLookup,
     private readonly bundle: ManifestBundle | undefined,
   ) {}
 
@@ -44,10 +44,9 @@ export class LocalMachine {
     return new LocalMachine(agent?.name ?? hostname(), agent?.projects ?? null, specOf, bundle);
   }
 
-  /** A file has no revisions. */
   manifest(revision: number | undefined): ManifestRevision {
     if (this.bundle && revision === undefined) return { ...this.bundle, revision: 0 };
-    throw usageFailure(
+    throw usageError(
       'Only a supervisor keeps revisions of the manifest.',
       'Name one, or name a file with --manifest.',
     );
@@ -55,12 +54,12 @@ export class LocalMachine {
 
   async sites({ node, project }: Choice): Promise<Site[]> {
     if (node !== undefined && node !== this.name)
-      throw usageFailure(
+      throw usageError(
         `This machine is ${this.name}, and only a supervisor can reach ${node}.`,
         'Leave out --node, or name a supervisor.',
       );
 
-    const projects = this.projects ?? [this.listed(await projectHere(project))];
+    const projects = this.projects ?? [this.requireInManifest(await projectInCwd(project))];
     const names = projects.map(({ name }) => name);
     const wanted = project === undefined ? undefined : matchName(project, names);
     if (project !== undefined && wanted === undefined) {
@@ -69,18 +68,18 @@ export class LocalMachine {
     }
     return projects
       .filter(({ name }) => name === (wanted ?? name))
-      .map(({ name, directory }) => this.siteOf(name, directory));
+      .map(({ name, directory }) => this.createSite(name, directory));
   }
 
-  /** Those of them for which Hal keeps an AGENT.md. */
-  async listedSites(choice: Choice): Promise<Site[]> {
-    const sites = (await this.sites(choice)).filter(({ project }) => this.specOf(project) !== null);
-    if (sites.length === 0 && choice.project !== undefined) throw notInManifest(choice.project);
+  /** The matching sites that have a manifest entry, and so an AGENT.md. */
+  async sitesInManifest(filter: Choice): Promise<Site[]> {
+    const sites = (await this.sites(filter)).filter(({ project }) => this.specOf(project) !== null);
+    if (sites.length === 0 && filter.project !== undefined) throw notInManifest(filter.project);
     return sites;
   }
 
-  /** No config vouches for the name, and a wrong one would be checked against nothing and be `ready`. */
-  private listed({ name, directory }: Project): Project {
+  /** Throws for a name that the manifest lacks, which would otherwise be checked against nothing and be `ready`. */
+  private requireInManifest({ name, directory }: Project): Project {
     const names = Object.keys(this.bundle?.projects ?? {}).map((known) => known.normalize());
     const found = matchName(name, names) ?? name;
     if (this.specOf(found) !== null) return { name: found, directory };
@@ -90,9 +89,9 @@ export class LocalMachine {
     throw new HalError('unknown_project', `The manifest has no project "${name}".`, hint);
   }
 
-  private siteOf(project: string, directory: string): Site {
+  private createSite(project: string, directory: string): Site {
     const [node, spec] = [this.name, this.specOf(project)];
-    // As an agent masks its answers.
+    // Masks secrets as the agent does in its responses.
     const masker = new Masker(process.env, '');
     return {
       node,
@@ -110,23 +109,23 @@ export class LocalMachine {
   }
 }
 
-async function projectHere(name: string | undefined): Promise<Project> {
+async function projectInCwd(name: string | undefined): Promise<Project> {
   try {
     const directory = await resolveRepository(process.cwd());
     return { name: name ?? basename(directory).normalize(), directory };
   } catch {
-    throw usageFailure(
+    throw usageError(
       'There is no agent.config.json, and this folder is not the top of a git repository.',
       "Run this in a project's directory, or name the agent's config with --config.",
     );
   }
 }
 
-/** The named manifest, else the one in a usual place, else what this machine's agent last got from its supervisor. */
+/** Uses the given manifest, else one in a default location, else the specs that this machine's agent has cached. */
 function findSpecs(
   manifest: string | undefined,
   agentFolder: string,
-): { specOf: SpecOf; bundle?: ManifestBundle } {
+): { specOf: SpecLookup; bundle?: ManifestBundle } {
   const path =
     manifest === undefined ? findIfPresent(['env-manifest.json']) : expandPath(manifest, process.cwd());
   if (path !== undefined) {
@@ -136,10 +135,10 @@ function findSpecs(
 
   const folder = join(agentFolder, ProjectSpecs.FOLDER);
   if (!existsSync(folder))
-    throw usageFailure(
+    throw usageError(
       'There is no env-manifest.json here.',
       'Name one with --manifest, or name a supervisor.',
     );
-  const kept = new ProjectSpecs(folder, process.env);
-  return { specOf: (project) => kept.get(project) };
+  const cached = new ProjectSpecs(folder, process.env);
+  return { specOf: (project) => cached.get(project) };
 }

@@ -2,14 +2,16 @@ import { findIfPresent, loadAgentConfig } from '../../platform/config/index.js';
 import { expandPath, stateFolder } from '../../platform/paths.js';
 import type { AgentConfig } from '../../protocol/config/agent.js';
 
-/** Nothing is dialled, so the agent's file need not give these, nor their variables be set. */
-const UNUSED = { supervisor_url: 'localhost', auth_token: 'unused' };
+/** Required keys that are not used here. Overriding them means that their environment variables need not be set. */
+const PLACEHOLDER_CONNECTION = { supervisor_url: 'localhost', auth_token: 'unused' };
 
-/** This machine's agent, by the config that is named or lies in the usual places. It may have none. */
+/** Loads the agent's config from the given path or a default location. `agent` is undefined if there is none. */
 export async function findLocalAgent(
-  named: string | undefined,
+  configPath: string | undefined,
 ): Promise<{ agent: AgentConfig | undefined; dataFolder: string }> {
-  const file = named === undefined ? findIfPresent(['agent.config.json']) : expandPath(named, process.cwd());
-  const agent = file === undefined ? undefined : await loadAgentConfig(file, UNUSED, { lenient: true });
+  const file =
+    configPath === undefined ? findIfPresent(['agent.config.json']) : expandPath(configPath, process.cwd());
+  const agent =
+    file === undefined ? undefined : await loadAgentConfig(file, PLACEHOLDER_CONNECTION, { lenient: true });
   return { agent, dataFolder: agent?.data_dir ?? stateFolder('agent') };
 }

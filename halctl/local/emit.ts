@@ -9,9 +9,9 @@ import { LOOPBACK } from '../../platform/ports.js';
 import { Emission } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { ENDPOINT_FILE, type ScriptCall, ToolEndpoint } from '../../protocol/tool-calls.js';
-import type { Extension } from '../catalogue/extension.js';
+import type { CommandExtension } from '../catalogue/extension.js';
 
-const ANSWER_MS = 10_000;
+const REPLY_TIMEOUT_MS = 10_000;
 
 const Reply = z.object({ ok: z.boolean(), text: z.string() });
 
@@ -24,17 +24,19 @@ const flags = {
   config: Flags.string({ helpGroup, helpValue: '<file>', description: "That agent's config" }),
 };
 
-/** Sessions and jobs have no token. Their node's agent spools the event, so it also survives an outage. */
-export const emitExtension: Extension = {
+/**
+ * Sends the event through the local agent, because sessions and jobs have no token. The agent spools it in an outage.
+ */
+export const emitExtension: CommandExtension = {
   flags,
   local: {
     flags: Object.keys(flags),
-    async run(input, typed) {
+    async run(input, parsedFlags) {
       const emission = Emission.parse(input);
-      // Reading a config takes code that no command to a supervisor needs.
+      // Imported lazily: only local mode needs the config loader.
       const { findLocalAgent } = await import('./agent.js');
-      const { dataFolder } = await findLocalAgent(z.string().optional().parse(typed.config));
-      const { ok, text } = await ask(dataFolder, emission).catch(() => {
+      const { dataFolder } = await findLocalAgent(z.string().optional().parse(parsedFlags.config));
+      const { ok, text } = await sendToAgent(dataFolder, emission).catch(() => {
         const hint = 'Name its config with --config, or a supervisor with --url and --token.';
         throw new HalError('unreachable', `No agent runs on the data in ${dataFolder}.`, hint);
       });
@@ -44,14 +46,14 @@ export const emitExtension: Extension = {
   },
 };
 
-async function ask(dataFolder: string, emission: Emission): Promise<z.infer<typeof Reply>> {
+async function sendToAgent(dataFolder: string, emission: Emission): Promise<z.infer<typeof Reply>> {
   const { port, token } = ToolEndpoint.parse(readRecord(join(dataFolder, ENDPOINT_FILE), ToolEndpoint));
   const call: ScriptCall = { kind: 'emit', token, directory: process.cwd(), emission };
   const socket = connect(port, LOOPBACK);
   try {
     socket.write(`${JSON.stringify(call)}\n`);
     const [line] = await once(createInterface({ input: socket }), 'line', {
-      signal: AbortSignal.timeout(ANSWER_MS),
+      signal: AbortSignal.timeout(REPLY_TIMEOUT_MS),
     });
     return Reply.parse(JSON.parse(line));
   } finally {

@@ -2,8 +2,8 @@ import { createInterface } from 'node:readline';
 import { Args, Command } from '@oclif/core';
 import { nodesCommand } from '../../protocol/commands/index.js';
 import { Client } from '../client/client.js';
-import { checkedToken, givenToken, knownUrl, loginFile, saveLogin } from '../client/connection.js';
-import { usageFailure } from '../failure.js';
+import { parseToken, tokenFromFlagOrEnv, findUrl, loginFile, saveLogin } from '../client/connection.js';
+import { usageError } from '../errors.js';
 import { GLOBAL_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
 
@@ -19,9 +19,9 @@ export class Login extends Command {
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Login);
 
-    const url = knownUrl(args.url ?? flags.url);
-    if (url === undefined) throw usageFailure('URL is missing.', 'Give it: `halctl login http://hub:8420`.');
-    const token = givenToken(flags.token) ?? (await readToken(url));
+    const url = findUrl(args.url ?? flags.url);
+    if (url === undefined) throw usageError('URL is missing.', 'Give it: `halctl login http://hub:8420`.');
+    const token = tokenFromFlagOrEnv(flags.token) ?? (await readToken(url));
 
     await new Client({ url, token }).call(nodesCommand, {});
     saveLogin({ url, token });
@@ -33,14 +33,14 @@ export class Login extends Command {
 
 async function readToken(url: string): Promise<string> {
   const { isTTY } = process.stdin;
-  // With no output to echo to, a token that is typed stays off the screen.
+  // With no `output` stream, readline does not echo the token.
   const lines = createInterface({ input: process.stdin, terminal: isTTY });
-  if (isTTY) processTerminal().tell(`Paste the token for ${url}, then press Enter. It is not shown.`);
+  if (isTTY) processTerminal().printStderr(`Paste the token for ${url}, then press Enter. It is not shown.`);
 
   try {
-    for await (const line of lines) return checkedToken(line);
+    for await (const line of lines) return parseToken(line);
   } finally {
     lines.close();
   }
-  throw usageFailure('No token was given.', 'Give it with --token, in HAL_TOKEN, or on standard input.');
+  throw usageError('No token was given.', 'Give it with --token, in HAL_TOKEN, or on standard input.');
 }

@@ -6,7 +6,7 @@ import { findConnection } from '../client/connection.js';
 import { GLOBAL_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
 import { readPlanFile } from './plan-file.js';
-import { giveAndWait, WAIT_FLAG } from './wait.js';
+import { callAndWait, WAIT_FLAG } from './wait.js';
 
 export class PlanRun extends Command {
   static override summary = planRunCommand.summary;
@@ -29,7 +29,7 @@ export class PlanRun extends Command {
     const [client, terminal] = [new Client(findConnection(flags)), processTerminal()];
 
     if (flags.wait) {
-      process.exitCode = await giveAndWait(planRunCommand, { input, flags, json, client, terminal });
+      process.exitCode = await callAndWait(planRunCommand, { input, flags, json, client, terminal });
       return;
     }
     const { result, raw } = await client.call(planRunCommand, input);

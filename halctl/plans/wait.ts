@@ -10,10 +10,10 @@ import {
 import { formatTime } from '../../protocol/format.js';
 import type { Plan, Task } from '../../protocol/records/plans.js';
 import { readyTasks } from '../../protocol/workflows.js';
-import type { Extension, Invocation } from '../catalogue/extension.js';
-import type { Answer } from '../client/client.js';
-import { Watcher } from '../client/watcher.js';
-import { EXIT } from '../failure.js';
+import type { CommandExtension, CommandContext } from '../catalogue/extension.js';
+import type { ApiResponse } from '../client/client.js';
+import { ReconnectingClient } from '../client/reconnecting-client.js';
+import { EXIT } from '../errors.js';
 
 export const WAIT_FLAG = {
   wait: Flags.boolean({
@@ -22,57 +22,57 @@ export const WAIT_FLAG = {
   }),
 };
 
-/** A task that waits for a person does not end the wait while others are getting on. */
+/** Whether --wait should return: the plan has ended, or no task can advance without a person. */
 function isSettled({ state, tasks }: Plan): boolean {
   if (state !== 'running') return true;
   const live = tasks.filter((task) => task.state === 'running');
-  const facts = tasks.map(({ id, dependencies, state: own }) => ({
+  const graph = tasks.map(({ id, dependencies, state: taskState }) => ({
     id,
     parents: dependencies,
-    run: own === 'pending' || own === 'skipped' ? null : own,
+    run: taskState === 'pending' || taskState === 'skipped' ? null : taskState,
   }));
   const needsPerson = ({ runState, reason }: Task): boolean =>
     runState === 'waiting' && reason !== 'approval';
-  return live.length > 0 && live.every(needsPerson) && readyTasks(facts).length === 0;
+  return live.length > 0 && live.every(needsPerson) && readyTasks(graph).length === 0;
 }
 
-function describe(task: Task): string {
+function describeTask(task: Task): string {
   const cell = taskStateCell(task);
   return [typeof cell === 'string' ? cell : cell.text, task.detail].filter(Boolean).join(': ');
 }
 
-/** Gives a command about a plan, and then follows that plan. Events say only when to look. */
-export async function giveAndWait(
+/** Sends a command that returns a plan, then follows that plan. Events only trigger a fetch. */
+export async function callAndWait(
   command: Command<z.ZodObject, Plan>,
-  { input, json, client, terminal }: Invocation,
+  { input, json, client, terminal }: CommandContext,
 ): Promise<number> {
-  const newest = (await client.call(logsCommand, { tail: 1 })).result.items[0]?.id ?? 0;
-  let latest: Answer<Plan> = await client.call(command, input);
+  const lastEventId = (await client.call(logsCommand, { tail: 1 })).result.items[0]?.id ?? 0;
+  let latest: ApiResponse<Plan> = await client.call(command, input);
   const { id } = latest.result;
-  const shown = new Map(latest.result.tasks.map((task) => [task.id, describe(task)]));
+  const shown = new Map(latest.result.tasks.map((task) => [task.id, describeTask(task)]));
   if (!json) terminal.print(`Following plan ${id}. Ctrl-C stops waiting; the plan goes on.`);
 
-  const watcher = new Watcher(client, terminal);
-  for await (const event of watcher.events({}, newest)) {
+  const reconnecting = new ReconnectingClient(client, terminal);
+  for await (const event of reconnecting.events({}, lastEventId)) {
     if (event !== 'connected' && !/^(run|plan)\./.test(event.result.type)) continue;
-    latest = await watcher.query(planShowCommand, { id });
+    latest = await reconnecting.query(planShowCommand, { id });
 
     for (const task of json ? [] : latest.result.tasks) {
-      if (shown.get(task.id) !== describe(task))
-        terminal.print(`${formatTime(new Date().toISOString())}  ${task.id}  ${describe(task)}`);
-      shown.set(task.id, describe(task));
+      if (shown.get(task.id) !== describeTask(task))
+        terminal.print(`${formatTime(new Date().toISOString())}  ${task.id}  ${describeTask(task)}`);
+      shown.set(task.id, describeTask(task));
     }
     if (isSettled(latest.result)) break;
   }
 
   if (json) terminal.printJson(latest.raw);
   else terminal.printCard(planCard(latest.result));
-  return latest.result.state === 'done' ? EXIT.fine : EXIT.refused;
+  return latest.result.state === 'done' ? EXIT.ok : EXIT.failed;
 }
 
-export function waitExtension(command: Command<z.ZodObject, Plan>): [Command, Extension] {
+export function waitExtension(command: Command<z.ZodObject, Plan>): [Command, CommandExtension] {
   return [
     command,
-    { flags: WAIT_FLAG, mode: { flag: 'wait', run: (invocation) => giveAndWait(command, invocation) } },
+    { flags: WAIT_FLAG, override: { flag: 'wait', run: (context) => callAndWait(command, context) } },
   ];
 }

@@ -4,7 +4,7 @@ import type { Button, Card } from '../../protocol/cards.js';
 import { revealControls } from '../../protocol/text.js';
 import { flagNameOf } from '../../protocol/typing/parameters.js';
 import { drawTable, GAP } from './table.js';
-import { drawCell, padding, paint, safeLine, type Screen } from './text.js';
+import { drawCell, padding, applyStyle, sanitizeLine, type Screen } from './text.js';
 
 type Field = NonNullable<Card['fields']>[number];
 
@@ -15,7 +15,7 @@ export function drawCard(card: Card, screen: Screen): string {
     drawFields([...fields, ...(link ? [{ label: link.label, value: link.url }] : [])], screen),
     ...tables.map((table) => [...drawTitle(table.title, screen), ...drawTable(table, screen)]),
     preformatted ? [revealControls(preformatted).replace(/\n$/, '')] : [],
-    drawFields(buttons.filter(({ only }) => only !== 'chat').map(asField), screen),
+    drawFields(buttons.filter(({ only }) => only !== 'chat').map(buttonToField), screen),
   ];
   return blocks
     .filter((lines) => lines.length > 0)
@@ -24,22 +24,22 @@ export function drawCard(card: Card, screen: Screen): string {
 }
 
 function drawTitle(title: string | undefined, screen: Screen): string[] {
-  return title === undefined ? [] : [paint(safeLine(title), 'heading', screen)];
+  return title === undefined ? [] : [applyStyle(sanitizeLine(title), 'heading', screen)];
 }
 
-/** Values are never cut: they hold addresses and commands, which people copy. */
+/** Values are never truncated, because people copy addresses and commands from them. */
 function drawFields(fields: Field[], screen: Screen): string[] {
-  const width = Math.max(0, ...fields.map(({ label }) => stringWidth(safeLine(label))));
+  const width = Math.max(0, ...fields.map(({ label }) => stringWidth(sanitizeLine(label))));
 
   return fields.map(({ label, value }) => {
-    const name = safeLine(label);
+    const name = sanitizeLine(label);
     const text = drawCell(value, screen).replaceAll('\n', `\n${' '.repeat(width)}${GAP}`);
-    return paint(name, 'muted', screen) + padding(name, width) + GAP + text;
+    return applyStyle(name, 'muted', screen) + padding(name, width) + GAP + text;
   });
 }
 
-function asField({ label, command, args, flags = {} }: Button): Field {
-  const named = Object.entries(flags).flatMap(([key, value]) => [`--${flagNameOf(key)}`, value]);
+function buttonToField({ label, command, args, flags = {} }: Button): Field {
+  const flagWords = Object.entries(flags).flatMap(([key, value]) => [`--${flagNameOf(key)}`, value]);
   const separator = args.some((word) => word.startsWith('-')) ? ['--'] : [];
-  return { label, value: shellLine(['halctl', ...command.split(' '), ...named, ...separator, ...args]) };
+  return { label, value: shellLine(['halctl', ...command.split(' '), ...flagWords, ...separator, ...args]) };
 }

@@ -1,12 +1,12 @@
 import stringWidth from 'string-width';
 import { type Cell, type Column, type Table, toneOf } from '../../protocol/cards.js';
-import { cut, padding, paint, safeLine, type Screen } from './text.js';
+import { truncate, padding, applyStyle, sanitizeLine, type Screen } from './text.js';
 
 export const GAP = '  ';
 
-/** An optional column is left out before a wide one is cut to less than this. */
+/** Optional columns are dropped before a wide one shrinks below this. */
 const READABLE_WIDTH = 20;
-const LEAST_WIDTH = 6;
+const MIN_WIDTH = 6;
 
 interface SizedColumn extends Column {
   index: number;
@@ -14,7 +14,7 @@ interface SizedColumn extends Column {
 }
 
 export function drawTable(table: Table, screen: Screen): string[] {
-  const columns = fit(measure(table), screen.width);
+  const columns = fitToWidth(measure(table), screen.width);
   const drawRow = (cells: Cell[]): string =>
     columns
       .map(({ index, width }) => drawPadded(cells[index] ?? '', width, screen))
@@ -22,28 +22,28 @@ export function drawTable(table: Table, screen: Screen): string[] {
       .trimEnd();
 
   const titles = drawRow(table.columns.map(({ title }) => title));
-  return [paint(titles, 'heading', screen), ...table.rows.map(drawRow)];
+  return [applyStyle(titles, 'heading', screen), ...table.rows.map(drawRow)];
 }
 
 function drawPadded(cell: Cell, width: number, screen: Screen): string {
-  const text = cut(safeLine(cell), width);
-  return paint(text, toneOf(cell), screen) + padding(text, width);
+  const text = truncate(sanitizeLine(cell), width);
+  return applyStyle(text, toneOf(cell), screen) + padding(text, width);
 }
 
 function measure({ columns, rows }: Table): SizedColumn[] {
   return columns.map((column, index) => {
     const cells = [column.title, ...rows.map((row) => row[index] ?? '')];
-    return { ...column, index, width: Math.max(...cells.map((cell) => stringWidth(safeLine(cell)))) };
+    return { ...column, index, width: Math.max(...cells.map((cell) => stringWidth(sanitizeLine(cell)))) };
   });
 }
 
-/** Gives up what matters least first: optional columns, then the ends of wide ones, then of any. */
-function fit(columns: SizedColumn[], available: number): SizedColumn[] {
+/** Drops optional columns first, then shrinks the wide ones, then any. */
+function fitToWidth(columns: SizedColumn[], available: number): SizedColumn[] {
   const kept = dropOptional(columns, available);
 
   while (totalWidth(kept) > available) {
-    const roomy = kept.filter(({ width }) => width > LEAST_WIDTH);
-    const column = widest(roomy.filter(isWide)) ?? widest(roomy);
+    const shrinkable = kept.filter(({ width }) => width > MIN_WIDTH);
+    const column = widest(shrinkable.filter(isWide)) ?? widest(shrinkable);
     if (!column) break;
     column.width--;
   }
@@ -54,10 +54,10 @@ function dropOptional(columns: SizedColumn[], available: number): SizedColumn[] 
   const readable = columns.map((column) =>
     isWide(column) ? { ...column, width: Math.min(column.width, READABLE_WIDTH) } : column,
   );
-  const spare = widest(columns.filter((column) => column.fit === 'optional'));
-  if (!spare || totalWidth(readable) <= available) return columns;
+  const droppable = widest(columns.filter((column) => column.fit === 'optional'));
+  if (!droppable || totalWidth(readable) <= available) return columns;
 
-  const others = columns.filter((column) => column !== spare);
+  const others = columns.filter((column) => column !== droppable);
   return dropOptional(others, available);
 }
 

@@ -18,13 +18,13 @@ export function screenOf({ isTTY = false, columns }: Output, env: NodeJS.Process
   };
 }
 
-/** Results go to standard output. What is told along the way goes to standard error. */
+/** Results go to stdout. Progress, warnings and errors go to stderr. */
 export class Terminal {
   constructor(
     private readonly stdout: Output,
     private readonly stderr: Output,
-    /** Aborts when nobody reads the results any more, as after `| head`. */
-    readonly closed: AbortSignal,
+    /** Aborts when stdout's reader is gone, as after `| head`. */
+    readonly stdoutClosed: AbortSignal,
   ) {}
 
   print(cell: Cell): void {
@@ -43,30 +43,30 @@ export class Terminal {
     this.printLine(JSON.stringify(value));
   }
 
-  tell(cell: Cell): void {
+  printStderr(cell: Cell): void {
     this.stderr.write(`${drawCell(cell, screenOf(this.stderr))}\n`);
   }
 
   warn(text: string): void {
-    this.tell({ text, tone: 'attention' });
+    this.printStderr({ text, tone: 'attention' });
   }
 
   private printLine(line: string): void {
-    if (!this.closed.aborted) this.stdout.write(`${line}\n`);
+    if (!this.stdoutClosed.aborted) this.stdout.write(`${line}\n`);
   }
 }
 
-let ownTerminal: Terminal | undefined;
+let instance: Terminal | undefined;
 
 export function processTerminal(): Terminal {
-  ownTerminal ??= new Terminal(process.stdout, process.stderr, watchForClosing());
-  return ownTerminal;
+  instance ??= new Terminal(process.stdout, process.stderr, watchStdout());
+  return instance;
 }
 
-function watchForClosing(): AbortSignal {
+function watchStdout(): AbortSignal {
   const closing = new AbortController();
 
-  // oclif's own listener throws, which would cut `up` short when its terminal is gone.
+  // Replaces oclif's listener, which throws and would interrupt the shutdown of `up` once its terminal is gone.
   process.stdout.removeAllListeners('error').on('error', (error) => {
     closing.abort();
     if (codeOf(error) === 'EPIPE') return;

@@ -15,27 +15,27 @@ const STYLE_CODES: Record<Style, number> = { heading: 1, muted: 2, bad: 31, good
 
 const graphemes = new Intl.Segmenter();
 
-export function paint(text: string, style: Style | undefined, { colour }: Screen): string {
+export function applyStyle(text: string, style: Style | undefined, { colour }: Screen): string {
   return colour && style && text ? `\u001b[${STYLE_CODES[style]}m${text}\u001b[0m` : text;
 }
 
-/** A cell's text, with nothing left in it that could move the cursor, set a colour or reorder a line. */
-export function safeText(cell: Cell): string {
+/** Strips escape sequences and control characters, which could move the cursor, set a colour or reorder a line. */
+export function sanitizeText(cell: Cell): string {
   return revealControls(stripVTControlCharacters(textOf(cell)))
     .replaceAll('\r\n', '\n')
     .replaceAll('\t', ' ');
 }
 
-export function safeLine(cell: Cell): string {
-  return safeText(cell).replace(/\n+/g, ' ');
+export function sanitizeLine(cell: Cell): string {
+  return sanitizeText(cell).replace(/\n+/g, ' ');
 }
 
 export function drawCell(cell: Cell, screen: Screen): string {
-  return paint(safeText(cell), toneOf(cell), screen);
+  return applyStyle(sanitizeText(cell), toneOf(cell), screen);
 }
 
-/** Cuts text to a number of terminal columns, of which a Hangul syllable takes two. */
-export function cut(text: string, width: number): string {
+/** `width` counts terminal columns, not characters: a Hangul syllable takes two. */
+export function truncate(text: string, width: number): string {
   if (stringWidth(text) <= width) return text;
 
   let kept = '';
@@ -48,7 +48,6 @@ export function cut(text: string, width: number): string {
   return `${kept}…`;
 }
 
-/** The spaces that fill text up to a width. */
 export function padding(text: string, width: number): string {
   return ' '.repeat(Math.max(0, width - stringWidth(text)));
 }

@@ -66,7 +66,7 @@ export const hangUp: Reply = (response) => response.destroy();
 
 export const staySilent: Reply = () => {};
 
-/** Sends events. Then it stays open, ends as when a supervisor stops, or breaks as when one is killed. */
+/** Sends the events, then stays open, ends as if the supervisor had stopped, or breaks as if it had been killed. */
 export function stream(events: Event[], ending: 'open' | 'ended' | 'broken' = 'open'): Reply {
   const messages = events.map((event) => `id: ${event.id}\ndata: ${JSON.stringify(event)}\n\n`);
 

@@ -1,10 +1,10 @@
 import { CATALOGUE, type Command } from '../../protocol/commands/index.js';
-import { runTyped } from '../catalogue/typed.js';
-import type { Timing } from '../client/client.js';
-import { reportFailure } from '../failure.js';
+import { parseAndExecute } from '../catalogue/cli-commands.js';
+import type { Timeouts } from '../client/client.js';
+import { printError } from '../errors.js';
 import { Terminal } from '../terminal/terminal.js';
 
-const QUICK: Timing = { answerMs: 5000, firstRetryMs: 1, outageMs: 5000 };
+const TEST_TIMEOUTS: Timeouts = { responseMs: 5000, firstRetryMs: 1, maxOutageMs: 5000 };
 
 export interface Outcome {
   status: number;
@@ -14,7 +14,7 @@ export interface Outcome {
 
 export interface Options {
   catalogue?: Command[];
-  timing?: Partial<Timing>;
+  timeouts?: Partial<Timeouts>;
   /** Stops reading after so many lines, as `head` does. */
   head?: number;
 }
@@ -38,12 +38,12 @@ export async function invoke(
     reader.signal,
   );
 
-  const timing = { ...QUICK, ...options.timing };
-  const status = await runTyped(
+  const timeouts = { ...TEST_TIMEOUTS, ...options.timeouts };
+  const status = await parseAndExecute(
     command,
     ['--url', url, '--token', 'secret', ...argv],
     terminal,
-    timing,
-  ).catch((error: unknown) => reportFailure(error, terminal, argv.includes('--json')));
+    timeouts,
+  ).catch((error: unknown) => printError(error, terminal, argv.includes('--json')));
   return { status, stdout: stdout.join(''), stderr: stderr.join('') };
 }

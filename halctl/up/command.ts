@@ -5,13 +5,13 @@ import { expandPath, packageFile, stateFolder } from '../../platform/paths.js';
 import { dashboardCommand } from '../../protocol/commands/index.js';
 import { Client } from '../client/client.js';
 import { saveLogin } from '../client/connection.js';
-import { usageFailure } from '../failure.js';
+import { usageError } from '../errors.js';
 import { OFFLINE_FLAGS } from '../flags.js';
 import { processTerminal, type Terminal } from '../terminal/terminal.js';
 import { runDemo } from './demo.js';
-import { namedProjects, rememberedProjects, rememberProjects } from './projects.js';
+import { projectsFromPaths, loadSavedProjects, saveProjects } from './projects.js';
 import { StackLog } from './stack-log.js';
-import { type LocalSupervisor, type StackPlan, withStack } from './stack.js';
+import { type LocalSupervisor, type StackOptions, withStack } from './stack.js';
 import { addressesCard, nextSteps } from './welcome.js';
 
 export class Up extends Command {
@@ -51,9 +51,9 @@ export class Up extends Command {
       terminal.warn('`up` makes its own address and token, so yours are not used.');
 
     if (flags.once && !flags.demo)
-      throw usageFailure('--once is only for the demo.', 'Add --demo, or leave out --once.');
+      throw usageError('--once is only for the demo.', 'Add --demo, or leave out --once.');
     if (flags.demo && args.dir) {
-      throw usageFailure('The demo makes its own projects.', 'Leave out the directories, or --demo.');
+      throw usageError('The demo makes its own projects.', 'Leave out the directories, or --demo.');
     }
     if (flags.demo) {
       process.exitCode = await runDemo(flags);
@@ -61,22 +61,22 @@ export class Up extends Command {
     }
 
     const stopping = stopSignal(terminal);
-    const base = typedFrom();
-    const projects = args.dir ? await namedProjects(args.dir, base) : await rememberedProjects(terminal);
+    const base = userCwd();
+    const projects = args.dir ? await projectsFromPaths(args.dir, base) : await loadSavedProjects(terminal);
     const log = new StackLog(join(stateFolder('up'), 'up.log'), terminal);
-    const plan: StackPlan = {
+    const options: StackOptions = {
       scripts: { supervisor: packageFile('dist/hal-supervisor.js'), agent: packageFile('dist/hal-agent.js') },
       env: process.env,
       configFile: flags.config === undefined ? undefined : expandPath(flags.config, base),
       port: flags.port,
       projects,
       log,
-      onMoved: saveLogin,
+      onLoginChanged: saveLogin,
     };
 
-    await withStack(plan, stopping, async (supervisor) => {
+    await withStack(options, stopping, async (supervisor) => {
       saveLogin(supervisor);
-      if (args.dir) rememberProjects(projects);
+      if (args.dir) saveProjects(projects);
 
       const { url, temporalUrl } = supervisor;
       const dashboardUrl = await signInLink(supervisor);
@@ -91,7 +91,7 @@ export class Up extends Command {
   }
 }
 
-/** Runs are not to stop for want of a link. Without one, the plain address asks for a token. */
+/** Falls back to the plain address, which asks for a token: a missing link must not stop the stack. */
 async function signInLink(supervisor: LocalSupervisor): Promise<string> {
   return new Client(supervisor).call(dashboardCommand, {}).then(
     ({ result }) => result.url,
@@ -99,19 +99,21 @@ async function signInLink(supervisor: LocalSupervisor): Promise<string> {
   );
 }
 
-/** npm runs a script in the package's folder, and keeps the one where it was typed in INIT_CWD. */
-function typedFrom(): string {
+/** The folder where the user typed the command. `npm start` changes to the package's, and keeps it in INIT_CWD. */
+function userCwd(): string {
   const { npm_lifecycle_event: script, INIT_CWD } = process.env;
   return script === 'start' && INIT_CWD ? INIT_CWD : process.cwd();
 }
 
-/** The handlers stay for good: npm passes on a Ctrl-C that has already arrived, and it must not cut the stop short. */
+/** The handlers are never removed: npm forwards each Ctrl-C a second time, which must not interrupt the shutdown. */
 function stopSignal(terminal: Terminal): AbortSignal {
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
-  // The demo starts `up` with a channel, which closes even if the demo is killed.
+  // The demo starts `up` with an IPC channel, which closes even if the demo is killed.
   process.on('disconnect', () => stop.abort()).channel?.unref();
 
-  stop.signal.addEventListener('abort', () => terminal.tell('Stopping. Live runs go on at the next `up`.'));
+  stop.signal.addEventListener('abort', () =>
+    terminal.printStderr('Stopping. Live runs go on at the next `up`.'),
+  );
   return stop.signal;
 }

@@ -1,12 +1,12 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { packageFile } from '../../platform/paths.js';
-import { EXIT } from '../failure.js';
+import { EXIT } from '../errors.js';
 
-/** Runs the tour, which is a program of its own, and gives its exit status. */
+/** Runs hal-demo and returns its exit status. */
 export async function runDemo(flags: { once: boolean; json: boolean }): Promise<number> {
   const args = [...(flags.once ? ['--once'] : []), ...(flags.json ? ['--json'] : [])];
-  // It stops when the channel that `fork` opens is closed, so it cleans up even if this process is killed.
+  // The demo stops when the IPC channel closes, so it cleans up even if this process is killed.
   const demo = fork(packageFile('dist/hal-demo.js'), args, {
     detached: true,
     execArgv: [],
@@ -15,5 +15,5 @@ export async function runDemo(flags: { once: boolean; json: boolean }): Promise<
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => demo.kill(signal));
 
   await once(demo, 'exit');
-  return demo.exitCode ?? EXIT.refused;
+  return demo.exitCode ?? EXIT.failed;
 }

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
-import { namedProjects, rememberedProjects, rememberProjects } from './projects.js';
+import { projectsFromPaths, loadSavedProjects, saveProjects } from './projects.js';
 
 let base: string;
 
@@ -25,14 +25,14 @@ test('a project is named after the folder as typed, and a directory counts once'
   const directory = repository('real');
   symlinkSync(directory, join(base, 'link'));
 
-  expect(await namedProjects(['link/', 'real'], base)).toEqual([{ name: 'link', directory }]);
+  expect(await projectsFromPaths(['link/', 'real'], base)).toEqual([{ name: 'link', directory }]);
 });
 
 test('a name is composed, and holds no "="', async () => {
   const folder = '한글 a=b'.normalize('NFD');
   repository(folder);
 
-  expect(await namedProjects([folder], base)).toMatchObject([{ name: '한글 a-b' }]);
+  expect(await projectsFromPaths([folder], base)).toMatchObject([{ name: '한글 a-b' }]);
 });
 
 test('bad directories are refused', async () => {
@@ -40,17 +40,17 @@ test('bad directories are refused', async () => {
   repository('two/app');
   mkdirSync(join(base, 'plain'));
 
-  await expect(namedProjects(['one/app', 'two/app'], base)).rejects.toThrow('both be the project "app"');
-  await expect(namedProjects(['plain'], base)).rejects.toThrow('not a git repository');
-  await expect(namedProjects(['absent'], base)).rejects.toThrow('There is no directory');
-  await expect(namedProjects([''], base)).rejects.toThrow('must not be empty');
+  await expect(projectsFromPaths(['one/app', 'two/app'], base)).rejects.toThrow('both be the project "app"');
+  await expect(projectsFromPaths(['plain'], base)).rejects.toThrow('not a git repository');
+  await expect(projectsFromPaths(['absent'], base)).rejects.toThrow('There is no directory');
+  await expect(projectsFromPaths([''], base)).rejects.toThrow('must not be empty');
 });
 
 test('a remembered project that has vanished is skipped with a warning', async () => {
   const kept = { name: 'kept', directory: repository('kept') };
   const warn = jest.fn();
-  rememberProjects([{ name: 'gone', directory: join(base, 'gone') }, kept]);
+  saveProjects([{ name: 'gone', directory: join(base, 'gone') }, kept]);
 
-  expect(await rememberedProjects({ warn })).toEqual([kept]);
+  expect(await loadSavedProjects({ warn })).toEqual([kept]);
   expect(warn).toHaveBeenCalledWith(expect.stringContaining('Skipping the project gone'));
 });

@@ -12,7 +12,7 @@ const LogRecord = z.object({
 });
 export type LogRecord = z.infer<typeof LogRecord>;
 
-/** Gives undefined for a line of plain text. */
+/** Returns undefined for a line of plain text. */
 export function parseLogLine(line: string): LogRecord | undefined {
   try {
     return LogRecord.parse(JSON.parse(line));
@@ -21,11 +21,11 @@ export function parseLogLine(line: string): LogRecord | undefined {
   }
 }
 
-/** Keeps all that the programs print, and shows the part that a person at the terminal wants. */
+/** Writes all output of the daemons to a file, and shows warnings, errors and progress in the terminal. */
 export class StackLog {
   constructor(
     readonly file: string,
-    private readonly terminal: Pick<Terminal, 'tell' | 'warn'>,
+    private readonly terminal: Pick<Terminal, 'printStderr' | 'warn'>,
   ) {}
 
   add(line: string, record: LogRecord | undefined): void {
@@ -33,10 +33,10 @@ export class StackLog {
 
     if (!record?.msg) return;
     if (['warn', 'error', 'fatal'].includes(record.level)) this.terminal.warn(record.msg);
-    else if (record.progress === true) this.terminal.tell(record.msg);
+    else if (record.progress === true) this.terminal.printStderr(record.msg);
   }
 
-  /** The launcher's own warning, in the form of the programs' lines. */
+  /** Logs a warning from `up` itself, in the daemons' JSON format. */
   warn(msg: string): void {
     const record = { level: 'warn', time: new Date().toISOString(), program: 'halctl', msg };
     this.add(JSON.stringify(record), record);
@@ -50,7 +50,7 @@ export class StackLog {
 
       appendFileSync(this.file, `${line}\n`, { mode: 0o600 });
     } catch {
-      // A full disk must not end the stack through its log.
+      // A full disk must not stop the stack.
     }
   }
 }

@@ -8,7 +8,7 @@ import { packageFile } from '../../platform/paths.js';
 import { identify } from '../../platform/processes.js';
 import { pollFor } from '../../platform/waiting.js';
 import { StackLog } from './stack-log.js';
-import { type StackPlan, withStack } from './stack.js';
+import { type StackOptions, withStack } from './stack.js';
 
 const SCRIPT = packageFile('halctl/testing/fake-program.mjs');
 const NEVER = new AbortController().signal;
@@ -29,15 +29,15 @@ beforeEach(() => {
 });
 afterEach(() => rmSync(folder, { recursive: true }));
 
-function planWith(behaviours: NodeJS.ProcessEnv = {}): StackPlan {
+function optionsWith(behaviours: NodeJS.ProcessEnv = {}): StackOptions {
   const show = (line: unknown): void => void shown.push(line);
   return {
     scripts: { supervisor: SCRIPT, agent: SCRIPT },
     env: { PATH: process.env.PATH, JOURNAL: join(folder, 'journal'), ...behaviours },
     projects: [{ name: 'app', directory: '/srv/app' }],
-    log: new StackLog(join(folder, 'up.log'), { tell: show, warn: show }),
-    onMoved: jest.fn(),
-    patience: { firstRestartMs: 1, graceMs: 5000 },
+    log: new StackLog(join(folder, 'up.log'), { printStderr: show, warn: show }),
+    onLoginChanged: jest.fn(),
+    restartPolicy: { firstRestartMs: 1, graceMs: 5000 },
   };
 }
 
@@ -58,7 +58,7 @@ function survivors(): number[] {
 }
 
 test('starts in order, stops in reverse, and leaves nothing behind', async () => {
-  await withStack(planWith(), NEVER, async ({ url, token }) => {
+  await withStack(optionsWith(), NEVER, async ({ url, token }) => {
     const args = ['--local', '--supervisor', url, '--project=app=/srv/app'];
     expect(await nthStart('agent', 1)).toMatchObject({ args, token });
   });
@@ -71,7 +71,7 @@ test('starts in order, stops in reverse, and leaves nothing behind', async () =>
 });
 
 test('a program that cannot start passes on its words and its status, and the rest is stopped', async () => {
-  await expect(withStack(planWith({ AGENT: 'refuse' }), NEVER, async () => {})).rejects.toMatchObject({
+  await expect(withStack(optionsWith({ AGENT: 'refuse' }), NEVER, async () => {})).rejects.toMatchObject({
     exitStatus: 2,
     body: { message: 'The first problem.\nThe second problem.', hint: 'The fix.' },
   });
@@ -79,9 +79,9 @@ test('a program that cannot start passes on its words and its status, and the re
 });
 
 test('a supervisor that dies returns on its port, and the agent gets its new token', async () => {
-  const plan = planWith();
+  const options = optionsWith();
 
-  await withStack(plan, NEVER, async () => {
+  await withStack(options, NEVER, async () => {
     process.kill(z.number().parse((await nthStart('supervisor', 1)).pid), 'SIGKILL');
 
     const second = await nthStart('supervisor', 2);
@@ -89,7 +89,7 @@ test('a supervisor that dies returns on its port, and the agent gets its new tok
     expect(await nthStart('agent', 2)).toMatchObject({ token: `token-${second.pid}` });
   });
 
-  expect(plan.onMoved).toHaveBeenCalledTimes(1);
+  expect(options.onLoginChanged).toHaveBeenCalledTimes(1);
   expect(survivors()).toEqual([]);
 });
 
@@ -97,7 +97,7 @@ test('a stop during start-up starts nothing more', async () => {
   const stop = new AbortController();
   const use = jest.fn(async () => {});
 
-  const running = withStack(planWith({ SUPERVISOR: 'slow' }), stop.signal, use);
+  const running = withStack(optionsWith({ SUPERVISOR: 'slow' }), stop.signal, use);
   await nthStart('supervisor', 1);
   stop.abort();
   await running;
@@ -108,7 +108,10 @@ test('a stop during start-up starts nothing more', async () => {
 });
 
 test('a program that ignores SIGTERM is killed', async () => {
-  const plan = { ...planWith({ AGENT: 'stubborn' }), patience: { firstRestartMs: 1, graceMs: 20 } };
-  await withStack(plan, NEVER, async () => {});
+  const options = {
+    ...optionsWith({ AGENT: 'stubborn' }),
+    restartPolicy: { firstRestartMs: 1, graceMs: 20 },
+  };
+  await withStack(options, NEVER, async () => {});
   expect(survivors()).toEqual([]);
 });

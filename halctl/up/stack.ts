@@ -3,43 +3,43 @@ import { aborted } from '../../platform/daemon.js';
 import { endMarked } from '../../platform/processes.js';
 import { HalError } from '../../protocol/errors.js';
 import type { LocalMessage } from '../../protocol/local.js';
-import type { Launch } from './child.js';
-import { type Patience, Program } from './program.js';
+import type { SpawnOptions } from './daemon-process.js';
+import { type RestartPolicy, RestartingDaemon } from './restarting-daemon.js';
 import type { Project } from './projects.js';
 import type { StackLog } from './stack-log.js';
 
-/** Inherited by every process that the stack starts, however far down. */
-const MARK = 'HAL_UP';
+/** Every descendant inherits this environment variable, so that `stop` can find and end them all. */
+const MARKER_VARIABLE = 'HAL_UP';
 
-const PATIENCE: Patience = { firstRestartMs: 500, graceMs: 20_000 };
+const DEFAULT_RESTART_POLICY: RestartPolicy = { firstRestartMs: 500, graceMs: 20_000 };
 
 export type LocalSupervisor = Extract<LocalMessage, { type: 'supervisor.ready' }>;
 
-export interface StackPlan {
+export interface StackOptions {
   scripts: { supervisor: string; agent: string };
-  /** The programs' whole environment. Its HAL_HOME decides where they keep their state. */
+  /** The daemons' whole environment. Its HAL_HOME decides where they keep their state. */
   env: NodeJS.ProcessEnv;
   configFile?: string;
   port?: number;
   projects: Project[];
   log: StackLog;
   /** Called when a restarted supervisor has another address or token than before. */
-  onMoved: (supervisor: LocalSupervisor) => void;
-  patience?: Patience;
+  onLoginChanged: (supervisor: LocalSupervisor) => void;
+  restartPolicy?: RestartPolicy;
 }
 
 /**
- * Starts a supervisor and a node, keeps them running while `use` does, and then ends all that they started.
+ * Starts a supervisor and an agent, keeps them running while `use` runs, and then ends every process that they started.
  * If `stopping` aborts before they are ready, `use` is not called.
  */
 export async function withStack(
-  plan: StackPlan,
+  options: StackOptions,
   stopping: AbortSignal,
   use: (supervisor: LocalSupervisor) => Promise<void>,
 ): Promise<void> {
   if (stopping.aborted) return;
 
-  const stack = new Stack(plan);
+  const stack = new Stack(options);
   try {
     const supervisor = await Promise.race([stack.start(), aborted(stopping)]);
     if (supervisor) await use(supervisor);
@@ -49,19 +49,19 @@ export async function withStack(
 }
 
 class Stack {
-  private readonly mark = randomUUID();
-  private readonly supervisor: Program;
-  private readonly agent: Program;
-  private announced: LocalSupervisor | undefined;
+  private readonly marker = randomUUID();
+  private readonly supervisor: RestartingDaemon;
+  private readonly agent: RestartingDaemon;
+  private lastReady: LocalSupervisor | undefined;
 
-  constructor(private readonly plan: StackPlan) {
-    const { log, patience = PATIENCE } = plan;
-    this.agent = new Program({ log, patience, launch: () => this.agentLaunch() });
-    this.supervisor = new Program({
+  constructor(private readonly options: StackOptions) {
+    const { log, restartPolicy = DEFAULT_RESTART_POLICY } = options;
+    this.agent = new RestartingDaemon({ log, restartPolicy, spawnOptions: () => this.agentSpawnOptions() });
+    this.supervisor = new RestartingDaemon({
       log,
-      patience,
-      launch: () => this.supervisorLaunch(),
-      onReady: (message) => this.noteSupervisor(message),
+      restartPolicy,
+      spawnOptions: () => this.supervisorSpawnOptions(),
+      onReady: (message) => this.onSupervisorReady(message),
     });
   }
 
@@ -71,52 +71,52 @@ class Stack {
     return this.currentSupervisor();
   }
 
-  /** The agent goes first, so that the supervisor is still there to take its last events. */
+  /** The agent stops first, so that the supervisor can still receive its last events. */
   async stop(): Promise<void> {
     await this.agent.stop();
     await this.supervisor.stop();
-    await endMarked(MARK, [this.mark]);
+    await endMarked(MARKER_VARIABLE, [this.marker]);
   }
 
-  private supervisorLaunch(): Launch {
-    const { scripts, env, configFile } = this.plan;
-    const port = this.announced ? new URL(this.announced.url).port : this.plan.port;
+  private supervisorSpawnOptions(): SpawnOptions {
+    const { scripts, env, configFile } = this.options;
+    const port = this.lastReady ? new URL(this.lastReady.url).port : this.options.port;
 
     const args = ['--local'];
     if (configFile) args.push('--config', configFile);
     if (port) args.push('--port', String(port));
-    return { script: scripts.supervisor, args, env: { ...env, [MARK]: this.mark } };
+    return { script: scripts.supervisor, args, env: { ...env, [MARKER_VARIABLE]: this.marker } };
   }
 
-  private agentLaunch(): Launch {
-    const { scripts, env, projects } = this.plan;
+  private agentSpawnOptions(): SpawnOptions {
+    const { scripts, env, projects } = this.options;
     const { url, token, secretVariables } = this.currentSupervisor();
-    // Sessions inherit the agent's environment.
-    const harmless = Object.entries(env).filter(([name]) => !secretVariables.includes(name));
+    // Sessions inherit the agent's environment, so leave out the supervisor's secrets.
+    const withoutSecrets = Object.entries(env).filter(([name]) => !secretVariables.includes(name));
 
     // Joined with "=", a name that starts with a dash is not taken for a flag.
     const projectFlags = projects.map(({ name, directory }) => `--project=${name}=${directory}`);
     return {
       script: scripts.agent,
       args: ['--local', '--supervisor', url, ...projectFlags],
-      // Every user of the machine can read a process's arguments, so the token is not one of them.
-      env: { ...Object.fromEntries(harmless), [MARK]: this.mark, HAL_TOKEN: token },
+      // The token goes in the environment, because any user of the machine can read a process's arguments.
+      env: { ...Object.fromEntries(withoutSecrets), [MARKER_VARIABLE]: this.marker, HAL_TOKEN: token },
     };
   }
 
-  private noteSupervisor(message: LocalMessage): void {
+  private onSupervisorReady(message: LocalMessage): void {
     if (message.type !== 'supervisor.ready') return;
-    const before = this.announced;
-    this.announced = message;
+    const before = this.lastReady;
+    this.lastReady = message;
     if (!before || (before.url === message.url && before.token === message.token)) return;
 
-    if (before.url !== message.url) this.plan.log.warn(`The supervisor is now at ${message.url}.`);
-    void this.agent.replace();
-    this.plan.onMoved(message);
+    if (before.url !== message.url) this.options.log.warn(`The supervisor is now at ${message.url}.`);
+    void this.agent.restart();
+    this.options.onLoginChanged(message);
   }
 
   private currentSupervisor(): LocalSupervisor {
-    if (!this.announced) throw new HalError('internal', 'hal-supervisor did not say where it listens.');
-    return this.announced;
+    if (!this.lastReady) throw new HalError('internal', 'hal-supervisor did not say where it listens.');
+    return this.lastReady;
   }
 }

@@ -3,7 +3,7 @@ import { shellQuote } from '../../platform/shell.js';
 import type { Card } from '../../protocol/cards.js';
 import type { Project } from './projects.js';
 
-interface Started {
+interface StackInfo {
   url: string;
   dashboardUrl: string;
   temporalUrl: string | null;
@@ -11,7 +11,7 @@ interface Started {
   logFile: string;
 }
 
-export function addressesCard({ url, dashboardUrl, temporalUrl, projects, logFile }: Started): Card {
+export function addressesCard({ url, dashboardUrl, temporalUrl, projects, logFile }: StackInfo): Card {
   return {
     title: 'Hal-o-swarm is up. Ctrl-C stops it.',
     fields: [

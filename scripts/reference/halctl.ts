@@ -1,5 +1,5 @@
 import { extensionOf } from '../../halctl/catalogue/extensions.js';
-import { TYPED } from '../../halctl/catalogue/typed.js';
+import { CLI_COMMANDS } from '../../halctl/catalogue/cli-commands.js';
 import { COMMANDS } from '../../halctl/commands.js';
 import { GLOBAL_FLAGS } from '../../halctl/flags.js';
 import { blocks, code, table } from './markdown.js';
@@ -21,7 +21,7 @@ function meaningsOf(described: Described | undefined): [name: string, meaning: s
 
 function ownCommandRows(): string[][] {
   return Object.entries(COMMANDS)
-    .filter(([id]) => !TYPED.has(id))
+    .filter(([id]) => !CLI_COMMANDS.has(id))
     .flatMap(([id, { summary = '', args, flags }]) => [
       [code(id.replaceAll(':', ' ')), '', summary],
       ...meaningsOf(args).map(([name, meaning]) => ['', code(name.toUpperCase()), meaning]),
@@ -34,7 +34,7 @@ function ownCommandRows(): string[][] {
 /** Commands share a row where a flag means the same. */
 function addedFlagRows(): string[][] {
   const rows = meaningsOf(GLOBAL_FLAGS).map(([flag, meaning]) => ({ flag, meaning, commands: ['all'] }));
-  for (const command of TYPED.values()) {
+  for (const command of CLI_COMMANDS.values()) {
     for (const [flag, meaning] of meaningsOf(extensionOf(command).flags)) {
       const shared = rows.find((row) => row.flag === flag && row.meaning === meaning);
       if (shared) shared.commands.push(code(command.name));

@@ -121,7 +121,7 @@ describe('failures', () => {
 
   test('a supervisor that never answers is unreachable', async () => {
     supervisor.on('GET /nodes', staySilent);
-    const outcome = await invoke(supervisor.url, ['nodes'], { timing: { answerMs: 30 } });
+    const outcome = await invoke(supervisor.url, ['nodes'], { timeouts: { responseMs: 30 } });
     expect(outcome).toMatchObject({ status: 3, stderr: expect.stringContaining('did not answer in time') });
   });
 

@@ -3,32 +3,34 @@ import type { Transcript } from '../../protocol/records/account.js';
 import { oneLine } from '../../protocol/text.js';
 import type { TranscriptEntry } from '../../protocol/turns.js';
 
-const CALL_STATUSES = { running: 'in_progress', passed: 'completed', failed: 'failed' } as const;
+const TOOL_CALL_STATUSES = { running: 'in_progress', passed: 'completed', failed: 'failed' } as const;
 
-/** Turns readings of one session's transcript into what is new in them. An entry may grow, or change, between two. */
-export class Feed {
-  private readonly shown = new Map<number, string>();
+/** Turns successive polls of a session's transcript into ACP updates. An entry may grow or change between polls. */
+export class TranscriptTracker {
+  private readonly sentTexts = new Map<number, string>();
 
   constructor(private readonly sessionId: string) {}
 
-  /** In a replay, prompts are the user's. Live, the editor has shown its own, and Hal's are only an aside. */
-  news({ entries, total }: Transcript, isReplay: boolean): SessionUpdate[] {
+  /** A replay shows prompts as user messages. Live, the editor has its own already, so prompts appear as thoughts. */
+  newUpdates({ entries, total }: Transcript, isReplay: boolean): SessionUpdate[] {
     const first = total - entries.length;
-    for (const index of this.shown.keys()) if (index < first) this.shown.delete(index);
+    for (const index of this.sentTexts.keys()) if (index < first) this.sentTexts.delete(index);
 
     return entries.flatMap((entry, offset) => {
       const index = first + offset;
-      const before = this.shown.get(index);
-      this.shown.set(index, entry.text);
-      return before === entry.text ? [] : updatesOf(entry, `${this.sessionId}/${index}`, before, isReplay);
+      const sentText = this.sentTexts.get(index);
+      this.sentTexts.set(index, entry.text);
+      return sentText === entry.text
+        ? []
+        : toUpdates(entry, `${this.sessionId}/${index}`, sentText, isReplay);
     });
   }
 }
 
-function updatesOf(
+function toUpdates(
   { role, text, status = 'passed' }: TranscriptEntry,
   id: string,
-  before: string | undefined,
+  sentText: string | undefined,
   isReplay: boolean,
 ): SessionUpdate[] {
   if (role === 'tool') {
@@ -38,22 +40,22 @@ function updatesOf(
     const call = {
       toolCallId: id,
       title: oneLine(title, 200),
-      status: CALL_STATUSES[status],
+      status: TOOL_CALL_STATUSES[status],
       content: isRunning
         ? []
-        : [{ type: 'content' as const, content: { type: 'text' as const, text: fenced(output) } }],
+        : [{ type: 'content' as const, content: { type: 'text' as const, text: toCodeBlock(output) } }],
     } as const;
     return [
       {
         ...call,
         content: [...call.content],
-        sessionUpdate: before === undefined ? 'tool_call' : 'tool_call_update',
+        sessionUpdate: sentText === undefined ? 'tool_call' : 'tool_call_update',
       },
     ];
   }
-  if (before !== undefined && !text.startsWith(before)) return [];
+  if (sentText !== undefined && !text.startsWith(sentText)) return [];
 
-  const added = text.slice(before?.length);
+  const added = text.slice(sentText?.length);
   if (role === 'assistant' || isReplay)
     return [
       {
@@ -71,8 +73,8 @@ function updatesOf(
   ];
 }
 
-/** An editor reads content as Markdown. */
-function fenced(text: string): string {
+/** Editors render content as Markdown, so the fence must be longer than any run of backticks in the text. */
+function toCodeBlock(text: string): string {
   const longest = Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length));
   const fence = '`'.repeat(longest + 1);
   return `${fence}\n${text}\n${fence}`;

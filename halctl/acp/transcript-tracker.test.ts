@@ -1,8 +1,11 @@
 import { expect, test } from '@jest/globals';
 import type { TranscriptEntry } from '../../protocol/turns.js';
-import { Feed } from './feed.js';
+import { TranscriptTracker } from './transcript-tracker.js';
 
-function reading(total: number, ...entries: [TranscriptEntry['role'], string, TranscriptEntry['status']?][]) {
+function transcript(
+  total: number,
+  ...entries: [TranscriptEntry['role'], string, TranscriptEntry['status']?][]
+) {
   return {
     total,
     truncated: false,
@@ -11,19 +14,22 @@ function reading(total: number, ...entries: [TranscriptEntry['role'], string, Tr
 }
 
 test('only what is new is told, also when the window moves on', () => {
-  const feed = new Feed('s');
-  expect(feed.news(reading(2, ['user', 'Go.'], ['assistant', 'I wi']), true)).toMatchObject([
+  const tracker = new TranscriptTracker('s');
+  expect(tracker.newUpdates(transcript(2, ['user', 'Go.'], ['assistant', 'I wi']), true)).toMatchObject([
     { sessionUpdate: 'user_message_chunk', content: { text: 'Go.' } },
     { sessionUpdate: 'agent_message_chunk', content: { text: 'I wi' } },
   ]);
   expect(
-    feed.news(reading(3, ['assistant', 'I will.'], ['tool', 'bash ls\n(running)', 'running']), false),
+    tracker.newUpdates(
+      transcript(3, ['assistant', 'I will.'], ['tool', 'bash ls\n(running)', 'running']),
+      false,
+    ),
   ).toMatchObject([
     { sessionUpdate: 'agent_message_chunk', content: { text: 'll.' } },
     { sessionUpdate: 'tool_call', toolCallId: 's/2', title: 'bash ls', status: 'in_progress' },
   ]);
   expect(
-    feed.news(reading(3, ['assistant', 'I will.'], ['tool', 'bash ls\n``` a', 'failed']), false),
+    tracker.newUpdates(transcript(3, ['assistant', 'I will.'], ['tool', 'bash ls\n``` a', 'failed']), false),
   ).toMatchObject([
     {
       sessionUpdate: 'tool_call_update',

@@ -3,34 +3,34 @@ import { basename } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pause } from '../../platform/waiting.js';
 import { LocalMessage } from '../../protocol/local.js';
-import { EXIT, Failure } from '../failure.js';
+import { EXIT, CommandError } from '../errors.js';
 import { parseLogLine, type StackLog } from './stack-log.js';
 
-const KEPT_LINES = 500;
+const MAX_PLAIN_LINES = 500;
 const DRAIN_MS = 1000;
 
-export interface Launch {
+export interface SpawnOptions {
   script: string;
   args: string[];
   env: NodeJS.ProcessEnv;
 }
 
 /** One process of hal-supervisor or hal-agent. */
-export class Child {
+export class DaemonProcess {
   readonly name: string;
-  /** Resolves with how it ended, in words. */
+  /** Resolves with a phrase such as "exited with status 1". */
   readonly ended: Promise<string>;
 
   private readonly process: ChildProcess;
-  private readonly announced: Promise<LocalMessage>;
+  private readonly readyMessage: Promise<LocalMessage>;
   private readonly plainLines: string[] = [];
 
   constructor(
-    { script, args, env }: Launch,
+    { script, args, env }: SpawnOptions,
     private readonly log: StackLog,
   ) {
     this.name = basename(script, '.js');
-    // In a process group of its own, Ctrl-C does not reach it, so the launcher decides who stops first.
+    // Detached, so that Ctrl-C does not reach it and `up` controls the shutdown order.
     this.process = spawn(process.execPath, [script, ...args], {
       env,
       detached: true,
@@ -38,16 +38,16 @@ export class Child {
     });
 
     for (const input of [this.process.stdout, this.process.stderr]) {
-      if (input) createInterface({ input }).on('line', (line) => this.read(line));
+      if (input) createInterface({ input }).on('line', (line) => this.onLine(line));
     }
-    this.announced = firstMessage(this.process);
-    this.ended = ending(this.process);
+    this.readyMessage = firstMessage(this.process);
+    this.ended = waitForExit(this.process);
   }
 
-  /** Resolves with the message that says it is ready. If it ends first, this throws the reason that it gave. */
+  /** Resolves with its ready message. If it exits first, this throws the error that it printed. */
   async ready(): Promise<LocalMessage> {
-    const outcome = await Promise.race([this.announced, this.ended]);
-    if (typeof outcome === 'string') throw this.startFailure(outcome);
+    const outcome = await Promise.race([this.readyMessage, this.ended]);
+    if (typeof outcome === 'string') throw this.startError(outcome);
     return outcome;
   }
 
@@ -58,20 +58,20 @@ export class Child {
     clearTimeout(deadline);
   }
 
-  private read(line: string): void {
+  private onLine(line: string): void {
     const record = parseLogLine(line);
     this.log.add(line, record);
-    if (!record && line.trim() && this.plainLines.length < KEPT_LINES) this.plainLines.push(line);
+    if (!record && line.trim() && this.plainLines.length < MAX_PLAIN_LINES) this.plainLines.push(line);
   }
 
-  /** A program that cannot start prints the cause, and then the fix on its last line. */
-  private startFailure(how: string): Failure {
+  /** A daemon that cannot start prints the error, with the hint on the last line. */
+  private startError(exitReason: string): CommandError {
     const lines = [...this.plainLines];
     const hint = (lines.length > 1 && lines.pop()) || `See ${this.log.file}.`;
-    const message = lines.join('\n') || `${this.name} ${how} before it was ready.`;
+    const message = lines.join('\n') || `${this.name} ${exitReason} before it was ready.`;
 
-    const status = this.process.exitCode === EXIT.usage ? EXIT.usage : EXIT.refused;
-    return new Failure(
+    const status = this.process.exitCode === EXIT.usage ? EXIT.usage : EXIT.failed;
+    return new CommandError(
       { code: status === EXIT.usage ? 'bad_config' : 'start_failed', message, hint },
       status,
     );
@@ -87,20 +87,20 @@ function firstMessage(child: ChildProcess): Promise<LocalMessage> {
   });
 }
 
-async function ending(child: ChildProcess): Promise<string> {
+async function waitForExit(child: ChildProcess): Promise<string> {
   const drained = new AbortController();
   child.on('close', () => drained.abort());
 
-  const how = await new Promise<string>((resolve) => {
+  const exitReason = await new Promise<string>((resolve) => {
     child.on('error', ({ message }) => resolve(`failed (${message})`));
     child.on('exit', (status, signal) =>
       resolve(signal ? `was ended by ${signal}` : `exited with status ${status}`),
     );
   });
 
-  // Its last words may still be in the pipe, but a process that it left behind could hold that open for ever.
+  // Wait for the remaining output, but not for ever: an orphaned child of its own could hold the pipe open.
   await pause(DRAIN_MS, drained.signal);
   child.stdout?.destroy();
   child.stderr?.destroy();
-  return how;
+  return exitReason;
 }

@@ -5,24 +5,24 @@ import { HalError } from '../../protocol/errors.js';
 import { matchName } from '../../protocol/text.js';
 import type { Client } from '../client/client.js';
 
-export type Defaults = Partial<
+export type RunDefaults = Partial<
   Record<'project' | 'node' | 'harness' | 'role' | 'verify', string | undefined>
 >;
 
-type Projects = { name: string; nodes: string[] }[];
+type ProjectList = { name: string; nodes: string[] }[];
 
-/** No project and no node has an empty name. */
+/** Stands for "nothing selected". No project or node can have an empty name. */
 const NONE = '';
 
-/** Where a session's next run starts. The editor shows the project and the node as lists. */
-export class Choices {
+/** The settings for an editor session's next run. The editor shows the project and the node as drop-down lists. */
+export class RunOptions {
   private constructor(
-    private readonly projects: Projects,
-    private readonly chosen: Defaults,
+    private readonly projects: ProjectList,
+    private readonly selected: RunDefaults,
   ) {}
 
-  static async read(client: Client, defaults: Defaults, cwd: string): Promise<Choices> {
-    const projects: Projects = [];
+  static async load(client: Client, defaults: RunDefaults, cwd: string): Promise<RunOptions> {
+    const projects: ProjectList = [];
     for (let after: string | null | undefined; after !== null;) {
       const { result } = await client.call(projectsCommand, { after, limit: 1000 });
       projects.push(...result.items);
@@ -34,12 +34,12 @@ export class Choices {
         basename(cwd),
         projects.map(({ name }) => name),
       );
-    return new Choices(projects, { ...defaults, project });
+    return new RunOptions(projects, { ...defaults, project });
   }
 
-  get forStart(): Defaults & { project: string } {
-    const { project } = this.chosen;
-    if (project) return { ...this.chosen, project };
+  get startInput(): RunDefaults & { project: string } {
+    const { project } = this.selected;
+    if (project) return { ...this.selected, project };
     throw new HalError(
       'unknown_project',
       "No project is named as the editor's folder is.",
@@ -47,40 +47,40 @@ export class Choices {
     );
   }
 
-  get options(): SessionConfigOption[] {
-    const { project = NONE, node = NONE } = this.chosen;
+  get configOptions(): SessionConfigOption[] {
+    const { project = NONE, node = NONE } = this.selected;
     const nodes = this.projects.find(({ name }) => name === project)?.nodes ?? [];
     return [
-      select(
+      selectOption(
         'project',
         'Project',
         project,
         this.projects.map(({ name }) => name),
         'Choose a project',
       ),
-      select('node', 'Node', node, nodes, 'Let Hal choose'),
+      selectOption('node', 'Node', node, nodes, 'Let Hal choose'),
     ];
   }
 
-  choose(id: string, value: string): SessionConfigOption[] {
+  set(id: string, value: string): SessionConfigOption[] {
     if (id !== 'project' && id !== 'node')
       throw new HalError('bad_request', `There is no option "${id}".`, 'There are project and node.');
-    if (id === 'project' && value !== this.chosen.project) this.chosen.node = undefined;
-    this.chosen[id] = value === NONE ? undefined : value;
-    return this.options;
+    if (id === 'project' && value !== this.selected.project) this.selected.node = undefined;
+    this.selected[id] = value === NONE ? undefined : value;
+    return this.configOptions;
   }
 }
 
-function select(
+function selectOption(
   id: string,
   name: string,
   currentValue: string,
   values: string[],
-  forNone: string,
+  placeholder: string,
 ): SessionConfigOption {
   const options = [...new Set([NONE, currentValue, ...values])].map((value) => ({
     value,
-    name: value || forNone,
+    name: value || placeholder,
   }));
   return { id, name, type: 'select', currentValue, options };
 }
