@@ -27,7 +27,6 @@ export function usageError(message: string, hint: string): CommandError {
   return new CommandError({ code: 'bad_request', message, hint }, EXIT.usage);
 }
 
-/** Prints the message and the hint, and returns the exit status. */
 export function printError(error: unknown, terminal: Terminal, json: boolean): number {
   const { body, exitStatus } = CommandError.from(error);
 

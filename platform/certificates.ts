@@ -2,8 +2,8 @@ import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { codeOf } from '../protocol/errors.js';
 
-/** The certificates of a PEM file, and never a key that lies beside them. */
-export function certificatesIn(pem: string): X509Certificate[] {
+/** Extracts only the certificates from PEM text, never a private key in the same file. */
+export function parseCertificates(pem: string): X509Certificate[] {
   return (pem.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? []).flatMap((block) => {
     try {
       return new X509Certificate(block);
@@ -14,7 +14,7 @@ export function certificatesIn(pem: string): X509Certificate[] {
 }
 
 export function readCertificates(file: string): X509Certificate[] {
-  return certificatesIn(readFileSync(file, 'utf8'));
+  return parseCertificates(readFileSync(file, 'utf8'));
 }
 
 /** Whether a connection failed because the other side's certificate was not accepted. */

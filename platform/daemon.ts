@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { codeOf, HalError, messageOf } from '../protocol/errors.js';
-import type { LocalMessage } from '../protocol/local.js';
+import type { ReadyMessage } from '../protocol/local.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
 
 /**
- * Runs a daemon's main function, whose signal aborts when the daemon should stop. A failure that a person
- * can mend is printed as its cause and its fix; only a bug gets a stack trace.
+ * Runs a daemon's main function, whose signal aborts when the daemon should stop. An expected failure is printed as a
+ * message and a hint; only a bug gets a stack trace.
  */
 export async function runDaemon(
   program: string,
@@ -17,7 +17,7 @@ export async function runDaemon(
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
   process.on('SIGHUP', () => outlivesHangUp || stop.abort());
-  // A library's exit handler would end the program on this. Unheeded, it is a failed write as on a full disk.
+  // A library's exit handler would end the program on SIGXFSZ. Ignored, it is just a failed write, as on a full disk.
   process.on('SIGXFSZ', () => {});
   process.on('disconnect', () => stop.abort());
 
@@ -39,6 +39,6 @@ export async function aborted(signal: AbortSignal): Promise<void> {
 }
 
 /** Does nothing unless `halctl up` started this process. */
-export function tellLauncher(message: LocalMessage): void {
+export function tellLauncher(message: ReadyMessage): void {
   if (process.connected) process.send?.(message);
 }

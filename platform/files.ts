@@ -17,8 +17,8 @@ import { codeOf, HalError } from '../protocol/errors.js';
 
 /** Decodes text as editors save it: UTF-8 or UTF-16, with or without a byte order mark. */
 export function decodeText(bytes: Buffer): string {
-  const mark = bytes.subarray(0, 2).toString('hex');
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8';
+  const bom = bytes.subarray(0, 2).toString('hex');
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bom] ?? 'utf-8';
   return new TextDecoder(encoding).decode(bytes);
 }
 
@@ -31,19 +31,19 @@ export function readTextIfPresent(path: string): string | undefined {
   }
 }
 
-/** Replaces a file, private by default, so that a crash leaves either the old content or the new. */
+/** Replaces a file atomically, so that a crash leaves either the old content or the new. Private by default. */
 export function writeDurably(path: string, content: string | Buffer, mode: number = 0o600): void {
-  const draft = `${path}.${randomBytes(4).toString('hex')}.draft`;
+  const tempFile = `${path}.${randomBytes(4).toString('hex')}.draft`;
   mkdirSync(dirname(path), { recursive: true, mode: mode & 0o044 ? 0o777 : 0o700 });
   try {
-    writeFileSync(draft, content, { mode, flush: true });
-    renameSync(draft, path);
+    writeFileSync(tempFile, content, { mode, flush: true });
+    renameSync(tempFile, path);
   } finally {
-    rmSync(draft, { force: true });
+    rmSync(tempFile, { force: true });
   }
 }
 
-/** Where a file is kept before Hal replaces it. */
+/** A timestamped path for the backup copy of a file that Hal replaces. */
 export function copyNameOf(file: string): string {
   return `${file}.${new Date().toISOString().replace(/\D/g, '')}.bak`;
 }
@@ -52,7 +52,6 @@ export function writeRecord(path: string, record: unknown): void {
   writeDurably(path, JSON.stringify(record));
 }
 
-/** Reads what `writeRecord` stored. */
 export function readRecord<Value>(path: string, schema: z.ZodType<Value>): Value | undefined {
   const text = readTextIfPresent(path);
   if (text === undefined) return undefined;

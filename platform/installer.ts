@@ -5,7 +5,7 @@ import { packageFile } from './paths.js';
 import { shellQuote } from './shell.js';
 import { OPENCODE_VERSION } from './version.js';
 
-/** What a new node downloads. The files are read once, so the script's checksum always fits the agent. */
+/** The install script and the agent that a new node downloads. Both are read once, so the checksum always matches. */
 export class Installer {
   readonly agent = readFileSync(packageFile('dist/hal-agent.js'));
 

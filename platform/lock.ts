@@ -4,15 +4,15 @@ import { codeOf, HalError } from '../protocol/errors.js';
 import { readRecord, writeRecord } from './files.js';
 import { identify, isAlive, ProcessIdentity } from './processes.js';
 
-export type Locking = { release(): void } | { heldBy: number };
+export type LockResult = { release(): void } | { heldBy: number };
 
 const Holder = ProcessIdentity.nullable();
 
 /**
- * Takes a lock that is free again as soon as its holder dies. Each taker adds a file with the next
- * number, so two that find the same dead holder cannot both succeed.
+ * Takes a lock that is freed when its holder dies. Each taker creates a ticket file with the next number, so two
+ * processes that find the same dead holder cannot both succeed.
  */
-export function tryLock(folder: string): Locking {
+export function tryLock(folder: string): LockResult {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (;;) {
     const latest = Math.max(0, ...tickets(folder));
@@ -28,7 +28,7 @@ export function tryLock(folder: string): Locking {
   }
 }
 
-/** A rename keeps the ticket's number from being used again, and works on a full disk. */
+/** Renames instead of deleting, so that the ticket's number is not reused. That also works on a full disk. */
 function release(ticket: string): void {
   if (existsSync(ticket)) renameSync(ticket, `${ticket}.free`);
 }
@@ -40,24 +40,24 @@ function tickets(folder: string): number[] {
 }
 
 function claim(folder: string, ticket: number): boolean {
-  const draft = join(folder, `claim-${process.pid}`);
-  writeRecord(draft, identify(process.pid) ?? null);
+  const tempFile = join(folder, `claim-${process.pid}`);
+  writeRecord(tempFile, identify(process.pid) ?? null);
   try {
-    linkSync(draft, join(folder, String(ticket)));
+    linkSync(tempFile, join(folder, String(ticket)));
     return true;
   } catch (error) {
     if (codeOf(error) === 'EEXIST') return false;
     throw error;
   } finally {
-    rmSync(draft);
+    rmSync(tempFile);
   }
 }
 
-/** Makes a program's data folder, and keeps other programs out of it until this process ends. */
+/** Creates a program's data folder, and locks it until this process ends. */
 export function lockDataFolder(folder: string, program: string): void {
-  let locking: Locking;
+  let result: LockResult;
   try {
-    locking = tryLock(join(folder, 'lock'));
+    result = tryLock(join(folder, 'lock'));
   } catch (error) {
     const reason = codeOf(error) ?? 'an error';
     throw new HalError(
@@ -66,10 +66,10 @@ export function lockDataFolder(folder: string, program: string): void {
       'Mend that, or set another `data_dir`.',
     );
   }
-  if ('heldBy' in locking) {
+  if ('heldBy' in result) {
     throw new HalError(
       'data_folder_locked',
-      `Another ${program} (process ${locking.heldBy}) is using ${folder}.`,
+      `Another ${program} (process ${result.heldBy}) is using ${folder}.`,
     );
   }
 }

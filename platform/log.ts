@@ -3,11 +3,11 @@ import { maskerOf } from '../protocol/config/secrets.js';
 
 export type { Logger };
 
-/** Logs JSON lines to stderr, at the level that HAL_LOG_LEVEL names. No line holds one of the secrets, or a token. */
+/** Logs JSON lines to stderr at HAL_LOG_LEVEL. `secrets` and Hal's tokens are masked in every line. */
 export function createLogger(program: string, secrets: string[]): Logger {
   const wanted = process.env.HAL_LOG_LEVEL ?? '';
   const destination = pino.destination({ fd: 2, sync: true });
-  // A full disk or a closed terminal must not end the program through its log.
+  // A full disk or a closed terminal must not crash the program.
   destination.on('error', () => {});
 
   return pino(

@@ -22,12 +22,12 @@ export function cacheFolder(): string {
   return halFolder('XDG_CACHE_HOME', '.cache', 'cache');
 }
 
-/** A file of the installed package. This module lies one folder below its root, as source and when built. */
+/** The path of a file in the installed package. This module is one folder below the root, as source and when built. */
 export function packageFile(path: string): string {
   return fileURLToPath(new URL(`../${path}`, import.meta.url));
 }
 
-/** Makes a path as people type it absolute: `~` is their home, and the rest is relative to `base`. */
+/** Makes a path absolute: `~` is the home directory, and a relative path starts at `base`. */
 export function expandPath(path: string, base: string): string {
   return resolve(
     base,
@@ -35,12 +35,12 @@ export function expandPath(path: string, base: string): string {
   );
 }
 
-const MOST_LINKS = 40;
+const MAX_SYMLINKS = 40;
 
-/** Where an absolute path leads, also if its last parts do not exist yet or a symbolic link dangles. */
+/** Like `realpath`, but also works if the last parts do not exist yet or a symbolic link dangles. */
 export function realPathOf(path: string, links: number = 0): string {
   if (existsSync(path)) return realpathSync.native(path);
-  if (links > MOST_LINKS) throw new Error(`${path} is a loop of symbolic links`);
+  if (links > MAX_SYMLINKS) throw new Error(`${path} is a loop of symbolic links`);
 
   const folder = realPathOf(dirname(path), links);
   const entry = join(folder, basename(path));
@@ -48,12 +48,11 @@ export function realPathOf(path: string, links: number = 0): string {
   return realPathOf(resolve(folder, readlinkSync(entry)), links + 1);
 }
 
-/** The path itself if it exists, else the folder in which it would have to be made. */
 export function nearestExisting(path: string): string {
   return existsSync(path) ? path : nearestExisting(dirname(path));
 }
 
-/** Both are real paths. A folder counts as inside itself. */
+/** Both must be real paths. A folder counts as inside itself. */
 export function isInside(folder: string, path: string): boolean {
   return `${path}/`.startsWith(join(folder, '/'));
 }

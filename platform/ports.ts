@@ -5,8 +5,8 @@ import { HalError } from '../protocol/errors.js';
 export const LOOPBACK = '127.0.0.1';
 
 /**
- * Below 32768, where the kernel begins to hand out ports by itself. One from up there can go to any
- * connection in the seconds between our choosing it and a server's binding it.
+ * Below 32768, where the kernel's ephemeral range begins. Any outgoing connection could take an ephemeral port between
+ * our choosing it and the server's binding it.
  */
 const SPARE_PORTS = { first: 20_000, last: 32_767 };
 const CANDIDATES = 200;
@@ -14,12 +14,11 @@ const CANDIDATES = 200;
 /** Ports that were chosen, and may not be bound yet. */
 const chosen = new Set<number>();
 
-/** The wanted port if it is free on loopback, else a spare one. */
 export async function freePort(wanted?: number): Promise<number> {
   return wanted !== undefined && (await isFree(wanted)) ? wanted : sparePort(SPARE_PORTS);
 }
 
-/** A free port in the range, and another one at each call. */
+/** A free port in the range. It never returns the same one twice. */
 export async function sparePort({ first, last }: { first: number; last: number }): Promise<number> {
   const start = randomInt(first, last - CANDIDATES);
   const port = await getPort({
@@ -32,7 +31,7 @@ export async function sparePort({ first, last }: { first: number; last: number }
 }
 
 export async function isFree(port: number): Promise<boolean> {
-  // get-port holds back ports that it has handed out, but a restarted server wants its own again.
+  // get-port locks the ports that it has returned, but a restarted server needs its old port again.
   clearLockedPorts();
   return (await getPort({ port, host: LOOPBACK })) === port;
 }

@@ -8,7 +8,7 @@ const GRACE_MS = 3000;
 const KILL_ROUNDS = 5;
 const TICK_MS = 10;
 
-/** A pid is reused after a while, and after a reboot. With its start time it names one process for ever. */
+/** Pids are reused, so a process is identified by its pid and its start time. */
 export const ProcessIdentity = z.object({ pid: z.number(), startedAt: z.string() });
 export type ProcessIdentity = z.infer<typeof ProcessIdentity>;
 
@@ -25,13 +25,13 @@ function ps(...args: string[]): string {
   return spawnSync('ps', args, { encoding: 'utf8', env, maxBuffer: Infinity }).stdout.trim();
 }
 
-/** The fields of /proc/PID/stat from the third on; the second is a name that may hold anything. */
+/** The fields of /proc/PID/stat from the third on. The second is the process name, which may contain spaces. */
 function statFields(pid: number): string[] {
   const stat = readProc(`${pid}/stat`);
   return stat ? stat.slice(stat.lastIndexOf(')') + 2).split(' ') : [];
 }
 
-/** Gives undefined for a process that has ended, even if nobody has reaped it yet. */
+/** Returns undefined for a process that has ended, including a zombie. */
 export function identify(pid: number): ProcessIdentity | undefined {
   const fields = HAS_PROC ? statFields(pid) : ps('-o', 'state=,lstart=', '-p', String(pid)).split(/\s+/);
   const [state] = fields;
@@ -45,7 +45,7 @@ export function isAlive({ pid, startedAt }: ProcessIdentity): boolean {
   return identify(pid)?.startedAt === startedAt;
 }
 
-/** The CPU time that processes, and the children that they have waited for, have used. */
+/** The CPU time used by the processes and by their reaped children. */
 export function cpuTimeMs(processes: ProcessIdentity[]): number {
   const secondsOf = (clock: string): number =>
     clock.split(':').reduce((total, part) => total * 60 + Number(part), 0);
@@ -86,15 +86,15 @@ function listProcesses(): ListedProcess[] {
 }
 
 /**
- * Finds the processes whose environment has `variable` set to one of `values`, and their descendants.
- * Unlike a process group, such a mark stays with a process that `nohup` or `setsid` has set loose.
+ * Finds the processes whose environment has `variable` set to one of `values`, and their descendants. Unlike a process
+ * group, such a marker survives `nohup` and `setsid`.
  */
 export function findMarked(variable: string, values: string[]): ProcessIdentity[] {
   const marks = new Set(values.map((value) => `${variable}=${value}`));
   const others = listProcesses().filter(({ pid }) => pid !== process.pid);
   const found = new Set(others.filter(({ environment }) => environment.some((entry) => marks.has(entry))));
 
-  // A Set visits what is added during the loop, so this reaches every generation.
+  // Iterating a Set visits entries added during the loop, so this reaches all descendants.
   for (const { pid } of found) {
     for (const child of others) if (child.parentPid === pid) found.add(child);
   }
@@ -111,7 +111,6 @@ function signalAll(processes: ProcessIdentity[], signal: NodeJS.Signals): void {
   }
 }
 
-/** Asks processes to end, and kills those that have not after the grace period. */
 export async function endProcesses(processes: ProcessIdentity[], graceMs: number = GRACE_MS): Promise<void> {
   const allEnded = (): boolean => !processes.some(isAlive);
   signalAll(processes, 'SIGTERM');

@@ -1,21 +1,21 @@
-/** A process that only wakes now and then to see if it may go on stays below this. */
+/** The share of a CPU that counts as work. A process that only polls stays below it. */
 const WORKING_CPU_SHARE = 0.02;
 
-/** How long a session or a job has shown no sign of life, by a clock that stops while the machine sleeps. */
+/** Measures how long a session or a job has been inactive, on a clock that stops while the machine sleeps. */
 export class Pulse {
-  private lastSignAt = performance.now();
+  private lastActivityAt = performance.now();
   private cpu = { usedMs: 0, at: performance.now() };
 
   get quietMs(): number {
-    return Math.max(0, performance.now() - this.lastSignAt);
+    return Math.max(0, performance.now() - this.lastActivityAt);
   }
 
-  /** `forMs` is a silence that was announced, such as a wait before a retry. */
+  /** Records activity. `forMs` excuses an expected silence, such as the wait before a retry. */
   beat(forMs: number = 0): void {
-    this.lastSignAt = performance.now() + forMs;
+    this.lastActivityAt = performance.now() + forMs;
   }
 
-  /** A tool that prints nothing is alive if its processes have been working since the last reading. */
+  /** Counts CPU use since the last call as activity, so that a tool that prints nothing is not seen as stalled. */
   readCpu(usedMs: number): void {
     const at = performance.now();
     if (Math.abs(usedMs - this.cpu.usedMs) > Math.max(100, (at - this.cpu.at) * WORKING_CPU_SHARE))

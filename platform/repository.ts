@@ -41,12 +41,11 @@ export async function resolveRepository(directory: string): Promise<string> {
   return realPath;
 }
 
-/** Whether a repository could be cloned there: nothing is at the path, or an empty folder is. */
+/** Whether the path is missing or an empty folder, so that a repository could be cloned there. */
 export function isVacant(directory: string): boolean {
   return !existsSync(directory) || (isDirectory(directory) && readdirSync(directory).length === 0);
 }
 
-/** The nearest place to an absolute path in which a program can be started. */
 export function nearestFolder(path: string): string {
   return isDirectory(path) || path === dirname(path) ? path : nearestFolder(dirname(path));
 }

@@ -5,17 +5,17 @@ import { PROJECT_ROLE_FOLDERS, type RoleFile } from '../protocol/roles/role.js';
 import { decodeText } from './files.js';
 import { isDirectory } from './repository.js';
 
-const MOST_BYTES = 100_000;
-/** With its escapes, a set has to fit one frame. */
-const MOST_BYTES_IN_ALL = 600_000;
-const MOST_FILES = 500;
-/** It also ends a loop of links. */
-const DEEPEST = 4;
+const MAX_FILE_BYTES = 100_000;
+/** All files together, escaped as JSON, must fit in one WebSocket frame. */
+const MAX_TOTAL_BYTES = 600_000;
+const MAX_FILES = 500;
+/** This also ends a loop of symbolic links. */
+const MAX_DEPTH = 4;
 
-const NO_ROLES = /^(\.|node_modules$|(readme|changelog|contributing|license|code_of_conduct)\.md$)/i;
+const IGNORED_NAMES = /^(\.|node_modules$|(readme|changelog|contributing|license|code_of_conduct)\.md$)/i;
 
-interface Reading {
-  /** A link in a stranger's repository could lead to any file of this machine. */
+interface ReadOptions {
+  /** Off for an untrusted repository, whose symbolic links could point to any file on this machine. */
   followsLinks: boolean;
 }
 
@@ -23,19 +23,19 @@ interface Reading {
 export function readRoleFiles(
   root: string,
   folders: string[],
-  reading: Reading = { followsLinks: true },
+  options: ReadOptions = { followsLinks: true },
 ): RoleFile[] {
   const found = folders.flatMap((folder) =>
-    namesIn(join(root, folder), reading, DEEPEST).map((name) => ({ folder, name })),
+    listMarkdownFiles(join(root, folder), options, MAX_DEPTH).map((name) => ({ folder, name })),
   );
-  let room = MOST_BYTES_IN_ALL;
+  let bytesLeft = MAX_TOTAL_BYTES;
 
-  return found.slice(0, MOST_FILES).map(({ folder, name }) => {
+  return found.slice(0, MAX_FILES).map(({ folder, name }) => {
     const file = { name: name.slice(0, -'.md'.length).normalize(), path: join(folder, name), text: '' };
     try {
-      const text = readSmall(join(root, file.path));
-      room -= Buffer.byteLength(JSON.stringify(text));
-      return room >= 0
+      const text = readLimited(join(root, file.path));
+      bytesLeft -= Buffer.byteLength(JSON.stringify(text));
+      return bytesLeft >= 0
         ? { ...file, text }
         : { ...file, problem: 'the roles in one place may have 600 kB in all' };
     } catch (error) {
@@ -44,41 +44,41 @@ export function readRoleFiles(
   });
 }
 
-/** A pack is the first of the usual folders that it has, else all of it. */
-export function readPack(root: string, reading?: Reading): RoleFile[] {
+/** Reads a pack's roles from the first conventional folder that it has, else from its root. */
+export function readPack(root: string, options?: ReadOptions): RoleFile[] {
   const top = new Set(
     readdirSync(root, { withFileTypes: true })
       .filter((entry) => entry.isDirectory())
       .map(({ name }) => name),
   );
   const folder = ['roles', 'agents', 'agent', ...PROJECT_ROLE_FOLDERS].find(
-    (path) => top.has(path.replace(/\/.*/, '')) && isPlainFolder(join(root, path)),
+    (path) => top.has(path.replace(/\/.*/, '')) && isRealDirectory(join(root, path)),
   );
-  return readRoleFiles(root, [folder ?? '.'], reading);
+  return readRoleFiles(root, [folder ?? '.'], options);
 }
 
-/** Whether a folder has its files to be read as they stand, as a bare repository has not. */
+/** Whether the path is a folder whose files can be read directly, and not a bare git repository. */
 export function isPlainPack(path: string): boolean {
   return isDirectory(path) && !(existsSync(join(path, 'HEAD')) && isDirectory(join(path, 'objects')));
 }
 
-function isPlainFolder(path: string): boolean {
+function isRealDirectory(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
-function namesIn(folder: string, reading: Reading, depth: number): string[] {
+function listMarkdownFiles(folder: string, options: ReadOptions, depth: number): string[] {
   if (depth === 0 || !isDirectory(folder)) return [];
   return readdirSync(folder, { withFileTypes: true })
-    .filter((entry) => !NO_ROLES.test(entry.name) && (reading.followsLinks || !entry.isSymbolicLink()))
+    .filter((entry) => !IGNORED_NAMES.test(entry.name) && (options.followsLinks || !entry.isSymbolicLink()))
     .flatMap(({ name }) => {
       if (!isDirectory(join(folder, name))) return /\.md$/i.test(name) ? [name] : [];
-      return namesIn(join(folder, name), reading, depth - 1).map((inner) => `${name}/${inner}`);
+      return listMarkdownFiles(join(folder, name), options, depth - 1).map((inner) => `${name}/${inner}`);
     })
     .toSorted();
 }
 
-function readSmall(path: string): string {
+function readLimited(path: string): string {
   const stats = statSync(path);
-  if (!stats.isFile() || stats.size > MOST_BYTES) throw new Error('it must be a file of at most 100 kB');
+  if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error('it must be a file of at most 100 kB');
   return decodeText(readFileSync(path));
 }

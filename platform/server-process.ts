@@ -8,7 +8,7 @@ import { readRecord, readTextIfPresent, writeRecord } from './files.js';
 import { endMarked, endProcesses, identify, isAlive, ProcessIdentity } from './processes.js';
 import { pollFor } from './waiting.js';
 
-const MARK = 'HAL_SERVER';
+const MARKER_VARIABLE = 'HAL_SERVER';
 const START_TIMEOUT_MS = 90_000;
 
 export interface Launch<Details> {
@@ -26,11 +26,11 @@ export interface RunningServer<Details> {
 }
 
 /**
- * A server that we own: opencode, or embedded Temporal. It outlives a crash of its owner, whose next start
- * finds it through `folder` and takes it over or replaces it, so that there are never two.
+ * Manages a detached server: opencode, or embedded Temporal. It survives a crash of its owner, whose next start finds
+ * it through `folder` and adopts or replaces it, so that there are never two.
  */
 export class ServerProcess<Details> {
-  private readonly mark: string;
+  private readonly marker: string;
   private readonly recordFile: string;
   private readonly outputFile: string;
 
@@ -38,7 +38,7 @@ export class ServerProcess<Details> {
     private readonly folder: string,
     private readonly details: z.ZodType<Details>,
   ) {
-    this.mark = createHash('sha256').update(folder).digest('hex').slice(0, 16);
+    this.marker = createHash('sha256').update(folder).digest('hex').slice(0, 16);
     this.recordFile = join(folder, 'process.json');
     this.outputFile = join(folder, 'output.log');
   }
@@ -59,8 +59,8 @@ export class ServerProcess<Details> {
     );
     if (!process || outcome !== 'ready') {
       await this.stop();
-      const lastWords = this.output().trim().slice(-500);
-      throw new Error(`${outcome === 'ended' ? 'it ended at once' : 'it did not get ready'}: ${lastWords}`);
+      const outputTail = this.output().trim().slice(-500);
+      throw new Error(`${outcome === 'ended' ? 'it ended at once' : 'it did not get ready'}: ${outputTail}`);
     }
     const server = { process, details: launch.details };
     writeRecord(this.recordFile, server);
@@ -72,11 +72,11 @@ export class ServerProcess<Details> {
     await pollFor(() => !isAlive(server.process), { timeoutMs: Infinity, intervalMs: 200, signal });
   }
 
-  /** Ends the server first, so that it cannot react, and then all that it started. */
+  /** Ends the server before its descendants, so that it cannot react to their exit. */
   async stop(): Promise<void> {
     const server = this.find();
     if (server) await endProcesses([server.process]);
-    await endMarked(MARK, [this.mark]);
+    await endMarked(MARKER_VARIABLE, [this.marker]);
     rmSync(this.recordFile, { force: true });
   }
 
@@ -88,12 +88,12 @@ export class ServerProcess<Details> {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     if (existsSync(this.outputFile)) renameSync(this.outputFile, `${this.outputFile}.1`);
 
-    // A file, as a pipe would break when its reader crashes.
+    // A file, because a pipe would break if this process crashed.
     const output = openSync(this.outputFile, 'a', 0o600);
     try {
       const child = spawn(command, args, {
         cwd: this.folder,
-        env: { ...env, [MARK]: this.mark },
+        env: { ...env, [MARKER_VARIABLE]: this.marker },
         detached: true,
         stdio: ['ignore', output, output],
       });

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** Node fires a timer that is longer than this at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Sleeps, and returns early without an error when the signal aborts. */
 export async function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
-  await sleep(Math.min(milliseconds, LONGEST_TIMER_MS), undefined, { signal }).catch(() => {});
+  await sleep(Math.min(milliseconds, MAX_TIMER_MS), undefined, { signal }).catch(() => {});
 }
 
-/** Asks again and again until the answer is truthy. Gives undefined if time runs out or the signal aborts. */
+/** Polls until `probe` returns a truthy value. Returns undefined on timeout or abort. */
 export async function pollFor<Value>(
   probe: () => Value | Promise<Value>,
   { timeoutMs, intervalMs = 50, signal }: { timeoutMs: number; intervalMs?: number; signal?: AbortSignal },
@@ -23,7 +23,7 @@ export async function pollFor<Value>(
   return undefined;
 }
 
-/** Doubles with each failure up to a ceiling. Half of it is random, so that a fleet does not retry in step. */
+/** Exponential backoff up to a ceiling. Half of the delay is jitter, so that a fleet does not retry in step. */
 export function backoffMs(
   failures: number,
   { firstMs, ceilingMs }: { firstMs: number; ceilingMs: number },

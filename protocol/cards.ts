@@ -1,4 +1,4 @@
-/** How a channel may stress a value: by colour, an icon, or not at all. */
+/** The emphasis of a value, which a channel may show as a colour or an icon, or ignore. */
 export type Tone = 'good' | 'attention' | 'bad' | 'muted';
 
 export type Cell = string | { text: string; tone: Tone };
@@ -23,7 +23,7 @@ export interface Button {
   args: string[];
   /** Its other arguments, by their names in the API. */
   flags?: Record<string, string>;
-  /** A line to type can be read and completed first, where a button acts as it is. */
+  /** Limits it to one surface. A terminal line can be edited before it is run; a chat button acts at once. */
   only?: 'terminal' | 'chat';
 }
 
@@ -38,7 +38,7 @@ export interface Card {
   preformatted?: string;
   buttons?: Button[];
   link?: { label: string; url: string } | undefined;
-  /** The path of the dashboard's page about it. */
+  /** The path of the matching dashboard page. */
   page?: string;
 }
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 
 interface ErrorKind {
   status: number;
-  /** The remedy, unless the place that raises the error knows a better one. */
+  /** The default hint. The code that throws may give a better one. */
   hint: string;
   /** Whether the same call, repeated unchanged, may succeed. */
   retryable?: true;
@@ -144,7 +144,7 @@ export type ErrorCode = keyof typeof ERRORS;
 export const ErrorBody = z.object({ code: z.string(), message: z.string(), hint: z.string().default('') });
 export type ErrorBody = z.infer<typeof ErrorBody>;
 
-/** The body of an HTTP answer that is no success. */
+/** The body of an HTTP error response. */
 export const Refusal = z.object({ error: ErrorBody });
 
 /** A failure that a person can act on: the message is the cause, and the hint is the fix. */
@@ -175,12 +175,11 @@ export class HalError extends Error {
     return 'retryable' in ERRORS[this.code];
   }
 
-  /** Also true while a node is away, which an activity does not wait out, but the outbox does. */
+  /** Like `retryable`, but also true for an offline node: the outbox retries that, and an activity does not. */
   get isTemporary(): boolean {
     return this.retryable || this.code === 'node_offline';
   }
 
-  /** The cause and the fix as one text. */
   get explanation(): string {
     return `${this.message} ${this.hint}`;
   }

@@ -17,7 +17,7 @@ export function formatAge(time: string, now: Date): string {
   return elapsedMs < 1000 ? 'now' : `${prettyMilliseconds(elapsedMs, { compact: true })} ago`;
 }
 
-/** Swedish dates read like ISO 8601, in the reader's own time zone. */
+/** Local time as `2026-03-01 18:00:00`, which is the Swedish locale's format. */
 export function formatTime(time: string): string {
   return new Date(time).toLocaleString('sv');
 }

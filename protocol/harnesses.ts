@@ -1,4 +1,4 @@
-// What a harness can do, as its node tells it, and what follows from that for a run.
+// The capabilities that a node reports for each harness, and what they mean for a run.
 import * as z from 'zod';
 import { HalError } from './errors.js';
 import type { PermissionRule } from './permissions/rules.js';
@@ -12,7 +12,7 @@ export const harnessName = z
   .string()
   .regex(/^[a-z\d][a-z\d_-]{0,39}$/, 'must be lower-case letters, digits, - and _, as in claude');
 
-/** A flag that a node does not know of is one that its harness lacks. */
+/** A capability that a node does not report counts as missing. */
 const flag = (meaning: string): z.ZodDefault<z.ZodBoolean> => z.boolean().default(false).describe(meaning);
 
 export const HarnessCapabilities = z.object({
@@ -31,7 +31,7 @@ export const HarnessOffer = z.object({
 });
 export type HarnessOffer = z.infer<typeof HarnessOffer>;
 
-/** For a node that names no harness. Whether it has this one shows when a run starts there. */
+/** Assumed for a node that reports no harnesses. If it lacks this one too, the run fails to start. */
 export const ASSUMED_OFFERS: HarnessOffer[] = [
   { name: DEFAULT_HARNESS, version: null, problem: null, capabilities: null },
 ];
@@ -47,7 +47,7 @@ export function unknownHarness(name: string, where: string, known: string[]): Ha
   return new HalError('unknown_harness', `There is no harness "${name}" on ${where}.`, hint);
 }
 
-function isNarrow({ edit, paths, shell, permissions }: Role): boolean {
+function isRestricted({ edit, paths, shell, permissions }: Role): boolean {
   return !edit || paths !== null || shell !== 'any' || binds(permissions);
 }
 
@@ -55,29 +55,29 @@ export function binds(rules: PermissionRule[]): boolean {
   return rules.some(({ action }) => action !== 'allow');
 }
 
-/** Why a run cannot have this harness now, if it cannot. */
+/** Returns an error if the harness is unavailable, or cannot enforce the role's limits. */
 export function objectionToHarness(
   { name, problem, capabilities }: HarnessOffer,
   role: Role | null,
 ): HalError | undefined {
   if (problem !== null) return new HalError('harness_unavailable', problem);
-  if (!role || !isNarrow(role) || (capabilities?.guardsTools ?? true)) return undefined;
+  if (!role || !isRestricted(role) || (capabilities?.guardsTools ?? true)) return undefined;
   return new HalError(
     'harness_unfit',
     `The harness ${name} cannot hold a session to the limits of the role ${role.name}.`,
   );
 }
 
-/** What a run has to do without on this harness. */
+/** A warning for each capability that the harness lacks. */
 export function caveatsOf({ name, capabilities }: HarnessOffer, hasRules: boolean): string[] {
   if (!capabilities) return [];
-  const lacks: Record<keyof HarnessCapabilities, string | false> = {
+  const warnings: Record<keyof HarnessCapabilities, string | false> = {
     guardsTools: hasRules && `On ${name}, the project's permissions bind only the calls that it asks about.`,
     budgetWithinTurn: `On ${name}, budgets are checked only between turns, so one turn can pass them.`,
     promptWhileBusy: `On ${name}, an injected message waits for the end of the turn.`,
     keepsAnchors: `On ${name}, a compaction may go unseen and take the anchors with it.`,
   };
-  return HarnessCapabilities.keyof().options.flatMap((key) => (!capabilities[key] && lacks[key]) || []);
+  return HarnessCapabilities.keyof().options.flatMap((key) => (!capabilities[key] && warnings[key]) || []);
 }
 
 export function describeOffer({ name, version, problem }: HarnessOffer): string {

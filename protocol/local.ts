@@ -1,10 +1,10 @@
 import * as z from 'zod';
 
 /**
- * What a program started with `--local` tells `halctl up`, and an agent its launcher, over their IPC channel, once.
- * When that channel closes, the program stops.
+ * The ready message that a daemon sends once over IPC to its parent: `halctl up`, or the agent's launcher. The daemon
+ * stops when that channel closes.
  */
-export const LocalMessage = z.discriminatedUnion('type', [
+export const ReadyMessage = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('supervisor.ready'),
     url: z.string(),
@@ -15,13 +15,13 @@ export const LocalMessage = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('agent.ready') }),
 ]);
-export type LocalMessage = z.infer<typeof LocalMessage>;
+export type ReadyMessage = z.infer<typeof ReadyMessage>;
 
 /** What `hal-supervisor --restore` prints. */
 export const Restored = z.object({
   dataFolder: z.string(),
   backupAt: z.string(),
-  /** Where the database that was there is now. */
+  /** The new path of the database that was replaced, if there was one. */
   keptAs: z.string().nullable(),
 });
 export type Restored = z.infer<typeof Restored>;

@@ -11,8 +11,8 @@ export function toUsd(microUsd: number): number {
 }
 
 /**
- * Null if the model is unpriced. A harness reports 0 for a model whose price it does not know, so only the config
- * can say that one is free.
+ * The cost in micro-dollars, or null if the model is unpriced. A harness reports 0 when it does not know the price, so
+ * only the config can declare a model free.
  */
 export function costOf(
   { model, tokens, costUsd, contextTokens }: Usage,
@@ -29,7 +29,7 @@ export function costOf(
       cacheRead * cache_read +
       cacheWrite * cache_write,
   );
-  // The tokens of a whole turn may leave out its subagents, or all but its last call.
-  const mayBeShort = contextTokens !== undefined && price.input + price.output > 0;
-  return mayBeShort ? Math.max(priced, toMicro(costUsd ?? 0)) : priced;
+  // Per-turn token counts may omit subagents or earlier calls, so use the harness's own cost if that is higher.
+  const mayBeUndercounted = contextTokens !== undefined && price.input + price.output > 0;
+  return mayBeUndercounted ? Math.max(priced, toMicro(costUsd ?? 0)) : priced;
 }

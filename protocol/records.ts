@@ -26,7 +26,7 @@ export const Node = z.object({
 });
 export type Node = z.infer<typeof Node>;
 
-/** After this long a session is no longer taken to be current. */
+/** A session that has been idle for this long counts as stale. */
 export const LONG_IDLE_MS = 48 * 60 * 60 * 1000;
 
 export const Session = z.object({
@@ -68,7 +68,7 @@ export function isFinal(state: RunState): state is FinalState {
   return state === 'done' || state === 'killed' || state === 'failed';
 }
 
-/** What a run is to its parent: a specialist, one that was handed to a person, a plan's task, the judge of a permission, or a reviewer. */
+/** A child run's purpose. `conversation` talks with a person, `task` is a plan's, and `approval` judges an ask. */
 export const Duty = z.enum(['delegate', 'conversation', 'task', 'approval', 'review']);
 export type Duty = z.infer<typeof Duty>;
 
@@ -111,7 +111,7 @@ export const Run = z.object({
 });
 export type Run = z.infer<typeof Run>;
 
-/** What a run that is done amounts to, in the same words wherever it is shown. */
+/** The label of a done run, shared by every surface. */
 export function verdictOf({ verified, reason }: Pick<Run, 'verified' | 'reason'>): string {
   if (reason === 'no_changes') return 'no changes';
   return verified ? 'verified' : 'unverified';

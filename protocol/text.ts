@@ -1,7 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { HalError } from './errors.js';
 
-/** Cuts text to at most `limit` characters, and marks the cut. */
 export function shorten(text: string, limit: number): string {
   if (text.length <= limit) return text;
   return `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
@@ -11,7 +10,7 @@ export function oneLine(text: string, limit: number): string {
   return shorten(text.replace(/\s+/g, ' ').trim(), limit);
 }
 
-/** Marks each character that could move a cursor or reorder a line. Tabs and both kinds of line end stay. */
+/** Replaces each control or bidi character with U+FFFD. Tabs, LF and CRLF are kept. */
 export function revealControls(text: string): string {
   return text.replace(/(?![\t\n]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
 }
@@ -26,7 +25,7 @@ export function plural(count: number, noun: string): string {
 }
 
 /** The known name that `name` most likely misspells, if any is near. */
-export function nearest(name: string, known: readonly string[]): string | undefined {
+export function closestName(name: string, known: readonly string[]): string | undefined {
   if (known.length === 0) return undefined;
   const folded = known.map((candidate) => candidate.toLowerCase());
   const best = closest(name.toLowerCase(), folded);
@@ -35,11 +34,11 @@ export function nearest(name: string, known: readonly string[]): string | undefi
 }
 
 export function didYouMean(name: string, known: readonly string[]): string | undefined {
-  const candidate = nearest(name, known);
+  const candidate = closestName(name, known);
   return candidate === undefined ? undefined : `Did you mean "${candidate}"?`;
 }
 
-/** Finds a name as people type it: exactly, else in any letter case if that leaves one. */
+/** Finds a name exactly, else ignoring case. Throws if that is ambiguous. */
 export function matchName(typed: string, known: string[]): string | undefined {
   if (known.includes(typed)) return typed;
 

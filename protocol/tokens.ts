@@ -3,7 +3,7 @@ import * as z from 'zod';
 /** `hal_`, the token's id, and 192 random bits. Invites have this shape too. */
 export const TOKEN_SHAPE = /hal_[a-z\d]{7}_[\da-f]{48}/;
 
-/** Too short or too uniform to be out of reach of guessing. */
+/** Whether a token is short or repetitive enough to be guessed. */
 export function isWeakToken(token: string): boolean {
   return token.length < 24 || new Set(token).size < 10;
 }
@@ -11,7 +11,7 @@ export function isWeakToken(token: string): boolean {
 export const TokenAccess = z.enum(['viewer', 'operator', 'admin', 'node']);
 export type TokenAccess = z.infer<typeof TokenAccess>;
 
-/** What may be known of a token or an invite: all but its secret. */
+/** A token or an invite, without its secret. */
 export const Token = z.object({
   id: z.string(),
   name: z.string(),
@@ -28,7 +28,7 @@ export const Token = z.object({
 });
 export type Token = z.infer<typeof Token>;
 
-/** The names under which server.auth_token and Hal itself act. */
+/** The actor names that server.auth_token and Hal itself use. */
 const RESERVED_NAMES = ['admin', 'timeout', 'handover', 'hal', 'sighup'];
 
 /** ASCII only, so that no name can look like another, and too short to hold a token. */

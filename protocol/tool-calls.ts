@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Emission } from './commands/emit.js';
+import { EmitArgs } from './commands/emit.js';
 import { ToolUse } from './permissions/rules.js';
 
 /** What a session gets from its project's environment. It is fixed when the session starts. */
@@ -7,7 +7,7 @@ export const Briefing = z.object({
   /** AGENT.md. */
   instructions: z.string().nullable(),
   variables: z.record(z.string(), z.string()),
-  /** Outside the project, and still open to reading without a person's approval. */
+  /** Folders outside the project that the session may read without approval. */
   readableFolders: z.array(z.string()),
 });
 export type Briefing = z.infer<typeof Briefing>;
@@ -19,16 +19,16 @@ export const ENDPOINT_FILE = 'tools.json';
 export const ToolEndpoint = z.object({
   port: z.number(),
   token: z.string(),
-  /** In a `guarded` directory, every tool call has to be cleared with the agent. In another, only while it is there. */
+  /** In a `guarded` directory the agent must clear every tool call; in others, only while it is running. */
   directories: z.record(z.string(), Briefing.extend({ guarded: z.boolean() })),
-  /** What each session's role tells it. */
+  /** The instructions of each session's role, by session id. */
   roleInstructions: z.record(z.string(), z.string()),
-  /** By session, for runs that share a directory and still have ports of their own. */
+  /** Environment variables by session id, for runs that share a directory but need their own ports. */
   variables: z.record(z.string(), Briefing.shape.variables).default({}),
 });
 export type ToolEndpoint = z.infer<typeof ToolEndpoint>;
 
-/** `id` is new for each call. `callId` is the provider's, and some use one again and again. */
+/** `id` is unique to each call. `callId` comes from the model provider, and some providers reuse it. */
 const call = z.object({
   token: z.string(),
   id: z.uuid(),
@@ -37,7 +37,7 @@ const call = z.object({
   callId: z.string(),
 });
 
-/** One line of JSON from a session to its agent. A call is sent again until it has its reply. */
+/** One line of JSON from a session's plugin to the agent. It is resent until it gets a reply. */
 export const SessionCall = z.discriminatedUnion('kind', [
   call.extend({ kind: z.literal('clear'), use: ToolUse }),
   // The harness has refused a call of a tool that it does not offer.
@@ -54,7 +54,7 @@ export const ScriptCall = z.object({
   kind: z.literal('emit'),
   token: z.string(),
   directory: z.string(),
-  emission: Emission,
+  emission: EmitArgs,
 });
 export type ScriptCall = z.infer<typeof ScriptCall>;
 

@@ -1,6 +1,6 @@
 // Hal's tools for sessions, whatever their harness.
 import * as z from 'zod';
-import { prose } from './commands/definition.js';
+import { freeText } from './commands/definition.js';
 import { HalError } from './errors.js';
 import { MEMORY_ENTRY_CHARACTERS } from './records/memory.js';
 import { taskGraph, taskId } from './records/plans.js';
@@ -12,7 +12,7 @@ export interface Tool<Args = unknown> {
   args: z.ZodType<Args>;
 }
 
-/** A tool as a harness offers it to a model. `args` has a JSON Schema for each. */
+/** A tool as a harness offers it to a model. `args` has a JSON Schema for each argument. */
 export interface ToolOffer {
   name: string;
   description: string;
@@ -20,7 +20,7 @@ export interface ToolOffer {
   required: string[];
 }
 
-/** Some models fill every argument, and those that they do not need with nothing. */
+/** Some models send '', 0 or null for an argument that they mean to omit. */
 function optional<Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> {
   return z.preprocess(
     (value) => (value === '' || value === 0 || value === null ? undefined : value),
@@ -40,7 +40,7 @@ export const reportTool = defineTool({
     'A later message cancels a report, so report again after it.',
   args: z.object({
     status: z.enum(REPORT_STATUSES),
-    summary: prose(10_000).describe(
+    summary: freeText(10_000).describe(
       'For the person who reviews it: what you changed, how you tested it, and any caveat or anything left undone. Or what you need',
     ),
   }),
@@ -51,7 +51,7 @@ export const jobTool = defineTool({
   description:
     'Run a shell command that may take over two minutes, such as a large build. It returns at once. ' +
     'End your turn to wait: a message brings its exit status and the end of its output.',
-  args: z.object({ command: prose(10_000) }),
+  args: z.object({ command: freeText(10_000) }),
 });
 
 export const delegateTool = defineTool({
@@ -65,7 +65,7 @@ export const delegateTool = defineTool({
       .min(1)
       .max(200)
       .describe('Such as researcher, validator or builder. An unknown one is answered with the list'),
-    task: prose(20_000).describe('What to do, what to know, and what to give back'),
+    task: freeText(20_000).describe('What to do, what to know, and what to give back'),
     to_person: optional(z.boolean()).describe(
       'True hands the specialist to a person to talk with, and ends your turn',
     ),
@@ -83,7 +83,7 @@ export const planTool = defineTool({
     tasks: taskGraph(
       z.strictObject({
         id: taskId,
-        prompt: prose(5000),
+        prompt: freeText(5000),
         dependencies: z.array(taskId).default([]).describe('The ids of the tasks that must be merged first'),
         role: optional(z.string().max(200)).describe('By default, builder'),
       }),
@@ -97,7 +97,7 @@ export const decideTool = defineTool({
   description: 'Decide the permission that you were started for. person: leave it to a person.',
   args: z.strictObject({
     decision: z.enum(['allow', 'deny', 'person']),
-    reason: prose(2000).describe('One or two sentences'),
+    reason: freeText(2000).describe('One or two sentences'),
   }),
 });
 
@@ -106,7 +106,7 @@ export const verdictTool = defineTool({
   description: 'Give your verdict on the change that you were started to review.',
   args: z.strictObject({
     verdict: z.enum(['pass', 'reject']),
-    findings: prose(8000).describe(
+    findings: freeText(8000).describe(
       'For reject, all that its author has to repair, and where. For pass, what you checked',
     ),
   }),
@@ -116,13 +116,15 @@ export const rememberTool = defineTool({
   name: 'hal_remember',
   description:
     'Keep one fact for later runs on this project: a decision with its reason, a trap, or how something works. No secrets.',
-  args: z.strictObject({ text: prose(MEMORY_ENTRY_CHARACTERS).describe('A few sentences that stand alone') }),
+  args: z.strictObject({
+    text: freeText(MEMORY_ENTRY_CHARACTERS).describe('A few sentences that stand alone'),
+  }),
 });
 
 export const recallTool = defineTool({
   name: 'hal_recall',
   description: "Search the notes and outcomes of this project's earlier runs.",
-  args: z.strictObject({ query: prose(1000).describe('A few words') }),
+  args: z.strictObject({ query: freeText(1000).describe('A few words') }),
 });
 
 export const TOOLS: Tool[] = [
@@ -139,7 +141,7 @@ export const TOOLS: Tool[] = [
 export function offerOf({ name, description, args }: Tool): ToolOffer {
   const { properties = {}, required = [] } = z.toJSONSchema(args, {
     io: 'output',
-    // They would only cost tokens, and some providers refuse them.
+    // These keywords cost tokens, and some providers reject them.
     override: ({ jsonSchema }) => {
       for (const key of ['pattern', 'allOf', 'minLength', 'maxLength', 'default']) delete jsonSchema[key];
     },
@@ -147,7 +149,7 @@ export function offerOf({ name, description, args }: Tool): ToolOffer {
   return { name, description, args: properties, required };
 }
 
-/** A harness checks no arguments, so the model reads here what was wrong with them. */
+/** Harnesses do not validate arguments, so this error is what tells the model how to correct them. */
 export function argumentsOf<Args>({ name, args }: Tool<Args>, given: unknown): Args {
   const parsed = args.safeParse(given);
   if (parsed.success) return parsed.data;

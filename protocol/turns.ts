@@ -26,7 +26,7 @@ export type ErrorCause = z.infer<typeof ErrorCause>;
 export const TurnError = z.object({
   cause: ErrorCause,
   message: z.string(),
-  /** How long the provider asked to be left alone. */
+  /** How long the provider asked to wait before a retry. */
   retryAfterMs: z.number().optional(),
 });
 export type TurnError = z.infer<typeof TurnError>;
@@ -34,7 +34,7 @@ export type TurnError = z.infer<typeof TurnError>;
 /** How a turn ended, as its node saw it. */
 export const Turn = z.object({
   id: z.string(),
-  /** The keys of the prompts that the turn covers. None, if a person prompted in the harness. */
+  /** The request keys of the prompts that the turn covers. Empty if a person prompted directly in the harness. */
   prompts: z.array(z.string()),
   report: Report,
   /** The git tree after the session's latest change to a file, or null if it has made none. A new one is progress. */

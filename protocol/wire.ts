@@ -22,9 +22,9 @@ export const Hello = z.object({
   hostname: z.string(),
   version: z.string(),
   projects: z.array(z.object({ name, directory: z.string() })),
-  /** The SHA-256 of the agent's one file. */
+  /** The SHA-256 of the agent's bundle. */
   build: z.string().max(64).optional().catch(undefined),
-  /** With none, there is no limit. */
+  /** If omitted, there is no limit. */
   maxRuns: z.number().int().min(1).optional().catch(undefined),
   capabilities: z.array(z.string()).default([]),
   harnesses,
@@ -38,7 +38,7 @@ export const WireEvent = z.object({
   project: z.string().nullish(),
   sessionId: z.string().nullish(),
   runId: z.string().nullish(),
-  /** Names the fact. A node that re-reads its harness may tell a fact twice; the log keeps it once. */
+  /** A deduplication key. A node that re-reads its harness may send an event twice, and the log keeps it once. */
   key: z.string().nullish(),
   data: z.record(z.string(), z.unknown()).default({}),
 });
@@ -80,7 +80,7 @@ export const HubFrame = z.discriminatedUnion('type', [
 ]);
 export type HubFrame = z.infer<typeof HubFrame>;
 
-/** Reads a frame. One of an unknown type gives undefined, so that either side can be upgraded first. */
+/** Returns undefined for a frame of an unknown type, so that either side can be upgraded first. */
 export function parseFrame<Frame>(schema: z.ZodType<Frame>, text: string): Frame | undefined {
   const json = parseJson(text);
   if (nestsDeeperThan(MAX_NESTING, json))

@@ -38,7 +38,7 @@ function promptText(prompt: acp.ContentBlock[]): string {
   return texts.join('').trim();
 }
 
-function toSessionInfo(
+function toListItem(
   { id, project, node, state, goal, endedAt, createdAt }: Run,
   cwd: string,
 ): acp.SessionInfo {
@@ -67,11 +67,7 @@ export async function serveEditor(connection: Connection, defaults: RunDefaults)
     return session;
   }
 
-  async function openSession(
-    sessionId: string,
-    cwd: string,
-    editor: acp.AgentContext,
-  ): Promise<EditorSession> {
+  async function open(sessionId: string, cwd: string, editor: acp.AgentContext): Promise<EditorSession> {
     const session = new EditorSession(await RunOptions.load(client, defaults, cwd), {
       client,
       editor,
@@ -108,17 +104,14 @@ export async function serveEditor(connection: Connection, defaults: RunDefaults)
     .onRequest('session/new', ({ params, client: editor }) =>
       withAcpErrors(async () => {
         const sessionId = randomUUID();
-        return {
-          sessionId,
-          configOptions: (await openSession(sessionId, params.cwd, editor)).runOptions.configOptions,
-        };
+        return { sessionId, configOptions: (await open(sessionId, params.cwd, editor)).runOptions.config };
       }),
     )
     .onRequest('session/load', ({ params: { sessionId, cwd }, client: editor }) =>
       withAcpErrors(async () => {
-        const session = await openSession(sessionId, cwd, editor);
+        const session = await open(sessionId, cwd, editor);
         await session.join(loadRunId(sessionId) ?? sessionId);
-        return { configOptions: session.runOptions.configOptions };
+        return { configOptions: session.runOptions.config };
       }),
     )
     .onRequest('session/list', ({ params: { cwd, cursor } }) =>
@@ -129,7 +122,7 @@ export async function serveEditor(connection: Connection, defaults: RunDefaults)
           limit: SESSION_PAGE_SIZE,
         });
         return {
-          sessions: result.items.map((run) => toSessionInfo(run, cwd ?? process.cwd())),
+          sessions: result.items.map((run) => toListItem(run, cwd ?? process.cwd())),
           nextCursor: result.next,
         };
       }),

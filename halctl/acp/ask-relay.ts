@@ -91,19 +91,19 @@ export class AskRelay {
     this.awaitedIds.add(id);
     try {
       const isDecided = await (kind === 'permission'
-        ? this.requestPermission(approval, request.signal)
+        ? this.askPermission(approval, request.signal)
         : this.askQuestion(approval, request.signal));
       if (isDecided) return;
     } catch (error) {
       if (!request.signal.aborted)
-        await this.notifier.sendMessage(
+        await this.notifier.send(
           `Approval ${id} was not decided from here: ${CommandError.from(error).message}`,
         );
     }
     this.awaitedIds.delete(id);
   }
 
-  private async requestPermission(
+  private async askPermission(
     { id, subject, detail }: Approval,
     cancellationSignal: AbortSignal,
   ): Promise<boolean> {
@@ -150,7 +150,7 @@ export class AskRelay {
 
     const text = FormAnswer.safeParse(form).data?.content.answer;
     if (text !== undefined) return Boolean(await client.call(answerCommand, { id: approval.id, text }));
-    await this.notifier.sendMessage(`${message}\nYour next message is the answer.`);
+    await this.notifier.send(`${message}\nYour next message is the answer.`);
     this.openQuestion = approval;
     return false;
   }

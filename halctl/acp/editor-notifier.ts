@@ -21,7 +21,7 @@ export class EditorNotifier {
   }
 
   /** Sends a message from Hal, as a block quote to set it apart from the model's output. */
-  async sendMessage(text: string): Promise<void> {
+  async send(text: string): Promise<void> {
     const quoted = `\n\n${text.replace(/^/gm, '> ')}\n\n`;
     await this.sendUpdate({
       sessionUpdate: 'agent_message_chunk',

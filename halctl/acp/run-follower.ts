@@ -48,7 +48,7 @@ export class RunFollower {
   /** Resolves after the first poll, and keeps polling in the background. */
   async start({ isReplay }: { isReplay: boolean }): Promise<void> {
     const { id, project, node, harness } = this.run;
-    await this.notifier.sendMessage(`Run ${id} on ${project}, at node ${node} with ${harness}.`);
+    await this.notifier.send(`Run ${id} on ${project}, at node ${node} with ${harness}.`);
     await this.poll(isReplay);
     void this.pollUntilEnded();
   }
@@ -101,7 +101,7 @@ export class RunFollower {
     } catch (error) {
       const failure = CommandError.from(error);
       if (failure.message !== this.lastError)
-        await this.notifier.sendMessage(
+        await this.notifier.send(
           `${failure.message} ${failure.retryable ? 'Trying again.' : failure.body.hint}`,
         );
       this.lastError = failure.message;
@@ -114,15 +114,15 @@ export class RunFollower {
     for (const target of sessionIds) {
       // Skip ended sessions, except the one that was current at the last poll: it may have written more since.
       if (this.trackers.has(target) && target !== current && target !== this.run.sessionId) continue;
-      const transcript = await this.deps.client
+      const fetched = await this.deps.client
         .call(transcriptCommand, { target, tail: TRANSCRIPT_TAIL })
         .catch(() => undefined);
       // The node may be offline. The run's state reports that.
-      if (!transcript) continue;
+      if (!fetched) continue;
 
       const tracker = this.trackers.get(target) ?? new TranscriptTracker(target);
       this.trackers.set(target, tracker);
-      for (const update of tracker.newUpdates(transcript.result, isReplay))
+      for (const update of tracker.newUpdates(fetched.result, isReplay))
         await this.notifier.sendUpdate(update);
     }
   }
@@ -130,12 +130,12 @@ export class RunFollower {
   private async showState(): Promise<void> {
     const { run } = this;
     for (const notice of [...noticesOf(run), ...run.cautions]) {
-      if (!this.shownNotices.has(notice)) await this.notifier.sendMessage(notice);
+      if (!this.shownNotices.has(notice)) await this.notifier.send(notice);
       this.shownNotices.add(notice);
     }
     const state = `${run.state} ${run.reason}`;
     const isObvious = (run.state === 'working' && run.reason === null) || this.asks.isWaitingForEditor;
-    if (state !== this.lastState && !isObvious) await this.notifier.sendMessage(describeRun(run));
+    if (state !== this.lastState && !isObvious) await this.notifier.send(describeRun(run));
     this.lastState = state;
   }
 }

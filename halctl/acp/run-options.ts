@@ -47,7 +47,7 @@ export class RunOptions {
     );
   }
 
-  get configOptions(): SessionConfigOption[] {
+  get config(): SessionConfigOption[] {
     const { project = NONE, node = NONE } = this.selected;
     const nodes = this.projects.find(({ name }) => name === project)?.nodes ?? [];
     return [
@@ -67,7 +67,7 @@ export class RunOptions {
       throw new HalError('bad_request', `There is no option "${id}".`, 'There are project and node.');
     if (id === 'project' && value !== this.selected.project) this.selected.node = undefined;
     this.selected[id] = value === NONE ? undefined : value;
-    return this.configOptions;
+    return this.config;
   }
 }
 

@@ -48,7 +48,6 @@ export class EditorSession {
     await this.follow(run, { isReplay: true });
   }
 
-  /** Resolves when the run has ended or needs a person. */
   async prompt(text: string): Promise<StopReason> {
     const { signal } = (this.cancelled = new AbortController());
     await this.handlePrompt(text);
@@ -61,7 +60,7 @@ export class EditorSession {
       await this.deps.client
         .call(pauseCommand, { target: run.id })
         .catch((error: unknown) =>
-          this.notifier.sendMessage(`The run is NOT paused: ${CommandError.from(error).message}`),
+          this.notifier.send(`The run is NOT paused: ${CommandError.from(error).message}`),
         );
     return 'cancelled';
   }

@@ -18,11 +18,9 @@ export class TranscriptTracker {
 
     return entries.flatMap((entry, offset) => {
       const index = first + offset;
-      const sentText = this.sentTexts.get(index);
+      const sent = this.sentTexts.get(index);
       this.sentTexts.set(index, entry.text);
-      return sentText === entry.text
-        ? []
-        : toUpdates(entry, `${this.sessionId}/${index}`, sentText, isReplay);
+      return sent === entry.text ? [] : toUpdates(entry, `${this.sessionId}/${index}`, sent, isReplay);
     });
   }
 }
@@ -30,7 +28,7 @@ export class TranscriptTracker {
 function toUpdates(
   { role, text, status = 'passed' }: TranscriptEntry,
   id: string,
-  sentText: string | undefined,
+  sent: string | undefined,
   isReplay: boolean,
 ): SessionUpdate[] {
   if (role === 'tool') {
@@ -49,13 +47,13 @@ function toUpdates(
       {
         ...call,
         content: [...call.content],
-        sessionUpdate: sentText === undefined ? 'tool_call' : 'tool_call_update',
+        sessionUpdate: sent === undefined ? 'tool_call' : 'tool_call_update',
       },
     ];
   }
-  if (sentText !== undefined && !text.startsWith(sentText)) return [];
+  if (sent !== undefined && !text.startsWith(sent)) return [];
 
-  const added = text.slice(sentText?.length);
+  const added = text.slice(sent?.length);
   if (role === 'assistant' || isReplay)
     return [
       {

@@ -3,7 +3,7 @@ import { CATALOGUE, type Command } from '../../protocol/commands/index.js';
 import type { Timeouts } from '../client/client.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { extensionOf } from './extensions.js';
-import { executeCommand } from './execute.js';
+import { execute } from './execute.js';
 import { toOclifSyntax } from './syntax.js';
 
 /** The catalogue commands that have a command-line form, by oclif id: `plan show` is `plan:show`. */
@@ -14,7 +14,6 @@ export const CLI_COMMANDS = new Map(
   ]),
 );
 
-/** Returns the exit status. */
 export async function parseAndExecute(
   command: Command,
   argv: string[],
@@ -22,9 +21,6 @@ export async function parseAndExecute(
   timeouts?: Timeouts,
 ): Promise<number> {
   const extension = extensionOf(command);
-  return executeCommand(command, await parse(argv, toOclifSyntax(command, extension)), {
-    extension,
-    terminal,
-    timeouts,
-  });
+  const parsed = await parse(argv, toOclifSyntax(command, extension));
+  return execute(command, parsed, { extension, terminal, timeouts });
 }

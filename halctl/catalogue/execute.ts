@@ -23,7 +23,7 @@ interface ExecuteOptions {
 }
 
 /** Runs a parsed catalogue command, prints its result, and returns the exit status. */
-export async function executeCommand(
+export async function execute(
   command: Command,
   parsed: ParsedArgv,
   options: ExecuteOptions,

@@ -1,4 +1,3 @@
-// Reads a run's goal from a file or from standard input.
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import * as z from 'zod';

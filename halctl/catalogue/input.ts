@@ -1,9 +1,8 @@
 import type { z } from 'zod';
-import type { Command } from '../../protocol/commands/index.js';
+import type { Command, Input } from '../../protocol/commands/index.js';
 import { sentence } from '../../protocol/text.js';
-import type { Input } from '../../protocol/commands/index.js';
 import { usageError } from '../errors.js';
-import { convert, labelOf, parametersOf } from '../../protocol/typing/parameters.js';
+import { coerceArgument, labelOf, parametersOf } from '../../protocol/typing/parameters.js';
 
 export interface ParsedArgv {
   args: Record<string, unknown>;
@@ -16,7 +15,7 @@ export function toCommandInput(command: Command, { args, flags }: ParsedArgv): I
     if (asPositional !== undefined && asFlag !== undefined)
       throw usageError(`${labelOf(parameter)} is given twice.`, `Leave out --${parameter.name}.`);
     const value = asPositional ?? asFlag;
-    return value === undefined ? [] : [[parameter.key, convert(value, parameter)]];
+    return value === undefined ? [] : [[parameter.key, coerceArgument(value, parameter)]];
   });
   return Object.fromEntries(entries);
 }

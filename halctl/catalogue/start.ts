@@ -71,7 +71,6 @@ async function waitUntilSettled(
   return latest;
 }
 
-/** Prints a run's progress during --wait. */
 class ProgressPrinter {
   private lastEventId = 0;
   private shownNotice: string | null = null;

@@ -12,7 +12,6 @@ export interface OclifSyntax {
   examples: string[];
 }
 
-/** What oclif needs in order to parse a catalogue command and to show its help. */
 export function toOclifSyntax(command: Command, extension: CommandExtension): OclifSyntax {
   const args: OclifSyntax['args'] = {};
   const flags: OclifSyntax['flags'] = {};

@@ -35,7 +35,6 @@ const CERTIFICATE_HINT =
   "For a private authority, name its certificate in NODE_EXTRA_CA_CERTS. The address must be one of the certificate's.";
 const SCHEME_HINT = 'Check that it runs, and that the address has https:// exactly if it has server.tls.';
 
-/** Calls the supervisor's REST API, and turns HTTP and network failures into errors with a hint. */
 export class Client {
   constructor(
     private readonly connection: Connection,
@@ -105,7 +104,7 @@ export class Client {
 
   private httpError(status: number, text: string): Error {
     const parsed = Refusal.safeParse(jsonIn(text));
-    if (!parsed.success) return this.unreachableError(`something else answered, with HTTP ${status}`);
+    if (!parsed.success) return this.unreachable(`something else answered, with HTTP ${status}`);
 
     if (status === 401 && !this.connection.token) {
       const { url } = this.connection;
@@ -115,25 +114,22 @@ export class Client {
     return new CommandError(parsed.data.error, EXIT.failed);
   }
 
-  private unreachableError(cause: string, hint?: string): HalError {
+  private unreachable(cause: string, hint?: string): HalError {
     const message = `Cannot reach the supervisor at ${this.connection.url}: ${cause}.`;
     return new HalError('unreachable', message, hint);
   }
 
   private networkError(cause: unknown): HalError {
-    if (isCertificateFailure(cause)) return this.unreachableError(messageOf(cause), CERTIFICATE_HINT);
-    if (codeOf(cause) === 'ECONNREFUSED') return this.unreachableError('nothing listens there');
+    if (isCertificateFailure(cause)) return this.unreachable(messageOf(cause), CERTIFICATE_HINT);
+    if (codeOf(cause) === 'ECONNREFUSED') return this.unreachable('nothing listens there');
 
-    const mayBeWrongScheme = /^(ERR_SSL|EPROTO|ECONNRESET)/.test(codeOf(cause) ?? '');
-    return this.unreachableError(
-      codeOf(cause) ?? messageOf(cause),
-      mayBeWrongScheme ? SCHEME_HINT : undefined,
-    );
+    const mayBeTls = /^(ERR_SSL|EPROTO|ECONNRESET)/.test(codeOf(cause) ?? '');
+    return this.unreachable(codeOf(cause) ?? messageOf(cause), mayBeTls ? SCHEME_HINT : undefined);
   }
 
   private timeoutError(method: ApiRequest['method']): HalError {
     const caveat = method === 'GET' ? '' : ' The command may still take effect: see `halctl status`.';
-    return this.unreachableError('it did not answer in time', `Check its log and the network.${caveat}`);
+    return this.unreachable('it did not answer in time', `Check its log and the network.${caveat}`);
   }
 
   private invalidResponseError(): HalError {

@@ -3,13 +3,13 @@ import type { Command } from '@oclif/core';
 type CommandInfo = Pick<Command.Loadable, 'id' | 'args' | 'flags'>;
 
 /** Fetches the possible values of a command's argument from the supervisor. */
-export type FetchValues = (commandName: string, argument: string) => Promise<string[]>;
+export type Lookup = (commandName: string, argument: string) => Promise<string[]>;
 
 /** The completions for the last of `words`, which is still being typed. */
-export async function completeLastWord(
+export async function completionsFor(
   words: string[],
   commands: CommandInfo[],
-  fetchValues: FetchValues,
+  lookup: Lookup,
 ): Promise<string[]> {
   const prefix = words.at(-1) ?? '';
   const before = words.slice(words[0] === 'help' && words.length > 1 ? 1 : 0, -1);
@@ -21,9 +21,7 @@ export async function completeLastWord(
   const [found] = paths
     .filter(({ path }) => path.every((word, index) => word === before[index]))
     .toSorted((a, b) => b.path.length - a.path.length);
-  const values = found
-    ? await valuesFor(found.command, before.slice(found.path.length), prefix, fetchValues)
-    : [];
+  const values = found ? await valuesFor(found.command, before.slice(found.path.length), prefix, lookup) : [];
 
   return [...new Set([...nextWords, ...values])]
     .filter((word) => word.startsWith(prefix) && !/\p{Cc}/u.test(word))
@@ -34,7 +32,7 @@ async function valuesFor(
   { id, args, flags }: CommandInfo,
   before: string[],
   prefix: string,
-  fetchValues: FetchValues,
+  lookup: Lookup,
 ): Promise<readonly string[]> {
   if (prefix.startsWith('-'))
     return Object.entries(flags).flatMap(([name, { hidden }]) => (hidden ? [] : `--${name}`));
@@ -49,5 +47,5 @@ async function valuesFor(
     (word, index) => !word.startsWith('-') && !valueFlagOf(before[index - 1]),
   );
   const parameter = valueFlagOf(before.at(-1)) ?? Object.values(args)[positionals.length];
-  return parameter ? (parameter.options ?? fetchValues(id.replaceAll(':', ' '), parameter.name)) : [];
+  return parameter ? (parameter.options ?? lookup(id.replaceAll(':', ' '), parameter.name)) : [];
 }

@@ -6,7 +6,7 @@ import { Client } from '../client/client.js';
 import { findConnection } from '../client/connection.js';
 import { OFFLINE_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
-import { completeLastWord } from './candidates.js';
+import { completionsFor } from './candidates.js';
 import { COMPLETION_SCRIPTS } from './scripts.js';
 
 /** Short, because the user is waiting after pressing Tab. */
@@ -36,7 +36,7 @@ export class Completion extends Command {
     const terminal = processTerminal();
     // The shell scripts call `--for -- WORDS`. WORDS is an incomplete command line, so oclif must not parse it.
     if (this.argv[0] === '--for') {
-      for (const candidate of await completeLastWord(this.argv.slice(2), this.config.commands, fetchValues))
+      for (const candidate of await completionsFor(this.argv.slice(2), this.config.commands, fetchValues))
         terminal.print(candidate);
       return;
     }

@@ -3,10 +3,9 @@ import * as z from 'zod';
 import { ConfigDocument } from '../../platform/config/document.js';
 import { ManifestFile } from '../../platform/manifest/index.js';
 import { expandPath } from '../../platform/paths.js';
-import { manifestApplyCommand } from '../../protocol/commands/index.js';
+import { type Input, manifestApplyCommand } from '../../protocol/commands/index.js';
 import { Client } from '../client/client.js';
 import { findConnection } from '../client/connection.js';
-import type { Input } from '../../protocol/commands/index.js';
 import { GLOBAL_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
 

@@ -3,15 +3,13 @@ import { expandPath, stateFolder } from '../../platform/paths.js';
 import type { AgentConfig } from '../../protocol/config/agent.js';
 
 /** Required keys that are not used here. Overriding them means that their environment variables need not be set. */
-const PLACEHOLDER_CONNECTION = { supervisor_url: 'localhost', auth_token: 'unused' };
+const PLACEHOLDERS = { supervisor_url: 'localhost', auth_token: 'unused' };
 
 /** Loads the agent's config from the given path or a default location. `agent` is undefined if there is none. */
 export async function findLocalAgent(
-  configPath: string | undefined,
+  path: string | undefined,
 ): Promise<{ agent: AgentConfig | undefined; dataFolder: string }> {
-  const file =
-    configPath === undefined ? findIfPresent(['agent.config.json']) : expandPath(configPath, process.cwd());
-  const agent =
-    file === undefined ? undefined : await loadAgentConfig(file, PLACEHOLDER_CONNECTION, { lenient: true });
+  const file = path === undefined ? findIfPresent(['agent.config.json']) : expandPath(path, process.cwd());
+  const agent = file === undefined ? undefined : await loadAgentConfig(file, PLACEHOLDERS, { lenient: true });
   return { agent, dataFolder: agent?.data_dir ?? stateFolder('agent') };
 }

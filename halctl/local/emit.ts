@@ -6,7 +6,7 @@ import * as Flags from '@oclif/core/flags';
 import * as z from 'zod';
 import { readRecord } from '../../platform/files.js';
 import { LOOPBACK } from '../../platform/ports.js';
-import { Emission } from '../../protocol/commands/index.js';
+import { EmitArgs } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { ENDPOINT_FILE, type ScriptCall, ToolEndpoint } from '../../protocol/tool-calls.js';
 import type { CommandExtension } from '../catalogue/extension.js';
@@ -24,15 +24,13 @@ const flags = {
   config: Flags.string({ helpGroup, helpValue: '<file>', description: "That agent's config" }),
 };
 
-/**
- * Sends the event through the local agent, because sessions and jobs have no token. The agent spools it in an outage.
- */
+/** Sessions and jobs have no token, so they emit through the local agent, which also spools during an outage. */
 export const emitExtension: CommandExtension = {
   flags,
   local: {
     flags: Object.keys(flags),
     async run(input, parsedFlags) {
-      const emission = Emission.parse(input);
+      const emission = EmitArgs.parse(input);
       // Imported lazily: only local mode needs the config loader.
       const { findLocalAgent } = await import('./agent.js');
       const { dataFolder } = await findLocalAgent(z.string().optional().parse(parsedFlags.config));
@@ -46,7 +44,7 @@ export const emitExtension: CommandExtension = {
   },
 };
 
-async function sendToAgent(dataFolder: string, emission: Emission): Promise<z.infer<typeof Reply>> {
+async function sendToAgent(dataFolder: string, emission: EmitArgs): Promise<z.infer<typeof Reply>> {
   const { port, token } = ToolEndpoint.parse(readRecord(join(dataFolder, ENDPOINT_FILE), ToolEndpoint));
   const call: ScriptCall = { kind: 'emit', token, directory: process.cwd(), emission };
   const socket = connect(port, LOOPBACK);

@@ -12,18 +12,17 @@ function isObject(value: unknown): value is Input {
 }
 
 /** Drops keys with no value, such as a bare `verify:` in YAML. */
-function withoutEmptyKeys(map: Input): Input {
+function omitEmpty(map: Input): Input {
   return Object.fromEntries(Object.entries(map).filter(([, value]) => value !== null && value !== undefined));
 }
 
 /** Accepts a list of tasks, or a map from each id to a task or just its prompt. */
 function toTaskList(tasks: unknown): unknown {
-  if (Array.isArray(tasks))
-    return tasks.map((task: unknown) => (isObject(task) ? withoutEmptyKeys(task) : task));
+  if (Array.isArray(tasks)) return tasks.map((task: unknown) => (isObject(task) ? omitEmpty(task) : task));
   if (!isObject(tasks)) return tasks;
   return Object.entries(tasks).map(([id, task]) => ({
     id,
-    ...withoutEmptyKeys(isObject(task) ? task : { prompt: task }),
+    ...omitEmpty(isObject(task) ? task : { prompt: task }),
   }));
 }
 
@@ -40,8 +39,8 @@ export function readPlanFile(file: string, overrides: Input): Input {
   const values = parsePlanFile(file);
   const plan = isObject(values) ? values : { tasks: values };
   const { config, problems } = validate(NewPlan, {
-    ...withoutEmptyKeys({ ...plan, tasks: toTaskList(plan.tasks) }),
-    ...withoutEmptyKeys(overrides),
+    ...omitEmpty({ ...plan, tasks: toTaskList(plan.tasks) }),
+    ...omitEmpty(overrides),
   });
   if (config) return checkSize(file, config);
   throw usageError(

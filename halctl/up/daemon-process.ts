@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { basename } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pause } from '../../platform/waiting.js';
-import { LocalMessage } from '../../protocol/local.js';
+import { ReadyMessage } from '../../protocol/local.js';
 import { EXIT, CommandError } from '../errors.js';
 import { parseLogLine, type StackLog } from './stack-log.js';
 
@@ -22,7 +22,7 @@ export class DaemonProcess {
   readonly ended: Promise<string>;
 
   private readonly process: ChildProcess;
-  private readonly readyMessage: Promise<LocalMessage>;
+  private readonly readyMessage: Promise<ReadyMessage>;
   private readonly plainLines: string[] = [];
 
   constructor(
@@ -45,7 +45,7 @@ export class DaemonProcess {
   }
 
   /** Resolves with its ready message. If it exits first, this throws the error that it printed. */
-  async ready(): Promise<LocalMessage> {
+  async ready(): Promise<ReadyMessage> {
     const outcome = await Promise.race([this.readyMessage, this.ended]);
     if (typeof outcome === 'string') throw this.startError(outcome);
     return outcome;
@@ -78,10 +78,10 @@ export class DaemonProcess {
   }
 }
 
-function firstMessage(child: ChildProcess): Promise<LocalMessage> {
+function firstMessage(child: ChildProcess): Promise<ReadyMessage> {
   return new Promise((resolve) => {
     child.on('message', (message) => {
-      const parsed = LocalMessage.safeParse(message);
+      const parsed = ReadyMessage.safeParse(message);
       if (parsed.success) resolve(parsed.data);
     });
   });

@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { packageFile } from '../../platform/paths.js';
 import { EXIT } from '../errors.js';
 
-/** Runs hal-demo and returns its exit status. */
 export async function runDemo(flags: { once: boolean; json: boolean }): Promise<number> {
   const args = [...(flags.once ? ['--once'] : []), ...(flags.json ? ['--json'] : [])];
   // The demo stops when the IPC channel closes, so it cleans up even if this process is killed.

@@ -1,5 +1,5 @@
 import { backoffMs, pause } from '../../platform/waiting.js';
-import type { LocalMessage } from '../../protocol/local.js';
+import type { ReadyMessage } from '../../protocol/local.js';
 import { CommandError } from '../errors.js';
 import { DaemonProcess, type SpawnOptions } from './daemon-process.js';
 import type { StackLog } from './stack-log.js';
@@ -10,7 +10,7 @@ export interface RestartPolicy {
   graceMs: number;
 }
 
-const MAX_RESTART_DELAY_MS = 30_000;
+const MAX_DELAY_MS = 30_000;
 
 /** A process that stays up for this long resets the restart backoff. */
 const STABLE_AFTER_MS = 60_000;
@@ -18,7 +18,7 @@ const STABLE_AFTER_MS = 60_000;
 interface DaemonOptions {
   /** Called before each start, because the supervisor's address may have changed. */
   spawnOptions(): SpawnOptions;
-  onReady?(message: LocalMessage): void;
+  onReady?(message: ReadyMessage): void;
   log: StackLog;
   restartPolicy: RestartPolicy;
 }
@@ -71,10 +71,7 @@ export class RestartingDaemon {
         if (performance.now() - since > STABLE_AFTER_MS) failures = 0;
         log.warn(`${child.name} ${exitReason}. Starting it again; its log is in ${log.file}.`);
       }
-      const delay = backoffMs(failures, {
-        firstMs: restartPolicy.firstRestartMs,
-        ceilingMs: MAX_RESTART_DELAY_MS,
-      });
+      const delay = backoffMs(failures, { firstMs: restartPolicy.firstRestartMs, ceilingMs: MAX_DELAY_MS });
       await pause(delay, signal);
       child = await this.respawn();
     }

@@ -12,7 +12,6 @@ const LogRecord = z.object({
 });
 export type LogRecord = z.infer<typeof LogRecord>;
 
-/** Returns undefined for a line of plain text. */
 export function parseLogLine(line: string): LogRecord | undefined {
   try {
     return LogRecord.parse(JSON.parse(line));

@@ -29,7 +29,7 @@ beforeEach(() => {
 });
 afterEach(() => rmSync(folder, { recursive: true }));
 
-function optionsWith(behaviours: NodeJS.ProcessEnv = {}): StackOptions {
+function stackWith(behaviours: NodeJS.ProcessEnv = {}): StackOptions {
   const show = (line: unknown): void => void shown.push(line);
   return {
     scripts: { supervisor: SCRIPT, agent: SCRIPT },
@@ -58,7 +58,7 @@ function survivors(): number[] {
 }
 
 test('starts in order, stops in reverse, and leaves nothing behind', async () => {
-  await withStack(optionsWith(), NEVER, async ({ url, token }) => {
+  await withStack(stackWith(), NEVER, async ({ url, token }) => {
     const args = ['--local', '--supervisor', url, '--project=app=/srv/app'];
     expect(await nthStart('agent', 1)).toMatchObject({ args, token });
   });
@@ -71,7 +71,7 @@ test('starts in order, stops in reverse, and leaves nothing behind', async () =>
 });
 
 test('a program that cannot start passes on its words and its status, and the rest is stopped', async () => {
-  await expect(withStack(optionsWith({ AGENT: 'refuse' }), NEVER, async () => {})).rejects.toMatchObject({
+  await expect(withStack(stackWith({ AGENT: 'refuse' }), NEVER, async () => {})).rejects.toMatchObject({
     exitStatus: 2,
     body: { message: 'The first problem.\nThe second problem.', hint: 'The fix.' },
   });
@@ -79,7 +79,7 @@ test('a program that cannot start passes on its words and its status, and the re
 });
 
 test('a supervisor that dies returns on its port, and the agent gets its new token', async () => {
-  const options = optionsWith();
+  const options = stackWith();
 
   await withStack(options, NEVER, async () => {
     process.kill(z.number().parse((await nthStart('supervisor', 1)).pid), 'SIGKILL');
@@ -97,7 +97,7 @@ test('a stop during start-up starts nothing more', async () => {
   const stop = new AbortController();
   const use = jest.fn(async () => {});
 
-  const running = withStack(optionsWith({ SUPERVISOR: 'slow' }), stop.signal, use);
+  const running = withStack(stackWith({ SUPERVISOR: 'slow' }), stop.signal, use);
   await nthStart('supervisor', 1);
   stop.abort();
   await running;
@@ -108,10 +108,7 @@ test('a stop during start-up starts nothing more', async () => {
 });
 
 test('a program that ignores SIGTERM is killed', async () => {
-  const options = {
-    ...optionsWith({ AGENT: 'stubborn' }),
-    restartPolicy: { firstRestartMs: 1, graceMs: 20 },
-  };
+  const options = { ...stackWith({ AGENT: 'stubborn' }), restartPolicy: { firstRestartMs: 1, graceMs: 20 } };
   await withStack(options, NEVER, async () => {});
   expect(survivors()).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { aborted } from '../../platform/daemon.js';
 import { endMarked } from '../../platform/processes.js';
 import { HalError } from '../../protocol/errors.js';
-import type { LocalMessage } from '../../protocol/local.js';
+import type { ReadyMessage } from '../../protocol/local.js';
 import type { SpawnOptions } from './daemon-process.js';
 import { type RestartPolicy, RestartingDaemon } from './restarting-daemon.js';
 import type { Project } from './projects.js';
@@ -13,7 +13,7 @@ const MARKER_VARIABLE = 'HAL_UP';
 
 const DEFAULT_RESTART_POLICY: RestartPolicy = { firstRestartMs: 500, graceMs: 20_000 };
 
-export type LocalSupervisor = Extract<LocalMessage, { type: 'supervisor.ready' }>;
+export type LocalSupervisor = Extract<ReadyMessage, { type: 'supervisor.ready' }>;
 
 export interface StackOptions {
   scripts: { supervisor: string; agent: string };
@@ -104,7 +104,7 @@ class Stack {
     };
   }
 
-  private onSupervisorReady(message: LocalMessage): void {
+  private onSupervisorReady(message: ReadyMessage): void {
     if (message.type !== 'supervisor.ready') return;
     const before = this.lastReady;
     this.lastReady = message;

@@ -4,13 +4,13 @@ import type { HalError } from '../../protocol/errors.js';
 import { sentence } from '../../protocol/text.js';
 import { expandPath } from '../paths.js';
 import { ConfigDocument } from './document.js';
-import { unreadableFiles, unusableCertificate } from './key-files.js';
-import { badConfig, type KeyPath, type Problem, withoutConsequences } from './problems.js';
+import { checkFilesReadable, checkCertificate } from './key-files.js';
+import { badConfig, type KeyPath, type Problem, mergeProblems } from './problems.js';
 import { resolveProjects } from './projects.js';
 import { validate } from './validate.js';
 import { expandVariables } from './variables.js';
 
-/** What the flags say. They win over the file, and are taken literally: the shell has had its turn. */
+/** Command-line flags. They override the file, and `${NAME}` is not expanded in them: the shell has done that. */
 export interface AgentOverrides {
   supervisor_url?: string;
   auth_token?: string;
@@ -55,10 +55,10 @@ export async function loadAgentConfig(
     expansion.problems,
     invalid,
     unusable,
-    unreadableFiles([['ca_file']], expansion.values, folderOf('ca_file')),
-    unusableCertificate(['ca_file'], expansion.values, folderOf('ca_file')),
-  ].reduce(withoutConsequences);
-  if (config === undefined || problems.length > 0) throw refusal(problems, document, isFlag);
+    checkFilesReadable([['ca_file']], expansion.values, folderOf('ca_file')),
+    checkCertificate(['ca_file'], expansion.values, folderOf('ca_file')),
+  ].reduce(mergeProblems);
+  if (config === undefined || problems.length > 0) throw configError(problems, document, isFlag);
 
   const { name, data_dir, ca_file, opencode_bin, harnesses } = config;
   return {
@@ -66,24 +66,27 @@ export async function loadAgentConfig(
     name: name && name.normalize(),
     data_dir: data_dir && expandPath(data_dir, folderOf('data_dir')),
     ca_file: ca_file && expandPath(ca_file, folderOf('ca_file')),
-    opencode_bin: opencode_bin && locate(opencode_bin, folderOf('opencode_bin')),
+    opencode_bin: opencode_bin && resolveCommand(opencode_bin, folderOf('opencode_bin')),
     harnesses: Object.fromEntries(
-      Object.entries(harnesses).map(([key, harness]) => [key, locateHarness(harness, folderOf('harnesses'))]),
+      Object.entries(harnesses).map(([key, harness]) => [
+        key,
+        resolveHarness(harness, folderOf('harnesses')),
+      ]),
     ),
     projects,
   };
 }
 
 /** As in a shell, a bare name is looked up on PATH. */
-function locate(command: string, folder: string): string {
+function resolveCommand(command: string, folder: string): string {
   return command.includes('/') ? expandPath(command, folder) : command;
 }
 
-function locateHarness({ acp, opencode, ...rest }: HarnessConfig, folder: string): HarnessConfig {
+function resolveHarness({ acp, opencode, ...rest }: HarnessConfig, folder: string): HarnessConfig {
   return {
     ...rest,
-    acp: acp?.map((word, index) => (index === 0 ? locate(word, folder) : word)),
-    opencode: opencode && locate(opencode, folder),
+    acp: acp?.map((word, index) => (index === 0 ? resolveCommand(word, folder) : word)),
+    opencode: opencode && resolveCommand(opencode, folder),
   };
 }
 
@@ -91,12 +94,12 @@ function isGiven(value: unknown): boolean {
   return Array.isArray(value) ? value.length > 0 : value !== undefined;
 }
 
-function refusal(problems: Problem[], document: ConfigDocument | undefined, isFlag: IsFlag): HalError {
-  const ofFlags = problems.filter((problem) => isFlag(problem.path) && !document?.problems.includes(problem));
-  const ofFile = document?.describe(problems.filter((problem) => !ofFlags.includes(problem))) ?? [];
+function configError(problems: Problem[], document: ConfigDocument | undefined, isFlag: IsFlag): HalError {
+  const inFlags = problems.filter((problem) => isFlag(problem.path) && !document?.problems.includes(problem));
+  const inFile = document?.describe(problems.filter((problem) => !inFlags.includes(problem))) ?? [];
 
-  const hint = ofFile.length > 0 ? undefined : 'See `hal-agent --help`.';
-  return badConfig([...ofFile, ...ofFlags.map(describeFlag)], hint);
+  const hint = inFile.length > 0 ? undefined : 'See `hal-agent --help`.';
+  return badConfig([...inFile, ...inFlags.map(describeFlag)], hint);
 }
 
 function describeFlag({ path: [key, , part], complaint }: Problem): string {

@@ -11,14 +11,14 @@ import { loadSupervisorConfig } from './supervisor.js';
 
 type FileKind = ConfigKind | 'manifest';
 
-/** Loads a config file of any kind as its program would. Unlike the agent, it lets no bad project directory pass. */
+/** Loads any kind of config file as its program would. Unlike the agent, it also rejects bad project directories. */
 export async function checkConfigFile(given?: string): Promise<{ file: string; kind: FileKind }> {
   const file =
     given === undefined
       ? findDefaultFile(['supervisor', 'agent'], 'Name the file: `halctl config check FILE`.')
       : expandPath(given, process.cwd());
 
-  const kind = kindOf(ConfigDocument.read(file));
+  const kind = detectKind(ConfigDocument.read(file));
   if (kind === 'agent') await loadAgentConfig(file);
   else if (kind === 'manifest') new ManifestFile(file).load();
   else checkManifest(loadSupervisorConfig(file).manifest);
@@ -29,8 +29,8 @@ function checkManifest(path: string | null): void {
   if (path !== null && existsSync(path)) new ManifestFile(path).load();
 }
 
-/** The kind that knows more of the file's keys. In a tie, the file's name decides. */
-function kindOf({ file, values }: ConfigDocument): FileKind {
+/** Guesses the kind from which schema knows more of the file's keys. In a tie, the file's name decides. */
+function detectKind({ file, values }: ConfigDocument): FileKind {
   if (!('server' in values) && ('version' in values || /manifest/i.test(basename(file)))) return 'manifest';
 
   const countKnown = (shape: object): number => Object.keys(values).filter((key) => key in shape).length;

@@ -4,7 +4,7 @@ import { codeOf, messageOf } from '../../protocol/errors.js';
 import { sentence } from '../../protocol/text.js';
 import { decodeText } from '../files.js';
 import { badConfig, formatKey, type KeyPath, type Problem } from './problems.js';
-import { parseSyntax, type Syntax } from './syntax.js';
+import { parseSyntax, type SyntaxTree } from './syntax.js';
 
 const READ_FAILURES: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -13,38 +13,37 @@ const READ_FAILURES: Record<string, string> = {
   EACCES: 'this user may not read the file',
 };
 
-/** A file of JSON with comments that remembers the line of each key. It knows no schema. */
+/** A parsed JSONC file that remembers the line of each key, for error messages. It applies no schema. */
 export class ConfigDocument {
   readonly values: Record<string, unknown>;
-  /** What is wrong whatever the keys mean. */
+  /** Problems that need no schema, such as a duplicate key. */
   readonly problems: Problem[] = [];
   private readonly lines = new Map<string, number>();
 
   private constructor(
     readonly file: string,
-    private readonly syntax: Syntax,
+    private readonly syntax: SyntaxTree,
   ) {
     this.lines.set(formatKey([]), syntax.lineAt(syntax.root.offset));
     this.values = this.readObject(syntax.root, []);
   }
 
-  /** Throws if the file cannot be read or parsed, as nothing else can be checked then. */
   static read(file: string): ConfigDocument {
     return ConfigDocument.parse(file, readText(file));
   }
 
-  /** `name` stands for the text in messages. */
+  /** `name` takes the place of the file name in error messages. */
   static parse(name: string, text: string): ConfigDocument {
     return new ConfigDocument(name, parseSyntax(name, text));
   }
 
-  /** Throws if a key is there twice, or the like. */
+  /** Returns `values`, or throws if there are `problems`. */
   soundValues(): Record<string, unknown> {
     if (this.problems.length > 0) throw badConfig(this.describe(this.problems));
     return this.values;
   }
 
-  /** Words problems as `file:line: key complaint`, in the order of the file. */
+  /** Formats problems as `file:line: key complaint`, sorted by line. */
   describe(problems: Problem[]): string[] {
     return problems
       .map((problem) => ({ ...problem, line: problem.line ?? this.lineOf(problem.path) }))
@@ -61,7 +60,7 @@ export class ConfigDocument {
     if (node.type === 'object') return this.readObject(node, path);
     if (node.type === 'array') return this.readArray(node, path);
 
-    const complaint = damageTo(node.value);
+    const complaint = findCorruption(node.value);
     if (complaint) this.problems.push({ path, complaint });
     return node.value;
   }
@@ -79,7 +78,7 @@ export class ConfigDocument {
     for (const { children: [keyNode, valueNode] = [] } of node.children ?? []) {
       if (!keyNode || !valueNode) continue;
 
-      // macOS spells Hangul and accents in another form, which must name the same project.
+      // macOS writes Hangul and accents in NFD, and both forms must name the same project.
       const key = String(keyNode.value).normalize();
       const path = [...parent, key];
       const line = this.syntax.lineAt(keyNode.offset);
@@ -107,8 +106,7 @@ export function readText(file: string): string {
   }
 }
 
-/** Tells if reading has changed a value from what its writer meant. */
-function damageTo(value: unknown): string | undefined {
+function findCorruption(value: unknown): string | undefined {
   if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
     return 'is too long for a JSON number and has lost digits, so quote it';
   }

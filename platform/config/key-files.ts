@@ -1,16 +1,16 @@
 import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
-import { certificatesIn } from '../certificates.js';
+import { parseCertificates } from '../certificates.js';
 import { expandPath } from '../paths.js';
 import { textAt } from './lookup.js';
 import type { KeyPath, Problem } from './problems.js';
 
-export function unreadableFiles(paths: KeyPath[], values: unknown, folder: string): Problem[] {
+export function checkFilesReadable(paths: KeyPath[], values: unknown, folder: string): Problem[] {
   return paths.flatMap((path) => {
     const written = textAt(values, path);
     if (written === undefined || isReadableFile(expandPath(written, folder))) return [];
 
-    // People paste the key itself here, so only what looks like the name of a file is repeated.
+    // People paste the secret key itself here, so the value is echoed only if it looks like a file name.
     const complaint = /^.{1,200}\.\w+$/.test(written)
       ? `names ${expandPath(written, folder)}, which is not a file that this user can read`
       : 'must be the path of a file that this user can read';
@@ -27,11 +27,11 @@ function isReadableFile(path: string): boolean {
   }
 }
 
-/** Whether the server's certificate, its key and its authority are what they should be. Read them first. */
-export function unusableCertificates(values: unknown, folder: string): Problem[] {
+/** Checks the contents of the certificate, key and CA files. `checkFilesReadable` reports unreadable ones. */
+export function checkServerTls(values: unknown, folder: string): Problem[] {
   const pathOf = (key: string): KeyPath => ['server', 'tls', key];
-  const problems = ['cert', 'ca'].flatMap((key) => unusableCertificate(pathOf(key), values, folder));
-  const [cert, key] = ['cert', 'key'].map((name) => contentAt(pathOf(name), values, folder));
+  const problems = ['cert', 'ca'].flatMap((key) => checkCertificate(pathOf(key), values, folder));
+  const [cert, key] = ['cert', 'key'].map((name) => readFileAt(pathOf(name), values, folder));
   if (problems.length > 0 || !cert || !key) return problems;
 
   try {
@@ -44,14 +44,14 @@ export function unusableCertificates(values: unknown, folder: string): Problem[]
   }
 }
 
-export function unusableCertificate(path: KeyPath, values: unknown, folder: string): Problem[] {
-  const content = contentAt(path, values, folder);
-  return content === undefined || certificatesIn(content).length > 0
+export function checkCertificate(path: KeyPath, values: unknown, folder: string): Problem[] {
+  const content = readFileAt(path, values, folder);
+  return content === undefined || parseCertificates(content).length > 0
     ? []
     : [{ path, complaint: 'must be a certificate, as PEM' }];
 }
 
-function contentAt(path: KeyPath, values: unknown, folder: string): string | undefined {
+function readFileAt(path: KeyPath, values: unknown, folder: string): string | undefined {
   const written = textAt(values, path);
   const file = written === undefined ? undefined : expandPath(written, folder);
   return file !== undefined && isReadableFile(file) ? readFileSync(file, 'utf8') : undefined;

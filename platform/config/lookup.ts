@@ -1,6 +1,6 @@
 import type { KeyPath } from './problems.js';
 
-/** Looks into values that may have failed their schema, so that one problem does not hide the next. */
+/** Reads from values that may have failed validation, so that one problem does not hide the next. */
 export function valueAt(values: unknown, path: KeyPath): unknown {
   return path.reduce<unknown>(
     (value, key) => (typeof value === 'object' && value !== null ? Reflect.get(value, key) : undefined),

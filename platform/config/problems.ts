@@ -6,11 +6,11 @@ export interface Problem {
   path: KeyPath;
   /** The rest of a sentence that starts with the key. It never quotes a value that may be a secret. */
   complaint: string;
-  /** Given only for a key that was left out of the values, as its path cannot tell its line. */
+  /** Set only for a key that was dropped from the values, such as a duplicate, whose line cannot be found by path. */
   line?: number;
 }
 
-/** Writes a path as people would look it up: `projects[0].name`, or `projects["my app"].goal`. */
+/** Formats a path as `projects[0].name` or `projects["my app"].goal`. */
 export function formatKey(path: KeyPath): string {
   const parts = path.map((part) => {
     if (typeof part !== 'string') return `[${String(part)}]`;
@@ -19,11 +19,11 @@ export function formatKey(path: KeyPath): string {
   return parts.join('').replace(/^\./, '');
 }
 
-/** Leaves out the later problems of a value that has one already: they only follow from it. */
-export function withoutConsequences(causes: Problem[], later: Problem[]): Problem[] {
-  const ofValues = causes.filter(({ line }) => line === undefined);
-  const explained = new Set(ofValues.map(({ path }) => formatKey(path)));
-  return [...causes, ...later.filter(({ path }) => !explained.has(formatKey(path)))];
+/** Appends `later` to `earlier`, skipping keys that already have a problem: further ones only follow from it. */
+export function mergeProblems(earlier: Problem[], later: Problem[]): Problem[] {
+  const valueProblems = earlier.filter(({ line }) => line === undefined);
+  const reportedKeys = new Set(valueProblems.map(({ path }) => formatKey(path)));
+  return [...earlier, ...later.filter(({ path }) => !reportedKeys.has(formatKey(path)))];
 }
 
 export function badConfig(lines: string[], hint?: string): HalError {

@@ -11,8 +11,8 @@ export interface ResolvedProjects {
 }
 
 /**
- * Gives an agent's projects their real directories. What has the wrong shape is left to the schema.
- * If `lenient`, one that is no repository is left to that project's environment check.
+ * Resolves an agent's projects to their real directories. Malformed entries are left for the schema to report. If
+ * `lenient`, a directory that is not a repository is accepted, and the project's environment check reports it.
  */
 export async function resolveProjects(
   values: unknown,
@@ -39,15 +39,15 @@ export async function resolveProjects(
         return '';
       },
     );
-    const sharer = directory && projects.find((other) => other.directory === directory);
-    if (sharer) complain('directory', `leads to ${directory}, as project "${sharer.name}" does. Keep one`);
+    const clash = directory && projects.find((other) => other.directory === directory);
+    if (clash) complain('directory', `leads to ${directory}, as project "${clash.name}" does. Keep one`);
 
     projects.push({ name, directory });
   }
   return { projects, problems };
 }
 
-/** A vacant one is accepted, as provisioning may clone the project there. */
+/** A missing or empty directory is accepted, because provisioning may clone the project there. */
 async function realDirectory(written: string | undefined, folder: string, lenient: boolean): Promise<string> {
   if (written === undefined) return '';
   const directory = expandPath(written, folder);

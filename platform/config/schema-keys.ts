@@ -3,7 +3,6 @@ import type { KeyPath } from './problems.js';
 
 export type Schema = z.core.$ZodType;
 
-/** Takes off `optional`, `nullable` and defaults. */
 export function unwrap(schema: Schema): Schema {
   const isWrapper =
     schema instanceof z.ZodOptional ||
@@ -13,13 +12,13 @@ export function unwrap(schema: Schema): Schema {
   return isWrapper ? unwrap(schema.unwrap()) : schema;
 }
 
-/** The keys of a section with their schemas. Anything but a section has none. */
+/** The keys of an object schema with their schemas. Empty for any other schema. */
 export function keysOf(schema: Schema | undefined): Map<string, Schema> {
   const shape: z.core.$ZodShape = schema instanceof z.ZodObject ? schema.shape : {};
   return new Map(Object.entries(shape).map(([key, child]) => [key, unwrap(child)]));
 }
 
-/** Gives undefined at an unknown key, and below one. */
+/** Returns undefined if the path contains an unknown key. */
 export function schemaAt(root: Schema, path: KeyPath): Schema | undefined {
   return path.reduce(childOf, unwrap(root));
 }

@@ -4,8 +4,8 @@ import type { CostConfig } from '../../protocol/config/cost.js';
 import { LocalSupervisorConfig, SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { expandPath } from '../paths.js';
 import { ConfigDocument } from './document.js';
-import { unreadableFiles, unusableCertificates } from './key-files.js';
-import { badConfig, type KeyPath, withoutConsequences } from './problems.js';
+import { checkFilesReadable, checkServerTls } from './key-files.js';
+import { badConfig, type KeyPath, mergeProblems } from './problems.js';
 import { validate } from './validate.js';
 import { expandVariables } from './variables.js';
 
@@ -29,7 +29,7 @@ export function loadLocalSupervisorConfig(file: string | undefined): LocalSuperv
     : load(LocalSupervisorConfig, file);
 }
 
-/** For a restore, whose shell need not have the secrets that the rest of the file names. */
+/** Reads only `data_dir`, so that a restore works without the environment variables that the rest of the file needs. */
 export function loadDataFolder(file: string): string | null {
   const { shape } = LocalSupervisorConfig;
   const others = Object.fromEntries(Object.keys(shape).map((key) => [key, z.unknown().optional()]));
@@ -42,7 +42,7 @@ export function loadDataFolder(file: string): string | null {
     ([key = 'data_dir']) => key !== 'data_dir',
   );
   const { config, problems: invalid } = validate(schema, expansion.values);
-  const problems = withoutConsequences(expansion.problems, invalid);
+  const problems = mergeProblems(expansion.problems, invalid);
   if (config === undefined || problems.length > 0) throw badConfig(document.describe(problems));
   return config.data_dir && expandPath(config.data_dir, dirname(file));
 }
@@ -51,14 +51,14 @@ function load<Config extends LocalSupervisorConfig>(schema: z.ZodType<Config>, f
   const document = ConfigDocument.read(file);
   const folder = dirname(file);
 
-  // With an empty `server` in place of none, the problem is the token, whose message says how to make one.
+  // Defaulting `server` to {} makes the error name the missing token, whose message says how to make one.
   const expansion = expandVariables({ server: {}, ...document.values }, schema, isShellCommand);
   const { config, problems: invalid } = validate(schema, expansion.values);
-  const unreadable = unreadableFiles(KEY_FILES, expansion.values, folder);
-  const unusable = unusableCertificates(expansion.values, folder);
+  const unreadable = checkFilesReadable(KEY_FILES, expansion.values, folder);
+  const unusable = checkServerTls(expansion.values, folder);
 
   const problems = [document.problems, expansion.problems, invalid, unreadable, unusable].reduce(
-    withoutConsequences,
+    mergeProblems,
   );
   if (config === undefined || problems.length > 0) throw badConfig(document.describe(problems));
 
@@ -72,7 +72,7 @@ function load<Config extends LocalSupervisorConfig>(schema: z.ZodType<Config>, f
   };
 }
 
-/** The shell expands these itself, from the environment of the node. */
+/** `${NAME}` in these keys is left for the shell on the node to expand. */
 function isShellCommand([section, , key, , gateKey]: KeyPath): boolean {
   if (section !== 'projects') return false;
   return key === 'verify' || key === 'setup' || (key === 'gates' && gateKey === 'command');

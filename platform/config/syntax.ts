@@ -3,8 +3,8 @@ import { createScanner, type Node, type ParseError, parseTree, printParseErrorCo
 import { MAX_NESTING } from '../../protocol/input/nesting.js';
 import { badConfig } from './problems.js';
 
-/** Past this many, the parser has lost its way or the file is not JSON at all. */
-const MOST_SYNTAX_ERRORS = 10;
+/** Beyond this many, the errors are noise or the file is not JSON at all. */
+const MAX_SYNTAX_ERRORS = 10;
 
 const COMPLAINTS: Record<ReturnType<typeof printParseErrorCode>, string> = {
   InvalidSymbol: 'this is not JSON. Put keys and text in straight double quotes, and start comments with //',
@@ -26,13 +26,13 @@ const COMPLAINTS: Record<ReturnType<typeof printParseErrorCode>, string> = {
   '<unknown ParseErrorCode>': 'this is not JSON',
 };
 
-export interface Syntax {
+export interface SyntaxTree {
   root: Node;
   lineAt: (offset: number) => number;
 }
 
 /** Parses JSON with comments and trailing commas, whose outermost value must be an object. */
-export function parseSyntax(file: string, text: string): Syntax {
+export function parseSyntax(file: string, text: string): SyntaxTree {
   const lineStarts = [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
   const lineAt = (offset: number): number => lineStarts.findLastIndex((start) => start <= offset) + 1;
 
@@ -51,7 +51,7 @@ export function parseSyntax(file: string, text: string): Syntax {
   return { root, lineAt };
 }
 
-/** Before the parser, which recurses. It also skips a closing bracket of the wrong kind, so such a one closes nothing. */
+/** Runs before the recursive parser can overflow the stack. Like the parser, it ignores mismatched closing brackets. */
 function offsetOfTooDeep(text: string): number | undefined {
   const scanner = createScanner(text, true);
   const open: string[] = [];
@@ -66,21 +66,21 @@ function offsetOfTooDeep(text: string): number | undefined {
 }
 
 /**
- * One slip trips the parser several times. So a line gets one error, and what is "missing" because
- * the parser has just skipped it gets none.
+ * One typo causes several parser errors. So each line gets at most one, and an "expected" error that directly follows
+ * an invalid symbol is dropped.
  */
-function describeErrors(file: string, errors: ParseError[], lineAt: Syntax['lineAt']): string[] {
+function describeErrors(file: string, errors: ParseError[], lineAt: SyntaxTree['lineAt']): string[] {
   const byLine = new Map<number, string>();
   let previous = '';
 
   for (const { error, offset } of errors) {
     const code = printParseErrorCode(error);
-    const isEcho = previous === 'InvalidSymbol' && code.endsWith('Expected');
+    const isFollowOn = previous === 'InvalidSymbol' && code.endsWith('Expected');
     previous = code;
 
     const line = lineAt(offset);
-    if (!isEcho && !byLine.has(line)) byLine.set(line, `${file}:${line}: ${COMPLAINTS[code]}.`);
-    if (byLine.size === MOST_SYNTAX_ERRORS) break;
+    if (!isFollowOn && !byLine.has(line)) byLine.set(line, `${file}:${line}: ${COMPLAINTS[code]}.`);
+    if (byLine.size === MAX_SYNTAX_ERRORS) break;
   }
   return [...byLine.values()];
 }

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { didYouMean, plural } from '../../protocol/text.js';
-import { type KeyPath, type Problem, withoutConsequences } from './problems.js';
+import { type KeyPath, type Problem, mergeProblems } from './problems.js';
 import { keysOf, type Schema, schemaAt } from './schema-keys.js';
 
 const TYPE_NAMES: Record<string, string> = {
@@ -19,14 +19,14 @@ export interface Validation<Config> {
   problems: Problem[];
 }
 
-/** Checks values against a schema, and words in plain English what the schema has no words for. */
+/** Validates values against a schema, and replaces zod's default messages with plain English. */
 export function validate<Config>(schema: z.ZodType<Config>, values: unknown): Validation<Config> {
-  const { data, error } = schema.safeParse(values, { error: complaintAbout });
-  const problems = (error?.issues ?? []).map((issue) => problemsOf(issue, schema));
-  return { config: data, problems: problems.reduce(withoutConsequences, []) };
+  const { data, error } = schema.safeParse(values, { error: defaultMessage });
+  const problems = (error?.issues ?? []).map((issue) => toProblems(issue, schema));
+  return { config: data, problems: problems.reduce(mergeProblems, []) };
 }
 
-function problemsOf(issue: z.core.$ZodIssue, root: Schema): Problem[] {
+function toProblems(issue: z.core.$ZodIssue, root: Schema): Problem[] {
   const { path } = issue;
   if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => unknownKey(root, path, key));
 
@@ -41,7 +41,7 @@ function unknownKey(root: Schema, section: KeyPath, key: string): Problem {
   return { path: [...section, key], complaint: `is not a known key. ${advice}` };
 }
 
-function complaintAbout(issue: z.core.$ZodRawIssue): string {
+function defaultMessage(issue: z.core.$ZodRawIssue): string {
   switch (issue.code) {
     case 'invalid_type':
       if (issue.input === undefined) return 'is missing';

@@ -10,8 +10,8 @@ export interface Expansion {
 }
 
 /**
- * Replaces `${NAME}` in every string but those that are `isLiteral`. Unknown keys are
- * left alone too: nobody should have to set a variable in order to learn that its key has no effect.
+ * Replaces `${NAME}` in every string, except where `isLiteral`. Unknown keys are skipped too, so that they are reported
+ * as unknown and not as needing a variable.
  */
 export function expandVariables(
   values: unknown,

@@ -11,12 +11,12 @@ import { type LoadedManifest, loadManifest, type ManifestSource } from './load.j
 import { isOptionalTemplate } from './specs.js';
 
 const FORMATTING = { formattingOptions: { insertSpaces: true, tabSize: 2 } };
-const BLANK = '{\n  "version": "1.0",\n  "projects": {}\n}\n';
+const EMPTY_MANIFEST = '{\n  "version": "1.0",\n  "projects": {}\n}\n';
 
 type Contents = Pick<ManifestBundle, 'projects' | 'templates'>;
 
 export interface ManifestChange extends Contents {
-  /** Templates that must not be there. They are moved aside. */
+  /** Templates to remove. They are renamed to backup copies. */
   surplus?: string[];
 }
 
@@ -37,12 +37,12 @@ export class ManifestFile {
     return loadManifest(ConfigDocument.read(this.path), this.readTemplate);
   }
 
-  /** For a supervisor, which may have the templates that are not here. So it is that one which checks them. */
+  /** Ignores template problems: the supervisor may have templates that are missing here, and checks them itself. */
   bundleToSend(): ManifestBundle {
     return loadManifest(ConfigDocument.read(this.path), this.readTemplate, { lenient: true }).bundle;
   }
 
-  /** Checks a change before it is written. Templates that it does not bring are read from the files. */
+  /** Validates a change before it is written. Templates that it does not include are read from disk. */
   plan(
     values: ManifestSource['values'],
     templates: Contents['templates'],
@@ -50,7 +50,7 @@ export class ManifestFile {
   ): { loaded: LoadedManifest; change: ManifestChange } {
     const surplus = new Set<string>();
     const loaded = loadManifest({ values }, (path) => {
-      // A whole set says by leaving one out that the manifest is to do without it.
+      // If `templates` is the whole set, an optional template that it omits is to be removed.
       if (isWhole && templates[path] === undefined && isOptionalTemplate(path)) surplus.add(path);
       return surplus.has(path) ? undefined : (templates[path] ?? this.readTemplate(path));
     });
@@ -68,7 +68,6 @@ export class ManifestFile {
     return text;
   };
 
-  /** Throws if a symbolic link leads it away. */
   templateFile(path: string): string {
     const folder = realPathOf(dirname(this.path));
     const file = realPathOf(join(folder, path));
@@ -77,35 +76,35 @@ export class ManifestFile {
   }
 
   /**
-   * Rewrites only the templates and the values that differ, so that comments elsewhere stay.
-   * What differs from the revision in force is somebody's unfinished edit, and in no history. It gets a copy.
+   * Rewrites only the templates and values that differ, so that comments survive. A file that differs from the revision
+   * in force holds someone's unapplied edit, so it is backed up first.
    */
   write({ projects, templates, surplus = [] }: ManifestChange, inForce: Contents): KeptFile[] {
-    const written = this.writtenProjects();
+    const written = this.projectsOnDisk();
     const kept: KeptFile[] = [];
 
     for (const [path, text] of Object.entries(templates)) {
       const file = this.templateFile(path);
       const found = readTextIfPresent(file);
       if (found !== undefined && found !== text && found !== inForce.templates[path])
-        kept.push(keep(file, copyFileSync));
-      replace(file, text);
+        kept.push(backUp(file, copyFileSync));
+      writeIfChanged(file, text);
     }
     for (const path of surplus) {
-      // A link is moved itself, as another template may lead to the same file.
+      // Move a symbolic link, not its target, which another template may share.
       const file = join(this.templateFile(dirname(path)), basename(path));
-      if (existsSync(file)) kept.push(keep(file, renameSync));
+      if (existsSync(file)) kept.push(backUp(file, renameSync));
     }
 
     const isKnown = [inForce.projects, projects].some((known) => isDeepStrictEqual(known, written));
-    if (this.exists && !isKnown) kept.push(keep(this.path, copyFileSync));
-    const text = (written && readTextIfPresent(this.path)) ?? BLANK;
-    replace(realPathOf(this.path), edited(text, ['projects'], written ?? {}, projects));
+    if (this.exists && !isKnown) kept.push(backUp(this.path, copyFileSync));
+    const text = (written && readTextIfPresent(this.path)) ?? EMPTY_MANIFEST;
+    writeIfChanged(realPathOf(this.path), applyChanges(text, ['projects'], written ?? {}, projects));
     return kept;
   }
 
-  /** Undefined if the file is absent or broken. Its templates need not fit it. */
-  private writtenProjects(): Contents['projects'] | undefined {
+  /** The projects in the file on disk, or undefined if it is missing or invalid. Template problems are ignored. */
+  private projectsOnDisk(): Contents['projects'] | undefined {
     try {
       return this.bundleToSend().projects;
     } catch {
@@ -114,27 +113,27 @@ export class ManifestFile {
   }
 }
 
-function keep(file: string, transfer: (from: string, to: string) => void): KeptFile {
+function backUp(file: string, transfer: (from: string, to: string) => void): KeptFile {
   const copy = copyNameOf(file);
   transfer(file, copy);
   return { file, copy };
 }
 
-function isSection(value: unknown): value is object {
+function isObject(value: unknown): value is object {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function edited(text: string, path: string[], before: unknown, after: unknown): string {
+function applyChanges(text: string, path: string[], before: unknown, after: unknown): string {
   if (isDeepStrictEqual(before, after)) return text;
-  if (!isSection(before) || !isSection(after)) return applyEdits(text, modify(text, path, after, FORMATTING));
+  if (!isObject(before) || !isObject(after)) return applyEdits(text, modify(text, path, after, FORMATTING));
 
   return Object.keys({ ...before, ...after }).reduce(
-    (result, key) => edited(result, [...path, key], valueAt(before, [key]), valueAt(after, [key])),
+    (result, key) => applyChanges(result, [...path, key], valueAt(before, [key]), valueAt(after, [key])),
     text,
   );
 }
 
-function replace(file: string, text: string): void {
+function writeIfChanged(file: string, text: string): void {
   if (readTextIfPresent(file) === text) return;
   writeDurably(file, text, statSync(file, { throwIfNoEntry: false })?.mode ?? 0o644);
 }

@@ -3,7 +3,7 @@ import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { sentence } from '../../protocol/text.js';
 import type { ConfigDocument } from '../config/document.js';
 import { valueAt } from '../config/lookup.js';
-import { badConfig, formatKey, type Problem, withoutConsequences } from '../config/problems.js';
+import { badConfig, formatKey, type Problem, mergeProblems } from '../config/problems.js';
 import { validate } from '../config/validate.js';
 import { type ReadTemplate, SpecBuilder } from './specs.js';
 
@@ -14,11 +14,11 @@ export interface LoadedManifest {
   specs: Map<string, ProjectSpec>;
 }
 
-/** A manifest's values, and where they come from if that is a file. */
+/** A manifest's values. One from a file also has its syntax problems, and can describe problems with line numbers. */
 export type ManifestSource = Pick<ConfigDocument, 'values'> &
   Partial<Pick<ConfigDocument, 'problems' | 'describe'>>;
 
-/** Checks a manifest and fills in its templates. It throws with every problem, unless it is `lenient` about those of templates. */
+/** Validates a manifest, renders its templates, and throws with every problem. `lenient` ignores those of templates. */
 export function loadManifest(
   source: ManifestSource,
   readTemplate: ReadTemplate,
@@ -32,7 +32,7 @@ export function loadManifest(
   };
 
   const { config, problems: invalid } = validate(Manifest, source.values);
-  const problems = withoutConsequences(source.problems ?? [], invalid);
+  const problems = mergeProblems(source.problems ?? [], invalid);
   const specs = new Map<string, ProjectSpec>();
   for (const [project, entry] of Object.entries(config?.projects ?? {})) {
     const builder = new SpecBuilder(project, entry, readAndKeep);

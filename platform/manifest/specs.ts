@@ -6,7 +6,7 @@ import { oneLine } from '../../protocol/text.js';
 import type { KeyPath, Problem } from '../config/problems.js';
 import { readTextIfPresent } from '../files.js';
 import { packageFile } from '../paths.js';
-import { fillTemplate } from './template.js';
+import { renderTemplate } from './template.js';
 
 const DEFAULT_TEMPLATE = 'templates/AGENT.md';
 
@@ -18,19 +18,19 @@ const OPTIONAL_VARIABLES = {
   interface_docs: [],
 };
 
-/** A spec travels in one frame, and a patch of its AGENT.md comes back in one. */
-const LARGEST_SPEC_BYTES = 700_000;
-const LARGEST_AGENT_MD_BYTES = 100_000;
+/** A spec must fit in one WebSocket frame, and so must a patch of its AGENT.md. */
+const MAX_SPEC_BYTES = 700_000;
+const MAX_AGENT_MD_BYTES = 100_000;
 
-/** Gives a file beside the manifest, or undefined. It throws for one that cannot be used. */
+/** Reads a file beside the manifest. Returns undefined if it is missing, and throws if it is unusable. */
 export type ReadTemplate = (path: string) => string | undefined;
 
-/** The repository can bring a document, and Hal has some templates of its own. */
+/** A document may come from the project's repository instead, and Hal ships defaults for some templates. */
 export function isOptionalTemplate(path: string): boolean {
   return path.startsWith('templates/docs/') || existsSync(packageFile(path));
 }
 
-/** Fills in one project's templates. What is wrong goes into `problems`. */
+/** Builds one project's spec from its manifest entry and templates. Errors are collected in `problems`. */
 export class SpecBuilder {
   readonly problems: Problem[] = [];
 
@@ -59,11 +59,8 @@ export class SpecBuilder {
       hooks: [...new Set(git.hooks)].map((name, index) => this.hook(name, index)),
       install,
     };
-    if (Buffer.byteLength(JSON.stringify(spec)) > LARGEST_SPEC_BYTES)
-      this.complain(
-        [],
-        'is over 700 kB with its documents and hooks. Keep large documents in the repository',
-      );
+    if (Buffer.byteLength(JSON.stringify(spec)) > MAX_SPEC_BYTES)
+      this.report([], 'is over 700 kB with its documents and hooks. Keep large documents in the repository');
     return spec;
   }
 
@@ -78,36 +75,34 @@ export class SpecBuilder {
     };
   }
 
-  /** A script whose first line ends in a carriage return does not run. */
+  /** Converts CRLF, because a script whose shebang line ends in a carriage return does not run. */
   private hook(name: string, index: number): ProjectSpec['hooks'][number] {
-    const content = this.require(`templates/hooks/${name}`, ['git', 'hooks', index]);
+    const content = this.readRequired(`templates/hooks/${name}`, ['git', 'hooks', index]);
     return { name, content: content.replaceAll('\r\n', '\n') };
   }
 
   private agentMd(): string {
     const { 'AGENT.md': path = DEFAULT_TEMPLATE, context_dir, variables } = this.entry.agent_config;
     const key = ['agent_config', 'AGENT.md'];
-    const template = this.require(path, key);
+    const template = this.readRequired(path, key);
     const given = { project_name: this.project, context_dir, required_docs: this.docNames() };
 
     try {
-      const { text, missing } = fillTemplate(template, { ...OPTIONAL_VARIABLES, ...given, ...variables });
+      const { text, missing } = renderTemplate(template, { ...OPTIONAL_VARIABLES, ...given, ...variables });
       for (const { name, line } of missing)
-        this.complain(['agent_config', 'variables'], `lacks "${name}", which ${path} uses on line ${line}`);
-      if (Buffer.byteLength(text) > LARGEST_AGENT_MD_BYTES)
-        this.complain(key, `gives over 100 kB from ${path}`);
+        this.report(['agent_config', 'variables'], `lacks "${name}", which ${path} uses on line ${line}`);
+      if (Buffer.byteLength(text) > MAX_AGENT_MD_BYTES) this.report(key, `gives over 100 kB from ${path}`);
       return text;
     } catch (error) {
-      this.complain(key, `names ${path}, which is not a usable template: ${oneLine(messageOf(error), 300)}`);
+      this.report(key, `names ${path}, which is not a usable template: ${oneLine(messageOf(error), 300)}`);
       return '';
     }
   }
 
-  /** A file beside the manifest, else Hal's own of that name. */
-  private require(path: string, key: KeyPath): string {
+  /** Reads the file beside the manifest, else Hal's built-in one of that name. */
+  private readRequired(path: string, key: KeyPath): string {
     const text = this.read(path, key) ?? readTextIfPresent(packageFile(path));
-    if (text === undefined)
-      this.complain(key, `needs ${path} beside the manifest, and there is no such file`);
+    if (text === undefined) this.report(key, `needs ${path} beside the manifest, and there is no such file`);
     return text ?? '';
   }
 
@@ -115,12 +110,12 @@ export class SpecBuilder {
     try {
       return this.readTemplate(path);
     } catch (error) {
-      this.complain(key, `needs ${path}, which cannot be used: ${messageOf(error)}`);
+      this.report(key, `needs ${path}, which cannot be used: ${messageOf(error)}`);
       return '';
     }
   }
 
-  private complain(key: KeyPath, complaint: string): void {
+  private report(key: KeyPath, complaint: string): void {
     this.problems.push({ path: ['projects', this.project, ...key], complaint });
   }
 }

@@ -2,13 +2,13 @@ import * as z from 'zod';
 import type { Button, Card } from '../cards.js';
 import { formatAge } from '../format.js';
 import { Approval, ApprovalState, pageOf } from '../records.js';
-import { type Access, defineCommand, paging, prose } from './definition.js';
+import { type Access, defineCommand, paging, freeText } from './definition.js';
 
-const MOST_OPENED = 10;
+const MAX_OPEN_BUTTONS = 10;
 
 const id = z.string().min(1).describe('The id that `approvals` shows');
 
-/** It takes an admin to change a machine, or what may be spent. */
+/** Only an admin may approve an install on a node, or raise a budget. */
 export function accessToDecide({ kind }: Pick<Approval, 'kind'>): Access {
   return kind === 'provision' || kind === 'budget' ? 'admin' : 'operator';
 }
@@ -33,7 +33,7 @@ export function approvalButtons({ id: approvalId, kind, state, options }: Approv
   ];
 }
 
-/** In fields and not in a table, which would cut the very command that a person is to judge. */
+/** Uses fields, because a table would truncate the command that the person has to judge. */
 function approvalsCard(approvals: Approval[], now: Date): Card {
   return {
     fields: approvals.flatMap(
@@ -52,7 +52,7 @@ function approvalsCard(approvals: Approval[], now: Date): Card {
   };
 }
 
-/** Under a list, a bare Approve would not say which one it means. */
+/** In a chat each approval gets an Open button, because a bare Approve would not say which one it means. */
 function listButtons(approvals: Approval[]): Button[] {
   const pending = approvals.filter(({ state }) => state === 'pending');
   return [
@@ -60,7 +60,7 @@ function listButtons(approvals: Approval[]): Button[] {
       .slice(0, 1)
       .flatMap(approvalButtons)
       .map((button): Button => ({ ...button, only: 'terminal' })),
-    ...pending.slice(0, MOST_OPENED).map(({ id: own }): Button => ({
+    ...pending.slice(0, MAX_OPEN_BUTTONS).map(({ id: own }): Button => ({
       label: `Open ${own}`,
       command: 'approvals',
       args: [own],
@@ -92,8 +92,8 @@ export const approvalsCommand = defineCommand({
   },
 });
 
-/** The first approval that was named, with all that the command decided. */
-const Decided = Approval.extend({ decided: z.array(Approval) });
+/** The first approval that was named, plus every approval that the command decided. */
+const DecisionResult = Approval.extend({ decided: z.array(Approval) });
 
 export const approveCommand = defineCommand({
   name: 'approve',
@@ -110,7 +110,7 @@ export const approveCommand = defineCommand({
     more: z.array(id).max(1000).optional().describe('Further ones'),
     always: z.boolean().optional().describe('Also grant the very same thing for the rest of that run'),
   }),
-  result: Decided,
+  result: DecisionResult,
   view: ({ decided }, _args, now) => approvalsCard(decided, now),
 });
 
@@ -128,7 +128,7 @@ export const approveProvisionCommand = defineCommand({
     package: z.string().min(1).optional().describe('The package, or `repository` for a clone, or `disk`'),
     allNodes: z.boolean().optional().describe('On every node that is asking for it now'),
   }),
-  result: Decided,
+  result: DecisionResult,
   view: ({ decided }, _args, now) => approvalsCard(decided, now),
 });
 
@@ -139,7 +139,7 @@ export const denyCommand = defineCommand({
   access: 'operator',
   route: { method: 'POST', path: '/approvals/{id}/deny', status: 202 },
   usage: { positionals: ['id', 'reason'], examples: ['deny a7k2m9 "Use the staging database"'] },
-  args: z.strictObject({ id, reason: prose(10_000).optional().describe('What the model reads') }),
+  args: z.strictObject({ id, reason: freeText(10_000).optional().describe('What the model reads') }),
   result: Approval,
   view: (approval, _args, now) => approvalsCard([approval], now),
 });
@@ -152,7 +152,7 @@ export const answerCommand = defineCommand({
   usage: { positionals: ['id', 'text'], examples: ['answer a7k2m9 SQLite'] },
   args: z.strictObject({
     id,
-    text: prose(10_000).describe('The answer; a line for each, if there are several questions'),
+    text: freeText(10_000).describe('The answer; a line for each, if there are several questions'),
   }),
   result: Approval,
   view: (approval, _args, now) => approvalsCard([approval], now),

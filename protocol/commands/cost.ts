@@ -64,7 +64,7 @@ export function estimateCell({
   };
 }
 
-/** Billed spend that no session explains. It is part of the billed figures, and not on top of them. */
+/** Billed spend that no session accounts for. It is included in the billed figures, not added to them. */
 export function unexplainedLines({ providers }: Cost): { key: string; billedUsd: number }[] {
   return providers.flatMap(({ provider, unexplainedUsd }) =>
     unexplainedUsd ? [{ key: `of ${provider}'s bill, from no session`, billedUsd: unexplainedUsd }] : [],

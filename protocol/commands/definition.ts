@@ -10,7 +10,7 @@ export function hasAccess({ access }: { access: Access }, needed: Access): boole
   return ACCESS_LEVELS.indexOf(access) >= ACCESS_LEVELS.indexOf(needed);
 }
 
-/** Whether someone may give a command at all. What it then reaches is limited to their team. */
+/** Whether an actor may run a command at all. Limiting its data to the actor's team is a separate step. */
 export function mayGive(
   actor: { access: Access; team: unknown },
   command: Pick<Command, 'access' | 'fleetWide'>,
@@ -49,14 +49,14 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Result = unknow
   name: string;
   summary: string;
   access: Access;
-  /** It concerns every team, so the members of one may not give it. */
+  /** It affects every team, so an actor who belongs to a team may not run it. */
   fleetWide?: true;
-  /** Its result holds a secret: it is stored nowhere, and must not be shown where others read along. */
+  /** Its result holds a secret, so it is never stored and must not be shown in a shared channel. */
   secret?: true;
-  /** How long a client should wait, for one that may take longer than others. */
+  /** The client's timeout, for a command that may take longer than usual. */
   takesMs?: number;
   route: Route;
-  /** A command without one is for programs: it has only its route. */
+  /** Without this, the command is only available through the API. */
   usage?: Usage;
   args: Args;
   result: z.ZodType<Result>;
@@ -65,15 +65,15 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Result = unknow
   passed?(result: Result): boolean;
 }
 
-/** Gives a command for somebody, by whichever way. */
+/** Runs a command on behalf of a user, over HTTP or in process. */
 export type Ask = <Result>(command: Command<z.ZodObject, Result>, input: Input) => Promise<Result>;
 
-type Declared<Args extends z.ZodObject, Result> = Omit<Command<Args, Result>, 'view'> &
+type CommandDefinition<Args extends z.ZodObject, Result> = Omit<Command<Args, Result>, 'view'> &
   Partial<Pick<Command<Args, Result>, 'view'>>;
 
-/** A command for programs may leave out its view. */
+/** An API-only command may omit `view`, which then prints JSON. */
 export function defineCommand<Args extends z.ZodObject, Result>(
-  command: Declared<Args, Result>,
+  command: CommandDefinition<Args, Result>,
 ): Command<Args, Result> {
   return { view: (result) => ({ preformatted: JSON.stringify(result, null, 2) }), ...command };
 }
@@ -85,16 +85,16 @@ export const paging = {
   after: z.string().optional().describe('The `next` of the page before'),
 };
 
-/** For a list that is of use only as a whole, and so is not cut unless that is asked for. */
-export const pagingOnRequest = {
+/** Paging for a list that is only useful whole: there is no limit by default. */
+export const optionalPaging = {
   ...paging,
   limit: pageSize.optional().describe('The most items to return; else all'),
 };
 
 export const target = z.string().min(1).describe('A project, a run id or a session id');
 
-/** Text that is passed on exactly as typed. */
-export function prose(limit: number): z.ZodString {
+/** Free text, passed on exactly as typed. */
+export function freeText(limit: number): z.ZodString {
   return z
     .string()
     .max(limit, `must be at most ${limit} characters; put long text in a file in the project and name it`)

@@ -3,7 +3,7 @@ import type { Cell, Tone } from '../cards.js';
 import { shortCommit, UNKNOWN } from '../format.js';
 import { Milestone, pageOf } from '../records.js';
 import { PROJECT_STATES, type ProjectState } from '../workflows.js';
-import { defineCommand, pagingOnRequest } from './definition.js';
+import { defineCommand, optionalPaging } from './definition.js';
 
 const Dependency = z.object({
   project: z.string(),
@@ -24,15 +24,15 @@ const TONES: Partial<Record<ProjectState, Tone>> = {
   idle: 'muted',
 };
 
-/** A project hangs below its deepest parent, and names the others beside it. */
-function drawBelow(parent: string | undefined, items: Dependency[], indent: string): Cell[][] {
+/** Draws the graph as a tree: each project goes below its deepest parent, and lists its other parents beside it. */
+function treeRows(parent: string | undefined, items: Dependency[], indent: string): Cell[][] {
   const depthOf = (project: string): number => items.find((item) => item.project === project)?.depth ?? -1;
-  const hangsFrom = ({ dependsOn }: Dependency): string | undefined =>
+  const treeParentOf = ({ dependsOn }: Dependency): string | undefined =>
     dependsOn
       .filter((name) => depthOf(name) >= 0)
       .toSorted((a, b) => depthOf(a) - depthOf(b))
       .at(-1);
-  const children = items.filter((item) => hangsFrom(item) === parent);
+  const children = items.filter((item) => treeParentOf(item) === parent);
 
   return children.flatMap(({ project, dependsOn, state, milestone, detail }, index) => {
     const isLast = index === children.length - 1;
@@ -47,7 +47,7 @@ function drawBelow(parent: string | undefined, items: Dependency[], indent: stri
       others.join(', '),
       detail ?? '',
     ];
-    return [row, ...drawBelow(project, items, indent + below)];
+    return [row, ...treeRows(project, items, indent + below)];
   });
 }
 
@@ -57,7 +57,7 @@ export const depsCommand = defineCommand({
   access: 'viewer',
   route: { method: 'GET', path: '/dependencies', status: 200 },
   usage: { positionals: [], examples: ['deps'] },
-  args: z.strictObject(pagingOnRequest),
+  args: z.strictObject(optionalPaging),
   result: pageOf(Dependency),
   view: ({ items }) => {
     if (items.length === 0)
@@ -72,7 +72,7 @@ export const depsCommand = defineCommand({
       { title: 'Also after', fit: 'wide' } as const,
       { title: 'Detail', fit: 'wide' } as const,
     ];
-    return { tables: [{ columns, rows: drawBelow(undefined, items, '') }] };
+    return { tables: [{ columns, rows: treeRows(undefined, items, '') }] };
   },
 });
 

@@ -1,42 +1,42 @@
 import * as z from 'zod';
-import { CUSTOM_EVENTS } from '../events/index.js';
+import { CUSTOM_EVENT_PREFIX } from '../events/index.js';
 import { jsonIn } from '../input/json.js';
 import { MAX_NESTING, nestsDeeperThan } from '../input/nesting.js';
-import { defineCommand, prose } from './definition.js';
+import { defineCommand, freeText } from './definition.js';
 
-const LARGEST_DATA = 16_000;
-/** It has to fit a frame, with that frame's own levels. */
-const DEEPEST_DATA = MAX_NESTING / 2;
+const MAX_DATA_CHARACTERS = 16_000;
+/** Leaves room for the levels of the wire frame that carries the data. */
+const MAX_DATA_NESTING = MAX_NESTING / 2;
 
-export const Emission = z.strictObject({
+export const EmitArgs = z.strictObject({
   type: z
     .string()
     .regex(
       /^custom\.[\w.-]{1,100}$/,
-      `must be ${CUSTOM_EVENTS} and a name of letters, digits, dots and dashes`,
+      `must be ${CUSTOM_EVENT_PREFIX} and a name of letters, digits, dots and dashes`,
     )
     .describe('Such as custom.deployed'),
-  message: prose(10_000).optional().describe('What people read'),
+  message: freeText(10_000).optional().describe('What people read'),
   project: z.string().min(1).optional().describe('The project that it is about'),
   data: z
     .preprocess(
       (value) => (typeof value === 'string' ? (jsonIn(value) ?? value) : value),
       z.record(z.string(), z.unknown(), 'must be a JSON object'),
     )
-    .refine((data) => !nestsDeeperThan(DEEPEST_DATA, data), {
-      error: `must be at most ${DEEPEST_DATA} levels deep`,
+    .refine((data) => !nestsDeeperThan(MAX_DATA_NESTING, data), {
+      error: `must be at most ${MAX_DATA_NESTING} levels deep`,
       abort: true,
     })
     .refine(
-      (data) => JSON.stringify(data).length <= LARGEST_DATA,
-      `must be at most ${LARGEST_DATA} characters`,
+      (data) => JSON.stringify(data).length <= MAX_DATA_CHARACTERS,
+      `must be at most ${MAX_DATA_CHARACTERS} characters`,
     )
     .optional()
     .describe('A JSON object, whose fields a route can compare'),
 });
-export type Emission = z.infer<typeof Emission>;
+export type EmitArgs = z.infer<typeof EmitArgs>;
 
-export function dataOf({ message, data }: Emission): Record<string, unknown> {
+export function dataOf({ message, data }: EmitArgs): Record<string, unknown> {
   return message === undefined ? { ...data } : { ...data, message };
 }
 
@@ -52,7 +52,7 @@ export const emitCommand = defineCommand({
       `emit custom.tests --data '{"failed": 3}'`,
     ],
   },
-  args: Emission,
+  args: EmitArgs,
   result: z.object({
     type: z.string(),
     eventId: z.number().nullable().describe("Null if the node's agent took it"),

@@ -10,7 +10,7 @@ function warning(applies: boolean, text: string): Cell[] {
 }
 
 function entryText({ at, role, text }: TranscriptEntry): string {
-  // Indented, so that nothing that a session prints can pass for another entry.
+  // Indented, so that a session's output cannot be mistaken for the start of another entry.
   return `${formatTime(at)} ${role}\n${text.trimEnd().replace(/^(?=.)/gm, '  ')}\n`;
 }
 

@@ -42,7 +42,7 @@ function readNumberAsTail(input: Input): Input {
   return isCount ? { ...rest, tail: Number(project) } : input;
 }
 
-/** With no place to start from, people want the newest events, not the first that were ever logged. */
+/** Without `after`, default to the newest events and not the oldest. */
 function withTail(input: Input): Input {
   if (input.tail !== undefined || input.after !== undefined) return input;
   return { ...input, tail: pageSize.safeParse(input.limit).data ?? DEFAULT_TAIL };

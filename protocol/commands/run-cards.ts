@@ -18,18 +18,18 @@ export function needsPerson({ state, reason }: Pick<Run, 'state' | 'reason'>): b
   return state === 'waiting' || state === 'paused' || reason === 'gate';
 }
 
-/** They give an answer, and no work that a check could pass. */
-const ANSWERING: Run['duty'][] = ['review', 'approval', 'conversation'];
+/** These runs produce an answer and no commit, so they are never labelled "unverified". */
+const ANSWER_ONLY_DUTIES: Run['duty'][] = ['review', 'approval', 'conversation'];
 
 export function stateCell({ state, reason, verified, duty }: Run): Cell {
-  const isQualified = state === 'done' && !verified && !ANSWERING.includes(duty);
+  const isQualified = state === 'done' && !verified && !ANSWER_ONLY_DUTIES.includes(duty);
   const qualifier = isQualified ? verdictOf({ verified, reason }) : reason;
   const text = qualifier ? `${state} (${qualifier})` : state;
   const tone = reason === 'checks_weakened' ? 'attention' : STATE_TONES[state];
   return tone ? { text, tone } : text;
 }
 
-/** What a person should know about how a run began. A gate that holds it is in its `detail`. */
+/** Warnings about how a run started. A gate that holds the run is left out, because `detail` already names it. */
 export function noticesOf({ notice, gates, caveats }: Run): string[] {
   const warnings = gates.map(({ effect, message }) => (effect === 'held' ? null : message));
   return [notice, ...warnings, ...caveats].filter((text) => text !== null);

@@ -3,7 +3,7 @@ import { branchName, revision } from '../environment/names.js';
 import { harnessName } from '../harnesses.js';
 import { pageOf, Run } from '../records.js';
 import { roleName } from '../roles/role.js';
-import { defineCommand, modelName, paging, prose, target } from './definition.js';
+import { defineCommand, modelName, paging, freeText, target } from './definition.js';
 import { runCard, runsTable } from './run-cards.js';
 
 const MAX_TEXT = 100_000;
@@ -24,10 +24,10 @@ export const startCommand = defineCommand({
   },
   args: z.strictObject({
     project: z.string().min(1).describe('The project to work on'),
-    goal: prose(MAX_TEXT)
+    goal: freeText(MAX_TEXT)
       .optional()
       .describe("What to do; else the config's goal, else what .context/ describes"),
-    verify: prose(10_000).optional().describe('A shell command that must pass before the run is done'),
+    verify: freeText(10_000).optional().describe('A shell command that must pass before the run is done'),
     node: z.string().min(1).optional().describe('The node to run on'),
     model: modelName.optional().describe('The model, as provider/model'),
     harness: harnessName.optional().describe('The coding program to work with; `nodes` shows them'),
@@ -104,7 +104,7 @@ export const injectCommand = defineCommand({
   access: 'operator',
   route: { method: 'POST', path: '/sessions/{target}/inject', status: 202 },
   usage: { positionals: ['target', 'message'], examples: ['inject app "Use the existing parser"'] },
-  args: z.strictObject({ target, message: prose(MAX_TEXT).describe('What the model reads, unchanged') }),
+  args: z.strictObject({ target, message: freeText(MAX_TEXT).describe('What the model reads, unchanged') }),
   result: Run,
   view: runCard,
 });

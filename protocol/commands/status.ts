@@ -24,8 +24,8 @@ export const statusCommand = defineCommand({
   result: Status,
   view(status, args, now) {
     const [top, other] = inTreeOrder(status.runs).filter(({ depth }) => depth === 0);
-    const isAboutOne = args.target !== undefined && top && !other;
-    const card = isAboutOne ? treeCard(top.run, status.runs, now) : overview(status.runs, now);
+    const isSingleTree = args.target !== undefined && top && !other;
+    const card = isSingleTree ? treeCard(top.run, status.runs, now) : overview(status.runs, now);
     const sessions = status.sessions.length > 0 ? [sessionsTable(status.sessions, now)] : [];
     return {
       ...card,
@@ -44,7 +44,7 @@ function alertNotes({ alerts }: Status): Cell[] {
   return alerts.map(({ message, hint }) => ({ text: `${message} ${hint}`, tone: 'bad' }));
 }
 
-/** An install may wait with no run that shows it. */
+/** Shown separately, because an install's approval may belong to no run. */
 function approvalNotes({ pendingApprovals }: Status): Cell[] {
   if (pendingApprovals === 0) return [];
   return [
@@ -62,10 +62,10 @@ function treeCard(top: Run, runs: Run[], now: Date): Card {
   const card = runCard(top);
   const below = runs.filter((run) => run !== top);
   if (below.length === 0) return card;
-  return { ...card, notes: [...(card.notes ?? []), ...callsFor(below)], tables: [runsTable(runs, now)] };
+  return { ...card, notes: [...(card.notes ?? []), ...runNotes(below)], tables: [runsTable(runs, now)] };
 }
 
-function callsFor(runs: Run[]): Cell[] {
+function runNotes(runs: Run[]): Cell[] {
   return runs
     .filter((run) => needsPerson(run) || run.reason === 'checks_weakened')
     .map((run) => ({ text: `${run.project} (${run.id}): ${run.detail}`, tone: 'attention' }));
@@ -76,7 +76,7 @@ function overview(runs: Run[], now: Date): Card {
 
   const stuck = runs.filter(needsPerson);
   return {
-    notes: callsFor(runs),
+    notes: runNotes(runs),
     tables: [runsTable([...stuck, ...runs.filter((run) => !needsPerson(run))], now)],
   };
 }

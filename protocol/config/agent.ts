@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { DEFAULT_HARNESS, harnessName } from '../harnesses.js';
 import { port, positiveCount, projectName, schemaAddress, text, token } from './values.js';
 
-/** Takes an address as people write it, and gives its http or https form with no trailing slash. */
+/** Normalises `host:port` or a ws, wss, http or https URL to http or https, with no trailing slash. */
 export function httpAddress(written: string): string | undefined {
   const trimmed = written.trim();
   const withScheme = trimmed.includes('://') ? trimmed.replace(/^ws/i, 'http') : `http://${trimmed}`;

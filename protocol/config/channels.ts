@@ -9,7 +9,7 @@ export type ChatName = (typeof CHATS)[number];
 
 export const N8N = 'n8n';
 
-export function idLike(pattern: RegExp, complaint: string): z.ZodType<string> {
+export function chatId(pattern: RegExp, complaint: string): z.ZodType<string> {
   return z.preprocess(
     (value) => (typeof value === 'number' ? String(value) : value),
     z.string().regex(pattern, complaint),
@@ -38,16 +38,16 @@ function chatKeys(channel: z.ZodType<string>, person: z.ZodType<string>) {
   };
 }
 
-const discordId = idLike(/^\d+$/, 'must be an id of digits: turn on Developer Mode, and choose Copy ID');
-const slackChannel = idLike(
+const discordId = chatId(/^\d+$/, 'must be an id of digits: turn on Developer Mode, and choose Copy ID');
+const slackChannel = chatId(
   /^[CDG][A-Z\d]+$/,
   "must be a channel's id such as C0123456789, which ends its details",
 );
-const slackUser = idLike(
+const slackUser = chatId(
   /^[UW][A-Z\d]+$/,
   'must be a member id such as U0123456789: choose Copy member ID in the profile',
 );
-const telegramId = idLike(/^-?\d+$/, 'must be an id of digits: send /id to the bot');
+const telegramId = chatId(/^-?\d+$/, 'must be an id of digits: send /id to the bot');
 
 const SHARED_TELEGRAM_IDS = ['1087968824', '136817688', '777000'];
 
@@ -112,15 +112,15 @@ export const Digest = z.strictObject({
   target: text.nullable().default(null).describe('Where it goes. `null` is wherever alerts go.'),
 });
 
-/** All that a route may name, such as `discord#alerts`. */
+/** Every target that a route may name, such as `discord#alerts`. */
 export function targetsOf(channels: ChannelsConfig): string[] {
-  const ofChats = CHATS.flatMap((chat) =>
+  const chatTargets = CHATS.flatMap((chat) =>
     Object.keys(channels[chat]?.channels ?? {}).map((name) => `${chat}#${name}`),
   );
-  return channels.n8n ? [...ofChats, N8N] : ofChats;
+  return channels.n8n ? [...chatTargets, N8N] : chatTargets;
 }
 
-/** What routes call a chat's channel, if the config has it. */
+/** The route target for a chat's channel id, if the config has that channel. */
 export function targetOf(channels: ChannelsConfig, chat: ChatName, channelId: string): string | undefined {
   const [label] = Object.entries(channels[chat]?.channels ?? {}).find(([, id]) => id === channelId) ?? [];
   return label === undefined ? undefined : `${chat}#${label}`;
@@ -131,8 +131,8 @@ export function adviceOnTarget(target: string, known: string[]): string {
   return didYouMean(target, known) ?? `The targets are ${known.join(', ')}`;
 }
 
-/** The sections that name channels, and the one that has them. */
-interface Targeting {
+/** `channels`, and the config sections that refer to it. */
+interface TargetSections {
   channels: ChannelsConfig;
   routes: RouteConfig[] | null;
   digest: z.infer<typeof Digest>;
@@ -140,7 +140,7 @@ interface Targeting {
 }
 
 export function refuseUnknownTargets(
-  { channels, routes, digest, teams }: Targeting,
+  { channels, routes, digest, teams }: TargetSections,
   context: z.RefinementCtx,
 ): void {
   const known = targetsOf(channels);

@@ -5,7 +5,7 @@ import { dollars, minutes, numeric, secret, text, webAddress } from './values.js
 /** Dollars for a million tokens. */
 const rate = numeric(z.number().min(0).max(1_000_000));
 
-/** Not strict, as a newer supervisor may send more to a node. */
+/** Not strict, because a newer supervisor may send a node extra keys. */
 export const Price = z.object({
   input: rate.describe(
     'What the model `provider/model` [costs](cost.md#prices), in dollars for a million input tokens.',
@@ -38,7 +38,7 @@ export const ProjectBudget = z
   })
   .partial();
 
-/** It becomes part of a query. An old project's id may start with a domain, as in `example.com:app`. */
+/** Strict, because it is interpolated into SQL. An old project's id may start with a domain: `example.com:app`. */
 const bigQueryTable = z
   .string()
   .regex(

@@ -3,7 +3,7 @@ import { messageOf } from '../errors.js';
 import { oneLine } from '../text.js';
 import { text } from './values.js';
 
-/** What a prompt's template can use. */
+/** The variables of a prompt template. */
 export interface PromptValues {
   project: string;
   goal: string | null;
@@ -11,7 +11,7 @@ export interface PromptValues {
   context_dir: string;
   /** Why the session is prompted again, in a sentence. */
   situation: string | null;
-  /** What the last failed check said. */
+  /** The output of the last failed check. */
   feedback: string | null;
   /** The messages that people have injected so far. */
   messages: string[];

@@ -2,11 +2,11 @@ import { TOKEN_SHAPE } from '../tokens.js';
 import type { ChannelsConfig } from './channels.js';
 import type { LocalSupervisorConfig } from './supervisor.js';
 
-/** Shorter ones turn up inside unrelated text by chance. */
+/** A shorter secret could appear in unrelated text by chance. */
 const DISTINCTIVE_LENGTH = 8;
-const URL_LOGIN = /(?<=https?:\/\/)[^\s/@"\\]+(?=@)/gi;
+const URL_CREDENTIALS = /(?<=https?:\/\/)[^\s/@"\\]+(?=@)/gi;
 
-/** Every value of a config that must stay in the supervisor. */
+/** Every secret in a config. None may leave the supervisor. */
 export function secretsOf({ server, temporal, channels, cost, ping_url }: LocalSupervisorConfig): string[] {
   return [
     server.auth_token,
@@ -19,7 +19,7 @@ export function secretsOf({ server, temporal, channels, cost, ping_url }: LocalS
   ].filter((secret) => typeof secret === 'string');
 }
 
-/** A chat's are the keys that end in `_token`, so that a new one is masked without being listed. */
+/** Any chat key that ends in `_token` is a secret, so that a new one is masked without being listed here. */
 export function channelSecretsOf({ n8n, ...chats }: ChannelsConfig): string[] {
   const tokens = Object.values(chats).flatMap((chat) =>
     Object.entries(chat).filter(([key]) => key.endsWith('_token')),
@@ -36,7 +36,7 @@ export function revealsSecret(value: string, secret: string): boolean {
   return value.length >= 2 * DISTINCTIVE_LENGTH && secret.endsWith(value);
 }
 
-/** Gives a function that hides these secrets, also in JSON, and every token of Hal's. */
+/** Returns a function that masks these secrets (also when JSON-escaped), Hal's tokens, and credentials in URLs. */
 export function maskerOf(secrets: string[]): (text: string) => string {
   const anyToken = new RegExp(TOKEN_SHAPE, 'g');
   const spellings = secrets
@@ -46,6 +46,6 @@ export function maskerOf(secrets: string[]): (text: string) => string {
   return (text) =>
     spellings.reduce(
       (rest, secret) => rest.replaceAll(secret, '[masked]'),
-      text.replace(anyToken, '[masked]').replace(URL_LOGIN, '[masked]'),
+      text.replace(anyToken, '[masked]').replace(URL_CREDENTIALS, '[masked]'),
     );
 }

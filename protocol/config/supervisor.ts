@@ -170,7 +170,7 @@ const Project = z.strictObject({
 });
 export type ProjectConfig = z.infer<typeof Project>;
 
-/** For the verify command, and for that of a gate. */
+/** The timeout of the verify command and of gate commands. */
 export function commandTimeoutMsOf({ verify_timeout_minutes: minutes = 240 }: ProjectConfig): number {
   return minutes * 60_000;
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { wildcardsOverlap } from '../input/wildcards.js';
-import { type ChannelsConfig, CHATS, idLike } from './channels.js';
+import { type ChannelsConfig, CHATS, chatId } from './channels.js';
 import { ProjectBudget } from './cost.js';
 import { projectName, text } from './values.js';
 
@@ -11,7 +11,7 @@ export const teamName = z
     'must be up to 50 letters, digits and . _ -, and begin with one of the first two',
   );
 
-const person = idLike(/^(\d+|[UW][A-Z\d]+)$/, "must be a person's id in a chat, or that of a Discord role");
+const person = chatId(/^(\d+|[UW][A-Z\d]+)$/, "must be a person's id in a chat, or that of a Discord role");
 
 const Team = z.strictObject({
   projects: z
@@ -28,7 +28,7 @@ export type TeamConfig = z.infer<typeof Team>;
 export const TeamsConfig = z.record(teamName, Team);
 export type TeamsConfig = z.infer<typeof TeamsConfig>;
 
-/** The same for each name of one channel. */
+/** Identifies the channel behind a target, so that two names for one channel compare equal. */
 export function placeOf(target: string, channels: ChannelsConfig): string {
   const chat = CHATS.find((name) => target.startsWith(`${name}#`));
   return chat ? `${chat}/${channels[chat]?.channels[target.slice(chat.length + 1)] ?? target}` : target;
@@ -49,14 +49,14 @@ export function refuseSharing(
       own[key].map((name, index) => ({ team, name, index })),
     );
     for (const [position, { team, name, index }] of claims.entries()) {
-      const rival = claims
+      const conflict = claims
         .slice(0, position)
         .find((other) => other.team !== team && clashes[key](name, other.name));
-      if (rival)
+      if (conflict)
         context.addIssue({
           code: 'custom',
           path: ['teams', team, key, index],
-          message: `overlaps with "${rival.name}" of the team ${rival.team}. Each of the ${key} can have only one team`,
+          message: `overlaps with "${conflict.name}" of the team ${conflict.team}. Each of the ${key} can have only one team`,
         });
     }
   }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 
 export const MAKE_TOKEN = `node -p "crypto.randomBytes(24).toString('hex')"`;
 
-/** A number, also when it is written as a string, as it must be to come from `${NAME}`. */
+/** Also accepts a numeric string, which is what `${NAME}` expands to. */
 export function numeric(schema: z.ZodNumber): z.ZodType<number> {
   return z.preprocess(
     (value) =>
@@ -40,14 +40,14 @@ export const timezone = z
 
 function isTimezone(timeZone: string): boolean {
   try {
-    // Temporal takes names, and no offsets.
+    // Temporal accepts zone names, but not offsets.
     return /^[a-z]/i.test(new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone);
   } catch {
     return false;
   }
 }
 
-/** A key or a token of another service's. */
+/** An API key or a token of another service. */
 export const secret = z
   .string()
   .refine((value) => !/^[\s.…]*$/.test(value), { error: 'is empty or a placeholder', abort: true })

@@ -12,7 +12,7 @@ import {
   versionRange,
 } from './names.js';
 
-/** People write `"java": 17` and `"compile_sdk": 34`. A fraction has to be in quotes, as 3.10 would be read as 3.1. */
+/** Accepts integers, as in `"java": 17`. A fraction must be quoted, because 3.10 would be read as 3.1. */
 function asText(schema: z.ZodString): z.ZodType<string> {
   return z.preprocess((value) => (Number.isInteger(value) ? String(value) : value), schema);
 }
@@ -89,7 +89,6 @@ const ProjectManifest = z.strictObject({
 });
 export type ProjectManifest = z.infer<typeof ProjectManifest>;
 
-/** env-manifest.json. */
 export const Manifest = z.strictObject({
   $schema: schemaAddress,
   version: asText(z.string().regex(/^1(\.0)?$/, 'must be "1.0"'))
@@ -99,7 +98,7 @@ export const Manifest = z.strictObject({
 });
 export type Manifest = z.infer<typeof Manifest>;
 
-/** A manifest as it was written, with the files beside it that it uses, by their paths. */
+/** A manifest as written, with the template files that it uses, by path. */
 export const ManifestBundle = z.object({
   version: z.string(),
   projects: z.record(z.string(), z.unknown()),
@@ -107,6 +106,6 @@ export const ManifestBundle = z.object({
 });
 export type ManifestBundle = z.infer<typeof ManifestBundle>;
 
-/** A file on the supervisor that a new manifest has replaced or moved aside. */
+/** A file on the supervisor that applying a manifest replaced or removed, and its backup copy. */
 export const KeptFile = z.object({ file: z.string(), copy: z.string() });
 export type KeptFile = z.infer<typeof KeptFile>;

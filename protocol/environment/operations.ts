@@ -1,13 +1,13 @@
-// The environment commands, over projects wherever they are. The supervisor asks nodes, and halctl's local mode looks itself.
+// The logic of the environment commands. The supervisor's sites call nodes; in halctl's local mode they read the disk.
 import * as z from 'zod';
 import { ErrorBody, HalError } from '../errors.js';
 import { Drift, EnvCheck, Fix, type FixOrder, isOrdered } from './report.js';
 
-/** A project's AGENT.md as it stands, and the patch that leads to it from the template. */
+/** A project's current AGENT.md, and its diff against the rendered template. */
 export const AgentMdFile = z.object({ content: z.string().nullable(), patch: z.string() });
 export type AgentMdFile = z.infer<typeof AgentMdFile>;
 
-/** Which sites a command is about, as typed. */
+/** The --node and --project filters of a command. */
 export interface Choice {
   node?: string | undefined;
   project?: string | undefined;
@@ -17,21 +17,21 @@ export interface Choice {
 export interface Site {
   node: string;
   project: string;
-  /** Applies the ordered fixes, if any, and checks. */
+  /** Applies the fixes that `order` selects, if any, and then checks the environment. */
   survey(order: FixOrder | null): Promise<{ check: EnvCheck; applied: Fix[] }>;
   readAgentMd(): Promise<AgentMdFile>;
 }
 
-const where = { node: z.string(), project: z.string() };
+const siteKey = { node: z.string(), project: z.string() };
 
-/** What each site answered. One that is offline or slow does not hide the others. */
-export interface Answers<Item> {
+/** The result from each site. One that is offline or slow does not hide the others. */
+export interface SiteResults<Item> {
   items: Item[];
   failures: { node: string; project: string; error: ErrorBody }[];
 }
 
-export function answersOf<Item>(item: z.ZodType<Item>): z.ZodType<Answers<Item>> {
-  return z.object({ items: z.array(item), failures: z.array(z.object({ ...where, error: ErrorBody })) });
+export function siteResultsOf<Item>(item: z.ZodType<Item>): z.ZodType<SiteResults<Item>> {
+  return z.object({ items: z.array(item), failures: z.array(z.object({ ...siteKey, error: ErrorBody })) });
 }
 
 export const Provisioned = EnvCheck.extend({
@@ -39,10 +39,10 @@ export const Provisioned = EnvCheck.extend({
 });
 export type Provisioned = z.infer<typeof Provisioned>;
 
-export const AgentMdDiff = z.object({ ...where, missing: z.boolean(), patch: z.string() });
+export const AgentMdDiff = z.object({ ...siteKey, missing: z.boolean(), patch: z.string() });
 export type AgentMdDiff = z.infer<typeof AgentMdDiff>;
 
-export const DriftItem = Drift.extend(where);
+export const DriftItem = Drift.extend(siteKey);
 export type DriftItem = z.infer<typeof DriftItem>;
 
 export function driftOf({ node, project, drift }: EnvCheck): DriftItem[] {
@@ -50,36 +50,36 @@ export function driftOf({ node, project, drift }: EnvCheck): DriftItem[] {
 }
 
 /** Throws only if no site answers. */
-async function askEach<Item>(sites: Site[], ask: (site: Site) => Promise<Item>): Promise<Answers<Item>> {
-  const outcomes = await Promise.allSettled(sites.map(ask));
-  const answers: Answers<Item> = { items: [], failures: [] };
+async function onEach<Item>(sites: Site[], run: (site: Site) => Promise<Item>): Promise<SiteResults<Item>> {
+  const outcomes = await Promise.allSettled(sites.map(run));
+  const results: SiteResults<Item> = { items: [], failures: [] };
   for (const [index, { node, project }] of sites.entries()) {
     const outcome = outcomes[index];
-    if (outcome?.status === 'fulfilled') answers.items.push(outcome.value);
-    else answers.failures.push({ node, project, error: HalError.from(outcome?.reason).toBody() });
+    if (outcome?.status === 'fulfilled') results.items.push(outcome.value);
+    else results.failures.push({ node, project, error: HalError.from(outcome?.reason).toBody() });
   }
 
-  const [failure] = answers.failures;
-  if (failure && answers.items.length === 0) throw HalError.fromBody(failure.error);
-  return answers;
+  const [failure] = results.failures;
+  if (failure && results.items.length === 0) throw HalError.fromBody(failure.error);
+  return results;
 }
 
-export async function checkSites(sites: Site[]): Promise<Answers<EnvCheck>> {
-  return askEach(sites, async (site) => (await site.survey(null)).check);
+export async function checkSites(sites: Site[]): Promise<SiteResults<EnvCheck>> {
+  return onEach(sites, async (site) => (await site.survey(null)).check);
 }
 
 export async function provisionSites(
   sites: Site[],
   { dryRun, ...order }: FixOrder & { dryRun: boolean },
-): Promise<Answers<Provisioned>> {
-  return askEach(sites, async (site) => {
+): Promise<SiteResults<Provisioned>> {
+  return onEach(sites, async (site) => {
     const { check, applied } = await site.survey(dryRun ? null : order);
     return { ...check, applied: dryRun ? check.fixes.filter((fix) => isOrdered(fix, order)) : applied };
   });
 }
 
-export async function diffSites(sites: Site[]): Promise<Answers<AgentMdDiff>> {
-  return askEach(sites, async (site) => {
+export async function diffSites(sites: Site[]): Promise<SiteResults<AgentMdDiff>> {
+  return onEach(sites, async (site) => {
     const { content, patch } = await site.readAgentMd();
     return { node: site.node, project: site.project, missing: content === null, patch };
   });

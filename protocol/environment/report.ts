@@ -30,7 +30,7 @@ export const Fix = z.object({
 });
 export type Fix = z.infer<typeof Fix>;
 
-/** Something that takes an admin. */
+/** Something that a node lacks, and that needs an admin to provide or approve. */
 export const Need = z.object({
   package: z.string(),
   reason: z.string(),

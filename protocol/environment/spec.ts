@@ -13,14 +13,13 @@ export const ProjectSpec = z.object({
   branch: branchName.nullable(),
   contextFolder: innerPath,
   agentMd: z.string(),
-  /** A document with no content is one that the repository has to bring. */
+  /** A document with null content must come from the project's repository. */
   docs: z.array(z.object({ name: innerPath, content: z.string().nullable() })),
   hooks: z.array(z.object({ name: hookName, content: z.string() })),
   install: z.record(z.string(), z.string()),
 });
 export type ProjectSpec = z.infer<typeof ProjectSpec>;
 
-/** The manifest's own command for a package. */
 export function installCommandOf(spec: ProjectSpec | null, name: string): string | undefined {
   return spec && Object.hasOwn(spec.install, name) ? spec.install[name] : undefined;
 }

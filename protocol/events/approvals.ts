@@ -8,9 +8,9 @@ export const Ask = z.object({
   subject: z.string(),
   detail: z.string(),
   options: z.array(z.string()).optional(),
-  /** Equal for two asks for the same thing, also where `subject` is cut or masked. */
+  /** Equal for two identical asks, even if `subject` is truncated or masked. */
   fingerprint: z.string(),
-  /** A rule hands it to the approver role first. */
+  /** A permission rule sends it to the approver role first. */
   forApprover: z.boolean().optional(),
 });
 export type Ask = z.infer<typeof Ask>;

@@ -2,14 +2,14 @@ import * as z from 'zod';
 import { formatTime, formatUsd } from '../format.js';
 import { defineEvent } from './definition.js';
 
-const Standing = z.object({
+const BudgetSpend = z.object({
   budget: z.string(),
   budgetKey: z.string(),
   limitUsd: z.number(),
   spentUsd: z.number(),
 });
 
-function describeStanding({ budget, limitUsd, spentUsd }: z.infer<typeof Standing>): string {
+function describeSpend({ budget, limitUsd, spentUsd }: z.infer<typeof BudgetSpend>): string {
   return `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)} is spent, of ${budget}`;
 }
 
@@ -17,24 +17,24 @@ export const budgetWarning = defineEvent({
   type: 'budget.warning',
   meaning:
     '80% of a budget is spent. `budget` names it for people, and `budgetKey`, such as `fleet/day`, for programs.',
-  data: Standing,
-  describe: describeStanding,
+  data: BudgetSpend,
+  describe: describeSpend,
 });
 
 export const budgetExceeded = defineEvent({
   type: 'budget.exceeded',
   meaning: 'A budget is spent. `action` is what follows: `ask`, `kill` or `alert`.',
-  data: Standing.extend({ action: z.string() }),
-  describe: describeStanding,
+  data: BudgetSpend.extend({ action: z.string() }),
+  describe: describeSpend,
 });
 
 export const costForecast = defineEvent({
   type: 'cost.forecast',
   meaning:
     'At the forecast pace, a daily or monthly budget is spent before its period ends. It is logged once for each limit and period.',
-  data: Standing.extend({ reachedAt: z.string() }),
+  data: BudgetSpend.extend({ reachedAt: z.string() }),
   describe: (data) =>
-    `${describeStanding(data)}. At this pace the rest lasts until ${formatTime(data.reachedAt)}.`,
+    `${describeSpend(data)}. At this pace the rest lasts until ${formatTime(data.reachedAt)}.`,
 });
 
 export const allowanceAsked = defineEvent({

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { defineEvent, type EventData, type EventType } from './definition.js';
 
-/** How the type of every event of a user's own begins. */
-export const CUSTOM_EVENTS = 'custom.';
+export const CUSTOM_EVENT_PREFIX = 'custom.';
 
 export function customEvent(type: string): EventType<EventData> {
   return defineEvent({

@@ -4,7 +4,7 @@ export interface EventType<Data> {
   type: string;
   meaning: string;
   data: z.ZodType<Data>;
-  /** Puts an event's data in a few words. Gives undefined for data of another shape. */
+  /** Summarises an event's data. Returns undefined if the data does not match the schema. */
   describe(data: unknown): string | undefined;
 }
 

@@ -3,7 +3,7 @@ import { oneLine } from '../text.js';
 import * as account from './account.js';
 import * as approvals from './approvals.js';
 import * as budgets from './budgets.js';
-import { CUSTOM_EVENTS, customEvent } from './custom.js';
+import { CUSTOM_EVENT_PREFIX, customEvent } from './custom.js';
 import type { EventType } from './definition.js';
 import * as environment from './environment.js';
 import * as fleet from './fleet.js';
@@ -46,8 +46,8 @@ export const EVENT_TYPES: EventType<unknown>[] = [
 
 const byType = new Map(EVENT_TYPES.map((definition) => [definition.type, definition]));
 
-/** What a node may tell of itself. A type that is added is the supervisor's own until it is listed here. */
-const OF_NODES = new Set<EventType<unknown>>([
+/** The event types that a node may send. Any other known type can only come from the supervisor. */
+const NODE_EVENT_TYPES = new Set<EventType<unknown>>([
   ...[sessions, jobs].flatMap((module) => Object.values(module)).filter((exported) => 'meaning' in exported),
   account.runMeasured,
   approvals.sessionAsked,
@@ -68,14 +68,14 @@ const OF_NODES = new Set<EventType<unknown>>([
   runs.taskCompleted,
 ]);
 
-/** An unknown type may be a newer node's, and changes nothing. */
+/** An unknown type is accepted: it may come from a newer node, and has no effect. */
 export function mayComeFromNode(type: string): boolean {
   const definition = byType.get(type);
-  return definition === undefined || OF_NODES.has(definition);
+  return definition === undefined || NODE_EVENT_TYPES.has(definition);
 }
 
 /** An event's data in one line. Events that this version does not know show their JSON. */
 export function describeEvent({ type, data }: Pick<Event, 'type' | 'data'>, limit: number = 400): string {
-  const definition = type.startsWith(CUSTOM_EVENTS) ? customEvent(type) : byType.get(type);
+  const definition = type.startsWith(CUSTOM_EVENT_PREFIX) ? customEvent(type) : byType.get(type);
   return oneLine(definition?.describe(data) ?? JSON.stringify(data), limit);
 }

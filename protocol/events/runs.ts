@@ -4,17 +4,17 @@ import { Duty, RunState, verdictOf } from '../records.js';
 import { GateOutcome } from '../records/gates.js';
 import { defineEvent } from './definition.js';
 
-/** The parent that gets the outcome, so that no person has to. */
+/** The parent run that receives the outcome in place of a person. */
 const returnsTo = z.string().optional();
 
-const Change = z.object({
+const StateChange = z.object({
   state: RunState,
   reason: z.string().nullable(),
   detail: z.string().nullable(),
   returnsTo,
 });
 
-function describeChange({ reason, detail }: z.infer<typeof Change>): string {
+function describeChange({ reason, detail }: z.infer<typeof StateChange>): string {
   return [reason, detail].filter(Boolean).join(': ');
 }
 
@@ -102,14 +102,14 @@ export const gateFailed = defineEvent({
 export const runChanged = defineEvent({
   type: 'run.changed',
   meaning: 'A run took a state or a reason that has no event of its own.',
-  data: Change,
+  data: StateChange,
   describe: (change) => [change.state, describeChange(change)].filter(Boolean).join(', '),
 });
 
 export const runWaiting = defineEvent({
   type: 'run.waiting',
   meaning: 'A run needs a person.',
-  data: Change,
+  data: StateChange,
   describe: describeChange,
 });
 
@@ -132,14 +132,14 @@ export const runDone = defineEvent({
 export const runFailed = defineEvent({
   type: 'run.failed',
   meaning: 'A run could not start, or a delegated one could not go on.',
-  data: Change,
+  data: StateChange,
   describe: describeChange,
 });
 
 export const runKilled = defineEvent({
   type: 'run.killed',
   meaning: 'A run was ended before it was done.',
-  data: Change,
+  data: StateChange,
   describe: describeChange,
 });
 

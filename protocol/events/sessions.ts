@@ -83,13 +83,13 @@ export const Usage = z.object({
   }),
   costUsd: count.nullable(),
   contextLimit: count.nullish(),
-  /** How full the context is, where `tokens` are those of a whole turn and so do not say. */
+  /** The size of the context. Set when `tokens` cover a whole turn, and so do not show it. */
   contextTokens: count.optional(),
-  /** The call ended before it told its tokens. The provider may still bill it. */
+  /** The call ended before it reported its token counts. The provider may still bill it. */
   cutOff: z.boolean().optional(),
-  /** When an adopted session made the call, if that was before its run. It counts for that day, and not for the run. */
+  /** The time of a call that an adopted session made before its run. It counts towards that day, but not the run. */
   beforeRunAt: z.iso.datetime().optional(),
-  /** When the call was made, if it is told again after a restore. It counts for that day. */
+  /** The time of a call that is resent after a restore. It counts towards that day. */
   calledAt: z.iso.datetime().optional(),
 });
 export type Usage = z.infer<typeof Usage>;

@@ -3,7 +3,7 @@ import type { Event } from '../records.js';
 /** Under API_PREFIX. A POST trades a token, or a link's code, for a cookie. A DELETE ends that sign-in. */
 export const SIGN_IN_PATH = '/sign-in';
 
-/** The first part of each of the dashboard's paths. The supervisor answers all that begin so with its page. */
+/** The first segment of each dashboard path. The supervisor serves the dashboard's HTML for all of them. */
 export const DASHBOARD_SECTIONS = [
   '',
   'runs',
@@ -16,7 +16,7 @@ export const DASHBOARD_SECTIONS = [
   'sign-in',
 ];
 
-/** Names go in the query, where no character of theirs has a meaning. */
+/** Names go in the query, where any character is safe. Empty values are left out. */
 export function withQuery(path: string, query: Record<string, string | null | undefined>): string {
   const given = Object.entries(query).flatMap(([name, value]): [string, string][] =>
     value ? [[name, value]] : [],
@@ -24,7 +24,7 @@ export function withQuery(path: string, query: Record<string, string | null | un
   return given.length > 0 ? `${path}?${new URLSearchParams(given).toString()}` : path;
 }
 
-/** Paths that links from outside rely on. */
+/** Links in chat messages and cards use these paths, so they must stay stable. */
 export const PAGES = {
   overview: '/',
   cost: '/cost',
@@ -35,11 +35,11 @@ export const PAGES = {
   run: (id: string): string => `/runs/${id}`,
   plan: (id: string): string => `/graphs/${id}`,
   environment: (node: string, project: string): string => withQuery('/environments', { node, project }),
-  /** A browser sends the fragment to no server, so the code is in no proxy's log. */
+  /** Browsers never send the fragment, so the code cannot end up in a proxy's log. */
   signIn: (code: string): string => `/sign-in#${code}`,
 };
 
-/** Where a person who is told of an event can see more, and act. */
+/** The dashboard page that a notification about an event links to. */
 export function pageAbout({ type, node, project, runId, data }: Event): string {
   if (typeof data.approvalId === 'string') return PAGES.approval(data.approvalId);
   if (runId !== null) return PAGES.run(runId);

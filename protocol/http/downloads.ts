@@ -1,10 +1,10 @@
 import { API_PREFIX, type Command } from '../commands/definition.js';
 
-/** A route that gives something other than JSON, and so is no command. Its path is from the root. */
+/** A route that returns something other than JSON, and so is not a command. `path` includes any prefix. */
 export interface Download extends Pick<Command, 'name' | 'summary' | 'access' | 'fleetWide'> {
   path: string;
   contentType: string;
-  /** Whoever fetches it is entered in the audit trail. */
+  /** Each download is recorded in the audit trail. */
   audited?: true;
 }
 

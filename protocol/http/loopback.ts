@@ -3,7 +3,7 @@ export function isLoopback(host: string): boolean {
   return /^((.+\.)?localhost|(::ffff:)?127(\.\d+){3}|\[?::1\]?)$/i.test(host);
 }
 
-/** What a server listens on in order to take every interface. As a destination, it is the caller's own machine. */
+/** Whether this is the wildcard address, which listens on every interface and cannot be given to a remote client. */
 export function isAnyAddress(host: string): boolean {
   return /^(0\.0\.0\.0|\[?::\]?)$/.test(host);
 }

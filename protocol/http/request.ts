@@ -8,17 +8,17 @@ export interface ApiRequest {
   body?: string;
 }
 
-type Address = Pick<Route, 'method' | 'path'>;
+type Endpoint = Pick<Route, 'method' | 'path'>;
 
-/** The argument whose value cannot stand in the path. A URL resolves . and .. even when they are escaped. */
-export function unfitForPath({ path }: Address, input: Input): string | undefined {
+/** The name of a path argument that is `.` or `..`, which a URL resolves even when escaped. */
+export function findUnsafePathArgument({ path }: Endpoint, input: Input): string | undefined {
   return Object.keys(input).find(
     (name) => (input[name] === '.' || input[name] === '..') && path.replace('?}', '}').includes(`{${name}}`),
   );
 }
 
-/** Send the same request again after a lost answer, and it acts only once. */
-export function requestFor(route: Address, input: Input): ApiRequest {
+/** Every request but a GET has an idempotency key, so resending it after a lost response is safe. */
+export function requestFor(route: Endpoint, input: Input): ApiRequest {
   const { method } = route;
   const optional = /\{(\w+)\?\}/.exec(route.path)?.[1];
   const path = pathsOf(route).at(optional !== undefined && input[optional] === undefined ? -1 : 0) ?? '';
@@ -36,7 +36,7 @@ export function requestFor(route: Address, input: Input): ApiRequest {
   };
 }
 
-/** A page that came over plain HTTP has no `randomUUID`. */
+/** Browsers offer no `crypto.randomUUID` on a page served over plain HTTP. */
 function randomKey(): string {
   return crypto.getRandomValues(new Uint32Array(4)).join('-');
 }

@@ -1,7 +1,7 @@
-/** How deep JSON from outside may be. `JSON.stringify`, and all else that recurses, fails on a few thousand levels. */
+/** The depth limit for untrusted JSON. `JSON.stringify` and other recursive code overflow at a few thousand levels. */
 export const MAX_NESTING = 64;
 
-/** It looks no deeper than the limit. */
+/** Recurses no deeper than `limit`, so it is safe on any input. */
 export function nestsDeeperThan(limit: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (limit === 0) return true;

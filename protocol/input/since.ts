@@ -3,7 +3,7 @@ import * as z from 'zod';
 const DURATION = /^(\d+(?:\.\d+)?)([smhdw])$/;
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 
-/** A time of day needs its zone, as the supervisor's may not be the reader's. */
+/** A time of day needs an offset, because the supervisor's time zone may differ from the user's. */
 const IsoTime = z.union([
   z.iso.date(),
   z.iso.datetime({ offset: true }),
@@ -18,7 +18,7 @@ export const Since = z
   );
 
 /** Reads a duration such as `5m`. */
-export function millisecondsOf(duration: string): number | undefined {
+export function parseDurationMs(duration: string): number | undefined {
   const [, amount, unit = ''] = DURATION.exec(duration) ?? [];
   const seconds = UNIT_SECONDS[unit];
   return seconds === undefined ? undefined : Number(amount) * seconds * 1000;
@@ -26,6 +26,6 @@ export function millisecondsOf(duration: string): number | undefined {
 
 /** The moment that a valid `Since` names. */
 export function momentOf(since: string, now: Date): Date {
-  const agoMs = millisecondsOf(since);
+  const agoMs = parseDurationMs(since);
   return agoMs === undefined ? new Date(since) : new Date(Math.max(0, now.getTime() - agoMs));
 }

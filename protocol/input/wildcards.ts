@@ -1,4 +1,4 @@
-/** `*` stands for any text. Matching from left to right takes linear time, whatever a model writes. */
+/** `*` matches any text. There is no backtracking, so no input from a model can make it slow. */
 export function matchesWildcards(pattern: string, text: string): boolean {
   const [first = '', ...rest] = pattern.split('*');
   const last = rest.pop();
@@ -14,7 +14,7 @@ export function matchesWildcards(pattern: string, text: string): boolean {
   return text.length - last.length >= position && text.endsWith(last);
 }
 
-/** Whether some text matches both. What lies between two patterns' first and last `*` can always be supplied. */
+/** Whether some text matches both patterns. If both have a `*`, only their prefixes and suffixes can conflict. */
 export function wildcardsOverlap(one: string, other: string): boolean {
   if (!one.includes('*')) return matchesWildcards(other, one);
   if (!other.includes('*')) return matchesWildcards(one, other);
@@ -27,7 +27,7 @@ export function wildcardsOverlap(one: string, other: string): boolean {
   );
 }
 
-/** A pattern that names a folder takes in all below it, and a leading `**` also stands for no folder. */
+/** A pattern that names a folder also matches everything below it, and `**` also matches zero folders. */
 export function coversPath(written: string, path: string): boolean {
   const pattern = written.replace(/^\.?\/|\/$/g, '');
   if (pattern === '.' || pattern === '') return true;

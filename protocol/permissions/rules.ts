@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { matchesWildcards } from '../input/wildcards.js';
-import { commandsIn, readingsOf, redirects } from './shell.js';
+import { commandsIn, variantsOf, hasRedirect } from './shell.js';
 
 export const SHELL_TOOL = 'bash';
 export const EDIT_TOOL = 'edit';
 
-/** Not strict, as a newer supervisor may send more to a node. */
+/** Not strict, because a newer supervisor may send a node extra keys. */
 export const PermissionRule = z.object({
   tool: z
     .string()
@@ -20,50 +20,52 @@ export type PermissionRule = z.infer<typeof PermissionRule>;
 
 export type Action = PermissionRule['action'];
 
-/** A use of a tool, as rules see it. Its subjects are a command line, paths, a URL, or the like. */
+/** A tool call as permission rules see it. `subjects` are its command line, paths or URL. */
 export const ToolUse = z.object({ tool: z.string(), subjects: z.array(z.string()) });
 export type ToolUse = z.infer<typeof ToolUse>;
 
-/** `git *` also stands for `git` alone. */
+/** `git *` also matches `git` alone. */
 export function matchesPattern(pattern: string, text: string): boolean {
   return (
     matchesWildcards(pattern, text) || (pattern.endsWith(' *') && matchesPattern(pattern.slice(0, -2), text))
   );
 }
 
-/** The last rule that matches each part decides it, and the strictest part decides the whole. */
+/** Each subject or shell command takes the action of the last rule that matches it. The strictest action wins. */
 export function judgeUse(rules: PermissionRule[], { tool, subjects }: ToolUse): Action | undefined {
-  const own = rules.filter((rule) => matchesPattern(rule.tool, tool));
+  const toolRules = rules.filter((rule) => matchesPattern(rule.tool, tool));
   const parts = tool === SHELL_TOOL ? subjects.flatMap(commandsIn) : subjects;
   const matches =
     tool === SHELL_TOOL
       ? matchesCommand
       : (rule: PermissionRule, part: string) => matchesPattern(rule.pattern, part);
   const actions = (parts.length > 0 ? parts : ['']).map(
-    (part) => own.findLast((rule) => matches(rule, part))?.action,
+    (part) => toolRules.findLast((rule) => matches(rule, part))?.action,
   );
 
   if (tool === SHELL_TOOL)
-    actions.push(...own.filter((rule) => spansCommands(rule, parts)).map(({ action }) => action));
+    actions.push(...toolRules.filter((rule) => matchesSequence(rule, parts)).map(({ action }) => action));
 
   return strictestOf(actions);
 }
 
-/** No rule at all is stricter than `allow`, as it leaves the harness's own setting. */
+/** No matching rule (undefined) is stricter than `allow`, because the harness's own setting then applies. */
 export function strictestOf(actions: (Action | undefined)[]): Action | undefined {
   return (['deny', 'ask', 'approver', undefined, 'allow'] as const).find((action) =>
     actions.includes(action),
   );
 }
 
-/** An `allow` takes a command only as it is written. The others also see through its usual disguises. */
+/** An `allow` rule matches a command only as written. Other rules also match it behind quotes, paths and wrappers. */
 function matchesCommand({ pattern, action }: PermissionRule, command: string): boolean {
-  if (action !== 'allow') return readingsOf(command).some((reading) => matchesPattern(pattern, reading));
-  return matchesPattern(pattern, command) && (pattern === '*' || redirects(pattern) || !redirects(command));
+  if (action !== 'allow') return variantsOf(command).some((variant) => matchesPattern(pattern, variant));
+  return (
+    matchesPattern(pattern, command) && (pattern === '*' || hasRedirect(pattern) || !hasRedirect(command))
+  );
 }
 
-/** A rule such as `curl * | sh` is about commands that come in that order. It cannot allow them. */
-function spansCommands(rule: PermissionRule, commands: string[]): boolean {
+/** A rule such as `curl * | sh` matches those commands in that order. Such a rule can only restrict, never allow. */
+function matchesSequence(rule: PermissionRule, commands: string[]): boolean {
   const patterns = commandsIn(rule.pattern);
   if (rule.action === 'allow' || patterns.length < 2) return false;
 

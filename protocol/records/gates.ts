@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-/** The reason of a queued run until its gates have answered. One that they hold has the reason `gate`. */
+/** A queued run's `reason` while its gates are being checked. If a gate holds it, the reason becomes `gate`. */
 export const CHECKING_GATES = 'checking_gates';
 
 export const GateLevel = z.enum(['hard', 'soft', 'warn']);

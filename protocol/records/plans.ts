@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { modelName, prose } from '../commands/definition.js';
+import { modelName, freeText } from '../commands/definition.js';
 import { RunState } from '../records.js';
 import { didYouMean } from '../text.js';
 import { describeCycle, findCycle, TASK_STATES } from '../workflows.js';
 
-export const MOST_TASKS = 1000;
-export const MOST_DEPENDENCIES = 10_000;
+export const MAX_TASKS = 1000;
+export const MAX_DEPENDENCIES = 10_000;
 
 /** YAML reads `id: 1` as a number. */
 export const taskId = z.preprocess(
@@ -13,10 +13,10 @@ export const taskId = z.preprocess(
   z.string().regex(/^[^\p{Cc}]{1,64}$/u, 'must be 1 to 64 characters on one line'),
 );
 
-/** What a plan says for all its tasks, and a task for itself. */
+/** Settings that a plan gives for all of its tasks, and that a task may override. */
 const settings = {
   project: z.string().min(1).optional().describe('The project of a task that names none'),
-  verify: prose(10_000)
+  verify: freeText(10_000)
     .optional()
     .describe("A shell command that must pass, before and after a task's merge; else the config's"),
   model: modelName.optional().describe('The model, as provider/model'),
@@ -24,7 +24,7 @@ const settings = {
 
 const NewTask = z.strictObject({
   id: taskId,
-  prompt: prose(100_000),
+  prompt: freeText(100_000),
   dependencies: z.array(taskId).default([]),
   role: z.string().min(1).optional(),
   agentName: z.string().min(1).optional(),
@@ -34,19 +34,19 @@ export type NewTask = z.infer<typeof NewTask>;
 
 type GraphEntry = Pick<NewTask, 'id' | 'dependencies'>;
 
-function problemsOf(tasks: GraphEntry[]): string[] {
+function graphErrors(tasks: GraphEntry[]): string[] {
   const ids = tasks.map(({ id }) => id);
   const known = new Set(ids);
-  if (tasks.flatMap(({ dependencies }) => dependencies).length > MOST_DEPENDENCIES)
-    return [`must have at most ${MOST_DEPENDENCIES} dependencies in all`];
+  if (tasks.flatMap(({ dependencies }) => dependencies).length > MAX_DEPENDENCIES)
+    return [`must have at most ${MAX_DEPENDENCIES} dependencies in all`];
 
-  const doubled = [...new Set(ids.filter((id, index) => ids.indexOf(id) !== index))];
+  const duplicates = [...new Set(ids.filter((id, index) => ids.indexOf(id) !== index))];
   const unknown = tasks.flatMap(({ id, dependencies }) =>
     dependencies.filter((parent) => !known.has(parent)).map((parent) => [id, parent] as const),
   );
   const cycle = findCycle(new Map(tasks.map(({ id, dependencies }) => [id, dependencies])));
   return [
-    ...doubled.map((id) => `must not use the id "${id}" twice`),
+    ...duplicates.map((id) => `must not use the id "${id}" twice`),
     ...unknown
       .slice(0, 10)
       .map(([id, parent]) =>
@@ -58,17 +58,17 @@ function problemsOf(tasks: GraphEntry[]): string[] {
 
 export function taskGraph<Entry extends GraphEntry>(
   task: z.ZodType<Entry>,
-  most: number,
+  maxTasks: number,
 ): z.ZodType<Entry[]> {
   return z
     .array(task)
     .min(1, 'must hold at least one task')
-    .max(most, { error: `must be at most ${most}. Split the plan`, abort: true })
-    .superRefine((tasks, context) => problemsOf(tasks).forEach((problem) => context.addIssue(problem)));
+    .max(maxTasks, { error: `must be at most ${maxTasks}. Split the plan`, abort: true })
+    .superRefine((tasks, context) => graphErrors(tasks).forEach((problem) => context.addIssue(problem)));
 }
 
 export const NewPlan = z.strictObject({
-  tasks: taskGraph(NewTask, MOST_TASKS).describe(
+  tasks: taskGraph(NewTask, MAX_TASKS).describe(
     'Each is {id, prompt, dependencies?, project?, verify?, model?, role?}',
   ),
   ...settings,

@@ -1,22 +1,22 @@
 import type { Run } from '../records.js';
 
-export interface Placed<Entry> {
+export interface TreeRow<Entry> {
   run: Entry;
   /** 0 for a run whose parent is not listed. */
   depth: number;
 }
 
-/** Puts each run's children after it, oldest first. The others keep their order. */
+/** Orders runs depth-first, with children oldest first. Top-level runs keep their order. */
 export function inTreeOrder<Entry extends Pick<Run, 'id' | 'parentId' | 'createdAt'>>(
   runs: Entry[],
-): Placed<Entry>[] {
+): TreeRow<Entry>[] {
   const children = new Map(runs.map(({ id }): [string, Entry[]] => [id, []]));
   for (const run of runs.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt)))
     children.get(run.parentId ?? '')?.push(run);
 
-  const place = (run: Entry, depth: number): Placed<Entry>[] => [
+  const flatten = (run: Entry, depth: number): TreeRow<Entry>[] => [
     { run, depth },
-    ...(children.get(run.id) ?? []).flatMap((child) => place(child, depth + 1)),
+    ...(children.get(run.id) ?? []).flatMap((child) => flatten(child, depth + 1)),
   ];
-  return runs.filter(({ parentId }) => !children.has(parentId ?? '')).flatMap((run) => place(run, 0));
+  return runs.filter(({ parentId }) => !children.has(parentId ?? '')).flatMap((run) => flatten(run, 0));
 }

@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { shortCommit } from '../format.js';
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
 
 export const fingerprint = z
   .string()
   .regex(/^[\da-f]{12}$/, 'must be the 12 characters that a finding shows');
 
-/** Where a secret is. The secret itself never leaves its node. */
+/** The location of a secret. Its value never leaves the node. */
 export const SecretFinding = z.object({
   fingerprint: z.string().describe('The same for the same secret, wherever it stands'),
   rule: z.string(),
@@ -23,7 +23,7 @@ export const Scan = z.object({
 });
 export type Scan = z.infer<typeof Scan>;
 
-/** The findings that a project lets pass. */
+/** The findings and paths that a project exempts from the secrets scan. */
 export const AllowedSecrets = z.object({ fingerprints: z.array(z.string()), paths: z.array(z.string()) });
 export type AllowedSecrets = z.infer<typeof AllowedSecrets>;
 
@@ -42,6 +42,6 @@ export function describePlace({ rule, path, line, commit }: SecretFinding): stri
 }
 
 export function describeFindings(findings: SecretFinding[]): string[] {
-  const listed = findings.slice(0, MOST_LISTED).map((one) => `${describePlace(one)} (${one.fingerprint})`);
-  return findings.length > MOST_LISTED ? [...listed, `${findings.length - MOST_LISTED} more`] : listed;
+  const listed = findings.slice(0, MAX_LISTED).map((one) => `${describePlace(one)} (${one.fingerprint})`);
+  return findings.length > MAX_LISTED ? [...listed, `${findings.length - MAX_LISTED} more`] : listed;
 }

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { branchName, remoteAddress, revision } from '../environment/names.js';
 import { AllowedSecrets } from '../records/secrets.js';
-import { commitId, defineRequest, forRun, id, nothing } from './definition.js';
+import { commitId, defineRequest, forRun, id, emptyObject } from './definition.js';
 
 export const DEFAULT_REMOTE = 'origin';
 
@@ -21,11 +21,11 @@ export function milestoneRef(milestoneId: string): string {
 
 const halRef = z.string().regex(/^refs\/hal\/[\w/-]+$/);
 
-/** Where a project's commits may be pushed, and with which known findings of the secrets scanner. */
+/** The remote to push to, and the secrets findings that must not block the push. */
 export const Destination = z.object({ remote: remoteAddress, allowed: AllowedSecrets });
 export type Destination = z.infer<typeof Destination>;
 
-/** A commit that another node made. With no `ref` it was never pushed. */
+/** A commit made on another node, and where to fetch it. `ref` is null if it was never pushed. */
 export const Source = z.object({
   commit: commitId,
   branch: branchName.nullable(),
@@ -35,39 +35,39 @@ export const Source = z.object({
 });
 export type Source = z.infer<typeof Source>;
 
-/** Where a run works on its node, and what its files are brought to first. */
+/** Which directory a run works in on its node, and which commit its files start from. */
 export const Checkout = z.object({
-  /** Counts the run's nodes from 1. */
+  /** 1 on the run's first node, and one more after each move. */
   placement: z.number(),
   worktree: z
     .object({
-      /** With a plan's branch, the worktree starts from that. */
+      /** If set, the worktree starts from this branch. */
       planBranch: branchName.nullable(),
       branch: branchName.nullable().default(null),
-      /** The start that a person has named. */
+      /** The revision given with --base. */
       base: revision.nullable().default(null),
-      /** Else the branch that the checkout was on when the run was admitted, which stands in for HEAD. */
+      /** The default start: the branch that the checkout was on when the run was admitted. */
       headBranch: z.string().nullable().default(null),
     })
     .nullable(),
-  /** It takes a worktree after all if a person's uncommitted changes are in the project's directory. */
+  /** Fall back to a worktree if the project's directory has a person's uncommitted changes. */
   avoidsPerson: z.boolean().default(false),
   milestone: Source.nullable(),
-  /** The files are a person's, and are not brought to the milestone: they must have its work already. */
+  /** The run only checks a person's files. They are not updated to the milestone, and must already contain it. */
   checksOnly: z.boolean(),
-  /** The snapshot that the run left its last node with. */
+  /** The snapshot from the run's previous node, if it has moved. */
   move: Source.extend({ baseCommit: commitId.nullable() }).nullable(),
-  /** It works in a directory that is not its own, and takes no lock: its caller's, else the project's. */
+  /** The run works in its parent's directory, else in the project's, and does not lock it. */
   isGuest: z.boolean().default(false),
   readOnly: z.boolean().default(false),
-  /** The run above it, if that is on the same node. A worktree starts at its last commit. */
+  /** The parent run, if it is on the same node. A worktree then starts at the parent's last commit. */
   callerId: id.nullable().default(null),
-  /** A snapshot of the files of a caller on another node, for a worktree to start from. */
+  /** A snapshot of the files of a parent run on another node, for the worktree to start from. */
   lent: Source.nullable().default(null),
 });
 export type Checkout = z.infer<typeof Checkout>;
 
-/** Never forced. `branchRefusal` is why the branch was left as it is, though the ref was pushed. */
+/** Pushes a milestone, never by force. `branchRefusal` says why `branch` was not updated although `ref` was pushed. */
 export const publishMilestone = defineRequest({
   name: 'milestone.publish',
   args: z.object({
@@ -76,14 +76,14 @@ export const publishMilestone = defineRequest({
     ref: halRef,
     ...Destination.shape,
     branch: branchName.nullable(),
-    /** A person has approved of pushing what they had left uncommitted. */
+    /** A person has approved pushing content that they had left uncommitted. */
     withPersonalContent: z.boolean().default(false),
   }),
   result: z.object({ address: z.string(), branchRefusal: z.string().nullable() }),
   repeatable: true,
 });
 
-/** Whether a committed done is only that of one of these milestones, which are newest first. */
+/** Whether a `done` in one of `commits` is already covered by one of `milestones`, which are newest first. */
 export const recognizeDone = defineRequest({
   name: 'milestone.recognize',
   args: z.object({ project: z.string(), commits: z.array(commitId), milestones: z.array(Source) }),
@@ -91,7 +91,7 @@ export const recognizeDone = defineRequest({
   repeatable: true,
 });
 
-/** Gives those of some commits and branches that the repository has, and no remote branch that it knows of. */
+/** Returns the commits and branches among `names` that exist locally, but are on no known remote branch. */
 export const findUnpushed = defineRequest({
   name: 'workspace.unpushed',
   args: z.object({ project: z.string(), names: z.array(branchName) }),
@@ -99,38 +99,38 @@ export const findUnpushed = defineRequest({
   repeatable: true,
 });
 
-/** Refuses if the run's files could not be sent as they stand. */
+/** A dry run of `run.send`: fails if the run's files could not be pushed. */
 export const examineMove = defineRequest({
   name: 'run.examineMove',
   args: forRun.extend(Destination.shape),
-  result: nothing,
+  result: emptyObject,
   repeatable: true,
 });
 
-const Sent = z.object({ commit: commitId, ref: halRef, branch: z.string().nullable() });
+const PushedSnapshot = z.object({ commit: commitId, ref: halRef, branch: z.string().nullable() });
 
 /** Pushes a snapshot of the run's own files, unless that would push a secret or a person's content. */
 export const sendRun = defineRequest({
   name: 'run.send',
   args: forRun.extend(Destination.shape),
-  result: Sent,
+  result: PushedSnapshot,
 });
 
-/** The same for a run that stays, so that one below it on another node has its files. */
+/** Like `run.send`, but the run stays. The snapshot is for its child `borrowerId` on another node. */
 export const lendFiles = defineRequest({
   name: 'run.lend',
   args: forRun.extend({ ...Destination.shape, borrowerId: id }),
-  result: Sent,
+  result: PushedSnapshot,
 });
 
-/** Pushes the commit of a run that has worked from lent files, so that its parent's node can fetch it. */
+/** Pushes the commit of a child that started from `run.lend`, so that its parent's node can fetch it. */
 export const returnWork = defineRequest({
   name: 'run.return',
   args: forRun.extend({ ...Destination.shape, commit: commitId, ref: halRef }),
-  result: nothing,
+  result: emptyObject,
 });
 
-/** Gives those of the `others` whose changes `commit` lacks, be it merged, squashed or built upon. */
+/** Returns the `others` whose changes are not in `commit`, whether by merge, squash or ancestry. */
 export const findMissingWork = defineRequest({
   name: 'workspace.missing',
   args: forRun.extend({ commit: commitId, others: z.array(commitId) }),
@@ -138,16 +138,16 @@ export const findMissingWork = defineRequest({
   repeatable: true,
 });
 
-/** Ends the sessions and jobs of a run that has moved on from this placement. It may come back. */
+/** Ends the sessions and jobs of a run that has moved to another node. The run may move back later. */
 export const leaveRun = defineRequest({
   name: 'run.leave',
   args: forRun.extend({ placement: z.number() }),
-  result: nothing,
+  result: emptyObject,
   brake: true,
 });
 
 export const Merge = z.discriminatedUnion('outcome', [
-  /** `needsVerify` if the merged files are not the ones that were checked. */
+  /** `needsVerify` is true if the merged files differ from those that were checked. */
   z.object({ outcome: z.literal('merged'), commit: commitId, tipCommit: commitId, needsVerify: z.boolean() }),
   z.object({ outcome: z.literal('conflict'), files: z.array(z.string()) }),
   z.object({ outcome: z.literal('refused'), why: z.string() }),
@@ -162,7 +162,7 @@ export const mergePlanBranch = defineRequest({
   repeatable: true,
 });
 
-/** Puts a merge on the plan's branch, unless that has moved on from `tipCommit`. */
+/** Advances the plan's branch to a merge, unless the branch has moved since `tipCommit`. */
 export const landMerge = defineRequest({
   name: 'plan.land',
   args: forRun.extend({ branch: branchName, commit: commitId, tipCommit: commitId, message: z.string() }),

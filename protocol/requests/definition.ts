@@ -1,13 +1,12 @@
 import * as z from 'zod';
 
-/** Something that the supervisor tells a node. */
 export interface RequestType<Args, Result> {
   name: string;
   args: z.ZodType<Args>;
   result: z.ZodType<Result>;
-  /** A request that does no harm when it is repeated is not journalled: each gets a fresh answer. */
+  /** Safe to repeat, so the node does not journal it, and runs it anew each time. */
   repeatable?: true;
-  /** A brake acts even when the node cannot record it. */
+  /** The node carries it out even if it cannot write its journal. */
   brake?: true;
 }
 
@@ -17,9 +16,9 @@ export function defineRequest<Args, Result>(request: RequestType<Args, Result>):
 
 export const id = z.string().regex(/^[\w-]+$/);
 export const commitId = z.string().regex(/^[\da-f]+$/);
-export const nothing = z.object({});
+export const emptyObject = z.object({});
 
-/** A node refuses a request from an older epoch than the newest that it has seen of the run. */
+/** A node rejects a request whose epoch is older than the newest that it has seen for the run. */
 export const forRun = z.object({ runId: id, epoch: z.number() });
 export type ForRun = z.infer<typeof forRun>;
 

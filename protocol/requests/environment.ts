@@ -5,10 +5,10 @@ import { EnvReport, Fix, FixOrder } from '../environment/report.js';
 import { ProjectSpec } from '../environment/spec.js';
 import { defineRequest, id } from './definition.js';
 
-/** Each carries the project's spec, or null if the manifest has none, so that a node never acts on an old one. */
+/** Each request carries the project's spec, or null if it has none, so that a node never uses a stale one. */
 const forProject = z.object({ project: z.string(), spec: ProjectSpec.nullable() });
 
-/** The node keeps the spec for the project's next sessions and jobs, applies the ordered fixes, and checks. */
+/** Stores the spec for later sessions and jobs, applies the fixes that `order` selects, and checks the environment. */
 export const surveyEnvironment = defineRequest({
   name: 'environment.survey',
   args: forProject.extend({ order: FixOrder.nullable() }),
@@ -23,7 +23,7 @@ export const readAgentMd = defineRequest({
   repeatable: true,
 });
 
-/** The node runs only a command that its own check arrives at, and only if that has the digest which was approved. */
+/** The command is not sent: the node derives it from its own check, and runs it only if it has the approved digest. */
 export const startInstall = defineRequest({
   name: 'environment.install',
   args: forProject.extend({ jobId: id, digest: z.string() }),

@@ -1,11 +1,11 @@
-// What a node is asked about a project's own directory, before a run has begun.
+// Requests that check gates in a project's own directory, before a run has begun.
 import * as z from 'zod';
 import { Source } from './checkouts.js';
-import { defineRequest, forRun, id, nothing } from './definition.js';
+import { defineRequest, forRun, id, emptyObject } from './definition.js';
 
 export const GATE_JOB = 'gate-';
 
-/** A file of the `milestone`, which the run will bring, is not missing. */
+/** A file in `milestone` counts as present, because the run will check that commit out. */
 export const findMissingFiles = defineRequest({
   name: 'gate.files',
   args: z.object({ project: z.string(), paths: z.array(z.string()), milestone: Source.nullable() }),
@@ -16,6 +16,6 @@ export const findMissingFiles = defineRequest({
 export const startGateJob = defineRequest({
   name: 'gate.command',
   args: forRun.extend({ project: z.string(), jobId: id, command: z.string(), timeoutMs: z.number() }),
-  result: nothing,
+  result: emptyObject,
   repeatable: true,
 });

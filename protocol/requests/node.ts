@@ -2,7 +2,7 @@
 
 import * as z from 'zod';
 import { DEFAULT_HARNESS } from '../harnesses.js';
-import { commitId, defineRequest, id, nothing } from './definition.js';
+import { commitId, defineRequest, id, emptyObject } from './definition.js';
 import { RunVerdict } from './runs.js';
 
 export const RetoldRun = z.object({
@@ -11,10 +11,10 @@ export const RetoldRun = z.object({
   state: z.enum(['open', 'left', 'ended']),
   project: z.string().nullable(),
   placement: z.number().nullable(),
-  /** Of a run that ended done. */
+  /** Set if the run ended as done. */
   commit: commitId.nullable(),
   verdict: RunVerdict.nullable().default(null),
-  /** Its latest on this node. */
+  /** The run's latest session on this node. */
   session: z.object({ id: z.string(), number: z.number() }).nullable(),
   /** Why its snapshot failed. */
   problem: z.string().nullable(),
@@ -22,8 +22,8 @@ export const RetoldRun = z.object({
 export type RetoldRun = z.infer<typeof RetoldRun>;
 
 /**
- * For a supervisor that has lost the last `lostMs`. The node tells their sessions, usage and jobs again. It stops
- * the sessions of all runs but those to `spare`, and takes a snapshot of each.
+ * Sent after a restore, which lost the last `lostMs`. The node resends that period's sessions, usage and jobs. It stops
+ * the sessions of every run that is not in `spare`, and snapshots those runs.
  */
 export const retellNode = defineRequest({
   name: 'node.retell',
@@ -37,7 +37,7 @@ export const retellNode = defineRequest({
   repeatable: true,
 });
 
-/** Deletes an ended run's snapshots, all but those of the commit to `keep`. If they hold `unlanded` work, all stay. */
+/** Deletes an ended run's snapshots, except those of the commit `keep`. If they hold `unlanded` work, all are kept. */
 export const pruneSnapshots = defineRequest({
   name: 'workspace.prune',
   args: z.object({
@@ -50,7 +50,7 @@ export const pruneSnapshots = defineRequest({
   repeatable: true,
 });
 
-/** It is asked again and again, until the node runs that build or has given it up. */
+/** The supervisor repeats this until the node runs that build or has rolled back. */
 export const upgradeAgent = defineRequest({
   name: 'agent.upgrade',
   args: z.object({ build: z.string().regex(/^[\da-f]{64}$/), upgradeId: id }),
@@ -60,7 +60,7 @@ export const upgradeAgent = defineRequest({
 
 export const readClock = defineRequest({
   name: 'node.clock',
-  args: nothing,
+  args: emptyObject,
   result: z.object({ now: z.number() }),
   repeatable: true,
 });

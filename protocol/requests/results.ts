@@ -9,11 +9,11 @@ export const MERGE_JOB = 'merge-';
 export const ResultCommit = z.object({
   commit: commitId,
   branch: z.string().nullable(),
-  /** Its files are those that the run began with. */
+  /** The commit changes nothing since the run began. */
   isEmpty: z.boolean(),
-  /** The files with which it has changed what verify runs, or has taken tests away. */
+  /** The files in which the run changed what verify runs, or removed tests. */
   changedChecks: z.array(z.string()),
-  /** Sentences on what is in the run's directory, and not in the commit. */
+  /** Sentences about files that are in the run's directory but not in the commit. */
   leftOut: z.array(z.string()),
   cautions: z.array(z.string()),
 });
@@ -21,34 +21,34 @@ export type ResultCommit = z.infer<typeof ResultCommit>;
 
 export const Committing = z.discriminatedUnion('outcome', [
   ResultCommit.extend({ outcome: z.literal('committed') }),
-  /** Only the session can mend it. `commit` is HEAD. */
+  /** The commit failed in a way that only the session can fix. `commit` is HEAD. */
   z.object({ outcome: z.literal('refused'), commit: z.string(), summary: z.string(), feedback: z.string() }),
 ]);
 export type Committing = z.infer<typeof Committing>;
 
-/** A task is judged against the last of its plan's branch that it has merged. */
+/** A task's result is compared with the latest commit of `planBranch` that it has merged. */
 const forResult = forRun.extend({ planBranch: branchName.nullable() });
 
 const forCommit = forResult.extend({
   label: id,
-  /** The one that the run began on. */
+  /** The branch that the run began on. */
   branch: z.string().nullable(),
-  /** With none, nothing is committed: the run only reads, or checks a person's work. */
+  /** If null, nothing is committed: the run only reads, or checks a person's work. */
   message: z.string().nullable(),
 });
 export type ForCommit = z.infer<typeof forCommit>;
 
-/** Commits what the session has left uncommitted, as the repository would, and gives the tip of the run's branch. */
+/** Commits what the session left uncommitted, with the repository's hooks and signing, and returns the branch's tip. */
 export const commitResult = defineRequest({ name: 'result.commit', args: forCommit, result: Committing });
 
-/** The same after verify has passed on `commit`. `fixed` is null if it has changed no tracked file. */
+/** Commits the changes that a passing verify made on top of `commit`. `fixed` is null if no tracked file changed. */
 export const commitFixes = defineRequest({
   name: 'result.commitFixes',
   args: forCommit.extend({ commit: commitId }),
   result: z.object({ fixed: Committing.nullable() }),
 });
 
-/** `commit` itself, the commit that the run began at, or `commit` with the checks as the run found them. */
+/** What to verify: `commit` itself, the run's base commit, or `commit` with the run's changes to the checks undone. */
 export const VerifyTarget = z.enum(['result', 'base', 'original_checks']);
 export type VerifyTarget = z.infer<typeof VerifyTarget>;
 
@@ -59,12 +59,12 @@ const forVerify = forResult.extend({
   stallMs: z.number(),
   commit: commitId,
   target: VerifyTarget,
-  /** What it changes in tracked files is to be committed. */
+  /** Changes that verify makes to tracked files will be committed. */
   takesFixes: z.boolean(),
 });
 export type ForVerify = z.infer<typeof forVerify>;
 
-/** Runs verify as a job, on exactly the target's files. `obstacle` is why that cannot be done. */
+/** Starts verify as a job on exactly the target's files. `obstacle` says why it could not be started. */
 export const startVerify = defineRequest({
   name: 'result.verify',
   args: forVerify,

@@ -4,7 +4,7 @@ import { AllowedSecrets, Scan } from '../records/secrets.js';
 import { branchName, DEFAULT_CONTEXT_FOLDER, revision } from '../environment/names.js';
 import { RoleFile } from '../roles/role.js';
 import { Checkout } from './checkouts.js';
-import { commitId, defineRequest, forRun, id, nothing } from './definition.js';
+import { commitId, defineRequest, forRun, id, emptyObject } from './definition.js';
 
 export function snapshotRef(runId: string, label: string): string {
   return `refs/hal/runs/${runId}/${label}`;
@@ -23,7 +23,7 @@ export const WorkspaceDescription = z.object({
 });
 export type WorkspaceDescription = z.infer<typeof WorkspaceDescription>;
 
-/** For a run that `writes`, it refuses a repository, a base or a branch that the run could not begin with. */
+/** With `writes`, it also fails if a run could not begin with this repository, base or branch. */
 export const describeWorkspace = defineRequest({
   name: 'workspace.describe',
   args: z.object({
@@ -44,9 +44,9 @@ export const readRoles = defineRequest({
 });
 
 /** Raises the run's epoch and interrupts its turn. Its jobs go on. */
-export const pauseRun = defineRequest({ name: 'run.pause', args: forRun, result: nothing, brake: true });
+export const pauseRun = defineRequest({ name: 'run.pause', args: forRun, result: emptyObject, brake: true });
 
-/** Tells, for a person to read, the commits since a time and the changes since a tree or else the run's start. */
+/** Describes for a person the commits since `time`, and the changes since `tree` or else the run's start. */
 export const describeChanges = defineRequest({
   name: 'workspace.changes',
   args: z.object({ project: z.string(), runId: id.optional(), tree: id.nullable(), time: z.iso.datetime() }),
@@ -62,11 +62,11 @@ export const Snapshot = z.object({
 });
 export type Snapshot = z.infer<typeof Snapshot>;
 
-/** A run keeps its notes in one folder to its end, whatever the manifest says meanwhile. */
+/** The result of `run.begin`. `contextFolder` is fixed for the whole run, even if the manifest changes. */
 export const Beginning = Snapshot.extend({
   contextFolder: z.string().default(DEFAULT_CONTEXT_FOLDER),
   worktree: z.string().nullable().default(null),
-  /** What the worktree has started from, for a person to read. */
+  /** What the worktree started from, as text for a person. */
   base: z.string().nullable().default(null),
   /** The project's own roles, before any session of the run could change them. */
   roleFiles: z.array(RoleFile).default([]),
@@ -81,13 +81,13 @@ export const beginRun = defineRequest({
     checkout: Checkout,
     verify: z.string().nullable().default(null),
     teardown: z.string().nullable().default(null),
-    /** Stands for the goal, so that the node can tell whose notes it finds. Null if the run has none. */
+    /** Identifies the goal, so that the node can tell if existing notes belong to another. Null if there is no goal. */
     goalId: z.string().nullable().default(null),
   }),
   result: Beginning,
 });
 
-/** A node keeps it, for a supervisor that is restored from an earlier backup. */
+/** The node stores it, so that a supervisor restored from an older backup can recover it. */
 export const RunVerdict = z.object({
   verified: z.boolean(),
   reason: z.string().nullable(),
@@ -99,7 +99,7 @@ export type RunVerdict = z.infer<typeof RunVerdict>;
 export const endRun = defineRequest({
   name: 'run.end',
   args: forRun.extend({ commit: commitId.nullish(), verdict: RunVerdict.nullish() }),
-  result: nothing,
+  result: emptyObject,
   brake: true,
 });
 
@@ -118,7 +118,7 @@ export const scanRun = defineRequest({
   repeatable: true,
 });
 
-/** Takes a snapshot, and puts the files back as the run found them. `commit` is the one that undoes the run's own. */
+/** Takes a snapshot, then restores the files to the run's start. `commit` is the one that reverts the run's commits. */
 export const rollBackRun = defineRequest({
   name: 'run.rollBack',
   args: forRun.extend({ label: id, branch: z.string().nullable() }),
@@ -128,16 +128,16 @@ export const rollBackRun = defineRequest({
 export const startJob = defineRequest({
   name: 'job.start',
   args: forRun.extend({ jobId: id, command: z.string(), timeoutMs: z.number() }),
-  result: nothing,
+  result: emptyObject,
 });
 
 export const cancelJob = defineRequest({
   name: 'job.cancel',
   args: z.object({ jobId: id }),
-  result: nothing,
+  result: emptyObject,
 });
 
-/** A done run's diff leads to its `commit`. Any other's leads to the files as they stand, or as it left them. */
+/** A done run's diff ends at `commit`. Any other's ends at its current files, or at the files as it left them. */
 export const forDiff = z.object({ project: z.string(), runId: id, commit: commitId.nullable() });
 export type ForDiff = z.infer<typeof forDiff>;
 

@@ -6,7 +6,7 @@ import { PermissionRule } from '../permissions/rules.js';
 import { Role } from '../roles/role.js';
 import { TurnError } from '../turns.js';
 import { Grant } from './allowances.js';
-import { defineRequest, forRun, nothing } from './definition.js';
+import { defineRequest, forRun, emptyObject } from './definition.js';
 import { forDiff } from './runs.js';
 
 const forSession = forRun.extend({ sessionId: z.string() });
@@ -19,7 +19,7 @@ export const examineSession = defineRequest({
   repeatable: true,
 });
 
-/** With `adopt`, that session of a person's is taken over, and none is made. */
+/** With `adopt`, takes over that session of a person's instead of creating one. */
 export const createSession = defineRequest({
   name: 'session.create',
   args: forRun.extend({
@@ -29,17 +29,17 @@ export const createSession = defineRequest({
     model: z.string().nullable(),
     permissions: z.array(PermissionRule),
     role: Role.nullable().default(null),
-    /** Those of Hal's tools that it does not get. */
+    /** The Hal tools that the session is not offered. */
     withheld: z.array(z.string()).default([]),
-    /** It talks with a person, so its last message is no report. */
+    /** The session talks with a person, so its last message is not read as a report. */
     converses: z.boolean().default(false),
-    /** It only reads, but may run the verify command, whose files are then nobody's work. */
+    /** The session is read-only, but may run verify. Files that verify writes count as nobody's work. */
     runsVerify: z.boolean().default(false),
     adopt: z.string().nullable(),
     allowance: Grant.default({ usd: null, lasts: true }),
     prices: z.record(z.string(), Price).default({}),
   }),
-  // What it was made with: a repeat gets the first one's result, whatever it asks for.
+  // `madeWith` may differ from the arguments, because a repeated request returns the first one's result.
   result: z.object({
     sessionId: z.string(),
     madeWith: z.object({ harness: z.string(), model: z.string().nullable() }).optional(),
@@ -47,9 +47,9 @@ export const createSession = defineRequest({
 });
 
 /**
- * With `afterTurn`, the prompt is left out if the session has moved on from that turn. With `withNotes`, the
- * node appends the notes in .context/, which so never leave it, and `withDiff` does the same for a run's diff.
- * With `opens`, it appends where the session works, and whose files are whose.
+ * With `afterTurn`, the prompt is dropped if the session has moved past that turn. The node appends the notes in
+ * .context/ for `withNotes` and a run's diff for `withDiff`, so that neither has to leave the node. For `opens` it
+ * appends where the session works, and which files are a person's.
  */
 export const promptSession = defineRequest({
   name: 'session.prompt',
@@ -60,30 +60,30 @@ export const promptSession = defineRequest({
     withNotes: z.boolean().optional(),
     withDiff: forDiff.optional(),
     anchors: z.string().optional(),
-    /** If the session ends before it has read this, the next one's first prompt has it. */
+    /** If the session ends before reading this, it is added to the next session's first prompt. */
     mustArrive: z.boolean().optional(),
     model: z.string().nullish(),
   }),
   result: z.object({ delivered: z.boolean() }),
 });
 
-/** Replaces what a run's sessions are to have in their context after each compaction. A prompt can bring that too. */
+/** Replaces the anchors that a run's sessions get after each compaction. `session.prompt` can also set them. */
 export const anchorRun = defineRequest({
   name: 'session.anchor',
   args: z.object({ runId: z.string(), anchors: z.string() }),
-  result: nothing,
+  result: emptyObject,
   repeatable: true,
 });
 
-/** Ends the open turn: at once, or when the tools that are running now have finished. It then counts as ended by `error`. */
+/** Ends the open turn now or, with `afterTool`, when its running tools finish. `error` is recorded as the cause. */
 export const interruptSession = defineRequest({
   name: 'session.interrupt',
   args: forSession.extend({ afterTool: z.boolean(), error: TurnError.optional() }),
-  result: nothing,
+  result: emptyObject,
   repeatable: true,
 });
 
-export const stopSession = defineRequest({ name: 'session.stop', args: forSession, result: nothing });
+export const stopSession = defineRequest({ name: 'session.stop', args: forSession, result: emptyObject });
 
 /** Writes notes for a stopped session, unless it was `asked` to and has finished writing its own. */
 export const completeNotes = defineRequest({
@@ -96,33 +96,33 @@ export const completeNotes = defineRequest({
 export const Decision = z.object({ granted: z.boolean(), text: z.string() });
 export type Decision = z.infer<typeof Decision>;
 
-/** A person's decision counts whatever the epoch: an ask that a brake has ended is simply gone. */
+/** Has no epoch, because a person's decision is never stale: an ask that a brake has ended no longer exists. */
 export const answerAsk = defineRequest({
   name: 'session.answer',
   args: z.object({ sessionId: z.string(), askId: z.string(), decision: Decision }),
-  result: nothing,
+  result: emptyObject,
 });
 
 /** `text` is for the model. With `endsTurn`, the session makes no further model call in this turn. */
 export const ToolAnswer = z.object({ ok: z.boolean(), text: z.string(), endsTurn: z.boolean().optional() });
 export type ToolAnswer = z.infer<typeof ToolAnswer>;
 
-/** Answers a `tool.called`. A call that outlives its agent is told again, and gets the same answer. */
+/** Answers a `tool.called` event. If the agent restarts and resends the call, it gets the same answer. */
 export const answerTool = defineRequest({
   name: 'tool.answer',
   args: z.object({ callId: z.string(), answer: ToolAnswer }),
-  result: nothing,
+  result: emptyObject,
   repeatable: true,
 });
 
-/** One of the two is null. `quietMs` is the time since the last sign of life in the session or a descendant. */
+/** One of the two fields is null. `quietMs` is the time since the last activity in the session or a descendant. */
 export const SessionClock = z.object({
   idleMs: z.number().nullable(),
   busy: z.object({ quietMs: z.number(), toolRunning: z.boolean() }).nullable(),
 });
 export type SessionClock = z.infer<typeof SessionClock>;
 
-/** Reads the session's clocks, which are the node's own. */
+/** Reads how long a session has been idle or quiet, as measured by the node. */
 export const inspectSession = defineRequest({
   name: 'session.inspect',
   args: forSession,

@@ -1,18 +1,19 @@
 import { parse } from 'yaml';
 import { messageOf } from '../errors.js';
 
-const FENCED = /^(\s*)---[ \t]*\n((?:[^]*?\n)??)(?:---|\.\.\.)[ \t]*(?:\n|$)([^]*)$/;
-const PLAIN_WITH_COLON = /^([\w-]+:[ \t]+)([^\s"'[{|>&*].*:(?:[ \t].*)?)$/gm;
+const FRONT_MATTER = /^(\s*)---[ \t]*\n((?:[^]*?\n)??)(?:---|\.\.\.)[ \t]*(?:\n|$)([^]*)$/;
+const UNQUOTED_WITH_COLON = /^([\w-]+:[ \t]+)([^\s"'[{|>&*].*:(?:[ \t].*)?)$/gm;
 
-/** Splits a Markdown file. What it throws is a phrase for a person. */
+/** Splits a role file into its YAML front matter and its body. Error messages are phrased for the user. */
 export function splitFrontMatter(text: string): { keys: unknown; body: string } {
-  const [, before, yaml, body] = FENCED.exec(text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n')) ?? [];
+  const [, before, yaml, body] = FRONT_MATTER.exec(text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n')) ?? [];
   if (before === undefined || yaml === undefined || body === undefined)
     throw new Error('it must begin with front matter between two lines of ---');
 
-  // So that an error names the line of the file. opencode takes a colon in a plain value, which YAML does not.
+  // Leading blank lines keep the file's line numbers in errors. Unquoted values with a colon are quoted, because
+  // opencode accepts them and YAML does not.
   const lines = `${before.replace(/[^\n]/g, '')}\n${yaml}`.replace(
-    PLAIN_WITH_COLON,
+    UNQUOTED_WITH_COLON,
     (line: string, key: string, value: string) =>
       /^[^:]*\s#/.test(value) ? line : key + JSON.stringify(value.trim()),
   );

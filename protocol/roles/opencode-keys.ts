@@ -1,4 +1,4 @@
-// The keys with which opencode's agent files say what an agent may do.
+// Converts the `tools` and `permission` keys of opencode's agent files to Hal's permission rules.
 import * as z from 'zod';
 import { matchesWildcards } from '../input/wildcards.js';
 import { EDIT_TOOL, PermissionRule } from '../permissions/rules.js';
@@ -19,8 +19,8 @@ export const OpencodeKeys = z.object({
     .nullish(),
 });
 
-/** `permission` comes last, and so wins. */
-export function rulesFrom({ tools, permission }: z.infer<typeof OpencodeKeys>): PermissionRule[] {
+/** The rules from `permission` come last, so they override those from `tools`. */
+export function toPermissionRules({ tools, permission }: z.infer<typeof OpencodeKeys>): PermissionRule[] {
   const switches = Object.entries(tools ?? {}).map(
     ([tool, isOn]) => [tool, isOn ? 'allow' : 'deny'] as const,
   );
@@ -35,11 +35,11 @@ export function rulesFrom({ tools, permission }: z.infer<typeof OpencodeKeys>): 
   );
 }
 
-/** How much of a tool the rules deny. */
-export function denialOf(rules: PermissionRule[], tool: string): 'none' | 'some' | 'all' {
-  const own = rules.filter((rule) => matchesWildcards(rule.tool, tool));
-  const lastForAll = own.findLastIndex(({ pattern }) => pattern === '*');
-  const standing = own.slice(Math.max(0, lastForAll)).map((rule) => rule.action === 'deny');
-  if (!standing.includes(true)) return 'none';
-  return lastForAll >= 0 && !standing.includes(false) ? 'all' : 'some';
+/** Whether the rules deny none, some or all uses of a tool. */
+export function denialExtent(rules: PermissionRule[], tool: string): 'none' | 'some' | 'all' {
+  const toolRules = rules.filter((rule) => matchesWildcards(rule.tool, tool));
+  const lastCatchAll = toolRules.findLastIndex(({ pattern }) => pattern === '*');
+  const denials = toolRules.slice(Math.max(0, lastCatchAll)).map((rule) => rule.action === 'deny');
+  if (!denials.includes(true)) return 'none';
+  return lastCatchAll >= 0 && !denials.includes(false) ? 'all' : 'some';
 }

@@ -6,7 +6,7 @@ import { EDIT_TOOL, type PermissionRule, SHELL_TOOL } from '../permissions/rules
 import { type Role, type RoleEntry, type RoleFile, roleName, type RoleOrigin } from './role.js';
 import { oneLine, sentence } from '../text.js';
 import { splitFrontMatter } from './front-matter.js';
-import { denialOf, OpencodeKeys, rulesFrom } from './opencode-keys.js';
+import { denialExtent, OpencodeKeys, toPermissionRules } from './opencode-keys.js';
 
 const flag = z.boolean('must be true or false');
 
@@ -16,7 +16,7 @@ const names = z.preprocess(
   z.array(z.string('must be text').min(1, 'must not be empty'), 'must be a list').max(100),
 );
 
-const Keys = z.looseObject(
+const FrontMatter = z.looseObject(
   {
     description: z.string('must be text').nullish(),
     model: z.string('must be text').pipe(modelName).nullish(),
@@ -31,13 +31,13 @@ const Keys = z.looseObject(
   },
   'must hold keys with values',
 );
-type Keys = z.infer<typeof Keys>;
+type FrontMatter = z.infer<typeof FrontMatter>;
 
-/** A slip in one of these would leave a role more than its author meant. */
+/** A typo in one of these would give a role more power than intended, so near misses are errors. */
 const LIMITING_KEYS = ['edit', 'shell', 'paths', 'delegates', 'tools', 'permission', 'disable'];
-const OTHER_WORDS: Partial<Record<string, string>> = { bash: 'shell', write: 'edit', readonly: 'edit' };
+const KEY_SYNONYMS: Partial<Record<string, string>> = { bash: 'shell', write: 'edit', readonly: 'edit' };
 
-/** Gives undefined for a file that is switched off. */
+/** Returns undefined for a file with `disable: true`. */
 export function entryOf(file: RoleFile, origin: RoleOrigin): RoleEntry | undefined {
   const found = { name: file.name, origin, file: file.path };
   try {
@@ -58,11 +58,11 @@ function parseRole({ name, path, text, problem }: RoleFile, origin: RoleOrigin):
     throw new Error('its name may hold only letters, digits, spaces and . _ -');
 
   const { keys: written, body } = splitFrontMatter(text);
-  const keys = checked(written);
+  const keys = validateFrontMatter(written);
   if (keys.disable) return undefined;
 
-  const permissions = rulesFrom(keys);
-  const edit = keys.edit ?? denialOf(permissions, EDIT_TOOL) !== 'all';
+  const permissions = toPermissionRules(keys);
+  const edit = keys.edit ?? denialExtent(permissions, EDIT_TOOL) !== 'all';
   if (!edit && keys.paths) throw new Error('it has paths to write, and may not edit');
 
   return {
@@ -73,16 +73,16 @@ function parseRole({ name, path, text, problem }: RoleFile, origin: RoleOrigin):
     model: keys.model ?? null,
     edit,
     paths: keys.paths ?? null,
-    shell: shellOf(keys, permissions, edit),
+    shell: shellAccessOf(keys, permissions, edit),
     delegates: keys.delegates ?? [],
     permissions,
-    ignored: ignoredOf(keys),
+    ignored: ignoredKeysOf(keys),
     instructions: body,
   };
 }
 
-function checked(written: unknown): Keys {
-  const parsed = Keys.safeParse(written);
+function validateFrontMatter(written: unknown): FrontMatter {
+  const parsed = FrontMatter.safeParse(written);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(
     ({ path, message }) => `${path.join('.') || 'its front matter'} ${message}`,
@@ -90,21 +90,21 @@ function checked(written: unknown): Keys {
   throw new Error(problems.join('; '));
 }
 
-/** A shell can write anywhere, so a role whose edits are limited gets a whole one only by asking for it. */
-function shellOf({ shell, paths }: Keys, rules: PermissionRule[], edit: boolean): Role['shell'] {
+/** A shell can write anywhere, so a role with limited edits gets a full shell only if it asks for one. */
+function shellAccessOf({ shell, paths }: FrontMatter, rules: PermissionRule[], edit: boolean): Role['shell'] {
   if (shell !== undefined) return shell === 'read' ? shell : shell ? 'any' : 'none';
-  if (denialOf(rules, SHELL_TOOL) === 'all') return 'none';
+  if (denialExtent(rules, SHELL_TOOL) === 'all') return 'none';
 
-  const isLimited = !edit || paths !== undefined || denialOf(rules, EDIT_TOOL) !== 'none';
-  const asksForOne = rules.some(
+  const isLimited = !edit || paths !== undefined || denialExtent(rules, EDIT_TOOL) !== 'none';
+  const asksForFullShell = rules.some(
     ({ tool, pattern, action }) => tool === SHELL_TOOL && pattern === '*' && action !== 'deny',
   );
-  return isLimited && !asksForOne ? 'read' : 'any';
+  return isLimited && !asksForFullShell ? 'read' : 'any';
 }
 
-/** opencode has more keys, and passes those that it does not know to the model. */
-function ignoredOf(keys: Keys): string[] {
-  const ignored = Object.keys(keys).filter((key) => !Object.hasOwn(Keys.shape, key));
+/** Unknown keys are ignored, because opencode's files may have any. A likely typo of a limiting key throws. */
+function ignoredKeysOf(keys: FrontMatter): string[] {
+  const ignored = Object.keys(keys).filter((key) => !Object.hasOwn(FrontMatter.shape, key));
   for (const key of ignored) {
     const plain = key
       .toLowerCase()
@@ -112,7 +112,7 @@ function ignoredOf(keys: Keys): string[] {
       .replace(/^(can|may|allowed|allow)(?=.)/, '');
     const meant = LIMITING_KEYS.find(
       (known) =>
-        known === OTHER_WORDS[plain] ||
+        known === KEY_SYNONYMS[plain] ||
         distance(plain, known) <= (known.length > 5 ? 2 : 1) ||
         isAnagram(plain, known),
     );

@@ -40,12 +40,12 @@ export const Role = z.object({
 });
 export type Role = z.infer<typeof Role>;
 
-/** A run with no role may do all that its project permits, so these take null for it. */
+/** This and the functions below take null for a run with no role, which may do all that its project permits. */
 export function isReadOnly(role: Role | null): boolean {
   return role !== null && !role.edit && role.shell !== 'any';
 }
 
-/** One that cannot edit neither writes nor reads .context/: it reports with the tool, or in its last message. */
+/** A role that cannot edit does not use .context/. It reports with hal_report, or in its last message. */
 export function keepsNotes(role: Role | null): boolean {
   return role === null || role.edit;
 }
@@ -58,12 +58,12 @@ export function mayDelegateTo(role: Role | null, name: string): boolean {
   return role === null || role.delegates.some((pattern) => matchesWildcards(pattern, name));
 }
 
-/** Neither it nor anybody whom it could ask can change a file. */
+/** The role is read-only and has no delegates, so nothing that it does can change a file. */
 export function onlyLooks(role: Role | null): boolean {
   return isReadOnly(role) && !hasDelegates(role);
 }
 
-/** A role's file as Hal has found it. One that is broken, or gives way to another of its name, has a `problem`. */
+/** A role file after parsing. It has a `problem` if it is invalid, or is shadowed by another of the same name. */
 export const RoleEntry = Role.pick({ name: true, origin: true, file: true }).extend({
   role: Role.nullable(),
   problem: z.string().nullable(),

@@ -1,6 +1,6 @@
 import type { RoleEntry } from './role.js';
 
-/** opencode's own agents have no file, and plans that were written for it name them. Each stands for a role, or for none. */
+/** Plans written for opencode name its built-in agents, which have no file. Each maps to a role, or to none. */
 const STOCK_AGENTS = new Map([
   ['build', undefined],
   ['general', undefined],
@@ -8,7 +8,7 @@ const STOCK_AGENTS = new Map([
   ['plan', 'researcher'],
 ]);
 
-/** The role that a task means by `typed`. A role of that very name comes first. */
+/** Resolves a task's role name. A real role of that name wins over one of opencode's built-in agents. */
 export function roleNameFor(typed: string | undefined, entries: RoleEntry[]): string | undefined {
   const isStock =
     typed !== undefined && STOCK_AGENTS.has(typed) && !entries.some(({ name }) => name === typed);

@@ -1,13 +1,13 @@
-// The smallest parts of a match. A name that no event has is refused, as its route would never fire.
+// Parses one condition of a route's `match`. Unknown event types and fields are errors, as they could never match.
 import * as z from 'zod';
-import { CUSTOM_EVENTS, EVENT_TYPES } from '../events/index.js';
-import { millisecondsOf } from '../input/since.js';
+import { CUSTOM_EVENT_PREFIX, EVENT_TYPES } from '../events/index.js';
+import { parseDurationMs } from '../input/since.js';
 import { matchesWildcards } from '../input/wildcards.js';
 import { didYouMean } from '../text.js';
 import { type Literal, type Match } from './match.js';
 import { MatchError, type Token } from './tokens.js';
 
-const OWN_FIELDS = ['type', 'project', 'node', 'runId', 'sessionId'];
+const EVENT_FIELDS = ['type', 'project', 'node', 'runId', 'sessionId'];
 const MEASURES = ['stuck', 'cost.daily'];
 const CONSTANTS = new Map<string, Literal>([
   ['true', true],
@@ -18,7 +18,7 @@ const CONSTANTS = new Map<string, Literal>([
 export function typeCondition(word: Token): Match {
   const pattern = word.source;
   const known = EVENT_TYPES.map(({ type }) => type);
-  if (pattern.startsWith(CUSTOM_EVENTS) || known.some((type) => matchesWildcards(pattern, type)))
+  if (pattern.startsWith(CUSTOM_EVENT_PREFIX) || known.some((type) => matchesWildcards(pattern, type)))
     return { kind: 'type', pattern };
   if (pattern === 'stuck') throw new MatchError(word, 'which needs a time, as in stuck > 5m');
   throw new MatchError(
@@ -32,7 +32,7 @@ export function comparisonCondition(name: Token, comparison: Token, operand: Tok
     throw new MatchError(comparison, `but ${name.source} only grows. Write > or >=`);
 
   if (name.source === 'stuck') {
-    const afterMs = millisecondsOf(operand.source);
+    const afterMs = parseDurationMs(operand.source);
     if (afterMs === undefined) throw new MatchError(operand, 'where a time such as 30s, 5m or 2h belongs');
     return { kind: 'stuck', afterMs };
   }
@@ -50,14 +50,14 @@ export function comparisonCondition(name: Token, comparison: Token, operand: Tok
 function pathOf(name: Token): string[] {
   const path = name.source.split('.');
   const [first = ''] = path;
-  if (OWN_FIELDS.includes(name.source) || (first === 'data' && path.length > 1)) return path;
+  if (EVENT_FIELDS.includes(name.source) || (first === 'data' && path.length > 1)) return path;
 
   const inData = EVENT_TYPES.flatMap(({ data }) =>
     data instanceof z.ZodObject ? Object.keys(data.shape) : [],
   );
   if (inData.includes(first)) return ['data', ...path];
   const advice =
-    didYouMean(name.source, [...OWN_FIELDS, ...MEASURES, ...inData]) ??
+    didYouMean(name.source, [...EVENT_FIELDS, ...MEASURES, ...inData]) ??
     `For a custom event's, write data.${name.source}`;
   throw new MatchError(name, `which is no field of an event. ${advice}`);
 }

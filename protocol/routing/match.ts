@@ -3,7 +3,7 @@ import type { Event } from '../records.js';
 
 export type Literal = string | number | boolean | null;
 
-/** A route's `match`, parsed. */
+/** The syntax tree of a route's `match`. */
 export type Match =
   | { kind: 'all' | 'any'; parts: Match[] }
   | { kind: 'type'; pattern: string }
@@ -16,8 +16,8 @@ export type Matched = Omit<Event, 'id' | 'at'>;
 export const NEVER = Infinity;
 
 /**
- * For how long an event has to stand before it matches: 0 if it does at once, and NEVER if no wait helps.
- * There is no negation, so whatever matches after some time also does after a longer one.
+ * How long after an event the route matches: 0 for at once, a delay for `stuck > 5m`, and NEVER if it cannot match.
+ * There is no negation, so a match never turns false again as time passes.
  */
 export function delayOf(match: Match, event: Matched, dailyUsd: number | null = null): number {
   const now = (holds: boolean): number => (holds ? 0 : NEVER);
@@ -48,7 +48,6 @@ export function readsCost(match: Match): boolean {
   return 'parts' in match ? match.parts.some(readsCost) : match.kind === 'cost';
 }
 
-/** What is absent is null. */
 function valueAt(event: Matched, path: string[]): unknown {
   return path.reduce<unknown>(
     (value, key) =>

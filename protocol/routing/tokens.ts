@@ -1,12 +1,11 @@
 export interface Token {
   kind: 'operator' | 'comparison' | 'text' | 'word' | 'end';
-  /** As it is written. */
   source: string;
   /** Where it begins, counted from 1. */
   column: number;
 }
 
-/** A fault in a route's `match`, worded to follow the name of its key. */
+/** A syntax error in a route's `match`. The message continues a sentence that starts with the config key. */
 export class MatchError extends Error {
   constructor({ source, column }: Pick<Token, 'source' | 'column'>, complaint: string) {
     super(`has ${source === '' ? 'its end' : `\`${source}\``} at character ${column}, ${complaint}`);
@@ -28,17 +27,17 @@ const ADVICE: Record<string, string> = {
   "'": 'which is never closed',
 };
 
-export function tokensOf(match: string): Token[] {
+export function tokenize(match: string): Token[] {
   const tokens: Token[] = [];
   for (let rest = match.trimStart(); rest !== '';) {
-    const token = firstOf(rest, match.length - rest.length + 1);
+    const token = readToken(rest, match.length - rest.length + 1);
     tokens.push(token);
     rest = rest.slice(token.source.length).trimStart();
   }
   return tokens;
 }
 
-function firstOf(rest: string, column: number): Token {
+function readToken(rest: string, column: number): Token {
   for (const [kind, pattern] of PATTERNS) {
     const source = pattern.exec(rest)?.[0];
     if (source !== undefined) return { kind, source, column };

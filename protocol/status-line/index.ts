@@ -5,16 +5,16 @@ import { frontMatterEnd, textStart } from './prose.js';
 export type { Status };
 export { firstNote } from './note.js';
 
-/** A heading that opens the file, in either of Markdown's forms. One with a comment may not end on its line. */
+/** An opening heading, in `#` or underlined form. One with `<` is skipped, because a comment may span lines. */
 const TITLE = /^[\r\n]{0,8}(?:#{1,6} [^\r\n<]{0,300}|\p{L}[^\r\n<]{0,300}\r?\n={3,300} {0,8})(?=[\r\n]|$)/u;
 
-/** Reads the status line of a notes file, as people and models spell it. In doubt, work is in progress. */
+/** Reads the `Status:` line of a notes file, in any common spelling. An unclear or missing one means in_progress. */
 export function readStatus(text: string): Status {
   const { status, reason } = findStatusLine(text) ?? IN_PROGRESS;
   return { status, reason };
 }
 
-/** Makes the file's own status line say `status`, or adds one. Everything else stays as it is. */
+/** Sets the file's status line to `status`, or adds one. The rest of the file is unchanged. */
 export function resetStatus(text: string, status: 'in_progress' | 'done' = 'in_progress'): string {
   const line = findStatusLine(text);
   if (line === undefined) return addStatusLine(text, status);

@@ -8,15 +8,15 @@ export interface Status {
 
 export const IN_PROGRESS: Status = { status: 'in_progress', reason: '' };
 
-/** A status is told in its first words, so no pattern needs to see more than this. */
-const LONGEST_VALUE = 600;
-const LONGEST_REASON = 500;
+/** The status is in the first words, so the patterns need not scan further. */
+const MAX_VALUE_LENGTH = 600;
+const MAX_REASON_LENGTH = 500;
 
 const DECORATION = /^(?:\[x\]|:\w+:|[^\p{L}\p{N}])*/iu;
-/** Marks that take back the word after them: struck out, unticked, a placeholder, or work under way. */
+/** Marks that negate the word after them: strikethrough, an empty checkbox, a placeholder or a question mark. */
 const RETRACTION = /~~|\[ \]|[<{?☐⬜]/u;
 const UNFINISHED_MARK = /[❌✗✘🚧⏳🔄]/u;
-/** What may cling to the end of a word: emphasis, quotes and emoji. */
+/** What may directly follow a word: emphasis, quotes and emoji. */
 const CLOSERS = /^(?:[\s*_`"'”’\]✓]|\p{Extended_Pictographic}|\ufe0f)*/u;
 
 const DONE =
@@ -28,7 +28,7 @@ const WORKING =
 const REMARK = /^(?:[([:：,.;!–—]|-+\s|(?:(?:on|at|as of) )?\d{4}-\d\d)/i;
 const REASON = /^(?:[([:：,.;!–—]|-+\s|(?:on|by|because|until|due to|waiting|pending|since|for)\b)/i;
 
-/** "No failures" and "nothing left" hold a hedging word, but hedge nothing. */
+/** Phrases such as "no failures" and "nothing left", which contain a word from HEDGES but are not hedges. */
 const REASSURANCE = /\b(?:0|no|zero|nothing|none|without)(?: [\w-]+){1,2}/gi;
 const HEDGES = [
   /\?|n't\b|^\W*(?:no|false|\d{1,2}%)(?:\W*$|,)/i,
@@ -39,30 +39,30 @@ const HEDGES = [
 ];
 const FRACTION = /(?<![\d/])(\d+) ?(?:\/|of) ?(\d+)(?![\d/])/g;
 
-/** What the value of a status line means. Gives undefined for words that are not plainly a status. */
-export function meaningOf(value: string): Status | undefined {
-  const written = value.slice(0, LONGEST_VALUE).trim();
+/** Interprets the value of a status line. Returns undefined unless it is clearly a status. */
+export function parseStatusValue(value: string): Status | undefined {
+  const written = value.slice(0, MAX_VALUE_LENGTH).trim();
   const decoration = DECORATION.exec(written)?.[0] ?? '';
   const words = written.slice(decoration.length).normalize();
 
   if (WORKING.test(words)) return IN_PROGRESS;
   if (RETRACTION.test(decoration)) return undefined;
 
-  const reason = after(BLOCKED, words);
+  const reason = textAfter(BLOCKED, words);
   if (reason !== undefined) return asBlocked(reason);
 
-  const remark = after(DONE, words);
+  const remark = textAfter(DONE, words);
   if (remark === undefined || UNFINISHED_MARK.test(written)) return undefined;
-  return remark === '' || (REMARK.test(remark) && !hedges(remark))
+  return remark === '' || (REMARK.test(remark) && !isHedged(remark))
     ? { status: 'done', reason: '' }
     : undefined;
 }
 
-function after(keyword: RegExp, words: string): string | undefined {
+function textAfter(keyword: RegExp, words: string): string | undefined {
   return keyword.test(words) ? words.replace(keyword, '').replace(CLOSERS, '') : undefined;
 }
 
-function hedges(remark: string): boolean {
+function isHedged(remark: string): boolean {
   const claims = remark.replace(REASSURANCE, '');
   const isPartial = [...remark.matchAll(FRACTION)].some(([, part, whole]) => Number(part) < Number(whole));
   return isPartial || HEDGES.some((hedge) => hedge.test(claims));
@@ -77,12 +77,12 @@ function asBlocked(rest: string): Status | undefined {
 }
 
 export function tidyReason(written: string): string {
-  const reason = oneLine(written.slice(0, LONGEST_VALUE), LONGEST_REASON)
+  const reason = oneLine(written.slice(0, MAX_VALUE_LENGTH), MAX_REASON_LENGTH)
     .replace(/^[\s*:：,.;!–—-]+/, '')
     .replace(/[\s*]+$/, '')
     .replace(/^[([]([^()[\]]*)[)\]]\.?$/, '$1');
 
-  // The quote that closes a quoted value has lost its partner along with the keyword.
+  // In a quoted value, the opening quote was removed with the keyword, so drop the closing one too.
   const last = reason.at(-1) ?? '';
   const isStray = /["'`]/.test(last) && reason.split(last).length % 2 === 0;
   return isStray ? reason.slice(0, -1) : reason;

@@ -1,13 +1,13 @@
 import { oneLine } from '../text.js';
 import { findStatusLine, hasStatusLabel } from './locate.js';
-import { BULLET, type Line, proseLines } from './prose.js';
+import { BULLET, type ProseLine, proseLines } from './prose.js';
 
-const LONGEST_NOTE = 200;
+const MAX_NOTE_LENGTH = 200;
 
 const TASK_LABEL = /^[^\p{L}\p{N}]{0,20}(?:(?:current |active )?task|summary|(?:현재 ?)?작업|요약)\s?[:：]/iu;
 const DATE_LABEL = /^(?:last updated|updated|date)\s?:/i;
 
-/** A heading made of these alone could head any project's notes. */
+/** A line with only these words, such as "Current task", says nothing about the project. */
 const GENERIC_WORDS = new Set(
   [
     'active completed context current description details done goal goals in log md next notes objective',
@@ -16,7 +16,7 @@ const GENERIC_WORDS = new Set(
   ].flatMap((words) => words.split(' ')),
 );
 
-/** The current task or the summary, in one line: a labelled one, else the first thing that the file says. */
+/** The current task or the summary, in one line: a labelled one, else the file's first informative line. */
 export function firstNote(text: string): string | undefined {
   const statusStart = findStatusLine(text)?.start ?? -1;
   let first: string | undefined;
@@ -27,20 +27,20 @@ export function firstNote(text: string): string | undefined {
 
     const words = plainWords(line);
     const task = TASK_LABEL.test(words) ? unquote(words.replace(TASK_LABEL, '').trim()) : '';
-    if (/[\p{L}\p{N}]/u.test(task)) return oneLine(task, LONGEST_NOTE);
+    if (/[\p{L}\p{N}]/u.test(task)) return oneLine(task, MAX_NOTE_LENGTH);
 
-    if (first === undefined && saysSomething(line, words)) first = oneLine(words, LONGEST_NOTE);
+    if (first === undefined && isInformative(line, words)) first = oneLine(words, MAX_NOTE_LENGTH);
   }
   return first;
 }
 
-function isCode({ nested, text }: Line): boolean {
+function isCode({ nested, text }: ProseLine): boolean {
   return nested && !BULLET.test(text);
 }
 
-function plainWords({ text }: Line): string {
+function plainWords({ text }: ProseLine): string {
   return text
-    .slice(0, LONGEST_NOTE * 5)
+    .slice(0, MAX_NOTE_LENGTH * 5)
     .replace(/^[\s>]*(?:#{1,6}\s)?/, '')
     .replace(BULLET, '')
     .replace(/^\[[ x]\]|\*\*/gi, '')
@@ -51,7 +51,7 @@ function unquote(value: string): string {
   return value.replace(/^(["'])(.*)\1$/, '$2');
 }
 
-function saysSomething(line: Line, words: string): boolean {
+function isInformative(line: ProseLine, words: string): boolean {
   if (line.inFrontMatter || words.startsWith('|') || DATE_LABEL.test(words)) return false;
 
   const terms = words.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];

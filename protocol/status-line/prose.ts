@@ -1,8 +1,8 @@
-/** A line of Markdown that speaks for its file: it is neither blank nor code. */
-export interface Line {
+/** A line of a Markdown file that is neither blank nor fenced code. */
+export interface ProseLine {
   /** Where the line starts in the file. */
   start: number;
-  /** The line without its ending. Comments are blanked out, so offsets hold. */
+  /** The line without its ending. HTML comments are replaced with spaces, to preserve offsets. */
   text: string;
   inFrontMatter: boolean;
   /** Indented code, or a detail of the list item or the key above it. */
@@ -42,7 +42,7 @@ export function frontMatterEnd(text: string): number | undefined {
   return undefined;
 }
 
-export function* proseLines(text: string): Generator<Line, undefined> {
+export function* proseLines(text: string): Generator<ProseLine, undefined> {
   const bodyStart = frontMatterEnd(text) ?? textStart(text);
 
   for (const { start, raw } of rawLines(text.slice(0, bodyStart), textStart(text))) {
@@ -52,14 +52,14 @@ export function* proseLines(text: string): Generator<Line, undefined> {
   yield* bodyLines(text, bodyStart);
 }
 
-function* bodyLines(text: string, from: number): Generator<Line> {
+function* bodyLines(text: string, from: number): Generator<ProseLine> {
   let fence: string | undefined;
   let inComment = false;
   let inList = false;
 
   for (const { start, raw } of rawLines(text, from)) {
     if (fence !== undefined) {
-      if (closes(fence, raw)) fence = undefined;
+      if (closesFence(fence, raw)) fence = undefined;
       continue;
     }
     fence = inComment ? undefined : opensFence(raw);
@@ -82,7 +82,7 @@ function opensFence(raw: string): string | undefined {
   return isInlineCode ? undefined : fence;
 }
 
-function closes(fence: string, raw: string): boolean {
+function closesFence(fence: string, raw: string): boolean {
   const [opening = '', marks = ''] = FENCE.exec(raw) ?? [];
   return marks.startsWith(fence) && raw.slice(opening.length).trim() === '';
 }
@@ -91,7 +91,7 @@ function blankComments(raw: string, startsInComment: boolean): { text: string; i
   let inComment = startsInComment;
   let text = '';
 
-  // An opening that follows a backtick is being quoted.
+  // A `<!--` right after a backtick is inline code, not a comment.
   for (const piece of raw.split(/((?<!`)<!--|-->)/)) {
     if (piece === '<!--') inComment = true;
     text += inComment ? ' '.repeat(piece.length) : piece;

@@ -1,8 +1,8 @@
-// Reads a command as it is typed in a chat. Unlike a shell, it takes free text as it stands, with no quotes needed.
+// Parses a command typed in a chat. Unlike in a shell, free text such as a goal needs no quotes.
 import type { Command, Input } from '../commands/definition.js';
 import { HalError } from '../errors.js';
-import { didYouMean, nearest } from '../text.js';
-import { convert, labelOf, type Parameter, parametersOf } from './parameters.js';
+import { didYouMean, closestName } from '../text.js';
+import { coerceArgument, labelOf, type Parameter, parametersOf } from './parameters.js';
 
 interface Word {
   text: string;
@@ -11,7 +11,7 @@ interface Word {
   end: number;
 }
 
-/** Phones turn quotes into curly ones, and two hyphens into a dash. An apostrophe inside a word opens nothing. */
+/** Phones turn quotes into curly ones, and `--` into a dash. An apostrophe inside a word does not open a quote. */
 const WORD = /["“”]([^]*?)["“”](?=\s|$)|['‘’]([^]*?)['‘’](?=\s|$)|\S+/g;
 const FLAG = /^(?:--|—)([a-z][a-z-]*)(?:=([^]*))?$/;
 
@@ -20,7 +20,7 @@ const BOOLEANS = new Map([
   ['false', false],
 ]);
 
-function wordsOf(line: string): Word[] {
+function splitWords(line: string): Word[] {
   return [...line.matchAll(WORD)].map(({ 0: source, 1: inDouble, 2: inSingle, index }) => {
     const quoted = inDouble ?? inSingle;
     return {
@@ -32,14 +32,13 @@ function wordsOf(line: string): Word[] {
   });
 }
 
-/** The form that Telegram allows. Every chat accepts it beside the usual one. */
+/** A command's name as Telegram requires it, such as `plan_show`. Every chat accepts this form too. */
 export function underscored(name: string): string {
   return name.toLowerCase().replace(/[\s-]+/g, '_');
 }
 
-/** Gives the command that a line begins with, and the rest of the line. */
 export function findCommand(line: string, commands: Command[]): { command: Command; rest: string } {
-  const words = wordsOf(line);
+  const words = splitWords(line);
   for (const count of [2, 1]) {
     const end = words[count - 1]?.end;
     const command =
@@ -66,7 +65,7 @@ export function usageOf(command: Command): string {
   return [command.name, ...words].join(' ');
 }
 
-/** Without those that only make sense in a terminal. */
+/** A command's examples, without those that only make sense in a terminal. */
 export function examplesOf({ usage }: Command): string[] {
   return (usage?.examples ?? []).filter((line) => !/ (\||--json$|--csv)/.test(line));
 }
@@ -87,7 +86,7 @@ class ArgumentReader {
   ) {
     const parameters = parametersOf(command);
     const flags = parameters.filter(({ positional, required, prose }) => !positional || !(required || prose));
-    this.words = wordsOf(line);
+    this.words = splitWords(line);
     this.positionals = parameters.filter(({ positional }) => positional);
     this.flags = new Map(flags.map((flag) => [flag.name, flag]));
   }
@@ -95,10 +94,10 @@ class ArgumentReader {
   read(): Input {
     for (let word = this.words.shift(); word; word = this.words.shift()) {
       const positional = this.positionals.find(({ key, multiple }) => multiple || !(key in this.input));
-      if (positional?.prose && !this.isMeantAsFlag(word)) this.set(positional, this.proseFrom(word));
+      if (positional?.prose && !this.isMeantAsFlag(word)) this.set(positional, this.readFreeText(word));
       else if (!word.isQuoted && FLAG.test(word.text)) this.readFlag(word);
       else if (positional) this.set(positional, word.text);
-      else throw this.refusal(`"${word.text}" is one word too many. Put a value with spaces in quotes.`);
+      else throw this.badUsage(`"${word.text}" is one word too many. Put a value with spaces in quotes.`);
     }
     return this.input;
   }
@@ -106,11 +105,11 @@ class ArgumentReader {
   /** A misspelt flag counts too, or it would silently become part of a goal. */
   private isMeantAsFlag({ text, isQuoted }: Word): boolean {
     const name = isQuoted ? undefined : FLAG.exec(text)?.[1];
-    return name !== undefined && nearest(name, [...this.flags.keys()]) !== undefined;
+    return name !== undefined && closestName(name, [...this.flags.keys()]) !== undefined;
   }
 
-  /** Up to the next flag, with its spacing and its line ends. */
-  private proseFrom(first: Word): string {
+  /** Takes the text up to the next flag, preserving its spaces and line breaks. */
+  private readFreeText(first: Word): string {
     const stop = this.words.findIndex((word) => this.isMeantAsFlag(word));
     const last = this.words.splice(0, stop < 0 ? this.words.length : stop).at(-1);
     return last ? this.line.slice(first.start, last.end) : first.text;
@@ -120,23 +119,23 @@ class ArgumentReader {
     const [, name = '', attached] = FLAG.exec(text) ?? [];
     const flag = this.flags.get(name);
     if (!flag)
-      throw this.refusal(`There is no --${name}. ${didYouMean(name, [...this.flags.keys()]) ?? ''}`.trim());
+      throw this.badUsage(`There is no --${name}. ${didYouMean(name, [...this.flags.keys()]) ?? ''}`.trim());
     if (flag.kind === 'boolean')
       return this.set(flag, attached === undefined || (BOOLEANS.get(attached) ?? attached));
 
     const value = attached ?? this.words.shift()?.text;
-    if (value === undefined) throw this.refusal(`--${name} needs a value.`);
+    if (value === undefined) throw this.badUsage(`--${name} needs a value.`);
     this.set(flag, value);
   }
 
   private set(parameter: Parameter, typed: unknown): void {
     const { key, multiple } = parameter;
-    if (!multiple && key in this.input) throw this.refusal(`${labelOf(parameter)} is given twice.`);
-    const value = convert(typed, parameter);
+    if (!multiple && key in this.input) throw this.badUsage(`${labelOf(parameter)} is given twice.`);
+    const value = coerceArgument(typed, parameter);
     this.input[key] = multiple ? [this.input[key] ?? [], value].flat() : value;
   }
 
-  private refusal(message: string): HalError {
+  private badUsage(message: string): HalError {
     return new HalError('bad_request', message, `Usage: ${usageOf(this.command)}`);
   }
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Command } from '../commands/definition.js';
 
-const SHORTEST_PROSE_LIMIT = 1000;
+const FREE_TEXT_MIN_LIMIT = 1000;
 
 /** The arguments whose values the supervisor can suggest while they are typed. */
 export const SUGGESTED = ['target', 'project', 'node', 'run', 'id', 'package'];
@@ -54,7 +54,7 @@ export function parametersOf({ args, usage }: Command): Parameter[] {
       kind: kindOf(value.type),
       required: schema.required.includes(key),
       multiple: property.type === 'array',
-      prose: (property.maxLength ?? 0) >= SHORTEST_PROSE_LIMIT,
+      prose: (property.maxLength ?? 0) >= FREE_TEXT_MIN_LIMIT,
       options: value.enum?.map(String),
       description: describe(property),
     };
@@ -80,9 +80,9 @@ export function labelOf({ name, positional }: Parameter): string {
   return positional ? name.toUpperCase() : `--${name}`;
 }
 
-/** Text that is not a number stays text, for the schema to refuse. */
-export function convert(value: unknown, parameter: Parameter): unknown {
-  if (Array.isArray(value)) return value.map((item: unknown) => convert(item, parameter));
+/** Converts numeric text for a number parameter. Other text is left for the schema to reject. */
+export function coerceArgument(value: unknown, parameter: Parameter): unknown {
+  if (Array.isArray(value)) return value.map((item: unknown) => coerceArgument(item, parameter));
 
   const isNumber = parameter.kind === 'number' && typeof value === 'string' && /^-?\d*\.?\d+$/.test(value);
   return isNumber ? Number(value) : value;

@@ -13,16 +13,16 @@ export interface Suggestion {
   value: string;
 }
 
-const ALL = { limit: 1000 };
+const MAX_PAGE = { limit: 1000 };
 
-function named(names: string[]): Suggestion[] {
+function fromNames(names: string[]): Suggestion[] {
   return [...new Set(names)].toSorted().map((name) => ({ label: name, value: name }));
 }
 
-/** They come from the same commands that the person could give, so they show nothing more. */
+/** Suggestions come from ordinary commands run as the user, so they reveal nothing that the user may not see. */
 async function candidatesFor({ name, route }: Command, argument: string, ask: Ask): Promise<Suggestion[]> {
   const projects = async (): Promise<Suggestion[]> =>
-    named((await ask(nodesCommand, ALL)).items.flatMap((node) => node.projects));
+    fromNames((await ask(nodesCommand, MAX_PAGE)).items.flatMap((node) => node.projects));
   const runs = async (): Promise<Suggestion[]> =>
     (await ask(runsCommand, {})).items
       .filter(({ endedAt }) => endedAt === null || route.method === 'GET')
@@ -34,7 +34,8 @@ async function candidatesFor({ name, route }: Command, argument: string, ask: As
   if (argument === 'project') return projects();
   if (argument === 'run') return runs();
   if (argument === 'target') return [...(await runs()), ...(await projects())];
-  if (argument === 'node') return named((await ask(nodesCommand, ALL)).items.map((node) => node.name));
+  if (argument === 'node')
+    return fromNames((await ask(nodesCommand, MAX_PAGE)).items.map((node) => node.name));
   if (name.startsWith('plan '))
     return (await ask(planListCommand, {})).items.map(({ id, state }) => ({
       label: `${id} · ${state}`,
@@ -42,9 +43,9 @@ async function candidatesFor({ name, route }: Command, argument: string, ask: As
     }));
   if (argument !== 'package' && !route.path.startsWith('/approvals')) return [];
 
-  const { items } = await ask(approvalsCommand, ALL);
+  const { items } = await ask(approvalsCommand, MAX_PAGE);
   return argument === 'package'
-    ? named(items.filter(({ kind }) => kind === 'provision').map(({ subject }) => subject))
+    ? fromNames(items.filter(({ kind }) => kind === 'provision').map(({ subject }) => subject))
     : items.map(({ id, project, subject }) => ({
         label: `${id} · ${project} · ${oneLine(subject, 70)}`,
         value: id,

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { API_PREFIX, type Command } from '../../protocol/commands/index.js';
 import { codeOf, HalError, Refusal } from '../../protocol/errors.js';
 import { SIGN_IN_PATH } from '../../protocol/http/dashboard.js';
-import { type ApiRequest, requestFor, unfitForPath } from '../../protocol/http/request.js';
+import { type ApiRequest, requestFor, findUnsafePathArgument } from '../../protocol/http/request.js';
 
 /** The path under which the supervisor is served: empty, unless a proxy gives it one. */
 export const ROOT = new URL(document.baseURI).pathname.replace(/\/$/, '');
@@ -38,7 +38,7 @@ export async function call<Args extends z.ZodObject, Result>(
   { route, result }: Command<Args, Result>,
   input: z.input<Args>,
 ): Promise<Result> {
-  const unfit = unfitForPath(route, input);
+  const unfit = findUnsafePathArgument(route, input);
   if (unfit) throw new HalError('bad_request', `The ${unfit} cannot be a name of dots alone.`);
 
   // A query is asked again when the stream is back. A change is sent again here, under the same key.

@@ -7,7 +7,7 @@ import {
   envStatusCommand,
 } from '../../protocol/commands/index.js';
 import { AGENT_MD } from '../../protocol/environment/names.js';
-import type { Answers, Provisioned } from '../../protocol/environment/operations.js';
+import type { SiteResults, Provisioned } from '../../protocol/environment/operations.js';
 import { type CheckItem, describeFix, type EnvCheck } from '../../protocol/environment/report.js';
 import type { Event } from '../../protocol/records.js';
 import { useAnswer } from '../api/queries.js';
@@ -84,7 +84,7 @@ export function Site(place: Place): ReactNode {
   );
 }
 
-function describeProvision({ items }: Answers<Provisioned>): string {
+function describeProvision({ items }: SiteResults<Provisioned>): string {
   const fixes = items.flatMap(({ applied }) => applied.map(describeFix));
   const rest = items.some(({ needs }) => needs.length > 0) ? ' The rest takes an admin.' : '';
   return (fixes.length > 0 ? `Did ${fixes.join(', ')}.` : 'There was no file to change.') + rest;

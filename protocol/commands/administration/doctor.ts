@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Cell, Tone } from '../../cards.js';
 import { pageOf } from '../../records.js';
-import { defineCommand, pagingOnRequest } from '../definition.js';
+import { defineCommand, optionalPaging } from '../definition.js';
 
 export const Diagnosis = z.object({
   check: z.enum([
@@ -31,25 +31,25 @@ export const doctorCommand = defineCommand({
   fleetWide: true,
   route: { method: 'GET', path: '/doctor', status: 200 },
   usage: { positionals: [], examples: ['doctor'] },
-  args: z.strictObject(pagingOnRequest),
+  args: z.strictObject(optionalPaging),
   result: pageOf(Diagnosis),
   view: ({ items }) => {
-    const having = (status: Diagnosis['status']): Diagnosis[] =>
+    const withStatus = (status: Diagnosis['status']): Diagnosis[] =>
       items.filter((item) => item.status === status);
-    const faulty = new Set(having('fail').map(({ check }) => check));
-    const sound = new Set(having('pass').flatMap(({ check }) => (faulty.has(check) ? [] : check)));
+    const failed = new Set(withStatus('fail').map(({ check }) => check));
+    const passed = new Set(withStatus('pass').flatMap(({ check }) => (failed.has(check) ? [] : check)));
     return {
       notes: [
-        ...having('fail').flatMap((item) => linesOf(item, 'bad')),
-        ...having('note').flatMap((item) => linesOf(item, 'attention')),
-        { text: `In order: ${[...sound].join(', ') || 'nothing'}.`, tone: 'good' },
+        ...withStatus('fail').flatMap((item) => diagnosisLines(item, 'bad')),
+        ...withStatus('note').flatMap((item) => diagnosisLines(item, 'attention')),
+        { text: `In order: ${[...passed].join(', ') || 'nothing'}.`, tone: 'good' },
       ],
     };
   },
   passed: ({ items }) => items.every(({ status }) => status !== 'fail'),
 });
 
-function linesOf({ check, subject, status, detail, hint }: Diagnosis, tone: Tone): Cell[] {
+function diagnosisLines({ check, subject, status, detail, hint }: Diagnosis, tone: Tone): Cell[] {
   const heading = [status.toUpperCase(), check, subject].filter(Boolean).join(' ');
   return [{ text: `${heading}: ${detail}`, tone }, ...(hint === null ? [] : [`  Fix: ${hint}`])];
 }

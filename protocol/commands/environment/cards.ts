@@ -1,5 +1,5 @@
 import type { Card, Cell, Table } from '../../cards.js';
-import type { Answers, DriftItem, Provisioned } from '../../environment/operations.js';
+import type { SiteResults, DriftItem, Provisioned } from '../../environment/operations.js';
 import { NO_COMMAND, describeFix, type EnvCheck, type Fix } from '../../environment/report.js';
 import { formatAge } from '../../format.js';
 
@@ -12,7 +12,7 @@ const TONES = {
   fail: 'bad',
 } as const;
 
-const STANDINGS = {
+const STATUS_TEXTS = {
   ready: 'ready',
   degraded: 'degraded; `env check` says why',
   missing: 'not ready; `env check` says why',
@@ -20,16 +20,16 @@ const STANDINGS = {
 
 const NO_PROJECTS = 'There is no project to look at.';
 
-function toned(status: keyof typeof TONES): Cell {
+function statusCell(status: keyof typeof TONES): Cell {
   return { text: status, tone: TONES[status] };
 }
 
-export function placeOf({ project, node }: { project: string; node: string }): string {
+export function siteLabel({ project, node }: { project: string; node: string }): string {
   return `${project} on ${node}`;
 }
 
-export function failureNotes({ failures }: Answers<unknown>): Cell[] {
-  return failures.map((failure) => ({ text: `${placeOf(failure)}: ${failure.error.message}`, tone: 'bad' }));
+export function failureNotes({ failures }: SiteResults<unknown>): Cell[] {
+  return failures.map((site) => ({ text: `${siteLabel(site)}: ${site.error.message}`, tone: 'bad' }));
 }
 
 export function statusCard(checks: EnvCheck[], now: Date): Card {
@@ -37,7 +37,7 @@ export function statusCard(checks: EnvCheck[], now: Date): Card {
   const rows = checks.map(({ node, project, status, at, checks: items }) => [
     node,
     project,
-    toned(status),
+    statusCell(status),
     formatAge(at, now),
     items.flatMap((item) => (item.status === 'pass' ? [] : `${item.name}: ${item.actual}`)).join('; '),
   ]);
@@ -45,9 +45,9 @@ export function statusCard(checks: EnvCheck[], now: Date): Card {
   return { tables: [{ columns: [...titles, { title: 'Problems', fit: 'wide' }], rows }] };
 }
 
-export function checksCard(answers: Answers<EnvCheck>): Card {
+export function checksCard(answers: SiteResults<EnvCheck>): Card {
   const tables = answers.items.map((check): Table => ({
-    title: `${placeOf(check)}: ${check.status}`,
+    title: `${siteLabel(check)}: ${check.status}`,
     columns: [
       { title: 'Category', fit: 'optional' },
       { title: 'Name' },
@@ -58,7 +58,7 @@ export function checksCard(answers: Answers<EnvCheck>): Card {
     rows: check.checks.map(({ category, name, status, expected, actual }) => [
       category,
       name,
-      toned(status),
+      statusCell(status),
       expected,
       actual,
     ]),
@@ -73,12 +73,12 @@ export function driftCard(items: DriftItem[]): Card {
   return { tables: [{ columns: [...titles, { title: 'Detail', fit: 'wide' }], rows }] };
 }
 
-/** In fields and not in a table, which would cut the commands. With `only`, it tells of that file alone. */
-export function provisionCard(answers: Answers<Provisioned>, dryRun: boolean, only?: string): Card {
+/** Uses fields, because a table would truncate the commands. `only` limits the card to one file. */
+export function provisionCard(answers: SiteResults<Provisioned>, dryRun: boolean, only?: string): Card {
   const fields = answers.items.flatMap((item) => {
     const lines = [...fixLines(item, dryRun, only), ...(only === undefined ? needLines(item) : [])];
     return [
-      { label: placeOf(item), value: { text: STANDINGS[item.status], tone: TONES[item.status] } },
+      { label: siteLabel(item), value: { text: STATUS_TEXTS[item.status], tone: TONES[item.status] } },
       ...(lines.length > 0 ? lines : ['Nothing to change.']).map((value) => ({ label: '', value })),
     ];
   });
@@ -86,13 +86,13 @@ export function provisionCard(answers: Answers<Provisioned>, dryRun: boolean, on
 }
 
 function fixLines({ applied, fixes }: Provisioned, dryRun: boolean, only: string | undefined): Cell[] {
-  const isLeft = ({ file, action }: Fix): boolean =>
+  const isUnapplied = ({ file, action }: Fix): boolean =>
     action === 'replace' &&
     file === (only ?? file) &&
     !applied.some((fix) => fix.file === file && fix.action === action);
   return [
     ...applied.map((fix) => `${dryRun ? 'Would' : 'Did'} ${describeFix(fix)}`),
-    ...fixes.filter(isLeft).map(({ file }): Cell => ({
+    ...fixes.filter(isUnapplied).map(({ file }): Cell => ({
       text: `A person has edited ${file}. --force replaces it, and keeps a copy.`,
       tone: 'attention',
     })),

@@ -2,27 +2,27 @@ import * as z from 'zod';
 import { AGENT_MD } from '../../environment/names.js';
 import {
   AgentMdDiff,
-  type Answers,
-  answersOf,
+  type SiteResults,
+  siteResultsOf,
   DriftItem,
   Provisioned,
 } from '../../environment/operations.js';
 import { EnvCheck } from '../../environment/report.js';
 import { pageOf } from '../../records.js';
 import { defineCommand, paging } from '../definition.js';
-import { checksCard, driftCard, failureNotes, placeOf, provisionCard, statusCard } from './cards.js';
+import { checksCard, driftCard, failureNotes, siteLabel, provisionCard, statusCard } from './cards.js';
 
 const project = z.string().min(1).describe('The project');
-const sites = {
+const siteFilter = {
   node: z.string().min(1).optional().describe('Only this node'),
   project: project.optional().describe('Only this project'),
 };
-const fixing = {
+const fixFlags = {
   dryRun: z.boolean().default(false).describe('Only say what would change'),
   force: z.boolean().default(false).describe('Also replace files that a person has edited, and keep copies'),
 };
 
-function allAnswered<Item>({ failures }: Answers<Item>): boolean {
+function hasNoFailures<Item>({ failures }: SiteResults<Item>): boolean {
   return failures.length === 0;
 }
 
@@ -33,7 +33,7 @@ export const envStatusCommand = defineCommand({
   route: { method: 'GET', path: '/env/status/{node?}', status: 200 },
   usage: { positionals: ['node'], examples: ['env status', 'env status --node build-1'] },
   args: z.strictObject({
-    ...sites,
+    ...siteFilter,
     status: EnvCheck.shape.status.optional().describe('Only those with this status'),
     ...paging,
   }),
@@ -47,7 +47,7 @@ export const envDriftCommand = defineCommand({
   access: 'viewer',
   route: { method: 'GET', path: '/env/drift', status: 200 },
   usage: { positionals: ['node'], examples: ['env drift'] },
-  args: z.strictObject({ ...sites, ...paging }),
+  args: z.strictObject({ ...siteFilter, ...paging }),
   result: pageOf(DriftItem),
   view: ({ items }) => driftCard(items),
 });
@@ -58,10 +58,10 @@ export const envCheckCommand = defineCommand({
   access: 'operator',
   route: { method: 'POST', path: '/env/check/{node?}', status: 200 },
   usage: { positionals: ['node'], examples: ['env check', 'env check --node build-1 --project app'] },
-  args: z.strictObject(sites),
-  result: answersOf(EnvCheck),
+  args: z.strictObject(siteFilter),
+  result: siteResultsOf(EnvCheck),
   view: checksCard,
-  passed: (answers) => allAnswered(answers) && answers.items.every(({ status }) => status !== 'missing'),
+  passed: (answers) => hasNoFailures(answers) && answers.items.every(({ status }) => status !== 'missing'),
 });
 
 export const envProvisionCommand = defineCommand({
@@ -73,10 +73,10 @@ export const envProvisionCommand = defineCommand({
     positionals: ['node'],
     examples: ['env provision --dry-run', 'env provision --project app --force'],
   },
-  args: z.strictObject({ ...sites, ...fixing }),
-  result: answersOf(Provisioned),
+  args: z.strictObject({ ...siteFilter, ...fixFlags }),
+  result: siteResultsOf(Provisioned),
   view: (answers, { dryRun }) => provisionCard(answers, dryRun),
-  passed: allAnswered,
+  passed: hasNoFailures,
 });
 
 export const agentMdShowCommand = defineCommand({
@@ -85,7 +85,7 @@ export const agentMdShowCommand = defineCommand({
   access: 'viewer',
   route: { method: 'GET', path: '/agent-md/{project}', status: 200 },
   usage: { positionals: ['project'], examples: ['agent-md show app', 'agent-md show app --node build-1'] },
-  args: z.strictObject({ project, node: sites.node.describe("Show this node's file instead") }),
+  args: z.strictObject({ project, node: siteFilter.node.describe("Show this node's file instead") }),
   result: z.object({ project: z.string(), node: z.string().nullable(), content: z.string() }),
   view: ({ content }) => ({ preformatted: content }),
 });
@@ -96,21 +96,21 @@ export const agentMdDiffCommand = defineCommand({
   access: 'viewer',
   route: { method: 'GET', path: '/agent-md/{project}/diff', status: 200 },
   usage: { positionals: ['project'], examples: ['agent-md diff app'] },
-  args: z.strictObject({ ...sites, project }),
-  result: answersOf(AgentMdDiff),
+  args: z.strictObject({ ...siteFilter, project }),
+  result: siteResultsOf(AgentMdDiff),
   view: (answers) => ({
     notes: [
       ...failureNotes(answers),
       ...answers.items.map((item) => {
         const verdict = item.missing ? 'is missing' : item.patch ? 'differs' : 'matches its template';
-        return `${placeOf(item)}: ${AGENT_MD} ${verdict}.`;
+        return `${siteLabel(item)}: ${AGENT_MD} ${verdict}.`;
       }),
     ],
     preformatted: answers.items
-      .flatMap((item) => (item.patch ? `# ${placeOf(item)}\n${item.patch}` : []))
+      .flatMap((item) => (item.patch ? `# ${siteLabel(item)}\n${item.patch}` : []))
       .join('\n'),
   }),
-  passed: allAnswered,
+  passed: hasNoFailures,
 });
 
 export const agentMdSyncCommand = defineCommand({
@@ -119,8 +119,8 @@ export const agentMdSyncCommand = defineCommand({
   access: 'operator',
   route: { method: 'POST', path: '/agent-md/sync', status: 200 },
   usage: { positionals: ['project'], examples: ['agent-md sync', 'agent-md sync --project app --force'] },
-  args: z.strictObject({ ...sites, ...fixing }),
-  result: answersOf(Provisioned),
+  args: z.strictObject({ ...siteFilter, ...fixFlags }),
+  result: siteResultsOf(Provisioned),
   view: (answers, { dryRun }) => provisionCard(answers, dryRun, AGENT_MD),
-  passed: allAnswered,
+  passed: hasNoFailures,
 });

@@ -17,7 +17,7 @@ const invitedProject = z
     'must be NAME or NAME=DIR, with no slash in NAME and an absolute DIR',
   );
 
-function namesDiffer(projects: string[]): boolean {
+function hasUniqueNames(projects: string[]): boolean {
   return new Set(projects.map((project) => project.split('=')[0])).size === projects.length;
 }
 
@@ -37,7 +37,7 @@ export const nodeInviteCommand = defineCommand({
     project: z
       .array(invitedProject)
       .max(100)
-      .refine(namesDiffer, 'must name each project once')
+      .refine(hasUniqueNames, 'must name each project once')
       .optional()
       .describe("NAME=DIR, or NAME for a folder in the home of the agent's user"),
     team: z.string().min(1).optional().describe("The nodes may have only this team's projects"),

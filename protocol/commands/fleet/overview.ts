@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Alert, Node, pageOf, Run, Session } from '../../records.js';
 import { defineCommand, paging } from '../definition.js';
 
-/** The most runs and sessions that are shown for a node, and the most runs and alerts that are shown as needing a person. */
+/** `runs` and `sessions` are per node. `needingPerson` caps both the alerts and the runs that need a person. */
 export const OVERVIEW_LIMITS = { runs: 10, sessions: 5, needingPerson: 50 };
 
 const NodeAtWork = Node.extend({

@@ -4,9 +4,9 @@ import { formatAge } from '../../format.js';
 import { PAGES } from '../../http/dashboard.js';
 import { pageOf } from '../../records.js';
 import { MEMORY_ENTRY_CHARACTERS, MemoryEntry } from '../../records/memory.js';
-import { defineCommand, pageSize, paging, prose } from '../definition.js';
+import { defineCommand, pageSize, paging, freeText } from '../definition.js';
 
-/** In fields and not in a table, which would cut the text. */
+/** Uses fields, because a table would truncate the text. */
 function entriesCard(entries: MemoryEntry[], now: Date): Card {
   return {
     fields: entries.flatMap(({ id, project, kind, pinned, text, author, createdAt }) => [
@@ -56,7 +56,7 @@ export const memoryAddCommand = defineCommand({
   },
   args: z.strictObject({
     project: z.string().min(1).describe('The project'),
-    text: prose(MEMORY_ENTRY_CHARACTERS).describe('The note'),
+    text: freeText(MEMORY_ENTRY_CHARACTERS).describe('The note'),
     pin: z.boolean().optional().describe('Pin it: give it to every session, also after a compaction'),
   }),
   result: MemoryEntry,

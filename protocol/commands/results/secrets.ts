@@ -2,12 +2,12 @@ import * as z from 'zod';
 import type { Card } from '../../cards.js';
 import { pageOf } from '../../records.js';
 import { fingerprint, KnownSecret } from '../../records/secrets.js';
-import { defineCommand, pagingOnRequest, prose } from '../definition.js';
+import { defineCommand, optionalPaging, freeText } from '../definition.js';
 
 const project = z.string().min(1).describe('The project');
 const finding = { project, fingerprint: fingerprint.describe('As a finding shows it') };
 
-function standingOf({ allowedBy, reason }: KnownSecret): string {
+function describeStatus({ allowedBy, reason }: KnownSecret): string {
   return allowedBy === null ? 'not allowed' : `allowed by ${allowedBy}${reason ? `: ${reason}` : ''}`;
 }
 
@@ -15,7 +15,7 @@ function secretsCard(secrets: KnownSecret[]): Card {
   return {
     fields: secrets.map((secret) => ({
       label: secret.fingerprint,
-      value: [secret.place, standingOf(secret)].filter(Boolean).join('; '),
+      value: [secret.place, describeStatus(secret)].filter(Boolean).join('; '),
     })),
   };
 }
@@ -26,7 +26,7 @@ export const secretListCommand = defineCommand({
   access: 'viewer',
   route: { method: 'GET', path: '/secrets', status: 200 },
   usage: { positionals: ['project'], examples: ['secret list app'] },
-  args: z.strictObject({ project, ...pagingOnRequest }),
+  args: z.strictObject({ project, ...optionalPaging }),
   result: pageOf(KnownSecret),
   view: ({ items }) => (items.length > 0 ? secretsCard(items) : { notes: ['Nothing was found or allowed.'] }),
 });
@@ -40,7 +40,7 @@ export const secretAllowCommand = defineCommand({
     positionals: ['project', 'fingerprint', 'reason'],
     examples: ['secret allow app 3fa94c01be77 "A made-up key for the tests"'],
   },
-  args: z.strictObject({ ...finding, reason: prose(500).optional().describe('Why it is harmless') }),
+  args: z.strictObject({ ...finding, reason: freeText(500).optional().describe('Why it is harmless') }),
   result: KnownSecret,
   view: (secret) => ({
     ...secretsCard([secret]),

@@ -17,7 +17,7 @@ export function rulesOf({ permissions }: Role): string {
   return permissions.map(({ action, tool, pattern }) => `${action} ${tool} ${pattern}`).join('; ');
 }
 
-export function problemsOf(entries: RoleEntry[]): Cell[] {
+export function problemNotes(entries: RoleEntry[]): Cell[] {
   return entries.flatMap(({ problem }) =>
     problem === null ? [] : { text: problem, tone: 'attention' as const },
   );

@@ -5,7 +5,7 @@ import { shortCommit } from '../../format.js';
 import { RoleEntry, RoleFile } from '../../roles/role.js';
 import { plural } from '../../text.js';
 import { defineCommand } from '../definition.js';
-import { problemsOf, rolesTable, rulesOf } from './cards.js';
+import { problemNotes, rolesTable, rulesOf } from './cards.js';
 
 export const PACK_FETCH_MS = 60_000;
 
@@ -14,7 +14,7 @@ export const packName = z
   .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,49}$/u, 'must be one word of letters, digits and . _ -');
 
 const source = remoteAddress.max(500).describe('A git URL, or a folder');
-const choices = {
+const installArgs = {
   name: packName
     .optional()
     .describe('What its roles begin with, as in NAME/reviewer; else the last part of the source'),
@@ -39,15 +39,15 @@ export function packCard(
   { name, source: from, pin, installed, replaces, roles }: Pack,
   { ref }: { ref?: string | undefined; source: string },
 ): Card {
-  const sound = roles.flatMap(({ role }) => role ?? []);
+  const validRoles = roles.flatMap(({ role }) => role ?? []);
   const flags = { name, ...(ref !== undefined && { ref }), confirm: pin };
   return {
-    title: `${installed ? 'Installed' : 'Not yet installed'}: the pack ${name}, ${plural(sound.length, 'role')}`,
-    notes: problemsOf(roles),
+    title: `${installed ? 'Installed' : 'Not yet installed'}: the pack ${name}, ${plural(validRoles.length, 'role')}`,
+    notes: problemNotes(roles),
     fields: [
       { label: 'From', value: `${from} at ${shortCommit(pin)}` },
       ...(replaces === null ? [] : [{ label: 'Replaces', value: replaces }]),
-      ...sound.flatMap((role) => {
+      ...validRoles.flatMap((role) => {
         const more = [role.model && `model ${role.model}`, rulesOf(role)].filter(Boolean).join('; ');
         return more === '' ? [] : { label: role.name, value: more };
       }),
@@ -57,7 +57,7 @@ export function packCard(
   };
 }
 
-const ADDING = {
+const ADD_PACK_COMMON = {
   access: 'admin',
   fleetWide: true,
   result: Pack,
@@ -66,7 +66,7 @@ const ADDING = {
 } as const;
 
 export const roleAddCommand = defineCommand({
-  ...ADDING,
+  ...ADD_PACK_COMMON,
   name: 'role add',
   summary: 'Show what a pack of roles may do, and install it once that is confirmed.',
   takesMs: PACK_FETCH_MS,
@@ -75,17 +75,17 @@ export const roleAddCommand = defineCommand({
   args: z.strictObject({
     source,
     ref: branchName.optional().describe('The branch, tag or commit; else the default branch'),
-    ...choices,
+    ...installArgs,
   }),
 });
 
-/** What halctl's `role add` sends for a folder of its own machine. */
+/** `halctl role add` sends this for a local folder. */
 export const roleUploadCommand = defineCommand({
-  ...ADDING,
+  ...ADD_PACK_COMMON,
   name: 'role upload',
   summary: 'As `role add`, with the files in the body.',
   route: { method: 'POST', path: '/roles/packs', status: 200 },
-  args: z.strictObject({ source, files: z.array(RoleFile).max(500), ...choices }),
+  args: z.strictObject({ source, files: z.array(RoleFile).max(500), ...installArgs }),
 });
 
 export const roleRemoveCommand = defineCommand({

@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { PAGES } from '../../http/dashboard.js';
 import { pageOf } from '../../records.js';
 import { Role, RoleEntry, roleName } from '../../roles/role.js';
-import { defineCommand, pagingOnRequest } from '../definition.js';
-import { problemsOf, roleCard, rolesTable } from './cards.js';
+import { defineCommand, optionalPaging } from '../definition.js';
+import { problemNotes, roleCard, rolesTable } from './cards.js';
 
 const project = z.string().min(1).optional().describe("Also look among this project's own roles");
 
@@ -13,9 +13,9 @@ export const roleListCommand = defineCommand({
   access: 'viewer',
   route: { method: 'GET', path: '/roles', status: 200 },
   usage: { positionals: ['project'], examples: ['role list', 'role list app'] },
-  args: z.strictObject({ project, ...pagingOnRequest }),
+  args: z.strictObject({ project, ...optionalPaging }),
   result: pageOf(RoleEntry),
-  view: ({ items }) => ({ notes: problemsOf(items), tables: [rolesTable(items)], page: PAGES.roles }),
+  view: ({ items }) => ({ notes: problemNotes(items), tables: [rolesTable(items)], page: PAGES.roles }),
 });
 
 export const roleShowCommand = defineCommand({
