@@ -11,7 +11,7 @@ import {
 } from '../protocol/requests.js';
 import { onlyLooks } from '../protocol/roles/role.js';
 import { oneLine } from '../protocol/text.js';
-import type { Basis } from '../protocol/workflows.js';
+import type { FencingToken } from '../protocol/workflows.js';
 import type { LiveRun, LiveRuns, RunRequests } from './node-requests.js';
 
 const SETUP_TIMEOUT_MS = 4 * 60 * 60 * 1000;
@@ -41,9 +41,9 @@ export interface JobRecords {
 
 export interface CheckoutActivities {
   /** After `preparing`, the end of the setup job is news. */
-  beginRun(basis: Basis): Promise<'ready' | 'preparing'>;
+  beginRun(fence: FencingToken): Promise<'ready' | 'preparing'>;
   /** Gives the pushed ref, or null if the run stays. */
-  sendRun(basis: Basis): Promise<string | null>;
+  sendRun(fence: FencingToken): Promise<string | null>;
 }
 
 export function checkoutActivities(
@@ -51,7 +51,7 @@ export function checkoutActivities(
   jobs: JobRecords,
   requests: RunRequests,
 ): CheckoutActivities {
-  async function setUp(run: LiveRun, placement: number, basis: Basis): Promise<'ready' | 'preparing'> {
+  async function setUp(run: LiveRun, placement: number, fence: FencingToken): Promise<'ready' | 'preparing'> {
     const command = runs.commandsOf(run.project).setup;
     if (command === undefined) return 'ready';
     if (jobs.runningOf(run.id).some((id) => id.startsWith(`${SETUP_JOB}${run.id}-${placement}-`)))
@@ -59,11 +59,11 @@ export function checkoutActivities(
 
     for (let attempt = 1; ; attempt++) {
       // A person's `resume` has it run anew.
-      const jobId = `${SETUP_JOB}${run.id}-${placement}-${basis.touches}-${attempt}`;
+      const jobId = `${SETUP_JOB}${run.id}-${placement}-${fence.touches}-${attempt}`;
       const end = jobs.endOf(jobId);
       if (!end)
         return requests
-          .send(basis, startJob, jobId, { jobId, command, timeoutMs: SETUP_TIMEOUT_MS })
+          .send(fence, startJob, jobId, { jobId, command, timeoutMs: SETUP_TIMEOUT_MS })
           .then(() => 'preparing');
       if (end.exitCode === 0) return 'ready';
       if ((end.outcome === 'lost' || end.outcome === 'cancelled') && attempt < SETUP_ATTEMPTS) continue;
@@ -75,30 +75,30 @@ export function checkoutActivities(
   }
 
   return {
-    async beginRun(basis) {
-      const run = runs.current(basis);
+    async beginRun(fence) {
+      const run = runs.current(fence);
       const checkout = runs.checkoutOf(run.id);
       const needsSetup = run.verify !== null || !onlyLooks(run.role);
-      const beginning = await requests.send(basis, beginRun, `begin/${checkout.placement}`, {
+      const beginning = await requests.send(fence, beginRun, `begin/${checkout.placement}`, {
         project: run.project,
         checkout,
         verify: run.verify,
         teardown: (needsSetup && runs.commandsOf(run.project).teardown) || null,
         goalId: runs.goalIdOf(run.id),
       });
-      runs.recordBeginning(runs.current(basis).id, beginning);
-      return beginning.worktree !== null && needsSetup ? setUp(run, checkout.placement, basis) : 'ready';
+      runs.recordBeginning(runs.current(fence).id, beginning);
+      return beginning.worktree !== null && needsSetup ? setUp(run, checkout.placement, fence) : 'ready';
     },
 
-    async sendRun(basis) {
-      const { project, sessionNumber } = runs.current(basis);
+    async sendRun(fence) {
+      const { project, sessionNumber } = runs.current(fence);
       const sending = await requests.send(
-        basis,
+        fence,
         sendRun,
         `session/${sessionNumber}/send`,
         runs.destinationOf(project),
       );
-      return runs.recordSending(runs.current(basis).id, sending) ? sending.ref : null;
+      return runs.recordSending(runs.current(fence).id, sending) ? sending.ref : null;
     },
   };
 }

@@ -5,7 +5,7 @@ import {
   type ForRun,
   type ResultCommit,
 } from '../protocol/requests.js';
-import type { Basis, CheckVerdict } from '../protocol/workflows.js';
+import type { FencingToken, CheckVerdict } from '../protocol/workflows.js';
 import type { LiveRun, LiveRuns, RunRequests } from './node-requests.js';
 
 /** The name under which a result that cannot be made is recorded, like a failed check. */
@@ -44,28 +44,28 @@ export interface Check {
   evaluate(
     run: LiveRun,
     attempt: CommittedAttempt,
-    basis: Basis,
+    fence: FencingToken,
   ): Promise<CheckResult | { result: 'pending' | 'superseded' }>;
 }
 
 export interface Attempts {
   /** The turn's attempt, which is opened if there is none. */
-  current(basis: Basis): Attempt;
+  current(fence: FencingToken): Attempt;
   saveCommit(attemptId: string, committing: Committing): void;
   resultOf(attemptId: string, check: string): CheckResult | undefined;
   record(attemptId: string, check: string, result: CheckResult): void;
 }
 
 export interface CheckedRuns extends LiveRuns {
-  showVerifying(basis: Basis): void;
+  showVerifying(fence: FencingToken): void;
   commitOrderOf(runId: string): Omit<ForCommit, keyof ForRun | 'label'>;
-  /** Does nothing if the run has moved on from `basis`, or has a message to deliver. */
-  complete(basis: Basis, attempt: CommittedAttempt, wasChecked: boolean): void;
+  /** Does nothing if the run has moved on from `fence`, or has a message to deliver. */
+  complete(fence: FencingToken, attempt: CommittedAttempt, wasChecked: boolean): void;
 }
 
 export interface CheckActivities {
-  runChecks(basis: Basis): Promise<CheckVerdict>;
-  completeRun(basis: Basis): Promise<void>;
+  runChecks(fence: FencingToken): Promise<CheckVerdict>;
+  completeRun(fence: FencingToken): Promise<void>;
 }
 
 export function checkActivities(ports: {
@@ -76,31 +76,31 @@ export function checkActivities(ports: {
 }): CheckActivities {
   const { runs, requests, attempts, checks } = ports;
 
-  async function commit({ id }: Attempt, basis: Basis): Promise<void> {
-    const order = { ...runs.commitOrderOf(basis.runId), label: `check-${id}` };
-    attempts.saveCommit(id, await requests.send(basis, commitResult, `commit/${id}`, order));
+  async function commit({ id }: Attempt, fence: FencingToken): Promise<void> {
+    const order = { ...runs.commitOrderOf(fence.runId), label: `check-${id}` };
+    attempts.saveCommit(id, await requests.send(fence, commitResult, `commit/${id}`, order));
   }
 
   function applies(check: Check, run: LiveRun, attempt: Attempt): boolean {
     return check.appliesTo(run, attempt) && !(attempt.isAccepted && check.verifies);
   }
 
-  async function runChecks(basis: Basis): Promise<CheckVerdict> {
-    const run = runs.current(basis);
-    runs.showVerifying(basis);
-    const { result, ...attempt } = attempts.current(basis);
+  async function runChecks(fence: FencingToken): Promise<CheckVerdict> {
+    const run = runs.current(fence);
+    runs.showVerifying(fence);
+    const { result, ...attempt } = attempts.current(fence);
     const refusal = attempts.resultOf(attempt.id, COMMIT_CHECK);
     if (refusal) return { result: 'feedback', check: COMMIT_CHECK, summary: refusal.summary };
-    if (!result) return commit({ ...attempt, result }, basis).then(() => runChecks(basis));
+    if (!result) return commit({ ...attempt, result }, fence).then(() => runChecks(fence));
 
     for (const check of checks) {
       // An earlier check may have cast a doubt on it.
-      const now = { ...attempts.current(basis), result };
-      if (now.id !== attempt.id) return runChecks(basis);
+      const now = { ...attempts.current(fence), result };
+      if (now.id !== attempt.id) return runChecks(fence);
       if (!applies(check, run, now)) continue;
 
-      const outcome = attempts.resultOf(now.id, check.name) ?? (await check.evaluate(run, now, basis));
-      if (outcome.result === 'superseded') return runChecks(basis);
+      const outcome = attempts.resultOf(now.id, check.name) ?? (await check.evaluate(run, now, fence));
+      if (outcome.result === 'superseded') return runChecks(fence);
       if (outcome.result !== 'pass' && outcome.result !== 'feedback')
         return { result: 'pending', check: check.name };
 
@@ -114,13 +114,13 @@ export function checkActivities(ports: {
   return {
     runChecks,
 
-    async completeRun(basis) {
-      const run = runs.current(basis);
-      const attempt = attempts.current(basis);
+    async completeRun(fence) {
+      const run = runs.current(fence);
+      const attempt = attempts.current(fence);
       const { result } = attempt;
       if (result)
         runs.complete(
-          basis,
+          fence,
           { ...attempt, result },
           checks.some((check) => check.verifies && applies(check, run, attempt)),
         );

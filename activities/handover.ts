@@ -7,12 +7,12 @@ import {
   stopSession,
   takeSnapshot,
 } from '../protocol/requests.js';
-import type { Basis, HandoverCause } from '../protocol/workflows.js';
+import type { FencingToken, HandoverCause } from '../protocol/workflows.js';
 import { type LiveRun, type LiveRuns, type RunRequests, sessionOf } from './node-requests.js';
 
 export interface HandoverRecords extends LiveRuns {
-  /** Does nothing if the run has moved on from `basis`, or a handover is pending. */
-  beginHandover(basis: Basis, cause: HandoverCause): void;
+  /** Does nothing if the run has moved on from `fence`, or a handover is pending. */
+  beginHandover(fence: FencingToken, cause: HandoverCause): void;
   callOffHandover(runId: string): void;
   recordNotesAsked(runId: string): void;
   wasAskedForNotes(runId: string): boolean;
@@ -20,14 +20,14 @@ export interface HandoverRecords extends LiveRuns {
 }
 
 export interface HandoverActivities {
-  beginHandover(basis: Basis, cause: HandoverCause): Promise<void>;
-  callOffHandover(basis: Basis): Promise<void>;
+  beginHandover(fence: FencingToken, cause: HandoverCause): Promise<void>;
+  callOffHandover(fence: FencingToken): Promise<void>;
   /** Gives the prompt's key, or null if the session is too broken to be asked. */
-  askForNotes(basis: Basis): Promise<string | null>;
-  stopSession(basis: Basis): Promise<void>;
-  completeNotes(basis: Basis): Promise<{ added: boolean }>;
+  askForNotes(fence: FencingToken): Promise<string | null>;
+  stopSession(fence: FencingToken): Promise<void>;
+  completeNotes(fence: FencingToken): Promise<{ added: boolean }>;
   /** `tree` holds the files after the old session's latest change, if it has made one. */
-  snapshotHandover(basis: Basis): Promise<{ ref: string; tree: string | null }>;
+  snapshotHandover(fence: FencingToken): Promise<{ ref: string; tree: string | null }>;
 }
 
 export function handoverActivities(ports: {
@@ -39,14 +39,14 @@ export function handoverActivities(ports: {
   const stepOf = ({ sessionNumber }: LiveRun, step: string): string => `session/${sessionNumber}/${step}`;
 
   return {
-    beginHandover: async (basis, cause) => runs.beginHandover(basis, cause),
-    callOffHandover: async (basis) => runs.callOffHandover(runs.current(basis).id),
+    beginHandover: async (fence, cause) => runs.beginHandover(fence, cause),
+    callOffHandover: async (fence) => runs.callOffHandover(runs.current(fence).id),
 
-    async askForNotes(basis) {
-      const run = runs.current(basis);
+    async askForNotes(fence) {
+      const run = runs.current(fence);
       const step = stepOf(run, 'handover');
       try {
-        await requests.send(basis, promptSession, step, {
+        await requests.send(fence, promptSession, step, {
           sessionId: sessionOf(run),
           text: prompts.handover(run),
         });
@@ -58,23 +58,23 @@ export function handoverActivities(ports: {
       return requestKey(run.id, step);
     },
 
-    async stopSession(basis) {
-      const run = runs.current(basis);
-      await requests.send(basis, stopSession, stepOf(run, 'stop'), { sessionId: sessionOf(run) });
+    async stopSession(fence) {
+      const run = runs.current(fence);
+      await requests.send(fence, stopSession, stepOf(run, 'stop'), { sessionId: sessionOf(run) });
     },
 
-    async completeNotes(basis) {
-      const run = runs.current(basis);
-      return requests.send(basis, completeNotes, stepOf(run, 'notes'), {
+    async completeNotes(fence) {
+      const run = runs.current(fence);
+      return requests.send(fence, completeNotes, stepOf(run, 'notes'), {
         sessionId: sessionOf(run),
         asked: runs.wasAskedForNotes(run.id),
       });
     },
 
-    async snapshotHandover(basis) {
-      const run = runs.current(basis);
+    async snapshotHandover(fence) {
+      const run = runs.current(fence);
       const label = `handover-${run.sessionNumber}`;
-      const { sessionTree: tree } = await requests.send(basis, takeSnapshot, stepOf(run, 'snapshot'), {
+      const { sessionTree: tree } = await requests.send(fence, takeSnapshot, stepOf(run, 'snapshot'), {
         label,
         sessionId: sessionOf(run),
       });

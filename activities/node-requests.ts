@@ -2,7 +2,7 @@ import { codeOf, HalError } from '../protocol/errors.js';
 import type { PermissionRule } from '../protocol/permissions/rules.js';
 import { type ForRun, requestKey, type RequestType } from '../protocol/requests.js';
 import type { Role } from '../protocol/roles/role.js';
-import type { Basis } from '../protocol/workflows.js';
+import type { FencingToken } from '../protocol/workflows.js';
 
 /** A run that a workflow may still act on. */
 export interface LiveRun {
@@ -35,7 +35,7 @@ export function sessionOf({ id, sessionId }: LiveRun): string {
 
 export interface LiveRuns {
   /** Throws `superseded` if the run is over, or a brake has raised its epoch. */
-  current(basis: Basis): LiveRun;
+  current(fence: FencingToken): LiveRun;
 }
 
 export interface Nodes {
@@ -60,22 +60,22 @@ export class RunRequests {
    * retry has the same key, and so has a workflow that Temporal lost and that was started afresh.
    */
   async send<Args extends ForRun, Result>(
-    basis: Basis,
+    fence: FencingToken,
     type: RequestType<Args, Result>,
     step: string,
     args: Omit<Args, keyof ForRun>,
   ): Promise<Result> {
-    const { id: runId, nodeId } = this.runs.current(basis);
+    const { id: runId, nodeId } = this.runs.current(fence);
     try {
       return await this.nodes.request(
         nodeId,
         type,
         requestKey(runId, step),
-        type.args.parse({ ...args, runId, epoch: basis.epoch }),
+        type.args.parse({ ...args, runId, epoch: fence.epoch }),
       );
     } catch (error) {
       if (codeOf(error) !== 'superseded') throw error;
-      this.runs.current(basis);
+      this.runs.current(fence);
       // The supervisor knows of no such brake, as after a kill that a full disk left unrecorded.
       throw new HalError('run_finished', 'The node has already stopped this run.', 'End it with `kill`.');
     }

@@ -10,7 +10,7 @@ import {
   type SessionClock,
 } from '../protocol/requests.js';
 import type { TurnError } from '../protocol/turns.js';
-import type { Basis, ResumeCause } from '../protocol/workflows.js';
+import type { FencingToken, ResumeCause } from '../protocol/workflows.js';
 import { type LiveRun, type LiveRuns, type RunRequests, sessionOf } from './node-requests.js';
 
 export type Engine = Pick<LiveRun, 'harness' | 'model'>;
@@ -20,7 +20,7 @@ export interface SessionRecords extends LiveRuns {
   seemsBusy(sessionId: string): boolean;
   switchModel(runId: string, model: string): void;
   /** Logs that Hal prompted after a turn, once for that turn. */
-  recordResume(basis: Basis, cause: string): void;
+  recordResume(fence: FencingToken, cause: string): void;
 }
 
 export interface Messages {
@@ -48,13 +48,13 @@ export interface Prompts {
 
 export interface SessionActivities {
   /** `number` counts the run's sessions from 1. Gives the session's id. */
-  startSession(basis: Basis, number: number): Promise<string>;
-  inspectSession(basis: Basis): Promise<SessionClock>;
-  interruptSession(basis: Basis, how: { afterTool: boolean; error?: TurnError }): Promise<void>;
-  /** These two give false if the session had moved on from the basis's turn, and was left alone. */
-  resumeSession(basis: Basis, cause: ResumeCause, newModel: string | null): Promise<boolean>;
-  sendFeedback(basis: Basis): Promise<boolean>;
-  deliverMessage(basis: Basis, messageId: number): Promise<void>;
+  startSession(fence: FencingToken, number: number): Promise<string>;
+  inspectSession(fence: FencingToken): Promise<SessionClock>;
+  interruptSession(fence: FencingToken, how: { afterTool: boolean; error?: TurnError }): Promise<void>;
+  /** These two give false if the session had moved on from the fence's turn, and was left alone. */
+  resumeSession(fence: FencingToken, cause: ResumeCause, newModel: string | null): Promise<boolean>;
+  sendFeedback(fence: FencingToken): Promise<boolean>;
+  deliverMessage(fence: FencingToken, messageId: number): Promise<void>;
 }
 
 export function sessionActivities(ports: {
@@ -67,22 +67,22 @@ export function sessionActivities(ports: {
 }): SessionActivities {
   const { runs, requests, messages, prompts, budgets, tools } = ports;
 
-  async function promptAfterTurn(basis: Basis, cause: string, text: string): Promise<boolean> {
-    const run = runs.current(basis);
+  async function promptAfterTurn(fence: FencingToken, cause: string, text: string): Promise<boolean> {
+    const run = runs.current(fence);
     const prompt = {
       sessionId: sessionOf(run),
       model: run.model,
       text,
-      afterTurn: basis.turnId ?? undefined,
+      afterTurn: fence.turnId ?? undefined,
     };
-    const { delivered } = await requests.send(basis, promptSession, `after/${basis.turnId}`, prompt);
-    if (delivered) runs.recordResume(basis, cause);
+    const { delivered } = await requests.send(fence, promptSession, `after/${fence.turnId}`, prompt);
+    if (delivered) runs.recordResume(fence, cause);
     return delivered;
   }
 
   return {
-    async startSession(basis, number) {
-      const run = runs.current(basis);
+    async startSession(fence, number) {
+      const run = runs.current(fence);
       const settings = {
         title: `Hal: ${run.project}, run ${run.id}, session ${number}`,
         number,
@@ -97,12 +97,12 @@ export function sessionActivities(ports: {
         ...budgets.termsOf(run.id),
       };
       const { sessionId, madeWith } = await requests.send(
-        basis,
+        fence,
         createSession,
         `session/${number}`,
         settings,
       );
-      await requests.send(basis, promptSession, `session/${number}/init`, {
+      await requests.send(fence, promptSession, `session/${number}/init`, {
         sessionId,
         text: prompts.init(run),
         opens: true,
@@ -114,38 +114,38 @@ export function sessionActivities(ports: {
       return sessionId;
     },
 
-    async inspectSession(basis) {
-      const sessionId = sessionOf(runs.current(basis));
-      const clock = await requests.send(basis, inspectSession, 'inspect', { sessionId });
+    async inspectSession(fence) {
+      const sessionId = sessionOf(runs.current(fence));
+      const clock = await requests.send(fence, inspectSession, 'inspect', { sessionId });
       // An answer follows the events before it, so the end of the turn was lost.
       if (clock.idleMs !== null && runs.seemsBusy(sessionId))
-        await requests.send(basis, repeatTurnEnd, 'repeat-turn-end', { sessionId });
+        await requests.send(fence, repeatTurnEnd, 'repeat-turn-end', { sessionId });
       return clock;
     },
 
-    async interruptSession(basis, { afterTool, error }) {
+    async interruptSession(fence, { afterTool, error }) {
       const step = afterTool ? 'interrupt-after-tool' : 'interrupt';
-      await requests.send(basis, interruptSession, step, {
-        sessionId: sessionOf(runs.current(basis)),
+      await requests.send(fence, interruptSession, step, {
+        sessionId: sessionOf(runs.current(fence)),
         afterTool,
         error,
       });
     },
 
-    async resumeSession(basis, cause, newModel) {
-      if (newModel !== null) runs.switchModel(runs.current(basis).id, newModel);
-      return promptAfterTurn(basis, cause, prompts.resume(runs.current(basis), cause));
+    async resumeSession(fence, cause, newModel) {
+      if (newModel !== null) runs.switchModel(runs.current(fence).id, newModel);
+      return promptAfterTurn(fence, cause, prompts.resume(runs.current(fence), cause));
     },
 
-    async sendFeedback(basis) {
-      return promptAfterTurn(basis, 'check_failed', prompts.feedback(runs.current(basis)));
+    async sendFeedback(fence) {
+      return promptAfterTurn(fence, 'check_failed', prompts.feedback(runs.current(fence)));
     },
 
-    async deliverMessage(basis, messageId) {
-      const run = runs.current(basis);
+    async deliverMessage(fence, messageId) {
+      const run = runs.current(fence);
       const written = messages.textOf(messageId);
       // A message whose result was lost before a handover is in no first prompt, and must reach the new session too.
-      await requests.send(basis, promptSession, `session/${run.sessionNumber}/message/${messageId}`, {
+      await requests.send(fence, promptSession, `session/${run.sessionNumber}/message/${messageId}`, {
         sessionId: sessionOf(run),
         model: run.model,
         text: written ?? prompts.resume(run, 'requested'),

@@ -43,7 +43,7 @@ export interface RunHandle {
 }
 
 /** The view that a step was decided on. The step is refused if a brake or a person has overtaken it. */
-export interface Basis extends RunHandle {
+export interface FencingToken extends RunHandle {
   epoch: number;
   touches: number;
   turnId: string | null;

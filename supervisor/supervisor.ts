@@ -43,33 +43,30 @@ async function serve(
   temporal: Temporal,
   stopping: AbortSignal,
 ): Promise<void> {
-  const { app, capabilities, activities, alerts, dispatch } = assemble({
+  const { app, whole, services, dispatch } = assemble({
     ...options,
     store,
     workflows: temporal.workflows,
   });
   try {
-    takeUpBackup(store, capabilities);
+    takeUpBackup(store, whole);
     const url = await listen(app, options.config.server);
-    for (const capability of capabilities) await capability.start?.();
-    temporal.serve(activities, alerts);
+    await whole.start();
+    temporal.serve(whole.activities, services.alerts);
 
     reloadOnHangUp(dispatch, options.log);
     onReady({ url, temporalUrl: temporal.endpoint.uiUrl });
     await aborted(stopping);
   } finally {
-    for (const capability of capabilities.toReversed()) await capability.stop?.();
+    await whole.stop();
     // Not awaited: it would wait for a WebSocket that never said hello.
     void app.close();
   }
 }
 
-function takeUpBackup(store: Store, capabilities: Capability[]): void {
+function takeUpBackup(store: Store, whole: Capability): void {
   store.transaction(() => {
     const mark = takeBackupMark(store);
-    if (!mark) return;
-
-    const restore = { backupAt: mark.createdAt, fresh: Math.ceil(Date.now() / 1000) };
-    for (const capability of capabilities) capability.restored?.(restore);
+    if (mark) whole.restored?.({ backupAt: mark.createdAt, fresh: Math.ceil(Date.now() / 1000) });
   });
 }

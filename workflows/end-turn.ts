@@ -1,4 +1,4 @@
-import type { Basis, RunView } from '../protocol/workflows.js';
+import type { FencingToken, RunView } from '../protocol/workflows.js';
 import { activities } from './activities.js';
 import type { Inbox } from './inbox.js';
 
@@ -10,10 +10,10 @@ function hasEnded({ session }: RunView): boolean {
 }
 
 /** Ends the session's turn. A tool that is running gets `graceMs` to finish. Gives the view after that. */
-export async function endTurn(inbox: Inbox, basis: Basis, graceMs: number): Promise<RunView> {
+export async function endTurn(inbox: Inbox, fence: FencingToken, graceMs: number): Promise<RunView> {
   const interrupt = (summary: string, afterTool: boolean): Promise<void> =>
     inbox.whenReachable(() =>
-      activities.interruptSession.executeWithOptions({ summary }, [basis, { afterTool }]),
+      activities.interruptSession.executeWithOptions({ summary }, [fence, { afterTool }]),
     );
 
   await interrupt('End the turn once its running tool has finished', true);

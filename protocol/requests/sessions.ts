@@ -134,7 +134,7 @@ export const inspectSession = defineRequest({
 export const repeatTurnEnd = defineRequest({
   name: 'session.repeatTurnEnd',
   args: forSession,
-  result: nothing,
+  result: emptyObject,
   repeatable: true,
 });
 

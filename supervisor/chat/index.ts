@@ -2,6 +2,5 @@
 
 export { Channels } from './channels/channels.js';
 export { CHANNEL_ALERTS } from './channels/health.js';
-export { createNotifications } from './notifications/notifications.js';
+export { chatGroup } from './group.js';
 export { CHANNEL_DESTINATIONS } from './notifications/threads.js';
-export { createRouting } from './routing/routing.js';

@@ -2,7 +2,7 @@ import { type Attempt, type Attempts, type CheckResult, COMMIT_CHECK } from '../
 import { runChecked } from '../../protocol/events/index.js';
 import type { CheckOutcome } from '../../protocol/records/account.js';
 import { type Committing, ResultCommit } from '../../protocol/requests.js';
-import type { Basis } from '../../protocol/workflows.js';
+import type { FencingToken } from '../../protocol/workflows.js';
 import type { EventLog, Store } from '../core/index.js';
 import type { Sessions } from '../nodes/index.js';
 import type { Runs } from '../runs/index.js';
@@ -54,9 +54,9 @@ export class AttemptTable implements Attempts {
     store.migrate('checks', MIGRATIONS);
   }
 
-  current({ runId, ...basis }: Basis): Attempt {
+  current({ runId, ...fence }: FencingToken): Attempt {
     // A person's own `done` comes from no turn.
-    const turnId = basis.turnId ?? 'person';
+    const turnId = fence.turnId ?? 'person';
     const latest = this.select('run_id = ? AND turn_id = ? ORDER BY number DESC', runId, turnId);
     if (latest && !latest.void) return toAttempt(latest);
 
@@ -68,7 +68,7 @@ export class AttemptTable implements Attempts {
         'INSERT INTO check_attempts (id, run_id, turn_id, number, claim, account) VALUES (?, ?, ?, ?, ?, ?)',
       )
       .run(`${runId}-${turnId}-${number}`, runId, turnId, number, claim, result);
-    return this.current({ runId, ...basis });
+    return this.current({ runId, ...fence });
   }
 
   /** What the session said with each of its reports of done, oldest first. */
@@ -113,10 +113,10 @@ export class AttemptTable implements Attempts {
   }
 
   /** Opens the turn's next attempt, on the commit that has what verify changed in this one. */
-  supersede(attemptId: string, basis: Basis, fixed: Committing): void {
+  supersede(attemptId: string, fence: FencingToken, fixed: Committing): void {
     this.store.transaction(() => {
       this.makeVoid(attemptId);
-      const { id } = this.current(basis);
+      const { id } = this.current(fence);
       this.store.statement('UPDATE check_attempts SET has_fixes = 1 WHERE id = ?').run(id);
       this.saveCommit(id, fixed);
     });

@@ -19,7 +19,7 @@ export function createChecks(
     }),
     commands: [
       handle(checksCommand, ({ target }, actor) => {
-        const { id, project } = runs.directory.run(target, actor);
+        const { id, project } = runs.lookup.run(target, actor);
         return { project, runId: id, checks: attempts.outcomesOf(id) };
       }),
     ],

@@ -2,10 +2,8 @@
 
 export { AttemptTable } from './attempts.js';
 export { createChecks } from './checks.js';
-export { createReviews } from './review/reviews.js';
+export { type CheckServices, checksGroup } from './group.js';
 export { ReviewTable } from './review/table.js';
 export { secretsCheck } from './secrets/check.js';
-export { secretHandlers } from './secrets/commands.js';
 export { KnownSecrets } from './secrets/table.js';
 export { commitVerifyFixes, startVerifyJob, verifyJobOf } from './verify-jobs.js';
-export { verifyCheck } from './verify.js';

@@ -36,12 +36,12 @@ function endOf(run: RunRow, { result, doubt }: CommittedAttempt): NonNullable<Ch
 
 export function checkedRuns({ table, port }: Runs, attempts: AttemptTable): CheckedRuns {
   return {
-    current: (basis) => port.current(basis),
-    showVerifying: (basis) => port.showVerifying(basis),
+    current: (fence) => port.current(fence),
+    showVerifying: (fence) => port.showVerifying(fence),
     commitOrderOf: (runId) => commitOrderOf(table.get(runId)),
 
-    complete(basis, attempt, wasChecked) {
-      const run = table.get(basis.runId);
+    complete(fence, attempt, wasChecked) {
+      const run = table.get(fence.runId);
       const end = endOf(run, attempt);
       // One that cannot edit gives its whole result each time.
       const claims = attempts.claimsOf(run.id).slice(keepsNotes(roleOf(run)) ? 0 : -1);
@@ -62,7 +62,7 @@ export function checkedRuns({ table, port }: Runs, attempts: AttemptTable): Chec
           ),
         move_to: null,
       };
-      port.finish(basis, { set, end });
+      port.finish(fence, { set, end });
     },
   };
 }

@@ -7,7 +7,7 @@ import {
   VERIFY_JOB,
   type VerifyTarget,
 } from '../../protocol/requests.js';
-import type { Basis } from '../../protocol/workflows.js';
+import type { FencingToken } from '../../protocol/workflows.js';
 import type { Jobs } from '../nodes/index.js';
 import type { Runs } from '../runs/index.js';
 import { commitOrderOf } from './outcome.js';
@@ -28,13 +28,13 @@ export function attemptOf(jobId: string): string | undefined {
 export async function startVerifyJob(
   { runs, jobs }: { runs: Runs; jobs: Jobs },
   job: { jobId: string; commit: string; target: VerifyTarget },
-  basis: Basis,
+  fence: FencingToken,
 ): Promise<string | null> {
   if (jobs.has(job.jobId)) return null;
-  const run = runs.table.get(basis.runId);
+  const run = runs.table.get(fence.runId);
   const config = runs.configOf(run.project);
   const { planBranch, message } = commitOrderOf(run);
-  const { obstacle } = await runs.requests.send(basis, startVerify, job.jobId, {
+  const { obstacle } = await runs.requests.send(fence, startVerify, job.jobId, {
     ...job,
     planBranch,
     command: run.verify ?? '',
@@ -49,12 +49,12 @@ export async function startVerifyJob(
 export async function commitVerifyFixes(
   runs: Runs,
   { jobId, commit }: { jobId: string; commit: string },
-  basis: Basis,
+  fence: FencingToken,
 ): Promise<Committing | null> {
-  const order = commitOrderOf(runs.table.get(basis.runId));
+  const order = commitOrderOf(runs.table.get(fence.runId));
   if (order.message === null) return null;
   const label = `fixes-${jobId}`;
   const message = 'Apply the fixes that the verify command made';
-  const { fixed } = await runs.requests.send(basis, commitFixes, label, { ...order, label, message, commit });
+  const { fixed } = await runs.requests.send(fence, commitFixes, label, { ...order, label, message, commit });
   return fixed?.outcome === 'committed' && fixed.commit === commit ? null : fixed;
 }

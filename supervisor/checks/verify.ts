@@ -3,9 +3,9 @@ import { describeJobEnd, type JobEnd, sessionBusy } from '../../protocol/events/
 import { shortCommit } from '../../protocol/format.js';
 import { cancelJob, VERIFY_JOB, type VerifyTarget } from '../../protocol/requests.js';
 import { listSome, oneLine } from '../../protocol/text.js';
-import type { Basis } from '../../protocol/workflows.js';
-import type { EventLog } from '../core/index.js';
-import { describeOutput, type Jobs, type PostedRequests } from '../nodes/index.js';
+import type { FencingToken } from '../../protocol/workflows.js';
+import { type Capability, on, onEvent } from '../core/index.js';
+import { describeOutput, jobEnded, type Jobs, type PostedRequests } from '../nodes/index.js';
 import { cautionsOf, hasOwnDiff, type RunRow, type Runs } from '../runs/index.js';
 import type { AttemptTable } from './attempts.js';
 import { attemptOf, commitVerifyFixes, startVerifyJob, verifyJobOf } from './verify-jobs.js';
@@ -18,11 +18,10 @@ const MAX_ATTEMPTS = 5;
 const PENDING = { result: 'pending' } as const;
 type Outcome = Awaited<ReturnType<Check['evaluate']>>;
 
-export interface VerifyNeeds {
+export interface VerifyDeps {
   runs: Runs;
   jobs: Jobs;
   attempts: AttemptTable;
-  events: EventLog;
   posted: PostedRequests;
 }
 
@@ -31,34 +30,17 @@ function describeEnd({ verify }: RunRow, end: JobEnd): string {
 }
 
 /** Runs the verify command as a job on exactly the attempt's commit, and finds out what its answer is worth. */
-export function verifyCheck({ runs, jobs, attempts, events, posted }: VerifyNeeds): Check {
-  jobs.changes.on('finished', ({ jobId, outcome }, runId) => {
-    const attempt = attempts.find(attemptOf(jobId) ?? '');
-    if (!attempt || runId === null) return;
-
-    const provesNothing = outcome === 'lost' || outcome === 'cancelled';
-    if (provesNothing && attempt.number < MAX_ATTEMPTS) attempts.makeVoid(attempt.id);
-    runs.lifecycle.change(runId, { news: 'the verify command ended' });
-  });
-
-  // A new turn changes the files under a running verify, whose result could then vouch for nothing.
-  events.on(sessionBusy, ({ node, runId }) => {
-    if (!node || !runId) return;
-    for (const jobId of jobs.runningOf(runId).filter((id) => id.startsWith(VERIFY_JOB))) {
-      posted.post({ nodeId: node.id, runId }, cancelJob, `${jobId}/cancel`, { jobId });
-    }
-  });
-
+export function verifyCheck({ runs, jobs, attempts, posted }: VerifyDeps): Check & Capability {
   /** Gives its end, undefined while it runs, or the reason why it cannot run. */
   async function verify(
     target: VerifyTarget,
     { id, result }: CommittedAttempt,
-    basis: Basis,
+    fence: FencingToken,
   ): Promise<JobEnd | string | undefined> {
     const jobId = verifyJobOf(target, id);
     return (
       jobs.endOf(jobId) ??
-      (await startVerifyJob({ runs, jobs }, { jobId, target, commit: result.commit }, basis)) ??
+      (await startVerifyJob({ runs, jobs }, { jobId, target, commit: result.commit }, fence)) ??
       undefined
     );
   }
@@ -72,11 +54,11 @@ export function verifyCheck({ runs, jobs, attempts, events, posted }: VerifyNeed
     run: RunRow,
     end: JobEnd,
     attempt: CommittedAttempt,
-    basis: Basis,
+    fence: FencingToken,
   ): Promise<Outcome> {
     const { isEmpty } = attempt.result;
     const triesBase = failuresOf(run).length === 0 && end.outcome === 'exited' && hasOwnDiff(run);
-    const atBase = !triesBase ? 'not tried' : isEmpty ? end : await verify('base', attempt, basis);
+    const atBase = !triesBase ? 'not tried' : isEmpty ? end : await verify('base', attempt, fence);
     if (atBase === undefined) return PENDING;
 
     const base = `${shortCommit(run.base_commit)}, where the run began`;
@@ -103,19 +85,19 @@ export function verifyCheck({ runs, jobs, attempts, events, posted }: VerifyNeed
     run: RunRow,
     end: JobEnd,
     attempt: CommittedAttempt,
-    basis: Basis,
+    fence: FencingToken,
   ): Promise<Outcome> {
     const { commit, changedChecks } = attempt.result;
     // A command that changes a file each time, as with a date, would never let the run end.
     const fixed = attempt.hasFixes
       ? null
-      : await commitVerifyFixes(runs, { jobId: end.jobId, commit }, basis);
+      : await commitVerifyFixes(runs, { jobId: end.jobId, commit }, fence);
     if (fixed) {
-      attempts.supersede(attempt.id, basis, fixed);
+      attempts.supersede(attempt.id, fence, fixed);
       return { result: 'superseded' };
     }
 
-    const original = changedChecks.length === 0 ? end : await verify('original_checks', attempt, basis);
+    const original = changedChecks.length === 0 ? end : await verify('original_checks', attempt, fence);
     if (original === undefined) return PENDING;
 
     const isFlaky = failuresOf(run).some((failure) => failure.commit === commit);
@@ -137,14 +119,34 @@ export function verifyCheck({ runs, jobs, attempts, events, posted }: VerifyNeed
   }
 
   return {
+    projections: [
+      // A new turn changes the files under a running verify, whose result could then vouch for nothing.
+      onEvent(sessionBusy, ({ node, runId }) => {
+        if (!node || !runId) return;
+        for (const jobId of jobs.runningOf(runId).filter((id) => id.startsWith(VERIFY_JOB))) {
+          posted.post({ nodeId: node.id, runId }, cancelJob, `${jobId}/cancel`, { jobId });
+        }
+      }),
+    ],
+    hookHandlers: [
+      on(jobEnded, ({ jobId, outcome, runId }) => {
+        const attempt = attempts.find(attemptOf(jobId) ?? '');
+        if (!attempt || runId === null) return;
+
+        const provesNothing = outcome === 'lost' || outcome === 'cancelled';
+        if (provesNothing && attempt.number < MAX_ATTEMPTS) attempts.makeVoid(attempt.id);
+        runs.lifecycle.change(runId, { news: 'the verify command ended' });
+      }),
+    ],
+
     name: VERIFY_CHECK,
     verifies: true,
     appliesTo: (run) => run.verify !== null,
 
-    async evaluate({ id }, attempt, basis) {
-      const end = await verify('result', attempt, basis);
+    async evaluate({ id }, attempt, fence) {
+      const end = await verify('result', attempt, fence);
       if (typeof end !== 'object') return PENDING;
-      return (end.exitCode === 0 ? afterPass : afterFailure)(runs.table.get(id), end, attempt, basis);
+      return (end.exitCode === 0 ? afterPass : afterFailure)(runs.table.get(id), end, attempt, fence);
     },
   };
 }

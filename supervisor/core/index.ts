@@ -7,10 +7,9 @@ export { isLinkCode, type SignIn } from './access/sign-ins.js';
 export { type NodeCredential, SERVER_TOKEN_ID, Tokens } from './access/tokens.js';
 export { EVERY_TEAM, maySee, type Visibility, VISIBLE, visibleTo } from './access/visibility.js';
 export { Alerts } from './alerts/alerts.js';
-export { alertOnFaults } from './alerts/faults.js';
-export type { Capability, Restore } from './capability.js';
+export { type Capabilities, type Capability, combine, type Restore } from './capability.js';
 export { askAs, type Dispatch } from './commands/ask.js';
-export { Audit } from './commands/audit.js';
+export { Audit, auditEntryCommitted } from './commands/audit.js';
 export { Dispatcher } from './commands/dispatcher.js';
 export {
   type CommandHandler,
@@ -20,16 +19,18 @@ export {
   parseArguments,
 } from './commands/handler.js';
 export { EventLog, type NewEvent, type Subject } from './events/log.js';
-export { Projections } from './events/projections.js';
+export { onEvent, onEveryEvent, type Projection, projectionCaughtUp } from './events/projector.js';
 export { EventReader } from './events/reader.js';
+export { coreGroup, type CoreServices, type Group, type SupervisorDeps } from './group.js';
+export { defineHook, type HookHandler, Hooks, on } from './hooks.js';
 export { Outbox, type Post } from './outbox/outbox.js';
-export { CONFIG_ALERT, createReload, reloadOnHangUp } from './settings/reload.js';
+export { CONFIG_ALERT, reloadOnHangUp, settingsReloaded } from './settings/reload.js';
 export { Settings } from './settings/settings.js';
 export { type ConfiguredTeam, Teams } from './settings/teams.js';
 export { lockAcrossContainers } from './store/folder-lock.js';
 export { newId } from './store/ids.js';
 export { pageFrom, pageWithin, rowsAfter, rowsBefore, toPage } from './store/paging.js';
 export { DATABASE_FILE, type Statement, Store, type WriteBuffer } from './store/store.js';
-export { Workflows } from './temporal/client.js';
+export { WorkflowClient } from './temporal/client.js';
 export { TEMPORAL_ALERT } from './temporal/health.js';
-export { TEMPORAL_DESTINATIONS, WorkflowKeeper } from './temporal/registry.js';
+export { TEMPORAL_DESTINATIONS, WorkflowRegistry } from './temporal/registry.js';

@@ -11,7 +11,7 @@ const Trade = z.object({
   previous: z.object({ id: z.string(), proof: z.string() }).optional(),
 });
 
-interface InstallNeeds {
+interface InstallDeps {
   settings: Settings;
   installer: Installer;
   callers: Callers;
@@ -20,13 +20,13 @@ interface InstallNeeds {
   audit: Audit;
 }
 
-export function addInstallRoutes(app: FastifyInstance, needs: InstallNeeds): void {
-  addFiles(app, needs);
-  addTokenRoutes(app, needs);
+export function addInstallRoutes(app: FastifyInstance, deps: InstallDeps): void {
+  addFiles(app, deps);
+  addTokenRoutes(app, deps);
 }
 
 /** The installer and the agent hold no secret, and need no token. */
-function addFiles(app: FastifyInstance, { settings, installer, callers }: InstallNeeds): void {
+function addFiles(app: FastifyInstance, { settings, installer, callers }: InstallDeps): void {
   const { public_url, tls } = settings.config.server;
 
   app.get(INSTALLER_PATH, (request, reply) =>
@@ -38,7 +38,7 @@ function addFiles(app: FastifyInstance, { settings, installer, callers }: Instal
 }
 
 /** What the installer asks: whether the node's token still works, and else for one in exchange for the invite. */
-function addTokenRoutes(app: FastifyInstance, { gate, tokens, audit }: InstallNeeds): void {
+function addTokenRoutes(app: FastifyInstance, { gate, tokens, audit }: InstallDeps): void {
   app.get(`${INSTALLER_PATH}/token`, async ({ headers, raw }, reply) => {
     await gate.admit(raw, () => tokens.admitNode(headers.authorization));
     return reply.status(204).send();

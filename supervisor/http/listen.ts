@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { createServer, type RequestListener, type Server } from 'node:http';
-import { createServer as createTlsServer } from 'node:https';
+import { createServer as createTlsServer, Server as TlsServer } from 'node:https';
 import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import { portInUse } from '../../platform/ports.js';
 import type { ServerConfig } from '../../protocol/config/supervisor.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
-import type { Settings } from '../core/index.js';
 import { refuseOnSocket } from './admission/refusals.js';
 
 /** A whole fleet dials at once after a restart. One that finds no place here waits for TCP's ever longer retries. */
@@ -21,21 +20,21 @@ const OPTIONS = {
   keepAliveTimeout: 72_000,
 };
 
-/** A reload takes up a renewed certificate. */
-export function createTransport(settings: Settings, listener: RequestListener): Server {
-  const { tls } = settings.config.server;
+export function createTransport({ tls }: ServerConfig, listener: RequestListener): Server {
   if (tls === null) return createServer(OPTIONS, listener);
-
-  const read = (): { cert: Buffer; key: Buffer } => ({
-    cert: readFileSync(tls.cert),
-    key: readFileSync(tls.key),
-  });
-  const server = createTlsServer(
-    { ...OPTIONS, ...read(), handshakeTimeout: OPTIONS.headersTimeout },
+  return createTlsServer(
+    { ...OPTIONS, ...readCertificate(tls), handshakeTimeout: OPTIONS.headersTimeout },
     listener,
   );
-  settings.changes.on('reloaded', () => server.setSecureContext(read()));
-  return server;
+}
+
+/** Takes up a renewed certificate. */
+export function reloadCertificate(server: Server, { tls }: ServerConfig): void {
+  if (tls !== null && server instanceof TlsServer) server.setSecureContext(readCertificate(tls));
+}
+
+function readCertificate({ cert, key }: { cert: string; key: string }): { cert: Buffer; key: Buffer } {
+  return { cert: readFileSync(cert), key: readFileSync(key) };
 }
 
 /** Answers what never became a request. */

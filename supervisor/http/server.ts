@@ -5,8 +5,9 @@ import type { Logger } from '../../platform/log.js';
 import { API_PREFIX } from '../../protocol/commands/index.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
-import type { Audit, Dispatcher, DownloadHandler, Settings, Tokens } from '../core/index.js';
+import type { Audit, Dispatcher, DownloadHandler, EventReader, Settings, Tokens } from '../core/index.js';
 import type { Hub } from '../nodes/index.js';
+import type { Runs } from '../runs/index.js';
 import { Gate } from './admission/guard.js';
 import { RateLimited } from './admission/refusals.js';
 import { readBodiesAsJson } from './bodies.js';
@@ -21,13 +22,14 @@ import { acceptNodes } from './node-sockets.js';
 import { describeApi } from './openapi.js';
 import { addSignInRoutes } from './sign-in-routes.js';
 
-export interface HttpNeeds {
+export interface HttpDeps {
   settings: Settings;
   tokens: Tokens;
   audit: Audit;
   dispatcher: Dispatcher;
   downloads: DownloadHandler[];
-  eventSource: EventSource;
+  reader: EventReader;
+  runs: Runs;
   hub: Hub;
   installer: Installer;
   /** The parts that do not work at present. */
@@ -36,36 +38,38 @@ export interface HttpNeeds {
 }
 
 /** REST, the event stream, the dashboard, the installer and the nodes' WebSockets, on one port. */
-export function buildHttpServer(needs: HttpNeeds): FastifyInstance {
-  const { settings, tokens, dispatcher, downloads, eventSource, log } = needs;
+export function buildHttpServer(deps: HttpDeps): FastifyInstance {
+  const { settings, tokens, dispatcher, downloads, reader, runs, log } = deps;
+  const eventSource: EventSource = (filter, actor, signal) =>
+    reader.follow(runs.lookup.eventFilter(filter, actor), actor, signal);
   const { server } = settings.config;
   const gate = new Gate(server, log);
   const callers = new Callers(tokens, gate, server);
   const app = Fastify({
-    serverFactory: (listener) => createTransport(settings, listener),
+    serverFactory: (listener) => createTransport(server, listener),
     clientErrorHandler: refuseClient,
     bodyLimit: MAX_FRAME_BYTES,
     forceCloseConnections: true,
     routerOptions: { maxParamLength: 2000 },
   });
 
-  app.server.on('connection', (socket) => gate.strangers.add(socket));
-  app.addHook('preParsing', async ({ raw }) => gate.countIfStranger(raw));
+  app.server.on('connection', (socket) => gate.unauthenticated.add(socket));
+  app.addHook('preParsing', async ({ raw }) => gate.countIfUnauthenticated(raw));
   readBodiesAsJson(app);
   answerFailures(app, log);
 
   addDashboard(app);
-  addHealthRoutes(app, needs);
-  addSignInRoutes(app, { ...needs, callers, gate });
-  addInstallRoutes(app, { ...needs, callers, gate });
-  acceptNodes(app.server, { ...needs, gate });
+  addHealthRoutes(app, deps);
+  addSignInRoutes(app, { ...deps, callers, gate });
+  addInstallRoutes(app, { ...deps, callers, gate });
+  acceptNodes(app.server, { ...deps, gate });
 
   void app.register(async (guarded) => {
     // Before the body is read, so that a stranger cannot make the supervisor parse anything.
     guarded.addHook('onRequest', async (request) =>
       gate.countFor(await gate.admit(request.raw, () => callers.actorOf(request)), request.raw),
     );
-    addDownloads(guarded, callers, needs.audit, downloads);
+    addDownloads(guarded, callers, deps.audit, downloads);
     await guarded.register(
       async (api) => {
         api.get('/openapi.json', describeApi);
@@ -79,7 +83,7 @@ export function buildHttpServer(needs: HttpNeeds): FastifyInstance {
 }
 
 /** They need no token, and so name what fails but not why. */
-function addHealthRoutes(app: FastifyInstance, { failingParts }: HttpNeeds): void {
+function addHealthRoutes(app: FastifyInstance, { failingParts }: HttpDeps): void {
   app.get('/healthz', () => ({ status: 'ok' }));
   app.get('/readyz', (_request, reply) => {
     const failing = failingParts();

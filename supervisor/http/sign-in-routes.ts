@@ -5,7 +5,7 @@ import type { Audit, Tokens } from '../core/index.js';
 import type { Gate } from './admission/guard.js';
 import type { Callers } from './callers.js';
 
-/** They take no body, and strangers may call them. */
+/** They take no body, and unauthenticated may call them. */
 const OPTIONS = { bodyLimit: 16 };
 
 export function addSignInRoutes(

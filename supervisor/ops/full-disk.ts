@@ -13,7 +13,7 @@ const PROBE_EVERY_MS = 1000;
 /** More than a frame, so that a disk with a few free blocks does not pass. */
 const PROBE_BYTES = 2 * MAX_FRAME_BYTES;
 
-export interface StorageNeeds {
+export interface StorageDeps {
   store: Store;
   alerts: Alerts;
   hub: Hub;
@@ -22,12 +22,12 @@ export interface StorageNeeds {
 }
 
 /** Says so while the database cannot be written, and has the nodes send again what the hub could not take. */
-export class StorageWatch implements Capability {
+export class FullDiskWatch implements Capability {
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly needs: StorageNeeds) {
-    needs.store.migrate('storage', MIGRATIONS);
-    needs.store.changes.on('failed', (error) => this.onFailure(error));
+  constructor(private readonly deps: StorageDeps) {
+    deps.store.migrate('storage', MIGRATIONS);
+    deps.store.changes.on('failed', (error) => this.onFailure(error));
   }
 
   stop(): void {
@@ -35,20 +35,19 @@ export class StorageWatch implements Capability {
   }
 
   private onFailure({ message: cause, hint }: HalError): void {
-    const { alerts, hub, log } = this.needs;
+    const { alerts, log } = this.deps;
     if (alerts.unrecorded) return;
 
     const message = `The supervisor cannot write its database (${cause}), so it acknowledges no events. The nodes keep them.`;
     alerts.unrecorded = { cause: STORAGE_ALERT, message, hint, raisedAt: new Date().toISOString() };
-    hub.problems = [message];
     // A message whose delivery cannot be recorded would be posted again and again.
-    this.needs.outbox.hold(CHANNEL_DESTINATIONS);
+    this.deps.outbox.hold(CHANNEL_DESTINATIONS);
     log.error(`${message} ${hint}`);
     this.timer = setInterval(() => this.probe(), PROBE_EVERY_MS).unref();
   }
 
   private probe(): void {
-    const { store, alerts, hub, log } = this.needs;
+    const { store, alerts, hub, log } = this.deps;
     try {
       store.transaction(() =>
         store.statement('INSERT INTO storage_probe VALUES (zeroblob(?))').run(PROBE_BYTES),
@@ -65,12 +64,12 @@ export class StorageWatch implements Capability {
     alerts.unrecorded = undefined;
     log.info('The database can be written again.');
     hub.resume();
-    this.needs.outbox.release(CHANNEL_DESTINATIONS);
+    this.deps.outbox.release(CHANNEL_DESTINATIONS);
   }
 
   /** No channel could be told while it lasted. */
   private tellAfterwards(): void {
-    const { alerts } = this.needs;
+    const { alerts } = this.deps;
     const message = `The supervisor could not write its database from ${alerts.unrecorded?.raisedAt} until now.`;
     alerts.raise(STORAGE_ALERT, {
       message,

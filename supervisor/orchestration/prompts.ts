@@ -29,7 +29,7 @@ const SITUATIONS: Record<ResumeCause | 'requested', string> = {
 };
 
 /** All that Hal says to sessions. */
-export function createPrompting(needs: {
+export function createPrompting(deps: {
   settings: Settings;
   runs: Runs;
   attempts: AttemptTable;
@@ -41,7 +41,7 @@ export function createPrompting(needs: {
   anchorsOf: (runId: string) => string;
   diffFor: (runId: string) => ForDiff | undefined;
 }): Capability & { prompts: Prompts } {
-  const { settings, runs, attempts, sessions, budgets, tools, briefers, anchorsOf, diffFor } = needs;
+  const { settings, runs, attempts, sessions, budgets, tools, briefers, anchorsOf, diffFor } = deps;
 
   function renderer(
     name: 'init' | 'resume' | 'handover' | 'feedback',

@@ -11,23 +11,23 @@ import type { Sessions } from '../nodes/index.js';
 import type { ApprovalInbox, RunRow, Runs } from '../runs/index.js';
 
 /** The commands that show runs, sessions and events. They read SQLite alone, so they work with Temporal down. */
-export function createStatus(needs: {
+export function createStatus(deps: {
   runs: Runs;
   sessions: Sessions;
   alerts: Alerts;
   inbox: ApprovalInbox;
   reader: EventReader;
 }): Capability {
-  const { sessions, alerts, inbox, reader } = needs;
-  const { table, directory } = needs.runs;
-  const recordOf = ({ id }: RunRow): Run => directory.recordOf(id);
+  const { sessions, alerts, inbox, reader } = deps;
+  const { table, lookup } = deps.runs;
+  const recordOf = ({ id }: RunRow): Run => lookup.recordOf(id);
 
   const status = handle(statusCommand, ({ target }, actor) => {
     const general = { alerts: alerts.list(actor), pendingApprovals: inbox.table.countPending(actor) };
     if (target === undefined)
       return { runs: table.latest(actor).map(recordOf), sessions: sessions.open(actor), ...general };
 
-    const { project, runs: named } = directory.resolveAll(target, actor);
+    const { project, runs: named } = lookup.resolveAll(target, actor);
     const families = named.flatMap(({ id }) => table.familyOf(id)).map((id) => table.get(id));
     const ofRun = families.flatMap(({ id }) => sessions.ofRun(id));
     const outsideRuns = sessions.open(actor, project).filter(({ runId }) => runId === null);
@@ -36,7 +36,7 @@ export function createStatus(needs: {
 
   const runs = handle(runsCommand, ({ project, after, limit }, actor) => {
     const filter = {
-      project: directory.optionalProject(project, actor),
+      project: lookup.optionalProject(project, actor),
       before: rowsBefore(after),
       limit: limit + 1,
     };
@@ -47,7 +47,7 @@ export function createStatus(needs: {
   });
 
   const logs = handle(logsCommand, ({ tail, limit, ...typed }, actor) => {
-    const filter = directory.eventFilter(typed, actor);
+    const filter = lookup.eventFilter(typed, actor);
     return tail === undefined ? reader.page(filter, actor, limit) : reader.tail(filter, actor, tail);
   });
 
@@ -56,9 +56,9 @@ export function createStatus(needs: {
       status,
       runs,
       logs,
-      handle(runCommand, ({ id }, actor) => recordOf(directory.byId(id, actor))),
+      handle(runCommand, ({ id }, actor) => recordOf(lookup.byId(id, actor))),
       handle(sessionsCommand, ({ project, after, limit }, actor) =>
-        sessions.page({ project: directory.optionalProject(project, actor), after, limit }, actor),
+        sessions.page({ project: lookup.optionalProject(project, actor), after, limit }, actor),
       ),
     ],
   };

@@ -6,9 +6,10 @@ import type { Node } from '../../protocol/records.js';
 import { snapshotRef } from '../../protocol/requests.js';
 import { onlyLooks, type Role } from '../../protocol/roles/role.js';
 import { shorten } from '../../protocol/text.js';
-import { type EventLog, newId, type WorkflowKeeper } from '../core/index.js';
+import { type EventLog, type Hooks, newId, type WorkflowRegistry } from '../core/index.js';
 import type { NodeTable } from '../nodes/index.js';
 import { harnessOf, modelsOn } from './harness.js';
+import { runAdmitted, runPlaced } from './hooks.js';
 import type { Lifecycle } from './lifecycle.js';
 import { isInOwnDirectory, type NewRun, returnsTo, type RunRow } from './row.js';
 import { NODE_HOLD, nodeHold } from './scheduling/placement.js';
@@ -76,8 +77,9 @@ export class Admission {
     private readonly table: RunTable,
     private readonly nodes: NodeTable,
     private readonly lifecycle: Lifecycle,
+    private readonly hooks: Hooks,
     private readonly events: EventLog,
-    private readonly keeper: WorkflowKeeper,
+    private readonly registry: WorkflowRegistry,
     private readonly usual: { budgetOf(project: string): number | null; harnessOf(project: string): string },
   ) {}
 
@@ -108,7 +110,7 @@ export class Admission {
       node_id: node.id,
       notice: dirty ? (settings.has_worktree ? DIRTY_CHECKOUT_NOTICE : dirtyNotice(id)) : null,
     });
-    this.keeper.launch(RUN_WORKFLOW, id, settings.project);
+    this.registry.launch(RUN_WORKFLOW, id, settings.project);
 
     const run = this.table.get(id);
     this.events.record(runStarted, this.lifecycle.subjectOf(run), {
@@ -127,8 +129,8 @@ export class Admission {
     }
     // Its state is worked out once all holds are on, so that a held run never shows as working.
     this.table.setHold(id, NODE_HOLD, nodeHold(this.nodes.get(node.id) ?? node, run));
-    this.lifecycle.changes.emit('admitted', run);
-    this.lifecycle.changes.emit('placed', run);
+    this.hooks.call(runAdmitted, run);
+    this.hooks.call(runPlaced, run);
     this.lifecycle.change(id, {});
     return this.table.get(id);
   }

@@ -1,13 +1,13 @@
 import { eventRefused, mayComeFromNode, projectReported } from '../../protocol/events/index.js';
-import type { NewEvent, Settings, Teams } from '../core/index.js';
-import type { NodeIdentities, NodeTable, Sessions } from '../nodes/index.js';
+import { type Capability, type NewEvent, on, type Settings, type Teams } from '../core/index.js';
+import { filterNodeEvent, type NodeIdentities, type NodeTable, type Sessions } from '../nodes/index.js';
 import { RESTORE_HOLD } from './lifecycle.js';
 import type { RunRow } from './row.js';
 import type { Runs } from './runs.js';
 
 const MOST_REMEMBERED = 50_000;
 
-export interface ScreenNeeds {
+export interface EventFilterDeps {
   identities: NodeIdentities;
   settings: Settings;
   teams: Teams;
@@ -16,15 +16,15 @@ export interface ScreenNeeds {
   sessions: Sessions;
 }
 
-/** Gives the function through which each event of a node passes. A node can speak only for itself. */
-export function screenOf({
+/** Replaces each event that its node may not tell. A node can speak only for itself. */
+export function filterNodeEvents({
   identities,
   settings,
   teams,
   nodes,
   runs,
   sessions,
-}: ScreenNeeds): (event: NewEvent) => NewEvent {
+}: EventFilterDeps): Capability {
   // A session's events come in floods, and all have one subject.
   const accepted = settings.derive(() => new Set<string>());
 
@@ -35,7 +35,7 @@ export function screenOf({
 
   function objectionTo({ project, runId, sessionId }: NewEvent, nodeId: string): string | undefined {
     const run = runs.table.find(runId ?? '');
-    if (run && !runs.stays.has(run.id, nodeId) && !mayHaveMovedUnseen(run, nodeId))
+    if (run && !runs.nodeHistory.has(run.id, nodeId) && !mayHaveMovedUnseen(run, nodeId))
       return 'Its run was never on this node.';
     if (run && run.project !== (project ?? run.project)) return 'Its run is of another project.';
     if ((sessions.nodeIdOf(sessionId ?? '') ?? nodeId) !== nodeId) return "Its session is another node's.";
@@ -64,7 +64,7 @@ export function screenOf({
     return objection;
   }
 
-  return (told) => {
+  function filter(told: NewEvent): NewEvent {
     // Budgets go by the project.
     const event =
       told.runId && !told.project ? { ...told, project: runs.table.find(told.runId)?.project } : told;
@@ -78,5 +78,7 @@ export function screenOf({
       key: `refused/${node.id}/${type}/${why}`,
       data: { type, why },
     };
-  };
+  }
+
+  return { hookHandlers: [on(filterNodeEvent, filter)] };
 }

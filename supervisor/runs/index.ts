@@ -8,20 +8,32 @@ export {
   settingsBelow,
   settingsFor,
 } from './admission.js';
-export { createApprovals } from './approvals/approvals.js';
 export { SessionAsks } from './approvals/asks.js';
 export { ApprovalInbox, type Verdict } from './approvals/inbox.js';
 export type { ApprovalRow } from './approvals/table.js';
-export { createAdoption } from './commands/adopt.js';
-export { type Brakes, createBrakes, HALT } from './commands/brakes.js';
-export { screenOf } from './event-filter.js';
+export { type Brakes, HALT } from './commands/brakes.js';
+export { type RunServices, runsGroup } from './group.js';
 export { harnessOf, requireFit } from './harness.js';
-export { showTrouble } from './health/error-streaks.js';
-export { sweepDeafWorkflows } from './health/stuck-workflows.js';
+export {
+  approvalSettled,
+  avoidNode,
+  awaitedApprovals,
+  canRevokeApproval,
+  objectToSteering,
+  recomputeHolds,
+  referApproval,
+  runAdmitted,
+  runBegun,
+  runEnded,
+  runPlaced,
+  runSignalled,
+  runSteered,
+  runUpdated,
+} from './hooks.js';
 export { type Change, PERSON_HOLD, RESTORE_HOLD } from './lifecycle.js';
-export { RunDirectory } from './lookup.js';
-export { roleHandlers } from './roles/commands.js';
+export { RunLookup } from './lookup.js';
 export { roleAmong, Roles } from './roles/roles.js';
+export { RunRoles } from './roles/run-roles.js';
 export {
   cautionsOf,
   gatesOf,
@@ -35,6 +47,5 @@ export {
 } from './row.js';
 export { Runs } from './runs.js';
 export { requireInService } from './scheduling/placement.js';
-export { scheduleRuns } from './scheduling/queue.js';
-export { SessionTools } from './session-tools.js';
+export { serveTool, SessionTools, type ToolService } from './session-tools.js';
 export { type RunOutline, RunTable } from './table.js';

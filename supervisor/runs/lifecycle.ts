@@ -1,11 +1,18 @@
-import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { runChanged, runDone, runFailed, runKilled, runWaiting } from '../../protocol/events/index.js';
 import { type FinalState, isFinal } from '../../protocol/records.js';
-import type { Beginning } from '../../protocol/requests.js';
-import type { Hold, News, Reason } from '../../protocol/workflows.js';
-import type { EventLog, Store, Subject } from '../core/index.js';
+import type { Hold, Reason } from '../../protocol/workflows.js';
+import type { EventLog, Hooks, Store, Subject } from '../core/index.js';
 import type { NodeTable } from '../nodes/index.js';
+import {
+  assignSlot,
+  objectToSteering,
+  recomputeHolds,
+  runEnded,
+  runSignalled,
+  runSteered,
+  runUpdated,
+} from './hooks.js';
 import { returnsTo, type RunRow } from './row.js';
 import { liveState, type ShownState } from './state.js';
 import type { RunTable } from './table.js';
@@ -26,34 +33,14 @@ export interface Change {
   news?: string | undefined;
 }
 
-export interface RunChanges {
-  admitted: [run: RunRow];
-  /** At admission, and whenever it goes to another node. */
-  placed: [run: RunRow];
-  /** Its node has made its directory ready, for the first time. */
-  begun: [run: RunRow, beginning: Beginning];
-  /** The last word on a live run's holds, with `RunTable.setHold`, before its state is worked out. */
-  settling: [run: RunRow];
-  /** After any change. */
-  changed: [run: RunRow];
-  news: [run: RunRow, news: News];
-  /** A workflow has read this version of its view. */
-  read: [runId: string, version: number];
-  /** A person has told it to go on. */
-  touched: [run: RunRow];
-  ended: [run: RunRow];
-}
-
 /** The one place where a run's state changes. */
 export class Lifecycle {
-  /** Emitted inside the transaction of the change. */
-  readonly changes = new EventEmitter<RunChanges>().setMaxListeners(0);
-
   constructor(
     private readonly store: Store,
     private readonly table: RunTable,
     private readonly events: EventLog,
     private readonly nodes: NodeTable,
+    private readonly hooks: Hooks,
   ) {}
 
   /** Applies a change and works out the state that follows. A final run never changes. */
@@ -63,7 +50,8 @@ export class Lifecycle {
       if (isFinal(before.state)) return;
 
       for (const [source, hold] of Object.entries(holds)) this.table.setHold(runId, source, hold);
-      if (!end) this.changes.emit('settling', { ...before, ...set });
+      for (const hook of end ? [] : [recomputeHolds, assignSlot])
+        this.hooks.call(hook, { ...before, ...set });
       const shown: ShownState = end
         ? { reason: null, detail: null, ...end }
         : liveState({ ...before, ...set }, this.table.holdsOf(runId));
@@ -72,9 +60,9 @@ export class Lifecycle {
 
       const after = this.table.get(runId);
       if (after.state !== before.state || after.reason !== before.reason) this.logState(after);
-      if (end) this.changes.emit('ended', after);
-      if (news !== undefined) this.changes.emit('news', after, { version: after.version, why: news });
-      this.changes.emit('changed', after);
+      if (end) this.hooks.call(runEnded, after);
+      if (news !== undefined) this.hooks.call(runSignalled, after, { version: after.version, why: news });
+      this.hooks.call(runUpdated, after);
     });
   }
 
@@ -86,13 +74,16 @@ export class Lifecycle {
 
   /** A person has told the run to go on: it stops waiting for one, and its counters start again. */
   touch(runId: string, news: string): void {
+    const objection = this.hooks.call(objectToSteering, this.table.get(runId)).find(Boolean);
+    if (objection) throw objection;
+
     const { touches } = this.table.get(runId);
     this.change(runId, {
       set: { touches: touches + 1, backoff: null },
       holds: { [PERSON_HOLD]: null, [PAUSE_HOLD]: null, [PARENT_PAUSE_HOLD]: null },
       news,
     });
-    this.changes.emit('touched', this.table.get(runId));
+    this.hooks.call(runSteered, this.table.get(runId));
   }
 
   /** A person has settled what the run was waiting for. Unlike `touch`, that leaves a pause in place. */

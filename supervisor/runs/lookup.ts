@@ -5,30 +5,24 @@ import { binds, caveatsOf, offerNamed } from '../../protocol/harnesses.js';
 import { toUsd } from '../../protocol/money.js';
 import { isFinal, type Run } from '../../protocol/records.js';
 import { didYouMean, matchName, oneLine } from '../../protocol/text.js';
-import type { Reason } from '../../protocol/workflows.js';
-import { type Actor, maySee, type WorkflowKeeper } from '../core/index.js';
+import { type Actor, type Hooks, maySee, type WorkflowRegistry } from '../core/index.js';
 import { type NodeTable, requireProject, type Sessions } from '../nodes/index.js';
+import { awaitedApprovals } from './hooks.js';
 import { cautionsOf, gatesOf, type RunRow } from './row.js';
 import type { RunTable } from './table.js';
 
 const MOST_LISTED = 20;
 
 /** Finds runs by what people type, and shows them as the API's records. */
-export class RunDirectory {
-  private readonly awaited = new Map<string, ((run: RunRow) => string[])[]>();
-
+export class RunLookup {
   constructor(
     private readonly table: RunTable,
     private readonly nodes: NodeTable,
     private readonly sessions: Sessions,
-    private readonly keeper: WorkflowKeeper,
+    private readonly registry: WorkflowRegistry,
+    private readonly hooks: Hooks,
     private readonly configOf: (project: string) => ProjectConfig,
   ) {}
-
-  /** Whoever holds runs for a reason says here which pending approvals one of them waits for. */
-  linkApprovals(reason: Reason, approvalIdsOf: (run: RunRow) => string[]): void {
-    this.awaited.set(reason, [...(this.awaited.get(reason) ?? []), approvalIdsOf]);
-  }
 
   project(typed: string, actor: Actor): string {
     return requireProject(typed, this.projectNames(actor));
@@ -105,7 +99,7 @@ export class RunDirectory {
       reason,
       detail,
       approvalIds:
-        run.ended_at === null ? (this.awaited.get(reason ?? '') ?? []).flatMap((idsOf) => idsOf(run)) : [],
+        run.ended_at === null && reason !== null ? this.hooks.call(awaitedApprovals, run).flat() : [],
       notice,
       cautions: cautionsOf(run),
       gates: gatesOf(run),
@@ -130,7 +124,7 @@ export class RunDirectory {
       parentId: run.parent_id,
       duty: run.duty,
       planId: run.plan_id,
-      ...this.keeper.linkTo(id),
+      ...this.registry.linkTo(id),
       createdAt: run.created_at,
       endedAt: run.ended_at,
     };

@@ -1,5 +1,5 @@
-import type { Store } from '../core/index.js';
-import type { Lifecycle } from './lifecycle.js';
+import { type Capability, type HookHandler, on, type Store } from '../core/index.js';
+import { runPlaced } from './hooks.js';
 import type { RunRow } from './row.js';
 
 const MIGRATIONS = [
@@ -10,13 +10,12 @@ const MIGRATIONS = [
 ];
 
 /** The nodes that each run has been on. */
-export class Stays {
-  constructor(
-    private readonly store: Store,
-    lifecycle: Lifecycle,
-  ) {
+export class RunNodeHistory implements Capability {
+  readonly hookHandlers: HookHandler[];
+
+  constructor(private readonly store: Store) {
     store.migrate('stays', MIGRATIONS);
-    lifecycle.changes.prependListener('placed', ({ id, node_id }) => this.add(id, node_id));
+    this.hookHandlers = [on(runPlaced, ({ id, node_id }) => this.add(id, node_id))];
   }
 
   add(runId: string, nodeId: string): void {

@@ -70,6 +70,10 @@ export class RunTable {
     return run.parent_id === null ? [run] : [run, ...this.lineageOf(this.get(run.parent_id))];
   }
 
+  topOf(run: RunRow): RunRow {
+    return this.lineageOf(run).at(-1) ?? run;
+  }
+
   /** The ids of the run and of all runs below it. */
   familyOf(id: string): string[] {
     const children = this.store.statement<{ id: string }>('SELECT id FROM runs WHERE parent_id = ?').all(id);

@@ -5,7 +5,7 @@ import { runResumed } from '../../protocol/events/index.js';
 import type { PermissionRule } from '../../protocol/permissions/rules.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import {
-  type Basis,
+  type FencingToken,
   type Hold,
   type Policy,
   type Reason,
@@ -13,22 +13,24 @@ import {
   type RunView,
   STEERING_ADVICE,
 } from '../../protocol/workflows.js';
-import type { EventLog, WorkflowKeeper } from '../core/index.js';
+import type { EventLog, Hooks, WorkflowRegistry } from '../core/index.js';
 import type { Jobs, NodeTable, Sessions } from '../nodes/index.js';
 import { modelsOn } from './harness.js';
+import { viewRead } from './hooks.js';
 import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
 import type { RunMessages } from './messages.js';
 import { returnsTo, roleOf } from './row.js';
 import type { RunTable } from './table.js';
 
-export interface WorkflowPortNeeds {
+export interface WorkflowPortDeps {
+  hooks: Hooks;
   table: RunTable;
   lifecycle: Lifecycle;
   messages: RunMessages;
   sessions: Sessions;
   events: EventLog;
   jobs: Jobs;
-  keeper: WorkflowKeeper;
+  registry: WorkflowRegistry;
   nodes: NodeTable;
   policyOf(project: string): Policy;
   configOf(project: string): ProjectConfig;
@@ -41,16 +43,16 @@ function withoutAsking(rule: PermissionRule): PermissionRule {
 
 /** Runs as their workflows' activities read and change them. */
 export class WorkflowPort implements RunRecords, SessionRecords {
-  constructor(private readonly needs: WorkflowPortNeeds) {}
+  constructor(private readonly deps: WorkflowPortDeps) {}
 
   read(handle: RunHandle): RunView {
     const view = this.view(handle);
-    this.needs.lifecycle.changes.emit('read', handle.runId, view.version);
+    this.deps.hooks.call(viewRead, handle.runId, view.version);
     return view;
   }
 
   private view({ runId, generation }: RunHandle): RunView {
-    const { table, sessions, messages } = this.needs;
+    const { table, sessions, messages } = this.deps;
     const run = table.find(runId);
     if (!run)
       throw new HalError(
@@ -59,12 +61,12 @@ export class WorkflowPort implements RunRecords, SessionRecords {
         'Give each supervisor its own namespace.',
       );
 
-    const { fallback_model = null } = modelsOn(run.harness, this.needs.configOf(run.project));
+    const { fallback_model = null } = modelsOn(run.harness, this.deps.configOf(run.project));
     return {
       version: run.version,
       state: run.state,
-      node: this.needs.nodes.get(run.node_id)?.name ?? '',
-      over: this.needs.keeper.standing({ key: runId, generation }).over,
+      node: this.deps.nodes.get(run.node_id)?.name ?? '',
+      over: this.deps.registry.standing({ key: runId, generation }).over,
       epoch: run.epoch,
       touches: run.touches,
       holds: table.holdsOf(runId),
@@ -76,20 +78,20 @@ export class WorkflowPort implements RunRecords, SessionRecords {
       move: run.move_to === null ? (run.arriving ? 'arriving' : null) : 'leaving',
       checksOnly: run.checks_only === 1 && run.session_id === null,
       message: messages.nextUndelivered(runId),
-      awaitsJob: this.needs.jobs.wakesSessionOf(runId),
+      awaitsJob: this.deps.jobs.wakesSessionOf(runId),
       fallbackModel: fallback_model === run.model ? null : fallback_model,
-      policy: this.needs.policyOf(run.project),
+      policy: this.deps.policyOf(run.project),
     };
   }
 
-  current(basis: Basis): LiveRun {
-    const { over, epoch } = this.view(basis);
-    if (over || epoch !== basis.epoch)
-      throw new HalError('superseded', `Run ${basis.runId} was stopped meanwhile.`);
+  current(fence: FencingToken): LiveRun {
+    const { over, epoch } = this.view(fence);
+    if (over || epoch !== fence.epoch)
+      throw new HalError('superseded', `Run ${fence.runId} was stopped meanwhile.`);
 
-    const run = this.needs.table.get(basis.runId);
+    const run = this.deps.table.get(fence.runId);
     const { id, project, node_id, goal, verify, model, session_id, session_number, adopted_session_id } = run;
-    const { permissions = [] } = this.needs.configOf(project);
+    const { permissions = [] } = this.deps.configOf(project);
     return {
       id,
       project,
@@ -103,7 +105,7 @@ export class WorkflowPort implements RunRecords, SessionRecords {
       permissions: run.duty === 'approval' ? permissions.map(withoutAsking) : permissions,
       role: roleOf(run),
       converses: run.duty === 'conversation',
-      runsVerify: run.duty === 'review' && this.needs.table.find(run.parent_id ?? '')?.verify !== null,
+      runsVerify: run.duty === 'review' && this.deps.table.find(run.parent_id ?? '')?.verify !== null,
       sessionId: session_id,
       sessionNumber: session_number,
       adoptedSessionId: adopted_session_id,
@@ -111,7 +113,7 @@ export class WorkflowPort implements RunRecords, SessionRecords {
   }
 
   pointAtSession(runId: string, sessionId: string, number: number, madeWith?: Engine): void {
-    const run = this.needs.table.get(runId);
+    const run = this.deps.table.get(runId);
     // A retry must not end a later handover, which a person may have asked for since.
     if (run.session_number >= number) return;
     // A person has chosen another harness or model while this session was starting.
@@ -126,19 +128,19 @@ export class WorkflowPort implements RunRecords, SessionRecords {
       phase: 'working',
       backoff: null,
     } as const;
-    this.needs.lifecycle.change(runId, { set });
+    this.deps.lifecycle.change(runId, { set });
   }
 
   seemsBusy(sessionId: string): boolean {
-    return this.needs.sessions.viewOf(sessionId).turn === null;
+    return this.deps.sessions.viewOf(sessionId).turn === null;
   }
 
   switchModel(runId: string, model: string): void {
-    this.needs.lifecycle.change(runId, { set: { model } });
+    this.deps.lifecycle.change(runId, { set: { model } });
   }
 
-  recordResume({ runId, turnId }: Basis, cause: string): void {
-    const { table, lifecycle, events } = this.needs;
+  recordResume({ runId, turnId }: FencingToken, cause: string): void {
+    const { table, lifecycle, events } = this.deps;
     events.record(
       runResumed,
       { ...lifecycle.subjectOf(table.get(runId)), key: `${runId}/after/${turnId}` },
@@ -146,44 +148,44 @@ export class WorkflowPort implements RunRecords, SessionRecords {
     );
   }
 
-  showBackoff(basis: Basis, detail: string): void {
-    this.changeIfStanding(basis, { set: { backoff: detail } });
+  showBackoff(fence: FencingToken, detail: string): void {
+    this.changeIfCurrent(fence, { set: { backoff: detail } });
   }
 
-  showVerifying(basis: Basis): void {
-    if (this.needs.table.get(basis.runId).phase !== 'verifying')
-      this.changeIfStanding(basis, { set: { phase: 'verifying' } });
+  showVerifying(fence: FencingToken): void {
+    if (this.deps.table.get(fence.runId).phase !== 'verifying')
+      this.changeIfCurrent(fence, { set: { phase: 'verifying' } });
   }
 
   /** A delegated run fails instead, so that its parent hears why and can go another way. */
-  holdForPerson(basis: Basis, hold: Hold, news?: string): void {
-    if (hold.state === 'waiting' && returnsTo(this.needs.table.get(basis.runId)))
-      return this.fail(basis, hold.reason, hold.detail.replace(STEERING_ADVICE, '').trim(), news);
-    this.changeIfStanding(basis, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold }, news });
+  holdForPerson(fence: FencingToken, hold: Hold, news?: string): void {
+    if (hold.state === 'waiting' && returnsTo(this.deps.table.get(fence.runId)))
+      return this.fail(fence, hold.reason, hold.detail.replace(STEERING_ADVICE, '').trim(), news);
+    this.changeIfCurrent(fence, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold }, news });
   }
 
-  fail(basis: Basis, reason: Reason, detail: string, news?: string): void {
-    this.changeIfStanding(basis, { end: { state: 'failed', reason, detail }, news });
+  fail(fence: FencingToken, reason: Reason, detail: string, news?: string): void {
+    this.changeIfCurrent(fence, { end: { state: 'failed', reason, detail }, news });
   }
 
   /** A message that is still to be delivered, or a job that is still to end, is more work. */
-  finish(basis: Basis, change: Change): void {
-    const view = this.view(basis);
-    if (!view.message && !view.awaitsJob) this.changeIfStanding(basis, change);
+  finish(fence: FencingToken, change: Change): void {
+    const view = this.view(fence);
+    if (!view.message && !view.awaitsJob) this.changeIfCurrent(fence, change);
   }
 
   /** A workflow decides on a view that is a moment old. What a person or a session has done since then wins. */
-  stands(basis: Basis): boolean {
-    const { over, epoch, touches, session } = this.view(basis);
+  isCurrent(fence: FencingToken): boolean {
+    const { over, epoch, touches, session } = this.view(fence);
     return (
       !over &&
-      epoch === basis.epoch &&
-      touches === basis.touches &&
-      (session?.turn?.id ?? null) === basis.turnId
+      epoch === fence.epoch &&
+      touches === fence.touches &&
+      (session?.turn?.id ?? null) === fence.turnId
     );
   }
 
-  private changeIfStanding(basis: Basis, change: Change): void {
-    if (this.stands(basis)) this.needs.lifecycle.change(basis.runId, change);
+  private changeIfCurrent(fence: FencingToken, change: Change): void {
+    if (this.isCurrent(fence)) this.deps.lifecycle.change(fence.runId, change);
   }
 }

@@ -1,21 +1,22 @@
 import { oneLine } from '../../protocol/text.js';
-import type { WorkflowKeeper } from '../core/index.js';
+import { type Capability, on, type WorkflowRegistry } from '../core/index.js';
 import type { NodeTable } from '../nodes/index.js';
+import { runEnded, runSignalled } from './hooks.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { RunTable } from './table.js';
 
 export const RUN_WORKFLOW = 'run';
 
 /** Ties each run to its workflow: the run's news reaches it, and a person who ends it kills the run. */
-export function wireWorkflows(needs: {
+export function linkRunsToWorkflows(deps: {
   table: RunTable;
   lifecycle: Lifecycle;
   nodes: NodeTable;
-  keeper: WorkflowKeeper;
-}): void {
-  const { table, lifecycle, nodes, keeper } = needs;
+  registry: WorkflowRegistry;
+}): Capability {
+  const { table, lifecycle, nodes, registry } = deps;
 
-  keeper.declare({
+  registry.declare({
     type: RUN_WORKFLOW,
     describe(runId, generation) {
       const { project, goal, node_id, state } = table.get(runId);
@@ -29,6 +30,10 @@ export function wireWorkflows(needs: {
       lifecycle.change(runId, { end: { state: 'killed', detail: `Its workflow was ${how} in Temporal.` } }),
   });
 
-  lifecycle.changes.on('news', ({ id }, news) => keeper.send(id, news));
-  lifecycle.changes.on('ended', ({ id }) => keeper.close(id));
+  return {
+    hookHandlers: [
+      on(runSignalled, ({ id }, news) => registry.send(id, news)),
+      on(runEnded, ({ id }) => registry.close(id)),
+    ],
+  };
 }

@@ -35,7 +35,7 @@ describe('a projection that throws', () => {
     expect(await hal.alerts()).toEqual([]);
   });
 
-  test.failing("gets a run's events in their order", async () => {
+  test("gets a run's events in their order", async () => {
     const { hal, node } = await TestSupervisor.start();
     const id = await hal.startRun({ verify: 'npm test' });
     const mend = hal.breakWrite('INSERT ON jobs');

@@ -54,19 +54,19 @@ export class World {
       this.askNode();
       return 'ready';
     },
-    startSession: (_basis, number) => {
+    startSession: (_fence, number) => {
       this.sessionNumber = number;
       return this.prompt('start', { handover: null }).then(() => 's1');
     },
     interruptSession: async () => void this.acts.push('interrupt'),
-    beginHandover: (_basis, cause) => this.change({ handover: { cause, askedForNotes: false } }),
+    beginHandover: (_fence, cause) => this.change({ handover: { cause, askedForNotes: false } }),
     callOffHandover: () => this.change({ handover: null }),
     askForNotes: () => this.prompt('ask for notes').then(() => 'ask for notes'),
     stopSession: async () => void this.acts.push('stop'),
     completeNotes: async () => ({ added: false }),
     snapshotHandover: async () => ({ ref: 'ref', tree: this.view.session?.turn?.tree ?? null }),
     inspectSession: async () => ({ idleMs: performance.now() - this.idleSince, busy: this.busy() }),
-    resumeSession: (_basis, cause) => this.prompt(`resume ${cause}`).then(() => true),
+    resumeSession: (_fence, cause) => this.prompt(`resume ${cause}`).then(() => true),
     sendFeedback: () => this.prompt('feedback').then(() => true),
     deliverMessage: () => this.prompt('message', { message: null }),
     showBackoff: async () => {},
@@ -76,7 +76,7 @@ export class World {
     },
     completeRun: async () => this.change({ state: 'done', over: true }),
     failRun: async () => this.change({ state: 'failed', over: true }),
-    holdRun: async (_basis, hold) => {
+    holdRun: async (_fence, hold) => {
       this.acts.push(`hold ${hold.reason}`);
       await this.change({ holds: [hold] });
     },

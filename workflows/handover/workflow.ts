@@ -1,4 +1,4 @@
-import type { Basis, HandoverCause, RunView } from '../../protocol/workflows.js';
+import type { FencingToken, HandoverCause, RunView } from '../../protocol/workflows.js';
 import { activities, refusalOf } from '../activities.js';
 import { endTurn } from '../end-turn.js';
 import { Inbox } from '../inbox.js';
@@ -9,7 +9,7 @@ import { hasFinished } from './trigger.js';
 const COMPACTIONS_WHILE_WRITING = 2;
 
 export interface HandoverInput {
-  basis: Basis;
+  fence: FencingToken;
   cause: HandoverCause;
 }
 
@@ -28,36 +28,36 @@ export type HandoverOutcome = ({ answer: 'handed_over' } & Replacement) | { answ
  * Moves a run to a new session. Every request's key holds the old session's number, so a handover that was
  * cut short anywhere can be run again from its start, and repeats nothing.
  */
-export async function handover({ basis, cause }: HandoverInput): Promise<HandoverOutcome> {
-  const inbox = new Inbox(basis);
+export async function handover({ fence, cause }: HandoverInput): Promise<HandoverOutcome> {
+  const inbox = new Inbox(fence);
   try {
     const view = await inbox.read();
     if (!view.session || !view.handover) return { answer: 'called_off' };
 
     if (!view.session.ended && !view.handover.askedForNotes) {
       showDetails('1 of 5: ending the turn.');
-      const ended = view.session.turn ? view : await endTurn(inbox, basis, view.policy.handover.maxWaitMs);
+      const ended = view.session.turn ? view : await endTurn(inbox, fence, view.policy.handover.maxWaitMs);
       if (hasFinished(ended, cause)) {
         await activities.callOffHandover.executeWithOptions({ summary: 'Call it off: the work is done' }, [
-          basis,
+          fence,
         ]);
         return { answer: 'called_off' };
       }
     }
     // A session that has overflowed has no room to write in.
-    if (!view.session.ended && cause !== 'context_overflow') await letWriteNotes(inbox, basis);
-    return { answer: 'handed_over', ...(await replaceSession(inbox, basis, view.session.number)) };
+    if (!view.session.ended && cause !== 'context_overflow') await letWriteNotes(inbox, fence);
+    return { answer: 'handed_over', ...(await replaceSession(inbox, fence, view.session.number)) };
   } catch (error) {
     if (refusalOf(error).is('superseded')) return { answer: 'called_off' };
     throw error;
   }
 }
 
-async function letWriteNotes(inbox: Inbox, basis: Basis): Promise<void> {
+async function letWriteNotes(inbox: Inbox, fence: FencingToken): Promise<void> {
   showDetails('2 of 5: the old session writes its notes.');
   const { session, policy } = await inbox.waitUntilFree();
   const promptKey = await inbox.whenReachable(() =>
-    activities.askForNotes.executeWithOptions({ summary: 'Ask the session to write its notes' }, [basis]),
+    activities.askForNotes.executeWithOptions({ summary: 'Ask the session to write its notes' }, [fence]),
   );
   if (promptKey === null) return;
 
@@ -75,26 +75,26 @@ async function letWriteNotes(inbox: Inbox, basis: Basis): Promise<void> {
     if (view.over || isOver(view) || !hasTimeLeft) return;
 
     const { busy } = await inbox.whenReachable(() =>
-      activities.inspectSession.executeWithOptions({ summary: 'Ask the node for signs of life' }, [basis]),
+      activities.inspectSession.executeWithOptions({ summary: 'Ask the node for signs of life' }, [fence]),
     );
     waitMs = busy ? Math.min(timeoutMs - busy.quietMs, longestMs - waitedMs) : 0;
   }
 }
 
-async function replaceSession(inbox: Inbox, basis: Basis, oldNumber: number): Promise<Replacement> {
+async function replaceSession(inbox: Inbox, fence: FencingToken, oldNumber: number): Promise<Replacement> {
   showDetails('3 of 5: stopping the old session.');
   await inbox.whenReachable(() =>
-    activities.stopSession.executeWithOptions({ summary: `Stop session ${oldNumber}` }, [basis]),
+    activities.stopSession.executeWithOptions({ summary: `Stop session ${oldNumber}` }, [fence]),
   );
 
   showDetails('4 of 5: keeping the notes and the files.');
   const { added } = await inbox.whenReachable(() =>
     activities.completeNotes.executeWithOptions({ summary: 'Complete the notes, if the session has not' }, [
-      basis,
+      fence,
     ]),
   );
   const { ref, tree } = await inbox.whenReachable(() =>
-    activities.snapshotHandover.executeWithOptions({ summary: 'Take a snapshot' }, [basis]),
+    activities.snapshotHandover.executeWithOptions({ summary: 'Take a snapshot' }, [fence]),
   );
 
   const kept = { notesBy: added ? 'Hal' : 'the old session', snapshot: ref, tree } as const;
@@ -102,13 +102,13 @@ async function replaceSession(inbox: Inbox, basis: Basis, oldNumber: number): Pr
   showDetails('5 of 5: starting the new session.');
   if ((await inbox.waitUntilFree()).move === 'leaving') {
     const sent = await inbox.whenReachable(() =>
-      activities.sendRun.executeWithOptions({ summary: 'Push the files, and move the run' }, [basis]),
+      activities.sendRun.executeWithOptions({ summary: 'Push the files, and move the run' }, [fence]),
     );
     if (sent !== null) return { ...kept, newSession: null, snapshot: sent };
   }
   const summary = `Start session ${oldNumber + 1} with the goal, the notes and the messages`;
   const newSession = await inbox.whenReachable(() =>
-    activities.startSession.executeWithOptions({ summary }, [basis, oldNumber + 1]),
+    activities.startSession.executeWithOptions({ summary }, [fence, oldNumber + 1]),
   );
   return { ...kept, newSession };
 }

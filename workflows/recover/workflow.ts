@@ -1,13 +1,13 @@
-import type { Basis, HandoverCause, Hold, Policy, ResumeCause } from '../../protocol/workflows.js';
+import type { FencingToken, HandoverCause, Hold, Policy, ResumeCause } from '../../protocol/workflows.js';
 import { activities, refusalOf } from '../activities.js';
-import { stillStands } from '../basis.js';
+import { isStillCurrent } from '../fence.js';
 import type { Counters } from '../counters.js';
 import { Inbox } from '../inbox.js';
 import { showDetails } from '../visibility.js';
 import { causeOf, chooseRung } from './ladder.js';
 
 export interface RecoverInput {
-  basis: Basis;
+  fence: FencingToken;
   counters: Counters;
 }
 
@@ -26,24 +26,24 @@ export async function recover(input: RecoverInput): Promise<Recovery> {
   }
 }
 
-async function climb({ basis, counters }: RecoverInput): Promise<Recovery> {
-  const inbox = new Inbox(basis);
+async function climb({ fence, counters }: RecoverInput): Promise<Recovery> {
+  const inbox = new Inbox(fence);
   const untouched: Recovery = { answer: 'recovered', counters };
 
   const view = await inbox.read();
   const turn = view.session?.turn;
-  if (!turn || !stillStands(basis, view)) return untouched;
+  if (!turn || !isStillCurrent(fence, view)) return untouched;
 
   const cause = causeOf(turn);
   const { afterIdleMs, response } = chooseRung(turn, counters, view);
-  if (!(await staysIdle(inbox, basis, view.policy, cause, afterIdleMs))) return untouched;
+  if (!(await staysIdle(inbox, fence, view.policy, cause, afterIdleMs))) return untouched;
   if (response.kind === 'person') return { answer: 'person', hold: response.hold };
   if (response.kind === 'handover') return { answer: 'handover', cause: response.cause };
 
   showDetails(`Resuming the session (${cause}).`);
   const delivered = await inbox.whenReachable(() =>
     activities.resumeSession.executeWithOptions({ summary: `Resume the session (${cause})` }, [
-      basis,
+      fence,
       cause,
       response.model ?? null,
     ]),
@@ -54,7 +54,7 @@ async function climb({ basis, counters }: RecoverInput): Promise<Recovery> {
 /** The node measures the time, so none passes while it sleeps. False if anything else happens first. */
 async function staysIdle(
   inbox: Inbox,
-  basis: Basis,
+  fence: FencingToken,
   policy: Policy,
   cause: ResumeCause,
   forMs: number,
@@ -62,12 +62,12 @@ async function staysIdle(
   if (forMs === 0) return true;
   showDetails(`Waiting until the session has been idle for ${forMs / 1000} s (${cause}).`);
   if (cause !== 'idle')
-    await activities.showBackoff(basis, `Hal tries again after ${forMs / 1000} s (${cause}).`);
+    await activities.showBackoff(fence, `Hal tries again after ${forMs / 1000} s (${cause}).`);
 
   for (;;) {
     const { idleMs } = await inbox.whenReachable(() =>
       activities.inspectSession.executeWithOptions({ summary: 'Ask the node how long it has been idle' }, [
-        basis,
+        fence,
       ]),
     );
     if (idleMs === null) return false;
@@ -78,6 +78,6 @@ async function staysIdle(
 
     // After a reload the rung is chosen anew. The time that the session has been idle still counts.
     const now = await inbox.read();
-    if (!stillStands(basis, now) || JSON.stringify(now.policy) !== JSON.stringify(policy)) return false;
+    if (!isStillCurrent(fence, now) || JSON.stringify(now.policy) !== JSON.stringify(policy)) return false;
   }
 }

@@ -1,7 +1,7 @@
 import type { Turn } from '../../protocol/turns.js';
-import type { Basis, HandoverCause, Hold, RunView } from '../../protocol/workflows.js';
+import type { FencingToken, HandoverCause, Hold, RunView } from '../../protocol/workflows.js';
 import { activities, type Refusal } from '../activities.js';
-import { basisOf } from '../basis.js';
+import { fenceOf } from '../fence.js';
 import { runChild } from '../children.js';
 import { afterPrompt, afterWaking, type Counters } from '../counters.js';
 import { endTurn } from '../end-turn.js';
@@ -48,7 +48,7 @@ export class Steps {
   constructor(
     private readonly inbox: Inbox,
     private readonly memory: Memory,
-    private readonly basis: Basis,
+    private readonly fence: FencingToken,
     private readonly view: RunView,
   ) {}
 
@@ -73,7 +73,7 @@ export class Steps {
       case 'handover':
         return this.handOver(step.cause);
       case 'endTurn':
-        await endTurn(this.inbox, this.basis, this.view.policy.handover.maxWaitMs);
+        await endTurn(this.inbox, this.fence, this.view.policy.handover.maxWaitMs);
         return;
       case 'hold':
         return this.hold(step.hold);
@@ -85,15 +85,15 @@ export class Steps {
     if (is('superseded')) return;
     if (!MENDABLE.some(is) && !this.view.session) {
       return activities.failRun.executeWithOptions({ summary: 'The run cannot start' }, [
-        this.basis,
+        this.fence,
         'start_failed',
         explanation,
       ]);
     }
     // The step may have ended a turn before it failed.
-    const { turnId } = basisOf(this.basis, await this.inbox.read());
+    const { turnId } = fenceOf(this.fence, await this.inbox.read());
     const reason = is('snapshot_failed') ? 'snapshot_failed' : ABOUT_FILES.some(is) ? 'blocked' : 'provider';
-    await this.hold({ state: 'waiting', reason, detail: explanation }, { ...this.basis, turnId });
+    await this.hold({ state: 'waiting', reason, detail: explanation }, { ...this.fence, turnId });
   }
 
   private async wait(why: string): Promise<void> {
@@ -103,7 +103,7 @@ export class Steps {
 
   private async begin(): Promise<'ready' | 'preparing'> {
     const summary = 'Lock the directory and take a snapshot';
-    return this.inbox.whenReachable(() => activities.beginRun.executeWithOptions({ summary }, [this.basis]));
+    return this.inbox.whenReachable(() => activities.beginRun.executeWithOptions({ summary }, [this.fence]));
   }
 
   /** Also after a move, which has taken the run's last session from it. */
@@ -114,7 +114,7 @@ export class Steps {
     const number = (this.view.session?.number ?? 0) + 1;
     await this.inbox.whenReachable(() =>
       activities.startSession.executeWithOptions({ summary: 'Start a session with the goal' }, [
-        this.basis,
+        this.fence,
         number,
       ]),
     );
@@ -122,7 +122,7 @@ export class Steps {
   }
 
   private async watch(): Promise<void> {
-    const hold = await watchTurn(this.inbox, this.basis, this.view.policy);
+    const hold = await watchTurn(this.inbox, this.fence, this.view.policy);
     if (hold) await this.hold(hold);
   }
 
@@ -131,24 +131,24 @@ export class Steps {
       ? 'Wake the session with a result that it waits for'
       : "Deliver a person's message";
     await this.inbox.whenReachable(() =>
-      activities.deliverMessage.executeWithOptions({ summary }, [this.basis, id]),
+      activities.deliverMessage.executeWithOptions({ summary }, [this.fence, id]),
     );
     if (fromHal) this.memory.counters = afterWaking(this.memory.counters, this.view);
   }
 
   private async check(): Promise<void> {
     const verdict = await this.inbox.whenReachable(() =>
-      activities.runChecks.executeWithOptions({ summary: 'Check the reported result' }, [this.basis]),
+      activities.runChecks.executeWithOptions({ summary: 'Check the reported result' }, [this.fence]),
     );
     if (verdict.result === 'pending') return this.wait(`Waiting for the ${verdict.check} check.`);
     if (verdict.result === 'pass') {
-      return activities.completeRun.executeWithOptions({ summary: 'Record the run as done' }, [this.basis]);
+      return activities.completeRun.executeWithOptions({ summary: 'Record the run as done' }, [this.fence]);
     }
 
     if (!this.view.session) {
       const detail = `The ${verdict.check} check failed: ${verdict.summary}. Mend it, then set the status to in_progress and to done again.`;
       return activities.failRun.executeWithOptions({ summary: 'The done does not hold' }, [
-        this.basis,
+        this.fence,
         'check_failed',
         detail,
       ]);
@@ -158,7 +158,7 @@ export class Steps {
 
     const summary = `Tell the session why ${verdict.check} failed`;
     const delivered = await this.inbox.whenReachable(() =>
-      activities.sendFeedback.executeWithOptions({ summary }, [this.basis]),
+      activities.sendFeedback.executeWithOptions({ summary }, [this.fence]),
     );
     if (delivered) this.memory.counters = next.counters;
   }
@@ -172,7 +172,7 @@ export class Steps {
     showDetails(`The turn ended before the work was done (${causeOf(turn)}).`);
     const recovery = await runChild(this.inbox, {
       workflow: recover,
-      input: { basis: this.basis, counters: this.memory.counters },
+      input: { fence: this.fence, counters: this.memory.counters },
       idSuffix: `recover-${++this.memory.children}`,
       summary: `Recover: ${causeOf(turn)}`,
     });
@@ -183,7 +183,7 @@ export class Steps {
 
   private async beginHandover(cause: HandoverCause): Promise<void> {
     await activities.beginHandover.executeWithOptions({ summary: `Begin a handover (${cause})` }, [
-      this.basis,
+      this.fence,
       cause,
     ]);
   }
@@ -193,7 +193,7 @@ export class Steps {
     showDetails(`${summary}.`);
     const outcome = await runChild(this.inbox, {
       workflow: handover,
-      input: { basis: this.basis, cause },
+      input: { fence: this.fence, cause },
       idSuffix: `handover-${++this.memory.children}`,
       summary,
     });
@@ -201,7 +201,7 @@ export class Steps {
       this.memory.counters = afterHandover(this.memory.counters, cause, outcome.tree);
   }
 
-  private async hold(hold: Hold, basis: Basis = this.basis): Promise<void> {
-    await activities.holdRun.executeWithOptions({ summary: `Ask a person (${hold.reason})` }, [basis, hold]);
+  private async hold(hold: Hold, fence: FencingToken = this.fence): Promise<void> {
+    await activities.holdRun.executeWithOptions({ summary: `Ask a person (${hold.reason})` }, [fence, hold]);
   }
 }

@@ -1,4 +1,4 @@
-import type { Basis, Hold, Policy } from '../../protocol/workflows.js';
+import type { FencingToken, Hold, Policy } from '../../protocol/workflows.js';
 import { activities } from '../activities.js';
 import { awaitInterrupt } from '../end-turn.js';
 import type { Inbox } from '../inbox.js';
@@ -6,10 +6,14 @@ import { showDetails } from '../visibility.js';
 import { judgeSilence } from './stall.js';
 
 /** Looks once at a busy session, and waits for news or for the next look. Gives a hold if a person is needed. */
-export async function watchTurn(inbox: Inbox, basis: Basis, policy: Policy): Promise<Hold | undefined> {
+export async function watchTurn(
+  inbox: Inbox,
+  fence: FencingToken,
+  policy: Policy,
+): Promise<Hold | undefined> {
   showDetails('The session is at work.');
   const { busy } = await inbox.whenReachable(() =>
-    activities.inspectSession.executeWithOptions({ summary: 'Ask the node for signs of life' }, [basis]),
+    activities.inspectSession.executeWithOptions({ summary: 'Ask the node for signs of life' }, [fence]),
   );
   // With none, the turn has ended since the view was read.
   const watch = judgeSilence(busy ?? { quietMs: 0, toolRunning: false }, policy);
@@ -23,7 +27,7 @@ export async function watchTurn(inbox: Inbox, basis: Basis, policy: Policy): Pro
   }
   await inbox.whenReachable(() =>
     activities.interruptSession.executeWithOptions({ summary: 'Interrupt the stalled turn' }, [
-      basis,
+      fence,
       { afterTool: false, error: watch.stall },
     ]),
   );

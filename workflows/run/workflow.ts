@@ -2,7 +2,7 @@ import { continueAsNew } from '@temporalio/workflow';
 import type { RunState } from '../../protocol/records.js';
 import type { RunHandle } from '../../protocol/workflows.js';
 import { refusalOf } from '../activities.js';
-import { basisOf } from '../basis.js';
+import { fenceOf } from '../fence.js';
 import { FRESH_COUNTERS, observe } from '../counters.js';
 import { historyIsLong } from '../history.js';
 import { Inbox } from '../inbox.js';
@@ -27,7 +27,7 @@ export async function run(
       showDetails(`The run is ${view.state}.`);
       return view.state;
     }
-    const steps = new Steps(inbox, memory, basisOf(handle, view), view);
+    const steps = new Steps(inbox, memory, fenceOf(handle, view), view);
     await steps.take(step).catch((error: unknown) => steps.onRefusal(refusalOf(error)));
   } while (!historyIsLong());
 

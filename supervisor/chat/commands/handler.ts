@@ -27,12 +27,12 @@ const PREFIXES: Record<ChatName, string> = { discord: '/', slack: '/hal ', teleg
 export const CHAT_COMMANDS = CATALOGUE.filter(({ usage, secret }) => usage && !secret);
 
 /** Carries out what people type and press, in whichever chat. */
-export class ChatDesk implements Desk {
+export class ChatCommandHandler implements Desk {
   readonly commands = CHAT_COMMANDS;
   private readonly presses = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly parts: { people: People; dispatch: Dispatch; composer: Composer; log: Logger },
+    private readonly deps: { people: People; dispatch: Dispatch; composer: Composer; log: Logger },
   ) {}
 
   async perform(person: Person, command: Command, input: Input, key: string): Promise<ChatMessage> {
@@ -64,18 +64,18 @@ export class ChatDesk implements Desk {
   }
 
   async suggest(person: Person, command: Command, argument: string, typed: string): Promise<Suggestion[]> {
-    return suggestionsFor(command, argument, typed, askAs(this.actorOf(person), this.parts.dispatch));
+    return suggestionsFor(command, argument, typed, askAs(this.actorOf(person), this.deps.dispatch));
   }
 
   actorOf(person: Person): Actor {
-    return this.parts.people.actorOf(person);
+    return this.deps.people.actorOf(person);
   }
 
   /** The cause and the fix, in the words of that chat. */
   refusalCard(person: Person, thrown: unknown, command?: Command): Card {
     const error = HalError.from(thrown);
     if (error.code === 'internal')
-      this.parts.log.error({ err: thrown }, `A command from ${person.chat} failed.`);
+      this.deps.log.error({ err: thrown }, `A command from ${person.chat} failed.`);
     const hint = this.hintFor(person, error, command?.access ?? 'viewer', command);
     return {
       notes: [
@@ -91,12 +91,12 @@ export class ChatDesk implements Desk {
     needed: Access,
     command: Command | undefined,
   ): string {
-    if (code === 'forbidden' && hint !== BEYOND_TEAM) return this.parts.people.hintForRefusal(person, needed);
+    if (code === 'forbidden' && hint !== BEYOND_TEAM) return this.deps.people.hintForRefusal(person, needed);
     return command && hint === ERRORS.bad_request.hint ? `Usage: ${usageOf(command)}` : hint;
   }
 
   private async act(person: Person, buttonId: string): Promise<ChatMessage> {
-    const { buttons } = this.parts.composer;
+    const { buttons } = this.deps.composer;
     let command: Command | undefined;
     try {
       const actor = this.actorOf(person);
@@ -120,7 +120,7 @@ export class ChatDesk implements Desk {
       notes: [command.summary],
       buttons: [{ label: `Yes, ${command.name}`, command: command.name, args }],
     };
-    return this.parts.composer.compose(card, {
+    return this.deps.composer.compose(card, {
       key: randomUUID(),
       tone: 'attention',
       sessionId: run?.sessionId,
@@ -134,14 +134,14 @@ export class ChatDesk implements Desk {
     { input, page }: Pick<Action, 'input' | 'page'>,
     key: string | undefined,
   ): Promise<ChatMessage> {
-    const result = await this.parts.dispatch(command, input, this.actorOf(person), key);
+    const result = await this.deps.dispatch(command, input, this.actorOf(person), key);
     const card = command.view(result, command.args.parse(input), new Date());
 
     // Only a query may be given again for its next page.
     const source = command.route.method === 'GET' ? { command: command.name, input } : undefined;
     const after = UnfinishedList.safeParse(result).data?.next;
     const sequel = source && after !== undefined ? { ...source, input: { ...input, after } } : undefined;
-    return this.parts.composer.compose(card, { key: randomUUID(), page, source, sequel });
+    return this.deps.composer.compose(card, { key: randomUUID(), page, source, sequel });
   }
 
   private helpCard(chat: ChatName, topic: string | undefined): Card {
@@ -170,6 +170,6 @@ export class ChatDesk implements Desk {
   }
 
   private plain(card: Card): ChatMessage {
-    return this.parts.composer.compose(card, { key: randomUUID() });
+    return this.deps.composer.compose(card, { key: randomUUID() });
   }
 }

@@ -1,27 +1,28 @@
 import * as z from 'zod';
-import type { Outbox, Post } from '../../core/index.js';
-import type { ApprovalInbox } from '../../runs/index.js';
+import { type Capability, type HookHandler, on, type Outbox, type Post } from '../../core/index.js';
+import { type ApprovalInbox, approvalSettled } from '../../runs/index.js';
 import type { Channels } from '../channels/channels.js';
 import type { Posted } from '../channels/port.js';
 import type { Composer } from '../commands/composer.js';
-import type { Looks } from './renderer.js';
+import type { NotificationRenderer } from './renderer.js';
 import { destinationOf, PostedMessage, type Threads } from './threads.js';
 
-export interface ApprovalMessageParts {
+export interface ApprovalMessageDeps {
   outbox: Outbox;
   channels: Channels;
   inbox: ApprovalInbox;
   composer: Composer;
   threads: Threads;
-  looks: Looks;
+  looks: NotificationRenderer;
 }
 
 /** Redraws each message of an approval when it is decided, wherever that was. */
-export class ApprovalMessages {
+export class ApprovalMessages implements Capability {
+  readonly hookHandlers: HookHandler[];
   private readonly postEdit: Post<{ target: string; posted: Posted; approvalId: string }>;
 
-  constructor(private readonly parts: ApprovalMessageParts) {
-    const { outbox, channels, inbox, composer, looks } = parts;
+  constructor(private readonly deps: ApprovalMessageDeps) {
+    const { outbox, channels, composer, looks } = deps;
     const Edit = z.object({ target: z.string(), posted: PostedMessage, approvalId: z.string() });
 
     this.postEdit = outbox.kind('channel.edit', Edit, async ({ target, posted, approvalId }) => {
@@ -36,16 +37,16 @@ export class ApprovalMessages {
           'minor',
         );
     });
-    inbox.changes.on('decided', ({ id }) => this.redraw(id));
+    this.hookHandlers = [on(approvalSettled, ({ id }) => this.redraw(id))];
   }
 
   isPending(approvalId: string): boolean {
-    return this.parts.inbox.table.find(approvalId)?.state === 'pending';
+    return this.deps.inbox.table.find(approvalId)?.state === 'pending';
   }
 
   redraw(approvalId: string): void {
-    for (const { name, channel, thread, id } of this.parts.threads.ofApproval(approvalId)) {
-      const target = this.parts.channels.targetOf({ name, channel });
+    for (const { name, channel, thread, id } of this.deps.threads.ofApproval(approvalId)) {
+      const target = this.deps.channels.targetOf({ name, channel });
       if (target !== undefined)
         this.postEdit(
           { target, posted: { channel, thread, id }, approvalId },

@@ -6,8 +6,10 @@ import {
   type EventLog,
   type EventReader,
   HAL,
+  on,
   type Outbox,
   type Settings,
+  settingsReloaded,
   type Store,
   type Teams,
 } from '../../core/index.js';
@@ -16,14 +18,14 @@ import type { ApprovalInbox, Runs } from '../../runs/index.js';
 import type { Channels } from '../channels/channels.js';
 import { testHandler } from '../channels/test-command.js';
 import { Composer } from '../commands/composer.js';
-import { ChatDesk } from '../commands/handler.js';
+import { ChatCommandHandler } from '../commands/handler.js';
 import { People } from '../commands/people.js';
 import { Notifier } from './notifier.js';
-import { Looks } from './renderer.js';
+import { NotificationRenderer } from './renderer.js';
 import { Replies } from './replies.js';
 import { Threads } from './threads.js';
 
-export interface NotificationNeeds {
+export interface NotificationDeps {
   store: Store;
   events: EventLog;
   reader: EventReader;
@@ -40,19 +42,29 @@ export interface NotificationNeeds {
 }
 
 /** All that Hal says in the channels, and all that people say back. */
-export function createNotifications(needs: NotificationNeeds): Capability & { notifier: Notifier } {
-  const { store, channels, teams, runs, inbox, dispatch, log } = needs;
+export function createNotifications(deps: NotificationDeps): Capability & { notifier: Notifier } {
+  const { store, channels, teams, runs, inbox, dispatch, log } = deps;
   const ask = askAs(HAL, dispatch);
-  const composer = new Composer(store, runs, inbox, needs.publicUrl);
-  const desk = new ChatDesk({ people: new People(channels.config, teams), dispatch, composer, log });
-  const threads = new Threads(needs);
-  const notifier = new Notifier({ ...needs, composer, threads, looks: new Looks(needs) });
-  const replies = new Replies({ ...needs, ask, composer, threads, desk });
-  needs.settings.changes.on('reloaded', (changed) => changed.includes('teams') && notifier.dropForeign());
+  const composer = new Composer(store, runs, inbox, deps.publicUrl);
+  const desk = new ChatCommandHandler({
+    people: new People(channels.config, teams),
+    dispatch,
+    composer,
+    log,
+  });
+  const threads = new Threads(deps);
+  const notifier = new Notifier({ ...deps, composer, threads, looks: new NotificationRenderer(deps) });
+  const replies = new Replies({ ...deps, ask, composer, threads, desk });
 
   return {
+    projections: replies.projections,
+    hookHandlers: [
+      ...notifier.approvals.hookHandlers,
+      on(settingsReloaded, (changed) => changed.includes('teams') && notifier.dropForeign()),
+    ],
+
     notifier,
-    commands: [testHandler(channels, needs.settings)],
+    commands: [testHandler(channels, deps.settings)],
     start() {
       composer.buttons.forgetOld();
       notifier.start();

@@ -15,7 +15,7 @@ import {
 } from '../../core/index.js';
 import type { Runs } from '../../runs/index.js';
 import { postToN8n } from '../channels/n8n.js';
-import { type ApprovalMessageParts, ApprovalMessages } from './approval-messages.js';
+import { type ApprovalMessageDeps, ApprovalMessages } from './approval-messages.js';
 import { floodLook, type Look } from './event-cards.js';
 import { FloodGate, NEVER_FOLDED } from './flood.js';
 import { NotificationQueue, type NotificationRow } from './queue.js';
@@ -25,7 +25,7 @@ import { destinationOf } from './threads.js';
 const EVENTS_READ_FOR_A_SUMMARY = 20;
 const ALL = -1;
 
-export type NotifierParts = ApprovalMessageParts & {
+export type NotifierDeps = ApprovalMessageDeps & {
   store: Store;
   reader: EventReader;
   runs: Runs;
@@ -43,37 +43,37 @@ function kindOfApproval({ type, data }: Pick<Event, 'type' | 'data'>): string {
 /** Takes events to channels. They wait in a queue, so that a flood can be folded, and the outbox works it off. */
 export class Notifier {
   private readonly queue: NotificationQueue;
-  private readonly approvals: ApprovalMessages;
+  readonly approvals: ApprovalMessages;
   private readonly gates = new Map<string, FloodGate>();
   private readonly postTurn: Post<{ target: string }>;
 
-  constructor(private readonly parts: NotifierParts) {
-    this.queue = new NotificationQueue(parts.store);
-    this.approvals = new ApprovalMessages(parts);
-    this.postTurn = parts.outbox.kind('channel.notify', z.object({ target: z.string() }), ({ target }) =>
-      parts.channels.channelOf(target) ? this.sendToChat(target) : this.sendToN8n(target),
+  constructor(private readonly deps: NotifierDeps) {
+    this.queue = new NotificationQueue(deps.store);
+    this.approvals = new ApprovalMessages(deps);
+    this.postTurn = deps.outbox.kind('channel.notify', z.object({ target: z.string() }), ({ target }) =>
+      deps.channels.channelOf(target) ? this.sendToChat(target) : this.sendToN8n(target),
     );
   }
 
   start(): void {
     this.dropForeign();
-    const dropped = this.queue.removeAllBut(this.parts.channels.targets);
+    const dropped = this.queue.removeAllBut(this.deps.channels.targets);
     if (dropped > 0)
-      this.parts.log.warn(
+      this.deps.log.warn(
         `${plural(dropped, 'message')} for channels that the config no longer has will not be sent.`,
       );
   }
 
   /** A project or a channel may have gone to another team while a message waited. */
   dropForeign(): void {
-    for (const target of this.parts.channels.targets)
+    for (const target of this.deps.channels.targets)
       for (const row of this.queue.oldest(target, null, ALL))
         if (!this.mayHear(target, row.event_id)) this.queue.remove(row);
   }
 
   /** Call inside the transaction of the cause. */
   notify(named: string, event: Omit<Event, 'at'>, stuckMs: number | null = null): void {
-    const { channels, runs, looks } = this.parts;
+    const { channels, runs, looks } = this.deps;
     const place = channels.channelOf(named);
     const target = (place && channels.targetOf(place)) ?? named;
     if (!channels.targets.includes(target) || looks.isMoot(event, target) || !this.mayHear(target, event.id))
@@ -95,7 +95,7 @@ export class Notifier {
 
   /** A team's channel hears only what its members could read in the log, whatever a route says. */
   mayHear(target: string, eventId: number): boolean {
-    return this.parts.reader.isVisible(eventId, this.parts.teams.readerOf(target));
+    return this.deps.reader.isVisible(eventId, this.deps.teams.readerOf(target));
   }
 
   private order(target: string, notBefore?: Date): void {
@@ -104,14 +104,14 @@ export class Notifier {
 
   /** Each turn sends one message and orders the next turn, so that threads and edits get theirs in between. */
   private finish(row: NotificationRow): void {
-    this.parts.store.transaction(() => {
+    this.deps.store.transaction(() => {
       this.queue.removeUpTo(row);
       this.order(row.target);
     });
   }
 
   private async sendToN8n(target: string): Promise<void> {
-    const { channels, reader, teams, dispatch, publicUrl } = this.parts;
+    const { channels, reader, teams, dispatch, publicUrl } = this.deps;
     const { n8n } = channels.config;
     const [row] = this.queue.oldest(target, null, 1);
     if (!row || !n8n) return;
@@ -140,7 +140,7 @@ export class Notifier {
   }
 
   private async sendOne(row: NotificationRow): Promise<void> {
-    const { reader, looks } = this.parts;
+    const { reader, looks } = this.deps;
     const event = reader.get(row.event_id);
     const approvalId = approvalIdOf(event);
     const wasPending = approvalId !== undefined && this.approvals.isPending(approvalId);
@@ -157,7 +157,7 @@ export class Notifier {
   private async sendSummary(rows: NotificationRow[], last: NotificationRow): Promise<void> {
     const events = rows
       .slice(0, EVENTS_READ_FOR_A_SUMMARY)
-      .map(({ event_id }) => this.parts.reader.get(event_id));
+      .map(({ event_id }) => this.deps.reader.get(event_id));
     await this.send(last, floodLook(events, rows.length, last.stuck_ms !== null), { runId: null });
   }
 
@@ -170,7 +170,7 @@ export class Notifier {
       ...about
     }: { runId: string | null; approvalId?: string | undefined; isDigest?: boolean; after?: () => unknown },
   ): Promise<void> {
-    const { composer, threads } = this.parts;
+    const { composer, threads } = this.deps;
     const { target, id, made_at, session_id, event_id } = row;
     const sessionId = about.runId === null ? undefined : session_id;
     const key = `${target}/${id}/${made_at}`;

@@ -26,9 +26,9 @@ export function approvalIdOf({
 }
 
 /** A message is drawn when it is sent, from how things stand then. */
-export class Looks {
+export class NotificationRenderer {
   constructor(
-    private readonly parts: {
+    private readonly deps: {
       runs: Runs;
       sessions: Sessions;
       inbox: ApprovalInbox;
@@ -38,13 +38,13 @@ export class Looks {
   ) {}
 
   async ofEvent(event: Event, { target, session_id, stuck_ms }: NotificationRow): Promise<Look> {
-    const reader = this.parts.teams.readerOf(target);
+    const reader = this.deps.teams.readerOf(target);
     if (event.type === digestDue.type) return this.ofDigest(reader);
     const approvalId = approvalIdOf(event);
-    if (approvalId !== undefined && this.parts.inbox.table.find(approvalId))
+    if (approvalId !== undefined && this.deps.inbox.table.find(approvalId))
       return this.ofApproval(approvalId);
 
-    const session = this.parts.sessions.get(session_id ?? event.sessionId ?? '');
+    const session = this.deps.sessions.get(session_id ?? event.sessionId ?? '');
     const look = eventLook(event, { run: this.runOf(event.runId), session, stuckMs: stuck_ms });
     const isAboutSpend =
       event.type === costDaily.type || (event.type === alertRaised.type && event.data.cause === COST_ALERT);
@@ -53,7 +53,7 @@ export class Looks {
 
   /** For the dearest live runs, of projects that are not critical. */
   private killButtons(reader: Actor): Button[] {
-    const { runs, sessions } = this.parts;
+    const { runs, sessions } = this.deps;
     return runs.table
       .live()
       .filter(({ project, parent_id }) => maySee(reader, project) && parent_id === null)
@@ -69,14 +69,14 @@ export class Looks {
   }
 
   ofApproval(approvalId: string): Look {
-    const { inbox } = this.parts;
+    const { inbox } = this.deps;
     const approval = inbox.recordOf(inbox.table.get(approvalId));
     return approvalLook(approval, this.runOf(approval.runId));
   }
 
   runOf(runId: string | null): Run | undefined {
-    const { table, directory } = this.parts.runs;
-    return runId !== null && table.find(runId) ? directory.recordOf(runId) : undefined;
+    const { table, lookup } = this.deps.runs;
+    return runId !== null && table.find(runId) ? lookup.recordOf(runId) : undefined;
   }
 
   /** A channel needs no word of its own outage, which it could get only once that is over. */
@@ -86,7 +86,7 @@ export class Looks {
 
   private async ofDigest(reader: Actor): Promise<Look> {
     const card = summaryCommand.view(
-      await askAs(reader, this.parts.dispatch)(summaryCommand, {}),
+      await askAs(reader, this.deps.dispatch)(summaryCommand, {}),
       summaryCommand.args.parse({}),
       new Date(),
     );

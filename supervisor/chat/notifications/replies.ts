@@ -12,11 +12,13 @@ import { sessionIdle } from '../../../protocol/events/index.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { TranscriptEntry, Turn } from '../../../protocol/turns.js';
 import {
+  type Capability,
   type Dispatch,
-  type EventLog,
   maySee,
+  onEvent,
   type Outbox,
   type Post,
+  type Projection,
   type Store,
   type Teams,
 } from '../../core/index.js';
@@ -24,7 +26,7 @@ import type { ApprovalInbox, ApprovalRow, RunRow, Runs } from '../../runs/index.
 import type { Channels } from '../channels/channels.js';
 import type { Person, TypedReply } from '../channels/port.js';
 import type { Composer } from '../commands/composer.js';
-import type { ChatDesk } from '../commands/handler.js';
+import type { ChatCommandHandler } from '../commands/handler.js';
 import { destinationOf, type Threads } from './threads.js';
 
 const MIGRATIONS = [
@@ -66,15 +68,14 @@ function quoted({ id, subject }: ApprovalRow): string {
   return `"${oneLine(subject, 100)}" (${id})`;
 }
 
-export interface ReplyParts {
+export interface ReplyDeps {
   store: Store;
-  events: EventLog;
   outbox: Outbox;
   channels: Channels;
   runs: Runs;
   teams: Teams;
   inbox: ApprovalInbox;
-  desk: ChatDesk;
+  desk: ChatCommandHandler;
   composer: Composer;
   threads: Threads;
   dispatch: Dispatch;
@@ -93,27 +94,30 @@ export function answerIn(entries: TranscriptEntry[], message: string | null): st
 }
 
 /** A reply in a run's thread goes to its session, and the session's answer comes back there. */
-export class Replies {
+export class Replies implements Capability {
+  readonly projections: Projection[];
   private readonly postWord: Post<z.infer<typeof Word>>;
   private readonly postAnswer: Post<z.infer<typeof Answer>>;
 
-  constructor(private readonly parts: ReplyParts) {
-    const { store, events, outbox, runs } = parts;
+  constructor(private readonly deps: ReplyDeps) {
+    const { store, outbox, runs } = deps;
     store.migrate('replies', MIGRATIONS);
     this.postWord = outbox.kind('channel.word', Word, ({ text, ...place }) =>
       this.say(place, { notes: [text] }),
     );
     this.postAnswer = outbox.kind('channel.answer', Answer, (answer) => this.sendAnswer(answer));
 
-    events.on(sessionIdle, (event, { turn }) => {
-      const run = turn && !turn.interruptedBy && !turn.error ? runs.lifecycle.runOf(event) : undefined;
-      if (run && turn) this.orderAnswers(run, turn);
-    });
+    this.projections = [
+      onEvent(sessionIdle, (event, { turn }) => {
+        const run = turn && !turn.interruptedBy && !turn.error ? runs.lifecycle.runOf(event) : undefined;
+        if (run && turn) this.orderAnswers(run, turn);
+      }),
+    ];
   }
 
   /** Gives false if the reply is about no run. */
   async hear(person: Person, reply: TypedReply): Promise<boolean> {
-    const { store, channels, threads } = this.parts;
+    const { store, channels, threads } = this.deps;
     const { id, to, thread } = reply;
     const place = { name: person.chat, channel: person.channel };
     const target = channels.targetOf(place);
@@ -146,12 +150,12 @@ export class Replies {
 
   /** The run's project may have gone to another team since its thread began. */
   private mayHearOf(target: string, runId: string): boolean {
-    return maySee(this.parts.teams.readerOf(target), this.parts.runs.table.get(runId).project);
+    return maySee(this.deps.teams.readerOf(target), this.deps.runs.table.get(runId).project);
   }
 
   private wasHeard(target: string, id: string): boolean {
     return (
-      this.parts.store
+      this.deps.store
         .statement<object>('SELECT 1 FROM chat_replies WHERE target = ? AND id = ?')
         .get(target, id) !== undefined
     );
@@ -162,7 +166,7 @@ export class Replies {
     { text, at }: TypedReply,
     { runId, meant, key }: { runId: string; meant: string | null; key: string },
   ): Promise<Outcome> {
-    const { inbox, runs, desk, dispatch } = this.parts;
+    const { inbox, runs, desk, dispatch } = this.deps;
     if (text.trim() === '')
       return unsent(
         'Hal sees no text in that reply. On Discord, mention the bot or turn on its Message Content Intent.',
@@ -204,7 +208,7 @@ export class Replies {
   }
 
   private orderAnswers({ id: runId, session_id }: RunRow, turn: Turn): void {
-    const { store, runs } = this.parts;
+    const { store, runs } = this.deps;
     const covered = store
       .statement<{ target: string; id: string; thread: string | null; messageId: number | null }>(
         'SELECT target, id, thread, message_id AS messageId FROM chat_replies WHERE run_id = ? AND awaits_answer ORDER BY rowid',
@@ -237,7 +241,7 @@ export class Replies {
     messageId,
     ...place
   }: z.infer<typeof Answer>): Promise<void> {
-    const { runs, ask } = this.parts;
+    const { runs, ask } = this.deps;
     const transcript = await ask(transcriptCommand, { target: sessionId, tail: TRANSCRIPT_TAIL }).catch(
       () => undefined,
     );
@@ -252,7 +256,7 @@ export class Replies {
   }
 
   private async say({ target, runId, thread, key }: z.infer<typeof InThread>, card: Card): Promise<void> {
-    const { composer, threads } = this.parts;
+    const { composer, threads } = this.deps;
     if (!this.mayHearOf(target, runId)) return;
     await threads.send(
       { target, runId, key, thread: thread ?? undefined, prominent: thread === null },

@@ -46,8 +46,8 @@ export function destinationOf(target: string): string {
 export class Threads {
   private readonly postOpening: Post<{ target: string; posted: Posted; title: string }>;
 
-  constructor(private readonly parts: { store: Store; outbox: Outbox; channels: Channels; runs: Runs }) {
-    const { store, outbox, channels } = parts;
+  constructor(private readonly deps: { store: Store; outbox: Outbox; channels: Channels; runs: Runs }) {
+    const { store, outbox, channels } = deps;
     store.migrate('threads', MIGRATIONS);
 
     const Opening = z.object({ target: z.string(), posted: PostedMessage, title: z.string() });
@@ -64,7 +64,7 @@ export class Threads {
 
   /** Gives false if the service will never take it. */
   async send(sending: Sending, message: ChatMessage): Promise<boolean> {
-    const { store, channels } = this.parts;
+    const { store, channels } = this.deps;
     const { target, key, prominent, runId } = sending;
     const place = channels.channelOf(target);
     if (!place) return false;
@@ -105,7 +105,7 @@ export class Threads {
 
   private record({ name }: ChatChannel, posted: Posted, { runId, approvalId }: Sending): void {
     if (runId === null && approvalId === undefined) return;
-    this.parts.store
+    this.deps.store
       .statement(
         'INSERT OR IGNORE INTO chat_messages VALUES (@name, @channel, @id, @thread, @runId, @approvalId)',
       )
@@ -113,12 +113,12 @@ export class Threads {
   }
 
   private titleOf(runId: string): string {
-    const { project, goal } = this.parts.runs.table.get(runId);
+    const { project, goal } = this.deps.runs.table.get(runId);
     return [project, runId, goal].filter(Boolean).join(' · ');
   }
 
   private select(clause: string, values: object): MessageRow[] {
-    return this.parts.store
+    return this.deps.store
       .statement<MessageRow>(`SELECT * FROM chat_messages WHERE ${clause} ORDER BY rowid`)
       .all(values);
   }

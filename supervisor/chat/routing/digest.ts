@@ -1,20 +1,27 @@
-import type { PeriodicActivities } from '../../../activities/index.js';
 import { timezone } from '../../../protocol/config/values.js';
 import { DAY_MS } from '../../../protocol/durations.js';
 import { digestDue } from '../../../protocol/events/index.js';
-import { type EventLog, EVERY_TEAM, type Settings, type Teams, type Workflows } from '../../core/index.js';
+import {
+  type Capability,
+  type EventLog,
+  EVERY_TEAM,
+  onEvent,
+  type Settings,
+  type Teams,
+  type WorkflowClient,
+} from '../../core/index.js';
 import { timezoneName, today } from '../../cost/index.js';
 import type { Runs } from '../../runs/index.js';
 import type { Notifier } from '../notifications/notifier.js';
 import { alertTargetsOf } from './routes.js';
 
-export interface DigestParts {
+export interface DigestDeps {
   settings: Settings;
   teams: Teams;
   targets: string[];
   events: EventLog;
   runs: Runs;
-  workflows: Workflows;
+  workflows: WorkflowClient;
   notifier: Notifier;
 }
 
@@ -26,7 +33,7 @@ export function scheduleDigest({
   runs,
   workflows,
   notifier,
-}: DigestParts): PeriodicActivities['postDigest'] {
+}: DigestDeps): Capability {
   const { at, target } = settings.config.digest;
   const [hour = 0, minute = 0] = at?.split(':').map(Number) ?? [];
   const zone = timezone.safeParse(timezoneName()).data ?? 'UTC';
@@ -45,22 +52,27 @@ export function scheduleDigest({
     return [...(target === null ? ofFleet.filter(hadRuns) : [target]), ...ofTeams.flat().filter(hadRuns)];
   }
 
-  events.on(digestDue, (_event, data, id) => {
-    for (const reader of readers())
-      notifier.notify(reader, {
-        id,
-        type: digestDue.type,
-        data,
-        node: null,
-        project: null,
-        runId: null,
-        sessionId: null,
-      });
-  });
-
-  return async () => {
+  async function postDigest(): Promise<boolean> {
     const isWanted = readers().length > 0;
     if (isWanted) events.record(digestDue, { key: `digest/${today()}`, teams: EVERY_TEAM }, { day: today() });
     return isWanted;
+  }
+
+  return {
+    activities: { postDigest },
+    projections: [
+      onEvent(digestDue, (_event, data, id) => {
+        for (const reader of readers())
+          notifier.notify(reader, {
+            id,
+            type: digestDue.type,
+            data,
+            node: null,
+            project: null,
+            runId: null,
+            sessionId: null,
+          });
+      }),
+    ],
   };
 }

@@ -5,7 +5,7 @@ import { delayOf } from '../../../protocol/routing/match.js';
 import type { EventLog, NewEvent, Teams } from '../../core/index.js';
 import { today, type Totals, WHOLE_FLEET } from '../../cost/index.js';
 import type { Delivery, Route, RouteTable } from './routes.js';
-import { type StuckParts, StuckTimers } from './stuck.js';
+import { type StuckDeps, StuckTimers } from './stuck.js';
 
 /** Decides, in the transaction of each event, who hears of it. */
 export class Router {
@@ -14,9 +14,9 @@ export class Router {
 
   constructor(
     private readonly tables: () => RouteTable[],
-    private readonly parts: StuckParts & { events: EventLog; totals: Totals; teams: Teams },
+    private readonly deps: StuckDeps & { events: EventLog; totals: Totals; teams: Teams },
   ) {
-    this.timers = new StuckTimers(parts);
+    this.timers = new StuckTimers(deps);
   }
 
   route(logged: NewEvent, id: number): void {
@@ -31,7 +31,7 @@ export class Router {
   }
 
   private deliver(event: Omit<Event, 'at'>, delivery: Delivery): void {
-    const { notifier } = this.parts;
+    const { notifier } = this.deps;
     if (delivery.delayMs === 0) notifier.notify(delivery.route.target, event);
     else if (notifier.mayHear(delivery.route.target, event.id)) this.timers.set(event, delivery);
   }
@@ -41,20 +41,20 @@ export class Router {
     const { match, target, parsed } = route;
     const day = today();
     if (this.toldOn.get(route) === day) return;
-    const team = this.parts.teams.ofTarget(target)?.name;
-    const usd = toUsd(this.parts.totals.of(team).spent('fleet', WHOLE_FLEET, { from: day, to: day }));
+    const team = this.deps.teams.ofTarget(target)?.name;
+    const usd = toUsd(this.deps.totals.of(team).spent('fleet', WHOLE_FLEET, { from: day, to: day }));
     if (delayOf(parsed, event, usd) > 0 || delayOf(parsed, event) === 0) return;
 
-    this.parts.store.afterCommit(() => this.toldOn.set(route, day));
+    this.deps.store.afterCommit(() => this.toldOn.set(route, day));
     const passing = { type: costDaily.type, data: { day, usd, match, target } };
-    const id = this.parts.events.append({
+    const id = this.deps.events.append({
       ...passing,
       teams: team === undefined ? undefined : [team],
       at: new Date().toISOString(),
       key: `cost.daily/${day}/${target}/${match}`,
     });
     if (id !== undefined)
-      this.parts.notifier.notify(target, {
+      this.deps.notifier.notify(target, {
         ...passing,
         id,
         node: null,

@@ -17,7 +17,7 @@ const Timer = z.object({
 });
 type Timer = z.infer<typeof Timer>;
 
-export interface StuckParts {
+export interface StuckDeps {
   store: Store;
   outbox: Outbox;
   reader: EventReader;
@@ -34,8 +34,8 @@ export interface StuckParts {
 export class StuckTimers {
   private readonly post: Post<Timer>;
 
-  constructor(private readonly parts: StuckParts) {
-    this.post = parts.outbox.timer('route.stuck', Timer, (timer) => this.fire(timer));
+  constructor(private readonly deps: StuckDeps) {
+    this.post = deps.outbox.timer('route.stuck', Timer, (timer) => this.fire(timer));
   }
 
   /** A later event of the same type about the same thing starts the time anew. */
@@ -58,7 +58,7 @@ export class StuckTimers {
   }
 
   private fire(timer: Timer): void {
-    const { reader, sessions, notifier } = this.parts;
+    const { reader, sessions, notifier } = this.deps;
     const event = reader.find(timer.eventId);
     if (!event) return;
     // Unreachable is not stuck: the session may be hard at work.
@@ -69,7 +69,7 @@ export class StuckTimers {
 
   /** Whether things are still as the event left them. */
   private stands(event: Event): boolean {
-    const { alerts, nodes, runs, inbox } = this.parts;
+    const { alerts, nodes, runs, inbox } = this.deps;
     const { type, data, runId, node } = event;
     const approvalId = approvalIdOf(event);
     const run = runs.table.find(runId ?? '');
@@ -90,7 +90,7 @@ export class StuckTimers {
 
   /** One whose work is being checked, or that waits for its job, is idle for a reason. */
   private isStillIdle(event: Event): boolean {
-    const { sessions, runs, jobs } = this.parts;
+    const { sessions, runs, jobs } = this.deps;
     const run = runs.table.find(event.runId ?? '');
     if (run && (run.state === 'verifying' || jobs.wakesSessionOf(run.id))) return false;
 
@@ -104,6 +104,6 @@ export class StuckTimers {
   /** The events since, of its run or else of its project. */
   private later({ id, runId, project }: Event, type?: string): Event[] {
     const filter = { after: String(id), type, run: runId ?? undefined, project: project ?? undefined };
-    return this.parts.reader.page(filter, HAL, type === undefined ? 1 : 1000).items;
+    return this.deps.reader.page(filter, HAL, type === undefined ? 1 : 1000).items;
   }
 }

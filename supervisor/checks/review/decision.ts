@@ -4,14 +4,19 @@ import { shortCommit } from '../../../protocol/format.js';
 import { requestKey, rollBackRun, snapshotRef } from '../../../protocol/requests.js';
 import { oneLine, sentence, shorten } from '../../../protocol/text.js';
 import { type Hold, STEERING_ADVICE } from '../../../protocol/workflows.js';
-import type { Outbox } from '../../core/index.js';
+import { type Capability, on, type Outbox } from '../../core/index.js';
 import type { Hub } from '../../nodes/index.js';
 import {
   type ApprovalInbox,
   type ApprovalRow,
+  approvalSettled,
+  awaitedApprovals,
+  objectToSteering,
   PERSON_HOLD,
+  recomputeHolds,
   type RunRow,
   type Runs,
+  runUpdated,
   type Verdict,
 } from '../../runs/index.js';
 import type { AttemptTable } from '../attempts.js';
@@ -33,7 +38,7 @@ const Rollback = z.object({
 });
 type Rollback = z.infer<typeof Rollback>;
 
-export interface DecisionParts {
+export interface DecisionDeps {
   check: ReviewCheck;
   attempts: AttemptTable;
   inbox: ApprovalInbox;
@@ -43,8 +48,8 @@ export interface DecisionParts {
 }
 
 /** When a reviewed run has used up its attempts, a person takes its work as it is, or has it rolled back. */
-export function askPersonAtLast({ check, attempts, inbox, outbox, hub, runs }: DecisionParts): void {
-  const { table, lifecycle, directory } = runs;
+export function askPersonAtLast({ check, attempts, inbox, outbox, hub, runs }: DecisionDeps): Capability {
+  const { table, lifecycle } = runs;
   const postRollback = outbox.kind('run.rollBack', Rollback, rollBack);
 
   function openOf(runId: string): ApprovalRow[] {
@@ -128,30 +133,38 @@ export function askPersonAtLast({ check, attempts, inbox, outbox, hub, runs }: D
     }
   }
 
-  // The workflow only asks for a person. So whatever ends that wait, such as `resume`, withdraws the approval too.
-  lifecycle.changes.on('settling', (run) => {
-    const hold = run.phase === 'verifying' ? table.holdOf(run.id, PERSON_HOLD) : null;
-    const findings = hold?.reason === 'check_failed' && check.appliesTo(run) ? findingsOn(run) : null;
-    if (hold && findings !== null)
-      table.setHold(run.id, PERSON_HOLD, ask(run, hold.detail.replace(STEERING_ADVICE, '').trim(), findings));
-  });
-  lifecycle.changes.on('changed', ({ id }) => {
-    for (const approval of openOf(id))
-      if (table.holdOf(id, PERSON_HOLD)?.reason !== 'approval')
-        inbox.decide(approval, { state: 'withdrawn', by: null });
-  });
-
-  lifecycle.changes.on('touched', ({ id }) => {
-    if (table.holdOf(id, ROLLBACK_HOLD))
-      throw new HalError(
-        'run_finished',
-        `Run ${id} is being rolled back.`,
-        '`kill` ends it with its files as they are, if its node has not begun yet.',
-      );
-  });
-
-  directory.linkApprovals('approval', ({ id }) => openOf(id).map((approval) => approval.id));
-  inbox.changes.on('decided', ({ id, kind, run_id }, verdict) => {
-    if (kind === 'review' && run_id !== null && verdict.state !== 'withdrawn') act(run_id, id, verdict);
-  });
+  return {
+    hookHandlers: [
+      // The workflow only asks for a person. So whatever ends that wait, such as `resume`, withdraws the approval too.
+      on(recomputeHolds, (run) => {
+        const hold = run.phase === 'verifying' ? table.holdOf(run.id, PERSON_HOLD) : null;
+        const findings = hold?.reason === 'check_failed' && check.appliesTo(run) ? findingsOn(run) : null;
+        if (hold && findings !== null)
+          table.setHold(
+            run.id,
+            PERSON_HOLD,
+            ask(run, hold.detail.replace(STEERING_ADVICE, '').trim(), findings),
+          );
+      }),
+      on(runUpdated, ({ id }) => {
+        for (const approval of openOf(id))
+          if (table.holdOf(id, PERSON_HOLD)?.reason !== 'approval')
+            inbox.decide(approval, { state: 'withdrawn', by: null });
+      }),
+      on(objectToSteering, ({ id }) => {
+        if (!table.holdOf(id, ROLLBACK_HOLD)) return undefined;
+        return new HalError(
+          'run_finished',
+          `Run ${id} is being rolled back.`,
+          '`kill` ends it with its files as they are, if its node has not begun yet.',
+        );
+      }),
+      on(awaitedApprovals, (run) =>
+        run.reason !== 'approval' ? [] : openOf(run.id).map((approval) => approval.id),
+      ),
+      on(approvalSettled, ({ id, kind, run_id }, verdict) => {
+        if (kind === 'review' && run_id !== null && verdict.state !== 'withdrawn') act(run_id, id, verdict);
+      }),
+    ],
+  };
 }

@@ -3,20 +3,28 @@ import { runHandover, sessionBusy } from '../../../protocol/events/index.js';
 import { SHELL_TOOL } from '../../../protocol/permissions/rules.js';
 import { commandsIn } from '../../../protocol/permissions/shell.js';
 import type { ForDiff } from '../../../protocol/requests.js';
-import { isReadOnly, type Role, type RoleEntry } from '../../../protocol/roles/role.js';
-import type { EventLog } from '../../core/index.js';
+import { isReadOnly, type Role } from '../../../protocol/roles/role.js';
+import { type Capability, type HookHandler, on, onEvent, type Projection } from '../../core/index.js';
 import type { NodeTable, Sessions } from '../../nodes/index.js';
-import { hasOwnDiff, roleAmong, type RunRow, type Runs, settingsBelow } from '../../runs/index.js';
+import {
+  hasOwnDiff,
+  roleAmong,
+  runBegun,
+  runEnded,
+  type RunRoles,
+  type RunRow,
+  type Runs,
+  settingsBelow,
+} from '../../runs/index.js';
 import type { ReviewTable } from './table.js';
 import { reviewGoal } from './wording.js';
 
-export interface ReviewerParts {
+export interface ReviewerDeps {
   table: ReviewTable;
-  events: EventLog;
   nodes: NodeTable;
   runs: Runs;
   sessions: Sessions;
-  rolesKnownTo: (run: RunRow) => RoleEntry[];
+  runRoles: RunRoles;
 }
 
 /** What is to be judged. */
@@ -27,36 +35,41 @@ export interface Submission {
 }
 
 /** Starts reviewers, and ends those whose verdict could no longer count. */
-export class Reviewers {
-  constructor(private readonly parts: ReviewerParts) {
-    const { events, runs } = parts;
-    const { table, lifecycle } = runs;
+export class Reviewers implements Capability {
+  readonly projections: Projection[];
+  readonly hookHandlers: HookHandler[];
 
-    events.on(sessionBusy, (event) => this.dismiss(lifecycle.runOf(event)?.id));
-    events.on(runHandover, ({ runId }) => this.dismiss(runId));
-    lifecycle.changes.on('ended', ({ duty, parent_id }) => {
-      if (duty === 'review' && parent_id !== null)
-        lifecycle.change(parent_id, { news: 'a review has ended' });
-    });
+  constructor(private readonly deps: ReviewerDeps) {
+    const { table, lifecycle } = deps.runs;
 
-    // Said at the start, while somebody may still be there to mend it.
-    lifecycle.changes.on('begun', (run) => {
-      const roles = this.rolesFor(run);
-      if (typeof roles === 'string')
-        table.update(run.id, { notice: [table.get(run.id).notice, roles].filter(Boolean).join(' ') });
-    });
+    this.projections = [
+      onEvent(sessionBusy, (event) => this.dismiss(lifecycle.runOf(event)?.id)),
+      onEvent(runHandover, ({ runId }) => this.dismiss(runId)),
+    ];
+    this.hookHandlers = [
+      on(runEnded, ({ duty, parent_id }) => {
+        if (duty === 'review' && parent_id !== null)
+          lifecycle.change(parent_id, { news: 'a review has ended' });
+      }),
+      // Said at the start, while somebody may still be there to mend it.
+      on(runBegun, (run) => {
+        const roles = this.rolesFor(run);
+        if (typeof roles === 'string')
+          table.update(run.id, { notice: [table.get(run.id).notice, roles].filter(Boolean).join(' ') });
+      }),
+    ];
   }
 
   /** The work of a delegate in its parent's directory is part of the parent's diff, and is reviewed there. */
   namesFor(run: RunRow): string[] {
-    const { review = [] } = this.parts.runs.configOf(run.project);
+    const { review = [] } = this.deps.runs.configOf(run.project);
     return review.length > 0 && !run.is_guest && hasOwnDiff(run) ? review : [];
   }
 
   /** Gives the problem instead, if one of them will not do. */
   rolesFor(run: RunRow): Role[] | string {
     const names = this.namesFor(run);
-    const known = names.length > 0 ? this.parts.rolesKnownTo(run) : [];
+    const known = names.length > 0 ? this.deps.runRoles.knownTo(run) : [];
     try {
       const roles = names.map((name) => asReviewer(roleAmong(known, name)));
       return [...new Map(roles.map((role) => [role.name, role])).values()];
@@ -66,8 +79,8 @@ export class Reviewers {
   }
 
   /** Call inside a transaction. */
-  start(role: Role, reviewed: RunRow, { attemptId, commit, cautions }: Submission): void {
-    const { table, nodes, runs, sessions } = this.parts;
+  startReviewer(role: Role, reviewed: RunRow, { attemptId, commit, cautions }: Submission): void {
+    const { table, nodes, runs, sessions } = this.deps;
     const node = nodes.get(reviewed.node_id);
     if (!node) throw new HalError('unknown_node', `The node of run ${reviewed.id} is gone.`);
 
@@ -96,13 +109,13 @@ export class Reviewers {
   }
 
   diffFor(reviewerId: string): ForDiff | undefined {
-    const review = this.parts.table.by(reviewerId);
-    const { project, parent_id } = this.parts.runs.table.get(reviewerId);
+    const review = this.deps.table.by(reviewerId);
+    const { project, parent_id } = this.deps.runs.table.get(reviewerId);
     return review && parent_id !== null ? { project, runId: parent_id, commit: review.commit } : undefined;
   }
 
   private dismiss(reviewedId: string | null | undefined): void {
-    const { table, lifecycle } = this.parts.runs;
+    const { table, lifecycle } = this.deps.runs;
     const end = {
       state: 'killed',
       detail: `Run ${reviewedId} has gone on, and will be reviewed anew.`,

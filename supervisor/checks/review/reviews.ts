@@ -1,17 +1,17 @@
 import type { Check } from '../../../activities/index.js';
 import type { ForDiff } from '../../../protocol/requests.js';
-import { ReviewCheck, type ReviewCheckParts } from './check.js';
-import { askPersonAtLast, type DecisionParts } from './decision.js';
-import { Reviewers, type ReviewerParts } from './reviewers.js';
+import { type Capability, combine } from '../../core/index.js';
+import type { ToolService } from '../../runs/index.js';
+import { ReviewCheck, type ReviewCheckDeps } from './check.js';
+import { askPersonAtLast, type DecisionDeps } from './decision.js';
+import { type ReviewerDeps, Reviewers } from './reviewers.js';
 import { ReviewTable } from './table.js';
-import { verdictCheck, type VerdictParts } from './verdicts.js';
+import { serveVerdictTool, verdictCheck } from './verdicts.js';
 
-export type ReviewNeeds = Omit<
-  ReviewCheckParts & ReviewerParts & VerdictParts & DecisionParts,
-  'table' | 'reviewers' | 'check'
->;
+export type ReviewDeps = Omit<ReviewCheckDeps & ReviewerDeps & DecisionDeps, 'table' | 'reviewers' | 'check'>;
 
-export interface Reviews {
+export interface Reviews extends Capability {
+  tool: ToolService;
   table: ReviewTable;
   /** One for a run that is reviewed, and one for a reviewer. */
   checks: Check[];
@@ -20,15 +20,16 @@ export interface Reviews {
 }
 
 /** A reviewer is a read-only run below the one that it judges, and its verdict is that run's check. */
-export function createReviews(needs: ReviewNeeds): Reviews {
-  const table = new ReviewTable(needs.store);
-  const reviewers = new Reviewers({ ...needs, table });
-  const check = new ReviewCheck({ ...needs, table, reviewers });
-  askPersonAtLast({ ...needs, check });
+export function createReviews(deps: ReviewDeps): Reviews {
+  const table = new ReviewTable(deps.store);
+  const reviewers = new Reviewers({ ...deps, table });
+  const check = new ReviewCheck({ ...deps, table, reviewers });
 
   return {
+    ...combine(reviewers, askPersonAtLast({ ...deps, check })),
+    tool: serveVerdictTool(table),
     table,
-    checks: [check, verdictCheck({ ...needs, table })],
+    checks: [check, verdictCheck(table, deps.runs)],
     diffFor: (runId) => reviewers.diffFor(runId),
   };
 }

@@ -1,17 +1,10 @@
 import type { Check } from '../../../activities/index.js';
 import { verdictTool } from '../../../protocol/tools.js';
-import type { Runs, SessionTools } from '../../runs/index.js';
+import { type Runs, serveTool, type ToolService } from '../../runs/index.js';
 import type { ReviewTable } from './table.js';
 
-export interface VerdictParts {
-  table: ReviewTable;
-  tools: SessionTools;
-  runs: Runs;
-}
-
-/** A reviewer is done only when it has called the tool. Nothing that it says in prose is taken for a verdict. */
-export function verdictCheck({ table, tools, runs }: VerdictParts): Check {
-  tools.serve(verdictTool, {
+export function serveVerdictTool(table: ReviewTable): ToolService {
+  return serveTool(verdictTool, {
     isFor: ({ duty }) => duty === 'review',
     prepare:
       (given) =>
@@ -20,7 +13,10 @@ export function verdictCheck({ table, tools, runs }: VerdictParts): Check {
         return { text: 'Noted. End your turn now, so that Hal can act on it.' };
       },
   });
+}
 
+/** A reviewer is done only when it has called the tool. Nothing that it says in prose is taken for a verdict. */
+export function verdictCheck(table: ReviewTable, runs: Runs): Check {
   return {
     name: 'verdict',
     verifies: false,

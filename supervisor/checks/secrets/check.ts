@@ -12,9 +12,9 @@ export function secretsCheck({ runs, secrets }: { runs: Runs; secrets: KnownSecr
     verifies: false,
     appliesTo: ({ id }) => hasOwnDiff(runs.table.get(id)),
 
-    async evaluate({ id, project }, attempt, basis) {
+    async evaluate({ id, project }, attempt, fence) {
       const args = { commit: attempt.result.commit, allowed: secrets.allowedIn(project) };
-      const scan = await runs.requests.send(basis, scanRun, `scan/${attempt.id}`, args);
+      const scan = await runs.requests.send(fence, scanRun, `scan/${attempt.id}`, args);
       secrets.note(project, id, scan.findings);
       return resultOf(scan, project);
     },

@@ -10,20 +10,20 @@ import type { KnownSecrets } from './table.js';
 
 export function secretHandlers({
   secrets,
-  runs: { directory },
+  runs: { lookup },
 }: {
   secrets: KnownSecrets;
   runs: Runs;
 }): CommandHandler[] {
   return [
     handle(secretListCommand, ({ project, ...page }, actor) =>
-      pageWithin(secrets.of(directory.project(project, actor)), page),
+      pageWithin(secrets.of(lookup.project(project, actor)), page),
     ),
 
     // A refused push names findings that no check has seen, so any fingerprint is taken.
     handle(secretAllowCommand, ({ project, fingerprint, reason = null }, actor) =>
       secrets.judge({
-        project: directory.project(project, actor),
+        project: lookup.project(project, actor),
         fingerprint,
         allowedBy: actor.name,
         reason,
@@ -31,7 +31,7 @@ export function secretHandlers({
     ),
 
     handle(secretRevokeCommand, ({ fingerprint, ...typed }, actor) => {
-      const project = directory.project(typed.project, actor);
+      const project = lookup.project(typed.project, actor);
       if (secrets.allowedIn(project).fingerprints.includes(fingerprint))
         return secrets.judge({ project, fingerprint, allowedBy: null, reason: null });
       throw new HalError(

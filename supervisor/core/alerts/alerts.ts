@@ -32,7 +32,10 @@ export class Alerts {
   }
 
   isRaised(cause: string): boolean {
-    return this.list().some((alert) => alert.cause === cause);
+    return (
+      this.unrecorded?.cause === cause ||
+      this.store.statement<object>('SELECT 1 FROM alerts WHERE cause = ?').get(cause) !== undefined
+    );
   }
 
   /** With no project and no teams, no team sees it. */

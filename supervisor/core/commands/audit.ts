@@ -1,10 +1,10 @@
-import { EventEmitter } from 'node:events';
 import * as z from 'zod';
 import { auditCommand, type AuditEntry } from '../../../protocol/commands/index.js';
 import type { Page } from '../../../protocol/records.js';
 import { shorten } from '../../../protocol/text.js';
 import type { Actor } from '../access/actor.js';
 import type { Capability } from '../capability.js';
+import { defineHook, type Hooks } from '../hooks.js';
 import { rowsBefore, toPage } from '../store/paging.js';
 import type { Store } from '../store/store.js';
 import { handle } from './handler.js';
@@ -17,16 +17,18 @@ const MIGRATIONS = [
 
 const AUDITED_CHARACTERS = 2000;
 
+export const auditEntryCommitted = defineHook<[entry: Omit<AuditEntry, 'id'>]>();
+
 /** Whoever changed something. Not all of them have given a command, or have a name that Hal could know. */
 export type Author = Pick<Actor, 'name' | 'surface' | 'address'> & { team?: { name: string } | null };
 
 /** Every change, and every command that would have been one. Nothing prunes it. */
 export class Audit implements Capability {
-  readonly changes = new EventEmitter<{ recorded: [entry: Omit<AuditEntry, 'id'>] }>();
   readonly commands = [handle(auditCommand, (filter, actor) => this.page(filter, actor))];
 
   constructor(
     private readonly store: Store,
+    private readonly hooks: Hooks,
     private readonly mask: (text: string) => string,
   ) {
     store.migrate('audit', MIGRATIONS);
@@ -54,7 +56,7 @@ export class Audit implements Capability {
           'INSERT INTO audit VALUES (NULL, @at, @actor, @team, @surface, @address, @command, @args, @outcome)',
         )
         .run(entry);
-      this.store.afterCommit(() => this.changes.emit('recorded', entry));
+      this.store.afterCommit(() => this.hooks.call(auditEntryCommitted, entry));
     });
   }
 

@@ -5,6 +5,7 @@ import { maskerOf } from '../../../protocol/config/secrets.js';
 import { HalError } from '../../../protocol/errors.js';
 import { fillDisk, PAGES_OF_TEXT } from '../../../test/support/full-store.js';
 import type { Actor } from '../access/actor.js';
+import { Hooks } from '../hooks.js';
 import { Store } from '../store/store.js';
 import { Audit } from './audit.js';
 import { Dispatcher } from './dispatcher.js';
@@ -51,7 +52,7 @@ beforeEach(() => {
   unrecorded.mockClear();
   store = new Store(':memory:');
   store.migrate('notes', ['CREATE TABLE notes (text TEXT)']);
-  dispatcher = new Dispatcher(store, new Audit(store, maskerOf([])), [
+  dispatcher = new Dispatcher(store, new Audit(store, new Hooks(), maskerOf([])), [
     ...CATALOGUE.map((listed) => handle(listed, () => null)),
     handle(note, addNote),
     handle(secretNote, addNote),
@@ -66,7 +67,9 @@ afterEach(() => {
 });
 
 test('every command of the catalogue needs a handler', () => {
-  expect(() => new Dispatcher(store, new Audit(store, maskerOf([])), [])).toThrow('No capability handles');
+  expect(() => new Dispatcher(store, new Audit(store, new Hooks(), maskerOf([])), [])).toThrow(
+    'No capability handles',
+  );
 });
 
 describe('access and audit', () => {

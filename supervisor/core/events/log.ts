@@ -3,7 +3,7 @@ import { type EventData, type EventType, supervisorRestored } from '../../../pro
 import { type Audience, EVERY_TEAM } from '../access/visibility.js';
 import type { Restore } from '../capability.js';
 import type { Statement, Store } from '../store/store.js';
-import type { Projections } from './projections.js';
+import type { Projection, Projector } from './projector.js';
 
 /** Nine events in ten. They are in no index by type, as a reader finds them at once among the others. */
 export const FLOOD_TYPES = ['tool.execute.after', 'session.usage'];
@@ -36,8 +36,6 @@ export interface NewEvent extends Subject {
   data: EventData;
 }
 
-type Projector = (event: NewEvent, id: number) => void;
-
 /** The event log. Every event passes `append`, which updates the read models in the same transaction. */
 export class EventLog {
   readonly changes = new EventEmitter<{ committed: [] }>().setMaxListeners(0);
@@ -46,23 +44,13 @@ export class EventLog {
 
   constructor(
     private readonly store: Store,
-    readonly projections: Projections,
+    readonly projector: Projector,
   ) {
     store.migrate('events', MIGRATIONS);
     this.insert = store.statement(
       `INSERT OR IGNORE INTO events (at, type, node, project, run_id, session_id, key, teams, data)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     );
-  }
-
-  /** Adds a projection. An event whose data has another shape is kept in the log, and projects nothing. */
-  on<Data>(type: EventType<Data>, project: (event: NewEvent, data: Data, id: number) => void): void {
-    this.projections.on(type, project);
-  }
-
-  /** Adds a projection of events of every type, which runs after the others. */
-  onEvery(project: Projector): void {
-    this.projections.onEvery(project);
   }
 
   /** Logs one of the supervisor's own events. */
@@ -72,11 +60,11 @@ export class EventLog {
 
   /** Gives the event's id, unless it is a repeat. */
   append(event: NewEvent): number | undefined {
-    return this.store.transaction(() => this.appendWith(this.projections.applyIsolated, event));
+    return this.store.transaction(() => this.appendWith(this.projector.applyIsolated, event));
   }
 
   /** Needs an open transaction. */
-  appendWith(project: Projector, event: NewEvent): number | undefined {
+  appendWith(project: Projection['apply'], event: NewEvent): number | undefined {
     const id = this.keep(event);
     if (id !== undefined) project(event, id);
     return id;

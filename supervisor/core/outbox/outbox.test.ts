@@ -6,6 +6,7 @@ import { HalError } from '../../../protocol/errors.js';
 import { silentLog } from '../../../test/support/failures.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { gate, until } from '../../../test/support/until.js';
+import { Hooks } from '../hooks.js';
 import { Store } from '../store/store.js';
 import { Outbox } from './outbox.js';
 
@@ -17,7 +18,7 @@ const running: (() => void)[] = [];
 
 function start(file = ':memory:') {
   const store = new Store(file);
-  const outbox = new Outbox(store, silentLog);
+  const outbox = new Outbox(store, new Hooks(), silentLog);
   const send = jest.fn(async (_text: string) => {});
   const post = outbox.kind('message', z.string(), send);
   const signal = outbox.kind('signal', z.string(), send);

@@ -1,8 +1,8 @@
-import { EventEmitter } from 'node:events';
 import type { z } from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import { backoffMs, pause } from '../../../platform/waiting.js';
 import { HalError } from '../../../protocol/errors.js';
+import { defineHook, type Hooks } from '../hooks.js';
 import type { Store } from '../store/store.js';
 import { type OutboxRow, OutboxTable, type SetAside } from './table.js';
 
@@ -10,6 +10,9 @@ const RETRY = { firstMs: 200, ceilingMs: 5000 };
 /** After so many failures that no outage explains, a row is set aside and the next may leave. */
 const MOST_FAILURES = 5;
 const SET_ASIDE_MS = 60 * 60_000;
+
+/** Gives all that is set aside now. */
+export const rowsSetAside = defineHook<[kinds: SetAside[]]>();
 
 export interface Posting {
   /** Rows of one destination leave in order. One that is slow delays no other. */
@@ -26,7 +29,6 @@ export type Post<Payload> = (payload: Payload, posting: Posting) => void;
  * caused it, so no restart loses one.
  */
 export class Outbox {
-  readonly changes = new EventEmitter<{ setAside: [kinds: SetAside[]] }>();
   private readonly table: OutboxTable;
   private readonly senders = new Map<string, (row: OutboxRow) => Promise<void> | void>();
   /** The destinations that are being served, each with the means to cut its wait short. */
@@ -37,6 +39,7 @@ export class Outbox {
 
   constructor(
     private readonly store: Store,
+    private readonly hooks: Hooks,
     private readonly log: Logger,
   ) {
     this.table = new OutboxTable(store);
@@ -193,6 +196,6 @@ export class Outbox {
   private reportSetAside(): void {
     const kinds = this.table.setAsideByKind();
     this.hasSetAside = kinds.length > 0;
-    this.changes.emit('setAside', kinds);
+    this.hooks.call(rowsSetAside, kinds);
   }
 }

@@ -9,6 +9,7 @@ import type { Capability } from '../capability.js';
 import { askAs, type Dispatch } from '../commands/ask.js';
 import { handleAfter } from '../commands/handler.js';
 import type { EventLog } from '../events/log.js';
+import { defineHook, type Hooks } from '../hooks.js';
 import type { Store } from '../store/store.js';
 import type { Settings } from './settings.js';
 
@@ -16,7 +17,11 @@ export const CONFIG_ALERT = 'config';
 
 const HANG_UP: Actor = { name: 'SIGHUP', access: 'admin', team: null, surface: 'signal' };
 
-export interface ReloadNeeds {
+/** Also after a reload that changes nothing. */
+export const settingsReloaded = defineHook<[changed: string[]]>();
+
+export interface ReloadDeps {
+  hooks: Hooks;
   settings: Settings;
   /** Reads the config as the start did, and throws if it is bad. */
   readConfig: () => SupervisorConfig;
@@ -26,7 +31,7 @@ export interface ReloadNeeds {
 }
 
 /** A file that is refused also raises an alert, as the next start would fail on it. */
-export function createReload({ settings, readConfig, store, events, alerts }: ReloadNeeds): Capability {
+export function createReload({ hooks, settings, readConfig, store, events, alerts }: ReloadDeps): Capability {
   function readOrAlert(): SupervisorConfig {
     try {
       return readConfig();
@@ -46,6 +51,7 @@ export function createReload({ settings, readConfig, store, events, alerts }: Re
     const read = readOrAlert();
     return () => {
       const { changed, needsRestart } = settings.takeUp(read, store);
+      hooks.call(settingsReloaded, changed);
       if (changed.length > 0) events.record(configReloaded, {}, { changed, by: actor.name });
       alerts.clear(CONFIG_ALERT);
       return { changed, needsRestart, certificateRead: settings.config.server.tls !== null };

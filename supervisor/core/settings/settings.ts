@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { refuseUnknownTargets } from '../../../protocol/config/channels.js';
@@ -26,9 +25,6 @@ export interface Differences {
 
 /** The config in force. Whoever uses a reloadable section reads it from here each time, or through `derive`. */
 export class Settings {
-  /** Emitted inside the transaction of a reload, also of one that changes nothing. */
-  readonly changes = new EventEmitter<{ reloaded: [changed: string[]] }>().setMaxListeners(0);
-
   constructor(private current: SupervisorConfig) {}
 
   get config(): SupervisorConfig {
@@ -60,7 +56,6 @@ export class Settings {
     if (changed.length > 0) this.current = merged;
     store.afterRollback(() => (this.current = before));
 
-    this.changes.emit('reloaded', changed);
     return { changed, needsRestart: differing.filter((section) => !changed.includes(section)) };
   }
 }

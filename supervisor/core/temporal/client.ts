@@ -46,7 +46,7 @@ export interface WorkflowStart {
 }
 
 /** Starts, signals and watches workflows. It connects when it is first used, so Temporal may be down at the start. */
-export class Workflows {
+export class WorkflowClient {
   /** Whether the last call to Temporal went through. */
   isReachable = false;
   /** As of the last probe. A server that has lost its data has a new one. */

@@ -3,7 +3,7 @@ import { pause } from '../../../platform/waiting.js';
 import { type HalError, messageOf } from '../../../protocol/errors.js';
 import { EVERY_TEAM } from '../access/visibility.js';
 import type { Alerts } from '../alerts/alerts.js';
-import type { Workflows } from './client.js';
+import type { WorkflowClient } from './client.js';
 import type { Endpoint } from './endpoint.js';
 import { clientProblem, missingAttributes, workerProblem } from './problems.js';
 import type { TemporalWorker } from './worker.js';
@@ -11,20 +11,20 @@ import type { TemporalWorker } from './worker.js';
 const HEARTBEAT_MS = 3000;
 export const TEMPORAL_ALERT = 'temporal';
 
-export interface HealthNeeds {
+export interface HealthDeps {
   endpoint: Endpoint;
-  workflows: Workflows;
+  workflows: WorkflowClient;
   worker: TemporalWorker;
   alerts: Alerts;
   log: Logger;
 }
 
 /** Temporal's heartbeat: keeps an alert up for as long as Temporal cannot be used. */
-export async function watchHealth(needs: HealthNeeds, signal: AbortSignal): Promise<void> {
-  const { alerts, log } = needs;
+export async function watchHealth(deps: HealthDeps, signal: AbortSignal): Promise<void> {
+  const { alerts, log } = deps;
   let last: HalError | undefined;
   while (!signal.aborted) {
-    const problem = await findProblem(needs, signal);
+    const problem = await findProblem(deps, signal);
     if (signal.aborted) return;
     if (problem && problem.hint !== last?.hint) log.warn(problem.explanation);
     if (last && !problem) log.info('Temporal is in order again.');
@@ -41,7 +41,7 @@ export async function watchHealth(needs: HealthNeeds, signal: AbortSignal): Prom
 }
 
 async function findProblem(
-  { endpoint, workflows, worker }: HealthNeeds,
+  { endpoint, workflows, worker }: HealthDeps,
   signal: AbortSignal,
 ): Promise<HalError | undefined> {
   try {

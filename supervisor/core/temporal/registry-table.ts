@@ -7,7 +7,7 @@ const MIGRATIONS = [
   'CREATE INDEX open_workflows ON workflows (key) WHERE NOT closed;',
 ];
 
-export interface KeptWorkflow {
+export interface RegisteredWorkflow {
   key: string;
   type: string;
   /** The id of its first generation. */
@@ -19,30 +19,30 @@ export interface KeptWorkflow {
   closed: number;
 }
 
-export function workflowIdOf({ name, generation }: KeptWorkflow): string {
+export function workflowIdOf({ name, generation }: RegisteredWorkflow): string {
   return generation > 1 ? `${name}-generation-${generation}` : name;
 }
 
-export class KeptTable {
+export class RegistryTable {
   constructor(private readonly store: Store) {
     store.migrate('workflows', MIGRATIONS);
   }
 
-  find(key: string): KeptWorkflow | undefined {
-    return this.store.statement<KeptWorkflow>('SELECT * FROM workflows WHERE key = ?').get(key);
+  find(key: string): RegisteredWorkflow | undefined {
+    return this.store.statement<RegisteredWorkflow>('SELECT * FROM workflows WHERE key = ?').get(key);
   }
 
-  get(key: string): KeptWorkflow {
+  get(key: string): RegisteredWorkflow {
     const kept = this.find(key);
     if (!kept) throw new Error(`No workflow is kept for ${key}.`);
     return kept;
   }
 
-  open(): KeptWorkflow[] {
-    return this.store.statement<KeptWorkflow>('SELECT * FROM workflows WHERE NOT closed').all();
+  open(): RegisteredWorkflow[] {
+    return this.store.statement<RegisteredWorkflow>('SELECT * FROM workflows WHERE NOT closed').all();
   }
 
-  add(kept: Pick<KeptWorkflow, 'key' | 'type' | 'name'>): void {
+  add(kept: Pick<RegisteredWorkflow, 'key' | 'type' | 'name'>): void {
     this.store.statement('INSERT INTO workflows (key, type, name) VALUES (@key, @type, @name)').run(kept);
   }
 

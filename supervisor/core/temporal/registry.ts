@@ -5,8 +5,8 @@ import type { Capability, Restore } from '../capability.js';
 import type { Audit } from '../commands/audit.js';
 import type { Outbox, Post } from '../outbox/outbox.js';
 import type { Store } from '../store/store.js';
-import type { WorkflowEnd, Workflows, WorkflowStart } from './client.js';
-import { KeptTable, type KeptWorkflow, workflowIdOf } from './registry-table.js';
+import type { WorkflowEnd, WorkflowClient, WorkflowStart } from './client.js';
+import { RegistryTable, type RegisteredWorkflow, workflowIdOf } from './registry-table.js';
 import { WorkflowWatcher } from './watcher.js';
 
 /** Keeps a workflow that fails as soon as it starts from doing so in a tight loop. */
@@ -28,17 +28,17 @@ export interface WorkflowKind {
   onStopped?(key: string, how: 'cancelled' | 'terminated'): void;
 }
 
-export interface KeeperNeeds {
+export interface RegistryDeps {
   store: Store;
   outbox: Outbox;
-  workflows: Workflows;
+  workflows: WorkflowClient;
   audit: Audit;
   log: Logger;
 }
 
 /** Sees to it that each open piece of work has a top-level workflow, and that the workflow hears its news. */
-export class WorkflowKeeper implements Capability {
-  private readonly table: KeptTable;
+export class WorkflowRegistry implements Capability {
+  private readonly table: RegistryTable;
   private readonly watcher: WorkflowWatcher;
   private readonly stopping = new AbortController();
   private readonly kinds = new Map<string, WorkflowKind>();
@@ -46,18 +46,18 @@ export class WorkflowKeeper implements Capability {
   private readonly postNews: Post<z.infer<typeof Signal>>;
   private readonly postSignal: Post<z.infer<typeof Signal>>;
 
-  constructor(private readonly needs: KeeperNeeds) {
-    const { store, outbox, workflows } = needs;
+  constructor(private readonly deps: RegistryDeps) {
+    const { store, outbox, workflows } = deps;
     const send = async ({ workflowId, signal, news }: z.infer<typeof Signal>): Promise<void> => {
       const isHeard = await workflows.signal(workflowId, signal, news);
       if (!isHeard && this.table.open().some((kept) => workflowIdOf(kept) === workflowId))
         this.watcher.checkAllSoon();
     };
 
-    this.table = new KeptTable(store);
-    const onEnd = (kept: KeptWorkflow, end: WorkflowEnd): void =>
+    this.table = new RegistryTable(store);
+    const onEnd = (kept: RegisteredWorkflow, end: WorkflowEnd): void =>
       store.transaction(() => this.onEnd(kept, end));
-    this.watcher = new WorkflowWatcher(this.table, workflows, onEnd, needs.log);
+    this.watcher = new WorkflowWatcher(this.table, workflows, onEnd, deps.log);
     this.postStart = outbox.kind('workflow.start', Start, (start) => this.sendStart(start));
     this.postNews = outbox.kind('workflow.news', Signal, send);
     this.postSignal = outbox.kind('workflow.signal', Signal, send);
@@ -79,7 +79,7 @@ export class WorkflowKeeper implements Capability {
   restored({ fresh }: Restore): void {
     for (const { key, generation } of this.table.open()) {
       const next = Math.max(generation + 1, fresh);
-      this.needs.outbox.withdraw(destinationOf(key));
+      this.deps.outbox.withdraw(destinationOf(key));
       // One that is still there reads that it is over.
       const news = { version: Number.MAX_SAFE_INTEGER, why: 'the supervisor was restored' };
       this.postSignal(
@@ -115,7 +115,7 @@ export class WorkflowKeeper implements Capability {
 
   linkTo(key: string): { workflowId: string; temporalUrl: string | null } {
     const workflowId = workflowIdOf(this.table.get(key));
-    return { workflowId, temporalUrl: this.needs.workflows.urlOf(workflowId) };
+    return { workflowId, temporalUrl: this.deps.workflows.urlOf(workflowId) };
   }
 
   /** Tells the workflow that its view has changed. A signal with a name of its own is never coalesced. */
@@ -136,7 +136,7 @@ export class WorkflowKeeper implements Capability {
     const kind = this.kinds.get(kept.type);
     if (kept.closed || !kind) return;
 
-    await this.needs.workflows.start({
+    await this.deps.workflows.start({
       type: kept.type,
       id: workflowIdOf(kept),
       ...kind.describe(key, generation),
@@ -144,18 +144,18 @@ export class WorkflowKeeper implements Capability {
     this.table.markStarted(key);
   }
 
-  private onEnd(kept: KeptWorkflow, end: WorkflowEnd): void {
+  private onEnd(kept: RegisteredWorkflow, end: WorkflowEnd): void {
     const { key, type, generation } = kept;
     if (this.standing(kept).over) return;
     if (end === 'cancelled' || end === 'terminated') {
-      this.needs.audit.record({ name: 'unknown', surface: 'temporal' }, `workflow ${end}`, {
+      this.deps.audit.record({ name: 'unknown', surface: 'temporal' }, `workflow ${end}`, {
         workflowId: workflowIdOf(kept),
       });
       this.kinds.get(type)?.onStopped?.(key, end);
     }
     if (this.standing(kept).over) return;
 
-    this.needs.log.warn(`The workflow ${workflowIdOf(kept)} is ${end}. Its work goes on with a new one.`);
+    this.deps.log.warn(`The workflow ${workflowIdOf(kept)} is ${end}. Its work goes on with a new one.`);
     this.table.renew(key, generation + 1);
     const notBefore = end === 'missing' ? undefined : new Date(Date.now() + RESTART_DELAY_MS);
     this.postStart({ key, generation: generation + 1 }, { destination: destinationOf(key), notBefore });

@@ -8,7 +8,7 @@ import { EmbeddedTemporal } from './embedded.js';
 import { embeddedEndpoint, type Endpoint, externalEndpoint } from './endpoint.js';
 import { watchHealth } from './health.js';
 import { TemporalWorker } from './worker.js';
-import { Workflows } from './client.js';
+import { WorkflowClient } from './client.js';
 
 /** A worker cannot finish its shutdown while its server is away. */
 const WORKER_SHUTDOWN_MS = 3000;
@@ -23,7 +23,7 @@ export interface TemporalOptions {
 
 /** The supervisor's use of Temporal: the server if it is embedded, the client and the worker. */
 export class Temporal {
-  readonly workflows: Workflows;
+  readonly workflows: WorkflowClient;
 
   private readonly stopping = new AbortController();
   private working: Promise<void> | undefined;
@@ -33,7 +33,7 @@ export class Temporal {
     private readonly embedded: EmbeddedTemporal,
     private readonly log: Logger,
   ) {
-    this.workflows = new Workflows(endpoint);
+    this.workflows = new WorkflowClient(endpoint);
   }
 
   /** An embedded server has to start. Another may be down: the supervisor then says so, and works without it. */

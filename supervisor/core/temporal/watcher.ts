@@ -1,8 +1,8 @@
 import type { Logger } from '../../../platform/log.js';
 import { pause } from '../../../platform/waiting.js';
 import { messageOf } from '../../../protocol/errors.js';
-import { type KeptTable, type KeptWorkflow, workflowIdOf } from './registry-table.js';
-import type { WorkflowEnd, Workflows } from './client.js';
+import { type RegistryTable, type RegisteredWorkflow, workflowIdOf } from './registry-table.js';
+import type { WorkflowEnd, WorkflowClient } from './client.js';
 
 const POLL_MS = 1000;
 /** Covers the lag of Temporal's lists, and a clock that differs from ours. */
@@ -17,9 +17,9 @@ export class WorkflowWatcher {
   private lastFullCheck: { at: number; namespaceId: string | undefined } | undefined;
 
   constructor(
-    private readonly table: KeptTable,
-    private readonly workflows: Workflows,
-    private readonly onEnd: (workflow: KeptWorkflow, end: WorkflowEnd) => void,
+    private readonly table: RegistryTable,
+    private readonly workflows: WorkflowClient,
+    private readonly onEnd: (workflow: RegisteredWorkflow, end: WorkflowEnd) => void,
     private readonly log: Logger,
   ) {}
 
@@ -43,7 +43,7 @@ export class WorkflowWatcher {
   }
 
   /** One that is gone is in no list, so now and then all are compared with those that run. */
-  private async suspects(): Promise<KeptWorkflow[]> {
+  private async suspects(): Promise<RegisteredWorkflow[]> {
     const { lastFullCheck: last, workflows } = this;
     if (last && last.namespaceId === workflows.namespaceId && Date.now() - last.at < FULL_CHECK_MS) {
       const stopped = await workflows.idsStoppedSince(new Date(Date.now() - OVERLAP_MS));
@@ -58,7 +58,7 @@ export class WorkflowWatcher {
     return started.filter((workflow) => !running.has(workflowIdOf(workflow)));
   }
 
-  private started(): KeptWorkflow[] {
+  private started(): RegisteredWorkflow[] {
     return this.table.open().filter(({ started }) => started);
   }
 }

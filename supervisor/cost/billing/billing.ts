@@ -1,6 +1,6 @@
 import type { BillingInput } from '../../../activities/index.js';
 import type { CostConfig, ProvidersConfig } from '../../../protocol/config/cost.js';
-import type { Alerts, Capability, Store, Workflows } from '../../core/index.js';
+import type { Alerts, Capability, Store, WorkflowClient } from '../../core/index.js';
 import { anthropicReader } from './anthropic.js';
 import { googleReader } from './google.js';
 import { openaiReader } from './openai.js';
@@ -31,11 +31,11 @@ export interface Bills {
   states(): BillingState[];
 }
 
-export interface BillingNeeds {
+export interface BillingDeps {
   config: Pick<CostConfig, 'poll_interval_minutes' | 'providers'>;
   store: Store;
   alerts: Alerts;
-  workflows: Pick<Workflows, 'schedule'>;
+  workflows: Pick<WorkflowClient, 'schedule'>;
 }
 
 /** Keeps a copy of each provider's bill, by day and model. */
@@ -44,7 +44,7 @@ export function createBilling({
   store,
   alerts,
   workflows,
-}: BillingNeeds): Capability & { bills: Bills } {
+}: BillingDeps): Capability & { bills: Bills } {
   const everyMs = config.poll_interval_minutes * 60_000;
   const readers = readersOf(config.providers);
   const table = new BillTable(store);

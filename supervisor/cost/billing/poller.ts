@@ -12,7 +12,7 @@ const READING_LIMIT_MS = 120_000;
 
 export const alertCauseOf = (provider: string): string => `billing/${provider}`;
 
-export interface PollerParts {
+export interface PollerDeps {
   readers: Map<string, BillReader>;
   table: BillTable;
   store: Store;
@@ -23,10 +23,10 @@ export interface PollerParts {
 export class Poller {
   private readonly stopping = new AbortController();
 
-  constructor(private readonly parts: PollerParts) {}
+  constructor(private readonly deps: PollerDeps) {}
 
   async read(provider: string): Promise<BillReading> {
-    const reader = this.parts.readers.get(provider);
+    const reader = this.deps.readers.get(provider);
     if (reader === undefined) return { result: 'not_configured' };
 
     try {
@@ -39,7 +39,7 @@ export class Poller {
   }
 
   report(provider: string, problem: BillProblem): void {
-    if (this.parts.readers.has(provider)) this.parts.alerts.raise(alertCauseOf(provider), problem);
+    if (this.deps.readers.has(provider)) this.deps.alerts.raise(alertCauseOf(provider), problem);
   }
 
   stop(): void {
@@ -47,7 +47,7 @@ export class Poller {
   }
 
   private async readAndStore(provider: string, reader: BillReader): Promise<BillReading> {
-    const { table, store, alerts } = this.parts;
+    const { table, store, alerts } = this.deps;
     const today = dayOf(Date.now());
     const due = dueDays(table.coverageOf(provider), reader.scope, today);
     const { lines, lastDay } = await withDeadline(this.stopping.signal, READING_LIMIT_MS, (signal) =>

@@ -1,9 +1,24 @@
 import { allowanceAsked, allowanceReturned, sessionEnded } from '../../../protocol/events/index.js';
 import { toUsd } from '../../../protocol/money.js';
 import { type Grant, grantAllowance, recallAllowance } from '../../../protocol/requests.js';
-import type { Alerts, EventLog, NewEvent, Store } from '../../core/index.js';
-import type { Fleet, PostedRequests, Sessions } from '../../nodes/index.js';
-import type { RunRow, Runs } from '../../runs/index.js';
+import {
+  type Alerts,
+  type Capability,
+  type HookHandler,
+  type NewEvent,
+  on,
+  onEvent,
+  type Projection,
+  type Store,
+} from '../../core/index.js';
+import {
+  type Fleet,
+  nodeRemoved,
+  nodeUpdated,
+  type PostedRequests,
+  type Sessions,
+} from '../../nodes/index.js';
+import { type RunRow, type Runs, runSignalled } from '../../runs/index.js';
 import type { Charge } from '../ledger/ledger.js';
 import type { Budget, Limits } from './limits.js';
 import { type Room, shareOf } from './shares.js';
@@ -39,9 +54,8 @@ interface OpenRoom extends Room {
   starves: boolean;
 }
 
-export interface AllowanceParts {
+export interface AllowanceDeps {
   store: Store;
-  events: EventLog;
   alerts: Alerts;
   posted: PostedRequests;
   fleet: Fleet;
@@ -56,13 +70,16 @@ function isBraked({ state, reason }: RunRow): boolean {
 }
 
 /** What each run's node may spend without asking. All of it together never exceeds what is left of a budget. */
-export class Allowances {
+export class Allowances implements Capability {
+  readonly projections: Projection[];
+  readonly hookHandlers: HookHandler[];
+
   /** `onChange` is called inside a transaction whenever an ask may have become answerable. */
   constructor(
-    private readonly parts: AllowanceParts,
+    private readonly deps: AllowanceDeps,
     onChange: (runId: string | null) => void,
   ) {
-    const { store, events, fleet, sessions, runs } = parts;
+    const { store, sessions, runs } = deps;
     store.migrate('allowances', MIGRATIONS);
 
     const drop = ({ runId = null, node }: NewEvent): void => {
@@ -71,28 +88,32 @@ export class Allowances {
         .run(runId, node?.id);
       if (changes > 0) onChange(null);
     };
-    events.on(allowanceReturned, drop);
-    events.on(sessionEnded, (event) => sessions.get(event.sessionId ?? '')?.parentId === null && drop(event));
-    fleet.changes.on('removed', (nodeId) => {
-      store.statement('DELETE FROM allowances WHERE node_id = ?').run(nodeId);
-      onChange(null);
-    });
-    fleet.changes.on('node', () => onChange(null));
-    runs.lifecycle.changes.on('news', (run) => {
-      if (!isBraked(run) && this.select('run_id = ? AND ask_id IS NOT NULL', run.id).length > 0)
-        onChange(null);
-    });
 
-    events.on(allowanceAsked, ({ runId, node }, { askId }) => {
-      const run = runs.table.find(runId ?? '');
-      if (!run || !node) return;
-      const [earlier] = this.select('run_id = ? AND node_id = ?', run.id, node.id);
-      this.put(
-        { ...run, node_id: node.id },
-        { size: earlier?.size ?? 0, granted_at: earlier?.granted_at ?? 0, ask_id: askId },
-      );
-      onChange(run.id);
-    });
+    this.projections = [
+      onEvent(allowanceReturned, drop),
+      onEvent(sessionEnded, (event) => sessions.get(event.sessionId ?? '')?.parentId === null && drop(event)),
+      onEvent(allowanceAsked, ({ runId, node }, { askId }) => {
+        const run = runs.table.find(runId ?? '');
+        if (!run || !node) return;
+        const [earlier] = this.select('run_id = ? AND node_id = ?', run.id, node.id);
+        this.put(
+          { ...run, node_id: node.id },
+          { size: earlier?.size ?? 0, granted_at: earlier?.granted_at ?? 0, ask_id: askId },
+        );
+        onChange(run.id);
+      }),
+    ];
+    this.hookHandlers = [
+      on(nodeRemoved, (nodeId) => {
+        store.statement('DELETE FROM allowances WHERE node_id = ?').run(nodeId);
+        onChange(null);
+      }),
+      on(nodeUpdated, () => onChange(null)),
+      on(runSignalled, (run) => {
+        if (!isBraked(run) && this.select('run_id = ? AND ask_id IS NOT NULL', run.id).length > 0)
+          onChange(null);
+      }),
+    ];
   }
 
   /** For a new session. Under a shared budget it has nothing, and asks before its first call. */
@@ -104,7 +125,7 @@ export class Allowances {
   }
 
   charge({ runId, nodeId, microUsd }: Charge): void {
-    this.parts.store
+    this.deps.store
       .statement(
         'UPDATE allowances SET unspent = max(0, unspent - ?) WHERE run_id = ? AND node_id = ? AND unspent > 0',
       )
@@ -118,7 +139,7 @@ export class Allowances {
 
   /** The oldest first. A run that has ended, moved or spent a budget gets nothing, and its node is told to stop anyway. */
   answerAsks(): void {
-    const { runs, limits } = this.parts;
+    const { runs, limits } = this.deps;
     const rooms = new Map<string, OpenRoom>();
     const roomOf = (budget: Budget): OpenRoom => {
       const room = rooms.get(budget.key) ?? this.roomIn(budget);
@@ -147,7 +168,7 @@ export class Allowances {
 
   /** The config may have gained a shared budget, or lowered one, since they were given. */
   recallAllShared(): void {
-    const { runs } = this.parts;
+    const { runs } = this.deps;
     for (const held of this.select('ask_id IS NULL'))
       if (this.sharedBy(runs.table.get(held.run_id)).length > 0) this.recall(held);
   }
@@ -160,7 +181,7 @@ export class Allowances {
   }
 
   private roomIn(budget: Budget): OpenRoom {
-    const { limit, spent, scope } = this.parts.limits.standingOf(budget);
+    const { limit, spent, scope } = this.deps.limits.standingOf(budget);
     const held = this.holdersUnder(scope).reduce((sum, { unspent }) => sum + unspent, 0);
     return { limit, scope, free: limit - spent - held, isSpent: spent >= limit, starves: false };
   }
@@ -179,13 +200,13 @@ export class Allowances {
     }
 
     for (const room of rooms) room.starves ||= room.free <= 0;
-    if (run.backoff !== STARVED) this.parts.runs.lifecycle.change(run.id, { set: { backoff: STARVED } });
+    if (run.backoff !== STARVED) this.deps.runs.lifecycle.change(run.id, { set: { backoff: STARVED } });
     return 0;
   }
 
   /** Takes back what others wait for. From a node that is offline, only a person can. */
   private reclaim(holders: AllowanceRow[]): void {
-    const { alerts, fleet } = this.parts;
+    const { alerts, fleet } = this.deps;
     for (const held of holders) this.recall(held);
 
     const offline = [...new Set(holders.map(({ node_id }) => node_id))]
@@ -199,7 +220,7 @@ export class Allowances {
   }
 
   private grant(run: RunRow, askId: string | null, grant: Grant, share: number): void {
-    const { posted, runs } = this.parts;
+    const { posted, runs } = this.deps;
     const { id: runId, node_id: nodeId } = run;
     this.put(run, { unspent: share, size: share, granted_at: Date.now() });
     posted.post({ nodeId, runId }, grantAllowance, `allowance/${askId}`, {
@@ -212,7 +233,7 @@ export class Allowances {
 
   private recall({ run_id: runId, node_id: nodeId, recalled }: AllowanceRow): void {
     if (recalled) return;
-    const { store, posted } = this.parts;
+    const { store, posted } = this.deps;
     const { changes } = store
       .statement('UPDATE allowances SET recalled = 1 WHERE run_id = ? AND node_id = ? AND NOT recalled')
       .run(runId, nodeId);
@@ -221,7 +242,7 @@ export class Allowances {
 
   /** A run's own budget is a shared one while it has live children. */
   private sharedBy(run: RunRow): Budget[] {
-    const { limits, runs } = this.parts;
+    const { limits, runs } = this.deps;
     return limits
       .binding(run)
       .filter(({ span, scope }) => span !== 'run' || runs.table.liveChildrenOf(scope.key).length > 0);
@@ -229,16 +250,16 @@ export class Allowances {
 
   private holdersUnder(scope: Budget['scope']): AllowanceRow[] {
     if (scope.dimension === 'run')
-      return this.parts.runs.table
+      return this.deps.runs.table
         .familyOf(scope.key)
         .flatMap((id) => this.select('unspent > 0 AND run_id = ?', id));
     return scope.dimension === 'project'
       ? this.select('unspent > 0 AND project = ?', scope.key)
-      : this.select('unspent > 0').filter(({ project }) => this.parts.limits.covers(scope, project));
+      : this.select('unspent > 0').filter(({ project }) => this.deps.limits.covers(scope, project));
   }
 
   private leftOfOwn(run: RunRow): number | undefined {
-    const { limits } = this.parts;
+    const { limits } = this.deps;
     const [own] = limits.ownOf(run).map((budget) => limits.standingOf(budget));
     return own && Math.max(0, own.limit - own.spent);
   }
@@ -249,7 +270,7 @@ export class Allowances {
   }
 
   private put({ id, node_id, project }: RunRow, values: Partial<AllowanceRow>): void {
-    this.parts.store
+    this.deps.store
       .statement(
         'REPLACE INTO allowances VALUES (@id, @node_id, @project, @unspent, @size, @ask_id, @granted_at, 0)',
       )
@@ -257,8 +278,6 @@ export class Allowances {
   }
 
   private select(clause: string, ...values: unknown[]): AllowanceRow[] {
-    return this.parts.store
-      .statement<AllowanceRow>(`SELECT * FROM allowances WHERE ${clause}`)
-      .all(...values);
+    return this.deps.store.statement<AllowanceRow>(`SELECT * FROM allowances WHERE ${clause}`).all(...values);
   }
 }

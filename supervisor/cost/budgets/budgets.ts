@@ -1,18 +1,28 @@
 import * as z from 'zod';
 import type { Terms } from '../../../activities/index.js';
-import type { Capability, Outbox, Post, Settings, Teams } from '../../core/index.js';
+import {
+  type Capability,
+  type HookHandler,
+  on,
+  type Outbox,
+  type Post,
+  type Projection,
+  type Settings,
+  settingsReloaded,
+  type Teams,
+} from '../../core/index.js';
+import { approvalSettled, runAdmitted, runSteered } from '../../runs/index.js';
 import { startOf, today } from '../ledger/calendar.js';
-import type { Ledger } from '../ledger/ledger.js';
-import { type AllowanceParts, Allowances } from './allowances.js';
-import { Enforcement, type EnforcementParts } from './enforcement.js';
+import { earliestSpend, type Ledger, usageCharged } from '../ledger/ledger.js';
+import { type AllowanceDeps, Allowances } from './allowances.js';
+import { Enforcement, type EnforcementDeps } from './enforcement.js';
 import { Limits } from './limits.js';
 import { Outlook } from './outlook.js';
-import { alertOfUnpriced } from './unpriced.js';
 
 /** A timer stands still while the machine sleeps, so the day is also looked at in between. */
 const LONGEST_WAIT_MS = 5 * 60_000;
 
-export type BudgetNeeds = Omit<AllowanceParts & EnforcementParts, 'limits'> & {
+export type BudgetDeps = Omit<AllowanceDeps & EnforcementDeps, 'limits'> & {
   settings: Settings;
   teams: Teams;
   ledger: Ledger;
@@ -21,13 +31,14 @@ export type BudgetNeeds = Omit<AllowanceParts & EnforcementParts, 'limits'> & {
 
 /** Hard limits for a run, a project and the fleet. They need SQLite alone, so they hold with Temporal down. */
 export class Budgets implements Capability {
+  readonly projections: Projection[];
+  readonly hookHandlers: HookHandler[];
   readonly limits: Limits;
 
   private readonly enforcement: Enforcement;
   private readonly allowances: Allowances;
   private readonly outlook: Outlook;
   private readonly postDayWatch: Post<{ day: string }>;
-  private readonly forgetUnpriced: () => void;
   /** What the open transaction has touched. It is settled once, just before the commit. */
   private touched = {
     projects: new Set<string | null>(),
@@ -35,13 +46,12 @@ export class Budgets implements Capability {
     askers: new Set<string>(),
   };
 
-  constructor(private readonly needs: BudgetNeeds) {
-    const { settings, teams, store, outbox, ledger, alerts, inbox, runs } = needs;
+  constructor(private readonly deps: BudgetDeps) {
+    const { settings, teams, store, outbox, ledger, runs } = deps;
     const limits = (this.limits = new Limits(settings, teams, store, ledger.totals, runs.table));
-    const enforcement = (this.enforcement = new Enforcement({ ...needs, limits }));
-    this.outlook = new Outlook({ ...needs, totals: ledger.totals, limits, enforcement });
-    this.forgetUnpriced = alertOfUnpriced(ledger, alerts);
-    this.allowances = new Allowances({ ...needs, limits }, (runId) => {
+    const enforcement = (this.enforcement = new Enforcement({ ...deps, limits }));
+    this.outlook = new Outlook({ ...deps, totals: ledger.totals, limits, enforcement });
+    this.allowances = new Allowances({ ...deps, limits }, (runId) => {
       if (runId !== null) this.touched.askers.add(runId);
       store.beforeCommit(this.settle);
     });
@@ -49,36 +59,40 @@ export class Budgets implements Capability {
       this.watchDay(day),
     );
 
-    ledger.earliestSpendOf = (runId, nodeId) => this.allowances.grantedAt(runId, nodeId);
-    ledger.changes.on('charged', (charge) => {
-      this.touched.projects.add(charge.project);
-      if (charge.runId !== null) {
-        this.touched.spenders.add(charge.runId);
-        this.allowances.charge(charge);
-      }
-      store.beforeCommit(this.settle);
-    });
-    settings.changes.on('reloaded', (changed) => {
-      if (changed.length === 0) return;
-      ledger.followSettings();
-      this.allowances.recallAllShared();
-      this.watchDay(null);
-    });
-    runs.lifecycle.changes.on('admitted', (run) => {
-      this.allowances.recallFromParentOf(run);
-      enforcement.enforce(run.id);
-    });
-    runs.lifecycle.changes.on('touched', (run) => enforcement.askAgainFor(run));
-    inbox.changes.on('decided', (approval) => {
-      if (approval.kind !== 'budget') return;
-      enforcement.onDecided(approval);
-      this.allowances.answerAsks();
-    });
+    this.projections = this.allowances.projections;
+    this.hookHandlers = [
+      ...enforcement.hookHandlers,
+      ...this.allowances.hookHandlers,
+      on(earliestSpend, (runId, nodeId) => this.allowances.grantedAt(runId, nodeId)),
+      on(usageCharged, (charge) => {
+        this.touched.projects.add(charge.project);
+        if (charge.runId !== null) {
+          this.touched.spenders.add(charge.runId);
+          this.allowances.charge(charge);
+        }
+        store.beforeCommit(this.settle);
+      }),
+      on(settingsReloaded, (changed) => {
+        if (changed.length === 0) return;
+        ledger.followSettings();
+        this.allowances.recallAllShared();
+        this.watchDay(null);
+      }),
+      on(runAdmitted, (run) => {
+        this.allowances.recallFromParentOf(run);
+        enforcement.enforce(run.id);
+      }),
+      on(runSteered, (run) => enforcement.askAgainFor(run)),
+      on(approvalSettled, (approval) => {
+        if (approval.kind !== 'budget') return;
+        enforcement.onDecided(approval);
+        this.allowances.answerAsks();
+      }),
+    ];
   }
 
   start(): void {
-    this.needs.store.transaction(() => {
-      this.forgetUnpriced();
+    this.deps.store.transaction(() => {
       this.allowances.recallAllShared();
       this.watchDay(null);
     });
@@ -86,14 +100,14 @@ export class Budgets implements Capability {
 
   termsOf(runId: string): Terms {
     return {
-      allowance: this.allowances.initialFor(this.needs.runs.table.get(runId)),
-      prices: this.needs.ledger.prices,
+      allowance: this.allowances.initialFor(this.deps.runs.table.get(runId)),
+      prices: this.deps.ledger.prices,
     };
   }
 
   private watchDay(lastSeen: string | null): void {
     const day = today();
-    this.needs.store.transaction(() => {
+    this.deps.store.transaction(() => {
       if (day !== lastSeen) {
         this.enforcement.reviewAll();
         this.allowances.answerAsks();
@@ -107,7 +121,7 @@ export class Budgets implements Capability {
   private readonly settle = (): void => {
     const { projects, spenders, askers } = this.touched;
     this.touched = { projects: new Set(), spenders: new Set(), askers: new Set() };
-    const { table } = this.needs.runs;
+    const { table } = this.deps.runs;
     const charged = [...spenders]
       .flatMap((id) => table.find(id) ?? [])
       .flatMap((run) => table.lineageOf(run))

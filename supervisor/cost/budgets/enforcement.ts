@@ -2,10 +2,20 @@ import { budgetExceeded, budgetWarning } from '../../../protocol/events/index.js
 import { formatUsd } from '../../../protocol/format.js';
 import { toUsd } from '../../../protocol/money.js';
 import type { Hold } from '../../../protocol/workflows.js';
-import { type Alerts, type EventLog, EVERY_TEAM, type Subject, type Teams } from '../../core/index.js';
+import {
+  type Alerts,
+  type Capability,
+  type EventLog,
+  EVERY_TEAM,
+  type HookHandler,
+  on,
+  type Subject,
+  type Teams,
+} from '../../core/index.js';
 import {
   type ApprovalInbox,
   type ApprovalRow,
+  awaitedApprovals,
   type Brakes,
   returnsTo,
   type RunRow,
@@ -22,7 +32,7 @@ const WARNING_PART = 0.8;
 /** The cause of the alert that `kill_on_cost` raises. */
 export const COST_ALERT = 'kill_on_cost';
 
-export interface EnforcementParts {
+export interface EnforcementDeps {
   events: EventLog;
   alerts: Alerts;
   inbox: ApprovalInbox;
@@ -50,21 +60,27 @@ function describe({ name, limit }: Standing): string {
 }
 
 /** Warns of a budget, and stops the runs of one that is spent. Call it inside a transaction. */
-export class Enforcement {
-  constructor(private readonly parts: EnforcementParts) {
-    const { runs, limits, inbox } = parts;
-    runs.directory.linkApprovals(HOLD, (run) =>
-      limits
-        .binding(run)
-        .filter((budget) => !this.isBeyondTeamOf(run, budget))
-        .flatMap((budget) => limits.standingOf(budget).approvalId ?? [])
-        .filter((id) => inbox.table.find(id)?.state === 'pending'),
-    );
+export class Enforcement implements Capability {
+  readonly hookHandlers: HookHandler[];
+
+  constructor(private readonly deps: EnforcementDeps) {
+    const { limits, inbox } = deps;
+    this.hookHandlers = [
+      on(awaitedApprovals, (run) =>
+        run.reason !== HOLD
+          ? []
+          : limits
+              .binding(run)
+              .filter((budget) => !this.isBeyondTeamOf(run, budget))
+              .flatMap((budget) => limits.standingOf(budget).approvalId ?? [])
+              .filter((id) => inbox.table.find(id)?.state === 'pending'),
+      ),
+    ];
   }
 
   /** After spending. Each threshold acts once for each limit and period. */
   review(budget: Budget): void {
-    const { events, alerts, limits, runs } = this.parts;
+    const { events, alerts, limits, runs } = this.deps;
     const standing = limits.standingOf(budget);
     const { limit, spent, action } = standing;
 
@@ -87,7 +103,7 @@ export class Enforcement {
 
   /** Holds, kills or frees a run, as its budgets stand. `isAsking` says that it wants another model call. */
   enforce(runId: string, isAsking: boolean = false): void {
-    const { limits, runs, brakes } = this.parts;
+    const { limits, runs, brakes } = this.deps;
     const run = runs.table.get(runId);
     if (run.ended_at !== null || (run.checks_only && run.session_id === null)) return;
 
@@ -124,7 +140,7 @@ export class Enforcement {
 
   /** After a new day, a new config or a decision. */
   reviewAll(): void {
-    const { alerts, inbox, limits, runs } = this.parts;
+    const { alerts, inbox, limits, runs } = this.deps;
     const standings = this.allStandings();
     for (const approval of inbox.table.pendingOfKind('budget')) {
       const isNeeded = standings.some(
@@ -145,7 +161,7 @@ export class Enforcement {
   }
 
   onDecided({ id, state }: ApprovalRow): void {
-    const { limits, runs } = this.parts;
+    const { limits, runs } = this.deps;
     const standing =
       state === 'withdrawn' ? undefined : this.allStandings().find(({ approvalId }) => approvalId === id);
     if (!standing) return;
@@ -162,7 +178,7 @@ export class Enforcement {
 
   /** A person who tells a held run to go on is asked again, after a denial. */
   askAgainFor(run: RunRow): void {
-    const { limits, inbox, runs } = this.parts;
+    const { limits, inbox, runs } = this.deps;
     if (runs.table.holdOf(run.id, HOLD) === null) return;
     for (const standing of limits.binding(run).map((budget) => limits.standingOf(budget))) {
       if (inbox.table.find(standing.approvalId ?? '')?.state === 'denied')
@@ -172,19 +188,19 @@ export class Enforcement {
   }
 
   subjectOf({ scope: { dimension, key } }: Budget): Subject {
-    const { table, lifecycle } = this.parts.runs;
+    const { table, lifecycle } = this.deps.runs;
     if (dimension === 'run') return lifecycle.subjectOf(table.get(key));
     return { project: { project: key }, team: { teams: [key] }, fleet: {} }[dimension];
   }
 
   /** Then the parent hears that it is spent, and no person is asked to raise it. */
   private isSetByParent({ span, scope }: Budget): boolean {
-    return span === 'run' && returnsTo(this.parts.runs.table.get(scope.key)) !== undefined;
+    return span === 'run' && returnsTo(this.deps.runs.table.get(scope.key)) !== undefined;
   }
 
   /** A team is not shown the fleet's figures or approvals, so it hears of the wait by an alert. */
   private isBeyondTeamOf({ project }: RunRow, { scope }: Budget): boolean {
-    return scope.dimension === 'fleet' && this.parts.teams.ofProject(project) !== undefined;
+    return scope.dimension === 'fleet' && this.deps.teams.ofProject(project) !== undefined;
   }
 
   private describeFor(run: RunRow, standing: Standing): string {
@@ -192,7 +208,7 @@ export class Enforcement {
   }
 
   private clearFleetAlertIfFree(): void {
-    const { limits, alerts } = this.parts;
+    const { limits, alerts } = this.deps;
     const isSpent = limits
       .countingFor(null)
       .map((budget) => limits.standingOf(budget))
@@ -201,7 +217,7 @@ export class Enforcement {
   }
 
   private allStandings(): Standing[] {
-    const { limits, runs } = this.parts;
+    const { limits, runs } = this.deps;
     return [...limits.shared(), ...runs.table.live().flatMap((run) => limits.ownOf(run))].map((budget) =>
       limits.standingOf(budget),
     );
@@ -222,7 +238,7 @@ export class Enforcement {
     const { id, state: decision, decided_by } = this.approvalFor(standing, run);
     if (this.isBeyondTeamOf(run, standing)) {
       const hint = "The fleet's admins are asked to raise it.";
-      this.parts.alerts.raise(
+      this.deps.alerts.raise(
         FLEET_ALERT,
         { message: `${SPENT_BY_FLEET} Runs wait.`, hint },
         { teams: EVERY_TEAM },
@@ -239,7 +255,7 @@ export class Enforcement {
 
   /** One for each budget, however many runs it holds. */
   private approvalFor(standing: Standing, { node_id, project }: RunRow): ApprovalRow {
-    const { inbox, limits } = this.parts;
+    const { inbox, limits } = this.deps;
     const { name, span, limit, spent, approvalId } = standing;
     const open = inbox.table.find(approvalId ?? '');
     if (open && open.state !== 'withdrawn') return open;

@@ -16,7 +16,7 @@ export class Outlook {
   private isOrdered = false;
 
   constructor(
-    private readonly parts: {
+    private readonly deps: {
       store: Store;
       events: EventLog;
       outbox: Outbox;
@@ -25,7 +25,7 @@ export class Outlook {
       enforcement: Enforcement;
     },
   ) {
-    const { outbox, limits } = parts;
+    const { outbox, limits } = deps;
     this.post = outbox.timer('budget.outlook', z.null(), () => {
       [this.lastLookAt, this.isOrdered] = [Date.now(), false];
       for (const budget of limits.shared()) this.lookAt(budget);
@@ -41,11 +41,11 @@ export class Outlook {
       notBefore: new Date(Math.max(0, this.lastLookAt + LOOK_EVERY_MS)),
     });
     this.isOrdered = true;
-    this.parts.store.afterRollback(() => (this.isOrdered = false));
+    this.deps.store.afterRollback(() => (this.isOrdered = false));
   }
 
   private lookAt(budget: Budget): void {
-    const { events, totals, limits, enforcement } = this.parts;
+    const { events, totals, limits, enforcement } = this.deps;
     const standing = limits.standingOf(budget);
     const { limit, spent, period, forecastAt, action } = standing;
     if (action === 'alert' || spent >= limit || forecastAt === limit) return;

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { eventLogOn } from '../../../test/support/event-log.js';
+import { Hooks } from '../../core/hooks.js';
 import { Store } from '../../core/store/store.js';
 import { Ledger } from './ledger.js';
 
@@ -11,7 +12,13 @@ test('whatever is repeated, corrected or rolled back, each sum holds the last fi
   const holds = fc.property(fc.array(report, { maxLength: 20 }), (reports) => {
     const store = new Store(':memory:');
     const events = eventLogOn(store);
-    const { totals } = new Ledger(store, events, {}, { all: () => [], ofProject: () => undefined });
+    const { totals, projections } = new Ledger(
+      store,
+      new Hooks(),
+      {},
+      { all: () => [], ofProject: () => undefined },
+    );
+    events.projector.install({ ledger: { projections } });
     const last = new Map<number, number>();
 
     for (const { message, microUsd, isRolledBack } of reports) {
@@ -51,7 +58,13 @@ test('whatever is repeated, corrected or rolled back, each sum holds the last fi
 test('usage that is told again after a restore counts for the day of its call, and not for today', () => {
   const store = new Store(':memory:');
   const events = eventLogOn(store);
-  const { totals } = new Ledger(store, events, {}, { all: () => [], ofProject: () => undefined });
+  const { totals, projections } = new Ledger(
+    store,
+    new Hooks(),
+    {},
+    { all: () => [], ofProject: () => undefined },
+  );
+  events.projector.install({ ledger: { projections } });
   const calledAt = new Date(2020, 4, 6, 12).toISOString();
   const data = { messageId: 'm', model: 'a/b', tokens: { input: 7, output: 3 }, costUsd: 1, calledAt };
   events.append({

@@ -1,8 +1,17 @@
-import { EventEmitter } from 'node:events';
 import type { Price } from '../../../protocol/config/cost.js';
 import { sessionUsage, type Usage } from '../../../protocol/events/index.js';
 import { costOf } from '../../../protocol/money.js';
-import type { Capability, EventLog, NewEvent, Statement, Store, Teams } from '../../core/index.js';
+import {
+  type Capability,
+  defineHook,
+  type Hooks,
+  type NewEvent,
+  onEvent,
+  type Projection,
+  type Statement,
+  type Store,
+  type Teams,
+} from '../../core/index.js';
 import { timezoneName } from './calendar.js';
 import { type Entry, Totals } from './totals.js';
 
@@ -28,19 +37,19 @@ export interface Charge {
   isUnpriced: boolean;
 }
 
+export const usageCharged = defineHook<[charge: Charge]>();
+/** Gives the time before which a run's node cannot have spent what it tells now. */
+export const earliestSpend = defineHook<[runId: string, nodeId: string], number>();
+
 /** What each message of each session has used, counted once. */
 export class Ledger implements Capability {
+  readonly projections: Projection[];
   readonly totals: Totals;
-  /** Emitted inside the transaction of the event. */
-  readonly changes = new EventEmitter<{ charged: [Charge] }>();
-  /** The time before which a run's node cannot have spent what it tells now. */
-  earliestSpendOf: (runId: string, nodeId: string) => number = () => 0;
-
   private readonly insert: Statement;
 
   constructor(
     private readonly store: Store,
-    events: EventLog,
+    private readonly hooks: Hooks,
     readonly prices: Record<string, Price>,
     private readonly teams: Pick<Teams, 'all' | 'ofProject'>,
   ) {
@@ -49,7 +58,7 @@ export class Ledger implements Capability {
     this.insert = store.statement(
       'INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
     );
-    events.on(sessionUsage, (event, usage, eventId) => this.enter(event, usage, eventId));
+    this.projections = [onEvent(sessionUsage, (event, usage, eventId) => this.enter(event, usage, eventId))];
   }
 
   start(): void {
@@ -79,7 +88,7 @@ export class Ledger implements Capability {
     ];
     const figures = { model, microUsd, cutOff, tokens: counts.reduce((sum, count) => sum + count) };
     // A node whose clock is wrong must not spend on a day that no budget looks at.
-    const earliest = runId === null ? 0 : this.earliestSpendOf(runId, node.id);
+    const earliest = runId === null ? 0 : Math.max(0, ...this.hooks.call(earliestSpend, runId, node.id));
     const at = Math.min(Math.max(earliest, Date.parse(beforeRunAt ?? calledAt ?? told)), Date.now());
 
     const values = [model, ...counts, microUsd, contextLimit, contextTokens, cutOff];
@@ -91,7 +100,7 @@ export class Ledger implements Capability {
 
     const added = (microUsd ?? 0) - (earlier?.microUsd ?? 0);
     const isUnpriced = microUsd === null && (figures.tokens > 0 || contextTokens !== null);
-    this.changes.emit('charged', {
+    this.hooks.call(usageCharged, {
       project: entry.project,
       runId: entry.runId,
       nodeId: node.id,

@@ -6,7 +6,7 @@ import type { ServerConfig } from '../../../protocol/config/supervisor.js';
 import { isWeakToken, TOKEN_SHAPE } from '../../../protocol/tokens.js';
 import { type TokenHolder, WrongSecret } from '../../core/index.js';
 import { RateLimited } from './refusals.js';
-import { Strangers } from './unauthenticated.js';
+import { UnauthenticatedConnections } from './unauthenticated.js';
 
 const WRONG_TOKENS_A_MINUTE = 10;
 /** A client may use this many seconds' worth of requests in one burst. */
@@ -14,7 +14,7 @@ const RATE_WINDOW_SEC = 10;
 
 /** Every request and every WebSocket passes here, before anything is read of it. */
 export class Gate {
-  readonly strangers: Strangers;
+  readonly unauthenticated: UnauthenticatedConnections;
   private readonly guesses = new RateLimiterMemory({ points: WRONG_TOKENS_A_MINUTE, duration: 60 });
   private readonly requests: RateLimiterMemory;
   private readonly admitted = new WeakSet<IncomingMessage>();
@@ -24,7 +24,7 @@ export class Gate {
     private readonly config: ServerConfig,
     private readonly log: Logger,
   ) {
-    this.strangers = new Strangers(config.tls !== null);
+    this.unauthenticated = new UnauthenticatedConnections(config.tls !== null);
     this.requests = new RateLimiterMemory({
       points: config.requests_per_second * RATE_WINDOW_SEC,
       duration: RATE_WINDOW_SEC,
@@ -53,10 +53,10 @@ export class Gate {
       const holder = identify();
       if (isCounted) void this.guesses.reward(address);
       this.admitted.add(request);
-      this.strangers.release(request.socket);
+      this.unauthenticated.release(request.socket);
       return holder;
     } catch (error) {
-      await this.countIfStranger(request);
+      await this.countIfUnauthenticated(request);
       if (!(error instanceof WrongSecret)) throw error;
 
       if (!isCounted) await this.countGuess(address);
@@ -70,7 +70,7 @@ export class Gate {
     await this.count(`${tokenId}/${method === 'GET' || method === 'HEAD'}`, 'This token');
   }
 
-  async countIfStranger(request: IncomingMessage): Promise<void> {
+  async countIfUnauthenticated(request: IncomingMessage): Promise<void> {
     if (!this.admitted.has(request)) await this.count(this.addressOf(request), 'This address');
   }
 

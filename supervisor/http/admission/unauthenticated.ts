@@ -12,7 +12,7 @@ function endsOf({ remoteAddress, remotePort, localAddress }: Socket): string {
  * The connections that have shown no token yet. When there are too many the oldest goes, and not the newest:
  * whoever has a token shows it at once, so nobody can keep them out by holding sockets open.
  */
-export class Strangers {
+export class UnauthenticatedConnections {
   private readonly sockets = new Map<string, Socket>();
 
   constructor(private readonly isEncrypted: boolean) {}

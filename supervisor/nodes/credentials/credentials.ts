@@ -14,7 +14,9 @@ import {
   BEYOND_TEAM,
   type Capability,
   handle,
+  on,
   type Settings,
+  settingsReloaded,
   type Store,
   type Teams,
   type Tokens,
@@ -23,7 +25,7 @@ import { requireNode } from '../fleet/names.js';
 import type { NodeTable } from '../fleet/table.js';
 import { installLine, ownAddress, pinOf, warningsAbout } from './install-line.js';
 
-export interface CredentialNeeds {
+export interface CredentialDeps {
   tokens: Tokens;
   settings: Settings;
   teams: Teams;
@@ -32,7 +34,7 @@ export interface CredentialNeeds {
 }
 
 /** The commands that hand out tokens, invites and sign-in links, and take them back. */
-export function createCredentials({ tokens, settings, teams, nodes, store }: CredentialNeeds): Capability {
+export function createCredentials({ tokens, settings, teams, nodes, store }: CredentialDeps): Capability {
   const { public_url, tls } = settings.config.server;
 
   /** The same refusal for another team as for none, so that it tells of no other. */
@@ -71,11 +73,13 @@ export function createCredentials({ tokens, settings, teams, nodes, store }: Cre
     return { id, token, command, expiresAt, uses, warnings: warningsAbout(url) };
   });
 
-  settings.changes.on('reloaded', (changed) => {
-    if (changed.includes('teams')) store.afterCommit(() => tokens.closeTeamsConnections());
-  });
-
   return {
+    hookHandlers: [
+      on(settingsReloaded, (changed) => {
+        if (changed.includes('teams')) store.afterCommit(() => tokens.closeTeamsConnections());
+      }),
+    ],
+
     // Links that were spent, and browsers that were signed out, would be good again.
     restored: () => tokens.signIns.endAll(),
     commands: [

@@ -1,9 +1,9 @@
 import { CHECKS_WORKFLOW } from '../../../protocol/workflows.js';
-import type { Capability, Workflows } from '../../core/index.js';
+import type { Capability, WorkflowClient } from '../../core/index.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { environmentHandlers } from './commands.js';
 import { Sites } from './sites.js';
-import { type SurveyNeeds, Surveys } from './surveys.js';
+import { type SurveyDeps, Surveys } from './surveys.js';
 
 export interface Environments extends Capability {
   surveys: Surveys;
@@ -12,10 +12,10 @@ export interface Environments extends Capability {
 
 /** Checks of each node's environments: when it registers, when the manifest changes, on a schedule and on demand. */
 export function createEnvironments(
-  needs: Omit<SurveyNeeds, 'nodes'> & { fleet: Fleet; workflows: Workflows; intervalMinutes: number },
+  deps: Omit<SurveyDeps, 'nodes'> & { fleet: Fleet; workflows: WorkflowClient; intervalMinutes: number },
 ): Environments {
-  const { store, hub, fleet, manifests, workflows, intervalMinutes } = needs;
-  const surveys = new Surveys({ ...needs, nodes: fleet.nodes });
+  const { store, hub, fleet, manifests, workflows, intervalMinutes } = deps;
+  const surveys = new Surveys({ ...deps, nodes: fleet.nodes });
   const sites = new Sites(fleet, manifests, surveys);
   workflows.schedule({
     id: 'environment-checks',
@@ -32,6 +32,7 @@ export function createEnvironments(
   return {
     surveys,
     sites,
+    hookHandlers: surveys.hookHandlers,
     commands: environmentHandlers(sites, surveys.reports),
     activities: { orderEnvironmentChecks },
   };

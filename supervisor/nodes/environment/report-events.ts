@@ -7,7 +7,7 @@ function failuresOf(report: EnvReport | undefined): CheckItem[] {
 }
 
 /** Logs only what a check finds that the one before it did not, so that an hourly check does not nag. */
-export function recordNews(
+export function recordNewFindings(
   events: EventLog,
   subject: Subject,
   before: EnvReport | undefined,

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { EventEmitter } from 'node:events';
 import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import {
@@ -12,18 +11,29 @@ import {
 import { HalError } from '../../../protocol/errors.js';
 import type { Node } from '../../../protocol/records.js';
 import { surveyEnvironment } from '../../../protocol/requests.js';
-import type { EventLog, Outbox, Post, Store } from '../../core/index.js';
+import {
+  type Capability,
+  type EventLog,
+  type HookHandler,
+  type Hooks,
+  on,
+  type Outbox,
+  type Post,
+  type Store,
+} from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
+import { environmentChecked, nodeConnected, specChanged } from '../hooks.js';
 import type { Hub } from '../hub/hub.js';
 import type { Manifests } from '../manifest/manifests.js';
-import { recordNews } from './report-events.js';
+import { recordNewFindings } from './report-events.js';
 import { ReportTable, type StoredReport } from './reports.js';
 
 const Place = z.object({ nodeId: z.string(), project: z.string() });
 type Place = z.infer<typeof Place>;
 
-export interface SurveyNeeds {
+export interface SurveyDeps {
   store: Store;
+  hooks: Hooks;
   events: EventLog;
   outbox: Outbox;
   hub: Hub;
@@ -33,37 +43,38 @@ export interface SurveyNeeds {
 }
 
 /** Has nodes check their environments, and keeps what they find. */
-export class Surveys {
+export class Surveys implements Capability {
+  readonly hookHandlers: HookHandler[];
   readonly reports: ReportTable;
-  /** Emitted inside the transaction that stores a check. */
-  readonly changes = new EventEmitter<{ checked: [nodeId: string] }>();
   private readonly postNow: Post<Place>;
   private readonly postLater: Post<Place>;
 
-  constructor(private readonly needs: SurveyNeeds) {
-    const { store, outbox, hub, nodes, manifests } = needs;
+  constructor(private readonly deps: SurveyDeps) {
+    const { store, outbox, nodes } = deps;
     this.reports = new ReportTable(store);
     this.postNow = outbox.kind('environment.check', Place, (place) => this.checkByItself(place));
     this.postLater = outbox.kind('environment.recheck', Place, (place) => this.checkByItself(place));
 
-    hub.changes.on('connected', (nodeId) => this.orderChecksOf(nodes.get(nodeId)));
-    manifests.changes.on('spec', (project) => {
-      for (const { id } of nodes.withProject(project)) this.orderCheck({ nodeId: id, project });
-    });
+    this.hookHandlers = [
+      on(nodeConnected, (nodeId) => this.orderChecksOf(nodes.get(nodeId))),
+      on(specChanged, (project) => {
+        for (const { id } of nodes.withProject(project)) this.orderCheck({ nodeId: id, project });
+      }),
+    ];
   }
 
   /** An agent that is older than the supervisor may not know how. */
   canCheck(nodeId: string): boolean {
-    return this.needs.nodes.understands(nodeId, surveyEnvironment.name);
+    return this.deps.nodes.understands(nodeId, surveyEnvironment.name);
   }
 
   isCurrent({ check, specDigest }: StoredReport): boolean {
-    return specDigest === this.needs.manifests.digestOf(check.project);
+    return specDigest === this.deps.manifests.digestOf(check.project);
   }
 
   orderChecksOf(node: Node | undefined): void {
     if (!node) return;
-    this.needs.store.transaction(() =>
+    this.deps.store.transaction(() =>
       node.projects.forEach((project) => this.orderCheck({ nodeId: node.id, project })),
     );
   }
@@ -81,7 +92,7 @@ export class Surveys {
     order: FixOrder | null,
     byItself: boolean = false,
   ): Promise<{ check: EnvCheck; applied: Fix[] }> {
-    const { store, events, hub, nodes, manifests } = this.needs;
+    const { store, events, hub, nodes, manifests } = this.deps;
     const { nodeId, project } = place;
     const [spec, specDigest] = [manifests.specOf(project), manifests.digestOf(project)];
     // A key of its own: one that joined a check under way could get the answer for an older spec.
@@ -98,8 +109,8 @@ export class Surveys {
       const isDue = byItself || before?.toFix === true || before?.specDigest !== specDigest;
       const toFix = isDue && report.fixes.some((fix) => isOrdered(fix, SAFE_FIXES));
       this.reports.put({ nodeId, check, specDigest, toFix });
-      recordNews(events, { node, project }, before?.check, report);
-      this.changes.emit('checked', nodeId);
+      recordNewFindings(events, { node, project }, before?.check, report);
+      this.deps.hooks.call(environmentChecked, nodeId);
     });
     return { check, applied };
   }
@@ -112,7 +123,7 @@ export class Surveys {
       if (error.retryable) throw error;
       // A node that is away is checked when it returns.
       if (error.code !== 'node_offline')
-        this.needs.log.error(place, `An environment cannot be checked: ${error.explanation}`);
+        this.deps.log.error(place, `An environment cannot be checked: ${error.explanation}`);
     }
   }
 }

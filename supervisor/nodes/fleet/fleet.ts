@@ -1,34 +1,40 @@
-import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '../../../platform/log.js';
 import { nodesCommand, projectsCommand } from '../../../protocol/commands/index.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
-import {
-  eventsMissing,
-  nodeChanged,
-  nodeDegraded,
-  nodeOffline,
-  nodeOnline,
-} from '../../../protocol/events/index.js';
+import { nodeChanged, nodeDegraded, nodeOffline, nodeOnline } from '../../../protocol/events/index.js';
 import type { Node, Resources } from '../../../protocol/records.js';
 import type { HeartbeatFrame, Hello } from '../../../protocol/wire.js';
 import {
   type Capability,
   type EventLog,
   handle,
+  type HookHandler,
+  type Hooks,
   maySee,
+  on,
   type Store,
   type Teams,
   toPage,
 } from '../../core/index.js';
+import {
+  heartbeatReceived,
+  nodeAccepted,
+  nodeDisconnected,
+  nodeRemoved,
+  nodeUpdated,
+  objectToNode,
+} from '../hooks.js';
 import type { Hub } from '../hub/hub.js';
 import { Liveness } from './liveness.js';
 import { NodeQuestions } from './questions.js';
 import { NodeTable } from './table.js';
 
-export interface FleetNeeds {
+export interface FleetDeps {
   store: Store;
   events: EventLog;
+  hooks: Hooks;
+  nodes: NodeTable;
   hub: Hub;
   teams: Teams;
   heartbeatTimeoutMs: number;
@@ -37,11 +43,9 @@ export interface FleetNeeds {
 
 /** The node registry. */
 export class Fleet implements Capability {
+  readonly hookHandlers: HookHandler[];
   readonly nodes: NodeTable;
   readonly questions: NodeQuestions;
-  /** Emitted inside the transaction that changes the node's status, or that records its hello. */
-  readonly changes = new EventEmitter<{ node: [node: Node]; removed: [nodeId: string] }>();
-
   readonly commands = [
     handle(nodesCommand, ({ after, limit }, actor) =>
       toPage(this.nodes.seenBy(actor, after, limit + 1), limit, {
@@ -62,28 +66,24 @@ export class Fleet implements Capability {
   private readonly unwritten = new Map<string, { at: string; resources: Resources | undefined }>();
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly needs: FleetNeeds) {
-    const { store, events, hub } = needs;
-    this.nodes = new NodeTable(store);
+  constructor(private readonly deps: FleetDeps) {
+    const { store, hub } = deps;
+    this.nodes = deps.nodes;
     this.questions = new NodeQuestions(hub, this.nodes);
-    this.liveness = new Liveness(needs.heartbeatTimeoutMs);
+    this.liveness = new Liveness(deps.heartbeatTimeoutMs);
 
-    hub.changes.on('hello', (hello, { address, credential }) => {
-      const projects = hello.projects.filter(({ name }) => maySee(credential, name));
-      store.transaction(() => this.register({ ...hello, projects }, address));
-    });
-    hub.changes.on('heartbeat', (nodeId, frame) => this.guarded(() => this.onHeartbeat(nodeId, frame)));
-    hub.changes.on('disconnected', (nodeId, saidGoodbye) => {
-      this.liveness.disconnected(nodeId);
-      if (saidGoodbye) this.guarded(() => this.goOffline(nodeId, 'Its agent was stopped.'));
-    });
-    hub.changes.on('gap', (node, first, last) => {
-      events.record(
-        eventsMissing,
-        { node },
-        { detail: `Events ${first} to ${last} of a stream never arrived.` },
-      );
-    });
+    this.hookHandlers = [
+      on(objectToNode, (hello) => this.objectionTo(hello)),
+      on(nodeAccepted, (hello, { address, credential }) => {
+        const projects = hello.projects.filter(({ name }) => maySee(credential, name));
+        store.transaction(() => this.register({ ...hello, projects }, address));
+      }),
+      on(heartbeatReceived, (nodeId, frame) => this.guarded(() => this.onHeartbeat(nodeId, frame))),
+      on(nodeDisconnected, (nodeId, saidGoodbye) => {
+        this.liveness.disconnected(nodeId);
+        if (saidGoodbye) this.guarded(() => this.goOffline(nodeId, 'Its agent was stopped.'));
+      }),
+    ];
   }
 
   start(): void {
@@ -99,41 +99,43 @@ export class Fleet implements Capability {
     const before = this.nodes.get(nodeId);
     if (!before || before.draining === draining) return;
     this.nodes.setDraining(nodeId, draining);
-    this.needs.events.record(
+    this.deps.events.record(
       nodeChanged,
       { node: before },
       { change: draining ? 'draining' : 'in_service', by },
     );
-    this.changes.emit('node', { ...before, draining });
+    this.deps.hooks.call(nodeUpdated, { ...before, draining });
   }
 
   /** A node that is connected still hears of the end of its runs, before its connection is closed. */
   remove(nodeId: string, by: string): void {
-    this.needs.events.record(nodeChanged, { node: this.nodes.get(nodeId) }, { change: 'removed', by });
+    this.deps.events.record(nodeChanged, { node: this.nodes.get(nodeId) }, { change: 'removed', by });
     this.nodes.remove(nodeId);
-    this.changes.emit('removed', nodeId);
-    this.needs.store.afterCommit(() => void this.needs.hub.dismiss(nodeId));
+    this.deps.hooks.call(nodeRemoved, nodeId);
+    this.deps.store.afterCommit(() => void this.deps.hub.dismiss(nodeId));
+  }
+
+  private objectionTo({ nodeId, name }: Hello): HalError | undefined {
+    const hint = "To join as a new node, delete node.json from the agent's data folder.";
+    if (this.nodes.isRemoved(nodeId))
+      return new HalError('node_conflict', `Node ${name} was removed from the fleet.`, hint);
+
+    const namesake = this.nodes.named(name);
+    const isTaken = namesake && namesake.id !== nodeId && this.deps.hub.isConnected(namesake.id);
+    return isTaken ? new HalError('node_conflict', `Another node named "${name}" is connected.`) : undefined;
   }
 
   private register(hello: Hello, address: string): void {
-    if (this.nodes.isRemoved(hello.nodeId)) {
-      const hint = "To join as a new node, delete node.json from the agent's data folder.";
-      throw new HalError('node_conflict', `Node ${hello.name} was removed from the fleet.`, hint);
-    }
+    // A machine that was set up afresh takes its name back.
     const namesake = this.nodes.named(hello.name);
-    if (namesake && namesake.id !== hello.nodeId) {
-      if (this.needs.hub.isConnected(namesake.id)) {
-        throw new HalError('node_conflict', `Another node named "${hello.name}" is connected.`);
-      }
-      // A machine that was set up afresh takes its name back.
-      this.nodes.retire(namesake.id);
-    }
+    if (namesake && namesake.id !== hello.nodeId) this.nodes.retire(namesake.id);
+
     this.nodes.register(hello, address);
     this.liveness.expect(hello.nodeId);
 
     const node = this.nodes.get(hello.nodeId);
     if (node?.status === 'offline') this.setStatus(node.id, 'online', null);
-    else if (node) this.changes.emit('node', node);
+    else if (node) this.deps.hooks.call(nodeUpdated, node);
   }
 
   private onHeartbeat(nodeId: string, { resources, harnesses, problems = [] }: HeartbeatFrame): void {
@@ -141,15 +143,15 @@ export class Fleet implements Capability {
     const node = this.nodes.get(nodeId);
     if (node?.resources === null) this.writeHeartbeats();
     if (node && harnesses && !isDeepStrictEqual(harnesses, node.harnesses))
-      this.needs.store.transaction(() => {
+      this.deps.store.transaction(() => {
         this.nodes.setHarnesses(nodeId, harnesses);
-        this.changes.emit('node', { ...node, harnesses });
+        this.deps.hooks.call(nodeUpdated, { ...node, harnesses });
       });
     this.setStatus(nodeId, problems.length > 0 ? 'degraded' : 'online', problems.join(' ') || null);
   }
 
   private tick(): void {
-    for (const nodeId of this.liveness.tick((id) => this.needs.hub.takeHeard(id))) {
+    for (const nodeId of this.liveness.tick((id) => this.deps.hub.takeHeard(id))) {
       this.goOffline(nodeId, 'It has missed its heartbeats.');
     }
     this.writeHeartbeats();
@@ -160,19 +162,19 @@ export class Fleet implements Capability {
     if (this.unwritten.size === 0) return;
     const heartbeats = [...this.unwritten];
     this.unwritten.clear();
-    this.needs.store.transaction(() => {
+    this.deps.store.transaction(() => {
       for (const [nodeId, { at, resources }] of heartbeats) this.nodes.noteHeartbeat(nodeId, at, resources);
     });
   }
 
   private goOffline(nodeId: string, why: string): void {
-    this.needs.hub.disconnect(nodeId);
+    this.deps.hub.disconnect(nodeId);
     this.setStatus(nodeId, 'offline', why);
     this.liveness.forget(nodeId);
   }
 
   private setStatus(nodeId: string, status: Node['status'], detail: string | null): void {
-    const { store, events, teams } = this.needs;
+    const { store, events, teams } = this.deps;
     const before = this.nodes.get(nodeId);
     if (!before || (before.status === status && before.detail === detail) || this.nodes.isRemoved(nodeId))
       return;
@@ -184,7 +186,7 @@ export class Fleet implements Capability {
       if (detail === null) events.record(nodeOnline, subject, {});
       else if (status === 'offline') events.record(nodeOffline, subject, { detail });
       else events.record(nodeDegraded, { node }, { detail });
-      this.changes.emit('node', node);
+      this.deps.hooks.call(nodeUpdated, node);
     });
   }
 
@@ -193,7 +195,7 @@ export class Fleet implements Capability {
     try {
       work();
     } catch (error) {
-      this.needs.log.error(`A node's status cannot be recorded: ${messageOf(error)}`);
+      this.deps.log.error(`A node's status cannot be recorded: ${messageOf(error)}`);
     }
   }
 }

@@ -1,9 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import { HalError } from '../../../protocol/errors.js';
 import type { Hello } from '../../../protocol/wire.js';
-import { type Alerts, maySee, type NodeCredential, type Store, type Tokens } from '../../core/index.js';
-import type { Hub } from '../hub/hub.js';
-import type { Fleet } from './fleet.js';
+import {
+  type Alerts,
+  type Capability,
+  type HookHandler,
+  maySee,
+  type NodeCredential,
+  on,
+  type Store,
+  type Tokens,
+} from '../../core/index.js';
+import { nodeAccepted, nodeRemoved, objectToNode } from '../hooks.js';
 import type { NodeTable } from './table.js';
 
 const MIGRATIONS = [
@@ -24,45 +32,45 @@ export interface Binding {
 }
 
 /** A node belongs to the token that it connects with, so that no other token's holder can pose as it. */
-export class NodeIdentities {
+export class NodeIdentities implements Capability {
+  readonly hookHandlers: HookHandler[];
+
   constructor(
-    private readonly needs: {
+    private readonly deps: {
       store: Store;
-      hub: Hub;
       tokens: Tokens;
       nodes: NodeTable;
       alerts: Alerts;
-      fleet: Fleet;
     },
   ) {
-    const { store, hub, alerts, fleet } = needs;
+    const { store, alerts } = deps;
     store.migrate('identity', MIGRATIONS);
 
-    hub.changes.on('introduced', (hello, { credential }) => this.vet(hello, credential));
-    // Again, as another may have come while this one waited for a ping.
-    hub.changes.prependListener('hello', (hello, { credential }) => this.vet(hello, credential));
-    hub.changes.on('hello', (hello, { credential }) => this.alertOfForeign(hello, credential));
-    fleet.changes.on('removed', (nodeId) => alerts.clear(foreignAlert(nodeId)));
-    hub.changes.on('hello', ({ nodeId }, { credential: { tokenId, team }, isEncrypted }) => {
-      const binding = { tokenId, team: team?.name ?? null, encrypted: Number(isEncrypted) };
-      if (!isDeepStrictEqual(binding, this.bindingOf(nodeId)))
-        store.transaction(() =>
-          store
-            .statement('REPLACE INTO node_tokens VALUES (@nodeId, @tokenId, @team, @encrypted)')
-            .run({ nodeId, ...binding }),
-        );
-    });
+    this.hookHandlers = [
+      on(objectToNode, (hello, { credential }) => this.objectionTo(hello, credential)),
+      on(nodeAccepted, (hello, { credential }) => this.alertOnForeignProjects(hello, credential)),
+      on(nodeRemoved, (nodeId) => alerts.clear(foreignAlert(nodeId))),
+      on(nodeAccepted, ({ nodeId }, { credential: { tokenId, team }, isEncrypted }) => {
+        const binding = { tokenId, team: team?.name ?? null, encrypted: Number(isEncrypted) };
+        if (!isDeepStrictEqual(binding, this.bindingOf(nodeId)))
+          store.transaction(() =>
+            store
+              .statement('REPLACE INTO node_tokens VALUES (@nodeId, @tokenId, @team, @encrypted)')
+              .run({ nodeId, ...binding }),
+          );
+      }),
+    ];
   }
 
   bindingOf(nodeId: string): Binding | undefined {
-    return this.needs.store
+    return this.deps.store
       .statement<Binding>('SELECT token_id AS tokenId, team, encrypted FROM node_tokens WHERE node_id = ?')
       .get(nodeId);
   }
 
   /** The node is not refused for these, which would also cut its other runs off from the brakes. */
-  private alertOfForeign({ nodeId, name, projects }: Hello, credential: NodeCredential): void {
-    const { alerts } = this.needs;
+  private alertOnForeignProjects({ nodeId, name, projects }: Hello, credential: NodeCredential): void {
+    const { alerts } = this.deps;
     const foreign = projects.map((project) => project.name).filter((project) => !maySee(credential, project));
     if (foreign.length === 0) return alerts.clear(foreignAlert(nodeId));
 
@@ -72,22 +80,23 @@ export class NodeIdentities {
     });
   }
 
-  private vet({ nodeId, name }: Hello, credential: NodeCredential): void {
+  private objectionTo({ nodeId, name }: Hello, credential: NodeCredential): HalError | undefined {
     const changeOver = `If it is that node with a new token, make the token with \`halctl token create NAME --access node --node NODE\`.`;
     if (!this.mayStandFor(nodeId, credential))
-      throw new HalError(
+      return new HalError(
         'node_conflict',
         `Node ${name} has the id of a node that connects with another token.`,
         `If this machine is a copy of that one, delete the data folder of its agent. ${changeOver}`,
       );
 
-    const namesake = this.needs.nodes.named(name);
+    const namesake = this.deps.nodes.named(name);
     if (namesake && !this.mayStandFor(namesake.id, credential))
-      throw new HalError(
+      return new HalError(
         'node_conflict',
         `The name "${name}" is that of a node that connects with another token.`,
         "Give this agent another `name`. If it replaces that node, revoke that node's token, or `halctl node remove` it.",
       );
+    return undefined;
   }
 
   private mayStandFor(nodeId: string, credential: NodeCredential): boolean {
@@ -97,14 +106,14 @@ export class NodeIdentities {
       return true;
 
     // The place of a node whose token is revoked goes to a new token, and to none that is at work elsewhere.
-    const isVacant = this.needs.tokens.describe(held.tokenId).revokedAt !== null;
+    const isVacant = this.deps.tokens.describe(held.tokenId).revokedAt !== null;
     const mayHaveIt = credential.team === null || credential.team.name === held.team;
     return isVacant && mayHaveIt && !this.isInUse(credential.tokenId);
   }
 
   private isInUse(tokenId: string): boolean {
     return (
-      this.needs.store.statement<object>('SELECT 1 FROM node_tokens WHERE token_id = ?').get(tokenId) !==
+      this.deps.store.statement<object>('SELECT 1 FROM node_tokens WHERE token_id = ?').get(tokenId) !==
       undefined
     );
   }

@@ -1,17 +1,17 @@
-import type { Crowd } from './reconnect-storm.js';
+import type { ReconnectStorm } from './reconnect-storm.js';
 
 /** A commit of fewer events tells of a quiet fleet, which is never kept waiting. */
 const BUSY_EVENTS = 8;
 /** With this many waiting, a larger commit would save little. */
 const FULL_EVENTS = 100;
 const LONGEST_REST_MS = 20;
-const REST_FOR_CROWD_MS = 500;
+const REST_IN_STORM_MS = 500;
 
 /**
  * Says when to commit: at the end of the event loop's turn, but under load only after a rest as long as the last commit.
  * Otherwise every turn would hold a commit, and each step of a workflow takes many turns.
  */
-export class Pace {
+export class CommitScheduler {
   private waiting = 0;
   private last = { endedAt: -Infinity, restMs: 0 };
   private rest: NodeJS.Timeout | undefined;
@@ -19,7 +19,7 @@ export class Pace {
 
   constructor(
     private readonly commit: () => void,
-    private readonly crowd: Pick<Crowd, 'isAtDoor'>,
+    private readonly storm: Pick<ReconnectStorm, 'isActive'>,
   ) {}
 
   add(events: number): void {
@@ -32,7 +32,7 @@ export class Pace {
   }
 
   private restMs(): number {
-    if (this.crowd.isAtDoor) return REST_FOR_CROWD_MS;
+    if (this.storm.isActive) return REST_IN_STORM_MS;
     return this.waiting < FULL_EVENTS ? this.last.restMs : 0;
   }
 

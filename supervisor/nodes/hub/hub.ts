@@ -1,20 +1,13 @@
-import { EventEmitter } from 'node:events';
 import type { WebSocket } from 'ws';
-import type { Logger } from '../../../platform/log.js';
 import { HalError, isStorageFailure } from '../../../protocol/errors.js';
 import type { RequestType } from '../../../protocol/requests.js';
-import {
-  CLOSE,
-  type HeartbeatFrame,
-  type Hello,
-  type NodeFrame,
-  PROTOCOL_VERSION,
-} from '../../../protocol/wire.js';
-import type { EventLog, NodeCredential, Store } from '../../core/index.js';
+import { CLOSE, type Hello, type NodeFrame, PROTOCOL_VERSION } from '../../../protocol/wire.js';
+import { type Alerts, type NodeCredential, type Outbox, TEMPORAL_DESTINATIONS } from '../../core/index.js';
+import { heartbeatReceived, nodeAccepted, nodeConnected, nodeDisconnected, objectToNode } from '../hooks.js';
 import { readFrames } from './frame-reader.js';
-import { Intake, type Sender } from './intake.js';
+import { Intake, type IntakeDeps } from './intake.js';
 import { NodeSocket } from './node-socket.js';
-import type { Crowd } from './reconnect-storm.js';
+import { ReconnectStorm } from './reconnect-storm.js';
 
 /** The other end of a WebSocket. */
 export interface Peer {
@@ -23,58 +16,42 @@ export interface Peer {
   credential: NodeCredential;
 }
 
-interface HubChanges {
-  /** Before the node can displace any other. A listener refuses it by throwing, and changes nothing. */
-  introduced: [hello: Hello, peer: Peer];
-  /** A listener may still refuse the node. */
-  hello: [hello: Hello, peer: Peer];
-  connected: [nodeId: string];
-  heartbeat: [nodeId: string, frame: HeartbeatFrame];
-  disconnected: [nodeId: string, saidGoodbye: boolean];
-  gap: [node: Sender['node'], firstMissing: number, lastMissing: number];
+export interface HubDeps extends IntakeDeps {
+  alerts: Alerts;
+  outbox: Outbox;
+  heartbeatSec: number;
 }
 
 /** The nodes' connections. It carries events in and requests out, and knows the meaning of neither. */
 export class Hub {
-  readonly changes = new EventEmitter<HubChanges>();
-
-  /** What each answer to a heartbeat tells the nodes. */
-  problems: string[] | undefined;
+  private readonly storm: ReconnectStorm;
   private readonly intake: Intake;
   private readonly sockets = new Map<string, NodeSocket>();
   private stopped = false;
 
-  constructor(
-    store: Store,
-    events: EventLog,
-    private readonly heartbeatSec: number,
-    private readonly log: Logger,
-  ) {
-    this.intake = new Intake(store, events, (...gap) => this.changes.emit('gap', ...gap), log);
-  }
-
-  get crowd(): Crowd {
-    return this.intake.crowd;
+  constructor(private readonly deps: HubDeps) {
+    // Workflow tasks would starve the loop that accepts connections.
+    this.storm = new ReconnectStorm((isActive) =>
+      isActive ? deps.outbox.hold(TEMPORAL_DESTINATIONS) : deps.outbox.release(TEMPORAL_DESTINATIONS),
+    );
+    this.intake = new Intake(deps, this.storm);
   }
 
   /** Takes over a WebSocket whose token has been checked. */
   accept(socket: WebSocket, peer: Peer): void {
-    readFrames(socket, this.log.child({ address: peer.address }), async (hello) => {
-      this.changes.emit('introduced', hello, peer);
+    readFrames(socket, this.deps.log.child({ address: peer.address }), async (hello) => {
+      this.requireAcceptable(hello, peer);
       await this.makeRoomFor(hello);
+      // Another may have come while this one waited for a ping.
+      this.requireAcceptable(hello, peer);
       if (this.stopped || socket.readyState !== socket.OPEN) return () => {};
       const node = this.welcome(socket, hello, peer);
       return (frame) => this.receive(node, frame);
     });
   }
 
-  screenEvents(screen: Intake['screen']): void {
-    this.intake.screen = screen;
-  }
-
   /** The disk has room again. A node that was held back dials anew, and sends all that is unacknowledged. */
   resume(): void {
-    this.problems = undefined;
     const mended = new HalError('storage_failed', 'The supervisor could not store events.', 'It can again.');
     for (const node of this.sockets.values()) if (this.intake.isHeldBack(node)) node.askToResend(mended);
   }
@@ -125,6 +102,11 @@ export class Hub {
     for (const nodeId of this.sockets.keys()) this.disconnect(nodeId);
   }
 
+  private requireAcceptable(hello: Hello, peer: Peer): void {
+    const objection = this.deps.hooks.call(objectToNode, hello, peer).find(Boolean);
+    if (objection) throw objection;
+  }
+
   private async makeRoomFor({ nodeId, name }: Hello): Promise<void> {
     for (let first = this.sockets.get(nodeId); first; first = this.sockets.get(nodeId)) {
       if (await first.answersPing()) {
@@ -143,18 +125,18 @@ export class Hub {
     const { nodeId, name } = hello;
 
     const node = new NodeSocket({ id: nodeId, name }, socket);
-    this.evenUnrecorded(node, () => this.changes.emit('hello', hello, peer));
+    this.evenUnrecorded(node, () => this.deps.hooks.call(nodeAccepted, hello, peer));
     this.sockets.set(nodeId, node);
-    this.crowd.noteConnection();
+    this.storm.noteConnection();
     socket.on('close', (code) => {
       if (this.sockets.get(nodeId) !== node) return;
       this.intake.commit();
       this.disconnect(nodeId);
-      this.changes.emit('disconnected', nodeId, code === CLOSE.goingAway);
+      this.deps.hooks.call(nodeDisconnected, nodeId, code === CLOSE.goingAway);
     });
 
-    node.send({ type: 'welcome', protocol: PROTOCOL_VERSION, heartbeatSec: this.heartbeatSec });
-    this.evenUnrecorded(node, () => this.changes.emit('connected', nodeId));
+    node.send({ type: 'welcome', protocol: PROTOCOL_VERSION, heartbeatSec: this.deps.heartbeatSec });
+    this.evenUnrecorded(node, () => this.deps.hooks.call(nodeConnected, nodeId));
     return node;
   }
 
@@ -171,14 +153,15 @@ export class Hub {
   private receive(node: NodeSocket, frame: NodeFrame): void {
     if (this.stopped) return;
     node.heard = true;
+    const { unrecorded } = this.deps.alerts;
     switch (frame.type) {
       case 'events':
         return this.intake.accept(node, frame);
       case 'result':
         return node.settle(frame);
       case 'heartbeat':
-        node.send({ type: 'heartbeat', problems: this.problems });
-        return void this.changes.emit('heartbeat', node.node.id, frame);
+        node.send({ type: 'heartbeat', problems: unrecorded && [unrecorded.message] });
+        return void this.deps.hooks.call(heartbeatReceived, node.node.id, frame);
       case 'hello':
         throw new HalError('bad_frame', 'A second hello came on one connection.');
     }

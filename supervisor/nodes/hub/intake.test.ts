@@ -6,27 +6,30 @@ import { eventLogOn } from '../../../test/support/event-log.js';
 import { silentLog } from '../../../test/support/failures.js';
 import { fillDisk, PAGES_OF_TEXT } from '../../../test/support/full-store.js';
 import type { EventLog } from '../../core/events/log.js';
+import { Hooks } from '../../core/hooks.js';
+import { onEvent } from '../../core/events/projector.js';
 import { Store } from '../../core/store/store.js';
-import { type GapListener, Intake, type Sender } from './intake.js';
+import { Intake, type Sender } from './intake.js';
 
-const onGap = jest.fn<GapListener>();
 let store: Store;
 let events: EventLog;
 let intake: Intake;
 
 beforeEach(() => {
-  onGap.mockClear();
   store = new Store(':memory:');
   store.migrate('tasks', ['CREATE TABLE tasks (text TEXT)']);
   events = eventLogOn(store);
-  events.on(sessionTask, (_event, { currentTask }) => {
+  const projection = onEvent(sessionTask, (_event, { currentTask }) => {
     store.statement('INSERT INTO tasks VALUES (?)').run(currentTask);
     if (currentTask === 'poison') throw new Error('A bug in a projection.');
   });
-  intake = new Intake(store, events, onGap, silentLog);
+  events.projector.install({ tasks: { projections: [projection] } });
+  intake = newIntake();
 });
 afterEach(() => store.close());
 
+const newIntake = () =>
+  new Intake({ store, events, hooks: new Hooks(), log: silentLog }, { isActive: false });
 const column = (sql: string) => store.statement<string>(sql).pluck().all();
 const logged = () => column(`SELECT data ->> 'currentTask' FROM events ORDER BY id`);
 const projected = () => column('SELECT text FROM tasks');
@@ -69,7 +72,7 @@ test('frames that arrive together share one commit, and are acknowledged after i
 test('numbers that are stored are ignored and acknowledged again, also after a restart', () => {
   connect().send('s', event(1, 'a'), event(2, 'b'));
   intake.commit();
-  intake = new Intake(store, events, onGap, silentLog);
+  intake = newIntake();
 
   const node = connect();
   node.send('s', event(1, 'a'));
@@ -79,7 +82,6 @@ test('numbers that are stored are ignored and acknowledged again, also after a r
 
   expect(logged()).toEqual(['a', 'b', 'c']);
   expect(node.acknowledge.mock.calls.map(([, seq]) => seq)).toEqual([2, 3]);
-  expect(onGap).not.toHaveBeenCalled();
 });
 
 test('a gap is told, and the stream goes on', () => {
@@ -87,7 +89,9 @@ test('a gap is told, and the stream goes on', () => {
   node.send('s', event(1, 'a'), event(5, 'e'));
   intake.commit();
 
-  expect(onGap.mock.calls).toEqual([[node.node, 2, 4]]);
+  expect(column(`SELECT data ->> 'detail' FROM events`)).toContain(
+    'Events 2 to 4 of a stream never arrived.',
+  );
   expect(node.acknowledge).toHaveBeenCalledWith('s', 5);
 });
 

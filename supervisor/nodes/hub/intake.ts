@@ -1,9 +1,11 @@
 import type { Logger } from '../../../platform/log.js';
 import { HalError, isStorageFailure } from '../../../protocol/errors.js';
+import { eventsMissing } from '../../../protocol/events/index.js';
 import type { EventsFrame, WireEvent } from '../../../protocol/wire.js';
-import type { EventLog, NewEvent, Statement, Store } from '../../core/index.js';
-import { Pace } from './commit-scheduler.js';
-import { Crowd } from './reconnect-storm.js';
+import type { EventLog, Hooks, NewEvent, Statement, Store } from '../../core/index.js';
+import { filterNodeEvent } from '../hooks.js';
+import { CommitScheduler } from './commit-scheduler.js';
+import { ReconnectStorm } from './reconnect-storm.js';
 
 const MIGRATIONS = [
   `CREATE TABLE streams (
@@ -19,7 +21,12 @@ export interface Sender {
   askToResend(error: HalError): void;
 }
 
-export type GapListener = (node: Sender['node'], firstMissing: number, lastMissing: number) => void;
+export interface IntakeDeps {
+  store: Store;
+  events: EventLog;
+  hooks: Hooks;
+  log: Logger;
+}
 
 /** A sender's events of one stream. */
 interface Delivery {
@@ -30,25 +37,20 @@ interface Delivery {
 
 /** Group commit: all events that have arrived since the last one share a transaction and its fsync. */
 export class Intake {
-  readonly crowd = new Crowd();
-
   private readonly readPosition: Statement<{ seq: number }>;
   private readonly writePosition: Statement;
   private readonly latestOf = new Map<Sender, Delivery>();
   /** What these have sent since their refusal would be stored ahead of what they have to resend. */
   private readonly refused = new WeakSet<Sender>();
-  private readonly pace = new Pace(() => this.commit(), this.crowd);
+  private readonly scheduler: CommitScheduler;
   private waiting: Delivery[] = [];
 
-  /** Gives the event, or what is to be logged in its place. */
-  screen: (event: NewEvent) => NewEvent = (event) => event;
-
   constructor(
-    private readonly store: Store,
-    private readonly events: EventLog,
-    private readonly onGap: GapListener,
-    private readonly log: Logger,
+    private readonly deps: IntakeDeps,
+    storm: Pick<ReconnectStorm, 'isActive'>,
   ) {
+    const { store } = deps;
+    this.scheduler = new CommitScheduler(() => this.commit(), storm);
     store.migrate('hub', MIGRATIONS);
     this.readPosition = store.statement('SELECT seq FROM streams WHERE node_id = ? AND stream = ?');
     this.writePosition = store.statement('REPLACE INTO streams VALUES (?, ?, ?)');
@@ -56,7 +58,7 @@ export class Intake {
 
   accept(sender: Sender, { stream, items }: EventsFrame): void {
     if (this.refused.has(sender)) return;
-    this.pace.add(items.length);
+    this.scheduler.add(items.length);
 
     const latest = this.latestOf.get(sender);
     if (latest?.stream === stream) {
@@ -79,7 +81,7 @@ export class Intake {
       deliveries.forEach(({ sender, stream }, index) => sender.acknowledge(stream, positions[index] ?? 0));
     } catch (error) {
       const failure = HalError.from(error);
-      this.log.error(`Events cannot be stored, so none is acknowledged: ${failure.explanation}`);
+      this.deps.log.error(`Events cannot be stored, so none is acknowledged: ${failure.explanation}`);
       for (const { sender } of deliveries) {
         this.holdBack(sender);
         // On a full disk the node stays connected, for the brakes. It is asked when there is room again.
@@ -99,11 +101,11 @@ export class Intake {
 
   /** The quickest way that works: a flood pays for savepoints only after a projection has thrown. */
   private storeAll(deliveries: Delivery[]): number[] {
-    const { hasBacklog, applyDirectly, applyIsolated, applyLater } = this.events.projections;
+    const { hasBacklog, applyDirectly, applyIsolated, applyLater } = this.deps.events.projector;
     const storeWith = (project: typeof applyDirectly): number[] =>
-      this.store.transaction(() =>
+      this.deps.store.transaction(() =>
         deliveries.map((delivery) =>
-          this.storeDelivery(delivery, (event) => this.events.appendWith(project, event)),
+          this.storeDelivery(delivery, (event) => this.deps.events.appendWith(project, event)),
         ),
       );
 
@@ -122,24 +124,20 @@ export class Intake {
     { sender: { node }, stream, items }: Delivery,
     append: (event: NewEvent) => unknown,
   ): number {
+    const { events, hooks } = this.deps;
     let position = this.readPosition.get(node.id, stream)?.seq ?? 0;
     for (const { seq, at, type, project, runId, sessionId, key, data } of items) {
       if (seq <= position) continue;
-      if (seq > position + 1) this.onGap(node, position + 1, seq - 1);
-
-      append(
-        this.screen({
-          at: inUtc(at),
-          type,
-          node,
-          project,
-          runId,
-          sessionId,
-          // The node comes last: a harness's ids rise with time, so the whole fleet's keys land on a few pages.
-          key: key ? `${key}@${node.id}` : undefined,
-          data,
-        }),
-      );
+      if (seq > position + 1)
+        events.record(
+          eventsMissing,
+          { node },
+          { detail: `Events ${position + 1} to ${seq - 1} of a stream never arrived.` },
+        );
+      // The node comes last: a harness's ids rise with time, so the whole fleet's keys land on a few pages.
+      const ownKey = key ? `${key}@${node.id}` : undefined;
+      const event = { at: inUtc(at), type, node, project, runId, sessionId, key: ownKey, data };
+      append(hooks.call(filterNodeEvent, event)[0] ?? event);
       position = seq;
     }
     this.writePosition.run(node.id, stream, position);

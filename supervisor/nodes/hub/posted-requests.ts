@@ -2,13 +2,15 @@ import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import { HalError } from '../../../protocol/errors.js';
 import { requestKey, type RequestType } from '../../../protocol/requests.js';
-import type { Outbox, Post } from '../../core/index.js';
+import { type Capability, type HookHandler, on, type Outbox, type Post } from '../../core/index.js';
+import { nodeConnected } from '../hooks.js';
 import type { Hub } from './hub.js';
 
 const Posted = z.object({ nodeId: z.string(), name: z.string(), key: z.string(), args: z.unknown() });
 
 /** Requests that no workflow waits for, such as brakes. A node that is away gets them first when it returns. */
-export class PostedRequests {
+export class PostedRequests implements Capability {
+  readonly hookHandlers: HookHandler[];
   private readonly enqueue: Post<z.infer<typeof Posted>>;
 
   constructor(hub: Hub, outbox: Outbox, log: Logger, isRemoved: (nodeId: string) => boolean) {
@@ -22,7 +24,7 @@ export class PostedRequests {
         log.error({ nodeId, key }, `A node refused ${name}: ${error.explanation}`);
       }
     });
-    hub.changes.prependListener('connected', (nodeId) => outbox.retryNow(destinationOf(nodeId, '')));
+    this.hookHandlers = [on(nodeConnected, (nodeId) => outbox.retryNow(destinationOf(nodeId, '')))];
   }
 
   /** Requests of one run arrive in order, and one run's never wait for another's. */

@@ -1,7 +1,6 @@
-import { EventEmitter } from 'node:events';
 import { type JobEnd, jobFinished, jobStarted } from '../../../protocol/events/index.js';
-import type { EventLog, Store } from '../../core/index.js';
-import { wakeMessage } from './wording.js';
+import { type Capability, type Hooks, onEvent, type Projection, type Store } from '../../core/index.js';
+import { jobEnded } from '../hooks.js';
 
 const MIGRATIONS = [
   `CREATE TABLE jobs (
@@ -19,38 +18,48 @@ export interface JobOutline {
   exitCode: number | null;
 }
 
+export interface EndedJob extends JobEnd {
+  nodeId: string;
+  runId: string | null;
+  command: string;
+  wakesSession: boolean;
+}
+
 /** The jobs of all nodes, as their events tell. */
-export class Jobs {
-  /** Emitted inside the transaction that stores the job's end. */
-  readonly changes = new EventEmitter<{
-    finished: [end: JobEnd, runId: string | null, nodeId: string];
-    wake: [runId: string, message: string];
-  }>();
+export class Jobs implements Capability {
+  readonly projections: Projection[];
 
   constructor(
     private readonly store: Store,
-    events: EventLog,
+    hooks: Hooks,
   ) {
     store.migrate('jobs', MIGRATIONS);
 
-    events.on(jobStarted, ({ node, runId }, { jobId, command, wakesSession = false }) => {
-      store
-        .statement(
-          'INSERT OR IGNORE INTO jobs (id, node_id, run_id, command, wakes_session) VALUES (?, ?, ?, ?, ?)',
-        )
-        .run(jobId, node?.id, runId ?? null, command, Number(wakesSession));
-    });
-    events.on(jobFinished, ({ node }, end) => {
-      const job = store
-        .statement<{ run_id: string | null; command: string; wakes_session: number }>(
-          `UPDATE jobs SET outcome = ?, exit_code = ?, output = ?
+    this.projections = [
+      onEvent(jobStarted, ({ node, runId }, { jobId, command, wakesSession = false }) => {
+        store
+          .statement(
+            'INSERT OR IGNORE INTO jobs (id, node_id, run_id, command, wakes_session) VALUES (?, ?, ?, ?, ?)',
+          )
+          .run(jobId, node?.id, runId ?? null, command, Number(wakesSession));
+      }),
+      onEvent(jobFinished, ({ node }, end) => {
+        const job = store
+          .statement<{ run_id: string | null; command: string; wakes_session: number }>(
+            `UPDATE jobs SET outcome = ?, exit_code = ?, output = ?
            WHERE id = ? AND node_id = ? AND outcome IS NULL RETURNING run_id, command, wakes_session`,
-        )
-        .get(end.outcome, end.exitCode, end.output, end.jobId, node?.id);
-      if (job && node) this.changes.emit('finished', end, job.run_id, node.id);
-      if (job?.wakes_session && job.run_id)
-        this.changes.emit('wake', job.run_id, wakeMessage(job.command, end));
-    });
+          )
+          .get(end.outcome, end.exitCode, end.output, end.jobId, node?.id);
+        if (job && node)
+          hooks.call(jobEnded, {
+            ...end,
+            nodeId: node.id,
+            runId: job.run_id,
+            command: job.command,
+            wakesSession: job.wakes_session === 1,
+          });
+      }),
+    ];
   }
 
   has(jobId: string): boolean {

@@ -24,13 +24,13 @@ import {
 } from '../../core/index.js';
 import type { Revisions } from './revisions.js';
 
-export function manifestHandlers(needs: {
+export function manifestHandlers(deps: {
   file: ManifestFile;
   revisions: Revisions;
   refresh: () => void;
   adopt: (loaded: LoadedManifest, by: string) => void;
 }): CommandHandler[] {
-  const { file, revisions, refresh, adopt } = needs;
+  const { file, revisions, refresh, adopt } = deps;
 
   function shown(revision: number, actor: Actor): ManifestRevision {
     const bundle = revisions.bundleOf(revision);

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { EventEmitter } from 'node:events';
 import { unwatchFile, watchFile } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '../../../platform/log.js';
@@ -7,16 +6,18 @@ import { loadBundle, type LoadedManifest, ManifestFile } from '../../../platform
 import type { ProjectSpec } from '../../../protocol/environment/spec.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { manifestUpdated } from '../../../protocol/events/index.js';
-import type { Alerts, Audit, Capability, CommandHandler, EventLog, Store } from '../../core/index.js';
+import type { Alerts, Audit, Capability, CommandHandler, EventLog, Hooks, Store } from '../../core/index.js';
+import { specChanged } from '../hooks.js';
 import { manifestHandlers } from './commands.js';
 import { Revisions } from './revisions.js';
 
 const ALERT = 'manifest';
 const WATCH_MS = 1000;
 
-export interface ManifestNeeds {
+export interface ManifestDeps {
   path: string;
   store: Store;
+  hooks: Hooks;
   events: EventLog;
   alerts: Alerts;
   audit: Audit;
@@ -25,17 +26,15 @@ export interface ManifestNeeds {
 
 /** The manifest in force: the last good state of its files, which a PUT writes and a person may edit. */
 export class Manifests implements Capability {
-  /** Emitted inside the transaction of a new revision, for each project that it changes. */
-  readonly changes = new EventEmitter<{ spec: [project: string, before: ProjectSpec | null] }>();
   readonly commands: CommandHandler[];
   private readonly file: ManifestFile;
   private readonly revisions: Revisions;
   private readonly watched = new Set<string>();
   private cached: LoadedManifest & { revision: number };
 
-  constructor(private readonly needs: ManifestNeeds) {
-    const file = (this.file = new ManifestFile(needs.path));
-    const revisions = (this.revisions = new Revisions(needs.store));
+  constructor(private readonly deps: ManifestDeps) {
+    const file = (this.file = new ManifestFile(deps.path));
+    const revisions = (this.revisions = new Revisions(deps.store));
     this.commands = manifestHandlers({ file, revisions, refresh: this.refresh, adopt: this.adopt });
     this.cached = this.stored(revisions.latest());
     // With no good one to fall back on, a bad manifest is a bad config.
@@ -53,7 +52,7 @@ export class Manifests implements Capability {
     try {
       this.file.write(bundle, bundle);
     } catch (error) {
-      this.needs.log.warn(
+      this.deps.log.warn(
         `The backup's manifest is in force, but its files cannot be written: ${messageOf(error)}`,
       );
     }
@@ -80,7 +79,7 @@ export class Manifests implements Capability {
 
   /** Takes in a person's edits. A bad one changes nothing, and raises an alert. */
   readonly refresh = (): void => {
-    const { alerts, log } = this.needs;
+    const { alerts, log } = this.deps;
     try {
       const refusal = this.takeInFiles();
       if (refusal && !alerts.isRaised(ALERT)) log.warn(refusal.message);
@@ -109,9 +108,9 @@ export class Manifests implements Capability {
       };
     }
     if (!isDeepStrictEqual(loaded.bundle, this.current().bundle))
-      this.needs.store.transaction(() => {
+      this.deps.store.transaction(() => {
         this.adopt(loaded, 'an edit of its files');
-        this.needs.audit.record({ name: 'unknown', surface: 'file' }, 'manifest edit', {
+        this.deps.audit.record({ name: 'unknown', surface: 'file' }, 'manifest edit', {
           revision: this.cached.revision,
         });
       });
@@ -122,12 +121,12 @@ export class Manifests implements Capability {
     const before = this.current();
     if (isDeepStrictEqual(loaded.bundle, before.bundle)) return;
 
-    this.needs.store.transaction(() => {
+    this.deps.store.transaction(() => {
       this.cached = { ...loaded, revision: this.revisions.add(loaded.bundle, by) };
-      this.needs.events.record(manifestUpdated, {}, { revision: this.cached.revision, by });
+      this.deps.events.record(manifestUpdated, {}, { revision: this.cached.revision, by });
       for (const project of new Set([...before.specs.keys(), ...loaded.specs.keys()])) {
         const old = before.specs.get(project) ?? null;
-        if (!isDeepStrictEqual(old, this.specOf(project))) this.changes.emit('spec', project, old);
+        if (!isDeepStrictEqual(old, this.specOf(project))) this.deps.hooks.call(specChanged, project, old);
       }
     });
   };

@@ -4,7 +4,8 @@ import { Turn } from '../../../protocol/turns.js';
 import type { SessionView } from '../../../protocol/workflows.js';
 import {
   type Actor,
-  type EventLog,
+  type Capability,
+  type Projection,
   rowsBefore,
   type Store,
   toPage,
@@ -43,13 +44,14 @@ interface UsageTotals {
 }
 
 /** The session tracker. */
-export class Sessions {
+export class Sessions implements Capability {
+  readonly projections: Projection[];
+
   constructor(
     private readonly store: Store,
-    events: EventLog,
     private readonly nodes: NodeTable,
   ) {
-    trackSessions(store, events);
+    this.projections = trackSessions(store);
   }
 
   get(id: string): Session | undefined {

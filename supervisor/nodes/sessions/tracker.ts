@@ -13,7 +13,7 @@ import {
   sessionUsage,
   toolExecuted,
 } from '../../../protocol/events/index.js';
-import type { EventLog, NewEvent, Store } from '../../core/index.js';
+import { type NewEvent, onEvent, type Projection, type Store } from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE sessions (
@@ -26,7 +26,7 @@ const MIGRATIONS = [
 ];
 
 /** Projects the nodes' events into the sessions. A node can change only its own sessions. */
-export function trackSessions(store: Store, events: EventLog): void {
+export function trackSessions(store: Store): Projection[] {
   store.migrate('sessions', MIGRATIONS);
 
   const upsert = store.statement(
@@ -54,38 +54,40 @@ export function trackSessions(store: Store, events: EventLog): void {
     type: EventType<Data>,
     assignments: string,
     valuesOf: (data: Data) => unknown[] = () => [],
-  ): void {
+  ): Projection {
     const update = store.statement(
       `UPDATE sessions SET ${assignments} WHERE id = ? AND node_id = ? AND status != 'ended'`,
     );
-    events.on(type, (event, data) => {
+    return onEvent(type, (event, data) => {
       if (!event.sessionId || !event.node) return;
       touch(event);
       update.run(...valuesOf(data), event.sessionId, event.node.id);
     });
   }
 
-  project(sessionCreated, 'parent_id = ?, model = ?, attach = ?', ({ parentId, model, attach }) => [
-    parentId ?? null,
-    model ?? null,
-    attach ?? null,
-  ]);
-  project(
-    sessionFound,
-    'current_task = ?, last_activity_at = ?, attach = ?',
-    ({ title, updatedAt, attach }) => [title, updatedAt, attach],
-  );
-  project(sessionBusy, "status = 'busy', turn = NULL");
-  project(sessionError, "status = 'error'");
-  project(sessionIdle, 'status = ?, turn = ?', ({ turn }) => [
-    turn?.error ? 'error' : 'idle',
-    turn ? JSON.stringify(turn) : null,
-  ]);
-  project(sessionAsked, 'open_asks = open_asks + 1');
-  project(askClosed, 'open_asks = max(0, open_asks - 1)');
-  project(sessionCompacted, 'compactions = compactions + 1');
-  project(sessionTask, 'current_task = ?', ({ currentTask }) => [currentTask]);
-  project(sessionEnded, "status = 'ended'");
-  events.on(toolExecuted, touchLater);
-  events.on(sessionUsage, touchLater);
+  return [
+    project(sessionCreated, 'parent_id = ?, model = ?, attach = ?', ({ parentId, model, attach }) => [
+      parentId ?? null,
+      model ?? null,
+      attach ?? null,
+    ]),
+    project(
+      sessionFound,
+      'current_task = ?, last_activity_at = ?, attach = ?',
+      ({ title, updatedAt, attach }) => [title, updatedAt, attach],
+    ),
+    project(sessionBusy, "status = 'busy', turn = NULL"),
+    project(sessionError, "status = 'error'"),
+    project(sessionIdle, 'status = ?, turn = ?', ({ turn }) => [
+      turn?.error ? 'error' : 'idle',
+      turn ? JSON.stringify(turn) : null,
+    ]),
+    project(sessionAsked, 'open_asks = open_asks + 1'),
+    project(askClosed, 'open_asks = max(0, open_asks - 1)'),
+    project(sessionCompacted, 'compactions = compactions + 1'),
+    project(sessionTask, 'current_task = ?', ({ currentTask }) => [currentTask]),
+    project(sessionEnded, "status = 'ended'"),
+    onEvent(toolExecuted, touchLater),
+    onEvent(sessionUsage, touchLater),
+  ];
 }

@@ -4,7 +4,7 @@ import { codeOf, HalError } from '../../../protocol/errors.js';
 import { nodeUpgradeEnded } from '../../../protocol/events/index.js';
 import { upgradeAgent } from '../../../protocol/requests.js';
 import type { WorkflowHandle } from '../../../protocol/workflows.js';
-import type { Alerts, EventLog, Store, WorkflowKeeper } from '../../core/index.js';
+import type { Alerts, EventLog, Store, WorkflowRegistry } from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
 import type { Hub } from '../hub/hub.js';
 import type { TurnRow, UpgradeTable } from './table.js';
@@ -14,13 +14,13 @@ export const UPGRADE_ALERT = 'upgrade';
 
 const NOT_BACK = "It has not come back, with the new agent or the old. See its agent's log.";
 
-export interface RolloutParts {
+export interface RolloutDeps {
   store: Store;
   events: EventLog;
   alerts: Alerts;
   hub: Hub;
   nodes: NodeTable;
-  keeper: WorkflowKeeper;
+  registry: WorkflowRegistry;
   table: UpgradeTable;
 }
 
@@ -29,26 +29,26 @@ type Outcome = [state: UpgradeTurn['state'], detail: string | null];
 /** The steps of an upgrade. Its rows say where it stands, so a new generation of its workflow goes on from there. */
 export class Rollout {
   readonly activities: UpgradeActivities = {
-    nextToUpgrade: async (handle) => this.parts.store.transaction(() => this.next(handle)?.node ?? null),
+    nextToUpgrade: async (handle) => this.deps.store.transaction(() => this.next(handle)?.node ?? null),
     advanceUpgrade: (handle) => this.advance(handle),
     giveUpUpgrade: async (handle) => this.endTurn(handle, ['failed', NOT_BACK]),
   };
 
-  constructor(private readonly parts: RolloutParts) {}
+  constructor(private readonly deps: RolloutDeps) {}
 
   /** Call inside a transaction. */
   stop(id: string, why: string): void {
-    const { table, keeper } = this.parts;
+    const { table, registry } = this.deps;
     for (const { nodeId, state } of table.turnsOf(id))
       if (state === 'pending' || state === 'upgrading') table.setTurn(id, nodeId, 'skipped', why);
     table.setState(id, 'stopped');
-    keeper.close(id);
+    registry.close(id);
   }
 
   private next(handle: WorkflowHandle): TurnRow | undefined {
-    const { table, keeper } = this.parts;
+    const { table, registry } = this.deps;
     const upgrade = table.find(handle.key);
-    if (!upgrade || keeper.standing(handle).over) return undefined;
+    if (!upgrade || registry.standing(handle).over) return undefined;
 
     for (const turn of table.turnsOf(upgrade.id)) {
       if (turn.state === 'upgrading') return turn;
@@ -59,12 +59,12 @@ export class Rollout {
       if (!passedOver) return turn;
     }
     table.setState(upgrade.id, 'done');
-    keeper.close(upgrade.id);
+    registry.close(upgrade.id);
     return undefined;
   }
 
   private reasonToPassOver(nodeId: string, build: string): Outcome | undefined {
-    const { nodes, hub } = this.parts;
+    const { nodes, hub } = this.deps;
     const node = nodes.get(nodeId);
     if (node?.build === build) return ['current', null];
     if (node && isNewerThanSupervisor(node.version))
@@ -74,7 +74,7 @@ export class Rollout {
   }
 
   private async advance(handle: WorkflowHandle): Promise<boolean> {
-    const { hub, table } = this.parts;
+    const { hub, table } = this.deps;
     const [upgrade, turn] = [table.find(handle.key), this.turnOf(handle)];
     if (!upgrade || !turn) return true;
 
@@ -93,7 +93,7 @@ export class Rollout {
   }
 
   private endTurn(handle: WorkflowHandle, [state, detail]: Outcome): void {
-    const { store, events, alerts, table } = this.parts;
+    const { store, events, alerts, table } = this.deps;
     const { key: id } = handle;
     const turn = this.turnOf(handle);
     if (!turn) return;
@@ -116,8 +116,8 @@ export class Rollout {
   }
 
   private turnOf(handle: WorkflowHandle): TurnRow | undefined {
-    const { table, keeper } = this.parts;
-    return keeper.standing(handle).over
+    const { table, registry } = this.deps;
+    return registry.standing(handle).over
       ? undefined
       : table.turnsOf(handle.key).find(({ state }) => state === 'upgrading');
   }

@@ -4,18 +4,18 @@ import { nodeUpgradeCommand, nodeUpgradesCommand, type Upgrade } from '../../../
 import { HalError } from '../../../protocol/errors.js';
 import { type Capability, handle, rowsBefore, toPage } from '../../core/index.js';
 import { requireNode } from '../fleet/names.js';
-import { Rollout, type RolloutParts, UPGRADE_ALERT } from './rollout.js';
+import { Rollout, type RolloutDeps, UPGRADE_ALERT } from './rollout.js';
 import { type UpgradeRow, UpgradeTable } from './table.js';
 
 const WORKFLOW = 'upgrade';
 
 /** `node upgrade`: nodes take the agent that this supervisor serves, one at a time. */
-export function createUpgrades(needs: Omit<RolloutParts, 'table'> & { installer: Installer }): Capability {
-  const { store, alerts, nodes, keeper, installer } = needs;
+export function createUpgrades(deps: Omit<RolloutDeps, 'table'> & { installer: Installer }): Capability {
+  const { store, alerts, nodes, registry, installer } = deps;
   const table = new UpgradeTable(store);
-  const rollout = new Rollout({ ...needs, table });
+  const rollout = new Rollout({ ...deps, table });
 
-  keeper.declare({
+  registry.declare({
     type: WORKFLOW,
     describe: (key, generation) => ({
       input: { key, generation },
@@ -27,7 +27,7 @@ export function createUpgrades(needs: Omit<RolloutParts, 'table'> & { installer:
 
   function recordOf({ position: _, ...upgrade }: UpgradeRow): Upgrade {
     const turns = table.turnsOf(upgrade.id).map(({ node, state, detail }) => ({ node, state, detail }));
-    return { ...upgrade, nodes: turns, temporalUrl: keeper.linkTo(upgrade.id).temporalUrl };
+    return { ...upgrade, nodes: turns, temporalUrl: registry.linkTo(upgrade.id).temporalUrl };
   }
 
   const upgrade = handle(nodeUpgradeCommand, ({ node }) => {
@@ -39,7 +39,7 @@ export function createUpgrades(needs: Omit<RolloutParts, 'table'> & { installer:
       throw new HalError('unknown_node', 'There is no node.', 'Add one with `halctl node invite`.');
 
     const added = table.add(VERSION, installer.checksum, chosen);
-    keeper.launch(WORKFLOW, added.id);
+    registry.launch(WORKFLOW, added.id);
     alerts.clear(UPGRADE_ALERT);
     return recordOf(added);
   });

@@ -6,10 +6,21 @@ import { shortCommit } from '../../../protocol/format.js';
 import type { Node } from '../../../protocol/records.js';
 import { retellNode } from '../../../protocol/requests.js';
 import { sentence, shorten } from '../../../protocol/text.js';
-import type { Alerts, Audit, Capability, Outbox, Restore, Store } from '../../core/index.js';
-import type { Fleet, Hub } from '../../nodes/index.js';
-import { HALT, RESTORE_HOLD } from '../../runs/index.js';
-import { awaitingReports, liftHolds, reconcile, type ReconcileParts } from './reconcile.js';
+import {
+  type Alerts,
+  type Audit,
+  type Capability,
+  type HookHandler,
+  on,
+  onEvent,
+  type Outbox,
+  type Projection,
+  type Restore,
+  type Store,
+} from '../../core/index.js';
+import { type Hub, nodeConnected, nodeRemoved, nodeUpdated } from '../../nodes/index.js';
+import { HALT, RESTORE_HOLD, runPlaced } from '../../runs/index.js';
+import { awaitingReports, liftHolds, reconcile, type ReconcileDeps } from './reconcile.js';
 
 const MIGRATIONS = [
   `CREATE TABLE last_restore (backup_at TEXT NOT NULL, fresh INTEGER NOT NULL);
@@ -19,12 +30,11 @@ const MIGRATIONS = [
 const LAST_RESTORE = 'SELECT backup_at AS backupAt, fresh FROM last_restore';
 const LOST_RUNS_ALERT = 'restore/';
 
-export interface CatchUpNeeds extends ReconcileParts {
+export interface CatchUpDeps extends ReconcileDeps {
   store: Store;
   outbox: Outbox;
   alerts: Alerts;
   hub: Hub;
-  fleet: Fleet;
   audit: Audit;
   log: Logger;
 }
@@ -33,8 +43,11 @@ type Report = z.infer<typeof retellNode.result>;
 
 /** After a restore, each node says once what has happened since the backup. Runs are held until then. */
 export class CatchUp implements Capability {
-  constructor(private readonly needs: CatchUpNeeds) {
-    const { store, events, outbox, alerts, hub, fleet, runs, log } = needs;
+  readonly projections: Projection[];
+  readonly hookHandlers: HookHandler[];
+
+  constructor(private readonly deps: CatchUpDeps) {
+    const { store, outbox, alerts, runs, log } = deps;
     store.migrate('restore', MIGRATIONS);
 
     const order = outbox.kind('restore.report', z.string(), (nodeId) =>
@@ -43,25 +56,25 @@ export class CatchUp implements Capability {
         throw error;
       }),
     );
-    hub.changes.on('connected', (nodeId) => {
-      if (this.owedBy(nodeId)) order(nodeId, { destination: `restore/${nodeId}`, coalesce: true });
-    });
 
-    fleet.changes.on('node', ({ status }) => status === 'offline' && this.liftHolds());
-    fleet.changes.on('removed', () => this.liftHolds());
-    runs.lifecycle.changes.on(
-      'placed',
-      ({ id }) => runs.table.holdOf(id, RESTORE_HOLD) && store.beforeCommit(this.liftHolds),
-    );
-
-    // Whoever releases the fleet has seen them.
-    events.on(alertCleared, (_event, { cause }) => {
-      if (cause === HALT) alerts.clearOthers(LOST_RUNS_ALERT);
-    });
+    this.projections = [
+      // Whoever releases the fleet has seen them.
+      onEvent(alertCleared, (_event, { cause }) => {
+        if (cause === HALT) alerts.clearOthers(LOST_RUNS_ALERT);
+      }),
+    ];
+    this.hookHandlers = [
+      on(nodeConnected, (nodeId) => {
+        if (this.owedBy(nodeId)) order(nodeId, { destination: `restore/${nodeId}`, coalesce: true });
+      }),
+      on(nodeUpdated, ({ status }) => status === 'offline' && this.liftHolds()),
+      on(nodeRemoved, () => this.liftHolds()),
+      on(runPlaced, ({ id }) => runs.table.holdOf(id, RESTORE_HOLD) && store.beforeCommit(this.liftHolds)),
+    ];
   }
 
   restored(restore: Restore): void {
-    const { store, audit, runs } = this.needs;
+    const { store, audit, runs } = this.deps;
     store.statement('DELETE FROM last_restore').run();
     store.statement('DELETE FROM restore_reports').run();
     store.statement('INSERT INTO last_restore VALUES (@backupAt, @fresh)').run(restore);
@@ -75,7 +88,7 @@ export class CatchUp implements Capability {
   }
 
   private async ask(nodeId: string): Promise<void> {
-    const { store, hub, nodes, runs } = this.needs;
+    const { store, hub, nodes, runs } = this.deps;
     const restore = this.owedBy(nodeId);
     if (!restore || !hub.isConnected(nodeId)) return;
 
@@ -97,8 +110,8 @@ export class CatchUp implements Capability {
   }
 
   private takeIn(node: Node, { runs: reported, ...totals }: Report, fresh: number): void {
-    const { events, alerts, runs } = this.needs;
-    reconcile(this.needs, node, reported, fresh);
+    const { events, alerts, runs } = this.deps;
+    reconcile(this.deps, node, reported, fresh);
 
     const unknown = reported.filter(({ runId, project }) => project !== null && !runs.table.find(runId));
     events.record(nodeRetold, { node }, { ...totals, unknownRuns: unknown.map(({ runId }) => runId) });
@@ -117,13 +130,13 @@ export class CatchUp implements Capability {
   }
 
   private readonly liftHolds = (): void => {
-    const restore = this.needs.store.statement<Restore>(LAST_RESTORE).get();
-    if (restore) liftHolds(this.needs, (nodeId) => !this.owedBy(nodeId), restore.fresh);
+    const restore = this.deps.store.statement<Restore>(LAST_RESTORE).get();
+    if (restore) liftHolds(this.deps, (nodeId) => !this.owedBy(nodeId), restore.fresh);
   };
 
   /** Undefined if the node has reported, or there has been no restore. */
   private owedBy(nodeId: string): Restore | undefined {
     const select = `${LAST_RESTORE} WHERE NOT EXISTS (SELECT 1 FROM restore_reports WHERE node_id = ?)`;
-    return this.needs.store.statement<Restore>(select).get(nodeId);
+    return this.deps.store.statement<Restore>(select).get(nodeId);
   }
 }

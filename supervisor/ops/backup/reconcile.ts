@@ -13,7 +13,7 @@ const AWAITS_REPORTS = "Its project's nodes have yet to say what has happened si
 const HAS_LEFT =
   'It had left its node since the backup. It goes on once every node with its project has reported, or is removed.';
 
-export interface ReconcileParts {
+export interface ReconcileDeps {
   events: EventLog;
   posted: PostedRequests;
   nodes: NodeTable;
@@ -25,19 +25,19 @@ export function awaitingReports({ session_id }: RunRow, detail: string = AWAITS_
 }
 
 /** Brings the backup's runs in line with what one node has. In whichever order nodes report, a run's latest place wins. */
-export function reconcile(parts: ReconcileParts, node: Node, reported: RetoldRun[], fresh: number): void {
-  const { table } = parts.runs;
+export function reconcile(deps: ReconcileDeps, node: Node, reported: RetoldRun[], fresh: number): void {
+  const { table } = deps.runs;
   for (const found of reported) {
     const run = table.find(found.runId);
     const isUndecided = run?.ended_at === null && table.holdOf(run.id, RESTORE_HOLD) !== null;
-    if (isUndecided && isLatestPlace(run, node, found)) follow(parts, run, node, found);
-    else if (found.state === 'open') dismiss(parts, node.id, found, Math.max(fresh, run?.epoch ?? 0));
+    if (isUndecided && isLatestPlace(run, node, found)) follow(deps, run, node, found);
+    else if (found.state === 'open') dismiss(deps, node.id, found, Math.max(fresh, run?.epoch ?? 0));
   }
 }
 
 /** Frees each run about which no node can have more to say. An offline one is waited for only if the run may be there. */
 export function liftHolds(
-  { nodes, runs }: ReconcileParts,
+  { nodes, runs }: ReconcileDeps,
   hasReported: (nodeId: string) => boolean,
   fresh: number,
 ): void {
@@ -74,7 +74,7 @@ function isLatestPlace(
   );
 }
 
-function follow({ events, runs }: ReconcileParts, run: RunRow, node: Node, found: RetoldRun): void {
+function follow({ events, runs }: ReconcileDeps, run: RunRow, node: Node, found: RetoldRun): void {
   const { table, lifecycle, placement } = runs;
   const { state, session, problem } = found;
   // A pause that reaches a node before its run also leaves a record with no place.
@@ -123,13 +123,13 @@ function endingOf({ commit, verdict }: RetoldRun): Change {
 }
 
 /** Its node has stopped its session, so it starts the next, as after a move. */
-function goOn({ runs }: Pick<ReconcileParts, 'runs'>, { id, session_id }: RunRow, set: Change['set']): void {
+function goOn({ runs }: Pick<ReconcileDeps, 'runs'>, { id, session_id }: RunRow, set: Change['set']): void {
   const afterSession = session_id !== null && ({ arriving: 1, handover: 'requested' } as const);
   runs.lifecycle.change(id, { set: { stays_on_node: 1, move_to: null, ...afterSession, ...set } });
 }
 
 /** Nothing supervises it there. The node keeps its files in a snapshot. */
-function dismiss({ posted, runs }: ReconcileParts, nodeId: string, found: RetoldRun, epoch: number): void {
+function dismiss({ posted, runs }: ReconcileDeps, nodeId: string, found: RetoldRun, epoch: number): void {
   const { runId } = found;
   const [run, placement] = [runs.table.find(runId), found.placement ?? 1];
   if (run?.ended_at === null)

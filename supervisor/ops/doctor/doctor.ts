@@ -1,12 +1,12 @@
 import { doctorCommand } from '../../../protocol/commands/index.js';
 import { type Capability, handleAfter, pageWithin } from '../../core/index.js';
-import { examineNodes, type NodeParts } from './nodes.js';
-import { examineSetup, type SetupParts } from './setup.js';
+import { examineNodes, type NodeDeps } from './nodes.js';
+import { examineSetup, type SetupDeps } from './setup.js';
 
 /** The `doctor` command. It changes nothing, and sends no message. */
-export function createDoctor(needs: SetupParts & NodeParts): Capability {
+export function createDoctor(deps: SetupDeps & NodeDeps): Capability {
   const doctor = handleAfter(doctorCommand, async (page) => {
-    const items = [...examineSetup(needs), ...(await examineNodes(needs))];
+    const items = [...examineSetup(deps), ...(await examineNodes(deps))];
     return () => pageWithin(items, page);
   });
   return { commands: [doctor] };

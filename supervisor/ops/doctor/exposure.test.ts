@@ -14,7 +14,7 @@ function faultsOf({ server = {}, ...sections }: Record<string, object>, nodes: o
     encrypted: 1,
     ...node,
   }));
-  const parts = {
+  const deps = {
     settings: new Settings(
       SupervisorConfig.parse({ server: { auth_token: STRONG, host: '127.0.0.1', ...server }, ...sections }),
     ),
@@ -22,7 +22,7 @@ function faultsOf({ server = {}, ...sections }: Record<string, object>, nodes: o
     nodes: { list: () => fleet },
     identities: { bindingOf: (id: string) => fleet.find((node) => node.id === id) },
   };
-  return [...examineTokens(parts), ...examineTransport(parts)]
+  return [...examineTokens(deps), ...examineTransport(deps)]
     .filter(({ status }) => status === 'fail')
     .map(({ check, subject }) => `${check} ${subject}`);
 }

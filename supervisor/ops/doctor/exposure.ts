@@ -12,14 +12,14 @@ import { fail, listed, note, orPass } from './diagnosis.js';
 const CERTIFICATE_WARNING_MS = 14 * 24 * 60 * 60_000;
 const GIVE_OWN_TOKEN = 'Give each its own, from `halctl token create NAME --access node --node NODE`.';
 
-export interface ExposureParts {
+export interface ExposureDeps {
   settings: Settings;
   tokens: Pick<Tokens, 'describe'>;
   nodes: Pick<NodeTable, 'list'>;
   identities: Pick<NodeIdentities, 'bindingOf'>;
 }
 
-export function examineTokens({ settings, tokens, nodes, identities }: ExposureParts): Diagnosis[] {
+export function examineTokens({ settings, tokens, nodes, identities }: ExposureDeps): Diagnosis[] {
   const { auth_token, host } = settings.config.server;
   const found = isWeakToken(auth_token)
     ? [
@@ -64,7 +64,7 @@ export function examineTokens({ settings, tokens, nodes, identities }: ExposureP
   return orPass(found, 'tokens', 'None is weak or shared.');
 }
 
-export function examineTransport({ settings, nodes, identities }: ExposureParts): Diagnosis[] {
+export function examineTransport({ settings, nodes, identities }: ExposureDeps): Diagnosis[] {
   const { server, temporal, channels } = settings.config;
   const found = server.tls ? examineCertificate(server.tls.cert) : [];
   const complain = (subject: string, detail: string, fix: string): number =>

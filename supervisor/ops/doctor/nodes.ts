@@ -21,7 +21,7 @@ const TOLERATED_SKEW_MS = 5000;
 const SIGN_IN =
   "Put the provider's key in the agent's environment, or sign its user in to the harness. Then restart the agent.";
 
-export interface NodeParts {
+export interface NodeDeps {
   hub: Hub;
   nodes: NodeTable;
   questions: NodeQuestions;
@@ -29,16 +29,16 @@ export interface NodeParts {
   installer: Installer;
 }
 
-export async function examineNodes(parts: NodeParts): Promise<Diagnosis[]> {
-  const nodes = parts.nodes.list();
+export async function examineNodes(deps: NodeDeps): Promise<Diagnosis[]> {
+  const nodes = deps.nodes.list();
   if (nodes.length === 0) return [note('node', null, 'There is none.', 'Add one with `halctl node invite`.')];
-  return (await Promise.all(nodes.map((node) => examineNode(parts, node)))).flat();
+  return (await Promise.all(nodes.map((node) => examineNode(deps, node)))).flat();
 }
 
-async function examineNode(parts: NodeParts, node: Node): Promise<Diagnosis[]> {
+async function examineNode(deps: NodeDeps, node: Node): Promise<Diagnosis[]> {
   const { id, name, status, detail } = node;
-  const version = examineVersion(parts, node);
-  if (!parts.hub.isConnected(id))
+  const version = examineVersion(deps, node);
+  if (!deps.hub.isConnected(id))
     return [fail('node', name, `It is offline. ${detail ?? ''}`.trim(), ERRORS.node_offline.hint), version];
 
   const health =
@@ -51,37 +51,37 @@ async function examineNode(parts: NodeParts, node: Node): Promise<Diagnosis[]> {
         )
       : pass('harness', name, 'The node reports no problem.');
   const asked = await Promise.all([
-    examineClock(parts, node),
-    ...projectsToAsk(parts, node).map((project) => examineSignIn(parts, node, project)),
+    examineClock(deps, node),
+    ...projectsToAsk(deps, node).map((project) => examineSignIn(deps, node, project)),
   ]);
   return [
     pass('node', name, 'It is connected.'),
     health,
     ...asked.flat(),
-    ...refusedKeys(parts, node),
+    ...refusedKeys(deps, node),
     version,
   ];
 }
 
-function versionFix({ nodes }: NodeParts, { id, name, version }: Node): string {
+function versionFix({ nodes }: NodeDeps, { id, name, version }: Node): string {
   if (isNewerThanSupervisor(version)) return 'Upgrade the supervisor.';
   return nodes.understands(id, upgradeAgent.name)
     ? `\`halctl node upgrade ${shellQuote(name)}\``
     : NO_LAUNCHER;
 }
 
-function examineVersion(parts: NodeParts, node: Node): Diagnosis {
+function examineVersion(deps: NodeDeps, node: Node): Diagnosis {
   const { name, version, build } = node;
-  const fix = versionFix(parts, node);
+  const fix = versionFix(deps, node);
   if (version !== VERSION)
     return fail('version', name, `Its agent is ${version}, and the supervisor ${VERSION}.`, fix);
-  if (build !== parts.installer.checksum)
+  if (build !== deps.installer.checksum)
     return note('version', name, `Its agent is another build of ${VERSION}.`, fix);
   return pass('version', name, `It has the supervisor's agent, ${VERSION}.`);
 }
 
 /** The node read its clock at some time between the question and the answer, so only a time outside those counts. */
-async function examineClock({ nodes, questions }: NodeParts, { id, name }: Node): Promise<Diagnosis[]> {
+async function examineClock({ nodes, questions }: NodeDeps, { id, name }: Node): Promise<Diagnosis[]> {
   if (!nodes.understands(id, readClock.name)) return [];
   const askedAt = Date.now();
   try {
@@ -96,33 +96,33 @@ async function examineClock({ nodes, questions }: NodeParts, { id, name }: Node)
   }
 }
 
-function modelsOf({ runs }: NodeParts, project: string): string[] {
+function modelsOf({ runs }: NodeDeps, project: string): string[] {
   const { model, fallback_model } = runs.configOf(project);
   return [model, fallback_model].filter((named) => named !== undefined);
 }
 
 /** Each costs the harness a start in that directory, so one project stands for all that name the same harness and models. */
-function projectsToAsk(parts: NodeParts, { id, projects }: Node): string[] {
-  if (!parts.nodes.understands(id, examineProviders.name)) return [];
+function projectsToAsk(deps: NodeDeps, { id, projects }: Node): string[] {
+  if (!deps.nodes.understands(id, examineProviders.name)) return [];
   return [
     ...new Map(
       projects
         .toReversed()
         .map((project) => [
-          [harnessOf(parts.runs.configOf(project)), ...modelsOf(parts, project)].join(' '),
+          [harnessOf(deps.runs.configOf(project)), ...modelsOf(deps, project)].join(' '),
           project,
         ]),
     ).values(),
   ];
 }
 
-async function examineSignIn(parts: NodeParts, { id, name }: Node, project: string): Promise<Diagnosis> {
-  const models = modelsOf(parts, project);
+async function examineSignIn(deps: NodeDeps, { id, name }: Node, project: string): Promise<Diagnosis> {
+  const models = modelsOf(deps, project);
   try {
-    const { providers, missingModels } = await parts.questions.ask(
+    const { providers, missingModels } = await deps.questions.ask(
       id,
       examineProviders,
-      { project, models, harness: harnessOf(parts.runs.configOf(project)) },
+      { project, models, harness: harnessOf(deps.runs.configOf(project)) },
       ANSWER_LIMIT_MS,
     );
     if (missingModels.length > 0)
@@ -147,7 +147,7 @@ async function examineSignIn(parts: NodeParts, { id, name }: Node, project: stri
 }
 
 /** Whether a key is still good shows only when it is used. */
-function refusedKeys({ runs }: NodeParts, { id, name }: Node): Diagnosis[] {
+function refusedKeys({ runs }: NodeDeps, { id, name }: Node): Diagnosis[] {
   return runs.table
     .liveOnNode(id)
     .filter(({ reason }) => reason === 'auth' || reason === 'quota')

@@ -1,30 +1,36 @@
 import type { Diagnosis } from '../../../protocol/commands/index.js';
 import { ERRORS } from '../../../protocol/errors.js';
 import { CHANNEL_ALERTS, type Channels } from '../../chat/index.js';
-import { type Alerts, CONFIG_ALERT, type Teams, TEMPORAL_ALERT, type Workflows } from '../../core/index.js';
+import {
+  type Alerts,
+  CONFIG_ALERT,
+  type Teams,
+  TEMPORAL_ALERT,
+  type WorkflowClient,
+} from '../../core/index.js';
 import { STORAGE_ALERT } from '../full-disk.js';
 import { fail, note, orPass, pass } from './diagnosis.js';
-import { examineTokens, examineTransport, type ExposureParts } from './exposure.js';
+import { examineTokens, examineTransport, type ExposureDeps } from './exposure.js';
 
-export interface SetupParts extends ExposureParts {
+export interface SetupDeps extends ExposureDeps {
   teams: Teams;
   alerts: Alerts;
-  workflows: Workflows;
+  workflows: WorkflowClient;
   channels: Channels;
 }
 
 /** All that the supervisor knows without asking a node. */
-export function examineSetup(parts: SetupParts): Diagnosis[] {
+export function examineSetup(deps: SetupDeps): Diagnosis[] {
   return [
-    ...examineTemporal(parts),
-    ...examineChannels(parts),
-    ...examineTokens(parts),
-    ...examineTransport(parts),
-    ...otherAlerts(parts),
+    ...examineTemporal(deps),
+    ...examineChannels(deps),
+    ...examineTokens(deps),
+    ...examineTransport(deps),
+    ...otherAlerts(deps),
   ];
 }
 
-function examineTemporal({ settings, alerts, workflows }: SetupParts): Diagnosis[] {
+function examineTemporal({ settings, alerts, workflows }: SetupDeps): Diagnosis[] {
   const { address } = settings.config.temporal;
   const alert = alerts.list().find(({ cause }) => cause === TEMPORAL_ALERT);
   if (alert) return [fail('temporal', address, alert.message, alert.hint)];
@@ -33,7 +39,7 @@ function examineTemporal({ settings, alerts, workflows }: SetupParts): Diagnosis
   return [pass('temporal', address, address === null ? 'The embedded server answers.' : 'It answers.')];
 }
 
-function examineChannels({ channels, teams, alerts }: SetupParts): Diagnosis[] {
+function examineChannels({ channels, teams, alerts }: SetupDeps): Diagnosis[] {
   const broken = new Map(
     alerts
       .list()
@@ -62,7 +68,7 @@ function examineChannels({ channels, teams, alerts }: SetupParts): Diagnosis[] {
   );
 }
 
-function otherAlerts({ alerts }: SetupParts): Diagnosis[] {
+function otherAlerts({ alerts }: SetupDeps): Diagnosis[] {
   const others = alerts
     .list()
     .filter(({ cause }) => cause !== TEMPORAL_ALERT && !cause.startsWith(CHANNEL_ALERTS));

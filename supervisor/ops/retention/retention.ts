@@ -5,7 +5,7 @@ import type { SupervisorConfig } from '../../../protocol/config/supervisor.js';
 import { DAY_MS } from '../../../protocol/durations.js';
 import { codeOf, messageOf } from '../../../protocol/errors.js';
 import { pruneSnapshots, snapshotRef } from '../../../protocol/requests.js';
-import type { Alerts, Capability, Store, Workflows } from '../../core/index.js';
+import type { Alerts, Capability, Store, WorkflowClient } from '../../core/index.js';
 import type { Hub, NodeQuestions, NodeTable } from '../../nodes/index.js';
 import type { RunRow, Runs } from '../../runs/index.js';
 import { EventPruner } from './events.js';
@@ -16,7 +16,7 @@ const LONGEST_INTERVAL_MS = 60 * 60_000;
 const STEP_MS = 10_000;
 const ANSWER_LIMIT_MS = 30_000;
 
-export interface RetentionNeeds {
+export interface RetentionDeps {
   config: Pick<SupervisorConfig, 'retention_days'>;
   store: Store;
   hub: Hub;
@@ -24,17 +24,17 @@ export interface RetentionNeeds {
   nodes: NodeTable;
   questions: NodeQuestions;
   runs: Runs;
-  workflows: Workflows;
+  workflows: WorkflowClient;
   log: Logger;
 }
 
 /** Prunes old events, and the snapshots of runs that ended long ago. */
-export function createRetention(needs: RetentionNeeds): Capability {
-  const keptMs = needs.config.retention_days * DAY_MS;
+export function createRetention(deps: RetentionDeps): Capability {
+  const keptMs = deps.config.retention_days * DAY_MS;
   const cutOff = (): string => new Date(Date.now() - keptMs).toISOString();
-  const events = new EventPruner(needs.store);
+  const events = new EventPruner(deps.store);
 
-  needs.workflows.schedule({
+  deps.workflows.schedule({
     id: 'retention',
     workflowType: 'retention',
     when: { everyMs: Math.min(LONGEST_INTERVAL_MS, Math.max(SHORTEST_INTERVAL_MS, keptMs / 10)) },
@@ -42,7 +42,7 @@ export function createRetention(needs: RetentionNeeds): Capability {
 
   const activities: RetentionActivities = {
     pruneEvents: () => workOff(events.steps(cutOff())),
-    pruneSnapshots: () => workOff(snapshotSteps(needs, cutOff())),
+    pruneSnapshots: () => workOff(snapshotSteps(deps, cutOff())),
   };
   return { activities };
 }
@@ -73,14 +73,14 @@ function reminderAbout({ id, project, state }: RunRow, node: string): { message:
 
 /** A node that is away, or a run whose repository is not in order, is tried again the next time. */
 async function* snapshotSteps(
-  { hub, alerts, nodes, questions, runs, log }: RetentionNeeds,
+  { hub, alerts, nodes, questions, runs, log }: RetentionDeps,
   cutOff: string,
 ): AsyncGenerator<number> {
   for (const { id: nodeId, name, projects } of nodes.list()) {
     if (!hub.isConnected(nodeId) || !nodes.understands(nodeId, pruneSnapshots.name)) continue;
 
     const usable = new Set(projects);
-    for (const run of runs.stays.withOldSnapshots(nodeId, cutOff)) {
+    for (const run of runs.nodeHistory.withOldSnapshots(nodeId, cutOff)) {
       const { id: runId, project, result_commit: keep } = run;
       if (!usable.has(project)) continue;
       try {
@@ -96,7 +96,7 @@ async function* snapshotSteps(
         yield 0;
         continue;
       }
-      runs.stays.markPruned(runId, nodeId);
+      runs.nodeHistory.markPruned(runId, nodeId);
       alerts.clear(reminderOf(runId, nodeId));
       yield 1;
     }

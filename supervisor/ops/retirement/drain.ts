@@ -5,14 +5,14 @@ import { type Fleet, requireNode } from '../../nodes/index.js';
 import type { Moves, Plans } from '../../orchestration/index.js';
 import type { RunRow, Runs } from '../../runs/index.js';
 
-export interface DrainParts {
+export interface DrainDeps {
   fleet: Fleet;
   runs: Runs;
   moves: Moves;
   plans: Plans;
 }
 
-export function drainHandler({ fleet, runs, moves, plans }: DrainParts): CommandHandler {
+export function drainHandler({ fleet, runs, moves, plans }: DrainDeps): CommandHandler {
   const { table, placement, lifecycle } = runs;
 
   /** Gives the step for the transaction. One run that has to stay holds up no other. */

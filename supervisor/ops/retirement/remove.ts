@@ -17,14 +17,14 @@ interface Work {
   description: string;
 }
 
-export interface RemovalParts {
+export interface RemovalDeps {
   fleet: Fleet;
   runs: Runs;
   milestones: Milestones;
   plans: Plans;
 }
 
-export function removeHandler({ fleet, runs, milestones, plans }: RemovalParts): CommandHandler {
+export function removeHandler({ fleet, runs, milestones, plans }: RemovalDeps): CommandHandler {
   function finishedOn(nodeId: string): Work[] {
     const ofMilestones = milestones.table
       .lastMadeOn(nodeId)

@@ -21,7 +21,14 @@ import {
   runStarted,
   runWaiting,
 } from '../../../protocol/events/index.js';
-import type { Audit, EventLog, Store } from '../../core/index.js';
+import {
+  auditEntryCommitted,
+  type Capability,
+  type NewEvent,
+  on,
+  onEvent,
+  type Store,
+} from '../../core/index.js';
 
 /** What is worth a line in the log, or a count: the course of runs and nodes, and not their activity. */
 export const NOTABLE_EVENTS: EventType<unknown>[] = [
@@ -47,32 +54,29 @@ export const NOTABLE_EVENTS: EventType<unknown>[] = [
 ];
 
 /** A line names things by their ids. Goals, messages and arguments stay in the database, behind a token. */
-export function logChanges({
-  store,
-  events,
-  audit,
-  log,
-}: {
-  store: Store;
-  events: EventLog;
-  audit: Audit;
-  log: Logger;
-}): void {
-  for (const type of NOTABLE_EVENTS) {
-    events.on(type, ({ node, project, runId, sessionId, data: { state, reason, cause } }, _data, eventId) => {
-      const line = {
-        eventId,
-        nodeId: node?.id,
-        node: node?.name,
-        project,
-        runId,
-        sessionId,
-        state,
-        reason,
-        cause,
-      };
-      store.afterCommit(() => log.info(line, type.type));
-    });
+export function logChanges({ store, log }: { store: Store; log: Logger }): Capability {
+  function logEvent(
+    { type, node, project, runId, sessionId, data }: NewEvent,
+    _data: unknown,
+    eventId: number,
+  ): void {
+    const { state, reason, cause } = data;
+    const line = {
+      eventId,
+      nodeId: node?.id,
+      node: node?.name,
+      project,
+      runId,
+      sessionId,
+      state,
+      reason,
+      cause,
+    };
+    store.afterCommit(() => log.info(line, type));
   }
-  audit.changes.on('recorded', ({ args: _args, at: _at, ...entry }) => log.info(entry, 'audit'));
+
+  return {
+    projections: NOTABLE_EVENTS.map((type) => onEvent(type, logEvent)),
+    hookHandlers: [on(auditEntryCommitted, ({ args: _args, at: _at, ...entry }) => log.info(entry, 'audit'))],
+  };
 }

@@ -4,20 +4,21 @@ import { toUsd } from '../../../protocol/money.js';
 import { Approval, isFinal, Node, RunState } from '../../../protocol/records.js';
 import {
   type Alerts,
-  type Audit,
+  auditEntryCommitted,
   type Capability,
-  type EventLog,
   HAL,
+  on,
+  onEvent,
   type Outbox,
+  type Store,
 } from '../../core/index.js';
 import { type Limits, today, type Totals, WHOLE_FLEET } from '../../cost/index.js';
 import type { NodeTable, Sessions } from '../../nodes/index.js';
 import type { ApprovalInbox, Runs } from '../../runs/index.js';
 import { NOTABLE_EVENTS } from './logs.js';
 
-export interface MetricNeeds {
-  events: EventLog;
-  audit: Audit;
+export interface MetricDeps {
+  store: Store;
   outbox: Outbox;
   alerts: Alerts;
   nodes: NodeTable;
@@ -32,36 +33,40 @@ export interface MetricNeeds {
 type Reading = [labels: Record<string, string>, value: number];
 
 /** No label is a run or a node, so the number of series does not grow with the fleet's work. */
-export function createMetrics(needs: MetricNeeds): Capability {
+export function createMetrics(deps: MetricDeps): Capability {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
-  addCounters(registry, needs);
-  addGauges(registry, needs);
-  return { downloads: [{ download: metricsDownload, read: () => registry.metrics() }] };
+  addGauges(registry, deps);
+  return {
+    ...addCounters(registry, deps),
+    downloads: [{ download: metricsDownload, read: () => registry.metrics() }],
+  };
 }
 
-function addCounters(registry: Registry, { events, audit }: MetricNeeds): void {
+function addCounters(registry: Registry, { store }: MetricDeps): Capability {
   const counter = (name: string, help: string, labelNames: string[]): Counter =>
     new Counter({ name, help, labelNames, registers: [registry] });
 
   const logged = counter('hal_events_total', 'Events about the course of runs and nodes', ['type']);
-  for (const type of NOTABLE_EVENTS) {
-    logged.inc({ type: type.type }, 0);
-    events.on(type, () => logged.inc({ type: type.type }));
-  }
+  for (const { type } of NOTABLE_EVENTS) logged.inc({ type }, 0);
 
   const commands = counter('hal_commands_total', 'Entries of the audit trail', [
     'command',
     'surface',
     'outcome',
   ]);
-  audit.changes.on('recorded', ({ command, surface, outcome }) =>
-    commands.inc({ command, surface, outcome }),
-  );
+  return {
+    projections: NOTABLE_EVENTS.map((event) =>
+      onEvent(event, ({ type }) => store.afterCommit(() => logged.inc({ type }))),
+    ),
+    hookHandlers: [
+      on(auditEntryCommitted, ({ command, surface, outcome }) => commands.inc({ command, surface, outcome })),
+    ],
+  };
 }
 
-function addGauges(registry: Registry, needs: MetricNeeds): void {
-  const { outbox, alerts, nodes, runs, sessions, inbox, totals, limits, failingParts } = needs;
+function addGauges(registry: Registry, deps: MetricDeps): void {
+  const { outbox, alerts, nodes, runs, sessions, inbox, totals, limits, failingParts } = deps;
 
   function gauge(name: string, help: string, labelNames: string[], read: () => Reading[] | number): void {
     const metric: Gauge = new Gauge({

@@ -3,9 +3,10 @@ import { checkoutActivities, type CheckoutRecords } from '../../../activities/in
 import { runSnapshot } from '../../../protocol/events/index.js';
 import { type Beginning, Checkout, planBranch, SETUP_JOB, snapshotRef } from '../../../protocol/requests.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
-import type { Capability } from '../../core/index.js';
-import { DIRTY_CHECKOUT_NOTICE, dirtyNotice, roleOf, type RunRow } from '../../runs/index.js';
-import { carriedBy, type MoveParts, Moves } from './moves.js';
+import { type Capability, type Hooks, on } from '../../core/index.js';
+import { jobEnded } from '../../nodes/index.js';
+import { DIRTY_CHECKOUT_NOTICE, dirtyNotice, roleOf, runBegun, type RunRow } from '../../runs/index.js';
+import { carriedBy, type MoveDeps, Moves } from './moves.js';
 
 function worktreeOf({ plan_id, branch, base, base_is_named }: RunRow): Checkout['worktree'] {
   return {
@@ -17,10 +18,10 @@ function worktreeOf({ plan_id, branch, base, base_is_named }: RunRow): Checkout[
 }
 
 /** Where each run works, and from which files: the project's own directory or a worktree, on one node or the next. */
-export function createCheckouts(parts: MoveParts): Capability & { moves: Moves } {
-  const { store, events, jobs, runs, milestones } = parts;
+export function createCheckouts(deps: MoveDeps & { hooks: Hooks }): Capability & { moves: Moves } {
+  const { store, events, jobs, runs, milestones } = deps;
   const { table, lifecycle } = runs;
-  const moves = new Moves(parts);
+  const moves = new Moves(deps);
 
   function checkoutOf(runId: string): Checkout {
     const run = table.get(runId);
@@ -67,7 +68,7 @@ export function createCheckouts(parts: MoveParts): Capability & { moves: Moves }
         context_folder: contextFolder,
       };
       lifecycle.change(runId, { set: { ...place, ...base } });
-      if (base) lifecycle.changes.emit('begun', run, beginning);
+      if (base) deps.hooks.call(runBegun, run, beginning);
       events.record(
         runSnapshot,
         { ...lifecycle.subjectOf(run), key: `${runId}/begin` },
@@ -77,7 +78,7 @@ export function createCheckouts(parts: MoveParts): Capability & { moves: Moves }
   }
 
   const records: CheckoutRecords = {
-    current: (basis) => runs.port.current(basis),
+    current: (fence) => runs.port.current(fence),
     checkoutOf,
     recordBeginning,
     commandsOf: runs.configOf,
@@ -89,9 +90,14 @@ export function createCheckouts(parts: MoveParts): Capability & { moves: Moves }
     recordSending: (runId, sending) => moves.complete(runId, sending),
   };
 
-  jobs.changes.on('finished', ({ jobId }, runId) => {
-    if (runId !== null && jobId.startsWith(SETUP_JOB))
-      lifecycle.change(runId, { news: 'the setup command ended' });
-  });
-  return { moves, activities: checkoutActivities(records, jobs, runs.requests) };
+  return {
+    hookHandlers: [
+      on(jobEnded, ({ jobId, runId }) => {
+        if (runId !== null && jobId.startsWith(SETUP_JOB))
+          lifecycle.change(runId, { news: 'the setup command ended' });
+      }),
+    ],
+    moves,
+    activities: checkoutActivities(records, jobs, runs.requests),
+  };
 }

@@ -12,7 +12,7 @@ import type { Milestones } from '../milestones/milestones.js';
 /** Within what halctl waits. */
 const EXAMINE_LIMIT_MS = 25_000;
 
-export interface MoveParts {
+export interface MoveDeps {
   store: Store;
   events: EventLog;
   hub: Hub;
@@ -28,11 +28,11 @@ export function carriedBy({ carried }: RunRow): Checkout['move'] {
 
 /** Takes live runs from one node to another. */
 export class Moves {
-  constructor(private readonly parts: MoveParts) {}
+  constructor(private readonly deps: MoveDeps) {}
 
   /** Refuses what can be seen to fail, and gives the step that orders the move, for the command's transaction. */
   async prepare(run: RunRow, force: boolean): Promise<(node: Node) => void> {
-    const { hub, fleet, milestones, runs } = this.parts;
+    const { hub, fleet, milestones, runs } = this.deps;
     this.requireMovable(run);
 
     const isReachable = hub.isConnected(run.node_id);
@@ -60,7 +60,7 @@ export class Moves {
 
   /** The handover has pushed the run's files. */
   complete(runId: string, sending: Sending): boolean {
-    const { store, runs, fleet, milestones } = this.parts;
+    const { store, runs, fleet, milestones } = this.deps;
     const run = runs.table.get(runId);
     const node = run.move_to === null ? undefined : fleet.nodes.get(run.move_to);
     if (!node) return false;
@@ -83,14 +83,14 @@ export class Moves {
     if (parent_id !== null) throw refuse(`it works for run ${parent_id}, which has chosen its node`);
     if (run.is_guest && session_id !== null)
       throw refuse("it reads its node's files, and has none to take along");
-    if (this.parts.runs.table.liveChildrenOf(id).length > 0) throw refuse('runs below it are still at work');
+    if (this.deps.runs.table.liveChildrenOf(id).length > 0) throw refuse('runs below it are still at work');
     if (session_id === null && (checks_only || adopted_session_id !== null))
       throw refuse("it is about a person's work on its node");
   }
 
   /** Without a handover, as the old session cannot be reached. */
   private abandon(run: RunRow, node: Node): void {
-    const { events, runs } = this.parts;
+    const { events, runs } = this.deps;
     if (run.handover === null)
       events.record(runHandover, runs.lifecycle.subjectOf(run), { cause: 'requested' });
     const notice = `It was moved off ${this.nodeNameOf(run)} by force. ${this.lossOf(run, 'did')}`;
@@ -102,7 +102,7 @@ export class Moves {
   }
 
   private relocate(run: RunRow, node: Node, set: Partial<RunRow>, commit: string | null = null): void {
-    const { events, jobs, runs } = this.parts;
+    const { events, jobs, runs } = this.deps;
     // The old node ends them. Its word may take days, and the run must not wait for it.
     for (const jobId of jobs.runningOf(run.id)) {
       const output = 'It ran on the machine that this run has left.';
@@ -119,11 +119,11 @@ export class Moves {
   private lossOf(run: RunRow, tense: 'would' | 'did'): string {
     const carried = carriedBy(run);
     const since = carried ? `since it arrived with ${shortCommit(carried.commit)}` : 'since it began';
-    const directory = run.worktree ?? this.parts.fleet.nodes.directoryOf(run.node_id, run.project);
+    const directory = run.worktree ?? this.deps.fleet.nodes.directoryOf(run.node_id, run.project);
     return `${tense === 'would' ? 'A move would leave' : 'That left'} behind the run's commits, uncommitted changes and notes ${since}, in ${directory}. Its session there is stopped when the node returns.`;
   }
 
   private nodeNameOf({ node_id }: RunRow): string {
-    return this.parts.fleet.nodes.get(node_id)?.name ?? node_id;
+    return this.deps.fleet.nodes.get(node_id)?.name ?? node_id;
   }
 }

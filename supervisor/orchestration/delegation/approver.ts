@@ -2,17 +2,21 @@ import type * as z from 'zod';
 import { APPROVER_ROLE, onlyLooks, type Role } from '../../../protocol/roles/role.js';
 import { shorten } from '../../../protocol/text.js';
 import { decideTool } from '../../../protocol/tools.js';
-import type { Store } from '../../core/index.js';
+import { type Capability, type HookHandler, on, type Store } from '../../core/index.js';
 import type { NodeTable } from '../../nodes/index.js';
 import {
   type ApprovalInbox,
   type ApprovalRow,
+  approvalSettled,
+  referApproval,
   type Roles,
+  runEnded,
   type RunRow,
   type Runs,
+  serveTool,
   type SessionAsks,
-  type SessionTools,
   settingsBelow,
+  type ToolService,
 } from '../../runs/index.js';
 
 const MIGRATIONS = [
@@ -27,9 +31,8 @@ interface Referral {
   reason: string | null;
 }
 
-export interface ApproverParts {
+export interface ApproverDeps {
   store: Store;
-  tools: SessionTools;
   roles: Roles;
   runs: Runs;
   nodes: NodeTable;
@@ -49,13 +52,15 @@ function goalFor({ subject, detail }: ApprovalRow, asker: RunRow): string {
 }
 
 /** Hands permissions to runs in the approver role. Whatever goes wrong with one, a person gets the ask. */
-export class Approver {
-  constructor(private readonly parts: ApproverParts) {
-    const { store, tools, runs, inbox, asks } = parts;
-    store.migrate('approver', MIGRATIONS);
-    asks.referTo((approval, asker) => this.takeOn(approval, asker));
+export class Approver implements Capability {
+  readonly tool: ToolService;
+  readonly hookHandlers: HookHandler[];
 
-    tools.serve(decideTool, {
+  constructor(private readonly deps: ApproverDeps) {
+    const { store, runs } = deps;
+    store.migrate('approver', MIGRATIONS);
+
+    this.tool = serveTool(decideTool, {
       isFor: ({ duty }) => duty === 'approval',
       prepare:
         ({ decision, reason }) =>
@@ -67,17 +72,21 @@ export class Approver {
         },
     });
 
-    // Not before its end, so that its slot is free again when the asker goes on.
-    runs.lifecycle.changes.on('ended', (run) => run.duty === 'approval' && this.conclude(run));
-    inbox.changes.on('decided', ({ id, state }) => {
-      const referral = this.select('approval_id = ?', id);
-      const end = { state: 'killed', detail: `Approval ${id} was ${state} without it.` } as const;
-      if (referral) runs.lifecycle.change(referral.run_id, { end, news: 'there is nothing left to decide' });
-    });
+    this.hookHandlers = [
+      on(referApproval, (approval, asker) => this.takeOn(approval, asker)),
+      // Not before its end, so that its slot is free again when the asker goes on.
+      on(runEnded, (run) => run.duty === 'approval' && this.conclude(run)),
+      on(approvalSettled, ({ id, state }) => {
+        const referral = this.select('approval_id = ?', id);
+        const end = { state: 'killed', detail: `Approval ${id} was ${state} without it.` } as const;
+        if (referral)
+          runs.lifecycle.change(referral.run_id, { end, news: 'there is nothing left to decide' });
+      }),
+    ];
   }
 
   private takeOn(approval: ApprovalRow, asker: RunRow): boolean {
-    const { store, runs, nodes, inbox } = this.parts;
+    const { store, runs, nodes, inbox } = this.deps;
     const node = nodes.get(asker.node_id);
     if (!node || asker.duty === 'approval') return false;
     const role = this.role();
@@ -105,7 +114,7 @@ export class Approver {
 
   /** Gives the problem instead, if the operator's own file for it will not do. */
   private role(): Role | string {
-    const entry = this.parts.roles.entries().find(({ name }) => name === APPROVER_ROLE);
+    const entry = this.deps.roles.entries().find(({ name }) => name === APPROVER_ROLE);
     if (!entry?.role) return entry?.problem ?? 'There is no such role.';
     return onlyLooks(entry.role)
       ? entry.role
@@ -113,7 +122,7 @@ export class Approver {
   }
 
   private conclude({ id, state, detail, parent_id }: RunRow): void {
-    const { inbox, asks, runs } = this.parts;
+    const { inbox, asks, runs } = this.deps;
     const referral = this.select('run_id = ?', id);
     if (!referral || runs.table.find(parent_id ?? '')?.ended_at !== null) return;
 
@@ -137,6 +146,6 @@ export class Approver {
   }
 
   private select(clause: string, value: string): Referral | undefined {
-    return this.parts.store.statement<Referral>(`SELECT * FROM referrals WHERE ${clause}`).get(value);
+    return this.deps.store.statement<Referral>(`SELECT * FROM referrals WHERE ${clause}`).get(value);
   }
 }

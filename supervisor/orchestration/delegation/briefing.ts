@@ -1,7 +1,7 @@
 import { hasDelegates, mayDelegateTo } from '../../../protocol/roles/role.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { NodeTable } from '../../nodes/index.js';
-import { roleOf, type RunRow, type Runs } from '../../runs/index.js';
+import { roleOf, type RunRoles, type RunRow, type Runs } from '../../runs/index.js';
 import type { Family } from './family.js';
 import type { Outcomes } from './outcomes.js';
 
@@ -13,7 +13,13 @@ const RECALLED_CHARACTERS = 32_000;
 /** What each new session of a run has to know of its team. */
 export function briefingOf(
   run: RunRow,
-  { family, outcomes, nodes, runs }: { family: Family; outcomes: Outcomes; nodes: NodeTable; runs: Runs },
+  {
+    family,
+    outcomes,
+    nodes,
+    runs,
+    runRoles,
+  }: { runRoles: RunRoles; family: Family; outcomes: Outcomes; nodes: NodeTable; runs: Runs },
 ): string[] {
   const tellers: ((limit?: number) => string)[] = [
     ...family.delegatesOf(run.id).map((child) => (limit?: number) => outcomes.ofRun(child, limit)),
@@ -23,7 +29,7 @@ export function briefingOf(
     .filter((tell) => !runs.messages.isUnderWay(run.id, tell()))
     .map((tell, _index, { length }) => tell(Math.ceil(RECALLED_CHARACTERS / length)));
   return [
-    ...describeTeam(run, family, nodes),
+    ...describeTeam(run, runRoles, nodes),
     ...(earlier.length > 0
       ? ['Earlier sessions of this run have delegated the following. Do not have it done again.', ...earlier]
       : []),
@@ -31,12 +37,12 @@ export function briefingOf(
 }
 
 /** A run with no role seldom delegates, and is spared the tokens. */
-function describeTeam(run: RunRow, family: Family, nodes: NodeTable): string[] {
+function describeTeam(run: RunRow, runRoles: RunRoles, nodes: NodeTable): string[] {
   const own = roleOf(run);
   if (own === null || !hasDelegates(own)) return [];
 
-  const roles = family
-    .rolesKnownTo(run)
+  const roles = runRoles
+    .knownTo(run)
     .flatMap(({ role }) => (role && role.name !== own.name && mayDelegateTo(own, role.name) ? role : []))
     .slice(0, MOST_ROLES)
     .map(({ name, description }) => `- ${name}: ${oneLine(description, 200)}`);

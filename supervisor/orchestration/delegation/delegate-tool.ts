@@ -11,8 +11,9 @@ import {
   roleOf,
   type RunRow,
   type Runs,
-  type SessionTools,
+  serveTool,
   settingsBelow,
+  type ToolService,
 } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
 import type { Family } from './family.js';
@@ -20,8 +21,7 @@ import { backgroundFor, describeStart } from './wording.js';
 
 type Args = z.infer<typeof delegateTool.args>;
 
-export interface DelegateParts {
-  tools: SessionTools;
+export interface DelegateDeps {
   family: Family;
   runs: Runs;
   nodes: NodeTable;
@@ -29,7 +29,7 @@ export interface DelegateParts {
   milestones: Milestones;
 }
 
-export function serveDelegateTool({ tools, family, runs, nodes, hub, milestones }: DelegateParts): void {
+export function serveDelegateTool({ family, runs, nodes, hub, milestones }: DelegateDeps): ToolService {
   function requireRoom(role: Role, { task }: Args, caller: RunRow): void {
     family.requireRoomFor([role], caller);
     const twin = family
@@ -99,7 +99,7 @@ export function serveDelegateTool({ tools, family, runs, nodes, hub, milestones 
     });
   }
 
-  tools.serve(delegateTool, {
+  return serveTool(delegateTool, {
     isFor: (run) => hasDelegates(roleOf(run)),
 
     async prepare(args, asker) {

@@ -1,39 +1,36 @@
 import type { Check } from '../../../activities/index.js';
-import type { RoleEntry } from '../../../protocol/roles/role.js';
-import type { RunRow } from '../../runs/index.js';
-import { Approver, type ApproverParts } from './approver.js';
+import { type Capability, combine } from '../../core/index.js';
+import type { ToolService } from '../../runs/index.js';
+import { Approver, type ApproverDeps } from './approver.js';
 import { briefingOf } from './briefing.js';
-import { type DelegateParts, serveDelegateTool } from './delegate-tool.js';
-import { Family, type FamilyParts } from './family.js';
+import { type DelegateDeps, serveDelegateTool } from './delegate-tool.js';
+import { Family, type FamilyDeps } from './family.js';
 import { integrationCheck } from './integration-check.js';
 import { Outcomes } from './outcomes.js';
 import { servePlanTool } from './plan-tool.js';
 import { returnCheck } from './return-check.js';
-import { holdWaitingRuns, type WaitingParts } from './waiting.js';
+import { holdWaitingRuns, type WaitingDeps } from './waiting.js';
 
-export type DelegationNeeds = Omit<FamilyParts & DelegateParts & WaitingParts & ApproverParts, 'family'>;
+export type DelegationDeps = Omit<FamilyDeps & DelegateDeps & WaitingDeps & ApproverDeps, 'family'>;
 
-export interface Delegation {
+export interface Delegation extends Capability {
+  tools: ToolService[];
   integrationCheck: Check;
   returnCheck: Check;
-  rolesKnownTo: (run: RunRow) => RoleEntry[];
   /** Paragraphs for the first prompt of each of a run's sessions. */
   brief: (runId: string) => string[];
 }
 
 /** Runs below runs. There is no second engine: a delegation is a run with a parent, and a question is an approval. */
-export function createDelegation(needs: DelegationNeeds): Delegation {
-  const parts = { ...needs, family: new Family(needs) };
-  const outcomes = new Outcomes(parts);
-  serveDelegateTool(parts);
-  servePlanTool(parts);
-  holdWaitingRuns(parts);
-  new Approver(parts);
+export function createDelegation(deps: DelegationDeps): Delegation {
+  const parts = { ...deps, family: new Family(deps) };
+  const [outcomes, approver] = [new Outcomes(parts), new Approver(parts)];
 
   return {
+    ...combine(outcomes, holdWaitingRuns(parts), approver),
+    tools: [serveDelegateTool(parts), servePlanTool(parts), approver.tool],
     integrationCheck: integrationCheck(parts),
     returnCheck: returnCheck(parts),
-    rolesKnownTo: (run) => parts.family.rolesKnownTo(run),
-    brief: (runId) => briefingOf(needs.runs.table.get(runId), { ...parts, outcomes }),
+    brief: (runId) => briefingOf(deps.runs.table.get(runId), { ...parts, outcomes }),
   };
 }

@@ -1,21 +1,15 @@
-import * as z from 'zod';
 import { HalError } from '../../../protocol/errors.js';
-import { isReadOnly, type Role, type RoleEntry, RoleFile } from '../../../protocol/roles/role.js';
-import type { Settings, Store } from '../../core/index.js';
-import { roleAmong, roleOf, type Roles, type RunRow, type Runs } from '../../runs/index.js';
+import { isReadOnly, type Role } from '../../../protocol/roles/role.js';
+import type { Settings } from '../../core/index.js';
+import { roleAmong, roleOf, type RunRoles, type RunRow, type Runs } from '../../runs/index.js';
 import type { Plans } from '../plans/plans.js';
 import type { PlanRow } from '../plans/table.js';
 import { requireWithinBounds } from './bounds.js';
 import { placeBeside } from './directory-rule.js';
 
-const MIGRATIONS = [
-  'CREATE TABLE project_roles (run_id TEXT PRIMARY KEY REFERENCES runs (id), files TEXT NOT NULL);',
-];
-
-export interface FamilyParts {
-  store: Store;
+export interface FamilyDeps {
   settings: Settings;
-  roles: Roles;
+  runRoles: RunRoles;
   runs: Runs;
   plans: Plans;
 }
@@ -26,32 +20,11 @@ export function isDelegate({ duty }: RunRow): boolean {
 
 /** What a top-level run and the runs below it have in common: their roles, their bounds and their directories. */
 export class Family {
-  constructor(private readonly parts: FamilyParts) {
-    const { store, runs } = parts;
-    store.migrate('delegation', MIGRATIONS);
-
-    // Kept as they were before the first session, which could otherwise write itself a mightier delegate.
-    runs.lifecycle.changes.on('begun', ({ id, parent_id }, { roleFiles }) => {
-      if (parent_id === null && roleFiles.length > 0)
-        store
-          .statement('INSERT OR IGNORE INTO project_roles VALUES (?, ?)')
-          .run(id, JSON.stringify(roleFiles));
-    });
-    runs.lifecycle.changes.on('ended', ({ id }) =>
-      store.statement('DELETE FROM project_roles WHERE run_id = ?').run(id),
-    );
-  }
-
-  rolesKnownTo(run: RunRow): RoleEntry[] {
-    const row = this.parts.store
-      .statement<{ files: string }>('SELECT files FROM project_roles WHERE run_id = ?')
-      .get(this.topOf(run).id);
-    return this.parts.roles.entries(row ? z.array(RoleFile).parse(JSON.parse(row.files)) : []);
-  }
+  constructor(private readonly deps: FamilyDeps) {}
 
   /** A pack's roles know each other without the prefix. */
   roleFor(caller: RunRow, typed: string): Role {
-    const known = this.rolesKnownTo(caller);
+    const known = this.deps.runRoles.knownTo(caller);
     const own = roleOf(caller);
     const sibling = own?.origin === 'pack' ? `${own.name.split('/')[0]}/${typed}` : typed;
     return roleAmong(known, known.some(({ name }) => name === sibling) ? sibling : typed);
@@ -59,15 +32,15 @@ export class Family {
 
   /** Oldest first. A task is left to its plan, and an approver is none of its parent's business. */
   delegatesOf(runId: string): RunRow[] {
-    return this.parts.runs.table.childrenOf(runId).filter(isDelegate);
+    return this.deps.runs.table.childrenOf(runId).filter(isDelegate);
   }
 
   plansOf(runId: string): PlanRow[] {
-    return this.parts.plans.table.submittedBy(runId);
+    return this.deps.plans.table.submittedBy(runId);
   }
 
   requireRoomFor(wanted: Role[], caller: RunRow): void {
-    const { runs, plans, settings } = this.parts;
+    const { runs, plans, settings } = this.deps;
     if (caller.move_to !== null)
       throw new HalError(
         'cannot_move',
@@ -75,7 +48,7 @@ export class Family {
         'Note what is to be delegated, and end your turn.',
       );
 
-    const members = runs.table.familyOf(this.topOf(caller).id);
+    const members = runs.table.familyOf(runs.table.topOf(caller).id);
     const delegates = members.flatMap((id) => this.delegatesOf(id));
     const tasks = members.flatMap((id) => this.plansOf(id)).flatMap(({ id }) => plans.table.tasksOf(id));
     requireWithinBounds(wanted, {
@@ -96,7 +69,7 @@ export class Family {
         isGuest: run.is_guest === 1,
         isBorrowed: run.lent !== null,
       })),
-      hasWriter: this.parts.runs.table
+      hasWriter: this.deps.runs.table
         .liveBelow(holder.id)
         .some((run) => !isReadOnly(roleOf(run)) && this.sharersOf(run).at(-1)?.id === holder.id),
     });
@@ -104,11 +77,7 @@ export class Family {
 
   private sharersOf(run: RunRow): RunRow[] {
     const parent =
-      run.is_guest && run.parent_id !== null ? this.parts.runs.table.get(run.parent_id) : undefined;
+      run.is_guest && run.parent_id !== null ? this.deps.runs.table.get(run.parent_id) : undefined;
     return parent?.node_id === run.node_id ? [run, ...this.sharersOf(parent)] : [run];
-  }
-
-  private topOf(run: RunRow): RunRow {
-    return this.parts.runs.table.lineageOf(run).at(-1) ?? run;
   }
 }

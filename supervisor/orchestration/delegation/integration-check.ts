@@ -66,9 +66,9 @@ export function integrationCheck(parts: Parts): Check {
     verifies: false,
     appliesTo: ({ id }) => workFor(id, parts).length > 0,
 
-    async evaluate({ id }, attempt, basis) {
+    async evaluate({ id }, attempt, fence) {
       const built = workFor(id, parts);
-      const { commits } = await runs.requests.send(basis, findMissingWork, `missing/${attempt.id}`, {
+      const { commits } = await runs.requests.send(fence, findMissingWork, `missing/${attempt.id}`, {
         commit: attempt.result.commit,
         others: built.map(({ commit }) => commit),
       });

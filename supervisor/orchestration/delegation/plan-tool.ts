@@ -3,23 +3,21 @@ import { planBranch } from '../../../protocol/requests.js';
 import { hasDelegates } from '../../../protocol/roles/role.js';
 import { plural } from '../../../protocol/text.js';
 import { planTool } from '../../../protocol/tools.js';
-import { harnessOf, roleOf, type Runs, type SessionTools, settingsFor } from '../../runs/index.js';
+import { harnessOf, roleOf, type Runs, serveTool, settingsFor, type ToolService } from '../../runs/index.js';
 import type { Plans } from '../plans/plans.js';
 import type { Family } from './family.js';
 
 const USUAL_ROLE = 'builder';
 
 export function servePlanTool({
-  tools,
   family,
   runs,
   plans,
 }: {
-  tools: SessionTools;
   family: Family;
   runs: Runs;
   plans: Plans;
-}): void {
+}): ToolService {
   /** A call that a pause or a handover has cut off still takes effect, and the model then makes it again. */
   function requireNoTwin(tasks: { id: string; prompt: string }[], callerId: string): void {
     const twin = family.plansOf(callerId).find(({ id, state }) => {
@@ -35,7 +33,7 @@ export function servePlanTool({
       );
   }
 
-  tools.serve(planTool, {
+  return serveTool(planTool, {
     isFor: (run) => hasDelegates(roleOf(run)),
 
     prepare:

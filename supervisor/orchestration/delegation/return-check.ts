@@ -13,11 +13,11 @@ export function returnCheck({ runs, milestones }: { runs: Runs; milestones: Mile
     verifies: false,
     appliesTo: ({ id, role }) => runs.table.get(id).lent !== null && !isReadOnly(role),
 
-    async evaluate({ id, project }, attempt, basis) {
+    async evaluate({ id, project }, attempt, fence) {
       const commit = attempt.result.commit;
       const args = { commit, ref: returnRefOf(id, commit), ...milestones.publisher.destinationOf(project) };
       try {
-        await runs.requests.send(basis, returnWork, `return/${attempt.id}`, args);
+        await runs.requests.send(fence, returnWork, `return/${attempt.id}`, args);
       } catch (thrown) {
         const error = HalError.from(thrown);
         if (error.isTemporary || error.code === 'superseded') throw error;

@@ -1,13 +1,14 @@
 import { oneLine } from '../../../protocol/text.js';
 import type { Turn } from '../../../protocol/turns.js';
 import { DELEGATING, type Hold } from '../../../protocol/workflows.js';
+import { type Capability, on } from '../../core/index.js';
 import type { Sessions } from '../../nodes/index.js';
-import type { RunRow, Runs, SessionAsks } from '../../runs/index.js';
+import { recomputeHolds, type RunRow, type Runs, runUpdated, type SessionAsks } from '../../runs/index.js';
 import { type Family, isDelegate } from './family.js';
 
 const MOST_NAMED = 5;
 
-export interface WaitingParts {
+export interface WaitingDeps {
   family: Family;
   runs: Runs;
   sessions: Sessions;
@@ -15,8 +16,8 @@ export interface WaitingParts {
 }
 
 /** A session that has ended its turn may be waiting: for the runs below it, or for the person whom it was handed to. */
-export function holdWaitingRuns({ family, runs, sessions, asks }: WaitingParts): void {
-  const { table, lifecycle, messages } = runs;
+export function holdWaitingRuns({ family, runs, sessions, asks }: WaitingDeps): Capability {
+  const { table, messages } = runs;
 
   /** The last turn, if it ended in peace and nothing is about to begin another. */
   function restingTurnOf(run: RunRow): Turn | undefined {
@@ -45,25 +46,27 @@ export function holdWaitingRuns({ family, runs, sessions, asks }: WaitingParts):
     };
   }
 
-  // Before the slots are settled, which go by this hold.
-  lifecycle.changes.prependListener('settling', (run) => table.setHold(run.id, DELEGATING, holdOf(run)));
+  return {
+    hookHandlers: [
+      on(recomputeHolds, (run) => table.setHold(run.id, DELEGATING, holdOf(run))),
+      on(runUpdated, ({ id, duty }) => {
+        const run = duty === 'conversation' ? table.get(id) : undefined;
+        if (run?.ended_at !== null) return;
 
-  lifecycle.changes.on('changed', ({ id, duty }) => {
-    const run = duty === 'conversation' ? table.get(id) : undefined;
-    if (run?.ended_at !== null) return;
-
-    const turn = table.holdOf(id, DELEGATING) ? undefined : restingTurnOf(run);
-    if (turn?.report.status !== 'in_progress' && turn?.report.status !== 'blocked')
-      return asks.keepQuestion(run, null);
-    const said = run.result ?? turn.report.summary;
-    const subject = oneLine(said, 300) || 'It waits for a word from you.';
-    const askId = `reply/${turn.id}`;
-    asks.keepQuestion(run, {
-      askId,
-      fingerprint: askId,
-      kind: 'question',
-      subject,
-      detail: said === subject ? '' : said,
-    });
-  });
+        const turn = table.holdOf(id, DELEGATING) ? undefined : restingTurnOf(run);
+        if (turn?.report.status !== 'in_progress' && turn?.report.status !== 'blocked')
+          return asks.keepQuestion(run, null);
+        const said = run.result ?? turn.report.summary;
+        const subject = oneLine(said, 300) || 'It waits for a word from you.';
+        const askId = `reply/${turn.id}`;
+        asks.keepQuestion(run, {
+          askId,
+          fingerprint: askId,
+          kind: 'question',
+          subject,
+          detail: said === subject ? '' : said,
+        });
+      }),
+    ],
+  };
 }

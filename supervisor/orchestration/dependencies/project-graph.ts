@@ -21,7 +21,7 @@ export class ProjectGraph {
 
   constructor(
     private readonly graph: Graph,
-    private readonly parts: { runs: RunTable; nodes: NodeTable; milestones: Milestones },
+    private readonly deps: { runs: RunTable; nodes: NodeTable; milestones: Milestones },
   ) {
     this.projects = new Set(parentsFirst(graph));
   }
@@ -35,7 +35,7 @@ export class ProjectGraph {
   }
 
   facts(): ProjectFacts[] {
-    const { runs, nodes, milestones } = this.parts;
+    const { runs, nodes, milestones } = this.deps;
     const onNodes = new Set(nodes.projectNames());
     return [...this.projects].map((project) => {
       const latest = milestones.table.latestOf(project);
@@ -59,7 +59,7 @@ export class ProjectGraph {
 
   /** A parent that is another team's is not named. */
   records(actor: Actor): Dependency[] {
-    const { runs, milestones } = this.parts;
+    const { runs, milestones } = this.deps;
     const isOwn = (project: string): boolean => maySee(actor, project);
     const own = standingsOf(this.facts()).filter(({ project }) => isOwn(project));
 
@@ -89,7 +89,7 @@ export class ProjectGraph {
   /** What a dependent's sessions are told of its parents. */
   backgroundOf(project: string): string | undefined {
     const latest = this.parentsOf(project).flatMap(
-      (parent) => this.parts.milestones.table.latestOf(parent) ?? [],
+      (parent) => this.deps.milestones.table.latestOf(parent) ?? [],
     );
     if (latest.length === 0) return undefined;
     return [
@@ -99,8 +99,8 @@ export class ProjectGraph {
   }
 
   private describe(row: MilestoneRow): string {
-    const { project, node, commit, summary, remote, ref } = this.parts.milestones.recordOf(row);
-    const directory = this.parts.nodes.directoryOf(row.node_id, project);
+    const { project, node, commit, summary, remote, ref } = this.deps.milestones.recordOf(row);
+    const directory = this.deps.nodes.directoryOf(row.node_id, project);
     const where =
       remote !== null && ref !== null
         ? `Fetch it with: ${shellLine(['git', 'fetch', remote, ref])}`
@@ -113,7 +113,7 @@ export class ProjectGraph {
   }
 
   private absenceFor(milestone: MilestoneRow): string | undefined {
-    const { nodes, milestones } = this.parts;
+    const { nodes, milestones } = this.deps;
     const node = nodes.get(milestone.node_id);
     const isDue = milestones.publisher.awaitsPush(milestone) && milestone.remedy === null;
     return isDue && node?.status === 'offline'
@@ -126,7 +126,7 @@ export class ProjectGraph {
   }
 
   private holderOf(project: string): RunRow | undefined {
-    const last = this.parts.runs.lastEndedIn(project);
+    const last = this.deps.runs.lastEndedIn(project);
     return last?.state === 'done' ? undefined : last;
   }
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { HalError } from '../../../protocol/errors.js';
 import { projectReported } from '../../../protocol/events/index.js';
 import { recognizeDone } from '../../../protocol/requests.js';
-import type { EventLog, Outbox, Store } from '../../core/index.js';
+import { type Capability, onEvent, type Outbox, type Store } from '../../core/index.js';
 import type { Fleet, Hub } from '../../nodes/index.js';
 import type { Runs } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
@@ -17,9 +17,8 @@ const Done = z.object({
 });
 type Done = z.infer<typeof Done>;
 
-export interface ReportedDoneNeeds {
+export interface ReportedDoneDeps {
   store: Store;
-  events: EventLog;
   outbox: Outbox;
   hub: Hub;
   fleet: Fleet;
@@ -28,8 +27,11 @@ export interface ReportedDoneNeeds {
 }
 
 /** A person's word is checked like a session's, by a run that has none. A milestone's done that git brought is not. */
-export function checkReportedDone(needs: ReportedDoneNeeds, isInGraph: (project: string) => boolean): void {
-  const { store, events, outbox, hub, fleet, runs, milestones } = needs;
+export function checkReportedDone(
+  deps: ReportedDoneDeps,
+  isInGraph: (project: string) => boolean,
+): Capability {
+  const { store, outbox, hub, fleet, runs, milestones } = deps;
 
   function check({ nodeId, project, summary }: Done): void {
     const node = fleet.nodes.get(nodeId);
@@ -70,11 +72,15 @@ export function checkReportedDone(needs: ReportedDoneNeeds, isInGraph: (project:
     store.transaction(() => check(done));
   });
 
-  events.on(projectReported, ({ node, project }, { baseline, summary, committedIn: commits }) => {
-    if (baseline || !node || !project || !isInGraph(project)) return;
+  return {
+    projections: [
+      onEvent(projectReported, ({ node, project }, { baseline, summary, committedIn: commits }) => {
+        if (baseline || !node || !project || !isInGraph(project)) return;
 
-    const done = { nodeId: node.id, project, summary, commits };
-    if (commits.length === 0) check(done);
-    else askFirst(done, { destination: `node/${node.id}/done/${project}` });
-  });
+        const done = { nodeId: node.id, project, summary, commits };
+        if (commits.length === 0) check(done);
+        else askFirst(done, { destination: `node/${node.id}/done/${project}` });
+      }),
+    ],
+  };
 }

@@ -4,10 +4,21 @@ import type { Gate } from '../../../protocol/config/gates.js';
 import { gateFailed } from '../../../protocol/events/index.js';
 import type { GateOutcome } from '../../../protocol/records/gates.js';
 import { GATE_JOB } from '../../../protocol/requests.js';
-import type { EventLog, Outbox, Post, Settings, Store } from '../../core/index.js';
-import { gatesOf, type RunRow } from '../../runs/index.js';
+import {
+  type Capability,
+  type EventLog,
+  type HookHandler,
+  on,
+  type Outbox,
+  type Post,
+  settingsReloaded,
+  type Store,
+} from '../../core/index.js';
+import { jobEnded } from '../../nodes/index.js';
+import { gatesOf, recomputeHolds, runEnded, runPlaced, type RunRow, runSteered } from '../../runs/index.js';
+import { milestoneChanged } from '../milestones/table.js';
 import { holdFor, outcomeOf } from './outcomes.js';
-import { type ProbeParts, Probes } from './probes.js';
+import { type ProbeDeps, Probes } from './probes.js';
 
 const MIGRATIONS = [
   'CREATE TABLE gate_rounds (run_id TEXT PRIMARY KEY REFERENCES runs (id), number INTEGER NOT NULL, failures INTEGER NOT NULL);',
@@ -22,50 +33,50 @@ interface Round {
   failures: number;
 }
 
-export interface GateNeeds extends ProbeParts {
+export interface GateDeps extends ProbeDeps {
   store: Store;
-  settings: Settings;
   events: EventLog;
   outbox: Outbox;
 }
 
 /** Keeps a run that has not begun `queued` until its project's gates hold. */
-export class Gates {
+export class Gates implements Capability {
+  readonly hookHandlers: HookHandler[];
   private readonly probes: Probes;
   private readonly post: Post<{ runId: string }>;
 
-  constructor(private readonly needs: GateNeeds) {
-    const { store, settings, outbox, jobs, milestones, runs } = needs;
-    const { changes } = runs.lifecycle;
+  constructor(private readonly deps: GateDeps) {
+    const { store, outbox } = deps;
     store.migrate('gates', MIGRATIONS);
-    this.probes = new Probes(needs);
+    this.probes = new Probes(deps);
     this.post = outbox.kind('gates.check', z.object({ runId: z.string() }), ({ runId }) => this.check(runId));
 
-    // Before the slots are settled, which go by this hold.
-    changes.prependListener('settling', (run) => this.settle(run));
-    changes.on('placed', ({ id }) => this.checkAnew(id));
-    changes.on('touched', ({ id }) => this.checkAnew(id));
-    changes.on('ended', ({ id }) => store.statement('DELETE FROM gate_rounds WHERE run_id = ?').run(id));
-    jobs.changes.on('finished', ({ jobId }, runId) => {
-      if (runId !== null && jobId.startsWith(GATE_JOB)) this.order(runId);
-    });
-    milestones.changes.on('changed', (project) =>
-      this.checkWhere((run) => this.gatesFor(run).some(({ milestone }) => milestone === project)),
-    );
-    settings.changes.on('reloaded', (changed) => this.checkWhere(() => changed.includes('projects')));
+    this.hookHandlers = [
+      on(recomputeHolds, (run) => this.settle(run)),
+      on(runPlaced, ({ id }) => this.checkAnew(id)),
+      on(runSteered, ({ id }) => this.checkAnew(id)),
+      on(runEnded, ({ id }) => store.statement('DELETE FROM gate_rounds WHERE run_id = ?').run(id)),
+      on(jobEnded, ({ jobId, runId }) => {
+        if (runId !== null && jobId.startsWith(GATE_JOB)) this.order(runId);
+      }),
+      on(milestoneChanged, (project) =>
+        this.checkWhere((run) => this.gatesFor(run).some(({ milestone }) => milestone === project)),
+      ),
+      on(settingsReloaded, (changed) => this.checkWhere(() => changed.includes('projects'))),
+    ];
   }
 
   /** A run below another passes with its parent, and a person's own work has begun already. */
   private gatesFor(run: RunRow): Gate[] {
     const isExempt =
       run.base_tree !== null || run.parent_id !== null || run.checks_only || run.adopted_session_id !== null;
-    return isExempt ? [] : (this.needs.runs.configOf(run.project).gates ?? []);
+    return isExempt ? [] : (this.deps.runs.configOf(run.project).gates ?? []);
   }
 
   /** Gates come last, so that they judge the files that the run will find, and never those of a run that is still at work. */
   private settle(run: RunRow): void {
     if (run.session_id !== null) return;
-    const { table } = this.needs.runs;
+    const { table } = this.deps.runs;
     const [gates, own] = [this.gatesFor(run), table.holdOf(run.id, HOLD)];
     if (gates.length === 0) return own ? table.setHold(run.id, HOLD, null) : undefined;
 
@@ -78,11 +89,11 @@ export class Gates {
   }
 
   private checkWhere(isConcerned: (run: RunRow) => boolean): void {
-    for (const run of this.needs.runs.table.heldBy(HOLD)) if (isConcerned(run)) this.checkAnew(run.id);
+    for (const run of this.deps.runs.table.heldBy(HOLD)) if (isConcerned(run)) this.checkAnew(run.id);
   }
 
   private checkAnew(runId: string): void {
-    const { table, lifecycle } = this.needs.runs;
+    const { table, lifecycle } = this.deps.runs;
     const run = table.get(runId);
     if (this.gatesFor(run).length === 0) return;
     if (table.holdOf(runId, HOLD)) this.begin(runId, 0);
@@ -91,7 +102,7 @@ export class Gates {
   }
 
   private begin(runId: string, failures: number): void {
-    this.needs.store
+    this.deps.store
       .statement(
         'INSERT INTO gate_rounds VALUES (?, 1, ?) ON CONFLICT DO UPDATE SET number = number + 1, failures = excluded.failures',
       )
@@ -105,8 +116,8 @@ export class Gates {
 
   /** The round that is due, if the run is still waiting for its gates. */
   private roundOf(runId: string): Round | undefined {
-    if (!this.needs.runs.table.holdOf(runId, HOLD)) return undefined;
-    return this.needs.store
+    if (!this.deps.runs.table.holdOf(runId, HOLD)) return undefined;
+    return this.deps.store
       .statement<Round>('SELECT number, failures FROM gate_rounds WHERE run_id = ?')
       .get(runId);
   }
@@ -115,18 +126,18 @@ export class Gates {
     const round = this.roundOf(runId);
     if (!round) return;
 
-    const run = this.needs.runs.table.get(runId);
+    const run = this.deps.runs.table.get(runId);
     const outcomes: GateOutcome[] = [];
     for (const gate of this.gatesFor(run)) {
       const finding = await this.probes.take(gate, run, round.number);
       if (finding === 'running' || this.roundOf(runId)?.number !== round.number) return;
       outcomes.push(outcomeOf(gate, finding, run));
     }
-    this.needs.store.transaction(() => this.record(run, round, outcomes));
+    this.deps.store.transaction(() => this.record(run, round, outcomes));
   }
 
   private record(run: RunRow, { failures }: Round, outcomes: GateOutcome[]): void {
-    const { events, runs } = this.needs;
+    const { events, runs } = this.deps;
     const isHeld = outcomes.some(({ effect }) => effect === 'held');
     runs.lifecycle.change(run.id, {
       set: { gates: JSON.stringify(outcomes) },

@@ -10,7 +10,7 @@ import type { RunRow, Runs } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
 import { type Finding, nameOf } from './outcomes.js';
 
-export interface ProbeParts {
+export interface ProbeDeps {
   hub: Hub;
   jobs: Jobs;
   milestones: Milestones;
@@ -23,7 +23,7 @@ type Probe = Finding | null | 'running';
 
 /** Finds out whether gates hold. Within one round, a command is run once. */
 export class Probes {
-  constructor(private readonly parts: ProbeParts) {}
+  constructor(private readonly deps: ProbeDeps) {}
 
   /** Throws if the node cannot be asked. */
   async take(gate: Gate, run: RunRow, round: number): Promise<Probe> {
@@ -39,7 +39,7 @@ export class Probes {
   }
 
   private async file(path: string, run: RunRow, round: number): Promise<Probe> {
-    const { hub, milestones } = this.parts;
+    const { hub, milestones } = this.deps;
     const args = {
       project: run.project,
       paths: [path],
@@ -57,14 +57,14 @@ export class Probes {
   }
 
   private async command(command: string, run: RunRow, round: number): Promise<Probe> {
-    const { hub, jobs, runs } = this.parts;
+    const { hub, jobs, runs } = this.deps;
     const { id: runId, epoch, project } = run;
     const jobId = `${GATE_JOB}${runId}-${epoch}-${round}-${digestOf(command)}`;
     const end = jobs.endOf(jobId);
     if (end?.exitCode === 0) return null;
     if (end) {
       const output = oneLine(end.output.slice(-300), 300);
-      const lag = this.parts.milestones.aheadOf(run)
+      const lag = this.deps.milestones.aheadOf(run)
         ? ' That checkout may be behind the latest milestone.'
         : '';
       return {
@@ -81,7 +81,7 @@ export class Probes {
   }
 
   private milestone(project: string): Probe {
-    const latest = this.parts.milestones.table.latestOf(project);
+    const latest = this.deps.milestones.table.latestOf(project);
     if (latest?.objection === 'checks_weakened')
       return {
         problem: `The milestone of ${project} is unverified. ${latest.problem}`,
@@ -95,7 +95,7 @@ export class Probes {
   }
 
   private placeOf({ node_id, project }: RunRow): string {
-    const { nodes } = this.parts;
+    const { nodes } = this.deps;
     return `${nodes.directoryOf(node_id, project)} on node ${nodes.get(node_id)?.name}`;
   }
 }

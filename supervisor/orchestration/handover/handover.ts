@@ -9,11 +9,11 @@ import type { Fleet, Sessions } from '../../nodes/index.js';
 import type { Runs } from '../../runs/index.js';
 import type { Moves } from '../checkouts/moves.js';
 import { chooseEngine } from './engine.js';
-import { logFinishedTask, wireTriggers } from './triggers.js';
+import { logFinishedTask, watchHandoverTriggers } from './triggers.js';
 
 const FIRST_SESSION_WAIT_MS = 5000;
 
-export interface HandoverNeeds {
+export interface HandoverDeps {
   store: Store;
   events: EventLog;
   runs: Runs;
@@ -34,8 +34,8 @@ export function createHandover({
   moves,
   prompts,
   settings,
-}: HandoverNeeds): Capability {
-  const { table, lifecycle, directory, placement, port } = runs;
+}: HandoverDeps): Capability {
+  const { table, lifecycle, lookup, placement, port } = runs;
 
   function begin(runId: string, cause: HandoverCause): void {
     store.transaction(() => {
@@ -49,8 +49,8 @@ export function createHandover({
   }
 
   const records: HandoverRecords = {
-    current: (basis) => port.current(basis),
-    beginHandover: (basis, cause) => (port.stands(basis) ? begin(basis.runId, cause) : undefined),
+    current: (fence) => port.current(fence),
+    beginHandover: (fence, cause) => (port.isCurrent(fence) ? begin(fence.runId, cause) : undefined),
     callOffHandover: (runId) => lifecycle.change(runId, { set: { handover: null } }),
     recordNotesAsked: (runId) => lifecycle.change(runId, { set: { asked_for_notes: 1 } }),
     wasAskedForNotes: (runId) => table.get(runId).asked_for_notes === 1,
@@ -75,9 +75,9 @@ export function createHandover({
   const restart = handleAfter(
     restartCommand,
     async ({ target, node: nodeName, force = false, ...asked }, actor) => {
-      const { id } = directory.liveRun(target, actor);
+      const { id } = lookup.liveRun(target, actor);
       await awaitFirstSession(id);
-      const run = directory.liveRun(id, actor);
+      const run = lookup.liveRun(id, actor);
       const node = nodeName === undefined ? undefined : placement.place(run.project, nodeName);
       const isMove = node !== undefined && node.id !== run.node_id;
       if (isMove && node.status === 'offline')
@@ -96,20 +96,20 @@ export function createHandover({
 
       return () => {
         // It may have ended meanwhile.
-        directory.liveRun(id, actor);
+        lookup.liveRun(id, actor);
         table.update(id, engine);
         // A plain restart also calls off a move that has not got its files away.
         if (node && orderMove) orderMove(node);
         else lifecycle.change(id, { set: { move_to: null } });
         if (table.get(id).session_id !== null) begin(id, 'requested');
         lifecycle.touch(id, `${actor.name} asked for a new session`);
-        return directory.recordOf(id);
+        return lookup.recordOf(id);
       };
     },
   );
 
-  wireTriggers({ events, runs, sessions, settings });
   return {
+    ...watchHandoverTriggers({ events, runs, sessions, settings }),
     commands: [restart],
     activities: handoverActivities({ runs: records, requests: runs.requests, prompts }),
   };

@@ -4,7 +4,7 @@ import {
   sessionUsage,
   taskCompleted,
 } from '../../../protocol/events/index.js';
-import type { EventLog, Settings } from '../../core/index.js';
+import { type Capability, type EventLog, onEvent, type Settings } from '../../core/index.js';
 import type { Sessions } from '../../nodes/index.js';
 import type { RunRow, Runs } from '../../runs/index.js';
 
@@ -15,31 +15,39 @@ interface Needs {
 }
 
 /** Tells a run's workflow what may call for a handover. The workflow decides. */
-export function wireTriggers({ events, runs, sessions, settings }: Needs & { settings: Settings }): void {
+export function watchHandoverTriggers({
+  events,
+  runs,
+  sessions,
+  settings,
+}: Needs & { settings: Settings }): Capability {
   const { lifecycle } = runs;
-
-  events.on(sessionCompacted, (event) => {
-    const run = lifecycle.runOf(event);
-    if (run) lifecycle.change(run.id, { news: 'the session compacted' });
-  });
-
-  events.on(sessionIdle, (event) => {
-    const run = lifecycle.runOf(event);
-    if (run?.handover === null) logFinishedTask(run, { events, runs, sessions });
-  });
 
   // Usage is the hub's hot path, which pays for this only where a config asks for it.
   const isAskedFor = settings.derive(() =>
     runs.policies().some(({ handover }) => handover.atContextPercent !== null),
   );
-  events.on(sessionUsage, (event) => {
-    const run = isAskedFor() ? lifecycle.runOf(event) : undefined;
-    if (!run?.session_id || run.handover !== null) return;
 
-    const limit = runs.policyOf(run.project).handover.atContextPercent;
-    const isFull = limit !== null && sessions.viewOf(run.session_id).contextPercent >= limit;
-    if (isFull) lifecycle.change(run.id, { news: "the session's context is full" });
-  });
+  return {
+    projections: [
+      onEvent(sessionCompacted, (event) => {
+        const run = lifecycle.runOf(event);
+        if (run) lifecycle.change(run.id, { news: 'the session compacted' });
+      }),
+      onEvent(sessionIdle, (event) => {
+        const run = lifecycle.runOf(event);
+        if (run?.handover === null) logFinishedTask(run, { events, runs, sessions });
+      }),
+      onEvent(sessionUsage, (event) => {
+        const run = isAskedFor() ? lifecycle.runOf(event) : undefined;
+        if (!run?.session_id || run.handover !== null) return;
+
+        const limit = runs.policyOf(run.project).handover.atContextPercent;
+        const isFull = limit !== null && sessions.viewOf(run.session_id).contextPercent >= limit;
+        if (isFull) lifecycle.change(run.id, { news: "the session's context is full" });
+      }),
+    ],
+  };
 }
 
 export function logFinishedTask(run: RunRow, { events, runs, sessions }: Needs): void {

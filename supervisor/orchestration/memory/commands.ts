@@ -6,14 +6,14 @@ import {
 import { HalError } from '../../../protocol/errors.js';
 import type { MemoryEntry } from '../../../protocol/records/memory.js';
 import { type CommandHandler, handle, maySee, pageFrom, rowsAfter, visibleTo } from '../../core/index.js';
-import type { RunDirectory } from '../../runs/index.js';
+import type { RunLookup } from '../../runs/index.js';
 import { PINNED_CHARACTERS } from './anchors.js';
 import type { MemoryTable, Scope, Window } from './table.js';
 import { queryFor } from './words.js';
 
 export function memoryHandlers(
   table: MemoryTable,
-  directory: RunDirectory,
+  lookup: RunLookup,
   onPinsChanged: (project: string, change: string) => void,
 ): CommandHandler[] {
   function search(text: string, scope: Scope, window: Window): MemoryEntry[] {
@@ -34,7 +34,7 @@ export function memoryHandlers(
 
   return [
     handle(memorySearchCommand, ({ q = '', after, limit, ...typed }, actor) => {
-      const project = directory.optionalProject(typed.project, actor);
+      const project = lookup.optionalProject(typed.project, actor);
       const offset = rowsAfter(after);
       const found = search(q, project === undefined ? visibleTo(actor) : { project }, {
         offset,
@@ -44,7 +44,7 @@ export function memoryHandlers(
     }),
 
     handle(memoryAddCommand, ({ text, pin = false, ...typed }, actor) => {
-      const project = directory.project(typed.project, actor);
+      const project = lookup.project(typed.project, actor);
       const twin = table.withText(project, text);
       if (twin && (twin.pinned || !pin)) return twin;
 

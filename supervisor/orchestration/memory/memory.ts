@@ -1,9 +1,9 @@
 import { runDone, runFailed, runKilled } from '../../../protocol/events/index.js';
 import { anchorRun } from '../../../protocol/requests.js';
 import type { AttemptTable } from '../../checks/index.js';
-import type { Capability, EventLog, NewEvent, Settings, Store } from '../../core/index.js';
+import { type Capability, type NewEvent, onEvent, type Settings, type Store } from '../../core/index.js';
 import type { PostedRequests } from '../../nodes/index.js';
-import type { Runs, SessionTools } from '../../runs/index.js';
+import type { Runs, ToolService } from '../../runs/index.js';
 import { describeAnchors, describePinned } from './anchors.js';
 import { memoryHandlers } from './commands.js';
 import { outcomeOf } from './outcomes.js';
@@ -12,24 +12,22 @@ import { MemoryTable } from './table.js';
 import { hasMemory, serveMemoryTools } from './tools.js';
 
 export interface Memory extends Capability {
+  tools: ToolService[];
   /** Paragraphs for the first prompt of each of a run's sessions. */
   brief: (runId: string) => string[];
   anchorsOf: (runId: string) => string;
 }
 
 /** What a project knows beyond one run, and what a run keeps beyond one context. */
-export function createMemory(needs: {
+export function createMemory(deps: {
   store: Store;
-  events: EventLog;
   settings: Settings;
   posted: PostedRequests;
   runs: Runs;
   attempts: AttemptTable;
-  tools: SessionTools;
 }): Memory {
-  const { store, events, settings, posted, runs, attempts, tools } = needs;
+  const { store, settings, posted, runs, attempts } = deps;
   const table = new MemoryTable(store);
-  serveMemoryTools(tools, table);
 
   function rememberOutcome({ runId }: NewEvent): void {
     const run = runs.table.get(runId ?? '');
@@ -38,10 +36,6 @@ export function createMemory(needs: {
     const { text, topic } = outcomeOf(run, attempts.outcomesOf(id)[0]);
     table.add({ project, kind: 'outcome', text, pinned: false, author: `run ${id}`, runId: id }, topic);
   }
-
-  events.on(runDone, rememberOutcome);
-  events.on(runFailed, rememberOutcome);
-  events.on(runKilled, rememberOutcome);
 
   function pinnedIn(project: string): string[] {
     return table.pinnedIn(project).map(({ text }) => text);
@@ -70,5 +64,15 @@ export function createMemory(needs: {
         posted.post({ nodeId, runId }, anchorRun, `anchors/${change}`, { runId, anchors: anchorsOf(runId) });
   }
 
-  return { brief, anchorsOf, commands: memoryHandlers(table, runs.directory, anchorAnew) };
+  return {
+    projections: [
+      onEvent(runDone, rememberOutcome),
+      onEvent(runFailed, rememberOutcome),
+      onEvent(runKilled, rememberOutcome),
+    ],
+    tools: serveMemoryTools(table),
+    brief,
+    anchorsOf,
+    commands: memoryHandlers(table, runs.lookup, anchorAnew),
+  };
 }

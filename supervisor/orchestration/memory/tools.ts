@@ -1,6 +1,6 @@
 import { HalError } from '../../../protocol/errors.js';
 import { recallTool, rememberTool } from '../../../protocol/tools.js';
-import type { RunRow, SessionTools } from '../../runs/index.js';
+import { type RunRow, serveTool, type ToolService } from '../../runs/index.js';
 import { quoteEntries } from './recall.js';
 import type { MemoryTable } from './table.js';
 import { queryFor } from './words.js';
@@ -15,34 +15,36 @@ export function hasMemory({ duty }: RunRow): boolean {
 }
 
 /** No argument names a project: a session has the memory of its run's. */
-export function serveMemoryTools(tools: SessionTools, table: MemoryTable): void {
-  tools.serve(rememberTool, {
-    isFor: hasMemory,
-    prepare:
-      ({ text }) =>
-      ({ id, project }) => {
-        if (table.withText(project, text)) return { text: 'That is known already.' };
-        if (table.ofRun(id).length >= MOST_NOTES_A_RUN)
-          throw new HalError(
-            'too_large',
-            `A run may leave ${MOST_NOTES_A_RUN} notes, and this one has.`,
-            'Go on without it.',
-          );
+export function serveMemoryTools(table: MemoryTable): ToolService[] {
+  return [
+    serveTool(rememberTool, {
+      isFor: hasMemory,
+      prepare:
+        ({ text }) =>
+        ({ id, project }) => {
+          if (table.withText(project, text)) return { text: 'That is known already.' };
+          if (table.ofRun(id).length >= MOST_NOTES_A_RUN)
+            throw new HalError(
+              'too_large',
+              `A run may leave ${MOST_NOTES_A_RUN} notes, and this one has.`,
+              'Go on without it.',
+            );
 
-        table.add({ project, kind: 'note', text, pinned: false, author: `run ${id}`, runId: id });
-        return { text: 'Remembered.' };
-      },
-  });
+          table.add({ project, kind: 'note', text, pinned: false, author: `run ${id}`, runId: id });
+          return { text: 'Remembered.' };
+        },
+    }),
 
-  tools.serve(recallTool, {
-    isFor: hasMemory,
-    prepare:
-      (args) =>
-      ({ project }) => {
-        const query = queryFor(args.query, { orCommon: true });
-        const entries =
-          query === null ? [] : table.matching(query, { project }, RECALLED).map(({ entry }) => entry);
-        return { text: quoteEntries(entries, RECALLED_CHARACTERS) ?? 'Nothing was found.' };
-      },
-  });
+    serveTool(recallTool, {
+      isFor: hasMemory,
+      prepare:
+        (args) =>
+        ({ project }) => {
+          const query = queryFor(args.query, { orCommon: true });
+          const entries =
+            query === null ? [] : table.matching(query, { project }, RECALLED).map(({ entry }) => entry);
+          return { text: quoteEntries(entries, RECALLED_CHARACTERS) ?? 'Nothing was found.' };
+        },
+    }),
+  ];
 }

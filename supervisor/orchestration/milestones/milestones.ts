@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { withTimeLimit } from '../../../platform/time-limit.js';
 import { publishCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
@@ -6,18 +5,36 @@ import { nodeChanged, projectMilestone, projectReported } from '../../../protoco
 import type { Milestone } from '../../../protocol/records.js';
 import type { Source } from '../../../protocol/requests.js';
 import { onlyLooks } from '../../../protocol/roles/role.js';
-import { type Capability, type CommandHandler, handleAfter, type Settings } from '../../core/index.js';
-import { type ApprovalInbox, isInOwnDirectory, roleOf, type RunRow, type Runs } from '../../runs/index.js';
+import {
+  type Capability,
+  type CommandHandler,
+  handleAfter,
+  type HookHandler,
+  on,
+  onEvent,
+  type Projection,
+  type Settings,
+} from '../../core/index.js';
+import { specChanged } from '../../nodes/index.js';
+import {
+  type ApprovalInbox,
+  isInOwnDirectory,
+  roleOf,
+  runAdmitted,
+  runEnded,
+  type RunRow,
+  type Runs,
+} from '../../runs/index.js';
 import { Objections } from './objections.js';
-import { Publisher, type PublisherParts } from './publisher.js';
-import { type MilestoneRow, MilestoneTable } from './table.js';
+import { Publisher, type PublisherDeps } from './publisher.js';
+import { milestoneChanged, type MilestoneRow, MilestoneTable } from './table.js';
 
 /** Within what halctl waits. */
 const PUSH_LIMIT_MS = 25_000;
 
 const INHERITED = 'It builds on a milestone that changed its own checks, and that nobody has approved.';
 
-export type MilestoneNeeds = Omit<PublisherParts, 'table' | 'objections' | 'configOf'> & {
+export type MilestoneDeps = Omit<PublisherDeps, 'table' | 'objections' | 'configOf'> & {
   runs: Runs;
   inbox: ApprovalInbox;
   settings: Settings;
@@ -25,52 +42,55 @@ export type MilestoneNeeds = Omit<PublisherParts, 'table' | 'objections' | 'conf
 
 /** Each project's completions. Only a run in the project's own directory makes one. */
 export class Milestones implements Capability {
+  readonly projections: Projection[];
+  readonly hookHandlers: HookHandler[];
   readonly table: MilestoneTable;
   readonly publisher: Publisher;
-  /** Emitted inside the transaction that makes or publishes one. */
-  readonly changes = new EventEmitter<{ changed: [project: string] }>();
   readonly commands: CommandHandler[];
   private readonly objections: Objections;
 
-  constructor(private readonly needs: MilestoneNeeds) {
-    const { store, events, runs } = needs;
+  constructor(private readonly deps: MilestoneDeps) {
+    const { store, runs } = deps;
     const table = (this.table = new MilestoneTable(store));
-    const objections = (this.objections = new Objections(table, needs.inbox));
-    this.publisher = new Publisher({ ...needs, table, objections, configOf: runs.configOf });
-    objections.changes.on('decided', (milestone) => {
+    const objections = (this.objections = new Objections(table, deps.inbox, (milestone) => {
       if (milestone.objection === null && milestone.to_push) this.publisher.order(milestone);
-      this.changes.emit('changed', milestone.project);
-    });
-    this.publisher.changes.on('pushed', (project) => this.changes.emit('changed', project));
+      deps.hooks.call(milestoneChanged, milestone.project);
+    }));
+    this.publisher = new Publisher({ ...deps, table, objections, configOf: runs.configOf });
     this.commands = [
       handleAfter(publishCommand, ({ project }, actor) =>
-        this.publishNow(runs.directory.project(project, actor)),
+        this.publishNow(runs.lookup.project(project, actor)),
       ),
     ];
 
-    needs.manifests.changes.on('spec', (project) => this.publisher.clearAlertIfOff(project));
-    runs.lifecycle.changes.on('admitted', ({ id }) => table.noteStart(id));
-    runs.lifecycle.changes.on('ended', (run) => this.makeFrom(run));
-    events.on(nodeChanged, ({ node }, { change }) => {
-      if (node && change === 'removed') this.publisher.giveUpOn(node);
-    });
-    events.on(projectReported, ({ node, project }, { baseline, commit, branch, summary }) => {
-      if (!baseline || !node || !project || commit === null || table.latestOf(project)) return;
-      table.add({
-        project,
-        node_id: node.id,
-        run_id: null,
-        commit_id: commit,
-        branch,
-        summary: summary || null,
-        to_push: 0,
-      });
-      this.changes.emit('changed', project);
-    });
+    this.projections = [
+      onEvent(nodeChanged, ({ node }, { change }) => {
+        if (node && change === 'removed') this.publisher.giveUpOn(node);
+      }),
+      onEvent(projectReported, ({ node, project }, { baseline, commit, branch, summary }) => {
+        if (!baseline || !node || !project || commit === null || table.latestOf(project)) return;
+        table.add({
+          project,
+          node_id: node.id,
+          run_id: null,
+          commit_id: commit,
+          branch,
+          summary: summary || null,
+          to_push: 0,
+        });
+        this.deps.hooks.call(milestoneChanged, project);
+      }),
+    ];
+    this.hookHandlers = [
+      ...objections.hookHandlers,
+      on(specChanged, (project) => this.publisher.clearAlertIfOff(project)),
+      on(runAdmitted, ({ id }) => table.noteStart(id)),
+      on(runEnded, (run) => this.makeFrom(run)),
+    ];
   }
 
   start(): void {
-    for (const project of this.needs.runs.table.projectNames()) this.publisher.clearAlertIfOff(project);
+    for (const project of this.deps.runs.table.projectNames()) this.publisher.clearAlertIfOff(project);
   }
 
   recordOf({
@@ -86,7 +106,7 @@ export class Milestones implements Capability {
     remedy,
     at,
   }: MilestoneRow): Milestone {
-    const node = this.needs.nodes.get(node_id)?.name ?? node_id;
+    const node = this.deps.nodes.get(node_id)?.name ?? node_id;
     return {
       id,
       project,
@@ -104,7 +124,7 @@ export class Milestones implements Capability {
   /** The milestone that a run's node has to catch up with first: one that was made elsewhere since it last worked. */
   aheadOf({ id, project, node_id }: RunRow): Source | null {
     const latest = this.table.latestOf(project);
-    const workedLast = this.needs.runs.table.lastWorkedOn(project, id) === node_id;
+    const workedLast = this.deps.runs.table.lastWorkedOn(project, id) === node_id;
     return !latest?.run_id || latest.node_id === node_id || workedLast ? null : this.sourceOf(latest);
   }
 
@@ -132,22 +152,22 @@ export class Milestones implements Capability {
       summary,
       to_push,
     });
-    const subject = this.needs.runs.lifecycle.subjectOf(run);
-    this.needs.events.record(projectMilestone, subject, {
+    const subject = this.deps.runs.lifecycle.subjectOf(run);
+    this.deps.events.record(projectMilestone, subject, {
       milestoneId,
       commit,
       summary,
       verified: run.verified === 1,
     });
     const made = this.table.find(milestoneId);
-    const isPassedOn = to_push === 1 || this.needs.runs.isInGraph(project) || this.isAwaitedByGate(project);
+    const isPassedOn = to_push === 1 || this.deps.runs.isInGraph(project) || this.isAwaitedByGate(project);
     if (made && doubt !== null && isPassedOn) this.objections.raise(made, 'checks_weakened', doubt);
     else if (to_push) this.publisher.order({ id: milestoneId, node_id, project });
-    this.changes.emit('changed', project);
+    this.deps.hooks.call(milestoneChanged, project);
   }
 
   private isAwaitedByGate(project: string): boolean {
-    return Object.values(this.needs.settings.config.projects).some(({ gates = [] }) =>
+    return Object.values(this.deps.settings.config.projects).some(({ gates = [] }) =>
       gates.some(({ milestone }) => milestone === project),
     );
   }
@@ -160,7 +180,7 @@ export class Milestones implements Capability {
         `${project} has no milestone yet.`,
         'A run that ends done makes one.',
       );
-    if (this.needs.nodes.isRemoved(latest.node_id))
+    if (this.deps.nodes.isRemoved(latest.node_id))
       throw new HalError(
         'unknown_node',
         `The node that made the milestone of ${project} was removed.`,

@@ -1,6 +1,6 @@
-import { EventEmitter } from 'node:events';
 import { shortCommit } from '../../../protocol/format.js';
-import type { ApprovalInbox } from '../../runs/index.js';
+import { type Capability, type HookHandler, on } from '../../core/index.js';
+import { type ApprovalInbox, approvalSettled } from '../../runs/index.js';
 import type { MilestoneRow, MilestoneTable, Objection } from './table.js';
 
 const QUESTIONS: Record<Objection, (milestone: string) => string> = {
@@ -9,33 +9,37 @@ const QUESTIONS: Record<Objection, (milestone: string) => string> = {
 };
 
 /** Keeps a milestone from its remote and from its dependents until a person lets it through. Call it inside a transaction. */
-export class Objections {
-  readonly changes = new EventEmitter<{ decided: [milestone: MilestoneRow] }>();
+export class Objections implements Capability {
+  readonly hookHandlers: HookHandler[];
 
   constructor(
     private readonly table: MilestoneTable,
     private readonly inbox: ApprovalInbox,
+    onDecided: (milestone: MilestoneRow) => void,
   ) {
-    inbox.changes.on('decided', ({ id }, { state, by }) => {
-      const milestone = table.askedAboutIn(id);
-      if (!milestone || state === 'withdrawn') return;
-      const isPersonal = milestone.objection === 'personal_content' || milestone.with_personal_content === 1;
-      const decided =
-        state === 'approved'
-          ? {
-              ...milestone,
-              objection: null,
-              problem: null,
-              remedy: null,
-              with_personal_content: Number(isPersonal),
-            }
-          : {
-              ...milestone,
-              remedy: `${by} has held it back. \`halctl start ${milestone.project}\` makes a new one.`,
-            };
-      table.saveObjection(decided);
-      this.changes.emit('decided', decided);
-    });
+    this.hookHandlers = [
+      on(approvalSettled, ({ id }, { state, by }) => {
+        const milestone = table.askedAboutIn(id);
+        if (!milestone || state === 'withdrawn') return;
+        const isPersonal =
+          milestone.objection === 'personal_content' || milestone.with_personal_content === 1;
+        const decided =
+          state === 'approved'
+            ? {
+                ...milestone,
+                objection: null,
+                problem: null,
+                remedy: null,
+                with_personal_content: Number(isPersonal),
+              }
+            : {
+                ...milestone,
+                remedy: `${by} has held it back. \`halctl start ${milestone.project}\` makes a new one.`,
+              };
+        table.saveObjection(decided);
+        onDecided(decided);
+      }),
+    ];
   }
 
   raise(milestone: MilestoneRow, objection: Objection, problem: string): void {

@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import * as z from 'zod';
 import type { ProjectConfig } from '../../../protocol/config/supervisor.js';
 import { HalError } from '../../../protocol/errors.js';
@@ -10,10 +9,10 @@ import {
   publishMilestone,
 } from '../../../protocol/requests.js';
 import type { KnownSecrets } from '../../checks/index.js';
-import type { Alerts, EventLog, Outbox, Post, Store } from '../../core/index.js';
+import type { Alerts, EventLog, Hooks, Outbox, Post, Store } from '../../core/index.js';
 import type { Hub, Manifests, NodeTable } from '../../nodes/index.js';
 import type { Objections } from './objections.js';
-import type { MilestoneRow, MilestoneTable } from './table.js';
+import { milestoneChanged, type MilestoneRow, type MilestoneTable } from './table.js';
 
 /** A remote that is down for a while must not cost the night. */
 const RETRY_MS = 5 * 60_000;
@@ -35,8 +34,9 @@ function problemOf({ code, message, hint }: HalError, project: string): Problem 
   };
 }
 
-export interface PublisherParts {
+export interface PublisherDeps {
   store: Store;
+  hooks: Hooks;
   table: MilestoneTable;
   objections: Objections;
   events: EventLog;
@@ -51,25 +51,24 @@ export interface PublisherParts {
 
 /** Pushes milestones to their projects' remotes, so that they outlive their machines. */
 export class Publisher {
-  readonly changes = new EventEmitter<{ pushed: [project: string] }>();
   private readonly post: Post<{ id: string }>;
 
-  constructor(private readonly parts: PublisherParts) {
-    this.post = parts.outbox.kind('milestone.publish', z.object({ id: z.string() }), ({ id }) =>
+  constructor(private readonly deps: PublisherDeps) {
+    this.post = deps.outbox.kind('milestone.publish', z.object({ id: z.string() }), ({ id }) =>
       this.pushIfDue(id),
     );
   }
 
   remoteOf(project: string): string {
-    return this.parts.manifests.specOf(project)?.remote ?? DEFAULT_REMOTE;
+    return this.deps.manifests.specOf(project)?.remote ?? DEFAULT_REMOTE;
   }
 
   destinationOf(project: string): Destination {
-    return { remote: this.remoteOf(project), allowed: this.parts.secrets.allowedIn(project) };
+    return { remote: this.remoteOf(project), allowed: this.deps.secrets.allowedIn(project) };
   }
 
   modeOf(project: string): NonNullable<ProjectConfig['publish']> {
-    const { configOf, manifests } = this.parts;
+    const { configOf, manifests } = this.deps;
     return configOf(project).publish ?? (manifests.specOf(project)?.remote ? 'refs' : 'off');
   }
 
@@ -90,7 +89,7 @@ export class Publisher {
     try {
       const withPersonalContent = milestone.with_personal_content === 1;
       const args = { project, commit, ref, branch, withPersonalContent, ...this.destinationOf(project) };
-      const { address, branchRefusal } = await this.parts.hub.request(
+      const { address, branchRefusal } = await this.deps.hub.request(
         node_id,
         publishMilestone,
         `publish/${id}`,
@@ -110,18 +109,18 @@ export class Publisher {
   }
 
   private askPerson(id: string, problem: string): void {
-    const { store, table, objections } = this.parts;
+    const { store, table, objections } = this.deps;
     store.transaction(() => {
       const milestone = table.find(id);
       if (!milestone || milestone.objection !== null || table.latestOf(milestone.project)?.id !== id) return;
       objections.raise(milestone, 'personal_content', problem);
-      this.changes.emit('pushed', milestone.project);
+      this.deps.hooks.call(milestoneChanged, milestone.project);
     });
   }
 
   /** The node is being removed. */
   giveUpOn({ id: nodeId, name }: { id: string; name: string }): void {
-    for (const milestone of this.parts.table.lastMadeOn(nodeId).filter((row) => this.awaitsPush(row))) {
+    for (const milestone of this.deps.table.lastMadeOn(nodeId).filter((row) => this.awaitsPush(row))) {
       this.record(milestone, {
         message: `Its milestone was not pushed before node ${name} was removed.`,
         hint: `\`halctl start ${milestone.project} --force\` makes a new one from the files of another node. Setting \`publish\` to off frees the dependents too.`,
@@ -132,11 +131,11 @@ export class Publisher {
 
   /** With `publish` off, no later push would clear it. */
   clearAlertIfOff(project: string): void {
-    if (this.modeOf(project) === 'off') this.parts.alerts.clear(`publish/${project}`);
+    if (this.modeOf(project) === 'off') this.deps.alerts.clear(`publish/${project}`);
   }
 
   private record(milestone: MilestoneRow, problem: Problem | undefined): void {
-    const { store, table, events, nodes, alerts } = this.parts;
+    const { store, table, events, nodes, alerts } = this.deps;
     const { id, project, node_id, commit_id: commit, ref, address } = milestone;
     store.transaction(() => {
       table.savePush({
@@ -159,12 +158,12 @@ export class Publisher {
           { project },
         );
       else alerts.clear(`publish/${project}`);
-      this.changes.emit('pushed', project);
+      this.deps.hooks.call(milestoneChanged, project);
     });
   }
 
   private async pushIfDue(id: string): Promise<void> {
-    const { table, nodes } = this.parts;
+    const { table, nodes } = this.deps;
     const milestone = table.find(id);
     if (!milestone || !this.awaitsPush(milestone)) return;
     if (milestone.remedy !== null || nodes.isRemoved(milestone.node_id)) return;

@@ -1,4 +1,4 @@
-import { newId, type Store } from '../../core/index.js';
+import { defineHook, newId, type Store } from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE milestones (
@@ -12,6 +12,9 @@ const MIGRATIONS = [
    ALTER TABLE milestones ADD COLUMN with_personal_content INTEGER NOT NULL DEFAULT 0;
    CREATE INDEX milestones_by_approval ON milestones (approval_id) WHERE approval_id IS NOT NULL;`,
 ];
+
+/** A project's latest milestone was made, pushed, objected to or let through. */
+export const milestoneChanged = defineHook<[project: string]>();
 
 export type Objection = 'checks_weakened' | 'personal_content';
 

@@ -3,7 +3,7 @@ import { planBranch } from '../../../protocol/requests.js';
 import { shorten } from '../../../protocol/text.js';
 import { isFinished, readyTasks, withoutDone } from '../../../protocol/workflows.js';
 import type { Store } from '../../core/index.js';
-import { factsOf, planIdOf, type PlanParts, type Plans } from './plans.js';
+import { factsOf, planIdOf, type PlanDeps, type Plans } from './plans.js';
 import type { TaskRow } from './table.js';
 
 /** Their summaries have to fit a prompt. */
@@ -11,7 +11,7 @@ const MOST_PARENTS_TOLD = 50;
 
 export function planActivities(
   plans: Plans,
-  { store, table, nodes, runs, keeper }: PlanParts & { store: Store },
+  { store, table, nodes, runs, registry }: PlanDeps & { store: Store },
 ): PlanActivities {
   function describeParent(parent: TaskRow, task: TaskRow, planId: string): string {
     const told = runs.table.find(parent.run_id ?? '')?.result ?? parent.summary ?? 'it left no summary';
@@ -57,14 +57,14 @@ export function planActivities(
 
   return {
     readPlan: async (handle) => ({
-      ...keeper.standing(handle),
+      ...registry.standing(handle),
       tasks: withoutDone(table.tasksOf(planIdOf(handle.key)).map(factsOf)),
     }),
 
     startTasks: async (handle, taskIds) =>
       store.transaction(() => {
         const planId = planIdOf(handle.key);
-        const all = keeper.standing(handle).over ? [] : table.tasksOf(planId);
+        const all = registry.standing(handle).over ? [] : table.tasksOf(planId);
         const due = readyTasks(all.map(factsOf)).filter((id) => taskIds.includes(id));
         return all.filter(({ id }) => due.includes(id)).map((task) => start(task, all, planId));
       }),
@@ -73,7 +73,7 @@ export function planActivities(
       store.transaction(() => {
         const plan = table.get(planIdOf(handle.key));
         const tasks = table.tasksOf(plan.id).map(factsOf);
-        if (!keeper.standing(handle).over && isFinished(tasks))
+        if (!registry.standing(handle).over && isFinished(tasks))
           plans.end(plan, tasks.every(({ run }) => run === 'done') ? 'done' : 'failed');
       }),
   };

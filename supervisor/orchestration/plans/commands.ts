@@ -32,7 +32,7 @@ type PlacedTask = NewTask & Pick<NewTaskRow, 'project' | 'node_id'>;
 
 export function planHandlers(
   plans: Plans,
-  { directory, placement, configOf }: Runs,
+  { lookup, placement, configOf }: Runs,
   roles: Roles,
 ): CommandHandler[] {
   function named(id: string, actor: Actor): PlanRow {
@@ -46,7 +46,7 @@ export function planHandlers(
     const places = new Map<string, { project: string; node_id: string }>();
     const nodeIds = new Map<string, string>();
     const placeOf = (typed: string): { project: string; node_id: string } => {
-      const project = directory.project(typed, actor);
+      const project = lookup.project(typed, actor);
       nodeIds.set(project, nodeIds.get(project) ?? requireInService(placement.place(project, plan.node)).id);
       return { project, node_id: nodeIds.get(project) ?? '' };
     };

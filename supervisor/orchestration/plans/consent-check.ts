@@ -1,16 +1,19 @@
 import type { Check } from '../../../activities/index.js';
 import { planBranch } from '../../../protocol/requests.js';
 import type { AttemptTable } from '../../checks/index.js';
-import type { Store } from '../../core/index.js';
+import { type Capability, on, type Store } from '../../core/index.js';
 import {
   type ApprovalInbox,
   type ApprovalRow,
+  approvalSettled,
+  awaitedApprovals,
   PERSON_HOLD,
   type RunRow,
   type Runs,
+  runUpdated,
 } from '../../runs/index.js';
 
-export interface ConsentParts {
+export interface ConsentDeps {
   store: Store;
   runs: Runs;
   attempts: AttemptTable;
@@ -18,8 +21,8 @@ export interface ConsentParts {
 }
 
 /** A task that passes only the checks as it has changed them is merged, and built upon, only if a person says so. */
-export function consentCheck({ store, runs, attempts, inbox }: ConsentParts): Check {
-  const { table, lifecycle, directory } = runs;
+export function consentCheck({ store, runs, attempts, inbox }: ConsentDeps): Check & Capability {
+  const { table, lifecycle } = runs;
   const openOf = (runId: string): ApprovalRow[] =>
     inbox.table.pendingOf(runId).filter(({ kind }) => kind === 'result');
 
@@ -41,23 +44,27 @@ export function consentCheck({ store, runs, attempts, inbox }: ConsentParts): Ch
     });
   }
 
-  directory.linkApprovals('approval', ({ id }) => openOf(id).map((approval) => approval.id));
-  lifecycle.changes.on('changed', ({ id, plan_id }) => {
-    if (plan_id !== null && table.holdOf(id, PERSON_HOLD)?.reason !== 'approval')
-      for (const approval of openOf(id)) inbox.decide(approval, { state: 'withdrawn', by: null });
-  });
-  inbox.changes.on('decided', ({ id, kind, run_id }, { state, by, text }) => {
-    if (kind !== 'result' || run_id === null || state === 'withdrawn') return;
-    if (text) inbox.table.addDetail(id, `${by} says: ${text}`);
-    lifecycle.unblock(run_id, `${by} has decided about the merge`);
-  });
-
   return {
+    hookHandlers: [
+      on(awaitedApprovals, (run) =>
+        run.reason !== 'approval' ? [] : openOf(run.id).map((approval) => approval.id),
+      ),
+      on(runUpdated, ({ id, plan_id }) => {
+        if (plan_id !== null && table.holdOf(id, PERSON_HOLD)?.reason !== 'approval')
+          for (const approval of openOf(id)) inbox.decide(approval, { state: 'withdrawn', by: null });
+      }),
+      on(approvalSettled, ({ id, kind, run_id }, { state, by, text }) => {
+        if (kind !== 'result' || run_id === null || state === 'withdrawn') return;
+        if (text) inbox.table.addDetail(id, `${by} says: ${text}`);
+        lifecycle.unblock(run_id, `${by} has decided about the merge`);
+      }),
+    ],
+
     name: 'consent',
     verifies: false,
     appliesTo: ({ id }, { doubt }) => doubt !== null && table.get(id).plan_id !== null,
 
-    async evaluate({ id }, attempt, basis) {
+    async evaluate({ id }, attempt, fence) {
       const approval = inbox.table.find(attempts.approvalOf(attempt.id) ?? '');
       if (approval?.state === 'approved')
         return { result: 'pass', summary: `${approval.decided_by} lets it be merged` };
@@ -65,7 +72,7 @@ export function consentCheck({ store, runs, attempts, inbox }: ConsentParts): Ch
         const feedback = `A person has refused to merge your work. They were asked this:\n\n${approval.detail}\n\nPut the checks back as they were, and make those pass.`;
         return { result: 'feedback', summary: `${approval.decided_by} has refused the merge`, feedback };
       }
-      if (approval?.state !== 'pending' && runs.port.stands(basis))
+      if (approval?.state !== 'pending' && runs.port.isCurrent(fence))
         store.transaction(() => ask(table.get(id), attempt.id, attempt.doubt ?? ''));
       return { result: 'pending' };
     },

@@ -1,8 +1,15 @@
 import { sessionBusy } from '../../../protocol/events/index.js';
 import { cancelJob, MERGE_JOB } from '../../../protocol/requests.js';
-import type { EventLog, Store } from '../../core/index.js';
+import {
+  type Capability,
+  type HookHandler,
+  on,
+  onEvent,
+  type Projection,
+  type Store,
+} from '../../core/index.js';
 import type { Jobs, PostedRequests } from '../../nodes/index.js';
-import type { RunRow, Runs } from '../../runs/index.js';
+import { type RunRow, type Runs, runUpdated } from '../../runs/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE merge_locks (
@@ -23,31 +30,37 @@ export interface Merged {
   hasFixes?: boolean;
 }
 
-export interface TurnParts {
+export interface MergeLockDeps {
   store: Store;
-  events: EventLog;
   posted: PostedRequests;
   jobs: Jobs;
   runs: Runs;
 }
 
 /** Lets one task at a time merge into a plan's branch. One that stops on the way gives up its turn. */
-export class MergeTurns {
-  constructor(private readonly parts: TurnParts) {
-    const { store, events, runs } = parts;
+export class MergeLock implements Capability {
+  readonly projections: Projection[];
+  readonly hookHandlers: HookHandler[];
+
+  constructor(private readonly deps: MergeLockDeps) {
+    const { store, runs } = deps;
     store.migrate('merges', MIGRATIONS);
-    events.on(sessionBusy, (event) => {
-      const run = runs.lifecycle.runOf(event);
-      if (run) this.release(run);
-    });
-    runs.lifecycle.changes.on('changed', (run) => {
-      if (run.state !== 'verifying') this.release(run);
-    });
+    this.projections = [
+      onEvent(sessionBusy, (event) => {
+        const run = runs.lifecycle.runOf(event);
+        if (run) this.release(run);
+      }),
+    ];
+    this.hookHandlers = [
+      on(runUpdated, (run) => {
+        if (run.state !== 'verifying') this.release(run);
+      }),
+    ];
   }
 
   /** Gives whether it is the run's turn. */
   take({ id, plan_id, project }: RunRow): boolean {
-    this.parts.store
+    this.deps.store
       .statement('INSERT OR IGNORE INTO merge_locks VALUES (?, ?, ?, NULL)')
       .run(plan_id, project, id);
     return this.rowOf(id) !== undefined;
@@ -61,14 +74,14 @@ export class MergeTurns {
   /** Gives false if the run has lost its turn meanwhile. */
   save(runId: string, merged: Merged | null): boolean {
     return (
-      this.parts.store
+      this.deps.store
         .statement('UPDATE merge_locks SET merged = ? WHERE run_id = ?')
         .run(merged && JSON.stringify(merged), runId).changes > 0
     );
   }
 
   release({ id: runId, plan_id, node_id: nodeId }: RunRow): void {
-    const { store, posted, jobs, runs } = this.parts;
+    const { store, posted, jobs, runs } = this.deps;
     if (plan_id === null || !this.rowOf(runId)) return;
 
     store.transaction(() => {
@@ -83,7 +96,7 @@ export class MergeTurns {
   }
 
   private rowOf(runId: string): { merged: string | null } | undefined {
-    return this.parts.store
+    return this.deps.store
       .statement<{ merged: string | null }>('SELECT merged FROM merge_locks WHERE run_id = ?')
       .get(runId);
   }

@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { HalError } from '../../../protocol/errors.js';
 import { planFinished, planStarted } from '../../../protocol/events/index.js';
 import { isFinal } from '../../../protocol/records.js';
@@ -6,19 +5,33 @@ import type { Plan } from '../../../protocol/records/plans.js';
 import { planBranch } from '../../../protocol/requests.js';
 import { plural } from '../../../protocol/text.js';
 import { type TaskFacts, taskStatesOf } from '../../../protocol/workflows.js';
-import type { EventLog, Subject, Teams, WorkflowKeeper } from '../../core/index.js';
+import {
+  type Capability,
+  defineHook,
+  type EventLog,
+  type HookHandler,
+  type Hooks,
+  on,
+  type Subject,
+  type Teams,
+  type WorkflowRegistry,
+} from '../../core/index.js';
 import type { NodeTable } from '../../nodes/index.js';
-import { requireInService, type Runs } from '../../runs/index.js';
+import { requireInService, runEnded, type Runs } from '../../runs/index.js';
 import type { NewTaskRow, PlanRow, PlanTable, TaskRow } from './table.js';
 
 const WORKFLOW = 'plan';
 
-export interface PlanParts {
+export const planBegun = defineHook<[plan: PlanRow]>();
+export const planEnded = defineHook<[plan: PlanRow]>();
+
+export interface PlanDeps {
+  hooks: Hooks;
   table: PlanTable;
   events: EventLog;
   nodes: NodeTable;
   runs: Runs;
-  keeper: WorkflowKeeper;
+  registry: WorkflowRegistry;
   teams: Teams;
 }
 
@@ -35,14 +48,14 @@ export function planIdOf(key: string): string {
 }
 
 /** The one place where a plan's state changes. Call it inside a transaction. */
-export class Plans {
+export class Plans implements Capability {
+  readonly hookHandlers: HookHandler[];
   readonly table: PlanTable;
-  readonly changes = new EventEmitter<{ started: [plan: PlanRow]; ended: [plan: PlanRow] }>();
 
-  constructor(private readonly parts: PlanParts) {
-    const { table, runs, keeper } = parts;
+  constructor(private readonly deps: PlanDeps) {
+    const { table, registry } = deps;
     this.table = table;
-    keeper.declare({
+    registry.declare({
       type: WORKFLOW,
       describe: (key, generation) => {
         const tasks = table.tasksOf(planIdOf(key));
@@ -51,23 +64,25 @@ export class Plans {
       },
       onStopped: (key) => this.cancel(table.get(planIdOf(key)), 'a person in Temporal'),
     });
-    runs.lifecycle.changes.on('ended', ({ id, plan_id, state }) => {
-      if (plan_id !== null)
-        keeper.notify(keyOf(table.get(plan_id)), `task ${table.taskIdOf(id)} is ${state}`);
-    });
+    this.hookHandlers = [
+      on(runEnded, ({ id, plan_id, state }) => {
+        if (plan_id !== null)
+          registry.notify(keyOf(table.get(plan_id)), `task ${table.taskIdOf(id)} is ${state}`);
+      }),
+    ];
   }
 
   admit(tasks: NewTaskRow[], by: string, parentId: string | null = null): PlanRow {
     const plan = this.table.add(tasks, parentId);
-    this.parts.keeper.launch(WORKFLOW, keyOf(plan));
+    this.deps.registry.launch(WORKFLOW, keyOf(plan));
     this.announce(plan, by);
-    this.changes.emit('started', plan);
+    this.deps.hooks.call(planBegun, plan);
     return plan;
   }
 
   /** The tasks that are done keep their runs, and so do those that are still live. */
   retry(plan: PlanRow, by: string): void {
-    const { table, keeper, nodes, runs } = this.parts;
+    const { table, registry, nodes, runs } = this.deps;
     const tasks = table.tasksOf(plan.id);
     const again = tasks.filter(({ state }) => state === 'failed' || state === 'killed');
     if (plan.state === 'done' || (plan.state === 'running' && again.length === 0))
@@ -83,27 +98,27 @@ export class Plans {
 
     for (const { id } of again) table.setRun(plan.id, id, null);
     this.announce(plan, by);
-    if (plan.state === 'running') return keeper.notify(keyOf(plan), `${by} retried the plan`);
+    if (plan.state === 'running') return registry.notify(keyOf(plan), `${by} retried the plan`);
 
     // It goes on as a person's own if the run that submitted it has ended.
     const parent_id = runs.table.find(plan.parent_id ?? '')?.ended_at === null ? plan.parent_id : null;
     const next: PlanRow = { ...plan, parent_id, state: 'running', round: plan.round + 1, ended_at: null };
     table.save(next);
-    keeper.launch(WORKFLOW, keyOf(next));
-    this.changes.emit('started', next);
+    registry.launch(WORKFLOW, keyOf(next));
+    this.deps.hooks.call(planBegun, next);
   }
 
   cancel(plan: PlanRow, by: string): void {
     if (plan.state !== 'running')
       throw new HalError('plan_finished', `Plan ${plan.id} has ended: it is ${plan.state}.`);
     this.end(plan, 'cancelled');
-    this.parts.keeper.notify(keyOf(plan), `${by} cancelled the plan`);
+    this.deps.registry.notify(keyOf(plan), `${by} cancelled the plan`);
     // The youngest first, so that no queued task takes the slot of one that was just killed.
-    for (const run of this.parts.runs.table
+    for (const run of this.deps.runs.table
       .live()
       .filter(({ plan_id }) => plan_id === plan.id)
       .toReversed()) {
-      this.parts.runs.lifecycle.change(run.id, {
+      this.deps.runs.lifecycle.change(run.id, {
         end: { state: 'killed', detail: `Its plan was cancelled by ${by}.` },
         news: 'the plan was cancelled',
       });
@@ -112,14 +127,14 @@ export class Plans {
 
   end(plan: PlanRow, state: Exclude<Plan['state'], 'running'>): void {
     this.table.save({ ...plan, state, ended_at: new Date().toISOString() });
-    this.parts.keeper.close(keyOf(plan));
-    this.parts.events.record(planFinished, this.subjectOf(plan), {
+    this.deps.registry.close(keyOf(plan));
+    this.deps.events.record(planFinished, this.subjectOf(plan), {
       planId: plan.id,
       state,
       branch: planBranch(plan.id),
       returnsTo: plan.parent_id ?? undefined,
     });
-    this.changes.emit('ended', this.table.get(plan.id));
+    this.deps.hooks.call(planEnded, this.table.get(plan.id));
   }
 
   recordOf(planId: string): Plan {
@@ -131,7 +146,7 @@ export class Plans {
     const tasks = rows.map((row) => ({
       id: row.id,
       project: row.project,
-      node: this.parts.nodes.get(row.node_id)?.name ?? row.node_id,
+      node: this.deps.nodes.get(row.node_id)?.name ?? row.node_id,
       dependencies: row.parents,
       state: row.run_id === null && endedAt !== null ? 'skipped' : (states.get(row.id) ?? 'pending'),
       runId: row.run_id,
@@ -145,7 +160,7 @@ export class Plans {
       branch: planBranch(id),
       parentId,
       tasks,
-      ...this.parts.keeper.linkTo(keyOf(plan)),
+      ...this.deps.registry.linkTo(keyOf(plan)),
       createdAt,
       endedAt,
     };
@@ -153,19 +168,19 @@ export class Plans {
 
   private requireNodesInService(tasks: TaskRow[]): void {
     for (const { state, node_id } of tasks) {
-      const node = this.parts.nodes.get(node_id);
+      const node = this.deps.nodes.get(node_id);
       if (node && state !== 'done') requireInService(node);
     }
   }
 
   private announce(plan: PlanRow, by: string): void {
     const tasks = this.table.tasksOf(plan.id).filter(({ run_id }) => run_id === null).length;
-    this.parts.events.record(planStarted, this.subjectOf(plan), { planId: plan.id, tasks, by });
+    this.deps.events.record(planStarted, this.subjectOf(plan), { planId: plan.id, tasks, by });
   }
 
   private subjectOf({ id }: PlanRow): Subject {
     const projects = this.table.tasksOf(id).map(({ project }) => project);
-    const owners = new Set(projects.map((project) => this.parts.teams.ofProject(project)));
+    const owners = new Set(projects.map((project) => this.deps.teams.ofProject(project)));
     // A plan that crosses teams is none of theirs.
     return { project: projects[0], teams: owners.size > 1 ? [] : undefined };
   }

@@ -22,12 +22,12 @@ function readWords(args: { node?: string; package?: string; allNodes?: boolean }
   );
 }
 
-export function provisioningHandlers(parts: {
+export function provisioningHandlers(deps: {
   sites: Environments['sites'];
   inbox: ApprovalInbox;
   needs: Needs;
 }): CommandHandler[] {
-  const { sites, inbox, needs } = parts;
+  const { sites, inbox, needs } = deps;
 
   return [
     handleAfter(envProvisionCommand, async ({ dryRun, force, ...choice }, actor) => {

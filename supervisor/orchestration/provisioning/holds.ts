@@ -1,8 +1,9 @@
 import { describeCheck, type EnvCheck } from '../../../protocol/environment/report.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { Hold } from '../../../protocol/workflows.js';
-import type { Environments, Manifests } from '../../nodes/index.js';
-import type { RunRow, Runs } from '../../runs/index.js';
+import { type Capability, type HookHandler, on } from '../../core/index.js';
+import { type Environments, type Manifests, specChanged } from '../../nodes/index.js';
+import { avoidNode, awaitedApprovals, runPlaced, type RunRow, type Runs } from '../../runs/index.js';
 import type { NeedTable, OpenNeed } from './need-table.js';
 
 const HOLD = 'environment';
@@ -10,7 +11,7 @@ const HOLD = 'environment';
 /** So that a run starts soon after a person has mended its node by hand. */
 const RECHECK_MS = 60_000;
 
-export interface HoldParts {
+export interface HoldDeps {
   runs: Runs;
   table: NeedTable;
   manifests: Manifests;
@@ -18,27 +19,31 @@ export interface HoldParts {
 }
 
 /** Keeps a run that has not begun `queued` until its project's environment on its node is ready. */
-export class EnvironmentHolds {
-  constructor(private readonly parts: HoldParts) {
-    const { runs, manifests, surveys } = parts;
-    runs.lifecycle.changes.on('placed', (run) => {
-      if (this.update(run)) surveys.orderCheck({ nodeId: run.node_id, project: run.project });
-    });
-    runs.directory.linkApprovals(HOLD, (run) =>
-      this.needsOf(run).flatMap(({ state, approvalId }) =>
-        state === 'asking' && approvalId ? [approvalId] : [],
+export class EnvironmentHolds implements Capability {
+  readonly hookHandlers: HookHandler[];
+
+  constructor(private readonly deps: HoldDeps) {
+    const { runs, surveys } = deps;
+    this.hookHandlers = [
+      on(runPlaced, (run) => {
+        if (this.update(run)) surveys.orderCheck({ nodeId: run.node_id, project: run.project });
+      }),
+      on(awaitedApprovals, (run) =>
+        run.reason !== HOLD
+          ? []
+          : this.needsOf(run).flatMap(({ state, approvalId }) =>
+              state === 'asking' && approvalId ? [approvalId] : [],
+            ),
       ),
-    );
-    runs.placement.avoid(
-      (nodeId, project) => surveys.reports.get(nodeId, project)?.check.status === 'missing',
-    );
-    manifests.changes.on('spec', (project) => {
-      for (const run of runs.table.live()) if (run.project === project) this.update(run);
-    });
+      on(avoidNode, (nodeId, project) => surveys.reports.get(nodeId, project)?.check.status === 'missing'),
+      on(specChanged, (project) => {
+        for (const run of runs.table.live()) if (run.project === project) this.update(run);
+      }),
+    ];
   }
 
   updateNode(nodeId: string): void {
-    const { runs, surveys } = this.parts;
+    const { runs, surveys } = this.deps;
     for (const run of runs.table.liveOnNode(nodeId)) {
       if (this.update(run))
         surveys.orderCheck({ nodeId, project: run.project }, new Date(Date.now() + RECHECK_MS));
@@ -49,7 +54,7 @@ export class EnvironmentHolds {
   private update(run: RunRow): boolean {
     const detail = run.base_tree === null || run.arriving ? this.obstacleTo(run) : undefined;
     const hold: Hold | null = detail === undefined ? null : { state: null, reason: HOLD, detail };
-    this.parts.runs.lifecycle.keepHold(
+    this.deps.runs.lifecycle.keepHold(
       run.id,
       HOLD,
       hold,
@@ -60,7 +65,7 @@ export class EnvironmentHolds {
 
   /** One need serves every project of the node that lacks the same thing. */
   private needsOf({ node_id: nodeId, project }: RunRow): OpenNeed[] {
-    const { table, surveys } = this.parts;
+    const { table, surveys } = this.deps;
     const lacking = surveys.reports.get(nodeId, project)?.check.needs ?? [];
     return table
       .ofNode(nodeId)
@@ -71,7 +76,7 @@ export class EnvironmentHolds {
 
   private obstacleTo(run: RunRow): string | undefined {
     const { node_id: nodeId, project } = run;
-    const { manifests, surveys } = this.parts;
+    const { manifests, surveys } = this.deps;
     if (!surveys.canCheck(nodeId)) return undefined;
 
     const report = surveys.reports.get(nodeId, project);

@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { REPOSITORY } from '../../../protocol/environment/names.js';
 import { installCommandOf, type ProjectSpec } from '../../../protocol/environment/spec.js';
@@ -10,14 +9,32 @@ import {
 } from '../../../protocol/events/index.js';
 import { installJobId } from '../../../protocol/requests.js';
 import { NEWS_SIGNAL, PROVISION_SIGNALS } from '../../../protocol/workflows.js';
-import type { EventLog, Subject } from '../../core/index.js';
-import type { Environments, Jobs, Manifests, NodeTable } from '../../nodes/index.js';
-import type { ApprovalInbox, ApprovalRow } from '../../runs/index.js';
+import {
+  type Capability,
+  defineHook,
+  type EventLog,
+  type HookHandler,
+  type Hooks,
+  on,
+  type Subject,
+} from '../../core/index.js';
+import {
+  environmentChecked,
+  type Environments,
+  type Jobs,
+  type Manifests,
+  type NodeTable,
+  specChanged,
+} from '../../nodes/index.js';
+import { type ApprovalInbox, type ApprovalRow, approvalSettled } from '../../runs/index.js';
 import type { NeedTable, OpenNeed } from './need-table.js';
 import { outcomeOf } from './outcome.js';
 import { reconcile } from './reconcile.js';
 
-export interface NeedsParts {
+export const needsChanged = defineHook<[nodeId: string, why: string, signal: string]>();
+
+export interface NeedsDeps {
+  hooks: Hooks;
   table: NeedTable;
   events: EventLog;
   inbox: ApprovalInbox;
@@ -35,31 +52,33 @@ function recipeOf(spec: ProjectSpec | null, name: string): unknown {
 }
 
 /** Takes each thing that a node lacks from its finding to its approval and its outcome. Call it inside a transaction. */
-export class Needs {
-  readonly changes = new EventEmitter<{ changed: [nodeId: string, why: string, signal: string] }>();
+export class Needs implements Capability {
+  readonly hookHandlers: HookHandler[];
 
-  constructor(private readonly parts: NeedsParts) {
-    const { table, inbox, manifests, surveys } = parts;
-    surveys.changes.on('checked', (nodeId) => this.follow(nodeId, 'the node has checked'));
-    inbox.changes.on('decided', (approval) => this.onDecided(approval));
-    // At once, and not only when the node has checked: it may be away.
-    manifests.changes.on('spec', (project, before) => {
-      for (const open of table.ofProject(project)) {
-        const name = open.need.package;
-        if (
-          open.state === 'installing' ||
-          isDeepStrictEqual(recipeOf(before, name), recipeOf(manifests.specOf(project), name))
-        )
-          continue;
-        this.drop(open);
-        this.follow(open.nodeId, 'the manifest has changed');
-      }
-    });
+  constructor(private readonly deps: NeedsDeps) {
+    const { table, manifests } = deps;
+    this.hookHandlers = [
+      on(environmentChecked, (nodeId) => this.follow(nodeId, 'the node has checked')),
+      on(approvalSettled, (approval) => this.onDecided(approval)),
+      // At once, and not only when the node has checked: it may be away.
+      on(specChanged, (project, before) => {
+        for (const open of table.ofProject(project)) {
+          const name = open.need.package;
+          if (
+            open.state === 'installing' ||
+            isDeepStrictEqual(recipeOf(before, name), recipeOf(manifests.specOf(project), name))
+          )
+            continue;
+          this.drop(open);
+          this.follow(open.nodeId, 'the manifest has changed');
+        }
+      }),
+    ];
   }
 
   /** Follows the node's latest checks. */
   follow(nodeId: string, why: string): void {
-    const { table, surveys } = this.parts;
+    const { table, surveys } = this.deps;
     const found = surveys.reports.ofNode(nodeId).map((report) => ({
       project: report.check.project,
       needs: surveys.isCurrent(report) ? report.check.needs : null,
@@ -70,12 +89,12 @@ export class Needs {
     for (const open of drop) this.drop(open);
     for (const { open, ...now } of update) table.put({ ...open, ...now });
     for (const wanted of add) table.put({ ...wanted, nodeId, state: 'new', approvalId: null });
-    this.changes.emit('changed', nodeId, why, NEWS_SIGNAL);
+    this.deps.hooks.call(needsChanged, nodeId, why, NEWS_SIGNAL);
   }
 
   /** Raises each new need: as an approval if there is a command, and else only as an event. */
   ask(nodeId: string): void {
-    const { table, events, inbox } = this.parts;
+    const { table, events, inbox } = this.deps;
     for (const open of table.ofNode(nodeId).filter(({ state }) => state === 'new')) {
       const { package: name, reason, command, obstacle, awaitsRepository } = open.need;
       const when = awaitsRepository ? `Once the repository of ${open.project} is there, the` : 'The';
@@ -101,12 +120,12 @@ export class Needs {
       });
       if (approval) inbox.announce(approval);
     }
-    this.changes.emit('changed', nodeId, 'a person is asked', NEWS_SIGNAL);
+    this.deps.hooks.call(needsChanged, nodeId, 'a person is asked', NEWS_SIGNAL);
   }
 
   /** A person wants to be asked again about what a project lacks. */
   reopen(nodeId: string, project: string): void {
-    const { table, surveys } = this.parts;
+    const { table, surveys } = this.deps;
     const { needs = [], unanswered = [] } = surveys.reports.get(nodeId, project)?.check ?? {};
     const digests = [...needs, ...unanswered].map(({ digest }) => digest);
     for (const open of table.ofNode(nodeId))
@@ -116,7 +135,7 @@ export class Needs {
 
   /** An install that was cut off is asked for again, unless an admin did that. */
   settle(open: OpenNeed, end: JobEnd): void {
-    const { table, events, inbox, surveys } = this.parts;
+    const { table, events, inbox, surveys } = this.deps;
     const { package: name, digest } = open.need;
     const check = surveys.reports.get(open.nodeId, open.project)?.check;
     const outcome = outcomeOf(name, check, end);
@@ -142,27 +161,27 @@ export class Needs {
   }
 
   forget(nodeId: string): void {
-    for (const open of this.parts.table.ofNode(nodeId)) this.drop(open);
-    this.changes.emit('changed', nodeId, 'the node was removed', NEWS_SIGNAL);
+    for (const open of this.deps.table.ofNode(nodeId)) this.drop(open);
+    this.deps.hooks.call(needsChanged, nodeId, 'the node was removed', NEWS_SIGNAL);
   }
 
   drop(open: OpenNeed): void {
-    const { table, inbox } = this.parts;
+    const { table, inbox } = this.deps;
     table.remove(open);
     if (open.approvalId) inbox.decide(inbox.table.get(open.approvalId), { state: 'withdrawn', by: null });
   }
 
   private onDecided({ id, state, subject, decided_by }: ApprovalRow): void {
-    const open = this.parts.table.ofApproval(id);
+    const open = this.deps.table.ofApproval(id);
     // One that has a job is settled when that has ended.
-    if (!open || this.parts.jobs.has(installJobId(subject, id))) return;
+    if (!open || this.deps.jobs.has(installJobId(subject, id))) return;
     const isGranted = state === 'approved';
-    this.parts.table.put({ ...open, state: isGranted ? 'approved' : 'declined' });
+    this.deps.table.put({ ...open, state: isGranted ? 'approved' : 'declined' });
     const signal = isGranted ? PROVISION_SIGNALS.approve : PROVISION_SIGNALS.deny;
-    this.changes.emit('changed', open.nodeId, `${decided_by} ${state} ${subject}`, signal);
+    this.deps.hooks.call(needsChanged, open.nodeId, `${decided_by} ${state} ${subject}`, signal);
   }
 
   private subjectOf({ nodeId, project }: OpenNeed): Subject {
-    return { node: this.parts.nodes.get(nodeId), project };
+    return { node: this.deps.nodes.get(nodeId), project };
   }
 }

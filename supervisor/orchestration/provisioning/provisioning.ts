@@ -1,54 +1,73 @@
 import { provisionActivities } from '../../../activities/index.js';
-import type { Capability, EventLog, Store, WorkflowKeeper } from '../../core/index.js';
-import type { Environments, Fleet, Hub, Jobs, Manifests, PostedRequests } from '../../nodes/index.js';
+import {
+  type Capability,
+  combine,
+  type EventLog,
+  type Hooks,
+  on,
+  type Store,
+  type WorkflowRegistry,
+} from '../../core/index.js';
+import {
+  type Environments,
+  type Fleet,
+  type Hub,
+  jobEnded,
+  type Jobs,
+  type Manifests,
+  nodeConnected,
+  nodeRemoved,
+  type PostedRequests,
+} from '../../nodes/index.js';
 import type { ApprovalInbox, Runs } from '../../runs/index.js';
 import { provisioningHandlers } from './commands.js';
 import { EnvironmentHolds } from './holds.js';
 import { NeedTable } from './need-table.js';
-import { Needs } from './needs.js';
+import { Needs, needsChanged } from './needs.js';
 import { cancelDeniedInstalls } from './revocations.js';
 import { ProvisionPort } from './workflow-port.js';
 
-export interface ProvisioningNeeds {
+export interface ProvisioningDeps {
   store: Store;
+  hooks: Hooks;
   events: EventLog;
   hub: Hub;
   posted: PostedRequests;
   fleet: Fleet;
   jobs: Jobs;
   runs: Runs;
-  keeper: WorkflowKeeper;
+  registry: WorkflowRegistry;
   inbox: ApprovalInbox;
   manifests: Manifests;
   environments: Environments;
 }
 
 /** Mends what checks find: files by itself, and installs with an admin's approval. Runs wait for it. */
-export function createProvisioning(parts: ProvisioningNeeds): Capability {
-  const { store, events, hub, posted, fleet, jobs, runs, keeper, inbox, manifests } = parts;
-  const { surveys, sites } = parts.environments;
+export function createProvisioning(deps: ProvisioningDeps): Capability {
+  const { store, events, hub, posted, fleet, jobs, runs, registry, inbox, manifests } = deps;
+  const { surveys, sites } = deps.environments;
   const { nodes } = fleet;
 
   const table = new NeedTable(store);
-  const needs = new Needs({ table, events, inbox, jobs, nodes, manifests, surveys });
-  const port = new ProvisionPort({ store, table, needs, nodes, jobs, keeper, manifests, surveys });
+  const needs = new Needs({ hooks: deps.hooks, table, events, inbox, jobs, nodes, manifests, surveys });
+  const port = new ProvisionPort({ store, table, needs, nodes, jobs, registry, manifests, surveys });
   const holds = new EnvironmentHolds({ runs, table, manifests, surveys });
-  cancelDeniedInstalls({ table, inbox, jobs, events, posted });
+  const revocations = cancelDeniedInstalls({ table, inbox, jobs, posted });
 
-  needs.changes.on('changed', (nodeId, why, signal) => {
-    port.wake(nodeId, why, signal);
-    holds.updateNode(nodeId);
-  });
-  // A node may come back with other projects, and a step that its absence failed waits for this news.
-  hub.changes.on('connected', (nodeId) =>
-    store.transaction(() => needs.follow(nodeId, 'the node has connected')),
-  );
-  fleet.changes.on('removed', (nodeId) => needs.forget(nodeId));
-  jobs.changes.on('finished', (_end, runId, nodeId) => {
-    if (runId === null) port.wake(nodeId, 'an install has ended');
-  });
+  return combine(needs, holds, revocations, {
+    hookHandlers: [
+      on(needsChanged, (nodeId, why, signal) => {
+        port.wake(nodeId, why, signal);
+        holds.updateNode(nodeId);
+      }),
+      // A node may come back with other projects, and a step that its absence failed waits for this news.
+      on(nodeConnected, (nodeId) => store.transaction(() => needs.follow(nodeId, 'the node has connected'))),
+      on(nodeRemoved, (nodeId) => needs.forget(nodeId)),
+      on(jobEnded, ({ runId, nodeId }) => {
+        if (runId === null) port.wake(nodeId, 'an install has ended');
+      }),
+    ],
 
-  return {
     commands: provisioningHandlers({ sites, inbox, needs }),
     activities: provisionActivities(port, hub),
     // Their installs may have been decided and run since. What is still lacking is asked for anew.
@@ -56,5 +75,5 @@ export function createProvisioning(parts: ProvisioningNeeds): Capability {
       for (const open of nodes.list().flatMap(({ id }) => table.ofNode(id)))
         if (open.state === 'asking' || open.state === 'approved') needs.drop(open);
     },
-  };
+  });
 }

@@ -1,19 +1,23 @@
 import { jobStarted } from '../../../protocol/events/index.js';
 import { approvalOfJob, cancelJob, installJobId } from '../../../protocol/requests.js';
-import type { EventLog } from '../../core/index.js';
+import { type Capability, on, onEvent } from '../../core/index.js';
 import type { Jobs, PostedRequests } from '../../nodes/index.js';
-import type { ApprovalInbox, ApprovalRow } from '../../runs/index.js';
+import {
+  type ApprovalInbox,
+  type ApprovalRow,
+  approvalSettled,
+  canRevokeApproval,
+} from '../../runs/index.js';
 import type { NeedTable } from './need-table.js';
 
 /** Lets an admin deny an install after approving it. Like a brake, that goes straight to the node. */
-export function cancelDeniedInstalls(parts: {
+export function cancelDeniedInstalls(deps: {
   table: NeedTable;
   inbox: ApprovalInbox;
   jobs: Jobs;
-  events: EventLog;
   posted: PostedRequests;
-}): void {
-  const { table, inbox, jobs, events, posted } = parts;
+}): Capability {
+  const { table, inbox, jobs, posted } = deps;
 
   function cancelIfDenied({ id, kind, state, subject, node_id }: ApprovalRow): void {
     const jobId = installJobId(subject, id);
@@ -21,13 +25,20 @@ export function cancelDeniedInstalls(parts: {
       posted.post({ nodeId: node_id, runId: id }, cancelJob, 'cancel', { jobId });
   }
 
-  inbox.allowRevoking(
-    ({ id, subject }) => table.ofApproval(id) !== undefined && !jobs.endOf(installJobId(subject, id)),
-  );
-  inbox.changes.on('decided', cancelIfDenied);
-  // The request to start it may have been under way.
-  events.on(jobStarted, (_event, { jobId }) => {
-    const approval = inbox.table.find(approvalOfJob(jobId) ?? '');
-    if (approval) cancelIfDenied(approval);
-  });
+  return {
+    projections: [
+      // The request to start it may have been under way.
+      onEvent(jobStarted, (_event, { jobId }) => {
+        const approval = inbox.table.find(approvalOfJob(jobId) ?? '');
+        if (approval) cancelIfDenied(approval);
+      }),
+    ],
+    hookHandlers: [
+      on(
+        canRevokeApproval,
+        ({ id, subject }) => table.ofApproval(id) !== undefined && !jobs.endOf(installJobId(subject, id)),
+      ),
+      on(approvalSettled, cancelIfDenied),
+    ],
+  };
 }

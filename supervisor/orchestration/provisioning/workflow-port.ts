@@ -8,73 +8,73 @@ import {
   type ProvisionView,
   type WorkflowHandle,
 } from '../../../protocol/workflows.js';
-import { newId, type Store, type WorkflowKeeper } from '../../core/index.js';
+import { newId, type Store, type WorkflowRegistry } from '../../core/index.js';
 import type { Environments, Jobs, Manifests, NodeTable } from '../../nodes/index.js';
 import type { NeedTable, OpenNeed } from './need-table.js';
 import type { Needs } from './needs.js';
 
 const WORKFLOW = 'provision';
 
-export interface PortParts {
+export interface PortDeps {
   store: Store;
   table: NeedTable;
   needs: Needs;
   nodes: NodeTable;
   jobs: Jobs;
-  keeper: WorkflowKeeper;
+  registry: WorkflowRegistry;
   manifests: Manifests;
   surveys: Environments['surveys'];
 }
 
 /** Gives a node a `provision` workflow while it has something to mend, and is that workflow's view of the node. */
 export class ProvisionPort implements ProvisionRecords {
-  constructor(private readonly parts: PortParts) {
-    parts.keeper.declare({
+  constructor(private readonly deps: PortDeps) {
+    deps.registry.declare({
       type: WORKFLOW,
       describe: (key, generation) => {
-        const node = parts.nodes.get(parts.table.nodeOf(key) ?? '')?.name ?? '';
+        const node = deps.nodes.get(deps.table.nodeOf(key) ?? '')?.name ?? '';
         return { input: { key, generation }, summary: `Provision ${node}`, attributes: { node } };
       },
     });
   }
 
   wake(nodeId: string, why: string, signal?: string): void {
-    const { table, keeper, nodes } = this.parts;
+    const { table, registry, nodes } = this.deps;
     const open = table.workflowOf(nodeId);
-    if (open !== undefined) return keeper.notify(open, why, signal);
+    if (open !== undefined) return registry.notify(open, why, signal);
     if (!hasWork(this.workOf(nodeId))) return;
 
-    const key = newId('v', (taken) => keeper.has(taken));
+    const key = newId('v', (taken) => registry.has(taken));
     table.setWorkflow(nodeId, key);
-    keeper.launch(WORKFLOW, key, nodes.get(nodeId)?.name);
+    registry.launch(WORKFLOW, key, nodes.get(nodeId)?.name);
   }
 
   read(handle: WorkflowHandle): ProvisionView {
     return {
-      ...this.parts.keeper.standing(handle),
-      ...this.workOf(this.parts.table.nodeOf(handle.key) ?? ''),
+      ...this.deps.registry.standing(handle),
+      ...this.workOf(this.deps.table.nodeOf(handle.key) ?? ''),
     };
   }
 
   nodeOf(handle: WorkflowHandle): { nodeId: string; projects: string[] } {
-    const { table, keeper, nodes } = this.parts;
+    const { table, registry, nodes } = this.deps;
     const node = nodes.get(table.nodeOf(handle.key) ?? '');
-    if (!node || keeper.standing(handle).over)
+    if (!node || registry.standing(handle).over)
       throw new HalError('superseded', 'Another workflow provisions the node.');
     return { nodeId: node.id, projects: node.projects };
   }
 
   async fixAndCheck(nodeId: string, project: string): Promise<string[]> {
-    const { applied } = await this.parts.surveys.survey({ nodeId, project }, SAFE_FIXES);
+    const { applied } = await this.deps.surveys.survey({ nodeId, project }, SAFE_FIXES);
     return applied.map(({ file }) => file);
   }
 
   ask(nodeId: string): void {
-    this.parts.store.transaction(() => this.parts.needs.ask(nodeId));
+    this.deps.store.transaction(() => this.deps.needs.ask(nodeId));
   }
 
   beginInstall(approvalId: string): Install | undefined {
-    const { table, manifests } = this.parts;
+    const { table, manifests } = this.deps;
     const open = table.ofApproval(approvalId);
     if (open?.state !== 'approved' && open?.state !== 'installing') return undefined;
 
@@ -84,7 +84,7 @@ export class ProvisionPort implements ProvisionRecords {
   }
 
   callOffInstall(approvalId: string): void {
-    const { store, table, needs } = this.parts;
+    const { store, table, needs } = this.deps;
     const open = table.ofApproval(approvalId);
     if (open?.state !== 'installing') return;
     store.transaction(() => {
@@ -94,24 +94,24 @@ export class ProvisionPort implements ProvisionRecords {
   }
 
   settleInstall(approvalId: string): void {
-    const { store, table, needs, jobs } = this.parts;
+    const { store, table, needs, jobs } = this.deps;
     const open = table.ofApproval(approvalId);
     const end = open?.state === 'installing' ? jobs.endOf(jobIdOf(open)) : undefined;
     if (open && end) store.transaction(() => needs.settle(open, end));
   }
 
   finish(handle: WorkflowHandle): void {
-    const { store, table, keeper } = this.parts;
+    const { store, table, registry } = this.deps;
     const { nodeId } = this.nodeOf(handle);
     if (hasWork(this.workOf(nodeId))) return;
     store.transaction(() => {
       table.setWorkflow(nodeId, null);
-      keeper.close(handle.key);
+      registry.close(handle.key);
     });
   }
 
   private workOf(nodeId: string): Omit<ProvisionView, 'version' | 'over'> {
-    const { table, surveys } = this.parts;
+    const { table, surveys } = this.deps;
     const opens = table.ofNode(nodeId);
     return {
       projectsToFix: surveys.reports
@@ -129,7 +129,7 @@ export class ProvisionPort implements ProvisionRecords {
     if (state === 'approved' && need.awaitsRepository) return { ...install, state: 'deferred' };
     if (state !== 'installing') return { ...install, state };
 
-    const { jobs } = this.parts;
+    const { jobs } = this.deps;
     if (jobs.endOf(jobIdOf(open))) return { ...install, state: 'ended' };
     return { ...install, state: jobs.has(jobIdOf(open)) ? 'running' : 'sent' };
   }

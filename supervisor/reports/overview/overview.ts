@@ -11,14 +11,14 @@ import { HALT, type RunOutline, type Runs } from '../../runs/index.js';
 import { chooseNodes } from './choice.js';
 
 /** The `overview` command. It counts the whole fleet, and makes records only of the part that is shown. */
-export function createOverview(needs: {
+export function createOverview(deps: {
   nodes: NodeTable;
   runs: Runs;
   sessions: Sessions;
   alerts: Alerts;
 }): Capability {
-  const { nodes, sessions, alerts } = needs;
-  const { table, directory } = needs.runs;
+  const { nodes, sessions, alerts } = deps;
+  const { table, lookup } = deps.runs;
 
   function atWork(node: Node, live: RunOutline[], actor: Actor): NodeAtWork {
     const own = live.filter(({ node_id }) => node_id === node.id);
@@ -26,7 +26,7 @@ export function createOverview(needs: {
     return {
       ...node,
       runs: own.slice(0, OVERVIEW_LIMITS.runs).map(({ id }) => {
-        const run = directory.recordOf(id);
+        const run = lookup.recordOf(id);
         return { ...run, session: sessions.get(run.sessionId ?? '') ?? null };
       }),
       runCount: own.length,
@@ -49,7 +49,7 @@ export function createOverview(needs: {
       alerts: raised.slice(0, OVERVIEW_LIMITS.needingPerson),
       needingPerson: needingPerson
         .slice(0, OVERVIEW_LIMITS.needingPerson)
-        .map(({ id }) => directory.recordOf(id)),
+        .map(({ id }) => lookup.recordOf(id)),
       counts: {
         nodes: all.length,
         offlineNodes: all.filter(({ status }) => status === 'offline').length,

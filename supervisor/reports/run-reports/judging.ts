@@ -3,7 +3,7 @@ import { HalError } from '../../../protocol/errors.js';
 import { type ForDiff, readDiff, readTranscript } from '../../../protocol/requests.js';
 import { type Actor, type CommandHandler, handleAfter, maySee } from '../../core/index.js';
 import type { NodeQuestions, Sessions } from '../../nodes/index.js';
-import { onlyVisits, type RunDirectory, type RunRow } from '../../runs/index.js';
+import { onlyVisits, type RunLookup, type RunRow } from '../../runs/index.js';
 
 /** Less than halctl waits for an answer, so that a person hears who was slow. */
 export const ANSWER_LIMIT_MS = 8000;
@@ -17,7 +17,7 @@ interface FoundSession {
 
 /** Transcripts and diffs stay on their node. The supervisor passes them on, and stores neither. */
 export function judgingHandlers(
-  directory: RunDirectory,
+  lookup: RunLookup,
   sessions: Sessions,
   questions: NodeQuestions,
 ): CommandHandler[] {
@@ -28,7 +28,7 @@ export function judgingHandlers(
     if (named?.project && nodeId !== undefined && maySee(actor, named.project))
       return { nodeId, project: named.project, runId: named.runId, sessionId: named.id };
 
-    const { id, project, node_id, session_id } = directory.run(target, actor);
+    const { id, project, node_id, session_id } = lookup.run(target, actor);
     if (session_id === null) throw new HalError('no_session', `Run ${id} on ${project} has had no session.`);
     return { nodeId: sessions.nodeIdOf(session_id) ?? node_id, project, runId: id, sessionId: session_id };
   }
@@ -42,7 +42,7 @@ export function judgingHandlers(
     }),
 
     handleAfter(diffCommand, async ({ target }, actor) => {
-      const run = directory.run(target, actor);
+      const run = lookup.run(target, actor);
       if (onlyVisits(run))
         throw new HalError(
           'bad_request',

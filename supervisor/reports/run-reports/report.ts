@@ -29,7 +29,7 @@ const PURPOSES: [prefix: string, JobOutcome['purpose']][] = [
   [MERGE_JOB, 'verify'],
 ];
 
-export interface ReportParts {
+export interface ReportDeps {
   runs: Runs;
   jobs: Jobs;
   attempts: AttemptTable;
@@ -51,7 +51,7 @@ export function reportHandler({
   inbox,
   questions,
   tally,
-}: ReportParts): CommandHandler {
+}: ReportDeps): CommandHandler {
   /** The rest of the evidence is worth having without it, and the report says that it is missing. */
   async function workOf(run: RunRow): Promise<WorkAccount | null> {
     if (onlyVisits(run) || run.base_tree === null) return null;
@@ -64,7 +64,7 @@ export function reportHandler({
 
   function evidenceOf(runId: string, work: WorkAccount | null): Evidence {
     return {
-      run: runs.directory.recordOf(runId),
+      run: runs.lookup.recordOf(runId),
       work,
       jobs: jobs.newestOf(runId, MOST_JOBS).map(outcomeOf),
       checks: attempts.outcomesOf(runId).toReversed(),
@@ -78,7 +78,7 @@ export function reportHandler({
   }
 
   return handleAfter(reportCommand, async ({ target }, actor) => {
-    const run = runs.directory.run(target, actor);
+    const run = runs.lookup.run(target, actor);
     const work = await workOf(run);
     return () => {
       const evidence = evidenceOf(run.id, work);

@@ -15,7 +15,7 @@ const MEASURE_LIMIT_MS = 3000;
 
 /** All but the size of a live run's diff comes from SQLite, so no node and no Temporal can hold up the summary. */
 export function summaryHandler(runs: Runs, tally: Tally, questions: NodeQuestions): CommandHandler {
-  const { table, directory } = runs;
+  const { table, lookup } = runs;
 
   async function diffSizeOf(run: RunRow): Promise<DiffSize | null> {
     if (onlyVisits(run)) return null;
@@ -25,7 +25,7 @@ export function summaryHandler(runs: Runs, tally: Tally, questions: NodeQuestion
 
   async function accountOf(row: RunRow): Promise<RunAccount> {
     const diff = await diffSizeOf(row);
-    const run = directory.recordOf(row.id);
+    const run = lookup.recordOf(row.id);
     const hasGoneWrong = run.state === 'failed' || run.reason === 'checks_weakened';
     const isUnmendedFailure = hasGoneWrong && table.latestOf(run.project)?.id === run.id;
     return {

@@ -1,6 +1,6 @@
 import { runChecked, runHandover, runMeasured, runResumed } from '../../../protocol/events/index.js';
 import { DiffSize, type Intervention, WorkAccount } from '../../../protocol/records/account.js';
-import type { EventLog, NewEvent, Store } from '../../core/index.js';
+import { type Capability, type NewEvent, onEvent, type Projection, type Store } from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE interventions (
@@ -10,23 +10,25 @@ const MIGRATIONS = [
 ];
 
 /** The read model of the summary and the report: each run's interventions, and what a final run has changed. */
-export class Tally {
-  constructor(
-    private readonly store: Store,
-    events: EventLog,
-  ) {
+export class Tally implements Capability {
+  readonly projections: Projection[];
+
+  constructor(private readonly store: Store) {
     store.migrate('account', MIGRATIONS);
-    events.on(runResumed, (event, { cause }) => {
-      // That resume only delivers the feedback of a failed check, which is counted already.
-      if (cause !== 'check_failed') this.count(event, 'resume', cause);
-    });
-    events.on(runHandover, (event, { cause }) => this.count(event, 'handover', cause));
-    events.on(runChecked, (event, { check, passed }) => {
-      if (!passed) this.count(event, 'failed_check', check);
-    });
-    events.on(runMeasured, ({ runId }, work) => {
-      if (runId) store.statement('REPLACE INTO work_accounts VALUES (?, ?)').run(runId, JSON.stringify(work));
-    });
+    this.projections = [
+      onEvent(runResumed, (event, { cause }) => {
+        // That resume only delivers the feedback of a failed check, which is counted already.
+        if (cause !== 'check_failed') this.count(event, 'resume', cause);
+      }),
+      onEvent(runHandover, (event, { cause }) => this.count(event, 'handover', cause)),
+      onEvent(runChecked, (event, { check, passed }) => {
+        if (!passed) this.count(event, 'failed_check', check);
+      }),
+      onEvent(runMeasured, ({ runId }, work) => {
+        if (runId)
+          store.statement('REPLACE INTO work_accounts VALUES (?, ?)').run(runId, JSON.stringify(work));
+      }),
+    ];
   }
 
   /** In the order in which each first happened. */

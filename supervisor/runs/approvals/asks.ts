@@ -3,8 +3,19 @@ import { type Ask, askClosed, runHandover, sessionAsked } from '../../../protoco
 import { answerAsk } from '../../../protocol/requests.js';
 import { oneLine } from '../../../protocol/text.js';
 import { DELEGATING, type Hold } from '../../../protocol/workflows.js';
-import type { EventLog, Outbox, Post, Store } from '../../core/index.js';
+import {
+  type Capability,
+  type HookHandler,
+  type Hooks,
+  on,
+  onEvent,
+  type Outbox,
+  type Post,
+  type Projection,
+  type Store,
+} from '../../core/index.js';
 import type { PostedRequests } from '../../nodes/index.js';
+import { approvalSettled, awaitedApprovals, referApproval, runEnded } from '../hooks.js';
 import type { RunRow } from '../row.js';
 import type { Runs } from '../runs.js';
 import type { ApprovalInbox, Verdict } from './inbox.js';
@@ -41,51 +52,49 @@ interface AskRow {
   referred: number;
 }
 
-/** Gives whether it has taken the approval on. It then decides it, or calls `passToPerson`. */
-type Referee = (approval: ApprovalRow, asker: RunRow) => boolean;
-
-export interface AskNeeds {
+export interface AskDeps {
   inbox: ApprovalInbox;
   store: Store;
-  events: EventLog;
+  hooks: Hooks;
   outbox: Outbox;
   posted: PostedRequests;
   runs: Runs;
 }
 
 /** Sessions' permissions and questions as approvals. A decision goes straight to the node, so it needs no Temporal. */
-export class SessionAsks {
+export class SessionAsks implements Capability {
+  readonly projections: Projection[];
+  readonly hookHandlers: HookHandler[];
   private readonly postTimeout: Post<{ id: string }>;
-  private referee: Referee = () => false;
 
-  constructor(private readonly needs: AskNeeds) {
-    const { inbox, store, events, outbox, runs } = needs;
+  constructor(private readonly deps: AskDeps) {
+    const { inbox, store, outbox, runs } = deps;
     store.migrate('asks', MIGRATIONS);
     this.postTimeout = outbox.timer('approval.timeout', z.object({ id: z.string() }), ({ id }) => {
       inbox.decide(inbox.table.get(id), TIMED_OUT);
     });
 
-    runs.directory.linkApprovals(HOLD, (run) => this.openAsksOf(run.id).map(({ id }) => id));
-    inbox.changes.on('decided', (approval, verdict) => this.onDecided(approval, verdict));
-    events.on(sessionAsked, ({ runId, sessionId, node }, ask) => {
-      const run = runs.table.find(runId ?? '');
-      if (sessionId && run?.ended_at === null && run.node_id === node?.id) this.open(run, sessionId, ask);
-    });
-    events.on(askClosed, ({ runId }, { askId }) => {
-      const ask = this.select('run_id = ? AND ask_id = ?', runId, askId);
-      if (ask) inbox.decide(inbox.table.get(ask.approval_id), WITHDRAWN);
-    });
-    runs.lifecycle.changes.on('ended', ({ id }) => this.decideAll(inbox.table.pendingOf(id), WITHDRAWN));
-    // Otherwise a `restart` would wait for the very session that it is to replace.
-    events.on(runHandover, ({ runId }) => this.decideAll(this.openAsksOf(runId ?? ''), HANDED_OVER));
-  }
-
-  referTo(referee: Referee): void {
-    this.referee = referee;
+    this.projections = [
+      onEvent(sessionAsked, ({ runId, sessionId, node }, ask) => {
+        const run = runs.table.find(runId ?? '');
+        if (sessionId && run?.ended_at === null && run.node_id === node?.id) this.open(run, sessionId, ask);
+      }),
+      onEvent(askClosed, ({ runId }, { askId }) => {
+        const ask = this.select('run_id = ? AND ask_id = ?', runId, askId);
+        if (ask) inbox.decide(inbox.table.get(ask.approval_id), WITHDRAWN);
+      }),
+      // Otherwise a `restart` would wait for the very session that it is to replace.
+      onEvent(runHandover, ({ runId }) => this.decideAll(this.openAsksOf(runId ?? ''), HANDED_OVER)),
+    ];
+    this.hookHandlers = [
+      on(awaitedApprovals, (run) => (run.reason !== HOLD ? [] : this.openAsksOf(run.id).map(({ id }) => id))),
+      on(approvalSettled, (approval, verdict) => this.onDecided(approval, verdict)),
+      on(runEnded, ({ id }) => this.decideAll(inbox.table.pendingOf(id), WITHDRAWN)),
+    ];
   }
 
   passToPerson(approvalId: string, why: string): void {
-    const { inbox, store } = this.needs;
+    const { inbox, store } = this.deps;
     const approval = inbox.table.get(approvalId);
     if (approval.state !== 'pending') return;
 
@@ -106,13 +115,13 @@ export class SessionAsks {
   }
 
   private openAsksOf(runId: string): ApprovalRow[] {
-    return this.needs.inbox.table
+    return this.deps.inbox.table
       .pendingOf(runId)
       .filter(({ kind }) => kind === 'permission' || kind === 'question');
   }
 
   private decideAll(approvals: ApprovalRow[], verdict: Verdict): void {
-    for (const approval of approvals) this.needs.inbox.decide(approval, verdict);
+    for (const approval of approvals) this.deps.inbox.decide(approval, verdict);
   }
 
   private open(
@@ -120,7 +129,7 @@ export class SessionAsks {
     sessionId: string | null,
     { askId, fingerprint, forApprover, ...ask }: Ask,
   ): void {
-    const { inbox, store, runs } = this.needs;
+    const { inbox, store, runs } = this.deps;
     if (this.select('run_id = ? AND ask_id = ?', run.id, askId)) return;
 
     const approval = inbox.table.add({ ...ask, node_id: run.node_id, project: run.project, run_id: run.id });
@@ -136,7 +145,7 @@ export class SessionAsks {
     );
     if (precedent) return void inbox.decide(approval, { state: 'approved', by: precedent.always_by });
 
-    if (forApprover && this.referee(approval, run))
+    if (forApprover && this.deps.hooks.call(referApproval, approval, run).includes(true))
       store.statement('UPDATE asks SET referred = 1 WHERE approval_id = ?').run(approval.id);
     else inbox.announce(approval);
     this.updateHold(run.id);
@@ -148,7 +157,7 @@ export class SessionAsks {
 
   private onDecided({ id, node_id, subject }: ApprovalRow, verdict: Verdict): void {
     const { state, by, text, forRestOfRun } = verdict;
-    const { store, posted } = this.needs;
+    const { store, posted } = this.deps;
     const ask = this.select('approval_id = ?', id);
     if (!ask) return;
 
@@ -165,7 +174,7 @@ export class SessionAsks {
 
   /** An answer is a person's message with its question, so that a later session has both. */
   private reply(runId: string, question: string, verdict: Verdict): void {
-    const { messages, lifecycle } = this.needs.runs;
+    const { messages, lifecycle } = this.deps.runs;
     const { state, by, text = '' } = verdict;
     if (state === 'denied' && verdict !== HANDED_OVER)
       messages.wake(
@@ -184,11 +193,11 @@ export class SessionAsks {
     const forPerson = open.find(({ id }) => !this.select('approval_id = ?', id)?.referred);
     const hold = forPerson ? holdFor(forPerson) : open[0] && holdForApprover(open[0]);
     const news = hold ? 'an approval is open' : 'no approval is open';
-    this.needs.runs.lifecycle.change(runId, { holds: { [HOLD]: hold ?? null }, news });
+    this.deps.runs.lifecycle.change(runId, { holds: { [HOLD]: hold ?? null }, news });
   }
 
   private select(clause: string, ...values: unknown[]): AskRow | undefined {
-    return this.needs.store.statement<AskRow>(`SELECT * FROM asks WHERE ${clause}`).get(...values);
+    return this.deps.store.statement<AskRow>(`SELECT * FROM asks WHERE ${clause}`).get(...values);
   }
 }
 

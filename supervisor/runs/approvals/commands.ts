@@ -20,7 +20,7 @@ const INSTALL_HINT =
 /** The commands that list and decide approvals of every kind. */
 export function approvalHandlers(
   inbox: ApprovalInbox,
-  { directory, table }: Pick<Runs, 'directory' | 'table'>,
+  { lookup, table }: Pick<Runs, 'lookup' | 'table'>,
   nodes: NodeTable,
 ): CommandHandler[] {
   const recordOf = (approval: ApprovalRow): Approval => inbox.recordOf(approval);
@@ -64,7 +64,7 @@ export function approvalHandlers(
     if (inbox.table.seenBy(actor, name)) return [pending(name, actor, 'approve')];
     try {
       return table
-        .familyOf(directory.liveRun(name, actor).id)
+        .familyOf(lookup.liveRun(name, actor).id)
         .flatMap((runId) => inbox.table.pendingOf(runId))
         .filter(({ kind }) => kind === 'permission');
     } catch (error) {

@@ -1,8 +1,8 @@
-import { EventEmitter } from 'node:events';
 import { approvalDecided, approvalRequested } from '../../../protocol/events/index.js';
 import type { Approval } from '../../../protocol/records.js';
-import type { EventLog, Store, Subject } from '../../core/index.js';
+import type { EventLog, Hooks, Store, Subject } from '../../core/index.js';
 import type { NodeTable } from '../../nodes/index.js';
+import { approvalSettled, canRevokeApproval } from '../hooks.js';
 import { type ApprovalRow, ApprovalTable } from './table.js';
 
 export interface Verdict {
@@ -16,15 +16,12 @@ export interface Verdict {
 /** The one inbox for all that waits for a person. Whoever opened an approval acts on its decision. */
 export class ApprovalInbox {
   readonly table: ApprovalTable;
-  /** Emitted inside the transaction of the decision. */
-  readonly changes = new EventEmitter<{ decided: [approval: ApprovalRow, verdict: Verdict] }>();
-
-  private readonly revocable: ((approval: ApprovalRow) => boolean)[] = [];
 
   constructor(
     private readonly store: Store,
     private readonly events: EventLog,
     private readonly nodes: NodeTable,
+    private readonly hooks: Hooks,
   ) {
     this.table = new ApprovalTable(store);
   }
@@ -35,13 +32,8 @@ export class ApprovalInbox {
     this.events.record(approvalRequested, this.subjectOf(approval), { approvalId, kind, subject });
   }
 
-  /** Whoever can still stop what was approved says so here, and then hears of a denial as of any other. */
-  allowRevoking(canStop: (approval: ApprovalRow) => boolean): void {
-    this.revocable.push(canStop);
-  }
-
   canRevoke(approval: ApprovalRow): boolean {
-    return approval.state === 'approved' && this.revocable.some((canStop) => canStop(approval));
+    return approval.state === 'approved' && this.hooks.call(canRevokeApproval, approval).includes(true);
   }
 
   /** The first decision wins: one that comes later changes nothing, unless it revokes. */
@@ -54,7 +46,7 @@ export class ApprovalInbox {
     this.store.transaction(() => {
       this.table.save(decided);
       this.events.record(approvalDecided, this.subjectOf(approval), { approvalId: approval.id, state, by });
-      this.changes.emit('decided', decided, verdict);
+      this.hooks.call(approvalSettled, decided, verdict);
     });
     return decided;
   }

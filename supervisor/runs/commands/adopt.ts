@@ -19,7 +19,7 @@ export function createAdoption({
   sessions: Sessions;
   questions: NodeQuestions;
 }): Capability {
-  const { directory, admission } = runs;
+  const { lookup, admission } = runs;
 
   function sessionNamed(target: string, actor: Actor): Session & { project: string } {
     const named = sessions.get(target);
@@ -31,7 +31,7 @@ export function createAdoption({
         "Only a person's own session can be adopted.",
       );
     }
-    const { project } = directory.resolveAll(target, actor);
+    const { project } = lookup.resolveAll(target, actor);
     const [only, ...others] = sessions.open(actor, project).filter(({ runId }) => runId === null);
     if (!only)
       throw new HalError(
@@ -74,7 +74,7 @@ export function createAdoption({
       stays_on_node: 1,
       adopted_session_id: id,
     };
-    return () => directory.recordOf(admission.admit({ ...settings, node, dirty, by: actor.name }).id);
+    return () => lookup.recordOf(admission.admit({ ...settings, node, dirty, by: actor.name }).id);
   });
 
   return { commands: [adopt] };

@@ -1,8 +1,9 @@
 import { haltCommand, pauseCommand, releaseCommand } from '../../../protocol/commands/index.js';
 import { pauseRun, requestKey } from '../../../protocol/requests.js';
 import type { Hold } from '../../../protocol/workflows.js';
-import { type Alerts, type Capability, EVERY_TEAM, handle } from '../../core/index.js';
+import { type Alerts, type Capability, EVERY_TEAM, handle, on } from '../../core/index.js';
 import type { Hub, PostedRequests } from '../../nodes/index.js';
+import { runAdmitted, runSteered } from '../hooks.js';
 import { PARENT_PAUSE_HOLD, PAUSE_HOLD } from '../lifecycle.js';
 import type { RunRow } from '../row.js';
 import type { Runs } from '../runs.js';
@@ -32,14 +33,9 @@ export interface Brakes extends Capability {
 }
 
 /** `pause` and `halt`. They go straight to the nodes, and raise the epoch, so that no slow workflow undoes them. */
-export function createBrakes(needs: {
-  runs: Runs;
-  alerts: Alerts;
-  hub: Hub;
-  posted: PostedRequests;
-}): Brakes {
-  const { alerts, hub, posted } = needs;
-  const { table, lifecycle, directory } = needs.runs;
+export function createBrakes(deps: { runs: Runs; alerts: Alerts; hub: Hub; posted: PostedRequests }): Brakes {
+  const { alerts, hub, posted } = deps;
+  const { table, lifecycle, lookup } = deps.runs;
 
   function brake(run: RunRow, source: string, hold: Hold): void {
     const epoch = run.epoch + 1;
@@ -80,26 +76,19 @@ export function createBrakes(needs: {
     });
   }
 
-  lifecycle.changes.on('admitted', (run) => {
-    if (alerts.isRaised(HALT)) lifecycle.change(run.id, { holds: { [HALT]: haltHold(run) } });
-    if (run.parent_id !== null && isPaused(run.parent_id))
-      lifecycle.change(run.id, { holds: { [PARENT_PAUSE_HOLD]: inheritedPause(run) } });
-  });
-  lifecycle.changes.on('touched', ({ id }) => unpauseBelow(id));
-
   const pause = handle(
     pauseCommand,
     ({ target }, actor) => {
-      const run = directory.liveRun(target, actor);
+      const run = lookup.liveRun(target, actor);
       const detail = `Paused by ${actor.name}. Let it go on with \`resume\` or \`inject\`.`;
       brake(run, PAUSE_HOLD, { state: 'paused', reason: 'requested', detail });
       lifecycle.change(run.id, { holds: { [PARENT_PAUSE_HOLD]: null } });
       pauseBelow(run.id);
-      return directory.recordOf(run.id);
+      return lookup.recordOf(run.id);
     },
     {
       async unrecorded({ target }, actor) {
-        const run = directory.liveRun(target, actor);
+        const run = lookup.liveRun(target, actor);
         await Promise.all([
           interruptUnrecorded(run),
           Promise.allSettled(table.liveBelow(run.id).map(interruptUnrecorded)),
@@ -112,7 +101,7 @@ export function createBrakes(needs: {
     haltCommand,
     (_args, actor) => {
       haltAll(`The fleet was halted by ${actor.name}.`);
-      return { halted: true, runs: table.live().map(({ id }) => directory.recordOf(id)) };
+      return { halted: true, runs: table.live().map(({ id }) => lookup.recordOf(id)) };
     },
     { unrecorded: () => Promise.allSettled(table.live().map(interruptUnrecorded)).then(() => {}) },
   );
@@ -121,10 +110,19 @@ export function createBrakes(needs: {
     alerts.clear(HALT);
     for (const { id } of table.live())
       lifecycle.change(id, { holds: { [HALT]: null }, news: 'the fleet was released' });
-    return { halted: false, runs: table.live().map(({ id }) => directory.recordOf(id)) };
+    return { halted: false, runs: table.live().map(({ id }) => lookup.recordOf(id)) };
   });
 
   return {
+    hookHandlers: [
+      on(runAdmitted, (run) => {
+        if (alerts.isRaised(HALT)) lifecycle.change(run.id, { holds: { [HALT]: haltHold(run) } });
+        if (run.parent_id !== null && isPaused(run.parent_id))
+          lifecycle.change(run.id, { holds: { [PARENT_PAUSE_HOLD]: inheritedPause(run) } });
+      }),
+      on(runSteered, ({ id }) => unpauseBelow(id)),
+    ],
+
     brake,
     commands: [pause, halt, release],
     restored: ({ backupAt }) =>

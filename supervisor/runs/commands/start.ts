@@ -8,7 +8,7 @@ import { type CommandHandler, handleAfter } from '../../core/index.js';
 import type { Manifests, NodeQuestions } from '../../nodes/index.js';
 import { type Admission, settingsFor } from '../admission.js';
 import { harnessOf, requireFit } from '../harness.js';
-import type { RunDirectory } from '../lookup.js';
+import type { RunLookup } from '../lookup.js';
 import type { Roles } from '../roles/roles.js';
 import type { Placement } from '../scheduling/placement.js';
 import { requireOnePlace, takesWorktree, whereToWork } from './worktree-choice.js';
@@ -18,17 +18,17 @@ const LOOK_TIMEOUT_MS = 5000;
 /** No waiting mends these. */
 const REFUSALS = ['bad_request', 'unknown_base', 'branch_taken', 'missing_program'];
 
-export function startHandler(needs: {
+export function startHandler(deps: {
   admission: Admission;
   placement: Placement;
-  directory: RunDirectory;
+  lookup: RunLookup;
   questions: NodeQuestions;
   configOf: (project: string) => ProjectConfig;
   manifests: Manifests;
   roles: Roles;
   isInGraph: (project: string) => boolean;
 }): CommandHandler {
-  const { admission, placement, directory, questions, configOf, manifests, roles, isInGraph } = needs;
+  const { admission, placement, lookup, questions, configOf, manifests, roles, isInGraph } = deps;
 
   /** Gives undefined if the node is away or slow. The run then finds out when it begins. */
   async function lookAt(
@@ -44,7 +44,7 @@ export function startHandler(needs: {
   }
 
   return handleAfter(startCommand, async (args, actor) => {
-    const project = directory.project(args.project, actor);
+    const project = lookup.project(args.project, actor);
     const { queue, base = null, branch = null } = args;
     const worktree = requireOnePlace(args);
     const config = configOf(project);
@@ -89,7 +89,7 @@ export function startHandler(needs: {
       const placed = base === null && branch === null ? placement.place(project, args.node, harness) : node;
       const place = whereToWork(id, request, placed.id === node.id ? workspace : undefined);
       admission.admit({ ...settings, ...place, id, node: placed, queue, by: actor.name });
-      return directory.recordOf(id);
+      return lookup.recordOf(id);
     };
   });
 }

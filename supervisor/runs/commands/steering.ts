@@ -5,26 +5,26 @@ import { DELEGATING } from '../../../protocol/workflows.js';
 import { type CommandHandler, handle, handleAfter } from '../../core/index.js';
 import type { Hub, NodeQuestions, Sessions } from '../../nodes/index.js';
 import type { Lifecycle } from '../lifecycle.js';
-import type { RunDirectory } from '../lookup.js';
+import type { RunLookup } from '../lookup.js';
 import type { RunMessages } from '../messages.js';
 import type { RunRow } from '../row.js';
 import type { RunTable } from '../table.js';
 import { refuseIfLongIdle } from './long-idle.js';
 
-export function steeringHandlers(needs: {
+export function steeringHandlers(deps: {
   table: RunTable;
-  directory: RunDirectory;
+  lookup: RunLookup;
   lifecycle: Lifecycle;
   messages: RunMessages;
   sessions: Sessions;
   hub: Hub;
   questions: NodeQuestions;
 }): CommandHandler[] {
-  const { table, directory, lifecycle, messages, sessions, hub } = needs;
+  const { table, lookup, lifecycle, messages, sessions, hub } = deps;
 
   function touch(run: RunRow, news: string): Run {
     lifecycle.touch(run.id, news);
-    return directory.recordOf(run.id);
+    return lookup.recordOf(run.id);
   }
 
   async function endOnNode({ id, node_id, epoch }: RunRow): Promise<void> {
@@ -42,9 +42,9 @@ export function steeringHandlers(needs: {
 
   return [
     handleAfter(resumeCommand, async ({ target, confirm, force }, actor) => {
-      if (!confirm) await refuseIfLongIdle(directory.liveRun(target, actor), needs);
+      if (!confirm) await refuseIfLongIdle(lookup.liveRun(target, actor), deps);
       return () => {
-        const run = directory.liveRun(target, actor);
+        const run = lookup.liveRun(target, actor);
         if (force) table.update(run.id, { gates_forced_by: actor.name });
         if (needsNudge(run)) messages.add(run.id, null, actor.name);
         return touch(run, `${actor.name} resumed the run`);
@@ -52,7 +52,7 @@ export function steeringHandlers(needs: {
     }),
 
     handle(injectCommand, ({ target, message }, actor) => {
-      const run = directory.liveRun(target, actor);
+      const run = lookup.liveRun(target, actor);
       messages.add(run.id, message, actor.name);
       return touch(run, `${actor.name} injected a message`);
     }),
@@ -60,16 +60,16 @@ export function steeringHandlers(needs: {
     handle(
       killCommand,
       ({ target }, actor) => {
-        const { id } = directory.liveRun(target, actor);
+        const { id } = lookup.liveRun(target, actor);
         lifecycle.change(id, {
           end: { state: 'killed', detail: `Killed by ${actor.name}.` },
           news: 'the run was killed',
         });
-        return directory.recordOf(id);
+        return lookup.recordOf(id);
       },
       {
         async unrecorded({ target }, actor) {
-          const run = directory.liveRun(target, actor);
+          const run = lookup.liveRun(target, actor);
           await Promise.all([endOnNode(run), Promise.allSettled(table.liveBelow(run.id).map(endOnNode))]);
         },
       },

@@ -1,6 +1,7 @@
 import { sessionIdle, sessionRetrying } from '../../../protocol/events/index.js';
 import { sentence } from '../../../protocol/text.js';
-import type { Alerts, EventLog, Store, Teams } from '../../core/index.js';
+import { type Alerts, type Capability, on, onEvent, type Store, type Teams } from '../../core/index.js';
+import { runEnded } from '../hooks.js';
 import type { Runs } from '../runs.js';
 
 const MIGRATIONS = [
@@ -31,19 +32,17 @@ function alertOf(streaks: [Streak, ...Streak[]]): { message: string; hint: strin
 }
 
 /** Shows errors that Hal is still dealing with: a harness's own retries, and runs whose turns keep failing. */
-export function showTrouble({
+export function createErrorStreaks({
   store,
-  events,
   runs,
   alerts,
   teams,
 }: {
   store: Store;
-  events: EventLog;
   runs: Runs;
   alerts: Alerts;
   teams: Teams;
-}): void {
+}): Capability {
   const { lifecycle } = runs;
   store.migrate('trouble', MIGRATIONS);
 
@@ -74,26 +73,29 @@ export function showTrouble({
     if (store.statement('DELETE FROM error_streaks WHERE run_id = ?').run(runId).changes > 0) updateAlerts();
   }
 
-  events.on(sessionIdle, (event, { turn }) => {
-    const run = turn && lifecycle.runOf(event);
-    if (!run || (turn.interruptedBy && !turn.error)) return;
-    if (!turn.error) return endStreak(run.id);
+  return {
+    projections: [
+      onEvent(sessionIdle, (event, { turn }) => {
+        const run = turn && lifecycle.runOf(event);
+        if (!run || (turn.interruptedBy && !turn.error)) return;
+        if (!turn.error) return endStreak(run.id);
 
-    store
-      .statement(
-        `INSERT INTO error_streaks VALUES (?, 1, ?, ?)
+        store
+          .statement(
+            `INSERT INTO error_streaks VALUES (?, 1, ?, ?)
          ON CONFLICT DO UPDATE SET length = length + 1, cause = excluded.cause, message = excluded.message`,
-      )
-      .run(run.id, turn.error.cause, turn.error.message);
-    updateAlerts();
-  });
-  lifecycle.changes.on('ended', ({ id }) => endStreak(id));
-
-  events.on(sessionRetrying, (event, { error }) => {
-    const run = lifecycle.runOf(event);
-    if (run)
-      lifecycle.change(run.id, {
-        set: { backoff: error && `The harness is retrying (${error.cause}): ${error.message}` },
-      });
-  });
+          )
+          .run(run.id, turn.error.cause, turn.error.message);
+        updateAlerts();
+      }),
+      onEvent(sessionRetrying, (event, { error }) => {
+        const run = lifecycle.runOf(event);
+        if (run)
+          lifecycle.change(run.id, {
+            set: { backoff: error && `The harness is retrying (${error.cause}): ${error.message}` },
+          });
+      }),
+    ],
+    hookHandlers: [on(runEnded, ({ id }) => endStreak(id))],
+  };
 }

@@ -1,7 +1,6 @@
-import type { EventEmitter } from 'node:events';
 import * as z from 'zod';
-import type { Alerts, Outbox, Store } from '../../core/index.js';
-import type { RunChanges } from '../lifecycle.js';
+import { type Alerts, type Capability, on, type Outbox, type Store } from '../../core/index.js';
+import { runEnded, runSignalled, viewRead } from '../hooks.js';
 
 const MIGRATIONS = ['CREATE TABLE unread_news (run_id TEXT PRIMARY KEY, version INTEGER NOT NULL);'];
 
@@ -9,15 +8,10 @@ const MIGRATIONS = ['CREATE TABLE unread_news (run_id TEXT PRIMARY KEY, version 
 const PATIENCE_MS = 15 * 60 * 1000;
 
 /** Raises an alert for a run whose workflow has stopped reading its view, as after a bug in its code. */
-export function sweepDeafWorkflows(
-  {
-    store,
-    outbox,
-    alerts,
-    changes,
-  }: { store: Store; outbox: Outbox; alerts: Alerts; changes: EventEmitter<RunChanges> },
+export function alertOnStuckWorkflows(
+  { store, outbox, alerts }: { store: Store; outbox: Outbox; alerts: Alerts },
   patienceMs: number = PATIENCE_MS,
-): void {
+): Capability {
   store.migrate('sweep', MIGRATIONS);
   const Unread = z.object({ runId: z.string(), project: z.string().optional(), version: z.number() });
 
@@ -45,16 +39,22 @@ export function sweepDeafWorkflows(
     if (read > 0) alerts.clear(`workflow/${runId}`);
   }
 
-  changes.on('news', ({ id: runId, project, ended_at }, { version }) => {
-    if (ended_at !== null) return;
-    // The oldest unread news counts, or a chatty session would put the look off for ever.
-    if (store.statement('INSERT OR IGNORE INTO unread_news VALUES (?, ?)').run(runId, version).changes === 0)
-      return;
-    postLook(
-      { runId, project, version },
-      { destination: `sweep/${runId}`, coalesce: true, notBefore: new Date(Date.now() + patienceMs) },
-    );
-  });
-  changes.on('read', markRead);
-  changes.on('ended', ({ id, version }) => markRead(id, version));
+  return {
+    hookHandlers: [
+      on(runSignalled, ({ id: runId, project, ended_at }, { version }) => {
+        if (ended_at !== null) return;
+        // The oldest unread news counts, or a chatty session would put the look off for ever.
+        if (
+          store.statement('INSERT OR IGNORE INTO unread_news VALUES (?, ?)').run(runId, version).changes === 0
+        )
+          return;
+        postLook(
+          { runId, project, version },
+          { destination: `sweep/${runId}`, coalesce: true, notBefore: new Date(Date.now() + patienceMs) },
+        );
+      }),
+      on(viewRead, markRead),
+      on(runEnded, ({ id, version }) => markRead(id, version)),
+    ],
+  };
 }

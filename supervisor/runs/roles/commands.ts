@@ -22,15 +22,15 @@ interface Choices {
 }
 
 interface Projects {
-  directory: { project(typed: string, actor: Actor): string };
+  lookup: { project(typed: string, actor: Actor): string };
   placement: { place(project: string, node: undefined): { id: string } };
 }
 
-export function roleHandlers(roles: Roles, { directory, placement }: Projects): CommandHandler[] {
+export function roleHandlers(roles: Roles, { lookup, placement }: Projects): CommandHandler[] {
   /** From the node on which a run of the project would start. */
   async function filesOf(typed: string | undefined, actor: Actor): Promise<RoleFile[]> {
     if (typed === undefined) return [];
-    const project = directory.project(typed, actor);
+    const project = lookup.project(typed, actor);
     return roles.filesOf({ project, nodeId: placement.place(project, undefined).id });
   }
 

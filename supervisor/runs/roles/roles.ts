@@ -18,9 +18,9 @@ export class Roles {
   private readonly builtIn: RoleEntry[];
 
   constructor(
-    private readonly needs: { store: Store; questions: NodeQuestions; configFolder: string | undefined },
+    private readonly deps: { store: Store; questions: NodeQuestions; configFolder: string | undefined },
   ) {
-    this.packs = new PackTable(needs.store);
+    this.packs = new PackTable(deps.store);
     this.builtIn = readRoleFiles(packageFile('templates'), ['roles']).flatMap(
       (file) => entryOf({ ...file, path: join('templates', file.path) }, 'built-in') ?? [],
     );
@@ -65,12 +65,12 @@ export class Roles {
   }
 
   async filesOf({ nodeId, project }: { nodeId: string; project: string }): Promise<RoleFile[]> {
-    return (await this.needs.questions.ask(nodeId, readRoles, { project }, ANSWER_LIMIT_MS)).files;
+    return (await this.deps.questions.ask(nodeId, readRoles, { project }, ANSWER_LIMIT_MS)).files;
   }
 
   /** Read at each use, so that an edit needs no reload. */
   private besideConfig(): RoleEntry[] {
-    const { configFolder } = this.needs;
+    const { configFolder } = this.deps;
     return configFolder === undefined
       ? []
       : readRoleFiles(configFolder, ['roles']).flatMap((file) => entryOf(file, 'config') ?? []);

@@ -5,8 +5,9 @@ import type { Node } from '../../../protocol/records.js';
 import { leaveRun } from '../../../protocol/requests.js';
 import { didYouMean, matchName } from '../../../protocol/text.js';
 import type { Hold } from '../../../protocol/workflows.js';
-import type { EventLog } from '../../core/index.js';
+import type { EventLog, Hooks } from '../../core/index.js';
 import type { NodeTable, PostedRequests } from '../../nodes/index.js';
+import { avoidNode, runPlaced } from '../hooks.js';
 import type { Change, Lifecycle } from '../lifecycle.js';
 import type { RunRow } from '../row.js';
 import type { RunTable } from '../table.js';
@@ -45,30 +46,20 @@ function standingOf(offer: HarnessOffer | undefined): Candidate['harness'] {
 
 /** Decides which node a run is on. Call what changes it inside a transaction. */
 export class Placement {
-  private readonly objections: ((nodeId: string, project: string) => boolean)[] = [];
-
   constructor(
-    private readonly parts: {
+    private readonly deps: {
       table: RunTable;
       nodes: NodeTable;
       lifecycle: Lifecycle;
+      hooks: Hooks;
       events: EventLog;
       posted: PostedRequests;
       harnessOf: (project: string) => string;
     },
   ) {}
 
-  /** Adds a reason to prefer other nodes for a project. */
-  avoid(objection: (nodeId: string, project: string) => boolean): void {
-    this.objections.push(objection);
-  }
-
   /** The named node, else the best one. It lacks the harness only if all with the project do. */
-  place(
-    project: string,
-    nodeName: string | undefined,
-    harness: string = this.parts.harnessOf(project),
-  ): Node {
+  place(project: string, nodeName: string | undefined, harness: string = this.deps.harnessOf(project)): Node {
     if (nodeName !== undefined) return this.named(project, nodeName);
     const best = bestOf(this.candidates({ id: '', project, harness }));
     if (!best) throw new HalError('unknown_project', `No node has the project "${project}" any more.`);
@@ -95,7 +86,7 @@ export class Placement {
 
   /** After a change of one node. If the oldest run of a group stays, so would the rest. */
   reconsiderAround(nodeId: string): void {
-    const { table } = this.parts;
+    const { table } = this.deps;
     const staying = new Set<string>();
     for (const { id, group } of table.movableAround(nodeId)) {
       if (staying.has(group)) continue;
@@ -107,7 +98,7 @@ export class Placement {
 
   /** The old node ends what it has of the run, as soon as it can be reached. */
   move(run: RunRow, node: Node, set: Change['set'], commit: string | null = null): void {
-    const { table, nodes, lifecycle, events, posted } = this.parts;
+    const { table, nodes, lifecycle, events, posted } = this.deps;
     const { id: runId, node_id: nodeId, placement } = run;
     const epoch = run.epoch + 1;
 
@@ -133,27 +124,27 @@ export class Placement {
     const { id: runId, node_id: nodeId, epoch } = run;
     // After a move by force, the old node may still have it.
     if (nodeId !== node.id)
-      this.parts.posted.post({ nodeId, runId }, leaveRun, `leave/${run.placement}`, {
+      this.deps.posted.post({ nodeId, runId }, leaveRun, `leave/${run.placement}`, {
         runId,
         epoch,
         placement: run.placement,
       });
-    this.parts.table.update(runId, { placement, stays_on_node: 1, carried: null });
+    this.deps.table.update(runId, { placement, stays_on_node: 1, carried: null });
     this.point(run, node, {});
   }
 
   private point({ id }: RunRow, node: Node, change: Change): void {
-    const { table, lifecycle } = this.parts;
+    const { table, lifecycle } = this.deps;
     table.update(id, { node_id: node.id });
     const run = table.get(id);
     // As at admission, the state is worked out once the new node's holds are all on.
     table.setHold(id, NODE_HOLD, nodeHold(node, run));
-    lifecycle.changes.emit('placed', run);
+    this.deps.hooks.call(runPlaced, run);
     lifecycle.change(id, { news: `the run waits at ${node.name}`, ...change });
   }
 
   private named(project: string, typed: string): Node {
-    const candidates = this.parts.nodes.withProject(project);
+    const candidates = this.deps.nodes.withProject(project);
     const names = candidates.map(({ name }) => name);
     const node = candidates.find(({ name }) => name === matchName(typed, names));
     if (!node) {
@@ -168,13 +159,13 @@ export class Placement {
     project,
     harness,
   }: Pick<RunRow, 'id' | 'project' | 'harness'>): Candidate[] {
-    const { table, nodes } = this.parts;
+    const { table, nodes } = this.deps;
     const lastNodeId = table.lastWorkedOn(project, runId);
     return nodes.withProject(project).map((node) => ({
       node,
       harness: standingOf(offerNamed(node.harnesses, harness)),
       workedLast: node.id === lastNodeId,
-      isAvoided: this.objections.some((objection) => objection(node.id, project)),
+      isAvoided: this.deps.hooks.call(avoidNode, node.id, project).includes(true),
       load: table.loadOf(node.id, runId),
     }));
   }

@@ -1,23 +1,13 @@
-import type { Store } from '../../core/index.js';
-import type { Fleet, Sessions } from '../../nodes/index.js';
+import { type Capability, on } from '../../core/index.js';
+import { nodeUpdated } from '../../nodes/index.js';
+import { runAdmitted, runBegun, runEnded } from '../hooks.js';
 import { isInOwnDirectory, type RunRow } from '../row.js';
 import type { Runs } from '../runs.js';
-import { Slots } from './slots.js';
 
 const BUSY = 'project_busy';
 
-/** The lines that runs wait in: for their project's directory, and for a slot on a node. */
-export function scheduleRuns({
-  store,
-  runs,
-  fleet,
-  sessions,
-}: {
-  store: Store;
-  runs: Runs;
-  fleet: Fleet;
-  sessions: Sessions;
-}): void {
+/** Lines up the runs that wait for their project's directory, and moves those that could wait at a better node. */
+export function createQueue(runs: Runs): Capability {
   const { table, lifecycle, placement } = runs;
 
   function keepLine(run: RunRow): void {
@@ -34,12 +24,13 @@ export function scheduleRuns({
       lifecycle.keepHold(id, BUSY, { state: null, reason: BUSY, detail }, 'it is in line');
   }
 
-  new Slots({ store, runs, nodes: fleet.nodes, sessions }).changes.on('spare', (nodeId) =>
-    placement.reconsiderAround(nodeId),
-  );
-  fleet.changes.on('node', ({ id }) => placement.reconsiderAround(id));
-  lifecycle.changes.on('admitted', keepLine);
-  lifecycle.changes.on('ended', keepLine);
-  // It is given as it was before, and may have left the directory for a worktree.
-  lifecycle.changes.on('begun', keepLine);
+  return {
+    hookHandlers: [
+      on(nodeUpdated, ({ id }) => placement.reconsiderAround(id)),
+      on(runAdmitted, keepLine),
+      on(runEnded, keepLine),
+      // It is given as it was before, and may have left the directory for a worktree.
+      on(runBegun, keepLine),
+    ],
+  };
 }

@@ -54,7 +54,9 @@ export class TestSupervisor {
 
   async addNode(name: string, projects = ['app'], hello = {}) {
     const peer = { address: '127.0.0.1', isEncrypted: false, credential: CREDENTIAL };
-    const node = new SimulatedNode(name, projects, (socket) => this.assembly.hub.accept(socket, peer));
+    const node = new SimulatedNode(name, projects, (socket) =>
+      this.assembly.services.hub.accept(socket, peer),
+    );
     node.hello = hello;
     this.nodes.push(node);
     return node.connect();
@@ -163,14 +165,14 @@ export class TestSupervisor {
       workflows: temporal,
       log,
     });
-    for (const capability of this.assembly.capabilities) await capability.start?.();
-    temporal.serve(this.assembly.activities);
+    await this.assembly.whole.start();
+    temporal.serve(this.assembly.whole.activities);
     await clock.settle();
   }
 
   private async close() {
     this.temporal.serve({});
-    for (const capability of this.assembly.capabilities.toReversed()) await capability.stop?.();
+    await this.assembly.whole.stop();
     await clock.settle();
     this.store.close();
   }

@@ -1,0 +1,27 @@
+import type { Check } from '../../activities/index.js';
+import type { Group } from '../core/index.js';
+import type { RunServices } from '../runs/index.js';
+import { AttemptTable } from './attempts.js';
+import { createReviews, type Reviews } from './review/reviews.js';
+import { secretHandlers } from './secrets/commands.js';
+import { KnownSecrets } from './secrets/table.js';
+import { verifyCheck } from './verify.js';
+
+export interface CheckServices extends RunServices {
+  attempts: AttemptTable;
+  secrets: KnownSecrets;
+  verify: Check;
+  reviews: Reviews;
+}
+
+export function checksGroup(lower: RunServices): Group<CheckServices> {
+  const { store, events, runs, sessions } = lower;
+  const attempts = new AttemptTable(store, events, runs, sessions);
+  const basics = { ...lower, attempts, secrets: new KnownSecrets(store, runs.configOf) };
+  const [verify, reviews] = [verifyCheck(basics), createReviews(basics)];
+
+  return {
+    services: { ...basics, verify, reviews },
+    capabilities: { verify, secrets: { commands: secretHandlers(basics) }, reviews },
+  };
+}

@@ -1,0 +1,71 @@
+import { join } from 'node:path';
+import { Installer } from '../../platform/installer.js';
+import type { CoreServices, Group } from '../core/index.js';
+import { createCredentials } from './credentials/credentials.js';
+import { createEnvironments, type Environments } from './environment/environments.js';
+import { Fleet } from './fleet/fleet.js';
+import { NodeIdentities } from './fleet/identities.js';
+import type { NodeQuestions } from './fleet/questions.js';
+import { NodeTable } from './fleet/table.js';
+import { Hub } from './hub/hub.js';
+import { PostedRequests } from './hub/posted-requests.js';
+import { Jobs } from './jobs/jobs.js';
+import { Manifests } from './manifest/manifests.js';
+import { Sessions } from './sessions/sessions.js';
+import { createUpgrades } from './upgrades/upgrades.js';
+
+export interface NodeServices extends CoreServices {
+  hub: Hub;
+  posted: PostedRequests;
+  fleet: Fleet;
+  nodes: NodeTable;
+  questions: NodeQuestions;
+  identities: NodeIdentities;
+  sessions: Sessions;
+  jobs: Jobs;
+  manifests: Manifests;
+  environments: Environments;
+  installer: Installer;
+}
+
+export function nodesGroup(core: CoreServices): Group<NodeServices> {
+  const { config, dataFolder, store, hooks, outbox, log } = core;
+  const { heartbeat_interval_sec: heartbeatSec, heartbeat_timeout_count: heartbeats } = config.server;
+
+  const nodes = new NodeTable(store);
+  const hub = new Hub({ ...core, heartbeatSec });
+  const manifests = new Manifests({
+    ...core,
+    path: config.manifest ?? join(dataFolder, 'env-manifest.json'),
+  });
+  const fleet = new Fleet({ ...core, nodes, hub, heartbeatTimeoutMs: heartbeatSec * heartbeats * 1000 });
+  const basics = { ...core, nodes, hub, manifests, fleet };
+  const services = {
+    ...basics,
+    posted: new PostedRequests(hub, outbox, log, (nodeId) => nodes.isRemoved(nodeId)),
+    questions: fleet.questions,
+    identities: new NodeIdentities(basics),
+    sessions: new Sessions(store, nodes),
+    jobs: new Jobs(store, hooks),
+    environments: createEnvironments({ ...basics, intervalMinutes: config.env_check_interval_minutes }),
+    installer: new Installer(),
+  };
+
+  const { posted, identities, sessions, jobs, environments } = services;
+  const [credentials, upgrades] = [createCredentials(services), createUpgrades(services)];
+  return {
+    services,
+    capabilities: {
+      credentials,
+      hub,
+      posted,
+      fleet,
+      identities,
+      sessions,
+      jobs,
+      manifests,
+      environments,
+      upgrades,
+    },
+  };
+}

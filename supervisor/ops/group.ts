@@ -1,0 +1,37 @@
+import type { Channels } from '../chat/index.js';
+import type { CheckServices } from '../checks/index.js';
+import { type Group, TEMPORAL_ALERT } from '../core/index.js';
+import type { CostServices } from '../cost/index.js';
+import type { OrchestrationServices } from '../orchestration/index.js';
+import { createBackups } from './backup/backups.js';
+import { CatchUp } from './backup/catch-up.js';
+import { createDoctor } from './doctor/doctor.js';
+import { FullDiskWatch, STORAGE_ALERT } from './full-disk.js';
+import { createRetention } from './retention/retention.js';
+import { createRetirement } from './retirement/retirement.js';
+import { logChanges } from './telemetry/logs.js';
+import { createMetrics } from './telemetry/metrics.js';
+
+type Lower = CheckServices & CostServices & OrchestrationServices & { channels: Channels };
+
+export function opsGroup(lower: Lower): Group<{ failingParts: () => string[] }> {
+  const { alerts, workflows } = lower;
+  const failingParts = (): string[] =>
+    [TEMPORAL_ALERT, STORAGE_ALERT].filter(
+      (part) => alerts.isRaised(part) || (part === TEMPORAL_ALERT && !workflows.isReachable),
+    );
+
+  return {
+    services: { failingParts },
+    capabilities: {
+      fullDisk: new FullDiskWatch(lower),
+      backups: createBackups(lower),
+      restore: new CatchUp(lower),
+      retention: createRetention(lower),
+      retirement: createRetirement(lower),
+      doctor: createDoctor(lower),
+      log: logChanges(lower),
+      metrics: createMetrics({ ...lower, failingParts }),
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { type CheckServices, createChecks, secretsCheck } from '../checks/index.js';
+import type { Group } from '../core/index.js';
+import type { CostServices } from '../cost/index.js';
+import { SessionTools } from '../runs/index.js';
+import { createCheckouts } from './checkouts/checkouts.js';
+import type { Moves } from './checkouts/moves.js';
+import { createDelegation } from './delegation/delegation.js';
+import { createDependencies } from './dependencies/dependencies.js';
+import { Gates } from './gates/gates.js';
+import { createHandover } from './handover/handover.js';
+import { createMemory } from './memory/memory.js';
+import { Milestones } from './milestones/milestones.js';
+import { createPlans } from './plans/capability.js';
+import type { Plans } from './plans/plans.js';
+import { createPrompting } from './prompts.js';
+import { createProvisioning } from './provisioning/provisioning.js';
+
+export interface OrchestrationServices {
+  milestones: Milestones;
+  moves: Moves;
+  plans: Plans;
+}
+
+export function orchestrationGroup(lower: CheckServices & CostServices): Group<OrchestrationServices> {
+  const { verify, reviews } = lower;
+  const milestones = new Milestones(lower);
+  const checkouts = createCheckouts({ ...lower, milestones });
+  const plans = createPlans(lower);
+  const deps = { ...lower, milestones, moves: checkouts.moves, plans: plans.plans };
+  const [delegation, memory] = [createDelegation(deps), createMemory(deps)];
+
+  // What a reported result has to pass, in this order.
+  const checks = createChecks(deps, [
+    delegation.integrationCheck,
+    verify,
+    secretsCheck(deps),
+    ...reviews.checks,
+    ...plans.checks,
+    delegation.returnCheck,
+  ]);
+  const tools = new SessionTools(deps, [...delegation.tools, reviews.tool, ...memory.tools]);
+  const prompts = createPrompting({
+    ...deps,
+    tools,
+    briefers: [delegation.brief, memory.brief],
+    anchorsOf: memory.anchorsOf,
+    diffFor: reviews.diffFor,
+  });
+
+  return {
+    services: deps,
+    capabilities: {
+      milestones,
+      checkouts,
+      plans,
+      dependencies: createDependencies(deps),
+      delegation,
+      checks,
+      tools,
+      memory,
+      prompts,
+      handover: createHandover({ ...deps, prompts: prompts.prompts }),
+      provisioning: createProvisioning(deps),
+      gates: new Gates(deps),
+    },
+  };
+}

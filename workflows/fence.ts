@@ -1,0 +1,18 @@
+import type { FencingToken, RunHandle, RunView } from '../protocol/workflows.js';
+
+export function fenceOf({ runId, generation }: RunHandle, view: RunView): FencingToken {
+  return {
+    runId,
+    generation,
+    epoch: view.epoch,
+    touches: view.touches,
+    turnId: view.session?.turn?.id ?? null,
+  };
+}
+
+/** Whether what was decided on `fence` is still the thing to do. */
+export function isStillCurrent(fence: FencingToken, view: RunView): boolean {
+  const now = fenceOf(fence, view);
+  const isFree = !view.over && view.holds.length === 0 && !view.message && !view.handover && !view.move;
+  return isFree && now.epoch === fence.epoch && now.touches === fence.touches && now.turnId === fence.turnId;
+}
