@@ -12,16 +12,16 @@ import { ENDPOINT_FILE } from '../protocol/tool-calls.js';
 import { type Hello, PROTOCOL_VERSION } from '../protocol/wire.js';
 import { childEnvironment, replaceEnvironment } from './child-environment.js';
 import { openDataFolder } from './data-folder.js';
-import { Harnesses } from './harness/index.js';
-import { Link, RequestJournal, ResourceMeter, Spool } from './link/index.js';
-import { Ownership } from './ownership/index.js';
+import { HarnessRegistry } from './harness/index.js';
+import { HubLink, RequestJournal, ResourceMeter, Spool } from './link/index.js';
+import { OwnershipTracker } from './ownership/index.js';
 import { Masker } from './secrets/index.js';
-import { PeoplesSessions, Sessions } from './sessions/index.js';
+import { UserSessionWatcher, Sessions } from './sessions/index.js';
 import { Builds, EXIT_TO_RESTART, ownBuild, upgradeHandler } from './upgrade/index.js';
-import { assembleWork, WORKTREES } from './work.js';
+import { createServices, WORKTREES_FOLDER } from './work.js';
 
-const LAST_EVENTS_MS = 1000;
-const LAST_REQUESTS_MS = 10_000;
+const DRAIN_EVENTS_MS = 1000;
+const DRAIN_REQUESTS_MS = 10_000;
 
 export interface AgentOptions {
   config: AgentConfig;
@@ -46,17 +46,17 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
 
   const endpointFile = join(path, ENDPOINT_FILE);
   const spool = new Spool(join(path, 'spool'), masker, log);
-  const harnesses = new Harnesses({ config, folder: join(path, 'harnesses'), endpointFile, env }, log);
+  const harnesses = new HarnessRegistry({ config, folder: join(path, 'harnesses'), endpointFile, env }, log);
   await harnesses.prepare();
-  const isWorktree = (directory: string): boolean => isInside(join(path, WORKTREES), directory);
-  const ownership = new Ownership(join(path, 'ignored-files'), spool, isWorktree);
+  const isWorktree = (directory: string): boolean => isInside(join(path, WORKTREES_FOLDER), directory);
+  const ownership = new OwnershipTracker(join(path, 'ignored-files'), spool, isWorktree);
   const sessions = new Sessions(join(path, 'sessions'), harnesses, { ownership, sink: spool, log });
-  const people = new PeoplesSessions(config.projects, {
+  const userSessions = new UserSessionWatcher(config.projects, {
     harness: harnesses.get(DEFAULT_HARNESS),
     sink: spool,
-    isHals: (id) => sessions.isHals(id) || harnesses.mayHaveMade(id),
+    isHalSession: (id) => sessions.isHalSession(id) || harnesses.mayOwnSession(id),
   });
-  const work = await assembleWork({
+  const services = await createServices({
     config,
     path,
     env,
@@ -73,17 +73,17 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     ownBuild: build,
     supervisorUrl: config.supervisor_url,
     ca,
-    restart: () => void makeWay(journal, spool),
+    restart: () => void exitForUpgrade(journal, spool),
   });
   const journal: RequestJournal = new RequestJournal(
     join(path, 'journal'),
-    [...work.handlers, ...(options.hasLauncher ? [upgrade] : [])],
+    [...services.handlers, ...(options.hasLauncher ? [upgrade] : [])],
     log,
   );
   const meter = new ResourceMeter([...config.projects.map(({ directory }) => directory), path]);
   await meter.refreshDisk();
 
-  const link = new Link(
+  const link = new HubLink(
     {
       url: config.supervisor_url,
       token: config.auth_token,
@@ -106,13 +106,13 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   // The link starts first and stops last, so that the hub hears all that the rest has to say.
   const [stopLink, stopWork] = [new AbortController(), new AbortController()];
   const linked = link.run(stopLink.signal, options.onConnected);
-  void people.watch(stopWork.signal);
-  work.start(stopWork.signal);
+  void userSessions.watch(stopWork.signal);
+  services.start(stopWork.signal);
   const working = Promise.all([
     harnesses.run((event, harness) => {
       if (event.kind === 'health') link.sendHeartbeat();
       sessions.receive(event, harness);
-      people.receive(event);
+      userSessions.receive(event);
     }, stopWork.signal),
     sessions.watch(stopWork.signal),
   ]);
@@ -121,17 +121,17 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     await Promise.race([aborted(stopping), linked, working]);
   } finally {
     stopWork.abort();
-    await Promise.all([working, work.jobs.cancel(() => options.endsJobsOnStop)]);
+    await Promise.all([working, services.jobs.cancel(() => options.endsJobsOnStop)]);
   }
-  await Promise.race([spool.drained(), pause(LAST_EVENTS_MS)]);
+  await Promise.race([spool.drained(), pause(DRAIN_EVENTS_MS)]);
   stopLink.abort();
   await linked;
 }
 
 /** It leaves opencode and the jobs running, and the next agent takes them over as after a crash. */
-async function makeWay(journal: RequestJournal, spool: Spool): Promise<never> {
-  await pollFor(() => journal.isIdle, { timeoutMs: LAST_REQUESTS_MS });
-  await Promise.race([spool.drained(), pause(LAST_EVENTS_MS)]);
+async function exitForUpgrade(journal: RequestJournal, spool: Spool): Promise<never> {
+  await pollFor(() => journal.isIdle, { timeoutMs: DRAIN_REQUESTS_MS });
+  await Promise.race([spool.drained(), pause(DRAIN_EVENTS_MS)]);
   process.exit(EXIT_TO_RESTART);
 }
 

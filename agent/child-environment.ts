@@ -5,12 +5,12 @@ const NPM_FOLDER = /(node_modules\/\.bin|node-gyp-bin)$/;
 const NPM_VARIABLE = /^(INIT_CWD|npm_(package_.*|lifecycle_.*|command|config_(local_)?prefix))$/;
 
 /** Shorter tokens turn up inside unrelated values by chance. */
-const DISTINCTIVE_LENGTH = 16;
+const MIN_TOKEN_LENGTH = 16;
 
 /** The environment for sessions and jobs: the agent's own, without any variable that holds its token. */
 export function childEnvironment(inherited: NodeJS.ProcessEnv, token: string): NodeJS.ProcessEnv {
   const holdsToken = (value: string): boolean =>
-    token.length >= DISTINCTIVE_LENGTH ? value.includes(token) : value === token;
+    token.length >= MIN_TOKEN_LENGTH ? value.includes(token) : value === token;
 
   return Object.fromEntries(
     Object.entries(withoutNpmStart(inherited)).filter(

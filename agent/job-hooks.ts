@@ -1,47 +1,47 @@
 import { runCautioned } from '../protocol/events/index.js';
 import { GATE_JOB, MERGE_JOB, SETUP_JOB, VERIFY_JOB } from '../protocol/requests.js';
 import type { ProjectSpecs } from './environment/index.js';
-import type { JobHooks, JobName } from './jobs/index.js';
+import type { JobHooks, JobRef } from './jobs/index.js';
 import type { EventSink } from './link/index.js';
-import type { Author, Holder, Ownership } from './ownership/index.js';
+import type { Author, RunWorkspace, OwnershipTracker } from './ownership/index.js';
 import type { VerifyCopies } from './results/index.js';
-import { onlyVisits, type OpenRuns, type RunEnvironments } from './runs/index.js';
+import { isReadOnlyGuest, type OpenRuns, type RunEnvironments } from './runs/index.js';
 import { baseOf, differences } from './workspace/index.js';
 
-interface Parts {
+interface JobHookDeps {
   specs: ProjectSpecs;
   runs: OpenRuns;
   environments: RunEnvironments;
-  ownership: Ownership;
+  ownership: OwnershipTracker;
   copies: VerifyCopies;
   sink: EventSink;
 }
 
-function authorOf({ id, wakesSession }: JobName): Author | undefined {
+function authorOf({ id, wakesSession }: JobRef): Author | undefined {
   if (wakesSession) return 'run';
   if (id.startsWith(SETUP_JOB)) return 'setup';
   return id.startsWith(VERIFY_JOB) || id.startsWith(MERGE_JOB) ? 'verify' : undefined;
 }
 
 /** Gives each job its run's variables, and puts the files that it changes down to it. */
-export function jobHooks({ specs, runs, environments, ownership, copies, sink }: Parts): JobHooks {
-  function holderOf({ runId }: JobName): Holder | undefined {
+export function jobHooks({ specs, runs, environments, ownership, copies, sink }: JobHookDeps): JobHooks {
+  function workspaceOf({ runId }: JobRef): RunWorkspace | undefined {
     const place = runId === null ? null : runs.placeOf(runId);
-    return place && runId !== null && !onlyVisits(place) ? { ...place, runId } : undefined;
+    return place && runId !== null && !isReadOnlyGuest(place) ? { ...place, runId } : undefined;
   }
 
   /** A person's file is touched only where the run has changed it too, and then only in the lines that verify has. */
-  async function bringFixes(holder: Holder, jobId: string): Promise<void> {
-    const { directory, runId, project } = holder;
-    const { personal, head } = await ownership.peek(holder);
+  async function applyFixes(run: RunWorkspace, jobId: string): Promise<void> {
+    const { directory, runId, project } = run;
+    const { personal, head } = await ownership.peek(run);
     const base = await baseOf(directory, runId);
-    const changed = base && head ? await differences(holder, base, head) : new Map();
+    const changed = base && head ? await differences(run, base, head) : new Map();
 
-    await ownership.enter(holder, jobId, 'verify');
+    await ownership.beginWrite(run, jobId, 'verify');
     await copies
-      .bringFixes(
+      .applyFixes(
         jobId,
-        holder,
+        run,
         personal.filter((path) => !changed.has(path)),
       )
       .catch(() => {
@@ -49,7 +49,7 @@ export function jobHooks({ specs, runs, environments, ownership, copies, sink }:
           "Verify changes the result, but its fixes clash with a person's uncommitted changes, and are left out.";
         sink.emit(runCautioned, { project, runId }, { caution });
       });
-    await ownership.leave(holder, jobId, 'verify');
+    await ownership.endWrite(run, jobId, 'verify');
   }
 
   return {
@@ -57,20 +57,20 @@ export function jobHooks({ specs, runs, environments, ownership, copies, sink }:
       const { id, runId, project } = job;
       if (runId === null) return specs.environmentOf(project);
 
-      const [author, holder] = [authorOf(job), holderOf(job)];
-      if (author && holder && !copies.has(id)) await ownership.enter(holder, id, author);
+      const [author, run] = [authorOf(job), workspaceOf(job)];
+      if (author && run && !copies.has(id)) await ownership.beginWrite(run, id, author);
       const isCheck = author === 'verify' || id.startsWith(GATE_JOB);
-      return environments.wholeOf({ runId, project }, isCheck ? { CI: 'true' } : {});
+      return environments.environmentOf({ runId, project }, isCheck ? { CI: 'true' } : {});
     },
 
-    async conclude(job, exitCode) {
-      const [author, holder] = [authorOf(job), holderOf(job)];
+    async afterExit(job, exitCode) {
+      const [author, run] = [authorOf(job), workspaceOf(job)];
       if (!copies.has(job.id)) {
-        if (author && holder) await ownership.leave(holder, job.id, author);
+        if (author && run) await ownership.endWrite(run, job.id, author);
         return;
       }
       try {
-        if (holder && exitCode === 0 && copies.takesFixes(job.id)) await bringFixes(holder, job.id);
+        if (run && exitCode === 0 && copies.takesFixes(job.id)) await applyFixes(run, job.id);
       } finally {
         await copies.remove(job.id);
       }

@@ -7,7 +7,7 @@ import { DAY_MS } from '../protocol/durations.js';
 
 const KEEP_MS = 30 * DAY_MS;
 
-function isOld(file: string): boolean {
+function isExpired(file: string): boolean {
   return Date.now() - statSync(file).mtimeMs > KEEP_MS;
 }
 
@@ -33,7 +33,7 @@ export class RecordFolder<Value> {
   }
 
   /** Gives the records that are still open, and deletes those that closed long ago. */
-  load(isOpen: (value: Value) => boolean, onForget?: (value: Value) => void): Value[] {
+  load(isOpen: (value: Value) => boolean, onDelete?: (value: Value) => void): Value[] {
     const open: Value[] = [];
     for (const file of this.files()) {
       const value = readRecord(file, this.schema);
@@ -41,8 +41,8 @@ export class RecordFolder<Value> {
 
       if (isOpen(value)) {
         open.push(value);
-      } else if (isOld(file)) {
-        onForget?.(value);
+      } else if (isExpired(file)) {
+        onDelete?.(value);
         rmSync(file);
       }
     }
@@ -50,8 +50,8 @@ export class RecordFolder<Value> {
   }
 
   /** For records that never stay open. It reads none, so a damaged one does no harm. */
-  forgetOld(): void {
-    for (const file of this.files()) if (isOld(file)) rmSync(file);
+  deleteExpired(): void {
+    for (const file of this.files()) if (isExpired(file)) rmSync(file);
   }
 
   /** Open and closed ones. */

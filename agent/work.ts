@@ -2,25 +2,25 @@ import { join } from 'node:path';
 import type { Logger } from '../platform/log.js';
 import type { AgentConfig } from '../protocol/config/agent.js';
 import { CLONE_JOB } from '../protocol/requests.js';
-import { accountHandlers, quoteDiff, RunEndings } from './account/index.js';
+import { reportHandlers, quoteDiff, RunEndRecorder } from './account/index.js';
 import { checkHandlers, gateHandlers } from './checks/index.js';
 import { environmentHandlers } from './environment/handlers.js';
 import { ProjectSpecs } from './environment/index.js';
-import type { Harnesses } from './harness/index.js';
-import { healthHandlers } from './health.js';
+import type { HarnessRegistry } from './harness/index.js';
+import { doctorHandlers } from './health.js';
 import { jobHooks } from './job-hooks.js';
 import { Jobs } from './jobs/index.js';
 import type { EventSink, RequestHandler } from './link/index.js';
-import { milestoneHandlers, ProgressWatch } from './milestones/index.js';
-import type { Ownership } from './ownership/index.js';
+import { milestoneHandlers, ProgressWatcher } from './milestones/index.js';
+import type { OwnershipTracker } from './ownership/index.js';
 import { resultHandlers, VerifyCopies } from './results/index.js';
 import {
-  carryingHandlers,
-  Checkouts,
-  CheckoutWatch,
+  transferHandlers,
+  CheckoutPreparer,
+  CheckoutWatcher,
   lifecycleHandlers,
   OpenRuns,
-  retellingHandler,
+  replayHandler,
   RunEnvironments,
   runHandlers,
   sessionHandlers,
@@ -32,31 +32,31 @@ import { Projects } from './workspace/index.js';
 import { Worktrees } from './worktrees/index.js';
 
 /** Their place in the data folder. */
-export const WORKTREES = 'worktrees';
+export const WORKTREES_FOLDER = 'worktrees';
 
-export interface WorkParts {
+export interface ServiceDeps {
   config: AgentConfig;
   /** The data folder. */
   path: string;
   env: NodeJS.ProcessEnv;
   endpointFile: string;
-  harnesses: Harnesses;
+  harnesses: HarnessRegistry;
   sessions: Sessions;
-  ownership: Ownership;
+  ownership: OwnershipTracker;
   masker: Masker;
   sink: EventSink;
   log: Logger;
 }
 
-export interface Work {
+export interface Services {
   handlers: RequestHandler[];
   jobs: Jobs;
   start(signal: AbortSignal): void;
 }
 
 /** All that the node does for its supervisor. Each folder's request handlers are listed here once. */
-export async function assembleWork(parts: WorkParts): Promise<Work> {
-  const { config, path, env, endpointFile, harnesses, sessions, ownership, masker, sink, log } = parts;
+export async function createServices(deps: ServiceDeps): Promise<Services> {
+  const { config, path, env, endpointFile, harnesses, sessions, ownership, masker, sink, log } = deps;
   const specs = new ProjectSpecs(join(path, ProjectSpecs.FOLDER), env);
   const projects = new Projects(config.projects, (project) => specs.contextFolderOf(project));
   const runs = new OpenRuns(join(path, 'runs'));
@@ -67,34 +67,34 @@ export async function assembleWork(parts: WorkParts): Promise<Work> {
   const jobs = new Jobs(join(path, 'jobs'), jobHooks(basics), sink, log);
   await copies.removeUnused((jobId) => jobs.anyRunning(({ id }) => id === jobId));
   const hasJobs = (runId: string): boolean => jobs.runningOf(runId).length > 0;
-  const worktrees = new Worktrees(join(path, WORKTREES), { ...basics, harness: harnesses, hasJobs });
-  const checkouts = new Checkouts(projects, worktrees, specs, runs, ownership);
+  const worktrees = new Worktrees(join(path, WORKTREES_FOLDER), { ...basics, harness: harnesses, hasJobs });
+  const checkouts = new CheckoutPreparer(projects, worktrees, specs, runs, ownership);
   const isInUse = (project: string, directory: string): boolean =>
     runs.isWorkingIn(directory) ||
     jobs.anyRunning((job) => job.project === project && job.id.startsWith(CLONE_JOB));
-  const progress = new ProgressWatch(join(path, 'progress'), { projects, isInUse, sink, log });
-  const watch = new CheckoutWatch({ ...basics, jobs });
-  const all = { ...basics, jobs, worktrees, checkouts, progress, watch };
+  const progress = new ProgressWatcher(join(path, 'progress'), { projects, isInUse, sink, log });
+  const checkoutWatcher = new CheckoutWatcher({ ...basics, jobs });
+  const all = { ...basics, jobs, worktrees, checkouts, progress, checkoutWatcher };
   const toolAnswers = await serveTools(endpointFile, all);
 
   const handlers = [
-    ...lifecycleHandlers({ ...all, endings: new RunEndings(ownership, sink, log) }),
+    ...lifecycleHandlers({ ...all, endings: new RunEndRecorder(ownership, sink, log) }),
     ...runHandlers(all),
     ...sessionHandlers(all, (run) => quoteDiff(all, run)),
     ...resultHandlers(all),
     ...checkHandlers(all),
     ...gateHandlers(all),
-    ...carryingHandlers(all),
-    ...accountHandlers({ ...all, harness: sessions }),
+    ...transferHandlers(all),
+    ...reportHandlers({ ...all, harness: sessions }),
     ...environmentHandlers({ ...all, env }),
     ...milestoneHandlers(projects),
-    ...healthHandlers(projects, harnesses),
-    retellingHandler(all),
+    ...doctorHandlers(projects, harnesses),
+    replayHandler(all),
     toolAnswers,
   ];
   const start = (signal: AbortSignal): void => {
     void progress.watch(signal);
-    void watch.watch(signal);
+    void checkoutWatcher.watch(signal);
     void worktrees.sweep();
   };
   return { handlers, jobs, start };

@@ -3,15 +3,15 @@ import { withTimeLimit } from '../../platform/time-limit.js';
 import { runMeasured } from '../../protocol/events/index.js';
 import { snapshotRef } from '../../protocol/requests.js';
 import type { EventSink } from '../link/index.js';
-import type { Ownership } from '../ownership/index.js';
+import type { OwnershipTracker } from '../ownership/index.js';
 import { baseOf, emptyTree, hasCommit, type Workspace } from '../workspace/index.js';
 import { exportWork } from '../worktrees/index.js';
-import { accountOfWork } from './work.js';
+import { summarizeWork } from './work.js';
 
 /** The next run waits for the directory meanwhile. */
 const TIME_LIMIT_MS = 30_000;
 
-interface Ending extends Workspace {
+interface EndedRun extends Workspace {
   runId: string;
   project: string;
   verify: string | null;
@@ -20,21 +20,21 @@ interface Ending extends Workspace {
 }
 
 /** Keeps how each run left the files, so that its diff outlasts later work, and gives an account of that diff. */
-export class RunEndings {
-  private readonly underWay = new Map<string, Promise<void>>();
+export class RunEndRecorder {
+  private readonly inFlight = new Map<string, Promise<void>>();
 
   constructor(
-    private readonly ownership: Ownership,
+    private readonly ownership: OwnershipTracker,
     private readonly sink: EventSink,
     private readonly log: Logger,
   ) {}
 
   /** Never fails: a kill must not depend on git. */
-  async record(ending: Ending): Promise<void> {
+  async record(ending: EndedRun): Promise<void> {
     const { runId } = ending;
     // The supervisor and the directory's next run may both end a run. A second snapshot could catch new work.
-    const work = this.underWay.get(runId) ?? this.measure(ending).finally(() => this.underWay.delete(runId));
-    this.underWay.set(runId, work);
+    const work = this.inFlight.get(runId) ?? this.measure(ending).finally(() => this.inFlight.delete(runId));
+    this.inFlight.set(runId, work);
     try {
       await withTimeLimit(work, TIME_LIMIT_MS, () => new Error('git took too long.'));
     } catch (err) {
@@ -42,16 +42,16 @@ export class RunEndings {
     }
   }
 
-  private async measure({ verify, commit, ...run }: Ending): Promise<void> {
+  private async measure({ verify, commit, ...run }: EndedRun): Promise<void> {
     const { directory, runId, project } = run;
     if (!(await hasCommit(directory, snapshotRef(runId, 'start')))) return;
 
-    const { substitutes, entangled } = await this.ownership.end(run);
+    const { overrides, mixed } = await this.ownership.end(run);
     // The snapshot may be all that is left of the run's part in those files.
-    for (const path of entangled) substitutes.delete(path);
+    for (const path of mixed) overrides.delete(path);
     const to = commit ?? snapshotRef(runId, 'end');
     if (commit === null && !(await hasCommit(directory, to)))
-      await this.ownership.snapshot(run, 'end', substitutes);
+      await this.ownership.snapshot(run, 'end', overrides);
     await exportWork(directory).catch((err: unknown) =>
       this.log.warn({ err, runId }, "A run's branch could not be brought up to date."),
     );
@@ -60,7 +60,7 @@ export class RunEndings {
     this.sink.emit(
       runMeasured,
       { project, runId, key: `measured/${runId}` },
-      await accountOfWork({ ...run, from, to }, verify),
+      await summarizeWork({ ...run, from, to }, verify),
     );
   }
 }

@@ -6,17 +6,17 @@ import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import type { Masker } from '../secrets/index.js';
 
 /** The rest of a frame is for its envelope. */
-export const ROOM_BYTES = (MAX_FRAME_BYTES * 7) / 8;
+export const MAX_PAYLOAD_BYTES = (MAX_FRAME_BYTES * 7) / 8;
 
 /** An entry of this length fits even if JSON spends six bytes on each character. */
 const ENTRY_CHARACTERS = 100_000;
 
 // Both mask before they cut, as half a secret is no longer recognised.
 
-export function fitPatch(patch: { text: string; whole: boolean }, masker: Masker): Omit<Diff, 'size'> {
+export function truncatePatch(patch: { text: string; whole: boolean }, masker: Masker): Omit<Diff, 'size'> {
   const masked = masker.text(patch.text);
   const lines = masked.split(/(?<=\n)/);
-  const kept = firstThatFit(lines);
+  const kept = takeWithinLimit(lines);
   return {
     patch: kept.join(''),
     truncated: !patch.whole || kept.length < lines.length,
@@ -25,12 +25,16 @@ export function fitPatch(patch: { text: string; whole: boolean }, masker: Masker
 }
 
 /** Keeps the newest entries. */
-export function fitTranscript(all: TranscriptEntry[], tail: number | undefined, masker: Masker): Transcript {
+export function truncateTranscript(
+  all: TranscriptEntry[],
+  tail: number | undefined,
+  masker: Masker,
+): Transcript {
   const newestFirst = all
     .toReversed()
     .slice(0, tail)
     .map((entry) => ({ ...entry, text: masker.text(stripVTControlCharacters(entry.text)) }));
-  const kept = firstThatFit(
+  const kept = takeWithinLimit(
     newestFirst.map((entry) => ({ ...entry, text: shorten(entry.text, ENTRY_CHARACTERS) })),
   );
   return {
@@ -40,8 +44,8 @@ export function fitTranscript(all: TranscriptEntry[], tail: number | undefined, 
   };
 }
 
-function firstThatFit<Item>(items: Item[]): Item[] {
-  let room = ROOM_BYTES;
+function takeWithinLimit<Item>(items: Item[]): Item[] {
+  let room = MAX_PAYLOAD_BYTES;
   const firstLeftOut = items.findIndex((item) => (room -= Buffer.byteLength(JSON.stringify(item)) + 1) < 0);
   return firstLeftOut === -1 ? items : items.slice(0, firstLeftOut);
 }

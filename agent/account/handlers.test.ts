@@ -8,8 +8,8 @@ import { scratchFolders } from '../../test/support/scratch.js';
 import { Workshop } from '../../test/support/workshop.js';
 import { Masker } from '../secrets/index.js';
 import { Projects, type Workspace } from '../workspace/index.js';
-import { RunEndings } from './endings.js';
-import { accountHandlers } from './handlers.js';
+import { RunEndRecorder } from './endings.js';
+import { reportHandlers } from './handlers.js';
 
 const newFolder = scratchFolders();
 const TOKEN = 'the-token-of-hal';
@@ -22,14 +22,14 @@ function node(said: string[] = []) {
   const measured: unknown[] = [];
   const { ownership } = new Workshop(newFolder());
   const holder = { ...run, ...workspace };
-  const endings = new RunEndings(
+  const endings = new RunEndRecorder(
     ownership,
     { emit: (_type, _origin, data) => measured.push(data) },
     silentLog,
   );
   let place: Workspace | null = workspace;
 
-  const handlers = accountHandlers({
+  const handlers = reportHandlers({
     projects: new Projects([{ name: 'app', directory }], () => workspace.contextFolder),
     runs: { placeOf: () => place },
     harness: { transcript: async () => said.map((text) => ({ at: '', role: 'tool', text })) },
@@ -43,7 +43,7 @@ function node(said: string[] = []) {
     begin: async () => {
       await ownership.begin(holder, async () => false);
       await ownership.snapshot(holder, 'start');
-      await ownership.enter(holder, 's1', 'run');
+      await ownership.beginWrite(holder, 's1', 'run');
     },
     end: () => endings.record({ ...holder, verify: null }).then(() => (place = null)),
     diff: async () => Diff.parse(await ask(readDiff, run)),

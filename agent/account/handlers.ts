@@ -3,41 +3,41 @@ import * as requests from '../../protocol/requests.js';
 import type { Harness } from '../harness/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { patchOfDiff, sizeOfDiff } from '../workspace/index.js';
-import { comparisonOf, type DiffParts } from './diffs.js';
-import { fitPatch, fitTranscript, ROOM_BYTES } from './fitting.js';
-import { accountOfWork } from './work.js';
+import { comparisonOf, type DiffDeps } from './diffs.js';
+import { truncatePatch, truncateTranscript, MAX_PAYLOAD_BYTES } from './fitting.js';
+import { summarizeWork } from './work.js';
 
 /** More than is sent, so that the masker sees all of a secret that lies across the cut. */
-const PATCH_CHARACTERS = 2 * ROOM_BYTES;
+const PATCH_CHARACTERS = 2 * MAX_PAYLOAD_BYTES;
 
-export interface AccountParts extends DiffParts {
+export interface ReportDeps extends DiffDeps {
   harness: Pick<Harness, 'transcript'>;
 }
 
 /** The requests that only look at a run. They need no lock and no epoch, so they serve final runs too. */
-export function accountHandlers(parts: AccountParts): RequestHandler[] {
-  const { projects, harness, masker } = parts;
+export function reportHandlers(deps: ReportDeps): RequestHandler[] {
+  const { projects, harness, masker } = deps;
 
   return [
     serve(requests.readDiff, async (run) => {
-      const comparison = await comparisonOf(parts, run);
+      const comparison = await comparisonOf(deps, run);
       const [size, patch] = await Promise.all([
         sizeOfDiff(comparison),
         patchOfDiff(comparison, PATCH_CHARACTERS),
       ]);
-      return { size, ...fitPatch(patch, masker) };
+      return { size, ...truncatePatch(patch, masker) };
     }),
 
-    serve(requests.measureDiff, async (run) => sizeOfDiff(await comparisonOf(parts, run))),
+    serve(requests.measureDiff, async (run) => sizeOfDiff(await comparisonOf(deps, run))),
 
     serve(requests.describeWork, async ({ verify, ...run }) =>
-      WorkAccount.parse(masker.data(await accountOfWork(await comparisonOf(parts, run), verify))),
+      WorkAccount.parse(masker.data(await summarizeWork(await comparisonOf(deps, run), verify))),
     ),
 
     serve(requests.readTranscript, async ({ project, sessionId, tail }) => {
       const { directory } = await projects.workspaceOf(project);
       const entries = await harness.transcript({ id: sessionId, directory });
-      return fitTranscript(entries, tail, masker);
+      return truncateTranscript(entries, tail, masker);
     }),
   ];
 }

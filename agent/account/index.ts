@@ -1,5 +1,5 @@
-export { changedChecks } from './cautions/changed-checks.js';
+export { originalCheckFiles } from './cautions/changed-checks.js';
 export { quoteDiff } from './diffs.js';
-export { RunEndings } from './endings.js';
-export { accountHandlers } from './handlers.js';
-export { cautionsOn } from './work.js';
+export { RunEndRecorder } from './endings.js';
+export { reportHandlers } from './handlers.js';
+export { findCautions } from './work.js';

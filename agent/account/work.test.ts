@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
-import { accountOfWork } from './work.js';
+import { summarizeWork } from './work.js';
 
 const newFolder = scratchFolders();
 
@@ -9,6 +9,6 @@ test('a text that an attribute hides from the diff is pointed out, and a real bi
   const repository = new Repository(newFolder());
   repository.commit({ '.git/info/attributes': '*.js -diff\n', 'a.js': 'code', 'b.png': 'a\0b' });
 
-  const { cautions } = await accountOfWork({ ...repository.workspace, from: 'HEAD~', to: 'HEAD' }, null);
+  const { cautions } = await summarizeWork({ ...repository.workspace, from: 'HEAD~', to: 'HEAD' }, null);
   expect(cautions).toEqual([expect.stringContaining('leaves out the change to a.js')]);
 });

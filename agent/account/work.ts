@@ -5,23 +5,23 @@ import {
   git,
   hasCommit,
   headCommit,
-  headUnder,
+  snapshotHead,
   shownAsBinary,
   sizeOfDiff,
 } from '../workspace/index.js';
 import { lostTests } from './cautions/lost-tests.js';
-import { type Sides, sidesOf } from './cautions/sides.js';
+import { type DiffSides, diffSidesOf } from './cautions/sides.js';
 import { changedVerifyFiles } from './cautions/verify-files.js';
 
-const MOST_COMMITS = 100;
-const MOST_CAUTIONS = 30;
-const MOST_BINARIES_READ = 200;
+const MAX_COMMITS = 100;
+const MAX_CAUTIONS = 30;
+const MAX_BINARIES_READ = 200;
 
-export async function accountOfWork(comparison: Comparison, verify: string | null): Promise<WorkAccount> {
+export async function summarizeWork(comparison: Comparison, verify: string | null): Promise<WorkAccount> {
   const [size, commits, cautions] = await Promise.all([
     sizeOfDiff(comparison),
     commitsOf(comparison),
-    cautionsOn(comparison, verify),
+    findCautions(comparison, verify),
   ]);
   return { ...size, commits, cautions };
 }
@@ -31,11 +31,11 @@ async function commitsOf({ directory, from, to }: Comparison): Promise<WorkAccou
   const base = (await hasCommit(directory, from)) ? from : null;
   // The files as they stand are only a tree.
   const head = (await hasCommit(directory, to))
-    ? await headUnder(directory, to)
+    ? await snapshotHead(directory, to)
     : await headCommit(directory);
   if (head === null) return [];
 
-  const format = ['--no-commit-header', '--format=%H %s', '--reverse', `--max-count=${MOST_COMMITS}`];
+  const format = ['--no-commit-header', '--format=%H %s', '--reverse', `--max-count=${MAX_COMMITS}`];
   const listing = await git(directory, ['rev-list', ...format, head, ...(base ? [`^${base}`] : []), '--']);
   return [...listing.matchAll(/^([\da-f]{40,}) (.*)$/gm)].map(([, id = '', title = '']) => ({
     id,
@@ -44,22 +44,22 @@ async function commitsOf({ directory, from, to }: Comparison): Promise<WorkAccou
 }
 
 /** Changes that could make the verify command pass without the work being right. */
-export async function cautionsOn(comparison: Comparison, verify: string | null): Promise<string[]> {
-  const sides = await sidesOf(comparison);
+export async function findCautions(comparison: Comparison, verify: string | null): Promise<string[]> {
+  const sides = await diffSidesOf(comparison);
   const files = verify === null || sides.changes.length === 0 ? [] : await changedVerifyFiles(verify, sides);
   const all = [
     ...files.map((path) => `The verify command depends on ${path}, which was changed.`),
     ...(await lostTests(sides)).map(({ caution }) => caution),
-    ...(await hiddenTexts(comparison, sides)),
+    ...(await textsMarkedBinary(comparison, sides)),
   ];
-  return all.length > MOST_CAUTIONS
-    ? [...all.slice(0, MOST_CAUTIONS), `There are ${all.length - MOST_CAUTIONS} more changes of these kinds.`]
+  return all.length > MAX_CAUTIONS
+    ? [...all.slice(0, MAX_CAUTIONS), `There are ${all.length - MAX_CAUTIONS} more changes of these kinds.`]
     : all;
 }
 
-async function hiddenTexts(comparison: Comparison, sides: Sides): Promise<string[]> {
+async function textsMarkedBinary(comparison: Comparison, sides: DiffSides): Promise<string[]> {
   const cautions: string[] = [];
-  for (const path of (await shownAsBinary(comparison)).slice(0, MOST_BINARIES_READ)) {
+  for (const path of (await shownAsBinary(comparison)).slice(0, MAX_BINARIES_READ)) {
     const text = await sides.after(path);
     if (text !== '' && !text.includes('\0'))
       cautions.push(`The diff leaves out the change to ${path}, a text that git is told to take for binary.`);

@@ -4,7 +4,7 @@ import * as requests from '../../protocol/requests.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { OpenRuns } from '../runs/index.js';
-import { obtain, type Projects, succeeds } from '../workspace/index.js';
+import { fetchCommit, type Projects, succeeds } from '../workspace/index.js';
 
 /** Gates look at the project's own directory before the run has it, so that a person can mend what they find. */
 export function gateHandlers({
@@ -23,7 +23,7 @@ export function gateHandlers({
       if (!milestone || absent.length === 0) return { paths: absent };
 
       // One that cannot be fetched brings no file.
-      await obtain(directory, milestone).catch(() => {});
+      await fetchCommit(directory, milestone).catch(() => {});
       const comes = await Promise.all(
         absent.map((path) =>
           succeeds(directory, ['cat-file', '-e', `${milestone.commit}:${normalize(path)}`]),

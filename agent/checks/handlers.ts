@@ -1,11 +1,11 @@
 import * as requests from '../../protocol/requests.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
-import type { Ownership } from '../ownership/index.js';
+import type { OwnershipTracker } from '../ownership/index.js';
 import type { OpenRuns } from '../runs/index.js';
 import { scanForSecrets } from '../secrets/index.js';
 import type { Sessions } from '../sessions/index.js';
-import { baseOf, fetchedCommits, hasCommit, headUnder, rollBack } from '../workspace/index.js';
+import { baseOf, fetchedCommits, hasCommit, snapshotHead, rollBack } from '../workspace/index.js';
 
 /** The requests that scan a run's work, and that undo it. */
 export function checkHandlers({
@@ -17,14 +17,14 @@ export function checkHandlers({
   runs: OpenRuns;
   sessions: Sessions;
   jobs: Jobs;
-  ownership: Ownership;
+  ownership: OwnershipTracker;
 }): RequestHandler[] {
   return [
     serve(requests.scanRun, async ({ commit, allowed, ...run }) => {
       const { directory } = runs.admit(run);
       const start = requests.snapshotRef(run.runId, 'start');
       const base = (await hasCommit(directory, start)) ? await baseOf(directory, run.runId) : null;
-      const isSnapshot = (await headUnder(directory, commit)) !== commit;
+      const isSnapshot = (await snapshotHead(directory, commit)) !== commit;
       return scanForSecrets({
         directory,
         commit,
@@ -40,8 +40,8 @@ export function checkHandlers({
       const { runId } = run;
       await Promise.all([sessions.interruptAllOf(runId), jobs.cancel((job) => job.runId === runId)]);
       const holder = { ...place, runId };
-      const { substitutes } = await ownership.filesOf(holder);
-      const commit = await rollBack(place, { runId, label, branch, substitutes });
+      const { overrides } = await ownership.filesOf(holder);
+      const commit = await rollBack(place, { runId, label, branch, overrides });
       await ownership.filesOf(holder, 'run');
       return { commit };
     }),

@@ -7,21 +7,21 @@ export interface Finding {
   /** In the order in which they are to be applied. */
   fixes?: { plan: Fix; apply(): Promise<Fix> }[];
   /** What an admin could mend, with Hal's own command for it if there is one. */
-  lack?: {
+  missing?: {
     package: string;
     suggestion: string | null;
     /** Stands for `actual` where that varies by itself, which is no reason to ask again. */
-    gist?: string;
+    stableActual?: string;
   };
   /** What would be lacking, had the probe answered in time and failed. */
-  doubt?: Finding['lack'];
+  missingIfFailed?: Finding['missing'];
 }
 
 export function finding(
-  about: Pick<CheckItem, 'category' | 'name' | 'expected'>,
+  subject: Pick<CheckItem, 'category' | 'name' | 'expected'>,
   status: CheckItem['status'],
   actual: string,
   remedies: Omit<Finding, 'check'> = {},
 ): Finding {
-  return { check: { ...about, actual, status }, ...remedies };
+  return { check: { ...subject, actual, status }, ...remedies };
 }

@@ -8,16 +8,16 @@ import type { Jobs } from '../jobs/index.js';
 import { type EventSink, type RequestHandler, serve } from '../link/index.js';
 import type { Projects } from '../workspace/index.js';
 import { compareAgentMd } from './files/agent-md.js';
-import { jobOf } from './installs/needs.js';
+import { installJobOf } from './installs/needs.js';
 import type { ProjectSpecs } from './specs.js';
 import { surveyProject } from './survey.js';
 
 const INSTALL_TIMEOUT_MS = 4 * 60 * 60 * 1000;
 
 /** Nobody is there to answer. */
-const UNATTENDED = { DEBIAN_FRONTEND: 'noninteractive', GIT_TERMINAL_PROMPT: '0' };
+const NON_INTERACTIVE = { DEBIAN_FRONTEND: 'noninteractive', GIT_TERMINAL_PROMPT: '0' };
 
-export interface EnvironmentParts {
+export interface EnvironmentDeps {
   projects: Projects;
   specs: ProjectSpecs;
   jobs: Jobs;
@@ -25,14 +25,8 @@ export interface EnvironmentParts {
   env: NodeJS.ProcessEnv;
 }
 
-export function environmentHandlers({
-  projects,
-  specs,
-  jobs,
-  sink,
-  env,
-}: EnvironmentParts): RequestHandler[] {
-  const turns = new Map<string, Mutex>();
+export function environmentHandlers({ projects, specs, jobs, sink, env }: EnvironmentDeps): RequestHandler[] {
+  const locks = new Map<string, Mutex>();
 
   /** One at a time for a project, so that their results arrive in the order in which they were true. */
   async function survey(
@@ -41,11 +35,11 @@ export function environmentHandlers({
     order: FixOrder | null,
   ): Promise<{ report: EnvReport; applied: Fix[] }> {
     const directory = projects.directoryOf(project);
-    const turn = turns.get(project) ?? new Mutex();
-    turns.set(project, turn);
+    const lock = locks.get(project) ?? new Mutex();
+    locks.set(project, lock);
     specs.put(project, spec);
 
-    return turn.runExclusive(() => {
+    return lock.runExclusive(() => {
       const isCloning = jobs.anyRunning(
         (job) => job.project === project && job.id.startsWith(requests.CLONE_JOB),
       );
@@ -76,9 +70,9 @@ export function environmentHandlers({
         id: jobId,
         runId: null,
         project,
-        ...jobOf(need.package, need.command, { spec, directory: projects.directoryOf(project) }),
+        ...installJobOf(need.package, need.command, { spec, directory: projects.directoryOf(project) }),
         timeoutMs: INSTALL_TIMEOUT_MS,
-        variables: UNATTENDED,
+        variables: NON_INTERACTIVE,
       });
       return { started: true };
     }),

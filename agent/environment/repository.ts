@@ -27,14 +27,18 @@ export async function checkRepository(
   spec: ProjectSpec | null,
   isCloning: boolean,
 ): Promise<Finding> {
-  const about = { category: 'git', name: REPOSITORY, expected: `a repository in ${directory}` };
+  const subject = { category: 'git', name: REPOSITORY, expected: `a repository in ${directory}` };
   if (isCloning || isVacant(directory)) {
-    const lack = { package: REPOSITORY, suggestion: cloneCommand(directory, spec), gist: 'absent' };
-    return finding(about, 'fail', isCloning ? 'being cloned' : 'not found', { lack });
+    const missing = {
+      package: REPOSITORY,
+      suggestion: cloneCommand(directory, spec),
+      stableActual: 'absent',
+    };
+    return finding(subject, 'fail', isCloning ? 'being cloned' : 'not found', { missing });
   }
   return resolveRepository(directory).then(
-    () => finding(about, 'pass', 'present'),
-    (error: unknown) => finding(about, 'fail', explain(error, directory, spec)),
+    () => finding(subject, 'pass', 'present'),
+    (error: unknown) => finding(subject, 'fail', explain(error, directory, spec)),
   );
 }
 
@@ -54,9 +58,9 @@ export async function checkRemote(directory: string, expected: string): Promise<
   const addresses = settings.split('\n').flatMap((line) => line.slice(line.indexOf(' ') + 1) || []);
   const bare = (address: string): string => address.replace(/(\.git)?\/*$/, '');
 
-  const about = { category: 'git', name: 'remote', expected };
+  const subject = { category: 'git', name: 'remote', expected };
   const found = addresses.find((address) => bare(address) === bare(expected));
-  return finding(about, found ? 'pass' : 'warn', found ?? (addresses.join(', ') || 'none'));
+  return finding(subject, found ? 'pass' : 'warn', found ?? (addresses.join(', ') || 'none'));
 }
 
 export async function checkBranch(directory: string, expected: string): Promise<Finding> {

@@ -11,7 +11,7 @@ import {
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { messageOf } from '../../protocol/errors.js';
 import { oneLine } from '../../protocol/text.js';
-import { Checkout } from './files/checkout.js';
+import { ManagedCheckout } from './files/checkout.js';
 import { checkAgentMd, checkDoc, checkHook, checkNote, NOTE_FILES } from './files/project-files.js';
 import { type Finding, finding } from './finding.js';
 import { needsOf } from './installs/needs.js';
@@ -23,7 +23,7 @@ import { checkRuntime, checkTool } from './probes/programs.js';
 import { checkBranch, checkRemote, checkRepository } from './repository.js';
 import { checkVariables, foldersOf, variablesOf } from './variables.js';
 
-export interface Survey {
+export interface SurveyOptions {
   directory: string;
   /** A project that the manifest leaves out only has to be a repository. */
   spec: ProjectSpec | null;
@@ -34,23 +34,23 @@ export interface Survey {
 }
 
 /** Its category, its name, and how to look. */
-type Check = [category: string, name: string, look: () => Finding | Promise<Finding>];
+type Check = [category: string, name: string, runCheck: () => Finding | Promise<Finding>];
 
 /** Checks one project on this machine, and applies the fixes that are ordered. */
 export async function surveyProject(
-  survey: Survey,
+  survey: SurveyOptions,
   order: FixOrder | null,
 ): Promise<{ report: EnvReport; applied: Fix[] }> {
   const { directory, spec, env, isCloning = false, probeLimitMs } = survey;
   const prober = new Prober({ ...env, ...variablesOf(spec, env) }, nearestFolder(directory), probeLimitMs);
-  const repository = await look(['git', REPOSITORY, () => checkRepository(directory, spec, isCloning)]);
-  const ofMachine = Promise.all((spec ? machineChecks(spec, directory, prober) : []).map(look));
+  const repository = await runCheck(['git', REPOSITORY, () => checkRepository(directory, spec, isCloning)]);
+  const ofMachine = Promise.all((spec ? machineChecks(spec, directory, prober) : []).map(runCheck));
 
   const applied: Fix[] = [];
   const ofRepository: Finding[] = [];
   const hasFiles = spec !== null && repository.check.status === 'pass';
-  for (const check of hasFiles ? repositoryChecks(spec, await Checkout.open(directory)) : []) {
-    ofRepository.push(await lookAndFix(check, order, applied));
+  for (const check of hasFiles ? repositoryChecks(spec, await ManagedCheckout.open(directory)) : []) {
+    ofRepository.push(await runCheckAndFix(check, order, applied));
   }
 
   const findings = [
@@ -73,8 +73,8 @@ export async function surveyProject(
 /** The safe fixes for a worktree, which shares its machine and its hooks with the project's own directory. */
 export async function writeProjectFiles(directory: string, spec: ProjectSpec | null): Promise<void> {
   if (!spec) return;
-  for (const check of repositoryChecks({ ...spec, hooks: [] }, await Checkout.open(directory)))
-    await lookAndFix(check, SAFE_FIXES, []);
+  for (const check of repositoryChecks({ ...spec, hooks: [] }, await ManagedCheckout.open(directory)))
+    await runCheckAndFix(check, SAFE_FIXES, []);
 }
 
 function machineChecks(spec: ProjectSpec, directory: string, prober: Prober): Check[] {
@@ -95,7 +95,7 @@ function machineChecks(spec: ProjectSpec, directory: string, prober: Prober): Ch
   return checks;
 }
 
-function repositoryChecks(spec: ProjectSpec, checkout: Checkout): Check[] {
+function repositoryChecks(spec: ProjectSpec, checkout: ManagedCheckout): Check[] {
   const { remote, branch, docs, hooks } = spec;
   const checks: Check[] = [['agent_config', AGENT_MD, () => checkAgentMd(spec, checkout)]];
   for (const name of NOTE_FILES) checks.push(['context', name, () => checkNote(name, spec, checkout)]);
@@ -107,7 +107,7 @@ function repositoryChecks(spec: ProjectSpec, checkout: Checkout): Check[] {
 }
 
 /** One check that cannot be made fails by itself, and hides no other. */
-async function look([category, name, check]: Check): Promise<Finding> {
+async function runCheck([category, name, check]: Check): Promise<Finding> {
   try {
     return await check();
   } catch (error) {
@@ -115,8 +115,8 @@ async function look([category, name, check]: Check): Promise<Finding> {
   }
 }
 
-async function lookAndFix(check: Check, order: FixOrder | null, applied: Fix[]): Promise<Finding> {
-  const { fixes = [], ...found } = await look(check);
+async function runCheckAndFix(check: Check, order: FixOrder | null, applied: Fix[]): Promise<Finding> {
+  const { fixes = [], ...found } = await runCheck(check);
   const isDue = ({ plan }: { plan: Fix }): boolean => order !== null && isOrdered(plan, order);
   if (!fixes.some(isDue)) return { ...found, fixes };
   try {
@@ -126,6 +126,6 @@ async function lookAndFix(check: Check, order: FixOrder | null, applied: Fix[]):
     return { ...found, check: { ...found.check, actual } };
   }
   // Also if something has undone the fix, it is not offered again at once, which would be a loop.
-  const after = await look(check);
+  const after = await runCheck(check);
   return { ...after, fixes: after.fixes?.filter((fix) => !isDue(fix)) };
 }

@@ -10,7 +10,7 @@ import { type Finding, finding } from './finding.js';
 const USER_PROGRAMS = ['.local/bin', '.cargo/bin'];
 
 /** Such a variable names something that tools expect to find. Another path may be one that they make. */
-const NAMES_AN_INSTALLATION = /(^|_)(HOME|ROOT|DIR|SDK|NDK)$/;
+const INSTALL_PATH_NAME = /(^|_)(HOME|ROOT|DIR|SDK|NDK)$/;
 
 /** As `$HOME/sdk` or `/home/${USER}`. */
 const PATH_WITH_VARIABLE = /^\$\{?\w+\}?\/|^\/\S*\$\{?\w/;
@@ -58,27 +58,27 @@ export function checkVariables({ variables }: ProjectSpec, directory: string): F
 }
 
 function checkVariable(name: string, written: string, directory: string): Finding {
-  const about = { category: 'env_var', name, expected: written };
+  const subject = { category: 'env_var', name, expected: written };
   const value = expandHome(written);
   const entries = written.split(delimiter).map(expandHome);
-  const isInstallation = NAMES_AN_INSTALLATION.test(name);
+  const isInstallation = INSTALL_PATH_NAME.test(name);
   const ignored = name === 'PATH' ? entries.filter((entry) => entry !== '' && !isAbsolute(entry)) : [];
   if (ignored.length > 0)
-    return finding(about, 'warn', `${ignored.join(', ')} is left out, as it is not absolute; ${LITERAL}`);
-  if (existsSync(resolve(directory, value))) return finding(about, 'pass', value);
+    return finding(subject, 'warn', `${ignored.join(', ')} is left out, as it is not absolute; ${LITERAL}`);
+  if (existsSync(resolve(directory, value))) return finding(subject, 'pass', value);
 
   // No install makes such a path, so it is no lack.
   if (entries.some((entry) => PATH_WITH_VARIABLE.test(entry)) || (isInstallation && value.startsWith('$')))
-    return finding(about, isInstallation ? 'fail' : 'warn', `no such path; ${LITERAL}`);
-  if (entries.length > 1) return finding(about, 'pass', value);
+    return finding(subject, isInstallation ? 'fail' : 'warn', `no such path; ${LITERAL}`);
+  if (entries.length > 1) return finding(subject, 'pass', value);
 
   if (isAbsolute(value))
     return isInstallation
-      ? finding(about, 'fail', 'no such path', { lack: { package: name, suggestion: null } })
-      : finding(about, 'warn', 'no such path');
+      ? finding(subject, 'fail', 'no such path', { missing: { package: name, suggestion: null } })
+      : finding(subject, 'warn', 'no such path');
   // Only a warning, as a build may make it. COMPILE_SDK=34 is no path at all.
   const isPath = isInstallation && (value.includes('/') || name.endsWith('HOME'));
   return isPath
-    ? finding(about, 'warn', `no such path in the project; ${LITERAL}`)
-    : finding(about, 'pass', value);
+    ? finding(subject, 'warn', `no such path in the project; ${LITERAL}`)
+    : finding(subject, 'pass', value);
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { oneLine } from '../../protocol/text.js';
-import type { Fact } from './port.js';
+import type { SessionEvent } from './port.js';
 
 export interface FinishedCall {
   tool: string;
@@ -11,11 +11,11 @@ export interface FinishedCall {
 }
 
 /** The signature is the same for the same call with the same result, which is how a loop shows. */
-export function toolFact(
+export function toolEvent(
   sessionId: string,
   key: string,
   { tool, ok, title, input, output }: FinishedCall,
-): Fact {
+): SessionEvent {
   const signature = createHash('sha256')
     .update(JSON.stringify([tool, input, output]))
     .digest('hex');
@@ -24,11 +24,16 @@ export function toolFact(
 }
 
 /** A model call that ended before it told its tokens. It has a key of its own, so that they would still count if they came. */
-export function cutOffFact(sessionId: string, messageId: string, model: string, calledAt: number): Fact {
+export function cutOffEvent(
+  sessionId: string,
+  messageId: string,
+  model: string,
+  calledAt: number,
+): SessionEvent {
   const usage = { messageId, model, tokens: { input: 0, output: 0 }, costUsd: null, cutOff: true };
   return { kind: 'usage', sessionId, key: `cut-off/${messageId}`, usage, calledAt };
 }
 
-export function createdFact({ id, parentID }: { id: string; parentID?: string | undefined }): Fact {
+export function createdEvent({ id, parentID }: { id: string; parentID?: string | undefined }): SessionEvent {
   return { kind: 'created', sessionId: id, key: `created/${id}`, parentId: parentID ?? null };
 }

@@ -5,9 +5,9 @@ import { DEFAULT_HARNESS, type HarnessOffer, unknownHarness } from '../../protoc
 import { AcpHarness } from './acp/harness.js';
 import { OpencodeHarness } from './opencode/harness.js';
 import type { Harness, HarnessEvent } from './port.js';
-import { removedHarness } from './removed.js';
+import { placeholderHarness } from './removed.js';
 
-export interface HarnessesSettings {
+export interface RegistrySettings {
   config: Pick<AgentConfig, 'harnesses' | 'opencode_bin' | 'opencode_port'>;
   folder: string;
   endpointFile: string;
@@ -15,10 +15,10 @@ export interface HarnessesSettings {
 }
 
 /** The node's harnesses, by name. Each has its own folder and processes, so that one's trouble is no other's. */
-export class Harnesses {
+export class HarnessRegistry {
   private readonly all = new Map<string, Harness>();
 
-  constructor({ config, folder, endpointFile, env }: HarnessesSettings, log: Logger) {
+  constructor({ config, folder, endpointFile, env }: RegistrySettings, log: Logger) {
     const builtIn = { opencode: config.opencode_bin ?? undefined, acp: undefined, mode: undefined, env: {} };
     for (const [name, entry] of Object.entries({ [DEFAULT_HARNESS]: builtIn, ...config.harnesses })) {
       const common = { name, folder: join(folder, name), endpointFile, env: { ...env, ...entry.env } };
@@ -35,8 +35,8 @@ export class Harnesses {
   }
 
   /** It may have left the config since. */
-  ofEarlierSession(name: string): Harness {
-    return this.all.get(name) ?? removedHarness(name);
+  getOrPlaceholder(name: string): Harness {
+    return this.all.get(name) ?? placeholderHarness(name);
   }
 
   get(name: string): Harness {
@@ -46,8 +46,8 @@ export class Harnesses {
   }
 
   /** `opencode acp` keeps its sessions where opencode itself would find them. */
-  mayHaveMade(innerId: string): boolean {
-    return [...this.all.values()].some((harness) => harness.mayHaveMade?.(innerId));
+  mayOwnSession(nativeId: string): boolean {
+    return [...this.all.values()].some((harness) => harness.mayOwnSession?.(nativeId));
   }
 
   async prepare(): Promise<void> {

@@ -1,3 +1,3 @@
-export { Harnesses } from './harnesses.js';
+export { HarnessRegistry } from './harnesses.js';
 export * from './port.js';
 export { projectInstructions, roleInstructions } from './inside/instructions.js';

@@ -5,7 +5,7 @@ import type { Decision } from '../../protocol/requests.js';
 import type { TranscriptEntry, TurnError } from '../../protocol/turns.js';
 
 /** The usual `sessionMark`. */
-export const SESSION_MARK = 'HAL_SESSION';
+export const SESSION_MARKER = 'HAL_SESSION';
 
 export interface SessionAddress {
   id: string;
@@ -26,7 +26,7 @@ export interface SessionSettings {
 }
 
 /** Something that happened in a session. Its `key` is the same whether it is seen live or read back later. */
-export type Fact = { sessionId: string; key: string } & (
+export type SessionEvent = { sessionId: string; key: string } & (
   | { kind: 'created'; parentId: string | null }
   | { kind: 'usage'; usage: Usage; calledAt: number }
   | { kind: 'tool'; call: ToolCall; signature: string }
@@ -34,7 +34,7 @@ export type Fact = { sessionId: string; key: string } & (
 );
 
 export type HarnessEvent =
-  | Fact
+  | SessionEvent
   | { kind: 'status'; sessionId: string; busy: boolean }
   | { kind: 'failure'; sessionId: string; error: TurnError }
   /** The harness will try a failed model call again by itself. */
@@ -49,7 +49,7 @@ export type HarnessEvent =
   | { kind: 'health' };
 
 /** The model's latest message. */
-export interface Answer {
+export interface AssistantMessage {
   id: string;
   text: string;
   /** `partial` is still being written, or was cut off. After `step` the model meant to go on. */
@@ -61,13 +61,13 @@ export interface Prompt {
   model: string | null;
 }
 
-export type PromptStanding = 'absent' | 'stored' | 'answered';
+export type PromptState = 'absent' | 'stored' | 'answered';
 
-export interface Inspection {
+export interface SessionState {
   busy: boolean;
-  answer: Answer | null;
-  prompts: Map<string, PromptStanding>;
-  recentFacts: Fact[];
+  answer: AssistantMessage | null;
+  prompts: Map<string, PromptState>;
+  recentEvents: SessionEvent[];
   /** The keys that the facts of the running tools will have. */
   runningTools: string[];
   /** Names the harness process that answered. A turn that began under another one was cut off. */
@@ -86,7 +86,7 @@ export interface Todo {
   done: boolean;
 }
 
-export interface ModelFindings {
+export interface ModelAvailability {
   /** Those that the user is signed in to, or null if the harness does not tell. */
   providers: string[] | null;
   missingModels: string[];
@@ -96,7 +96,7 @@ export interface ModelFindings {
 export interface Harness {
   readonly offer: HarnessOffer;
   /** The variable that holds the session's id in every process that a session starts. */
-  readonly sessionMark: string;
+  readonly sessionMarker: string;
 
   /** Comes before all else. It refuses settings that cannot work, so that the agent says so at its start. */
   prepare(): Promise<void>;
@@ -124,16 +124,16 @@ export interface Harness {
 
   answer(session: SessionAddress, askId: string, decision: Decision): Promise<void>;
 
-  inspect(session: SessionAddress, promptKeys: string[]): Promise<Inspection>;
+  inspect(session: SessionAddress, promptKeys: string[]): Promise<SessionState>;
 
   /** Every fact of a session and of its descendants, a parent's before its children's. */
-  history(session: SessionAddress): Promise<Fact[]>;
+  history(session: SessionAddress): Promise<SessionEvent[]>;
 
   /** Whether one of Hal's sessions may have this id inside a program that shares its store with another harness. */
-  mayHaveMade?(innerId: string): boolean;
+  mayOwnSession?(nativeId: string): boolean;
 
   /** The root sessions, in any directory, that Hal did not make and that were used since a time. */
-  sessionsOfPeople(since: number): Promise<(SessionAddress & { title: string; updatedAt: number })[]>;
+  listUserSessions(since: number): Promise<(SessionAddress & { title: string; updatedAt: number })[]>;
 
   /** What a person on this machine types to join a session, if the harness allows that. */
   attachCommand(session: SessionAddress): string | null;
@@ -141,7 +141,7 @@ export interface Harness {
   /** No session will work in this directory again, so what the harness keeps for it can go. It never fails. */
   release(directory: string): Promise<void>;
 
-  examineModels(directory: string, wanted: string[]): Promise<ModelFindings>;
+  checkModels(directory: string, wanted: string[]): Promise<ModelAvailability>;
 
   parentOf(sessionId: string): Promise<string | null>;
 

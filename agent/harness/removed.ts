@@ -1,8 +1,8 @@
 import { HalError } from '../../protocol/errors.js';
-import { type Harness, SESSION_MARK } from './port.js';
+import { type Harness, SESSION_MARKER } from './port.js';
 
 /** Stands for a harness that has left the config, so that its sessions can still be stopped and handed over. */
-export function removedHarness(name: string): Harness {
+export function placeholderHarness(name: string): Harness {
   const error = new HalError(
     'harness_failed',
     `The harness ${name} is no longer in the agent's config.`,
@@ -14,7 +14,7 @@ export function removedHarness(name: string): Harness {
 
   return {
     offer: { name, version: null, problem: error.explanation, capabilities: null },
-    sessionMark: SESSION_MARK,
+    sessionMarker: SESSION_MARKER,
     prepare: nothing,
     run: nothing,
     create: refuse,
@@ -26,10 +26,10 @@ export function removedHarness(name: string): Harness {
     answer: nothing,
     inspect: refuse,
     history: none,
-    sessionsOfPeople: none,
+    listUserSessions: none,
     attachCommand: () => null,
     release: nothing,
-    examineModels: refuse,
+    checkModels: refuse,
     parentOf: async () => null,
     transcript: refuse,
     todos: none,

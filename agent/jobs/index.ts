@@ -1,1 +1,1 @@
-export { type JobHooks, type JobName, Jobs } from './jobs.js';
+export { type JobHooks, type JobRef, Jobs } from './jobs.js';

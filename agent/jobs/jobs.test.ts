@@ -22,7 +22,7 @@ function startAgent(folder = newFolder()) {
   const sink: EventSink = { emit: ({ type }, origin, data) => void events.push({ type, ...origin, data }) };
   const hooks = {
     prepare: async () => ({ PATH: process.env.PATH, GREETING: '안녕' }),
-    conclude: async () => {},
+    afterExit: async () => {},
   };
   const jobs = new Jobs(folder, hooks, sink, silentLog);
   started.push(jobs);

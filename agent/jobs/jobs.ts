@@ -11,10 +11,10 @@ import type { EventSink, Origin } from '../link/index.js';
 import { RecordFolder } from '../record-folder.js';
 import { JobFiles } from './job-files.js';
 
-const JOB_MARK = 'HAL_JOB';
+const JOB_MARKER = 'HAL_JOB';
 const POLL_MS = 100;
 /** Reading the CPU time of a job takes a pass over all processes. */
-const READINGS_PER_STALL = 5;
+const SAMPLES_PER_STALL = 5;
 
 const JobRecord = z.object({
   id: z.string(),
@@ -40,18 +40,18 @@ export type NewJob = Pick<JobRecord, 'id' | 'runId' | 'project' | 'command' | 'w
   variables?: Record<string, string>;
 };
 
-export type JobName = Pick<JobRecord, 'id' | 'runId' | 'project' | 'wakesSession'>;
+export type JobRef = Pick<JobRecord, 'id' | 'runId' | 'project' | 'wakesSession'>;
 
 export interface JobHooks {
   /** Gives the job's whole environment. */
-  prepare(job: JobName): Promise<NodeJS.ProcessEnv>;
+  prepare(job: JobRef): Promise<NodeJS.ProcessEnv>;
   /** Its processes are gone, and nobody has been told yet. A crash may have it called again. */
-  conclude(job: JobName, exitCode: number | null): Promise<void>;
+  afterExit(job: JobRef, exitCode: number | null): Promise<void>;
 }
 
 /** Long shell commands. They run detached and outlive the agent, whose next start picks them up. */
 export class Jobs {
-  readonly changes = new EventEmitter<{ finished: [job: JobName] }>();
+  readonly changes = new EventEmitter<{ finished: [job: JobRef] }>();
 
   private readonly records: RecordFolder<JobRecord>;
   private readonly running = new Map<string, { job: JobRecord; finished: Promise<void> }>();
@@ -104,15 +104,15 @@ export class Jobs {
   }
 
   /** For a supervisor that has lost some events. It keeps each only once. */
-  retell(since: number): void {
+  replayEvents(since: number): void {
     for (const job of this.records.changedSince(since)) {
-      this.tellStart(job);
-      if (job.finished) this.tellEnd(job);
+      this.emitStarted(job);
+      if (job.finished) this.emitFinished(job);
     }
   }
 
   private async launch(job: JobRecord, directory: string, variables: NewJob['variables']): Promise<void> {
-    const env = { ...(await this.hooks.prepare(job)), ...variables, [JOB_MARK]: job.id };
+    const env = { ...(await this.hooks.prepare(job)), ...variables, [JOB_MARKER]: job.id };
     if (job.endedBy) return;
     await this.filesOf(job).launch(job.command, directory, env, (process) => {
       job.process = process;
@@ -120,7 +120,7 @@ export class Jobs {
     });
   }
 
-  private tellStart(job: JobRecord): void {
+  private emitStarted(job: JobRecord): void {
     this.sink.emit(jobStarted, originOf(job, 'started'), {
       jobId: job.id,
       command: shorten(job.command, 1000),
@@ -129,13 +129,13 @@ export class Jobs {
   }
 
   private follow(job: JobRecord, launched: Promise<void>): void {
-    this.tellStart(job);
-    const complain = (err: unknown): void =>
+    this.emitStarted(job);
+    const logError = (err: unknown): void =>
       this.log.error({ err, jobId: job.id, runId: job.runId }, 'A job could not be run.');
     const finished = launched
-      .catch(complain)
+      .catch(logError)
       .then(() => this.finish(job))
-      .catch(complain)
+      .catch(logError)
       .finally(() => {
         this.running.delete(job.id);
         this.changes.emit('finished', job);
@@ -148,7 +148,7 @@ export class Jobs {
     // The shell waits for all that holds the command's output, such as a server in the background.
     const isRunning = (): boolean =>
       job.process !== null && isAlive(job.process) && files.exitCode() === null;
-    const hasStalled = stallWatch(job, files);
+    const hasStalled = stallDetector(job, files);
     // The wall clock is read once: the one that pollFor uses stops while the machine sleeps.
     await pollFor(() => !isRunning() || job.endedBy !== null || hasStalled(), {
       timeoutMs: job.deadline - Date.now(),
@@ -157,19 +157,19 @@ export class Jobs {
 
     if (isRunning()) job.endedBy ??= hasStalled() ? 'stalled' : 'timed_out';
     if (job.endedBy) this.save(job);
-    await endMarked(JOB_MARK, [job.id]);
+    await endMarked(JOB_MARKER, [job.id]);
 
     await this.hooks
-      .conclude(job, job.endedBy ? null : files.exitCode())
+      .afterExit(job, job.endedBy ? null : files.exitCode())
       .catch((err: unknown) =>
         this.log.warn({ err, jobId: job.id }, 'What a job did to the files could not be recorded.'),
       );
-    this.tellEnd(job);
+    this.emitFinished(job);
     this.save({ ...job, finished: true });
     files.shortenOutput();
   }
 
-  private tellEnd(job: JobRecord): void {
+  private emitFinished(job: JobRecord): void {
     const files = this.filesOf(job);
     const exitCode = job.endedBy ? null : files.exitCode();
     const outcome: JobEnd['outcome'] = job.endedBy ?? (exitCode === null ? 'lost' : 'exited');
@@ -191,15 +191,15 @@ export class Jobs {
   }
 }
 
-function stallWatch({ id, stallMs }: JobRecord, files: JobFiles): () => boolean {
+function stallDetector({ id, stallMs }: JobRecord, files: JobFiles): () => boolean {
   if (stallMs === undefined) return () => false;
   const pulse = new Pulse();
   let [stamp, readAt] = [files.outputStamp(), performance.now()];
 
   return () => {
-    if (performance.now() - readAt >= stallMs / READINGS_PER_STALL) {
+    if (performance.now() - readAt >= stallMs / SAMPLES_PER_STALL) {
       if (stamp !== files.outputStamp()) pulse.beat();
-      pulse.readCpu(cpuTimeMs(findMarked(JOB_MARK, [id])));
+      pulse.readCpu(cpuTimeMs(findMarked(JOB_MARKER, [id])));
       [stamp, readAt] = [files.outputStamp(), performance.now()];
     }
     return pulse.quietMs - (performance.now() - readAt) >= stallMs;

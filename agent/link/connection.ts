@@ -37,7 +37,7 @@ export interface LinkOptions {
 }
 
 /** One WebSocket to the hub, from its handshake to its close. */
-export class Connection {
+export class HubConnection {
   /** Resolves with why the connection ended. */
   readonly closed: Promise<HalError>;
 
@@ -64,7 +64,7 @@ export class Connection {
     );
     this.socket.on(
       'unexpected-response',
-      (_request, response) => void this.refusal(response).then((error) => this.drop(error)),
+      (_request, response) => void this.rejectionOf(response).then((error) => this.drop(error)),
     );
     options.spool.changes.on('appended', this.sendEvents);
 
@@ -77,7 +77,7 @@ export class Connection {
     });
   }
 
-  sayGoodbye(): void {
+  close(): void {
     this.socket.close(CLOSE.goingAway);
     setTimeout(() => this.socket.terminate(), GOODBYE_MS).unref();
   }
@@ -158,7 +158,7 @@ export class Connection {
     this.socket.terminate();
   }
 
-  private async refusal(response: IncomingMessage): Promise<HalError> {
+  private async rejectionOf(response: IncomingMessage): Promise<HalError> {
     const said = Refusal.safeParse(await json(response).catch(() => undefined)).data?.error;
     if (response.statusCode !== 401)
       return this.unreachable(

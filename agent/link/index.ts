@@ -1,4 +1,4 @@
-export { Link } from './link.js';
+export { HubLink } from './link.js';
 export { type RequestHandler, RequestJournal, serve } from './requests.js';
 export { ResourceMeter } from './resources.js';
 export { type EventSink, type Origin, Spool } from './spool.js';

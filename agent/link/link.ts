@@ -1,17 +1,17 @@
 import type { Logger } from '../../platform/log.js';
 import { backoffMs, pause } from '../../platform/waiting.js';
 import type { ErrorCode } from '../../protocol/errors.js';
-import { Connection, type LinkOptions } from './connection.js';
+import { HubConnection, type LinkOptions } from './connection.js';
 
 /** After a crash of the supervisor, runs stand still for up to the ceiling. */
 const BACKOFF = { firstMs: 200, ceilingMs: 2000 };
 
 /** Dialling again cannot mend these. */
-const REFUSALS: ErrorCode[] = ['unauthorized', 'node_conflict'];
+const FATAL_ERRORS: ErrorCode[] = ['unauthorized', 'node_conflict'];
 
 /** Keeps a connection to the hub. */
-export class Link {
-  private connection: Connection | undefined;
+export class HubLink {
+  private connection: HubConnection | undefined;
 
   constructor(
     private readonly options: LinkOptions,
@@ -28,13 +28,13 @@ export class Link {
    * logged, as giving up then would end sessions that are at work.
    */
   async run(signal: AbortSignal, onFirstWelcome: () => void): Promise<void> {
-    signal.addEventListener('abort', () => this.connection?.sayGoodbye());
+    signal.addEventListener('abort', () => this.connection?.close());
     let everWelcomed = false;
     let failures = 0;
-    let lastComplaint = '';
-    const complain = (complaint: string, explanation: string = complaint): void => {
-      if (complaint !== lastComplaint) this.log.warn(explanation);
-      lastComplaint = complaint;
+    let lastWarning = '';
+    const warnOnce = (warning: string, explanation: string = warning): void => {
+      if (warning !== lastWarning) this.log.warn(explanation);
+      lastWarning = warning;
     };
 
     while (!signal.aborted) {
@@ -43,15 +43,15 @@ export class Link {
         if (!everWelcomed) onFirstWelcome();
         everWelcomed = true;
         failures = 0;
-        lastComplaint = '';
+        lastWarning = '';
       };
-      this.connection = new Connection(this.options, onWelcome, (problem) => complain(problem));
+      this.connection = new HubConnection(this.options, onWelcome, (problem) => warnOnce(problem));
 
       const failure = await this.connection.closed;
       if (signal.aborted) return;
-      if (!everWelcomed && REFUSALS.includes(failure.code)) throw failure;
+      if (!everWelcomed && FATAL_ERRORS.includes(failure.code)) throw failure;
 
-      complain(failure.message, failure.explanation);
+      warnOnce(failure.message, failure.explanation);
       await pause(backoffMs(failures++, BACKOFF), signal);
     }
   }

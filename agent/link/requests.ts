@@ -28,7 +28,7 @@ function runIdIn(args: unknown): string | undefined {
 export class RequestJournal {
   private readonly entries: RecordFolder<z.infer<typeof JournalEntry>>;
   private readonly handlers: Map<string, RequestHandler>;
-  private readonly underWay = new Map<string, Promise<unknown>>();
+  private readonly inFlight = new Map<string, Promise<unknown>>();
 
   constructor(
     folder: string,
@@ -36,12 +36,12 @@ export class RequestJournal {
     private readonly log: Logger,
   ) {
     this.entries = new RecordFolder(folder, JournalEntry);
-    this.entries.forgetOld();
+    this.entries.deleteExpired();
     this.handlers = new Map(handlers.map((handler) => [handler.type.name, handler]));
   }
 
   get isIdle(): boolean {
-    return this.underWay.size === 0;
+    return this.inFlight.size === 0;
   }
 
   get names(): string[] {
@@ -50,8 +50,8 @@ export class RequestJournal {
 
   async answer(request: RequestFrame): Promise<ResultFrame> {
     const { key, name } = request;
-    const work = this.underWay.get(key) ?? this.perform(request).finally(() => this.underWay.delete(key));
-    this.underWay.set(key, work);
+    const work = this.inFlight.get(key) ?? this.perform(request).finally(() => this.inFlight.delete(key));
+    this.inFlight.set(key, work);
     try {
       return { type: 'result', key, ok: true, value: await work };
     } catch (thrown) {

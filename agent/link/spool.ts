@@ -23,13 +23,13 @@ export class Spool implements EventSink {
 
   private readonly stream = randomUUID();
   private readonly files: SpoolFiles;
-  private readonly held: SpooledEvent[];
+  private readonly pending: SpooledEvent[];
   private readonly waiting = new Set<{ until: number; resolve(): void }>();
-  private heldCharacters: number;
+  private pendingCharacters: number;
   private charactersToTrim = 0;
   private lastSeq = 0;
   private acknowledged = 0;
-  private leavingOutTools = false;
+  private isDroppingTools = false;
 
   constructor(
     folder: string,
@@ -38,13 +38,13 @@ export class Spool implements EventSink {
     private readonly capacity: number = DEFAULT_CAPACITY,
   ) {
     this.files = new SpoolFiles(folder);
-    this.held = this.files.recover();
-    this.heldCharacters = sizeOf(this.held);
+    this.pending = this.files.recover();
+    this.pendingCharacters = sizeOf(this.pending);
   }
 
   emit<Data extends EventData>({ type }: EventType<Data>, origin: Origin, data: Data): void {
     const isToolActivity = type === toolExecuted.type;
-    if (isToolActivity && this.heldCharacters > this.capacity / 2) return this.leaveOutTools();
+    if (isToolActivity && this.pendingCharacters > this.capacity / 2) return this.dropToolEvents();
 
     const seq = ++this.lastSeq;
     const event = {
@@ -52,8 +52,8 @@ export class Spool implements EventSink {
       seq,
       json: encode({ seq, at: new Date().toISOString(), type, ...origin, data: this.masker.data(data) }),
     };
-    this.held.push(event);
-    this.heldCharacters += event.json.length;
+    this.pending.push(event);
+    this.pendingCharacters += event.json.length;
     try {
       this.files.append(event, { flush: !isToolActivity });
     } catch (error) {
@@ -64,7 +64,7 @@ export class Spool implements EventSink {
     }
 
     this.changes.emit('appended');
-    if (this.heldCharacters > this.capacity) this.changes.emit('full');
+    if (this.pendingCharacters > this.capacity) this.changes.emit('full');
   }
 
   /** The events of one stream that follow `position`, as many as fit a frame, and the position after them. */
@@ -72,9 +72,9 @@ export class Spool implements EventSink {
     const start = Math.max(0, position - this.acknowledged);
     const events: SpooledEvent[] = [];
     let size = 0;
-    for (let index = start; index < this.held.length; index++) {
-      const event = this.held[index];
-      if (!event || event.stream !== this.held[start]?.stream) break;
+    for (let index = start; index < this.pending.length; index++) {
+      const event = this.pending[index];
+      if (!event || event.stream !== this.pending[start]?.stream) break;
       size += event.json.length;
       if (size > MAX_BATCH_CHARACTERS) break;
       events.push(event);
@@ -88,14 +88,14 @@ export class Spool implements EventSink {
   }
 
   acknowledge(stream: string, seq: number): void {
-    const firstKept = this.held.findIndex((event) => event.stream !== stream || event.seq > seq);
-    const released = this.held.splice(0, firstKept === -1 ? this.held.length : firstKept);
+    const firstKept = this.pending.findIndex((event) => event.stream !== stream || event.seq > seq);
+    const released = this.pending.splice(0, firstKept === -1 ? this.pending.length : firstKept);
     if (released.length === 0) return;
 
     this.acknowledged += released.length;
-    this.heldCharacters -= sizeOf(released);
+    this.pendingCharacters -= sizeOf(released);
     this.trimFile(stream, sizeOf(released));
-    if (this.held.length === 0) this.leavingOutTools = false;
+    if (this.pending.length === 0) this.isDroppingTools = false;
 
     for (const waiter of this.waiting) {
       if (waiter.until <= this.acknowledged && this.waiting.delete(waiter)) waiter.resolve();
@@ -104,32 +104,32 @@ export class Spool implements EventSink {
 
   /** Resolves when the hub has every event so far. */
   async drained(): Promise<void> {
-    if (this.held.length === 0) return;
+    if (this.pending.length === 0) return;
     await new Promise<void>((resolve) =>
-      this.waiting.add({ until: this.acknowledged + this.held.length, resolve }),
+      this.waiting.add({ until: this.acknowledged + this.pending.length, resolve }),
     );
   }
 
   /** A stream that is never idle never drains, so its file is also rewritten once most of it is acknowledged. */
   private trimFile(stream: string, releasedCharacters: number): void {
     this.charactersToTrim += releasedCharacters;
-    const isWorthIt = this.charactersToTrim > Math.max(this.heldCharacters, this.capacity / 16);
-    if (this.held[0]?.stream === stream && !isWorthIt) return;
+    const isWorthIt = this.charactersToTrim > Math.max(this.pendingCharacters, this.capacity / 16);
+    if (this.pending[0]?.stream === stream && !isWorthIt) return;
 
     this.charactersToTrim = 0;
     try {
       this.files.keepOnly(
         stream,
-        this.held.filter((event) => event.stream === stream),
+        this.pending.filter((event) => event.stream === stream),
       );
     } catch (error) {
       this.log.warn({ err: error }, 'The spool could not be trimmed.');
     }
   }
 
-  private leaveOutTools(): void {
-    if (this.leavingOutTools) return;
-    this.leavingOutTools = true;
+  private dropToolEvents(): void {
+    if (this.isDroppingTools) return;
+    this.isDroppingTools = true;
     this.emit(
       eventsMissing,
       {},

@@ -4,7 +4,7 @@ import { expect, test } from '@jest/globals';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { looksDirty, takeSnapshot } from '../workspace/index.js';
-import { commitsSayingDone, isAmongMilestones, isSettling } from './committed-done.js';
+import { commitsSayingDone, isAmongMilestones, isGitWriting } from './committed-done.js';
 
 const PROGRESS = '.context/PROGRESS.md';
 const DONE = { [PROGRESS]: 'Status: done\n' };
@@ -89,8 +89,8 @@ test('a done that is typed again over the committed one is new only with new wor
 test('a done is not judged while git is at work', async () => {
   const { other } = clones();
   utimesSync(join(other.directory, PROGRESS), 1, 1);
-  expect(await isSettling(other.workspace)).toBe(false);
+  expect(await isGitWriting(other.workspace)).toBe(false);
 
   other.write({ '.git/index.lock': '' });
-  expect(await isSettling(other.workspace)).toBe(true);
+  expect(await isGitWriting(other.workspace)).toBe(true);
 });

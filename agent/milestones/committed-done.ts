@@ -8,7 +8,7 @@ import {
   hasCommit,
   isAncestor,
   looksDirty,
-  obtain,
+  fetchCommit,
   outsideNotes,
   PROGRESS,
   succeeds,
@@ -16,9 +16,9 @@ import {
 } from '../workspace/index.js';
 
 /** git writes the files first, and moves HEAD afterwards. */
-const SETTLE_MS = 500;
+const WRITE_GRACE_MS = 500;
 /** An older lock is what a crashed git has left. */
-const LONGEST_CHECKOUT_MS = 60_000;
+const STALE_LOCK_MS = 60_000;
 
 function progressPath({ contextFolder }: Workspace): string {
   return `${contextFolder}/${PROGRESS}`;
@@ -33,11 +33,11 @@ function isYounger(file: string, ageMs: number): boolean {
 }
 
 /** Whether git may be in the middle of writing PROGRESS.md and the rest of a commit. */
-export async function isSettling(workspace: Workspace): Promise<boolean> {
+export async function isGitWriting(workspace: Workspace): Promise<boolean> {
   const { directory } = workspace;
   const lock = await inGitFolder(directory, 'index.lock');
   return (
-    isYounger(join(directory, progressPath(workspace)), SETTLE_MS) || isYounger(lock, LONGEST_CHECKOUT_MS)
+    isYounger(join(directory, progressPath(workspace)), WRITE_GRACE_MS) || isYounger(lock, STALE_LOCK_MS)
   );
 }
 
@@ -69,7 +69,7 @@ export async function isAmongMilestones(
 ): Promise<boolean> {
   const { directory } = workspace;
   // The latest brings the older ones' history. Without it, the check of the done says that it is missing.
-  if (milestones[0]) await obtain(directory, milestones[0]).catch(() => {});
+  if (milestones[0]) await fetchCommit(directory, milestones[0]).catch(() => {});
 
   for (const { commit: milestone } of milestones) {
     if (!(await hasCommit(directory, milestone))) continue;

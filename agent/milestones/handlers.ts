@@ -2,11 +2,11 @@ import { HalError, messageOf } from '../../protocol/errors.js';
 import * as requests from '../../protocol/requests.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import {
-  addressOf,
+  remoteUrlOf,
   guardPush,
-  headUnder,
+  snapshotHead,
   isUnpushed,
-  markCarried,
+  markTransferred,
   type Projects,
   push,
 } from '../workspace/index.js';
@@ -19,7 +19,7 @@ export function milestoneHandlers(projects: Projects): RequestHandler[] {
       const { directory } = workspace;
       const { remote, withPersonalContent } = destination;
       // 0.1.0 made such milestones, of all that lay in the folder.
-      const isSnapshot = (await headUnder(directory, commit)) !== commit;
+      const isSnapshot = (await snapshotHead(directory, commit)) !== commit;
       if (isSnapshot && !withPersonalContent)
         throw new HalError(
           'personal_content',
@@ -27,13 +27,13 @@ export function milestoneHandlers(projects: Projects): RequestHandler[] {
         );
       await guardPush({ directory, project }, commit, destination);
       await push(directory, remote, commit, ref);
-      await markCarried(workspace, commit);
+      await markTransferred(workspace, commit);
 
       const branchRefusal =
         branch === null || isSnapshot
           ? null
           : await push(directory, remote, commit, `refs/heads/${branch}`).then(() => null, messageOf);
-      return { address: await addressOf(directory, remote), branchRefusal };
+      return { address: await remoteUrlOf(directory, remote), branchRefusal };
     }),
 
     serve(requests.recognizeDone, async ({ project, commits, milestones }) => ({

@@ -1,2 +1,2 @@
 export { milestoneHandlers } from './handlers.js';
-export { ProgressWatch } from './progress-watch.js';
+export { ProgressWatcher } from './progress-watch.js';

@@ -13,11 +13,11 @@ import {
   type Projects,
   type Workspace,
 } from '../workspace/index.js';
-import { commitsSayingDone, isSettling } from './committed-done.js';
+import { commitsSayingDone, isGitWriting } from './committed-done.js';
 
 const POLL_MS = 1000;
 
-export interface WatchPorts {
+export interface ProgressWatcherDeps {
   projects: Projects;
   /** Whether a run or a clone is writing in the project's own directory. */
   isInUse(project: string, directory: string): boolean;
@@ -26,22 +26,22 @@ export interface WatchPorts {
 }
 
 /** Notices when a person sets a project's PROGRESS.md to done, also while the agent was away. */
-export class ProgressWatch {
+export class ProgressWatcher {
   /** Whether each notes folder said done when it was last seen. */
   private readonly seen: RecordFolder<{ done: boolean }>;
 
   constructor(
     folder: string,
-    private readonly ports: WatchPorts,
+    private readonly deps: ProgressWatcherDeps,
   ) {
     this.seen = new RecordFolder(folder, z.object({ done: z.boolean() }));
   }
 
   async watch(signal: AbortSignal): Promise<void> {
-    const { projects, log } = this.ports;
+    const { projects, log } = this.deps;
     while (!signal.aborted) {
       for (const project of projects.names) {
-        await this.look(project).catch((err: unknown) =>
+        await this.poll(project).catch((err: unknown) =>
           log.debug({ err, project }, 'PROGRESS.md cannot be watched.'),
         );
       }
@@ -50,25 +50,25 @@ export class ProgressWatch {
   }
 
   /** What a run leaves in the notes is no person's word. */
-  overlook(workspace: Workspace): void {
+  markSeen(workspace: Workspace): void {
     try {
       this.seen.put(keyOf(workspace), { done: isDone(workspace) });
     } catch (err) {
-      this.ports.log.warn({ err }, 'The status that a run left could not be recorded.');
+      this.deps.log.warn({ err }, 'The status that a run left could not be recorded.');
     }
   }
 
-  private async look(project: string): Promise<void> {
-    const { projects, sink } = this.ports;
-    const workspace = projects.placeOf(project);
+  private async poll(project: string): Promise<void> {
+    const { projects, sink } = this.deps;
+    const workspace = projects.uncheckedWorkspaceOf(project);
     const { directory } = workspace;
     const hasChanged = (): boolean =>
-      !this.ports.isInUse(project, directory) && this.seen.get(keyOf(workspace))?.done !== isDone(workspace);
+      !this.deps.isInUse(project, directory) && this.seen.get(keyOf(workspace))?.done !== isDone(workspace);
     if (!existsSync(join(directory, '.git')) || !hasChanged()) return;
     if (!isDone(workspace)) return this.seen.put(keyOf(workspace), { done: false });
 
     const baseline = this.seen.get(keyOf(workspace)) === undefined;
-    if (!baseline && (await isSettling(workspace))) return;
+    if (!baseline && (await isGitWriting(workspace))) return;
     const [commit, branch, committedIn] = await Promise.all([
       headCommit(directory),
       currentBranch(directory),

@@ -2,52 +2,55 @@
 import { join } from 'node:path';
 import {
   applyChange,
-  type Difference,
+  type VersionChange,
   hasCommit,
   isRegularFile,
   isWithin,
   objectOf,
   statOf,
 } from '../workspace/index.js';
-import type { Author, Ledger } from './ledger.js';
+import type { Author, OwnershipRecord } from './ledger.js';
 import { holdsPersonalContent } from './personal-content.js';
 import { unstashedChanges } from './stashes.js';
-import { isStored, type Survey } from './survey.js';
+import { isStored, type TreeScan } from './survey.js';
 
 /** From and to, in milliseconds since 1970. */
-export type Span = [number, number];
+export type TimeSpan = [number, number];
 
 /** A file's time comes from a clock that may lag by a tick. */
 const CLOCK_SLACK_MS = 50;
 
-async function changesSinceLook(ledger: Ledger, survey: Survey): Promise<Map<string, Difference>> {
+async function changesSinceScan(
+  record: OwnershipRecord,
+  scan: TreeScan,
+): Promise<Map<string, VersionChange>> {
   const isComparable =
-    ledger.head !== survey.head &&
-    (ledger.head === null || (await hasCommit(survey.workspace.directory, ledger.head)));
-  const found = new Map(isComparable ? await survey.since(ledger.head) : survey.uncommitted);
-  const undone = await survey.versionsOf([...ledger.uncommitted.keys()].filter((path) => !found.has(path)));
+    record.head !== scan.head &&
+    (record.head === null || (await hasCommit(scan.workspace.directory, record.head)));
+  const found = new Map(isComparable ? await scan.diffFrom(record.head) : scan.uncommitted);
+  const undone = await scan.versionsOf([...record.uncommitted.keys()].filter((path) => !found.has(path)));
 
-  const changes = new Map<string, Difference>();
+  const changes = new Map<string, VersionChange>();
   for (const [path, { before, after }] of [...found, ...undone]) {
-    const seen = ledger.uncommitted.has(path) ? (ledger.uncommitted.get(path) ?? null) : before;
+    const seen = record.uncommitted.has(path) ? (record.uncommitted.get(path) ?? null) : before;
     if (seen !== after) changes.set(path, { before: seen, after });
   }
   return changes;
 }
 
 /** A second change by a person extends their first, and what the run did in between stays the run's. */
-async function bothChanges(
-  survey: Survey,
+async function combineChanges(
+  scan: TreeScan,
   path: string,
-  first: Difference,
-  second: Difference,
-): Promise<Difference> {
-  const { directory } = survey.workspace;
+  first: VersionChange,
+  second: VersionChange,
+): Promise<VersionChange> {
+  const { directory } = scan.workspace;
   const without = await applyChange(directory, second.before, { before: first.after, after: first.before });
   if (without !== undefined) return { before: without, after: second.after };
 
   // The run has changed the same lines.
-  const isCommitted = survey.uncommitted.get(path)?.before === second.before;
+  const isCommitted = scan.uncommitted.get(path)?.before === second.before;
   const isGone =
     isStored(first.after) &&
     isStored(second.before) &&
@@ -56,39 +59,44 @@ async function bothChanges(
   return { before: first.before, after: (await applyChange(directory, first.after, second)) ?? second.after };
 }
 
-async function notePersons(ledger: Ledger, survey: Survey, path: string, change: Difference): Promise<void> {
-  const earlier = ledger.foreign.get(path);
+async function recordPersonalChange(
+  record: OwnershipRecord,
+  scan: TreeScan,
+  path: string,
+  change: VersionChange,
+): Promise<void> {
+  const earlier = record.foreign.get(path);
   if (earlier?.owner === 'person' && isRegularFile(earlier.after))
-    ledger.originals.set(objectOf(earlier.after), path);
-  const { before, after } = earlier ? await bothChanges(survey, path, earlier, change) : change;
-  if (before === after) ledger.foreign.delete(path);
-  else ledger.foreign.set(path, { owner: 'person', before, after });
+    record.originals.set(objectOf(earlier.after), path);
+  const { before, after } = earlier ? await combineChanges(scan, path, earlier, change) : change;
+  if (before === after) record.foreign.delete(path);
+  else record.foreign.set(path, { owner: 'person', before, after });
 }
 
 /** A stashed change as one that follows what the person has changed in the file since. */
-async function besidePersons(
-  ledger: Ledger,
-  survey: Survey,
+async function rebaseStashed(
+  record: OwnershipRecord,
+  scan: TreeScan,
   path: string,
-  stashed: Difference,
-): Promise<Difference> {
-  const earlier = ledger.foreign.get(path);
-  const after = earlier && (await applyChange(survey.workspace.directory, earlier.after, stashed));
+  stashed: VersionChange,
+): Promise<VersionChange> {
+  const earlier = record.foreign.get(path);
+  const after = earlier && (await applyChange(scan.workspace.directory, earlier.after, stashed));
   return earlier && after !== undefined ? { before: earlier.after, after } : stashed;
 }
 
 /** For a time in which no turn and no job was at work in the project's own directory. */
-export async function attributeToPerson(ledger: Ledger, survey: Survey): Promise<void> {
-  const changes = await changesSinceLook(ledger, survey);
-  const hasHeadMoved = ledger.head !== survey.head;
-  for (const [path, change] of changes) await notePersons(ledger, survey, path, change);
+export async function attributeToPerson(record: OwnershipRecord, scan: TreeScan): Promise<void> {
+  const changes = await changesSinceScan(record, scan);
+  const hasHeadMoved = record.head !== scan.head;
+  for (const [path, change] of changes) await recordPersonalChange(record, scan, path, change);
 
   // What they have committed, stashed or discarded is not uncommitted any more.
-  for (const [path, { owner }] of ledger.foreign) {
+  for (const [path, { owner }] of record.foreign) {
     if (owner !== 'person' || !(hasHeadMoved || changes.has(path))) continue;
-    const now = survey.uncommitted.get(path);
-    if (!now) ledger.foreign.delete(path);
-    else if (hasHeadMoved) ledger.foreign.set(path, { owner, ...now });
+    const now = scan.uncommitted.get(path);
+    if (!now) record.foreign.delete(path);
+    else if (hasHeadMoved) record.foreign.set(path, { owner, ...now });
   }
 }
 
@@ -98,33 +106,33 @@ export async function attributeToPerson(ledger: Ledger, survey: Survey): Promise
  */
 export async function attributeTo(
   author: Author,
-  ledger: Ledger,
-  survey: Survey,
-  idle: Span[],
+  record: OwnershipRecord,
+  scan: TreeScan,
+  idle: TimeSpan[],
 ): Promise<boolean> {
-  const changes = await changesSinceLook(ledger, survey);
-  for (const [path, stashed] of await unstashedChanges(ledger, survey, changes))
-    await notePersons(ledger, survey, path, await besidePersons(ledger, survey, path, stashed));
+  const changes = await changesSinceScan(record, scan);
+  for (const [path, stashed] of await unstashedChanges(record, scan, changes))
+    await recordPersonalChange(record, scan, path, await rebaseStashed(record, scan, path, stashed));
 
   let hasWritten = false;
   for (const [path, change] of changes) {
-    const writtenAt = statOf(join(survey.workspace.directory, path))?.ctimeMs ?? Infinity;
+    const writtenAt = statOf(join(scan.workspace.directory, path))?.ctimeMs ?? Infinity;
     // An ignored file has come into view, through a new .gitignore or `git add --force`.
     const wasThere =
       change.before === null &&
-      writtenAt <= ledger.beganAt &&
-      ledger.ignored.some((top) => isWithin(path, top));
+      writtenAt <= record.beganAt &&
+      record.ignored.some((top) => isWithin(path, top));
     if (wasThere || idle.some(([from, to]) => writtenAt > from && writtenAt < to - CLOCK_SLACK_MS)) {
-      await notePersons(ledger, survey, path, change);
+      await recordPersonalChange(record, scan, path, change);
       continue;
     }
 
     hasWritten = true;
-    if (ledger.foreign.get(path)?.owner === 'person') continue;
-    if (author === 'run' || !survey.uncommitted.has(path)) ledger.foreign.delete(path);
+    if (record.foreign.get(path)?.owner === 'person') continue;
+    if (author === 'run' || !scan.uncommitted.has(path)) record.foreign.delete(path);
     else {
-      const before = ledger.foreign.has(path) ? (ledger.foreign.get(path)?.before ?? null) : change.before;
-      ledger.foreign.set(path, { owner: author, before, after: change.after });
+      const before = record.foreign.has(path) ? (record.foreign.get(path)?.before ?? null) : change.before;
+      record.foreign.set(path, { owner: author, before, after: change.after });
     }
   }
   return hasWritten;

@@ -96,7 +96,7 @@ export class IgnoredCopies {
       const { path, top, isLink } = copy;
       const [file, kept] = [this.pathOf(path), join(this.folder, path)];
       const stats = statOf(file);
-      if (this.isUnharmed(copy)) continue;
+      if (this.isIntact(copy)) continue;
 
       if (!stats && !isEnd && !goneTops.has(top)) copy.fate = 'deleted';
       else if (
@@ -146,7 +146,7 @@ export class IgnoredCopies {
 
   /** Only the copies of files that are not as they were outlast their run, and those by 30 days. */
   async dispose(): Promise<void> {
-    const spare = this.manifest().filter((copy) => this.isUnharmed(copy));
+    const spare = this.manifest().filter((copy) => this.isIntact(copy));
     const isAllSpare = spare.length === this.manifest().length;
     for (const path of isAllSpare
       ? [dirname(this.folder)]
@@ -162,7 +162,7 @@ export class IgnoredCopies {
   }
 
   /** As far as its copy could help. */
-  private isUnharmed({ path, stamp, isLink }: Copy): boolean {
+  private isIntact({ path, stamp, isLink }: Copy): boolean {
     const stats = statOf(this.pathOf(path));
     if (!stats) return false;
     return stampOf(stats) === stamp || (isLink && stats.ino === statOf(join(this.folder, path))?.ino);

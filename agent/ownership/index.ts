@@ -1,2 +1,2 @@
-export { type Author, type Holder, Ownership, type Span } from './ownership.js';
+export { type Author, type RunWorkspace, OwnershipTracker, type TimeSpan } from './ownership.js';
 export type { RunFiles } from './run-files.js';

@@ -21,7 +21,7 @@ function byPath<Value>(value: z.ZodType<Value>): z.ZodType<Map<string, Value>> {
   return z.array(z.tuple([z.string(), value])).transform((pairs) => new Map(pairs));
 }
 
-const Ledger = z.object({
+const OwnershipRecord = z.object({
   /** The run that has the directory, or had it last. */
   holder: z.object({
     runId: z.string(),
@@ -49,9 +49,9 @@ const Ledger = z.object({
   lookedAt: z.number(),
   foreign: byPath(ForeignChange),
 });
-export type Ledger = z.infer<typeof Ledger>;
+export type OwnershipRecord = z.infer<typeof OwnershipRecord>;
 
-export function blankLedger(holder: Ledger['holder'], head: string | null): Ledger {
+export function blankRecord(holder: OwnershipRecord['holder'], head: string | null): OwnershipRecord {
   return {
     holder,
     head,
@@ -72,18 +72,18 @@ async function fileOf({ directory }: Workspace): Promise<string> {
   return inGitFolder(directory, 'hal-ownership.json');
 }
 
-export async function readLedger(workspace: Workspace): Promise<Ledger | undefined> {
-  return readRecord(await fileOf(workspace), Ledger);
+export async function readOwnership(workspace: Workspace): Promise<OwnershipRecord | undefined> {
+  return readRecord(await fileOf(workspace), OwnershipRecord);
 }
 
-export async function writeLedger(workspace: Workspace, ledger: Ledger): Promise<void> {
-  const fields = Object.entries(ledger).map(([name, value]) => [
+export async function writeOwnership(workspace: Workspace, record: OwnershipRecord): Promise<void> {
+  const fields = Object.entries(record).map(([name, value]) => [
     name,
     value instanceof Map ? [...value] : value,
   ]);
   writeRecord(await fileOf(workspace), Object.fromEntries(fields));
 }
 
-export function changesOfPerson({ foreign }: Ledger): [string, ForeignChange][] {
+export function changesOfPerson({ foreign }: OwnershipRecord): [string, ForeignChange][] {
   return [...foreign].filter(([, { owner }]) => owner === 'person');
 }

@@ -14,7 +14,7 @@ import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { until } from '../../test/support/until.js';
 import { filesIn, Workshop } from '../../test/support/workshop.js';
-import type { Span } from './ownership.js';
+import type { TimeSpan } from './ownership.js';
 
 const LINES = 'one\ntwo\nthree\nfour\nfive\n';
 const newFolder = scratchFolders();
@@ -27,7 +27,7 @@ async function begun(prepare: (project: Repository) => unknown = () => {}) {
 }
 
 /** Gives a span in which the files were written, and no others. */
-async function whileThinking(project: Repository, files: Record<string, string>): Promise<Span> {
+async function whileThinking(project: Repository, files: Record<string, string>): Promise<TimeSpan> {
   const pause = (from: number) => until('the clock', () => Date.now() > from + 100 && Date.now());
   const from = await pause(Date.now());
   await pause(from);
@@ -39,7 +39,7 @@ async function whileThinking(project: Repository, files: Record<string, string>)
 
 test("what is written while the model thinks is a person's, and no progress", async () => {
   const { project, run } = await begun();
-  const idle: Span[] = [];
+  const idle: TimeSpan[] = [];
   const alone = await run.turn(
     async () => idle.push(await whileThinking(project, { 'draft.md': 'My draft.\n' })),
     idle,

@@ -4,26 +4,26 @@ import { basename, join } from 'node:path';
 import {
   applyChange,
   bytesOf,
-  type Difference,
+  type VersionChange,
   git,
   isRegularFile,
-  notePersonalCommits,
+  recordPersonalCommits,
   objectOf,
   parseRaw,
   type PersonalCommits,
-  RAW,
+  RAW_FORMAT,
   ScratchIndex,
   SUBMODULE_MODE,
-  type Version,
+  type FileVersion,
 } from '../workspace/index.js';
-import { changesOfPerson, type Ledger } from './ledger.js';
-import { isStored, type Survey } from './survey.js';
+import { changesOfPerson, type OwnershipRecord } from './ledger.js';
+import { isStored, type TreeScan } from './survey.js';
 
 /** An empty file or a few bytes equal others by chance. */
-const LEAST_TELLING_BYTES = 8;
+const MIN_MATCH_BYTES = 8;
 
 /** Each file that is compared line by line costs a process. */
-const MOST_COMPARED = 50;
+const MAX_COMPARED = 50;
 /** Of the shorter of two files, what the other must have for one to be an edited copy. */
 const COPIED_SHARE = 0.8;
 
@@ -41,8 +41,8 @@ function linesOf(bytes: Buffer): Set<string> {
 /** For each line that the person's change has added, whether a version has it. Undefined if the file is binary. */
 async function findAddedLines(
   directory: string,
-  change: Difference,
-  version: Version,
+  change: VersionChange,
+  version: FileVersion,
 ): Promise<boolean[] | undefined> {
   const [before, after, own] = await Promise.all([
     bytesOf(directory, change.before),
@@ -57,8 +57,8 @@ async function findAddedLines(
 /** Whether a version of a file has any line that the person's change has added. In doubt it has. */
 export async function holdsPersonalContent(
   directory: string,
-  change: Difference,
-  version: Version,
+  change: VersionChange,
+  version: FileVersion,
 ): Promise<boolean> {
   if (version === null || change.after === null || version === change.before) return false;
   if (version === change.after || !isRegularFile(change.after)) return true;
@@ -68,14 +68,14 @@ export async function holdsPersonalContent(
 /** Gives the person's path of which a version is a whole copy, under whatever name. */
 export function originalFinder(
   directory: string,
-  ledger: Ledger,
-): (version: Version) => Promise<string | undefined> {
-  const paths = new Map(ledger.originals);
-  for (const [path, { after }] of changesOfPerson(ledger))
+  record: OwnershipRecord,
+): (version: FileVersion) => Promise<string | undefined> {
+  const paths = new Map(record.originals);
+  for (const [path, { after }] of changesOfPerson(record))
     if (isRegularFile(after)) paths.set(objectOf(after), path);
   return async (version) => {
     const path = isRegularFile(version) ? paths.get(objectOf(version)) : undefined;
-    return path !== undefined && (await bytesOf(directory, version)).length >= LEAST_TELLING_BYTES
+    return path !== undefined && (await bytesOf(directory, version)).length >= MIN_MATCH_BYTES
       ? path
       : undefined;
   };
@@ -84,14 +84,14 @@ export function originalFinder(
 /** Gives the person's path of which a new file is an edited copy, as after a move. Among many, only by its name. */
 export function editedCopyFinder(
   directory: string,
-  ledger: Ledger,
-): (path: string, version: Version) => Promise<string | undefined> {
-  const changes = changesOfPerson(ledger).filter(([, { after }]) => isRegularFile(after));
-  const known = new Map<Version, Set<string>>();
-  let unnamed = changes.length > MOST_COMPARED ? 0 : MOST_COMPARED;
+  record: OwnershipRecord,
+): (path: string, version: FileVersion) => Promise<string | undefined> {
+  const changes = changesOfPerson(record).filter(([, { after }]) => isRegularFile(after));
+  const known = new Map<FileVersion, Set<string>>();
+  let unnamed = changes.length > MAX_COMPARED ? 0 : MAX_COMPARED;
 
   return async (path, version) => {
-    const namesakes = changes.filter(([other]) => basename(other) === basename(path)).slice(0, MOST_COMPARED);
+    const namesakes = changes.filter(([other]) => basename(other) === basename(path)).slice(0, MAX_COMPARED);
     const candidates = unnamed-- > 0 ? changes : namesakes;
     if (candidates.length === 0) return undefined;
 
@@ -102,7 +102,7 @@ export function editedCopyFinder(
       const shared = [...lines].filter((line) => found.has(line));
       const isAlike =
         shared.length >= Math.min(lines.size, found.size) * COPIED_SHARE &&
-        shared.join('').length >= LEAST_TELLING_BYTES;
+        shared.join('').length >= MIN_MATCH_BYTES;
       if (isAlike && (await holdsPersonalContent(directory, change, version))) return source;
     }
     return undefined;
@@ -112,17 +112,17 @@ export function editedCopyFinder(
 /** Records those of the commits from the last look to `head` that hold a person's content. */
 export async function findPersonalCommits(
   directory: string,
-  ledger: Ledger,
+  record: OwnershipRecord,
   head: string | null,
 ): Promise<void> {
-  const personal = new Map(changesOfPerson(ledger));
-  if (personal.size + ledger.originals.size === 0 || head === null || head === ledger.head) return;
+  const personal = new Map(changesOfPerson(record));
+  if (personal.size + record.originals.size === 0 || head === null || head === record.head) return;
 
-  const range = [head, ...(ledger.head === null ? [] : [`^${ledger.head}`])];
+  const range = [head, ...(record.head === null ? [] : [`^${record.head}`])];
   const input = `${await git(directory, ['rev-list', '--ignore-missing', ...range, '--'])}\n`;
-  const listing = await git(directory, ['diff-tree', '--stdin', '--root', '-m', ...RAW], { input });
-  const originalOf = originalFinder(directory, ledger);
-  const editedCopyOf = editedCopyFinder(directory, ledger);
+  const listing = await git(directory, ['diff-tree', '--stdin', '--root', '-m', ...RAW_FORMAT], { input });
+  const originalOf = originalFinder(directory, record);
+  const editedCopyOf = editedCopyFinder(directory, record);
   const found: PersonalCommits = {};
 
   for (const [, commit = '', changes = ''] of listing.matchAll(/([\da-f]{40,})\0((?::[^\0]+\0[^\0]+\0)+)/g)) {
@@ -135,22 +135,22 @@ export async function findPersonalCommits(
       if (source !== undefined) (found[commit] ??= []).push(source);
     }
   }
-  await notePersonalCommits(directory, found);
+  await recordPersonalCommits(directory, found);
 }
 
 /** `git checkout .` undoes only the part of a change that was not staged. Undefined if a line of the run's would go. */
-async function withChangeAgain(
+async function reapplyChange(
   directory: string,
   now: string,
-  change: Difference,
-): Promise<Version | undefined> {
+  change: VersionChange,
+): Promise<FileVersion | undefined> {
   const merged = await applyChange(directory, now, change);
   if (merged !== undefined || !(await holdsPersonalContent(directory, change, now))) return merged;
 
   const forced =
-    change.before === null ? change.after : await applyChange(directory, now, change, { prevails: true });
+    change.before === null ? change.after : await applyChange(directory, now, change, { force: true });
   if (forced === undefined) return undefined;
-  const exactLines = async (version: Version): Promise<string[]> =>
+  const exactLines = async (version: FileVersion): Promise<string[]> =>
     (await bytesOf(directory, version)).toString('latin1').split('\n');
   const kept = new Set([...(await exactLines(forced)), ...(await exactLines(change.before))]);
   return (await exactLines(now)).every((line) => kept.has(line)) ? forced : undefined;
@@ -161,20 +161,20 @@ async function withChangeAgain(
  * stand in their place, it gives the person's version.
  */
 export async function restorePersonalChanges(
-  ledger: Ledger,
-  survey: Survey,
-): Promise<{ restored: string[]; overwritten: [string, Version][] }> {
-  const { workspace } = survey;
-  const changes = changesOfPerson(ledger).filter(
+  record: OwnershipRecord,
+  scan: TreeScan,
+): Promise<{ restored: string[]; overwritten: [string, FileVersion][] }> {
+  const { workspace } = scan;
+  const changes = changesOfPerson(record).filter(
     ([, { after }]) => isStored(after) && !after?.startsWith(SUBMODULE_MODE),
   );
-  const versions = await survey.versionsOf(changes.map(([path]) => path));
+  const versions = await scan.versionsOf(changes.map(([path]) => path));
 
-  const restored = new Map<string, Version>();
-  const overwritten: [string, Version][] = [];
+  const restored = new Map<string, FileVersion>();
+  const overwritten: [string, FileVersion][] = [];
   for (const [path, change] of changes) {
     const now = versions.get(path)?.after ?? null;
-    const wanted = now === null ? change.after : await withChangeAgain(workspace.directory, now, change);
+    const wanted = now === null ? change.after : await reapplyChange(workspace.directory, now, change);
     if (wanted !== undefined && wanted !== now) restored.set(path, wanted);
     if (
       wanted === undefined &&

@@ -1,23 +1,23 @@
 // Sorts a checkout's uncommitted changes into the run's own and all others.
-import { applyChange, hasSecretName, type Skipped, type Version } from '../workspace/index.js';
-import type { ForeignChange, Ledger } from './ledger.js';
+import { applyChange, hasSecretName, type Skipped, type FileVersion } from '../workspace/index.js';
+import type { ForeignChange, OwnershipRecord } from './ledger.js';
 import { editedCopyFinder, holdsPersonalContent, originalFinder } from './personal-content.js';
-import { isStored, type Survey } from './survey.js';
+import { isStored, type TreeScan } from './survey.js';
 
 export interface RunFiles {
   head: string | null;
   /** The files as they stand. */
   tree: string;
   /** What makes HEAD hold the run's work, and nothing else. */
-  own: Map<string, Version>;
+  own: Map<string, FileVersion>;
   /** What makes `tree` hold only that. */
-  substitutes: Map<string, Version>;
+  overrides: Map<string, FileVersion>;
   /** The paths with a person's uncommitted changes. */
   personal: string[];
   /** Those where the run has changed the same lines, and its edited copies of any. Neither map has the run's change. */
-  entangled: string[];
+  mixed: string[];
   /** New files of the run that may hold a secret, or a copy of a person's file. */
-  withheld: string[];
+  suspectedSecrets: string[];
   /** The run's changes that git has not stored. */
   skipped: Map<string, Skipped & { isTracked: boolean }>;
   /** The tracked files that verify has changed. They are among the run's `own`. */
@@ -25,11 +25,11 @@ export interface RunFiles {
 }
 
 /** The run's version of a file that a person has changed. Undefined if the two cannot be told apart. */
-async function withoutPersons(
+async function withoutPersonalChange(
   directory: string,
   change: ForeignChange,
-  { committed, now }: { committed: Version; now: Version },
-): Promise<Version | undefined> {
+  { committed, now }: { committed: FileVersion; now: FileVersion },
+): Promise<FileVersion | undefined> {
   if (now === committed) return now;
   // The session has chosen to commit it, and a push of that waits for the person. Hal adds no more of it.
   const isCommitted =
@@ -42,29 +42,29 @@ async function withoutPersons(
   return applyChange(directory, now, { before: change.after, after: change.before });
 }
 
-export async function sortFiles(ledger: Ledger, survey: Survey): Promise<RunFiles> {
-  const { head, tree, workspace } = survey;
+export async function classifyFiles(record: OwnershipRecord, scan: TreeScan): Promise<RunFiles> {
+  const { head, tree, workspace } = scan;
   const { directory } = workspace;
   const files: RunFiles = {
     head,
     tree,
     own: new Map(),
-    substitutes: new Map(),
+    overrides: new Map(),
     personal: [],
-    entangled: [],
-    withheld: [],
+    mixed: [],
+    suspectedSecrets: [],
     skipped: new Map(),
     fixes: [],
   };
-  const originalOf = originalFinder(directory, ledger);
-  const editedCopyOf = editedCopyFinder(directory, ledger);
+  const originalOf = originalFinder(directory, record);
+  const editedCopyOf = editedCopyFinder(directory, record);
 
-  async function versionFor(path: string, committed: Version, now: Version): Promise<Version> {
-    const change = ledger.foreign.get(path);
+  async function versionFor(path: string, committed: FileVersion, now: FileVersion): Promise<FileVersion> {
+    const change = record.foreign.get(path);
     if (change?.owner === 'person') {
-      const version = await withoutPersons(directory, change, { committed, now });
+      const version = await withoutPersonalChange(directory, change, { committed, now });
       if (version !== now) files.personal.push(path);
-      if (version === undefined) files.entangled.push(path);
+      if (version === undefined) files.mixed.push(path);
       return version === undefined ? committed : version;
     }
     // Also where the session's `git commit -a` has taken it in.
@@ -75,22 +75,22 @@ export async function sortFiles(ledger: Ledger, survey: Survey): Promise<RunFile
       return now;
     }
 
-    const skipped = survey.skipped.get(path);
+    const skipped = scan.skipped.get(path);
     if (skipped) files.skipped.set(path, { ...skipped, isTracked: committed !== null });
     if (skipped) return committed;
     if (committed !== null || now === null) return now;
 
-    if (hasSecretName(path) || (await originalOf(now)) !== undefined) files.withheld.push(path);
-    else if ((await editedCopyOf(path, now)) !== undefined) files.entangled.push(path);
+    if (hasSecretName(path) || (await originalOf(now)) !== undefined) files.suspectedSecrets.push(path);
+    else if ((await editedCopyOf(path, now)) !== undefined) files.mixed.push(path);
     else return now;
     return committed;
   }
 
-  const paths = [...new Set([...survey.uncommitted.keys(), ...ledger.foreign.keys()])];
-  for (const [path, { before: committed, after: now }] of await survey.versionsOf(paths)) {
+  const paths = [...new Set([...scan.uncommitted.keys(), ...record.foreign.keys()])];
+  for (const [path, { before: committed, after: now }] of await scan.versionsOf(paths)) {
     const version = await versionFor(path, committed, now);
     if (version !== committed) files.own.set(path, version);
-    if (version !== now) files.substitutes.set(path, version);
+    if (version !== now) files.overrides.set(path, version);
   }
   return files;
 }

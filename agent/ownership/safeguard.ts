@@ -1,43 +1,43 @@
 import { join } from 'node:path';
 import { listSome } from '../../protocol/text.js';
-import { bytesOf, statOf, type Version, type Workspace } from '../workspace/index.js';
+import { bytesOf, statOf, type FileVersion, type Workspace } from '../workspace/index.js';
 import { IgnoredCopies } from './ignored-copies.js';
-import { byObject, type IgnoredFile, ignoredFiles } from './ignored-files.js';
-import { changesOfPerson, type Ledger } from './ledger.js';
+import { pathsByObjectId, type IgnoredFile, ignoredFiles } from './ignored-files.js';
+import { changesOfPerson, type OwnershipRecord } from './ledger.js';
 import { restorePersonalChanges } from './personal-content.js';
 import { restoreStashes } from './stashes.js';
-import { isStored, type Survey } from './survey.js';
+import { isStored, type TreeScan } from './survey.js';
 
 /** Puts back what a run has destroyed of a person's, and tells of that and of what it cannot put back. */
-export class Safeguard {
+export class PersonalFileGuard {
   private readonly copies: IgnoredCopies;
 
   constructor(
     /** For copies of ignored files. */
     folder: string,
     private readonly workspace: Workspace,
-    private readonly ledger: Ledger,
+    private readonly record: OwnershipRecord,
     private readonly caution: (text: string) => void,
   ) {
-    this.copies = new IgnoredCopies(folder, ledger.holder.runId, workspace);
+    this.copies = new IgnoredCopies(folder, record.holder.runId, workspace);
   }
 
   /** Those that were written since a time are a person's. A worktree has only copies, which need no second one. */
-  async noteIgnored(survey: Survey, since: number): Promise<void> {
-    const { ledger } = this;
-    const { small, passedOver } = await ignoredFiles(this.workspace);
+  async backUpIgnored(scan: TreeScan, since: number): Promise<void> {
+    const { record } = this;
+    const { small, oversized } = await ignoredFiles(this.workspace);
     const isWritten = ({ stats }: IgnoredFile): boolean => stats.ctimeMs >= since;
     const written = small.filter(isWritten);
-    for (const [object, path] of await byObject(survey, written)) ledger.originals.set(object, path);
-    if (!ledger.holder.isPersons) return;
+    for (const [object, path] of await pathsByObjectId(scan, written)) record.originals.set(object, path);
+    if (!record.holder.isPersons) return;
 
-    const large = [...passedOver, ...this.unstoredChanges()];
+    const large = [...oversized, ...this.unstoredChanges()];
     const kept = await this.copies.update(written, large.filter(isWritten));
-    ledger.uncopied = [...small, ...large].flatMap(({ path }) => (kept.has(path) ? [] : path));
+    record.uncopied = [...small, ...large].flatMap(({ path }) => (kept.has(path) ? [] : path));
   }
 
   private unstoredChanges(): IgnoredFile[] {
-    return changesOfPerson(this.ledger).flatMap(([path, { after }]) => {
+    return changesOfPerson(this.record).flatMap(([path, { after }]) => {
       const stats = isStored(after) ? undefined : statOf(join(this.workspace.directory, path));
       return stats?.isFile() ? { path, top: path, stats } : [];
     });
@@ -45,28 +45,28 @@ export class Safeguard {
 
   /** After a turn or a job. Gives whether it has put anything back. */
   async restore(
-    survey: Survey,
+    scan: TreeScan,
     { isEnd, isSettled }: { isEnd: boolean; isSettled: boolean },
   ): Promise<boolean> {
     const { restored, replaced } = await this.copies.restore({ isEnd });
-    const changes = isSettled ? await restorePersonalChanges(this.ledger, survey) : undefined;
-    const all = [...(changes?.restored ?? []), ...restored, ...(await restoreStashes(this.ledger, survey))];
-    this.tellRestored({ restored: all, replaced });
+    const changes = isSettled ? await restorePersonalChanges(this.record, scan) : undefined;
+    const all = [...(changes?.restored ?? []), ...restored, ...(await restoreStashes(this.record, scan))];
+    this.reportRestored({ restored: all, replaced });
     await this.keepOverwritten(changes?.overwritten ?? []);
-    this.tellLost();
+    this.reportLost();
     return all.length > 0;
   }
 
   /** What has had to wait for the run's end. */
-  async restoreRest(): Promise<void> {
-    this.tellRestored(await this.copies.restore({ isEnd: true }));
+  async restoreDeferred(): Promise<void> {
+    this.reportRestored(await this.copies.restore({ isEnd: true }));
   }
 
   async dispose(): Promise<void> {
     await this.copies.dispose();
   }
 
-  private async keepOverwritten(versions: [string, Version][]): Promise<void> {
+  private async keepOverwritten(versions: [string, FileVersion][]): Promise<void> {
     const kept: string[] = [];
     for (const [path, version] of versions)
       if (this.copies.keepOverwritten(path, await bytesOf(this.workspace.directory, version)))
@@ -77,15 +77,15 @@ export class Safeguard {
       );
   }
 
-  private tellLost(): void {
-    const { ledger } = this;
-    const lost = ledger.uncopied.filter((path) => !statOf(join(this.workspace.directory, path)));
+  private reportLost(): void {
+    const { record } = this;
+    const lost = record.uncopied.filter((path) => !statOf(join(this.workspace.directory, path)));
     if (lost.length === 0) return;
-    ledger.uncopied = ledger.uncopied.filter((path) => !lost.includes(path));
+    record.uncopied = record.uncopied.filter((path) => !lost.includes(path));
     this.caution(`The run deleted a person's files that Hal could keep no copy of: ${listSome(lost)}.`);
   }
 
-  private tellRestored({ restored, replaced }: Record<'restored' | 'replaced', string[]>): void {
+  private reportRestored({ restored, replaced }: Record<'restored' | 'replaced', string[]>): void {
     if (restored.length > 0)
       this.caution(
         `The run deleted or undid a person's files, and Hal put them back: ${listSome(restored)}.`,

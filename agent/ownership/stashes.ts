@@ -1,32 +1,32 @@
 // The stash is one list for all who work in a directory, so a session's `git stash pop` or `clear` may hit a person's.
 import {
   applyChange,
-  type Difference,
+  type VersionChange,
   differences,
   emptyTree,
   git,
   hasCommit,
   type Workspace,
 } from '../workspace/index.js';
-import type { Ledger } from './ledger.js';
-import type { Survey } from './survey.js';
+import type { OwnershipRecord } from './ledger.js';
+import type { TreeScan } from './survey.js';
 
 /** A stash that is new since the last look is that of whoever was at work. */
-export function noteStashes(ledger: Ledger, { stashes }: Survey, isPersons: boolean): void {
-  ledger.stashes = new Map(
-    [...stashes].map(([commit, subject]) => [commit, ledger.stashes.get(commit) ?? { subject, isPersons }]),
+export function recordStashes(record: OwnershipRecord, { stashes }: TreeScan, isPersons: boolean): void {
+  record.stashes = new Map(
+    [...stashes].map(([commit, subject]) => [commit, record.stashes.get(commit) ?? { subject, isPersons }]),
   );
 }
 
-function droppedStashes(ledger: Ledger, { stashes }: Survey): [string, { subject: string }][] {
-  return [...ledger.stashes].filter(([commit, { isPersons }]) => isPersons && !stashes.has(commit));
+function droppedStashes(record: OwnershipRecord, { stashes }: TreeScan): [string, { subject: string }][] {
+  return [...record.stashes].filter(([commit, { isPersons }]) => isPersons && !stashes.has(commit));
 }
 
 /** Stores again those of a person that are gone. Gives their names. */
-export async function restoreStashes(ledger: Ledger, survey: Survey): Promise<string[]> {
-  const { directory } = survey.workspace;
+export async function restoreStashes(record: OwnershipRecord, scan: TreeScan): Promise<string[]> {
+  const { directory } = scan.workspace;
   const restored: string[] = [];
-  for (const [commit, { subject }] of droppedStashes(ledger, survey).toReversed()) {
+  for (const [commit, { subject }] of droppedStashes(record, scan).toReversed()) {
     if (!(await hasCommit(directory, commit))) continue;
     await git(directory, ['stash', 'store', '--quiet', `--message=${subject}`, commit]);
     restored.push(`the stash "${subject}"`);
@@ -35,7 +35,7 @@ export async function restoreStashes(ledger: Ledger, survey: Survey): Promise<st
 }
 
 /** Its third parent has the files that were untracked. */
-async function changesIn(workspace: Workspace, stash: string): Promise<[string, Difference][]> {
+async function changesIn(workspace: Workspace, stash: string): Promise<[string, VersionChange][]> {
   const { directory } = workspace;
   if (!(await hasCommit(directory, stash))) return [];
   const untracked = (await hasCommit(directory, `${stash}^3`))
@@ -46,20 +46,20 @@ async function changesIn(workspace: Workspace, stash: string): Promise<[string, 
 
 /** What the `changes` have brought in from a person's stash: one that was popped, or the newest, if it was applied. */
 export async function unstashedChanges(
-  ledger: Ledger,
-  survey: Survey,
-  changes: Map<string, Difference>,
-): Promise<[string, Difference][]> {
+  record: OwnershipRecord,
+  scan: TreeScan,
+  changes: Map<string, VersionChange>,
+): Promise<[string, VersionChange][]> {
   if (changes.size === 0) return [];
-  const { workspace } = survey;
-  const newest = [...ledger.stashes].filter(([, { isPersons }]) => isPersons).slice(0, 1);
-  const found: [string, Difference][] = [];
+  const { workspace } = scan;
+  const newest = [...record.stashes].filter(([, { isPersons }]) => isPersons).slice(0, 1);
+  const found: [string, VersionChange][] = [];
 
-  for (const stash of new Map([...newest, ...droppedStashes(ledger, survey)]).keys()) {
+  for (const stash of new Map([...newest, ...droppedStashes(record, scan)]).keys()) {
     for (const [path, stashed] of await changesIn(workspace, stash)) {
       const change = changes.get(path);
       if (!change) continue;
-      const isIn = async (side: keyof Difference): Promise<boolean> =>
+      const isIn = async (side: keyof VersionChange): Promise<boolean> =>
         (await applyChange(workspace.directory, change[side], stashed)) === change[side];
       if ((await isIn('after')) && !(await isIn('before'))) found.push([path, stashed]);
     }

@@ -1,12 +1,12 @@
 import {
-  type Difference,
+  type VersionChange,
   differences,
   emptyTree,
   git,
   headCommit,
   ScratchIndex,
   type Skipped,
-  type Version,
+  type FileVersion,
   versionsIn,
   type Workspace,
 } from '../workspace/index.js';
@@ -14,7 +14,7 @@ import {
 const SKIPPED = 'skipped ';
 
 /** False for the stand-in of a file that git has not stored. */
-export function isStored(version: Version): boolean {
+export function isStored(version: FileVersion): boolean {
   return !version?.startsWith(SKIPPED);
 }
 
@@ -26,17 +26,17 @@ async function stashesIn(directory: string): Promise<Map<string, string>> {
 }
 
 /** A checkout's files outside the notes, and its stashes, at one moment. */
-export class Survey {
+export class TreeScan {
   private constructor(
     readonly workspace: Workspace,
     readonly head: string | null,
     readonly tree: string,
     readonly skipped: Map<string, Skipped>,
     readonly stashes: Map<string, string>,
-    readonly uncommitted: Map<string, Difference> = new Map(),
+    readonly uncommitted: Map<string, VersionChange> = new Map(),
   ) {}
 
-  static async of(workspace: Workspace): Promise<Survey> {
+  static async of(workspace: Workspace): Promise<TreeScan> {
     const [head, stashes, { tree, skipped }] = await Promise.all([
       headCommit(workspace.directory),
       stashesIn(workspace.directory),
@@ -45,12 +45,12 @@ export class Survey {
         skipped: index.skipped,
       })),
     ]);
-    const uncommitted = await new Survey(workspace, head, tree, skipped, stashes).since(head);
-    return new Survey(workspace, head, tree, skipped, stashes, uncommitted);
+    const uncommitted = await new TreeScan(workspace, head, tree, skipped, stashes).diffFrom(head);
+    return new TreeScan(workspace, head, tree, skipped, stashes, uncommitted);
   }
 
   /** How the files differ from a commit's. */
-  async since(commit: string | null): Promise<Map<string, Difference>> {
+  async diffFrom(commit: string | null): Promise<Map<string, VersionChange>> {
     const { directory } = this.workspace;
     const from = commit ?? (await emptyTree(directory));
     const [found, earlier] = await Promise.all([
@@ -63,7 +63,7 @@ export class Survey {
   }
 
   /** Each of the paths in HEAD, and as it stands. */
-  async versionsOf(paths: string[]): Promise<Map<string, Difference>> {
+  async versionsOf(paths: string[]): Promise<Map<string, VersionChange>> {
     const clean = paths.filter((path) => !this.uncommitted.has(path));
     const stored = await versionsIn(this.workspace.directory, this.tree, clean);
     return new Map(

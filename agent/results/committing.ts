@@ -24,9 +24,9 @@ const OUTPUT_BYTES = 6000;
 const MARK = 'HAL_COMMIT';
 
 /** No session can mend these. */
-const NOT_A_HOOK = /^fatal: (failed to write commit object|cannot lock ref|Unable to create)/m;
+const GIT_FAILURE = /^fatal: (failed to write commit object|cannot lock ref|Unable to create)/m;
 
-export interface CommitOrder {
+export interface CommitOptions {
   message: string;
   /** For the hooks. */
   env: NodeJS.ProcessEnv;
@@ -35,7 +35,7 @@ export interface CommitOrder {
 }
 
 /** Notes that the session has forced into a repository which had none. */
-async function strayNotes(
+async function forceAddedNotes(
   { directory, contextFolder }: Workspace,
   head: string | null,
   base: string | null,
@@ -63,7 +63,7 @@ async function strayNotes(
 async function runCommit(
   directory: string,
   indexFile: string,
-  { message, env }: CommitOrder,
+  { message, env }: CommitOptions,
 ): Promise<string | undefined> {
   const mark = randomUUID();
   const variables = {
@@ -88,7 +88,7 @@ async function runCommit(
   if (child.exitCode === 0) return undefined;
 
   const output = (await readFile(`${indexFile}.log`)).subarray(-OUTPUT_BYTES).toString().trim();
-  if (NOT_A_HOOK.test(output))
+  if (GIT_FAILURE.test(output))
     throw new HalError(
       'checkout_failed',
       sentence(`git cannot commit in ${directory}: ${oneLine(output, 400)}`),
@@ -100,13 +100,13 @@ async function runCommit(
 }
 
 /** A hook that stages files again, as formatters do, takes in what was left out. The commit is then made anew without that. */
-async function takeOutAgain(
+async function dropFilesStagedByHook(
   workspace: Workspace,
-  { head, substitutes }: RunFiles,
+  { head, overrides }: RunFiles,
   meant: string[],
 ): Promise<void> {
   const { directory } = workspace;
-  const leftOut = new Map([...substitutes].filter(([path]) => !meant.includes(path)));
+  const leftOut = new Map([...overrides].filter(([path]) => !meant.includes(path)));
   if (leftOut.size === 0) return;
   const [commit = '', committed] = (await git(directory, ['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
   const tree = await ScratchIndex.empty(workspace, async (index) => {
@@ -128,7 +128,7 @@ async function takeOutAgain(
 export async function commitOwnFiles(
   workspace: Workspace,
   files: RunFiles,
-  order: CommitOrder,
+  options: CommitOptions,
 ): Promise<string | boolean> {
   const { directory } = workspace;
   const { head, own, skipped } = files;
@@ -136,7 +136,7 @@ export async function commitOwnFiles(
   const large = [...skipped].flatMap(([path, { why, isTracked }]) =>
     isTracked && (why === 'large' || why === 'excess') ? path : [],
   );
-  const notes = await strayNotes(workspace, head, order.base);
+  const notes = await forceAddedNotes(workspace, head, options.base);
   if (own.size + large.length + notes.length === 0) return false;
 
   return withIndexUpdate(directory, head, async () => {
@@ -145,9 +145,9 @@ export async function commitOwnFiles(
       await index.put(own);
       await index.add(large);
       await index.remove(notes);
-      return runCommit(directory, index.file, order);
+      return runCommit(directory, index.file, options);
     });
-    if (refusal === undefined) await takeOutAgain(workspace, files, large);
+    if (refusal === undefined) await dropFilesStagedByHook(workspace, files, large);
     return refusal ?? true;
   });
 }

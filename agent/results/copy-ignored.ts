@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import { HalError } from '../../protocol/errors.js';
 import { splitNul, statOf } from '../workspace/index.js';
 
-const MOST_BYTES = 2 * 1024 ** 3;
+const MAX_TOTAL_BYTES = 2 * 1024 ** 3;
 /** For all of it, and well within an activity's time. */
 const TIME_LIMIT_MS = 5 * 60_000;
 
@@ -59,7 +59,7 @@ export async function copyIgnored(
   { source, directory, mayShare }: { source: string; directory: string; mayShare: boolean },
 ): Promise<void> {
   const cancelSignal = AbortSignal.timeout(TIME_LIMIT_MS);
-  let room = MOST_BYTES;
+  let room = MAX_TOTAL_BYTES;
 
   for (const entry of entries.filter((one) => basename(one) !== '__pycache__')) {
     const path = entry.replace(/\/$/, '');

@@ -1,21 +1,21 @@
 import { messageOf } from '../../protocol/errors.js';
 import * as requests from '../../protocol/requests.js';
 import { oneLine } from '../../protocol/text.js';
-import { changedChecks } from '../account/index.js';
+import { originalCheckFiles } from '../account/index.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
-import type { Ownership } from '../ownership/index.js';
-import { onlyVisits, type OpenRuns, type RunEnvironments } from '../runs/index.js';
+import type { OwnershipTracker } from '../ownership/index.js';
+import { isReadOnlyGuest, type OpenRuns, type RunEnvironments } from '../runs/index.js';
 import type { Masker } from '../secrets/index.js';
 import { commitTree, emptyTree, headCommit, ScratchIndex } from '../workspace/index.js';
 import { ignoredWorkIn } from './ignored-work.js';
 import { baselineOf, makeResult, type ResultPlace } from './result.js';
 import type { VerifyCopies } from './verify-copies.js';
 
-export interface ResultParts {
+export interface ResultDeps {
   runs: OpenRuns;
   environments: RunEnvironments;
-  ownership: Ownership;
+  ownership: OwnershipTracker;
   copies: VerifyCopies;
   jobs: Jobs;
   masker: Masker;
@@ -29,22 +29,28 @@ export function resultHandlers({
   copies,
   jobs,
   masker,
-}: ResultParts): RequestHandler[] {
+}: ResultDeps): RequestHandler[] {
   function placeOf(run: requests.ForRun): ResultPlace {
     const place = runs.admit(run);
-    return { ...place, runId: run.runId, isVisitor: onlyVisits(place) };
+    return { ...place, runId: run.runId, isReadOnlyGuest: isReadOnlyGuest(place) };
   }
 
-  async function makeCommit(order: requests.ForCommit): Promise<requests.Committing> {
-    const place = placeOf(order);
-    const message = order.message && masker.text(order.message);
-    return makeResult(place, { ...order, message }, { ownership, env: await environments.wholeOf(place) });
+  async function makeCommit(options: requests.ForCommit): Promise<requests.Committing> {
+    const place = placeOf(options);
+    const message = options.message && masker.text(options.message);
+    return makeResult(
+      place,
+      { ...options, message },
+      { ownership, env: await environments.environmentOf(place) },
+    );
   }
 
   /** Whether the run's directory holds the commit and no more, but for what `setup` and verify make themselves. */
-  async function standsAt(place: ResultPlace, wanted: string): Promise<boolean> {
-    const { head, own, personal, withheld, skipped } = await ownership.peek(place);
-    return (head ?? wanted) === wanted && own.size + personal.length + withheld.length + skipped.size === 0;
+  async function isCleanAt(place: ResultPlace, wanted: string): Promise<boolean> {
+    const { head, own, personal, suspectedSecrets, skipped } = await ownership.peek(place);
+    return (
+      (head ?? wanted) === wanted && own.size + personal.length + suspectedSecrets.length + skipped.size === 0
+    );
   }
 
   async function commitFor(
@@ -57,7 +63,7 @@ export function resultHandlers({
     if (target === 'base' && base !== null) return base;
 
     const from = base ?? (await emptyTree(place.directory));
-    const originals = await changedChecks({ ...place, from, to: result }, place.verify);
+    const originals = await originalCheckFiles({ ...place, from, to: result }, place.verify);
     const tree = await ScratchIndex.empty(place, async (index) => {
       await index.resetTo(result);
       await index.put(originals);
@@ -66,44 +72,44 @@ export function resultHandlers({
     return commitTree(place.directory, tree, [result], 'The checks as the run found them');
   }
 
-  async function directoryFor(place: ResultPlace, order: requests.ForVerify): Promise<string> {
-    const { jobId, target } = order;
+  async function directoryFor(place: ResultPlace, options: requests.ForVerify): Promise<string> {
+    const { jobId, target } = options;
     const without = await ignoredWorkIn(place, place.ignored);
     if (
       target === 'result' &&
-      (place.isVisitor || (without.length === 0 && (await standsAt(place, order.commit))))
+      (place.isReadOnlyGuest || (without.length === 0 && (await isCleanAt(place, options.commit))))
     )
       return place.directory;
     // The base's build must not write into the run's folders.
-    const commit = await commitFor(place, order);
+    const commit = await commitFor(place, options);
     return copies.make(jobId, place, {
       commit,
       without,
       mayShare: target !== 'base',
-      takesFixes: order.takesFixes,
+      takesFixes: options.takesFixes,
     });
   }
 
   return [
     serve(requests.commitResult, makeCommit),
 
-    serve(requests.commitFixes, async ({ commit: verified, ...order }) => {
-      const place = placeOf(order);
+    serve(requests.commitFixes, async ({ commit: verified, ...options }) => {
+      const place = placeOf(options);
       const isUnchanged =
-        order.message === null ||
+        options.message === null ||
         (((await headCommit(place.directory)) ?? verified) === verified &&
           (await ownership.peek(place)).own.size === 0);
-      return { fixed: isUnchanged ? null : await makeCommit(order) };
+      return { fixed: isUnchanged ? null : await makeCommit(options) };
     }),
 
-    serve(requests.startVerify, async (order) => {
-      const { jobId, command, timeoutMs, stallMs } = order;
-      const place = placeOf(order);
+    serve(requests.startVerify, async (options) => {
+      const { jobId, command, timeoutMs, stallMs } = options;
+      const place = placeOf(options);
       if (jobs.has(jobId)) return { obstacle: null };
       try {
-        const directory = await directoryFor(place, order);
+        const directory = await directoryFor(place, options);
         // Making the copy takes a while, in which the run may have been stopped.
-        runs.admit(order);
+        runs.admit(options);
         jobs.start({
           id: jobId,
           runId: place.runId,
@@ -116,8 +122,8 @@ export function resultHandlers({
         return { obstacle: null };
       } catch (error) {
         await copies.remove(jobId);
-        runs.admit(order);
-        if (order.target === 'result') throw error;
+        runs.admit(options);
+        if (options.target === 'result') throw error;
         return { obstacle: oneLine(messageOf(error), 300) };
       }
     }),

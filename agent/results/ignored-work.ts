@@ -1,23 +1,23 @@
 // Code that a session has put where git ignores it. Verify would pass with it, and a clone of the result would lack it.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { ignoredEntries, isRebuilt, statOf, type Workspace } from '../workspace/index.js';
+import { ignoredEntries, isBuildOutput, statOf, type Workspace } from '../workspace/index.js';
 
 const SOURCE =
   /\.([cm]?[jt]sx?|py|rb|go|rs|java|kts?|swift|cs|php|c|cc|cpp|h|hpp|exs?|lua|sh|sql|vue|svelte|css|html)$/;
 
 /** A larger folder is as a rule an install or a build. */
-const MOST_FILES = 50;
+const MAX_FILES = 50;
 
 function isSmallSourceFolder(folder: string): boolean {
   const paths = [folder];
   // An array's iterator also visits what is added meanwhile.
   for (const path of paths) {
-    if (paths.length > MOST_FILES) return false;
-    if (statOf(path)?.isDirectory() && !isRebuilt(path))
+    if (paths.length > MAX_FILES) return false;
+    if (statOf(path)?.isDirectory() && !isBuildOutput(path))
       paths.push(
         ...readdirSync(path)
-          .slice(0, MOST_FILES)
+          .slice(0, MAX_FILES)
           .map((name) => join(path, name)),
       );
   }
@@ -34,7 +34,7 @@ export async function ignoredWorkIn(
   return (await ignoredEntries(workspace)).filter(
     (entry) =>
       !earlier.has(entry) &&
-      !isRebuilt(entry) &&
+      !isBuildOutput(entry) &&
       (entry.endsWith('/') ? isSmallSourceFolder(join(workspace.directory, entry)) : SOURCE.test(entry)),
   );
 }

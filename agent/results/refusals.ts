@@ -3,13 +3,16 @@ import { listSome, oneLine } from '../../protocol/text.js';
 import type { RunFiles } from '../ownership/index.js';
 import { currentBranch, git, splitNul, unfinishedOperation } from '../workspace/index.js';
 
-export interface Refusal {
+export interface ResultRefusal {
   /** For people. */
   summary: string;
   feedback: string;
 }
 
-export async function refusalOfState(directory: string, branch: string | null): Promise<Refusal | undefined> {
+export async function refusalOfState(
+  directory: string,
+  branch: string | null,
+): Promise<ResultRefusal | undefined> {
   const operation = await unfinishedOperation(directory);
   if (operation !== undefined) {
     const remedy =
@@ -42,13 +45,13 @@ export async function refusalOfState(directory: string, branch: string | null): 
   };
 }
 
-export function refusalOfFiles({ skipped, entangled }: RunFiles): Refusal | undefined {
+export function refusalOfFiles({ skipped, mixed }: RunFiles): ResultRefusal | undefined {
   const pathsOf = (why: string): string =>
     listSome([...skipped].flatMap(([path, one]) => (one.why === why ? path : [])));
-  const [submodules, repositories, mixed] = [
+  const [submodules, repositories, mixedPaths] = [
     pathsOf('submodule'),
     pathsOf('repository'),
-    listSome(entangled),
+    listSome(mixed),
   ];
 
   if (submodules !== '')
@@ -61,14 +64,14 @@ export function refusalOfFiles({ skipped, entangled }: RunFiles): Refusal | unde
       summary: `a nested git repository: ${repositories}`,
       feedback: `No commit here can hold the files of a nested git repository: ${repositories}. If you made it, delete its .git folder. Else add it as a submodule, or have git ignore it.`,
     };
-  if (mixed === '') return undefined;
+  if (mixedPaths === '') return undefined;
   return {
-    summary: `its changes to ${mixed} cannot be told from a person's`,
-    feedback: `You have changed what a person had left uncommitted in ${mixed}, and Hal never commits a person's work. Undo your changes there. If the goal needs them, commit those files yourself: the person is then asked before anything is pushed.`,
+    summary: `its changes to ${mixedPaths} cannot be told from a person's`,
+    feedback: `You have changed what a person had left uncommitted in ${mixedPaths}, and Hal never commits a person's work. Undo your changes there. If the goal needs them, commit those files yourself: the person is then asked before anything is pushed.`,
   };
 }
 
-export function refusalOfHook(output: string): Refusal {
+export function refusalOfHook(output: string): ResultRefusal {
   return {
     summary: `a hook refused the commit: ${oneLine(output.slice(-200), 200)}`,
     feedback: `Hal tried to commit what you left uncommitted, and a git hook refused:\n\n${output}\n\nMend what it names, and commit. Do not bypass or change the hook.`,

@@ -4,10 +4,10 @@ import { HalError } from '../../protocol/errors.js';
 import { shortCommit } from '../../protocol/format.js';
 import { type Committing, type ForCommit, snapshotRef, WORKTREE_BRANCHES } from '../../protocol/requests.js';
 import { listSome } from '../../protocol/text.js';
-import { cautionsOn, changedChecks } from '../account/index.js';
-import type { Holder, Ownership, RunFiles } from '../ownership/index.js';
+import { findCautions, originalCheckFiles } from '../account/index.js';
+import type { RunWorkspace, OwnershipTracker, RunFiles } from '../ownership/index.js';
 import {
-  ask,
+  tryGit,
   baseOf,
   commitTree,
   type Comparison,
@@ -27,27 +27,27 @@ import { exportWork } from '../worktrees/index.js';
 import { commitOwnFiles } from './committing.js';
 import { ignoredWorkIn } from './ignored-work.js';
 import { finishIndexUpdate } from './index-update.js';
-import { type Refusal, refusalOfFiles, refusalOfHook, refusalOfState } from './refusals.js';
+import { type ResultRefusal, refusalOfFiles, refusalOfHook, refusalOfState } from './refusals.js';
 
 /** A hook that formats files may leave them changed. */
-const MOST_COMMITS = 2;
+const MAX_COMMITS = 2;
 
-export interface ResultPlace extends Holder {
+export interface ResultPlace extends RunWorkspace {
   isWorktree: boolean;
   isGuest: boolean;
   /** It reads files that are others', and has no changes of its own. */
-  isVisitor: boolean;
+  isReadOnlyGuest: boolean;
   verify: string | null;
   ignored?: string[] | null | undefined;
 }
 
 /** What a commit is judged against: where the run began, or the last of its plan's branch that it has merged. */
 export async function baselineOf(
-  { directory, runId }: Holder,
+  { directory, runId }: RunWorkspace,
   commit: string,
   planBranch: string | null,
 ): Promise<string | null> {
-  const merged = planBranch && (await ask(directory, ['merge-base', commit, `refs/heads/${planBranch}`]));
+  const merged = planBranch && (await tryGit(directory, ['merge-base', commit, `refs/heads/${planBranch}`]));
   return merged ?? baseOf(directory, runId);
 }
 
@@ -65,18 +65,18 @@ async function requireBranch({ directory, isWorktree }: ResultPlace, branch: str
 
 async function commitAll(
   place: ResultPlace,
-  ownership: Ownership,
+  ownership: OwnershipTracker,
   message: string,
   env: NodeJS.ProcessEnv,
-): Promise<RunFiles | Refusal> {
-  const order = { message, env, base: await baseOf(place.directory, place.runId) };
+): Promise<RunFiles | ResultRefusal> {
+  const options = { message, env, base: await baseOf(place.directory, place.runId) };
   await finishIndexUpdate(place.directory);
   let files = await ownership.filesOf(place);
   const refusal = refusalOfFiles(files);
   if (refusal) return refusal;
 
-  for (let count = 0; count < MOST_COMMITS; count++) {
-    const outcome = await commitOwnFiles(place, files, order);
+  for (let count = 0; count < MAX_COMMITS; count++) {
+    const outcome = await commitOwnFiles(place, files, options);
     if (outcome === false) break;
     files = await ownership.filesOf(place, 'run');
     if (typeof outcome === 'string') return refusalOfHook(outcome);
@@ -98,10 +98,13 @@ async function unpublishedSubmodules(comparison: Comparison): Promise<string[]> 
   return cautions;
 }
 
-function whatIsLeftOut({ personal, withheld, skipped }: RunFiles, ignored: string[]): string[] {
+function describeLeftOut({ personal, suspectedSecrets, skipped }: RunFiles, ignored: string[]): string[] {
   const lists: [string[], string][] = [
     [personal, "The result leaves out a person's uncommitted changes in"],
-    [withheld, "The result leaves out new files that look like secrets, or like copies of a person's:"],
+    [
+      suspectedSecrets,
+      "The result leaves out new files that look like secrets, or like copies of a person's:",
+    ],
     [ignored, 'The result leaves out code that git ignores, unless it is added with `git add --force`:'],
     [describeSkipped(skipped), 'The result leaves out'],
   ];
@@ -130,10 +133,10 @@ async function tipOf(directory: string): Promise<string> {
 export async function makeResult(
   place: ResultPlace,
   { label, branch, message, planBranch }: ForCommit,
-  { ownership, env }: { ownership: Ownership; env: NodeJS.ProcessEnv },
+  { ownership, env }: { ownership: OwnershipTracker; env: NodeJS.ProcessEnv },
 ): Promise<Committing> {
   const { directory, contextFolder, runId, verify } = place;
-  if (place.isVisitor) {
+  if (place.isReadOnlyGuest) {
     const [commit, branchNow] = await Promise.all([tipOf(directory), currentBranch(directory)]);
     return {
       outcome: 'committed',
@@ -161,8 +164,8 @@ export async function makeResult(
   const comparison = { directory, contextFolder, from, to: commit };
   const isEmpty = (await differences(comparison, from, commit)).size === 0;
   const [checks, cautions, submodules, personal] = await Promise.all([
-    isEmpty ? new Map() : changedChecks(comparison, verify),
-    isEmpty ? [] : cautionsOn(comparison, verify),
+    isEmpty ? new Map() : originalCheckFiles(comparison, verify),
+    isEmpty ? [] : findCautions(comparison, verify),
     unpublishedSubmodules(comparison),
     personalPathsIn(directory, commit, [from]),
   ]);
@@ -172,7 +175,7 @@ export async function makeResult(
     branch: files.head === null ? null : await branchFor(place, commit, message !== null && !isEmpty),
     isEmpty,
     changedChecks: [...checks.keys()].slice(0, 100),
-    leftOut: whatIsLeftOut(files, await ignoredWorkIn(place, place.ignored)),
+    leftOut: describeLeftOut(files, await ignoredWorkIn(place, place.ignored)),
     cautions: [
       ...(personal.length > 0
         ? [

@@ -9,7 +9,7 @@ import { copyIgnored } from './copy-ignored.js';
 /** It is there beside a copy whose fixes are to reach the run's directory. */
 const TAKES_FIXES = 'takes-fixes';
 
-interface CopyOrder {
+interface CopyOptions {
   commit: string;
   /** Ignored entries that it is not to have. */
   without: string[];
@@ -29,7 +29,7 @@ export class VerifyCopies {
   async make(
     jobId: string,
     source: Workspace,
-    { commit, without, mayShare, takesFixes }: CopyOrder,
+    { commit, without, mayShare, takesFixes }: CopyOptions,
   ): Promise<string> {
     const directory = this.directoryOf(jobId, source);
     await this.remove(jobId);
@@ -41,7 +41,7 @@ export class VerifyCopies {
   }
 
   /** Makes in the run's directory the changes that verify has made to tracked files, but for those `spared`. */
-  async bringFixes(jobId: string, workspace: Workspace, spared: string[]): Promise<void> {
+  async applyFixes(jobId: string, workspace: Workspace, spared: string[]): Promise<void> {
     const directory = this.directoryOf(jobId, workspace);
     const patch = join(this.folder, jobId, 'fixes.patch');
     const paths = ['.', ...spared.map((path) => `:(exclude,literal)${path}`)];

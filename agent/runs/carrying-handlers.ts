@@ -2,30 +2,30 @@ import { HalError } from '../../protocol/errors.js';
 import * as requests from '../../protocol/requests.js';
 import { listSome } from '../../protocol/text.js';
 import { type RequestHandler, serve } from '../link/index.js';
-import type { Ownership } from '../ownership/index.js';
+import type { OwnershipTracker } from '../ownership/index.js';
 import {
-  addressOf,
+  remoteUrlOf,
   currentBranch,
   describeSkipped,
   guardPush,
   hasCommit,
-  markCarried,
+  markTransferred,
   missingWork,
   push,
   takeSnapshot,
 } from '../workspace/index.js';
 import { land, mergeBranch } from '../worktrees/index.js';
 import type { RunEnvironments } from './environments.js';
-import { onlyVisits, type OpenRuns } from './open-runs.js';
+import { isReadOnlyGuest, type OpenRuns } from './open-runs.js';
 
-export interface CarryingParts {
+export interface TransferDeps {
   runs: OpenRuns;
-  ownership: Ownership;
+  ownership: OwnershipTracker;
   environments: RunEnvironments;
 }
 
 /** The requests that take a run's work elsewhere: to another node, or into its plan's branch. */
-export function carryingHandlers({ runs, ownership, environments }: CarryingParts): RequestHandler[] {
+export function transferHandlers({ runs, ownership, environments }: TransferDeps): RequestHandler[] {
   /** The run's own files and its notes. What is a person's stays on this machine. */
   async function snapshotToSend(
     run: requests.ForRun & requests.Destination,
@@ -33,20 +33,20 @@ export function carryingHandlers({ runs, ownership, environments }: CarryingPart
   ): Promise<string> {
     const place = { ...runs.admit(run), runId: run.runId };
     const { directory } = place;
-    await addressOf(directory, run.remote);
-    const { substitutes, entangled, withheld, skipped } = await (onlyVisits(place)
-      ? ownership.filesAround(place)
+    await remoteUrlOf(directory, run.remote);
+    const { overrides, mixed, suspectedSecrets, skipped } = await (isReadOnlyGuest(place)
+      ? ownership.filesForGuest(place)
       : ownership.peek(place));
-    if (entangled.length > 0)
+    if (mixed.length > 0)
       throw new HalError(
         'personal_content',
-        `The run's changes to ${listSome(entangled)} cannot be told from a person's uncommitted ones, so nothing is pushed.`,
+        `The run's changes to ${listSome(mixed)} cannot be told from a person's uncommitted ones, so nothing is pushed.`,
         'Commit those files yourself, or let the run finish where it is.',
       );
-    if (withheld.length > 0)
+    if (suspectedSecrets.length > 0)
       throw new HalError(
         'looks_secret',
-        `Untracked files in ${directory} look like secrets, so nothing is pushed: ${listSome(withheld)}.`,
+        `Untracked files in ${directory} look like secrets, so nothing is pushed: ${listSome(suspectedSecrets)}.`,
         'Have git ignore them, or commit them if they are no secrets.',
       );
     if (skipped.size > 0 && label === 'outgoing')
@@ -56,7 +56,7 @@ export function carryingHandlers({ runs, ownership, environments }: CarryingPart
         'Commit that, or have git ignore it.',
       );
 
-    const { commit } = await takeSnapshot(place, requests.snapshotRef(run.runId, label), substitutes);
+    const { commit } = await takeSnapshot(place, requests.snapshotRef(run.runId, label), overrides);
     await guardPush(place, commit, run);
     return commit;
   }
@@ -73,7 +73,7 @@ export function carryingHandlers({ runs, ownership, environments }: CarryingPart
       // Named after its commit, so that a second try never has to replace what the first one pushed.
       const ref = requests.snapshotRef(run.runId, `move-${commit.slice(0, 12)}`);
       await push(place.directory, run.remote, commit, ref);
-      await markCarried(place, commit);
+      await markTransferred(place, commit);
       return { commit, ref, branch: await currentBranch(place.directory) };
     }),
 
@@ -106,7 +106,11 @@ export function carryingHandlers({ runs, ownership, environments }: CarryingPart
 
     serve(requests.mergePlanBranch, async ({ branch, commit, ...run }) => {
       const place = { ...runs.admit(run), runId: run.runId };
-      const merge = await mergeBranch(place, { branch, commit, env: await environments.wholeOf(place) });
+      const merge = await mergeBranch(place, {
+        branch,
+        commit,
+        env: await environments.environmentOf(place),
+      });
       await ownership.filesOf(place);
       return merge;
     }),

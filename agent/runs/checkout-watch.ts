@@ -9,21 +9,21 @@ import type { EventSink } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
 import { operationIn } from '../workspace/index.js';
 import { repositoryOf } from '../worktrees/index.js';
-import type { OpenRuns, Place } from './open-runs.js';
+import type { OpenRuns, RunPlace } from './open-runs.js';
 
 const POLL_MS = 500;
 /** A command may look at another commit, and come back by itself. */
 const GRACE_MS = 3000;
 
 /** What HEAD says where git keeps its refs in a reftable. The branch is then checked when the run reports done. */
-const NOT_IN_FILE = '.invalid';
+const REFTABLE_HEAD = '.invalid';
 
 function nameOf(branch: string | null): string {
   return branch === null ? 'a detached HEAD' : `the branch ${branch}`;
 }
 
 /** It starts no process, as it is asked before each model call and each tool call. */
-function problemOf({ directory, lockFolder, branch }: Place): string | null {
+function problemOf({ directory, lockFolder, branch }: RunPlace): string | null {
   const gone = [directory, repositoryOf(directory)].find((folder) => !existsSync(join(folder, '.git')));
   if (gone) return `The repository ${gone} is gone. Put it back, and the run goes on by itself.`;
 
@@ -31,26 +31,26 @@ function problemOf({ directory, lockFolder, branch }: Place): string | null {
   // A rebase detaches HEAD for a while.
   if (branch === undefined || operationIn(gitFolder)) return null;
   const now = /^ref: refs\/heads\/(.+)/.exec(readTextIfPresent(join(gitFolder, 'HEAD')) ?? '')?.[1] ?? null;
-  if (now === branch || now === NOT_IN_FILE || operationIn(gitFolder)) return null;
+  if (now === branch || now === REFTABLE_HEAD || operationIn(gitFolder)) return null;
   return `The run began on ${nameOf(branch)}, and ${directory} is now on ${nameOf(now)}. Switch back, and it goes on by itself.`;
 }
 
 /** Stops a run at once when its directory goes or changes branch under it. The supervisor holds it until that is undone. */
-export class CheckoutWatch {
+export class CheckoutWatcher {
   /** By run, when a problem was first seen. */
   private readonly seenAt = new Map<string, number>();
 
   constructor(
-    private readonly parts: { runs: OpenRuns; sessions: Sessions; jobs: Jobs; sink: EventSink; log: Logger },
+    private readonly deps: { runs: OpenRuns; sessions: Sessions; jobs: Jobs; sink: EventSink; log: Logger },
   ) {}
 
   async watch(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      for (const { runId } of this.parts.runs.list()) {
+      for (const { runId } of this.deps.runs.list()) {
         try {
-          this.check(runId, { sparesTools: true });
+          this.check(runId, { waitsForTools: true });
         } catch (err) {
-          this.parts.log.debug({ err, runId }, "A run's directory cannot be watched.");
+          this.deps.log.debug({ err, runId }, "A run's directory cannot be watched.");
         }
       }
       await pause(POLL_MS, signal);
@@ -58,8 +58,8 @@ export class CheckoutWatch {
   }
 
   /** Gives what is wrong, if anything. A tool call that is cut off halfway could leave a person's files stashed. */
-  check(runId: string, { sparesTools = false }: { sparesTools?: boolean } = {}): string | null {
-    const { runs, sessions, jobs, sink } = this.parts;
+  check(runId: string, { waitsForTools = false }: { waitsForTools?: boolean } = {}): string | null {
+    const { runs, sessions, jobs, sink } = this.deps;
     const place = runs.placeOf(runId);
     if (!place || runs.hasEnded(runId)) return null;
 
@@ -67,12 +67,12 @@ export class CheckoutWatch {
     const seenAt = this.seenAt.get(runId) ?? performance.now();
     if (problem === null) this.seenAt.delete(runId);
     else this.seenAt.set(runId, seenAt);
-    const isInTool = sparesTools && sessions.ofRun(runId).some(({ files }) => files.isInToolCall);
+    const isInTool = waitsForTools && sessions.ofRun(runId).some(({ files }) => files.isInToolCall);
     if (problem !== null && isInTool && performance.now() - seenAt < GRACE_MS) return problem;
 
     if (problem !== (place.problem ?? null)) {
       sink.emit(checkoutChanged, { project: place.project, runId }, { problem });
-      runs.amend(runId, { problem });
+      runs.updatePlace(runId, { problem });
     }
     if (problem === null || isInTool) return problem;
 

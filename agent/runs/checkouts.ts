@@ -3,23 +3,23 @@ import { shortCommit } from '../../protocol/format.js';
 import { type Checkout, snapshotRef, WORKTREE_BRANCHES } from '../../protocol/requests.js';
 import { oneLine, sentence } from '../../protocol/text.js';
 import { type ProjectSpecs, writeProjectFiles } from '../environment/index.js';
-import type { Ownership } from '../ownership/index.js';
+import type { OwnershipTracker } from '../ownership/index.js';
 import {
-  commitWith,
+  commitWithMilestone,
   currentBranch,
   fastForward,
   git,
   hasCommit,
   headCommit,
-  headUnder,
-  obtain,
+  snapshotHead,
+  fetchCommit,
   type Projects,
   requireFilters,
-  requireNothingUnfinished,
-  requireWholeHistory,
+  requireNoGitOperation,
+  requireFullHistory,
   requireWorkOf,
   resolveCommit,
-  takeOver,
+  restoreCheckout,
   type Workspace,
 } from '../workspace/index.js';
 import { exportWork, resolveBase, type Worktrees } from '../worktrees/index.js';
@@ -31,24 +31,24 @@ const WORKTREE_HINT =
   'Get that work into a commit of this checkout, then `halctl resume`. Or start anew with --node, where the milestone was made.';
 const MOVE_HINT = 'Mend that, then `halctl resume`. Or send the run elsewhere with `halctl restart --node`.';
 
-export interface Arrival extends Checkout {
+export interface CheckoutRequest extends Checkout {
   runId: string;
   project: string;
 }
 
 /** Gives a run its directory on this node, with the files that it is to begin from. */
-export class Checkouts {
+export class CheckoutPreparer {
   constructor(
     private readonly projects: Projects,
     private readonly worktrees: Worktrees,
     private readonly specs: ProjectSpecs,
     private readonly runs: Pick<OpenRuns, 'placeOf'>,
-    private readonly ownership: Pick<Ownership, 'personalPaths'>,
+    private readonly ownership: Pick<OwnershipTracker, 'personalPaths'>,
   ) {}
 
   /** The project's own directory, its caller's, or a worktree. */
-  async workspaceFor(arrival: Arrival): Promise<Workspace> {
-    const { runId, project, callerId, lent, readOnly, isGuest } = arrival;
+  async workspaceFor(request: CheckoutRequest): Promise<Workspace> {
+    const { runId, project, callerId, lent: parentSnapshot, readOnly, isGuest } = request;
     const own = await this.projects.workspaceOf(project);
     const caller = callerId === null ? own : this.runs.placeOf(callerId);
     if (!caller)
@@ -59,18 +59,18 @@ export class Checkouts {
       );
     if (isGuest) return { directory: caller.directory, contextFolder: caller.contextFolder };
 
-    await requireWholeHistory(own.directory);
-    const worktree = arrival.worktree ?? (await this.worktreeIfDirty(own, arrival));
+    await requireFullHistory(own.directory);
+    const worktree = request.worktree ?? (await this.worktreeIfDirty(own, request));
     if (!worktree) return own;
 
     const run = {
       runId,
       project,
       branch: worktree.branch ?? WORKTREE_BRANCHES + runId,
-      borrowed: readOnly ? lent?.commit : undefined,
+      borrowed: readOnly ? parentSnapshot?.commit : undefined,
     };
-    const workspace = await explaining({ ...arrival, worktree }, () =>
-      this.worktrees.open(run, own, () => startPoint(own, caller, { ...arrival, worktree })),
+    const workspace = await withCheckoutError({ ...request, worktree }, () =>
+      this.worktrees.open(run, own, () => startPoint(own, caller, { ...request, worktree })),
     );
     // git does not bring the files that provisioning keeps out of it.
     await writeProjectFiles(workspace.directory, this.specs.get(project));
@@ -78,8 +78,11 @@ export class Checkouts {
   }
 
   /** For a run that is to have the project's own directory: a worktree after all, if a person has work there. */
-  private async worktreeIfDirty(own: Workspace, { avoidsPerson }: Arrival): Promise<Checkout['worktree']> {
-    await requireNothingUnfinished(own.directory);
+  private async worktreeIfDirty(
+    own: Workspace,
+    { avoidsPerson }: CheckoutRequest,
+  ): Promise<Checkout['worktree']> {
+    await requireNoGitOperation(own.directory);
     const head = await headCommit(own.directory);
     if (head === null) return null;
     await requireFilters(own.directory, head);
@@ -88,13 +91,16 @@ export class Checkouts {
   }
 
   /** What a worktree has started from, as a person would name it. */
-  async nameOfBase({ project, worktree, move, lent, callerId }: Arrival, commit: string): Promise<string> {
-    const { directory } = this.projects.placeOf(project);
+  async nameOfBase(
+    { project, worktree, move: moveSnapshot, lent: parentSnapshot, callerId }: CheckoutRequest,
+    commit: string,
+  ): Promise<string> {
+    const { directory } = this.projects.uncheckedWorkspaceOf(project);
     const named = worktree?.planBranch ?? worktree?.base;
     const branch = worktree?.headBranch ?? (await currentBranch(directory));
     const isAtBranch =
-      !move &&
-      !lent &&
+      !moveSnapshot &&
+      !parentSnapshot &&
       !callerId &&
       branch !== null &&
       (await resolveCommit(directory, `refs/heads/${branch}`)) === commit;
@@ -102,15 +108,18 @@ export class Checkouts {
   }
 
   /** Call with the directory locked. Gives whether it has changed the files. */
-  async bringFiles(workspace: Workspace & { isWorktree: boolean }, arrival: Arrival): Promise<boolean> {
-    const { runId, placement, move, milestone, checksOnly } = arrival;
-    const source = move ?? (workspace.isWorktree ? null : milestone);
+  async syncFiles(
+    workspace: Workspace & { isWorktree: boolean },
+    request: CheckoutRequest,
+  ): Promise<boolean> {
+    const { runId, placement, move: moveSnapshot, milestone, checksOnly } = request;
+    const source = moveSnapshot ?? (workspace.isWorktree ? null : milestone);
     if (!source) return false;
 
     const keepAs = snapshotRef(runId, `before-${placement}`);
-    const hasChanged = await explaining(arrival, async () => {
-      await obtain(workspace.directory, source);
-      if (move) return takeOver(workspace, source, keepAs).then(() => true);
+    const hasChanged = await withCheckoutError(request, async () => {
+      await fetchCommit(workspace.directory, source);
+      if (moveSnapshot) return restoreCheckout(workspace, source, keepAs).then(() => true);
       return checksOnly
         ? requireWorkOf(workspace, source.commit).then(() => false)
         : fastForward(workspace, source, keepAs);
@@ -118,23 +127,23 @@ export class Checkouts {
     // So that the run's diff still begins where the run did.
     const start = snapshotRef(runId, 'start');
     if (
-      move?.baseCommit &&
+      moveSnapshot?.baseCommit &&
       !(await hasCommit(workspace.directory, start)) &&
-      (await hasCommit(workspace.directory, move.baseCommit))
+      (await hasCommit(workspace.directory, moveSnapshot.baseCommit))
     )
-      await git(workspace.directory, ['update-ref', start, move.baseCommit]);
+      await git(workspace.directory, ['update-ref', start, moveSnapshot.baseCommit]);
     return hasChanged;
   }
 }
 
 /** Only what is committed: a person's uncommitted changes stay in their own directory. */
-async function startPoint(own: Workspace, caller: Workspace, arrival: Arrival): Promise<string> {
+async function startPoint(own: Workspace, caller: Workspace, request: CheckoutRequest): Promise<string> {
   const { directory } = own;
-  const planBranch = arrival.worktree?.planBranch ?? null;
+  const planBranch = request.worktree?.planBranch ?? null;
   if (planBranch !== null && (await hasCommit(directory, `refs/heads/${planBranch}`)))
     return git(directory, ['rev-parse', `refs/heads/${planBranch}`]);
 
-  const start = await firstCommit(own, caller, arrival);
+  const start = await firstCommit(own, caller, request);
   if (start === null)
     throw new HalError(
       'bad_directory',
@@ -149,47 +158,55 @@ async function startPoint(own: Workspace, caller: Workspace, arrival: Arrival): 
   return start;
 }
 
-async function firstCommit(own: Workspace, caller: Workspace, arrival: Arrival): Promise<string | null> {
-  const { move, lent, milestone, readOnly, worktree } = arrival;
-  const source = move ?? lent;
+async function firstCommit(
+  own: Workspace,
+  caller: Workspace,
+  request: CheckoutRequest,
+): Promise<string | null> {
+  const { move: moveSnapshot, lent: parentSnapshot, milestone, readOnly, worktree } = request;
+  const source = moveSnapshot ?? parentSnapshot;
   if (source) {
-    await obtain(own.directory, source);
+    await fetchCommit(own.directory, source);
     // A reader sees what is uncommitted too. A writer's branch has to be fit to merge.
-    return source === lent && readOnly ? source.commit : headUnder(own.directory, source.commit);
+    return source === parentSnapshot && readOnly ? source.commit : snapshotHead(own.directory, source.commit);
   }
   if (worktree?.base) return resolveBase(own.directory, worktree.base);
 
   await exportWork(caller.directory);
-  if (arrival.callerId === null) await requireNothingUnfinished(own.directory);
+  if (request.callerId === null) await requireNoGitOperation(own.directory);
   const atStart =
     worktree?.headBranch && (await resolveCommit(own.directory, `refs/heads/${worktree.headBranch}`));
   const head = atStart || (await headCommit(caller.directory));
   if (!milestone) return head;
-  await obtain(own.directory, milestone);
-  return commitWith(own, head, milestone);
+  await fetchCommit(own.directory, milestone);
+  return commitWithMilestone(own, head, milestone);
 }
 
-async function explaining<Value>(arrival: Arrival, work: () => Promise<Value>): Promise<Value> {
+async function withCheckoutError<Value>(
+  request: CheckoutRequest,
+  work: () => Promise<Value>,
+): Promise<Value> {
   try {
     return await work();
   } catch (error) {
     if (error instanceof HalError && error.code !== 'checkout_failed') throw error;
-    throw failureOf(
-      arrival,
+    throw checkoutError(
+      request,
       sentence(oneLine(messageOf(error), 700)),
       error instanceof HalError ? error.hint : undefined,
     );
   }
 }
 
-function failureOf(
-  { move, milestone, worktree, checksOnly }: Arrival,
+function checkoutError(
+  { move: moveSnapshot, milestone, worktree, checksOnly }: CheckoutRequest,
   why: string,
   ownHint?: string,
 ): HalError {
   const failure = (what: string, hint?: string): HalError =>
     new HalError('checkout_failed', `${what}. ${why}`, hint);
-  if (move) return failure(`The run's files cannot be brought here from node ${move.node}`, MOVE_HINT);
+  if (moveSnapshot)
+    return failure(`The run's files cannot be brought here from node ${moveSnapshot.node}`, MOVE_HINT);
   if (!milestone) return failure("The run's worktree cannot be made", ownHint);
 
   const commit = shortCommit(milestone.commit);

@@ -7,21 +7,21 @@ import type { ProjectSpecs } from '../environment/index.js';
 import { RecordFolder } from '../record-folder.js';
 import type { Projects } from '../workspace/index.js';
 
-export const PORTS_A_RUN = 10;
+export const PORTS_PER_RUN = 10;
 /** Above the ports that development servers use by default, and below those that Hal's own servers get. */
 const FIRST_PORT = 11_000;
 const BLOCKS = 800;
 
-const Block = z.object({ runId: z.string(), port: z.number() });
+const PortBlock = z.object({ runId: z.string(), port: z.number() });
 
-interface RunName {
+interface RunRef {
   runId: string;
   project: string;
 }
 
 /** The variables of a run's sessions, jobs and hooks, with the ports that are the run's alone. */
 export class RunEnvironments {
-  private readonly records: RecordFolder<z.infer<typeof Block>>;
+  private readonly records: RecordFolder<z.infer<typeof PortBlock>>;
   private readonly ports: Map<string, number>;
   private readonly choosing = new Mutex();
 
@@ -30,17 +30,17 @@ export class RunEnvironments {
     private readonly projects: Projects,
     private readonly specs: ProjectSpecs,
   ) {
-    this.records = new RecordFolder(folder, Block);
+    this.records = new RecordFolder(folder, PortBlock);
     this.ports = new Map(this.records.load(() => true).map(({ runId, port }) => [runId, port]));
   }
 
   /** Hal's own variables. Those of the project win over them. */
-  async variablesOf({ runId, project }: RunName): Promise<Record<string, string>> {
+  async variablesOf({ runId, project }: RunRef): Promise<Record<string, string>> {
     const port = await this.choosing.runExclusive(() => this.ports.get(runId) ?? this.reserve(runId));
     return { HAL_CHECKOUT: this.projects.directoryOf(project), HAL_RUN: runId, HAL_PORT: String(port) };
   }
 
-  async wholeOf(run: RunName, more: Record<string, string> = {}): Promise<NodeJS.ProcessEnv> {
+  async environmentOf(run: RunRef, more: Record<string, string> = {}): Promise<NodeJS.ProcessEnv> {
     return this.specs.environmentOf(run.project, { ...(await this.variablesOf(run)), ...more });
   }
 
@@ -52,10 +52,10 @@ export class RunEnvironments {
   private async reserve(runId: string): Promise<number> {
     const [taken, start] = [new Set(this.ports.values()), randomInt(BLOCKS)];
     for (let step = 0; step < BLOCKS; step++) {
-      const port = FIRST_PORT + ((start + step) % BLOCKS) * PORTS_A_RUN;
+      const port = FIRST_PORT + ((start + step) % BLOCKS) * PORTS_PER_RUN;
       if (taken.has(port)) continue;
       const free = await Promise.all(
-        Array.from({ length: PORTS_A_RUN }, (_, offset) => isFree(port + offset)),
+        Array.from({ length: PORTS_PER_RUN }, (_, offset) => isFree(port + offset)),
       );
       if (free.includes(false)) continue;
       this.records.put(runId, { runId, port });

@@ -2,7 +2,7 @@ import * as requests from '../../protocol/requests.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
-import type { Ownership } from '../ownership/index.js';
+import type { OwnershipTracker } from '../ownership/index.js';
 import {
   currentBranch,
   describeChanges,
@@ -10,19 +10,19 @@ import {
   notesDescribeWork,
   type Projects,
   requireFilters,
-  requireWholeHistory,
+  requireFullHistory,
   resolveCommit,
 } from '../workspace/index.js';
 import { exportWork, requireFreeBranch, resolveBase, type Worktrees } from '../worktrees/index.js';
 import type { OpenRuns } from './open-runs.js';
 import { pruneRun } from './pruning.js';
 
-export interface RunParts {
+export interface RunDeps {
   projects: Projects;
   runs: OpenRuns;
   sessions: Sessions;
   jobs: Jobs;
-  ownership: Ownership;
+  ownership: OwnershipTracker;
   worktrees: Worktrees;
 }
 
@@ -33,7 +33,7 @@ export function runHandlers({
   jobs,
   ownership,
   worktrees,
-}: RunParts): RequestHandler[] {
+}: RunDeps): RequestHandler[] {
   return [
     serve(requests.describeWorkspace, async ({ project, writes, base, branch }) => {
       const workspace = await projects.workspaceOf(project);
@@ -43,7 +43,7 @@ export function runHandlers({
         currentBranch(directory),
         writes ? ownership.personalPaths(workspace) : [],
         notesDescribeWork(workspace),
-        writes && requireWholeHistory(directory),
+        writes && requireFullHistory(directory),
         branch !== null && requireFreeBranch(directory, branch),
       ]);
       // The run fetches again when it begins, so a base that is known already need not keep a person waiting.

@@ -1,44 +1,44 @@
 import type { Logger } from '../../platform/log.js';
 import * as requests from '../../protocol/requests.js';
-import type { RunEndings } from '../account/index.js';
+import type { RunEndRecorder } from '../account/index.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
-import type { ProgressWatch } from '../milestones/index.js';
-import type { Ownership } from '../ownership/index.js';
+import type { ProgressWatcher } from '../milestones/index.js';
+import type { OwnershipTracker } from '../ownership/index.js';
 import type { Sessions } from '../sessions/index.js';
 import {
   archiveNotesOfOtherGoal,
   currentBranch,
   gitPath,
   hasCommit,
-  leaveNotes,
+  recordNotesOwner,
   type Projects,
 } from '../workspace/index.js';
 import { exportWork, type Worktrees } from '../worktrees/index.js';
-import type { Arrival, Checkouts } from './checkouts.js';
+import type { CheckoutRequest, CheckoutPreparer } from './checkouts.js';
 import type { RunEnvironments } from './environments.js';
-import { notesFolderOf, onlyVisits, type OpenRuns, type Place, type RunRecord } from './open-runs.js';
+import { notesFolderOf, isReadOnlyGuest, type OpenRuns, type RunPlace, type RunRecord } from './open-runs.js';
 
 const TEARDOWN_TIMEOUT_MS = 10 * 60_000;
 
-export interface LifecycleParts {
+export interface LifecycleDeps {
   projects: Projects;
   runs: OpenRuns;
-  checkouts: Checkouts;
+  checkouts: CheckoutPreparer;
   sessions: Sessions;
   jobs: Jobs;
-  endings: RunEndings;
+  endings: RunEndRecorder;
   worktrees: Worktrees;
-  ownership: Ownership;
+  ownership: OwnershipTracker;
   environments: RunEnvironments;
-  progress: ProgressWatch;
+  progress: ProgressWatcher;
   log: Logger;
 }
 
-type PlacedRun = Place & { runId: string };
+type PlacedRun = RunPlace & { runId: string };
 
 /** A run's coming to this node, and its end or its going. */
-export function lifecycleHandlers(parts: LifecycleParts): RequestHandler[] {
+export function lifecycleHandlers(deps: LifecycleDeps): RequestHandler[] {
   const {
     projects,
     runs,
@@ -51,7 +51,7 @@ export function lifecycleHandlers(parts: LifecycleParts): RequestHandler[] {
     environments,
     progress,
     log,
-  } = parts;
+  } = deps;
 
   function tearDown({ runId, project, directory, placement, teardown: command }: PlacedRun): void {
     const id = `${requests.TEARDOWN_JOB}${runId}-${placement}`;
@@ -59,27 +59,27 @@ export function lifecycleHandlers(parts: LifecycleParts): RequestHandler[] {
   }
 
   /** A worktree and the ports are the run's until its teardown has ended. */
-  function tidyUp(runId: string | null): void {
+  function releaseResources(runId: string | null): void {
     if (runId === null || runs.placeOf(runId) || jobs.runningOf(runId).length > 0) return;
     environments.release(runId);
     void worktrees.sweep();
   }
-  jobs.changes.on('finished', ({ runId }) => tidyUp(runId));
+  jobs.changes.on('finished', ({ runId }) => releaseResources(runId));
 
-  async function clearOut(runId: string, keepFiles: (place: PlacedRun) => Promise<unknown>): Promise<void> {
+  async function stopWork(runId: string, saveFiles: (place: PlacedRun) => Promise<unknown>): Promise<void> {
     await Promise.all([
       sessions.stopAllOf(runId),
       jobs.cancel((job) => job.runId === runId && !job.id.startsWith(requests.TEARDOWN_JOB)),
     ]);
     const place = runs.placeOf(runId);
     try {
-      if (place && !onlyVisits(place)) await keepFiles({ ...place, runId });
+      if (place && !isReadOnlyGuest(place)) await saveFiles({ ...place, runId });
       if (place?.isWorktree) tearDown({ ...place, runId });
     } catch (err) {
       // A kill must depend neither on git nor on the disk.
       log.warn({ err, runId }, "A run's files could not be put in order.");
     }
-    if (place && !place.isWorktree && !place.isGuest) progress.overlook(place);
+    if (place && !place.isWorktree && !place.isGuest) progress.markSeen(place);
     worktrees.leave(runId);
   }
 
@@ -87,36 +87,36 @@ export function lifecycleHandlers(parts: LifecycleParts): RequestHandler[] {
     runId: string,
     { commit = null, verdict }: Pick<RunRecord, 'commit' | 'verdict'> = {},
   ): Promise<void> {
-    async function keepFiles(place: PlacedRun): Promise<void> {
+    async function saveFiles(place: PlacedRun): Promise<void> {
       await endings.record({ ...place, commit });
       if (!place.isGuest && !place.isWorktree && !place.readOnly)
-        await leaveNotes(place, { runId, goalId: place.goalId ?? null, isDone: commit !== null });
+        await recordNotesOwner(place, { runId, goalId: place.goalId ?? null, isDone: commit !== null });
     }
-    await runs.end(runId, () => clearOut(runId, keepFiles), { commit, verdict });
-    tidyUp(runId);
+    await runs.end(runId, () => stopWork(runId, saveFiles), { commit, verdict });
+    releaseResources(runId);
   }
 
   async function leave({ runId, epoch }: requests.ForRun): Promise<void> {
-    async function keepFiles(place: PlacedRun): Promise<void> {
+    async function saveFiles(place: PlacedRun): Promise<void> {
       await ownership.end(place);
       await ownership.snapshot(place, `left-${place.placement}`);
       await exportWork(place.directory);
     }
-    await runs.end(runId, () => clearOut(runId, keepFiles), { epoch });
-    tidyUp(runId);
+    await runs.end(runId, () => stopWork(runId, saveFiles), { epoch });
+    releaseResources(runId);
   }
 
   /** Brings the files to where the run begins, and records whose they are. */
-  async function takeUp(place: PlacedRun, arrival: Arrival): Promise<requests.Beginning> {
+  async function prepareFiles(place: PlacedRun, request: CheckoutRequest): Promise<requests.Beginning> {
     const { runId, project, directory, placement, isGuest, isWorktree, readOnly } = place;
-    const personal = isGuest ? [] : await ownership.begin(place, () => checkouts.bringFiles(place, arrival));
+    const personal = isGuest ? [] : await ownership.begin(place, () => checkouts.syncFiles(place, request));
     const hasStarted = placement > 1 && (await hasCommit(directory, requests.snapshotRef(runId, 'start')));
     const { head, tree } = await ownership.snapshot(place, hasStarted ? `arrival-${placement}` : 'start');
     await exportWork(directory);
 
     const branch = await currentBranch(directory);
-    if (!onlyVisits(place) && !ownership.isWorktree(directory)) runs.amend(runId, { branch });
-    if (!isGuest && !isWorktree && !readOnly && !arrival.move && !arrival.checksOnly)
+    if (!isReadOnlyGuest(place) && !ownership.isWorktree(directory)) runs.updatePlace(runId, { branch });
+    if (!isGuest && !isWorktree && !readOnly && !request.move && !request.checksOnly)
       await archiveNotesOfOtherGoal(place, place.goalId ?? null);
     return {
       branch,
@@ -125,7 +125,7 @@ export function lifecycleHandlers(parts: LifecycleParts): RequestHandler[] {
       dirty: personal.length > 0,
       contextFolder: notesFolderOf(runId, place),
       worktree: isWorktree ? directory : null,
-      base: isWorktree && head !== null ? await checkouts.nameOfBase(arrival, head) : null,
+      base: isWorktree && head !== null ? await checkouts.nameOfBase(request, head) : null,
       roleFiles: projects.roleFilesOf(project),
     };
   }
@@ -137,8 +137,8 @@ export function lifecycleHandlers(parts: LifecycleParts): RequestHandler[] {
       // The run is back before the news of its going has arrived.
       if ((runs.placeOf(runId)?.placement ?? placement) < placement) await leave(run);
 
-      const arrival = { ...checkout, runId, project };
-      const { directory, contextFolder } = runs.placeOf(runId) ?? (await checkouts.workspaceFor(arrival));
+      const request = { ...checkout, runId, project };
+      const { directory, contextFolder } = runs.placeOf(runId) ?? (await checkouts.workspaceFor(request));
       const place = {
         directory,
         contextFolder,
@@ -155,7 +155,7 @@ export function lifecycleHandlers(parts: LifecycleParts): RequestHandler[] {
       for (const earlier of runs.predecessorsOf(runId, place)) await end(earlier);
       if (runs.hasEnded(runId)) await end(runId);
       runs.begin(run, place);
-      return takeUp({ ...place, runId }, arrival);
+      return prepareFiles({ ...place, runId }, request);
     }),
 
     serve(requests.endRun, async ({ runId, commit, verdict }) => {

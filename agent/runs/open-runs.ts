@@ -8,7 +8,7 @@ import { type ForRun, RunVerdict } from '../../protocol/requests.js';
 import { RecordFolder } from '../record-folder.js';
 import { Workspace } from '../workspace/index.js';
 
-const Place = Workspace.extend({
+const RunPlace = Workspace.extend({
   project: z.string(),
   lockFolder: z.string(),
   placement: z.number(),
@@ -26,33 +26,33 @@ const Place = Workspace.extend({
   /** What the supervisor was last told is wrong with the directory. */
   problem: z.string().nullish(),
 });
-export type Place = z.infer<typeof Place>;
+export type RunPlace = z.infer<typeof RunPlace>;
 
 /** A run that has ended has no place, and keeps its record to refuse late requests. A done one has a commit. */
 const RunRecord = z.object({
   id: z.string(),
   epoch: z.number(),
-  place: Place.nullable(),
+  place: RunPlace.nullable(),
   commit: z.string().nullish(),
   verdict: RunVerdict.nullish(),
 });
 
 /** Higher than any request's. */
-const LAST_EPOCH = Number.MAX_SAFE_INTEGER;
+const ENDED_EPOCH = Number.MAX_SAFE_INTEGER;
 export type RunRecord = z.infer<typeof RunRecord>;
 
-export function onlyVisits({ isGuest, readOnly }: Place): boolean {
+export function isReadOnlyGuest({ isGuest, readOnly }: RunPlace): boolean {
   return isGuest && readOnly;
 }
 
 /** A guest keeps notes of its own, so that its one task neither reads nor replaces those of its host. */
-export function notesFolderOf(runId: string, { contextFolder, isGuest }: Place): string {
+export function notesFolderOf(runId: string, { contextFolder, isGuest }: RunPlace): string {
   return isGuest ? `${contextFolder}/runs/${runId}` : contextFolder;
 }
 
 /** Any number may visit a directory. A guest that writes is there by its host's leave. */
-function displaces(newcomer: Place, earlier: Place): boolean {
-  return !onlyVisits(newcomer) && !onlyVisits(earlier) && (!newcomer.isGuest || earlier.isGuest);
+function displaces(newcomer: RunPlace, earlier: RunPlace): boolean {
+  return !isReadOnlyGuest(newcomer) && !isReadOnlyGuest(earlier) && (!newcomer.isGuest || earlier.isGuest);
 }
 
 /** The runs that this node works on: where, in which epoch, and with the lock on their directory. */
@@ -77,35 +77,37 @@ export class OpenRuns {
    * The earlier runs in a directory, for the new run to end. The supervisor admits one run to a project, so they
    * are over even if that news is still to come. It cannot know that two projects share a directory.
    */
-  predecessorsOf(runId: string, own: Place): string[] {
+  predecessorsOf(runId: string, own: RunPlace): string[] {
     const { project, directory } = own;
     const others = [...this.known.values()].filter(
       ({ id, place }) => id !== runId && place?.directory === directory && displaces(own, place),
     );
-    const rival = others.find(({ epoch, place }) => place?.project !== project && epoch !== LAST_EPOCH);
-    if (rival) {
-      const message = `Run ${rival.id} of the project ${rival.place?.project} is live in ${directory}.`;
+    const conflicting = others.find(
+      ({ epoch, place }) => place?.project !== project && epoch !== ENDED_EPOCH,
+    );
+    if (conflicting) {
+      const message = `Run ${conflicting.id} of the project ${conflicting.place?.project} is live in ${directory}.`;
       throw new HalError(
         'directory_locked',
         message,
-        `End it with \`halctl kill ${rival.id}\`, then start again.`,
+        `End it with \`halctl kill ${conflicting.id}\`, then start again.`,
       );
     }
     return others.map(({ id }) => id);
   }
 
-  placeOf(runId: string): Place | null {
+  placeOf(runId: string): RunPlace | null {
     return this.find(runId)?.place ?? null;
   }
 
   /** The runs that are here now. */
-  list(): (Place & { runId: string })[] {
+  list(): (RunPlace & { runId: string })[] {
     return [...this.known.values()].flatMap(({ id, place }) => (place ? { ...place, runId: id } : []));
   }
 
-  amend(runId: string, changes: Pick<Place, 'branch' | 'problem' | 'ignored'>): void {
+  updatePlace(runId: string, changes: Pick<RunPlace, 'branch' | 'problem' | 'ignored'>): void {
     const run = this.find(runId);
-    if (run?.place) this.remember({ ...run, place: { ...run.place, ...changes } });
+    if (run?.place) this.saveBestEffort({ ...run, place: { ...run.place, ...changes } });
   }
 
   /** The runs that are here, or have been since a time. */
@@ -115,7 +117,9 @@ export class OpenRuns {
   }
 
   isWorkingIn(directory: string): boolean {
-    return [...this.known.values()].some(({ place }) => place?.directory === directory && !onlyVisits(place));
+    return [...this.known.values()].some(
+      ({ place }) => place?.directory === directory && !isReadOnlyGuest(place),
+    );
   }
 
   /** The project of the run that works at or above a path, which may lie in a worktree. */
@@ -125,10 +129,10 @@ export class OpenRuns {
   }
 
   hasEnded(runId: string): boolean {
-    return this.find(runId)?.epoch === LAST_EPOCH;
+    return this.find(runId)?.epoch === ENDED_EPOCH;
   }
 
-  begin({ runId, epoch }: ForRun, place: Place): void {
+  begin({ runId, epoch }: ForRun, place: RunPlace): void {
     const known = this.find(runId);
     if (!known?.place && (known?.epoch ?? 0) <= epoch) this.save({ id: runId, epoch, place });
     this.admit({ runId, epoch });
@@ -136,11 +140,11 @@ export class OpenRuns {
 
   raiseEpoch({ runId, epoch }: ForRun): void {
     const known = this.find(runId);
-    if (epoch > (known?.epoch ?? 0)) this.remember({ place: null, ...known, id: runId, epoch });
+    if (epoch > (known?.epoch ?? 0)) this.saveBestEffort({ place: null, ...known, id: runId, epoch });
   }
 
   /** Gives the run's place, unless a brake has overtaken the request. */
-  admit({ runId, epoch }: ForRun): Place {
+  admit({ runId, epoch }: ForRun): RunPlace {
     const run = this.find(runId);
     if (!run) {
       throw new HalError(
@@ -164,7 +168,7 @@ export class OpenRuns {
   async end(
     runId: string,
     cleanUp: () => Promise<void>,
-    { epoch = LAST_EPOCH, commit, verdict }: Partial<Pick<RunRecord, 'epoch' | 'commit' | 'verdict'>> = {},
+    { epoch = ENDED_EPOCH, commit, verdict }: Partial<Pick<RunRecord, 'epoch' | 'commit' | 'verdict'>> = {},
   ): Promise<void> {
     const earlier = this.find(runId);
     this.raiseEpoch({ runId, epoch });
@@ -172,7 +176,7 @@ export class OpenRuns {
 
     this.locks.get(runId)?.release();
     this.locks.delete(runId);
-    this.remember({
+    this.saveBestEffort({
       id: runId,
       epoch: this.find(runId)?.epoch ?? epoch,
       place: null,
@@ -181,7 +185,7 @@ export class OpenRuns {
     });
   }
 
-  private lock(runId: string, { directory, lockFolder, isGuest }: Place): void {
+  private lock(runId: string, { directory, lockFolder, isGuest }: RunPlace): void {
     if (isGuest || this.locks.has(runId)) return;
     // Taking the lock would make the folder anew.
     if (!existsSync(dirname(lockFolder)))
@@ -205,7 +209,7 @@ export class OpenRuns {
   }
 
   /** For a brake, which holds in memory even where a full disk keeps it from being written. */
-  private remember(record: RunRecord): void {
+  private saveBestEffort(record: RunRecord): void {
     try {
       this.save(record);
     } catch {

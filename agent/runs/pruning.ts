@@ -7,7 +7,7 @@ import {
   git,
   hasCommit,
   headCommit,
-  headUnder,
+  snapshotHead,
   missingWork,
   type Workspace,
 } from '../workspace/index.js';
@@ -25,7 +25,7 @@ async function holdsUnlandedWork(workspace: Workspace, runId: string): Promise<b
   if ((await isSame(await baseOf(directory, runId))) || (await isSame(snapshotRef(runId, 'start'))))
     return false;
 
-  const [last, head] = await Promise.all([headUnder(directory, end), headCommit(directory)]);
+  const [last, head] = await Promise.all([snapshotHead(directory, end), headCommit(directory)]);
   const holders =
     last &&
     (await git(directory, ['for-each-ref', '--count=1', '--contains', last, 'refs/heads', 'refs/remotes']));

@@ -5,19 +5,19 @@ import { type RequestHandler, serve } from '../link/index.js';
 import type { SessionRecord } from '../sessions/index.js';
 import { takeSnapshot } from '../workspace/index.js';
 import { exportWork } from '../worktrees/index.js';
-import type { RunParts } from './handlers.js';
-import type { Place, RunRecord } from './open-runs.js';
+import type { RunDeps } from './handlers.js';
+import type { RunPlace, RunRecord } from './open-runs.js';
 
 /** File times are coarse, and events reach the supervisor a little after they happen. */
 const MARGIN_MS = 60 * 60_000;
 
 /** Brings a restored supervisor up to date. Its runs go on in new sessions, so no old request's key matters again. */
-export function retellingHandler({
+export function replayHandler({
   runs,
   sessions,
   jobs,
-}: Pick<RunParts, 'runs' | 'sessions' | 'jobs'>): RequestHandler {
-  async function settle(
+}: Pick<RunDeps, 'runs' | 'sessions' | 'jobs'>): RequestHandler {
+  async function stopAndDescribe(
     { id: runId, place, commit = null, verdict = null }: RunRecord,
     label: string,
     recent: SessionRecord[],
@@ -27,7 +27,7 @@ export function retellingHandler({
       .filter((record) => record.runId === runId)
       .toSorted((a, b) => b.number - a.number);
     const hasEnded = runs.hasEnded(runId);
-    const problem = place && !hasEnded ? await keepWork(place, snapshotRef(runId, label), latest?.id) : null;
+    const problem = place && !hasEnded ? await saveWork(place, snapshotRef(runId, label), latest?.id) : null;
 
     return {
       runId,
@@ -42,7 +42,11 @@ export function retellingHandler({
   }
 
   /** Gives what went wrong, if anything. */
-  async function keepWork(place: Place, ref: string, sessionId: string | undefined): Promise<string | null> {
+  async function saveWork(
+    place: RunPlace,
+    ref: string,
+    sessionId: string | undefined,
+  ): Promise<string | null> {
     try {
       if (sessionId !== undefined) await sessions.completeNotes(sessionId, false);
       await takeSnapshot(place, ref);
@@ -61,14 +65,14 @@ export function retellingHandler({
     const recent = sessions.recordsSince(since);
 
     const costs: (number | undefined)[] = [];
-    for (const record of recent) costs.push(await sessions.retell(record));
-    jobs.retell(since);
+    for (const record of recent) costs.push(await sessions.replayEvents(record));
+    jobs.replayEvents(since);
 
-    const retold: RetoldRun[] = [];
-    for (const run of earlier) retold.push(await settle(run, label, recent));
+    const described: RetoldRun[] = [];
+    for (const run of earlier) described.push(await stopAndDescribe(run, label, recent));
 
     const read = costs.filter((cost) => cost !== undefined);
     const costUsd = toUsd(read.reduce((sum, cost) => sum + cost, 0));
-    return { runs: retold, sessions: read.length, unreadSessions: costs.length - read.length, costUsd };
+    return { runs: described, sessions: read.length, unreadSessions: costs.length - read.length, costUsd };
   });
 }

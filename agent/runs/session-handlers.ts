@@ -4,36 +4,40 @@ import { isReadOnly, keepsNotes } from '../../protocol/roles/role.js';
 import type { ProjectSpecs } from '../environment/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Sessions } from '../sessions/index.js';
-import type { Ownership } from '../ownership/index.js';
+import type { OwnershipTracker } from '../ownership/index.js';
 import { excludeFromGit, ignoredEntries, type Projects } from '../workspace/index.js';
-import { importBranches, notePrepared } from '../worktrees/index.js';
+import { importBranches, recordSetupFiles } from '../worktrees/index.js';
 import type { RunEnvironments } from './environments.js';
-import { notesFolderOf, onlyVisits, type OpenRuns } from './open-runs.js';
-import { describeNotes, describeWorkplace } from './workplace.js';
+import { notesFolderOf, isReadOnlyGuest, type OpenRuns } from './open-runs.js';
+import { describeNotes, describeCheckout } from './workplace.js';
 
-export interface SessionParts {
+export interface SessionHandlerDeps {
   projects: Projects;
   runs: OpenRuns;
   sessions: Sessions;
   specs: ProjectSpecs;
   environments: RunEnvironments;
-  ownership: Ownership;
+  ownership: OwnershipTracker;
 }
 
 export function sessionHandlers(
-  parts: SessionParts,
+  deps: SessionHandlerDeps,
   quoteDiff: (run: requests.ForDiff) => Promise<string>,
 ): RequestHandler[] {
-  const { projects, runs, sessions, specs, environments } = parts;
+  const { projects, runs, sessions, specs, environments } = deps;
   return [
     serve(requests.createSession, async ({ runId, epoch, withheld, ...settings }, key) => {
       const place = runs.admit({ runId, epoch });
       const { project, directory, contextFolder } = place;
-      if (place.isWorktree) await notePrepared(place);
-      if (!place.ignored && !onlyVisits(place)) {
+      if (place.isWorktree) await recordSetupFiles(place);
+      if (!place.ignored && !isReadOnlyGuest(place)) {
         const places =
-          directory === projects.directoryOf(project) ? [place] : [place, projects.placeOf(project)];
-        runs.amend(runId, { ignored: [...new Set((await Promise.all(places.map(ignoredEntries))).flat())] });
+          directory === projects.directoryOf(project)
+            ? [place]
+            : [place, projects.uncheckedWorkspaceOf(project)];
+        runs.updatePlace(runId, {
+          ignored: [...new Set((await Promise.all(places.map(ignoredEntries))).flat())],
+        });
       }
       if (place.isGuest && keepsNotes(settings.role))
         await excludeFromGit(directory, `${contextFolder}/runs/`);
@@ -61,7 +65,7 @@ export function sessionHandlers(
       // The prompt may name the branch of a delegate or a plan, for the session to merge.
       if (!opens) await importBranches(directory, 'hal/*').catch(() => {});
       const workplace =
-        opens && !isReadOnly(session.record.role) ? [await describeWorkplace(session.record, parts)] : [];
+        opens && !isReadOnly(session.record.role) ? [await describeCheckout(session.record, deps)] : [];
       const notes = opens || withNotes ? describeNotes(session.record, !withNotes) : [];
       // A person's messages are in the text already.
       const unread = withNotes

@@ -2,21 +2,21 @@
 import { join } from 'node:path';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import { listSome } from '../../protocol/text.js';
-import type { Ownership } from '../ownership/index.js';
+import type { OwnershipTracker } from '../ownership/index.js';
 import type { SessionRecord } from '../sessions/index.js';
-import { currentBranch, Notes, type Projects } from '../workspace/index.js';
-import { isFilled, lackingFolders, submodulesOf } from '../worktrees/index.js';
-import { PORTS_A_RUN } from './environments.js';
+import { currentBranch, SessionNotes, type Projects } from '../workspace/index.js';
+import { isCloned, missingIgnoredFolders, submodulesOf } from '../worktrees/index.js';
+import { PORTS_PER_RUN } from './environments.js';
 
-const MOST_NAMED = 15;
+const MAX_LISTED = 15;
 
 function listing(opening: string, paths: string[], advice: string): string[] {
-  return paths.length === 0 ? [] : [`${opening}: ${listSome(paths, MOST_NAMED)}. ${advice}`];
+  return paths.length === 0 ? [] : [`${opening}: ${listSome(paths, MAX_LISTED)}. ${advice}`];
 }
 
-export async function describeWorkplace(
+export async function describeCheckout(
   session: SessionRecord,
-  { ownership, projects }: { ownership: Ownership; projects: Projects },
+  { ownership, projects }: { ownership: OwnershipTracker; projects: Projects },
 ): Promise<string> {
   const { directory, project, briefing } = session;
   const isWorktree = ownership.isWorktree(directory);
@@ -24,10 +24,10 @@ export async function describeWorkplace(
     currentBranch(directory),
     ownership.peek(session),
     submodulesOf(directory),
-    isWorktree ? lackingFolders(projects.placeOf(project), directory) : [],
+    isWorktree ? missingIgnoredFolders(projects.uncheckedWorkspaceOf(project), directory) : [],
   ]);
   const place = isWorktree ? 'a git worktree of your own' : "the project's checkout, which a person uses too";
-  const empty = [...submodules.keys()].filter((path) => !isFilled(join(directory, path)));
+  const empty = [...submodules.keys()].filter((path) => !isCloned(join(directory, path)));
   return [
     `You are in ${place}, on ${branch === null ? 'a detached HEAD' : `the branch ${branch}`}. Do not switch branches, and do not push.`,
     ...listing(
@@ -46,13 +46,13 @@ export async function describeWorkplace(
       'Install or build what you need.',
     ),
     ...listing('These submodules are empty', empty, '`git submodule update --init` may fill them.'),
-    `For servers, ${PORTS_A_RUN} ports from $HAL_PORT (${briefing.variables.HAL_PORT}) are yours.`,
+    `For servers, ${PORTS_PER_RUN} ports from $HAL_PORT (${briefing.variables.HAL_PORT}) are yours.`,
   ].join('\n');
 }
 
 /** `isFirst` if no session of this run has had them before. */
 export function describeNotes(session: SessionRecord, isFirst: boolean): string[] {
-  const sections = keepsNotes(session.role) ? new Notes(session).quote() : [];
+  const sections = keepsNotes(session.role) ? new SessionNotes(session).quote() : [];
   const opening = isFirst
     ? 'These notes were there before this run. Go on from them only if they are about your goal.'
     : 'The session before you left these notes.';

@@ -1,12 +1,12 @@
-import { mixesLettersAndDigits, saysSecret } from './names.js';
-import { MASK, maskShapes, maskShapesInCommand } from './shapes.js';
+import { mixesLettersAndDigits, isSecretName } from './names.js';
+import { MASK, maskPatterns, maskPatternsInCommand } from './shapes.js';
 
 /** A shorter value turns up in unrelated text by chance, and so does a plain word that is not much longer. */
-const SHORTEST_SECRET = 8;
-const SHORTEST_PLAIN_SECRET = 12;
+const MIN_SECRET_LENGTH = 8;
+const MIN_PLAIN_SECRET_LENGTH = 12;
 
 /** How the agent marks text that it has shortened. */
-const CUT = '…';
+const ELLIPSIS = '…';
 
 /** The supervisor hands these back or compares them, so they must arrive as they are. */
 const IDENTIFYING_FIELD = /^(id|key|prompts|commit|tree|ref|branch)$|[a-z](Ids?|Commit|Tree)$/;
@@ -21,16 +21,16 @@ export class Masker {
 
   constructor(env: NodeJS.ProcessEnv, token: string) {
     const values = Object.entries(env).flatMap(([name, value = '']) =>
-      saysSecret(name) && isDistinctive(value) ? [value] : [],
+      isSecretName(name) && isDistinctive(value) ? [value] : [],
     );
-    this.secrets = [...new Set([token, ...values].flatMap(spellingsOf))]
-      .filter(({ length }) => length >= SHORTEST_SECRET)
+    this.secrets = [...new Set([token, ...values].flatMap(encodingsOf))]
+      .filter(({ length }) => length >= MIN_SECRET_LENGTH)
       .toSorted((a, b) => b.length - a.length);
   }
 
-  text(text: string, shapes: (text: string) => string = maskShapes): string {
+  text(text: string, maskByPattern: (text: string) => string = maskPatterns): string {
     const withoutWhole = this.secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
-    return shapes(this.secrets.reduce(maskCutEnds, withoutWhole));
+    return maskByPattern(this.secrets.reduce(maskCutEnds, withoutWhole));
   }
 
   /** A copy of JSON data with its strings masked. */
@@ -41,7 +41,7 @@ export class Masker {
   }
 
   private field(name: string, value: unknown): unknown {
-    if (COMMAND_FIELD.test(name) && typeof value === 'string') return this.text(value, maskShapesInCommand);
+    if (COMMAND_FIELD.test(name) && typeof value === 'string') return this.text(value, maskPatternsInCommand);
     return IDENTIFYING_FIELD.test(name) ? value : this.value(value);
   }
 
@@ -53,23 +53,25 @@ export class Masker {
 }
 
 function isDistinctive(value: string): boolean {
-  return value.length >= SHORTEST_PLAIN_SECRET || mixesLettersAndDigits(value);
+  return value.length >= MIN_PLAIN_SECRET_LENGTH || mixesLettersAndDigits(value);
 }
 
 /** A diff puts a sign before each line of a value, JSON escapes it, and a URL encodes it. */
-function spellingsOf(value: string): string[] {
+function encodingsOf(value: string): string[] {
   const lines = value.split('\n').map((line) => line.trim());
   return [...lines, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)];
 }
 
 /** A title or the tail of a job's output was cut before it came here, perhaps in the middle of a secret. */
 function maskCutEnds(text: string, secret: string): string {
-  if (!text.startsWith(CUT) && !text.endsWith(CUT)) return text;
+  if (!text.startsWith(ELLIPSIS) && !text.endsWith(ELLIPSIS)) return text;
 
   let masked = text;
-  for (let length = secret.length - 1; length >= SHORTEST_SECRET; length--) {
-    if (masked.startsWith(CUT + secret.slice(-length))) masked = CUT + MASK + masked.slice(length + 1);
-    if (masked.endsWith(secret.slice(0, length) + CUT)) masked = masked.slice(0, -length - 1) + MASK + CUT;
+  for (let length = secret.length - 1; length >= MIN_SECRET_LENGTH; length--) {
+    if (masked.startsWith(ELLIPSIS + secret.slice(-length)))
+      masked = ELLIPSIS + MASK + masked.slice(length + 1);
+    if (masked.endsWith(secret.slice(0, length) + ELLIPSIS))
+      masked = masked.slice(0, -length - 1) + MASK + ELLIPSIS;
   }
   return masked;
 }

@@ -14,14 +14,14 @@ function wordsOf(name: string): string[] {
 }
 
 /** Whether a variable or field of this name holds a secret: `apiKey` does, `KEY_FILE` and `monkey` do not. */
-export function saysSecret(name: string): boolean {
+export function isSecretName(name: string): boolean {
   const words = wordsOf(name);
   if (DESCRIBING_WORD.test(words.at(-1) ?? '') || /^(PWD|GIT_CONFIG_KEY_\d+)$/.test(name)) return false;
   return words.some((word) => PASSWORD_WORD.test(word) || OTHER_SECRET_WORD.test(word));
 }
 
 /** People choose passwords, which so need not look random. A `key` or a `token` is often no secret at all. */
-export function saysPassword(name: string): boolean {
+export function isPasswordName(name: string): boolean {
   return wordsOf(name).some((word) => PASSWORD_WORD.test(word));
 }
 

@@ -2,7 +2,7 @@ import { execa } from 'execa';
 import { HalError } from '../../protocol/errors.js';
 import { Scan } from '../../protocol/records/secrets.js';
 import { oneLine, sentence } from '../../protocol/text.js';
-import type { ScanOrder } from './scanner/scan.js';
+import type { SecretScanOptions } from './scanner/scan.js';
 
 /** scanner/main.ts, as the build has bundled it. */
 declare const SECRETS_SCANNER_SOURCE: string;
@@ -11,10 +11,10 @@ declare const SECRETS_SCANNER_SOURCE: string;
 const TIME_LIMIT_MS = 4 * 60_000;
 
 /** A scan that cannot be finished is an error, and so lets nothing pass. */
-export async function scanForSecrets(order: ScanOrder): Promise<Scan> {
+export async function scanForSecrets(options: SecretScanOptions): Promise<Scan> {
   const { failed, timedOut, stdout, stderr } = await execa(process.execPath, ['--input-type=module'], {
     input: SECRETS_SCANNER_SOURCE,
-    ipcInput: order,
+    ipcInput: options,
     timeout: TIME_LIMIT_MS,
     reject: false,
   });
@@ -23,7 +23,7 @@ export async function scanForSecrets(order: ScanOrder): Promise<Scan> {
   throw new HalError(
     'checkout_failed',
     sentence(
-      `The secrets scan of ${order.directory} ${timedOut ? 'took too long' : `failed: ${oneLine(stderr, 400)}`}`,
+      `The secrets scan of ${options.directory} ${timedOut ? 'took too long' : `failed: ${oneLine(stderr, 400)}`}`,
     ),
     'Mend the repository, or name large generated folders in `secrets_allowed_in`. Then try again.',
   );

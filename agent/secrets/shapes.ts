@@ -2,7 +2,7 @@
 // ends its pattern, or cannot pass a place where the pattern could begin again.
 
 import { TOKEN_SHAPE } from '../../protocol/tokens.js';
-import { mixesLettersAndDigits, saysPassword, saysSecret } from './names.js';
+import { mixesLettersAndDigits, isPasswordName, isSecretName } from './names.js';
 
 export const MASK = '[masked]';
 
@@ -58,7 +58,7 @@ const EXPRESSION =
   /^([a-z_]\w{0,30}(\??\.[A-Za-z_]\w{0,30})+!?|[A-Za-z][a-z]+\d{1,3}(_[a-z]+|[A-Z][a-z]+)+)$/;
 
 /** Masks what looks like a secret, whoever's it is. */
-export function maskShapes(text: string): string {
+export function maskPatterns(text: string): string {
   return text
     .replace(PRIVATE_KEY, maskKeyBody)
     .replace(ISSUED_TOKEN, MASK)
@@ -69,8 +69,8 @@ export function maskShapes(text: string): string {
 }
 
 /** For a command that a person is to approve. No mask spans shell syntax, behind which another command could hide. */
-export function maskShapesInCommand(command: string): string {
-  return command.split(SHELL_SYNTAX).map(maskShapes).join('');
+export function maskPatternsInCommand(command: string): string {
+  return command.split(SHELL_SYNTAX).map(maskPatterns).join('');
 }
 
 function maskKeyBody(block: string, header: string, body: string): string {
@@ -87,16 +87,16 @@ function maskAssignment(
   following: string,
 ): string {
   const value = quoted ?? bare ?? '';
-  if (!saysSecret(name) || REFERENCE.test(value)) return assignment;
+  if (!isSecretName(name) || REFERENCE.test(value)) return assignment;
 
   const isShellStyle = operator === '=' && name === name.toUpperCase();
-  const isConnectionString = operator === '=' && saysPassword(name) && following === ';';
+  const isConnectionString = operator === '=' && isPasswordName(name) && following === ';';
   const isCode =
     /[([]/.test(following) ||
     (!isShellStyle && (EXPRESSION.test(value) || (/[,;)]/.test(following) && !isConnectionString)));
   if (quote === undefined && isCode) return assignment;
 
-  const isSurelyText = isShellStyle || (quote !== undefined && saysPassword(name) && /\S/.test(following));
+  const isSurelyText = isShellStyle || (quote !== undefined && isPasswordName(name) && /\S/.test(following));
   const isSecret = mixesLettersAndDigits(value) || (isSurelyText && /[a-z]/i.test(value));
   return isSecret ? `${name}${operator}${quote ?? ''}${MASK}` : assignment;
 }

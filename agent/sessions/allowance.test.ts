@@ -1,18 +1,18 @@
 import { expect, test } from '@jest/globals';
 import type { Grant } from '../../protocol/requests.js';
-import { Allowance, heldAfter } from './allowance.js';
+import { Allowance, stateAfterGrant } from './allowance.js';
 
 function allowanceOf(grant: Grant, isUpToDate = true) {
   const told: string[] = [];
-  const record = Object({ prices: {}, allowance: heldAfter(0, grant) });
-  const ports = {
+  const record = Object({ prices: {}, allowance: stateAfterGrant(0, grant) });
+  const deps = {
     ask: (id: string) => void told.push(id),
     giveBack: () => void told.push('returned'),
     save: () => {},
   };
-  const allowance = new Allowance(record, ports, isUpToDate);
+  const allowance = new Allowance(record, deps, isUpToDate);
   const use = (messageId: string, costUsd: number) =>
-    allowance.note({ messageId, costUsd, model: 'a/b', tokens: { input: 1, output: 1 } });
+    allowance.addUsage({ messageId, costUsd, model: 'a/b', tokens: { input: 1, output: 1 } });
   return { allowance, told, use };
 }
 

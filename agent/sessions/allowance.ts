@@ -6,18 +6,18 @@ import { costOf, toMicro } from '../../protocol/money.js';
 import type { Grant } from '../../protocol/requests.js';
 import type { SessionRecord } from './record.js';
 
-type Held = SessionRecord['allowance'];
+type AllowanceState = SessionRecord['allowance'];
 
-const NOTHING: Held = { ceiling: 0, lasts: false, ask: null };
+const NO_ALLOWANCE: AllowanceState = { ceiling: 0, lasts: false, ask: null };
 
-export interface AllowancePorts {
+export interface AllowanceDeps {
   /** These two tell the hub only after all usage so far, which it needs in order to charge rightly. */
   ask(askId: string): void;
   giveBack(): void;
   save(): void;
 }
 
-export function heldAfter(spent: number, { usd, lasts }: Grant): Held {
+export function stateAfterGrant(spent: number, { usd, lasts }: Grant): AllowanceState {
   return { ceiling: usd === null ? null : spent + toMicro(usd), lasts, ask: null };
 }
 
@@ -30,19 +30,19 @@ export class Allowance {
   /** After a gap in the harness's events, `spent` is too low until the history has been read. */
   constructor(
     private readonly record: SessionRecord,
-    private readonly ports: AllowancePorts,
+    private readonly deps: AllowanceDeps,
     private isUpToDate: boolean,
   ) {
     // A crash may have lost the grant for an ask that is on record, and the hub answers each ask only once.
     const { ask } = record.allowance;
-    if (ask) record.allowance = { ...NOTHING, ask: { ...ask, id: randomUUID() } };
+    if (ask) record.allowance = { ...NO_ALLOWANCE, ask: { ...ask, id: randomUUID() } };
   }
 
   get isWaiting(): boolean {
     return this.changes.listenerCount('changed') > 0;
   }
 
-  note(usage: Usage): void {
+  addUsage(usage: Usage): void {
     const cost = usage.beforeRunAt === undefined ? (costOf(usage, this.record.prices) ?? 0) : 0;
     this.spent += cost - (this.costs.get(usage.messageId) ?? 0);
     this.costs.set(usage.messageId, cost);
@@ -56,18 +56,18 @@ export class Allowance {
   /** Resolves when the call may be made, however long that takes. It rejects if the turn is interrupted first. */
   admit(mayCall: () => boolean = () => this.mayCall()): Promise<void> {
     return new Promise((resolve, reject) => {
-      const leave = (): unknown => this.changes.off('changed', look).off('interrupted', refuse);
-      const look = (): void => {
+      const unsubscribe = (): unknown => this.changes.off('changed', check).off('interrupted', refuse);
+      const check = (): void => {
         if (!mayCall()) return;
-        leave();
+        unsubscribe();
         resolve();
       };
       const refuse = (): void => {
-        leave();
+        unsubscribe();
         reject(new HalError('superseded', 'The turn was interrupted before this model call.'));
       };
-      this.changes.on('changed', look).on('interrupted', refuse);
-      look();
+      this.changes.on('changed', check).on('interrupted', refuse);
+      check();
     });
   }
 
@@ -79,7 +79,7 @@ export class Allowance {
   grant(askId: string, grant: Grant): void {
     const { ask } = this.record.allowance;
     if (ask?.id !== askId) return;
-    this.hold(heldAfter(ask.spent, grant));
+    this.setState(stateAfterGrant(ask.spent, grant));
     this.changes.emit('changed');
   }
 
@@ -92,8 +92,8 @@ export class Allowance {
   giveBack(): void {
     const { ceiling, ask } = this.record.allowance;
     if (ceiling === 0 && ask === null) return;
-    this.hold(NOTHING);
-    this.ports.giveBack();
+    this.setState(NO_ALLOWANCE);
+    this.deps.giveBack();
     this.changes.emit('changed');
   }
 
@@ -103,14 +103,14 @@ export class Allowance {
     if (ceiling === null || this.spent < ceiling) return true;
 
     const open = ask ?? { id: randomUUID(), spent: this.spent };
-    if (ask === null) this.hold({ ...NOTHING, ask: open });
+    if (ask === null) this.setState({ ...NO_ALLOWANCE, ask: open });
     // Also for one that is open: it may be from before a restart. The hub knows its key.
-    this.ports.ask(open.id);
+    this.deps.ask(open.id);
     return false;
   }
 
-  private hold(held: Held): void {
-    this.record.allowance = held;
-    this.ports.save();
+  private setState(state: AllowanceState): void {
+    this.record.allowance = state;
+    this.deps.save();
   }
 }

@@ -14,7 +14,7 @@ import type { SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
 
 const TEXT_LIMIT = 10_000;
-const MOST_OPTIONS = 10;
+const MAX_OPTIONS = 10;
 const GRANTED: Decision = { granted: true, text: '' };
 const DENIED_BY_RULE: Decision = {
   granted: false,
@@ -28,12 +28,12 @@ type Ruling = Decision | 'ask' | 'approver' | undefined;
 type OpenAsk = SessionRecord['asks'][number];
 
 /** The open permissions and questions of a session and its descendants: the harness's, and Hal's own. */
-export class Asks {
+export class SessionAsks {
   private readonly decisions = new EventEmitter<{ decided: [] }>().setMaxListeners(0);
 
   constructor(
     private readonly record: SessionRecord,
-    private readonly ports: { harness: Harness; reporter: SessionReporter; save(): void },
+    private readonly deps: { harness: Harness; reporter: SessionReporter; save(): void },
   ) {}
 
   get isWaiting(): boolean {
@@ -47,23 +47,25 @@ export class Asks {
       // A person's decision that the harness did not take is given again.
       const ruling =
         this.find(ask.id)?.decision ?? (ask.kind === 'permission' ? this.decideByRules(ask) : undefined);
-      if (typeof ruling === 'object') await this.ports.harness.answer(this.record, ask.id, ruling);
+      if (typeof ruling === 'object') await this.deps.harness.answer(this.record, ask.id, ruling);
       else this.open(ask.sessionId, describe(ask, ruling), null);
     }
     this.close(({ id, ownOf }) => !ownOf && !listed.some((ask) => ask.id === id));
   }
 
   /** Resolves if a tool call may go ahead, after a person's approval if a rule asks for one. */
-  async clear(call: Clearance): Promise<void> {
+  async authorize(call: Clearance): Promise<void> {
     const ruling = this.judge(call) ?? GRANTED;
     const { granted, text } = typeof ruling === 'object' ? ruling : await this.askPerson(call, ruling);
-    if (!granted) throw refusal(text);
+    if (!granted) throw toolCallRefused(text);
   }
 
   /** The harness only tells the model that there is no such tool. */
-  explainMissing({ id, sessionId, tool }: { id: string; sessionId: string; tool: string }): void {
+  explainMissingTool({ id, sessionId, tool }: { id: string; sessionId: string; tool: string }): void {
     if (!this.record.withheld.includes(tool) || !this.record.role) return;
-    throw refusal(this.denyByRole({ id, sessionId, use: { tool, subjects: [] } }, `use ${tool}`).text);
+    throw toolCallRefused(
+      this.denyByRole({ id, sessionId, use: { tool, subjects: [] } }, `use ${tool}`).text,
+    );
   }
 
   async answer(askId: string, decision: Decision): Promise<void> {
@@ -72,10 +74,10 @@ export class Asks {
 
     // Kept until the turn ends: a call that a restart of the agent cut off comes again for it.
     ask.decision = decision;
-    this.ports.reporter.askClosed(ask.sessionId, askId);
-    this.ports.save();
+    this.deps.reporter.askClosed(ask.sessionId, askId);
+    this.deps.save();
     this.decisions.emit('decided');
-    if (!ask.ownOf) await this.ports.harness.answer(this.record, askId, decision);
+    if (!ask.ownOf) await this.deps.harness.answer(this.record, askId, decision);
   }
 
   /** Asks die with their turn. */
@@ -85,12 +87,14 @@ export class Asks {
 
   /** The harness goes on listing the asks of a turn that was interrupted, until they are answered. */
   async dismissLeftovers(): Promise<void> {
-    for (const { id } of await this.listed()) await this.ports.harness.answer(this.record, id, TURN_OVER);
+    for (const { id } of await this.listed()) await this.deps.harness.answer(this.record, id, TURN_OVER);
   }
 
   private async listed(): Promise<HarnessAsk[]> {
-    const family = [this.record.id, ...this.record.descendants];
-    return (await this.ports.harness.asks(this.record)).filter(({ sessionId }) => family.includes(sessionId));
+    const sessionIds = [this.record.id, ...this.record.descendants];
+    return (await this.deps.harness.asks(this.record)).filter(({ sessionId }) =>
+      sessionIds.includes(sessionId),
+    );
   }
 
   private find(askId: string): OpenAsk | undefined {
@@ -110,7 +114,7 @@ export class Asks {
     ]);
     if (action !== 'deny') return action === 'allow' ? GRANTED : action;
 
-    this.ports.reporter.denied(call.sessionId, call.id, subjectOf(call.use));
+    this.deps.reporter.denied(call.sessionId, call.id, subjectOf(call.use));
     return DENIED_BY_RULE;
   }
 
@@ -119,7 +123,7 @@ export class Asks {
     objection: string,
   ): Decision {
     const name = this.record.role?.name;
-    this.ports.reporter.denied(sessionId, id, subjectOf(use), name);
+    this.deps.reporter.denied(sessionId, id, subjectOf(use), name);
     return { granted: false, text: `The role ${name} may not ${objection}. Do not try to get around this.` };
   }
 
@@ -157,24 +161,24 @@ export class Asks {
   private open(sessionId: string, ask: Ask, ownOf: OpenAsk['ownOf']): void {
     if (!this.find(ask.askId)) {
       this.record.asks.push({ id: ask.askId, sessionId, ownOf, decision: null });
-      this.ports.save();
+      this.deps.save();
     }
-    this.ports.reporter.asked(sessionId, ask);
+    this.deps.reporter.asked(sessionId, ask);
   }
 
   private close(matches: (ask: OpenAsk) => boolean): void {
     const closing = this.record.asks.filter(matches);
     if (closing.length === 0) return;
 
-    for (const { sessionId, id } of closing) this.ports.reporter.askClosed(sessionId, id);
+    for (const { sessionId, id } of closing) this.deps.reporter.askClosed(sessionId, id);
     this.record.asks = this.record.asks.filter((ask) => !closing.includes(ask));
     this.decisions.emit('decided');
-    this.ports.save();
+    this.deps.save();
   }
 }
 
 /** The model gets this in place of the tool's output, which a bare reason could be taken for. */
-export function refusal(reason: string): HalError {
+export function toolCallRefused(reason: string): HalError {
   return new HalError('forbidden', `This call was refused, and nothing ran. Reason: ${reason}`);
 }
 
@@ -191,7 +195,7 @@ function describe(ask: HarnessAsk, ruling: Ruling): Ask {
     subject: shorten(subject, TEXT_LIMIT),
     detail: shorten(ask.detail, TEXT_LIMIT),
     options:
-      ask.kind === 'question' ? ask.options.slice(0, MOST_OPTIONS).map((option) => shorten(option, 500)) : [],
+      ask.kind === 'question' ? ask.options.slice(0, MAX_OPTIONS).map((option) => shorten(option, 500)) : [],
     fingerprint,
     forApprover: ruling === 'approver' || undefined,
   };

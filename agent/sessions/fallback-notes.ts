@@ -2,7 +2,7 @@ import { HalError, messageOf } from '../../protocol/errors.js';
 import { snapshotRef } from '../../protocol/requests.js';
 import { shorten } from '../../protocol/text.js';
 import type { Harness } from '../harness/index.js';
-import { changesSince, Notes } from '../workspace/index.js';
+import { changesSince, SessionNotes } from '../workspace/index.js';
 import type { SessionRecord } from './record.js';
 
 const LAST_ENTRIES = 15;
@@ -14,7 +14,7 @@ export async function addFallbackNotes(
   harness: Harness,
   asked: boolean,
 ): Promise<boolean> {
-  const notes = new Notes(session);
+  const notes = new SessionNotes(session);
   const hasFinished = session.turn === null && !session.wasCutShort;
   if (asked && hasFinished && notes.fingerprint() !== session.notesWhenPrompted) return false;
 

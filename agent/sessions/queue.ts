@@ -5,7 +5,7 @@ import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
 export class SessionQueue {
   private readonly mutex = new Mutex();
   private isClosed = false;
-  private lastComplaint = '';
+  private lastError = '';
 
   constructor(
     private readonly sessionId: string,
@@ -20,7 +20,7 @@ export class SessionQueue {
   }
 
   runInBackground(work: () => void | Promise<void>): void {
-    this.run(work).catch(this.complain);
+    this.run(work).catch(this.logError);
   }
 
   /** Refuses all work that has not begun. */
@@ -34,15 +34,15 @@ export class SessionQueue {
   }
 
   /** For a failure that nobody waits for. What passes by itself is left out, and the rest is said once. */
-  readonly complain = (error: unknown): void => {
+  readonly logError = (error: unknown): void => {
     const message = messageOf(error);
     if (
       codeOf(error) === 'superseded' ||
       codeOf(error) === 'harness_restarting' ||
-      message === this.lastComplaint
+      message === this.lastError
     )
       return;
-    this.lastComplaint = message;
+    this.lastError = message;
     this.warn(`Trouble with a session: ${message}`);
   };
 }

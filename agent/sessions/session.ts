@@ -5,27 +5,27 @@ import { codeOf, messageOf } from '../../protocol/errors.js';
 import type { Decision, SessionClock } from '../../protocol/requests.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
-import type { Fact, Harness, HarnessEvent } from '../harness/index.js';
+import type { SessionEvent, Harness, HarnessEvent } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
-import type { Ownership } from '../ownership/index.js';
+import type { OwnershipTracker } from '../ownership/index.js';
 import type { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
 import { Allowance } from './allowance.js';
-import { Asks } from './asks.js';
+import { SessionAsks } from './asks.js';
 import { SessionQueue } from './queue.js';
 import type { SessionRecord } from './record.js';
 import { SessionReporter } from './reporter.js';
-import { markIfEarlier } from './retelling.js';
-import { TurnFiles } from './turn-files.js';
-import { type Delivery, Turns } from './turns.js';
-import { Vitals } from './vitals/vitals.js';
+import { markIfBeforeAdoption } from './retelling.js';
+import { TurnFileTracker } from './turn-files.js';
+import { type PromptOptions, TurnTracker } from './turns.js';
+import { LivenessMonitor } from './vitals/vitals.js';
 
 const PROMPT_INTERRUPT_MS = 2000;
-const FAILED_LOOKS = 2;
+const MAX_FAILED_RECONCILES = 2;
 
-export interface SessionPorts {
+export interface SessionDeps {
   harness: Harness;
-  ownership: Ownership;
+  ownership: OwnershipTracker;
   sink: EventSink;
   records: RecordFolder<SessionRecord>;
   log: Logger;
@@ -35,50 +35,53 @@ export interface SessionPorts {
 export class Session {
   readonly allowance: Allowance;
   /** Clearing a call is outside the queue, as it may wait for a person. */
-  readonly asks: Asks;
-  readonly files: TurnFiles;
+  readonly asks: SessionAsks;
+  readonly files: TurnFileTracker;
 
   private readonly queue: SessionQueue;
   private readonly reporter: SessionReporter;
-  private readonly vitals: Vitals;
-  private readonly turns: Turns;
-  private hasGap = false;
-  private lookIsQueued = false;
-  private failedLooks = 0;
+  private readonly liveness: LivenessMonitor;
+  private readonly turns: TurnTracker;
+  private hasEventGap = false;
+  private isReconcileQueued = false;
+  private failedReconciles = 0;
 
   constructor(
     readonly record: SessionRecord,
-    private readonly ports: SessionPorts,
+    private readonly deps: SessionDeps,
     isNew: boolean,
   ) {
     this.queue = new SessionQueue(record.id, (message) =>
-      ports.log.warn({ sessionId: record.id, runId: record.runId }, message),
+      deps.log.warn({ sessionId: record.id, runId: record.runId }, message),
     );
-    this.reporter = new SessionReporter(ports.sink, record);
-    const shared = { harness: ports.harness, reporter: this.reporter, save: () => this.save() };
+    this.reporter = new SessionReporter(deps.sink, record);
+    const shared = { harness: deps.harness, reporter: this.reporter, save: () => this.save() };
     const later = (work: () => void): void => this.queue.runInBackground(work);
-    const allowancePorts = {
+    const allowanceDeps = {
       ask: (askId: string) => later(() => this.reporter.allowanceAsked(askId)),
       giveBack: () => later(() => this.reporter.allowanceReturned()),
       save: () => later(() => this.save()),
     };
-    this.allowance = new Allowance(record, allowancePorts, isNew);
-    this.asks = new Asks(record, shared);
-    this.vitals = new Vitals(record, { ...shared, interrupt: (error) => this.interruptInBackground(error) });
-    this.files = new TurnFiles(record, ports.ownership, this.queue.complain);
-    this.turns = new Turns(record, {
+    this.allowance = new Allowance(record, allowanceDeps, isNew);
+    this.asks = new SessionAsks(record, shared);
+    this.liveness = new LivenessMonitor(record, {
+      ...shared,
+      interrupt: (error) => this.interruptInBackground(error),
+    });
+    this.files = new TurnFileTracker(record, deps.ownership, this.queue.logError);
+    this.turns = new TurnTracker(record, {
       ...shared,
       files: this.files,
       asks: this.asks,
       onTurnBegan: () => {
-        this.vitals.onTurnBegan();
-        this.queue.runInBackground(() => this.tellTask());
+        this.liveness.onTurnBegan();
+        this.queue.runInBackground(() => this.reportTask());
       },
       onInterrupt: () => this.allowance.refuseWaitingCalls(),
       onTurnEnded: () => this.allowance.onTurnEnded(),
-      onFact: (fact) => this.tell(fact),
+      onSessionEvent: (event) => this.handleEvent(event),
     });
-    this.reporter.created(ports.harness.attachCommand(record));
+    this.reporter.created(deps.harness.attachCommand(record));
   }
 
   owns(sessionId: string): boolean {
@@ -88,61 +91,61 @@ export class Session {
   receive(event: Extract<HarnessEvent, { sessionId: string }>): void {
     switch (event.kind) {
       case 'output':
-        return this.vitals.onOutput();
+        return this.liveness.onOutput();
       case 'retry':
-        return this.vitals.onRetry(event);
+        return this.liveness.onRetry(event);
       case 'asks':
         // The time that a person takes is not the session's silence.
-        this.vitals.pulse.beat();
-        return this.look();
+        this.liveness.pulse.beat();
+        return this.scheduleReconcile();
       case 'status':
         return this.onStatus(event.sessionId, event.busy);
       case 'failure':
         return this.onFailure(event.sessionId, event.error);
       default:
-        return this.onFact(event);
+        return this.onSessionEvent(event);
     }
   }
 
-  private onFact(fact: Fact): void {
+  private onSessionEvent(event: SessionEvent): void {
     // At once, so that the child's next event finds its way here.
-    this.noteDescendant(fact);
-    if (fact.kind === 'usage') this.allowance.note(fact.usage);
-    if (fact.kind === 'usage' && !fact.usage.cutOff) this.turns.announcedError = null;
-    this.queue.runInBackground(() => this.tell(fact));
-    if (fact.kind === 'compacted') this.vitals.onCompacted(fact.sessionId);
-    if (fact.kind === 'tool') this.vitals.onToolCall(fact);
-    if (fact.kind === 'tool' && this.record.turn?.interruptAfter) this.look();
+    this.addDescendant(event);
+    if (event.kind === 'usage') this.allowance.addUsage(event.usage);
+    if (event.kind === 'usage' && !event.usage.cutOff) this.turns.announcedError = null;
+    this.queue.runInBackground(() => this.handleEvent(event));
+    if (event.kind === 'compacted') this.liveness.onCompacted(event.sessionId);
+    if (event.kind === 'tool') this.liveness.onToolCall(event);
+    if (event.kind === 'tool' && this.record.turn?.interruptAfter) this.scheduleReconcile();
   }
 
   private onStatus(sessionId: string, busy: boolean): void {
     if (sessionId !== this.record.id)
       this.queue.runInBackground(() => this.reporter.childStatus(sessionId, busy));
-    else if (!busy || !this.record.turn) this.look();
+    else if (!busy || !this.record.turn) this.scheduleReconcile();
   }
 
   private onFailure(sessionId: string, error: TurnError): void {
     if (sessionId !== this.record.id) return;
     this.turns.announcedError = error;
-    this.look();
+    this.scheduleReconcile();
   }
 
   /** Events may have been missed. */
-  onGap(): void {
-    this.hasGap = true;
+  onEventGap(): void {
+    this.hasEventGap = true;
     this.allowance.setUpToDate(false);
-    this.look();
+    this.scheduleReconcile();
   }
 
   /** Some endings come with no event at all. */
   onTick(): void {
-    if (this.record.turn || this.hasGap) this.look();
+    if (this.record.turn || this.hasEventGap) this.scheduleReconcile();
   }
 
   async prompt(
     key: string,
     text: string,
-    { model, ...delivery }: Delivery & { model?: string | null | undefined },
+    { model, ...delivery }: PromptOptions & { model?: string | null | undefined },
   ): Promise<boolean> {
     return this.queue.run(() => {
       this.record.model = model ?? this.record.model;
@@ -152,9 +155,9 @@ export class Session {
 
   async clock(): Promise<SessionClock> {
     return this.queue.run(async () => {
-      const inspection = await this.turns.reconcile();
-      if (this.asks.isWaiting || this.allowance.isWaiting) this.vitals.pulse.beat();
-      return { idleMs: this.turns.idleMs, busy: this.record.turn && (await this.vitals.measure(inspection)) };
+      const state = await this.turns.reconcile();
+      if (this.asks.isWaiting || this.allowance.isWaiting) this.liveness.pulse.beat();
+      return { idleMs: this.turns.idleMs, busy: this.record.turn && (await this.liveness.measure(state)) };
     });
   }
 
@@ -179,7 +182,7 @@ export class Session {
   }
 
   async answer(askId: string, decision: Decision): Promise<void> {
-    this.vitals.pulse.beat();
+    this.liveness.pulse.beat();
     await this.queue.run(() => this.asks.answer(askId, decision));
   }
 
@@ -204,17 +207,17 @@ export class Session {
     if (this.record.ended) return;
     this.queue.close();
     // Ahead of the queue, which may be stuck on a harness that hangs.
-    await this.silence();
+    await this.stopProcesses();
 
     await this.queue.runLast(async () => {
       if (this.record.ended) return;
       // A prompt that was under way has begun a turn since.
-      await this.silence();
-      await this.readHistory().catch(this.queue.complain);
-      await this.asks.dismissLeftovers().catch(this.queue.complain);
+      await this.stopProcesses();
+      await this.readHistory().catch(this.queue.logError);
+      await this.asks.dismissLeftovers().catch(this.queue.logError);
       if (this.record.turn) await this.files.afterTurn();
 
-      for (const sessionId of this.family().toReversed()) this.reporter.ended(sessionId);
+      for (const sessionId of this.sessionIds().toReversed()) this.reporter.ended(sessionId);
       this.record.ended = true;
       // A plugin may have begun another turn meanwhile.
       this.allowance.refuseWaitingCalls();
@@ -222,36 +225,36 @@ export class Session {
         this.asks.withdrawAll();
         this.save();
       } catch (error) {
-        this.queue.complain(error);
+        this.queue.logError(error);
       }
     });
   }
 
   /** The turn ends first where it can, or the model would be told that its command has died, and go on. */
-  private async silence(): Promise<void> {
+  private async stopProcesses(): Promise<void> {
     this.allowance.refuseWaitingCalls();
-    const interrupted = this.ports.harness.interrupt(this.record).catch(this.queue.complain);
+    const interrupted = this.deps.harness.interrupt(this.record).catch(this.queue.logError);
     await Promise.race([interrupted, pause(PROMPT_INTERRUPT_MS)]);
-    await endMarked(this.ports.harness.sessionMark, this.family());
+    await endMarked(this.deps.harness.sessionMarker, this.sessionIds());
     await interrupted;
   }
 
-  private family(): string[] {
+  private sessionIds(): string[] {
     return [this.record.id, ...this.record.descendants];
   }
 
-  private look(): void {
-    if (this.lookIsQueued) return;
-    this.lookIsQueued = true;
+  private scheduleReconcile(): void {
+    if (this.isReconcileQueued) return;
+    this.isReconcileQueued = true;
     this.queue.runInBackground(async () => {
-      this.lookIsQueued = false;
+      this.isReconcileQueued = false;
       try {
-        if (this.hasGap) await this.readHistory();
+        if (this.hasEventGap) await this.readHistory();
         await this.turns.reconcile();
-        this.failedLooks = 0;
+        this.failedReconciles = 0;
       } catch (error) {
         // Otherwise the turn of a session that cannot be read would look busy for ever.
-        if (codeOf(error) === 'harness_failed' && ++this.failedLooks >= FAILED_LOOKS)
+        if (codeOf(error) === 'harness_failed' && ++this.failedReconciles >= MAX_FAILED_RECONCILES)
           await this.turns.abandon(messageOf(error));
         throw error;
       }
@@ -259,22 +262,22 @@ export class Session {
   }
 
   private async readHistory(): Promise<void> {
-    for (const fact of await this.ports.harness.history(this.record)) this.tell(fact);
-    this.hasGap = false;
+    for (const event of await this.deps.harness.history(this.record)) this.handleEvent(event);
+    this.hasEventGap = false;
     this.allowance.setUpToDate(true);
   }
 
-  private tell(found: Fact): void {
-    const fact = markIfEarlier(found, this.record.adoptedAt);
-    this.noteDescendant(fact);
-    if (fact.kind === 'usage') this.allowance.note(fact.usage);
-    this.reporter.fact(fact);
-    if (fact.kind !== 'tool') return;
+  private handleEvent(found: SessionEvent): void {
+    const event = markIfBeforeAdoption(found, this.record.adoptedAt);
+    this.addDescendant(event);
+    if (event.kind === 'usage') this.allowance.addUsage(event.usage);
+    this.reporter.event(event);
+    if (event.kind !== 'tool') return;
     this.files.afterToolCall();
-    this.tellTask();
+    this.reportTask();
   }
 
-  private tellTask(): void {
+  private reportTask(): void {
     if (!keepsNotes(this.record.role)) return;
     const currentTask = new ContextFolder(this.record).currentTask();
     if (currentTask === this.record.currentTask) return;
@@ -283,13 +286,13 @@ export class Session {
     this.save();
   }
 
-  private noteDescendant({ kind, sessionId }: Fact): void {
+  private addDescendant({ kind, sessionId }: SessionEvent): void {
     if (kind !== 'created' || this.owns(sessionId)) return;
     this.record.descendants.push(sessionId);
     this.queue.runInBackground(() => this.save());
   }
 
   private save(): void {
-    this.ports.records.put(this.record.id, this.record);
+    this.deps.records.put(this.record.id, this.record);
   }
 }

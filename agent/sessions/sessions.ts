@@ -8,7 +8,7 @@ import type { ToolEndpoint } from '../../protocol/tool-calls.js';
 import type { TranscriptEntry } from '../../protocol/turns.js';
 import {
   type Harness,
-  type Harnesses,
+  type HarnessRegistry,
   type HarnessEvent,
   projectInstructions,
   roleInstructions,
@@ -16,12 +16,12 @@ import {
 } from '../harness/index.js';
 import { RecordFolder } from '../record-folder.js';
 import { ContextFolder } from '../workspace/index.js';
-import { heldAfter } from './allowance.js';
+import { stateAfterGrant } from './allowance.js';
 import { addFallbackNotes } from './fallback-notes.js';
 import { SessionRecord } from './record.js';
-import { retell } from './retelling.js';
-import { Session, type SessionPorts } from './session.js';
-import { Strays } from './strays.js';
+import { replaySessionEvents } from './retelling.js';
+import { Session, type SessionDeps } from './session.js';
+import { OrphanModelCalls } from './strays.js';
 
 const TICK_MS = 5000;
 const OFFER_WAIT_MS = 70_000;
@@ -53,23 +53,23 @@ export class Sessions {
   readonly changes = new EventEmitter<{ opened: []; closed: [] }>();
 
   private readonly open = new Map<string, Session>();
-  private readonly ports: Omit<SessionPorts, 'harness'>;
-  private readonly strays: Strays;
+  private readonly deps: Omit<SessionDeps, 'harness'>;
+  private readonly orphanCalls: OrphanModelCalls;
 
   constructor(
     folder: string,
-    private readonly harnesses: Harnesses,
-    { ownership, sink, log }: Pick<SessionPorts, 'ownership' | 'sink' | 'log'>,
+    private readonly harnesses: HarnessRegistry,
+    { ownership, sink, log }: Pick<SessionDeps, 'ownership' | 'sink' | 'log'>,
   ) {
-    this.ports = { ownership, sink, log, records: new RecordFolder(folder, SessionRecord) };
-    this.strays = new Strays((id) => this.isHals(id));
-    for (const record of this.ports.records.load(({ ended }) => !ended)) this.track(record, false);
+    this.deps = { ownership, sink, log, records: new RecordFolder(folder, SessionRecord) };
+    this.orphanCalls = new OrphanModelCalls((id) => this.isHalSession(id));
+    for (const record of this.deps.records.load(({ ended }) => !ended)) this.track(record, false);
   }
 
   async create(key: string, { title, adopt, allowance, ...settings }: NewSession): Promise<string> {
     const harness = this.harnesses.get(settings.harness);
     const id = adopt ?? (await createIn(harness, key, { ...settings, title }));
-    if (this.isHals(id)) return id;
+    if (this.isHalSession(id)) return id;
     // What a person's session has answered so far belongs to no turn of the run.
     const earlier = adopt === null ? null : await harness.inspect({ id, ...settings }, []);
 
@@ -88,16 +88,16 @@ export class Sessions {
       notesWhenPrompted: null,
       ended: false,
     };
-    const record = { id, ...settings, ...blank, allowance: heldAfter(0, allowance) };
-    this.ports.records.put(id, record);
+    const record = { id, ...settings, ...blank, allowance: stateAfterGrant(0, allowance) };
+    this.deps.records.put(id, record);
     this.track(record, true);
-    if (adopt !== null) this.get(id).onGap();
+    if (adopt !== null) this.get(id).onEventGap();
     this.changes.emit('opened');
     return id;
   }
 
-  isHals(id: string): boolean {
-    return this.open.has(id) || this.ports.records.get(id) !== undefined;
+  isHalSession(id: string): boolean {
+    return this.open.has(id) || this.deps.records.get(id) !== undefined;
   }
 
   /** A turn of another process of the harness looks idle from here, but its last answer is unfinished. */
@@ -113,18 +113,22 @@ export class Sessions {
   }
 
   /** What holds for each session, and in each directory that a run is at work in. Several runs may share one. */
-  terms(): Omit<ToolEndpoint, 'port' | 'token'> {
-    const terms: ReturnType<Sessions['terms']> = { directories: {}, roleInstructions: {}, variables: {} };
+  policies(): Omit<ToolEndpoint, 'port' | 'token'> {
+    const policies: ReturnType<Sessions['policies']> = {
+      directories: {},
+      roleInstructions: {},
+      variables: {},
+    };
     for (const { record } of this.open.values()) {
       const { id, directory, briefing, role } = record;
-      const guarded = terms.directories[directory]?.guarded || isGuarded(record);
+      const guarded = policies.directories[directory]?.guarded || isGuarded(record);
       // A subagent gets the directory's variables, and so the ports of the run that writes there.
-      const shown = isReadOnly(role) ? (terms.directories[directory] ?? briefing) : briefing;
-      terms.directories[directory] = { ...shown, guarded };
-      terms.variables[id] = briefing.variables;
-      for (const text of roleInstructions(role)) terms.roleInstructions[id] = text;
+      const shown = isReadOnly(role) ? (policies.directories[directory] ?? briefing) : briefing;
+      policies.directories[directory] = { ...shown, guarded };
+      policies.variables[id] = briefing.variables;
+      for (const text of roleInstructions(role)) policies.roleInstructions[id] = text;
     }
-    return terms;
+    return policies;
   }
 
   /** A child's first call can overtake the news of its birth, so an unknown session is looked for in the harness. */
@@ -139,13 +143,13 @@ export class Sessions {
   }
 
   /** For a model call of a session that no run owns. */
-  async admitStray(harness: string, sessionId: string): Promise<void> {
-    await this.strays.admit(this.harnesses.get(harness), sessionId);
+  async admitOrphanCall(harness: string, sessionId: string): Promise<void> {
+    await this.orphanCalls.admit(this.harnesses.get(harness), sessionId);
   }
 
   /** A person's session is in the default harness. */
   async transcript(session: SessionAddress): Promise<TranscriptEntry[]> {
-    const record = this.ownerOf(session.id)?.record ?? this.ports.records.get(session.id);
+    const record = this.ownerOf(session.id)?.record ?? this.deps.records.get(session.id);
     return this.harnesses.get(record?.harness ?? DEFAULT_HARNESS).transcript(session);
   }
 
@@ -154,7 +158,7 @@ export class Sessions {
   }
 
   anchorAllOf(runId: string, anchors: string): void {
-    for (const { record } of this.ofRun(runId)) this.portsOf(record).harness.anchor(record, anchors);
+    for (const { record } of this.ofRun(runId)) this.depsOf(record).harness.anchor(record, anchors);
   }
 
   async interruptAllOf(runId: string): Promise<void> {
@@ -170,27 +174,27 @@ export class Sessions {
     await session?.stop();
     this.open.delete(id);
     if (!session) return;
-    this.portsOf(session.record).harness.close(session.record);
+    this.depsOf(session.record).harness.close(session.record);
     this.changes.emit('closed');
   }
 
   async completeNotes(id: string, asked: boolean): Promise<boolean> {
-    const record = this.ports.records.get(id);
+    const record = this.deps.records.get(id);
     return (
       record !== undefined &&
       keepsNotes(record.role) &&
-      addFallbackNotes(record, this.portsOf(record).harness, asked)
+      addFallbackNotes(record, this.depsOf(record).harness, asked)
     );
   }
 
   treeLeftBy(id: string): string | null {
-    return this.ports.records.get(id)?.tree ?? null;
+    return this.deps.records.get(id)?.tree ?? null;
   }
 
   /** What the run's session before this one was told, and never read. */
   unreadBefore({ runId, number }: SessionRecord): string[] {
     if (number === 1) return [];
-    const before = this.ports.records
+    const before = this.deps.records
       .changedSince(0)
       .find((record) => record.runId === runId && record.number === number - 1);
     return before?.unread.map(({ text }) => text) ?? [];
@@ -198,12 +202,12 @@ export class Sessions {
 
   /** The sessions that are open, or have been since a time. */
   recordsSince(time: number): SessionRecord[] {
-    const ended = this.ports.records.changedSince(time).filter(({ id }) => !this.open.has(id));
+    const ended = this.deps.records.changedSince(time).filter(({ id }) => !this.open.has(id));
     return [...ended, ...[...this.open.values()].map(({ record }) => record)];
   }
 
-  retell(record: SessionRecord): Promise<number | undefined> {
-    return retell(record, this.portsOf(record));
+  replayEvents(record: SessionRecord): Promise<number | undefined> {
+    return replaySessionEvents(record, this.depsOf(record));
   }
 
   interruptAll(): void {
@@ -215,7 +219,7 @@ export class Sessions {
       case 'health':
         return;
       case 'connected':
-        return this.open.forEach((session) => session.record.harness === harness && session.onGap());
+        return this.open.forEach((session) => session.record.harness === harness && session.onEventGap());
       case 'created':
         return this.ownerOf(event.parentId ?? event.sessionId)?.receive(event);
       default:
@@ -230,12 +234,12 @@ export class Sessions {
     }
   }
 
-  private portsOf({ harness }: SessionRecord): SessionPorts {
-    return { ...this.ports, harness: this.harnesses.ofEarlierSession(harness) };
+  private depsOf({ harness }: SessionRecord): SessionDeps {
+    return { ...this.deps, harness: this.harnesses.getOrPlaceholder(harness) };
   }
 
   private track(record: SessionRecord, isNew: boolean): void {
-    this.open.set(record.id, new Session(record, this.portsOf(record), isNew));
+    this.open.set(record.id, new Session(record, this.depsOf(record), isNew));
   }
 
   ownerOf(sessionId: string): Session | undefined {

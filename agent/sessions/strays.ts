@@ -6,14 +6,14 @@ import type { Harness } from '../harness/index.js';
 const REFUSAL_BACKOFF = { firstMs: 100, ceilingMs: 10 * 60_000 };
 
 /** Model calls of sessions that no run owns. A plugin that continues sessions by itself would revive one that Hal has ended. */
-export class Strays {
+export class OrphanModelCalls {
   private readonly refusals = new Map<string, number>();
 
-  constructor(private readonly isHals: (sessionId: string) => boolean) {}
+  constructor(private readonly isHalSession: (sessionId: string) => boolean) {}
 
   /** A person's own session is left alone. */
   async admit(harness: Harness, sessionId: string): Promise<void> {
-    if (!(await this.wasHals(harness, sessionId))) return;
+    if (!(await this.descendsFromHal(harness, sessionId))) return;
 
     const refusals = this.refusals.get(sessionId) ?? 0;
     this.refusals.set(sessionId, refusals + 1);
@@ -24,9 +24,9 @@ export class Strays {
     );
   }
 
-  private async wasHals(harness: Harness, sessionId: string): Promise<boolean> {
-    if (this.isHals(sessionId)) return true;
+  private async descendsFromHal(harness: Harness, sessionId: string): Promise<boolean> {
+    if (this.isHalSession(sessionId)) return true;
     const parentId = await harness.parentOf(sessionId);
-    return parentId !== null && this.wasHals(harness, parentId);
+    return parentId !== null && this.descendsFromHal(harness, parentId);
   }
 }

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import type { TurnError } from '../../protocol/turns.js';
 import { aRole } from '../../test/support/roles.js';
-import { type IdleTurn, judgeIdleTurn, PATIENCE_MS, reportOf } from './turn-end.js';
+import { type IdleTurn, judgeIdleTurn, IDLE_GRACE_MS, reportOf } from './turn-end.js';
 
 const JUST_IDLE: IdleTurn = {
   answerEnd: null,
@@ -13,7 +13,7 @@ const JUST_IDLE: IdleTurn = {
   idleMs: 0,
 };
 const error: TurnError = { cause: 'provider', message: 'The API key is not valid.' };
-const late = { idleMs: PATIENCE_MS };
+const late = { idleMs: IDLE_GRACE_MS };
 const unread = { hasUnansweredPrompt: true };
 
 const success = { error: null, interruptedBy: null };
@@ -45,7 +45,7 @@ test.each<[string, Partial<IdleTurn>, unknown]>([
   ['a crash between two steps', { answerEnd: 'step', harnessRestarted: true }, crash],
   ['a crash before any answer', { ...unread, harnessRestarted: true }, crash],
 
-  ['a prompt that may yet be read', { ...unread, answerEnd: 'final', idleMs: PATIENCE_MS - 1 }, 'wait'],
+  ['a prompt that may yet be read', { ...unread, answerEnd: 'final', idleMs: IDLE_GRACE_MS - 1 }, 'wait'],
   ['a prompt that was never read', { ...unread, answerEnd: 'final', ...late }, 'resend'],
   ['a prompt that was never read, after a step', { ...unread, answerEnd: 'step', ...late }, 'resend'],
   ['a resent prompt that was never read', { ...unread, alreadyResent: true, ...late }, abandoned],
@@ -61,8 +61,8 @@ test.each([
   ['the tool wins', {}, { status: 'blocked', summary: '' }, 'final', 'blocked'],
   ['but not with a word on the way', {}, { status: 'in_progress', summary: '' }, 'final', 'done'],
   ['its one task is its goal', {}, { status: 'task_done', summary: '' }, 'final', 'done'],
-] as const)('of a session that cannot edit, %s', (_, record, told, end, status) => {
+] as const)('of a session that cannot edit, %s', (_, record, toolReport, end, status) => {
   const session = { role: aRole(), converses: false, reportedDone: false, ...record };
   const files = () => ({ status: 'blocked', summary: "another run's" }) as const;
-  expect(reportOf(session, { told, answer: { text: 'Found it.', end } }, files).status).toBe(status);
+  expect(reportOf(session, { toolReport, answer: { text: 'Found it.', end } }, files).status).toBe(status);
 });

@@ -1,18 +1,18 @@
 import { keepsNotes, onlyLooks } from '../../protocol/roles/role.js';
 import { oneLine, shorten } from '../../protocol/text.js';
 import type { Report, Turn, TurnError } from '../../protocol/turns.js';
-import type { Answer } from '../harness/index.js';
+import type { AssistantMessage } from '../harness/index.js';
 import type { SessionRecord } from './record.js';
 
 const RESULT_CHARACTERS = 16_000;
 
 /** How long an idle harness may take to finish writing down a turn, or to begin one. */
-export const PATIENCE_MS = 10_000;
+export const IDLE_GRACE_MS = 10_000;
 
 /** What is known of an open turn whose session the harness shows as idle. */
 export interface IdleTurn {
   /** How the turn's latest answer ended, or null if it has none. */
-  answerEnd: Answer['end'] | null;
+  answerEnd: AssistantMessage['end'] | null;
   hasUnansweredPrompt: boolean;
   alreadyResent: boolean;
   harnessRestarted: boolean;
@@ -22,7 +22,7 @@ export interface IdleTurn {
   idleMs: number;
 }
 
-export type Ending = Pick<Turn, 'error' | 'interruptedBy'>;
+export type TurnOutcome = Pick<Turn, 'error' | 'interruptedBy'>;
 
 const CRASH: TurnError = { cause: 'harness_crash', message: 'The harness ended in the middle of the turn.' };
 const ABANDONED: TurnError = {
@@ -31,11 +31,11 @@ const ABANDONED: TurnError = {
 };
 
 /** Idle is not success: it also comes before an error is written down, and after a crash. */
-export function judgeIdleTurn(turn: IdleTurn): Ending | 'wait' | 'resend' {
+export function judgeIdleTurn(turn: IdleTurn): TurnOutcome | 'wait' | 'resend' {
   const { answerEnd, harnessRestarted } = turn;
-  const isPatient = turn.idleMs < PATIENCE_MS;
+  const isInGrace = turn.idleMs < IDLE_GRACE_MS;
 
-  if (answerEnd === 'partial' && !harnessRestarted && isPatient) return 'wait';
+  if (answerEnd === 'partial' && !harnessRestarted && isInGrace) return 'wait';
   if (turn.interruptedByHal) return { error: null, interruptedBy: 'hal' };
   if (typeof answerEnd === 'object' && answerEnd !== null) return failed(answerEnd);
   if (answerEnd === 'final' && !turn.hasUnansweredPrompt) return { error: null, interruptedBy: null };
@@ -44,33 +44,33 @@ export function judgeIdleTurn(turn: IdleTurn): Ending | 'wait' | 'resend' {
   if (turn.announcedError) return failed(turn.announcedError);
   // A rejected permission ends a turn between two steps.
   if (answerEnd === 'step' && !turn.hasUnansweredPrompt) return { error: null, interruptedBy: null };
-  if (isPatient) return 'wait';
+  if (isInGrace) return 'wait';
 
   // A prompt that arrives just as a turn ends is stored, and then never read.
   return turn.hasUnansweredPrompt && !turn.alreadyResent ? 'resend' : failed(ABANDONED);
 }
 
-function failed(error: TurnError): Ending {
+function failed(error: TurnError): TurnOutcome {
   return { error, interruptedBy: null };
 }
 
 /** What a session said in a turn: last to `hal_report`, and in its last message. */
-export interface LastWords {
-  told: Report | null;
-  answer: Pick<Answer, 'text' | 'end'> | null;
+export interface TurnOutput {
+  toolReport: Report | null;
+  answer: Pick<AssistantMessage, 'text' | 'end'> | null;
 }
 
 export function reportOf(
   { role, converses }: Pick<SessionRecord, 'role' | 'converses'>,
-  { told, answer }: LastWords,
-  readFiles: (lastWords: string) => Report,
+  { toolReport, answer }: TurnOutput,
+  readFiles: (lastMessage: string) => Report,
 ): Report {
   const text = answer?.text ?? '';
   // After `in_progress` a session works on, and its status lines or its last message may yet say more.
-  if (told && told.status !== 'in_progress') {
+  if (toolReport && toolReport.status !== 'in_progress') {
     // One that only looks has one task.
-    const status = told.status === 'task_done' && onlyLooks(role) ? 'done' : told.status;
-    return { status, summary: oneLine(told.summary, 300) };
+    const status = toolReport.status === 'task_done' && onlyLooks(role) ? 'done' : toolReport.status;
+    return { status, summary: oneLine(toolReport.summary, 300) };
   }
 
   const hasAnswered = answer?.end === 'final' && text.trim() !== '' && !converses;
@@ -82,9 +82,11 @@ export function reportOf(
 /** With a role, either may hold the findings, and the other only a word. With none, the account is in the report. */
 export function resultOf(
   { role }: Pick<SessionRecord, 'role'>,
-  { told, answer }: LastWords,
+  { toolReport, answer }: TurnOutput,
 ): string | undefined {
-  const said = role ? [told?.summary, answer?.text] : [told?.status === 'done' ? told.summary : undefined];
+  const said = role
+    ? [toolReport?.summary, answer?.text]
+    : [toolReport?.status === 'done' ? toolReport.summary : undefined];
   const texts = new Set(said.map((text) => text?.trim()).filter(Boolean));
   return shorten([...texts].join('\n\n'), RESULT_CHARACTERS) || undefined;
 }

@@ -1,27 +1,27 @@
 import { isReadOnly } from '../../protocol/roles/role.js';
-import type { Author, Ownership, Span } from '../ownership/index.js';
+import type { Author, OwnershipTracker, TimeSpan } from '../ownership/index.js';
 import type { SessionRecord } from './record.js';
 
 /** Tells a session's changes to files from those of others, who may write before, after and between its tool calls. */
-export class TurnFiles {
-  private idle: Span[] = [];
+export class TurnFileTracker {
+  private idle: TimeSpan[] = [];
   private thinkingSince: number | undefined;
   /** Set from a prompt until the first model call. */
   private promptedAt: number | undefined;
   /** Not every harness tells of its tool calls before it makes them. */
-  private hearsOfTools = false;
+  private seesToolCalls = false;
   private hasUsedTools = true;
 
   constructor(
     private readonly record: SessionRecord,
-    private readonly ownership: Pick<Ownership, 'enter' | 'leave'>,
-    private readonly complain: (error: unknown) => void,
+    private readonly ownership: Pick<OwnershipTracker, 'beginWrite' | 'endWrite'>,
+    private readonly logError: (error: unknown) => void,
   ) {}
 
   /** As far as the harness tells. */
   get isInToolCall(): boolean {
     return (
-      this.hearsOfTools && this.record.turn !== null && (this.thinkingSince ?? this.promptedAt) === undefined
+      this.seesToolCalls && this.record.turn !== null && (this.thinkingSince ?? this.promptedAt) === undefined
     );
   }
 
@@ -29,7 +29,7 @@ export class TurnFiles {
     const { author, record } = this;
     this.promptedAt = Date.now();
     this.hasUsedTools = false;
-    if (author) await this.ownership.enter(record, record.id, author).catch(this.complain);
+    if (author) await this.ownership.beginWrite(record, record.id, author).catch(this.logError);
   }
 
   /** The root session calls its model only when all its tools have ended. */
@@ -39,7 +39,7 @@ export class TurnFiles {
   }
 
   beforeToolCall(): void {
-    this.hearsOfTools = true;
+    this.seesToolCalls = true;
     this.endIdleSpan(Date.now());
   }
 
@@ -49,12 +49,12 @@ export class TurnFiles {
 
   async afterTurn(): Promise<void> {
     const { author, record } = this;
-    if (this.hearsOfTools || !this.hasUsedTools) this.endIdleSpan(Infinity);
+    if (this.seesToolCalls || !this.hasUsedTools) this.endIdleSpan(Infinity);
     const { idle } = this;
     [this.idle, this.thinkingSince, this.promptedAt, this.hasUsedTools] = [[], undefined, undefined, true];
     if (!author) return;
     record.tree =
-      (await this.ownership.leave(record, record.id, author, idle).catch(this.complain)) ?? record.tree;
+      (await this.ownership.endWrite(record, record.id, author, idle).catch(this.logError)) ?? record.tree;
   }
 
   private endIdleSpan(at: number): void {

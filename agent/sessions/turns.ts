@@ -2,37 +2,37 @@ import { randomBytes } from 'node:crypto';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
-import type { Fact, Harness, Inspection } from '../harness/index.js';
-import { ContextFolder, Notes } from '../workspace/index.js';
-import type { Asks } from './asks.js';
+import type { SessionEvent, Harness, SessionState } from '../harness/index.js';
+import { ContextFolder, SessionNotes } from '../workspace/index.js';
+import type { SessionAsks } from './asks.js';
 import type { OpenTurn, SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
-import { type Ending, judgeIdleTurn, reportOf, resultOf } from './turn-end.js';
-import type { TurnFiles } from './turn-files.js';
+import { type TurnOutcome, judgeIdleTurn, reportOf, resultOf } from './turn-end.js';
+import type { TurnFileTracker } from './turn-files.js';
 
-export interface Delivery {
+export interface PromptOptions {
   afterTurn?: string | undefined;
   mustArrive?: boolean | undefined;
 }
 
-export interface TurnPorts {
+export interface TurnDeps {
   harness: Harness;
   reporter: SessionReporter;
-  asks: Asks;
-  files: TurnFiles;
+  asks: SessionAsks;
+  files: TurnFileTracker;
   save(): void;
   onTurnBegan(): void;
   /** Before the harness is told to interrupt. */
   onInterrupt(): void;
   onTurnEnded(): void;
-  onFact(fact: Fact): void;
+  onSessionEvent(event: SessionEvent): void;
 }
 
 /**
  * Opens and ends a session's turns. The harness's events only say when to look: every verdict comes from
  * reading the session, so a lost, late or repeated event changes nothing. Calls must not overlap.
  */
-export class Turns {
+export class TurnTracker {
   announcedError: TurnError | null = null;
 
   private idleSince: number | undefined;
@@ -40,7 +40,7 @@ export class Turns {
 
   constructor(
     private readonly record: SessionRecord,
-    private readonly ports: TurnPorts,
+    private readonly deps: TurnDeps,
   ) {}
 
   /** How long ago the last turn ended, by a clock that stops while the machine sleeps. Null during a turn. */
@@ -49,49 +49,48 @@ export class Turns {
   }
 
   /** Brings the record and the hub up to date with the harness. */
-  async reconcile(extraKey?: string): Promise<Inspection> {
+  async reconcile(extraKey?: string): Promise<SessionState> {
     const keys = [
       ...(this.record.turn?.prompts.map(({ key }) => key) ?? []),
       ...this.record.unread.map(({ key }) => key),
       ...(extraKey ? [extraKey] : []),
     ];
-    const inspection = await this.ports.harness.inspect(this.record, [...new Set(keys)]);
-    this.record.unread = this.record.unread.filter(({ key }) => inspection.prompts.get(key) !== 'answered');
+    const state = await this.deps.harness.inspect(this.record, [...new Set(keys)]);
+    this.record.unread = this.record.unread.filter(({ key }) => state.prompts.get(key) !== 'answered');
 
-    const isUnderWay = this.record.turn !== null || inspection.busy || this.newAnswer(inspection) !== null;
+    const isUnderWay = this.record.turn !== null || state.busy || this.newAnswer(state) !== null;
     // A person has prompted in the harness.
-    if (!this.record.turn && inspection.busy) this.cancelReport();
-    const turn = isUnderWay ? this.open(inspection) : null;
-    for (const fact of inspection.recentFacts) this.ports.onFact(fact);
+    if (!this.record.turn && state.busy) this.cancelReport();
+    const turn = isUnderWay ? this.open(state) : null;
+    for (const event of state.recentEvents) this.deps.onSessionEvent(event);
 
-    if (!inspection.busy) {
-      if (turn) await this.settle(turn, inspection);
-      return inspection;
+    if (!state.busy) {
+      if (turn) await this.settle(turn, state);
+      return state;
     }
     this.idleSince = undefined;
-    await this.ports.asks.reconcile();
-    if (turn?.interruptAfter?.every((tool) => !inspection.runningTools.includes(tool)))
-      await this.interrupt();
-    return inspection;
+    await this.deps.asks.reconcile();
+    if (turn?.interruptAfter?.every((tool) => !state.runningTools.includes(tool))) await this.interrupt();
+    return state;
   }
 
   /** Sends a prompt unless the harness has it already. False if the session has moved on from `afterTurn`. */
-  async prompt(key: string, text: string, { afterTurn, mustArrive }: Delivery): Promise<boolean> {
-    const inspection = await this.reconcile(key);
-    if (inspection.prompts.get(key) !== 'absent') return true;
+  async prompt(key: string, text: string, { afterTurn, mustArrive }: PromptOptions): Promise<boolean> {
+    const state = await this.reconcile(key);
+    if (state.prompts.get(key) !== 'absent') return true;
 
     const isRepeat = this.record.turn?.prompts.some((prompt) => prompt.key === key) ?? false;
     const hasMovedOn = this.record.turn !== null || this.record.lastTurnId !== afterTurn;
     if (afterTurn !== undefined && hasMovedOn && !isRepeat) return false;
 
-    if (!this.record.turn) await this.ports.files.beforeTurn();
+    if (!this.record.turn) await this.deps.files.beforeTurn();
     this.cancelReport();
-    this.record.notesWhenPrompted = new Notes(this.record).fingerprint();
-    if (!isRepeat) this.open(inspection).prompts.push({ key, text });
+    this.record.notesWhenPrompted = new SessionNotes(this.record).fingerprint();
+    if (!isRepeat) this.open(state).prompts.push({ key, text });
     if (!isRepeat && mustArrive) this.record.unread.push({ key, text });
     // The turn has something to read again.
     if (this.record.turn) this.record.turn.yields = false;
-    this.ports.save();
+    this.deps.save();
     await this.send(key, text);
     return true;
   }
@@ -100,7 +99,7 @@ export class Turns {
     const { runningTools } = await this.reconcile();
     if (!this.record.turn) return;
     this.record.turn.interruptAfter ??= runningTools;
-    this.ports.save();
+    this.deps.save();
     await this.reconcile();
   }
 
@@ -109,27 +108,27 @@ export class Turns {
     if (!this.record.turn.interrupted)
       Object.assign(this.record.turn, { interrupted: true, interruptedFor: error });
     try {
-      this.ports.save();
+      this.deps.save();
     } finally {
-      this.ports.onInterrupt();
-      await this.ports.harness.interrupt(this.record);
+      this.deps.onInterrupt();
+      await this.deps.harness.interrupt(this.record);
     }
   }
 
   /** False for a `done` that the model has given without reading a message which has joined its turn. */
   async report(report: Report): Promise<boolean> {
-    const mayBeStale = report.status === 'done' && this.ports.harness.offer.capabilities?.promptWhileBusy;
+    const mayBeStale = report.status === 'done' && this.deps.harness.offer.capabilities?.promptWhileBusy;
     if (mayBeStale && this.record.unread.length > 0) await this.reconcile();
     if (mayBeStale && this.record.unread.length > 0) return false;
 
     if (this.record.turn) this.record.turn.report = report;
-    this.ports.save();
+    this.deps.save();
     return true;
   }
 
   yield(): void {
     if (this.record.turn) this.record.turn.yields = true;
-    this.ports.save();
+    this.deps.save();
   }
 
   /** Ends the open turn of a session that cannot be read. */
@@ -145,7 +144,7 @@ export class Turns {
     if (keepsNotes(this.record.role)) new ContextFolder(this.record).clearReport();
   }
 
-  private open({ instance }: Inspection): OpenTurn {
+  private open({ instance }: SessionState): OpenTurn {
     if (!this.record.turn) {
       this.record.turn = {
         id: randomBytes(6).toString('hex'),
@@ -160,20 +159,20 @@ export class Turns {
       this.announcedError = null;
       this.idleSince = undefined;
       this.resent = false;
-      this.ports.onTurnBegan();
-      this.ports.save();
+      this.deps.onTurnBegan();
+      this.deps.save();
     }
-    this.ports.reporter.turnBegan(this.record.turn.id);
+    this.deps.reporter.turnBegan(this.record.turn.id);
     return this.record.turn;
   }
 
-  private async settle(turn: OpenTurn, inspection: Inspection): Promise<void> {
-    const unanswered = turn.prompts.filter(({ key }) => inspection.prompts.get(key) !== 'answered');
+  private async settle(turn: OpenTurn, state: SessionState): Promise<void> {
+    const unanswered = turn.prompts.filter(({ key }) => state.prompts.get(key) !== 'answered');
     const verdict = judgeIdleTurn({
-      answerEnd: this.newAnswer(inspection)?.end ?? null,
+      answerEnd: this.newAnswer(state)?.end ?? null,
       hasUnansweredPrompt: unanswered.length > 0,
       alreadyResent: this.resent,
-      harnessRestarted: inspection.instance !== turn.harnessInstance,
+      harnessRestarted: state.instance !== turn.harnessInstance,
       interruptedByHal: turn.interrupted,
       announcedError: this.announcedError,
       idleMs: this.measureIdle(),
@@ -183,46 +182,44 @@ export class Turns {
       this.resent = true;
       for (const { key, text } of unanswered) await this.send(key, text);
     } else if (verdict !== 'wait') {
-      await this.ports.asks.dismissLeftovers();
+      await this.deps.asks.dismissLeftovers();
       const interruptedBy = turn.yields && verdict.interruptedBy === 'hal' ? null : verdict.interruptedBy;
-      await this.end(turn, inspection, { interruptedBy, error: turn.interruptedFor ?? verdict.error });
+      await this.end(turn, state, { interruptedBy, error: turn.interruptedFor ?? verdict.error });
     }
   }
 
   private async end(
     turn: OpenTurn,
-    inspection: Pick<Inspection, 'answer' | 'prompts'>,
-    ending: Ending,
+    state: Pick<SessionState, 'answer' | 'prompts'>,
+    ending: TurnOutcome,
   ): Promise<void> {
-    const prompts = turn.prompts
-      .map(({ key }) => key)
-      .filter((key) => inspection.prompts.get(key) !== 'absent');
-    const words = { told: turn.report, answer: this.newAnswer(inspection) };
-    const report = reportOf(this.record, words, (text) => new ContextFolder(this.record).report(text));
-    await this.ports.files.afterTurn();
+    const prompts = turn.prompts.map(({ key }) => key).filter((key) => state.prompts.get(key) !== 'absent');
+    const output = { toolReport: turn.report, answer: this.newAnswer(state) };
+    const report = reportOf(this.record, output, (text) => new ContextFolder(this.record).report(text));
+    await this.deps.files.afterTurn();
 
-    this.ports.asks.withdrawAll();
+    this.deps.asks.withdrawAll();
     // Told before it is saved: after a crash in between it is told again, and the hub knows its key.
-    this.ports.reporter.turnEnded(
+    this.deps.reporter.turnEnded(
       { id: turn.id, prompts, report, tree: this.record.tree, ...ending },
-      resultOf(this.record, words),
+      resultOf(this.record, output),
     );
     Object.assign(this.record, {
       turn: null,
       lastTurnId: turn.id,
       wasCutShort: ending.error !== null || ending.interruptedBy !== null,
-      lastAnswerId: inspection.answer?.id ?? this.record.lastAnswerId,
+      lastAnswerId: state.answer?.id ?? this.record.lastAnswerId,
     });
-    this.ports.save();
-    this.ports.onTurnEnded();
+    this.deps.save();
+    this.deps.onTurnEnded();
   }
 
   private async send(key: string, text: string): Promise<void> {
-    await this.ports.harness.prompt(key, this.record, { text, model: this.record.model });
+    await this.deps.harness.prompt(key, this.record, { text, model: this.record.model });
     this.idleSince = undefined;
   }
 
-  private newAnswer({ answer }: Pick<Inspection, 'answer'>): Inspection['answer'] {
+  private newAnswer({ answer }: Pick<SessionState, 'answer'>): SessionState['answer'] {
     return answer?.id === this.record.lastAnswerId ? null : answer;
   }
 

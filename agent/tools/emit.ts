@@ -7,14 +7,17 @@ import type { ScriptCall } from '../../protocol/tool-calls.js';
 import type { EventSink } from '../link/index.js';
 import type { Projects } from '../workspace/index.js';
 
-export interface EmitPorts {
+export interface EmitDeps {
   projects: Projects;
   runs: { projectAt(path: string): string | undefined };
   sink: EventSink;
 }
 
 /** A script's event is about the project that it names, else the one in whose directory it runs. */
-export function passOn({ emission, directory }: ScriptCall, { projects, runs, sink }: EmitPorts): string {
+export function emitScriptEvent(
+  { emission, directory }: ScriptCall,
+  { projects, runs, sink }: EmitDeps,
+): string {
   const named = emission.project;
   const project =
     named === undefined

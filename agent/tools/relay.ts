@@ -6,7 +6,7 @@ import { type EventSink, type RequestHandler, serve } from '../link/index.js';
 import type { Session } from '../sessions/index.js';
 
 /** The spool drops the data of a much larger event, and its call would then wait for ever. */
-const MOST_CHARACTERS = 200_000;
+const MAX_CHARACTERS = 200_000;
 
 /** Takes the calls that only the supervisor can answer there, through the spool, and waits however long it is away. */
 export class ToolRelay {
@@ -24,10 +24,10 @@ export class ToolRelay {
     { id, tool, args }: { id: string; tool: string; args: unknown },
     session: Session,
   ): Promise<string> {
-    if (JSON.stringify(args).length > MOST_CHARACTERS)
+    if (JSON.stringify(args).length > MAX_CHARACTERS)
       throw new HalError(
         'too_large',
-        `${tool} did nothing, as its arguments have over ${MOST_CHARACTERS} characters.`,
+        `${tool} did nothing, as its arguments have over ${MAX_CHARACTERS} characters.`,
       );
 
     const { project, runId, id: sessionId } = session.record;

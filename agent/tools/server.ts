@@ -25,11 +25,11 @@ export class ToolServer {
     this.port = z.object({ port: z.number() }).parse(server.address()).port;
   }
 
-  publish(terms: Omit<ToolEndpoint, 'port' | 'token'>): void {
+  publish(policies: Omit<ToolEndpoint, 'port' | 'token'>): void {
     writeRecord(this.endpointFile, {
       port: this.port,
       token: this.token,
-      ...terms,
+      ...policies,
     } satisfies ToolEndpoint);
   }
 

@@ -2,18 +2,18 @@ import { HalError } from '../../protocol/errors.js';
 import type { SessionCall } from '../../protocol/tool-calls.js';
 import { argumentsOf, jobTool, reportTool, TOOLS } from '../../protocol/tools.js';
 import type { Jobs } from '../jobs/index.js';
-import type { CheckoutWatch } from '../runs/index.js';
-import { refusal, type Session, type Sessions } from '../sessions/index.js';
+import type { CheckoutWatcher } from '../runs/index.js';
+import { toolCallRefused, type Session, type Sessions } from '../sessions/index.js';
 import type { ToolRelay } from './relay.js';
 
 const JOB_TIMEOUT_MS = 24 * 60 * 60 * 1000;
-const JOBS_AT_ONCE = 4;
+const MAX_JOBS = 4;
 
 type ToolCall = Extract<SessionCall, { kind: 'tool' }>;
 
 /** Answers a session's calls. Each is tied to the run that its session, or that session's ancestor, belongs to. */
 export function answerCalls(
-  { sessions, jobs, watch }: { sessions: Sessions; jobs: Jobs; watch: CheckoutWatch },
+  { sessions, jobs, checkoutWatcher }: { sessions: Sessions; jobs: Jobs; checkoutWatcher: CheckoutWatcher },
   relay: ToolRelay,
 ): (call: SessionCall) => Promise<string> {
   async function callTool(call: ToolCall, session: Session | undefined): Promise<string> {
@@ -34,25 +34,26 @@ export function answerCalls(
 
   return async (call) => {
     const session = await sessions.findOwner(call.harness, call.sessionId);
-    const problem = session ? watch.check(session.record.runId) : null;
+    const problem = session ? checkoutWatcher.check(session.record.runId) : null;
     if (problem !== null && call.kind === 'spend') await session?.refuseModelCall();
-    if (problem !== null) throw refusal(problem);
+    if (problem !== null) throw toolCallRefused(problem);
     if (call.kind === 'clear') session?.files.beforeToolCall();
     if (call.kind === 'tool') return callTool(call, session);
 
     if (call.kind === 'spend')
-      await (session?.admitModelCall(call.sessionId) ?? sessions.admitStray(call.harness, call.sessionId));
-    else if (call.kind === 'clear') await session?.asks.clear(call);
-    else session?.asks.explainMissing(call);
+      await (session?.admitModelCall(call.sessionId) ??
+        sessions.admitOrphanCall(call.harness, call.sessionId));
+    else if (call.kind === 'clear') await session?.asks.authorize(call);
+    else session?.asks.explainMissingTool(call);
     return '';
   };
 }
 
 async function report({ args }: ToolCall, session: Session): Promise<string> {
-  const told = argumentsOf(reportTool, args);
-  if (!(await session.report(told)))
+  const reported = argumentsOf(reportTool, args);
+  if (!(await session.report(reported)))
     return 'Not noted: a new message has come. Act on it, then report again.';
-  if (told.status === 'in_progress') return 'Noted. Carry on.';
+  if (reported.status === 'in_progress') return 'Noted. Carry on.';
   return session.record.role === null
     ? 'Noted. End your turn now, so that Hal can act on it.'
     : 'Noted. Now end your turn with your whole result, even if you have written it before: only your last message is passed on.';
@@ -69,10 +70,10 @@ function startJob(call: ToolCall, { record }: Session, jobs: Jobs): string {
       'That command is running already. End your turn: you will get its result.',
     );
   }
-  if (others.length >= JOBS_AT_ONCE) {
+  if (others.length >= MAX_JOBS) {
     throw new HalError(
       'bad_request',
-      `${JOBS_AT_ONCE} jobs are running already. End your turn, and wait for one.`,
+      `${MAX_JOBS} jobs are running already. End your turn, and wait for one.`,
     );
   }
 

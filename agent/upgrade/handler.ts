@@ -10,7 +10,7 @@ import { buildOf, type Builds } from './builds.js';
 
 const DOWNLOAD_LIMIT_MS = 120_000;
 
-export interface UpgradeParts {
+export interface UpgradeDeps {
   builds: Builds;
   ownBuild: string;
   supervisorUrl: string;
@@ -20,16 +20,16 @@ export interface UpgradeParts {
 }
 
 /** The checksum comes over the node's own link, so it does not matter what the download has passed through. */
-export function upgradeHandler(parts: UpgradeParts): RequestHandler {
-  const { builds, restart } = parts;
+export function upgradeHandler(deps: UpgradeDeps): RequestHandler {
+  const { builds, restart } = deps;
 
   return serve(upgradeAgent, async ({ build, upgradeId }) => {
     const { trial, failed } = builds.state;
     if (trial) return { state: 'under_way' as const, why: null };
-    if (build === parts.ownBuild) return { state: 'upgraded' as const, why: null };
+    if (build === deps.ownBuild) return { state: 'upgraded' as const, why: null };
     if (failed?.upgradeId === upgradeId) return { state: 'rolled_back' as const, why: failed.why };
 
-    const content = await download(parts);
+    const content = await download(deps);
     if (buildOf(content) !== build)
       throw new HalError(
         'upgrade_failed',
@@ -44,7 +44,7 @@ export function upgradeHandler(parts: UpgradeParts): RequestHandler {
   });
 }
 
-async function download({ supervisorUrl, ca }: UpgradeParts): Promise<Buffer> {
+async function download({ supervisorUrl, ca }: UpgradeDeps): Promise<Buffer> {
   const url = supervisorUrl.replace(/^ws/, 'http') + AGENT_PATH;
   const get = url.startsWith('https:') ? httpsGet : httpGet;
   try {

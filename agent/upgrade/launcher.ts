@@ -36,7 +36,7 @@ export async function launch(
     const trusted = current !== null && builds.has(current) ? builds.fileOf(current) : OWN_FILE;
     running = start(trial ? builds.fileOf(trial.build) : trusted, args);
 
-    const fault = trial && (await faultOf(running));
+    const fault = trial && (await trialFailureOf(running));
     if (trial && !stopping.aborted) {
       if (fault) await rollBack(running, builds, { upgradeId: trial.upgradeId, why: fault }, log);
       else builds.change({ current: trial.build, trial: null });
@@ -62,7 +62,7 @@ function start(file: string, args: string[]): Started {
 }
 
 /** Null if it has come back, and stayed. */
-async function faultOf({ child, ended }: Started): Promise<string | null> {
+async function trialFailureOf({ child, ended }: Started): Promise<string | null> {
   const connected = new Promise<void>((resolve) => child.once('message', () => resolve()));
   return Promise.race([
     ended.then((status) => `The new agent ended (${status}).`),

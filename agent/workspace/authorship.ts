@@ -1,5 +1,5 @@
 // Commits that go on a branch are made as the repository's own: with its identity, and signed if it signs.
-import { ask, git, HAL_IDENTITY, succeeds } from './git.js';
+import { tryGit, git, HAL_IDENTITY, succeeds } from './git.js';
 
 /** Nothing where git knows a user, and else Hal in that place. */
 export async function identityFor(directory: string): Promise<Record<string, string>> {
@@ -18,7 +18,7 @@ export async function authorCommit(
   parents: string[],
   message: string,
 ): Promise<string> {
-  const signs = (await ask(directory, ['config', '--type=bool', 'commit.gpgSign'])) === 'true';
+  const signs = (await tryGit(directory, ['config', '--type=bool', 'commit.gpgSign'])) === 'true';
   const args = [...parents.flatMap((parent) => ['-p', parent]), '-m', message, tree];
   return git(directory, ['commit-tree', ...(signs ? ['--gpg-sign'] : []), ...args], {
     env: await identityFor(directory),

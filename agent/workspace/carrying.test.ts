@@ -3,8 +3,8 @@ import { describe, expect, test } from '@jest/globals';
 import type { Source } from '../../protocol/requests.js';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
-import { commitWith, fastForward, takeOver } from './carrying.js';
-import { obtain, push } from './remote.js';
+import { commitWithMilestone, fastForward, restoreCheckout } from './carrying.js';
+import { fetchCommit, push } from './remote.js';
 import { takeSnapshot } from './snapshots.js';
 
 const [SENT, KEPT] = ['refs/hal/sent', 'refs/hal/kept'];
@@ -31,12 +31,12 @@ async function send(from: Repository, to: Repository, commit?: string) {
     node: 'n',
   };
   await push(from.directory, 'origin', source.commit, SENT);
-  await obtain(to.directory, source);
+  await fetchCommit(to.directory, source);
   return source;
 }
 
 function startFor(to: Repository, milestone: Source) {
-  return commitWith(to.workspace, to.git('rev-parse', 'HEAD'), milestone);
+  return commitWithMilestone(to.workspace, to.git('rev-parse', 'HEAD'), milestone);
 }
 
 test('a run arrives with its branch, commits, uncommitted files and notes, also when that is repeated', async () => {
@@ -48,7 +48,7 @@ test('a run arrives with its branch, commits, uncommitted files and notes, also 
   const source = await send(from, to);
 
   for (let attempt = 0; attempt < 2; attempt++) {
-    await takeOver(to.workspace, source, KEPT);
+    await restoreCheckout(to.workspace, source, KEPT);
     expect(to.git('log', '--format=%H', '-1')).toBe(from.git('rev-parse', 'HEAD'));
     expect(to.git('status', '--porcelain', '--branch')).toBe(from.git('status', '--porcelain', '--branch'));
     expect(['a.txt', '.context/PROGRESS.md', 'own.local'].map((path) => to.read(path))).toEqual([
@@ -73,7 +73,7 @@ test('notes that a move to another branch replaces are in a snapshot, at each tr
 
   for (const ref of [KEPT, `${KEPT}-2`]) {
     to.write({ [DECISIONS]: `before ${ref}` });
-    await takeOver(to.workspace, source, KEPT);
+    await restoreCheckout(to.workspace, source, KEPT);
     expect([to.read(DECISIONS), to.git('show', `${ref}:${DECISIONS}`)]).toEqual(['base\n', `before ${ref}`]);
   }
 });
@@ -90,7 +90,7 @@ test.each<[string, (to: Repository) => unknown]>([
   prepare(to);
   to.write({ [DECISIONS]: 'mine\n' });
 
-  await expect(takeOver(to.workspace, source, KEPT)).rejects.toThrow(why);
+  await expect(restoreCheckout(to.workspace, source, KEPT)).rejects.toThrow(why);
   expect([to.git('branch', '--show-current'), to.read(DECISIONS)]).toEqual(['main', 'mine\n']);
 });
 
@@ -99,7 +99,7 @@ test('a run on a detached HEAD arrives so, and moves no branch', async () => {
   const main = to.git('rev-parse', 'main');
   from.commit({ 'a.txt': 'new\n' });
 
-  await takeOver(to.workspace, { ...(await send(from, to)), branch: null }, KEPT);
+  await restoreCheckout(to.workspace, { ...(await send(from, to)), branch: null }, KEPT);
   expect(to.git('rev-parse', 'main', 'HEAD')).toBe(`${main}\n${from.git('rev-parse', 'HEAD')}`);
   expect(to.git('status', '--porcelain')).toBe('');
 });

@@ -3,37 +3,42 @@ import { HalError } from '../../protocol/errors.js';
 import { shortCommit } from '../../protocol/format.js';
 import type { Source } from '../../protocol/requests.js';
 import { hasCommit } from './diff.js';
-import { requireNothingUnfinished } from './fitness.js';
+import { requireNoGitOperation } from './fitness.js';
 import { currentBranch, git, headCommit, isAncestor, isCheckedOut, succeeds } from './git.js';
 import { missingWork } from './missing-work.js';
-import { obstaclesTo } from './obstacles.js';
+import { ignoredFilesInTheWay } from './obstacles.js';
 import { ScratchIndex } from './scratch-index.js';
-import { headUnder, takeSnapshot, treeOf, workTree } from './snapshots.js';
+import { snapshotHead, takeSnapshot, treeOf, workTree } from './snapshots.js';
 import type { Workspace } from './workspace.js';
 
 /** The last snapshot that went from this checkout to a remote, or came from one. Files that equal it are safe elsewhere. */
-const CARRIED = 'refs/worktree/hal/carried';
+const LAST_TRANSFER_REF = 'refs/worktree/hal/carried';
 
-export async function markCarried({ directory }: Workspace, commit: string): Promise<void> {
-  await git(directory, ['update-ref', CARRIED, commit]);
+export async function markTransferred({ directory }: Workspace, commit: string): Promise<void> {
+  await git(directory, ['update-ref', LAST_TRANSFER_REF, commit]);
 }
 
-function refusal(why: string): HalError {
+function checkoutFailed(why: string): HalError {
   return new HalError('checkout_failed', why);
 }
 
 /** Does nothing to a checkout that is there already, or has gone further, and then gives false. */
 export async function fastForward(workspace: Workspace, milestone: Source, keepAs: string): Promise<boolean> {
   const { directory } = workspace;
-  const [head, wanted] = await Promise.all([headCommit(directory), headUnder(directory, milestone.commit)]);
+  const [head, wanted] = await Promise.all([
+    headCommit(directory),
+    snapshotHead(directory, milestone.commit),
+  ]);
   const hasCommits = head !== null && wanted !== null && (await isAncestor(directory, wanted, head));
   if (hasCommits && wanted === milestone.commit) return false;
   if (hasCommits && head !== wanted) return requireWorkOf(workspace, milestone.commit).then(() => false);
 
   const branch = await currentBranch(directory);
   if (milestone.branch !== null && branch !== milestone.branch)
-    throw refusal(`${directory} is on ${branch ?? 'a detached HEAD'}, and not on ${milestone.branch}.`);
-  await takeOver(workspace, { ...milestone, branch }, keepAs);
+    throw checkoutFailed(
+      `${directory} is on ${branch ?? 'a detached HEAD'}, and not on ${milestone.branch}.`,
+    );
+  await restoreCheckout(workspace, { ...milestone, branch }, keepAs);
   return true;
 }
 
@@ -41,24 +46,25 @@ export async function fastForward(workspace: Workspace, milestone: Source, keepA
 export async function requireWorkOf(workspace: Workspace, commit: string): Promise<void> {
   const [head, files] = await Promise.all([headCommit(workspace.directory), workTree(workspace)]);
   const missing = await missingWork(workspace, commit, { head, files });
-  if (missing.length > 0) throw refusal(`${workspace.directory} lacks its changes to ${missing.join(', ')}.`);
+  if (missing.length > 0)
+    throw checkoutFailed(`${workspace.directory} lacks its changes to ${missing.join(', ')}.`);
 }
 
 /** The commit for a worktree that has both the checkout's commits and the milestone's work. */
-export async function commitWith(
+export async function commitWithMilestone(
   workspace: Workspace,
   head: string | null,
   milestone: Source,
 ): Promise<string | null> {
   const { directory } = workspace;
-  const wanted = await headUnder(directory, milestone.commit);
+  const wanted = await snapshotHead(directory, milestone.commit);
   const isBehind = head === null || (wanted !== null && (await isAncestor(directory, head, wanted)));
   const start = isBehind ? wanted : head;
   if (start === null) return null;
 
   const missing = (await missingWork(workspace, milestone.commit, { head: start, files: start })).join(', ');
   if (missing === '') return start;
-  throw refusal(
+  throw checkoutFailed(
     isBehind
       ? `Its changes to ${missing} were left uncommitted on node ${milestone.node}.`
       : `${directory} has commits of its own, which lack its changes to ${missing}.`,
@@ -69,11 +75,11 @@ export async function commitWith(
  * Gives the checkout a commit's branch, history, files and notes. What a snapshot holds beyond its parent stays
  * uncommitted. Every refusal comes before the first change, and a repeat changes nothing more.
  */
-export async function takeOver(workspace: Workspace, source: Source, keepAs: string): Promise<void> {
+export async function restoreCheckout(workspace: Workspace, source: Source, keepAs: string): Promise<void> {
   const { directory } = workspace;
   const { commit, branch } = source;
-  const wanted = await headUnder(directory, commit);
-  await requireNothingUnfinished(directory);
+  const wanted = await snapshotHead(directory, commit);
+  await requireNoGitOperation(directory);
   await requireBranchCanFollow(directory, source, wanted);
   await requireNothingToLose(workspace, commit);
   await requireNoObstacles(workspace, commit);
@@ -81,7 +87,7 @@ export async function takeOver(workspace: Workspace, source: Source, keepAs: str
   await takeSnapshot(workspace, await unusedRef(directory, keepAs));
   await switchFilesTo(workspace, commit);
   await pointHeadAt(directory, branch, wanted);
-  await markCarried(workspace, commit);
+  await markTransferred(workspace, commit);
 }
 
 async function requireBranchCanFollow(
@@ -91,28 +97,29 @@ async function requireBranchCanFollow(
 ): Promise<void> {
   const isSwitch = branch !== (await currentBranch(directory));
   if (isSwitch && branch !== null && (await isCheckedOut(directory, branch)))
-    throw refusal(`${branch} is checked out in another worktree of ${directory}.`);
+    throw checkoutFailed(`${branch} is checked out in another worktree of ${directory}.`);
   // Detaching leaves every branch where it is.
   if (isSwitch && branch === null && wanted !== null) return;
 
   const tip = isSwitch && wanted !== null ? `refs/heads/${branch}` : 'HEAD';
   if (!(await hasCommit(directory, tip))) return;
   if (wanted === null || !(await isAncestor(directory, tip, wanted)))
-    throw refusal(
+    throw checkoutFailed(
       `${directory} has commits${isSwitch ? ` on ${branch}` : ''} that ${shortCommit(commit)} lacks.`,
     );
 }
 
 async function requireNothingToLose(workspace: Workspace, commit: string): Promise<void> {
   const tree = await workTree(workspace);
-  for (const known of ['HEAD', CARRIED, commit]) if (tree === (await treeOf(workspace, known))) return;
-  throw refusal(`${workspace.directory} has uncommitted changes.`);
+  for (const known of ['HEAD', LAST_TRANSFER_REF, commit])
+    if (tree === (await treeOf(workspace, known))) return;
+  throw checkoutFailed(`${workspace.directory} has uncommitted changes.`);
 }
 
 export async function requireNoObstacles(workspace: Workspace, commit: string): Promise<void> {
-  const paths = await obstaclesTo(workspace, await treeOf(workspace, commit));
+  const paths = await ignoredFilesInTheWay(workspace, await treeOf(workspace, commit));
   if (paths.length > 0)
-    throw refusal(
+    throw checkoutFailed(
       `Ignored files in ${workspace.directory} would be overwritten: ${paths.slice(0, 10).join(', ')}.`,
     );
 }

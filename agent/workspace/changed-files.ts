@@ -4,23 +4,23 @@ import { accessSync, constants, lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { git, splitNul } from './git.js';
 
-const LARGEST_FILE_MB = 10;
-const MOST_MB = 200;
-const MOST_FILES = 20_000;
+const MAX_FILE_MB = 10;
+const MAX_TOTAL_MB = 200;
+const MAX_FILES = 20_000;
 const MB = 1024 * 1024;
 
 export const STATUS = ['status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=none'];
 
 /** Nobody's work, also where a repository has forgotten to ignore it. */
-const LITTER =
+const GENERATED_FILES =
   /(^|\/)(node_modules|__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.DS_Store)(\/|$)|\.pyc$|(^|\/)\.[^/]+\.sw[op]$/;
 
 /** A test of a tool that reads packages has some as its input. */
 const FIXTURE = /(^|\/)(_*fixtures?_*|testdata)\/(.+\/)?node_modules\//;
 
 export const SKIP_REASONS = {
-  large: `over ${LARGEST_FILE_MB} MB`,
-  excess: `past ${MOST_MB} MB or ${MOST_FILES.toLocaleString('en')} files in all`,
+  large: `over ${MAX_FILE_MB} MB`,
+  excess: `past ${MAX_TOTAL_MB} MB or ${MAX_FILES.toLocaleString('en')} files in all`,
   unreadable: 'unreadable',
   name: 'a name that is not UTF-8',
   repository: 'a git repository of its own',
@@ -92,7 +92,7 @@ export async function changedFilesIn(directory: string, status: string): Promise
   const files: { path: string; stats: Stats }[] = [];
 
   for (const { path, state, submodule } of entriesOf(status)) {
-    if (state === '.' || (state === '?' && LITTER.test(path.replace(FIXTURE, '/')))) continue;
+    if (state === '.' || (state === '?' && GENERATED_FILES.test(path.replace(FIXTURE, '/')))) continue;
     const file = join(directory, path);
     const stats = statOf(file);
     if (!stats && path.includes('\uFFFD')) changed.skipped.set(path, { why: 'name', stamp: '' });
@@ -100,7 +100,7 @@ export async function changedFilesIn(directory: string, status: string): Promise
     else if (path.endsWith('/')) changed.skipped.set(path.slice(0, -1), { why: 'repository', stamp: '' });
     else if (stats.isFile() && !isReadable(file))
       changed.skipped.set(path, { why: 'unreadable', stamp: stampOf(stats) });
-    else if (stats.size > LARGEST_FILE_MB * MB)
+    else if (stats.size > MAX_FILE_MB * MB)
       changed.skipped.set(path, { why: 'large', stamp: stampOf(stats) });
     else files.push({ path, stats });
 
@@ -108,10 +108,10 @@ export async function changedFilesIn(directory: string, status: string): Promise
       changed.skipped.set(path, { why: 'submodule', stamp: await stampOfSubmodule(file) });
   }
 
-  let room = MOST_MB * MB;
+  let room = MAX_TOTAL_MB * MB;
   for (const { path, stats } of files.toSorted((a, b) => a.stats.size - b.stats.size)) {
     room -= stats.size;
-    if (room >= 0 && changed.present.length < MOST_FILES) changed.present.push(path);
+    if (room >= 0 && changed.present.length < MAX_FILES) changed.present.push(path);
     else changed.skipped.set(path, { why: 'excess', stamp: stampOf(stats) });
   }
   return changed;

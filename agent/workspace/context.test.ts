@@ -4,7 +4,7 @@ import { describe, expect, test } from '@jest/globals';
 import { Repository, workspaceIn } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { ContextFolder } from './context.js';
-import { Notes } from './notes.js';
+import { SessionNotes } from './notes.js';
 
 const PROGRESS = '.context/PROGRESS.md';
 const TASK = '.context/CURRENT_TASK.md';
@@ -120,7 +120,7 @@ test('the next session reads why the last was blocked, and the end of long notes
     '',
     directory,
   ).prepareForSession();
-  expect(new Notes(workspaceIn(directory)).quote()).toEqual([
+  expect(new SessionNotes(workspaceIn(directory)).quote()).toEqual([
     expect.stringMatching(/Status: in_progress[^]*Cut here[^]*was blocked: need the key/),
   ]);
 });
@@ -135,6 +135,6 @@ test('notes in another folder are made, hidden, read and quoted there', async ()
   repository.write({ 'notes/agent/PROGRESS.md': 'Status: done\n' });
 
   expect(context.report('').status).toBe('done');
-  expect(new Notes(workspace).quote()).toEqual(['--- notes/agent/PROGRESS.md ---\nStatus: done']);
+  expect(new SessionNotes(workspace).quote()).toEqual(['--- notes/agent/PROGRESS.md ---\nStatus: done']);
   expect(repository.git('status', '--porcelain')).toBe('');
 });

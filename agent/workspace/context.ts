@@ -36,7 +36,7 @@ export function editNote(file: string, change: (text: string) => string): void {
 }
 
 /** What a reset of the status line would lose. */
-function reasonOf(notes: string): string {
+function blockedReasonOf(notes: string): string {
   const { status, reason } = readStatus(notes);
   return status === 'blocked' && reason ? `\nThe last session was blocked: ${reason}\n` : '';
 }
@@ -58,10 +58,10 @@ export class ContextFolder {
   }
 
   /** What the files say as they stand. `lastWords`, the model's last message, is the best summary there is. */
-  report(lastWords: string): Report {
+  report(lastMessage: string): Report {
     const [progress, task] = [readStatus(this.read(PROGRESS)), readStatus(this.read(CURRENT_TASK))];
     const blocked = [progress, task].find(({ status }) => status === 'blocked');
-    const summary = oneLine(blocked?.reason || lastWords || (firstNote(this.read(PROGRESS)) ?? ''), 300);
+    const summary = oneLine(blocked?.reason || lastMessage || (firstNote(this.read(PROGRESS)) ?? ''), 300);
 
     if (blocked) return { status: 'blocked', summary };
     if (progress.status === 'done') return { status: 'done', summary };
@@ -72,7 +72,7 @@ export class ContextFolder {
   async prepareForSession(): Promise<void> {
     await this.make();
     for (const name of [PROGRESS, CURRENT_TASK])
-      this.rewrite(name, (text) => resetStatus(text || (BLANK_NOTES[name] ?? '')) + reasonOf(text));
+      this.rewrite(name, (text) => resetStatus(text || (BLANK_NOTES[name] ?? '')) + blockedReasonOf(text));
   }
 
   async addBlank(name: string): Promise<void> {

@@ -35,12 +35,12 @@ export async function shownAsBinary(comparison: Comparison): Promise<string[]> {
 }
 
 /** A file that was added has no `before`, and one that was deleted no `after`. */
-export interface Change {
+export interface PathChange {
   before: string | null;
   after: string | null;
 }
 
-export async function changesOf(comparison: Comparison): Promise<Change[]> {
+export async function changesOf(comparison: Comparison): Promise<PathChange[]> {
   const listing = await git(comparison.directory, diffTree(comparison, ['--name-status', '-z']));
   return [...listing.matchAll(/R\d*\0([^\0]+)\0([^\0]+)\0|(\w)\0([^\0]+)\0/g)].map(
     ([, from = null, to = null, status, path = null]) => ({

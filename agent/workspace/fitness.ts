@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { findOnPath, isExecutable } from '../../platform/files.js';
 import { HalError } from '../../protocol/errors.js';
-import { ask, git, inGitFolder } from './git.js';
+import { tryGit, git, inGitFolder } from './git.js';
 
 /** By what git keeps in its folder meanwhile. */
 const OPERATIONS: [marker: string, command: string][] = [
@@ -26,7 +26,7 @@ export async function unfinishedOperation(directory: string): Promise<string | u
   return operationIn(await inGitFolder(directory));
 }
 
-export async function requireNothingUnfinished(directory: string): Promise<void> {
+export async function requireNoGitOperation(directory: string): Promise<void> {
   const operation = await unfinishedOperation(directory);
   if (operation === undefined) return;
   throw new HalError(
@@ -37,7 +37,7 @@ export async function requireNothingUnfinished(directory: string): Promise<void>
 }
 
 /** What a run has changed, and what a push would send, cannot be told from a history that is cut off. */
-export async function requireWholeHistory(directory: string): Promise<void> {
+export async function requireFullHistory(directory: string): Promise<void> {
   if ((await git(directory, ['rev-parse', '--is-shallow-repository'])) !== 'true') return;
   throw new HalError(
     'bad_directory',
@@ -49,10 +49,10 @@ export async function requireWholeHistory(directory: string): Promise<void> {
 /** Without its filter a file would be checked out, and committed, in the wrong form. */
 export async function requireFilters(directory: string, commit: string): Promise<void> {
   const pattern = '^[^#]*[[:space:]]filter=[^[:space:]]+';
-  const lines = await ask(directory, ['grep', '-hE', pattern, commit, '--', ':(glob)**/.gitattributes']);
+  const lines = await tryGit(directory, ['grep', '-hE', pattern, commit, '--', ':(glob)**/.gitattributes']);
   for (const name of new Set(lines?.match(/(?<=\sfilter=)\S+/g))) {
     const setting = (key: string): Promise<string | null> =>
-      ask(directory, ['config', `filter.${name}.${key}`]);
+      tryGit(directory, ['config', `filter.${name}.${key}`]);
     const command = (await setting('process')) || (await setting('clean'));
     const program = name === 'lfs' ? 'git-lfs' : programOf(command);
     const uses = `${directory} has files that need the git filter "${name}"`;

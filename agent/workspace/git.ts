@@ -20,13 +20,13 @@ interface GitOptions {
   input?: string;
   timeoutMs?: number;
   /** Exit statuses that are no failure. */
-  fine?: number[];
+  okExitCodes?: number[];
 }
 
 export async function git(
   directory: string,
   args: string[],
-  { env = {}, input = '', timeoutMs, fine = [] }: GitOptions = {},
+  { env = {}, input = '', timeoutMs, okExitCodes = [] }: GitOptions = {},
 ): Promise<string> {
   const result = await execa('git', [...SETTINGS, ...args], {
     cwd: directory,
@@ -35,7 +35,7 @@ export async function git(
     timeout: timeoutMs,
     reject: false,
   });
-  if (!result.failed || fine.includes(result.exitCode ?? -1)) return result.stdout;
+  if (!result.failed || okExitCodes.includes(result.exitCode ?? -1)) return result.stdout;
   const command = args.find((word) => /^[a-z][a-z-]*$/.test(word));
   if (result.timedOut) throw new Error(`git ${command} took too long`);
   throw new Error(
@@ -44,12 +44,12 @@ export async function git(
 }
 
 /** For a question that git answers with "no" by failing. */
-export async function ask(directory: string, args: string[]): Promise<string | null> {
+export async function tryGit(directory: string, args: string[]): Promise<string | null> {
   return git(directory, args).catch(() => null);
 }
 
 export async function succeeds(directory: string, args: string[]): Promise<boolean> {
-  return (await ask(directory, args)) !== null;
+  return (await tryGit(directory, args)) !== null;
 }
 
 /** A commit counts as its own ancestor. */
@@ -75,7 +75,7 @@ export function splitNul(listing: string): string[] {
 
 /** Null if the name stands for no commit. */
 export async function resolveCommit(directory: string, name: string): Promise<string | null> {
-  return ask(directory, ['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`]);
+  return tryGit(directory, ['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`]);
 }
 
 export async function emptyTree(directory: string): Promise<string> {
@@ -89,7 +89,7 @@ export async function headCommit(directory: string): Promise<string | null> {
 
 /** Null on a detached HEAD. */
 export async function currentBranch(directory: string): Promise<string | null> {
-  return (await ask(directory, ['symbolic-ref', '--quiet', 'HEAD']))?.replace('refs/heads/', '') ?? null;
+  return (await tryGit(directory, ['symbolic-ref', '--quiet', 'HEAD']))?.replace('refs/heads/', '') ?? null;
 }
 
 /** In any worktree of the repository. */

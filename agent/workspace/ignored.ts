@@ -3,14 +3,14 @@ import { git, splitNul } from './git.js';
 import type { Workspace } from './workspace.js';
 
 /** What installs, builds and tests make again by themselves. */
-const REBUILT =
+const BUILD_OUTPUT =
   /^(node_modules|dist|build|target|coverage|\.coverage|\.nyc_output|\.gradle|\.cxx|\.next|\.cache|\.?venv|\.tox|__pycache__|\.\w+_?cache|\.DS_Store|.*\.(o|class|pyc|tsbuildinfo|egg-info))$/;
 
 /** opencode installs its plugins there. */
 const PLUGINS = '.opencode';
 
-export function isRebuilt(path: string): boolean {
-  return REBUILT.test(basename(path));
+export function isBuildOutput(path: string): boolean {
+  return BUILD_OUTPUT.test(basename(path));
 }
 
 export function isWithin(path: string, folder: string): boolean {

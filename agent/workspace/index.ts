@@ -1,9 +1,15 @@
 export { authorCommit, identityFor } from './authorship.js';
-export { commitWith, fastForward, markCarried, requireWorkOf, takeOver } from './carrying.js';
+export {
+  commitWithMilestone,
+  fastForward,
+  markTransferred,
+  requireWorkOf,
+  restoreCheckout,
+} from './carrying.js';
 export { describeSkipped, SKIP_REASONS, type Skipped, stampOf, statOf } from './changed-files.js';
 export { BLANK_NOTES, ContextFolder, PROGRESS } from './context.js';
 export {
-  type Change,
+  type PathChange,
   changesOf,
   type Comparison,
   hasCommit,
@@ -14,12 +20,12 @@ export {
 export {
   operationIn,
   requireFilters,
-  requireNothingUnfinished,
-  requireWholeHistory,
+  requireNoGitOperation,
+  requireFullHistory,
   unfinishedOperation,
 } from './fitness.js';
 export {
-  ask,
+  tryGit,
   commitTree,
   commonGitFolder,
   currentBranch,
@@ -38,12 +44,12 @@ export {
   splitNul,
   succeeds,
 } from './git.js';
-export { ignoredEntries, isRebuilt, isWithin } from './ignored.js';
+export { ignoredEntries, isBuildOutput, isWithin } from './ignored.js';
 export { missingWork } from './missing-work.js';
-export { Notes } from './notes.js';
-export { archiveNotesOfOtherGoal, leaveNotes, notesDescribeWork } from './notes-owner.js';
+export { SessionNotes } from './notes.js';
+export { archiveNotesOfOtherGoal, recordNotesOwner, notesDescribeWork } from './notes-owner.js';
 export {
-  notePersonalCommits,
+  recordPersonalCommits,
   PERSONAL_COMMITS_FILE,
   type PersonalCommits,
   personalPathsIn,
@@ -51,7 +57,15 @@ export {
 } from './personal-commits.js';
 export { Projects } from './projects.js';
 export { guardPush, hasSecretName } from './push-guard.js';
-export { addressOf, isUnpushed, fetchedCommits, obtain, OVER_NETWORK, push, reasonOf } from './remote.js';
+export {
+  remoteUrlOf,
+  isUnpushed,
+  fetchedCommits,
+  fetchCommit,
+  NETWORK_OPTIONS,
+  push,
+  gitErrorText,
+} from './remote.js';
 export { rollBack } from './rollback.js';
 export { ScratchIndex } from './scratch-index.js';
 export {
@@ -59,8 +73,8 @@ export {
   changesSince,
   deleteSnapshots,
   describeChanges,
-  explainingFailure,
-  headUnder,
+  withSnapshotError,
+  snapshotHead,
   looksDirty,
   type TakenSnapshot,
   takeSnapshot,
@@ -71,14 +85,14 @@ export {
 export {
   applyChange,
   bytesOf,
-  type Difference,
+  type VersionChange,
   differences,
   isRegularFile,
   objectOf,
   parseRaw,
-  RAW,
+  RAW_FORMAT,
   SUBMODULE_MODE,
-  type Version,
+  type FileVersion,
   versionsIn,
 } from './versions.js';
 export { outsideNotes, Workspace } from './workspace.js';

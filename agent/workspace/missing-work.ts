@@ -1,13 +1,13 @@
 // Tells whether a checkout has another's work, also where that was committed, squashed or built upon since.
 import { git } from './git.js';
 import { ScratchIndex } from './scratch-index.js';
-import { objectOf, parseRaw, RAW } from './versions.js';
+import { objectOf, parseRaw, RAW_FORMAT } from './versions.js';
 import { outsideNotes, type Workspace } from './workspace.js';
 
-const MOST_NAMED = 10;
+const MAX_LISTED = 10;
 
 /** From git's raw listing, each path with the content that it came to have. */
-function versionsIn(listing: string): { path: string; version: string }[] {
+function parseVersions(listing: string): { path: string; version: string }[] {
   return parseRaw(listing).map(([path, { after }]) => ({
     path,
     version: `${after && objectOf(after)} ${path}`,
@@ -27,12 +27,14 @@ export async function missingWork(
   const shared = head && (await git(directory, ['merge-base', commit, head]).catch(() => null));
   const base = shared ?? (await git(directory, ['mktree']));
   const changesTo = (tree: string): Promise<string> =>
-    git(directory, ['diff-tree', ...RAW, base, tree, ...outsideNotes(workspace)]);
+    git(directory, ['diff-tree', ...RAW_FORMAT, base, tree, ...outsideNotes(workspace)]);
 
   const history =
-    head === null ? '' : await git(directory, ['log', ...RAW, '-m', '--format=', head, `^${commit}`, '--']);
-  const had = new Set(versionsIn(history + (await changesTo(files))).map(({ version }) => version));
-  const doubtful = versionsIn(await changesTo(commit)).filter(({ version }) => !had.has(version));
+    head === null
+      ? ''
+      : await git(directory, ['log', ...RAW_FORMAT, '-m', '--format=', head, `^${commit}`, '--']);
+  const had = new Set(parseVersions(history + (await changesTo(files))).map(({ version }) => version));
+  const doubtful = parseVersions(await changesTo(commit)).filter(({ version }) => !had.has(version));
 
   return ScratchIndex.empty(workspace, async (index) => {
     await index.resetTo(files);
@@ -40,7 +42,7 @@ export async function missingWork(
     for (const { path } of doubtful) {
       // The change may stand among others in the same file.
       if (!(await index.holdsChange(base, commit, path))) missing.push(path);
-      if (missing.length === MOST_NAMED) break;
+      if (missing.length === MAX_LISTED) break;
     }
     return missing;
   });

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
-import { archiveNotesOfOtherGoal, leaveNotes, notesDescribeWork } from './notes-owner.js';
+import { archiveNotesOfOtherGoal, recordNotesOwner, notesDescribeWork } from './notes-owner.js';
 
 const [PROGRESS, ARCHIVED] = ['.context/PROGRESS.md', '.context/archive/r1/PROGRESS.md'];
 const NOTES = { [PROGRESS]: 'Status: in_progress\n\nNext: the parser.\n' };
@@ -11,7 +11,7 @@ const newFolder = scratchFolders();
 async function leftBy(isDone: boolean, committed: Record<string, string> = { 'a.txt': '' }) {
   const project = new Repository(newFolder(), committed);
   project.write(NOTES);
-  await leaveNotes(project.workspace, { runId: 'r1', goalId: 'parser', isDone });
+  await recordNotesOwner(project.workspace, { runId: 'r1', goalId: 'parser', isDone });
   return project;
 }
 

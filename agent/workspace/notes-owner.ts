@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
 import { ContextFolder } from './context.js';
 import { inGitFolder, isTracked } from './git.js';
-import { Notes } from './notes.js';
+import { SessionNotes } from './notes.js';
 import type { Workspace } from './workspace.js';
 
 const Owner = z.object({
@@ -21,7 +21,7 @@ async function fileOf({ directory }: Workspace): Promise<string> {
 
 async function ownerOf(workspace: Workspace): Promise<Owner | undefined> {
   const owner = readRecord(await fileOf(workspace), Owner);
-  return owner?.fingerprint === new Notes(workspace).fingerprint() ? owner : undefined;
+  return owner?.fingerprint === new SessionNotes(workspace).fingerprint() ? owner : undefined;
 }
 
 /** Notes that the repository tracks are its own to keep. */
@@ -29,9 +29,9 @@ async function areTracked({ directory, contextFolder }: Workspace): Promise<bool
   return isTracked(directory, contextFolder);
 }
 
-export async function leaveNotes(workspace: Workspace, run: Omit<Owner, 'fingerprint'>): Promise<void> {
+export async function recordNotesOwner(workspace: Workspace, run: Omit<Owner, 'fingerprint'>): Promise<void> {
   if (run.isDone && !(await areTracked(workspace))) new ContextFolder(workspace).markDone();
-  writeRecord(await fileOf(workspace), { ...run, fingerprint: new Notes(workspace).fingerprint() });
+  writeRecord(await fileOf(workspace), { ...run, fingerprint: new SessionNotes(workspace).fingerprint() });
 }
 
 /** Whether a run with no goal would find work to continue. */
@@ -42,5 +42,5 @@ export async function notesDescribeWork(workspace: Workspace): Promise<boolean> 
 export async function archiveNotesOfOtherGoal(workspace: Workspace, goalId: string | null): Promise<void> {
   const owner = await ownerOf(workspace);
   const isOther = owner && (owner.isDone || (goalId !== null && owner.goalId !== goalId));
-  if (isOther && !(await areTracked(workspace))) new Notes(workspace).archive(owner.runId);
+  if (isOther && !(await areTracked(workspace))) new SessionNotes(workspace).archive(owner.runId);
 }

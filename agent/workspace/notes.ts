@@ -16,7 +16,7 @@ function withoutMiddle(text: string): string {
 }
 
 /** What one session leaves to the next in .context/. */
-export class Notes {
+export class SessionNotes {
   private readonly folder: string;
 
   constructor(private readonly workspace: Workspace) {

@@ -18,7 +18,7 @@ async function isSame(directory: string, tree: string, path: string): Promise<bo
 }
 
 /** The ignored files that lie where `tree` has something else. git would overwrite them, and no snapshot holds them. */
-export async function obstaclesTo(workspace: Workspace, tree: string): Promise<string[]> {
+export async function ignoredFilesInTheWay(workspace: Workspace, tree: string): Promise<string[]> {
   const { directory } = workspace;
   const now = await workTree(workspace);
   const listing = await git(directory, [

@@ -18,7 +18,7 @@ export async function readPersonalCommits(directory: string): Promise<PersonalCo
   return readRecord(await fileOf(directory), PersonalCommits) ?? {};
 }
 
-export async function notePersonalCommits(directory: string, found: PersonalCommits): Promise<void> {
+export async function recordPersonalCommits(directory: string, found: PersonalCommits): Promise<void> {
   if (Object.keys(found).length === 0) return;
   const file = await fileOf(directory);
   writeRecord(file, { ...readRecord(file, PersonalCommits), ...found });

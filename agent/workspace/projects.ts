@@ -27,7 +27,7 @@ export class Projects {
   }
 
   /** As `workspaceOf`, without making sure of the repository. */
-  placeOf(project: string): Workspace {
+  uncheckedWorkspaceOf(project: string): Workspace {
     return { directory: this.directoryOf(project), contextFolder: this.contextFolderOf(project) };
   }
 

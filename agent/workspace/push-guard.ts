@@ -7,7 +7,7 @@ import { listSome } from '../../protocol/text.js';
 import { scanForSecrets } from '../secrets/index.js';
 import { personalPathsIn } from './personal-commits.js';
 import { commitsOn } from './remote.js';
-import { headUnder } from './snapshots.js';
+import { snapshotHead } from './snapshots.js';
 
 const SECRET_NAME =
   /^(\.env(\..*)?|\.envrc|.*\.(env|pem|key|p12|pfx|jks|keystore|tfstate)|id_(rsa|dsa|ecdsa|ed25519)|\.(netrc|pgpass|htpasswd|pypirc)|(credentials|secrets?)(\.(json|ya?ml|toml|txt))?)$/i;
@@ -24,7 +24,7 @@ export async function guardPush(
   { remote, allowed, withPersonalContent = false }: Destination & { withPersonalContent?: boolean },
 ): Promise<void> {
   const known = await commitsOn(directory, remote);
-  const isSnapshot = (await headUnder(directory, commit)) !== commit;
+  const isSnapshot = (await snapshotHead(directory, commit)) !== commit;
   const { findings } = await scanForSecrets({ directory, commit, isSnapshot, known, allowed });
   if (findings.length > 0)
     throw new HalError(

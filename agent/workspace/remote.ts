@@ -6,13 +6,13 @@ import { hasCommit } from './diff.js';
 import { git } from './git.js';
 
 /** Well within an activity's time. Nobody is there to type a password. */
-export const OVER_NETWORK = { env: { GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' }, timeoutMs: 5 * 60_000 };
+export const NETWORK_OPTIONS = { env: { GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' }, timeoutMs: 5 * 60_000 };
 
-export function reasonOf(error: unknown): string {
+export function gitErrorText(error: unknown): string {
   return sentence(oneLine(messageOf(error).replace(/^hint:.*$/gm, ''), 500));
 }
 
-export async function addressOf(directory: string, remote: string): Promise<string> {
+export async function remoteUrlOf(directory: string, remote: string): Promise<string> {
   const address = await git(directory, ['ls-remote', '--get-url', '--', remote]);
   if (address !== DEFAULT_REMOTE) return address;
   throw new HalError(
@@ -24,20 +24,22 @@ export async function addressOf(directory: string, remote: string): Promise<stri
 
 /** There is no `+` in the refspec, so a remote that has something else there keeps it. */
 export async function push(directory: string, remote: string, commit: string, ref: string): Promise<void> {
-  const address = await addressOf(directory, remote);
+  const address = await remoteUrlOf(directory, remote);
   try {
-    await git(directory, ['push', '--no-follow-tags', '--', remote, `${commit}:${ref}`], OVER_NETWORK);
+    await git(directory, ['push', '--no-follow-tags', '--', remote, `${commit}:${ref}`], NETWORK_OPTIONS);
   } catch (error) {
-    throw new HalError('checkout_failed', `The push of ${ref} to ${address} failed: ${reasonOf(error)}`);
+    throw new HalError('checkout_failed', `The push of ${ref} to ${address} failed: ${gitErrorText(error)}`);
   }
 }
 
 /** The tips of all that the remote has now, and what it had at the last fetch. */
 export async function commitsOn(directory: string, remote: string): Promise<string[]> {
-  const address = await addressOf(directory, remote);
-  const offered = await git(directory, ['ls-remote', '--', remote], OVER_NETWORK).catch((error: unknown) => {
-    throw new HalError('checkout_failed', `The push to ${address} failed: ${reasonOf(error)}`);
-  });
+  const address = await remoteUrlOf(directory, remote);
+  const offered = await git(directory, ['ls-remote', '--', remote], NETWORK_OPTIONS).catch(
+    (error: unknown) => {
+      throw new HalError('checkout_failed', `The push to ${address} failed: ${gitErrorText(error)}`);
+    },
+  );
   const tips = [offered];
   // Another remote may be a private one, and have what this one must not get.
   for (const name of (await git(directory, ['remote'])).split('\n').filter(Boolean))
@@ -52,15 +54,15 @@ export async function fetchedCommits(directory: string): Promise<string[]> {
   return [...new Set(log.match(/^[\da-f]{40,}(?= (fetch|pull|clone))/gm))];
 }
 
-export async function obtain(directory: string, { commit, remote, ref, node }: Source): Promise<void> {
+export async function fetchCommit(directory: string, { commit, remote, ref, node }: Source): Promise<void> {
   if (await hasCommit(directory, commit)) return;
   const fetching = git(
     directory,
     ['fetch', '--no-tags', '--', remote, ...(ref === null ? [] : [`${ref}:${ref}`])],
-    OVER_NETWORK,
+    NETWORK_OPTIONS,
   );
   // One that Hal did not push may still be on a branch that a person did.
-  const failure = await fetching.then(() => undefined, reasonOf);
+  const failure = await fetching.then(() => undefined, gitErrorText);
   if (await hasCommit(directory, commit)) return;
 
   const why =

@@ -7,19 +7,19 @@ import { snapshotRef } from '../../protocol/requests.js';
 import { authorCommit } from './authorship.js';
 import { requireNoObstacles, unusedRef } from './carrying.js';
 import { hasCommit } from './diff.js';
-import { requireNothingUnfinished } from './fitness.js';
+import { requireNoGitOperation } from './fitness.js';
 import { currentBranch, git, inGitFolder, headCommit } from './git.js';
 import { ScratchIndex } from './scratch-index.js';
-import { headUnder, takeSnapshot } from './snapshots.js';
-import type { Version } from './versions.js';
+import { snapshotHead, takeSnapshot } from './snapshots.js';
+import type { FileVersion } from './versions.js';
 import { outsideNotes, type Workspace } from './workspace.js';
 
-interface Order {
+interface RollbackOptions {
   runId: string;
   label: string;
   branch: string | null;
   /** What leaves only the run's own work in a snapshot. */
-  substitutes?: Map<string, Version>;
+  overrides?: Map<string, FileVersion>;
 }
 
 /**
@@ -28,18 +28,18 @@ interface Order {
  */
 export async function rollBack(
   workspace: Workspace,
-  { runId, label, branch, substitutes }: Order,
+  { runId, label, branch, overrides }: RollbackOptions,
 ): Promise<string | null> {
   const { directory } = workspace;
   const [start, kept] = [snapshotRef(runId, 'start'), snapshotRef(runId, label)];
-  await requireNothingUnfinished(directory);
+  await requireNoGitOperation(directory);
   await requireBranch(directory, branch);
   await requireFreeIndex(directory);
   await requireNoObstacles(workspace, start);
   await takeSnapshot(workspace, await unusedRef(directory, kept));
   // So that the run's diff shows what was rejected.
   const end = snapshotRef(runId, 'end');
-  if (!(await hasCommit(directory, end))) await takeSnapshot(workspace, end, substitutes);
+  if (!(await hasCommit(directory, end))) await takeSnapshot(workspace, end, overrides);
 
   const spared = await ignoredAt(workspace, start, kept);
   await ScratchIndex.ofFiles(workspace, (index) => index.switchAllTo(start, spared));
@@ -71,7 +71,7 @@ async function requireFreeIndex(directory: string): Promise<void> {
 }
 
 async function undoCommits(directory: string, start: string, message: string): Promise<string | null> {
-  const [base, head] = await Promise.all([headUnder(directory, start), headCommit(directory)]);
+  const [base, head] = await Promise.all([snapshotHead(directory, start), headCommit(directory)]);
   if (head === null || head === base) return null;
 
   const tree = await git(directory, base === null ? ['mktree'] : ['rev-parse', `${base}^{tree}`]);
@@ -107,7 +107,7 @@ async function ignoredAt(workspace: Workspace, start: string, end: string): Prom
     const ignored = await git(folder, ['check-ignore', '--no-index', '-z', '--stdin'], {
       env,
       input: added,
-      fine: [1],
+      okExitCodes: [1],
     });
     return ignored.split('\0').filter(Boolean);
   } finally {

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { changedFilesIn, type Skipped, STATUS } from './changed-files.js';
 import { git, inGitFolder, splitNul, succeeds } from './git.js';
-import type { Version } from './versions.js';
+import type { FileVersion } from './versions.js';
 import type { Workspace } from './workspace.js';
 
 /** For each step, so that a hung filter or disk holds up no run for ever. */
@@ -85,7 +85,7 @@ export class ScratchIndex {
     return this.git(['write-tree']);
   }
 
-  async put(versions: Map<string, Version>): Promise<void> {
+  async put(versions: Map<string, FileVersion>): Promise<void> {
     const entries = [...versions];
     await this.remove(entries.flatMap(([path, version]) => (version === null ? path : [])));
     const input = entries.flatMap(([path, version]) => (version === null ? [] : `${version}\t${path}\0`));

@@ -5,7 +5,7 @@ import type { Skipped } from './changed-files.js';
 import { hasCommit } from './diff.js';
 import { commitTree, git, headCommit } from './git.js';
 import { ScratchIndex } from './scratch-index.js';
-import type { Version } from './versions.js';
+import type { FileVersion } from './versions.js';
 import { outsideNotes, type Workspace } from './workspace.js';
 
 const SUBJECT = 'Snapshot ';
@@ -33,7 +33,7 @@ export async function treeWithNotesOf(workspace: Workspace, commit: string, othe
 }
 
 /** What HEAD was when a snapshot was taken, or null before the first commit. Any other commit stands for itself. */
-export async function headUnder(directory: string, commit: string): Promise<string | null> {
+export async function snapshotHead(directory: string, commit: string): Promise<string | null> {
   const [parent, subject] = (
     await git(directory, ['log', '-1', '--no-show-signature', '--format=%P%n%s', commit])
   ).split('\n');
@@ -42,7 +42,7 @@ export async function headUnder(directory: string, commit: string): Promise<stri
 
 /** The commit that a run began at, or null if the repository had none. */
 export async function baseOf(directory: string, runId: string): Promise<string | null> {
-  return headUnder(directory, snapshotRef(runId, 'start')).then(
+  return snapshotHead(directory, snapshotRef(runId, 'start')).then(
     (base) => base && git(directory, ['rev-parse', base]),
   );
 }
@@ -93,13 +93,13 @@ export interface TakenSnapshot {
 export async function takeSnapshot(
   workspace: Workspace,
   ref: string,
-  substitutes: Map<string, Version> = new Map(),
+  overrides: Map<string, FileVersion> = new Map(),
 ): Promise<TakenSnapshot> {
   const { directory } = workspace;
-  return explainingFailure(directory, () =>
+  return withSnapshotError(directory, () =>
     ScratchIndex.ofFiles(workspace, async (index) => {
       const head = await headCommit(directory);
-      await index.put(substitutes);
+      await index.put(overrides);
       const commit = await commitTree(
         directory,
         await index.treeWithContext(),
@@ -123,7 +123,7 @@ export async function deleteSnapshots(directory: string, prefix: string, keep: s
   if (input !== '') await git(directory, ['update-ref', '--stdin'], { input });
 }
 
-export async function explainingFailure<Value>(
+export async function withSnapshotError<Value>(
   directory: string,
   work: () => Promise<Value>,
 ): Promise<Value> {

@@ -7,17 +7,17 @@ import { git, splitNul } from './git.js';
 import { outsideNotes, type Workspace } from './workspace.js';
 
 /** `MODE OBJECT`, or null for a file that is not there. */
-export type Version = string | null;
+export type FileVersion = string | null;
 
-export interface Difference {
-  before: Version;
-  after: Version;
+export interface VersionChange {
+  before: FileVersion;
+  after: FileVersion;
 }
 
-export const RAW = ['--raw', '-r', '-z', '--no-abbrev', '--no-renames'];
+export const RAW_FORMAT = ['--raw', '-r', '-z', '--no-abbrev', '--no-renames'];
 export const SUBMODULE_MODE = '160000';
 
-export function isRegularFile(version: Version): version is string {
+export function isRegularFile(version: FileVersion): version is string {
   return version?.startsWith('100') ?? false;
 }
 
@@ -26,8 +26,8 @@ export function objectOf(version: string): string {
 }
 
 /** Reads what git has printed for `RAW`. */
-export function parseRaw(listing: string): [path: string, Difference][] {
-  const versionOf = (mode = '', object = ''): Version => (/^0+$/.test(mode) ? null : `${mode} ${object}`);
+export function parseRaw(listing: string): [path: string, VersionChange][] {
+  const versionOf = (mode = '', object = ''): FileVersion => (/^0+$/.test(mode) ? null : `${mode} ${object}`);
   return [...listing.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
     ([, oldMode, newMode, oldObject, newObject, path = '']) => [
       path,
@@ -41,8 +41,8 @@ export async function differences(
   workspace: Workspace,
   from: string,
   to: string,
-): Promise<Map<string, Difference>> {
-  const args = ['diff-tree', ...RAW, '--ignore-submodules=none', from, to, ...outsideNotes(workspace)];
+): Promise<Map<string, VersionChange>> {
+  const args = ['diff-tree', ...RAW_FORMAT, '--ignore-submodules=none', from, to, ...outsideNotes(workspace)];
   return new Map(parseRaw(await git(workspace.directory, args)));
 }
 
@@ -64,7 +64,7 @@ export async function versionsIn(
   );
 }
 
-export async function bytesOf(directory: string, version: Version): Promise<Buffer> {
+export async function bytesOf(directory: string, version: FileVersion): Promise<Buffer> {
   if (!isRegularFile(version)) return Buffer.alloc(0);
   const options = { cwd: directory, encoding: 'buffer', stripFinalNewline: false } as const;
   return Buffer.from((await execa('git', ['cat-file', 'blob', objectOf(version)], options)).stdout);
@@ -73,10 +73,10 @@ export async function bytesOf(directory: string, version: Version): Promise<Buff
 /** `file` with a change made to it. Undefined if that conflicts with what else has happened to it, unless the change `prevails`. */
 export async function applyChange(
   directory: string,
-  file: Version,
-  { before, after }: Difference,
-  { prevails = false }: { prevails?: boolean } = {},
-): Promise<Version | undefined> {
+  file: FileVersion,
+  { before, after }: VersionChange,
+  { force = false }: { force?: boolean } = {},
+): Promise<FileVersion | undefined> {
   if (file === before || file === after) return after;
   if (!isRegularFile(file) || !isRegularFile(before) || !isRegularFile(after)) return undefined;
 
@@ -85,7 +85,7 @@ export async function applyChange(
     const sides = { file, before, after };
     for (const [name, version] of Object.entries(sides))
       await writeFile(join(folder, name), await bytesOf(directory, version));
-    await git(folder, ['merge-file', '--quiet', ...(prevails ? ['--theirs'] : []), ...Object.keys(sides)]);
+    await git(folder, ['merge-file', '--quiet', ...(force ? ['--theirs'] : []), ...Object.keys(sides)]);
     const object = await git(directory, ['hash-object', '-w', '--no-filters', join(folder, 'file')]);
     return `${file.slice(0, file.indexOf(' '))} ${object}`;
   } catch {

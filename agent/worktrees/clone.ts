@@ -4,22 +4,22 @@ import { appendFileSync, existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import {
-  ask,
+  tryGit,
   commonGitFolder,
   git,
   hasCommit,
-  OVER_NETWORK,
+  NETWORK_OPTIONS,
   PERSONAL_COMMITS_FILE,
   splitNul,
   SUBMODULE_MODE,
 } from '../workspace/index.js';
 import { copyHooks } from './hooks.js';
-import { writeLink } from './link.js';
+import { writeCloneSource } from './link.js';
 
 /** Of the git folder. */
 const COPIED = ['info/exclude', 'info/attributes', 'shallow', PERSONAL_COMMITS_FILE];
 
-export interface CloneOrder {
+export interface CloneOptions {
   source: string;
   directory: string;
   commit: string;
@@ -46,7 +46,7 @@ async function inheritConfig(source: string, directory: string): Promise<void> {
   const includes = theirs
     .filter((file) => !own.includes(file))
     .map((file) => `\tpath = ${JSON.stringify(file)}`);
-  const hasWorkTreeSet = (await ask(source, ['config', 'core.worktree'])) !== null;
+  const hasWorkTreeSet = (await tryGit(source, ['config', 'core.worktree'])) !== null;
   const overrides = ['bare = false', 'sparseCheckout = false', ...(hasWorkTreeSet ? ['worktree = ..'] : [])];
   const lines = ['[include]', ...includes, '[core]', ...overrides.map((line) => `\t${line}`)];
   appendFileSync(join(directory, '.git/config'), `${lines.join('\n')}\n`);
@@ -63,27 +63,29 @@ export async function submodulesOf(directory: string): Promise<Map<string, strin
   );
 }
 
-export function isFilled(directory: string): boolean {
+export function isCloned(directory: string): boolean {
   return existsSync(join(directory, '.git'));
 }
 
 /** From the source's own copy where that has the commit, which needs neither the network nor a password. */
-async function fillSubmodules(source: string, directory: string): Promise<void> {
+async function cloneSubmodules(source: string, directory: string): Promise<void> {
   for (const [path, commit] of await submodulesOf(directory)) {
     const from = join(source, path);
-    if (isFilled(from) && (await hasCommit(from, commit))) {
+    if (isCloned(from) && (await hasCommit(from, commit))) {
       await makeClone({ source: from, directory: join(directory, path), commit, branch: null });
-      await ask(directory, ['submodule', 'init', '--', path]);
+      await tryGit(directory, ['submodule', 'init', '--', path]);
     } else {
       // The work may not need it. The session is told that it is empty.
-      await git(directory, ['submodule', 'update', '--init', '--recursive', '--', path], OVER_NETWORK).catch(
-        () => {},
-      );
+      await git(
+        directory,
+        ['submodule', 'update', '--init', '--recursive', '--', path],
+        NETWORK_OPTIONS,
+      ).catch(() => {});
     }
   }
 }
 
-export async function makeClone({ source, directory, commit, branch }: CloneOrder): Promise<void> {
+export async function makeClone({ source, directory, commit, branch }: CloneOptions): Promise<void> {
   const [sourceFolder, gitFolder] = [await commonGitFolder(source), join(directory, '.git')];
   mkdirSync(directory, { recursive: true });
   // Bare, as that keeps the branches' names.
@@ -130,9 +132,9 @@ export async function makeClone({ source, directory, commit, branch }: CloneOrde
       '--no-recurse-submodules',
       ...target,
     ],
-    OVER_NETWORK,
+    NETWORK_OPTIONS,
   );
   await copyHooks(source, directory);
-  await fillSubmodules(source, directory);
-  writeLink(directory, { source, branch, exported: commit });
+  await cloneSubmodules(source, directory);
+  writeCloneSource(directory, { source, branch, exported: commit });
 }

@@ -4,7 +4,7 @@ import { cp } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { isInside } from '../../platform/paths.js';
 import {
-  ask,
+  tryGit,
   commonGitFolder,
   excludeUntracked,
   git,
@@ -41,13 +41,13 @@ export async function copyHooks(source: string, directory: string): Promise<void
   if (existsSync(usual)) await copyFolder(usual, join(directory, '.git/hooks'), source, directory);
 
   // Husky and its like point `core.hooksPath` at a folder that git ignores, and so does not check out.
-  const path = await ask(source, ['config', 'core.hooksPath']);
+  const path = await tryGit(source, ['config', 'core.hooksPath']);
   const from = await gitPath(source, 'hooks');
   if (path === null || !isInside(source, from) || from === source || !existsSync(from)) return;
   const inner = relative(source, from);
   const isTracked =
     existsSync(join(directory, inner)) &&
-    (await ask(source, ['check-ignore', '--', `${inner}/pre-commit`])) === null;
+    (await tryGit(source, ['check-ignore', '--', `${inner}/pre-commit`])) === null;
   if (inner.startsWith('.git/') || isTracked) return;
 
   await copyFolder(from, join(directory, inner), source, directory);

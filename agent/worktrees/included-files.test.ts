@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
-import { copyIncludedFiles, lackingFolders } from './included-files.js';
+import { copyIncludedFiles, missingIgnoredFolders } from './included-files.js';
 
 const newFolder = scratchFolders();
 const IGNORED = ['.env', '.env.local', 'api/.env', 'data/a.csv', 'data/b.db', 'node_modules/a/.env'];
@@ -22,7 +22,10 @@ test('with no .worktreeinclude, a worktree gets the small ignored .env files', a
   const { project, worktree, copied } = await worktreeWith({ '.env.huge': 'x'.repeat(2 ** 20 + 1) });
 
   expect(copied).toEqual(['.env', '.env.local', 'api/.env']);
-  expect(await lackingFolders(project.workspace, worktree.directory)).toEqual(['data/', 'node_modules/']);
+  expect(await missingIgnoredFolders(project.workspace, worktree.directory)).toEqual([
+    'data/',
+    'node_modules/',
+  ]);
   worktree.write({ '.env': 'changed' });
   expect(project.read('.env')).toBe('.env');
 });

@@ -8,7 +8,7 @@ import {
   excludeUntracked,
   git,
   ignoredEntries,
-  isRebuilt,
+  isBuildOutput,
   isWithin,
   splitNul,
   statOf,
@@ -16,8 +16,8 @@ import {
 } from '../workspace/index.js';
 
 const INCLUDE_FILE = '.worktreeinclude';
-const LARGEST_ENV_BYTES = 1024 * 1024;
-const MOST_BYTES = 1024 * 1024 * 1024;
+const MAX_ENV_BYTES = 1024 * 1024;
+const MAX_TOTAL_BYTES = 1024 * 1024 * 1024;
 
 async function listedIn(
   patterns: string,
@@ -28,7 +28,7 @@ async function listedIn(
   writeFileSync(patternsFile, patterns);
   // So that a pattern such as `.env` finds nothing in node_modules.
   const unnamed = ignored.filter(
-    (top) => top.endsWith('/') && isRebuilt(top) && !patterns.includes(basename(top)),
+    (top) => top.endsWith('/') && isBuildOutput(top) && !patterns.includes(basename(top)),
   );
   const pathspecs = unnamed.map((top) => `:(exclude,literal)${top}`);
   const listing = await git(source.directory, [
@@ -55,11 +55,11 @@ export async function copyIncludedFiles(source: Workspace, directory: string): P
   };
   const wanted =
     patterns === undefined
-      ? ignored.filter((path) => basename(path).startsWith('.env') && sizeOf(path) <= LARGEST_ENV_BYTES)
+      ? ignored.filter((path) => basename(path).startsWith('.env') && sizeOf(path) <= MAX_ENV_BYTES)
       : await listedIn(patterns, source, ignored, join(directory, '.git', 'hal-include'));
   const paths = wanted.filter((path) => sizeOf(path) >= 0 && !statOf(join(directory, path)));
 
-  if (paths.reduce((sum, path) => sum + sizeOf(path), 0) > MOST_BYTES)
+  if (paths.reduce((sum, path) => sum + sizeOf(path), 0) > MAX_TOTAL_BYTES)
     throw new HalError(
       'checkout_failed',
       `What ${INCLUDE_FILE} lists in ${source.directory} is over 1 GB.`,
@@ -79,7 +79,7 @@ export async function copyIncludedFiles(source: Workspace, directory: string): P
 }
 
 /** The ignored folders of the project's directory that a worktree has not got. */
-export async function lackingFolders(source: Workspace, directory: string): Promise<string[]> {
+export async function missingIgnoredFolders(source: Workspace, directory: string): Promise<string[]> {
   return (await ignoredEntries(source)).filter(
     (path) => path.endsWith('/') && !existsSync(join(directory, path)),
   );

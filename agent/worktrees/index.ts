@@ -1,6 +1,6 @@
-export { isFilled, makeClone, submodulesOf } from './clone.js';
-export { lackingFolders } from './included-files.js';
-export { notePrepared } from './leftovers.js';
+export { isCloned, makeClone, submodulesOf } from './clone.js';
+export { missingIgnoredFolders } from './included-files.js';
+export { recordSetupFiles } from './leftovers.js';
 export { land, mergeBranch } from './merging.js';
 export { requireFreeBranch, resolveBase } from './start-point.js';
 export { exportWork, importBranches, repositoryOf } from './syncing.js';

@@ -11,13 +11,13 @@ import {
   inGitFolder,
   hasCommit,
   ignoredEntries,
-  isRebuilt,
+  isBuildOutput,
   isUnpushed,
   isWithin,
   type Workspace,
 } from '../workspace/index.js';
-import { isFilled, submodulesOf } from './clone.js';
-import { readLink } from './link.js';
+import { isCloned, submodulesOf } from './clone.js';
+import { readCloneSource } from './link.js';
 import { dropBrokenRefs } from './syncing.js';
 
 /** By path, each ignored file's size and when it was last changed. */
@@ -28,7 +28,7 @@ const Prepared = z.object({ files: Ignored });
 
 /** git names only the top of an ignored folder, which hides what comes into it. */
 async function* filesAt(workspace: Workspace, path: string): AsyncGenerator<[string, string]> {
-  if (isRebuilt(path) || isWithin(path, workspace.contextFolder)) return;
+  if (isBuildOutput(path) || isWithin(path, workspace.contextFolder)) return;
 
   const file = join(workspace.directory, path);
   const stats = await lstat(file);
@@ -50,7 +50,7 @@ async function preparedFile({ directory }: Workspace): Promise<string> {
 }
 
 /** Notes, before the first session, what Hal and `setup` have put there. They can do so again. */
-export async function notePrepared(workspace: Workspace): Promise<void> {
+export async function recordSetupFiles(workspace: Workspace): Promise<void> {
   const file = await preparedFile(workspace);
   if (readRecord(file, Prepared) === undefined) writeRecord(file, { files: await ignoredIn(workspace) });
 }
@@ -69,14 +69,14 @@ async function isMerged(repository: string, commit: string): Promise<boolean> {
 }
 
 /** A person has deleted the run's branch, as after a squash merge. */
-async function isGivenUp(directory: string, head: string): Promise<boolean> {
-  const link = readLink(directory);
+async function isBranchDeleted(directory: string, head: string): Promise<boolean> {
+  const link = readCloneSource(directory);
   return link?.exported === head && !(await hasCommit(link.source, `refs/heads/${link.branch}`));
 }
 
 /** Whether a stash or a side branch, here or in a submodule, has commits that would go with the folder. */
-async function hasStrandedCommits(directory: string): Promise<boolean> {
-  const source = readLink(directory)?.source;
+async function hasUnexportedCommits(directory: string): Promise<boolean> {
+  const source = readCloneSource(directory)?.source;
   if (source !== undefined) {
     await dropBrokenRefs(directory);
     const tips = await git(directory, ['for-each-ref', '--format=%(objectname)', 'refs/heads', 'refs/stash']);
@@ -84,8 +84,11 @@ async function hasStrandedCommits(directory: string): Promise<boolean> {
   }
   for (const path of (await submodulesOf(directory)).keys()) {
     const folder = join(directory, path);
-    if (!isFilled(folder)) continue;
-    if ((!readLink(folder) && (await isUnpushed(folder, 'HEAD'))) || (await hasStrandedCommits(folder)))
+    if (!isCloned(folder)) continue;
+    if (
+      (!readCloneSource(folder) && (await isUnpushed(folder, 'HEAD'))) ||
+      (await hasUnexportedCommits(folder))
+    )
       return true;
   }
   return false;
@@ -98,10 +101,12 @@ export async function reasonToKeep(
   filesOf: () => Promise<RunFiles>,
 ): Promise<string | undefined> {
   const isSafe = head === null || head === workspace.borrowed || (await isMerged(workspace.repository, head));
-  if (!isSafe && !(await isGivenUp(workspace.directory, head))) return 'it has commits that are not merged';
-  const { own, fixes, withheld, skipped } = await filesOf();
-  if (own.size > fixes.length || withheld.length > 0 || skipped.size > 0) return 'it has uncommitted changes';
-  if (await hasStrandedCommits(workspace.directory))
+  if (!isSafe && !(await isBranchDeleted(workspace.directory, head)))
+    return 'it has commits that are not merged';
+  const { own, fixes, suspectedSecrets, skipped } = await filesOf();
+  if (own.size > fixes.length || suspectedSecrets.length > 0 || skipped.size > 0)
+    return 'it has uncommitted changes';
+  if (await hasUnexportedCommits(workspace.directory))
     return 'it has a stash, another branch or a submodule with commits that are nowhere else';
 
   // With no record, no session has worked there.

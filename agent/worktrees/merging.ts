@@ -2,7 +2,7 @@ import { HalError, messageOf } from '../../protocol/errors.js';
 import type { Merge } from '../../protocol/requests.js';
 import { shorten } from '../../protocol/text.js';
 import {
-  ask,
+  tryGit,
   authorCommit,
   git,
   identityFor,
@@ -16,7 +16,7 @@ import {
 } from '../workspace/index.js';
 import { exportWork, importBranches, repositoryOf } from './syncing.js';
 
-const MOST_NAMED = 50;
+const MAX_LISTED = 50;
 /** The repository's hooks run in it. */
 const MERGE_LIMIT_MS = 8 * 60_000;
 
@@ -25,12 +25,12 @@ async function resolve(directory: string, name: string): Promise<string> {
 }
 
 function conflictIn(files: string[]): Merge {
-  return { outcome: 'conflict', files: files.slice(0, MOST_NAMED) };
+  return { outcome: 'conflict', files: files.slice(0, MAX_LISTED) };
 }
 
 /** The files in which the markers of an earlier conflict with the branch were committed. */
 async function markedConflicts(directory: string, commit: string, branch: string): Promise<string[]> {
-  const found = await ask(directory, ['grep', '-lz', '-e', `^>>>>>>> ${branch}`, commit]);
+  const found = await tryGit(directory, ['grep', '-lz', '-e', `^>>>>>>> ${branch}`, commit]);
   return splitNul(found ?? '').map((name) => name.slice(commit.length + 1));
 }
 

@@ -1,7 +1,7 @@
 // The base and the branch that a person names for a worktree.
 import { HalError } from '../../protocol/errors.js';
 import { didYouMean } from '../../protocol/text.js';
-import { git, OVER_NETWORK, reasonOf, resolveCommit, succeeds } from '../workspace/index.js';
+import { git, NETWORK_OPTIONS, gitErrorText, resolveCommit, succeeds } from '../workspace/index.js';
 
 async function linesOf(directory: string, args: string[]): Promise<string[]> {
   return (await git(directory, args)).split('\n').filter(Boolean);
@@ -29,14 +29,14 @@ async function fetchBranch(directory: string, remote: string, branch: string): P
     await git(
       directory,
       ['fetch', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--', remote, refspec],
-      OVER_NETWORK,
+      NETWORK_OPTIONS,
     );
     return true;
   } catch (error) {
-    if (/couldn't find remote ref|invalid refspec/.test(reasonOf(error))) return false;
+    if (/couldn't find remote ref|invalid refspec/.test(gitErrorText(error))) return false;
     throw new HalError(
       'checkout_failed',
-      `${remote}/${branch} cannot be fetched: ${reasonOf(error)}`,
+      `${remote}/${branch} cannot be fetched: ${gitErrorText(error)}`,
       'Mend that, then `halctl resume`.',
     );
   }
@@ -77,13 +77,13 @@ export async function requireFreeBranch(directory: string, branch: string): Prom
     'refs/heads',
     'refs/remotes',
   ]);
-  const rival = refs.find((ref) => {
+  const conflicting = refs.find((ref) => {
     const other = ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, '');
     return other === branch || other.startsWith(`${branch}/`) || branch.startsWith(`${other}/`);
   });
-  if (rival)
+  if (conflicting)
     throw new HalError(
       'branch_taken',
-      `The name ${branch} is taken: ${directory} has the branch ${rival.replace(/^refs\/\w+\//, '')}.`,
+      `The name ${branch} is taken: ${directory} has the branch ${conflicting.replace(/^refs\/\w+\//, '')}.`,
     );
 }

@@ -11,12 +11,12 @@ import {
   headCommit,
   isAncestor,
   isCheckedOut,
-  notePersonalCommits,
+  recordPersonalCommits,
   readPersonalCommits,
   resolveCommit,
 } from '../workspace/index.js';
-import { isFilled, submodulesOf } from './clone.js';
-import { readLink, writeLink } from './link.js';
+import { isCloned, submodulesOf } from './clone.js';
+import { readCloneSource, writeCloneSource } from './link.js';
 
 const FETCH = [
   'fetch',
@@ -54,7 +54,9 @@ export async function dropBrokenRefs(directory: string): Promise<void> {
 async function exportSubmodules(directory: string): Promise<void> {
   for (const path of (await submodulesOf(directory)).keys()) {
     const folder = join(directory, path);
-    const [source, head] = isFilled(folder) ? [readLink(folder)?.source, await headCommit(folder)] : [];
+    const [source, head] = isCloned(folder)
+      ? [readCloneSource(folder)?.source, await headCommit(folder)]
+      : [];
     if (!source || !head) continue;
     if (!(await hasCommit(source, head)))
       await fetchLocal(source, folder, [`HEAD:refs/hal/submodules/${head}`]);
@@ -64,14 +66,14 @@ async function exportSubmodules(directory: string): Promise<void> {
 
 /** Gives the project's repository a worktree's snapshots and commits. It does nothing for any other directory. */
 export async function exportWork(directory: string): Promise<void> {
-  const link = readLink(directory);
+  const link = readCloneSource(directory);
   if (!link?.branch) return;
   const { source, branch, exported } = link;
   const ref = `refs/heads/${branch}`;
   const [tip, there] = await Promise.all([resolveCommit(directory, ref), resolveCommit(source, ref)]);
 
   await fetchLocal(source, directory, ['+refs/hal/runs/*:refs/hal/runs/*', ...(tip === null ? [] : [ref])]);
-  await notePersonalCommits(source, await readPersonalCommits(directory));
+  await recordPersonalCommits(source, await readPersonalCommits(directory));
   await Promise.all([exportLargeFiles(directory, source), exportSubmodules(directory)]);
   if (tip === null || tip === there || (tip === exported && there !== null)) return;
 
@@ -88,12 +90,12 @@ export async function exportWork(directory: string): Promise<void> {
       `Run \`git merge ${there}\` in ${directory}, then \`halctl resume\`.`,
     );
   await git(source, ['update-ref', '-m', 'hal: the run has committed', ref, tip, there ?? '']);
-  writeLink(directory, { ...link, exported: tip });
+  writeCloneSource(directory, { ...link, exported: tip });
 }
 
 /** Brings a worktree up to date with some branches of plans or of other runs. */
 export async function importBranches(directory: string, pattern: string): Promise<void> {
-  const link = readLink(directory);
+  const link = readCloneSource(directory);
   if (!link?.branch) return;
   await dropBrokenRefs(directory);
   await fetchLocal(directory, link.source, [
@@ -104,5 +106,5 @@ export async function importBranches(directory: string, pattern: string): Promis
 
 /** The repository that has the branches of plans and runs. */
 export function repositoryOf(directory: string): string {
-  return readLink(directory)?.source ?? directory;
+  return readCloneSource(directory)?.source ?? directory;
 }

@@ -10,14 +10,14 @@ import { WORKTREE_BRANCHES } from '../../protocol/requests.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Harness } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
-import type { Ownership } from '../ownership/index.js';
+import type { OwnershipTracker } from '../ownership/index.js';
 import { RecordFolder } from '../record-folder.js';
-import { ask, git, headCommit, requireFilters, resolveCommit, Workspace } from '../workspace/index.js';
+import { tryGit, git, headCommit, requireFilters, resolveCommit, Workspace } from '../workspace/index.js';
 import { makeClone } from './clone.js';
 import { runPostCheckout } from './hooks.js';
 import { copyIncludedFiles } from './included-files.js';
 import { reasonToKeep } from './leftovers.js';
-import { readLink } from './link.js';
+import { readCloneSource } from './link.js';
 import { requireFreeBranch } from './start-point.js';
 import { exportWork } from './syncing.js';
 
@@ -33,9 +33,9 @@ const WorktreeRecord = Workspace.extend({
 });
 type WorktreeRecord = z.infer<typeof WorktreeRecord>;
 
-export interface WorktreePorts {
+export interface WorktreeDeps {
   harness: Pick<Harness, 'release'>;
-  ownership: Pick<Ownership, 'peek'>;
+  ownership: Pick<OwnershipTracker, 'peek'>;
   /** Whether a job of the run, such as its teardown, is still at work. */
   hasJobs(runId: string): boolean;
   sink: EventSink;
@@ -46,11 +46,11 @@ export interface WorktreePorts {
 export class Worktrees {
   private readonly records: RecordFolder<WorktreeRecord>;
   /** So that a name is checked and taken in one go, and no worktree is removed while its run comes back. */
-  private readonly turn = new Mutex();
+  private readonly lock = new Mutex();
 
   constructor(
     private readonly folder: string,
-    private readonly ports: WorktreePorts,
+    private readonly deps: WorktreeDeps,
   ) {
     this.records = new RecordFolder(folder, WorktreeRecord);
   }
@@ -70,7 +70,7 @@ export class Worktrees {
     const directory = this.directoryFor(run.runId, own);
     const record = { ...run, directory, contextFolder, repository: source, keptFor: null };
 
-    await this.turn.runExclusive(async () => {
+    await this.lock.runExclusive(async () => {
       const earlier = this.records.get(run.runId)?.state;
       if (earlier !== 'making' && existsSync(join(directory, '.git')))
         return this.records.put(run.runId, { ...record, state: 'in_use' });
@@ -105,16 +105,16 @@ export class Worktrees {
       if (record?.state === 'in_use' || record?.state === 'making')
         this.records.put(runId, { ...record, state: 'left' });
     } catch (err) {
-      this.ports.log.warn({ err, runId }, 'A worktree stays, as its record cannot be written.');
+      this.deps.log.warn({ err, runId }, 'A worktree stays, as its record cannot be written.');
     }
   }
 
   /** Removes the worktrees that are left and hold nothing of their own, also those that a person has merged since. */
   async sweep(): Promise<void> {
     for (const { runId } of this.remaining()) {
-      await this.turn
+      await this.lock
         .runExclusive(() => this.cleanUp(runId))
-        .catch((err: unknown) => this.ports.log.warn({ err, runId }, 'A worktree could not be cleaned up.'));
+        .catch((err: unknown) => this.deps.log.warn({ err, runId }, 'A worktree could not be cleaned up.'));
     }
   }
 
@@ -122,21 +122,21 @@ export class Worktrees {
     try {
       return this.records.load(({ state }) => state !== 'removed');
     } catch (err) {
-      this.ports.log.warn({ err }, 'No worktree is cleaned up, as their records cannot be read.');
+      this.deps.log.warn({ err }, 'No worktree is cleaned up, as their records cannot be read.');
       return [];
     }
   }
 
   private async cleanUp(runId: string): Promise<void> {
     const record = this.records.get(runId);
-    if (record?.state !== 'left' || this.ports.hasJobs(runId)) return;
+    if (record?.state !== 'left' || this.deps.hasJobs(runId)) return;
     const { project, directory, keptFor } = record;
-    if (keptFor === null) await this.ports.harness.release(directory);
+    if (keptFor === null) await this.deps.harness.release(directory);
 
     const why = await this.remove(record).catch((error: unknown) => oneLine(messageOf(error), 300));
     if (why === keptFor) return;
-    if (why === undefined) this.ports.sink.emit(worktreeRemoved, { project, runId }, { directory });
-    else this.ports.sink.emit(worktreeKept, { project, runId }, { directory, why });
+    if (why === undefined) this.deps.sink.emit(worktreeRemoved, { project, runId }, { directory });
+    else this.deps.sink.emit(worktreeKept, { project, runId }, { directory, why });
     this.records.put(
       runId,
       why === undefined ? { ...record, state: 'removed' } : { ...record, keptFor: why },
@@ -149,8 +149,8 @@ export class Worktrees {
     if (!existsSync(join(directory, '.git'))) return undefined;
     const head = await headCommit(directory);
     // Each run's end has every kept worktree looked at, so only one with something new is exported again.
-    if (record.keptFor === null || head !== readLink(directory)?.exported) await exportWork(directory);
-    const why = await reasonToKeep(record, head, () => this.ports.ownership.peek(record));
+    if (record.keptFor === null || head !== readCloneSource(directory)?.exported) await exportWork(directory);
+    const why = await reasonToKeep(record, head, () => this.deps.ownership.peek(record));
     if (why !== undefined) return why;
 
     const gitFolder = await git(directory, ['rev-parse', '--absolute-git-dir']);
@@ -158,7 +158,7 @@ export class Worktrees {
     // A branch that a person has named, checked out or added to is theirs.
     const branch = WORKTREE_BRANCHES + runId;
     if ((await resolveCommit(repository, `refs/heads/${branch}`)) === head)
-      await ask(repository, ['branch', '--delete', '--force', branch]);
+      await tryGit(repository, ['branch', '--delete', '--force', branch]);
     return undefined;
   }
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { RunEndings } from '../../agent/account/index.js';
+import { RunEndRecorder } from '../../agent/account/index.js';
 import type { EventSink } from '../../agent/link/index.js';
-import { type Author, Ownership, type Span } from '../../agent/ownership/index.js';
+import { type Author, OwnershipTracker, type TimeSpan } from '../../agent/ownership/index.js';
 import { makeResult } from '../../agent/results/result.js';
 import { currentBranch, headCommit } from '../../agent/workspace/index.js';
 import { exportWork, Worktrees } from '../../agent/worktrees/index.js';
@@ -17,9 +17,9 @@ Object.assign(process.env, { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM
 /** The parts of an agent that work on repositories, called in the agent's order, with no harness and no supervisor. */
 export class Workshop {
   readonly cautions: unknown[] = [];
-  readonly ownership: Ownership;
+  readonly ownership: OwnershipTracker;
   readonly worktrees: Worktrees;
-  private readonly endings: RunEndings;
+  private readonly endings: RunEndRecorder;
 
   constructor(readonly folder: string) {
     const sink: EventSink = {
@@ -28,9 +28,11 @@ export class Workshop {
       },
     };
     const worktrees = join(folder, 'worktrees');
-    const ownership = new Ownership(join(folder, 'ignored-files'), sink, (path) => isInside(worktrees, path));
+    const ownership = new OwnershipTracker(join(folder, 'ignored-files'), sink, (path) =>
+      isInside(worktrees, path),
+    );
     this.ownership = ownership;
-    this.endings = new RunEndings(ownership, sink, silentLog);
+    this.endings = new RunEndRecorder(ownership, sink, silentLog);
     this.worktrees = new Worktrees(worktrees, {
       harness: { release: async () => {} },
       hasJobs: () => false,
@@ -56,7 +58,7 @@ export class Workshop {
       project: 'app',
       isWorktree,
       isGuest: false,
-      isVisitor: false,
+      isReadOnlyGuest: false,
       verify: null,
     };
     const personal = await ownership.begin(place, async () => false);
@@ -67,10 +69,10 @@ export class Workshop {
     let attempts = 0;
 
     /** Gives the files' tree if the run has changed any. */
-    async function work(author: Author, act: () => unknown, idle: Span[] = []) {
-      await ownership.enter(place, author, author);
+    async function work(author: Author, act: () => unknown, idle: TimeSpan[] = []) {
+      await ownership.beginWrite(place, author, author);
       await act();
-      return ownership.leave(place, author, author, idle);
+      return ownership.endWrite(place, author, author, idle);
     }
 
     return {
@@ -79,7 +81,7 @@ export class Workshop {
       personal,
       checkout,
       work,
-      turn: (act: () => unknown, idle?: Span[]) => work('run', act, idle),
+      turn: (act: () => unknown, idle?: TimeSpan[]) => work('run', act, idle),
       result: () =>
         makeResult(
           place,

@@ -1,12 +1,12 @@
 import { expect, test } from '@jest/globals';
 import { lostTests } from './lost-tests.js';
-import type { Sides } from './sides.js';
+import type { DiffSides } from './sides.js';
 import { changedVerifyFiles } from './verify-files.js';
 
 type Files = Record<string, string>;
 
 /** Null deletes a file. */
-function sidesOf(before: Files, changed: Record<string, string | null>): Sides {
+function sidesOf(before: Files, changed: Record<string, string | null>): DiffSides {
   return {
     changes: Object.entries(changed).map(([path, text]) => ({
       before: path in before ? path : null,

@@ -4,7 +4,7 @@ import { expect, test } from '@jest/globals';
 import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { objectOf } from '../../workspace/index.js';
-import { changedChecks } from './changed-checks.js';
+import { originalCheckFiles } from './changed-checks.js';
 
 const PACKAGE = { scripts: { test: 'jest', start: 'node .' }, jest: { bail: true } };
 const TEST = "test('adds', f);\n";
@@ -31,7 +31,7 @@ async function originalsAfter(verify: string | null, changes: Record<string, str
     else project.write({ [path]: text });
   }
   project.commit({});
-  const originals = await changedChecks({ ...project.workspace, from, to: 'HEAD' }, verify);
+  const originals = await originalCheckFiles({ ...project.workspace, from, to: 'HEAD' }, verify);
   return Object.fromEntries(
     [...originals].map(([path, version]) => [
       path,

@@ -1,14 +1,14 @@
 import { listSome, oneLine } from '../../../protocol/text.js';
-import type { Sides } from './sides.js';
+import type { DiffSides } from './sides.js';
 
-const MOST_READ = 200;
-const MOST_NAMED = 5;
+const MAX_FILES_READ = 200;
+const MAX_LISTED = 5;
 
 export const TEST_FILE =
   /(^|\/)((tests?|specs?|__tests__|androidTest)\/|tests?[_.][^/]*$)|[._-](test|spec)\.\w+$|(Tests?|Spec)\.\w+$/;
 
 /** Each gives a test's name. One that is skipped or commented out does not match. */
-const DECLARATIONS = [
+const TEST_DECLARATIONS = [
   /^[ \t]*(?:it|test)(?:\.(?:only|concurrent))?[( ]\s{0,40}(?<quote>['"`])(?<name>.{1,200}?)\k<quote>/gm,
   /^(?<!(?:skip|xfail).{0,200}\n)[ \t]*(?:async )?def (?<name>test\w*)/gm,
   /^func (?<name>Test\w+)/gm,
@@ -26,11 +26,13 @@ function mayHoldTests(path: string): boolean {
 
 function testsIn(text: string): string[] {
   const code = text.replace(/^[ \t]*\/\*[^]*?\*\//gm, '');
-  return DECLARATIONS.flatMap((form) => [...code.matchAll(form)].flatMap(({ groups }) => groups?.name ?? []));
+  return TEST_DECLARATIONS.flatMap((form) =>
+    [...code.matchAll(form)].flatMap(({ groups }) => groups?.name ?? []),
+  );
 }
 
 /** A sentence for each test file that is gone, and for each that has lost tests which no other has gained. */
-export async function lostTests(sides: Sides): Promise<{ path: string; caution: string }[]> {
+export async function lostTests(sides: DiffSides): Promise<{ path: string; caution: string }[]> {
   const changes = sides.changes.filter(({ before, after }) => mayHoldTests(before ?? after ?? ''));
   const cautions: { path: string; caution: string }[] = [];
   const lost = new Map<string, string[]>();
@@ -44,7 +46,7 @@ export async function lostTests(sides: Sides): Promise<{ path: string; caution: 
         path: before,
         caution: `The test file ${before} was ${after === null ? 'deleted' : `renamed to ${after}`}.`,
       });
-    if (isGone || index >= MOST_READ) continue;
+    if (isGone || index >= MAX_FILES_READ) continue;
 
     const [old, now] = [
       before === null ? '' : await sides.before(before),
@@ -62,7 +64,7 @@ export async function lostTests(sides: Sides): Promise<{ path: string; caution: 
     if (missing.length > 0)
       cautions.push({
         path,
-        caution: `Tests in ${path} were removed, renamed or skipped: ${listSome(missing, MOST_NAMED)}.`,
+        caution: `Tests in ${path} were removed, renamed or skipped: ${listSome(missing, MAX_LISTED)}.`,
       });
     else if (skipping.includes(path)) cautions.push({ path, caution: `Tests in ${path} are now skipped.` });
   }

@@ -1,20 +1,20 @@
-import { type Change, changesOf, type Comparison, git } from '../../workspace/index.js';
+import { type PathChange, changesOf, type Comparison, git } from '../../workspace/index.js';
 
-const LARGEST_READ_BYTES = 1_000_000;
+const MAX_READ_BYTES = 1_000_000;
 
 /** The two sides of a diff. A file that is not there, or is too large, reads as empty. */
-export interface Sides {
-  changes: Change[];
+export interface DiffSides {
+  changes: PathChange[];
   before(path: string): Promise<string>;
   after(path: string): Promise<string>;
 }
 
 async function read(directory: string, name: string): Promise<string> {
   const size = await git(directory, ['cat-file', '-s', name]).then(Number, () => Infinity);
-  return size > LARGEST_READ_BYTES ? '' : git(directory, ['cat-file', 'blob', name]).catch(() => '');
+  return size > MAX_READ_BYTES ? '' : git(directory, ['cat-file', 'blob', name]).catch(() => '');
 }
 
-export async function sidesOf(comparison: Comparison): Promise<Sides> {
+export async function diffSidesOf(comparison: Comparison): Promise<DiffSides> {
   const { directory, from, to } = comparison;
   return {
     changes: await changesOf(comparison),

@@ -7,7 +7,7 @@ import type { AgentMdFile } from '../../../protocol/environment/operations.js';
 import { shorten } from '../../../protocol/text.js';
 import { hashOf } from './checkout.js';
 
-const LONGEST = 100_000;
+const MAX_CHARACTERS = 100_000;
 
 /** A link to a file elsewhere is not followed: its text would go to the model and to every viewer. */
 export function readAgentMd(directory: string): string | null {
@@ -15,7 +15,7 @@ export function readAgentMd(directory: string): string | null {
     const path = realPathOf(join(directory, AGENT_MD));
     const isOwn = isInside(directory, path) && !isInside(join(directory, '.git'), path);
     const text = isOwn ? readTextIfPresent(path) : undefined;
-    return text === undefined ? null : shorten(text, LONGEST);
+    return text === undefined ? null : shorten(text, MAX_CHARACTERS);
   } catch {
     return null;
   }

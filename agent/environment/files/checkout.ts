@@ -8,7 +8,7 @@ import { commonGitFolder, excludeFromGit, excludeRule, git, gitPath } from '../.
 const KEPT_HASHES = 20;
 
 /** By file, the hashes of what Hal has written there. */
-const Written = z.object({ files: z.record(z.string(), z.array(z.string())) });
+const WrittenHashes = z.object({ files: z.record(z.string(), z.array(z.string())) });
 
 /** git may change line endings on checkout, and that is nobody's edit. */
 export function hashOf(text: string): string {
@@ -16,7 +16,7 @@ export function hashOf(text: string): string {
 }
 
 /** A project's repository as the place for Hal's files. Its record of them is in the git folder, where halctl finds it too. */
-export class Checkout {
+export class ManagedCheckout {
   private constructor(
     readonly directory: string,
     private readonly gitFolder: string,
@@ -25,13 +25,13 @@ export class Checkout {
     private readonly recordFile: string,
   ) {}
 
-  static async open(directory: string): Promise<Checkout> {
+  static async open(directory: string): Promise<ManagedCheckout> {
     const [gitFolder, hooksFolder, recordFile] = await Promise.all([
       commonGitFolder(directory),
       gitPath(directory, 'hooks'),
       gitPath(directory, 'hal-files.json'),
     ]);
-    return new Checkout(directory, realPathOf(gitFolder), hooksFolder, recordFile);
+    return new ManagedCheckout(directory, realPathOf(gitFolder), hooksFolder, recordFile);
   }
 
   pathOf(file: string): string {
@@ -43,7 +43,7 @@ export class Checkout {
   }
 
   /** Only a hook may lie in the git folder. */
-  holds(file: string, { isHook = false }: { isHook?: boolean } = {}): boolean {
+  contains(file: string, { isHook = false }: { isHook?: boolean } = {}): boolean {
     const target = realPathOf(this.pathOf(file));
     return isInside(this.gitFolder, target) ? isHook : isInside(this.directory, target);
   }
@@ -52,7 +52,7 @@ export class Checkout {
     return this.record()[file]?.includes(hashOf(text)) ?? false;
   }
 
-  remember(file: string, text: string): void {
+  recordWritten(file: string, text: string): void {
     if (this.wasWritten(file, text)) return;
     const record = this.record();
     const hashes = [...(record[file] ?? []), hashOf(text)].slice(-KEPT_HASHES);
@@ -76,12 +76,12 @@ export class Checkout {
   }
 
   /** The rule for a file that was never Hal's is a person's own. */
-  hidesOwn(file: string): boolean {
+  hasOwnExcludeRule(file: string): boolean {
     return Object.hasOwn(this.record(), file) && this.hasRule(file);
   }
 
   /** Whether git would list the file as untracked, but for a rule elsewhere. */
-  async lacksRule(file: string): Promise<boolean> {
+  async needsExcludeRule(file: string): Promise<boolean> {
     const name = this.gitNameOf(file);
     if (name === undefined || this.hasRule(file)) return false;
     return (await git(this.directory, ['ls-files', '--', `:(literal)${name}`])) === '';
@@ -113,7 +113,7 @@ export class Checkout {
 
   private record(): Record<string, string[]> {
     try {
-      return readRecord(this.recordFile, Written)?.files ?? {};
+      return readRecord(this.recordFile, WrittenHashes)?.files ?? {};
     } catch {
       // With no record, every difference counts as a person's edit, which is the safe mistake.
       return {};

@@ -4,9 +4,9 @@ import { copyNameOf, isExecutable, readTextIfPresent } from '../../../platform/f
 import type { CheckItem, Drift, Fix } from '../../../protocol/environment/report.js';
 import { type Finding, finding } from '../finding.js';
 import { mayWrite } from '../installs/suggestions.js';
-import { type Checkout, hashOf } from './checkout.js';
+import { type ManagedCheckout, hashOf } from './checkout.js';
 
-export const LEAVES_PROJECT = 'a symbolic link leads it out of the project';
+export const OUTSIDE_PROJECT = 'a symbolic link leads it out of the project';
 
 /** A file whose content the manifest decides. */
 export interface ManagedFile {
@@ -35,17 +35,20 @@ function shortHash(text: string): string {
   return `sha256 ${hashOf(text).slice(0, 12)}`;
 }
 
-function driftOf({ file, content, isHook }: ManagedFile, checkout: Checkout): Drift['type'] | undefined {
+function driftOf(
+  { file, content, isHook }: ManagedFile,
+  checkout: ManagedCheckout,
+): Drift['type'] | undefined {
   const found = readTextIfPresent(checkout.pathOf(file));
   if (found === undefined) return 'missing';
   if (hashOf(found) !== hashOf(content)) return checkout.wasWritten(file, found) ? 'outdated' : 'modified';
 
   // A clone can bring the very file. Knowing that now tells `outdated` from `modified` later.
-  checkout.remember(file, content);
+  checkout.recordWritten(file, content);
   return isHook && !isExecutable(checkout.pathOf(file)) ? 'outdated' : undefined;
 }
 
-async function apply(managed: ManagedFile, plan: Fix, checkout: Checkout): Promise<Fix> {
+async function apply(managed: ManagedFile, plan: Fix, checkout: ManagedCheckout): Promise<Fix> {
   const { file, content, isHook } = managed;
   const type = driftOf(managed, checkout);
   if (type && REMEDIES[type].action !== plan.action) throw new Error('it has just been changed');
@@ -53,7 +56,7 @@ async function apply(managed: ManagedFile, plan: Fix, checkout: Checkout): Promi
   const copy = plan.action === 'replace' ? copyNameOf(file) : undefined;
   if (copy) await checkout.write(copy, readFileSync(checkout.pathOf(file)), 0o600);
   // First, so that a crash leaves no file of Hal's that counts as a person's.
-  checkout.remember(file, content);
+  checkout.recordWritten(file, content);
   await checkout.write(file, content, isHook ? 0o755 : 0o644);
   return copy ? { ...plan, copy } : plan;
 }
@@ -62,33 +65,34 @@ async function apply(managed: ManagedFile, plan: Fix, checkout: Checkout): Promi
 async function exclusionFixes(
   file: string,
   type: Drift['type'] | undefined,
-  checkout: Checkout,
+  checkout: ManagedCheckout,
 ): Promise<NonNullable<Finding['fixes']>> {
   const fix = (action: Fix['action'], change: () => void | Promise<void>): NonNullable<Finding['fixes']> => {
     const plan = { file, action };
     return [{ plan, apply: () => Promise.resolve(change()).then(() => plan) }];
   };
-  if (type === 'modified' && checkout.hidesOwn(file)) return fix('unexclude', () => checkout.unexclude(file));
-  if (type === undefined && (await checkout.lacksRule(file)))
+  if (type === 'modified' && checkout.hasOwnExcludeRule(file))
+    return fix('unexclude', () => checkout.unexclude(file));
+  if (type === undefined && (await checkout.needsExcludeRule(file)))
     return fix('exclude', () => checkout.exclude(file));
   return [];
 }
 
-export async function checkManagedFile(managed: ManagedFile, checkout: Checkout): Promise<Finding> {
+export async function checkManagedFile(managed: ManagedFile, checkout: ManagedCheckout): Promise<Finding> {
   const { category, name, file, content } = managed;
-  const about = { category, name, expected: shortHash(content) };
-  if (!checkout.holds(file, managed)) return finding(about, 'fail', LEAVES_PROJECT);
+  const subject = { category, name, expected: shortHash(content) };
+  if (!checkout.contains(file, managed)) return finding(subject, 'fail', OUTSIDE_PROJECT);
 
   const type = driftOf(managed, checkout);
   const fixes = await exclusionFixes(file, type, checkout);
-  if (type === undefined) return finding(about, 'pass', about.expected, { fixes });
+  if (type === undefined) return finding(subject, 'pass', subject.expected, { fixes });
 
   const { status, action, detail } = REMEDIES[type];
   const drift = { file, type, detail };
   if (!mayWrite(dirname(checkout.pathOf(file))))
-    return finding(about, status, `${type}, and the agent may not write it`, { drift, fixes });
+    return finding(subject, status, `${type}, and the agent may not write it`, { drift, fixes });
   const plan = { file, action };
-  return finding(about, status, type, {
+  return finding(subject, status, type, {
     drift,
     fixes: [...fixes, { plan, apply: () => apply(managed, plan, checkout) }],
   });

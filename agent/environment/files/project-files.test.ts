@@ -8,7 +8,7 @@ import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { surveyProject } from '../survey.js';
 import { compareAgentMd, readAgentMd } from './agent-md.js';
-import { LEAVES_PROJECT } from './managed-file.js';
+import { OUTSIDE_PROJECT } from './managed-file.js';
 
 const newFolder = scratchFolders();
 const newRepository = (files: Record<string, string> | null = null) =>
@@ -197,7 +197,7 @@ test.each([
   const before = stateOf(outside);
 
   expect((await survey(repository, FORCE)).unmet).toMatchObject(
-    names.map((name) => ({ name, status: 'fail', actual: LEAVES_PROJECT })),
+    names.map((name) => ({ name, status: 'fail', actual: OUTSIDE_PROJECT })),
   );
   expect(stateOf(outside)).toEqual(before);
   expect(readAgentMd(repository.directory)).not.toBe('private');

@@ -7,10 +7,10 @@ import type { ProjectSpec } from '../../../protocol/environment/spec.js';
 import { BLANK_NOTES, ContextFolder } from '../../workspace/index.js';
 import { type Finding, finding } from '../finding.js';
 import { mayWrite } from '../installs/suggestions.js';
-import type { Checkout } from './checkout.js';
-import { checkManagedFile, LEAVES_PROJECT } from './managed-file.js';
+import type { ManagedCheckout } from './checkout.js';
+import { checkManagedFile, OUTSIDE_PROJECT } from './managed-file.js';
 
-export async function checkAgentMd({ agentMd }: ProjectSpec, checkout: Checkout): Promise<Finding> {
+export async function checkAgentMd({ agentMd }: ProjectSpec, checkout: ManagedCheckout): Promise<Finding> {
   return checkManagedFile(
     { category: 'agent_config', name: AGENT_MD, file: AGENT_MD, content: agentMd },
     checkout,
@@ -20,44 +20,44 @@ export async function checkAgentMd({ agentMd }: ProjectSpec, checkout: Checkout)
 export const NOTE_FILES = Object.keys(BLANK_NOTES);
 
 /** Notes are the sessions' to write, so only their absence is drift. */
-export function checkNote(name: string, { contextFolder }: ProjectSpec, checkout: Checkout): Finding {
+export function checkNote(name: string, { contextFolder }: ProjectSpec, checkout: ManagedCheckout): Finding {
   const file = `${contextFolder}/${name}`;
-  const about = { category: 'context', name: file, expected: 'present' };
-  if (!checkout.holds(file)) return finding(about, 'fail', LEAVES_PROJECT);
-  if (existsSync(checkout.pathOf(file))) return finding(about, 'pass', 'present');
+  const subject = { category: 'context', name: file, expected: 'present' };
+  if (!checkout.contains(file)) return finding(subject, 'fail', OUTSIDE_PROJECT);
+  if (existsSync(checkout.pathOf(file))) return finding(subject, 'pass', 'present');
 
   const drift = { file, type: 'missing', detail: 'Provisioning writes it.' } as const;
   if (!mayWrite(checkout.pathOf(file)))
-    return finding(about, 'fail', 'missing, and the agent may not write it', { drift });
+    return finding(subject, 'fail', 'missing, and the agent may not write it', { drift });
   const plan: Fix = { file, action: 'create' };
   const apply = async (): Promise<Fix> => {
     await new ContextFolder({ directory: checkout.directory, contextFolder }).addBlank(name);
     return plan;
   };
-  return finding(about, 'fail', 'missing', { drift, fixes: [{ plan, apply }] });
+  return finding(subject, 'fail', 'missing', { drift, fixes: [{ plan, apply }] });
 }
 
 export async function checkDoc(
   { name, content }: ProjectSpec['docs'][number],
-  checkout: Checkout,
+  checkout: ManagedCheckout,
 ): Promise<Finding> {
   const file = `docs/${name}`;
-  const about = { category: 'docs', name, expected: 'present' };
+  const subject = { category: 'docs', name, expected: 'present' };
   const found = [file, name].find((path) => existsSync(checkout.pathOf(path)));
 
   // One at the top of the repository is the repository's own.
   if (content !== null && found !== name)
     return checkManagedFile({ category: 'docs', name, file, content }, checkout);
-  if (found) return finding(about, 'pass', found);
+  if (found) return finding(subject, 'pass', found);
   const detail = `Commit it, or put it in templates/${file} beside the manifest.`;
-  return finding(about, 'fail', `missing, and there is no templates/${file}`, {
+  return finding(subject, 'fail', `missing, and there is no templates/${file}`, {
     drift: { file, type: 'missing', detail },
   });
 }
 
 export async function checkHook(
   { name, content }: ProjectSpec['hooks'][number],
-  checkout: Checkout,
+  checkout: ManagedCheckout,
 ): Promise<Finding> {
   const { hooksFolder } = checkout;
   const managed = {
@@ -67,7 +67,7 @@ export async function checkHook(
     content,
     isHook: true,
   };
-  const shared = [hooksFolder, managed.file].find((path) => !checkout.holds(path, managed));
+  const shared = [hooksFolder, managed.file].find((path) => !checkout.contains(path, managed));
   if (shared === undefined) return checkManagedFile(managed, checkout);
 
   // Other repositories may run that hook too.

@@ -7,7 +7,7 @@ import { scratchFolders } from '../../../test/support/scratch.js';
 import { standIn } from '../../../test/support/recorded-tools.js';
 import { Prober } from '../probes/prober.js';
 import { surveyProject } from '../survey.js';
-import { jobOf, obstacleTo } from './needs.js';
+import { installJobOf, missingPrivilege } from './needs.js';
 import { isRoot, suggestProgram } from './suggestions.js';
 
 const newFolder = scratchFolders();
@@ -47,7 +47,7 @@ test.each([
   ['apt-get install x', true, {}, null],
   ['pip install --user sudoku', false, {}, null],
 ])('the obstacle to `%s`, with root %s (%#)', async (command, root, programs, obstacle) => {
-  expect(await obstacleTo(command, proberWith(programs), root)).toEqual(obstacle);
+  expect(await missingPrivilege(command, proberWith(programs), root)).toEqual(obstacle);
 });
 
 test.each(['', 'not there/app'])('a vacant directory (%j) needs a clone', async (below) => {
@@ -77,7 +77,10 @@ test("projects share the digest of Hal's own suggestion", async () => {
 
 test("the manifest's command for an absent directory runs inside it", () => {
   const directory = join(newFolder(), 'not there/app');
-  const job = jobOf('repository', 'pwd', { directory, spec: specFrom({ install: { repository: 'pwd' } }) });
+  const job = installJobOf('repository', 'pwd', {
+    directory,
+    spec: specFrom({ install: { repository: 'pwd' } }),
+  });
   expect(execSync(job.command, { cwd: job.directory, encoding: 'utf8' })).toBe(`${directory}\n`);
 });
 

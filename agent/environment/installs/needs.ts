@@ -16,15 +16,15 @@ import type { Prober } from '../probes/prober.js';
 import { isRoot, mayWrite } from './suggestions.js';
 
 const USES_SUDO = /^(\w+=\S* )*(\S*\/)?sudo /;
-const TAKES_ROOT = /^(\w+=\S* )*(\S*\/)?(apt|apt-get|dpkg|dnf|yum|zypper|pacman|apk|snap) /;
+const NEEDS_ROOT = /^(\w+=\S* )*(\S*\/)?(apt|apt-get|dpkg|dnf|yum|zypper|pacman|apk|snap) /;
 
 /** Only Hal's own suggestions for the machine do the same in any directory, so that projects can share an approval. */
-function isOwnTo(name: string, spec: ProjectSpec | null): boolean {
+function isProjectSpecific(name: string, spec: ProjectSpec | null): boolean {
   return name === REPOSITORY || installCommandOf(spec, name) !== undefined;
 }
 
 /** How a need's command is run. The manifest's runs in the project's directory, or not at all. */
-export function jobOf(
+export function installJobOf(
   name: string,
   command: string,
   { spec, directory }: { spec: ProjectSpec | null; directory: string },
@@ -44,10 +44,10 @@ function digestOf(value: unknown): string {
 
 const NO_SUDO =
   'The agent cannot use sudo without a password, so this will fail. Run it yourself, or install the agent with --allow-sudo.';
-const SUDO_IS_LATE = 'sudo does not answer, so this may fail.';
+const SUDO_TIMED_OUT = 'sudo does not answer, so this may fail.';
 
 /** The privilege that the agent lacks for a command, as far as can be told without running it. */
-export async function obstacleTo(
+export async function missingPrivilege(
   command: string,
   prober: Prober,
   root: boolean = isRoot(),
@@ -55,11 +55,11 @@ export async function obstacleTo(
   const commands = commandsIn(command);
   if (commands.some((part) => USES_SUDO.test(part))) {
     const sudo = prober.find('sudo');
-    const outcome = sudo && (await prober.ask(sudo, ['-n', 'true'])).outcome;
+    const outcome = sudo && (await prober.run(sudo, ['-n', 'true'])).outcome;
     if (outcome === 'ok') return null;
-    return outcome === 'late' ? SUDO_IS_LATE : NO_SUDO;
+    return outcome === 'late' ? SUDO_TIMED_OUT : NO_SUDO;
   }
-  if (root || !commands.some((part) => TAKES_ROOT.test(part))) return null;
+  if (root || !commands.some((part) => NEEDS_ROOT.test(part))) return null;
   return 'This takes root, which the agent is not, so it will fail. Run it yourself, or put sudo into the command.';
 }
 
@@ -71,9 +71,9 @@ export async function needsOf(
 ): Promise<Pick<EnvReport, 'needs' | 'unanswered'>> {
   const hasRepository = findings.some(({ check }) => isRepositoryCheck(check) && check.status === 'pass');
 
-  async function needOf(check: CheckItem, lack: NonNullable<Finding['lack']>): Promise<Need> {
-    const name = lack.package;
-    const command = installCommandOf(spec, name) ?? lack.suggestion;
+  async function needOf(check: CheckItem, missing: NonNullable<Finding['missing']>): Promise<Need> {
+    const name = missing.package;
+    const command = installCommandOf(spec, name) ?? missing.suggestion;
     const cannotClone =
       name === REPOSITORY &&
       !mayWrite(directory) &&
@@ -83,20 +83,20 @@ export async function needsOf(
       package: name,
       reason: describeCheck(check),
       command,
-      obstacle: command && (cannotClone || (await obstacleTo(command, prober))),
+      obstacle: command && (cannotClone || (await missingPrivilege(command, prober))),
       // It might leave files in the folder, and then nothing could be cloned there.
-      awaitsRepository: !hasRepository && name !== REPOSITORY && isOwnTo(name, spec),
-      digest: digestOf([name, command, isOwnTo(name, spec) && directory]),
-      evidence: digestOf([check.expected, lack.gist ?? check.actual]),
+      awaitsRepository: !hasRepository && name !== REPOSITORY && isProjectSpecific(name, spec),
+      digest: digestOf([name, command, isProjectSpecific(name, spec) && directory]),
+      evidence: digestOf([check.expected, missing.stableActual ?? check.actual]),
     };
   }
 
   const needs = new Map<string, Need>();
   const unanswered: Need[] = [];
-  for (const { check, lack, doubt } of findings) {
-    if (lack && !needs.has(lack.package)) needs.set(lack.package, await needOf(check, lack));
-    if (doubt) unanswered.push(await needOf(check, doubt));
+  for (const { check, missing, missingIfFailed } of findings) {
+    if (missing && !needs.has(missing.package)) needs.set(missing.package, await needOf(check, missing));
+    if (missingIfFailed) unanswered.push(await needOf(check, missingIfFailed));
   }
-  unanswered.push(...[...needs.values()].filter(({ obstacle }) => obstacle === SUDO_IS_LATE));
+  unanswered.push(...[...needs.values()].filter(({ obstacle }) => obstacle === SUDO_TIMED_OUT));
   return { needs: [...needs.values()], unanswered };
 }

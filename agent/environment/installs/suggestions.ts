@@ -6,7 +6,7 @@ import { isExecutable } from '../../../platform/files.js';
 import { nearestExisting } from '../../../platform/paths.js';
 import { shellLine } from '../../../platform/shell.js';
 import type { Prober } from '../probes/prober.js';
-import { isWithin } from '../probes/versions.js';
+import { satisfiesRange } from '../probes/versions.js';
 
 const MANAGERS = ['apt-get', 'dnf', 'brew'] as const;
 type Names = Record<(typeof MANAGERS)[number], string>;
@@ -69,7 +69,7 @@ function viaManager(names: Names, prober: Prober): string | null {
 }
 
 function suggestJava(range: string, prober: Prober): string | null {
-  const major = JAVA_RELEASES.find((release) => isWithin('java', release, range))
+  const major = JAVA_RELEASES.find((release) => satisfiesRange('java', release, range))
     ?.replace(/^1\./, '')
     .split('.')[0];
   if (major === undefined) return null;

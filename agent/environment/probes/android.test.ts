@@ -25,8 +25,11 @@ test.each([
   ['36', null, 'platforms;android-36'],
   ['34', '35.0.0', 'build-tools;35.0.0'],
 ])('for SDK %s with build tools %s, what is lacking is %s', (compileSdk, buildTools, lacking) => {
-  const { check, lack } = checkAndroidSdk({ compileSdk, buildTools }, proberWith({ ANDROID_SDK_ROOT: sdk }));
-  expect([check.status, lack?.suggestion]).toEqual(
+  const { check, missing } = checkAndroidSdk(
+    { compileSdk, buildTools },
+    proberWith({ ANDROID_SDK_ROOT: sdk }),
+  );
+  expect([check.status, missing?.suggestion]).toEqual(
     lacking ? ['fail', installOf(lacking)] : ['pass', undefined],
   );
 });
@@ -34,7 +37,7 @@ test.each([
 test('with no root, the SDK has no command to suggest', () => {
   expect(checkAndroidSdk({ compileSdk: '34', buildTools: null }, proberWith({}))).toMatchObject({
     check: { status: 'fail', actual: 'neither ANDROID_HOME nor ANDROID_SDK_ROOT is set' },
-    lack: { suggestion: null },
+    missing: { suggestion: null },
   });
 });
 
@@ -45,7 +48,7 @@ test.each([
   ['~26.1', '30.0.16138531-beta3, 27.2.12479018', { ANDROID_HOME: sdk }, installOf('ndk;26.1.10909125')],
   ['>=26.1', 'not found, and neither ANDROID_HOME nor ANDROID_SDK_ROOT is set', {}, null],
 ])('for NDK %s, it finds %s', (range, actual, env, suggestion) => {
-  const { check, lack } = checkNdk(range, proberWith(env));
+  const { check, missing } = checkNdk(range, proberWith(env));
   expect(check).toMatchObject({ actual, status: suggestion === undefined ? 'pass' : 'fail' });
-  expect(lack?.suggestion).toBe(suggestion);
+  expect(missing?.suggestion).toBe(suggestion);
 });

@@ -6,7 +6,7 @@ import type { ProjectSpec } from '../../../protocol/environment/spec.js';
 import { type Finding, finding } from '../finding.js';
 import { ndkPackage, suggestSdkPackages } from '../installs/suggestions.js';
 import type { Prober } from './prober.js';
-import { isWithin } from './versions.js';
+import { satisfiesRange } from './versions.js';
 
 export const NDK = 'ndk';
 
@@ -17,7 +17,7 @@ function sdkRoot(env: NodeJS.ProcessEnv): string | undefined {
 }
 
 /** The folders in one part of the SDK, newest first. */
-function versionsIn(part: string, env: NodeJS.ProcessEnv): { name: string; path: string }[] {
+function sdkFoldersIn(part: string, env: NodeJS.ProcessEnv): { name: string; path: string }[] {
   const root = sdkRoot(env);
   if (root === undefined || !isDirectory(join(root, part))) return [];
   return readdirSync(join(root, part))
@@ -33,30 +33,30 @@ function property(folder: string, name: string): string | undefined {
 
 /** Programs such as aidl live in the SDK, off the PATH. */
 export function findBuildTool(program: string, env: NodeJS.ProcessEnv): string | undefined {
-  return versionsIn('build-tools', env)
+  return sdkFoldersIn('build-tools', env)
     .map(({ path }) => join(path, program))
     .find(isExecutable);
 }
 
 export function checkNdk(range: string, prober: Prober): Finding {
   const { env } = prober;
-  const about = { category: 'runtime', name: NDK, expected: range };
+  const subject = { category: 'runtime', name: NDK, expected: range };
   const folders = [
     env.ANDROID_NDK_HOME,
     env.ANDROID_NDK_ROOT,
-    ...versionsIn('ndk', env).map(({ path }) => path),
+    ...sdkFoldersIn('ndk', env).map(({ path }) => path),
   ];
   const revisions = folders.flatMap(
     (folder) => (folder && isDirectory(folder) && property(folder, 'Pkg.Revision')) || [],
   );
 
-  const fitting = revisions.find((revision) => isWithin(NDK, revision, range));
-  if (fitting) return finding(about, 'pass', fitting);
+  const matching = revisions.find((revision) => satisfiesRange(NDK, revision, range));
+  if (matching) return finding(subject, 'pass', matching);
   const wanted = ndkPackage(range);
   const suggestion = wanted === undefined ? null : suggestSdkPackages([wanted], sdkRoot(env), prober);
   const absence = sdkRoot(env) === undefined ? `not found, and ${NO_ROOT}` : 'not found';
-  return finding(about, 'fail', [...new Set(revisions)].join(', ') || absence, {
-    lack: { package: NDK, suggestion },
+  return finding(subject, 'fail', [...new Set(revisions)].join(', ') || absence, {
+    missing: { package: NDK, suggestion },
   });
 }
 
@@ -65,7 +65,7 @@ export function checkAndroidSdk(
   prober: Prober,
 ): Finding {
   const { env } = prober;
-  const platforms = versionsIn('platforms', env)
+  const platforms = sdkFoldersIn('platforms', env)
     .filter(({ path }) => existsSync(join(path, 'android.jar')))
     .map(
       ({ name, path }) =>
@@ -73,21 +73,21 @@ export function checkAndroidSdk(
     );
   const installed = new Set([
     ...platforms,
-    ...versionsIn('build-tools', env).map(({ name }) => `build-tools;${name}`),
+    ...sdkFoldersIn('build-tools', env).map(({ name }) => `build-tools;${name}`),
   ]);
   const wanted = [
     compileSdk && `platforms;android-${compileSdk}`,
     buildTools && `build-tools;${buildTools}`,
   ].flatMap((name) => name || []);
 
-  const about = { category: 'runtime', name: 'android_sdk', expected: wanted.join(', ') || 'installed' };
+  const subject = { category: 'runtime', name: 'android_sdk', expected: wanted.join(', ') || 'installed' };
   const absent = wanted.filter((name) => !installed.has(name));
   const root = sdkRoot(env);
   if (absent.length === 0 && root && isDirectory(root))
-    return finding(about, 'pass', wanted.join(', ') || root);
+    return finding(subject, 'pass', wanted.join(', ') || root);
 
   const present = installed.size > 0 ? `only ${[...installed].join(', ')}` : `nothing in ${root}`;
   const actual = root === undefined ? NO_ROOT : present;
   const suggestion = suggestSdkPackages(absent.length > 0 ? absent : ['platform-tools'], root, prober);
-  return finding(about, 'fail', actual, { lack: { package: about.name, suggestion } });
+  return finding(subject, 'fail', actual, { missing: { package: subject.name, suggestion } });
 }

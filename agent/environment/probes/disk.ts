@@ -32,16 +32,16 @@ export async function checkDisk(
   directory: string,
   { env, timeLimitMs }: Prober,
 ): Promise<Finding> {
-  const about = { category: 'disk', name: DISK, expected: `${minimumGb} GB free` };
+  const subject = { category: 'disk', name: DISK, expected: `${minimumGb} GB free` };
   const folder = nearestExisting(directory);
-  const lack = { package: DISK, suggestion: suggestCleanUp(folder, env.HOME), gist: 'too little' };
+  const missing = { package: DISK, suggestion: suggestCleanUp(folder, env.HOME), stableActual: 'too little' };
   const space = await withTimeLimit(statfs(folder), timeLimitMs, () => new Error('late')).catch(
     () => undefined,
   );
-  if (!space) return finding(about, 'fail', 'the disk does not answer', { doubt: lack });
+  if (!space) return finding(subject, 'fail', 'the disk does not answer', { missingIfFailed: missing });
 
   const freeGb = (space.bavail * space.bsize) / 2 ** 30;
   const actual = `${Math.floor(freeGb * 10) / 10} GB free`;
-  if (freeGb >= minimumGb) return finding(about, 'pass', actual);
-  return finding(about, 'fail', actual, { lack });
+  if (freeGb >= minimumGb) return finding(subject, 'pass', actual);
+  return finding(subject, 'fail', actual, { missing });
 }

@@ -17,7 +17,7 @@ function isFileOf(library: string, file: string): boolean {
 
 async function inLinkerCache(library: string, prober: Prober): Promise<string | undefined> {
   const ldconfig = prober.find('ldconfig') ?? ['/sbin/ldconfig'].find(isExecutable);
-  const listing = ldconfig === undefined ? '' : (await prober.ask(ldconfig, ['-p'])).output;
+  const listing = ldconfig === undefined ? '' : (await prober.run(ldconfig, ['-p'])).output;
   const entries = [...listing.matchAll(/^\s+(\S+) .* => (.+)$/gm)];
   return entries.find(([, file = '']) => isFileOf(library, file))?.[2];
 }
@@ -48,15 +48,15 @@ function inFolders(library: string, ownFolders: string[], env: NodeJS.ProcessEnv
 
 /** No one probe is enough: faiss has no .pc file, and Debian's is a static archive that ldconfig does not list. */
 export async function checkNativeLib(name: string, ownFolders: string[], prober: Prober): Promise<Finding> {
-  const about = { category: 'native_lib', name, expected: 'installed' };
+  const subject = { category: 'native_lib', name, expected: 'installed' };
   const library = name.replace(/^lib/, '');
   const found =
     (await prober.outputOf('pkg-config', ['--modversion', name])) ??
     (await inLinkerCache(library, prober)) ??
     inFolders(library, ownFolders, prober.env);
 
-  if (found !== undefined) return finding(about, 'pass', found.trim());
-  return finding(about, 'fail', 'not found', {
-    lack: { package: name, suggestion: suggestLibrary(library, prober) },
+  if (found !== undefined) return finding(subject, 'pass', found.trim());
+  return finding(subject, 'fail', 'not found', {
+    missing: { package: name, suggestion: suggestLibrary(library, prober) },
   });
 }

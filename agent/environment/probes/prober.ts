@@ -6,11 +6,11 @@ import { endMarked } from '../../../platform/processes.js';
 import { withTimeLimit } from '../../../platform/time-limit.js';
 
 const TIME_LIMIT_MS = 15_000;
-const LONGEST_OUTPUT = 4_000_000;
+const MAX_OUTPUT_BYTES = 4_000_000;
 const MARK = 'HAL_PROBE';
 
 /** Toolchain managers would otherwise download what a project asks for. */
-const ONLY_LOOKING = {
+const NO_DOWNLOADS = {
   LC_ALL: 'C',
   RUSTUP_AUTO_INSTALL: '0',
   GOTOOLCHAIN: 'local',
@@ -18,21 +18,21 @@ const ONLY_LOOKING = {
 };
 
 /** A dozen JVMs at once would run each other out of time. */
-const slots = new Semaphore(4);
+const concurrency = new Semaphore(4);
 
 /** What a shell or the loader exits with if a program cannot start, or dies of SIGILL, SIGABRT or SIGSEGV. */
 const CANNOT_RUN = [126, 127, 132, 134, 139];
 
-export interface Answer {
+export interface ProbeResult {
   /** One that `failed` ran, and may only have disliked the question. One that is `broken` did not get that far. */
   outcome: 'ok' | 'failed' | 'broken' | 'late';
   /** Both streams. */
   output: string;
 }
 
-function answerOf(
+function resultOf(
   result: Pick<Result, 'failed' | 'exitCode' | 'signal' | 'code' | 'isMaxBuffer'> & { all?: string },
-): Answer {
+): ProbeResult {
   const { failed, exitCode, signal, code, isMaxBuffer, all = '' } = result;
   if (!failed) return { outcome: 'ok', output: all };
   if (isMaxBuffer || (exitCode !== undefined && !CANNOT_RUN.includes(exitCode)))
@@ -53,20 +53,20 @@ export class Prober {
     return findOnPath(program, this.env.PATH ?? '');
   }
 
-  async ask(program: string, args: string[], folder: string = this.folder): Promise<Answer> {
-    return slots.runExclusive(async () => {
+  async run(program: string, args: string[], folder: string = this.folder): Promise<ProbeResult> {
+    return concurrency.runExclusive(async () => {
       const mark = randomUUID();
       const running = execa(program, args, {
         cwd: folder,
-        env: { ...this.env, ...ONLY_LOOKING, [MARK]: mark },
+        env: { ...this.env, ...NO_DOWNLOADS, [MARK]: mark },
         extendEnv: false,
         stdin: 'ignore',
         all: true,
-        maxBuffer: LONGEST_OUTPUT,
+        maxBuffer: MAX_OUTPUT_BYTES,
         reject: false,
       });
       try {
-        return answerOf(await withTimeLimit(running, this.timeLimitMs, () => new Error('late')));
+        return resultOf(await withTimeLimit(running, this.timeLimitMs, () => new Error('late')));
       } catch {
         await endMarked(MARK, [mark]);
         return { outcome: 'late', output: '' };
@@ -77,7 +77,7 @@ export class Prober {
   /** The output of a program on PATH, or undefined if it is absent or fails. */
   async outputOf(program: string, args: string[]): Promise<string | undefined> {
     const path = this.find(program);
-    const answer = path === undefined ? undefined : await this.ask(path, args);
-    return answer?.outcome === 'ok' ? answer.output : undefined;
+    const result = path === undefined ? undefined : await this.run(path, args);
+    return result?.outcome === 'ok' ? result.output : undefined;
   }
 }

@@ -46,7 +46,7 @@ test.each([
   expect(await check(met)).toEqual({
     check: { category: 'runtime', name, expected: met, actual, status: 'pass' },
   });
-  expect(await check(unmet)).toMatchObject({ check: { actual, status: 'fail' }, lack: { package: name } });
+  expect(await check(unmet)).toMatchObject({ check: { actual, status: 'fail' }, missing: { package: name } });
 });
 
 test.each([
@@ -68,8 +68,8 @@ test.each([
   const directory = writeFiles(newFolder(), {
     [settings]: `distributionUrl=https\\://services.gradle.org/distributions/gradle-${release}.zip\r\n`,
   });
-  const { check, lack } = await checkRuntime('gradle', '>=8.4', directory, proberWith(RECORDED));
-  expect([check.status, check.actual, lack]).toEqual([status, `${version}, in ${settings}`, undefined]);
+  const { check, missing } = await checkRuntime('gradle', '>=8.4', directory, proberWith(RECORDED));
+  expect([check.status, check.actual, missing]).toEqual([status, `${version}, in ${settings}`, undefined]);
 });
 
 test('a tool that tells no version only has to be there', async () => {
@@ -90,7 +90,7 @@ test.each([
   const prober = proberWith({ anvil: script });
   expect(await checkTool('anvil', prober)).toMatchObject({
     check: { status: 'fail', actual: `${prober.find('anvil')} does not run: ${why}` },
-    lack: { package: 'anvil' },
+    missing: { package: 'anvil' },
   });
 });
 
@@ -101,7 +101,7 @@ test('a probe that hangs is given up, and the child that holds its pipe is ended
 
   const found = await Promise.all([checkRuntime('java', '*', project, prober), checkTool('cmake', prober)]);
 
-  expect(found.map(({ check, lack }) => [check.status, check.actual, lack])).toEqual([
+  expect(found.map(({ check, missing }) => [check.status, check.actual, missing])).toEqual([
     ['fail', 'no answer within 0.5 s', undefined],
     ['warn', 'no answer within 0.5 s', undefined],
   ]);

@@ -5,21 +5,24 @@ import { oneLine } from '../../../protocol/text.js';
 import { type Finding, finding } from '../finding.js';
 import { suggestProgram } from '../installs/suggestions.js';
 import { findBuildTool } from './android.js';
-import type { Answer, Prober } from './prober.js';
-import { isWithin, probeOf, versionIn } from './versions.js';
+import type { ProbeResult, Prober } from './prober.js';
+import { satisfiesRange, probeOf, versionIn } from './versions.js';
 
 const WRAPPER_SETTINGS = 'gradle/wrapper/gradle-wrapper.properties';
 
-async function askVersion(name: string, prober: Prober): Promise<(Answer & { path: string }) | undefined> {
+async function probeVersion(
+  name: string,
+  prober: Prober,
+): Promise<(ProbeResult & { path: string }) | undefined> {
   const { programs, args } = probeOf(name);
   const path =
     programs.map((program) => prober.find(program)).find(Boolean) ?? findBuildTool(name, prober.env);
   if (path === undefined) return undefined;
   // Gradle would leave a .gradle/ in the project.
-  return { path, ...(await prober.ask(path, args, name === 'gradle' ? tmpdir() : undefined)) };
+  return { path, ...(await prober.run(path, args, name === 'gradle' ? tmpdir() : undefined)) };
 }
 
-function lateness({ timeLimitMs }: Prober): string {
+function describeTimeout({ timeLimitMs }: Prober): string {
   return `no answer within ${timeLimitMs / 1000} s`;
 }
 
@@ -35,40 +38,42 @@ export async function checkRuntime(
   directory: string,
   prober: Prober,
 ): Promise<Finding> {
-  const about = { category: 'runtime', name, expected: range };
-  const lack = { package: name, suggestion: suggestProgram(name, range, prober) };
-  const lacking = (actual: string, gist?: string): Finding =>
-    finding(about, 'fail', actual, { lack: { ...lack, gist } });
+  const subject = { category: 'runtime', name, expected: range };
+  const missing = { package: name, suggestion: suggestProgram(name, range, prober) };
+  const failed = (actual: string, stableActual?: string): Finding =>
+    finding(subject, 'fail', actual, { missing: { ...missing, stableActual } });
 
   const wrapped = name === 'gradle' ? wrappedGradle(directory) : undefined;
   // No install changes which Gradle the repository asks for.
   if (wrapped)
     return finding(
-      about,
-      isWithin(name, wrapped, range) ? 'pass' : 'fail',
+      subject,
+      satisfiesRange(name, wrapped, range) ? 'pass' : 'fail',
       `${wrapped}, in ${WRAPPER_SETTINGS}`,
     );
 
-  const answer = await askVersion(name, prober);
-  if (!answer) return lacking('not found');
-  if (answer.outcome === 'late') return finding(about, 'fail', lateness(prober), { doubt: lack });
+  const result = await probeVersion(name, prober);
+  if (!result) return failed('not found');
+  if (result.outcome === 'late')
+    return finding(subject, 'fail', describeTimeout(prober), { missingIfFailed: missing });
 
-  const version = answer.outcome === 'ok' ? versionIn(name, answer.output) : undefined;
+  const version = result.outcome === 'ok' ? versionIn(name, result.output) : undefined;
   if (version === undefined)
-    return lacking(`${answer.path} tells no version: ${oneLine(answer.output, 200)}`, answer.path);
-  return isWithin(name, version, range) ? finding(about, 'pass', version) : lacking(version);
+    return failed(`${result.path} tells no version: ${oneLine(result.output, 200)}`, result.path);
+  return satisfiesRange(name, version, range) ? finding(subject, 'pass', version) : failed(version);
 }
 
 /** A tool only has to run: some, such as aidl, tell no version. */
 export async function checkTool(name: string, prober: Prober): Promise<Finding> {
-  const about = { category: 'tool', name, expected: 'installed' };
-  const lack = { package: name, suggestion: suggestProgram(name, '*', prober) };
-  const answer = await askVersion(name, prober);
-  if (!answer) return finding(about, 'fail', 'not found', { lack });
-  if (answer.outcome === 'broken')
-    return finding(about, 'fail', `${answer.path} does not run: ${oneLine(answer.output, 200)}`, {
-      lack: { ...lack, gist: answer.path },
+  const subject = { category: 'tool', name, expected: 'installed' };
+  const missing = { package: name, suggestion: suggestProgram(name, '*', prober) };
+  const result = await probeVersion(name, prober);
+  if (!result) return finding(subject, 'fail', 'not found', { missing });
+  if (result.outcome === 'broken')
+    return finding(subject, 'fail', `${result.path} does not run: ${oneLine(result.output, 200)}`, {
+      missing: { ...missing, stableActual: result.path },
     });
-  if (answer.outcome === 'late') return finding(about, 'warn', lateness(prober), { doubt: lack });
-  return finding(about, 'pass', (answer.outcome === 'ok' && versionIn(name, answer.output)) || answer.path);
+  if (result.outcome === 'late')
+    return finding(subject, 'warn', describeTimeout(prober), { missingIfFailed: missing });
+  return finding(subject, 'pass', (result.outcome === 'ok' && versionIn(name, result.output)) || result.path);
 }

@@ -10,18 +10,18 @@ interface VersionProbe {
 }
 
 const ANY_VERSION = [/(?<![\d.])(\d+(?:\.\d+)+)/, /\bv?(\d+)\b/];
-const ASK = ['--version'];
+const VERSION_FLAG = ['--version'];
 
-const PYTHON = { programs: ['python3', 'python'], args: ASK, patterns: [/^Python (\S+)/m] };
-const NODE = { programs: ['node'], args: ASK, patterns: [/^v(\d\S*)/m] };
+const PYTHON = { programs: ['python3', 'python'], args: VERSION_FLAG, patterns: [/^Python (\S+)/m] };
+const NODE = { programs: ['node'], args: VERSION_FLAG, patterns: [/^v(\d\S*)/m] };
 const GO = { programs: ['go'], args: ['version'], patterns: [/^go version (?:devel )?go(\d\S*)/m] };
-const RUST = { programs: ['rustc'], args: ASK, patterns: [/^rustc (\S+)/m] };
+const RUST = { programs: ['rustc'], args: VERSION_FLAG, patterns: [/^rustc (\S+)/m] };
 
 const KNOWN = new Map<string, VersionProbe>(
   Object.entries({
     // Java 8 knows only the form with one dash.
     java: { programs: ['java'], args: ['-version'], patterns: [/^\w+ version "([^"]+)"/m] },
-    gradle: { programs: ['gradle'], args: ASK, patterns: [/^Gradle (\d\S*)/m] },
+    gradle: { programs: ['gradle'], args: VERSION_FLAG, patterns: [/^Gradle (\d\S*)/m] },
     node: NODE,
     nodejs: NODE,
     python: PYTHON,
@@ -34,7 +34,7 @@ const KNOWN = new Map<string, VersionProbe>(
 );
 
 export function probeOf(name: string): VersionProbe {
-  return KNOWN.get(name) ?? { programs: [name], args: ASK, patterns: ANY_VERSION };
+  return KNOWN.get(name) ?? { programs: [name], args: VERSION_FLAG, patterns: ANY_VERSION };
 }
 
 export function versionIn(name: string, output: string): string | undefined {
@@ -44,7 +44,7 @@ export function versionIn(name: string, output: string): string | undefined {
 }
 
 /** A pre-release counts as its release, and Java's 1.8 is 8 unless the range too says 1.x. */
-export function isWithin(name: string, version: string, range: string): boolean {
+export function satisfiesRange(name: string, version: string, range: string): boolean {
   const wantsNewName = name === 'java' && !/(?<![\d.])1\.\d/.test(range);
   const reading = wantsNewName ? version.replace(/^1\./, '').replace('_', '.') : version;
   // Leading zeros, as in 24.04, are no semver.

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import type { Decision } from '../../../protocol/requests.js';
 import type { HarnessAsk, SessionAddress } from '../port.js';
 import { answersTo, questionAsk, typedAnswer } from '../questions.js';
-import { outputOf, useOf } from './calls.js';
+import { outputOf, acpToolUse } from './calls.js';
 
 const Options = z.array(z.object({ const: z.string(), title: z.string() })).optional();
 const Field = z.object({
@@ -18,7 +18,7 @@ const Field = z.object({
 const Form = z.object({ requestedSchema: z.object({ properties: z.record(z.string(), Field) }) });
 
 /** Beside a choice, Claude has a field with this ending for one's own words. */
-const OWN_WORDS = '_custom';
+const FREE_TEXT_SUFFIX = '_custom';
 
 function optionsOf({
   oneOf,
@@ -52,7 +52,7 @@ export class OpenAsks {
   }
 
   /** Null if the ask is withdrawn. */
-  async permit(call: acp.ToolCallUpdate, signal: AbortSignal): Promise<Decision | null> {
+  async askPermission(call: acp.ToolCallUpdate, signal: AbortSignal): Promise<Decision | null> {
     const { id: sessionId, directory } = this.session;
     const detail = call.content?.some(({ type }) => type === 'diff') ? outputOf(call) : '';
     return this.wait(
@@ -61,14 +61,14 @@ export class OpenAsks {
         id: randomUUID(),
         sessionId,
         callId: call.toolCallId,
-        use: useOf(call, directory),
+        use: acpToolUse(call, directory),
         detail,
       },
       signal,
     );
   }
 
-  async fillIn(
+  async askForm(
     request: acp.CreateElicitationRequest,
     signal: AbortSignal,
   ): Promise<acp.CreateElicitationResponse> {
@@ -76,7 +76,7 @@ export class OpenAsks {
     if (!properties) return { action: 'decline' };
 
     const fields = Object.entries(properties).filter(
-      ([key]) => !(key.endsWith(OWN_WORDS) && key.slice(0, -OWN_WORDS.length) in properties),
+      ([key]) => !(key.endsWith(FREE_TEXT_SUFFIX) && key.slice(0, -FREE_TEXT_SUFFIX.length) in properties),
     );
     const questions = fields.map(([key, field]) => ({
       text: fields.length === 1 ? request.message : (field.description ?? field.title ?? key),
@@ -90,7 +90,8 @@ export class OpenAsks {
     const entries = fields.flatMap(([key, field], index) => {
       const text = texts[index] ?? '';
       const chosen = optionsOf(field).find(({ title }) => title === text)?.const;
-      if (chosen === undefined && key + OWN_WORDS in properties) return [[key + OWN_WORDS, text] as const];
+      if (chosen === undefined && key + FREE_TEXT_SUFFIX in properties)
+        return [[key + FREE_TEXT_SUFFIX, text] as const];
       const value = typedAnswer(field.type, chosen ?? text);
       return value === undefined ? [] : [[key, value] as const];
     });
@@ -111,7 +112,7 @@ export class OpenAsks {
 }
 
 /** Never an `always`, which would outlive the run. */
-export function outcomeOf(
+export function permissionResponse(
   { options }: acp.RequestPermissionRequest,
   granted: boolean | undefined,
 ): acp.RequestPermissionResponse {

@@ -4,7 +4,7 @@ import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk/unstable
 import * as z from 'zod';
 import type { ToolUse } from '../../../protocol/permissions/rules.js';
 import { TOOLS } from '../../../protocol/tools.js';
-import { nameInHal, kindOf, toolUseOf } from '../inside/tool-use.js';
+import { fromMcpName, kindOf, toolUseOf } from '../inside/tool-use.js';
 
 const TOOL_BY_KIND: Partial<Record<ToolKind, string>> = {
   execute: 'bash',
@@ -20,7 +20,7 @@ const Input = z.record(z.string(), z.unknown()).catch({});
 const ShellResult = z.object({ metadata: z.object({ exit: z.number() }) });
 
 /** An update leaves out what has not changed. An agent that gives no name has the tool's in its first title. */
-export function merged(call: ToolCallUpdate | undefined, update: ToolCallUpdate): ToolCallUpdate {
+export function mergeUpdate(call: ToolCallUpdate | undefined, update: ToolCallUpdate): ToolCallUpdate {
   const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
   const name = update.name ?? call?.name ?? /^[\w-]+$/.exec(update.title ?? '')?.[0];
   return { toolCallId: update.toolCallId, ...call, ...Object.fromEntries(given), name };
@@ -28,14 +28,14 @@ export function merged(call: ToolCallUpdate | undefined, update: ToolCallUpdate)
 
 /** Hal's own by their names in Hal, whatever the agent puts before them. */
 export function nameOf({ name, kind }: ToolCallUpdate): string {
-  return name ? nameInHal(name) : (TOOL_BY_KIND[kind ?? 'other'] ?? 'tool');
+  return name ? fromMcpName(name) : (TOOL_BY_KIND[kind ?? 'other'] ?? 'tool');
 }
 
-export function isHals(call: ToolCallUpdate): boolean {
+export function isHalTool(call: ToolCallUpdate): boolean {
   return TOOL_BY_KIND[call.kind ?? 'other'] === undefined && TOOLS.some(({ name }) => name === nameOf(call));
 }
 
-export function useOf(call: ToolCallUpdate, directory: string): ToolUse {
+export function acpToolUse(call: ToolCallUpdate, directory: string): ToolUse {
   const tool = TOOL_BY_KIND[call.kind ?? 'other'] ?? kindOf(nameOf(call));
   const input = Input.parse(call.rawInput);
   const paths = ['edit', 'read'].includes(tool) ? (call.locations ?? []).map(({ path }) => ({ path })) : [];

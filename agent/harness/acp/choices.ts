@@ -2,15 +2,18 @@
 
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 
-export type Choices = Pick<acp.NewSessionResponse, 'configOptions' | 'modes'>;
+export type SessionOptions = Pick<acp.NewSessionResponse, 'configOptions' | 'modes'>;
 
-export interface Choice {
+export interface SelectOption {
   id: string;
   current: string;
   values: string[];
 }
 
-export function choiceOf({ configOptions }: Choices, category: 'model' | 'mode'): Choice | undefined {
+export function selectOptionOf(
+  { configOptions }: SessionOptions,
+  category: 'model' | 'mode',
+): SelectOption | undefined {
   const option = configOptions?.find((candidate) => candidate.category === category);
   if (option?.type !== 'select') return undefined;
   const values = option.options
@@ -20,6 +23,6 @@ export function choiceOf({ configOptions }: Choices, category: 'model' | 'mode')
 }
 
 /** Hal writes provider/model. An agent with one provider leaves that out. */
-export function valueOfModel(choice: Choice | undefined, model: string): string | undefined {
+export function valueOfModel(choice: SelectOption | undefined, model: string): string | undefined {
   return [model, model.slice(model.indexOf('/') + 1)].find((value) => choice?.values.includes(value));
 }

@@ -6,25 +6,25 @@ import { codeOf } from '../../../protocol/errors.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import type { AnchorFolder } from '../anchor-folder.js';
 import { callAgent } from '../inside/agent-line.js';
-import type { Answer, Fact, HarnessEvent, Prompt } from '../port.js';
-import { OpenAsks, outcomeOf } from './asks.js';
+import type { AssistantMessage, SessionEvent, HarnessEvent, Prompt } from '../port.js';
+import { OpenAsks, permissionResponse } from './asks.js';
 import type { Bridge } from './bridge/index.js';
-import { isHals, useOf } from './calls.js';
-import type { Diaries, Standing } from './diary.js';
+import { isHalTool, acpToolUse } from './calls.js';
+import type { SessionLogStore, AcpSessionRecord } from './diary.js';
 import { turnErrorOf } from './errors.js';
-import { Line } from './line.js';
-import { Listener } from './listener.js';
+import { AcpClient } from './line.js';
+import { UpdateTranslator } from './listener.js';
 import type { AcpSettings } from './settings.js';
-import { seeThrough } from './unprompted.js';
-import { hasWaiting, takeWaiting } from './waiting-prompts.js';
+import { superviseUnprompted } from './unprompted.js';
+import { hasQueuedPrompts, takeQueuedPrompts } from './waiting-prompts.js';
 
 const CANCEL_TIMEOUT_MS = 15_000;
 /** An update may come a moment after the answer that it belongs to. */
-const STRAGGLE_MS = 1000;
+const LATE_UPDATE_MS = 1000;
 
-const SIGNS_OF_WORK = new Set(['agent_message_chunk', 'agent_thought_chunk', 'tool_call']);
+const WORK_UPDATES = new Set(['agent_message_chunk', 'agent_thought_chunk', 'tool_call']);
 
-const ENDS: Record<acp.StopReason, Answer['end']> = {
+const END_BY_STOP_REASON: Record<acp.StopReason, AssistantMessage['end']> = {
   end_turn: 'final',
   max_tokens: 'step',
   max_turn_requests: 'step',
@@ -33,135 +33,133 @@ const ENDS: Record<acp.StopReason, Answer['end']> = {
   refusal: { cause: 'provider', message: 'The model refused to go on.' },
 };
 
-export interface ConversationPorts {
+export interface AcpSessionDeps {
   settings: AcpSettings;
-  diaries: Diaries;
+  store: SessionLogStore;
   anchors: AnchorFolder;
   bridge: Bridge;
   emit(event: HarnessEvent): void;
   /** Its process was lost, or could not start. */
-  onTrouble(): void;
-  complain(error: unknown): void;
+  onProcessLost(): void;
+  logError(error: unknown): void;
 }
 
 /** One session of an ACP agent. A prompt waits its turn here, as agents differ in what they make of one that comes early. */
-export class Conversation {
+export class AcpSession {
   readonly asks: OpenAsks;
-  readonly listener: Listener;
+  readonly translator: UpdateTranslator;
 
-  private line: Line | undefined;
-  private work: AbortController | undefined;
+  private client: AcpClient | undefined;
+  private activeTurn: AbortController | undefined;
   private idleSince = 0;
-  private toldModel: string | undefined;
+  private reportedModel: string | undefined;
   /** The reason for a refused permission, while the model has done nothing since. */
   private refusal: string | undefined;
 
   constructor(
-    readonly standing: Standing,
-    private readonly ports: ConversationPorts,
+    readonly record: AcpSessionRecord,
+    private readonly deps: AcpSessionDeps,
   ) {
-    const { id } = standing;
-    this.asks = new OpenAsks(standing, () => ports.emit({ kind: 'asks', sessionId: id }));
-    this.listener = new Listener(standing, {
-      tell: (fact) => this.tell(fact),
-      say: ({ role, text }) => this.say(role, text),
+    const { id } = record;
+    this.asks = new OpenAsks(record, () => deps.emit({ kind: 'asks', sessionId: id }));
+    this.translator = new UpdateTranslator(record, {
+      publish: (event) => this.publish(event),
+      addToTranscript: ({ role, text }) => this.addToTranscript(role, text),
     });
   }
 
   get isBusy(): boolean {
-    return this.work !== undefined;
+    return this.activeTurn !== undefined;
   }
 
-  async open(): Promise<Line> {
-    if (this.line?.process.isAlive) return this.line;
-    await this.line?.process.ended;
+  async open(): Promise<AcpClient> {
+    if (this.client?.process.isAlive) return this.client;
+    await this.client?.process.ended;
     // So that what a load replays is not taken for news.
-    this.line = undefined;
+    this.client = undefined;
 
-    const { standing, ports } = this;
-    const line = await Line.open(
-      ports.settings,
-      standing,
-      ports.bridge.prepare(standing, standing.withheld),
-      {
-        onUpdate: ({ sessionId, update }) =>
-          sessionId === this.line?.sessionId ? this.hear(update) : undefined,
-        onPermission: (request, signal) => this.permit(request, signal),
-        onQuestion: (request, signal) => this.asks.fillIn(request, signal),
-      },
-    );
-    if (standing.closed) throw await line.process.end();
+    const { record, deps } = this;
+    const client = await AcpClient.open(deps.settings, record, deps.bridge.prepare(record, record.withheld), {
+      onUpdate: ({ sessionId, update }) =>
+        sessionId === this.client?.sessionId ? this.onUpdate(update) : undefined,
+      onPermission: (request, signal) => this.askPermission(request, signal),
+      onQuestion: (request, signal) => this.asks.askForm(request, signal),
+    });
+    if (record.closed) throw await client.process.end();
 
     // A crash may have taken the last prompt with it, or the whole conversation.
-    if (standing.prompts.some(({ text }) => text === null)) standing.owes.push('anchors');
-    if (line.sessionId !== standing.harnessSessionId) {
-      if (standing.answer)
-        this.say('tool', 'hal\nThe harness could not load the conversation, and has begun a new one.');
-      Object.assign(standing, { harnessSessionId: line.sessionId, toldUsd: 0 });
-      standing.owes.push('instructions');
+    if (record.prompts.some(({ text }) => text === null)) record.owes.push('anchors');
+    if (client.sessionId !== record.harnessSessionId) {
+      if (record.answer)
+        this.addToTranscript(
+          'tool',
+          'hal\nThe harness could not load the conversation, and has begun a new one.',
+        );
+      Object.assign(record, { harnessSessionId: client.sessionId, toldUsd: 0 });
+      record.owes.push('instructions');
     }
-    this.line = line;
+    this.client = client;
     this.save();
-    return line;
+    return client;
   }
 
   prompt(key: string, { text, model }: Prompt): void {
-    const { standing } = this;
-    if (!standing.prompts.some((prompt) => prompt.key === key))
-      standing.prompts.push({ key, text, answered: false });
-    standing.model = model;
+    const { record } = this;
+    if (!record.prompts.some((prompt) => prompt.key === key))
+      record.prompts.push({ key, text, answered: false });
+    record.model = model;
     this.save();
-    this.begin((stopped) => this.deliverAll(stopped));
+    this.startTurn((stopped) => this.deliverAll(stopped));
   }
 
   /** A prompt that still waits is sent with the next one. */
   async interrupt(): Promise<void> {
-    const { work } = this;
-    if (!work) return;
-    work.abort();
-    await this.line?.cancel();
+    const { activeTurn } = this;
+    if (!activeTurn) return;
+    activeTurn.abort();
+    await this.client?.cancel();
     this.asks.withdrawAll();
-    if (!(await pollFor(() => this.work !== work, { timeoutMs: CANCEL_TIMEOUT_MS })))
-      await this.line?.process.end('did not end its turn');
+    if (!(await pollFor(() => this.activeTurn !== activeTurn, { timeoutMs: CANCEL_TIMEOUT_MS })))
+      await this.client?.process.end('did not end its turn');
   }
 
   close(): void {
-    this.standing.closed = true;
-    this.work?.abort();
-    void this.line?.process.end();
-    this.keep(() => this.save());
+    this.record.closed = true;
+    this.activeTurn?.abort();
+    void this.client?.process.end();
+    this.tryWrite(() => this.save());
   }
 
-  private begin(task: (stopped: AbortSignal) => Promise<void>): void {
-    if (this.work) return;
-    const { id: sessionId } = this.standing;
+  private startTurn(task: (stopped: AbortSignal) => Promise<void>): void {
+    if (this.activeTurn) return;
+    const { id: sessionId } = this.record;
     const stop = new AbortController();
     void task(stop.signal)
       .catch((error: unknown) => this.fail(error))
       .finally(() => {
-        this.work = undefined;
+        this.activeTurn = undefined;
         this.idleSince = performance.now();
         this.asks.withdrawAll();
-        this.ports.emit({ kind: 'status', sessionId, busy: false });
+        this.deps.emit({ kind: 'status', sessionId, busy: false });
       });
-    this.work = stop;
-    this.ports.emit({ kind: 'status', sessionId, busy: true });
+    this.activeTurn = stop;
+    this.deps.emit({ kind: 'status', sessionId, busy: true });
   }
 
   private async deliverAll(stopped: AbortSignal): Promise<void> {
-    while (!stopped.aborted && hasWaiting(this.standing)) {
-      const line = await this.open();
-      await line.chooseModel(this.standing.model);
-      if (!(await this.isAdmitted(stopped))) return;
-      await this.deliver(line, stopped);
+    while (!stopped.aborted && hasQueuedPrompts(this.record)) {
+      const client = await this.open();
+      await client.chooseModel(this.record.model);
+      if (!(await this.awaitAllowance(stopped))) return;
+      await this.deliver(client, stopped);
     }
   }
 
   /** The one moment at which a budget can hold this session. */
-  private async isAdmitted(stopped: AbortSignal): Promise<boolean> {
+  private async awaitAllowance(stopped: AbortSignal): Promise<boolean> {
     if (stopped.aborted) return false;
-    const { name, endpointFile } = this.ports.settings;
-    const call = { kind: 'spend', harness: name, sessionId: this.standing.id, callId: '' } as const;
+    const { name, endpointFile } = this.deps.settings;
+    const call = { kind: 'spend', harness: name, sessionId: this.record.id, callId: '' } as const;
     const interrupted = new Promise<false>((resolve) =>
       stopped.addEventListener('abort', () => resolve(false)),
     );
@@ -174,115 +172,121 @@ export class Conversation {
     ]);
   }
 
-  private async deliver(line: Line, stopped: AbortSignal): Promise<void> {
-    const { standing } = this;
-    const anchors = [readTextIfPresent(this.ports.anchors.of(standing.id).latest) ?? ''];
-    const text = takeWaiting(standing, { instructions: line.instructions, anchors });
-    this.say('user', text);
-    await this.record(line, async () => {
-      const response = await line.prompt(text);
-      for (const prompt of standing.prompts) prompt.answered = prompt.text === null;
+  private async deliver(client: AcpClient, stopped: AbortSignal): Promise<void> {
+    const { record } = this;
+    const anchors = [readTextIfPresent(this.deps.anchors.of(record.id).latest) ?? ''];
+    const text = takeQueuedPrompts(record, { instructions: client.instructions, anchors });
+    this.addToTranscript('user', text);
+    await this.recordTurn(client, async () => {
+      const response = await client.prompt(text);
+      for (const prompt of record.prompts) prompt.answered = prompt.text === null;
       // The protocol gives a refusal no words, and some agents end the turn over one.
       if (this.refusal && !stopped.aborted)
-        standing.prompts.push({ key: randomUUID(), text: this.refusal, answered: false });
+        record.prompts.push({ key: randomUUID(), text: this.refusal, answered: false });
       return response;
     });
   }
 
   /** Keeps the answer and the usage of one stretch of work. */
-  private async record(line: Line, stretch: () => Promise<acp.PromptResponse>): Promise<void> {
-    const { standing, listener } = this;
+  private async recordTurn(
+    client: AcpClient,
+    awaitResponse: () => Promise<acp.PromptResponse>,
+  ): Promise<void> {
+    const { record, translator } = this;
     const [id, startedAt] = [randomUUID(), Date.now()];
-    const finish = (ending: Parameters<Listener['finish']>[1]): string =>
-      listener.finish({ id, startedAt, model: this.toldModel ?? line.model }, ending);
+    const finish = (ending: Parameters<UpdateTranslator['finish']>[1]): string =>
+      translator.finish({ id, startedAt, model: this.reportedModel ?? client.model }, ending);
 
     this.refusal = undefined;
-    standing.answer = { id, text: '', end: 'partial' };
+    record.answer = { id, text: '', end: 'partial' };
     this.save();
     try {
-      const response = await stretch();
-      standing.answer = { id, text: finish(response), end: ENDS[response.stopReason] ?? 'final' };
+      const response = await awaitResponse();
+      record.answer = { id, text: finish(response), end: END_BY_STOP_REASON[response.stopReason] ?? 'final' };
       this.save();
     } catch (error) {
-      standing.answer = { id, text: finish(line.process.isAlive ? 'failed' : 'lost'), end: 'partial' };
+      record.answer = { id, text: finish(client.process.isAlive ? 'failed' : 'lost'), end: 'partial' };
       throw error;
     }
   }
 
   private fail(error: unknown): void {
-    const { standing } = this;
+    const { record } = this;
     const end = turnErrorOf(error);
     if (codeOf(error) === 'unknown_model') end.cause = 'provider';
-    const cutShort = standing.answer?.end === 'partial' ? standing.answer : { id: randomUUID(), text: '' };
-    standing.answer = { ...cutShort, end };
-    this.keep(() => this.save());
-    if (end.cause === 'harness_crash' && !standing.closed) this.ports.onTrouble();
+    const cutShort = record.answer?.end === 'partial' ? record.answer : { id: randomUUID(), text: '' };
+    record.answer = { ...cutShort, end };
+    this.tryWrite(() => this.save());
+    if (end.cause === 'harness_crash' && !record.closed) this.deps.onProcessLost();
   }
 
-  private hear(update: acp.SessionUpdate): void {
-    const isWork = SIGNS_OF_WORK.has(update.sessionUpdate);
+  private onUpdate(update: acp.SessionUpdate): void {
+    const isWork = WORK_UPDATES.has(update.sessionUpdate);
     if (isWork) this.refusal = undefined;
-    if (isWork && !this.work && performance.now() - this.idleSince > STRAGGLE_MS)
-      this.begin((stopped) => this.followUnprompted(stopped));
+    if (isWork && !this.activeTurn && performance.now() - this.idleSince > LATE_UPDATE_MS)
+      this.startTurn((stopped) => this.followUnprompted(stopped));
     if (update.sessionUpdate === 'usage_update')
-      this.toldModel = this.line?.dialect.modelIn(update['_meta']) ?? this.toldModel;
+      this.reportedModel = this.client?.dialect.modelIn(update['_meta']) ?? this.reportedModel;
 
-    this.listener.hear(update);
+    this.translator.onUpdate(update);
     // It may come just after the answer, and there may be no later turn to count it with.
-    if (!this.work && this.line && this.listener.hasUntoldCost) {
-      this.listener.finish(
-        { id: randomUUID(), startedAt: Date.now(), model: this.toldModel ?? this.line.model },
+    if (!this.activeTurn && this.client && this.translator.hasUnreportedCost) {
+      this.translator.finish(
+        { id: randomUUID(), startedAt: Date.now(), model: this.reportedModel ?? this.client.model },
         'failed',
       );
-      this.keep(() => this.save());
+      this.tryWrite(() => this.save());
     }
-    this.ports.emit({ kind: 'output', sessionId: this.standing.id });
+    this.deps.emit({ kind: 'output', sessionId: this.record.id });
   }
 
   private async followUnprompted(stopped: AbortSignal): Promise<void> {
-    const { line } = this;
-    if (line)
-      await this.record(line, () => seeThrough(line, this.listener, this.isAdmitted(stopped), stopped));
+    const { client } = this;
+    if (client)
+      await this.recordTurn(client, () =>
+        superviseUnprompted(client, this.translator, this.awaitAllowance(stopped), stopped),
+      );
     await this.deliverAll(stopped);
   }
 
-  private async permit(
+  private async askPermission(
     request: acp.RequestPermissionRequest,
     signal: AbortSignal,
   ): Promise<acp.RequestPermissionResponse> {
-    const call = this.listener.whole(request.toolCall);
-    if (this.work?.signal.aborted) return outcomeOf(request, undefined);
+    const call = this.translator.completeCall(request.toolCall);
+    if (this.activeTurn?.signal.aborted) return permissionResponse(request, undefined);
     // A job is a shell command, and the agent's own rules hold for it too.
-    if (isHals(call) && useOf(call, this.standing.directory).tool !== 'bash') return outcomeOf(request, true);
+    if (isHalTool(call) && acpToolUse(call, this.record.directory).tool !== 'bash')
+      return permissionResponse(request, true);
 
-    const decision = await this.asks.permit(call, signal);
+    const decision = await this.asks.askPermission(call, signal);
     if (decision && !decision.granted) this.refusal = `Your last tool call was refused. ${decision.text}`;
-    return outcomeOf(request, decision?.granted);
+    return permissionResponse(request, decision?.granted);
   }
 
-  private tell(fact: Fact): void {
-    if (fact.kind === 'compacted' && !this.line?.dialect.capabilities.keepsAnchors)
-      this.standing.owes.push('instructions', 'anchors');
-    this.keep(() => this.ports.diaries.append(this.standing.id, fact));
-    this.ports.emit(fact);
+  private publish(event: SessionEvent): void {
+    if (event.kind === 'compacted' && !this.client?.dialect.capabilities.keepsAnchors)
+      this.record.owes.push('instructions', 'anchors');
+    this.tryWrite(() => this.deps.store.append(this.record.id, event));
+    this.deps.emit(event);
   }
 
-  private say(role: TranscriptEntry['role'], text: string): void {
-    this.keep(() =>
-      this.ports.diaries.append(this.standing.id, { kind: 'said', at: new Date().toISOString(), role, text }),
+  private addToTranscript(role: TranscriptEntry['role'], text: string): void {
+    this.tryWrite(() =>
+      this.deps.store.append(this.record.id, { kind: 'said', at: new Date().toISOString(), role, text }),
     );
   }
 
   private save(): void {
-    this.ports.diaries.standings.put(this.standing.id, this.standing);
+    this.deps.store.records.put(this.record.id, this.record);
   }
 
   /** For what cannot be refused, as it has happened already. */
-  private keep(write: () => void): void {
+  private tryWrite(write: () => void): void {
     try {
       write();
     } catch (error) {
-      this.ports.complain(error);
+      this.deps.logError(error);
     }
   }
 }

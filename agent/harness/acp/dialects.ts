@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { shellQuote } from '../../../platform/shell.js';
 import type { HarnessCapabilities } from '../../../protocol/harnesses.js';
 import { jobTool, TOOLS } from '../../../protocol/tools.js';
-import { nameOverMcp, toolsOfKind } from '../inside/tool-use.js';
+import { toMcpName, toolsOfKind } from '../inside/tool-use.js';
 import type { SessionSettings } from '../port.js';
 import type { BridgeCommand } from './bridge/index.js';
 
@@ -19,7 +19,7 @@ export interface Dialect {
 }
 
 /** The protocol alone lets a client neither see a call that is not asked about, nor stop a model call, nor steer a turn. */
-const PLAIN: Dialect = {
+const GENERIC: Dialect = {
   capabilities: { guardsTools: false, budgetWithinTurn: false, promptWhileBusy: false, keepsAnchors: false },
   sessionMeta: () => ({}),
   modelIn: () => undefined,
@@ -32,7 +32,7 @@ const HOOK_TIMEOUT_SEC = 20 * 24 * 60 * 60;
 const UNSUPERVISED = ['EnterWorktree', 'CronCreate', 'ScheduleWakeup'];
 
 const CLAUDE: Dialect = {
-  capabilities: { ...PLAIN.capabilities, guardsTools: true, keepsAnchors: true },
+  capabilities: { ...GENERIC.capabilities, guardsTools: true, keepsAnchors: true },
 
   sessionMeta({ withheld, guarded }, bridge) {
     const hook = (words: string[], ending: string): object[] => [
@@ -44,7 +44,7 @@ const CLAUDE: Dialect = {
       ...(guarded && { PreToolUse: [{ hooks: hook(bridge('clear'), ' || exit 2') }] }),
     };
     const options = {
-      allowedTools: TOOLS.filter((tool) => tool !== jobTool).map(({ name }) => nameOverMcp(name)),
+      allowedTools: TOOLS.filter((tool) => tool !== jobTool).map(({ name }) => toMcpName(name)),
       disallowedTools: [
         ...UNSUPERVISED,
         ...withheld.flatMap(toolsOfKind).filter((tool) => /^[A-Z]/.test(tool)),
@@ -61,5 +61,5 @@ const CLAUDE: Dialect = {
 };
 
 export function dialectOf({ agentCapabilities }: InitializeResponse): Dialect {
-  return agentCapabilities?.['_meta']?.claudeCode ? CLAUDE : PLAIN;
+  return agentCapabilities?.['_meta']?.claudeCode ? CLAUDE : GENERIC;
 }

@@ -7,9 +7,9 @@ import { readTextIfPresent } from '../../../platform/files.js';
 import { ToolCall, Usage } from '../../../protocol/events/index.js';
 import { TranscriptEntry, TurnError } from '../../../protocol/turns.js';
 import { RecordFolder } from '../../record-folder.js';
-import type { Fact } from '../port.js';
+import type { SessionEvent } from '../port.js';
 
-export const Standing = z.object({
+export const AcpSessionRecord = z.object({
   /** Hal's own. An agent's ids need to be unique only within its process, and change if it cannot go on after a crash. */
   id: z.string(),
   harnessSessionId: z.string().nullable(),
@@ -35,41 +35,41 @@ export const Standing = z.object({
   todos: z.array(z.object({ text: z.string(), done: z.boolean() })),
   closed: z.boolean(),
 });
-export type Standing = z.infer<typeof Standing>;
+export type AcpSessionRecord = z.infer<typeof AcpSessionRecord>;
 
 const keyed = z.object({ sessionId: z.string(), key: z.string() });
-const Entry = z.discriminatedUnion('kind', [
+const LogEntry = z.discriminatedUnion('kind', [
   keyed.extend({ kind: z.literal('usage'), usage: Usage, calledAt: z.number() }),
   keyed.extend({ kind: z.literal('tool'), call: ToolCall, signature: z.string() }),
   keyed.extend({ kind: z.literal('compacted') }),
   TranscriptEntry.extend({ kind: z.literal('said') }),
 ]);
-type Entry = z.infer<typeof Entry>;
+type LogEntry = z.infer<typeof LogEntry>;
 
 /** A harness's sessions on disk: how each stands, and a file of what has happened in it. */
-export class Diaries {
-  readonly standings: RecordFolder<Standing>;
+export class SessionLogStore {
+  readonly records: RecordFolder<AcpSessionRecord>;
   private readonly folder: string;
 
   constructor(harnessFolder: string) {
-    this.standings = new RecordFolder(join(harnessFolder, 'sessions'), Standing);
+    this.records = new RecordFolder(join(harnessFolder, 'sessions'), AcpSessionRecord);
     this.folder = join(harnessFolder, 'diaries');
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
   }
 
-  loadOpen(): Standing[] {
-    return this.standings.load(
+  loadOpen(): AcpSessionRecord[] {
+    return this.records.load(
       ({ closed }) => !closed,
       ({ id }) => rmSync(this.fileOf(id), { force: true }),
     );
   }
 
-  append(id: string, entry: Fact | Extract<Entry, { kind: 'said' }>): void {
+  append(id: string, entry: SessionEvent | Extract<LogEntry, { kind: 'said' }>): void {
     // With the line end first, so that one that a crash cut short spoils no other.
     appendFileSync(this.fileOf(id), `\n${JSON.stringify(entry)}`, { mode: 0o600 });
   }
 
-  facts(id: string): Fact[] {
+  events(id: string): SessionEvent[] {
     return this.read(id).filter((entry) => entry.kind !== 'said');
   }
 
@@ -77,10 +77,10 @@ export class Diaries {
     return this.read(id).flatMap((entry) => (entry.kind === 'said' ? TranscriptEntry.parse(entry) : []));
   }
 
-  private read(id: string): Entry[] {
+  private read(id: string): LogEntry[] {
     return (readTextIfPresent(this.fileOf(id)) ?? '').split('\n').flatMap((line) => {
       try {
-        return Entry.parse(JSON.parse(line));
+        return LogEntry.parse(JSON.parse(line));
       } catch {
         return [];
       }

@@ -22,7 +22,7 @@ export function turnErrorOf(thrown: unknown): TurnError {
 }
 
 /** For a step that no turn covers. */
-export function refusalOf(name: string, thrown: unknown): HalError {
+export function openSessionError(name: string, thrown: unknown): HalError {
   if (thrown instanceof HalError) return thrown;
   const { cause, message } = turnErrorOf(thrown);
   const hint =

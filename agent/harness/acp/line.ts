@@ -2,11 +2,11 @@ import type * as acp from '@agentclientprotocol/sdk/unstable';
 import { HalError } from '../../../protocol/errors.js';
 import { didYouMean } from '../../../protocol/text.js';
 import { type BridgeCommand, MCP_SERVER } from './bridge/index.js';
-import { type Choices, choiceOf, valueOfModel } from './choices.js';
+import { type SessionOptions, selectOptionOf, valueOfModel } from './choices.js';
 import { type Dialect, dialectOf } from './dialects.js';
-import type { Standing } from './diary.js';
+import type { AcpSessionRecord } from './diary.js';
 import { turnErrorOf } from './errors.js';
-import { HarnessProcess, type Handlers } from './process.js';
+import { AcpProcess, type AcpHandlers } from './process.js';
 import type { AcpSettings } from './settings.js';
 
 /** It may include installing the user's plugins. */
@@ -15,50 +15,50 @@ export const OPEN_TIMEOUT_MS = 120_000;
 const TOOL_NOTE = `The tools that Hal calls hal_report, hal_job and so on are those of the MCP server "${MCP_SERVER}".`;
 
 /** A session that is open in a process of its agent. */
-export class Line {
+export class AcpClient {
   readonly dialect: Dialect;
   sessionId = '';
   /** What the agent could not take as a system prompt. */
   instructions: string[] = [];
 
-  private choices: Choices = {};
+  private choices: SessionOptions = {};
 
   private constructor(
-    readonly process: HarnessProcess,
-    private readonly greeting: acp.InitializeResponse,
+    readonly process: AcpProcess,
+    private readonly handshake: acp.InitializeResponse,
     private readonly settings: AcpSettings,
   ) {
-    this.dialect = dialectOf(greeting);
+    this.dialect = dialectOf(handshake);
   }
 
   /** Goes on with the session if the agent still can, and else begins another. */
   static async open(
     settings: AcpSettings,
-    standing: Standing,
+    record: AcpSessionRecord,
     bridge: BridgeCommand,
-    handlers: Handlers,
-  ): Promise<Line> {
-    const line = new Line(
-      ...(await HarnessProcess.start(settings, { ...standing, sessionId: standing.id }, handlers)),
+    handlers: AcpHandlers,
+  ): Promise<AcpClient> {
+    const client = new AcpClient(
+      ...(await AcpProcess.start(settings, { ...record, sessionId: record.id }, handlers)),
       settings,
     );
     try {
-      await line.process.within(OPEN_TIMEOUT_MS, () => line.openSession(standing, bridge));
-      return line;
+      await client.process.withTimeout(OPEN_TIMEOUT_MS, () => client.openSession(record, bridge));
+      return client;
     } catch (error) {
-      await line.process.end();
+      await client.process.end();
       throw error;
     }
   }
 
   get model(): string {
-    const current = choiceOf(this.choices, 'model')?.current ?? 'default';
+    const current = selectOptionOf(this.choices, 'model')?.current ?? 'default';
     return current.includes('/') ? current : `${this.settings.name}/${current}`;
   }
 
   async chooseModel(model: string | null): Promise<void> {
     if (model === null) return;
-    const choice = choiceOf(this.choices, 'model');
+    const choice = selectOptionOf(this.choices, 'model');
     const value = valueOfModel(choice, model);
     if (choice && value !== undefined) return this.choose(choice, value);
 
@@ -84,34 +84,34 @@ export class Line {
     await this.process.call((agent) => agent.notify('session/cancel', { sessionId })).catch(() => {});
   }
 
-  private async openSession(standing: Standing, bridge: BridgeCommand): Promise<void> {
+  private async openSession(record: AcpSessionRecord, bridge: BridgeCommand): Promise<void> {
     const [command, ...args] = bridge(this.dialect.capabilities.guardsTools ? 'tools' : 'clear-and-tools');
-    const instructions = [...standing.instructions, TOOL_NOTE];
-    const takesInstructions = Boolean(this.greeting.agentCapabilities?.sessionCapabilities?.systemPrompt);
-    this.instructions = takesInstructions ? [] : standing.instructions;
+    const instructions = [...record.instructions, TOOL_NOTE];
+    const takesInstructions = Boolean(this.handshake.agentCapabilities?.sessionCapabilities?.systemPrompt);
+    this.instructions = takesInstructions ? [] : record.instructions;
     const request: acp.NewSessionRequest = {
-      cwd: standing.directory,
+      cwd: record.directory,
       mcpServers: [{ name: MCP_SERVER, command, args, env: [] }],
       ...(takesInstructions && {
         systemPrompt: { mode: 'append', content: [{ type: 'text', text: instructions.join('\n\n') }] },
       }),
-      _meta: this.dialect.sessionMeta(standing, bridge),
+      _meta: this.dialect.sessionMeta(record, bridge),
     };
 
     const opened =
-      (await this.reopen(request, standing.harnessSessionId)) ??
+      (await this.reopen(request, record.harnessSessionId)) ??
       (await this.process.call((agent) => agent.request('session/new', request)));
     this.sessionId = opened.sessionId;
     this.choices = opened;
     await this.chooseMode();
-    await this.chooseModel(standing.model);
+    await this.chooseModel(record.model);
   }
 
   private async reopen(
     request: acp.NewSessionRequest,
     sessionId: string | null,
   ): Promise<acp.NewSessionResponse | undefined> {
-    const { loadSession, sessionCapabilities } = this.greeting.agentCapabilities ?? {};
+    const { loadSession, sessionCapabilities } = this.handshake.agentCapabilities ?? {};
     if (sessionId === null || !(loadSession || sessionCapabilities?.resume)) return undefined;
     const method = sessionCapabilities?.resume ? 'session/resume' : 'session/load';
     return this.process
@@ -126,7 +126,7 @@ export class Line {
   private async chooseMode(): Promise<void> {
     const { name, mode } = this.settings;
     if (mode === null) return;
-    const choice = choiceOf(this.choices, 'mode');
+    const choice = selectOptionOf(this.choices, 'mode');
     if (choice?.values.includes(mode)) return this.choose(choice, mode);
 
     const known = choice?.values ?? this.choices.modes?.availableModes.map(({ id }) => id) ?? [];

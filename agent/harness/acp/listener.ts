@@ -2,21 +2,21 @@ import { randomUUID } from 'node:crypto';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 import { shorten } from '../../../protocol/text.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
-import { cutOffFact, toolFact } from '../facts.js';
-import type { Fact } from '../port.js';
-import { hasSucceeded, merged, nameOf, outputOf } from './calls.js';
-import type { Standing } from './diary.js';
+import { cutOffEvent, toolEvent } from '../facts.js';
+import type { SessionEvent } from '../port.js';
+import { hasSucceeded, mergeUpdate, nameOf, outputOf } from './calls.js';
+import type { AcpSessionRecord } from './diary.js';
 
 const OUTPUT_CHARACTERS = 10_000;
 const TEXT_CHARACTERS = 200_000;
 
-export interface ListenerPorts {
-  tell(fact: Fact): void;
-  say(entry: TranscriptEntry): void;
+export interface TranslatorDeps {
+  publish(event: SessionEvent): void;
+  addToTranscript(entry: TranscriptEntry): void;
 }
 
 /** Turns a session's updates into facts and a transcript. */
-export class Listener {
+export class UpdateTranslator {
   /** The model's words since its last tool call. */
   text = '';
 
@@ -24,12 +24,12 @@ export class Listener {
   private readonly compactions = new Set<string>();
   private messageId: string | null | undefined;
   private context: { used: number; size: number } | undefined;
-  private lastHeard = { at: 0, cost: false };
+  private lastUpdate = { at: 0, cost: false };
   private totalUsd: number | undefined;
 
   constructor(
-    private readonly standing: Standing,
-    private readonly ports: ListenerPorts,
+    private readonly record: AcpSessionRecord,
+    private readonly deps: TranslatorDeps,
   ) {}
 
   get runningTools(): string[] {
@@ -37,25 +37,27 @@ export class Listener {
   }
 
   /** What is not in the transcript yet. */
-  get unsaid(): TranscriptEntry[] {
+  get unflushed(): TranscriptEntry[] {
     return this.text.trim() ? [{ at: new Date().toISOString(), role: 'assistant', text: this.text }] : [];
   }
 
   /** A permission's request may have only a part of its call. */
-  whole(update: acp.ToolCallUpdate): acp.ToolCallUpdate {
-    return merged(this.calls.get(update.toolCallId)?.call, update);
+  completeCall(update: acp.ToolCallUpdate): acp.ToolCallUpdate {
+    return mergeUpdate(this.calls.get(update.toolCallId)?.call, update);
   }
 
-  get hasUntoldCost(): boolean {
-    return this.totalUsd !== undefined && this.totalUsd !== this.standing.toldUsd;
+  get hasUnreportedCost(): boolean {
+    return this.totalUsd !== undefined && this.totalUsd !== this.record.toldUsd;
   }
 
   seemsFinished(quietMs: number): boolean {
-    return this.lastHeard.cost || (this.calls.size === 0 && performance.now() - this.lastHeard.at > quietMs);
+    return (
+      this.lastUpdate.cost || (this.calls.size === 0 && performance.now() - this.lastUpdate.at > quietMs)
+    );
   }
 
-  hear(update: acp.SessionUpdate): void {
-    this.lastHeard = { at: performance.now(), cost: 'cost' in update && Boolean(update.cost) };
+  onUpdate(update: acp.SessionUpdate): void {
+    this.lastUpdate = { at: performance.now(), cost: 'cost' in update && Boolean(update.cost) };
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
         if (update.messageId !== this.messageId) this.flushText();
@@ -65,15 +67,15 @@ export class Listener {
         return;
       case 'tool_call':
       case 'tool_call_update':
-        return this.hearCall(update);
+        return this.onToolCall(update);
       case 'usage_update':
         if (update.used > 0) this.context = update;
         if (update.cost?.currency === 'USD') this.totalUsd = update.cost.amount;
         return;
       case 'compaction_update':
-        return update.status === 'completed' ? this.hearCompaction(update.compactionId) : undefined;
+        return update.status === 'completed' ? this.onCompaction(update.compactionId) : undefined;
       case 'plan':
-        this.standing.todos = update.entries.map(({ content, status }) => ({
+        this.record.todos = update.entries.map(({ content, status }) => ({
           text: content,
           done: status === 'completed',
         }));
@@ -84,15 +86,15 @@ export class Listener {
 
   /** Tells what a stretch of work has used, and gives its last words. */
   finish(
-    stretch: { id: string; model: string; startedAt: number },
+    turn: { id: string; model: string; startedAt: number },
     ending: acp.PromptResponse | 'failed' | 'lost',
   ): string {
     const { text } = this;
     this.flushText();
     this.calls.clear();
 
-    const { id: sessionId } = this.standing;
-    const { id: messageId, model, startedAt: calledAt } = stretch;
+    const { id: sessionId } = this.record;
+    const { id: messageId, model, startedAt: calledAt } = turn;
     const costUsd = this.takeCost();
     const used = typeof ending === 'object' ? ending.usage : undefined;
     const hasAnswered = typeof ending === 'object' && ending.stopReason !== 'cancelled';
@@ -106,28 +108,28 @@ export class Listener {
         contextTokens: this.context?.used ?? 0,
         contextLimit: this.context?.size,
       };
-      this.ports.tell({ kind: 'usage', sessionId, key: `usage/${messageId}`, usage, calledAt });
-    } else if (ending !== 'failed') this.ports.tell(cutOffFact(sessionId, messageId, model, calledAt));
+      this.deps.publish({ kind: 'usage', sessionId, key: `usage/${messageId}`, usage, calledAt });
+    } else if (ending !== 'failed') this.deps.publish(cutOffEvent(sessionId, messageId, model, calledAt));
     return text;
   }
 
   /** An agent tells the session's total. One that is lower than before has begun to count anew. */
   private takeCost(): number | null {
-    const { totalUsd, standing } = this;
+    const { totalUsd, record } = this;
     if (totalUsd === undefined) return null;
-    const cost = totalUsd >= standing.toldUsd ? totalUsd - standing.toldUsd : totalUsd;
-    standing.toldUsd = totalUsd;
+    const cost = totalUsd >= record.toldUsd ? totalUsd - record.toldUsd : totalUsd;
+    record.toldUsd = totalUsd;
     this.totalUsd = undefined;
     return cost;
   }
 
-  private hearCall(update: acp.ToolCallUpdate & { sessionUpdate: string }): void {
+  private onToolCall(update: acp.ToolCallUpdate & { sessionUpdate: string }): void {
     const known = this.calls.get(update.toolCallId);
     if (!known && update.sessionUpdate === 'tool_call_update') return;
     if (!known) this.flushText();
 
     const { key = `tool/${randomUUID()}` } = known ?? {};
-    const call = this.whole(update);
+    const call = this.completeCall(update);
     if (call.status !== 'completed' && call.status !== 'failed')
       return void this.calls.set(call.toolCallId, { key, call });
 
@@ -137,26 +139,26 @@ export class Listener {
       call.title ?? '',
       shorten(outputOf(call), OUTPUT_CHARACTERS),
     ];
-    this.ports.say({
+    this.deps.addToTranscript({
       at: new Date().toISOString(),
       role: 'tool',
       text: `${tool} ${title}\n${output}`.trimEnd(),
       status: hasSucceeded(call) ? 'passed' : 'failed',
     });
-    this.ports.tell(
-      toolFact(this.standing.id, key, { tool, ok: hasSucceeded(call), title, input: call.rawInput, output }),
+    this.deps.publish(
+      toolEvent(this.record.id, key, { tool, ok: hasSucceeded(call), title, input: call.rawInput, output }),
     );
   }
 
   /** Some agents tell its end twice. */
-  private hearCompaction(id: string): void {
+  private onCompaction(id: string): void {
     if (this.compactions.has(id)) return;
     this.compactions.add(id);
-    this.ports.tell({ kind: 'compacted', sessionId: this.standing.id, key: `compacted/${randomUUID()}` });
+    this.deps.publish({ kind: 'compacted', sessionId: this.record.id, key: `compacted/${randomUUID()}` });
   }
 
   private flushText(): void {
-    for (const entry of this.unsaid) this.ports.say(entry);
+    for (const entry of this.unflushed) this.deps.addToTranscript(entry);
     this.text = '';
   }
 }

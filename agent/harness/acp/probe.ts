@@ -3,35 +3,35 @@
 import { randomUUID } from 'node:crypto';
 import type { HarnessOffer } from '../../../protocol/harnesses.js';
 import { shorten } from '../../../protocol/text.js';
-import { choiceOf, valueOfModel } from './choices.js';
+import { selectOptionOf, valueOfModel } from './choices.js';
 import { dialectOf } from './dialects.js';
-import { refusalOf } from './errors.js';
+import { openSessionError } from './errors.js';
 import { OPEN_TIMEOUT_MS } from './line.js';
-import { HarnessProcess, type Handlers } from './process.js';
+import { AcpProcess, type AcpHandlers } from './process.js';
 import type { AcpSettings } from './settings.js';
 
-const DEAF: Handlers = {
+const NOOP_HANDLERS: AcpHandlers = {
   onUpdate: () => {},
   onPermission: async () => ({ outcome: { outcome: 'cancelled' } }),
   onQuestion: async () => ({ action: 'cancel' }),
 };
 
-function start(settings: AcpSettings, directory: string): ReturnType<typeof HarnessProcess.start> {
-  return HarnessProcess.start(
+function start(settings: AcpSettings, directory: string): ReturnType<typeof AcpProcess.start> {
+  return AcpProcess.start(
     settings,
     { sessionId: `probe-${randomUUID()}`, directory, variables: {} },
-    DEAF,
+    NOOP_HANDLERS,
   );
 }
 
 export async function probe(settings: AcpSettings): Promise<Omit<HarnessOffer, 'name'>> {
-  const [process, greeting] = await start(settings, settings.folder);
+  const [process, handshake] = await start(settings, settings.folder);
   await process.end();
-  const version = greeting.agentInfo?.version;
+  const version = handshake.agentInfo?.version;
   return {
     version: version ? shorten(version, 100) : null,
     problem: null,
-    capabilities: dialectOf(greeting).capabilities,
+    capabilities: dialectOf(handshake).capabilities,
   };
 }
 
@@ -43,12 +43,12 @@ export async function probeModels(
 ): Promise<string[]> {
   const [process] = await start(settings, directory);
   try {
-    const choices = await process.within(OPEN_TIMEOUT_MS, () =>
+    const choices = await process.withTimeout(OPEN_TIMEOUT_MS, () =>
       process.call((agent) => agent.request('session/new', { cwd: directory, mcpServers: [] })),
     );
-    return wanted.filter((model) => valueOfModel(choiceOf(choices, 'model'), model) === undefined);
+    return wanted.filter((model) => valueOfModel(selectOptionOf(choices, 'model'), model) === undefined);
   } catch (error) {
-    throw refusalOf(settings.name, error);
+    throw openSessionError(settings.name, error);
   } finally {
     await process.end();
   }

@@ -9,24 +9,24 @@ import { VERSION } from '../../../platform/version.js';
 import { pause } from '../../../platform/waiting.js';
 import { codeOf, HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
-import { SESSION_MARK } from '../port.js';
+import { SESSION_MARKER } from '../port.js';
 import { loadSdk, type Sdk } from './sdk.js';
 import type { AcpSettings } from './settings.js';
 
 const PROTOCOL_VERSION = 1;
-const HARNESS_MARK = 'HAL_ACP';
+const HARNESS_MARKER = 'HAL_ACP';
 
 /** `npx` may have to fetch the agent first. */
-const GREETING_TIMEOUT_MS = 60_000;
+const INITIALIZE_TIMEOUT_MS = 60_000;
 /** Some agents print a banner, so one stray line proves nothing. */
-const MOST_STRAY_LINES = 20;
-const LAST_WORDS_MS = 200;
-const LARGEST_LOG_BYTES = 5_000_000;
+const MAX_INVALID_LINES = 20;
+const STDERR_FLUSH_MS = 200;
+const MAX_LOG_BYTES = 5_000_000;
 
 /** The SDK's answers to a line that is no JSON-RPC. */
-const COMPLAINT = /^\{"jsonrpc":"2.0","id":null,"error"/;
+const PARSE_ERROR_REPLY = /^\{"jsonrpc":"2.0","id":null,"error"/;
 
-export interface Handlers {
+export interface AcpHandlers {
   onUpdate(notification: acp.SessionNotification): void;
   onPermission(
     request: acp.RequestPermissionRequest,
@@ -38,7 +38,7 @@ export interface Handlers {
   ): Promise<acp.CreateElicitationResponse>;
 }
 
-export interface Place {
+export interface ProcessOptions {
   /** Marks the process and all that it starts. */
   sessionId: string;
   directory: string;
@@ -47,15 +47,15 @@ export interface Place {
 
 /** Those of an earlier agent have lost their pipes, and cannot be taken over. */
 export async function endAllProcesses(settings: AcpSettings): Promise<void> {
-  await endMarked(HARNESS_MARK, [markOf(settings)]);
+  await endMarked(HARNESS_MARKER, [markerOf(settings)]);
 }
 
-function markOf({ folder }: AcpSettings): string {
+function markerOf({ folder }: AcpSettings): string {
   return createHash('sha256').update(folder).digest('hex').slice(0, 16);
 }
 
 /** One process of an ACP agent. Each session has its own, so that it has its own variables, tools and fate. */
-export class HarnessProcess {
+export class AcpProcess {
   /** Resolves with the reason when it is of no more use, and all that it started has been ended. */
   readonly ended: Promise<HalError>;
 
@@ -64,16 +64,16 @@ export class HarnessProcess {
   private readonly failed = new AbortController();
   private firstOutput = '';
   private lastErrors = '';
-  private strayLines = 0;
+  private invalidLines = 0;
 
   private constructor(
     sdk: Sdk,
     private readonly settings: AcpSettings,
-    { sessionId, directory, variables }: Place,
-    handlers: Handlers,
+    { sessionId, directory, variables }: ProcessOptions,
+    handlers: AcpHandlers,
   ) {
     const [command = '', ...args] = settings.command;
-    const marks = { [SESSION_MARK]: sessionId, [HARNESS_MARK]: markOf(settings) };
+    const marks = { [SESSION_MARKER]: sessionId, [HARNESS_MARKER]: markerOf(settings) };
     // Detached, so that a Ctrl-C reaches only Hal's agent, which ends it in good order.
     this.child = spawn(command, args, {
       cwd: directory,
@@ -91,7 +91,7 @@ export class HarnessProcess {
       .onRequest('elicitation/create', ({ params, signal }) => handlers.onQuestion(params, signal))
       .connect(sdk.ndJsonStream(output, Readable.toWeb(this.child.stdout)));
     void this.connection.closed
-      .then(() => pause(2 * LAST_WORDS_MS))
+      .then(() => pause(2 * STDERR_FLUSH_MS))
       .then(() => this.fail('has closed its output, or sent an endless line'));
 
     this.ended = new Promise((resolve) => this.failed.signal.addEventListener('abort', resolve)).then(
@@ -101,7 +101,7 @@ export class HarnessProcess {
         this.child.stdout.destroy();
         // By its id too, as a wrapper such as `env -i` or `sudo` drops the mark.
         if (identity) await endProcesses([identity]);
-        await endMarked(SESSION_MARK, [sessionId]);
+        await endMarked(SESSION_MARKER, [sessionId]);
         return HalError.from(this.failed.signal.reason);
       },
     );
@@ -109,13 +109,13 @@ export class HarnessProcess {
 
   static async start(
     settings: AcpSettings,
-    place: Place,
-    handlers: Handlers,
-  ): Promise<[HarnessProcess, acp.InitializeResponse]> {
+    options: ProcessOptions,
+    handlers: AcpHandlers,
+  ): Promise<[AcpProcess, acp.InitializeResponse]> {
     mkdirSync(settings.folder, { recursive: true, mode: 0o700 });
-    const process = new HarnessProcess(await loadSdk(settings.folder), settings, place, handlers);
+    const process = new AcpProcess(await loadSdk(settings.folder), settings, options, handlers);
     try {
-      return [process, await process.within(GREETING_TIMEOUT_MS, () => process.greet())];
+      return [process, await process.withTimeout(INITIALIZE_TIMEOUT_MS, () => process.initialize())];
     } catch (error) {
       throw await process.end(`refuses the greeting: ${messageOf(error)}`);
     }
@@ -135,9 +135,9 @@ export class HarnessProcess {
   }
 
   /** Ends the process unless the work is done in time. */
-  async within<Value>(milliseconds: number, work: () => Promise<Value>): Promise<Value> {
+  async withTimeout<Value>(milliseconds: number, work: () => Promise<Value>): Promise<Value> {
     const timer = setTimeout(
-      () => this.fail(`does not answer as an ACP agent${this.strayText}`),
+      () => this.fail(`does not answer as an ACP agent${this.outputHint}`),
       milliseconds,
     );
     return work().finally(() => clearTimeout(timer));
@@ -148,17 +148,17 @@ export class HarnessProcess {
     return this.ended;
   }
 
-  private async greet(): Promise<acp.InitializeResponse> {
-    const greeting = await this.call((agent) =>
+  private async initialize(): Promise<acp.InitializeResponse> {
+    const handshake = await this.call((agent) =>
       agent.request('initialize', {
         protocolVersion: PROTOCOL_VERSION,
         clientInfo: { name: 'hal-o-swarm', version: VERSION },
         clientCapabilities: { session: { compaction: {} }, elicitation: { form: {} } },
       }),
     );
-    if (greeting.protocolVersion === PROTOCOL_VERSION) return greeting;
+    if (handshake.protocolVersion === PROTOCOL_VERSION) return handshake;
     throw await this.end(
-      `speaks version ${greeting.protocolVersion} of ACP, and Hal version ${PROTOCOL_VERSION}`,
+      `speaks version ${handshake.protocolVersion} of ACP, and Hal version ${PROTOCOL_VERSION}`,
     );
   }
 
@@ -168,10 +168,10 @@ export class HarnessProcess {
       this.fail(`cannot start: ${codeOf(error) === 'ENOENT' ? `${command} is not there` : messageOf(error)}`),
     );
     child.on('exit', (status, signal) => {
-      void pause(LAST_WORDS_MS).then(() => {
+      void pause(STDERR_FLUSH_MS).then(() => {
         const said = oneLine(this.lastErrors, 300);
         return this.fail(
-          `has ended with ${signal ?? `status ${status}`}${said ? `: ${said}` : this.strayText}`,
+          `has ended with ${signal ?? `status ${status}`}${said ? `: ${said}` : this.outputHint}`,
         );
       });
     });
@@ -184,20 +184,20 @@ export class HarnessProcess {
   }
 
   private write(bytes: Buffer): void {
-    if (!COMPLAINT.test(bytes.toString('utf8', 0, 50))) {
-      this.strayLines = 0;
+    if (!PARSE_ERROR_REPLY.test(bytes.toString('utf8', 0, 50))) {
+      this.invalidLines = 0;
       this.child.stdin.write(bytes);
-    } else if (++this.strayLines > MOST_STRAY_LINES) this.fail(`prints what is not ACP${this.strayText}`);
+    } else if (++this.invalidLines > MAX_INVALID_LINES) this.fail(`prints what is not ACP${this.outputHint}`);
   }
 
-  private get strayText(): string {
+  private get outputHint(): string {
     return /^[^{]/.test(this.firstOutput) ? `. Its output begins: ${oneLine(this.firstOutput, 100)}` : '';
   }
 
   private log(text: string): void {
     const file = join(this.settings.folder, 'output.log');
     try {
-      if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > LARGEST_LOG_BYTES)
+      if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES)
         renameSync(file, `${file}.1`);
       appendFileSync(file, text, { mode: 0o600 });
     } catch {

@@ -1,7 +1,7 @@
 import type { PromptResponse } from '@agentclientprotocol/sdk/unstable';
 import { pause, pollFor } from '../../../platform/waiting.js';
-import type { Line } from './line.js';
-import type { Listener } from './listener.js';
+import type { AcpClient } from './line.js';
+import type { UpdateTranslator } from './listener.js';
 
 const ADMISSION_MS = 5000;
 /** Such work has no end in the protocol. A cost tells it, or else silence. */
@@ -10,20 +10,20 @@ const QUIET_AFTER_CANCEL_MS = 3000;
 const CANCEL_TIMEOUT_MS = 12_000;
 
 /** Sees through work that an agent has begun by itself, as when a background command ends. Brakes and budgets hold for that too. */
-export async function seeThrough(
-  line: Line,
-  listener: Listener,
+export async function superviseUnprompted(
+  client: AcpClient,
+  translator: UpdateTranslator,
   admission: Promise<boolean>,
   stopped: AbortSignal,
 ): Promise<PromptResponse> {
-  const isOver = (quietMs: number): boolean => !line.process.isAlive || listener.seemsFinished(quietMs);
+  const isOver = (quietMs: number): boolean => !client.process.isAlive || translator.seemsFinished(quietMs);
 
   if (await Promise.race([admission, pause(ADMISSION_MS)])) {
     if (await pollFor(() => isOver(QUIET_MS), { timeoutMs: Infinity, intervalMs: 200, signal: stopped }))
       return { stopReason: 'end_turn' };
   }
-  await line.cancel();
+  await client.cancel();
   if (!(await pollFor(() => isOver(QUIET_AFTER_CANCEL_MS), { timeoutMs: CANCEL_TIMEOUT_MS })))
-    await line.process.end('did not end its turn');
+    await client.process.end('did not end its turn');
   return { stopReason: 'cancelled' };
 }

@@ -4,9 +4,9 @@ import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SessionCall, SessionReply, ToolEndpoint } from '../../../protocol/tool-calls.js';
 
-const REDIAL_MS = 500;
+const RETRY_MS = 500;
 
-export type Unsent<Call = SessionCall> = Call extends unknown ? Omit<Call, 'token' | 'id'> : never;
+export type CallPayload<Call = SessionCall> = Call extends unknown ? Omit<Call, 'token' | 'id'> : never;
 
 export function readEndpoint(file: string): ToolEndpoint {
   return JSON.parse(readFileSync(file, 'utf8'));
@@ -15,7 +15,7 @@ export function readEndpoint(file: string): ToolEndpoint {
 /** Gives undefined if the agent is away. */
 export async function tryAgent(
   endpointFile: string,
-  call: Unsent,
+  call: CallPayload,
   id: string = randomUUID(),
 ): Promise<string | undefined> {
   const { port, token } = readEndpoint(endpointFile);
@@ -28,12 +28,12 @@ export async function tryAgent(
 }
 
 /** Waits for an agent that is away, so that its restart neither fails a call nor lets one slip through. */
-export async function callAgent(endpointFile: string, call: Unsent): Promise<string> {
+export async function callAgent(endpointFile: string, call: CallPayload): Promise<string> {
   const id = randomUUID();
   for (;;) {
     const text = await tryAgent(endpointFile, call, id);
     if (text !== undefined) return text;
-    await sleep(REDIAL_MS);
+    await sleep(RETRY_MS);
   }
 }
 

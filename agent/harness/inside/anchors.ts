@@ -7,23 +7,23 @@ import { join } from 'node:path';
  */
 export class AnchorFiles {
   readonly latest: string;
-  readonly inForce: string;
+  readonly active: string;
 
   constructor(folder: string, sessionId: string) {
     this.latest = join(folder, `${encodeURIComponent(sessionId)}.latest`);
-    this.inForce = join(folder, `${encodeURIComponent(sessionId)}.in-force`);
+    this.active = join(folder, `${encodeURIComponent(sessionId)}.in-force`);
   }
 
-  putInForce(): void {
-    if (existsSync(this.latest)) copyFileSync(this.latest, this.inForce);
+  activate(): void {
+    if (existsSync(this.latest)) copyFileSync(this.latest, this.active);
   }
 
   remove(): void {
-    for (const file of [this.latest, this.inForce]) rmSync(file, { force: true });
+    for (const file of [this.latest, this.active]) rmSync(file, { force: true });
   }
 
   /** Before the first compaction there are none: the conversation itself still has it all. */
   read(): string | undefined {
-    return existsSync(this.inForce) ? readFileSync(this.inForce, 'utf8') : undefined;
+    return existsSync(this.active) ? readFileSync(this.active, 'utf8') : undefined;
   }
 }

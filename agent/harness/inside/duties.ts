@@ -8,14 +8,14 @@ import { projectInstructions } from './instructions.js';
 import { kindOf, toolUseOf } from './tool-use.js';
 
 /** Enough to work through a restart of the agent. After these, a session waits for it. */
-const MOST_CALLS_WITHOUT_AGENT = 2;
+const MAX_CALLS_WITHOUT_AGENT = 2;
 
 /** A session needs these to end its run. */
-const ALWAYS_OPEN = ['hal_report', 'hal_decide', 'hal_verdict'];
+const ALWAYS_ALLOWED = ['hal_report', 'hal_decide', 'hal_verdict'];
 
 export type Args = Record<string, unknown>;
 
-export interface DutyOptions {
+export interface HookOptions {
   harness: string;
   endpointFile: string;
   anchorFolder: string;
@@ -28,21 +28,21 @@ export interface Caller {
 }
 
 /** What Hal needs done in each session of a directory, whichever harness it is in. */
-export class Duties {
+export class SessionHooks {
   private readonly callsWithoutAgent = new Map<string, number>();
 
   constructor(
-    private readonly options: DutyOptions,
+    private readonly options: HookOptions,
     private readonly directory: string,
   ) {}
 
   /** Undefined where no run is at work. */
-  get terms(): ToolEndpoint['directories'][string] | undefined {
+  get policy(): ToolEndpoint['directories'][string] | undefined {
     return readEndpoint(this.options.endpointFile).directories[this.directory];
   }
 
   variablesOf(sessionId: string): Record<string, string> | undefined {
-    return readEndpoint(this.options.endpointFile).variables?.[sessionId] ?? this.terms?.variables;
+    return readEndpoint(this.options.endpointFile).variables?.[sessionId] ?? this.policy?.variables;
   }
 
   async callTool(tool: string, args: Args, caller: Caller): Promise<string> {
@@ -51,12 +51,12 @@ export class Duties {
   }
 
   /** Throws if the call may not be made. */
-  async clear(tool: string, args: Args, caller: Caller): Promise<void> {
-    const { terms } = this;
-    if (ALWAYS_OPEN.includes(kindOf(tool)) || !terms) return;
+  async authorize(tool: string, args: Args, caller: Caller): Promise<void> {
+    const { policy } = this;
+    if (ALWAYS_ALLOWED.includes(kindOf(tool)) || !policy) return;
     const { endpointFile, harness } = this.options;
     // With no rules to keep, a call need not wait for an agent that is away.
-    await (terms.guarded ? callAgent : tryAgent)(endpointFile, {
+    await (policy.guarded ? callAgent : tryAgent)(endpointFile, {
       kind: 'clear',
       use: toolUseOf(tool, args, this.directory),
       harness,
@@ -65,9 +65,9 @@ export class Duties {
   }
 
   /** Throws with a better reason than the harness's, if there is one. */
-  async explainMissing(tool: string, caller: Caller): Promise<void> {
+  async explainMissingTool(tool: string, caller: Caller): Promise<void> {
     const { endpointFile, harness } = this.options;
-    if (this.terms?.guarded)
+    if (this.policy?.guarded)
       await callAgent(endpointFile, { kind: 'missing', tool: kindOf(tool), harness, ...caller });
   }
 
@@ -76,17 +76,17 @@ export class Duties {
     const { endpointFile, harness } = this.options;
     const call = { kind: 'spend', harness, sessionId, callId: '' } as const;
     // Even with no run here: a plugin may prompt a session that has ended. A person's own never waits for the agent.
-    if (!this.terms) {
+    if (!this.policy) {
       await tryAgent(endpointFile, call);
       return;
     }
 
     const unwatched = this.callsWithoutAgent.get(sessionId) ?? 0;
-    if (unwatched < MOST_CALLS_WITHOUT_AGENT && (await tryAgent(endpointFile, call)) === undefined) {
+    if (unwatched < MAX_CALLS_WITHOUT_AGENT && (await tryAgent(endpointFile, call)) === undefined) {
       this.callsWithoutAgent.set(sessionId, unwatched + 1);
       return;
     }
-    if (unwatched >= MOST_CALLS_WITHOUT_AGENT) await callAgent(endpointFile, call);
+    if (unwatched >= MAX_CALLS_WITHOUT_AGENT) await callAgent(endpointFile, call);
     this.callsWithoutAgent.delete(sessionId);
   }
 

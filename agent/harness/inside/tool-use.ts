@@ -33,14 +33,14 @@ const KINDS = new Map(
 );
 
 /** Claude puts the MCP server's name before a tool's. */
-const OVER_MCP = 'mcp__hal__';
+const MCP_PREFIX = 'mcp__hal__';
 
-export function nameOverMcp(tool: string): string {
-  return tool.replace(/^hal_/, OVER_MCP);
+export function toMcpName(tool: string): string {
+  return tool.replace(/^hal_/, MCP_PREFIX);
 }
 
-export function nameInHal(tool: string): string {
-  return tool.startsWith(OVER_MCP) ? `hal_${tool.slice(OVER_MCP.length)}` : tool;
+export function fromMcpName(tool: string): string {
+  return tool.startsWith(MCP_PREFIX) ? `hal_${tool.slice(MCP_PREFIX.length)}` : tool;
 }
 
 /** By the kind of tool, so that an argument which a tool ignores cannot stand in for the one that it acts on. */
@@ -60,10 +60,10 @@ const FILE_KINDS = new Set(['edit', 'read']);
 const PATCHED_PATH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
 
 /** More than the system itself follows. */
-const MOST_LINKS = 50;
+const MAX_LINKS = 50;
 
 export function kindOf(tool: string): string {
-  const name = nameInHal(tool);
+  const name = fromMcpName(tool);
   return KINDS.get(name) ?? name;
 }
 
@@ -72,7 +72,7 @@ export function toolsOfKind(kind: string): string[] {
 }
 
 /** Where a write would land. Unlike `realpath`, it also takes a file, or a link's target, that is not there yet. */
-function followLinks(path: string, budget: { links: number } = { links: MOST_LINKS }): string {
+function followLinks(path: string, budget: { links: number } = { links: MAX_LINKS }): string {
   if (path === dirname(path)) return path;
   const here = join(followLinks(dirname(path), budget), basename(path));
   try {

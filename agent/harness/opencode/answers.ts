@@ -11,11 +11,11 @@ export function pluginMissing(): HalError {
   return new HalError('harness_failed', "opencode has not loaded Hal's plugin.");
 }
 
-export function noAnswer(): HalError {
+export function noResponse(): HalError {
   return new HalError('harness_restarting', 'opencode did not answer.');
 }
 
-export function parseAnswer<Value>(schema: z.ZodType<Value>, status: number, body: unknown): Value {
+export function parseResponse<Value>(schema: z.ZodType<Value>, status: number, body: unknown): Value {
   if (status >= 300) {
     const said = oneLine(JSON.stringify(body ?? ''), 300);
     throw new HalError('harness_failed', `opencode answered with HTTP status ${status}: ${said}.`);

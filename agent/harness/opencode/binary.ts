@@ -6,38 +6,38 @@ import * as z from 'zod';
 import { findOnPath, readRecord } from '../../../platform/files.js';
 import { HalError } from '../../../protocol/errors.js';
 import { oneLine } from '../../../protocol/text.js';
-import type { Generation } from './generation.js';
-import { FIRST } from './v1/generation.js';
-import { SECOND } from './v2/generation.js';
+import type { VersionAdapter } from './generation.js';
+import { OPENCODE_V1 } from './v1/generation.js';
+import { OPENCODE_V2 } from './v2/generation.js';
 
-const GENERATIONS = [FIRST, SECOND];
-const SUPPORTED = GENERATIONS.map(({ versions }) => versions).join(' or ');
-const INSTALL = `Run \`npm install -g "opencode-ai@${FIRST.versions}"\`, or name another in the agent's config.`;
+const ADAPTERS = [OPENCODE_V1, OPENCODE_V2];
+const SUPPORTED = ADAPTERS.map(({ versions }) => versions).join(' or ');
+const INSTALL = `Run \`npm install -g "opencode-ai@${OPENCODE_V1.versions}"\`, or name another in the agent's config.`;
 
 const VERSION_TIMEOUT_MS = 30_000;
 
 export interface Binary {
   command: string;
   version: string;
-  generation: Generation;
+  adapter: VersionAdapter;
 }
 
-export function generationOf(version: string): Generation | undefined {
-  return GENERATIONS.find(({ versions }) => satisfies(version, versions));
+export function adapterFor(version: string): VersionAdapter | undefined {
+  return ADAPTERS.find(({ versions }) => satisfies(version, versions));
 }
 
 /** The opencode that the config names, else the one on PATH if its version is supported, else the package's. */
 export async function chooseOpencode(configured: string | null, env: NodeJS.ProcessEnv): Promise<Binary> {
-  if (configured !== null) return examine(configured, env);
+  if (configured !== null) return inspectBinary(configured, env);
 
   const onPath = findOnPath('opencode', env.PATH);
   const packaged = packagedOpencode();
-  if (onPath) return examine(onPath, env).catch((error: unknown) => packaged ?? Promise.reject(error));
+  if (onPath) return inspectBinary(onPath, env).catch((error: unknown) => packaged ?? Promise.reject(error));
   if (packaged) return packaged;
   throw new HalError('harness_failed', 'There is no opencode on PATH.', INSTALL);
 }
 
-async function examine(command: string, env: NodeJS.ProcessEnv): Promise<Binary> {
+async function inspectBinary(command: string, env: NodeJS.ProcessEnv): Promise<Binary> {
   const options = {
     env,
     extendEnv: false,
@@ -63,14 +63,14 @@ async function examine(command: string, env: NodeJS.ProcessEnv): Promise<Binary>
       INSTALL,
     );
   }
-  const generation = generationOf(version);
-  if (!generation)
+  const adapter = adapterFor(version);
+  if (!adapter)
     throw new HalError(
       'harness_failed',
       `${command} is version ${version}, and Hal knows ${SUPPORTED}.`,
       INSTALL,
     );
-  return { command, version, generation };
+  return { command, version, adapter };
 }
 
 /** Absent where the agent was copied to a machine as a single file. */
@@ -80,7 +80,7 @@ function packagedOpencode(): Binary | undefined {
     const Manifest = z.object({ version: z.string(), bin: z.object({ opencode: z.string() }) });
     const manifest = readRecord(manifestFile, Manifest);
     const command = manifest && join(dirname(manifestFile), manifest.bin.opencode);
-    return manifest && command ? { command, version: manifest.version, generation: FIRST } : undefined;
+    return manifest && command ? { command, version: manifest.version, adapter: OPENCODE_V1 } : undefined;
   } catch {
     return undefined;
   }

@@ -1,5 +1,5 @@
 import type { Harness, HarnessEvent, SessionAddress } from '../port.js';
-import type { DutyOptions } from '../inside/duties.js';
+import type { HookOptions } from '../inside/duties.js';
 
 export interface ServerAddress {
   url: string;
@@ -16,7 +16,7 @@ export interface RunningOpencode extends ServerAddress {
 }
 
 /** The part of the harness port that one process answers. */
-export interface Connection extends Pick<
+export interface OpencodeConnection extends Pick<
   Harness,
   | 'create'
   | 'prompt'
@@ -24,7 +24,7 @@ export interface Connection extends Pick<
   | 'history'
   | 'asks'
   | 'answer'
-  | 'sessionsOfPeople'
+  | 'listUserSessions'
   | 'release'
   | 'parentOf'
   | 'transcript'
@@ -39,20 +39,20 @@ export interface Connection extends Pick<
 }
 
 /** All that differs between opencode's major versions. */
-export interface Generation {
+export interface VersionAdapter {
   versions: string;
-  sessionMark: string;
+  sessionMarker: string;
   /** Hal's plugin, as the build has bundled it. */
   pluginSource(): string;
   /** The key of opencode's config that lists plugins. */
   pluginKey: string;
-  pluginEntry(file: string, options: DutyOptions): unknown;
+  pluginEntry(file: string, options: HookOptions): unknown;
   /** The variables that give the server, and a person's terminal, the password. */
   credentials(password: string): Record<string, string>;
   /** What follows the binary in the script that attaches a terminal. It gets a directory and a session's id. */
   attachArguments(url: string): string;
   healthPath: string;
-  connect(process: RunningOpencode): Connection;
+  connect(process: RunningOpencode): OpencodeConnection;
 }
 
 export function authorizationOf({ password }: ServerAddress): { authorization: string } {

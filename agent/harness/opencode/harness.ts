@@ -6,19 +6,19 @@ import type { Decision } from '../../../protocol/requests.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import { AnchorFolder } from '../anchor-folder.js';
 import {
-  type Fact,
+  type SessionEvent,
   type Harness,
   type HarnessAsk,
   type HarnessEvent,
-  type Inspection,
-  type ModelFindings,
+  type SessionState,
+  type ModelAvailability,
   type Prompt,
-  SESSION_MARK,
+  SESSION_MARKER,
   type SessionAddress,
   type SessionSettings,
   type Todo,
 } from '../port.js';
-import type { Connection } from './generation.js';
+import type { OpencodeConnection } from './generation.js';
 import { attachScriptOf, type OpencodeSettings } from './launch.js';
 import { OpencodeServer } from './server.js';
 
@@ -51,8 +51,8 @@ export class OpencodeHarness implements Harness {
     return { name: this.settings.name, version, problem, capabilities: CAPABILITIES };
   }
 
-  get sessionMark(): string {
-    return this.server.generation?.sessionMark ?? SESSION_MARK;
+  get sessionMarker(): string {
+    return this.server.adapter?.sessionMarker ?? SESSION_MARKER;
   }
 
   async prepare(): Promise<void> {
@@ -95,11 +95,11 @@ export class OpencodeHarness implements Harness {
     }
   }
 
-  async inspect(session: SessionAddress, promptKeys: string[]): Promise<Inspection> {
+  async inspect(session: SessionAddress, promptKeys: string[]): Promise<SessionState> {
     return (await this.connection()).inspect(session, promptKeys);
   }
 
-  async history(session: SessionAddress): Promise<Fact[]> {
+  async history(session: SessionAddress): Promise<SessionEvent[]> {
     return (await this.connection()).history(session);
   }
 
@@ -111,8 +111,8 @@ export class OpencodeHarness implements Harness {
     await (await this.connection()).answer(session, askId, decision);
   }
 
-  async sessionsOfPeople(since: number): ReturnType<Harness['sessionsOfPeople']> {
-    return (await this.connection()).sessionsOfPeople(since);
+  async listUserSessions(since: number): ReturnType<Harness['listUserSessions']> {
+    return (await this.connection()).listUserSessions(since);
   }
 
   attachCommand({ id, directory }: SessionAddress): string {
@@ -125,7 +125,7 @@ export class OpencodeHarness implements Harness {
       .catch(() => {});
   }
 
-  async examineModels(directory: string, wanted: string[]): Promise<ModelFindings> {
+  async checkModels(directory: string, wanted: string[]): Promise<ModelAvailability> {
     const offered = await (await this.connection()).models(directory);
     const providers = new Set(offered.map((model) => model.replace(/\/.*/s, '')));
     providers.delete(KEYLESS_PROVIDER);
@@ -144,7 +144,7 @@ export class OpencodeHarness implements Harness {
     return (await this.connection()).todos(session);
   }
 
-  private async connection(): Promise<Connection> {
+  private async connection(): Promise<OpencodeConnection> {
     return (await this.server.attached()).connection;
   }
 }

@@ -6,8 +6,8 @@ import { thrownBy } from '../../../test/support/failures.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { chooseOpencode } from './binary.js';
 import { withPlugin } from './launch.js';
-import { FIRST } from './v1/generation.js';
-import { SECOND } from './v2/generation.js';
+import { OPENCODE_V1 } from './v1/generation.js';
+import { OPENCODE_V2 } from './v2/generation.js';
 
 const newFolder = scratchFolders();
 
@@ -61,14 +61,14 @@ describe('chooseOpencode', () => {
   });
 
   test.each([
-    ['1.19.0', FIRST],
-    ['opencode v1.25.3', FIRST],
-    ['opencode v2.2.5', SECOND],
-  ])('then the one on PATH, if it says %s', async (version, generation) => {
+    ['1.19.0', OPENCODE_V1],
+    ['opencode v1.25.3', OPENCODE_V1],
+    ['opencode v2.2.5', OPENCODE_V2],
+  ])('then the one on PATH, if it says %s', async (version, adapter) => {
     const env = pathWith(`echo ${version}`);
     expect(await chooseOpencode(null, env)).toMatchObject({
       command: join(env.PATH, 'opencode'),
-      generation,
+      adapter,
     });
   });
 

@@ -10,7 +10,7 @@ import { HalError } from '../../../protocol/errors.js';
 import { offerOf, TOOLS } from '../../../protocol/tools.js';
 import { AnchorFolder } from '../anchor-folder.js';
 import { chooseOpencode } from './binary.js';
-import type { Generation } from './generation.js';
+import type { VersionAdapter } from './generation.js';
 
 export interface OpencodeSettings {
   name: string;
@@ -31,16 +31,16 @@ export const ServerDetails = z.object({
 export type ServerDetails = z.infer<typeof ServerDetails>;
 
 /** Variables that differ from one start of the agent to the next, and mean nothing to opencode. */
-const INCIDENTAL =
+const IGNORED_VARIABLES =
   /^(_|SHLVL|PWD|OLDPWD|HAL_.*|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_.*|NODE_CHANNEL_.*|SSH_.*)$/;
 
 /** A server that was started with other settings, such as an old API key, is replaced and not taken over. */
-export function fingerprintOf({ binary, port, env }: OpencodeSettings, generation: Generation): string {
-  const variables = Object.keys(env).filter((name) => !INCIDENTAL.test(name));
+export function fingerprintOf({ binary, port, env }: OpencodeSettings, adapter: VersionAdapter): string {
+  const variables = Object.keys(env).filter((name) => !IGNORED_VARIABLES.test(name));
   const settings = [
     binary,
     port,
-    generation.pluginSource(),
+    adapter.pluginSource(),
     TOOLS.map(offerOf),
     variables.toSorted().map((name) => [name, env[name]]),
   ];
@@ -54,14 +54,14 @@ export function attachScriptOf({ folder }: OpencodeSettings): string {
 
 export async function planLaunch(settings: OpencodeSettings): Promise<Launch<ServerDetails>> {
   const { name, folder, endpointFile, env } = settings;
-  const { command, version, generation } = await chooseOpencode(settings.binary, env);
+  const { command, version, adapter } = await chooseOpencode(settings.binary, env);
   const port = await (settings.port === null ? freePort() : requirePort(settings.port, 'opencode_port'));
   const url = `http://${LOOPBACK}:${port}`;
   const password = randomBytes(24).toString('hex');
-  const credentials = generation.credentials(password);
+  const credentials = adapter.credentials(password);
 
   const pluginFile = join(folder, 'plugin', 'index.mjs');
-  writeDurably(pluginFile, generation.pluginSource());
+  writeDurably(pluginFile, adapter.pluginSource());
   const options = {
     harness: name,
     endpointFile,
@@ -70,19 +70,19 @@ export async function planLaunch(settings: OpencodeSettings): Promise<Launch<Ser
   };
   const config = withPlugin(
     env.OPENCODE_CONFIG_CONTENT,
-    generation.pluginKey,
-    generation.pluginEntry(pluginFile, options),
+    adapter.pluginKey,
+    adapter.pluginEntry(pluginFile, options),
   );
 
   const variables = Object.entries(credentials).map((pair) => pair.join('='));
-  const attach = [...variables, 'exec', shellQuote(command), generation.attachArguments(url)].join(' ');
+  const attach = [...variables, 'exec', shellQuote(command), adapter.attachArguments(url)].join(' ');
   writeDurably(attachScriptOf(settings), `#!/bin/sh\n${attach}\n`, 0o700);
 
   return {
     command,
     args: ['serve', '--hostname', LOOPBACK, '--port', String(port)],
     env: { ...env, ...credentials, OPENCODE_CONFIG_CONTENT: config },
-    details: { url, password, version, fingerprint: fingerprintOf(settings, generation) },
+    details: { url, password, version, fingerprint: fingerprintOf(settings, adapter) },
     // A request that is sent before this line can hang.
     isReady: (output) => output.includes('listening on'),
   };

@@ -11,12 +11,13 @@ export function foldersReadBy(
   patterns: string[],
 ): string[] | undefined {
   const onlyReads = calls.every(
-    ({ tool, input }) => READING_TOOLS.has(tool) || (kindOf(tool) === 'bash' && isReadingLine(input.command)),
+    ({ tool, input }) =>
+      READING_TOOLS.has(tool) || (kindOf(tool) === 'bash' && isReadOnlyCommand(input.command)),
   );
   return calls.length > 0 && onlyReads ? patterns.map((pattern) => pattern.replace(/\/\*$/, '')) : undefined;
 }
 
-function isReadingLine(line: unknown): boolean {
+function isReadOnlyCommand(line: unknown): boolean {
   return (
     typeof line === 'string' &&
     commandsIn(line).every((command) => seemsToRead(command) && !command.startsWith('git '))

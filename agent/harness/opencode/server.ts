@@ -5,11 +5,11 @@ import { type RunningServer, ServerProcess } from '../../../platform/server-proc
 import { backoffMs, pause, pollFor } from '../../../platform/waiting.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
-import { generationOf } from './binary.js';
+import { adapterFor } from './binary.js';
 import {
   authorizationOf,
-  type Connection,
-  type Generation,
+  type OpencodeConnection,
+  type VersionAdapter,
   type RunningOpencode,
   type ServerAddress,
 } from './generation.js';
@@ -24,14 +24,14 @@ const HEALTH_MISSES = 3;
 
 export interface Attachment {
   process: RunningOpencode;
-  connection: Connection;
+  connection: OpencodeConnection;
 }
 
 /** Keeps one `opencode serve` running. */
 export class OpencodeServer {
   /** Those of the latest process. */
   version: string | null = null;
-  generation: Generation | undefined;
+  adapter: VersionAdapter | undefined;
 
   private readonly process: ServerProcess<ServerDetails>;
   private attachment: Attachment | undefined;
@@ -84,8 +84,8 @@ export class OpencodeServer {
     onAttached: (attachment: Attachment) => void,
     signal: AbortSignal,
   ): Promise<void> {
-    const { generation } = this;
-    if (!generation) return;
+    const { adapter } = this;
+    if (!adapter) return;
     const gone = new AbortController();
     const process = {
       ...server.details,
@@ -93,9 +93,9 @@ export class OpencodeServer {
       gone: gone.signal,
       replace: (): Promise<void> => endProcesses([server.process]),
     };
-    this.attachment = { process, connection: generation.connect(process) };
+    this.attachment = { process, connection: adapter.connect(process) };
     onAttached(this.attachment);
-    void replaceIfHung(process, generation);
+    void replaceIfHung(process, adapter);
 
     await this.process.ended(server, signal);
     this.attachment = undefined;
@@ -106,10 +106,10 @@ export class OpencodeServer {
 
   private async takeOverOrStart(signal: AbortSignal): Promise<RunningServer<ServerDetails> | undefined> {
     try {
-      const server = (await this.survivor()) ?? (await this.replace(signal));
+      const server = (await this.findRunning()) ?? (await this.replace(signal));
       this.failure = undefined;
       this.version = server.details.version;
-      this.generation = generationOf(this.version);
+      this.adapter = adapterFor(this.version);
       return server;
     } catch (error) {
       const why = sentence(oneLine(messageOf(error), 600));
@@ -122,12 +122,11 @@ export class OpencodeServer {
   }
 
   /** The opencode of an agent that crashed. Taking it over lets its turns go on. */
-  private async survivor(): Promise<RunningServer<ServerDetails> | undefined> {
+  private async findRunning(): Promise<RunningServer<ServerDetails> | undefined> {
     const server = this.process.find();
-    const generation = server && generationOf(server.details.version);
-    if (!generation || server.details.fingerprint !== fingerprintOf(this.settings, generation))
-      return undefined;
-    return (await isHealthy(server.details, generation)) ? server : undefined;
+    const adapter = server && adapterFor(server.details.version);
+    if (!adapter || server.details.fingerprint !== fingerprintOf(this.settings, adapter)) return undefined;
+    return (await isHealthy(server.details, adapter)) ? server : undefined;
   }
 
   private async replace(signal: AbortSignal): Promise<RunningServer<ServerDetails>> {
@@ -137,14 +136,14 @@ export class OpencodeServer {
 }
 
 /** A process can be alive and yet answer nothing. One slow answer on a busy machine is no proof of that. */
-async function replaceIfHung(process: RunningOpencode, generation: Generation): Promise<void> {
+async function replaceIfHung(process: RunningOpencode, adapter: VersionAdapter): Promise<void> {
   for (let misses = 0; !process.gone.aborted; await pause(HEALTH_INTERVAL_MS, process.gone)) {
-    misses = (await isHealthy(process, generation)) ? 0 : misses + 1;
+    misses = (await isHealthy(process, adapter)) ? 0 : misses + 1;
     if (misses >= HEALTH_MISSES) return process.replace();
   }
 }
 
-async function isHealthy(server: ServerAddress, { healthPath }: Generation): Promise<boolean> {
+async function isHealthy(server: ServerAddress, { healthPath }: VersionAdapter): Promise<boolean> {
   try {
     const options = { headers: authorizationOf(server), signal: AbortSignal.timeout(HEALTH_TIMEOUT_MS) };
     const response = await fetch(server.url + healthPath, options);

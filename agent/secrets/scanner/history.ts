@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 
-const LARGEST_TEXT_BYTES = 10_000_000;
+const MAX_TEXT_BYTES = 10_000_000;
 const BATCH_BYTES = 30_000_000;
 
 export const COMMIT_MESSAGE = '(the commit message)';
@@ -41,11 +41,11 @@ export class History {
     });
 
     for (const batch of inBatches(objects)) {
-      const wanted = batch.flatMap(({ id, size }) => (id && size <= LARGEST_TEXT_BYTES ? id : []));
+      const wanted = batch.flatMap(({ id, size }) => (id && size <= MAX_TEXT_BYTES ? id : []));
       const bytes = this.git(['cat-file', '--batch='], wanted);
       let offset = 0;
       for (const { id, size } of batch) {
-        if (!id || size > LARGEST_TEXT_BYTES) yield id ? null : '';
+        if (!id || size > MAX_TEXT_BYTES) yield id ? null : '';
         else {
           // Each stands between an empty line and a line end.
           yield decode(bytes.subarray(offset + 1, offset + 1 + size));

@@ -3,24 +3,24 @@ import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { GITHUB_TOKEN, OTHER_GITHUB_TOKEN } from '../../../test/support/secrets.js';
 import { takeSnapshot } from '../../workspace/index.js';
-import { scan, type ScanOrder } from './scan.js';
+import { scan, type SecretScanOptions } from './scan.js';
 
 const newFolder = scratchFolders();
 
 function project(files?: Record<string, string>) {
   const repository = new Repository(newFolder(), files);
   const base = repository.git('rev-parse', 'HEAD');
-  const look = (order: Partial<ScanOrder> = {}) =>
+  const look = (options: Partial<SecretScanOptions> = {}) =>
     scan({
       directory: repository.directory,
       commit: repository.git('rev-parse', 'HEAD'),
       isSnapshot: false,
       known: [base],
       allowed: { fingerprints: [], paths: [] },
-      ...order,
+      ...options,
     });
-  const places = async (order?: Partial<ScanOrder>) =>
-    (await look(order)).findings.map(({ path, line }) => `${path}:${line}`);
+  const places = async (options?: Partial<SecretScanOptions>) =>
+    (await look(options)).findings.map(({ path, line }) => `${path}:${line}`);
   return { repository, look, places };
 }
 

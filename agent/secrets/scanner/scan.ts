@@ -3,9 +3,9 @@ import type { AllowedSecrets, Scan, SecretFinding } from '../../../protocol/reco
 import { type Addition, History } from './history.js';
 import { type Match, secretsIn } from './rules.js';
 
-const MOST_FINDINGS = 100;
+const MAX_FINDINGS = 100;
 
-export interface ScanOrder {
+export interface SecretScanOptions {
   directory: string;
   commit: string;
   /** `commit` is a snapshot, whose own changes are uncommitted. */
@@ -18,9 +18,9 @@ export interface ScanOrder {
 }
 
 /** The secrets that some commits add. Each is given once, where it first appears. */
-export async function scan(order: ScanOrder): Promise<Scan> {
-  const { commit, isSnapshot, known, foundAt, allowed } = order;
-  const history = new History(order.directory);
+export async function scan(options: SecretScanOptions): Promise<Scan> {
+  const { commit, isSnapshot, known, foundAt, allowed } = options;
+  const history = new History(options.directory);
   const isUncommitted = (addition: Addition): boolean => isSnapshot && addition.commit === commit;
   const isAllowed = (path: string): boolean => allowed.paths.some((pattern) => coversPath(pattern, path));
 
@@ -48,7 +48,7 @@ export async function scan(order: ScanOrder): Promise<Scan> {
     const place = { path: addition.path, commit: isUncommitted(addition) ? null : addition.commit };
     for (const match of text ? await newIn(addition, text) : [])
       if (!findings.has(match.fingerprint)) findings.set(match.fingerprint, { ...match, ...place });
-    if (findings.size >= MOST_FINDINGS) break;
+    if (findings.size >= MAX_FINDINGS) break;
   }
-  return { findings: [...findings.values()].slice(0, MOST_FINDINGS), unread };
+  return { findings: [...findings.values()].slice(0, MAX_FINDINGS), unread };
 }

@@ -2,7 +2,12 @@ import { cpuTimeMs, findMarked } from '../../../platform/processes.js';
 import { Pulse } from '../../../platform/pulse.js';
 import type { SessionClock } from '../../../protocol/requests.js';
 import type { TurnError } from '../../../protocol/turns.js';
-import { type Fact, type Harness, type HarnessEvent, type Inspection } from '../../harness/index.js';
+import {
+  type SessionEvent,
+  type Harness,
+  type HarnessEvent,
+  type SessionState,
+} from '../../harness/index.js';
 import { LoopDetector } from './loops.js';
 import type { SessionRecord } from '../record.js';
 import type { SessionReporter } from '../reporter.js';
@@ -11,7 +16,7 @@ import type { SessionReporter } from '../reporter.js';
 const COMPACTIONS_WITHOUT_WORK = 5;
 
 /** Tells a session that is at work from one that only looks busy. */
-export class Vitals {
+export class LivenessMonitor {
   readonly pulse = new Pulse();
 
   private readonly loops = new LoopDetector();
@@ -20,7 +25,7 @@ export class Vitals {
 
   constructor(
     private readonly record: SessionRecord,
-    private readonly ports: {
+    private readonly deps: {
       harness: Harness;
       reporter: SessionReporter;
       interrupt(error: TurnError): void;
@@ -36,15 +41,15 @@ export class Vitals {
 
   onOutput(): void {
     this.pulse.beat();
-    if (this.isRetrying) this.ports.reporter.retrying(null);
+    if (this.isRetrying) this.deps.reporter.retrying(null);
     this.isRetrying = false;
   }
 
-  onToolCall({ sessionId, signature, call }: Extract<Fact, { kind: 'tool' }>): void {
+  onToolCall({ sessionId, signature, call }: Extract<SessionEvent, { kind: 'tool' }>): void {
     this.pulse.beat();
     this.idleCompactions.delete(sessionId);
     if (!this.loops.closesLoop(sessionId, signature)) return;
-    this.ports.interrupt({
+    this.deps.interrupt({
       cause: 'looping',
       message: `The call ${call.tool} (${call.title}) keeps giving the same result.`,
     });
@@ -54,7 +59,7 @@ export class Vitals {
     const count = (this.idleCompactions.get(sessionId) ?? 0) + 1;
     this.idleCompactions.set(sessionId, count);
     if (count < COMPACTIONS_WITHOUT_WORK) return;
-    this.ports.interrupt({
+    this.deps.interrupt({
       cause: 'context_overflow',
       message: 'The harness compacts again and again, and gets no work done.',
     });
@@ -62,25 +67,23 @@ export class Vitals {
 
   onRetry({ error }: Extract<HarnessEvent, { kind: 'retry' }>): void {
     // No retry mends this, and the harness would go on trying for a minute or more.
-    if (error.cause === 'quota') return this.ports.interrupt(error);
+    if (error.cause === 'quota') return this.deps.interrupt(error);
     this.pulse.beat(error.retryAfterMs);
     this.isRetrying = true;
-    this.ports.reporter.retrying(error);
+    this.deps.reporter.retrying(error);
   }
 
-  async measure(root: Inspection): Promise<NonNullable<SessionClock['busy']>> {
+  async measure(root: SessionState): Promise<NonNullable<SessionClock['busy']>> {
     const { id, directory, descendants } = this.record;
     const children = await Promise.all(
-      this.ports.reporter.busyChildIds.map((child) =>
-        this.ports.harness.inspect({ id: child, directory }, []),
-      ),
+      this.deps.reporter.busyChildIds.map((child) => this.deps.harness.inspect({ id: child, directory }, [])),
     );
 
     // Each busy child is a running tool of its parent, but is judged by what it does itself.
     const running = [root, ...children].flatMap(({ runningTools }) => runningTools);
     const toolRunning = running.length > children.length;
     if (toolRunning)
-      this.pulse.readCpu(cpuTimeMs(findMarked(this.ports.harness.sessionMark, [id, ...descendants])));
+      this.pulse.readCpu(cpuTimeMs(findMarked(this.deps.harness.sessionMarker, [id, ...descendants])));
     return { quietMs: this.pulse.quietMs, toolRunning };
   }
 }

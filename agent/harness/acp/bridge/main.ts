@@ -2,20 +2,20 @@
 
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { type Args, Duties } from '../../inside/duties.js';
+import { type Args, SessionHooks } from '../../inside/duties.js';
 import type { BridgeOptions } from './options.js';
 
 const [task, optionsFile = ''] = process.argv.slice(2);
 const options: BridgeOptions = JSON.parse(readFileSync(optionsFile, 'utf8'));
 const { sessionId } = options;
-const duties = new Duties(options, options.directory);
+const hooks = new SessionHooks(options, options.directory);
 
-async function clear(): Promise<void> {
+async function preToolUseHook(): Promise<void> {
   const call: { tool_name: string; tool_input: Args; tool_use_id: string } = JSON.parse(
     await text(process.stdin),
   );
   try {
-    await duties.clear(call.tool_name, call.tool_input, { sessionId, callId: call.tool_use_id });
+    await hooks.authorize(call.tool_name, call.tool_input, { sessionId, callId: call.tool_use_id });
   } catch (error) {
     const permissionDecisionReason = error instanceof Error ? error.message : String(error);
     const hookSpecificOutput = {
@@ -28,6 +28,6 @@ async function clear(): Promise<void> {
 }
 
 if (task === 'tools' || task === 'clear-and-tools')
-  (await import('./mcp.js')).serveTools(duties, options, task !== 'tools');
-else if (task === 'clear') await clear();
-else console.log(readFileSync(duties.anchorsOf(sessionId).latest, 'utf8'));
+  (await import('./mcp.js')).serveMcp(hooks, options, task !== 'tools');
+else if (task === 'clear') await preToolUseHook();
+else console.log(readFileSync(hooks.anchorsOf(sessionId).latest, 'utf8'));

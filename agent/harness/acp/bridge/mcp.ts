@@ -2,20 +2,24 @@ import { randomUUID } from 'node:crypto';
 import { type CallToolResult, Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
-import type { Args, Duties } from '../../inside/duties.js';
+import type { Args, SessionHooks } from '../../inside/duties.js';
 import { type BridgeOptions, MCP_SERVER } from './options.js';
 
 const PREFIX = `${MCP_SERVER}_`;
 const Properties = z.record(z.string(), z.json());
 
 /** Offers Hal's tools to one session. The agent checks the arguments, and words what is wrong with them. */
-export function serveTools(duties: Duties, { tools, sessionId }: BridgeOptions, clears: boolean): void {
+export function serveMcp(
+  hooks: SessionHooks,
+  { tools, sessionId }: BridgeOptions,
+  authorizes: boolean,
+): void {
   async function call(tool: string, args: Args): Promise<CallToolResult> {
     const caller = { sessionId, callId: randomUUID() };
     try {
       if (!tools.some(({ name }) => name === tool)) throw new Error(`This session has no tool ${tool}.`);
-      if (clears) await duties.clear(tool, args, caller);
-      return { content: [{ type: 'text', text: await duties.callTool(tool, args, caller) }] };
+      if (authorizes) await hooks.authorize(tool, args, caller);
+      return { content: [{ type: 'text', text: await hooks.callTool(tool, args, caller) }] };
     } catch (error) {
       return {
         content: [{ type: 'text', text: error instanceof Error ? error.message : String(error) }],

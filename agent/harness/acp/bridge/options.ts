@@ -1,10 +1,10 @@
-import type { DutyOptions } from '../../inside/duties.js';
+import type { HookOptions } from '../../inside/duties.js';
 
 /** The MCP server's name. An agent puts it before each tool's, which so begins with `hal_` as everywhere. */
 export const MCP_SERVER = 'hal';
 
 /** What the bridge finds in the file that is its second argument. */
-export interface BridgeOptions extends DutyOptions {
+export interface BridgeOptions extends HookOptions {
   sessionId: string;
   directory: string;
 }

@@ -1,6 +1,6 @@
 import { createOpencodeClient, type OpencodeClient } from '@opencode-ai/sdk/v2/client';
 import type { z } from 'zod';
-import { CALL_TIMEOUT_MS, noAnswer, parseAnswer } from '../answers.js';
+import { CALL_TIMEOUT_MS, noResponse, parseResponse } from '../answers.js';
 import { authorizationOf, type RunningOpencode } from '../generation.js';
 import { BrokenConfigs, ConfigError } from './broken-configs.js';
 
@@ -24,7 +24,7 @@ export class OpencodeApi {
 
   async read<Value>(schema: z.ZodType<Value>, call: Call): Promise<Value> {
     const { status, body } = await this.send(call, CALL_TIMEOUT_MS);
-    return parseAnswer(schema, status, body);
+    return parseResponse(schema, status, body);
   }
 
   async readIfPresent<Value>(
@@ -33,7 +33,7 @@ export class OpencodeApi {
     timeoutMs: number = CALL_TIMEOUT_MS,
   ): Promise<Value | undefined> {
     const { status, body } = await this.send(call, timeoutMs);
-    return status === 404 ? undefined : parseAnswer(schema, status, body);
+    return status === 404 ? undefined : parseResponse(schema, status, body);
   }
 
   private async send(call: Call, timeoutMs: number): Promise<{ status: number; body: unknown }> {
@@ -42,7 +42,7 @@ export class OpencodeApi {
     const reply = await call(this.client, { signal: limit.signal }).catch(() => undefined);
     clearTimeout(timer);
 
-    if (!reply?.response) throw noAnswer();
+    if (!reply?.response) throw noResponse();
     const configError = ConfigError.safeParse(reply.error);
     if (configError.success) throw await this.brokenConfigs.explain(configError.data);
     return { status: reply.response.status, body: reply.response.ok ? reply.data : reply.error };

@@ -4,43 +4,43 @@ import { HalError } from '../../../../protocol/errors.js';
 import type { Decision } from '../../../../protocol/requests.js';
 import type { TranscriptEntry } from '../../../../protocol/turns.js';
 import type {
-  Fact,
+  SessionEvent,
   HarnessAsk,
   HarnessEvent,
-  Inspection,
+  SessionState,
   Prompt,
   SessionAddress,
   SessionSettings,
   Todo,
 } from '../../port.js';
 import { INTERRUPT_TIMEOUT_MS, pluginMissing } from '../answers.js';
-import type { Connection } from '../generation.js';
+import type { OpencodeConnection } from '../generation.js';
 import { idFromKey, splitModel } from '../names.js';
 import type { OpencodeApi } from './api.js';
 import { answerAsk, readAsks } from './asks.js';
-import { requireNameable } from './directory.js';
+import { requireUrlSafePath } from './directory.js';
 import { followFrames, translateFrame } from './events.js';
 import { SessionInfo } from './messages.js';
 import { Models, requireModel } from './models.js';
-import { isBusy, readHistory, readInspection, storedAt } from './reading.js';
+import { isBusy, readHistory, readSessionState, storedAt } from './reading.js';
 import { readTodos, readTranscript } from './transcript.js';
 
 const STORE_TIMEOUT_MS = 60_000;
-const STIR_TIMEOUT_MS = 10_000;
+const START_TIMEOUT_MS = 10_000;
 
 /** One process of opencode 1. */
-export class FirstConnection implements Connection {
+export class V1Connection implements OpencodeConnection {
   private readonly catalogue = new Models();
   /** Sessions that were prompted, and have shown no sign of it yet. */
-  private readonly awaitingStir = new Set<string>();
+  private readonly awaitingStart = new Set<string>();
 
   constructor(private readonly api: OpencodeApi) {}
 
   async follow(listener: (event: HarnessEvent) => void): Promise<void> {
     await followFrames(this.api, (frame) => {
       for (const event of translateFrame(frame, this.catalogue.contextLimitOf)) {
-        const isStir = event.kind === 'failure' || (event.kind === 'status' && event.busy);
-        if (isStir) this.awaitingStir.delete(event.sessionId);
+        const hasStarted = event.kind === 'failure' || (event.kind === 'status' && event.busy);
+        if (hasStarted) this.awaitingStart.delete(event.sessionId);
         listener(event);
       }
     });
@@ -48,7 +48,7 @@ export class FirstConnection implements Connection {
 
   async create(key: string, { directory, title, model, withheld }: SessionSettings): Promise<string> {
     const permission = withheld.map((tool) => ({ permission: tool, pattern: '*', action: 'deny' as const }));
-    requireNameable(directory);
+    requireUrlSafePath(directory);
     const { api } = this;
     await requireModel(model, this.catalogue, api, directory);
     await requirePlugin(api, directory);
@@ -75,17 +75,17 @@ export class FirstConnection implements Connection {
       parts: [{ id: idFromKey('prt', key), type: 'text' as const, text: prompt.text }],
     };
 
-    this.awaitingStir.add(session.id);
+    this.awaitingStart.add(session.id);
     await api.read(z.unknown(), (client, options) => client.session.promptAsync(request, options));
 
     // opencode answers before it stores the prompt, and an abort does nothing until the turn has begun.
     if (!(await pollFor(() => storedAt(api, session, messageID), { timeoutMs: STORE_TIMEOUT_MS }))) {
       throw new HalError('harness_failed', 'opencode accepted a prompt, but did not store it.');
     }
-    await pollFor(() => !this.awaitingStir.has(session.id) || isBusy(api, session), {
-      timeoutMs: STIR_TIMEOUT_MS,
+    await pollFor(() => !this.awaitingStart.has(session.id) || isBusy(api, session), {
+      timeoutMs: START_TIMEOUT_MS,
     });
-    this.awaitingStir.delete(session.id);
+    this.awaitingStart.delete(session.id);
   }
 
   async interrupt({ id, directory }: SessionAddress): Promise<void> {
@@ -96,13 +96,13 @@ export class FirstConnection implements Connection {
     );
   }
 
-  async inspect(session: SessionAddress, promptKeys: string[]): Promise<Inspection> {
-    return readInspection(this.api, session, promptKeys, this.catalogue.contextLimitOf);
+  async inspect(session: SessionAddress, promptKeys: string[]): Promise<SessionState> {
+    return readSessionState(this.api, session, promptKeys, this.catalogue.contextLimitOf);
   }
 
-  async history(session: SessionAddress): Promise<Fact[]> {
+  async history(session: SessionAddress): Promise<SessionEvent[]> {
     const { api } = this;
-    await this.catalogue.learn(api, session.directory);
+    await this.catalogue.load(api, session.directory);
     return readHistory(api, session, this.catalogue.contextLimitOf);
   }
 
@@ -114,7 +114,7 @@ export class FirstConnection implements Connection {
     await answerAsk(this.api, directory, askId, decision);
   }
 
-  async sessionsOfPeople(start: number): ReturnType<Connection['sessionsOfPeople']> {
+  async listUserSessions(start: number): ReturnType<OpencodeConnection['listUserSessions']> {
     const { api } = this;
     const Listed = SessionInfo.extend({
       directory: z.string(),
@@ -134,7 +134,7 @@ export class FirstConnection implements Connection {
   }
 
   async models(directory: string): Promise<string[]> {
-    return this.catalogue.learn(this.api, directory);
+    return this.catalogue.load(this.api, directory);
   }
 
   async parentOf(sessionID: string): Promise<string | null> {

@@ -1,7 +1,7 @@
 import { HalError } from '../../../../protocol/errors.js';
 
 /** opencode decodes a directory's name once too often, and would work in the directory that this gives. */
-export function requireNameable(directory: string): void {
+export function requireUrlSafePath(directory: string): void {
   const misread = decodedOnceMore(directory);
   if (misread === directory) return;
   throw new HalError(

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { pause } from '../../../../platform/waiting.js';
-import { createdFact } from '../../facts.js';
+import { createdEvent } from '../../facts.js';
 import type { HarnessEvent } from '../../port.js';
 import {
   classify,
   type ContextLimits,
-  factsOfInfo,
-  factsOfPart,
+  eventsOfInfo,
+  eventsOfPart,
   isAbort,
   MessageInfo,
   OpencodeError,
@@ -57,16 +57,16 @@ export function translateFrame(frame: unknown, contextLimitOf: ContextLimits): H
     case 'server.connected':
       return [{ kind: 'connected' }];
     case 'session.created':
-      return [createdFact(properties.info)];
+      return [createdEvent(properties.info)];
     case 'session.status':
       return [statusEvent(properties.sessionID, properties.status)];
     case 'session.error':
       if (isAbort(properties.error)) return [];
       return [{ kind: 'failure', sessionId: properties.sessionID, error: classify(properties.error) }];
     case 'message.updated':
-      return factsOfInfo(properties.info, contextLimitOf);
+      return eventsOfInfo(properties.info, contextLimitOf);
     case 'message.part.updated':
-      return [...outputOf(properties.part), ...factsOfPart(properties.part)];
+      return [...outputOf(properties.part), ...eventsOfPart(properties.part)];
     case 'message.part.delta':
       return [{ kind: 'output', sessionId: properties.sessionID }];
     default:

@@ -4,8 +4,8 @@ import * as z from 'zod';
 import { causeOfFailure, retryAfterMs } from '../../../../protocol/causes.js';
 import { oneLine } from '../../../../protocol/text.js';
 import type { TurnError } from '../../../../protocol/turns.js';
-import { cutOffFact, toolFact } from '../../facts.js';
-import type { Answer, Fact } from '../../port.js';
+import { cutOffEvent, toolEvent } from '../../facts.js';
+import type { AssistantMessage, SessionEvent } from '../../port.js';
 
 export const OpencodeError = z.object({
   name: z.string(),
@@ -102,17 +102,17 @@ export function classify({ name, data }: OpencodeError): TurnError {
   };
 }
 
-function cutOff({ id, sessionID, providerID, modelID, time }: AssistantInfo): Fact {
-  return cutOffFact(sessionID, id, `${providerID}/${modelID}`, time.created);
+function cutOff({ id, sessionID, providerID, modelID, time }: AssistantInfo): SessionEvent {
+  return cutOffEvent(sessionID, id, `${providerID}/${modelID}`, time.created);
 }
 
-export function factsOfInfo(info: MessageInfo, contextLimitOf: ContextLimits): Fact[] {
+export function eventsOfInfo(info: MessageInfo, contextLimitOf: ContextLimits): SessionEvent[] {
   if (info.role !== 'assistant' || info.time.completed === undefined) return [];
 
   const { id, sessionID: sessionId, tokens } = info;
   const model = `${info.providerID}/${info.modelID}`;
   const { input, output, reasoning, cache } = tokens;
-  const facts: Fact[] = [];
+  const events: SessionEvent[] = [];
 
   if (input + output + reasoning + cache.read + cache.write > 0) {
     const counts = { input, output, reasoning, cacheRead: cache.read, cacheWrite: cache.write };
@@ -123,12 +123,12 @@ export function factsOfInfo(info: MessageInfo, contextLimitOf: ContextLimits): F
       costUsd: info.cost,
       contextLimit: contextLimitOf(model),
     };
-    facts.push({ kind: 'usage', sessionId, key: `usage/${id}`, usage, calledAt: info.time.created });
+    events.push({ kind: 'usage', sessionId, key: `usage/${id}`, usage, calledAt: info.time.created });
   } else if (info.error && isAbort(info.error)) {
-    facts.push(cutOff(info));
+    events.push(cutOff(info));
   }
-  if (info.summary && !info.error) facts.push({ kind: 'compacted', sessionId, key: `compacted/${id}` });
-  return facts;
+  if (info.summary && !info.error) events.push({ kind: 'compacted', sessionId, key: `compacted/${id}` });
+  return events;
 }
 
 function toolKey(partId: string): string {
@@ -141,7 +141,7 @@ export function runningTools(messages: Message[]): string[] {
   return parts.filter(({ state }) => state?.status === 'running').map(({ id }) => toolKey(id));
 }
 
-export function factsOfPart({ id, sessionID, tool, state }: Part): Fact[] {
+export function eventsOfPart({ id, sessionID, tool, state }: Part): SessionEvent[] {
   if (!tool || !state || !['completed', 'error'].includes(state.status)) return [];
 
   // A shell command that fails still counts as completed.
@@ -149,7 +149,7 @@ export function factsOfPart({ id, sessionID, tool, state }: Part): Fact[] {
   const ok = state.status === 'completed' && (exit === undefined || exit === 0);
   const { input, output, error } = state;
   return [
-    toolFact(sessionID, toolKey(id), {
+    toolEvent(sessionID, toolKey(id), {
       tool,
       ok,
       title: state.title || error || '',
@@ -159,19 +159,19 @@ export function factsOfPart({ id, sessionID, tool, state }: Part): Fact[] {
   ];
 }
 
-export function factsOfMessages(messages: Message[], contextLimitOf: ContextLimits): Fact[] {
+export function eventsOfMessages(messages: Message[], contextLimitOf: ContextLimits): SessionEvent[] {
   const last = messages.findLastIndex(({ info }) => info.role === 'assistant');
   return messages.flatMap(({ info, parts }, index) => {
     // A crash of the harness leaves its message unfinished for ever.
     const isAbandoned = info.role === 'assistant' && info.time.completed === undefined && index < last;
     return [
-      ...parts.flatMap(factsOfPart),
-      ...(isAbandoned ? [cutOff(info)] : factsOfInfo(info, contextLimitOf)),
+      ...parts.flatMap(eventsOfPart),
+      ...(isAbandoned ? [cutOff(info)] : eventsOfInfo(info, contextLimitOf)),
     ];
   });
 }
 
-export function lastAnswer(messages: Message[]): (Answer & { promptId: string }) | null {
+export function lastAnswer(messages: Message[]): (AssistantMessage & { promptId: string }) | null {
   const { info, parts = [] } = messages.findLast((message) => message.info.role === 'assistant') ?? {};
   if (info?.role !== 'assistant') return null;
 
@@ -179,7 +179,7 @@ export function lastAnswer(messages: Message[]): (Answer & { promptId: string })
   return { id: info.id, promptId: info.parentID, text, end: endOf(info) };
 }
 
-function endOf({ time, error, finish }: AssistantInfo): Answer['end'] {
+function endOf({ time, error, finish }: AssistantInfo): AssistantMessage['end'] {
   if (time.completed === undefined) return 'partial';
   if (error) return isAbort(error) ? 'aborted' : classify(error);
   return finish === 'tool-calls' ? 'step' : 'final';

@@ -17,7 +17,7 @@ export class Models {
 
   readonly contextLimitOf = (model: string): number | null => this.contextLimits.get(model) || null;
 
-  async learn(api: OpencodeApi, directory: string): Promise<string[]> {
+  async load(api: OpencodeApi, directory: string): Promise<string[]> {
     const { providers } = await api.read(Providers, (client, options) =>
       client.config.providers({ directory }, options),
     );
@@ -37,10 +37,10 @@ export async function requireModel(
   api: OpencodeApi,
   directory: string,
 ): Promise<void> {
-  if ((await models.learn(api, directory)).includes(model ?? '') || model === null) return;
+  if ((await models.load(api, directory)).includes(model ?? '') || model === null) return;
 
   await reloadIfIdle(api, directory);
-  const known = await models.learn(api, directory);
+  const known = await models.load(api, directory);
   if (!known.includes(model)) throw unknownModel(model, known);
 }
 

@@ -2,8 +2,8 @@
 // opencode calls every export as a plugin, so there is only one.
 
 import { commandsIn } from '../../../../protocol/permissions/shell.js';
-import { type Args, Duties, type DutyOptions } from '../../inside/duties.js';
-import { SESSION_MARK } from '../../port.js';
+import { type Args, SessionHooks, type HookOptions } from '../../inside/duties.js';
+import { SESSION_MARKER } from '../../port.js';
 
 interface ToolContext {
   sessionID: string;
@@ -30,14 +30,14 @@ interface Hooks {
   'shell.env'(input: { sessionID?: string }, output: { env: Record<string, string> }): Promise<void>;
 }
 
-export async function Hal({ directory }: { directory: string }, options: DutyOptions): Promise<Hooks> {
-  const duties = new Duties(options, directory);
+export async function Hal({ directory }: { directory: string }, options: HookOptions): Promise<Hooks> {
+  const hooks = new SessionHooks(options, directory);
 
   async function callTool(tool: string, args: Args, context: ToolContext): Promise<string> {
     // The user's own rules for the shell hold for a job too.
     const patterns = tool === 'hal_job' && typeof args.command === 'string' ? commandsIn(args.command) : [];
     if (patterns.length > 0) await context.ask({ permission: 'bash', patterns, always: [], metadata: args });
-    return duties.callTool(tool, args, { sessionId: context.sessionID, callId: context.callID });
+    return hooks.callTool(tool, args, { sessionId: context.sessionID, callId: context.callID });
   }
 
   return {
@@ -57,24 +57,24 @@ export async function Hal({ directory }: { directory: string }, options: DutyOpt
     // opencode's own `ask` rules do not reach subagents. This hook does.
     async 'tool.execute.before'({ tool, sessionID: sessionId, callID: callId }, { args }) {
       // opencode turns a call of a tool that it does not offer into one of `invalid`.
-      if (tool === 'invalid') await duties.explainMissing(String(args.tool), { sessionId, callId });
-      else await duties.clear(tool, args, { sessionId, callId });
+      if (tool === 'invalid') await hooks.explainMissingTool(String(args.tool), { sessionId, callId });
+      else await hooks.authorize(tool, args, { sessionId, callId });
     },
 
-    'chat.params': ({ sessionID }) => duties.admitModelCall(sessionID),
+    'chat.params': ({ sessionID }) => hooks.admitModelCall(sessionID),
 
     async 'experimental.chat.system.transform'({ sessionID = '' }, { system }) {
-      system.push(...duties.instructionsFor(sessionID));
+      system.push(...hooks.instructionsFor(sessionID));
     },
 
     // What this hook could add to the summary's request would last only if the model chose so.
     async 'experimental.session.compacting'({ sessionID }) {
-      duties.anchorsOf(sessionID).putInForce();
+      hooks.anchorsOf(sessionID).activate();
     },
 
     async 'shell.env'({ sessionID }, { env }) {
-      Object.assign(env, duties.variablesOf(sessionID ?? ''));
-      env[SESSION_MARK] = sessionID ?? '';
+      Object.assign(env, hooks.variablesOf(sessionID ?? ''));
+      env[SESSION_MARKER] = sessionID ?? '';
       env.OPENCODE_SERVER_PASSWORD = '';
     },
   };

@@ -1,13 +1,13 @@
 // Reading a session back from opencode.
 
 import * as z from 'zod';
-import { createdFact } from '../../facts.js';
-import type { Fact, Inspection, PromptStanding, SessionAddress } from '../../port.js';
+import { createdEvent } from '../../facts.js';
+import type { SessionEvent, SessionState, PromptState, SessionAddress } from '../../port.js';
 import { idFromKey } from '../names.js';
 import type { OpencodeApi } from './api.js';
 import {
   type ContextLimits,
-  factsOfMessages,
+  eventsOfMessages,
   lastAnswer,
   Message,
   runningTools,
@@ -45,19 +45,19 @@ export async function readMessages(
   );
 }
 
-export async function readInspection(
+export async function readSessionState(
   api: OpencodeApi,
   session: SessionAddress,
   promptKeys: string[],
   contextLimitOf: ContextLimits,
-): Promise<Inspection> {
+): Promise<SessionState> {
   // The status comes first: the messages of a session that was idle by then are its last.
   const busy = await isBusy(api, session);
   const messages = await readMessages(api, session, RECENT_MESSAGES);
   const answer = lastAnswer(messages);
   const answeredUntil = (answer && (await storedAt(api, session, answer.promptId))) ?? -Infinity;
 
-  const prompts = new Map<string, PromptStanding>();
+  const prompts = new Map<string, PromptState>();
   for (const key of promptKeys) {
     const time = await storedAt(api, session, idFromKey('msg', key));
     prompts.set(key, time === undefined ? 'absent' : time <= answeredUntil ? 'answered' : 'stored');
@@ -66,7 +66,7 @@ export async function readInspection(
     busy,
     answer,
     prompts,
-    recentFacts: factsOfMessages(messages, contextLimitOf),
+    recentEvents: eventsOfMessages(messages, contextLimitOf),
     runningTools: runningTools(messages),
     instance: api.process.instance,
   };
@@ -76,14 +76,17 @@ export async function readHistory(
   api: OpencodeApi,
   session: SessionAddress,
   contextLimitOf: ContextLimits,
-): Promise<Fact[]> {
+): Promise<SessionEvent[]> {
   const { id, directory } = session;
-  const facts = factsOfMessages(await readMessages(api, session), contextLimitOf);
+  const events = eventsOfMessages(await readMessages(api, session), contextLimitOf);
   const children = await api.read(z.array(SessionInfo), (client, options) =>
     client.session.children({ sessionID: id, directory }, options),
   );
   for (const child of children) {
-    facts.push(createdFact(child), ...(await readHistory(api, { id: child.id, directory }, contextLimitOf)));
+    events.push(
+      createdEvent(child),
+      ...(await readHistory(api, { id: child.id, directory }, contextLimitOf)),
+    );
   }
-  return facts;
+  return events;
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { CALL_TIMEOUT_MS, noAnswer, parseAnswer } from '../answers.js';
+import { CALL_TIMEOUT_MS, noResponse, parseResponse } from '../answers.js';
 import { authorizationOf, type RunningOpencode } from '../generation.js';
 
 type Query = Record<string, string>;
@@ -29,12 +29,12 @@ export class OpencodeApi {
 
   async get<Value>(schema: z.ZodType<Value>, path: string, options: Options = {}): Promise<Value> {
     const { status, body } = await this.send('GET', path, options);
-    return parseAnswer(z.object({ data: schema }), status, body).data;
+    return parseResponse(z.object({ data: schema }), status, body).data;
   }
 
   async getIfPresent<Value>(schema: z.ZodType<Value>, path: string): Promise<Value | undefined> {
     const { status, body } = await this.send('GET', path, {});
-    return status === 404 ? undefined : parseAnswer(z.object({ data: schema }), status, body).data;
+    return status === 404 ? undefined : parseResponse(z.object({ data: schema }), status, body).data;
   }
 
   /** Reads a list page by page. */
@@ -45,7 +45,7 @@ export class OpencodeApi {
       const { status, body } = await this.send('GET', path, {
         query: { ...query, limit: String(PAGE_SIZE) },
       });
-      const { data, cursor } = parseAnswer(Page, status, body);
+      const { data, cursor } = parseResponse(Page, status, body);
       items.push(...data);
       if (data.length < PAGE_SIZE || !cursor.next) return items;
       query = { cursor: cursor.next };
@@ -61,7 +61,7 @@ export class OpencodeApi {
   ): Promise<boolean> {
     const { status, body } = await this.send(method, path, options);
     if (tolerated.includes(status)) return false;
-    parseAnswer(z.unknown(), status, body);
+    parseResponse(z.unknown(), status, body);
     return true;
   }
 
@@ -89,7 +89,7 @@ export class OpencodeApi {
       const isJson = response.headers.get('content-type')?.includes('json');
       return { status: response.status, body: await (isJson ? response.json() : response.text()) };
     } catch {
-      throw noAnswer();
+      throw noResponse();
     } finally {
       clearTimeout(timer);
     }

@@ -4,27 +4,27 @@ import { SHELL_TOOL } from '../../../../protocol/permissions/rules.js';
 import type { Decision } from '../../../../protocol/requests.js';
 import type { TranscriptEntry } from '../../../../protocol/turns.js';
 import type {
-  Fact,
+  SessionEvent,
   HarnessAsk,
   HarnessEvent,
-  Inspection,
+  SessionState,
   Prompt,
   SessionAddress,
   SessionSettings,
   Todo,
 } from '../../port.js';
 import { INTERRUPT_TIMEOUT_MS, pluginMissing } from '../answers.js';
-import type { Connection } from '../generation.js';
+import type { OpencodeConnection } from '../generation.js';
 import { idFromKey, splitModel, unknownModel } from '../names.js';
 import { inDirectory, type OpencodeApi, sessionPath } from './api.js';
 import { answerAsk, readAsks } from './asks.js';
-import { followFrames, Translator } from './events.js';
-import { entriesOf, factsOfMessages, SessionInfo } from './messages.js';
-import { isBusy, readChildren, readHistory, readInspection, readLatest, readMessages } from './reading.js';
+import { followFrames, FrameTranslator } from './events.js';
+import { entriesOf, eventsOfMessages, SessionInfo } from './messages.js';
+import { isBusy, readChildren, readHistory, readSessionState, readLatest, readMessages } from './reading.js';
 
-const STIR_TIMEOUT_MS = 10_000;
+const START_TIMEOUT_MS = 10_000;
 const PLUGIN_TIMEOUT_MS = 30_000;
-const MOST_SESSIONS_OF_PEOPLE = 200;
+const MAX_USER_SESSIONS = 200;
 
 const Model = z.object({
   providerID: z.string(),
@@ -41,20 +41,20 @@ function modelReference(model: string): { providerID: string; id: string } {
 }
 
 /** One process of opencode 2. */
-export class SecondConnection implements Connection {
+export class V2Connection implements OpencodeConnection {
   private readonly contextLimits = new Map<string, number>();
   /** Sessions that were prompted, and have shown no sign of it yet. */
-  private readonly awaitingStir = new Set<string>();
+  private readonly awaitingStart = new Set<string>();
 
   constructor(private readonly api: OpencodeApi) {}
 
   async follow(listener: (event: HarnessEvent) => void): Promise<void> {
-    const translator = new Translator(this.contextLimitOf);
+    const translator = new FrameTranslator(this.contextLimitOf);
     await followFrames(this.api, (frame) => {
       for (const event of translator.translate(frame)) {
-        if (event.kind === 'status') this.awaitingStir.delete(event.sessionId);
+        if (event.kind === 'status') this.awaitingStart.delete(event.sessionId);
         if (event.kind === 'compaction')
-          void this.latestCompaction(event.sessionId).then((facts) => facts.forEach(listener));
+          void this.latestCompaction(event.sessionId).then((events) => events.forEach(listener));
         else listener(event);
       }
     });
@@ -83,11 +83,11 @@ export class SecondConnection implements Connection {
     if (model !== null && (await api.get(SessionInfo, sessionPath(id))).model !== model)
       await api.change('POST', sessionPath(id, 'model'), { body: { model: modelReference(model) } });
 
-    this.awaitingStir.add(id);
+    this.awaitingStart.add(id);
     await api.change('POST', sessionPath(id, 'prompt'), { body: { id: idFromKey('msg', key), text } });
     // An interrupt does nothing until the turn has begun.
-    await pollFor(() => !this.awaitingStir.has(id) || isBusy(api, id), { timeoutMs: STIR_TIMEOUT_MS });
-    this.awaitingStir.delete(id);
+    await pollFor(() => !this.awaitingStart.has(id) || isBusy(api, id), { timeoutMs: START_TIMEOUT_MS });
+    this.awaitingStart.delete(id);
   }
 
   /** A subagent in the background outlives its parent's turn. */
@@ -102,11 +102,11 @@ export class SecondConnection implements Connection {
       await this.interrupt({ id: child.id, directory });
   }
 
-  async inspect(session: SessionAddress, promptKeys: string[]): Promise<Inspection> {
-    return readInspection(this.api, session, promptKeys, this.contextLimitOf);
+  async inspect(session: SessionAddress, promptKeys: string[]): Promise<SessionState> {
+    return readSessionState(this.api, session, promptKeys, this.contextLimitOf);
   }
 
-  async history({ id, directory }: SessionAddress): Promise<Fact[]> {
+  async history({ id, directory }: SessionAddress): Promise<SessionEvent[]> {
     await this.models(directory);
     return readHistory(this.api, id, this.contextLimitOf);
   }
@@ -119,8 +119,8 @@ export class SecondConnection implements Connection {
     await answerAsk(this.api, directory, askId, decision);
   }
 
-  async sessionsOfPeople(since: number): ReturnType<Connection['sessionsOfPeople']> {
-    const query = { parentID: 'null', order: 'desc', limit: String(MOST_SESSIONS_OF_PEOPLE) };
+  async listUserSessions(since: number): ReturnType<OpencodeConnection['listUserSessions']> {
+    const query = { parentID: 'null', order: 'desc', limit: String(MAX_USER_SESSIONS) };
     return (await this.api.get(z.array(SessionInfo), '/session', { query }))
       .filter(({ metadata, time }) => !metadata?.halKey && time.updated >= since)
       .map(({ id, location, title, time }) => ({
@@ -161,9 +161,9 @@ export class SecondConnection implements Connection {
   private readonly contextLimitOf = (model: string): number | null => this.contextLimits.get(model) || null;
 
   /** One that is missed here is among the facts of the next inspection. */
-  private async latestCompaction(id: string): Promise<Fact[]> {
+  private async latestCompaction(id: string): Promise<SessionEvent[]> {
     const messages = await readLatest(this.api, id, 1, 'compaction').catch(() => []);
-    return factsOfMessages(id, messages, this.contextLimitOf);
+    return eventsOfMessages(id, messages, this.contextLimitOf);
   }
 
   /** A directory's plugins load after its first request. */

@@ -1,17 +1,17 @@
 import { createParser } from 'eventsource-parser';
 import * as z from 'zod';
 import { pause } from '../../../../platform/waiting.js';
-import { createdFact } from '../../facts.js';
+import { createdEvent } from '../../facts.js';
 import type { HarnessEvent } from '../../port.js';
 import type { OpencodeApi } from './api.js';
 import {
   classify,
   type ContextLimits,
-  factOfTool,
-  factsOfStep,
+  eventOfTool,
+  eventsOfStep,
   ModelName,
   OpencodeError,
-  Spending,
+  StepUsage,
   ToolInput,
   toolKey,
   ToolResult,
@@ -40,7 +40,7 @@ const Frame = z.discriminatedUnion('type', [
   ),
   frame(['session.retry.scheduled'], { ...ofSession, at: z.number(), error: OpencodeError }),
   frame(['session.step.started'], { ...ofStep, model: ModelName, started: z.number().default(Date.now) }),
-  frame(['session.step.ended', 'session.step.failed'], { ...ofStep, ...Spending.shape }),
+  frame(['session.step.ended', 'session.step.failed'], { ...ofStep, ...StepUsage.shape }),
   frame(['session.tool.input.started'], { ...ofCall, name: z.string() }),
   frame(['session.tool.called'], { ...ofCall, input: ToolInput }),
   frame(['session.tool.success', 'session.tool.failed'], { ...ofCall, ...ToolResult.shape }),
@@ -63,7 +63,7 @@ const Frame = z.discriminatedUnion('type', [
 export type Translated = HarnessEvent | { kind: 'compaction'; sessionId: string };
 
 /** Turns the frames of one stream into Hal's events. What began before the stream did is left to be read back. */
-export class Translator {
+export class FrameTranslator {
   private readonly steps = new Map<string, { model: string; calledAt: number }>();
   private readonly calls = new Map<string, { name: string; input: Record<string, unknown> }>();
 
@@ -79,7 +79,7 @@ export class Translator {
     const sessionId = data.sessionID;
     switch (type) {
       case 'session.created':
-        return [createdFact({ id: sessionId, parentID: data.parentID })];
+        return [createdEvent({ id: sessionId, parentID: data.parentID })];
       case 'session.execution.started':
       case 'session.execution.succeeded':
       case 'session.execution.failed':
@@ -100,7 +100,7 @@ export class Translator {
       case 'session.step.failed': {
         const step = take(this.steps, data.assistantMessageID);
         return step
-          ? factsOfStep(sessionId, { ...data, ...step, id: data.assistantMessageID }, this.contextLimitOf)
+          ? eventsOfStep(sessionId, { ...data, ...step, id: data.assistantMessageID }, this.contextLimitOf)
           : [];
       }
       case 'session.tool.input.started':
@@ -113,7 +113,7 @@ export class Translator {
       case 'session.tool.failed': {
         const key = toolKey(data.assistantMessageID, data.id);
         const call = take(this.calls, key);
-        return call ? [factOfTool(sessionId, key, call.name, { ...data, input: call.input })] : [];
+        return call ? [eventOfTool(sessionId, key, call.name, { ...data, input: call.input })] : [];
       }
       case 'session.compaction.ended':
       case 'session.compaction.failed':

@@ -4,8 +4,8 @@ import * as z from 'zod';
 import { causeOfFailure } from '../../../../protocol/causes.js';
 import { oneLine } from '../../../../protocol/text.js';
 import type { TranscriptEntry, TurnError } from '../../../../protocol/turns.js';
-import { cutOffFact, toolFact } from '../../facts.js';
-import type { Answer, Fact } from '../../port.js';
+import { cutOffEvent, toolEvent } from '../../facts.js';
+import type { AssistantMessage, SessionEvent } from '../../port.js';
 import { callStatusOf } from '../call-status.js';
 
 export const OpencodeError = z.object({
@@ -21,7 +21,7 @@ export const ModelName = z
   .object({ providerID: z.string(), id: z.string() })
   .transform(({ providerID, id }) => `${providerID}/${id}`);
 
-export const Spending = z.object({
+export const StepUsage = z.object({
   cost: z.number().optional(),
   tokens: z
     .object({
@@ -52,7 +52,7 @@ const ToolPart = z.object({
 type ToolPart = z.infer<typeof ToolPart>;
 
 /** One shape for all types of message, so that a type of a later version is only passed over. */
-export const Message = Spending.extend({
+export const Message = StepUsage.extend({
   id: z.string(),
   type: z.string(),
   time: z.object({ created: z.number(), completed: z.number().optional() }),
@@ -96,16 +96,16 @@ export function toolPartsOf({ content }: Message): ToolPart[] {
   return content.filter((part) => 'state' in part);
 }
 
-export interface Step extends z.infer<typeof Spending> {
+export interface Step extends z.infer<typeof StepUsage> {
   id: string;
   model: string;
   calledAt: number;
 }
 
 /** A model call that has ended. */
-export function factsOfStep(sessionId: string, step: Step, contextLimitOf: ContextLimits): Fact[] {
+export function eventsOfStep(sessionId: string, step: Step, contextLimitOf: ContextLimits): SessionEvent[] {
   const { id, model, calledAt, tokens, cost = null, error } = step;
-  if (!tokens) return error?.type === 'aborted' ? [cutOffFact(sessionId, id, model, calledAt)] : [];
+  if (!tokens) return error?.type === 'aborted' ? [cutOffEvent(sessionId, id, model, calledAt)] : [];
 
   const { cache, ...counts } = tokens;
   const usage = {
@@ -134,12 +134,12 @@ function outputOf({ content, error }: z.infer<typeof ToolResult>): string {
   return error?.message ?? content.map(({ text }) => text).join('\n');
 }
 
-export function factOfTool(
+export function eventOfTool(
   sessionId: string,
   key: string,
   tool: string,
   state: z.infer<typeof ToolResult> & { input: Record<string, unknown> },
-): Fact {
+): SessionEvent {
   // A shell command that fails still counts as completed.
   const {
     input,
@@ -147,19 +147,19 @@ export function factOfTool(
     metadata: { exit = 0 },
   } = state;
   const title = error?.message ?? titleOf(input);
-  return toolFact(sessionId, key, { tool, ok: !error && exit === 0, title, input, output: outputOf(state) });
+  return toolEvent(sessionId, key, { tool, ok: !error && exit === 0, title, input, output: outputOf(state) });
 }
 
-export function factsOfMessages(
+export function eventsOfMessages(
   sessionId: string,
   messages: Message[],
   contextLimitOf: ContextLimits,
-): Fact[] {
+): SessionEvent[] {
   const last = messages.findLastIndex(({ type }) => type === 'assistant');
-  return messages.flatMap((message, index): Fact[] => {
+  return messages.flatMap((message, index): SessionEvent[] => {
     const { id, type, time, model = '', status } = message;
-    const spent = (): Fact[] =>
-      factsOfStep(sessionId, { ...message, model, calledAt: time.created }, contextLimitOf);
+    const spent = (): SessionEvent[] =>
+      eventsOfStep(sessionId, { ...message, model, calledAt: time.created }, contextLimitOf);
     if (type === 'compaction')
       return status === 'completed'
         ? [...spent(), { kind: 'compacted', sessionId, key: `compacted/${id}` }]
@@ -168,10 +168,10 @@ export function factsOfMessages(
 
     const tools = toolPartsOf(message)
       .filter(({ state }) => ['completed', 'error'].includes(state.status))
-      .map((part) => factOfTool(sessionId, toolKey(id, part.id), part.name, part.state));
+      .map((part) => eventOfTool(sessionId, toolKey(id, part.id), part.name, part.state));
     if (time.completed !== undefined) return [...tools, ...spent()];
     // A crash of the harness leaves its message unfinished for ever.
-    return index < last ? [...tools, cutOffFact(sessionId, id, model, time.created)] : tools;
+    return index < last ? [...tools, cutOffEvent(sessionId, id, model, time.created)] : tools;
   });
 }
 
@@ -183,7 +183,7 @@ export function runningTools(answer: Message | undefined): string[] {
 }
 
 /** `idle` is the latest end of a turn. One that failed or was interrupted between two model calls shows only there. */
-export function answerOf(latest: Message | undefined, idle: Message | undefined): Answer | null {
+export function answerOf(latest: Message | undefined, idle: Message | undefined): AssistantMessage | null {
   const text =
     latest?.content
       .flatMap((part) => (part.type === 'text' && 'text' in part ? (part.text ?? []) : []))
@@ -194,7 +194,7 @@ export function answerOf(latest: Message | undefined, idle: Message | undefined)
   return latest ? { id: latest.id, text, end: endOf(latest) } : null;
 }
 
-function endOf({ time, error, finish }: Message): Answer['end'] {
+function endOf({ time, error, finish }: Message): AssistantMessage['end'] {
   if (time.completed === undefined) return 'partial';
   if (error) return error.type === 'aborted' ? 'aborted' : classify(error);
   return finish === 'tool-calls' ? 'step' : 'final';

@@ -1,7 +1,7 @@
 // Runs inside opencode 2. The build turns this file into text that the agent writes to its data folder.
 
 import { commandsIn } from '../../../../protocol/permissions/shell.js';
-import { type Args, Duties, type DutyOptions } from '../../inside/duties.js';
+import { type Args, SessionHooks, type HookOptions } from '../../inside/duties.js';
 
 interface ToolCall {
   sessionID: string;
@@ -27,7 +27,7 @@ type Hook<Name, Input> = (name: Name, callback: (input: Input) => void | Promise
 
 interface Context {
   location: { directory: string };
-  options: DutyOptions;
+  options: HookOptions;
   tool: {
     transform(edit: (tools: { add(tool: ToolDefinition): void }) => void): Promise<unknown>;
     hook: Hook<'execute.before', ToolCall & { tool: string; input: Args }>;
@@ -40,7 +40,7 @@ interface Context {
 }
 
 async function setup({ location, options, tool, session, shell, permission }: Context): Promise<void> {
-  const duties = new Duties(options, location.directory);
+  const hooks = new SessionHooks(options, location.directory);
 
   async function callTool(
     name: string,
@@ -57,7 +57,7 @@ async function setup({ location, options, tool, session, shell, permission }: Co
         resources,
         source: { type: 'tool', messageID, id },
       });
-    return duties.callTool(name, args, { sessionId: sessionID, callId: id });
+    return hooks.callTool(name, args, { sessionId: sessionID, callId: id });
   }
 
   await tool.transform((tools) => {
@@ -73,19 +73,19 @@ async function setup({ location, options, tool, session, shell, permission }: Co
 
   await tool.hook('execute.before', async ({ tool: name, input, sessionID, id }) => {
     // Elsewhere the session would be out of reach of its run's limits and checks.
-    if (name.endsWith('session_move') && duties.terms)
+    if (name.endsWith('session_move') && hooks.policy)
       throw new Error('A session cannot leave the directory of its run.');
-    await duties.clear(name, input, { sessionId: sessionID, callId: id });
+    await hooks.authorize(name, input, { sessionId: sessionID, callId: id });
   });
 
-  await session.hook('model.request', ({ sessionID }) => duties.admitModelCall(sessionID));
-  await session.hook('compaction', ({ sessionID }) => duties.anchorsOf(sessionID).putInForce());
+  await session.hook('model.request', ({ sessionID }) => hooks.admitModelCall(sessionID));
+  await session.hook('compaction', ({ sessionID }) => hooks.anchorsOf(sessionID).activate());
   await session.hook('context', ({ sessionID, system }) => {
-    for (const text of duties.instructionsFor(sessionID)) system.push({ type: 'text', text });
+    for (const text of hooks.instructionsFor(sessionID)) system.push({ type: 'text', text });
   });
 
   await shell.hook('create.before', ({ env }) => {
-    Object.assign(env, duties.terms?.variables, { OPENCODE_PASSWORD: '' });
+    Object.assign(env, hooks.policy?.variables, { OPENCODE_PASSWORD: '' });
   });
 }
 

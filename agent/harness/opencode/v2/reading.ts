@@ -1,14 +1,14 @@
 // Reading a session back from opencode 2.
 
 import * as z from 'zod';
-import { createdFact } from '../../facts.js';
-import type { Fact, Inspection, PromptStanding, SessionAddress } from '../../port.js';
+import { createdEvent } from '../../facts.js';
+import type { SessionEvent, SessionState, PromptState, SessionAddress } from '../../port.js';
 import { idFromKey } from '../names.js';
 import { type OpencodeApi, sessionPath } from './api.js';
 import {
   answerOf,
   type ContextLimits,
-  factsOfMessages,
+  eventsOfMessages,
   Message,
   runningTools,
   SessionInfo,
@@ -35,12 +35,12 @@ export async function isBusy(api: OpencodeApi, id: string): Promise<boolean> {
   return id in (await api.get(z.looseObject({}), '/session/active'));
 }
 
-export async function readInspection(
+export async function readSessionState(
   api: OpencodeApi,
   { id }: SessionAddress,
   promptKeys: string[],
   contextLimitOf: ContextLimits,
-): Promise<Inspection> {
+): Promise<SessionState> {
   // The status comes first: the messages of a session that was idle by then are its last.
   const busy = await isBusy(api, id);
   const messages = await readLatest(api, id, RECENT_MESSAGES);
@@ -51,34 +51,34 @@ export async function readInspection(
   return {
     busy,
     answer: answerOf(latest, idle),
-    prompts: await standingsOf(api, id, promptKeys, latest?.time.created ?? -Infinity),
-    recentFacts: factsOfMessages(id, messages, contextLimitOf),
+    prompts: await promptStatesOf(api, id, promptKeys, latest?.time.created ?? -Infinity),
+    recentEvents: eventsOfMessages(id, messages, contextLimitOf),
     runningTools: runningTools(latest),
     instance: api.process.instance,
   };
 }
 
 /** A prompt waits in the inbox until a step takes it, and only then is a message. So the inbox is read first. */
-async function standingsOf(
+async function promptStatesOf(
   api: OpencodeApi,
   id: string,
   keys: string[],
   answeredUntil: number,
-): Promise<Map<string, PromptStanding>> {
-  const standings = new Map<string, PromptStanding>();
-  if (keys.length === 0) return standings;
+): Promise<Map<string, PromptState>> {
+  const states = new Map<string, PromptState>();
+  if (keys.length === 0) return states;
 
   const inbox = await api.get(z.array(z.object({ id: z.string() })), sessionPath(id, 'inbox'));
   for (const key of keys) {
     const messageId = idFromKey('msg', key);
     const message = await api.getIfPresent(Message, sessionPath(id, 'message', messageId));
     const isStored = message !== undefined || inbox.some((item) => item.id === messageId);
-    standings.set(
+    states.set(
       key,
       message && message.time.created <= answeredUntil ? 'answered' : isStored ? 'stored' : 'absent',
     );
   }
-  return standings;
+  return states;
 }
 
 export async function readChildren(
@@ -92,9 +92,9 @@ export async function readHistory(
   api: OpencodeApi,
   id: string,
   contextLimitOf: ContextLimits,
-): Promise<Fact[]> {
-  const facts = factsOfMessages(id, await readMessages(api, id), contextLimitOf);
+): Promise<SessionEvent[]> {
+  const events = eventsOfMessages(id, await readMessages(api, id), contextLimitOf);
   for (const child of await readChildren(api, id))
-    facts.push(createdFact(child), ...(await readHistory(api, child.id, contextLimitOf)));
-  return facts;
+    events.push(createdEvent(child), ...(await readHistory(api, child.id, contextLimitOf)));
+  return events;
 }
