@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // First, so that it holds while the rest loads.
-import './footprint.js';
+import './v8-flags.js';
 import { parseArgs } from 'node:util';
 import { loadAgentConfig } from '../platform/config/agent.js';
 import { findConfigFile } from '../platform/config/search.js';

@@ -3,8 +3,10 @@ import { join, normalize } from 'node:path';
 import * as requests from '../../protocol/requests.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
+import { succeeds } from '../repository/git/index.js';
+import type { Projects } from '../repository/projects.js';
+import { fetchCommit } from '../repository/remotes/index.js';
 import type { OpenRuns } from '../runs/index.js';
-import { fetchCommit, type Projects, succeeds } from '../workspace/index.js';
 
 /** Gates look at the project's own directory before the run has it, so that a person can mend what they find. */
 export function gateHandlers({

@@ -1,11 +1,13 @@
 import * as requests from '../../protocol/requests.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
-import type { OwnershipTracker } from '../ownership/index.js';
+import { hasCommit } from '../repository/git/index.js';
+import type { OwnershipTracker } from '../repository/ownership/index.js';
+import { fetchedCommits } from '../repository/remotes/index.js';
+import { baseOf, rollBack, snapshotHead } from '../repository/snapshots/index.js';
 import type { OpenRuns } from '../runs/index.js';
 import { scanForSecrets } from '../secrets/index.js';
 import type { Sessions } from '../sessions/index.js';
-import { baseOf, fetchedCommits, hasCommit, snapshotHead, rollBack } from '../workspace/index.js';
 
 /** The requests that scan a run's work, and that undo it. */
 export function checkHandlers({

@@ -1,12 +1,12 @@
 import { Mutex } from 'async-mutex';
+import * as requests from '../../protocol/requests.js';
 import { AGENT_MD } from '../../protocol/environment/names.js';
 import { type EnvReport, type Fix, type FixOrder, writesFile } from '../../protocol/environment/report.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { agentMdUpdated, provisionComplete } from '../../protocol/events/index.js';
-import * as requests from '../../protocol/requests.js';
 import type { Jobs } from '../jobs/index.js';
 import { type EventSink, type RequestHandler, serve } from '../link/index.js';
-import type { Projects } from '../workspace/index.js';
+import type { Projects } from '../repository/projects.js';
 import { compareAgentMd } from './files/agent-md.js';
 import { installJobOf } from './installs/needs.js';
 import type { ProjectSpecs } from './specs.js';

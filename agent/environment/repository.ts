@@ -5,7 +5,7 @@ import { shellLine } from '../../platform/shell.js';
 import { REPOSITORY } from '../../protocol/environment/names.js';
 import { installCommandOf, type ProjectSpec } from '../../protocol/environment/spec.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
-import { currentBranch, git } from '../workspace/index.js';
+import { currentBranch, git } from '../repository/git/index.js';
 import { type Finding, finding } from './finding.js';
 
 function cloneCommand(directory: string, spec: ProjectSpec | null): string | null {

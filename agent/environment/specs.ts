@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { DEFAULT_CONTEXT_FOLDER } from '../../protocol/environment/names.js';
 import { ProjectSpec } from '../../protocol/environment/spec.js';
 import type { Briefing } from '../../protocol/tool-calls.js';
-import { RecordFolder } from '../record-folder.js';
+import { RecordFolder } from '../storage/record-folder.js';
 import { readAgentMd } from './files/agent-md.js';
 import { foldersOf, variablesOf } from './variables.js';
 

@@ -4,9 +4,9 @@ import { ManifestFile } from '../../platform/manifest/index.js';
 import { packageFile } from '../../platform/paths.js';
 import { type EnvReport, SAFE_FIXES } from '../../protocol/environment/report.js';
 import { EXAMPLE_MANIFEST, EXAMPLE_TEMPLATES, specFrom, writeFiles } from '../../test/support/manifests.js';
+import { java, RECORDED } from '../../test/support/recorded-tools.js';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
-import { java, RECORDED } from '../../test/support/recorded-tools.js';
 import { surveyProject } from './survey.js';
 
 const newFolder = scratchFolders();

@@ -11,7 +11,7 @@ import {
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { messageOf } from '../../protocol/errors.js';
 import { oneLine } from '../../protocol/text.js';
-import { ManagedCheckout } from './files/checkout.js';
+import { ManagedCheckout } from './files/managed-checkout.js';
 import { checkAgentMd, checkDoc, checkHook, checkNote, NOTE_FILES } from './files/project-files.js';
 import { type Finding, finding } from './finding.js';
 import { needsOf } from './installs/needs.js';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { writeDurably } from '../../platform/files.js';
-import { AnchorFiles } from './inside/anchors.js';
+import { AnchorFiles } from './plugin-runtime/anchors.js';
 
 /** The agent's side of a harness's anchor files. */
 export class AnchorFolder {

@@ -1,3 +1,3 @@
-export { HarnessRegistry } from './harnesses.js';
+export { HarnessRegistry } from './registry.js';
 export * from './port.js';
-export { projectInstructions, roleInstructions } from './inside/instructions.js';
+export { projectInstructions, roleInstructions } from './plugin-runtime/instructions.js';

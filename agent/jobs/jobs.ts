@@ -8,7 +8,7 @@ import { pollFor } from '../../platform/waiting.js';
 import { type JobEnd, jobFinished, jobStarted } from '../../protocol/events/index.js';
 import { shorten } from '../../protocol/text.js';
 import type { EventSink, Origin } from '../link/index.js';
-import { RecordFolder } from '../record-folder.js';
+import { RecordFolder } from '../storage/record-folder.js';
 import { JobFiles } from './job-files.js';
 
 const JOB_MARKER = 'HAL_JOB';

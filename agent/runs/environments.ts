@@ -4,8 +4,8 @@ import * as z from 'zod';
 import { isFree } from '../../platform/ports.js';
 import { HalError } from '../../protocol/errors.js';
 import type { ProjectSpecs } from '../environment/index.js';
-import { RecordFolder } from '../record-folder.js';
-import type { Projects } from '../workspace/index.js';
+import type { Projects } from '../repository/projects.js';
+import { RecordFolder } from '../storage/record-folder.js';
 
 export const PORTS_PER_RUN = 10;
 /** Above the ports that development servers use by default, and below those that Hal's own servers get. */

@@ -1,19 +1,19 @@
 import * as requests from '../../protocol/requests.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
-import type { Sessions } from '../sessions/index.js';
-import type { OwnershipTracker } from '../ownership/index.js';
 import {
   currentBranch,
-  describeChanges,
   headCommit,
-  notesDescribeWork,
-  type Projects,
   requireFilters,
   requireFullHistory,
   resolveCommit,
-} from '../workspace/index.js';
-import { exportWork, requireFreeBranch, resolveBase, type Worktrees } from '../worktrees/index.js';
+} from '../repository/git/index.js';
+import { notesDescribeWork } from '../repository/notes/index.js';
+import type { OwnershipTracker } from '../repository/ownership/index.js';
+import type { Projects } from '../repository/projects.js';
+import { describeChanges } from '../repository/snapshots/index.js';
+import { exportWork, requireFreeBranch, resolveBase, type Worktrees } from '../repository/worktrees/index.js';
+import type { Sessions } from '../sessions/index.js';
 import type { OpenRuns } from './open-runs.js';
 import { pruneRun } from './pruning.js';
 

@@ -1,9 +1,11 @@
-export { transferHandlers } from './carrying-handlers.js';
-export { CheckoutPreparer } from './checkouts.js';
-export { CheckoutWatcher } from './checkout-watch.js';
+export { transferHandlers } from './transfer-handlers.js';
+export { CheckoutPreparer } from './checkout-preparer.js';
+export { CheckoutWatcher } from './checkout-watcher.js';
 export { RunEnvironments } from './environments.js';
 export { runHandlers } from './handlers.js';
+export { jobHooks } from './job-hooks.js';
 export { lifecycleHandlers } from './lifecycle-handlers.js';
 export { isReadOnlyGuest, OpenRuns } from './open-runs.js';
+export { resultHandlers } from './result-handlers.js';
 export { sessionHandlers } from './session-handlers.js';
-export { replayHandler } from './retelling-handler.js';
+export { replayHandler } from './replay-handler.js';

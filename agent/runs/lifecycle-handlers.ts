@@ -1,23 +1,18 @@
-import type { Logger } from '../../platform/log.js';
 import * as requests from '../../protocol/requests.js';
-import type { RunEndRecorder } from '../account/index.js';
+import type { Logger } from '../../platform/log.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
-import type { ProgressWatcher } from '../milestones/index.js';
-import type { OwnershipTracker } from '../ownership/index.js';
+import type { RunEndRecorder } from '../reports/index.js';
+import { currentBranch, gitPath, hasCommit } from '../repository/git/index.js';
+import type { ProgressWatcher } from '../repository/milestones/index.js';
+import { archiveNotesOfOtherGoal, recordNotesOwner } from '../repository/notes/index.js';
+import type { OwnershipTracker } from '../repository/ownership/index.js';
+import type { Projects } from '../repository/projects.js';
+import { exportWork, type Worktrees } from '../repository/worktrees/index.js';
 import type { Sessions } from '../sessions/index.js';
-import {
-  archiveNotesOfOtherGoal,
-  currentBranch,
-  gitPath,
-  hasCommit,
-  recordNotesOwner,
-  type Projects,
-} from '../workspace/index.js';
-import { exportWork, type Worktrees } from '../worktrees/index.js';
-import type { CheckoutRequest, CheckoutPreparer } from './checkouts.js';
+import type { CheckoutPreparer, CheckoutRequest } from './checkout-preparer.js';
 import type { RunEnvironments } from './environments.js';
-import { notesFolderOf, isReadOnlyGuest, type OpenRuns, type RunPlace, type RunRecord } from './open-runs.js';
+import { isReadOnlyGuest, notesFolderOf, type OpenRuns, type RunPlace, type RunRecord } from './open-runs.js';
 
 const TEARDOWN_TIMEOUT_MS = 10 * 60_000;
 

@@ -5,8 +5,8 @@ import { tryLock } from '../../platform/lock.js';
 import { isInside } from '../../platform/paths.js';
 import { HalError } from '../../protocol/errors.js';
 import { type ForRun, RunVerdict } from '../../protocol/requests.js';
-import { RecordFolder } from '../record-folder.js';
-import { Workspace } from '../workspace/index.js';
+import { Workspace } from '../repository/git/index.js';
+import { RecordFolder } from '../storage/record-folder.js';
 
 const RunPlace = Workspace.extend({
   project: z.string(),

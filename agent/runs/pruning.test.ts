@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { snapshotRef } from '../../protocol/requests.js';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
-import { takeSnapshot } from '../workspace/index.js';
+import { takeSnapshot } from '../repository/snapshots/index.js';
 import { pruneRun } from './pruning.js';
 
 const WORK = { 'work.txt': 'work\n' };

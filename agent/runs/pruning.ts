@@ -1,16 +1,13 @@
 import { snapshotRef } from '../../protocol/requests.js';
 import {
-  baseOf,
-  deleteSnapshots,
   differences,
   emptyTree,
   git,
   hasCommit,
   headCommit,
-  snapshotHead,
-  missingWork,
   type Workspace,
-} from '../workspace/index.js';
+} from '../repository/git/index.js';
+import { baseOf, deleteSnapshots, missingWork, snapshotHead } from '../repository/snapshots/index.js';
 
 /** Whether the snapshot of what a killed or failed run left has work that no branch has. */
 async function holdsUnlandedWork(workspace: Workspace, runId: string): Promise<boolean> {

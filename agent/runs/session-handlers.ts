@@ -3,13 +3,14 @@ import { withheldBy } from '../../protocol/roles/powers.js';
 import { isReadOnly, keepsNotes } from '../../protocol/roles/role.js';
 import type { ProjectSpecs } from '../environment/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
+import { excludeFromGit, ignoredEntries } from '../repository/git/index.js';
+import type { OwnershipTracker } from '../repository/ownership/index.js';
+import type { Projects } from '../repository/projects.js';
+import { importBranches, recordSetupFiles } from '../repository/worktrees/index.js';
 import type { Sessions } from '../sessions/index.js';
-import type { OwnershipTracker } from '../ownership/index.js';
-import { excludeFromGit, ignoredEntries, type Projects } from '../workspace/index.js';
-import { importBranches, recordSetupFiles } from '../worktrees/index.js';
 import type { RunEnvironments } from './environments.js';
-import { notesFolderOf, isReadOnlyGuest, type OpenRuns } from './open-runs.js';
-import { describeNotes, describeCheckout } from './workplace.js';
+import { isReadOnlyGuest, notesFolderOf, type OpenRuns } from './open-runs.js';
+import { describeCheckout, describeNotes } from './opening-prompt.js';
 
 export interface SessionHandlerDeps {
   projects: Projects;

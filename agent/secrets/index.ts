@@ -1,2 +1,3 @@
+export { childEnvironment, replaceEnvironment } from './child-environment.js';
 export { Masker } from './masker.js';
-export { scanForSecrets } from './scanning.js';
+export { scanForSecrets } from './run-scanner.js';

@@ -1,5 +1,5 @@
-import { mixesLettersAndDigits, isSecretName } from './names.js';
-import { MASK, maskPatterns, maskPatternsInCommand } from './shapes.js';
+import { isSecretName, mixesLettersAndDigits } from './names.js';
+import { MASK, maskPatterns, maskPatternsInCommand } from './patterns.js';
 
 /** A shorter value turns up in unrelated text by chance, and so does a plain word that is not much longer. */
 const MIN_SECRET_LENGTH = 8;

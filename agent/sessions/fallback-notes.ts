@@ -2,7 +2,8 @@ import { HalError, messageOf } from '../../protocol/errors.js';
 import { snapshotRef } from '../../protocol/requests.js';
 import { shorten } from '../../protocol/text.js';
 import type { Harness } from '../harness/index.js';
-import { changesSince, SessionNotes } from '../workspace/index.js';
+import { SessionNotes } from '../repository/notes/index.js';
+import { changesSince } from '../repository/snapshots/index.js';
 import type { SessionRecord } from './record.js';
 
 const LAST_ENTRIES = 15;

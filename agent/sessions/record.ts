@@ -5,7 +5,7 @@ import { Decision } from '../../protocol/requests.js';
 import { Role } from '../../protocol/roles/role.js';
 import { Briefing } from '../../protocol/tool-calls.js';
 import { Report, TurnError } from '../../protocol/turns.js';
-import { Workspace } from '../workspace/index.js';
+import { Workspace } from '../repository/git/index.js';
 
 const OpenTurn = z.object({
   id: z.string(),

@@ -8,20 +8,20 @@ import type { ToolEndpoint } from '../../protocol/tool-calls.js';
 import type { TranscriptEntry } from '../../protocol/turns.js';
 import {
   type Harness,
-  type HarnessRegistry,
   type HarnessEvent,
+  type HarnessRegistry,
   projectInstructions,
   roleInstructions,
   type SessionAddress,
 } from '../harness/index.js';
-import { RecordFolder } from '../record-folder.js';
-import { ContextFolder } from '../workspace/index.js';
+import { ContextFolder } from '../repository/notes/index.js';
+import { RecordFolder } from '../storage/record-folder.js';
 import { stateAfterGrant } from './allowance.js';
 import { addFallbackNotes } from './fallback-notes.js';
+import { OrphanModelCalls } from './orphan-model-calls.js';
 import { SessionRecord } from './record.js';
-import { replaySessionEvents } from './retelling.js';
+import { replaySessionEvents } from './replay.js';
 import { Session, type SessionDeps } from './session.js';
-import { OrphanModelCalls } from './strays.js';
 
 const TICK_MS = 5000;
 const OFFER_WAIT_MS = 70_000;

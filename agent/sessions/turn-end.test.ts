@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import type { TurnError } from '../../protocol/turns.js';
 import { aRole } from '../../test/support/roles.js';
-import { type IdleTurn, judgeIdleTurn, IDLE_GRACE_MS, reportOf } from './turn-end.js';
+import { IDLE_GRACE_MS, type IdleTurn, judgeIdleTurn, reportOf } from './turn-end.js';
 
 const JUST_IDLE: IdleTurn = {
   answerEnd: null,

@@ -1,5 +1,5 @@
 import { isReadOnly } from '../../protocol/roles/role.js';
-import type { Author, OwnershipTracker, TimeSpan } from '../ownership/index.js';
+import type { Author, OwnershipTracker, TimeSpan } from '../repository/ownership/index.js';
 import type { SessionRecord } from './record.js';
 
 /** Tells a session's changes to files from those of others, who may write before, after and between its tool calls. */

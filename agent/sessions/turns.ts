@@ -2,12 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
-import type { SessionEvent, Harness, SessionState } from '../harness/index.js';
-import { ContextFolder, SessionNotes } from '../workspace/index.js';
+import type { Harness, SessionEvent, SessionState } from '../harness/index.js';
+import { ContextFolder, SessionNotes } from '../repository/notes/index.js';
 import type { SessionAsks } from './asks.js';
 import type { OpenTurn, SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
-import { type TurnOutcome, judgeIdleTurn, reportOf, resultOf } from './turn-end.js';
+import { judgeIdleTurn, reportOf, resultOf, type TurnOutcome } from './turn-end.js';
 import type { TurnFileTracker } from './turn-files.js';
 
 export interface PromptOptions {

@@ -5,7 +5,7 @@ import { customEvent } from '../../protocol/events/index.js';
 import { matchName } from '../../protocol/text.js';
 import type { ScriptCall } from '../../protocol/tool-calls.js';
 import type { EventSink } from '../link/index.js';
-import type { Projects } from '../workspace/index.js';
+import type { Projects } from '../repository/projects.js';
 
 export interface EmitDeps {
   projects: Projects;

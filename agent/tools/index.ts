@@ -1,7 +1,7 @@
 import type { Jobs } from '../jobs/index.js';
+import type { RequestHandler } from '../link/index.js';
 import type { CheckoutWatcher } from '../runs/index.js';
 import type { Sessions } from '../sessions/index.js';
-import type { RequestHandler } from '../link/index.js';
 import { type EmitDeps, emitScriptEvent } from './emit.js';
 import { ToolRelay } from './relay.js';
 import { ToolServer } from './server.js';

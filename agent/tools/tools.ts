@@ -3,7 +3,7 @@ import type { SessionCall } from '../../protocol/tool-calls.js';
 import { argumentsOf, jobTool, reportTool, TOOLS } from '../../protocol/tools.js';
 import type { Jobs } from '../jobs/index.js';
 import type { CheckoutWatcher } from '../runs/index.js';
-import { toolCallRefused, type Session, type Sessions } from '../sessions/index.js';
+import { type Session, type Sessions, toolCallRefused } from '../sessions/index.js';
 import type { ToolRelay } from './relay.js';
 
 const JOB_TIMEOUT_MS = 24 * 60 * 60 * 1000;

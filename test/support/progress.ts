@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { RecordFolder } from '../../agent/record-folder.js';
+import { RecordFolder } from '../../agent/storage/record-folder.js';
 import type { TestNode } from './nodes.js';
 import type { Stack } from './stack.js';
 

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { RunEndRecorder } from '../../agent/account/index.js';
 import type { EventSink } from '../../agent/link/index.js';
-import { type Author, OwnershipTracker, type TimeSpan } from '../../agent/ownership/index.js';
-import { makeResult } from '../../agent/results/result.js';
-import { currentBranch, headCommit } from '../../agent/workspace/index.js';
-import { exportWork, Worktrees } from '../../agent/worktrees/index.js';
+import { RunEndRecorder } from '../../agent/reports/index.js';
+import { currentBranch, headCommit } from '../../agent/repository/git/index.js';
+import { type Author, OwnershipTracker, type TimeSpan } from '../../agent/repository/ownership/index.js';
+import { makeResult } from '../../agent/repository/results/result.js';
+import { exportWork, Worktrees } from '../../agent/repository/worktrees/index.js';
 import { isInside } from '../../platform/paths.js';
 import { runCautioned } from '../../protocol/events/index.js';
 import { WORKTREE_BRANCHES } from '../../protocol/requests.js';

@@ -5,7 +5,7 @@ import { isInside, realPathOf } from '../../../platform/paths.js';
 import { AGENT_MD } from '../../../protocol/environment/names.js';
 import type { AgentMdFile } from '../../../protocol/environment/operations.js';
 import { shorten } from '../../../protocol/text.js';
-import { hashOf } from './checkout.js';
+import { hashOf } from './managed-checkout.js';
 
 const MAX_CHARACTERS = 100_000;
 

@@ -4,7 +4,7 @@ import { copyNameOf, isExecutable, readTextIfPresent } from '../../../platform/f
 import type { CheckItem, Drift, Fix } from '../../../protocol/environment/report.js';
 import { type Finding, finding } from '../finding.js';
 import { mayWrite } from '../installs/suggestions.js';
-import { type ManagedCheckout, hashOf } from './checkout.js';
+import { hashOf, type ManagedCheckout } from './managed-checkout.js';
 
 export const OUTSIDE_PROJECT = 'a symbolic link leads it out of the project';
 

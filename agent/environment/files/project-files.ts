@@ -4,10 +4,10 @@ import { realPathOf } from '../../../platform/paths.js';
 import { AGENT_MD } from '../../../protocol/environment/names.js';
 import type { Fix } from '../../../protocol/environment/report.js';
 import type { ProjectSpec } from '../../../protocol/environment/spec.js';
-import { BLANK_NOTES, ContextFolder } from '../../workspace/index.js';
+import { BLANK_NOTES, ContextFolder } from '../../repository/notes/index.js';
 import { type Finding, finding } from '../finding.js';
 import { mayWrite } from '../installs/suggestions.js';
-import type { ManagedCheckout } from './checkout.js';
+import type { ManagedCheckout } from './managed-checkout.js';
 import { checkManagedFile, OUTSIDE_PROJECT } from './managed-file.js';
 
 export async function checkAgentMd({ agentMd }: ProjectSpec, checkout: ManagedCheckout): Promise<Finding> {

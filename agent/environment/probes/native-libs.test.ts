@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { writeFiles } from '../../../test/support/manifests.js';
-import { scratchFolders } from '../../../test/support/scratch.js';
 import { RECORDED, standIn } from '../../../test/support/recorded-tools.js';
+import { scratchFolders } from '../../../test/support/scratch.js';
 import { checkNativeLib } from './native-libs.js';
 import { Prober } from './prober.js';
 

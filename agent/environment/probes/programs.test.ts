@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { findOnPath } from '../../../platform/files.js';
 import { writeFiles } from '../../../test/support/manifests.js';
-import { scratchFolders } from '../../../test/support/scratch.js';
 import { java, RECORDED, standIn, telling } from '../../../test/support/recorded-tools.js';
+import { scratchFolders } from '../../../test/support/scratch.js';
 import { Prober } from './prober.js';
 import { checkRuntime, checkTool } from './programs.js';
 

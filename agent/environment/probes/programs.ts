@@ -5,8 +5,8 @@ import { oneLine } from '../../../protocol/text.js';
 import { type Finding, finding } from '../finding.js';
 import { suggestProgram } from '../installs/suggestions.js';
 import { findBuildTool } from './android.js';
-import type { ProbeResult, Prober } from './prober.js';
-import { satisfiesRange, probeOf, versionIn } from './versions.js';
+import type { Prober, ProbeResult } from './prober.js';
+import { probeOf, satisfiesRange, versionIn } from './versions.js';
 
 const WRAPPER_SETTINGS = 'gradle/wrapper/gradle-wrapper.properties';
 

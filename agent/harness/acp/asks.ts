@@ -4,7 +4,7 @@ import * as z from 'zod';
 import type { Decision } from '../../../protocol/requests.js';
 import type { HarnessAsk, SessionAddress } from '../port.js';
 import { answersTo, questionAsk, typedAnswer } from '../questions.js';
-import { outputOf, acpToolUse } from './calls.js';
+import { acpToolUse, outputOf } from './tool-calls.js';
 
 const Options = z.array(z.object({ const: z.string(), title: z.string() })).optional();
 const Field = z.object({

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { shellQuote } from '../../../platform/shell.js';
 import type { HarnessCapabilities } from '../../../protocol/harnesses.js';
 import { jobTool, TOOLS } from '../../../protocol/tools.js';
-import { toMcpName, toolsOfKind } from '../inside/tool-use.js';
+import { toMcpName, toolsOfKind } from '../plugin-runtime/tool-use.js';
 import type { SessionSettings } from '../port.js';
 import type { BridgeCommand } from './bridge/index.js';
 

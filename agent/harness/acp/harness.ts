@@ -1,35 +1,35 @@
 import { createHash, randomUUID } from 'node:crypto';
-import type { Logger } from '../../../platform/log.js';
 import { aborted } from '../../../platform/daemon.js';
+import type { Logger } from '../../../platform/log.js';
 import { backoffMs, pause } from '../../../platform/waiting.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import type { HarnessOffer } from '../../../protocol/harnesses.js';
+import { LONG_IDLE_MS } from '../../../protocol/records.js';
 import type { Decision } from '../../../protocol/requests.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import { AnchorFolder } from '../anchor-folder.js';
 import {
-  type SessionEvent,
   type Harness,
   type HarnessAsk,
   type HarnessEvent,
-  type SessionState,
   type ModelAvailability,
   type Prompt,
   type PromptState,
   SESSION_MARKER,
   type SessionAddress,
+  type SessionEvent,
   type SessionSettings,
+  type SessionState,
   type Todo,
 } from '../port.js';
-import { cutOffEvent } from '../facts.js';
+import { cutOffEvent } from '../session-events.js';
 import { Bridge } from './bridge/index.js';
-import { AcpSession, type AcpSessionDeps } from './conversation.js';
-import { SessionLogStore } from './diary.js';
 import { openSessionError } from './errors.js';
 import { probe, probeModels } from './probe.js';
 import { endAllProcesses } from './process.js';
+import { SessionLogStore } from './session-log-store.js';
+import { AcpSession, type AcpSessionDeps } from './session.js';
 import type { AcpSettings } from './settings.js';
-import { LONG_IDLE_MS } from '../../../protocol/records.js';
 
 const PROBE_BACKOFF = { firstMs: 2000, ceilingMs: 30_000 };
 

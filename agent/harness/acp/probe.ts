@@ -3,11 +3,11 @@
 import { randomUUID } from 'node:crypto';
 import type { HarnessOffer } from '../../../protocol/harnesses.js';
 import { shorten } from '../../../protocol/text.js';
-import { selectOptionOf, valueOfModel } from './choices.js';
+import { OPEN_TIMEOUT_MS } from './client.js';
 import { dialectOf } from './dialects.js';
 import { openSessionError } from './errors.js';
-import { OPEN_TIMEOUT_MS } from './line.js';
-import { AcpProcess, type AcpHandlers } from './process.js';
+import { type AcpHandlers, AcpProcess } from './process.js';
+import { selectOptionOf, valueOfModel } from './session-options.js';
 import type { AcpSettings } from './settings.js';
 
 const NOOP_HANDLERS: AcpHandlers = {

@@ -1,7 +1,7 @@
 import type { PromptResponse } from '@agentclientprotocol/sdk/unstable';
 import { pause, pollFor } from '../../../platform/waiting.js';
-import type { AcpClient } from './line.js';
-import type { UpdateTranslator } from './listener.js';
+import type { AcpClient } from './client.js';
+import type { UpdateTranslator } from './update-translator.js';
 
 const ADMISSION_MS = 5000;
 /** Such work has no end in the protocol. A cost tells it, or else silence. */

@@ -6,9 +6,9 @@ import * as z from 'zod';
 import { findOnPath, readRecord } from '../../../platform/files.js';
 import { HalError } from '../../../protocol/errors.js';
 import { oneLine } from '../../../protocol/text.js';
-import type { VersionAdapter } from './generation.js';
-import { OPENCODE_V1 } from './v1/generation.js';
-import { OPENCODE_V2 } from './v2/generation.js';
+import { OPENCODE_V1 } from './v1/adapter.js';
+import { OPENCODE_V2 } from './v2/adapter.js';
+import type { VersionAdapter } from './version-adapter.js';
 
 const ADAPTERS = [OPENCODE_V1, OPENCODE_V2];
 const SUPPORTED = ADAPTERS.map(({ versions }) => versions).join(' or ');

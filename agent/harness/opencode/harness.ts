@@ -6,21 +6,21 @@ import type { Decision } from '../../../protocol/requests.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import { AnchorFolder } from '../anchor-folder.js';
 import {
-  type SessionEvent,
   type Harness,
   type HarnessAsk,
   type HarnessEvent,
-  type SessionState,
   type ModelAvailability,
   type Prompt,
   SESSION_MARKER,
   type SessionAddress,
+  type SessionEvent,
   type SessionSettings,
+  type SessionState,
   type Todo,
 } from '../port.js';
-import type { OpencodeConnection } from './generation.js';
 import { attachScriptOf, type OpencodeSettings } from './launch.js';
 import { OpencodeServer } from './server.js';
+import type { OpencodeConnection } from './version-adapter.js';
 
 /** Hal's plugin gives both generations all of them. */
 const CAPABILITIES: HarnessCapabilities = {

@@ -6,8 +6,8 @@ import { thrownBy } from '../../../test/support/failures.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { chooseOpencode } from './binary.js';
 import { withPlugin } from './launch.js';
-import { OPENCODE_V1 } from './v1/generation.js';
-import { OPENCODE_V2 } from './v2/generation.js';
+import { OPENCODE_V1 } from './v1/adapter.js';
+import { OPENCODE_V2 } from './v2/adapter.js';
 
 const newFolder = scratchFolders();
 

@@ -10,7 +10,7 @@ import { HalError } from '../../../protocol/errors.js';
 import { offerOf, TOOLS } from '../../../protocol/tools.js';
 import { AnchorFolder } from '../anchor-folder.js';
 import { chooseOpencode } from './binary.js';
-import type { VersionAdapter } from './generation.js';
+import type { VersionAdapter } from './version-adapter.js';
 
 export interface OpencodeSettings {
   name: string;

@@ -6,14 +6,14 @@ import { backoffMs, pause, pollFor } from '../../../platform/waiting.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import { adapterFor } from './binary.js';
+import { fingerprintOf, type OpencodeSettings, planLaunch, ServerDetails } from './launch.js';
 import {
   authorizationOf,
   type OpencodeConnection,
-  type VersionAdapter,
   type RunningOpencode,
   type ServerAddress,
-} from './generation.js';
-import { fingerprintOf, type OpencodeSettings, planLaunch, ServerDetails } from './launch.js';
+  type VersionAdapter,
+} from './version-adapter.js';
 
 const RESTART_BACKOFF = { firstMs: 500, ceilingMs: 30_000 };
 const STEADY_MS = 60_000;

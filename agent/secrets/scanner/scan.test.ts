@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { GITHUB_TOKEN, OTHER_GITHUB_TOKEN } from '../../../test/support/secrets.js';
-import { takeSnapshot } from '../../workspace/index.js';
+import { takeSnapshot } from '../../repository/snapshots/index.js';
 import { scan, type SecretScanOptions } from './scan.js';
 
 const newFolder = scratchFolders();

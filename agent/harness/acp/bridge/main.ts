@@ -2,7 +2,7 @@
 
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { type Args, SessionHooks } from '../../inside/duties.js';
+import { type Args, SessionHooks } from '../../plugin-runtime/session-hooks.js';
 import type { BridgeOptions } from './options.js';
 
 const [task, optionsFile = ''] = process.argv.slice(2);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type CallToolResult, Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
-import type { Args, SessionHooks } from '../../inside/duties.js';
+import type { Args, SessionHooks } from '../../plugin-runtime/session-hooks.js';
 import { type BridgeOptions, MCP_SERVER } from './options.js';
 
 const PREFIX = `${MCP_SERVER}_`;

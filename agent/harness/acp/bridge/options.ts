@@ -1,4 +1,4 @@
-import type { HookOptions } from '../../inside/duties.js';
+import type { HookOptions } from '../../plugin-runtime/session-hooks.js';
 
 /** The MCP server's name. An agent puts it before each tool's, which so begins with `hal_` as everywhere. */
 export const MCP_SERVER = 'hal';

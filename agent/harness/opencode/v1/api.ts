@@ -1,7 +1,7 @@
 import { createOpencodeClient, type OpencodeClient } from '@opencode-ai/sdk/v2/client';
 import type { z } from 'zod';
-import { CALL_TIMEOUT_MS, noResponse, parseResponse } from '../answers.js';
-import { authorizationOf, type RunningOpencode } from '../generation.js';
+import { CALL_TIMEOUT_MS, noResponse, parseResponse } from '../responses.js';
+import { authorizationOf, type RunningOpencode } from '../version-adapter.js';
 import { BrokenConfigs, ConfigError } from './broken-configs.js';
 
 interface Reply {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Decision } from '../../../../protocol/requests.js';
 import type { HarnessAsk } from '../../port.js';
 import { answersTo, questionAsk } from '../../questions.js';
-import { foldersReadBy, OUTSIDE_PERMISSION } from '../reading-calls.js';
+import { foldersReadBy, OUTSIDE_PERMISSION } from '../read-only-calls.js';
 import type { OpencodeApi } from './api.js';
 
 const ask = z.object({

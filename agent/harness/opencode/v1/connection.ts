@@ -4,25 +4,25 @@ import { HalError } from '../../../../protocol/errors.js';
 import type { Decision } from '../../../../protocol/requests.js';
 import type { TranscriptEntry } from '../../../../protocol/turns.js';
 import type {
-  SessionEvent,
   HarnessAsk,
   HarnessEvent,
-  SessionState,
   Prompt,
   SessionAddress,
+  SessionEvent,
   SessionSettings,
+  SessionState,
   Todo,
 } from '../../port.js';
-import { INTERRUPT_TIMEOUT_MS, pluginMissing } from '../answers.js';
-import type { OpencodeConnection } from '../generation.js';
 import { idFromKey, splitModel } from '../names.js';
+import { INTERRUPT_TIMEOUT_MS, pluginMissing } from '../responses.js';
+import type { OpencodeConnection } from '../version-adapter.js';
 import type { OpencodeApi } from './api.js';
 import { answerAsk, readAsks } from './asks.js';
 import { requireUrlSafePath } from './directory.js';
 import { followFrames, translateFrame } from './events.js';
 import { SessionInfo } from './messages.js';
 import { Models, requireModel } from './models.js';
-import { isBusy, readHistory, readSessionState, storedAt } from './reading.js';
+import { isBusy, readHistory, readSessionState, storedAt } from './read-session.js';
 import { readTodos, readTranscript } from './transcript.js';
 
 const STORE_TIMEOUT_MS = 60_000;

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { pause } from '../../../../platform/waiting.js';
-import { createdEvent } from '../../facts.js';
 import type { HarnessEvent } from '../../port.js';
+import { createdEvent } from '../../session-events.js';
+import type { OpencodeApi } from './api.js';
 import {
   classify,
   type ContextLimits,
@@ -13,7 +14,6 @@ import {
   Part,
   SessionInfo,
 } from './messages.js';
-import type { OpencodeApi } from './api.js';
 
 const RESUBSCRIBE_MS = 250;
 const ASK_EVENTS = [

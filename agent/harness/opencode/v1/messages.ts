@@ -4,8 +4,8 @@ import * as z from 'zod';
 import { causeOfFailure, retryAfterMs } from '../../../../protocol/causes.js';
 import { oneLine } from '../../../../protocol/text.js';
 import type { TurnError } from '../../../../protocol/turns.js';
-import { cutOffEvent, toolEvent } from '../../facts.js';
 import type { AssistantMessage, SessionEvent } from '../../port.js';
+import { cutOffEvent, toolEvent } from '../../session-events.js';
 
 export const OpencodeError = z.object({
   name: z.string(),

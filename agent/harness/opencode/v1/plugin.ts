@@ -2,7 +2,7 @@
 // opencode calls every export as a plugin, so there is only one.
 
 import { commandsIn } from '../../../../protocol/permissions/shell.js';
-import { type Args, SessionHooks, type HookOptions } from '../../inside/duties.js';
+import { type Args, type HookOptions, SessionHooks } from '../../plugin-runtime/session-hooks.js';
 import { SESSION_MARKER } from '../../port.js';
 
 interface ToolContext {

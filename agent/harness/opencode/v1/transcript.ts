@@ -4,7 +4,7 @@ import type { SessionAddress, Todo } from '../../port.js';
 import { callStatusOf } from '../call-status.js';
 import type { OpencodeApi } from './api.js';
 import type { Message, Part } from './messages.js';
-import { readMessages } from './reading.js';
+import { readMessages } from './read-session.js';
 
 export async function readTranscript(api: OpencodeApi, session: SessionAddress): Promise<TranscriptEntry[]> {
   return (await readMessages(api, session)).flatMap(entriesOf);

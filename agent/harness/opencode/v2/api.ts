@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { CALL_TIMEOUT_MS, noResponse, parseResponse } from '../answers.js';
-import { authorizationOf, type RunningOpencode } from '../generation.js';
+import { CALL_TIMEOUT_MS, noResponse, parseResponse } from '../responses.js';
+import { authorizationOf, type RunningOpencode } from '../version-adapter.js';
 
 type Query = Record<string, string>;
 

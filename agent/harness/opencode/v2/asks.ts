@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Decision } from '../../../../protocol/requests.js';
-import { kindOf, toolUseOf } from '../../inside/tool-use.js';
+import { kindOf, toolUseOf } from '../../plugin-runtime/tool-use.js';
 import type { HarnessAsk } from '../../port.js';
 import { answersTo, questionAsk, typedAnswer } from '../../questions.js';
-import { foldersReadBy, OUTSIDE_PERMISSION } from '../reading-calls.js';
+import { foldersReadBy, OUTSIDE_PERMISSION } from '../read-only-calls.js';
 import { inDirectory, type OpencodeApi, sessionPath } from './api.js';
 import { Message, toolPartsOf } from './messages.js';
 

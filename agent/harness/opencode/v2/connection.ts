@@ -4,23 +4,30 @@ import { SHELL_TOOL } from '../../../../protocol/permissions/rules.js';
 import type { Decision } from '../../../../protocol/requests.js';
 import type { TranscriptEntry } from '../../../../protocol/turns.js';
 import type {
-  SessionEvent,
   HarnessAsk,
   HarnessEvent,
-  SessionState,
   Prompt,
   SessionAddress,
+  SessionEvent,
   SessionSettings,
+  SessionState,
   Todo,
 } from '../../port.js';
-import { INTERRUPT_TIMEOUT_MS, pluginMissing } from '../answers.js';
-import type { OpencodeConnection } from '../generation.js';
 import { idFromKey, splitModel, unknownModel } from '../names.js';
+import { INTERRUPT_TIMEOUT_MS, pluginMissing } from '../responses.js';
+import type { OpencodeConnection } from '../version-adapter.js';
 import { inDirectory, type OpencodeApi, sessionPath } from './api.js';
 import { answerAsk, readAsks } from './asks.js';
 import { followFrames, FrameTranslator } from './events.js';
 import { entriesOf, eventsOfMessages, SessionInfo } from './messages.js';
-import { isBusy, readChildren, readHistory, readSessionState, readLatest, readMessages } from './reading.js';
+import {
+  isBusy,
+  readChildren,
+  readHistory,
+  readLatest,
+  readMessages,
+  readSessionState,
+} from './read-session.js';
 
 const START_TIMEOUT_MS = 10_000;
 const PLUGIN_TIMEOUT_MS = 30_000;

@@ -1,8 +1,8 @@
 import { createParser } from 'eventsource-parser';
 import * as z from 'zod';
 import { pause } from '../../../../platform/waiting.js';
-import { createdEvent } from '../../facts.js';
 import type { HarnessEvent } from '../../port.js';
+import { createdEvent } from '../../session-events.js';
 import type { OpencodeApi } from './api.js';
 import {
   classify,

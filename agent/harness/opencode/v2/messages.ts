@@ -4,8 +4,8 @@ import * as z from 'zod';
 import { causeOfFailure } from '../../../../protocol/causes.js';
 import { oneLine } from '../../../../protocol/text.js';
 import type { TranscriptEntry, TurnError } from '../../../../protocol/turns.js';
-import { cutOffEvent, toolEvent } from '../../facts.js';
 import type { AssistantMessage, SessionEvent } from '../../port.js';
+import { cutOffEvent, toolEvent } from '../../session-events.js';
 import { callStatusOf } from '../call-status.js';
 
 export const OpencodeError = z.object({

@@ -1,7 +1,7 @@
 // Runs inside opencode 2. The build turns this file into text that the agent writes to its data folder.
 
 import { commandsIn } from '../../../../protocol/permissions/shell.js';
-import { type Args, SessionHooks, type HookOptions } from '../../inside/duties.js';
+import { type Args, type HookOptions, SessionHooks } from '../../plugin-runtime/session-hooks.js';
 
 interface ToolCall {
   sessionID: string;

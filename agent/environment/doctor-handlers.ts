@@ -1,0 +1,15 @@
+import { examineProviders, readClock } from '../../protocol/requests.js';
+import type { HarnessRegistry } from '../harness/index.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import type { Projects } from '../repository/projects.js';
+
+/** What `doctor` asks of a node. */
+export function doctorHandlers(projects: Projects, harnesses: HarnessRegistry): RequestHandler[] {
+  return [
+    serve(readClock, () => ({ now: Date.now() })),
+
+    serve(examineProviders, async ({ project, harness, models }) =>
+      harnesses.get(harness).checkModels((await projects.workspaceOf(project)).directory, models),
+    ),
+  ];
+}

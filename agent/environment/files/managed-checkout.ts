@@ -1,0 +1,122 @@
+import { createHash } from 'node:crypto';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import * as z from 'zod';
+import { readRecord, readTextIfPresent, writeDurably, writeRecord } from '../../../platform/files.js';
+import { isInside, realPathOf } from '../../../platform/paths.js';
+import { commonGitFolder, excludeFromGit, excludeRule, git, gitPath } from '../../repository/git/index.js';
+
+const KEPT_HASHES = 20;
+
+/** By file, the hashes of what Hal has written there. */
+const WrittenHashes = z.object({ files: z.record(z.string(), z.array(z.string())) });
+
+/** git may change line endings on checkout, and that is nobody's edit. */
+export function hashOf(text: string): string {
+  return createHash('sha256').update(text.replaceAll('\r\n', '\n')).digest('hex');
+}
+
+/** A project's repository as the place for Hal's files. Its record of them is in the git folder, where halctl finds it too. */
+export class ManagedCheckout {
+  private constructor(
+    readonly directory: string,
+    private readonly gitFolder: string,
+    /** Where git looks for hooks, which core.hooksPath can change. */
+    readonly hooksFolder: string,
+    private readonly recordFile: string,
+  ) {}
+
+  static async open(directory: string): Promise<ManagedCheckout> {
+    const [gitFolder, hooksFolder, recordFile] = await Promise.all([
+      commonGitFolder(directory),
+      gitPath(directory, 'hooks'),
+      gitPath(directory, 'hal-files.json'),
+    ]);
+    return new ManagedCheckout(directory, realPathOf(gitFolder), hooksFolder, recordFile);
+  }
+
+  pathOf(file: string): string {
+    return resolve(this.directory, file);
+  }
+
+  nameOf(path: string): string {
+    return isInside(this.directory, path) ? relative(this.directory, path) : path;
+  }
+
+  /** Only a hook may lie in the git folder. */
+  contains(file: string, { isHook = false }: { isHook?: boolean } = {}): boolean {
+    const target = realPathOf(this.pathOf(file));
+    return isInside(this.gitFolder, target) ? isHook : isInside(this.directory, target);
+  }
+
+  wasWritten(file: string, text: string): boolean {
+    return this.record()[file]?.includes(hashOf(text)) ?? false;
+  }
+
+  recordWritten(file: string, text: string): void {
+    if (this.wasWritten(file, text)) return;
+    const record = this.record();
+    const hashes = [...(record[file] ?? []), hashOf(text)].slice(-KEPT_HASHES);
+    writeRecord(this.recordFile, { files: { ...record, [file]: hashes } });
+  }
+
+  /** A file that git does not track is excluded, so that it makes no run dirty and enters no commit. */
+  async write(file: string, content: string | Buffer, mode: number): Promise<void> {
+    await this.exclude(file);
+    writeDurably(this.pathOf(file), content, mode);
+  }
+
+  async exclude(file: string): Promise<void> {
+    const name = this.gitNameOf(file);
+    if (name !== undefined) await excludeFromGit(this.directory, name);
+  }
+
+  unexclude(file: string): void {
+    const others = this.excludeLines().filter((line) => !this.isRuleFor(file, line));
+    writeDurably(this.excludeFile, others.join('\n'), 0o644);
+  }
+
+  /** The rule for a file that was never Hal's is a person's own. */
+  hasOwnExcludeRule(file: string): boolean {
+    return Object.hasOwn(this.record(), file) && this.hasRule(file);
+  }
+
+  /** Whether git would list the file as untracked, but for a rule elsewhere. */
+  async needsExcludeRule(file: string): Promise<boolean> {
+    const name = this.gitNameOf(file);
+    if (name === undefined || this.hasRule(file)) return false;
+    return (await git(this.directory, ['ls-files', '--', `:(literal)${name}`])) === '';
+  }
+
+  private get excludeFile(): string {
+    return realPathOf(join(this.gitFolder, 'info/exclude'));
+  }
+
+  private excludeLines(): string[] {
+    return (readTextIfPresent(this.excludeFile) ?? '').split('\n');
+  }
+
+  private hasRule(file: string): boolean {
+    return this.excludeLines().some((line) => this.isRuleFor(file, line));
+  }
+
+  private isRuleFor(file: string, line: string): boolean {
+    const name = this.gitNameOf(file);
+    return name !== undefined && line.replace(/\r$/, '') === excludeRule(name);
+  }
+
+  /** git knows a file by its real folder, and knows none inside its own. */
+  private gitNameOf(file: string): string | undefined {
+    const path = this.pathOf(file);
+    const placed = join(realPathOf(dirname(path)), basename(path));
+    return isInside(this.gitFolder, placed) ? undefined : this.nameOf(placed);
+  }
+
+  private record(): Record<string, string[]> {
+    try {
+      return readRecord(this.recordFile, WrittenHashes)?.files ?? {};
+    } catch {
+      // With no record, every difference counts as a person's edit, which is the safe mistake.
+      return {};
+    }
+  }
+}

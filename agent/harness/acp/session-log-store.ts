@@ -1,0 +1,93 @@
+// The protocol has no way to read a session back, so Hal writes down what it has sent and heard.
+
+import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { readTextIfPresent } from '../../../platform/files.js';
+import { ToolCall, Usage } from '../../../protocol/events/index.js';
+import { TranscriptEntry, TurnError } from '../../../protocol/turns.js';
+import { RecordFolder } from '../../storage/record-folder.js';
+import type { SessionEvent } from '../port.js';
+
+export const AcpSessionRecord = z.object({
+  /** Hal's own. An agent's ids need to be unique only within its process, and change if it cannot go on after a crash. */
+  id: z.string(),
+  harnessSessionId: z.string().nullable(),
+  directory: z.string(),
+  model: z.string().nullable(),
+  withheld: z.array(z.string()),
+  instructions: z.array(z.string()),
+  variables: z.record(z.string(), z.string()),
+  guarded: z.boolean(),
+  /** `text` is null once it has been sent. */
+  prompts: z.array(z.object({ key: z.string(), text: z.string().nullable(), answered: z.boolean() })),
+  /** What the next prompt has to say first. */
+  owes: z.array(z.enum(['instructions', 'anchors'])),
+  answer: z
+    .object({
+      id: z.string(),
+      text: z.string(),
+      end: z.union([z.enum(['partial', 'step', 'final', 'aborted']), TurnError]),
+    })
+    .nullable(),
+  /** The part of the agent's running total that has been told as usage. */
+  toldUsd: z.number(),
+  todos: z.array(z.object({ text: z.string(), done: z.boolean() })),
+  closed: z.boolean(),
+});
+export type AcpSessionRecord = z.infer<typeof AcpSessionRecord>;
+
+const keyed = z.object({ sessionId: z.string(), key: z.string() });
+const LogEntry = z.discriminatedUnion('kind', [
+  keyed.extend({ kind: z.literal('usage'), usage: Usage, calledAt: z.number() }),
+  keyed.extend({ kind: z.literal('tool'), call: ToolCall, signature: z.string() }),
+  keyed.extend({ kind: z.literal('compacted') }),
+  TranscriptEntry.extend({ kind: z.literal('said') }),
+]);
+type LogEntry = z.infer<typeof LogEntry>;
+
+/** A harness's sessions on disk: how each stands, and a file of what has happened in it. */
+export class SessionLogStore {
+  readonly records: RecordFolder<AcpSessionRecord>;
+  private readonly folder: string;
+
+  constructor(harnessFolder: string) {
+    this.records = new RecordFolder(join(harnessFolder, 'sessions'), AcpSessionRecord);
+    this.folder = join(harnessFolder, 'diaries');
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+  }
+
+  loadOpen(): AcpSessionRecord[] {
+    return this.records.load(
+      ({ closed }) => !closed,
+      ({ id }) => rmSync(this.fileOf(id), { force: true }),
+    );
+  }
+
+  append(id: string, entry: SessionEvent | Extract<LogEntry, { kind: 'said' }>): void {
+    // With the line end first, so that one that a crash cut short spoils no other.
+    appendFileSync(this.fileOf(id), `\n${JSON.stringify(entry)}`, { mode: 0o600 });
+  }
+
+  events(id: string): SessionEvent[] {
+    return this.read(id).filter((entry) => entry.kind !== 'said');
+  }
+
+  transcript(id: string): TranscriptEntry[] {
+    return this.read(id).flatMap((entry) => (entry.kind === 'said' ? TranscriptEntry.parse(entry) : []));
+  }
+
+  private read(id: string): LogEntry[] {
+    return (readTextIfPresent(this.fileOf(id)) ?? '').split('\n').flatMap((line) => {
+      try {
+        return LogEntry.parse(JSON.parse(line));
+      } catch {
+        return [];
+      }
+    });
+  }
+
+  private fileOf(id: string): string {
+    return join(this.folder, `${encodeURIComponent(id)}.jsonl`);
+  }
+}

@@ -1,0 +1,292 @@
+import { randomUUID } from 'node:crypto';
+import type * as acp from '@agentclientprotocol/sdk/unstable';
+import { readTextIfPresent } from '../../../platform/files.js';
+import { pollFor } from '../../../platform/waiting.js';
+import { codeOf } from '../../../protocol/errors.js';
+import type { TranscriptEntry } from '../../../protocol/turns.js';
+import type { AnchorFolder } from '../anchor-folder.js';
+import { callAgent } from '../plugin-runtime/agent-client.js';
+import type { AssistantMessage, HarnessEvent, Prompt, SessionEvent } from '../port.js';
+import { OpenAsks, permissionResponse } from './asks.js';
+import type { Bridge } from './bridge/index.js';
+import { AcpClient } from './client.js';
+import { turnErrorOf } from './errors.js';
+import { hasQueuedPrompts, takeQueuedPrompts } from './prompt-queue.js';
+import type { AcpSessionRecord, SessionLogStore } from './session-log-store.js';
+import type { AcpSettings } from './settings.js';
+import { acpToolUse, isHalTool } from './tool-calls.js';
+import { superviseUnprompted } from './unprompted.js';
+import { UpdateTranslator } from './update-translator.js';
+
+const CANCEL_TIMEOUT_MS = 15_000;
+/** An update may come a moment after the answer that it belongs to. */
+const LATE_UPDATE_MS = 1000;
+
+const WORK_UPDATES = new Set(['agent_message_chunk', 'agent_thought_chunk', 'tool_call']);
+
+const END_BY_STOP_REASON: Record<acp.StopReason, AssistantMessage['end']> = {
+  end_turn: 'final',
+  max_tokens: 'step',
+  max_turn_requests: 'step',
+  // Hal knows of its own interrupts. Any other is how an agent ends a turn over a refused permission.
+  cancelled: 'step',
+  refusal: { cause: 'provider', message: 'The model refused to go on.' },
+};
+
+export interface AcpSessionDeps {
+  settings: AcpSettings;
+  store: SessionLogStore;
+  anchors: AnchorFolder;
+  bridge: Bridge;
+  emit(event: HarnessEvent): void;
+  /** Its process was lost, or could not start. */
+  onProcessLost(): void;
+  logError(error: unknown): void;
+}
+
+/** One session of an ACP agent. A prompt waits its turn here, as agents differ in what they make of one that comes early. */
+export class AcpSession {
+  readonly asks: OpenAsks;
+  readonly translator: UpdateTranslator;
+
+  private client: AcpClient | undefined;
+  private activeTurn: AbortController | undefined;
+  private idleSince = 0;
+  private reportedModel: string | undefined;
+  /** The reason for a refused permission, while the model has done nothing since. */
+  private refusal: string | undefined;
+
+  constructor(
+    readonly record: AcpSessionRecord,
+    private readonly deps: AcpSessionDeps,
+  ) {
+    const { id } = record;
+    this.asks = new OpenAsks(record, () => deps.emit({ kind: 'asks', sessionId: id }));
+    this.translator = new UpdateTranslator(record, {
+      publish: (event) => this.publish(event),
+      addToTranscript: ({ role, text }) => this.addToTranscript(role, text),
+    });
+  }
+
+  get isBusy(): boolean {
+    return this.activeTurn !== undefined;
+  }
+
+  async open(): Promise<AcpClient> {
+    if (this.client?.process.isAlive) return this.client;
+    await this.client?.process.ended;
+    // So that what a load replays is not taken for news.
+    this.client = undefined;
+
+    const { record, deps } = this;
+    const client = await AcpClient.open(deps.settings, record, deps.bridge.prepare(record, record.withheld), {
+      onUpdate: ({ sessionId, update }) =>
+        sessionId === this.client?.sessionId ? this.onUpdate(update) : undefined,
+      onPermission: (request, signal) => this.askPermission(request, signal),
+      onQuestion: (request, signal) => this.asks.askForm(request, signal),
+    });
+    if (record.closed) throw await client.process.end();
+
+    // A crash may have taken the last prompt with it, or the whole conversation.
+    if (record.prompts.some(({ text }) => text === null)) record.owes.push('anchors');
+    if (client.sessionId !== record.harnessSessionId) {
+      if (record.answer)
+        this.addToTranscript(
+          'tool',
+          'hal\nThe harness could not load the conversation, and has begun a new one.',
+        );
+      Object.assign(record, { harnessSessionId: client.sessionId, toldUsd: 0 });
+      record.owes.push('instructions');
+    }
+    this.client = client;
+    this.save();
+    return client;
+  }
+
+  prompt(key: string, { text, model }: Prompt): void {
+    const { record } = this;
+    if (!record.prompts.some((prompt) => prompt.key === key))
+      record.prompts.push({ key, text, answered: false });
+    record.model = model;
+    this.save();
+    this.startTurn((stopped) => this.deliverAll(stopped));
+  }
+
+  /** A prompt that still waits is sent with the next one. */
+  async interrupt(): Promise<void> {
+    const { activeTurn } = this;
+    if (!activeTurn) return;
+    activeTurn.abort();
+    await this.client?.cancel();
+    this.asks.withdrawAll();
+    if (!(await pollFor(() => this.activeTurn !== activeTurn, { timeoutMs: CANCEL_TIMEOUT_MS })))
+      await this.client?.process.end('did not end its turn');
+  }
+
+  close(): void {
+    this.record.closed = true;
+    this.activeTurn?.abort();
+    void this.client?.process.end();
+    this.tryWrite(() => this.save());
+  }
+
+  private startTurn(task: (stopped: AbortSignal) => Promise<void>): void {
+    if (this.activeTurn) return;
+    const { id: sessionId } = this.record;
+    const stop = new AbortController();
+    void task(stop.signal)
+      .catch((error: unknown) => this.fail(error))
+      .finally(() => {
+        this.activeTurn = undefined;
+        this.idleSince = performance.now();
+        this.asks.withdrawAll();
+        this.deps.emit({ kind: 'status', sessionId, busy: false });
+      });
+    this.activeTurn = stop;
+    this.deps.emit({ kind: 'status', sessionId, busy: true });
+  }
+
+  private async deliverAll(stopped: AbortSignal): Promise<void> {
+    while (!stopped.aborted && hasQueuedPrompts(this.record)) {
+      const client = await this.open();
+      await client.chooseModel(this.record.model);
+      if (!(await this.awaitAllowance(stopped))) return;
+      await this.deliver(client, stopped);
+    }
+  }
+
+  /** The one moment at which a budget can hold this session. */
+  private async awaitAllowance(stopped: AbortSignal): Promise<boolean> {
+    if (stopped.aborted) return false;
+    const { name, endpointFile } = this.deps.settings;
+    const call = { kind: 'spend', harness: name, sessionId: this.record.id, callId: '' } as const;
+    const interrupted = new Promise<false>((resolve) =>
+      stopped.addEventListener('abort', () => resolve(false)),
+    );
+    return Promise.race([
+      callAgent(endpointFile, call).then(
+        () => !stopped.aborted,
+        () => false,
+      ),
+      interrupted,
+    ]);
+  }
+
+  private async deliver(client: AcpClient, stopped: AbortSignal): Promise<void> {
+    const { record } = this;
+    const anchors = [readTextIfPresent(this.deps.anchors.of(record.id).latest) ?? ''];
+    const text = takeQueuedPrompts(record, { instructions: client.instructions, anchors });
+    this.addToTranscript('user', text);
+    await this.recordTurn(client, async () => {
+      const response = await client.prompt(text);
+      for (const prompt of record.prompts) prompt.answered = prompt.text === null;
+      // The protocol gives a refusal no words, and some agents end the turn over one.
+      if (this.refusal && !stopped.aborted)
+        record.prompts.push({ key: randomUUID(), text: this.refusal, answered: false });
+      return response;
+    });
+  }
+
+  /** Keeps the answer and the usage of one stretch of work. */
+  private async recordTurn(
+    client: AcpClient,
+    awaitResponse: () => Promise<acp.PromptResponse>,
+  ): Promise<void> {
+    const { record, translator } = this;
+    const [id, startedAt] = [randomUUID(), Date.now()];
+    const finish = (ending: Parameters<UpdateTranslator['finish']>[1]): string =>
+      translator.finish({ id, startedAt, model: this.reportedModel ?? client.model }, ending);
+
+    this.refusal = undefined;
+    record.answer = { id, text: '', end: 'partial' };
+    this.save();
+    try {
+      const response = await awaitResponse();
+      record.answer = { id, text: finish(response), end: END_BY_STOP_REASON[response.stopReason] ?? 'final' };
+      this.save();
+    } catch (error) {
+      record.answer = { id, text: finish(client.process.isAlive ? 'failed' : 'lost'), end: 'partial' };
+      throw error;
+    }
+  }
+
+  private fail(error: unknown): void {
+    const { record } = this;
+    const end = turnErrorOf(error);
+    if (codeOf(error) === 'unknown_model') end.cause = 'provider';
+    const cutShort = record.answer?.end === 'partial' ? record.answer : { id: randomUUID(), text: '' };
+    record.answer = { ...cutShort, end };
+    this.tryWrite(() => this.save());
+    if (end.cause === 'harness_crash' && !record.closed) this.deps.onProcessLost();
+  }
+
+  private onUpdate(update: acp.SessionUpdate): void {
+    const isWork = WORK_UPDATES.has(update.sessionUpdate);
+    if (isWork) this.refusal = undefined;
+    if (isWork && !this.activeTurn && performance.now() - this.idleSince > LATE_UPDATE_MS)
+      this.startTurn((stopped) => this.followUnprompted(stopped));
+    if (update.sessionUpdate === 'usage_update')
+      this.reportedModel = this.client?.dialect.modelIn(update['_meta']) ?? this.reportedModel;
+
+    this.translator.onUpdate(update);
+    // It may come just after the answer, and there may be no later turn to count it with.
+    if (!this.activeTurn && this.client && this.translator.hasUnreportedCost) {
+      this.translator.finish(
+        { id: randomUUID(), startedAt: Date.now(), model: this.reportedModel ?? this.client.model },
+        'failed',
+      );
+      this.tryWrite(() => this.save());
+    }
+    this.deps.emit({ kind: 'output', sessionId: this.record.id });
+  }
+
+  private async followUnprompted(stopped: AbortSignal): Promise<void> {
+    const { client } = this;
+    if (client)
+      await this.recordTurn(client, () =>
+        superviseUnprompted(client, this.translator, this.awaitAllowance(stopped), stopped),
+      );
+    await this.deliverAll(stopped);
+  }
+
+  private async askPermission(
+    request: acp.RequestPermissionRequest,
+    signal: AbortSignal,
+  ): Promise<acp.RequestPermissionResponse> {
+    const call = this.translator.completeCall(request.toolCall);
+    if (this.activeTurn?.signal.aborted) return permissionResponse(request, undefined);
+    // A job is a shell command, and the agent's own rules hold for it too.
+    if (isHalTool(call) && acpToolUse(call, this.record.directory).tool !== 'bash')
+      return permissionResponse(request, true);
+
+    const decision = await this.asks.askPermission(call, signal);
+    if (decision && !decision.granted) this.refusal = `Your last tool call was refused. ${decision.text}`;
+    return permissionResponse(request, decision?.granted);
+  }
+
+  private publish(event: SessionEvent): void {
+    if (event.kind === 'compacted' && !this.client?.dialect.capabilities.keepsAnchors)
+      this.record.owes.push('instructions', 'anchors');
+    this.tryWrite(() => this.deps.store.append(this.record.id, event));
+    this.deps.emit(event);
+  }
+
+  private addToTranscript(role: TranscriptEntry['role'], text: string): void {
+    this.tryWrite(() =>
+      this.deps.store.append(this.record.id, { kind: 'said', at: new Date().toISOString(), role, text }),
+    );
+  }
+
+  private save(): void {
+    this.deps.store.records.put(this.record.id, this.record);
+  }
+
+  /** For what cannot be refused, as it has happened already. */
+  private tryWrite(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      this.deps.logError(error);
+    }
+  }
+}

@@ -1,0 +1,25 @@
+import { commandsIn, seemsToRead } from '../../../protocol/permissions/shell.js';
+import { kindOf } from '../plugin-runtime/tool-use.js';
+
+const READING_TOOLS = new Set(['read', 'glob', 'grep', 'list']);
+
+export const OUTSIDE_PERMISSION = 'external_directory';
+
+/** opencode asks one and the same permission to read and to write outside the project. Only the call tells which. */
+export function foldersReadBy(
+  calls: { tool: string; input: Record<string, unknown> }[],
+  patterns: string[],
+): string[] | undefined {
+  const onlyReads = calls.every(
+    ({ tool, input }) =>
+      READING_TOOLS.has(tool) || (kindOf(tool) === 'bash' && isReadOnlyCommand(input.command)),
+  );
+  return calls.length > 0 && onlyReads ? patterns.map((pattern) => pattern.replace(/\/\*$/, '')) : undefined;
+}
+
+function isReadOnlyCommand(line: unknown): boolean {
+  return (
+    typeof line === 'string' &&
+    commandsIn(line).every((command) => seemsToRead(command) && !command.startsWith('git '))
+  );
+}

@@ -1,0 +1,92 @@
+// Reading a session back from opencode.
+
+import * as z from 'zod';
+import type { PromptState, SessionAddress, SessionEvent, SessionState } from '../../port.js';
+import { createdEvent } from '../../session-events.js';
+import { idFromKey } from '../names.js';
+import type { OpencodeApi } from './api.js';
+import {
+  type ContextLimits,
+  eventsOfMessages,
+  lastAnswer,
+  Message,
+  runningTools,
+  SessionInfo,
+} from './messages.js';
+
+const RECENT_MESSAGES = 20;
+
+export async function isBusy(api: OpencodeApi, { id, directory }: SessionAddress): Promise<boolean> {
+  const statuses = await api.read(z.record(z.string(), z.object({ type: z.string() })), (client, options) =>
+    client.session.status({ directory }, options),
+  );
+  return (statuses[id]?.type ?? 'idle') !== 'idle';
+}
+
+/** When a message was stored, or undefined if it was not. Its text is stored a moment after its head. */
+export async function storedAt(
+  api: OpencodeApi,
+  { id, directory }: SessionAddress,
+  messageID: string,
+): Promise<number | undefined> {
+  const message = await api.readIfPresent(Message, (client, options) =>
+    client.session.message({ sessionID: id, directory, messageID }, options),
+  );
+  return message?.parts.length ? message.info.time.created : undefined;
+}
+
+export async function readMessages(
+  api: OpencodeApi,
+  { id, directory }: SessionAddress,
+  limit?: number,
+): Promise<Message[]> {
+  return api.read(z.array(Message), (client, options) =>
+    client.session.messages({ sessionID: id, directory, limit }, options),
+  );
+}
+
+export async function readSessionState(
+  api: OpencodeApi,
+  session: SessionAddress,
+  promptKeys: string[],
+  contextLimitOf: ContextLimits,
+): Promise<SessionState> {
+  // The status comes first: the messages of a session that was idle by then are its last.
+  const busy = await isBusy(api, session);
+  const messages = await readMessages(api, session, RECENT_MESSAGES);
+  const answer = lastAnswer(messages);
+  const answeredUntil = (answer && (await storedAt(api, session, answer.promptId))) ?? -Infinity;
+
+  const prompts = new Map<string, PromptState>();
+  for (const key of promptKeys) {
+    const time = await storedAt(api, session, idFromKey('msg', key));
+    prompts.set(key, time === undefined ? 'absent' : time <= answeredUntil ? 'answered' : 'stored');
+  }
+  return {
+    busy,
+    answer,
+    prompts,
+    recentEvents: eventsOfMessages(messages, contextLimitOf),
+    runningTools: runningTools(messages),
+    instance: api.process.instance,
+  };
+}
+
+export async function readHistory(
+  api: OpencodeApi,
+  session: SessionAddress,
+  contextLimitOf: ContextLimits,
+): Promise<SessionEvent[]> {
+  const { id, directory } = session;
+  const events = eventsOfMessages(await readMessages(api, session), contextLimitOf);
+  const children = await api.read(z.array(SessionInfo), (client, options) =>
+    client.session.children({ sessionID: id, directory }, options),
+  );
+  for (const child of children) {
+    events.push(
+      createdEvent(child),
+      ...(await readHistory(api, { id: child.id, directory }, contextLimitOf)),
+    );
+  }
+  return events;
+}

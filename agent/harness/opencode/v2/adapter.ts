@@ -1,0 +1,20 @@
+import { dirname } from 'node:path';
+import type { VersionAdapter } from '../version-adapter.js';
+import { OpencodeApi } from './api.js';
+import { V2Connection } from './connection.js';
+
+/** plugin.ts, as the build has bundled it. */
+declare const OPENCODE_2_PLUGIN_SOURCE: string;
+
+export const OPENCODE_V2: VersionAdapter = {
+  versions: '^2.2.0',
+  // Its own: a plugin is not told whose shell it prepares.
+  sessionMarker: 'OPENCODE_SESSION_ID',
+  pluginSource: () => OPENCODE_2_PLUGIN_SOURCE,
+  pluginKey: 'plugins',
+  pluginEntry: (file, options) => ({ package: dirname(file), options }),
+  credentials: (password) => ({ OPENCODE_PASSWORD: password }),
+  attachArguments: (url) => `--server ${url} --session "$2" "$1"`,
+  healthPath: '/api/info',
+  connect: (process) => new V2Connection(new OpencodeApi(process)),
+};

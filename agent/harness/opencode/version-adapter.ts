@@ -1,0 +1,60 @@
+import type { HookOptions } from '../plugin-runtime/session-hooks.js';
+import type { Harness, HarnessEvent, SessionAddress } from '../port.js';
+
+export interface ServerAddress {
+  url: string;
+  password: string;
+}
+
+/** One process of opencode. */
+export interface RunningOpencode extends ServerAddress {
+  instance: string;
+  /** Aborts when it has ended. */
+  gone: AbortSignal;
+  /** Ends it, so that another takes its place. */
+  replace(this: void): Promise<void>;
+}
+
+/** The part of the harness port that one process answers. */
+export interface OpencodeConnection extends Pick<
+  Harness,
+  | 'create'
+  | 'prompt'
+  | 'inspect'
+  | 'history'
+  | 'asks'
+  | 'answer'
+  | 'listUserSessions'
+  | 'release'
+  | 'parentOf'
+  | 'transcript'
+  | 'todos'
+> {
+  /** Passes on its events until the process is gone. */
+  follow(listener: (event: HarnessEvent) => void): Promise<void>;
+  /** Throws `harness_restarting` if it gets no answer. */
+  interrupt(session: SessionAddress): Promise<void>;
+  /** As provider/model. */
+  models(directory: string): Promise<string[]>;
+}
+
+/** All that differs between opencode's major versions. */
+export interface VersionAdapter {
+  versions: string;
+  sessionMarker: string;
+  /** Hal's plugin, as the build has bundled it. */
+  pluginSource(): string;
+  /** The key of opencode's config that lists plugins. */
+  pluginKey: string;
+  pluginEntry(file: string, options: HookOptions): unknown;
+  /** The variables that give the server, and a person's terminal, the password. */
+  credentials(password: string): Record<string, string>;
+  /** What follows the binary in the script that attaches a terminal. It gets a directory and a session's id. */
+  attachArguments(url: string): string;
+  healthPath: string;
+  connect(process: RunningOpencode): OpencodeConnection;
+}
+
+export function authorizationOf({ password }: ServerAddress): { authorization: string } {
+  return { authorization: `Basic ${Buffer.from(`opencode:${password}`).toString('base64')}` };
+}

@@ -1,2 +1,0 @@
-export { milestoneHandlers } from './handlers.js';
-export { ProgressWatcher } from './progress-watch.js';

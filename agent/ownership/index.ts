@@ -1,2 +1,0 @@
-export { type Author, type RunWorkspace, OwnershipTracker, type TimeSpan } from './ownership.js';
-export type { RunFiles } from './run-files.js';

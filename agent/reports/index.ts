@@ -1,0 +1,3 @@
+export { quoteDiff } from './diffs.js';
+export { RunEndRecorder } from './run-end-recorder.js';
+export { reportHandlers } from './handlers.js';

@@ -1,0 +1,67 @@
+import type { Logger } from '../../platform/log.js';
+import { withTimeLimit } from '../../platform/time-limit.js';
+import { runMeasured } from '../../protocol/events/index.js';
+import { snapshotRef } from '../../protocol/requests.js';
+import type { EventSink } from '../link/index.js';
+import { emptyTree, hasCommit, type Workspace } from '../repository/git/index.js';
+import type { OwnershipTracker } from '../repository/ownership/index.js';
+import { baseOf } from '../repository/snapshots/index.js';
+import { exportWork } from '../repository/worktrees/index.js';
+import { summarizeWork } from './work-summary.js';
+
+/** The next run waits for the directory meanwhile. */
+const TIME_LIMIT_MS = 30_000;
+
+interface EndedRun extends Workspace {
+  runId: string;
+  project: string;
+  verify: string | null;
+  /** The commit of a run that is done. */
+  commit: string | null;
+}
+
+/** Keeps how each run left the files, so that its diff outlasts later work, and gives an account of that diff. */
+export class RunEndRecorder {
+  private readonly inFlight = new Map<string, Promise<void>>();
+
+  constructor(
+    private readonly ownership: OwnershipTracker,
+    private readonly sink: EventSink,
+    private readonly log: Logger,
+  ) {}
+
+  /** Never fails: a kill must not depend on git. */
+  async record(ending: EndedRun): Promise<void> {
+    const { runId } = ending;
+    // The supervisor and the directory's next run may both end a run. A second snapshot could catch new work.
+    const work = this.inFlight.get(runId) ?? this.measure(ending).finally(() => this.inFlight.delete(runId));
+    this.inFlight.set(runId, work);
+    try {
+      await withTimeLimit(work, TIME_LIMIT_MS, () => new Error('git took too long.'));
+    } catch (err) {
+      this.log.warn({ err, runId }, 'How a run left the files could not be recorded.');
+    }
+  }
+
+  private async measure({ verify, commit, ...run }: EndedRun): Promise<void> {
+    const { directory, runId, project } = run;
+    if (!(await hasCommit(directory, snapshotRef(runId, 'start')))) return;
+
+    const { overrides, mixed } = await this.ownership.end(run);
+    // The snapshot may be all that is left of the run's part in those files.
+    for (const path of mixed) overrides.delete(path);
+    const to = commit ?? snapshotRef(runId, 'end');
+    if (commit === null && !(await hasCommit(directory, to)))
+      await this.ownership.snapshot(run, 'end', overrides);
+    await exportWork(directory).catch((err: unknown) =>
+      this.log.warn({ err, runId }, "A run's branch could not be brought up to date."),
+    );
+
+    const from = (await baseOf(directory, runId)) ?? (await emptyTree(directory));
+    this.sink.emit(
+      runMeasured,
+      { project, runId, key: `measured/${runId}` },
+      await summarizeWork({ ...run, from, to }, verify),
+    );
+  }
+}

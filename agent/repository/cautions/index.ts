@@ -1,0 +1,2 @@
+export { findCautions } from './cautions.js';
+export { originalCheckFiles } from './changed-checks.js';

@@ -1,0 +1,140 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { readTextIfPresent } from '../../../platform/files.js';
+import { isDirectory } from '../../../platform/repository.js';
+
+/** For snapshots, and for any commit where git knows no user. */
+export const HAL_IDENTITY = {
+  GIT_AUTHOR_NAME: 'Hal-o-swarm',
+  GIT_AUTHOR_EMAIL: 'hal@localhost',
+  GIT_COMMITTER_NAME: 'Hal-o-swarm',
+  GIT_COMMITTER_EMAIL: 'hal@localhost',
+};
+
+/** A warning about line endings is for a person's commit, and must not fail a snapshot. */
+const SETTINGS = ['-c', 'core.safecrlf=false'];
+
+interface GitOptions {
+  env?: NodeJS.ProcessEnv;
+  input?: string;
+  timeoutMs?: number;
+  /** Exit statuses that are no failure. */
+  okExitCodes?: number[];
+}
+
+export async function git(
+  directory: string,
+  args: string[],
+  { env = {}, input = '', timeoutMs, okExitCodes = [] }: GitOptions = {},
+): Promise<string> {
+  const result = await execa('git', [...SETTINGS, ...args], {
+    cwd: directory,
+    env,
+    input,
+    timeout: timeoutMs,
+    reject: false,
+  });
+  if (!result.failed || okExitCodes.includes(result.exitCode ?? -1)) return result.stdout;
+  const command = args.find((word) => /^[a-z][a-z-]*$/.test(word));
+  if (result.timedOut) throw new Error(`git ${command} took too long`);
+  throw new Error(
+    `git ${command}: ${result.stderr || result.originalMessage || `exit status ${result.exitCode}`}`,
+  );
+}
+
+/** For a question that git answers with "no" by failing. */
+export async function tryGit(directory: string, args: string[]): Promise<string | null> {
+  return git(directory, args).catch(() => null);
+}
+
+export async function succeeds(directory: string, args: string[]): Promise<boolean> {
+  return (await tryGit(directory, args)) !== null;
+}
+
+/** A commit counts as its own ancestor. */
+export async function isAncestor(directory: string, older: string, newer: string): Promise<boolean> {
+  return succeeds(directory, ['merge-base', '--is-ancestor', older, newer]);
+}
+
+/** A commit for Hal's own bookkeeping, which is never on a branch. */
+export async function commitTree(
+  directory: string,
+  tree: string,
+  parents: string[],
+  message: string,
+): Promise<string> {
+  const args = [...parents.flatMap((parent) => ['-p', parent]), '-m', message, tree];
+  return git(directory, ['commit-tree', '--no-gpg-sign', ...args], { env: HAL_IDENTITY });
+}
+
+/** The entries of a listing that git has printed with `-z`. */
+export function splitNul(listing: string): string[] {
+  return listing.split('\0').filter(Boolean);
+}
+
+/** Null if the name stands for no commit. */
+export async function resolveCommit(directory: string, name: string): Promise<string | null> {
+  return tryGit(directory, ['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`]);
+}
+
+export async function emptyTree(directory: string): Promise<string> {
+  return git(directory, ['mktree']);
+}
+
+/** Null in a repository with no commit yet. */
+export async function headCommit(directory: string): Promise<string | null> {
+  return resolveCommit(directory, 'HEAD');
+}
+
+/** Null on a detached HEAD. */
+export async function currentBranch(directory: string): Promise<string | null> {
+  return (await tryGit(directory, ['symbolic-ref', '--quiet', 'HEAD']))?.replace('refs/heads/', '') ?? null;
+}
+
+/** In any worktree of the repository. */
+export async function isCheckedOut(directory: string, branch: string): Promise<boolean> {
+  const checkouts = await git(directory, ['worktree', 'list', '--porcelain']);
+  return checkouts.split('\n').includes(`branch refs/heads/${branch}`);
+}
+
+/** A path in a checkout's own git folder. Only where `.git` is a file, as in a submodule, does that cost a process. */
+export async function inGitFolder(directory: string, path = '.'): Promise<string> {
+  const usual = join(directory, '.git');
+  return join(isDirectory(usual) ? usual : await git(directory, ['rev-parse', '--absolute-git-dir']), path);
+}
+
+/** For a path that worktrees share, or that a setting may move, such as `hooks`. */
+export async function gitPath(directory: string, path: string): Promise<string> {
+  return git(directory, ['rev-parse', '--path-format=absolute', '--git-path', path]);
+}
+
+/** The git folder that all worktrees of a repository have in common. */
+export async function commonGitFolder(directory: string): Promise<string> {
+  return git(directory, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
+}
+
+export function excludeRule(path: string): string {
+  return `/${path.replace(/[\\*?[]| $/g, '\\$&')}`;
+}
+
+/** Keeps a path out of `git status` and `git add`, for this clone alone. One that git tracks is left so. */
+export async function excludeFromGit(directory: string, path: string): Promise<void> {
+  if (!(await isTracked(directory, path))) await excludeUntracked(directory, [path]);
+}
+
+export async function isTracked(directory: string, path: string): Promise<boolean> {
+  return (await git(directory, ['ls-files', '--', `:(literal)${path}`])) !== '';
+}
+
+export async function excludeUntracked(directory: string, paths: string[]): Promise<void> {
+  const file = await gitPath(directory, 'info/exclude');
+  const text = readTextIfPresent(file) ?? '';
+  const rules = text.split(/\r?\n/);
+  const isCovered = (rule: string): boolean =>
+    rules.some((other) => other === rule || (/^\/.+\/$/.test(other) && rule.startsWith(other)));
+  const added = paths.map(excludeRule).filter((rule) => !isCovered(rule));
+  if (added.length === 0) return;
+  mkdirSync(dirname(file), { recursive: true });
+  appendFileSync(file, `${text === '' || text.endsWith('\n') ? '' : '\n'}${added.join('\n')}\n`);
+}

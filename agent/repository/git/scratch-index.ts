@@ -1,0 +1,189 @@
+import { existsSync } from 'node:fs';
+import { cp, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { changedFilesIn, type Skipped, STATUS } from './changed-files.js';
+import type { FileVersion } from './file-versions.js';
+import { git, inGitFolder, splitNul, succeeds } from './git.js';
+import type { Workspace } from './workspace.js';
+
+/** For each step, so that a hung filter or disk holds up no run for ever. */
+const TIME_LIMIT_MS = 2 * 60_000;
+
+/** A copy of a repository's index. It spares hashing unchanged files, and leaves the real one alone. */
+export class ScratchIndex {
+  /** What `fill` has left out. */
+  skipped = new Map<string, Skipped>();
+
+  private constructor(
+    private readonly directory: string,
+    private readonly contextFolder: string,
+    readonly file: string,
+  ) {}
+
+  /** Lends `work` an index that holds the tracked and unignored files as they stand. */
+  static async ofFiles<Value>(
+    workspace: Workspace,
+    work: (index: ScratchIndex) => Promise<Value>,
+  ): Promise<Value> {
+    return ScratchIndex.empty(workspace, async (scratch) => {
+      await scratch.fill();
+      return work(scratch);
+    });
+  }
+
+  static async empty<Value>(
+    { directory, contextFolder }: Workspace,
+    work: (index: ScratchIndex) => Promise<Value>,
+  ): Promise<Value> {
+    const folder = await mkdtemp(join(tmpdir(), 'hal-index-'));
+    try {
+      return await work(new ScratchIndex(directory, contextFolder, join(folder, 'index')));
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  async fill(): Promise<void> {
+    await this.copy();
+    await this.revealHiddenEdits();
+    await this.addFiles();
+  }
+
+  /** A commit's files, with what the real index knows of them, such as which are outside a sparse checkout. */
+  async copyAt(commit: string | null): Promise<void> {
+    await this.copy();
+    await this.git(['read-tree', ...(commit === null ? ['--empty'] : ['--reset', commit])]);
+  }
+
+  /** Changes the files outside the notes into those of a tree. */
+  async switchFilesTo(tree: string): Promise<void> {
+    await this.git(['read-tree', '-m', '-u', await this.treeWithoutContext(), tree]);
+  }
+
+  /** Changes the files and the notes into those of a commit, but leaves the `spared` where they are. */
+  async switchAllTo(commit: string, spared: string[]): Promise<void> {
+    await this.remove(spared);
+    await this.git(['read-tree', '-m', '-u', await this.treeWithContext(), commit]);
+  }
+
+  /** The tree with a commit's notes in place of its own. */
+  async treeWithContextOf(commit: string): Promise<string> {
+    await this.treeWithoutContext();
+    const notes = `${commit}:${this.contextFolder}`;
+    if (await succeeds(this.directory, ['cat-file', '-e', notes]))
+      await this.git(['read-tree', `--prefix=${this.contextFolder}/`, notes]);
+    return this.git(['write-tree']);
+  }
+
+  async treeWithContext(): Promise<string> {
+    if (existsSync(join(this.directory, this.contextFolder))) await this.addNotes();
+    return this.git(['write-tree']);
+  }
+
+  async tree(): Promise<string> {
+    return this.git(['write-tree']);
+  }
+
+  async put(versions: Map<string, FileVersion>): Promise<void> {
+    const entries = [...versions];
+    await this.remove(entries.flatMap(([path, version]) => (version === null ? path : [])));
+    const input = entries.flatMap(([path, version]) => (version === null ? [] : `${version}\t${path}\0`));
+    if (input.length > 0) await this.git(['update-index', '-z', '--index-info'], input.join(''));
+  }
+
+  /** Takes files in as they stand, whatever their size. */
+  async add(paths: string[]): Promise<void> {
+    if (paths.length > 0)
+      await this.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], paths.join('\0'));
+  }
+
+  async remove(paths: string[]): Promise<void> {
+    if (paths.length > 0)
+      await this.git(['update-index', '--force-remove', '-z', '--stdin'], paths.join('\0'));
+  }
+
+  /** Writes all its files over those in the directory. */
+  async checkOutAll(): Promise<void> {
+    await this.git(['checkout-index', '--all', '--force']);
+  }
+
+  async treeWithoutContext(): Promise<string> {
+    await this.git([
+      'rm',
+      '-r',
+      '--cached',
+      '--force',
+      '--sparse',
+      '--quiet',
+      '--ignore-unmatch',
+      '--',
+      this.contextFolder,
+    ]);
+    return this.git(['write-tree']);
+  }
+
+  async resetTo(commit: string | null): Promise<void> {
+    await this.git(['read-tree', commit ?? '--empty']);
+  }
+
+  /** Whether the files hold what `commit` has changed in one of them since `base`. */
+  async holdsChange(base: string, commit: string, path: string): Promise<boolean> {
+    // Through a file, as a string would not keep every line end and encoding.
+    const patch = `${this.file}.patch`;
+    await this.git([
+      'diff-tree',
+      '-p',
+      '--binary',
+      `--output=${patch}`,
+      base,
+      commit,
+      '--',
+      `:(literal)${path}`,
+    ]);
+    return this.git(['apply', '--cached', '--reverse', '--check', '--whitespace=nowarn', patch]).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  private async copy(): Promise<void> {
+    const original = await inGitFolder(this.directory, 'index');
+    // git tells from the index's own time which entries it cannot trust.
+    if (existsSync(original)) await cp(original, this.file, { preserveTimestamps: true });
+  }
+
+  /** git passes over files that are marked assume-unchanged or skip-worktree, but a check reads them. */
+  private async revealHiddenEdits(): Promise<void> {
+    const marked = splitNul(await this.git(['ls-files', '-z', '-v']))
+      .filter((entry) => /^[a-zS]/.test(entry))
+      .map((entry) => entry.slice(2));
+    const present = marked.filter((path) => existsSync(join(this.directory, path)));
+    if (present.length === 0) return;
+
+    for (const flag of ['--no-assume-unchanged', '--no-skip-worktree']) {
+      await this.git(['update-index', flag, '-z', '--stdin'], present.join('\0'));
+    }
+  }
+
+  private async addFiles(): Promise<void> {
+    await this.addChanged(await this.git([...STATUS, '--untracked-files=all']));
+  }
+
+  /** The notes are as a rule ignored, and so in no status. */
+  private async addNotes(): Promise<void> {
+    const others = await this.git(['ls-files', '-z', '--others', '--', `:(literal)${this.contextFolder}`]);
+    await this.addChanged(others.replace(/[^\0]+/g, '? $&'));
+  }
+
+  private async addChanged(status: string): Promise<void> {
+    const { present, deleted, skipped } = await changedFilesIn(this.directory, status);
+    await this.remove(deleted);
+    await this.add(present);
+    this.skipped = new Map([...this.skipped, ...skipped]);
+  }
+
+  private async git(args: string[], input?: string): Promise<string> {
+    return git(this.directory, args, { env: { GIT_INDEX_FILE: this.file }, input, timeoutMs: TIME_LIMIT_MS });
+  }
+}

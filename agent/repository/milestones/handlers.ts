@@ -1,0 +1,44 @@
+import * as requests from '../../../protocol/requests.js';
+import { HalError, messageOf } from '../../../protocol/errors.js';
+import { type RequestHandler, serve } from '../../link/index.js';
+import type { Projects } from '../projects.js';
+import { guardPush, isUnpushed, push, remoteUrlOf } from '../remotes/index.js';
+import { markTransferred, snapshotHead } from '../snapshots/index.js';
+import { isAmongMilestones } from './committed-done.js';
+
+export function milestoneHandlers(projects: Projects): RequestHandler[] {
+  return [
+    serve(requests.publishMilestone, async ({ project, commit, ref, branch, ...destination }) => {
+      const workspace = await projects.workspaceOf(project);
+      const { directory } = workspace;
+      const { remote, withPersonalContent } = destination;
+      // 0.1.0 made such milestones, of all that lay in the folder.
+      const isSnapshot = (await snapshotHead(directory, commit)) !== commit;
+      if (isSnapshot && !withPersonalContent)
+        throw new HalError(
+          'personal_content',
+          "The milestone is a snapshot, which may hold a person's uncommitted files.",
+        );
+      await guardPush({ directory, project }, commit, destination);
+      await push(directory, remote, commit, ref);
+      await markTransferred(workspace, commit);
+
+      const branchRefusal =
+        branch === null || isSnapshot
+          ? null
+          : await push(directory, remote, commit, `refs/heads/${branch}`).then(() => null, messageOf);
+      return { address: await remoteUrlOf(directory, remote), branchRefusal };
+    }),
+
+    serve(requests.recognizeDone, async ({ project, commits, milestones }) => ({
+      isKnown: await isAmongMilestones(await projects.workspaceOf(project), commits, milestones),
+    })),
+
+    serve(requests.findUnpushed, async ({ project, names }) => {
+      const { directory } = await projects.workspaceOf(project);
+      const unpushed: string[] = [];
+      for (const name of names) if (await isUnpushed(directory, name)) unpushed.push(name);
+      return { names: unpushed };
+    }),
+  ];
+}

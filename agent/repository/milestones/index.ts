@@ -1,0 +1,2 @@
+export { milestoneHandlers } from './handlers.js';
+export { ProgressWatcher } from './progress-watcher.js';

@@ -1,0 +1,2 @@
+export { type Author, type RunWorkspace, OwnershipTracker, type TimeSpan } from './tracker.js';
+export type { RunFiles } from './run-files.js';

@@ -1,0 +1,26 @@
+import { snapshotRef } from '../../../protocol/requests.js';
+import { differences, emptyTree, hasCommit, headCommit, type Workspace } from '../git/index.js';
+import { baseOf } from '../snapshots/index.js';
+import { blankRecord, type OwnershipRecord } from './record.js';
+
+/** For a run that has none, as it began under 0.1.0. What its first snapshot holds beyond HEAD is a person's. */
+export async function recordFromStartSnapshot(
+  workspace: Workspace,
+  holder: OwnershipRecord['holder'],
+): Promise<{ record: OwnershipRecord; hasStarted: boolean }> {
+  const { directory } = workspace;
+  const start = snapshotRef(holder.runId, 'start');
+  if (!(await hasCommit(directory, start)))
+    return { record: blankRecord(holder, await headCommit(directory)), hasStarted: false };
+
+  const record = blankRecord(holder, await baseOf(directory, holder.runId));
+  for (const [path, change] of await differences(
+    workspace,
+    record.head ?? (await emptyTree(directory)),
+    start,
+  )) {
+    record.uncommitted.set(path, change.after);
+    record.foreign.set(path, { owner: 'person', ...change });
+  }
+  return { record, hasStarted: true };
+}

@@ -1,0 +1,89 @@
+// Who has made each uncommitted change in a checkout. The record is in its git folder, and outlasts its runs.
+import * as z from 'zod';
+import { readRecord, writeRecord } from '../../../platform/files.js';
+import { inGitFolder, type Workspace } from '../git/index.js';
+
+const Version = z.string().nullable();
+
+export const Author = z.enum(['run', 'setup', 'verify']);
+export type Author = z.infer<typeof Author>;
+
+/** A change that is not the run's. The run may have changed the file again since. */
+const ForeignChange = z.object({
+  owner: z.enum(['person', 'setup', 'verify']),
+  before: Version,
+  after: Version,
+});
+export type ForeignChange = z.infer<typeof ForeignChange>;
+
+/** Pairs, as a file may have any name, such as `__proto__`. */
+function byPath<Value>(value: z.ZodType<Value>): z.ZodType<Map<string, Value>> {
+  return z.array(z.tuple([z.string(), value])).transform((pairs) => new Map(pairs));
+}
+
+const OwnershipRecord = z.object({
+  /** The run that has the directory, or had it last. */
+  holder: z.object({
+    runId: z.string(),
+    project: z.string(),
+    branch: z.string().nullable(),
+    /** It is the project's own directory, where a person may work at any time. */
+    isPersons: z.boolean(),
+  }),
+  /** When the holder got the directory, and the ignored files and folders that it found. */
+  beganAt: z.number(),
+  ignored: z.array(z.string()),
+  /** By object, a person's small ignored files and the earlier versions of their changes, so that a copy is known. */
+  originals: byPath(z.string()),
+  /** A person's files that are in no snapshot, and of which Hal keeps no copy. */
+  uncopied: z.array(z.string()),
+  /** What `setup` made and git does not see, each with its size and time at the last look. */
+  setupFiles: byPath(z.string()),
+  /** By commit. */
+  stashes: byPath(z.object({ subject: z.string(), isPersons: z.boolean() })),
+  /** The turns and jobs that may be writing, and whether the run has changed a file since each began. */
+  writers: byPath(z.object({ author: Author, hasWritten: z.boolean() })),
+  /** HEAD at the last look, and what differed from it. */
+  head: z.string().nullable(),
+  uncommitted: byPath(Version),
+  lookedAt: z.number(),
+  foreign: byPath(ForeignChange),
+});
+export type OwnershipRecord = z.infer<typeof OwnershipRecord>;
+
+export function blankRecord(holder: OwnershipRecord['holder'], head: string | null): OwnershipRecord {
+  return {
+    holder,
+    head,
+    beganAt: 0,
+    ignored: [],
+    originals: new Map(),
+    uncopied: [],
+    setupFiles: new Map(),
+    stashes: new Map(),
+    lookedAt: 0,
+    writers: new Map(),
+    uncommitted: new Map(),
+    foreign: new Map(),
+  };
+}
+
+async function fileOf({ directory }: Workspace): Promise<string> {
+  return inGitFolder(directory, 'hal-ownership.json');
+}
+
+export async function readOwnership(workspace: Workspace): Promise<OwnershipRecord | undefined> {
+  return readRecord(await fileOf(workspace), OwnershipRecord);
+}
+
+export async function writeOwnership(workspace: Workspace, record: OwnershipRecord): Promise<void> {
+  const fields = Object.entries(record).map(([name, value]) => [
+    name,
+    value instanceof Map ? [...value] : value,
+  ]);
+  writeRecord(await fileOf(workspace), Object.fromEntries(fields));
+}
+
+export function changesOfPerson({ foreign }: OwnershipRecord): [string, ForeignChange][] {
+  return [...foreign].filter(([, { owner }]) => owner === 'person');
+}

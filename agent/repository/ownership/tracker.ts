@@ -1,0 +1,283 @@
+import { Mutex } from 'async-mutex';
+import { runCautioned } from '../../../protocol/events/index.js';
+import { snapshotRef } from '../../../protocol/requests.js';
+import { listSome } from '../../../protocol/text.js';
+import type { EventSink } from '../../link/index.js';
+import {
+  currentBranch,
+  describeSkipped,
+  hasCommit,
+  ignoredEntries,
+  resolveCommit,
+  unfinishedOperation,
+  type Workspace,
+} from '../git/index.js';
+import { type TakenSnapshot, takeSnapshot, withSnapshotError } from '../snapshots/index.js';
+import { attributeTo, attributeToPerson, type TimeSpan } from './attribution.js';
+import { recordFromStartSnapshot } from './initial-record.js';
+import { findPersonalCommits } from './personal-content.js';
+import { PersonalFileGuard } from './personal-file-guard.js';
+import {
+  type Author,
+  blankRecord,
+  changesOfPerson,
+  type OwnershipRecord,
+  readOwnership,
+  writeOwnership,
+} from './record.js';
+import { classifyFiles, type RunFiles } from './run-files.js';
+import { changedSetupFiles, hideSetupFiles } from './setup-files.js';
+import { recordStashes } from './stashes.js';
+import { TreeScan } from './tree-scan.js';
+
+export type { Author, TimeSpan };
+
+/** A run in its directory. */
+export interface RunWorkspace extends Workspace {
+  runId: string;
+  project: string;
+}
+
+interface ScanOptions {
+  /** In place of whoever is on record as writing. */
+  author?: Author | undefined;
+  idle?: TimeSpan[];
+  isEnd?: boolean;
+}
+
+/** With none, nothing of Hal's has been at work in the project's own directory. */
+function authorOf({ writers, holder }: OwnershipRecord): Author | undefined {
+  const authors = [...writers.values()].map(({ author }) => author);
+  return authors.includes('run') ? 'run' : (authors[0] ?? (holder.isPersons ? undefined : 'run'));
+}
+
+/**
+ * Knows whose each uncommitted change is: a person's, the run's, or that of `setup` or verify. It looks at the files
+ * whenever a turn or a job begins or ends, and puts back what one of those has destroyed of a person's.
+ */
+export class OwnershipTracker {
+  private readonly locks = new Map<string, Mutex>();
+
+  constructor(
+    /** For copies of ignored files. */
+    private readonly folder: string,
+    private readonly sink: EventSink,
+    readonly isWorktree: (directory: string) => boolean,
+  ) {}
+
+  /** The paths with a person's uncommitted changes. It records nothing, so anybody may ask at any time. */
+  async personalPaths(workspace: Workspace): Promise<string[]> {
+    return this.exclusively(workspace, async () => {
+      const { record, scan } = await this.scanWithoutSaving(workspace);
+      return changesOfPerson(record).flatMap(([path]) => (scan.uncommitted.has(path) ? path : []));
+    });
+  }
+
+  /** For a run that only visits a directory, whether or not another has it. */
+  async filesForGuest(workspace: Workspace): Promise<RunFiles> {
+    return this.exclusively(workspace, async () => {
+      const { record, scan } = await this.scanWithoutSaving(workspace);
+      return classifyFiles(record, scan);
+    });
+  }
+
+  private async scanWithoutSaving(
+    workspace: Workspace,
+  ): Promise<{ record: OwnershipRecord; scan: TreeScan }> {
+    const scan = await TreeScan.of(workspace);
+    const nobody = { runId: '', project: '', branch: null, isPersons: true };
+    const record = (await readOwnership(workspace)) ?? blankRecord(nobody, scan.head);
+    if (authorOf(record) === undefined) await attributeToPerson(record, scan);
+    return { record, scan };
+  }
+
+  /** A run gets the directory. What `bringFiles` leaves uncommitted, if it says true, is its own. Gives the person's paths. */
+  async begin(run: RunWorkspace, bringFiles: () => Promise<boolean>): Promise<string[]> {
+    const { runId, project, directory } = run;
+    return this.exclusively(run, async () => {
+      const holder = { runId, project, branch: null, isPersons: !this.isWorktree(directory) };
+      const scan = await TreeScan.of(run);
+      const record: OwnershipRecord = {
+        ...((await readOwnership(run)) ?? blankRecord(holder, scan.head)),
+        holder,
+      };
+      record.writers.clear();
+      if (holder.isPersons) await attributeToPerson(record, scan);
+      // A new worktree may differ from its commit at once, through a post-checkout hook or line endings.
+      else if (!(await hasCommit(directory, snapshotRef(runId, 'start'))))
+        await attributeTo('setup', record, scan, []);
+      for (const path of record.foreign.keys()) if (!scan.uncommitted.has(path)) record.foreign.delete(path);
+
+      const hasBrought = await bringFiles();
+      if (hasBrought) record.foreign.clear();
+      record.originals.clear();
+      await this.guardOf(run, record).backUpIgnored(scan, 0);
+      recordStashes(record, scan, holder.isPersons);
+      record.holder.branch = await currentBranch(directory);
+      record.ignored = (await ignoredEntries(run)).map((path) => path.replace(/\/$/, ''));
+      await this.save({ ...record, beganAt: Date.now() }, hasBrought ? await TreeScan.of(run) : scan);
+      return changesOfPerson(record).map(([path]) => path);
+    });
+  }
+
+  /** A turn or a job is about to begin. */
+  async beginWrite(run: RunWorkspace, writerId: string, author: Author): Promise<void> {
+    await this.withRecord(run, async (record) => {
+      const key = `${run.runId}/${writerId}`;
+      if (record.writers.has(key)) return;
+      const scan = await this.rescan(run, record, {});
+      record.writers.set(key, { author, hasWritten: false });
+      await this.save(record, scan);
+    });
+  }
+
+  /** It has ended. Gives the files' tree if the run has changed any meanwhile. */
+  async endWrite(
+    run: RunWorkspace,
+    writerId: string,
+    author: Author,
+    idle: TimeSpan[] = [],
+  ): Promise<string | null> {
+    return this.withRecord(run, async (record) => {
+      const key = `${run.runId}/${writerId}`;
+      // A turn that a person began in the harness has not entered.
+      const writer = record.writers.get(key) ?? { author, hasWritten: false };
+      record.writers.set(key, writer);
+      if (author === 'setup') await hideSetupFiles(run.directory, record);
+      const isAlone = record.writers.size === 1 && record.holder.isPersons;
+      const scan = await this.rescan(run, record, { idle: isAlone ? idle : [] });
+      record.writers.delete(key);
+      await this.save(record, scan);
+      return writer.hasWritten ? scan.tree : null;
+    });
+  }
+
+  /** With an `author`, the changes since the last look are put down to that one. */
+  async filesOf(run: RunWorkspace, author?: Author): Promise<RunFiles> {
+    return this.withRecord(run, async (record) => {
+      const scan = await this.rescan(run, record, { author });
+      await this.save(record, scan);
+      return classifyFiles(record, scan);
+    });
+  }
+
+  /** As `filesOf`, for a reader: it records nothing, and changes no file. */
+  async peek(run: RunWorkspace): Promise<RunFiles> {
+    return this.withRecord(run, async (record) => {
+      const scan = await TreeScan.of(run);
+      const author = authorOf(record);
+      await (author ? attributeTo(author, record, scan, []) : attributeToPerson(record, scan));
+      return classifyFiles(record, scan);
+    });
+  }
+
+  /** A snapshot for recovery. It names what it has to leave out. */
+  async snapshot(
+    run: RunWorkspace,
+    label: string,
+    overrides?: RunFiles['overrides'],
+  ): Promise<TakenSnapshot> {
+    const taken = await takeSnapshot(run, snapshotRef(run.runId, label), overrides);
+    if (taken.skipped.size > 0)
+      this.caution(run, `No snapshot holds ${listSome(describeSkipped(taken.skipped))}.`);
+    return taken;
+  }
+
+  /** The run has ended or gone, with all its turns and jobs. */
+  async end(run: RunWorkspace): Promise<RunFiles> {
+    return this.withRecord(run, async (record) => {
+      const isHolder = record.holder.runId === run.runId;
+      const scan = await this.rescan(run, record, { isEnd: isHolder });
+      for (const key of record.writers.keys())
+        if (isHolder || key.startsWith(`${run.runId}/`)) record.writers.delete(key);
+      await this.save(record, scan);
+      if (isHolder) await this.guardOf(run, record).dispose();
+      return classifyFiles(record, scan);
+    });
+  }
+
+  private async rescan(
+    run: RunWorkspace,
+    record: OwnershipRecord,
+    { author = authorOf(record), idle = [], isEnd = false }: ScanOptions,
+  ): Promise<TreeScan> {
+    const { directory } = run;
+    const { isPersons, branch } = record.holder;
+    const [scan, operation, branchNow] = await Promise.all([
+      TreeScan.of(run),
+      unfinishedOperation(directory),
+      currentBranch(directory),
+    ]);
+    const hasSwitched = isPersons && operation === undefined && branchNow !== branch;
+    const guard = this.guardOf(run, record);
+    const hidden = await changedSetupFiles(directory, record);
+    if (author === 'run' && hidden.length > 0)
+      this.caution(
+        run,
+        `The run changed files that setup made, which no result holds unless they are added with \`git add --force\`: ${listSome(hidden)}.`,
+      );
+
+    if (author === undefined) {
+      await attributeToPerson(record, scan);
+      await guard.backUpIgnored(scan, record.lookedAt);
+      recordStashes(record, scan, true);
+      if (isEnd) await guard.restoreDeferred();
+      return scan;
+    }
+
+    // What a switch of branch has changed is nobody's work.
+    const compared = hasSwitched ? { ...record, head: scan.head } : record;
+    if ((await attributeTo(author, compared, scan, idle)) && author === 'run')
+      for (const writer of record.writers.values()) writer.hasWritten = true;
+    const tip =
+      hasSwitched && branch !== null ? await resolveCommit(directory, `refs/heads/${branch}`) : scan.head;
+    await findPersonalCommits(directory, record, tip);
+    if (!isPersons) return scan;
+
+    const isSettled = operation === undefined && !hasSwitched;
+    const latest = (await guard.restore(scan, { isEnd, isSettled })) ? await TreeScan.of(run) : scan;
+    recordStashes(record, latest, false);
+    return latest;
+  }
+
+  private caution({ project, runId }: RunWorkspace, caution: string): void {
+    this.sink.emit(runCautioned, { project, runId }, { caution });
+  }
+
+  private async save(record: OwnershipRecord, scan: TreeScan): Promise<void> {
+    const uncommitted = new Map([...scan.uncommitted].map(([path, { after }]) => [path, after]));
+    await writeOwnership(scan.workspace, { ...record, head: scan.head, uncommitted, lookedAt: Date.now() });
+  }
+
+  private guardOf(run: RunWorkspace, record: OwnershipRecord): PersonalFileGuard {
+    return new PersonalFileGuard(this.folder, run, record, (text) => this.caution(run, text));
+  }
+
+  private async withRecord<Value>(
+    run: RunWorkspace,
+    work: (record: OwnershipRecord) => Promise<Value>,
+  ): Promise<Value> {
+    return this.exclusively(run, async () =>
+      work((await readOwnership(run)) ?? (await this.initialRecord(run))),
+    );
+  }
+
+  private async initialRecord(run: RunWorkspace): Promise<OwnershipRecord> {
+    const { runId, project, directory } = run;
+    const [branch, isPersons] = [await currentBranch(directory), !this.isWorktree(directory)];
+    const { record, hasStarted } = await recordFromStartSnapshot(run, { runId, project, branch, isPersons });
+    const scan = await this.rescan(run, record, { author: hasStarted ? 'run' : undefined });
+    await this.save(record, scan);
+    return (await readOwnership(run)) ?? record;
+  }
+
+  private async exclusively<Value>({ directory }: Workspace, work: () => Promise<Value>): Promise<Value> {
+    const lock = this.locks.get(directory) ?? new Mutex();
+    this.locks.set(directory, lock);
+    try {
+      return await lock.runExclusive(() => withSnapshotError(directory, work));
+    } finally {
+      if (!lock.isLocked()) this.locks.delete(directory);
+    }
+  }
+}

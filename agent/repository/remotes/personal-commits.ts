@@ -1,0 +1,34 @@
+// The commits in which a session has taken in what a person had left uncommitted. No push sends one unasked.
+import { join } from 'node:path';
+import * as z from 'zod';
+import { readRecord, writeRecord } from '../../../platform/files.js';
+import { commonGitFolder, git } from '../git/index.js';
+
+export const PERSONAL_COMMITS_FILE = 'hal-personal-commits.json';
+
+/** By commit, the person's paths. */
+const PersonalCommits = z.record(z.string(), z.array(z.string()));
+export type PersonalCommits = z.infer<typeof PersonalCommits>;
+
+async function fileOf(directory: string): Promise<string> {
+  return join(await commonGitFolder(directory), PERSONAL_COMMITS_FILE);
+}
+
+export async function readPersonalCommits(directory: string): Promise<PersonalCommits> {
+  return readRecord(await fileOf(directory), PersonalCommits) ?? {};
+}
+
+export async function recordPersonalCommits(directory: string, found: PersonalCommits): Promise<void> {
+  if (Object.keys(found).length === 0) return;
+  const file = await fileOf(directory);
+  writeRecord(file, { ...readRecord(file, PersonalCommits), ...found });
+}
+
+/** The person's paths in the history of `commit`, outside that of the `known` commits. */
+export async function personalPathsIn(directory: string, commit: string, known: string[]): Promise<string[]> {
+  const personal = await readPersonalCommits(directory);
+  if (Object.keys(personal).length === 0) return [];
+  const input = [commit, ...known.map((name) => `^${name}`)].join('\n');
+  const commits = await git(directory, ['rev-list', '--ignore-missing', '--stdin'], { input });
+  return [...new Set(commits.split('\n').flatMap((id) => personal[id] ?? []))];
+}

@@ -1,0 +1,153 @@
+// Commits what a session has left uncommitted, as `git commit` would for a person.
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { open, readFile } from 'node:fs/promises';
+import { endMarked } from '../../../platform/processes.js';
+import { HalError } from '../../../protocol/errors.js';
+import { oneLine, sentence } from '../../../protocol/text.js';
+import {
+  authorCommit,
+  git,
+  identityFor,
+  ScratchIndex,
+  splitNul,
+  succeeds,
+  type Workspace,
+} from '../git/index.js';
+import type { RunFiles } from '../ownership/index.js';
+import { withIndexUpdate } from './index-update.js';
+
+/** Within an activity's time. A hook may run the tests. */
+const TIME_LIMIT_MINUTES = 8;
+const OUTPUT_BYTES = 6000;
+const MARK = 'HAL_COMMIT';
+
+/** No session can mend these. */
+const GIT_FAILURE = /^fatal: (failed to write commit object|cannot lock ref|Unable to create)/m;
+
+export interface CommitOptions {
+  message: string;
+  /** For the hooks. */
+  env: NodeJS.ProcessEnv;
+  /** The commit that the run began at. */
+  base: string | null;
+}
+
+/** Notes that the session has forced into a repository which had none. */
+async function forceAddedNotes(
+  { directory, contextFolder }: Workspace,
+  head: string | null,
+  base: string | null,
+): Promise<string[]> {
+  if (
+    head === null ||
+    (base !== null && (await succeeds(directory, ['cat-file', '-e', `${base}:${contextFolder}`])))
+  )
+    return [];
+  return splitNul(
+    await git(directory, [
+      '--literal-pathspecs',
+      'ls-tree',
+      '-r',
+      '-z',
+      '--name-only',
+      head,
+      '--',
+      contextFolder,
+    ]),
+  );
+}
+
+/** Gives a hook's words if it refuses. */
+async function runCommit(
+  directory: string,
+  indexFile: string,
+  { message, env }: CommitOptions,
+): Promise<string | undefined> {
+  const mark = randomUUID();
+  const variables = {
+    ...process.env,
+    ...env,
+    ...(await identityFor(directory)),
+    GIT_INDEX_FILE: indexFile,
+    LANGUAGE: 'en',
+    [MARK]: mark,
+  };
+  // A file, as a pipe would stay open for as long as anything runs that a hook has put in the background.
+  const log = await open(`${indexFile}.log`, 'w');
+  const child = spawn('git', ['commit', '--quiet', '--cleanup=whitespace', '--message', message], {
+    cwd: directory,
+    env: variables,
+    stdio: ['ignore', log.fd, log.fd],
+  });
+  const ending = setTimeout(() => void endMarked(MARK, [mark]), TIME_LIMIT_MINUTES * 60_000);
+  await once(child, 'exit')
+    .finally(() => clearTimeout(ending))
+    .finally(() => log.close());
+  if (child.exitCode === 0) return undefined;
+
+  const output = (await readFile(`${indexFile}.log`)).subarray(-OUTPUT_BYTES).toString().trim();
+  if (GIT_FAILURE.test(output))
+    throw new HalError(
+      'checkout_failed',
+      sentence(`git cannot commit in ${directory}: ${oneLine(output, 400)}`),
+      "Mend that for the agent's user, then `halctl resume`.",
+    );
+  return child.signalCode
+    ? `${output}\n(It was stopped after ${TIME_LIMIT_MINUTES} minutes.)`
+    : output || '(It printed nothing.)';
+}
+
+/** A hook that stages files again, as formatters do, takes in what was left out. The commit is then made anew without that. */
+async function dropFilesStagedByHook(
+  workspace: Workspace,
+  { head, overrides }: RunFiles,
+  meant: string[],
+): Promise<void> {
+  const { directory } = workspace;
+  const leftOut = new Map([...overrides].filter(([path]) => !meant.includes(path)));
+  if (leftOut.size === 0) return;
+  const [commit = '', committed] = (await git(directory, ['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
+  const tree = await ScratchIndex.empty(workspace, async (index) => {
+    await index.resetTo(commit);
+    await index.put(leftOut);
+    return index.tree();
+  });
+  if (tree === committed) return;
+
+  const message = await git(directory, ['log', '-1', '--no-show-signature', '--format=%B', commit]);
+  const anew = await authorCommit(directory, tree, head === null ? [] : [head], message);
+  await git(directory, ['update-ref', '-m', 'hal: leave out what a hook has staged', 'HEAD', anew, commit]);
+}
+
+/**
+ * Goes through an index of its own, so that what a person has staged stays staged and uncommitted.
+ * Gives a hook's words if it refuses, and else whether there was anything to commit.
+ */
+export async function commitOwnFiles(
+  workspace: Workspace,
+  files: RunFiles,
+  options: CommitOptions,
+): Promise<string | boolean> {
+  const { directory } = workspace;
+  const { head, own, skipped } = files;
+  // The size limit is for bookkeeping. A file that the repository has is part of the result at any size.
+  const large = [...skipped].flatMap(([path, { why, isTracked }]) =>
+    isTracked && (why === 'large' || why === 'excess') ? path : [],
+  );
+  const notes = await forceAddedNotes(workspace, head, options.base);
+  if (own.size + large.length + notes.length === 0) return false;
+
+  return withIndexUpdate(directory, head, async () => {
+    const refusal = await ScratchIndex.empty(workspace, async (index) => {
+      await index.copyAt(head);
+      await index.put(own);
+      await index.add(large);
+      await index.remove(notes);
+      return runCommit(directory, index.file, options);
+    });
+    if (refusal === undefined) await dropFilesStagedByHook(workspace, files, large);
+    return refusal ?? true;
+  });
+}

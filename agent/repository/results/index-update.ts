@@ -1,0 +1,45 @@
+// After a commit through a scratch index, the real one still has the old files. A person's next commit would undo Hal's.
+import { rm } from 'node:fs/promises';
+import pRetry from 'p-retry';
+import * as z from 'zod';
+import { readRecord, writeRecord } from '../../../platform/files.js';
+import { emptyTree, git, headCommit, inGitFolder } from '../git/index.js';
+
+/** HEAD before the commit. */
+const Pending = z.object({ head: z.string().nullable() });
+
+async function fileOf(directory: string): Promise<string> {
+  return inGitFolder(directory, 'hal-index-update.json');
+}
+
+/** Does what a crash or a locked index has left undone, if anything. */
+export async function finishIndexUpdate(directory: string): Promise<void> {
+  const file = await fileOf(directory);
+  const pending = readRecord(file, Pending);
+  if (!pending) return;
+
+  const head = await headCommit(directory);
+  const range = [pending.head ?? (await emptyTree(directory)), head ?? (await emptyTree(directory))];
+  const input = await git(directory, [
+    'diff-tree',
+    '-r',
+    '-z',
+    '--name-only',
+    '--no-renames',
+    '--ignore-submodules=none',
+    ...range,
+  ]);
+  const reset = ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  // An editor's `git status` holds the index's lock for moments.
+  if (input !== '') await pRetry(() => git(directory, reset, { input }), { retries: 6, minTimeout: 100 });
+  await rm(file);
+}
+
+export async function withIndexUpdate<Value>(
+  directory: string,
+  head: string | null,
+  commit: () => Promise<Value>,
+): Promise<Value> {
+  writeRecord(await fileOf(directory), { head });
+  return commit().finally(() => finishIndexUpdate(directory));
+}

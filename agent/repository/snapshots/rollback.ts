@@ -1,0 +1,122 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { HalError } from '../../../protocol/errors.js';
+import { snapshotRef } from '../../../protocol/requests.js';
+import {
+  authorCommit,
+  currentBranch,
+  type FileVersion,
+  git,
+  hasCommit,
+  headCommit,
+  inGitFolder,
+  outsideNotes,
+  requireNoGitOperation,
+  ScratchIndex,
+  type Workspace,
+} from '../git/index.js';
+import { requireNoObstacles, unusedRef } from './restore-checkout.js';
+import { snapshotHead, takeSnapshot } from './snapshots.js';
+
+interface RollbackOptions {
+  runId: string;
+  label: string;
+  branch: string | null;
+  /** What leaves only the run's own work in a snapshot. */
+  overrides?: Map<string, FileVersion>;
+}
+
+/**
+ * Puts the files and the notes back as a run found them, after a snapshot. No commit is taken away: a new one
+ * undoes them, and is given. Every refusal comes before the first change, and a repeat changes nothing more.
+ */
+export async function rollBack(
+  workspace: Workspace,
+  { runId, label, branch, overrides }: RollbackOptions,
+): Promise<string | null> {
+  const { directory } = workspace;
+  const [start, kept] = [snapshotRef(runId, 'start'), snapshotRef(runId, label)];
+  await requireNoGitOperation(directory);
+  await requireBranch(directory, branch);
+  await requireFreeIndex(directory);
+  await requireNoObstacles(workspace, start);
+  await takeSnapshot(workspace, await unusedRef(directory, kept));
+  // So that the run's diff shows what was rejected.
+  const end = snapshotRef(runId, 'end');
+  if (!(await hasCommit(directory, end))) await takeSnapshot(workspace, end, overrides);
+
+  const spared = await ignoredAt(workspace, start, kept);
+  await ScratchIndex.ofFiles(workspace, (index) => index.switchAllTo(start, spared));
+  const commit = await undoCommits(
+    directory,
+    start,
+    `Roll back run ${runId}\n\nIts work is kept in ${kept}.`,
+  );
+  // The rollback has happened by now, and a stale index loses nothing.
+  await git(directory, ['reset', '--quiet']).catch(() => {});
+  return commit;
+}
+
+/** Another branch may hold a person's commits, which are not the run's to undo. */
+async function requireBranch(directory: string, branch: string | null): Promise<void> {
+  const now = await currentBranch(directory);
+  if (branch === null || now === branch) return;
+  throw new HalError(
+    'checkout_failed',
+    `The run began on the branch ${branch}, and ${directory} is now on ${now ?? 'none'}.`,
+    `Switch back to ${branch} first.`,
+  );
+}
+
+async function requireFreeIndex(directory: string): Promise<void> {
+  const lock = await inGitFolder(directory, 'index.lock');
+  if (existsSync(lock))
+    throw new HalError('checkout_failed', `git's index is locked.`, `If no git is at work, delete ${lock}.`);
+}
+
+async function undoCommits(directory: string, start: string, message: string): Promise<string | null> {
+  const [base, head] = await Promise.all([snapshotHead(directory, start), headCommit(directory)]);
+  if (head === null || head === base) return null;
+
+  const tree = await git(directory, base === null ? ['mktree'] : ['rev-parse', `${base}^{tree}`]);
+  if (tree === (await git(directory, ['rev-parse', `${head}^{tree}`]))) return head;
+  const commit = await authorCommit(directory, tree, [head], message);
+  await git(directory, ['update-ref', '-m', 'hal: roll back', 'HEAD', commit, head]);
+  return commit;
+}
+
+/** A file that the start's rules ignore may have been there all along, as a `.env` that the run has made visible. */
+async function ignoredAt(workspace: Workspace, start: string, end: string): Promise<string[]> {
+  const { directory } = workspace;
+  const names = ['-r', '-z', '--name-only'];
+  const added = await git(directory, [
+    'diff-tree',
+    ...names,
+    '--diff-filter=A',
+    start,
+    end,
+    ...outsideNotes(workspace),
+  ]);
+  const rules = (await git(directory, ['ls-tree', ...names, start]))
+    .split('\0')
+    .filter((path) => basename(path) === '.gitignore');
+
+  const folder = await mkdtemp(join(tmpdir(), 'hal-ignore-'));
+  try {
+    for (const path of rules) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), await git(directory, ['cat-file', '-p', `${start}:${path}`]));
+    }
+    const env = { GIT_DIR: await inGitFolder(directory), GIT_WORK_TREE: folder };
+    const ignored = await git(folder, ['check-ignore', '--no-index', '-z', '--stdin'], {
+      env,
+      input: added,
+      okExitCodes: [1],
+    });
+    return ignored.split('\0').filter(Boolean);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,26 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { readRecord, writeRecord } from '../../../platform/files.js';
+import { isDirectory } from '../../../platform/repository.js';
+
+/** What a clone knows of the repository that it was made from. */
+const CloneSource = z.object({
+  source: z.string(),
+  branch: z.string().nullable(),
+  /** Where Hal has last put the branch in the source. */
+  exported: z.string(),
+});
+export type CloneSource = z.infer<typeof CloneSource>;
+
+function fileOf(directory: string): string {
+  return join(directory, '.git', 'hal-source.json');
+}
+
+/** Undefined for a directory that is no finished clone of Hal's. */
+export function readCloneSource(directory: string): CloneSource | undefined {
+  return isDirectory(join(directory, '.git')) ? readRecord(fileOf(directory), CloneSource) : undefined;
+}
+
+export function writeCloneSource(directory: string, link: CloneSource): void {
+  writeRecord(fileOf(directory), link);
+}

@@ -1,2 +1,0 @@
-export { resultHandlers } from './handlers.js';
-export { VerifyCopies } from './verify-copies.js';

@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readTextIfPresent } from '../../platform/files.js';
+import type { Logger } from '../../platform/log.js';
+import { pause } from '../../platform/waiting.js';
+import { checkoutChanged } from '../../protocol/events/index.js';
+import type { Jobs } from '../jobs/index.js';
+import type { EventSink } from '../link/index.js';
+import { operationIn } from '../repository/git/index.js';
+import { repositoryOf } from '../repository/worktrees/index.js';
+import type { Sessions } from '../sessions/index.js';
+import type { OpenRuns, RunPlace } from './open-runs.js';
+
+const POLL_MS = 500;
+/** A command may look at another commit, and come back by itself. */
+const GRACE_MS = 3000;
+
+/** What HEAD says where git keeps its refs in a reftable. The branch is then checked when the run reports done. */
+const REFTABLE_HEAD = '.invalid';
+
+function nameOf(branch: string | null): string {
+  return branch === null ? 'a detached HEAD' : `the branch ${branch}`;
+}
+
+/** It starts no process, as it is asked before each model call and each tool call. */
+function problemOf({ directory, lockFolder, branch }: RunPlace): string | null {
+  const gone = [directory, repositoryOf(directory)].find((folder) => !existsSync(join(folder, '.git')));
+  if (gone) return `The repository ${gone} is gone. Put it back, and the run goes on by itself.`;
+
+  const gitFolder = dirname(lockFolder);
+  // A rebase detaches HEAD for a while.
+  if (branch === undefined || operationIn(gitFolder)) return null;
+  const now = /^ref: refs\/heads\/(.+)/.exec(readTextIfPresent(join(gitFolder, 'HEAD')) ?? '')?.[1] ?? null;
+  if (now === branch || now === REFTABLE_HEAD || operationIn(gitFolder)) return null;
+  return `The run began on ${nameOf(branch)}, and ${directory} is now on ${nameOf(now)}. Switch back, and it goes on by itself.`;
+}
+
+/** Stops a run at once when its directory goes or changes branch under it. The supervisor holds it until that is undone. */
+export class CheckoutWatcher {
+  /** By run, when a problem was first seen. */
+  private readonly seenAt = new Map<string, number>();
+
+  constructor(
+    private readonly deps: { runs: OpenRuns; sessions: Sessions; jobs: Jobs; sink: EventSink; log: Logger },
+  ) {}
+
+  async watch(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      for (const { runId } of this.deps.runs.list()) {
+        try {
+          this.check(runId, { waitsForTools: true });
+        } catch (err) {
+          this.deps.log.debug({ err, runId }, "A run's directory cannot be watched.");
+        }
+      }
+      await pause(POLL_MS, signal);
+    }
+  }
+
+  /** Gives what is wrong, if anything. A tool call that is cut off halfway could leave a person's files stashed. */
+  check(runId: string, { waitsForTools = false }: { waitsForTools?: boolean } = {}): string | null {
+    const { runs, sessions, jobs, sink } = this.deps;
+    const place = runs.placeOf(runId);
+    if (!place || runs.hasEnded(runId)) return null;
+
+    const problem = problemOf(place);
+    const seenAt = this.seenAt.get(runId) ?? performance.now();
+    if (problem === null) this.seenAt.delete(runId);
+    else this.seenAt.set(runId, seenAt);
+    const isInTool = waitsForTools && sessions.ofRun(runId).some(({ files }) => files.isInToolCall);
+    if (problem !== null && isInTool && performance.now() - seenAt < GRACE_MS) return problem;
+
+    if (problem !== (place.problem ?? null)) {
+      sink.emit(checkoutChanged, { project: place.project, runId }, { problem });
+      runs.updatePlace(runId, { problem });
+    }
+    if (problem === null || isInTool) return problem;
+
+    for (const session of sessions.ofRun(runId)) session.interruptInBackground();
+    // A verify could vouch for nothing now.
+    void jobs.cancel((job) => job.runId === runId && !job.wakesSession);
+    return problem;
+  }
+}

@@ -1,0 +1,81 @@
+import { runCautioned } from '../../protocol/events/index.js';
+import { GATE_JOB, MERGE_JOB, SETUP_JOB, VERIFY_JOB } from '../../protocol/requests.js';
+import type { ProjectSpecs } from '../environment/index.js';
+import type { JobHooks, JobRef } from '../jobs/index.js';
+import type { EventSink } from '../link/index.js';
+import { differences } from '../repository/git/index.js';
+import type { Author, OwnershipTracker, RunWorkspace } from '../repository/ownership/index.js';
+import type { VerifyCopies } from '../repository/results/index.js';
+import { baseOf } from '../repository/snapshots/index.js';
+import type { RunEnvironments } from './environments.js';
+import { isReadOnlyGuest, type OpenRuns } from './open-runs.js';
+
+interface JobHookDeps {
+  specs: ProjectSpecs;
+  runs: OpenRuns;
+  environments: RunEnvironments;
+  ownership: OwnershipTracker;
+  copies: VerifyCopies;
+  sink: EventSink;
+}
+
+function authorOf({ id, wakesSession }: JobRef): Author | undefined {
+  if (wakesSession) return 'run';
+  if (id.startsWith(SETUP_JOB)) return 'setup';
+  return id.startsWith(VERIFY_JOB) || id.startsWith(MERGE_JOB) ? 'verify' : undefined;
+}
+
+/** Gives each job its run's variables, and puts the files that it changes down to it. */
+export function jobHooks({ specs, runs, environments, ownership, copies, sink }: JobHookDeps): JobHooks {
+  function workspaceOf({ runId }: JobRef): RunWorkspace | undefined {
+    const place = runId === null ? null : runs.placeOf(runId);
+    return place && runId !== null && !isReadOnlyGuest(place) ? { ...place, runId } : undefined;
+  }
+
+  /** A person's file is touched only where the run has changed it too, and then only in the lines that verify has. */
+  async function applyFixes(run: RunWorkspace, jobId: string): Promise<void> {
+    const { directory, runId, project } = run;
+    const { personal, head } = await ownership.peek(run);
+    const base = await baseOf(directory, runId);
+    const changed = base && head ? await differences(run, base, head) : new Map();
+
+    await ownership.beginWrite(run, jobId, 'verify');
+    await copies
+      .applyFixes(
+        jobId,
+        run,
+        personal.filter((path) => !changed.has(path)),
+      )
+      .catch(() => {
+        const caution =
+          "Verify changes the result, but its fixes clash with a person's uncommitted changes, and are left out.";
+        sink.emit(runCautioned, { project, runId }, { caution });
+      });
+    await ownership.endWrite(run, jobId, 'verify');
+  }
+
+  return {
+    async prepare(job) {
+      const { id, runId, project } = job;
+      if (runId === null) return specs.environmentOf(project);
+
+      const [author, run] = [authorOf(job), workspaceOf(job)];
+      if (author && run && !copies.has(id)) await ownership.beginWrite(run, id, author);
+      const isCheck = author === 'verify' || id.startsWith(GATE_JOB);
+      return environments.environmentOf({ runId, project }, isCheck ? { CI: 'true' } : {});
+    },
+
+    async afterExit(job, exitCode) {
+      const [author, run] = [authorOf(job), workspaceOf(job)];
+      if (!copies.has(job.id)) {
+        if (author && run) await ownership.endWrite(run, job.id, author);
+        return;
+      }
+      try {
+        if (run && exitCode === 0 && copies.takesFixes(job.id)) await applyFixes(run, job.id);
+      } finally {
+        await copies.remove(job.id);
+      }
+    },
+  };
+}

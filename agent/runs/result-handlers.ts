@@ -1,0 +1,136 @@
+import * as requests from '../../protocol/requests.js';
+import { messageOf } from '../../protocol/errors.js';
+import { oneLine } from '../../protocol/text.js';
+import type { Jobs } from '../jobs/index.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import { originalCheckFiles } from '../repository/cautions/index.js';
+import { commitTree, emptyTree, headCommit, ScratchIndex } from '../repository/git/index.js';
+import type { OwnershipTracker } from '../repository/ownership/index.js';
+import {
+  baselineOf,
+  ignoredWorkIn,
+  makeResult,
+  type ResultPlace,
+  type VerifyCopies,
+} from '../repository/results/index.js';
+import type { Masker } from '../secrets/index.js';
+import type { RunEnvironments } from './environments.js';
+import { isReadOnlyGuest, type OpenRuns } from './open-runs.js';
+
+export interface ResultDeps {
+  runs: OpenRuns;
+  environments: RunEnvironments;
+  ownership: OwnershipTracker;
+  copies: VerifyCopies;
+  jobs: Jobs;
+  masker: Masker;
+}
+
+/** The requests that make a run's result, and run verify on exactly that. */
+export function resultHandlers({
+  runs,
+  environments,
+  ownership,
+  copies,
+  jobs,
+  masker,
+}: ResultDeps): RequestHandler[] {
+  function placeOf(run: requests.ForRun): ResultPlace {
+    const place = runs.admit(run);
+    return { ...place, runId: run.runId, isReadOnlyGuest: isReadOnlyGuest(place) };
+  }
+
+  async function makeCommit(options: requests.ForCommit): Promise<requests.Committing> {
+    const place = placeOf(options);
+    const message = options.message && masker.text(options.message);
+    return makeResult(
+      place,
+      { ...options, message },
+      { ownership, env: await environments.environmentOf(place) },
+    );
+  }
+
+  /** Whether the run's directory holds the commit and no more, but for what `setup` and verify make themselves. */
+  async function isCleanAt(place: ResultPlace, wanted: string): Promise<boolean> {
+    const { head, own, personal, suspectedSecrets, skipped } = await ownership.peek(place);
+    return (
+      (head ?? wanted) === wanted && own.size + personal.length + suspectedSecrets.length + skipped.size === 0
+    );
+  }
+
+  async function commitFor(
+    place: ResultPlace,
+    { commit: result, target, planBranch }: requests.ForVerify,
+  ): Promise<string> {
+    if (target === 'result') return result;
+    const base = await baselineOf(place, result, planBranch);
+    if (target === 'base' && base === null) throw new Error('the repository had no commit');
+    if (target === 'base' && base !== null) return base;
+
+    const from = base ?? (await emptyTree(place.directory));
+    const originals = await originalCheckFiles({ ...place, from, to: result }, place.verify);
+    const tree = await ScratchIndex.empty(place, async (index) => {
+      await index.resetTo(result);
+      await index.put(originals);
+      return index.tree();
+    });
+    return commitTree(place.directory, tree, [result], 'The checks as the run found them');
+  }
+
+  async function directoryFor(place: ResultPlace, options: requests.ForVerify): Promise<string> {
+    const { jobId, target } = options;
+    const without = await ignoredWorkIn(place, place.ignored);
+    if (
+      target === 'result' &&
+      (place.isReadOnlyGuest || (without.length === 0 && (await isCleanAt(place, options.commit))))
+    )
+      return place.directory;
+    // The base's build must not write into the run's folders.
+    const commit = await commitFor(place, options);
+    return copies.make(jobId, place, {
+      commit,
+      without,
+      mayShare: target !== 'base',
+      takesFixes: options.takesFixes,
+    });
+  }
+
+  return [
+    serve(requests.commitResult, makeCommit),
+
+    serve(requests.commitFixes, async ({ commit: verified, ...options }) => {
+      const place = placeOf(options);
+      const isUnchanged =
+        options.message === null ||
+        (((await headCommit(place.directory)) ?? verified) === verified &&
+          (await ownership.peek(place)).own.size === 0);
+      return { fixed: isUnchanged ? null : await makeCommit(options) };
+    }),
+
+    serve(requests.startVerify, async (options) => {
+      const { jobId, command, timeoutMs, stallMs } = options;
+      const place = placeOf(options);
+      if (jobs.has(jobId)) return { obstacle: null };
+      try {
+        const directory = await directoryFor(place, options);
+        // Making the copy takes a while, in which the run may have been stopped.
+        runs.admit(options);
+        jobs.start({
+          id: jobId,
+          runId: place.runId,
+          project: place.project,
+          directory,
+          command,
+          timeoutMs,
+          stallMs,
+        });
+        return { obstacle: null };
+      } catch (error) {
+        await copies.remove(jobId);
+        runs.admit(options);
+        if (options.target === 'result') throw error;
+        return { obstacle: oneLine(messageOf(error), 300) };
+      }
+    }),
+  ];
+}

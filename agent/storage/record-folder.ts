@@ -1,0 +1,73 @@
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { z } from 'zod';
+import { readRecord, writeRecord } from '../../platform/files.js';
+import { DAY_MS } from '../../protocol/durations.js';
+
+const KEEP_MS = 30 * DAY_MS;
+
+function isExpired(file: string): boolean {
+  return Date.now() - statSync(file).mtimeMs > KEEP_MS;
+}
+
+/** The agent's durable state: a JSON file a record, so that it needs no native module. */
+export class RecordFolder<Value> {
+  constructor(
+    private readonly folder: string,
+    private readonly schema: z.ZodType<Value>,
+  ) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  }
+
+  get(key: string): Value | undefined {
+    return readRecord(this.fileOf(key), this.schema);
+  }
+
+  put(key: string, value: Value): void {
+    writeRecord(this.fileOf(key), value);
+  }
+
+  delete(key: string): void {
+    rmSync(this.fileOf(key), { force: true });
+  }
+
+  /** Gives the records that are still open, and deletes those that closed long ago. */
+  load(isOpen: (value: Value) => boolean, onDelete?: (value: Value) => void): Value[] {
+    const open: Value[] = [];
+    for (const file of this.files()) {
+      const value = readRecord(file, this.schema);
+      if (value === undefined) continue;
+
+      if (isOpen(value)) {
+        open.push(value);
+      } else if (isExpired(file)) {
+        onDelete?.(value);
+        rmSync(file);
+      }
+    }
+    return open;
+  }
+
+  /** For records that never stay open. It reads none, so a damaged one does no harm. */
+  deleteExpired(): void {
+    for (const file of this.files()) if (isExpired(file)) rmSync(file);
+  }
+
+  /** Open and closed ones. */
+  changedSince(time: number): Value[] {
+    return this.files()
+      .filter((file) => statSync(file).mtimeMs >= time)
+      .flatMap((file) => readRecord(file, this.schema) ?? []);
+  }
+
+  private files(): string[] {
+    return readdirSync(this.folder)
+      .filter((name) => name.endsWith('.json'))
+      .map((name) => join(this.folder, name));
+  }
+
+  private fileOf(key: string): string {
+    return join(this.folder, `${createHash('sha256').update(key).digest('hex').slice(0, 32)}.json`);
+  }
+}

@@ -1,7 +1,0 @@
-export { isCloned, makeClone, submodulesOf } from './clone.js';
-export { missingIgnoredFolders } from './included-files.js';
-export { recordSetupFiles } from './leftovers.js';
-export { land, mergeBranch } from './merging.js';
-export { requireFreeBranch, resolveBase } from './start-point.js';
-export { exportWork, importBranches, repositoryOf } from './syncing.js';
-export { Worktrees } from './worktrees.js';
