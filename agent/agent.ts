@@ -25,14 +25,14 @@ const DRAIN_REQUESTS_MS = 10_000;
 export interface AgentOptions {
   config: AgentConfig;
   log: Logger;
-  /** Under `halctl up`, nothing outlives the agent. */
+  /** Set under `halctl up`, where no job may outlive the agent. */
   endsJobsOnStop: boolean;
-  /** A launcher starts the agent again, so it can be upgraded. */
+  /** A launcher will restart the agent, so it can be upgraded. */
   hasLauncher: boolean;
   onConnected: () => void;
 }
 
-/** Assembles the agent and runs it until `stopping` aborts, or the supervisor refuses it. */
+/** Runs the agent until `stopping` aborts, or the supervisor refuses it. */
 export async function runAgent(options: AgentOptions, stopping: AbortSignal): Promise<void> {
   const { config } = options;
   const { path, nodeId } = openDataFolder(config.data_dir ?? stateFolder('agent'));
@@ -40,7 +40,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   const ca = config.ca_file === null ? undefined : readFileSync(config.ca_file, 'utf8');
   const build = ownBuild();
   const masker = new Masker({ ...process.env, ...variablesOfHarnesses(config) }, config.auth_token);
-  // In place, as git runs the repository's hooks and filters with it too.
+  // Replaces process.env itself, as git's hooks and filters inherit it.
   const env = replaceEnvironment(childEnvironment(process.env, config.auth_token));
 
   const endpointFile = join(path, ENDPOINT_FILE);
@@ -102,7 +102,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   );
   spool.changes.on('full', () => sessions.interruptAll());
 
-  // The link starts first and stops last, so that the hub hears all that the rest has to say.
+  // The link starts first and stops last, so that the shutdown's events reach the hub.
   const [stopLink, stopWork] = [new AbortController(), new AbortController()];
   const linked = link.run(stopLink.signal, options.onConnected);
   void userSessions.watch(stopWork.signal);
@@ -127,7 +127,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   await linked;
 }
 
-/** It leaves opencode and the jobs running, and the next agent takes them over as after a crash. */
+/** Leaves opencode and the jobs running. The new agent takes them over, as after a crash. */
 async function exitForUpgrade(journal: RequestJournal, spool: Spool): Promise<never> {
   await pollFor(() => journal.isIdle, { timeoutMs: DRAIN_REQUESTS_MS });
   await Promise.race([spool.drained(), pause(DRAIN_EVENTS_MS)]);
@@ -148,7 +148,7 @@ function helloOf({ name, projects, max_runs }: AgentConfig, nodeId: string, capa
   };
 }
 
-/** Each under a name of its own, as two harnesses may give one variable different keys. */
+/** Names get a prefix, as two harnesses may set one variable to different secrets. */
 function variablesOfHarnesses({ harnesses }: AgentConfig): Record<string, string> {
   return Object.fromEntries(
     Object.values(harnesses).flatMap(({ env }, index) =>

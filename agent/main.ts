@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// First, so that it holds while the rest loads.
+// First, so that the flags apply while the rest loads.
 import './v8-flags.js';
 import { parseArgs } from 'node:util';
 import { loadAgentConfig } from '../platform/config/agent.js';
@@ -60,7 +60,7 @@ await runDaemon('hal-agent', async (stopping) => {
 
   const usesFile = flags.config !== undefined || flags.supervisor === undefined;
   const projects = flags.project?.map(parseProject);
-  // One spoilt directory must not take the node away. The only one on a command line is more likely a slip.
+  // One bad directory must not take the node down. A single --project that is bad is more likely a typo.
   const lenient = projects?.length !== 1;
   const config = await loadAgentConfig(
     usesFile ? findConfigFile('agent', flags.config) : undefined,

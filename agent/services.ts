@@ -32,7 +32,6 @@ import type { Masker } from './secrets/index.js';
 import type { Sessions } from './sessions/index.js';
 import { serveTools } from './tools/index.js';
 
-/** Their place in the data folder. */
 export const WORKTREES_FOLDER = 'worktrees';
 
 export interface ServiceDeps {
@@ -55,7 +54,7 @@ export interface Services {
   start(signal: AbortSignal): void;
 }
 
-/** All that the node does for its supervisor. Each folder's request handlers are listed here once. */
+/** Creates the node's services, and lists all its request handlers. */
 export async function createServices(deps: ServiceDeps): Promise<Services> {
   const { config, path, env, endpointFile, harnesses, sessions, ownership, masker, sink, log } = deps;
   const specs = new ProjectSpecs(join(path, ProjectSpecs.FOLDER), env);

@@ -1,4 +1,4 @@
 import { setFlagsFromString } from 'node:v8';
 
-// The agent mostly waits, on a machine that has other work. V8's compilers and its roomy heap would cost it 25 MB.
+// The agent is mostly idle. Without V8's optimizing compilers and large heap it uses 25 MB less.
 setFlagsFromString('--optimize-for-size --no-opt --no-sparkplug --no-wasm-tier-up --no-wasm-dynamic-tiering');

@@ -8,7 +8,7 @@ import type { Projects } from '../repository/projects.js';
 import { fetchCommit } from '../repository/remotes/index.js';
 import type { OpenRuns } from '../runs/index.js';
 
-/** Gates look at the project's own directory before the run has it, so that a person can mend what they find. */
+/** Gates run in the project's checkout before the run locks it, so that a person can fix what they find. */
 export function gateHandlers({
   projects,
   runs,
@@ -24,7 +24,7 @@ export function gateHandlers({
       const absent = paths.filter((path) => !existsSync(join(directory, path)));
       if (!milestone || absent.length === 0) return { paths: absent };
 
-      // One that cannot be fetched brings no file.
+      // If the milestone cannot be fetched, its files count as missing.
       await fetchCommit(directory, milestone).catch(() => {});
       const comes = await Promise.all(
         absent.map((path) =>

@@ -9,7 +9,7 @@ import type { OpenRuns } from '../runs/index.js';
 import { scanForSecrets } from '../secrets/index.js';
 import type { Sessions } from '../sessions/index.js';
 
-/** The requests that scan a run's work, and that undo it. */
+/** The requests that scan a run's work for secrets, and roll it back. */
 export function checkHandlers({
   runs,
   sessions,

@@ -3,7 +3,7 @@ import type { HarnessRegistry } from '../harness/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Projects } from '../repository/projects.js';
 
-/** What `doctor` asks of a node. */
+/** The requests of `halctl doctor`. */
 export function doctorHandlers(projects: Projects, harnesses: HarnessRegistry): RequestHandler[] {
   return [
     serve(readClock, () => ({ now: Date.now() })),

@@ -4,16 +4,16 @@ import type { CheckItem, Drift, Fix } from '../../protocol/environment/report.js
 export interface Finding {
   check: CheckItem;
   drift?: Drift;
-  /** In the order in which they are to be applied. */
+  /** In order of application. */
   fixes?: { plan: Fix; apply(): Promise<Fix> }[];
-  /** What an admin could mend, with Hal's own command for it if there is one. */
+  /** What an admin could install, with Hal's suggested command if it has one. */
   missing?: {
     package: string;
     suggestion: string | null;
-    /** Stands for `actual` where that varies by itself, which is no reason to ask again. */
+    /** Replaces `actual` where that fluctuates, as free space does, so that an admin is not asked again. */
     stableActual?: string;
   };
-  /** What would be lacking, had the probe answered in time and failed. */
+  /** For a probe that timed out: what would be missing if it had failed. */
   missingIfFailed?: Finding['missing'];
 }
 

@@ -14,7 +14,6 @@ import { surveyProject } from './survey.js';
 
 const INSTALL_TIMEOUT_MS = 4 * 60 * 60 * 1000;
 
-/** Nobody is there to answer. */
 const NON_INTERACTIVE = { DEBIAN_FRONTEND: 'noninteractive', GIT_TERMINAL_PROMPT: '0' };
 
 export interface EnvironmentDeps {
@@ -28,7 +27,7 @@ export interface EnvironmentDeps {
 export function environmentHandlers({ projects, specs, jobs, sink, env }: EnvironmentDeps): RequestHandler[] {
   const locks = new Map<string, Mutex>();
 
-  /** One at a time for a project, so that their results arrive in the order in which they were true. */
+  /** Serialized for each project, so that reports arrive in order. */
   async function survey(
     project: string,
     spec: ProjectSpec | null,

@@ -21,7 +21,7 @@ function cloneCommand(directory: string, spec: ProjectSpec | null): string | nul
   ]);
 }
 
-/** A clone that is under way looks like a repository long before its files are there. */
+/** `isCloning` is needed, as a clone in progress looks like a repository before its files are there. */
 export async function checkRepository(
   directory: string,
   spec: ProjectSpec | null,
@@ -50,7 +50,7 @@ function explain(error: unknown, directory: string, spec: ProjectSpec | null): s
     : HalError.from(error).explanation;
 }
 
-/** A person may have their reasons for another remote or branch, so Hal only says so. */
+/** Only warns: a person may have chosen another remote or branch on purpose. */
 export async function checkRemote(directory: string, expected: string): Promise<Finding> {
   const settings = await git(directory, ['config', '--get-regexp', String.raw`^remote\..*\.url$`]).catch(
     () => '',

@@ -7,12 +7,11 @@ import { RecordFolder } from '../storage/record-folder.js';
 import { readAgentMd } from './files/agent-md.js';
 import { foldersOf, variablesOf } from './variables.js';
 
-/** The supervisor sends each spec again, so one that another version has stored may count as none. */
+/** An unreadable spec counts as none, as the supervisor sends it again. */
 const Stored = z.object({ spec: ProjectSpec.nullable().catch(null) });
 
-/** Each project's spec as the supervisor last sent it. It is on disk, so it holds while the supervisor is away. */
+/** Each project's spec as the supervisor last sent it, kept on disk for when the supervisor is down. */
 export class ProjectSpecs {
-  /** Its place in the agent's data folder. */
   static readonly FOLDER = 'specs';
   private readonly records: RecordFolder<{ spec: ProjectSpec | null }>;
   private readonly known = new Map<string, ProjectSpec | null>();
@@ -35,7 +34,7 @@ export class ProjectSpecs {
     try {
       this.records.put(project, { spec });
     } catch {
-      // A full disk is just what a check may have to tell of. The supervisor sends the spec again after a restart.
+      // A full disk must not fail the check that would report it. The supervisor resends the spec after a restart.
     }
   }
 
@@ -43,12 +42,12 @@ export class ProjectSpecs {
     return this.get(project)?.contextFolder ?? DEFAULT_CONTEXT_FOLDER;
   }
 
-  /** The whole environment of the project's jobs. Its own variables win over those of the run. */
+  /** The environment of the project's jobs. The project's variables win over the run's. */
   environmentOf(project: string, ofRun: Record<string, string> = {}): NodeJS.ProcessEnv {
     return { ...this.env, ...ofRun, ...variablesOf(this.get(project), this.env) };
   }
 
-  /** For a session that starts now. A person's edit of AGENT.md counts. */
+  /** For a new session. The AGENT.md on disk wins over the template. */
   briefingOf(project: string, directory: string, ofRun: Record<string, string> = {}): Briefing {
     const spec = this.get(project);
     return {

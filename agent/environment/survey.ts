@@ -27,16 +27,14 @@ export interface SurveyOptions {
   directory: string;
   /** A project that the manifest leaves out only has to be a repository. */
   spec: ProjectSpec | null;
-  /** The agent's own environment. */
   env: NodeJS.ProcessEnv;
   isCloning?: boolean;
   probeLimitMs?: number;
 }
 
-/** Its category, its name, and how to look. */
 type Check = [category: string, name: string, runCheck: () => Finding | Promise<Finding>];
 
-/** Checks one project on this machine, and applies the fixes that are ordered. */
+/** Checks one project's environment on this machine, and applies the fixes that `order` selects. */
 export async function surveyProject(
   survey: SurveyOptions,
   order: FixOrder | null,
@@ -106,7 +104,7 @@ function repositoryChecks(spec: ProjectSpec, checkout: ManagedCheckout): Check[]
   return checks;
 }
 
-/** One check that cannot be made fails by itself, and hides no other. */
+/** A check that throws becomes a failed finding, and the others still run. */
 async function runCheck([category, name, check]: Check): Promise<Finding> {
   try {
     return await check();
@@ -125,7 +123,7 @@ async function runCheckAndFix(check: Check, order: FixOrder | null, applied: Fix
     const actual = `${found.check.actual}, and cannot be written: ${oneLine(messageOf(error), 300)}`;
     return { ...found, check: { ...found.check, actual } };
   }
-  // Also if something has undone the fix, it is not offered again at once, which would be a loop.
+  // A fix that did not last is not offered again at once, which would loop.
   const after = await runCheck(check);
   return { ...after, fixes: after.fixes?.filter((fix) => !isDue(fix)) };
 }

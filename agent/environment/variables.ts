@@ -9,7 +9,7 @@ import { type Finding, finding } from './finding.js';
 /** Where installs that need no root put their programs. */
 const USER_PROGRAMS = ['.local/bin', '.cargo/bin'];
 
-/** Such a variable names something that tools expect to find. Another path may be one that they make. */
+/** These name a path that must exist. Other variables may name one that a tool will create. */
 const INSTALL_PATH_NAME = /(^|_)(HOME|ROOT|DIR|SDK|NDK)$/;
 
 /** As `$HOME/sdk` or `/home/${USER}`. */
@@ -39,7 +39,7 @@ export function variablesOf(spec: ProjectSpec | null, inherited: NodeJS.ProcessE
   return { ...variables, PATH: [...new Set(folders)].filter(Boolean).join(delimiter) };
 }
 
-/** The folders that the manifest's variables name, as written and as their links lead. */
+/** The folders that the manifest's variables name, both as written and with symlinks resolved. */
 export function foldersOf(spec: ProjectSpec | null): string[] {
   const paths = Object.values(spec?.variables ?? {}).flatMap((value) =>
     value.split(delimiter).map(expandHome),
@@ -67,7 +67,7 @@ function checkVariable(name: string, written: string, directory: string): Findin
     return finding(subject, 'warn', `${ignored.join(', ')} is left out, as it is not absolute; ${LITERAL}`);
   if (existsSync(resolve(directory, value))) return finding(subject, 'pass', value);
 
-  // No install makes such a path, so it is no lack.
+  // No install can fix this, so it is not a need.
   if (entries.some((entry) => PATH_WITH_VARIABLE.test(entry)) || (isInstallation && value.startsWith('$')))
     return finding(subject, isInstallation ? 'fail' : 'warn', `no such path; ${LITERAL}`);
   if (entries.length > 1) return finding(subject, 'pass', value);

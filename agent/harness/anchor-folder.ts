@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { writeDurably } from '../../platform/files.js';
 import { AnchorFiles } from './plugin-runtime/anchors.js';
 
-/** The agent's side of a harness's anchor files. */
+/** Writes the anchor files that a harness's plugin reads. */
 export class AnchorFolder {
   readonly path: string;
 

@@ -17,6 +17,6 @@ test.each(['supervisor', 'workflows', 'activities'])('no code in %s/ names a har
 
 test('the same search finds the adapters', () => {
   expect(filesThatNameAHarness('agent/harness')).toEqual(
-    expect.arrayContaining(['harnesses.ts', 'acp/dialects.ts']),
+    expect.arrayContaining(['registry.ts', 'acp/dialects.ts']),
   );
 });

@@ -1,7 +1,7 @@
 import { HalError } from '../../protocol/errors.js';
 import { type Harness, SESSION_MARKER } from './port.js';
 
-/** Stands for a harness that has left the config, so that its sessions can still be stopped and handed over. */
+/** Replaces a harness that was removed from the config, so that its sessions can still be stopped and handed over. */
 export function placeholderHarness(name: string): Harness {
   const error = new HalError(
     'harness_failed',

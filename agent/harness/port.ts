@@ -4,7 +4,7 @@ import type { ToolUse } from '../../protocol/permissions/rules.js';
 import type { Decision } from '../../protocol/requests.js';
 import type { TranscriptEntry, TurnError } from '../../protocol/turns.js';
 
-/** The usual `sessionMark`. */
+/** The default `sessionMarker`. */
 export const SESSION_MARKER = 'HAL_SESSION';
 
 export interface SessionAddress {
@@ -18,10 +18,10 @@ export interface SessionSettings {
   model: string | null;
   /** Hal's tools and kinds of tool that neither the session nor its subagents are offered. */
   withheld: string[];
-  /** AGENT.md and the role's. */
+  /** AGENT.md and the role's instructions. */
   instructions: string[];
   variables: Record<string, string>;
-  /** Each of its tool calls has to be cleared with the agent. */
+  /** hal-agent has to authorize each tool call. */
   guarded: boolean;
 }
 
@@ -43,7 +43,7 @@ export type HarnessEvent =
   | { kind: 'output'; sessionId: string }
   /** An ask was opened or closed. */
   | { kind: 'asks'; sessionId: string }
-  /** The stream began, or began again. What happened before has to be read back. */
+  /** The event stream connected or reconnected. Missed events have to be read from `history`. */
   | { kind: 'connected' }
   /** `offer` may have changed. */
   | { kind: 'health' };
@@ -68,9 +68,9 @@ export interface SessionState {
   answer: AssistantMessage | null;
   prompts: Map<string, PromptState>;
   recentEvents: SessionEvent[];
-  /** The keys that the facts of the running tools will have. */
+  /** The event keys that the running tool calls will have. */
   runningTools: string[];
-  /** Names the harness process that answered. A turn that began under another one was cut off. */
+  /** Identifies the harness process. A turn that began under another one was cut off. */
   instance: string;
 }
 
@@ -87,30 +87,30 @@ export interface Todo {
 }
 
 export interface ModelAvailability {
-  /** Those that the user is signed in to, or null if the harness does not tell. */
+  /** The providers that the user is signed in to, or null if the harness does not say. */
   providers: string[] | null;
   missingModels: string[];
 }
 
-/** The coding program that the agent drives. Numbering, the journal and process clean-up sit above it. */
+/** The coding program that the agent drives. Event numbering, the journal and process clean-up are the caller's job. */
 export interface Harness {
   readonly offer: HarnessOffer;
   /** The variable that holds the session's id in every process that a session starts. */
   readonly sessionMarker: string;
 
-  /** Comes before all else. It refuses settings that cannot work, so that the agent says so at its start. */
+  /** Called first. Throws on unusable settings, so that the agent fails at start-up. */
   prepare(): Promise<void>;
 
   /** Keeps the harness running and passes on its events. When the signal aborts, it ends the harness. */
   run(listener: (event: HarnessEvent) => void, signal: AbortSignal): Promise<void>;
 
-  /** Gives the id of the session with this key, which it makes unless it exists. */
+  /** Creates the session for this key unless it exists, and returns its id. */
   create(key: string, settings: SessionSettings): Promise<string>;
 
   /** Resolves once the harness is acting on the prompt. Sending a key again leaves one copy. */
   prompt(key: string, session: SessionAddress, prompt: Prompt): Promise<void>;
 
-  /** Sets what the model is to have in its context after each compaction. */
+  /** Sets the text that the model gets after each compaction. */
   anchor(session: SessionAddress, anchors: string): void;
 
   /** The session has ended, and will only be read from now on. */
@@ -126,10 +126,10 @@ export interface Harness {
 
   inspect(session: SessionAddress, promptKeys: string[]): Promise<SessionState>;
 
-  /** Every fact of a session and of its descendants, a parent's before its children's. */
+  /** All events of a session and its descendants, a parent's before its children's. */
   history(session: SessionAddress): Promise<SessionEvent[]>;
 
-  /** Whether one of Hal's sessions may have this id inside a program that shares its store with another harness. */
+  /** Whether this may be the native id of a Hal session, for a harness that shares another's session store. */
   mayOwnSession?(nativeId: string): boolean;
 
   /** The root sessions, in any directory, that Hal did not make and that were used since a time. */
@@ -138,7 +138,7 @@ export interface Harness {
   /** What a person on this machine types to join a session, if the harness allows that. */
   attachCommand(session: SessionAddress): string | null;
 
-  /** No session will work in this directory again, so what the harness keeps for it can go. It never fails. */
+  /** Frees what the harness holds for a directory that no session will use again. Never throws. */
   release(directory: string): Promise<void>;
 
   checkModels(directory: string, wanted: string[]): Promise<ModelAvailability>;

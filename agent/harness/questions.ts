@@ -1,7 +1,7 @@
 import type { Decision } from '../../protocol/requests.js';
 import type { HarnessAsk } from './port.js';
 
-/** One of those that a harness asks together. */
+/** A harness may ask several of these at once. */
 export interface Question {
   text: string;
   options: string[];
@@ -14,20 +14,20 @@ export function questionAsk(id: string, sessionId: string, questions: Question[]
     id,
     sessionId,
     text: questions.map(({ text }) => text).join('\n'),
-    // One press cannot answer several questions.
+    // One button cannot answer several questions.
     options: questions.length === 1 ? questions.flatMap(({ options }) => options) : [],
     detail: choices.map((line) => `Options: ${line}`).join('\n'),
   };
 }
 
-/** A line for each question, or else all of the text for each. A refusal is an answer too, as it would else end the turn. */
+/** One line for each question, or else the whole text for each. A refusal is sent as an answer, so the turn goes on. */
 export function answersTo(count: number, decision: Decision): string[] {
   const text = decision.granted ? decision.text : `No answer is given. ${decision.text}`;
   const lines = text.split('\n');
   return lines.length === count ? lines : Array.from({ length: count }, () => text);
 }
 
-/** An answer as a form's field of this type takes it, or undefined if it is none of that type. */
+/** Converts an answer to a form field's type. Undefined if it does not fit. */
 export function typedAnswer(type: string, text: string): string | number | boolean | string[] | undefined {
   if (type === 'array' || type === 'multiselect') return [text];
   if (type === 'boolean') return /^(y|yes|true|n|no|false)$/i.test(text) ? /^[yt]/i.test(text) : undefined;

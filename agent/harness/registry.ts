@@ -14,7 +14,7 @@ export interface RegistrySettings {
   env: NodeJS.ProcessEnv;
 }
 
-/** The node's harnesses, by name. Each has its own folder and processes, so that one's trouble is no other's. */
+/** The node's harnesses, by name. Each has its own folder and processes, so that they fail independently. */
 export class HarnessRegistry {
   private readonly all = new Map<string, Harness>();
 
@@ -34,7 +34,7 @@ export class HarnessRegistry {
     return [...this.all.values()].map(({ offer }) => offer);
   }
 
-  /** It may have left the config since. */
+  /** For a stored session, whose harness may have been removed from the config. */
   getOrPlaceholder(name: string): Harness {
     return this.all.get(name) ?? placeholderHarness(name);
   }
@@ -45,7 +45,7 @@ export class HarnessRegistry {
     return harness;
   }
 
-  /** `opencode acp` keeps its sessions where opencode itself would find them. */
+  /** `opencode acp` shares opencode's session store, where its sessions would look like a user's. */
   mayOwnSession(nativeId: string): boolean {
     return [...this.all.values()].some((harness) => harness.mayOwnSession?.(nativeId));
   }

@@ -10,7 +10,7 @@ export interface FinishedCall {
   output: unknown;
 }
 
-/** The signature is the same for the same call with the same result, which is how a loop shows. */
+/** Equal calls with equal results have the same signature, which `LoopDetector` compares. */
 export function toolEvent(
   sessionId: string,
   key: string,
@@ -23,7 +23,7 @@ export function toolEvent(
   return { kind: 'tool', sessionId, key, call, signature };
 }
 
-/** A model call that ended before it told its tokens. It has a key of its own, so that they would still count if they came. */
+/** A model call that ended without token counts. Its key differs from the usage's, so late counts are still recorded. */
 export function cutOffEvent(
   sessionId: string,
   messageId: string,

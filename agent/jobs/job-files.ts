@@ -8,19 +8,19 @@ import { identify, type ProcessIdentity } from '../../platform/processes.js';
 import { messageOf } from '../../protocol/errors.js';
 
 const TAIL_BYTES = 8000;
-/** Of each end of the output, once the job is over. */
+/** Kept from each end of the output once the job is over. */
 const KEPT_BYTES = 256 * 1024;
 
-/** The beginning, and the latest parts of what follows it. */
+/** The start of the output, then the rotated files with its latest part. */
 const HEAD = 'output.log';
 const OLDER = 'older.log';
 const PARTS = [HEAD, OLDER, 'previous.log', 'latest.log'];
 
 /**
- * Waits for a line on its input before it runs the command, and ends if the agent dies first.
- * Writes down the exit status itself, as the agent may not be there when the command ends. It outlives a
- * command's `kill 0`. A signal that ends the command too, as at a shutdown, leaves no status: the job is lost.
- * `dd` writes each piece as it comes, and ends after at most 8 MB, so the output is bounded with the agent away too.
+ * The shell script around a job. It waits for a line on stdin before it runs the command, and exits if the agent dies
+ * first. It writes the exit status itself, as the agent may be down by then, and survives a command's `kill 0`. A
+ * signal that also ends the command, as at shutdown, leaves no status: the job is lost. `dd` writes unbuffered and
+ * rotates every 8 MB at most, which bounds the output without the agent.
  */
 const WRAPPER = `
   read -r _ || exit
@@ -46,7 +46,7 @@ const WRAPPER = `
 export class JobFiles {
   constructor(private readonly folder: string) {}
 
-  /** The command begins only after `record`, so that no crash leaves one at work that the next start takes for lost. */
+  /** The command starts only after `record`, so that a crash cannot leave a job running unrecorded. */
   async launch(
     command: string,
     directory: string,
@@ -91,7 +91,7 @@ export class JobFiles {
     return output.length > TAIL_BYTES ? `…${text}` : text;
   }
 
-  /** Leaves one file, with the two ends of the output. */
+  /** Replaces the output files with one that holds the start and the end. */
   shortenOutput(): void {
     const [head, ...later] = this.parts();
     const rest = Buffer.concat(later);

@@ -13,7 +13,7 @@ import { JobFiles } from './job-files.js';
 
 const JOB_MARKER = 'HAL_JOB';
 const POLL_MS = 100;
-/** Reading the CPU time of a job takes a pass over all processes. */
+/** Few, as reading a job's CPU time scans all processes. */
 const SAMPLES_PER_STALL = 5;
 
 const JobRecord = z.object({
@@ -22,7 +22,7 @@ const JobRecord = z.object({
   runId: z.string().nullable(),
   project: z.string(),
   command: z.string(),
-  /** A session asked for it, and is told of its end. */
+  /** A session started it, and gets a message when it ends. */
   wakesSession: z.boolean().optional(),
   deadline: z.number(),
   /** How long it may print nothing and use no CPU. */
@@ -43,9 +43,9 @@ export type NewJob = Pick<JobRecord, 'id' | 'runId' | 'project' | 'command' | 'w
 export type JobRef = Pick<JobRecord, 'id' | 'runId' | 'project' | 'wakesSession'>;
 
 export interface JobHooks {
-  /** Gives the job's whole environment. */
+  /** Returns the job's environment. */
   prepare(job: JobRef): Promise<NodeJS.ProcessEnv>;
-  /** Its processes are gone, and nobody has been told yet. A crash may have it called again. */
+  /** Called after the job's processes end and before `jobFinished`. May be repeated after a crash. */
   afterExit(job: JobRef, exitCode: number | null): Promise<void>;
 }
 
@@ -103,7 +103,7 @@ export class Jobs {
     await Promise.all(chosen.map(({ finished }) => finished));
   }
 
-  /** For a supervisor that has lost some events. It keeps each only once. */
+  /** Emits the jobs' events again for a restored supervisor, which drops duplicates. */
   replayEvents(since: number): void {
     for (const job of this.records.changedSince(since)) {
       this.emitStarted(job);
@@ -145,7 +145,7 @@ export class Jobs {
 
   private async finish(job: JobRecord): Promise<void> {
     const files = this.filesOf(job);
-    // The shell waits for all that holds the command's output, such as a server in the background.
+    // Check the exit file too: the wrapper stays alive while a background process holds its output.
     const isRunning = (): boolean =>
       job.process !== null && isAlive(job.process) && files.exitCode() === null;
     const hasStalled = stallDetector(job, files);
@@ -177,7 +177,7 @@ export class Jobs {
     this.sink.emit(jobFinished, originOf(job, 'finished'), { jobId: job.id, outcome, exitCode, output });
   }
 
-  /** A job that has started is seen to its end, also on a full disk. */
+  /** Only logs a failure, so that a full disk does not abandon a running job. */
   private save(job: JobRecord): void {
     try {
       this.records.put(job.id, job);

@@ -125,7 +125,7 @@ export class HubConnection {
     this.onWelcome();
   }
 
-  /** A result follows the events before it, so whoever reads the result finds their effects in the log. */
+  /** Sends the result only after the events that preceded it, so that the hub has stored their effects. */
   private async answer(request: RequestFrame): Promise<void> {
     const result = await this.options.answer(request);
     await this.options.spool.drained();
@@ -159,15 +159,15 @@ export class HubConnection {
   }
 
   private async rejectionOf(response: IncomingMessage): Promise<HalError> {
-    const said = Refusal.safeParse(await json(response).catch(() => undefined)).data?.error;
+    const reported = Refusal.safeParse(await json(response).catch(() => undefined)).data?.error;
     if (response.statusCode !== 401)
       return this.unreachable(
         `it answered with HTTP status ${response.statusCode}`,
-        said && `${said.message} ${said.hint}`,
+        reported && `${reported.message} ${reported.hint}`,
       );
 
-    const message = `The supervisor at ${this.options.url} refused the token. ${said?.message ?? ''}`;
-    return new HalError('unauthorized', message.trim(), said?.hint);
+    const message = `The supervisor at ${this.options.url} refused the token. ${reported?.message ?? ''}`;
+    return new HalError('unauthorized', message.trim(), reported?.hint);
   }
 
   private unreachable(
@@ -181,7 +181,7 @@ export class HubConnection {
 
 function adviceOn(error: Error, url: string): string | undefined {
   if (isCertificateFailure(error)) return TRUST_AUTHORITY;
-  // A port that speaks TLS hangs up on anything else.
+  // A TLS port resets a plaintext connection.
   const mayNeedTls = codeOf(error) === 'ECONNRESET' && /^(ws|http):/.test(url);
   return mayNeedTls ? 'If the supervisor has server.tls, write wss:// in supervisor_url.' : undefined;
 }

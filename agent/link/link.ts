@@ -3,13 +3,12 @@ import { backoffMs, pause } from '../../platform/waiting.js';
 import type { ErrorCode } from '../../protocol/errors.js';
 import { HubConnection, type LinkOptions } from './connection.js';
 
-/** After a crash of the supervisor, runs stand still for up to the ceiling. */
+/** The ceiling is low, as runs stand still until the agent reconnects. */
 const BACKOFF = { firstMs: 200, ceilingMs: 2000 };
 
-/** Dialling again cannot mend these. */
 const FATAL_ERRORS: ErrorCode[] = ['unauthorized', 'node_conflict'];
 
-/** Keeps a connection to the hub. */
+/** Keeps a connection to the hub, reconnecting with backoff. */
 export class HubLink {
   private connection: HubConnection | undefined;
 
@@ -24,8 +23,8 @@ export class HubLink {
   }
 
   /**
-   * Dials until the signal aborts. It rejects if the first connection is refused. A later refusal is only
-   * logged, as giving up then would end sessions that are at work.
+   * Reconnects until the signal aborts. Rejects if the first connection is refused. A later refusal is only logged, as
+   * exiting would end working sessions.
    */
   async run(signal: AbortSignal, onFirstWelcome: () => void): Promise<void> {
     signal.addEventListener('abort', () => this.connection?.close());

@@ -10,7 +10,7 @@ export interface RequestHandler {
   act(args: unknown, key: string): Promise<unknown>;
 }
 
-/** A handler may run again with the same key after a crash, so it looks at what is there before it acts. */
+/** A handler may run again with the same key after a crash, so it must be idempotent. */
 export function serve<Args, Result>(
   type: RequestType<Args, Result>,
   act: (args: Args, key: string) => Result | Promise<Result>,
@@ -24,7 +24,7 @@ function runIdIn(args: unknown): string | undefined {
   return z.object({ runId: z.string() }).safeParse(args).data?.runId;
 }
 
-/** Makes each request take effect once. A failure is not kept, so a repeat tries again. */
+/** Makes each request take effect once. Failures are not stored, so a repeat tries again. */
 export class RequestJournal {
   private readonly entries: RecordFolder<z.infer<typeof JournalEntry>>;
   private readonly handlers: Map<string, RequestHandler>;
@@ -70,7 +70,7 @@ export class RequestJournal {
     const entry = this.entries.get(key);
     if (entry?.finished) return entry.value;
 
-    // Writing first means that a node which cannot keep its records does not act at all.
+    // Write first, so that a node which cannot keep its journal does not act at all.
     this.record(handler, { key, finished: false });
     const value = await handler.act(args, key);
     this.log.info({ key, runId: runIdIn(args) }, name);

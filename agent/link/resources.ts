@@ -25,7 +25,7 @@ export class ResourceMeter {
   private diskUsedGb = 0;
   private fullDisks: string[] = [];
 
-  /** The first path's disk is the one that is reported. All are watched for running full. */
+  /** Usage is reported for the first path's disk. All are checked for low space. */
   constructor(private readonly paths: string[]) {}
 
   get problems(): string[] {

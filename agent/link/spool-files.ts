@@ -19,7 +19,7 @@ export class SpoolFiles {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
 
-  /** Reads what earlier starts of the agent left unacknowledged. */
+  /** Reads the events that earlier agent processes left unacknowledged. */
   recover(): SpooledEvent[] {
     return readdirSync(this.folder)
       .toSorted()
@@ -38,7 +38,7 @@ export class SpoolFiles {
 
   append({ stream, json }: SpooledEvent, { flush }: { flush: boolean }): void {
     const file = this.fileOf.get(stream) ?? this.addFile(stream);
-    // The line break comes first, so that a line which a full disk cut short cannot spoil the next.
+    // The newline comes first, so that a line which a full disk cut short cannot corrupt the next.
     appendFileSync(file, `\n${json}`, { mode: 0o600, flush });
   }
 

@@ -110,7 +110,7 @@ export class Spool implements EventSink {
     );
   }
 
-  /** A stream that is never idle never drains, so its file is also rewritten once most of it is acknowledged. */
+  /** A busy stream never drains, so its file is also compacted once most of it is acknowledged. */
   private trimFile(stream: string, releasedCharacters: number): void {
     this.charactersToTrim += releasedCharacters;
     const isWorthIt = this.charactersToTrim > Math.max(this.pendingCharacters, this.capacity / 16);
@@ -142,7 +142,7 @@ function sizeOf(events: SpooledEvent[]): number {
   return events.reduce((sum, { json }) => sum + json.length, 0);
 }
 
-/** An event too large for a frame would block all that follow it. */
+/** Drops the data of an event too large for a frame, which would block all later events. */
 function encode(event: WireEvent): string {
   const json = JSON.stringify(event);
   return json.length <= MAX_BATCH_CHARACTERS ? json : JSON.stringify({ ...event, data: { tooLarge: true } });

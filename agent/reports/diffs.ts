@@ -18,13 +18,12 @@ const QUOTED_CHARACTERS = 60_000;
 
 export interface DiffDeps {
   projects: Projects;
-  /** A run has a place until it has ended and its last snapshot is taken. */
+  /** `placeOf` is null once the run has ended and its last snapshot is taken. */
   runs: { placeOf(runId: string): Workspace | null };
   ownership: Pick<OwnershipTracker, 'peek'>;
   masker: Masker;
 }
 
-/** What Hal would commit now. */
 async function uncommittedResultTree(run: RunWorkspace, ownership: DiffDeps['ownership']): Promise<string> {
   const { tree, overrides } = await ownership.peek(run);
   if (overrides.size === 0) return tree;
@@ -54,7 +53,7 @@ export async function comparisonOf(
   return { ...workspace, from, to: await existing(commit ?? snapshotRef(runId, 'end')) };
 }
 
-/** A run's diff as the end of a prompt. */
+/** A run's diff, worded for the end of a prompt. */
 export async function quoteDiff(deps: DiffDeps, run: ForDiff): Promise<string> {
   const comparison = await comparisonOf(deps, run);
   const { text, whole } = await patchOfDiff(comparison, QUOTED_CHARACTERS);

@@ -7,14 +7,14 @@ import { comparisonOf, type DiffDeps } from './diffs.js';
 import { MAX_PAYLOAD_BYTES, truncatePatch, truncateTranscript } from './truncate.js';
 import { summarizeWork } from './work-summary.js';
 
-/** More than is sent, so that the masker sees all of a secret that lies across the cut. */
+/** Twice what is sent, so that the masker sees the whole of a secret that crosses the cut. */
 const PATCH_CHARACTERS = 2 * MAX_PAYLOAD_BYTES;
 
 export interface ReportDeps extends DiffDeps {
   harness: Pick<Harness, 'transcript'>;
 }
 
-/** The requests that only look at a run. They need no lock and no epoch, so they serve final runs too. */
+/** Read-only requests about a run. They take no lock and check no epoch, so they work on ended runs too. */
 export function reportHandlers(deps: ReportDeps): RequestHandler[] {
   const { projects, harness, masker } = deps;
 

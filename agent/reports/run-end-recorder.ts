@@ -9,18 +9,18 @@ import { baseOf } from '../repository/snapshots/index.js';
 import { exportWork } from '../repository/worktrees/index.js';
 import { summarizeWork } from './work-summary.js';
 
-/** The next run waits for the directory meanwhile. */
+/** Short, as the next run is waiting for the directory. */
 const TIME_LIMIT_MS = 30_000;
 
 interface EndedRun extends Workspace {
   runId: string;
   project: string;
   verify: string | null;
-  /** The commit of a run that is done. */
+  /** The result, if the run is done. */
   commit: string | null;
 }
 
-/** Keeps how each run left the files, so that its diff outlasts later work, and gives an account of that diff. */
+/** Snapshots a run's files when it ends, so that its diff survives later work, and emits `runMeasured`. */
 export class RunEndRecorder {
   private readonly inFlight = new Map<string, Promise<void>>();
 
@@ -33,7 +33,7 @@ export class RunEndRecorder {
   /** Never fails: a kill must not depend on git. */
   async record(ending: EndedRun): Promise<void> {
     const { runId } = ending;
-    // The supervisor and the directory's next run may both end a run. A second snapshot could catch new work.
+    // The supervisor and the next run may both end this one. A second snapshot could catch new work.
     const work = this.inFlight.get(runId) ?? this.measure(ending).finally(() => this.inFlight.delete(runId));
     this.inFlight.set(runId, work);
     try {
@@ -48,7 +48,7 @@ export class RunEndRecorder {
     if (!(await hasCommit(directory, snapshotRef(runId, 'start')))) return;
 
     const { overrides, mixed } = await this.ownership.end(run);
-    // The snapshot may be all that is left of the run's part in those files.
+    // Keep these files whole: the snapshot may be the only copy of the run's edits to them.
     for (const path of mixed) overrides.delete(path);
     const to = commit ?? snapshotRef(runId, 'end');
     if (commit === null && !(await hasCommit(directory, to)))

@@ -5,13 +5,13 @@ import type { TranscriptEntry } from '../../protocol/turns.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import type { Masker } from '../secrets/index.js';
 
-/** The rest of a frame is for its envelope. */
+/** Leaves room for the frame's envelope. */
 export const MAX_PAYLOAD_BYTES = (MAX_FRAME_BYTES * 7) / 8;
 
 /** An entry of this length fits even if JSON spends six bytes on each character. */
 const ENTRY_CHARACTERS = 100_000;
 
-// Both mask before they cut, as half a secret is no longer recognised.
+// Mask before truncating: half a secret is no longer recognised.
 
 export function truncatePatch(patch: { text: string; whole: boolean }, masker: Masker): Omit<Diff, 'size'> {
   const masked = masker.text(patch.text);
@@ -45,7 +45,9 @@ export function truncateTranscript(
 }
 
 function takeWithinLimit<Item>(items: Item[]): Item[] {
-  let room = MAX_PAYLOAD_BYTES;
-  const firstLeftOut = items.findIndex((item) => (room -= Buffer.byteLength(JSON.stringify(item)) + 1) < 0);
+  let remainingBytes = MAX_PAYLOAD_BYTES;
+  const firstLeftOut = items.findIndex(
+    (item) => (remainingBytes -= Buffer.byteLength(JSON.stringify(item)) + 1) < 0,
+  );
   return firstLeftOut === -1 ? items : items.slice(0, firstLeftOut);
 }

@@ -16,9 +16,9 @@ export async function summarizeWork(comparison: Comparison, verify: string | nul
 }
 
 async function commitsOf({ directory, from, to }: Comparison): Promise<WorkAccount['commits']> {
-  // Before the first commit it is the empty tree.
+  // Before the first commit, `from` is the empty tree.
   const base = (await hasCommit(directory, from)) ? from : null;
-  // The files as they stand are only a tree.
+  // For uncommitted work, `to` is a tree and not a commit.
   const head = (await hasCommit(directory, to))
     ? await snapshotHead(directory, to)
     : await headCommit(directory);

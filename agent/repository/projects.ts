@@ -15,7 +15,7 @@ export class Projects {
     return this.configured.map(({ name }) => name);
   }
 
-  /** There may be no repository yet. */
+  /** The directory may not hold a repository yet. */
   directoryOf(project: string): string {
     const found = this.configured.find(({ name }) => name === project);
     if (!found) throw new HalError('unknown_project', `This node has no project "${project}".`);
@@ -26,7 +26,7 @@ export class Projects {
     return readRoleFiles(this.directoryOf(project), PROJECT_ROLE_FOLDERS);
   }
 
-  /** As `workspaceOf`, without making sure of the repository. */
+  /** As `workspaceOf`, without checking that the repository exists. */
   uncheckedWorkspaceOf(project: string): Workspace {
     return { directory: this.directoryOf(project), contextFolder: this.contextFolderOf(project) };
   }

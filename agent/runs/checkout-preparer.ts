@@ -38,7 +38,7 @@ export interface CheckoutRequest extends Checkout {
   project: string;
 }
 
-/** Gives a run its directory on this node, with the files that it is to begin from. */
+/** Chooses a run's directory on this node, and brings it to the commit that the run starts from. */
 export class CheckoutPreparer {
   constructor(
     private readonly projects: Projects,
@@ -74,12 +74,12 @@ export class CheckoutPreparer {
     const workspace = await withCheckoutError({ ...request, worktree }, () =>
       this.worktrees.open(run, own, () => startPoint(own, caller, { ...request, worktree })),
     );
-    // git does not bring the files that provisioning keeps out of it.
+    // A clone lacks the managed files, as they are excluded from git.
     await writeProjectFiles(workspace.directory, this.specs.get(project));
     return workspace;
   }
 
-  /** For a run that is to have the project's own directory: a worktree after all, if a person has work there. */
+  /** Falls back to a worktree if a person has uncommitted changes in the project's checkout. */
   private async worktreeIfDirty(
     own: Workspace,
     { avoidsPerson }: CheckoutRequest,
@@ -109,7 +109,7 @@ export class CheckoutPreparer {
     return named ?? (isAtBranch ? branch : shortCommit(commit));
   }
 
-  /** Call with the directory locked. Gives whether it has changed the files. */
+  /** Applies a move's snapshot or the latest milestone. Needs the directory's lock. Returns whether files changed. */
   async syncFiles(
     workspace: Workspace & { isWorktree: boolean },
     request: CheckoutRequest,
@@ -118,13 +118,13 @@ export class CheckoutPreparer {
     const source = moveSnapshot ?? (workspace.isWorktree ? null : milestone);
     if (!source) return false;
 
-    const keepAs = snapshotRef(runId, `before-${placement}`);
+    const backupRef = snapshotRef(runId, `before-${placement}`);
     const hasChanged = await withCheckoutError(request, async () => {
       await fetchCommit(workspace.directory, source);
-      if (moveSnapshot) return restoreCheckout(workspace, source, keepAs).then(() => true);
+      if (moveSnapshot) return restoreCheckout(workspace, source, backupRef).then(() => true);
       return checksOnly
         ? requireWorkOf(workspace, source.commit).then(() => false)
-        : fastForward(workspace, source, keepAs);
+        : fastForward(workspace, source, backupRef);
     });
     // So that the run's diff still begins where the run did.
     const start = snapshotRef(runId, 'start');
@@ -169,7 +169,7 @@ async function firstCommit(
   const source = moveSnapshot ?? parentSnapshot;
   if (source) {
     await fetchCommit(own.directory, source);
-    // A reader sees what is uncommitted too. A writer's branch has to be fit to merge.
+    // A read-only run sees the parent's uncommitted files. A writer starts from a real commit, so it can be merged.
     return source === parentSnapshot && readOnly ? source.commit : snapshotHead(own.directory, source.commit);
   }
   if (worktree?.base) return resolveBase(own.directory, worktree.base);

@@ -12,17 +12,17 @@ import type { Sessions } from '../sessions/index.js';
 import type { OpenRuns, RunPlace } from './open-runs.js';
 
 const POLL_MS = 500;
-/** A command may look at another commit, and come back by itself. */
+/** A running command may check out another commit briefly. */
 const GRACE_MS = 3000;
 
-/** What HEAD says where git keeps its refs in a reftable. The branch is then checked when the run reports done. */
+/** HEAD's content in a reftable repository. There the branch is checked only when the run reports done. */
 const REFTABLE_HEAD = '.invalid';
 
 function nameOf(branch: string | null): string {
   return branch === null ? 'a detached HEAD' : `the branch ${branch}`;
 }
 
-/** It starts no process, as it is asked before each model call and each tool call. */
+/** Starts no process, as it is called before each model call and each tool call. */
 function problemOf({ directory, lockFolder, branch }: RunPlace): string | null {
   const gone = [directory, repositoryOf(directory)].find((folder) => !existsSync(join(folder, '.git')));
   if (gone) return `The repository ${gone} is gone. Put it back, and the run goes on by itself.`;
@@ -35,7 +35,7 @@ function problemOf({ directory, lockFolder, branch }: RunPlace): string | null {
   return `The run began on ${nameOf(branch)}, and ${directory} is now on ${nameOf(now)}. Switch back, and it goes on by itself.`;
 }
 
-/** Stops a run at once when its directory goes or changes branch under it. The supervisor holds it until that is undone. */
+/** Interrupts a run whose directory disappears or changes branch. The supervisor holds it until that is undone. */
 export class CheckoutWatcher {
   /** By run, when a problem was first seen. */
   private readonly seenAt = new Map<string, number>();
@@ -57,7 +57,7 @@ export class CheckoutWatcher {
     }
   }
 
-  /** Gives what is wrong, if anything. A tool call that is cut off halfway could leave a person's files stashed. */
+  /** Returns the problem, if any. A running tool call is not interrupted, as that could leave a person's files stashed. */
   check(runId: string, { waitsForTools = false }: { waitsForTools?: boolean } = {}): string | null {
     const { runs, sessions, jobs, sink } = this.deps;
     const place = runs.placeOf(runId);
@@ -77,7 +77,7 @@ export class CheckoutWatcher {
     if (problem === null || isInTool) return problem;
 
     for (const session of sessions.ofRun(runId)) session.interruptInBackground();
-    // A verify could vouch for nothing now.
+    // A verify that is running now would prove nothing.
     void jobs.cancel((job) => job.runId === runId && !job.wakesSession);
     return problem;
   }

@@ -34,7 +34,7 @@ export class RunEnvironments {
     this.ports = new Map(this.records.load(() => true).map(({ runId, port }) => [runId, port]));
   }
 
-  /** Hal's own variables. Those of the project win over them. */
+  /** The HAL_ variables. The project's own override them. */
   async variablesOf({ runId, project }: RunRef): Promise<Record<string, string>> {
     const port = await this.choosing.runExclusive(() => this.ports.get(runId) ?? this.reserve(runId));
     return { HAL_CHECKOUT: this.projects.directoryOf(project), HAL_RUN: runId, HAL_PORT: String(port) };
@@ -48,7 +48,7 @@ export class RunEnvironments {
     if (this.ports.delete(runId)) this.records.delete(runId);
   }
 
-  /** From a random place, as another agent on this machine chooses by itself. */
+  /** Starts at a random block, as another agent on this machine may be choosing too. */
   private async reserve(runId: string): Promise<number> {
     const [taken, start] = [new Set(this.ports.values()), randomInt(BLOCKS)];
     for (let step = 0; step < BLOCKS; step++) {

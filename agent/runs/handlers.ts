@@ -46,7 +46,7 @@ export function runHandlers({
         writes && requireFullHistory(directory),
         branch !== null && requireFreeBranch(directory, branch),
       ]);
-      // The run fetches again when it begins, so a base that is known already need not keep a person waiting.
+      // Use a base that is known locally, to answer fast. The run fetches again when it begins.
       const start =
         base === null
           ? commit
@@ -80,7 +80,7 @@ export function runHandlers({
     serve(requests.takeSnapshot, async ({ label, sessionId, ...run }) => {
       const place = { ...runs.admit(run), runId: run.runId };
       const { head, tree } = await ownership.snapshot(place, label);
-      // The snapshot is what counts. The branch is brought up to date again with the result.
+      // A failure is harmless: the branch is exported again with the result.
       await exportWork(place.directory).catch(() => {});
       const sessionTree = sessionId === undefined ? null : sessions.treeLeftBy(sessionId);
       return {

@@ -25,14 +25,14 @@ function authorOf({ id, wakesSession }: JobRef): Author | undefined {
   return id.startsWith(VERIFY_JOB) || id.startsWith(MERGE_JOB) ? 'verify' : undefined;
 }
 
-/** Gives each job its run's variables, and puts the files that it changes down to it. */
+/** Gives each job its run's environment, and records the job as the author of the files that it changes. */
 export function jobHooks({ specs, runs, environments, ownership, copies, sink }: JobHookDeps): JobHooks {
   function workspaceOf({ runId }: JobRef): RunWorkspace | undefined {
     const place = runId === null ? null : runs.placeOf(runId);
     return place && runId !== null && !isReadOnlyGuest(place) ? { ...place, runId } : undefined;
   }
 
-  /** A person's file is touched only where the run has changed it too, and then only in the lines that verify has. */
+  /** Copies verify's edits to the run's directory, except to a person's files that the run has not changed. */
   async function applyFixes(run: RunWorkspace, jobId: string): Promise<void> {
     const { directory, runId, project } = run;
     const { personal, head } = await ownership.peek(run);

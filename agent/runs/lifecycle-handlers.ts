@@ -32,7 +32,7 @@ export interface LifecycleDeps {
 
 type PlacedRun = RunPlace & { runId: string };
 
-/** A run's coming to this node, and its end or its going. */
+/** The requests that begin a run on this node, end it, or let it move to another. */
 export function lifecycleHandlers(deps: LifecycleDeps): RequestHandler[] {
   const {
     projects,
@@ -129,7 +129,7 @@ export function lifecycleHandlers(deps: LifecycleDeps): RequestHandler[] {
     serve(requests.beginRun, async ({ project, checkout, verify, teardown, goalId, ...run }) => {
       const { runId } = run;
       const { placement, isGuest, readOnly } = checkout;
-      // The run is back before the news of its going has arrived.
+      // The run has returned to this node before its `leaveRun` arrived.
       if ((runs.placeOf(runId)?.placement ?? placement) < placement) await leave(run);
 
       const request = { ...checkout, runId, project };

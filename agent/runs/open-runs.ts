@@ -8,12 +8,14 @@ import { type ForRun, RunVerdict } from '../../protocol/requests.js';
 import { Workspace } from '../repository/git/index.js';
 import { RecordFolder } from '../storage/record-folder.js';
 
+/** Where a run works on this node, with the settings that it began with. */
 const RunPlace = Workspace.extend({
   project: z.string(),
   lockFolder: z.string(),
+  /** Counts the nodes that the run has been on, from 1. */
   placement: z.number(),
   isWorktree: z.boolean(),
-  /** The directory and its lock are another run's, or nobody's. */
+  /** The run works in a directory that is not its own, and takes no lock. */
   isGuest: z.boolean(),
   readOnly: z.boolean(),
   verify: z.string().nullable(),
@@ -21,14 +23,14 @@ const RunPlace = Workspace.extend({
   goalId: z.string().nullish(),
   /** The branch that the project's own directory is to stay on, once the run has begun there. Null is a detached HEAD. */
   branch: z.string().nullish(),
-  /** What git ignored here and in the project's own directory before its first session. */
+  /** The ignored entries here and in the project's checkout before the run's first session. */
   ignored: z.array(z.string()).nullish(),
-  /** What the supervisor was last told is wrong with the directory. */
+  /** The problem with the directory that was last reported to the supervisor. */
   problem: z.string().nullish(),
 });
 export type RunPlace = z.infer<typeof RunPlace>;
 
-/** A run that has ended has no place, and keeps its record to refuse late requests. A done one has a commit. */
+/** An ended run has no `place`, and keeps its record to refuse late requests. A done run has a `commit`. */
 const RunRecord = z.object({
   id: z.string(),
   epoch: z.number(),
@@ -37,7 +39,7 @@ const RunRecord = z.object({
   verdict: RunVerdict.nullish(),
 });
 
-/** Higher than any request's. */
+/** Higher than any request's epoch. */
 const ENDED_EPOCH = Number.MAX_SAFE_INTEGER;
 export type RunRecord = z.infer<typeof RunRecord>;
 
@@ -50,7 +52,7 @@ export function notesFolderOf(runId: string, { contextFolder, isGuest }: RunPlac
   return isGuest ? `${contextFolder}/runs/${runId}` : contextFolder;
 }
 
-/** Any number may visit a directory. A guest that writes is there by its host's leave. */
+/** Read-only guests conflict with nobody. A writing guest may share with its host, but not with another guest. */
 function displaces(newcomer: RunPlace, earlier: RunPlace): boolean {
   return !isReadOnlyGuest(newcomer) && !isReadOnlyGuest(earlier) && (!newcomer.isGuest || earlier.isGuest);
 }
@@ -74,8 +76,9 @@ export class OpenRuns {
   }
 
   /**
-   * The earlier runs in a directory, for the new run to end. The supervisor admits one run to a project, so they
-   * are over even if that news is still to come. It cannot know that two projects share a directory.
+   * The earlier runs in a directory, which the new run must end. The supervisor admits one run for each project, so
+   * they are over even if `endRun` has not arrived. Throws for another project's run, as the supervisor cannot know
+   * that two projects share a directory.
    */
   predecessorsOf(runId: string, own: RunPlace): string[] {
     const { project, directory } = own;
@@ -143,7 +146,7 @@ export class OpenRuns {
     if (epoch > (known?.epoch ?? 0)) this.saveBestEffort({ place: null, ...known, id: runId, epoch });
   }
 
-  /** Gives the run's place, unless a brake has overtaken the request. */
+  /** Returns the run's place. Throws `superseded` if a brake has raised the epoch past the request's. */
   admit({ runId, epoch }: ForRun): RunPlace {
     const run = this.find(runId);
     if (!run) {
@@ -187,7 +190,7 @@ export class OpenRuns {
 
   private lock(runId: string, { directory, lockFolder, isGuest }: RunPlace): void {
     if (isGuest || this.locks.has(runId)) return;
-    // Taking the lock would make the folder anew.
+    // Taking the lock would recreate the folder.
     if (!existsSync(dirname(lockFolder)))
       throw new HalError(
         'bad_directory',
@@ -208,7 +211,7 @@ export class OpenRuns {
     return this.known.get(runId) ?? this.records.get(runId);
   }
 
-  /** For a brake, which holds in memory even where a full disk keeps it from being written. */
+  /** Falls back to memory, so that a brake holds even on a full disk. */
   private saveBestEffort(record: RunRecord): void {
     try {
       this.save(record);

@@ -1,4 +1,4 @@
-// What a new session is told of where it works. Only its node knows.
+// The parts of a session's first prompt that only the node knows: its checkout and its notes.
 import { join } from 'node:path';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import { listSome } from '../../protocol/text.js';
@@ -52,7 +52,7 @@ export async function describeCheckout(
   ].join('\n');
 }
 
-/** `isFirst` if no session of this run has had them before. */
+/** `isFirst` is true for a run's first session. */
 export function describeNotes(session: SessionRecord, isFirst: boolean): string[] {
   const sections = keepsNotes(session.role) ? new SessionNotes(session).quote() : [];
   const opening = isFirst

@@ -9,7 +9,7 @@ import {
 } from '../repository/git/index.js';
 import { baseOf, deleteSnapshots, missingWork, snapshotHead } from '../repository/snapshots/index.js';
 
-/** Whether the snapshot of what a killed or failed run left has work that no branch has. */
+/** Whether the `end` snapshot of a killed or failed run has work that is on no branch. */
 async function holdsUnlandedWork(workspace: Workspace, runId: string): Promise<boolean> {
   const { directory } = workspace;
   const end = snapshotRef(runId, 'end');
@@ -30,7 +30,7 @@ async function holdsUnlandedWork(workspace: Workspace, runId: string): Promise<b
   return (await missingWork(workspace, end, { head, files: head ?? none })).length > 0;
 }
 
-/** Deletes an ended run's snapshots. It keeps them all, and gives true, if they may be the only copy of its work. */
+/** Deletes an ended run's snapshots. Keeps them and returns true if they may be the only copy of its work. */
 export async function pruneRun(
   workspace: Workspace,
   { runId, keep, isDiscarded }: { runId: string; keep: string | null; isDiscarded: boolean },

@@ -41,7 +41,7 @@ export function replayHandler({
     };
   }
 
-  /** Gives what went wrong, if anything. */
+  /** Returns the error's explanation, or null. */
   async function saveWork(
     place: RunPlace,
     ref: string,

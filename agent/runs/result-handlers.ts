@@ -50,7 +50,7 @@ export function resultHandlers({
     );
   }
 
-  /** Whether the run's directory holds the commit and no more, but for what `setup` and verify make themselves. */
+  /** Whether the directory matches the commit, apart from what `setup` and verify generate. */
   async function isCleanAt(place: ResultPlace, wanted: string): Promise<boolean> {
     const { head, own, personal, suspectedSecrets, skipped } = await ownership.peek(place);
     return (

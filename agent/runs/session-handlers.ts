@@ -6,7 +6,7 @@ import { type RequestHandler, serve } from '../link/index.js';
 import { excludeFromGit, ignoredEntries } from '../repository/git/index.js';
 import type { OwnershipTracker } from '../repository/ownership/index.js';
 import type { Projects } from '../repository/projects.js';
-import { importBranches, recordSetupFiles } from '../repository/worktrees/index.js';
+import { importBranches, recordInitialIgnored } from '../repository/worktrees/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { RunEnvironments } from './environments.js';
 import { isReadOnlyGuest, notesFolderOf, type OpenRuns } from './open-runs.js';
@@ -30,7 +30,7 @@ export function sessionHandlers(
     serve(requests.createSession, async ({ runId, epoch, withheld, ...settings }, key) => {
       const place = runs.admit({ runId, epoch });
       const { project, directory, contextFolder } = place;
-      if (place.isWorktree) await recordSetupFiles(place);
+      if (place.isWorktree) await recordInitialIgnored(place);
       if (!place.ignored && !isReadOnlyGuest(place)) {
         const places =
           directory === projects.directoryOf(project)
@@ -51,7 +51,7 @@ export function sessionHandlers(
         contextFolder: notesFolderOf(runId, place),
         briefing: specs.briefingOf(project, directory, await environments.variablesOf({ runId, project })),
       });
-      // A kill or a move that came while the harness was starting found no session to stop.
+      // A kill or a move that arrived while the harness was starting found no session to stop.
       if (runs.hasEnded(runId) || !runs.placeOf(runId)) await sessions.stopAllOf(runId);
       return { sessionId, madeWith: { harness: settings.harness, model: settings.model } };
     }),
@@ -70,7 +70,7 @@ export function sessionHandlers(
       const notes = opens || withNotes ? describeNotes(session.record, !withNotes) : [];
       // A person's messages are in the text already.
       const unread = withNotes
-        ? sessions.unreadBefore(session.record).filter((told) => !text.includes(told))
+        ? sessions.unreadBefore(session.record).filter((message) => !text.includes(message))
         : [];
       const diff = withDiff ? [await quoteDiff(withDiff)] : [];
       return {
@@ -130,7 +130,7 @@ export function sessionHandlers(
 
     serve(requests.pauseRun, async (run) => {
       runs.raiseEpoch(run);
-      // A plugin may prompt the session again. Its next model call then waits for the supervisor's leave.
+      // If a plugin prompts the session again, its next model call then has to wait for a new allowance.
       for (const { allowance } of sessions.ofRun(run.runId)) allowance.giveBack();
       await sessions.interruptAllOf(run.runId);
       return {};

@@ -18,7 +18,7 @@ export interface TransferDeps {
 
 /** The requests that take a run's work elsewhere: to another node, or into its plan's branch. */
 export function transferHandlers({ runs, ownership, environments }: TransferDeps): RequestHandler[] {
-  /** The run's own files and its notes. What is a person's stays on this machine. */
+  /** Snapshots the run's files and notes. A person's changes stay on this machine. */
   async function snapshotToSend(
     run: requests.ForRun & requests.Destination,
     label: string = 'outgoing',

@@ -1,14 +1,13 @@
 import { isSecretName, mixesLettersAndDigits } from './names.js';
 import { MASK, maskPatterns, maskPatternsInCommand } from './patterns.js';
 
-/** A shorter value turns up in unrelated text by chance, and so does a plain word that is not much longer. */
+/** Shorter values match unrelated text by chance. One without both letters and digits must be longer. */
 const MIN_SECRET_LENGTH = 8;
 const MIN_PLAIN_SECRET_LENGTH = 12;
 
-/** How the agent marks text that it has shortened. */
 const ELLIPSIS = '…';
 
-/** The supervisor hands these back or compares them, so they must arrive as they are. */
+/** The supervisor compares these or sends them back, so they are never masked. */
 const IDENTIFYING_FIELD = /^(id|key|prompts|commit|tree|ref|branch)$|[a-z](Ids?|Commit|Tree)$/;
 
 /** A person approves these, so a mask must hide no part of what would run. */

@@ -1,7 +1,7 @@
 const PASSWORD_WORD = /(secret|password|passwd|passphrase)s?$/;
 const OTHER_SECRET_WORD = /^((api|access|auth|private|secret)?keys?|\w*token|credentials?|pass|pwd)$/;
 
-/** A name that ends in one of these tells something about a secret, and does not hold it. */
+/** A name that ends in one of these describes a secret, and does not hold it. */
 const DESCRIBING_WORD =
   /^(path|file|dir|folder|url|uri|endpoint|name|id|type|mode|header|prefix|field|label|length|count|limit)$/;
 
@@ -20,7 +20,7 @@ export function isSecretName(name: string): boolean {
   return words.some((word) => PASSWORD_WORD.test(word) || OTHER_SECRET_WORD.test(word));
 }
 
-/** People choose passwords, which so need not look random. A `key` or a `token` is often no secret at all. */
+/** A password need not look random, unlike a `key` or a `token`, which is often no secret at all. */
 export function isPasswordName(name: string): boolean {
   return wordsOf(name).some((word) => PASSWORD_WORD.test(word));
 }

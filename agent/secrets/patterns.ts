@@ -6,7 +6,7 @@ import { isPasswordName, isSecretName, mixesLettersAndDigits } from './names.js'
 
 export const MASK = '[masked]';
 
-/** It needs no END line, which a cut may have taken. Lines may be numbered, quoted or part of a diff. */
+/** Needs no END line, which truncation may have removed. Lines may be numbered, quoted or part of a diff. */
 const PRIVATE_KEY =
   /(-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----)[\w\s+/=\\:,|"'#>-]){0,20000})/g;
 const KEY_MATERIAL = /[A-Za-z\d+/]{32}/;
@@ -46,7 +46,7 @@ const ASSIGNMENT = new RegExp(
   'gi',
 );
 
-/** The assignment around a URL may have been passed over with all that is in it. */
+/** Needed because `ASSIGNMENT` may consume a whole URL without masking its parameters. */
 const QUERY_PARAMETER = /[?&]\w{1,80}=[\w.+/=-]{8,}/g;
 
 const SHELL_SYNTAX = /([;|&`$()<>\n])/;
@@ -57,7 +57,7 @@ const REFERENCE = /^([$%<{]|\.{1,2}\/|~\/)/;
 const EXPRESSION =
   /^([a-z_]\w{0,30}(\??\.[A-Za-z_]\w{0,30})+!?|[A-Za-z][a-z]+\d{1,3}(_[a-z]+|[A-Z][a-z]+)+)$/;
 
-/** Masks what looks like a secret, whoever's it is. */
+/** Masks what looks like a secret, even if its value is unknown to the agent. */
 export function maskPatterns(text: string): string {
   return text
     .replace(PRIVATE_KEY, maskKeyBody)

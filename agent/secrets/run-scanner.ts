@@ -7,10 +7,10 @@ import type { SecretScanOptions } from './scanner/scan.js';
 /** scanner/main.ts, as the build has bundled it. */
 declare const SECRETS_SCANNER_SOURCE: string;
 
-/** Well within an activity's time. */
+/** Well below the activity's timeout. */
 const TIME_LIMIT_MS = 4 * 60_000;
 
-/** A scan that cannot be finished is an error, and so lets nothing pass. */
+/** Throws if the scan cannot finish, so that nothing passes unscanned. */
 export async function scanForSecrets(options: SecretScanOptions): Promise<Scan> {
   const { failed, timedOut, stdout, stderr } = await execa(process.execPath, ['--input-type=module'], {
     input: SECRETS_SCANNER_SOURCE,

@@ -11,7 +11,7 @@ type AllowanceState = SessionRecord['allowance'];
 const NO_ALLOWANCE: AllowanceState = { ceiling: 0, lasts: false, ask: null };
 
 export interface AllowanceDeps {
-  /** These two tell the hub only after all usage so far, which it needs in order to charge rightly. */
+  /** `ask` and `giveBack` are emitted after all usage so far, so that the hub charges correctly. */
   ask(askId: string): void;
   giveBack(): void;
   save(): void;
@@ -33,7 +33,7 @@ export class Allowance {
     private readonly deps: AllowanceDeps,
     private isUpToDate: boolean,
   ) {
-    // A crash may have lost the grant for an ask that is on record, and the hub answers each ask only once.
+    // A crash may have lost the grant for a stored ask. The hub answers each id once, so use a new id.
     const { ask } = record.allowance;
     if (ask) record.allowance = { ...NO_ALLOWANCE, ask: { ...ask, id: randomUUID() } };
   }
@@ -88,7 +88,7 @@ export class Allowance {
     if (!this.record.allowance.lasts) this.giveBack();
   }
 
-  /** It also withdraws an open ask. A call that still waits then asks anew. */
+  /** Returns the unspent allowance and withdraws an open ask. A waiting call then asks again. */
   giveBack(): void {
     const { ceiling, ask } = this.record.allowance;
     if (ceiling === 0 && ask === null) return;
@@ -104,7 +104,7 @@ export class Allowance {
 
     const open = ask ?? { id: randomUUID(), spent: this.spent };
     if (ask === null) this.setState({ ...NO_ALLOWANCE, ask: open });
-    // Also for one that is open: it may be from before a restart. The hub knows its key.
+    // Emit an open ask again, as it may predate a restart. The hub drops duplicates.
     this.deps.ask(open.id);
     return false;
   }

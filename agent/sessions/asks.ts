@@ -22,7 +22,7 @@ const DENIED_BY_RULE: Decision = {
 };
 const TURN_OVER: Decision = { granted: false, text: 'The turn has ended.' };
 
-/** Undefined leaves it to the harness. */
+/** Undefined leaves the decision to the harness. */
 type Ruling = Decision | 'ask' | 'approver' | undefined;
 
 type OpenAsk = SessionRecord['asks'][number];
@@ -40,11 +40,11 @@ export class SessionAsks {
     return this.record.asks.some(({ decision }) => decision === null);
   }
 
-  /** Brings the hub up to date with the harness's asks. One that the rules decide needs no person. */
+  /** Syncs with the harness's asks: answers those that the rules decide, and reports the rest to the hub. */
   async reconcile(): Promise<void> {
     const listed = await this.listed();
     for (const ask of listed) {
-      // A person's decision that the harness did not take is given again.
+      // Resend a person's decision that the harness did not receive.
       const ruling =
         this.find(ask.id)?.decision ?? (ask.kind === 'permission' ? this.decideByRules(ask) : undefined);
       if (typeof ruling === 'object') await this.deps.harness.answer(this.record, ask.id, ruling);
@@ -60,7 +60,7 @@ export class SessionAsks {
     if (!granted) throw toolCallRefused(text);
   }
 
-  /** The harness only tells the model that there is no such tool. */
+  /** Throws the real reason for a withheld tool. The harness would only say that it does not exist. */
   explainMissingTool({ id, sessionId, tool }: { id: string; sessionId: string; tool: string }): void {
     if (!this.record.withheld.includes(tool) || !this.record.role) return;
     throw toolCallRefused(
@@ -72,7 +72,7 @@ export class SessionAsks {
     const ask = this.find(askId);
     if (!ask || ask.decision) return;
 
-    // Kept until the turn ends: a call that a restart of the agent cut off comes again for it.
+    // Kept until the turn ends, as a call that an agent restart cut off will ask again.
     ask.decision = decision;
     this.deps.reporter.askClosed(ask.sessionId, askId);
     this.deps.save();
@@ -80,7 +80,6 @@ export class SessionAsks {
     if (!ask.ownOf) await this.deps.harness.answer(this.record, askId, decision);
   }
 
-  /** Asks die with their turn. */
   withdrawAll(): void {
     this.close(() => true);
   }
@@ -177,7 +176,7 @@ export class SessionAsks {
   }
 }
 
-/** The model gets this in place of the tool's output, which a bare reason could be taken for. */
+/** The model gets this as the tool's output, so it says explicitly that nothing ran. */
 export function toolCallRefused(reason: string): HalError {
   return new HalError('forbidden', `This call was refused, and nothing ran. Reason: ${reason}`);
 }

@@ -9,7 +9,7 @@ import type { SessionRecord } from './record.js';
 const LAST_ENTRIES = 15;
 const ENTRY_CHARACTERS = 400;
 
-/** Writes the notes for a session that was not asked for its own, wrote none, or was cut off. Gives whether it had to. */
+/** Writes notes for a session that left none, or was cut off. Returns whether it wrote any. */
 export async function addFallbackNotes(
   session: SessionRecord,
   harness: Harness,
@@ -48,7 +48,7 @@ export async function addFallbackNotes(
   return true;
 }
 
-/** A session that the harness cannot read is the one that most needs replacing. A restart is waited out. */
+/** An unreadable session must still be replaceable. A retryable error, such as a restart, is rethrown. */
 function nothingIfBroken(error: unknown): never[] {
   if (HalError.from(error).retryable) throw error;
   return [];

@@ -2,10 +2,10 @@ import { backoffMs, pause } from '../../platform/waiting.js';
 import { HalError } from '../../protocol/errors.js';
 import type { Harness } from '../harness/index.js';
 
-/** A plugin tries again after each refusal, so they come ever more slowly. */
+/** A plugin retries after each refusal, so refusals back off. */
 const REFUSAL_BACKOFF = { firstMs: 100, ceilingMs: 10 * 60_000 };
 
-/** Model calls of sessions that no run owns. A plugin that continues sessions by itself would revive one that Hal has ended. */
+/** Refuses the model calls of sessions that Hal has ended, which an auto-continue plugin would revive. */
 export class OrphanModelCalls {
   private readonly refusals = new Map<string, number>();
 

@@ -1,7 +1,7 @@
 import { Mutex } from 'async-mutex';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
 
-/** Does a session's work one piece at a time, in the order in which it was asked. */
+/** Runs a session's operations one at a time, in order. */
 export class SessionQueue {
   private readonly mutex = new Mutex();
   private isClosed = false;
@@ -28,12 +28,12 @@ export class SessionQueue {
     this.isClosed = true;
   }
 
-  /** Runs after the piece that is under way, even though the queue is closed. */
+  /** Runs after the current operation, even though the queue is closed. */
   async runLast(work: () => Promise<void>): Promise<void> {
     await this.mutex.runExclusive(work);
   }
 
-  /** For a failure that nobody waits for. What passes by itself is left out, and the rest is said once. */
+  /** Logs a background failure. Skips transient errors and immediate repeats. */
   readonly logError = (error: unknown): void => {
     const message = messageOf(error);
     if (

@@ -13,13 +13,13 @@ const OpenTurn = z.object({
   harnessInstance: z.string(),
   /** Written before Hal interrupts, to tell that from a person's interrupt even after a crash. */
   interrupted: z.boolean(),
-  /** The trouble that Hal interrupted it for. */
+  /** The error for which Hal interrupted the turn. */
   interruptedFor: TurnError.nullable(),
-  /** What the session has told `hal_report` in this turn. */
+  /** What the session passed to `hal_report` in this turn. */
   report: Report.nullable(),
   /** The turn is to be interrupted once these tools have finished. */
   interruptAfter: z.array(z.string()).nullable(),
-  /** The turn is to be interrupted before its next model call, and that is its regular end. */
+  /** Interrupt before the next model call, and count that as a normal end. */
   yields: z.boolean(),
 });
 export type OpenTurn = z.infer<typeof OpenTurn>;
@@ -28,7 +28,7 @@ export type OpenTurn = z.infer<typeof OpenTurn>;
 export const SessionRecord = Workspace.extend({
   id: z.string(),
   runId: z.string(),
-  /** Among its run's sessions, from 1. */
+  /** Its position among the run's sessions, from 1. */
   number: z.number(),
   project: z.string(),
   briefing: Briefing,
@@ -36,12 +36,13 @@ export const SessionRecord = Workspace.extend({
   model: z.string().nullable(),
   permissions: z.array(PermissionRule),
   role: Role.nullable(),
-  /** Hal's tools and kinds of tool that it is not offered. */
+  /** The tools and tool kinds that the session is not offered. */
   withheld: z.array(z.string()),
+  /** It talks with a person, so its last message is not a report. */
   converses: z.boolean(),
   runsVerify: z.boolean().default(false),
   prices: z.record(z.string(), Price),
-  /** In micro-dollars since the session began. A null `ceiling` is no limit. */
+  /** In micro-dollars since the session began. A null `ceiling` is no limit. With `lasts`, it outlives the turn. */
   allowance: z.object({
     ceiling: z.number().nullable(),
     lasts: z.boolean(),
@@ -49,7 +50,7 @@ export const SessionRecord = Workspace.extend({
   }),
   adoptedAt: z.number().nullable(),
   descendants: z.array(z.string()),
-  /** Hal's own asks, which come from the project's permissions, name the call that they hold up. */
+  /** `ownOf` is set on asks that Hal's permission rules raised, and names the blocked tool call. */
   asks: z.array(
     z.object({
       id: z.string(),
@@ -58,7 +59,7 @@ export const SessionRecord = Workspace.extend({
       decision: Decision.nullable(),
     }),
   ),
-  /** Messages that wait in the harness for the model. */
+  /** Messages that the harness has stored and the model has not read. */
   unread: z.array(z.object({ key: z.string(), text: z.string() })),
   turn: OpenTurn.nullable(),
   lastTurnId: z.string().nullable(),
@@ -66,7 +67,7 @@ export const SessionRecord = Workspace.extend({
   lastAnswerId: z.string().nullable(),
   /** The last turn was interrupted, or ended in an error. */
   wasCutShort: z.boolean().default(false),
-  /** The files after its latest change to one. */
+  /** The git tree after the session's latest file change. */
   tree: z.string().nullable().default(null),
   currentTask: z.string().nullable(),
   /** The notes' fingerprint at the last prompt. */

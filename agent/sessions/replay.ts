@@ -12,8 +12,8 @@ export function markIfBeforeAdoption(event: SessionEvent, adoptedAt: number | nu
 }
 
 /**
- * Tells a session, its descendants and their usage again, for a supervisor that has lost them. It keeps each
- * fact only once. Gives the cost in micro-dollars, or undefined if the harness no longer has the session.
+ * Emits a session's creation and usage again, with its descendants', for a restored supervisor, which drops
+ * duplicates. Returns the cost in micro-dollars, or undefined if the harness no longer has the session.
  */
 export async function replaySessionEvents(
   record: SessionRecord,

@@ -24,7 +24,7 @@ import type { SessionEvent } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
 import type { SessionRecord } from './record.js';
 
-/** Tells the hub about one root session and its descendants. What has a key is told once. */
+/** Emits the events of one root session and its descendants. An event with a key is emitted once. */
 export class SessionReporter {
   private readonly emittedKeys = new Set<string>();
   private readonly busyChildren = new Set<string>();

@@ -34,7 +34,7 @@ export interface SessionDeps {
 /** A root session with its descendants. */
 export class Session {
   readonly allowance: Allowance;
-  /** Clearing a call is outside the queue, as it may wait for a person. */
+  /** `asks.authorize` bypasses the queue, as it may wait for a person. */
   readonly asks: SessionAsks;
   readonly files: TurnFileTracker;
 
@@ -95,7 +95,7 @@ export class Session {
       case 'retry':
         return this.liveness.onRetry(event);
       case 'asks':
-        // The time that a person takes is not the session's silence.
+        // Time spent waiting for a person does not count as a stall.
         this.liveness.pulse.beat();
         return this.scheduleReconcile();
       case 'status':
@@ -108,7 +108,7 @@ export class Session {
   }
 
   private onSessionEvent(event: SessionEvent): void {
-    // At once, so that the child's next event finds its way here.
+    // Not queued, so that the child's next event is routed to this session.
     this.addDescendant(event);
     if (event.kind === 'usage') this.allowance.addUsage(event.usage);
     if (event.kind === 'usage' && !event.usage.cutOff) this.turns.announcedError = null;
@@ -130,14 +130,13 @@ export class Session {
     this.scheduleReconcile();
   }
 
-  /** Events may have been missed. */
   onEventGap(): void {
     this.hasEventGap = true;
     this.allowance.setUpToDate(false);
     this.scheduleReconcile();
   }
 
-  /** Some endings come with no event at all. */
+  /** Polls, as some turns end with no event. */
   onTick(): void {
     if (this.record.turn || this.hasEventGap) this.scheduleReconcile();
   }
@@ -211,7 +210,7 @@ export class Session {
 
     await this.queue.runLast(async () => {
       if (this.record.ended) return;
-      // A prompt that was under way has begun a turn since.
+      // A prompt that was in flight may have begun a turn since.
       await this.stopProcesses();
       await this.readHistory().catch(this.queue.logError);
       await this.asks.dismissLeftovers().catch(this.queue.logError);
@@ -230,7 +229,7 @@ export class Session {
     });
   }
 
-  /** The turn ends first where it can, or the model would be told that its command has died, and go on. */
+  /** Interrupts first, or the model would see its command die and carry on. */
   private async stopProcesses(): Promise<void> {
     this.allowance.refuseWaitingCalls();
     const interrupted = this.deps.harness.interrupt(this.record).catch(this.queue.logError);

@@ -48,7 +48,7 @@ export type NewSession = Pick<
   allowance: Grant;
 };
 
-/** The node's open sessions. It hands each of the harness's events to the session that it concerns. */
+/** The node's open sessions. Routes each harness event to its session. */
 export class Sessions {
   readonly changes = new EventEmitter<{ opened: []; closed: [] }>();
 
@@ -70,7 +70,7 @@ export class Sessions {
     const harness = this.harnesses.get(settings.harness);
     const id = adopt ?? (await createIn(harness, key, { ...settings, title }));
     if (this.isHalSession(id)) return id;
-    // What a person's session has answered so far belongs to no turn of the run.
+    // An adopted session's earlier answer belongs to no turn of the run.
     const earlier = adopt === null ? null : await harness.inspect({ id, ...settings }, []);
 
     if (keepsNotes(settings.role)) await new ContextFolder(settings).prepareForSession();
@@ -112,7 +112,7 @@ export class Sessions {
     return session;
   }
 
-  /** What holds for each session, and in each directory that a run is at work in. Several runs may share one. */
+  /** The instructions, variables and guard flags that plugins read, by session and directory. Runs may share a directory. */
   policies(): Omit<ToolEndpoint, 'port' | 'token'> {
     const policies: ReturnType<Sessions['policies']> = {
       directories: {},
@@ -131,7 +131,7 @@ export class Sessions {
     return policies;
   }
 
-  /** A child's first call can overtake the news of its birth, so an unknown session is looked for in the harness. */
+  /** A subagent's first call can arrive before its `created` event, so this asks the harness for its parent. */
   async findOwner(harness: string, sessionId: string): Promise<Session | undefined> {
     const known = this.ownerOf(sessionId);
     if (known) return known;
@@ -142,7 +142,6 @@ export class Sessions {
     return owner;
   }
 
-  /** For a model call of a session that no run owns. */
   async admitOrphanCall(harness: string, sessionId: string): Promise<void> {
     await this.orphanCalls.admit(this.harnesses.get(harness), sessionId);
   }
@@ -191,7 +190,7 @@ export class Sessions {
     return this.deps.records.get(id)?.tree ?? null;
   }
 
-  /** What the run's session before this one was told, and never read. */
+  /** The messages that the run's previous session never read. */
   unreadBefore({ runId, number }: SessionRecord): string[] {
     if (number === 1) return [];
     const before = this.deps.records
@@ -257,10 +256,10 @@ async function createIn(
   settings: Omit<NewSession, 'adopt' | 'allowance'>,
 ): Promise<string> {
   const { directory, title, model, withheld, briefing, role } = settings;
-  // What it can do is known only once it has answered.
+  // Its capabilities are unknown until it has been probed.
   await pollFor(() => harness.offer.capabilities ?? harness.offer.problem, { timeoutMs: OFFER_WAIT_MS });
   const capabilities = harness.offer.capabilities ?? HarnessCapabilities.parse({});
-  // A problem may have passed, which trying shows.
+  // Ignore a problem once the capabilities are known: it may have cleared.
   const objection = objectionToHarness(
     { ...harness.offer, capabilities, problem: harness.offer.capabilities ? null : harness.offer.problem },
     role,

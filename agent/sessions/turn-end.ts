@@ -6,7 +6,7 @@ import type { SessionRecord } from './record.js';
 
 const RESULT_CHARACTERS = 16_000;
 
-/** How long an idle harness may take to finish writing down a turn, or to begin one. */
+/** How long an idle harness may take to store a turn's end, or to begin a turn. */
 export const IDLE_GRACE_MS = 10_000;
 
 /** What is known of an open turn whose session the harness shows as idle. */
@@ -17,7 +17,7 @@ export interface IdleTurn {
   alreadyResent: boolean;
   harnessRestarted: boolean;
   interruptedByHal: boolean;
-  /** An error that the harness announced. Some leave no trace in the messages. */
+  /** An error from the harness's event stream. Some leave no trace in the messages. */
   announcedError: TurnError | null;
   idleMs: number;
 }
@@ -30,7 +30,7 @@ const ABANDONED: TurnError = {
   message: 'The harness went idle without finishing the turn.',
 };
 
-/** Idle is not success: it also comes before an error is written down, and after a crash. */
+/** Idle is not success: a harness is also idle before it stores an error, and after a crash. */
 export function judgeIdleTurn(turn: IdleTurn): TurnOutcome | 'wait' | 'resend' {
   const { answerEnd, harnessRestarted } = turn;
   const isInGrace = turn.idleMs < IDLE_GRACE_MS;
@@ -54,7 +54,7 @@ function failed(error: TurnError): TurnOutcome {
   return { error, interruptedBy: null };
 }
 
-/** What a session said in a turn: last to `hal_report`, and in its last message. */
+/** A turn's last `hal_report` call and its last message. */
 export interface TurnOutput {
   toolReport: Report | null;
   answer: Pick<AssistantMessage, 'text' | 'end'> | null;
@@ -68,7 +68,7 @@ export function reportOf(
   const text = answer?.text ?? '';
   // After `in_progress` a session works on, and its status lines or its last message may yet say more.
   if (toolReport && toolReport.status !== 'in_progress') {
-    // One that only looks has one task.
+    // A read-only role has only one task.
     const status = toolReport.status === 'task_done' && onlyLooks(role) ? 'done' : toolReport.status;
     return { status, summary: oneLine(toolReport.summary, 300) };
   }
@@ -79,14 +79,14 @@ export function reportOf(
     : { status: hasAnswered ? 'done' : 'in_progress', summary: oneLine(text, 300) };
 }
 
-/** With a role, either may hold the findings, and the other only a word. With none, the account is in the report. */
+/** With a role, the findings may be in the report or in the last message. Otherwise only the report counts. */
 export function resultOf(
   { role }: Pick<SessionRecord, 'role'>,
   { toolReport, answer }: TurnOutput,
 ): string | undefined {
-  const said = role
+  const candidates = role
     ? [toolReport?.summary, answer?.text]
     : [toolReport?.status === 'done' ? toolReport.summary : undefined];
-  const texts = new Set(said.map((text) => text?.trim()).filter(Boolean));
+  const texts = new Set(candidates.map((text) => text?.trim()).filter(Boolean));
   return shorten([...texts].join('\n\n'), RESULT_CHARACTERS) || undefined;
 }

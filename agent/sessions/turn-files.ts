@@ -2,13 +2,13 @@ import { isReadOnly } from '../../protocol/roles/role.js';
 import type { Author, OwnershipTracker, TimeSpan } from '../repository/ownership/index.js';
 import type { SessionRecord } from './record.js';
 
-/** Tells a session's changes to files from those of others, who may write before, after and between its tool calls. */
+/** Records when a session runs no tool, so that `OwnershipTracker` can attribute edits at those times to a person. */
 export class TurnFileTracker {
   private idle: TimeSpan[] = [];
   private thinkingSince: number | undefined;
   /** Set from a prompt until the first model call. */
   private promptedAt: number | undefined;
-  /** Not every harness tells of its tool calls before it makes them. */
+  /** Not every harness announces a tool call before making it. */
   private seesToolCalls = false;
   private hasUsedTools = true;
 
@@ -18,7 +18,7 @@ export class TurnFileTracker {
     private readonly logError: (error: unknown) => void,
   ) {}
 
-  /** As far as the harness tells. */
+  /** Always false if the harness announces no tool calls. */
   get isInToolCall(): boolean {
     return (
       this.seesToolCalls && this.record.turn !== null && (this.thinkingSince ?? this.promptedAt) === undefined

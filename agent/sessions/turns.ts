@@ -29,8 +29,8 @@ export interface TurnDeps {
 }
 
 /**
- * Opens and ends a session's turns. The harness's events only say when to look: every verdict comes from
- * reading the session, so a lost, late or repeated event changes nothing. Calls must not overlap.
+ * Opens and ends a session's turns. Harness events only trigger `reconcile`, which reads the session, so a lost, late
+ * or repeated event changes nothing. Calls must not overlap.
  */
 export class TurnTracker {
   announcedError: TurnError | null = null;
@@ -88,7 +88,7 @@ export class TurnTracker {
     this.record.notesWhenPrompted = new SessionNotes(this.record).fingerprint();
     if (!isRepeat) this.open(state).prompts.push({ key, text });
     if (!isRepeat && mustArrive) this.record.unread.push({ key, text });
-    // The turn has something to read again.
+    // A new prompt cancels a pending yield.
     if (this.record.turn) this.record.turn.yields = false;
     this.deps.save();
     await this.send(key, text);
@@ -115,7 +115,7 @@ export class TurnTracker {
     }
   }
 
-  /** False for a `done` that the model has given without reading a message which has joined its turn. */
+  /** Returns false for a `done` that the model gave while a message to it was unread. */
   async report(report: Report): Promise<boolean> {
     const mayBeStale = report.status === 'done' && this.deps.harness.offer.capabilities?.promptWhileBusy;
     if (mayBeStale && this.record.unread.length > 0) await this.reconcile();
@@ -138,7 +138,7 @@ export class TurnTracker {
       await this.end(this.record.turn, { answer: null, prompts: new Map() }, { error, interruptedBy: null });
   }
 
-  /** Whatever the session has reported, it has not done so about the new prompt. */
+  /** An earlier report does not cover the new prompt. */
   private cancelReport(): void {
     if (this.record.turn) this.record.turn.report = null;
     if (keepsNotes(this.record.role)) new ContextFolder(this.record).clearReport();
@@ -199,7 +199,7 @@ export class TurnTracker {
     await this.deps.files.afterTurn();
 
     this.deps.asks.withdrawAll();
-    // Told before it is saved: after a crash in between it is told again, and the hub knows its key.
+    // Emit before saving: after a crash in between it is emitted again, and the hub drops the duplicate.
     this.deps.reporter.turnEnded(
       { id: turn.id, prompts, report, tree: this.record.tree, ...ending },
       resultOf(this.record, output),

@@ -7,7 +7,7 @@ import type { EventSink } from '../link/index.js';
 
 const POLL_MS = 5000;
 
-/** A session that is in use changes all the time, which is worth only the occasional event. */
+/** A session in use changes constantly, so its updates are throttled. */
 const MIN_EVENT_INTERVAL_MS = 5 * 60 * 1000;
 
 /** The sessions that people have started in the projects' directories. Hal lists them, and leaves them alone. */
@@ -23,10 +23,10 @@ export class UserSessionWatcher {
     },
   ) {}
 
-  /** A session of another process of the harness sends no events here, so only looking finds it. */
+  /** Polls, as a session in another harness process sends no events here. */
   async watch(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      // A harness that is down is reported elsewhere, and the next look makes up for this one.
+      // A harness that is down is reported elsewhere, and the next poll retries.
       await this.poll().catch(() => {});
       await pause(POLL_MS, signal);
     }

@@ -10,7 +10,7 @@ const FORMAT = 1;
 
 const Identity = z.object({ format: z.number(), nodeId: z.string(), machine: z.string().optional() });
 
-/** Locks the agent's data folder, and gives its real path and the id that the node keeps for life. */
+/** Locks the agent's data folder. Returns its real path and the node's permanent id. */
 export function openDataFolder(
   folder: string,
   machine: string | undefined = machineId(),
@@ -35,7 +35,7 @@ export function openDataFolder(
   return { path: realpathSync(folder), nodeId: identity.nodeId };
 }
 
-/** The hub can tell a copy only while the original is connected. Undefined where the system has no id. */
+/** Detects a cloned machine, which the hub can do only while the original is connected. */
 function machineId(): string | undefined {
   const id = /^[\da-f]{32}$/m.exec(readTextIfPresent('/etc/machine-id') ?? '')?.[0];
   return id && createHash('sha256').update(`hal ${id}`).digest('hex').slice(0, 32);

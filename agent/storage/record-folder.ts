@@ -11,7 +11,7 @@ function isExpired(file: string): boolean {
   return Date.now() - statSync(file).mtimeMs > KEEP_MS;
 }
 
-/** The agent's durable state: a JSON file a record, so that it needs no native module. */
+/** A key-value store with one JSON file for each record, so that the agent needs no native module. */
 export class RecordFolder<Value> {
   constructor(
     private readonly folder: string,
@@ -32,7 +32,7 @@ export class RecordFolder<Value> {
     rmSync(this.fileOf(key), { force: true });
   }
 
-  /** Gives the records that are still open, and deletes those that closed long ago. */
+  /** Returns the open records, and deletes closed ones that have expired. */
   load(isOpen: (value: Value) => boolean, onDelete?: (value: Value) => void): Value[] {
     const open: Value[] = [];
     for (const file of this.files()) {
@@ -49,12 +49,12 @@ export class RecordFolder<Value> {
     return open;
   }
 
-  /** For records that never stay open. It reads none, so a damaged one does no harm. */
+  /** Deletes by age alone. It reads no record, so a damaged one does no harm. */
   deleteExpired(): void {
     for (const file of this.files()) if (isExpired(file)) rmSync(file);
   }
 
-  /** Open and closed ones. */
+  /** Includes closed records. */
   changedSince(time: number): Value[] {
     return this.files()
       .filter((file) => statSync(file).mtimeMs >= time)

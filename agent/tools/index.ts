@@ -7,7 +7,7 @@ import { ToolRelay } from './relay.js';
 import { ToolServer } from './server.js';
 import { answerCalls } from './tools.js';
 
-/** Offers Hal's tools to sessions, and clears their calls against their project's permissions and their roles. */
+/** Serves Hal's tools to sessions, and authorizes their tool calls by project permissions and role. */
 export async function serveTools(
   endpointFile: string,
   deps: EmitDeps & { sessions: Sessions; jobs: Jobs; checkoutWatcher: CheckoutWatcher },

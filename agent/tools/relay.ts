@@ -8,7 +8,7 @@ import type { Session } from '../sessions/index.js';
 /** The spool drops the data of a much larger event, and its call would then wait for ever. */
 const MAX_CHARACTERS = 200_000;
 
-/** Takes the calls that only the supervisor can answer there, through the spool, and waits however long it is away. */
+/** Relays a tool call to the supervisor through the spool, and waits for its answer with no time limit. */
 export class ToolRelay {
   readonly handler: RequestHandler;
   private readonly answers = new EventEmitter<Record<string, [ToolAnswer]>>();

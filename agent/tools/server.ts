@@ -11,7 +11,7 @@ import { ScriptCall, SessionCall, type SessionReply, type ToolEndpoint } from '.
 const Call = z.discriminatedUnion('kind', [...SessionCall.options, ScriptCall]);
 type Call = z.infer<typeof Call>;
 
-/** Where sessions and scripts call their agent: one line of JSON each way, as a call may wait for a person all night. */
+/** The loopback server that sessions and scripts call. One JSON line each way, with no timeout: a call may wait for a person. */
 export class ToolServer {
   private readonly token = randomBytes(24).toString('hex');
   private port = 0;

@@ -28,7 +28,7 @@ export function answerCalls(
     }
     if (tool === reportTool) return report(call, session);
     if (tool === jobTool) return startJob(call, session, jobs);
-    // Checked here too, so that the model hears of a slip while the supervisor is away.
+    // Validated here too, so that the model learns of bad arguments while the supervisor is down.
     return relay.call({ ...call, args: argumentsOf(tool, call.args) }, session);
   }
 

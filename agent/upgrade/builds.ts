@@ -5,12 +5,12 @@ import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
 
-/** The agent is one file, and this is it. */
+/** The path of the running bundle. */
 export const OWN_FILE = fileURLToPath(import.meta.url);
 
-/** A launcher is as old as its install, and reads what every later agent writes here. */
+/** Keep this compatible: the launcher is never upgraded, and reads what every later agent writes. */
 const State = z.looseObject({
-  /** Names the install that the rest belongs to. */
+  /** Identifies the install that this state belongs to. */
   install: z.string().default(''),
   /** Null is the installed file. */
   current: z.string().nullable().default(null),
@@ -27,7 +27,7 @@ export function ownBuild(): string {
   return buildOf(readFileSync(OWN_FILE));
 }
 
-/** The agents that upgrades have brought. They lie in the data folder, as the installed one is root's. */
+/** The agent builds that upgrades downloaded. They are in the data folder, as root owns the installed one. */
 export class Builds {
   private readonly folder: string;
 

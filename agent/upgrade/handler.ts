@@ -19,7 +19,7 @@ export interface UpgradeDeps {
   restart: () => void;
 }
 
-/** The checksum comes over the node's own link, so it does not matter what the download has passed through. */
+/** The checksum arrives over the authenticated link, so the download itself need not be trusted. */
 export function upgradeHandler(deps: UpgradeDeps): RequestHandler {
   const { builds, restart } = deps;
 

@@ -4,7 +4,7 @@ import type { Logger } from '../../platform/log.js';
 import { pause } from '../../platform/waiting.js';
 import { type Builds, OWN_FILE, ownBuild } from './builds.js';
 
-/** EX_TEMPFAIL. Like the flag --launched and the message agent.ready, every later agent has to keep to it. */
+/** EX_TEMPFAIL. Old launchers rely on this, on --launched and on agent.ready, so none of them may change. */
 export const EXIT_TO_RESTART = 75;
 
 const CONNECT_LIMIT_MS = 60_000;
@@ -13,18 +13,18 @@ const STEADY_MS = 3000;
 
 interface Started {
   child: ChildProcess;
-  /** Its status, or the signal that ended it. */
+  /** Its exit status, or the signal that ended it. */
   ended: Promise<number | string>;
 }
 
-/** Keeps the chosen build running as a child, and goes back to the last one if a new one fails. Gives the exit status. */
+/** Runs the current build as a child, and rolls back if a new build fails. Returns the exit status. */
 export async function launch(
   builds: Builds,
   args: string[],
   log: Logger,
   stopping: AbortSignal,
 ): Promise<number> {
-  // Whoever installs the agent again wants that one.
+  // A fresh install overrides earlier upgrades.
   const install = `${ownBuild()} ${statSync(OWN_FILE).mtimeMs}`;
   if (builds.state.install !== install) builds.change({ install, current: null, trial: null, failed: null });
 
@@ -61,7 +61,7 @@ function start(file: string, args: string[]): Started {
   return { child, ended };
 }
 
-/** Null if it has come back, and stayed. */
+/** Null if the new build connects and stays up. */
 async function trialFailureOf({ child, ended }: Started): Promise<string | null> {
   const connected = new Promise<void>((resolve) => child.once('message', () => resolve()));
   return Promise.race([
@@ -75,7 +75,7 @@ async function trialFailureOf({ child, ended }: Started): Promise<string | null>
   ]);
 }
 
-/** It is killed and not asked to stop, which would end the sessions. */
+/** Uses SIGKILL, as a graceful stop would end the sessions. */
 async function rollBack(
   { child, ended }: Started,
   builds: Builds,

@@ -9,7 +9,7 @@ import { hashOf } from './managed-checkout.js';
 
 const MAX_CHARACTERS = 100_000;
 
-/** A link to a file elsewhere is not followed: its text would go to the model and to every viewer. */
+/** Ignores a symlink out of the project, whose target would be shown to the model and every viewer. */
 export function readAgentMd(directory: string): string | null {
   try {
     const path = realPathOf(join(directory, AGENT_MD));

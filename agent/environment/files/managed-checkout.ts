@@ -10,12 +10,12 @@ const KEPT_HASHES = 20;
 /** By file, the hashes of what Hal has written there. */
 const WrittenHashes = z.object({ files: z.record(z.string(), z.array(z.string())) });
 
-/** git may change line endings on checkout, and that is nobody's edit. */
+/** Ignores line endings, which git may convert on checkout. */
 export function hashOf(text: string): string {
   return createHash('sha256').update(text.replaceAll('\r\n', '\n')).digest('hex');
 }
 
-/** A project's repository as the place for Hal's files. Its record of them is in the git folder, where halctl finds it too. */
+/** Writes Hal's managed files into a checkout. Their hashes are kept in the git folder, where halctl reads them too. */
 export class ManagedCheckout {
   private constructor(
     readonly directory: string,
@@ -42,7 +42,7 @@ export class ManagedCheckout {
     return isInside(this.directory, path) ? relative(this.directory, path) : path;
   }
 
-  /** Only a hook may lie in the git folder. */
+  /** Whether the file resolves to inside the project. Only a hook may be in the git folder. */
   contains(file: string, { isHook = false }: { isHook?: boolean } = {}): boolean {
     const target = realPathOf(this.pathOf(file));
     return isInside(this.gitFolder, target) ? isHook : isInside(this.directory, target);
@@ -59,7 +59,7 @@ export class ManagedCheckout {
     writeRecord(this.recordFile, { files: { ...record, [file]: hashes } });
   }
 
-  /** A file that git does not track is excluded, so that it makes no run dirty and enters no commit. */
+  /** Also excludes an untracked file from git, so that it dirties no run and enters no commit. */
   async write(file: string, content: string | Buffer, mode: number): Promise<void> {
     await this.exclude(file);
     writeDurably(this.pathOf(file), content, mode);
@@ -75,12 +75,12 @@ export class ManagedCheckout {
     writeDurably(this.excludeFile, others.join('\n'), 0o644);
   }
 
-  /** The rule for a file that was never Hal's is a person's own. */
+  /** An exclude rule for a file that Hal never wrote is the person's, and does not count. */
   hasOwnExcludeRule(file: string): boolean {
     return Object.hasOwn(this.record(), file) && this.hasRule(file);
   }
 
-  /** Whether git would list the file as untracked, but for a rule elsewhere. */
+  /** Whether the file is untracked and missing from info/exclude. */
   async needsExcludeRule(file: string): Promise<boolean> {
     const name = this.gitNameOf(file);
     if (name === undefined || this.hasRule(file)) return false;
@@ -104,7 +104,7 @@ export class ManagedCheckout {
     return name !== undefined && line.replace(/\r$/, '') === excludeRule(name);
   }
 
-  /** git knows a file by its real folder, and knows none inside its own. */
+  /** The path as git sees it, with symlinked folders resolved. Undefined inside the git folder. */
   private gitNameOf(file: string): string | undefined {
     const path = this.pathOf(file);
     const placed = join(realPathOf(dirname(path)), basename(path));

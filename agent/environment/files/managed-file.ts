@@ -12,13 +12,13 @@ export const OUTSIDE_PROJECT = 'a symbolic link leads it out of the project';
 export interface ManagedFile {
   category: string;
   name: string;
-  /** From the project's directory. */
+  /** Relative to the project's directory. */
   file: string;
   content: string;
   isHook?: boolean;
 }
 
-const REMEDIES: Record<
+const FIX_BY_DRIFT: Record<
   Drift['type'],
   { status: CheckItem['status']; action: Fix['action']; detail: string }
 > = {
@@ -43,7 +43,7 @@ function driftOf(
   if (found === undefined) return 'missing';
   if (hashOf(found) !== hashOf(content)) return checkout.wasWritten(file, found) ? 'outdated' : 'modified';
 
-  // A clone can bring the very file. Knowing that now tells `outdated` from `modified` later.
+  // A clone may already have this content. Recording it tells `outdated` from `modified` later.
   checkout.recordWritten(file, content);
   return isHook && !isExecutable(checkout.pathOf(file)) ? 'outdated' : undefined;
 }
@@ -51,17 +51,17 @@ function driftOf(
 async function apply(managed: ManagedFile, plan: Fix, checkout: ManagedCheckout): Promise<Fix> {
   const { file, content, isHook } = managed;
   const type = driftOf(managed, checkout);
-  if (type && REMEDIES[type].action !== plan.action) throw new Error('it has just been changed');
+  if (type && FIX_BY_DRIFT[type].action !== plan.action) throw new Error('it has just been changed');
 
   const copy = plan.action === 'replace' ? copyNameOf(file) : undefined;
   if (copy) await checkout.write(copy, readFileSync(checkout.pathOf(file)), 0o600);
-  // First, so that a crash leaves no file of Hal's that counts as a person's.
+  // Record first, or a crash would leave Hal's file looking like a person's.
   checkout.recordWritten(file, content);
   await checkout.write(file, content, isHook ? 0o755 : 0o644);
   return copy ? { ...plan, copy } : plan;
 }
 
-/** An excluded edit would be in no commit or snapshot, and a pull would overwrite it. */
+/** Stops excluding a file that a person edited: no commit or snapshot would hold it, and a pull would overwrite it. */
 async function exclusionFixes(
   file: string,
   type: Drift['type'] | undefined,
@@ -87,7 +87,7 @@ export async function checkManagedFile(managed: ManagedFile, checkout: ManagedCh
   const fixes = await exclusionFixes(file, type, checkout);
   if (type === undefined) return finding(subject, 'pass', subject.expected, { fixes });
 
-  const { status, action, detail } = REMEDIES[type];
+  const { status, action, detail } = FIX_BY_DRIFT[type];
   const drift = { file, type, detail };
   if (!mayWrite(dirname(checkout.pathOf(file))))
     return finding(subject, status, `${type}, and the agent may not write it`, { drift, fixes });

@@ -19,7 +19,7 @@ export async function checkAgentMd({ agentMd }: ProjectSpec, checkout: ManagedCh
 
 export const NOTE_FILES = Object.keys(BLANK_NOTES);
 
-/** Notes are the sessions' to write, so only their absence is drift. */
+/** Sessions write the notes, so only a missing one is drift. */
 export function checkNote(name: string, { contextFolder }: ProjectSpec, checkout: ManagedCheckout): Finding {
   const file = `${contextFolder}/${name}`;
   const subject = { category: 'context', name: file, expected: 'present' };
@@ -45,7 +45,7 @@ export async function checkDoc(
   const subject = { category: 'docs', name, expected: 'present' };
   const found = [file, name].find((path) => existsSync(checkout.pathOf(path)));
 
-  // One at the top of the repository is the repository's own.
+  // A copy at the top of the repository is not managed by Hal.
   if (content !== null && found !== name)
     return checkManagedFile({ category: 'docs', name, file, content }, checkout);
   if (found) return finding(subject, 'pass', found);

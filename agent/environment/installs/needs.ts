@@ -18,12 +18,12 @@ import { isRoot, mayWrite } from './suggestions.js';
 const USES_SUDO = /^(\w+=\S* )*(\S*\/)?sudo /;
 const NEEDS_ROOT = /^(\w+=\S* )*(\S*\/)?(apt|apt-get|dpkg|dnf|yum|zypper|pacman|apk|snap) /;
 
-/** Only Hal's own suggestions for the machine do the same in any directory, so that projects can share an approval. */
+/** Clones and manifest commands depend on the directory. Hal's own suggestions do not, so projects share their approval. */
 function isProjectSpecific(name: string, spec: ProjectSpec | null): boolean {
   return name === REPOSITORY || installCommandOf(spec, name) !== undefined;
 }
 
-/** How a need's command is run. The manifest's runs in the project's directory, or not at all. */
+/** The job for an install. A manifest's command runs only in the project's directory. */
 export function installJobOf(
   name: string,
   command: string,
@@ -33,7 +33,7 @@ export function installJobOf(
   if (folder === directory || installCommandOf(spec, name) === undefined)
     return { command, directory: folder };
 
-  // In the job, so that a failure is told like any other.
+  // Done inside the job, so that a failure is reported like any other.
   const enter = `${shellLine(['mkdir', '-p', directory])} && ${shellLine(['cd', directory])} || exit`;
   return { command: `${enter}\n${command}`, directory: folder };
 }
@@ -63,7 +63,7 @@ export async function missingPrivilege(
   return 'This takes root, which the agent is not, so it will fail. Run it yourself, or put sudo into the command.';
 }
 
-/** What takes an admin, once for each package. The manifest's command comes before Hal's own. */
+/** The needs among the findings, one for each package. The manifest's command wins over Hal's suggestion. */
 export async function needsOf(
   findings: Finding[],
   { spec, directory }: { spec: ProjectSpec | null; directory: string },
@@ -84,7 +84,7 @@ export async function needsOf(
       reason: describeCheck(check),
       command,
       obstacle: command && (cannotClone || (await missingPrivilege(command, prober))),
-      // It might leave files in the folder, and then nothing could be cloned there.
+      // Before the clone, the command could leave files that make `git clone` fail.
       awaitsRepository: !hasRepository && name !== REPOSITORY && isProjectSpecific(name, spec),
       digest: digestOf([name, command, isProjectSpecific(name, spec) && directory]),
       evidence: digestOf([check.expected, missing.stableActual ?? check.actual]),

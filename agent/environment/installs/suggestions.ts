@@ -1,4 +1,4 @@
-// Hal's own commands, for a package that the manifest's `install` does not name.
+// Suggested install commands, for packages that the manifest's `install` does not name.
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import satisfies from 'semver/functions/satisfies.js';
@@ -11,7 +11,7 @@ import { satisfiesRange } from '../probes/versions.js';
 const MANAGERS = ['apt-get', 'dnf', 'brew'] as const;
 type Names = Record<(typeof MANAGERS)[number], string>;
 
-/** Releases to choose from. The first that lies in the range is taken. */
+/** The first release that satisfies the range is suggested. */
 const JAVA_RELEASES = ['17.0.99', '21.0.99', '11.0.99', '25.0.99', '1.8.0_999'];
 const GRADLE_RELEASES = ['8.14.3', '8.11.1', '8.4.0', '9.0.0', '7.6.4'];
 const NDK_RELEASES = ['27.2.12479018', '26.3.11579264', '26.1.10909125', '28.2.13676358', '25.2.9519653'];

@@ -8,7 +8,7 @@ import { DISK } from '../../../protocol/environment/names.js';
 import { type Finding, finding } from '../finding.js';
 import type { Prober } from './prober.js';
 
-/** Under the user's home. Their tools fill them again by themselves, so no work is in them. */
+/** Relative to the home folder. Safe to delete, as their tools refill them. */
 const CACHES = [
   '.gradle/caches',
   '.npm/_cacache',

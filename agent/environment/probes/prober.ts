@@ -7,9 +7,8 @@ import { withTimeLimit } from '../../../platform/time-limit.js';
 
 const TIME_LIMIT_MS = 15_000;
 const MAX_OUTPUT_BYTES = 4_000_000;
-const MARK = 'HAL_PROBE';
+const MARKER = 'HAL_PROBE';
 
-/** Toolchain managers would otherwise download what a project asks for. */
 const NO_DOWNLOADS = {
   LC_ALL: 'C',
   RUSTUP_AUTO_INSTALL: '0',
@@ -17,16 +16,16 @@ const NO_DOWNLOADS = {
   COREPACK_ENABLE_NETWORK: '0',
 };
 
-/** A dozen JVMs at once would run each other out of time. */
+/** A dozen JVMs at once would all time out. */
 const concurrency = new Semaphore(4);
 
 /** What a shell or the loader exits with if a program cannot start, or dies of SIGILL, SIGABRT or SIGSEGV. */
 const CANNOT_RUN = [126, 127, 132, 134, 139];
 
 export interface ProbeResult {
-  /** One that `failed` ran, and may only have disliked the question. One that is `broken` did not get that far. */
+  /** `failed`: it ran, and may only have rejected the arguments. `broken`: it could not run. `late`: it timed out. */
   outcome: 'ok' | 'failed' | 'broken' | 'late';
-  /** Both streams. */
+  /** stdout and stderr. */
   output: string;
 }
 
@@ -40,11 +39,11 @@ function resultOf(
   return { outcome: 'broken', output: all || (signal ?? code ?? `status ${exitCode}`) };
 }
 
-/** Asks a machine's programs about themselves, as a project's sessions would find them. No shell is involved. */
+/** Runs probes such as `java -version` with a project's environment, and with no shell. */
 export class Prober {
   constructor(
     readonly env: NodeJS.ProcessEnv,
-    /** Version managers choose by the folder. */
+    /** Version managers pick a version by the working directory. */
     private readonly folder: string,
     readonly timeLimitMs: number = TIME_LIMIT_MS,
   ) {}
@@ -55,10 +54,10 @@ export class Prober {
 
   async run(program: string, args: string[], folder: string = this.folder): Promise<ProbeResult> {
     return concurrency.runExclusive(async () => {
-      const mark = randomUUID();
+      const marker = randomUUID();
       const running = execa(program, args, {
         cwd: folder,
-        env: { ...this.env, ...NO_DOWNLOADS, [MARK]: mark },
+        env: { ...this.env, ...NO_DOWNLOADS, [MARKER]: marker },
         extendEnv: false,
         stdin: 'ignore',
         all: true,
@@ -68,7 +67,7 @@ export class Prober {
       try {
         return resultOf(await withTimeLimit(running, this.timeLimitMs, () => new Error('late')));
       } catch {
-        await endMarked(MARK, [mark]);
+        await endMarked(MARKER, [marker]);
         return { outcome: 'late', output: '' };
       }
     });

@@ -26,7 +26,7 @@ function describeTimeout({ timeLimitMs }: Prober): string {
   return `no answer within ${timeLimitMs / 1000} s`;
 }
 
-/** Running ./gradlew would download it. */
+/** Reads the wrapper's version from its settings, as running ./gradlew would download Gradle. */
 function wrappedGradle(directory: string): string | undefined {
   const settings = readTextIfPresent(join(directory, WRAPPER_SETTINGS)) ?? '';
   return /^\s*distributionUrl\s*[=:].*gradle-(\d[^/]*?)-(?:bin|all)\.zip/m.exec(settings)?.[1];
@@ -63,7 +63,7 @@ export async function checkRuntime(
   return satisfiesRange(name, version, range) ? finding(subject, 'pass', version) : failed(version);
 }
 
-/** A tool only has to run: some, such as aidl, tell no version. */
+/** A tool only has to run: some, such as aidl, print no version. */
 export async function checkTool(name: string, prober: Prober): Promise<Finding> {
   const subject = { category: 'tool', name, expected: 'installed' };
   const missing = { package: name, suggestion: suggestProgram(name, '*', prober) };

@@ -2,7 +2,7 @@ import coerce from 'semver/functions/coerce.js';
 import satisfies from 'semver/functions/satisfies.js';
 
 interface VersionProbe {
-  /** The first of these that is on PATH is asked. */
+  /** The first of these that is on PATH is run. */
   programs: string[];
   args: string[];
   /** Tried in order, on every line of both streams. */
@@ -19,7 +19,7 @@ const RUST = { programs: ['rustc'], args: VERSION_FLAG, patterns: [/^rustc (\S+)
 
 const KNOWN = new Map<string, VersionProbe>(
   Object.entries({
-    // Java 8 knows only the form with one dash.
+    // Java 8 accepts only `-version`.
     java: { programs: ['java'], args: ['-version'], patterns: [/^\w+ version "([^"]+)"/m] },
     gradle: { programs: ['gradle'], args: VERSION_FLAG, patterns: [/^Gradle (\d\S*)/m] },
     node: NODE,

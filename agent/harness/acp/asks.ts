@@ -17,7 +17,7 @@ const Field = z.object({
 });
 const Form = z.object({ requestedSchema: z.object({ properties: z.record(z.string(), Field) }) });
 
-/** Beside a choice, Claude has a field with this ending for one's own words. */
+/** Claude pairs each choice field with a free-text field that has this suffix. */
 const FREE_TEXT_SUFFIX = '_custom';
 
 function optionsOf({
@@ -30,7 +30,7 @@ function optionsOf({
   );
 }
 
-/** A session's open requests, each of which its agent awaits an answer to. */
+/** A session's permission requests and questions that the ACP agent is waiting on. */
 export class OpenAsks {
   private readonly open = new Map<string, { ask: HarnessAsk; settle(decision: Decision | null): void }>();
 
@@ -111,7 +111,7 @@ export class OpenAsks {
   }
 }
 
-/** Never an `always`, which would outlive the run. */
+/** Never picks an `always` option, which would outlive the run. */
 export function permissionResponse(
   { options }: acp.RequestPermissionRequest,
   granted: boolean | undefined,

@@ -9,16 +9,16 @@ import type { AcpSessionRecord } from './session-log-store.js';
 import { selectOptionOf, type SessionOptions, valueOfModel } from './session-options.js';
 import type { AcpSettings } from './settings.js';
 
-/** It may include installing the user's plugins. */
+/** Opening a session may install the user's plugins. */
 export const OPEN_TIMEOUT_MS = 120_000;
 
 const TOOL_NOTE = `The tools that Hal calls hal_report, hal_job and so on are those of the MCP server "${MCP_SERVER}".`;
 
-/** A session that is open in a process of its agent. */
+/** Sends the ACP requests of one session to its process. */
 export class AcpClient {
   readonly dialect: Dialect;
   sessionId = '';
-  /** What the agent could not take as a system prompt. */
+  /** The instructions to send in a prompt, if the ACP agent accepts no system prompt. */
   instructions: string[] = [];
 
   private choices: SessionOptions = {};
@@ -31,7 +31,7 @@ export class AcpClient {
     this.dialect = dialectOf(handshake);
   }
 
-  /** Goes on with the session if the agent still can, and else begins another. */
+  /** Resumes the session if the ACP agent can, and otherwise starts a new one. */
   static async open(
     settings: AcpSettings,
     record: AcpSessionRecord,
@@ -118,7 +118,7 @@ export class AcpClient {
       .call((agent) => agent.request(method, { ...request, sessionId }))
       .then(
         (choices) => ({ ...choices, sessionId }),
-        // That would pass with a new sign-in, and must not cost the conversation.
+        // Signing in again fixes an auth error, so it must not discard the conversation.
         (error: unknown) => (turnErrorOf(error).cause === 'auth' ? Promise.reject(error) : undefined),
       );
   }

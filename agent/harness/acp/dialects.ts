@@ -7,7 +7,7 @@ import { toMcpName, toolsOfKind } from '../plugin-runtime/tool-use.js';
 import type { SessionSettings } from '../port.js';
 import type { BridgeCommand } from './bridge/index.js';
 
-/** What an agent offers beyond the protocol, through `_meta`. */
+/** An ACP agent's extensions to the protocol, through `_meta`. */
 export interface Dialect {
   capabilities: HarnessCapabilities;
   sessionMeta(
@@ -18,17 +18,17 @@ export interface Dialect {
   modelIn(meta: unknown): string | undefined;
 }
 
-/** The protocol alone lets a client neither see a call that is not asked about, nor stop a model call, nor steer a turn. */
+/** Plain ACP cannot intercept every tool call, block a model call, or prompt during a turn. */
 const GENERIC: Dialect = {
   capabilities: { guardsTools: false, budgetWithinTurn: false, promptWhileBusy: false, keepsAnchors: false },
   sessionMeta: () => ({}),
   modelIn: () => undefined,
 };
 
-/** A call may wait for a person over a weekend, and a hook that runs out of time lets it through. */
+/** Long, as a call may wait days for a person, and a hook that times out lets it through. */
 const HOOK_TIMEOUT_SEC = 20 * 24 * 60 * 60;
 
-/** With these a session would leave its run's directory, or wake itself later. */
+/** Tools with which a session could leave its run's directory, or wake itself later. */
 const UNSUPERVISED = ['EnterWorktree', 'CronCreate', 'ScheduleWakeup'];
 
 const CLAUDE: Dialect = {
@@ -40,7 +40,7 @@ const CLAUDE: Dialect = {
     ];
     const hooks = {
       SessionStart: [{ matcher: 'compact', hooks: hook(bridge('anchors'), '') }],
-      // Only the status 2 blocks a call.
+      // Only exit status 2 blocks a call.
       ...(guarded && { PreToolUse: [{ hooks: hook(bridge('clear'), ' || exit 2') }] }),
     };
     const options = {

@@ -8,7 +8,7 @@ const AUTH_REQUIRED = -32_000;
 
 const RpcError = z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() });
 
-/** The protocol has one code for a failure of the provider. For the rest, each agent has its own words. */
+/** ACP has an error code only for authentication. Other causes are read from the message. */
 export function turnErrorOf(thrown: unknown): TurnError {
   const { data: error } = RpcError.safeParse(thrown);
   if (!error) return { cause: 'harness_crash', message: oneLine(messageOf(thrown), 300) };
@@ -21,7 +21,6 @@ export function turnErrorOf(thrown: unknown): TurnError {
   return { cause: causeOfFailure({ message, body, status: status ? Number(status) : undefined }), message };
 }
 
-/** For a step that no turn covers. */
 export function openSessionError(name: string, thrown: unknown): HalError {
   if (thrown instanceof HalError) return thrown;
   const { cause, message } = turnErrorOf(thrown);

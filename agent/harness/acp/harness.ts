@@ -38,7 +38,7 @@ export class AcpHarness implements Harness {
   readonly sessionMarker = SESSION_MARKER;
   offer: HarnessOffer;
 
-  /** No turn outlives the pipes of the agent that began it. */
+  /** New at each start of hal-agent, as no ACP turn survives a restart. */
   private readonly instance = randomUUID();
   private readonly sessions = new Map<string, AcpSession>();
   private readonly deps: AcpSessionDeps;
@@ -149,7 +149,7 @@ export class AcpHarness implements Harness {
       busy: isBusy,
       answer: record.answer,
       prompts: new Map(promptKeys.map((key) => [key, promptStateOf(key)])),
-      // Each was told as it happened, in this process.
+      // Each event was already emitted live.
       recentEvents: [],
       runningTools: translator.runningTools,
       instance: this.instance,
@@ -158,7 +158,7 @@ export class AcpHarness implements Harness {
 
   async history({ id }: SessionAddress): Promise<SessionEvent[]> {
     const { isBusy = true, record } = this.sessions.get(id) ?? {};
-    // The agent that heard this turn has crashed.
+    // An unfinished answer in an idle session means that hal-agent crashed during the turn.
     const lost = !isBusy && record?.answer?.end === 'partial' ? record.answer : undefined;
     const cutOff = lost
       ? [cutOffEvent(id, lost.id, record?.model ?? `${this.settings.name}/default`, Date.now())]
@@ -178,7 +178,7 @@ export class AcpHarness implements Harness {
     return { providers: null, missingModels: await probeModels(this.settings, directory, wanted) };
   }
 
-  // A session's process has one client. So people have no sessions here, and its subagents are out of sight.
+  // Each ACP process serves only Hal, so there are no user sessions, and subagents are not visible.
 
   async listUserSessions(): ReturnType<Harness['listUserSessions']> {
     return [];
@@ -200,7 +200,7 @@ export class AcpHarness implements Harness {
     return session;
   }
 
-  /** At the start, whenever a session has lost its process, and for as long as there is a problem. */
+  /** Probes at the start, whenever a session loses its process, and repeatedly while there is a problem. */
   private async keepProbing(signal: AbortSignal): Promise<void> {
     for (let failures = 0; !signal.aborted;) {
       this.reprobe = new AbortController();

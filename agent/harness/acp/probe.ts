@@ -1,4 +1,4 @@
-// Short-lived processes of an ACP agent, which only find out what it has to offer.
+// Starts an ACP agent briefly, to read its version, capabilities and models.
 
 import { randomUUID } from 'node:crypto';
 import type { HarnessOffer } from '../../../protocol/harnesses.js';
@@ -35,7 +35,7 @@ export async function probe(settings: AcpSettings): Promise<Omit<HarnessOffer, '
   };
 }
 
-/** Gives those that are missing. An agent lists its models only in a session. */
+/** Returns the wanted models that are missing. An ACP agent lists its models only in a session. */
 export async function probeModels(
   settings: AcpSettings,
   directory: string,

@@ -23,7 +23,7 @@ const MAX_INVALID_LINES = 20;
 const STDERR_FLUSH_MS = 200;
 const MAX_LOG_BYTES = 5_000_000;
 
-/** The SDK's answers to a line that is no JSON-RPC. */
+/** What the SDK replies to a line that is not JSON-RPC. */
 const PARSE_ERROR_REPLY = /^\{"jsonrpc":"2.0","id":null,"error"/;
 
 export interface AcpHandlers {
@@ -39,13 +39,13 @@ export interface AcpHandlers {
 }
 
 export interface ProcessOptions {
-  /** Marks the process and all that it starts. */
+  /** Set in the environment of the process and its children, so that they can be found and ended. */
   sessionId: string;
   directory: string;
   variables: Record<string, string>;
 }
 
-/** Those of an earlier agent have lost their pipes, and cannot be taken over. */
+/** Processes left by an earlier hal-agent have lost their pipes, and cannot be taken over. */
 export async function endAllProcesses(settings: AcpSettings): Promise<void> {
   await endMarked(HARNESS_MARKER, [markerOf(settings)]);
 }
@@ -54,9 +54,9 @@ function markerOf({ folder }: AcpSettings): string {
   return createHash('sha256').update(folder).digest('hex').slice(0, 16);
 }
 
-/** One process of an ACP agent. Each session has its own, so that it has its own variables, tools and fate. */
+/** One process of an ACP agent. Each session has its own, to isolate its variables, tools and crashes. */
 export class AcpProcess {
-  /** Resolves with the reason when it is of no more use, and all that it started has been ended. */
+  /** Resolves with the reason, once the process and all its children have been ended. */
   readonly ended: Promise<HalError>;
 
   private readonly child: ChildProcessWithoutNullStreams;
@@ -74,7 +74,7 @@ export class AcpProcess {
   ) {
     const [command = '', ...args] = settings.command;
     const marks = { [SESSION_MARKER]: sessionId, [HARNESS_MARKER]: markerOf(settings) };
-    // Detached, so that a Ctrl-C reaches only Hal's agent, which ends it in good order.
+    // Detached, so that Ctrl-C reaches only hal-agent, which then shuts it down.
     this.child = spawn(command, args, {
       cwd: directory,
       env: { ...settings.env, ...variables, ...marks },
@@ -99,7 +99,7 @@ export class AcpProcess {
         this.connection.close();
         this.child.stdin.destroy();
         this.child.stdout.destroy();
-        // By its id too, as a wrapper such as `env -i` or `sudo` drops the mark.
+        // By pid too, as a wrapper such as `env -i` or `sudo` drops the marker variable.
         if (identity) await endProcesses([identity]);
         await endMarked(SESSION_MARKER, [sessionId]);
         return HalError.from(this.failed.signal.reason);
@@ -125,7 +125,7 @@ export class AcpProcess {
     return !this.failed.signal.aborted;
   }
 
-  /** If the process is lost meanwhile, it throws why. */
+  /** If the process dies during the request, this throws the reason. */
   async call<Value>(request: (agent: acp.ClientContext) => Promise<Value>): Promise<Value> {
     try {
       return await request(this.connection.agent);
@@ -134,7 +134,6 @@ export class AcpProcess {
     }
   }
 
-  /** Ends the process unless the work is done in time. */
   async withTimeout<Value>(milliseconds: number, work: () => Promise<Value>): Promise<Value> {
     const timer = setTimeout(
       () => this.fail(`does not answer as an ACP agent${this.outputHint}`),
@@ -169,9 +168,9 @@ export class AcpProcess {
     );
     child.on('exit', (status, signal) => {
       void pause(STDERR_FLUSH_MS).then(() => {
-        const said = oneLine(this.lastErrors, 300);
+        const output = oneLine(this.lastErrors, 300);
         return this.fail(
-          `has ended with ${signal ?? `status ${status}`}${said ? `: ${said}` : this.outputHint}`,
+          `has ended with ${signal ?? `status ${status}`}${output ? `: ${output}` : this.outputHint}`,
         );
       });
     });

@@ -4,7 +4,7 @@ export function hasQueuedPrompts({ prompts }: AcpSessionRecord): boolean {
   return prompts.some(({ text }) => text !== null);
 }
 
-/** All that the session has yet to hear, as one prompt. It counts as sent from here on, so that no crash has it sent twice. */
+/** Joins all queued prompts into one and marks them sent, so that a crash cannot send them twice. */
 export function takeQueuedPrompts(
   record: AcpSessionRecord,
   owed: Record<AcpSessionRecord['owes'][number], string[]>,
@@ -16,6 +16,6 @@ export function takeQueuedPrompts(
   const text = [...preamble, ...prompts.map((prompt) => prompt.text)].filter(Boolean).join('\n\n');
   record.owes = [];
   for (const prompt of prompts) prompt.text = null;
-  // An agent would take it for one of its commands, such as /clear.
+  // A leading slash would be read as a command, such as /clear.
   return text.trimStart().startsWith('/') ? `A message for you:\n\n${text}` : text;
 }

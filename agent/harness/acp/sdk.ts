@@ -6,12 +6,12 @@ import { writeDurably } from '../../../platform/files.js';
 
 export type Sdk = Pick<typeof acp, 'client' | 'ndJsonStream'>;
 
-/** The protocol's SDK, as the build has bundled it. Its unstable entry is the one that keeps a turn's tokens. */
+/** The bundled ACP SDK, from its unstable entry point: only that one keeps a turn's token counts. */
 declare const ACP_SDK_GZIP: string;
 
 let loaded: Promise<Sdk> | undefined;
 
-/** Its schemas take megabytes, which a node with no ACP agent should not pay for. */
+/** Loaded on demand, as its schemas take megabytes of memory. */
 export function loadSdk(folder: string): Promise<Sdk> {
   if (!loaded) {
     const file = join(folder, 'sdk.mjs');

@@ -1,4 +1,4 @@
-// The protocol has no way to read a session back, so Hal writes down what it has sent and heard.
+// ACP cannot read a session back, so Hal logs what it sends and receives.
 
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -10,7 +10,7 @@ import { RecordFolder } from '../../storage/record-folder.js';
 import type { SessionEvent } from '../port.js';
 
 export const AcpSessionRecord = z.object({
-  /** Hal's own. An agent's ids need to be unique only within its process, and change if it cannot go on after a crash. */
+  /** Hal's id. The ACP agent's is unique only within its process, and may change after a crash. */
   id: z.string(),
   harnessSessionId: z.string().nullable(),
   directory: z.string(),
@@ -21,7 +21,7 @@ export const AcpSessionRecord = z.object({
   guarded: z.boolean(),
   /** `text` is null once it has been sent. */
   prompts: z.array(z.object({ key: z.string(), text: z.string().nullable(), answered: z.boolean() })),
-  /** What the next prompt has to say first. */
+  /** What must be prepended to the next prompt. */
   owes: z.array(z.enum(['instructions', 'anchors'])),
   answer: z
     .object({
@@ -30,7 +30,7 @@ export const AcpSessionRecord = z.object({
       end: z.union([z.enum(['partial', 'step', 'final', 'aborted']), TurnError]),
     })
     .nullable(),
-  /** The part of the agent's running total that has been told as usage. */
+  /** How much of the ACP agent's running cost has been reported as usage. */
   toldUsd: z.number(),
   todos: z.array(z.object({ text: z.string(), done: z.boolean() })),
   closed: z.boolean(),
@@ -46,7 +46,7 @@ const LogEntry = z.discriminatedUnion('kind', [
 ]);
 type LogEntry = z.infer<typeof LogEntry>;
 
-/** A harness's sessions on disk: how each stands, and a file of what has happened in it. */
+/** A harness's sessions on disk: a record of each one's state, and an append-only log of its events. */
 export class SessionLogStore {
   readonly records: RecordFolder<AcpSessionRecord>;
   private readonly folder: string;
@@ -65,7 +65,7 @@ export class SessionLogStore {
   }
 
   append(id: string, entry: SessionEvent | Extract<LogEntry, { kind: 'said' }>): void {
-    // With the line end first, so that one that a crash cut short spoils no other.
+    // The newline comes first, so that a line which a crash cut short cannot corrupt the next.
     appendFileSync(this.fileOf(id), `\n${JSON.stringify(entry)}`, { mode: 0o600 });
   }
 

@@ -1,4 +1,4 @@
-// The model and the mode of a session, which an agent offers as lists to choose from.
+// A session's model and mode, which an ACP agent offers as select options.
 
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 
@@ -22,7 +22,7 @@ export function selectOptionOf(
   return { id: option.id, current: option.currentValue, values };
 }
 
-/** Hal writes provider/model. An agent with one provider leaves that out. */
+/** Hal names a model provider/model. An ACP agent with one provider omits the provider. */
 export function valueOfModel(choice: SelectOption | undefined, model: string): string | undefined {
   return [model, model.slice(model.indexOf('/') + 1)].find((value) => choice?.values.includes(value));
 }

@@ -19,7 +19,7 @@ import { superviseUnprompted } from './unprompted.js';
 import { UpdateTranslator } from './update-translator.js';
 
 const CANCEL_TIMEOUT_MS = 15_000;
-/** An update may come a moment after the answer that it belongs to. */
+/** An update this soon after a turn's end still belongs to that turn. */
 const LATE_UPDATE_MS = 1000;
 
 const WORK_UPDATES = new Set(['agent_message_chunk', 'agent_thought_chunk', 'tool_call']);
@@ -28,7 +28,7 @@ const END_BY_STOP_REASON: Record<acp.StopReason, AssistantMessage['end']> = {
   end_turn: 'final',
   max_tokens: 'step',
   max_turn_requests: 'step',
-  // Hal knows of its own interrupts. Any other is how an agent ends a turn over a refused permission.
+  // Hal tracks its own interrupts. Otherwise `cancelled` means that a refused permission ended the turn.
   cancelled: 'step',
   refusal: { cause: 'provider', message: 'The model refused to go on.' },
 };
@@ -39,12 +39,12 @@ export interface AcpSessionDeps {
   anchors: AnchorFolder;
   bridge: Bridge;
   emit(event: HarnessEvent): void;
-  /** Its process was lost, or could not start. */
+  /** The process died, or could not start. */
   onProcessLost(): void;
   logError(error: unknown): void;
 }
 
-/** One session of an ACP agent. A prompt waits its turn here, as agents differ in what they make of one that comes early. */
+/** One session of an ACP agent. Prompts queue here, as agents differ in how they treat one sent mid-turn. */
 export class AcpSession {
   readonly asks: OpenAsks;
   readonly translator: UpdateTranslator;
@@ -53,7 +53,7 @@ export class AcpSession {
   private activeTurn: AbortController | undefined;
   private idleSince = 0;
   private reportedModel: string | undefined;
-  /** The reason for a refused permission, while the model has done nothing since. */
+  /** Why a permission was refused, until the model does something else. */
   private refusal: string | undefined;
 
   constructor(
@@ -75,7 +75,7 @@ export class AcpSession {
   async open(): Promise<AcpClient> {
     if (this.client?.process.isAlive) return this.client;
     await this.client?.process.ended;
-    // So that what a load replays is not taken for news.
+    // Unset, so that the updates which `session/load` replays are ignored.
     this.client = undefined;
 
     const { record, deps } = this;
@@ -87,7 +87,7 @@ export class AcpSession {
     });
     if (record.closed) throw await client.process.end();
 
-    // A crash may have taken the last prompt with it, or the whole conversation.
+    // A crash may have lost the last prompt or the whole conversation, so resend the anchors.
     if (record.prompts.some(({ text }) => text === null)) record.owes.push('anchors');
     if (client.sessionId !== record.harnessSessionId) {
       if (record.answer)
@@ -112,7 +112,7 @@ export class AcpSession {
     this.startTurn((stopped) => this.deliverAll(stopped));
   }
 
-  /** A prompt that still waits is sent with the next one. */
+  /** A prompt that is still queued is sent with the next one. */
   async interrupt(): Promise<void> {
     const { activeTurn } = this;
     if (!activeTurn) return;
@@ -155,7 +155,7 @@ export class AcpSession {
     }
   }
 
-  /** The one moment at which a budget can hold this session. */
+  /** The only point at which a budget can hold an ACP session. */
   private async awaitAllowance(stopped: AbortSignal): Promise<boolean> {
     if (stopped.aborted) return false;
     const { name, endpointFile } = this.deps.settings;
@@ -180,14 +180,14 @@ export class AcpSession {
     await this.recordTurn(client, async () => {
       const response = await client.prompt(text);
       for (const prompt of record.prompts) prompt.answered = prompt.text === null;
-      // The protocol gives a refusal no words, and some agents end the turn over one.
+      // ACP cannot give a reason for a refusal, and some agents end the turn, so send it as a prompt.
       if (this.refusal && !stopped.aborted)
         record.prompts.push({ key: randomUUID(), text: this.refusal, answered: false });
       return response;
     });
   }
 
-  /** Keeps the answer and the usage of one stretch of work. */
+  /** Records the answer and the usage of one turn. */
   private async recordTurn(
     client: AcpClient,
     awaitResponse: () => Promise<acp.PromptResponse>,
@@ -229,7 +229,7 @@ export class AcpSession {
       this.reportedModel = this.client?.dialect.modelIn(update['_meta']) ?? this.reportedModel;
 
     this.translator.onUpdate(update);
-    // It may come just after the answer, and there may be no later turn to count it with.
+    // A cost may arrive just after the answer, with no later turn to count it in.
     if (!this.activeTurn && this.client && this.translator.hasUnreportedCost) {
       this.translator.finish(
         { id: randomUUID(), startedAt: Date.now(), model: this.reportedModel ?? this.client.model },
@@ -255,7 +255,7 @@ export class AcpSession {
   ): Promise<acp.RequestPermissionResponse> {
     const call = this.translator.completeCall(request.toolCall);
     if (this.activeTurn?.signal.aborted) return permissionResponse(request, undefined);
-    // A job is a shell command, and the agent's own rules hold for it too.
+    // Hal's tools are allowed, except hal_job: the harness's shell rules apply to it.
     if (isHalTool(call) && acpToolUse(call, this.record.directory).tool !== 'bash')
       return permissionResponse(request, true);
 
@@ -281,7 +281,7 @@ export class AcpSession {
     this.deps.store.records.put(this.record.id, this.record);
   }
 
-  /** For what cannot be refused, as it has happened already. */
+  /** Only logs a failure, as what is being recorded has already happened. */
   private tryWrite(write: () => void): void {
     try {
       write();

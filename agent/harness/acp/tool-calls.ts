@@ -1,4 +1,4 @@
-// What an agent tells of a tool call, piece by piece, and what that is in Hal's words.
+// Merges ACP's partial tool call updates, and converts them to Hal's types.
 
 import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk/unstable';
 import * as z from 'zod';
@@ -19,14 +19,14 @@ const TOOL_BY_KIND: Partial<Record<ToolKind, string>> = {
 const Input = z.record(z.string(), z.unknown()).catch({});
 const ShellResult = z.object({ metadata: z.object({ exit: z.number() }) });
 
-/** An update leaves out what has not changed. An agent that gives no name has the tool's in its first title. */
+/** An update omits unchanged fields. If the ACP agent gives no tool name, the first title is the name. */
 export function mergeUpdate(call: ToolCallUpdate | undefined, update: ToolCallUpdate): ToolCallUpdate {
   const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
   const name = update.name ?? call?.name ?? /^[\w-]+$/.exec(update.title ?? '')?.[0];
   return { toolCallId: update.toolCallId, ...call, ...Object.fromEntries(given), name };
 }
 
-/** Hal's own by their names in Hal, whatever the agent puts before them. */
+/** The tool's name, without an MCP prefix. */
 export function nameOf({ name, kind }: ToolCallUpdate): string {
   return name ? fromMcpName(name) : (TOOL_BY_KIND[kind ?? 'other'] ?? 'tool');
 }

@@ -4,12 +4,12 @@ import type { AcpClient } from './client.js';
 import type { UpdateTranslator } from './update-translator.js';
 
 const ADMISSION_MS = 5000;
-/** Such work has no end in the protocol. A cost tells it, or else silence. */
+/** ACP does not signal the end of such work. A cost update or this much silence counts as the end. */
 const QUIET_MS = 30_000;
 const QUIET_AFTER_CANCEL_MS = 3000;
 const CANCEL_TIMEOUT_MS = 12_000;
 
-/** Sees through work that an agent has begun by itself, as when a background command ends. Brakes and budgets hold for that too. */
+/** Applies brakes and budgets to work that an ACP agent starts by itself, as when a background command ends. */
 export async function superviseUnprompted(
   client: AcpClient,
   translator: UpdateTranslator,

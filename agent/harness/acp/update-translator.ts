@@ -15,9 +15,9 @@ export interface TranslatorDeps {
   addToTranscript(entry: TranscriptEntry): void;
 }
 
-/** Turns a session's updates into facts and a transcript. */
+/** Translates ACP session updates into session events and transcript entries. */
 export class UpdateTranslator {
-  /** The model's words since its last tool call. */
+  /** The model's text since its last tool call. */
   text = '';
 
   private readonly calls = new Map<string, { key: string; call: acp.ToolCallUpdate }>();
@@ -36,12 +36,11 @@ export class UpdateTranslator {
     return [...this.calls.values()].map(({ key }) => key);
   }
 
-  /** What is not in the transcript yet. */
   get unflushed(): TranscriptEntry[] {
     return this.text.trim() ? [{ at: new Date().toISOString(), role: 'assistant', text: this.text }] : [];
   }
 
-  /** A permission's request may have only a part of its call. */
+  /** A permission request may hold only part of its tool call. */
   completeCall(update: acp.ToolCallUpdate): acp.ToolCallUpdate {
     return mergeUpdate(this.calls.get(update.toolCallId)?.call, update);
   }
@@ -84,7 +83,7 @@ export class UpdateTranslator {
     }
   }
 
-  /** Tells what a stretch of work has used, and gives its last words. */
+  /** Publishes a turn's usage, and returns its last message. */
   finish(
     turn: { id: string; model: string; startedAt: number },
     ending: acp.PromptResponse | 'failed' | 'lost',
@@ -113,7 +112,7 @@ export class UpdateTranslator {
     return text;
   }
 
-  /** An agent tells the session's total. One that is lower than before has begun to count anew. */
+  /** The ACP agent reports a running total. A lower one than before means that it was reset. */
   private takeCost(): number | null {
     const { totalUsd, record } = this;
     if (totalUsd === undefined) return null;
@@ -150,7 +149,7 @@ export class UpdateTranslator {
     );
   }
 
-  /** Some agents tell its end twice. */
+  /** Some ACP agents report a compaction twice. */
   private onCompaction(id: string): void {
     if (this.compactions.has(id)) return;
     this.compactions.add(id);

@@ -56,10 +56,10 @@ async function inspectBinary(command: string, env: NodeJS.ProcessEnv): Promise<B
 
   const version = failed ? undefined : /\d+\.\d+\.\d+/.exec(stdout)?.[0];
   if (version === undefined) {
-    const said = oneLine(`${stdout} ${stderr}`, 200);
+    const output = oneLine(`${stdout} ${stderr}`, 200);
     throw new HalError(
       'harness_failed',
-      `\`${command} --version\` gives no version${said && `, but: ${said}`}`,
+      `\`${command} --version\` gives no version${output && `, but: ${output}`}`,
       INSTALL,
     );
   }

@@ -22,7 +22,7 @@ import { attachScriptOf, type OpencodeSettings } from './launch.js';
 import { OpencodeServer } from './server.js';
 import type { OpencodeConnection } from './version-adapter.js';
 
-/** Hal's plugin gives both generations all of them. */
+/** Hal's plugin provides all of these in both major versions. */
 const CAPABILITIES: HarnessCapabilities = {
   guardsTools: true,
   budgetWithinTurn: true,
@@ -30,7 +30,7 @@ const CAPABILITIES: HarnessCapabilities = {
   keepsAnchors: true,
 };
 
-/** opencode offers this one to everybody. */
+/** Available without signing in. */
 const KEYLESS_PROVIDER = 'opencode';
 
 /** The harness port over `opencode serve`. Each start asks the binary for its version, so an upgrade needs no new config. */

@@ -47,7 +47,7 @@ export function fingerprintOf({ binary, port, env }: OpencodeSettings, adapter: 
   return createHash('sha256').update(JSON.stringify(settings)).digest('hex');
 }
 
-/** It holds the server's password, which so never leaves the node. */
+/** The script holds the server's password, so that the attach command need not. */
 export function attachScriptOf({ folder }: OpencodeSettings): string {
   return join(folder, 'attach');
 }

@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto';
 import { HalError } from '../../../protocol/errors.js';
 import { didYouMean } from '../../../protocol/text.js';
 
-/** opencode keeps one copy of what has the same id, so ids that derive from a key make a resend harmless. */
+/** opencode deduplicates by id, so ids derived from a key make a resend harmless. */
 export function idFromKey(prefix: 'ses' | 'msg' | 'prt', key: string): string {
   return `${prefix}_hal${createHash('sha256').update(key).digest('hex').slice(0, 23)}`;
 }
 
-/** A model's own name may hold slashes, so only the first one divides. */
+/** Splits at the first slash, as a model's name may hold more. */
 export function splitModel(model: string): { providerID: string; modelID: string } {
   const slash = model.indexOf('/');
   return { providerID: model.slice(0, slash), modelID: model.slice(slash + 1) };

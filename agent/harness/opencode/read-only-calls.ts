@@ -5,7 +5,7 @@ const READING_TOOLS = new Set(['read', 'glob', 'grep', 'list']);
 
 export const OUTSIDE_PERMISSION = 'external_directory';
 
-/** opencode asks one and the same permission to read and to write outside the project. Only the call tells which. */
+/** The outside folders that the calls only read, or undefined. opencode uses one permission for reads and writes there. */
 export function foldersReadBy(
   calls: { tool: string; input: Record<string, unknown> }[],
   patterns: string[],

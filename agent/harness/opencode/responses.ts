@@ -6,7 +6,7 @@ import { oneLine } from '../../../protocol/text.js';
 export const CALL_TIMEOUT_MS = 120_000;
 export const INTERRUPT_TIMEOUT_MS = 15_000;
 
-/** opencode carries on without a plugin that fails to load, and a project's permissions would then not bind. */
+/** opencode carries on if a plugin fails to load, and the project's permissions would go unenforced. */
 export function pluginMissing(): HalError {
   return new HalError('harness_failed', "opencode has not loaded Hal's plugin.");
 }
@@ -17,8 +17,8 @@ export function noResponse(): HalError {
 
 export function parseResponse<Value>(schema: z.ZodType<Value>, status: number, body: unknown): Value {
   if (status >= 300) {
-    const said = oneLine(JSON.stringify(body ?? ''), 300);
-    throw new HalError('harness_failed', `opencode answered with HTTP status ${status}: ${said}.`);
+    const output = oneLine(JSON.stringify(body ?? ''), 300);
+    throw new HalError('harness_failed', `opencode answered with HTTP status ${status}: ${output}.`);
   }
   const parsed = schema.safeParse(body);
   if (parsed.success) return parsed.data;

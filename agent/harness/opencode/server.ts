@@ -29,7 +29,7 @@ export interface Attachment {
 
 /** Keeps one `opencode serve` running. */
 export class OpencodeServer {
-  /** Those of the latest process. */
+  /** Of the latest process. */
   version: string | null = null;
   adapter: VersionAdapter | undefined;
 
@@ -121,7 +121,7 @@ export class OpencodeServer {
     }
   }
 
-  /** The opencode of an agent that crashed. Taking it over lets its turns go on. */
+  /** Finds the opencode that a crashed agent left running. Taking it over lets its turns go on. */
   private async findRunning(): Promise<RunningServer<ServerDetails> | undefined> {
     const server = this.process.find();
     const adapter = server && adapterFor(server.details.version);
@@ -135,7 +135,7 @@ export class OpencodeServer {
   }
 }
 
-/** A process can be alive and yet answer nothing. One slow answer on a busy machine is no proof of that. */
+/** Restarts a process that is alive but fails several health checks in a row. */
 async function replaceIfHung(process: RunningOpencode, adapter: VersionAdapter): Promise<void> {
   for (let misses = 0; !process.gone.aborted; await pause(HEALTH_INTERVAL_MS, process.gone)) {
     misses = (await isHealthy(process, adapter)) ? 0 : misses + 1;

@@ -9,13 +9,13 @@ export interface ServerAddress {
 /** One process of opencode. */
 export interface RunningOpencode extends ServerAddress {
   instance: string;
-  /** Aborts when it has ended. */
+  /** Aborts when the process ends. */
   gone: AbortSignal;
-  /** Ends it, so that another takes its place. */
+  /** Ends the process, so that `OpencodeServer` starts another. */
   replace(this: void): Promise<void>;
 }
 
-/** The part of the harness port that one process answers. */
+/** The `Harness` methods that one opencode process serves. */
 export interface OpencodeConnection extends Pick<
   Harness,
   | 'create'
@@ -30,7 +30,7 @@ export interface OpencodeConnection extends Pick<
   | 'transcript'
   | 'todos'
 > {
-  /** Passes on its events until the process is gone. */
+  /** Streams events until the process ends. */
   follow(listener: (event: HarnessEvent) => void): Promise<void>;
   /** Throws `harness_restarting` if it gets no answer. */
   interrupt(session: SessionAddress): Promise<void>;

@@ -12,7 +12,7 @@ export function readEndpoint(file: string): ToolEndpoint {
   return JSON.parse(readFileSync(file, 'utf8'));
 }
 
-/** Gives undefined if the agent is away. */
+/** Returns undefined if hal-agent is down. */
 export async function tryAgent(
   endpointFile: string,
   call: CallPayload,
@@ -27,7 +27,7 @@ export async function tryAgent(
   throw new Error(text);
 }
 
-/** Waits for an agent that is away, so that its restart neither fails a call nor lets one slip through. */
+/** Retries while hal-agent is down, so that a restart neither fails a call nor lets one through unchecked. */
 export async function callAgent(endpointFile: string, call: CallPayload): Promise<string> {
   const id = randomUUID();
   for (;;) {

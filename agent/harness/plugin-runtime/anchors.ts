@@ -2,8 +2,8 @@ import { copyFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 
 /**
- * A session's anchors. The agent keeps the `latest`, and each compaction puts those `inForce`. So the system prompt
- * changes only when the provider's cache is lost anyway, and neither program's restart loses anything.
+ * A session's anchors. hal-agent writes `latest`, and each compaction copies it to `active`. So the system prompt
+ * changes only when the provider's cache is lost anyway, and a restart loses nothing.
  */
 export class AnchorFiles {
   readonly latest: string;
@@ -22,7 +22,7 @@ export class AnchorFiles {
     for (const file of [this.latest, this.active]) rmSync(file, { force: true });
   }
 
-  /** Before the first compaction there are none: the conversation itself still has it all. */
+  /** Undefined before the first compaction, while the conversation still holds everything. */
   read(): string | undefined {
     return existsSync(this.active) ? readFileSync(this.active, 'utf8') : undefined;
   }

@@ -1,4 +1,4 @@
-// Runs inside a harness, or beside it. The build turns each program that uses it into text in the agent's one file.
+// Runs in opencode's plugin or the ACP bridge, not in hal-agent. The build embeds both as text.
 
 import type { ToolEndpoint } from '../../../protocol/tool-calls.js';
 import type { ToolOffer } from '../../../protocol/tools.js';
@@ -7,10 +7,10 @@ import { AnchorFiles } from './anchors.js';
 import { projectInstructions } from './instructions.js';
 import { kindOf, toolUseOf } from './tool-use.js';
 
-/** Enough to work through a restart of the agent. After these, a session waits for it. */
+/** Enough model calls to cover a restart of hal-agent. After these, a session waits for it. */
 const MAX_CALLS_WITHOUT_AGENT = 2;
 
-/** A session needs these to end its run. */
+/** Never blocked, as a session needs these to end its run. */
 const ALWAYS_ALLOWED = ['hal_report', 'hal_decide', 'hal_verdict'];
 
 export type Args = Record<string, unknown>;
@@ -27,7 +27,7 @@ export interface Caller {
   callId: string;
 }
 
-/** What Hal needs done in each session of a directory, whichever harness it is in. */
+/** Hal's hooks for the sessions in one directory, shared by all harnesses. */
 export class SessionHooks {
   private readonly callsWithoutAgent = new Map<string, number>();
 
@@ -36,7 +36,7 @@ export class SessionHooks {
     private readonly directory: string,
   ) {}
 
-  /** Undefined where no run is at work. */
+  /** The directory's instructions, variables and `guarded` flag. Undefined if no run works there. */
   get policy(): ToolEndpoint['directories'][string] | undefined {
     return readEndpoint(this.options.endpointFile).directories[this.directory];
   }
@@ -50,12 +50,12 @@ export class SessionHooks {
     return callAgent(endpointFile, { kind: 'tool', tool, args, harness, ...caller });
   }
 
-  /** Throws if the call may not be made. */
+  /** Throws if the tool call is not allowed. */
   async authorize(tool: string, args: Args, caller: Caller): Promise<void> {
     const { policy } = this;
     if (ALWAYS_ALLOWED.includes(kindOf(tool)) || !policy) return;
     const { endpointFile, harness } = this.options;
-    // With no rules to keep, a call need not wait for an agent that is away.
+    // With no permission rules to enforce, a call need not wait while hal-agent is down.
     await (policy.guarded ? callAgent : tryAgent)(endpointFile, {
       kind: 'clear',
       use: toolUseOf(tool, args, this.directory),
@@ -64,18 +64,18 @@ export class SessionHooks {
     });
   }
 
-  /** Throws with a better reason than the harness's, if there is one. */
+  /** Throws the real reason if the session's role withholds the tool. */
   async explainMissingTool(tool: string, caller: Caller): Promise<void> {
     const { endpointFile, harness } = this.options;
     if (this.policy?.guarded)
       await callAgent(endpointFile, { kind: 'missing', tool: kindOf(tool), harness, ...caller });
   }
 
-  /** Before each model call, a subagent's and a compaction's too. That is what makes a limit hold inside a turn. */
+  /** Called before every model call, even a subagent's or a compaction's, so that budgets hold within a turn. */
   async admitModelCall(sessionId: string): Promise<void> {
     const { endpointFile, harness } = this.options;
     const call = { kind: 'spend', harness, sessionId, callId: '' } as const;
-    // Even with no run here: a plugin may prompt a session that has ended. A person's own never waits for the agent.
+    // Ask even with no run here, as a plugin may prompt an ended session. Never wait: it may be a person's.
     if (!this.policy) {
       await tryAgent(endpointFile, call);
       return;
@@ -90,7 +90,7 @@ export class SessionHooks {
     this.callsWithoutAgent.delete(sessionId);
   }
 
-  /** For the system prompt, where they outlast a compaction. opencode reads AGENTS.md by itself, but not AGENT.md. */
+  /** For the system prompt, which survives a compaction. opencode reads AGENTS.md by itself, but not AGENT.md. */
   instructionsFor(sessionId: string): string[] {
     const { directories, roleInstructions } = readEndpoint(this.options.endpointFile);
     return [

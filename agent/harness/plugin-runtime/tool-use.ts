@@ -2,7 +2,7 @@ import { lstatSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { ToolUse } from '../../../protocol/permissions/rules.js';
 
-/** Rules name a kind of tool, as those of opencode 1 do. */
+/** Maps each harness's tool names to the kinds that permission rules use, which are opencode 1's. */
 const KINDS = new Map(
   Object.entries({
     hal_job: 'bash',
@@ -43,7 +43,7 @@ export function fromMcpName(tool: string): string {
   return tool.startsWith(MCP_PREFIX) ? `hal_${tool.slice(MCP_PREFIX.length)}` : tool;
 }
 
-/** By the kind of tool, so that an argument which a tool ignores cannot stand in for the one that it acts on. */
+/** The argument that each kind of tool acts on, so that an ignored argument cannot satisfy a rule. */
 const SUBJECT_KEYS = new Map(
   Object.entries({
     bash: ['command'],
@@ -59,7 +59,7 @@ const FILE_KINDS = new Set(['edit', 'read']);
 
 const PATCHED_PATH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
 
-/** More than the system itself follows. */
+/** More symlinks than the OS follows. */
 const MAX_LINKS = 50;
 
 export function kindOf(tool: string): string {
@@ -83,7 +83,7 @@ function followLinks(path: string, budget: { links: number } = { links: MAX_LINK
   }
 }
 
-/** What a call of a tool acts on. A path inside the project is relative to it, and a link also stands for its target. */
+/** What a tool call acts on. Paths in the project are made relative, and a symlink also lists its target. */
 export function toolUseOf(tool: string, args: Record<string, unknown>, directory: string): ToolUse {
   const texts = (...names: string[]): string[] =>
     names.map((name) => args[name]).filter((value) => typeof value === 'string');

@@ -1,25 +1,25 @@
-// The checks as a run found them, for those that it has changed.
+// Finds the tests, scripts and config that a run changed, so that verify can run with the originals.
 import { posix } from 'node:path';
 import { type Comparison, type FileVersion, git, versionsIn } from '../git/index.js';
 import { type DiffSides, diffSidesOf } from './diff-sides.js';
 import { lostTests, TEST_FILE } from './lost-tests.js';
 import { changedVerifyFiles, isConfigFile, isConfigKey, parsePackage } from './verify-files.js';
 
-/** The verify command also names what it checks, as in `eslint src/a.js`, and that is the run's to change. */
+/** Tells checks from the source files that a verify command also names, as in `eslint src/a.js`. */
 const CHECK_FILE =
   /check|test|spec\b|verif|valid|lint|expect|golden|\bci\b|(^|\/)(scripts?|tools?)\/|\.(ba|z)?sh$|(^|\/)(gradlew|mvnw)$/i;
 
-/** What a command starts, itself or through an interpreter. */
+/** The program that a command starts, directly or through an interpreter. */
 const STARTED_PROGRAM =
   /^(?:\w+=\S*\s+)*(?:\S*\b(?:node|tsx|bun|deno run|python[\d.]*|ruby|perl|php|(?:ba|z)?sh)\s+(?:-\S+\s+)*)?(\S+)/;
 
-/** These also list what is built, which honest work changes all the time. */
+/** Build files change in normal work too, so only their test setup counts. */
 const BUILD_FILE =
   /(^|\/)(Cargo\.toml|pom\.xml|pyproject\.toml|setup\.cfg|CMakeLists\.txt|(GNUm|[Mm])akefile)$|\.(gradle(\.kts)?|mk)$/;
 
 const RUST_TESTS = /^#\[cfg\(test\)\]\s*mod \w+ \{|^#\[(\w+::)?test\]/m;
 
-/** A program that verify starts is a check whatever its name, unless its output is what is checked. */
+/** A program that verify starts counts as a check, unless its output is piped into another. */
 function isCheck(path: string, verify: string): boolean {
   const started = verify
     .split(/;|&&|\|\||\n/)
@@ -31,7 +31,7 @@ function isCheck(path: string, verify: string): boolean {
   );
 }
 
-/** By the lines that have gone, of which a tab begins a recipe of make's, and by those that have come. */
+/** True if a test, lint or make recipe line was removed, or a line that skips tests was added. */
 async function changesTestSetup(path: string, sides: DiffSides): Promise<boolean> {
   const [before, after] = [
     (await sides.before(path)).split(/\r?\n/),
@@ -53,7 +53,7 @@ async function storeBlob(directory: string, text: string): Promise<FileVersion> 
   return `100644 ${await git(directory, ['hash-object', '-w', '--stdin'], { input: text })}`;
 }
 
-/** Rust's tests stand at the end of the file that they test. The whole old file would bring the old code back too. */
+/** Rust tests end the file that they test, so this joins the new code with the old tests. */
 async function withOldTests(directory: string, path: string, sides: DiffSides): Promise<FileVersion> {
   const [before, after] = [await sides.before(path), await sides.after(path)];
   const [oldStart, newStart] = [before.search(RUST_TESTS), after.search(RUST_TESTS)];
@@ -63,7 +63,7 @@ async function withOldTests(directory: string, path: string, sides: DiffSides): 
   );
 }
 
-/** The run's own, such as its new dependencies, with the scripts and the settings that it found. */
+/** The new package.json, for its dependencies, with the old scripts and tool config. */
 async function withOldScripts(directory: string, path: string, sides: DiffSides): Promise<FileVersion> {
   const [before, after] = [parsePackage(await sides.before(path)), parsePackage(await sides.after(path))];
   const merged = Object.fromEntries([
@@ -74,7 +74,7 @@ async function withOldScripts(directory: string, path: string, sides: DiffSides)
   return storeBlob(directory, JSON.stringify(merged, null, 2));
 }
 
-/** npm runs a new `pretest` with the old `test`. */
+/** npm would run a new `pretest` along with the old `test`. */
 function withoutPrePostScripts(
   old: Record<string, string>,
   scripts: Record<string, string>,
@@ -84,7 +84,7 @@ function withoutPrePostScripts(
   );
 }
 
-/** By path, the version that makes the checks those that the run found. Empty if it has not changed them. */
+/** The original version of each check file that the run changed, by path. */
 export async function originalCheckFiles(
   comparison: Comparison,
   verify: string | null,
@@ -106,7 +106,7 @@ export async function originalCheckFiles(
     } else if (isConfigFile(path)) originals.set(path, version);
     else if (path.endsWith('.rs') && !TEST_FILE.test(path) && !named.includes(path))
       originals.set(path, await withOldTests(directory, path, sides));
-    // A check that was not there is the run's to write.
+    // A check file that the run added is kept.
     else if (version !== null && (!named.includes(path) || isCheck(path, verify)))
       originals.set(path, version);
   }

@@ -2,7 +2,7 @@ import { changesOf, type Comparison, git, type PathChange } from '../git/index.j
 
 const MAX_READ_BYTES = 1_000_000;
 
-/** The two sides of a diff. A file that is not there, or is too large, reads as empty. */
+/** Reads files before and after a diff. A missing or oversized file reads as empty. */
 export interface DiffSides {
   changes: PathChange[];
   before(path: string): Promise<string>;

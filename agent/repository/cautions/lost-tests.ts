@@ -7,7 +7,7 @@ const MAX_LISTED = 5;
 export const TEST_FILE =
   /(^|\/)((tests?|specs?|__tests__|androidTest)\/|tests?[_.][^/]*$)|[._-](test|spec)\.\w+$|(Tests?|Spec)\.\w+$/;
 
-/** Each gives a test's name. One that is skipped or commented out does not match. */
+/** Each captures a test's name. Skipped and commented-out tests do not match. */
 const TEST_DECLARATIONS = [
   /^[ \t]*(?:it|test)(?:\.(?:only|concurrent))?[( ]\s{0,40}(?<quote>['"`])(?<name>.{1,200}?)\k<quote>/gm,
   /^(?<!(?:skip|xfail).{0,200}\n)[ \t]*(?:async )?def (?<name>test\w*)/gm,
@@ -15,7 +15,7 @@ const TEST_DECLARATIONS = [
   /^(?<!(?:@Ignore|@Disabled|#\[ignore).{0,200}\n)[ \t]*(?:@Test\b|#\[(?:\w+::)?test\])(?:(?!@Ignore|@Disabled|#\[ignore)[^{]){0,200}?\b(?:void|fun|fn) (?<name>\w+|`[^`]+`)/gm,
 ];
 
-/** Each leaves tests out that are still declared. */
+/** Markers that skip tests which are still declared. */
 const SKIPS =
   /\b(?:describe|context|suite)\.(?:skip|todo)\b|\b(?:describe|context|suite|it|test)\.only\b|\b(?:xdescribe|fdescribe|fit)\(|\b(?:skip|todo): *true|\b(?:t|b|this|ctx)\.(?:Skip(?:f|Now)?|skip)\(|\b(?:unittest|pytest(?:\.mark)?)\.(?:skip\w*|xfail)|\.skipTest\(|@(?:Disabled|Ignore)\b|^\/\/go:build ignore/gm;
 
@@ -31,7 +31,7 @@ function testsIn(text: string): string[] {
   );
 }
 
-/** A sentence for each test file that is gone, and for each that has lost tests which no other has gained. */
+/** A caution for each deleted test file, and for tests that were removed and not moved elsewhere. */
 export async function lostTests(sides: DiffSides): Promise<{ path: string; caution: string }[]> {
   const changes = sides.changes.filter(({ before, after }) => mayHoldTests(before ?? after ?? ''));
   const cautions: { path: string; caution: string }[] = [];
@@ -71,7 +71,7 @@ export async function lostTests(sides: DiffSides): Promise<{ path: string; cauti
   return cautions;
 }
 
-/** Takes each of the names out of the pool, as often as it stands. Gives those that were not there. */
+/** Removes each name from `pool` once. Returns the names that were not in it. */
 function takeFrom(pool: string[], names: string[]): string[] {
   const missing: string[] = [];
   for (const name of names) {

@@ -8,7 +8,7 @@ const MAX_SCRIPTS_READ = 50;
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun)$/;
 const SCRIPT = /(^|\/)[^./]+$|\.(ba|z)?sh$/;
 
-/** Programs, and the files that decide what they run. */
+/** Test and build tools, each with its config files. */
 const CONFIG_FILES: [program: RegExp, files: RegExp][] = [
   [/^g?make$/, /^(GNUm|[Mm])akefile$|\.mk$/],
   [
@@ -46,7 +46,7 @@ async function wordsReachedBy(verify: string, sides: DiffSides): Promise<Set<str
 
   const scripts = new Map(Object.entries(parsePackage(await sides.before('package.json')).scripts));
   let unread = MAX_SCRIPTS_READ;
-  // A set also visits what is added meanwhile.
+  // Iteration also visits the words that the loop adds.
   for (const word of words) {
     if (word === 'make') addWords('Makefile');
     if (scripts.has(word) && usesPackageScripts(words))
@@ -64,7 +64,7 @@ function usesPackageScripts(words: Set<string>): boolean {
   return [...words].some((word) => PACKAGE_MANAGER.test(word));
 }
 
-/** A new dependency changes package.json too, so only its scripts and the settings of the programs in use count. */
+/** Only the scripts and tool config in use count, as adding a dependency changes package.json too. */
 async function changesPackage(path: string, words: Set<string>, sides: DiffSides): Promise<boolean> {
   const inUse = ({ scripts, ...settings }: Package): unknown[] => [
     Object.entries(scripts).filter(([name]) => words.has(name)),
@@ -78,7 +78,7 @@ export function isConfigFile(path: string): boolean {
   return CONFIG_FILES.some(([, files]) => files.test(posix.basename(path)));
 }
 
-/** Whether a key of package.json holds the settings of a test runner or the like. */
+/** Whether a key of package.json holds a tool's config, such as `jest`. */
 export function isConfigKey(key: string): boolean {
   return CONFIG_FILES.some(([program]) => program.test(key));
 }
@@ -92,7 +92,7 @@ export async function changedVerifyFiles(verify: string, sides: DiffSides): Prom
   async function affectsVerify(path: string): Promise<boolean> {
     const name = posix.basename(path);
     if (name === 'package.json') return usesPackageScripts(words) && changesPackage(path, words, sides);
-    // A command may change its folder first.
+    // The command may `cd` first.
     const isNamed = [...words].some(
       (word) => word === path || (words.has(posix.dirname(path)) && word === name),
     );

@@ -1,7 +1,7 @@
-// Commits that go on a branch are made as the repository's own: with its identity, and signed if it signs.
+// Commits that go on a branch use the repository's own identity and signing settings.
 import { git, HAL_IDENTITY, succeeds, tryGit } from './git.js';
 
-/** Nothing where git knows a user, and else Hal in that place. */
+/** Variables that set Hal's identity, or none if git has a user configured. */
 export async function identityFor(directory: string): Promise<Record<string, string>> {
   const known = await Promise.all(
     ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].map((name) =>
@@ -11,7 +11,7 @@ export async function identityFor(directory: string): Promise<Record<string, str
   return known.every(Boolean) ? {} : HAL_IDENTITY;
 }
 
-/** For a commit that needs no checkout, as its files have been through the hooks already. */
+/** Commits a tree without a checkout or hooks, for files that have already passed them. */
 export async function authorCommit(
   directory: string,
   tree: string,

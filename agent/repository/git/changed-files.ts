@@ -11,11 +11,11 @@ const MB = 1024 * 1024;
 
 export const STATUS = ['status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=none'];
 
-/** Nobody's work, also where a repository has forgotten to ignore it. */
+/** Skipped when untracked, even if the repository does not ignore them. */
 const GENERATED_FILES =
   /(^|\/)(node_modules|__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.DS_Store)(\/|$)|\.pyc$|(^|\/)\.[^/]+\.sw[op]$/;
 
-/** A test of a tool that reads packages has some as its input. */
+/** A node_modules inside test fixtures is real content. */
 const FIXTURE = /(^|\/)(_*fixtures?_*|testdata)\/(.+\/)?node_modules\//;
 
 export const SKIP_REASONS = {
@@ -27,7 +27,7 @@ export const SKIP_REASONS = {
   submodule: 'a submodule with uncommitted changes',
 };
 
-/** A change that no tree holds. Its `stamp` changes when it does. */
+/** A changed file that git was not asked to store. Its `stamp` changes when the file does. */
 export interface Skipped {
   why: keyof typeof SKIP_REASONS;
   stamp: string;
@@ -86,7 +86,7 @@ async function stampOfSubmodule(directory: string): Promise<string> {
   return createHash('sha256').update(stamps.join('\0')).digest('hex');
 }
 
-/** Sorts out what git has printed for `STATUS`, with all untracked files. */
+/** Parses the output of `STATUS` with `--untracked-files=all`. */
 export async function changedFilesIn(directory: string, status: string): Promise<ChangedFiles> {
   const changed: ChangedFiles = { present: [], deleted: [], skipped: new Map() };
   const files: { path: string; stats: Stats }[] = [];
@@ -108,10 +108,10 @@ export async function changedFilesIn(directory: string, status: string): Promise
       changed.skipped.set(path, { why: 'submodule', stamp: await stampOfSubmodule(file) });
   }
 
-  let room = MAX_TOTAL_MB * MB;
+  let remainingBytes = MAX_TOTAL_MB * MB;
   for (const { path, stats } of files.toSorted((a, b) => a.stats.size - b.stats.size)) {
-    room -= stats.size;
-    if (room >= 0 && changed.present.length < MAX_FILES) changed.present.push(path);
+    remainingBytes -= stats.size;
+    if (remainingBytes >= 0 && changed.present.length < MAX_FILES) changed.present.push(path);
     else changed.skipped.set(path, { why: 'excess', stamp: stampOf(stats) });
   }
   return changed;

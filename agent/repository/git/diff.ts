@@ -9,7 +9,7 @@ export interface Comparison extends Workspace {
   to: string;
 }
 
-/** Plumbing, so that no setting of the user's changes the format, and none of the repository's runs a program. */
+/** Uses plumbing, so that no git setting can change the format or run a program. */
 function diffTree(comparison: Comparison, format: string[]): string[] {
   const options = ['-r', '--find-renames', '--no-ext-diff', '--no-textconv', ...format];
   return ['diff-tree', ...options, comparison.from, comparison.to, ...outsideNotes(comparison)];

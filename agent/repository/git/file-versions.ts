@@ -1,4 +1,4 @@
-// Files as git stores them, by mode and object, and what can be done with those without a checkout.
+// File versions as git stores them, and operations on them that need no checkout.
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -25,7 +25,7 @@ export function objectOf(version: string): string {
   return version.slice(version.indexOf(' ') + 1);
 }
 
-/** Reads what git has printed for `RAW`. */
+/** Parses the output of a diff in `RAW_FORMAT`. */
 export function parseRaw(listing: string): [path: string, VersionChange][] {
   const versionOf = (mode = '', object = ''): FileVersion => (/^0+$/.test(mode) ? null : `${mode} ${object}`);
   return [...listing.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
@@ -36,7 +36,7 @@ export function parseRaw(listing: string): [path: string, VersionChange][] {
   );
 }
 
-/** By path, outside the notes. */
+/** The changes between two trees, by path, outside the notes. */
 export async function differences(
   workspace: Workspace,
   from: string,
@@ -46,14 +46,14 @@ export async function differences(
   return new Map(parseRaw(await git(workspace.directory, args)));
 }
 
-/** Those of the paths that a tree has, and maybe more. */
+/** The versions of these paths in a tree. It may return other paths too. */
 export async function versionsIn(
   directory: string,
   tree: string,
   paths: string[],
 ): Promise<Map<string, string>> {
   if (paths.length === 0) return new Map();
-  // A command line has room for only so many.
+  // Too many paths would overflow the command line, so list the whole tree.
   const wanted = paths.length > 200 ? [] : paths;
   const listing = await git(directory, ['--literal-pathspecs', 'ls-tree', '-r', '-z', tree, '--', ...wanted]);
   return new Map(
@@ -70,7 +70,7 @@ export async function bytesOf(directory: string, version: FileVersion): Promise<
   return Buffer.from((await execa('git', ['cat-file', 'blob', objectOf(version)], options)).stdout);
 }
 
-/** `file` with a change made to it. Undefined if that conflicts with what else has happened to it, unless the change `prevails`. */
+/** Three-way merges a change into `file`. Undefined on a conflict, unless `force` lets the change win. */
 export async function applyChange(
   directory: string,
   file: FileVersion,

@@ -12,14 +12,13 @@ export const HAL_IDENTITY = {
   GIT_COMMITTER_EMAIL: 'hal@localhost',
 };
 
-/** A warning about line endings is for a person's commit, and must not fail a snapshot. */
+/** A line-ending warning must not fail a snapshot. */
 const SETTINGS = ['-c', 'core.safecrlf=false'];
 
 interface GitOptions {
   env?: NodeJS.ProcessEnv;
   input?: string;
   timeoutMs?: number;
-  /** Exit statuses that are no failure. */
   okExitCodes?: number[];
 }
 
@@ -43,7 +42,7 @@ export async function git(
   );
 }
 
-/** For a question that git answers with "no" by failing. */
+/** Returns null if git fails. */
 export async function tryGit(directory: string, args: string[]): Promise<string | null> {
   return git(directory, args).catch(() => null);
 }
@@ -68,7 +67,7 @@ export async function commitTree(
   return git(directory, ['commit-tree', '--no-gpg-sign', ...args], { env: HAL_IDENTITY });
 }
 
-/** The entries of a listing that git has printed with `-z`. */
+/** Splits git's `-z` output. */
 export function splitNul(listing: string): string[] {
   return listing.split('\0').filter(Boolean);
 }
@@ -118,7 +117,7 @@ export function excludeRule(path: string): string {
   return `/${path.replace(/[\\*?[]| $/g, '\\$&')}`;
 }
 
-/** Keeps a path out of `git status` and `git add`, for this clone alone. One that git tracks is left so. */
+/** Adds an untracked path to info/exclude. A tracked one is left alone. */
 export async function excludeFromGit(directory: string, path: string): Promise<void> {
   if (!(await isTracked(directory, path))) await excludeUntracked(directory, [path]);
 }

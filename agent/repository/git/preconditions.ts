@@ -1,11 +1,11 @@
-// States of a repository that no run can begin in, or end in.
+// Checks for repository states in which no run can begin or end.
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { findOnPath, isExecutable } from '../../../platform/files.js';
 import { HalError } from '../../../protocol/errors.js';
 import { git, inGitFolder, tryGit } from './git.js';
 
-/** By what git keeps in its folder meanwhile. */
+/** The file in the git folder that marks each unfinished command. */
 const OPERATIONS: [marker: string, command: string][] = [
   ['rebase-apply/applying', 'am'],
   ['rebase-merge', 'rebase'],
@@ -36,7 +36,7 @@ export async function requireNoGitOperation(directory: string): Promise<void> {
   );
 }
 
-/** What a run has changed, and what a push would send, cannot be told from a history that is cut off. */
+/** In a shallow clone Hal cannot tell what a run changed, or what a push would send. */
 export async function requireFullHistory(directory: string): Promise<void> {
   if ((await git(directory, ['rev-parse', '--is-shallow-repository'])) !== 'true') return;
   throw new HalError(
@@ -63,7 +63,7 @@ export async function requireFilters(directory: string, commit: string): Promise
   }
 }
 
-/** Only where the command's first word is plainly one. */
+/** The command's program, if its first word is plainly one. */
 function programOf(command: string | null): string | undefined {
   return /^(["']?)([\w./+-]+)\1(\s|$)/.exec(command ?? '')?.[2]?.replace(/^(exec|command|if|cd)$/, '');
 }

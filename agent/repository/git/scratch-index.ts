@@ -10,7 +10,7 @@ import type { Workspace } from './workspace.js';
 /** For each step, so that a hung filter or disk holds up no run for ever. */
 const TIME_LIMIT_MS = 2 * 60_000;
 
-/** A copy of a repository's index. It spares hashing unchanged files, and leaves the real one alone. */
+/** A temporary copy of a repository's index. It avoids rehashing unchanged files, and leaves the real one alone. */
 export class ScratchIndex {
   /** What `fill` has left out. */
   skipped = new Map<string, Skipped>();
@@ -21,7 +21,7 @@ export class ScratchIndex {
     readonly file: string,
   ) {}
 
-  /** Lends `work` an index that holds the tracked and unignored files as they stand. */
+  /** Calls `work` with an index of the working tree's tracked and unignored files. */
   static async ofFiles<Value>(
     workspace: Workspace,
     work: (index: ScratchIndex) => Promise<Value>,
@@ -50,33 +50,33 @@ export class ScratchIndex {
     await this.addFiles();
   }
 
-  /** A commit's files, with what the real index knows of them, such as which are outside a sparse checkout. */
+  /** Loads a commit's files, keeping the real index's flags, such as those of a sparse checkout. */
   async copyAt(commit: string | null): Promise<void> {
     await this.copy();
     await this.git(['read-tree', ...(commit === null ? ['--empty'] : ['--reset', commit])]);
   }
 
-  /** Changes the files outside the notes into those of a tree. */
+  /** Checks out a tree, leaving the notes alone. */
   async switchFilesTo(tree: string): Promise<void> {
-    await this.git(['read-tree', '-m', '-u', await this.treeWithoutContext(), tree]);
+    await this.git(['read-tree', '-m', '-u', await this.treeWithoutNotes(), tree]);
   }
 
-  /** Changes the files and the notes into those of a commit, but leaves the `spared` where they are. */
+  /** Checks out a commit with its notes, leaving the `spared` paths alone. */
   async switchAllTo(commit: string, spared: string[]): Promise<void> {
     await this.remove(spared);
-    await this.git(['read-tree', '-m', '-u', await this.treeWithContext(), commit]);
+    await this.git(['read-tree', '-m', '-u', await this.treeWithNotes(), commit]);
   }
 
   /** The tree with a commit's notes in place of its own. */
-  async treeWithContextOf(commit: string): Promise<string> {
-    await this.treeWithoutContext();
+  async treeWithNotesOf(commit: string): Promise<string> {
+    await this.treeWithoutNotes();
     const notes = `${commit}:${this.contextFolder}`;
     if (await succeeds(this.directory, ['cat-file', '-e', notes]))
       await this.git(['read-tree', `--prefix=${this.contextFolder}/`, notes]);
     return this.git(['write-tree']);
   }
 
-  async treeWithContext(): Promise<string> {
+  async treeWithNotes(): Promise<string> {
     if (existsSync(join(this.directory, this.contextFolder))) await this.addNotes();
     return this.git(['write-tree']);
   }
@@ -92,7 +92,7 @@ export class ScratchIndex {
     if (input.length > 0) await this.git(['update-index', '-z', '--index-info'], input.join(''));
   }
 
-  /** Takes files in as they stand, whatever their size. */
+  /** Adds files from the working tree, whatever their size. */
   async add(paths: string[]): Promise<void> {
     if (paths.length > 0)
       await this.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], paths.join('\0'));
@@ -103,12 +103,11 @@ export class ScratchIndex {
       await this.git(['update-index', '--force-remove', '-z', '--stdin'], paths.join('\0'));
   }
 
-  /** Writes all its files over those in the directory. */
   async checkOutAll(): Promise<void> {
     await this.git(['checkout-index', '--all', '--force']);
   }
 
-  async treeWithoutContext(): Promise<string> {
+  async treeWithoutNotes(): Promise<string> {
     await this.git([
       'rm',
       '-r',
@@ -129,7 +128,7 @@ export class ScratchIndex {
 
   /** Whether the files hold what `commit` has changed in one of them since `base`. */
   async holdsChange(base: string, commit: string, path: string): Promise<boolean> {
-    // Through a file, as a string would not keep every line end and encoding.
+    // Uses a patch file, as a string would not preserve line endings and encodings.
     const patch = `${this.file}.patch`;
     await this.git([
       'diff-tree',
@@ -149,11 +148,11 @@ export class ScratchIndex {
 
   private async copy(): Promise<void> {
     const original = await inGitFolder(this.directory, 'index');
-    // git tells from the index's own time which entries it cannot trust.
+    // Keep the mtime: git uses it to decide which entries to recheck.
     if (existsSync(original)) await cp(original, this.file, { preserveTimestamps: true });
   }
 
-  /** git passes over files that are marked assume-unchanged or skip-worktree, but a check reads them. */
+  /** Clears assume-unchanged and skip-worktree, which hide edits from git but not from verify. */
   private async revealHiddenEdits(): Promise<void> {
     const marked = splitNul(await this.git(['ls-files', '-z', '-v']))
       .filter((entry) => /^[a-zS]/.test(entry))
@@ -170,7 +169,7 @@ export class ScratchIndex {
     await this.addChanged(await this.git([...STATUS, '--untracked-files=all']));
   }
 
-  /** The notes are as a rule ignored, and so in no status. */
+  /** The notes are usually ignored, so `git status` omits them. */
   private async addNotes(): Promise<void> {
     const others = await this.git(['ls-files', '-z', '--others', '--', `:(literal)${this.contextFolder}`]);
     await this.addChanged(others.replace(/[^\0]+/g, '? $&'));

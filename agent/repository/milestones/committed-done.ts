@@ -1,4 +1,4 @@
-// A tracked PROGRESS.md also comes to say done by a pull or a switch of branch, which is nobody's word.
+// A pull or a branch switch can also set a tracked PROGRESS.md to done. That is not a person's report.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Source } from '../../../protocol/requests.js';
@@ -17,7 +17,7 @@ import { looksDirty } from '../snapshots/index.js';
 
 /** git writes the files first, and moves HEAD afterwards. */
 const WRITE_GRACE_MS = 500;
-/** An older lock is what a crashed git has left. */
+/** An older index.lock was left by a crashed git. */
 const STALE_LOCK_MS = 60_000;
 
 function progressPath({ contextFolder }: Workspace): string {
@@ -41,7 +41,7 @@ export async function isGitWriting(workspace: Workspace): Promise<boolean> {
   );
 }
 
-/** The commits that the done line may only be repeating. One that is not committed has none. */
+/** The commits that the `done` line may have come from. Empty if the line is uncommitted. */
 export async function commitsSayingDone(workspace: Workspace): Promise<string[]> {
   const { directory } = workspace;
   const path = progressPath(workspace);
@@ -54,7 +54,7 @@ export async function commitsSayingDone(workspace: Workspace): Promise<string[]>
   );
   if (!head || own !== committed) return [];
 
-  // Whatever else has changed, the line is then as old as the commit that wrote it.
+  // If git wrote the file when HEAD moved, the line comes from a commit even in a dirty checkout.
   const cameWithHead =
     changedAt(await inGitFolder(directory, 'logs/HEAD')) >= changedAt(join(directory, path));
   if (cameWithHead) return [head, await git(directory, ['rev-list', '-1', head, '--', `:(literal)${path}`])];
@@ -68,7 +68,7 @@ export async function isAmongMilestones(
   milestones: Source[],
 ): Promise<boolean> {
   const { directory } = workspace;
-  // The latest brings the older ones' history. Without it, the check of the done says that it is missing.
+  // Fetching the latest milestone brings the older ones. A failure is reported when the `done` is checked.
   if (milestones[0]) await fetchCommit(directory, milestones[0]).catch(() => {});
 
   for (const { commit: milestone } of milestones) {

@@ -12,7 +12,7 @@ export function milestoneHandlers(projects: Projects): RequestHandler[] {
       const workspace = await projects.workspaceOf(project);
       const { directory } = workspace;
       const { remote, withPersonalContent } = destination;
-      // 0.1.0 made such milestones, of all that lay in the folder.
+      // Release 0.1.0 made milestones from snapshots of the whole folder.
       const isSnapshot = (await snapshotHead(directory, commit)) !== commit;
       if (isSnapshot && !withPersonalContent)
         throw new HalError(

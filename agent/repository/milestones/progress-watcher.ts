@@ -21,7 +21,7 @@ export interface ProgressWatcherDeps {
   log: Logger;
 }
 
-/** Notices when a person sets a project's PROGRESS.md to done, also while the agent was away. */
+/** Notices when a person sets a project's PROGRESS.md to done, even while the agent was down. */
 export class ProgressWatcher {
   /** Whether each notes folder said done when it was last seen. */
   private readonly seen: RecordFolder<{ done: boolean }>;
@@ -45,7 +45,7 @@ export class ProgressWatcher {
     }
   }
 
-  /** What a run leaves in the notes is no person's word. */
+  /** Records the status that a run left, so that it is not reported as a person's. */
   markSeen(workspace: Workspace): void {
     try {
       this.seen.put(keyOf(workspace), { done: isDone(workspace) });
@@ -73,7 +73,7 @@ export class ProgressWatcher {
     const { status, summary } = new ContextFolder(workspace).report('');
     if (status !== 'done' || !hasChanged()) return;
 
-    // Saved first: a node that cannot write would otherwise tell of it every second.
+    // Save first, or a node that cannot write would emit this every second.
     this.seen.put(keyOf(workspace), { done: true });
     sink.emit(projectReported, { project }, { baseline, commit, branch, committedIn, summary });
   }

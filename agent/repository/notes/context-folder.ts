@@ -16,7 +16,7 @@ export const BLANK_NOTES: Record<string, string> = {
   'DECISIONS.md': '# Decisions\n',
 };
 
-/** A file that cannot be read says nothing, which counts as in_progress. */
+/** An unreadable file reads as empty, which counts as in_progress. */
 export function readNote(file: string): string {
   try {
     return readTextIfPresent(file) ?? '';
@@ -34,7 +34,7 @@ export function editNote(file: string, change: (text: string) => string): void {
   if (changed !== text) writeFileSync(file, changed, isKnown ? 'utf8' : 'latin1');
 }
 
-/** What a reset of the status line would lose. */
+/** Preserves the reason for `blocked`, which resetting the status line would lose. */
 function blockedReasonOf(notes: string): string {
   const { status, reason } = readStatus(notes);
   return status === 'blocked' && reason ? `\nThe last session was blocked: ${reason}\n` : '';
@@ -56,7 +56,7 @@ export class ContextFolder {
     return firstNote(this.read(CURRENT_TASK)) ?? null;
   }
 
-  /** What the files say as they stand. `lastWords`, the model's last message, is the best summary there is. */
+  /** The report that the status lines give. The model's last message is preferred as its summary. */
   report(lastMessage: string): Report {
     const [progress, task] = [readStatus(this.read(PROGRESS)), readStatus(this.read(CURRENT_TASK))];
     const blocked = [progress, task].find(({ status }) => status === 'blocked');

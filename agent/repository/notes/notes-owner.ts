@@ -1,4 +1,4 @@
-// Notes belong to a goal. Those that a run leaves are not the next run's, unless that goes on with the same work.
+// Notes belong to a goal. The next run inherits them only if it continues the same work.
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../../platform/files.js';
 import { inGitFolder, isTracked, type Workspace } from '../git/index.js';
@@ -23,7 +23,7 @@ async function ownerOf(workspace: Workspace): Promise<Owner | undefined> {
   return owner?.fingerprint === new SessionNotes(workspace).fingerprint() ? owner : undefined;
 }
 
-/** Notes that the repository tracks are its own to keep. */
+/** Hal neither archives tracked notes nor marks them done. */
 async function areTracked({ directory, contextFolder }: Workspace): Promise<boolean> {
   return isTracked(directory, contextFolder);
 }

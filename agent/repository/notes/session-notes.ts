@@ -9,7 +9,7 @@ const SESSION_LOG = 'SESSION_LOG';
 const ARCHIVE = 'archive';
 const QUOTED_CHARACTERS = 8000;
 
-/** Notes grow at either end. */
+/** Keeps both ends, as sessions add to either. */
 function withoutMiddle(text: string): string {
   if (text.length <= QUOTED_CHARACTERS) return text;
   return `${shorten(text, QUOTED_CHARACTERS / 2)}\n[Cut here. Read the file for the rest.]\n${text.slice(-QUOTED_CHARACTERS / 2).replace(/^[\udc00-\udfff]/, '')}`;
@@ -29,7 +29,7 @@ export class SessionNotes {
     return createHash('sha256').update(JSON.stringify(texts)).digest('hex');
   }
 
-  /** The notes that say anything, as a new session's first prompt shows them. */
+  /** The non-empty notes, formatted for a new session's first prompt. */
   quote(): string[] {
     return this.paths()
       .filter((path) => this.read(path).trim() !== '' && this.read(path) !== BLANK_NOTES[path])
@@ -38,7 +38,7 @@ export class SessionNotes {
       );
   }
 
-  /** Moves them into a folder of their own, where no session is pointed to them. */
+  /** Moves the notes to archive/NAME, where no session is told to look. */
   archive(name: string): void {
     const archive = join(this.folder, ARCHIVE, name);
     for (const path of [PROGRESS, CURRENT_TASK, SESSION_LOG].filter((one) =>
@@ -51,7 +51,7 @@ export class SessionNotes {
 
   /** Adds a file to the session log, and names it in PROGRESS.md. A repeat changes nothing. */
   addLog(name: string, text: string): void {
-    // A project's folder that has gone must not come back as a stub.
+    // Throws if the project's folder is gone, so that mkdir does not recreate it.
     statSync(this.workspace.directory);
     mkdirSync(join(this.folder, SESSION_LOG), { recursive: true });
     writeFileSync(join(this.folder, SESSION_LOG, name), text);

@@ -1,4 +1,4 @@
-// Puts each change since the last look down to whoever could have made it.
+// Attributes each change since the last scan to a person, the run, `setup` or verify.
 import { join } from 'node:path';
 import {
   applyChange,
@@ -17,7 +17,7 @@ import { isStored, type TreeScan } from './tree-scan.js';
 /** From and to, in milliseconds since 1970. */
 export type TimeSpan = [number, number];
 
-/** A file's time comes from a clock that may lag by a tick. */
+/** File timestamps may lag the clock by a tick. */
 const CLOCK_SLACK_MS = 50;
 
 async function changesSinceScan(
@@ -38,7 +38,7 @@ async function changesSinceScan(
   return changes;
 }
 
-/** A second change by a person extends their first, and what the run did in between stays the run's. */
+/** Combines two changes that a person made to a file, leaving out the run's edits in between. */
 async function combineChanges(
   scan: TreeScan,
   path: string,
@@ -73,7 +73,7 @@ async function recordPersonalChange(
   else record.foreign.set(path, { owner: 'person', before, after });
 }
 
-/** A stashed change as one that follows what the person has changed in the file since. */
+/** Reapplies a stashed change on top of the person's later edits to the file. */
 async function rebaseStashed(
   record: OwnershipRecord,
   scan: TreeScan,
@@ -85,13 +85,13 @@ async function rebaseStashed(
   return earlier && after !== undefined ? { before: earlier.after, after } : stashed;
 }
 
-/** For a time in which no turn and no job was at work in the project's own directory. */
+/** Attributes all changes to the person, as no turn or job was running in the checkout. */
 export async function attributeToPerson(record: OwnershipRecord, scan: TreeScan): Promise<void> {
   const changes = await changesSinceScan(record, scan);
   const hasHeadMoved = record.head !== scan.head;
   for (const [path, change] of changes) await recordPersonalChange(record, scan, path, change);
 
-  // What they have committed, stashed or discarded is not uncommitted any more.
+  // Forget the changes that the person has since committed, stashed or discarded.
   for (const [path, { owner }] of record.foreign) {
     if (owner !== 'person' || !(hasHeadMoved || changes.has(path))) continue;
     const now = scan.uncommitted.get(path);
@@ -101,8 +101,8 @@ export async function attributeToPerson(record: OwnershipRecord, scan: TreeScan)
 }
 
 /**
- * For a time in which a turn or a job was at work. No tool ran in the `idle` spans, so a file that was last written in
- * one is a person's. Gives whether the author has changed any file.
+ * Attributes changes to `author`, except files last written in an `idle` span, when no tool ran: those are a person's.
+ * Returns whether `author` changed any file.
  */
 export async function attributeTo(
   author: Author,
@@ -117,7 +117,7 @@ export async function attributeTo(
   let hasWritten = false;
   for (const [path, change] of changes) {
     const writtenAt = statOf(join(scan.workspace.directory, path))?.ctimeMs ?? Infinity;
-    // An ignored file has come into view, through a new .gitignore or `git add --force`.
+    // An ignored file became visible, through a new .gitignore or `git add --force`.
     const wasThere =
       change.before === null &&
       writtenAt <= record.beganAt &&

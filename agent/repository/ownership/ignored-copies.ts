@@ -13,13 +13,13 @@ const KEPT_MS = 30 * DAY_MS;
 const Copy = z.object({
   path: z.string(),
   top: z.string(),
-  /** Of the file in the checkout, when it was copied. */
+  /** The original's size and mtime when it was copied. */
   stamp: z.string(),
   bornAt: z.number(),
   size: z.number(),
-  /** A hard link, which costs no room and outlasts a deletion, but not a write into the file. */
+  /** A hard link takes no space and survives a deletion, but not an in-place write. */
   isLink: z.boolean(),
-  /** What the run has done to the file, as long as that stands. */
+  /** What the run did to the original, until that is undone. */
   fate: z.enum(['deleted', 'replaced']).nullable(),
 });
 type Copy = z.infer<typeof Copy>;
@@ -40,10 +40,10 @@ function hasLostLines(copy: string, file: string): boolean {
     .some((line) => line !== '' && !lines.has(line));
 }
 
-/** Copies of a person's files that are in no snapshot: the ignored and the large. They stay in the agent's data folder. */
+/** Backs up a person's ignored and large files, which no snapshot holds, in the agent's data folder. */
 export class IgnoredCopies {
   readonly folder: string;
-  /** For a person's version of other files, which the run has written over. It goes as the copies do. */
+  /** Holds a person's version of files that the run overwrote. It expires like the backups. */
   readonly overwrittenFolder: string;
   private readonly manifestFile: string;
 
@@ -57,7 +57,7 @@ export class IgnoredCopies {
     this.manifestFile = join(root, runId, 'manifest.json');
   }
 
-  /** Copies or links what a person has written, and forgets what they have deleted. Gives all paths that it keeps. */
+  /** Backs up the given files, and forgets those that the person deleted. Returns all backed-up paths. */
   async update(copied: IgnoredFile[], linked: IgnoredFile[]): Promise<Set<string>> {
     const earlier = new Map(this.manifest().map((copy) => [copy.path, copy]));
     const copies = new Map([...earlier].filter(([, { path, fate }]) => fate ?? statOf(this.pathOf(path))));
@@ -74,7 +74,7 @@ export class IgnoredCopies {
         isLink: index >= copied.length,
         fate: null,
       };
-      // No link crosses file systems, and Hal may not read every file.
+      // This can fail: links cannot cross file systems, and a file may be unreadable.
       await copyFile(this.pathOf(path), join(this.folder, path), copy.isLink).then(
         () => copies.set(path, copy),
         () => copies.delete(path),
@@ -85,8 +85,8 @@ export class IgnoredCopies {
   }
 
   /**
-   * Puts back what was deleted, and a file of secrets that was overwritten. Any other file that was replaced may be a
-   * build's, and stays so. Until the run's end, so does a deletion in a folder that is still there.
+   * Restores deleted files and overwritten secrets files. Other replaced files may be build output, and are only
+   * reported. A deletion in a folder that still exists is restored only at the run's end.
    */
   async restore({ isEnd }: { isEnd: boolean }): Promise<{ restored: string[]; replaced: string[] }> {
     const copies = this.manifest();
@@ -109,7 +109,7 @@ export class IgnoredCopies {
           hasLostLines(kept, file))
       ) {
         if (stats) await copyFile(file, `${kept}.replacement`);
-        // A file of the run's may stand where its folder was.
+        // This fails if the run has put a file where the folder was.
         if (
           !(await copyFile(kept, file, isLink).then(
             () => true,
@@ -135,7 +135,7 @@ export class IgnoredCopies {
     return { restored, replaced };
   }
 
-  /** False if it has that already. An earlier version stays too. */
+  /** Returns false if these bytes are already saved. Earlier versions are kept. */
   keepOverwritten(path: string, bytes: Buffer): boolean {
     const first = join(this.overwrittenFolder, path);
     let file = first;
@@ -145,13 +145,13 @@ export class IgnoredCopies {
     return true;
   }
 
-  /** Only the copies of files that are not as they were outlast their run, and those by 30 days. */
+  /** Deletes the backups of intact files. The others are kept for 30 days. */
   async dispose(): Promise<void> {
-    const spare = this.manifest().filter((copy) => this.isIntact(copy));
-    const isAllSpare = spare.length === this.manifest().length;
-    for (const path of isAllSpare
+    const intact = this.manifest().filter((copy) => this.isIntact(copy));
+    const isAllIntact = intact.length === this.manifest().length;
+    for (const path of isAllIntact
       ? [dirname(this.folder)]
-      : [this.manifestFile, ...spare.map(({ path }) => join(this.folder, path))])
+      : [this.manifestFile, ...intact.map(({ path }) => join(this.folder, path))])
       await rm(path, { recursive: true, force: true });
 
     for (const name of existsSync(this.root) ? readdirSync(this.root) : []) {
@@ -162,7 +162,7 @@ export class IgnoredCopies {
     }
   }
 
-  /** As far as its copy could help. */
+  /** Whether the original is the same as its backup. */
   private isIntact({ path, stamp, isLink }: Copy): boolean {
     const stats = statOf(this.pathOf(path));
     if (!stats) return false;

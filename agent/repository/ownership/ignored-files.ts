@@ -17,15 +17,15 @@ export interface IgnoredFile {
   stats: Stats;
 }
 
-/** The shallowest first, so that a `.env` comes before all that lies deep in a folder. */
+/** Lists ignored files breadth-first, so that a top-level `.env` is reached before the limits are. */
 export async function ignoredFiles(
   workspace: Workspace,
 ): Promise<Record<'small' | 'oversized', IgnoredFile[]>> {
   const queue = (await ignoredEntries(workspace)).map((top) => ({ path: top.replace(/\/$/, ''), top }));
   const small: IgnoredFile[] = [];
   const oversized: IgnoredFile[] = [];
-  let room = MAX_TOTAL_BYTES;
-  // An array's iterator also visits what is added meanwhile.
+  let remainingBytes = MAX_TOTAL_BYTES;
+  // Iteration also visits the entries that the loop adds.
   for (const { path, top } of queue) {
     const file = join(workspace.directory, path);
     const stats = isBuildOutput(path) ? undefined : statOf(file);
@@ -36,20 +36,17 @@ export async function ignoredFiles(
       for (const name of names.slice(0, MAX_VISITED)) queue.push({ path: `${path}/${name}`, top });
     } else if (
       !stats.isDirectory() &&
-      stats.size <= Math.min(MAX_FILE_BYTES, room) &&
+      stats.size <= Math.min(MAX_FILE_BYTES, remainingBytes) &&
       small.length < MAX_FILES
     ) {
-      room -= stats.size;
+      remainingBytes -= stats.size;
       small.push({ path, top, stats });
     } else if (oversized.push({ path, top, stats }) === MAX_OVERSIZED) break;
   }
   return { small, oversized };
 }
 
-/**
- * Each path by the object that a copy of the file would be. git stores none of them. One that equals a file which is
- * not ignored, as a build's copy does, has nothing of its own.
- */
+/** Pairs of git object id and path, without storing the objects. Skips copies of unignored files, such as a build makes. */
 export async function pathsByObjectId(
   { workspace, tree }: TreeScan,
   files: IgnoredFile[],
@@ -63,7 +60,7 @@ export async function pathsByObjectId(
     );
   if (paths.length === 0) return [];
   const input = paths.map((path) => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`).join('');
-  // A file may go meanwhile.
+  // Status 128: a file was deleted meanwhile.
   const objects = await git(directory, ['hash-object', '--stdin-paths'], { input, okExitCodes: [128] });
   const visible = new Set((await git(directory, ['ls-tree', '-r', tree])).match(/\w+(?=\t)/g));
   return objects

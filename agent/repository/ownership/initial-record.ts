@@ -3,7 +3,7 @@ import { differences, emptyTree, hasCommit, headCommit, type Workspace } from '.
 import { baseOf } from '../snapshots/index.js';
 import { blankRecord, type OwnershipRecord } from './record.js';
 
-/** For a run that has none, as it began under 0.1.0. What its first snapshot holds beyond HEAD is a person's. */
+/** For a run from release 0.1.0, which has no record. Uncommitted changes in its `start` snapshot are a person's. */
 export async function recordFromStartSnapshot(
   workspace: Workspace,
   holder: OwnershipRecord['holder'],

@@ -1,4 +1,4 @@
-// Tells whether a person's uncommitted content has got into a file or a commit, and puts back what a session has destroyed.
+// Detects a person's uncommitted content in files and commits, and restores what a session destroyed.
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import {
@@ -18,15 +18,15 @@ import { type PersonalCommits, recordPersonalCommits } from '../remotes/index.js
 import { changesOfPerson, type OwnershipRecord } from './record.js';
 import { isStored, type TreeScan } from './tree-scan.js';
 
-/** An empty file or a few bytes equal others by chance. */
+/** Smaller files match others by chance. */
 const MIN_MATCH_BYTES = 8;
 
 /** Each file that is compared line by line costs a process. */
 const MAX_COMPARED = 50;
-/** Of the shorter of two files, what the other must have for one to be an edited copy. */
+/** Two files are edited copies if they share this fraction of the shorter one's lines. */
 const COPIED_SHARE = 0.8;
 
-/** Those that say anything. */
+/** The lines with more than whitespace and punctuation. */
 function linesOf(bytes: Buffer): Set<string> {
   return new Set(
     bytes
@@ -53,7 +53,7 @@ async function findAddedLines(
   return [...linesOf(after)].flatMap((line) => (old.has(line) ? [] : found.has(line)));
 }
 
-/** Whether a version of a file has any line that the person's change has added. In doubt it has. */
+/** Whether a version has any line that the person's change added. True if that cannot be determined. */
 export async function holdsPersonalContent(
   directory: string,
   change: VersionChange,
@@ -64,7 +64,7 @@ export async function holdsPersonalContent(
   return (await findAddedLines(directory, change, version))?.includes(true) ?? true;
 }
 
-/** Gives the person's path of which a version is a whole copy, under whatever name. */
+/** Returns a lookup from a file version to the person's file that it is an exact copy of. */
 export function originalFinder(
   directory: string,
   record: OwnershipRecord,
@@ -80,7 +80,7 @@ export function originalFinder(
   };
 }
 
-/** Gives the person's path of which a new file is an edited copy, as after a move. Among many, only by its name. */
+/** Returns a lookup from a new file to the person's file that it resembles. Past `MAX_COMPARED`, names must match. */
 export function editedCopyFinder(
   directory: string,
   record: OwnershipRecord,
@@ -108,7 +108,7 @@ export function editedCopyFinder(
   };
 }
 
-/** Records those of the commits from the last look to `head` that hold a person's content. */
+/** Records which commits between the last scan and `head` hold a person's content. */
 export async function findPersonalCommits(
   directory: string,
   record: OwnershipRecord,
@@ -137,7 +137,7 @@ export async function findPersonalCommits(
   await recordPersonalCommits(directory, found);
 }
 
-/** `git checkout .` undoes only the part of a change that was not staged. Undefined if a line of the run's would go. */
+/** Reapplies a change, even one that `git checkout .` undid in part. Undefined if that would lose a line of the run's. */
 async function reapplyChange(
   directory: string,
   now: string,
@@ -156,8 +156,8 @@ async function reapplyChange(
 }
 
 /**
- * Makes a person's changes again where a `git reset`, `stash` or `clean` has undone them. Where the run's own lines
- * stand in their place, it gives the person's version.
+ * Reapplies a person's changes that a `git reset`, `stash` or `clean` undid. Where the run's own lines are in the way,
+ * it returns the person's version as `overwritten`.
  */
 export async function restorePersonalChanges(
   record: OwnershipRecord,

@@ -8,12 +8,12 @@ import { changesOfPerson, type OwnershipRecord } from './record.js';
 import { restoreStashes } from './stashes.js';
 import { isStored, type TreeScan } from './tree-scan.js';
 
-/** Puts back what a run has destroyed of a person's, and tells of that and of what it cannot put back. */
+/** Restores a person's files that a run destroyed, and emits cautions for those and for any that it cannot restore. */
 export class PersonalFileGuard {
   private readonly copies: IgnoredCopies;
 
   constructor(
-    /** For copies of ignored files. */
+    /** Where ignored files are backed up. */
     folder: string,
     private readonly workspace: Workspace,
     private readonly record: OwnershipRecord,
@@ -22,7 +22,7 @@ export class PersonalFileGuard {
     this.copies = new IgnoredCopies(folder, record.holder.runId, workspace);
   }
 
-  /** Those that were written since a time are a person's. A worktree has only copies, which need no second one. */
+  /** Ignored files written after `since` are a person's. A worktree's are already copies, and get no backup. */
   async backUpIgnored(scan: TreeScan, since: number): Promise<void> {
     const { record } = this;
     const { small, oversized } = await ignoredFiles(this.workspace);
@@ -43,7 +43,7 @@ export class PersonalFileGuard {
     });
   }
 
-  /** After a turn or a job. Gives whether it has put anything back. */
+  /** Call after a turn or a job. Returns whether it restored anything. */
   async restore(
     scan: TreeScan,
     { isEnd, isSettled }: { isEnd: boolean; isSettled: boolean },
@@ -57,7 +57,7 @@ export class PersonalFileGuard {
     return all.length > 0;
   }
 
-  /** What has had to wait for the run's end. */
+  /** Restores the deletions that wait for the run's end. */
   async restoreDeferred(): Promise<void> {
     this.reportRestored(await this.copies.restore({ isEnd: true }));
   }

@@ -1,4 +1,4 @@
-// Who has made each uncommitted change in a checkout. The record is in its git folder, and outlasts its runs.
+// Records who made each uncommitted change in a checkout. It is stored in the git folder, and outlives runs.
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../../platform/files.js';
 import { inGitFolder, type Workspace } from '../git/index.js';
@@ -16,37 +16,38 @@ const ForeignChange = z.object({
 });
 export type ForeignChange = z.infer<typeof ForeignChange>;
 
-/** Pairs, as a file may have any name, such as `__proto__`. */
+/** Stored as pairs, as a file may have any name, such as `__proto__`. */
 function byPath<Value>(value: z.ZodType<Value>): z.ZodType<Map<string, Value>> {
   return z.array(z.tuple([z.string(), value])).transform((pairs) => new Map(pairs));
 }
 
 const OwnershipRecord = z.object({
-  /** The run that has the directory, or had it last. */
+  /** The run that holds the directory, or held it last. */
   holder: z.object({
     runId: z.string(),
     project: z.string(),
     branch: z.string().nullable(),
-    /** It is the project's own directory, where a person may work at any time. */
+    /** True for the project's checkout, where a person may work at any time. */
     isPersons: z.boolean(),
   }),
-  /** When the holder got the directory, and the ignored files and folders that it found. */
+  /** When `holder` began, and the ignored files and folders at that time. */
   beganAt: z.number(),
   ignored: z.array(z.string()),
-  /** By object, a person's small ignored files and the earlier versions of their changes, so that a copy is known. */
+  /** Path by git object id, for a person's small ignored files and earlier edits. Used to recognize copies. */
   originals: byPath(z.string()),
   /** A person's files that are in no snapshot, and of which Hal keeps no copy. */
   uncopied: z.array(z.string()),
-  /** What `setup` made and git does not see, each with its size and time at the last look. */
+  /** The files that `setup` made and git excludes, each with its size and mtime at the last scan. */
   setupFiles: byPath(z.string()),
-  /** By commit. */
+  /** The stashes by commit, and whether each is a person's. */
   stashes: byPath(z.object({ subject: z.string(), isPersons: z.boolean() })),
   /** The turns and jobs that may be writing, and whether the run has changed a file since each began. */
   writers: byPath(z.object({ author: Author, hasWritten: z.boolean() })),
-  /** HEAD at the last look, and what differed from it. */
+  /** HEAD at the last scan, and the files that differed from it. */
   head: z.string().nullable(),
   uncommitted: byPath(Version),
   lookedAt: z.number(),
+  /** The uncommitted changes that are not the run's. */
   foreign: byPath(ForeignChange),
 });
 export type OwnershipRecord = z.infer<typeof OwnershipRecord>;

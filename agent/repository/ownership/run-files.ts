@@ -1,4 +1,4 @@
-// Sorts a checkout's uncommitted changes into the run's own and all others.
+// Classifies a checkout's uncommitted changes: the run's own, and all others.
 import { applyChange, type FileVersion, type Skipped } from '../git/index.js';
 import { hasSecretName } from '../remotes/index.js';
 import { editedCopyFinder, holdsPersonalContent, originalFinder } from './personal-content.js';
@@ -7,15 +7,15 @@ import { isStored, type TreeScan } from './tree-scan.js';
 
 export interface RunFiles {
   head: string | null;
-  /** The files as they stand. */
+  /** The working tree. */
   tree: string;
-  /** What makes HEAD hold the run's work, and nothing else. */
+  /** The run's uncommitted changes, to apply on top of HEAD. */
   own: Map<string, FileVersion>;
-  /** What makes `tree` hold only that. */
+  /** The versions to put into `tree` to remove everything that is not the run's work. */
   overrides: Map<string, FileVersion>;
   /** The paths with a person's uncommitted changes. */
   personal: string[];
-  /** Those where the run has changed the same lines, and its edited copies of any. Neither map has the run's change. */
+  /** Where the run's edits cannot be separated from a person's. Neither `own` nor `overrides` has the run's change. */
   mixed: string[];
   /** New files of the run that may hold a secret, or a copy of a person's file. */
   suspectedSecrets: string[];
@@ -32,7 +32,7 @@ async function withoutPersonalChange(
   { committed, now }: { committed: FileVersion; now: FileVersion },
 ): Promise<FileVersion | undefined> {
   if (now === committed) return now;
-  // The session has chosen to commit it, and a push of that waits for the person. Hal adds no more of it.
+  // The session committed the person's change itself. A push of it needs their approval.
   const isCommitted =
     isStored(now) &&
     (committed === change.after ||
@@ -68,7 +68,7 @@ export async function classifyFiles(record: OwnershipRecord, scan: TreeScan): Pr
       if (version === undefined) files.mixed.push(path);
       return version === undefined ? committed : version;
     }
-    // Also where the session's `git commit -a` has taken it in.
+    // Undo setup's change, even if the session's `git commit -a` included it.
     if (change?.owner === 'setup' && now === change.after) return change.before;
     if (change?.owner === 'verify' && now === change.after) {
       if (committed === null || now === committed || !isStored(now)) return committed;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { excludeUntracked, git, isTracked, isWithin, splitNul, stampOf, statOf } from '../git/index.js';
 import type { OwnershipRecord } from './record.js';
 
-/** Up to this many are named one by one, so that a file which a session adds beside them is not hidden too. */
+/** Up to this many are excluded by name, so that a file which a session adds beside them stays visible. */
 const MAX_LISTED = 500;
 
 /** Hides what `setup` has made from git, so that not even a session's `git add --all` takes it in. */
@@ -22,7 +22,7 @@ export async function hideSetupFiles(directory: string, record: OwnershipRecord)
   }
 }
 
-/** Those that have changed since the last look and are still untracked, such as a lock file. */
+/** The untracked setup files that changed since the last scan, such as a lock file. */
 export async function changedSetupFiles(
   directory: string,
   { setupFiles }: OwnershipRecord,

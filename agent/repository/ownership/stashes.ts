@@ -11,7 +11,7 @@ import {
 import type { OwnershipRecord } from './record.js';
 import type { TreeScan } from './tree-scan.js';
 
-/** A stash that is new since the last look is that of whoever was at work. */
+/** A stash that is new since the last scan belongs to whoever was working. */
 export function recordStashes(record: OwnershipRecord, { stashes }: TreeScan, isPersons: boolean): void {
   record.stashes = new Map(
     [...stashes].map(([commit, subject]) => [commit, record.stashes.get(commit) ?? { subject, isPersons }]),
@@ -22,7 +22,7 @@ function droppedStashes(record: OwnershipRecord, { stashes }: TreeScan): [string
   return [...record.stashes].filter(([commit, { isPersons }]) => isPersons && !stashes.has(commit));
 }
 
-/** Stores again those of a person that are gone. Gives their names. */
+/** Restores a person's dropped stashes. Returns their descriptions. */
 export async function restoreStashes(record: OwnershipRecord, scan: TreeScan): Promise<string[]> {
   const { directory } = scan.workspace;
   const restored: string[] = [];
@@ -34,7 +34,7 @@ export async function restoreStashes(record: OwnershipRecord, scan: TreeScan): P
   return restored;
 }
 
-/** Its third parent has the files that were untracked. */
+/** A stash's third parent holds its untracked files. */
 async function changesIn(workspace: Workspace, stash: string): Promise<[string, VersionChange][]> {
   const { directory } = workspace;
   if (!(await hasCommit(directory, stash))) return [];
@@ -44,7 +44,7 @@ async function changesIn(workspace: Workspace, stash: string): Promise<[string, 
   return [...(await differences(workspace, `${stash}^`, stash)), ...untracked];
 }
 
-/** What the `changes` have brought in from a person's stash: one that was popped, or the newest, if it was applied. */
+/** The `changes` that came from a person's stash: a popped one, or the newest if it was applied. */
 export async function unstashedChanges(
   record: OwnershipRecord,
   scan: TreeScan,

@@ -32,40 +32,39 @@ import { TreeScan } from './tree-scan.js';
 
 export type { Author, TimeSpan };
 
-/** A run in its directory. */
 export interface RunWorkspace extends Workspace {
   runId: string;
   project: string;
 }
 
 interface ScanOptions {
-  /** In place of whoever is on record as writing. */
+  /** Overrides the recorded writers. */
   author?: Author | undefined;
   idle?: TimeSpan[];
   isEnd?: boolean;
 }
 
-/** With none, nothing of Hal's has been at work in the project's own directory. */
+/** Who is writing now. Undefined if no turn or job is running in a person's checkout. */
 function authorOf({ writers, holder }: OwnershipRecord): Author | undefined {
   const authors = [...writers.values()].map(({ author }) => author);
   return authors.includes('run') ? 'run' : (authors[0] ?? (holder.isPersons ? undefined : 'run'));
 }
 
 /**
- * Knows whose each uncommitted change is: a person's, the run's, or that of `setup` or verify. It looks at the files
- * whenever a turn or a job begins or ends, and puts back what one of those has destroyed of a person's.
+ * Tracks who made each uncommitted change: a person, the run, `setup` or verify. It scans the files whenever a turn or
+ * a job begins or ends, and restores a person's files that one of those destroyed.
  */
 export class OwnershipTracker {
   private readonly locks = new Map<string, Mutex>();
 
   constructor(
-    /** For copies of ignored files. */
+    /** Where ignored files are backed up. */
     private readonly folder: string,
     private readonly sink: EventSink,
     readonly isWorktree: (directory: string) => boolean,
   ) {}
 
-  /** The paths with a person's uncommitted changes. It records nothing, so anybody may ask at any time. */
+  /** The paths with a person's uncommitted changes. Read-only, so safe to call at any time. */
   async personalPaths(workspace: Workspace): Promise<string[]> {
     return this.exclusively(workspace, async () => {
       const { record, scan } = await this.scanWithoutSaving(workspace);
@@ -73,7 +72,7 @@ export class OwnershipTracker {
     });
   }
 
-  /** For a run that only visits a directory, whether or not another has it. */
+  /** As `peek`, for a read-only guest, whether or not another run holds the directory. */
   async filesForGuest(workspace: Workspace): Promise<RunFiles> {
     return this.exclusively(workspace, async () => {
       const { record, scan } = await this.scanWithoutSaving(workspace);
@@ -91,8 +90,8 @@ export class OwnershipTracker {
     return { record, scan };
   }
 
-  /** A run gets the directory. What `bringFiles` leaves uncommitted, if it says true, is its own. Gives the person's paths. */
-  async begin(run: RunWorkspace, bringFiles: () => Promise<boolean>): Promise<string[]> {
+  /** Gives a run the directory. If `syncFiles` returns true, all uncommitted files are the run's. Returns the person's paths. */
+  async begin(run: RunWorkspace, syncFiles: () => Promise<boolean>): Promise<string[]> {
     const { runId, project, directory } = run;
     return this.exclusively(run, async () => {
       const holder = { runId, project, branch: null, isPersons: !this.isWorktree(directory) };
@@ -108,14 +107,14 @@ export class OwnershipTracker {
         await attributeTo('setup', record, scan, []);
       for (const path of record.foreign.keys()) if (!scan.uncommitted.has(path)) record.foreign.delete(path);
 
-      const hasBrought = await bringFiles();
-      if (hasBrought) record.foreign.clear();
+      const hasSynced = await syncFiles();
+      if (hasSynced) record.foreign.clear();
       record.originals.clear();
       await this.guardOf(run, record).backUpIgnored(scan, 0);
       recordStashes(record, scan, holder.isPersons);
       record.holder.branch = await currentBranch(directory);
       record.ignored = (await ignoredEntries(run)).map((path) => path.replace(/\/$/, ''));
-      await this.save({ ...record, beganAt: Date.now() }, hasBrought ? await TreeScan.of(run) : scan);
+      await this.save({ ...record, beganAt: Date.now() }, hasSynced ? await TreeScan.of(run) : scan);
       return changesOfPerson(record).map(([path]) => path);
     });
   }
@@ -131,7 +130,7 @@ export class OwnershipTracker {
     });
   }
 
-  /** It has ended. Gives the files' tree if the run has changed any meanwhile. */
+  /** A turn or a job has ended. Returns the files' tree if the run changed any meanwhile. */
   async endWrite(
     run: RunWorkspace,
     writerId: string,
@@ -140,7 +139,7 @@ export class OwnershipTracker {
   ): Promise<string | null> {
     return this.withRecord(run, async (record) => {
       const key = `${run.runId}/${writerId}`;
-      // A turn that a person began in the harness has not entered.
+      // A turn that a person started in the harness had no `beginWrite`.
       const writer = record.writers.get(key) ?? { author, hasWritten: false };
       record.writers.set(key, writer);
       if (author === 'setup') await hideSetupFiles(run.directory, record);
@@ -152,7 +151,7 @@ export class OwnershipTracker {
     });
   }
 
-  /** With an `author`, the changes since the last look are put down to that one. */
+  /** Scans and classifies the files. Changes since the last scan go to `author`, if one is given. */
   async filesOf(run: RunWorkspace, author?: Author): Promise<RunFiles> {
     return this.withRecord(run, async (record) => {
       const scan = await this.rescan(run, record, { author });
@@ -161,7 +160,7 @@ export class OwnershipTracker {
     });
   }
 
-  /** As `filesOf`, for a reader: it records nothing, and changes no file. */
+  /** As `filesOf`, but it records nothing and changes no file. */
   async peek(run: RunWorkspace): Promise<RunFiles> {
     return this.withRecord(run, async (record) => {
       const scan = await TreeScan.of(run);
@@ -171,7 +170,7 @@ export class OwnershipTracker {
     });
   }
 
-  /** A snapshot for recovery. It names what it has to leave out. */
+  /** Takes a snapshot, and emits a caution for the files that it skips. */
   async snapshot(
     run: RunWorkspace,
     label: string,
@@ -183,7 +182,7 @@ export class OwnershipTracker {
     return taken;
   }
 
-  /** The run has ended or gone, with all its turns and jobs. */
+  /** The run has ended or moved to another node, and so have its turns and jobs. */
   async end(run: RunWorkspace): Promise<RunFiles> {
     return this.withRecord(run, async (record) => {
       const isHolder = record.holder.runId === run.runId;
@@ -225,7 +224,7 @@ export class OwnershipTracker {
       return scan;
     }
 
-    // What a switch of branch has changed is nobody's work.
+    // Changes that come from a branch switch are attributed to nobody.
     const compared = hasSwitched ? { ...record, head: scan.head } : record;
     if ((await attributeTo(author, compared, scan, idle)) && author === 'run')
       for (const writer of record.writers.values()) writer.hasWritten = true;

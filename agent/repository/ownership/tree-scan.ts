@@ -13,12 +13,12 @@ import {
 
 const SKIPPED = 'skipped ';
 
-/** False for the stand-in of a file that git has not stored. */
+/** False for the placeholder version of a skipped file. */
 export function isStored(version: FileVersion): boolean {
   return !version?.startsWith(SKIPPED);
 }
 
-/** By commit, its subject. The newest comes first. */
+/** Each stash's subject by commit, newest first. */
 async function stashesIn(directory: string): Promise<Map<string, string>> {
   const args = ['--walk-reflogs', '--ignore-missing', '--no-show-signature', '--format=%H %gs', 'refs/stash'];
   const listing = await git(directory, ['log', ...args, '--']);
@@ -41,7 +41,7 @@ export class TreeScan {
       headCommit(workspace.directory),
       stashesIn(workspace.directory),
       ScratchIndex.ofFiles(workspace, async (index) => ({
-        tree: await index.treeWithoutContext(),
+        tree: await index.treeWithoutNotes(),
         skipped: index.skipped,
       })),
     ]);
@@ -62,7 +62,7 @@ export class TreeScan {
     return found;
   }
 
-  /** Each of the paths in HEAD, and as it stands. */
+  /** Each path's version in HEAD and in the working tree. */
   async versionsOf(paths: string[]): Promise<Map<string, VersionChange>> {
     const clean = paths.filter((path) => !this.uncommitted.has(path));
     const stored = await versionsIn(this.workspace.directory, this.tree, clean);

@@ -1,4 +1,4 @@
-// The commits in which a session has taken in what a person had left uncommitted. No push sends one unasked.
+// Records the commits in which a session included a person's uncommitted changes. Pushing one needs approval.
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../../platform/files.js';

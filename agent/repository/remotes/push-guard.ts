@@ -1,4 +1,4 @@
-// What must not leave the machine. A push cannot be taken back.
+// Blocks pushes of secrets and of a person's uncommitted work, as a push cannot be undone.
 import { basename } from 'node:path';
 import { HalError } from '../../../protocol/errors.js';
 import { describeFindings } from '../../../protocol/records/secrets.js';
@@ -17,7 +17,7 @@ export function hasSecretName(path: string): boolean {
   return SECRET_NAME.test(basename(path)) && !SAMPLE_NAME.test(path);
 }
 
-/** A push sends all commits that the remote lacks, whoever has made them. */
+/** Checks every commit that the remote lacks, whoever made it, as a push sends them all. */
 export async function guardPush(
   { directory, project }: { directory: string; project: string },
   commit: string,

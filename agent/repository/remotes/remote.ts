@@ -4,7 +4,7 @@ import { DEFAULT_REMOTE, type Source } from '../../../protocol/requests.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import { git, hasCommit } from '../git/index.js';
 
-/** Well within an activity's time. Nobody is there to type a password. */
+/** The timeout is well below the activity's. Nobody is there to type a password. */
 export const NETWORK_OPTIONS = { env: { GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' }, timeoutMs: 5 * 60_000 };
 
 export function gitErrorText(error: unknown): string {
@@ -21,7 +21,7 @@ export async function remoteUrlOf(directory: string, remote: string): Promise<st
   );
 }
 
-/** There is no `+` in the refspec, so a remote that has something else there keeps it. */
+/** Never forces: the refspec has no `+`. */
 export async function push(directory: string, remote: string, commit: string, ref: string): Promise<void> {
   const address = await remoteUrlOf(directory, remote);
   try {
@@ -40,14 +40,14 @@ export async function commitsOn(directory: string, remote: string): Promise<stri
     },
   );
   const tips = [offered];
-  // Another remote may be a private one, and have what this one must not get.
+  // Only remotes with this URL count: another may be private, and hold commits that this one must not get.
   for (const name of (await git(directory, ['remote'])).split('\n').filter(Boolean))
     if ((await git(directory, ['ls-remote', '--get-url', '--', name])) === address)
       tips.push(await git(directory, ['for-each-ref', '--format=%(objectname)', `refs/remotes/${name}/`]));
   return [...new Set(tips.join('\n').match(/^[\da-f]{40,}/gm))];
 }
 
-/** The tips of what has come from others. Those of a push from here are not among them. */
+/** The tips of fetched remote branches, leaving out what was pushed from here. */
 export async function fetchedCommits(directory: string): Promise<string[]> {
   const log = await git(directory, ['log', '--walk-reflogs', '--remotes', '--format=%H %gs']).catch(() => '');
   return [...new Set(log.match(/^[\da-f]{40,}(?= (fetch|pull|clone))/gm))];
@@ -60,7 +60,7 @@ export async function fetchCommit(directory: string, { commit, remote, ref, node
     ['fetch', '--no-tags', '--', remote, ...(ref === null ? [] : [`${ref}:${ref}`])],
     NETWORK_OPTIONS,
   );
-  // One that Hal did not push may still be on a branch that a person did.
+  // A commit that Hal did not push may still be on a branch that a person pushed.
   const failure = await fetching.then(() => undefined, gitErrorText);
   if (await hasCommit(directory, commit)) return;
 

@@ -18,23 +18,23 @@ import {
 import type { RunFiles } from '../ownership/index.js';
 import { withIndexUpdate } from './index-update.js';
 
-/** Within an activity's time. A hook may run the tests. */
+/** Below the activity's timeout, but long enough for a hook that runs the tests. */
 const TIME_LIMIT_MINUTES = 8;
 const OUTPUT_BYTES = 6000;
-const MARK = 'HAL_COMMIT';
+const MARKER = 'HAL_COMMIT';
 
-/** No session can mend these. */
+/** Failures of git itself, not of a hook. No session can fix these. */
 const GIT_FAILURE = /^fatal: (failed to write commit object|cannot lock ref|Unable to create)/m;
 
 export interface CommitOptions {
   message: string;
-  /** For the hooks. */
+  /** The hooks' environment. */
   env: NodeJS.ProcessEnv;
   /** The commit that the run began at. */
   base: string | null;
 }
 
-/** Notes that the session has forced into a repository which had none. */
+/** The notes that the session force-added to a repository which tracked none. */
 async function forceAddedNotes(
   { directory, contextFolder }: Workspace,
   head: string | null,
@@ -59,29 +59,29 @@ async function forceAddedNotes(
   );
 }
 
-/** Gives a hook's words if it refuses. */
+/** Returns the output of a hook that rejects the commit. */
 async function runCommit(
   directory: string,
   indexFile: string,
   { message, env }: CommitOptions,
 ): Promise<string | undefined> {
-  const mark = randomUUID();
+  const marker = randomUUID();
   const variables = {
     ...process.env,
     ...env,
     ...(await identityFor(directory)),
     GIT_INDEX_FILE: indexFile,
     LANGUAGE: 'en',
-    [MARK]: mark,
+    [MARKER]: marker,
   };
-  // A file, as a pipe would stay open for as long as anything runs that a hook has put in the background.
+  // Log to a file: a pipe would stay open while a hook's background process runs.
   const log = await open(`${indexFile}.log`, 'w');
   const child = spawn('git', ['commit', '--quiet', '--cleanup=whitespace', '--message', message], {
     cwd: directory,
     env: variables,
     stdio: ['ignore', log.fd, log.fd],
   });
-  const ending = setTimeout(() => void endMarked(MARK, [mark]), TIME_LIMIT_MINUTES * 60_000);
+  const ending = setTimeout(() => void endMarked(MARKER, [marker]), TIME_LIMIT_MINUTES * 60_000);
   await once(child, 'exit')
     .finally(() => clearTimeout(ending))
     .finally(() => log.close());
@@ -99,7 +99,7 @@ async function runCommit(
     : output || '(It printed nothing.)';
 }
 
-/** A hook that stages files again, as formatters do, takes in what was left out. The commit is then made anew without that. */
+/** A formatter hook may stage files that Hal left out. This rewrites the commit without them. */
 async function dropFilesStagedByHook(
   workspace: Workspace,
   { head, overrides }: RunFiles,
@@ -122,8 +122,8 @@ async function dropFilesStagedByHook(
 }
 
 /**
- * Goes through an index of its own, so that what a person has staged stays staged and uncommitted.
- * Gives a hook's words if it refuses, and else whether there was anything to commit.
+ * Uses a scratch index, so that what a person has staged stays staged and uncommitted. Returns the output of a hook
+ * that rejects the commit, or else whether there was anything to commit.
  */
 export async function commitOwnFiles(
   workspace: Workspace,
@@ -132,7 +132,7 @@ export async function commitOwnFiles(
 ): Promise<string | boolean> {
   const { directory } = workspace;
   const { head, own, skipped } = files;
-  // The size limit is for bookkeeping. A file that the repository has is part of the result at any size.
+  // The size limit is for snapshots. A tracked file is part of the result at any size.
   const large = [...skipped].flatMap(([path, { why, isTracked }]) =>
     isTracked && (why === 'large' || why === 'excess') ? path : [],
   );

@@ -7,7 +7,7 @@ import { HalError } from '../../../protocol/errors.js';
 import { splitNul, statOf } from '../git/index.js';
 
 const MAX_TOTAL_BYTES = 2 * 1024 ** 3;
-/** For all of it, and well within an activity's time. */
+/** For the whole copy, and well below the activity's timeout. */
 const TIME_LIMIT_MS = 5 * 60_000;
 
 async function bytesIn(folder: string, cancelSignal: AbortSignal): Promise<number> {
@@ -15,7 +15,7 @@ async function bytesIn(folder: string, cancelSignal: AbortSignal): Promise<numbe
   return 1024 * (Number.parseInt(stdout, 10) || 0);
 }
 
-/** A Python environment names its own folder, and that of an editable install. Its tests would import the original's code. */
+/** A virtualenv holds absolute paths. Unless they are rewritten, tests would import the original's code. */
 async function relocateVirtualenv(folder: string, source: string, directory: string): Promise<void> {
   const names = [
     '-name',
@@ -53,13 +53,13 @@ async function relocateVirtualenv(folder: string, source: string, directory: str
   }
 }
 
-/** What is too much to copy is linked if `mayShare`, and is else refused. */
+/** Entries past the size limit are symlinked if `mayShare`, and otherwise this throws. */
 export async function copyIgnored(
   entries: string[],
   { source, directory, mayShare }: { source: string; directory: string; mayShare: boolean },
 ): Promise<void> {
   const cancelSignal = AbortSignal.timeout(TIME_LIMIT_MS);
-  let room = MAX_TOTAL_BYTES;
+  let remainingBytes = MAX_TOTAL_BYTES;
 
   for (const entry of entries.filter((one) => basename(one) !== '__pycache__')) {
     const path = entry.replace(/\/$/, '');
@@ -68,13 +68,13 @@ export async function copyIgnored(
     mkdirSync(dirname(to), { recursive: true });
 
     const size = path === entry ? (statOf(from)?.size ?? 0) : await bytesIn(from, cancelSignal);
-    if (size > room) {
+    if (size > remainingBytes) {
       if (!mayShare) throw new HalError('too_large', 'its ignored files are over 2 GB');
       symlinkSync(from, to);
       continue;
     }
-    room -= size;
-    // A socket or an unreadable file fails alone. `cp` is several times faster than Node's own on a folder of packages.
+    remainingBytes -= size;
+    // A socket or an unreadable file is skipped. For a folder of packages, `cp` is several times faster than Node's.
     if (path === entry)
       await cp(from, to, { preserveTimestamps: true, verbatimSymlinks: true }).catch(() => {});
     else await execa('cp', ['-RPp', from, to], { reject: false, cancelSignal });

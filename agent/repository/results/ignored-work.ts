@@ -6,12 +6,12 @@ import { ignoredEntries, isBuildOutput, statOf, type Workspace } from '../git/in
 const SOURCE =
   /\.([cm]?[jt]sx?|py|rb|go|rs|java|kts?|swift|cs|php|c|cc|cpp|h|hpp|exs?|lua|sh|sql|vue|svelte|css|html)$/;
 
-/** A larger folder is as a rule an install or a build. */
+/** A larger folder is usually an install or a build. */
 const MAX_FILES = 50;
 
 function isSmallSourceFolder(folder: string): boolean {
   const paths = [folder];
-  // An array's iterator also visits what is added meanwhile.
+  // Iteration also visits the entries that the loop adds.
   for (const path of paths) {
     if (paths.length > MAX_FILES) return false;
     if (statOf(path)?.isDirectory() && !isBuildOutput(path))
@@ -24,7 +24,7 @@ function isSmallSourceFolder(folder: string): boolean {
   return paths.some((path) => SOURCE.test(path));
 }
 
-/** Among the ignored files and folders that are not `known` from before the run's first session. */
+/** The ignored entries that look like source code, except those `known` from before the first session. */
 export async function ignoredWorkIn(
   workspace: Workspace,
   known: string[] | null | undefined,

@@ -12,7 +12,7 @@ async function fileOf(directory: string): Promise<string> {
   return inGitFolder(directory, 'hal-index-update.json');
 }
 
-/** Does what a crash or a locked index has left undone, if anything. */
+/** Finishes an update that a crash or a locked index interrupted, if there is one. */
 export async function finishIndexUpdate(directory: string): Promise<void> {
   const file = await fileOf(directory);
   const pending = readRecord(file, Pending);
@@ -30,7 +30,7 @@ export async function finishIndexUpdate(directory: string): Promise<void> {
     ...range,
   ]);
   const reset = ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'];
-  // An editor's `git status` holds the index's lock for moments.
+  // Retries, as an editor's `git status` holds the index lock briefly.
   if (input !== '') await pRetry(() => git(directory, reset, { input }), { retries: 6, minTimeout: 100 });
   await rm(file);
 }

@@ -1,10 +1,10 @@
-// What keeps Hal from making a result, and only the session can mend.
+// Reasons why Hal cannot commit a result, each with feedback that tells the session how to fix it.
 import { listSome, oneLine } from '../../../protocol/text.js';
 import { currentBranch, git, splitNul, unfinishedOperation } from '../git/index.js';
 import type { RunFiles } from '../ownership/index.js';
 
 export interface ResultRefusal {
-  /** For people. */
+  /** `summary` is shown to people, and `feedback` is sent to the session. */
   summary: string;
   feedback: string;
 }

@@ -39,7 +39,7 @@ const MAX_COMMITS = 2;
 export interface ResultPlace extends RunWorkspace {
   isWorktree: boolean;
   isGuest: boolean;
-  /** It reads files that are others', and has no changes of its own. */
+  /** It only reads another's files, and has no changes of its own. */
   isReadOnlyGuest: boolean;
   verify: string | null;
   ignored?: string[] | null | undefined;
@@ -55,7 +55,7 @@ export async function baselineOf(
   return merged ?? baseOf(directory, runId);
 }
 
-/** In the project's own directory it may be a person who has switched, so no session is told to switch back. */
+/** In the project's checkout a person may have switched branch, so this asks them and not the session. */
 async function requireBranch({ directory, isWorktree }: ResultPlace, branch: string | null): Promise<void> {
   if (isWorktree || branch === null || (await unfinishedOperation(directory))) return;
   const now = await currentBranch(directory);
@@ -127,7 +127,7 @@ async function branchFor(
   return WORKTREE_BRANCHES + runId;
 }
 
-/** In a repository with no commit, an empty one that is on no branch. */
+/** HEAD, or an empty commit on no branch if the repository has no commit. */
 async function tipOf(directory: string): Promise<string> {
   return (
     (await headCommit(directory)) ?? commitTree(directory, await emptyTree(directory), [], 'No commit yet')
@@ -160,7 +160,7 @@ export async function makeResult(
   const commit = await tipOf(directory);
   if ('feedback' in files) return { outcome: 'refused', commit, ...files };
 
-  // Whatever becomes of the branch, the ref keeps the commit.
+  // This ref keeps the commit even if the branch is deleted.
   await git(directory, ['update-ref', snapshotRef(runId, label), commit]);
   await exportWork(directory);
 

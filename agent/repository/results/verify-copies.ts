@@ -1,4 +1,4 @@
-// Throwaway checkouts, in which verify runs on files that are not exactly those of the run's directory.
+// Temporary clones in which verify runs when the run's directory does not match the commit under test.
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
@@ -6,14 +6,14 @@ import { git, ignoredEntries, statOf, type Workspace } from '../git/index.js';
 import { makeClone } from '../worktrees/index.js';
 import { copyIgnored } from './copy-ignored.js';
 
-/** It is there beside a copy whose fixes are to reach the run's directory. */
+/** A marker file: verify's edits in this copy are to be applied to the run's directory. */
 const TAKES_FIXES = 'takes-fixes';
 
 interface CopyOptions {
   commit: string;
-  /** Ignored entries that it is not to have. */
+  /** Ignored entries to leave out. */
   without: string[];
-  /** It may write into the run's ignored folders. */
+  /** Oversized ignored folders may be symlinked to the run's. */
   mayShare: boolean;
   takesFixes: boolean;
 }
@@ -25,7 +25,7 @@ export class VerifyCopies {
     return join(this.folder, jobId, basename(directory));
   }
 
-  /** A commit's files, with the ignored ones of the run's directory. */
+  /** Clones the commit, and copies in the ignored files of the run's directory. */
   async make(
     jobId: string,
     source: Workspace,
@@ -40,7 +40,7 @@ export class VerifyCopies {
     return directory;
   }
 
-  /** Makes in the run's directory the changes that verify has made to tracked files, but for those `spared`. */
+  /** Applies verify's edits of tracked files to the run's directory, except for the `spared` paths. */
   async applyFixes(jobId: string, workspace: Workspace, spared: string[]): Promise<void> {
     const directory = this.directoryOf(jobId, workspace);
     const patch = join(this.folder, jobId, 'fixes.patch');
@@ -66,7 +66,7 @@ export class VerifyCopies {
     return existsSync(join(this.folder, jobId));
   }
 
-  /** Those that a crash has left before their job began. */
+  /** Removes the copies that a crash left before their job began. */
   async removeUnused(isInUse: (jobId: string) => boolean): Promise<void> {
     for (const jobId of existsSync(this.folder) ? readdirSync(this.folder) : [])
       if (!isInUse(jobId)) await this.remove(jobId);

@@ -1,4 +1,4 @@
-// Tells whether a checkout has another's work, also where that was committed, squashed or built upon since.
+// Checks whether a checkout contains a commit's changes, even if they were squashed or built upon.
 import {
   git,
   objectOf,
@@ -11,7 +11,7 @@ import {
 
 const MAX_LISTED = 10;
 
-/** From git's raw listing, each path with the content that it came to have. */
+/** Each path in git's raw listing, with its new content's id. */
 function parseVersions(listing: string): { path: string; version: string }[] {
   return parseRaw(listing).map(([path, { after }]) => ({
     path,
@@ -20,8 +20,8 @@ function parseVersions(listing: string): { path: string; version: string }[] {
 }
 
 /**
- * The first few paths outside the notes that `commit` has changed, and that `head` has never had so.
- * `files` is the tree that stands on `head`.
+ * The first few paths outside the notes whose changes in `commit` are in neither the history of `head` nor `files`,
+ * the tree of its checkout.
  */
 export async function missingWork(
   workspace: Workspace,
@@ -45,7 +45,7 @@ export async function missingWork(
     await index.resetTo(files);
     const missing: string[] = [];
     for (const { path } of doubtful) {
-      // The change may stand among others in the same file.
+      // The file may hold this change along with others.
       if (!(await index.holdsChange(base, commit, path))) missing.push(path);
       if (missing.length === MAX_LISTED) break;
     }

@@ -1,4 +1,4 @@
-// Brings a checkout to the state that another one was in.
+// Updates a checkout to a milestone, or to a snapshot from another node.
 import { HalError } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
 import type { Source } from '../../../protocol/requests.js';
@@ -18,7 +18,7 @@ import { ignoredFilesInTheWay } from './ignored-in-the-way.js';
 import { missingWork } from './missing-work.js';
 import { snapshotHead, takeSnapshot, treeOf, workTree } from './snapshots.js';
 
-/** The last snapshot that went from this checkout to a remote, or came from one. Files that equal it are safe elsewhere. */
+/** The last snapshot that this checkout pushed or fetched. Files that match it are safe to overwrite. */
 const LAST_TRANSFER_REF = 'refs/worktree/hal/carried';
 
 export async function markTransferred({ directory }: Workspace, commit: string): Promise<void> {
@@ -29,8 +29,12 @@ function checkoutFailed(why: string): HalError {
   return new HalError('checkout_failed', why);
 }
 
-/** Does nothing to a checkout that is there already, or has gone further, and then gives false. */
-export async function fastForward(workspace: Workspace, milestone: Source, keepAs: string): Promise<boolean> {
+/** Returns false, and changes nothing, if the checkout is already at or past the milestone. */
+export async function fastForward(
+  workspace: Workspace,
+  milestone: Source,
+  backupRef: string,
+): Promise<boolean> {
   const { directory } = workspace;
   const [head, wanted] = await Promise.all([
     headCommit(directory),
@@ -45,11 +49,11 @@ export async function fastForward(workspace: Workspace, milestone: Source, keepA
     throw checkoutFailed(
       `${directory} is on ${branch ?? 'a detached HEAD'}, and not on ${milestone.branch}.`,
     );
-  await restoreCheckout(workspace, { ...milestone, branch }, keepAs);
+  await restoreCheckout(workspace, { ...milestone, branch }, backupRef);
   return true;
 }
 
-/** Refuses unless the checkout, as it stands, has a commit's work. */
+/** Throws unless the working tree contains the commit's changes. */
 export async function requireWorkOf(workspace: Workspace, commit: string): Promise<void> {
   const [head, files] = await Promise.all([headCommit(workspace.directory), workTree(workspace)]);
   const missing = await missingWork(workspace, commit, { head, files });
@@ -79,10 +83,14 @@ export async function commitWithMilestone(
 }
 
 /**
- * Gives the checkout a commit's branch, history, files and notes. What a snapshot holds beyond its parent stays
- * uncommitted. Every refusal comes before the first change, and a repeat changes nothing more.
+ * Restores a commit's branch, history, files and notes into the checkout. A snapshot's own changes stay uncommitted.
+ * All checks come before the first change, and a repeat changes nothing.
  */
-export async function restoreCheckout(workspace: Workspace, source: Source, keepAs: string): Promise<void> {
+export async function restoreCheckout(
+  workspace: Workspace,
+  source: Source,
+  backupRef: string,
+): Promise<void> {
   const { directory } = workspace;
   const { commit, branch } = source;
   const wanted = await snapshotHead(directory, commit);
@@ -91,7 +99,7 @@ export async function restoreCheckout(workspace: Workspace, source: Source, keep
   await requireNothingToLose(workspace, commit);
   await requireNoObstacles(workspace, commit);
 
-  await takeSnapshot(workspace, await unusedRef(directory, keepAs));
+  await takeSnapshot(workspace, await unusedRef(directory, backupRef));
   await switchFilesTo(workspace, commit);
   await pointHeadAt(directory, branch, wanted);
   await markTransferred(workspace, commit);
@@ -131,7 +139,7 @@ export async function requireNoObstacles(workspace: Workspace, commit: string): 
     );
 }
 
-/** A person may have edited the notes since an earlier try, whose snapshot has to stay as well. */
+/** Adds a number if the ref exists, so that an earlier attempt's snapshot is kept. */
 export async function unusedRef(directory: string, ref: string): Promise<string> {
   let name = ref;
   for (let number = 2; await hasCommit(directory, name); number++) name = `${ref}-${number}`;
@@ -154,7 +162,7 @@ async function switchFilesTo(workspace: Workspace, commit: string): Promise<void
   ]);
 }
 
-/** Touches no file, as `git switch` would. */
+/** Unlike `git switch`, this touches no file. */
 async function pointHeadAt(directory: string, branch: string | null, commit: string | null): Promise<void> {
   if (branch !== null) await git(directory, ['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
   if (commit === null) return;

@@ -24,13 +24,13 @@ interface RollbackOptions {
   runId: string;
   label: string;
   branch: string | null;
-  /** What leaves only the run's own work in a snapshot. */
+  /** See `RunFiles.overrides`. */
   overrides?: Map<string, FileVersion>;
 }
 
 /**
- * Puts the files and the notes back as a run found them, after a snapshot. No commit is taken away: a new one
- * undoes them, and is given. Every refusal comes before the first change, and a repeat changes nothing more.
+ * Takes a snapshot, then restores the files and notes to the run's start. The run's commits are reverted by a new
+ * commit, which is returned. All checks come before the first change, and a repeat changes nothing.
  */
 export async function rollBack(
   workspace: Workspace,
@@ -87,7 +87,7 @@ async function undoCommits(directory: string, start: string, message: string): P
   return commit;
 }
 
-/** A file that the start's rules ignore may have been there all along, as a `.env` that the run has made visible. */
+/** The added files that `start` ignored. They may have been there all along, like a `.env` that the run un-ignored. */
 async function ignoredAt(workspace: Workspace, start: string, end: string): Promise<string[]> {
   const { directory } = workspace;
   const names = ['-r', '-z', '--name-only'];

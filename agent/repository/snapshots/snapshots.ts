@@ -17,7 +17,7 @@ const SUBJECT = 'Snapshot ';
 
 /** The tracked and unignored files outside .context/, as a git tree. */
 export async function workTree(workspace: Workspace): Promise<string> {
-  return ScratchIndex.ofFiles(workspace, (index) => index.treeWithoutContext());
+  return ScratchIndex.ofFiles(workspace, (index) => index.treeWithoutNotes());
 }
 
 /** A commit's files outside .context/, to compare with `workTree`. One that does not exist has none. */
@@ -25,7 +25,7 @@ export async function treeOf(workspace: Workspace, commit: string): Promise<stri
   const exists = await hasCommit(workspace.directory, commit);
   return ScratchIndex.empty(workspace, async (index) => {
     await index.resetTo(exists ? commit : null);
-    return index.treeWithoutContext();
+    return index.treeWithoutNotes();
   });
 }
 
@@ -33,11 +33,11 @@ export async function treeOf(workspace: Workspace, commit: string): Promise<stri
 export async function treeWithNotesOf(workspace: Workspace, commit: string, other: string): Promise<string> {
   return ScratchIndex.empty(workspace, async (index) => {
     await index.resetTo(commit);
-    return index.treeWithContextOf(other);
+    return index.treeWithNotesOf(other);
   });
 }
 
-/** What HEAD was when a snapshot was taken, or null before the first commit. Any other commit stands for itself. */
+/** HEAD when a snapshot was taken, or null before the first commit. Any other commit is returned as it is. */
 export async function snapshotHead(directory: string, commit: string): Promise<string | null> {
   const [parent, subject] = (
     await git(directory, ['log', '-1', '--no-show-signature', '--format=%P%n%s', commit])
@@ -80,7 +80,7 @@ export async function describeChanges(
   return [commits, files].filter(Boolean).join('\n');
 }
 
-/** A quick look that writes nothing. */
+/** A quick check that writes nothing. */
 export async function looksDirty(workspace: Workspace): Promise<boolean> {
   const args = ['status', '--porcelain', '--untracked-files=normal', ...outsideNotes(workspace)];
   return (await git(workspace.directory, args, { env: { GIT_OPTIONAL_LOCKS: '0' } })) !== '';
@@ -94,7 +94,7 @@ export interface TakenSnapshot {
   skipped: Map<string, Skipped>;
 }
 
-/** Keeps the files and the notes under a ref. A path that is among the `substitutes` gets that version instead. */
+/** Commits the files and the notes under a ref. A path in `overrides` gets that version instead. */
 export async function takeSnapshot(
   workspace: Workspace,
   ref: string,
@@ -107,12 +107,12 @@ export async function takeSnapshot(
       await index.put(overrides);
       const commit = await commitTree(
         directory,
-        await index.treeWithContext(),
+        await index.treeWithNotes(),
         head ? [head] : [],
         SUBJECT + ref,
       );
       await git(directory, ['update-ref', ref, commit]);
-      return { commit, head, tree: await index.treeWithoutContext(), skipped: index.skipped };
+      return { commit, head, tree: await index.treeWithoutNotes(), skipped: index.skipped };
     }),
   );
 }

@@ -3,11 +3,11 @@ import * as z from 'zod';
 import { readRecord, writeRecord } from '../../../platform/files.js';
 import { isDirectory } from '../../../platform/repository.js';
 
-/** What a clone knows of the repository that it was made from. */
+/** A clone's record of the repository that it was made from. */
 const CloneSource = z.object({
   source: z.string(),
   branch: z.string().nullable(),
-  /** Where Hal has last put the branch in the source. */
+  /** The commit that Hal last exported to the branch in the source. */
   exported: z.string(),
 });
 export type CloneSource = z.infer<typeof CloneSource>;

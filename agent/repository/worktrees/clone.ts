@@ -8,7 +8,7 @@ import { NETWORK_OPTIONS, PERSONAL_COMMITS_FILE } from '../remotes/index.js';
 import { writeCloneSource } from './clone-source.js';
 import { copyHooks } from './hooks.js';
 
-/** Of the git folder. */
+/** Copied from the source's git folder. */
 const COPIED = ['info/exclude', 'info/attributes', 'shallow', PERSONAL_COMMITS_FILE];
 
 export interface CloneOptions {
@@ -44,7 +44,7 @@ async function inheritConfig(source: string, directory: string): Promise<void> {
   appendFileSync(join(directory, '.git/config'), `${lines.join('\n')}\n`);
 }
 
-/** By path, the commit that each is to be at. */
+/** Each submodule's commit, by path. */
 export async function submodulesOf(directory: string): Promise<Map<string, string>> {
   if (!existsSync(join(directory, '.gitmodules'))) return new Map();
   const entries = splitNul(await git(directory, ['ls-files', '--stage', '-z']));
@@ -59,7 +59,7 @@ export function isCloned(directory: string): boolean {
   return existsSync(join(directory, '.git'));
 }
 
-/** From the source's own copy where that has the commit, which needs neither the network nor a password. */
+/** Prefers the source's copy of each submodule, which needs neither the network nor a password. */
 async function cloneSubmodules(source: string, directory: string): Promise<void> {
   for (const [path, commit] of await submodulesOf(directory)) {
     const from = join(source, path);
@@ -67,7 +67,7 @@ async function cloneSubmodules(source: string, directory: string): Promise<void>
       await makeClone({ source: from, directory: join(directory, path), commit, branch: null });
       await tryGit(directory, ['submodule', 'init', '--', path]);
     } else {
-      // The work may not need it. The session is told that it is empty.
+      // A failure is ignored: the session is told that the submodule is empty.
       await git(
         directory,
         ['submodule', 'update', '--init', '--recursive', '--', path],

@@ -1,4 +1,4 @@
-// A clone runs the repository's hooks from copies of its own, so that nothing in it can change the person's.
+// A clone gets copies of the repository's hooks, so that a run cannot change the person's.
 import { existsSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join, relative } from 'node:path';
@@ -7,7 +7,7 @@ import { commonGitFolder, excludeUntracked, git, gitPath, splitNul, statOf, tryG
 
 const HOOK_LIMIT_MS = 2 * 60_000;
 
-/** A hook that links to one of the repository's files gets the clone's own. Any other link becomes a copy. */
+/** A symlink into the repository is pointed at the clone's file. Any other symlink becomes a copy. */
 async function copyFolder(from: string, to: string, source: string, directory: string): Promise<void> {
   const links = readdirSync(from).filter(
     (name) => statOf(join(from, name))?.isSymbolicLink() && !statOf(join(to, name)),
@@ -54,7 +54,7 @@ export async function copyHooks(source: string, directory: string): Promise<void
   await excludeUntracked(directory, splitNul(untracked));
 }
 
-/** As after `git worktree add`. It may need what `setup` has yet to make, so its failure stops nothing. */
+/** Runs the hook as `git worktree add` would. A failure is ignored, as it may need what `setup` has yet to make. */
 export async function runPostCheckout(directory: string, commit: string): Promise<void> {
   const args = [
     'hook',

@@ -45,7 +45,7 @@ async function listedIn(
   return splitNul(listing).filter((path) => ignored.some((top) => isWithin(path, top.replace(/\/$/, ''))));
 }
 
-/** Copies, and no links, so that nothing which the run does to one reaches the person's. */
+/** Copies and never links, so that the run's edits cannot reach the person's files. */
 export async function copyIncludedFiles(source: Workspace, directory: string): Promise<void> {
   const ignored = await ignoredEntries(source);
   const patterns = readTextIfPresent(join(source.directory, INCLUDE_FILE));

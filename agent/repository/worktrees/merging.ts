@@ -33,7 +33,7 @@ async function markedConflicts(directory: string, commit: string, branch: string
   return splitNul(found ?? '').map((name) => name.slice(commit.length + 1));
 }
 
-/** A repeat gives the same answer. */
+/** Merges a plan's branch into the worktree. Idempotent. */
 export async function mergeBranch(
   workspace: Workspace,
   { branch, commit, env }: { branch: string; commit: string; env: NodeJS.ProcessEnv },
@@ -66,7 +66,7 @@ export async function mergeBranch(
   return { outcome: 'merged', commit: merged, tipCommit, needsVerify };
 }
 
-/** The branch keeps its own notes, which would otherwise conflict between all tasks. */
+/** Commits the merge to the plan's branch. That keeps its own notes, which would conflict between all tasks. */
 export async function land(
   worktree: Workspace,
   merge: { branch: string; commit: string; tipCommit: string; message: string },

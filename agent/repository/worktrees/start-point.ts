@@ -1,4 +1,4 @@
-// The base and the branch that a person names for a worktree.
+// Resolves and validates the base and the branch name that a person gives for a worktree.
 import { HalError } from '../../../protocol/errors.js';
 import { didYouMean } from '../../../protocol/text.js';
 import { git, resolveCommit, succeeds } from '../git/index.js';

@@ -1,4 +1,4 @@
-// Only Hal moves refs between a worktree and its project's repository, and only those that are its own.
+// Copies the refs of runs and plans between a worktree and its project's repository.
 import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -63,7 +63,7 @@ async function exportSubmodules(directory: string): Promise<void> {
   }
 }
 
-/** Gives the project's repository a worktree's snapshots and commits. It does nothing for any other directory. */
+/** Copies a worktree's snapshots and commits to the project's repository. Does nothing for other directories. */
 export async function exportWork(directory: string): Promise<void> {
   const link = readCloneSource(directory);
   if (!link?.branch) return;

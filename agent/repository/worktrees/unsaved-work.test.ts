@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { Workshop } from '../../../test/support/workshop.js';
-import { reasonToKeep, recordSetupFiles } from './unsaved-work.js';
+import { reasonToKeep, recordInitialIgnored } from './unsaved-work.js';
 
 const newFolder = scratchFolders();
 
@@ -12,7 +12,7 @@ async function reasonAfterWriting(path: string) {
   const workshop = new Workshop(newFolder());
   const { place, checkout } = await workshop.begin(repository, { isWorktree: true });
   checkout.write({ 'data/seed.csv': 'from setup' });
-  await recordSetupFiles(place);
+  await recordInitialIgnored(place);
 
   checkout.write({ [path]: 'from the session' });
   return reasonToKeep({ ...place, repository: repository.directory }, checkout.git('rev-parse', 'HEAD'), () =>

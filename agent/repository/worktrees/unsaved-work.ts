@@ -1,4 +1,4 @@
-// What a worktree holds that would be lost with it.
+// Finds work that removing a worktree would lose.
 import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
@@ -24,9 +24,9 @@ import { dropBrokenRefs } from './syncing.js';
 const Ignored = z.record(z.string(), z.string());
 type Ignored = z.infer<typeof Ignored>;
 
-const Prepared = z.object({ files: Ignored });
+const InitialIgnored = z.object({ files: Ignored });
 
-/** git names only the top of an ignored folder, which hides what comes into it. */
+/** Recurses, as git lists only the top of an ignored folder. */
 async function* filesAt(workspace: Workspace, path: string): AsyncGenerator<[string, string]> {
   if (isBuildOutput(path) || isWithin(path, workspace.contextFolder)) return;
 
@@ -36,7 +36,7 @@ async function* filesAt(workspace: Workspace, path: string): AsyncGenerator<[str
   for (const name of await readdir(file)) yield* filesAt(workspace, `${path}/${name}`);
 }
 
-/** Those that could not be made again. */
+/** The ignored files, without build output. */
 async function ignoredIn(workspace: Workspace): Promise<Ignored> {
   const files: [string, string][] = [];
   for (const path of await ignoredEntries(workspace)) {
@@ -45,14 +45,15 @@ async function ignoredIn(workspace: Workspace): Promise<Ignored> {
   return Object.fromEntries(files);
 }
 
-async function preparedFile({ directory }: Workspace): Promise<string> {
+async function initialIgnoredFile({ directory }: Workspace): Promise<string> {
   return inGitFolder(directory, 'hal-prepared.json');
 }
 
-/** Notes, before the first session, what Hal and `setup` have put there. They can do so again. */
-export async function recordSetupFiles(workspace: Workspace): Promise<void> {
-  const file = await preparedFile(workspace);
-  if (readRecord(file, Prepared) === undefined) writeRecord(file, { files: await ignoredIn(workspace) });
+/** Records the ignored files before the first session. Hal and `setup` can recreate those. */
+export async function recordInitialIgnored(workspace: Workspace): Promise<void> {
+  const file = await initialIgnoredFile(workspace);
+  if (readRecord(file, InitialIgnored) === undefined)
+    writeRecord(file, { files: await ignoredIn(workspace) });
 }
 
 async function isMerged(repository: string, commit: string): Promise<boolean> {
@@ -110,10 +111,10 @@ export async function reasonToKeep(
     return 'it has a stash, another branch or a submodule with commits that are nowhere else';
 
   // With no record, no session has worked there.
-  const prepared = readRecord(await preparedFile(workspace), Prepared)?.files;
-  if (prepared === undefined) return undefined;
+  const initial = readRecord(await initialIgnoredFile(workspace), InitialIgnored)?.files;
+  if (initial === undefined) return undefined;
 
   const ignored = await ignoredIn(workspace);
-  const made = Object.keys(ignored).filter((path) => ignored[path] !== prepared[path]);
+  const made = Object.keys(ignored).filter((path) => ignored[path] !== initial[path]);
   return made.length === 0 ? undefined : `it has ignored files that are nowhere else: ${listSome(made, 5)}`;
 }

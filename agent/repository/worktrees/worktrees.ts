@@ -27,8 +27,9 @@ const WorktreeRecord = Workspace.extend({
   /** The project's own directory. */
   repository: z.string(),
   state: z.enum(['making', 'in_use', 'left', 'removed']),
+  /** Why it could not be removed, as last reported. */
   keptFor: z.string().nullable(),
-  /** Another run's snapshot, which it was made at in order to be read. */
+  /** For a read-only run: the parent's snapshot that the worktree was made from. */
   borrowed: z.string().optional(),
 });
 type WorktreeRecord = z.infer<typeof WorktreeRecord>;
@@ -45,7 +46,7 @@ export interface WorktreeDeps {
 /** The runs' own worktrees, each on a branch of its own. */
 export class Worktrees {
   private readonly records: RecordFolder<WorktreeRecord>;
-  /** So that a name is checked and taken in one go, and no worktree is removed while its run comes back. */
+  /** Makes checking and taking a branch name atomic, and keeps a worktree from being removed while its run returns. */
   private readonly lock = new Mutex();
 
   constructor(
@@ -55,7 +56,7 @@ export class Worktrees {
     this.records = new RecordFolder(folder, WorktreeRecord);
   }
 
-  /** With the name of the project's folder, as tools and models take that for the project's. */
+  /** Ends in the project folder's name, which tools and models take for the project's name. */
   directoryFor(runId: string, own: Workspace): string {
     return join(this.folder, runId, basename(own.directory));
   }
@@ -109,7 +110,7 @@ export class Worktrees {
     }
   }
 
-  /** Removes the worktrees that are left and hold nothing of their own, also those that a person has merged since. */
+  /** Removes the worktrees of departed runs that hold no unsaved work, including those merged since. */
   async sweep(): Promise<void> {
     for (const { runId } of this.remaining()) {
       await this.lock
@@ -143,12 +144,12 @@ export class Worktrees {
     );
   }
 
-  /** Gives the reason if it has to stay. */
+  /** Removes the worktree, or returns why it has to stay. */
   private async remove(record: WorktreeRecord): Promise<string | undefined> {
     const { runId, directory, repository } = record;
     if (!existsSync(join(directory, '.git'))) return undefined;
     const head = await headCommit(directory);
-    // Each run's end has every kept worktree looked at, so only one with something new is exported again.
+    // Every sweep revisits kept worktrees, so export only those with new commits.
     if (record.keptFor === null || head !== readCloneSource(directory)?.exported) await exportWork(directory);
     const why = await reasonToKeep(record, head, () => this.deps.ownership.peek(record));
     if (why !== undefined) return why;

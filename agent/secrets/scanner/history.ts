@@ -5,7 +5,7 @@ const BATCH_BYTES = 30_000_000;
 
 export const COMMIT_MESSAGE = '(the commit message)';
 
-/** A text that a commit brings. `earlier` names what its parents had in its place. */
+/** A file or a message that a commit adds. `earlier` has the parents' objects at that path. */
 export interface Addition {
   commit: string;
   path: string;
@@ -30,7 +30,7 @@ export class History {
     ];
   }
 
-  /** In the order of the names. One that is missing is empty, and one that is binary or too large is null. */
+  /** Yields each object's text in order: empty if it is missing, null if it is binary or too large. */
   *texts(names: string[]): Generator<string | null> {
     const lines = this.git(['cat-file', '--batch-check=%(objectname) %(objectsize)'], names)
       .toString()
@@ -47,7 +47,7 @@ export class History {
       for (const { id, size } of batch) {
         if (!id || size > MAX_TEXT_BYTES) yield id ? null : '';
         else {
-          // Each stands between an empty line and a line end.
+          // Each object has a newline before and after it.
           yield decode(bytes.subarray(offset + 1, offset + 1 + size));
           offset += size + 2;
         }

@@ -1,5 +1,5 @@
-// A process of its own, so that neither its rules' memory nor their time is the agent's. The build turns this file
-// into text that the agent hands to Node.
+// The scanner's entry point. It runs as a child process, so that its rules cost the agent neither memory nor time. The
+// build embeds it in the agent as text.
 import { scan, type SecretScanOptions } from './scan.js';
 
 process.once('message', (options: SecretScanOptions) => {

@@ -14,9 +14,9 @@ const RULES = rules
 
 secretLintProfiler.setEnabled(false);
 
-export type Match = Pick<SecretFinding, 'fingerprint' | 'rule' | 'line'>;
+export type SecretMatch = Pick<SecretFinding, 'fingerprint' | 'rule' | 'line'>;
 
-export async function secretsIn(content: string, path: string): Promise<Match[]> {
+export async function secretsIn(content: string, path: string): Promise<SecretMatch[]> {
   const { messages } = await lintSource({
     source: { content, filePath: path, ext: extname(path), contentType: 'text' },
     options: { config: { rules: RULES }, noPhysicFilePath: true },

@@ -1,7 +1,7 @@
 import { coversPath } from '../../../protocol/input/wildcards.js';
 import type { AllowedSecrets, Scan, SecretFinding } from '../../../protocol/records/secrets.js';
 import { type Addition, History } from './history.js';
-import { type Match, secretsIn } from './rules.js';
+import { type SecretMatch, secretsIn } from './rules.js';
 
 const MAX_FINDINGS = 100;
 
@@ -24,7 +24,7 @@ export async function scan(options: SecretScanOptions): Promise<Scan> {
   const isUncommitted = (addition: Addition): boolean => isSnapshot && addition.commit === commit;
   const isAllowed = (path: string): boolean => allowed.paths.some((pattern) => coversPath(pattern, path));
 
-  async function newIn(addition: Addition, text: string): Promise<Match[]> {
+  async function newIn(addition: Addition, text: string): Promise<SecretMatch[]> {
     const { path, renamedFrom } = addition;
     const earlier = renamedFrom !== undefined && isAllowed(renamedFrom) ? [] : addition.earlier;
     const matches = await secretsIn(text, path);

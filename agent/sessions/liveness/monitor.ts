@@ -7,10 +7,10 @@ import type { SessionRecord } from '../record.js';
 import type { SessionReporter } from '../reporter.js';
 import { LoopDetector } from './loops.js';
 
-/** More than a handover takes, so that this is only the last resort: for a subagent, or with handovers off. */
+/** A handover comes sooner, so this applies only to subagents, or with handovers off. */
 const COMPACTIONS_WITHOUT_WORK = 5;
 
-/** Tells a session that is at work from one that only looks busy. */
+/** Detects a busy session that makes no progress: it is silent, looping, or only compacting. */
 export class LivenessMonitor {
   readonly pulse = new Pulse();
 
@@ -61,7 +61,7 @@ export class LivenessMonitor {
   }
 
   onRetry({ error }: Extract<HarnessEvent, { kind: 'retry' }>): void {
-    // No retry mends this, and the harness would go on trying for a minute or more.
+    // No retry fixes a quota error, and the harness would keep trying for a minute or more.
     if (error.cause === 'quota') return this.deps.interrupt(error);
     this.pulse.beat(error.retryAfterMs);
     this.isRetrying = true;

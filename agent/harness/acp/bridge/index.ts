@@ -15,7 +15,7 @@ declare const ACP_BRIDGE_GZIP: string;
 
 export type BridgeCommand = (task: BridgeTask) => [string, ...string[]];
 
-/** The agent's side of the bridge: the program in the data folder, and each session's options for it. */
+/** Writes the bridge program (main.ts) to the data folder, and an options file for each session. */
 export class Bridge {
   private readonly program: string;
 

@@ -8,7 +8,7 @@ import { type BridgeOptions, MCP_SERVER } from './options.js';
 const PREFIX = `${MCP_SERVER}_`;
 const Properties = z.record(z.string(), z.json());
 
-/** Offers Hal's tools to one session. The agent checks the arguments, and words what is wrong with them. */
+/** Offers Hal's tools to one session over MCP. hal-agent validates the arguments. */
 export function serveMcp(
   hooks: SessionHooks,
   { tools, sessionId }: BridgeOptions,
@@ -42,6 +42,6 @@ export function serveMcp(
     );
     return server;
   });
-  // A call may be waiting for the agent, and would keep this process for ever.
+  // A call that is waiting for hal-agent would keep this process alive for ever.
   process.stdin.once('end', () => process.exit());
 }

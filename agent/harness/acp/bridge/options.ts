@@ -1,13 +1,13 @@
 import type { HookOptions } from '../../plugin-runtime/session-hooks.js';
 
-/** The MCP server's name. An agent puts it before each tool's, which so begins with `hal_` as everywhere. */
+/** An ACP agent prefixes each tool with this, so the names begin with `hal_` as in other harnesses. */
 export const MCP_SERVER = 'hal';
 
-/** What the bridge finds in the file that is its second argument. */
+/** The content of the options file, which is the bridge's second argument. */
 export interface BridgeOptions extends HookOptions {
   sessionId: string;
   directory: string;
 }
 
-/** Where no hook clears each call, the MCP server clears those of Hal's tools itself. */
+/** `clear` authorizes a tool call. With no such hook, `clear-and-tools` has the MCP server authorize Hal's tools. */
 export type BridgeTask = 'tools' | 'clear-and-tools' | 'clear' | 'anchors';

@@ -12,7 +12,7 @@ interface Reply {
 
 export type Call = (client: OpencodeClient, options: { signal: AbortSignal }) => Promise<Reply>;
 
-/** Calls to one process of opencode 1, with a time limit, checked answers, and Hal's errors. */
+/** The HTTP client for one opencode 1 process: adds timeouts, validates responses, and throws `HalError`. */
 export class OpencodeApi {
   readonly client: OpencodeClient;
   private readonly brokenConfigs: BrokenConfigs;

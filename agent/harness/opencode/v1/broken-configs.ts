@@ -2,13 +2,13 @@ import { statSync } from 'node:fs';
 import * as z from 'zod';
 import { HalError } from '../../../../protocol/errors.js';
 
-/** The rest of such an error quotes the file, which may hold keys. */
+/** Only these fields are read: the rest quotes the file, which may hold API keys. */
 export const ConfigError = z.object({
   name: z.string().startsWith('Config'),
   data: z.object({ path: z.string() }),
 });
 
-/** The files that one process of opencode could not read. It repeats that error for life, so a repair needs a new process. */
+/** The config files that opencode failed to read. It caches that error, so a fixed file needs a new process. */
 export class BrokenConfigs {
   private readonly modifiedAt = new Map<string, number | undefined>();
 

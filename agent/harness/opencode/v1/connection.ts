@@ -31,7 +31,7 @@ const START_TIMEOUT_MS = 10_000;
 /** One process of opencode 1. */
 export class V1Connection implements OpencodeConnection {
   private readonly catalogue = new Models();
-  /** Sessions that were prompted, and have shown no sign of it yet. */
+  /** Prompted sessions whose turn has not started yet. */
   private readonly awaitingStart = new Set<string>();
 
   constructor(private readonly api: OpencodeApi) {}

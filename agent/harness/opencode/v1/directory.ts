@@ -1,6 +1,6 @@
 import { HalError } from '../../../../protocol/errors.js';
 
-/** opencode decodes a directory's name once too often, and would work in the directory that this gives. */
+/** opencode URL-decodes a path once too often, and would work in the wrong directory. */
 export function requireUrlSafePath(directory: string): void {
   const misread = decodedOnceMore(directory);
   if (misread === directory) return;

@@ -47,7 +47,7 @@ const Frame = z.object({
   ]),
 });
 
-/** Most of opencode's frames mean nothing to Hal, and give no event. */
+/** Most frames are irrelevant to Hal, and give no event. */
 export function translateFrame(frame: unknown, contextLimitOf: ContextLimits): HarnessEvent[] {
   const parsed = Frame.safeParse(frame);
   if (!parsed.success) return [];
@@ -86,7 +86,7 @@ function statusEvent(
   return { kind: 'retry', sessionId, error };
 }
 
-/** A prompt's text is a part too, and no sign of life. A model's text comes as deltas. */
+/** Only tool parts count as output: a text part may be the prompt, and the model's text comes as deltas. */
 function outputOf({ type, sessionID }: Part): HarnessEvent[] {
   return type === 'tool' ? [{ kind: 'output', sessionId: sessionID }] : [];
 }

@@ -1,4 +1,4 @@
-// opencode's messages, as far as Hal reads them, and what they mean in Hal's words.
+// Schemas for opencode 1's messages, and their conversion to Hal's types.
 
 import * as z from 'zod';
 import { causeOfFailure, retryAfterMs } from '../../../../protocol/causes.js';

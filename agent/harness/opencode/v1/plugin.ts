@@ -34,7 +34,7 @@ export async function Hal({ directory }: { directory: string }, options: HookOpt
   const hooks = new SessionHooks(options, directory);
 
   async function callTool(tool: string, args: Args, context: ToolContext): Promise<string> {
-    // The user's own rules for the shell hold for a job too.
+    // The user's shell permissions apply to a job too.
     const patterns = tool === 'hal_job' && typeof args.command === 'string' ? commandsIn(args.command) : [];
     if (patterns.length > 0) await context.ask({ permission: 'bash', patterns, always: [], metadata: args });
     return hooks.callTool(tool, args, { sessionId: context.sessionID, callId: context.callID });
@@ -48,7 +48,7 @@ export async function Hal({ directory }: { directory: string }, options: HookOpt
       ]),
     ),
 
-    // opencode would call every argument required.
+    // By default opencode marks every argument as required.
     async 'tool.definition'({ toolID }, output) {
       const tool = options.tools.find(({ name }) => name === toolID);
       if (tool) output.jsonSchema = { type: 'object', properties: tool.args, required: tool.required };
@@ -67,7 +67,7 @@ export async function Hal({ directory }: { directory: string }, options: HookOpt
       system.push(...hooks.instructionsFor(sessionID));
     },
 
-    // What this hook could add to the summary's request would last only if the model chose so.
+    // Anchors go in the system prompt, as the model could drop them from the summary.
     async 'experimental.session.compacting'({ sessionID }) {
       hooks.anchorsOf(sessionID).activate();
     },

@@ -1,5 +1,3 @@
-// Reading a session back from opencode.
-
 import * as z from 'zod';
 import type { PromptState, SessionAddress, SessionEvent, SessionState } from '../../port.js';
 import { createdEvent } from '../../session-events.js';
@@ -23,7 +21,7 @@ export async function isBusy(api: OpencodeApi, { id, directory }: SessionAddress
   return (statuses[id]?.type ?? 'idle') !== 'idle';
 }
 
-/** When a message was stored, or undefined if it was not. Its text is stored a moment after its head. */
+/** When a message was stored, or undefined until its text is, which comes a moment after its header. */
 export async function storedAt(
   api: OpencodeApi,
   { id, directory }: SessionAddress,
@@ -51,7 +49,7 @@ export async function readSessionState(
   promptKeys: string[],
   contextLimitOf: ContextLimits,
 ): Promise<SessionState> {
-  // The status comes first: the messages of a session that was idle by then are its last.
+  // Read the status first: if the session was idle by then, its messages are complete.
   const busy = await isBusy(api, session);
   const messages = await readMessages(api, session, RECENT_MESSAGES);
   const answer = lastAnswer(messages);

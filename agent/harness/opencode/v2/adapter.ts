@@ -8,7 +8,7 @@ declare const OPENCODE_2_PLUGIN_SOURCE: string;
 
 export const OPENCODE_V2: VersionAdapter = {
   versions: '^2.2.0',
-  // Its own: a plugin is not told whose shell it prepares.
+  // opencode's own variable, as the shell hook is not given the session's id.
   sessionMarker: 'OPENCODE_SESSION_ID',
   pluginSource: () => OPENCODE_2_PLUGIN_SOURCE,
   pluginKey: 'plugins',

@@ -21,8 +21,8 @@ export function sessionPath(id: string, ...rest: string[]): string {
 }
 
 /**
- * Calls to one process of opencode 2, with a time limit, checked answers, and Hal's errors. Its own client would
- * bring the Effect runtime into the agent's one file, for a dozen plain routes.
+ * The HTTP client for one opencode 2 process: adds timeouts, validates responses, and throws `HalError`. The official
+ * client would add the Effect runtime to the bundle, for a dozen plain routes.
  */
 export class OpencodeApi {
   constructor(readonly process: RunningOpencode) {}
@@ -37,7 +37,6 @@ export class OpencodeApi {
     return status === 404 ? undefined : parseResponse(z.object({ data: schema }), status, body).data;
   }
 
-  /** Reads a list page by page. */
   async getAll<Item>(item: z.ZodType<Item>, path: string, first: Query): Promise<Item[]> {
     const Page = z.object({ data: z.array(item), cursor: z.object({ next: z.string().nullish() }) });
     const items: Item[] = [];
@@ -52,7 +51,7 @@ export class OpencodeApi {
     }
   }
 
-  /** Gives false for a status among those `tolerated`. */
+  /** Returns false if the status is one of `tolerated`. */
   async change(
     method: 'POST' | 'DELETE',
     path: string,

@@ -7,7 +7,7 @@ import { foldersReadBy, OUTSIDE_PERMISSION } from '../read-only-calls.js';
 import { inDirectory, type OpencodeApi, sessionPath } from './api.js';
 import { Message, toolPartsOf } from './messages.js';
 
-/** A person has answered it in opencode meanwhile. */
+/** The statuses for an ask that a person has already answered in opencode. */
 const GONE = [404, 409];
 
 const Permission = z.object({
@@ -114,7 +114,7 @@ async function answerForm(
     }),
   );
   const path = sessionPath(sessionID, 'form', id);
-  // Words that fit no field still reach whoever asked.
+  // If the answer fits no field, dismiss the form with it as the message.
   if (!(await api.change('POST', `${path}/reply`, { body: { answer } }, [400, ...GONE])))
     await api.change('DELETE', path, { query: { message: texts[0] ?? '' } }, GONE);
 }

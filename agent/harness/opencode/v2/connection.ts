@@ -50,7 +50,7 @@ function modelReference(model: string): { providerID: string; id: string } {
 /** One process of opencode 2. */
 export class V2Connection implements OpencodeConnection {
   private readonly contextLimits = new Map<string, number>();
-  /** Sessions that were prompted, and have shown no sign of it yet. */
+  /** Prompted sessions whose turn has not started yet. */
   private readonly awaitingStart = new Set<string>();
 
   constructor(private readonly api: OpencodeApi) {}
@@ -167,7 +167,7 @@ export class V2Connection implements OpencodeConnection {
 
   private readonly contextLimitOf = (model: string): number | null => this.contextLimits.get(model) || null;
 
-  /** One that is missed here is among the facts of the next inspection. */
+  /** On failure, the next `inspect` picks the compaction up. */
   private async latestCompaction(id: string): Promise<SessionEvent[]> {
     const messages = await readLatest(this.api, id, 1, 'compaction').catch(() => []);
     return eventsOfMessages(id, messages, this.contextLimitOf);

@@ -59,10 +59,10 @@ const Frame = z.discriminatedUnion('type', [
   frame(['form.created'], { form: z.object(ofSession) }),
 ]);
 
-/** A compaction's frames do not name its message, so that has to be read. */
+/** Compaction frames have no message id, so the connection has to fetch the message. */
 export type Translated = HarnessEvent | { kind: 'compaction'; sessionId: string };
 
-/** Turns the frames of one stream into Hal's events. What began before the stream did is left to be read back. */
+/** Translates opencode's frames into harness events. Steps that began before the stream are left to `history`. */
 export class FrameTranslator {
   private readonly steps = new Map<string, { model: string; calledAt: number }>();
   private readonly calls = new Map<string, { name: string; input: Record<string, unknown> }>();
@@ -139,7 +139,7 @@ export async function followFrames(api: OpencodeApi, onFrame: (frame: unknown) =
       const { body } = await api.openEvents();
       for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) parser.feed(text);
     } catch {
-      // The next stream begins with `server.connected`, which has all that was missed read back.
+      // The next stream begins with `server.connected`, which triggers a read of what was missed.
     }
     await pause(RESUBSCRIBE_MS, gone);
   }

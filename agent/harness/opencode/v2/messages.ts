@@ -1,4 +1,4 @@
-// The messages of opencode 2, as far as Hal reads them, and what they mean in Hal's words.
+// Schemas for opencode 2's messages, and their conversion to Hal's types.
 
 import * as z from 'zod';
 import { causeOfFailure } from '../../../../protocol/causes.js';
@@ -40,7 +40,7 @@ export const ToolResult = z.object({
   metadata: z.looseObject({}).default({}),
 });
 
-/** While it streams, it is still text. */
+/** The input is a string while it streams, and then reads as empty. */
 export const ToolInput = z.record(z.string(), z.unknown()).catch({});
 
 const ToolPart = z.object({
@@ -51,7 +51,7 @@ const ToolPart = z.object({
 });
 type ToolPart = z.infer<typeof ToolPart>;
 
-/** One shape for all types of message, so that a type of a later version is only passed over. */
+/** One schema for all message types, so that an unknown type is skipped and not an error. */
 export const Message = StepUsage.extend({
   id: z.string(),
   type: z.string(),
@@ -102,7 +102,7 @@ export interface Step extends z.infer<typeof StepUsage> {
   calledAt: number;
 }
 
-/** A model call that has ended. */
+/** The usage of a finished model call. */
 export function eventsOfStep(sessionId: string, step: Step, contextLimitOf: ContextLimits): SessionEvent[] {
   const { id, model, calledAt, tokens, cost = null, error } = step;
   if (!tokens) return error?.type === 'aborted' ? [cutOffEvent(sessionId, id, model, calledAt)] : [];
@@ -182,7 +182,7 @@ export function runningTools(answer: Message | undefined): string[] {
   );
 }
 
-/** `idle` is the latest end of a turn. One that failed or was interrupted between two model calls shows only there. */
+/** `idle` is the latest end-of-turn message. Only it shows a failure or interrupt between two model calls. */
 export function answerOf(latest: Message | undefined, idle: Message | undefined): AssistantMessage | null {
   const text =
     latest?.content

@@ -47,7 +47,7 @@ async function setup({ location, options, tool, session, shell, permission }: Co
     args: Args,
     { sessionID, agent, messageID, id }: ToolCall,
   ): Promise<string> {
-    // The user's own rules for the shell hold for a job too.
+    // The user's shell permissions apply to a job too.
     const resources = name === 'hal_job' && typeof args.command === 'string' ? commandsIn(args.command) : [];
     if (resources.length > 0)
       await permission.assert({
@@ -72,7 +72,7 @@ async function setup({ location, options, tool, session, shell, permission }: Co
   });
 
   await tool.hook('execute.before', async ({ tool: name, input, sessionID, id }) => {
-    // Elsewhere the session would be out of reach of its run's limits and checks.
+    // In another directory the session would escape its run's limits and checks.
     if (name.endsWith('session_move') && hooks.policy)
       throw new Error('A session cannot leave the directory of its run.');
     await hooks.authorize(name, input, { sessionId: sessionID, callId: id });

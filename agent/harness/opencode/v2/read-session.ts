@@ -1,5 +1,3 @@
-// Reading a session back from opencode 2.
-
 import * as z from 'zod';
 import type { PromptState, SessionAddress, SessionEvent, SessionState } from '../../port.js';
 import { createdEvent } from '../../session-events.js';
@@ -41,7 +39,7 @@ export async function readSessionState(
   promptKeys: string[],
   contextLimitOf: ContextLimits,
 ): Promise<SessionState> {
-  // The status comes first: the messages of a session that was idle by then are its last.
+  // Read the status first: if the session was idle by then, its messages are complete.
   const busy = await isBusy(api, id);
   const messages = await readLatest(api, id, RECENT_MESSAGES);
   const latest =
