@@ -1,17 +1,17 @@
 import { HalError } from '../protocol/errors.js';
 import { describeJobEnd, type JobEnd } from '../protocol/events/index.js';
 import {
-  type Beginning,
+  type BeginRunResult,
   beginRun,
   type Checkout,
-  type Destination,
+  type PushDestination,
   sendRun,
   SETUP_JOB,
   startJob,
-} from '../protocol/requests.js';
-import { onlyLooks } from '../protocol/roles/role.js';
+} from '../protocol/requests/index.js';
+import { isInspectOnly } from '../protocol/roles/role.js';
 import { oneLine } from '../protocol/text.js';
-import type { FencingToken } from '../protocol/workflows.js';
+import type { FencingToken } from '../protocol/workflows/index.js';
 import type { LiveRun, LiveRuns, RunRequests } from './node-requests.js';
 
 const SETUP_TIMEOUT_MS = 4 * 60 * 60 * 1000;
@@ -28,8 +28,8 @@ export interface CheckoutRecords extends LiveRuns {
   checkoutOf(runId: string): Checkout;
   commandsOf(project: string): { setup?: string | undefined; teardown?: string | undefined };
   goalIdOf(runId: string): string | null;
-  destinationOf(project: string): Destination;
-  recordBeginning(runId: string, beginning: Beginning): void;
+  destinationOf(project: string): PushDestination;
+  recordBeginning(runId: string, beginning: BeginRunResult): void;
   /** Puts the run on the node that it is to move to. Gives false if a person has called the move off. */
   recordSending(runId: string, sending: Sending): boolean;
 }
@@ -78,7 +78,7 @@ export function checkoutActivities(
     async beginRun(fence) {
       const run = runs.current(fence);
       const checkout = runs.checkoutOf(run.id);
-      const needsSetup = run.verify !== null || !onlyLooks(run.role);
+      const needsSetup = run.verify !== null || !isInspectOnly(run.role);
       const beginning = await requests.send(fence, beginRun, `begin/${checkout.placement}`, {
         project: run.project,
         checkout,

@@ -1,11 +1,11 @@
 import {
   commitResult,
-  type Committing,
-  type ForCommit,
-  type ForRun,
+  type CommitOutcome,
+  type CommitArgs,
+  type RunArgs,
   type ResultCommit,
-} from '../protocol/requests.js';
-import type { FencingToken, CheckVerdict } from '../protocol/workflows.js';
+} from '../protocol/requests/index.js';
+import type { FencingToken, CheckVerdict } from '../protocol/workflows/index.js';
 import type { LiveRun, LiveRuns, RunRequests } from './node-requests.js';
 
 /** The name under which a result that cannot be made is recorded, like a failed check. */
@@ -51,14 +51,14 @@ export interface Check {
 export interface Attempts {
   /** The turn's attempt, which is opened if there is none. */
   current(fence: FencingToken): Attempt;
-  saveCommit(attemptId: string, committing: Committing): void;
+  saveCommit(attemptId: string, committing: CommitOutcome): void;
   resultOf(attemptId: string, check: string): CheckResult | undefined;
   record(attemptId: string, check: string, result: CheckResult): void;
 }
 
 export interface CheckedRuns extends LiveRuns {
   showVerifying(fence: FencingToken): void;
-  commitOrderOf(runId: string): Omit<ForCommit, keyof ForRun | 'label'>;
+  commitOrderOf(runId: string): Omit<CommitArgs, keyof RunArgs | 'label'>;
   /** Does nothing if the run has moved on from `fence`, or has a message to deliver. */
   complete(fence: FencingToken, attempt: CommittedAttempt, wasChecked: boolean): void;
 }

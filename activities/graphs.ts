@@ -1,4 +1,4 @@
-import type { DependenciesView, PlanView, WorkflowHandle } from '../protocol/workflows.js';
+import type { DependenciesView, PlanView, WorkflowHandle } from '../protocol/workflows/index.js';
 
 // Each of these is one transaction in the supervisor, which makes sure again that the step is due.
 

@@ -6,8 +6,8 @@ import {
   snapshotRef,
   stopSession,
   takeSnapshot,
-} from '../protocol/requests.js';
-import type { FencingToken, HandoverCause } from '../protocol/workflows.js';
+} from '../protocol/requests/index.js';
+import type { FencingToken, HandoverCause } from '../protocol/workflows/index.js';
 import { type LiveRun, type LiveRuns, type RunRequests, sessionOf } from './node-requests.js';
 
 export interface HandoverRecords extends LiveRuns {

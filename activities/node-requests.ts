@@ -1,8 +1,8 @@
 import { codeOf, HalError } from '../protocol/errors.js';
 import type { PermissionRule } from '../protocol/permissions/rules.js';
-import { type ForRun, requestKey, type RequestType } from '../protocol/requests.js';
+import { type RunArgs, requestKey, type RequestType } from '../protocol/requests/index.js';
 import type { Role } from '../protocol/roles/role.js';
-import type { FencingToken } from '../protocol/workflows.js';
+import type { FencingToken } from '../protocol/workflows/index.js';
 
 /** A run that a workflow may still act on. */
 export interface LiveRun {
@@ -59,11 +59,11 @@ export class RunRequests {
    * `step` makes the request's key. It names a fact of the run, such as a turn or a session's number, so a
    * retry has the same key, and so has a workflow that Temporal lost and that was started afresh.
    */
-  async send<Args extends ForRun, Result>(
+  async send<Args extends RunArgs, Result>(
     fence: FencingToken,
     type: RequestType<Args, Result>,
     step: string,
-    args: Omit<Args, keyof ForRun>,
+    args: Omit<Args, keyof RunArgs>,
   ): Promise<Result> {
     const { id: runId, nodeId } = this.runs.current(fence);
     try {

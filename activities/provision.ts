@@ -1,6 +1,6 @@
 import type { ProjectSpec } from '../protocol/environment/spec.js';
-import { startInstall } from '../protocol/requests.js';
-import type { ProvisionView, WorkflowHandle } from '../protocol/workflows.js';
+import { startInstall } from '../protocol/requests/index.js';
+import type { ProvisionView, WorkflowHandle } from '../protocol/workflows/index.js';
 import type { Nodes } from './node-requests.js';
 
 export interface Install {

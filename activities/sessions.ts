@@ -1,16 +1,16 @@
 import type { Price } from '../protocol/config/cost.js';
 import {
   createSession,
-  type ForDiff,
+  type DiffArgs,
   type Grant,
   inspectSession,
   interruptSession,
   promptSession,
   repeatTurnEnd,
   type SessionClock,
-} from '../protocol/requests.js';
+} from '../protocol/requests/index.js';
 import type { TurnError } from '../protocol/turns.js';
-import type { FencingToken, ResumeCause } from '../protocol/workflows.js';
+import type { FencingToken, ResumeCause } from '../protocol/workflows/index.js';
 import { type LiveRun, type LiveRuns, type RunRequests, sessionOf } from './node-requests.js';
 
 export type Engine = Pick<LiveRun, 'harness' | 'model'>;
@@ -43,7 +43,7 @@ export interface Prompts {
   /** What no compaction may take from a session. */
   anchors(run: LiveRun): string;
   /** The diff that the node is to add to the first prompt. */
-  diffFor(run: LiveRun): ForDiff | undefined;
+  diffFor(run: LiveRun): DiffArgs | undefined;
 }
 
 export interface SessionActivities {

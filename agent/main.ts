@@ -4,7 +4,7 @@ import './v8-flags.js';
 import { parseArgs } from 'node:util';
 import { loadAgentConfig } from '../platform/config/agent.js';
 import { findConfigFile } from '../platform/config/search.js';
-import { runDaemon, tellLauncher } from '../platform/daemon.js';
+import { runDaemon, notifyLauncher } from '../platform/daemon.js';
 import { createLogger } from '../platform/log.js';
 import { stateFolder } from '../platform/paths.js';
 import { VERSION } from '../platform/version.js';
@@ -81,7 +81,7 @@ await runDaemon('hal-agent', async (stopping) => {
     process.exit(await launch(builds, process.argv.slice(2), log, stopping));
   }
 
-  const onConnected = (): void => tellLauncher({ type: 'agent.ready' });
+  const onConnected = (): void => notifyLauncher({ type: 'agent.ready' });
   await runAgent(
     { config, log, endsJobsOnStop: flags.local, hasLauncher: flags.launched, onConnected },
     stopping,

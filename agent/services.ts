@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Logger } from '../platform/log.js';
 import type { AgentConfig } from '../protocol/config/agent.js';
-import { CLONE_JOB } from '../protocol/requests.js';
+import { CLONE_JOB } from '../protocol/requests/index.js';
 import { checkHandlers, gateHandlers } from './checks/index.js';
 import { doctorHandlers } from './environment/doctor-handlers.js';
 import { environmentHandlers } from './environment/handlers.js';

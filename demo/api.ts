@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { API_PREFIX } from '../protocol/commands/definition.js';
 import { depsCommand } from '../protocol/commands/dependencies.js';
 import { HalError, Refusal } from '../protocol/errors.js';
-import { Approval, Event, pageOf, Run } from '../protocol/records.js';
-import type { ProjectState } from '../protocol/workflows.js';
+import { Approval, Event, pageOf, Run } from '../protocol/records/index.js';
+import type { ProjectState } from '../protocol/workflows/index.js';
 
 const ANSWER_MS = 30_000;
 

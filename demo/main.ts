@@ -2,7 +2,7 @@ import { parseArgs } from 'node:util';
 import { aborted, runDaemon } from '../platform/daemon.js';
 import { halctlCommand } from '../platform/halctl-command.js';
 import { HalError } from '../protocol/errors.js';
-import type { Run } from '../protocol/records.js';
+import type { Run } from '../protocol/records/index.js';
 import { Api } from './api.js';
 import { startModel } from './model/index.js';
 import { Narrator } from './narrator.js';

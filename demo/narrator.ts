@@ -1,5 +1,5 @@
 import { formatUsd, shortCommit, UNKNOWN } from '../protocol/format.js';
-import { type Event, type Run, verdictOf } from '../protocol/records.js';
+import { type Event, type Run, doneLabelOf } from '../protocol/records/index.js';
 import { COMMON_NARRATION } from './narration.js';
 import type { Scene } from './scenes/index.js';
 
@@ -64,7 +64,7 @@ function resultLines(run: Run): string[] {
   const { project, state, detail, commit, costUsd, temporalUrl } = run;
   const outcome =
     state === 'done'
-      ? `done, ${verdictOf(run)} at commit ${shortCommit(commit)}, for ${formatUsd(costUsd)}`
+      ? `done, ${doneLabelOf(run)} at commit ${shortCommit(commit)}, for ${formatUsd(costUsd)}`
       : `not done, but ${state}`;
   return [
     `  ${project}: ${outcome}${detail ? `. ${detail}` : ''}`,

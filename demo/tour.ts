@@ -1,6 +1,6 @@
 import { pause } from '../platform/waiting.js';
 import { manualRequired } from '../protocol/events/index.js';
-import type { Event, Run } from '../protocol/records.js';
+import type { Event, Run } from '../protocol/records/index.js';
 import type { Api } from './api.js';
 import type { Narrator } from './narrator.js';
 import type { Scene } from './scenes/index.js';

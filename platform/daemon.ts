@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { codeOf, HalError, messageOf } from '../protocol/errors.js';
-import type { ReadyMessage } from '../protocol/local.js';
+import type { ReadyMessage } from '../protocol/ipc.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
@@ -12,11 +12,11 @@ const EXIT_USAGE = 2;
 export async function runDaemon(
   program: string,
   main: (stopping: AbortSignal) => Promise<void>,
-  { outlivesHangUp = false }: { outlivesHangUp?: boolean } = {},
+  { ignoresSighup = false }: { ignoresSighup?: boolean } = {},
 ): Promise<never> {
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
-  process.on('SIGHUP', () => outlivesHangUp || stop.abort());
+  process.on('SIGHUP', () => ignoresSighup || stop.abort());
   // A library's exit handler would end the program on SIGXFSZ. Ignored, it is just a failed write, as on a full disk.
   process.on('SIGXFSZ', () => {});
   process.on('disconnect', () => stop.abort());
@@ -39,6 +39,6 @@ export async function aborted(signal: AbortSignal): Promise<void> {
 }
 
 /** Does nothing unless `halctl up` started this process. */
-export function tellLauncher(message: ReadyMessage): void {
+export function notifyLauncher(message: ReadyMessage): void {
   if (process.connected) process.send?.(message);
 }

@@ -32,7 +32,7 @@ export function readTextIfPresent(path: string): string | undefined {
 }
 
 /** Replaces a file atomically, so that a crash leaves either the old content or the new. Private by default. */
-export function writeDurably(path: string, content: string | Buffer, mode: number = 0o600): void {
+export function writeAtomically(path: string, content: string | Buffer, mode: number = 0o600): void {
   const tempFile = `${path}.${randomBytes(4).toString('hex')}.draft`;
   mkdirSync(dirname(path), { recursive: true, mode: mode & 0o044 ? 0o777 : 0o700 });
   try {
@@ -44,12 +44,12 @@ export function writeDurably(path: string, content: string | Buffer, mode: numbe
 }
 
 /** A timestamped path for the backup copy of a file that Hal replaces. */
-export function copyNameOf(file: string): string {
+export function backupPathOf(file: string): string {
   return `${file}.${new Date().toISOString().replace(/\D/g, '')}.bak`;
 }
 
 export function writeRecord(path: string, record: unknown): void {
-  writeDurably(path, JSON.stringify(record));
+  writeAtomically(path, JSON.stringify(record));
 }
 
 export function readRecord<Value>(path: string, schema: z.ZodType<Value>): Value | undefined {

@@ -1,5 +1,5 @@
 import pino, { type Logger } from 'pino';
-import { maskerOf } from '../protocol/config/secrets.js';
+import { createSecretMasker } from '../protocol/config/secrets.js';
 
 export type { Logger };
 
@@ -13,7 +13,7 @@ export function createLogger(program: string, secrets: string[]): Logger {
   return pino(
     {
       level: wanted === 'silent' || wanted in pino.levels.values ? wanted : 'info',
-      hooks: { streamWrite: maskerOf(secrets) },
+      hooks: { streamWrite: createSecretMasker(secrets) },
       base: { program },
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },

@@ -38,14 +38,14 @@ export function expandPath(path: string, base: string): string {
 const MAX_SYMLINKS = 40;
 
 /** Like `realpath`, but also works if the last parts do not exist yet or a symbolic link dangles. */
-export function realPathOf(path: string, links: number = 0): string {
+export function resolveRealPath(path: string, links: number = 0): string {
   if (existsSync(path)) return realpathSync.native(path);
   if (links > MAX_SYMLINKS) throw new Error(`${path} is a loop of symbolic links`);
 
-  const folder = realPathOf(dirname(path), links);
+  const folder = resolveRealPath(dirname(path), links);
   const entry = join(folder, basename(path));
   if (!lstatSync(entry, { throwIfNoEntry: false })?.isSymbolicLink()) return entry;
-  return realPathOf(resolve(folder, readlinkSync(entry)), links + 1);
+  return resolveRealPath(resolve(folder, readlinkSync(entry)), links + 1);
 }
 
 export function nearestExisting(path: string): string {

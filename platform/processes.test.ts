@@ -3,7 +3,14 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { afterEach, expect, test } from '@jest/globals';
 import { until } from '../test/support/until.js';
-import { endMarked, endProcesses, findMarked, identify, isAlive, type ProcessIdentity } from './processes.js';
+import {
+  endProcessesByEnv,
+  endProcesses,
+  findProcessesByEnv,
+  identify,
+  isAlive,
+  type ProcessIdentity,
+} from './processes.js';
 
 const MARK = 'HAL_TEST_MARK';
 const started: ProcessIdentity[] = [];
@@ -30,18 +37,18 @@ test('a process that was set loose is found and ended, and one with a similar ma
   const { shell, printed, mark } = await start('nohup sleep 60 >/dev/null & echo $!');
   const bystander = await start('echo $$; exec sleep 60', `${mark}-2`);
   await until('its parent to end', () => shell.exitCode !== null);
-  await until('it to be found', () => findMarked(MARK, [mark]).length > 0);
+  await until('it to be found', () => findProcessesByEnv(MARK, [mark]).length > 0);
 
-  expect(findMarked(MARK, ['another', mark])).toEqual([printed]);
-  expect(findMarked(MARK, [])).toEqual([]);
+  expect(findProcessesByEnv(MARK, ['another', mark])).toEqual([printed]);
+  expect(findProcessesByEnv(MARK, [])).toEqual([]);
 
-  await endMarked(MARK, [mark]);
+  await endProcessesByEnv(MARK, [mark]);
   expect([isAlive(printed), isAlive(bystander.printed)]).toEqual([false, true]);
 });
 
 test('a descendant that has dropped its environment is ended too', async () => {
   const { printed, mark } = await start(`env -i /bin/sh -c 'sleep 60 & echo $!; wait' & wait`);
-  await endMarked(MARK, [mark]);
+  await endProcessesByEnv(MARK, [mark]);
   expect(isAlive(printed)).toBe(false);
 });
 

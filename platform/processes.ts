@@ -89,7 +89,7 @@ function listProcesses(): ListedProcess[] {
  * Finds the processes whose environment has `variable` set to one of `values`, and their descendants. Unlike a process
  * group, such a marker survives `nohup` and `setsid`.
  */
-export function findMarked(variable: string, values: string[]): ProcessIdentity[] {
+export function findProcessesByEnv(variable: string, values: string[]): ProcessIdentity[] {
   const marks = new Set(values.map((value) => `${variable}=${value}`));
   const others = listProcesses().filter(({ pid }) => pid !== process.pid);
   const found = new Set(others.filter(({ environment }) => environment.some((entry) => marks.has(entry))));
@@ -119,10 +119,10 @@ export async function endProcesses(processes: ProcessIdentity[], graceMs: number
   await pollFor(allEnded, { timeoutMs: GRACE_MS, intervalMs: 20 });
 }
 
-export async function endMarked(variable: string, values: string[]): Promise<void> {
+export async function endProcessesByEnv(variable: string, values: string[]): Promise<void> {
   // A process may start another while it is being ended, so look again.
   for (let round = 0; round < KILL_ROUNDS; round++) {
-    const marked = findMarked(variable, values);
+    const marked = findProcessesByEnv(variable, values);
     if (marked.length === 0) return;
     await endProcesses(marked, round === 0 ? GRACE_MS : 0);
   }

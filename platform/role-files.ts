@@ -58,7 +58,7 @@ export function readPack(root: string, options?: ReadOptions): RoleFile[] {
 }
 
 /** Whether the path is a folder whose files can be read directly, and not a bare git repository. */
-export function isPlainPack(path: string): boolean {
+export function isPackFolder(path: string): boolean {
   return isDirectory(path) && !(existsSync(join(path, 'HEAD')) && isDirectory(join(path, 'objects')));
 }
 

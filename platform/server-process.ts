@@ -5,7 +5,7 @@ import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from '
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readRecord, readTextIfPresent, writeRecord } from './files.js';
-import { endMarked, endProcesses, identify, isAlive, ProcessIdentity } from './processes.js';
+import { endProcessesByEnv, endProcesses, identify, isAlive, ProcessIdentity } from './processes.js';
 import { pollFor } from './waiting.js';
 
 const MARKER_VARIABLE = 'HAL_SERVER';
@@ -76,7 +76,7 @@ export class ServerProcess<Details> {
   async stop(): Promise<void> {
     const server = this.find();
     if (server) await endProcesses([server.process]);
-    await endMarked(MARKER_VARIABLE, [this.marker]);
+    await endProcessesByEnv(MARKER_VARIABLE, [this.marker]);
     rmSync(this.recordFile, { force: true });
   }
 

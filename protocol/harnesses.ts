@@ -23,20 +23,20 @@ export const HarnessCapabilities = z.object({
 });
 export type HarnessCapabilities = z.infer<typeof HarnessCapabilities>;
 
-export const HarnessOffer = z.object({
+export const HarnessInfo = z.object({
   name: z.string().max(200),
   version: z.string().max(200).nullable(),
   problem: z.string().nullable().describe('Why it is unavailable'),
   capabilities: HarnessCapabilities.nullable().describe('Null until it has answered once'),
 });
-export type HarnessOffer = z.infer<typeof HarnessOffer>;
+export type HarnessInfo = z.infer<typeof HarnessInfo>;
 
 /** Assumed for a node that reports no harnesses. If it lacks this one too, the run fails to start. */
-export const ASSUMED_OFFERS: HarnessOffer[] = [
+export const ASSUMED_HARNESSES: HarnessInfo[] = [
   { name: DEFAULT_HARNESS, version: null, problem: null, capabilities: null },
 ];
 
-export function offerNamed(offers: HarnessOffer[], name: string): HarnessOffer | undefined {
+export function findHarness(offers: HarnessInfo[], name: string): HarnessInfo | undefined {
   return offers.find((offer) => offer.name === name);
 }
 
@@ -56,8 +56,8 @@ export function binds(rules: PermissionRule[]): boolean {
 }
 
 /** Returns an error if the harness is unavailable, or cannot enforce the role's limits. */
-export function objectionToHarness(
-  { name, problem, capabilities }: HarnessOffer,
+export function harnessMismatch(
+  { name, problem, capabilities }: HarnessInfo,
   role: Role | null,
 ): HalError | undefined {
   if (problem !== null) return new HalError('harness_unavailable', problem);
@@ -69,7 +69,7 @@ export function objectionToHarness(
 }
 
 /** A warning for each capability that the harness lacks. */
-export function caveatsOf({ name, capabilities }: HarnessOffer, hasRules: boolean): string[] {
+export function caveatsOf({ name, capabilities }: HarnessInfo, hasRules: boolean): string[] {
   if (!capabilities) return [];
   const warnings: Record<keyof HarnessCapabilities, string | false> = {
     guardsTools: hasRules && `On ${name}, the project's permissions bind only the calls that it asks about.`,
@@ -80,6 +80,6 @@ export function caveatsOf({ name, capabilities }: HarnessOffer, hasRules: boolea
   return HarnessCapabilities.keyof().options.flatMap((key) => (!capabilities[key] && warnings[key]) || []);
 }
 
-export function describeOffer({ name, version, problem }: HarnessOffer): string {
+export function describeHarness({ name, version, problem }: HarnessInfo): string {
   return problem === null ? [name, version].filter(Boolean).join(' ') : `${name} (unavailable)`;
 }

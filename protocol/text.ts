@@ -11,7 +11,7 @@ export function oneLine(text: string, limit: number): string {
 }
 
 /** Replaces each control or bidi character with U+FFFD. Tabs, LF and CRLF are kept. */
-export function revealControls(text: string): string {
+export function replaceControlCharacters(text: string): string {
   return text.replace(/(?![\t\n]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
 }
 
@@ -50,7 +50,7 @@ export function matchName(typed: string, known: string[]): string | undefined {
 }
 
 /** Names the first few, and counts the rest. */
-export function listSome(items: string[], most: number = 10): string {
+export function listTruncated(items: string[], most: number = 10): string {
   const named = items.slice(0, most).map((item) => shorten(item, 200));
   return named.join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 
 /** `hal_`, the token's id, and 192 random bits. Invites have this shape too. */
-export const TOKEN_SHAPE = /hal_[a-z\d]{7}_[\da-f]{48}/;
+export const TOKEN_PATTERN = /hal_[a-z\d]{7}_[\da-f]{48}/;
 
 /** Whether a token is short or repetitive enough to be guessed. */
 export function isWeakToken(token: string): boolean {

@@ -3,14 +3,14 @@ import { EmitArgs } from './commands/emit.js';
 import { ToolUse } from './permissions/rules.js';
 
 /** What a session gets from its project's environment. It is fixed when the session starts. */
-export const Briefing = z.object({
+export const SessionEnvironment = z.object({
   /** AGENT.md. */
   instructions: z.string().nullable(),
   variables: z.record(z.string(), z.string()),
   /** Folders outside the project that the session may read without approval. */
   readableFolders: z.array(z.string()),
 });
-export type Briefing = z.infer<typeof Briefing>;
+export type SessionEnvironment = z.infer<typeof SessionEnvironment>;
 
 /** In the agent's data folder. It holds a ToolEndpoint. */
 export const ENDPOINT_FILE = 'tools.json';
@@ -20,11 +20,11 @@ export const ToolEndpoint = z.object({
   port: z.number(),
   token: z.string(),
   /** In a `guarded` directory the agent must clear every tool call; in others, only while it is running. */
-  directories: z.record(z.string(), Briefing.extend({ guarded: z.boolean() })),
+  directories: z.record(z.string(), SessionEnvironment.extend({ guarded: z.boolean() })),
   /** The instructions of each session's role, by session id. */
   roleInstructions: z.record(z.string(), z.string()),
   /** Environment variables by session id, for runs that share a directory but need their own ports. */
-  variables: z.record(z.string(), Briefing.shape.variables).default({}),
+  variables: z.record(z.string(), SessionEnvironment.shape.variables).default({}),
 });
 export type ToolEndpoint = z.infer<typeof ToolEndpoint>;
 
@@ -47,7 +47,7 @@ export const SessionCall = z.discriminatedUnion('kind', [
   call.extend({ kind: z.literal('tool'), tool: z.string(), args: z.unknown() }),
 ]);
 export type SessionCall = z.infer<typeof SessionCall>;
-export type Clearance = Extract<SessionCall, { kind: 'clear' }>;
+export type ToolPermissionCall = Extract<SessionCall, { kind: 'clear' }>;
 
 /** One line of JSON from `halctl emit` to its machine's agent. */
 export const ScriptCall = z.object({

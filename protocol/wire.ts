@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { ErrorBody, HalError } from './errors.js';
-import { HarnessOffer } from './harnesses.js';
+import { HarnessInfo } from './harnesses.js';
 import { MAX_NESTING, nestsDeeperThan } from './input/nesting.js';
-import { Resources } from './records.js';
+import { Resources } from './records/index.js';
 
 export const PROTOCOL_VERSION = 1;
 export const MAX_FRAME_BYTES = 1024 * 1024;
@@ -12,7 +12,7 @@ export const CLOSE = { goingAway: 1001, refused: 1008, tryLater: 1013 } as const
 
 const name = z.string().min(1).max(200);
 
-const harnesses = z.array(HarnessOffer).max(100).optional().catch(undefined);
+const harnesses = z.array(HarnessInfo).max(100).optional().catch(undefined);
 
 export const Hello = z.object({
   type: z.literal('hello'),

@@ -8,7 +8,7 @@ import {
   loadLocalSupervisorConfig,
   loadSupervisorConfig,
 } from '../platform/config/index.js';
-import { runDaemon, tellLauncher } from '../platform/daemon.js';
+import { runDaemon, notifyLauncher } from '../platform/daemon.js';
 import { lockDataFolder } from '../platform/lock.js';
 import { createLogger } from '../platform/log.js';
 import { stateFolder } from '../platform/paths.js';
@@ -93,7 +93,7 @@ async function main(stopping: AbortSignal): Promise<void> {
     const secretVariables = Object.entries(process.env)
       .filter(([, value = '']) => secrets.some((secret) => revealsSecret(value, secret)))
       .map(([name]) => name);
-    tellLauncher({
+    notifyLauncher({
       type: 'supervisor.ready',
       token: config.server.auth_token,
       secretVariables,
@@ -108,4 +108,4 @@ async function main(stopping: AbortSignal): Promise<void> {
   );
 }
 
-await runDaemon('hal-supervisor', main, { outlivesHangUp: true });
+await runDaemon('hal-supervisor', main, { ignoresSighup: true });

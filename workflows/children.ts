@@ -5,7 +5,7 @@ import {
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
-import { WORKFLOW_TASK_TIMEOUT } from '../protocol/workflows.js';
+import { WORKFLOW_TASK_TIMEOUT } from '../protocol/workflows/index.js';
 import type { Inbox } from './inbox.js';
 import { newsSignal } from './mailbox.js';
 import { inheritedAttributes } from './visibility.js';

@@ -1,4 +1,4 @@
-import { type Hold, type Reason, type RunView, STEERING_ADVICE } from '../protocol/workflows.js';
+import { type Hold, type Reason, type RunView, STEERING_ADVICE } from '../protocol/workflows/index.js';
 
 /** What bounds a run. It is plain JSON, so it passes to children and through continue-as-new. */
 export interface Counters {

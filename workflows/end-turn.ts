@@ -1,4 +1,4 @@
-import type { FencingToken, RunView } from '../protocol/workflows.js';
+import type { FencingToken, RunView } from '../protocol/workflows/index.js';
 import { activities } from './activities.js';
 import type { Inbox } from './inbox.js';
 

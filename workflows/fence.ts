@@ -1,4 +1,4 @@
-import type { FencingToken, RunHandle, RunView } from '../protocol/workflows.js';
+import type { FencingToken, RunHandle, RunView } from '../protocol/workflows/index.js';
 
 export function fenceOf({ runId, generation }: RunHandle, view: RunView): FencingToken {
   return {

@@ -1,4 +1,4 @@
-import type { RunHandle, RunView } from '../protocol/workflows.js';
+import type { RunHandle, RunView } from '../protocol/workflows/index.js';
 import { reads } from './activities.js';
 import { Mailbox, type Timer } from './mailbox.js';
 

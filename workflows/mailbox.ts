@@ -1,5 +1,5 @@
 import { condition, defineSignal, setHandler } from '@temporalio/workflow';
-import { type News, NEWS_SIGNAL } from '../protocol/workflows.js';
+import { type News, NEWS_SIGNAL } from '../protocol/workflows/index.js';
 import { type Refusal, refusalOf } from './activities.js';
 import { showDetails } from './visibility.js';
 

@@ -2,7 +2,7 @@
 
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import { setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import { escapeMarkdown, type RunView, SEARCH_ATTRIBUTES } from '../protocol/workflows.js';
+import { escapeMarkdown, type RunView, SEARCH_ATTRIBUTES } from '../protocol/workflows/index.js';
 
 const STATE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.state, 'KEYWORD');
 const NODE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.node, 'KEYWORD');

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, normalize } from 'node:path';
-import * as requests from '../../protocol/requests.js';
+import * as requests from '../../protocol/requests/index.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { succeeds } from '../repository/git/index.js';

@@ -1,4 +1,4 @@
-import * as requests from '../../protocol/requests.js';
+import * as requests from '../../protocol/requests/index.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { hasCommit } from '../repository/git/index.js';

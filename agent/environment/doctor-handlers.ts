@@ -1,4 +1,4 @@
-import { examineProviders, readClock } from '../../protocol/requests.js';
+import { checkProviders, readClock } from '../../protocol/requests/index.js';
 import type { HarnessRegistry } from '../harness/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import type { Projects } from '../repository/projects.js';
@@ -8,7 +8,7 @@ export function doctorHandlers(projects: Projects, harnesses: HarnessRegistry): 
   return [
     serve(readClock, () => ({ now: Date.now() })),
 
-    serve(examineProviders, async ({ project, harness, models }) =>
+    serve(checkProviders, async ({ project, harness, models }) =>
       harnesses.get(harness).checkModels((await projects.workspaceOf(project)).directory, models),
     ),
   ];

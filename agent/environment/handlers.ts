@@ -1,7 +1,12 @@
 import { Mutex } from 'async-mutex';
-import * as requests from '../../protocol/requests.js';
+import * as requests from '../../protocol/requests/index.js';
 import { AGENT_MD } from '../../protocol/environment/names.js';
-import { type EnvReport, type Fix, type FixOrder, writesFile } from '../../protocol/environment/report.js';
+import {
+  type EnvReport,
+  type Fix,
+  type FixSelection,
+  writesFile,
+} from '../../protocol/environment/report.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { agentMdUpdated, provisionComplete } from '../../protocol/events/index.js';
 import type { Jobs } from '../jobs/index.js';
@@ -31,7 +36,7 @@ export function environmentHandlers({ projects, specs, jobs, sink, env }: Enviro
   async function survey(
     project: string,
     spec: ProjectSpec | null,
-    order: FixOrder | null,
+    order: FixSelection | null,
   ): Promise<{ report: EnvReport; applied: Fix[] }> {
     const directory = projects.directoryOf(project);
     const lock = locks.get(project) ?? new Mutex();
@@ -47,7 +52,7 @@ export function environmentHandlers({ projects, specs, jobs, sink, env }: Enviro
   }
 
   return [
-    serve(requests.surveyEnvironment, async ({ project, spec, order }) => {
+    serve(requests.checkEnvironment, async ({ project, spec, order }) => {
       const { report, applied } = await survey(project, spec, order);
       for (const fix of applied.filter(writesFile))
         if (fix.file === AGENT_MD) sink.emit(agentMdUpdated, { project }, fix);

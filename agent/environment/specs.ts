@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { DEFAULT_CONTEXT_FOLDER } from '../../protocol/environment/names.js';
 import { ProjectSpec } from '../../protocol/environment/spec.js';
-import type { Briefing } from '../../protocol/tool-calls.js';
+import type { SessionEnvironment } from '../../protocol/tool-calls.js';
 import { RecordFolder } from '../storage/record-folder.js';
 import { readAgentMd } from './files/agent-md.js';
 import { foldersOf, variablesOf } from './variables.js';
@@ -48,7 +48,7 @@ export class ProjectSpecs {
   }
 
   /** For a new session. The AGENT.md on disk wins over the template. */
-  briefingOf(project: string, directory: string, ofRun: Record<string, string> = {}): Briefing {
+  briefingOf(project: string, directory: string, ofRun: Record<string, string> = {}): SessionEnvironment {
     const spec = this.get(project);
     return {
       instructions: readAgentMd(directory) ?? spec?.agentMd ?? null,

@@ -3,7 +3,7 @@ import { AGENT_MD, DISK, REPOSITORY } from '../../protocol/environment/names.js'
 import {
   type EnvReport,
   type Fix,
-  type FixOrder,
+  type FixSelection,
   isOrdered,
   SAFE_FIXES,
   statusOf,
@@ -37,7 +37,7 @@ type Check = [category: string, name: string, runCheck: () => Finding | Promise<
 /** Checks one project's environment on this machine, and applies the fixes that `order` selects. */
 export async function surveyProject(
   survey: SurveyOptions,
-  order: FixOrder | null,
+  order: FixSelection | null,
 ): Promise<{ report: EnvReport; applied: Fix[] }> {
   const { directory, spec, env, isCloning = false, probeLimitMs } = survey;
   const prober = new Prober({ ...env, ...variablesOf(spec, env) }, nearestFolder(directory), probeLimitMs);
@@ -113,7 +113,7 @@ async function runCheck([category, name, check]: Check): Promise<Finding> {
   }
 }
 
-async function runCheckAndFix(check: Check, order: FixOrder | null, applied: Fix[]): Promise<Finding> {
+async function runCheckAndFix(check: Check, order: FixSelection | null, applied: Fix[]): Promise<Finding> {
   const { fixes = [], ...found } = await runCheck(check);
   const isDue = ({ plan }: { plan: Fix }): boolean => order !== null && isOrdered(plan, order);
   if (!fixes.some(isDue)) return { ...found, fixes };

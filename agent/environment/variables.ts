@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
-import { expandPath, realPathOf } from '../../platform/paths.js';
+import { expandPath, resolveRealPath } from '../../platform/paths.js';
 import { isDirectory } from '../../platform/repository.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { type Finding, finding } from './finding.js';
@@ -48,7 +48,7 @@ export function foldersOf(spec: ProjectSpec | null): string[] {
     .filter((path) => isAbsolute(path) && isDirectory(path))
     .map((path) => expandPath(path, '/'));
   // A variable such as BASE_PATH=/ must not open the whole machine.
-  return [...new Set(folders.flatMap((folder) => [folder, realPathOf(folder)]))].filter(
+  return [...new Set(folders.flatMap((folder) => [folder, resolveRealPath(folder)]))].filter(
     (folder) => folder !== '/',
   );
 }

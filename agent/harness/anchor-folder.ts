@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { writeDurably } from '../../platform/files.js';
+import { writeAtomically } from '../../platform/files.js';
 import { AnchorFiles } from './plugin-runtime/anchors.js';
 
 /** Writes the anchor files that a harness's plugin reads. */
@@ -15,6 +15,6 @@ export class AnchorFolder {
   }
 
   put(sessionId: string, anchors: string): void {
-    writeDurably(this.of(sessionId).latest, anchors);
+    writeAtomically(this.of(sessionId).latest, anchors);
   }
 }

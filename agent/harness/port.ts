@@ -1,7 +1,7 @@
 import type { ToolCall, Usage } from '../../protocol/events/index.js';
-import type { HarnessOffer } from '../../protocol/harnesses.js';
+import type { HarnessInfo } from '../../protocol/harnesses.js';
 import type { ToolUse } from '../../protocol/permissions/rules.js';
-import type { Decision } from '../../protocol/requests.js';
+import type { Decision } from '../../protocol/requests/index.js';
 import type { TranscriptEntry, TurnError } from '../../protocol/turns.js';
 
 /** The default `sessionMarker`. */
@@ -94,7 +94,7 @@ export interface ModelAvailability {
 
 /** The coding program that the agent drives. Event numbering, the journal and process clean-up are the caller's job. */
 export interface Harness {
-  readonly offer: HarnessOffer;
+  readonly offer: HarnessInfo;
   /** The variable that holds the session's id in every process that a session starts. */
   readonly sessionMarker: string;
 

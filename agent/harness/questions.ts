@@ -1,4 +1,4 @@
-import type { Decision } from '../../protocol/requests.js';
+import type { Decision } from '../../protocol/requests/index.js';
 import type { HarnessAsk } from './port.js';
 
 /** A harness may ask several of these at once. */

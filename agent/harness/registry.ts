@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Logger } from '../../platform/log.js';
 import type { AgentConfig } from '../../protocol/config/agent.js';
-import { DEFAULT_HARNESS, type HarnessOffer, unknownHarness } from '../../protocol/harnesses.js';
+import { DEFAULT_HARNESS, type HarnessInfo, unknownHarness } from '../../protocol/harnesses.js';
 import { AcpHarness } from './acp/harness.js';
 import { OpencodeHarness } from './opencode/harness.js';
 import { placeholderHarness } from './placeholder.js';
@@ -30,7 +30,7 @@ export class HarnessRegistry {
     }
   }
 
-  get offers(): HarnessOffer[] {
+  get offers(): HarnessInfo[] {
     return [...this.all.values()].map(({ offer }) => offer);
   }
 

@@ -4,7 +4,7 @@ import { cpSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync
 import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
 import { readTextIfPresent } from '../../platform/files.js';
-import { endProcesses, findMarked, identify } from '../../platform/processes.js';
+import { endProcesses, findProcessesByEnv, identify } from '../../platform/processes.js';
 import { type EventData, jobFinished } from '../../protocol/events/index.js';
 import { silentLog } from '../../test/support/failures.js';
 import { scratchFolders } from '../../test/support/scratch.js';
@@ -140,7 +140,7 @@ test('a job that runs out of time is ended with its children', async () => {
   const job = start('sleep 60 & sleep 60', 0);
 
   expect(await finished(job)).toMatchObject({ outcome: 'timed_out', exitCode: null });
-  expect(findMarked('HAL_JOB', [job.id])).toEqual([]);
+  expect(findProcessesByEnv('HAL_JOB', [job.id])).toEqual([]);
 });
 
 test('cancel ends the chosen job with its children, and no other', async () => {
@@ -200,7 +200,7 @@ test('a job whose processes are gone with no exit status is lost', async () => {
   await childOf(job);
   const folder = leftByCrash(first.folder);
 
-  await endProcesses(findMarked('HAL_JOB', [job.id]));
+  await endProcesses(findProcessesByEnv('HAL_JOB', [job.id]));
 
   const end = await startAgent(folder).finished(job);
   expect(end).toMatchObject({ outcome: 'lost', exitCode: null, output: expect.stringContaining('begun') });

@@ -2,8 +2,14 @@ import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
-import { cpuTimeMs, endMarked, findMarked, isAlive, ProcessIdentity } from '../../platform/processes.js';
-import { Pulse } from '../../platform/pulse.js';
+import {
+  cpuTimeMs,
+  endProcessesByEnv,
+  findProcessesByEnv,
+  isAlive,
+  ProcessIdentity,
+} from '../../platform/processes.js';
+import { ActivityClock } from '../../platform/activity-clock.js';
 import { pollFor } from '../../platform/waiting.js';
 import { type JobEnd, jobFinished, jobStarted } from '../../protocol/events/index.js';
 import { shorten } from '../../protocol/text.js';
@@ -157,7 +163,7 @@ export class Jobs {
 
     if (isRunning()) job.endedBy ??= hasStalled() ? 'stalled' : 'timed_out';
     if (job.endedBy) this.save(job);
-    await endMarked(JOB_MARKER, [job.id]);
+    await endProcessesByEnv(JOB_MARKER, [job.id]);
 
     await this.hooks
       .afterExit(job, job.endedBy ? null : files.exitCode())
@@ -193,13 +199,13 @@ export class Jobs {
 
 function stallDetector({ id, stallMs }: JobRecord, files: JobFiles): () => boolean {
   if (stallMs === undefined) return () => false;
-  const pulse = new Pulse();
+  const pulse = new ActivityClock();
   let [stamp, readAt] = [files.outputStamp(), performance.now()];
 
   return () => {
     if (performance.now() - readAt >= stallMs / SAMPLES_PER_STALL) {
       if (stamp !== files.outputStamp()) pulse.beat();
-      pulse.readCpu(cpuTimeMs(findMarked(JOB_MARKER, [id])));
+      pulse.recordCpuTime(cpuTimeMs(findProcessesByEnv(JOB_MARKER, [id])));
       [stamp, readAt] = [files.outputStamp(), performance.now()];
     }
     return pulse.quietMs - (performance.now() - readAt) >= stallMs;

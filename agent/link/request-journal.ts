@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Logger } from '../../platform/log.js';
 import { HalError } from '../../protocol/errors.js';
-import type { RequestType } from '../../protocol/requests.js';
+import type { RequestType } from '../../protocol/requests/index.js';
 import type { RequestFrame, ResultFrame } from '../../protocol/wire.js';
 import { RecordFolder } from '../storage/record-folder.js';
 

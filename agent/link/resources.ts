@@ -1,6 +1,6 @@
 import { statfs } from 'node:fs/promises';
 import { cpus, freemem, totalmem } from 'node:os';
-import type { Resources } from '../../protocol/records.js';
+import type { Resources } from '../../protocol/records/index.js';
 
 const NEARLY_FULL_MB = 500;
 

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeDurably } from '../../platform/files.js';
+import { writeAtomically } from '../../platform/files.js';
 import { WireEvent } from '../../protocol/wire.js';
 
 export interface SpooledEvent {
@@ -47,7 +47,7 @@ export class SpoolFiles {
     const file = this.fileOf.get(stream);
     if (!file) return;
     if (events.length === 0) rmSync(file, { force: true });
-    else writeDurably(file, events.map(({ json }) => json).join('\n'));
+    else writeAtomically(file, events.map(({ json }) => json).join('\n'));
   }
 
   private addFile(stream: string): string {

@@ -1,5 +1,5 @@
 import { HalError } from '../../protocol/errors.js';
-import { type ForDiff, snapshotRef } from '../../protocol/requests.js';
+import { type DiffArgs, snapshotRef } from '../../protocol/requests/index.js';
 import {
   type Comparison,
   emptyTree,
@@ -36,7 +36,7 @@ async function uncommittedResultTree(run: RunWorkspace, ownership: DiffDeps['own
 
 export async function comparisonOf(
   { projects, runs, ownership }: DiffDeps,
-  { project, runId, commit }: ForDiff,
+  { project, runId, commit }: DiffArgs,
 ): Promise<Comparison> {
   const place = runs.placeOf(runId);
   const workspace = place ?? (await projects.workspaceOf(project));
@@ -54,7 +54,7 @@ export async function comparisonOf(
 }
 
 /** A run's diff, worded for the end of a prompt. */
-export async function quoteDiff(deps: DiffDeps, run: ForDiff): Promise<string> {
+export async function quoteDiff(deps: DiffDeps, run: DiffArgs): Promise<string> {
   const comparison = await comparisonOf(deps, run);
   const { text, whole } = await patchOfDiff(comparison, QUOTED_CHARACTERS);
   if (text === '' && whole) return 'The diff is empty: no file has changed.';

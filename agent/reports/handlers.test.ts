@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { Diff, Transcript } from '../../protocol/records/account.js';
-import { readDiff, readTranscript } from '../../protocol/requests.js';
+import { Diff, Transcript } from '../../protocol/records/work.js';
+import { readDiff, readTranscript } from '../../protocol/requests/index.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import { silentLog } from '../../test/support/failures.js';
 import { Repository } from '../../test/support/repository.js';

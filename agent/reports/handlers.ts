@@ -1,5 +1,5 @@
-import * as requests from '../../protocol/requests.js';
-import { WorkAccount } from '../../protocol/records/account.js';
+import * as requests from '../../protocol/requests/index.js';
+import { WorkSummary } from '../../protocol/records/work.js';
 import type { Harness } from '../harness/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { patchOfDiff, sizeOfDiff } from '../repository/git/index.js';
@@ -31,7 +31,7 @@ export function reportHandlers(deps: ReportDeps): RequestHandler[] {
     serve(requests.measureDiff, async (run) => sizeOfDiff(await comparisonOf(deps, run))),
 
     serve(requests.describeWork, async ({ verify, ...run }) =>
-      WorkAccount.parse(masker.data(await summarizeWork(await comparisonOf(deps, run), verify))),
+      WorkSummary.parse(masker.data(await summarizeWork(await comparisonOf(deps, run), verify))),
     ),
 
     serve(requests.readTranscript, async ({ project, sessionId, tail }) => {

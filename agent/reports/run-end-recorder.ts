@@ -1,7 +1,7 @@
 import type { Logger } from '../../platform/log.js';
 import { withTimeLimit } from '../../platform/time-limit.js';
 import { runMeasured } from '../../protocol/events/index.js';
-import { snapshotRef } from '../../protocol/requests.js';
+import { snapshotRef } from '../../protocol/requests/index.js';
 import type { EventSink } from '../link/index.js';
 import { emptyTree, hasCommit, type Workspace } from '../repository/git/index.js';
 import type { OwnershipTracker } from '../repository/ownership/index.js';

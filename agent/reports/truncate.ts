@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Diff, Transcript } from '../../protocol/records/account.js';
+import type { Diff, Transcript } from '../../protocol/records/work.js';
 import { shorten } from '../../protocol/text.js';
 import type { TranscriptEntry } from '../../protocol/turns.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';

@@ -1,4 +1,4 @@
-import type { WorkAccount } from '../../protocol/records/account.js';
+import type { WorkSummary } from '../../protocol/records/work.js';
 import { oneLine } from '../../protocol/text.js';
 import { findCautions } from '../repository/cautions/index.js';
 import { type Comparison, git, hasCommit, headCommit, sizeOfDiff } from '../repository/git/index.js';
@@ -6,7 +6,7 @@ import { snapshotHead } from '../repository/snapshots/index.js';
 
 const MAX_COMMITS = 100;
 
-export async function summarizeWork(comparison: Comparison, verify: string | null): Promise<WorkAccount> {
+export async function summarizeWork(comparison: Comparison, verify: string | null): Promise<WorkSummary> {
   const [size, commits, cautions] = await Promise.all([
     sizeOfDiff(comparison),
     commitsOf(comparison),
@@ -15,7 +15,7 @@ export async function summarizeWork(comparison: Comparison, verify: string | nul
   return { ...size, commits, cautions };
 }
 
-async function commitsOf({ directory, from, to }: Comparison): Promise<WorkAccount['commits']> {
+async function commitsOf({ directory, from, to }: Comparison): Promise<WorkSummary['commits']> {
   // Before the first commit, `from` is the empty tree.
   const base = (await hasCommit(directory, from)) ? from : null;
   // For uncommitted work, `to` is a tree and not a commit.

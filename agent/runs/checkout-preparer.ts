@@ -1,6 +1,6 @@
 import { HalError, messageOf } from '../../protocol/errors.js';
 import { shortCommit } from '../../protocol/format.js';
-import { type Checkout, snapshotRef, WORKTREE_BRANCHES } from '../../protocol/requests.js';
+import { type Checkout, snapshotRef, WORKTREE_BRANCHES } from '../../protocol/requests/index.js';
 import { oneLine, sentence } from '../../protocol/text.js';
 import { type ProjectSpecs, writeProjectFiles } from '../environment/index.js';
 import {

@@ -1,5 +1,5 @@
 import { runCautioned } from '../../protocol/events/index.js';
-import { GATE_JOB, MERGE_JOB, SETUP_JOB, VERIFY_JOB } from '../../protocol/requests.js';
+import { GATE_JOB, MERGE_JOB, SETUP_JOB, VERIFY_JOB } from '../../protocol/requests/index.js';
 import type { ProjectSpecs } from '../environment/index.js';
 import type { JobHooks, JobRef } from '../jobs/index.js';
 import type { EventSink } from '../link/index.js';

@@ -1,4 +1,4 @@
-import * as requests from '../../protocol/requests.js';
+import * as requests from '../../protocol/requests/index.js';
 import type { Logger } from '../../platform/log.js';
 import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
@@ -91,7 +91,7 @@ export function lifecycleHandlers(deps: LifecycleDeps): RequestHandler[] {
     releaseResources(runId);
   }
 
-  async function leave({ runId, epoch }: requests.ForRun): Promise<void> {
+  async function leave({ runId, epoch }: requests.RunArgs): Promise<void> {
     async function saveFiles(place: PlacedRun): Promise<void> {
       await ownership.end(place);
       await ownership.snapshot(place, `left-${place.placement}`);
@@ -102,7 +102,7 @@ export function lifecycleHandlers(deps: LifecycleDeps): RequestHandler[] {
   }
 
   /** Brings the files to where the run begins, and records whose they are. */
-  async function prepareFiles(place: PlacedRun, request: CheckoutRequest): Promise<requests.Beginning> {
+  async function prepareFiles(place: PlacedRun, request: CheckoutRequest): Promise<requests.BeginRunResult> {
     const { runId, project, directory, placement, isGuest, isWorktree, readOnly } = place;
     const personal = isGuest ? [] : await ownership.begin(place, () => checkouts.syncFiles(place, request));
     const hasStarted = placement > 1 && (await hasCommit(directory, requests.snapshotRef(runId, 'start')));

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { tryLock } from '../../platform/lock.js';
 import { isInside } from '../../platform/paths.js';
 import { HalError } from '../../protocol/errors.js';
-import { type ForRun, RunVerdict } from '../../protocol/requests.js';
+import { type RunArgs, RunVerdict } from '../../protocol/requests/index.js';
 import { Workspace } from '../repository/git/index.js';
 import { RecordFolder } from '../storage/record-folder.js';
 
@@ -135,19 +135,19 @@ export class OpenRuns {
     return this.find(runId)?.epoch === ENDED_EPOCH;
   }
 
-  begin({ runId, epoch }: ForRun, place: RunPlace): void {
+  begin({ runId, epoch }: RunArgs, place: RunPlace): void {
     const known = this.find(runId);
     if (!known?.place && (known?.epoch ?? 0) <= epoch) this.save({ id: runId, epoch, place });
     this.admit({ runId, epoch });
   }
 
-  raiseEpoch({ runId, epoch }: ForRun): void {
+  raiseEpoch({ runId, epoch }: RunArgs): void {
     const known = this.find(runId);
     if (epoch > (known?.epoch ?? 0)) this.saveBestEffort({ place: null, ...known, id: runId, epoch });
   }
 
   /** Returns the run's place. Throws `superseded` if a brake has raised the epoch past the request's. */
-  admit({ runId, epoch }: ForRun): RunPlace {
+  admit({ runId, epoch }: RunArgs): RunPlace {
     const run = this.find(runId);
     if (!run) {
       throw new HalError(

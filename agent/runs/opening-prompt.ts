@@ -1,7 +1,7 @@
 // The parts of a session's first prompt that only the node knows: its checkout and its notes.
 import { join } from 'node:path';
 import { keepsNotes } from '../../protocol/roles/role.js';
-import { listSome } from '../../protocol/text.js';
+import { listTruncated } from '../../protocol/text.js';
 import { currentBranch } from '../repository/git/index.js';
 import { SessionNotes } from '../repository/notes/index.js';
 import type { OwnershipTracker } from '../repository/ownership/index.js';
@@ -13,7 +13,7 @@ import { PORTS_PER_RUN } from './environments.js';
 const MAX_LISTED = 15;
 
 function listing(opening: string, paths: string[], advice: string): string[] {
-  return paths.length === 0 ? [] : [`${opening}: ${listSome(paths, MAX_LISTED)}. ${advice}`];
+  return paths.length === 0 ? [] : [`${opening}: ${listTruncated(paths, MAX_LISTED)}. ${advice}`];
 }
 
 export async function describeCheckout(

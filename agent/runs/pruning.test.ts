@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { snapshotRef } from '../../protocol/requests.js';
+import { snapshotRef } from '../../protocol/requests/index.js';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { takeSnapshot } from '../repository/snapshots/index.js';

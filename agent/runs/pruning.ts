@@ -1,4 +1,4 @@
-import { snapshotRef } from '../../protocol/requests.js';
+import { snapshotRef } from '../../protocol/requests/index.js';
 import {
   differences,
   emptyTree,

@@ -1,6 +1,6 @@
 import { HalError } from '../../protocol/errors.js';
 import { toUsd } from '../../protocol/money.js';
-import { retellNode, type RetoldRun, snapshotRef } from '../../protocol/requests.js';
+import { resyncNode, type ResyncedRun, snapshotRef } from '../../protocol/requests/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { takeSnapshot } from '../repository/snapshots/index.js';
 import { exportWork } from '../repository/worktrees/index.js';
@@ -21,7 +21,7 @@ export function replayHandler({
     { id: runId, place, commit = null, verdict = null }: RunRecord,
     label: string,
     recent: SessionRecord[],
-  ): Promise<RetoldRun> {
+  ): Promise<ResyncedRun> {
     await sessions.stopAllOf(runId);
     const [latest] = recent
       .filter((record) => record.runId === runId)
@@ -59,7 +59,7 @@ export function replayHandler({
     }
   }
 
-  return serve(retellNode, async ({ lostMs, spare, label }) => {
+  return serve(resyncNode, async ({ lostMs, spare, label }) => {
     const since = Date.now() - lostMs - MARGIN_MS;
     const earlier = runs.recordsSince(since).filter(({ id }) => !spare.includes(id));
     const recent = sessions.recordsSince(since);
@@ -68,7 +68,7 @@ export function replayHandler({
     for (const record of recent) costs.push(await sessions.replayEvents(record));
     jobs.replayEvents(since);
 
-    const described: RetoldRun[] = [];
+    const described: ResyncedRun[] = [];
     for (const run of earlier) described.push(await stopAndDescribe(run, label, recent));
 
     const read = costs.filter((cost) => cost !== undefined);

@@ -1,4 +1,4 @@
-import * as requests from '../../protocol/requests.js';
+import * as requests from '../../protocol/requests/index.js';
 import { messageOf } from '../../protocol/errors.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Jobs } from '../jobs/index.js';
@@ -35,12 +35,12 @@ export function resultHandlers({
   jobs,
   masker,
 }: ResultDeps): RequestHandler[] {
-  function placeOf(run: requests.ForRun): ResultPlace {
+  function placeOf(run: requests.RunArgs): ResultPlace {
     const place = runs.admit(run);
     return { ...place, runId: run.runId, isReadOnlyGuest: isReadOnlyGuest(place) };
   }
 
-  async function makeCommit(options: requests.ForCommit): Promise<requests.Committing> {
+  async function makeCommit(options: requests.CommitArgs): Promise<requests.CommitOutcome> {
     const place = placeOf(options);
     const message = options.message && masker.text(options.message);
     return makeResult(
@@ -60,7 +60,7 @@ export function resultHandlers({
 
   async function commitFor(
     place: ResultPlace,
-    { commit: result, target, planBranch }: requests.ForVerify,
+    { commit: result, target, planBranch }: requests.VerifyArgs,
   ): Promise<string> {
     if (target === 'result') return result;
     const base = await baselineOf(place, result, planBranch);
@@ -77,7 +77,7 @@ export function resultHandlers({
     return commitTree(place.directory, tree, [result], 'The checks as the run found them');
   }
 
-  async function directoryFor(place: ResultPlace, options: requests.ForVerify): Promise<string> {
+  async function directoryFor(place: ResultPlace, options: requests.VerifyArgs): Promise<string> {
     const { jobId, target } = options;
     const without = await ignoredWorkIn(place, place.ignored);
     if (

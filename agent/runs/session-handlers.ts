@@ -1,5 +1,5 @@
-import * as requests from '../../protocol/requests.js';
-import { withheldBy } from '../../protocol/roles/powers.js';
+import * as requests from '../../protocol/requests/index.js';
+import { toolsWithheldBy } from '../../protocol/roles/enforcement.js';
 import { isReadOnly, keepsNotes } from '../../protocol/roles/role.js';
 import type { ProjectSpecs } from '../environment/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
@@ -23,7 +23,7 @@ export interface SessionHandlerDeps {
 
 export function sessionHandlers(
   deps: SessionHandlerDeps,
-  quoteDiff: (run: requests.ForDiff) => Promise<string>,
+  quoteDiff: (run: requests.DiffArgs) => Promise<string>,
 ): RequestHandler[] {
   const { projects, runs, sessions, specs, environments } = deps;
   return [
@@ -44,7 +44,7 @@ export function sessionHandlers(
         await excludeFromGit(directory, `${contextFolder}/runs/`);
       const sessionId = await sessions.create(key, {
         ...settings,
-        withheld: [...withheld, ...(settings.role ? withheldBy(settings.role) : [])],
+        withheld: [...withheld, ...(settings.role ? toolsWithheldBy(settings.role) : [])],
         runId,
         project,
         directory,
@@ -86,7 +86,7 @@ export function sessionHandlers(
       };
     }),
 
-    serve(requests.anchorRun, ({ runId, anchors }) => {
+    serve(requests.setAnchors, ({ runId, anchors }) => {
       sessions.anchorAllOf(runId, anchors);
       return {};
     }),
@@ -111,6 +111,12 @@ export function sessionHandlers(
     serve(requests.inspectSession, async ({ sessionId, ...run }) => {
       runs.admit(run);
       return sessions.get(sessionId).clock();
+    }),
+
+    serve(requests.repeatTurnEnd, async ({ sessionId, ...run }) => {
+      runs.admit(run);
+      await sessions.get(sessionId).repeatTurnEnd();
+      return {};
     }),
 
     serve(requests.answerAsk, async ({ sessionId, askId, decision }) => {

@@ -1,6 +1,6 @@
-import * as requests from '../../protocol/requests.js';
+import * as requests from '../../protocol/requests/index.js';
 import { HalError } from '../../protocol/errors.js';
-import { listSome } from '../../protocol/text.js';
+import { listTruncated } from '../../protocol/text.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { currentBranch, describeSkipped, hasCommit } from '../repository/git/index.js';
 import type { OwnershipTracker } from '../repository/ownership/index.js';
@@ -20,7 +20,7 @@ export interface TransferDeps {
 export function transferHandlers({ runs, ownership, environments }: TransferDeps): RequestHandler[] {
   /** Snapshots the run's files and notes. A person's changes stay on this machine. */
   async function snapshotToSend(
-    run: requests.ForRun & requests.Destination,
+    run: requests.RunArgs & requests.PushDestination,
     label: string = 'outgoing',
   ): Promise<string> {
     const place = { ...runs.admit(run), runId: run.runId };
@@ -32,19 +32,19 @@ export function transferHandlers({ runs, ownership, environments }: TransferDeps
     if (mixed.length > 0)
       throw new HalError(
         'personal_content',
-        `The run's changes to ${listSome(mixed)} cannot be told from a person's uncommitted ones, so nothing is pushed.`,
+        `The run's changes to ${listTruncated(mixed)} cannot be told from a person's uncommitted ones, so nothing is pushed.`,
         'Commit those files yourself, or let the run finish where it is.',
       );
     if (suspectedSecrets.length > 0)
       throw new HalError(
         'looks_secret',
-        `Untracked files in ${directory} look like secrets, so nothing is pushed: ${listSome(suspectedSecrets)}.`,
+        `Untracked files in ${directory} look like secrets, so nothing is pushed: ${listTruncated(suspectedSecrets)}.`,
         'Have git ignore them, or commit them if they are no secrets.',
       );
     if (skipped.size > 0 && label === 'outgoing')
       throw new HalError(
         'checkout_failed',
-        `A move would leave behind ${listSome(describeSkipped(skipped))}.`,
+        `A move would leave behind ${listTruncated(describeSkipped(skipped))}.`,
         'Commit that, or have git ignore it.',
       );
 
@@ -54,7 +54,7 @@ export function transferHandlers({ runs, ownership, environments }: TransferDeps
   }
 
   return [
-    serve(requests.examineMove, async (run) => {
+    serve(requests.checkMove, async (run) => {
       await snapshotToSend(run);
       return {};
     }),
@@ -69,7 +69,7 @@ export function transferHandlers({ runs, ownership, environments }: TransferDeps
       return { commit, ref, branch: await currentBranch(place.directory) };
     }),
 
-    serve(requests.lendFiles, async ({ borrowerId, ...run }) => {
+    serve(requests.pushSnapshotForChild, async ({ borrowerId, ...run }) => {
       const { directory } = runs.admit(run);
       const commit = await snapshotToSend(run, `for-${borrowerId}`);
       const ref = requests.snapshotRef(borrowerId, `lent-${commit.slice(0, 12)}`);
@@ -77,7 +77,7 @@ export function transferHandlers({ runs, ownership, environments }: TransferDeps
       return { commit, ref, branch: null };
     }),
 
-    serve(requests.returnWork, async ({ commit, ref, ...run }) => {
+    serve(requests.pushChildResult, async ({ commit, ref, ...run }) => {
       const place = runs.admit(run);
       await guardPush(place, commit, run);
       await push(place.directory, run.remote, commit, ref);

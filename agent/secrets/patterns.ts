@@ -1,7 +1,7 @@
 // A session chooses the text that these patterns read, so each takes linear time: a repeat is bounded, or
 // ends its pattern, or cannot pass a place where the pattern could begin again.
 
-import { TOKEN_SHAPE } from '../../protocol/tokens.js';
+import { TOKEN_PATTERN } from '../../protocol/tokens.js';
 import { isPasswordName, isSecretName, mixesLettersAndDigits } from './names.js';
 
 export const MASK = '[masked]';
@@ -12,7 +12,7 @@ const PRIVATE_KEY =
 const KEY_MATERIAL = /[A-Za-z\d+/]{32}/;
 
 const ISSUED_TOKENS = [
-  TOKEN_SHAPE,
+  TOKEN_PATTERN,
   /sk-(?=[\w-]{0,60}\d)[\w-]{20,}/,
   /[sr]k_(?:live|test)_\w{16,}/,
   /(?:gh[pousr]|github_pat)_\w{20,}/,

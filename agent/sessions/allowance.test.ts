@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import type { Grant } from '../../protocol/requests.js';
+import type { Grant } from '../../protocol/requests/index.js';
 import { Allowance, stateAfterGrant } from './allowance.js';
 
 function allowanceOf(grant: Grant, isUpToDate = true) {

@@ -3,7 +3,7 @@ import { EventEmitter } from 'node:events';
 import { HalError } from '../../protocol/errors.js';
 import type { Usage } from '../../protocol/events/index.js';
 import { costOf, toMicro } from '../../protocol/money.js';
-import type { Grant } from '../../protocol/requests.js';
+import type { Grant } from '../../protocol/requests/index.js';
 import type { SessionRecord } from './record.js';
 
 type AllowanceState = SessionRecord['allowance'];

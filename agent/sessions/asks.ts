@@ -4,11 +4,11 @@ import { resolve } from 'node:path';
 import { isInside } from '../../platform/paths.js';
 import { HalError } from '../../protocol/errors.js';
 import type { Ask } from '../../protocol/events/index.js';
-import { judgeUse, strictestOf, type ToolUse } from '../../protocol/permissions/rules.js';
-import type { Decision } from '../../protocol/requests.js';
-import { objectionTo } from '../../protocol/roles/powers.js';
+import { matchPermissionRules, strictestOf, type ToolUse } from '../../protocol/permissions/rules.js';
+import type { Decision } from '../../protocol/requests/index.js';
+import { objectionTo } from '../../protocol/roles/enforcement.js';
 import { shorten } from '../../protocol/text.js';
-import type { Clearance } from '../../protocol/tool-calls.js';
+import type { ToolPermissionCall } from '../../protocol/tool-calls.js';
 import type { Harness, HarnessAsk } from '../harness/index.js';
 import type { SessionRecord } from './record.js';
 import type { SessionReporter } from './reporter.js';
@@ -54,7 +54,7 @@ export class SessionAsks {
   }
 
   /** Resolves if a tool call may go ahead, after a person's approval if a rule asks for one. */
-  async authorize(call: Clearance): Promise<void> {
+  async authorize(call: ToolPermissionCall): Promise<void> {
     const ruling = this.judge(call) ?? GRANTED;
     const { granted, text } = typeof ruling === 'object' ? ruling : await this.askPerson(call, ruling);
     if (!granted) throw toolCallRefused(text);
@@ -100,15 +100,15 @@ export class SessionAsks {
     return this.record.asks.find(({ id }) => id === askId);
   }
 
-  private judge(call: Pick<Clearance, 'id' | 'sessionId' | 'use'>): Ruling {
+  private judge(call: Pick<ToolPermissionCall, 'id' | 'sessionId' | 'use'>): Ruling {
     const { role, permissions, contextFolder } = this.record;
     const objection = role && objectionTo(call.use, role, contextFolder);
     if (objection) return this.denyByRole(call, objection);
 
     // A role can only narrow: where it allows, the project's rules decide alone.
-    const ofRole = judgeUse(role?.permissions ?? [], call.use);
+    const ofRole = matchPermissionRules(role?.permissions ?? [], call.use);
     const action = strictestOf([
-      judgeUse(permissions, call.use),
+      matchPermissionRules(permissions, call.use),
       ofRole === 'ask' || ofRole === 'approver' ? ofRole : 'allow',
     ]);
     if (action !== 'deny') return action === 'allow' ? GRANTED : action;
@@ -118,7 +118,7 @@ export class SessionAsks {
   }
 
   private denyByRole(
-    { id, sessionId, use }: Pick<Clearance, 'id' | 'sessionId' | 'use'>,
+    { id, sessionId, use }: Pick<ToolPermissionCall, 'id' | 'sessionId' | 'use'>,
     objection: string,
   ): Decision {
     const name = this.record.role?.name;
@@ -145,7 +145,10 @@ export class SessionAsks {
     return folders.length > 0 && folders.every(isOpen);
   }
 
-  private async askPerson({ id, sessionId, callId, use }: Clearance, ruling: Ruling): Promise<Decision> {
+  private async askPerson(
+    { id, sessionId, callId, use }: ToolPermissionCall,
+    ruling: Ruling,
+  ): Promise<Decision> {
     this.open(sessionId, describe({ kind: 'permission', id, sessionId, callId, use, detail: '' }, ruling), {
       callId,
       tool: use.tool,

@@ -1,5 +1,5 @@
 import { HalError, messageOf } from '../../protocol/errors.js';
-import { snapshotRef } from '../../protocol/requests.js';
+import { snapshotRef } from '../../protocol/requests/index.js';
 import { shorten } from '../../protocol/text.js';
 import type { Harness } from '../harness/index.js';
 import { SessionNotes } from '../repository/notes/index.js';

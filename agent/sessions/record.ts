@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { Price } from '../../protocol/config/cost.js';
+import { sessionIdle } from '../../protocol/events/index.js';
 import { PermissionRule } from '../../protocol/permissions/rules.js';
-import { Decision } from '../../protocol/requests.js';
+import { Decision } from '../../protocol/requests/index.js';
 import { Role } from '../../protocol/roles/role.js';
-import { Briefing } from '../../protocol/tool-calls.js';
+import { SessionEnvironment } from '../../protocol/tool-calls.js';
 import { Report, TurnError } from '../../protocol/turns.js';
 import { Workspace } from '../repository/git/index.js';
 
@@ -31,7 +32,7 @@ export const SessionRecord = Workspace.extend({
   /** Its position among the run's sessions, from 1. */
   number: z.number(),
   project: z.string(),
-  briefing: Briefing,
+  briefing: SessionEnvironment,
   harness: z.string(),
   model: z.string().nullable(),
   permissions: z.array(PermissionRule),
@@ -63,6 +64,8 @@ export const SessionRecord = Workspace.extend({
   unread: z.array(z.object({ key: z.string(), text: z.string() })),
   turn: OpenTurn.nullable(),
   lastTurnId: z.string().nullable(),
+  /** What was emitted at the end of the last turn, for a supervisor that has missed it. */
+  lastTurnEnd: sessionIdle.data.nullable().default(null),
   /** The answer that the last turn ended with. A different one belongs to a later turn. */
   lastAnswerId: z.string().nullable(),
   /** The last turn was interrupted, or ended in an error. */

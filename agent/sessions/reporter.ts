@@ -66,6 +66,13 @@ export class SessionReporter {
     this.emit(sessionIdle, { key: `idle/${turn.id}` }, { turn, result });
   }
 
+  /** Its key is new to the log, but only the first time. */
+  repeatTurnEnd(): void {
+    const { turn, lastTurnId, lastTurnEnd } = this.root;
+    if (turn === null && lastTurnEnd)
+      this.emit(sessionIdle, { key: `idle/${lastTurnId}/again` }, lastTurnEnd);
+  }
+
   childStatus(sessionId: string, busy: boolean): void {
     if (busy === this.busyChildren.has(sessionId)) return;
     if (busy) {

@@ -1,8 +1,8 @@
 import type { Logger } from '../../platform/log.js';
-import { endMarked } from '../../platform/processes.js';
+import { endProcessesByEnv } from '../../platform/processes.js';
 import { pause } from '../../platform/waiting.js';
 import { codeOf, messageOf } from '../../protocol/errors.js';
-import type { Decision, SessionClock } from '../../protocol/requests.js';
+import type { Decision, SessionClock } from '../../protocol/requests/index.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
 import type { Harness, HarnessEvent, SessionEvent } from '../harness/index.js';
@@ -160,6 +160,10 @@ export class Session {
     });
   }
 
+  async repeatTurnEnd(): Promise<void> {
+    await this.queue.run(async () => this.reporter.repeatTurnEnd());
+  }
+
   async report(report: Report): Promise<boolean> {
     return this.queue.run(() => this.turns.report(report));
   }
@@ -234,7 +238,7 @@ export class Session {
     this.allowance.refuseWaitingCalls();
     const interrupted = this.deps.harness.interrupt(this.record).catch(this.queue.logError);
     await Promise.race([interrupted, pause(PROMPT_INTERRUPT_MS)]);
-    await endMarked(this.deps.harness.sessionMarker, this.sessionIds());
+    await endProcessesByEnv(this.deps.harness.sessionMarker, this.sessionIds());
     await interrupted;
   }
 

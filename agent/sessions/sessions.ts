@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { pause, pollFor } from '../../platform/waiting.js';
 import { HalError } from '../../protocol/errors.js';
-import { DEFAULT_HARNESS, HarnessCapabilities, objectionToHarness } from '../../protocol/harnesses.js';
-import type { Grant } from '../../protocol/requests.js';
+import { DEFAULT_HARNESS, HarnessCapabilities, harnessMismatch } from '../../protocol/harnesses.js';
+import type { Grant } from '../../protocol/requests/index.js';
 import { isReadOnly, keepsNotes } from '../../protocol/roles/role.js';
 import type { ToolEndpoint } from '../../protocol/tool-calls.js';
 import type { TranscriptEntry } from '../../protocol/turns.js';
@@ -83,6 +83,7 @@ export class Sessions {
       tree: null,
       turn: null,
       lastTurnId: null,
+      lastTurnEnd: null,
       lastAnswerId: earlier?.answer?.id ?? null,
       currentTask: null,
       notesWhenPrompted: null,
@@ -260,7 +261,7 @@ async function createIn(
   await pollFor(() => harness.offer.capabilities ?? harness.offer.problem, { timeoutMs: OFFER_WAIT_MS });
   const capabilities = harness.offer.capabilities ?? HarnessCapabilities.parse({});
   // Ignore a problem once the capabilities are known: it may have cleared.
-  const objection = objectionToHarness(
+  const objection = harnessMismatch(
     { ...harness.offer, capabilities, problem: harness.offer.capabilities ? null : harness.offer.problem },
     role,
   );

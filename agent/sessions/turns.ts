@@ -199,14 +199,14 @@ export class TurnTracker {
     await this.deps.files.afterTurn();
 
     this.deps.asks.withdrawAll();
+    const ended = { id: turn.id, prompts, report, tree: this.record.tree, ...ending };
+    const result = resultOf(this.record, output);
     // Emit before saving: after a crash in between it is emitted again, and the hub drops the duplicate.
-    this.deps.reporter.turnEnded(
-      { id: turn.id, prompts, report, tree: this.record.tree, ...ending },
-      resultOf(this.record, output),
-    );
+    this.deps.reporter.turnEnded(ended, result);
     Object.assign(this.record, {
       turn: null,
       lastTurnId: turn.id,
+      lastTurnEnd: { turn: ended, result },
       wasCutShort: ending.error !== null || ending.interruptedBy !== null,
       lastAnswerId: state.answer?.id ?? this.record.lastAnswerId,
     });

@@ -1,6 +1,6 @@
 import { pause } from '../../platform/waiting.js';
 import { sessionBusy, sessionFound, sessionIdle } from '../../protocol/events/index.js';
-import { LONG_IDLE_MS } from '../../protocol/records.js';
+import { LONG_IDLE_MS } from '../../protocol/records/index.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Harness, HarnessEvent } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';

@@ -1,5 +1,5 @@
 import { isInside } from '../../platform/paths.js';
-import { dataOf } from '../../protocol/commands/emit.js';
+import { emittedDataOf } from '../../protocol/commands/emit.js';
 import { HalError } from '../../protocol/errors.js';
 import { customEvent } from '../../protocol/events/index.js';
 import { matchName } from '../../protocol/text.js';
@@ -27,6 +27,6 @@ export function emitScriptEvent(
   if (named !== undefined && project === undefined)
     throw new HalError('unknown_project', `This node has no project "${named}".`);
 
-  sink.emit(customEvent(emission.type), { project }, dataOf(emission));
+  sink.emit(customEvent(emission.type), { project }, emittedDataOf(emission));
   return '';
 }

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { HalError } from '../../protocol/errors.js';
 import { toolCalled } from '../../protocol/events/index.js';
-import { answerTool, type ToolAnswer } from '../../protocol/requests.js';
+import { answerTool, type ToolAnswer } from '../../protocol/requests/index.js';
 import { type EventSink, type RequestHandler, serve } from '../link/index.js';
 import type { Session } from '../sessions/index.js';
 

@@ -1,10 +1,10 @@
 import { get as httpGet, type IncomingMessage } from 'node:http';
 import { get as httpsGet } from 'node:https';
 import { buffer } from 'node:stream/consumers';
-import { writeDurably } from '../../platform/files.js';
+import { writeAtomically } from '../../platform/files.js';
 import { AGENT_PATH } from '../../protocol/commands/index.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
-import { upgradeAgent } from '../../protocol/requests.js';
+import { upgradeAgent } from '../../protocol/requests/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { buildOf, type Builds } from './builds.js';
 
@@ -37,7 +37,7 @@ export function upgradeHandler(deps: UpgradeDeps): RequestHandler {
         'Something on the way, such as a cache, changes it. The node keeps the agent that it has.',
       );
 
-    writeDurably(builds.fileOf(build), content);
+    writeAtomically(builds.fileOf(build), content);
     builds.change({ trial: { build, upgradeId } });
     restart();
     return { state: 'under_way' as const, why: null };

@@ -7,7 +7,7 @@ import {
   describeWorkspace,
   inspectSession,
   promptSession,
-} from '../../protocol/requests.js';
+} from '../../protocol/requests/index.js';
 import type { RequestFrame, WireEvent } from '../../protocol/wire.js';
 import { ascendingIds, EVENTS_PER_TURN, factAt, SESSIONS_PER_NODE } from '../hub/traffic.js';
 import { type HubAddress, SimulatedNode, type UnsentEvent } from '../support/simulated-node.js';
@@ -15,7 +15,7 @@ import { type HubAddress, SimulatedNode, type UnsentEvent } from '../support/sim
 /** As the agent's. */
 const REDIAL = { firstMs: 200, ceilingMs: 2000 };
 
-const ForRun = z.object({ runId: z.string() });
+const RunArgs = z.object({ runId: z.string() });
 
 interface Session {
   sessionId: string;
@@ -96,7 +96,7 @@ export class FleetNode {
   }
 
   private resultOf({ name, args }: RequestFrame): unknown {
-    if (name === createSession.name) return { sessionId: this.openSession(ForRun.parse(args).runId) };
+    if (name === createSession.name) return { sessionId: this.openSession(RunArgs.parse(args).runId) };
     const results: Record<string, unknown> = {
       [describeWorkspace.name]: { dirty: false, hasNotes: false },
       [beginRun.name]: { branch: 'main', baseCommit: null, tree: 'abc', dirty: false },

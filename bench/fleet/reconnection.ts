@@ -1,5 +1,5 @@
 import { injectCommand } from '../../protocol/commands/index.js';
-import { promptSession } from '../../protocol/requests.js';
+import { promptSession } from '../../protocol/requests/index.js';
 import type { Context, Figure } from '../benchmark.js';
 import { call, countIn, supervisorDatabase } from '../support/supervisor.js';
 import type { Fleet } from './fleet.js';

@@ -2,7 +2,7 @@ import type { Client } from '@temporalio/client';
 import { pause } from '../../platform/waiting.js';
 import { injectCommand, killCommand, logsCommand } from '../../protocol/commands/index.js';
 import { nodeOffline } from '../../protocol/events/index.js';
-import { endRun, promptSession } from '../../protocol/requests.js';
+import { endRun, promptSession } from '../../protocol/requests/index.js';
 import type { Context, Figure } from '../benchmark.js';
 import { ratioFigure, residentMegabytes } from '../support/measuring.js';
 import { median, percentile } from '../support/statistics.js';

@@ -4,7 +4,7 @@ import * as acp from '@agentclientprotocol/sdk';
 import { VERSION } from '../../platform/version.js';
 import { runsCommand } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
-import type { Run } from '../../protocol/records.js';
+import type { Run } from '../../protocol/records/index.js';
 import { oneLine } from '../../protocol/text.js';
 import { Client } from '../client/client.js';
 import type { Connection } from '../client/connection.js';

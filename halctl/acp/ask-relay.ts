@@ -11,7 +11,7 @@ import {
   denyCommand,
   runCommand,
 } from '../../protocol/commands/index.js';
-import type { Approval, Run } from '../../protocol/records.js';
+import type { Approval, Run } from '../../protocol/records/index.js';
 import { CommandError } from '../errors.js';
 import type { SessionDeps, EditorNotifier } from './editor-notifier.js';
 

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { pause } from '../../platform/waiting.js';
 import { noticesOf, runCommand, transcriptCommand } from '../../protocol/commands/index.js';
 import { formatUsd, shortCommit } from '../../protocol/format.js';
-import { isFinal, type Run, verdictOf } from '../../protocol/records.js';
+import { isFinal, type Run, doneLabelOf } from '../../protocol/records/index.js';
 import { CommandError } from '../errors.js';
 import { AskRelay } from './ask-relay.js';
 import { TranscriptTracker } from './transcript-tracker.js';
@@ -16,7 +16,7 @@ const TRANSCRIPT_TAIL = 200;
 function describeRun({ id, state, reason, detail, summary, verified, commit, costUsd }: Run): string {
   if (state !== 'done') return `Run ${id} is ${state}${reason ? ` (${reason})` : ''}. ${detail ?? ''}`.trim();
   const facts = [
-    verdictOf({ verified, reason }),
+    doneLabelOf({ verified, reason }),
     commit && `at ${shortCommit(commit)}`,
     costUsd !== null && formatUsd(costUsd),
   ];

@@ -9,7 +9,7 @@ import {
   statusCommand,
 } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
-import { isFinal, type Run } from '../../protocol/records.js';
+import { isFinal, type Run } from '../../protocol/records/index.js';
 import { CommandError } from '../errors.js';
 import type { RunOptions } from './run-options.js';
 import { RunFollower } from './run-follower.js';

@@ -1,5 +1,5 @@
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
-import type { Transcript } from '../../protocol/records/account.js';
+import type { Transcript } from '../../protocol/records/work.js';
 import { oneLine } from '../../protocol/text.js';
 import type { TranscriptEntry } from '../../protocol/turns.js';
 

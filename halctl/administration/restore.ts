@@ -3,7 +3,7 @@ import { Args, Command, Flags } from '@oclif/core';
 import { findIfPresent } from '../../platform/config/index.js';
 import { expandPath, packageFile } from '../../platform/paths.js';
 import { formatTime } from '../../protocol/format.js';
-import { Restored } from '../../protocol/local.js';
+import { RestoreResult } from '../../protocol/ipc.js';
 import { EXIT, CommandError } from '../errors.js';
 import { OFFLINE_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
@@ -58,13 +58,13 @@ export class Restore extends Command {
 }
 
 /** hal-supervisor does the restore, because halctl is bundled without SQLite. */
-function runSupervisor(args: string[]): Restored {
+function runSupervisor(args: string[]): RestoreResult {
   const { status, stdout, stderr } = spawnSync(
     process.execPath,
     [packageFile('dist/hal-supervisor.js'), ...args],
     { encoding: 'utf8' },
   );
-  if (status === 0) return Restored.parse(JSON.parse(stdout));
+  if (status === 0) return RestoreResult.parse(JSON.parse(stdout));
 
   const lines = stderr
     .trim()

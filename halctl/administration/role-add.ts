@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import * as Flags from '@oclif/core/flags';
 import { expandPath } from '../../platform/paths.js';
-import { isPlainPack, readPack } from '../../platform/role-files.js';
+import { isPackFolder, readPack } from '../../platform/role-files.js';
 import { type Pack, packCard, roleAddCommand, roleUploadCommand } from '../../protocol/commands/index.js';
 import type { CommandExtension, CommandContext } from '../catalogue/extension.js';
 import type { ApiResponse } from '../client/client.js';
@@ -19,7 +19,7 @@ async function addPack({ input, flags, json, client, terminal }: CommandContext)
   const path = expandPath(args.source, process.cwd());
   const source = existsSync(path) ? path : args.source;
   // A local folder is uploaded, because the supervisor may be on another machine.
-  const files = ref === undefined && isPlainPack(path) ? readPack(path) : undefined;
+  const files = ref === undefined && isPackFolder(path) ? readPack(path) : undefined;
   const submit = (confirm: string | undefined): Promise<ApiResponse<Pack>> =>
     files
       ? client.call(roleUploadCommand, { ...args, source, files, confirm })

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { pause } from '../../platform/waiting.js';
 import { nodeUpgradeCommand, nodeUpgradesCommand } from '../../protocol/commands/index.js';
 import { HalError } from '../../protocol/errors.js';
-import { pageOf } from '../../protocol/records.js';
+import { pageOf } from '../../protocol/records/index.js';
 import type { CommandExtension, CommandContext } from '../catalogue/extension.js';
 import { ReconnectingClient } from '../client/reconnecting-client.js';
 import { EXIT } from '../errors.js';

@@ -1,6 +1,6 @@
 import { pollFor } from '../../platform/waiting.js';
 import { runCommand } from '../../protocol/commands/index.js';
-import { Run } from '../../protocol/records.js';
+import { Run } from '../../protocol/records/index.js';
 import { CHECKING_GATES } from '../../protocol/records/gates.js';
 import type { Client } from '../client/client.js';
 

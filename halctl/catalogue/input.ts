@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { Command, Input } from '../../protocol/commands/index.js';
 import { sentence } from '../../protocol/text.js';
 import { usageError } from '../errors.js';
-import { coerceArgument, labelOf, parametersOf } from '../../protocol/typing/parameters.js';
+import { coerceArgument, labelOf, parametersOf } from '../../protocol/arguments/parameters.js';
 
 export interface ParsedArgv {
   args: Record<string, unknown>;

@@ -1,7 +1,7 @@
 import * as Flags from '@oclif/core/flags';
 import * as z from 'zod';
 import { EventFilter, logsCommand } from '../../protocol/commands/index.js';
-import { Event } from '../../protocol/records.js';
+import { Event } from '../../protocol/records/index.js';
 import type { ApiResponse } from '../client/client.js';
 import { ReconnectingClient } from '../client/reconnecting-client.js';
 import { EXIT } from '../errors.js';

@@ -2,7 +2,7 @@ import * as Flags from '@oclif/core/flags';
 import { logsCommand, runCommand, startCommand } from '../../protocol/commands/index.js';
 import { runCard } from '../../protocol/commands/run-cards.js';
 import { sessionUsage } from '../../protocol/events/index.js';
-import { type Event, isFinal, type Page, type Run } from '../../protocol/records.js';
+import { type Event, isFinal, type Page, type Run } from '../../protocol/records/index.js';
 import type { ApiResponse } from '../client/client.js';
 import { ReconnectingClient } from '../client/reconnecting-client.js';
 import { EXIT } from '../errors.js';

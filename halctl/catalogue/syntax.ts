@@ -4,7 +4,7 @@ import * as Flags from '@oclif/core/flags';
 import type { Command } from '../../protocol/commands/index.js';
 import { GLOBAL_FLAGS } from '../flags.js';
 import type { CommandExtension } from './extension.js';
-import { type Parameter, parametersOf } from '../../protocol/typing/parameters.js';
+import { type Parameter, parametersOf } from '../../protocol/arguments/parameters.js';
 
 export interface OclifSyntax {
   args: Interfaces.ArgInput;

@@ -9,7 +9,7 @@ import {
   type EventFilter,
   type Input,
 } from '../../protocol/commands/index.js';
-import { Event } from '../../protocol/records.js';
+import { Event } from '../../protocol/records/index.js';
 import { CommandError } from '../errors.js';
 import type { Terminal } from '../terminal/terminal.js';
 import type { ApiResponse, Client } from './client.js';

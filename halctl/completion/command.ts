@@ -1,7 +1,7 @@
 import { Args, Command } from '@oclif/core';
 import { CATALOGUE } from '../../protocol/commands/index.js';
-import { SUGGESTED } from '../../protocol/typing/parameters.js';
-import { suggestionsFor } from '../../protocol/typing/suggestions.js';
+import { COMPLETABLE_ARGUMENTS } from '../../protocol/arguments/parameters.js';
+import { suggestionsFor } from '../../protocol/arguments/suggestions.js';
 import { Client } from '../client/client.js';
 import { findConnection } from '../client/connection.js';
 import { OFFLINE_FLAGS } from '../flags.js';
@@ -51,7 +51,7 @@ export class Completion extends Command {
 /** Errors are ignored: without a supervisor there is nothing to suggest. */
 async function fetchValues(commandName: string, argument: string): Promise<string[]> {
   const command = CATALOGUE.find(({ name }) => name === commandName);
-  if (!command || !SUGGESTED.includes(argument)) return [];
+  if (!command || !COMPLETABLE_ARGUMENTS.includes(argument)) return [];
   try {
     const client = new Client(findConnection({}), COMPLETION_TIMEOUTS);
     const suggestions = await suggestionsFor(

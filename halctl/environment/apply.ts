@@ -43,7 +43,7 @@ export class EnvApply extends Command {
 }
 
 function readManifestInput(path: string): Input {
-  const { kept: _, ...values } = ConfigDocument.read(path).soundValues();
+  const { kept: _, ...values } = ConfigDocument.read(path).valuesOrThrow();
   if (ExportedManifest.safeParse(values).success) return values;
   // keepTemplates, because the supervisor may have templates that are not beside this file.
   return { ...new ManifestFile(path).bundleToSend(), keepTemplates: true };

@@ -33,7 +33,7 @@ function parseJson(file: string, text: string): unknown {
   scanner.scan();
   // ConfigDocument needs an object, so wrap a bare list, on the same line to preserve line numbers.
   const document = text[scanner.getTokenOffset()] === '[' ? `{"tasks": ${text}\n}` : text;
-  return ConfigDocument.parse(file, quoteNumbers(document)).soundValues();
+  return ConfigDocument.parse(file, quoteNumbers(document)).valuesOrThrow();
 }
 
 function parseYaml(text: string): unknown {

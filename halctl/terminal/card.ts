@@ -1,8 +1,8 @@
 import stringWidth from 'string-width';
 import { shellLine } from '../../platform/shell.js';
 import type { Button, Card } from '../../protocol/cards.js';
-import { revealControls } from '../../protocol/text.js';
-import { flagNameOf } from '../../protocol/typing/parameters.js';
+import { replaceControlCharacters } from '../../protocol/text.js';
+import { flagNameOf } from '../../protocol/arguments/parameters.js';
 import { drawTable, GAP } from './table.js';
 import { drawCell, padding, applyStyle, sanitizeLine, type Screen } from './text.js';
 
@@ -14,7 +14,7 @@ export function drawCard(card: Card, screen: Screen): string {
     [...drawTitle(title, screen), ...notes.map((note) => drawCell(note, screen))],
     drawFields([...fields, ...(link ? [{ label: link.label, value: link.url }] : [])], screen),
     ...tables.map((table) => [...drawTitle(table.title, screen), ...drawTable(table, screen)]),
-    preformatted ? [revealControls(preformatted).replace(/\n$/, '')] : [],
+    preformatted ? [replaceControlCharacters(preformatted).replace(/\n$/, '')] : [],
     drawFields(buttons.filter(({ only }) => only !== 'chat').map(buttonToField), screen),
   ];
   return blocks

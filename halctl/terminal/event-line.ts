@@ -1,7 +1,7 @@
 import { toneOf } from '../../protocol/cards.js';
 import stringWidth from 'string-width';
 import { eventRow } from '../../protocol/commands/index.js';
-import type { Event } from '../../protocol/records.js';
+import type { Event } from '../../protocol/records/index.js';
 import { GAP } from './table.js';
 import { truncate, padding, applyStyle, sanitizeLine, type Screen } from './text.js';
 

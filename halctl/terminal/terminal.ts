@@ -1,6 +1,6 @@
 import type { Card, Cell } from '../../protocol/cards.js';
 import { codeOf, messageOf } from '../../protocol/errors.js';
-import type { Event } from '../../protocol/records.js';
+import type { Event } from '../../protocol/records/index.js';
 import { drawCard } from './card.js';
 import { drawEventLine } from './event-line.js';
 import { drawCell, type Screen } from './text.js';

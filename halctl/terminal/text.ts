@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import stringWidth from 'string-width';
 import { type Cell, textOf, type Tone, toneOf } from '../../protocol/cards.js';
-import { revealControls } from '../../protocol/text.js';
+import { replaceControlCharacters } from '../../protocol/text.js';
 
 /** What a stream can show. A pipe has no colour, and its width is infinite. */
 export interface Screen {
@@ -21,7 +21,7 @@ export function applyStyle(text: string, style: Style | undefined, { colour }: S
 
 /** Strips escape sequences and control characters, which could move the cursor, set a colour or reorder a line. */
 export function sanitizeText(cell: Cell): string {
-  return revealControls(stripVTControlCharacters(textOf(cell)))
+  return replaceControlCharacters(stripVTControlCharacters(textOf(cell)))
     .replaceAll('\r\n', '\n')
     .replaceAll('\t', ' ');
 }

@@ -3,7 +3,7 @@ import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'nod
 import { text } from 'node:stream/consumers';
 import * as z from 'zod';
 import { API_PREFIX } from '../../protocol/commands/index.js';
-import type { Event } from '../../protocol/records.js';
+import type { Event } from '../../protocol/records/index.js';
 
 export interface Received {
   /** Such as `GET /runs?limit=5`. */

@@ -1,4 +1,4 @@
-import type { Event, Run } from '../../protocol/records.js';
+import type { Event, Run } from '../../protocol/records/index.js';
 
 const AT = '2026-01-02T03:04:05.000Z';
 

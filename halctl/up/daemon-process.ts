@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { basename } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pause } from '../../platform/waiting.js';
-import { ReadyMessage } from '../../protocol/local.js';
+import { ReadyMessage } from '../../protocol/ipc.js';
 import { EXIT, CommandError } from '../errors.js';
 import { parseLogLine, type StackLog } from './stack-log.js';
 

@@ -1,5 +1,5 @@
 import { backoffMs, pause } from '../../platform/waiting.js';
-import type { ReadyMessage } from '../../protocol/local.js';
+import type { ReadyMessage } from '../../protocol/ipc.js';
 import { CommandError } from '../errors.js';
 import { DaemonProcess, type SpawnOptions } from './daemon-process.js';
 import type { StackLog } from './stack-log.js';

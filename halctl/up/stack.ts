@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { aborted } from '../../platform/daemon.js';
-import { endMarked } from '../../platform/processes.js';
+import { endProcessesByEnv } from '../../platform/processes.js';
 import { HalError } from '../../protocol/errors.js';
-import type { ReadyMessage } from '../../protocol/local.js';
+import type { ReadyMessage } from '../../protocol/ipc.js';
 import type { SpawnOptions } from './daemon-process.js';
 import { type RestartPolicy, RestartingDaemon } from './restarting-daemon.js';
 import type { Project } from './projects.js';
@@ -75,7 +75,7 @@ class Stack {
   async stop(): Promise<void> {
     await this.agent.stop();
     await this.supervisor.stop();
-    await endMarked(MARKER_VARIABLE, [this.marker]);
+    await endProcessesByEnv(MARKER_VARIABLE, [this.marker]);
   }
 
   private supervisorSpawnOptions(): SpawnOptions {

@@ -38,7 +38,7 @@ export class ConfigDocument {
   }
 
   /** Returns `values`, or throws if there are `problems`. */
-  soundValues(): Record<string, unknown> {
+  valuesOrThrow(): Record<string, unknown> {
     if (this.problems.length > 0) throw badConfig(this.describe(this.problems));
     return this.values;
   }

@@ -1,6 +1,6 @@
 import type { AgentConfig } from '../../protocol/config/agent.js';
 import { HalError } from '../../protocol/errors.js';
-import { expandPath, realPathOf } from '../paths.js';
+import { expandPath, resolveRealPath } from '../paths.js';
 import { isVacant, resolveRepository } from '../repository.js';
 import { textAt, valueAt } from './lookup.js';
 import type { Problem } from './problems.js';
@@ -51,5 +51,5 @@ export async function resolveProjects(
 async function realDirectory(written: string | undefined, folder: string, lenient: boolean): Promise<string> {
   if (written === undefined) return '';
   const directory = expandPath(written, folder);
-  return lenient || isVacant(directory) ? realPathOf(directory) : resolveRepository(directory);
+  return lenient || isVacant(directory) ? resolveRealPath(directory) : resolveRepository(directory);
 }

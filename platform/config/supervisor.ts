@@ -37,7 +37,7 @@ export function loadDataFolder(file: string): string | null {
 
   const document = ConfigDocument.read(file);
   const expansion = expandVariables(
-    document.soundValues(),
+    document.valuesOrThrow(),
     schema,
     ([key = 'data_dir']) => key !== 'data_dir',
   );

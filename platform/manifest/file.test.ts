@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import type { KeptFile } from '../../protocol/environment/manifest.js';
+import type { BackedUpFile } from '../../protocol/environment/manifest.js';
 import { messageOf } from '../../protocol/errors.js';
 import { thrownBy } from '../../test/support/failures.js';
 import { EXAMPLE_MANIFEST, EXAMPLE_TEMPLATES, specFrom, writeFiles } from '../../test/support/manifests.js';
@@ -158,7 +158,7 @@ describe('write', () => {
     expect(file.load().bundle.projects).toEqual({ app });
   });
 
-  const copiesOf = (kept: KeptFile[]) =>
+  const copiesOf = (kept: BackedUpFile[]) =>
     kept.map(({ file, copy }) => [basename(file), readFileSync(copy, 'utf8')]);
 
   test.each([

@@ -2,11 +2,11 @@ import { copyFileSync, existsSync, readFileSync, renameSync, statSync } from 'no
 import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, modify } from 'jsonc-parser';
-import type { KeptFile, ManifestBundle } from '../../protocol/environment/manifest.js';
+import type { BackedUpFile, ManifestBundle } from '../../protocol/environment/manifest.js';
 import { ConfigDocument } from '../config/document.js';
 import { valueAt } from '../config/lookup.js';
-import { copyNameOf, decodeText, readTextIfPresent, writeDurably } from '../files.js';
-import { isInside, realPathOf } from '../paths.js';
+import { backupPathOf, decodeText, readTextIfPresent, writeAtomically } from '../files.js';
+import { isInside, resolveRealPath } from '../paths.js';
 import { type LoadedManifest, loadManifest, type ManifestSource } from './load.js';
 import { isOptionalTemplate } from './specs.js';
 
@@ -69,8 +69,8 @@ export class ManifestFile {
   };
 
   templateFile(path: string): string {
-    const folder = realPathOf(dirname(this.path));
-    const file = realPathOf(join(folder, path));
+    const folder = resolveRealPath(dirname(this.path));
+    const file = resolveRealPath(join(folder, path));
     if (!isInside(folder, file)) throw new Error("a symbolic link leads it out of the manifest's folder");
     return file;
   }
@@ -79,9 +79,9 @@ export class ManifestFile {
    * Rewrites only the templates and values that differ, so that comments survive. A file that differs from the revision
    * in force holds someone's unapplied edit, so it is backed up first.
    */
-  write({ projects, templates, surplus = [] }: ManifestChange, inForce: Contents): KeptFile[] {
+  write({ projects, templates, surplus = [] }: ManifestChange, inForce: Contents): BackedUpFile[] {
     const written = this.projectsOnDisk();
-    const kept: KeptFile[] = [];
+    const kept: BackedUpFile[] = [];
 
     for (const [path, text] of Object.entries(templates)) {
       const file = this.templateFile(path);
@@ -99,7 +99,7 @@ export class ManifestFile {
     const isKnown = [inForce.projects, projects].some((known) => isDeepStrictEqual(known, written));
     if (this.exists && !isKnown) kept.push(backUp(this.path, copyFileSync));
     const text = (written && readTextIfPresent(this.path)) ?? EMPTY_MANIFEST;
-    writeIfChanged(realPathOf(this.path), applyChanges(text, ['projects'], written ?? {}, projects));
+    writeIfChanged(resolveRealPath(this.path), applyChanges(text, ['projects'], written ?? {}, projects));
     return kept;
   }
 
@@ -113,8 +113,8 @@ export class ManifestFile {
   }
 }
 
-function backUp(file: string, transfer: (from: string, to: string) => void): KeptFile {
-  const copy = copyNameOf(file);
+function backUp(file: string, transfer: (from: string, to: string) => void): BackedUpFile {
+  const copy = backupPathOf(file);
   transfer(file, copy);
   return { file, copy };
 }
@@ -135,5 +135,5 @@ function applyChanges(text: string, path: string[], before: unknown, after: unkn
 
 function writeIfChanged(file: string, text: string): void {
   if (readTextIfPresent(file) === text) return;
-  writeDurably(file, text, statSync(file, { throwIfNoEntry: false })?.mode ?? 0o644);
+  writeAtomically(file, text, statSync(file, { throwIfNoEntry: false })?.mode ?? 0o644);
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Run } from '../records.js';
+import { Run } from '../records/index.js';
 import { defineCommand } from './definition.js';
 import { runCard } from './run-cards.js';
 import { startCommand } from './runs.js';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Button, Card } from '../cards.js';
 import { formatAge } from '../format.js';
-import { Approval, ApprovalState, pageOf } from '../records.js';
+import { Approval, ApprovalState, pageOf } from '../records/index.js';
 import { type Access, defineCommand, paging, freeText } from './definition.js';
 
 const MAX_OPEN_BUTTONS = 10;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { pageOf } from '../records.js';
+import { pageOf } from '../records/index.js';
 import { defineCommand } from './definition.js';
 
 const Trial = z.object({

@@ -11,7 +11,7 @@ export function hasAccess({ access }: { access: Access }, needed: Access): boole
 }
 
 /** Whether an actor may run a command at all. Limiting its data to the actor's team is a separate step. */
-export function mayGive(
+export function mayRunCommand(
   actor: { access: Access; team: unknown },
   command: Pick<Command, 'access' | 'fleetWide'>,
 ): boolean {

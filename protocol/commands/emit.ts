@@ -36,7 +36,7 @@ export const EmitArgs = z.strictObject({
 });
 export type EmitArgs = z.infer<typeof EmitArgs>;
 
-export function dataOf({ message, data }: EmitArgs): Record<string, unknown> {
+export function emittedDataOf({ message, data }: EmitArgs): Record<string, unknown> {
   return message === undefined ? { ...data } : { ...data, message };
 }
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Cell, Column } from '../cards.js';
 import { describeEvent } from '../events/index.js';
 import { formatTime, UNKNOWN } from '../format.js';
-import { Event, pageOf } from '../records.js';
+import { Event, pageOf } from '../records/index.js';
 import { defineCommand, type Input, pageSize, paging } from './definition.js';
 
 /** Server-sent events: each message has an Event as its data, and that event's id as its id. */

@@ -3,7 +3,7 @@ import { type Card, type Cell, type Tone, workflowLink } from '../cards.js';
 import { formatAge, UNKNOWN } from '../format.js';
 import { PAGES } from '../http/dashboard.js';
 import { NewPlan, Plan, type Task } from '../records/plans.js';
-import { pageOf, verdictOf } from '../records.js';
+import { pageOf, doneLabelOf } from '../records/index.js';
 import { defineCommand, paging } from './definition.js';
 
 const TONES: Partial<Record<string, Tone>> = {
@@ -17,7 +17,7 @@ const TONES: Partial<Record<string, Tone>> = {
 
 export function taskStateCell({ state, runState, reason }: Task): Cell {
   const shown = runState ?? state;
-  const qualifier = shown === 'done' && reason !== null ? verdictOf({ verified: false, reason }) : reason;
+  const qualifier = shown === 'done' && reason !== null ? doneLabelOf({ verified: false, reason }) : reason;
   const text = qualifier === null ? shown : `${shown} (${qualifier})`;
   const tone = reason === 'checks_weakened' ? 'attention' : TONES[shown];
   return tone ? { text, tone } : text;

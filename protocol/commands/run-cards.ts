@@ -2,7 +2,7 @@ import { type Button, type Card, type Cell, type Table, type Tone, workflowLink 
 import { formatAge, formatCount, formatUsd, shortCommit, UNKNOWN } from '../format.js';
 import { DEFAULT_HARNESS } from '../harnesses.js';
 import { PAGES } from '../http/dashboard.js';
-import { type Run, type RunState, type Session, verdictOf } from '../records.js';
+import { type Run, type RunState, type Session, doneLabelOf } from '../records/index.js';
 import { inTreeOrder } from '../records/run-tree.js';
 import { oneLine, shorten } from '../text.js';
 
@@ -23,7 +23,7 @@ const ANSWER_ONLY_DUTIES: Run['duty'][] = ['review', 'approval', 'conversation']
 
 export function stateCell({ state, reason, verified, duty }: Run): Cell {
   const isQualified = state === 'done' && !verified && !ANSWER_ONLY_DUTIES.includes(duty);
-  const qualifier = isQualified ? verdictOf({ verified, reason }) : reason;
+  const qualifier = isQualified ? doneLabelOf({ verified, reason }) : reason;
   const text = qualifier ? `${state} (${qualifier})` : state;
   const tone = reason === 'checks_weakened' ? 'attention' : STATE_TONES[state];
   return tone ? { text, tone } : text;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { branchName, revision } from '../environment/names.js';
 import { harnessName } from '../harnesses.js';
-import { pageOf, Run } from '../records.js';
+import { pageOf, Run } from '../records/index.js';
 import { roleName } from '../roles/role.js';
 import { defineCommand, modelName, paging, freeText, target } from './definition.js';
 import { runCard, runsTable } from './run-cards.js';

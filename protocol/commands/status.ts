@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Card, Cell } from '../cards.js';
-import { Alert, pageOf, Run, Session } from '../records.js';
+import { Alert, pageOf, Run, Session } from '../records/index.js';
 import { inTreeOrder } from '../records/run-tree.js';
 import { defineCommand, paging, target } from './definition.js';
 import { needsPerson, runCard, runsTable, sessionsTable } from './run-cards.js';

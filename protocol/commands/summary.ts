@@ -1,24 +1,24 @@
 import * as z from 'zod';
-import { describeDiffSize, DiffSize, Intervention } from '../records/account.js';
+import { describeDiffSize, DiffSize, Intervention } from '../records/work.js';
 import type { Card, Cell, Column } from '../cards.js';
 import { formatTime, formatUsd, shortCommit, UNKNOWN } from '../format.js';
-import { Run } from '../records.js';
+import { Run } from '../records/index.js';
 import { Since } from '../input/since.js';
 import { plural } from '../text.js';
 import { defineCommand } from './definition.js';
 import { stateCell } from './run-cards.js';
 
-const RunAccount = Run.extend({
+const RunSummary = Run.extend({
   diff: DiffSize.nullable().describe('Null if the node has not told'),
   interventions: z.array(Intervention),
   needsPerson: z.boolean(),
   nextStep: z.string().describe('What to do next, in a sentence'),
 });
-export type RunAccount = z.infer<typeof RunAccount>;
+export type RunSummary = z.infer<typeof RunSummary>;
 
 const Summary = z.object({
   since: z.string().describe('ISO 8601, UTC'),
-  runs: z.array(RunAccount).describe('Those that need a person, then the newest'),
+  runs: z.array(RunSummary).describe('Those that need a person, then the newest'),
   costUsd: z.number().nullable().describe('Of these runs, from their start'),
 });
 type Summary = z.infer<typeof Summary>;
@@ -57,12 +57,12 @@ function summaryCard({ since, runs, costUsd }: Summary): Card {
   };
 }
 
-function nextStepNote({ id, project, needsPerson, nextStep }: RunAccount): Cell {
+function nextStepNote({ id, project, needsPerson, nextStep }: RunSummary): Cell {
   const text = `${project} (${id}): ${nextStep}`;
   return needsPerson ? { text, tone: 'attention' } : text;
 }
 
-function accountRow(run: RunAccount): Cell[] {
+function accountRow(run: RunSummary): Cell[] {
   return [
     run.id,
     run.project,

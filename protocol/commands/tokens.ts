@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Card, Cell } from '../cards.js';
 import { formatAge, formatTime } from '../format.js';
-import { pageOf } from '../records.js';
+import { pageOf } from '../records/index.js';
 import { plural } from '../text.js';
 import { Token, TokenAccess, tokenName } from '../tokens.js';
 import { ACCESS_LEVELS, defineCommand, paging } from './definition.js';

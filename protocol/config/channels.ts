@@ -126,7 +126,7 @@ export function targetOf(channels: ChannelsConfig, chat: ChatName, channelId: st
   return label === undefined ? undefined : `${chat}#${label}`;
 }
 
-export function adviceOnTarget(target: string, known: string[]): string {
+export function unknownTargetHint(target: string, known: string[]): string {
   if (known.length === 0) return 'The config has none under `channels`';
   return didYouMean(target, known) ?? `The targets are ${known.join(', ')}`;
 }
@@ -139,7 +139,7 @@ interface TargetSections {
   teams: Record<string, { channels: string[] }>;
 }
 
-export function refuseUnknownTargets(
+export function rejectUnknownTargets(
   { channels, routes, digest, teams }: TargetSections,
   context: z.RefinementCtx,
 ): void {
@@ -156,7 +156,7 @@ export function refuseUnknownTargets(
       context.addIssue({
         code: 'custom',
         path,
-        message: `names "${target}", which is no channel. ${adviceOnTarget(target, known)}`,
+        message: `names "${target}", which is no channel. ${unknownTargetHint(target, known)}`,
       });
   }
 }

@@ -1,4 +1,4 @@
-import { TOKEN_SHAPE } from '../tokens.js';
+import { TOKEN_PATTERN } from '../tokens.js';
 import type { ChannelsConfig } from './channels.js';
 import type { LocalSupervisorConfig } from './supervisor.js';
 
@@ -37,8 +37,8 @@ export function revealsSecret(value: string, secret: string): boolean {
 }
 
 /** Returns a function that masks these secrets (also when JSON-escaped), Hal's tokens, and credentials in URLs. */
-export function maskerOf(secrets: string[]): (text: string) => string {
-  const anyToken = new RegExp(TOKEN_SHAPE, 'g');
+export function createSecretMasker(secrets: string[]): (text: string) => string {
+  const anyToken = new RegExp(TOKEN_PATTERN, 'g');
   const spellings = secrets
     .filter(({ length }) => length >= DISTINCTIVE_LENGTH)
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])

@@ -4,13 +4,13 @@ import { harnessName } from '../harnesses.js';
 import { PermissionRule } from '../permissions/rules.js';
 import { roleName } from '../roles/role.js';
 import { httpAddress } from './agent.js';
-import { describeCycle, findCycle, type Graph } from '../workflows.js';
-import { Channels, Digest, refuseUnknownTargets, RouteConfig } from './channels.js';
+import { describeCycle, findCycle, type Graph } from '../workflows/index.js';
+import { Channels, Digest, rejectUnknownTargets, RouteConfig } from './channels.js';
 import { CostConfig, FleetBudget, ProjectBudget } from './cost.js';
 import { Gate } from './gates.js';
 import { AutoIntervention } from './intervention.js';
 import { promptTemplate } from './prompts.js';
-import { refuseSharing, TeamsConfig } from './teams.js';
+import { rejectTeamOverlaps, TeamsConfig } from './teams.js';
 import {
   count,
   flag,
@@ -274,13 +274,13 @@ const Sections = z.strictObject({
   teams: TeamsConfig.default({}),
 });
 
-export const SupervisorConfig = Sections.superRefine(refuseUnknownTargets).superRefine(refuseSharing);
+export const SupervisorConfig = Sections.superRefine(rejectUnknownTargets).superRefine(rejectTeamOverlaps);
 export type SupervisorConfig = z.infer<typeof SupervisorConfig>;
 
 /** Under `halctl up` the supervisor makes a token if the config has none. */
 export const LocalSupervisorConfig = Sections.extend({
   server: Server.extend({ auth_token: token.optional() }).prefault({}),
 })
-  .superRefine(refuseUnknownTargets)
-  .superRefine(refuseSharing);
+  .superRefine(rejectUnknownTargets)
+  .superRefine(rejectTeamOverlaps);
 export type LocalSupervisorConfig = z.infer<typeof LocalSupervisorConfig>;

@@ -35,7 +35,7 @@ export function placeOf(target: string, channels: ChannelsConfig): string {
 }
 
 /** A project or a channel has at most one team. */
-export function refuseSharing(
+export function rejectTeamOverlaps(
   { teams, channels }: { teams: TeamsConfig; channels: ChannelsConfig },
   context: z.RefinementCtx,
 ): void {

@@ -107,5 +107,5 @@ export const ManifestBundle = z.object({
 export type ManifestBundle = z.infer<typeof ManifestBundle>;
 
 /** A file on the supervisor that applying a manifest replaced or removed, and its backup copy. */
-export const KeptFile = z.object({ file: z.string(), copy: z.string() });
-export type KeptFile = z.infer<typeof KeptFile>;
+export const BackedUpFile = z.object({ file: z.string(), copy: z.string() });
+export type BackedUpFile = z.infer<typeof BackedUpFile>;

@@ -1,7 +1,7 @@
 // The logic of the environment commands. The supervisor's sites call nodes; in halctl's local mode they read the disk.
 import * as z from 'zod';
 import { ErrorBody, HalError } from '../errors.js';
-import { Drift, EnvCheck, Fix, type FixOrder, isOrdered } from './report.js';
+import { Drift, EnvCheck, Fix, type FixSelection, isOrdered } from './report.js';
 
 /** A project's current AGENT.md, and its diff against the rendered template. */
 export const AgentMdFile = z.object({ content: z.string().nullable(), patch: z.string() });
@@ -18,7 +18,7 @@ export interface Site {
   node: string;
   project: string;
   /** Applies the fixes that `order` selects, if any, and then checks the environment. */
-  survey(order: FixOrder | null): Promise<{ check: EnvCheck; applied: Fix[] }>;
+  survey(order: FixSelection | null): Promise<{ check: EnvCheck; applied: Fix[] }>;
   readAgentMd(): Promise<AgentMdFile>;
 }
 
@@ -70,7 +70,7 @@ export async function checkSites(sites: Site[]): Promise<SiteResults<EnvCheck>> 
 
 export async function provisionSites(
   sites: Site[],
-  { dryRun, ...order }: FixOrder & { dryRun: boolean },
+  { dryRun, ...order }: FixSelection & { dryRun: boolean },
 ): Promise<SiteResults<Provisioned>> {
   return onEach(sites, async (site) => {
     const { check, applied } = await site.survey(dryRun ? null : order);

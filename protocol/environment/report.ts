@@ -66,12 +66,12 @@ export const EnvCheck = z.object({
 export type EnvCheck = z.infer<typeof EnvCheck>;
 
 /** Which fixes to apply: the safe ones, with `force` the others too, and with `only` just that file's. */
-export const FixOrder = z.object({ force: z.boolean(), only: z.string().optional() });
-export type FixOrder = z.infer<typeof FixOrder>;
+export const FixSelection = z.object({ force: z.boolean(), only: z.string().optional() });
+export type FixSelection = z.infer<typeof FixSelection>;
 
-export const SAFE_FIXES: FixOrder = { force: false };
+export const SAFE_FIXES: FixSelection = { force: false };
 
-export function isOrdered({ file, action }: Fix, { force, only }: FixOrder): boolean {
+export function isOrdered({ file, action }: Fix, { force, only }: FixSelection): boolean {
   return (force || action !== 'replace') && (only === undefined || only === file);
 }
 

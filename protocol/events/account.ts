@@ -1,9 +1,9 @@
-import { describeDiffSize, WorkAccount } from '../records/account.js';
+import { describeDiffSize, WorkSummary } from '../records/work.js';
 import { defineEvent } from './definition.js';
 
 export const runMeasured = defineEvent({
   type: 'run.measured',
   meaning: 'A node measured the diff of a run that has ended.',
-  data: WorkAccount,
+  data: WorkSummary,
   describe: describeDiffSize,
 });

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ApprovalState } from '../records.js';
+import { ApprovalState } from '../records/index.js';
 import { defineEvent } from './definition.js';
 
 export const Ask = z.object({

@@ -44,7 +44,7 @@ export const supervisorRestored = defineEvent({
   describe: ({ backupAt }) => `From the backup of ${backupAt}. What was logged after that is lost.`,
 });
 
-export const nodeRetold = defineEvent({
+export const nodeResynced = defineEvent({
   type: 'node.retold',
   meaning:
     'After a restore, a node has told its sessions and their usage again. The runs that the backup lacks are named, and ended.',

@@ -1,4 +1,4 @@
-import type { Event } from '../records.js';
+import type { Event } from '../records/index.js';
 import { oneLine } from '../text.js';
 import * as account from './account.js';
 import * as approvals from './approvals.js';

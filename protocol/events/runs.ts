@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { shortCommit } from '../format.js';
-import { Duty, RunState, verdictOf } from '../records.js';
+import { Duty, RunState, doneLabelOf } from '../records/index.js';
 import { GateOutcome } from '../records/gates.js';
 import { defineEvent } from './definition.js';
 
@@ -126,7 +126,7 @@ export const runDone = defineEvent({
     returnsTo,
   }),
   describe: (done) =>
-    [`${verdictOf(done)} at ${shortCommit(done.commit)}`, done.detail].filter(Boolean).join('. '),
+    [`${doneLabelOf(done)} at ${shortCommit(done.commit)}`, done.detail].filter(Boolean).join('. '),
 });
 
 export const runFailed = defineEvent({

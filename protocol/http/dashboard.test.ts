@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { DASHBOARD_SECTIONS, pageAbout } from './dashboard.js';
+import { DASHBOARD_SECTIONS, pageForEvent } from './dashboard.js';
 
 const NOWHERE = { id: 1, at: '', node: null, project: null, runId: null, sessionId: null, data: {} };
 
@@ -12,6 +12,6 @@ test.each([
   [{ type: 'node.offline', node: 'box' }, '/?search=box'],
   [{ type: 'custom.deployed' }, '/'],
 ])('the page about %j is %s', (event, page) => {
-  expect(pageAbout({ ...NOWHERE, ...event })).toBe(page);
+  expect(pageForEvent({ ...NOWHERE, ...event })).toBe(page);
   expect(DASHBOARD_SECTIONS).toContain(page.split(/[/?]/)[1]);
 });

@@ -1,4 +1,4 @@
-import type { Event } from '../records.js';
+import type { Event } from '../records/index.js';
 
 /** Under API_PREFIX. A POST trades a token, or a link's code, for a cookie. A DELETE ends that sign-in. */
 export const SIGN_IN_PATH = '/sign-in';
@@ -40,7 +40,7 @@ export const PAGES = {
 };
 
 /** The dashboard page that a notification about an event links to. */
-export function pageAbout({ type, node, project, runId, data }: Event): string {
+export function pageForEvent({ type, node, project, runId, data }: Event): string {
   if (typeof data.approvalId === 'string') return PAGES.approval(data.approvalId);
   if (runId !== null) return PAGES.run(runId);
   if (typeof data.planId === 'string') return PAGES.plan(data.planId);

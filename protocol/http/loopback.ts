@@ -4,6 +4,6 @@ export function isLoopback(host: string): boolean {
 }
 
 /** Whether this is the wildcard address, which listens on every interface and cannot be given to a remote client. */
-export function isAnyAddress(host: string): boolean {
+export function isWildcardAddress(host: string): boolean {
   return /^(0\.0\.0\.0|\[?::\]?)$/.test(host);
 }

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { judgeUse, matchesPattern, PermissionRule } from './rules.js';
+import { matchPermissionRules, matchesPattern, PermissionRule } from './rules.js';
 
 const RULES = PermissionRule.array().parse([
   { tool: 'bash', pattern: 'git status*', action: 'allow' },
@@ -41,13 +41,13 @@ test.each([
   ['rmdir x', undefined],
   ['', undefined],
 ])('the command %j is judged %s', (command, action) => {
-  expect(judgeUse(RULES, { tool: 'bash', subjects: [command] })).toBe(action);
+  expect(matchPermissionRules(RULES, { tool: 'bash', subjects: [command] })).toBe(action);
 });
 
 test('the last match wins for each path, and the strictest path for the call', () => {
-  const judge = (...subjects: string[]) => judgeUse(RULES, { tool: 'edit', subjects });
+  const judge = (...subjects: string[]) => matchPermissionRules(RULES, { tool: 'edit', subjects });
   expect([judge('src/a.ts'), judge('src/a.ts', 'package.json'), judge()]).toEqual(['allow', 'deny', 'deny']);
-  expect(judgeUse(RULES, { tool: 'read', subjects: ['a'] })).toBeUndefined();
+  expect(matchPermissionRules(RULES, { tool: 'read', subjects: ['a'] })).toBeUndefined();
 });
 
 test('only * is special in a pattern', () => {

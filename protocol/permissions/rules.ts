@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { matchesWildcards } from '../input/wildcards.js';
-import { commandsIn, variantsOf, hasRedirect } from './shell.js';
+import { splitShellCommands, variantsOf, hasRedirect } from './shell.js';
 
 export const SHELL_TOOL = 'bash';
 export const EDIT_TOOL = 'edit';
@@ -32,9 +32,12 @@ export function matchesPattern(pattern: string, text: string): boolean {
 }
 
 /** Each subject or shell command takes the action of the last rule that matches it. The strictest action wins. */
-export function judgeUse(rules: PermissionRule[], { tool, subjects }: ToolUse): Action | undefined {
+export function matchPermissionRules(
+  rules: PermissionRule[],
+  { tool, subjects }: ToolUse,
+): Action | undefined {
   const toolRules = rules.filter((rule) => matchesPattern(rule.tool, tool));
-  const parts = tool === SHELL_TOOL ? subjects.flatMap(commandsIn) : subjects;
+  const parts = tool === SHELL_TOOL ? subjects.flatMap(splitShellCommands) : subjects;
   const matches =
     tool === SHELL_TOOL
       ? matchesCommand
@@ -66,7 +69,7 @@ function matchesCommand({ pattern, action }: PermissionRule, command: string): b
 
 /** A rule such as `curl * | sh` matches those commands in that order. Such a rule can only restrict, never allow. */
 function matchesSequence(rule: PermissionRule, commands: string[]): boolean {
-  const patterns = commandsIn(rule.pattern);
+  const patterns = splitShellCommands(rule.pattern);
   if (rule.action === 'allow' || patterns.length < 2) return false;
 
   let matched = 0;

@@ -11,7 +11,7 @@ const COMMAND_PREFIX =
 const WORDS_BEFORE_NAME = 12;
 
 /** The simple commands of a shell command line, as they are written. */
-export function commandsIn(line: string): string[] {
+export function splitShellCommands(line: string): string[] {
   // A backslash joins two lines, unless it is in a comment or escaped. If unsure, both forms are checked.
   const joined = line.replaceAll('\\\n', '');
   const isAmbiguous = joined !== line && /#|\\\\\n/.test(line);
@@ -40,7 +40,7 @@ const READ_ONLY_COMMAND =
   /^(cat|cd|echo|grep|head|ls|pwd|stat|tail|test|wc|git (--no-pager )?(blame|diff|log|ls-files|rev-parse|show|status))( |$)/;
 
 /** Whether a command looks read-only, judging only by its name and redirections. */
-export function seemsToRead(command: string): boolean {
+export function looksReadOnly(command: string): boolean {
   return READ_ONLY_COMMAND.test(command) && !hasRedirect(command);
 }
 
@@ -56,8 +56,8 @@ function maskQuotedMetacharacters(line: string): string {
 /** Whether a command line certainly cannot write. Any expansion fails this, because it could hide a word. */
 export function cannotWrite(written: string): boolean {
   const line = maskQuotedMetacharacters(written);
-  const commands = commandsIn(line);
-  if (/[$`\\{}()]/.test(line) || !commands.every(seemsToRead)) return false;
+  const commands = splitShellCommands(line);
+  if (/[$`\\{}()]/.test(line) || !commands.every(looksReadOnly)) return false;
 
   const hasGit = commands.some((command) => command.startsWith('git '));
   // git writes files with --output, which can be abbreviated, or supplied by a glob that matches a file of that name.

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { JobEnd } from '../events/jobs.js';
-import { Approval, Run } from '../records.js';
-import { CheckOutcome, Intervention, WorkAccount } from './account.js';
+import { Approval, Run } from './index.js';
+import { CheckOutcome, Intervention, WorkSummary } from './work.js';
 
 export const ReviewVerdict = z.object({
   role: z.string(),
@@ -23,7 +23,7 @@ export type JobOutcome = z.infer<typeof JobOutcome>;
 /** Why a run's result can or cannot be trusted. Each list is oldest first. */
 export const Evidence = z.object({
   run: Run,
-  work: WorkAccount.nullable().describe('Null if it has none, or if its node cannot be asked'),
+  work: WorkSummary.nullable().describe('Null if it has none, or if its node cannot be asked'),
   jobs: z.array(JobOutcome).describe('The newest 100'),
   checks: z.array(CheckOutcome),
   reviews: z.array(ReviewVerdict),

@@ -1,4 +1,4 @@
-import type { Run } from '../records.js';
+import type { Run } from './index.js';
 
 export interface TreeRow<Entry> {
   run: Entry;

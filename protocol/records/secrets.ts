@@ -37,11 +37,13 @@ export const KnownSecret = z.object({
 });
 export type KnownSecret = z.infer<typeof KnownSecret>;
 
-export function describePlace({ rule, path, line, commit }: SecretFinding): string {
+export function describeFindingLocation({ rule, path, line, commit }: SecretFinding): string {
   return `${rule} in ${path}:${line}, ${commit === null ? 'uncommitted' : `commit ${shortCommit(commit)}`}`;
 }
 
 export function describeFindings(findings: SecretFinding[]): string[] {
-  const listed = findings.slice(0, MAX_LISTED).map((one) => `${describePlace(one)} (${one.fingerprint})`);
+  const listed = findings
+    .slice(0, MAX_LISTED)
+    .map((one) => `${describeFindingLocation(one)} (${one.fingerprint})`);
   return findings.length > MAX_LISTED ? [...listed, `${findings.length - MAX_LISTED} more`] : listed;
 }

@@ -22,8 +22,8 @@ export function milestoneRef(milestoneId: string): string {
 const halRef = z.string().regex(/^refs\/hal\/[\w/-]+$/);
 
 /** The remote to push to, and the secrets findings that must not block the push. */
-export const Destination = z.object({ remote: remoteAddress, allowed: AllowedSecrets });
-export type Destination = z.infer<typeof Destination>;
+export const PushDestination = z.object({ remote: remoteAddress, allowed: AllowedSecrets });
+export type PushDestination = z.infer<typeof PushDestination>;
 
 /** A commit made on another node, and where to fetch it. `ref` is null if it was never pushed. */
 export const Source = z.object({
@@ -74,7 +74,7 @@ export const publishMilestone = defineRequest({
     project: z.string(),
     commit: commitId,
     ref: halRef,
-    ...Destination.shape,
+    ...PushDestination.shape,
     branch: branchName.nullable(),
     /** A person has approved pushing content that they had left uncommitted. */
     withPersonalContent: z.boolean().default(false),
@@ -84,7 +84,7 @@ export const publishMilestone = defineRequest({
 });
 
 /** Whether a `done` in one of `commits` is already covered by one of `milestones`, which are newest first. */
-export const recognizeDone = defineRequest({
+export const matchKnownMilestone = defineRequest({
   name: 'milestone.recognize',
   args: z.object({ project: z.string(), commits: z.array(commitId), milestones: z.array(Source) }),
   result: z.object({ isKnown: z.boolean() }),
@@ -100,9 +100,9 @@ export const findUnpushed = defineRequest({
 });
 
 /** A dry run of `run.send`: fails if the run's files could not be pushed. */
-export const examineMove = defineRequest({
-  name: 'run.examineMove',
-  args: forRun.extend(Destination.shape),
+export const checkMove = defineRequest({
+  name: 'run.checkMove',
+  args: forRun.extend(PushDestination.shape),
   result: emptyObject,
   repeatable: true,
 });
@@ -112,21 +112,21 @@ const PushedSnapshot = z.object({ commit: commitId, ref: halRef, branch: z.strin
 /** Pushes a snapshot of the run's own files, unless that would push a secret or a person's content. */
 export const sendRun = defineRequest({
   name: 'run.send',
-  args: forRun.extend(Destination.shape),
+  args: forRun.extend(PushDestination.shape),
   result: PushedSnapshot,
 });
 
 /** Like `run.send`, but the run stays. The snapshot is for its child `borrowerId` on another node. */
-export const lendFiles = defineRequest({
+export const pushSnapshotForChild = defineRequest({
   name: 'run.lend',
-  args: forRun.extend({ ...Destination.shape, borrowerId: id }),
+  args: forRun.extend({ ...PushDestination.shape, borrowerId: id }),
   result: PushedSnapshot,
 });
 
 /** Pushes the commit of a child that started from `run.lend`, so that its parent's node can fetch it. */
-export const returnWork = defineRequest({
+export const pushChildResult = defineRequest({
   name: 'run.return',
-  args: forRun.extend({ ...Destination.shape, commit: commitId, ref: halRef }),
+  args: forRun.extend({ ...PushDestination.shape, commit: commitId, ref: halRef }),
   result: emptyObject,
 });
 

@@ -20,7 +20,7 @@ export const emptyObject = z.object({});
 
 /** A node rejects a request whose epoch is older than the newest that it has seen for the run. */
 export const forRun = z.object({ runId: id, epoch: z.number() });
-export type ForRun = z.infer<typeof forRun>;
+export type RunArgs = z.infer<typeof forRun>;
 
 export function requestKey(runId: string, step: string): string {
   return `${runId}/${step}`;

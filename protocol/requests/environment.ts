@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { REPOSITORY } from '../environment/names.js';
 import { AgentMdFile } from '../environment/operations.js';
-import { EnvReport, Fix, FixOrder } from '../environment/report.js';
+import { EnvReport, Fix, FixSelection } from '../environment/report.js';
 import { ProjectSpec } from '../environment/spec.js';
 import { defineRequest, id } from './definition.js';
 
@@ -9,9 +9,9 @@ import { defineRequest, id } from './definition.js';
 const forProject = z.object({ project: z.string(), spec: ProjectSpec.nullable() });
 
 /** Stores the spec for later sessions and jobs, applies the fixes that `order` selects, and checks the environment. */
-export const surveyEnvironment = defineRequest({
+export const checkEnvironment = defineRequest({
   name: 'environment.survey',
-  args: forProject.extend({ order: FixOrder.nullable() }),
+  args: forProject.extend({ order: FixSelection.nullable() }),
   result: z.object({ report: EnvReport, applied: z.array(Fix) }),
   repeatable: true,
 });

@@ -5,7 +5,7 @@ import { DEFAULT_HARNESS } from '../harnesses.js';
 import { commitId, defineRequest, id, emptyObject } from './definition.js';
 import { RunVerdict } from './runs.js';
 
-export const RetoldRun = z.object({
+export const ResyncedRun = z.object({
   runId: id,
   /** `left` has moved to another node. */
   state: z.enum(['open', 'left', 'ended']),
@@ -19,17 +19,17 @@ export const RetoldRun = z.object({
   /** Why its snapshot failed. */
   problem: z.string().nullable(),
 });
-export type RetoldRun = z.infer<typeof RetoldRun>;
+export type ResyncedRun = z.infer<typeof ResyncedRun>;
 
 /**
  * Sent after a restore, which lost the last `lostMs`. The node resends that period's sessions, usage and jobs. It stops
  * the sessions of every run that is not in `spare`, and snapshots those runs.
  */
-export const retellNode = defineRequest({
+export const resyncNode = defineRequest({
   name: 'node.retell',
   args: z.object({ lostMs: z.number(), spare: z.array(id), label: id }),
   result: z.object({
-    runs: z.array(RetoldRun),
+    runs: z.array(ResyncedRun),
     sessions: z.number(),
     unreadSessions: z.number(),
     costUsd: z.number(),
@@ -66,7 +66,7 @@ export const readClock = defineRequest({
 });
 
 /** The providers that the harness is signed in to in a project's directory, and whether it offers these models. */
-export const examineProviders = defineRequest({
+export const checkProviders = defineRequest({
   name: 'harness.providers',
   args: z.object({
     project: z.string(),

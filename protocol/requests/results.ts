@@ -19,12 +19,12 @@ export const ResultCommit = z.object({
 });
 export type ResultCommit = z.infer<typeof ResultCommit>;
 
-export const Committing = z.discriminatedUnion('outcome', [
+export const CommitOutcome = z.discriminatedUnion('outcome', [
   ResultCommit.extend({ outcome: z.literal('committed') }),
   /** The commit failed in a way that only the session can fix. `commit` is HEAD. */
   z.object({ outcome: z.literal('refused'), commit: z.string(), summary: z.string(), feedback: z.string() }),
 ]);
-export type Committing = z.infer<typeof Committing>;
+export type CommitOutcome = z.infer<typeof CommitOutcome>;
 
 /** A task's result is compared with the latest commit of `planBranch` that it has merged. */
 const forResult = forRun.extend({ planBranch: branchName.nullable() });
@@ -36,16 +36,16 @@ const forCommit = forResult.extend({
   /** If null, nothing is committed: the run only reads, or checks a person's work. */
   message: z.string().nullable(),
 });
-export type ForCommit = z.infer<typeof forCommit>;
+export type CommitArgs = z.infer<typeof forCommit>;
 
 /** Commits what the session left uncommitted, with the repository's hooks and signing, and returns the branch's tip. */
-export const commitResult = defineRequest({ name: 'result.commit', args: forCommit, result: Committing });
+export const commitResult = defineRequest({ name: 'result.commit', args: forCommit, result: CommitOutcome });
 
 /** Commits the changes that a passing verify made on top of `commit`. `fixed` is null if no tracked file changed. */
 export const commitFixes = defineRequest({
   name: 'result.commitFixes',
   args: forCommit.extend({ commit: commitId }),
-  result: z.object({ fixed: Committing.nullable() }),
+  result: z.object({ fixed: CommitOutcome.nullable() }),
 });
 
 /** What to verify: `commit` itself, the run's base commit, or `commit` with the run's changes to the checks undone. */
@@ -62,7 +62,7 @@ const forVerify = forResult.extend({
   /** Changes that verify makes to tracked files will be committed. */
   takesFixes: z.boolean(),
 });
-export type ForVerify = z.infer<typeof forVerify>;
+export type VerifyArgs = z.infer<typeof forVerify>;
 
 /** Starts verify as a job on exactly the target's files. `obstacle` says why it could not be started. */
 export const startVerify = defineRequest({

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Diff, DiffSize, WorkAccount } from '../records/account.js';
+import { Diff, DiffSize, WorkSummary } from '../records/work.js';
 import { AllowedSecrets, Scan } from '../records/secrets.js';
 import { branchName, DEFAULT_CONTEXT_FOLDER, revision } from '../environment/names.js';
 import { RoleFile } from '../roles/role.js';
@@ -63,7 +63,7 @@ export const Snapshot = z.object({
 export type Snapshot = z.infer<typeof Snapshot>;
 
 /** The result of `run.begin`. `contextFolder` is fixed for the whole run, even if the manifest changes. */
-export const Beginning = Snapshot.extend({
+export const BeginRunResult = Snapshot.extend({
   contextFolder: z.string().default(DEFAULT_CONTEXT_FOLDER),
   worktree: z.string().nullable().default(null),
   /** What the worktree started from, as text for a person. */
@@ -71,7 +71,7 @@ export const Beginning = Snapshot.extend({
   /** The project's own roles, before any session of the run could change them. */
   roleFiles: z.array(RoleFile).default([]),
 });
-export type Beginning = z.infer<typeof Beginning>;
+export type BeginRunResult = z.infer<typeof BeginRunResult>;
 
 /** Locks the run's directory, brings its files to where the run begins, and takes its first snapshot. */
 export const beginRun = defineRequest({
@@ -84,7 +84,7 @@ export const beginRun = defineRequest({
     /** Identifies the goal, so that the node can tell if existing notes belong to another. Null if there is no goal. */
     goalId: z.string().nullable().default(null),
   }),
-  result: Beginning,
+  result: BeginRunResult,
 });
 
 /** The node stores it, so that a supervisor restored from an older backup can recover it. */
@@ -139,7 +139,7 @@ export const cancelJob = defineRequest({
 
 /** A done run's diff ends at `commit`. Any other's ends at its current files, or at the files as it left them. */
 export const forDiff = z.object({ project: z.string(), runId: id, commit: commitId.nullable() });
-export type ForDiff = z.infer<typeof forDiff>;
+export type DiffArgs = z.infer<typeof forDiff>;
 
 export const readDiff = defineRequest({
   name: 'workspace.diff',
@@ -158,6 +158,6 @@ export const measureDiff = defineRequest({
 export const describeWork = defineRequest({
   name: 'workspace.work',
   args: forDiff.extend({ verify: z.string().nullable() }),
-  result: WorkAccount,
+  result: WorkSummary,
   repeatable: true,
 });

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Transcript } from '../records/account.js';
+import { Transcript } from '../records/work.js';
 import { Price } from '../config/cost.js';
 import { DEFAULT_HARNESS } from '../harnesses.js';
 import { PermissionRule } from '../permissions/rules.js';
@@ -68,7 +68,7 @@ export const promptSession = defineRequest({
 });
 
 /** Replaces the anchors that a run's sessions get after each compaction. `session.prompt` can also set them. */
-export const anchorRun = defineRequest({
+export const setAnchors = defineRequest({
   name: 'session.anchor',
   args: z.object({ runId: z.string(), anchors: z.string() }),
   result: emptyObject,

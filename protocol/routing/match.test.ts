@@ -1,11 +1,11 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { matchesWildcards } from '../input/wildcards.js';
-import { delayOf, type Matched, NEVER } from './match.js';
+import { matchDelayMs, type MatchableEvent, NEVER } from './match.js';
 import { parseMatch } from './parse.js';
 import { MatchError } from './tokens.js';
 
-function eventOf(type: string, data: Matched['data'] = {}): Matched {
+function eventOf(type: string, data: MatchableEvent['data'] = {}): MatchableEvent {
   return { type, data, project: 'ai-os-l1', node: 'dev', runId: 'r1', sessionId: null };
 }
 
@@ -21,14 +21,12 @@ test.each([
   'agent-md.updated',
   'custom.deployed',
 ])('%s matches that type and no other', (type) => {
-  expect([type, `${type}d`, 'run.done'].map((other) => delayOf(parseMatch(type), eventOf(other)))).toEqual([
-    0,
-    NEVER,
-    NEVER,
-  ]);
+  expect(
+    [type, `${type}d`, 'run.done'].map((other) => matchDelayMs(parseMatch(type), eventOf(other))),
+  ).toEqual([0, NEVER, NEVER]);
 });
 
-test.each<[string, Matched, number]>([
+test.each<[string, MatchableEvent, number]>([
   ['*', eventOf('run.done'), 0],
   ['env.*', eventOf('env.check.fail'), 0],
   ['*.done', eventOf('run.failed'), NEVER],
@@ -51,12 +49,12 @@ test.each<[string, Matched, number]>([
   ],
   ['data.constructor != null || data.a.length == 1', eventOf('custom.x', { a: 'b' }), NEVER],
 ])('%s on %j', (source, event, delay) => {
-  expect(delayOf(parseMatch(source), event)).toBe(delay);
+  expect(matchDelayMs(parseMatch(source), event)).toBe(delay);
 });
 
 test('cost.daily is compared with the figure that is given', () => {
   const delays = [null, 20, 20.01].map((usd) =>
-    delayOf(parseMatch('cost.daily > 20'), eventOf('session.usage'), usd),
+    matchDelayMs(parseMatch('cost.daily > 20'), eventOf('session.usage'), usd),
   );
   expect(delays).toEqual([NEVER, NEVER, 0]);
 });
@@ -102,7 +100,7 @@ test('whatever is written is parsed, or refused with a place', () => {
   );
   const holds = fc.property(fc.array(piece), (pieces) => {
     try {
-      return delayOf(parseMatch(pieces.join(' ')), eventOf('run.done')) >= 0;
+      return matchDelayMs(parseMatch(pieces.join(' ')), eventOf('run.done')) >= 0;
     } catch (error) {
       return error instanceof MatchError && /at character \d+/.test(error.message);
     }

@@ -1,5 +1,5 @@
 import { matchesWildcards } from '../input/wildcards.js';
-import type { Event } from '../records.js';
+import type { Event } from '../records/index.js';
 
 export type Literal = string | number | boolean | null;
 
@@ -11,7 +11,7 @@ export type Match =
   | { kind: 'stuck'; afterMs: number }
   | { kind: 'cost'; comparison: string; usd: number };
 
-export type Matched = Omit<Event, 'id' | 'at'>;
+export type MatchableEvent = Omit<Event, 'id' | 'at'>;
 
 export const NEVER = Infinity;
 
@@ -19,13 +19,13 @@ export const NEVER = Infinity;
  * How long after an event the route matches: 0 for at once, a delay for `stuck > 5m`, and NEVER if it cannot match.
  * There is no negation, so a match never turns false again as time passes.
  */
-export function delayOf(match: Match, event: Matched, dailyUsd: number | null = null): number {
+export function matchDelayMs(match: Match, event: MatchableEvent, dailyUsd: number | null = null): number {
   const now = (holds: boolean): number => (holds ? 0 : NEVER);
   switch (match.kind) {
     case 'all':
-      return match.parts.reduce((most, part) => Math.max(most, delayOf(part, event, dailyUsd)), 0);
+      return match.parts.reduce((most, part) => Math.max(most, matchDelayMs(part, event, dailyUsd)), 0);
     case 'any':
-      return match.parts.reduce((least, part) => Math.min(least, delayOf(part, event, dailyUsd)), NEVER);
+      return match.parts.reduce((least, part) => Math.min(least, matchDelayMs(part, event, dailyUsd)), NEVER);
     case 'type':
       return now(matchesWildcards(match.pattern, event.type));
     case 'field':
@@ -38,9 +38,9 @@ export function delayOf(match: Match, event: Matched, dailyUsd: number | null = 
 }
 
 /** Whether any event of this type could match. */
-export function admitsType(match: Match, type: string): boolean {
+export function mayMatchType(match: Match, type: string): boolean {
   if (!('parts' in match)) return match.kind !== 'type' || matchesWildcards(match.pattern, type);
-  const admits = (part: Match): boolean => admitsType(part, type);
+  const admits = (part: Match): boolean => mayMatchType(part, type);
   return match.kind === 'all' ? match.parts.every(admits) : match.parts.some(admits);
 }
 
@@ -48,7 +48,7 @@ export function readsCost(match: Match): boolean {
   return 'parts' in match ? match.parts.some(readsCost) : match.kind === 'cost';
 }
 
-function valueAt(event: Matched, path: string[]): unknown {
+function valueAt(event: MatchableEvent, path: string[]): unknown {
   return path.reduce<unknown>(
     (value, key) =>
       typeof value === 'object' && value !== null && Object.hasOwn(value, key)

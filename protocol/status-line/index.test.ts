@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { firstNote, readStatus, resetStatus } from './index.js';
+import { readTaskOrSummary, readStatus, resetStatus } from './index.js';
 
 describe('readStatus', () => {
   test.each([
@@ -156,7 +156,7 @@ describe('resetStatus', () => {
   });
 });
 
-describe('firstNote', () => {
+describe('readTaskOrSummary', () => {
   test.each([
     ['# Current task: add the parser\nStatus: done', 'add the parser'],
     ['# Add the parser\n\nIt reads JSON.', 'Add the parser'],
@@ -166,12 +166,12 @@ describe('firstNote', () => {
     ['<!-- Task: a -->\n```\nTask: b\n```\n---\nwrite docs', 'write docs'],
     ['현재 작업: 파서 추가', '파서 추가'],
   ])('%j', (text, note) => {
-    expect(firstNote(text)).toBe(note);
+    expect(readTaskOrSummary(text)).toBe(note);
   });
 
   test('is undefined for a file that says nothing else, and is never long', () => {
-    expect(firstNote('# Current task\n\nStatus: in_progress\n\nTask:\n\n## Notes\n')).toBeUndefined();
-    expect(firstNote('word '.repeat(100))).toHaveLength(200);
+    expect(readTaskOrSummary('# Current task\n\nStatus: in_progress\n\nTask:\n\n## Notes\n')).toBeUndefined();
+    expect(readTaskOrSummary('word '.repeat(100))).toHaveLength(200);
   });
 });
 
@@ -182,7 +182,7 @@ test.each([' ', '*', '-', '#', '|', '`', ':a', '<!--', '- a\n'])(
     const began = performance.now();
 
     for (const start of ['', 'Status', 'Status: done (', '| Status |', '## Status\nDone:']) {
-      firstNote(resetStatus(`${start}${filler}x`));
+      readTaskOrSummary(resetStatus(`${start}${filler}x`));
     }
     expect(performance.now() - began).toBeLessThan(10_000);
   },

@@ -17,7 +17,7 @@ const GENERIC_WORDS = new Set(
 );
 
 /** The current task or the summary, in one line: a labelled one, else the file's first informative line. */
-export function firstNote(text: string): string | undefined {
+export function readTaskOrSummary(text: string): string | undefined {
   const statusStart = findStatusLine(text)?.start ?? -1;
   let first: string | undefined;
 

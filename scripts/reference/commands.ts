@@ -1,4 +1,4 @@
-import { labelOf, type Parameter, parametersOf } from '../../protocol/typing/parameters.js';
+import { labelOf, type Parameter, parametersOf } from '../../protocol/arguments/parameters.js';
 import { API_PREFIX, CATALOGUE, type Command } from '../../protocol/commands/index.js';
 import { blocks, code, table } from './markdown.js';
 import { halctlSection } from './halctl.js';

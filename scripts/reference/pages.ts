@@ -1,6 +1,6 @@
 import { ERRORS } from '../../protocol/errors.js';
 import { EVENT_TYPES } from '../../protocol/events/index.js';
-import type { RequestType } from '../../protocol/requests.js';
+import type { RequestType } from '../../protocol/requests/index.js';
 import { commandsPage } from './commands.js';
 import { configPage } from './config.js';
 import { describeFields } from './fields.js';

@@ -1,4 +1,4 @@
-import * as requests from '../../protocol/requests.js';
+import * as requests from '../../protocol/requests/index.js';
 
 export const REQUEST_TYPES: requests.RequestType<unknown, unknown>[] = Object.values(requests).filter(
   (exported) => typeof exported === 'object' && 'args' in exported,

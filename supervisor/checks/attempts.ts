@@ -1,8 +1,8 @@
 import { type Attempt, type Attempts, type CheckResult, COMMIT_CHECK } from '../../activities/index.js';
 import { runChecked } from '../../protocol/events/index.js';
-import type { CheckOutcome } from '../../protocol/records/account.js';
-import { type Committing, ResultCommit } from '../../protocol/requests.js';
-import type { FencingToken } from '../../protocol/workflows.js';
+import type { CheckOutcome } from '../../protocol/records/work.js';
+import { type CommitOutcome, ResultCommit } from '../../protocol/requests/index.js';
+import type { FencingToken } from '../../protocol/workflows/index.js';
 import type { EventLog, Store } from '../core/index.js';
 import type { Sessions } from '../nodes/index.js';
 import type { Runs } from '../runs/index.js';
@@ -94,7 +94,7 @@ export class AttemptTable implements Attempts {
     this.store.statement('UPDATE check_attempts SET accepted = 1 WHERE id = ?').run(attemptId);
   }
 
-  saveCommit(attemptId: string, committing: Committing): void {
+  saveCommit(attemptId: string, committing: CommitOutcome): void {
     this.store.transaction(() => {
       const attempt = this.select('id = ? AND pinned_commit IS NULL', attemptId);
       if (!attempt) return;
@@ -113,7 +113,7 @@ export class AttemptTable implements Attempts {
   }
 
   /** Opens the turn's next attempt, on the commit that has what verify changed in this one. */
-  supersede(attemptId: string, fence: FencingToken, fixed: Committing): void {
+  supersede(attemptId: string, fence: FencingToken, fixed: CommitOutcome): void {
     this.store.transaction(() => {
       this.makeVoid(attemptId);
       const { id } = this.current(fence);

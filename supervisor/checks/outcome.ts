@@ -1,6 +1,6 @@
 // What a run is committed with, and what it ends with once its checks have passed.
 import type { CheckedRuns, CommittedAttempt } from '../../activities/index.js';
-import { planBranch } from '../../protocol/requests.js';
+import { planBranch } from '../../protocol/requests/index.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import { oneLine, sentence } from '../../protocol/text.js';
 import { type Change, hasOwnDiff, roleOf, type RunRow, type Runs } from '../runs/index.js';

@@ -2,12 +2,12 @@
 import { commandTimeoutMsOf } from '../../protocol/config/supervisor.js';
 import {
   commitFixes,
-  type Committing,
+  type CommitOutcome,
   startVerify,
   VERIFY_JOB,
   type VerifyTarget,
-} from '../../protocol/requests.js';
-import type { FencingToken } from '../../protocol/workflows.js';
+} from '../../protocol/requests/index.js';
+import type { FencingToken } from '../../protocol/workflows/index.js';
 import type { Jobs } from '../nodes/index.js';
 import type { Runs } from '../runs/index.js';
 import { commitOrderOf } from './outcome.js';
@@ -50,7 +50,7 @@ export async function commitVerifyFixes(
   runs: Runs,
   { jobId, commit }: { jobId: string; commit: string },
   fence: FencingToken,
-): Promise<Committing | null> {
+): Promise<CommitOutcome | null> {
   const order = commitOrderOf(runs.table.get(fence.runId));
   if (order.message === null) return null;
   const label = `fixes-${jobId}`;

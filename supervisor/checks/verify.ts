@@ -1,9 +1,9 @@
 import type { Check, CheckResult, CommittedAttempt } from '../../activities/index.js';
 import { describeJobEnd, type JobEnd, sessionBusy } from '../../protocol/events/index.js';
 import { shortCommit } from '../../protocol/format.js';
-import { cancelJob, VERIFY_JOB, type VerifyTarget } from '../../protocol/requests.js';
-import { listSome, oneLine } from '../../protocol/text.js';
-import type { FencingToken } from '../../protocol/workflows.js';
+import { cancelJob, VERIFY_JOB, type VerifyTarget } from '../../protocol/requests/index.js';
+import { listTruncated, oneLine } from '../../protocol/text.js';
+import type { FencingToken } from '../../protocol/workflows/index.js';
 import { type Capability, on, onEvent } from '../core/index.js';
 import { describeOutput, jobEnded, type Jobs, type PostedRequests } from '../nodes/index.js';
 import { cautionsOf, hasOwnDiff, type RunRow, type Runs } from '../runs/index.js';
@@ -113,7 +113,7 @@ export function verifyCheck({ runs, jobs, attempts, posted }: VerifyDeps): Check
       typeof original === 'string' ? `cannot be run: ${original}` : `fail: ${describeEnd(run, original)}`;
     attempts.castDoubt(
       attempt.id,
-      `It changed its own checks, in ${listSome(changedChecks, 5)}. The checks as it found them ${verdict}.`,
+      `It changed its own checks, in ${listTruncated(changedChecks, 5)}. The checks as it found them ${verdict}.`,
     );
     return { ...passed, summary: `${passed.summary}, but only with the checks as the run has changed them` };
   }

@@ -1,5 +1,5 @@
 import type { Logger } from '../../platform/log.js';
-import { maskerOf, secretsOf } from '../../protocol/config/secrets.js';
+import { createSecretMasker, secretsOf } from '../../protocol/config/secrets.js';
 import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
 import { Tokens } from './access/tokens.js';
 import { Alerts } from './alerts/alerts.js';
@@ -55,7 +55,7 @@ export function coreGroup(deps: SupervisorDeps): Group<CoreServices> {
   const hooks = new Hooks();
   const settings = new Settings(config);
   const teams = new Teams(settings);
-  const audit = new Audit(store, hooks, maskerOf(secretsOf(config)));
+  const audit = new Audit(store, hooks, createSecretMasker(secretsOf(config)));
   const tokens = new Tokens(store, config.server.auth_token, (name) => teams.named(name));
   const outbox = new Outbox(store, hooks, log);
   const events = new EventLog(store, new Projector(store, outbox, hooks, log));

@@ -8,7 +8,7 @@ export function readBodiesAsJson(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'string' }, async ({ method }: FastifyRequest, body: string) => {
     // A PUT carries a manifest, which is a file that people write, with comments.
-    if (method === 'PUT') return ConfigDocument.parse('body', body.replace(/^\ufeff/, '')).soundValues();
+    if (method === 'PUT') return ConfigDocument.parse('body', body.replace(/^\ufeff/, '')).valuesOrThrow();
 
     const value = parseJson(body);
     if (nestsDeeperThan(MAX_NESTING, value))

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { FastifyInstance } from 'fastify';
 import { EVENT_STREAM_PATH, EventFilter } from '../../protocol/commands/index.js';
-import type { Event } from '../../protocol/records.js';
+import type { Event } from '../../protocol/records/index.js';
 import { type Actor, parseArguments } from '../core/index.js';
 import type { Callers } from './callers.js';
 import { givenFields } from './command-routes.js';

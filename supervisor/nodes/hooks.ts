@@ -1,7 +1,7 @@
 // Where other capabilities take part in what happens to nodes.
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import type { HalError } from '../../protocol/errors.js';
-import type { Node } from '../../protocol/records.js';
+import type { Node } from '../../protocol/records/index.js';
 import type { HeartbeatFrame, Hello } from '../../protocol/wire.js';
 import { defineHook, type NewEvent } from '../core/index.js';
 import type { Peer } from './hub/hub.js';

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { type LiveRun, type Prompts, sessionActivities } from '../../activities/index.js';
 import { packageFile } from '../../platform/paths.js';
 import { renderPrompt } from '../../protocol/config/prompts.js';
-import type { ForDiff } from '../../protocol/requests.js';
+import type { DiffArgs } from '../../protocol/requests/index.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
-import type { ResumeCause } from '../../protocol/workflows.js';
+import type { ResumeCause } from '../../protocol/workflows/index.js';
 import type { AttemptTable } from '../checks/index.js';
 import type { Capability, Settings } from '../core/index.js';
 import type { Budgets } from '../cost/index.js';
@@ -39,7 +39,7 @@ export function createPrompting(deps: {
   /** Each gives paragraphs for a session's first prompt. */
   briefers: ((runId: string) => string[])[];
   anchorsOf: (runId: string) => string;
-  diffFor: (runId: string) => ForDiff | undefined;
+  diffFor: (runId: string) => DiffArgs | undefined;
 }): Capability & { prompts: Prompts } {
   const { settings, runs, attempts, sessions, budgets, tools, briefers, anchorsOf, diffFor } = deps;
 

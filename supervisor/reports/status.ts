@@ -5,7 +5,7 @@ import {
   sessionsCommand,
   statusCommand,
 } from '../../protocol/commands/index.js';
-import type { Run } from '../../protocol/records.js';
+import type { Run } from '../../protocol/records/index.js';
 import { type Alerts, type Capability, type EventReader, handle, rowsBefore, toPage } from '../core/index.js';
 import type { Sessions } from '../nodes/index.js';
 import type { ApprovalInbox, RunRow, Runs } from '../runs/index.js';

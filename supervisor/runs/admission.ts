@@ -1,10 +1,10 @@
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { runDelegated, runStarted } from '../../protocol/events/index.js';
-import { DEFAULT_HARNESS, objectionToHarness, offerNamed } from '../../protocol/harnesses.js';
-import type { Node } from '../../protocol/records.js';
-import { snapshotRef } from '../../protocol/requests.js';
-import { onlyLooks, type Role } from '../../protocol/roles/role.js';
+import { DEFAULT_HARNESS, harnessMismatch, findHarness } from '../../protocol/harnesses.js';
+import type { Node } from '../../protocol/records/index.js';
+import { snapshotRef } from '../../protocol/requests/index.js';
+import { isInspectOnly, type Role } from '../../protocol/roles/role.js';
 import { shorten } from '../../protocol/text.js';
 import { type EventLog, type Hooks, newId, type WorkflowRegistry } from '../core/index.js';
 import type { NodeTable } from '../nodes/index.js';
@@ -34,7 +34,7 @@ export function settingsFor(
   const { model } = modelsOn(asked.harness ?? harnessOf(config), config);
   return {
     // One that can change nothing could not mend a failure.
-    verify: asked.verify ?? (onlyLooks(role) ? null : config.verify) ?? null,
+    verify: asked.verify ?? (isInspectOnly(role) ? null : config.verify) ?? null,
     model: asked.model ?? role?.model ?? model ?? null,
     role: role?.name ?? null,
     role_definition: role && JSON.stringify(role),
@@ -48,8 +48,8 @@ export function settingsBelow(
   config: ProjectConfig,
   node: Pick<Node, 'harnesses'> | undefined,
 ): RoleSettings & Pick<RunRow, 'harness'> {
-  const offer = offerNamed(node?.harnesses ?? [], parent.harness);
-  const isFit = offer && !objectionToHarness({ ...offer, problem: null }, role);
+  const offer = findHarness(node?.harnesses ?? [], parent.harness);
+  const isFit = offer && !harnessMismatch({ ...offer, problem: null }, role);
   const harness = isFit ? parent.harness : DEFAULT_HARNESS;
   const settings = settingsFor(role, config, { harness });
   return {

@@ -1,6 +1,6 @@
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
-import { DEFAULT_HARNESS, objectionToHarness, offerNamed, unknownHarness } from '../../protocol/harnesses.js';
-import type { Node } from '../../protocol/records.js';
+import { DEFAULT_HARNESS, harnessMismatch, findHarness, unknownHarness } from '../../protocol/harnesses.js';
+import type { Node } from '../../protocol/records/index.js';
 import type { Role } from '../../protocol/roles/role.js';
 
 export function harnessOf({ harness = DEFAULT_HARNESS }: ProjectConfig): string {
@@ -17,13 +17,13 @@ export function modelsOn(
 
 /** Refuses at once what the node would refuse at the session's start. An offline node's problem may have passed. */
 export function requireFit({ name, status, harnesses }: Node, harness: string, role: Role | null): void {
-  const offer = offerNamed(harnesses, harness);
+  const offer = findHarness(harnesses, harness);
   if (!offer)
     throw unknownHarness(
       harness,
       `node ${name}`,
       harnesses.map((known) => known.name),
     );
-  const objection = objectionToHarness(status === 'offline' ? { ...offer, problem: null } : offer, role);
+  const objection = harnessMismatch(status === 'offline' ? { ...offer, problem: null } : offer, role);
   if (objection) throw objection;
 }

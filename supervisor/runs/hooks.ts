@@ -1,7 +1,7 @@
 // Where other capabilities take part in a run's life, in the order in which a run meets them.
 import type { HalError } from '../../protocol/errors.js';
-import type { Beginning } from '../../protocol/requests.js';
-import type { News } from '../../protocol/workflows.js';
+import type { BeginRunResult } from '../../protocol/requests/index.js';
+import type { News } from '../../protocol/workflows/index.js';
 import { defineHook } from '../core/index.js';
 import type { Verdict } from './approvals/inbox.js';
 import type { ApprovalRow } from './approvals/table.js';
@@ -11,7 +11,7 @@ export const runAdmitted = defineHook<[run: RunRow]>();
 /** At admission, and whenever it goes to another node. */
 export const runPlaced = defineHook<[run: RunRow]>();
 /** Its node has made its directory ready, for the first time. */
-export const runBegun = defineHook<[run: RunRow, beginning: Beginning]>();
+export const runBegun = defineHook<[run: RunRow, beginning: BeginRunResult]>();
 /** With each change of a live run: places and lifts, with `RunTable.setHold`, the holds that follow from facts. */
 export const recomputeHolds = defineHook<[run: RunRow]>();
 /** After `recomputeHolds`, as a slot depends on all other holds. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { runChanged, runDone, runFailed, runKilled, runWaiting } from '../../protocol/events/index.js';
-import { type FinalState, isFinal } from '../../protocol/records.js';
-import type { Hold, Reason } from '../../protocol/workflows.js';
+import { type FinalState, isFinal } from '../../protocol/records/index.js';
+import type { Hold, Reason } from '../../protocol/workflows/index.js';
 import type { EventLog, Hooks, Store, Subject } from '../core/index.js';
 import type { NodeTable } from '../nodes/index.js';
 import {

@@ -1,9 +1,9 @@
 import type { EventFilter } from '../../protocol/commands/index.js';
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
-import { binds, caveatsOf, offerNamed } from '../../protocol/harnesses.js';
+import { binds, caveatsOf, findHarness } from '../../protocol/harnesses.js';
 import { toUsd } from '../../protocol/money.js';
-import { isFinal, type Run } from '../../protocol/records.js';
+import { isFinal, type Run } from '../../protocol/records/index.js';
 import { didYouMean, matchName, oneLine } from '../../protocol/text.js';
 import { type Actor, type Hooks, maySee, type WorkflowRegistry } from '../core/index.js';
 import { type NodeTable, requireProject, type Sessions } from '../nodes/index.js';
@@ -90,7 +90,7 @@ export class RunLookup {
     const run = this.table.get(runId);
     const { id, project, state, reason, detail, notice, goal, verify, model, branch, summary } = run;
     const node = this.nodes.get(run.node_id);
-    const offer = run.ended_at === null ? offerNamed(node?.harnesses ?? [], run.harness) : undefined;
+    const offer = run.ended_at === null ? findHarness(node?.harnesses ?? [], run.harness) : undefined;
     return {
       id,
       project,

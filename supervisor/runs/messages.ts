@@ -3,7 +3,7 @@ import { HalError } from '../../protocol/errors.js';
 import { runInjected, runResumed } from '../../protocol/events/index.js';
 import { shorten } from '../../protocol/text.js';
 import type { Turn } from '../../protocol/turns.js';
-import type { RunView, WakeCause } from '../../protocol/workflows.js';
+import type { RunView, WakeCause } from '../../protocol/workflows/index.js';
 import type { EventLog, Store } from '../core/index.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { RunTable } from './table.js';

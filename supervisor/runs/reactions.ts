@@ -5,7 +5,7 @@ import {
   sessionBusy,
   sessionIdle,
 } from '../../protocol/events/index.js';
-import { endRun } from '../../protocol/requests.js';
+import { endRun } from '../../protocol/requests/index.js';
 import { type Capability, type NewEvent, on, onEvent, projectionCaughtUp } from '../core/index.js';
 import { jobEnded, nodeUpdated, type PostedRequests, wakeMessage } from '../nodes/index.js';
 import { runEnded, runPlaced } from './hooks.js';

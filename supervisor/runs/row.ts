@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Duty, RunState } from '../../protocol/records.js';
+import type { Duty, RunState } from '../../protocol/records/index.js';
 import { GateOutcome } from '../../protocol/records/gates.js';
-import { isReadOnly, onlyLooks, Role } from '../../protocol/roles/role.js';
-import type { HandoverCause } from '../../protocol/workflows.js';
+import { isReadOnly, isInspectOnly, Role } from '../../protocol/roles/role.js';
+import type { HandoverCause } from '../../protocol/workflows/index.js';
 
 export const MIGRATIONS = [
   `CREATE TABLE runs (
@@ -174,7 +174,7 @@ export function onlyVisits(run: RunRow): boolean {
 
 /** Whether it can have changed files. A person's own done was all there when its run began. */
 export function hasOwnDiff(run: RunRow): boolean {
-  return !onlyLooks(roleOf(run)) && !onlyVisits(run) && !(run.checks_only && run.session_id === null);
+  return !isInspectOnly(roleOf(run)) && !onlyVisits(run) && !(run.checks_only && run.session_id === null);
 }
 
 /** The parent that deals with a run's outcome in place of a person. */

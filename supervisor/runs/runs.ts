@@ -2,7 +2,7 @@ import { runActivities, RunRequests } from '../../activities/index.js';
 import { resolvePolicy } from '../../protocol/config/intervention.js';
 import { graphOf, type ProjectConfig } from '../../protocol/config/supervisor.js';
 import { toMicro } from '../../protocol/money.js';
-import type { Policy } from '../../protocol/workflows.js';
+import type { Policy } from '../../protocol/workflows/index.js';
 import {
   type Capability,
   combine,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { HalError } from '../../protocol/errors.js';
 import { toolCalled, toolDenied } from '../../protocol/events/index.js';
-import { answerTool, requestKey, ToolAnswer } from '../../protocol/requests.js';
+import { answerTool, requestKey, ToolAnswer } from '../../protocol/requests/index.js';
 import { argumentsOf, type Tool } from '../../protocol/tools.js';
 import {
   type Capability,

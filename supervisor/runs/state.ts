@@ -1,4 +1,4 @@
-import type { Hold } from '../../protocol/workflows.js';
+import type { Hold } from '../../protocol/workflows/index.js';
 import type { RunRow } from './row.js';
 
 export type ShownState = Pick<RunRow, 'state' | 'reason' | 'detail'>;

@@ -1,5 +1,5 @@
 import { isReadOnly } from '../../protocol/roles/role.js';
-import { DELEGATING, type Hold } from '../../protocol/workflows.js';
+import { DELEGATING, type Hold } from '../../protocol/workflows/index.js';
 import { type Actor, type Store, VISIBLE, visibleTo } from '../core/index.js';
 import { isInOwnDirectory, MIGRATIONS, type NewRun, roleOf, type RunRow } from './row.js';
 

@@ -12,7 +12,7 @@ import {
   type RunHandle,
   type RunView,
   STEERING_ADVICE,
-} from '../../protocol/workflows.js';
+} from '../../protocol/workflows/index.js';
 import type { EventLog, Hooks, WorkflowRegistry } from '../core/index.js';
 import type { Jobs, NodeTable, Sessions } from '../nodes/index.js';
 import { modelsOn } from './harness.js';

@@ -1,6 +1,6 @@
 import type { RecordedCall } from '../../demo/model/index.js';
 import { ToolCall, Usage } from '../../protocol/events/sessions.js';
-import type { Event } from '../../protocol/records.js';
+import type { Event } from '../../protocol/records/index.js';
 import { Turn } from '../../protocol/turns.js';
 import type { Evidence } from './evidence.js';
 import { DELEGATED, OUTPUT_TOKENS, REVIEWED, STEPS_EACH, WORKS } from './workload.js';

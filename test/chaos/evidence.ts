@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { Event, pageOf, Run } from '../../protocol/records.js';
+import { Event, pageOf, Run } from '../../protocol/records/index.js';
 import { Cost } from '../../protocol/records/cost.js';
 import { Plan } from '../../protocol/records/plans.js';
 import type { Api } from '../support/api.js';

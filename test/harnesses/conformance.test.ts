@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { packageFile } from '../../platform/paths.js';
-import { findMarked } from '../../platform/processes.js';
+import { findProcessesByEnv } from '../../platform/processes.js';
 import { HarnessCapabilities } from '../../protocol/harnesses.js';
 import { awaitFile, byCall, byPrompt, bySession } from '../support/model.js';
 import { QUICK, Stack } from '../support/stack.js';
@@ -167,7 +167,7 @@ describe.each(subjects)('$title', (subject) => {
     await api.steer('resume', id);
     await api.until('the second command', () => machine.processes(second).length > 0);
     const { sessionId } = await api.run(id);
-    const own = new Set(findMarked('HAL_SESSION', [sessionId ?? '']).map(({ pid }) => pid));
+    const own = new Set(findProcessesByEnv('HAL_SESSION', [sessionId ?? '']).map(({ pid }) => pid));
     const harness = machine
       .processes(subject.program)
       .filter(({ pid }) => own.has(pid) || !sessionId?.startsWith('acp_'));

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { findMarked } from '../../platform/processes.js';
+import { findProcessesByEnv } from '../../platform/processes.js';
 import { PINNED_VERSION } from '../../supervisor/core/temporal/cli-install.js';
 import { Machine } from '../support/machine.js';
 import type { Program } from '../support/program.js';
@@ -25,7 +25,7 @@ function launchDemo(args: string[] = [], env: NodeJS.ProcessEnv = {}) {
 /** The demo passes on no variable of ours, so its processes are known by the HAL_HOME that it gives them. */
 async function watchProcesses(demo: Program) {
   const [, folder = ''] = await demo.says(/Starting them in (.+), which/);
-  return () => findMarked('HAL_HOME', [join(folder, 'hal')]);
+  return () => findProcessesByEnv('HAL_HOME', [join(folder, 'hal')]);
 }
 
 function userFiles() {

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { depsCommand } from '../../protocol/commands/index.js';
-import { pageOf, Run } from '../../protocol/records.js';
+import { pageOf, Run } from '../../protocol/records/index.js';
 import { awaitFile, byPrompt, COMMIT, REPORT_DONE, shell } from '../support/model.js';
 import { remoteOf, TestNode } from '../support/nodes.js';
 import { seesWorkInProgress, setDoneByHand } from '../support/progress.js';

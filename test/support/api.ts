@@ -1,6 +1,15 @@
 import * as z from 'zod';
 import { EnvCheck } from '../../protocol/environment/report.js';
-import { Alert, Approval, Event, Node, pageOf, Run, type RunState, Session } from '../../protocol/records.js';
+import {
+  Alert,
+  Approval,
+  Event,
+  Node,
+  pageOf,
+  Run,
+  type RunState,
+  Session,
+} from '../../protocol/records/index.js';
 import { until } from './until.js';
 
 const Status = z.object({ runs: z.array(Run), sessions: z.array(Session), alerts: z.array(Alert) });

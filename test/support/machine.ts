@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type ModelCall, offlineEnv, type ScriptedModel, startModel } from '../../demo/model/index.js';
-import { endMarked, findMarked } from '../../platform/processes.js';
+import { endProcessesByEnv, findProcessesByEnv } from '../../platform/processes.js';
 import { findTemporalCli } from '../../supervisor/core/temporal/cli.js';
 import { startAnthropicModel } from '../fakes/anthropic-model.js';
 import type { Behaviour } from './model.js';
@@ -95,7 +95,7 @@ export class Machine {
   processes(command = /^/) {
     const commandOf = (pid: number) =>
       spawnSync('ps', ['-ww', '-o', 'args=', '-p', String(pid)], { encoding: 'utf8' }).stdout;
-    return findMarked(MARK, [this.root]).filter(({ pid }) => command.test(commandOf(pid)));
+    return findProcessesByEnv(MARK, [this.root]).filter(({ pid }) => command.test(commandOf(pid)));
   }
 
   logs() {
@@ -104,7 +104,7 @@ export class Machine {
 
   async shutDown() {
     for (const program of this.programs.toReversed()) await program.stop();
-    await endMarked(MARK, [this.root]);
+    await endProcessesByEnv(MARK, [this.root]);
   }
 
   async destroy() {

@@ -1,6 +1,6 @@
 import { resolvePolicy } from '../../protocol/config/intervention.js';
 import type { Report, Turn } from '../../protocol/turns.js';
-import type { RunView, SessionView } from '../../protocol/workflows.js';
+import type { RunView, SessionView } from '../../protocol/workflows/index.js';
 
 export function turnOf(status: Report['status'] = 'in_progress', changes: Partial<Turn> = {}): Turn {
   return {

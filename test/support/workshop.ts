@@ -7,7 +7,7 @@ import { makeResult } from '../../agent/repository/results/result.js';
 import { exportWork, Worktrees } from '../../agent/repository/worktrees/index.js';
 import { isInside } from '../../platform/paths.js';
 import { runCautioned } from '../../protocol/events/index.js';
-import { WORKTREE_BRANCHES } from '../../protocol/requests.js';
+import { WORKTREE_BRANCHES } from '../../protocol/requests/index.js';
 import { silentLog } from './failures.js';
 import { Repository } from './repository.js';
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { Approval, pageOf } from '../../protocol/records.js';
+import { Approval, pageOf } from '../../protocol/records/index.js';
 import { byPrompt, bySession, REPORT_DONE, shell } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 

@@ -11,7 +11,7 @@ import {
 } from '../../protocol/commands/index.js';
 import { DOWNLOADS } from '../../protocol/http/downloads.js';
 import { requestFor } from '../../protocol/http/request.js';
-import { parametersOf } from '../../protocol/typing/parameters.js';
+import { parametersOf } from '../../protocol/arguments/parameters.js';
 import { Api } from '../support/api.js';
 import { FakeNode } from '../support/fake-node.js';
 import { SpendingNode } from '../support/spending-node.js';

@@ -4,7 +4,7 @@ import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import type { PlanActivities } from '../../activities/index.js';
 import { packageFile } from '../../platform/paths.js';
-import { NEWS_SIGNAL, type TaskFacts, taskStatesOf, withoutDone } from '../../protocol/workflows.js';
+import { NEWS_SIGNAL, type TaskFacts, taskStatesOf, withoutDone } from '../../protocol/workflows/index.js';
 import { startTemporalServer } from '../support/temporal-server.js';
 import { until } from '../support/until.js';
 

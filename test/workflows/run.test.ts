@@ -4,7 +4,7 @@ import type { WorkflowHandle } from '@temporalio/client';
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { packageFile } from '../../platform/paths.js';
-import { NEWS_SIGNAL } from '../../protocol/workflows.js';
+import { NEWS_SIGNAL } from '../../protocol/workflows/index.js';
 import { startTemporalServer } from '../support/temporal-server.js';
 import { until } from '../support/until.js';
 import { sessionOf, turnOf } from '../support/views.js';

@@ -1,9 +1,9 @@
 import { ApplicationFailure } from '@temporalio/common';
 import type { Activities } from '../../activities/index.js';
 import { type AutoIntervention, resolvePolicy } from '../../protocol/config/intervention.js';
-import type { SessionClock } from '../../protocol/requests.js';
+import type { SessionClock } from '../../protocol/requests/index.js';
 import type { Turn } from '../../protocol/turns.js';
-import type { CheckVerdict, RunView } from '../../protocol/workflows.js';
+import type { CheckVerdict, RunView } from '../../protocol/workflows/index.js';
 import { sessionOf, viewOf } from '../support/views.js';
 
 export interface Scenario {

@@ -1,7 +1,7 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { createContext, use } from 'react';
 import type { z } from 'zod';
-import { type Command, mayGive, whoamiCommand } from '../../protocol/commands/index.js';
+import { type Command, mayRunCommand, whoamiCommand } from '../../protocol/commands/index.js';
 import { codeOf } from '../../protocol/errors.js';
 import { call } from './client.js';
 import { cache } from './queries.js';
@@ -14,7 +14,7 @@ export const ActorContext = createContext<Actor>({ name: '', access: 'viewer', t
 
 /** It only decides what is shown. The supervisor checks each command itself. */
 export function useMay(command: Pick<Command, 'access' | 'fleetWide'>): boolean {
-  return mayGive(use(ActorContext), command);
+  return mayRunCommand(use(ActorContext), command);
 }
 
 export function isSignedOut(error: unknown): boolean {

@@ -7,7 +7,7 @@ import {
   toolExecuted,
 } from '../../protocol/events/index.js';
 import { requestFor } from '../../protocol/http/request.js';
-import { Event } from '../../protocol/records.js';
+import { Event } from '../../protocol/records/index.js';
 import { send } from './client.js';
 
 /** They come in floods. What they change is polled. */

@@ -2,8 +2,8 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { Link } from 'wouter';
 import { accessToDecide, answerCommand, approveCommand, denyCommand } from '../../protocol/commands/index.js';
 import { PAGES, withQuery } from '../../protocol/http/dashboard.js';
-import type { Approval } from '../../protocol/records.js';
-import { revealControls } from '../../protocol/text.js';
+import type { Approval } from '../../protocol/records/index.js';
+import { replaceControlCharacters } from '../../protocol/text.js';
 import { useMay } from '../api/actor.js';
 import { CommandButton } from '../parts/command-button.js';
 import { Badge, RunLink } from '../parts/marks.js';
@@ -83,7 +83,7 @@ function ApprovalCard({ approval, place }: { approval: Approval; place: string }
       {kind === 'permission' ? (
         <Verbatim text={subject} />
       ) : (
-        <p className="prose strong">{revealControls(subject)}</p>
+        <p className="prose strong">{replaceControlCharacters(subject)}</p>
       )}
       {detail && (kind === 'budget' ? <p>{detail}</p> : <Verbatim text={detail} />)}
       {state === 'pending' && kind === 'result' && (
@@ -121,7 +121,7 @@ function Decision({
           input={{ id, text: option }}
           {...saying('Answered.')}
         >
-          {revealControls(option)}
+          {replaceControlCharacters(option)}
         </CommandButton>
       ))}
       {!isQuestion && (

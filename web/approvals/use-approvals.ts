@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { z } from 'zod';
 import { approvalsCommand } from '../../protocol/commands/index.js';
-import type { Approval, Page } from '../../protocol/records.js';
+import type { Approval, Page } from '../../protocol/records/index.js';
 import { useAnswer } from '../api/queries.js';
 
 export function useApprovals(

@@ -3,7 +3,7 @@ import { textOf } from '../../protocol/cards.js';
 import { estimateCell } from '../../protocol/commands/index.js';
 import { formatUsd } from '../../protocol/format.js';
 import type { Cost } from '../../protocol/records/cost.js';
-import type { Event } from '../../protocol/records.js';
+import type { Event } from '../../protocol/records/index.js';
 import { Meter } from '../parts/marks.js';
 import { Figure } from '../parts/text.js';
 import { fleetLimit, type Limit, type Span } from './series.js';

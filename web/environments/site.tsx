@@ -9,7 +9,7 @@ import {
 import { AGENT_MD } from '../../protocol/environment/names.js';
 import type { SiteResults, Provisioned } from '../../protocol/environment/operations.js';
 import { type CheckItem, describeFix, type EnvCheck } from '../../protocol/environment/report.js';
-import type { Event } from '../../protocol/records.js';
+import type { Event } from '../../protocol/records/index.js';
 import { useAnswer } from '../api/queries.js';
 import { ApprovalList } from '../approvals/card.js';
 import { useApprovals } from '../approvals/use-approvals.js';

@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import { type Dependency, depsCommand, publishCommand, startCommand } from '../../protocol/commands/index.js';
 import { shortCommit } from '../../protocol/format.js';
 import { PAGES, withQuery } from '../../protocol/http/dashboard.js';
-import type { Run } from '../../protocol/records.js';
+import type { Run } from '../../protocol/records/index.js';
 import { useMay } from '../api/actor.js';
 import { useAnswer } from '../api/queries.js';
 import { useOverview } from '../overview/use-attention.js';

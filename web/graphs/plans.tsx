@@ -10,7 +10,7 @@ import {
 } from '../../protocol/commands/index.js';
 import { PAGES } from '../../protocol/http/dashboard.js';
 import type { Plan, Task } from '../../protocol/records/plans.js';
-import type { Event } from '../../protocol/records.js';
+import type { Event } from '../../protocol/records/index.js';
 import { useAnswer } from '../api/queries.js';
 import { Pager, useAddress } from '../parts/address.js';
 import { CommandButton } from '../parts/command-button.js';

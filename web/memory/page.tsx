@@ -3,7 +3,7 @@ import { Link, useLocation } from 'wouter';
 import { memoryForgetCommand, memorySearchCommand } from '../../protocol/commands/index.js';
 import { PAGES } from '../../protocol/http/dashboard.js';
 import type { MemoryEntry } from '../../protocol/records/memory.js';
-import { oneLine, revealControls } from '../../protocol/text.js';
+import { oneLine, replaceControlCharacters } from '../../protocol/text.js';
 import { useAnswer } from '../api/queries.js';
 import { Pager, useAddress } from '../parts/address.js';
 import { CommandButton } from '../parts/command-button.js';
@@ -68,7 +68,7 @@ function Entry({
 }): ReactNode {
   return (
     <article className="item" aria-label={`Entry ${id}`}>
-      <p className="prose">{revealControls(text)}</p>
+      <p className="prose">{replaceControlCharacters(text)}</p>
       <div className="line">
         <Badge cell={{ text: pinned ? 'pinned' : kind, tone: pinned ? 'attention' : 'muted' }} />
         <span className="muted">
@@ -79,7 +79,7 @@ function Entry({
         <CommandButton
           command={memoryForgetCommand}
           input={{ id }}
-          confirm={{ title: `Forget this ${kind}?`, text: oneLine(revealControls(text), 200) }}
+          confirm={{ title: `Forget this ${kind}?`, text: oneLine(replaceControlCharacters(text), 200) }}
           done={() => 'Forgotten.'}
         >
           Forget

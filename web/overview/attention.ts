@@ -1,5 +1,5 @@
 import type { Overview } from '../../protocol/commands/index.js';
-import type { Alert, Approval, Page, Run } from '../../protocol/records.js';
+import type { Alert, Approval, Page, Run } from '../../protocol/records/index.js';
 
 /** What needs a person. */
 export interface Attention {

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Alert, Run } from '../../protocol/records.js';
+import type { Alert, Run } from '../../protocol/records/index.js';
 import { ApprovalList } from '../approvals/card.js';
 import { useApprovals } from '../approvals/use-approvals.js';
 import { useAddress } from '../parts/address.js';

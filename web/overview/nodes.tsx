@@ -1,9 +1,9 @@
 import { type ReactNode, useId } from 'react';
 import { useLocation } from 'wouter';
-import { adoptCommand, type NodeAtWork } from '../../protocol/commands/index.js';
+import { adoptCommand, type NodeOverview } from '../../protocol/commands/index.js';
 import { formatUsd } from '../../protocol/format.js';
-import type { Session } from '../../protocol/records.js';
-import { describeOffer } from '../../protocol/harnesses.js';
+import type { Session } from '../../protocol/records/index.js';
+import { describeHarness } from '../../protocol/harnesses.js';
 import { oneLine, plural } from '../../protocol/text.js';
 import { Pager, useAddress } from '../parts/address.js';
 import { CommandButton } from '../parts/command-button.js';
@@ -55,7 +55,7 @@ export function Nodes(): ReactNode {
   );
 }
 
-function NodeRow({ node }: { node: NodeAtWork }): ReactNode {
+function NodeRow({ node }: { node: NodeOverview }): ReactNode {
   const { name, status, detail, draining, projects, runs, runCount, sessions, sessionCount } = node;
   const id = useId();
   const unlisted = runCount - runs.length + sessionCount - sessions.length;
@@ -100,7 +100,7 @@ function NodeRow({ node }: { node: NodeAtWork }): ReactNode {
   );
 }
 
-function Load({ node: { resources, runCount, maxRuns, harnesses } }: { node: NodeAtWork }): ReactNode {
+function Load({ node: { resources, runCount, maxRuns, harnesses } }: { node: NodeOverview }): ReactNode {
   return (
     <p className="line muted small">
       {resources && (
@@ -113,7 +113,7 @@ function Load({ node: { resources, runCount, maxRuns, harnesses } }: { node: Nod
         {plural(runCount, 'run')}
         {maxRuns !== null && `, ${plural(maxRuns, 'slot')}`}
       </span>
-      <span>{harnesses.map(describeOffer).join(', ')}</span>
+      <span>{harnesses.map(describeHarness).join(', ')}</span>
     </p>
   );
 }

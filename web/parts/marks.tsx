@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import type { Tone } from '../../protocol/cards.js';
 import { formatCount, UNKNOWN } from '../../protocol/format.js';
 import { PAGES } from '../../protocol/http/dashboard.js';
-import type { Run, Session } from '../../protocol/records.js';
+import type { Run, Session } from '../../protocol/records/index.js';
 import { type Mark, runMark } from './states.js';
 
 export function Badge({ cell: { text, tone }, plain }: { cell: Mark; plain?: boolean }): ReactNode {

@@ -1,12 +1,12 @@
 import { memo, type ReactNode, useState } from 'react';
-import { revealControls } from '../../protocol/text.js';
+import { replaceControlCharacters } from '../../protocol/text.js';
 import { filesOf, type PatchFile } from './patch-files.js';
 
 /** Files past this many lines begin closed, so that a huge patch does not stall the page. */
 const LINES_AT_ONCE = 2000;
 
 export const Patch = memo(function Patch({ text, name }: { text: string; name?: string }): ReactNode {
-  const files = filesOf(revealControls(text), name);
+  const files = filesOf(replaceControlCharacters(text), name);
   const total = files.reduce((sum, { lines }) => sum + lines.length, 0);
   return (
     <div className="patch">

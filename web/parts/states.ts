@@ -1,6 +1,6 @@
 import { type Cell, textOf, type Tone } from '../../protocol/cards.js';
 import { stateCell } from '../../protocol/commands/index.js';
-import type { Run } from '../../protocol/records.js';
+import type { Run } from '../../protocol/records/index.js';
 
 /** A terminal leaves work in progress plain. A page, where colour is the first thing read, marks it. */
 export type Colour = Tone | 'active';

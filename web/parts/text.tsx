@@ -1,22 +1,22 @@
 import { type ReactNode, useSyncExternalStore } from 'react';
 import { formatAge, formatTime } from '../../protocol/format.js';
-import { revealControls } from '../../protocol/text.js';
+import { replaceControlCharacters } from '../../protocol/text.js';
 
 /** One of Hal's sentences, whose commands stand between backticks. */
 export function Sentence({ text }: { text: string }): ReactNode {
-  return revealControls(text)
+  return replaceControlCharacters(text)
     .split(/`([^`\n]+)`/)
     .map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
 }
 
 /** Text that a person is to judge. It is never cut, and nothing in it can reorder what is shown. */
 export function Verbatim({ text }: { text: string }): ReactNode {
-  return <pre className="verbatim">{revealControls(text)}</pre>;
+  return <pre className="verbatim">{replaceControlCharacters(text)}</pre>;
 }
 
 /** A program's output, without its colour codes. */
 export function plainOutput(text: string): string {
-  return revealControls(
+  return replaceControlCharacters(
     text.replace(/\p{Cc}\[[\d;]*m/gu, (code) => (code.startsWith('\u001b') ? '' : code)).trimEnd(),
   );
 }

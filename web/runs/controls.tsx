@@ -10,7 +10,7 @@ import {
   startCommand,
 } from '../../protocol/commands/index.js';
 import { withQuery } from '../../protocol/http/dashboard.js';
-import { isFinal, type Run } from '../../protocol/records.js';
+import { isFinal, type Run } from '../../protocol/records/index.js';
 import { useMay } from '../api/actor.js';
 import { useChange } from '../api/changes.js';
 import { CommandButton } from '../parts/command-button.js';

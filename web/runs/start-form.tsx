@@ -1,6 +1,6 @@
 import { type ChangeEvent, type ReactNode, useId, useState } from 'react';
 import { roleListCommand, startCommand } from '../../protocol/commands/index.js';
-import type { Run } from '../../protocol/records.js';
+import type { Run } from '../../protocol/records/index.js';
 import type { Role } from '../../protocol/roles/role.js';
 import { useChange } from '../api/changes.js';
 import { useAnswer } from '../api/queries.js';

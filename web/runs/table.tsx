@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { formatUsd } from '../../protocol/format.js';
 import { inTreeOrder } from '../../protocol/records/run-tree.js';
-import type { Event, Run } from '../../protocol/records.js';
+import type { Event, Run } from '../../protocol/records/index.js';
 import { oneLine } from '../../protocol/text.js';
 import { Empty } from '../parts/layout.js';
 import { RunBadge, RunLink } from '../parts/marks.js';

@@ -4,7 +4,7 @@ import {
   escapeMarkdown,
   standingsOf,
   type WorkflowHandle,
-} from '../../protocol/workflows.js';
+} from '../../protocol/workflows/index.js';
 import { activities, reads, refusalOf } from '../activities.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';

@@ -1,4 +1,4 @@
-import type { FencingToken, HandoverCause, RunView } from '../../protocol/workflows.js';
+import type { FencingToken, HandoverCause, RunView } from '../../protocol/workflows/index.js';
 import { activities, refusalOf } from '../activities.js';
 import { endTurn } from '../end-turn.js';
 import { Inbox } from '../inbox.js';

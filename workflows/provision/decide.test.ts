@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import type { InstallView, ProvisionView } from '../../protocol/workflows.js';
+import type { InstallView, ProvisionView } from '../../protocol/workflows/index.js';
 import { decide, type Step } from './decide.js';
 
 const IDLE: ProvisionView = { version: 1, over: false, projectsToFix: [], unasked: 0, installs: [] };

@@ -1,4 +1,4 @@
-import type { InstallView, ProvisionView } from '../../protocol/workflows.js';
+import type { InstallView, ProvisionView } from '../../protocol/workflows/index.js';
 
 export type Step =
   | { kind: 'end' }

@@ -1,5 +1,9 @@
 import { continueAsNew } from '@temporalio/workflow';
-import { PROVISION_SIGNALS, type ProvisionView, type WorkflowHandle } from '../../protocol/workflows.js';
+import {
+  PROVISION_SIGNALS,
+  type ProvisionView,
+  type WorkflowHandle,
+} from '../../protocol/workflows/index.js';
 import { activities, reads, refusalOf } from '../activities.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';

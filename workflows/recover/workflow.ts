@@ -1,4 +1,10 @@
-import type { FencingToken, HandoverCause, Hold, Policy, ResumeCause } from '../../protocol/workflows.js';
+import type {
+  FencingToken,
+  HandoverCause,
+  Hold,
+  Policy,
+  ResumeCause,
+} from '../../protocol/workflows/index.js';
 import { activities, refusalOf } from '../activities.js';
 import { isStillCurrent } from '../fence.js';
 import type { Counters } from '../counters.js';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { resolvePolicy } from '../../protocol/config/intervention.js';
 import type { Turn } from '../../protocol/turns.js';
-import type { RunView } from '../../protocol/workflows.js';
+import type { RunView } from '../../protocol/workflows/index.js';
 import { sessionOf, turnOf, viewOf } from '../../test/support/views.js';
 import { FRESH_COUNTERS, observe } from '../counters.js';
 import { afterFailedCheck, decide } from './decide.js';

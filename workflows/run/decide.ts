@@ -1,5 +1,5 @@
 import type { Turn } from '../../protocol/turns.js';
-import type { HandoverCause, Hold, RunView } from '../../protocol/workflows.js';
+import type { HandoverCause, Hold, RunView } from '../../protocol/workflows/index.js';
 import { afterPrompt, type Counters, needPerson, promptLimit, times } from '../counters.js';
 import { fullContext, handoverLimit } from '../handover/trigger.js';
 

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { resolvePolicy } from '../../protocol/config/intervention.js';
 import { ErrorCause, REPORT_STATUSES, type Turn } from '../../protocol/turns.js';
-import type { Hold, RunView } from '../../protocol/workflows.js';
+import type { Hold, RunView } from '../../protocol/workflows/index.js';
 import { sessionOf, turnOf, viewOf } from '../../test/support/views.js';
 import { afterPrompt, FRESH_COUNTERS, observe } from '../counters.js';
 import { afterHandover, hasFinished } from '../handover/trigger.js';

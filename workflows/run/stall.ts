@@ -1,6 +1,6 @@
-import type { SessionClock } from '../../protocol/requests.js';
+import type { SessionClock } from '../../protocol/requests/index.js';
 import type { TurnError } from '../../protocol/turns.js';
-import type { Policy } from '../../protocol/workflows.js';
+import type { Policy } from '../../protocol/workflows/index.js';
 
 export type Watch = { lookAgainInMs: number } | { stall: TurnError };
 

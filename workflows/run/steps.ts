@@ -1,5 +1,5 @@
 import type { Turn } from '../../protocol/turns.js';
-import type { FencingToken, HandoverCause, Hold, RunView } from '../../protocol/workflows.js';
+import type { FencingToken, HandoverCause, Hold, RunView } from '../../protocol/workflows/index.js';
 import { activities, type Refusal } from '../activities.js';
 import { fenceOf } from '../fence.js';
 import { runChild } from '../children.js';

@@ -1,4 +1,4 @@
-import type { FencingToken, Hold, Policy } from '../../protocol/workflows.js';
+import type { FencingToken, Hold, Policy } from '../../protocol/workflows/index.js';
 import { activities } from '../activities.js';
 import { awaitInterrupt } from '../end-turn.js';
 import type { Inbox } from '../inbox.js';

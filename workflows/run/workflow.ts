@@ -1,6 +1,6 @@
 import { continueAsNew } from '@temporalio/workflow';
-import type { RunState } from '../../protocol/records.js';
-import type { RunHandle } from '../../protocol/workflows.js';
+import type { RunState } from '../../protocol/records/index.js';
+import type { RunHandle } from '../../protocol/workflows/index.js';
 import { refusalOf } from '../activities.js';
 import { fenceOf } from '../fence.js';
 import { FRESH_COUNTERS, observe } from '../counters.js';

@@ -1,5 +1,5 @@
 import { continueAsNew, sleep } from '@temporalio/workflow';
-import { escapeMarkdown, type WorkflowHandle } from '../../protocol/workflows.js';
+import { escapeMarkdown, type WorkflowHandle } from '../../protocol/workflows/index.js';
 import { activities } from '../activities.js';
 import { historyIsLong } from '../history.js';
 import { showDetails } from '../visibility.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
 import { readTextIfPresent } from '../../../platform/files.js';
-import { isInside, realPathOf } from '../../../platform/paths.js';
+import { isInside, resolveRealPath } from '../../../platform/paths.js';
 import { AGENT_MD } from '../../../protocol/environment/names.js';
 import type { AgentMdFile } from '../../../protocol/environment/operations.js';
 import { shorten } from '../../../protocol/text.js';
@@ -12,7 +12,7 @@ const MAX_CHARACTERS = 100_000;
 /** Ignores a symlink out of the project, whose target would be shown to the model and every viewer. */
 export function readAgentMd(directory: string): string | null {
   try {
-    const path = realPathOf(join(directory, AGENT_MD));
+    const path = resolveRealPath(join(directory, AGENT_MD));
     const isOwn = isInside(directory, path) && !isInside(join(directory, '.git'), path);
     const text = isOwn ? readTextIfPresent(path) : undefined;
     return text === undefined ? null : shorten(text, MAX_CHARACTERS);

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
-import { readRecord, readTextIfPresent, writeDurably, writeRecord } from '../../../platform/files.js';
-import { isInside, realPathOf } from '../../../platform/paths.js';
+import { readRecord, readTextIfPresent, writeAtomically, writeRecord } from '../../../platform/files.js';
+import { isInside, resolveRealPath } from '../../../platform/paths.js';
 import { commonGitFolder, excludeFromGit, excludeRule, git, gitPath } from '../../repository/git/index.js';
 
 const KEPT_HASHES = 20;
@@ -31,7 +31,7 @@ export class ManagedCheckout {
       gitPath(directory, 'hooks'),
       gitPath(directory, 'hal-files.json'),
     ]);
-    return new ManagedCheckout(directory, realPathOf(gitFolder), hooksFolder, recordFile);
+    return new ManagedCheckout(directory, resolveRealPath(gitFolder), hooksFolder, recordFile);
   }
 
   pathOf(file: string): string {
@@ -44,7 +44,7 @@ export class ManagedCheckout {
 
   /** Whether the file resolves to inside the project. Only a hook may be in the git folder. */
   contains(file: string, { isHook = false }: { isHook?: boolean } = {}): boolean {
-    const target = realPathOf(this.pathOf(file));
+    const target = resolveRealPath(this.pathOf(file));
     return isInside(this.gitFolder, target) ? isHook : isInside(this.directory, target);
   }
 
@@ -62,7 +62,7 @@ export class ManagedCheckout {
   /** Also excludes an untracked file from git, so that it dirties no run and enters no commit. */
   async write(file: string, content: string | Buffer, mode: number): Promise<void> {
     await this.exclude(file);
-    writeDurably(this.pathOf(file), content, mode);
+    writeAtomically(this.pathOf(file), content, mode);
   }
 
   async exclude(file: string): Promise<void> {
@@ -72,7 +72,7 @@ export class ManagedCheckout {
 
   unexclude(file: string): void {
     const others = this.excludeLines().filter((line) => !this.isRuleFor(file, line));
-    writeDurably(this.excludeFile, others.join('\n'), 0o644);
+    writeAtomically(this.excludeFile, others.join('\n'), 0o644);
   }
 
   /** An exclude rule for a file that Hal never wrote is the person's, and does not count. */
@@ -88,7 +88,7 @@ export class ManagedCheckout {
   }
 
   private get excludeFile(): string {
-    return realPathOf(join(this.gitFolder, 'info/exclude'));
+    return resolveRealPath(join(this.gitFolder, 'info/exclude'));
   }
 
   private excludeLines(): string[] {
@@ -107,7 +107,7 @@ export class ManagedCheckout {
   /** The path as git sees it, with symlinked folders resolved. Undefined inside the git folder. */
   private gitNameOf(file: string): string | undefined {
     const path = this.pathOf(file);
-    const placed = join(realPathOf(dirname(path)), basename(path));
+    const placed = join(resolveRealPath(dirname(path)), basename(path));
     return isInside(this.gitFolder, placed) ? undefined : this.nameOf(placed);
   }
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { copyNameOf, isExecutable, readTextIfPresent } from '../../../platform/files.js';
+import { backupPathOf, isExecutable, readTextIfPresent } from '../../../platform/files.js';
 import type { CheckItem, Drift, Fix } from '../../../protocol/environment/report.js';
 import { type Finding, finding } from '../finding.js';
 import { mayWrite } from '../installs/suggestions.js';
@@ -53,7 +53,7 @@ async function apply(managed: ManagedFile, plan: Fix, checkout: ManagedCheckout)
   const type = driftOf(managed, checkout);
   if (type && FIX_BY_DRIFT[type].action !== plan.action) throw new Error('it has just been changed');
 
-  const copy = plan.action === 'replace' ? copyNameOf(file) : undefined;
+  const copy = plan.action === 'replace' ? backupPathOf(file) : undefined;
   if (copy) await checkout.write(copy, readFileSync(checkout.pathOf(file)), 0o600);
   // Record first, or a crash would leave Hal's file looking like a person's.
   checkout.recordWritten(file, content);

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync 
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { isExecutable } from '../../../platform/files.js';
-import { type FixOrder, SAFE_FIXES } from '../../../protocol/environment/report.js';
+import { type FixSelection, SAFE_FIXES } from '../../../protocol/environment/report.js';
 import { specFrom, writeFiles } from '../../../test/support/manifests.js';
 import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
@@ -22,7 +22,7 @@ const ENTRY = {
   git: { hooks: ['pre-commit'] },
 };
 
-async function survey({ directory }: Repository, order: FixOrder | null, version = 'one') {
+async function survey({ directory }: Repository, order: FixSelection | null, version = 'one') {
   const spec = specFrom(ENTRY, {
     'templates/AGENT.md': `# {{project_name}}\n${version}\n`,
     'templates/docs/api.md': `${version}\n`,

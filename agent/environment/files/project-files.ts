@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { realPathOf } from '../../../platform/paths.js';
+import { resolveRealPath } from '../../../platform/paths.js';
 import { AGENT_MD } from '../../../protocol/environment/names.js';
 import type { Fix } from '../../../protocol/environment/report.js';
 import type { ProjectSpec } from '../../../protocol/environment/spec.js';
@@ -71,6 +71,6 @@ export async function checkHook(
   if (shared === undefined) return checkManagedFile(managed, checkout);
 
   // Other repositories may run that hook too.
-  const actual = `not installed, as git takes it from ${realPathOf(checkout.pathOf(shared))}, outside the project`;
+  const actual = `not installed, as git takes it from ${resolveRealPath(checkout.pathOf(shared))}, outside the project`;
   return finding({ category: 'git', name, expected: 'installed' }, 'warn', actual);
 }

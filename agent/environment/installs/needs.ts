@@ -10,7 +10,7 @@ import {
   type Need,
 } from '../../../protocol/environment/report.js';
 import { installCommandOf, type ProjectSpec } from '../../../protocol/environment/spec.js';
-import { commandsIn } from '../../../protocol/permissions/shell.js';
+import { splitShellCommands } from '../../../protocol/permissions/shell.js';
 import type { Finding } from '../finding.js';
 import type { Prober } from '../probes/prober.js';
 import { isRoot, mayWrite } from './suggestions.js';
@@ -52,7 +52,7 @@ export async function missingPrivilege(
   prober: Prober,
   root: boolean = isRoot(),
 ): Promise<string | null> {
-  const commands = commandsIn(command);
+  const commands = splitShellCommands(command);
   if (commands.some((part) => USES_SUDO.test(part))) {
     const sudo = prober.find('sudo');
     const outcome = sudo && (await prober.run(sudo, ['-n', 'true'])).outcome;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Semaphore } from 'async-mutex';
 import { execa, type Result } from 'execa';
 import { findOnPath } from '../../../platform/files.js';
-import { endMarked } from '../../../platform/processes.js';
+import { endProcessesByEnv } from '../../../platform/processes.js';
 import { withTimeLimit } from '../../../platform/time-limit.js';
 
 const TIME_LIMIT_MS = 15_000;
@@ -67,7 +67,7 @@ export class Prober {
       try {
         return resultOf(await withTimeLimit(running, this.timeLimitMs, () => new Error('late')));
       } catch {
-        await endMarked(MARKER, [marker]);
+        await endProcessesByEnv(MARKER, [marker]);
         return { outcome: 'late', output: '' };
       }
     });

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 import * as z from 'zod';
-import type { Decision } from '../../../protocol/requests.js';
+import type { Decision } from '../../../protocol/requests/index.js';
 import type { HarnessAsk, SessionAddress } from '../port.js';
 import { answersTo, questionAsk, typedAnswer } from '../questions.js';
 import { acpToolUse, outputOf } from './tool-calls.js';

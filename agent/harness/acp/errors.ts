@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { causeOfFailure } from '../../../protocol/causes.js';
+import { classifyProviderError } from '../../../protocol/provider-errors.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { TurnError } from '../../../protocol/turns.js';
@@ -18,7 +18,10 @@ export function turnErrorOf(thrown: unknown): TurnError {
   const body = JSON.stringify(error.data ?? '');
   if (/ContextOverflow/.test(body)) return { cause: 'context_overflow', message };
   const status = /\b(?:HTTP|status|Error):? ([45]\d\d)\b/i.exec(message)?.[1];
-  return { cause: causeOfFailure({ message, body, status: status ? Number(status) : undefined }), message };
+  return {
+    cause: classifyProviderError({ message, body, status: status ? Number(status) : undefined }),
+    message,
+  };
 }
 
 export function openSessionError(name: string, thrown: unknown): HalError {

@@ -3,9 +3,9 @@ import { aborted } from '../../../platform/daemon.js';
 import type { Logger } from '../../../platform/log.js';
 import { backoffMs, pause } from '../../../platform/waiting.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
-import type { HarnessOffer } from '../../../protocol/harnesses.js';
-import { LONG_IDLE_MS } from '../../../protocol/records.js';
-import type { Decision } from '../../../protocol/requests.js';
+import type { HarnessInfo } from '../../../protocol/harnesses.js';
+import { LONG_IDLE_MS } from '../../../protocol/records/index.js';
+import type { Decision } from '../../../protocol/requests/index.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import { AnchorFolder } from '../anchor-folder.js';
 import {
@@ -36,7 +36,7 @@ const PROBE_BACKOFF = { firstMs: 2000, ceilingMs: 30_000 };
 /** The harness port over any agent that speaks the Agent Client Protocol. */
 export class AcpHarness implements Harness {
   readonly sessionMarker = SESSION_MARKER;
-  offer: HarnessOffer;
+  offer: HarnessInfo;
 
   /** New at each start of hal-agent, as no ACP turn survives a restart. */
   private readonly instance = randomUUID();

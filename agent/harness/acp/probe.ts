@@ -1,7 +1,7 @@
 // Starts an ACP agent briefly, to read its version, capabilities and models.
 
 import { randomUUID } from 'node:crypto';
-import type { HarnessOffer } from '../../../protocol/harnesses.js';
+import type { HarnessInfo } from '../../../protocol/harnesses.js';
 import { shorten } from '../../../protocol/text.js';
 import { OPEN_TIMEOUT_MS } from './client.js';
 import { dialectOf } from './dialects.js';
@@ -24,7 +24,7 @@ function start(settings: AcpSettings, directory: string): ReturnType<typeof AcpP
   );
 }
 
-export async function probe(settings: AcpSettings): Promise<Omit<HarnessOffer, 'name'>> {
+export async function probe(settings: AcpSettings): Promise<Omit<HarnessInfo, 'name'>> {
   const [process, handshake] = await start(settings, settings.folder);
   await process.end();
   const version = handshake.agentInfo?.version;

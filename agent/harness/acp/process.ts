@@ -4,7 +4,7 @@ import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
-import { endMarked, endProcesses, identify } from '../../../platform/processes.js';
+import { endProcessesByEnv, endProcesses, identify } from '../../../platform/processes.js';
 import { VERSION } from '../../../platform/version.js';
 import { pause } from '../../../platform/waiting.js';
 import { codeOf, HalError, messageOf } from '../../../protocol/errors.js';
@@ -47,7 +47,7 @@ export interface ProcessOptions {
 
 /** Processes left by an earlier hal-agent have lost their pipes, and cannot be taken over. */
 export async function endAllProcesses(settings: AcpSettings): Promise<void> {
-  await endMarked(HARNESS_MARKER, [markerOf(settings)]);
+  await endProcessesByEnv(HARNESS_MARKER, [markerOf(settings)]);
 }
 
 function markerOf({ folder }: AcpSettings): string {
@@ -101,7 +101,7 @@ export class AcpProcess {
         this.child.stdout.destroy();
         // By pid too, as a wrapper such as `env -i` or `sudo` drops the marker variable.
         if (identity) await endProcesses([identity]);
-        await endMarked(SESSION_MARKER, [sessionId]);
+        await endProcessesByEnv(SESSION_MARKER, [sessionId]);
         return HalError.from(this.failed.signal.reason);
       },
     );

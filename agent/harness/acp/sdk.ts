@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
-import { writeDurably } from '../../../platform/files.js';
+import { writeAtomically } from '../../../platform/files.js';
 
 export type Sdk = Pick<typeof acp, 'client' | 'ndJsonStream'>;
 
@@ -15,7 +15,7 @@ let loaded: Promise<Sdk> | undefined;
 export function loadSdk(folder: string): Promise<Sdk> {
   if (!loaded) {
     const file = join(folder, 'sdk.mjs');
-    writeDurably(file, gunzipSync(Buffer.from(ACP_SDK_GZIP, 'base64')));
+    writeAtomically(file, gunzipSync(Buffer.from(ACP_SDK_GZIP, 'base64')));
     loaded = import(pathToFileURL(file).href);
   }
   return loaded;

@@ -1,8 +1,8 @@
 import type { Logger } from '../../../platform/log.js';
 import { shellQuote } from '../../../platform/shell.js';
 import { codeOf } from '../../../protocol/errors.js';
-import type { HarnessCapabilities, HarnessOffer } from '../../../protocol/harnesses.js';
-import type { Decision } from '../../../protocol/requests.js';
+import type { HarnessCapabilities, HarnessInfo } from '../../../protocol/harnesses.js';
+import type { Decision } from '../../../protocol/requests/index.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import { AnchorFolder } from '../anchor-folder.js';
 import {
@@ -46,7 +46,7 @@ export class OpencodeHarness implements Harness {
     this.anchors = new AnchorFolder(settings.folder);
   }
 
-  get offer(): HarnessOffer {
+  get offer(): HarnessInfo {
     const { version, problem = null } = this.server;
     return { name: this.settings.name, version, problem, capabilities: CAPABILITIES };
   }

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { parse, type ParseError } from 'jsonc-parser';
 import * as z from 'zod';
-import { writeDurably } from '../../../platform/files.js';
+import { writeAtomically } from '../../../platform/files.js';
 import { freePort, LOOPBACK, requirePort } from '../../../platform/ports.js';
 import type { Launch } from '../../../platform/server-process.js';
 import { shellQuote } from '../../../platform/shell.js';
@@ -61,7 +61,7 @@ export async function planLaunch(settings: OpencodeSettings): Promise<Launch<Ser
   const credentials = adapter.credentials(password);
 
   const pluginFile = join(folder, 'plugin', 'index.mjs');
-  writeDurably(pluginFile, adapter.pluginSource());
+  writeAtomically(pluginFile, adapter.pluginSource());
   const options = {
     harness: name,
     endpointFile,
@@ -76,7 +76,7 @@ export async function planLaunch(settings: OpencodeSettings): Promise<Launch<Ser
 
   const variables = Object.entries(credentials).map((pair) => pair.join('='));
   const attach = [...variables, 'exec', shellQuote(command), adapter.attachArguments(url)].join(' ');
-  writeDurably(attachScriptOf(settings), `#!/bin/sh\n${attach}\n`, 0o700);
+  writeAtomically(attachScriptOf(settings), `#!/bin/sh\n${attach}\n`, 0o700);
 
   return {
     command,

@@ -1,4 +1,4 @@
-import { commandsIn, seemsToRead } from '../../../protocol/permissions/shell.js';
+import { splitShellCommands, looksReadOnly } from '../../../protocol/permissions/shell.js';
 import { kindOf } from '../plugin-runtime/tool-use.js';
 
 const READING_TOOLS = new Set(['read', 'glob', 'grep', 'list']);
@@ -20,6 +20,6 @@ export function foldersReadBy(
 function isReadOnlyCommand(line: unknown): boolean {
   return (
     typeof line === 'string' &&
-    commandsIn(line).every((command) => seemsToRead(command) && !command.startsWith('git '))
+    splitShellCommands(line).every((command) => looksReadOnly(command) && !command.startsWith('git '))
   );
 }

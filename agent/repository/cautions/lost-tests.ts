@@ -1,4 +1,4 @@
-import { listSome, oneLine } from '../../../protocol/text.js';
+import { listTruncated, oneLine } from '../../../protocol/text.js';
 import type { DiffSides } from './diff-sides.js';
 
 const MAX_FILES_READ = 200;
@@ -64,7 +64,7 @@ export async function lostTests(sides: DiffSides): Promise<{ path: string; cauti
     if (missing.length > 0)
       cautions.push({
         path,
-        caution: `Tests in ${path} were removed, renamed or skipped: ${listSome(missing, MAX_LISTED)}.`,
+        caution: `Tests in ${path} were removed, renamed or skipped: ${listTruncated(missing, MAX_LISTED)}.`,
       });
     else if (skipping.includes(path)) cautions.push({ path, caution: `Tests in ${path} are now skipped.` });
   }

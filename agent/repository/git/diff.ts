@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import type { DiffSize } from '../../../protocol/records/account.js';
+import type { DiffSize } from '../../../protocol/records/work.js';
 import { git, succeeds } from './git.js';
 import { outsideNotes, type Workspace } from './workspace.js';
 

@@ -1,7 +1,7 @@
 // A pull or a branch switch can also set a tracked PROGRESS.md to done. That is not a person's report.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Source } from '../../../protocol/requests.js';
+import type { Source } from '../../../protocol/requests/index.js';
 import {
   git,
   hasCommit,

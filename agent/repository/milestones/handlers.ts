@@ -1,4 +1,4 @@
-import * as requests from '../../../protocol/requests.js';
+import * as requests from '../../../protocol/requests/index.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { type RequestHandler, serve } from '../../link/index.js';
 import type { Projects } from '../projects.js';
@@ -30,7 +30,7 @@ export function milestoneHandlers(projects: Projects): RequestHandler[] {
       return { address: await remoteUrlOf(directory, remote), branchRefusal };
     }),
 
-    serve(requests.recognizeDone, async ({ project, commits, milestones }) => ({
+    serve(requests.matchKnownMilestone, async ({ project, commits, milestones }) => ({
       isKnown: await isAmongMilestones(await projects.workspaceOf(project), commits, milestones),
     })),
 

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeText, readTextIfPresent } from '../../../platform/files.js';
-import { firstNote, readStatus, resetStatus } from '../../../protocol/status-line/index.js';
+import { readTaskOrSummary, readStatus, resetStatus } from '../../../protocol/status-line/index.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { Report } from '../../../protocol/turns.js';
 import { excludeFromGit, type Workspace } from '../git/index.js';
@@ -49,18 +49,21 @@ export class ContextFolder {
   }
 
   hasNotes(): boolean {
-    return [PROGRESS, CURRENT_TASK].some((name) => firstNote(this.read(name)) !== undefined);
+    return [PROGRESS, CURRENT_TASK].some((name) => readTaskOrSummary(this.read(name)) !== undefined);
   }
 
   currentTask(): string | null {
-    return firstNote(this.read(CURRENT_TASK)) ?? null;
+    return readTaskOrSummary(this.read(CURRENT_TASK)) ?? null;
   }
 
   /** The report that the status lines give. The model's last message is preferred as its summary. */
   report(lastMessage: string): Report {
     const [progress, task] = [readStatus(this.read(PROGRESS)), readStatus(this.read(CURRENT_TASK))];
     const blocked = [progress, task].find(({ status }) => status === 'blocked');
-    const summary = oneLine(blocked?.reason || lastMessage || (firstNote(this.read(PROGRESS)) ?? ''), 300);
+    const summary = oneLine(
+      blocked?.reason || lastMessage || (readTaskOrSummary(this.read(PROGRESS)) ?? ''),
+      300,
+    );
 
     if (blocked) return { status: 'blocked', summary };
     if (progress.status === 'done') return { status: 'done', summary };

@@ -2,7 +2,7 @@ import { constants, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { cp, link, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { readRecord, writeDurably, writeRecord } from '../../../platform/files.js';
+import { readRecord, writeAtomically, writeRecord } from '../../../platform/files.js';
 import { DAY_MS } from '../../../protocol/durations.js';
 import { stampOf, statOf, type Workspace } from '../git/index.js';
 import { hasSecretName } from '../remotes/index.js';
@@ -141,7 +141,7 @@ export class IgnoredCopies {
     let file = first;
     for (let number = 2; existsSync(file); file = `${first}.${number++}`)
       if (readFileSync(file).equals(bytes)) return false;
-    writeDurably(file, bytes);
+    writeAtomically(file, bytes);
     return true;
   }
 

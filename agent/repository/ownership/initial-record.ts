@@ -1,4 +1,4 @@
-import { snapshotRef } from '../../../protocol/requests.js';
+import { snapshotRef } from '../../../protocol/requests/index.js';
 import { differences, emptyTree, hasCommit, headCommit, type Workspace } from '../git/index.js';
 import { baseOf } from '../snapshots/index.js';
 import { blankRecord, type OwnershipRecord } from './record.js';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { listSome } from '../../../protocol/text.js';
+import { listTruncated } from '../../../protocol/text.js';
 import { bytesOf, type FileVersion, statOf, type Workspace } from '../git/index.js';
 import { IgnoredCopies } from './ignored-copies.js';
 import { type IgnoredFile, ignoredFiles, pathsByObjectId } from './ignored-files.js';
@@ -73,7 +73,7 @@ export class PersonalFileGuard {
         kept.push(path);
     if (kept.length > 0)
       this.caution(
-        `The run wrote over a person's uncommitted changes in ${listSome(kept)}. ${this.copies.overwrittenFolder} has the files as they were, for 30 days.`,
+        `The run wrote over a person's uncommitted changes in ${listTruncated(kept)}. ${this.copies.overwrittenFolder} has the files as they were, for 30 days.`,
       );
   }
 
@@ -82,17 +82,17 @@ export class PersonalFileGuard {
     const lost = record.uncopied.filter((path) => !statOf(join(this.workspace.directory, path)));
     if (lost.length === 0) return;
     record.uncopied = record.uncopied.filter((path) => !lost.includes(path));
-    this.caution(`The run deleted a person's files that Hal could keep no copy of: ${listSome(lost)}.`);
+    this.caution(`The run deleted a person's files that Hal could keep no copy of: ${listTruncated(lost)}.`);
   }
 
   private reportRestored({ restored, replaced }: Record<'restored' | 'replaced', string[]>): void {
     if (restored.length > 0)
       this.caution(
-        `The run deleted or undid a person's files, and Hal put them back: ${listSome(restored)}.`,
+        `The run deleted or undid a person's files, and Hal put them back: ${listTruncated(restored)}.`,
       );
     if (replaced.length > 0)
       this.caution(
-        `The run replaced ignored or large files: ${listSome(replaced)}. ${this.copies.folder} has them as they were, for 30 days.`,
+        `The run replaced ignored or large files: ${listTruncated(replaced)}. ${this.copies.folder} has them as they were, for 30 days.`,
       );
   }
 }

@@ -1,7 +1,7 @@
 import { Mutex } from 'async-mutex';
 import { runCautioned } from '../../../protocol/events/index.js';
-import { snapshotRef } from '../../../protocol/requests.js';
-import { listSome } from '../../../protocol/text.js';
+import { snapshotRef } from '../../../protocol/requests/index.js';
+import { listTruncated } from '../../../protocol/text.js';
 import type { EventSink } from '../../link/index.js';
 import {
   currentBranch,
@@ -178,7 +178,7 @@ export class OwnershipTracker {
   ): Promise<TakenSnapshot> {
     const taken = await takeSnapshot(run, snapshotRef(run.runId, label), overrides);
     if (taken.skipped.size > 0)
-      this.caution(run, `No snapshot holds ${listSome(describeSkipped(taken.skipped))}.`);
+      this.caution(run, `No snapshot holds ${listTruncated(describeSkipped(taken.skipped))}.`);
     return taken;
   }
 
@@ -213,7 +213,7 @@ export class OwnershipTracker {
     if (author === 'run' && hidden.length > 0)
       this.caution(
         run,
-        `The run changed files that setup made, which no result holds unless they are added with \`git add --force\`: ${listSome(hidden)}.`,
+        `The run changed files that setup made, which no result holds unless they are added with \`git add --force\`: ${listTruncated(hidden)}.`,
       );
 
     if (author === undefined) {

@@ -2,8 +2,8 @@
 import { basename } from 'node:path';
 import { HalError } from '../../../protocol/errors.js';
 import { describeFindings } from '../../../protocol/records/secrets.js';
-import type { Destination } from '../../../protocol/requests.js';
-import { listSome } from '../../../protocol/text.js';
+import type { PushDestination } from '../../../protocol/requests/index.js';
+import { listTruncated } from '../../../protocol/text.js';
 import { scanForSecrets } from '../../secrets/index.js';
 import { snapshotHead } from '../snapshots/index.js';
 import { personalPathsIn } from './personal-commits.js';
@@ -21,7 +21,7 @@ export function hasSecretName(path: string): boolean {
 export async function guardPush(
   { directory, project }: { directory: string; project: string },
   commit: string,
-  { remote, allowed, withPersonalContent = false }: Destination & { withPersonalContent?: boolean },
+  { remote, allowed, withPersonalContent = false }: PushDestination & { withPersonalContent?: boolean },
 ): Promise<void> {
   const known = await commitsOn(directory, remote);
   const isSnapshot = (await snapshotHead(directory, commit)) !== commit;
@@ -37,6 +37,6 @@ export async function guardPush(
   if (personal.length > 0)
     throw new HalError(
       'personal_content',
-      `A session has committed what a person had left uncommitted in ${listSome(personal)}, so nothing is pushed.`,
+      `A session has committed what a person had left uncommitted in ${listTruncated(personal)}, so nothing is pushed.`,
     );
 }

@@ -1,6 +1,6 @@
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
-import { DEFAULT_REMOTE, type Source } from '../../../protocol/requests.js';
+import { DEFAULT_REMOTE, type Source } from '../../../protocol/requests/index.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import { git, hasCommit } from '../git/index.js';
 

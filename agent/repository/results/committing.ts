@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { open, readFile } from 'node:fs/promises';
-import { endMarked } from '../../../platform/processes.js';
+import { endProcessesByEnv } from '../../../platform/processes.js';
 import { HalError } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import {
@@ -81,7 +81,7 @@ async function runCommit(
     env: variables,
     stdio: ['ignore', log.fd, log.fd],
   });
-  const ending = setTimeout(() => void endMarked(MARKER, [marker]), TIME_LIMIT_MINUTES * 60_000);
+  const ending = setTimeout(() => void endProcessesByEnv(MARKER, [marker]), TIME_LIMIT_MINUTES * 60_000);
   await once(child, 'exit')
     .finally(() => clearTimeout(ending))
     .finally(() => log.close());

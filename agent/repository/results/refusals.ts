@@ -1,5 +1,5 @@
 // Reasons why Hal cannot commit a result, each with feedback that tells the session how to fix it.
-import { listSome, oneLine } from '../../../protocol/text.js';
+import { listTruncated, oneLine } from '../../../protocol/text.js';
 import { currentBranch, git, splitNul, unfinishedOperation } from '../git/index.js';
 import type { RunFiles } from '../ownership/index.js';
 
@@ -25,7 +25,7 @@ export async function refusalOfState(
     };
   }
 
-  const unmerged = listSome(
+  const unmerged = listTruncated(
     splitNul(
       await git(directory, ['--no-optional-locks', 'diff-files', '--name-only', '-z', '--diff-filter=U']),
     ),
@@ -47,11 +47,11 @@ export async function refusalOfState(
 
 export function refusalOfFiles({ skipped, mixed }: RunFiles): ResultRefusal | undefined {
   const pathsOf = (why: string): string =>
-    listSome([...skipped].flatMap(([path, one]) => (one.why === why ? path : [])));
+    listTruncated([...skipped].flatMap(([path, one]) => (one.why === why ? path : [])));
   const [submodules, repositories, mixedPaths] = [
     pathsOf('submodule'),
     pathsOf('repository'),
-    listSome(mixed),
+    listTruncated(mixed),
   ];
 
   if (submodules !== '')

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { HalError } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
 import {
-  type Committing,
-  type ForCommit,
+  type CommitOutcome,
+  type CommitArgs,
   snapshotRef,
   WORKTREE_BRANCHES,
-} from '../../../protocol/requests.js';
-import { listSome } from '../../../protocol/text.js';
+} from '../../../protocol/requests/index.js';
+import { listTruncated } from '../../../protocol/text.js';
 import { findCautions, originalCheckFiles } from '../cautions/index.js';
 import {
   commitTree,
@@ -112,7 +112,7 @@ function describeLeftOut({ personal, suspectedSecrets, skipped }: RunFiles, igno
     [ignored, 'The result leaves out code that git ignores, unless it is added with `git add --force`:'],
     [describeSkipped(skipped), 'The result leaves out'],
   ];
-  return lists.flatMap(([paths, opening]) => (paths.length > 0 ? `${opening} ${listSome(paths)}.` : []));
+  return lists.flatMap(([paths, opening]) => (paths.length > 0 ? `${opening} ${listTruncated(paths)}.` : []));
 }
 
 /** A run that began on a detached HEAD gets a branch, so that its result has a name. */
@@ -136,9 +136,9 @@ async function tipOf(directory: string): Promise<string> {
 
 export async function makeResult(
   place: ResultPlace,
-  { label, branch, message, planBranch }: ForCommit,
+  { label, branch, message, planBranch }: CommitArgs,
   { ownership, env }: { ownership: OwnershipTracker; env: NodeJS.ProcessEnv },
-): Promise<Committing> {
+): Promise<CommitOutcome> {
   const { directory, contextFolder, runId, verify } = place;
   if (place.isReadOnlyGuest) {
     const [commit, branchNow] = await Promise.all([tipOf(directory), currentBranch(directory)]);
@@ -183,7 +183,7 @@ export async function makeResult(
     cautions: [
       ...(personal.length > 0
         ? [
-            `Its commits hold what a person had left uncommitted in ${listSome(personal)}. Hal pushes them only with a person's approval.`,
+            `Its commits hold what a person had left uncommitted in ${listTruncated(personal)}. Hal pushes them only with a person's approval.`,
           ]
         : []),
       ...submodules,

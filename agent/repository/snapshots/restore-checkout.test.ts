@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import type { Source } from '../../../protocol/requests.js';
+import type { Source } from '../../../protocol/requests/index.js';
 import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { fetchCommit, push } from '../remotes/remote.js';

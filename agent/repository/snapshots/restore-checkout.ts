@@ -1,7 +1,7 @@
 // Updates a checkout to a milestone, or to a snapshot from another node.
 import { HalError } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
-import type { Source } from '../../../protocol/requests.js';
+import type { Source } from '../../../protocol/requests/index.js';
 import {
   currentBranch,
   git,

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { snapshotRef } from '../../../protocol/requests.js';
+import { snapshotRef } from '../../../protocol/requests/index.js';
 import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { rollBack } from './rollback.js';

@@ -3,7 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { HalError } from '../../../protocol/errors.js';
-import { snapshotRef } from '../../../protocol/requests.js';
+import { snapshotRef } from '../../../protocol/requests/index.js';
 import {
   authorCommit,
   currentBranch,

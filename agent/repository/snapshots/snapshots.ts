@@ -1,5 +1,5 @@
 import { HalError, messageOf } from '../../../protocol/errors.js';
-import { snapshotRef } from '../../../protocol/requests.js';
+import { snapshotRef } from '../../../protocol/requests/index.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import {
   commitTree,

@@ -1,5 +1,5 @@
 import { HalError, messageOf } from '../../../protocol/errors.js';
-import type { Merge } from '../../../protocol/requests.js';
+import type { Merge } from '../../../protocol/requests/index.js';
 import { shorten } from '../../../protocol/text.js';
 import {
   authorCommit,

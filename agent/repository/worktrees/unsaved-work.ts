@@ -3,8 +3,8 @@ import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../../platform/files.js';
-import { WORKTREE_BRANCHES } from '../../../protocol/requests.js';
-import { listSome } from '../../../protocol/text.js';
+import { WORKTREE_BRANCHES } from '../../../protocol/requests/index.js';
+import { listTruncated } from '../../../protocol/text.js';
 import {
   git,
   hasCommit,
@@ -116,5 +116,7 @@ export async function reasonToKeep(
 
   const ignored = await ignoredIn(workspace);
   const made = Object.keys(ignored).filter((path) => ignored[path] !== initial[path]);
-  return made.length === 0 ? undefined : `it has ignored files that are nowhere else: ${listSome(made, 5)}`;
+  return made.length === 0
+    ? undefined
+    : `it has ignored files that are nowhere else: ${listTruncated(made, 5)}`;
 }

@@ -6,7 +6,7 @@ import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import { messageOf } from '../../../protocol/errors.js';
 import { worktreeKept, worktreeRemoved } from '../../../protocol/events/index.js';
-import { WORKTREE_BRANCHES } from '../../../protocol/requests.js';
+import { WORKTREE_BRANCHES } from '../../../protocol/requests/index.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { Harness } from '../../harness/index.js';
 import type { EventSink } from '../../link/index.js';

@@ -1,6 +1,6 @@
-import { cpuTimeMs, findMarked } from '../../../platform/processes.js';
-import { Pulse } from '../../../platform/pulse.js';
-import type { SessionClock } from '../../../protocol/requests.js';
+import { cpuTimeMs, findProcessesByEnv } from '../../../platform/processes.js';
+import { ActivityClock } from '../../../platform/activity-clock.js';
+import type { SessionClock } from '../../../protocol/requests/index.js';
 import type { TurnError } from '../../../protocol/turns.js';
 import type { Harness, HarnessEvent, SessionEvent, SessionState } from '../../harness/index.js';
 import type { SessionRecord } from '../record.js';
@@ -12,7 +12,7 @@ const COMPACTIONS_WITHOUT_WORK = 5;
 
 /** Detects a busy session that makes no progress: it is silent, looping, or only compacting. */
 export class LivenessMonitor {
-  readonly pulse = new Pulse();
+  readonly pulse = new ActivityClock();
 
   private readonly loops = new LoopDetector();
   private readonly idleCompactions = new Map<string, number>();
@@ -78,7 +78,9 @@ export class LivenessMonitor {
     const running = [root, ...children].flatMap(({ runningTools }) => runningTools);
     const toolRunning = running.length > children.length;
     if (toolRunning)
-      this.pulse.readCpu(cpuTimeMs(findMarked(this.deps.harness.sessionMarker, [id, ...descendants])));
+      this.pulse.recordCpuTime(
+        cpuTimeMs(findProcessesByEnv(this.deps.harness.sessionMarker, [id, ...descendants])),
+      );
     return { quietMs: this.pulse.quietMs, toolRunning };
   }
 }

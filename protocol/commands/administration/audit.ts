@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Cell, Column } from '../../cards.js';
 import { flag } from '../../config/values.js';
 import { formatTime } from '../../format.js';
-import { pageOf } from '../../records.js';
+import { pageOf } from '../../records/index.js';
 import { defineCommand, paging } from '../definition.js';
 
 export const AuditEntry = z.object({

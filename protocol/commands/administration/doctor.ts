@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Cell, Tone } from '../../cards.js';
-import { pageOf } from '../../records.js';
+import { pageOf } from '../../records/index.js';
 import { defineCommand, optionalPaging } from '../definition.js';
 
 export const Diagnosis = z.object({

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { KeptFile, ManifestBundle } from '../../environment/manifest.js';
+import { BackedUpFile, ManifestBundle } from '../../environment/manifest.js';
 import { formatTime } from '../../format.js';
-import { pageOf } from '../../records.js';
+import { pageOf } from '../../records/index.js';
 import { defineCommand, paging } from '../definition.js';
 
 const revision = z.coerce.number().int().min(0);
@@ -61,7 +61,9 @@ export const manifestApplyCommand = defineCommand({
     revision: revision.optional().describe('The revision that this was made from. A stale one is refused'),
   }),
   result: ManifestRevision.extend({
-    kept: z.array(KeptFile).describe('Edits that were in no revision, and templates that were moved aside'),
+    kept: z
+      .array(BackedUpFile)
+      .describe('Edits that were in no revision, and templates that were moved aside'),
   }),
   view: (applied) => ({
     notes: [

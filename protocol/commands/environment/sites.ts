@@ -8,7 +8,7 @@ import {
   Provisioned,
 } from '../../environment/operations.js';
 import { EnvCheck } from '../../environment/report.js';
-import { pageOf } from '../../records.js';
+import { pageOf } from '../../records/index.js';
 import { defineCommand, paging } from '../definition.js';
 import { checksCard, driftCard, failureNotes, siteLabel, provisionCard, statusCard } from './cards.js';
 

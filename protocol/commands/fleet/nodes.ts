@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { Card, Cell } from '../../cards.js';
 import { formatAge, UNKNOWN } from '../../format.js';
-import { describeOffer } from '../../harnesses.js';
-import { Node, pageOf } from '../../records.js';
+import { describeHarness } from '../../harnesses.js';
+import { Node, pageOf } from '../../records/index.js';
 import { defineCommand, paging } from '../definition.js';
 
 const STATUS_TONES = { offline: 'bad', degraded: 'attention', online: 'good' } as const;
@@ -59,7 +59,7 @@ function nodeRow(
     resources ? `${(resources.ramUsedMb / 1024).toFixed(1)} GB` : UNKNOWN,
     resources ? `${Math.round(resources.diskUsedGb)} GB` : UNKNOWN,
     version,
-    harnesses.map(describeOffer).join(', '),
+    harnesses.map(describeHarness).join(', '),
     formatAge(lastHeartbeatAt, now),
     projects.join(', ') || UNKNOWN,
   ];

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { Alert, Node, pageOf, Run, Session } from '../../records.js';
+import { Alert, Node, pageOf, Run, Session } from '../../records/index.js';
 import { defineCommand, paging } from '../definition.js';
 
 /** `runs` and `sessions` are per node. `needingPerson` caps both the alerts and the runs that need a person. */
 export const OVERVIEW_LIMITS = { runs: 10, sessions: 5, needingPerson: 50 };
 
-const NodeAtWork = Node.extend({
+const NodeOverview = Node.extend({
   runs: z
     .array(Run.extend({ session: Session.nullable() }))
     .describe('The oldest of its live runs, each with its current session'),
@@ -13,7 +13,7 @@ const NodeAtWork = Node.extend({
   sessions: z.array(Session).describe('The latest of its open sessions that belong to no run'),
   sessionCount: z.number(),
 });
-export type NodeAtWork = z.infer<typeof NodeAtWork>;
+export type NodeOverview = z.infer<typeof NodeOverview>;
 
 const Overview = z.object({
   halted: z.boolean(),
@@ -29,7 +29,7 @@ const Overview = z.object({
     openSessions: z.number(),
     matchingNodes: z.number(),
   }),
-  nodes: pageOf(NodeAtWork).describe('Those with live runs first, then those in trouble, then by name'),
+  nodes: pageOf(NodeOverview).describe('Those with live runs first, then those in trouble, then by name'),
 });
 export type Overview = z.infer<typeof Overview>;
 

@@ -1,16 +1,16 @@
 import * as z from 'zod';
-import { Node } from '../../records.js';
+import { Node } from '../../records/index.js';
 import { defineCommand } from '../definition.js';
 
 const node = z.string().min(1).describe("The node's name");
 
-const Departure = z.object({
+const RunMove = z.object({
   runId: z.string(),
   project: z.string(),
   to: z.string().nullable().describe('Null if it stays'),
   detail: z.string(),
 });
-export type Departure = z.infer<typeof Departure>;
+export type RunMove = z.infer<typeof RunMove>;
 
 export const nodeDrainCommand = defineCommand({
   name: 'node drain',
@@ -30,7 +30,7 @@ export const nodeDrainCommand = defineCommand({
   }),
   result: z.object({
     node: Node,
-    runs: z.array(Departure),
+    runs: z.array(RunMove),
     plans: z.array(z.string()).describe('The running plans, which go on there'),
   }),
   view: ({ node: { name, draining }, runs, plans }) => ({

@@ -1,22 +1,22 @@
 import * as z from 'zod';
 import { type Card, type Table, type Tone, workflowLink } from '../../cards.js';
 import { shortCommit } from '../../format.js';
-import { pageOf } from '../../records.js';
+import { pageOf } from '../../records/index.js';
 import { defineCommand, pageSize, paging } from '../definition.js';
 
-export const UpgradeTurn = z.object({
+export const NodeUpgrade = z.object({
   node: z.string(),
   state: z.enum(['pending', 'upgrading', 'upgraded', 'current', 'skipped', 'rolled_back', 'failed']),
   detail: z.string().nullable(),
 });
-export type UpgradeTurn = z.infer<typeof UpgradeTurn>;
+export type NodeUpgrade = z.infer<typeof NodeUpgrade>;
 
 export const Upgrade = z.object({
   id: z.string(),
   state: z.enum(['running', 'done', 'stopped']).describe('It stops at the first node that fails'),
   version: z.string(),
   build: z.string().describe("The SHA-256 of the agent's file"),
-  nodes: z.array(UpgradeTurn),
+  nodes: z.array(NodeUpgrade),
   temporalUrl: z.string().nullable(),
   createdAt: z.string(),
 });
@@ -49,12 +49,12 @@ export const nodeUpgradesCommand = defineCommand({
     items.length === 0 ? { notes: ['There has been no upgrade.'] } : { tables: items.map(upgradeTable) },
 });
 
-function isUpToDate({ state }: UpgradeTurn): boolean {
+function isUpToDate({ state }: NodeUpgrade): boolean {
   return state === 'upgraded' || state === 'current';
 }
 
 function upgradeTable({ id, state, version, build, nodes }: Upgrade): Table {
-  const toneOfTurn = (turn: UpgradeTurn): Tone =>
+  const toneOfTurn = (turn: NodeUpgrade): Tone =>
     isUpToDate(turn) ? 'good' : turn.state === 'failed' || turn.state === 'rolled_back' ? 'bad' : 'muted';
   return {
     title: `Upgrade ${id} to ${version} (${shortCommit(build)}): ${state}`,

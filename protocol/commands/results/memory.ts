@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Card } from '../../cards.js';
 import { formatAge } from '../../format.js';
 import { PAGES } from '../../http/dashboard.js';
-import { pageOf } from '../../records.js';
+import { pageOf } from '../../records/index.js';
 import { MEMORY_ENTRY_CHARACTERS, MemoryEntry } from '../../records/memory.js';
 import { defineCommand, pageSize, paging, freeText } from '../definition.js';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Card } from '../../cards.js';
-import { pageOf } from '../../records.js';
+import { pageOf } from '../../records/index.js';
 import { fingerprint, KnownSecret } from '../../records/secrets.js';
 import { defineCommand, optionalPaging, freeText } from '../definition.js';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { PAGES } from '../../http/dashboard.js';
-import { pageOf } from '../../records.js';
+import { pageOf } from '../../records/index.js';
 import { Role, RoleEntry, roleName } from '../../roles/role.js';
 import { defineCommand, optionalPaging } from '../definition.js';
 import { problemNotes, roleCard, rolesTable } from './cards.js';

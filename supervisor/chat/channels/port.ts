@@ -2,7 +2,7 @@
 import type { Tone } from '../../../protocol/cards.js';
 import type { Command, Input } from '../../../protocol/commands/index.js';
 import type { ChatName } from '../../../protocol/config/channels.js';
-import type { Suggestion } from '../../../protocol/typing/suggestions.js';
+import type { Suggestion } from '../../../protocol/arguments/suggestions.js';
 import type { ChannelFailure } from './failure.js';
 
 export type ChatButton = { label: string } & (

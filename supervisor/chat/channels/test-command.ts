@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { withTimeLimit } from '../../../platform/time-limit.js';
 import { pollFor } from '../../../platform/waiting.js';
 import { channelsTestCommand, type Trial } from '../../../protocol/commands/index.js';
-import { adviceOnTarget, type ChatName, N8N } from '../../../protocol/config/channels.js';
+import { unknownTargetHint, type ChatName, N8N } from '../../../protocol/config/channels.js';
 import { HalError } from '../../../protocol/errors.js';
 import { sentence } from '../../../protocol/text.js';
 import { type CommandHandler, handleAfter, type Settings } from '../../core/index.js';
@@ -89,7 +89,7 @@ export function testHandler(channels: Channels, settings: Settings): CommandHand
       throw new HalError(
         'unknown_channel',
         message,
-        sentence(adviceOnTarget(channel ?? '', channels.targets)),
+        sentence(unknownTargetHint(channel ?? '', channels.targets)),
       );
     }
     const items = await Promise.all(trials);

@@ -9,10 +9,10 @@ import {
   examplesOf,
   findCommand,
   readArguments,
-  underscored,
+  toUnderscoreName,
   usageOf,
-} from '../../../protocol/typing/line.js';
-import { type Suggestion, suggestionsFor } from '../../../protocol/typing/suggestions.js';
+} from '../../../protocol/arguments/chat-line.js';
+import { type Suggestion, suggestionsFor } from '../../../protocol/arguments/suggestions.js';
 import { type Actor, askAs, BEYOND_TEAM, type Dispatch, requireAccess } from '../../core/index.js';
 import type { ChatMessage, Desk, Person } from '../channels/port.js';
 import type { Action } from './buttons.js';
@@ -145,7 +145,8 @@ export class ChatCommandHandler implements Desk {
   }
 
   private helpCard(chat: ChatName, topic: string | undefined): Card {
-    const typed = (name: string): string => PREFIXES[chat] + (chat === 'telegram' ? underscored(name) : name);
+    const typed = (name: string): string =>
+      PREFIXES[chat] + (chat === 'telegram' ? toUnderscoreName(name) : name);
     if (!topic?.trim())
       return {
         title: 'Commands',

@@ -1,6 +1,6 @@
 import { type Card, type Cell, type Table, textOf, type Tone, toneOf } from '../../../protocol/cards.js';
 import { UNKNOWN } from '../../../protocol/format.js';
-import { oneLine, revealControls } from '../../../protocol/text.js';
+import { oneLine, replaceControlCharacters } from '../../../protocol/text.js';
 import type { ChatMessage } from '../channels/port.js';
 
 /** Escaped for Discord it can double, and has to stay within an embed's 4,096 characters. Slack and Telegram take more. */
@@ -19,7 +19,7 @@ type Field = Page['fields'][number];
 
 /** Without what could reorder a line or hide part of it. */
 function visible(text: string): string {
-  return revealControls(text.replaceAll('\r\n', '\n'));
+  return replaceControlCharacters(text.replaceAll('\r\n', '\n'));
 }
 
 function marked(text: string, tone: Tone | undefined): string {

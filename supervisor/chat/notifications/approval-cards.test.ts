@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import type { Approval } from '../../../protocol/records.js';
+import type { Approval } from '../../../protocol/records/index.js';
 import { approvalLook } from './approval-cards.js';
 
 const LONG = 'x'.repeat(3000);

@@ -1,7 +1,7 @@
 import { type Card, type Tone, workflowLink } from '../../../protocol/cards.js';
 import { approvalButtons } from '../../../protocol/commands/index.js';
 import { PAGES } from '../../../protocol/http/dashboard.js';
-import type { Approval, Run } from '../../../protocol/records.js';
+import type { Approval, Run } from '../../../protocol/records/index.js';
 import { pagesOf } from '../commands/pages.js';
 import type { Look } from './event-cards.js';
 

@@ -3,8 +3,8 @@ import prettyMilliseconds from 'pretty-ms';
 import { type Button, type Card, type Tone, workflowLink } from '../../../protocol/cards.js';
 import { describeEvent } from '../../../protocol/events/index.js';
 import { formatUsd } from '../../../protocol/format.js';
-import { pageAbout, PAGES } from '../../../protocol/http/dashboard.js';
-import type { Event, Run, Session } from '../../../protocol/records.js';
+import { pageForEvent, PAGES } from '../../../protocol/http/dashboard.js';
+import type { Event, Run, Session } from '../../../protocol/records/index.js';
 import { oneLine, shorten } from '../../../protocol/text.js';
 
 const MOST_LISTED = 12;
@@ -124,7 +124,7 @@ export function eventLook(
       typeof output === 'string' ? output.slice(-LONGEST_OUTPUT).replace(/^[\udc00-\udfff]/, '') : undefined,
     buttons: run && wantsButtons ? steering(run) : [],
     link: workflowLink(run?.temporalUrl ?? null),
-    page: pageAbout(event),
+    page: pageForEvent(event),
   };
   return { card, tone, prominent: isProminent };
 }

@@ -2,8 +2,8 @@ import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import { summaryCommand } from '../../../protocol/commands/index.js';
 import { approvalRequested, describeEvent, digestDue } from '../../../protocol/events/index.js';
-import { pageAbout } from '../../../protocol/http/dashboard.js';
-import type { Event } from '../../../protocol/records.js';
+import { pageForEvent } from '../../../protocol/http/dashboard.js';
+import type { Event } from '../../../protocol/records/index.js';
 import { plural } from '../../../protocol/text.js';
 import {
   askAs,
@@ -119,7 +119,7 @@ export class Notifier {
     const event = reader.get(row.event_id);
     const ask = askAs(teams.readerOf(target), dispatch);
     const summary = event.type === digestDue.type ? await ask(summaryCommand, {}) : undefined;
-    const dashboardUrl = publicUrl === null ? null : publicUrl + pageAbout(event);
+    const dashboardUrl = publicUrl === null ? null : publicUrl + pageForEvent(event);
     const body = { ...event, text: describeEvent(event), stuckMs: row.stuck_ms, dashboardUrl, summary };
     await channels.deliver(target, () => postToN8n(n8n, { id: row.topic, eventId: event.id, body }));
     this.finish(row);

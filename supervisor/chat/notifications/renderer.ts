@@ -3,7 +3,7 @@ import { summaryCommand } from '../../../protocol/commands/index.js';
 import { alertRaised, costDaily, digestDue } from '../../../protocol/events/index.js';
 import { formatUsd } from '../../../protocol/format.js';
 import { PAGES } from '../../../protocol/http/dashboard.js';
-import type { Event, Run } from '../../../protocol/records.js';
+import type { Event, Run } from '../../../protocol/records/index.js';
 import { type Actor, askAs, type Dispatch, maySee, type Teams } from '../../core/index.js';
 import { COST_ALERT } from '../../cost/index.js';
 import type { Sessions } from '../../nodes/index.js';

@@ -1,7 +1,7 @@
 import { costDaily } from '../../../protocol/events/index.js';
 import { toUsd } from '../../../protocol/money.js';
-import type { Event } from '../../../protocol/records.js';
-import { delayOf } from '../../../protocol/routing/match.js';
+import type { Event } from '../../../protocol/records/index.js';
+import { matchDelayMs } from '../../../protocol/routing/match.js';
 import type { EventLog, NewEvent, Teams } from '../../core/index.js';
 import { today, type Totals, WHOLE_FLEET } from '../../cost/index.js';
 import type { Delivery, Route, RouteTable } from './routes.js';
@@ -43,7 +43,7 @@ export class Router {
     if (this.toldOn.get(route) === day) return;
     const team = this.deps.teams.ofTarget(target)?.name;
     const usd = toUsd(this.deps.totals.of(team).spent('fleet', WHOLE_FLEET, { from: day, to: day }));
-    if (delayOf(parsed, event, usd) > 0 || delayOf(parsed, event) === 0) return;
+    if (matchDelayMs(parsed, event, usd) > 0 || matchDelayMs(parsed, event) === 0) return;
 
     this.deps.store.afterCommit(() => this.toldOn.set(route, day));
     const passing = { type: costDaily.type, data: { day, usd, match, target } };

@@ -1,9 +1,9 @@
 import { CHATS, N8N, type RouteConfig } from '../../../protocol/config/channels.js';
 import {
-  admitsType,
-  delayOf,
+  mayMatchType,
+  matchDelayMs,
   type Match,
-  type Matched,
+  type MatchableEvent,
   NEVER,
   readsCost,
 } from '../../../protocol/routing/match.js';
@@ -71,9 +71,9 @@ function defaultRoutes(targets: string[]): Route[] {
   );
 }
 
-function matching(routes: Route[], event: Matched): Delivery[] {
+function matching(routes: Route[], event: MatchableEvent): Delivery[] {
   return routes
-    .map((route) => ({ route, delayMs: delayOf(route.parsed, event) }))
+    .map((route) => ({ route, delayMs: matchDelayMs(route.parsed, event) }))
     .filter(({ delayMs }) => delayMs !== NEVER);
 }
 
@@ -93,7 +93,7 @@ export class RouteTable {
     this.safetyNet = ESSENTIAL.flatMap((match) => routesTo(alertTargetsOf(targets), match));
   }
 
-  deliveriesOf(event: Matched): Delivery[] {
+  deliveriesOf(event: MatchableEvent): Delivery[] {
     const { routes, safetyNet } = this.candidatesFor(event.type);
     if (routes.length + safetyNet.length === 0) return [];
 
@@ -109,7 +109,7 @@ export class RouteTable {
     const known = this.byType.get(type);
     if (known) return known;
 
-    const admits = ({ parsed }: Route): boolean => admitsType(parsed, type);
+    const admits = ({ parsed }: Route): boolean => mayMatchType(parsed, type);
     const candidates = { routes: this.routes.filter(admits), safetyNet: this.safetyNet.filter(admits) };
     if (this.byType.size < MOST_TYPES) this.byType.set(type, candidates);
     return candidates;

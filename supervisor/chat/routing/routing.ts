@@ -1,4 +1,4 @@
-import { dataOf, emitCommand } from '../../../protocol/commands/index.js';
+import { emittedDataOf, emitCommand } from '../../../protocol/commands/index.js';
 import { type Capability, combine, handle, onEveryEvent } from '../../core/index.js';
 import type { Totals } from '../../cost/index.js';
 import { type DigestDeps, scheduleDigest } from './digest.js';
@@ -28,7 +28,7 @@ export function createRouting(deps: RoutingDeps): Capability {
           project,
           teams: project === undefined && actor.team ? [actor.team.name] : undefined,
           at: new Date().toISOString(),
-          data: dataOf(emission),
+          data: emittedDataOf(emission),
         }) ?? null,
     };
   });

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Event } from '../../../protocol/records.js';
+import type { Event } from '../../../protocol/records/index.js';
 import { type Alerts, type EventReader, HAL, type Outbox, type Post, type Store } from '../../core/index.js';
 import type { Jobs, NodeTable, Sessions } from '../../nodes/index.js';
 import type { ApprovalInbox, Runs } from '../../runs/index.js';

@@ -1,6 +1,6 @@
 import type { Check, CheckResult, CommittedAttempt } from '../../../activities/index.js';
 import type { Role } from '../../../protocol/roles/role.js';
-import { type FencingToken, STEERING_ADVICE } from '../../../protocol/workflows.js';
+import { type FencingToken, STEERING_ADVICE } from '../../../protocol/workflows/index.js';
 import type { Store } from '../../core/index.js';
 import { cautionsOf, type RunRow, type Runs } from '../../runs/index.js';
 import type { Reviewers } from './reviewers.js';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { HalError } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
-import { requestKey, rollBackRun, snapshotRef } from '../../../protocol/requests.js';
+import { requestKey, rollBackRun, snapshotRef } from '../../../protocol/requests/index.js';
 import { oneLine, sentence, shorten } from '../../../protocol/text.js';
-import { type Hold, STEERING_ADVICE } from '../../../protocol/workflows.js';
+import { type Hold, STEERING_ADVICE } from '../../../protocol/workflows/index.js';
 import { type Capability, on, type Outbox } from '../../core/index.js';
 import type { Hub } from '../../nodes/index.js';
 import {

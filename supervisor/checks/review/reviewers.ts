@@ -1,8 +1,8 @@
 import { HalError } from '../../../protocol/errors.js';
 import { runHandover, sessionBusy } from '../../../protocol/events/index.js';
 import { SHELL_TOOL } from '../../../protocol/permissions/rules.js';
-import { commandsIn } from '../../../protocol/permissions/shell.js';
-import type { ForDiff } from '../../../protocol/requests.js';
+import { splitShellCommands } from '../../../protocol/permissions/shell.js';
+import type { DiffArgs } from '../../../protocol/requests/index.js';
 import { isReadOnly, type Role } from '../../../protocol/roles/role.js';
 import { type Capability, type HookHandler, on, onEvent, type Projection } from '../../core/index.js';
 import type { NodeTable, Sessions } from '../../nodes/index.js';
@@ -108,7 +108,7 @@ export class Reviewers implements Capability {
     });
   }
 
-  diffFor(reviewerId: string): ForDiff | undefined {
+  diffFor(reviewerId: string): DiffArgs | undefined {
     const review = this.deps.table.by(reviewerId);
     const { project, parent_id } = this.deps.runs.table.get(reviewerId);
     return review && parent_id !== null ? { project, runId: parent_id, commit: review.commit } : undefined;
@@ -127,7 +127,7 @@ export class Reviewers implements Capability {
 
 /** A reader may run the commands that its rules name. Its own rules come later, and so win. */
 function withVerify(role: Role, verify: string | null): Role {
-  const rules = commandsIn(verify ?? '').map(
+  const rules = splitShellCommands(verify ?? '').map(
     (pattern) => ({ tool: SHELL_TOOL, pattern, action: 'allow' }) as const,
   );
   return { ...role, permissions: [...rules, ...role.permissions] };

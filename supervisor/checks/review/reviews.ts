@@ -1,5 +1,5 @@
 import type { Check } from '../../../activities/index.js';
-import type { ForDiff } from '../../../protocol/requests.js';
+import type { DiffArgs } from '../../../protocol/requests/index.js';
 import { type Capability, combine } from '../../core/index.js';
 import type { ToolService } from '../../runs/index.js';
 import { ReviewCheck, type ReviewCheckDeps } from './check.js';
@@ -16,7 +16,7 @@ export interface Reviews extends Capability {
   /** One for a run that is reviewed, and one for a reviewer. */
   checks: Check[];
   /** The diff that a run is to review, if it is a reviewer. */
-  diffFor: (runId: string) => ForDiff | undefined;
+  diffFor: (runId: string) => DiffArgs | undefined;
 }
 
 /** A reviewer is a read-only run below the one that it judges, and its verdict is that run's check. */

@@ -1,6 +1,6 @@
 import type { Check, CheckResult } from '../../../activities/index.js';
 import { describeFindings, type Scan } from '../../../protocol/records/secrets.js';
-import { scanRun } from '../../../protocol/requests.js';
+import { scanRun } from '../../../protocol/requests/index.js';
 import { plural, shorten } from '../../../protocol/text.js';
 import { hasOwnDiff, type Runs } from '../../runs/index.js';
 import type { KnownSecrets } from './table.js';

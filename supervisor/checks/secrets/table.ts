@@ -1,7 +1,7 @@
 import type { ProjectConfig } from '../../../protocol/config/supervisor.js';
 import {
   type AllowedSecrets,
-  describePlace,
+  describeFindingLocation,
   type KnownSecret,
   type SecretFinding,
 } from '../../../protocol/records/secrets.js';
@@ -46,7 +46,8 @@ export class KnownSecrets {
        ON CONFLICT DO UPDATE SET place = excluded.place, run_id = excluded.run_id`,
     );
     this.store.transaction(() => {
-      for (const finding of findings) upsert.run(project, finding.fingerprint, describePlace(finding), runId);
+      for (const finding of findings)
+        upsert.run(project, finding.fingerprint, describeFindingLocation(finding), runId);
     });
   }
 

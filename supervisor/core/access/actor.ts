@@ -1,4 +1,4 @@
-import { type Access, type Command, hasAccess, mayGive } from '../../../protocol/commands/index.js';
+import { type Access, type Command, hasAccess, mayRunCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 
 export interface Team {
@@ -34,7 +34,7 @@ export function requireAccess(actor: Actor, command: Pick<Command, 'name' | 'acc
   const { name, access } = command;
   if (!hasAccess(actor, access))
     throw new HalError('forbidden', `${name} needs ${access} access, and you have ${actor.access}.`);
-  if (!mayGive(actor, command))
+  if (!mayRunCommand(actor, command))
     throw new HalError(
       'forbidden',
       `${name} concerns the whole fleet, and you act for the team ${actor.team?.name}.`,

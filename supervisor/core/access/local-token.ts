@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { readTextIfPresent, writeDurably } from '../../../platform/files.js';
+import { readTextIfPresent, writeAtomically } from '../../../platform/files.js';
 
 /** The token of a supervisor that `halctl up` runs without one in its config. It is made once. */
 export function localToken(dataFolder: string): string {
@@ -9,6 +9,6 @@ export function localToken(dataFolder: string): string {
   if (stored) return stored;
 
   const token = randomBytes(24).toString('hex');
-  writeDurably(file, token);
+  writeAtomically(file, token);
   return token;
 }

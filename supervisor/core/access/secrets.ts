@@ -1,6 +1,6 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { HalError } from '../../../protocol/errors.js';
-import { TOKEN_SHAPE } from '../../../protocol/tokens.js';
+import { TOKEN_PATTERN } from '../../../protocol/tokens.js';
 
 /** A refusal of something that could be a guess, unlike that of a token which was once right. */
 export class WrongSecret extends HalError {}
@@ -11,7 +11,7 @@ export function newSecret(id: string): string {
 }
 
 export function idInSecret(secret: string): string | undefined {
-  return TOKEN_SHAPE.exec(secret)?.[0].split('_')[1];
+  return TOKEN_PATTERN.exec(secret)?.[0].split('_')[1];
 }
 
 /** A fast hash is enough: a random secret cannot be guessed, however many guesses a second. */

@@ -1,4 +1,4 @@
-import type { Page } from '../../../protocol/records.js';
+import type { Page } from '../../../protocol/records/index.js';
 import type { Token } from '../../../protocol/tokens.js';
 import { newId } from '../store/ids.js';
 import { rowsAfter, toPage } from '../store/paging.js';

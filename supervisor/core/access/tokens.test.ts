@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
-import { TOKEN_SHAPE, tokenName } from '../../../protocol/tokens.js';
+import { TOKEN_PATTERN, tokenName } from '../../../protocol/tokens.js';
 import { thrownBy } from '../../../test/support/failures.js';
 import { Store } from '../store/store.js';
 import { Tokens } from './tokens.js';
@@ -35,7 +35,7 @@ describe('a token', () => {
     'with %s access acts under its name, and is no node',
     (access) => {
       const kim = tokens.create('kim', access, 'admin');
-      expect(kim.token).toMatch(TOKEN_SHAPE);
+      expect(kim.token).toMatch(TOKEN_PATTERN);
       expect(tokens.actorOf(bearer(kim))).toMatchObject({ name: 'kim', access });
       expect(() => tokens.admitNode(bearer(kim))).toThrow('may not connect as a node');
     },

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { Writable } from 'node:stream';
 import { HalError } from '../../../protocol/errors.js';
-import type { Page } from '../../../protocol/records.js';
+import type { Page } from '../../../protocol/records/index.js';
 import type { Token, TokenAccess } from '../../../protocol/tokens.js';
 import type { Store } from '../store/store.js';
 import type { Team, TokenHolder } from './actor.js';

@@ -1,5 +1,5 @@
 import { alertCleared, alertRaised } from '../../../protocol/events/index.js';
-import type { Alert } from '../../../protocol/records.js';
+import type { Alert } from '../../../protocol/records/index.js';
 import { type Actor, HAL } from '../access/actor.js';
 import { IN_AUDIENCE, visibleTo } from '../access/visibility.js';
 import type { EventLog, Subject } from '../events/log.js';

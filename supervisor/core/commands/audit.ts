@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { auditCommand, type AuditEntry } from '../../../protocol/commands/index.js';
-import type { Page } from '../../../protocol/records.js';
+import type { Page } from '../../../protocol/records/index.js';
 import { shorten } from '../../../protocol/text.js';
 import type { Actor } from '../access/actor.js';
 import type { Capability } from '../capability.js';

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
 import * as z from 'zod';
 import { type Access, CATALOGUE, defineCommand } from '../../../protocol/commands/index.js';
-import { maskerOf } from '../../../protocol/config/secrets.js';
+import { createSecretMasker } from '../../../protocol/config/secrets.js';
 import { HalError } from '../../../protocol/errors.js';
 import { fillDisk, PAGES_OF_TEXT } from '../../../test/support/full-store.js';
 import type { Actor } from '../access/actor.js';
@@ -52,7 +52,7 @@ beforeEach(() => {
   unrecorded.mockClear();
   store = new Store(':memory:');
   store.migrate('notes', ['CREATE TABLE notes (text TEXT)']);
-  dispatcher = new Dispatcher(store, new Audit(store, new Hooks(), maskerOf([])), [
+  dispatcher = new Dispatcher(store, new Audit(store, new Hooks(), createSecretMasker([])), [
     ...CATALOGUE.map((listed) => handle(listed, () => null)),
     handle(note, addNote),
     handle(secretNote, addNote),
@@ -67,7 +67,7 @@ afterEach(() => {
 });
 
 test('every command of the catalogue needs a handler', () => {
-  expect(() => new Dispatcher(store, new Audit(store, new Hooks(), maskerOf([])), [])).toThrow(
+  expect(() => new Dispatcher(store, new Audit(store, new Hooks(), createSecretMasker([])), [])).toThrow(
     'No capability handles',
   );
 });

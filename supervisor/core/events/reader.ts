@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import type { EventFilter } from '../../../protocol/commands/index.js';
-import type { Event, Page } from '../../../protocol/records.js';
+import type { Event, Page } from '../../../protocol/records/index.js';
 import { type Actor, HAL } from '../access/actor.js';
 import { IN_AUDIENCE, visibleTo } from '../access/visibility.js';
 import { toPage } from '../store/paging.js';

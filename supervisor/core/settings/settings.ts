@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { refuseUnknownTargets } from '../../../protocol/config/channels.js';
+import { rejectUnknownTargets } from '../../../protocol/config/channels.js';
 import type { SupervisorConfig } from '../../../protocol/config/supervisor.js';
-import { refuseSharing } from '../../../protocol/config/teams.js';
+import { rejectTeamOverlaps } from '../../../protocol/config/teams.js';
 import { HalError } from '../../../protocol/errors.js';
 import type { Store } from '../store/store.js';
 
@@ -64,8 +64,8 @@ export class Settings {
 function requireChannelsInForce(config: SupervisorConfig): void {
   const { error } = z
     .custom<SupervisorConfig>()
-    .superRefine(refuseUnknownTargets)
-    .superRefine(refuseSharing)
+    .superRefine(rejectUnknownTargets)
+    .superRefine(rejectTeamOverlaps)
     .safeParse(config);
   if (!error) return;
 

@@ -1,5 +1,5 @@
 import { HalError } from '../../../protocol/errors.js';
-import type { Page } from '../../../protocol/records.js';
+import type { Page } from '../../../protocol/records/index.js';
 
 /** Makes a page from rows that were selected with a limit of one more, which shows whether another follows. */
 export function toPage<Row, Item>(

@@ -15,7 +15,7 @@ import {
   SEARCH_ATTRIBUTES,
   TASK_QUEUE,
   WORKFLOW_TASK_TIMEOUT,
-} from '../../../protocol/workflows.js';
+} from '../../../protocol/workflows/index.js';
 import { type Endpoint, hideKey } from './endpoint.js';
 import { hasSearchAttributes, prepareNamespace } from './namespace.js';
 import { Retries } from './retries.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
-import { type News, NEWS_SIGNAL, type WorkflowHandle } from '../../../protocol/workflows.js';
+import { type News, NEWS_SIGNAL, type WorkflowHandle } from '../../../protocol/workflows/index.js';
 import type { Capability, Restore } from '../capability.js';
 import type { Audit } from '../commands/audit.js';
 import type { Outbox, Post } from '../outbox/outbox.js';

@@ -14,7 +14,7 @@ import type { Logger } from '../../../platform/log.js';
 import { packageFile } from '../../../platform/paths.js';
 import { backoffMs, pause, pollFor } from '../../../platform/waiting.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
-import { TASK_QUEUE } from '../../../protocol/workflows.js';
+import { TASK_QUEUE } from '../../../protocol/workflows/index.js';
 import { type Endpoint, hideKey } from './endpoint.js';
 
 const HEARTBEAT_MS = 500;

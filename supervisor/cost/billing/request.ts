@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { retryAfterMs } from '../../../protocol/causes.js';
+import { retryAfterMs } from '../../../protocol/provider-errors.js';
 import { codeOf } from '../../../protocol/errors.js';
 import { oneLine } from '../../../protocol/text.js';
 import { withDeadline } from './deadline.js';

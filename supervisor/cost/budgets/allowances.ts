@@ -1,6 +1,6 @@
 import { allowanceAsked, allowanceReturned, sessionEnded } from '../../../protocol/events/index.js';
 import { toUsd } from '../../../protocol/money.js';
-import { type Grant, grantAllowance, recallAllowance } from '../../../protocol/requests.js';
+import { type Grant, grantAllowance, recallAllowance } from '../../../protocol/requests/index.js';
 import {
   type Alerts,
   type Capability,

@@ -1,7 +1,7 @@
 import { budgetExceeded, budgetWarning } from '../../../protocol/events/index.js';
 import { formatUsd } from '../../../protocol/format.js';
 import { toUsd } from '../../../protocol/money.js';
-import type { Hold } from '../../../protocol/workflows.js';
+import type { Hold } from '../../../protocol/workflows/index.js';
 import {
   type Alerts,
   type Capability,

@@ -3,7 +3,7 @@ import proxyAddr from '@fastify/proxy-addr';
 import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
 import type { Logger } from '../../../platform/log.js';
 import type { ServerConfig } from '../../../protocol/config/supervisor.js';
-import { isWeakToken, TOKEN_SHAPE } from '../../../protocol/tokens.js';
+import { isWeakToken, TOKEN_PATTERN } from '../../../protocol/tokens.js';
 import { type TokenHolder, WrongSecret } from '../../core/index.js';
 import { RateLimited } from './refusals.js';
 import { UnauthenticatedConnections } from './unauthenticated.js';
@@ -94,7 +94,7 @@ export class Gate {
   private couldBeGuessed({ headers: { authorization = '' } }: IncomingMessage): boolean {
     return (
       /^Bearer /i.test(authorization) &&
-      !TOKEN_SHAPE.test(authorization) &&
+      !TOKEN_PATTERN.test(authorization) &&
       isWeakToken(this.config.auth_token)
     );
   }

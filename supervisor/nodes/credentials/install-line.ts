@@ -3,7 +3,7 @@ import { readCertificates } from '../../../platform/certificates.js';
 import { shellLine, shellQuote } from '../../../platform/shell.js';
 import { INSTALLER_PATH } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
-import { isAnyAddress, isLoopback } from '../../../protocol/http/loopback.js';
+import { isWildcardAddress, isLoopback } from '../../../protocol/http/loopback.js';
 import type { Actor } from '../../core/index.js';
 
 const SET_PUBLIC_URL = 'Set server.public_url to the address by which nodes reach the supervisor.';
@@ -16,7 +16,7 @@ export function ownAddress(publicUrl: string | null, { origin }: Actor): string 
 
 export function warningsAbout(url: string): string[] {
   const { hostname } = new URL(url);
-  return isLoopback(hostname) || isAnyAddress(hostname)
+  return isLoopback(hostname) || isWildcardAddress(hostname)
     ? [`${url} is a loopback address, which no other machine can reach. ${SET_PUBLIC_URL}`]
     : [];
 }

@@ -4,13 +4,13 @@ import type { Logger } from '../../../platform/log.js';
 import {
   type EnvCheck,
   type Fix,
-  type FixOrder,
+  type FixSelection,
   isOrdered,
   SAFE_FIXES,
 } from '../../../protocol/environment/report.js';
 import { HalError } from '../../../protocol/errors.js';
-import type { Node } from '../../../protocol/records.js';
-import { surveyEnvironment } from '../../../protocol/requests.js';
+import type { Node } from '../../../protocol/records/index.js';
+import { checkEnvironment } from '../../../protocol/requests/index.js';
 import {
   type Capability,
   type EventLog,
@@ -65,7 +65,7 @@ export class Surveys implements Capability {
 
   /** An agent that is older than the supervisor may not know how. */
   canCheck(nodeId: string): boolean {
-    return this.deps.nodes.understands(nodeId, surveyEnvironment.name);
+    return this.deps.nodes.understands(nodeId, checkEnvironment.name);
   }
 
   isCurrent({ check, specDigest }: StoredReport): boolean {
@@ -89,14 +89,14 @@ export class Surveys implements Capability {
   /** With no order and not `byItself`, it is a person's look, after which no file is written. */
   async survey(
     place: Place,
-    order: FixOrder | null,
+    order: FixSelection | null,
     byItself: boolean = false,
   ): Promise<{ check: EnvCheck; applied: Fix[] }> {
     const { store, events, hub, nodes, manifests } = this.deps;
     const { nodeId, project } = place;
     const [spec, specDigest] = [manifests.specOf(project), manifests.digestOf(project)];
     // A key of its own: one that joined a check under way could get the answer for an older spec.
-    const { report, applied } = await hub.request(nodeId, surveyEnvironment, randomUUID(), {
+    const { report, applied } = await hub.request(nodeId, checkEnvironment, randomUUID(), {
       project,
       spec,
       order,

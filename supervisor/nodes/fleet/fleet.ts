@@ -3,7 +3,7 @@ import type { Logger } from '../../../platform/log.js';
 import { nodesCommand, projectsCommand } from '../../../protocol/commands/index.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { nodeChanged, nodeDegraded, nodeOffline, nodeOnline } from '../../../protocol/events/index.js';
-import type { Node, Resources } from '../../../protocol/records.js';
+import type { Node, Resources } from '../../../protocol/records/index.js';
 import type { HeartbeatFrame, Hello } from '../../../protocol/wire.js';
 import {
   type Capability,

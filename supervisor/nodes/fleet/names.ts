@@ -1,5 +1,5 @@
 import { HalError } from '../../../protocol/errors.js';
-import type { Node } from '../../../protocol/records.js';
+import type { Node } from '../../../protocol/records/index.js';
 import { didYouMean, matchName } from '../../../protocol/text.js';
 
 export function requireProject(typed: string, known: string[]): string {

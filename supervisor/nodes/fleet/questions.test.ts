@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { measureDiff } from '../../../protocol/requests.js';
+import { measureDiff } from '../../../protocol/requests/index.js';
 import { NodeQuestions } from './questions.js';
 
 test.each([

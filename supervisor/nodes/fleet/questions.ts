@@ -1,6 +1,6 @@
 import { withTimeLimit } from '../../../platform/time-limit.js';
 import { HalError } from '../../../protocol/errors.js';
-import type { RequestType } from '../../../protocol/requests.js';
+import type { RequestType } from '../../../protocol/requests/index.js';
 import type { Hub } from '../hub/hub.js';
 import type { NodeTable } from './table.js';
 

@@ -1,5 +1,5 @@
-import { ASSUMED_OFFERS, type HarnessOffer } from '../../../protocol/harnesses.js';
-import type { Node, Resources } from '../../../protocol/records.js';
+import { ASSUMED_HARNESSES, type HarnessInfo } from '../../../protocol/harnesses.js';
+import type { Node, Resources } from '../../../protocol/records/index.js';
 import type { Hello } from '../../../protocol/wire.js';
 import { type Actor, HAL, maySee, type Store, VISIBLE, visibleTo } from '../../core/index.js';
 
@@ -123,7 +123,7 @@ export class NodeTable {
       projects,
       build,
       capabilities,
-      harnesses = ASSUMED_OFFERS,
+      harnesses = ASSUMED_HARNESSES,
       maxRuns,
     }: Hello,
     address: string,
@@ -174,7 +174,7 @@ export class NodeTable {
     this.store.statement('UPDATE nodes SET draining = ? WHERE id = ?').run(Number(draining), id);
   }
 
-  setHarnesses(id: string, harnesses: HarnessOffer[]): void {
+  setHarnesses(id: string, harnesses: HarnessInfo[]): void {
     this.store.statement('UPDATE nodes SET harnesses = ? WHERE id = ?').run(JSON.stringify(harnesses), id);
   }
 

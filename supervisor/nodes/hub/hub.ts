@@ -1,6 +1,6 @@
 import type { WebSocket } from 'ws';
 import { HalError, isStorageFailure } from '../../../protocol/errors.js';
-import type { RequestType } from '../../../protocol/requests.js';
+import type { RequestType } from '../../../protocol/requests/index.js';
 import { CLOSE, type Hello, type NodeFrame, PROTOCOL_VERSION } from '../../../protocol/wire.js';
 import { type Alerts, type NodeCredential, type Outbox, TEMPORAL_DESTINATIONS } from '../../core/index.js';
 import { heartbeatReceived, nodeAccepted, nodeConnected, nodeDisconnected, objectToNode } from '../hooks.js';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import { HalError } from '../../../protocol/errors.js';
-import { requestKey, type RequestType } from '../../../protocol/requests.js';
+import { requestKey, type RequestType } from '../../../protocol/requests/index.js';
 import { type Capability, type HookHandler, on, type Outbox, type Post } from '../../core/index.js';
 import { nodeConnected } from '../hooks.js';
 import type { Hub } from './hub.js';

@@ -10,7 +10,7 @@ import {
   manifestHistoryCommand,
   type ManifestRevision,
 } from '../../../protocol/commands/index.js';
-import type { KeptFile } from '../../../protocol/environment/manifest.js';
+import type { BackedUpFile } from '../../../protocol/environment/manifest.js';
 import { templatePath } from '../../../protocol/environment/names.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import {
@@ -57,7 +57,7 @@ export function manifestHandlers(deps: {
     }
   }
 
-  function write(change: ManifestChange): KeptFile[] {
+  function write(change: ManifestChange): BackedUpFile[] {
     try {
       return file.write(change, revisions.bundleOf(revisions.latest()));
     } catch (error) {

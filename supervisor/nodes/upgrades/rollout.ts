@@ -1,9 +1,9 @@
 import type { UpgradeActivities } from '../../../activities/index.js';
-import type { UpgradeTurn } from '../../../protocol/commands/index.js';
+import type { NodeUpgrade } from '../../../protocol/commands/index.js';
 import { codeOf, HalError } from '../../../protocol/errors.js';
 import { nodeUpgradeEnded } from '../../../protocol/events/index.js';
-import { upgradeAgent } from '../../../protocol/requests.js';
-import type { WorkflowHandle } from '../../../protocol/workflows.js';
+import { upgradeAgent } from '../../../protocol/requests/index.js';
+import type { WorkflowHandle } from '../../../protocol/workflows/index.js';
 import type { Alerts, EventLog, Store, WorkflowRegistry } from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
 import type { Hub } from '../hub/hub.js';
@@ -24,7 +24,7 @@ export interface RolloutDeps {
   table: UpgradeTable;
 }
 
-type Outcome = [state: UpgradeTurn['state'], detail: string | null];
+type Outcome = [state: NodeUpgrade['state'], detail: string | null];
 
 /** The steps of an upgrade. Its rows say where it stands, so a new generation of its workflow goes on from there. */
 export class Rollout {

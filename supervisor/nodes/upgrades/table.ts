@@ -1,5 +1,5 @@
-import type { Upgrade, UpgradeTurn } from '../../../protocol/commands/index.js';
-import type { Node } from '../../../protocol/records.js';
+import type { Upgrade, NodeUpgrade } from '../../../protocol/commands/index.js';
+import type { Node } from '../../../protocol/records/index.js';
 import { newId, type Store } from '../../core/index.js';
 
 const MIGRATIONS = [
@@ -12,7 +12,7 @@ const MIGRATIONS = [
 ];
 
 export type UpgradeRow = Omit<Upgrade, 'nodes' | 'temporalUrl'> & { position: number };
-export type TurnRow = UpgradeTurn & { nodeId: string };
+export type TurnRow = NodeUpgrade & { nodeId: string };
 
 export class UpgradeTable {
   constructor(private readonly store: Store) {
@@ -56,7 +56,7 @@ export class UpgradeTable {
       .all(id);
   }
 
-  setTurn(id: string, nodeId: string, state: UpgradeTurn['state'], detail: string | null): void {
+  setTurn(id: string, nodeId: string, state: NodeUpgrade['state'], detail: string | null): void {
     this.store
       .statement('UPDATE upgrade_nodes SET state = ?, detail = ? WHERE upgrade_id = ? AND node_id = ?')
       .run(state, detail, id, nodeId);

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import { messageOf } from '../../../protocol/errors.js';
-import { alertCleared, nodeRetold } from '../../../protocol/events/index.js';
+import { alertCleared, nodeResynced } from '../../../protocol/events/index.js';
 import { shortCommit } from '../../../protocol/format.js';
-import type { Node } from '../../../protocol/records.js';
-import { retellNode } from '../../../protocol/requests.js';
+import type { Node } from '../../../protocol/records/index.js';
+import { resyncNode } from '../../../protocol/requests/index.js';
 import { sentence, shorten } from '../../../protocol/text.js';
 import {
   type Alerts,
@@ -39,7 +39,7 @@ export interface CatchUpDeps extends ReconcileDeps {
   log: Logger;
 }
 
-type Report = z.infer<typeof retellNode.result>;
+type Report = z.infer<typeof resyncNode.result>;
 
 /** After a restore, each node says once what has happened since the backup. Runs are held until then. */
 export class CatchUp implements Capability {
@@ -98,8 +98,8 @@ export class CatchUp implements Capability {
       .flatMap(({ id }) => (runs.table.holdOf(id, RESTORE_HOLD) ? [] : id));
     const args = { lostMs: Date.now() - Date.parse(backupAt), spare, label: `restore-${fresh}` };
     const report =
-      nodes.understands(nodeId, retellNode.name) &&
-      (await hub.request(nodeId, retellNode, `restore/${fresh}`, args));
+      nodes.understands(nodeId, resyncNode.name) &&
+      (await hub.request(nodeId, resyncNode, `restore/${fresh}`, args));
 
     store.transaction(() => {
       const node = nodes.get(nodeId);
@@ -114,7 +114,7 @@ export class CatchUp implements Capability {
     reconcile(this.deps, node, reported, fresh);
 
     const unknown = reported.filter(({ runId, project }) => project !== null && !runs.table.find(runId));
-    events.record(nodeRetold, { node }, { ...totals, unknownRuns: unknown.map(({ runId }) => runId) });
+    events.record(nodeResynced, { node }, { ...totals, unknownRuns: unknown.map(({ runId }) => runId) });
     if (unknown.length === 0 || !alerts.isRaised(HALT)) return;
 
     const named = unknown.map(

@@ -1,7 +1,7 @@
 import { runHandover } from '../../../protocol/events/index.js';
-import type { Node } from '../../../protocol/records.js';
-import { endRun, leaveRun, type RetoldRun } from '../../../protocol/requests.js';
-import { type Hold, REASONS } from '../../../protocol/workflows.js';
+import type { Node } from '../../../protocol/records/index.js';
+import { endRun, leaveRun, type ResyncedRun } from '../../../protocol/requests/index.js';
+import { type Hold, REASONS } from '../../../protocol/workflows/index.js';
 import type { EventLog } from '../../core/index.js';
 import type { NodeTable, PostedRequests } from '../../nodes/index.js';
 import { type Change, PERSON_HOLD, RESTORE_HOLD, type RunRow, type Runs } from '../../runs/index.js';
@@ -25,7 +25,7 @@ export function awaitingReports({ session_id }: RunRow, detail: string = AWAITS_
 }
 
 /** Brings the backup's runs in line with what one node has. In whichever order nodes report, a run's latest place wins. */
-export function reconcile(deps: ReconcileDeps, node: Node, reported: RetoldRun[], fresh: number): void {
+export function reconcile(deps: ReconcileDeps, node: Node, reported: ResyncedRun[], fresh: number): void {
   const { table } = deps.runs;
   for (const found of reported) {
     const run = table.find(found.runId);
@@ -65,7 +65,7 @@ export function liftHolds(
 function isLatestPlace(
   run: RunRow,
   { id, projects }: Node,
-  { state, placement, session }: RetoldRun,
+  { state, placement, session }: ResyncedRun,
 ): boolean {
   if (run.node_id === id) return true;
   if (state === 'left' || !projects.includes(run.project)) return false;
@@ -74,7 +74,7 @@ function isLatestPlace(
   );
 }
 
-function follow({ events, runs }: ReconcileDeps, run: RunRow, node: Node, found: RetoldRun): void {
+function follow({ events, runs }: ReconcileDeps, run: RunRow, node: Node, found: ResyncedRun): void {
   const { table, lifecycle, placement } = runs;
   const { state, session, problem } = found;
   // A pause that reaches a node before its run also leaves a record with no place.
@@ -110,7 +110,7 @@ function follow({ events, runs }: ReconcileDeps, run: RunRow, node: Node, found:
 }
 
 /** Only a run that has passed its checks is told its commit. With no verdict on record, it is not called verified. */
-function endingOf({ commit, verdict }: RetoldRun): Change {
+function endingOf({ commit, verdict }: ResyncedRun): Change {
   const reason = REASONS.find((known) => known === verdict?.reason);
   const news = 'the run had ended since the backup';
   return commit === null
@@ -129,7 +129,7 @@ function goOn({ runs }: Pick<ReconcileDeps, 'runs'>, { id, session_id }: RunRow,
 }
 
 /** Nothing supervises it there. The node keeps its files in a snapshot. */
-function dismiss({ posted, runs }: ReconcileDeps, nodeId: string, found: RetoldRun, epoch: number): void {
+function dismiss({ posted, runs }: ReconcileDeps, nodeId: string, found: ResyncedRun, epoch: number): void {
   const { runId } = found;
   const [run, placement] = [runs.table.find(runId), found.placement ?? 1];
   if (run?.ended_at === null)

@@ -1,10 +1,10 @@
 import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import semver from 'semver';
-import { copyNameOf } from '../../../platform/files.js';
+import { backupPathOf } from '../../../platform/files.js';
 import { VERSION } from '../../../platform/version.js';
 import { HalError, isStorageFailure, messageOf } from '../../../protocol/errors.js';
-import type { Restored } from '../../../protocol/local.js';
+import type { RestoreResult } from '../../../protocol/ipc.js';
 import { oneLine } from '../../../protocol/text.js';
 import { DATABASE_FILE } from '../../core/index.js';
 import { type BackupMark, unpack } from './archive.js';
@@ -12,7 +12,11 @@ import { type BackupMark, unpack } from './archive.js';
 const SQLITE_SUFFIXES = ['', '-wal', '-shm'];
 
 /** Puts a backup in the place of the database, once it is found sound. The data folder is already locked. */
-export async function restoreInto(dataFolder: string, archive: string, force: boolean): Promise<Restored> {
+export async function restoreInto(
+  dataFolder: string,
+  archive: string,
+  force: boolean,
+): Promise<RestoreResult> {
   const database = join(dataFolder, DATABASE_FILE);
   const copy = `${database}.restoring`;
   try {
@@ -53,7 +57,7 @@ async function unpackSound(archive: string, copy: string): Promise<BackupMark> {
 
 /** With its write-ahead log, which holds its latest commits, and which SQLite would apply to the backup. */
 function setAside(database: string): string | null {
-  const keptAs = copyNameOf(database);
+  const keptAs = backupPathOf(database);
   for (const suffix of SQLITE_SUFFIXES)
     if (existsSync(database + suffix)) renameSync(database + suffix, keptAs + suffix);
   return existsSync(keptAs) ? keptAs : null;

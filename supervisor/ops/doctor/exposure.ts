@@ -3,7 +3,7 @@ import { readCertificates } from '../../../platform/certificates.js';
 import type { Diagnosis } from '../../../protocol/commands/index.js';
 import { MAKE_TOKEN } from '../../../protocol/config/values.js';
 import { isLoopback } from '../../../protocol/http/loopback.js';
-import type { Node } from '../../../protocol/records.js';
+import type { Node } from '../../../protocol/records/index.js';
 import { isWeakToken } from '../../../protocol/tokens.js';
 import { SERVER_TOKEN_ID, type Settings, type Tokens } from '../../core/index.js';
 import type { NodeIdentities, NodeTable } from '../../nodes/index.js';

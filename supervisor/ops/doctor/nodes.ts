@@ -3,8 +3,8 @@ import { shellQuote } from '../../../platform/shell.js';
 import { VERSION } from '../../../platform/version.js';
 import type { Diagnosis } from '../../../protocol/commands/index.js';
 import { ERRORS, HalError } from '../../../protocol/errors.js';
-import type { Node } from '../../../protocol/records.js';
-import { examineProviders, readClock, upgradeAgent } from '../../../protocol/requests.js';
+import type { Node } from '../../../protocol/records/index.js';
+import { checkProviders, readClock, upgradeAgent } from '../../../protocol/requests/index.js';
 import {
   type Hub,
   isNewerThanSupervisor,
@@ -103,7 +103,7 @@ function modelsOf({ runs }: NodeDeps, project: string): string[] {
 
 /** Each costs the harness a start in that directory, so one project stands for all that name the same harness and models. */
 function projectsToAsk(deps: NodeDeps, { id, projects }: Node): string[] {
-  if (!deps.nodes.understands(id, examineProviders.name)) return [];
+  if (!deps.nodes.understands(id, checkProviders.name)) return [];
   return [
     ...new Map(
       projects
@@ -121,7 +121,7 @@ async function examineSignIn(deps: NodeDeps, { id, name }: Node, project: string
   try {
     const { providers, missingModels } = await deps.questions.ask(
       id,
-      examineProviders,
+      checkProviders,
       { project, models, harness: harnessOf(deps.runs.configOf(project)) },
       ANSWER_LIMIT_MS,
     );

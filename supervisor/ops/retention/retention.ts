@@ -4,7 +4,7 @@ import type { Logger } from '../../../platform/log.js';
 import type { SupervisorConfig } from '../../../protocol/config/supervisor.js';
 import { DAY_MS } from '../../../protocol/durations.js';
 import { codeOf, messageOf } from '../../../protocol/errors.js';
-import { pruneSnapshots, snapshotRef } from '../../../protocol/requests.js';
+import { pruneSnapshots, snapshotRef } from '../../../protocol/requests/index.js';
 import type { Alerts, Capability, Store, WorkflowClient } from '../../core/index.js';
 import type { Hub, NodeQuestions, NodeTable } from '../../nodes/index.js';
 import type { RunRow, Runs } from '../../runs/index.js';

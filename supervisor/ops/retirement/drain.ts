@@ -1,4 +1,4 @@
-import { type Departure, nodeDrainCommand } from '../../../protocol/commands/index.js';
+import { type RunMove, nodeDrainCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import { type Fleet, requireNode } from '../../nodes/index.js';
@@ -16,8 +16,8 @@ export function drainHandler({ fleet, runs, moves, plans }: DrainDeps): CommandH
   const { table, placement, lifecycle } = runs;
 
   /** Gives the step for the transaction. One run that has to stay holds up no other. */
-  async function prepareDeparture(run: RunRow, force: boolean): Promise<() => Departure> {
-    const staying = (detail: string) => (): Departure => ({
+  async function prepareDeparture(run: RunRow, force: boolean): Promise<() => RunMove> {
+    const staying = (detail: string) => (): RunMove => ({
       runId: run.id,
       project: run.project,
       to: null,
@@ -39,7 +39,7 @@ export function drainHandler({ fleet, runs, moves, plans }: DrainDeps): CommandH
     }
   }
 
-  function departureOf({ id, project, node_id, move_to, state, notice, arriving }: RunRow): Departure {
+  function departureOf({ id, project, node_id, move_to, state, notice, arriving }: RunRow): RunMove {
     const to = fleet.nodes.get(move_to ?? node_id)?.name ?? '';
     const isHeld = move_to !== null && (state === 'paused' || state === 'waiting');
     const detail = isHeld

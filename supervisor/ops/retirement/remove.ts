@@ -1,8 +1,8 @@
 import { nodeRemoveCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
-import type { Node } from '../../../protocol/records.js';
-import { findUnpushed, planBranch, WORKTREE_BRANCHES } from '../../../protocol/requests.js';
+import type { Node } from '../../../protocol/records/index.js';
+import { findUnpushed, planBranch, WORKTREE_BRANCHES } from '../../../protocol/requests/index.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import { type Fleet, requireNode } from '../../nodes/index.js';
 import type { Milestones, Plans } from '../../orchestration/index.js';

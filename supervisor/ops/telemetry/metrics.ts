@@ -1,7 +1,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import { metricsDownload } from '../../../protocol/http/downloads.js';
 import { toUsd } from '../../../protocol/money.js';
-import { Approval, isFinal, Node, RunState } from '../../../protocol/records.js';
+import { Approval, isFinal, Node, RunState } from '../../../protocol/records/index.js';
 import {
   type Alerts,
   auditEntryCommitted,

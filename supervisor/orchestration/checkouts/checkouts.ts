@@ -1,7 +1,13 @@
 import { createHash } from 'node:crypto';
 import { checkoutActivities, type CheckoutRecords } from '../../../activities/index.js';
 import { runSnapshot } from '../../../protocol/events/index.js';
-import { type Beginning, Checkout, planBranch, SETUP_JOB, snapshotRef } from '../../../protocol/requests.js';
+import {
+  type BeginRunResult,
+  Checkout,
+  planBranch,
+  SETUP_JOB,
+  snapshotRef,
+} from '../../../protocol/requests/index.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
 import { type Capability, type Hooks, on } from '../../core/index.js';
 import { jobEnded } from '../../nodes/index.js';
@@ -45,7 +51,7 @@ export function createCheckouts(deps: MoveDeps & { hooks: Hooks }): Capability &
     };
   }
 
-  function recordBeginning(runId: string, beginning: Beginning): void {
+  function recordBeginning(runId: string, beginning: BeginRunResult): void {
     const { branch, baseCommit, tree, dirty, contextFolder, worktree } = beginning;
     store.transaction(() => {
       const run = table.get(runId);

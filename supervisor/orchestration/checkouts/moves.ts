@@ -2,8 +2,8 @@ import type { Sending } from '../../../activities/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { jobFinished, runHandover } from '../../../protocol/events/index.js';
 import { shortCommit } from '../../../protocol/format.js';
-import type { Node } from '../../../protocol/records.js';
-import { Checkout, examineMove } from '../../../protocol/requests.js';
+import type { Node } from '../../../protocol/records/index.js';
+import { Checkout, checkMove } from '../../../protocol/requests/index.js';
 import type { EventLog, Store } from '../../core/index.js';
 import type { Fleet, Hub, Jobs } from '../../nodes/index.js';
 import { isUnderWay, type RunRow, type Runs } from '../../runs/index.js';
@@ -38,7 +38,7 @@ export class Moves {
     const isReachable = hub.isConnected(run.node_id);
     if (isUnderWay(run) && isReachable) {
       const args = { runId: run.id, epoch: run.epoch, ...milestones.publisher.destinationOf(run.project) };
-      await fleet.questions.ask(run.node_id, examineMove, args, EXAMINE_LIMIT_MS);
+      await fleet.questions.ask(run.node_id, checkMove, args, EXAMINE_LIMIT_MS);
     } else if (isUnderWay(run) && !force) {
       throw new HalError(
         'node_offline',

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { APPROVER_ROLE, onlyLooks, type Role } from '../../../protocol/roles/role.js';
+import { APPROVER_ROLE, isInspectOnly, type Role } from '../../../protocol/roles/role.js';
 import { shorten } from '../../../protocol/text.js';
 import { decideTool } from '../../../protocol/tools.js';
 import { type Capability, type HookHandler, on, type Store } from '../../core/index.js';
@@ -116,7 +116,7 @@ export class Approver implements Capability {
   private role(): Role | string {
     const entry = this.deps.roles.entries().find(({ name }) => name === APPROVER_ROLE);
     if (!entry?.role) return entry?.problem ?? 'There is no such role.';
-    return onlyLooks(entry.role)
+    return isInspectOnly(entry.role)
       ? entry.role
       : `${entry.file} may write or delegate, which an approver may not.`;
   }

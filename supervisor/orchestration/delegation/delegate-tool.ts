@@ -1,8 +1,8 @@
 import type * as z from 'zod';
 import { HalError } from '../../../protocol/errors.js';
 import { toMicro } from '../../../protocol/money.js';
-import type { Node } from '../../../protocol/records.js';
-import { lendFiles, requestKey, type Source } from '../../../protocol/requests.js';
+import type { Node } from '../../../protocol/records/index.js';
+import { pushSnapshotForChild, requestKey, type Source } from '../../../protocol/requests/index.js';
 import { hasDelegates, isReadOnly, type Role } from '../../../protocol/roles/role.js';
 import { delegateTool } from '../../../protocol/tools.js';
 import type { Hub, NodeTable } from '../../nodes/index.js';
@@ -60,7 +60,13 @@ export function serveDelegateTool({ family, runs, nodes, hub, milestones }: Dele
     if (milestones.publisher.modeOf(project) === 'off') return null;
     const { remote, allowed } = milestones.publisher.destinationOf(project);
     const key = requestKey(runId, `lend/${borrowerId}`);
-    const sent = await hub.request(node_id, lendFiles, key, { runId, epoch, remote, allowed, borrowerId });
+    const sent = await hub.request(node_id, pushSnapshotForChild, key, {
+      runId,
+      epoch,
+      remote,
+      allowed,
+      borrowerId,
+    });
     return { ...sent, remote, node: nodes.get(node_id)?.name ?? node_id };
   }
 

@@ -1,6 +1,6 @@
 import type { Check } from '../../../activities/index.js';
 import { shortCommit } from '../../../protocol/format.js';
-import { findMissingWork, planBranch } from '../../../protocol/requests.js';
+import { findMissingWork, planBranch } from '../../../protocol/requests/index.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
 import type { Store } from '../../core/index.js';
 import { roleOf, type RunRow, type Runs } from '../../runs/index.js';

@@ -1,5 +1,5 @@
 import { HalError } from '../../../protocol/errors.js';
-import { planBranch } from '../../../protocol/requests.js';
+import { planBranch } from '../../../protocol/requests/index.js';
 import { hasDelegates } from '../../../protocol/roles/role.js';
 import { plural } from '../../../protocol/text.js';
 import { planTool } from '../../../protocol/tools.js';

@@ -1,6 +1,6 @@
 import type { Check } from '../../../activities/index.js';
 import { HalError } from '../../../protocol/errors.js';
-import { returnWork } from '../../../protocol/requests.js';
+import { pushChildResult } from '../../../protocol/requests/index.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
 import type { Runs } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
@@ -17,7 +17,7 @@ export function returnCheck({ runs, milestones }: { runs: Runs; milestones: Mile
       const commit = attempt.result.commit;
       const args = { commit, ref: returnRefOf(id, commit), ...milestones.publisher.destinationOf(project) };
       try {
-        await runs.requests.send(fence, returnWork, `return/${attempt.id}`, args);
+        await runs.requests.send(fence, pushChildResult, `return/${attempt.id}`, args);
       } catch (thrown) {
         const error = HalError.from(thrown);
         if (error.isTemporary || error.code === 'superseded') throw error;

@@ -1,6 +1,6 @@
 import { oneLine } from '../../../protocol/text.js';
 import type { Turn } from '../../../protocol/turns.js';
-import { DELEGATING, type Hold } from '../../../protocol/workflows.js';
+import { DELEGATING, type Hold } from '../../../protocol/workflows/index.js';
 import { type Capability, on } from '../../core/index.js';
 import type { Sessions } from '../../nodes/index.js';
 import { recomputeHolds, type RunRow, type Runs, runUpdated, type SessionAsks } from '../../runs/index.js';

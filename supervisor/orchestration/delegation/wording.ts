@@ -1,7 +1,7 @@
 // What sessions are told about the runs above and below them.
 import { shortCommit } from '../../../protocol/format.js';
 import type { Plan } from '../../../protocol/records/plans.js';
-import { snapshotRef } from '../../../protocol/requests.js';
+import { snapshotRef } from '../../../protocol/requests/index.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
 import { oneLine, shorten } from '../../../protocol/text.js';
 import { roleOf, type RunRow } from '../../runs/index.js';

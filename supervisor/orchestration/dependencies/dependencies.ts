@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { DependencyActivities } from '../../../activities/index.js';
 import { depsCommand } from '../../../protocol/commands/index.js';
 import { graphOf } from '../../../protocol/config/supervisor.js';
-import { standingsOf } from '../../../protocol/workflows.js';
+import { standingsOf } from '../../../protocol/workflows/index.js';
 import {
   type Capability,
   handle,

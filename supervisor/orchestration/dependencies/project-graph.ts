@@ -6,7 +6,7 @@ import {
   type ProjectFacts,
   type Standing,
   standingsOf,
-} from '../../../protocol/workflows.js';
+} from '../../../protocol/workflows/index.js';
 import { type Actor, maySee } from '../../core/index.js';
 import type { NodeTable } from '../../nodes/index.js';
 import type { RunRow, RunTable } from '../../runs/index.js';

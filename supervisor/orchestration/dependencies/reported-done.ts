@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { HalError } from '../../../protocol/errors.js';
 import { projectReported } from '../../../protocol/events/index.js';
-import { recognizeDone } from '../../../protocol/requests.js';
+import { matchKnownMilestone } from '../../../protocol/requests/index.js';
 import { type Capability, onEvent, type Outbox, type Store } from '../../core/index.js';
 import type { Fleet, Hub } from '../../nodes/index.js';
 import type { Runs } from '../../runs/index.js';
@@ -53,7 +53,7 @@ export function checkReportedDone(
     const recent = milestones.table.recentOf(project).map((row) => milestones.sourceOf(row));
     const key = `recognize/${project}/${commits.join('/')}`;
     try {
-      return (await hub.request(nodeId, recognizeDone, key, { project, commits, milestones: recent }))
+      return (await hub.request(nodeId, matchKnownMilestone, key, { project, commits, milestones: recent }))
         .isKnown;
     } catch (thrown) {
       const error = HalError.from(thrown);

@@ -3,7 +3,7 @@ import { backoffMs } from '../../../platform/waiting.js';
 import type { Gate } from '../../../protocol/config/gates.js';
 import { gateFailed } from '../../../protocol/events/index.js';
 import type { GateOutcome } from '../../../protocol/records/gates.js';
-import { GATE_JOB } from '../../../protocol/requests.js';
+import { GATE_JOB } from '../../../protocol/requests/index.js';
 import {
   type Capability,
   type EventLog,

@@ -2,7 +2,7 @@
 import type { Gate } from '../../../protocol/config/gates.js';
 import { CHECKING_GATES, type GateOutcome } from '../../../protocol/records/gates.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
-import type { Hold } from '../../../protocol/workflows.js';
+import type { Hold } from '../../../protocol/workflows/index.js';
 
 export interface Finding {
   problem: string;

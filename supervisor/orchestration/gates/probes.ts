@@ -3,7 +3,7 @@ import type { Gate } from '../../../protocol/config/gates.js';
 import { commandTimeoutMsOf } from '../../../protocol/config/supervisor.js';
 import { HalError } from '../../../protocol/errors.js';
 import { describeJobEnd } from '../../../protocol/events/index.js';
-import { findMissingFiles, GATE_JOB, requestKey, startGateJob } from '../../../protocol/requests.js';
+import { findMissingFiles, GATE_JOB, requestKey, startGateJob } from '../../../protocol/requests/index.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import type { Hub, Jobs, NodeTable } from '../../nodes/index.js';
 import type { RunRow, Runs } from '../../runs/index.js';

@@ -1,7 +1,7 @@
 import type { Engine } from '../../../activities/index.js';
 import { HalError } from '../../../protocol/errors.js';
-import type { Node } from '../../../protocol/records.js';
-import { examineProviders } from '../../../protocol/requests.js';
+import type { Node } from '../../../protocol/records/index.js';
+import { checkProviders } from '../../../protocol/requests/index.js';
 import type { NodeQuestions } from '../../nodes/index.js';
 import { requireFit, roleOf, type RunRow, type Runs, settingsFor } from '../../runs/index.js';
 
@@ -26,7 +26,7 @@ export async function chooseEngine(
   if (model === null || (harness === run.harness && model === run.model)) return { harness, model };
 
   const question = { project, harness, models: [model] };
-  const { missingModels } = await questions.ask(node.id, examineProviders, question, ANSWER_LIMIT_MS);
+  const { missingModels } = await questions.ask(node.id, checkProviders, question, ANSWER_LIMIT_MS);
   if (missingModels.length > 0)
     throw new HalError('unknown_model', `${harness} on node ${node.name} has no model "${model}".`);
   return { harness, model };

@@ -3,7 +3,7 @@ import { pollFor } from '../../../platform/waiting.js';
 import { restartCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { runHandover, runSnapshot } from '../../../protocol/events/index.js';
-import type { HandoverCause } from '../../../protocol/workflows.js';
+import type { HandoverCause } from '../../../protocol/workflows/index.js';
 import { type Capability, type EventLog, handleAfter, type Settings, type Store } from '../../core/index.js';
 import type { Fleet, Sessions } from '../../nodes/index.js';
 import type { Runs } from '../../runs/index.js';

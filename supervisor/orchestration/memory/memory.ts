@@ -1,5 +1,5 @@
 import { runDone, runFailed, runKilled } from '../../../protocol/events/index.js';
-import { anchorRun } from '../../../protocol/requests.js';
+import { setAnchors } from '../../../protocol/requests/index.js';
 import type { AttemptTable } from '../../checks/index.js';
 import { type Capability, type NewEvent, onEvent, type Settings, type Store } from '../../core/index.js';
 import type { PostedRequests } from '../../nodes/index.js';
@@ -61,7 +61,7 @@ export function createMemory(deps: {
   function anchorAnew(project: string, change: string): void {
     for (const { id: runId, node_id: nodeId, base_tree } of runs.table.liveOf(project))
       if (base_tree !== null)
-        posted.post({ nodeId, runId }, anchorRun, `anchors/${change}`, { runId, anchors: anchorsOf(runId) });
+        posted.post({ nodeId, runId }, setAnchors, `anchors/${change}`, { runId, anchors: anchorsOf(runId) });
   }
 
   return {

@@ -1,4 +1,4 @@
-import type { CheckOutcome } from '../../../protocol/records/account.js';
+import type { CheckOutcome } from '../../../protocol/records/work.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import type { RunRow } from '../../runs/index.js';
 

@@ -2,9 +2,9 @@ import { withTimeLimit } from '../../../platform/time-limit.js';
 import { publishCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { nodeChanged, projectMilestone, projectReported } from '../../../protocol/events/index.js';
-import type { Milestone } from '../../../protocol/records.js';
-import type { Source } from '../../../protocol/requests.js';
-import { onlyLooks } from '../../../protocol/roles/role.js';
+import type { Milestone } from '../../../protocol/records/index.js';
+import type { Source } from '../../../protocol/requests/index.js';
+import { isInspectOnly } from '../../../protocol/roles/role.js';
 import {
   type Capability,
   type CommandHandler,
@@ -135,7 +135,8 @@ export class Milestones implements Capability {
 
   private makeFrom(run: RunRow): void {
     const { id: run_id, project, node_id, result_commit: commit, branch, summary } = run;
-    if (run.state !== 'done' || !isInOwnDirectory(run) || onlyLooks(roleOf(run)) || commit === null) return;
+    if (run.state !== 'done' || !isInOwnDirectory(run) || isInspectOnly(roleOf(run)) || commit === null)
+      return;
 
     const to_push = Number(this.publisher.modeOf(project) !== 'off');
     const earlier = this.table.latestOf(project);

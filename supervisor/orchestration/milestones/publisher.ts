@@ -4,10 +4,10 @@ import { HalError } from '../../../protocol/errors.js';
 import { projectPublished } from '../../../protocol/events/index.js';
 import {
   DEFAULT_REMOTE,
-  type Destination,
+  type PushDestination,
   milestoneRef,
   publishMilestone,
-} from '../../../protocol/requests.js';
+} from '../../../protocol/requests/index.js';
 import type { KnownSecrets } from '../../checks/index.js';
 import type { Alerts, EventLog, Hooks, Outbox, Post, Store } from '../../core/index.js';
 import type { Hub, Manifests, NodeTable } from '../../nodes/index.js';
@@ -63,7 +63,7 @@ export class Publisher {
     return this.deps.manifests.specOf(project)?.remote ?? DEFAULT_REMOTE;
   }
 
-  destinationOf(project: string): Destination {
+  destinationOf(project: string): PushDestination {
     return { remote: this.remoteOf(project), allowed: this.deps.secrets.allowedIn(project) };
   }
 

@@ -1,7 +1,7 @@
 import type { PlanActivities } from '../../../activities/index.js';
-import { planBranch } from '../../../protocol/requests.js';
+import { planBranch } from '../../../protocol/requests/index.js';
 import { shorten } from '../../../protocol/text.js';
-import { isFinished, readyTasks, withoutDone } from '../../../protocol/workflows.js';
+import { isFinished, readyTasks, withoutDone } from '../../../protocol/workflows/index.js';
 import type { Store } from '../../core/index.js';
 import { factsOf, planIdOf, type PlanDeps, type Plans } from './plans.js';
 import type { TaskRow } from './table.js';

@@ -1,5 +1,5 @@
 import type { Check } from '../../../activities/index.js';
-import { planBranch } from '../../../protocol/requests.js';
+import { planBranch } from '../../../protocol/requests/index.js';
 import type { AttemptTable } from '../../checks/index.js';
 import { type Capability, on, type Store } from '../../core/index.js';
 import {

@@ -1,9 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import type { Check, CheckResult, CommittedAttempt } from '../../../activities/index.js';
 import { describeJobEnd } from '../../../protocol/events/index.js';
-import { landMerge, type Merge, MERGE_JOB, mergePlanBranch, planBranch } from '../../../protocol/requests.js';
+import {
+  landMerge,
+  type Merge,
+  MERGE_JOB,
+  mergePlanBranch,
+  planBranch,
+} from '../../../protocol/requests/index.js';
 import { oneLine } from '../../../protocol/text.js';
-import type { FencingToken } from '../../../protocol/workflows.js';
+import type { FencingToken } from '../../../protocol/workflows/index.js';
 import { commitVerifyFixes, startVerifyJob } from '../../checks/index.js';
 import { type Capability, type HookHandler, on } from '../../core/index.js';
 import { describeOutput, jobEnded } from '../../nodes/index.js';

@@ -1,5 +1,5 @@
 import { sessionBusy } from '../../../protocol/events/index.js';
-import { cancelJob, MERGE_JOB } from '../../../protocol/requests.js';
+import { cancelJob, MERGE_JOB } from '../../../protocol/requests/index.js';
 import {
   type Capability,
   type HookHandler,

@@ -1,10 +1,10 @@
 import { HalError } from '../../../protocol/errors.js';
 import { planFinished, planStarted } from '../../../protocol/events/index.js';
-import { isFinal } from '../../../protocol/records.js';
+import { isFinal } from '../../../protocol/records/index.js';
 import type { Plan } from '../../../protocol/records/plans.js';
-import { planBranch } from '../../../protocol/requests.js';
+import { planBranch } from '../../../protocol/requests/index.js';
 import { plural } from '../../../protocol/text.js';
-import { type TaskFacts, taskStatesOf } from '../../../protocol/workflows.js';
+import { type TaskFacts, taskStatesOf } from '../../../protocol/workflows/index.js';
 import {
   type Capability,
   defineHook,

@@ -1,4 +1,4 @@
-import type { RunState } from '../../../protocol/records.js';
+import type { RunState } from '../../../protocol/records/index.js';
 import type { Plan } from '../../../protocol/records/plans.js';
 import { newId, type Store, type Visibility, VISIBLE } from '../../core/index.js';
 import type { RoleSettings } from '../../runs/index.js';

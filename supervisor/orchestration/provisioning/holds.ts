@@ -1,6 +1,6 @@
 import { describeCheck, type EnvCheck } from '../../../protocol/environment/report.js';
 import { oneLine } from '../../../protocol/text.js';
-import type { Hold } from '../../../protocol/workflows.js';
+import type { Hold } from '../../../protocol/workflows/index.js';
 import { type Capability, type HookHandler, on } from '../../core/index.js';
 import { type Environments, type Manifests, specChanged } from '../../nodes/index.js';
 import { avoidNode, awaitedApprovals, runPlaced, type RunRow, type Runs } from '../../runs/index.js';

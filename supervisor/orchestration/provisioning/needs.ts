@@ -7,8 +7,8 @@ import {
   provisionComplete,
   provisionFailed,
 } from '../../../protocol/events/index.js';
-import { installJobId } from '../../../protocol/requests.js';
-import { NEWS_SIGNAL, PROVISION_SIGNALS } from '../../../protocol/workflows.js';
+import { installJobId } from '../../../protocol/requests/index.js';
+import { NEWS_SIGNAL, PROVISION_SIGNALS } from '../../../protocol/workflows/index.js';
 import {
   type Capability,
   defineHook,

@@ -1,5 +1,5 @@
 import { jobStarted } from '../../../protocol/events/index.js';
-import { approvalOfJob, cancelJob, installJobId } from '../../../protocol/requests.js';
+import { approvalOfJob, cancelJob, installJobId } from '../../../protocol/requests/index.js';
 import { type Capability, on, onEvent } from '../../core/index.js';
 import type { Jobs, PostedRequests } from '../../nodes/index.js';
 import {

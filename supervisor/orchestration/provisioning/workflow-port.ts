@@ -1,13 +1,13 @@
 import type { Install, ProvisionRecords } from '../../../activities/index.js';
 import { SAFE_FIXES } from '../../../protocol/environment/report.js';
 import { HalError } from '../../../protocol/errors.js';
-import { installJobId } from '../../../protocol/requests.js';
+import { installJobId } from '../../../protocol/requests/index.js';
 import {
   hasWork,
   type InstallView,
   type ProvisionView,
   type WorkflowHandle,
-} from '../../../protocol/workflows.js';
+} from '../../../protocol/workflows/index.js';
 import { newId, type Store, type WorkflowRegistry } from '../../core/index.js';
 import type { Environments, Jobs, Manifests, NodeTable } from '../../nodes/index.js';
 import type { NeedTable, OpenNeed } from './need-table.js';

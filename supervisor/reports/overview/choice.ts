@@ -1,4 +1,4 @@
-import type { Node } from '../../../protocol/records.js';
+import type { Node } from '../../../protocol/records/index.js';
 
 type Listed = Pick<Node, 'id' | 'name' | 'status' | 'projects'>;
 

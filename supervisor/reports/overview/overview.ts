@@ -1,10 +1,10 @@
 import {
   needsPerson,
-  type NodeAtWork,
+  type NodeOverview,
   OVERVIEW_LIMITS,
   overviewCommand,
 } from '../../../protocol/commands/index.js';
-import type { Node } from '../../../protocol/records.js';
+import type { Node } from '../../../protocol/records/index.js';
 import { type Actor, type Alerts, type Capability, handle, pageFrom, rowsAfter } from '../../core/index.js';
 import type { NodeTable, Sessions } from '../../nodes/index.js';
 import { HALT, type RunOutline, type Runs } from '../../runs/index.js';
@@ -20,7 +20,7 @@ export function createOverview(deps: {
   const { nodes, sessions, alerts } = deps;
   const { table, lookup } = deps.runs;
 
-  function atWork(node: Node, live: RunOutline[], actor: Actor): NodeAtWork {
+  function atWork(node: Node, live: RunOutline[], actor: Actor): NodeOverview {
     const own = live.filter(({ node_id }) => node_id === node.id);
     const outside = sessions.outsideRunsOn(node.id, actor, OVERVIEW_LIMITS.sessions);
     return {

@@ -1,6 +1,6 @@
 import { diffCommand, transcriptCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
-import { type ForDiff, readDiff, readTranscript } from '../../../protocol/requests.js';
+import { type DiffArgs, readDiff, readTranscript } from '../../../protocol/requests/index.js';
 import { type Actor, type CommandHandler, handleAfter, maySee } from '../../core/index.js';
 import type { NodeQuestions, Sessions } from '../../nodes/index.js';
 import { onlyVisits, type RunLookup, type RunRow } from '../../runs/index.js';
@@ -55,6 +55,6 @@ export function judgingHandlers(
   ];
 }
 
-export function forDiff({ id, project, result_commit }: RunRow): ForDiff {
+export function forDiff({ id, project, result_commit }: RunRow): DiffArgs {
   return { project, runId: id, commit: result_commit };
 }

@@ -1,6 +1,6 @@
 // The parts of a Markdown document. Text given to them stays text.
 import type { Code, Heading, InlineCode, List, Paragraph, PhrasingContent, Table, TableRow } from 'mdast';
-import { revealControls } from '../../../protocol/text.js';
+import { replaceControlCharacters } from '../../../protocol/text.js';
 
 export type Phrase = string | InlineCode;
 
@@ -8,7 +8,7 @@ export type Phrase = string | InlineCode;
 const REFERENCE = /([\w.+-]*@[\w./-]+|(?:[\w.-]+\/[\w.-]+)?#\d+|GH-\d+|(?:https?:\/\/|www\.)\S+)/i;
 
 function flatten(text: string): string {
-  return revealControls(text).replace(/\s+/g, ' ');
+  return replaceControlCharacters(text).replace(/\s+/g, ' ');
 }
 
 export function code(text: string): InlineCode {
@@ -49,7 +49,7 @@ export function paragraph(...phrases: Phrase[]): Paragraph {
 }
 
 export function verbatim(text: string): Code {
-  return { type: 'code', lang: 'text', value: revealControls(text) };
+  return { type: 'code', lang: 'text', value: replaceControlCharacters(text) };
 }
 
 export function list(items: Phrase[][]): List {

@@ -4,8 +4,8 @@ import { gfmToMarkdown } from 'mdast-util-gfm';
 import { toMarkdown } from 'mdast-util-to-markdown';
 import prettyMilliseconds from 'pretty-ms';
 import { formatUsd, shortCommit } from '../../../protocol/format.js';
-import { type Run, verdictOf } from '../../../protocol/records.js';
-import { describeDiffSize, type Intervention } from '../../../protocol/records/account.js';
+import { type Run, doneLabelOf } from '../../../protocol/records/index.js';
+import { describeDiffSize, type Intervention } from '../../../protocol/records/work.js';
 import type { JobOutcome, Evidence } from '../../../protocol/records/evidence.js';
 import { oneLine, shorten } from '../../../protocol/text.js';
 import { code, heading, list, paragraph, type Phrase, table, verbatim } from './markdown-nodes.js';
@@ -31,7 +31,7 @@ function newest<Item>(
 }
 
 function outcomeOf({ state, reason, verified }: Run): string {
-  if (state === 'done') return `done, ${verdictOf({ verified, reason })}`;
+  if (state === 'done') return `done, ${doneLabelOf({ verified, reason })}`;
   return reason === null ? state : `${state} (${reason})`;
 }
 

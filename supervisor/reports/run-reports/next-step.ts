@@ -1,4 +1,4 @@
-import { isFinal, type Run } from '../../../protocol/records.js';
+import { isFinal, type Run } from '../../../protocol/records/index.js';
 import { plural } from '../../../protocol/text.js';
 
 /** What a person should do about a run. Where there is a reason, the run's `detail` already says it. */

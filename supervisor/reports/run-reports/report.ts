@@ -1,5 +1,5 @@
 import { reportCommand } from '../../../protocol/commands/index.js';
-import type { WorkAccount } from '../../../protocol/records/account.js';
+import type { WorkSummary } from '../../../protocol/records/work.js';
 import { type Evidence, type JobOutcome, ReviewVerdict } from '../../../protocol/records/evidence.js';
 import {
   describeWork,
@@ -8,7 +8,7 @@ import {
   SETUP_JOB,
   TEARDOWN_JOB,
   VERIFY_JOB,
-} from '../../../protocol/requests.js';
+} from '../../../protocol/requests/index.js';
 import { type AttemptTable, type ReviewTable, verifyJobOf } from '../../checks/index.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import type { JobOutline, Jobs, NodeQuestions } from '../../nodes/index.js';
@@ -53,7 +53,7 @@ export function reportHandler({
   tally,
 }: ReportDeps): CommandHandler {
   /** The rest of the evidence is worth having without it, and the report says that it is missing. */
-  async function workOf(run: RunRow): Promise<WorkAccount | null> {
+  async function workOf(run: RunRow): Promise<WorkSummary | null> {
     if (onlyVisits(run) || run.base_tree === null) return null;
     const args = { ...forDiff(run), verify: run.verify };
     return (
@@ -62,7 +62,7 @@ export function reportHandler({
     );
   }
 
-  function evidenceOf(runId: string, work: WorkAccount | null): Evidence {
+  function evidenceOf(runId: string, work: WorkSummary | null): Evidence {
     return {
       run: runs.lookup.recordOf(runId),
       work,

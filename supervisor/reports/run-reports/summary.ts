@@ -1,9 +1,9 @@
-import { type RunAccount, summaryCommand } from '../../../protocol/commands/index.js';
+import { type RunSummary, summaryCommand } from '../../../protocol/commands/index.js';
 import { needsPerson } from '../../../protocol/commands/run-cards.js';
 import { momentOf } from '../../../protocol/input/since.js';
 import { toMicro, toUsd } from '../../../protocol/money.js';
-import type { DiffSize } from '../../../protocol/records/account.js';
-import { measureDiff } from '../../../protocol/requests.js';
+import type { DiffSize } from '../../../protocol/records/work.js';
+import { measureDiff } from '../../../protocol/requests/index.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import type { NodeQuestions } from '../../nodes/index.js';
 import { onlyVisits, type RunRow, type Runs } from '../../runs/index.js';
@@ -23,7 +23,7 @@ export function summaryHandler(runs: Runs, tally: Tally, questions: NodeQuestion
     return questions.ask(run.node_id, measureDiff, forDiff(run), MEASURE_LIMIT_MS).catch(() => null);
   }
 
-  async function accountOf(row: RunRow): Promise<RunAccount> {
+  async function accountOf(row: RunRow): Promise<RunSummary> {
     const diff = await diffSizeOf(row);
     const run = lookup.recordOf(row.id);
     const hasGoneWrong = run.state === 'failed' || run.reason === 'checks_weakened';
@@ -49,7 +49,7 @@ export function summaryHandler(runs: Runs, tally: Tally, questions: NodeQuestion
 }
 
 /** Summed in millionths, as they are stored, so that no rounding error shows. A parent's cost holds its children's. */
-function totalCost(accounts: RunAccount[]): number | null {
+function totalCost(accounts: RunSummary[]): number | null {
   const known = accounts.flatMap(({ costUsd, parentId }) => (parentId === null ? (costUsd ?? []) : []));
   return known.length === 0 ? null : toUsd(known.reduce((sum, usd) => sum + toMicro(usd), 0));
 }

@@ -1,5 +1,5 @@
 import { runChecked, runHandover, runMeasured, runResumed } from '../../../protocol/events/index.js';
-import { DiffSize, type Intervention, WorkAccount } from '../../../protocol/records/account.js';
+import { DiffSize, type Intervention, WorkSummary } from '../../../protocol/records/work.js';
 import { type Capability, type NewEvent, onEvent, type Projection, type Store } from '../../core/index.js';
 
 const MIGRATIONS = [
@@ -38,11 +38,11 @@ export class Tally implements Capability {
       .all(runId);
   }
 
-  workOf(runId: string): WorkAccount | undefined {
+  workOf(runId: string): WorkSummary | undefined {
     const row = this.store
       .statement<{ account: string }>('SELECT account FROM work_accounts WHERE run_id = ?')
       .get(runId);
-    return row && WorkAccount.parse(JSON.parse(row.account));
+    return row && WorkSummary.parse(JSON.parse(row.account));
   }
 
   diffSizeOf(runId: string): DiffSize | undefined {

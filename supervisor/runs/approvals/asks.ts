@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { type Ask, askClosed, runHandover, sessionAsked } from '../../../protocol/events/index.js';
-import { answerAsk } from '../../../protocol/requests.js';
+import { answerAsk } from '../../../protocol/requests/index.js';
 import { oneLine } from '../../../protocol/text.js';
-import { DELEGATING, type Hold } from '../../../protocol/workflows.js';
+import { DELEGATING, type Hold } from '../../../protocol/workflows/index.js';
 import {
   type Capability,
   type HookHandler,

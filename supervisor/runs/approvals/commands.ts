@@ -7,7 +7,7 @@ import {
   hasAccess,
 } from '../../../protocol/commands/index.js';
 import { codeOf, HalError } from '../../../protocol/errors.js';
-import type { Approval } from '../../../protocol/records.js';
+import type { Approval } from '../../../protocol/records/index.js';
 import { type Actor, type CommandHandler, handle, rowsAfter, toPage } from '../../core/index.js';
 import { type NodeTable, requireNode } from '../../nodes/index.js';
 import type { Runs } from '../runs.js';

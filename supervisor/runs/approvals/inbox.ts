@@ -1,5 +1,5 @@
 import { approvalDecided, approvalRequested } from '../../../protocol/events/index.js';
-import type { Approval } from '../../../protocol/records.js';
+import type { Approval } from '../../../protocol/records/index.js';
 import type { EventLog, Hooks, Store, Subject } from '../../core/index.js';
 import type { NodeTable } from '../../nodes/index.js';
 import { approvalSettled, canRevokeApproval } from '../hooks.js';

@@ -1,4 +1,4 @@
-import type { Approval } from '../../../protocol/records.js';
+import type { Approval } from '../../../protocol/records/index.js';
 import { type Actor, newId, type Store, VISIBLE, visibleTo } from '../../core/index.js';
 
 const MIGRATIONS = [

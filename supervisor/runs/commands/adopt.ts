@@ -1,8 +1,8 @@
 import { adoptCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { DEFAULT_HARNESS } from '../../../protocol/harnesses.js';
-import type { Session } from '../../../protocol/records.js';
-import { examineSession } from '../../../protocol/requests.js';
+import type { Session } from '../../../protocol/records/index.js';
+import { examineSession } from '../../../protocol/requests/index.js';
 import { type Actor, type Capability, handleAfter, maySee } from '../../core/index.js';
 import type { NodeQuestions, Sessions } from '../../nodes/index.js';
 import type { Runs } from '../runs.js';

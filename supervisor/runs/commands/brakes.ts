@@ -1,6 +1,6 @@
 import { haltCommand, pauseCommand, releaseCommand } from '../../../protocol/commands/index.js';
-import { pauseRun, requestKey } from '../../../protocol/requests.js';
-import type { Hold } from '../../../protocol/workflows.js';
+import { pauseRun, requestKey } from '../../../protocol/requests/index.js';
+import type { Hold } from '../../../protocol/workflows/index.js';
 import { type Alerts, type Capability, EVERY_TEAM, handle, on } from '../../core/index.js';
 import type { Hub, PostedRequests } from '../../nodes/index.js';
 import { runAdmitted, runSteered } from '../hooks.js';

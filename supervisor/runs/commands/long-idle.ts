@@ -1,7 +1,7 @@
 import { HalError } from '../../../protocol/errors.js';
 import { formatAge } from '../../../protocol/format.js';
-import { LONG_IDLE_MS } from '../../../protocol/records.js';
-import { describeChanges } from '../../../protocol/requests.js';
+import { LONG_IDLE_MS } from '../../../protocol/records/index.js';
+import { describeChanges } from '../../../protocol/requests/index.js';
 import type { NodeQuestions, Sessions } from '../../nodes/index.js';
 import type { RunRow } from '../row.js';
 

@@ -2,8 +2,8 @@ import { startCommand } from '../../../protocol/commands/index.js';
 import type { ProjectConfig } from '../../../protocol/config/supervisor.js';
 import { codeOf, HalError } from '../../../protocol/errors.js';
 import { toMicro } from '../../../protocol/money.js';
-import { describeWorkspace, type WorkspaceDescription } from '../../../protocol/requests.js';
-import { keepsNotes, onlyLooks } from '../../../protocol/roles/role.js';
+import { describeWorkspace, type WorkspaceDescription } from '../../../protocol/requests/index.js';
+import { keepsNotes, isInspectOnly } from '../../../protocol/roles/role.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import type { Manifests, NodeQuestions } from '../../nodes/index.js';
 import { type Admission, settingsFor } from '../admission.js';
@@ -53,7 +53,7 @@ export function startHandler(deps: {
     const role = args.role === undefined ? null : await roles.find(args.role, { nodeId: node.id, project });
     requireFit(node, harness, role);
     // Any number may read a directory beside the run that has it.
-    const isGuest = onlyLooks(role) && !queue && !worktree;
+    const isGuest = isInspectOnly(role) && !queue && !worktree;
     const workspace = await lookAt(node.id, { project, writes: !isGuest, base, branch });
 
     const goal = args.goal ?? config.goal ?? null;

@@ -1,7 +1,7 @@
 import { injectCommand, killCommand, resumeCommand } from '../../../protocol/commands/index.js';
-import type { Run } from '../../../protocol/records.js';
-import { endRun, requestKey } from '../../../protocol/requests.js';
-import { DELEGATING } from '../../../protocol/workflows.js';
+import type { Run } from '../../../protocol/records/index.js';
+import { endRun, requestKey } from '../../../protocol/requests/index.js';
+import { DELEGATING } from '../../../protocol/workflows/index.js';
 import { type CommandHandler, handle, handleAfter } from '../../core/index.js';
 import type { Hub, NodeQuestions, Sessions } from '../../nodes/index.js';
 import type { Lifecycle } from '../lifecycle.js';

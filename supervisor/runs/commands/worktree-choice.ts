@@ -1,7 +1,7 @@
 // Where a run that a person starts is to work: in the project's own directory, or in a worktree.
 import { HalError } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
-import { ANY_RUN, WORKTREE_BRANCHES, type WorkspaceDescription } from '../../../protocol/requests.js';
+import { ANY_RUN, WORKTREE_BRANCHES, type WorkspaceDescription } from '../../../protocol/requests/index.js';
 import type { Application } from '../admission.js';
 
 export interface PlaceRequest {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { packageFile } from '../../../platform/paths.js';
 import { readRoleFiles } from '../../../platform/role-files.js';
 import { HalError } from '../../../protocol/errors.js';
-import { readRoles } from '../../../protocol/requests.js';
+import { readRoles } from '../../../protocol/requests/index.js';
 import { entryOf } from '../../../protocol/roles/parse.js';
 import type { Role, RoleEntry, RoleFile } from '../../../protocol/roles/role.js';
 import { didYouMean, matchName, oneLine } from '../../../protocol/text.js';

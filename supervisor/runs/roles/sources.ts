@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { execa } from 'execa';
 import { isDirectory } from '../../../platform/repository.js';
-import { isPlainPack, readPack } from '../../../platform/role-files.js';
+import { isPackFolder, readPack } from '../../../platform/role-files.js';
 import { PACK_FETCH_MS } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import type { RoleFile } from '../../../protocol/roles/role.js';
@@ -40,7 +40,7 @@ export async function fetchPack(source: string, ref: string | undefined): Promis
       `${source} is neither a git URL nor a folder.`,
       "halctl sends a folder of its own machine. Else give the whole path of one on the supervisor's.",
     );
-  if (ref === undefined && isAbsolute(source) && isPlainPack(source)) return pinByDigest(readPack(source));
+  if (ref === undefined && isAbsolute(source) && isPackFolder(source)) return pinByDigest(readPack(source));
 
   const folder = await mkdtemp(join(tmpdir(), 'hal-pack-'));
   try {

@@ -1,10 +1,10 @@
 import { HalError } from '../../../protocol/errors.js';
 import { runMoved } from '../../../protocol/events/index.js';
-import { type HarnessOffer, offerNamed } from '../../../protocol/harnesses.js';
-import type { Node } from '../../../protocol/records.js';
-import { leaveRun } from '../../../protocol/requests.js';
+import { type HarnessInfo, findHarness } from '../../../protocol/harnesses.js';
+import type { Node } from '../../../protocol/records/index.js';
+import { leaveRun } from '../../../protocol/requests/index.js';
 import { didYouMean, matchName } from '../../../protocol/text.js';
-import type { Hold } from '../../../protocol/workflows.js';
+import type { Hold } from '../../../protocol/workflows/index.js';
 import type { EventLog, Hooks } from '../../core/index.js';
 import type { NodeTable, PostedRequests } from '../../nodes/index.js';
 import { avoidNode, runPlaced } from '../hooks.js';
@@ -39,7 +39,7 @@ export function requireInService(node: Node): Node {
   );
 }
 
-function standingOf(offer: HarnessOffer | undefined): Candidate['harness'] {
+function standingOf(offer: HarnessInfo | undefined): Candidate['harness'] {
   if (!offer) return 'missing';
   return offer.problem === null ? 'ready' : 'unavailable';
 }
@@ -163,7 +163,7 @@ export class Placement {
     const lastNodeId = table.lastWorkedOn(project, runId);
     return nodes.withProject(project).map((node) => ({
       node,
-      harness: standingOf(offerNamed(node.harnesses, harness)),
+      harness: standingOf(findHarness(node.harnesses, harness)),
       workedLast: node.id === lastNodeId,
       isAvoided: this.deps.hooks.call(avoidNode, node.id, project).includes(true),
       load: table.loadOf(node.id, runId),

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import type { Node } from '../../../protocol/records.js';
+import type { Node } from '../../../protocol/records/index.js';
 import { bestOf, type Candidate, isClearlyBetter } from './ranking.js';
 
 type Traits = Partial<Omit<Candidate, 'node'> & Pick<Node, 'draining' | 'status' | 'maxRuns'>>;

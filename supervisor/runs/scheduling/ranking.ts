@@ -1,4 +1,4 @@
-import type { Node } from '../../../protocol/records.js';
+import type { Node } from '../../../protocol/records/index.js';
 
 export interface Candidate<Facts = Node> {
   node: Facts;

@@ -1,5 +1,5 @@
-import type { Node } from '../../../protocol/records.js';
-import { DELEGATING, type Hold } from '../../../protocol/workflows.js';
+import type { Node } from '../../../protocol/records/index.js';
+import { DELEGATING, type Hold } from '../../../protocol/workflows/index.js';
 import { type Capability, type HookHandler, on, type Store } from '../../core/index.js';
 import type { NodeTable, Sessions } from '../../nodes/index.js';
 import { assignSlot, runEnded, runUpdated } from '../hooks.js';

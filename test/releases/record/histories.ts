@@ -3,7 +3,7 @@ import type { Client } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { packageFile } from '../../../platform/paths.js';
 import type { Stack } from '../../support/stack.js';
-import { NEWS_SIGNAL } from '../../../protocol/workflows.js';
+import { NEWS_SIGNAL } from '../../../protocol/workflows/index.js';
 
 /** They are recorded in the middle of their work. */
 const KEPT_OPEN = ['dependencies', 'provision'];

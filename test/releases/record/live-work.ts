@@ -1,5 +1,5 @@
 // A live run in each place where one can stand.
-import type { Run } from '../../../protocol/records.js';
+import type { Run } from '../../../protocol/records/index.js';
 import {
   awaitFile,
   byPrompt,

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { pageOf, Run } from '../../../protocol/records.js';
+import { pageOf, Run } from '../../../protocol/records/index.js';
 import type { Stack } from '../../support/stack.js';
 import { SPARE } from './spare-node.js';
 

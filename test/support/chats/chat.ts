@@ -1,5 +1,5 @@
 import type { Command, Input } from '../../../protocol/commands/index.js';
-import { parametersOf } from '../../../protocol/typing/parameters.js';
+import { parametersOf } from '../../../protocol/arguments/parameters.js';
 import type { FaultOptions } from '../../fakes/server.js';
 import { until } from '../until.js';
 

@@ -1,5 +1,5 @@
 import type { Command, Input } from '../../../protocol/commands/index.js';
-import { parametersOf } from '../../../protocol/typing/parameters.js';
+import { parametersOf } from '../../../protocol/arguments/parameters.js';
 import type { FakeDiscord } from '../../fakes/discord/index.js';
 import { until } from '../until.js';
 import { type Seen, TestChat, type Who } from './chat.js';

@@ -1,5 +1,5 @@
 import type { Command, Input } from '../../../protocol/commands/index.js';
-import { underscored } from '../../../protocol/typing/line.js';
+import { toUnderscoreName } from '../../../protocol/arguments/chat-line.js';
 import type { FakeTelegram } from '../../fakes/telegram/index.js';
 import { until } from '../until.js';
 import { argumentsOf, type Seen, TestChat, type Who } from './chat.js';
@@ -33,7 +33,7 @@ export class TelegramUser extends TestChat {
   }
 
   give(command: Command, input: Input = {}, who: Who = 'admin') {
-    return this.type(`/${underscored(command.name)} ${argumentsOf(command, input)}`, who);
+    return this.type(`/${toUnderscoreName(command.name)} ${argumentsOf(command, input)}`, who);
   }
 
   type(line: string, who: Who = 'admin', chat: number = this.fake.ids.group) {

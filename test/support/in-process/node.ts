@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { HalError } from '../../../protocol/errors.js';
-import * as requests from '../../../protocol/requests.js';
+import * as requests from '../../../protocol/requests/index.js';
 import type { Report, Turn } from '../../../protocol/turns.js';
 import { PROTOCOL_VERSION } from '../../../protocol/wire.js';
 import { clock } from './clock.js';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { statusCommand } from '../../../protocol/commands/index.js';
-import { isFinal, type Run } from '../../../protocol/records.js';
+import { isFinal, type Run } from '../../../protocol/records/index.js';
 import { useAnswer } from '../../api/queries.js';
 import { Panel } from '../../parts/layout.js';
 import { concernsRuns, RunsTable } from '../table.js';

@@ -1,4 +1,4 @@
-import { type Event, isFinal, type Run } from '../../../protocol/records.js';
+import { type Event, isFinal, type Run } from '../../../protocol/records/index.js';
 
 /** For what a run's node is asked. A run's events say too little of it, so it is also polled while the run lives. */
 export function askingNode(

@@ -3,9 +3,9 @@ import { Link } from 'wouter';
 import { noticesOf, runCommand, transcriptCommand } from '../../../protocol/commands/index.js';
 import { formatUsd, shortCommit } from '../../../protocol/format.js';
 import { PAGES, withQuery } from '../../../protocol/http/dashboard.js';
-import { isFinal, type Run } from '../../../protocol/records.js';
-import { revealControls } from '../../../protocol/text.js';
-import { DELEGATING } from '../../../protocol/workflows.js';
+import { isFinal, type Run } from '../../../protocol/records/index.js';
+import { replaceControlCharacters } from '../../../protocol/text.js';
+import { DELEGATING } from '../../../protocol/workflows/index.js';
 import { useMay } from '../../api/actor.js';
 import { useAnswer } from '../../api/queries.js';
 import { ApprovalList } from '../../approvals/card.js';
@@ -71,7 +71,7 @@ function Summary({ run }: { run: Run }): ReactNode {
       )}
       {run.cautions.map((caution) => (
         <p key={caution} className="note attention prose">
-          <strong>Caution:</strong> {revealControls(caution)}
+          <strong>Caution:</strong> {replaceControlCharacters(caution)}
         </p>
       ))}
       {noticesOf(run).map((notice) => (

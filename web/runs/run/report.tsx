@@ -1,6 +1,6 @@
 import { type ReactNode, useRef } from 'react';
 import { reportCommand } from '../../../protocol/commands/index.js';
-import type { Run } from '../../../protocol/records.js';
+import type { Run } from '../../../protocol/records/index.js';
 import { useAnswer } from '../../api/queries.js';
 import { Answer } from '../../parts/layout.js';
 import { Verbatim } from '../../parts/text.js';

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { checksCommand, diffCommand } from '../../../protocol/commands/index.js';
 import { shortCommit } from '../../../protocol/format.js';
-import { describeDiffSize } from '../../../protocol/records/account.js';
-import type { Run } from '../../../protocol/records.js';
+import { describeDiffSize } from '../../../protocol/records/work.js';
+import type { Run } from '../../../protocol/records/index.js';
 import { useAnswer } from '../../api/queries.js';
 import { Answer, Empty } from '../../parts/layout.js';
 import { Badge } from '../../parts/marks.js';

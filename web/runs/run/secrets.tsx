@@ -4,9 +4,9 @@ import {
   secretListCommand,
   secretRevokeCommand,
 } from '../../../protocol/commands/index.js';
-import type { Run } from '../../../protocol/records.js';
+import type { Run } from '../../../protocol/records/index.js';
 import type { KnownSecret } from '../../../protocol/records/secrets.js';
-import { revealControls } from '../../../protocol/text.js';
+import { replaceControlCharacters } from '../../../protocol/text.js';
 import { useAnswer } from '../../api/queries.js';
 import { CommandButton } from '../../parts/command-button.js';
 import { Badge } from '../../parts/marks.js';
@@ -34,7 +34,7 @@ function Finding({ secret: { project, fingerprint, place, allowedBy } }: { secre
             : { text: `allowed by ${allowedBy}`, tone: 'muted' }
         }
       />
-      <span className="prose">{revealControls(place ?? '')}</span>
+      <span className="prose">{replaceControlCharacters(place ?? '')}</span>
       {allowedBy === null ? (
         <CommandButton
           command={secretAllowCommand}

@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { logsCommand, transcriptCommand } from '../../../protocol/commands/index.js';
 import { PAGES, withQuery } from '../../../protocol/http/dashboard.js';
-import type { Run } from '../../../protocol/records.js';
-import { revealControls } from '../../../protocol/text.js';
+import type { Run } from '../../../protocol/records/index.js';
+import { replaceControlCharacters } from '../../../protocol/text.js';
 import { useMay } from '../../api/actor.js';
 import { useAnswer } from '../../api/queries.js';
 import { ACTIVITY } from '../../api/stream.js';
@@ -44,7 +44,7 @@ export function Timeline({ run: { id, sessionIds } }: { run: Run }): ReactNode {
                         title
                       )}
                     </strong>{' '}
-                    {revealControls(detail)}
+                    {replaceControlCharacters(detail)}
                   </p>
                 </li>
               ))}

@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { transcriptCommand } from '../../../protocol/commands/index.js';
-import type { Run } from '../../../protocol/records.js';
+import type { Run } from '../../../protocol/records/index.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import { useAnswer } from '../../api/queries.js';

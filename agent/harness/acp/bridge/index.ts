@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { writeDurably, writeRecord } from '../../../../platform/files.js';
+import { writeAtomically, writeRecord } from '../../../../platform/files.js';
 import { offerOf, TOOLS } from '../../../../protocol/tools.js';
 import { AnchorFolder } from '../../anchor-folder.js';
 import type { SessionAddress } from '../../port.js';
@@ -24,7 +24,7 @@ export class Bridge {
   }
 
   install(): void {
-    writeDurably(this.program, gunzipSync(Buffer.from(ACP_BRIDGE_GZIP, 'base64')));
+    writeAtomically(this.program, gunzipSync(Buffer.from(ACP_BRIDGE_GZIP, 'base64')));
   }
 
   prepare({ id, directory }: SessionAddress, withheld: string[]): BridgeCommand {

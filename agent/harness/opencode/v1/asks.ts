@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Decision } from '../../../../protocol/requests.js';
+import type { Decision } from '../../../../protocol/requests/index.js';
 import type { HarnessAsk } from '../../port.js';
 import { answersTo, questionAsk } from '../../questions.js';
 import { foldersReadBy, OUTSIDE_PERMISSION } from '../read-only-calls.js';

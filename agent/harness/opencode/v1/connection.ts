@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { pollFor } from '../../../../platform/waiting.js';
 import { HalError } from '../../../../protocol/errors.js';
-import type { Decision } from '../../../../protocol/requests.js';
+import type { Decision } from '../../../../protocol/requests/index.js';
 import type { TranscriptEntry } from '../../../../protocol/turns.js';
 import type {
   HarnessAsk,

@@ -1,7 +1,7 @@
 // Schemas for opencode 1's messages, and their conversion to Hal's types.
 
 import * as z from 'zod';
-import { causeOfFailure, retryAfterMs } from '../../../../protocol/causes.js';
+import { classifyProviderError, retryAfterMs } from '../../../../protocol/provider-errors.js';
 import { oneLine } from '../../../../protocol/text.js';
 import type { TurnError } from '../../../../protocol/turns.js';
 import type { AssistantMessage, SessionEvent } from '../../port.js';
@@ -94,7 +94,7 @@ export function isAbort(error: OpencodeError): boolean {
 
 export function classify({ name, data }: OpencodeError): TurnError {
   const { message = name, statusCode: status, responseBody: body, responseHeaders } = data ?? {};
-  const cause = CAUSE_BY_NAME.get(name) ?? causeOfFailure({ message, status, body });
+  const cause = CAUSE_BY_NAME.get(name) ?? classifyProviderError({ message, status, body });
   return {
     cause,
     message: oneLine(message, 300),

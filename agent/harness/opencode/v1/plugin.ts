@@ -1,7 +1,7 @@
 // Runs inside opencode 1. The build turns this file into text that the agent writes to its data folder.
 // opencode calls every export as a plugin, so there is only one.
 
-import { commandsIn } from '../../../../protocol/permissions/shell.js';
+import { splitShellCommands } from '../../../../protocol/permissions/shell.js';
 import { type Args, type HookOptions, SessionHooks } from '../../plugin-runtime/session-hooks.js';
 import { SESSION_MARKER } from '../../port.js';
 
@@ -35,7 +35,8 @@ export async function Hal({ directory }: { directory: string }, options: HookOpt
 
   async function callTool(tool: string, args: Args, context: ToolContext): Promise<string> {
     // The user's shell permissions apply to a job too.
-    const patterns = tool === 'hal_job' && typeof args.command === 'string' ? commandsIn(args.command) : [];
+    const patterns =
+      tool === 'hal_job' && typeof args.command === 'string' ? splitShellCommands(args.command) : [];
     if (patterns.length > 0) await context.ask({ permission: 'bash', patterns, always: [], metadata: args });
     return hooks.callTool(tool, args, { sessionId: context.sessionID, callId: context.callID });
   }

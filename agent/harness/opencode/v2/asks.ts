@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Decision } from '../../../../protocol/requests.js';
+import type { Decision } from '../../../../protocol/requests/index.js';
 import { kindOf, toolUseOf } from '../../plugin-runtime/tool-use.js';
 import type { HarnessAsk } from '../../port.js';
 import { answersTo, questionAsk, typedAnswer } from '../../questions.js';

@@ -1,7 +1,7 @@
 // Schemas for opencode 2's messages, and their conversion to Hal's types.
 
 import * as z from 'zod';
-import { causeOfFailure } from '../../../../protocol/causes.js';
+import { classifyProviderError } from '../../../../protocol/provider-errors.js';
 import { oneLine } from '../../../../protocol/text.js';
 import type { TranscriptEntry, TurnError } from '../../../../protocol/turns.js';
 import type { AssistantMessage, SessionEvent } from '../../port.js';
@@ -88,7 +88,7 @@ const CAUSE_BY_TYPE = new Map<string, TurnError['cause']>([
 ]);
 
 export function classify({ type, message, status, retryAfterMs, response }: OpencodeError): TurnError {
-  const cause = CAUSE_BY_TYPE.get(type) ?? causeOfFailure({ message, status, body: response?.body });
+  const cause = CAUSE_BY_TYPE.get(type) ?? classifyProviderError({ message, status, body: response?.body });
   return { cause, message: oneLine(message || type, 300), retryAfterMs };
 }
 

@@ -1,6 +1,6 @@
 // Runs inside opencode 2. The build turns this file into text that the agent writes to its data folder.
 
-import { commandsIn } from '../../../../protocol/permissions/shell.js';
+import { splitShellCommands } from '../../../../protocol/permissions/shell.js';
 import { type Args, type HookOptions, SessionHooks } from '../../plugin-runtime/session-hooks.js';
 
 interface ToolCall {
@@ -48,7 +48,8 @@ async function setup({ location, options, tool, session, shell, permission }: Co
     { sessionID, agent, messageID, id }: ToolCall,
   ): Promise<string> {
     // The user's shell permissions apply to a job too.
-    const resources = name === 'hal_job' && typeof args.command === 'string' ? commandsIn(args.command) : [];
+    const resources =
+      name === 'hal_job' && typeof args.command === 'string' ? splitShellCommands(args.command) : [];
     if (resources.length > 0)
       await permission.assert({
         sessionID,

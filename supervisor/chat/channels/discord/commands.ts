@@ -2,7 +2,11 @@
 import type { CommandInteractionOption } from 'discord.js';
 import type { Command, Input } from '../../../../protocol/commands/index.js';
 import { shorten } from '../../../../protocol/text.js';
-import { type Parameter, parametersOf, SUGGESTED } from '../../../../protocol/typing/parameters.js';
+import {
+  type Parameter,
+  parametersOf,
+  COMPLETABLE_ARGUMENTS,
+} from '../../../../protocol/arguments/parameters.js';
 
 const TYPES = { subcommand: 1, text: 3, boolean: 5, number: 10 } as const;
 
@@ -20,7 +24,7 @@ function optionOf({ key, name, kind, required, multiple, options, description }:
     required,
     ...(options
       ? { choices: options.map((value) => ({ name: value, value })) }
-      : { autocomplete: SUGGESTED.includes(key) || undefined }),
+      : { autocomplete: COMPLETABLE_ARGUMENTS.includes(key) || undefined }),
   };
 }
 

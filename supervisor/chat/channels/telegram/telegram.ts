@@ -4,7 +4,7 @@ import { pause } from '../../../../platform/waiting.js';
 import type { TelegramConfig } from '../../../../protocol/config/channels.js';
 import { messageOf } from '../../../../protocol/errors.js';
 import { shorten } from '../../../../protocol/text.js';
-import { underscored } from '../../../../protocol/typing/line.js';
+import { toUnderscoreName } from '../../../../protocol/arguments/chat-line.js';
 import { badToken, ChannelFailure, outage, rateLimit, REQUEST_LIMIT_MS } from '../failure.js';
 import type { Chat, ChatMessage, Listener, Place, Posted } from '../port.js';
 import { draw } from './drawing.js';
@@ -55,7 +55,7 @@ class TelegramChat implements Chat {
     const commands = [{ name: 'help', summary: 'List the commands.' }, ...listener.desk.commands];
     await this.api.setMyCommands(
       commands.map(({ name, summary }) => ({
-        command: underscored(name),
+        command: toUnderscoreName(name),
         description: shorten(summary, 256),
       })),
     );

@@ -1,6 +1,6 @@
 import type { Bot, Context, Filter } from 'grammy';
 import type { User } from 'grammy/types';
-import { underscored } from '../../../../protocol/typing/line.js';
+import { toUnderscoreName } from '../../../../protocol/arguments/chat-line.js';
 import type { ChatMessage, Listener, Person, Place } from '../port.js';
 
 /** Telegram keeps a day's messages for a bot that is away. A `kill` of last night must not hit today's run. */
@@ -27,8 +27,8 @@ function saying(text: string): ChatMessage {
 
 /** A reply may well begin with a path. */
 function isCommand(word: string | undefined, { desk }: Listener): boolean {
-  const names = ['help', 'id', ...desk.commands.map(({ name }) => underscored(name))];
-  return word !== undefined && names.some((name) => `${name}_`.startsWith(`${underscored(word)}_`));
+  const names = ['help', 'id', ...desk.commands.map(({ name }) => toUnderscoreName(name))];
+  return word !== undefined && names.some((name) => `${name}_`.startsWith(`${toUnderscoreName(word)}_`));
 }
 
 /** grammY takes one update at a time, so none is awaited: a slow node would hold up everybody. */

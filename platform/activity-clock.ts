@@ -2,7 +2,7 @@
 const WORKING_CPU_SHARE = 0.02;
 
 /** Measures how long a session or a job has been inactive, on a clock that stops while the machine sleeps. */
-export class Pulse {
+export class ActivityClock {
   private lastActivityAt = performance.now();
   private cpu = { usedMs: 0, at: performance.now() };
 
@@ -16,7 +16,7 @@ export class Pulse {
   }
 
   /** Counts CPU use since the last call as activity, so that a tool that prints nothing is not seen as stalled. */
-  readCpu(usedMs: number): void {
+  recordCpuTime(usedMs: number): void {
     const at = performance.now();
     if (Math.abs(usedMs - this.cpu.usedMs) > Math.max(100, (at - this.cpu.at) * WORKING_CPU_SHARE))
       this.beat();

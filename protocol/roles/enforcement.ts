@@ -1,7 +1,7 @@
 // What a role lets a session do.
 import { coversPath } from '../input/wildcards.js';
-import { EDIT_TOOL, judgeUse, SHELL_TOOL, type ToolUse } from '../permissions/rules.js';
-import { commandsIn, cannotWrite } from '../permissions/shell.js';
+import { EDIT_TOOL, matchPermissionRules, SHELL_TOOL, type ToolUse } from '../permissions/rules.js';
+import { splitShellCommands, cannotWrite } from '../permissions/shell.js';
 import { jobTool } from '../tools.js';
 import { PROJECT_ROLE_FOLDERS, type Role } from './role.js';
 
@@ -24,7 +24,7 @@ const PROTECTED_PATHS = [
 ];
 
 /** The tools that a role may never use, and so is not offered. */
-export function withheldBy({ edit, shell }: Role): string[] {
+export function toolsWithheldBy({ edit, shell }: Role): string[] {
   return [
     ...(edit ? [] : [EDIT_TOOL]),
     ...(shell === 'none' ? [SHELL_TOOL] : []),
@@ -35,8 +35,10 @@ export function withheldBy({ edit, shell }: Role): string[] {
 /** If the role forbids a tool call, returns the end of the sentence "The role may not …". */
 export function objectionTo(use: ToolUse, role: Role, contextFolder: string): string | undefined {
   if (isHalTool(use))
-    return judgeUse(role.permissions.filter(isHalTool), use) === 'deny' ? `use ${use.tool}` : undefined;
-  const action = judgeUse(role.permissions, use);
+    return matchPermissionRules(role.permissions.filter(isHalTool), use) === 'deny'
+      ? `use ${use.tool}`
+      : undefined;
+  const action = matchPermissionRules(role.permissions, use);
 
   if (use.tool === EDIT_TOOL && !role.edit) return 'edit files';
   if (use.tool === SHELL_TOOL && role.shell === 'none') return 'run a shell';
@@ -61,8 +63,11 @@ function isHalTool({ tool }: { tool: string }): boolean {
 function isInRules({ permissions }: Role, line: string): boolean {
   const named = permissions.filter(({ tool, pattern }) => tool === SHELL_TOOL && pattern !== '*');
   const isNamed = (command: string): boolean =>
-    judgeUse(named, { tool: SHELL_TOOL, subjects: [command] }) !== undefined;
-  return !line.includes('`') && commandsIn(line).every((command) => isNamed(command) || cannotWrite(command));
+    matchPermissionRules(named, { tool: SHELL_TOOL, subjects: [command] }) !== undefined;
+  return (
+    !line.includes('`') &&
+    splitShellCommands(line).every((command) => isNamed(command) || cannotWrite(command))
+  );
 }
 
 function editDenialReason(paths: string[], role: Role, contextFolder: string): string | undefined {

@@ -18,10 +18,10 @@ export const ReadyMessage = z.discriminatedUnion('type', [
 export type ReadyMessage = z.infer<typeof ReadyMessage>;
 
 /** What `hal-supervisor --restore` prints. */
-export const Restored = z.object({
+export const RestoreResult = z.object({
   dataFolder: z.string(),
   backupAt: z.string(),
   /** The new path of the database that was replaced, if there was one. */
   keptAs: z.string().nullable(),
 });
-export type Restored = z.infer<typeof Restored>;
+export type RestoreResult = z.infer<typeof RestoreResult>;

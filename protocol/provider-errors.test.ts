@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { causeOfFailure, retryAfterMs } from './causes.js';
+import { classifyProviderError, retryAfterMs } from './provider-errors.js';
 
 test.each([
   [401, 'The API key is not valid.', '', 'auth'],
@@ -16,7 +16,7 @@ test.each([
   [503, 'The billing service is down.', '', 'provider'],
   [undefined, 'Connection reset', '', 'provider'],
 ])('%s %s %s is %s', (status, message, body, cause) => {
-  expect(causeOfFailure({ status, message, body })).toBe(cause);
+  expect(classifyProviderError({ status, message, body })).toBe(cause);
 });
 
 test('Retry-After is read as seconds or as a date', () => {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { ASSUMED_OFFERS, DEFAULT_HARNESS, HarnessOffer } from './harnesses.js';
-import { GateOutcome } from './records/gates.js';
+import { ASSUMED_HARNESSES, DEFAULT_HARNESS, HarnessInfo } from '../harnesses.js';
+import { GateOutcome } from './gates.js';
 
 const time = z.string().describe('ISO 8601, UTC');
 
@@ -15,7 +15,7 @@ export const Node = z.object({
   status: z.enum(['online', 'degraded', 'offline']),
   detail: z.string().nullable().describe('Why the node is degraded or offline'),
   projects: z.array(z.string()),
-  harnesses: z.array(HarnessOffer).default(ASSUMED_OFFERS),
+  harnesses: z.array(HarnessInfo).default(ASSUMED_HARNESSES),
   maxRuns: z.number().nullable().describe('How many runs may be at work on it at once'),
   draining: z.boolean().describe('It takes no new runs'),
   resources: Resources.nullable(),
@@ -112,7 +112,7 @@ export const Run = z.object({
 export type Run = z.infer<typeof Run>;
 
 /** The label of a done run, shared by every surface. */
-export function verdictOf({ verified, reason }: Pick<Run, 'verified' | 'reason'>): string {
+export function doneLabelOf({ verified, reason }: Pick<Run, 'verified' | 'reason'>): string {
   if (reason === 'no_changes') return 'no changes';
   return verified ? 'verified' : 'unverified';
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { CheckOutcome, describeDiffSize, Diff, Transcript } from '../records/account.js';
+import { CheckOutcome, describeDiffSize, Diff, Transcript } from '../records/work.js';
 import type { Cell } from '../cards.js';
 import { formatTime, shortCommit } from '../format.js';
 import type { TranscriptEntry } from '../turns.js';

@@ -1,15 +1,15 @@
 // What the supervisor and the workflows agree on. Workflow code imports this file, so it must stay
 // deterministic and import only types.
 
-import type { RunState } from './records.js';
-import type { ErrorCause, Turn } from './turns.js';
-import type { Reason } from './workflows/reasons.js';
+import type { RunState } from '../records/index.js';
+import type { ErrorCause, Turn } from '../turns.js';
+import type { Reason } from './reasons.js';
 
-export * from './workflows/dependencies.js';
-export * from './workflows/graph.js';
-export * from './workflows/plans.js';
-export * from './workflows/provision.js';
-export * from './workflows/reasons.js';
+export * from './dependencies.js';
+export * from './graph.js';
+export * from './plans.js';
+export * from './provision.js';
+export * from './reasons.js';
 
 export const TASK_QUEUE = 'hal';
 export const NEWS_SIGNAL = 'news';

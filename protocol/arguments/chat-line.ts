@@ -33,7 +33,7 @@ function splitWords(line: string): Word[] {
 }
 
 /** A command's name as Telegram requires it, such as `plan_show`. Every chat accepts this form too. */
-export function underscored(name: string): string {
+export function toUnderscoreName(name: string): string {
   return name.toLowerCase().replace(/[\s-]+/g, '_');
 }
 
@@ -42,13 +42,14 @@ export function findCommand(line: string, commands: Command[]): { command: Comma
   for (const count of [2, 1]) {
     const end = words[count - 1]?.end;
     const command =
-      end && commands.find(({ name }) => underscored(name) === underscored(line.slice(0, end).trim()));
+      end &&
+      commands.find(({ name }) => toUnderscoreName(name) === toUnderscoreName(line.slice(0, end).trim()));
     if (command) return { command, rest: line.slice(end) };
   }
 
   const typed = words[0]?.text ?? '';
   const names = commands.map(({ name }) => name);
-  const ofTopic = names.filter((name) => underscored(name).startsWith(`${underscored(typed)}_`));
+  const ofTopic = names.filter((name) => toUnderscoreName(name).startsWith(`${toUnderscoreName(typed)}_`));
   const hint =
     ofTopic.length > 0
       ? `There are: ${ofTopic.join(', ')}.`

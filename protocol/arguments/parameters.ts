@@ -4,7 +4,7 @@ import type { Command } from '../commands/definition.js';
 const FREE_TEXT_MIN_LIMIT = 1000;
 
 /** The arguments whose values the supervisor can suggest while they are typed. */
-export const SUGGESTED = ['target', 'project', 'node', 'run', 'id', 'package'];
+export const COMPLETABLE_ARGUMENTS = ['target', 'project', 'node', 'run', 'id', 'package'];
 
 // JSON Schema is zod's public description of a schema, with optionals, defaults and pipes already unwrapped.
 const Value = z.object({

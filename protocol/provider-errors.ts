@@ -15,7 +15,7 @@ const AUTH = /api.?key|unauthori[sz]ed|authenticat|token (has )?expired/i;
 const RATE_LIMIT = /rate.?limit|too many requests/i;
 
 /** Classifies a provider's error for every harness. The cause decides the rung of the retry ladder. */
-export function causeOfFailure({ message, status, body = '' }: ProviderFailure): ErrorCause {
+export function classifyProviderError({ message, status, body = '' }: ProviderFailure): ErrorCause {
   const text = `${message} ${body}`;
   if (status !== undefined && status >= 500) return 'provider';
   if (status === 402 || (QUOTA.test(text) && !SHORT_TERM_LIMIT.test(text) && !RATE_LIMIT.test(message)))

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { aRole } from '../../test/support/roles.js';
-import { objectionTo } from './powers.js';
+import { objectionTo } from './enforcement.js';
 import type { Role } from './role.js';
 
 const allows = (role: Role, tool: string, ...subjects: string[]) =>

@@ -9,14 +9,14 @@ export function describeDiffSize({ files, insertions, deletions }: DiffSize): st
   return files === 0 ? 'no changes' : `${plural(files, 'file')}, +${insertions} -${deletions}`;
 }
 
-export const WorkAccount = DiffSize.extend({
+export const WorkSummary = DiffSize.extend({
   commits: z
     .array(z.object({ id: z.string(), title: z.string() }))
     .default([])
     .describe('The newest 100, oldest first'),
   cautions: z.array(z.string()).default([]).describe('Changes to what verify runs, and tests that are gone'),
 });
-export type WorkAccount = z.infer<typeof WorkAccount>;
+export type WorkSummary = z.infer<typeof WorkSummary>;
 
 export const Diff = z.object({
   size: DiffSize.describe('Of the whole diff, even if the patch is cut'),

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { CATALOGUE } from '../commands/index.js';
-import { examplesOf, findCommand, readArguments } from './line.js';
+import { examplesOf, findCommand, readArguments } from './chat-line.js';
 
 const TYPED = CATALOGUE.filter(({ usage }) => usage);
 
