@@ -1,8 +1,8 @@
 import { HalError } from '../protocol/errors.js';
 import { describeJobEnd, type JobEnd } from '../protocol/events/index.js';
 import {
-  type BeginRunResult,
   beginRun,
+  type BeginRunResult,
   type Checkout,
   type PushDestination,
   sendRun,
@@ -11,12 +11,10 @@ import {
 } from '../protocol/requests/index.js';
 import { isInspectOnly } from '../protocol/roles/role.js';
 import { oneLine } from '../protocol/text.js';
-import type { FencingToken } from '../protocol/workflows/index.js';
-import type { LiveRun, LiveRuns, RunRequests } from './node-requests.js';
+import type { FencingToken } from '../protocol/temporal/index.js';
+import type { LiveRuns, RunRequests } from './node-requests.js';
 
 const SETUP_TIMEOUT_MS = 4 * 60 * 60 * 1000;
-/** A job that is lost to a reboot is run again. */
-const SETUP_ATTEMPTS = 3;
 
 export interface Sending {
   commit: string;
@@ -35,13 +33,15 @@ export interface CheckoutRecords extends LiveRuns {
 }
 
 export interface JobRecords {
-  endOf(jobId: string): JobEnd | undefined;
-  runningOf(runId: string): string[];
+  runToEnd(name: string, start: (jobId: string) => Promise<unknown>): Promise<JobEnd | undefined>;
+  runningOf(runId: string, prefix: string): string[];
 }
 
 export interface CheckoutActivities {
-  /** After `preparing`, the end of the setup job is news. */
-  beginRun(fence: FencingToken): Promise<'ready' | 'preparing'>;
+  /** Gives the setup command, if that has to run. */
+  beginRun(fence: FencingToken): Promise<{ setup: string | null }>;
+  /** Gives whether it has ended, and throws if it has failed. */
+  runSetup(fence: FencingToken, command: string): Promise<boolean>;
   /** Gives the pushed ref, or null if the run stays. */
   sendRun(fence: FencingToken): Promise<string | null>;
 }
@@ -51,29 +51,6 @@ export function checkoutActivities(
   jobs: JobRecords,
   requests: RunRequests,
 ): CheckoutActivities {
-  async function setUp(run: LiveRun, placement: number, fence: FencingToken): Promise<'ready' | 'preparing'> {
-    const command = runs.commandsOf(run.project).setup;
-    if (command === undefined) return 'ready';
-    if (jobs.runningOf(run.id).some((id) => id.startsWith(`${SETUP_JOB}${run.id}-${placement}-`)))
-      return 'preparing';
-
-    for (let attempt = 1; ; attempt++) {
-      // A person's `resume` has it run anew.
-      const jobId = `${SETUP_JOB}${run.id}-${placement}-${fence.touches}-${attempt}`;
-      const end = jobs.endOf(jobId);
-      if (!end)
-        return requests
-          .send(fence, startJob, jobId, { jobId, command, timeoutMs: SETUP_TIMEOUT_MS })
-          .then(() => 'preparing');
-      if (end.exitCode === 0) return 'ready';
-      if ((end.outcome === 'lost' || end.outcome === 'cancelled') && attempt < SETUP_ATTEMPTS) continue;
-      throw new HalError(
-        'setup_failed',
-        `\`${oneLine(command, 80)}\` ${describeJobEnd(end)}: ${oneLine(end.output.slice(-400), 400) || 'no output'}.`,
-      );
-    }
-  }
-
   return {
     async beginRun(fence) {
       const run = runs.current(fence);
@@ -87,7 +64,23 @@ export function checkoutActivities(
         goalId: runs.goalIdOf(run.id),
       });
       runs.recordBeginning(runs.current(fence).id, beginning);
-      return beginning.worktree !== null && needsSetup ? setUp(run, checkout.placement, fence) : 'ready';
+      return {
+        setup: (beginning.worktree !== null && needsSetup && runs.commandsOf(run.project).setup) || null,
+      };
+    },
+
+    async runSetup(fence, command) {
+      const { id } = runs.current(fence);
+      const prefix = `${SETUP_JOB}${id}-${runs.checkoutOf(id).placement}-`;
+      if (jobs.runningOf(id, prefix).length > 0) return false;
+
+      // A person's `resume` has it run anew.
+      const end = await jobs.runToEnd(prefix + fence.operatorActions, (jobId) =>
+        requests.send(fence, startJob, jobId, { jobId, command, timeoutMs: SETUP_TIMEOUT_MS }),
+      );
+      if (!end || end.exitCode === 0) return end !== undefined;
+      const output = oneLine(end.output.slice(-400), 400) || 'no output';
+      throw new HalError('setup_failed', `\`${oneLine(command, 80)}\` ${describeJobEnd(end)}: ${output}.`);
     },
 
     async sendRun(fence) {

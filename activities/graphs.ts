@@ -1,11 +1,16 @@
-import type { DependenciesView, PlanView, WorkflowHandle } from '../protocol/workflows/index.js';
+import type { DependenciesView, PlanView, WorkflowHandle } from '../protocol/temporal/index.js';
 
 // Each of these is one transaction in the supervisor, which makes sure again that the step is due.
 
 export interface DependencyActivities {
   readDependencies(handle: WorkflowHandle): Promise<DependenciesView>;
-  /** Gives the run's id, or null if the project is no longer ready. */
-  startDependent(project: string): Promise<string | null>;
+  /** `runId` is null if the project is no longer ready. */
+  startDependent(
+    handle: WorkflowHandle,
+    project: string,
+  ): Promise<DependenciesView & { runId: string | null }>;
+  /** Does nothing if more work has come up. */
+  endWave(handle: WorkflowHandle): Promise<DependenciesView>;
 }
 
 export interface PlanActivities {

@@ -7,7 +7,7 @@ import {
   stopSession,
   takeSnapshot,
 } from '../protocol/requests/index.js';
-import type { FencingToken, HandoverCause } from '../protocol/workflows/index.js';
+import type { FencingToken, HandoverCause } from '../protocol/temporal/index.js';
 import { type LiveRun, type LiveRuns, type RunRequests, sessionOf } from './node-requests.js';
 
 export interface HandoverRecords extends LiveRuns {

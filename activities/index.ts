@@ -1,6 +1,7 @@
 import type { BillingActivities } from './billing.js';
-import type { CheckActivities } from './checks.js';
 import type { CheckoutActivities } from './checkouts.js';
+import type { CheckActivities, GateActivities, MergeActivities } from './checks.js';
+import type { ErrandActivities } from './errands.js';
 import type { DependencyActivities, PlanActivities } from './graphs.js';
 import type { HandoverActivities } from './handover.js';
 import type { PeriodicActivities, RetentionActivities } from './periodic.js';
@@ -12,6 +13,7 @@ import type { UpgradeActivities } from './upgrades.js';
 export * from './billing.js';
 export * from './checkouts.js';
 export * from './checks.js';
+export * from './errands.js';
 export * from './graphs.js';
 export * from './handover.js';
 export * from './node-requests.js';
@@ -23,7 +25,10 @@ export * from './upgrades.js';
 
 export type Activities = RunActivities &
   SessionActivities &
+  GateActivities &
   CheckActivities &
+  MergeActivities &
+  ErrandActivities &
   HandoverActivities &
   EnvironmentActivities &
   ProvisionActivities &

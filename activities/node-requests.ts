@@ -2,7 +2,7 @@ import { codeOf, HalError } from '../protocol/errors.js';
 import type { PermissionRule } from '../protocol/permissions/rules.js';
 import { type RunArgs, requestKey, type RequestType } from '../protocol/requests/index.js';
 import type { Role } from '../protocol/roles/role.js';
-import type { FencingToken } from '../protocol/workflows/index.js';
+import type { FencingToken } from '../protocol/temporal/index.js';
 
 /** A run that a workflow may still act on. */
 export interface LiveRun {
@@ -14,7 +14,6 @@ export interface LiveRun {
   harness: string;
   model: string | null;
   contextFolder: string;
-  background: string | null;
   permissions: PermissionRule[];
   role: Role | null;
   /** It was handed to a person to talk with. */

@@ -1,6 +1,6 @@
 import type { ProjectSpec } from '../protocol/environment/spec.js';
 import { startInstall } from '../protocol/requests/index.js';
-import type { ProvisionView, WorkflowHandle } from '../protocol/workflows/index.js';
+import type { ProvisionView, WorkflowHandle } from '../protocol/temporal/index.js';
 import type { Nodes } from './node-requests.js';
 
 export interface Install {
@@ -20,18 +20,20 @@ export interface ProvisionRecords {
   /** Gives undefined unless an admin has approved it, and it is still needed. */
   beginInstall(approvalId: string): Install | undefined;
   callOffInstall(approvalId: string): void;
-  settleInstall(approvalId: string): void;
+  /** Gives whether its check passes now. */
+  settleInstall(approvalId: string): boolean;
   /** Does nothing if more work has come up. */
   finish(handle: WorkflowHandle): void;
 }
 
+/** Each gives the view as it is afterwards. */
 export interface ProvisionActivities {
   readProvision(handle: WorkflowHandle): Promise<ProvisionView>;
-  applySafeFixes(handle: WorkflowHandle, project: string): Promise<string[]>;
-  askForInstalls(handle: WorkflowHandle): Promise<void>;
-  startInstall(handle: WorkflowHandle, approvalId: string): Promise<void>;
-  checkInstall(handle: WorkflowHandle, approvalId: string): Promise<void>;
-  finishProvision(handle: WorkflowHandle): Promise<void>;
+  applySafeFixes(handle: WorkflowHandle, project: string): Promise<ProvisionView & { files: string[] }>;
+  askForInstalls(handle: WorkflowHandle): Promise<ProvisionView>;
+  startInstall(handle: WorkflowHandle, approvalId: string): Promise<ProvisionView>;
+  checkInstall(handle: WorkflowHandle, approvalId: string): Promise<ProvisionView & { isInstalled: boolean }>;
+  finishProvision(handle: WorkflowHandle): Promise<ProvisionView>;
 }
 
 export interface EnvironmentActivities {
@@ -40,29 +42,42 @@ export interface EnvironmentActivities {
 }
 
 export function provisionActivities(records: ProvisionRecords, nodes: Nodes): ProvisionActivities {
+  async function install(handle: WorkflowHandle, approvalId: string): Promise<void> {
+    const { nodeId, projects } = records.nodeOf(handle);
+    const order = records.beginInstall(approvalId);
+    if (!order) return;
+
+    const hasProject = projects.includes(order.project);
+    // The approval names the job, so neither a retry nor a new workflow runs it twice.
+    if (hasProject && (await nodes.request(nodeId, startInstall, order.jobId, order)).started) return;
+    if (hasProject) await records.fixAndCheck(nodeId, order.project);
+    records.callOffInstall(approvalId);
+  }
+
   return {
     readProvision: async (handle) => records.read(handle),
-    applySafeFixes: async (handle, project) => records.fixAndCheck(records.nodeOf(handle).nodeId, project),
-    askForInstalls: async (handle) => records.ask(records.nodeOf(handle).nodeId),
-    finishProvision: async (handle) => records.finish(handle),
+    startInstall: (handle, approvalId) => install(handle, approvalId).then(() => records.read(handle)),
 
-    async startInstall(handle, approvalId) {
-      const { nodeId, projects } = records.nodeOf(handle);
-      const install = records.beginInstall(approvalId);
-      if (!install) return;
+    async applySafeFixes(handle, project) {
+      const files = await records.fixAndCheck(records.nodeOf(handle).nodeId, project);
+      return { files, ...records.read(handle) };
+    },
 
-      const hasProject = projects.includes(install.project);
-      // The approval names the job, so neither a retry nor a new workflow runs it twice.
-      if (hasProject && (await nodes.request(nodeId, startInstall, install.jobId, install)).started) return;
-      if (hasProject) await records.fixAndCheck(nodeId, install.project);
-      records.callOffInstall(approvalId);
+    async askForInstalls(handle) {
+      records.ask(records.nodeOf(handle).nodeId);
+      return records.read(handle);
     },
 
     async checkInstall(handle, approvalId) {
       const { nodeId, projects } = records.nodeOf(handle);
       // One package may be what several projects lacked.
       await Promise.all(projects.map((project) => records.fixAndCheck(nodeId, project)));
-      records.settleInstall(approvalId);
+      return { isInstalled: records.settleInstall(approvalId), ...records.read(handle) };
+    },
+
+    async finishProvision(handle) {
+      records.finish(handle);
+      return records.read(handle);
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { FencingToken, Hold, Reason, RunHandle, RunView } from '../protocol/workflows/index.js';
+import type { FencingToken, Hold, Reason, RunHandle, RunView } from '../protocol/temporal/index.js';
 import type { LiveRuns } from './node-requests.js';
 
 /** Each change does nothing if the run has moved on from `fence`: its workflow then reads why. */

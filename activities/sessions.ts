@@ -10,7 +10,7 @@ import {
   type SessionClock,
 } from '../protocol/requests/index.js';
 import type { TurnError } from '../protocol/turns.js';
-import type { FencingToken, ResumeCause } from '../protocol/workflows/index.js';
+import type { FencingToken, ResumeCause } from '../protocol/temporal/index.js';
 import { type LiveRun, type LiveRuns, type RunRequests, sessionOf } from './node-requests.js';
 
 export type Engine = Pick<LiveRun, 'harness' | 'model'>;

@@ -1,4 +1,4 @@
-import type { WorkflowHandle } from '../protocol/workflows/index.js';
+import type { WorkflowHandle } from '../protocol/temporal/index.js';
 
 export interface UpgradeActivities {
   /** The name of the node whose turn it is, or null when the upgrade is over. */

@@ -3,7 +3,7 @@ import { API_PREFIX } from '../protocol/commands/definition.js';
 import { depsCommand } from '../protocol/commands/dependencies.js';
 import { HalError, Refusal } from '../protocol/errors.js';
 import { Approval, Event, pageOf, Run } from '../protocol/records/index.js';
-import type { ProjectState } from '../protocol/workflows/index.js';
+import type { ProjectState } from '../protocol/temporal/index.js';
 
 const ANSWER_MS = 30_000;
 

@@ -4,7 +4,8 @@ import { HarnessInfo } from './harnesses.js';
 import { MAX_NESTING, nestsDeeperThan } from './input/nesting.js';
 import { Resources } from './records/index.js';
 
-export const PROTOCOL_VERSION = 1;
+/** A node with a lower one can deliver its events, be stopped and be upgraded, and gets no other request. */
+export const PROTOCOL_VERSION = 2;
 export const MAX_FRAME_BYTES = 1024 * 1024;
 
 /** WebSocket close codes, from RFC 6455. */

@@ -1,4 +1,10 @@
-import { type Hold, type Reason, type RunView, STEERING_ADVICE } from '../protocol/workflows/index.js';
+import {
+  type Hold,
+  type Policy,
+  type Reason,
+  type RunView,
+  STEERING_ADVICE,
+} from '../protocol/temporal/index.js';
 
 /** What bounds a run. It is plain JSON, so it passes to children and through continue-as-new. */
 export interface Counters {
@@ -6,8 +12,8 @@ export interface Counters {
   prompts: number;
   checkFailures: number;
   ladder: Ladder;
-  /** The view's `touches` when the counters were last reset. */
-  touches: number;
+  /** The view's `operatorActions` when the counters were last reset. */
+  operatorActions: number;
   /** The files as last seen. A turn that leaves other ones has made progress. */
   tree: string | null;
 }
@@ -28,7 +34,7 @@ export const FRESH_COUNTERS: Counters = {
   prompts: 0,
   checkFailures: 0,
   ladder: FIRST_RUNG,
-  touches: 0,
+  operatorActions: 0,
   tree: null,
 };
 
@@ -38,9 +44,9 @@ export function observe(counters: Counters, view: RunView): Counters {
     { ...counters, tree: counters.tree ?? view.baseTree },
     view.session?.turn?.tree ?? null,
   );
-  return view.touches === counters.touches
+  return view.operatorActions === counters.operatorActions
     ? seen
-    : { ...FRESH_COUNTERS, touches: view.touches, tree: seen.tree };
+    : { ...FRESH_COUNTERS, operatorActions: view.operatorActions, tree: seen.tree };
 }
 
 export function seeTree(counters: Counters, tree: string | null): Counters {
@@ -58,7 +64,7 @@ export function afterPrompt(counters: Counters): Counters {
 
 export function promptLimit(
   { prompts }: Counters,
-  { policy }: RunView,
+  { policy }: { policy: Pick<Policy, 'maxPrompts'> },
   wanted: number = 1,
 ): Hold | undefined {
   if (prompts + wanted <= policy.maxPrompts) return undefined;

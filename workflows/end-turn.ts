@@ -1,6 +1,7 @@
-import type { FencingToken, RunView } from '../protocol/workflows/index.js';
-import { activities } from './activities.js';
-import type { Inbox } from './inbox.js';
+import type { FencingToken, RunView } from '../protocol/temporal/index.js';
+import type { Mailbox } from './mailbox.js';
+import { waitUntil } from './run-view.js';
+import { step } from './steps.js';
 
 /** An interrupt takes effect within moments, unless the harness is broken. */
 const INTERRUPT_MS = 30_000;
@@ -10,23 +11,24 @@ function hasEnded({ session }: RunView): boolean {
 }
 
 /** Ends the session's turn. A tool that is running gets `graceMs` to finish. Gives the view after that. */
-export async function endTurn(inbox: Inbox, fence: FencingToken, graceMs: number): Promise<RunView> {
+export async function endTurn(mailbox: Mailbox, fence: FencingToken, graceMs: number): Promise<RunView> {
   const interrupt = (summary: string, afterTool: boolean): Promise<void> =>
-    inbox.whenReachable(() =>
-      activities.interruptSession.executeWithOptions({ summary }, [fence, { afterTool }]),
-    );
+    mailbox.whenReachable(() => step(summary).interruptSession(fence, { afterTool }));
 
   await interrupt('End the turn once its running tool has finished', true);
-  const view = await inbox.waitUntil(hasEnded, {
+  const view = await waitUntil(mailbox, fence, hasEnded, {
     milliseconds: graceMs,
     summary: 'Let the running tool finish',
   });
   if (hasEnded(view) || view.over) return view;
 
   await interrupt('Interrupt the turn', false);
-  return awaitInterrupt(inbox);
+  return awaitInterrupt(mailbox, fence);
 }
 
-export async function awaitInterrupt(inbox: Inbox): Promise<RunView> {
-  return inbox.waitUntil(hasEnded, { milliseconds: INTERRUPT_MS, summary: 'Wait for the interrupt' });
+export async function awaitInterrupt(mailbox: Mailbox, fence: FencingToken): Promise<RunView> {
+  return waitUntil(mailbox, fence, hasEnded, {
+    milliseconds: INTERRUPT_MS,
+    summary: 'Wait for the interrupt',
+  });
 }

@@ -1,11 +1,12 @@
-import type { FencingToken, RunHandle, RunView } from '../protocol/workflows/index.js';
+import type { FencingToken, RunHandle, RunView } from '../protocol/temporal/index.js';
 
-export function fenceOf({ runId, generation }: RunHandle, view: RunView): FencingToken {
+export function fenceOf({ runId, generation, workflowId }: RunHandle, view: RunView): FencingToken {
   return {
     runId,
     generation,
+    workflowId,
     epoch: view.epoch,
-    touches: view.touches,
+    operatorActions: view.operatorActions,
     turnId: view.session?.turn?.id ?? null,
   };
 }
@@ -14,5 +15,10 @@ export function fenceOf({ runId, generation }: RunHandle, view: RunView): Fencin
 export function isStillCurrent(fence: FencingToken, view: RunView): boolean {
   const now = fenceOf(fence, view);
   const isFree = !view.over && view.holds.length === 0 && !view.message && !view.handover && !view.move;
-  return isFree && now.epoch === fence.epoch && now.touches === fence.touches && now.turnId === fence.turnId;
+  return (
+    isFree &&
+    now.epoch === fence.epoch &&
+    now.operatorActions === fence.operatorActions &&
+    now.turnId === fence.turnId
+  );
 }

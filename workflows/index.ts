@@ -1,5 +1,8 @@
 export { recover } from './recover/workflow.js';
 export { run } from './run/workflow.js';
+export { checks } from './checks/workflow.js';
+export { merge } from './merge/workflow.js';
+export { publish, reportedDone, restore, toolCall } from './errands/workflows.js';
 export { handover } from './handover/workflow.js';
 export { provision } from './provision/workflow.js';
 export { environmentChecks } from './environment-checks/workflow.js';

@@ -1,65 +1,53 @@
-import { condition, defineSignal, setHandler } from '@temporalio/workflow';
-import { type News, NEWS_SIGNAL } from '../protocol/workflows/index.js';
-import { type Refusal, refusalOf } from './activities.js';
+import { condition, setDefaultSignalHandler } from '@temporalio/workflow';
+import type { Answer, Interrupted, Pending, SignalPayload } from '../protocol/temporal/index.js';
+import { type Refusal, refusalOf } from './steps.js';
 import { showDetails } from './visibility.js';
 
 const AFTER_REFUSAL: Timer = { milliseconds: 60_000, summary: 'Try again' };
-
-export const newsSignal = defineSignal<[Partial<News> | undefined]>(NEWS_SIGNAL);
 
 export interface Timer {
   milliseconds: number;
   summary: string;
 }
 
-export interface Subject<View> {
-  /** What the view is of, as in "the run". */
-  name: string;
-  read(summary: string): Promise<View>;
-  /** Further signals. Like news, they say only that the view has changed. */
-  signals?: readonly string[];
-}
-
-/** A workflow's line to what it works on. The signal handler only notes a version, so no two steps can interleave. */
-export class Mailbox<View extends { version: number }> {
+/** A workflow's signals. The handler only notes a version, so no two steps can interleave. */
+export class Mailbox {
   private announced = 0;
   private seen = 0;
-  private why = '';
+  private received = 0;
+  /** What the signals since the last read have said of themselves. */
+  private command = '';
+  private about = '';
 
-  constructor(private readonly subject: Subject<View>) {
-    for (const name of [NEWS_SIGNAL, ...(subject.signals ?? [])]) {
+  constructor() {
+    setDefaultSignalHandler((name, payload) => {
       // Anyone can send a signal from the Temporal UI, with anything in it.
-      setHandler(defineSignal<[Partial<News> | undefined]>(name), (news) => {
-        this.announced = Math.max(this.announced, Number(news?.version) || Number.MAX_SAFE_INTEGER);
-        this.why = typeof news?.why === 'string' ? news.why.slice(0, 100) : '';
-      });
-    }
+      const { version, by, about }: Partial<Record<keyof SignalPayload, unknown>> = { ...Object(payload) };
+      this.announced = Math.max(this.announced, Number(version) || Number.MAX_SAFE_INTEGER);
+      this.received++;
+      if (typeof by === 'string') this.command = `"${name}" by ${by}`;
+      if (typeof about === 'string') this.about = about;
+    });
   }
 
-  get hasNews(): boolean {
-    return this.announced > this.seen;
-  }
-
-  async read(): Promise<View> {
-    const summary = `Read ${this.subject.name}${this.hasNews && this.why ? `: ${this.why}` : ''}`;
-    this.announced = 0;
-    const view = await this.subject.read(summary);
+  /** Takes a step that is shown all there is to know, so that earlier signals no longer count. */
+  async read<View extends { version: number }>(take: () => Promise<View>): Promise<View> {
+    [this.announced, this.command, this.about] = [0, '', ''];
+    const view = await take();
     this.seen = view.version;
     return view;
   }
 
-  /** Takes the news without reading the view, to pass it on to a child. */
-  take(): News {
-    const news = { version: this.announced, why: this.why };
-    this.announced = 0;
-    return news;
+  /** A title for the next read, which says what has led to it. */
+  titleOfRead(usual: string): string {
+    return this.command ? `Confirm ${this.command}` : usual + (this.about && `: ${this.about}`);
   }
 
-  /** Resolves with whether there is news: false means that the time has passed. */
+  /** Resolves with whether a signal has come: false means that the time has passed. */
   async wait(timer?: Timer): Promise<boolean> {
-    if (timer)
-      return condition(() => this.hasNews, Math.ceil(timer.milliseconds), { summary: timer.summary });
-    await condition(() => this.hasNews);
+    const hasSignal = (): boolean => this.announced > this.seen;
+    if (timer) return condition(hasSignal, Math.ceil(timer.milliseconds), { summary: timer.summary });
+    await condition(hasSignal);
     return true;
   }
 
@@ -74,20 +62,34 @@ export class Mailbox<View extends { version: number }> {
    * Repeats a step until its node is there to take it. A step whose answer was lost may have taken effect,
    * so it is never dropped: the repeat carries the same key and gets the stored result.
    */
-  async whenReachable<Result>(step: () => Promise<Result>): Promise<Result> {
-    const decidedOn = this.seen;
+  async whenReachable<Result>(take: () => Promise<Result>): Promise<Result> {
     for (;;) {
+      const before = this.received;
       try {
-        const result = await step();
-        // Nobody has decided on the views that were read meanwhile, so they still count as news.
-        if (this.seen !== decidedOn)
-          [this.announced, this.seen] = [Math.max(this.announced, this.seen), decidedOn];
-        return result;
+        return await take();
       } catch (error) {
         if (!refusalOf(error).is('node_offline')) throw error;
       }
-      await this.wait();
-      await this.read();
+      await condition(() => this.received > before);
     }
   }
+
+  /** Takes a step, and again after each signal for as long as it is pending, as on a job or a person. */
+  async untilSettled<Result extends { status: string }>(
+    title: string,
+    take: (title: string) => Promise<Answer<Result>>,
+  ): Promise<Result | Interrupted> {
+    for (let next = title; ; next = this.titleOfRead(title)) {
+      const answer = await this.whenReachable(() => this.read(() => take(next)));
+      if (!isPending(answer)) return answer;
+
+      if (answer.waitingFor) title = `Read the result of ${answer.waitingFor}`;
+      showDetails(`Waiting for ${answer.waitingFor ?? 'the run to be released'}.`);
+      await this.wait();
+    }
+  }
+}
+
+function isPending(answer: { status: string }): answer is Pending {
+  return answer.status === 'pending';
 }

@@ -2,7 +2,7 @@
 
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import { setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import { escapeMarkdown, type RunView, SEARCH_ATTRIBUTES } from '../protocol/workflows/index.js';
+import { escapeMarkdown, type RunView, SEARCH_ATTRIBUTES } from '../protocol/temporal/index.js';
 
 const STATE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.state, 'KEYWORD');
 const NODE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.node, 'KEYWORD');
@@ -26,4 +26,11 @@ export function inheritedAttributes(): SearchAttributePair[] {
   return workflowInfo()
     .typedSearchAttributes.getAll()
     .filter(({ key }) => key.name.startsWith('Hal') && key.name !== STATE.name);
+}
+
+/** Temporal limits a summary to 400 bytes. */
+export function toSummary(text: string): string {
+  const characters = Array.from(escapeMarkdown(text));
+  const most = characters.every((character) => character <= '~') ? 240 : 90;
+  return characters.length > most ? `${characters.slice(0, most).join('')}…` : characters.join('');
 }

@@ -67,8 +67,7 @@ export class SessionReporter {
   }
 
   /** Its key is new to the log, but only the first time. */
-  repeatTurnEnd(): void {
-    const { turn, lastTurnId, lastTurnEnd } = this.root;
+  repeatTurnEnd({ turn, lastTurnId, lastTurnEnd }: SessionRecord): void {
     if (turn === null && lastTurnEnd)
       this.emit(sessionIdle, { key: `idle/${lastTurnId}/again` }, lastTurnEnd);
   }

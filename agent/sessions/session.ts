@@ -161,7 +161,7 @@ export class Session {
   }
 
   async repeatTurnEnd(): Promise<void> {
-    await this.queue.run(async () => this.reporter.repeatTurnEnd());
+    await this.queue.run(async () => this.reporter.repeatTurnEnd(this.record));
   }
 
   async report(report: Report): Promise<boolean> {

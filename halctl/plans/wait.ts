@@ -9,7 +9,7 @@ import {
 } from '../../protocol/commands/index.js';
 import { formatTime } from '../../protocol/format.js';
 import type { Plan, Task } from '../../protocol/records/plans.js';
-import { readyTasks } from '../../protocol/workflows/index.js';
+import { readyTasks } from '../../protocol/temporal/index.js';
 import type { CommandExtension, CommandContext } from '../catalogue/extension.js';
 import type { ApiResponse } from '../client/client.js';
 import { ReconnectingClient } from '../client/reconnecting-client.js';

@@ -33,6 +33,7 @@ export function aRun(changes: Partial<Run> = {}): Run {
     summary: null,
     result: null,
     parentId: null,
+    origin: { kind: 'person', by: 'admin' },
     duty: null,
     planId: null,
     workflowId: 'run-r1',

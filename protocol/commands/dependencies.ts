@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Cell, Tone } from '../cards.js';
 import { shortCommit, UNKNOWN } from '../format.js';
 import { Milestone, pageOf } from '../records/index.js';
-import { PROJECT_STATES, type ProjectState } from '../workflows/index.js';
+import { PROJECT_STATES, type ProjectState } from '../temporal/index.js';
 import { defineCommand, optionalPaging } from './definition.js';
 
 const Dependency = z.object({

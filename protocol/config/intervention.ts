@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Policy } from '../workflows/index.js';
+import type { Policy } from '../temporal/index.js';
 import { count, dollars, flag, minutes, percent, positiveCount, seconds } from './values.js';
 
 /** Every key is optional, as a project's section overrides the global one key by key. */

@@ -4,7 +4,7 @@ import { harnessName } from '../harnesses.js';
 import { PermissionRule } from '../permissions/rules.js';
 import { roleName } from '../roles/role.js';
 import { httpAddress } from './agent.js';
-import { describeCycle, findCycle, type Graph } from '../workflows/index.js';
+import { describeCycle, findCycle, type Graph } from '../temporal/index.js';
 import { Channels, Digest, rejectUnknownTargets, RouteConfig } from './channels.js';
 import { CostConfig, FleetBudget, ProjectBudget } from './cost.js';
 import { Gate } from './gates.js';

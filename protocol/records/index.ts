@@ -18,6 +18,7 @@ export const Node = z.object({
   harnesses: z.array(HarnessInfo).default(ASSUMED_HARNESSES),
   maxRuns: z.number().nullable().describe('How many runs may be at work on it at once'),
   draining: z.boolean().describe('It takes no new runs'),
+  needsUpgrade: z.boolean().default(false).describe('Its agent is too old to be given work'),
   resources: Resources.nullable(),
   version: z.string(),
   build: z.string().nullable().default(null).describe("The SHA-256 of its agent's file"),
@@ -72,6 +73,12 @@ export function isFinal(state: RunState): state is FinalState {
 export const Duty = z.enum(['delegate', 'conversation', 'task', 'approval', 'review']);
 export type Duty = z.infer<typeof Duty>;
 
+export const Origin = z.object({
+  kind: z.enum(['person', 'dependency', 'plan', 'delegation']),
+  by: z.string().describe('Who or what has started it'),
+});
+export type Origin = z.infer<typeof Origin>;
+
 export const Run = z.object({
   id: z.string(),
   project: z.string(),
@@ -102,6 +109,7 @@ export const Run = z.object({
   summary: z.string().nullable(),
   result: z.string().nullable().default(null).describe("Its session's account of the work, in full"),
   parentId: z.string().nullable(),
+  origin: Origin,
   duty: Duty.nullable().default(null).describe('What it is to its parent'),
   planId: z.string().nullable(),
   workflowId: z.string(),

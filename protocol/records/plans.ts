@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { modelName, freeText } from '../commands/definition.js';
 import { RunState } from './index.js';
 import { didYouMean } from '../text.js';
-import { describeCycle, findCycle, TASK_STATES } from '../workflows/index.js';
+import { describeCycle, findCycle, TASK_STATES } from '../temporal/index.js';
 
 export const MAX_TASKS = 1000;
 export const MAX_DEPENDENCIES = 10_000;

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { COMMANDS } from '../../halctl/commands.js';
 import { packageFile } from '../../platform/paths.js';
-import { REASONS } from '../../protocol/workflows/index.js';
+import { REASONS } from '../../protocol/temporal/index.js';
 
 const MANUAL = readdirSync(packageFile('docs'), { recursive: true, encoding: 'utf8' })
   .filter((name) => name.endsWith('.md'))

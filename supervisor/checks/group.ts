@@ -1,7 +1,8 @@
-import type { Check } from '../../activities/index.js';
 import type { Group } from '../core/index.js';
 import type { RunServices } from '../runs/index.js';
 import { AttemptTable } from './attempts.js';
+import type { Check } from './check.js';
+import { ResultQuestions } from './questions.js';
 import { createReviews, type Reviews } from './review/reviews.js';
 import { secretHandlers } from './secrets/commands.js';
 import { KnownSecrets } from './secrets/table.js';
@@ -10,6 +11,7 @@ import { verifyCheck } from './verify.js';
 export interface CheckServices extends RunServices {
   attempts: AttemptTable;
   secrets: KnownSecrets;
+  resultQuestions: ResultQuestions;
   verify: Check;
   reviews: Reviews;
 }
@@ -17,11 +19,12 @@ export interface CheckServices extends RunServices {
 export function checksGroup(lower: RunServices): Group<CheckServices> {
   const { store, events, runs, sessions } = lower;
   const attempts = new AttemptTable(store, events, runs, sessions);
-  const basics = { ...lower, attempts, secrets: new KnownSecrets(store, runs.configOf) };
+  const resultQuestions = new ResultQuestions(runs, lower.inbox);
+  const basics = { ...lower, attempts, secrets: new KnownSecrets(store, runs.configOf), resultQuestions };
   const [verify, reviews] = [verifyCheck(basics), createReviews(basics)];
 
   return {
     services: { ...basics, verify, reviews },
-    capabilities: { verify, secrets: { commands: secretHandlers(basics) }, reviews },
+    capabilities: { verify, secrets: { commands: secretHandlers(basics) }, reviews, resultQuestions },
   };
 }

@@ -1,15 +1,14 @@
 // What a run is committed with, and what it ends with once its checks have passed.
-import type { CheckedRuns, CommittedAttempt } from '../../activities/index.js';
-import { planBranch } from '../../protocol/requests/index.js';
+import { type CommitArgs, planBranch } from '../../protocol/requests/index.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import { oneLine, sentence } from '../../protocol/text.js';
-import { type Change, hasOwnDiff, roleOf, type RunRow, type Runs } from '../runs/index.js';
-import type { AttemptTable } from './attempts.js';
+import { type Change, hasOwnDiff, type StoredRun } from '../runs/index.js';
+import type { CommittedAttempt } from './check.js';
 
 const SUBJECT_CHARACTERS = 72;
 const LATEST_CLAIMS = 2;
 
-function commitMessageOf({ id, goal }: RunRow): string {
+function commitMessageOf({ id, goal }: StoredRun): string {
   const subject = oneLine(
     goal?.replace(/^[\s#]+/, '').split('\n')[0] || 'Go on with the work',
     SUBJECT_CHARACTERS,
@@ -17,9 +16,9 @@ function commitMessageOf({ id, goal }: RunRow): string {
   return `${subject}\n\nHal committed what run ${id} had left uncommitted.`;
 }
 
-export function commitOrderOf(run: RunRow): ReturnType<CheckedRuns['commitOrderOf']> {
+export function commitArgsOf(run: StoredRun): Pick<CommitArgs, 'branch' | 'planBranch' | 'message'> {
   const message = hasOwnDiff(run) ? commitMessageOf(run) : null;
-  return { branch: run.branch, planBranch: run.plan_id && planBranch(run.plan_id), message };
+  return { branch: run.branch, planBranch: run.planId && planBranch(run.planId), message };
 }
 
 /** The first report tells of the work, and each later one only of a repair. */
@@ -29,40 +28,32 @@ function wholeOf(claims: (string | null)[], separator: string): string | null {
   return [first, ...later.slice(-LATEST_CLAIMS)].map(sentence).join(separator);
 }
 
-function endOf(run: RunRow, { result, doubt }: CommittedAttempt): NonNullable<Change['end']> {
+function endOf(run: StoredRun, { result, doubt }: CommittedAttempt): NonNullable<Change['end']> {
   if (doubt !== null) return { state: 'done', reason: 'checks_weakened', detail: doubt };
   return { state: 'done', ...(result.isEmpty && hasOwnDiff(run) && { reason: 'no_changes' }) };
 }
 
-export function checkedRuns({ table, port }: Runs, attempts: AttemptTable): CheckedRuns {
-  return {
-    current: (fence) => port.current(fence),
-    showVerifying: (fence) => port.showVerifying(fence),
-    commitOrderOf: (runId) => commitOrderOf(table.get(runId)),
-
-    complete(fence, attempt, wasChecked) {
-      const run = table.get(fence.runId);
-      const end = endOf(run, attempt);
-      // One that cannot edit gives its whole result each time.
-      const claims = attempts.claimsOf(run.id).slice(keepsNotes(roleOf(run)) ? 0 : -1);
-      const set = {
-        result_commit: attempt.result.commit,
-        branch: attempt.result.branch,
-        verified: Number(wasChecked && end.reason === undefined),
-        summary:
-          wholeOf(
-            claims.map(({ summary }) => summary),
-            ' Then: ',
-          ) ?? run.summary,
-        result:
-          run.result &&
-          wholeOf(
-            claims.map(({ summary, account }) => account ?? summary),
-            '\n\nThen: ',
-          ),
-        move_to: null,
-      };
-      port.finish(fence, { set, end });
-    },
+/** `reports` has what the session said with each done, oldest first. */
+export function completionOf(
+  run: StoredRun,
+  attempt: CommittedAttempt,
+  reports: { claim: string | null; account: string | null }[],
+  wasChecked: boolean,
+): Change {
+  const end = endOf(run, attempt);
+  // One that cannot edit gives its whole result each time.
+  const told = reports.slice(keepsNotes(run.roleDefinition) ? 0 : -1);
+  const [claims, accounts] = [
+    told.map(({ claim }) => claim),
+    told.map(({ claim, account }) => account ?? claim),
+  ];
+  const set = {
+    resultCommit: attempt.result.commit,
+    branch: attempt.result.branch,
+    verified: wasChecked && end.reason === undefined,
+    summary: wholeOf(claims, ' Then: ') ?? run.summary,
+    result: run.result && wholeOf(accounts, '\n\nThen: '),
+    moveTo: null,
   };
+  return { set, end };
 }

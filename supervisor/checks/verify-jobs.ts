@@ -1,48 +1,49 @@
 // The requests with which a node runs the verify command, and commits what that has fixed.
 import { commandTimeoutMsOf } from '../../protocol/config/supervisor.js';
+import type { JobEnd } from '../../protocol/events/index.js';
 import {
   commitFixes,
   type CommitOutcome,
   startVerify,
-  VERIFY_JOB,
   type VerifyTarget,
 } from '../../protocol/requests/index.js';
-import type { FencingToken } from '../../protocol/workflows/index.js';
+import { oneLine } from '../../protocol/text.js';
+import type { FencingToken } from '../../protocol/temporal/index.js';
 import type { Jobs } from '../nodes/index.js';
-import type { Runs } from '../runs/index.js';
-import { commitOrderOf } from './outcome.js';
+import type { Runs, StoredRun } from '../runs/index.js';
+import { commitArgsOf } from './outcome.js';
 
 const DEFAULT_STALL_MINUTES = 5;
 
-export function verifyJobOf(target: VerifyTarget, attemptId: string): string {
-  return VERIFY_JOB + (target === 'result' ? '' : `${target}-`) + attemptId;
-}
-
-export function attemptOf(jobId: string): string | undefined {
-  return jobId.startsWith(VERIFY_JOB)
-    ? jobId.slice(VERIFY_JOB.length).replace(/^(base|original_checks)-/, '')
-    : undefined;
-}
-
-/** Gives the reason if the node cannot run it. */
-export async function startVerifyJob(
+/** One step towards the job's end. Gives undefined while it runs, and the reason if the node cannot run it. */
+export async function runVerify(
   { runs, jobs }: { runs: Runs; jobs: Jobs },
-  job: { jobId: string; commit: string; target: VerifyTarget },
+  { name, commit, target }: { name: string; commit: string; target: VerifyTarget },
   fence: FencingToken,
-): Promise<string | null> {
-  if (jobs.has(job.jobId)) return null;
+): Promise<JobEnd | string | undefined> {
   const run = runs.table.get(fence.runId);
   const config = runs.configOf(run.project);
-  const { planBranch, message } = commitOrderOf(run);
-  const { obstacle } = await runs.requests.send(fence, startVerify, job.jobId, {
-    ...job,
+  const { planBranch, message } = commitArgsOf(run);
+  const args = {
+    commit,
+    target,
     planBranch,
     command: run.verify ?? '',
     timeoutMs: commandTimeoutMsOf(config),
     stallMs: (config.verify_stall_minutes ?? DEFAULT_STALL_MINUTES) * 60_000,
-    takesFixes: job.target === 'result' && message !== null,
+    takesFixes: target === 'result' && message !== null,
+  };
+
+  let obstacle: string | undefined;
+  const end = await jobs.runToEnd(name, async (jobId) => {
+    obstacle =
+      (await runs.requests.send(fence, startVerify, jobId, { ...args, jobId })).obstacle ?? undefined;
   });
-  return obstacle;
+  return end ?? obstacle;
+}
+
+export function describeVerify({ verify }: StoredRun): string {
+  return `\`${oneLine(verify ?? '', 80)}\``;
 }
 
 /** After the job has passed on `commit`. Null if the files are still that commit's. */
@@ -51,7 +52,7 @@ export async function commitVerifyFixes(
   { jobId, commit }: { jobId: string; commit: string },
   fence: FencingToken,
 ): Promise<CommitOutcome | null> {
-  const order = commitOrderOf(runs.table.get(fence.runId));
+  const order = commitArgsOf(runs.table.get(fence.runId));
   if (order.message === null) return null;
   const label = `fixes-${jobId}`;
   const message = 'Apply the fixes that the verify command made';

@@ -4,7 +4,7 @@ import { parse, serialize } from 'cookie';
 import type { ServerConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { bearerOf, isLinkCode, type SignIn, type TokenHolder, type Tokens } from '../core/index.js';
-import type { Gate } from './admission/guard.js';
+import type { RequestGuard } from './admission/guard.js';
 import { isFromOwnPage, originOf } from './origin.js';
 
 interface Call {
@@ -17,7 +17,7 @@ interface Call {
 export class Callers {
   constructor(
     private readonly tokens: Tokens,
-    private readonly gate: Gate,
+    private readonly guard: RequestGuard,
     private readonly config: ServerConfig,
   ) {}
 
@@ -28,7 +28,7 @@ export class Callers {
     const actor = signIn
       ? { ...this.tokens.holderOf(signIn.tokenId), surface: 'dashboard' }
       : { ...this.tokens.actorOf(call.headers.authorization), surface };
-    return { ...actor, origin: this.originOf(call), address: this.gate.addressOf(call.raw) };
+    return { ...actor, origin: this.originOf(call), address: this.guard.addressOf(call.raw) };
   }
 
   originOf({ headers }: Call): string | undefined {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Installer } from '../../platform/installer.js';
 import { AGENT_PATH, INSTALLER_PATH } from '../../protocol/commands/index.js';
 import { type Audit, bearerOf, parseArguments, type Settings, type Tokens } from '../core/index.js';
-import type { Gate } from './admission/guard.js';
+import type { RequestGuard } from './admission/guard.js';
 import type { Callers } from './callers.js';
 
 const Trade = z.object({
@@ -15,7 +15,7 @@ interface InstallDeps {
   settings: Settings;
   installer: Installer;
   callers: Callers;
-  gate: Gate;
+  guard: RequestGuard;
   tokens: Tokens;
   audit: Audit;
 }
@@ -38,15 +38,15 @@ function addFiles(app: FastifyInstance, { settings, installer, callers }: Instal
 }
 
 /** What the installer asks: whether the node's token still works, and else for one in exchange for the invite. */
-function addTokenRoutes(app: FastifyInstance, { gate, tokens, audit }: InstallDeps): void {
+function addTokenRoutes(app: FastifyInstance, { guard, tokens, audit }: InstallDeps): void {
   app.get(`${INSTALLER_PATH}/token`, async ({ headers, raw }, reply) => {
-    await gate.admit(raw, () => tokens.admitNode(headers.authorization));
+    await guard.admit(raw, () => tokens.admitNode(headers.authorization));
     return reply.status(204).send();
   });
 
   // Before the body is read, so that a stranger cannot make the supervisor parse anything.
   const onRequest = async ({ headers, raw }: FastifyRequest): Promise<void> => {
-    await gate.admit(raw, () => tokens.invites.check(headers.authorization));
+    await guard.admit(raw, () => tokens.invites.check(headers.authorization));
   };
 
   app.post(`${INSTALLER_PATH}/token`, { onRequest }, ({ headers, body, raw }) => {
@@ -54,7 +54,7 @@ function addTokenRoutes(app: FastifyInstance, { gate, tokens, audit }: InstallDe
     const succeeds =
       previous && tokens.isProven(previous, bearerOf(headers.authorization)) ? previous.id : null;
     const issued = tokens.invites.trade(headers.authorization, hostname, succeeds);
-    const author = { name: issued.createdBy, surface: 'installer', address: gate.addressOf(raw) };
+    const author = { name: issued.createdBy, surface: 'installer', address: guard.addressOf(raw) };
     audit.record(author, 'invite trade', { id: issued.id, name: issued.name });
     return issued;
   });

@@ -6,13 +6,13 @@ import { HalError } from '../../protocol/errors.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import type { Tokens } from '../core/index.js';
 import type { Hub } from '../nodes/index.js';
-import type { Gate } from './admission/guard.js';
+import type { RequestGuard } from './admission/guard.js';
 import { refuseOnSocket } from './admission/refusals.js';
 
 /** Hands the hub each WebSocket that comes with a node's token. */
 export function acceptNodes(
   server: Server,
-  { gate, tokens, hub, log }: { gate: Gate; tokens: Tokens; hub: Hub; log: Logger },
+  { guard, tokens, hub, log }: { guard: RequestGuard; tokens: Tokens; hub: Hub; log: Logger },
 ): void {
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES, clientTracking: false });
 
@@ -22,14 +22,14 @@ export function acceptNodes(
     head: Buffer,
     address: string,
   ): Promise<void> {
-    const credential = await gate.admit(request, () => tokens.admitNode(request.headers.authorization));
-    const peer = { address, credential, isEncrypted: gate.isEncrypted(request) };
+    const credential = await guard.admit(request, () => tokens.admitNode(request.headers.authorization));
+    const peer = { address, credential, isEncrypted: guard.isEncrypted(request) };
     tokens.closeOnRevoke(credential.tokenId, socket);
     sockets.handleUpgrade(request, socket, head, (webSocket) => hub.accept(webSocket, peer));
   }
 
   server.on('upgrade', (request, socket, head) => {
-    const address = gate.addressOf(request);
+    const address = guard.addressOf(request);
     socket.on('error', () => socket.destroy());
     accept(request, socket, head, address).catch((thrown: unknown) => {
       const error = HalError.from(thrown);

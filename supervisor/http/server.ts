@@ -8,7 +8,7 @@ import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import type { Audit, Dispatcher, DownloadHandler, EventReader, Settings, Tokens } from '../core/index.js';
 import type { Hub } from '../nodes/index.js';
 import type { Runs } from '../runs/index.js';
-import { Gate } from './admission/guard.js';
+import { RequestGuard } from './admission/guard.js';
 import { RateLimited } from './admission/refusals.js';
 import { readBodiesAsJson } from './bodies.js';
 import { Callers } from './callers.js';
@@ -43,8 +43,8 @@ export function buildHttpServer(deps: HttpDeps): FastifyInstance {
   const eventSource: EventSource = (filter, actor, signal) =>
     reader.follow(runs.lookup.eventFilter(filter, actor), actor, signal);
   const { server } = settings.config;
-  const gate = new Gate(server, log);
-  const callers = new Callers(tokens, gate, server);
+  const guard = new RequestGuard(server, log);
+  const callers = new Callers(tokens, guard, server);
   const app = Fastify({
     serverFactory: (listener) => createTransport(server, listener),
     clientErrorHandler: refuseClient,
@@ -53,21 +53,21 @@ export function buildHttpServer(deps: HttpDeps): FastifyInstance {
     routerOptions: { maxParamLength: 2000 },
   });
 
-  app.server.on('connection', (socket) => gate.unauthenticated.add(socket));
-  app.addHook('preParsing', async ({ raw }) => gate.countIfUnauthenticated(raw));
+  app.server.on('connection', (socket) => guard.unauthenticated.add(socket));
+  app.addHook('preParsing', async ({ raw }) => guard.countIfUnauthenticated(raw));
   readBodiesAsJson(app);
   answerFailures(app, log);
 
   addDashboard(app);
   addHealthRoutes(app, deps);
-  addSignInRoutes(app, { ...deps, callers, gate });
-  addInstallRoutes(app, { ...deps, callers, gate });
-  acceptNodes(app.server, { ...deps, gate });
+  addSignInRoutes(app, { ...deps, callers, guard });
+  addInstallRoutes(app, { ...deps, callers, guard });
+  acceptNodes(app.server, { ...deps, guard });
 
   void app.register(async (guarded) => {
     // Before the body is read, so that a stranger cannot make the supervisor parse anything.
     guarded.addHook('onRequest', async (request) =>
-      gate.countFor(await gate.admit(request.raw, () => callers.actorOf(request)), request.raw),
+      guard.countFor(await guard.admit(request.raw, () => callers.actorOf(request)), request.raw),
     );
     addDownloads(guarded, callers, deps.audit, downloads);
     await guarded.register(

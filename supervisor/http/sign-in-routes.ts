@@ -2,7 +2,7 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { API_PREFIX } from '../../protocol/commands/index.js';
 import { SIGN_IN_PATH } from '../../protocol/http/dashboard.js';
 import type { Audit, Tokens } from '../core/index.js';
-import type { Gate } from './admission/guard.js';
+import type { RequestGuard } from './admission/guard.js';
 import type { Callers } from './callers.js';
 
 /** They take no body, and unauthenticated may call them. */
@@ -10,7 +10,7 @@ const OPTIONS = { bodyLimit: 16 };
 
 export function addSignInRoutes(
   app: FastifyInstance,
-  { callers, gate, tokens, audit }: { callers: Callers; gate: Gate; tokens: Tokens; audit: Audit },
+  { callers, guard, tokens, audit }: { callers: Callers; guard: RequestGuard; tokens: Tokens; audit: Audit },
 ): void {
   function record(command: string, tokenId: string, { raw }: FastifyRequest): void {
     const { name, team } = tokens.describe(tokenId);
@@ -19,7 +19,7 @@ export function addSignInRoutes(
         name,
         team: team === null ? null : { name: team },
         surface: 'dashboard',
-        address: gate.addressOf(raw),
+        address: guard.addressOf(raw),
       },
       command,
       {},
@@ -27,7 +27,7 @@ export function addSignInRoutes(
   }
 
   app.post(API_PREFIX + SIGN_IN_PATH, OPTIONS, async (request, reply) => {
-    const { actor, cookie } = await gate.admit(request.raw, () => callers.signIn(request));
+    const { actor, cookie } = await guard.admit(request.raw, () => callers.signIn(request));
     record('sign in', actor.tokenId, request);
     return reply.header('set-cookie', cookie).status(204).send();
   });

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import { Installer } from '../../platform/installer.js';
-import type { CoreServices, Group } from '../core/index.js';
+import { type CoreServices, type Group, on } from '../core/index.js';
 import { createCredentials } from './credentials/credentials.js';
 import { createEnvironments, type Environments } from './environment/environments.js';
 import { Fleet } from './fleet/fleet.js';
 import { NodeIdentities } from './fleet/identities.js';
 import type { NodeQuestions } from './fleet/questions.js';
 import { NodeTable } from './fleet/table.js';
+import { nodeConnected, nodeRemoved } from './hooks.js';
 import { Hub } from './hub/hub.js';
 import { PostedRequests } from './hub/posted-requests.js';
 import { Jobs } from './jobs/jobs.js';
@@ -66,6 +67,11 @@ export function nodesGroup(core: CoreServices): Group<NodeServices> {
       manifests,
       environments,
       upgrades,
+      wakeWorkflows: {
+        hookHandlers: [nodeConnected, nodeRemoved].map((hook) =>
+          on(hook, (nodeId) => core.registry.signalAllOn(nodeId)),
+        ),
+      },
     },
   };
 }

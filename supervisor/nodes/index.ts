@@ -18,7 +18,7 @@ export {
 } from './hooks.js';
 export { Hub } from './hub/hub.js';
 export { PostedRequests } from './hub/posted-requests.js';
-export { type JobOutline, Jobs } from './jobs/jobs.js';
+export { type EndedJob, type JobOutline, Jobs, wasCutOff } from './jobs/jobs.js';
 export { describeOutput, wakeMessage } from './jobs/wording.js';
 export { Manifests } from './manifest/manifests.js';
 export { Sessions } from './sessions/sessions.js';

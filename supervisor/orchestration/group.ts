@@ -30,7 +30,7 @@ export function orchestrationGroup(lower: CheckServices & CostServices): Group<O
   const [delegation, memory] = [createDelegation(deps), createMemory(deps)];
 
   // What a reported result has to pass, in this order.
-  const checks = createChecks(deps, [
+  const checks = createChecks({ ...deps, escalation: reviews.escalation }, [
     delegation.integrationCheck,
     verify,
     secretsCheck(deps),

@@ -4,7 +4,7 @@ import { packageFile } from '../../platform/paths.js';
 import { renderPrompt } from '../../protocol/config/prompts.js';
 import type { DiffArgs } from '../../protocol/requests/index.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
-import type { ResumeCause } from '../../protocol/workflows/index.js';
+import type { ResumeCause } from '../../protocol/temporal/index.js';
 import type { AttemptTable } from '../checks/index.js';
 import type { Capability, Settings } from '../core/index.js';
 import type { Budgets } from '../cost/index.js';
@@ -49,7 +49,10 @@ export function createPrompting(deps: {
     const builtIn = readFileSync(packageFile(`templates/prompts/${name}.md`), 'utf8');
     const withoutNotes = readFileSync(packageFile(`templates/prompts/read-only/${name}.md`), 'utf8');
     return ({ id, project, goal, verify, contextFolder, role }, situation) => {
-      const history = { messages: runs.messages.deliveredTexts(id), feedback: attempts.latestFeedback(id) };
+      const history = {
+        messages: runs.messages.deliveredTexts(id),
+        feedback: attempts.outcomesOf(id)[0]?.feedback ?? null,
+      };
       const configured = name === 'feedback' ? null : settings.config.prompts[name];
       // A configured prompt speaks of files that such a run cannot write.
       return renderPrompt(keepsNotes(role) ? (configured ?? builtIn) : withoutNotes, {
@@ -83,7 +86,12 @@ export function createPrompting(deps: {
   const prompts: Prompts = {
     // Outside the template, so that a user's own does not lose it.
     init: (run) =>
-      [init(run), run.background, ...briefers.flatMap((brief) => brief(run.id)), lastWordsOf(run)]
+      [
+        init(run),
+        ...runs.details.backgroundOf(run.id),
+        ...briefers.flatMap((brief) => brief(run.id)),
+        lastWordsOf(run),
+      ]
         .filter(Boolean)
         .join('\n\n'),
     anchors: ({ id }) => anchorsOf(id),

@@ -8,7 +8,7 @@ import {
 import type { Run } from '../../protocol/records/index.js';
 import { type Alerts, type Capability, type EventReader, handle, rowsBefore, toPage } from '../core/index.js';
 import type { Sessions } from '../nodes/index.js';
-import type { ApprovalInbox, RunRow, Runs } from '../runs/index.js';
+import type { ApprovalInbox, StoredRun, Runs } from '../runs/index.js';
 
 /** The commands that show runs, sessions and events. They read SQLite alone, so they work with Temporal down. */
 export function createStatus(deps: {
@@ -20,7 +20,7 @@ export function createStatus(deps: {
 }): Capability {
   const { sessions, alerts, inbox, reader } = deps;
   const { table, lookup } = deps.runs;
-  const recordOf = ({ id }: RunRow): Run => lookup.recordOf(id);
+  const recordOf = ({ id }: StoredRun): Run => lookup.recordOf(id);
 
   const status = handle(statusCommand, ({ target }, actor) => {
     const general = { alerts: alerts.list(actor), pendingApprovals: inbox.table.countPending(actor) };

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { HarnessCapabilities } from '../../protocol/harnesses.js';
 import { Role } from '../../protocol/roles/role.js';
-import { settingsBelow } from './admission.js';
+import { settingsBelow } from './settings.js';
 
 const WRITER = Role.parse({
   name: 'a',

@@ -1,8 +1,8 @@
 import { eventRefused, mayComeFromNode, projectReported } from '../../protocol/events/index.js';
 import { type Capability, type NewEvent, on, type Settings, type Teams } from '../core/index.js';
 import { filterNodeEvent, type NodeIdentities, type NodeTable, type Sessions } from '../nodes/index.js';
-import { RESTORE_HOLD } from './lifecycle.js';
-import type { RunRow } from './row.js';
+import { RESTORE_HOLD } from './holds.js';
+import type { StoredRun } from './run.js';
 import type { Runs } from './runs.js';
 
 const MOST_REMEMBERED = 50_000;
@@ -29,8 +29,8 @@ export function filterNodeEvents({
   const accepted = settings.derive(() => new Set<string>());
 
   /** A backup knows nothing of the moves that came after it. */
-  function mayHaveMovedUnseen({ id, project }: RunRow, nodeId: string): boolean {
-    return runs.table.holdOf(id, RESTORE_HOLD) !== null && nodes.directoryOf(nodeId, project) !== undefined;
+  function mayHaveMovedUnseen({ id, project }: StoredRun, nodeId: string): boolean {
+    return runs.holds.find(id, RESTORE_HOLD) !== null && nodes.directoryOf(nodeId, project) !== undefined;
   }
 
   function objectionTo({ project, runId, sessionId }: NewEvent, nodeId: string): string | undefined {

@@ -5,15 +5,18 @@ import { approvalHandlers } from './approvals/commands.js';
 import { ApprovalInbox } from './approvals/inbox.js';
 import { createAdoption } from './commands/adopt.js';
 import { type Brakes, createBrakes } from './commands/brakes.js';
+import { startHandler } from './commands/start.js';
+import { steeringHandlers } from './commands/steering.js';
+import { createErrorStreaks } from './error-streaks.js';
 import { filterNodeEvents } from './event-filter.js';
-import { createErrorStreaks } from './health/error-streaks.js';
-import { alertOnStuckWorkflows } from './health/stuck-workflows.js';
+import { followSessionsAndNodes } from './reactions.js';
 import { roleHandlers } from './roles/commands.js';
 import { Roles } from './roles/roles.js';
 import { RunRoles } from './roles/run-roles.js';
 import { Runs } from './runs.js';
 import { createQueue } from './scheduling/queue.js';
 import { Slots } from './scheduling/slots.js';
+import { linkRunsToWorkflows } from './workflows.js';
 
 export interface RunServices extends NodeServices {
   runs: Runs;
@@ -27,7 +30,7 @@ export interface RunServices extends NodeServices {
 export function runsGroup(lower: NodeServices): Group<RunServices> {
   const { store, events, nodes, hooks } = lower;
   const roles = new Roles(lower);
-  const runs = new Runs({ ...lower, roles });
+  const runs = new Runs(lower);
   const inbox = new ApprovalInbox(store, events, nodes, hooks);
   const basics = { ...lower, roles, runs, inbox };
   const runRoles = new RunRoles(store, roles, runs.table);
@@ -37,7 +40,9 @@ export function runsGroup(lower: NodeServices): Group<RunServices> {
     services: { ...basics, runRoles, brakes, asks },
     capabilities: {
       eventFilter: filterNodeEvents(basics),
-      runs: runs.capability,
+      runs: combine(runs.nodeHistory, linkRunsToWorkflows(basics), followSessionsAndNodes(basics), {
+        commands: [startHandler(basics), ...steeringHandlers(basics)],
+      }),
       slots: new Slots(basics),
       queue: createQueue(runs),
       brakes,
@@ -45,7 +50,6 @@ export function runsGroup(lower: NodeServices): Group<RunServices> {
       roles: combine(runRoles, { commands: roleHandlers(roles, runs) }),
       adoption: createAdoption(basics),
       errorStreaks: createErrorStreaks(basics),
-      stuckWorkflows: alertOnStuckWorkflows(basics),
     },
   };
 }

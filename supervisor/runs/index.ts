@@ -1,24 +1,20 @@
 // A run's start, state, holds and placement, and the commands that steer it.
 
-export {
-  type Application,
-  DIRTY_CHECKOUT_NOTICE,
-  dirtyNotice,
-  type RoleSettings,
-  settingsBelow,
-  settingsFor,
-} from './admission.js';
+export { DIRTY_CHECKOUT_NOTICE, dirtyNotice } from './admission.js';
 export { SessionAsks } from './approvals/asks.js';
-export { ApprovalInbox, type Verdict } from './approvals/inbox.js';
+export { ApprovalInbox, signalOf, type Verdict } from './approvals/inbox.js';
 export type { ApprovalRow } from './approvals/table.js';
 export { type Brakes, HALT } from './commands/brakes.js';
 export { type RunServices, runsGroup } from './group.js';
 export { harnessOf, requireFit } from './harness.js';
+export { PERSON_HOLD, RESTORE_HOLD } from './holds.js';
 export {
   approvalSettled,
   avoidNode,
   awaitedApprovals,
   canRevokeApproval,
+  extendRunRecord,
+  extendRunView,
   objectToSteering,
   recomputeHolds,
   referApproval,
@@ -26,26 +22,24 @@ export {
   runBegun,
   runEnded,
   runPlaced,
-  runSignalled,
   runSteered,
   runUpdated,
 } from './hooks.js';
-export { type Change, PERSON_HOLD, RESTORE_HOLD } from './lifecycle.js';
+export type { Change } from './lifecycle.js';
 export { RunLookup } from './lookup.js';
 export { roleAmong, Roles } from './roles/roles.js';
 export { RunRoles } from './roles/run-roles.js';
 export {
-  cautionsOf,
-  gatesOf,
   hasOwnDiff,
-  isInOwnDirectory,
   isUnderWay,
+  onlyChecks,
   onlyVisits,
   returnsTo,
-  roleOf,
-  type RunRow,
-} from './row.js';
+  RUN_COLUMNS,
+  type StoredRun,
+} from './run.js';
 export { Runs } from './runs.js';
 export { requireInService } from './scheduling/placement.js';
-export { serveTool, SessionTools, type ToolService } from './session-tools.js';
-export { type RunOutline, RunTable } from './table.js';
+export { type Act, serveTool, SessionTools, type ToolService } from './session-tools.js';
+export { type RoleSettings, settingsFor } from './settings.js';
+export { type RunOutline, type RunsSchema, RunTable } from './table.js';

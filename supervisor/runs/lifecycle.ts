@@ -1,131 +1,155 @@
 import { isDeepStrictEqual } from 'node:util';
 import { runChanged, runDone, runFailed, runKilled, runWaiting } from '../../protocol/events/index.js';
 import { type FinalState, isFinal } from '../../protocol/records/index.js';
-import type { Hold, Reason } from '../../protocol/workflows/index.js';
-import type { EventLog, Hooks, Store, Subject } from '../core/index.js';
+import type { Hold, Reason, SignalName } from '../../protocol/temporal/index.js';
+import type { EventLog, Hooks, NewRowOf, Store, Subject, WorkflowRegistry } from '../core/index.js';
 import type { NodeTable } from '../nodes/index.js';
+import { type HoldTable, PARENT_PAUSE_HOLD, PAUSE_HOLD, PERSON_HOLD } from './holds.js';
 import {
   assignSlot,
   objectToSteering,
   recomputeHolds,
   runEnded,
-  runSignalled,
+  runPlaced,
   runSteered,
   runUpdated,
 } from './hooks.js';
-import { returnsTo, type RunRow } from './row.js';
+import { NODE_HOLD, nodeHold } from './node-hold.js';
+import { returnsTo, RUN_COLUMNS, type StoredRun } from './run.js';
 import { liveState, type ShownState } from './state.js';
 import type { RunTable } from './table.js';
 
-/** The source of the hold under which a run waits for `resume` or `inject`. */
-export const PERSON_HOLD = 'person';
-
-export const PAUSE_HOLD = 'pause';
-export const PARENT_PAUSE_HOLD = 'parent_pause';
-export const RESTORE_HOLD = 'restore';
+type Fields = Partial<Omit<StoredRun, keyof ShownState | 'id' | 'endedAt'>>;
 
 export interface Change {
-  set?: Partial<Omit<RunRow, keyof ShownState | 'id' | 'version' | 'ended_at'>>;
-  /** Holds by their source, which alone places and lifts them. Null lifts. */
+  set?: Fields;
+  /** Holds by their source. Null lifts. */
   holds?: Record<string, Hold | null>;
   end?: { state: FinalState; reason?: Reason; detail?: string };
-  /** A few words for the run's workflow, which is then signalled. It needs none for a change of its own. */
-  news?: string | undefined;
+  /** Wakes the run's workflow, which needs none for a change of its own. */
+  signal?: SignalName | undefined;
+  /** The person who has caused it. */
+  by?: string | undefined;
 }
 
-/** The one place where a run's state changes. */
+export interface LifecycleDeps {
+  store: Store;
+  hooks: Hooks;
+  events: EventLog;
+  registry: WorkflowRegistry;
+  nodes: NodeTable;
+  table: RunTable;
+  holds: HoldTable;
+}
+
+/** The one place where a run's row is written. */
 export class Lifecycle {
-  constructor(
-    private readonly store: Store,
-    private readonly table: RunTable,
-    private readonly events: EventLog,
-    private readonly nodes: NodeTable,
-    private readonly hooks: Hooks,
-  ) {}
+  constructor(private readonly deps: LifecycleDeps) {}
+
+  /** `Admission.startRun` is the way in. The state is worked out once all holds are on, so a held run never shows as working. */
+  add(row: NewRowOf<typeof RUN_COLUMNS>, onAdded: (run: StoredRun) => void): void {
+    this.deps.table.rows.insert(row);
+    this.place(row.id, {}, onAdded);
+  }
+
+  /** Puts a run on the node that `set` names, with that node's holds. */
+  place(runId: string, { set = {}, ...change }: Change, beforeHooks?: (run: StoredRun) => void): void {
+    const { table, holds, nodes, hooks } = this.deps;
+    table.rows.update({ id: runId, endedAt: null }, set);
+    const run = table.get(runId);
+    const node = nodes.get(run.nodeId);
+    holds.set(runId, NODE_HOLD, node ? nodeHold(node, run) : null);
+    beforeHooks?.(run);
+    hooks.call(runPlaced, run);
+    this.change(runId, change);
+  }
 
   /** Applies a change and works out the state that follows. A final run never changes. */
-  change(runId: string, { set = {}, holds = {}, end, news }: Change): void {
-    this.store.transaction(() => {
-      const before = this.table.get(runId);
+  change(runId: string, { set = {}, holds = {}, end, signal, by }: Change): void {
+    const { store, hooks, registry, table } = this.deps;
+    store.transaction(() => {
+      const before = table.get(runId);
       if (isFinal(before.state)) return;
 
-      for (const [source, hold] of Object.entries(holds)) this.table.setHold(runId, source, hold);
-      for (const hook of end ? [] : [recomputeHolds, assignSlot])
-        this.hooks.call(hook, { ...before, ...set });
-      const shown: ShownState = end
-        ? { reason: null, detail: null, ...end }
-        : liveState({ ...before, ...set }, this.table.holdsOf(runId));
-      const ending = end ? { ended_at: new Date().toISOString(), epoch: before.epoch + 1 } : {};
-      this.table.update(runId, { ...set, ...shown, ...ending, version: before.version + 1 });
+      for (const [source, hold] of Object.entries(holds)) this.deps.holds.set(runId, source, hold);
+      const derived = end
+        ? { reason: null, detail: null, ...end, endedAt: new Date().toISOString(), epoch: before.epoch + 1 }
+        : this.recompute({ ...before, ...set });
+      table.rows.update({ id: runId }, { ...set, ...derived });
 
-      const after = this.table.get(runId);
+      const after = table.get(runId);
       if (after.state !== before.state || after.reason !== before.reason) this.logState(after);
-      if (end) this.hooks.call(runEnded, after);
-      if (news !== undefined) this.hooks.call(runSignalled, after, { version: after.version, why: news });
-      this.hooks.call(runUpdated, after);
+      if (signal) registry.signal(runId, signal, { by });
+      if (end) registry.close(runId);
+      if (end) hooks.call(runEnded, after);
+      hooks.call(runUpdated, after);
     });
   }
 
-  /** Places, rewords or lifts a hold. One that is already so causes no news. */
-  keepHold(runId: string, source: string, hold: Hold | null, news: string): void {
-    if (!isDeepStrictEqual(this.table.holdOf(runId, source), hold))
-      this.change(runId, { holds: { [source]: hold }, news });
+  /** Places, rewords or lifts a hold. One that is already so changes nothing, and a new wording wakes nobody. */
+  keepHold(runId: string, source: string, hold: Hold | null): void {
+    const before = this.deps.holds.find(runId, source);
+    const signal = hold ? (before ? undefined : 'held') : 'released';
+    if (!isDeepStrictEqual(before, hold)) this.change(runId, { holds: { [source]: hold }, signal });
   }
 
   /** A person has told the run to go on: it stops waiting for one, and its counters start again. */
-  touch(runId: string, news: string): void {
-    const objection = this.hooks.call(objectToSteering, this.table.get(runId)).find(Boolean);
+  steer(
+    runId: string,
+    signal: SignalName,
+    by: string,
+    { force = false }: { force?: boolean | undefined } = {},
+  ): void {
+    const { hooks, table } = this.deps;
+    const objection = hooks.call(objectToSteering, table.get(runId)).find(Boolean);
     if (objection) throw objection;
 
-    const { touches } = this.table.get(runId);
-    this.change(runId, {
-      set: { touches: touches + 1, backoff: null },
-      holds: { [PERSON_HOLD]: null, [PAUSE_HOLD]: null, [PARENT_PAUSE_HOLD]: null },
-      news,
-    });
-    this.hooks.call(runSteered, this.table.get(runId));
+    this.unblock(runId, signal, by, { [PAUSE_HOLD]: null, [PARENT_PAUSE_HOLD]: null });
+    hooks.call(runSteered, table.get(runId), force ? by : null);
   }
 
-  /** A person has settled what the run was waiting for. Unlike `touch`, that leaves a pause in place. */
-  unblock(runId: string, news: string): void {
-    const { touches } = this.table.get(runId);
-    this.change(runId, {
-      set: { touches: touches + 1, backoff: null },
-      holds: { [PERSON_HOLD]: null },
-      news,
-    });
+  /** A person has settled what the run was waiting for. Unlike `steer`, that leaves a pause in place. */
+  unblock(runId: string, signal: SignalName, by: string, holds: Change['holds'] = {}): void {
+    const set = { operatorActions: this.deps.table.get(runId).operatorActions + 1, backoff: null };
+    this.change(runId, { set, holds: { ...holds, [PERSON_HOLD]: null }, signal, by });
   }
 
   /** The live run whose current session an event is about, if its own node sent the event. */
-  runOf({ runId, sessionId, node }: Subject): RunRow | undefined {
-    const run = runId ? this.table.find(runId) : undefined;
-    return run?.ended_at === null && run.session_id === sessionId && run.node_id === node?.id
-      ? run
-      : undefined;
+  runOf({ runId, sessionId, node }: Subject): StoredRun | undefined {
+    const run = runId ? this.deps.table.find(runId) : undefined;
+    return run?.endedAt === null && run.sessionId === sessionId && run.nodeId === node?.id ? run : undefined;
   }
 
-  subjectOf({ id, project, node_id, session_id }: RunRow): Subject {
-    return { node: this.nodes.get(node_id), project, runId: id, sessionId: session_id };
+  subjectOf({ id, project, nodeId, sessionId }: StoredRun): Subject {
+    return { node: this.deps.nodes.get(nodeId), project, runId: id, sessionId };
   }
 
-  private logState(run: RunRow): void {
+  private recompute(run: StoredRun): Partial<StoredRun> {
+    const { hooks, holds } = this.deps;
+    hooks.call(recomputeHolds, run);
+    // With a slot it may begin at any moment.
+    const staysOnNode = hooks.call(assignSlot, run).includes(true) || run.staysOnNode;
+    return { ...liveState(run, holds.allOf(run.id)), staysOnNode };
+  }
+
+  private logState(run: StoredRun): void {
     const { state, reason, detail } = run;
     if (state === 'done') {
       const outcome = {
-        commit: run.result_commit,
-        verified: run.verified === 1,
+        commit: run.resultCommit,
+        verified: run.verified,
         reason,
         detail,
         summary: run.summary,
       };
-      return this.events.record(runDone, this.subjectOf(run), { ...outcome, returnsTo: returnsTo(run) });
+      return this.deps.events.record(runDone, this.subjectOf(run), { ...outcome, returnsTo: returnsTo(run) });
     }
-    const ownEvents: Partial<Record<RunRow['state'], typeof runChanged>> = {
+    const ownEvents: Partial<Record<StoredRun['state'], typeof runChanged>> = {
       waiting: runWaiting,
       failed: runFailed,
       killed: runKilled,
     };
-    this.events.record(ownEvents[state] ?? runChanged, this.subjectOf(run), {
+    this.deps.events.record(ownEvents[state] ?? runChanged, this.subjectOf(run), {
       state,
       reason,
       detail,

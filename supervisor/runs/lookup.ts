@@ -7,22 +7,26 @@ import { isFinal, type Run } from '../../protocol/records/index.js';
 import { didYouMean, matchName, oneLine } from '../../protocol/text.js';
 import { type Actor, type Hooks, maySee, type WorkflowRegistry } from '../core/index.js';
 import { type NodeTable, requireProject, type Sessions } from '../nodes/index.js';
-import { awaitedApprovals } from './hooks.js';
-import { cautionsOf, gatesOf, type RunRow } from './row.js';
+import type { RunDetails } from './details.js';
+import { awaitedApprovals, extendRunRecord } from './hooks.js';
+import { dutyOf, type StoredRun } from './run.js';
 import type { RunTable } from './table.js';
 
 const MOST_LISTED = 20;
 
+export interface LookupDeps {
+  hooks: Hooks;
+  registry: WorkflowRegistry;
+  nodes: NodeTable;
+  sessions: Sessions;
+  table: RunTable;
+  details: RunDetails;
+  configOf(project: string): ProjectConfig;
+}
+
 /** Finds runs by what people type, and shows them as the API's records. */
 export class RunLookup {
-  constructor(
-    private readonly table: RunTable,
-    private readonly nodes: NodeTable,
-    private readonly sessions: Sessions,
-    private readonly registry: WorkflowRegistry,
-    private readonly hooks: Hooks,
-    private readonly configOf: (project: string) => ProjectConfig,
-  ) {}
+  constructor(private readonly deps: LookupDeps) {}
 
   project(typed: string, actor: Actor): string {
     return requireProject(typed, this.projectNames(actor));
@@ -38,14 +42,14 @@ export class RunLookup {
     return { ...typed, run, project: this.optionalProject(typed.project, actor) };
   }
 
-  byId(id: string, actor: Actor): RunRow {
-    const run = this.table.find(id);
+  byId(id: string, actor: Actor): StoredRun {
+    const run = this.deps.table.find(id);
     if (run && maySee(actor, run.project)) return run;
     throw new HalError('unknown_target', `There is no run "${id}".`);
   }
 
   /** The one run that a target names, if there is any. */
-  resolve(target: string, actor: Actor): { project: string; run: RunRow | undefined } {
+  resolve(target: string, actor: Actor): { project: string; run: StoredRun | undefined } {
     const { project, runs } = this.resolveAll(target, actor);
     if (runs.length < 2) return { project, run: runs[0] };
     const choices = runs
@@ -55,15 +59,15 @@ export class RunLookup {
   }
 
   /** A project means its live top-level runs, else its latest. */
-  resolveAll(target: string, actor: Actor): { project: string; runs: RunRow[] } {
-    const run = this.table.find(this.sessions.get(target)?.runId ?? target);
+  resolveAll(target: string, actor: Actor): { project: string; runs: StoredRun[] } {
+    const run = this.deps.table.find(this.deps.sessions.get(target)?.runId ?? target);
     if (run && maySee(actor, run.project)) return { project: run.project, runs: [run] };
 
     const known = this.projectNames(actor);
     const project = matchName(target, known);
     if (project !== undefined) {
-      const live = this.table.liveOf(project).filter(({ parent_id }) => parent_id === null);
-      const latest = this.table.latestOf(project);
+      const live = this.deps.table.liveOf(project).filter(({ parentId }) => parentId === null);
+      const latest = this.deps.table.latestOf(project);
       return { project, runs: live.length > 0 || !latest ? live : [latest] };
     }
     throw new HalError(
@@ -73,13 +77,13 @@ export class RunLookup {
     );
   }
 
-  run(target: string, actor: Actor): RunRow {
+  run(target: string, actor: Actor): StoredRun {
     const { project, run } = this.resolve(target, actor);
     if (run) return run;
     throw new HalError('unknown_target', `${project} has no run yet.`, 'Start one with `halctl start`.');
   }
 
-  liveRun(target: string, actor: Actor): RunRow {
+  liveRun(target: string, actor: Actor): StoredRun {
     const run = this.run(target, actor);
     if (isFinal(run.state))
       throw new HalError('run_finished', `Run ${run.id} on ${run.project} has ended: it is ${run.state}.`);
@@ -87,51 +91,53 @@ export class RunLookup {
   }
 
   recordOf(runId: string): Run {
-    const run = this.table.get(runId);
+    const run = this.deps.table.get(runId);
     const { id, project, state, reason, detail, notice, goal, verify, model, branch, summary } = run;
-    const node = this.nodes.get(run.node_id);
-    const offer = run.ended_at === null ? findHarness(node?.harnesses ?? [], run.harness) : undefined;
-    return {
+    const node = this.deps.nodes.get(run.nodeId);
+    const offer = run.endedAt === null ? findHarness(node?.harnesses ?? [], run.harness) : undefined;
+    const record: Run = {
       id,
       project,
-      node: node?.name ?? run.node_id,
+      node: node?.name ?? run.nodeId,
       state,
       reason,
       detail,
       approvalIds:
-        run.ended_at === null && reason !== null ? this.hooks.call(awaitedApprovals, run).flat() : [],
+        run.endedAt === null && reason !== null ? this.deps.hooks.call(awaitedApprovals, run).flat() : [],
       notice,
-      cautions: cautionsOf(run),
-      gates: gatesOf(run),
+      cautions: this.deps.details.cautionsOf(id),
+      gates: [],
       goal,
       verify,
       harness: run.harness,
-      caveats: offer ? caveatsOf(offer, binds(this.configOf(project).permissions ?? [])) : [],
+      caveats: offer ? caveatsOf(offer, binds(this.deps.configOf(project).permissions ?? [])) : [],
       model,
       role: run.role,
-      sessionId: run.session_id,
-      sessionIds: this.sessions.rootIdsOf(id),
-      costUsd: this.sessions.costOfRuns(this.table.familyOf(id)),
+      sessionId: run.sessionId,
+      sessionIds: this.deps.sessions.rootIdsOf(id),
+      costUsd: this.deps.sessions.costOfRuns(this.deps.table.familyOf(id)),
       budgetUsd: run.budget === null ? null : toUsd(run.budget),
       branch,
       worktree: run.worktree,
       base: run.base,
-      baseCommit: run.base_commit,
-      commit: run.result_commit,
-      verified: run.verified === 1,
+      baseCommit: run.baseCommit,
+      commit: run.resultCommit,
+      verified: run.verified,
       summary,
       result: run.result,
-      parentId: run.parent_id,
-      duty: run.duty,
-      planId: run.plan_id,
-      ...this.registry.linkTo(id),
-      createdAt: run.created_at,
-      endedAt: run.ended_at,
+      parentId: run.parentId,
+      origin: { kind: run.origin, by: run.startedBy },
+      duty: dutyOf(run),
+      planId: run.planId,
+      ...this.deps.registry.linkTo(id),
+      createdAt: run.createdAt,
+      endedAt: run.endedAt,
     };
+    return Object.assign(record, ...this.deps.hooks.call(extendRunRecord, run));
   }
 
   private projectNames(actor: Actor): string[] {
-    return [...this.nodes.projectNames(), ...this.table.projectNames()].filter((project) =>
+    return [...this.deps.nodes.projectNames(), ...this.deps.table.projectNames()].filter((project) =>
       maySee(actor, project),
     );
   }

@@ -1,124 +1,114 @@
+import * as z from 'zod';
 import type { Messages } from '../../activities/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { runInjected, runResumed } from '../../protocol/events/index.js';
 import { shorten } from '../../protocol/text.js';
 import type { Turn } from '../../protocol/turns.js';
-import type { RunView, WakeCause } from '../../protocol/workflows/index.js';
-import type { EventLog, Store } from '../core/index.js';
+import type { RunView, SignalName, WakeCause } from '../../protocol/temporal/index.js';
+import { column, type EventLog, type RowOf, type Store, type Table } from '../core/index.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { RunTable } from './table.js';
 
 /** With the goal, they have to fit the frame that starts a new session. */
 const MAX_BYTES_A_RUN = 400_000;
 
-const WAKE_NEWS: Record<WakeCause, string> = {
-  job_finished: 'a job of the session ended',
-  delegation_ended: 'a result has come back',
-  unanswered: 'nobody has answered',
+const WAKE_SIGNALS: Record<WakeCause, SignalName> = {
+  job_finished: 'jobEnded',
+  delegation_ended: 'runEnded',
+  unanswered: 'messageQueued',
 };
 
-interface MessageRow {
-  id: number;
-  run_id: string;
+const COLUMNS = {
+  id: column.generated,
+  runId: column.text,
   /** Null for a plain `resume`. */
-  text: string | null;
-  /** Null for Hal's own word, which has a cause in its place. */
-  author: string | null;
-  cause: WakeCause | null;
-  delivered: number;
-}
+  text: column.textOrNull,
+  /** Null for Hal's own message, which has a cause in its place. */
+  author: column.textOrNull,
+  cause: z.custom<WakeCause>().nullable(),
+  delivered: column.flag,
+};
 
 /** What people tell a run. A message is a row until its session has it, so no restart loses one. */
 export class RunMessages implements Messages {
+  private readonly table: Table<'messages', typeof COLUMNS>;
+
   constructor(
     private readonly store: Store,
     private readonly runs: RunTable,
     private readonly lifecycle: Lifecycle,
     private readonly events: EventLog,
-  ) {}
+  ) {
+    this.table = store.table('messages', COLUMNS);
+  }
 
   add(runId: string, text: string | null, author: string): void {
-    const texts = [
-      ...this.select('run_id = ? AND author IS NOT NULL', runId).map((message) => message.text),
-      text,
-    ];
-    if (Buffer.byteLength(JSON.stringify(texts)) > MAX_BYTES_A_RUN) {
+    const texts = [...this.byPeople(runId).map((message) => message.text), text];
+    if (Buffer.byteLength(JSON.stringify(texts)) > MAX_BYTES_A_RUN)
       throw new HalError(
         'too_large',
         `Each new session gets all messages of run ${runId}, and this one would be too much.`,
       );
-    }
-    this.store
-      .statement('INSERT INTO messages (run_id, text, author) VALUES (?, ?, ?)')
-      .run(runId, text, author);
+    this.table.insert({ runId, text, author });
   }
 
   wake(runId: string, cause: WakeCause, text: string): void {
-    this.store
-      .statement('INSERT INTO messages (run_id, text, cause) VALUES (?, ?, ?)')
-      .run(runId, text, cause);
-    this.lifecycle.change(runId, { news: WAKE_NEWS[cause] });
+    this.table.insert({ runId, text, cause });
+    this.lifecycle.change(runId, { signal: WAKE_SIGNALS[cause] });
   }
 
   /** A person's comes before any of Hal's, which max_prompts may be holding back. */
   nextUndelivered(runId: string): RunView['message'] {
-    const [next] = this.select('run_id = ? AND NOT delivered ORDER BY author IS NULL, id LIMIT 1', runId);
-    return next ? { id: next.id, fromHal: next.author === null } : null;
+    const waiting = this.table.all({ runId, delivered: false });
+    const next = waiting.find(({ author }) => author !== null) ?? waiting[0];
+    return next ? { id: next.id, by: next.author } : null;
   }
 
   isUnderWay(runId: string, text: string): boolean {
-    return this.select('run_id = ? AND NOT delivered', runId).some((message) => message.text === text);
+    return this.table.has({ runId, text, delivered: false });
   }
 
   deliveredTexts(runId: string): string[] {
-    return this.select('run_id = ? AND delivered AND author IS NOT NULL ORDER BY id', runId).flatMap(
-      ({ text }) => text ?? [],
-    );
+    return this.byPeople(runId).flatMap(({ text, delivered }) => (delivered ? (text ?? []) : []));
   }
 
   /** Oldest first, delivered or not. */
   fromPeople(runId: string): { by: string; text: string }[] {
-    return this.select('run_id = ? ORDER BY id', runId).flatMap(({ author, text }) =>
+    return this.byPeople(runId).flatMap(({ author, text }) =>
       author === null || text === null ? [] : { by: author, text },
     );
   }
 
   latestIdOf(runId: string): number | null {
-    return this.select('run_id = ? AND author IS NOT NULL ORDER BY id DESC LIMIT 1', runId)[0]?.id ?? null;
+    return this.byPeople(runId).at(-1)?.id ?? null;
   }
 
   /** A quick turn can end before its message is marked as delivered, and then it names it. */
-  isCoveredBy(messageId: number, { prompts }: Turn): boolean {
-    return (
-      prompts.some((key) => key.endsWith(`/message/${messageId}`)) ||
-      this.select('id = ? AND delivered', messageId).length > 0
-    );
+  isCoveredBy(id: number, { prompts }: Turn): boolean {
+    return prompts.some((key) => key.endsWith(`/message/${id}`)) || this.table.has({ id, delivered: true });
   }
 
-  textOf(messageId: number): string | null {
-    return this.select('id = ?', messageId)[0]?.text ?? null;
+  textOf(id: number): string | null {
+    return this.table.find({ id })?.text ?? null;
   }
 
-  markDelivered(messageId: number): void {
+  markDelivered(id: number): void {
     this.store.transaction(() => {
-      const [message] = this.select('id = ? AND NOT delivered', messageId);
+      const message = this.table.find({ id, delivered: false });
       if (!message) return;
-      this.store.statement('UPDATE messages SET delivered = 1 WHERE id = ?').run(messageId);
 
-      const subject = this.lifecycle.subjectOf(this.runs.get(message.run_id));
-      if (message.author === null) this.events.record(runResumed, subject, { cause: message.cause ?? '' });
-      else if (message.text === null) this.events.record(runResumed, subject, { cause: 'requested' });
-      else
-        this.events.record(runInjected, subject, {
-          message: shorten(message.text, 2000),
-          by: message.author,
-        });
+      const { runId, text, author, cause } = message;
+      this.table.update({ id }, { delivered: true });
+      const subject = this.lifecycle.subjectOf(this.runs.get(runId));
+      if (author === null) this.events.record(runResumed, subject, { cause: cause ?? '' });
+      else if (text === null) this.events.record(runResumed, subject, { cause: 'requested' });
+      else this.events.record(runInjected, subject, { message: shorten(text, 2000), by: author });
       // Its turn may be over already, and the run's holds were worked out with the message still to come.
-      this.lifecycle.change(message.run_id, {});
+      this.lifecycle.change(runId, {});
     });
   }
 
-  private select(clause: string, value: string | number): MessageRow[] {
-    return this.store.statement<MessageRow>(`SELECT * FROM messages WHERE ${clause}`).all(value);
+  private byPeople(runId: string): RowOf<typeof COLUMNS>[] {
+    return this.table.all({ runId }).filter(({ author }) => author !== null);
   }
 }

@@ -1,6 +1,15 @@
-import { type Capability, type HookHandler, on, type Store } from '../core/index.js';
+import {
+  type Capability,
+  column,
+  on,
+  queryBuilder,
+  type SchemaOf,
+  type Store,
+  type Table,
+} from '../core/index.js';
 import { runPlaced } from './hooks.js';
-import type { RunRow } from './row.js';
+import type { StoredRun } from './run.js';
+import type { RunsSchema } from './table.js';
 
 const MIGRATIONS = [
   `CREATE TABLE stays (
@@ -9,36 +18,38 @@ const MIGRATIONS = [
    CREATE INDEX stays_with_snapshots ON stays (node_id) WHERE has_snapshots;`,
 ];
 
+const COLUMNS = { runId: column.text, nodeId: column.text, hasSnapshots: column.flag };
+
 /** The nodes that each run has been on. */
 export class RunNodeHistory implements Capability {
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [
+    on(runPlaced, ({ id, nodeId }) => this.table.insert({ runId: id, nodeId }, 'ignore')),
+  ];
+  private readonly table: Table<'stays', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
     store.migrate('stays', MIGRATIONS);
-    this.hookHandlers = [on(runPlaced, ({ id, node_id }) => this.add(id, node_id))];
-  }
-
-  add(runId: string, nodeId: string): void {
-    this.store.statement('INSERT OR IGNORE INTO stays (run_id, node_id) VALUES (?, ?)').run(runId, nodeId);
+    this.table = store.table('stays', COLUMNS);
   }
 
   has(runId: string, nodeId: string): boolean {
-    const select = 'SELECT 1 FROM stays WHERE run_id = ? AND node_id = ?';
-    return this.store.statement<object>(select).get(runId, nodeId) !== undefined;
+    return this.table.has({ runId, nodeId });
   }
 
   /** The runs that ended before a time, and of which a node may still have snapshots. */
-  withOldSnapshots(nodeId: string, time: string): RunRow[] {
-    return this.store
-      .statement<RunRow>(
-        `SELECT runs.* FROM stays JOIN runs ON id = run_id WHERE stays.node_id = ? AND has_snapshots AND ended_at < ?`,
-      )
-      .all(nodeId, time);
+  withOldSnapshots(nodeId: string, time: string): StoredRun[] {
+    return this.store.queries.all(
+      queryBuilder<RunsSchema & SchemaOf<'stays', typeof COLUMNS>>()
+        .selectFrom('stays')
+        .innerJoin('runs', 'id', 'runId')
+        .selectAll('runs')
+        .where('stays.nodeId', '=', nodeId)
+        .where((is) => is.ref('hasSnapshots'))
+        .where('endedAt', '<', time),
+    );
   }
 
   markPruned(runId: string, nodeId: string): void {
-    this.store
-      .statement('UPDATE stays SET has_snapshots = 0 WHERE run_id = ? AND node_id = ?')
-      .run(runId, nodeId);
+    this.table.update({ runId, nodeId }, { hasSnapshots: false });
   }
 }

@@ -5,32 +5,59 @@ import {
   sessionBusy,
   sessionIdle,
 } from '../../protocol/events/index.js';
+import { CHECKING_GATES } from '../../protocol/records/gates.js';
+import type { Node } from '../../protocol/records/index.js';
 import { endRun } from '../../protocol/requests/index.js';
 import { type Capability, type NewEvent, on, onEvent, projectionCaughtUp } from '../core/index.js';
-import { jobEnded, nodeUpdated, type PostedRequests, wakeMessage } from '../nodes/index.js';
+import { type EndedJob, jobEnded, nodeUpdated, type PostedRequests, wakeMessage } from '../nodes/index.js';
+import { PERSON_HOLD } from './holds.js';
 import { runEnded, runPlaced } from './hooks.js';
-import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
-import type { RunMessages } from './messages.js';
-import { cautionsOf } from './row.js';
-import { NODE_HOLD, nodeHold } from './scheduling/placement.js';
-import type { RunTable } from './table.js';
+import type { Change } from './lifecycle.js';
+import { NODE_HOLD, nodeHold } from './node-hold.js';
+import type { StoredRun } from './run.js';
+import type { Runs } from './runs.js';
 
 const CHECKOUT_HOLD = 'checkout';
 const NODE_CAUTIONS = 'node';
 const MOST_NODE_CAUTIONS = 10;
 
 /** How runs follow their sessions, jobs and nodes, and how a node hears that a run has ended. */
-export function followSessionsAndNodes(deps: {
-  table: RunTable;
-  lifecycle: Lifecycle;
-  messages: RunMessages;
-  requests: PostedRequests;
-}): Capability {
-  const { table, lifecycle, messages, requests } = deps;
+export function followSessionsAndNodes({ runs, posted }: { runs: Runs; posted: PostedRequests }): Capability {
+  const { table, holds, details, lifecycle, messages } = runs;
 
   function changeRunOf(event: NewEvent, change: Change): void {
     const run = lifecycle.runOf(event);
     if (run) lifecycle.change(run.id, change);
+  }
+
+  /** Also when a node only reconnects: a step that its absence has failed waits for this signal. */
+  function followNode(node: Node): void {
+    for (const run of table.liveOnNode(node.id)) {
+      const hold = nodeHold(node, run);
+      const isAtRest = run.state === 'queued' && run.reason !== CHECKING_GATES && run.reason !== 'gate';
+      if (isAtRest) lifecycle.keepHold(run.id, NODE_HOLD, hold);
+      else lifecycle.change(run.id, { holds: { [NODE_HOLD]: hold }, signal: 'nodeChanged' });
+    }
+  }
+
+  function followJob(job: EndedJob): void {
+    const [run] = table.live({ id: job.runId ?? '' });
+    if (run && job.wakesSession) messages.wake(run.id, 'job_finished', wakeMessage(job));
+    else if (run) lifecycle.change(run.id, { signal: 'jobEnded' });
+  }
+
+  /** Straight to the node, so that a kill works while Temporal is down. */
+  function endOnNode({
+    id: runId,
+    nodeId,
+    epoch,
+    resultCommit: commit,
+    verified,
+    reason,
+    detail,
+  }: StoredRun): void {
+    const verdict = commit === null ? null : { verified, reason, detail };
+    posted.post({ nodeId, runId }, endRun, 'end', { runId, epoch, commit, verdict });
   }
 
   return {
@@ -40,59 +67,40 @@ export function followSessionsAndNodes(deps: {
         changeRunOf(event, {
           set: { phase: 'working', backoff: null },
           holds: { [PERSON_HOLD]: null },
-          news: 'a turn began',
+          signal: 'turnBegan',
         }),
       ),
       onEvent(sessionIdle, (event, { result }) => {
         // A first turn can end before the run points at its session.
-        const run = result === undefined ? undefined : table.find(event.runId ?? '');
-        if (run && run.node_id === event.node?.id) table.update(run.id, { result });
-        changeRunOf(event, { set: { backoff: null }, holds: { [PERSON_HOLD]: null }, news: 'a turn ended' });
+        const [run] =
+          result === undefined ? [] : table.live({ id: event.runId ?? '', nodeId: event.node?.id });
+        if (run) lifecycle.change(run.id, { set: { result } });
+        changeRunOf(event, { set: { backoff: null }, holds: { [PERSON_HOLD]: null }, signal: 'turnEnded' });
       }),
       onEvent(checkoutChanged, ({ runId, node }, { problem }) => {
-        const run = table.find(runId ?? '');
         const hold =
           problem === null
             ? null
             : ({ state: 'waiting', reason: 'checkout_changed', detail: problem } as const);
-        if (run && run.node_id === node?.id)
-          lifecycle.keepHold(run.id, CHECKOUT_HOLD, hold, 'its checkout has changed');
+        for (const { id } of table.live({ id: runId ?? '', nodeId: node?.id }))
+          lifecycle.keepHold(id, CHECKOUT_HOLD, hold);
       }),
       onEvent(runCautioned, ({ runId }, { caution }) => {
-        const run = table.find(runId ?? '');
-        if (run)
-          table.setCautions(
-            run.id,
-            NODE_CAUTIONS,
-            [...new Set([...cautionsOf(run, NODE_CAUTIONS), caution])].slice(-MOST_NODE_CAUTIONS),
-          );
+        if (!runId || !table.find(runId)) return;
+        const cautions = new Set([...details.cautionsOf(runId, NODE_CAUTIONS), caution]);
+        details.setCautions(runId, NODE_CAUTIONS, [...cautions].slice(-MOST_NODE_CAUTIONS));
       }),
       onEvent(eventsMissing, ({ node }) => {
         for (const { id, state } of table.liveOnNode(node?.id ?? ''))
-          if (state !== 'queued') lifecycle.change(id, { news: 'some events of its node are missing' });
+          if (state !== 'queued') lifecycle.change(id, { signal: 'eventsMissed' });
       }),
     ],
     hookHandlers: [
-      on(runPlaced, ({ id }) => table.setHold(id, CHECKOUT_HOLD, null)),
-      on(jobEnded, (job) => {
-        const run = job.wakesSession ? table.find(job.runId ?? '') : undefined;
-        if (run?.ended_at === null) messages.wake(run.id, 'job_finished', wakeMessage(job));
-      }),
-      on(nodeUpdated, (node) => {
-        for (const run of table.liveOnNode(node.id)) {
-          const [hold, news] = [nodeHold(node, run), `node ${node.name} is ${node.status}`];
-          // Also when a node only reconnects: a step that its absence failed waits for this signal.
-          if (run.state === 'queued') lifecycle.keepHold(run.id, NODE_HOLD, hold, news);
-          else lifecycle.change(run.id, { holds: { [NODE_HOLD]: hold }, news });
-        }
-      }),
-      on(projectionCaughtUp, (_name, event) => changeRunOf(event, { news: 'an event was applied late' })),
-      // Straight to the node, so that a kill works while Temporal is down.
-      on(runEnded, (run) => {
-        const { id: runId, node_id: nodeId, epoch, result_commit: commit, reason, detail } = run;
-        const verdict = commit === null ? null : { verified: run.verified === 1, reason, detail };
-        requests.post({ nodeId, runId }, endRun, 'end', { runId, epoch, commit, verdict });
-      }),
+      on(projectionCaughtUp, (_name, event) => changeRunOf(event, { signal: 'eventsMissed' })),
+      on(nodeUpdated, followNode),
+      on(jobEnded, followJob),
+      on(runPlaced, ({ id }) => holds.set(id, CHECKOUT_HOLD, null)),
+      on(runEnded, endOnNode),
     ],
   };
 }

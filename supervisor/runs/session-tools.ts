@@ -1,40 +1,47 @@
 import * as z from 'zod';
-import { HalError } from '../../protocol/errors.js';
+import { codeOf, HalError, isStorageFailure } from '../../protocol/errors.js';
 import { toolCalled, toolDenied } from '../../protocol/events/index.js';
-import { answerTool, requestKey, ToolAnswer } from '../../protocol/requests/index.js';
+import { answerTool, ToolAnswer } from '../../protocol/requests/index.js';
 import { argumentsOf, type Tool } from '../../protocol/tools.js';
+import type { WorkflowHandle } from '../../protocol/temporal/index.js';
 import {
   type Capability,
+  column,
   type EventLog,
-  type HookHandler,
   on,
   onEvent,
-  type Outbox,
-  type Projection,
   type Store,
+  type Table,
+  type WorkflowRegistry,
 } from '../core/index.js';
-import type { Hub, NodeTable, Sessions } from '../nodes/index.js';
+import type { PostedRequests, Sessions } from '../nodes/index.js';
 import { runEnded } from './hooks.js';
-import type { RunRow } from './row.js';
+import type { StoredRun } from './run.js';
 import type { Runs } from './runs.js';
+
+const WORKFLOW = 'toolCall';
 
 const MIGRATIONS = [
   `CREATE TABLE tool_answers (
      run_id TEXT NOT NULL REFERENCES runs (id), call_id TEXT NOT NULL, answer TEXT NOT NULL, PRIMARY KEY (run_id, call_id));`,
+  `INSERT INTO workflows (key, type, name, node_id, payload)
+     SELECT 'call-' || id, '${WORKFLOW}', '${WORKFLOW}-' || id, payload ->> 'nodeId', payload FROM outbox WHERE kind = 'tool.call';
+   DELETE FROM outbox WHERE kind = 'tool.call';`,
 ];
+const COLUMNS = { runId: column.text, callId: column.text, answer: column.json(ToolAnswer) };
 
 const Call = toolCalled.data.and(z.object({ nodeId: z.string(), runId: z.string(), sessionId: z.string() }));
 type Call = z.infer<typeof Call>;
 
 /** Runs in one transaction with the record of its answer, on the caller as it then stands. */
-type Act = (caller: RunRow) => Omit<ToolAnswer, 'ok'>;
+export type Act = (caller: StoredRun) => Omit<ToolAnswer, 'ok'>;
 
 export interface ToolService<Args = unknown> {
   name: string;
   /** Other runs are not offered the tool. */
-  isFor: (run: RunRow) => boolean;
-  /** A `HalError`, from here or from the act, is what the model reads. */
-  prepare: (args: Args, caller: RunRow) => Act | Promise<Act>;
+  isFor: (run: StoredRun) => boolean;
+  /** A call that has to `askNode` first gets a workflow. A `HalError` from any part is what the model reads. */
+  prepare: (args: Args, caller: StoredRun) => Act | { askNode(): Promise<Act> };
 }
 
 export function serveTool<Args>(
@@ -47,37 +54,38 @@ export function serveTool<Args>(
 export interface ToolDeps {
   store: Store;
   events: EventLog;
-  outbox: Outbox;
-  hub: Hub;
-  nodes: NodeTable;
+  registry: WorkflowRegistry;
+  posted: PostedRequests;
   runs: Runs;
   sessions: Sessions;
 }
 
 /** The tools that only the supervisor can answer. A call takes effect once, however often it is told or retried. */
 export class SessionTools implements Capability {
-  readonly projections: Projection[];
-  readonly hookHandlers: HookHandler[];
+  readonly projections = [
+    onEvent(toolCalled, ({ node, runId, sessionId }, call) => {
+      if (node && runId && sessionId) this.receive({ ...call, nodeId: node.id, runId, sessionId });
+    }),
+  ];
+  readonly hookHandlers = [on(runEnded, ({ id }) => this.answers.delete({ runId: id }))];
+  readonly activities = {
+    answerToolCall: (handle: WorkflowHandle): Promise<boolean> => this.answerAfterAsking(handle),
+  };
+  private readonly answers: Table<'toolAnswers', typeof COLUMNS>;
+
   constructor(
     private readonly deps: ToolDeps,
     private readonly services: ToolService[],
   ) {
-    const { store, outbox } = deps;
-    store.migrate('tools', MIGRATIONS);
-
-    const post = outbox.kind('tool.call', Call, (call) => this.answer(call));
-    this.projections = [
-      onEvent(toolCalled, ({ node, runId, sessionId }, call) => {
-        if (node && runId && sessionId)
-          post(
-            { ...call, nodeId: node.id, runId, sessionId },
-            { destination: `node/${node.id}/tools/${runId}` },
-          );
-      }),
-    ];
-    this.hookHandlers = [
-      on(runEnded, ({ id }) => store.statement('DELETE FROM tool_answers WHERE run_id = ?').run(id)),
-    ];
+    deps.store.migrate('tools', MIGRATIONS);
+    this.answers = deps.store.table('toolAnswers', COLUMNS);
+    deps.registry.declare({
+      type: WORKFLOW,
+      describe(_key, payload) {
+        const { tool, runId } = Call.parse(payload);
+        return { input: { tool, runId }, summary: `Run ${runId} calls ${tool}`, attributes: { run: runId } };
+      },
+    });
   }
 
   withheldFrom(runId: string): string[] {
@@ -85,44 +93,78 @@ export class SessionTools implements Capability {
     return this.services.flatMap(({ name, isFor }) => (isFor(run) ? [] : name));
   }
 
-  private async answer(call: Call): Promise<void> {
-    const { nodeId, runId, callId } = call;
-    if (this.deps.nodes.isRemoved(nodeId)) return;
-    const answer =
-      this.storedFor(call) ?? (await this.carryOut(call).catch((error: unknown) => this.refuse(call, error)));
-    await this.deps.hub.request(nodeId, answerTool, requestKey(runId, `tool/${callId}`), { callId, answer });
-  }
-
-  private async carryOut(call: Call): Promise<ToolAnswer> {
-    const { store } = this.deps;
-    const caller = this.callerOf(call);
-    const service = this.services.find(({ name }) => name === call.tool);
-    if (!service?.isFor(caller))
-      throw new HalError('forbidden', `This run has no use of ${call.tool}.`, 'Go on without it.');
-
-    const act = await service.prepare(call.args, caller);
-    return store.transaction(() => {
-      const answer = { ok: true, ...act(this.callerOf(call)) };
-      store
-        .statement('INSERT INTO tool_answers VALUES (?, ?, ?)')
-        .run(call.runId, call.callId, JSON.stringify(answer));
-      return answer;
+  private receive(call: Call): void {
+    const { registry } = this.deps;
+    const key = `${call.runId}-${call.callId}`;
+    this.answer(call, () => {
+      const prepared = this.prepare(call);
+      if (typeof prepared === 'function') return prepared;
+      if (!registry.has(key)) registry.launch(WORKFLOW, key, { nodeId: call.nodeId, payload: call });
+      return undefined;
     });
   }
 
+  private async answerAfterAsking(handle: WorkflowHandle): Promise<boolean> {
+    const { store, registry } = this.deps;
+    const call = Call.safeParse(registry.current(handle)?.payload).data;
+    if (!call) return false;
+
+    const asking = async (): Promise<Act> => {
+      const prepared = this.prepare(call);
+      return typeof prepared === 'function' ? prepared : prepared.askNode();
+    };
+    const act = await asking().catch((error: unknown): Act => {
+      if (codeOf(error) === 'node_offline') throw error;
+      return () => {
+        throw error;
+      };
+    });
+    return store.transaction(() => {
+      registry.close(handle.key);
+      return this.answer(call, () => act)?.ok ?? false;
+    });
+  }
+
+  /** Sends the answer that the call has had before, or else carries it out, unless `actOf` puts that off. */
+  private answer(call: Call, actOf: () => Act | undefined): ToolAnswer | undefined {
+    const { nodeId, runId, callId } = call;
+    const answer = this.answers.find({ runId, callId })?.answer ?? this.carryOut(call, actOf);
+    if (!answer) return undefined;
+
+    if (this.deps.runs.table.find(runId)?.endedAt === null)
+      this.answers.insert({ runId, callId, answer }, 'ignore');
+    this.deps.posted.post({ nodeId, runId }, answerTool, `tool/${callId}`, { callId, answer });
+    return answer;
+  }
+
+  private carryOut(call: Call, actOf: () => Act | undefined): ToolAnswer | undefined {
+    try {
+      return this.deps.store.transaction(() => {
+        const act = actOf();
+        return act && { ok: true, ...act(this.callerOf(call)) };
+      });
+    } catch (error) {
+      if (isStorageFailure(error)) throw error;
+      return this.refuse(call, HalError.from(error));
+    }
+  }
+
+  private prepare(call: Call): ReturnType<ToolService['prepare']> {
+    const caller = this.callerOf(call);
+    const service = this.services.find(({ name }) => name === call.tool);
+    if (service?.isFor(caller)) return service.prepare(call.args, caller);
+    throw new HalError('forbidden', `This run has no use of ${call.tool}.`, 'Go on without it.');
+  }
+
   /** No argument names a run: a call acts for the run that the supervisor knows its session to belong to. */
-  private callerOf({ nodeId, runId, sessionId }: Call): RunRow {
-    const run = this.deps.runs.table.find(runId);
-    const session = this.deps.sessions.get(sessionId);
-    if (run?.ended_at === null && run.node_id === nodeId && session?.runId === runId) return run;
+  private callerOf({ nodeId, runId, sessionId }: Call): StoredRun {
+    const [run] = this.deps.runs.table.live({ id: runId, nodeId });
+    if (run && this.deps.sessions.get(sessionId)?.runId === runId) return run;
     throw new HalError('run_finished', 'This session works for no live run.', 'End your turn.');
   }
 
-  private refuse({ runId, callId, tool }: Call, thrown: unknown): ToolAnswer {
+  private refuse({ runId, callId, tool }: Call, error: HalError): ToolAnswer {
     const { events, runs } = this.deps;
-    const error = HalError.from(thrown);
-    if (error.code === 'node_offline' || error.code === 'storage_failed') throw error;
-
     if (error.code === 'forbidden') {
       const run = runs.table.get(runId);
       const subject = { ...runs.lifecycle.subjectOf(run), key: `${runId}/denied/${callId}` };
@@ -132,12 +174,5 @@ export class SessionTools implements Capability {
       });
     }
     return { ok: false, text: error.explanation };
-  }
-
-  private storedFor({ runId, callId }: Call): ToolAnswer | undefined {
-    const row = this.deps.store
-      .statement<{ answer: string }>('SELECT answer FROM tool_answers WHERE run_id = ? AND call_id = ?')
-      .get(runId, callId);
-    return row && ToolAnswer.parse(JSON.parse(row.answer));
   }
 }

@@ -1,11 +1,11 @@
-import type { Hold } from '../../protocol/workflows/index.js';
-import type { RunRow } from './row.js';
+import type { Hold } from '../../protocol/temporal/index.js';
+import type { StoredRun } from './run.js';
 
-export type ShownState = Pick<RunRow, 'state' | 'reason' | 'detail'>;
+export type ShownState = Pick<StoredRun, 'state' | 'reason' | 'detail'>;
 
 /** The state of a live run. A hold that needs a person shows before any other. */
 export function liveState(
-  run: Pick<RunRow, 'phase' | 'handover' | 'backoff' | 'session_id'>,
+  run: Pick<StoredRun, 'phase' | 'handover' | 'backoff' | 'sessionId'>,
   holds: Hold[],
 ): ShownState {
   const phase = run.handover === null ? run.phase : 'handover';
@@ -14,7 +14,7 @@ export function liveState(
     holds.find(({ state }) => state === 'waiting') ??
     holds[0];
   if (hold) {
-    const state = hold.state ?? (run.session_id === null ? 'queued' : phase);
+    const state = hold.state ?? (run.sessionId === null ? 'queued' : phase);
     return { state, reason: hold.reason, detail: hold.detail };
   }
   return { state: phase, reason: run.backoff === null ? null : 'backoff', detail: run.backoff };

@@ -5,6 +5,7 @@ import { runResumed } from '../../protocol/events/index.js';
 import type { PermissionRule } from '../../protocol/permissions/rules.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import {
+  type Answer,
   type FencingToken,
   type Hold,
   type Policy,
@@ -12,19 +13,21 @@ import {
   type RunHandle,
   type RunView,
   STEERING_ADVICE,
-} from '../../protocol/workflows/index.js';
+} from '../../protocol/temporal/index.js';
 import type { EventLog, Hooks, WorkflowRegistry } from '../core/index.js';
 import type { Jobs, NodeTable, Sessions } from '../nodes/index.js';
 import { modelsOn } from './harness.js';
-import { viewRead } from './hooks.js';
-import { type Change, type Lifecycle, PERSON_HOLD } from './lifecycle.js';
+import { type HoldTable, PERSON_HOLD } from './holds.js';
+import { extendRunView } from './hooks.js';
+import type { Change, Lifecycle } from './lifecycle.js';
 import type { RunMessages } from './messages.js';
-import { returnsTo, roleOf } from './row.js';
+import { onlyChecks, returnsTo } from './run.js';
 import type { RunTable } from './table.js';
 
 export interface WorkflowPortDeps {
   hooks: Hooks;
   table: RunTable;
+  holds: HoldTable;
   lifecycle: Lifecycle;
   messages: RunMessages;
   sessions: Sessions;
@@ -46,13 +49,24 @@ export class WorkflowPort implements RunRecords, SessionRecords {
   constructor(private readonly deps: WorkflowPortDeps) {}
 
   read(handle: RunHandle): RunView {
+    const { registry, hooks, table } = this.deps;
     const view = this.view(handle);
-    this.deps.hooks.call(viewRead, handle.runId, view.version);
-    return view;
+    const { version } = registry.markRead({ ...handle, key: handle.runId }, handle.workflowId);
+    return Object.assign({ ...view, version }, ...hooks.call(extendRunView, table.get(handle.runId)));
   }
 
-  private view({ runId, generation }: RunHandle): RunView {
-    const { table, sessions, messages } = this.deps;
+  /** Takes one step of a child workflow, unless the run has moved on, or is held. */
+  async step<Result extends object>(
+    fence: FencingToken,
+    take: () => Result | Promise<Result>,
+  ): Promise<Answer<Result>> {
+    const { version, holds, message, handover, move } = this.read(fence);
+    if (!this.isCurrent(fence) || message || handover || move) return { status: 'interrupted', version };
+    return holds.length > 0 ? { status: 'pending', version } : { ...(await take()), version };
+  }
+
+  private view({ runId, generation }: RunHandle): Omit<RunView, 'version'> {
+    const { table, holds, sessions, messages } = this.deps;
     const run = table.find(runId);
     if (!run)
       throw new HalError(
@@ -63,20 +77,21 @@ export class WorkflowPort implements RunRecords, SessionRecords {
 
     const { fallback_model = null } = modelsOn(run.harness, this.deps.configOf(run.project));
     return {
-      version: run.version,
       state: run.state,
-      node: this.deps.nodes.get(run.node_id)?.name ?? '',
-      over: this.deps.registry.standing({ key: runId, generation }).over,
+      node: this.deps.nodes.get(run.nodeId)?.name ?? '',
+      over: !this.deps.registry.current({ key: runId, generation }),
       epoch: run.epoch,
-      touches: run.touches,
-      holds: table.holdsOf(runId),
-      baseTree: run.base_tree,
-      readOnly: !keepsNotes(roleOf(run)),
+      operatorActions: run.operatorActions,
+      holds: holds.allOf(runId),
+      gates: null,
+      outcome: { reason: run.reason, verified: run.verified, commit: run.resultCommit, branch: run.branch },
+      baseTree: run.baseTree,
+      readOnly: !keepsNotes(run.roleDefinition),
       session:
-        run.session_id === null ? null : { ...sessions.viewOf(run.session_id), number: run.session_number },
-      handover: run.handover && { cause: run.handover, askedForNotes: run.asked_for_notes === 1 },
-      move: run.move_to === null ? (run.arriving ? 'arriving' : null) : 'leaving',
-      checksOnly: run.checks_only === 1 && run.session_id === null,
+        run.sessionId === null ? null : { ...sessions.viewOf(run.sessionId), number: run.sessionNumber },
+      handover: run.handover && { cause: run.handover, askedForNotes: run.askedForNotes },
+      move: run.moveTo === null ? (run.arriving ? 'arriving' : null) : 'leaving',
+      checksOnly: onlyChecks(run),
       message: messages.nextUndelivered(runId),
       awaitsJob: this.deps.jobs.wakesSessionOf(runId),
       fallbackModel: fallback_model === run.model ? null : fallback_model,
@@ -90,41 +105,40 @@ export class WorkflowPort implements RunRecords, SessionRecords {
       throw new HalError('superseded', `Run ${fence.runId} was stopped meanwhile.`);
 
     const run = this.deps.table.get(fence.runId);
-    const { id, project, node_id, goal, verify, model, session_id, session_number, adopted_session_id } = run;
+    const { id, project, nodeId, goal, verify, model, sessionId, sessionNumber, adoptedSessionId } = run;
     const { permissions = [] } = this.deps.configOf(project);
     return {
       id,
       project,
-      nodeId: node_id,
+      nodeId,
       goal,
       verify,
       harness: run.harness,
       model,
-      background: run.background,
-      contextFolder: run.context_folder,
-      permissions: run.duty === 'approval' ? permissions.map(withoutAsking) : permissions,
-      role: roleOf(run),
-      converses: run.duty === 'conversation',
-      runsVerify: run.duty === 'review' && this.deps.table.find(run.parent_id ?? '')?.verify !== null,
-      sessionId: session_id,
-      sessionNumber: session_number,
-      adoptedSessionId: adopted_session_id,
+      contextFolder: run.contextFolder,
+      permissions: run.kind === 'approval' ? permissions.map(withoutAsking) : permissions,
+      role: run.roleDefinition,
+      converses: run.kind === 'conversation',
+      runsVerify: run.kind === 'review' && this.deps.table.find(run.parentId ?? '')?.verify !== null,
+      sessionId,
+      sessionNumber,
+      adoptedSessionId,
     };
   }
 
   pointAtSession(runId: string, sessionId: string, number: number, madeWith?: Engine): void {
     const run = this.deps.table.get(runId);
     // A retry must not end a later handover, which a person may have asked for since.
-    if (run.session_number >= number) return;
+    if (run.sessionNumber >= number) return;
     // A person has chosen another harness or model while this session was starting.
     const isOutdated = madeWith && (madeWith.harness !== run.harness || madeWith.model !== run.model);
     const set = {
-      session_id: sessionId,
-      session_number: number,
-      worked_on: run.node_id,
+      sessionId,
+      sessionNumber: number,
+      workedOn: run.nodeId,
       handover: isOutdated ? 'requested' : null,
-      asked_for_notes: 0,
-      arriving: 0,
+      askedForNotes: false,
+      arriving: false,
       phase: 'working',
       backoff: null,
     } as const;
@@ -152,20 +166,15 @@ export class WorkflowPort implements RunRecords, SessionRecords {
     this.changeIfCurrent(fence, { set: { backoff: detail } });
   }
 
-  showVerifying(fence: FencingToken): void {
-    if (this.deps.table.get(fence.runId).phase !== 'verifying')
-      this.changeIfCurrent(fence, { set: { phase: 'verifying' } });
-  }
-
   /** A delegated run fails instead, so that its parent hears why and can go another way. */
-  holdForPerson(fence: FencingToken, hold: Hold, news?: string): void {
+  holdForPerson(fence: FencingToken, hold: Hold): void {
     if (hold.state === 'waiting' && returnsTo(this.deps.table.get(fence.runId)))
-      return this.fail(fence, hold.reason, hold.detail.replace(STEERING_ADVICE, '').trim(), news);
-    this.changeIfCurrent(fence, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold }, news });
+      return this.fail(fence, hold.reason, hold.detail.replace(STEERING_ADVICE, '').trim());
+    this.changeIfCurrent(fence, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold } });
   }
 
-  fail(fence: FencingToken, reason: Reason, detail: string, news?: string): void {
-    this.changeIfCurrent(fence, { end: { state: 'failed', reason, detail }, news });
+  fail(fence: FencingToken, reason: Reason, detail: string): void {
+    this.changeIfCurrent(fence, { end: { state: 'failed', reason, detail } });
   }
 
   /** A message that is still to be delivered, or a job that is still to end, is more work. */
@@ -176,11 +185,11 @@ export class WorkflowPort implements RunRecords, SessionRecords {
 
   /** A workflow decides on a view that is a moment old. What a person or a session has done since then wins. */
   isCurrent(fence: FencingToken): boolean {
-    const { over, epoch, touches, session } = this.view(fence);
+    const { over, epoch, operatorActions, session } = this.view(fence);
     return (
       !over &&
       epoch === fence.epoch &&
-      touches === fence.touches &&
+      operatorActions === fence.operatorActions &&
       (session?.turn?.id ?? null) === fence.turnId
     );
   }

@@ -1,29 +1,30 @@
+import { runActivities } from '../../activities/index.js';
 import { oneLine } from '../../protocol/text.js';
-import { type Capability, on, type WorkflowRegistry } from '../core/index.js';
+import { type Capability, on, settingsReloaded, type WorkflowRegistry } from '../core/index.js';
 import type { NodeTable } from '../nodes/index.js';
-import { runEnded, runSignalled } from './hooks.js';
-import type { Lifecycle } from './lifecycle.js';
-import type { RunTable } from './table.js';
+import { RUN_WORKFLOW } from './run.js';
+import type { Runs } from './runs.js';
 
-export const RUN_WORKFLOW = 'run';
-
-/** Ties each run to its workflow: the run's news reaches it, and a person who ends it kills the run. */
-export function linkRunsToWorkflows(deps: {
-  table: RunTable;
-  lifecycle: Lifecycle;
+/** Gives each run its workflow. A person who ends that in Temporal kills the run. */
+export function linkRunsToWorkflows({
+  runs,
+  nodes,
+  registry,
+}: {
+  runs: Runs;
   nodes: NodeTable;
   registry: WorkflowRegistry;
 }): Capability {
-  const { table, lifecycle, nodes, registry } = deps;
-
+  const { table, lifecycle, port } = runs;
   registry.declare({
     type: RUN_WORKFLOW,
-    describe(runId, generation) {
-      const { project, goal, node_id, state } = table.get(runId);
+    describe(runId) {
+      const { project, nodeId, state, startedBy, ...run } = table.get(runId);
+      const [node, goal] = [nodes.get(nodeId)?.name ?? '', run.goal ?? 'continues what its notes describe'];
       return {
-        input: { runId, generation },
-        summary: `${project}: ${oneLine(goal ?? 'continues what its notes describe', 80)}`,
-        attributes: { project, node: nodes.get(node_id)?.name ?? '', run: runId, state },
+        input: { project, node, goal: oneLine(goal, 80), startedBy },
+        summary: `${project}: ${oneLine(goal, 80)}`,
+        attributes: { project, node, run: runId, state },
       };
     },
     onStopped: (runId, how) =>
@@ -31,9 +32,13 @@ export function linkRunsToWorkflows(deps: {
   });
 
   return {
+    activities: runActivities(port),
     hookHandlers: [
-      on(runSignalled, ({ id }, news) => registry.send(id, news)),
-      on(runEnded, ({ id }) => registry.close(id)),
+      // A workflow reads its policy with its view, and may be waiting on a timer that the old one set.
+      on(settingsReloaded, (changed) => {
+        if (changed.includes('auto_intervention') || changed.includes('projects'))
+          for (const { id } of table.live()) lifecycle.change(id, { signal: 'configChanged' });
+      }),
     ],
   };
 }

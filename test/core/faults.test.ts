@@ -168,6 +168,22 @@ describe('a workflow', () => {
   });
 });
 
+test('a workflow that no longer answers its signals raises an alert, until it does', async () => {
+  const { hal, node, id } = await working();
+  const workflow = await hal.workflowOf(id);
+  const { activities } = hal.temporal;
+  hal.temporal.serve({});
+  await node.endTurn(id);
+  await hal.pass(14 * MINUTES);
+  expect(await hal.alerts()).toEqual([]);
+  await hal.pass(7 * MINUTES);
+  expect(await hal.alerts()).toMatchObject([{ message: expect.stringContaining(workflow.id) }]);
+
+  hal.temporal.serve(activities);
+  await hal.pass(5 * MINUTES);
+  expect([await hal.stateOf(id), await hal.alerts()]).toEqual(['done', []]);
+});
+
 describe('with many runs in line', () => {
   async function costOf(queued: number, work: (hal: TestSupervisor) => Promise<unknown>) {
     const { hal } = await TestSupervisor.start({}, { hello: { maxRuns: 1 } });

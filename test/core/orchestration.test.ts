@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { HalError } from '../../protocol/errors.js';
+import { HAS_JQ, LACKS_JQ } from '../support/in-process/environments.js';
 import { commitOf } from '../support/in-process/node.js';
 import { MINUTES, SECONDS, TestSupervisor } from '../support/in-process/supervisor.js';
 
@@ -194,6 +195,28 @@ describe('delegation', () => {
     expect(node.promptsOf(id)[1]).toContain(`Run ${child} (researcher)`);
   });
 
+  test("to another node waits for the parent's files, and starts one run however often the call is told", async () => {
+    const { hal, node } = await TestSupervisor.start({ projects: { app: { publish: 'refs' } } });
+    const id = await hal.startRun({ role: 'coordinator' });
+    const other = await hal.addNode('other');
+    const call = {
+      callId: 'c1',
+      tool: 'hal_delegate',
+      args: { role: 'builder', task: 'Build it', node: 'other' },
+    };
+    await hal.temporal.setReachable(false);
+    await node.tell(id, 'tool.called', call);
+    await hal.temporal.setReachable(true);
+    await hal.restart();
+    await node.tell(id, 'tool.called', call);
+
+    expect(await hal.childrenOf(id)).toMatchObject([{ node: 'other', origin: { kind: 'delegation' } }]);
+    expect(other.got('run.begin')).toMatchObject([
+      { args: { checkout: { lent: { commit: commitOf('files') } } } },
+    ]);
+    expect(node.got('tool.answer').map(({ args }) => args.answer.ok)).toEqual([true, true]);
+  });
+
   test('pauses, resumes and kills the children with their parent', async () => {
     const { hal, node, id, child } = await delegated();
     await hal.give('pause', { target: id });
@@ -206,20 +229,9 @@ describe('delegation', () => {
 });
 
 describe('provisioning', () => {
-  const check = { category: 'tool', name: 'jq', expected: 'jq', actual: 'none' };
-  const need = { package: 'jq', reason: 'jq is missing', command: 'apt-get install jq', obstacle: null };
-  const usual = { drift: [], fixes: [] };
-  const READY = { ...usual, status: 'ready', checks: [{ ...check, status: 'pass' }], needs: [] };
-  const LACKING = {
-    ...usual,
-    status: 'missing',
-    checks: [{ ...check, status: 'fail' }],
-    needs: [{ ...need, digest: 'd', evidence: 'e' }],
-  };
-
   async function lacking() {
     const { hal, node } = await TestSupervisor.start({}, { manifest: { app: {} } });
-    node.environment = LACKING;
+    node.environment = LACKS_JQ;
     await hal.give('env check');
     const id = await hal.startRun();
     const [approval] = await hal.approvals();
@@ -232,7 +244,7 @@ describe('provisioning', () => {
     expect(node.got('environment.install')).toEqual([]);
     await hal.give('approve', { id: approval.id });
     await hal.restart();
-    node.environment = READY;
+    node.environment = HAS_JQ;
     await node.endJob('');
 
     expect([node.isBusy(id), node.got('environment.install').length]).toEqual([true, 1]);
@@ -249,7 +261,7 @@ describe('provisioning', () => {
   test('starts the run within a minute of a person mending the node by hand', async () => {
     const { hal, node, id, approval } = await lacking();
     await hal.give('deny', { id: approval.id });
-    node.environment = READY;
+    node.environment = HAS_JQ;
     await hal.pass(MINUTES);
     expect(node.isBusy(id)).toBe(true);
   });

@@ -4,7 +4,7 @@ import { msToTs } from '@temporalio/common';
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { testPort } from '../support/ports.js';
 import type { Run } from '../../protocol/records/index.js';
-import { SEARCH_ATTRIBUTES } from '../../protocol/workflows/index.js';
+import { SEARCH_ATTRIBUTES } from '../../protocol/temporal/index.js';
 import { Authority, type KeyPair } from '../support/certificates.js';
 import { byPrompt, REPORT_DONE } from '../support/model.js';
 import { Stack } from '../support/stack.js';

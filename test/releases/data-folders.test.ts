@@ -65,7 +65,7 @@ describe.each(Release.all())('the data folders of $name', (release) => {
     expect(stack.machine.calls(spooled.project)).toEqual([]);
   });
 
-  test('every live run gets done, in the workflow and with the sessions that it had', async () => {
+  test('every live run gets done, in the next generation of its workflow and with the sessions that it had', async () => {
     const { api } = stack;
     for (const { id, kind } of await api.approvals())
       if (kind === 'provision' || kind === 'budget') await api.call('POST', `/approvals/${id}/approve`);
@@ -74,12 +74,19 @@ describe.each(Release.all())('the data folders of $name', (release) => {
 
     for (const { id, workflowId, sessionIds } of liveRuns)
       expect(await api.reaches(id, 'done')).toMatchObject({
-        workflowId,
+        workflowId: `${workflowId}-generation-2`,
         sessionIds: expect.arrayContaining(sessionIds),
       });
     await api.until('the plan', async () =>
       (await api.call('GET', '/plans')).body.items.every(({ state }) => state === 'done'),
     );
     expect((await api.status()).alerts).toEqual([]);
+  });
+
+  test('none of its workflows is left running', async () => {
+    const query = "ExecutionStatus = 'Running' AND TaskQueue = 'hal'";
+    const isEmpty = () =>
+      stack.withTemporal(async (client) => (await client.workflow.count(query)).count === 0);
+    expect(await stack.api.until('the last workflow to end', isEmpty)).toBe(true);
   });
 });

@@ -9,7 +9,7 @@ import { HubFrame, NodeFrame } from '../../protocol/wire.js';
 import { CONFIG_FILES } from '../../scripts/reference/config-files.js';
 import { REQUEST_TYPES } from '../../scripts/reference/request-types.js';
 import { describeApi } from '../../supervisor/http/openapi.js';
-import { REASONS } from '../../protocol/workflows/index.js';
+import { REASONS } from '../../protocol/temporal/index.js';
 import { rowsOf } from '../../scripts/reference/config.js';
 
 const mapValues = (object: object, change) =>

@@ -39,21 +39,25 @@ describe.each(Release.all())('the wire of $name', (release) => {
     }
   });
 
-  test('the hub welcomes its node, and stores and acknowledges all that it sends', async () => {
+  test('the hub welcomes its node, and stores and acknowledges all that it sends, but asks nothing of it', async () => {
     const { api } = stack;
     const [hello] = framesOf('hello');
     const node = await FakeNode.connect(api);
     node.send(hello);
-    expect(await node.receives('welcome')).toMatchObject(framesOf('welcome')[0]);
+    expect(await node.receives('welcome')).toMatchObject({
+      heartbeatSec: framesOf('welcome')[0].heartbeatSec,
+    });
 
     for (const frame of [...framesOf('heartbeat'), ...framesOf('events')]) node.send(frame);
     await node.receives('ack', ({ seq }) => seq === events.at(-1).seq);
-    expect(await api.nodes()).toMatchObject([{ id: hello.nodeId, name: hello.name, version: hello.version }]);
+    expect(await api.nodes()).toMatchObject([
+      { id: hello.nodeId, name: hello.name, version: hello.version, needsUpgrade: true },
+    ]);
 
     const toolsIn = (list) =>
       list.filter(({ type }) => type === 'tool.execute.after').map(({ data }) => data);
     expect(toolsIn(events)).not.toEqual([]);
     expect(toolsIn(await api.events())).toEqual(toolsIn(events));
-    expect(node.frames.filter(({ type }) => type === 'error')).toEqual([]);
+    expect(node.frames.filter(({ type }) => type === 'error' || type === 'request')).toEqual([]);
   });
 });

@@ -22,7 +22,7 @@ export class FakeNode {
     const directories = projects.map((project) => ({ name: project, directory: `/srv/${project}` }));
     this.send({
       type: 'hello',
-      protocol: 1,
+      protocol: 2,
       nodeId,
       name,
       hostname: name,

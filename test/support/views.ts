@@ -1,6 +1,6 @@
 import { resolvePolicy } from '../../protocol/config/intervention.js';
 import type { Report, Turn } from '../../protocol/turns.js';
-import type { RunView, SessionView } from '../../protocol/workflows/index.js';
+import type { RunView, SessionView } from '../../protocol/temporal/index.js';
 
 export function turnOf(status: Report['status'] = 'in_progress', changes: Partial<Turn> = {}): Turn {
   return {
@@ -26,8 +26,10 @@ export function viewOf(turn: Turn | null, changes: Partial<RunView> = {}): RunVi
     node: 'node-1',
     over: false,
     epoch: 1,
-    touches: 0,
+    operatorActions: 0,
     holds: [],
+    gates: null,
+    outcome: { reason: null, verified: false, commit: null, branch: null },
     baseTree: 'base',
     readOnly: false,
     session: sessionOf(turn),

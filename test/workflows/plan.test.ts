@@ -4,7 +4,7 @@ import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import type { PlanActivities } from '../../activities/index.js';
 import { packageFile } from '../../platform/paths.js';
-import { NEWS_SIGNAL, type TaskFacts, taskStatesOf, withoutDone } from '../../protocol/workflows/index.js';
+import { type TaskFacts, taskStatesOf, withoutDone } from '../../protocol/temporal/index.js';
 import { startTemporalServer } from '../support/temporal-server.js';
 import { until } from '../support/until.js';
 
@@ -73,7 +73,7 @@ async function play(board: Board, outcomeOf: (id: string) => 'done' | 'killed') 
       await until('a task or the end', () => board.running.length + board.finishes > 0);
       if (board.finishes > 0) break;
       for (const task of board.running) task.run = outcomeOf(task.id);
-      await handle.signal(NEWS_SIGNAL, { version: ++board.version, why: 'tasks have ended' });
+      await handle.signal('runEnded', { version: ++board.version, why: 'tasks have ended' });
     }
     await handle.result();
 

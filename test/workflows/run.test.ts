@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import type { WorkflowHandle } from '@temporalio/client';
+import { type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { packageFile } from '../../platform/paths.js';
-import { NEWS_SIGNAL } from '../../protocol/workflows/index.js';
 import { startTemporalServer } from '../support/temporal-server.js';
 import { until } from '../support/until.js';
 import { sessionOf, turnOf } from '../support/views.js';
@@ -12,7 +11,7 @@ import { type Scenario, World } from './world.js';
 import { ApplicationFailure } from '@temporalio/common';
 
 const workflowBundle = { codePath: packageFile('dist/workflow-bundle.js') };
-const failure = { result: 'feedback', check: 'verify', summary: 'no' } as const;
+const failure = { status: 'failed', check: 'verify', summary: 'no' } as const;
 
 let temporal: TestWorkflowEnvironment;
 
@@ -31,7 +30,15 @@ async function play(
 ) {
   const id = randomUUID();
   const handle = temporal.client.workflow.getHandle(id);
-  const world = new World(scenario, (version) => handle.signal(NEWS_SIGNAL, { version, why: 'a test' }));
+  const world = new World(scenario, (workflowId, version) =>
+    temporal.client.workflow
+      .getHandle(workflowId)
+      .signal('nodeChanged', { version })
+      .catch((error) => {
+        // A child that has ended leaves the reading to its parent.
+        if (!(error instanceof WorkflowNotFoundError)) throw error;
+      }),
+  );
   prepare?.(world);
 
   const { nativeConnection: connection } = temporal;
@@ -46,7 +53,7 @@ async function play(
     await temporal.client.workflow.start('run', {
       taskQueue: id,
       workflowId: id,
-      args: [{ runId: id, generation: 1 }],
+      args: [{ key: id, generation: 1 }],
     });
     await script(world, handle);
   });
@@ -65,7 +72,7 @@ test('an idle session and a crashed one are resumed, a failed check is fed back,
   await play(
     { turns: [turnOf(), crashed, crashed, turnOf('done')], verdicts: [failure] },
     async (world, handle) => {
-      expect(await handle.result()).toBe('done');
+      expect(await handle.result()).toMatchObject({ state: 'done' });
       expect(world.acts).toEqual([
         'start',
         'resume idle',
@@ -87,7 +94,7 @@ test('the counters pass through continue-as-new, and a message from a person res
         ?.continuedExecutionRunId,
     ).toBeTruthy();
 
-    await world.change({ holds: [], touches: 1, message: { id: 1, fromHal: false } });
+    await world.change({ holds: [], operatorActions: 1, message: { id: 1, by: 'ada' } });
     await held(world);
     expect(world.acts.slice(6)).toEqual(['message', ...Array(5).fill('resume idle'), 'hold prompt_limit']);
   });
@@ -114,7 +121,7 @@ test('a handover is called off if the turn that it waits for finishes the work',
     await until('the interrupt', () => world.acts.includes('interrupt'));
     await world.change({ session: sessionOf(turnOf('done'), { compactions: 2 }) });
 
-    expect(await handle.result()).toBe('done');
+    expect(await handle.result()).toMatchObject({ state: 'done' });
     expect(world.acts).toEqual(['start', 'interrupt']);
   });
 });
@@ -129,7 +136,7 @@ test.each([
   await play(
     { turns: [turnOf('task_done', { tree: 'changed' }), null, turnOf('done')], config },
     async (world, handle) => {
-      expect(await handle.result()).toBe('done');
+      expect(await handle.result()).toMatchObject({ state: 'done' });
       expect(world.acts).toEqual(['start', 'ask for notes', 'stop', 'start']);
       expect(looks).toBe(expectedLooks);
     },
@@ -137,14 +144,14 @@ test.each([
   );
 });
 
-test('news reaches an open recover, which then resumes nothing', async () => {
+test('a signal reaches an open recover, which then resumes nothing', async () => {
   await play(
     { turns: [turnOf(), turnOf('done')], config: { resume_on_idle: { idle_threshold_minutes: 60 } } },
     async (world, handle) => {
       await until('the child', async () => (await handle.describe()).raw.pendingChildren?.length);
-      await world.change({ touches: 1, message: { id: 1, fromHal: false } });
+      await world.change({ operatorActions: 1, message: { id: 1, by: 'ada' } });
 
-      expect(await handle.result()).toBe('done');
+      expect(await handle.result()).toMatchObject({ state: 'done' });
       expect(world.acts).toEqual(['start', 'message']);
     },
   );
@@ -158,7 +165,7 @@ test('a recover that a brake overtakes ends as it does otherwise, and is no fail
       await until('the refusal', () => world.refusals > 0);
       expect(await first.result()).toMatchObject({ answer: 'recovered' });
       await world.change({ state: 'killed', over: true });
-      expect(await handle.result()).toBe('killed');
+      expect(await handle.result()).toMatchObject({ state: 'killed' });
     },
     (world) => {
       world.activities.resumeSession = async () => {
@@ -174,17 +181,17 @@ test('a blocked run stays held whatever is typed into Temporal as a signal', asy
     await held(world);
     for (const forged of [undefined, 'approve', { version: 1e9 }]) {
       const reads = world.reads;
-      await handle.signal(NEWS_SIGNAL, forged);
+      await handle.signal('approve', forged);
       await until('the view to be read', () => world.reads > reads);
     }
 
     await world.change({ state: 'killed', over: true });
-    expect(await handle.result()).toBe('killed');
+    expect(await handle.result()).toMatchObject({ state: 'killed' });
     expect(world.acts).toEqual(['start', 'hold blocked']);
   });
 });
 
-test('a step that finds its node offline waits for news, and is then taken', async () => {
+test('a step that finds its node offline waits for a signal, and is then taken', async () => {
   await play(
     { turns: [turnOf('done')] },
     async (world, handle) => {
@@ -192,7 +199,7 @@ test('a step that finds its node offline waits for news, and is then taken', asy
       world.refusal = undefined;
       await world.change({});
 
-      expect(await handle.result()).toBe('done');
+      expect(await handle.result()).toMatchObject({ state: 'done' });
       expect([world.refusals, world.acts]).toEqual([1, ['start']]);
     },
     (world) => (world.refusal = 'node_offline'),
@@ -200,20 +207,17 @@ test('a step that finds its node offline waits for news, and is then taken', asy
 });
 
 test('a message that came while the node was away is not left behind a pending check', async () => {
-  await play(
-    { turns: [null, turnOf('done')], verdicts: [{ result: 'pending', check: 'verify' }] },
-    async (world, handle) => {
-      await until('the session', () => world.view.session);
-      world.refusal = 'node_offline';
-      await world.change({ session: sessionOf(turnOf('done')) });
-      await until('the refusal', () => world.refusals > 0);
+  await play({ turns: [null, turnOf('done')], verdicts: [{ status: 'pending' }] }, async (world, handle) => {
+    await until('the session', () => world.view.session);
+    world.refusal = 'node_offline';
+    await world.change({ session: sessionOf(turnOf('done')) });
+    await until('the refusal', () => world.refusals > 0);
 
-      world.refusal = undefined;
-      await world.change({ touches: 1, message: { id: 1, fromHal: false } });
-      expect(await handle.result()).toBe('done');
-      expect(world.acts).toEqual(['start', 'message']);
-    },
-  );
+    world.refusal = undefined;
+    await world.change({ operatorActions: 1, message: { id: 1, by: 'ada' } });
+    expect(await handle.result()).toMatchObject({ state: 'done' });
+    expect(world.acts).toEqual(['start', 'message']);
+  });
 });
 
 test.each([

@@ -3,13 +3,13 @@ import type { Activities } from '../../activities/index.js';
 import { type AutoIntervention, resolvePolicy } from '../../protocol/config/intervention.js';
 import type { SessionClock } from '../../protocol/requests/index.js';
 import type { Turn } from '../../protocol/turns.js';
-import type { CheckVerdict, RunView } from '../../protocol/workflows/index.js';
+import type { CheckProgress, Pending, RunView } from '../../protocol/temporal/index.js';
 import { sessionOf, viewOf } from '../support/views.js';
 
 export interface Scenario {
   /** How each turn ends, at once after its prompt; null stays open. The last one repeats. */
   turns: (Turn | null)[];
-  verdicts?: CheckVerdict[];
+  verdicts?: (CheckProgress | Pending)[];
   config?: AutoIntervention;
 }
 
@@ -25,13 +25,14 @@ export class World {
   /** What the node says of an open turn, each time that it is asked. */
   busy = (): SessionClock['busy'] => null;
 
+  private listener = '';
   private turnsEnded = 0;
   private sessionNumber = 0;
   private idleSince = 0;
 
   constructor(
     private readonly scenario: Scenario,
-    private readonly signal: (version: number) => Promise<void>,
+    private readonly signal: (workflowId: string, version: number) => Promise<void>,
   ) {
     const policy = resolvePolicy(
       { resume_on_idle: { idle_threshold_minutes: 0.001 }, retry_on_error: { backoff_sec: 0.01 } },
@@ -42,17 +43,18 @@ export class World {
 
   async change(changes: Partial<RunView>) {
     this.view = { ...this.view, ...changes, version: this.view.version + 1 };
-    await this.signal(this.view.version);
+    await this.signal(this.listener, this.view.version);
   }
 
   readonly activities: Partial<Activities> = {
-    readView: async () => {
+    readView: async ({ workflowId }) => {
+      this.listener = workflowId;
       this.reads++;
       return this.view;
     },
     beginRun: async () => {
       this.askNode();
-      return 'ready';
+      return { setup: null };
     },
     startSession: (_fence, number) => {
       this.sessionNumber = number;
@@ -70,9 +72,12 @@ export class World {
     sendFeedback: () => this.prompt('feedback').then(() => true),
     deliverMessage: () => this.prompt('message', { message: null }),
     showBackoff: async () => {},
-    runChecks: async () => {
+    runCheck: async ({ workflowId }) => {
+      const { version, message } = this.view;
+      this.listener = workflowId;
+      if (message) return { status: 'interrupted', version };
       this.askNode();
-      return this.scenario.verdicts?.shift() ?? { result: 'pass' };
+      return { ...(this.scenario.verdicts?.shift() ?? { status: 'passed', summary: '' }), version };
     },
     completeRun: async () => this.change({ state: 'done', over: true }),
     failRun: async () => this.change({ state: 'failed', over: true }),

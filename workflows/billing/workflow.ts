@@ -1,6 +1,6 @@
 import { sleep } from '@temporalio/workflow';
 import type { BillingInput, BillReading } from '../../activities/index.js';
-import { activities } from '../activities.js';
+import { step } from '../steps.js';
 import { reactionTo } from './decide.js';
 
 /** Started by a Schedule for each provider. After a long downtime it catches up in several readings. */
@@ -13,15 +13,11 @@ export async function billing(input: BillingInput): Promise<BillReading> {
 
 async function readPatiently({ provider, everyMs }: BillingInput): Promise<BillReading> {
   for (let failures = 1; ; failures++) {
-    const reading = await activities.readBill.executeWithOptions({ summary: 'Read the bill' }, [provider]);
+    const reading = await step('Read the bill').readBill(provider);
     if (reading.result !== 'failed') return reading;
 
     const { reports, waitMs, triesAgain } = reactionTo(reading.problem, failures, everyMs);
-    if (reports)
-      await activities.reportBillProblem.executeWithOptions({ summary: 'Mark the bill as stale' }, [
-        provider,
-        reading.problem,
-      ]);
+    if (reports) await step('Mark the bill as stale').reportBillProblem(provider, reading.problem);
     if (waitMs > 0) await sleep(waitMs, { summary: 'Wait for the provider' });
     if (!triesAgain) return reading;
   }

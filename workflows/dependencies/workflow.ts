@@ -1,39 +1,54 @@
 import { continueAsNew } from '@temporalio/workflow';
 import {
   type DependenciesView,
-  escapeMarkdown,
-  standingsOf,
+  isWaveUnderWay,
+  milestonesAbove,
+  projectStatusesOf,
   type WorkflowHandle,
-} from '../../protocol/workflows/index.js';
-import { activities, reads, refusalOf } from '../activities.js';
+} from '../../protocol/temporal/index.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';
+import { localStep, refusalOf } from '../steps.js';
 import { showDetails } from '../visibility.js';
 
-/** Starts each project when its parents are current and one of them has a new milestone. */
-export async function dependencies(handle: WorkflowHandle): Promise<void> {
-  const mailbox = new Mailbox<DependenciesView>({
-    name: 'the projects',
-    read: (summary) => reads.readDependencies.executeWithOptions({ summary }, [handle]),
-  });
+/** What a wave has started, and on which milestones. */
+type Started = { project: string; runId: string; builtOn: string[] }[];
 
-  do {
-    const view = await mailbox.read();
-    if (view.over) return;
+/** One wave: starts each project when its parents are current and one has a new milestone, until none is at work. */
+export async function dependencies(
+  wave: WorkflowHandle & { milestones: string[] },
+  started: Started = [],
+): Promise<Started> {
+  const mailbox = new Mailbox();
+  const read = (): Promise<DependenciesView> => {
+    const title = mailbox.titleOfRead('Read the projects');
+    return mailbox.read(() => localStep(title).readDependencies(wave));
+  };
 
-    const standings = standingsOf(view.projects);
-    const ready = standings.filter(({ state }) => state === 'ready');
-    showDetails(standings.map(({ project, state }) => `${project}: ${state}`).join('; '));
-    if (ready.length === 0) await mailbox.wait();
+  async function start(project: string, { projects }: DependenciesView): Promise<DependenciesView> {
+    const builtOn = milestonesAbove([project], projects);
+    const title = `Start ${project}, to build on ${builtOn.join(' and ')}`;
+    const { runId, ...view } = await mailbox.read(() => localStep(title).startDependent(wave, project));
+    if (runId !== null) started.push({ project, runId, builtOn });
+    return view;
+  }
 
-    await Promise.all(
-      ready.map(({ project }) =>
-        activities.startDependent.executeWithOptions({ summary: `Start ${escapeMarkdown(project)}` }, [
-          project,
-        ]),
-      ),
-    ).catch((error: unknown) => mailbox.waitOut(refusalOf(error)));
-  } while (!historyIsLong());
+  async function advance(view: DependenciesView): Promise<DependenciesView> {
+    const statuses = projectStatusesOf(view.projects);
+    showDetails(statuses.map(({ project, state }) => `${project}: ${state}`).join('; '));
+    const ready = statuses.find(({ state }) => state === 'ready');
+    if (ready) return start(ready.project, view);
+    if (isWaveUnderWay(statuses)) return mailbox.wait().then(read);
 
-  return continueAsNew<typeof dependencies>(handle);
+    const runs = started.map(({ project, runId }) => `${project} (run ${runId})`);
+    return mailbox.read(() =>
+      localStep(`End the wave. It has started ${runs.join(', ') || 'nothing'}`).endWave(wave),
+    );
+  }
+
+  for (let view = await read(); !view.over;) {
+    if (historyIsLong()) return continueAsNew<typeof dependencies>(wave, started);
+    view = await advance(view).catch((error: unknown) => mailbox.waitOut(refusalOf(error)).then(read));
+  }
+  return started;
 }

@@ -1,6 +1,6 @@
-import { activities } from '../activities.js';
+import { step } from '../steps.js';
 
 /** Started by a Schedule, once a day. */
 export async function digest(): Promise<{ sent: boolean }> {
-  return { sent: await activities.postDigest.executeWithOptions({ summary: 'Send the daily digest' }, []) };
+  return { sent: await step('Send the daily digest').postDigest() };
 }

@@ -1,4 +1,4 @@
-import type { HandoverCause, Hold, RunView } from '../../protocol/workflows/index.js';
+import type { HandoverCause, Hold, RunView } from '../../protocol/temporal/index.js';
 import { type Counters, needPerson, promptLimit, seeTree } from '../counters.js';
 
 /** The request for notes, and the new session's first prompt. */

@@ -1,7 +1,8 @@
-import type { FencingToken, HandoverCause, RunView } from '../../protocol/workflows/index.js';
-import { activities, refusalOf } from '../activities.js';
+import type { FencingToken, HandoverCause, RunView } from '../../protocol/temporal/index.js';
 import { endTurn } from '../end-turn.js';
-import { Inbox } from '../inbox.js';
+import { Mailbox } from '../mailbox.js';
+import { readRun, waitUntil, waitUntilFree } from '../run-view.js';
+import { localStep, refusalOf, step } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import { hasFinished } from './trigger.js';
 
@@ -29,35 +30,33 @@ export type HandoverOutcome = ({ answer: 'handed_over' } & Replacement) | { answ
  * cut short anywhere can be run again from its start, and repeats nothing.
  */
 export async function handover({ fence, cause }: HandoverInput): Promise<HandoverOutcome> {
-  const inbox = new Inbox(fence);
+  const mailbox = new Mailbox();
   try {
-    const view = await inbox.read();
+    const view = await readRun(mailbox, fence);
     if (!view.session || !view.handover) return { answer: 'called_off' };
 
     if (!view.session.ended && !view.handover.askedForNotes) {
       showDetails('1 of 5: ending the turn.');
-      const ended = view.session.turn ? view : await endTurn(inbox, fence, view.policy.handover.maxWaitMs);
+      const ended = view.session.turn ? view : await endTurn(mailbox, fence, view.policy.handover.maxWaitMs);
       if (hasFinished(ended, cause)) {
-        await activities.callOffHandover.executeWithOptions({ summary: 'Call it off: the work is done' }, [
-          fence,
-        ]);
+        await localStep('Call it off: the work is done').callOffHandover(fence);
         return { answer: 'called_off' };
       }
     }
     // A session that has overflowed has no room to write in.
-    if (!view.session.ended && cause !== 'context_overflow') await letWriteNotes(inbox, fence);
-    return { answer: 'handed_over', ...(await replaceSession(inbox, fence, view.session.number)) };
+    if (!view.session.ended && cause !== 'context_overflow') await letWriteNotes(mailbox, fence);
+    return { answer: 'handed_over', ...(await replaceSession(mailbox, fence, view.session.number)) };
   } catch (error) {
     if (refusalOf(error).is('superseded')) return { answer: 'called_off' };
     throw error;
   }
 }
 
-async function letWriteNotes(inbox: Inbox, fence: FencingToken): Promise<void> {
+async function letWriteNotes(mailbox: Mailbox, fence: FencingToken): Promise<void> {
   showDetails('2 of 5: the old session writes its notes.');
-  const { session, policy } = await inbox.waitUntilFree();
-  const promptKey = await inbox.whenReachable(() =>
-    activities.askForNotes.executeWithOptions({ summary: 'Ask the session to write its notes' }, [fence]),
+  const { session, policy } = await waitUntilFree(mailbox, fence);
+  const promptKey = await mailbox.whenReachable(() =>
+    step('Ask the session to write its notes').askForNotes(fence),
   );
   if (promptKey === null) return;
 
@@ -69,46 +68,43 @@ async function letWriteNotes(inbox: Inbox, fence: FencingToken): Promise<void> {
   const { timeoutMs, longestMs } = policy.handover;
 
   for (let [waitMs, waitedMs] = [timeoutMs, 0]; waitMs > 0;) {
-    const view = await inbox.waitUntil(isOver, { milliseconds: waitMs, summary: 'Let the session write' });
+    const view = await waitUntil(mailbox, fence, isOver, {
+      milliseconds: waitMs,
+      summary: 'Let the session write',
+    });
     waitedMs += waitMs;
     const hasTimeLeft = waitedMs < longestMs;
     if (view.over || isOver(view) || !hasTimeLeft) return;
 
-    const { busy } = await inbox.whenReachable(() =>
-      activities.inspectSession.executeWithOptions({ summary: 'Ask the node for signs of life' }, [fence]),
+    const { busy } = await mailbox.whenReachable(() =>
+      step('Ask the node for signs of life').inspectSession(fence),
     );
     waitMs = busy ? Math.min(timeoutMs - busy.quietMs, longestMs - waitedMs) : 0;
   }
 }
 
-async function replaceSession(inbox: Inbox, fence: FencingToken, oldNumber: number): Promise<Replacement> {
+async function replaceSession(
+  mailbox: Mailbox,
+  fence: FencingToken,
+  oldNumber: number,
+): Promise<Replacement> {
   showDetails('3 of 5: stopping the old session.');
-  await inbox.whenReachable(() =>
-    activities.stopSession.executeWithOptions({ summary: `Stop session ${oldNumber}` }, [fence]),
-  );
+  await mailbox.whenReachable(() => step(`Stop session ${oldNumber}`).stopSession(fence));
 
   showDetails('4 of 5: keeping the notes and the files.');
-  const { added } = await inbox.whenReachable(() =>
-    activities.completeNotes.executeWithOptions({ summary: 'Complete the notes, if the session has not' }, [
-      fence,
-    ]),
+  const { added } = await mailbox.whenReachable(() =>
+    step('Complete the notes, if the session has not').completeNotes(fence),
   );
-  const { ref, tree } = await inbox.whenReachable(() =>
-    activities.snapshotHandover.executeWithOptions({ summary: 'Take a snapshot' }, [fence]),
-  );
+  const { ref, tree } = await mailbox.whenReachable(() => step('Take a snapshot').snapshotHandover(fence));
 
   const kept = { notesBy: added ? 'Hal' : 'the old session', snapshot: ref, tree } as const;
 
   showDetails('5 of 5: starting the new session.');
-  if ((await inbox.waitUntilFree()).move === 'leaving') {
-    const sent = await inbox.whenReachable(() =>
-      activities.sendRun.executeWithOptions({ summary: 'Push the files, and move the run' }, [fence]),
-    );
+  if ((await waitUntilFree(mailbox, fence)).move === 'leaving') {
+    const sent = await mailbox.whenReachable(() => step('Push the files, and move the run').sendRun(fence));
     if (sent !== null) return { ...kept, newSession: null, snapshot: sent };
   }
   const summary = `Start session ${oldNumber + 1} with the goal, the notes and the messages`;
-  const newSession = await inbox.whenReachable(() =>
-    activities.startSession.executeWithOptions({ summary }, [fence, oldNumber + 1]),
-  );
+  const newSession = await mailbox.whenReachable(() => step(summary).startSession(fence, oldNumber + 1));
   return { ...kept, newSession };
 }

@@ -1,6 +1,6 @@
-import { activities } from '../activities.js';
+import { step } from '../steps.js';
 
 /** Started by a Schedule, so that a monitor elsewhere notices when the supervisor is down. */
 export async function ping(): Promise<{ arrived: boolean }> {
-  return { arrived: await activities.ping.executeWithOptions({ summary: 'Call ping_url' }, []) };
+  return { arrived: await step('Call ping_url').ping() };
 }

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
-import type { InstallView, ProvisionView } from '../../protocol/workflows/index.js';
+import type { InstallView, ProvisionView } from '../../protocol/temporal/index.js';
 import { decide, type Step } from './decide.js';
 
-const IDLE: ProvisionView = { version: 1, over: false, projectsToFix: [], unasked: 0, installs: [] };
+const IDLE: ProvisionView = { version: 1, over: false, projectsToFix: [], unasked: [], installs: [] };
 const install = (state: InstallView['state'], name: string) => ({
   approvalId: `a-${name}`,
   package: name,
@@ -24,10 +24,14 @@ test.each<[string, Partial<ProvisionView>, Step]>([
   ],
   [
     'files are written before anyone is asked',
-    { projectsToFix: ['app', 'lib'], unasked: 1 },
+    { projectsToFix: ['app', 'lib'], unasked: ['jq'] },
     { kind: 'fix', project: 'app' },
   ],
-  ['a running install delays no question', { unasked: 1, installs: [running] }, { kind: 'ask' }],
+  [
+    'a running install delays no question',
+    { unasked: ['jq'], installs: [running] },
+    { kind: 'ask', needs: ['jq'] },
+  ],
   ['installs run one at a time', { installs: [approved, running] }, { kind: 'wait', why: 'Installing go.' }],
   [
     'one that was sent goes before the next',

@@ -1,9 +1,9 @@
-import type { InstallView, ProvisionView } from '../../protocol/workflows/index.js';
+import type { InstallView, ProvisionView } from '../../protocol/temporal/index.js';
 
 export type Step =
   | { kind: 'end' }
   | { kind: 'fix'; project: string }
-  | { kind: 'ask' }
+  | { kind: 'ask'; needs: string[] }
   | { kind: 'install' | 'check'; install: InstallView }
   | { kind: 'wait'; why: string }
   | { kind: 'finish' };
@@ -17,7 +17,7 @@ export function decide({ over, projectsToFix, unasked, installs }: ProvisionView
   const [ended] = inState('ended');
   if (ended) return { kind: 'check', install: ended };
   if (projectsToFix[0] !== undefined) return { kind: 'fix', project: projectsToFix[0] };
-  if (unasked > 0) return { kind: 'ask' };
+  if (unasked.length > 0) return { kind: 'ask', needs: unasked };
 
   const [running] = inState('running');
   if (running) return { kind: 'wait', why: `Installing ${running.package}.` };

@@ -1,58 +1,64 @@
 import { continueAsNew } from '@temporalio/workflow';
-import {
-  PROVISION_SIGNALS,
-  type ProvisionView,
-  type WorkflowHandle,
-} from '../../protocol/workflows/index.js';
-import { activities, reads, refusalOf } from '../activities.js';
+import type { InstallView, ProvisionView, WorkflowHandle } from '../../protocol/temporal/index.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';
+import { localStep, refusalOf, step } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import { decide, type Step } from './decide.js';
 
+type ProvisionInput = WorkflowHandle & { node: string; projects: string[] };
+type Installs = (Omit<InstallView, 'state'> & { isInstalled: boolean })[];
+
 /** Brings one node to ready: safe fixes, then each install that an admin approves, and a check after it. */
-export async function provision(handle: WorkflowHandle): Promise<void> {
-  const mailbox = new Mailbox<ProvisionView>({
-    name: 'the node',
-    read: (summary) => reads.readProvision.executeWithOptions({ summary }, [handle]),
-    signals: Object.values(PROVISION_SIGNALS),
-  });
+export async function provision(input: ProvisionInput, installs: Installs = []): Promise<Installs> {
+  const mailbox = new Mailbox();
+  const { node } = input;
+  // After `approve`, this is what confirms it in SQLite.
+  const read = (): Promise<ProvisionView> => {
+    const title = mailbox.titleOfRead(`Read what ${node} lacks`);
+    return mailbox.read(() => localStep(title).readProvision(input));
+  };
 
-  do {
-    const step = decide(await mailbox.read());
-    if (step.kind === 'end') return showDetails('Nothing is left to do.');
-    if (step.kind === 'wait') {
-      showDetails(step.why);
-      await mailbox.wait();
-    } else {
-      await take(step, handle).catch((error: unknown) => mailbox.waitOut(refusalOf(error)));
+  async function take(next: Exclude<Step, { kind: 'end' | 'wait' }>): Promise<ProvisionView> {
+    switch (next.kind) {
+      case 'fix':
+        return step(`Write the files of ${next.project} on ${node}, and check`).applySafeFixes(
+          input,
+          next.project,
+        );
+      case 'ask':
+        return localStep(`Ask an admin about ${next.needs.join(', ')}`).askForInstalls(input);
+      case 'install': {
+        const { approvalId, approvedBy, command } = next.install;
+        return step(
+          `Install ${next.install.package}, as ${approvedBy} has approved: ${command}`,
+        ).startInstall(input, approvalId);
+      }
+      case 'check': {
+        const { state: _, ...install } = next.install;
+        const checked = await step(`Check ${install.package} on ${node} again`).checkInstall(
+          input,
+          install.approvalId,
+        );
+        installs.push({ ...install, isInstalled: checked.isInstalled });
+        return checked;
+      }
+      case 'finish': {
+        const outcomes = installs.map(
+          (install) => `${install.package} is ${install.isInstalled ? 'installed' : 'still missing'}`,
+        );
+        return localStep(`Finish: ${outcomes.join(', ') || 'nothing was installed'}`).finishProvision(input);
+      }
     }
-  } while (!historyIsLong());
+  }
 
-  return continueAsNew<typeof provision>(handle);
-}
+  for (let view = await read(); ;) {
+    const next = decide(view);
+    if (next.kind === 'end') return installs;
+    if (historyIsLong()) return continueAsNew<typeof provision>(input, installs);
 
-async function take(step: Exclude<Step, { kind: 'end' | 'wait' }>, handle: WorkflowHandle): Promise<unknown> {
-  const { applySafeFixes, askForInstalls, startInstall, checkInstall, finishProvision } = activities;
-  switch (step.kind) {
-    case 'fix':
-      return applySafeFixes.executeWithOptions({ summary: "Write a project's files, and check" }, [
-        handle,
-        step.project,
-      ]);
-    case 'ask':
-      return askForInstalls.executeWithOptions({ summary: 'Ask an admin' }, [handle]);
-    case 'install':
-      return startInstall.executeWithOptions({ summary: `Install ${step.install.package}` }, [
-        handle,
-        step.install.approvalId,
-      ]);
-    case 'check':
-      return checkInstall.executeWithOptions({ summary: `Check ${step.install.package} again` }, [
-        handle,
-        step.install.approvalId,
-      ]);
-    case 'finish':
-      return finishProvision.executeWithOptions({ summary: 'Finish' }, [handle]);
+    if (next.kind === 'wait') showDetails(next.why);
+    const advancing = next.kind === 'wait' ? mailbox.wait().then(read) : mailbox.read(() => take(next));
+    view = await advancing.catch((error: unknown) => mailbox.waitOut(refusalOf(error)).then(read));
   }
 }

@@ -1,5 +1,5 @@
 import type { Turn, TurnError } from '../../protocol/turns.js';
-import type { HandoverCause, Hold, Reason, ResumeCause, RunView } from '../../protocol/workflows/index.js';
+import type { HandoverCause, Hold, Reason, ResumeCause, RunView } from '../../protocol/temporal/index.js';
 import { afterPrompt, type Counters, needPerson, promptLimit, times } from '../counters.js';
 import { handoverLimit } from '../handover/trigger.js';
 

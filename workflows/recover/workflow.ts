@@ -4,11 +4,12 @@ import type {
   Hold,
   Policy,
   ResumeCause,
-} from '../../protocol/workflows/index.js';
-import { activities, refusalOf } from '../activities.js';
-import { isStillCurrent } from '../fence.js';
+} from '../../protocol/temporal/index.js';
 import type { Counters } from '../counters.js';
-import { Inbox } from '../inbox.js';
+import { isStillCurrent } from '../fence.js';
+import { Mailbox } from '../mailbox.js';
+import { readRun } from '../run-view.js';
+import { localStep, refusalOf, step } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import { causeOf, chooseRung } from './ladder.js';
 
@@ -33,33 +34,29 @@ export async function recover(input: RecoverInput): Promise<Recovery> {
 }
 
 async function climb({ fence, counters }: RecoverInput): Promise<Recovery> {
-  const inbox = new Inbox(fence);
+  const mailbox = new Mailbox();
   const untouched: Recovery = { answer: 'recovered', counters };
 
-  const view = await inbox.read();
+  const view = await readRun(mailbox, fence);
   const turn = view.session?.turn;
   if (!turn || !isStillCurrent(fence, view)) return untouched;
 
   const cause = causeOf(turn);
   const { afterIdleMs, response } = chooseRung(turn, counters, view);
-  if (!(await staysIdle(inbox, fence, view.policy, cause, afterIdleMs))) return untouched;
+  if (!(await staysIdle(mailbox, fence, view.policy, cause, afterIdleMs))) return untouched;
   if (response.kind === 'person') return { answer: 'person', hold: response.hold };
   if (response.kind === 'handover') return { answer: 'handover', cause: response.cause };
 
   showDetails(`Resuming the session (${cause}).`);
-  const delivered = await inbox.whenReachable(() =>
-    activities.resumeSession.executeWithOptions({ summary: `Resume the session (${cause})` }, [
-      fence,
-      cause,
-      response.model ?? null,
-    ]),
+  const delivered = await mailbox.whenReachable(() =>
+    step(`Resume the session (${cause})`).resumeSession(fence, cause, response.model ?? null),
   );
   return delivered ? { answer: 'recovered', counters: response.counters } : untouched;
 }
 
 /** The node measures the time, so none passes while it sleeps. False if anything else happens first. */
 async function staysIdle(
-  inbox: Inbox,
+  mailbox: Mailbox,
   fence: FencingToken,
   policy: Policy,
   cause: ResumeCause,
@@ -68,22 +65,23 @@ async function staysIdle(
   if (forMs === 0) return true;
   showDetails(`Waiting until the session has been idle for ${forMs / 1000} s (${cause}).`);
   if (cause !== 'idle')
-    await activities.showBackoff(fence, `Hal tries again after ${forMs / 1000} s (${cause}).`);
+    await localStep('Show the wait in `status`').showBackoff(
+      fence,
+      `Hal tries again after ${forMs / 1000} s (${cause}).`,
+    );
 
   for (;;) {
-    const { idleMs } = await inbox.whenReachable(() =>
-      activities.inspectSession.executeWithOptions({ summary: 'Ask the node how long it has been idle' }, [
-        fence,
-      ]),
+    const { idleMs } = await mailbox.whenReachable(() =>
+      step('Ask the node how long it has been idle').inspectSession(fence),
     );
     if (idleMs === null) return false;
     if (idleMs >= forMs) return true;
 
-    const hasNews = await inbox.wait({ milliseconds: forMs - idleMs, summary: `Wait (${cause})` });
-    if (!hasNews) continue;
+    const isSignalled = await mailbox.wait({ milliseconds: forMs - idleMs, summary: `Wait (${cause})` });
+    if (!isSignalled) continue;
 
     // After a reload the rung is chosen anew. The time that the session has been idle still counts.
-    const now = await inbox.read();
+    const now = await readRun(mailbox, fence);
     if (!isStillCurrent(fence, now) || JSON.stringify(now.policy) !== JSON.stringify(policy)) return false;
   }
 }

@@ -1,5 +1,5 @@
 import type { Pruning } from '../../activities/index.js';
-import { activities } from '../activities.js';
+import { step } from '../steps.js';
 
 /** What is left after this many steps waits for the next time. */
 const MOST_STEPS = 100;
@@ -7,12 +7,8 @@ const MOST_STEPS = 100;
 /** Started by a Schedule. */
 export async function retention(): Promise<{ events: number; runs: number }> {
   return {
-    events: await repeat(() =>
-      activities.pruneEvents.executeWithOptions({ summary: 'Prune old events' }, []),
-    ),
-    runs: await repeat(() =>
-      activities.pruneSnapshots.executeWithOptions({ summary: "Prune old runs' snapshots" }, []),
-    ),
+    events: await repeat(() => step('Prune old events').pruneEvents()),
+    runs: await repeat(() => step("Prune old runs' snapshots").pruneSnapshots()),
   };
 }
 

@@ -1,10 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { resolvePolicy } from '../../protocol/config/intervention.js';
 import type { Turn } from '../../protocol/turns.js';
-import type { RunView } from '../../protocol/workflows/index.js';
+import type { RunView } from '../../protocol/temporal/index.js';
 import { sessionOf, turnOf, viewOf } from '../../test/support/views.js';
 import { FRESH_COUNTERS, observe } from '../counters.js';
-import { afterFailedCheck, decide } from './decide.js';
+import { afterFailedCheck } from '../checks/decide.js';
+import { decide } from './decide.js';
 
 const hold = { state: null, reason: 'node_offline', detail: 'Away.' };
 const crash = { cause: 'harness_crash', message: '' } as const;
@@ -16,14 +17,14 @@ function compacted(turn: Turn | null, changes: Partial<RunView> = {}) {
 
 test.each([
   ['a run that is over', viewOf(done, { over: true, holds: [hold] }), { kind: 'end' }],
-  ['any hold', viewOf(done, { holds: [hold], message: { id: 1, fromHal: false } }), { kind: 'wait' }],
-  ['no session', viewOf(null, { session: null, message: { id: 1, fromHal: false } }), { kind: 'start' }],
+  ['any hold', viewOf(done, { holds: [hold], message: { id: 1, by: 'ada' } }), { kind: 'wait' }],
+  ['no session', viewOf(null, { session: null, message: { id: 1, by: 'ada' } }), { kind: 'start' }],
   [
     'a message in a busy turn',
-    viewOf(null, { message: { id: 7, fromHal: false } }),
+    viewOf(null, { message: { id: 7, by: 'ada' } }),
     { kind: 'deliver', message: { id: 7 } },
   ],
-  ['a message after a done', viewOf(done, { message: { id: 7, fromHal: false } }), { kind: 'deliver' }],
+  ['a message after a done', viewOf(done, { message: { id: 7, by: 'ada' } }), { kind: 'deliver' }],
   ['a busy turn', viewOf(null), { kind: 'watch' }],
   ['a busy turn with a job', viewOf(null, { awaitsJob: true }), { kind: 'wait' }],
   ['done with a job running', viewOf(done, { awaitsJob: true }), { kind: 'wait' }],
@@ -40,7 +41,7 @@ test.each([
   ['two compactions in mid-turn', compacted(null), { kind: 'beginHandover', cause: 'compaction' }],
   [
     'two compactions and a message',
-    compacted(done, { message: { id: 1, fromHal: false } }),
+    compacted(done, { message: { id: 1, by: 'ada' } }),
     { kind: 'beginHandover' },
   ],
   ['two compactions and done', compacted(done), { kind: 'check' }],
@@ -75,7 +76,11 @@ test.each([
 
 test('a failed check is fed back check_retries times, and within max_prompts', () => {
   const after = (counters: object) =>
-    afterFailedCheck({ check: 'verify', summary: 'no' }, { ...FRESH_COUNTERS, ...counters }, viewOf(done));
+    afterFailedCheck(
+      { check: 'verify', summary: 'no' },
+      { ...FRESH_COUNTERS, ...counters },
+      viewOf(done).policy,
+    );
 
   expect(after({ checkFailures: 2 })).toMatchObject({
     kind: 'feedback',
@@ -101,9 +106,9 @@ test('progress resets the ladder alone, and a person resets everything', () => {
     tree: 'new',
     ladder: FRESH_COUNTERS.ladder,
   });
-  expect(observe(used, viewOf(turnOf(), { touches: 1 }))).toEqual({
+  expect(observe(used, viewOf(turnOf(), { operatorActions: 1 }))).toEqual({
     ...FRESH_COUNTERS,
-    touches: 1,
+    operatorActions: 1,
     tree: 'base',
   });
 });

@@ -1,16 +1,19 @@
 import type { Turn } from '../../protocol/turns.js';
-import type { HandoverCause, Hold, RunView } from '../../protocol/workflows/index.js';
-import { afterPrompt, type Counters, needPerson, promptLimit, times } from '../counters.js';
+import type { HandoverCause, Hold, RunView } from '../../protocol/temporal/index.js';
+import { type Counters, needPerson, promptLimit } from '../counters.js';
 import { fullContext, handoverLimit } from '../handover/trigger.js';
 
 export type Step =
   | { kind: 'end' }
   | { kind: 'wait'; why: string }
+  | { kind: 'gates'; gates: NonNullable<RunView['gates']> }
   | { kind: 'start' }
+  | { kind: 'check' }
+  | WorkStep;
+
+export type WorkStep =
   | { kind: 'deliver'; message: NonNullable<RunView['message']> }
   | { kind: 'watch' }
-  | { kind: 'check' }
-  | { kind: 'checkAlone' }
   | { kind: 'recover'; turn: Turn }
   | { kind: 'beginHandover'; cause: HandoverCause }
   | { kind: 'handover'; cause: HandoverCause }
@@ -28,8 +31,10 @@ const AWAIT_JOB: Step = { kind: 'wait', why: 'A job of the session is running.' 
 /** What a run does next. */
 export function decide(view: RunView, counters: Counters): Step {
   if (view.over) return { kind: 'end' };
+  if (view.gates) return { kind: 'gates', gates: view.gates };
+  if (isRollingBack(view)) return { kind: 'check' };
   if (view.holds[0]) return { kind: 'wait', why: view.holds[0].detail };
-  if (view.checksOnly && !view.message) return { kind: 'checkAlone' };
+  if (view.checksOnly && !view.message) return { kind: 'check' };
   if (!view.session || view.move === 'arriving') return { kind: 'start' };
   if (view.handover) return { kind: 'handover', cause: view.handover.cause };
   if (view.move === 'leaving') return { kind: 'beginHandover', cause: 'requested' };
@@ -48,6 +53,10 @@ export function decide(view: RunView, counters: Counters): Step {
   return view.session.turn ? { kind: 'hold', hold: limit } : { kind: 'endTurn' };
 }
 
+export function isRollingBack({ holds }: RunView): boolean {
+  return holds.some(({ reason }) => reason === 'rolling_back');
+}
+
 /** After these a session could not write its notes. */
 function needsOwnRung({ error }: Turn): boolean {
   return error?.cause === 'context_overflow' || error?.cause === 'auth' || error?.cause === 'quota';
@@ -55,7 +64,7 @@ function needsOwnRung({ error }: Turn): boolean {
 
 function stepInSession(view: RunView, turn: Turn | null, counters: Counters): Step {
   const { message, awaitsJob, policy } = view;
-  const limit = message?.fromHal ? promptLimit(counters, view) : undefined;
+  const limit = message?.by === null ? promptLimit(counters, view) : undefined;
   if (message && !limit) return { kind: 'deliver', message };
   if (!turn) return awaitsJob ? AWAIT_JOB : { kind: 'watch' };
   if (limit) return { kind: 'hold', hold: limit };
@@ -74,22 +83,4 @@ function stepInSession(view: RunView, turn: Turn | null, counters: Counters): St
     return { kind: 'beginHandover', cause: 'task_done' };
   if (awaitsJob) return AWAIT_JOB;
   return status === 'done' ? { kind: 'check' } : { kind: 'recover', turn };
-}
-
-export type AfterFailedCheck = { kind: 'feedback'; counters: Counters } | { kind: 'hold'; hold: Hold };
-
-export function afterFailedCheck(
-  failure: { check: string; summary: string },
-  counters: Counters,
-  view: RunView,
-): AfterFailedCheck {
-  const checkFailures = counters.checkFailures + 1;
-  if (checkFailures > view.policy.checkRetries) {
-    const what = `The ${failure.check} check failed ${times(checkFailures)}: ${failure.summary}`;
-    return { kind: 'hold', hold: needPerson('check_failed', what) };
-  }
-  const limit = promptLimit(counters, view);
-  return limit
-    ? { kind: 'hold', hold: limit }
-    : { kind: 'feedback', counters: afterPrompt({ ...counters, checkFailures }) };
 }

@@ -2,12 +2,13 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { resolvePolicy } from '../../protocol/config/intervention.js';
 import { ErrorCause, REPORT_STATUSES, type Turn } from '../../protocol/turns.js';
-import type { Hold, RunView } from '../../protocol/workflows/index.js';
+import type { Hold, RunView } from '../../protocol/temporal/index.js';
 import { sessionOf, turnOf, viewOf } from '../../test/support/views.js';
 import { afterPrompt, FRESH_COUNTERS, observe } from '../counters.js';
 import { afterHandover, hasFinished } from '../handover/trigger.js';
 import { chooseRung } from '../recover/ladder.js';
-import { afterFailedCheck, decide, type Step } from './decide.js';
+import { afterFailedCheck } from '../checks/decide.js';
+import { decide, type Step } from './decide.js';
 
 const policies = fc
   .record({
@@ -61,9 +62,9 @@ class Simulation {
   }
 
   happen(what: Happening) {
-    const { session, holds, touches, awaitsJob } = this.view;
+    const { session, holds, operatorActions, awaitsJob } = this.view;
     const isBusy = session?.turn === null;
-    const touched = { touches: touches + 1, holds: holds.filter((hold) => hold === AWAY) };
+    const touched = { operatorActions: operatorActions + 1, holds: holds.filter((hold) => hold === AWAY) };
 
     if (typeof what === 'object' && isBusy) {
       const { status, cause, interruptedBy, progress } = what;
@@ -74,14 +75,14 @@ class Simulation {
       this.change({ session: { ...session, compactions: session.compactions + 1 } });
     if (what === 'job begins' && isBusy) this.change({ awaitsJob: true });
     if (what === 'job ends' && awaitsJob)
-      this.change({ awaitsJob: false, message: this.view.message ?? { id: 1, fromHal: true } });
+      this.change({ awaitsJob: false, message: this.view.message ?? { id: 1, by: null } });
     if (what === 'check passes') this.checkPasses = true;
-    if (what === 'inject') this.change({ ...touched, message: { id: 1, fromHal: false } });
+    if (what === 'inject') this.change({ ...touched, message: { id: 1, by: 'ada' } });
     if (what === 'restart' && session)
       this.change({ ...touched, handover: { cause: 'requested', askedForNotes: false } });
     if (what === 'node leaves') this.change({ holds: [...holds, AWAY] });
     if (what === 'node returns') this.change({ holds: holds.filter((hold) => hold !== AWAY) });
-    if (this.view.touches !== touches) this.promptsSinceTouch = 0;
+    if (this.view.operatorActions !== operatorActions) this.promptsSinceTouch = 0;
   }
 
   private take(step: Step) {
@@ -89,7 +90,7 @@ class Simulation {
       case 'start':
         return this.prompt(afterPrompt(this.counters), { session: sessionOf(null) });
       case 'deliver':
-        if (!step.message.fromHal) return this.change({ message: null, session: this.busy() });
+        if (step.message.by !== null) return this.change({ message: null, session: this.busy() });
         return this.prompt(afterPrompt(this.counters), { message: null });
       case 'check':
         return this.check();
@@ -115,7 +116,7 @@ class Simulation {
 
   private check() {
     if (this.checkPasses) return this.change({ over: true });
-    const next = afterFailedCheck({ check: 'verify', summary: '' }, this.counters, this.view);
+    const next = afterFailedCheck({ check: 'verify', summary: '' }, this.counters, this.view.policy);
     return next.kind === 'hold' ? this.change({ holds: [next.hold] }) : this.prompt(next.counters);
   }
 
@@ -173,6 +174,8 @@ test('a live run always has something to wait for: a hold, a job, or a turn that
 test("between two commands of a person, Hal's prompts stay within max_prompts", () => {
   forEveryHistory(({ promptsSinceTouch, view }) => {
     // A person's own `restart` takes its two prompts in any case.
-    expect(promptsSinceTouch).toBeLessThanOrEqual(Math.max(view.policy.maxPrompts, view.touches > 0 ? 2 : 0));
+    expect(promptsSinceTouch).toBeLessThanOrEqual(
+      Math.max(view.policy.maxPrompts, view.operatorActions > 0 ? 2 : 0),
+    );
   });
 });

@@ -1,6 +1,6 @@
 import type { SessionClock } from '../../protocol/requests/index.js';
 import type { TurnError } from '../../protocol/turns.js';
-import type { Policy } from '../../protocol/workflows/index.js';
+import type { Policy } from '../../protocol/temporal/index.js';
 
 export type Watch = { lookAgainInMs: number } | { stall: TurnError };
 

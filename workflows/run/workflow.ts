@@ -1,35 +1,65 @@
 import { continueAsNew } from '@temporalio/workflow';
-import type { RunState } from '../../protocol/records/index.js';
-import type { RunHandle } from '../../protocol/workflows/index.js';
-import { refusalOf } from '../activities.js';
-import { fenceOf } from '../fence.js';
-import { FRESH_COUNTERS, observe } from '../counters.js';
 import { historyIsLong } from '../history.js';
-import { Inbox } from '../inbox.js';
-import { showDetails, showState } from '../visibility.js';
-import { decide } from './decide.js';
-import { type Memory, Steps } from './steps.js';
+import { Mailbox } from '../mailbox.js';
+import { refusalOf } from '../steps.js';
+import {
+  FRESH_MEMORY,
+  type Memory,
+  observeRun,
+  type RunContext,
+  type RunInput,
+  type RunResult,
+  waitFor,
+} from './context.js';
+import { decide, type Step } from './decide.js';
+import { passGates } from './gates.js';
+import { onRefusal, recordResult, resultOf, runChecks } from './result.js';
+import { work } from './work.js';
+import { prepareWorkspace, startSession } from './workspace.js';
 
-/** Takes a run from its goal to its outcome: read the view, decide, take one step, and again. */
-export async function run(
-  handle: RunHandle,
-  memory: Memory = { counters: FRESH_COUNTERS, children: 0 },
-): Promise<RunState> {
-  const inbox = new Inbox(handle);
-
+/**
+ * A run's whole life:
+ *
+ *   gates ─► workspace ─► work ─► checks ─► result
+ *                          ▲ recover, │
+ *                          │ handover │
+ *                          └ feedback ┘
+ *
+ * A person or a node can change anything at any time, so each stage is chosen from a fresh view of the run.
+ */
+export async function run(input: RunInput, memory: Memory = FRESH_MEMORY): Promise<RunResult> {
+  const mailbox = new Mailbox();
   do {
-    const view = await inbox.read();
-    showState(view);
-    memory.counters = observe(memory.counters, view);
+    const context = await observeRun(mailbox, input, memory);
+    const next = decide(context.view, context.memory.counters);
+    if (next.kind === 'end') return resultOf(context);
 
-    const step = decide(view, memory.counters);
-    if (step.kind === 'end') {
-      showDetails(`The run is ${view.state}.`);
-      return view.state;
-    }
-    const steps = new Steps(inbox, memory, fenceOf(handle, view), view);
-    await steps.take(step).catch((error: unknown) => steps.onRefusal(refusalOf(error)));
+    await advance(context, next).catch((error: unknown) => onRefusal(context, refusalOf(error)));
+    memory = { ...context.memory, lastStep: next.kind };
   } while (!historyIsLong());
+  return continueAsNew<typeof run>(input, memory);
+}
 
-  return continueAsNew<typeof run>(handle, memory);
+async function advance(context: RunContext, next: Exclude<Step, { kind: 'end' }>): Promise<void> {
+  switch (next.kind) {
+    case 'wait':
+      return waitFor(context, next.why);
+    case 'gates':
+      return passGates(context, next.gates);
+    case 'start':
+      if (await prepareWorkspace(context)) await startSession(context);
+      return;
+    case 'deliver':
+    case 'watch':
+    case 'recover':
+    case 'beginHandover':
+    case 'handover':
+    case 'endTurn':
+    case 'hold':
+      return work(context, next);
+    case 'check': {
+      const outcome = await runChecks(context);
+      if (outcome.status === 'passed') await recordResult(context, outcome.summary);
+    }
+  }
 }

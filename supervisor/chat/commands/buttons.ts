@@ -79,11 +79,11 @@ export class Buttons {
   private whyStale({ run: bound, approvalId }: Action): string | undefined {
     const approval = approvalId === undefined ? undefined : this.inbox.table.get(approvalId);
     if (approval && approval.state !== 'pending')
-      return `approval ${approval.id} was already ${approval.state}${approval.decided_by === null ? '' : ` by ${approval.decided_by}`}`;
+      return `approval ${approval.id} was already ${approval.state}${approval.decidedBy === null ? '' : ` by ${approval.decidedBy}`}`;
 
     const run = bound && this.runs.table.get(bound.id);
-    if (run && run.ended_at !== null) return `run ${run.id} has ended, and is ${run.state}`;
-    return run && run.session_id !== bound.sessionId
+    if (run && run.endedAt !== null) return `run ${run.id} has ended, and is ${run.state}`;
+    return run && run.sessionId !== bound.sessionId
       ? `run ${run.id} has gone on to another session`
       : undefined;
   }

@@ -108,7 +108,7 @@ export class Composer {
       command,
       input,
       confirm: command === killCommand.name && !confirmed,
-      run: run && { id: run.id, sessionId: sessionId === undefined ? run.session_id : sessionId },
+      run: run && { id: run.id, sessionId: sessionId === undefined ? run.sessionId : sessionId },
       approvalId: this.inbox.table.find(subject)?.id,
     });
     return { label: oneLine(label, 80) || '(empty)', id, style: STYLES[command] };

@@ -87,7 +87,7 @@ export class Notifier {
       kind: (approvalId ? kindOfApproval(event) : event.type) + suffix,
       topic: (approvalId ?? event.id) + suffix,
       event_id: event.id,
-      session_id: runs.table.find(event.runId ?? '')?.session_id ?? null,
+      session_id: runs.table.find(event.runId ?? '')?.sessionId ?? null,
       stuck_ms: stuckMs,
     });
     this.order(target);

@@ -37,14 +37,14 @@ export class NotificationRenderer {
     },
   ) {}
 
-  async ofEvent(event: Event, { target, session_id, stuck_ms }: NotificationRow): Promise<Look> {
+  async ofEvent(event: Event, { target, session_id: sessionId, stuck_ms }: NotificationRow): Promise<Look> {
     const reader = this.deps.teams.readerOf(target);
     if (event.type === digestDue.type) return this.ofDigest(reader);
     const approvalId = approvalIdOf(event);
     if (approvalId !== undefined && this.deps.inbox.table.find(approvalId))
       return this.ofApproval(approvalId);
 
-    const session = this.deps.sessions.get(session_id ?? event.sessionId ?? '');
+    const session = this.deps.sessions.get(sessionId ?? event.sessionId ?? '');
     const look = eventLook(event, { run: this.runOf(event.runId), session, stuckMs: stuck_ms });
     const isAboutSpend =
       event.type === costDaily.type || (event.type === alertRaised.type && event.data.cause === COST_ALERT);
@@ -56,8 +56,8 @@ export class NotificationRenderer {
     const { runs, sessions } = this.deps;
     return runs.table
       .live()
-      .filter(({ project, parent_id }) => maySee(reader, project) && parent_id === null)
-      .filter(({ project, session_id }) => session_id !== null && !runs.configOf(project).critical)
+      .filter(({ project, parentId }) => maySee(reader, project) && parentId === null)
+      .filter(({ project, sessionId }) => sessionId !== null && !runs.configOf(project).critical)
       .map(({ id, project }) => ({ id, project, usd: sessions.costOfRuns(runs.table.familyOf(id)) }))
       .toSorted((a, b) => (b.usd ?? 0) - (a.usd ?? 0))
       .slice(0, MOST_KILL_BUTTONS)

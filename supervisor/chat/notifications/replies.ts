@@ -22,7 +22,7 @@ import {
   type Store,
   type Teams,
 } from '../../core/index.js';
-import type { ApprovalInbox, ApprovalRow, RunRow, Runs } from '../../runs/index.js';
+import type { ApprovalInbox, ApprovalRow, StoredRun, Runs } from '../../runs/index.js';
 import type { Channels } from '../channels/channels.js';
 import type { Person, TypedReply } from '../channels/port.js';
 import type { Composer } from '../commands/composer.js';
@@ -179,7 +179,7 @@ export class Replies implements Capability {
     if (
       question &&
       question.id !== meant &&
-      (meant !== null || Date.parse(question.created_at) > at + CLOCK_SLACK_MS)
+      (meant !== null || Date.parse(question.createdAt) > at + CLOCK_SLACK_MS)
     )
       return unsent(
         `That was not passed on: it was written to something earlier, and the session now asks ${quoted(question)}.`,
@@ -207,7 +207,7 @@ export class Replies implements Capability {
     return { word, awaitsAnswer: true, messageId: runs.messages.latestIdOf(runId) };
   }
 
-  private orderAnswers({ id: runId, session_id }: RunRow, turn: Turn): void {
+  private orderAnswers({ id: runId, sessionId: session_id }: StoredRun, turn: Turn): void {
     const { store, runs } = this.deps;
     const covered = store
       .statement<{ target: string; id: string; thread: string | null; messageId: number | null }>(

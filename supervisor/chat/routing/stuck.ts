@@ -80,7 +80,7 @@ export class StuckTimers {
       return `node.${nodes.named(node ?? '')?.status}` === type;
     if (type === 'env.check.fail')
       return !this.later(event, 'env.ready').some((ready) => ready.node === node);
-    if (run && run.ended_at !== null) return false;
+    if (run && run.endedAt !== null) return false;
     if (type === 'run.started') return run?.state === 'queued';
     if (type === 'run.waiting' || type === 'run.changed')
       return run?.state === data.state && run?.reason === data.reason;

@@ -1,13 +1,10 @@
-import type { Check, CheckResult, CommittedAttempt } from '../../../activities/index.js';
 import type { Role } from '../../../protocol/roles/role.js';
-import { type FencingToken, STEERING_ADVICE } from '../../../protocol/workflows/index.js';
 import type { Store } from '../../core/index.js';
-import { cautionsOf, type RunRow, type Runs } from '../../runs/index.js';
+import type { Runs, StoredRun } from '../../runs/index.js';
+import type { Check, CheckAnswer, CommittedAttempt } from '../check.js';
 import type { Reviewers } from './reviewers.js';
 import type { Review, ReviewTable } from './table.js';
 import { passedBy, rejectedBy } from './wording.js';
-
-const PENDING = { result: 'pending' } as const;
 
 export interface ReviewCheckDeps {
   store: Store;
@@ -23,64 +20,50 @@ export class ReviewCheck implements Check {
 
   constructor(private readonly deps: ReviewCheckDeps) {}
 
-  appliesTo({ id }: { id: string }): boolean {
-    return this.deps.reviewers.namesFor(this.deps.runs.table.get(id)).length > 0;
+  appliesTo(run: StoredRun): boolean {
+    return this.deps.reviewers.namesFor(run).length > 0;
   }
 
-  async evaluate(
-    { id }: { id: string },
-    attempt: CommittedAttempt,
-    fence: FencingToken,
-  ): Promise<CheckResult | typeof PENDING> {
-    const { runs, reviewers } = this.deps;
-    const run = runs.table.get(id);
-    const roles = reviewers.rolesFor(run);
-    if (typeof roles === 'string') return this.callPerson(fence, roles);
+  title(run: StoredRun): string {
+    return `Review: start ${this.deps.reviewers.namesFor(run).join(', ')}`;
+  }
 
-    this.startMissing(roles, run, attempt, fence);
-    const reviews = this.reviewsOf(id, attempt).filter(({ role }) => roles.some(({ name }) => name === role));
-    if (reviews.length < roles.length || reviews.some(({ runId }) => runs.table.get(runId).ended_at === null))
-      return PENDING;
+  async evaluate(run: StoredRun, attempt: CommittedAttempt): Promise<CheckAnswer> {
+    const { runs, reviewers } = this.deps;
+    const roles = reviewers.rolesFor(run);
+    if (typeof roles === 'string') return { status: 'undecidable', problem: roles };
+
+    this.startMissing(roles, run, attempt);
+    const reviews = this.reviewsOf(run.id, attempt).filter(({ role }) =>
+      roles.some(({ name }) => name === role),
+    );
+    const atWork = reviews.filter(({ runId }) => runs.table.get(runId).endedAt === null);
+    const names = atWork.map(({ role, runId }) => `${role} (run ${runId})`).join(', ');
+    if (atWork.length > 0) return { status: 'pending', waitingFor: `the review by ${names}` };
 
     const rejections = reviews.filter(({ verdict }) => verdict === 'reject');
     if (rejections.length > 0) return rejectedBy(rejections);
     const silent = reviews.find(({ verdict }) => verdict === null);
     if (!silent) return passedBy(reviews);
     const why = runs.table.get(silent.runId).detail ?? '';
-    return this.callPerson(
-      fence,
-      `The reviewer ${silent.role}, run ${silent.runId}, gave no verdict. ${why}`,
-    );
+    return {
+      status: 'undecidable',
+      problem: `The reviewer ${silent.role}, run ${silent.runId}, gave no verdict. ${why}`.trim(),
+    };
   }
 
   private reviewsOf(runId: string, { id }: CommittedAttempt): Review[] {
     return this.deps.table.of(runId).filter(({ attemptId }) => attemptId === id);
   }
 
-  private startMissing(roles: Role[], run: RunRow, attempt: CommittedAttempt, fence: FencingToken): void {
+  private startMissing(roles: Role[], run: StoredRun, attempt: CommittedAttempt): void {
     const { store, runs, reviewers } = this.deps;
-    const missing = (): Role[] =>
-      roles.filter(({ name }) => !this.reviewsOf(run.id, attempt).some(({ role }) => role === name));
-    if (missing().length === 0) return;
-
-    const commit = attempt.result.commit;
-    const cautions = [...cautionsOf(run), ...(attempt.doubt === null ? [] : [attempt.doubt])];
+    const started = this.reviewsOf(run.id, attempt).map(({ role }) => role);
+    const cautions = [...runs.details.cautionsOf(run.id), ...(attempt.doubt === null ? [] : [attempt.doubt])];
+    const submission = { attemptId: attempt.id, commit: attempt.result.commit, cautions };
     store.transaction(() => {
-      // If the run has moved on, its workflow has news to read.
-      if (!runs.port.isCurrent(fence)) return;
-      for (const role of missing())
-        reviewers.startReviewer(role, run, { attemptId: attempt.id, commit, cautions });
+      for (const role of roles)
+        if (!started.includes(role.name)) reviewers.startReviewer(role, run, submission);
     });
-  }
-
-  /** The author can mend nothing of this, so it gets no feedback. */
-  private callPerson(fence: FencingToken, problem: string): typeof PENDING {
-    const detail = `${problem.trim()} ${STEERING_ADVICE}`;
-    this.deps.runs.port.holdForPerson(
-      fence,
-      { state: 'waiting', reason: 'check_failed', detail },
-      'its review has failed',
-    );
-    return PENDING;
   }
 }

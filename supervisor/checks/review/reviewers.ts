@@ -12,9 +12,8 @@ import {
   runBegun,
   runEnded,
   type RunRoles,
-  type RunRow,
   type Runs,
-  settingsBelow,
+  type StoredRun,
 } from '../../runs/index.js';
 import type { ReviewTable } from './table.js';
 import { reviewGoal } from './wording.js';
@@ -47,27 +46,28 @@ export class Reviewers implements Capability {
       onEvent(runHandover, ({ runId }) => this.dismiss(runId)),
     ];
     this.hookHandlers = [
-      on(runEnded, ({ duty, parent_id }) => {
-        if (duty === 'review' && parent_id !== null)
-          lifecycle.change(parent_id, { news: 'a review has ended' });
+      on(runEnded, ({ kind, parentId }) => {
+        if (kind === 'review' && parentId !== null) lifecycle.change(parentId, { signal: 'runEnded' });
       }),
       // Said at the start, while somebody may still be there to mend it.
       on(runBegun, (run) => {
         const roles = this.rolesFor(run);
         if (typeof roles === 'string')
-          table.update(run.id, { notice: [table.get(run.id).notice, roles].filter(Boolean).join(' ') });
+          lifecycle.change(run.id, {
+            set: { notice: [table.get(run.id).notice, roles].filter(Boolean).join(' ') },
+          });
       }),
     ];
   }
 
   /** The work of a delegate in its parent's directory is part of the parent's diff, and is reviewed there. */
-  namesFor(run: RunRow): string[] {
+  namesFor(run: StoredRun): string[] {
     const { review = [] } = this.deps.runs.configOf(run.project);
-    return review.length > 0 && !run.is_guest && hasOwnDiff(run) ? review : [];
+    return review.length > 0 && !(run.workspace === 'guest') && hasOwnDiff(run) ? review : [];
   }
 
   /** Gives the problem instead, if one of them will not do. */
-  rolesFor(run: RunRow): Role[] | string {
+  rolesFor(run: StoredRun): Role[] | string {
     const names = this.namesFor(run);
     const known = names.length > 0 ? this.deps.runRoles.knownTo(run) : [];
     try {
@@ -79,39 +79,37 @@ export class Reviewers implements Capability {
   }
 
   /** Call inside a transaction. */
-  startReviewer(role: Role, reviewed: RunRow, { attemptId, commit, cautions }: Submission): void {
+  startReviewer(role: Role, reviewed: StoredRun, { attemptId, commit, cautions }: Submission): void {
     const { table, nodes, runs, sessions } = this.deps;
-    const node = nodes.get(reviewed.node_id);
+    const node = nodes.get(reviewed.nodeId);
     if (!node) throw new HalError('unknown_node', `The node of run ${reviewed.id} is gone.`);
 
     const goal = reviewGoal(reviewed, {
       cautions,
       messages: runs.messages.deliveredTexts(reviewed.id),
-      claim: sessions.viewOf(reviewed.session_id ?? '').turn?.report.summary ?? '',
+      claim: sessions.viewOf(reviewed.sessionId ?? '').turn?.report.summary ?? '',
       earlier: table
         .of(reviewed.id)
         .findLast((review) => review.role === role.name && review.verdict !== null),
     });
     const id = runs.admission.nextId();
     table.add(reviewed.id, { runId: id, attemptId, role: role.name, commit });
-    runs.admission.admit({
-      ...settingsBelow(reviewed, withVerify(role, reviewed.verify), runs.configOf(reviewed.project), node),
+    runs.admission.startRun({
+      kind: 'review',
+      parent: reviewed,
+      role: withVerify(role, reviewed.verify),
       id,
       project: reviewed.project,
       goal,
-      parent_id: reviewed.id,
-      duty: 'review',
-      is_guest: 1,
       node,
-      stays_on_node: 1,
       by: `the review of run ${reviewed.id}`,
     });
   }
 
   diffFor(reviewerId: string): DiffArgs | undefined {
     const review = this.deps.table.by(reviewerId);
-    const { project, parent_id } = this.deps.runs.table.get(reviewerId);
-    return review && parent_id !== null ? { project, runId: parent_id, commit: review.commit } : undefined;
+    const { project, parentId } = this.deps.runs.table.get(reviewerId);
+    return review && parentId !== null ? { project, runId: parentId, commit: review.commit } : undefined;
   }
 
   private dismiss(reviewedId: string | null | undefined): void {
@@ -120,8 +118,8 @@ export class Reviewers implements Capability {
       state: 'killed',
       detail: `Run ${reviewedId} has gone on, and will be reviewed anew.`,
     } as const;
-    for (const { id, duty } of table.liveChildrenOf(reviewedId ?? '').toReversed())
-      if (duty === 'review') lifecycle.change(id, { end, news: 'there is nothing left to review' });
+    for (const { id, kind } of table.liveChildrenOf(reviewedId ?? '').toReversed())
+      if (kind === 'review') lifecycle.change(id, { end, signal: 'ended' });
   }
 }
 

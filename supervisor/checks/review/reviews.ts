@@ -1,16 +1,20 @@
-import type { Check } from '../../../activities/index.js';
 import type { DiffArgs } from '../../../protocol/requests/index.js';
 import { type Capability, combine } from '../../core/index.js';
 import type { ToolService } from '../../runs/index.js';
+import type { Check } from '../check.js';
 import { ReviewCheck, type ReviewCheckDeps } from './check.js';
-import { askPersonAtLast, type DecisionDeps } from './decision.js';
+import { Escalation, type EscalationDeps } from './escalation.js';
 import { type ReviewerDeps, Reviewers } from './reviewers.js';
 import { ReviewTable } from './table.js';
 import { serveVerdictTool, verdictCheck } from './verdicts.js';
 
-export type ReviewDeps = Omit<ReviewCheckDeps & ReviewerDeps & DecisionDeps, 'table' | 'reviewers' | 'check'>;
+export type ReviewDeps = Omit<
+  ReviewCheckDeps & ReviewerDeps & EscalationDeps,
+  'table' | 'reviewers' | 'review'
+>;
 
 export interface Reviews extends Capability {
+  escalation: Escalation;
   tool: ToolService;
   table: ReviewTable;
   /** One for a run that is reviewed, and one for a reviewer. */
@@ -25,11 +29,13 @@ export function createReviews(deps: ReviewDeps): Reviews {
   const reviewers = new Reviewers({ ...deps, table });
   const check = new ReviewCheck({ ...deps, table, reviewers });
 
+  const escalation = new Escalation({ ...deps, review: check });
   return {
-    ...combine(reviewers, askPersonAtLast({ ...deps, check })),
+    ...combine(reviewers, escalation),
+    escalation,
     tool: serveVerdictTool(table),
     table,
-    checks: [check, verdictCheck(table, deps.runs)],
+    checks: [check, verdictCheck(table)],
     diffFor: (runId) => reviewers.diffFor(runId),
   };
 }

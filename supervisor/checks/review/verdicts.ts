@@ -1,11 +1,11 @@
-import type { Check } from '../../../activities/index.js';
 import { verdictTool } from '../../../protocol/tools.js';
-import { type Runs, serveTool, type ToolService } from '../../runs/index.js';
+import { serveTool, type ToolService } from '../../runs/index.js';
+import type { Check } from '../check.js';
 import type { ReviewTable } from './table.js';
 
 export function serveVerdictTool(table: ReviewTable): ToolService {
   return serveTool(verdictTool, {
-    isFor: ({ duty }) => duty === 'review',
+    isFor: ({ kind }) => kind === 'review',
     prepare:
       (given) =>
       ({ id }) => {
@@ -16,17 +16,18 @@ export function serveVerdictTool(table: ReviewTable): ToolService {
 }
 
 /** A reviewer is done only when it has called the tool. Nothing that it says in prose is taken for a verdict. */
-export function verdictCheck(table: ReviewTable, runs: Runs): Check {
+export function verdictCheck(table: ReviewTable): Check {
   return {
     name: 'verdict',
     verifies: false,
-    appliesTo: ({ id }) => runs.table.get(id).duty === 'review',
+    appliesTo: ({ kind }) => kind === 'review',
+    title: () => 'See that the reviewer has given its verdict',
 
     async evaluate({ id }) {
       const verdict = table.by(id)?.verdict;
-      if (verdict) return { result: 'pass', summary: `its verdict is ${verdict}` };
+      if (verdict) return { status: 'pass', summary: `its verdict is ${verdict}` };
       return {
-        result: 'feedback',
+        status: 'feedback',
         summary: `it has not called ${verdictTool.name}`,
         feedback: `You have given no verdict. Call ${verdictTool.name} now.`,
       };

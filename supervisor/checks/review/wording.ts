@@ -1,8 +1,8 @@
 // What reviewers and the reviewed are told.
-import type { CheckResult } from '../../../activities/index.js';
 import { oneLine, shorten } from '../../../protocol/text.js';
 import { verdictTool } from '../../../protocol/tools.js';
-import type { RunRow } from '../../runs/index.js';
+import type { StoredRun } from '../../runs/index.js';
+import type { CheckResult } from '../check.js';
 import type { Review } from './table.js';
 
 const MOST_MESSAGES = 10;
@@ -17,10 +17,13 @@ export interface Circumstances {
 }
 
 /** The facts are JSON, so that nothing which the author wrote can pass for Hal's own words. */
-export function reviewGoal(reviewed: RunRow, { cautions, messages, claim, earlier }: Circumstances): string {
-  const { id, goal, verify, context_folder } = reviewed;
+export function reviewGoal(
+  reviewed: StoredRun,
+  { cautions, messages, claim, earlier }: Circumstances,
+): string {
+  const { id, goal, verify, contextFolder } = reviewed;
   const facts = {
-    goal: shorten(goal ?? `The work that ${context_folder}/PROGRESS.md describes.`, 16_000),
+    goal: shorten(goal ?? `The work that ${contextFolder}/PROGRESS.md describes.`, 16_000),
     addedByPeople: messages.slice(-MOST_MESSAGES).map((message) => shorten(message, 2000)),
     passedVerifyCommand: verify,
     cautions,
@@ -39,13 +42,13 @@ export function reviewGoal(reviewed: RunRow, { cautions, messages, claim, earlie
 }
 
 export function passedBy(reviews: Review[]): CheckResult {
-  return { result: 'pass', summary: `passed by ${reviews.map(({ role }) => role).join(', ')}` };
+  return { status: 'pass', summary: `passed by ${reviews.map(({ role }) => role).join(', ')}` };
 }
 
 export function rejectedBy(reviews: Review[]): CheckResult {
   const gists = reviews.map(({ role, findings }) => `${role} (${oneLine(findings ?? '', 160)})`);
   return {
-    result: 'feedback',
+    status: 'feedback',
     summary: `rejected by ${gists.join(', ')}`,
     feedback: reviews
       .map(({ role, findings }) => `The reviewer "${role}" has rejected your change:\n\n${findings}`)

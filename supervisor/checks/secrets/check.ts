@@ -1,8 +1,8 @@
-import type { Check, CheckResult } from '../../../activities/index.js';
 import { describeFindings, type Scan } from '../../../protocol/records/secrets.js';
 import { scanRun } from '../../../protocol/requests/index.js';
 import { plural, shorten } from '../../../protocol/text.js';
 import { hasOwnDiff, type Runs } from '../../runs/index.js';
+import type { Check, CheckResult } from '../check.js';
 import type { KnownSecrets } from './table.js';
 
 /** Has the node scan what a run has added. It comes before the reviews, which would send a secret to more models. */
@@ -10,7 +10,8 @@ export function secretsCheck({ runs, secrets }: { runs: Runs; secrets: KnownSecr
   return {
     name: 'secrets',
     verifies: false,
-    appliesTo: ({ id }) => hasOwnDiff(runs.table.get(id)),
+    appliesTo: hasOwnDiff,
+    title: () => 'Scan for secrets',
 
     async evaluate({ id, project }, attempt, fence) {
       const args = { commit: attempt.result.commit, allowed: secrets.allowedIn(project) };
@@ -25,13 +26,13 @@ function resultOf({ findings, unread }: Scan, project: string): CheckResult {
   const [first] = findings;
   if (!first) {
     const caveat = unread > 0 ? `; ${plural(unread, 'binary or very large file')} not read` : '';
-    return { result: 'pass', summary: `none found${caveat}` };
+    return { status: 'pass', summary: `none found${caveat}` };
   }
 
   const places = describeFindings(findings);
   const remedy = `If one is harmless: \`halctl secret allow ${project} ${first.fingerprint}\``;
   return {
-    result: 'feedback',
+    status: 'feedback',
     summary: `found ${shorten(places.join('; '), 400)}. ${remedy}`,
     feedback: [
       'Your work holds what looks like a secret:',

@@ -1,5 +1,6 @@
 // What the members of a team may see, in code and in SQL.
 
+import { type Expression, sql } from 'kysely';
 import { matchesWildcards } from '../../../protocol/input/wildcards.js';
 import type { Actor } from './actor.js';
 
@@ -35,4 +36,12 @@ export function visibleTo({ team }: Viewer): Visibility {
   // In SQLite's patterns ? and [ have a meaning too.
   const patterns = team?.projects.map((pattern) => pattern.replace(/[?[]/g, '[$&]'));
   return { visible: patterns ? JSON.stringify(patterns) : null, team: team?.name ?? null };
+}
+
+/** `VISIBLE`, for a typed query of a table with a `project`. */
+export function isVisibleTo(viewer: Viewer): Expression<boolean> {
+  const { visible } = visibleTo(viewer);
+  return visible === null
+    ? sql`1`
+    : sql`EXISTS (SELECT 1 FROM json_each(${visible}) WHERE project GLOB value)`;
 }

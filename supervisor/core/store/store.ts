@@ -1,6 +1,9 @@
 import { EventEmitter } from 'node:events';
 import Database from 'better-sqlite3';
 import { codeOf, HalError, isStorageFailure } from '../../../protocol/errors.js';
+import type { Columns } from './columns.js';
+import { Queries } from './queries.js';
+import { Table } from './table.js';
 
 export const DATABASE_FILE = 'hal.db';
 
@@ -16,6 +19,7 @@ export interface WriteBuffer {
 export class Store {
   /** `failed` is emitted when the disk has refused a transaction. */
   readonly changes = new EventEmitter<{ failed: [error: HalError] }>();
+  readonly queries: Queries;
   private readonly db: Database.Database;
   private readonly statements = new Map<string, Statement<unknown>>();
   private readonly beforeCommitHooks = new Set<() => void>();
@@ -26,9 +30,15 @@ export class Store {
 
   constructor(private readonly file: string) {
     this.db = openDatabase(file);
+    this.queries = new Queries(this.db);
   }
 
-  /** A statement, prepared once. `Row` is what it selects. Values are bound, and never part of `sql`. */
+  /** Call after the migrations. `name` is in camel case, as the columns are. */
+  table<Name extends string, Shape extends Columns>(name: Name, columns: Shape): Table<Name, Shape> {
+    return new Table(this.queries, name, columns);
+  }
+
+  /** Plain SQL, prepared once, for the hub's floods and for what Kysely cannot say. Nothing checks `Row`. */
   statement<Row = never>(sql: string): Statement<Row>;
   statement(sql: string): Statement<unknown> {
     const statement = this.statements.get(sql) ?? this.db.prepare(sql);

@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import {
   Client,
   Connection,
@@ -8,18 +10,21 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
+import { packageFile } from '../../../platform/paths.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import {
   escapeMarkdown,
-  type News,
   SEARCH_ATTRIBUTES,
+  type SignalPayload,
   TASK_QUEUE,
   WORKFLOW_TASK_TIMEOUT,
-} from '../../../protocol/workflows/index.js';
+} from '../../../protocol/temporal/index.js';
 import { type Endpoint, hideKey } from './endpoint.js';
 import { hasSearchAttributes, prepareNamespace } from './namespace.js';
 import { Retries } from './retries.js';
 import { applySchedule, type Schedule } from './schedules.js';
+
+export const WORKFLOW_BUNDLE = packageFile('dist/workflow-bundle.js');
 
 const CALL_DEADLINE_MS = 5000;
 const PAGE_SIZE = 1000;
@@ -45,10 +50,15 @@ export interface WorkflowStart {
   attributes: Partial<Record<keyof typeof SEARCH_ATTRIBUTES, string>>;
 }
 
-/** Starts, signals and watches workflows. It connects when it is first used, so Temporal may be down at the start. */
+/** Starts, signals and lists workflows. It connects when it is first used, so Temporal may be down at the start. */
 export class WorkflowClient {
   /** Whether the last call to Temporal went through. */
   isReachable = false;
+  /** Changes with the workflows' code. */
+  readonly codeVersion = createHash('sha256')
+    .update(readFileSync(WORKFLOW_BUNDLE))
+    .digest('hex')
+    .slice(0, 16);
   /** As of the last probe. A server that has lost its data has a new one. */
   namespaceId: string | undefined;
   private readonly connection: Connection;
@@ -115,12 +125,18 @@ export class WorkflowClient {
   }
 
   /** Gives false if the workflow has ended, or is gone. */
-  async signal(id: string, name: string, news: News): Promise<boolean> {
+  async signal(id: string, name: string, payload: SignalPayload): Promise<boolean> {
     return this.call(() =>
       this.client.workflow
         .getHandle(id)
-        .signal(name, news)
+        .signal(name, payload)
         .then(() => true, or(false, WorkflowNotFoundError)),
+    );
+  }
+
+  async terminate(id: string, reason: string): Promise<void> {
+    await this.call(() =>
+      this.client.workflow.getHandle(id).terminate(reason).catch(or(undefined, WorkflowNotFoundError)),
     );
   }
 

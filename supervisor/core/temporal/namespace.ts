@@ -1,6 +1,6 @@
 import type { Connection } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
-import { SEARCH_ATTRIBUTES } from '../../../protocol/workflows/index.js';
+import { SEARCH_ATTRIBUTES } from '../../../protocol/temporal/index.js';
 import type { Endpoint } from './endpoint.js';
 import { DAY_MS } from '../../../protocol/durations.js';
 

@@ -2,7 +2,7 @@
 
 import { HalError } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
-import { SEARCH_ATTRIBUTES } from '../../../protocol/workflows/index.js';
+import { SEARCH_ATTRIBUTES } from '../../../protocol/temporal/index.js';
 import type { Endpoint } from './endpoint.js';
 
 const MEANWHILE = 'Until then nothing is resumed, checked or started; reads and `kill` work.';

@@ -1,71 +1,51 @@
+import * as z from 'zod';
+import { column, type RowOf } from '../store/columns.js';
 import type { Store } from '../store/store.js';
+import type { Table } from '../store/table.js';
 
 const MIGRATIONS = [
   `CREATE TABLE workflows (
      key TEXT PRIMARY KEY, type TEXT NOT NULL, name TEXT NOT NULL, generation INTEGER NOT NULL DEFAULT 1,
      version INTEGER NOT NULL DEFAULT 1, started INTEGER NOT NULL DEFAULT 0, closed INTEGER NOT NULL DEFAULT 0);`,
-  'CREATE INDEX open_workflows ON workflows (key) WHERE NOT closed;',
+  `ALTER TABLE workflows ADD COLUMN code_version TEXT;
+   ALTER TABLE workflows ADD COLUMN listener TEXT;
+   ALTER TABLE workflows ADD COLUMN node_id TEXT;
+   ALTER TABLE workflows ADD COLUMN payload TEXT;
+   CREATE INDEX open_workflows ON workflows (closed, node_id);
+   DELETE FROM outbox WHERE kind IN ('workflow.news', 'workflow.signal', 'run.sweep');
+   DROP TABLE IF EXISTS unread_news;
+   DELETE FROM migrations WHERE capability = 'sweep';`,
 ];
 
-export interface RegisteredWorkflow {
-  key: string;
-  type: string;
+const COLUMNS = {
+  key: column.text,
+  type: column.text,
   /** The id of its first generation. */
-  name: string;
-  generation: number;
-  version: number;
+  name: column.text,
+  generation: column.generated,
+  /** Rises with each signal. */
+  version: column.generated,
   /** Temporal has accepted this generation. */
-  started: number;
-  closed: number;
+  started: column.flag,
+  closed: column.flag,
+  /** Of the workflow code that this generation was made for. */
+  codeVersion: column.textOrNull,
+  /** The id of the child workflow that gets the signals at present. */
+  listener: column.textOrNull,
+  /** A node whose return it may be waiting for. */
+  nodeId: column.textOrNull,
+  /** What it works on, where no other table has that. */
+  payload: column.json(z.unknown()),
+};
+
+export type RegisteredWorkflow = RowOf<typeof COLUMNS>;
+export type RegistryTable = Table<'workflows', typeof COLUMNS>;
+
+export function openRegistryTable(store: Store): RegistryTable {
+  store.migrate('workflows', MIGRATIONS);
+  return store.table('workflows', COLUMNS);
 }
 
 export function workflowIdOf({ name, generation }: RegisteredWorkflow): string {
   return generation > 1 ? `${name}-generation-${generation}` : name;
-}
-
-export class RegistryTable {
-  constructor(private readonly store: Store) {
-    store.migrate('workflows', MIGRATIONS);
-  }
-
-  find(key: string): RegisteredWorkflow | undefined {
-    return this.store.statement<RegisteredWorkflow>('SELECT * FROM workflows WHERE key = ?').get(key);
-  }
-
-  get(key: string): RegisteredWorkflow {
-    const kept = this.find(key);
-    if (!kept) throw new Error(`No workflow is kept for ${key}.`);
-    return kept;
-  }
-
-  open(): RegisteredWorkflow[] {
-    return this.store.statement<RegisteredWorkflow>('SELECT * FROM workflows WHERE NOT closed').all();
-  }
-
-  add(kept: Pick<RegisteredWorkflow, 'key' | 'type' | 'name'>): void {
-    this.store.statement('INSERT INTO workflows (key, type, name) VALUES (@key, @type, @name)').run(kept);
-  }
-
-  markStarted(key: string): void {
-    this.update(key, 'started = 1');
-  }
-
-  renew(key: string, generation: number): void {
-    this.store
-      .statement('UPDATE workflows SET generation = ?, started = 0 WHERE key = ?')
-      .run(generation, key);
-  }
-
-  close(key: string): void {
-    this.update(key, 'closed = 1');
-  }
-
-  nextVersion(key: string): number {
-    this.update(key, 'version = version + 1');
-    return this.get(key).version;
-  }
-
-  private update(key: string, assignments: string): void {
-    this.store.statement(`UPDATE workflows SET ${assignments} WHERE key = ?`).run(key);
-  }
 }

@@ -1,29 +1,41 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
-import { type News, NEWS_SIGNAL, type WorkflowHandle } from '../../../protocol/workflows/index.js';
+import type { SignalName, SignalPayload, WorkflowHandle } from '../../../protocol/temporal/index.js';
+import type { Alerts } from '../alerts/alerts.js';
 import type { Capability, Restore } from '../capability.js';
 import type { Audit } from '../commands/audit.js';
 import type { Outbox, Post } from '../outbox/outbox.js';
 import type { Store } from '../store/store.js';
-import type { WorkflowEnd, WorkflowClient, WorkflowStart } from './client.js';
-import { RegistryTable, type RegisteredWorkflow, workflowIdOf } from './registry-table.js';
+import type { WorkflowClient, WorkflowEnd, WorkflowStart } from './client.js';
+import {
+  openRegistryTable,
+  type RegisteredWorkflow,
+  type RegistryTable,
+  workflowIdOf,
+} from './registry-table.js';
+import { UnreadSignals } from './unread-signals.js';
 import { WorkflowWatcher } from './watcher.js';
+
+export const TEMPORAL_DESTINATIONS = 'temporal/';
 
 /** Keeps a workflow that fails as soon as it starts from doing so in a tight loop. */
 const RESTART_DELAY_MS = 10_000;
 
-export const TEMPORAL_DESTINATIONS = 'temporal/';
-
-const Start = z.object({ key: z.string(), generation: z.number() });
+const Start = z.object({ key: z.string() });
+const Termination = z.object({ workflowId: z.string(), reason: z.string() });
 const Signal = z.object({
-  workflowId: z.string(),
-  signal: z.string(),
-  news: z.object({ version: z.number(), why: z.string() }),
+  key: z.string(),
+  name: z.string(),
+  version: z.number(),
+  by: z.string().optional(),
+  about: z.string().optional(),
 });
 
 export interface WorkflowKind {
   type: string;
-  describe(key: string, generation: number): Pick<WorkflowStart, 'input' | 'summary' | 'attributes'>;
+  /** What a stranger needs to understand it in the Temporal UI. `input` is added to its key and generation. */
+  describe(key: string, payload: unknown): Pick<WorkflowStart, 'summary' | 'attributes'> & { input?: object };
   /** A person has ended the workflow in Temporal. Unless this closes it, a new generation goes on. */
   onStopped?(key: string, how: 'cancelled' | 'terminated'): void;
 }
@@ -31,43 +43,51 @@ export interface WorkflowKind {
 export interface RegistryDeps {
   store: Store;
   outbox: Outbox;
+  alerts: Alerts;
   workflows: WorkflowClient;
   audit: Audit;
   log: Logger;
 }
 
-/** Sees to it that each open piece of work has a top-level workflow, and that the workflow hears its news. */
+/** Sees to it that each open piece of work has a top-level workflow, and that the workflow gets its signals. */
 export class WorkflowRegistry implements Capability {
   private readonly table: RegistryTable;
   private readonly watcher: WorkflowWatcher;
+  private readonly unread: UnreadSignals;
   private readonly stopping = new AbortController();
   private readonly kinds = new Map<string, WorkflowKind>();
   private readonly postStart: Post<z.infer<typeof Start>>;
-  private readonly postNews: Post<z.infer<typeof Signal>>;
-  private readonly postSignal: Post<z.infer<typeof Signal>>;
+  private readonly postTermination: Post<z.infer<typeof Termination>>;
+  private readonly postChange: Post<z.infer<typeof Signal>>;
+  private readonly postCommand: Post<z.infer<typeof Signal>>;
 
   constructor(private readonly deps: RegistryDeps) {
-    const { store, outbox, workflows } = deps;
-    const send = async ({ workflowId, signal, news }: z.infer<typeof Signal>): Promise<void> => {
-      const isHeard = await workflows.signal(workflowId, signal, news);
-      if (!isHeard && this.table.open().some((kept) => workflowIdOf(kept) === workflowId))
-        this.watcher.checkAllSoon();
-    };
-
-    this.table = new RegistryTable(store);
-    const onEnd = (kept: RegisteredWorkflow, end: WorkflowEnd): void =>
-      store.transaction(() => this.onEnd(kept, end));
-    this.watcher = new WorkflowWatcher(this.table, workflows, onEnd, deps.log);
-    this.postStart = outbox.kind('workflow.start', Start, (start) => this.sendStart(start));
-    this.postNews = outbox.kind('workflow.news', Signal, send);
-    this.postSignal = outbox.kind('workflow.signal', Signal, send);
+    const { store, outbox, alerts, workflows, log } = deps;
+    this.table = openRegistryTable(store);
+    this.unread = new UnreadSignals(alerts);
+    this.watcher = new WorkflowWatcher(this.table, workflows, log, {
+      onEnd: (workflow, end) => store.transaction(() => this.onEnd(workflow, end)),
+      onFullCheck: () => this.unread.alertOnStuck((key) => this.alertSubjectOf(key)),
+    });
+    this.postStart = outbox.kind('workflow.start', Start, ({ key }) => this.sendStart(key));
+    this.postTermination = outbox.kind('workflow.terminate', Termination, ({ workflowId, reason }) =>
+      workflows.terminate(workflowId, reason),
+    );
+    this.postChange = outbox.kind('workflow.change', Signal, (signal) => this.sendSignal(signal));
+    this.postCommand = outbox.kind('workflow.command', Signal, (signal) => this.sendSignal(signal));
   }
 
   declare(kind: WorkflowKind): void {
     this.kinds.set(kind.type, kind);
   }
 
+  /** Other code could not replay a history, so an upgrade gives each workflow a new generation. */
   start(): void {
+    const { store, workflows } = this.deps;
+    store.transaction(() => {
+      for (const workflow of this.table.all({ closed: false }))
+        if (workflow.codeVersion !== workflows.codeVersion) this.replace(workflow, 0, 'Hal was upgraded.');
+    });
     void this.watcher.run(this.stopping.signal);
   }
 
@@ -77,88 +97,144 @@ export class WorkflowRegistry implements Capability {
 
   /** Temporal may have none of the backup's workflows, or may have them further on, or ended. All start afresh. */
   restored({ fresh }: Restore): void {
-    for (const { key, generation } of this.table.open()) {
-      const next = Math.max(generation + 1, fresh);
-      this.deps.outbox.withdraw(destinationOf(key));
-      // One that is still there reads that it is over.
-      const news = { version: Number.MAX_SAFE_INTEGER, why: 'the supervisor was restored' };
-      this.postSignal(
-        { workflowId: workflowIdOf(this.table.get(key)), signal: NEWS_SIGNAL, news },
-        { destination: destinationOf(key) },
-      );
-      this.table.renew(key, next);
-      this.postStart({ key, generation: next }, { destination: destinationOf(key) });
-    }
+    for (const workflow of this.table.all({ closed: false }))
+      this.replace(workflow, fresh, 'Hal was restored.');
   }
 
   /** `key` names the work among all kinds, and `label` helps a person to tell it in the Temporal UI. */
-  launch(type: string, key: string, label?: string): void {
+  launch(
+    type: string,
+    key: string,
+    { label, ...facts }: { label?: string | undefined; nodeId?: string; payload?: object } = {},
+  ): void {
     const readableLabel = label?.slice(0, 40).replace(/[^\p{L}\p{N}_.-]/gu, '-');
-    this.table.add({ key, type, name: [...new Set([type, readableLabel, key])].filter(Boolean).join('-') });
-    this.postStart({ key, generation: 1 }, { destination: destinationOf(key) });
+    const name = [...new Set([type, readableLabel, key])].filter(Boolean).join('-');
+    this.table.insert({ ...facts, key, type, name, codeVersion: this.deps.workflows.codeVersion });
+    this.postStart({ key }, { destination: destinationOf(key) });
   }
 
   /** The work is over, so its workflow may end. */
   close(key: string): void {
-    this.table.close(key);
+    this.table.update({ key }, { closed: true });
+    this.unread.forget(key);
   }
 
   has(key: string): boolean {
-    return this.table.find(key) !== undefined;
+    return this.table.has({ key });
   }
 
-  /** The version of the view, and whether this generation of the workflow is to end. */
-  standing({ key, generation }: WorkflowHandle): { version: number; over: boolean } {
-    const kept = this.table.find(key);
-    return { version: kept?.version ?? 0, over: kept?.generation !== generation || kept.closed === 1 };
+  openKeyOf(type: string, nodeId: string | null = null): string | undefined {
+    return this.table.find({ closed: false, nodeId, type })?.key;
+  }
+
+  /** Undefined once that generation is to end. */
+  current({ key, generation }: WorkflowHandle): RegisteredWorkflow | undefined {
+    return this.table.find({ key, generation, closed: false });
+  }
+
+  /** Call when a workflow is shown all that it decides on. Only what happens from now on is signalled to it. */
+  markRead(handle: WorkflowHandle, workflowId?: string): { version: number; over: boolean } {
+    const workflow = this.current(handle);
+    if (!workflow) return { version: 0, over: true };
+
+    const { key, version } = workflow;
+    const listener = workflowId === undefined || workflowId === workflowIdOf(workflow) ? null : workflowId;
+    if (listener !== workflow.listener) this.table.update({ key }, { listener });
+    this.unread.markRead(key, version);
+    return { version, over: false };
   }
 
   linkTo(key: string): { workflowId: string; temporalUrl: string | null } {
-    const workflowId = workflowIdOf(this.table.get(key));
+    const workflowId = workflowIdOf(this.get(key));
     return { workflowId, temporalUrl: this.deps.workflows.urlOf(workflowId) };
   }
 
-  /** Tells the workflow that its view has changed. A signal with a name of its own is never coalesced. */
-  notify(key: string, why: string, signal: string = NEWS_SIGNAL): void {
-    this.send(key, { version: this.table.nextVersion(key), why }, signal);
+  /** A signal `by` a person is always sent. Any other gives way to the next, and is dropped if it comes too late to matter. */
+  signal(key: string, name: SignalName, note: Omit<SignalPayload, 'version'> = {}): void {
+    const version = this.get(key).version + 1;
+    this.table.update({ key }, { version });
+    const [signal, destination] = [{ ...note, key, name, version }, destinationOf(key)];
+    if (note.by === undefined) this.postChange(signal, { destination, coalesce: true });
+    else this.postCommand(signal, { destination });
   }
 
-  /** For work that numbers its own versions. */
-  send(key: string, news: News, signal: string = NEWS_SIGNAL): void {
-    const payload = { workflowId: workflowIdOf(this.table.get(key)), signal, news };
-    const destination = destinationOf(key);
-    if (signal === NEWS_SIGNAL) this.postNews(payload, { destination, coalesce: true });
-    else this.postSignal(payload, { destination });
+  signalAllOn(nodeId: string): void {
+    for (const { key } of this.table.all({ closed: false, nodeId })) this.signal(key, 'nodeChanged');
   }
 
-  private async sendStart({ key, generation }: z.infer<typeof Start>): Promise<void> {
-    const kept = this.table.get(key);
-    const kind = this.kinds.get(kept.type);
-    if (kept.closed || !kind) return;
+  private get(key: string): RegisteredWorkflow {
+    const workflow = this.table.find({ key });
+    if (!workflow) throw new Error(`No workflow is registered for ${key}.`);
+    return workflow;
+  }
 
+  private async sendStart(key: string): Promise<void> {
+    const workflow = this.get(key);
+    const { type, generation, closed, payload } = workflow;
+    const kind = this.kinds.get(type);
+    if (closed || !kind) return;
+
+    const { input, ...description } = kind.describe(key, payload);
     await this.deps.workflows.start({
-      type: kept.type,
-      id: workflowIdOf(kept),
-      ...kind.describe(key, generation),
+      ...description,
+      type,
+      id: workflowIdOf(workflow),
+      input: { key, generation, ...input },
     });
-    this.table.markStarted(key);
+    this.table.update({ key, generation }, { started: true });
   }
 
-  private onEnd(kept: RegisteredWorkflow, end: WorkflowEnd): void {
-    const { key, type, generation } = kept;
-    if (this.standing(kept).over) return;
-    if (end === 'cancelled' || end === 'terminated') {
-      this.deps.audit.record({ name: 'unknown', surface: 'temporal' }, `workflow ${end}`, {
-        workflowId: workflowIdOf(kept),
-      });
-      this.kinds.get(type)?.onStopped?.(key, end);
-    }
-    if (this.standing(kept).over) return;
+  private async sendSignal({ key, name, ...payload }: z.infer<typeof Signal>): Promise<void> {
+    // An activity that has caused this may be about to read it.
+    await nextTurn();
+    if (payload.by === undefined && this.unread.isRead(key, payload.version)) return;
 
-    this.deps.log.warn(`The workflow ${workflowIdOf(kept)} is ${end}. Its work goes on with a new one.`);
-    this.table.renew(key, generation + 1);
-    const notBefore = end === 'missing' ? undefined : new Date(Date.now() + RESTART_DELAY_MS);
-    this.postStart({ key, generation: generation + 1 }, { destination: destinationOf(key), notBefore });
+    const workflow = this.get(key);
+    const isDelivered = await this.deps.workflows.signal(
+      workflow.listener ?? workflowIdOf(workflow),
+      name,
+      payload,
+    );
+    if (!this.current(workflow)) return;
+    if (isDelivered) this.unread.markDelivered(key, payload.version);
+    else this.watcher.checkSoon(key);
+  }
+
+  private onEnd(workflow: RegisteredWorkflow, end: WorkflowEnd): void {
+    const workflowId = workflowIdOf(workflow);
+    if (this.current(workflow) && (end === 'cancelled' || end === 'terminated')) {
+      this.deps.audit.record({ name: 'unknown', surface: 'temporal' }, `workflow ${end}`, { workflowId });
+      this.kinds.get(workflow.type)?.onStopped?.(workflow.key, end);
+    }
+    if (!this.current(workflow)) return;
+
+    this.deps.log.warn(`The workflow ${workflowId} is ${end}. Its work goes on with a new one.`);
+    this.renew(
+      workflow.key,
+      workflow.generation + 1,
+      end === 'missing' ? undefined : new Date(Date.now() + RESTART_DELAY_MS),
+    );
+  }
+
+  private replace(workflow: RegisteredWorkflow, leastGeneration: number, why: string): void {
+    const destination = destinationOf(workflow.key);
+    this.postTermination(
+      { workflowId: workflowIdOf(workflow), reason: `${why} A new generation goes on.` },
+      { destination },
+    );
+    this.renew(workflow.key, Math.max(workflow.generation + 1, leastGeneration));
+  }
+
+  private renew(key: string, generation: number, notBefore?: Date): void {
+    const { codeVersion } = this.deps.workflows;
+    this.table.update({ key }, { generation, codeVersion, started: false, listener: null });
+    this.postStart({ key }, { destination: destinationOf(key), coalesce: true, notBefore });
+  }
+
+  private alertSubjectOf(key: string): { workflowId: string; project: string | undefined } {
+    const workflow = this.get(key);
+    const description = this.kinds.get(workflow.type)?.describe(key, workflow.payload);
+    return { workflowId: workflowIdOf(workflow), project: description?.attributes.project };
   }
 }
 

@@ -4,7 +4,7 @@ import {
   ScheduleNotFoundError,
   type ScheduleOptionsAction,
 } from '@temporalio/client';
-import { TASK_QUEUE, WORKFLOW_TASK_TIMEOUT } from '../../../protocol/workflows/index.js';
+import { TASK_QUEUE, WORKFLOW_TASK_TIMEOUT } from '../../../protocol/temporal/index.js';
 
 export interface Schedule {
   id: string;

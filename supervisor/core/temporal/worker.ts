@@ -11,10 +11,10 @@ import {
 import type { Activities } from '../../../activities/index.js';
 import { aborted } from '../../../platform/daemon.js';
 import type { Logger } from '../../../platform/log.js';
-import { packageFile } from '../../../platform/paths.js';
 import { backoffMs, pause, pollFor } from '../../../platform/waiting.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
-import { TASK_QUEUE } from '../../../protocol/workflows/index.js';
+import { TASK_QUEUE } from '../../../protocol/temporal/index.js';
+import { WORKFLOW_BUNDLE } from './client.js';
 import { type Endpoint, hideKey } from './endpoint.js';
 
 const HEARTBEAT_MS = 500;
@@ -58,7 +58,7 @@ export class TemporalWorker {
         connection,
         namespace: this.endpoint.namespace,
         taskQueue: TASK_QUEUE,
-        workflowBundle: { codePath: packageFile('dist/workflow-bundle.js') },
+        workflowBundle: { codePath: WORKFLOW_BUNDLE },
         activities: this.activities,
         interceptors: { activity: [(context) => interceptActivity(context, this.log)] },
         maxHeartbeatThrottleInterval: HEARTBEAT_MS,

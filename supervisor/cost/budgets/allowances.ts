@@ -1,15 +1,19 @@
+import { sql } from 'kysely';
 import { allowanceAsked, allowanceReturned, sessionEnded } from '../../../protocol/events/index.js';
 import { toUsd } from '../../../protocol/money.js';
 import { type Grant, grantAllowance, recallAllowance } from '../../../protocol/requests/index.js';
 import {
   type Alerts,
   type Capability,
+  column,
   type HookHandler,
   type NewEvent,
   on,
   onEvent,
   type Projection,
+  type RowOf,
   type Store,
+  type Table,
 } from '../../core/index.js';
 import {
   type Fleet,
@@ -18,7 +22,7 @@ import {
   type PostedRequests,
   type Sessions,
 } from '../../nodes/index.js';
-import { type RunRow, type Runs, runSignalled } from '../../runs/index.js';
+import { type Runs, runUpdated, type StoredRun } from '../../runs/index.js';
 import type { Charge } from '../ledger/ledger.js';
 import type { Budget, Limits } from './limits.js';
 import { type Room, shareOf } from './shares.js';
@@ -35,17 +39,18 @@ const STRANDED_ALERT = 'allowance/stranded';
 const STARVED =
   'What is left of a shared budget is in the allowances of other runs. It goes on when they spend or return it.';
 
-interface AllowanceRow {
-  run_id: string;
-  node_id: string;
-  project: string;
-  unspent: number;
-  size: number;
-  ask_id: string | null;
+const COLUMNS = {
+  runId: column.text,
+  nodeId: column.text,
+  project: column.text,
+  unspent: column.number,
+  size: column.number,
+  askId: column.textOrNull,
   /** By the supervisor's clock, or 0. */
-  granted_at: number;
-  recalled: number;
-}
+  grantedAt: column.number,
+  recalled: column.flag,
+};
+type AllowanceRow = RowOf<typeof COLUMNS>;
 
 /** A shared budget during one pass over the asks, so that its holders are read once however many ask. */
 interface OpenRoom extends Room {
@@ -65,7 +70,7 @@ export interface AllowanceDeps {
 }
 
 /** A person who has stopped a turn in the harness may also begin the next one there. */
-function isBraked({ state, reason }: RunRow): boolean {
+function isBraked({ state, reason }: StoredRun): boolean {
   return state === 'paused' && reason !== 'interrupted';
 }
 
@@ -73,6 +78,7 @@ function isBraked({ state, reason }: RunRow): boolean {
 export class Allowances implements Capability {
   readonly projections: Projection[];
   readonly hookHandlers: HookHandler[];
+  private readonly table: Table<'allowances', typeof COLUMNS>;
 
   /** `onChange` is called inside a transaction whenever an ask may have become answerable. */
   constructor(
@@ -81,12 +87,10 @@ export class Allowances implements Capability {
   ) {
     const { store, sessions, runs } = deps;
     store.migrate('allowances', MIGRATIONS);
+    this.table = store.table('allowances', COLUMNS);
 
-    const drop = ({ runId = null, node }: NewEvent): void => {
-      const { changes } = store
-        .statement('DELETE FROM allowances WHERE run_id = ? AND node_id = ?')
-        .run(runId, node?.id);
-      if (changes > 0) onChange(null);
+    const drop = ({ runId, node }: NewEvent): void => {
+      if (this.table.delete({ runId: runId ?? '', nodeId: node?.id }) > 0) onChange(null);
     };
 
     this.projections = [
@@ -95,29 +99,29 @@ export class Allowances implements Capability {
       onEvent(allowanceAsked, ({ runId, node }, { askId }) => {
         const run = runs.table.find(runId ?? '');
         if (!run || !node) return;
-        const [earlier] = this.select('run_id = ? AND node_id = ?', run.id, node.id);
+        const earlier = this.table.find({ runId: run.id, nodeId: node.id });
         this.put(
-          { ...run, node_id: node.id },
-          { size: earlier?.size ?? 0, granted_at: earlier?.granted_at ?? 0, ask_id: askId },
+          { ...run, nodeId: node.id },
+          { size: earlier?.size ?? 0, grantedAt: earlier?.grantedAt ?? 0, askId },
         );
         onChange(run.id);
       }),
     ];
     this.hookHandlers = [
       on(nodeRemoved, (nodeId) => {
-        store.statement('DELETE FROM allowances WHERE node_id = ?').run(nodeId);
+        this.table.delete({ nodeId });
         onChange(null);
       }),
       on(nodeUpdated, () => onChange(null)),
-      on(runSignalled, (run) => {
-        if (!isBraked(run) && this.select('run_id = ? AND ask_id IS NOT NULL', run.id).length > 0)
+      on(runUpdated, (run) => {
+        if (!isBraked(run) && this.table.all({ runId: run.id }).some(({ askId }) => askId !== null))
           onChange(null);
       }),
     ];
   }
 
   /** For a new session. Under a shared budget it has nothing, and asks before its first call. */
-  initialFor(run: RunRow): Grant {
+  initialFor(run: StoredRun): Grant {
     if (this.sharedBy(run).length > 0) return { usd: 0, lasts: false };
     // Recorded, so that it can be recalled.
     this.put(run, {});
@@ -134,7 +138,7 @@ export class Allowances implements Capability {
 
   /** What is spent on a grant comes after it, whatever the node's clock says. */
   grantedAt(runId: string, nodeId: string): number {
-    return this.select('run_id = ? AND node_id = ?', runId, nodeId)[0]?.granted_at ?? 0;
+    return this.table.find({ runId, nodeId })?.grantedAt ?? 0;
   }
 
   /** The oldest first. A run that has ended, moved or spent a budget gets nothing, and its node is told to stop anyway. */
@@ -147,9 +151,9 @@ export class Allowances implements Capability {
       return room;
     };
 
-    for (const ask of this.select('ask_id IS NOT NULL ORDER BY rowid')) {
-      const run = runs.table.get(ask.run_id);
-      if (run.ended_at !== null || run.node_id !== ask.node_id || this.leftOfOwn(run) === 0) continue;
+    for (const ask of this.where('askId', 'is not', null)) {
+      const run = runs.table.get(ask.runId);
+      if (run.endedAt !== null || run.nodeId !== ask.nodeId || this.leftOfOwn(run) === 0) continue;
       // A plugin may prompt a session that a brake has interrupted. Its call waits here.
       if (isBraked(run)) continue;
       const shared = this.sharedBy(run).map(roomOf);
@@ -169,15 +173,14 @@ export class Allowances implements Capability {
   /** The config may have gained a shared budget, or lowered one, since they were given. */
   recallAllShared(): void {
     const { runs } = this.deps;
-    for (const held of this.select('ask_id IS NULL'))
-      if (this.sharedBy(runs.table.get(held.run_id)).length > 0) this.recall(held);
+    for (const held of this.table.all({ askId: null }))
+      if (this.sharedBy(runs.table.get(held.runId)).length > 0) this.recall(held);
   }
 
   /** Until now it may have had all that is left of its budget, which it shares from here on. */
-  recallFromParentOf({ parent_id }: RunRow): void {
-    if (parent_id === null) return;
-    for (const held of this.select('run_id = ? AND ask_id IS NULL AND size = 0', parent_id))
-      this.recall(held);
+  recallFromParentOf({ parentId }: StoredRun): void {
+    if (parentId === null) return;
+    for (const held of this.table.all({ runId: parentId, askId: null, size: 0 })) this.recall(held);
   }
 
   private roomIn(budget: Budget): OpenRoom {
@@ -187,15 +190,15 @@ export class Allowances implements Capability {
   }
 
   /** Gives what it has taken from the shared budgets. */
-  private answer(run: RunRow, { ask_id, size }: AllowanceRow, rooms: OpenRoom[]): number {
+  private answer(run: StoredRun, { askId, size }: AllowanceRow, rooms: OpenRoom[]): number {
     if (rooms.length === 0) {
-      this.grant(run, ask_id, this.wholeRestOf(run), 0);
+      this.grant(run, askId, this.wholeRestOf(run), 0);
       return 0;
     }
 
     const share = Math.min(shareOf(rooms, size), this.leftOfOwn(run) ?? Infinity);
     if (share > 0) {
-      this.grant(run, ask_id, { usd: toUsd(share), lasts: false }, share);
+      this.grant(run, askId, { usd: toUsd(share), lasts: false }, share);
       return share;
     }
 
@@ -209,7 +212,7 @@ export class Allowances implements Capability {
     const { alerts, fleet } = this.deps;
     for (const held of holders) this.recall(held);
 
-    const offline = [...new Set(holders.map(({ node_id }) => node_id))]
+    const offline = [...new Set(holders.map(({ nodeId }) => nodeId))]
       .flatMap((id) => fleet.nodes.get(id) ?? [])
       .filter(({ status }) => status === 'offline');
     if (offline.length === 0) return alerts.clear(STRANDED_ALERT);
@@ -219,10 +222,10 @@ export class Allowances implements Capability {
     });
   }
 
-  private grant(run: RunRow, askId: string | null, grant: Grant, share: number): void {
+  private grant(run: StoredRun, askId: string | null, grant: Grant, share: number): void {
     const { posted, runs } = this.deps;
-    const { id: runId, node_id: nodeId } = run;
-    this.put(run, { unspent: share, size: share, granted_at: Date.now() });
+    const { id: runId, nodeId } = run;
+    this.put(run, { unspent: share, size: share, grantedAt: Date.now() });
     posted.post({ nodeId, runId }, grantAllowance, `allowance/${askId}`, {
       ...grant,
       runId,
@@ -231,17 +234,15 @@ export class Allowances implements Capability {
     if (run.backoff === STARVED) runs.lifecycle.change(runId, { set: { backoff: null } });
   }
 
-  private recall({ run_id: runId, node_id: nodeId, recalled }: AllowanceRow): void {
+  private recall({ runId, nodeId, recalled }: AllowanceRow): void {
     if (recalled) return;
-    const { store, posted } = this.deps;
-    const { changes } = store
-      .statement('UPDATE allowances SET recalled = 1 WHERE run_id = ? AND node_id = ? AND NOT recalled')
-      .run(runId, nodeId);
-    if (changes > 0) posted.post({ nodeId, runId }, recallAllowance, 'allowance/recall', { runId });
+    const { posted } = this.deps;
+    if (this.table.update({ runId, nodeId, recalled: false }, { recalled: true }) > 0)
+      posted.post({ nodeId, runId }, recallAllowance, 'allowance/recall', { runId });
   }
 
   /** A run's own budget is a shared one while it has live children. */
-  private sharedBy(run: RunRow): Budget[] {
+  private sharedBy(run: StoredRun): Budget[] {
     const { limits, runs } = this.deps;
     return limits
       .binding(run)
@@ -252,32 +253,40 @@ export class Allowances implements Capability {
     if (scope.dimension === 'run')
       return this.deps.runs.table
         .familyOf(scope.key)
-        .flatMap((id) => this.select('unspent > 0 AND run_id = ?', id));
-    return scope.dimension === 'project'
-      ? this.select('unspent > 0 AND project = ?', scope.key)
-      : this.select('unspent > 0').filter(({ project }) => this.deps.limits.covers(scope, project));
+        .flatMap((id) => this.table.all({ runId: id }).filter(({ unspent }) => unspent > 0));
+    return this.where('unspent', '>', 0).filter(({ project }) =>
+      scope.dimension === 'project' ? project === scope.key : this.deps.limits.covers(scope, project),
+    );
   }
 
-  private leftOfOwn(run: RunRow): number | undefined {
+  private leftOfOwn(run: StoredRun): number | undefined {
     const { limits } = this.deps;
     const [own] = limits.ownOf(run).map((budget) => limits.standingOf(budget));
     return own && Math.max(0, own.limit - own.spent);
   }
 
-  private wholeRestOf(run: RunRow): Grant {
+  private wholeRestOf(run: StoredRun): Grant {
     const left = this.leftOfOwn(run);
     return { usd: left === undefined ? null : toUsd(left), lasts: true };
   }
 
-  private put({ id, node_id, project }: RunRow, values: Partial<AllowanceRow>): void {
-    this.deps.store
-      .statement(
-        'REPLACE INTO allowances VALUES (@id, @node_id, @project, @unspent, @size, @ask_id, @granted_at, 0)',
-      )
-      .run({ id, node_id, project, unspent: 0, size: 0, ask_id: null, granted_at: 0, ...values });
+  private put({ id: runId, nodeId, project }: StoredRun, values: Partial<AllowanceRow>): void {
+    // A new row, as the oldest ask is answered first.
+    this.table.delete({ runId, nodeId });
+    this.table.insert({
+      runId,
+      nodeId,
+      project,
+      unspent: 0,
+      size: 0,
+      grantedAt: 0,
+      recalled: false,
+      ...values,
+    });
   }
 
-  private select(clause: string, ...values: unknown[]): AllowanceRow[] {
-    return this.deps.store.statement<AllowanceRow>(`SELECT * FROM allowances WHERE ${clause}`).all(...values);
+  private where(name: 'askId' | 'unspent', test: 'is not' | '>', value: null | 0): AllowanceRow[] {
+    const rows = this.table.db.selectFrom('allowances').selectAll().where(name, test, value);
+    return this.deps.store.queries.all(rows.orderBy(sql`+rowid`));
   }
 }

@@ -125,7 +125,7 @@ export class Budgets implements Capability {
     const charged = [...spenders]
       .flatMap((id) => table.find(id) ?? [])
       .flatMap((run) => table.lineageOf(run))
-      .filter(({ ended_at }) => ended_at === null);
+      .filter(({ endedAt }) => endedAt === null);
 
     const shared = new Set([...projects].flatMap((project) => this.limits.countingFor(project)));
     for (const budget of [...charged.flatMap((run) => this.limits.ownOf(run)), ...shared])

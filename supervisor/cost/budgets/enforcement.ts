@@ -1,7 +1,7 @@
 import { budgetExceeded, budgetWarning } from '../../../protocol/events/index.js';
 import { formatUsd } from '../../../protocol/format.js';
 import { toUsd } from '../../../protocol/money.js';
-import type { Hold } from '../../../protocol/workflows/index.js';
+import type { Hold } from '../../../protocol/temporal/index.js';
 import {
   type Alerts,
   type Capability,
@@ -17,9 +17,10 @@ import {
   type ApprovalRow,
   awaitedApprovals,
   type Brakes,
+  onlyChecks,
   returnsTo,
-  type RunRow,
   type Runs,
+  type StoredRun,
 } from '../../runs/index.js';
 import type { Budget, Limits, Standing } from './limits.js';
 import { raiseFor } from './shares.js';
@@ -105,7 +106,7 @@ export class Enforcement implements Capability {
   enforce(runId: string, isAsking: boolean = false): void {
     const { limits, runs, brakes } = this.deps;
     const run = runs.table.get(runId);
-    if (run.ended_at !== null || (run.checks_only && run.session_id === null)) return;
+    if (run.endedAt !== null || onlyChecks(run)) return;
 
     const allSpent = limits
       .binding(run)
@@ -116,25 +117,25 @@ export class Enforcement implements Capability {
     if (delegated && (isAsking || runs.table.liveChildrenOf(delegated.scope.key).length > 0))
       return runs.lifecycle.change(delegated.scope.key, {
         end: { state: 'failed', reason: HOLD, detail: describe(delegated) },
-        news: 'its budget is spent',
+        signal: 'ended',
       });
 
     const spent = allSpent.filter((standing) => !this.isSetByParent(standing));
-    const isHeld = runs.table.holdOf(runId, HOLD) !== null;
+    const isHeld = runs.holds.find(runId, HOLD) !== null;
     const [first] = spent;
-    if (!first) return runs.lifecycle.keepHold(runId, HOLD, null, 'the budget has room again');
+    if (!first) return runs.lifecycle.keepHold(runId, HOLD, null);
     // A check costs nothing, so work that is finished gets its verdict.
     if (run.state === 'verifying' && !isAsking && !isHeld) return;
 
     const killer = spent.find(({ action }) => action === 'kill');
-    if (killer && (run.session_id !== null || isAsking))
+    if (killer && (run.sessionId !== null || isAsking))
       return runs.lifecycle.change(runId, {
         end: { state: 'killed', reason: HOLD, detail: this.describeFor(run, killer) },
-        news: 'the run was killed for its cost',
+        signal: 'ended',
       });
 
     const hold = this.holdFor(killer ?? first, run);
-    if (isHeld || run.state === 'queued') runs.lifecycle.keepHold(runId, HOLD, hold, 'a budget is spent');
+    if (isHeld || run.state === 'queued') runs.lifecycle.keepHold(runId, HOLD, hold);
     else brakes.brake(run, HOLD, hold);
   }
 
@@ -169,7 +170,7 @@ export class Enforcement implements Capability {
     if (state === 'approved') {
       const { span, scope, base, raised, offered } = standing;
       // A run's record shows its budget, so that is where its raise goes.
-      if (span === 'run') runs.table.update(scope.key, { budget: base + offered });
+      if (span === 'run') runs.lifecycle.change(scope.key, { set: { budget: base + offered } });
       limits.mark(standing, { approvalId: null, raised: span === 'run' ? 0 : raised + offered });
     }
     this.clearFleetAlertIfFree();
@@ -177,9 +178,9 @@ export class Enforcement implements Capability {
   }
 
   /** A person who tells a held run to go on is asked again, after a denial. */
-  askAgainFor(run: RunRow): void {
+  askAgainFor(run: StoredRun): void {
     const { limits, inbox, runs } = this.deps;
-    if (runs.table.holdOf(run.id, HOLD) === null) return;
+    if (runs.holds.find(run.id, HOLD) === null) return;
     for (const standing of limits.binding(run).map((budget) => limits.standingOf(budget))) {
       if (inbox.table.find(standing.approvalId ?? '')?.state === 'denied')
         limits.mark(standing, { approvalId: null });
@@ -199,11 +200,11 @@ export class Enforcement implements Capability {
   }
 
   /** A team is not shown the fleet's figures or approvals, so it hears of the wait by an alert. */
-  private isBeyondTeamOf({ project }: RunRow, { scope }: Budget): boolean {
+  private isBeyondTeamOf({ project }: StoredRun, { scope }: Budget): boolean {
     return scope.dimension === 'fleet' && this.deps.teams.ofProject(project) !== undefined;
   }
 
-  private describeFor(run: RunRow, standing: Standing): string {
+  private describeFor(run: StoredRun, standing: Standing): string {
     return this.isBeyondTeamOf(run, standing) ? SPENT_BY_FLEET : describe(standing);
   }
 
@@ -223,8 +224,8 @@ export class Enforcement implements Capability {
     );
   }
 
-  private holdFor(standing: Standing, run: RunRow): Hold {
-    const state = run.session_id === null && run.state === 'queued' ? null : 'waiting';
+  private holdFor(standing: Standing, run: StoredRun): Hold {
+    const state = run.sessionId === null && run.state === 'queued' ? null : 'waiting';
     const renewal = { run: '', day: ' The next day frees it too.', month: ' The next month frees it too.' }[
       standing.span
     ];
@@ -235,7 +236,7 @@ export class Enforcement implements Capability {
         detail: `${this.describeFor(run, standing)} The run starts on the next day.`,
       };
 
-    const { id, state: decision, decided_by } = this.approvalFor(standing, run);
+    const { id, state: decision, decidedBy } = this.approvalFor(standing, run);
     if (this.isBeyondTeamOf(run, standing)) {
       const hint = "The fleet's admins are asked to raise it.";
       this.deps.alerts.raise(
@@ -249,12 +250,12 @@ export class Enforcement implements Capability {
     const next =
       decision === 'pending'
         ? `\`approve ${id}\` raises it by ${dollars(standing.offered)}.`
-        : `A raise was denied by ${decided_by}; \`resume\` asks again.`;
+        : `A raise was denied by ${decidedBy}; \`resume\` asks again.`;
     return { state, reason: HOLD, detail: `${describe(standing)} ${next}${renewal}` };
   }
 
   /** One for each budget, however many runs it holds. */
-  private approvalFor(standing: Standing, { node_id, project }: RunRow): ApprovalRow {
+  private approvalFor(standing: Standing, { nodeId, project }: StoredRun): ApprovalRow {
     const { inbox, limits } = this.deps;
     const { name, span, limit, spent, approvalId } = standing;
     const open = inbox.table.find(approvalId ?? '');
@@ -263,10 +264,10 @@ export class Enforcement implements Capability {
     const offered = raiseFor(standing);
     const approval = inbox.table.add({
       kind: 'budget',
-      node_id,
+      nodeId,
       project,
-      run_id: span === 'run' ? standing.scope.key : null,
-      fleet_wide: Number(standing.scope.dimension === 'fleet'),
+      runId: span === 'run' ? standing.scope.key : null,
+      fleetWide: standing.scope.dimension === 'fleet',
       subject: `Raise ${name} by ${dollars(offered)}, to ${dollars(limit + offered)}`,
       detail: `${dollars(spent)} is spent.${span === 'run' ? '' : ` The raise holds for this ${span} only.`}`,
     });

@@ -2,7 +2,7 @@ import { DEFAULT_INTERVENTION } from '../../../protocol/config/intervention.js';
 import type { SupervisorConfig } from '../../../protocol/config/supervisor.js';
 import { toMicro } from '../../../protocol/money.js';
 import { type Actor, maySee, type Settings, type Store, type Teams } from '../../core/index.js';
-import type { RunRow, RunTable } from '../../runs/index.js';
+import type { StoredRun, RunTable } from '../../runs/index.js';
 import { monthOf, type Period, today } from '../ledger/calendar.js';
 import { type Totals, WHOLE_FLEET } from '../ledger/totals.js';
 
@@ -142,7 +142,7 @@ export class Limits {
     );
   }
 
-  binds({ scope, action }: Budget, run: RunRow): boolean {
+  binds({ scope, action }: Budget, run: StoredRun): boolean {
     if (action === 'alert' || (action === 'kill' && this.isCritical(run.project))) return false;
     return scope.dimension === 'run'
       ? this.runs.lineageOf(run).some(({ id }) => id === scope.key)
@@ -150,16 +150,16 @@ export class Limits {
   }
 
   /** Those that can stop a run, its own first. */
-  binding(run: RunRow): Budget[] {
+  binding(run: StoredRun): Budget[] {
     return [...this.ofLineage(run), ...this.shared().filter((budget) => this.binds(budget, run))];
   }
 
   /** Its own, and those of the runs above it. */
-  ofLineage(run: RunRow): Budget[] {
+  ofLineage(run: StoredRun): Budget[] {
     return this.runs.lineageOf(run).flatMap((owner) => this.ownOf(owner));
   }
 
-  ownOf({ id, budget: base }: RunRow): Budget[] {
+  ownOf({ id, budget: base }: StoredRun): Budget[] {
     return base === null
       ? []
       : [

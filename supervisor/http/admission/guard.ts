@@ -13,7 +13,7 @@ const WRONG_TOKENS_A_MINUTE = 10;
 const RATE_WINDOW_SEC = 10;
 
 /** Every request and every WebSocket passes here, before anything is read of it. */
-export class Gate {
+export class RequestGuard {
   readonly unauthenticated: UnauthenticatedConnections;
   private readonly guesses = new RateLimiterMemory({ points: WRONG_TOKENS_A_MINUTE, duration: 60 });
   private readonly requests: RateLimiterMemory;

@@ -1,4 +1,4 @@
-import { CHECKS_WORKFLOW } from '../../../protocol/workflows/index.js';
+import { CHECKS_WORKFLOW } from '../../../protocol/temporal/index.js';
 import type { Capability, WorkflowClient } from '../../core/index.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { environmentHandlers } from './commands.js';

@@ -80,8 +80,6 @@ export class Sites {
       project,
       survey: async (order) => {
         if (status === 'offline') throw new HalError('node_offline', `Node ${name} is offline.`);
-        if (!this.surveys.canCheck(nodeId))
-          throw new HalError('unknown_request', `Node ${name} cannot check its environment.`);
         return withTimeLimit(this.surveys.survey({ nodeId, project }, order), SURVEY_LIMIT_MS, late);
       },
       readAgentMd: async () => {

@@ -63,11 +63,6 @@ export class Surveys implements Capability {
     ];
   }
 
-  /** An agent that is older than the supervisor may not know how. */
-  canCheck(nodeId: string): boolean {
-    return this.deps.nodes.understands(nodeId, checkEnvironment.name);
-  }
-
   isCurrent({ check, specDigest }: StoredReport): boolean {
     return specDigest === this.deps.manifests.digestOf(check.project);
   }
@@ -81,7 +76,6 @@ export class Surveys implements Capability {
 
   /** Orders a node's own check, whose findings are then mended. */
   orderCheck(place: Place, notBefore?: Date): void {
-    if (!this.canCheck(place.nodeId)) return;
     const post = notBefore ? this.postLater : this.postNow;
     post(place, { destination: `environment/${place.nodeId}/${place.project}`, coalesce: true, notBefore });
   }

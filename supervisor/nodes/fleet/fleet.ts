@@ -30,6 +30,8 @@ import { Liveness } from './liveness.js';
 import { NodeQuestions } from './questions.js';
 import { NodeTable } from './table.js';
 
+const TOO_OLD = 'Its agent is too old to be given work. Run `halctl node upgrade`.';
+
 export interface FleetDeps {
   store: Store;
   events: EventLog;
@@ -134,11 +136,12 @@ export class Fleet implements Capability {
     this.liveness.expect(hello.nodeId);
 
     const node = this.nodes.get(hello.nodeId);
-    if (node?.status === 'offline') this.setStatus(node.id, 'online', null);
+    if (node?.needsUpgrade && !node.detail?.startsWith(TOO_OLD)) this.setStatus(node.id, 'degraded', TOO_OLD);
+    else if (node?.status === 'offline') this.setStatus(node.id, 'online', null);
     else if (node) this.deps.hooks.call(nodeUpdated, node);
   }
 
-  private onHeartbeat(nodeId: string, { resources, harnesses, problems = [] }: HeartbeatFrame): void {
+  private onHeartbeat(nodeId: string, { resources, harnesses, problems: own = [] }: HeartbeatFrame): void {
     this.unwritten.set(nodeId, { at: new Date().toISOString(), resources });
     const node = this.nodes.get(nodeId);
     if (node?.resources === null) this.writeHeartbeats();
@@ -147,6 +150,7 @@ export class Fleet implements Capability {
         this.nodes.setHarnesses(nodeId, harnesses);
         this.deps.hooks.call(nodeUpdated, { ...node, harnesses });
       });
+    const problems = node?.needsUpgrade ? [TOO_OLD, ...own] : own;
     this.setStatus(nodeId, problems.length > 0 ? 'degraded' : 'online', problems.join(' ') || null);
   }
 

@@ -1,6 +1,7 @@
 import { ASSUMED_HARNESSES, type HarnessInfo } from '../../../protocol/harnesses.js';
 import type { Node, Resources } from '../../../protocol/records/index.js';
-import type { Hello } from '../../../protocol/wire.js';
+import { upgradeAgent } from '../../../protocol/requests/index.js';
+import { type Hello, PROTOCOL_VERSION } from '../../../protocol/wire.js';
 import { type Actor, HAL, maySee, type Store, VISIBLE, visibleTo } from '../../core/index.js';
 
 const MIGRATIONS = [
@@ -14,17 +15,19 @@ const MIGRATIONS = [
      node_id TEXT NOT NULL REFERENCES nodes, project TEXT NOT NULL, directory TEXT NOT NULL,
      PRIMARY KEY (node_id, project));
    CREATE INDEX node_projects_by_project ON node_projects (project);`,
+  'ALTER TABLE nodes ADD COLUMN protocol INTEGER NOT NULL DEFAULT 1;',
 ];
 
 const SELECT = `
-  SELECT id, name, hostname, address, status, detail, version, build, resources, harnesses, max_runs AS maxRuns, draining,
+  SELECT id, name, hostname, address, status, detail, version, build, resources, harnesses, max_runs AS maxRuns, draining, protocol < ${PROTOCOL_VERSION} AS needsUpgrade,
          connected_at AS connectedAt, last_heartbeat_at AS lastHeartbeatAt,
          (SELECT json_group_array(project) FROM node_projects WHERE node_id = nodes.id) AS projects
   FROM nodes`;
 
-type NodeRow = Omit<Node, 'projects' | 'harnesses' | 'resources' | 'draining'> & {
+type NodeRow = Omit<Node, 'projects' | 'harnesses' | 'resources' | 'draining' | 'needsUpgrade'> & {
   harnesses: string;
   draining: number;
+  needsUpgrade: number;
   projects: string;
   resources: string | null;
 };
@@ -33,6 +36,7 @@ function toNode(row: NodeRow): Node {
   return {
     ...row,
     draining: row.draining === 1,
+    needsUpgrade: row.needsUpgrade === 1,
     projects: JSON.parse(row.projects),
     harnesses: JSON.parse(row.harnesses),
     resources: JSON.parse(row.resources ?? 'null'),
@@ -84,10 +88,10 @@ export class NodeTable {
     );
   }
 
-  /** Whether the node's agent knows a request. */
-  understands(id: string, request: string): boolean {
+  /** Whether its agent runs under a launcher that can replace it. */
+  canUpgrade(id: string): boolean {
     const select = 'SELECT 1 FROM nodes, json_each(capabilities) WHERE nodes.id = ? AND value = ?';
-    return this.store.statement<object>(select).get(id, request) !== undefined;
+    return this.store.statement<object>(select).get(id, upgradeAgent.name) !== undefined;
   }
 
   directoryOf(id: string, project: string): string | undefined {
@@ -125,16 +129,17 @@ export class NodeTable {
       capabilities,
       harnesses = ASSUMED_HARNESSES,
       maxRuns,
+      protocol,
     }: Hello,
     address: string,
   ): void {
     this.store
       .statement(
-        `INSERT INTO nodes (id, name, hostname, address, version, build, capabilities, harnesses, max_runs, status, connected_at, last_heartbeat_at)
-         VALUES (@nodeId, @name, @hostname, @address, @version, @build, @capabilities, @harnesses, @maxRuns, 'offline', @now, @now)
+        `INSERT INTO nodes (id, name, hostname, address, version, build, capabilities, harnesses, max_runs, protocol, status, connected_at, last_heartbeat_at)
+         VALUES (@nodeId, @name, @hostname, @address, @version, @build, @capabilities, @harnesses, @maxRuns, @protocol, 'offline', @now, @now)
          ON CONFLICT (id) DO UPDATE SET name = @name, hostname = @hostname, address = @address,
            version = @version, build = @build, capabilities = @capabilities, harnesses = @harnesses,
-           max_runs = @maxRuns, connected_at = @now, last_heartbeat_at = @now`,
+           max_runs = @maxRuns, protocol = @protocol, connected_at = @now, last_heartbeat_at = @now`,
       )
       .run({
         nodeId,
@@ -146,6 +151,7 @@ export class NodeTable {
         capabilities: JSON.stringify(capabilities),
         harnesses: JSON.stringify(harnesses),
         maxRuns: maxRuns ?? null,
+        protocol,
         now: new Date().toISOString(),
       });
 

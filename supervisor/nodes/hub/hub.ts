@@ -1,6 +1,6 @@
 import type { WebSocket } from 'ws';
 import { HalError, isStorageFailure } from '../../../protocol/errors.js';
-import type { RequestType } from '../../../protocol/requests/index.js';
+import { type RequestType, upgradeAgent } from '../../../protocol/requests/index.js';
 import { CLOSE, type Hello, type NodeFrame, PROTOCOL_VERSION } from '../../../protocol/wire.js';
 import { type Alerts, type NodeCredential, type Outbox, TEMPORAL_DESTINATIONS } from '../../core/index.js';
 import { heartbeatReceived, nodeAccepted, nodeConnected, nodeDisconnected, objectToNode } from '../hooks.js';
@@ -87,6 +87,13 @@ export class Hub {
   ): Promise<Result> {
     const node = this.sockets.get(nodeId);
     if (!node) throw new HalError('node_offline', 'The node is not connected.');
+    // Like a node that is away, so that whatever waits for it goes on when it returns with a new agent.
+    if (node.isOutdated && !type.brake && type.name !== upgradeAgent.name)
+      throw new HalError(
+        'node_offline',
+        `The agent of node ${node.node.name} is too old for this.`,
+        'Run `halctl node upgrade`.',
+      );
 
     const { ok, value, error } = await node.request({ type: 'request', key, name: type.name, args });
     if (!ok && error) throw HalError.fromBody(error);
@@ -124,7 +131,7 @@ export class Hub {
   private welcome(socket: WebSocket, hello: Hello, peer: Peer): NodeSocket {
     const { nodeId, name } = hello;
 
-    const node = new NodeSocket({ id: nodeId, name }, socket);
+    const node = new NodeSocket({ id: nodeId, name }, socket, hello.protocol < PROTOCOL_VERSION);
     this.evenUnrecorded(node, () => this.deps.hooks.call(nodeAccepted, hello, peer));
     this.sockets.set(nodeId, node);
     this.storm.noteConnection();

@@ -38,6 +38,7 @@ export class NodeSocket implements Sender {
   constructor(
     readonly node: { id: string; name: string },
     private readonly socket: WebSocket,
+    readonly isOutdated: boolean,
   ) {}
 
   send(frame: HubFrame): void {

@@ -1,12 +1,20 @@
 import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import { HalError } from '../../../protocol/errors.js';
-import { requestKey, type RequestType } from '../../../protocol/requests/index.js';
+import {
+  endRun,
+  leaveRun,
+  pauseRun,
+  requestKey,
+  type RequestType,
+} from '../../../protocol/requests/index.js';
 import { type Capability, type HookHandler, on, type Outbox, type Post } from '../../core/index.js';
 import { nodeConnected } from '../hooks.js';
 import type { Hub } from './hub.js';
 
 const Posted = z.object({ nodeId: z.string(), name: z.string(), key: z.string(), args: z.unknown() });
+
+const BRAKES: RequestType<unknown, unknown>[] = [pauseRun, endRun, leaveRun];
 
 /** Requests that no workflow waits for, such as brakes. A node that is away gets them first when it returns. */
 export class PostedRequests implements Capability {
@@ -16,7 +24,12 @@ export class PostedRequests implements Capability {
   constructor(hub: Hub, outbox: Outbox, log: Logger, isRemoved: (nodeId: string) => boolean) {
     this.enqueue = outbox.kind('node.request', Posted, async ({ nodeId, name, key, args }) => {
       try {
-        await hub.request(nodeId, { name, args: z.unknown(), result: z.unknown() }, key, args);
+        await hub.request(
+          nodeId,
+          BRAKES.find((brake) => brake.name === name) ?? { name, args: z.unknown(), result: z.unknown() },
+          key,
+          args,
+        );
       } catch (thrown) {
         const error = HalError.from(thrown);
         if (error.code === 'node_offline' && isRemoved(nodeId)) return;

@@ -1,5 +1,13 @@
-import { type JobEnd, jobFinished, jobStarted } from '../../../protocol/events/index.js';
-import { type Capability, type Hooks, onEvent, type Projection, type Store } from '../../core/index.js';
+import { JobEnd, jobFinished, jobStarted } from '../../../protocol/events/index.js';
+import {
+  type Capability,
+  column,
+  type Hooks,
+  onEvent,
+  type RowOf,
+  type Store,
+  type Table,
+} from '../../core/index.js';
 import { jobEnded } from '../hooks.js';
 
 const MIGRATIONS = [
@@ -10,86 +18,89 @@ const MIGRATIONS = [
    CREATE INDEX jobs_by_run ON jobs (run_id);`,
 ];
 
-export interface JobOutline {
-  id: string;
-  command: string;
-  /** Null while it runs. */
-  outcome: JobEnd['outcome'] | null;
-  exitCode: number | null;
-}
+/** A command that kills its own shell looks like a reboot, and would be run again for ever. */
+const MOST_TRIES = 5;
 
-export interface EndedJob extends JobEnd {
-  nodeId: string;
-  runId: string | null;
-  command: string;
-  wakesSession: boolean;
+const COLUMNS = {
+  id: column.text,
+  nodeId: column.text,
+  runId: column.textOrNull,
+  command: column.text,
+  /** A session has asked for it. */
+  wakesSession: column.flag,
+  /** Null while it runs. */
+  outcome: JobEnd.shape.outcome.nullable(),
+  exitCode: column.numberOrNull,
+  output: column.textOrNull,
+};
+
+export type JobOutline = Pick<RowOf<typeof COLUMNS>, 'id' | 'command' | 'outcome' | 'exitCode'>;
+export type EndedJob = JobEnd & Pick<RowOf<typeof COLUMNS>, 'nodeId' | 'runId' | 'command' | 'wakesSession'>;
+
+/** Such an end says nothing of the command. */
+export function wasCutOff({ outcome }: JobEnd): boolean {
+  return outcome === 'lost' || outcome === 'cancelled';
 }
 
 /** The jobs of all nodes, as their events tell. */
 export class Jobs implements Capability {
-  readonly projections: Projection[];
+  readonly projections = [
+    onEvent(jobStarted, ({ node, runId }, { jobId: id, command, wakesSession = false }) => {
+      if (node) this.table.insert({ id, nodeId: node.id, runId, command, wakesSession }, 'ignore');
+    }),
+    onEvent(jobFinished, ({ node }, end) => {
+      const job = this.table.find({ id: end.jobId, nodeId: node?.id, outcome: null });
+      if (!job) return;
+      this.table.update({ id: job.id }, end);
+      this.hooks.call(jobEnded, { ...job, ...end });
+    }),
+  ];
+  private readonly table: Table<'jobs', typeof COLUMNS>;
 
   constructor(
     private readonly store: Store,
-    hooks: Hooks,
+    private readonly hooks: Hooks,
   ) {
     store.migrate('jobs', MIGRATIONS);
-
-    this.projections = [
-      onEvent(jobStarted, ({ node, runId }, { jobId, command, wakesSession = false }) => {
-        store
-          .statement(
-            'INSERT OR IGNORE INTO jobs (id, node_id, run_id, command, wakes_session) VALUES (?, ?, ?, ?, ?)',
-          )
-          .run(jobId, node?.id, runId ?? null, command, Number(wakesSession));
-      }),
-      onEvent(jobFinished, ({ node }, end) => {
-        const job = store
-          .statement<{ run_id: string | null; command: string; wakes_session: number }>(
-            `UPDATE jobs SET outcome = ?, exit_code = ?, output = ?
-           WHERE id = ? AND node_id = ? AND outcome IS NULL RETURNING run_id, command, wakes_session`,
-          )
-          .get(end.outcome, end.exitCode, end.output, end.jobId, node?.id);
-        if (job && node)
-          hooks.call(jobEnded, {
-            ...end,
-            nodeId: node.id,
-            runId: job.run_id,
-            command: job.command,
-            wakesSession: job.wakes_session === 1,
-          });
-      }),
-    ];
+    this.table = store.table('jobs', COLUMNS);
   }
 
-  has(jobId: string): boolean {
-    return this.store.statement<object>('SELECT 1 FROM jobs WHERE id = ?').get(jobId) !== undefined;
+  /**
+   * Takes a job one step towards its end: starts it, also anew if it was cut off. Gives undefined while it runs, and
+   * is then to be called again when it has ended.
+   */
+  async runToEnd(name: string, start: (jobId: string) => Promise<unknown>): Promise<JobEnd | undefined> {
+    for (let tries = 1; ; tries++) {
+      const jobId = `${name}-${tries}`;
+      const end = this.endOf(jobId);
+      if (!end && !this.has(jobId)) await start(jobId);
+      if (!end || !wasCutOff(end) || tries === MOST_TRIES) return end;
+    }
+  }
+
+  has(id: string): boolean {
+    return this.table.has({ id });
   }
 
   endOf(jobId: string): JobEnd | undefined {
-    return this.store
-      .statement<JobEnd>(
-        'SELECT id AS jobId, outcome, exit_code AS exitCode, output FROM jobs WHERE id = ? AND outcome IS NOT NULL',
-      )
-      .get(jobId);
+    const { outcome, exitCode = null, output } = this.table.find({ id: jobId }) ?? {};
+    return outcome ? { jobId, outcome, exitCode, output: output ?? '' } : undefined;
   }
 
   /** Oldest first. */
   newestOf(runId: string, limit: number): JobOutline[] {
-    const select =
-      'SELECT id, command, outcome, exit_code AS exitCode FROM jobs WHERE run_id = ? ORDER BY rowid DESC LIMIT ?';
-    return this.store.statement<JobOutline>(select).all(runId, limit).toReversed();
+    const jobs = this.table.db.selectFrom('jobs').select(['id', 'command', 'outcome', 'exitCode']);
+    return this.store.queries
+      .all(jobs.where('runId', '=', runId).orderBy('rowid', 'desc').limit(limit))
+      .toReversed();
   }
 
   wakesSessionOf(runId: string): boolean {
-    const running = 'SELECT id FROM jobs WHERE run_id = ? AND outcome IS NULL AND wakes_session';
-    return this.store.statement<{ id: string }>(running).get(runId) !== undefined;
+    return this.table.has({ runId, outcome: null, wakesSession: true });
   }
 
-  runningOf(runId: string): string[] {
-    const rows = this.store
-      .statement<{ id: string }>('SELECT id FROM jobs WHERE run_id = ? AND outcome IS NULL')
-      .all(runId);
-    return rows.map(({ id }) => id);
+  /** The ids of a run's running jobs that begin with `prefix`. */
+  runningOf(runId: string, prefix: string = ''): string[] {
+    return this.table.all({ runId, outcome: null }).flatMap(({ id }) => (id.startsWith(prefix) ? id : []));
   }
 }

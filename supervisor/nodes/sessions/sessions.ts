@@ -1,7 +1,7 @@
 import { toUsd } from '../../../protocol/money.js';
 import { LONG_IDLE_MS, type Page, type Session } from '../../../protocol/records/index.js';
 import { Turn } from '../../../protocol/turns.js';
-import type { SessionView } from '../../../protocol/workflows/index.js';
+import type { SessionView } from '../../../protocol/temporal/index.js';
 import {
   type Actor,
   type Capability,

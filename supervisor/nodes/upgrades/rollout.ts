@@ -3,7 +3,7 @@ import type { NodeUpgrade } from '../../../protocol/commands/index.js';
 import { codeOf, HalError } from '../../../protocol/errors.js';
 import { nodeUpgradeEnded } from '../../../protocol/events/index.js';
 import { upgradeAgent } from '../../../protocol/requests/index.js';
-import type { WorkflowHandle } from '../../../protocol/workflows/index.js';
+import type { WorkflowHandle } from '../../../protocol/temporal/index.js';
 import type { Alerts, EventLog, Store, WorkflowRegistry } from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
 import type { Hub } from '../hub/hub.js';
@@ -48,7 +48,7 @@ export class Rollout {
   private next(handle: WorkflowHandle): TurnRow | undefined {
     const { table, registry } = this.deps;
     const upgrade = table.find(handle.key);
-    if (!upgrade || registry.standing(handle).over) return undefined;
+    if (!upgrade || !registry.current(handle)) return undefined;
 
     for (const turn of table.turnsOf(upgrade.id)) {
       if (turn.state === 'upgrading') return turn;
@@ -70,7 +70,7 @@ export class Rollout {
     if (node && isNewerThanSupervisor(node.version))
       return ['skipped', `Its agent, ${node.version}, is newer than the supervisor.`];
     if (!hub.isConnected(nodeId)) return ['skipped', 'It is offline. Upgrade again when it is back.'];
-    return nodes.understands(nodeId, upgradeAgent.name) ? undefined : ['skipped', NO_LAUNCHER];
+    return nodes.canUpgrade(nodeId) ? undefined : ['skipped', NO_LAUNCHER];
   }
 
   private async advance(handle: WorkflowHandle): Promise<boolean> {
@@ -117,7 +117,7 @@ export class Rollout {
 
   private turnOf(handle: WorkflowHandle): TurnRow | undefined {
     const { table, registry } = this.deps;
-    return registry.standing(handle).over
+    return !registry.current(handle)
       ? undefined
       : table.turnsOf(handle.key).find(({ state }) => state === 'upgrading');
   }

@@ -17,8 +17,8 @@ export function createUpgrades(deps: Omit<RolloutDeps, 'table'> & { installer: I
 
   registry.declare({
     type: WORKFLOW,
-    describe: (key, generation) => ({
-      input: { key, generation },
+    describe: () => ({
+      input: { version: VERSION },
       summary: "Bring the nodes to the supervisor's agent",
       attributes: {},
     }),

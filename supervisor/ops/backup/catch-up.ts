@@ -1,22 +1,24 @@
 import * as z from 'zod';
-import type { Logger } from '../../../platform/log.js';
-import { messageOf } from '../../../protocol/errors.js';
 import { alertCleared, nodeResynced } from '../../../protocol/events/index.js';
 import { shortCommit } from '../../../protocol/format.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { resyncNode } from '../../../protocol/requests/index.js';
 import { sentence, shorten } from '../../../protocol/text.js';
+import type { WorkflowHandle } from '../../../protocol/temporal/index.js';
 import {
   type Alerts,
   type Audit,
   type Capability,
+  column,
   type HookHandler,
+  newId,
   on,
   onEvent,
-  type Outbox,
   type Projection,
   type Restore,
   type Store,
+  type Table,
+  type WorkflowRegistry,
 } from '../../core/index.js';
 import { type Hub, nodeConnected, nodeRemoved, nodeUpdated } from '../../nodes/index.js';
 import { HALT, RESTORE_HOLD, runPlaced } from '../../runs/index.js';
@@ -25,18 +27,22 @@ import { awaitingReports, liftHolds, reconcile, type ReconcileDeps } from './rec
 const MIGRATIONS = [
   `CREATE TABLE last_restore (backup_at TEXT NOT NULL, fresh INTEGER NOT NULL);
    CREATE TABLE restore_reports (node_id TEXT PRIMARY KEY);`,
+  // A node that has not reported gets a workflow when it connects.
+  "DELETE FROM outbox WHERE kind = 'restore.report';",
 ];
 
-const LAST_RESTORE = 'SELECT backup_at AS backupAt, fresh FROM last_restore';
+const RESTORE_COLUMNS = { backupAt: column.text, fresh: column.number };
+const REPORT_COLUMNS = { nodeId: column.text };
+
+const WORKFLOW = 'restore';
 const LOST_RUNS_ALERT = 'restore/';
 
 export interface CatchUpDeps extends ReconcileDeps {
   store: Store;
-  outbox: Outbox;
+  registry: WorkflowRegistry;
   alerts: Alerts;
   hub: Hub;
   audit: Audit;
-  log: Logger;
 }
 
 type Report = z.infer<typeof resyncNode.result>;
@@ -45,17 +51,22 @@ type Report = z.infer<typeof resyncNode.result>;
 export class CatchUp implements Capability {
   readonly projections: Projection[];
   readonly hookHandlers: HookHandler[];
+  readonly activities = { resyncNode: (handle: WorkflowHandle): Promise<string[]> => this.ask(handle) };
+  private readonly lastRestore: Table<'lastRestore', typeof RESTORE_COLUMNS>;
+  private readonly reports: Table<'restoreReports', typeof REPORT_COLUMNS>;
 
   constructor(private readonly deps: CatchUpDeps) {
-    const { store, outbox, alerts, runs, log } = deps;
+    const { store, registry, alerts, nodes, runs } = deps;
     store.migrate('restore', MIGRATIONS);
-
-    const order = outbox.kind('restore.report', z.string(), (nodeId) =>
-      this.ask(nodeId).catch((error: unknown) => {
-        log.warn({ nodeId }, `A node has not reported after the restore: ${messageOf(error)}`);
-        throw error;
-      }),
-    );
+    this.lastRestore = store.table('lastRestore', RESTORE_COLUMNS);
+    this.reports = store.table('restoreReports', REPORT_COLUMNS);
+    registry.declare({
+      type: WORKFLOW,
+      describe(_key, payload) {
+        const node = nodes.get(z.object({ nodeId: z.string() }).parse(payload).nodeId)?.name;
+        return { input: { node }, summary: `Catch up with ${node} after a restore`, attributes: { node } };
+      },
+    });
 
     this.projections = [
       // Whoever releases the fleet has seen them.
@@ -65,19 +76,23 @@ export class CatchUp implements Capability {
     ];
     this.hookHandlers = [
       on(nodeConnected, (nodeId) => {
-        if (this.owedBy(nodeId)) order(nodeId, { destination: `restore/${nodeId}`, coalesce: true });
+        if (!this.owedBy(nodeId) || registry.openKeyOf(WORKFLOW, nodeId) !== undefined) return;
+        const key = newId('s', (taken) => registry.has(taken));
+        store.transaction(() =>
+          registry.launch(WORKFLOW, key, { label: nodes.get(nodeId)?.name, nodeId, payload: { nodeId } }),
+        );
       }),
       on(nodeUpdated, ({ status }) => status === 'offline' && this.liftHolds()),
       on(nodeRemoved, () => this.liftHolds()),
-      on(runPlaced, ({ id }) => runs.table.holdOf(id, RESTORE_HOLD) && store.beforeCommit(this.liftHolds)),
+      on(runPlaced, ({ id }) => runs.holds.find(id, RESTORE_HOLD) && store.beforeCommit(this.liftHolds)),
     ];
   }
 
   restored(restore: Restore): void {
-    const { store, audit, runs } = this.deps;
-    store.statement('DELETE FROM last_restore').run();
-    store.statement('DELETE FROM restore_reports').run();
-    store.statement('INSERT INTO last_restore VALUES (@backupAt, @fresh)').run(restore);
+    const { audit, runs } = this.deps;
+    this.lastRestore.delete({});
+    this.reports.delete({});
+    this.lastRestore.insert(restore);
 
     audit.record({ name: 'unknown', surface: 'file' }, 'restore', { backupAt: restore.backupAt });
     for (const run of runs.table.live())
@@ -87,26 +102,31 @@ export class CatchUp implements Capability {
       });
   }
 
-  private async ask(nodeId: string): Promise<void> {
-    const { store, hub, nodes, runs } = this.deps;
-    const restore = this.owedBy(nodeId);
-    if (!restore || !hub.isConnected(nodeId)) return;
+  private async ask(handle: WorkflowHandle): Promise<string[]> {
+    const { store, registry, hub, nodes, runs } = this.deps;
+    const nodeId = registry.current(handle)?.nodeId;
+    if (!nodeId) return [];
+    const restore = nodes.isRemoved(nodeId) ? undefined : this.owedBy(nodeId);
+    if (!restore) {
+      registry.close(handle.key);
+      return [];
+    }
 
     const { backupAt, fresh } = restore;
     const spare = runs.table
       .liveOnNode(nodeId)
-      .flatMap(({ id }) => (runs.table.holdOf(id, RESTORE_HOLD) ? [] : id));
+      .flatMap(({ id }) => (runs.holds.find(id, RESTORE_HOLD) ? [] : id));
     const args = { lostMs: Date.now() - Date.parse(backupAt), spare, label: `restore-${fresh}` };
-    const report =
-      nodes.understands(nodeId, resyncNode.name) &&
-      (await hub.request(nodeId, resyncNode, `restore/${fresh}`, args));
+    const report = await hub.request(nodeId, resyncNode, `restore/${fresh}`, args);
 
     store.transaction(() => {
       const node = nodes.get(nodeId);
-      if (node && report) this.takeIn(node, report, fresh);
-      store.statement('INSERT INTO restore_reports VALUES (?)').run(nodeId);
+      if (!node || !this.reports.insert({ nodeId }, 'ignore')) return;
+      this.takeIn(node, report, fresh);
       this.liftHolds();
+      registry.close(handle.key);
     });
+    return report.runs.map(({ runId }) => runId);
   }
 
   private takeIn(node: Node, { runs: reported, ...totals }: Report, fresh: number): void {
@@ -130,13 +150,12 @@ export class CatchUp implements Capability {
   }
 
   private readonly liftHolds = (): void => {
-    const restore = this.deps.store.statement<Restore>(LAST_RESTORE).get();
+    const restore = this.lastRestore.find({});
     if (restore) liftHolds(this.deps, (nodeId) => !this.owedBy(nodeId), restore.fresh);
   };
 
   /** Undefined if the node has reported, or there has been no restore. */
   private owedBy(nodeId: string): Restore | undefined {
-    const select = `${LAST_RESTORE} WHERE NOT EXISTS (SELECT 1 FROM restore_reports WHERE node_id = ?)`;
-    return this.deps.store.statement<Restore>(select).get(nodeId);
+    return this.reports.has({ nodeId }) ? undefined : this.lastRestore.find({});
   }
 }

@@ -1,10 +1,10 @@
 import { runHandover } from '../../../protocol/events/index.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { endRun, leaveRun, type ResyncedRun } from '../../../protocol/requests/index.js';
-import { type Hold, REASONS } from '../../../protocol/workflows/index.js';
+import { type Hold, REASONS } from '../../../protocol/temporal/index.js';
 import type { EventLog } from '../../core/index.js';
 import type { NodeTable, PostedRequests } from '../../nodes/index.js';
-import { type Change, PERSON_HOLD, RESTORE_HOLD, type RunRow, type Runs } from '../../runs/index.js';
+import { type Change, PERSON_HOLD, RESTORE_HOLD, type StoredRun, type Runs } from '../../runs/index.js';
 
 /** Beside the other, on a run that has left its node and is not known to have arrived. */
 const LEFT_HOLD = 'restore_left';
@@ -20,16 +20,16 @@ export interface ReconcileDeps {
   runs: Runs;
 }
 
-export function awaitingReports({ session_id }: RunRow, detail: string = AWAITS_REPORTS): Hold {
-  return { state: null, reason: session_id === null ? 'no_node' : 'node_offline', detail };
+export function awaitingReports({ sessionId }: StoredRun, detail: string = AWAITS_REPORTS): Hold {
+  return { state: null, reason: sessionId === null ? 'no_node' : 'node_offline', detail };
 }
 
 /** Brings the backup's runs in line with what one node has. In whichever order nodes report, a run's latest place wins. */
 export function reconcile(deps: ReconcileDeps, node: Node, reported: ResyncedRun[], fresh: number): void {
-  const { table } = deps.runs;
+  const { table, holds } = deps.runs;
   for (const found of reported) {
     const run = table.find(found.runId);
-    const isUndecided = run?.ended_at === null && table.holdOf(run.id, RESTORE_HOLD) !== null;
+    const isUndecided = run?.endedAt === null && holds.find(run.id, RESTORE_HOLD) !== null;
     if (isUndecided && isLatestPlace(run, node, found)) follow(deps, run, node, found);
     else if (found.state === 'open') dismiss(deps, node.id, found, Math.max(fresh, run?.epoch ?? 0));
   }
@@ -41,10 +41,10 @@ export function liftHolds(
   hasReported: (nodeId: string) => boolean,
   fresh: number,
 ): void {
-  const { table, lifecycle } = runs;
-  for (const run of table.heldBy(RESTORE_HOLD)) {
-    if (!hasReported(run.node_id)) continue;
-    const hasLeft = table.holdOf(run.id, LEFT_HOLD) !== null;
+  const { holds, lifecycle } = runs;
+  for (const run of holds.liveRunsHeldBy(RESTORE_HOLD)) {
+    if (!hasReported(run.nodeId)) continue;
+    const hasLeft = holds.find(run.id, LEFT_HOLD) !== null;
     if (
       nodes
         .withProject(run.project)
@@ -53,42 +53,47 @@ export function liftHolds(
       continue;
 
     // It had arrived nowhere, so it begins again where its files still are.
-    if (hasLeft) goOn({ runs }, run, { placement: fresh, carried: null, forced: 1 });
+    if (hasLeft) {
+      runs.details.setCheckout(run.id, { moveSnapshot: null, ignoresMilestone: true });
+      goOn({ runs }, run, { placement: fresh });
+    }
     lifecycle.change(run.id, {
       holds: { [RESTORE_HOLD]: null, [LEFT_HOLD]: null },
-      news: 'its nodes have reported',
+      signal: 'released',
     });
   }
 }
 
 /** A run may have moved since the backup, or have begun elsewhere than where it waited. */
 function isLatestPlace(
-  run: RunRow,
+  run: StoredRun,
   { id, projects }: Node,
   { state, placement, session }: ResyncedRun,
 ): boolean {
-  if (run.node_id === id) return true;
+  if (run.nodeId === id) return true;
   if (state === 'left' || !projects.includes(run.project)) return false;
-  return (
-    !run.stays_on_node || (placement ?? 0) > run.placement || (session?.number ?? 0) > run.session_number
-  );
+  return !run.staysOnNode || (placement ?? 0) > run.placement || (session?.number ?? 0) > run.sessionNumber;
 }
 
-function follow({ events, runs }: ReconcileDeps, run: RunRow, node: Node, found: ResyncedRun): void {
+function follow({ events, runs }: ReconcileDeps, run: StoredRun, node: Node, found: ResyncedRun): void {
   const { table, lifecycle, placement } = runs;
   const { state, session, problem } = found;
   // A pause that reaches a node before its run also leaves a record with no place.
   const latest = session?.number ?? -1;
-  if (state === 'left' && (run.arriving ? latest <= run.session_number : latest < run.session_number)) return;
+  if (state === 'left' && (run.arriving ? latest <= run.sessionNumber : latest < run.sessionNumber)) return;
 
-  if (run.node_id !== node.id || (found.placement ?? 0) > run.placement)
+  if (run.nodeId !== node.id || (found.placement ?? 0) > run.placement) {
+    runs.details.setCheckout(run.id, { moveSnapshot: null });
     placement.findAt(run, node, found.placement ?? run.placement);
-  if (session && session.number > run.session_number)
-    table.update(run.id, { session_id: session.id, session_number: session.number, worked_on: node.id });
+  }
+  if (session && session.number > run.sessionNumber)
+    lifecycle.change(run.id, {
+      set: { sessionId: session.id, sessionNumber: session.number, workedOn: node.id },
+    });
   if (state === 'ended') return lifecycle.change(run.id, endingOf(found));
 
   const now = table.get(run.id);
-  if (now.session_id !== null)
+  if (now.sessionId !== null)
     events.record(
       runHandover,
       { ...lifecycle.subjectOf(now), key: `${run.id}/restore/${run.epoch}` },
@@ -97,42 +102,39 @@ function follow({ events, runs }: ReconcileDeps, run: RunRow, node: Node, found:
   const left = state === 'left' ? awaitingReports(now, HAS_LEFT) : null;
   lifecycle.change(run.id, {
     holds: { [RESTORE_HOLD]: left ?? awaitingReports(now), [LEFT_HOLD]: left },
-    news: 'a node has reported',
+    signal: 'nodeChanged',
   });
   if (state === 'open') goOn({ runs }, now, {});
   if (problem !== null)
-    lifecycle.keepHold(
-      run.id,
-      PERSON_HOLD,
-      { state: 'waiting', reason: 'snapshot_failed', detail: problem },
-      'a snapshot failed',
-    );
+    lifecycle.keepHold(run.id, PERSON_HOLD, { state: 'waiting', reason: 'snapshot_failed', detail: problem });
 }
 
 /** Only a run that has passed its checks is told its commit. With no verdict on record, it is not called verified. */
 function endingOf({ commit, verdict }: ResyncedRun): Change {
   const reason = REASONS.find((known) => known === verdict?.reason);
-  const news = 'the run had ended since the backup';
   return commit === null
-    ? { end: { state: 'killed', detail: 'It had been killed, or had failed, since the backup.' }, news }
+    ? {
+        end: { state: 'killed', detail: 'It had been killed, or had failed, since the backup.' },
+        signal: 'ended',
+      }
     : {
-        set: { result_commit: commit, verified: Number(verdict?.verified ?? false) },
+        set: { resultCommit: commit, verified: verdict?.verified ?? false },
         end: { state: 'done', ...(reason && { reason, detail: verdict?.detail ?? '' }) },
-        news,
+        signal: 'ended',
       };
 }
 
 /** Its node has stopped its session, so it starts the next, as after a move. */
-function goOn({ runs }: Pick<ReconcileDeps, 'runs'>, { id, session_id }: RunRow, set: Change['set']): void {
-  const afterSession = session_id !== null && ({ arriving: 1, handover: 'requested' } as const);
-  runs.lifecycle.change(id, { set: { stays_on_node: 1, move_to: null, ...afterSession, ...set } });
+function goOn({ runs }: Pick<ReconcileDeps, 'runs'>, { id, sessionId }: StoredRun, set: Change['set']): void {
+  const afterSession = sessionId !== null && ({ arriving: true, handover: 'requested' } as const);
+  runs.lifecycle.change(id, { set: { staysOnNode: true, moveTo: null, ...afterSession, ...set } });
 }
 
 /** Nothing supervises it there. The node keeps its files in a snapshot. */
 function dismiss({ posted, runs }: ReconcileDeps, nodeId: string, found: ResyncedRun, epoch: number): void {
   const { runId } = found;
   const [run, placement] = [runs.table.find(runId), found.placement ?? 1];
-  if (run?.ended_at === null)
+  if (run?.endedAt === null)
     posted.post({ nodeId, runId }, leaveRun, `leave/${placement}`, { runId, epoch, placement });
-  else posted.post({ nodeId, runId }, endRun, 'end', { runId, epoch, commit: run?.result_commit ?? null });
+  else posted.post({ nodeId, runId }, endRun, 'end', { runId, epoch, commit: run?.resultCommit ?? null });
 }

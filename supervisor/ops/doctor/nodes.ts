@@ -4,7 +4,7 @@ import { VERSION } from '../../../platform/version.js';
 import type { Diagnosis } from '../../../protocol/commands/index.js';
 import { ERRORS, HalError } from '../../../protocol/errors.js';
 import type { Node } from '../../../protocol/records/index.js';
-import { checkProviders, readClock, upgradeAgent } from '../../../protocol/requests/index.js';
+import { checkProviders, readClock } from '../../../protocol/requests/index.js';
 import {
   type Hub,
   isNewerThanSupervisor,
@@ -65,9 +65,7 @@ async function examineNode(deps: NodeDeps, node: Node): Promise<Diagnosis[]> {
 
 function versionFix({ nodes }: NodeDeps, { id, name, version }: Node): string {
   if (isNewerThanSupervisor(version)) return 'Upgrade the supervisor.';
-  return nodes.understands(id, upgradeAgent.name)
-    ? `\`halctl node upgrade ${shellQuote(name)}\``
-    : NO_LAUNCHER;
+  return nodes.canUpgrade(id) ? `\`halctl node upgrade ${shellQuote(name)}\`` : NO_LAUNCHER;
 }
 
 function examineVersion(deps: NodeDeps, node: Node): Diagnosis {
@@ -81,8 +79,7 @@ function examineVersion(deps: NodeDeps, node: Node): Diagnosis {
 }
 
 /** The node read its clock at some time between the question and the answer, so only a time outside those counts. */
-async function examineClock({ nodes, questions }: NodeDeps, { id, name }: Node): Promise<Diagnosis[]> {
-  if (!nodes.understands(id, readClock.name)) return [];
+async function examineClock({ questions }: NodeDeps, { id, name }: Node): Promise<Diagnosis[]> {
   const askedAt = Date.now();
   try {
     const { now } = await questions.ask(id, readClock, {}, ANSWER_LIMIT_MS);
@@ -102,8 +99,7 @@ function modelsOf({ runs }: NodeDeps, project: string): string[] {
 }
 
 /** Each costs the harness a start in that directory, so one project stands for all that name the same harness and models. */
-function projectsToAsk(deps: NodeDeps, { id, projects }: Node): string[] {
-  if (!deps.nodes.understands(id, checkProviders.name)) return [];
+function projectsToAsk(deps: NodeDeps, { projects }: Node): string[] {
   return [
     ...new Map(
       projects

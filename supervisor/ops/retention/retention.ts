@@ -7,7 +7,7 @@ import { codeOf, messageOf } from '../../../protocol/errors.js';
 import { pruneSnapshots, snapshotRef } from '../../../protocol/requests/index.js';
 import type { Alerts, Capability, Store, WorkflowClient } from '../../core/index.js';
 import type { Hub, NodeQuestions, NodeTable } from '../../nodes/index.js';
-import type { RunRow, Runs } from '../../runs/index.js';
+import type { StoredRun, Runs } from '../../runs/index.js';
 import { EventPruner } from './events.js';
 
 const SHORTEST_INTERVAL_MS = 5000;
@@ -63,7 +63,7 @@ function reminderOf(runId: string, nodeId: string): string {
   return `unlanded/${runId}/${nodeId}`;
 }
 
-function reminderAbout({ id, project, state }: RunRow, node: string): { message: string; hint: string } {
+function reminderAbout({ id, project, state }: StoredRun, node: string): { message: string; hint: string } {
   const ref = snapshotRef(id, 'end');
   return {
     message: `${project}: the work that the ${state} run ${id} left is on no branch, so its snapshots are kept.`,
@@ -76,12 +76,12 @@ async function* snapshotSteps(
   { hub, alerts, nodes, questions, runs, log }: RetentionDeps,
   cutOff: string,
 ): AsyncGenerator<number> {
-  for (const { id: nodeId, name, projects } of nodes.list()) {
-    if (!hub.isConnected(nodeId) || !nodes.understands(nodeId, pruneSnapshots.name)) continue;
+  for (const { id: nodeId, name, projects, needsUpgrade } of nodes.list()) {
+    if (!hub.isConnected(nodeId) || needsUpgrade) continue;
 
     const usable = new Set(projects);
     for (const run of runs.nodeHistory.withOldSnapshots(nodeId, cutOff)) {
-      const { id: runId, project, result_commit: keep } = run;
+      const { id: runId, project, resultCommit: keep } = run;
       if (!usable.has(project)) continue;
       try {
         const order = { project, runId, keep, isDiscarded: run.reason === 'rolled_back' };

@@ -3,7 +3,7 @@ import { HalError } from '../../../protocol/errors.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import { type Fleet, requireNode } from '../../nodes/index.js';
 import type { Moves, Plans } from '../../orchestration/index.js';
-import type { RunRow, Runs } from '../../runs/index.js';
+import type { StoredRun, Runs } from '../../runs/index.js';
 
 export interface DrainDeps {
   fleet: Fleet;
@@ -16,7 +16,7 @@ export function drainHandler({ fleet, runs, moves, plans }: DrainDeps): CommandH
   const { table, placement, lifecycle } = runs;
 
   /** Gives the step for the transaction. One run that has to stay holds up no other. */
-  async function prepareDeparture(run: RunRow, force: boolean): Promise<() => RunMove> {
+  async function prepareDeparture(run: StoredRun, force: boolean): Promise<() => RunMove> {
     const staying = (detail: string) => (): RunMove => ({
       runId: run.id,
       project: run.project,
@@ -31,7 +31,7 @@ export function drainHandler({ fleet, runs, moves, plans }: DrainDeps): CommandH
       return () => {
         // Chosen only now, so that the runs which have just left count as load where they went.
         const node = placement.elsewhere(run) ?? first;
-        if (run.stays_on_node) order(node);
+        if (run.staysOnNode) order(node);
         return departureOf(table.get(run.id));
       };
     } catch (error) {
@@ -39,9 +39,9 @@ export function drainHandler({ fleet, runs, moves, plans }: DrainDeps): CommandH
     }
   }
 
-  function departureOf({ id, project, node_id, move_to, state, notice, arriving }: RunRow): RunMove {
-    const to = fleet.nodes.get(move_to ?? node_id)?.name ?? '';
-    const isHeld = move_to !== null && (state === 'paused' || state === 'waiting');
+  function departureOf({ id, project, nodeId, moveTo, state, notice, arriving }: StoredRun): RunMove {
+    const to = fleet.nodes.get(moveTo ?? nodeId)?.name ?? '';
+    const isHeld = moveTo !== null && (state === 'paused' || state === 'waiting');
     const detail = isHeld
       ? `It is ${state}, and moves to ${to} when it goes on.`
       : `It moves to ${to}. ${(arriving && notice) || ''}`.trim();
@@ -56,9 +56,9 @@ export function drainHandler({ fleet, runs, moves, plans }: DrainDeps): CommandH
 
     return () => {
       fleet.setDraining(node.id, !undo, actor.name);
-      for (const { id, move_to, handover } of undo ? table.liveOnNode(node.id) : []) {
-        if (move_to !== null && handover === null)
-          lifecycle.change(id, { set: { move_to: null }, news: 'the run stays' });
+      for (const { id, moveTo, handover } of undo ? table.liveOnNode(node.id) : []) {
+        if (moveTo !== null && handover === null)
+          lifecycle.change(id, { set: { moveTo: null }, signal: 'moved' });
       }
       return {
         node: { ...node, draining: !undo },

@@ -29,24 +29,24 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalDeps): 
     const ofMilestones = milestones.table
       .lastMadeOn(nodeId)
       .filter(({ ref }) => ref === null)
-      .map(({ project, commit_id: name, remedy }) => ({
+      .map(({ project, commitId: name, remedy }) => ({
         project,
         name,
         description: `the milestone ${shortCommit(name)} of ${project}, which ${remedy === null ? `\`publish ${project}\` pushes` : 'cannot be pushed'}`,
       }));
     const ofWorktrees = runs.table
       .doneInWorktreesOn(nodeId)
-      .flatMap(({ id, project, branch, result_commit }) => [
+      .flatMap(({ id, project, branch, resultCommit }) => [
         {
           project,
-          name: result_commit ?? WORKTREE_BRANCHES + id,
+          name: resultCommit ?? WORKTREE_BRANCHES + id,
           description: `the work of run ${id}, on the branch ${branch ?? WORKTREE_BRANCHES + id} of ${project}`,
         },
       ]);
     // A person may have added to the branch, or merged and deleted it.
-    const ofPlans = plans.table.landingsOn(nodeId).flatMap(({ plan_id, project, commit_id }) => {
-      const description = `the work of plan ${plan_id} in ${project}, up to ${shortCommit(commit_id)} on the branch ${planBranch(plan_id)}`;
-      return [commit_id, planBranch(plan_id)].map((name) => ({ project, name, description }));
+    const ofPlans = plans.table.landingsOn(nodeId).flatMap(({ planId, project, commitId }) => {
+      const description = `the work of plan ${planId} in ${project}, up to ${shortCommit(commitId)} on the branch ${planBranch(planId)}`;
+      return [commitId, planBranch(planId)].map((name) => ({ project, name, description }));
     });
     return [...ofMilestones, ...ofWorktrees, ...ofPlans];
   }
@@ -71,9 +71,7 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalDeps): 
     const unpushed = await onlyOn(node);
 
     return () => {
-      const live = runs.table
-        .live()
-        .filter(({ node_id, move_to }) => node_id === node.id || move_to === node.id);
+      const live = runs.table.live().filter(({ nodeId, moveTo }) => nodeId === node.id || moveTo === node.id);
       const running = plans.table.runningOn(node.id);
       const onlyThere = [
         ...live.map(({ id, project }) => `the live run ${id} of ${project}`),
@@ -86,13 +84,11 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalDeps): 
         throw new HalError('node_in_use', `Only node ${node.name} has ${leftBehind.join('; ')}.`);
 
       for (const plan of running) plans.cancel(plan, actor.name);
-      for (const { id, node_id } of live.toReversed()) {
+      for (const { id, nodeId } of live.toReversed()) {
         const end = { state: 'killed', detail: `Its node was removed by ${actor.name}.` } as const;
         runs.lifecycle.change(
           id,
-          node_id === node.id
-            ? { end, news: 'its node was removed' }
-            : { set: { move_to: null }, news: 'the run stays' },
+          nodeId === node.id ? { end, signal: 'ended' } : { set: { moveTo: null }, signal: 'moved' },
         );
       }
       fleet.remove(node.id, actor.name);

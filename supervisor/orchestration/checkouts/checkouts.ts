@@ -1,25 +1,18 @@
 import { createHash } from 'node:crypto';
 import { checkoutActivities, type CheckoutRecords } from '../../../activities/index.js';
 import { runSnapshot } from '../../../protocol/events/index.js';
-import {
-  type BeginRunResult,
-  Checkout,
-  planBranch,
-  SETUP_JOB,
-  snapshotRef,
-} from '../../../protocol/requests/index.js';
+import { type BeginRunResult, Checkout, planBranch, snapshotRef } from '../../../protocol/requests/index.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
-import { type Capability, type Hooks, on } from '../../core/index.js';
-import { jobEnded } from '../../nodes/index.js';
-import { DIRTY_CHECKOUT_NOTICE, dirtyNotice, roleOf, runBegun, type RunRow } from '../../runs/index.js';
-import { carriedBy, type MoveDeps, Moves } from './moves.js';
+import type { Capability, Hooks } from '../../core/index.js';
+import { DIRTY_CHECKOUT_NOTICE, dirtyNotice, runBegun, type StoredRun } from '../../runs/index.js';
+import { type MoveDeps, Moves } from './moves.js';
 
-function worktreeOf({ plan_id, branch, base, base_is_named }: RunRow): Checkout['worktree'] {
+function worktreeOf({ planId, branch, base }: StoredRun, baseIsNamed: boolean): Checkout['worktree'] {
   return {
-    planBranch: plan_id && planBranch(plan_id),
+    planBranch: planId && planBranch(planId),
     branch,
-    base: base_is_named ? base : null,
-    headBranch: base_is_named ? null : base,
+    base: baseIsNamed ? base : null,
+    headBranch: baseIsNamed ? null : base,
   };
 }
 
@@ -31,23 +24,25 @@ export function createCheckouts(deps: MoveDeps & { hooks: Hooks }): Capability &
 
   function checkoutOf(runId: string): Checkout {
     const run = table.get(runId);
-    const move = run.arriving ? carriedBy(run) : null;
-    const parent = run.parent_id === null ? undefined : table.get(run.parent_id);
-    const callerId = parent?.node_id === run.node_id ? parent.id : null;
-    const lent = Checkout.shape.lent.parse(JSON.parse(run.lent ?? 'null'));
-    const takesFilesAsTheyAre =
-      run.forced || run.adopted_session_id !== null || run.is_guest || run.base_is_named;
+    const { baseIsNamed, avoidsPerson, ignoresMilestone, moveSnapshot, parentSnapshot } =
+      runs.details.checkoutOf(runId);
+    const move = run.arriving ? moveSnapshot : null;
+    const parent = run.parentId === null ? undefined : table.get(run.parentId);
+    const callerId = parent?.nodeId === run.nodeId ? parent.id : null;
+    const isGuest = run.workspace === 'guest';
+    const takesFilesAsTheyAre = ignoresMilestone || run.kind === 'adopted' || isGuest || baseIsNamed;
+
     return {
       placement: run.placement,
-      worktree: run.has_worktree ? worktreeOf(run) : null,
-      avoidsPerson: run.avoids_person === 1 && run.session_id === null,
-      milestone: move || lent || callerId || takesFilesAsTheyAre ? null : milestones.aheadOf(run),
-      checksOnly: run.checks_only === 1,
+      worktree: run.workspace === 'worktree' ? worktreeOf(run, baseIsNamed) : null,
+      avoidsPerson: avoidsPerson && run.sessionId === null,
+      milestone: move || parentSnapshot || callerId || takesFilesAsTheyAre ? null : milestones.aheadOf(run),
+      checksOnly: run.kind === 'checks_only',
       move,
-      isGuest: run.is_guest === 1,
-      readOnly: isReadOnly(roleOf(run)),
+      isGuest,
+      readOnly: isReadOnly(run.roleDefinition),
       callerId,
-      lent,
+      lent: parentSnapshot,
     };
   }
 
@@ -55,11 +50,11 @@ export function createCheckouts(deps: MoveDeps & { hooks: Hooks }): Capability &
     const { branch, baseCommit, tree, dirty, contextFolder, worktree } = beginning;
     store.transaction(() => {
       const run = table.get(runId);
-      const hasMovedToWorktree = worktree !== null && !run.has_worktree;
-      const base = run.base_tree === null && {
+      const hasMovedToWorktree = worktree !== null && !(run.workspace === 'worktree');
+      const base = run.baseTree === null && {
         base: beginning.base,
-        base_commit: baseCommit,
-        base_tree: tree,
+        baseCommit,
+        baseTree: tree,
         notice:
           hasMovedToWorktree || run.notice === DIRTY_CHECKOUT_NOTICE
             ? DIRTY_CHECKOUT_NOTICE
@@ -70,9 +65,9 @@ export function createCheckouts(deps: MoveDeps & { hooks: Hooks }): Capability &
       const place = {
         branch,
         worktree,
-        has_worktree: Number(worktree !== null),
-        context_folder: contextFolder,
-      };
+        workspace: worktree !== null ? 'worktree' : run.workspace === 'guest' ? 'guest' : 'project',
+        contextFolder,
+      } as const;
       lifecycle.change(runId, { set: { ...place, ...base } });
       if (base) deps.hooks.call(runBegun, run, beginning);
       events.record(
@@ -96,14 +91,5 @@ export function createCheckouts(deps: MoveDeps & { hooks: Hooks }): Capability &
     recordSending: (runId, sending) => moves.complete(runId, sending),
   };
 
-  return {
-    hookHandlers: [
-      on(jobEnded, ({ jobId, runId }) => {
-        if (runId !== null && jobId.startsWith(SETUP_JOB))
-          lifecycle.change(runId, { news: 'the setup command ended' });
-      }),
-    ],
-    moves,
-    activities: checkoutActivities(records, jobs, runs.requests),
-  };
+  return { moves, activities: checkoutActivities(records, jobs, runs.requests) };
 }

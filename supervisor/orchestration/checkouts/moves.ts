@@ -3,10 +3,10 @@ import { HalError } from '../../../protocol/errors.js';
 import { jobFinished, runHandover } from '../../../protocol/events/index.js';
 import { shortCommit } from '../../../protocol/format.js';
 import type { Node } from '../../../protocol/records/index.js';
-import { Checkout, checkMove } from '../../../protocol/requests/index.js';
+import { checkMove } from '../../../protocol/requests/index.js';
 import type { EventLog, Store } from '../../core/index.js';
 import type { Fleet, Hub, Jobs } from '../../nodes/index.js';
-import { isUnderWay, type RunRow, type Runs } from '../../runs/index.js';
+import { isUnderWay, type Runs, type StoredRun } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
 
 /** Within what halctl waits. */
@@ -22,23 +22,19 @@ export interface MoveDeps {
   milestones: Milestones;
 }
 
-export function carriedBy({ carried }: RunRow): Checkout['move'] {
-  return carried === null ? null : Checkout.shape.move.parse(JSON.parse(carried));
-}
-
 /** Takes live runs from one node to another. */
 export class Moves {
   constructor(private readonly deps: MoveDeps) {}
 
   /** Refuses what can be seen to fail, and gives the step that orders the move, for the command's transaction. */
-  async prepare(run: RunRow, force: boolean): Promise<(node: Node) => void> {
+  async prepare(run: StoredRun, force: boolean): Promise<(node: Node) => void> {
     const { hub, fleet, milestones, runs } = this.deps;
     this.requireMovable(run);
 
-    const isReachable = hub.isConnected(run.node_id);
+    const isReachable = hub.isConnected(run.nodeId);
     if (isUnderWay(run) && isReachable) {
       const args = { runId: run.id, epoch: run.epoch, ...milestones.publisher.destinationOf(run.project) };
-      await fleet.questions.ask(run.node_id, checkMove, args, EXAMINE_LIMIT_MS);
+      await fleet.questions.ask(run.nodeId, checkMove, args, EXAMINE_LIMIT_MS);
     } else if (isUnderWay(run) && !force) {
       throw new HalError(
         'node_offline',
@@ -49,11 +45,10 @@ export class Moves {
 
     return (node) => {
       const now = runs.table.get(run.id);
-      if (now.ended_at !== null || now.node_id === node.id) return;
+      if (now.endedAt !== null || now.nodeId === node.id) return;
       if (runs.table.liveChildrenOf(now.id).length > 0) return;
-      if (!isUnderWay(now)) this.relocate(now, node, now.session_id === null ? { base_tree: null } : {});
-      else if (isReachable)
-        runs.lifecycle.change(now.id, { set: { move_to: node.id }, news: `it is to move to ${node.name}` });
+      if (!isUnderWay(now)) this.relocate(now, node, now.sessionId === null ? { baseTree: null } : {});
+      else if (isReachable) runs.lifecycle.change(now.id, { set: { moveTo: node.id }, signal: 'moved' });
       else this.abandon(now, node);
     };
   }
@@ -62,46 +57,44 @@ export class Moves {
   complete(runId: string, sending: Sending): boolean {
     const { store, runs, fleet, milestones } = this.deps;
     const run = runs.table.get(runId);
-    const node = run.move_to === null ? undefined : fleet.nodes.get(run.move_to);
+    const node = run.moveTo === null ? undefined : fleet.nodes.get(run.moveTo);
     if (!node) return false;
 
     const remote = milestones.publisher.remoteOf(run.project);
-    const carried = JSON.stringify({
-      ...sending,
-      remote,
-      node: this.nodeNameOf(run),
-      baseCommit: run.base_commit,
-    } satisfies Checkout['move']);
-    store.transaction(() => this.relocate(run, node, { carried, arriving: 1 }, sending.commit));
+    const moveSnapshot = { ...sending, remote, node: this.nodeNameOf(run), baseCommit: run.baseCommit };
+    store.transaction(() => {
+      runs.details.setCheckout(runId, { moveSnapshot });
+      this.relocate(run, node, { arriving: true }, sending.commit);
+    });
     return true;
   }
 
-  private requireMovable(run: RunRow): void {
-    const { id, plan_id, parent_id, checks_only, session_id, adopted_session_id } = run;
+  private requireMovable(run: StoredRun): void {
+    const { id, planId, parentId, kind, sessionId } = run;
     const refuse = (why: string): HalError => new HalError('cannot_move', `Run ${id} cannot move: ${why}.`);
-    if (plan_id !== null) throw refuse(`it is a task of plan ${plan_id}, whose branch is on its node`);
-    if (parent_id !== null) throw refuse(`it works for run ${parent_id}, which has chosen its node`);
-    if (run.is_guest && session_id !== null)
+    if (planId !== null) throw refuse(`it is a task of plan ${planId}, whose branch is on its node`);
+    if (parentId !== null) throw refuse(`it works for run ${parentId}, which has chosen its node`);
+    if (run.workspace === 'guest' && sessionId !== null)
       throw refuse("it reads its node's files, and has none to take along");
     if (this.deps.runs.table.liveChildrenOf(id).length > 0) throw refuse('runs below it are still at work');
-    if (session_id === null && (checks_only || adopted_session_id !== null))
+    if (sessionId === null && (kind === 'checks_only' || kind === 'adopted'))
       throw refuse("it is about a person's work on its node");
   }
 
   /** Without a handover, as the old session cannot be reached. */
-  private abandon(run: RunRow, node: Node): void {
+  private abandon(run: StoredRun, node: Node): void {
     const { events, runs } = this.deps;
     if (run.handover === null)
       events.record(runHandover, runs.lifecycle.subjectOf(run), { cause: 'requested' });
     const notice = `It was moved off ${this.nodeNameOf(run)} by force. ${this.lossOf(run, 'did')}`;
-    runs.table.addBackground(
+    runs.details.addBackground(
       run.id,
       'This run was moved to another machine, and its latest work could not be brought along. See what is here before you go on.',
     );
-    this.relocate(run, node, { arriving: 1, handover: 'requested', notice });
+    this.relocate(run, node, { arriving: true, handover: 'requested', notice });
   }
 
-  private relocate(run: RunRow, node: Node, set: Partial<RunRow>, commit: string | null = null): void {
+  private relocate(run: StoredRun, node: Node, set: Partial<StoredRun>, commit: string | null = null): void {
     const { events, jobs, runs } = this.deps;
     // The old node ends them. Its word may take days, and the run must not wait for it.
     for (const jobId of jobs.runningOf(run.id)) {
@@ -116,14 +109,14 @@ export class Moves {
     runs.placement.move(runs.table.get(run.id), node, set, commit);
   }
 
-  private lossOf(run: RunRow, tense: 'would' | 'did'): string {
-    const carried = carriedBy(run);
-    const since = carried ? `since it arrived with ${shortCommit(carried.commit)}` : 'since it began';
-    const directory = run.worktree ?? this.deps.fleet.nodes.directoryOf(run.node_id, run.project);
+  private lossOf(run: StoredRun, tense: 'would' | 'did'): string {
+    const snapshot = this.deps.runs.details.checkoutOf(run.id).moveSnapshot;
+    const since = snapshot ? `since it arrived with ${shortCommit(snapshot.commit)}` : 'since it began';
+    const directory = run.worktree ?? this.deps.fleet.nodes.directoryOf(run.nodeId, run.project);
     return `${tense === 'would' ? 'A move would leave' : 'That left'} behind the run's commits, uncommitted changes and notes ${since}, in ${directory}. Its session there is stopped when the node returns.`;
   }
 
-  private nodeNameOf({ node_id }: RunRow): string {
-    return this.deps.fleet.nodes.get(node_id)?.name ?? node_id;
+  private nodeNameOf({ nodeId }: StoredRun): string {
+    return this.deps.fleet.nodes.get(nodeId)?.name ?? nodeId;
   }
 }

@@ -1,8 +1,8 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import { APPROVER_ROLE, isInspectOnly, type Role } from '../../../protocol/roles/role.js';
 import { shorten } from '../../../protocol/text.js';
 import { decideTool } from '../../../protocol/tools.js';
-import { type Capability, type HookHandler, on, type Store } from '../../core/index.js';
+import { type Capability, column, type HookHandler, on, type Store, type Table } from '../../core/index.js';
 import type { NodeTable } from '../../nodes/index.js';
 import {
   type ApprovalInbox,
@@ -11,11 +11,10 @@ import {
   referApproval,
   type Roles,
   runEnded,
-  type RunRow,
   type Runs,
   serveTool,
   type SessionAsks,
-  settingsBelow,
+  type StoredRun,
   type ToolService,
 } from '../../runs/index.js';
 
@@ -24,12 +23,12 @@ const MIGRATIONS = [
      approval_id TEXT PRIMARY KEY REFERENCES approvals (id), run_id TEXT NOT NULL UNIQUE, decision TEXT, reason TEXT);`,
 ];
 
-interface Referral {
-  approval_id: string;
-  run_id: string;
-  decision: z.infer<typeof decideTool.args>['decision'] | null;
-  reason: string | null;
-}
+const COLUMNS = {
+  approvalId: column.text,
+  runId: column.text,
+  decision: z.custom<z.infer<typeof decideTool.args>['decision']>().nullable(),
+  reason: column.textOrNull,
+};
 
 export interface ApproverDeps {
   store: Store;
@@ -41,7 +40,7 @@ export interface ApproverDeps {
 }
 
 /** As JSON, so that nothing which the asker wrote can pass for Hal's own words. */
-function goalFor({ subject, detail }: ApprovalRow, asker: RunRow): string {
+function goalFor({ subject, detail }: ApprovalRow, asker: StoredRun): string {
   const request = {
     request: subject,
     detail: shorten(detail, 8000),
@@ -55,19 +54,19 @@ function goalFor({ subject, detail }: ApprovalRow, asker: RunRow): string {
 export class Approver implements Capability {
   readonly tool: ToolService;
   readonly hookHandlers: HookHandler[];
+  private readonly referrals: Table<'referrals', typeof COLUMNS>;
 
   constructor(private readonly deps: ApproverDeps) {
     const { store, runs } = deps;
     store.migrate('approver', MIGRATIONS);
+    this.referrals = store.table('referrals', COLUMNS);
 
     this.tool = serveTool(decideTool, {
-      isFor: ({ duty }) => duty === 'approval',
+      isFor: ({ kind }) => kind === 'approval',
       prepare:
         ({ decision, reason }) =>
         ({ id }) => {
-          store
-            .statement('UPDATE referrals SET decision = ?, reason = ? WHERE run_id = ?')
-            .run(decision, reason, id);
+          this.referrals.update({ runId: id }, { decision, reason });
           return { text: 'Noted. End your turn now, so that Hal can act on it.' };
         },
     });
@@ -75,20 +74,19 @@ export class Approver implements Capability {
     this.hookHandlers = [
       on(referApproval, (approval, asker) => this.takeOn(approval, asker)),
       // Not before its end, so that its slot is free again when the asker goes on.
-      on(runEnded, (run) => run.duty === 'approval' && this.conclude(run)),
+      on(runEnded, (run) => run.kind === 'approval' && this.conclude(run)),
       on(approvalSettled, ({ id, state }) => {
-        const referral = this.select('approval_id = ?', id);
+        const referral = this.referrals.find({ approvalId: id });
         const end = { state: 'killed', detail: `Approval ${id} was ${state} without it.` } as const;
-        if (referral)
-          runs.lifecycle.change(referral.run_id, { end, news: 'there is nothing left to decide' });
+        if (referral) runs.lifecycle.change(referral.runId, { end, signal: 'ended' });
       }),
     ];
   }
 
-  private takeOn(approval: ApprovalRow, asker: RunRow): boolean {
-    const { store, runs, nodes, inbox } = this.deps;
-    const node = nodes.get(asker.node_id);
-    if (!node || asker.duty === 'approval') return false;
+  private takeOn(approval: ApprovalRow, asker: StoredRun): boolean {
+    const { runs, nodes, inbox } = this.deps;
+    const node = nodes.get(asker.nodeId);
+    if (!node || asker.kind === 'approval') return false;
     const role = this.role();
     if (typeof role === 'string') {
       inbox.table.addDetail(approval.id, `The approver could not be asked. ${role}`);
@@ -96,18 +94,17 @@ export class Approver implements Capability {
     }
 
     const id = runs.admission.nextId();
-    store.statement('INSERT INTO referrals (approval_id, run_id) VALUES (?, ?)').run(approval.id, id);
-    runs.admission.admit({
-      ...settingsBelow(asker, role, runs.configOf(asker.project), node),
+    this.referrals.insert({ approvalId: approval.id, runId: id });
+    const [goal, by] = [goalFor(approval, asker), `approval ${approval.id}`];
+    runs.admission.startRun({
+      kind: 'approval',
+      parent: asker,
+      role,
       id,
       project: asker.project,
-      goal: goalFor(approval, asker),
-      parent_id: asker.id,
-      duty: 'approval',
-      is_guest: 1,
+      goal,
       node,
-      stays_on_node: 1,
-      by: `approval ${approval.id}`,
+      by,
     });
     return true;
   }
@@ -121,12 +118,12 @@ export class Approver implements Capability {
       : `${entry.file} may write or delegate, which an approver may not.`;
   }
 
-  private conclude({ id, state, detail, parent_id }: RunRow): void {
+  private conclude({ id, state, detail, parentId }: StoredRun): void {
     const { inbox, asks, runs } = this.deps;
-    const referral = this.select('run_id = ?', id);
-    if (!referral || runs.table.find(parent_id ?? '')?.ended_at !== null) return;
+    const referral = this.referrals.find({ runId: id });
+    if (!referral || runs.table.find(parentId ?? '')?.endedAt !== null) return;
 
-    const { approval_id: approvalId, reason } = referral;
+    const { approvalId, reason } = referral;
     const decision = state === 'killed' ? null : referral.decision;
     if (decision === 'person')
       return asks.passToPerson(approvalId, `The approver leaves this to you: ${reason}`);
@@ -143,9 +140,5 @@ export class Approver implements Capability {
         ? { state: 'approved', by }
         : { state: 'denied', by, text: `The approver has denied this: ${reason}` },
     );
-  }
-
-  private select(clause: string, value: string): Referral | undefined {
-    return this.deps.store.statement<Referral>(`SELECT * FROM referrals WHERE ${clause}`).get(value);
   }
 }

@@ -1,7 +1,7 @@
 import { hasDelegates, mayDelegateTo } from '../../../protocol/roles/role.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { NodeTable } from '../../nodes/index.js';
-import { roleOf, type RunRoles, type RunRow, type Runs } from '../../runs/index.js';
+import type { RunRoles, Runs, StoredRun } from '../../runs/index.js';
 import type { Family } from './family.js';
 import type { Outcomes } from './outcomes.js';
 
@@ -12,7 +12,7 @@ const RECALLED_CHARACTERS = 32_000;
 
 /** What each new session of a run has to know of its team. */
 export function briefingOf(
-  run: RunRow,
+  run: StoredRun,
   {
     family,
     outcomes,
@@ -37,8 +37,8 @@ export function briefingOf(
 }
 
 /** A run with no role seldom delegates, and is spared the tokens. */
-function describeTeam(run: RunRow, runRoles: RunRoles, nodes: NodeTable): string[] {
-  const own = roleOf(run);
+function describeTeam(run: StoredRun, runRoles: RunRoles, nodes: NodeTable): string[] {
+  const own = run.roleDefinition;
   if (own === null || !hasDelegates(own)) return [];
 
   const roles = runRoles
@@ -48,7 +48,7 @@ function describeTeam(run: RunRow, runRoles: RunRoles, nodes: NodeTable): string
     .map(({ name, description }) => `- ${name}: ${oneLine(description, 200)}`);
   const others = nodes
     .withProject(run.project)
-    .filter(({ id, status, draining }) => id !== run.node_id && status !== 'offline' && !draining)
+    .filter(({ id, status, draining }) => id !== run.nodeId && status !== 'offline' && !draining)
     .slice(0, MOST_NODES)
     .map(({ name }) => name);
   return [

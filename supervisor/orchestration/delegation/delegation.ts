@@ -1,4 +1,4 @@
-import type { Check } from '../../../activities/index.js';
+import type { Check } from '../../checks/index.js';
 import { type Capability, combine } from '../../core/index.js';
 import type { ToolService } from '../../runs/index.js';
 import { Approver, type ApproverDeps } from './approver.js';

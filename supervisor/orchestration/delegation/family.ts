@@ -1,7 +1,7 @@
 import { HalError } from '../../../protocol/errors.js';
 import { isReadOnly, type Role } from '../../../protocol/roles/role.js';
 import type { Settings } from '../../core/index.js';
-import { roleAmong, roleOf, type RunRoles, type RunRow, type Runs } from '../../runs/index.js';
+import { roleAmong, type RunRoles, type Runs, type StoredRun } from '../../runs/index.js';
 import type { Plans } from '../plans/plans.js';
 import type { PlanRow } from '../plans/table.js';
 import { requireWithinBounds } from './bounds.js';
@@ -14,8 +14,11 @@ export interface FamilyDeps {
   plans: Plans;
 }
 
-export function isDelegate({ duty }: RunRow): boolean {
-  return duty === 'delegate' || duty === 'conversation';
+/** With `hasParentSnapshot`, it works on another node, from files that its parent has pushed. */
+export type Delegate = StoredRun & { hasParentSnapshot: boolean };
+
+export function isDelegate({ kind }: StoredRun): boolean {
+  return kind === 'delegate' || kind === 'conversation';
 }
 
 /** What a top-level run and the runs below it have in common: their roles, their bounds and their directories. */
@@ -23,25 +26,29 @@ export class Family {
   constructor(private readonly deps: FamilyDeps) {}
 
   /** A pack's roles know each other without the prefix. */
-  roleFor(caller: RunRow, typed: string): Role {
+  roleFor(caller: StoredRun, typed: string): Role {
     const known = this.deps.runRoles.knownTo(caller);
-    const own = roleOf(caller);
+    const own = caller.roleDefinition;
     const sibling = own?.origin === 'pack' ? `${own.name.split('/')[0]}/${typed}` : typed;
     return roleAmong(known, known.some(({ name }) => name === sibling) ? sibling : typed);
   }
 
   /** Oldest first. A task is left to its plan, and an approver is none of its parent's business. */
-  delegatesOf(runId: string): RunRow[] {
+  delegatesOf(runId: string): StoredRun[] {
     return this.deps.runs.table.childrenOf(runId).filter(isDelegate);
+  }
+
+  asDelegate(run: StoredRun): Delegate {
+    return { ...run, hasParentSnapshot: this.deps.runs.details.checkoutOf(run.id).parentSnapshot !== null };
   }
 
   plansOf(runId: string): PlanRow[] {
     return this.deps.plans.table.submittedBy(runId);
   }
 
-  requireRoomFor(wanted: Role[], caller: RunRow): void {
+  requireRoomFor(wanted: Role[], caller: StoredRun): void {
     const { runs, plans, settings } = this.deps;
-    if (caller.move_to !== null)
+    if (caller.moveTo !== null)
       throw new HalError(
         'cannot_move',
         'This run is about to move to another node.',
@@ -52,32 +59,32 @@ export class Family {
     const delegates = members.flatMap((id) => this.delegatesOf(id));
     const tasks = members.flatMap((id) => this.plansOf(id)).flatMap(({ id }) => plans.table.tasksOf(id));
     requireWithinBounds(wanted, {
-      lineage: runs.table.lineageOf(caller).map(roleOf),
+      lineage: runs.table.lineageOf(caller).map((run) => run.roleDefinition),
       used: delegates.length + tasks.length,
       limits: settings.config.delegation,
     });
   }
 
   /** For a delegate on its caller's node. */
-  placeFor(role: Role, caller: RunRow): 'guest' | 'worktree' {
+  placeFor(role: Role, caller: StoredRun): 'guest' | 'worktree' {
     const sharers = this.sharersOf(caller);
     const holder = sharers.at(-1) ?? caller;
     return placeBeside({
       readOnly: isReadOnly(role),
       sharers: sharers.map((run) => ({
-        readOnly: isReadOnly(roleOf(run)),
-        isGuest: run.is_guest === 1,
-        isBorrowed: run.lent !== null,
+        readOnly: isReadOnly(run.roleDefinition),
+        isGuest: run.workspace === 'guest',
+        isBorrowed: this.asDelegate(run).hasParentSnapshot,
       })),
       hasWriter: this.deps.runs.table
         .liveBelow(holder.id)
-        .some((run) => !isReadOnly(roleOf(run)) && this.sharersOf(run).at(-1)?.id === holder.id),
+        .some((run) => !isReadOnly(run.roleDefinition) && this.sharersOf(run).at(-1)?.id === holder.id),
     });
   }
 
-  private sharersOf(run: RunRow): RunRow[] {
+  private sharersOf(run: StoredRun): StoredRun[] {
     const parent =
-      run.is_guest && run.parent_id !== null ? this.deps.runs.table.get(run.parent_id) : undefined;
-    return parent?.node_id === run.node_id ? [run, ...this.sharersOf(parent)] : [run];
+      run.workspace === 'guest' && run.parentId !== null ? this.deps.runs.table.get(run.parentId) : undefined;
+    return parent?.nodeId === run.nodeId ? [run, ...this.sharersOf(parent)] : [run];
   }
 }

@@ -1,9 +1,9 @@
-import type { Check } from '../../../activities/index.js';
 import { shortCommit } from '../../../protocol/format.js';
 import { findMissingWork, planBranch } from '../../../protocol/requests/index.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
-import type { Store } from '../../core/index.js';
-import { roleOf, type RunRow, type Runs } from '../../runs/index.js';
+import type { Check } from '../../checks/index.js';
+import { column, type Store } from '../../core/index.js';
+import type { Runs, StoredRun } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
 import type { Plans } from '../plans/plans.js';
 import type { Family } from './family.js';
@@ -31,14 +31,14 @@ interface Parts {
 
 /** What was built for a run outside its own directory. */
 function workFor(runId: string, { family, plans, milestones }: Parts): Work[] {
-  const ofDelegate = (child: RunRow): Work[] => {
-    const { id, project, result_commit: commit, is_guest } = child;
-    if (commit === null || is_guest || isReadOnly(roleOf(child))) return [];
-    const whereabouts = describeWork(child, milestones.publisher.remoteOf(project)) ?? '';
+  const ofDelegate = (child: StoredRun): Work[] => {
+    const { id, project, resultCommit: commit, workspace } = child;
+    if (commit === null || workspace === 'guest' || isReadOnly(child.roleDefinition)) return [];
+    const whereabouts = describeWork(family.asDelegate(child), milestones.publisher.remoteOf(project)) ?? '';
     return [{ commit, name: `run ${id}`, whereabouts }];
   };
   const ofPlans = family.plansOf(runId).flatMap(({ id }) =>
-    plans.table.landingsOf(id).map(({ commit_id: commit }) => ({
+    plans.table.landingsOf(id).map(({ commitId: commit }) => ({
       commit,
       name: `plan ${id}`,
       whereabouts: `Its work is the branch ${planBranch(id)}, at ${shortCommit(commit)}.`,
@@ -54,11 +54,15 @@ function workFor(runId: string, { family, plans, milestones }: Parts): Work[] {
 export function integrationCheck(parts: Parts): Check {
   const { store, runs } = parts;
   store.migrate('integration', MIGRATIONS);
+  const reminders = store.table('mergeReminders', {
+    runId: column.text,
+    commitId: column.text,
+    attemptId: column.text,
+  });
 
   function isNewTo(runId: string, attemptId: string, { commit }: Work): boolean {
-    store.statement('INSERT OR IGNORE INTO merge_reminders VALUES (?, ?, ?)').run(runId, commit, attemptId);
-    const select = 'SELECT 1 FROM merge_reminders WHERE run_id = ? AND commit_id = ? AND attempt_id = ?';
-    return store.statement<object>(select).get(runId, commit, attemptId) !== undefined;
+    const reminder = { runId, commitId: commit, attemptId };
+    return reminders.insert(reminder, 'ignore') || reminders.has(reminder);
   }
 
   return {
@@ -66,6 +70,7 @@ export function integrationCheck(parts: Parts): Check {
     verifies: false,
     appliesTo: ({ id }) => workFor(id, parts).length > 0,
 
+    title: () => 'See that all delegated work is in its files',
     async evaluate({ id }, attempt, fence) {
       const built = workFor(id, parts);
       const { commits } = await runs.requests.send(fence, findMissingWork, `missing/${attempt.id}`, {
@@ -73,19 +78,21 @@ export function integrationCheck(parts: Parts): Check {
         others: built.map(({ commit }) => commit),
       });
       const missing = built.filter(({ commit }) => commits.includes(commit));
-      if (missing.length === 0) return { result: 'pass', summary: 'all delegated work is in its files' };
+      if (missing.length === 0) return { status: 'pass', summary: 'all delegated work is in its files' };
 
       const summary = `its files lack the work of ${missing.map(({ name }) => name).join(', ')}`;
       if (missing.filter((work) => isNewTo(id, attempt.id, work)).length === 0) {
-        runs.table.update(id, { notice: `It was reminded that ${summary}, and has left that out.` });
-        return { result: 'pass', summary: `${summary}, which it has left out` };
+        runs.lifecycle.change(id, {
+          set: { notice: `It was reminded that ${summary}, and has left that out.` },
+        });
+        return { status: 'pass', summary: `${summary}, which it has left out` };
       }
       const feedback = [
         'This work was built for you, and is not in your files:',
         ...missing.map(({ name, whereabouts }) => `- ${name}: ${whereabouts}`),
         'Merge it with git, or delegate that merge to one builder. If it is to be left out, say why and finish again.',
       ].join('\n');
-      return { result: 'feedback', summary, feedback };
+      return { status: 'feedback', summary, feedback };
     },
   };
 }

@@ -1,5 +1,6 @@
+import type { SignalName } from '../../../protocol/temporal/index.js';
 import { type Capability, type HookHandler, on } from '../../core/index.js';
-import { runAdmitted, runEnded, type RunRow, type Runs } from '../../runs/index.js';
+import { runAdmitted, runEnded, type Runs, type StoredRun } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
 import { planBegun, planEnded, type Plans } from '../plans/plans.js';
 import type { PlanRow } from '../plans/table.js';
@@ -21,18 +22,24 @@ export class Outcomes implements Capability {
     this.hookHandlers = [
       on(runEnded, (run) => {
         this.endBelow(run);
-        if (run.duty === 'delegate' || run.duty === 'conversation')
-          this.tell(run.parent_id, () => this.ofRun(run));
+        if (run.kind === 'delegate' || run.kind === 'conversation')
+          this.tell(run.parentId, () => this.ofRun(run));
       }),
-      on(planEnded, (plan) => this.tell(plan.parent_id, () => this.ofPlan(plan))),
+      on(planEnded, (plan) => this.tell(plan.parentId, () => this.ofPlan(plan))),
       // The parent's turn may be over already, and its hold is worked out with each change.
-      on(runAdmitted, ({ parent_id }) => this.settle(parent_id)),
-      on(planBegun, ({ parent_id }) => this.settle(parent_id)),
+      on(runAdmitted, ({ parentId, kind }) =>
+        this.settle(parentId, kind === 'review' ? undefined : 'childStarted'),
+      ),
+      on(planBegun, ({ parentId }) => this.settle(parentId, 'childStarted')),
     ];
   }
 
-  ofRun(child: RunRow, limit?: number): string {
-    return describeOutcome(child, this.deps.milestones.publisher.remoteOf(child.project), limit);
+  ofRun(child: StoredRun, limit?: number): string {
+    return describeOutcome(
+      this.deps.family.asDelegate(child),
+      this.deps.milestones.publisher.remoteOf(child.project),
+      limit,
+    );
   }
 
   ofPlan({ id }: PlanRow, limit?: number): string {
@@ -40,22 +47,22 @@ export class Outcomes implements Capability {
     return describePlan(plans.recordOf(id), (runId) => runs.table.find(runId)?.result ?? null, limit);
   }
 
-  private settle(parentId: string | null): void {
-    if (parentId !== null) this.deps.runs.lifecycle.change(parentId, { news: 'it has delegated' });
+  private settle(parentId: string | null, signal: SignalName | undefined): void {
+    if (parentId !== null) this.deps.runs.lifecycle.change(parentId, { signal });
   }
 
   private tell(parentId: string | null, describe: () => string): void {
     const { table, messages } = this.deps.runs;
-    if (parentId !== null && table.get(parentId).ended_at === null)
+    if (parentId !== null && table.get(parentId).endedAt === null)
       messages.wake(parentId, 'delegation_ended', describe());
   }
 
-  private endBelow({ id, state }: RunRow): void {
+  private endBelow({ id, state }: StoredRun): void {
     const { family, runs, plans } = this.deps;
     const detail = `Its parent, run ${id}, ${state === 'killed' ? 'was killed' : 'has ended'}.`;
     // The youngest first, so that no queued one takes the slot of one that was just killed.
     for (const child of runs.table.liveChildrenOf(id).toReversed())
-      runs.lifecycle.change(child.id, { end: { state: 'killed', detail }, news: 'its parent has ended' });
+      runs.lifecycle.change(child.id, { end: { state: 'killed', detail }, signal: 'ended' });
     for (const plan of family.plansOf(id)) if (plan.state === 'running') plans.cancel(plan, `run ${id}`);
   }
 }

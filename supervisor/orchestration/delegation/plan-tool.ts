@@ -3,7 +3,7 @@ import { planBranch } from '../../../protocol/requests/index.js';
 import { hasDelegates } from '../../../protocol/roles/role.js';
 import { plural } from '../../../protocol/text.js';
 import { planTool } from '../../../protocol/tools.js';
-import { harnessOf, roleOf, type Runs, serveTool, settingsFor, type ToolService } from '../../runs/index.js';
+import { harnessOf, type Runs, serveTool, settingsFor, type ToolService } from '../../runs/index.js';
 import type { Plans } from '../plans/plans.js';
 import type { Family } from './family.js';
 
@@ -34,12 +34,12 @@ export function servePlanTool({
   }
 
   return serveTool(planTool, {
-    isFor: (run) => hasDelegates(roleOf(run)),
+    isFor: (run) => hasDelegates(run.roleDefinition),
 
     prepare:
       ({ tasks }) =>
       (caller) => {
-        const { project, node_id, model } = caller;
+        const { project, nodeId, model } = caller;
         requireNoTwin(tasks, caller.id);
         const cast = tasks.map((task) => ({
           ...task,
@@ -56,7 +56,7 @@ export function servePlanTool({
           ...(caller.harness === harnessOf(runs.configOf(project)) && { model: role.model ?? model }),
           id,
           project,
-          node_id,
+          nodeId,
           prompt,
           parents: [...new Set(dependencies)],
         }));

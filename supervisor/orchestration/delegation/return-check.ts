@@ -1,7 +1,7 @@
-import type { Check } from '../../../activities/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { pushChildResult } from '../../../protocol/requests/index.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
+import type { Check } from '../../checks/index.js';
 import type { Runs } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
 import { returnRefOf } from './wording.js';
@@ -11,7 +11,9 @@ export function returnCheck({ runs, milestones }: { runs: Runs; milestones: Mile
   return {
     name: 'return',
     verifies: false,
-    appliesTo: ({ id, role }) => runs.table.get(id).lent !== null && !isReadOnly(role),
+    appliesTo: ({ id, roleDefinition }) =>
+      runs.details.checkoutOf(id).parentSnapshot !== null && !isReadOnly(roleDefinition),
+    title: () => "Push the work for its parent's node",
 
     async evaluate({ id, project }, attempt, fence) {
       const commit = attempt.result.commit;
@@ -21,11 +23,11 @@ export function returnCheck({ runs, milestones }: { runs: Runs; milestones: Mile
       } catch (thrown) {
         const error = HalError.from(thrown);
         if (error.isTemporary || error.code === 'superseded') throw error;
-        runs.table.update(id, { notice: `Its work could not be pushed. ${error.explanation}` });
-        return { result: 'pass', summary: 'the work stays on its node' };
+        runs.lifecycle.change(id, { set: { notice: `Its work could not be pushed. ${error.explanation}` } });
+        return { status: 'pass', summary: 'the work stays on its node' };
       }
-      runs.table.update(id, { notice: null });
-      return { result: 'pass', summary: `pushed to ${args.ref}` };
+      runs.lifecycle.change(id, { set: { notice: null } });
+      return { status: 'pass', summary: `pushed to ${args.ref}` };
     },
   };
 }

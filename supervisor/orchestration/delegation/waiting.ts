@@ -1,9 +1,9 @@
 import { oneLine } from '../../../protocol/text.js';
 import type { Turn } from '../../../protocol/turns.js';
-import { DELEGATING, type Hold } from '../../../protocol/workflows/index.js';
+import { DELEGATING, type Hold } from '../../../protocol/temporal/index.js';
 import { type Capability, on } from '../../core/index.js';
 import type { Sessions } from '../../nodes/index.js';
-import { recomputeHolds, type RunRow, type Runs, runUpdated, type SessionAsks } from '../../runs/index.js';
+import { recomputeHolds, type StoredRun, type Runs, runUpdated, type SessionAsks } from '../../runs/index.js';
 import { type Family, isDelegate } from './family.js';
 
 const MOST_NAMED = 5;
@@ -17,21 +17,21 @@ export interface WaitingDeps {
 
 /** A session that has ended its turn may be waiting: for the runs below it, or for the person whom it was handed to. */
 export function holdWaitingRuns({ family, runs, sessions, asks }: WaitingDeps): Capability {
-  const { table, messages } = runs;
+  const { table, holds, messages } = runs;
 
   /** The last turn, if it ended in peace and nothing is about to begin another. */
-  function restingTurnOf(run: RunRow): Turn | undefined {
-    if (run.session_id === null || run.handover !== null || run.move_to !== null) return undefined;
-    const { turn } = sessions.viewOf(run.session_id);
+  function restingTurnOf(run: StoredRun): Turn | undefined {
+    if (run.sessionId === null || run.handover !== null || run.moveTo !== null) return undefined;
+    const { turn } = sessions.viewOf(run.sessionId);
     return turn && !turn.error && !turn.interruptedBy && !messages.nextUndelivered(run.id) ? turn : undefined;
   }
 
-  function holdOf(run: RunRow): Hold | null {
+  function holdOf(run: StoredRun): Hold | null {
     const awaited = [
       ...table
         .liveChildrenOf(run.id)
         .flatMap((child) =>
-          isDelegate(child) || child.duty === 'review' ? `${child.id} (${child.role})` : [],
+          isDelegate(child) || child.kind === 'review' ? `${child.id} (${child.role})` : [],
         ),
       ...family.plansOf(run.id).flatMap(({ id, state }) => (state === 'running' ? `plan ${id}` : [])),
     ];
@@ -48,12 +48,12 @@ export function holdWaitingRuns({ family, runs, sessions, asks }: WaitingDeps): 
 
   return {
     hookHandlers: [
-      on(recomputeHolds, (run) => table.setHold(run.id, DELEGATING, holdOf(run))),
-      on(runUpdated, ({ id, duty }) => {
-        const run = duty === 'conversation' ? table.get(id) : undefined;
-        if (run?.ended_at !== null) return;
+      on(recomputeHolds, (run) => holds.set(run.id, DELEGATING, holdOf(run))),
+      on(runUpdated, ({ id, kind }) => {
+        const run = kind === 'conversation' ? table.get(id) : undefined;
+        if (run?.endedAt !== null) return;
 
-        const turn = table.holdOf(id, DELEGATING) ? undefined : restingTurnOf(run);
+        const turn = holds.find(id, DELEGATING) ? undefined : restingTurnOf(run);
         if (turn?.report.status !== 'in_progress' && turn?.report.status !== 'blocked')
           return asks.keepQuestion(run, null);
         const said = run.result ?? turn.report.summary;

@@ -4,7 +4,8 @@ import type { Plan } from '../../../protocol/records/plans.js';
 import { snapshotRef } from '../../../protocol/requests/index.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
 import { oneLine, shorten } from '../../../protocol/text.js';
-import { roleOf, type RunRow } from '../../runs/index.js';
+import type { StoredRun } from '../../runs/index.js';
+import type { Delegate } from './family.js';
 
 /** All results of a plan go into one prompt. */
 const PLAN_CHARACTERS = 40_000;
@@ -20,31 +21,33 @@ export function returnRefOf(runId: string, commit: string): string {
   return snapshotRef(runId, `result-${commit.slice(0, 12)}`);
 }
 
-export function describeStart(child: RunRow, caller: RunRow, node: string): string {
+export function describeStart(child: Delegate, caller: StoredRun, node: string): string {
   const next =
-    child.duty === 'conversation'
+    child.kind === 'conversation'
       ? 'It is handed to a person, and you will get the outcome.'
       : 'Do not poll it: delegate more, or end your turn. You will get a message with its result.';
   return `Run ${child.id} (${child.role}) has started on ${node}. ${describeFiles(child, caller)} ${next}`;
 }
 
-function describeFiles(child: RunRow, caller: RunRow): string {
-  const reads = isReadOnly(roleOf(child));
-  if (child.node_id !== caller.node_id && child.lent === null)
+function describeFiles(child: Delegate, caller: StoredRun): string {
+  const reads = isReadOnly(child.roleDefinition);
+  if (child.nodeId !== caller.nodeId && !child.hasParentSnapshot)
     return "It has that node's own checkout, without your changes, as the project's `publish` is off.";
   if (reads)
-    return child.is_guest ? 'It reads your files.' : 'It reads a copy of your files as they are now.';
-  return child.is_guest
+    return child.workspace === 'guest'
+      ? 'It reads your files.'
+      : 'It reads a copy of your files as they are now.';
+  return child.workspace === 'guest'
     ? 'It works in your directory.'
     : 'It works on a branch of its own, from your last commit.';
 }
 
 /** `remote` is the project's. */
-export function describeOutcome(child: RunRow, remote: string, limit: number = Infinity): string {
+export function describeOutcome(child: Delegate, remote: string, limit: number = Infinity): string {
   const { id, role, goal, state, reason, detail, result, summary } = child;
   const head = `Run ${id} (${role}), which you asked "${oneLine(goal ?? '', 120)}",`;
   const said = shorten(result ?? summary ?? '', limit);
-  if (child.ended_at === null) return `${head} is still at work. You will get its result.`;
+  if (child.endedAt === null) return `${head} is still at work. You will get its result.`;
   if (state === 'done')
     return join(
       `${head} is done.`,
@@ -56,22 +59,22 @@ export function describeOutcome(child: RunRow, remote: string, limit: number = I
   return join(`${head} ${ending}.`, detail, describeLeftovers(child), said && `Its last words:\n\n${said}`);
 }
 
-export function describeWork(child: RunRow, remote: string): string | null {
-  const { id, result_commit: commit, branch, verified, reason, detail, lent, notice } = child;
-  if (commit === null || isReadOnly(roleOf(child))) return null;
+export function describeWork(child: Delegate, remote: string): string | null {
+  const { id, resultCommit: commit, branch, verified, reason, detail, hasParentSnapshot, notice } = child;
+  if (commit === null || isReadOnly(child.roleDefinition)) return null;
 
   if (reason === 'no_changes') return 'It made no changes.';
 
   const work = `${detail ? `${detail} ` : ''}Its ${verified ? 'verified' : 'unverified'} work is the commit ${shortCommit(commit)}`;
-  if (child.is_guest) return `${work}, in your directory.`;
-  if (lent !== null && notice === null)
+  if (child.workspace === 'guest') return `${work}, in your directory.`;
+  if (hasParentSnapshot && notice === null)
     return `${work}, not merged. \`git fetch ${remote} ${returnRefOf(id, commit)}\` brings it.`;
   return join(`${work}, not merged, from the branch ${branch} on its node.`, notice);
 }
 
-function describeLeftovers(child: RunRow): string | null {
-  if (child.session_id === null || isReadOnly(roleOf(child))) return null;
-  return `Whatever it has changed is still in ${child.is_guest ? 'your directory' : `${child.worktree} on its node`}.`;
+function describeLeftovers(child: Delegate): string | null {
+  if (child.sessionId === null || isReadOnly(child.roleDefinition)) return null;
+  return `Whatever it has changed is still in ${child.workspace === 'guest' ? 'your directory' : `${child.worktree} on its node`}.`;
 }
 
 export function describePlan(

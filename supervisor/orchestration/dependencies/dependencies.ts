@@ -1,16 +1,26 @@
-import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
 import type { DependencyActivities } from '../../../activities/index.js';
 import { depsCommand } from '../../../protocol/commands/index.js';
 import { graphOf } from '../../../protocol/config/supervisor.js';
-import { standingsOf } from '../../../protocol/workflows/index.js';
+import { oneLine } from '../../../protocol/text.js';
+import {
+  type DependenciesView,
+  isWaveUnderWay,
+  milestonesAbove,
+  type ProjectStatus,
+  projectStatusesOf,
+  type SignalName,
+  type WorkflowHandle,
+} from '../../../protocol/temporal/index.js';
 import {
   type Capability,
+  combine,
   handle,
+  newId,
   on,
   pageWithin,
   type Settings,
   settingsReloaded,
-  type WorkflowRegistry,
 } from '../../core/index.js';
 import { nodeUpdated, specChanged } from '../../nodes/index.js';
 import { runAdmitted, runEnded } from '../../runs/index.js';
@@ -18,7 +28,8 @@ import { milestoneChanged } from '../milestones/table.js';
 import { ProjectGraph } from './project-graph.js';
 import { checkReportedDone, type ReportedDoneDeps } from './reported-done.js';
 
-/** The workflow's type, and the key of the only one. */
+const Wave = z.object({ milestones: z.array(z.string()) }).catch({ milestones: [] });
+
 const WORKFLOW = 'dependencies';
 
 const DEFAULT_GOAL =
@@ -26,7 +37,6 @@ const DEFAULT_GOAL =
 
 export interface DependencyDeps extends ReportedDoneDeps {
   settings: Settings;
-  registry: WorkflowRegistry;
 }
 
 /** Starts each project of the config's graph when its parents have new milestones. */
@@ -38,69 +48,85 @@ export function createDependencies(deps: DependencyDeps): Capability {
       new ProjectGraph(graphOf(dependencies), { runs: table, nodes: fleet.nodes, milestones }),
   );
 
-  function tell(project: string | undefined, why: string): void {
-    if (project !== undefined && graph().has(project) && registry.has(WORKFLOW))
-      registry.notify(WORKFLOW, why);
-  }
+  const statuses = (): ProjectStatus[] => projectStatusesOf(graph().facts());
+  const viewOf = (handle: WorkflowHandle): DependenciesView => ({
+    ...registry.markRead(handle),
+    projects: graph().facts(),
+  });
 
   registry.declare({
     type: WORKFLOW,
-    describe: (key, generation) => ({
-      input: { key, generation },
-      summary: 'Start projects after those that they depend on',
-      attributes: {},
-    }),
+    describe(_key, payload) {
+      const wave = Wave.parse(payload);
+      return {
+        input: wave,
+        summary: oneLine(`Build on ${wave.milestones.join(', ') || 'new milestones'}`, 150),
+        attributes: {},
+      };
+    },
   });
 
-  const activities: DependencyActivities = {
-    readDependencies: async (handle) => ({ ...registry.standing(handle), projects: graph().facts() }),
-    startDependent: async (project) =>
-      store.transaction(() => {
-        // Asked again here, so that neither a retry nor a view that is a moment old starts it twice.
-        if (standingsOf(graph().facts()).find((standing) => standing.project === project)?.state !== 'ready')
-          return null;
-        const { goal = DEFAULT_GOAL, verify, model } = configOf(project);
-        return admission.admit({
-          project,
-          goal,
-          verify,
-          model,
-          node: placement.place(project, undefined),
-          by: WORKFLOW,
-        }).id;
-      }),
-  };
+  /** Tells the wave that is under way, or begins one if a project has become ready. */
+  function follow(signal: SignalName, about: string): void {
+    const open = registry.openKeyOf(WORKFLOW);
+    if (open !== undefined) return registry.signal(open, signal, { about });
 
-  const list = handle(depsCommand, (page, actor) => pageWithin(graph().records(actor), page));
-
-  function followGraph(why: string): void {
-    store.transaction(() => {
-      if (registry.has(WORKFLOW)) registry.notify(WORKFLOW, why);
-      // The label keeps its id from that of an earlier database, whose workflow Temporal may still have.
-      else if (!graph().isEmpty) registry.launch(WORKFLOW, WORKFLOW, randomUUID().slice(0, 8));
-    });
+    const ready = statuses().flatMap(({ project, state }) => (state === 'ready' ? project : []));
+    if (ready.length === 0) return;
+    const milestones = milestonesAbove(ready, graph().facts());
+    registry.launch(
+      WORKFLOW,
+      newId('w', (key) => registry.has(key)),
+      { label: milestones[0], payload: { milestones } },
+    );
   }
 
-  return {
-    ...checkReportedDone(deps, (project) => graph().has(project)),
-    hookHandlers: [
-      on(milestoneChanged, (project) => tell(project, `${project} has a milestone`)),
-      on(specChanged, (project) => tell(project, 'the manifest has changed')),
-      on(nodeUpdated, ({ name, projects }) =>
-        tell(
-          projects.find((project) => graph().has(project)),
-          `node ${name} has changed`,
-        ),
-      ),
-      on(runEnded, ({ project, state }) => tell(project, `a run of ${project} is ${state}`)),
-      on(runAdmitted, ({ id, project }) => {
-        const background = graph().backgroundOf(project);
-        if (background) table.addBackground(id, background);
-      }),
-      on(settingsReloaded, (changed) => changed.length > 0 && followGraph('the config has changed')),
-    ],
-    commands: [list],
-    activities,
-    start: () => followGraph('the supervisor has started'),
+  function followProjects(projects: string[], signal: SignalName, about: string): void {
+    if (projects.some((project) => graph().has(project))) follow(signal, about);
+  }
+
+  function startIfReady(project: string): string | null {
+    // Asked again here, so that neither a retry nor a view that is a moment old starts it twice.
+    if (statuses().find((status) => status.project === project)?.state !== 'ready') return null;
+    const [{ goal = DEFAULT_GOAL }, node] = [configOf(project), placement.place(project, undefined)];
+    return admission.startRun({ kind: 'work', origin: 'dependency', project, goal, node, by: WORKFLOW }).id;
+  }
+
+  const activities: DependencyActivities = {
+    readDependencies: async (handle) => viewOf(handle),
+    startDependent: async (handle, project) => ({
+      runId: store.transaction(() => startIfReady(project)),
+      ...viewOf(handle),
+    }),
+    async endWave(handle) {
+      if (registry.current(handle) && !isWaveUnderWay(statuses())) registry.close(handle.key);
+      return viewOf(handle);
+    },
   };
+
+  return combine(
+    checkReportedDone(deps, (project) => graph().has(project)),
+    {
+      activities,
+      commands: [handle(depsCommand, (page, actor) => pageWithin(graph().records(actor), page))],
+      hookHandlers: [
+        on(milestoneChanged, (project) =>
+          followProjects([project], 'milestoneChanged', `${project} has a milestone`),
+        ),
+        on(specChanged, (project) => followProjects([project], 'configChanged', 'the manifest has changed')),
+        on(nodeUpdated, ({ name, projects }) =>
+          followProjects(projects, 'nodeChanged', `node ${name} has changed`),
+        ),
+        on(runEnded, ({ id, project, state }) =>
+          followProjects([project], 'runEnded', `run ${id} of ${project} is ${state}`),
+        ),
+        on(runAdmitted, ({ id, project }) => runs.details.addBackground(id, graph().backgroundOf(project))),
+        on(
+          settingsReloaded,
+          (changed) => changed.length > 0 && follow('configChanged', 'the config has changed'),
+        ),
+      ],
+      start: () => store.transaction(() => follow('configChanged', 'the supervisor has started')),
+    },
+  );
 }

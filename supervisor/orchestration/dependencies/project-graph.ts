@@ -4,12 +4,12 @@ import {
   type Graph,
   parentsFirst,
   type ProjectFacts,
-  type Standing,
-  standingsOf,
-} from '../../../protocol/workflows/index.js';
+  type ProjectStatus,
+  projectStatusesOf,
+} from '../../../protocol/temporal/index.js';
 import { type Actor, maySee } from '../../core/index.js';
 import type { NodeTable } from '../../nodes/index.js';
-import type { RunRow, RunTable } from '../../runs/index.js';
+import type { StoredRun, RunTable } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
 import type { MilestoneRow } from '../milestones/table.js';
 
@@ -26,10 +26,6 @@ export class ProjectGraph {
     this.projects = new Set(parentsFirst(graph));
   }
 
-  get isEmpty(): boolean {
-    return this.projects.size === 0;
-  }
-
   has(project: string): boolean {
     return this.projects.has(project);
   }
@@ -43,12 +39,13 @@ export class ProjectGraph {
         project,
         parents: this.parentsOf(project),
         hasNode: onNodes.has(project),
-        isLive: runs.liveInOwnDirectory(project).length > 0,
+        isLive: runs.firstInOwnDirectory(project) !== undefined,
         isHeld: this.holderOf(project) !== undefined || latest?.objection === 'checks_weakened',
         milestone: latest
           ? {
-              number: latest.run_id === null ? 0 : latest.position,
-              builtOn: latest.built_on,
+              number: latest.runId === null ? 0 : latest.position,
+              commit: latest.commitId,
+              builtOn: latest.builtOn,
               awaitsPush: milestones.publisher.awaitsPush(latest),
               isStuck: latest.remedy !== null,
             }
@@ -61,11 +58,11 @@ export class ProjectGraph {
   records(actor: Actor): Dependency[] {
     const { runs, milestones } = this.deps;
     const isOwn = (project: string): boolean => maySee(actor, project);
-    const own = standingsOf(this.facts()).filter(({ project }) => isOwn(project));
+    const own = projectStatusesOf(this.facts()).filter(({ project }) => isOwn(project));
 
     return own.map((standing) => {
       const { project, depth, state, waitsFor } = standing;
-      const run = runs.liveInOwnDirectory(project)[0] ?? this.holderOf(project);
+      const run = runs.firstInOwnDirectory(project) ?? this.holderOf(project);
       const latest = milestones.table.latestOf(project);
       const milestone = latest ? milestones.recordOf(latest) : null;
       const detail = detailOf(
@@ -100,7 +97,7 @@ export class ProjectGraph {
 
   private describe(row: MilestoneRow): string {
     const { project, node, commit, summary, remote, ref } = this.deps.milestones.recordOf(row);
-    const directory = this.deps.nodes.directoryOf(row.node_id, project);
+    const directory = this.deps.nodes.directoryOf(row.nodeId, project);
     const where =
       remote !== null && ref !== null
         ? `Fetch it with: ${shellLine(['git', 'fetch', remote, ref])}`
@@ -114,7 +111,7 @@ export class ProjectGraph {
 
   private absenceFor(milestone: MilestoneRow): string | undefined {
     const { nodes, milestones } = this.deps;
-    const node = nodes.get(milestone.node_id);
+    const node = nodes.get(milestone.nodeId);
     const isDue = milestones.publisher.awaitsPush(milestone) && milestone.remedy === null;
     return isDue && node?.status === 'offline'
       ? `Its milestone is on node ${node.name}, which is offline. It is pushed when the node returns.`
@@ -125,18 +122,18 @@ export class ProjectGraph {
     return [...(this.graph.get(project) ?? [])];
   }
 
-  private holderOf(project: string): RunRow | undefined {
+  private holderOf(project: string): StoredRun | undefined {
     const last = this.deps.runs.lastEndedIn(project);
     return last?.state === 'done' ? undefined : last;
   }
 }
 
 function detailOf(
-  { project, state, waitsFor }: Standing,
-  run: RunRow | undefined,
+  { project, state, waitsFor }: ProjectStatus,
+  run: StoredRun | undefined,
   pushProblem: string | null,
 ): string | null {
-  const details: Record<Standing['state'], string | null> = {
+  const details: Record<ProjectStatus['state'], string | null> = {
     current: pushProblem,
     running: `Run ${run?.id} is ${run?.state}. ${run?.detail ?? ''}`.trim(),
     publishing: pushProblem ?? 'Its milestone is still to be pushed.',

@@ -2,10 +2,19 @@ import * as z from 'zod';
 import { HalError } from '../../../protocol/errors.js';
 import { projectReported } from '../../../protocol/events/index.js';
 import { matchKnownMilestone } from '../../../protocol/requests/index.js';
-import { type Capability, onEvent, type Outbox, type Store } from '../../core/index.js';
+import type { WorkflowHandle } from '../../../protocol/temporal/index.js';
+import { type Capability, newId, onEvent, type Store, type WorkflowRegistry } from '../../core/index.js';
 import type { Fleet, Hub } from '../../nodes/index.js';
 import type { Runs } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
+
+const WORKFLOW = 'reportedDone';
+
+const MIGRATIONS = [
+  `INSERT INTO workflows (key, type, name, node_id, payload)
+     SELECT 'done-' || id, '${WORKFLOW}', '${WORKFLOW}-' || id, payload ->> 'nodeId', payload FROM outbox WHERE kind = 'done.recognize';
+   DELETE FROM outbox WHERE kind = 'done.recognize';`,
+];
 
 const GOAL = 'Check the done that a person wrote in PROGRESS.md.';
 
@@ -19,7 +28,7 @@ type Done = z.infer<typeof Done>;
 
 export interface ReportedDoneDeps {
   store: Store;
-  outbox: Outbox;
+  registry: WorkflowRegistry;
   hub: Hub;
   fleet: Fleet;
   runs: Runs;
@@ -31,22 +40,39 @@ export function checkReportedDone(
   deps: ReportedDoneDeps,
   isInGraph: (project: string) => boolean,
 ): Capability {
-  const { store, outbox, hub, fleet, runs, milestones } = deps;
+  const { store, registry, hub, fleet, runs, milestones } = deps;
 
-  function check({ nodeId, project, summary }: Done): void {
+  store.migrate('reportedDone', MIGRATIONS);
+  registry.declare({
+    type: WORKFLOW,
+    describe(_key, payload) {
+      const { project, nodeId } = Done.parse(payload);
+      const node = fleet.nodes.get(nodeId)?.name;
+      return {
+        input: { project, node },
+        summary: `PROGRESS.md of ${project} says done`,
+        attributes: { project, node },
+      };
+    },
+  });
+
+  function startCheck({ nodeId, project, summary }: Done): string | null {
     const node = fleet.nodes.get(nodeId);
-    if (!node || fleet.nodes.isRemoved(nodeId)) return;
-
-    const { verify, model } = runs.configOf(project);
-    const settings = { project, goal: GOAL, summary: summary || null, verify, model };
-    runs.admission.admit({
-      ...settings,
+    if (!node || fleet.nodes.isRemoved(nodeId)) return null;
+    const overrides = { summary: summary || null };
+    return runs.admission.startRun({
+      kind: 'checks_only',
+      project,
+      goal: GOAL,
       node,
-      stays_on_node: 1,
-      checks_only: 1,
-      queue: true,
       by: 'a person',
-    });
+      overrides,
+      queue: true,
+    }).id;
+  }
+
+  function doneOf(handle: WorkflowHandle): Done | undefined {
+    return Done.safeParse(registry.current(handle)?.payload).data;
   }
 
   async function isKnown({ nodeId, project, commits }: Done): Promise<boolean> {
@@ -62,25 +88,37 @@ export function checkReportedDone(
     }
   }
 
-  /** The outbox repeats a row after a crash. */
-  function isBeingChecked({ nodeId, project }: Done): boolean {
-    return runs.table.liveOf(project).some(({ checks_only, node_id }) => checks_only && node_id === nodeId);
-  }
-
-  const askFirst = outbox.kind('done.recognize', Done, async (done) => {
-    if (fleet.nodes.isRemoved(done.nodeId) || (await isKnown(done)) || isBeingChecked(done)) return;
-    store.transaction(() => check(done));
-  });
-
   return {
     projections: [
       onEvent(projectReported, ({ node, project }, { baseline, summary, committedIn: commits }) => {
         if (baseline || !node || !project || !isInGraph(project)) return;
-
         const done = { nodeId: node.id, project, summary, commits };
-        if (commits.length === 0) check(done);
-        else askFirst(done, { destination: `node/${node.id}/done/${project}` });
+        if (commits.length === 0) startCheck(done);
+        else
+          registry.launch(
+            WORKFLOW,
+            newId('d', (key) => registry.has(key)),
+            { label: project, nodeId: node.id, payload: done },
+          );
       }),
     ],
+    activities: {
+      async recognizeDone(handle) {
+        const done = doneOf(handle);
+        if (done && !fleet.nodes.isRemoved(done.nodeId) && !(await isKnown(done))) return false;
+        if (done) registry.close(handle.key);
+        return true;
+      },
+      startDoneCheck: async (handle) =>
+        store.transaction(() => {
+          const done = doneOf(handle);
+          if (!done) return null;
+          registry.close(handle.key);
+          const { project, nodeId } = done;
+          return runs.table.live({ project, nodeId, kind: 'checks_only' }).length > 0
+            ? null
+            : startCheck(done);
+        }),
+    },
   };
 }

@@ -2,7 +2,7 @@
 import type { Gate } from '../../../protocol/config/gates.js';
 import { CHECKING_GATES, type GateOutcome } from '../../../protocol/records/gates.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
-import type { Hold } from '../../../protocol/workflows/index.js';
+import type { Hold } from '../../../protocol/temporal/index.js';
 
 export interface Finding {
   problem: string;
@@ -18,7 +18,7 @@ export function nameOf({ file, command, milestone }: Gate): string {
 export function outcomeOf(
   gate: Gate,
   finding: Finding | null,
-  run: { id: string; gates_forced_by: string | null },
+  { runId, forcedBy }: { runId: string; forcedBy: string | null },
 ): GateOutcome {
   const { level } = gate;
   const name = { gate: nameOf(gate), level };
@@ -27,13 +27,13 @@ export function outcomeOf(
   const said = `${finding.problem} ${sentence(gate.remedy ?? finding.remedy)}`;
   if (level === 'warn') return { ...name, effect: 'warned', message: `A gate warns: ${said}` };
   if (level === 'hard') return { ...name, effect: 'held', message: `A hard gate holds the run: ${said}` };
-  return run.gates_forced_by === null
+  return forcedBy === null
     ? {
         ...name,
         effect: 'held',
-        message: `A soft gate holds the run: ${said} Or pass it with \`halctl resume ${run.id} --force\`.`,
+        message: `A soft gate holds the run: ${said} Or pass it with \`halctl resume ${runId} --force\`.`,
       }
-    : { ...name, effect: 'forced', message: `A soft gate was forced by ${run.gates_forced_by}: ${said}` };
+    : { ...name, effect: 'forced', message: `A soft gate was forced by ${forcedBy}: ${said}` };
 }
 
 /** `outcomes` is null until the gates have been checked. */

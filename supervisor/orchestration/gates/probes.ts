@@ -6,7 +6,7 @@ import { describeJobEnd } from '../../../protocol/events/index.js';
 import { findMissingFiles, GATE_JOB, requestKey, startGateJob } from '../../../protocol/requests/index.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import type { Hub, Jobs, NodeTable } from '../../nodes/index.js';
-import type { RunRow, Runs } from '../../runs/index.js';
+import type { StoredRun, Runs } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
 import { type Finding, nameOf } from './outcomes.js';
 
@@ -26,7 +26,7 @@ export class Probes {
   constructor(private readonly deps: ProbeDeps) {}
 
   /** Throws if the node cannot be asked. */
-  async take(gate: Gate, run: RunRow, round: number): Promise<Probe> {
+  async take(gate: Gate, run: StoredRun, round: number): Promise<Probe> {
     try {
       if (gate.file !== undefined) return await this.file(gate.file, run, round);
       if (gate.command !== undefined) return await this.command(gate.command, run, round);
@@ -38,15 +38,15 @@ export class Probes {
     }
   }
 
-  private async file(path: string, run: RunRow, round: number): Promise<Probe> {
+  private async file(path: string, run: StoredRun, round: number): Promise<Probe> {
     const { hub, milestones } = this.deps;
     const args = {
       project: run.project,
       paths: [path],
-      milestone: run.forced ? null : milestones.aheadOf(run),
+      milestone: this.deps.runs.details.checkoutOf(run.id).ignoresMilestone ? null : milestones.aheadOf(run),
     };
     const missing = await hub.request(
-      run.node_id,
+      run.nodeId,
       findMissingFiles,
       requestKey(run.id, `gate/${round}/${digestOf(path)}`),
       args,
@@ -56,28 +56,25 @@ export class Probes {
       : { problem: `${path} is missing.`, remedy: `Create it in ${this.placeOf(run)}.` };
   }
 
-  private async command(command: string, run: RunRow, round: number): Promise<Probe> {
+  private async command(command: string, run: StoredRun, round: number): Promise<Probe> {
     const { hub, jobs, runs } = this.deps;
     const { id: runId, epoch, project } = run;
-    const jobId = `${GATE_JOB}${runId}-${epoch}-${round}-${digestOf(command)}`;
-    const end = jobs.endOf(jobId);
-    if (end?.exitCode === 0) return null;
-    if (end) {
-      const output = oneLine(end.output.slice(-300), 300);
-      const lag = this.deps.milestones.aheadOf(run)
-        ? ' That checkout may be behind the latest milestone.'
-        : '';
-      return {
-        problem: sentence(`\`${oneLine(command, 80)}\` ${describeJobEnd(end)}${output && `: ${output}`}`),
-        remedy: `Make it pass in ${this.placeOf(run)}.${lag}`,
-      };
-    }
-
     // One of an earlier round may be using the directory.
     if (jobs.runningOf(runId).length > 0) return 'running';
+
     const timeoutMs = commandTimeoutMsOf(runs.configOf(project));
-    await hub.request(run.node_id, startGateJob, jobId, { runId, epoch, project, jobId, command, timeoutMs });
-    return 'running';
+    const end = await jobs.runToEnd(`${GATE_JOB}${runId}-${epoch}-${round}-${digestOf(command)}`, (jobId) =>
+      hub.request(run.nodeId, startGateJob, jobId, { runId, epoch, project, jobId, command, timeoutMs }),
+    );
+    if (!end) return 'running';
+    if (end.exitCode === 0) return null;
+
+    const output = oneLine(end.output.slice(-300), 300);
+    const lag = this.deps.milestones.aheadOf(run) ? ' That checkout may be behind the latest milestone.' : '';
+    return {
+      problem: sentence(`\`${oneLine(command, 80)}\` ${describeJobEnd(end)}${output && `: ${output}`}`),
+      remedy: `Make it pass in ${this.placeOf(run)}.${lag}`,
+    };
   }
 
   private milestone(project: string): Probe {
@@ -94,9 +91,9 @@ export class Probes {
     };
   }
 
-  private placeOf({ node_id, project }: RunRow): string {
+  private placeOf({ nodeId, project }: StoredRun): string {
     const { nodes } = this.deps;
-    return `${nodes.directoryOf(node_id, project)} on node ${nodes.get(node_id)?.name}`;
+    return `${nodes.directoryOf(nodeId, project)} on node ${nodes.get(nodeId)?.name}`;
   }
 }
 

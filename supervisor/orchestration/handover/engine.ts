@@ -3,7 +3,7 @@ import { HalError } from '../../../protocol/errors.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { checkProviders } from '../../../protocol/requests/index.js';
 import type { NodeQuestions } from '../../nodes/index.js';
-import { requireFit, roleOf, type RunRow, type Runs, settingsFor } from '../../runs/index.js';
+import { requireFit, type Runs, settingsFor, type StoredRun } from '../../runs/index.js';
 
 /** It may have to start the harness in the project's directory. */
 const ANSWER_LIMIT_MS = 25_000;
@@ -11,13 +11,13 @@ const ANSWER_LIMIT_MS = 25_000;
 /** The harness and the model that a run is to go on with. A wrong one is refused while the old session still lives. */
 export async function chooseEngine(
   { runs, questions }: { runs: Runs; questions: NodeQuestions },
-  run: RunRow,
+  run: StoredRun,
   node: Node,
   asked: { harness?: string | undefined; model?: string | undefined },
 ): Promise<Engine> {
   const { project } = run;
   const { harness = run.harness } = asked;
-  const role = roleOf(run);
+  const role = run.roleDefinition;
   requireFit(node, harness, role);
 
   const usual =

@@ -3,7 +3,7 @@ import { pollFor } from '../../../platform/waiting.js';
 import { restartCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { runHandover, runSnapshot } from '../../../protocol/events/index.js';
-import type { HandoverCause } from '../../../protocol/workflows/index.js';
+import type { HandoverCause } from '../../../protocol/temporal/index.js';
 import { type Capability, type EventLog, handleAfter, type Settings, type Store } from '../../core/index.js';
 import type { Fleet, Sessions } from '../../nodes/index.js';
 import type { Runs } from '../../runs/index.js';
@@ -44,7 +44,7 @@ export function createHandover({
       // A new session's turn can end before the run points at that session.
       logFinishedTask(run, { events, runs, sessions });
       events.record(runHandover, lifecycle.subjectOf(run), { cause });
-      lifecycle.change(runId, { set: { handover: cause, asked_for_notes: 0, backoff: null } });
+      lifecycle.change(runId, { set: { handover: cause, askedForNotes: false, backoff: null } });
     });
   }
 
@@ -52,8 +52,8 @@ export function createHandover({
     current: (fence) => port.current(fence),
     beginHandover: (fence, cause) => (port.isCurrent(fence) ? begin(fence.runId, cause) : undefined),
     callOffHandover: (runId) => lifecycle.change(runId, { set: { handover: null } }),
-    recordNotesAsked: (runId) => lifecycle.change(runId, { set: { asked_for_notes: 1 } }),
-    wasAskedForNotes: (runId) => table.get(runId).asked_for_notes === 1,
+    recordNotesAsked: (runId) => lifecycle.change(runId, { set: { askedForNotes: true } }),
+    wasAskedForNotes: (runId) => table.get(runId).askedForNotes,
     recordSnapshot(runId, ref) {
       events.record(
         runSnapshot,
@@ -66,8 +66,8 @@ export function createHandover({
   /** A run is `working` a moment before it points at its first session. */
   function awaitFirstSession(runId: string): Promise<unknown> {
     const isSettled = (): boolean => {
-      const { state, reason, session_id } = table.get(runId);
-      return state !== 'working' || reason !== null || session_id !== null;
+      const { state, reason, sessionId } = table.get(runId);
+      return state !== 'working' || reason !== null || sessionId !== null;
     };
     return pollFor(isSettled, { timeoutMs: FIRST_SESSION_WAIT_MS });
   }
@@ -79,16 +79,16 @@ export function createHandover({
       await awaitFirstSession(id);
       const run = lookup.liveRun(id, actor);
       const node = nodeName === undefined ? undefined : placement.place(run.project, nodeName);
-      const isMove = node !== undefined && node.id !== run.node_id;
+      const isMove = node !== undefined && node.id !== run.nodeId;
       if (isMove && node.status === 'offline')
         throw new HalError('node_offline', `Node ${node.name} is offline.`, 'Choose another node.');
-      if (!isMove && run.session_id === null)
+      if (!isMove && run.sessionId === null)
         throw new HalError(
           'no_session',
           `Run ${run.id} has no session to replace yet.`,
           run.state === 'working' ? 'It is starting one. Try again in a moment.' : undefined,
         );
-      const home = node ?? fleet.nodes.get(run.node_id);
+      const home = node ?? fleet.nodes.get(run.nodeId);
       const changes = isMove || asked.harness !== undefined || asked.model !== undefined;
       const engine =
         home && changes ? await chooseEngine({ runs, questions: fleet.questions }, run, home, asked) : {};
@@ -97,12 +97,12 @@ export function createHandover({
       return () => {
         // It may have ended meanwhile.
         lookup.liveRun(id, actor);
-        table.update(id, engine);
+        lifecycle.change(id, { set: engine });
         // A plain restart also calls off a move that has not got its files away.
         if (node && orderMove) orderMove(node);
-        else lifecycle.change(id, { set: { move_to: null } });
-        if (table.get(id).session_id !== null) begin(id, 'requested');
-        lifecycle.touch(id, `${actor.name} asked for a new session`);
+        else lifecycle.change(id, { set: { moveTo: null } });
+        if (table.get(id).sessionId !== null) begin(id, 'requested');
+        lifecycle.steer(id, 'restart', actor.name);
         return lookup.recordOf(id);
       };
     },

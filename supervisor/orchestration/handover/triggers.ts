@@ -6,7 +6,7 @@ import {
 } from '../../../protocol/events/index.js';
 import { type Capability, type EventLog, onEvent, type Settings } from '../../core/index.js';
 import type { Sessions } from '../../nodes/index.js';
-import type { RunRow, Runs } from '../../runs/index.js';
+import type { StoredRun, Runs } from '../../runs/index.js';
 
 interface Needs {
   events: EventLog;
@@ -32,7 +32,7 @@ export function watchHandoverTriggers({
     projections: [
       onEvent(sessionCompacted, (event) => {
         const run = lifecycle.runOf(event);
-        if (run) lifecycle.change(run.id, { news: 'the session compacted' });
+        if (run) lifecycle.change(run.id, { signal: 'compacted' });
       }),
       onEvent(sessionIdle, (event) => {
         const run = lifecycle.runOf(event);
@@ -40,22 +40,22 @@ export function watchHandoverTriggers({
       }),
       onEvent(sessionUsage, (event) => {
         const run = isAskedFor() ? lifecycle.runOf(event) : undefined;
-        if (!run?.session_id || run.handover !== null) return;
+        if (!run?.sessionId || run.handover !== null) return;
 
         const limit = runs.policyOf(run.project).handover.atContextPercent;
-        const isFull = limit !== null && sessions.viewOf(run.session_id).contextPercent >= limit;
-        if (isFull) lifecycle.change(run.id, { news: "the session's context is full" });
+        const isFull = limit !== null && sessions.viewOf(run.sessionId).contextPercent >= limit;
+        if (isFull) lifecycle.change(run.id, { signal: 'contextFull' });
       }),
     ],
   };
 }
 
-export function logFinishedTask(run: RunRow, { events, runs, sessions }: Needs): void {
-  const report = run.session_id === null ? undefined : sessions.viewOf(run.session_id).turn?.report;
+export function logFinishedTask(run: StoredRun, { events, runs, sessions }: Needs): void {
+  const report = run.sessionId === null ? undefined : sessions.viewOf(run.sessionId).turn?.report;
   if (report?.status !== 'task_done') return;
 
   // The line stands until the next session, and the task may be reported with it again.
-  const task = sessions.get(run.session_id ?? '')?.currentTask ?? null;
-  const subject = { ...runs.lifecycle.subjectOf(run), key: `${run.session_id}/task/${task}` };
+  const task = sessions.get(run.sessionId ?? '')?.currentTask ?? null;
+  const subject = { ...runs.lifecycle.subjectOf(run), key: `${run.sessionId}/task/${task}` };
   events.record(taskCompleted, subject, { task, summary: report.summary });
 }

@@ -50,7 +50,7 @@ export function createMemory(deps: {
   }
 
   function anchorsOf(runId: string): string {
-    const { goal, project, context_folder: folder } = runs.table.get(runId);
+    const { goal, project, contextFolder: folder } = runs.table.get(runId);
     return describeAnchors({
       goal: goal ?? `Finish the work that ${folder}/PROGRESS.md and ${folder}/CURRENT_TASK.md describe.`,
       messages: runs.messages.fromPeople(runId).map(({ text }) => text),
@@ -59,8 +59,8 @@ export function createMemory(deps: {
   }
 
   function anchorAnew(project: string, change: string): void {
-    for (const { id: runId, node_id: nodeId, base_tree } of runs.table.liveOf(project))
-      if (base_tree !== null)
+    for (const { id: runId, nodeId, baseTree } of runs.table.liveOf(project))
+      if (baseTree !== null)
         posted.post({ nodeId, runId }, setAnchors, `anchors/${change}`, { runId, anchors: anchorsOf(runId) });
   }
 

@@ -1,8 +1,8 @@
 import type { CheckOutcome } from '../../../protocol/records/work.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
-import type { RunRow } from '../../runs/index.js';
+import type { StoredRun } from '../../runs/index.js';
 
-type Ended = Pick<RunRow, 'state' | 'reason' | 'verified' | 'goal' | 'summary' | 'result'>;
+type Ended = Pick<StoredRun, 'state' | 'reason' | 'verified' | 'goal' | 'summary' | 'result'>;
 
 function endingOf({ state, reason, verified }: Ended): string {
   if (reason === 'no_changes') return 'Done, with no changes.';

@@ -1,6 +1,6 @@
 import { HalError } from '../../../protocol/errors.js';
 import { recallTool, rememberTool } from '../../../protocol/tools.js';
-import { type RunRow, serveTool, type ToolService } from '../../runs/index.js';
+import { type StoredRun, serveTool, type ToolService } from '../../runs/index.js';
 import { quoteEntries } from './recall.js';
 import type { MemoryTable } from './table.js';
 import { queryFor } from './words.js';
@@ -10,8 +10,8 @@ const RECALLED = { offset: 0, limit: 10 };
 const RECALLED_CHARACTERS = 8000;
 
 /** Those who judge a session must not read what sessions have written for them. */
-export function hasMemory({ duty }: RunRow): boolean {
-  return duty !== 'approval' && duty !== 'review';
+export function hasMemory({ kind }: StoredRun): boolean {
+  return kind !== 'approval' && kind !== 'review';
 }
 
 /** No argument names a project: a session has the memory of its run's. */

@@ -1,3 +1,4 @@
+import type { ErrandActivities } from '../../../activities/index.js';
 import { withTimeLimit } from '../../../platform/time-limit.js';
 import { publishCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
@@ -16,15 +17,7 @@ import {
   type Settings,
 } from '../../core/index.js';
 import { specChanged } from '../../nodes/index.js';
-import {
-  type ApprovalInbox,
-  isInOwnDirectory,
-  roleOf,
-  runAdmitted,
-  runEnded,
-  type RunRow,
-  type Runs,
-} from '../../runs/index.js';
+import { type ApprovalInbox, runAdmitted, runEnded, type Runs, type StoredRun } from '../../runs/index.js';
 import { Objections } from './objections.js';
 import { Publisher, type PublisherDeps } from './publisher.js';
 import { milestoneChanged, type MilestoneRow, MilestoneTable } from './table.js';
@@ -46,6 +39,9 @@ export class Milestones implements Capability {
   readonly hookHandlers: HookHandler[];
   readonly table: MilestoneTable;
   readonly publisher: Publisher;
+  readonly activities: Pick<ErrandActivities, 'pushMilestone'> = {
+    pushMilestone: (handle) => this.publisher.pushIfDue(handle),
+  };
   readonly commands: CommandHandler[];
   private readonly objections: Objections;
 
@@ -53,7 +49,7 @@ export class Milestones implements Capability {
     const { store, runs } = deps;
     const table = (this.table = new MilestoneTable(store));
     const objections = (this.objections = new Objections(table, deps.inbox, (milestone) => {
-      if (milestone.objection === null && milestone.to_push) this.publisher.order(milestone);
+      if (milestone.objection === null && milestone.toPush) this.publisher.order(milestone);
       deps.hooks.call(milestoneChanged, milestone.project);
     }));
     this.publisher = new Publisher({ ...deps, table, objections, configOf: runs.configOf });
@@ -71,12 +67,12 @@ export class Milestones implements Capability {
         if (!baseline || !node || !project || commit === null || table.latestOf(project)) return;
         table.add({
           project,
-          node_id: node.id,
-          run_id: null,
-          commit_id: commit,
+          nodeId: node.id,
+          runId: null,
+          commitId: commit,
           branch,
           summary: summary || null,
-          to_push: 0,
+          toPush: false,
         });
         this.deps.hooks.call(milestoneChanged, project);
       }),
@@ -96,9 +92,9 @@ export class Milestones implements Capability {
   recordOf({
     id,
     project,
-    node_id,
-    run_id,
-    commit_id,
+    nodeId,
+    runId,
+    commitId,
     summary,
     address,
     ref,
@@ -106,13 +102,13 @@ export class Milestones implements Capability {
     remedy,
     at,
   }: MilestoneRow): Milestone {
-    const node = this.deps.nodes.get(node_id)?.name ?? node_id;
+    const node = this.deps.nodes.get(nodeId)?.name ?? nodeId;
     return {
       id,
       project,
       node,
-      runId: run_id,
-      commit: commit_id,
+      runId,
+      commit: commitId,
       summary,
       remote: address,
       ref,
@@ -122,10 +118,10 @@ export class Milestones implements Capability {
   }
 
   /** The milestone that a run's node has to catch up with first: one that was made elsewhere since it last worked. */
-  aheadOf({ id, project, node_id }: RunRow): Source | null {
+  aheadOf({ id, project, nodeId }: StoredRun): Source | null {
     const latest = this.table.latestOf(project);
-    const workedLast = this.deps.runs.table.lastWorkedOn(project, id) === node_id;
-    return !latest?.run_id || latest.node_id === node_id || workedLast ? null : this.sourceOf(latest);
+    const workedLast = this.deps.runs.table.lastWorkedOn(project, id) === nodeId;
+    return !latest?.runId || latest.nodeId === nodeId || workedLast ? null : this.sourceOf(latest);
   }
 
   sourceOf(milestone: MilestoneRow): Source {
@@ -133,12 +129,17 @@ export class Milestones implements Capability {
     return { node, commit, ref, branch: milestone.branch, remote: this.publisher.remoteOf(project) };
   }
 
-  private makeFrom(run: RunRow): void {
-    const { id: run_id, project, node_id, result_commit: commit, branch, summary } = run;
-    if (run.state !== 'done' || !isInOwnDirectory(run) || isInspectOnly(roleOf(run)) || commit === null)
+  private makeFrom(run: StoredRun): void {
+    const { id: runId, project, nodeId, resultCommit: commit, branch, summary } = run;
+    if (
+      run.state !== 'done' ||
+      !(run.workspace === 'project') ||
+      isInspectOnly(run.roleDefinition) ||
+      commit === null
+    )
       return;
 
-    const to_push = Number(this.publisher.modeOf(project) !== 'off');
+    const toPush = this.publisher.modeOf(project) !== 'off';
     const earlier = this.table.latestOf(project);
     // It is built on the earlier one, and has passed only the checks as that one left them.
     const inherited = earlier?.objection === 'checks_weakened' ? INHERITED : null;
@@ -146,24 +147,24 @@ export class Milestones implements Capability {
     this.objections.withdraw(earlier);
     const milestoneId = this.table.add({
       project,
-      node_id,
-      run_id,
-      commit_id: commit,
+      nodeId,
+      runId,
+      commitId: commit,
       branch,
       summary,
-      to_push,
+      toPush,
     });
     const subject = this.deps.runs.lifecycle.subjectOf(run);
     this.deps.events.record(projectMilestone, subject, {
       milestoneId,
       commit,
       summary,
-      verified: run.verified === 1,
+      verified: run.verified,
     });
     const made = this.table.find(milestoneId);
-    const isPassedOn = to_push === 1 || this.deps.runs.isInGraph(project) || this.isAwaitedByGate(project);
+    const isPassedOn = toPush || this.deps.runs.isInGraph(project) || this.isAwaitedByGate(project);
     if (made && doubt !== null && isPassedOn) this.objections.raise(made, 'checks_weakened', doubt);
-    else if (to_push) this.publisher.order({ id: milestoneId, node_id, project });
+    else if (made && toPush) this.publisher.order(made);
     this.deps.hooks.call(milestoneChanged, project);
   }
 
@@ -181,7 +182,7 @@ export class Milestones implements Capability {
         `${project} has no milestone yet.`,
         'A run that ends done makes one.',
       );
-    if (this.deps.nodes.isRemoved(latest.node_id))
+    if (this.deps.nodes.isRemoved(latest.nodeId))
       throw new HalError(
         'unknown_node',
         `The node that made the milestone of ${project} was removed.`,

@@ -21,8 +21,7 @@ export class Objections implements Capability {
       on(approvalSettled, ({ id }, { state, by }) => {
         const milestone = table.askedAboutIn(id);
         if (!milestone || state === 'withdrawn') return;
-        const isPersonal =
-          milestone.objection === 'personal_content' || milestone.with_personal_content === 1;
+        const isPersonal = milestone.objection === 'personal_content' || milestone.withPersonalContent;
         const decided =
           state === 'approved'
             ? {
@@ -30,7 +29,7 @@ export class Objections implements Capability {
                 objection: null,
                 problem: null,
                 remedy: null,
-                with_personal_content: Number(isPersonal),
+                withPersonalContent: isPersonal,
               }
             : {
                 ...milestone,
@@ -43,24 +42,24 @@ export class Objections implements Capability {
   }
 
   raise(milestone: MilestoneRow, objection: Objection, problem: string): void {
-    const { node_id, project, commit_id, run_id } = milestone;
+    const { nodeId, project, commitId, runId } = milestone;
     // It belongs to no run, whose end would withdraw it.
     const approval = this.inbox.table.add({
       kind: 'result',
-      node_id,
+      nodeId,
       project,
-      run_id: null,
-      subject: QUESTIONS[objection](`the milestone ${shortCommit(commit_id)} of ${project}`),
-      detail: `${problem}\n\n\`halctl diff ${run_id ?? project}\` shows it. Until you approve, it is not pushed, and no other project builds on it.`,
+      runId: null,
+      subject: QUESTIONS[objection](`the milestone ${shortCommit(commitId)} of ${project}`),
+      detail: `${problem}\n\n\`halctl diff ${runId ?? project}\` shows it. Until you approve, it is not pushed, and no other project builds on it.`,
     });
     const remedy = `\`halctl approve ${approval.id}\` lets it through.`;
-    this.table.saveObjection({ ...milestone, objection, approval_id: approval.id, problem, remedy });
+    this.table.saveObjection({ ...milestone, objection, approvalId: approval.id, problem, remedy });
     this.inbox.announce(approval);
   }
 
   /** A newer milestone has taken its place. */
   withdraw(milestone: MilestoneRow | undefined): void {
-    const approval = this.inbox.table.find(milestone?.approval_id ?? '');
+    const approval = this.inbox.table.find(milestone?.approvalId ?? '');
     if (approval) this.inbox.decide(approval, { state: 'withdrawn', by: null });
   }
 }

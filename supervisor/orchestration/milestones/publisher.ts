@@ -1,21 +1,21 @@
-import * as z from 'zod';
 import type { ProjectConfig } from '../../../protocol/config/supervisor.js';
 import { HalError } from '../../../protocol/errors.js';
 import { projectPublished } from '../../../protocol/events/index.js';
+import { shortCommit } from '../../../protocol/format.js';
 import {
   DEFAULT_REMOTE,
-  type PushDestination,
   milestoneRef,
   publishMilestone,
+  type PushDestination,
 } from '../../../protocol/requests/index.js';
+import type { WorkflowHandle } from '../../../protocol/temporal/index.js';
 import type { KnownSecrets } from '../../checks/index.js';
-import type { Alerts, EventLog, Hooks, Outbox, Post, Store } from '../../core/index.js';
+import type { Alerts, EventLog, Hooks, Store, WorkflowRegistry } from '../../core/index.js';
 import type { Hub, Manifests, NodeTable } from '../../nodes/index.js';
 import type { Objections } from './objections.js';
 import { milestoneChanged, type MilestoneRow, type MilestoneTable } from './table.js';
 
-/** A remote that is down for a while must not cost the night. */
-const RETRY_MS = 5 * 60_000;
+const WORKFLOW = 'publish';
 
 interface Problem {
   message: string;
@@ -40,7 +40,7 @@ export interface PublisherDeps {
   table: MilestoneTable;
   objections: Objections;
   events: EventLog;
-  outbox: Outbox;
+  registry: WorkflowRegistry;
   hub: Hub;
   nodes: NodeTable;
   alerts: Alerts;
@@ -51,12 +51,19 @@ export interface PublisherDeps {
 
 /** Pushes milestones to their projects' remotes, so that they outlive their machines. */
 export class Publisher {
-  private readonly post: Post<{ id: string }>;
-
   constructor(private readonly deps: PublisherDeps) {
-    this.post = deps.outbox.kind('milestone.publish', z.object({ id: z.string() }), ({ id }) =>
-      this.pushIfDue(id),
-    );
+    deps.registry.declare({
+      type: WORKFLOW,
+      describe(key) {
+        const { project = '', commitId = null, nodeId = '' } = deps.table.find(milestoneIdOf(key)) ?? {};
+        const [commit, node] = [shortCommit(commitId), deps.nodes.get(nodeId)?.name];
+        return {
+          input: { project, commit, node },
+          summary: `Publish ${project} at ${commit}`,
+          attributes: { project, node },
+        };
+      },
+    });
   }
 
   remoteOf(project: string): string {
@@ -73,31 +80,35 @@ export class Publisher {
   }
 
   /** Setting `publish` to off frees the dependents of a milestone that cannot be pushed. */
-  awaitsPush({ to_push, project }: MilestoneRow): boolean {
-    return to_push === 1 && this.modeOf(project) !== 'off';
+  awaitsPush({ toPush, project }: MilestoneRow): boolean {
+    return toPush && this.modeOf(project) !== 'off';
   }
 
-  order({ id, node_id, project }: Pick<MilestoneRow, 'id' | 'node_id' | 'project'>, notBefore?: Date): void {
-    this.post({ id }, { destination: `node/${node_id}/publish/${project}`, notBefore });
+  /** Each approval of a milestone gets it a workflow of its own. */
+  order({ id, approvalId, nodeId, project }: MilestoneRow): void {
+    this.deps.registry.launch(WORKFLOW, approvalId === null ? id : `${id}-${approvalId}`, {
+      label: project,
+      nodeId,
+    });
   }
 
   /** Records how it went. It throws only if the node cannot be asked. */
   async push(milestone: MilestoneRow): Promise<void> {
-    const { id, project, node_id, commit_id: commit } = milestone;
+    const { id, project, nodeId, commitId: commit } = milestone;
     const ref = milestoneRef(id);
     const branch = this.modeOf(project) === 'branch' ? milestone.branch : null;
     try {
-      const withPersonalContent = milestone.with_personal_content === 1;
+      const withPersonalContent = milestone.withPersonalContent;
       const args = { project, commit, ref, branch, withPersonalContent, ...this.destinationOf(project) };
       const { address, branchRefusal } = await this.deps.hub.request(
-        node_id,
+        nodeId,
         publishMilestone,
         `publish/${id}`,
         args,
       );
       const hint = `Hal never forces a push. The milestone is at ${ref}; bring the branch together by hand.`;
       this.record(
-        { ...milestone, to_push: 0, ref, address },
+        { ...milestone, toPush: false, ref, address },
         branchRefusal === null ? undefined : { message: branchRefusal, hint },
       );
     } catch (thrown) {
@@ -136,7 +147,7 @@ export class Publisher {
 
   private record(milestone: MilestoneRow, problem: Problem | undefined): void {
     const { store, table, events, nodes, alerts } = this.deps;
-    const { id, project, node_id, commit_id: commit, ref, address } = milestone;
+    const { id, project, nodeId, commitId: commit, ref, address } = milestone;
     store.transaction(() => {
       table.savePush({
         ...milestone,
@@ -146,7 +157,7 @@ export class Publisher {
       if (ref && address) {
         events.record(
           projectPublished,
-          { node: nodes.get(node_id), project, key: ref },
+          { node: nodes.get(nodeId), project, key: ref },
           { commit, ref, remote: address },
         );
       }
@@ -162,16 +173,23 @@ export class Publisher {
     });
   }
 
-  private async pushIfDue(id: string): Promise<void> {
-    const { table, nodes } = this.deps;
-    const milestone = table.find(id);
-    if (!milestone || !this.awaitsPush(milestone)) return;
-    if (milestone.remedy !== null || nodes.isRemoved(milestone.node_id)) return;
+  async pushIfDue(handle: WorkflowHandle): Promise<{ problem: string | null; triesAgain: boolean }> {
+    const { table, nodes, registry } = this.deps;
+    const id = milestoneIdOf(handle.key);
+    const isDue = (row: MilestoneRow): boolean =>
+      this.awaitsPush(row) && row.remedy === null && !nodes.isRemoved(row.nodeId);
 
-    await this.push(milestone);
-    const after = table.find(id);
-    const isLatest = table.latestOf(milestone.project)?.id === id;
-    if (isLatest && after?.to_push && after.remedy === null)
-      this.order(milestone, new Date(Date.now() + RETRY_MS));
+    const before = registry.current(handle) && table.find(id);
+    if (!before) return { problem: null, triesAgain: false };
+    if (isDue(before)) await this.push(before);
+
+    const after = table.find(id) ?? before;
+    const triesAgain = isDue(after) && table.latestOf(after.project)?.id === id;
+    if (!triesAgain) registry.close(handle.key);
+    return { problem: after.problem, triesAgain };
   }
+}
+
+function milestoneIdOf(key: string): string {
+  return key.replace(/-.*/, '');
 }

@@ -1,4 +1,5 @@
-import { defineHook, newId, type Store } from '../../core/index.js';
+import * as z from 'zod';
+import { column, defineHook, newId, type RowOf, type Store, type Table } from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE milestones (
@@ -10,7 +11,10 @@ const MIGRATIONS = [
   `ALTER TABLE milestones ADD COLUMN objection TEXT;
    ALTER TABLE milestones ADD COLUMN approval_id TEXT;
    ALTER TABLE milestones ADD COLUMN with_personal_content INTEGER NOT NULL DEFAULT 0;
-   CREATE INDEX milestones_by_approval ON milestones (approval_id) WHERE approval_id IS NOT NULL;`,
+   CREATE INDEX milestones_by_approval ON milestones (approval_id) WHERE approval_id IS NOT NULL;
+   INSERT OR IGNORE INTO workflows (key, type, name, node_id) SELECT id, 'publish', 'publish-' || id, node_id FROM milestones
+     WHERE id IN (SELECT payload ->> 'id' FROM outbox WHERE kind = 'milestone.publish');
+   DELETE FROM outbox WHERE kind = 'milestone.publish';`,
 ];
 
 /** A project's latest milestone was made, pushed, objected to or let through. */
@@ -18,117 +22,91 @@ export const milestoneChanged = defineHook<[project: string]>();
 
 export type Objection = 'checks_weakened' | 'personal_content';
 
-export interface MilestoneRow {
-  position: number;
-  id: string;
-  project: string;
-  node_id: string;
+const COLUMNS = {
+  position: column.generated,
+  id: column.text,
+  project: column.text,
+  nodeId: column.text,
   /** Null for a baseline. */
-  run_id: string | null;
-  commit_id: string;
-  branch: string | null;
-  summary: string | null;
+  runId: column.textOrNull,
+  commitId: column.text,
+  branch: column.textOrNull,
+  summary: column.textOrNull,
   /** The position of the newest milestone of any project when its run started. */
-  built_on: number;
-  to_push: number;
-  ref: string | null;
+  builtOn: column.number,
+  toPush: column.flag,
+  ref: column.textOrNull,
   /** The remote, for people and models to read. A password in it is masked. */
-  address: string | null;
-  problem: string | null;
+  address: column.textOrNull,
+  problem: column.textOrNull,
   /** What a person has to do about a problem that no further push can mend. */
-  remedy: string | null;
+  remedy: column.textOrNull,
   /** Why it is not passed on without a person, and the approval that asks one. */
-  objection: Objection | null;
-  approval_id: string | null;
-  with_personal_content: number;
-  at: string;
-}
+  objection: z.custom<Objection>().nullable(),
+  approvalId: column.textOrNull,
+  withPersonalContent: column.flag,
+  at: column.text,
+};
+const ORIGIN_COLUMNS = { runId: column.text, builtOn: column.number };
 
-export type NewMilestone = Omit<
+export type MilestoneRow = RowOf<typeof COLUMNS>;
+export type NewMilestone = Pick<
   MilestoneRow,
-  | 'position'
-  | 'id'
-  | 'built_on'
-  | 'ref'
-  | 'address'
-  | 'problem'
-  | 'remedy'
-  | 'objection'
-  | 'approval_id'
-  | 'with_personal_content'
-  | 'at'
+  'project' | 'nodeId' | 'runId' | 'commitId' | 'branch' | 'summary' | 'toPush'
 >;
 
 export class MilestoneTable {
+  private readonly table: Table<'milestones', typeof COLUMNS>;
+  private readonly origins: Table<'runOrigins', typeof ORIGIN_COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('milestones', MIGRATIONS);
+    this.table = store.table('milestones', COLUMNS);
+    this.origins = store.table('runOrigins', ORIGIN_COLUMNS);
   }
 
   find(id: string): MilestoneRow | undefined {
-    return this.select('id = ?', id)[0];
+    return this.table.find({ id });
   }
 
   askedAboutIn(approvalId: string): MilestoneRow | undefined {
-    return this.select('approval_id = ?', approvalId)[0];
+    return this.table.find({ approvalId });
   }
 
   latestOf(project: string): MilestoneRow | undefined {
-    return this.select('project = ? ORDER BY position DESC LIMIT 1', project)[0];
+    return this.table.newest({ project });
   }
 
   /** Newest first. Older ones are as a rule in the history of these. */
   recentOf(project: string): MilestoneRow[] {
-    return this.select('project = ? ORDER BY position DESC LIMIT 50', project);
+    const milestones = this.table.db.selectFrom('milestones').selectAll();
+    return this.store.queries.all(
+      milestones.where('project', '=', project).orderBy('position', 'desc').limit(50),
+    );
   }
 
   /** For each project, the last one that a run made on the node. */
   lastMadeOn(nodeId: string): MilestoneRow[] {
-    const last =
-      'SELECT max(position) FROM milestones WHERE node_id = ? AND run_id IS NOT NULL GROUP BY project';
-    return this.select(`position IN (${last})`, nodeId);
+    const made = this.table.all({ nodeId }).filter(({ runId }) => runId !== null);
+    return [...new Map(made.map((milestone) => [milestone.project, milestone])).values()];
   }
 
   noteStart(runId: string): void {
-    this.store
-      .statement('INSERT INTO run_origins SELECT ?, coalesce(max(position), 0) FROM milestones')
-      .run(runId);
+    this.origins.insert({ runId, builtOn: this.table.newest({})?.position ?? 0 });
   }
 
   add(milestone: NewMilestone): string {
-    const id = newId('m', (taken) => this.find(taken) !== undefined);
-    this.store
-      .statement(
-        `INSERT INTO milestones (id, project, node_id, run_id, commit_id, branch, summary, to_push, at, built_on)
-         VALUES (@id, @project, @node_id, @run_id, @commit_id, @branch, @summary, @to_push, @now,
-                 coalesce((SELECT built_on FROM run_origins WHERE run_id = @run_id), 0))`,
-      )
-      .run({ ...milestone, id, now: new Date().toISOString() });
+    const id = newId('m', (taken) => this.table.has({ id: taken }));
+    const builtOn = this.origins.find({ runId: milestone.runId ?? '' })?.builtOn ?? 0;
+    this.table.insert({ ...milestone, id, builtOn, at: new Date().toISOString() });
     return id;
   }
 
-  savePush(push: Pick<MilestoneRow, 'id' | 'to_push' | 'ref' | 'address' | 'problem' | 'remedy'>): void {
-    this.store
-      .statement(
-        'UPDATE milestones SET to_push = @to_push, ref = @ref, address = @address, problem = @problem, remedy = @remedy WHERE id = @id',
-      )
-      .run(push);
+  savePush({ id, toPush, ref, address, problem, remedy }: MilestoneRow): void {
+    this.table.update({ id }, { toPush, ref, address, problem, remedy });
   }
 
-  saveObjection(
-    row: Pick<
-      MilestoneRow,
-      'id' | 'objection' | 'approval_id' | 'with_personal_content' | 'problem' | 'remedy'
-    >,
-  ): void {
-    this.store
-      .statement(
-        `UPDATE milestones SET objection = @objection, approval_id = @approval_id, with_personal_content = @with_personal_content,
-           problem = @problem, remedy = @remedy WHERE id = @id`,
-      )
-      .run(row);
-  }
-
-  private select(clause: string, value: string): MilestoneRow[] {
-    return this.store.statement<MilestoneRow>(`SELECT * FROM milestones WHERE ${clause}`).all(value);
+  saveObjection({ id, objection, approvalId, withPersonalContent, problem, remedy }: MilestoneRow): void {
+    this.table.update({ id }, { objection, approvalId, withPersonalContent, problem, remedy });
   }
 }

@@ -1,7 +1,7 @@
 import type { PlanActivities } from '../../../activities/index.js';
 import { planBranch } from '../../../protocol/requests/index.js';
 import { shorten } from '../../../protocol/text.js';
-import { isFinished, readyTasks, withoutDone } from '../../../protocol/workflows/index.js';
+import { isFinished, readyTasks, withoutDone } from '../../../protocol/temporal/index.js';
 import type { Store } from '../../core/index.js';
 import { factsOf, planIdOf, type PlanDeps, type Plans } from './plans.js';
 import type { TaskRow } from './table.js';
@@ -14,10 +14,10 @@ export function planActivities(
   { store, table, nodes, runs, registry }: PlanDeps & { store: Store },
 ): PlanActivities {
   function describeParent(parent: TaskRow, task: TaskRow, planId: string): string {
-    const told = runs.table.find(parent.run_id ?? '')?.result ?? parent.summary ?? 'it left no summary';
+    const told = runs.table.find(parent.runId ?? '')?.result ?? parent.summary ?? 'it left no summary';
     const summary = `- ${parent.id}: ${shorten(told, 2000)}`;
     if (parent.project === task.project) return summary;
-    const place = `${nodes.directoryOf(parent.node_id, parent.project)} on the node ${nodes.get(parent.node_id)?.name}`;
+    const place = `${nodes.directoryOf(parent.nodeId, parent.project)} on the node ${nodes.get(parent.nodeId)?.name}`;
     return `${summary}\n  Its work is in the project ${parent.project}: the branch ${planBranch(planId)} of ${place}.`;
   }
 
@@ -34,22 +34,19 @@ export function planActivities(
 
   function start(task: TaskRow, all: TaskRow[], planId: string): string {
     const { prompt, ...settings } = table.assignmentOf(planId, task.id);
-    const node = nodes.get(task.node_id);
-    if (!node) throw new Error(`There is no node ${task.node_id}.`);
+    const node = nodes.get(task.nodeId);
+    if (!node) throw new Error(`There is no node ${task.nodeId}.`);
 
-    const { parent_id } = table.get(planId);
-    const { id } = runs.admission.admit({
-      ...settings,
-      parent_id,
-      duty: parent_id === null ? null : 'task',
+    const { id } = runs.admission.startRun({
+      kind: 'task',
+      planId,
+      parentId: table.get(planId).parentId,
       project: task.project,
       goal: prompt,
-      background: backgroundOf(task, all, planId),
       node,
-      stays_on_node: 1,
-      has_worktree: 1,
-      plan_id: planId,
       by: `plan ${planId}`,
+      overrides: settings,
+      background: backgroundOf(task, all, planId),
     });
     table.setRun(planId, task.id, id);
     return id;
@@ -57,14 +54,14 @@ export function planActivities(
 
   return {
     readPlan: async (handle) => ({
-      ...registry.standing(handle),
+      ...registry.markRead(handle),
       tasks: withoutDone(table.tasksOf(planIdOf(handle.key)).map(factsOf)),
     }),
 
     startTasks: async (handle, taskIds) =>
       store.transaction(() => {
         const planId = planIdOf(handle.key);
-        const all = registry.standing(handle).over ? [] : table.tasksOf(planId);
+        const all = registry.current(handle) ? table.tasksOf(planId) : [];
         const due = readyTasks(all.map(factsOf)).filter((id) => taskIds.includes(id));
         return all.filter(({ id }) => due.includes(id)).map((task) => start(task, all, planId));
       }),
@@ -73,7 +70,7 @@ export function planActivities(
       store.transaction(() => {
         const plan = table.get(planIdOf(handle.key));
         const tasks = table.tasksOf(plan.id).map(factsOf);
-        if (!registry.standing(handle).over && isFinished(tasks))
+        if (registry.current(handle) && isFinished(tasks))
           plans.end(plan, tasks.every(({ run }) => run === 'done') ? 'done' : 'failed');
       }),
   };

@@ -1,10 +1,10 @@
-import type { Check } from '../../../activities/index.js';
+import type { Check } from '../../checks/index.js';
 import { type Capability, combine } from '../../core/index.js';
 import type { Roles } from '../../runs/index.js';
 import { planActivities } from './activities.js';
 import { planHandlers } from './commands.js';
 import { consentCheck, type ConsentDeps } from './consent-check.js';
-import { MergeCheck } from './merge-check.js';
+import { mergeCheck } from './merge-check.js';
 import type { MergeLockDeps } from './merge-lock.js';
 import { type PlanDeps, Plans } from './plans.js';
 import { PlanTable } from './table.js';
@@ -15,12 +15,13 @@ export function createPlans(
 ): Capability & { plans: Plans; checks: Check[] } {
   const parts = { ...deps, table: new PlanTable(deps.store) };
   const plans = new Plans(parts);
-  const [consent, merge] = [consentCheck(parts), new MergeCheck(parts)];
+  const [consent, merge] = [consentCheck(parts), mergeCheck(parts)];
   return {
-    ...combine(plans, consent, merge, merge.turns),
+    ...combine(plans, consent, merge, {
+      commands: planHandlers(plans, deps.runs, deps.roles),
+      activities: planActivities(plans, parts),
+    }),
     plans,
     checks: [consent, merge],
-    commands: planHandlers(plans, deps.runs, deps.roles),
-    activities: planActivities(plans, parts),
   };
 }

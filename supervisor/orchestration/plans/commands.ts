@@ -17,7 +17,6 @@ import {
   maySee,
   rowsBefore,
   toPage,
-  visibleTo,
 } from '../../core/index.js';
 import { requireInService, roleAmong, type Roles, type Runs, settingsFor } from '../../runs/index.js';
 import type { Plans } from './plans.js';
@@ -28,7 +27,7 @@ function roleOfTask({ role: typed }: NewTask, entries: RoleEntry[]): Role | null
   return name === undefined ? null : roleAmong(entries, name);
 }
 
-type PlacedTask = NewTask & Pick<NewTaskRow, 'project' | 'node_id'>;
+type PlacedTask = NewTask & Pick<NewTaskRow, 'project' | 'nodeId'>;
 
 export function planHandlers(
   plans: Plans,
@@ -43,12 +42,12 @@ export function planHandlers(
 
   /** All of a project's tasks are on one node, as the plan's branch is. */
   function placeTasks(plan: NewPlan, actor: Actor): PlacedTask[] {
-    const places = new Map<string, { project: string; node_id: string }>();
+    const places = new Map<string, { project: string; nodeId: string }>();
     const nodeIds = new Map<string, string>();
-    const placeOf = (typed: string): { project: string; node_id: string } => {
+    const placeOf = (typed: string): { project: string; nodeId: string } => {
       const project = lookup.project(typed, actor);
       nodeIds.set(project, nodeIds.get(project) ?? requireInService(placement.place(project, plan.node)).id);
-      return { project, node_id: nodeIds.get(project) ?? '' };
+      return { project, nodeId: nodeIds.get(project) ?? '' };
     };
 
     return plan.tasks.map((task) => {
@@ -68,7 +67,7 @@ export function planHandlers(
   /** The roles that each project's tasks can name. */
   async function rolesFor(tasks: PlacedTask[]): Promise<Map<string, RoleEntry[]>> {
     const entries = new Map<string, RoleEntry[]>();
-    for (const { project, node_id: nodeId, role } of tasks) {
+    for (const { project, nodeId, role } of tasks) {
       if (role === undefined || entries.has(project)) continue;
       const names = tasks.flatMap((task) => (task.project === project ? (task.role ?? []) : []));
       entries.set(project, roles.entries(await roles.filesToFind(names, { nodeId, project })));
@@ -77,10 +76,10 @@ export function planHandlers(
   }
 
   function rowOf(task: PlacedTask, plan: NewPlan, entries: RoleEntry[]): NewTaskRow {
-    const { id, project, node_id, prompt, dependencies, verify, model = plan.model } = task;
+    const { id, project, nodeId, prompt, dependencies, verify, model = plan.model } = task;
     const config = { ...configOf(project), verify: plan.verify ?? configOf(project).verify };
     const settings = settingsFor(roleOfTask(task, entries), config, { verify, model });
-    return { id, project, node_id, parents: [...new Set(dependencies)], prompt, ...settings };
+    return { id, project, nodeId, parents: [...new Set(dependencies)], prompt, ...settings };
   }
 
   return [
@@ -95,11 +94,7 @@ export function planHandlers(
     }),
 
     handle(planListCommand, ({ after, limit }, actor) => {
-      const rows = plans.table.newestFirst({
-        before: rowsBefore(after),
-        limit: limit + 1,
-        ...visibleTo(actor),
-      });
+      const rows = plans.table.newestFirst({ before: rowsBefore(after), limit: limit + 1 }, actor);
       return toPage(rows, limit, {
         cursorOf: ({ position }) => position,
         itemOf: ({ id }) => plans.recordOf(id),

@@ -1,34 +1,15 @@
-import { sessionBusy } from '../../../protocol/events/index.js';
 import { cancelJob, MERGE_JOB } from '../../../protocol/requests/index.js';
-import {
-  type Capability,
-  type HookHandler,
-  on,
-  onEvent,
-  type Projection,
-  type Store,
-} from '../../core/index.js';
+import { type Capability, column, on, type Store, type Table } from '../../core/index.js';
 import type { Jobs, PostedRequests } from '../../nodes/index.js';
-import { type RunRow, type Runs, runUpdated } from '../../runs/index.js';
+import { type Runs, runUpdated, type StoredRun } from '../../runs/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE merge_locks (
      plan_id TEXT NOT NULL, project TEXT NOT NULL, run_id TEXT NOT NULL UNIQUE REFERENCES runs (id), merged TEXT,
      PRIMARY KEY (plan_id, project));`,
+  'ALTER TABLE merge_locks DROP COLUMN merged;',
 ];
-
-/** A merge in a task's worktree that is not on the plan's branch yet. */
-export interface Merged {
-  attemptId: string;
-  commit: string;
-  tipCommit: string;
-  /** The job that verifies it, or null if there is nothing new to verify. */
-  jobId: string | null;
-  /** How many such jobs were lost. */
-  losses: number;
-  /** `commit` holds what an earlier such job has changed. */
-  hasFixes?: boolean;
-}
+const COLUMNS = { planId: column.text, project: column.text, runId: column.text };
 
 export interface MergeLockDeps {
   store: Store;
@@ -37,67 +18,43 @@ export interface MergeLockDeps {
   runs: Runs;
 }
 
-/** Lets one task at a time merge into a plan's branch. One that stops on the way gives up its turn. */
+/** Lets one task at a time merge into a plan's branch. One that stops on the way loses the lock. */
 export class MergeLock implements Capability {
-  readonly projections: Projection[];
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [on(runUpdated, (run) => run.state !== 'verifying' && this.release(run))];
+  private readonly table: Table<'mergeLocks', typeof COLUMNS>;
 
   constructor(private readonly deps: MergeLockDeps) {
-    const { store, runs } = deps;
-    store.migrate('merges', MIGRATIONS);
-    this.projections = [
-      onEvent(sessionBusy, (event) => {
-        const run = runs.lifecycle.runOf(event);
-        if (run) this.release(run);
-      }),
-    ];
-    this.hookHandlers = [
-      on(runUpdated, (run) => {
-        if (run.state !== 'verifying') this.release(run);
-      }),
-    ];
+    deps.store.migrate('merges', MIGRATIONS);
+    this.table = deps.store.table('mergeLocks', COLUMNS);
   }
 
-  /** Gives whether it is the run's turn. */
-  take({ id, plan_id, project }: RunRow): boolean {
-    this.deps.store
-      .statement('INSERT OR IGNORE INTO merge_locks VALUES (?, ?, ?, NULL)')
-      .run(plan_id, project, id);
-    return this.rowOf(id) !== undefined;
+  /** Gives whether the run may merge now. A verify from an earlier try has to end first. */
+  take(run: StoredRun): boolean {
+    this.table.insert({ planId: run.planId ?? '', project: run.project, runId: run.id }, 'ignore');
+    return this.isHeldBy(run.id) && this.cancelJobs(run) === 0;
   }
 
-  mergedBy(runId: string): Merged | undefined {
-    const merged = this.rowOf(runId)?.merged;
-    return merged ? JSON.parse(merged) : undefined;
+  isHeldBy(runId: string): boolean {
+    return this.table.has({ runId });
   }
 
-  /** Gives false if the run has lost its turn meanwhile. */
-  save(runId: string, merged: Merged | null): boolean {
-    return (
-      this.deps.store
-        .statement('UPDATE merge_locks SET merged = ? WHERE run_id = ?')
-        .run(merged && JSON.stringify(merged), runId).changes > 0
-    );
-  }
-
-  release({ id: runId, plan_id, node_id: nodeId }: RunRow): void {
-    const { store, posted, jobs, runs } = this.deps;
-    if (plan_id === null || !this.rowOf(runId)) return;
+  release(run: StoredRun): void {
+    const { store, runs } = this.deps;
+    const { id: runId, planId, nodeId } = run;
+    if (planId === null || !this.isHeldBy(runId)) return;
 
     store.transaction(() => {
-      store.statement('DELETE FROM merge_locks WHERE run_id = ?').run(runId);
-      for (const jobId of jobs.runningOf(runId).filter((id) => id.startsWith(MERGE_JOB)))
-        posted.post({ nodeId, runId }, cancelJob, `${jobId}/cancel`, { jobId });
-      for (const other of runs.table.liveOnNode(nodeId)) {
-        if (other.plan_id === plan_id && other.phase === 'verifying' && other.id !== runId)
-          runs.lifecycle.change(other.id, { news: 'it may merge now' });
-      }
+      this.table.delete({ runId });
+      this.cancelJobs(run);
+      for (const { id } of runs.table.live({ nodeId, planId, phase: 'verifying' }))
+        if (id !== runId) runs.lifecycle.change(id, { signal: 'mergeLockFreed' });
     });
   }
 
-  private rowOf(runId: string): { merged: string | null } | undefined {
-    return this.deps.store
-      .statement<{ merged: string | null }>('SELECT merged FROM merge_locks WHERE run_id = ?')
-      .get(runId);
+  private cancelJobs({ id: runId, nodeId }: StoredRun): number {
+    const running = this.deps.jobs.runningOf(runId, MERGE_JOB);
+    for (const jobId of running)
+      this.deps.posted.post({ nodeId, runId }, cancelJob, `${jobId}/cancel`, { jobId });
+    return running.length;
   }
 }

@@ -4,7 +4,7 @@ import { isFinal } from '../../../protocol/records/index.js';
 import type { Plan } from '../../../protocol/records/plans.js';
 import { planBranch } from '../../../protocol/requests/index.js';
 import { plural } from '../../../protocol/text.js';
-import { type TaskFacts, taskStatesOf } from '../../../protocol/workflows/index.js';
+import { type TaskFacts, taskStatesOf } from '../../../protocol/temporal/index.js';
 import {
   type Capability,
   defineHook,
@@ -57,17 +57,19 @@ export class Plans implements Capability {
     this.table = table;
     registry.declare({
       type: WORKFLOW,
-      describe: (key, generation) => {
+      describe: (key) => {
         const tasks = table.tasksOf(planIdOf(key));
         const summary = `Plan ${planIdOf(key)}: ${plural(tasks.length, 'task')}`;
-        return { input: { key, generation }, summary, attributes: { project: tasks[0]?.project } };
+        return { input: { tasks: tasks.length }, summary, attributes: { project: tasks[0]?.project } };
       },
       onStopped: (key) => this.cancel(table.get(planIdOf(key)), 'a person in Temporal'),
     });
     this.hookHandlers = [
-      on(runEnded, ({ id, plan_id, state }) => {
-        if (plan_id !== null)
-          registry.notify(keyOf(table.get(plan_id)), `task ${table.taskIdOf(id)} is ${state}`);
+      on(runEnded, ({ id, planId, state }) => {
+        if (planId !== null)
+          registry.signal(keyOf(table.get(planId)), 'runEnded', {
+            about: `task ${table.taskIdOf(id)} is ${state}`,
+          });
       }),
     ];
   }
@@ -87,7 +89,7 @@ export class Plans implements Capability {
     const again = tasks.filter(({ state }) => state === 'failed' || state === 'killed');
     if (plan.state === 'done' || (plan.state === 'running' && again.length === 0))
       throw new HalError('plan_finished', `Plan ${plan.id} has no task that was killed or has failed.`);
-    if (tasks.some(({ state, node_id }) => state !== 'done' && nodes.isRemoved(node_id)))
+    if (tasks.some(({ state, nodeId }) => state !== 'done' && nodes.isRemoved(nodeId)))
       throw new HalError(
         'unknown_node',
         `The node that has the branch of plan ${plan.id} was removed.`,
@@ -98,11 +100,11 @@ export class Plans implements Capability {
 
     for (const { id } of again) table.setRun(plan.id, id, null);
     this.announce(plan, by);
-    if (plan.state === 'running') return registry.notify(keyOf(plan), `${by} retried the plan`);
+    if (plan.state === 'running') return registry.signal(keyOf(plan), 'retry', { by });
 
     // It goes on as a person's own if the run that submitted it has ended.
-    const parent_id = runs.table.find(plan.parent_id ?? '')?.ended_at === null ? plan.parent_id : null;
-    const next: PlanRow = { ...plan, parent_id, state: 'running', round: plan.round + 1, ended_at: null };
+    const parentId = runs.table.find(plan.parentId ?? '')?.endedAt === null ? plan.parentId : null;
+    const next: PlanRow = { ...plan, parentId, state: 'running', round: plan.round + 1, endedAt: null };
     table.save(next);
     registry.launch(WORKFLOW, keyOf(next));
     this.deps.hooks.call(planBegun, next);
@@ -112,44 +114,41 @@ export class Plans implements Capability {
     if (plan.state !== 'running')
       throw new HalError('plan_finished', `Plan ${plan.id} has ended: it is ${plan.state}.`);
     this.end(plan, 'cancelled');
-    this.deps.registry.notify(keyOf(plan), `${by} cancelled the plan`);
+    this.deps.registry.signal(keyOf(plan), 'cancel', { by });
     // The youngest first, so that no queued task takes the slot of one that was just killed.
-    for (const run of this.deps.runs.table
-      .live()
-      .filter(({ plan_id }) => plan_id === plan.id)
-      .toReversed()) {
+    for (const run of this.deps.runs.table.live({ planId: plan.id }).toReversed()) {
       this.deps.runs.lifecycle.change(run.id, {
         end: { state: 'killed', detail: `Its plan was cancelled by ${by}.` },
-        news: 'the plan was cancelled',
+        signal: 'ended',
       });
     }
   }
 
   end(plan: PlanRow, state: Exclude<Plan['state'], 'running'>): void {
-    this.table.save({ ...plan, state, ended_at: new Date().toISOString() });
+    this.table.save({ ...plan, state, endedAt: new Date().toISOString() });
     this.deps.registry.close(keyOf(plan));
     this.deps.events.record(planFinished, this.subjectOf(plan), {
       planId: plan.id,
       state,
       branch: planBranch(plan.id),
-      returnsTo: plan.parent_id ?? undefined,
+      returnsTo: plan.parentId ?? undefined,
     });
     this.deps.hooks.call(planEnded, this.table.get(plan.id));
   }
 
   recordOf(planId: string): Plan {
     const plan = this.table.get(planId);
-    const { id, state, parent_id: parentId, created_at: createdAt, ended_at: endedAt } = plan;
+    const { id, state, parentId, createdAt, endedAt } = plan;
     const rows = this.table.tasksOf(id);
     const states = taskStatesOf(rows.map(factsOf));
 
     const tasks = rows.map((row) => ({
       id: row.id,
       project: row.project,
-      node: this.deps.nodes.get(row.node_id)?.name ?? row.node_id,
+      node: this.deps.nodes.get(row.nodeId)?.name ?? row.nodeId,
       dependencies: row.parents,
-      state: row.run_id === null && endedAt !== null ? 'skipped' : (states.get(row.id) ?? 'pending'),
-      runId: row.run_id,
+      state: row.runId === null && endedAt !== null ? 'skipped' : (states.get(row.id) ?? 'pending'),
+      runId: row.runId,
       runState: row.state,
       reason: row.reason,
       detail: row.detail ?? row.summary,
@@ -167,14 +166,14 @@ export class Plans implements Capability {
   }
 
   private requireNodesInService(tasks: TaskRow[]): void {
-    for (const { state, node_id } of tasks) {
-      const node = this.deps.nodes.get(node_id);
+    for (const { state, nodeId } of tasks) {
+      const node = this.deps.nodes.get(nodeId);
       if (node && state !== 'done') requireInService(node);
     }
   }
 
   private announce(plan: PlanRow, by: string): void {
-    const tasks = this.table.tasksOf(plan.id).filter(({ run_id }) => run_id === null).length;
+    const tasks = this.table.tasksOf(plan.id).filter(({ runId }) => runId === null).length;
     this.deps.events.record(planStarted, this.subjectOf(plan), { planId: plan.id, tasks, by });
   }
 

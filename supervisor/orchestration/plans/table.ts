@@ -1,7 +1,18 @@
+import * as z from 'zod';
 import type { RunState } from '../../../protocol/records/index.js';
-import type { Plan } from '../../../protocol/records/plans.js';
-import { newId, type Store, type Visibility, VISIBLE } from '../../core/index.js';
-import type { RoleSettings } from '../../runs/index.js';
+import { Plan } from '../../../protocol/records/plans.js';
+import {
+  type Actor,
+  column,
+  isVisibleTo,
+  newId,
+  queryBuilder,
+  type RowOf,
+  type SchemaOf,
+  type Store,
+  type Table,
+} from '../../core/index.js';
+import { type RoleSettings, RUN_COLUMNS, type RunsSchema, type StoredRun } from '../../runs/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE plans (
@@ -17,52 +28,65 @@ const MIGRATIONS = [
      commit_id TEXT NOT NULL, PRIMARY KEY (plan_id, project));`,
 ];
 
-export interface PlanRow {
-  position: number;
-  id: string;
-  state: Plan['state'];
+const PLAN_COLUMNS = {
+  position: column.generated,
+  id: column.text,
+  state: Plan.shape.state.default('running'),
   /** The run that submitted it, and whose children its tasks are. */
-  parent_id: string | null;
+  parentId: column.textOrNull,
   /** A retry of a plan that has ended begins the next, with a workflow of its own. */
-  round: number;
-  created_at: string;
-  ended_at: string | null;
-}
+  round: column.generated,
+  createdAt: column.text,
+  endedAt: column.textOrNull,
+};
+const TASK_COLUMNS = {
+  planId: column.text,
+  id: column.text,
+  project: column.text,
+  nodeId: column.text,
+  parents: column.json(z.array(z.string())),
+  runId: column.textOrNull,
+  prompt: column.text,
+  verify: column.textOrNull,
+  model: column.textOrNull,
+  role: column.textOrNull,
+  roleDefinition: RUN_COLUMNS.roleDefinition,
+};
+const LANDING_COLUMNS = {
+  planId: column.text,
+  project: column.text,
+  nodeId: column.text,
+  commitId: column.text,
+};
 
-export interface TaskRow {
-  id: string;
-  project: string;
-  node_id: string;
-  parents: string[];
-  run_id: string | null;
-  /** These four are its run's. */
-  state: RunState | null;
-  reason: string | null;
-  detail: string | null;
-  summary: string | null;
-}
+type Schema = SchemaOf<'plans', typeof PLAN_COLUMNS> &
+  SchemaOf<'planTasks', typeof TASK_COLUMNS> &
+  RunsSchema;
+type Task = RowOf<typeof TASK_COLUMNS>;
 
-export interface Assignment extends RoleSettings {
-  prompt: string;
-}
-
+export type PlanRow = RowOf<typeof PLAN_COLUMNS>;
+export type NewTaskRow = Omit<Task, 'planId' | 'runId'>;
+/** A task with how its run stands. */
+export type TaskRow = Pick<Task, 'id' | 'project' | 'nodeId' | 'parents' | 'runId'> &
+  Pick<StoredRun, 'reason' | 'detail' | 'summary'> & { state: RunState | null };
 /** The last commit that a plan merged in a project. It holds all earlier ones, and outlives the plan's branch. */
-export interface Landing {
-  plan_id: string;
-  project: string;
-  node_id: string;
-  commit_id: string;
-}
-
-export type NewTaskRow = Pick<TaskRow, 'id' | 'project' | 'node_id' | 'parents'> & Assignment;
+export type Landing = RowOf<typeof LANDING_COLUMNS>;
 
 export class PlanTable {
+  private readonly db = queryBuilder<Schema>();
+  private readonly plans: Table<'plans', typeof PLAN_COLUMNS>;
+  private readonly tasks: Table<'planTasks', typeof TASK_COLUMNS>;
+  private readonly landings: Table<'planLandings', typeof LANDING_COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('plans', MIGRATIONS);
+    this.plans = store.table('plans', PLAN_COLUMNS);
+    this.tasks = store.table('planTasks', TASK_COLUMNS);
+    this.landings = store.table('planLandings', LANDING_COLUMNS);
   }
 
   find(id: string): PlanRow | undefined {
-    return this.select('id = ?', id)[0];
+    return this.plans.find({ id });
   }
 
   get(id: string): PlanRow {
@@ -72,88 +96,80 @@ export class PlanTable {
   }
 
   /** Those of which every project is visible. */
-  newestFirst(filter: { before: number; limit: number } & Visibility): PlanRow[] {
-    const hidden = `SELECT plan_id FROM plan_tasks WHERE NOT ${VISIBLE}`;
-    return this.select(
-      `position < @before AND (@visible IS NULL OR id NOT IN (${hidden})) ORDER BY position DESC LIMIT @limit`,
-      filter,
-    );
+  newestFirst({ before, limit }: { before: number; limit: number }, actor: Actor): PlanRow[] {
+    const hidden = this.db
+      .selectFrom('planTasks')
+      .select('planId')
+      .where((is) => is.not(isVisibleTo(actor)));
+    const all = this.db.selectFrom('plans').selectAll().where('position', '<', before);
+    const visible = actor.team === null ? all : all.where('id', 'not in', hidden);
+    return this.store.queries.all(visible.orderBy('position', 'desc').limit(limit));
   }
 
   runningOn(nodeId: string): PlanRow[] {
-    return this.select(
-      "state = 'running' AND id IN (SELECT plan_id FROM plan_tasks WHERE node_id = ?)",
-      nodeId,
-    );
+    return this.plans.all({ state: 'running' }).filter(({ id }) => this.tasks.has({ planId: id, nodeId }));
   }
 
   submittedBy(runId: string): PlanRow[] {
-    return this.select('parent_id = ? ORDER BY position', runId);
+    return this.plans.all({ parentId: runId });
   }
 
   tasksOf(planId: string): TaskRow[] {
-    return this.store
-      .statement<Omit<TaskRow, 'parents'> & { parents: string }>(
-        `SELECT tasks.id, tasks.project, tasks.node_id, parents, run_id, state, reason, detail, summary
-         FROM plan_tasks AS tasks LEFT JOIN runs ON runs.id = run_id WHERE tasks.plan_id = ? ORDER BY tasks.rowid`,
-      )
-      .all(planId)
-      .map((row) => ({ ...row, parents: JSON.parse(row.parents) }));
+    return this.store.queries.all(
+      this.db
+        .selectFrom('planTasks as task')
+        .leftJoin('runs', 'runs.id', 'runId')
+        .select([
+          'task.id',
+          'task.project',
+          'task.nodeId',
+          'parents',
+          'runId',
+          'state',
+          'reason',
+          'detail',
+          'summary',
+        ])
+        .where('task.planId', '=', planId)
+        .orderBy('task.rowid'),
+    );
   }
 
-  assignmentOf(planId: string, taskId: string): Assignment {
-    const select =
-      'SELECT prompt, verify, model, role, role_definition FROM plan_tasks WHERE plan_id = ? AND id = ?';
-    const assignment = this.store.statement<Assignment>(select).get(planId, taskId);
-    if (!assignment) throw new Error(`Plan ${planId} has no task ${taskId}.`);
-    return assignment;
+  assignmentOf(planId: string, id: string): RoleSettings & { prompt: string } {
+    const task = this.tasks.find({ planId, id });
+    if (!task) throw new Error(`Plan ${planId} has no task ${id}.`);
+    const { prompt, verify, model, role, roleDefinition } = task;
+    return { prompt, verify, model, role, roleDefinition };
   }
 
   taskIdOf(runId: string): string | undefined {
-    return this.store.statement<{ id: string }>('SELECT id FROM plan_tasks WHERE run_id = ?').get(runId)?.id;
+    return this.tasks.find({ runId })?.id;
   }
 
   add(tasks: NewTaskRow[], parentId: string | null): PlanRow {
-    const planId = newId('p', (taken) => this.find(taken) !== undefined);
-    this.store
-      .statement('INSERT INTO plans (id, parent_id, created_at) VALUES (?, ?, ?)')
-      .run(planId, parentId, new Date().toISOString());
-    const insert = this.store.statement(
-      'INSERT INTO plan_tasks VALUES (@planId, @id, @project, @node_id, @parents, NULL, @verify, @model, @role, @role_definition, @prompt)',
-    );
-    for (const task of tasks) insert.run({ ...task, planId, parents: JSON.stringify(task.parents) });
+    const planId = newId('p', (id) => this.plans.has({ id }));
+    this.plans.insert({ id: planId, parentId, createdAt: new Date().toISOString() });
+    for (const task of tasks) this.tasks.insert({ ...task, planId });
     return this.get(planId);
   }
 
-  save(plan: PlanRow): void {
-    this.store
-      .statement(
-        'UPDATE plans SET state = @state, round = @round, parent_id = @parent_id, ended_at = @ended_at WHERE id = @id',
-      )
-      .run(plan);
+  save({ id, state, round, parentId, endedAt }: PlanRow): void {
+    this.plans.update({ id }, { state, round, parentId, endedAt });
   }
 
-  setRun(planId: string, taskId: string, runId: string | null): void {
-    this.store
-      .statement('UPDATE plan_tasks SET run_id = ? WHERE plan_id = ? AND id = ?')
-      .run(runId, planId, taskId);
+  setRun(planId: string, id: string, runId: string | null): void {
+    this.tasks.update({ planId, id }, { runId });
   }
 
   saveLanding(landing: Landing): void {
-    this.store
-      .statement('REPLACE INTO plan_landings VALUES (@plan_id, @project, @node_id, @commit_id)')
-      .run(landing);
+    this.landings.insert(landing, 'update');
   }
 
   landingsOf(planId: string): Landing[] {
-    return this.store.statement<Landing>('SELECT * FROM plan_landings WHERE plan_id = ?').all(planId);
+    return this.landings.all({ planId });
   }
 
   landingsOn(nodeId: string): Landing[] {
-    return this.store.statement<Landing>('SELECT * FROM plan_landings WHERE node_id = ?').all(nodeId);
-  }
-
-  private select(clause: string, value: unknown): PlanRow[] {
-    return this.store.statement<PlanRow>(`SELECT * FROM plans WHERE ${clause}`).all(value);
+    return this.landings.all({ nodeId });
   }
 }

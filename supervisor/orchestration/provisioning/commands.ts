@@ -44,7 +44,9 @@ export function provisioningHandlers(deps: {
       const { nodeId } = sites.filterOf({ node }, actor);
       const asked = inbox.table
         .pendingOfKind('provision')
-        .filter(({ node_id, project }) => node_id === (nodeId ?? node_id) && maySee(actor, project));
+        .filter(
+          (approval) => approval.nodeId === (nodeId ?? approval.nodeId) && maySee(actor, approval.project),
+        );
       const decided = asked
         .filter(({ subject }) => subject === name)
         .map((approval) => inbox.recordOf(inbox.decide(approval, { state: 'approved', by: actor.name })));

@@ -1,9 +1,9 @@
 import { describeCheck, type EnvCheck } from '../../../protocol/environment/report.js';
 import { oneLine } from '../../../protocol/text.js';
-import type { Hold } from '../../../protocol/workflows/index.js';
+import type { Hold } from '../../../protocol/temporal/index.js';
 import { type Capability, type HookHandler, on } from '../../core/index.js';
 import { type Environments, type Manifests, specChanged } from '../../nodes/index.js';
-import { avoidNode, awaitedApprovals, runPlaced, type RunRow, type Runs } from '../../runs/index.js';
+import { avoidNode, awaitedApprovals, runPlaced, type StoredRun, type Runs } from '../../runs/index.js';
 import type { NeedTable, OpenNeed } from './need-table.js';
 
 const HOLD = 'environment';
@@ -26,7 +26,7 @@ export class EnvironmentHolds implements Capability {
     const { runs, surveys } = deps;
     this.hookHandlers = [
       on(runPlaced, (run) => {
-        if (this.update(run)) surveys.orderCheck({ nodeId: run.node_id, project: run.project });
+        if (this.update(run)) surveys.orderCheck({ nodeId: run.nodeId, project: run.project });
       }),
       on(awaitedApprovals, (run) =>
         run.reason !== HOLD
@@ -51,20 +51,15 @@ export class EnvironmentHolds implements Capability {
   }
 
   /** Gives whether the run is held. */
-  private update(run: RunRow): boolean {
-    const detail = run.base_tree === null || run.arriving ? this.obstacleTo(run) : undefined;
+  private update(run: StoredRun): boolean {
+    const detail = run.baseTree === null || run.arriving ? this.obstacleTo(run) : undefined;
     const hold: Hold | null = detail === undefined ? null : { state: null, reason: HOLD, detail };
-    this.deps.runs.lifecycle.keepHold(
-      run.id,
-      HOLD,
-      hold,
-      hold ? 'its environment is not ready' : 'its environment is ready',
-    );
+    this.deps.runs.lifecycle.keepHold(run.id, HOLD, hold);
     return hold !== null;
   }
 
   /** One need serves every project of the node that lacks the same thing. */
-  private needsOf({ node_id: nodeId, project }: RunRow): OpenNeed[] {
+  private needsOf({ nodeId, project }: StoredRun): OpenNeed[] {
     const { table, surveys } = this.deps;
     const lacking = surveys.reports.get(nodeId, project)?.check.needs ?? [];
     return table
@@ -74,10 +69,9 @@ export class EnvironmentHolds implements Capability {
       );
   }
 
-  private obstacleTo(run: RunRow): string | undefined {
-    const { node_id: nodeId, project } = run;
+  private obstacleTo(run: StoredRun): string | undefined {
+    const { nodeId, project } = run;
     const { manifests, surveys } = this.deps;
-    if (!surveys.canCheck(nodeId)) return undefined;
 
     const report = surveys.reports.get(nodeId, project);
     if (!report || !surveys.isCurrent(report))

@@ -1,5 +1,6 @@
+import * as z from 'zod';
 import { Need } from '../../../protocol/environment/report.js';
-import type { Store } from '../../core/index.js';
+import { column, type RowOf, type Store, type Table } from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE provision_needs (
@@ -8,72 +9,61 @@ const MIGRATIONS = [
    CREATE TABLE provisions (node_id TEXT PRIMARY KEY REFERENCES nodes, key TEXT NOT NULL UNIQUE);`,
 ];
 
-/** A need is `declined` once it was denied, has failed, or was told of with no command. It is not raised again. */
-export type NeedState = 'new' | 'asking' | 'approved' | 'installing' | 'declined';
-
-export interface OpenNeed {
-  nodeId: string;
+const COLUMNS = {
+  nodeId: column.text,
+  digest: column.text,
   /** The install runs in its directory. Only one of Hal's own suggestions can be another project's too. */
-  project: string;
-  need: Need;
-  state: NeedState;
-  approvalId: string | null;
-}
+  project: column.text,
+  need: column.json(Need),
+  /** A need is `declined` once it was denied, has failed, or was told of with no command. It is not raised again. */
+  state: z.enum(['new', 'asking', 'approved', 'installing', 'declined']),
+  approvalId: column.textOrNull,
+};
+const WORKFLOW_COLUMNS = { nodeId: column.text, key: column.text };
+
+export type OpenNeed = Omit<RowOf<typeof COLUMNS>, 'digest'>;
 
 /** What each node lacks, and which workflow is seeing to it. */
 export class NeedTable {
-  constructor(private readonly store: Store) {
+  private readonly needs: Table<'provisionNeeds', typeof COLUMNS>;
+  private readonly workflows: Table<'provisions', typeof WORKFLOW_COLUMNS>;
+
+  constructor(store: Store) {
     store.migrate('provisioning', MIGRATIONS);
+    this.needs = store.table('provisionNeeds', COLUMNS);
+    this.workflows = store.table('provisions', WORKFLOW_COLUMNS);
   }
 
   ofNode(nodeId: string): OpenNeed[] {
-    return this.select('node_id = ? ORDER BY rowid', nodeId);
+    return this.needs.all({ nodeId });
   }
 
   ofProject(project: string): OpenNeed[] {
-    return this.select('project = ?', project);
+    return this.needs.all({ project });
   }
 
   ofApproval(approvalId: string): OpenNeed | undefined {
-    return this.select('approval_id = ?', approvalId)[0];
+    return this.needs.find({ approvalId });
   }
 
-  put({ nodeId, project, need, state, approvalId }: OpenNeed): void {
-    this.store
-      .statement(
-        `INSERT INTO provision_needs VALUES (@nodeId, @digest, @project, @need, @state, @approvalId)
-         ON CONFLICT (node_id, digest) DO UPDATE SET project = @project, need = @need, state = @state, approval_id = @approvalId`,
-      )
-      .run({ nodeId, digest: need.digest, project, need: JSON.stringify(need), state, approvalId });
+  put(open: OpenNeed): void {
+    this.needs.insert({ ...open, digest: open.need.digest }, 'update');
   }
 
   remove({ nodeId, need }: OpenNeed): void {
-    this.store
-      .statement('DELETE FROM provision_needs WHERE node_id = ? AND digest = ?')
-      .run(nodeId, need.digest);
+    this.needs.delete({ nodeId, digest: need.digest });
   }
 
   workflowOf(nodeId: string): string | undefined {
-    return this.store.statement<{ key: string }>('SELECT key FROM provisions WHERE node_id = ?').get(nodeId)
-      ?.key;
+    return this.workflows.find({ nodeId })?.key;
   }
 
   nodeOf(key: string): string | undefined {
-    return this.store.statement<{ node_id: string }>('SELECT node_id FROM provisions WHERE key = ?').get(key)
-      ?.node_id;
+    return this.workflows.find({ key })?.nodeId;
   }
 
   setWorkflow(nodeId: string, key: string | null): void {
-    if (key === null) this.store.statement('DELETE FROM provisions WHERE node_id = ?').run(nodeId);
-    else this.store.statement('INSERT INTO provisions VALUES (?, ?)').run(nodeId, key);
-  }
-
-  private select(clause: string, value: string): OpenNeed[] {
-    return this.store
-      .statement<Omit<OpenNeed, 'need'> & { need: string }>(
-        `SELECT node_id AS nodeId, project, need, state, approval_id AS approvalId FROM provision_needs WHERE ${clause}`,
-      )
-      .all(value)
-      .map((row) => ({ ...row, need: Need.parse(JSON.parse(row.need)) }));
+    if (key === null) this.workflows.delete({ nodeId });
+    else this.workflows.insert({ nodeId, key });
   }
 }

@@ -8,7 +8,7 @@ import {
   provisionFailed,
 } from '../../../protocol/events/index.js';
 import { installJobId } from '../../../protocol/requests/index.js';
-import { NEWS_SIGNAL, PROVISION_SIGNALS } from '../../../protocol/workflows/index.js';
+import type { SignalName } from '../../../protocol/temporal/index.js';
 import {
   type Capability,
   defineHook,
@@ -31,7 +31,7 @@ import type { NeedTable, OpenNeed } from './need-table.js';
 import { outcomeOf } from './outcome.js';
 import { reconcile } from './reconcile.js';
 
-export const needsChanged = defineHook<[nodeId: string, why: string, signal: string]>();
+export const needsChanged = defineHook<[nodeId: string, signal: SignalName, by?: string]>();
 
 export interface NeedsDeps {
   hooks: Hooks;
@@ -58,7 +58,7 @@ export class Needs implements Capability {
   constructor(private readonly deps: NeedsDeps) {
     const { table, manifests } = deps;
     this.hookHandlers = [
-      on(environmentChecked, (nodeId) => this.follow(nodeId, 'the node has checked')),
+      on(environmentChecked, (nodeId) => this.follow(nodeId)),
       on(approvalSettled, (approval) => this.onDecided(approval)),
       // At once, and not only when the node has checked: it may be away.
       on(specChanged, (project, before) => {
@@ -70,14 +70,14 @@ export class Needs implements Capability {
           )
             continue;
           this.drop(open);
-          this.follow(open.nodeId, 'the manifest has changed');
+          this.follow(open.nodeId, 'configChanged');
         }
       }),
     ];
   }
 
   /** Follows the node's latest checks. */
-  follow(nodeId: string, why: string): void {
+  follow(nodeId: string, signal: SignalName = 'environmentChecked'): void {
     const { table, surveys } = this.deps;
     const found = surveys.reports.ofNode(nodeId).map((report) => ({
       project: report.check.project,
@@ -89,7 +89,7 @@ export class Needs implements Capability {
     for (const open of drop) this.drop(open);
     for (const { open, ...now } of update) table.put({ ...open, ...now });
     for (const wanted of add) table.put({ ...wanted, nodeId, state: 'new', approvalId: null });
-    this.deps.hooks.call(needsChanged, nodeId, why, NEWS_SIGNAL);
+    this.deps.hooks.call(needsChanged, nodeId, signal);
   }
 
   /** Raises each new need: as an approval if there is a command, and else only as an event. */
@@ -101,9 +101,9 @@ export class Needs implements Capability {
       const detail = [obstacle, `${reason}. ${when} node would run:`, command].filter(Boolean).join('\n');
       const asked = {
         kind: 'provision',
-        node_id: nodeId,
+        nodeId,
         project: open.project,
-        run_id: null,
+        runId: null,
         subject: name,
         detail,
       } as const;
@@ -120,7 +120,7 @@ export class Needs implements Capability {
       });
       if (approval) inbox.announce(approval);
     }
-    this.deps.hooks.call(needsChanged, nodeId, 'a person is asked', NEWS_SIGNAL);
+    this.deps.hooks.call(needsChanged, nodeId, 'held');
   }
 
   /** A person wants to be asked again about what a project lacks. */
@@ -130,11 +130,11 @@ export class Needs implements Capability {
     const digests = [...needs, ...unanswered].map(({ digest }) => digest);
     for (const open of table.ofNode(nodeId))
       if (open.state === 'declined' && digests.includes(open.need.digest)) table.remove(open);
-    this.follow(nodeId, 'a person asked for provisioning');
+    this.follow(nodeId, 'retry');
   }
 
-  /** An install that was cut off is asked for again, unless an admin did that. */
-  settle(open: OpenNeed, end: JobEnd): void {
+  /** An install that was cut off is asked for again, unless an admin did that. Gives whether it has worked. */
+  settle(open: OpenNeed, end: JobEnd): boolean {
     const { table, events, inbox, surveys } = this.deps;
     const { package: name, digest } = open.need;
     const check = surveys.reports.get(open.nodeId, open.project)?.check;
@@ -157,12 +157,13 @@ export class Needs implements Capability {
     const isDenied = inbox.table.find(open.approvalId ?? '')?.state === 'denied';
     if (outcome.kind === 'failed' || isDenied) table.put({ ...open, need, state: 'declined' });
     else table.remove(open);
-    this.follow(open.nodeId, `the install of ${name} is checked`);
+    this.follow(open.nodeId);
+    return outcome.kind === 'installed';
   }
 
   forget(nodeId: string): void {
     for (const open of this.deps.table.ofNode(nodeId)) this.drop(open);
-    this.deps.hooks.call(needsChanged, nodeId, 'the node was removed', NEWS_SIGNAL);
+    this.deps.hooks.call(needsChanged, nodeId, 'nodeChanged');
   }
 
   drop(open: OpenNeed): void {
@@ -171,14 +172,13 @@ export class Needs implements Capability {
     if (open.approvalId) inbox.decide(inbox.table.get(open.approvalId), { state: 'withdrawn', by: null });
   }
 
-  private onDecided({ id, state, subject, decided_by }: ApprovalRow): void {
+  private onDecided({ id, state, subject, decidedBy }: ApprovalRow): void {
     const open = this.deps.table.ofApproval(id);
     // One that has a job is settled when that has ended.
     if (!open || this.deps.jobs.has(installJobId(subject, id))) return;
     const isGranted = state === 'approved';
     this.deps.table.put({ ...open, state: isGranted ? 'approved' : 'declined' });
-    const signal = isGranted ? PROVISION_SIGNALS.approve : PROVISION_SIGNALS.deny;
-    this.deps.hooks.call(needsChanged, open.nodeId, `${decided_by} ${state} ${subject}`, signal);
+    this.deps.hooks.call(needsChanged, open.nodeId, isGranted ? 'approve' : 'deny', decidedBy ?? undefined);
   }
 
   private subjectOf({ nodeId, project }: OpenNeed): Subject {

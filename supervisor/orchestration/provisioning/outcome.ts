@@ -5,6 +5,7 @@ import {
   isRepositoryCheck,
 } from '../../../protocol/environment/report.js';
 import { describeJobEnd, type JobEnd } from '../../../protocol/events/index.js';
+import { wasCutOff } from '../../nodes/index.js';
 
 /** A document or a hook may have a package's name. */
 const CATEGORIES_OF_PACKAGES = ['runtime', 'tool', 'native_lib', 'env_var', 'disk'];
@@ -21,7 +22,7 @@ export function outcomeOf(name: string, report: Pick<EnvReport, 'checks'> | unde
   const checks = report?.checks.filter((check) => isAbout(name, check)) ?? [];
   const failure = checks.find(({ status }) => status === 'fail');
   if (!failure) return { kind: checks.length > 0 ? 'installed' : 'open' };
-  if (end.outcome === 'lost' || end.outcome === 'cancelled') return { kind: 'open' };
+  if (wasCutOff(end)) return { kind: 'open' };
 
   const detail = `The install of ${name} ${describeJobEnd(end)}, and its check still fails. ${describeCheck(failure)}.`;
   return { kind: 'failed', detail };

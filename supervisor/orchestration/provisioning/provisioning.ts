@@ -50,21 +50,21 @@ export function createProvisioning(deps: ProvisioningDeps): Capability {
 
   const table = new NeedTable(store);
   const needs = new Needs({ hooks: deps.hooks, table, events, inbox, jobs, nodes, manifests, surveys });
-  const port = new ProvisionPort({ store, table, needs, nodes, jobs, registry, manifests, surveys });
+  const port = new ProvisionPort({ inbox, store, table, needs, nodes, jobs, registry, manifests, surveys });
   const holds = new EnvironmentHolds({ runs, table, manifests, surveys });
   const revocations = cancelDeniedInstalls({ table, inbox, jobs, posted });
 
   return combine(needs, holds, revocations, {
     hookHandlers: [
-      on(needsChanged, (nodeId, why, signal) => {
-        port.wake(nodeId, why, signal);
+      on(needsChanged, (nodeId, signal, by) => {
+        port.wake(nodeId, signal, by);
         holds.updateNode(nodeId);
       }),
       // A node may come back with other projects, and a step that its absence failed waits for this news.
-      on(nodeConnected, (nodeId) => store.transaction(() => needs.follow(nodeId, 'the node has connected'))),
+      on(nodeConnected, (nodeId) => store.transaction(() => needs.follow(nodeId, 'nodeChanged'))),
       on(nodeRemoved, (nodeId) => needs.forget(nodeId)),
       on(jobEnded, ({ runId, nodeId }) => {
-        if (runId === null) port.wake(nodeId, 'an install has ended');
+        if (runId === null) port.wake(nodeId, 'jobEnded');
       }),
     ],
 

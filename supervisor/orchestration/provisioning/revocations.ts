@@ -19,10 +19,10 @@ export function cancelDeniedInstalls(deps: {
 }): Capability {
   const { table, inbox, jobs, posted } = deps;
 
-  function cancelIfDenied({ id, kind, state, subject, node_id }: ApprovalRow): void {
+  function cancelIfDenied({ id, kind, state, subject, nodeId }: ApprovalRow): void {
     const jobId = installJobId(subject, id);
     if (kind === 'provision' && state === 'denied' && jobs.has(jobId))
-      posted.post({ nodeId: node_id, runId: id }, cancelJob, 'cancel', { jobId });
+      posted.post({ nodeId, runId: id }, cancelJob, 'cancel', { jobId });
   }
 
   return {

@@ -6,10 +6,12 @@ import {
   hasWork,
   type InstallView,
   type ProvisionView,
+  type SignalName,
   type WorkflowHandle,
-} from '../../../protocol/workflows/index.js';
+} from '../../../protocol/temporal/index.js';
 import { newId, type Store, type WorkflowRegistry } from '../../core/index.js';
 import type { Environments, Jobs, Manifests, NodeTable } from '../../nodes/index.js';
+import type { ApprovalInbox } from '../../runs/index.js';
 import type { NeedTable, OpenNeed } from './need-table.js';
 import type { Needs } from './needs.js';
 
@@ -21,6 +23,7 @@ export interface PortDeps {
   needs: Needs;
   nodes: NodeTable;
   jobs: Jobs;
+  inbox: ApprovalInbox;
   registry: WorkflowRegistry;
   manifests: Manifests;
   surveys: Environments['surveys'];
@@ -31,27 +34,27 @@ export class ProvisionPort implements ProvisionRecords {
   constructor(private readonly deps: PortDeps) {
     deps.registry.declare({
       type: WORKFLOW,
-      describe: (key, generation) => {
-        const node = deps.nodes.get(deps.table.nodeOf(key) ?? '')?.name ?? '';
-        return { input: { key, generation }, summary: `Provision ${node}`, attributes: { node } };
+      describe: (key) => {
+        const { name: node = '', projects } = deps.nodes.get(deps.table.nodeOf(key) ?? '') ?? {};
+        return { input: { node, projects }, summary: `Provision ${node}`, attributes: { node } };
       },
     });
   }
 
-  wake(nodeId: string, why: string, signal?: string): void {
+  wake(nodeId: string, signal: SignalName, by?: string): void {
     const { table, registry, nodes } = this.deps;
     const open = table.workflowOf(nodeId);
-    if (open !== undefined) return registry.notify(open, why, signal);
+    if (open !== undefined) return registry.signal(open, signal, { by });
     if (!hasWork(this.workOf(nodeId))) return;
 
     const key = newId('v', (taken) => registry.has(taken));
     table.setWorkflow(nodeId, key);
-    registry.launch(WORKFLOW, key, nodes.get(nodeId)?.name);
+    registry.launch(WORKFLOW, key, { label: nodes.get(nodeId)?.name });
   }
 
   read(handle: WorkflowHandle): ProvisionView {
     return {
-      ...this.deps.registry.standing(handle),
+      ...this.deps.registry.markRead(handle),
       ...this.workOf(this.deps.table.nodeOf(handle.key) ?? ''),
     };
   }
@@ -59,7 +62,7 @@ export class ProvisionPort implements ProvisionRecords {
   nodeOf(handle: WorkflowHandle): { nodeId: string; projects: string[] } {
     const { table, registry, nodes } = this.deps;
     const node = nodes.get(table.nodeOf(handle.key) ?? '');
-    if (!node || registry.standing(handle).over)
+    if (!node || !registry.current(handle))
       throw new HalError('superseded', 'Another workflow provisions the node.');
     return { nodeId: node.id, projects: node.projects };
   }
@@ -89,15 +92,15 @@ export class ProvisionPort implements ProvisionRecords {
     if (open?.state !== 'installing') return;
     store.transaction(() => {
       needs.drop(open);
-      needs.follow(open.nodeId, 'an approved command is void');
+      needs.follow(open.nodeId);
     });
   }
 
-  settleInstall(approvalId: string): void {
+  settleInstall(approvalId: string): boolean {
     const { store, table, needs, jobs } = this.deps;
     const open = table.ofApproval(approvalId);
     const end = open?.state === 'installing' ? jobs.endOf(jobIdOf(open)) : undefined;
-    if (open && end) store.transaction(() => needs.settle(open, end));
+    return open !== undefined && end !== undefined && store.transaction(() => needs.settle(open, end));
   }
 
   finish(handle: WorkflowHandle): void {
@@ -117,7 +120,9 @@ export class ProvisionPort implements ProvisionRecords {
       projectsToFix: surveys.reports
         .ofNode(nodeId)
         .flatMap(({ toFix, check }) => (toFix ? check.project : [])),
-      unasked: opens.filter(({ state }) => state === 'new').length,
+      unasked: opens.flatMap(({ state, need, project }) =>
+        state === 'new' ? `${need.package} for ${project}` : [],
+      ),
       installs: opens.flatMap((open) => this.installOf(open) ?? []),
     };
   }
@@ -125,7 +130,14 @@ export class ProvisionPort implements ProvisionRecords {
   private installOf(open: OpenNeed): InstallView | undefined {
     const { approvalId, need, state } = open;
     if (approvalId === null || state === 'new' || state === 'declined') return undefined;
-    const install = { approvalId, package: need.package };
+    const approvedBy = this.deps.inbox.table.get(approvalId).decidedBy;
+    const install = {
+      approvalId,
+      package: need.package,
+      project: open.project,
+      command: need.command,
+      approvedBy,
+    };
     if (state === 'approved' && need.awaitsRepository) return { ...install, state: 'deferred' };
     if (state !== 'installing') return { ...install, state };
 

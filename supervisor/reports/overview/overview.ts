@@ -21,7 +21,7 @@ export function createOverview(deps: {
   const { table, lookup } = deps.runs;
 
   function atWork(node: Node, live: RunOutline[], actor: Actor): NodeOverview {
-    const own = live.filter(({ node_id }) => node_id === node.id);
+    const own = live.filter(({ nodeId }) => nodeId === node.id);
     const outside = sessions.outsideRunsOn(node.id, actor, OVERVIEW_LIMITS.sessions);
     return {
       ...node,
@@ -39,7 +39,7 @@ export function createOverview(deps: {
     const live = table.liveOutlines(actor);
     const needingPerson = live.filter((run) => needsPerson(run) && run.reason !== 'halted');
     const all = nodes.seenBy(actor);
-    const chosen = chooseNodes(all, new Set(live.map(({ node_id }) => node_id)), search);
+    const chosen = chooseNodes(all, new Set(live.map(({ nodeId }) => nodeId)), search);
     const raised = alerts.list(actor).filter(({ cause }) => cause !== HALT);
     const offset = rowsAfter(after);
     const page = pageFrom(chosen.slice(offset), offset, limit);

@@ -3,7 +3,7 @@ import { HalError } from '../../../protocol/errors.js';
 import { type DiffArgs, readDiff, readTranscript } from '../../../protocol/requests/index.js';
 import { type Actor, type CommandHandler, handleAfter, maySee } from '../../core/index.js';
 import type { NodeQuestions, Sessions } from '../../nodes/index.js';
-import { onlyVisits, type RunLookup, type RunRow } from '../../runs/index.js';
+import { onlyVisits, type RunLookup, type StoredRun } from '../../runs/index.js';
 
 /** Less than halctl waits for an answer, so that a person hears who was slow. */
 export const ANSWER_LIMIT_MS = 8000;
@@ -24,13 +24,13 @@ export function judgingHandlers(
   /** The session that is named, which may be a child or belong to no run. Else the run's current one. */
   function sessionOf(target: string, actor: Actor): FoundSession {
     const named = sessions.get(target);
-    const nodeId = sessions.nodeIdOf(target);
-    if (named?.project && nodeId !== undefined && maySee(actor, named.project))
-      return { nodeId, project: named.project, runId: named.runId, sessionId: named.id };
+    const namedOn = sessions.nodeIdOf(target);
+    if (named?.project && namedOn !== undefined && maySee(actor, named.project))
+      return { nodeId: namedOn, project: named.project, runId: named.runId, sessionId: named.id };
 
-    const { id, project, node_id, session_id } = lookup.run(target, actor);
-    if (session_id === null) throw new HalError('no_session', `Run ${id} on ${project} has had no session.`);
-    return { nodeId: sessions.nodeIdOf(session_id) ?? node_id, project, runId: id, sessionId: session_id };
+    const { id, project, nodeId, sessionId } = lookup.run(target, actor);
+    if (sessionId === null) throw new HalError('no_session', `Run ${id} on ${project} has had no session.`);
+    return { nodeId: sessions.nodeIdOf(sessionId) ?? nodeId, project, runId: id, sessionId };
   }
 
   return [
@@ -49,12 +49,12 @@ export function judgingHandlers(
           `Run ${run.id} has no diff, as the role ${run.role} only reads.`,
           `\`halctl status ${run.id}\` shows its result.`,
         );
-      const diff = await questions.ask(run.node_id, readDiff, forDiff(run), ANSWER_LIMIT_MS);
+      const diff = await questions.ask(run.nodeId, readDiff, forDiff(run), ANSWER_LIMIT_MS);
       return () => ({ project: run.project, runId: run.id, ...diff });
     }),
   ];
 }
 
-export function forDiff({ id, project, result_commit }: RunRow): DiffArgs {
-  return { project, runId: id, commit: result_commit };
+export function forDiff({ id, project, resultCommit }: StoredRun): DiffArgs {
+  return { project, runId: id, commit: resultCommit };
 }

@@ -1,6 +1,6 @@
 import { reportCommand } from '../../../protocol/commands/index.js';
-import type { WorkSummary } from '../../../protocol/records/work.js';
 import { type Evidence, type JobOutcome, ReviewVerdict } from '../../../protocol/records/evidence.js';
+import type { WorkSummary } from '../../../protocol/records/work.js';
 import {
   describeWork,
   GATE_JOB,
@@ -9,10 +9,10 @@ import {
   TEARDOWN_JOB,
   VERIFY_JOB,
 } from '../../../protocol/requests/index.js';
-import { type AttemptTable, type ReviewTable, verifyJobOf } from '../../checks/index.js';
+import type { AttemptTable, ReviewTable } from '../../checks/index.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import type { JobOutline, Jobs, NodeQuestions } from '../../nodes/index.js';
-import { type ApprovalInbox, onlyVisits, type RunRow, type Runs } from '../../runs/index.js';
+import { type ApprovalInbox, onlyVisits, type Runs, type StoredRun } from '../../runs/index.js';
 import { ANSWER_LIMIT_MS, forDiff } from './judging.js';
 import { markdownOf } from './markdown.js';
 import type { Tally } from './tally.js';
@@ -23,8 +23,8 @@ const PURPOSES: [prefix: string, JobOutcome['purpose']][] = [
   [GATE_JOB, 'gate'],
   [SETUP_JOB, 'setup'],
   [TEARDOWN_JOB, 'teardown'],
-  [verifyJobOf('base', ''), 'verify_base'],
-  [verifyJobOf('original_checks', ''), 'verify_original'],
+  [`${VERIFY_JOB}base-`, 'verify_base'],
+  [`${VERIFY_JOB}original_checks-`, 'verify_original'],
   [VERIFY_JOB, 'verify'],
   [MERGE_JOB, 'verify'],
 ];
@@ -53,12 +53,11 @@ export function reportHandler({
   tally,
 }: ReportDeps): CommandHandler {
   /** The rest of the evidence is worth having without it, and the report says that it is missing. */
-  async function workOf(run: RunRow): Promise<WorkSummary | null> {
-    if (onlyVisits(run) || run.base_tree === null) return null;
+  async function workOf(run: StoredRun): Promise<WorkSummary | null> {
+    if (onlyVisits(run) || run.baseTree === null) return null;
     const args = { ...forDiff(run), verify: run.verify };
     return (
-      tally.workOf(run.id) ??
-      questions.ask(run.node_id, describeWork, args, ANSWER_LIMIT_MS).catch(() => null)
+      tally.workOf(run.id) ?? questions.ask(run.nodeId, describeWork, args, ANSWER_LIMIT_MS).catch(() => null)
     );
   }
 
@@ -73,7 +72,7 @@ export function reportHandler({
       messages: runs.messages.fromPeople(runId),
       decisions: inbox.table
         .allOf(runId)
-        .map(({ kind, subject, state, decided_by }) => ({ kind, subject, state, decidedBy: decided_by })),
+        .map(({ kind, subject, state, decidedBy }) => ({ kind, subject, state, decidedBy })),
     };
   }
 

@@ -6,7 +6,7 @@ import type { DiffSize } from '../../../protocol/records/work.js';
 import { measureDiff } from '../../../protocol/requests/index.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import type { NodeQuestions } from '../../nodes/index.js';
-import { onlyVisits, type RunRow, type Runs } from '../../runs/index.js';
+import { onlyVisits, type StoredRun, type Runs } from '../../runs/index.js';
 import { forDiff } from './judging.js';
 import { nextStepOf } from './next-step.js';
 import type { Tally } from './tally.js';
@@ -17,13 +17,13 @@ const MEASURE_LIMIT_MS = 3000;
 export function summaryHandler(runs: Runs, tally: Tally, questions: NodeQuestions): CommandHandler {
   const { table, lookup } = runs;
 
-  async function diffSizeOf(run: RunRow): Promise<DiffSize | null> {
+  async function diffSizeOf(run: StoredRun): Promise<DiffSize | null> {
     if (onlyVisits(run)) return null;
-    if (run.ended_at !== null) return tally.diffSizeOf(run.id) ?? null;
-    return questions.ask(run.node_id, measureDiff, forDiff(run), MEASURE_LIMIT_MS).catch(() => null);
+    if (run.endedAt !== null) return tally.diffSizeOf(run.id) ?? null;
+    return questions.ask(run.nodeId, measureDiff, forDiff(run), MEASURE_LIMIT_MS).catch(() => null);
   }
 
-  async function accountOf(row: RunRow): Promise<RunSummary> {
+  async function accountOf(row: StoredRun): Promise<RunSummary> {
     const diff = await diffSizeOf(row);
     const run = lookup.recordOf(row.id);
     const hasGoneWrong = run.state === 'failed' || run.reason === 'checks_weakened';

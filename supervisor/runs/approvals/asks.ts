@@ -2,9 +2,10 @@ import * as z from 'zod';
 import { type Ask, askClosed, runHandover, sessionAsked } from '../../../protocol/events/index.js';
 import { answerAsk } from '../../../protocol/requests/index.js';
 import { oneLine } from '../../../protocol/text.js';
-import { DELEGATING, type Hold } from '../../../protocol/workflows/index.js';
+import { DELEGATING, type Hold } from '../../../protocol/temporal/index.js';
 import {
   type Capability,
+  column,
   type HookHandler,
   type Hooks,
   on,
@@ -13,12 +14,13 @@ import {
   type Post,
   type Projection,
   type Store,
+  type Table,
 } from '../../core/index.js';
 import type { PostedRequests } from '../../nodes/index.js';
 import { approvalSettled, awaitedApprovals, referApproval, runEnded } from '../hooks.js';
-import type { RunRow } from '../row.js';
+import type { StoredRun } from '../run.js';
 import type { Runs } from '../runs.js';
-import type { ApprovalInbox, Verdict } from './inbox.js';
+import { type ApprovalInbox, signalOf, type Verdict } from './inbox.js';
 import type { ApprovalRow } from './table.js';
 
 const MIGRATIONS = [
@@ -40,17 +42,18 @@ const HANDED_OVER: Verdict = {
   text: 'This session is about to be replaced.',
 };
 
-interface AskRow {
-  approval_id: string;
-  run_id: string;
+const COLUMNS = {
+  approvalId: column.text,
+  runId: column.text,
   /** Null for a question that a session has put in its last message, and for which no tool waits. */
-  session_id: string | null;
-  ask_id: string;
+  sessionId: column.textOrNull,
+  askId: column.text,
+  fingerprint: column.text,
   /** Who granted the very same thing for the rest of the run. */
-  always_by: string | null;
+  alwaysBy: column.textOrNull,
   /** It is with the approver, and no person has been told of it. */
-  referred: number;
-}
+  referred: column.flag,
+};
 
 export interface AskDeps {
   inbox: ApprovalInbox;
@@ -65,11 +68,13 @@ export interface AskDeps {
 export class SessionAsks implements Capability {
   readonly projections: Projection[];
   readonly hookHandlers: HookHandler[];
+  private readonly table: Table<'asks', typeof COLUMNS>;
   private readonly postTimeout: Post<{ id: string }>;
 
   constructor(private readonly deps: AskDeps) {
     const { inbox, store, outbox, runs } = deps;
     store.migrate('asks', MIGRATIONS);
+    this.table = store.table('asks', COLUMNS);
     this.postTimeout = outbox.timer('approval.timeout', z.object({ id: z.string() }), ({ id }) => {
       inbox.decide(inbox.table.get(id), TIMED_OUT);
     });
@@ -77,11 +82,11 @@ export class SessionAsks implements Capability {
     this.projections = [
       onEvent(sessionAsked, ({ runId, sessionId, node }, ask) => {
         const run = runs.table.find(runId ?? '');
-        if (sessionId && run?.ended_at === null && run.node_id === node?.id) this.open(run, sessionId, ask);
+        if (sessionId && run?.endedAt === null && run.nodeId === node?.id) this.open(run, sessionId, ask);
       }),
       onEvent(askClosed, ({ runId }, { askId }) => {
-        const ask = this.select('run_id = ? AND ask_id = ?', runId, askId);
-        if (ask) inbox.decide(inbox.table.get(ask.approval_id), WITHDRAWN);
+        const ask = this.table.find({ runId: runId ?? '', askId });
+        if (ask) inbox.decide(inbox.table.get(ask.approvalId), WITHDRAWN);
       }),
       // Otherwise a `restart` would wait for the very session that it is to replace.
       onEvent(runHandover, ({ runId }) => this.decideAll(this.openAsksOf(runId ?? ''), HANDED_OVER)),
@@ -94,21 +99,21 @@ export class SessionAsks implements Capability {
   }
 
   passToPerson(approvalId: string, why: string): void {
-    const { inbox, store } = this.deps;
+    const { inbox } = this.deps;
     const approval = inbox.table.get(approvalId);
     if (approval.state !== 'pending') return;
 
-    store.statement('UPDATE asks SET referred = 0 WHERE approval_id = ?').run(approvalId);
+    this.table.update({ approvalId }, { referred: false });
     inbox.table.addDetail(approvalId, why);
     inbox.announce(approval);
-    this.updateHold(approval.run_id ?? '');
+    this.updateHold(approval.runId ?? '');
   }
 
   /** Keeps this question of a run's last message open, once, and withdraws any earlier one. */
-  keepQuestion(run: RunRow, question: Ask | null): void {
+  keepQuestion(run: StoredRun, question: Ask | null): void {
     const outdated = this.openAsksOf(run.id).filter(({ id }) => {
-      const ask = this.select('approval_id = ?', id);
-      return ask?.session_id === null && ask.ask_id !== question?.askId;
+      const ask = this.table.find({ approvalId: id });
+      return ask?.sessionId === null && ask.askId !== question?.askId;
     });
     this.decideAll(outdated, WITHDRAWN);
     if (question) this.open(run, null, question);
@@ -125,28 +130,22 @@ export class SessionAsks implements Capability {
   }
 
   private open(
-    run: RunRow,
+    run: StoredRun,
     sessionId: string | null,
     { askId, fingerprint, forApprover, ...ask }: Ask,
   ): void {
-    const { inbox, store, runs } = this.deps;
-    if (this.select('run_id = ? AND ask_id = ?', run.id, askId)) return;
+    const { inbox, runs } = this.deps;
+    if (this.table.has({ runId: run.id, askId })) return;
 
-    const approval = inbox.table.add({ ...ask, node_id: run.node_id, project: run.project, run_id: run.id });
-    store
-      .statement(
-        'INSERT INTO asks (approval_id, run_id, session_id, ask_id, fingerprint) VALUES (?, ?, ?, ?, ?)',
-      )
-      .run(approval.id, run.id, sessionId, askId, fingerprint);
-    const precedent = this.select(
-      'run_id = ? AND fingerprint = ? AND always_by IS NOT NULL',
-      run.id,
-      fingerprint,
-    );
-    if (precedent) return void inbox.decide(approval, { state: 'approved', by: precedent.always_by });
+    const approval = inbox.table.add({ ...ask, nodeId: run.nodeId, project: run.project, runId: run.id });
+    this.table.insert({ approvalId: approval.id, runId: run.id, sessionId, askId, fingerprint });
+    const precedent = this.table
+      .all({ runId: run.id, fingerprint })
+      .find(({ alwaysBy }) => alwaysBy !== null);
+    if (precedent) return void inbox.decide(approval, { state: 'approved', by: precedent.alwaysBy });
 
     if (forApprover && this.deps.hooks.call(referApproval, approval, run).includes(true))
-      store.statement('UPDATE asks SET referred = 1 WHERE approval_id = ?').run(approval.id);
+      this.table.update({ approvalId: approval.id }, { referred: true });
     else inbox.announce(approval);
     this.updateHold(run.id);
     const { approvalTimeoutMs } = runs.policyOf(run.project);
@@ -155,21 +154,21 @@ export class SessionAsks implements Capability {
     this.postTimeout({ id: approval.id }, { destination: 'approval-timeouts', notBefore });
   }
 
-  private onDecided({ id, node_id, subject }: ApprovalRow, verdict: Verdict): void {
+  private onDecided({ id, nodeId, subject }: ApprovalRow, verdict: Verdict): void {
     const { state, by, text, forRestOfRun } = verdict;
-    const { store, posted } = this.deps;
-    const ask = this.select('approval_id = ?', id);
+    const { posted } = this.deps;
+    const ask = this.table.find({ approvalId: id });
     if (!ask) return;
 
-    if (forRestOfRun) store.statement('UPDATE asks SET always_by = ? WHERE approval_id = ?').run(by, id);
-    if (ask.session_id === null) this.reply(ask.run_id, subject, verdict);
+    if (forRestOfRun) this.table.update({ approvalId: id }, { alwaysBy: by });
+    if (ask.sessionId === null) this.reply(ask.runId, subject, verdict);
     else if (state !== 'withdrawn') {
       const granted = state !== 'denied';
       const decision = { granted, text: text ?? (granted ? '' : 'A person has denied this.') };
-      const answer = { sessionId: ask.session_id, askId: ask.ask_id, decision };
-      posted.post({ nodeId: node_id, runId: ask.run_id }, answerAsk, `approval/${id}`, answer);
+      const answer = { sessionId: ask.sessionId, askId: ask.askId, decision };
+      posted.post({ nodeId, runId: ask.runId }, answerAsk, `approval/${id}`, answer);
     }
-    this.updateHold(ask.run_id);
+    this.updateHold(ask.runId, verdict);
   }
 
   /** An answer is a person's message with its question, so that a later session has both. */
@@ -185,19 +184,19 @@ export class SessionAsks implements Capability {
     if (state !== 'answered') return;
 
     messages.add(runId, `You asked: ${oneLine(question, 300)}\nThe answer: ${text}`, by ?? '');
-    lifecycle.unblock(runId, `${by} has answered`);
+    lifecycle.unblock(runId, 'answer', by ?? '');
   }
 
-  private updateHold(runId: string): void {
+  private updateHold(runId: string, verdict?: Verdict): void {
     const open = this.openAsksOf(runId);
-    const forPerson = open.find(({ id }) => !this.select('approval_id = ?', id)?.referred);
+    const forPerson = open.find(({ id }) => !this.table.find({ approvalId: id })?.referred);
     const hold = forPerson ? holdFor(forPerson) : open[0] && holdForApprover(open[0]);
-    const news = hold ? 'an approval is open' : 'no approval is open';
-    this.deps.runs.lifecycle.change(runId, { holds: { [HOLD]: hold ?? null }, news });
-  }
-
-  private select(clause: string, ...values: unknown[]): AskRow | undefined {
-    return this.deps.store.statement<AskRow>(`SELECT * FROM asks WHERE ${clause}`).get(...values);
+    const signal = (verdict && signalOf(verdict)) ?? (hold ? 'held' : 'released');
+    this.deps.runs.lifecycle.change(runId, {
+      holds: { [HOLD]: hold ?? null },
+      signal,
+      by: verdict?.by ?? undefined,
+    });
   }
 }
 

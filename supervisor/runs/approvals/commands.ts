@@ -44,7 +44,7 @@ export function approvalHandlers(
     if (approval.state !== 'pending') {
       throw new HalError(
         'approval_closed',
-        `Approval ${id} was already ${approval.state} by ${approval.decided_by}.`,
+        `Approval ${id} was already ${approval.state} by ${approval.decidedBy}.`,
         approval.kind === 'provision' ? INSTALL_HINT : undefined,
       );
     }
@@ -105,11 +105,11 @@ export function approvalHandlers(
   ];
 }
 
-function whyWithdrawn({ kind, run_id }: ApprovalRow): string {
+function whyWithdrawn({ kind, runId }: ApprovalRow): string {
   if (kind === 'review') return 'its run has gone on, or has ended';
   if (kind === 'result')
-    return run_id === null ? 'its project has a newer milestone' : 'its run has gone on, or has ended';
-  return run_id === null
+    return runId === null ? 'its project has a newer milestone' : 'its run has gone on, or has ended';
+  return runId === null
     ? 'its command has changed, or is no longer needed'
     : 'it was answered in the harness, or its turn ended';
 }

@@ -1,5 +1,6 @@
 import { approvalDecided, approvalRequested } from '../../../protocol/events/index.js';
 import type { Approval } from '../../../protocol/records/index.js';
+import type { SignalName } from '../../../protocol/temporal/index.js';
 import type { EventLog, Hooks, Store, Subject } from '../../core/index.js';
 import type { NodeTable } from '../../nodes/index.js';
 import { approvalSettled, canRevokeApproval } from '../hooks.js';
@@ -11,6 +12,15 @@ export interface Verdict {
   /** The answer, or the reason for a denial. */
   text?: string | undefined;
   forRestOfRun?: boolean | undefined;
+}
+
+export function signalOf({ state }: Pick<ApprovalRow, 'state'>): SignalName | undefined {
+  const signals: Partial<Record<typeof state, SignalName>> = {
+    approved: 'approve',
+    denied: 'deny',
+    answered: 'answer',
+  };
+  return signals[state];
 }
 
 /** The one inbox for all that waits for a person. Whoever opened an approval acts on its decision. */
@@ -41,7 +51,7 @@ export class ApprovalInbox {
     const isRevoked = verdict.state === 'denied' && this.canRevoke(approval);
     if (approval.state !== 'pending' && !isRevoked) return approval;
     const { state, by } = verdict;
-    const decided = { ...approval, state, decided_by: by };
+    const decided = { ...approval, state, decidedBy: by };
 
     this.store.transaction(() => {
       this.table.save(decided);
@@ -52,24 +62,24 @@ export class ApprovalInbox {
   }
 
   recordOf(approval: ApprovalRow): Approval {
-    const { id, kind, state, node_id, project, run_id, subject, detail, decided_by, created_at } = approval;
-    const node = this.nodes.get(node_id)?.name ?? node_id;
+    const { id, kind, state, nodeId, project, runId, subject, detail, decidedBy, createdAt } = approval;
+    const node = this.nodes.get(nodeId)?.name ?? nodeId;
     return {
       id,
       kind,
       state,
       node,
       project,
-      runId: run_id,
+      runId,
       subject,
       detail,
-      options: JSON.parse(approval.options),
-      decidedBy: decided_by,
-      createdAt: created_at,
+      options: approval.options,
+      decidedBy,
+      createdAt,
     };
   }
 
-  private subjectOf({ node_id, project, run_id, fleet_wide }: ApprovalRow): Subject {
-    return { node: this.nodes.get(node_id), project, runId: run_id, teams: fleet_wide ? [] : undefined };
+  private subjectOf({ nodeId, project, runId, fleetWide }: ApprovalRow): Subject {
+    return { node: this.nodes.get(nodeId), project, runId, teams: fleetWide ? [] : undefined };
   }
 }

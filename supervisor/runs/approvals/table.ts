@@ -1,5 +1,16 @@
-import type { Approval } from '../../../protocol/records/index.js';
-import { type Actor, newId, type Store, VISIBLE, visibleTo } from '../../core/index.js';
+import type { SelectQueryBuilder } from 'kysely';
+import * as z from 'zod';
+import { Approval } from '../../../protocol/records/index.js';
+import {
+  type Actor,
+  column,
+  isVisibleTo,
+  newId,
+  type RowOf,
+  type SchemaOf,
+  type Store,
+  type Table,
+} from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE approvals (
@@ -9,41 +20,40 @@ const MIGRATIONS = [
      fleet_wide INTEGER NOT NULL);
    CREATE INDEX pending_approvals_by_run ON approvals (run_id) WHERE state = 'pending';
    CREATE INDEX approvals_by_run ON approvals (run_id);`,
+  'DROP INDEX pending_approvals_by_run; CREATE INDEX approvals_by_state ON approvals (state, run_id);',
 ];
 
-const SEEN = `${VISIBLE} AND (@team IS NULL OR NOT fleet_wide)`;
-
-export interface ApprovalRow extends Pick<
-  Approval,
-  'id' | 'kind' | 'state' | 'project' | 'subject' | 'detail'
-> {
-  position: number;
-  node_id: string;
-  run_id: string | null;
-  /** A JSON list. */
-  options: string;
-  decided_by: string | null;
-  created_at: string;
+const COLUMNS = {
+  ...Approval.pick({ id: true, kind: true, project: true, subject: true, detail: true }).shape,
+  position: column.generated,
+  state: Approval.shape.state.default('pending'),
+  nodeId: column.text,
+  runId: column.textOrNull,
+  options: column.json(z.array(z.string())),
+  decidedBy: column.textOrNull,
+  createdAt: column.text,
   /** It concerns every team, and so is none's to see. `project` only says who met it first. */
-  fleet_wide: number;
-}
+  fleetWide: column.flag,
+};
 
-export type NewApproval = Omit<
-  ApprovalRow,
-  'position' | 'id' | 'state' | 'options' | 'decided_by' | 'created_at' | 'fleet_wide'
-> & { options?: string[] | undefined; fleet_wide?: number };
+export type ApprovalRow = RowOf<typeof COLUMNS>;
+export type NewApproval = Pick<ApprovalRow, 'kind' | 'nodeId' | 'project' | 'runId' | 'subject' | 'detail'> &
+  Partial<Pick<ApprovalRow, 'options' | 'fleetWide'>>;
 
 export class ApprovalTable {
+  private readonly table: Table<'approvals', typeof COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('approvals', MIGRATIONS);
+    this.table = store.table('approvals', COLUMNS);
   }
 
   find(id: string): ApprovalRow | undefined {
-    return this.select('id = ?', id)[0];
+    return this.table.find({ id });
   }
 
   seenBy(actor: Actor, id: string): ApprovalRow | undefined {
-    return this.select(`id = @id AND ${SEEN}`, { id, ...visibleTo(actor) })[0];
+    return this.store.queries.first(this.visibleTo(actor).where('id', '=', id));
   }
 
   get(id: string): ApprovalRow {
@@ -53,59 +63,49 @@ export class ApprovalTable {
   }
 
   pendingOf(runId: string): ApprovalRow[] {
-    return this.select("run_id = ? AND state = 'pending' ORDER BY position", runId);
+    return this.table.all({ runId, state: 'pending' });
   }
 
   allOf(runId: string): ApprovalRow[] {
-    return this.select('run_id = ? ORDER BY position', runId);
+    return this.table.all({ runId });
   }
 
   pendingOfKind(kind: Approval['kind']): ApprovalRow[] {
-    return this.select("kind = ? AND state = 'pending' ORDER BY position", kind);
+    return this.table.all({ kind, state: 'pending' });
   }
 
   countPending(actor: Actor): number {
-    return this.select(`state = 'pending' AND ${SEEN}`, visibleTo(actor)).length;
+    return this.store.queries.all(this.visibleTo(actor).where('state', '=', 'pending')).length;
   }
 
   list(
-    filter: { state: string; nodeId: string | null; after: number; limit: number },
+    filter: { state: Approval['state'] | 'all'; nodeId: string | null; after: number; limit: number },
     actor: Actor,
   ): ApprovalRow[] {
-    const clause = `@state IN (state, 'all') AND position > @after AND ${SEEN}
-      AND coalesce(node_id = @nodeId, 1) ORDER BY position LIMIT @limit`;
-    return this.select(clause, { ...filter, ...visibleTo(actor) });
+    let query = this.visibleTo(actor).where('position', '>', filter.after);
+    if (filter.state !== 'all') query = query.where('state', '=', filter.state);
+    if (filter.nodeId !== null) query = query.where('nodeId', '=', filter.nodeId);
+    return this.store.queries.all(query.orderBy('position').limit(filter.limit));
   }
 
-  add(approval: NewApproval): ApprovalRow {
-    const id = newId('a', (taken) => this.find(taken) !== undefined);
-    this.store
-      .statement(
-        `INSERT INTO approvals (id, kind, node_id, project, run_id, subject, detail, options, created_at, fleet_wide)
-         VALUES (@id, @kind, @node_id, @project, @run_id, @subject, @detail, @options, @now, @fleet_wide)`,
-      )
-      .run({
-        fleet_wide: 0,
-        ...approval,
-        id,
-        options: JSON.stringify(approval.options ?? []),
-        now: new Date().toISOString(),
-      });
+  add({ options = [], fleetWide = false, ...approval }: NewApproval): ApprovalRow {
+    const id = newId('a', (taken) => this.table.has({ id: taken }));
+    this.table.insert({ ...approval, id, options, fleetWide, createdAt: new Date().toISOString() });
     return this.get(id);
   }
 
-  save({ id, state, decided_by }: ApprovalRow): void {
-    this.store
-      .statement('UPDATE approvals SET state = ?, decided_by = ? WHERE id = ?')
-      .run(state, decided_by, id);
+  save({ id, state, decidedBy }: ApprovalRow): void {
+    this.table.update({ id }, { state, decidedBy });
   }
 
   addDetail(id: string, text: string): void {
-    const detail = [this.get(id).detail, text].filter(Boolean).join('\n\n');
-    this.store.statement('UPDATE approvals SET detail = ? WHERE id = ?').run(detail, id);
+    this.table.update({ id }, { detail: [this.get(id).detail, text].filter(Boolean).join('\n\n') });
   }
 
-  private select(clause: string, ...values: unknown[]): ApprovalRow[] {
-    return this.store.statement<ApprovalRow>(`SELECT * FROM approvals WHERE ${clause}`).all(...values);
+  private visibleTo(
+    actor: Actor,
+  ): SelectQueryBuilder<SchemaOf<'approvals', typeof COLUMNS>, 'approvals', ApprovalRow> {
+    const approvals = this.table.db.selectFrom('approvals').selectAll().where(isVisibleTo(actor));
+    return actor.team === null ? approvals : approvals.where('fleetWide', '=', false);
   }
 }

@@ -1,6 +1,5 @@
 import { adoptCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
-import { DEFAULT_HARNESS } from '../../../protocol/harnesses.js';
 import type { Session } from '../../../protocol/records/index.js';
 import { examineSession } from '../../../protocol/requests/index.js';
 import { type Actor, type Capability, handleAfter, maySee } from '../../core/index.js';
@@ -65,16 +64,13 @@ export function createAdoption({
         hint,
       );
     }
-    const settings = {
-      project,
+    const spec = {
+      kind: 'adopted',
+      sessionId: id,
       goal: goal ?? `Finish the work of the session "${currentTask}".`,
-      verify: verify ?? runs.configOf(project).verify ?? null,
-      // The only one whose people's sessions a node watches.
-      harness: DEFAULT_HARNESS,
-      stays_on_node: 1,
-      adopted_session_id: id,
-    };
-    return () => lookup.recordOf(admission.admit({ ...settings, node, dirty, by: actor.name }).id);
+      overrides: verify === undefined ? {} : { verify },
+    } as const;
+    return () => lookup.recordOf(admission.startRun({ ...spec, project, node, dirty, by: actor.name }).id);
   });
 
   return { commands: [adopt] };

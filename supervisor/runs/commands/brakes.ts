@@ -1,46 +1,51 @@
 import { haltCommand, pauseCommand, releaseCommand } from '../../../protocol/commands/index.js';
 import { pauseRun, requestKey } from '../../../protocol/requests/index.js';
-import type { Hold } from '../../../protocol/workflows/index.js';
+import type { Hold } from '../../../protocol/temporal/index.js';
 import { type Alerts, type Capability, EVERY_TEAM, handle, on } from '../../core/index.js';
 import type { Hub, PostedRequests } from '../../nodes/index.js';
+import { PARENT_PAUSE_HOLD, PAUSE_HOLD } from '../holds.js';
 import { runAdmitted, runSteered } from '../hooks.js';
-import { PARENT_PAUSE_HOLD, PAUSE_HOLD } from '../lifecycle.js';
-import type { RunRow } from '../row.js';
+import type { StoredRun } from '../run.js';
 import type { Runs } from '../runs.js';
 
 /** The source of a halt's holds, and the cause of its alert. That alert is the record that the fleet is halted. */
 export const HALT = 'halt';
 
-function haltHold({ session_id }: RunRow): Hold {
+function haltHold({ sessionId }: StoredRun): Hold {
   return {
-    state: session_id === null ? null : 'paused',
+    state: sessionId === null ? null : 'paused',
     reason: 'halted',
     detail: 'The fleet is halted. `release` lets it go on.',
   };
 }
 
-function inheritedPause({ parent_id }: RunRow): Hold {
+function inheritedPause({ parentId }: StoredRun): Hold {
   return {
     state: 'paused',
     reason: 'requested',
-    detail: `Its parent, run ${parent_id}, is paused. It goes on with it.`,
+    detail: `Its parent, run ${parentId}, is paused. It goes on with it.`,
   };
 }
 
 export interface Brakes extends Capability {
   /** Holds a run and interrupts its turn. Call inside a transaction. */
-  brake(run: RunRow, source: string, hold: Hold): void;
+  brake(run: StoredRun, source: string, hold: Hold): void;
 }
 
 /** `pause` and `halt`. They go straight to the nodes, and raise the epoch, so that no slow workflow undoes them. */
 export function createBrakes(deps: { runs: Runs; alerts: Alerts; hub: Hub; posted: PostedRequests }): Brakes {
   const { alerts, hub, posted } = deps;
-  const { table, lifecycle, lookup } = deps.runs;
+  const { table, holds, lifecycle, lookup } = deps.runs;
 
-  function brake(run: RunRow, source: string, hold: Hold): void {
+  function brake(run: StoredRun, source: string, hold: Hold, by?: string): void {
     const epoch = run.epoch + 1;
-    lifecycle.change(run.id, { set: { epoch, backoff: null }, holds: { [source]: hold }, news: hold.reason });
-    posted.post({ nodeId: run.node_id, runId: run.id }, pauseRun, `pause/${epoch}`, { runId: run.id, epoch });
+    lifecycle.change(run.id, {
+      set: { epoch, backoff: null },
+      holds: { [source]: hold },
+      signal: by ? 'pause' : 'held',
+      by,
+    });
+    posted.post({ nodeId: run.nodeId, runId: run.id }, pauseRun, `pause/${epoch}`, { runId: run.id, epoch });
   }
 
   function haltAll(message: string): void {
@@ -49,7 +54,7 @@ export function createBrakes(deps: { runs: Runs; alerts: Alerts; hub: Hub; poste
   }
 
   function isPaused(runId: string): boolean {
-    return [PAUSE_HOLD, PARENT_PAUSE_HOLD].some((source) => table.holdOf(runId, source));
+    return [PAUSE_HOLD, PARENT_PAUSE_HOLD].some((source) => holds.find(runId, source));
   }
 
   function pauseBelow(runId: string): void {
@@ -62,15 +67,15 @@ export function createBrakes(deps: { runs: Runs; alerts: Alerts; hub: Hub; poste
   /** One that a person paused by itself stays so. */
   function unpauseBelow(runId: string): void {
     for (const child of table.liveChildrenOf(runId)) {
-      if (!table.holdOf(child.id, PARENT_PAUSE_HOLD)) continue;
-      lifecycle.change(child.id, { holds: { [PARENT_PAUSE_HOLD]: null }, news: 'its parent goes on' });
+      if (!holds.find(child.id, PARENT_PAUSE_HOLD)) continue;
+      lifecycle.change(child.id, { holds: { [PARENT_PAUSE_HOLD]: null }, signal: 'released' });
       unpauseBelow(child.id);
     }
   }
 
   /** The epoch stays, as the supervisor could not keep a new one. */
-  async function interruptUnrecorded({ id, node_id, epoch }: RunRow): Promise<void> {
-    await hub.request(node_id, pauseRun, requestKey(id, `pause/unrecorded/${Date.now()}`), {
+  async function interruptUnrecorded({ id, nodeId, epoch }: StoredRun): Promise<void> {
+    await hub.request(nodeId, pauseRun, requestKey(id, `pause/unrecorded/${Date.now()}`), {
       runId: id,
       epoch,
     });
@@ -81,7 +86,7 @@ export function createBrakes(deps: { runs: Runs; alerts: Alerts; hub: Hub; poste
     ({ target }, actor) => {
       const run = lookup.liveRun(target, actor);
       const detail = `Paused by ${actor.name}. Let it go on with \`resume\` or \`inject\`.`;
-      brake(run, PAUSE_HOLD, { state: 'paused', reason: 'requested', detail });
+      brake(run, PAUSE_HOLD, { state: 'paused', reason: 'requested', detail }, actor.name);
       lifecycle.change(run.id, { holds: { [PARENT_PAUSE_HOLD]: null } });
       pauseBelow(run.id);
       return lookup.recordOf(run.id);
@@ -108,8 +113,7 @@ export function createBrakes(deps: { runs: Runs; alerts: Alerts; hub: Hub; poste
 
   const release = handle(releaseCommand, () => {
     alerts.clear(HALT);
-    for (const { id } of table.live())
-      lifecycle.change(id, { holds: { [HALT]: null }, news: 'the fleet was released' });
+    for (const { id } of table.live()) lifecycle.change(id, { holds: { [HALT]: null }, signal: 'released' });
     return { halted: false, runs: table.live().map(({ id }) => lookup.recordOf(id)) };
   });
 
@@ -117,7 +121,7 @@ export function createBrakes(deps: { runs: Runs; alerts: Alerts; hub: Hub; poste
     hookHandlers: [
       on(runAdmitted, (run) => {
         if (alerts.isRaised(HALT)) lifecycle.change(run.id, { holds: { [HALT]: haltHold(run) } });
-        if (run.parent_id !== null && isPaused(run.parent_id))
+        if (run.parentId !== null && isPaused(run.parentId))
           lifecycle.change(run.id, { holds: { [PARENT_PAUSE_HOLD]: inheritedPause(run) } });
       }),
       on(runSteered, ({ id }) => unpauseBelow(id)),

@@ -3,21 +3,21 @@ import { formatAge } from '../../../protocol/format.js';
 import { LONG_IDLE_MS } from '../../../protocol/records/index.js';
 import { describeChanges } from '../../../protocol/requests/index.js';
 import type { NodeQuestions, Sessions } from '../../nodes/index.js';
-import type { RunRow } from '../row.js';
+import type { StoredRun } from '../run.js';
 
 const ANSWER_TIMEOUT_MS = 10_000;
 
 /** A session that has slept for days believes in files that may have changed since. A person should know before it goes on. */
 export async function refuseIfLongIdle(
-  run: RunRow,
+  run: StoredRun,
   { sessions, questions }: { sessions: Sessions; questions: NodeQuestions },
 ): Promise<void> {
-  const session = sessions.get(run.session_id ?? '');
+  const session = sessions.get(run.sessionId ?? '');
   const turn = session && sessions.viewOf(session.id).turn;
   if (!session || !turn || Date.now() - Date.parse(session.lastActivityAt) <= LONG_IDLE_MS) return;
 
   const since = { project: run.project, runId: run.id, tree: turn.tree, time: session.lastActivityAt };
-  const answer = questions.ask(run.node_id, describeChanges, since, ANSWER_TIMEOUT_MS).catch(() => undefined);
+  const answer = questions.ask(run.nodeId, describeChanges, since, ANSWER_TIMEOUT_MS).catch(() => undefined);
   const changes = (await answer)?.text;
 
   const meanwhile =

@@ -1,16 +1,14 @@
 import { startCommand } from '../../../protocol/commands/index.js';
-import type { ProjectConfig } from '../../../protocol/config/supervisor.js';
 import { codeOf, HalError } from '../../../protocol/errors.js';
 import { toMicro } from '../../../protocol/money.js';
 import { describeWorkspace, type WorkspaceDescription } from '../../../protocol/requests/index.js';
-import { keepsNotes, isInspectOnly } from '../../../protocol/roles/role.js';
+import { isInspectOnly, keepsNotes } from '../../../protocol/roles/role.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import type { Manifests, NodeQuestions } from '../../nodes/index.js';
-import { type Admission, settingsFor } from '../admission.js';
 import { harnessOf, requireFit } from '../harness.js';
-import type { RunLookup } from '../lookup.js';
 import type { Roles } from '../roles/roles.js';
-import type { Placement } from '../scheduling/placement.js';
+import type { Runs } from '../runs.js';
+import { settingsFor } from '../settings.js';
 import { requireOnePlace, takesWorktree, whereToWork } from './worktree-choice.js';
 
 const LOOK_TIMEOUT_MS = 5000;
@@ -19,16 +17,13 @@ const LOOK_TIMEOUT_MS = 5000;
 const REFUSALS = ['bad_request', 'unknown_base', 'branch_taken', 'missing_program'];
 
 export function startHandler(deps: {
-  admission: Admission;
-  placement: Placement;
-  lookup: RunLookup;
+  runs: Runs;
   questions: NodeQuestions;
-  configOf: (project: string) => ProjectConfig;
   manifests: Manifests;
   roles: Roles;
-  isInGraph: (project: string) => boolean;
 }): CommandHandler {
-  const { admission, placement, lookup, questions, configOf, manifests, roles, isInGraph } = deps;
+  const { questions, manifests, roles } = deps;
+  const { admission, placement, lookup, configOf, isInGraph } = deps.runs;
 
   /** Gives undefined if the node is away or slow. The run then finds out when it begins. */
   async function lookAt(
@@ -72,23 +67,32 @@ export function startHandler(deps: {
       throw new HalError('no_goal', `${project} has no goal in the config, and ${why}.`);
     }
 
-    const settings = {
-      project,
-      goal,
-      harness,
+    const overrides = {
       ...settingsFor(role, config, args),
-      budget: args.budgetUsd === undefined ? undefined : toMicro(args.budgetUsd),
-      is_guest: Number(isGuest),
-      forced: Number(args.force ?? false),
-      gates_forced_by: args.force ? actor.name : null,
-      stays_on_node: Number(args.node !== undefined || base !== null),
-    };
+      harness,
+      budget: args.budgetUsd === undefined ? null : toMicro(args.budgetUsd),
+      workspace: isGuest ? 'guest' : 'project',
+      staysOnNode: args.node !== undefined || base !== null,
+    } as const;
     return () => {
       const id = admission.nextId();
       // Placed again, as other runs may have taken the node while it was being asked.
       const placed = base === null && branch === null ? placement.place(project, args.node, harness) : node;
       const place = whereToWork(id, request, placed.id === node.id ? workspace : undefined);
-      admission.admit({ ...settings, ...place, id, node: placed, queue, by: actor.name });
+      admission.startRun({
+        kind: 'work',
+        origin: 'person',
+        id,
+        project,
+        goal,
+        node: placed,
+        by: actor.name,
+        overrides: { ...overrides, ...place.overrides },
+        checkout: { ...place.checkout, ignoresMilestone: args.force },
+        dirty: place.dirty,
+        force: args.force,
+        queue,
+      });
       return lookup.recordOf(id);
     };
   });

@@ -1,8 +1,8 @@
 // Where a run that a person starts is to work: in the project's own directory, or in a worktree.
 import { HalError } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
-import { ANY_RUN, WORKTREE_BRANCHES, type WorkspaceDescription } from '../../../protocol/requests/index.js';
-import type { Application } from '../admission.js';
+import { ANY_RUN, type WorkspaceDescription, WORKTREE_BRANCHES } from '../../../protocol/requests/index.js';
+import type { RunSpec } from '../admission.js';
 
 export interface PlaceRequest {
   worktree: boolean;
@@ -45,22 +45,24 @@ export function whereToWork(
   runId: string,
   request: PlaceRequest,
   workspace: WorkspaceDescription | undefined,
-): Partial<Application> {
+): Pick<RunSpec, 'overrides' | 'checkout' | 'dirty'> {
   const { worktree, avoidsPerson, isQueued, base, branch } = request;
   const head = workspace?.head;
   if (!takesWorktree(request, workspace))
     return {
-      avoids_person: Number(avoidsPerson),
-      branch: head?.branch,
+      overrides: { branch: head?.branch },
+      checkout: { avoidsPerson },
       dirty: workspace?.dirty && !isQueued,
     };
 
   return {
-    has_worktree: 1,
-    worktree: workspace?.worktreePattern?.replace(ANY_RUN, runId),
-    branch: branch ?? WORKTREE_BRANCHES + runId,
-    base: base ?? (head && (head.branch ?? shortCommit(head.commit))),
-    base_is_named: Number(base !== null),
+    overrides: {
+      workspace: 'worktree',
+      worktree: workspace?.worktreePattern?.replace(ANY_RUN, runId),
+      branch: branch ?? WORKTREE_BRANCHES + runId,
+      base: base ?? (head && (head.branch ?? shortCommit(head.commit))),
+    },
+    checkout: { baseIsNamed: base !== null },
     dirty: !worktree,
   };
 }

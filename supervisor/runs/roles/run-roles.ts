@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { type RoleEntry, RoleFile } from '../../../protocol/roles/role.js';
-import { type Capability, on, type Store } from '../../core/index.js';
+import { type Capability, column, on, type Store, type Table } from '../../core/index.js';
 import { runBegun, runEnded } from '../hooks.js';
-import type { RunRow } from '../row.js';
+import type { StoredRun } from '../run.js';
 import type { RunTable } from '../table.js';
 import type { Roles } from './roles.js';
 
@@ -10,30 +10,28 @@ const MIGRATIONS = [
   'CREATE TABLE project_roles (run_id TEXT PRIMARY KEY REFERENCES runs (id), files TEXT NOT NULL);',
 ];
 
+const COLUMNS = { runId: column.text, files: column.json(z.array(RoleFile)) };
+
 /** The roles that a run can name. Its project's are kept from before its first session, which could write itself a mightier one. */
 export class RunRoles implements Capability {
   readonly hookHandlers = [
-    on(runBegun, ({ id, parent_id }, { roleFiles }) => {
-      if (parent_id === null && roleFiles.length > 0)
-        this.store
-          .statement('INSERT OR IGNORE INTO project_roles VALUES (?, ?)')
-          .run(id, JSON.stringify(roleFiles));
+    on(runBegun, ({ id, parentId }, { roleFiles: files }) => {
+      if (parentId === null && files.length > 0) this.table.insert({ runId: id, files }, 'ignore');
     }),
-    on(runEnded, ({ id }) => this.store.statement('DELETE FROM project_roles WHERE run_id = ?').run(id)),
+    on(runEnded, ({ id }) => this.table.delete({ runId: id })),
   ];
+  private readonly table: Table<'projectRoles', typeof COLUMNS>;
 
   constructor(
-    private readonly store: Store,
+    store: Store,
     private readonly roles: Roles,
     private readonly runs: RunTable,
   ) {
     store.migrate('delegation', MIGRATIONS);
+    this.table = store.table('projectRoles', COLUMNS);
   }
 
-  knownTo(run: RunRow): RoleEntry[] {
-    const row = this.store
-      .statement<{ files: string }>('SELECT files FROM project_roles WHERE run_id = ?')
-      .get(this.runs.topOf(run).id);
-    return this.roles.entries(row ? z.array(RoleFile).parse(JSON.parse(row.files)) : []);
+  knownTo(run: StoredRun): RoleEntry[] {
+    return this.roles.entries(this.table.find({ runId: this.runs.topOf(run).id })?.files);
   }
 }

@@ -1,34 +1,18 @@
+import type { ProjectConfig } from '../../../protocol/config/supervisor.js';
 import { HalError } from '../../../protocol/errors.js';
 import { runMoved } from '../../../protocol/events/index.js';
-import { type HarnessInfo, findHarness } from '../../../protocol/harnesses.js';
+import { findHarness, type HarnessInfo } from '../../../protocol/harnesses.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { leaveRun } from '../../../protocol/requests/index.js';
 import { didYouMean, matchName } from '../../../protocol/text.js';
-import type { Hold } from '../../../protocol/workflows/index.js';
 import type { EventLog, Hooks } from '../../core/index.js';
 import type { NodeTable, PostedRequests } from '../../nodes/index.js';
-import { avoidNode, runPlaced } from '../hooks.js';
+import { harnessOf } from '../harness.js';
+import { avoidNode } from '../hooks.js';
 import type { Change, Lifecycle } from '../lifecycle.js';
-import type { RunRow } from '../row.js';
+import type { StoredRun } from '../run.js';
 import type { RunTable } from '../table.js';
 import { bestOf, type Candidate, isClearlyBetter } from './ranking.js';
-
-export const NODE_HOLD = 'node';
-
-export function nodeHold(
-  { name, status, draining }: Node,
-  run: Pick<RunRow, 'session_id' | 'stays_on_node'>,
-): Hold | null {
-  if (draining && !run.stays_on_node)
-    return {
-      state: null,
-      reason: 'no_node',
-      detail: `Node ${name} is draining, and no other node has the project.`,
-    };
-  if (status !== 'offline') return null;
-  const detail = `Node ${name} is offline. The run goes on when it returns.`;
-  return { state: null, reason: run.session_id === null ? 'no_node' : 'node_offline', detail };
-}
 
 export function requireInService(node: Node): Node {
   if (!node.draining) return node;
@@ -54,12 +38,16 @@ export class Placement {
       hooks: Hooks;
       events: EventLog;
       posted: PostedRequests;
-      harnessOf: (project: string) => string;
+      configOf(project: string): ProjectConfig;
     },
   ) {}
 
   /** The named node, else the best one. It lacks the harness only if all with the project do. */
-  place(project: string, nodeName: string | undefined, harness: string = this.deps.harnessOf(project)): Node {
+  place(
+    project: string,
+    nodeName: string | undefined,
+    harness: string = harnessOf(this.deps.configOf(project)),
+  ): Node {
     if (nodeName !== undefined) return this.named(project, nodeName);
     const best = bestOf(this.candidates({ id: '', project, harness }));
     if (!best) throw new HalError('unknown_project', `No node has the project "${project}" any more.`);
@@ -67,39 +55,42 @@ export class Placement {
   }
 
   /** The best node that could take a run off its own now. */
-  elsewhere(run: RunRow): Node | undefined {
+  elsewhere(run: StoredRun): Node | undefined {
     const others = this.candidates(run).filter(
-      ({ node, harness }) => node.id !== run.node_id && harness === 'ready',
+      ({ node, harness }) => node.id !== run.nodeId && harness === 'ready',
     );
-    return bestOf(others.filter(({ node }) => !node.draining && node.status !== 'offline'))?.node;
+    return bestOf(
+      others.filter(({ node }) => !node.draining && !node.needsUpgrade && node.status !== 'offline'),
+    )?.node;
   }
 
   /** A run that is not pinned, and has never had a slot, is free to wait at a better node. Gives whether it has left. */
-  reconsider(run: RunRow): boolean {
-    if (run.stays_on_node) return false;
+  reconsider(run: StoredRun): boolean {
+    if (run.staysOnNode) return false;
     const candidates = this.candidates(run);
-    const [best, own] = [bestOf(candidates), candidates.find(({ node }) => node.id === run.node_id)];
+    const [best, own] = [bestOf(candidates), candidates.find(({ node }) => node.id === run.nodeId)];
     if (!best || (own && !isClearlyBetter(best, own))) return false;
-    this.point(run, best.node, {});
+    this.deps.lifecycle.place(run.id, { set: { nodeId: best.node.id }, signal: 'moved' });
     return true;
   }
 
-  /** After a change of one node. If the oldest run of a group stays, so would the rest. */
-  reconsiderAround(nodeId: string): void {
+  /** After a change of one node. If a run stays, so would the later ones that are like it. */
+  reconsiderAround(node: Node): void {
     const { table } = this.deps;
     const staying = new Set<string>();
-    for (const { id, group } of table.movableAround(nodeId)) {
+    for (const { id, ...facts } of table.movableAround(node)) {
+      const group = JSON.stringify(facts);
       if (staying.has(group)) continue;
       const run = table.get(id);
       if (this.reconsider(run)) staying.clear();
-      else if (!run.stays_on_node) staying.add(group);
+      else if (!run.staysOnNode) staying.add(group);
     }
   }
 
   /** The old node ends what it has of the run, as soon as it can be reached. */
-  move(run: RunRow, node: Node, set: Change['set'], commit: string | null = null): void {
-    const { table, nodes, lifecycle, events, posted } = this.deps;
-    const { id: runId, node_id: nodeId, placement } = run;
+  move(run: StoredRun, node: Node, set: Change['set'], commit: string | null = null): void {
+    const { nodes, lifecycle, events, posted } = this.deps;
+    const { id: runId, nodeId, placement } = run;
     const epoch = run.epoch + 1;
 
     events.record(runMoved, lifecycle.subjectOf(run), {
@@ -108,20 +99,21 @@ export class Placement {
       commit,
     });
     posted.post({ nodeId, runId }, leaveRun, `leave/${placement}`, { runId, epoch, placement });
-    table.update(runId, {
+    const moved = {
       ...set,
+      nodeId: node.id,
       epoch,
       placement: placement + 1,
-      stays_on_node: 1,
-      move_to: null,
+      staysOnNode: true,
+      moveTo: null,
       backoff: null,
-    });
-    this.point(table.get(runId), node, { news: `the run has moved to ${node.name}` });
+    };
+    lifecycle.place(runId, { set: moved, signal: 'moved' });
   }
 
   /** It is on that node already, and only a restored supervisor did not know. */
-  findAt(run: RunRow, node: Node, placement: number): void {
-    const { id: runId, node_id: nodeId, epoch } = run;
+  findAt(run: StoredRun, node: Node, placement: number): void {
+    const { id: runId, nodeId, epoch } = run;
     // After a move by force, the old node may still have it.
     if (nodeId !== node.id)
       this.deps.posted.post({ nodeId, runId }, leaveRun, `leave/${run.placement}`, {
@@ -129,18 +121,10 @@ export class Placement {
         epoch,
         placement: run.placement,
       });
-    this.deps.table.update(runId, { placement, stays_on_node: 1, carried: null });
-    this.point(run, node, {});
-  }
-
-  private point({ id }: RunRow, node: Node, change: Change): void {
-    const { table, lifecycle } = this.deps;
-    table.update(id, { node_id: node.id });
-    const run = table.get(id);
-    // As at admission, the state is worked out once the new node's holds are all on.
-    table.setHold(id, NODE_HOLD, nodeHold(node, run));
-    this.deps.hooks.call(runPlaced, run);
-    lifecycle.change(id, { news: `the run waits at ${node.name}`, ...change });
+    this.deps.lifecycle.place(runId, {
+      set: { nodeId: node.id, placement, staysOnNode: true },
+      signal: 'moved',
+    });
   }
 
   private named(project: string, typed: string): Node {
@@ -158,7 +142,7 @@ export class Placement {
     id: runId,
     project,
     harness,
-  }: Pick<RunRow, 'id' | 'project' | 'harness'>): Candidate[] {
+  }: Pick<StoredRun, 'id' | 'project' | 'harness'>): Candidate[] {
     const { table, nodes } = this.deps;
     const lastNodeId = table.lastWorkedOn(project, runId);
     return nodes.withProject(project).map((node) => ({

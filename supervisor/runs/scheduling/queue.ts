@@ -1,36 +1,45 @@
 import { type Capability, on } from '../../core/index.js';
 import { nodeUpdated } from '../../nodes/index.js';
 import { runAdmitted, runBegun, runEnded } from '../hooks.js';
-import { isInOwnDirectory, type RunRow } from '../row.js';
+import type { StoredRun } from '../run.js';
 import type { Runs } from '../runs.js';
 
 const BUSY = 'project_busy';
 
 /** Lines up the runs that wait for their project's directory, and moves those that could wait at a better node. */
-export function createQueue(runs: Runs): Capability {
-  const { table, lifecycle, placement } = runs;
+export function createQueue({ table, holds, lifecycle, placement }: Runs): Capability {
+  function holdBehind(first: StoredRun, runId: string): void {
+    lifecycle.keepHold(runId, BUSY, {
+      state: null,
+      reason: BUSY,
+      detail: `It is in line behind run ${first.id}.`,
+    });
+  }
 
-  function keepLine(run: RunRow): void {
-    const [first, ...rest] = isInOwnDirectory(run) ? table.liveInOwnDirectory(run.project) : [];
+  function join({ id, project, workspace }: StoredRun): void {
+    const first = workspace === 'project' ? table.firstInOwnDirectory(project) : undefined;
+    if (first && first.id !== id) holdBehind(first, id);
+  }
+
+  function moveUp({ project, workspace }: StoredRun): void {
+    const [first, ...rest] = workspace === 'project' ? table.liveInOwnDirectory(project) : [];
     if (!first) return;
 
-    if (table.holdOf(first.id, BUSY)) {
+    if (holds.find(first.id, BUSY)) {
       // The run before it may have taken the project to another node.
       placement.reconsider(first);
-      lifecycle.keepHold(first.id, BUSY, null, 'the run before it has ended');
+      lifecycle.keepHold(first.id, BUSY, null);
     }
-    const detail = `It is in line behind run ${first.id}.`;
-    for (const { id } of rest)
-      lifecycle.keepHold(id, BUSY, { state: null, reason: BUSY, detail }, 'it is in line');
+    for (const { id } of rest) holdBehind(first, id);
   }
 
   return {
     hookHandlers: [
-      on(nodeUpdated, ({ id }) => placement.reconsiderAround(id)),
-      on(runAdmitted, keepLine),
-      on(runEnded, keepLine),
-      // It is given as it was before, and may have left the directory for a worktree.
-      on(runBegun, keepLine),
+      on(nodeUpdated, (node) => placement.reconsiderAround(node)),
+      on(runAdmitted, join),
+      // It is given as it was before it began, which may have taken it to a worktree.
+      on(runBegun, (run, { worktree }) => worktree !== null && moveUp(run)),
+      on(runEnded, moveUp),
     ],
   };
 }

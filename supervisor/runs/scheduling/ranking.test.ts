@@ -2,10 +2,24 @@ import { expect, test } from '@jest/globals';
 import type { Node } from '../../../protocol/records/index.js';
 import { bestOf, type Candidate, isClearlyBetter } from './ranking.js';
 
-type Traits = Partial<Omit<Candidate, 'node'> & Pick<Node, 'draining' | 'status' | 'maxRuns'>>;
+type Traits = Partial<
+  Omit<Candidate, 'node'> & Pick<Node, 'draining' | 'needsUpgrade' | 'status' | 'maxRuns'>
+>;
 
-function candidate({ draining = false, status = 'online', maxRuns = 4, ...rest }: Traits) {
-  return { node: { draining, status, maxRuns }, workedLast: false, isAvoided: false, load: 0, ...rest };
+function candidate({
+  draining = false,
+  needsUpgrade = false,
+  status = 'online',
+  maxRuns = 4,
+  ...rest
+}: Traits) {
+  return {
+    node: { draining, needsUpgrade, status, maxRuns },
+    workedLast: false,
+    isAvoided: false,
+    load: 0,
+    ...rest,
+  };
 }
 
 test.each<[Traits, Traits]>([
@@ -15,6 +29,7 @@ test.each<[Traits, Traits]>([
   [{ workedLast: true, status: 'offline' }, {}],
   [{ load: 4 }, { workedLast: true, draining: true }],
   [{ isAvoided: true }, { status: 'offline' }],
+  [{ isAvoided: true }, { needsUpgrade: true }],
   [{ load: 3 }, { isAvoided: true }],
   [{ load: 3 }, { status: 'degraded' }],
 ])('%j is chosen over %j', (better, worse) => {

@@ -10,7 +10,7 @@ export interface Candidate<Facts = Node> {
   load: number;
 }
 
-type Ranked = Candidate<Pick<Node, 'draining' | 'status' | 'maxRuns'>>;
+type Ranked = Candidate<Pick<Node, 'draining' | 'status' | 'needsUpgrade' | 'maxRuns'>>;
 
 /** What speaks against a node, the weightiest first. A sleeping laptop keeps its project: unreachable is not dead. */
 function demeritOf({ node, harness, workedLast, isAvoided, load }: Ranked): number {
@@ -20,7 +20,7 @@ function demeritOf({ node, harness, workedLast, isAvoided, load }: Ranked): numb
     node.draining,
     !workedLast,
     harness === 'unavailable',
-    node.status === 'offline',
+    node.status === 'offline' || node.needsUpgrade,
     isAvoided,
     node.status === 'degraded',
     isFull,

@@ -1,15 +1,17 @@
 import type { Node } from '../../../protocol/records/index.js';
-import { DELEGATING, type Hold } from '../../../protocol/workflows/index.js';
-import { type Capability, type HookHandler, on, type Store } from '../../core/index.js';
+import { DELEGATING, type Hold } from '../../../protocol/temporal/index.js';
+import { type Capability, column, on, type Store, type Table } from '../../core/index.js';
 import type { NodeTable, Sessions } from '../../nodes/index.js';
 import { assignSlot, runEnded, runUpdated } from '../hooks.js';
-import { isUnderWay, type RunRow } from '../row.js';
+import { isUnderWay, type StoredRun } from '../run.js';
 import type { Runs } from '../runs.js';
 
 const MIGRATIONS = [
   `CREATE TABLE slots (run_id TEXT PRIMARY KEY REFERENCES runs (id), node_id TEXT NOT NULL);
    CREATE INDEX slots_by_node ON slots (node_id);`,
 ];
+
+const COLUMNS = { runId: column.text, nodeId: column.text };
 
 const HOLD = 'no_slot';
 
@@ -23,60 +25,50 @@ function holdAt({ name, maxRuns }: Node): Hold {
 
 /** Lets no more runs work on a node than its max_runs. One that is queued, waiting, paused or delegating takes no slot. */
 export class Slots implements Capability {
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [
+    on(assignSlot, (run) => this.assign(run)),
+    on(runEnded, ({ id }) => this.release(id)),
+    on(runUpdated, () => this.offerFreed()),
+  ];
+  private readonly table: Table<'slots', typeof COLUMNS>;
+  /** The nodes on which the change under way has freed a slot. */
   private readonly freed = new Set<string>();
 
   constructor(private readonly deps: { store: Store; runs: Runs; nodes: NodeTable; sessions: Sessions }) {
     deps.store.migrate('scheduling', MIGRATIONS);
-    this.hookHandlers = [
-      on(assignSlot, (run) => this.settle(run)),
-      on(runEnded, ({ id }) => this.release(id)),
-      on(runUpdated, () => this.offerFreed()),
-    ];
+    this.table = deps.store.table('slots', COLUMNS);
   }
 
-  private settle(run: RunRow): void {
-    const { table } = this.deps.runs;
-    const holds = table.holdsOf(run.id);
-    const others = holds.filter(({ reason }) => reason !== HOLD);
+  private assign(run: StoredRun): boolean {
+    const { holds } = this.deps.runs;
+    const all = holds.allOf(run.id);
+    const others = all.filter(({ reason }) => reason !== HOLD);
     const wantsOne = isUnderWay(run)
       ? others.every(({ state, reason }) => state === null && reason !== DELEGATING)
       : others.length === 0;
-    const heldAt = this.deps.store
-      .statement<{ node_id: string }>('SELECT node_id FROM slots WHERE run_id = ?')
-      .get(run.id)?.node_id;
-    if (wantsOne && heldAt === run.node_id) return;
+    const heldAt = this.table.find({ runId: run.id })?.nodeId;
 
+    if (wantsOne && heldAt === run.nodeId) return true;
     if (heldAt !== undefined) this.release(run.id);
-    const node = wantsOne ? this.deps.nodes.get(run.node_id) : undefined;
+
+    const node = wantsOne ? this.deps.nodes.get(run.nodeId) : undefined;
     const hasToWait = node !== undefined && !this.hasRoom(node) && !this.isAtWork(run);
-    if (node && !hasToWait) this.take(run);
-    if (hasToWait || others.length < holds.length)
-      table.setHold(run.id, HOLD, hasToWait ? holdAt(node) : null);
+    if (hasToWait || others.length < all.length) holds.set(run.id, HOLD, hasToWait ? holdAt(node) : null);
+    return node !== undefined && !hasToWait && this.table.insert({ runId: run.id, nodeId: node.id });
   }
 
   /** An approval goes straight to its session. Holding the run then would only leave that session unwatched. */
-  private isAtWork(run: RunRow): boolean {
-    return isUnderWay(run) && this.deps.sessions.viewOf(run.session_id ?? '').turn === null;
+  private isAtWork(run: StoredRun): boolean {
+    return isUnderWay(run) && this.deps.sessions.viewOf(run.sessionId ?? '').turn === null;
   }
 
   private hasRoom({ id, maxRuns }: Node): boolean {
-    const taken = this.deps.store
-      .statement<{ count: number }>('SELECT count(*) AS count FROM slots WHERE node_id = ?')
-      .get(id);
-    return maxRuns === null || (taken?.count ?? 0) < maxRuns;
-  }
-
-  private take({ id, node_id, stays_on_node }: RunRow): void {
-    this.deps.store.statement('INSERT INTO slots VALUES (?, ?)').run(id, node_id);
-    if (!stays_on_node) this.deps.runs.table.update(id, { stays_on_node: 1 });
+    return maxRuns === null || this.table.all({ nodeId: id }).length < maxRuns;
   }
 
   private release(runId: string): void {
-    const slot = this.deps.store
-      .statement<{ node_id: string }>('DELETE FROM slots WHERE run_id = ? RETURNING node_id')
-      .get(runId);
-    if (slot) this.freed.add(slot.node_id);
+    for (const { nodeId } of this.table.all({ runId })) this.freed.add(nodeId);
+    this.table.delete({ runId });
   }
 
   /** Runs that have begun come first, and then the oldest. */
@@ -87,11 +79,12 @@ export class Slots implements Capability {
       const node = nodes.get(nodeId);
       if (!node) continue;
 
-      const line = runs.table.liveOnNode(nodeId).filter(({ reason }) => reason === HOLD);
+      const line = runs.table.live({ nodeId, reason: HOLD });
       for (const { id } of line.toSorted((a, b) => Number(isUnderWay(b)) - Number(isUnderWay(a)))) {
-        if (this.hasRoom(node)) runs.lifecycle.change(id, { news: 'a slot is free' });
+        if (!this.hasRoom(node)) break;
+        runs.lifecycle.change(id, { signal: 'released' });
       }
-      if (this.hasRoom(node)) runs.placement.reconsiderAround(nodeId);
+      if (this.hasRoom(node)) runs.placement.reconsiderAround(node);
     }
   }
 }

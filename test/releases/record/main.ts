@@ -6,7 +6,6 @@ import { Stack } from '../../support/stack.js';
 import { publicNames } from '../public-names.js';
 import { emptyMachineRoot, Release } from '../release.js';
 import { finishSomeWork, installPack, meetTrouble } from './ended-work.js';
-import { readHistories, rollOver, runPeriodicWorkflows } from './histories.js';
 import { beginLiveWork } from './live-work.js';
 import { pack, readAnswers, readLiveRuns, stopWithFullSpool } from './machine.js';
 import { OPTIONS, writeManifest } from './projects.js';
@@ -24,12 +23,14 @@ async function record(stack: Stack, release: Release) {
   await useSpareNode(stack);
   await installPack(stack);
   const spooled = await beginLiveWork(stack);
-  await rollOver(stack, 'blocked');
-  await runPeriodicWorkflows(stack);
+  await stack.withTemporal(async (client) => {
+    // Years later, Temporal would go through every tick that they have missed.
+    for await (const { scheduleId } of client.schedule.list())
+      await client.schedule.getHandle(scheduleId).pause();
+  });
   const { token } = (await stack.api.call('POST', '/tokens', { name: 'reader', access: 'viewer' })).body;
 
   for (const [file, names] of Object.entries(publicNames())) write(file, names);
-  writeLines('histories.jsonl', await readHistories(stack));
   writeLines('wire.jsonl', stack.proxy.passed);
   const [liveRuns, answers] = [await readLiveRuns(stack), await readAnswers(stack)];
   write('machine.json', { options: OPTIONS, viewerToken: token, spooled, liveRuns, answers });

@@ -21,7 +21,7 @@ export class Execution {
   readonly timeline: TimelineRow[] = [];
   readonly children: Execution[] = [];
   readonly ended: Promise<unknown>;
-  private readonly handlers = new Map<string, (payload: unknown) => void>();
+  onSignal = (_name: string, _payload: unknown) => {};
   private readonly waiters = new Set<() => void>();
 
   constructor(
@@ -35,12 +35,12 @@ export class Execution {
     this.ended.catch(() => {});
   }
 
-  /** The labels of its activities, timers and children, with each child's own below it. */
-  get steps(): string[] {
+  /** Its rows as the Temporal UI shows them, with each child's own below it. */
+  get rows(): string[] {
     const children = [...this.children];
     return this.timeline.flatMap(({ kind, label }) => {
-      if (kind === 'child') return [label, ...(children.shift()?.steps ?? []).map((step) => `  ${step}`)];
-      return kind === 'activity' ? label : [];
+      const row = kind === 'signal' ? `signal: ${label}` : label.replaceAll('\\', '');
+      return kind === 'child' ? [row, ...(children.shift()?.rows ?? []).map((own) => `  ${own}`)] : row;
     });
   }
 
@@ -49,15 +49,9 @@ export class Execution {
     for (const child of this.children) child.stop('terminated');
   }
 
-  setHandler(name: string, handler: (payload: unknown) => void) {
-    this.handlers.set(name, handler);
-  }
-
   signal(name: string, payload: unknown) {
-    const handler = this.handlers.get(name);
-    if (!handler) this.temporal.bugs.push(`${this.id} has no handler for the signal ${name}.`);
     this.timeline.push({ kind: 'signal', label: name });
-    handler?.(copy(payload));
+    this.onSignal(name, copy(payload));
     this.recheck();
   }
 
@@ -98,14 +92,11 @@ export class Execution {
     });
   }
 
-  startChild({ name }, { workflowId, args, staticSummary }) {
+  executeChild({ name }, { workflowId, args, staticSummary }) {
     const child = this.temporal.execute(workflowId, name, args, staticSummary);
     this.timeline.push({ kind: 'child', label: staticSummary });
     this.children.push(child);
-    return {
-      result: () => child.ended.finally(() => this.recheck()),
-      signal: async ({ name: signal }, payload: unknown) => child.signal(signal, payload),
-    };
+    return child.ended.then((result) => this.resume(result));
   }
 
   recheck() {

@@ -165,6 +165,7 @@ export class SimulatedNode {
     },
     'run.pause': ({ runId }) => this.closeTurn(runId, { interruptedBy: 'hal' }),
     'run.end': ({ runId }) => this.closeTurn(runId, { interruptedBy: 'hal' }),
+    'run.lend': () => ({ commit: commitOf('files'), ref: 'refs/hal/runs/parent/lent', branch: 'main' }),
     'run.rollBack': () => ({ commit: null }),
     'session.create': ({ runId, number }) => {
       const id = `ses-${runId}-${number}`;

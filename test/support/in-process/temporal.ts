@@ -6,6 +6,7 @@ import { Execution } from './execution.js';
 export class InProcessTemporal {
   isReachable = true;
   namespaceId = 'first';
+  codeVersion = 'first';
   activities = {};
   readonly executions = new Map<string, Execution>();
   /** What no workflow or activity should have thrown. */
@@ -68,6 +69,11 @@ export class InProcessTemporal {
     const execution = this.executions.get(id);
     if (execution?.status === 'running') execution.signal(name, payload);
     return execution?.status === 'running';
+  }
+
+  async terminate(id: string) {
+    await this.call('terminate');
+    this.executions.get(id)?.stop('terminated');
   }
 
   async endOf(id: string) {

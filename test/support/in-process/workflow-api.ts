@@ -26,28 +26,30 @@ export class ContinueAsNew extends Error {
   }
 }
 
-function proxy(kind: 'activity' | 'local') {
-  const activity = (name: string) =>
-    Object.assign((...args: unknown[]) => current().callActivity(kind, name, args), {
-      executeWithOptions: ({ summary }, args: unknown[]) => current().callActivity(kind, name, args, summary),
-    });
-  return new Proxy({}, { get: (_target, name) => activity(String(name)) });
-}
+const proxy =
+  (kind: 'activity' | 'local') =>
+  ({ summary }) =>
+    new Proxy(
+      {},
+      {
+        get:
+          (_target, name) =>
+          (...args: unknown[]) =>
+            current().callActivity(kind, String(name), args, summary),
+      },
+    );
 
-export const proxyActivities = () => proxy('activity');
-export const proxyLocalActivities = () => proxy('local');
+export const proxyActivities = proxy('activity');
+export const proxyLocalActivities = proxy('local');
 
-export const defineSignal = (name: string) => ({ name });
-export const setHandler = ({ name }, handler) => current().setHandler(name, handler);
+export const setDefaultSignalHandler = (handler) => void (current().onSignal = handler);
 
 export const condition = (isMet: () => boolean, ms?: number, options?: { summary: string }) =>
   current().waitFor(isMet, ms, options?.summary);
 export const sleep = (ms: number, options?: { summary: string }) => condition(() => false, ms, options);
 
-export const startChild = async (workflow, options) => current().startChild(workflow, options);
-export const executeChild = async (workflow, options) => current().startChild(workflow, options).result();
+export const executeChild = (workflow, options) => current().executeChild(workflow, options);
 export const continueAsNew = (...args: unknown[]) => Promise.reject(new ContinueAsNew(args));
-export const isCancellation = () => false;
 
 export const setCurrentDetails = (text: string) => void (current().details = text);
 export const upsertSearchAttributes = () => {};

@@ -1,6 +1,6 @@
 import { describeEvent } from '../../../protocol/events/index.js';
 import type { Event } from '../../../protocol/records/index.js';
-import type { HandoverCause, ResumeCause, WakeCause } from '../../../protocol/workflows/index.js';
+import type { HandoverCause, ResumeCause, WakeCause } from '../../../protocol/temporal/index.js';
 import type { Colour } from '../../parts/states.js';
 
 /** One line of a run's timeline. */

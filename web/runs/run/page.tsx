@@ -5,7 +5,7 @@ import { formatUsd, shortCommit } from '../../../protocol/format.js';
 import { PAGES, withQuery } from '../../../protocol/http/dashboard.js';
 import { isFinal, type Run } from '../../../protocol/records/index.js';
 import { replaceControlCharacters } from '../../../protocol/text.js';
-import { DELEGATING } from '../../../protocol/workflows/index.js';
+import { DELEGATING } from '../../../protocol/temporal/index.js';
 import { useMay } from '../../api/actor.js';
 import { useAnswer } from '../../api/queries.js';
 import { ApprovalList } from '../../approvals/card.js';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { type ProjectFacts, standingsOf } from './dependencies.js';
+import { type ProjectFacts, projectStatusesOf } from './dependencies.js';
 
 const DIAMOND = { root: [], left: ['root'], right: ['root'], tip: ['left', 'right'] };
 
@@ -47,7 +47,7 @@ test.each<[string, Record<string, Partial<ProjectFacts>>, string]>([
     'current ready current waiting',
   ],
 ])('when %s', (_case, changes, states) => {
-  expect(standingsOf(factsOf(DIAMOND, changes)).map(({ state }) => state)).toEqual(states.split(' '));
+  expect(projectStatusesOf(factsOf(DIAMOND, changes)).map(({ state }) => state)).toEqual(states.split(' '));
 });
 
 test('in any graph, and whichever run ends first, each wave runs every project once', () => {
@@ -72,10 +72,12 @@ test('in any graph, and whichever run ends first, each wave runs every project o
           throw new Error('The wave does not end.');
         Object.assign(ending, { isLive: false }, made(++milestones, builtOn));
         live.delete(ending);
-        starting = standingsOf(facts).flatMap(({ project, state }) => (state === 'ready' ? project : []));
+        starting = projectStatusesOf(facts).flatMap(({ project, state }) =>
+          state === 'ready' ? project : [],
+        );
       }
       expect(milestones).toBe(wave * facts.length);
-      expect(new Set(standingsOf(facts).map(({ state }) => state))).toEqual(new Set(['current']));
+      expect(new Set(projectStatusesOf(facts).map(({ state }) => state))).toEqual(new Set(['current']));
     }
   });
   fc.assert(holds, { seed: 6, numRuns: 200 });

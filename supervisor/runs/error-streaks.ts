@@ -1,13 +1,15 @@
-import { sessionIdle, sessionRetrying } from '../../../protocol/events/index.js';
-import { sentence } from '../../../protocol/text.js';
-import { type Alerts, type Capability, on, onEvent, type Store, type Teams } from '../../core/index.js';
-import { runEnded } from '../hooks.js';
-import type { Runs } from '../runs.js';
+import { sessionIdle, sessionRetrying } from '../../protocol/events/index.js';
+import { sentence } from '../../protocol/text.js';
+import { type Alerts, type Capability, column, on, onEvent, type Store, type Teams } from '../core/index.js';
+import { runEnded } from './hooks.js';
+import type { Runs } from './runs.js';
 
 const MIGRATIONS = [
   `CREATE TABLE error_streaks (
      run_id TEXT PRIMARY KEY REFERENCES runs (id), length INTEGER NOT NULL, cause TEXT NOT NULL, message TEXT NOT NULL);`,
 ];
+
+const COLUMNS = { runId: column.text, length: column.number, cause: column.text, message: column.text };
 
 const ALARMING_STREAK = 3;
 const NAMED_PROJECTS = 5;
@@ -45,15 +47,16 @@ export function createErrorStreaks({
 }): Capability {
   const { lifecycle } = runs;
   store.migrate('trouble', MIGRATIONS);
+  const table = store.table('errorStreaks', COLUMNS);
 
   /** Runs of one team that share a cause share an alert. */
   function updateAlerts(): void {
     const groups = new Map<string, [Streak, ...Streak[]]>();
-    const alarming = store
-      .statement<Streak>(
-        'SELECT run_id AS runId, project, cause, message FROM error_streaks JOIN runs ON id = run_id WHERE length >= ?',
-      )
-      .all(ALARMING_STREAK);
+    const alarming = table
+      .all()
+      .flatMap((streak) =>
+        streak.length < ALARMING_STREAK ? [] : { ...streak, project: runs.table.get(streak.runId).project },
+      );
     for (const streak of alarming) {
       const key = ALERTS + [streak.cause, ...teams.namesOf([streak.project])].join('/');
       const earlier = groups.get(key);
@@ -70,7 +73,7 @@ export function createErrorStreaks({
   }
 
   function endStreak(runId: string): void {
-    if (store.statement('DELETE FROM error_streaks WHERE run_id = ?').run(runId).changes > 0) updateAlerts();
+    if (table.delete({ runId }) > 0) updateAlerts();
   }
 
   return {
@@ -80,12 +83,11 @@ export function createErrorStreaks({
         if (!run || (turn.interruptedBy && !turn.error)) return;
         if (!turn.error) return endStreak(run.id);
 
-        store
-          .statement(
-            `INSERT INTO error_streaks VALUES (?, 1, ?, ?)
-         ON CONFLICT DO UPDATE SET length = length + 1, cause = excluded.cause, message = excluded.message`,
-          )
-          .run(run.id, turn.error.cause, turn.error.message);
+        const length = (table.find({ runId: run.id })?.length ?? 0) + 1;
+        table.insert(
+          { runId: run.id, length, cause: turn.error.cause, message: turn.error.message },
+          'update',
+        );
         updateAlerts();
       }),
       onEvent(sessionRetrying, (event, { error }) => {

@@ -1,11 +1,11 @@
 export const CHECKS_WORKFLOW = 'environmentChecks';
 
-/** Sent for whoever reads the history. Like any signal they prove nothing: the view says what was approved. */
-export const PROVISION_SIGNALS = { approve: 'approve', deny: 'deny' } as const;
-
 export interface InstallView {
   approvalId: string;
   package: string;
+  project: string;
+  command: string | null;
+  approvedBy: string | null;
   /** One that is `deferred` is approved, and waits for its repository. One that is `sent` has not been heard of yet. */
   state: 'asking' | 'deferred' | 'approved' | 'sent' | 'running' | 'ended';
 }
@@ -15,8 +15,8 @@ export interface ProvisionView {
   version: number;
   over: boolean;
   projectsToFix: string[];
-  /** How many needs no person has been told of. */
-  unasked: number;
+  /** What the node lacks, and no person has been told of. */
+  unasked: string[];
   installs: InstallView[];
 }
 
@@ -25,5 +25,5 @@ export function hasWork({
   unasked,
   installs,
 }: Omit<ProvisionView, 'version' | 'over'>): boolean {
-  return projectsToFix.length + unasked + installs.length > 0;
+  return projectsToFix.length + unasked.length + installs.length > 0;
 }

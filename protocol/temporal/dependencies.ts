@@ -24,7 +24,13 @@ export interface ProjectFacts {
   /** Its last run was killed or has failed, and no milestone has followed. Or its milestone waits for a person. */
   isHeld: boolean;
   /** One that `isStuck` can never be pushed, and only a new one frees the dependents. */
-  milestone: { number: number; builtOn: number; awaitsPush: boolean; isStuck: boolean } | null;
+  milestone: {
+    number: number;
+    commit: string;
+    builtOn: number;
+    awaitsPush: boolean;
+    isStuck: boolean;
+  } | null;
 }
 
 /** All that the `dependencies` workflow decides on. */
@@ -34,7 +40,7 @@ export interface DependenciesView {
   projects: ProjectFacts[];
 }
 
-export interface Standing {
+export interface ProjectStatus {
   project: string;
   state: ProjectState;
   /** The parents that are not current. */
@@ -44,7 +50,10 @@ export interface Standing {
   milestone: number;
 }
 
-function stateOf({ hasNode, isLive, isHeld, milestone }: ProjectFacts, parents: Standing[]): ProjectState {
+function stateOf(
+  { hasNode, isLive, isHeld, milestone }: ProjectFacts,
+  parents: ProjectStatus[],
+): ProjectState {
   if (isLive) return 'running';
   if (isHeld) return 'held';
 
@@ -60,11 +69,11 @@ function stateOf({ hasNode, isLive, isHeld, milestone }: ProjectFacts, parents: 
 }
 
 /** Parents first. A project is `ready` to start when all its parents are current, and one is newer than what it was built on. */
-export function standingsOf(projects: ProjectFacts[]): Standing[] {
+export function projectStatusesOf(projects: ProjectFacts[]): ProjectStatus[] {
   const byName = new Map(projects.map((facts) => [facts.project, facts]));
   const graph = new Map(projects.map(({ project, parents }) => [project, parents]));
 
-  const standings = flow<Standing>(graph, (project, parents) => {
+  const standings = flow<ProjectStatus>(graph, (project, parents) => {
     const facts = byName.get(project);
     return {
       project,
@@ -75,4 +84,17 @@ export function standingsOf(projects: ProjectFacts[]): Standing[] {
     };
   });
   return [...standings.values()];
+}
+
+/** A wave lasts while a project that depends on others is about to start, at work, or pushing its milestone. */
+export function isWaveUnderWay(statuses: ProjectStatus[]): boolean {
+  return statuses.some(({ state, depth }) => depth > 0 && ['ready', 'running', 'publishing'].includes(state));
+}
+
+/** The milestones that some projects would be built on, such as "lib at 1a2b3c4". */
+export function milestonesAbove(names: string[], projects: ProjectFacts[]): string[] {
+  const parents = projects.flatMap(({ project, parents }) => (names.includes(project) ? parents : []));
+  return projects.flatMap(({ project, milestone }) =>
+    milestone && parents.includes(project) ? `${project} at ${milestone.commit.slice(0, 7)}` : [],
+  );
 }

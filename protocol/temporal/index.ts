@@ -1,18 +1,19 @@
 // What the supervisor and the workflows agree on. Workflow code imports this file, so it must stay
 // deterministic and import only types.
 
-import type { RunState } from '../records/index.js';
+import type { Run, RunState } from '../records/index.js';
 import type { ErrorCause, Turn } from '../turns.js';
 import type { Reason } from './reasons.js';
 
+export * from './checks.js';
 export * from './dependencies.js';
 export * from './graph.js';
 export * from './plans.js';
 export * from './provision.js';
 export * from './reasons.js';
+export * from './signals.js';
 
 export const TASK_QUEUE = 'hal';
-export const NEWS_SIGNAL = 'news';
 
 /** A killed worker is noticed only when this passes. */
 export const WORKFLOW_TASK_TIMEOUT = '3s';
@@ -24,12 +25,6 @@ export const SEARCH_ATTRIBUTES = {
   state: 'HalState',
 } as const;
 
-/** Says that a view has changed. It proves nothing: the workflow reads the view to learn what. */
-export interface News {
-  version: number;
-  why: string;
-}
-
 /** One generation of a top-level workflow other than a run's. */
 export interface WorkflowHandle {
   key: string;
@@ -40,12 +35,14 @@ export interface WorkflowHandle {
 export interface RunHandle {
   runId: string;
   generation: number;
+  /** The workflow that asks: the run's own or a child. It gets the run's signals from then on. */
+  workflowId: string;
 }
 
 /** The view that a step was decided on. The step is refused if a brake or a person has overtaken it. */
 export interface FencingToken extends RunHandle {
   epoch: number;
-  touches: number;
+  operatorActions: number;
   turnId: string | null;
 }
 
@@ -93,8 +90,11 @@ export interface RunView {
   over: boolean;
   epoch: number;
   /** How often a person has resumed or steered the run. Each time resets its counters. */
-  touches: number;
+  operatorActions: number;
   holds: Hold[];
+  /** The round of gates that holds it, and when that is due. */
+  gates: { round: number; names: string[]; dueAt: number } | null;
+  outcome: Pick<Run, 'reason' | 'verified' | 'commit' | 'branch'>;
   baseTree: string | null;
   /** Its role cannot edit, so unchanged files say nothing of its progress. */
   readOnly: boolean;
@@ -106,7 +106,7 @@ export interface RunView {
   /** It only checks a `done` that a person wrote, and has no session. */
   checksOnly: boolean;
   /** The oldest message that the session has not got yet: a person's, or Hal's on the end of a job or a delegate. */
-  message: { id: number; fromHal: boolean } | null;
+  message: { id: number; by: string | null } | null;
   /** A job that the session asked for is running, and its end will wake the session. */
   awaitsJob: boolean;
   /** The project's fallback_model, unless the run is on it already. */
@@ -125,11 +125,6 @@ export interface SessionView {
   contextPercent: number;
   ended: boolean;
 }
-
-export type CheckVerdict =
-  | { result: 'pass' }
-  | { result: 'pending'; check: string }
-  | { result: 'feedback'; check: string; summary: string };
 
 /** Why Hal prompts a session to go on. */
 export type ResumeCause = 'idle' | 'interrupted' | ErrorCause;

@@ -1,0 +1,51 @@
+import type { Alerts } from '../alerts/alerts.js';
+
+/** Longer than any activity may take. */
+const PATIENCE_MS = 15 * 60_000;
+const ALERTS = 'workflow/';
+
+/** Knows how far each workflow has read, and so which one no longer answers its signals, as after a bug in its code. */
+export class UnreadSignals {
+  private readonly readVersions = new Map<string, number>();
+  /** The oldest counts, or a busy session would put the alert off for ever. */
+  private readonly unreadSince = new Map<string, number>();
+
+  constructor(private readonly alerts: Alerts) {}
+
+  isRead(key: string, version: number): boolean {
+    return (this.readVersions.get(key) ?? 0) >= version;
+  }
+
+  markDelivered(key: string, version: number): void {
+    if (!this.isRead(key, version) && !this.unreadSince.has(key)) this.unreadSince.set(key, Date.now());
+  }
+
+  markRead(key: string, version: number): void {
+    this.readVersions.set(key, version);
+    this.unreadSince.delete(key);
+  }
+
+  forget(key: string): void {
+    this.readVersions.delete(key);
+    this.unreadSince.delete(key);
+  }
+
+  alertOnStuck(subjectOf: (key: string) => { workflowId: string; project: string | undefined }): void {
+    const stuck = [...this.unreadSince].flatMap(([key, since]) =>
+      Date.now() - since >= PATIENCE_MS ? key : [],
+    );
+    this.alerts.clearOthers(
+      ALERTS,
+      stuck.map((key) => ALERTS + key),
+    );
+    for (const key of stuck) {
+      const { workflowId, project } = subjectOf(key);
+      const message = `The workflow ${workflowId} has stopped answering its signals, so nothing supervises its work.`;
+      this.alerts.raise(
+        ALERTS + key,
+        { message, hint: 'The Temporal UI shows why. `kill` still works.' },
+        { project },
+      );
+    }
+  }
+}

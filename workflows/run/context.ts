@@ -1,0 +1,69 @@
+import { workflowInfo } from '@temporalio/workflow';
+import {
+  type FencingToken,
+  type Hold,
+  type RunView,
+  STEERING_ADVICE,
+  type WorkflowHandle,
+} from '../../protocol/temporal/index.js';
+import { type Counters, FRESH_COUNTERS, observe } from '../counters.js';
+import { fenceOf } from '../fence.js';
+import type { Mailbox } from '../mailbox.js';
+import { readRun } from '../run-view.js';
+import { localStep } from '../steps.js';
+import { showDetails, showState } from '../visibility.js';
+import type { Step } from './decide.js';
+
+/** All but the handle is for whoever reads the history. */
+export type RunInput = WorkflowHandle & { project: string; node: string; goal: string; startedBy: string };
+export type RunResult = { state: RunView['state'] } & RunView['outcome'];
+
+/** What a run's workflow remembers from step to step. It is plain JSON, so it passes through continue-as-new. */
+export interface Memory {
+  counters: Counters;
+  /** How many children it has started. It numbers their ids. */
+  children: number;
+  lastStep: Step['kind'] | null;
+  /** What the session was last sent back with. */
+  lastFailure: string | null;
+}
+
+export const FRESH_MEMORY: Memory = {
+  counters: FRESH_COUNTERS,
+  children: 0,
+  lastStep: null,
+  lastFailure: null,
+};
+
+/** What one step works with: the view that it was decided on, and the fence that goes with that. */
+export interface RunContext {
+  mailbox: Mailbox;
+  view: RunView;
+  fence: FencingToken;
+  memory: Memory;
+}
+
+export async function observeRun(
+  mailbox: Mailbox,
+  { key, generation }: WorkflowHandle,
+  memory: Memory,
+): Promise<RunContext> {
+  const handle = { runId: key, generation, workflowId: workflowInfo().workflowId };
+  const view = await readRun(mailbox, handle);
+  showState(view);
+  return {
+    mailbox,
+    view,
+    fence: fenceOf(handle, view),
+    memory: { ...memory, counters: observe(memory.counters, view) },
+  };
+}
+
+export async function waitFor({ mailbox }: RunContext, why: string): Promise<void> {
+  showDetails(why);
+  await mailbox.wait();
+}
+
+export async function askPerson(fence: FencingToken, hold: Hold): Promise<void> {
+  await localStep(`Ask a person. ${hold.detail.replace(STEERING_ADVICE, '')}`).holdRun(fence, hold);
+}

@@ -1,0 +1,25 @@
+import { afterPrompt } from '../counters.js';
+import { step } from '../steps.js';
+import { type RunContext, waitFor } from './context.js';
+
+/** Gives whether it is ready. If not, the run is read again when its setup command has ended. */
+export async function prepareWorkspace(context: RunContext): Promise<boolean> {
+  const { mailbox, view, fence } = context;
+  const title = `Prepare the workspace on ${view.node}`;
+  const { setup } = await mailbox.whenReachable(() => step(title).beginRun(fence));
+  if (setup === null) return true;
+
+  const setupTitle = `Set up the worktree: ${setup}`;
+  if (await mailbox.whenReachable(() => step(setupTitle).runSetup(fence, setup))) return true;
+  await waitFor(context, `Waiting for ${setup}.`);
+  return false;
+}
+
+/** Also after a move, which has taken the run's last session from it. */
+export async function startSession({ mailbox, view, fence, memory }: RunContext): Promise<void> {
+  const number = (view.session?.number ?? 0) + 1;
+  await mailbox.whenReachable(() =>
+    step(`Start session ${number} with the goal`).startSession(fence, number),
+  );
+  memory.counters = afterPrompt(memory.counters);
+}
