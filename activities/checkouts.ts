@@ -38,10 +38,9 @@ export interface JobRecords {
 }
 
 export interface CheckoutActivities {
-  /** Gives the setup command, if that has to run. */
-  beginRun(fence: FencingToken): Promise<{ setup: string | null }>;
+  beginRun(fence: FencingToken): Promise<{ needsSetup: boolean }>;
   /** Gives whether it has ended, and throws if it has failed. */
-  runSetup(fence: FencingToken, command: string): Promise<boolean>;
+  runSetup(fence: FencingToken): Promise<boolean>;
   /** Gives the pushed ref, or null if the run stays. */
   sendRun(fence: FencingToken): Promise<string | null>;
 }
@@ -65,12 +64,16 @@ export function checkoutActivities(
       });
       runs.recordBeginning(runs.current(fence).id, beginning);
       return {
-        setup: (beginning.worktree !== null && needsSetup && runs.commandsOf(run.project).setup) || null,
+        needsSetup:
+          beginning.worktree !== null && needsSetup && runs.commandsOf(run.project).setup !== undefined,
       };
     },
 
-    async runSetup(fence, command) {
-      const { id } = runs.current(fence);
+    async runSetup(fence) {
+      const { id, project } = runs.current(fence);
+      // Read here, as it may hold a secret, which must stay out of the workflow's history.
+      const command = runs.commandsOf(project).setup;
+      if (command === undefined) return true;
       const prefix = `${SETUP_JOB}${id}-${runs.checkoutOf(id).placement}-`;
       if (jobs.runningOf(id, prefix).length > 0) return false;
 

@@ -1,5 +1,6 @@
 import { condition, setDefaultSignalHandler } from '@temporalio/workflow';
 import type { Answer, Interrupted, Pending, SignalPayload } from '../protocol/temporal/index.js';
+import { historyIsLong } from './history.js';
 import { type Refusal, refusalOf } from './steps.js';
 import { showDetails } from './visibility.js';
 
@@ -82,6 +83,8 @@ export class Mailbox {
     for (let next = title; ; next = this.titleOfRead(title)) {
       const answer = await this.whenReachable(() => this.read(() => take(next)));
       if (!isPending(answer)) return answer;
+      // All that it waits for is in SQLite, so a new execution can take over.
+      if (historyIsLong()) return { status: 'interrupted' };
 
       if (answer.waitingFor) title = `Read the result of ${answer.waitingFor}`;
       showDetails(`Waiting for ${answer.waitingFor ?? 'the run to be released'}.`);

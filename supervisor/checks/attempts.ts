@@ -24,7 +24,7 @@ const MIGRATIONS = [
    CREATE TABLE check_results (
      attempt_id TEXT NOT NULL REFERENCES check_attempts, name TEXT NOT NULL, summary TEXT NOT NULL, feedback TEXT,
      PRIMARY KEY (attempt_id, name));`,
-  // An attempt that is under way may be about a snapshot, so its run gets a new one.
+  // An attempt that is under way may be about a snapshot, so its run gets a new one, unless a person is asked about it.
   `ALTER TABLE check_attempts ADD COLUMN result TEXT;
    ALTER TABLE check_attempts ADD COLUMN has_fixes INTEGER NOT NULL DEFAULT 0;
    ALTER TABLE check_attempts ADD COLUMN doubt TEXT;
@@ -34,7 +34,8 @@ const MIGRATIONS = [
    UPDATE check_attempts SET result = json_object('commit', pinned_commit, 'branch', branch, 'isEmpty', json('false'),
      'changedChecks', json('[]'), 'leftOut', json('[]'), 'cautions', json('[]')) WHERE pinned_commit IS NOT NULL;
    UPDATE check_attempts SET void = 1 WHERE NOT accepted AND run_id IN (SELECT id FROM runs WHERE ended_at IS NULL)
-     AND id NOT IN (SELECT attempt_id FROM check_results WHERE feedback IS NOT NULL);
+     AND id NOT IN (SELECT attempt_id FROM check_results WHERE feedback IS NOT NULL)
+     AND run_id NOT IN (SELECT run_id FROM approvals WHERE kind = 'review' AND state = 'pending');
    ALTER TABLE check_attempts ADD COLUMN accepted_by TEXT;
    UPDATE check_attempts SET accepted_by = 'a person' WHERE accepted;
    ALTER TABLE check_attempts DROP COLUMN accepted;

@@ -43,7 +43,7 @@ export function nodesGroup(core: CoreServices): Group<NodeServices> {
   const basics = { ...core, nodes, hub, manifests, fleet };
   const services = {
     ...basics,
-    posted: new PostedRequests(hub, outbox, log, (nodeId) => nodes.isRemoved(nodeId)),
+    posted: new PostedRequests(hub, outbox, log, nodes),
     questions: fleet.questions,
     identities: new NodeIdentities(basics),
     sessions: new Sessions(store, nodes),

@@ -45,6 +45,8 @@ export const RUN_MIGRATIONS = [
    ALTER TABLE runs ADD COLUMN origin TEXT NOT NULL DEFAULT 'person';
    ALTER TABLE runs ADD COLUMN started_by TEXT NOT NULL DEFAULT '';
    ALTER TABLE runs ADD COLUMN base TEXT;
+   CREATE INDEX runs_by_end ON runs (project, ended_at);
+   CREATE INDEX holds_by_source ON holds (source);
    ALTER TABLE runs RENAME COLUMN touches TO operator_actions;
    UPDATE runs SET started_by = coalesce((SELECT data ->> 'by' FROM events WHERE run_id = runs.id AND type = 'run.started'), 'unknown'),
      workspace = CASE WHEN has_worktree THEN 'worktree' WHEN is_guest THEN 'guest' ELSE 'project' END,

@@ -86,6 +86,21 @@ describe('a plan', () => {
     ]);
   });
 
+  test('tells a task of a conflict after a person has accepted its work', async () => {
+    const config = { projects: { app: { review: ['validator'] } }, auto_intervention: { check_retries: 1 } };
+    const { hal, node } = await TestSupervisor.start(config);
+    const tasks = [{ id: 'a', prompt: 'Do it' }];
+    const { id } = await hal.give('plan run', { project: 'app', verify: 'npm test', tasks });
+    const [{ runId }] = (await hal.give('plan show', { id })).tasks;
+    for (let failures = 0; failures < 2; failures++) {
+      await node.endTurn(runId);
+      while (node.jobs.size > 0) await node.endJob('verify-', 1);
+    }
+    node.answers['plan.merge'] = () => ({ outcome: 'conflict', files: ['a.js'] });
+    await hal.give('approve', { id: (await hal.approvals())[0].id });
+    expect(node.promptsOf(runId).at(-1)).toContain('a conflict in: a.js');
+  });
+
   test.each([
     ['approve', 'done'],
     ['deny', 'working'],
@@ -145,6 +160,10 @@ describe('dependencies', () => {
     await hal.startRun({ project: 'base' });
     await finish('base');
     expect([await liveProjects(), await hal.alerts()]).toMatchObject([[], [{ cause: 'publish/base' }]]);
+
+    await hal.restart();
+    await hal.pass(30 * MINUTES);
+    expect(await hal.alerts()).toHaveLength(1);
 
     delete node.answers['milestone.publish'];
     await hal.pass(5 * MINUTES);

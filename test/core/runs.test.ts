@@ -41,6 +41,15 @@ describe('a run', () => {
     expect(await hal.alerts()).toEqual([]);
   });
 
+  test('whose step waits for its node raises no alert', async () => {
+    const { hal, node } = await TestSupervisor.start();
+    const id = await hal.startRun();
+    node.answers['result.commit'] = () => void node.disconnect();
+    await node.endTurn(id);
+    await hal.pass(30 * MINUTES);
+    expect([await hal.stateOf(id), await hal.alerts()]).toEqual(['verifying: node_offline', []]);
+  });
+
   test('is not done while a message is still to reach its session', async () => {
     const { hal, node } = await TestSupervisor.start();
     const id = await hal.startRun({ verify: 'npm test' });
@@ -166,6 +175,13 @@ describe('queues', () => {
 
     await node.endTurn(second);
     expect([first, third].map((id) => node.isBusy(id))).toEqual([true, false]);
+  });
+
+  test('a node that comes back with more slots fills them', async () => {
+    const { hal, node } = await TestSupervisor.start({}, { hello: { maxRuns: 1 } });
+    const ids = [await hal.startRun(), await hal.startRun({ worktree: true })];
+    await hal.restart(() => (node.hello = { maxRuns: 2 }));
+    expect(ids.map((id) => node.isBusy(id))).toEqual([true, true]);
   });
 
   test('a run that waits for a slot goes to a node that has one', async () => {

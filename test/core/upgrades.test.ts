@@ -24,6 +24,15 @@ describe('after an upgrade of the supervisor', () => {
     expect([node.got('result.verify').length, node.promptsOf(paused).slice(1)]).toEqual([1, ['Use tabs']]);
   });
 
+  test('the workflow of a run that was killed just before is ended too', async () => {
+    const { hal } = await TestSupervisor.start();
+    const id = await hal.startRun();
+    await hal.temporal.setReachable(false);
+    await hal.give('kill', { target: id });
+    await hal.restart(() => Object.assign(hal.temporal, { codeVersion: 'second', isReachable: true }));
+    expect((await hal.workflowOf(id)).status).toBe('terminated');
+  });
+
   test("a person's decision on a review still counts", async () => {
     const config = { projects: { app: { review: ['validator'] } } };
     const { hal, node } = await TestSupervisor.start(config);
@@ -62,8 +71,9 @@ describe('an agent of an earlier release', () => {
     expect(await hal.stateOf(id)).toBe('done');
   });
 
-  test('still obeys the brakes', async () => {
+  test('still obeys the brakes, also behind a request that has to wait', async () => {
     const { hal, node, id } = await outdated();
+    await node.callTool(id, 'hal_recall', { query: 'tabs' });
     await hal.give('halt');
     expect(node.isBusy(id)).toBe(false);
   });

@@ -206,8 +206,8 @@ test('a step that finds its node offline waits for a signal, and is then taken',
   );
 });
 
-test('a message that came while the node was away is not left behind a pending check', async () => {
-  await play({ turns: [null, turnOf('done')], verdicts: [{ status: 'pending' }] }, async (world, handle) => {
+test('a message that came while the node was away interrupts the checks that waited for it', async () => {
+  await play({ turns: [null, turnOf('done')] }, async (world, handle) => {
     await until('the session', () => world.view.session);
     world.refusal = 'node_offline';
     await world.change({ session: sessionOf(turnOf('done')) });

@@ -54,7 +54,7 @@ export class World {
     },
     beginRun: async () => {
       this.askNode();
-      return { setup: null };
+      return { needsSetup: false };
     },
     startSession: (_fence, number) => {
       this.sessionNumber = number;

@@ -3,11 +3,13 @@ import { continueAsNew, sleep } from '@temporalio/workflow';
 import type { WorkflowHandle } from '../../protocol/temporal/index.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';
-import { localStep, step } from '../steps.js';
+import { localStep, refusalOf, step } from '../steps.js';
 import { showDetails } from '../visibility.js';
 
 /** A remote that is down for a while must not cost the night. */
 const PUSH_RETRY_MS = 5 * 60_000;
+
+const RETRY_MS = 60_000;
 
 type OnNode = WorkflowHandle & { node: string };
 
@@ -49,5 +51,14 @@ export async function toolCall(
 
 export async function restore(input: OnNode): Promise<{ runs: string[] }> {
   const title = `Ask ${input.node} what has happened since the backup`;
-  return { runs: await new Mailbox().whenReachable(() => step(title).resyncNode(input)) };
+  const mailbox = new Mailbox();
+  do {
+    try {
+      return { runs: await mailbox.whenReachable(() => step(title).resyncNode(input)) };
+    } catch (error) {
+      showDetails(refusalOf(error).explanation);
+      await sleep(RETRY_MS, { summary: 'Try again' });
+    }
+  } while (!historyIsLong());
+  return continueAsNew<typeof restore>(input);
 }

@@ -6,12 +6,10 @@ import { type RunContext, waitFor } from './context.js';
 export async function prepareWorkspace(context: RunContext): Promise<boolean> {
   const { mailbox, view, fence } = context;
   const title = `Prepare the workspace on ${view.node}`;
-  const { setup } = await mailbox.whenReachable(() => step(title).beginRun(fence));
-  if (setup === null) return true;
-
-  const setupTitle = `Set up the worktree: ${setup}`;
-  if (await mailbox.whenReachable(() => step(setupTitle).runSetup(fence, setup))) return true;
-  await waitFor(context, `Waiting for ${setup}.`);
+  const { needsSetup } = await mailbox.whenReachable(() => step(title).beginRun(fence));
+  if (!needsSetup || (await mailbox.whenReachable(() => step('Set up the worktree').runSetup(fence))))
+    return true;
+  await waitFor(context, 'Waiting for the setup command.');
   return false;
 }
 

@@ -101,16 +101,16 @@ export class WorkflowClient {
     });
   }
 
-  /** Ids are never reused, so a workflow that was started before counts as success. */
-  async start({ type, id, input, summary, attributes }: WorkflowStart): Promise<void> {
+  /** Ids are never reused. Gives false if that one was started before. */
+  async start({ type, id, input, summary, attributes }: WorkflowStart): Promise<boolean> {
     const values = new Map(Object.entries(attributes));
     const typedSearchAttributes = Object.entries(SEARCH_ATTRIBUTES).flatMap(([field, name]) => {
       const value = values.get(field);
       return value === undefined ? [] : [{ key: defineSearchAttributeKey(name, 'KEYWORD'), value }];
     });
 
-    await this.call(async (hasAttributes) => {
-      await this.client.workflow
+    return this.call(async (hasAttributes) => {
+      return this.client.workflow
         .start(type, {
           taskQueue: TASK_QUEUE,
           workflowId: id,
@@ -120,7 +120,7 @@ export class WorkflowClient {
           staticSummary: escapeMarkdown(summary),
           typedSearchAttributes: hasAttributes ? typedSearchAttributes : [],
         })
-        .catch(or(undefined, WorkflowExecutionAlreadyStartedError));
+        .then(() => true, or(false, WorkflowExecutionAlreadyStartedError));
     });
   }
 

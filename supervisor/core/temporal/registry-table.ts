@@ -12,7 +12,9 @@ const MIGRATIONS = [
    ALTER TABLE workflows ADD COLUMN node_id TEXT;
    ALTER TABLE workflows ADD COLUMN payload TEXT;
    CREATE INDEX open_workflows ON workflows (closed, node_id);
-   DELETE FROM outbox WHERE kind IN ('workflow.news', 'workflow.signal', 'run.sweep');
+   UPDATE outbox SET kind = 'workflow.terminate', payload = json_set(payload, '$.reason', 'Hal was upgraded.')
+     WHERE kind IN ('workflow.news', 'workflow.signal');
+   DELETE FROM outbox WHERE kind = 'run.sweep';
    DROP TABLE IF EXISTS unread_news;
    DELETE FROM migrations WHERE capability = 'sweep';`,
 ];

@@ -22,6 +22,8 @@ export const TEMPORAL_DESTINATIONS = 'temporal/';
 /** Keeps a workflow that fails as soon as it starts from doing so in a tight loop. */
 const RESTART_DELAY_MS = 10_000;
 
+const UPGRADED = 'Hal was upgraded.';
+
 const Start = z.object({ key: z.string() });
 const Termination = z.object({ workflowId: z.string(), reason: z.string() });
 const Signal = z.object({
@@ -86,7 +88,7 @@ export class WorkflowRegistry implements Capability {
     const { store, workflows } = this.deps;
     store.transaction(() => {
       for (const workflow of this.table.all({ closed: false }))
-        if (workflow.codeVersion !== workflows.codeVersion) this.replace(workflow, 0, 'Hal was upgraded.');
+        if (workflow.codeVersion !== workflows.codeVersion) this.replace(workflow, 0, UPGRADED);
     });
     void this.watcher.run(this.stopping.signal);
   }
@@ -127,9 +129,11 @@ export class WorkflowRegistry implements Capability {
     return this.table.find({ closed: false, nodeId, type })?.key;
   }
 
-  /** Undefined once that generation is to end. */
-  current({ key, generation }: WorkflowHandle): RegisteredWorkflow | undefined {
-    return this.table.find({ key, generation, closed: false });
+  /** For the steps of a workflow. Undefined once that generation is to end. */
+  current(handle: WorkflowHandle): RegisteredWorkflow | undefined {
+    const workflow = this.findOpen(handle);
+    if (workflow) this.unread.excuse(handle.key);
+    return workflow;
   }
 
   /** Call when a workflow is shown all that it decides on. Only what happens from now on is signalled to it. */
@@ -162,6 +166,10 @@ export class WorkflowRegistry implements Capability {
     for (const { key } of this.table.all({ closed: false, nodeId })) this.signal(key, 'nodeChanged');
   }
 
+  private findOpen({ key, generation }: WorkflowHandle): RegisteredWorkflow | undefined {
+    return this.table.find({ key, generation, closed: false });
+  }
+
   private get(key: string): RegisteredWorkflow {
     const workflow = this.table.find({ key });
     if (!workflow) throw new Error(`No workflow is registered for ${key}.`);
@@ -175,13 +183,15 @@ export class WorkflowRegistry implements Capability {
     if (closed || !kind) return;
 
     const { input, ...description } = kind.describe(key, payload);
-    await this.deps.workflows.start({
+    const isNew = await this.deps.workflows.start({
       ...description,
       type,
       id: workflowIdOf(workflow),
       input: { key, generation, ...input },
     });
     this.table.update({ key, generation }, { started: true });
+    // After a restore, its id may be that of one which has ended.
+    if (!isNew) this.watcher.checkSoon(key);
   }
 
   private async sendSignal({ key, name, ...payload }: z.infer<typeof Signal>): Promise<void> {
@@ -190,23 +200,27 @@ export class WorkflowRegistry implements Capability {
     if (payload.by === undefined && this.unread.isRead(key, payload.version)) return;
 
     const workflow = this.get(key);
-    const isDelivered = await this.deps.workflows.signal(
-      workflow.listener ?? workflowIdOf(workflow),
-      name,
-      payload,
-    );
-    if (!this.current(workflow)) return;
-    if (isDelivered) this.unread.markDelivered(key, payload.version);
-    else this.watcher.checkSoon(key);
+    const { workflows } = this.deps;
+    if (workflow.codeVersion !== workflows.codeVersion)
+      return workflows.terminate(workflowIdOf(workflow), UPGRADED);
+
+    if (!workflow.closed) this.unread.markSent(key, payload.version);
+    let isDelivered = false;
+    try {
+      isDelivered = await workflows.signal(workflow.listener ?? workflowIdOf(workflow), name, payload);
+    } finally {
+      if (!isDelivered) this.unread.excuse(key);
+    }
+    if (!isDelivered) this.watcher.checkSoon(key);
   }
 
   private onEnd(workflow: RegisteredWorkflow, end: WorkflowEnd): void {
     const workflowId = workflowIdOf(workflow);
-    if (this.current(workflow) && (end === 'cancelled' || end === 'terminated')) {
+    if (this.findOpen(workflow) && (end === 'cancelled' || end === 'terminated')) {
       this.deps.audit.record({ name: 'unknown', surface: 'temporal' }, `workflow ${end}`, { workflowId });
       this.kinds.get(workflow.type)?.onStopped?.(workflow.key, end);
     }
-    if (!this.current(workflow)) return;
+    if (!this.findOpen(workflow)) return;
 
     this.deps.log.warn(`The workflow ${workflowId} is ${end}. Its work goes on with a new one.`);
     this.renew(

@@ -16,12 +16,16 @@ export class UnreadSignals {
     return (this.readVersions.get(key) ?? 0) >= version;
   }
 
-  markDelivered(key: string, version: number): void {
+  markSent(key: string, version: number): void {
     if (!this.isRead(key, version) && !this.unreadSince.has(key)) this.unreadSince.set(key, Date.now());
   }
 
   markRead(key: string, version: number): void {
     this.readVersions.set(key, version);
+  }
+
+  /** It has taken a step, or cannot have had its signal. */
+  excuse(key: string): void {
     this.unreadSince.delete(key);
   }
 

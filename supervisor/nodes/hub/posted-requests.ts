@@ -9,6 +9,7 @@ import {
   type RequestType,
 } from '../../../protocol/requests/index.js';
 import { type Capability, type HookHandler, on, type Outbox, type Post } from '../../core/index.js';
+import type { NodeTable } from '../fleet/table.js';
 import { nodeConnected } from '../hooks.js';
 import type { Hub } from './hub.js';
 
@@ -21,7 +22,12 @@ export class PostedRequests implements Capability {
   readonly hookHandlers: HookHandler[];
   private readonly enqueue: Post<z.infer<typeof Posted>>;
 
-  constructor(hub: Hub, outbox: Outbox, log: Logger, isRemoved: (nodeId: string) => boolean) {
+  constructor(
+    hub: Hub,
+    outbox: Outbox,
+    log: Logger,
+    private readonly nodes: NodeTable,
+  ) {
     this.enqueue = outbox.kind('node.request', Posted, async ({ nodeId, name, key, args }) => {
       try {
         await hub.request(
@@ -32,7 +38,7 @@ export class PostedRequests implements Capability {
         );
       } catch (thrown) {
         const error = HalError.from(thrown);
-        if (error.code === 'node_offline' && isRemoved(nodeId)) return;
+        if (error.code === 'node_offline' && nodes.isRemoved(nodeId)) return;
         if (error.isTemporary) throw error;
         log.error({ nodeId, key }, `A node refused ${name}: ${error.explanation}`);
       }
@@ -43,14 +49,16 @@ export class PostedRequests implements Capability {
   /** Requests of one run arrive in order, and one run's never wait for another's. */
   post<Args>(
     to: { nodeId: string; runId: string },
-    { name }: RequestType<Args, unknown>,
+    { name, brake }: RequestType<Args, unknown>,
     step: string,
     args: Args,
   ): void {
     const { nodeId, runId } = to;
+    // An outdated agent takes nothing else, so its brakes must not wait behind the rest.
+    const lane = brake && this.nodes.get(nodeId)?.needsUpgrade ? `${runId}/brakes` : runId;
     this.enqueue(
       { nodeId, name, key: requestKey(runId, step), args },
-      { destination: destinationOf(nodeId, runId) },
+      { destination: destinationOf(nodeId, lane) },
     );
   }
 }

@@ -1,7 +1,7 @@
 import type { Node } from '../../../protocol/records/index.js';
 import { DELEGATING, type Hold } from '../../../protocol/temporal/index.js';
 import { type Capability, column, on, type Store, type Table } from '../../core/index.js';
-import type { NodeTable, Sessions } from '../../nodes/index.js';
+import { type NodeTable, nodeUpdated, type Sessions } from '../../nodes/index.js';
 import { assignSlot, runEnded, runUpdated } from '../hooks.js';
 import { isUnderWay, type StoredRun } from '../run.js';
 import type { Runs } from '../runs.js';
@@ -27,6 +27,8 @@ function holdAt({ name, maxRuns }: Node): Hold {
 export class Slots implements Capability {
   readonly hookHandlers = [
     on(assignSlot, (run) => this.assign(run)),
+    // It may have come back with a higher max_runs.
+    on(nodeUpdated, (node) => this.fill(node)),
     on(runEnded, ({ id }) => this.release(id)),
     on(runUpdated, () => this.offerFreed()),
   ];
@@ -71,20 +73,22 @@ export class Slots implements Capability {
     this.table.delete({ runId });
   }
 
-  /** Runs that have begun come first, and then the oldest. */
   private offerFreed(): void {
-    const { runs, nodes } = this.deps;
     for (const nodeId of this.freed) {
       this.freed.delete(nodeId);
-      const node = nodes.get(nodeId);
-      if (!node) continue;
-
-      const line = runs.table.live({ nodeId, reason: HOLD });
-      for (const { id } of line.toSorted((a, b) => Number(isUnderWay(b)) - Number(isUnderWay(a)))) {
-        if (!this.hasRoom(node)) break;
-        runs.lifecycle.change(id, { signal: 'released' });
-      }
-      if (this.hasRoom(node)) runs.placement.reconsiderAround(node);
+      const node = this.deps.nodes.get(nodeId);
+      if (node && this.fill(node)) this.deps.runs.placement.reconsiderAround(node);
     }
+  }
+
+  /** Runs that have begun come first, and then the oldest. Gives whether a slot is left. */
+  private fill(node: Node): boolean {
+    const { table, lifecycle } = this.deps.runs;
+    const line = this.hasRoom(node) ? table.live({ nodeId: node.id, reason: HOLD }) : [];
+    for (const { id } of line.toSorted((a, b) => Number(isUnderWay(b)) - Number(isUnderWay(a)))) {
+      if (!this.hasRoom(node)) break;
+      lifecycle.change(id, { signal: 'released' });
+    }
+    return this.hasRoom(node);
   }
 }

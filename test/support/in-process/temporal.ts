@@ -61,7 +61,9 @@ export class InProcessTemporal {
 
   async start({ id, type, input, summary }) {
     await this.call('start');
-    if (!this.executions.has(id)) this.execute(id, type, [input], summary);
+    const isNew = !this.executions.has(id);
+    if (isNew) this.execute(id, type, [input], summary);
+    return isNew;
   }
 
   async signal(id: string, name: string, payload: unknown) {
