@@ -3,4 +3,5 @@
 export { Channels } from './channels/channels.js';
 export { CHANNEL_ALERTS } from './channels/health.js';
 export { chatGroup } from './group.js';
+export type { NotificationsSchema } from './notifications/queue.js';
 export { CHANNEL_DESTINATIONS } from './notifications/threads.js';

@@ -2,7 +2,6 @@
 
 export { Budgets } from './budgets/budgets.js';
 export { COST_ALERT } from './budgets/enforcement.js';
-export { Limits } from './budgets/limits.js';
 export { costGroup, type CostServices } from './group.js';
 export { timezoneName, today } from './ledger/calendar.js';
 export { Totals, WHOLE_FLEET } from './ledger/totals.js';

@@ -35,7 +35,7 @@ export class Callers {
     return originOf(headers, this.config.tls !== null);
   }
 
-  /** A connection that stays open is checked only at its start, so the end of its right has to cut it. */
+  /** A long-lived connection is authenticated only at its start, so it is closed when its token or sign-in ends. */
   closeWithAccess(call: Call, connection: Writable): void {
     this.tokens.closeOnRevoke(this.actorOf(call).tokenId, connection);
     const signIn = this.signInOf(call);
@@ -69,7 +69,7 @@ export class Callers {
     return signIn;
   }
 
-  /** Undefined for a request that is to be judged by its token. A proxy's own Basic login is none. */
+  /** Undefined if the request is to be authenticated by its bearer token. A proxy's Basic login does not count as one. */
   private signInOf(call: Call): SignIn | undefined {
     const secret = cookieOf(call);
     if (secret === undefined || /^Bearer /i.test(call.headers.authorization ?? '')) return undefined;

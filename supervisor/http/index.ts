@@ -1,4 +1,4 @@
-// The REST API, the event stream, the dashboard, and the door for nodes.
+// The REST API, the event stream, the dashboard, and the nodes' WebSockets.
 
 export { listen, reloadCertificate } from './listen.js';
 export { buildHttpServer } from './server.js';

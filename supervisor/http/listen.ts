@@ -8,8 +8,8 @@ import type { ServerConfig } from '../../protocol/config/supervisor.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
 import { refuseOnSocket } from './admission/refusals.js';
 
-/** A whole fleet dials at once after a restart. One that finds no place here waits for TCP's ever longer retries. */
-const WAITING_CONNECTIONS = 4096;
+/** A whole fleet connects at once after a restart. A node that overflows the backlog waits for TCP's slow retries. */
+const BACKLOG = 4096;
 const HEADERS_SEC = 10;
 const REQUEST_SEC = 60;
 const OPTIONS = {
@@ -37,7 +37,7 @@ function readCertificate({ cert, key }: { cert: string; key: string }): { cert: 
   return { cert: readFileSync(cert), key: readFileSync(key) };
 }
 
-/** Answers what never became a request. */
+/** Answers a connection that did not produce a valid HTTP request. */
 export function refuseClient(error: Error, socket: Socket): void {
   const refusals: Record<string, HalError> = {
     ERR_HTTP_REQUEST_TIMEOUT: new HalError(
@@ -57,7 +57,7 @@ export function refuseClient(error: Error, socket: Socket): void {
 /** Listens, and gives the server's address. */
 export async function listen(app: FastifyInstance, { host, port, tls }: ServerConfig): Promise<string> {
   try {
-    await app.listen({ host, port, backlog: WAITING_CONNECTIONS });
+    await app.listen({ host, port, backlog: BACKLOG });
     return `${tls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`;
   } catch (error) {
     if (codeOf(error) === 'EADDRINUSE') throw portInUse(port, 'server.port');

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { httpAddress } from '../../protocol/config/agent.js';
 
-/** The address by which a caller says it came. It is only ever given back to that caller. */
+/** The origin that the request's headers claim. It is untrusted, and only ever given back to the same caller. */
 export function originOf(
   { host, 'x-forwarded-proto': scheme }: IncomingHttpHeaders,
   hasTls: boolean = false,

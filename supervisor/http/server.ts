@@ -65,7 +65,7 @@ export function buildHttpServer(deps: HttpDeps): FastifyInstance {
   acceptNodes(app.server, { ...deps, guard });
 
   void app.register(async (guarded) => {
-    // Before the body is read, so that a stranger cannot make the supervisor parse anything.
+    // Before the body is read, so that nothing is parsed for an unauthenticated client.
     guarded.addHook('onRequest', async (request) =>
       guard.countFor(await guard.admit(request.raw, () => callers.actorOf(request)), request.raw),
     );

@@ -5,7 +5,7 @@ import type { Audit, Tokens } from '../core/index.js';
 import type { RequestGuard } from './admission/guard.js';
 import type { Callers } from './callers.js';
 
-/** They take no body, and unauthenticated may call them. */
+/** These routes take no body, and anyone may call them. */
 const OPTIONS = { bodyLimit: 16 };
 
 export function addSignInRoutes(
@@ -14,16 +14,8 @@ export function addSignInRoutes(
 ): void {
   function record(command: string, tokenId: string, { raw }: FastifyRequest): void {
     const { name, team } = tokens.describe(tokenId);
-    audit.record(
-      {
-        name,
-        team: team === null ? null : { name: team },
-        surface: 'dashboard',
-        address: guard.addressOf(raw),
-      },
-      command,
-      {},
-    );
+    const author = { name, surface: 'dashboard', address: guard.addressOf(raw) };
+    audit.record({ ...author, team: team === null ? null : { name: team } }, command, {});
   }
 
   app.post(API_PREFIX + SIGN_IN_PATH, OPTIONS, async (request, reply) => {

@@ -1,11 +1,12 @@
-import type { Logger } from '../../platform/log.js';
 import type { HalError } from '../../protocol/errors.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
 import { CHANNEL_DESTINATIONS } from '../chat/index.js';
-import type { Alerts, Capability, Outbox, Store } from '../core/index.js';
-import type { Hub } from '../nodes/index.js';
+import { type Capability, column, type Table } from '../core/index.js';
+import type { NodeServices } from '../nodes/index.js';
 
 const MIGRATIONS = ['CREATE TABLE storage_probe (filler BLOB NOT NULL);'];
+
+const COLUMNS = { filler: column.text };
 
 export const STORAGE_ALERT = 'storage';
 
@@ -13,20 +14,16 @@ const PROBE_EVERY_MS = 1000;
 /** More than a frame, so that a disk with a few free blocks does not pass. */
 const PROBE_BYTES = 2 * MAX_FRAME_BYTES;
 
-export interface StorageDeps {
-  store: Store;
-  alerts: Alerts;
-  hub: Hub;
-  outbox: Outbox;
-  log: Logger;
-}
+export type FullDiskDeps = Pick<NodeServices, 'store' | 'alerts' | 'hub' | 'outbox' | 'log'>;
 
-/** Says so while the database cannot be written, and has the nodes send again what the hub could not take. */
+/** Shows an alert while the database cannot be written. Afterwards the nodes resend what the hub could not store. */
 export class FullDiskWatch implements Capability {
+  private readonly table: Table<'storageProbe', typeof COLUMNS>;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly deps: StorageDeps) {
+  constructor(private readonly deps: FullDiskDeps) {
     deps.store.migrate('storage', MIGRATIONS);
+    this.table = deps.store.table('storageProbe', COLUMNS);
     deps.store.changes.on('failed', (error) => this.onFailure(error));
   }
 
@@ -49,12 +46,10 @@ export class FullDiskWatch implements Capability {
   private probe(): void {
     const { store, alerts, hub, log } = this.deps;
     try {
-      store.transaction(() =>
-        store.statement('INSERT INTO storage_probe VALUES (zeroblob(?))').run(PROBE_BYTES),
-      );
+      store.transaction(() => this.table.insert({ filler: '0'.repeat(PROBE_BYTES) }));
       store.transaction(() => {
-        store.statement('DELETE FROM storage_probe').run();
-        this.tellAfterwards();
+        this.table.delete({});
+        this.logOutage();
       });
     } catch {
       return;
@@ -67,8 +62,8 @@ export class FullDiskWatch implements Capability {
     this.deps.outbox.release(CHANNEL_DESTINATIONS);
   }
 
-  /** No channel could be told while it lasted. */
-  private tellAfterwards(): void {
+  /** Raises and clears the alert, so that the channels learn of the outage now. */
+  private logOutage(): void {
     const { alerts } = this.deps;
     const message = `The supervisor could not write its database from ${alerts.unrecorded?.raisedAt} until now.`;
     alerts.raise(STORAGE_ALERT, {

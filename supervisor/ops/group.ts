@@ -4,11 +4,12 @@ import { type Group, TEMPORAL_ALERT } from '../core/index.js';
 import type { CostServices } from '../cost/index.js';
 import type { OrchestrationServices } from '../orchestration/index.js';
 import { createBackups } from './backup/backups.js';
-import { CatchUp } from './backup/catch-up.js';
+import { RestoreResync } from './backup/resync.js';
 import { createDoctor } from './doctor/doctor.js';
 import { FullDiskWatch, STORAGE_ALERT } from './full-disk.js';
 import { createRetention } from './retention/retention.js';
-import { createRetirement } from './retirement/retirement.js';
+import { drainHandler } from './retirement/drain.js';
+import { removeHandler } from './retirement/remove.js';
 import { logChanges } from './telemetry/logs.js';
 import { createMetrics } from './telemetry/metrics.js';
 
@@ -26,9 +27,9 @@ export function opsGroup(lower: Lower): Group<{ failingParts: () => string[] }> 
     capabilities: {
       fullDisk: new FullDiskWatch(lower),
       backups: createBackups(lower),
-      restore: new CatchUp(lower),
+      restore: new RestoreResync(lower),
       retention: createRetention(lower),
-      retirement: createRetirement(lower),
+      retirement: { commands: [drainHandler(lower), removeHandler(lower)] },
       doctor: createDoctor(lower),
       log: logChanges(lower),
       metrics: createMetrics({ ...lower, failingParts }),

@@ -6,18 +6,13 @@ import {
   statusCommand,
 } from '../../protocol/commands/index.js';
 import type { Run } from '../../protocol/records/index.js';
-import { type Alerts, type Capability, type EventReader, handle, rowsBefore, toPage } from '../core/index.js';
-import type { Sessions } from '../nodes/index.js';
-import type { ApprovalInbox, StoredRun, Runs } from '../runs/index.js';
+import { type Capability, handle, rowsBefore, toPage } from '../core/index.js';
+import type { RunServices, StoredRun } from '../runs/index.js';
 
 /** The commands that show runs, sessions and events. They read SQLite alone, so they work with Temporal down. */
-export function createStatus(deps: {
-  runs: Runs;
-  sessions: Sessions;
-  alerts: Alerts;
-  inbox: ApprovalInbox;
-  reader: EventReader;
-}): Capability {
+export function createStatus(
+  deps: Pick<RunServices, 'runs' | 'sessions' | 'alerts' | 'inbox' | 'reader'>,
+): Capability {
   const { sessions, alerts, inbox, reader } = deps;
   const { table, lookup } = deps.runs;
   const recordOf = ({ id }: StoredRun): Run => lookup.recordOf(id);

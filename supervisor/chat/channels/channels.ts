@@ -10,27 +10,25 @@ import {
 import { channelSecretsOf } from '../../../protocol/config/secrets.js';
 import { HalError } from '../../../protocol/errors.js';
 import type { Alerts } from '../../core/index.js';
-import { openDiscord } from './discord/discord.js';
+import { openChat } from './descriptors.js';
 import { ChannelFailure, outage } from './failure.js';
 import { ChannelHealth } from './health.js';
-import type { Chat, Listener } from './port.js';
-import { openSlack } from './slack/slack.js';
-import { openTelegram } from './telegram/telegram.js';
+import type { Chat, ChatListener, Posted } from './port.js';
 
 const RESEND = { firstMs: 500, ceilingMs: 30_000 };
 /** Discord resets the token of a bot that connects over a thousand times a day. */
 const RECONNECT = { firstMs: 500, ceilingMs: 300_000 };
-const LAST_ANSWERS_MS = 2000;
+const SHUTDOWN_GRACE_MS = 2000;
 
 /**
- * What a refusal means. A `minor` edit or thread must not hold up the channel, whatever is wrong. Any channel that
- * works takes a `plain` line, so its refusal shows that the channel is dead.
+ * How a service's refusal counts. A `minor` message (an edit, a thread) is dropped, and never blocks the channel.
+ * Every working channel accepts a `plain` line, so refusing one marks the channel as broken.
  */
-export type Weight = 'minor' | 'usual' | 'plain';
+export type MessageWeight = 'minor' | 'usual' | 'plain';
 
 export interface ChatChannel {
   name: ChatName;
-  /** The service's id of it. */
+  /** The channel's id at the service. */
   channel: string;
 }
 
@@ -43,8 +41,8 @@ export class Channels {
   private readonly opened = new Map<ChatName, Promise<Chat>>();
   /** By chat, what keeps its commands from working, or null. One that is still connecting has no entry. */
   private readonly connections = new Map<ChatName, ChannelFailure | null>();
-  private readonly waits = new Map<ChatName, AbortController>();
-  private readonly underWay = new Set<Promise<unknown>>();
+  private readonly reconnectWaits = new Map<ChatName, AbortController>();
+  private readonly inFlight = new Set<Promise<unknown>>();
   private readonly stopping = new AbortController();
 
   constructor(
@@ -71,7 +69,7 @@ export class Channels {
   }
 
   chat(name: ChatName): Promise<Chat> {
-    const chat = this.opened.get(name) ?? openChat(name, this.config);
+    const chat = this.opened.get(name) ?? openChat(name, this.config[name]);
     this.opened.set(name, chat);
     return chat;
   }
@@ -80,9 +78,9 @@ export class Channels {
     return this.connections.get(name);
   }
 
-  /** For a person who has just mended something. A chat that waits to connect again does so at once. */
+  /** Skips the backoff, for a person who has just fixed the setup. */
   reconnectNow(name: ChatName): void {
-    const wait = this.waits.get(name);
+    const wait = this.reconnectWaits.get(name);
     if (wait) this.connections.delete(name);
     wait?.abort();
   }
@@ -92,11 +90,12 @@ export class Channels {
     return name ? (await this.chat(name)).explain(error) : outage(error);
   }
 
-  /**
-   * For the outbox: it gives false if the service will never take this message, and rejects, after a fitting wait,
-   * if it may later.
-   */
-  async deliver(target: string, send: () => Promise<void>, weight: Weight = 'usual'): Promise<boolean> {
+  /** Gives false if the service will never accept this message. If it may later, this waits and rejects. */
+  async deliver(
+    target: string,
+    send: () => Promise<void>,
+    weight: MessageWeight = 'usual',
+  ): Promise<boolean> {
     try {
       await this.track(send());
       this.health.works(target);
@@ -117,9 +116,20 @@ export class Channels {
     }
   }
 
-  /** It does not wait for any service. */
-  start(listener: Pick<Listener, 'desk' | 'onReply'>): void {
-    this.health.forgetAllBut([...this.targets, ...this.chatNames]);
+  /** Edits a posted message, or opens its thread. Does nothing if the config has given the target another channel. */
+  async amend(
+    target: string,
+    posted: Posted,
+    change: (chat: Chat) => Promise<void> | undefined,
+  ): Promise<void> {
+    const place = this.channelOf(target);
+    if (place?.channel === posted.channel)
+      await this.deliver(target, async () => change(await this.chat(place.name)), 'minor');
+  }
+
+  /** Connects in the background. */
+  start(listener: Pick<ChatListener, 'handler' | 'onReply'>): void {
+    this.health.clearAllBut([...this.targets, ...this.chatNames]);
     for (const name of this.chatNames) {
       this.stayConnected(name, listener).catch((err: unknown) =>
         this.log.error({ err }, `${name} could not be loaded.`),
@@ -127,18 +137,21 @@ export class Channels {
     }
   }
 
-  /** A message that has left and is not recorded yet would be sent again after the next start. */
+  /** Waits briefly for sends in flight: one that is sent but not recorded would be sent again after a restart. */
   async stop(): Promise<void> {
     this.stopping.abort();
-    await Promise.race([Promise.allSettled(this.underWay), pause(LAST_ANSWERS_MS)]);
+    await Promise.race([Promise.allSettled(this.inFlight), pause(SHUTDOWN_GRACE_MS)]);
   }
 
   private async track(work: Promise<void>): Promise<void> {
-    this.underWay.add(work);
-    await work.finally(() => this.underWay.delete(work));
+    this.inFlight.add(work);
+    await work.finally(() => this.inFlight.delete(work));
   }
 
-  private async stayConnected(name: ChatName, listener: Pick<Listener, 'desk' | 'onReply'>): Promise<void> {
+  private async stayConnected(
+    name: ChatName,
+    listener: Pick<ChatListener, 'handler' | 'onReply'>,
+  ): Promise<void> {
     const { signal } = this.stopping;
     const chat = await this.chat(name);
     const onError = (error: unknown): void =>
@@ -151,23 +164,23 @@ export class Channels {
       try {
         await this.track(
           chat.listen(
-            { ...listener, onError, onState: (problem) => this.noteConnection(name, problem) },
+            { ...listener, onError, onState: (problem) => this.recordConnection(name, problem) },
             signal,
           ),
         );
         failures = 0;
       } catch (error) {
-        this.noteConnection(name, chat.explain(error));
+        this.recordConnection(name, chat.explain(error));
         if (performance.now() - startedAt > RECONNECT.ceilingMs) failures = 0;
       }
       const wait = new AbortController();
-      this.waits.set(name, wait);
+      this.reconnectWaits.set(name, wait);
       await pause(backoffMs(failures, RECONNECT), AbortSignal.any([signal, wait.signal]));
-      this.waits.delete(name);
+      this.reconnectWaits.delete(name);
     }
   }
 
-  private noteConnection(name: ChatName, failure: ChannelFailure | undefined): void {
+  private recordConnection(name: ChatName, failure: ChannelFailure | undefined): void {
     if (this.stopping.signal.aborted || (!failure && this.connections.get(name) === null)) return;
     this.connections.set(name, failure ?? null);
     try {
@@ -177,11 +190,4 @@ export class Channels {
       this.log.warn({ err }, `The state of ${name} could not be recorded.`);
     }
   }
-}
-
-async function openChat(name: ChatName, { discord, slack, telegram }: ChannelsConfig): Promise<Chat> {
-  if (name === 'discord' && discord) return openDiscord(discord);
-  if (name === 'slack' && slack) return openSlack(slack);
-  if (name === 'telegram' && telegram) return openTelegram(telegram);
-  throw new Error(`${name} is not configured.`);
 }

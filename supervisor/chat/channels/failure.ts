@@ -4,8 +4,8 @@ import { messageOf } from '../../../protocol/errors.js';
 export const REQUEST_LIMIT_MS = 10_000;
 
 /**
- * `outage` and `rate_limit` pass by themselves, and `setup` when a person has mended something.
- * With `message` the service works, and will never take that one.
+ * `outage` and `rate_limit` end by themselves, and `setup` needs a person. `message` means that the service works, but
+ * will never accept this message.
  */
 export type FailureKind = 'outage' | 'rate_limit' | 'setup' | 'message';
 
@@ -39,7 +39,7 @@ export function badToken(cause: string, key: string): ChannelFailure {
   );
 }
 
-/** For whatever a service has no better words for. */
+/** The fallback for an error that nothing else explains. */
 export function outage(error: unknown): ChannelFailure {
   if (error instanceof ChannelFailure) return error;
   const cause = error instanceof Error && error.cause !== undefined ? ` (${messageOf(error.cause)})` : '';

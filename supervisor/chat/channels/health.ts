@@ -3,11 +3,10 @@ import { sentence } from '../../../protocol/text.js';
 import type { Alerts } from '../../core/index.js';
 import type { ChannelFailure } from './failure.js';
 
-/** How the cause of each alert about a channel begins. */
+/** The prefix of the `cause` of every channel alert. */
 export const CHANNEL_ALERTS = 'channel/';
 
-/** A hiccup is no alert. */
-const ALARMING_FAILURES = 3;
+const FAILURES_BEFORE_ALERT = 3;
 
 /** Shows in `status` which channels and chats do not work. */
 export class ChannelHealth {
@@ -31,7 +30,7 @@ export class ChannelHealth {
   failed(name: string, consequence: string, failure: ChannelFailure): number {
     const count = (this.failures.get(name) ?? 0) + 1;
     this.failures.set(name, count);
-    if (failure.kind === 'setup' || (failure.kind === 'outage' && count >= ALARMING_FAILURES)) {
+    if (failure.kind === 'setup' || (failure.kind === 'outage' && count >= FAILURES_BEFORE_ALERT)) {
       const { message, hint } = this.describe(failure);
       if (!this.alerts.isRaised(CHANNEL_ALERTS + name)) this.log.warn(`${consequence}: ${message} ${hint}`);
       this.alerts.raise(CHANNEL_ALERTS + name, { message: `${consequence}: ${message}`, hint });
@@ -44,8 +43,8 @@ export class ChannelHealth {
     this.alerts.clear(CHANNEL_ALERTS + name);
   }
 
-  /** The config may have lost a channel that did not work. */
-  forgetAllBut(names: string[]): void {
+  /** Clears the alerts of channels that are no longer configured. */
+  clearAllBut(names: string[]): void {
     this.alerts.clearOthers(
       CHANNEL_ALERTS,
       names.map((name) => CHANNEL_ALERTS + name),

@@ -1,4 +1,4 @@
-// What a chat is to the rest of the supervisor. It parses input and draws messages, and decides nothing.
+// The interface between a chat service and the supervisor. A chat parses input and draws messages, and decides nothing.
 import type { Tone } from '../../../protocol/cards.js';
 import type { Command, Input } from '../../../protocol/commands/index.js';
 import type { ChatName } from '../../../protocol/config/channels.js';
@@ -20,6 +20,13 @@ export interface ChatMessage {
   buttons: ChatButton[];
 }
 
+export function textMessage(text: string): ChatMessage {
+  return { title: '', tone: undefined, text, code: '', fields: [], buttons: [] };
+}
+
+/** The fields of an event that is about the whole fleet. */
+export const NO_SUBJECT = { node: null, project: null, runId: null, sessionId: null };
+
 export interface Place {
   channel: string;
   /** The id of the message that began the thread. */
@@ -30,8 +37,8 @@ export interface Posted extends Place {
   id: string;
 }
 
-export interface Posting extends Place {
-  /** The same for each try, for a service that can tell a repeat. */
+export interface PostOptions extends Place {
+  /** An idempotency key, for a service that supports one. */
   key: string;
 }
 
@@ -41,13 +48,13 @@ export interface Person {
   name: string | undefined;
   roles: string[];
   isServerAdmin: boolean;
-  /** Where they wrote. */
+  /** The channel in which they wrote. */
   channel: string;
 }
 
 export interface TypedReply {
   id: string;
-  /** The message that it names, if any. */
+  /** The id of the message that it replies to. */
   to: string | undefined;
   /** Where it was written, and so where it is answered. */
   thread: string | null;
@@ -55,8 +62,8 @@ export interface TypedReply {
   text: string;
 }
 
-/** Where a chat takes what people do. A refusal is a message like any other, so none of these rejects for one. */
-export interface Desk {
+/** Carries out people's commands and button presses. A refusal is returned as a message, and not thrown. */
+export interface ChatCommands {
   readonly commands: Command[];
   perform(person: Person, command: Command, input: Input, key: string): Promise<ChatMessage>;
   performLine(person: Person, line: string, key: string): Promise<ChatMessage>;
@@ -64,22 +71,38 @@ export interface Desk {
   suggest(person: Person, command: Command, argument: string, typed: string): Promise<Suggestion[]>;
 }
 
-export interface Listener {
-  desk: Desk;
-  /** Gives false if it is about no run. */
+export interface ChatListener {
+  handler: ChatCommands;
+  /** Gives false if the reply is in no run's thread. */
   onReply: (person: Person, reply: TypedReply) => Promise<boolean>;
-  /** Whenever it is found that all arrives, or what keeps something from arriving. */
+  /** Reports the connection's state: with no argument that it works, and else its problem. */
   onState: (problem?: ChannelFailure) => void;
   /** An answer to a person could not be given. */
   onError: (error: unknown) => void;
 }
 
 export interface Chat {
-  post(posting: Posting, message: ChatMessage): Promise<Posted>;
+  /** Set if the chat is configured to send only, and says what commands would need. */
+  readonly sendOnlyNotice?: string | undefined;
+  post(posting: PostOptions, message: ChatMessage): Promise<Posted>;
   edit(posted: Posted, message: ChatMessage): Promise<void>;
   /** For a service on which a message is no thread until it is made one. */
   openThread?(posted: Posted, title: string): Promise<void>;
   /** Ends when the signal aborts or the connection is lost, and is then called again. */
-  listen(listener: Listener, signal: AbortSignal): Promise<void>;
+  listen(listener: ChatListener, signal: AbortSignal): Promise<void>;
   explain(error: unknown): ChannelFailure;
+}
+
+/** What the rest of the supervisor knows about a chat service. Each service's folder exports one. */
+export interface ChatDescriptor<Config> {
+  /** Imports the service's library, so that only the configured ones are loaded. */
+  open(config: Config): Promise<Chat>;
+  /** What a person types before a command's name. */
+  commandPrefix: string;
+  /** For a service that restricts the names of commands. */
+  spellCommand?: (name: string) => string;
+  /** Anyone in the world can write to the bot, and not only the members of one server or workspace. */
+  isPublic?: boolean;
+  /** People have roles, which `operators` and `admins` may list, and the server has administrators. */
+  hasRoles?: boolean;
 }

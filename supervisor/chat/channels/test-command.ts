@@ -2,23 +2,23 @@ import { randomUUID } from 'node:crypto';
 import { withTimeLimit } from '../../../platform/time-limit.js';
 import { pollFor } from '../../../platform/waiting.js';
 import { channelsTestCommand, type Trial } from '../../../protocol/commands/index.js';
-import { unknownTargetHint, type ChatName, N8N } from '../../../protocol/config/channels.js';
+import { type ChatName, N8N, unknownTargetHint } from '../../../protocol/config/channels.js';
 import { HalError } from '../../../protocol/errors.js';
 import { sentence } from '../../../protocol/text.js';
 import { type CommandHandler, handleAfter, type Settings } from '../../core/index.js';
 import type { Channels } from './channels.js';
+import { CHAT_DESCRIPTORS } from './descriptors.js';
 import { ChannelFailure, REQUEST_LIMIT_MS } from './failure.js';
 import { postToN8n } from './n8n.js';
-import { ALERTS_ONLY } from './slack/slack.js';
+import { NO_SUBJECT, textMessage } from './port.js';
 
-/** In the shape of any other, though the log does not have it. */
+/** Shaped like a real event, but not logged. */
 function testEvent(text: string): object {
-  const about = { node: null, project: null, runId: null, sessionId: null };
-  const event = { id: null, at: new Date().toISOString(), type: 'test', ...about, data: {} };
+  const event = { id: null, at: new Date().toISOString(), type: 'test', ...NO_SUBJECT, data: {} };
   return { ...event, text, stuckMs: null, dashboardUrl: null };
 }
 
-/** It passes the outbox by, so that a person hears the service's own answer. */
+/** `channels test` bypasses the outbox, so that a person sees the service's own answer. */
 export function testHandler(channels: Channels, settings: Settings): CommandHandler {
   const { config, health } = channels;
 
@@ -32,22 +32,27 @@ export function testHandler(channels: Channels, settings: Settings): CommandHand
     if (!place) return config.n8n && postToN8n(config.n8n, { id: key, eventId: null, body: testEvent(text) });
 
     const chat = await channels.chat(place.name);
-    const message = { title: 'Hal-o-swarm', tone: 'good', text, code: '' } as const;
-    const posted = await chat.post({ ...place, thread: null, key }, { ...message, fields: [], buttons: [] });
+    const message = { ...textMessage(text), title: 'Hal-o-swarm', tone: 'good' } as const;
+    const posted = await chat.post({ ...place, thread: null, key }, message);
     await chat.openThread?.(posted, 'Each run gets a thread like this');
   }
 
   async function tryTarget(target: string, by: string): Promise<Trial> {
-    const late = (): Error => new ChannelFailure('outage', 'There is no answer', 'Check the network.');
+    const timeoutError = (): Error =>
+      new ChannelFailure('outage', 'There is no answer', 'Check the network.');
     try {
-      await withTimeLimit(send(target, `${by} is testing ${target}. It works.`), REQUEST_LIMIT_MS, late);
+      await withTimeLimit(
+        send(target, `${by} is testing ${target}. It works.`),
+        REQUEST_LIMIT_MS,
+        timeoutError,
+      );
     } catch (error) {
       return failed(target, await channels.explain(target, error));
     }
-    return { target, ok: true, detail: ['Delivered.', ...(target === N8N ? doubtsOfN8n() : [])].join(' ') };
+    return { target, ok: true, detail: ['Delivered.', ...(target === N8N ? n8nWarnings() : [])].join(' ') };
   }
 
-  function doubtsOfN8n(): string[] {
+  function n8nWarnings(): string[] {
     const isRouted = settings.config.routes?.some(({ target }) => target === N8N) ?? true;
     return [
       ...(config.n8n?.secret === undefined ? ['It has no signature: set channels.n8n.secret.'] : []),
@@ -65,11 +70,11 @@ export function testHandler(channels: Channels, settings: Settings): CommandHand
     const failure = channels.connectionOf(name);
     if (failure !== null)
       return failed(name, failure ?? new ChannelFailure('outage', 'It is still connecting'));
-    if (name === 'slack' && config.slack?.app_token === undefined)
-      return { target: name, ok: true, detail: ALERTS_ONLY };
+    const { sendOnlyNotice } = await channels.chat(name);
+    if (sendOnlyNotice) return { target: name, ok: true, detail: sendOnlyNotice };
 
     const listed = [config[name]?.operators, config[name]?.admins].flat().length;
-    const nobody = `${name === 'discord' ? "Only the server's administrators" : 'Nobody'} may change anything: set channels.${name}.operators.`;
+    const nobody = `${CHAT_DESCRIPTORS[name].hasRoles ? "Only the server's administrators" : 'Nobody'} may change anything: set channels.${name}.operators.`;
     return {
       target: name,
       ok: true,

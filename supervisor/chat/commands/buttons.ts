@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { Input } from '../../../protocol/commands/index.js';
+import * as z from 'zod';
 import { HalError } from '../../../protocol/errors.js';
-import { type Actor, maySee, type Store } from '../../core/index.js';
+import { type Actor, column, maySee, type Store, type Table } from '../../core/index.js';
 import type { ApprovalInbox, Runs } from '../../runs/index.js';
 
 const MIGRATIONS = [
@@ -11,64 +11,69 @@ const MIGRATIONS = [
 const KEPT_MS = 90 * 24 * 60 * 60 * 1000;
 
 /** What a press does. */
-export interface Action {
-  command: string;
-  input: Input;
+const Action = z.object({
+  command: z.string(),
+  input: z.record(z.string(), z.unknown()),
   /** The page of the result to show. */
-  page?: number;
-  /** A press only asks whether the person means it. */
-  confirm?: boolean;
-  run?: { id: string; sessionId: string | null };
-  approvalId?: string;
-}
+  page: z.number().optional(),
+  /** The press only asks for a confirmation. */
+  confirm: z.boolean().optional(),
+  run: z.object({ id: z.string(), sessionId: z.string().nullable() }).optional(),
+  approvalId: z.string().optional(),
+});
+export type Action = z.infer<typeof Action>;
+
+const COLUMNS = {
+  id: column.text,
+  action: column.json(Action),
+  pressedBy: column.textOrNull,
+  madeAt: column.number,
+};
 
 /** A chat carries only a button's id. What it does is a row here, so it outlives a restart and cannot be made up. */
 export class Buttons {
+  private readonly table: Table<'chatButtons', typeof COLUMNS>;
+
   constructor(
     private readonly store: Store,
     private readonly runs: Runs,
     private readonly inbox: ApprovalInbox,
   ) {
     store.migrate('chat', MIGRATIONS);
+    this.table = store.table('chatButtons', COLUMNS);
   }
 
-  /** A message that is tried again has the same `key`, and so the same buttons. */
+  /** A retried message has the same `key`, and so gets the same button ids. */
   add(key: string, action: Action): string {
-    const json = JSON.stringify(action);
     const id = createHash('sha256')
-      .update(key + json)
+      .update(key + JSON.stringify(action))
       .digest('base64url')
       .slice(0, 22);
-    this.store
-      .statement('INSERT OR IGNORE INTO chat_buttons VALUES (?, ?, NULL, ?)')
-      .run(id, json, Date.now());
+    this.table.insert({ id, action, madeAt: Date.now() }, 'ignore');
     return id;
   }
 
   /** Refuses a button whose run, session or approval has moved on. */
   actionOf(id: string, actor: Actor): Action {
-    const row = this.store
-      .statement<{ action: string; pressed_by: string | null }>(
-        'SELECT action, pressed_by FROM chat_buttons WHERE id = ?',
-      )
-      .get(id);
+    const row = this.table.find({ id });
     if (!row) throw stale('it is too old');
 
-    const action: Action = JSON.parse(row.action);
+    const { action, pressedBy } = row;
     if (!this.isVisible(action, actor)) throw stale('it is not about this team');
     const why =
-      this.whyStale(action) ??
-      (row.pressed_by === null ? undefined : `${row.pressed_by} has pressed it already`);
+      this.whyStale(action) ?? (pressedBy === null ? undefined : `${pressedBy} has pressed it already`);
     if (why !== undefined) throw stale(why);
     return action;
   }
 
   markPressed(id: string, by: string): void {
-    this.store.statement('UPDATE chat_buttons SET pressed_by = ? WHERE id = ?').run(by, id);
+    this.table.update({ id }, { pressedBy: by });
   }
 
-  forgetOld(): void {
-    this.store.statement('DELETE FROM chat_buttons WHERE made_at < ?').run(Date.now() - KEPT_MS);
+  deleteExpired(): void {
+    this.store.queries.run(
+      this.table.db.deleteFrom('chatButtons').where('madeAt', '<', Date.now() - KEPT_MS),
+    );
   }
 
   private isVisible({ run, approvalId }: Action, actor: Actor): boolean {

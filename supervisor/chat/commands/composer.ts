@@ -20,15 +20,15 @@ const LONGEST_LINK = 250;
 
 const THIS_MACHINE = /(^|\.)localhost$|^(127|0)\./;
 
-export interface Composition {
-  /** Names the message. */
+export interface ComposeOptions {
+  /** Identifies the message. Its buttons' ids derive from it. */
   key: string;
   tone?: Tone | undefined;
   page?: number | undefined;
-  /** What shows a later page of this card. Without it, the card is cut after one. */
+  /** The command that renders this card again, for a later page. Without it, only the first page is shown. */
   source?: Pick<Action, 'command' | 'input'> | undefined;
-  /** What follows the card's last page. */
-  sequel?: Action | undefined;
+  /** The command that fetches more of a list, offered on the last page. */
+  nextList?: Action | undefined;
   /** The session that a run's buttons are for, if not the one that it has now. */
   sessionId?: string | null | undefined;
   /** Its buttons act at the first press, whatever they do. */
@@ -42,7 +42,7 @@ export function isReachable(url: string): boolean {
 }
 
 /** Turns a card into a message with working buttons. */
-export class Composer {
+export class MessageComposer {
   readonly buttons: Buttons;
 
   constructor(
@@ -54,16 +54,16 @@ export class Composer {
     this.buttons = new Buttons(store, runs, inbox);
   }
 
-  compose(card: Card, composition: Composition): ChatMessage {
-    const { key, tone, source, sequel } = composition;
+  compose(card: Card, options: ComposeOptions): ChatMessage {
+    const { key, tone, source, nextList } = options;
     const pages = pagesOf(card, tone);
     const dashboard = this.dashboardLink(card);
-    const index = Math.min(composition.page ?? 0, pages.length - 1);
+    const index = Math.min(options.page ?? 0, pages.length - 1);
     const page = pages[index];
     if (!page) throw new Error('A card has no page.');
 
     const isLast = index === pages.length - 1;
-    const next = isLast ? sequel : source && { ...source, page: index + 1 };
+    const next = isLast ? nextList : source && { ...source, page: index + 1 };
     const position = source
       ? { label: 'Page', value: `${index + 1} of ${pages.length}` }
       : { label: 'Cut', value: 'The rest is too long for a chat.' };
@@ -73,14 +73,14 @@ export class Composer {
     );
 
     const buttons = this.store.transaction((): ChatButton[] => [
-      ...offered.map((button, number) => this.bind(button, { ...composition, key: `${key}/${number}` })),
+      ...offered.map((button, number) => this.bind(button, { ...options, key: `${key}/${number}` })),
       ...(next ? [{ label: 'More', id: this.buttons.add(key, next) }] : []),
       ...[dashboard, card.link].flatMap((link) => (link && isReachable(link.url) ? [link] : [])),
     ]);
     const fields = [
       ...page.fields,
       ...(pages.length > 1 ? [position] : []),
-      // It is the address that its users gave, so it is of use to them even where no button may hold it.
+      // A button cannot hold this address, but it may work for the readers, so it is shown as text.
       ...(dashboard && !isReachable(dashboard.url) ? [{ label: dashboard.label, value: dashboard.url }] : []),
     ];
     return { ...page, fields, buttons };
@@ -94,7 +94,7 @@ export class Composer {
 
   private bind(
     { label, command, args, flags }: Button,
-    { key, sessionId, confirmed }: Composition,
+    { key, sessionId, confirmed }: ComposeOptions,
   ): ChatButton {
     const { usage, route } = CATALOGUE.find(({ name }) => name === command) ?? {};
     const input = {

@@ -1,38 +1,31 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
+import { examplesOf, findCommand, readArguments, usageOf } from '../../../protocol/arguments/chat-line.js';
+import { type Suggestion, suggestionsFor } from '../../../protocol/arguments/suggestions.js';
 import type { Card } from '../../../protocol/cards.js';
 import { type Access, CATALOGUE, type Command, type Input } from '../../../protocol/commands/index.js';
 import type { ChatName } from '../../../protocol/config/channels.js';
 import { ERRORS, HalError } from '../../../protocol/errors.js';
-import {
-  examplesOf,
-  findCommand,
-  readArguments,
-  toUnderscoreName,
-  usageOf,
-} from '../../../protocol/arguments/chat-line.js';
-import { type Suggestion, suggestionsFor } from '../../../protocol/arguments/suggestions.js';
 import { type Actor, askAs, BEYOND_TEAM, type Dispatch, requireAccess } from '../../core/index.js';
-import type { ChatMessage, Desk, Person } from '../channels/port.js';
+import { CHAT_DESCRIPTORS } from '../channels/descriptors.js';
+import type { ChatMessage, ChatCommands, Person } from '../channels/port.js';
 import type { Action } from './buttons.js';
-import type { Composer } from './composer.js';
-import type { People } from './people.js';
+import type { MessageComposer } from './composer.js';
+import type { ChatAccess } from './access.js';
 
 const UnfinishedList = z.object({ next: z.string() });
 
-const PREFIXES: Record<ChatName, string> = { discord: '/', slack: '/hal ', telegram: '/' };
-
-/** Those that need local files have no usage. */
+/** Commands that need local files have no `usage`, and so are left out. */
 export const CHAT_COMMANDS = CATALOGUE.filter(({ usage, secret }) => usage && !secret);
 
 /** Carries out what people type and press, in whichever chat. */
-export class ChatCommandHandler implements Desk {
+export class ChatCommandHandler implements ChatCommands {
   readonly commands = CHAT_COMMANDS;
   private readonly presses = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly deps: { people: People; dispatch: Dispatch; composer: Composer; log: Logger },
+    private readonly deps: { access: ChatAccess; dispatch: Dispatch; composer: MessageComposer; log: Logger },
   ) {}
 
   async perform(person: Person, command: Command, input: Input, key: string): Promise<ChatMessage> {
@@ -68,10 +61,10 @@ export class ChatCommandHandler implements Desk {
   }
 
   actorOf(person: Person): Actor {
-    return this.deps.people.actorOf(person);
+    return this.deps.access.actorOf(person);
   }
 
-  /** The cause and the fix, in the words of that chat. */
+  /** The error and its hint, with `halctl` replaced by the chat's command prefix. */
   refusalCard(person: Person, thrown: unknown, command?: Command): Card {
     const error = HalError.from(thrown);
     if (error.code === 'internal')
@@ -80,7 +73,7 @@ export class ChatCommandHandler implements Desk {
     return {
       notes: [
         { text: error.message, tone: 'bad' },
-        hint.replaceAll('`halctl ', `\`${PREFIXES[person.chat]}`),
+        hint.replaceAll('`halctl ', `\`${CHAT_DESCRIPTORS[person.chat].commandPrefix}`),
       ],
     };
   }
@@ -91,7 +84,7 @@ export class ChatCommandHandler implements Desk {
     needed: Access,
     command: Command | undefined,
   ): string {
-    if (code === 'forbidden' && hint !== BEYOND_TEAM) return this.deps.people.hintForRefusal(person, needed);
+    if (code === 'forbidden' && hint !== BEYOND_TEAM) return this.deps.access.hintForRefusal(person, needed);
     return command && hint === ERRORS.bad_request.hint ? `Usage: ${usageOf(command)}` : hint;
   }
 
@@ -140,13 +133,13 @@ export class ChatCommandHandler implements Desk {
     // Only a query may be given again for its next page.
     const source = command.route.method === 'GET' ? { command: command.name, input } : undefined;
     const after = UnfinishedList.safeParse(result).data?.next;
-    const sequel = source && after !== undefined ? { ...source, input: { ...input, after } } : undefined;
-    return this.deps.composer.compose(card, { key: randomUUID(), page, source, sequel });
+    const nextList = source && after !== undefined ? { ...source, input: { ...input, after } } : undefined;
+    return this.deps.composer.compose(card, { key: randomUUID(), page, source, nextList });
   }
 
   private helpCard(chat: ChatName, topic: string | undefined): Card {
-    const typed = (name: string): string =>
-      PREFIXES[chat] + (chat === 'telegram' ? toUnderscoreName(name) : name);
+    const { commandPrefix, spellCommand } = CHAT_DESCRIPTORS[chat];
+    const typed = (name: string): string => commandPrefix + (spellCommand?.(name) ?? name);
     if (!topic?.trim())
       return {
         title: 'Commands',
@@ -161,7 +154,7 @@ export class ChatCommandHandler implements Desk {
       title: usageOf(command),
       notes: [command.summary],
       preformatted: examplesOf(command)
-        .map((line) => PREFIXES[chat] + line)
+        .map((line) => commandPrefix + line)
         .join('\n'),
     };
   }

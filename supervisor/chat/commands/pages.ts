@@ -3,7 +3,7 @@ import { UNKNOWN } from '../../../protocol/format.js';
 import { oneLine, replaceControlCharacters } from '../../../protocol/text.js';
 import type { ChatMessage } from '../channels/port.js';
 
-/** Escaped for Discord it can double, and has to stay within an embed's 4,096 characters. Slack and Telegram take more. */
+/** Escaping can double a page, and a Discord embed holds 4,096 characters. Slack and Telegram take more. */
 export const PAGE_CHARACTERS = 1900;
 
 const MOST_FIELDS = 12;
@@ -17,17 +17,17 @@ export type Page = Omit<ChatMessage, 'buttons'>;
 
 type Field = Page['fields'][number];
 
-/** Without what could reorder a line or hide part of it. */
-function visible(text: string): string {
+/** Replaces the characters that could reorder a line or hide part of it. */
+function sanitize(text: string): string {
   return replaceControlCharacters(text.replaceAll('\r\n', '\n'));
 }
 
-function marked(text: string, tone: Tone | undefined): string {
-  return (tone ? ICONS[tone] : '') + visible(text);
+function withIcon(text: string, tone: Tone | undefined): string {
+  return (tone ? ICONS[tone] : '') + sanitize(text);
 }
 
 function show(cell: Cell): string {
-  return marked(textOf(cell), toneOf(cell));
+  return withIcon(textOf(cell), toneOf(cell));
 }
 
 /** A phone has no room for columns, so each row is a line that wraps. */
@@ -36,16 +36,16 @@ function linesOf({ title, columns, rows }: Table): string[] {
     cells.map((cell) => oneLine(show(cell), LONGEST_CELL) || UNKNOWN).join(' · ');
   return [
     '',
-    ...(title === undefined ? [] : [visible(title)]),
+    ...(title === undefined ? [] : [sanitize(title)]),
     join(columns.map((column) => column.title)),
     ...rows.map(join),
   ];
 }
 
-function areNeat(fields: Field[]): boolean {
-  const isNeat = ({ label, value }: Field): boolean =>
+function fitAsFields(fields: Field[]): boolean {
+  const fits = ({ label, value }: Field): boolean =>
     /\S/.test(label) && label.length <= LONGEST_TITLE && /\S/.test(value) && value.length <= LONGEST_FIELD;
-  return fields.length <= MOST_FIELDS && fields.every(isNeat) && sizeOf(fields) <= PAGE_CHARACTERS / 2;
+  return fields.length <= MOST_FIELDS && fields.every(fits) && sizeOf(fields) <= PAGE_CHARACTERS / 2;
 }
 
 function sizeOf(fields: Field[]): number {
@@ -53,7 +53,7 @@ function sizeOf(fields: Field[]): number {
 }
 
 /** Fills one page after another. Only a line that is longer than a page is split. */
-class Filler {
+class Paginator {
   readonly pages: { text: string[]; code: string[] }[] = [{ text: [], code: [] }];
 
   constructor(private room: number) {}
@@ -62,7 +62,7 @@ class Filler {
     for (const line of lines.flatMap((each) => each.split('\n'))) {
       let rest = line;
       do {
-        if (rest.length >= this.room && (rest.length < PAGE_CHARACTERS || this.room < 3)) this.turn();
+        if (rest.length >= this.room && (rest.length < PAGE_CHARACTERS || this.room < 3)) this.startPage();
         const piece =
           rest.length < this.room ? rest : rest.slice(0, this.room - 1).replace(/[\ud800-\udbff]$/, '');
         this.pages.at(-1)?.[part].push(piece);
@@ -72,33 +72,33 @@ class Filler {
     }
   }
 
-  private turn(): void {
+  private startPage(): void {
     this.pages.push({ text: [], code: [] });
     this.room = PAGE_CHARACTERS;
   }
 }
 
-/** There is always at least one, and none is empty. */
+/** Gives at least one page, and no empty one. */
 export function pagesOf(card: Card, tone?: Tone): Page[] {
   const { notes = [], tables = [], preformatted = '' } = card;
   const given = (card.fields ?? []).map(({ label, value }) => ({
-    label: visible(label),
+    label: sanitize(label),
     value: show(value),
   }));
-  const fields = tables.length === 0 && areNeat(given) ? given : [];
+  const fields = tables.length === 0 && fitAsFields(given) ? given : [];
 
-  const filler = new Filler(PAGE_CHARACTERS - sizeOf(fields));
-  filler.add('text', notes.map(show));
+  const paginator = new Paginator(PAGE_CHARACTERS - sizeOf(fields));
+  paginator.add('text', notes.map(show));
   if (fields !== given)
-    filler.add(
+    paginator.add(
       'text',
       given.map(({ label, value }) => (label === '' ? value : `${label}: ${value}`)),
     );
-  filler.add('text', tables.flatMap(linesOf));
-  if (preformatted !== '') filler.add('code', [visible(preformatted).trimEnd()]);
+  paginator.add('text', tables.flatMap(linesOf));
+  if (preformatted !== '') paginator.add('code', [sanitize(preformatted).trimEnd()]);
 
-  const title = oneLine(marked(card.title ?? '', card.title ? tone : undefined), LONGEST_TITLE);
-  const pages = filler.pages
+  const title = oneLine(withIcon(card.title ?? '', card.title ? tone : undefined), LONGEST_TITLE);
+  const pages = paginator.pages
     .map(({ text, code }, index) => ({
       title,
       tone,

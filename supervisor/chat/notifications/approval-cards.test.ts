@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import type { Approval } from '../../../protocol/records/index.js';
-import { approvalLook } from './approval-cards.js';
+import { renderApproval } from './approval-cards.js';
 
 const LONG = 'x'.repeat(3000);
 const PENDING: Approval = {
@@ -24,7 +24,7 @@ test.each<[string, Partial<Approval>, string[]]>([
   ['an install whose end is cut', { kind: 'provision', detail: LONG }, ['Read it all', 'Deny']],
   ['a withdrawn one', { state: 'withdrawn' }, []],
 ])('the buttons of %s', (_case, changes, labels) => {
-  expect(approvalLook({ ...PENDING, ...changes }, undefined).card.buttons?.map(({ label }) => label)).toEqual(
-    labels,
-  );
+  expect(
+    renderApproval({ ...PENDING, ...changes }, undefined).card.buttons?.map(({ label }) => label),
+  ).toEqual(labels);
 });

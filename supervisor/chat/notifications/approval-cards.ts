@@ -3,7 +3,7 @@ import { approvalButtons } from '../../../protocol/commands/index.js';
 import { PAGES } from '../../../protocol/http/dashboard.js';
 import type { Approval, Run } from '../../../protocol/records/index.js';
 import { pagesOf } from '../commands/pages.js';
-import type { Look } from './event-cards.js';
+import type { Rendering } from './event-cards.js';
 
 const TONES: Record<Approval['state'], Tone> = {
   pending: 'attention',
@@ -13,8 +13,8 @@ const TONES: Record<Approval['state'], Tone> = {
   withdrawn: 'muted',
 };
 
-/** The same message is redrawn with this when the approval is decided. */
-export function approvalLook(approval: Approval, run: Run | undefined): Look {
+/** Also redraws the message once the approval is decided. */
+export function renderApproval(approval: Approval, run: Run | undefined): Rendering {
   const { id, kind, state, node, project, subject, detail, decidedBy } = approval;
   const noun = kind === 'provision' ? 'install' : kind;
   const isOpenQuestion = kind === 'question' && state === 'pending';
@@ -29,7 +29,8 @@ export function approvalLook(approval: Approval, run: Run | undefined): Look {
     page: PAGES.approval(id),
   });
 
-  // Nobody should approve a command whose end they cannot see. That of an install is in its detail; a permission's is only a diff.
+  // Nobody should approve a command that is cut off. An install's command is in `detail`; a permission's `detail` is
+  // only a diff.
   const isSeenWhole = pagesOf(cardWith(kind === 'permission' ? [subject] : [subject, detail])).length === 1;
   const offered = approvalButtons(approval).map((button) =>
     button.command === 'approve' && !isSeenWhole

@@ -3,7 +3,7 @@ import { type Capability, type HookHandler, on, type Outbox, type Post } from '.
 import { type ApprovalInbox, approvalSettled } from '../../runs/index.js';
 import type { Channels } from '../channels/channels.js';
 import type { Posted } from '../channels/port.js';
-import type { Composer } from '../commands/composer.js';
+import type { MessageComposer } from '../commands/composer.js';
 import type { NotificationRenderer } from './renderer.js';
 import { destinationOf, PostedMessage, type Threads } from './threads.js';
 
@@ -11,9 +11,9 @@ export interface ApprovalMessageDeps {
   outbox: Outbox;
   channels: Channels;
   inbox: ApprovalInbox;
-  composer: Composer;
+  composer: MessageComposer;
   threads: Threads;
-  looks: NotificationRenderer;
+  renderer: NotificationRenderer;
 }
 
 /** Redraws each message of an approval when it is decided, wherever that was. */
@@ -22,20 +22,13 @@ export class ApprovalMessages implements Capability {
   private readonly postEdit: Post<{ target: string; posted: Posted; approvalId: string }>;
 
   constructor(private readonly deps: ApprovalMessageDeps) {
-    const { outbox, channels, composer, looks } = deps;
+    const { outbox, channels, composer, renderer } = deps;
     const Edit = z.object({ target: z.string(), posted: PostedMessage, approvalId: z.string() });
 
     this.postEdit = outbox.kind('channel.edit', Edit, async ({ target, posted, approvalId }) => {
-      const place = channels.channelOf(target);
-      const { card, tone } = looks.ofApproval(approvalId);
+      const { card, tone } = renderer.ofApproval(approvalId);
       const message = composer.compose(card, { key: approvalId, tone });
-      // The config may have given the target another channel meanwhile.
-      if (place?.channel === posted.channel)
-        await channels.deliver(
-          target,
-          async () => (await channels.chat(place.name)).edit(posted, message),
-          'minor',
-        );
+      await channels.amend(target, posted, (chat) => chat.edit(posted, message));
     });
     this.hookHandlers = [on(approvalSettled, ({ id }) => this.redraw(id))];
   }

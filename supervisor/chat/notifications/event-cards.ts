@@ -10,7 +10,7 @@ import { oneLine, shorten } from '../../../protocol/text.js';
 const MOST_LISTED = 12;
 const LONGEST_OUTPUT = 700;
 
-export interface Look {
+export interface Rendering {
   card: Card;
   tone: Tone | undefined;
   /** It is shown in the channel, and not only in its run's thread. */
@@ -84,7 +84,7 @@ function fieldsOf({ node }: Event, run: Run | undefined, session: Session | unde
 
 const MOST_CAUTIONS = 5;
 
-function steering({ id, state, reason, endedAt, role, result }: Run): Button[] {
+function runButtons({ id, state, reason, endedAt, role, result }: Run): Button[] {
   const button = (label: string): Button => ({ label, command: label.toLowerCase(), args: [id] });
   if (endedAt !== null)
     return state === 'done' ? [button(role === null || result === null ? 'Diff' : 'Status')] : [];
@@ -97,20 +97,20 @@ function steering({ id, state, reason, endedAt, role, result }: Run): Button[] {
 function notesOf(event: Event, run: Run | undefined, stuckMs: number | null): string[] {
   const { type, data } = event;
   const outcome = run?.result ? shorten(run.result, 1500) : data.summary;
-  const said = [type === 'run.done' ? outcome : null, describeEvent(event, 800)];
+  const descriptions = [type === 'run.done' ? outcome : null, describeEvent(event, 800)];
   const notes =
     stuckMs === null
-      ? said
-      : [type === 'run.started' ? run?.detail : said[1], `It has been so for ${duration(stuckMs)}.`];
+      ? descriptions
+      : [type === 'run.started' ? run?.detail : descriptions[1], `It has been so for ${duration(stuckMs)}.`];
   return [...notes, ...(type === 'run.done' ? (run?.cautions.slice(0, MOST_CAUTIONS) ?? []) : [])]
     .filter((note) => typeof note === 'string')
     .filter(Boolean);
 }
 
-export function eventLook(
+export function renderEvent(
   event: Event,
   { run, session, stuckMs }: { run: Run | undefined; session: Session | undefined; stuckMs: number | null },
-): Look {
+): Rendering {
   const [headline, tone] = headlineOf(event, stuckMs !== null);
   const { output } = event.data;
   const isProminent = tone !== undefined;
@@ -122,7 +122,7 @@ export function eventLook(
     fields: fieldsOf(event, run, session),
     preformatted:
       typeof output === 'string' ? output.slice(-LONGEST_OUTPUT).replace(/^[\udc00-\udfff]/, '') : undefined,
-    buttons: run && wantsButtons ? steering(run) : [],
+    buttons: run && wantsButtons ? runButtons(run) : [],
     link: workflowLink(run?.temporalUrl ?? null),
     page: pageForEvent(event),
   };
@@ -130,7 +130,7 @@ export function eventLook(
 }
 
 /** `listed` are the first few of `count` events of one type. */
-export function floodLook(listed: Event[], count: number, isStuck: boolean): Look {
+export function renderSummary(listed: Event[], count: number, isStuck: boolean): Rendering {
   const [first] = listed;
   const [headline, tone] = first ? headlineOf(first, isStuck) : [];
   const lines = listed

@@ -1,15 +1,15 @@
 import { expect, test } from '@jest/globals';
-import { FloodGate } from './flood.js';
+import { FloodLimiter } from './flood.js';
 
 /** Gives the messages, as [second, how many events each tells of], for events that come at these times. */
 function messagesFor(times: number[]) {
-  const gate = new FloodGate();
+  const limiter = new FloodLimiter();
   const messages: [number, number][] = [];
   let waiting: number[] = [];
 
   for (let now = 0; now <= Math.max(...times) + 60_000; now += 50) {
     waiting.push(...times.filter((time) => time === now));
-    const step = gate.next(
+    const step = limiter.next(
       waiting.slice(0, 1).map((oldestAt) => ({ kind: 'k', count: waiting.length, oldestAt })),
       now,
     );
@@ -18,7 +18,7 @@ function messagesFor(times: number[]) {
     const count = step.send === 'one' ? 1 : waiting.length;
     messages.push([Math.floor(now / 1000), count]);
     waiting = waiting.slice(count);
-    gate.note(step, now);
+    limiter.recordSent(step, now);
   }
   return messages;
 }
@@ -40,5 +40,5 @@ test('a flood of one kind holds up no other', () => {
     { kind: 'flood', count: 100, oldestAt: 0 },
     { kind: 'approval', count: 1, oldestAt: 1 },
   ];
-  expect(new FloodGate().next(backlogs, 2)).toEqual({ send: 'one', kind: 'approval' });
+  expect(new FloodLimiter().next(backlogs, 2)).toEqual({ send: 'one', kind: 'approval' });
 });

@@ -1,4 +1,4 @@
-/** So many messages of one kind pass one by one, within WINDOW_MS. */
+/** Up to this many notifications of one kind are sent singly within WINDOW_MS. */
 const BURST = 5;
 const WINDOW_MS = 30_000;
 /** How long the next ones are gathered before the first summary. */
@@ -15,11 +15,11 @@ export interface Backlog {
 
 export type Step = { send: 'one' | 'summary'; kind: string } | { waitUntil: number };
 
-/** Folds a flood into few messages. Each kind is judged by itself, so that a flood holds up no other news. */
-export class FloodGate {
+/** Merges a flood into summaries. Each kind is limited separately, so that a flood delays no other kind. */
+export class FloodLimiter {
   private readonly sent = new Map<string, { at: number; wasSummary: boolean }[]>();
 
-  /** `backlogs` are in the order of their oldest. */
+  /** `backlogs` are sorted, oldest first. */
   next(backlogs: Backlog[], now: number): Step | undefined {
     const steps = backlogs.map((backlog) => this.stepFor(backlog, now));
     const waits = steps.flatMap((step) => ('waitUntil' in step ? step.waitUntil : []));
@@ -29,7 +29,7 @@ export class FloodGate {
     );
   }
 
-  note({ send, kind }: Extract<Step, { send: string }>, now: number): void {
+  recordSent({ send, kind }: Extract<Step, { send: string }>, now: number): void {
     this.sent.set(kind, [...this.recent(kind, now), { at: now, wasSummary: send === 'summary' }]);
   }
 

@@ -1,4 +1,4 @@
-import type { Store } from '../../core/index.js';
+import { column, type RowOf, type SchemaOf, type Store, type Table } from '../../core/index.js';
 import type { Backlog } from './flood.js';
 
 const MIGRATIONS = [
@@ -8,66 +8,68 @@ const MIGRATIONS = [
    CREATE INDEX notifications_by_kind ON notifications (target, kind);`,
 ];
 
-export interface NotificationRow {
-  id: number;
-  target: string;
-  /** Those of one kind can be folded into a summary. */
-  kind: string;
-  /** Several routes that lead the same news to one channel make one notification. */
-  topic: string;
-  event_id: number;
-  /** The session that its run had then, which its buttons are for. */
-  session_id: string | null;
-  /** For how long the event had stood, if its route waited. */
-  stuck_ms: number | null;
-  made_at: number;
-}
+const COLUMNS = {
+  id: column.generated,
+  target: column.text,
+  /** Notifications of one kind can be merged into a summary. */
+  kind: column.text,
+  /** Unique for a target, so that several routes that match one event make one notification. */
+  topic: column.text,
+  eventId: column.number,
+  /** The run's session at the time of the event. The message's buttons act only on that session. */
+  sessionId: column.textOrNull,
+  /** The `stuck` duration of the route, if it has one. */
+  stuckMs: column.numberOrNull,
+  madeAt: column.number,
+};
 
-/** The notifications that have not arrived yet. */
+export type NotificationRow = RowOf<typeof COLUMNS>;
+export type NotificationsSchema = SchemaOf<'notifications', typeof COLUMNS>;
+
+/** The notifications that have not been delivered yet. */
 export class NotificationQueue {
+  private readonly table: Table<'notifications', typeof COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('notifications', MIGRATIONS);
+    this.table = store.table('notifications', COLUMNS);
   }
 
-  add(row: Omit<NotificationRow, 'id' | 'made_at'>): void {
-    this.store
-      .statement(
-        'INSERT OR IGNORE INTO notifications VALUES (NULL, @target, @kind, @topic, @event_id, @session_id, @stuck_ms, @now)',
-      )
-      .run({ ...row, now: Date.now() });
+  add(row: Omit<NotificationRow, 'id' | 'madeAt'>): void {
+    this.table.insert({ ...row, madeAt: Date.now() }, 'ignore');
   }
 
   backlogsOf(target: string): Backlog[] {
-    return this.store
-      .statement<Backlog>(
-        'SELECT kind, count(*) AS count, min(made_at) AS oldestAt FROM notifications WHERE target = ? GROUP BY kind ORDER BY min(id)',
-      )
-      .all(target);
+    return this.store.queries.all(
+      this.table.db
+        .selectFrom('notifications')
+        .select(({ fn }) => ['kind', fn.countAll<number>().as('count'), fn.min('madeAt').as('oldestAt')])
+        .where('target', '=', target)
+        .groupBy('kind')
+        .orderBy(({ fn }) => fn.min('id')),
+    );
   }
 
-  /** Of any kind, unless one is named. */
+  /** A `kind` of null matches every kind. */
   oldest(target: string, kind: string | null, limit: number): NotificationRow[] {
-    return this.store
-      .statement<NotificationRow>(
-        'SELECT * FROM notifications WHERE target = @target AND kind = coalesce(@kind, kind) ORDER BY id LIMIT @limit',
-      )
-      .all({ target, kind, limit });
+    let query = this.table.db.selectFrom('notifications').selectAll().where('target', '=', target);
+    if (kind !== null) query = query.where('kind', '=', kind);
+    return this.store.queries.all(query.orderBy('id').limit(limit));
   }
 
   remove({ id }: NotificationRow): void {
-    this.store.statement('DELETE FROM notifications WHERE id = ?').run(id);
+    this.table.delete({ id });
   }
 
-  /** With all before it of its kind. */
+  /** Also removes the target's older notifications of the same kind. */
   removeUpTo({ target, kind, id }: NotificationRow): void {
-    this.store
-      .statement('DELETE FROM notifications WHERE target = ? AND kind = ? AND id <= ?')
-      .run(target, kind, id);
+    const ofTarget = this.table.db.deleteFrom('notifications').where('target', '=', target);
+    this.store.queries.run(ofTarget.where('kind', '=', kind).where('id', '<=', id));
   }
 
   removeAllBut(targets: string[]): number {
-    return this.store
-      .statement('DELETE FROM notifications WHERE target NOT IN (SELECT value FROM json_each(?))')
-      .run(JSON.stringify(targets)).changes;
+    return this.store.queries.run(
+      this.table.db.deleteFrom('notifications').where('target', 'not in', targets),
+    );
   }
 }

@@ -4,40 +4,35 @@ import { alertRaised, costDaily, digestDue } from '../../../protocol/events/inde
 import { formatUsd } from '../../../protocol/format.js';
 import { PAGES } from '../../../protocol/http/dashboard.js';
 import type { Event, Run } from '../../../protocol/records/index.js';
-import { type Actor, askAs, type Dispatch, maySee, type Teams } from '../../core/index.js';
+import { type Actor, askAs, type Dispatch, maySee } from '../../core/index.js';
 import { COST_ALERT } from '../../cost/index.js';
-import type { Sessions } from '../../nodes/index.js';
-import type { ApprovalInbox, Runs } from '../../runs/index.js';
+import type { RunServices } from '../../runs/index.js';
 import { CHANNEL_ALERTS } from '../channels/health.js';
-import { approvalLook } from './approval-cards.js';
-import { eventLook, type Look } from './event-cards.js';
+import { renderApproval } from './approval-cards.js';
+import { renderEvent, type Rendering } from './event-cards.js';
 import type { NotificationRow } from './queue.js';
 
 const MOST_KILL_BUTTONS = 10;
 
-const ASKING = ['approval.requested', 'env.provision.manual_required'];
+const APPROVAL_EVENTS = ['approval.requested', 'env.provision.manual_required'];
 
 /** The approval that an event asks for. */
 export function approvalIdOf({
   type,
   data: { approvalId },
 }: Pick<Event, 'type' | 'data'>): string | undefined {
-  return ASKING.includes(type) && typeof approvalId === 'string' ? approvalId : undefined;
+  return APPROVAL_EVENTS.includes(type) && typeof approvalId === 'string' ? approvalId : undefined;
 }
 
-/** A message is drawn when it is sent, from how things stand then. */
+/** Renders a notification when it is sent, from the state at that time. */
 export class NotificationRenderer {
   constructor(
-    private readonly deps: {
-      runs: Runs;
-      sessions: Sessions;
-      inbox: ApprovalInbox;
-      teams: Teams;
+    private readonly deps: Pick<RunServices, 'runs' | 'sessions' | 'inbox' | 'teams'> & {
       dispatch: Dispatch;
     },
   ) {}
 
-  async ofEvent(event: Event, { target, session_id: sessionId, stuck_ms }: NotificationRow): Promise<Look> {
+  async ofEvent(event: Event, { target, sessionId, stuckMs }: NotificationRow): Promise<Rendering> {
     const reader = this.deps.teams.readerOf(target);
     if (event.type === digestDue.type) return this.ofDigest(reader);
     const approvalId = approvalIdOf(event);
@@ -45,13 +40,15 @@ export class NotificationRenderer {
       return this.ofApproval(approvalId);
 
     const session = this.deps.sessions.get(sessionId ?? event.sessionId ?? '');
-    const look = eventLook(event, { run: this.runOf(event.runId), session, stuckMs: stuck_ms });
+    const rendering = renderEvent(event, { run: this.runOf(event.runId), session, stuckMs });
     const isAboutSpend =
       event.type === costDaily.type || (event.type === alertRaised.type && event.data.cause === COST_ALERT);
-    return isAboutSpend ? { ...look, card: { ...look.card, buttons: this.killButtons(reader) } } : look;
+    return isAboutSpend
+      ? { ...rendering, card: { ...rendering.card, buttons: this.killButtons(reader) } }
+      : rendering;
   }
 
-  /** For the dearest live runs, of projects that are not critical. */
+  /** For the most expensive live runs, except those of critical projects. */
   private killButtons(reader: Actor): Button[] {
     const { runs, sessions } = this.deps;
     return runs.table
@@ -68,10 +65,10 @@ export class NotificationRenderer {
       }));
   }
 
-  ofApproval(approvalId: string): Look {
+  ofApproval(approvalId: string): Rendering {
     const { inbox } = this.deps;
     const approval = inbox.recordOf(inbox.table.get(approvalId));
-    return approvalLook(approval, this.runOf(approval.runId));
+    return renderApproval(approval, this.runOf(approval.runId));
   }
 
   runOf(runId: string | null): Run | undefined {
@@ -79,12 +76,12 @@ export class NotificationRenderer {
     return runId !== null && table.find(runId) ? lookup.recordOf(runId) : undefined;
   }
 
-  /** A channel needs no word of its own outage, which it could get only once that is over. */
-  isMoot({ type, data: { cause } }: Pick<Event, 'type' | 'data'>, target: string): boolean {
+  /** A channel's own outage is not sent to it: the alert could arrive only once it is over. */
+  isOwnOutage({ type, data: { cause } }: Pick<Event, 'type' | 'data'>, target: string): boolean {
     return type === alertRaised.type && cause === CHANNEL_ALERTS + target;
   }
 
-  private async ofDigest(reader: Actor): Promise<Look> {
+  private async ofDigest(reader: Actor): Promise<Rendering> {
     const card = summaryCommand.view(
       await askAs(reader, this.deps.dispatch)(summaryCommand, {}),
       summaryCommand.args.parse({}),

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { sql } from 'kysely';
 import * as z from 'zod';
 import { type Card, textOf } from '../../../protocol/cards.js';
 import {
@@ -13,19 +14,18 @@ import { oneLine } from '../../../protocol/text.js';
 import type { TranscriptEntry, Turn } from '../../../protocol/turns.js';
 import {
   type Capability,
+  column,
   type Dispatch,
   maySee,
   onEvent,
-  type Outbox,
   type Post,
   type Projection,
-  type Store,
-  type Teams,
+  type Table,
 } from '../../core/index.js';
-import type { ApprovalInbox, ApprovalRow, StoredRun, Runs } from '../../runs/index.js';
+import type { ApprovalRow, RunServices, StoredRun } from '../../runs/index.js';
 import type { Channels } from '../channels/channels.js';
 import type { Person, TypedReply } from '../channels/port.js';
-import type { Composer } from '../commands/composer.js';
+import type { MessageComposer } from '../commands/composer.js';
 import type { ChatCommandHandler } from '../commands/handler.js';
 import { destinationOf, type Threads } from './threads.js';
 
@@ -37,9 +37,19 @@ const MIGRATIONS = [
    CREATE INDEX unanswered_replies ON chat_replies (run_id) WHERE awaits_answer;`,
 ];
 
+const COLUMNS = {
+  target: column.text,
+  id: column.text,
+  runId: column.text,
+  thread: column.textOrNull,
+  awaitsAnswer: column.flag,
+  /** The run message that the reply became. Null if it answered a question, or was not passed on. */
+  messageId: column.numberOrNull,
+};
+
 const TRANSCRIPT_TAIL = 200;
-/** Between the service's clock and ours. */
-const CLOCK_SLACK_MS = 2000;
+/** The tolerated difference between the service's clock and the supervisor's. */
+const CLOCK_SKEW_MS = 2000;
 
 const InThread = z.object({
   target: z.string(),
@@ -47,7 +57,7 @@ const InThread = z.object({
   thread: z.string().nullable(),
   key: z.string(),
 });
-const Word = InThread.extend({ text: z.string() });
+const Receipt = InThread.extend({ text: z.string() });
 const Answer = InThread.extend({
   sessionId: z.string(),
   summary: z.string(),
@@ -55,35 +65,30 @@ const Answer = InThread.extend({
 });
 
 interface Outcome {
-  word: string;
+  receipt: string;
   awaitsAnswer: boolean;
   messageId: number | null;
 }
 
-function unsent(word: string): Outcome {
-  return { word, awaitsAnswer: false, messageId: null };
+function notForwarded(receipt: string): Outcome {
+  return { receipt, awaitsAnswer: false, messageId: null };
 }
 
 function quoted({ id, subject }: ApprovalRow): string {
   return `"${oneLine(subject, 100)}" (${id})`;
 }
 
-export interface ReplyDeps {
-  store: Store;
-  outbox: Outbox;
+export type ReplyDeps = Pick<RunServices, 'store' | 'outbox' | 'runs' | 'teams' | 'inbox'> & {
   channels: Channels;
-  runs: Runs;
-  teams: Teams;
-  inbox: ApprovalInbox;
-  desk: ChatCommandHandler;
-  composer: Composer;
+  handler: ChatCommandHandler;
+  composer: MessageComposer;
   threads: Threads;
   dispatch: Dispatch;
   ask: Ask;
-}
+};
 
-/** A session first reacts to a message, and sums up when it stops. What lies between is its work. */
-export function answerIn(entries: TranscriptEntry[], message: string | null): string {
+/** The session's first text after `message`, and its last. What lies between is its work, not its answer. */
+function answerIn(entries: TranscriptEntry[], message: string | null): string {
   const asked = entries.findLastIndex(
     ({ role, text }) => role === 'user' && message !== null && text.includes(message),
   );
@@ -96,52 +101,51 @@ export function answerIn(entries: TranscriptEntry[], message: string | null): st
 /** A reply in a run's thread goes to its session, and the session's answer comes back there. */
 export class Replies implements Capability {
   readonly projections: Projection[];
-  private readonly postWord: Post<z.infer<typeof Word>>;
+  private readonly table: Table<'chatReplies', typeof COLUMNS>;
+  private readonly postReceipt: Post<z.infer<typeof Receipt>>;
   private readonly postAnswer: Post<z.infer<typeof Answer>>;
 
   constructor(private readonly deps: ReplyDeps) {
     const { store, outbox, runs } = deps;
     store.migrate('replies', MIGRATIONS);
-    this.postWord = outbox.kind('channel.word', Word, ({ text, ...place }) =>
-      this.say(place, { notes: [text] }),
+    this.table = store.table('chatReplies', COLUMNS);
+    this.postReceipt = outbox.kind('channel.word', Receipt, ({ text, ...place }) =>
+      this.sendToThread(place, { notes: [text] }),
     );
     this.postAnswer = outbox.kind('channel.answer', Answer, (answer) => this.sendAnswer(answer));
 
     this.projections = [
       onEvent(sessionIdle, (event, { turn }) => {
         const run = turn && !turn.interruptedBy && !turn.error ? runs.lifecycle.runOf(event) : undefined;
-        if (run && turn) this.orderAnswers(run, turn);
+        if (run && turn) this.queueAnswers(run, turn);
       }),
     ];
   }
 
-  /** Gives false if the reply is about no run. */
-  async hear(person: Person, reply: TypedReply): Promise<boolean> {
+  /** Gives false if the reply is in no run's thread. */
+  async receive(person: Person, reply: TypedReply): Promise<boolean> {
     const { store, channels, threads } = this.deps;
     const { id, to, thread } = reply;
     const place = { name: person.chat, channel: person.channel };
     const target = channels.targetOf(place);
     const about = [to, thread]
       .map((messageId) => threads.find(place, messageId ?? ''))
-      .find((message) => message?.run_id);
-    if (target === undefined || !about?.run_id || !this.mayHearOf(target, about.run_id)) return false;
-    if (this.wasHeard(target, id)) return true;
+      .find((message) => message?.runId);
+    if (target === undefined || !about?.runId || !this.maySeeRun(target, about.runId)) return false;
+    if (this.table.has({ target, id })) return true;
 
-    const runId = about.run_id;
+    const runId = about.runId;
     // The first message of a run's thread stands for the whole run, whatever it was about.
-    const meant = about.id === to || about.id !== threads.rootOf(place, runId) ? about.approval_id : null;
-    const { word, awaitsAnswer, messageId } = await this.passOn(person, reply, {
+    const approvalId = about.id === to || about.id !== threads.rootOf(place, runId) ? about.approvalId : null;
+    const { receipt, awaitsAnswer, messageId } = await this.forward(person, reply, {
       runId,
-      meant,
+      approvalId,
       key: `${target}/${id}`,
     });
     store.transaction(() => {
-      if (this.wasHeard(target, id)) return;
-      store
-        .statement('INSERT INTO chat_replies VALUES (?, ?, ?, ?, ?, ?)')
-        .run(target, id, runId, thread, Number(awaitsAnswer), messageId);
-      this.postWord(
-        { target, runId, thread, text: word, key: randomUUID() },
+      if (!this.table.insert({ target, id, runId, thread, awaitsAnswer, messageId }, 'ignore')) return;
+      this.postReceipt(
+        { target, runId, thread, text: receipt, key: randomUUID() },
         { destination: destinationOf(target) },
       );
     });
@@ -149,39 +153,31 @@ export class Replies implements Capability {
   }
 
   /** The run's project may have gone to another team since its thread began. */
-  private mayHearOf(target: string, runId: string): boolean {
+  private maySeeRun(target: string, runId: string): boolean {
     return maySee(this.deps.teams.readerOf(target), this.deps.runs.table.get(runId).project);
   }
 
-  private wasHeard(target: string, id: string): boolean {
-    return (
-      this.deps.store
-        .statement<object>('SELECT 1 FROM chat_replies WHERE target = ? AND id = ?')
-        .get(target, id) !== undefined
-    );
-  }
-
-  private async passOn(
+  private async forward(
     person: Person,
     { text, at }: TypedReply,
-    { runId, meant, key }: { runId: string; meant: string | null; key: string },
+    { runId, approvalId, key }: { runId: string; approvalId: string | null; key: string },
   ): Promise<Outcome> {
-    const { inbox, runs, desk, dispatch } = this.deps;
+    const { inbox, runs, handler, dispatch } = this.deps;
     if (text.trim() === '')
-      return unsent(
+      return notForwarded(
         'Hal sees no text in that reply. On Discord, mention the bot or turn on its Message Content Intent.',
       );
 
     const pending = inbox.table.pendingOf(runId);
     const questions = pending.filter(({ kind }) => kind === 'question');
-    const question = questions.find(({ id }) => id === meant) ?? questions[0];
+    const question = questions.find(({ id }) => id === approvalId) ?? questions[0];
     // A "yes" to one question must never be taken for a "yes" to the next.
     if (
       question &&
-      question.id !== meant &&
-      (meant !== null || Date.parse(question.createdAt) > at + CLOCK_SLACK_MS)
+      question.id !== approvalId &&
+      (approvalId !== null || Date.parse(question.createdAt) > at + CLOCK_SKEW_MS)
     )
-      return unsent(
+      return notForwarded(
         `That was not passed on: it was written to something earlier, and the session now asks ${quoted(question)}.`,
       );
 
@@ -190,43 +186,41 @@ export class Replies implements Capability {
       await dispatch(
         command,
         question ? { id: question.id, text } : { target: runId, message: text },
-        desk.actorOf(person),
+        handler.actorOf(person),
         key,
       );
     } catch (error) {
-      return unsent(
-        `That was not passed on. ${desk.refusalCard(person, error, command).notes?.map(textOf).join(' ')}`,
+      return notForwarded(
+        `That was not passed on. ${handler.refusalCard(person, error, command).notes?.map(textOf).join(' ')}`,
       );
     }
-    if (question) return { word: `That answers ${quoted(question)}.`, awaitsAnswer: true, messageId: null };
+    if (question)
+      return { receipt: `That answers ${quoted(question)}.`, awaitsAnswer: true, messageId: null };
 
     const [open] = pending;
-    const word = open
+    const receipt = open
       ? `That decides nothing: the session reads it only after ${quoted(open)} is approved or denied.`
       : 'Passed on. The answer comes when the turn ends.';
-    return { word, awaitsAnswer: true, messageId: runs.messages.latestIdOf(runId) };
+    return { receipt, awaitsAnswer: true, messageId: runs.messages.latestIdOf(runId) };
   }
 
-  private orderAnswers({ id: runId, sessionId: session_id }: StoredRun, turn: Turn): void {
+  private queueAnswers({ id: runId, sessionId }: StoredRun, turn: Turn): void {
     const { store, runs } = this.deps;
-    const covered = store
-      .statement<{ target: string; id: string; thread: string | null; messageId: number | null }>(
-        'SELECT target, id, thread, message_id AS messageId FROM chat_replies WHERE run_id = ? AND awaits_answer ORDER BY rowid',
-      )
-      .all(runId)
+    const replies = this.table.db.selectFrom('chatReplies').selectAll().where('runId', '=', runId);
+    // SQLite uses the partial index only for this literal condition.
+    const covered = store.queries
+      .all(replies.where(sql<boolean>`awaits_answer`).orderBy('rowid'))
       .filter(({ messageId }) => messageId === null || runs.messages.isCoveredBy(messageId, turn));
 
     for (const [index, { target, id, thread, messageId }] of covered.entries()) {
-      store
-        .statement('UPDATE chat_replies SET awaits_answer = 0 WHERE target = ? AND id = ?')
-        .run(target, id);
+      this.table.update({ target, id }, { awaitsAnswer: false });
       if (covered.findIndex((other) => other.target === target && other.thread === thread) < index) continue;
       const answer = {
         target,
         runId,
         thread,
         key: randomUUID(),
-        sessionId: session_id ?? '',
+        sessionId: sessionId ?? '',
         summary: turn.report.summary,
         messageId,
       };
@@ -234,7 +228,7 @@ export class Replies implements Capability {
     }
   }
 
-  /** The words are fetched only now, as the supervisor stores no transcript. A node that is away leaves the turn's summary. */
+  /** Only the node has the transcript. If it cannot be asked, the turn's summary is sent. */
   private async sendAnswer({
     sessionId,
     summary,
@@ -249,15 +243,18 @@ export class Replies implements Capability {
       transcript?.entries ?? [],
       messageId === null ? null : runs.messages.textOf(messageId),
     );
-    await this.say(place, {
+    await this.sendToThread(place, {
       title: 'The session answers',
       notes: [text || summary || 'It ended its turn without a word.'],
     });
   }
 
-  private async say({ target, runId, thread, key }: z.infer<typeof InThread>, card: Card): Promise<void> {
+  private async sendToThread(
+    { target, runId, thread, key }: z.infer<typeof InThread>,
+    card: Card,
+  ): Promise<void> {
     const { composer, threads } = this.deps;
-    if (!this.mayHearOf(target, runId)) return;
+    if (!this.maySeeRun(target, runId)) return;
     await threads.send(
       { target, runId, key, thread: thread ?? undefined, prominent: thread === null },
       composer.compose(card, { key }),

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { ChatName } from '../../../protocol/config/channels.js';
-import type { Outbox, Post, Store } from '../../core/index.js';
+import { CHATS } from '../../../protocol/config/channels.js';
+import { column, type Outbox, type Post, type RowOf, type Store, type Table } from '../../core/index.js';
 import type { Runs } from '../../runs/index.js';
-import type { Channels, ChatChannel, Weight } from '../channels/channels.js';
+import type { Channels, ChatChannel, MessageWeight } from '../channels/channels.js';
 import type { ChatMessage, Posted } from '../channels/port.js';
 
 const MIGRATIONS = [
@@ -15,20 +15,22 @@ const MIGRATIONS = [
 
 export const PostedMessage = z.object({ channel: z.string(), thread: z.string().nullable(), id: z.string() });
 
-export interface MessageRow extends Posted {
-  name: ChatName;
-  run_id: string | null;
-  approval_id: string | null;
-}
+const COLUMNS = {
+  ...PostedMessage.shape,
+  name: z.enum(CHATS),
+  runId: column.textOrNull,
+  approvalId: column.textOrNull,
+};
+type MessageRow = RowOf<typeof COLUMNS>;
 
-export interface Sending {
+export interface SendOptions {
   target: string;
   key: string;
   /** It goes to the channel itself, where nobody misses it, and not into its run's thread. */
   prominent: boolean;
   /** A thread other than the run's own. */
   thread?: string | undefined;
-  weight?: Weight;
+  weight?: MessageWeight;
   runId: string | null;
   approvalId?: string | undefined;
   /** Runs in the transaction that records the message. */
@@ -44,28 +46,24 @@ export function destinationOf(target: string): string {
 
 /** Posts messages, and remembers what each is about. A run's first one in a channel begins its thread there. */
 export class Threads {
-  private readonly postOpening: Post<{ target: string; posted: Posted; title: string }>;
+  private readonly table: Table<'chatMessages', typeof COLUMNS>;
+  private readonly postOpenThread: Post<{ target: string; posted: Posted; title: string }>;
 
   constructor(private readonly deps: { store: Store; outbox: Outbox; channels: Channels; runs: Runs }) {
     const { store, outbox, channels } = deps;
     store.migrate('threads', MIGRATIONS);
+    this.table = store.table('chatMessages', COLUMNS);
 
-    const Opening = z.object({ target: z.string(), posted: PostedMessage, title: z.string() });
-    this.postOpening = outbox.kind('channel.thread', Opening, async ({ target, posted, title }) => {
-      const place = channels.channelOf(target);
-      if (place?.channel === posted.channel)
-        await channels.deliver(
-          target,
-          async () => (await channels.chat(place.name)).openThread?.(posted, title),
-          'minor',
-        );
-    });
+    const OpenThread = z.object({ target: z.string(), posted: PostedMessage, title: z.string() });
+    this.postOpenThread = outbox.kind('channel.thread', OpenThread, ({ target, posted, title }) =>
+      channels.amend(target, posted, (chat) => chat.openThread?.(posted, title)),
+    );
   }
 
   /** Gives false if the service will never take it. */
-  async send(sending: Sending, message: ChatMessage): Promise<boolean> {
+  async send(options: SendOptions, message: ChatMessage): Promise<boolean> {
     const { store, channels } = this.deps;
-    const { target, key, prominent, runId } = sending;
+    const { target, key, prominent, runId, approvalId } = options;
     const place = channels.channelOf(target);
     if (!place) return false;
 
@@ -74,52 +72,42 @@ export class Threads {
       async () => {
         const chat = await channels.chat(place.name);
         const root = runId === null ? undefined : this.rootOf(place, runId);
-        const thread = prominent ? null : (sending.thread ?? root ?? null);
+        const thread = prominent ? null : (options.thread ?? root ?? null);
         const posted = await chat.post({ channel: place.channel, thread, key }, message);
         store.transaction(() => {
-          this.record(place, posted, sending);
+          if (runId !== null || approvalId !== undefined)
+            this.table.insert({ ...posted, name: place.name, runId, approvalId }, 'ignore');
           if (runId !== null && root === undefined && chat.openThread)
-            this.postOpening(
+            this.postOpenThread(
               { target, posted, title: this.titleOf(runId) },
               { destination: destinationOf(target) },
             );
-          sending.onPosted?.();
+          options.onPosted?.();
         });
       },
-      sending.weight,
+      options.weight,
     );
   }
 
   find(place: ChatChannel, id: string): MessageRow | undefined {
-    return this.select('name = @name AND channel = @channel AND id = @id', { ...place, id })[0];
+    return this.table.find({ ...place, id });
   }
 
   /** The id of the message that began the run's thread in that channel. */
   rootOf(place: ChatChannel, runId: string): string | undefined {
-    return this.select('run_id = @runId AND name = @name AND channel = @channel', { ...place, runId })[0]?.id;
+    const inChannel = this.table.db
+      .selectFrom('chatMessages')
+      .select('id')
+      .where((eb) => eb.and({ runId, ...place }));
+    return this.deps.store.queries.first(inChannel.orderBy('rowid').limit(1))?.id;
   }
 
   ofApproval(approvalId: string): MessageRow[] {
-    return this.select('approval_id = @approvalId', { approvalId });
-  }
-
-  private record({ name }: ChatChannel, posted: Posted, { runId, approvalId }: Sending): void {
-    if (runId === null && approvalId === undefined) return;
-    this.deps.store
-      .statement(
-        'INSERT OR IGNORE INTO chat_messages VALUES (@name, @channel, @id, @thread, @runId, @approvalId)',
-      )
-      .run({ ...posted, name, runId, approvalId: approvalId ?? null });
+    return this.table.all({ approvalId });
   }
 
   private titleOf(runId: string): string {
     const { project, goal } = this.deps.runs.table.get(runId);
     return [project, runId, goal].filter(Boolean).join(' · ');
-  }
-
-  private select(clause: string, values: object): MessageRow[] {
-    return this.deps.store
-      .statement<MessageRow>(`SELECT * FROM chat_messages WHERE ${clause} ORDER BY rowid`)
-      .all(values);
   }
 }

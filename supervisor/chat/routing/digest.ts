@@ -1,39 +1,20 @@
 import { timezone } from '../../../protocol/config/values.js';
 import { DAY_MS } from '../../../protocol/durations.js';
 import { digestDue } from '../../../protocol/events/index.js';
-import {
-  type Capability,
-  type EventLog,
-  EVERY_TEAM,
-  onEvent,
-  type Settings,
-  type Teams,
-  type WorkflowClient,
-} from '../../core/index.js';
+import { type Capability, EVERY_TEAM, onEvent } from '../../core/index.js';
 import { timezoneName, today } from '../../cost/index.js';
-import type { Runs } from '../../runs/index.js';
+import type { RunServices } from '../../runs/index.js';
+import { NO_SUBJECT } from '../channels/port.js';
 import type { Notifier } from '../notifications/notifier.js';
 import { alertTargetsOf } from './routes.js';
 
-export interface DigestDeps {
-  settings: Settings;
-  teams: Teams;
+export type DigestDeps = Pick<RunServices, 'settings' | 'teams' | 'events' | 'runs' | 'workflows'> & {
   targets: string[];
-  events: EventLog;
-  runs: Runs;
-  workflows: WorkflowClient;
   notifier: Notifier;
-}
+};
 
-export function scheduleDigest({
-  settings,
-  teams,
-  targets,
-  events,
-  runs,
-  workflows,
-  notifier,
-}: DigestDeps): Capability {
+export function scheduleDigest(deps: DigestDeps): Capability {
+  const { settings, teams, targets, events, runs, workflows, notifier } = deps;
   const { at, target } = settings.config.digest;
   const [hour = 0, minute = 0] = at?.split(':').map(Number) ?? [];
   const zone = timezone.safeParse(timezoneName()).data ?? 'UTC';
@@ -43,8 +24,8 @@ export function scheduleDigest({
     when: at === null || targets.length === 0 ? null : { hour, minute, timezone: zone },
   });
 
-  /** Whoever names a target wants it every day. The other channels get it only if they had a run to hear of. */
-  function readers(): string[] {
+  /** `digest.target` gets it daily, and other channels only if a run that they may see was live in the last day. */
+  function recipients(): string[] {
     const [ofFleet = [], ...ofTeams] = teams.divide(targets).map(alertTargetsOf);
     const since = new Date(Date.now() - DAY_MS).toISOString();
     const hadRuns = (reader: string): boolean =>
@@ -53,7 +34,7 @@ export function scheduleDigest({
   }
 
   async function postDigest(): Promise<boolean> {
-    const isWanted = readers().length > 0;
+    const isWanted = recipients().length > 0;
     if (isWanted) events.record(digestDue, { key: `digest/${today()}`, teams: EVERY_TEAM }, { day: today() });
     return isWanted;
   }
@@ -62,16 +43,8 @@ export function scheduleDigest({
     activities: { postDigest },
     projections: [
       onEvent(digestDue, (_event, data, id) => {
-        for (const reader of readers())
-          notifier.notify(reader, {
-            id,
-            type: digestDue.type,
-            data,
-            node: null,
-            project: null,
-            runId: null,
-            sessionId: null,
-          });
+        for (const reader of recipients())
+          notifier.notify(reader, { ...NO_SUBJECT, id, type: digestDue.type, data });
       }),
     ],
   };

@@ -5,7 +5,7 @@ import { fetchWithLogin } from '../channels/n8n.js';
 
 const PING_EVERY_MS = 60_000;
 const PING_ALERT = 'ping_url';
-const ALARMING_PINGS = 3;
+const FAILURES_BEFORE_ALERT = 3;
 
 export interface PingDeps {
   settings: Settings;
@@ -27,7 +27,7 @@ export function schedulePing({ settings, alerts, workflows }: PingDeps): Periodi
     const problem = ping_url === null ? undefined : await problemWith(ping_url);
     failures = problem === undefined ? 0 : failures + 1;
     if (failures === 0) alerts.clear(PING_ALERT);
-    if (failures >= ALARMING_PINGS)
+    if (failures >= FAILURES_BEFORE_ALERT)
       alerts.raise(PING_ALERT, {
         message: `ping_url does not take the pings: ${problem}.`,
         hint: 'Check that address.',

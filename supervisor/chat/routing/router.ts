@@ -4,13 +4,14 @@ import type { Event } from '../../../protocol/records/index.js';
 import { matchDelayMs } from '../../../protocol/routing/match.js';
 import type { EventLog, NewEvent, Teams } from '../../core/index.js';
 import { today, type Totals, WHOLE_FLEET } from '../../cost/index.js';
+import { NO_SUBJECT } from '../channels/port.js';
 import type { Delivery, Route, RouteTable } from './routes.js';
 import { type StuckDeps, StuckTimers } from './stuck.js';
 
-/** Decides, in the transaction of each event, who hears of it. */
+/** Matches each event against the routes, in the transaction that logs it. */
 export class Router {
   private readonly timers: StuckTimers;
-  private readonly toldOn = new WeakMap<Route, string>();
+  private readonly lastFiredDay = new WeakMap<Route, string>();
 
   constructor(
     private readonly tables: () => RouteTable[],
@@ -33,34 +34,26 @@ export class Router {
   private deliver(event: Omit<Event, 'at'>, delivery: Delivery): void {
     const { notifier } = this.deps;
     if (delivery.delayMs === 0) notifier.notify(delivery.route.target, event);
-    else if (notifier.mayHear(delivery.route.target, event.id)) this.timers.set(event, delivery);
+    else if (notifier.maySeeEvent(delivery.route.target, event.id)) this.timers.set(event, delivery);
   }
 
   /** The log drops an event whose key it has, so it is once a day also across a restart. */
   private watchCost(route: Route, event: Omit<Event, 'at'>): void {
     const { match, target, parsed } = route;
     const day = today();
-    if (this.toldOn.get(route) === day) return;
+    if (this.lastFiredDay.get(route) === day) return;
     const team = this.deps.teams.ofTarget(target)?.name;
     const usd = toUsd(this.deps.totals.of(team).spent('fleet', WHOLE_FLEET, { from: day, to: day }));
     if (matchDelayMs(parsed, event, usd) > 0 || matchDelayMs(parsed, event) === 0) return;
 
-    this.deps.store.afterCommit(() => this.toldOn.set(route, day));
-    const passing = { type: costDaily.type, data: { day, usd, match, target } };
+    this.deps.store.afterCommit(() => this.lastFiredDay.set(route, day));
+    const costEvent = { type: costDaily.type, data: { day, usd, match, target } };
     const id = this.deps.events.append({
-      ...passing,
+      ...costEvent,
       teams: team === undefined ? undefined : [team],
       at: new Date().toISOString(),
       key: `cost.daily/${day}/${target}/${match}`,
     });
-    if (id !== undefined)
-      this.deps.notifier.notify(target, {
-        ...passing,
-        id,
-        node: null,
-        project: null,
-        runId: null,
-        sessionId: null,
-      });
+    if (id !== undefined) this.deps.notifier.notify(target, { ...costEvent, ...NO_SUBJECT, id });
   }
 }

@@ -30,7 +30,7 @@ const DEFAULTS: [match: string, channels: string[]][] = [
   ['job.finished', ['build-log']],
 ];
 
-/** Nodes and scripts can make up any number. */
+/** Bounds the cache, as nodes and scripts can make up any number of event types. */
 const MOST_TYPES = 1000;
 
 export interface Route extends RouteConfig {
@@ -42,7 +42,7 @@ export interface Delivery {
   delayMs: number;
 }
 
-/** Where the channels of that name are. A chat with no `alerts` has its first channel take them. */
+/** For each chat, the first of `names` that it has. Its first channel stands in for a missing `alerts`. */
 function targetsNamed(names: string[], targets: string[]): string[] {
   return CHATS.flatMap((chat) => {
     const own = targets.filter((target) => target.startsWith(`${chat}#`));
@@ -80,8 +80,8 @@ function matching(routes: Route[], event: MatchableEvent): Delivery[] {
 export class RouteTable {
   readonly routes: Route[];
   readonly costRoutes: Route[];
-  private readonly safetyNet: Route[];
-  private readonly byType = new Map<string, { routes: Route[]; safetyNet: Route[] }>();
+  private readonly fallbacks: Route[];
+  private readonly byType = new Map<string, { routes: Route[]; fallbacks: Route[] }>();
 
   /** `targets` are the fleet's own channels or one team's, and routes to any other are left out. */
   constructor(configured: RouteConfig[] | null, targets: string[]) {
@@ -90,27 +90,28 @@ export class RouteTable {
         ?.filter(({ target }) => targets.includes(target))
         .flatMap(({ match, target }) => routesTo([target], match)) ?? defaultRoutes(targets);
     this.costRoutes = this.routes.filter(({ parsed }) => readsCost(parsed));
-    this.safetyNet = ESSENTIAL.flatMap((match) => routesTo(alertTargetsOf(targets), match));
+    this.fallbacks = ESSENTIAL.flatMap((match) => routesTo(alertTargetsOf(targets), match));
   }
 
   deliveriesOf(event: MatchableEvent): Delivery[] {
-    const { routes, safetyNet } = this.candidatesFor(event.type);
-    if (routes.length + safetyNet.length === 0) return [];
+    const { routes, fallbacks } = this.candidatesFor(event.type);
+    if (routes.length + fallbacks.length === 0) return [];
 
     const routed = matching(routes, event);
-    // A route that waits may never fire, and one that tells of a run's start says nothing of its still being queued.
+    // An immediate route and a `stuck` one do not cover each other: the second may never fire, and the first does not
+    // report a long wait.
     const isCovered = ({ delayMs }: Delivery): boolean =>
       routed.some((other) => (other.delayMs === 0) === (delayMs === 0));
-    return [...routed, ...matching(safetyNet, event).filter((delivery) => !isCovered(delivery))];
+    return [...routed, ...matching(fallbacks, event).filter((delivery) => !isCovered(delivery))];
   }
 
   /** Most events are of a few types, which few routes name. */
-  private candidatesFor(type: string): { routes: Route[]; safetyNet: Route[] } {
+  private candidatesFor(type: string): { routes: Route[]; fallbacks: Route[] } {
     const known = this.byType.get(type);
     if (known) return known;
 
     const admits = ({ parsed }: Route): boolean => mayMatchType(parsed, type);
-    const candidates = { routes: this.routes.filter(admits), safetyNet: this.safetyNet.filter(admits) };
+    const candidates = { routes: this.routes.filter(admits), fallbacks: this.fallbacks.filter(admits) };
     if (this.byType.size < MOST_TYPES) this.byType.set(type, candidates);
     return candidates;
   }

@@ -1,13 +1,12 @@
 import * as z from 'zod';
 import type { Event } from '../../../protocol/records/index.js';
-import { type Alerts, type EventReader, HAL, type Outbox, type Post, type Store } from '../../core/index.js';
-import type { Jobs, NodeTable, Sessions } from '../../nodes/index.js';
-import type { ApprovalInbox, Runs } from '../../runs/index.js';
+import { HAL, type Post } from '../../core/index.js';
+import type { RunServices } from '../../runs/index.js';
 import type { Notifier } from '../notifications/notifier.js';
 import { approvalIdOf } from '../notifications/renderer.js';
 import type { Delivery } from './routes.js';
 
-const LOOK_AGAIN_MS = 60_000;
+const RECHECK_MS = 60_000;
 
 const Timer = z.object({
   eventId: z.number(),
@@ -17,20 +16,14 @@ const Timer = z.object({
 });
 type Timer = z.infer<typeof Timer>;
 
-export interface StuckDeps {
-  store: Store;
-  outbox: Outbox;
-  reader: EventReader;
-  alerts: Alerts;
-  nodes: NodeTable;
-  sessions: Sessions;
-  jobs: Jobs;
-  runs: Runs;
-  inbox: ApprovalInbox;
+export type StuckDeps = Pick<
+  RunServices,
+  'store' | 'outbox' | 'reader' | 'alerts' | 'nodes' | 'sessions' | 'jobs' | 'runs' | 'inbox'
+> & {
   notifier: Notifier;
-}
+};
 
-/** Holds an event for a route that has `stuck`. The timer is an outbox row, so it fires once, also across a restart. */
+/** Delays an event for a route with `stuck`. The timer is an outbox row, so it fires once, even across a restart. */
 export class StuckTimers {
   private readonly post: Post<Timer>;
 
@@ -63,12 +56,12 @@ export class StuckTimers {
     if (!event) return;
     // Unreachable is not stuck: the session may be hard at work.
     if (event.type.startsWith('session.') && sessions.get(event.sessionId ?? '')?.status === 'unreachable')
-      return this.wait(timer, Math.min(timer.stuckMs, LOOK_AGAIN_MS));
-    if (this.stands(event)) notifier.notify(timer.target, event, timer.stuckMs);
+      return this.wait(timer, Math.min(timer.stuckMs, RECHECK_MS));
+    if (this.isStillCurrent(event)) notifier.notify(timer.target, event, timer.stuckMs);
   }
 
   /** Whether things are still as the event left them. */
-  private stands(event: Event): boolean {
+  private isStillCurrent(event: Event): boolean {
     const { alerts, nodes, runs, inbox } = this.deps;
     const { type, data, runId, node } = event;
     const approvalId = approvalIdOf(event);
@@ -79,30 +72,30 @@ export class StuckTimers {
     if (type === 'node.offline' || type === 'node.degraded')
       return `node.${nodes.named(node ?? '')?.status}` === type;
     if (type === 'env.check.fail')
-      return !this.later(event, 'env.ready').some((ready) => ready.node === node);
+      return !this.eventsAfter(event, 'env.ready').some((ready) => ready.node === node);
     if (run && run.endedAt !== null) return false;
     if (type === 'run.started') return run?.state === 'queued';
     if (type === 'run.waiting' || type === 'run.changed')
       return run?.state === data.state && run?.reason === data.reason;
     if (type === 'session.idle' || type === 'session.error') return this.isStillIdle(event);
-    return this.later(event).length === 0;
+    return this.eventsAfter(event).length === 0;
   }
 
-  /** One whose work is being checked, or that waits for its job, is idle for a reason. */
+  /** A session whose run is being checked, or that waits for a job, is not stuck. */
   private isStillIdle(event: Event): boolean {
     const { sessions, runs, jobs } = this.deps;
     const run = runs.table.find(event.runId ?? '');
     if (run && (run.state === 'verifying' || jobs.wakesSessionOf(run.id))) return false;
 
     const status = sessions.get(event.sessionId ?? '')?.status;
-    const hasWorkedSince = this.later(event, 'session.busy').some(
+    const hasWorkedSince = this.eventsAfter(event, 'session.busy').some(
       ({ sessionId }) => sessionId === event.sessionId,
     );
     return (status === 'idle' || status === 'error') && !hasWorkedSince;
   }
 
   /** The events since, of its run or else of its project. */
-  private later({ id, runId, project }: Event, type?: string): Event[] {
+  private eventsAfter({ id, runId, project }: Event, type?: string): Event[] {
     const filter = { after: String(id), type, run: runId ?? undefined, project: project ?? undefined };
     return this.deps.reader.page(filter, HAL, type === undefined ? 1 : 1000).items;
   }

@@ -1,5 +1,5 @@
-import type { ReviewVerdict } from '../../../protocol/records/evidence.js';
-import type { Store } from '../../core/index.js';
+import { ReviewVerdict } from '../../../protocol/records/evidence.js';
+import { column, type RowOf, type Store, type Table } from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE reviews (
@@ -7,42 +7,46 @@ const MIGRATIONS = [
      commit_id TEXT NOT NULL, verdict TEXT, findings TEXT, UNIQUE (run_id, attempt_id, role));`,
 ];
 
+const COLUMNS = {
+  ...ReviewVerdict.pick({ role: true, verdict: true, findings: true }).shape,
+  reviewerId: column.text,
+  /** The run under review. In a `Review`, `runId` is the reviewer. */
+  runId: column.text,
+  attemptId: column.text,
+  commitId: column.text,
+};
+
 export interface Review extends ReviewVerdict {
   attemptId: string;
 }
 
 /** Each reviewer of each attempt, and what it has said. */
 export class ReviewTable {
-  constructor(private readonly store: Store) {
+  private readonly table: Table<'reviews', typeof COLUMNS>;
+
+  constructor(store: Store) {
     store.migrate('reviews', MIGRATIONS);
+    this.table = store.table('reviews', COLUMNS);
   }
 
   /** Oldest first. */
   of(reviewedId: string): Review[] {
-    return this.select('run_id = ? ORDER BY rowid', reviewedId);
+    return this.table.all({ runId: reviewedId }).map(toReview);
   }
 
   by(reviewerId: string): Review | undefined {
-    return this.select('reviewer_id = ?', reviewerId)[0];
+    return this.table.all({ reviewerId }).map(toReview)[0];
   }
 
   add(reviewedId: string, { runId, attemptId, role, commit }: Omit<Review, 'verdict' | 'findings'>): void {
-    this.store
-      .statement(
-        'INSERT INTO reviews (reviewer_id, run_id, attempt_id, role, commit_id) VALUES (?, ?, ?, ?, ?)',
-      )
-      .run(runId, reviewedId, attemptId, role, commit);
+    this.table.insert({ reviewerId: runId, runId: reviewedId, attemptId, role, commitId: commit });
   }
 
   saveVerdict({ runId, verdict, findings }: Pick<Review, 'runId' | 'verdict' | 'findings'>): void {
-    this.store
-      .statement('UPDATE reviews SET verdict = ?, findings = ? WHERE reviewer_id = ?')
-      .run(verdict, findings, runId);
+    this.table.update({ reviewerId: runId }, { verdict, findings });
   }
+}
 
-  private select(clause: string, value: string): Review[] {
-    const columns =
-      'reviewer_id AS runId, attempt_id AS attemptId, role, commit_id AS "commit", verdict, findings';
-    return this.store.statement<Review>(`SELECT ${columns} FROM reviews WHERE ${clause}`).all(value);
-  }
+function toReview({ reviewerId, commitId, ...row }: RowOf<typeof COLUMNS>): Review {
+  return { ...row, runId: reviewerId, commit: commitId };
 }

@@ -22,7 +22,7 @@ export function secretHandlers({
 
     // A refused push names findings that no check has seen, so any fingerprint is taken.
     handle(secretAllowCommand, ({ project, fingerprint, reason = null }, actor) =>
-      secrets.judge({
+      secrets.setAllowed({
         project: lookup.project(project, actor),
         fingerprint,
         allowedBy: actor.name,
@@ -33,7 +33,7 @@ export function secretHandlers({
     handle(secretRevokeCommand, ({ fingerprint, ...typed }, actor) => {
       const project = lookup.project(typed.project, actor);
       if (secrets.allowedIn(project).fingerprints.includes(fingerprint))
-        return secrets.judge({ project, fingerprint, allowedBy: null, reason: null });
+        return secrets.setAllowed({ project, fingerprint, allowedBy: null, reason: null });
       throw new HalError(
         'unknown_target',
         `${fingerprint} is not allowed in ${project}.`,

@@ -2,10 +2,10 @@ import type { ProjectConfig } from '../../../protocol/config/supervisor.js';
 import {
   type AllowedSecrets,
   describeFindingLocation,
-  type KnownSecret,
+  KnownSecret,
   type SecretFinding,
 } from '../../../protocol/records/secrets.js';
-import type { Store } from '../../core/index.js';
+import type { Store, Table } from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE known_secrets (
@@ -13,22 +13,21 @@ const MIGRATIONS = [
      PRIMARY KEY (project, fingerprint));`,
 ];
 
-const COLUMNS = 'project, fingerprint, place, run_id AS runId, allowed_by AS allowedBy, reason';
-
 /** The fingerprints of what the scanner has found, and of what people have allowed. It holds no secret. */
 export class KnownSecrets {
+  private readonly table: Table<'knownSecrets', typeof KnownSecret.shape>;
+
   constructor(
     private readonly store: Store,
     private readonly configOf: (project: string) => ProjectConfig,
   ) {
     store.migrate('secrets', MIGRATIONS);
+    this.table = store.table('knownSecrets', KnownSecret.shape);
   }
 
   /** Newest first. */
   of(project: string): KnownSecret[] {
-    return this.store
-      .statement<KnownSecret>(`SELECT ${COLUMNS} FROM known_secrets WHERE project = ? ORDER BY rowid DESC`)
-      .all(project);
+    return this.table.all({ project }).toReversed();
   }
 
   allowedIn(project: string): AllowedSecrets {
@@ -40,25 +39,19 @@ export class KnownSecrets {
     };
   }
 
-  note(project: string, runId: string, findings: SecretFinding[]): void {
-    const upsert = this.store.statement(
-      `INSERT INTO known_secrets (project, fingerprint, place, run_id) VALUES (?, ?, ?, ?)
-       ON CONFLICT DO UPDATE SET place = excluded.place, run_id = excluded.run_id`,
-    );
+  recordFindings(project: string, runId: string, findings: SecretFinding[]): void {
     this.store.transaction(() => {
-      for (const finding of findings)
-        upsert.run(project, finding.fingerprint, describeFindingLocation(finding), runId);
+      for (const finding of findings) {
+        const place = describeFindingLocation(finding);
+        this.table.insert({ project, fingerprint: finding.fingerprint, place, runId }, 'update');
+      }
     });
   }
 
-  /** With an `allowedBy` of null, it is allowed no longer. */
-  judge(judgement: Omit<KnownSecret, 'place' | 'runId'>): KnownSecret {
-    const row = this.store
-      .statement<KnownSecret>(
-        `INSERT INTO known_secrets (project, fingerprint, allowed_by, reason) VALUES (@project, @fingerprint, @allowedBy, @reason)
-         ON CONFLICT DO UPDATE SET allowed_by = @allowedBy, reason = @reason RETURNING ${COLUMNS}`,
-      )
-      .get(judgement);
-    return { place: null, runId: null, ...judgement, ...row };
+  /** An `allowedBy` of null revokes the permission. */
+  setAllowed(decision: Omit<KnownSecret, 'place' | 'runId'>): KnownSecret {
+    const { project, fingerprint } = decision;
+    this.table.insert(decision, 'update');
+    return { place: null, runId: null, ...decision, ...this.table.find({ project, fingerprint }) };
   }
 }

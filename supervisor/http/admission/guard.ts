@@ -12,7 +12,7 @@ const WRONG_TOKENS_A_MINUTE = 10;
 /** A client may use this many seconds' worth of requests in one burst. */
 const RATE_WINDOW_SEC = 10;
 
-/** Every request and every WebSocket passes here, before anything is read of it. */
+/** Authenticates and rate-limits every request and WebSocket, before its body is read. */
 export class RequestGuard {
   readonly unauthenticated: UnauthenticatedConnections;
   private readonly guesses = new RateLimiterMemory({ points: WRONG_TOKENS_A_MINUTE, duration: 60 });
@@ -32,7 +32,7 @@ export class RequestGuard {
     this.isProxy = proxyAddr.compile(config.trusted_proxies);
   }
 
-  /** The caller's own, also behind a trusted proxy. */
+  /** The client's address, also behind a trusted proxy. */
   addressOf(request: IncomingMessage): string {
     return request.socket.remoteAddress === undefined ? '' : proxyAddr(request, this.isProxy);
   }
@@ -65,7 +65,7 @@ export class RequestGuard {
     }
   }
 
-  /** Reads and changes are counted apart, so that no script that polls can keep a person from the brakes. */
+  /** Reads and writes are counted separately, so that a polling script cannot block `pause`, `halt` or `kill`. */
   async countFor({ tokenId }: TokenHolder, { method }: IncomingMessage): Promise<void> {
     await this.count(`${tokenId}/${method === 'GET' || method === 'HEAD'}`, 'This token');
   }
@@ -75,21 +75,21 @@ export class RequestGuard {
   }
 
   private async count(key: string, who: string): Promise<void> {
-    const waitMs = await waitAfterOneMore(this.requests, key);
+    const waitMs = await consume(this.requests, key);
     const message = `${who} has made more than ${this.requests.points} requests in ${RATE_WINDOW_SEC} seconds.`;
     if (waitMs !== undefined)
       throw new RateLimited(message, waitMs, 'The limit is server.requests_per_second.');
   }
 
   private async countGuess(address: string): Promise<void> {
-    const waitMs = await waitAfterOneMore(this.guesses, address);
+    const waitMs = await consume(this.guesses, address);
     if (waitMs !== undefined)
       throw new RateLimited('This address has sent too many wrong tokens.', waitMs, 'Check the token first.');
   }
 
   /**
-   * A right token passes even while its address waits, or one bad client would lock out all behind the same proxy.
-   * That cannot hold for a weak server.auth_token, which could then be found by trying on.
+   * A valid token passes even from a rate-limited address, or one bad client would lock out everyone behind its proxy.
+   * A weak server.auth_token gets no such exemption, as it could then be brute-forced.
    */
   private couldBeGuessed({ headers: { authorization = '' } }: IncomingMessage): boolean {
     return (
@@ -101,7 +101,7 @@ export class RequestGuard {
 }
 
 /** Undefined while the key is within its limit. */
-async function waitAfterOneMore(limiter: RateLimiterMemory, key: string): Promise<number | undefined> {
+async function consume(limiter: RateLimiterMemory, key: string): Promise<number | undefined> {
   return limiter.consume(key).then(
     () => undefined,
     (refusal: unknown) =>

@@ -13,7 +13,7 @@ export class RateLimited extends HalError {
   }
 }
 
-/** For a socket that Fastify has no request on. It gets the answer that any other refusal has, and is closed. */
+/** Writes the usual error response to a socket that has no Fastify request, and closes it. */
 export function refuseOnSocket(socket: Duplex, error: HalError): void {
   if (!socket.writable) return void socket.destroy();
 

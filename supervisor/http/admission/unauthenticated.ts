@@ -1,10 +1,10 @@
 import type { Socket } from 'node:net';
 import { RateLimited, refuseOnSocket } from './refusals.js';
 
-const MOST_STRANGERS = 500;
+const MOST_CONNECTIONS = 500;
 
-/** A TLS socket is another object than the connection beneath it, but has the same ends. */
-function endsOf({ remoteAddress, remotePort, localAddress }: Socket): string {
+/** A TLS socket is not the same object as its TCP socket, but has the same addresses. */
+function keyOf({ remoteAddress, remotePort, localAddress }: Socket): string {
   return `${remoteAddress} ${remotePort} ${localAddress}`;
 }
 
@@ -18,22 +18,22 @@ export class UnauthenticatedConnections {
   constructor(private readonly isEncrypted: boolean) {}
 
   add(socket: Socket): void {
-    const ends = endsOf(socket);
-    this.sockets.set(ends, socket);
-    socket.once('close', () => this.sockets.get(ends) === socket && this.sockets.delete(ends));
-    if (this.sockets.size > MOST_STRANGERS) this.closeOldest();
+    const key = keyOf(socket);
+    this.sockets.set(key, socket);
+    socket.once('close', () => this.sockets.get(key) === socket && this.sockets.delete(key));
+    if (this.sockets.size > MOST_CONNECTIONS) this.closeOldest();
   }
 
   release(socket: Socket): void {
-    this.sockets.delete(endsOf(socket));
+    this.sockets.delete(keyOf(socket));
   }
 
   private closeOldest(): void {
-    const [[ends, socket] = []] = this.sockets;
-    if (ends === undefined || !socket) return;
+    const [[key, socket] = []] = this.sockets;
+    if (key === undefined || !socket) return;
 
-    this.sockets.delete(ends);
-    const message = `More than ${MOST_STRANGERS} connections have shown no token, and this was the oldest.`;
+    this.sockets.delete(key);
+    const message = `More than ${MOST_CONNECTIONS} connections have shown no token, and this was the oldest.`;
     if (this.isEncrypted || socket.bytesWritten > 0) socket.destroy();
     else
       refuseOnSocket(socket, new RateLimited(message, 0, 'Send the request as soon as you have connected.'));

@@ -51,8 +51,8 @@ export async function unpack(archive: string, copy: string): Promise<BackupMark>
 
 /** If the database is a backup, however it was put in place, this removes the mark. Call inside a transaction. */
 export function takeBackupMark(store: Store): BackupMark | undefined {
-  if (!store.statement<object>(HAS_MARK).get()) return undefined;
-  const mark = Mark.parse(store.statement<BackupMark>(SELECT_MARK).get());
+  if (!store.statement<unknown>(HAS_MARK).get()) return undefined;
+  const mark = Mark.parse(store.statement<unknown>(SELECT_MARK).get());
   store.statement('DROP TABLE backup_mark').run();
   return mark;
 }

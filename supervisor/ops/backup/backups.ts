@@ -26,7 +26,7 @@ const NAME = /^hal-[\dTZ-]+\.db\.gz$/;
 export function createBackups({ store, dataFolder }: { store: Store; dataFolder: string }): Capability {
   const folder = join(dataFolder, 'backups');
   const drafts = join(folder, 'drafts');
-  const oneAtATime = new Mutex();
+  const mutex = new Mutex();
 
   async function make(): Promise<Backup> {
     const createdAt = new Date().toISOString();
@@ -37,7 +37,7 @@ export function createBackups({ store, dataFolder }: { store: Store; dataFolder:
     await rm(drafts, { recursive: true, force: true });
     mkdirSync(drafts, { recursive: true, mode: 0o700 });
     try {
-      requireRoom(dataFolder);
+      requireDiskSpace(dataFolder);
       await store.copyTo(copy);
       await pack(copy, { createdAt, version: VERSION }, draft);
       renameSync(draft, path);
@@ -63,14 +63,14 @@ export function createBackups({ store, dataFolder }: { store: Store; dataFolder:
   }
 
   const backup = handleAfter(backupCommand, async () => {
-    const made = await oneAtATime.runExclusive(make);
+    const made = await mutex.runExclusive(make);
     return () => made;
   });
   return { commands: [backup], downloads: [{ download: backupDownload, read }] };
 }
 
 /** A backup that filled the disk would stop the hub. It takes a copy and an archive, which is much smaller. */
-function requireRoom(dataFolder: string): void {
+function requireDiskSpace(dataFolder: string): void {
   const sizeOf = (name: string): number =>
     statSync(join(dataFolder, name), { throwIfNoEntry: false })?.size ?? 0;
   const needed = 2 * (sizeOf(DATABASE_FILE) + sizeOf(`${DATABASE_FILE}-wal`));

@@ -6,7 +6,7 @@ import type { EventLog } from '../../core/index.js';
 import type { NodeTable, PostedRequests } from '../../nodes/index.js';
 import { type Change, PERSON_HOLD, RESTORE_HOLD, type StoredRun, type Runs } from '../../runs/index.js';
 
-/** Beside the other, on a run that has left its node and is not known to have arrived. */
+/** Set with RESTORE_HOLD on a run that has left its node, and is not known to have arrived on another. */
 const LEFT_HOLD = 'restore_left';
 
 const AWAITS_REPORTS = "Its project's nodes have yet to say what has happened since the backup.";
@@ -24,18 +24,18 @@ export function awaitingReports({ sessionId }: StoredRun, detail: string = AWAIT
   return { state: null, reason: sessionId === null ? 'no_node' : 'node_offline', detail };
 }
 
-/** Brings the backup's runs in line with what one node has. In whichever order nodes report, a run's latest place wins. */
+/** Updates the restored runs from one node's report. In whichever order nodes report, a run's latest placement wins. */
 export function reconcile(deps: ReconcileDeps, node: Node, reported: ResyncedRun[], fresh: number): void {
   const { table, holds } = deps.runs;
   for (const found of reported) {
     const run = table.find(found.runId);
     const isUndecided = run?.endedAt === null && holds.find(run.id, RESTORE_HOLD) !== null;
-    if (isUndecided && isLatestPlace(run, node, found)) follow(deps, run, node, found);
-    else if (found.state === 'open') dismiss(deps, node.id, found, Math.max(fresh, run?.epoch ?? 0));
+    if (isUndecided && isLatestPlacement(run, node, found)) adoptReport(deps, run, node, found);
+    else if (found.state === 'open') stopOnNode(deps, node.id, found, Math.max(fresh, run?.epoch ?? 0));
   }
 }
 
-/** Frees each run about which no node can have more to say. An offline one is waited for only if the run may be there. */
+/** Releases each run whose nodes have all reported. An offline node counts only if the run may be there. */
 export function liftHolds(
   { nodes, runs }: ReconcileDeps,
   hasReported: (nodeId: string) => boolean,
@@ -55,7 +55,7 @@ export function liftHolds(
     // It had arrived nowhere, so it begins again where its files still are.
     if (hasLeft) {
       runs.details.setCheckout(run.id, { moveSnapshot: null, ignoresMilestone: true });
-      goOn({ runs }, run, { placement: fresh });
+      startNextSession(runs, run, { placement: fresh });
     }
     lifecycle.change(run.id, {
       holds: { [RESTORE_HOLD]: null, [LEFT_HOLD]: null },
@@ -65,7 +65,7 @@ export function liftHolds(
 }
 
 /** A run may have moved since the backup, or have begun elsewhere than where it waited. */
-function isLatestPlace(
+function isLatestPlacement(
   run: StoredRun,
   { id, projects }: Node,
   { state, placement, session }: ResyncedRun,
@@ -75,10 +75,11 @@ function isLatestPlace(
   return !run.staysOnNode || (placement ?? 0) > run.placement || (session?.number ?? 0) > run.sessionNumber;
 }
 
-function follow({ events, runs }: ReconcileDeps, run: StoredRun, node: Node, found: ResyncedRun): void {
+function adoptReport(deps: ReconcileDeps, run: StoredRun, node: Node, found: ResyncedRun): void {
+  const { events, runs } = deps;
   const { table, lifecycle, placement } = runs;
   const { state, session, problem } = found;
-  // A pause that reaches a node before its run also leaves a record with no place.
+  // A pause that reaches a node before its run does is also reported as `left`.
   const latest = session?.number ?? -1;
   if (state === 'left' && (run.arriving ? latest <= run.sessionNumber : latest < run.sessionNumber)) return;
 
@@ -104,12 +105,12 @@ function follow({ events, runs }: ReconcileDeps, run: StoredRun, node: Node, fou
     holds: { [RESTORE_HOLD]: left ?? awaitingReports(now), [LEFT_HOLD]: left },
     signal: 'nodeChanged',
   });
-  if (state === 'open') goOn({ runs }, now, {});
+  if (state === 'open') startNextSession(runs, now, {});
   if (problem !== null)
     lifecycle.keepHold(run.id, PERSON_HOLD, { state: 'waiting', reason: 'snapshot_failed', detail: problem });
 }
 
-/** Only a run that has passed its checks is told its commit. With no verdict on record, it is not called verified. */
+/** Only a run that passed its checks has a commit on its node. Without a verdict, it is not `verified`. */
 function endingOf({ commit, verdict }: ResyncedRun): Change {
   const reason = REASONS.find((known) => known === verdict?.reason);
   return commit === null
@@ -125,13 +126,14 @@ function endingOf({ commit, verdict }: ResyncedRun): Change {
 }
 
 /** Its node has stopped its session, so it starts the next, as after a move. */
-function goOn({ runs }: Pick<ReconcileDeps, 'runs'>, { id, sessionId }: StoredRun, set: Change['set']): void {
+function startNextSession(runs: Runs, { id, sessionId }: StoredRun, set: Change['set']): void {
   const afterSession = sessionId !== null && ({ arriving: true, handover: 'requested' } as const);
   runs.lifecycle.change(id, { set: { staysOnNode: true, moveTo: null, ...afterSession, ...set } });
 }
 
-/** Nothing supervises it there. The node keeps its files in a snapshot. */
-function dismiss({ posted, runs }: ReconcileDeps, nodeId: string, found: ResyncedRun, epoch: number): void {
+/** The backup does not have the run on that node, so it is stopped there. The node keeps a snapshot. */
+function stopOnNode(deps: ReconcileDeps, nodeId: string, found: ResyncedRun, epoch: number): void {
+  const { posted, runs } = deps;
   const { runId } = found;
   const [run, placement] = [runs.table.find(runId), found.placement ?? 1];
   if (run?.endedAt === null)

@@ -11,7 +11,7 @@ import { type BackupMark, unpack } from './archive.js';
 
 const SQLITE_SUFFIXES = ['', '-wal', '-shm'];
 
-/** Puts a backup in the place of the database, once it is found sound. The data folder is already locked. */
+/** Verifies a backup, and replaces the database with it. The caller has locked the data folder. */
 export async function restoreInto(
   dataFolder: string,
   archive: string,
@@ -20,7 +20,7 @@ export async function restoreInto(
   const database = join(dataFolder, DATABASE_FILE);
   const copy = `${database}.restoring`;
   try {
-    const { createdAt } = await unpackSound(archive, copy);
+    const { createdAt } = await unpackAndVerify(archive, copy);
     if (existsSync(database) && !force)
       throw new HalError('data_folder_in_use', `${dataFolder} already has a database.`);
 
@@ -32,7 +32,7 @@ export async function restoreInto(
   }
 }
 
-async function unpackSound(archive: string, copy: string): Promise<BackupMark> {
+async function unpackAndVerify(archive: string, copy: string): Promise<BackupMark> {
   if (!statSync(archive, { throwIfNoEntry: false })?.isFile())
     throw new HalError(
       'bad_backup',
@@ -55,7 +55,7 @@ async function unpackSound(archive: string, copy: string): Promise<BackupMark> {
   );
 }
 
-/** With its write-ahead log, which holds its latest commits, and which SQLite would apply to the backup. */
+/** The write-ahead log moves too: it holds the latest commits, and SQLite would apply it to the backup. */
 function setAside(database: string): string | null {
   const keptAs = backupPathOf(database);
   for (const suffix of SQLITE_SUFFIXES)

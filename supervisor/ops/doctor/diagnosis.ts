@@ -18,7 +18,7 @@ export function orPass(found: Diagnosis[], check: Check, detail: string): Diagno
   return found.length > 0 ? found : [pass(check, null, detail)];
 }
 
-/** A large fleet would otherwise fill the page. */
+/** Names only the first few, as a large fleet would fill the page. */
 export function listed(names: string[]): string {
   const most = 5;
   return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');

@@ -1,33 +1,20 @@
-import type { Installer } from '../../../platform/installer.js';
 import { shellQuote } from '../../../platform/shell.js';
 import { VERSION } from '../../../platform/version.js';
 import type { Diagnosis } from '../../../protocol/commands/index.js';
 import { ERRORS, HalError } from '../../../protocol/errors.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { checkProviders, readClock } from '../../../protocol/requests/index.js';
-import {
-  type Hub,
-  isNewerThanSupervisor,
-  NO_LAUNCHER,
-  type NodeQuestions,
-  type NodeTable,
-} from '../../nodes/index.js';
-import { harnessOf, type Runs } from '../../runs/index.js';
+import { isNewerThanSupervisor, NO_LAUNCHER } from '../../nodes/index.js';
+import { harnessOf, type RunServices } from '../../runs/index.js';
 import { fail, listed, note, pass } from './diagnosis.js';
 
-/** Both are asked at once, within what halctl waits for an answer. */
+/** The clock and the providers are checked in parallel, within halctl's own time limit. */
 const ANSWER_LIMIT_MS = 8000;
 const TOLERATED_SKEW_MS = 5000;
 const SIGN_IN =
   "Put the provider's key in the agent's environment, or sign its user in to the harness. Then restart the agent.";
 
-export interface NodeDeps {
-  hub: Hub;
-  nodes: NodeTable;
-  questions: NodeQuestions;
-  runs: Runs;
-  installer: Installer;
-}
+export type NodeDeps = Pick<RunServices, 'hub' | 'nodes' | 'questions' | 'runs' | 'installer'>;
 
 export async function examineNodes(deps: NodeDeps): Promise<Diagnosis[]> {
   const nodes = deps.nodes.list();

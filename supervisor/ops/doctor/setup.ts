@@ -54,7 +54,7 @@ function examineChannels({ channels, teams, alerts }: SetupDeps): Diagnosis[] {
   }
 
   const [ofFleet = []] = teams.divide(channels.targets);
-  const unheard = note(
+  const noAlertChannel = note(
     'channels',
     null,
     "No channel takes the fleet's alerts.",
@@ -62,7 +62,7 @@ function examineChannels({ channels, teams, alerts }: SetupDeps): Diagnosis[] {
   );
   const found = [...broken].map(([name, { message, hint }]) => fail('channels', name, message, hint));
   return orPass(
-    [...found, ...(ofFleet.length === 0 ? [unheard] : [])],
+    [...found, ...(ofFleet.length === 0 ? [noAlertChannel] : [])],
     'channels',
     'The chats are connected, and no message is held back.',
   );

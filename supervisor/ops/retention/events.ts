@@ -1,42 +1,49 @@
-import type { Store } from '../../core/index.js';
+import { sql } from 'kysely';
+import type { Event } from '../../../protocol/records/index.js';
+import type { NotificationsSchema } from '../../chat/index.js';
+import { queryBuilder, type Store } from '../../core/index.js';
+import type { RunsSchema } from '../../runs/index.js';
 
 const ROWS_IN_A_STEP = 500;
 
-/** A live run may tell its facts again, and a queued message is drawn from its event. The newest row holds the next id. */
-const STILL_NEEDED = `EXISTS (SELECT 1 FROM runs WHERE runs.id = run_id AND ended_at IS NULL)
-  OR id IN (SELECT event_id FROM notifications) OR id = (SELECT max(id) FROM events)`;
+type Tables = RunsSchema & NotificationsSchema & { events: Pick<Event, 'id' | 'at' | 'runId'> };
+const db = queryBuilder<Tables>();
 
-/** Walks the log from its oldest end. What the events were projected into, such as totals and milestones, stays. */
+const LIVE_RUN = db
+  .selectFrom('runs')
+  .select('id')
+  .where('id', '=', sql.ref<string>('events.runId'))
+  .where('endedAt', 'is', null);
+const NEWEST_ID = db.selectFrom('events').select('id').orderBy('id', 'desc').limit(1);
+
+/** A live run's events may be resent, a notification is rendered from its event, and the newest fixes the next id. */
+const DELETE_UNUSED = db
+  .deleteFrom('events')
+  .where((eb) => eb.not(eb.exists(LIVE_RUN)))
+  .where('id', 'not in', db.selectFrom('notifications').select('eventId'))
+  .where('id', '!=', NEWEST_ID);
+
+/** Deletes events, oldest first. What they were projected into, such as totals and milestones, stays. */
 export class EventPruner {
-  /** Where the last walk was broken off. */
+  /** The id at which an interrupted pass continues. */
   private after = 0;
 
   constructor(private readonly store: Store) {}
 
   /** Each step is a small transaction, and yields how many events it has deleted. */
   *steps(cutOff: string): Generator<number> {
+    const { queries } = this.store;
     for (;;) {
-      const { last, oldest } = this.nextRows();
-      if (last === null || oldest === null || oldest >= cutOff) break;
+      const remaining = db.selectFrom('events').select(['id', 'at']).where('id', '>', this.after);
+      const batch = queries.all(remaining.orderBy('id').limit(ROWS_IN_A_STEP));
+      const last = batch.at(-1);
+      if (!last || batch.every(({ at }) => at >= cutOff)) break;
 
-      const { changes } = this.store.transaction(() =>
-        this.store
-          .statement(`DELETE FROM events WHERE id > ? AND id <= ? AND at < ? AND NOT (${STILL_NEEDED})`)
-          .run(this.after, last, cutOff),
-      );
-      this.after = last;
-      yield changes;
+      const inBatch = DELETE_UNUSED.where('id', '>', this.after).where('id', '<=', last.id);
+      const deleted = this.store.transaction(() => queries.run(inBatch.where('at', '<', cutOff)));
+      this.after = last.id;
+      yield deleted;
     }
     this.after = 0;
-  }
-
-  private nextRows(): { last: number | null; oldest: string | null } {
-    const select =
-      'SELECT max(id) AS last, min(at) AS oldest FROM (SELECT id, at FROM events WHERE id > ? ORDER BY id LIMIT ?)';
-    return (
-      this.store
-        .statement<{ last: number | null; oldest: string | null }>(select)
-        .get(this.after, ROWS_IN_A_STEP) ?? { last: null, oldest: null }
-    );
   }
 }

@@ -1,13 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Pruning, RetentionActivities } from '../../../activities/index.js';
-import type { Logger } from '../../../platform/log.js';
-import type { SupervisorConfig } from '../../../protocol/config/supervisor.js';
 import { DAY_MS } from '../../../protocol/durations.js';
 import { codeOf, messageOf } from '../../../protocol/errors.js';
 import { pruneSnapshots, snapshotRef } from '../../../protocol/requests/index.js';
-import type { Alerts, Capability, Store, WorkflowClient } from '../../core/index.js';
-import type { Hub, NodeQuestions, NodeTable } from '../../nodes/index.js';
-import type { StoredRun, Runs } from '../../runs/index.js';
+import type { Capability } from '../../core/index.js';
+import type { RunServices, StoredRun } from '../../runs/index.js';
 import { EventPruner } from './events.js';
 
 const SHORTEST_INTERVAL_MS = 5000;
@@ -16,17 +13,10 @@ const LONGEST_INTERVAL_MS = 60 * 60_000;
 const STEP_MS = 10_000;
 const ANSWER_LIMIT_MS = 30_000;
 
-export interface RetentionDeps {
-  config: Pick<SupervisorConfig, 'retention_days'>;
-  store: Store;
-  hub: Hub;
-  alerts: Alerts;
-  nodes: NodeTable;
-  questions: NodeQuestions;
-  runs: Runs;
-  workflows: WorkflowClient;
-  log: Logger;
-}
+export type RetentionDeps = Pick<
+  RunServices,
+  'config' | 'store' | 'hub' | 'alerts' | 'nodes' | 'questions' | 'runs' | 'workflows' | 'log'
+>;
 
 /** Prunes old events, and the snapshots of runs that ended long ago. */
 export function createRetention(deps: RetentionDeps): Capability {
@@ -41,14 +31,14 @@ export function createRetention(deps: RetentionDeps): Capability {
   });
 
   const activities: RetentionActivities = {
-    pruneEvents: () => workOff(events.steps(cutOff())),
-    pruneSnapshots: () => workOff(snapshotSteps(deps, cutOff())),
+    pruneEvents: () => runSteps(events.steps(cutOff())),
+    pruneSnapshots: () => runSteps(snapshotSteps(deps, cutOff())),
   };
   return { activities };
 }
 
-/** Between two steps the hub gets its turn. */
-async function workOff(steps: Iterable<number> | AsyncIterable<number>): Promise<Pruning> {
+/** Yields to the event loop between steps, so that the hub is not blocked. */
+async function runSteps(steps: Iterable<number> | AsyncIterable<number>): Promise<Pruning> {
   const deadline = performance.now() + STEP_MS;
   let pruned = 0;
   for await (const count of steps) {
@@ -59,11 +49,11 @@ async function workOff(steps: Iterable<number> | AsyncIterable<number>): Promise
   return { pruned, hasMore: false };
 }
 
-function reminderOf(runId: string, nodeId: string): string {
+function unlandedCause(runId: string, nodeId: string): string {
   return `unlanded/${runId}/${nodeId}`;
 }
 
-function reminderAbout({ id, project, state }: StoredRun, node: string): { message: string; hint: string } {
+function unlandedAlert({ id, project, state }: StoredRun, node: string): { message: string; hint: string } {
   const ref = snapshotRef(id, 'end');
   return {
     message: `${project}: the work that the ${state} run ${id} left is on no branch, so its snapshots are kept.`,
@@ -84,9 +74,9 @@ async function* snapshotSteps(
       const { id: runId, project, resultCommit: keep } = run;
       if (!usable.has(project)) continue;
       try {
-        const order = { project, runId, keep, isDiscarded: run.reason === 'rolled_back' };
-        if ((await questions.ask(nodeId, pruneSnapshots, order, ANSWER_LIMIT_MS)).unlanded) {
-          alerts.raise(reminderOf(runId, nodeId), reminderAbout(run, name), { project });
+        const args = { project, runId, keep, isDiscarded: run.reason === 'rolled_back' };
+        if ((await questions.ask(nodeId, pruneSnapshots, args, ANSWER_LIMIT_MS)).unlanded) {
+          alerts.raise(unlandedCause(runId, nodeId), unlandedAlert(run, name), { project });
           continue;
         }
       } catch (error) {
@@ -97,7 +87,7 @@ async function* snapshotSteps(
         continue;
       }
       runs.nodeHistory.markPruned(runId, nodeId);
-      alerts.clear(reminderOf(runId, nodeId));
+      alerts.clear(unlandedCause(runId, nodeId));
       yield 1;
     }
   }

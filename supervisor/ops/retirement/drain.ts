@@ -15,7 +15,7 @@ export interface DrainDeps {
 export function drainHandler({ fleet, runs, moves, plans }: DrainDeps): CommandHandler {
   const { table, placement, lifecycle } = runs;
 
-  /** Gives the step for the transaction. One run that has to stay holds up no other. */
+  /** Gives a function to call in the command's transaction. A run that cannot move does not stop the others. */
   async function prepareDeparture(run: StoredRun, force: boolean): Promise<() => RunMove> {
     const staying = (detail: string) => (): RunMove => ({
       runId: run.id,
@@ -27,11 +27,11 @@ export function drainHandler({ fleet, runs, moves, plans }: DrainDeps): CommandH
     if (!first) return staying('No other node that is online has the project.');
 
     try {
-      const order = await moves.prepare(run, force);
+      const startMove = await moves.prepare(run, force);
       return () => {
         // Chosen only now, so that the runs which have just left count as load where they went.
         const node = placement.elsewhere(run) ?? first;
-        if (run.staysOnNode) order(node);
+        if (run.staysOnNode) startMove(node);
         return departureOf(table.get(run.id));
       };
     } catch (error) {

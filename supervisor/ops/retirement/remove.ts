@@ -34,15 +34,11 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalDeps): 
         name,
         description: `the milestone ${shortCommit(name)} of ${project}, which ${remedy === null ? `\`publish ${project}\` pushes` : 'cannot be pushed'}`,
       }));
-    const ofWorktrees = runs.table
-      .doneInWorktreesOn(nodeId)
-      .flatMap(({ id, project, branch, resultCommit }) => [
-        {
-          project,
-          name: resultCommit ?? WORKTREE_BRANCHES + id,
-          description: `the work of run ${id}, on the branch ${branch ?? WORKTREE_BRANCHES + id} of ${project}`,
-        },
-      ]);
+    const ofWorktrees = runs.table.doneInWorktreesOn(nodeId).map(({ id, project, branch, resultCommit }) => ({
+      project,
+      name: resultCommit ?? WORKTREE_BRANCHES + id,
+      description: `the work of run ${id}, on the branch ${branch ?? WORKTREE_BRANCHES + id} of ${project}`,
+    }));
     // A person may have added to the branch, or merged and deleted it.
     const ofPlans = plans.table.landingsOn(nodeId).flatMap(({ planId, project, commitId }) => {
       const description = `the work of plan ${planId} in ${project}, up to ${shortCommit(commitId)} on the branch ${planBranch(planId)}`;
@@ -51,8 +47,8 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalDeps): 
     return [...ofMilestones, ...ofWorktrees, ...ofPlans];
   }
 
-  /** A person may have pushed it, which only the node can tell. With no answer it counts as only there. */
-  async function onlyOn({ id: nodeId }: Node): Promise<string[]> {
+  /** Only the node can tell whether a person has pushed the work. If it does not answer, all counts as unpushed. */
+  async function unpushedOn({ id: nodeId }: Node): Promise<string[]> {
     const finished = finishedOn(nodeId);
     const answers = [...new Set(finished.map(({ project }) => project))].map(async (project) => {
       const own = finished.filter((work) => work.project === project);
@@ -68,7 +64,7 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalDeps): 
   return handleAfter(nodeRemoveCommand, async ({ node: typed, force }, actor) => {
     const node = requireNode(typed, fleet.nodes.list());
     const known = finishedOn(node.id).map(({ description }) => description);
-    const unpushed = await onlyOn(node);
+    const unpushed = await unpushedOn(node);
 
     return () => {
       const live = runs.table.live().filter(({ nodeId, moveTo }) => nodeId === node.id || moveTo === node.id);

@@ -30,7 +30,7 @@ import {
   type Store,
 } from '../../core/index.js';
 
-/** What is worth a line in the log, or a count: the course of runs and nodes, and not their activity. */
+/** The events that are logged and counted: changes of state, and not the activity of sessions. */
 export const NOTABLE_EVENTS: EventType<unknown>[] = [
   runStarted,
   runChanged,
@@ -55,24 +55,11 @@ export const NOTABLE_EVENTS: EventType<unknown>[] = [
 
 /** A line names things by their ids. Goals, messages and arguments stay in the database, behind a token. */
 export function logChanges({ store, log }: { store: Store; log: Logger }): Capability {
-  function logEvent(
-    { type, node, project, runId, sessionId, data }: NewEvent,
-    _data: unknown,
-    eventId: number,
-  ): void {
+  function logEvent(event: NewEvent, _data: unknown, eventId: number): void {
+    const { type, node, project, runId, sessionId, data } = event;
     const { state, reason, cause } = data;
-    const line = {
-      eventId,
-      nodeId: node?.id,
-      node: node?.name,
-      project,
-      runId,
-      sessionId,
-      state,
-      reason,
-      cause,
-    };
-    store.afterCommit(() => log.info(line, type));
+    const ids = { eventId, nodeId: node?.id, node: node?.name, project, runId, sessionId };
+    store.afterCommit(() => log.info({ ...ids, state, reason, cause }, type));
   }
 
   return {

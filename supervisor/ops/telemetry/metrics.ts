@@ -2,33 +2,17 @@ import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import { metricsDownload } from '../../../protocol/http/downloads.js';
 import { toUsd } from '../../../protocol/money.js';
 import { Approval, isFinal, Node, RunState } from '../../../protocol/records/index.js';
-import {
-  type Alerts,
-  auditEntryCommitted,
-  type Capability,
-  HAL,
-  on,
-  onEvent,
-  type Outbox,
-  type Store,
-} from '../../core/index.js';
-import { type Limits, today, type Totals, WHOLE_FLEET } from '../../cost/index.js';
-import type { NodeTable, Sessions } from '../../nodes/index.js';
-import type { ApprovalInbox, Runs } from '../../runs/index.js';
+import { auditEntryCommitted, type Capability, HAL, on, onEvent } from '../../core/index.js';
+import { type CostServices, today, WHOLE_FLEET } from '../../cost/index.js';
+import type { RunServices } from '../../runs/index.js';
 import { NOTABLE_EVENTS } from './logs.js';
 
-export interface MetricDeps {
-  store: Store;
-  outbox: Outbox;
-  alerts: Alerts;
-  nodes: NodeTable;
-  runs: Runs;
-  sessions: Sessions;
-  inbox: ApprovalInbox;
-  totals: Totals;
-  limits: Limits;
+export type MetricDeps = Pick<
+  RunServices & CostServices,
+  'store' | 'outbox' | 'alerts' | 'nodes' | 'runs' | 'sessions' | 'inbox' | 'totals' | 'limits'
+> & {
   failingParts: () => string[];
-}
+};
 
 type Reading = [labels: Record<string, string>, value: number];
 
@@ -87,8 +71,8 @@ function addGauges(registry: Registry, deps: MetricDeps): void {
   const liveStates = RunState.options.filter((state) => !isFinal(state));
 
   gauge('hal_ready', 'Whether /readyz answers 200', [], () => Number(failingParts().length === 0));
-  gauge('hal_nodes', 'Nodes', ['status'], () => tally('status', Node.shape.status.options, nodes.list()));
-  gauge('hal_runs', 'Live runs', ['state'], () => tally('state', liveStates, runs.table.liveOutlines(HAL)));
+  gauge('hal_nodes', 'Nodes', ['status'], () => countBy('status', Node.shape.status.options, nodes.list()));
+  gauge('hal_runs', 'Live runs', ['state'], () => countBy('state', liveStates, runs.table.liveOutlines(HAL)));
   gauge('hal_sessions_open', 'Sessions that have not ended', [], () => sessions.countOpen(HAL));
   gauge('hal_approvals_pending', 'Approvals that wait for a person', ['kind'], () =>
     Approval.shape.kind.options.map((kind) => [{ kind }, inbox.table.pendingOfKind(kind).length]),
@@ -111,7 +95,7 @@ function labelOf({ key, action }: { key: string; action: string }): string {
   return action === 'ask' ? key : 'kill_on_cost/day';
 }
 
-function tally<Label extends string>(
+function countBy<Label extends string>(
   label: Label,
   values: string[],
   rows: Record<Label, string>[],

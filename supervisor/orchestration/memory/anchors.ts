@@ -1,6 +1,6 @@
 import { shorten } from '../../../protocol/text.js';
 
-/** They are in every request after a compaction, and must not fill the context that it has freed. */
+/** Anchors are in every request after a compaction, and must not fill the context that it has freed. */
 const GOAL_CHARACTERS = 8000;
 const MESSAGES_CHARACTERS = 8000;
 export const PINNED_CHARACTERS = 8000;

@@ -5,7 +5,7 @@ import {
 } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import type { MemoryEntry } from '../../../protocol/records/memory.js';
-import { type CommandHandler, handle, maySee, pageFrom, rowsAfter, visibleTo } from '../../core/index.js';
+import { type CommandHandler, handle, maySee, pageFrom, rowsAfter } from '../../core/index.js';
 import type { RunLookup } from '../../runs/index.js';
 import { PINNED_CHARACTERS } from './anchors.js';
 import type { MemoryTable, Scope, Window } from './table.js';
@@ -36,7 +36,7 @@ export function memoryHandlers(
     handle(memorySearchCommand, ({ q = '', after, limit, ...typed }, actor) => {
       const project = lookup.optionalProject(typed.project, actor);
       const offset = rowsAfter(after);
-      const found = search(q, project === undefined ? visibleTo(actor) : { project }, {
+      const found = search(q, project === undefined ? { actor } : { project }, {
         offset,
         limit: limit + 1,
       });
@@ -45,11 +45,11 @@ export function memoryHandlers(
 
     handle(memoryAddCommand, ({ text, pin = false, ...typed }, actor) => {
       const project = lookup.project(typed.project, actor);
-      const twin = table.withText(project, text);
-      if (twin && (twin.pinned || !pin)) return twin;
+      const duplicate = table.withText(project, text);
+      if (duplicate && (duplicate.pinned || !pin)) return duplicate;
 
       if (pin) requireRoomToPin(project, text);
-      if (twin) table.remove(twin.id);
+      if (duplicate) table.remove(duplicate.id);
       const entry = table.add({ project, kind: 'note', text, pinned: pin, author: actor.name, runId: null });
       if (pin) onPinsChanged(project, `with/${entry.id}`);
       return entry;

@@ -18,7 +18,7 @@ export interface Memory extends Capability {
   anchorsOf: (runId: string) => string;
 }
 
-/** What a project knows beyond one run, and what a run keeps beyond one context. */
+/** A project's notes and outcomes, and the anchors that a session gets after a compaction. */
 export function createMemory(deps: {
   store: Store;
   settings: Settings;
@@ -58,7 +58,7 @@ export function createMemory(deps: {
     });
   }
 
-  function anchorAnew(project: string, change: string): void {
+  function resendAnchors(project: string, change: string): void {
     for (const { id: runId, nodeId, baseTree } of runs.table.liveOf(project))
       if (baseTree !== null)
         posted.post({ nodeId, runId }, setAnchors, `anchors/${change}`, { runId, anchors: anchorsOf(runId) });
@@ -73,6 +73,6 @@ export function createMemory(deps: {
     tools: serveMemoryTools(table),
     brief,
     anchorsOf,
-    commands: memoryHandlers(table, runs.lookup, anchorAnew),
+    commands: memoryHandlers(table, runs.lookup, resendAnchors),
   };
 }

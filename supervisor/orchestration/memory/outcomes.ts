@@ -12,7 +12,7 @@ function endingOf({ state, reason, verified }: Ended): string {
   return `${state === 'killed' ? 'Killed' : 'Failed'}${reason === null ? '' : ` (${reason})`}.`;
 }
 
-/** What a finished run leaves. It is found by its `topic`, which has none of the words that all outcomes share. */
+/** A final run's memory entry. Only `topic` is indexed, as it lacks the words that all outcomes share. */
 export function outcomeOf(run: Ended, lastCheck: CheckOutcome | undefined): { text: string; topic: string } {
   const objection = run.state !== 'done' && lastCheck?.passed === false ? lastCheck.summary : null;
   const parts = Object.entries({

@@ -1,4 +1,4 @@
-// Which entries a session gets, and how they are put to it.
+// Chooses the memory entries for a session, and formats them for its prompt.
 import type { MemoryEntry } from '../../../protocol/records/memory.js';
 import type { MemoryTable } from './table.js';
 import { queryFor } from './words.js';

@@ -1,5 +1,15 @@
-import type { MemoryEntry } from '../../../protocol/records/memory.js';
-import { newId, type Store, type Visibility, VISIBLE } from '../../core/index.js';
+import { type Expression, sql, type SqlBool } from 'kysely';
+import { MemoryEntry } from '../../../protocol/records/memory.js';
+import {
+  type Actor,
+  column,
+  isVisibleTo,
+  newId,
+  queryBuilder,
+  type SchemaOf,
+  type Store,
+  type Table,
+} from '../../core/index.js';
 import { indexedForm } from './words.js';
 
 const MIGRATIONS = [
@@ -12,12 +22,15 @@ const MIGRATIONS = [
      words, content = '', contentless_delete = 1, tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'");`,
 ];
 
-const COLUMNS = 'id, project, kind, text, pinned, author, run_id AS runId, created_at AS createdAt';
+const COLUMNS = { ...MemoryEntry.shape, position: column.generated, pinned: column.flag };
 
-type Row = Omit<MemoryEntry, 'pinned'> & { pinned: number };
+const db = queryBuilder<
+  SchemaOf<'memory', typeof COLUMNS> & { memoryWords: { rowid: number; words: string } }
+>();
+const FIELDS = MemoryEntry.keyof().options;
 
-/** One project's memory, or that of all which an actor may see. */
-export type Scope = { project: string } | Visibility;
+/** One project, or every project that an actor may see. */
+export type Scope = { project: string } | { actor: Actor };
 
 export interface Window {
   offset: number;
@@ -31,80 +44,83 @@ export interface Found {
 }
 
 export class MemoryTable {
+  private readonly table: Table<'memory', typeof COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('memory', MIGRATIONS);
+    this.table = store.table('memory', COLUMNS);
   }
 
   find(id: string): MemoryEntry | undefined {
-    return this.select('id = ?', id)[0];
+    return this.select({ id })[0];
   }
 
   withText(project: string, text: string): MemoryEntry | undefined {
-    return this.select('project = ? AND text = ?', project, text)[0];
+    return this.select({ project, text })[0];
   }
 
   ofRun(runId: string): MemoryEntry[] {
-    return this.select('run_id = ?', runId);
+    return this.select({ runId });
   }
 
-  /** Oldest first. */
   pinnedIn(project: string): MemoryEntry[] {
-    return this.select('project = ? AND pinned = 1 ORDER BY position', project);
+    return this.select({ project, pinned: true });
   }
 
-  /** The pinned first. */
-  newest(scope: Scope, window: Window): MemoryEntry[] {
-    const clause = `${within(scope)} ORDER BY pinned DESC, position DESC LIMIT @limit OFFSET @offset`;
-    return this.select(clause, { ...scope, ...window });
+  /** Pinned entries come first. */
+  newest(scope: Scope, { limit, offset }: Window): MemoryEntry[] {
+    const sorted = db
+      .selectFrom('memory')
+      .select(FIELDS)
+      .orderBy('pinned', 'desc')
+      .orderBy('position', 'desc');
+    return this.store.queries.all(sorted.where(within(scope)).limit(limit).offset(offset));
   }
 
   /** `query` comes from `queryFor`. */
-  matching(query: string, scope: Scope, window: Window): Found[] {
-    // CROSS keeps the index outermost. The other way round, it would be searched once for each entry.
-    return this.store
-      .statement<Row & { score: number }>(
-        `SELECT ${COLUMNS}, -bm25(memory_words) AS score FROM memory_words CROSS JOIN memory ON position = memory_words.rowid
-         WHERE memory_words MATCH @query AND ${within(scope)} ORDER BY score DESC, position DESC LIMIT @limit OFFSET @offset`,
-      )
-      .all({ query, ...scope, ...window })
-      .map(({ score, ...row }) => ({ entry: entryOf(row), score }));
+  matching(query: string, scope: Scope, { limit, offset }: Window): Found[] {
+    // CROSS JOIN keeps the full-text index in the outer loop. Otherwise it would be searched once for each entry.
+    const matches = db
+      .selectFrom('memoryWords')
+      .crossJoin('memory')
+      .whereRef('position', '=', 'memoryWords.rowid')
+      .where(sql<boolean>`memory_words MATCH ${query}`)
+      .where(within(scope))
+      .select([...FIELDS, sql<number>`-bm25(memory_words)`.as('score')])
+      .orderBy('score', 'desc')
+      .orderBy('position', 'desc');
+    return this.store.queries
+      .all(matches.limit(limit).offset(offset))
+      .map(({ score, ...entry }) => ({ entry, score }));
   }
 
-  /** Call inside a transaction. It is found by `topic`. */
+  /** Call inside a transaction. Searches match `topic`. */
   add(given: Omit<MemoryEntry, 'id' | 'createdAt'>, topic: string = given.text): MemoryEntry {
-    const id = newId('n', (taken) => this.find(taken) !== undefined);
+    const id = newId('n', (taken) => this.table.has({ id: taken }));
     const entry = { id, ...given, createdAt: new Date().toISOString() };
-    const { lastInsertRowid } = this.store
-      .statement(
-        'INSERT INTO memory VALUES (NULL, @id, @project, @kind, @text, @pinned, @author, @runId, @createdAt)',
-      )
-      .run({ ...entry, pinned: Number(entry.pinned) });
-    this.store
-      .statement('INSERT INTO memory_words (rowid, words) VALUES (?, ?)')
-      .run(lastInsertRowid, indexedForm(topic));
+    this.table.insert(entry);
+    this.store.queries.run(
+      db.insertInto('memoryWords').values({ rowid: positionOf(id), words: indexedForm(topic) }),
+    );
     return entry;
   }
 
   /** Call inside a transaction. */
   remove(id: string): void {
-    this.store
-      .statement('DELETE FROM memory_words WHERE rowid = (SELECT position FROM memory WHERE id = ?)')
-      .run(id);
-    this.store.statement('DELETE FROM memory WHERE id = ?').run(id);
+    this.store.queries.run(db.deleteFrom('memoryWords').where('rowid', '=', positionOf(id)));
+    this.table.delete({ id });
   }
 
-  private select(clause: string, ...values: unknown[]): MemoryEntry[] {
-    return this.store
-      .statement<Row>(`SELECT ${COLUMNS} FROM memory WHERE ${clause}`)
-      .all(...values)
-      .map(entryOf);
+  /** Oldest first. */
+  private select(match: Partial<MemoryEntry>): MemoryEntry[] {
+    return this.table.all(match).map(({ position: _position, ...entry }) => entry);
   }
 }
 
-function within(scope: Scope): string {
-  return 'project' in scope ? 'project = @project' : VISIBLE;
+function positionOf(id: string): Expression<number> {
+  return db.selectFrom('memory').select('position').where('id', '=', id).$asScalar();
 }
 
-function entryOf(row: Row): MemoryEntry {
-  return { ...row, pinned: row.pinned === 1 };
+function within(scope: Scope): Expression<SqlBool> {
+  return 'project' in scope ? sql`project = ${scope.project}` : isVisibleTo(scope.actor);
 }

@@ -9,7 +9,7 @@ const MOST_NOTES_A_RUN = 50;
 const RECALLED = { offset: 0, limit: 10 };
 const RECALLED_CHARACTERS = 8000;
 
-/** Those who judge a session must not read what sessions have written for them. */
+/** Reviewers and approvers get no memory, as the sessions that they judge can write to it. */
 export function hasMemory({ kind }: StoredRun): boolean {
   return kind !== 'approval' && kind !== 'review';
 }

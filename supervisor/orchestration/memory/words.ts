@@ -1,4 +1,4 @@
-// How text becomes what the index holds, and what it is asked.
+// Tokenizes text for the full-text index, and builds its queries.
 
 /** Scripts that join a word to its neighbours or to its endings. They are indexed as pairs of characters. */
 const JOINED = '\\p{scx=Han}\\p{scx=Hangul}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{scx=Thai}';
@@ -73,7 +73,9 @@ export function queryFor(text: string, { orCommon }: { orCommon: boolean }): str
       ? wordsOf(piece.text).map(joinedTerm)
       : [{ query: `"${piece.text}"`, isCommon: COMMON.has(piece.text) }],
   );
-  const telling = terms.filter(({ isCommon }) => !isCommon);
-  const queries = new Set((telling.length === 0 && orCommon ? terms : telling).map(({ query }) => query));
+  const distinctive = terms.filter(({ isCommon }) => !isCommon);
+  const queries = new Set(
+    (distinctive.length === 0 && orCommon ? terms : distinctive).map(({ query }) => query),
+  );
   return queries.size === 0 ? null : [...queries].slice(0, MOST_TERMS).join(' OR ');
 }

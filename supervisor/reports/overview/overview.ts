@@ -5,22 +5,18 @@ import {
   overviewCommand,
 } from '../../../protocol/commands/index.js';
 import type { Node } from '../../../protocol/records/index.js';
-import { type Actor, type Alerts, type Capability, handle, pageFrom, rowsAfter } from '../../core/index.js';
-import type { NodeTable, Sessions } from '../../nodes/index.js';
-import { HALT, type RunOutline, type Runs } from '../../runs/index.js';
+import { type Actor, type Capability, handle, pageFrom, rowsAfter } from '../../core/index.js';
+import { HALT, type RunOutline, type RunServices } from '../../runs/index.js';
 import { chooseNodes } from './choice.js';
 
 /** The `overview` command. It counts the whole fleet, and makes records only of the part that is shown. */
-export function createOverview(deps: {
-  nodes: NodeTable;
-  runs: Runs;
-  sessions: Sessions;
-  alerts: Alerts;
-}): Capability {
+export function createOverview(
+  deps: Pick<RunServices, 'nodes' | 'runs' | 'sessions' | 'alerts'>,
+): Capability {
   const { nodes, sessions, alerts } = deps;
   const { table, lookup } = deps.runs;
 
-  function atWork(node: Node, live: RunOutline[], actor: Actor): NodeOverview {
+  function overviewOf(node: Node, live: RunOutline[], actor: Actor): NodeOverview {
     const own = live.filter(({ nodeId }) => nodeId === node.id);
     const outside = sessions.outsideRunsOn(node.id, actor, OVERVIEW_LIMITS.sessions);
     return {
@@ -60,7 +56,7 @@ export function createOverview(deps: {
         openSessions: sessions.countOpen(actor),
         matchingNodes: chosen.length,
       },
-      nodes: { ...page, items: page.items.map((node) => atWork(node, live, actor)) },
+      nodes: { ...page, items: page.items.map((node) => overviewOf(node, live, actor)) },
     };
   });
   return { commands: [overview] };

@@ -9,13 +9,13 @@ import {
   TEARDOWN_JOB,
   VERIFY_JOB,
 } from '../../../protocol/requests/index.js';
-import type { AttemptTable, ReviewTable } from '../../checks/index.js';
+import type { CheckServices, ReviewTable } from '../../checks/index.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
-import type { JobOutline, Jobs, NodeQuestions } from '../../nodes/index.js';
-import { type ApprovalInbox, onlyVisits, type Runs, type StoredRun } from '../../runs/index.js';
-import { ANSWER_LIMIT_MS, forDiff } from './judging.js';
+import type { JobOutline } from '../../nodes/index.js';
+import { onlyVisits, type StoredRun } from '../../runs/index.js';
 import { markdownOf } from './markdown.js';
-import type { Tally } from './tally.js';
+import type { RunStatistics } from './statistics.js';
+import { ANSWER_LIMIT_MS, diffArgsOf } from './transcript-and-diff.js';
 
 const MOST_JOBS = 100;
 
@@ -29,35 +29,25 @@ const PURPOSES: [prefix: string, JobOutcome['purpose']][] = [
   [MERGE_JOB, 'verify'],
 ];
 
-export interface ReportDeps {
-  runs: Runs;
-  jobs: Jobs;
-  attempts: AttemptTable;
+export type ReportDeps = Pick<CheckServices, 'runs' | 'jobs' | 'attempts' | 'inbox' | 'questions'> & {
   reviews: ReviewTable;
-  inbox: ApprovalInbox;
-  questions: NodeQuestions;
-  tally: Tally;
-}
+  statistics: RunStatistics;
+};
 
 function outcomeOf({ id, ...job }: JobOutline): JobOutcome {
   return { purpose: PURPOSES.find(([prefix]) => id.startsWith(prefix))?.[1] ?? 'session', ...job };
 }
 
-export function reportHandler({
-  runs,
-  jobs,
-  attempts,
-  reviews,
-  inbox,
-  questions,
-  tally,
-}: ReportDeps): CommandHandler {
-  /** The rest of the evidence is worth having without it, and the report says that it is missing. */
+export function reportHandler(deps: ReportDeps): CommandHandler {
+  const { runs, jobs, attempts, reviews, inbox, questions, statistics } = deps;
+
+  /** Null if the node cannot be asked. The report is still useful then, and says what is missing. */
   async function workOf(run: StoredRun): Promise<WorkSummary | null> {
     if (onlyVisits(run) || run.baseTree === null) return null;
-    const args = { ...forDiff(run), verify: run.verify };
+    const args = { ...diffArgsOf(run), verify: run.verify };
     return (
-      tally.workOf(run.id) ?? questions.ask(run.nodeId, describeWork, args, ANSWER_LIMIT_MS).catch(() => null)
+      statistics.workOf(run.id) ??
+      questions.ask(run.nodeId, describeWork, args, ANSWER_LIMIT_MS).catch(() => null)
     );
   }
 
@@ -68,7 +58,7 @@ export function reportHandler({
       jobs: jobs.newestOf(runId, MOST_JOBS).map(outcomeOf),
       checks: attempts.outcomesOf(runId).toReversed(),
       reviews: reviews.of(runId).map((review) => ReviewVerdict.parse(review)),
-      interventions: tally.interventionsOf(runId),
+      interventions: statistics.interventionsOf(runId),
       messages: runs.messages.fromPeople(runId),
       decisions: inbox.table
         .allOf(runId)

@@ -7,49 +7,53 @@ import { measureDiff } from '../../../protocol/requests/index.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import type { NodeQuestions } from '../../nodes/index.js';
 import { onlyVisits, type StoredRun, type Runs } from '../../runs/index.js';
-import { forDiff } from './judging.js';
+import { diffArgsOf } from './transcript-and-diff.js';
 import { nextStepOf } from './next-step.js';
-import type { Tally } from './tally.js';
+import type { RunStatistics } from './statistics.js';
 
 const MEASURE_LIMIT_MS = 3000;
 
 /** All but the size of a live run's diff comes from SQLite, so no node and no Temporal can hold up the summary. */
-export function summaryHandler(runs: Runs, tally: Tally, questions: NodeQuestions): CommandHandler {
+export function summaryHandler(
+  runs: Runs,
+  statistics: RunStatistics,
+  questions: NodeQuestions,
+): CommandHandler {
   const { table, lookup } = runs;
 
   async function diffSizeOf(run: StoredRun): Promise<DiffSize | null> {
     if (onlyVisits(run)) return null;
-    if (run.endedAt !== null) return tally.diffSizeOf(run.id) ?? null;
-    return questions.ask(run.nodeId, measureDiff, forDiff(run), MEASURE_LIMIT_MS).catch(() => null);
+    if (run.endedAt !== null) return statistics.diffSizeOf(run.id) ?? null;
+    return questions.ask(run.nodeId, measureDiff, diffArgsOf(run), MEASURE_LIMIT_MS).catch(() => null);
   }
 
-  async function accountOf(row: StoredRun): Promise<RunSummary> {
+  async function summaryOf(row: StoredRun): Promise<RunSummary> {
     const diff = await diffSizeOf(row);
     const run = lookup.recordOf(row.id);
     const hasGoneWrong = run.state === 'failed' || run.reason === 'checks_weakened';
-    const isUnmendedFailure = hasGoneWrong && table.latestOf(run.project)?.id === run.id;
+    const isLatestFailure = hasGoneWrong && table.latestOf(run.project)?.id === run.id;
     return {
       ...run,
       diff,
-      interventions: tally.interventionsOf(run.id),
-      needsPerson: needsPerson(run) || isUnmendedFailure,
+      interventions: statistics.interventionsOf(run.id),
+      needsPerson: needsPerson(run) || isLatestFailure,
       nextStep: nextStepOf(run),
     };
   }
 
   return handleAfter(summaryCommand, async (args, actor) => {
     const since = momentOf(args.since, new Date()).toISOString();
-    const accounts = await Promise.all(table.liveSince(since, actor).map(accountOf));
+    const summaries = await Promise.all(table.liveSince(since, actor).map(summaryOf));
     return () => ({
       since,
-      runs: accounts.toSorted((a, b) => Number(b.needsPerson) - Number(a.needsPerson)),
-      costUsd: totalCost(accounts),
+      runs: summaries.toSorted((a, b) => Number(b.needsPerson) - Number(a.needsPerson)),
+      costUsd: totalCost(summaries),
     });
   });
 }
 
 /** Summed in millionths, as they are stored, so that no rounding error shows. A parent's cost holds its children's. */
-function totalCost(accounts: RunSummary[]): number | null {
-  const known = accounts.flatMap(({ costUsd, parentId }) => (parentId === null ? (costUsd ?? []) : []));
+function totalCost(summaries: RunSummary[]): number | null {
+  const known = summaries.flatMap(({ costUsd, parentId }) => (parentId === null ? (costUsd ?? []) : []));
   return known.length === 0 ? null : toUsd(known.reduce((sum, usd) => sum + toMicro(usd), 0));
 }

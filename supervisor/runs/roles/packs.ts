@@ -1,27 +1,29 @@
+import * as z from 'zod';
 import { shortCommit } from '../../../protocol/format.js';
 import { matchesWildcards } from '../../../protocol/input/wildcards.js';
 import { entryOf } from '../../../protocol/roles/parse.js';
-import type { RoleEntry, RoleFile } from '../../../protocol/roles/role.js';
-import type { Store } from '../../core/index.js';
+import { type RoleEntry, RoleFile } from '../../../protocol/roles/role.js';
+import { column, type RowOf, type Store, type Table } from '../../core/index.js';
 
 const MIGRATIONS = [
   'CREATE TABLE role_packs (name TEXT PRIMARY KEY, source TEXT NOT NULL, pin TEXT NOT NULL, files TEXT NOT NULL);',
 ];
 
-export interface StoredPack {
-  name: string;
-  source: string;
-  pin: string;
-  files: RoleFile[];
-}
+const COLUMNS = {
+  name: column.text,
+  source: column.text,
+  pin: column.text,
+  files: column.json(z.array(RoleFile)),
+};
+export type StoredPack = RowOf<typeof COLUMNS>;
 
 export function originOf({ source, pin }: StoredPack): string {
   return `${source} at ${shortCommit(pin)}`;
 }
 
-/** A pack's roles begin with its name, so that it replaces no other. They know each other without it. */
+/** A pack's name prefixes its roles, so that they replace no others. Their `delegates` may leave the prefix out. */
 export function entriesOfPack({ name: pack, pin, files }: StoredPack): RoleEntry[] {
-  const inFull = (pattern: string): string =>
+  const qualify = (pattern: string): string =>
     files.some(({ name }) => matchesWildcards(pattern, name)) ? `${pack}/${pattern}` : pattern;
 
   return files
@@ -34,30 +36,28 @@ export function entriesOfPack({ name: pack, pin, files }: StoredPack): RoleEntry
     )
     .map(({ role, ...entry }) => ({
       ...entry,
-      role: role && { ...role, delegates: role.delegates.map(inFull) },
+      role: role && { ...role, delegates: role.delegates.map(qualify) },
     }));
 }
 
 /** The installed packs, with their files: they are in every backup, and no change at their source reaches them. */
 export class PackTable {
+  private readonly table: Table<'rolePacks', typeof COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('role_packs', MIGRATIONS);
+    this.table = store.table('rolePacks', COLUMNS);
   }
 
   all(): StoredPack[] {
-    return this.store
-      .statement<Omit<StoredPack, 'files'> & { files: string }>('SELECT * FROM role_packs ORDER BY name')
-      .all()
-      .map((row) => ({ ...row, files: JSON.parse(row.files) }));
+    return this.store.queries.all(this.table.db.selectFrom('rolePacks').selectAll().orderBy('name'));
   }
 
   save(pack: StoredPack): void {
-    this.store
-      .statement('REPLACE INTO role_packs VALUES (@name, @source, @pin, @files)')
-      .run({ ...pack, files: JSON.stringify(pack.files) });
+    this.table.insert(pack, 'update');
   }
 
   remove(name: string): void {
-    this.store.statement('DELETE FROM role_packs WHERE name = ?').run(name);
+    this.table.delete({ name });
   }
 }

@@ -52,7 +52,7 @@ export class Roles {
     return this.require(typed, await this.filesToFind([typed], place));
   }
 
-  /** Gives the files to find some roles with. The node is asked only if the supervisor lacks one of them. */
+  /** The project's role files. The node is asked only if the supervisor lacks one of `names`. */
   async filesToFind(names: string[], place: { nodeId: string; project: string }): Promise<RoleFile[]> {
     const own = names.length === 0 ? [] : this.entries().map(({ name }) => name);
     const missing = names.find((name) => !own.includes(name));

@@ -12,7 +12,7 @@ const MIGRATIONS = [
 
 const COLUMNS = { runId: column.text, files: column.json(z.array(RoleFile)) };
 
-/** The roles that a run can name. Its project's are kept from before its first session, which could write itself a mightier one. */
+/** The roles that a run can name. The project's are stored before its first session, which could widen them. */
 export class RunRoles implements Capability {
   readonly hookHandlers = [
     on(runBegun, ({ id, parentId }, { roleFiles: files }) => {

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import type { DiscordConfig } from '../../../../protocol/config/channels.js';
 import { oneLine } from '../../../../protocol/text.js';
 import { badToken, ChannelFailure, outage, REQUEST_LIMIT_MS } from '../failure.js';
-import type { Chat, ChatMessage, Listener, Posted, Posting } from '../port.js';
+import type { Chat, ChatDescriptor, ChatMessage, ChatListener, Posted, PostOptions } from '../port.js';
 import { slashCommandsOf } from './commands.js';
 import { draw } from './drawing.js';
 import { Gateway } from './gateway.js';
@@ -23,11 +23,13 @@ const A_WEEK_IN_MINUTES = 10_080;
 
 const Identified = z.object({ id: z.string() });
 
-export async function openDiscord(config: DiscordConfig): Promise<Chat> {
-  return new DiscordChat(await import('discord.js'), config);
-}
+export const discord: ChatDescriptor<DiscordConfig> = {
+  open: async (config) => new DiscordChat(await import('discord.js'), config),
+  commandPrefix: '/',
+  hasRoles: true,
+};
 
-/** It sends over REST alone, so messages leave also while the gateway is away. */
+/** Sends over REST, so that messages go out even while the gateway is disconnected. */
 class DiscordChat implements Chat {
   private readonly settings: Partial<Discord.RESTOptions>;
   private readonly client: Discord.REST;
@@ -44,7 +46,7 @@ class DiscordChat implements Chat {
     this.client = new library.REST({ ...this.settings, retries: 0 });
   }
 
-  async post({ channel, thread, key }: Posting, message: ChatMessage): Promise<Posted> {
+  async post({ channel, thread, key }: PostOptions, message: ChatMessage): Promise<Posted> {
     const nonce = createHash('sha256').update(key).digest('hex').slice(0, LONGEST_NONCE);
     const body = { ...draw(message), allowed_mentions: { parse: [] }, nonce, enforce_nonce: true };
     const postTo = async (place: string | null): Promise<Posted> => {
@@ -62,7 +64,7 @@ class DiscordChat implements Chat {
     });
   }
 
-  /** Only what is prominent is edited, so it is never in a thread that could be archived. */
+  /** Only top-level messages are edited, so an archived thread cannot get in the way. */
   async edit({ channel, thread, id }: Posted, message: ChatMessage): Promise<void> {
     const body = { ...draw(message), allowed_mentions: { parse: [] } };
     await this.rest.patch(this.library.Routes.channelMessage(thread ?? channel, id), { body });
@@ -75,7 +77,7 @@ class DiscordChat implements Chat {
     } catch (error) {
       if (this.codeOf(error) === CODES.threadExists) return;
       const { kind, message } = this.explain(error);
-      // Without threads all goes to the channel, which is no reason to hold it back.
+      // Without threads, messages go to the channel itself, so this must not block it.
       if (kind !== 'setup') throw error;
       throw new ChannelFailure(
         'message',
@@ -85,13 +87,13 @@ class DiscordChat implements Chat {
     }
   }
 
-  async listen(listener: Listener, signal: AbortSignal): Promise<void> {
+  async listen(listener: ChatListener, signal: AbortSignal): Promise<void> {
     const { Routes } = this.library;
     const { guild_id } = this.config;
     const { id } = Identified.parse(await this.rest.get(Routes.user()));
     try {
       await this.rest.put(Routes.applicationGuildCommands(id, guild_id), {
-        body: slashCommandsOf(listener.desk.commands),
+        body: slashCommandsOf(listener.handler.commands),
       });
     } catch (error) {
       if (this.explain(error).kind !== 'setup') throw error;

@@ -13,7 +13,7 @@ export interface Drawing {
   components: APIActionRowComponent<APIButtonComponent>[];
 }
 
-/** At most doubles the length. The library's own leaves mentions, links and headings as they are. */
+/** At most doubles the length. discord.js's own escaping misses mentions, links and headings. */
 export function escape(text: string): string {
   return text
     .replace(/[\\*_~`|<>[\]#]/g, '\\$&')

@@ -3,7 +3,7 @@ import { aborted } from '../../../../platform/daemon.js';
 import type { DiscordConfig } from '../../../../protocol/config/channels.js';
 import { shorten } from '../../../../protocol/text.js';
 import { badToken, ChannelFailure } from '../failure.js';
-import type { ChatMessage, Listener, Person } from '../port.js';
+import type { ChatMessage, ChatListener, Person } from '../port.js';
 import { readInvocation } from './commands.js';
 import { draw } from './drawing.js';
 
@@ -19,13 +19,13 @@ const NO_CONTENT = new ChannelFailure(
 
 type BuildStrategy = NonNullable<Discord.WebSocketOptions['buildStrategy']>;
 
-/** What people do on the server. The library itself resumes a connection that drops. */
+/** Receives commands, button presses and replies. discord.js itself resumes a dropped connection. */
 export class Gateway {
   constructor(
     private readonly library: typeof Discord,
     private readonly config: DiscordConfig,
     private readonly rest: Partial<Discord.RESTOptions>,
-    private readonly listener: Listener,
+    private readonly listener: ChatListener,
   ) {}
 
   async listen(signal: AbortSignal): Promise<void> {
@@ -54,10 +54,13 @@ export class Gateway {
     client.on(Events.ShardReconnecting, () =>
       onState(new ChannelFailure('outage', 'The gateway connection is lost')),
     );
-    client.on(Events.InteractionCreate, (interaction) => void this.answer(interaction).catch(onError));
-    client.on(Events.MessageCreate, (message) => void this.hear(message).catch(onError));
+    client.on(
+      Events.InteractionCreate,
+      (interaction) => void this.handleInteraction(interaction).catch(onError),
+    );
+    client.on(Events.MessageCreate, (message) => void this.handleMessage(message).catch(onError));
 
-    // Only for an end that the library does not come back from.
+    // Fires only when discord.js will not reconnect.
     const ended = new Promise<never>((_, reject) =>
       client.once(Events.ShardDisconnect, ({ code }) => {
         if (code === AUTHENTICATION_FAILED) reject(badToken(String(code), 'discord.bot_token'));
@@ -107,9 +110,9 @@ export class Gateway {
     };
   }
 
-  private async answer(interaction: Discord.Interaction): Promise<void> {
+  private async handleInteraction(interaction: Discord.Interaction): Promise<void> {
     if (!interaction.inCachedGuild() || interaction.guildId !== this.config.guild_id) return;
-    const { desk } = this.listener;
+    const { handler } = this.listener;
     const person = this.personOf(
       interaction.member,
       (interaction.channel?.isThread() ? interaction.channel.parentId : interaction.channelId) ?? '',
@@ -118,15 +121,15 @@ export class Gateway {
 
     if (interaction.isAutocomplete()) return this.suggest(interaction, person);
     if (interaction.isButton())
-      return this.reply(interaction, () => desk.press(person, interaction.customId));
+      return this.reply(interaction, () => handler.press(person, interaction.customId));
     if (!interaction.isChatInputCommand()) return;
 
     const { commandName, options, id } = interaction;
-    const invoked = readInvocation(commandName, options.data, desk.commands);
+    const invoked = readInvocation(commandName, options.data, handler.commands);
     return this.reply(interaction, () =>
       invoked
-        ? desk.perform(person, invoked.command, invoked.input, id)
-        : desk.performLine(person, commandName, id),
+        ? handler.perform(person, invoked.command, invoked.input, id)
+        : handler.performLine(person, commandName, id),
     );
   }
 
@@ -140,20 +143,20 @@ export class Gateway {
   }
 
   private async suggest(interaction: Discord.AutocompleteInteraction, person: Person): Promise<void> {
-    const { desk } = this.listener;
+    const { handler } = this.listener;
     const { command, input, focused } =
-      readInvocation(interaction.commandName, interaction.options.data, desk.commands) ?? {};
+      readInvocation(interaction.commandName, interaction.options.data, handler.commands) ?? {};
     const found =
-      command && focused ? await desk.suggest(person, command, focused, String(input?.[focused])) : [];
-    const fitting = found
+      command && focused ? await handler.suggest(person, command, focused, String(input?.[focused])) : [];
+    const offered = found
       .filter(({ value }) => value.length <= LONGEST_SUGGESTION)
       .slice(0, MOST_SUGGESTIONS);
     await interaction.respond(
-      fitting.map(({ label, value }) => ({ name: shorten(label, LONGEST_SUGGESTION), value })),
+      offered.map(({ label, value }) => ({ name: shorten(label, LONGEST_SUGGESTION), value })),
     );
   }
 
-  private async hear(message: Discord.Message): Promise<void> {
+  private async handleMessage(message: Discord.Message): Promise<void> {
     const { author, member, channel, reference, guildId, client } = message;
     if (author.bot || message.system || !member || guildId !== this.config.guild_id) return;
 

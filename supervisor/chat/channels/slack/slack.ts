@@ -2,22 +2,22 @@ import type * as Bolt from '@slack/bolt';
 import { aborted } from '../../../../platform/daemon.js';
 import type { SlackConfig } from '../../../../protocol/config/channels.js';
 import { badToken, ChannelFailure, outage, rateLimit, REQUEST_LIMIT_MS } from '../failure.js';
-import type { Chat, ChatMessage, Listener, Posted, Posting } from '../port.js';
+import type { Chat, ChatDescriptor, ChatMessage, ChatListener, Posted, PostOptions } from '../port.js';
 import { draw, type Drawing } from './drawing.js';
 import { listenOnSocket } from './socket.js';
 
-export const ALERTS_ONLY =
-  'Slack gets alerts only: commands, buttons and replies need channels.slack.app_token.';
+const ALERTS_ONLY = 'Slack gets alerts only: commands, buttons and replies need channels.slack.app_token.';
 
 const BAD_TOKEN =
   /^(invalid_auth|not_authed|account_inactive|token_(revoked|expired)|not_allowed_token_type)$/;
 const BAD_MESSAGE =
   /^(invalid_(blocks|arg)|msg_|no_text|message_not_found|cant_update_message|edit_window_closed|cannot_reply)/;
-const PASSING = /^(internal_error|fatal_error|service_unavailable|request_timeout|rate_?limited)$/;
+const TRANSIENT = /^(internal_error|fatal_error|service_unavailable|request_timeout|rate_?limited)$/;
 
-export async function openSlack(config: SlackConfig): Promise<Chat> {
-  return new SlackChat(await import('@slack/bolt'), config);
-}
+export const slack: ChatDescriptor<SlackConfig> = {
+  open: async (config) => new SlackChat(await import('@slack/bolt'), config),
+  commandPrefix: '/hal ',
+};
 
 class SlackChat implements Chat {
   private readonly logger: Bolt.Logger;
@@ -28,7 +28,7 @@ class SlackChat implements Chat {
     private readonly library: typeof Bolt,
     private readonly config: SlackConfig,
   ) {
-    // What matters arrives as an error. The rest would be plain text among the supervisor's JSON lines.
+    // Bolt throws what matters. Its log would be plain text among the supervisor's JSON lines.
     const ignore = (): void => {};
     this.logger = {
       debug: ignore,
@@ -50,7 +50,11 @@ class SlackChat implements Chat {
     this.client = new library.webApi.WebClient(config.bot_token, this.clientOptions);
   }
 
-  async post({ channel, thread }: Posting, message: ChatMessage): Promise<Posted> {
+  get sendOnlyNotice(): string | undefined {
+    return this.config.app_token === undefined ? ALERTS_ONLY : undefined;
+  }
+
+  async post({ channel, thread }: PostOptions, message: ChatMessage): Promise<Posted> {
     const content = { channel, ...this.draw(message), unfurl_links: false, unfurl_media: false };
     const { ts = '' } = await this.client.chat.postMessage(
       thread === null ? content : { ...content, thread_ts: thread },
@@ -62,7 +66,7 @@ class SlackChat implements Chat {
     await this.client.chat.update({ channel, ts: id, ...this.draw(message) });
   }
 
-  async listen(listener: Listener, signal: AbortSignal): Promise<void> {
+  async listen(listener: ChatListener, signal: AbortSignal): Promise<void> {
     const { bot_token: token, app_token: appToken } = this.config;
     await this.client.auth.test();
     if (appToken === undefined) {
@@ -82,7 +86,7 @@ class SlackChat implements Chat {
   explain(error: unknown): ChannelFailure {
     if (error instanceof this.library.webApi.WebAPIRateLimitedError) return rateLimit(error.retryAfter);
     const code = this.codeOf(error);
-    if (code === undefined || PASSING.test(code)) return outage(error ?? 'The connection was closed');
+    if (code === undefined || TRANSIENT.test(code)) return outage(error ?? 'The connection was closed');
     if (BAD_TOKEN.test(code)) return badToken(code, 'slack.bot_token');
     if (BAD_MESSAGE.test(code)) return new ChannelFailure('message', `Slack answers ${code}`);
 
@@ -97,7 +101,7 @@ class SlackChat implements Chat {
     return error instanceof this.library.webApi.WebAPIPlatformError ? error.data.error : undefined;
   }
 
-  /** Nobody would hear a press. */
+  /** Without an app token no press would arrive, so only link buttons are kept. */
   private draw(message: ChatMessage): Drawing {
     const links = message.buttons.filter((button) => 'url' in button);
     if (this.config.app_token !== undefined || links.length === message.buttons.length) return draw(message);

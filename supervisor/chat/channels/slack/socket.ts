@@ -1,7 +1,7 @@
 import type * as Bolt from '@slack/bolt';
 import * as z from 'zod';
 import { aborted } from '../../../../platform/daemon.js';
-import type { Listener, Person } from '../port.js';
+import type { ChatListener, Person } from '../port.js';
 import { draw, PRESS, unescape } from './drawing.js';
 
 const ThreadReply = z.object({
@@ -35,7 +35,7 @@ function personOf(id: string, channel: string): Person {
 export async function listenOnSocket(
   { App, SocketModeReceiver }: typeof Bolt,
   { token, appToken, clientOptions, logger }: SocketSettings,
-  listener: Listener,
+  listener: ChatListener,
   signal: AbortSignal,
 ): Promise<void> {
   const receiver = new SocketModeReceiver({
@@ -65,14 +65,14 @@ export async function listenOnSocket(
   }
 }
 
-function addListeners(app: Bolt.App, listener: Listener): void {
-  const { desk } = listener;
+function addListeners(app: Bolt.App, listener: ChatListener): void {
+  const { handler } = listener;
   app.error(async (error) => listener.onError(error));
 
   app.command(/./, async ({ ack, command, respond }) => {
     await ack();
     const person = personOf(command.user_id, command.channel_id);
-    await respond(draw(await desk.performLine(person, unescape(command.text), command.trigger_id)));
+    await respond(draw(await handler.performLine(person, unescape(command.text), command.trigger_id)));
   });
 
   // A link has to be acknowledged too.
@@ -82,7 +82,10 @@ function addListeners(app: Bolt.App, listener: Listener): void {
     const [{ action_id }] = actions;
     if (!action_id.startsWith(PRESS)) return;
 
-    const answer = await desk.press(personOf(user.id, container.channel_id), action_id.slice(PRESS.length));
+    const answer = await handler.press(
+      personOf(user.id, container.channel_id),
+      action_id.slice(PRESS.length),
+    );
     await respond({
       ...draw(answer),
       replace_original: false,

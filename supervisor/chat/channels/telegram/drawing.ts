@@ -5,7 +5,7 @@ import type { ChatButton, ChatMessage } from '../port.js';
 const BUTTONS_IN_A_ROW = 3;
 
 /** Outside code, `@name` notifies that person and `/word` becomes a command to tap. */
-const ACTIVE = /(?<!\w)@\w+|(?<![\w:/])\/\w[\w/.@-]*/g;
+const MENTION_OR_COMMAND = /(?<!\w)@\w+|(?<![\w:/])\/\w[\w/.@-]*/g;
 
 export interface Drawing {
   html: string;
@@ -20,8 +20,8 @@ function escape(text: string): string {
   return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 }
 
-function inert(text: string): string {
-  return escape(text).replace(ACTIVE, '<code>$&</code>');
+function escapeMentions(text: string): string {
+  return escape(text).replace(MENTION_OR_COMMAND, '<code>$&</code>');
 }
 
 function drawButton(button: ChatButton): InlineKeyboardButton {
@@ -31,10 +31,10 @@ function drawButton(button: ChatButton): InlineKeyboardButton {
 
 export function draw({ title, text, code, fields, buttons }: ChatMessage): Drawing {
   const lines = [
-    title && `<b>${inert(title)}</b>`,
-    inert(text),
+    title && `<b>${escapeMentions(title)}</b>`,
+    escapeMentions(text),
     code && `<pre>${escape(code)}</pre>`,
-    ...fields.map(({ label, value }) => `<b>${inert(label)}:</b> ${inert(value)}`),
+    ...fields.map(({ label, value }) => `<b>${escapeMentions(label)}:</b> ${escapeMentions(value)}`),
   ];
   const inline_keyboard = Array.from({ length: Math.ceil(buttons.length / BUTTONS_IN_A_ROW) }, (_, row) =>
     buttons.slice(row * BUTTONS_IN_A_ROW, (row + 1) * BUTTONS_IN_A_ROW).map(drawButton),

@@ -1,14 +1,14 @@
 import type * as Grammy from 'grammy';
 import { aborted } from '../../../../platform/daemon.js';
 import { pause } from '../../../../platform/waiting.js';
+import { toUnderscoreName } from '../../../../protocol/arguments/chat-line.js';
 import type { TelegramConfig } from '../../../../protocol/config/channels.js';
 import { messageOf } from '../../../../protocol/errors.js';
 import { shorten } from '../../../../protocol/text.js';
-import { toUnderscoreName } from '../../../../protocol/arguments/chat-line.js';
 import { badToken, ChannelFailure, outage, rateLimit, REQUEST_LIMIT_MS } from '../failure.js';
-import type { Chat, ChatMessage, Listener, Place, Posted } from '../port.js';
+import type { Chat, ChatDescriptor, ChatMessage, ChatListener, Place, Posted } from '../port.js';
 import { draw } from './drawing.js';
-import { hearUpdates } from './updates.js';
+import { handleUpdates } from './updates.js';
 
 const POLL_SECONDS = 30;
 const CONFLICT = 409;
@@ -16,15 +16,18 @@ const ANSWER_TRIES = 3;
 const BAD_CHANNEL =
   /chat not found|upgraded to a supergroup|not enough rights|no rights|CHAT_\w+|TOPIC_CLOSED/;
 
-export async function openTelegram(config: TelegramConfig): Promise<Chat> {
-  return new TelegramChat(await import('grammy'), config);
-}
+export const telegram: ChatDescriptor<TelegramConfig> = {
+  open: async (config) => new TelegramChat(await import('grammy'), config),
+  commandPrefix: '/',
+  spellCommand: toUnderscoreName,
+  isPublic: true,
+};
 
 /** Telegram has no threads in an ordinary chat, so a run's messages are replies to its first one. */
 class TelegramChat implements Chat {
   private readonly api: Grammy.Api;
-  /** With a second poller about, only a whole poll that is left alone shows that it has gone. */
-  private hasRival = false;
+  /** Another program polls with this token. Only a full-length poll without a conflict shows that it has stopped. */
+  private hasOtherPoller = false;
 
   constructor(
     private readonly library: typeof Grammy,
@@ -49,10 +52,10 @@ class TelegramChat implements Chat {
     });
   }
 
-  async listen(listener: Listener, signal: AbortSignal): Promise<void> {
-    // Asked for here, as grammY would try for ever and say nothing.
+  async listen(listener: ChatListener, signal: AbortSignal): Promise<void> {
+    // Fetched here, as grammY would retry for ever in silence.
     const botInfo = await this.api.getMe();
-    const commands = [{ name: 'help', summary: 'List the commands.' }, ...listener.desk.commands];
+    const commands = [{ name: 'help', summary: 'List the commands.' }, ...listener.handler.commands];
     await this.api.setMyCommands(
       commands.map(({ name, summary }) => ({
         command: toUnderscoreName(name),
@@ -65,7 +68,7 @@ class TelegramChat implements Chat {
       client: this.clientOptions(POLL_SECONDS),
     });
     bot.api.config.use(this.watchPolls(listener));
-    hearUpdates(bot, listener, (place, message) => this.answer(place, message));
+    handleUpdates(bot, listener, (place, message) => this.answer(place, message));
     const polling = bot.start({
       timeout: POLL_SECONDS,
       allowed_updates: ['message', 'callback_query'],
@@ -97,23 +100,23 @@ class TelegramChat implements Chat {
   }
 
   /** grammY retries a failed poll by itself, and tells nobody. */
-  private watchPolls({ onState }: Listener): Grammy.Transformer {
-    let isProven = false;
+  private watchPolls({ onState }: ChatListener): Grammy.Transformer {
+    let lastPollWorked = false;
     return async (call, method, payload, signal) => {
       if (method !== 'getUpdates') return call(method, payload, signal);
       try {
-        // A poll that returns at once, so that it is soon known to work.
+        // The first poll returns at once, so that the state is known early.
         const answer = await call(
           method,
-          isProven || this.hasRival ? payload : { ...payload, timeout: 0 },
+          lastPollWorked || this.hasOtherPoller ? payload : { ...payload, timeout: 0 },
           signal,
         );
-        isProven = answer.ok;
-        this.hasRival = !answer.ok && answer.error_code === CONFLICT;
+        lastPollWorked = answer.ok;
+        this.hasOtherPoller = !answer.ok && answer.error_code === CONFLICT;
         onState(answer.ok ? undefined : this.explain(new this.library.GrammyError('', answer, method, {})));
         return answer;
       } catch (error) {
-        isProven = false;
+        lastPollWorked = false;
         onState(this.explain(error));
         throw error;
       }

@@ -4,7 +4,7 @@ import { Settings } from '../../core/settings/settings.js';
 import { Teams } from '../../core/settings/teams.js';
 import type { Person } from '../channels/port.js';
 import { isReachable } from './composer.js';
-import { People } from './people.js';
+import { ChatAccess } from './access.js';
 
 const KIM: Person = {
   chat: 'discord',
@@ -18,7 +18,7 @@ const KIM: Person = {
 function peopleOf(discord: object, teams = {}) {
   const channels = { discord: { bot_token: 't', guild_id: '1', ...discord } };
   const config = SupervisorConfig.parse({ server: { auth_token: 't' }, channels, teams });
-  return new People(config.channels, new Teams(new Settings(config)));
+  return new ChatAccess(config.channels, new Teams(new Settings(config)));
 }
 
 test.each<[object, Partial<Person>, string]>([

@@ -3,6 +3,7 @@ import { type ChannelsConfig, targetOf } from '../../../protocol/config/channels
 import type { TeamConfig } from '../../../protocol/config/teams.js';
 import { HalError } from '../../../protocol/errors.js';
 import type { Actor, ConfiguredTeam, Teams } from '../../core/index.js';
+import { CHAT_DESCRIPTORS } from '../channels/descriptors.js';
 import type { Person } from '../channels/port.js';
 
 type Lists = Pick<TeamConfig, 'operators' | 'admins'>;
@@ -13,8 +14,8 @@ function listedAccess({ id, roles }: Person, lists: Lists[]): Access {
   return lists.some(({ operators }) => isAmong(operators)) ? 'operator' : 'viewer';
 }
 
-/** Turns the people of the chats into actors. */
-export class People {
+/** Decides the access and the team of a person in a chat. */
+export class ChatAccess {
   constructor(
     private readonly config: ChannelsConfig,
     private readonly teams: Teams,
@@ -25,8 +26,9 @@ export class People {
     const team = this.teamOf(person);
     const access = this.accessOf(person, team);
 
-    // Anyone in the world can write to a Telegram bot. And in a workspace of several teams, a stranger may be of any.
-    const isOpenToMembers = chat !== 'telegram' && this.teams.all().length === 0;
+    // An unlisted person may read outside the configured channels only in a private workspace with no teams to keep
+    // apart.
+    const isOpenToMembers = !CHAT_DESCRIPTORS[chat].isPublic && this.teams.all().length === 0;
     if (access === 'viewer' && !isOpenToMembers && this.targetOf(person) === undefined)
       throw new HalError('forbidden', "This chat is not one of Hal's channels, and you are not listed.");
 
@@ -38,12 +40,12 @@ export class People {
     };
   }
 
-  /** How a person who was refused gets the next level, or the one that the command takes. */
+  /** Tells a refused person which config list they need to be in. */
   hintForRefusal(person: Person, needed: Access): string {
     const team = this.teamOf(person);
     const list = needed === 'admin' || this.accessOf(person, team) === 'operator' ? 'admins' : 'operators';
     const section = team ? `teams.${team.name}` : `channels.${person.chat}`;
-    const orRole = person.chat === 'discord' ? ', or a role of yours,' : '';
+    const orRole = CHAT_DESCRIPTORS[person.chat].hasRoles ? ', or a role of yours,' : '';
     return `Have your id ${person.id}${orRole} added to ${section}.${list} in the supervisor's config.`;
   }
 

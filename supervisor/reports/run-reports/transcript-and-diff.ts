@@ -5,7 +5,7 @@ import { type Actor, type CommandHandler, handleAfter, maySee } from '../../core
 import type { NodeQuestions, Sessions } from '../../nodes/index.js';
 import { onlyVisits, type RunLookup, type StoredRun } from '../../runs/index.js';
 
-/** Less than halctl waits for an answer, so that a person hears who was slow. */
+/** Shorter than halctl's own time limit, so that the error names the slow node. */
 export const ANSWER_LIMIT_MS = 8000;
 
 interface FoundSession {
@@ -16,7 +16,7 @@ interface FoundSession {
 }
 
 /** Transcripts and diffs stay on their node. The supervisor passes them on, and stores neither. */
-export function judgingHandlers(
+export function transcriptAndDiffHandlers(
   lookup: RunLookup,
   sessions: Sessions,
   questions: NodeQuestions,
@@ -49,12 +49,12 @@ export function judgingHandlers(
           `Run ${run.id} has no diff, as the role ${run.role} only reads.`,
           `\`halctl status ${run.id}\` shows its result.`,
         );
-      const diff = await questions.ask(run.nodeId, readDiff, forDiff(run), ANSWER_LIMIT_MS);
+      const diff = await questions.ask(run.nodeId, readDiff, diffArgsOf(run), ANSWER_LIMIT_MS);
       return () => ({ project: run.project, runId: run.id, ...diff });
     }),
   ];
 }
 
-export function forDiff({ id, project, resultCommit }: StoredRun): DiffArgs {
+export function diffArgsOf({ id, project, resultCommit }: StoredRun): DiffArgs {
   return { project, runId: id, commit: resultCommit };
 }

@@ -37,7 +37,7 @@ const REPORT_COLUMNS = { nodeId: column.text };
 const WORKFLOW = 'restore';
 const LOST_RUNS_ALERT = 'restore/';
 
-export interface CatchUpDeps extends ReconcileDeps {
+export interface RestoreResyncDeps extends ReconcileDeps {
   store: Store;
   registry: WorkflowRegistry;
   alerts: Alerts;
@@ -47,15 +47,15 @@ export interface CatchUpDeps extends ReconcileDeps {
 
 type Report = z.infer<typeof resyncNode.result>;
 
-/** After a restore, each node says once what has happened since the backup. Runs are held until then. */
-export class CatchUp implements Capability {
+/** After a restore, each node reports once what has happened since the backup. Runs are held until then. */
+export class RestoreResync implements Capability {
   readonly projections: Projection[];
   readonly hookHandlers: HookHandler[];
-  readonly activities = { resyncNode: (handle: WorkflowHandle): Promise<string[]> => this.ask(handle) };
+  readonly activities = { resyncNode: (handle: WorkflowHandle): Promise<string[]> => this.resync(handle) };
   private readonly lastRestore: Table<'lastRestore', typeof RESTORE_COLUMNS>;
   private readonly reports: Table<'restoreReports', typeof REPORT_COLUMNS>;
 
-  constructor(private readonly deps: CatchUpDeps) {
+  constructor(private readonly deps: RestoreResyncDeps) {
     const { store, registry, alerts, nodes, runs } = deps;
     store.migrate('restore', MIGRATIONS);
     this.lastRestore = store.table('lastRestore', RESTORE_COLUMNS);
@@ -69,14 +69,14 @@ export class CatchUp implements Capability {
     });
 
     this.projections = [
-      // Whoever releases the fleet has seen them.
+      // Whoever releases the halt has seen the alerts about lost runs.
       onEvent(alertCleared, (_event, { cause }) => {
         if (cause === HALT) alerts.clearOthers(LOST_RUNS_ALERT);
       }),
     ];
     this.hookHandlers = [
       on(nodeConnected, (nodeId) => {
-        if (!this.owedBy(nodeId) || registry.openKeyOf(WORKFLOW, nodeId) !== undefined) return;
+        if (!this.unreportedRestore(nodeId) || registry.openKeyOf(WORKFLOW, nodeId) !== undefined) return;
         const key = newId('s', (taken) => registry.has(taken));
         store.transaction(() =>
           registry.launch(WORKFLOW, key, { label: nodes.get(nodeId)?.name, nodeId, payload: { nodeId } }),
@@ -102,11 +102,11 @@ export class CatchUp implements Capability {
       });
   }
 
-  private async ask(handle: WorkflowHandle): Promise<string[]> {
+  private async resync(handle: WorkflowHandle): Promise<string[]> {
     const { store, registry, hub, nodes, runs } = this.deps;
     const nodeId = registry.current(handle)?.nodeId;
     if (!nodeId) return [];
-    const restore = nodes.isRemoved(nodeId) ? undefined : this.owedBy(nodeId);
+    const restore = nodes.isRemoved(nodeId) ? undefined : this.unreportedRestore(nodeId);
     if (!restore) {
       registry.close(handle.key);
       return [];
@@ -122,14 +122,14 @@ export class CatchUp implements Capability {
     store.transaction(() => {
       const node = nodes.get(nodeId);
       if (!node || !this.reports.insert({ nodeId }, 'ignore')) return;
-      this.takeIn(node, report, fresh);
+      this.applyReport(node, report, fresh);
       this.liftHolds();
       registry.close(handle.key);
     });
     return report.runs.map(({ runId }) => runId);
   }
 
-  private takeIn(node: Node, { runs: reported, ...totals }: Report, fresh: number): void {
+  private applyReport(node: Node, { runs: reported, ...totals }: Report, fresh: number): void {
     const { events, alerts, runs } = this.deps;
     reconcile(this.deps, node, reported, fresh);
 
@@ -151,11 +151,11 @@ export class CatchUp implements Capability {
 
   private readonly liftHolds = (): void => {
     const restore = this.lastRestore.find({});
-    if (restore) liftHolds(this.deps, (nodeId) => !this.owedBy(nodeId), restore.fresh);
+    if (restore) liftHolds(this.deps, (nodeId) => !this.unreportedRestore(nodeId), restore.fresh);
   };
 
   /** Undefined if the node has reported, or there has been no restore. */
-  private owedBy(nodeId: string): Restore | undefined {
+  private unreportedRestore(nodeId: string): Restore | undefined {
     return this.reports.has({ nodeId }) ? undefined : this.lastRestore.find({});
   }
 }

@@ -1,6 +1,14 @@
 import { runChecked, runHandover, runMeasured, runResumed } from '../../../protocol/events/index.js';
-import { DiffSize, type Intervention, WorkSummary } from '../../../protocol/records/work.js';
-import { type Capability, type NewEvent, onEvent, type Projection, type Store } from '../../core/index.js';
+import { DiffSize, Intervention, WorkSummary } from '../../../protocol/records/work.js';
+import {
+  type Capability,
+  column,
+  type NewEvent,
+  onEvent,
+  type Projection,
+  type Store,
+  type Table,
+} from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE interventions (
@@ -9,12 +17,19 @@ const MIGRATIONS = [
    CREATE TABLE work_accounts (run_id TEXT PRIMARY KEY, account TEXT NOT NULL);`,
 ];
 
-/** The read model of the summary and the report: each run's interventions, and what a final run has changed. */
-export class Tally implements Capability {
-  readonly projections: Projection[];
+const INTERVENTION_COLUMNS = { runId: column.text, ...Intervention.shape };
+const WORK_COLUMNS = { runId: column.text, account: column.json(WorkSummary) };
 
-  constructor(private readonly store: Store) {
+/** For `summary` and `report`: each run's interventions, and what a final run has changed. */
+export class RunStatistics implements Capability {
+  readonly projections: Projection[];
+  private readonly interventions: Table<'interventions', typeof INTERVENTION_COLUMNS>;
+  private readonly work: Table<'workAccounts', typeof WORK_COLUMNS>;
+
+  constructor(store: Store) {
     store.migrate('account', MIGRATIONS);
+    this.interventions = store.table('interventions', INTERVENTION_COLUMNS);
+    this.work = store.table('workAccounts', WORK_COLUMNS);
     this.projections = [
       onEvent(runResumed, (event, { cause }) => {
         // That resume only delivers the feedback of a failed check, which is counted already.
@@ -25,24 +40,18 @@ export class Tally implements Capability {
         if (!passed) this.count(event, 'failed_check', check);
       }),
       onEvent(runMeasured, ({ runId }, work) => {
-        if (runId)
-          store.statement('REPLACE INTO work_accounts VALUES (?, ?)').run(runId, JSON.stringify(work));
+        if (runId) this.work.insert({ runId, account: work }, 'update');
       }),
     ];
   }
 
   /** In the order in which each first happened. */
   interventionsOf(runId: string): Intervention[] {
-    return this.store
-      .statement<Intervention>('SELECT kind, cause, count FROM interventions WHERE run_id = ? ORDER BY rowid')
-      .all(runId);
+    return this.interventions.all({ runId }).map(({ kind, cause, count }) => ({ kind, cause, count }));
   }
 
   workOf(runId: string): WorkSummary | undefined {
-    const row = this.store
-      .statement<{ account: string }>('SELECT account FROM work_accounts WHERE run_id = ?')
-      .get(runId);
-    return row && WorkSummary.parse(JSON.parse(row.account));
+    return this.work.find({ runId })?.account;
   }
 
   diffSizeOf(runId: string): DiffSize | undefined {
@@ -52,8 +61,7 @@ export class Tally implements Capability {
 
   private count({ runId }: NewEvent, kind: Intervention['kind'], cause: string): void {
     if (!runId) return;
-    this.store
-      .statement('INSERT INTO interventions VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1')
-      .run(runId, kind, cause);
+    const count = this.interventions.find({ runId, kind, cause })?.count ?? 0;
+    this.interventions.insert({ runId, kind, cause, count: count + 1 }, 'update');
   }
 }

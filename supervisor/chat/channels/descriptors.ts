@@ -1,0 +1,21 @@
+import type { ChannelsConfig, ChatName } from '../../../protocol/config/channels.js';
+import { discord } from './discord/discord.js';
+import type { Chat, ChatDescriptor } from './port.js';
+import { slack } from './slack/slack.js';
+import { telegram } from './telegram/telegram.js';
+
+type ChatConfigs = { [Name in ChatName]: NonNullable<ChannelsConfig[Name]> };
+
+export const CHAT_DESCRIPTORS: { [Name in ChatName]: ChatDescriptor<ChatConfigs[Name]> } = {
+  discord,
+  slack,
+  telegram,
+};
+
+export async function openChat<Name extends ChatName>(
+  name: Name,
+  config: ChatConfigs[Name] | undefined,
+): Promise<Chat> {
+  if (!config) throw new Error(`${name} is not configured.`);
+  return CHAT_DESCRIPTORS[name].open(config);
+}
