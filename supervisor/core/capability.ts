@@ -14,9 +14,9 @@ export interface Capability {
   commands?: CommandHandler[];
   downloads?: DownloadHandler[];
   activities?: Partial<Activities>;
-  /** What it makes of events. If one throws, only this capability falls behind, and it catches up. */
+  /** They apply events to its tables. If one throws, only this capability falls behind, and it catches up. */
   projections?: Projection[];
-  /** Its part in other capabilities' changes. If one throws, that change fails. */
+  /** They run inside other capabilities' changes. If one throws, that change fails. */
   hookHandlers?: HookHandler[];
   /** The database is a backup that was just put in place. It runs before `start`, in one transaction with all others. */
   restored?(restore: Restore): void;

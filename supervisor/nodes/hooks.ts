@@ -17,7 +17,7 @@ export const nodeDisconnected = defineHook<[nodeId: string, saidGoodbye: boolean
 /** Gives the event, or what is to be logged in its place. */
 export const filterNodeEvent = defineHook<[event: NewEvent], NewEvent>();
 
-/** Its status or its offers have changed, or it has connected again. */
+/** Its status, its harnesses or its draining flag has changed, or it has connected again. */
 export const nodeUpdated = defineHook<[node: Node]>();
 export const nodeRemoved = defineHook<[nodeId: string]>();
 

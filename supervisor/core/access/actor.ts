@@ -27,7 +27,7 @@ export type TokenHolder = Actor & { tokenId: string };
 
 export const BEYOND_TEAM = 'Ask somebody who belongs to no team.';
 
-/** The supervisor itself, where it reads something in order to tell of it. */
+/** The supervisor itself, for its own reads, such as those for a notification. */
 export const HAL: Actor = { name: 'hal', access: 'operator', team: null, surface: 'hal' };
 
 export function requireAccess(actor: Actor, command: Pick<Command, 'name' | 'access' | 'fleetWide'>): void {

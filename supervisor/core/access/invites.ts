@@ -15,17 +15,8 @@ export class Invites {
 
   create(uses: number, expiresAt: string, createdBy: string, team: string | null = null): IssuedToken {
     const id = this.table.freeId('i');
-    return this.table.insert({
-      id,
-      name: `invite-${id}`,
-      access: 'invite',
-      team,
-      nodeId: null,
-      succeeds: null,
-      createdBy,
-      expiresAt,
-      usesLeft: uses,
-    });
+    const name = `invite-${id}`;
+    return this.table.insert({ id, name, access: 'invite', team, createdBy, expiresAt, usesLeft: uses });
   }
 
   /** Throws unless the invite could be traded now. */
@@ -46,7 +37,7 @@ export class Invites {
   trade(authorization: string | undefined, hostname: string, succeeds: string | null = null): IssuedToken {
     return this.store.transaction(() => {
       const invite = this.check(authorization);
-      this.table.spendUse(invite.id);
+      this.table.update(invite.id, { usesLeft: invite.usesLeft && invite.usesLeft - 1 });
 
       const id = this.table.freeId('t');
       const plainName = `node-${hostname.replace(/[^\w.-]/g, '-').slice(0, HOSTNAME_CHARACTERS)}`;
@@ -56,11 +47,8 @@ export class Invites {
         name,
         access: 'node',
         team: invite.team,
-        nodeId: null,
         succeeds,
         createdBy: invite.name,
-        expiresAt: null,
-        usesLeft: null,
       });
     });
   }

@@ -2,7 +2,7 @@ import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { HalError } from '../../../protocol/errors.js';
 import { TOKEN_PATTERN } from '../../../protocol/tokens.js';
 
-/** A refusal of something that could be a guess, unlike that of a token which was once right. */
+/** The secret matches nothing, and so may be a guess. A revoked or expired token gets a plain HalError. */
 export class WrongSecret extends HalError {}
 
 /** The id inside it finds its row, so that no query compares secrets. */

@@ -1,8 +1,11 @@
 import { EventEmitter } from 'node:events';
 import type { Writable } from 'node:stream';
+import * as z from 'zod';
 import { HOUR_MS } from '../../../protocol/durations.js';
 import { newId } from '../store/ids.js';
+import { column, type RowOf } from '../store/columns.js';
 import type { Store } from '../store/store.js';
+import type { Table } from '../store/table.js';
 import { digest, idInSecret, matches, newSecret, WrongSecret } from './secrets.js';
 
 const MIGRATIONS = [
@@ -17,21 +20,25 @@ const KINDS = {
 };
 type Kind = keyof typeof KINDS;
 
-export interface SignIn {
-  id: string;
-  /** It acts as this token, and is worth nothing once that is revoked. */
-  tokenId: string;
-  expiresAt: number;
-}
+const COLUMNS = {
+  id: column.text,
+  /** The sign-in acts as this token, and ends when that is revoked. */
+  tokenId: column.text,
+  hash: z.instanceof(Buffer<ArrayBufferLike>),
+  expiresAt: column.number,
+};
+
+export type SignIn = Omit<RowOf<typeof COLUMNS>, 'hash'>;
 
 export function isLinkCode(secret: string): boolean {
   return idInSecret(secret)?.startsWith(KINDS.link.letter) ?? false;
 }
 
-/** What stands in for a token where a token should not be: in a link, and in a browser's cookie. */
+/** Expiring secrets for sign-in links and browser cookies, so that neither has to hold a token. */
 export class SignIns {
   /** Each event is named by the id of the sign-in that was ended. */
   private readonly endings = new EventEmitter().setMaxListeners(0);
+  private readonly table: Table<'signIns', typeof COLUMNS>;
 
   /** The server's token is part of every hash, so a new one signs everybody out. */
   constructor(
@@ -39,18 +46,19 @@ export class SignIns {
     private readonly serverToken: string,
   ) {
     store.migrate('sign-ins', MIGRATIONS);
+    this.table = store.table('signIns', COLUMNS);
   }
 
   issue(kind: Kind, tokenId: string): { secret: string; expiresAt: Date } {
     const { letter, lifeMs } = KINDS[kind];
-    const id = newId(letter, (candidate) => this.rowOf(candidate) !== undefined);
+    const id = newId(letter, (candidate) => this.table.has({ id: candidate }));
     const secret = newSecret(id);
     const expiresAt = Date.now() + lifeMs;
+    const hash = digest(secret + this.serverToken);
     this.store.transaction(() => {
-      this.store.statement('DELETE FROM sign_ins WHERE expires_at <= ?').run(Date.now());
-      this.store
-        .statement('INSERT INTO sign_ins VALUES (?, ?, ?, ?)')
-        .run(id, tokenId, digest(secret + this.serverToken), expiresAt);
+      this.store.queries.run(this.table.db.deleteFrom('signIns').where('expiresAt', '<=', Date.now()));
+      // The typed insert would store a Buffer as JSON.
+      this.store.statement('INSERT INTO sign_ins VALUES (?, ?, ?, ?)').run(id, tokenId, hash, expiresAt);
     });
     return { secret, expiresAt: new Date(expiresAt) };
   }
@@ -64,19 +72,19 @@ export class SignIns {
   }
 
   find(kind: Kind, secret: string): SignIn | undefined {
-    const row = this.rowOf(idInSecret(secret) ?? '');
+    const row = this.table.find({ id: idInSecret(secret) });
     if (!row?.id.startsWith(KINDS[kind].letter) || row.expiresAt <= Date.now()) return undefined;
     const { hash, ...signIn } = row;
     return matches(secret + this.serverToken, hash) ? signIn : undefined;
   }
 
   end({ id }: SignIn): void {
-    this.store.statement('DELETE FROM sign_ins WHERE id = ?').run(id);
+    this.table.delete({ id });
     this.endings.emit(id);
   }
 
   endAll(): void {
-    this.store.statement('DELETE FROM sign_ins').run();
+    this.table.delete({});
   }
 
   closeAtEnd({ id, expiresAt }: SignIn, connection: Writable): void {
@@ -87,13 +95,5 @@ export class SignIns {
       clearTimeout(expiry);
       this.endings.off(id, close);
     });
-  }
-
-  private rowOf(id: string): (SignIn & { hash: Buffer }) | undefined {
-    return this.store
-      .statement<SignIn & { hash: Buffer }>(
-        'SELECT id, token_id AS tokenId, hash, expires_at AS expiresAt FROM sign_ins WHERE id = ?',
-      )
-      .get(id);
   }
 }

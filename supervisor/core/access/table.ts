@@ -1,8 +1,11 @@
+import * as z from 'zod';
 import type { Page } from '../../../protocol/records/index.js';
-import type { Token } from '../../../protocol/tokens.js';
+import { Token } from '../../../protocol/tokens.js';
 import { newId } from '../store/ids.js';
 import { rowsAfter, toPage } from '../store/paging.js';
+import { column, type RowOf } from '../store/columns.js';
 import type { Store } from '../store/store.js';
+import type { Table } from '../store/table.js';
 import { digest, idInSecret, matches, newSecret } from './secrets.js';
 
 const MIGRATIONS = [
@@ -14,92 +17,83 @@ const MIGRATIONS = [
    CREATE UNIQUE INDEX tokens_by_name ON tokens (name, coalesce(team, '')) WHERE revoked_at IS NULL;`,
 ];
 
-const COLUMNS = `id, name, access, team, node_id AS nodeId, succeeds, created_by AS createdBy, created_at AS createdAt, revoked_at AS revokedAt,
-                 expires_at AS expiresAt, uses_left AS usesLeft`;
+const COLUMNS = { ...Token.shape, position: column.generated, hash: z.instanceof(Buffer<ArrayBufferLike>) };
 
 /** A token with its secret, which exists only in the answer to whoever asked for it. */
 export type IssuedToken = Token & { token: string };
 
-type NewToken = Omit<Token, 'createdAt' | 'revokedAt'>;
+type NewToken = Pick<Token, 'id' | 'name' | 'access' | 'team' | 'createdBy'> & Partial<Token>;
 
-/** Tokens and invites. Closed ones stay, so that a refusal can say what became of them. */
+/** Tokens and invites. Revoked and expired ones stay, so that a refusal can say what became of them. */
 export class TokenTable {
+  private readonly table: Table<'tokens', typeof COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('access', MIGRATIONS);
+    this.table = store.table('tokens', COLUMNS);
   }
 
   freeId(kind: string): string {
-    return newId(kind, (id) => this.find(id) !== undefined);
+    return newId(kind, (id) => this.table.has({ id }));
   }
 
   insert(fields: NewToken): IssuedToken {
-    const record = { ...fields, createdAt: new Date().toISOString(), revokedAt: null };
+    const createdAt = new Date().toISOString();
+    const record = Token.parse({ expiresAt: null, usesLeft: null, revokedAt: null, createdAt, ...fields });
     const token = newSecret(record.id);
-    this.store
-      .statement(
-        `INSERT INTO tokens (id, name, access, hash, created_by, created_at, expires_at, uses_left, team, node_id, succeeds)
-         VALUES (@id, @name, @access, @hash, @createdBy, @createdAt, @expiresAt, @usesLeft, @team, @nodeId, @succeeds)`,
-      )
-      .run({ ...record, hash: digest(token) });
+    // The typed insert would store a Buffer as JSON.
+    const insert = `INSERT INTO tokens (id, name, access, hash, created_by, created_at, expires_at, uses_left, team, node_id, succeeds)
+      VALUES (@id, @name, @access, @hash, @createdBy, @createdAt, @expiresAt, @usesLeft, @team, @nodeId, @succeeds)`;
+    this.store.statement(insert).run({ ...record, hash: digest(token) });
     return { ...record, token };
   }
 
   find(id: string): Token | undefined {
-    return this.store.statement<Token>(`SELECT ${COLUMNS} FROM tokens WHERE id = ?`).get(id);
+    const row = this.table.find({ id });
+    return row && withoutHash(row);
   }
 
   /** By its id, or by its name unless it is revoked. Each team has its own names. */
   matching(reference: string): Token[] {
-    return this.store
-      .statement<Token>(
-        `SELECT ${COLUMNS} FROM tokens WHERE id = @reference OR (name = @reference AND revoked_at IS NULL)`,
-      )
-      .all({ reference });
+    const query = this.table.db
+      .selectFrom('tokens')
+      .selectAll()
+      .where((eb) => eb('id', '=', reference).or(eb.and({ name: reference, revokedAt: null })));
+    return this.store.queries.all(query).map(withoutHash);
   }
 
   withSecret(secret: string): Token | undefined {
-    const row = this.store
-      .statement<Token & { hash: Buffer }>(`SELECT ${COLUMNS}, hash FROM tokens WHERE id = ?`)
-      .get(idInSecret(secret) ?? '');
-    if (!row) return undefined;
-    const { hash, ...token } = row;
-    return matches(secret, hash) ? token : undefined;
+    const row = this.table.find({ id: idInSecret(secret) });
+    return row && matches(secret, row.hash) ? withoutHash(row) : undefined;
   }
 
   /** Those that can still be used, of one team or of all. */
   page(limit: number, after: string | undefined, team: string | null): Page<Token> {
-    const rows = this.store
-      .statement<Token & { position: number }>(
-        `SELECT position, ${COLUMNS} FROM tokens
-         WHERE position > ? AND team IS coalesce(?, team) AND revoked_at IS NULL AND (access != 'invite' OR (uses_left > 0 AND expires_at > ?))
-         ORDER BY position LIMIT ?`,
-      )
-      .all(rowsAfter(after), team, new Date(Date.now()).toISOString(), limit + 1);
-    return toPage(rows, limit, {
-      cursorOf: ({ position }) => position,
-      itemOf: ({ position: _, ...token }) => token,
-    });
+    const now = new Date(Date.now()).toISOString();
+    let query = this.table.db
+      .selectFrom('tokens')
+      .selectAll()
+      .where('position', '>', rowsAfter(after))
+      .where('revokedAt', 'is', null)
+      .where((eb) => eb('access', '!=', 'invite').or(eb('usesLeft', '>', 0).and('expiresAt', '>', now)));
+    if (team !== null) query = query.where('team', '=', team);
+    const rows = this.store.queries.all(query.orderBy('position').limit(limit + 1));
+    return toPage(rows, limit, { cursorOf: ({ position }) => position, itemOf: withoutHash });
   }
 
   idsInTeams(): string[] {
-    const select = 'SELECT id FROM tokens WHERE team IS NOT NULL AND revoked_at IS NULL';
-    return this.store
-      .statement<{ id: string }>(select)
-      .all()
-      .map(({ id }) => id);
+    return this.table.all({ revokedAt: null }).flatMap(({ id, team }) => (team === null ? [] : id));
   }
 
   hashOf(id: string): Buffer | undefined {
-    return this.store
-      .statement<{ hash: Buffer }>('SELECT hash FROM tokens WHERE id = ? AND revoked_at IS NULL')
-      .get(id)?.hash;
+    return this.table.find({ id, revokedAt: null })?.hash;
   }
 
-  markRevoked(id: string, at: string): void {
-    this.store.statement('UPDATE tokens SET revoked_at = ? WHERE id = ?').run(at, id);
+  update(id: string, changes: Partial<Pick<Token, 'revokedAt' | 'usesLeft'>>): void {
+    this.table.update({ id }, changes);
   }
+}
 
-  spendUse(id: string): void {
-    this.store.statement('UPDATE tokens SET uses_left = uses_left - 1 WHERE id = ?').run(id);
-  }
+function withoutHash({ hash: _hash, position: _position, ...token }: RowOf<typeof COLUMNS>): Token {
+  return token;
 }

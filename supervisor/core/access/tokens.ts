@@ -27,7 +27,7 @@ const SERVER_TOKEN = {
   succeeds: null,
 } as const;
 
-type Held = Pick<Token, 'id' | 'name' | 'access' | 'team' | 'nodeId' | 'succeeds'>;
+type TokenIdentity = Pick<Token, 'id' | 'name' | 'access' | 'team' | 'nodeId' | 'succeeds'>;
 
 /** The token with which a node has connected. */
 export interface NodeCredential {
@@ -62,7 +62,7 @@ export class Tokens {
   }
 
   actorOf(authorization: string | undefined): TokenHolder {
-    return this.asActor(this.presented(authorization));
+    return this.asActor(this.authenticate(authorization));
   }
 
   /** For a sign-in, which stands in for its token. */
@@ -72,7 +72,7 @@ export class Tokens {
 
   /** Throws unless the token may connect as a node. */
   admitNode(authorization: string | undefined): NodeCredential {
-    const token = this.presented(authorization);
+    const token = this.authenticate(authorization);
     const isServerToken = token === SERVER_TOKEN;
     if (isServerToken || token.access === 'node')
       return {
@@ -118,18 +118,7 @@ export class Tokens {
     const namesake = this.table.matching(name).find((token) => token.team === team);
     if (namesake) throw new HalError('name_taken', `The name ${name} is taken by token ${namesake.id}.`);
 
-    const id = this.table.freeId('t');
-    return this.table.insert({
-      id,
-      name,
-      access,
-      team,
-      nodeId,
-      succeeds: null,
-      createdBy,
-      expiresAt: null,
-      usesLeft: null,
-    });
+    return this.table.insert({ id: this.table.freeId('t'), name, access, team, nodeId, createdBy });
   }
 
   /** Takes an id that has been in use, also that of server.auth_token. */
@@ -159,13 +148,13 @@ export class Tokens {
 
     const revokedAt = token.revokedAt ?? new Date().toISOString();
     this.store.transaction(() => {
-      this.table.markRevoked(token.id, revokedAt);
+      this.table.update(token.id, { revokedAt });
       this.store.afterCommit(() => this.revocations.emit(token.id));
     });
     return { ...token, revokedAt };
   }
 
-  private asActor(token: Held): TokenHolder {
+  private asActor(token: TokenIdentity): TokenHolder {
     const { id, name, access } = token;
     if (access === 'invite')
       throw new HalError('forbidden', 'An invite is good only for installing a node.', USE_A_PERSONS_TOKEN);
@@ -174,7 +163,7 @@ export class Tokens {
     return { name, access, team: this.teamOf(token), surface: 'rest', tokenId: id };
   }
 
-  private teamOf({ name, team }: Held): Team | null {
+  private teamOf({ name, team }: TokenIdentity): Team | null {
     const configured = team === null ? null : this.teamNamed(team);
     if (configured !== undefined) return configured;
     throw new HalError(
@@ -184,7 +173,7 @@ export class Tokens {
     );
   }
 
-  private presented(authorization: string | undefined): Held {
+  private authenticate(authorization: string | undefined): TokenIdentity {
     const secret = bearerOf(authorization);
     return matches(secret, this.serverHash) ? SERVER_TOKEN : requireValid(this.table.withSecret(secret));
   }

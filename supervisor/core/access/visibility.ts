@@ -23,10 +23,6 @@ export interface Audience {
   teams?: string[] | undefined;
 }
 
-/** Like VISIBLE, for a table that keeps an Audience, with `teams` as JSON. */
-export const IN_AUDIENCE = `iif(@team IS NULL OR teams IS NULL, ${VISIBLE},
-  EXISTS (SELECT 1 FROM json_each(teams) WHERE value IN (@team, '*')))`;
-
 export interface Visibility {
   visible: string | null;
   team: string | null;
@@ -44,4 +40,11 @@ export function isVisibleTo(viewer: Viewer): Expression<boolean> {
   return visible === null
     ? sql`1`
     : sql`EXISTS (SELECT 1 FROM json_each(${visible}) WHERE project GLOB value)`;
+}
+
+/** For a table that stores an `Audience`. */
+export function isInAudience(viewer: Viewer): Expression<boolean> {
+  if (viewer.team === null) return sql`1`;
+  return sql`iif(teams IS NULL, ${isVisibleTo(viewer)},
+    EXISTS (SELECT 1 FROM json_each(teams) WHERE value IN (${viewer.team.name}, '*')))`;
 }

@@ -1,54 +1,54 @@
+import * as z from 'zod';
 import { alertCleared, alertRaised } from '../../../protocol/events/index.js';
-import type { Alert } from '../../../protocol/records/index.js';
+import { Alert } from '../../../protocol/records/index.js';
 import { type Actor, HAL } from '../access/actor.js';
-import { IN_AUDIENCE, visibleTo } from '../access/visibility.js';
+import { isInAudience } from '../access/visibility.js';
 import type { EventLog, Subject } from '../events/log.js';
+import { column } from '../store/columns.js';
 import type { Store } from '../store/store.js';
+import type { Table } from '../store/table.js';
 
 const MIGRATIONS = [
   `CREATE TABLE alerts (
      cause TEXT PRIMARY KEY, message TEXT NOT NULL, hint TEXT NOT NULL, raised_at TEXT NOT NULL, project TEXT, teams TEXT);`,
 ];
 
+const COLUMNS = {
+  ...Alert.shape,
+  project: column.textOrNull,
+  teams: column.json(z.array(z.string()).nullable()),
+};
+
 /** What `status` shows until its cause clears. One cause is one alert, however often it is raised. */
 export class Alerts {
-  /** For when the disk itself is the trouble. Everybody sees it. */
+  /** An alert that cannot be stored, as the disk is full. Everybody sees it. */
   unrecorded: Alert | undefined;
+  private readonly table: Table<'alerts', typeof COLUMNS>;
 
   constructor(
     private readonly store: Store,
     private readonly events: EventLog,
   ) {
     store.migrate('alerts', MIGRATIONS);
+    this.table = store.table('alerts', COLUMNS);
   }
 
   list(actor: Actor = HAL): Alert[] {
-    const recorded = this.store
-      .statement<Alert>(
-        `SELECT cause, message, hint, raised_at AS raisedAt FROM alerts WHERE ${IN_AUDIENCE} ORDER BY rowid`,
-      )
-      .all(visibleTo(actor));
+    const alerts = this.table.db.selectFrom('alerts').select(['cause', 'message', 'hint', 'raisedAt']);
+    const recorded = this.store.queries.all(alerts.where(isInAudience(actor)).orderBy('rowid'));
     return this.unrecorded ? [this.unrecorded, ...recorded] : recorded;
   }
 
   isRaised(cause: string): boolean {
-    return (
-      this.unrecorded?.cause === cause ||
-      this.store.statement<object>('SELECT 1 FROM alerts WHERE cause = ?').get(cause) !== undefined
-    );
+    return this.unrecorded?.cause === cause || this.table.has({ cause });
   }
 
   /** With no project and no teams, no team sees it. */
   raise(cause: string, { message, hint }: { message: string; hint: string }, subject: Subject = {}): void {
-    const { project = null, teams } = subject;
+    const { project, teams } = subject;
     this.store.transaction(() => {
-      const updated = this.store
-        .statement('UPDATE alerts SET message = ?, hint = ? WHERE cause = ?')
-        .run(message, hint, cause);
-      if (updated.changes > 0) return;
-      this.store
-        .statement('INSERT INTO alerts VALUES (?, ?, ?, ?, ?, ?)')
-        .run(cause, message, hint, new Date().toISOString(), project, teams ? JSON.stringify(teams) : null);
+      if (this.table.update({ cause }, { message, hint }) > 0) return;
+      this.table.insert({ cause, message, hint, raisedAt: new Date().toISOString(), project, teams });
       this.events.record(alertRaised, subject, { cause, message, hint });
     });
   }
@@ -61,17 +61,14 @@ export class Alerts {
 
   clear(cause: string): void {
     this.store.transaction(() => {
-      const cleared = this.store
-        .statement<{ project: string | null; teams: string | null }>(
-          'DELETE FROM alerts WHERE cause = ? RETURNING project, teams',
-        )
-        .get(cause);
-      if (cleared)
-        this.events.record(
-          alertCleared,
-          { project: cleared.project, teams: cleared.teams ? JSON.parse(cleared.teams) : undefined },
-          { cause },
-        );
+      const alert = this.table.find({ cause });
+      if (!alert) return;
+      this.table.delete({ cause });
+      this.events.record(
+        alertCleared,
+        { project: alert.project, teams: alert.teams ?? undefined },
+        { cause },
+      );
     });
   }
 }

@@ -1,12 +1,15 @@
+import { sql } from 'kysely';
 import * as z from 'zod';
-import { auditCommand, type AuditEntry } from '../../../protocol/commands/index.js';
+import { auditCommand, AuditEntry } from '../../../protocol/commands/index.js';
 import type { Page } from '../../../protocol/records/index.js';
 import { shorten } from '../../../protocol/text.js';
 import type { Actor } from '../access/actor.js';
 import type { Capability } from '../capability.js';
 import { defineHook, type Hooks } from '../hooks.js';
+import { column } from '../store/columns.js';
 import { rowsBefore, toPage } from '../store/paging.js';
 import type { Store } from '../store/store.js';
+import type { Table } from '../store/table.js';
 import { handle } from './handler.js';
 
 const MIGRATIONS = [
@@ -14,6 +17,8 @@ const MIGRATIONS = [
      id INTEGER PRIMARY KEY, at TEXT NOT NULL, actor TEXT NOT NULL, team TEXT, surface TEXT NOT NULL, address TEXT,
      command TEXT NOT NULL, args TEXT NOT NULL, outcome TEXT NOT NULL);`,
 ];
+
+const COLUMNS = { ...AuditEntry.shape, id: column.generated };
 
 const AUDITED_CHARACTERS = 2000;
 
@@ -25,6 +30,7 @@ export type Author = Pick<Actor, 'name' | 'surface' | 'address'> & { team?: { na
 /** Every change, and every command that would have been one. Nothing prunes it. */
 export class Audit implements Capability {
   readonly commands = [handle(auditCommand, (filter, actor) => this.page(filter, actor))];
+  private readonly table: Table<'audit', typeof COLUMNS>;
 
   constructor(
     private readonly store: Store,
@@ -32,6 +38,7 @@ export class Audit implements Capability {
     private readonly mask: (text: string) => string,
   ) {
     store.migrate('audit', MIGRATIONS);
+    this.table = store.table('audit', COLUMNS);
   }
 
   record(
@@ -51,11 +58,7 @@ export class Audit implements Capability {
       outcome,
     };
     this.store.transaction(() => {
-      this.store
-        .statement(
-          'INSERT INTO audit VALUES (NULL, @at, @actor, @team, @surface, @address, @command, @args, @outcome)',
-        )
-        .run(entry);
+      this.table.insert(entry);
       this.store.afterCommit(() => this.hooks.call(auditEntryCommitted, entry));
     });
   }
@@ -65,19 +68,12 @@ export class Audit implements Capability {
     { actor, command, refused, after, limit }: z.infer<typeof auditCommand.args>,
     { team }: Actor,
   ): Page<AuditEntry> {
-    const rows = this.store
-      .statement<AuditEntry>(
-        `SELECT * FROM audit WHERE id < @before AND team IS coalesce(@team, team) AND command = coalesce(@command, command)
-           AND instr(actor, @actor) AND (outcome != 'ok' OR NOT @refused) ORDER BY id DESC LIMIT @limit + 1`,
-      )
-      .all({
-        before: rowsBefore(after),
-        team: team?.name ?? null,
-        command: command ?? null,
-        actor: actor ?? '',
-        refused: Number(refused ?? false),
-        limit,
-      });
+    let query = this.table.db.selectFrom('audit').selectAll().where('id', '<', rowsBefore(after));
+    if (team) query = query.where('team', '=', team.name);
+    if (command !== undefined) query = query.where('command', '=', command);
+    if (actor !== undefined) query = query.where(sql<boolean>`instr(actor, ${actor})`);
+    if (refused) query = query.where('outcome', '!=', 'ok');
+    const rows = this.store.queries.all(query.orderBy('id', 'desc').limit(limit + 1));
     return toPage(rows, limit, { cursorOf: ({ id }) => id, itemOf: (entry) => entry });
   }
 }

@@ -5,21 +5,21 @@ import { type Actor, requireAccess } from '../access/actor.js';
 import type { Store } from '../store/store.js';
 import type { Audit } from './audit.js';
 import type { CommandHandler, Invocation } from './handler.js';
-import { type Attempt, CommandRecords } from './records.js';
+import { type Attempt, IdempotencyTable } from './idempotency.js';
 
 const UNRECORDED_WAIT_MS = 3000;
 
 /** Every surface gives its commands here. It checks access, and writes a change with its audit row. */
 export class Dispatcher {
   private readonly handlers: Map<string, CommandHandler>;
-  private readonly records: CommandRecords;
+  private readonly idempotency: IdempotencyTable;
 
   constructor(
     private readonly store: Store,
     private readonly audit: Audit,
     handlers: CommandHandler[],
   ) {
-    this.records = new CommandRecords(store);
+    this.idempotency = new IdempotencyTable(store);
     this.handlers = new Map(handlers.map((handler) => [handler.command.name, handler]));
     for (const command of CATALOGUE) this.handlerOf(command);
   }
@@ -42,17 +42,18 @@ export class Dispatcher {
   }
 
   private async change(attempt: Attempt, invocation: Invocation): Promise<unknown> {
-    const earlier = this.records.earlierResult(attempt);
+    const earlier = this.idempotency.earlierResult(attempt);
     if (earlier) return earlier.result;
 
     const act = await invocation.prepare();
     try {
       return this.store.transaction(() => {
-        // A twin with the same key may have finished while this one prepared.
-        const twin = this.records.earlierResult(attempt);
-        if (twin) return twin.result;
+        // A request with the same key may have finished while this one prepared.
+        const concurrent = this.idempotency.earlierResult(attempt);
+        if (concurrent) return concurrent.result;
 
-        const { result } = this.records.recordResult(attempt, act());
+        const result = act();
+        this.idempotency.recordResult(attempt, result);
         this.audit.record(attempt.actor, attempt.command, attempt.input);
         return result;
       });

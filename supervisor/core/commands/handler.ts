@@ -9,7 +9,7 @@ import type { Actor } from '../access/actor.js';
 export interface Invocation {
   /** Does what has to wait, such as asking a node, and gives the step that runs in the transaction. */
   prepare(): Promise<() => unknown>;
-  /** A brake has this. It acts when the transaction could not be written. */
+  /** Only for a brake: tells the node directly, when the disk has refused the transaction. */
   actUnrecorded?: () => Promise<void>;
 }
 

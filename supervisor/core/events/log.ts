@@ -1,11 +1,14 @@
 import { EventEmitter } from 'node:events';
 import { type EventData, type EventType, supervisorRestored } from '../../../protocol/events/index.js';
+import { Event } from '../../../protocol/records/index.js';
 import { type Audience, EVERY_TEAM } from '../access/visibility.js';
 import type { Restore } from '../capability.js';
+import { column } from '../store/columns.js';
 import type { Statement, Store } from '../store/store.js';
+import type { Table } from '../store/table.js';
 import type { Projection, Projector } from './projector.js';
 
-/** Nine events in ten. They are in no index by type, as a reader finds them at once among the others. */
+/** Nine events in ten have these types. The indexes by type leave them out, as a scan finds them at once. */
 export const FLOOD_TYPES = ['tool.execute.after', 'session.usage'];
 /** SQLite uses those indexes only for a query that says this, in the same words. */
 export const IS_NO_FLOOD = "type NOT IN ('tool.execute.after', 'session.usage')";
@@ -20,6 +23,8 @@ const MIGRATIONS = [
    CREATE INDEX events_by_project_and_type ON events (project, type) WHERE ${IS_NO_FLOOD};
    CREATE UNIQUE INDEX events_by_key ON events (key) WHERE key IS NOT NULL;`,
 ];
+
+const COLUMNS = { ...Event.shape, data: column.json(Event.shape.data) };
 
 /** What an event is about. */
 export interface Subject extends Audience {
@@ -39,6 +44,7 @@ export interface NewEvent extends Subject {
 /** The event log. Every event passes `append`, which updates the read models in the same transaction. */
 export class EventLog {
   readonly changes = new EventEmitter<{ committed: [] }>().setMaxListeners(0);
+  readonly table: Table<'events', typeof COLUMNS>;
 
   private readonly insert: Statement;
 
@@ -47,6 +53,7 @@ export class EventLog {
     readonly projector: Projector,
   ) {
     store.migrate('events', MIGRATIONS);
+    this.table = store.table('events', COLUMNS);
     this.insert = store.statement(
       `INSERT OR IGNORE INTO events (at, type, node, project, run_id, session_id, key, teams, data)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
@@ -64,23 +71,14 @@ export class EventLog {
   }
 
   /** Needs an open transaction. */
-  appendWith(project: Projection['apply'], event: NewEvent): number | undefined {
-    const id = this.keep(event);
-    if (id !== undefined) project(event, id);
+  appendWith(applyProjections: Projection['apply'], event: NewEvent): number | undefined {
+    const id = this.write(event);
+    if (id !== undefined) applyProjections(event, id);
     return id;
   }
 
-  private keep({
-    at,
-    type,
-    node,
-    project,
-    runId,
-    sessionId,
-    key,
-    teams,
-    data,
-  }: NewEvent): number | undefined {
+  private write(event: NewEvent): number | undefined {
+    const { at, type, node, project, runId, sessionId, key, teams, data } = event;
     const { changes, lastInsertRowid } = this.insert.run(
       at,
       type,
@@ -96,15 +94,15 @@ export class EventLog {
     return changes === 0 ? undefined : Number(lastInsertRowid);
   }
 
-  /** Followers and webhooks have seen ids that the backup has not. The clock is ahead of them all. */
+  /** Followers and webhooks have seen ids that the backup lacks, so ids go on from the time in ms, which is higher. */
   restored({ backupAt }: Restore): void {
-    const id = this.keep({
+    const id = this.write({
       at: new Date().toISOString(),
       type: supervisorRestored.type,
       teams: EVERY_TEAM,
       data: { backupAt },
     });
-    this.store.statement('UPDATE events SET id = max(id, ?) WHERE id = ?').run(Date.now(), id);
+    if (id !== undefined) this.table.update({ id }, { id: Math.max(id, Date.now()) });
   }
 
   private readonly announce = (): void => void this.changes.emit('committed');

@@ -1,20 +1,17 @@
 import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
+import { sql } from 'kysely';
 import type { EventFilter } from '../../../protocol/commands/index.js';
 import type { Event, Page } from '../../../protocol/records/index.js';
 import { type Actor, HAL } from '../access/actor.js';
-import { IN_AUDIENCE, visibleTo } from '../access/visibility.js';
+import { isInAudience } from '../access/visibility.js';
 import { toPage } from '../store/paging.js';
 import type { Store } from '../store/store.js';
 import { type EventLog, FLOOD_TYPES, IS_NO_FLOOD } from './log.js';
 
 const FOLLOW_BATCH = 500;
 
-type EventRow = Omit<Event, 'data'> & { data: string };
-
-function toEvent(row: EventRow): Event {
-  return { ...row, data: JSON.parse(row.data) };
-}
+const FIELDS = ['id', 'at', 'type', 'node', 'project', 'runId', 'sessionId', 'data'] as const;
 
 export class EventReader {
   constructor(
@@ -24,8 +21,8 @@ export class EventReader {
 
   /** Undefined once it is pruned. */
   find(id: number): Event | undefined {
-    const [row] = this.select({ after: String(id - 1) }, HAL, 'ASC', 1);
-    return row?.id === id ? toEvent(row) : undefined;
+    const [row] = this.select({ after: String(id - 1) }, HAL, 'asc', 1);
+    return row?.id === id ? row : undefined;
   }
 
   get(id: number): Event {
@@ -36,20 +33,20 @@ export class EventReader {
 
   isVisible(id: number, actor: Actor): boolean {
     if (actor.team === null) return true;
-    const select = `SELECT 1 FROM events WHERE id = @id AND ${IN_AUDIENCE}`;
-    return this.store.statement<object>(select).get({ id, ...visibleTo(actor) }) !== undefined;
+    const query = this.log.table.db.selectFrom('events').select('id').where('id', '=', id);
+    return this.store.queries.first(query.where(isInAudience(actor))) !== undefined;
   }
 
   page(filter: EventFilter, actor: Actor, limit: number): Page<Event> {
-    return toPage(this.select(filter, actor, 'ASC', limit + 1), limit, {
+    return toPage(this.select(filter, actor, 'asc', limit + 1), limit, {
       cursorOf: ({ id }) => id,
-      itemOf: toEvent,
+      itemOf: (event) => event,
     });
   }
 
   /** The newest events, oldest first. */
   tail(filter: EventFilter, actor: Actor, count: number): Page<Event> {
-    return { items: this.select(filter, actor, 'DESC', count).toReversed().map(toEvent), next: null };
+    return { items: this.select(filter, actor, 'desc', count).toReversed(), next: null };
   }
 
   /** Yields the events that come from now on, or after the filter's id. */
@@ -77,30 +74,21 @@ export class EventReader {
   }
 
   private newestId(): number {
-    return this.store.statement<{ id: number | null }>('SELECT max(id) AS id FROM events').get()?.id ?? 0;
+    const { db } = this.log.table;
+    return this.store.queries.first(db.selectFrom('events').select(db.fn.max('id').as('id')))?.id ?? 0;
   }
 
-  private select(filter: EventFilter, actor: Actor, order: 'ASC' | 'DESC', limit: number): EventRow[] {
-    const conditions = [
-      'id > @after',
-      IN_AUDIENCE,
-      ...(filter.run === undefined ? [] : ['run_id = @run']),
-      ...(filter.project === undefined ? [] : ['project = @project']),
-      ...(filter.type === undefined ? [] : ['type = @type']),
-      ...(filter.type === undefined || FLOOD_TYPES.includes(filter.type) ? [] : [IS_NO_FLOOD]),
-      ...(filter.except === undefined ? [] : ['type NOT IN (SELECT value FROM json_each(@except))']),
-    ];
-    return this.store
-      .statement<EventRow>(
-        `SELECT id, at, type, node, project, run_id AS runId, session_id AS sessionId, data FROM events
-         WHERE ${conditions.join(' AND ')} ORDER BY id ${order} LIMIT @limit`,
-      )
-      .all({
-        ...filter,
-        except: JSON.stringify(filter.except?.split(',').map((type) => type.trim()) ?? []),
-        ...visibleTo(actor),
-        after: Number(filter.after ?? 0),
-        limit,
-      });
+  private select(filter: EventFilter, actor: Actor, order: 'asc' | 'desc', limit: number): Event[] {
+    const { after = 0, run, project, type, except } = filter;
+    let query = this.log.table.db.selectFrom('events').select(FIELDS).where('id', '>', Number(after));
+    if (run !== undefined) query = query.where('runId', '=', run);
+    if (project !== undefined) query = query.where('project', '=', project);
+    if (type !== undefined) query = query.where('type', '=', type);
+    if (type !== undefined && !FLOOD_TYPES.includes(type)) query = query.where(sql.raw<boolean>(IS_NO_FLOOD));
+    if (except !== undefined) {
+      const types = except.split(',').map((name) => name.trim());
+      query = query.where(sql<boolean>`type NOT IN (SELECT value FROM json_each(${types}))`);
+    }
+    return this.store.queries.all(query.where(isInAudience(actor)).orderBy('id', order).limit(limit));
   }
 }

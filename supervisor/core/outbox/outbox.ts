@@ -11,7 +11,7 @@ const RETRY = { firstMs: 200, ceilingMs: 5000 };
 const MOST_FAILURES = 5;
 const SET_ASIDE_MS = 60 * 60_000;
 
-/** Gives all that is set aside now. */
+/** Called with every kind that has rows set aside, whenever that may have changed. */
 export const rowsSetAside = defineHook<[kinds: SetAside[]]>();
 
 export interface Posting {
@@ -31,7 +31,7 @@ export type Post<Payload> = (payload: Payload, posting: Posting) => void;
 export class Outbox {
   private readonly table: OutboxTable;
   private readonly senders = new Map<string, (row: OutboxRow) => Promise<void> | void>();
-  /** The destinations that are being served, each with the means to cut its wait short. */
+  /** The destinations that are being drained, each with the controller that aborts its wait. */
   private readonly active = new Map<string, AbortController>();
   private readonly heldPrefixes = new Set<string>();
   private hasSetAside = false;
@@ -81,21 +81,21 @@ export class Outbox {
   private posterOf<Payload>(name: string): Post<Payload> {
     return (payload, { destination, coalesce = false, notBefore }) => {
       this.store.transaction(() => {
-        if (coalesce) this.table.removeKind(destination, name);
+        if (coalesce) this.table.removeAll({ destination, kind: name });
         this.table.add({
           destination,
           kind: name,
           payload: JSON.stringify(payload),
           notBefore: notBefore?.getTime() ?? 0,
         });
-        this.store.afterCommit(() => this.kick(destination));
+        this.store.afterCommit(() => this.wake(destination));
       });
     };
   }
 
   /** Drops all that waits for a destination. */
   withdraw(destination: string): void {
-    this.table.removeAll(destination);
+    this.table.removeAll({ destination });
     if (this.hasSetAside) this.reportSetAside();
   }
 
@@ -105,10 +105,10 @@ export class Outbox {
 
   start(): void {
     this.running = true;
-    // This may be the version that mends them.
+    // A new version may have fixed what made those rows fail.
     this.table.makeSetAsideDue();
     this.reportSetAside();
-    for (const destination of this.table.destinations()) this.kick(destination);
+    for (const destination of this.table.destinations()) this.wake(destination);
   }
 
   stop(): void {
@@ -134,14 +134,14 @@ export class Outbox {
     return [...this.heldPrefixes].some((prefix) => destination.startsWith(prefix));
   }
 
-  private kick(destination: string): void {
+  private wake(destination: string): void {
     if (!this.running) return;
     if (this.active.has(destination)) this.active.get(destination)?.abort();
-    else void this.serve(destination);
+    else void this.drain(destination);
   }
 
-  private async serve(destination: string): Promise<void> {
-    let [failures, faults] = [0, 0];
+  private async drain(destination: string): Promise<void> {
+    let [failures, permanentFailures] = [0, 0];
     while (this.running) {
       const row = this.table.next(destination, Date.now());
       if (!row) break;
@@ -155,9 +155,10 @@ export class Outbox {
       }
 
       const error = await this.send(row);
-      if (error && !error.isTemporary) faults++;
-      const isPoisoned = error && (faults >= MOST_FAILURES || (faults > 0 && row.problem !== null));
-      if (!error || (isPoisoned && this.setAside(row, error))) [failures, faults] = [0, 0];
+      if (error && !error.isTemporary) permanentFailures++;
+      const isPoisoned =
+        error && (permanentFailures >= MOST_FAILURES || (permanentFailures > 0 && row.problem !== null));
+      if (!error || (isPoisoned && this.setAside(row, error))) [failures, permanentFailures] = [0, 0];
       // A new row cuts short only the wait for an outage, or a flood would use up the tries at once.
       else await pause(backoffMs(failures++, RETRY), error.isTemporary ? wait.signal : undefined);
     }

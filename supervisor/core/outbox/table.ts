@@ -1,4 +1,6 @@
+import { column, type RowOf } from '../store/columns.js';
 import type { Store } from '../store/store.js';
+import type { Table } from '../store/table.js';
 
 const MIGRATIONS = [
   // AUTOINCREMENT, as a row can be replaced while it is being sent, and its id must not come back.
@@ -10,15 +12,17 @@ const MIGRATIONS = [
    CREATE INDEX outbox_set_aside ON outbox (kind) WHERE problem IS NOT NULL;`,
 ];
 
-export interface OutboxRow {
-  id: number;
-  destination: string;
-  kind: string;
-  payload: string;
-  notBefore: number;
+const COLUMNS = {
+  id: column.generated,
+  destination: column.text,
+  kind: column.text,
+  payload: column.text,
+  notBefore: column.number,
   /** Why it was set aside. */
-  problem: string | null;
-}
+  problem: column.textOrNull,
+};
+
+export type OutboxRow = RowOf<typeof COLUMNS>;
 
 export interface SetAside {
   kind: string;
@@ -27,8 +31,11 @@ export interface SetAside {
 }
 
 export class OutboxTable {
+  private readonly table: Table<'outbox', typeof COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('outbox', MIGRATIONS);
+    this.table = store.table('outbox', COLUMNS);
   }
 
   add(row: Omit<OutboxRow, 'id' | 'problem'>): void {
@@ -50,10 +57,8 @@ export class OutboxTable {
   }
 
   destinations(): string[] {
-    const rows = this.store
-      .statement<{ destination: string }>('SELECT DISTINCT destination FROM outbox')
-      .all();
-    return rows.map(({ destination }) => destination);
+    const query = this.table.db.selectFrom('outbox').select('destination').distinct();
+    return this.store.queries.all(query).map(({ destination }) => destination);
   }
 
   hasQueued(prefix: string): boolean {
@@ -62,37 +67,36 @@ export class OutboxTable {
     return this.store.statement<object>(select).get({ prefix }) !== undefined;
   }
 
-  setAside(id: number, problem: string, until: number): void {
-    this.store
-      .statement('UPDATE outbox SET problem = ?, not_before = ? WHERE id = ?')
-      .run(problem, until, id);
+  setAside(id: number, problem: string, notBefore: number): void {
+    this.table.update({ id }, { problem, notBefore });
   }
 
   makeSetAsideDue(): void {
-    this.store.statement('UPDATE outbox SET not_before = 0 WHERE problem IS NOT NULL').run();
+    this.store.queries.run(
+      this.table.db.updateTable('outbox').set({ notBefore: 0 }).where('problem', 'is not', null),
+    );
   }
 
   /** For each kind that has rows set aside, how many, and the problem of one. */
   setAsideByKind(): SetAside[] {
-    const select =
-      'SELECT kind, count(*) AS count, problem FROM outbox WHERE problem IS NOT NULL GROUP BY kind';
-    return this.store.statement<SetAside>(select).all();
+    const { db } = this.table;
+    const query = db.selectFrom('outbox').select(['kind', 'problem', db.fn.countAll<number>().as('count')]);
+    return this.store.queries.all(
+      query.where('problem', 'is not', null).groupBy('kind').$narrowType<{ problem: string }>(),
+    );
   }
 
   countDue(now: number): number {
-    const select = 'SELECT count(*) AS count FROM outbox WHERE not_before <= ?';
-    return this.store.statement<{ count: number }>(select).get(now)?.count ?? 0;
+    const { db } = this.table;
+    const query = db.selectFrom('outbox').select(db.fn.countAll<number>().as('count'));
+    return this.store.queries.first(query.where('notBefore', '<=', now))?.count ?? 0;
   }
 
   remove(id: number): void {
     this.store.statement('DELETE FROM outbox WHERE id = ?').run(id);
   }
 
-  removeAll(destination: string): void {
-    this.store.statement('DELETE FROM outbox WHERE destination = ?').run(destination);
-  }
-
-  removeKind(destination: string, kind: string): void {
-    this.store.statement('DELETE FROM outbox WHERE destination = ? AND kind = ?').run(destination, kind);
+  removeAll(match: { destination: string; kind?: string }): void {
+    this.table.delete(match);
   }
 }

@@ -50,7 +50,7 @@ export function createReload({ hooks, settings, readConfig, store, events, alert
   const reload = handleAfter(reloadCommand, async (_args, actor) => {
     const read = readOrAlert();
     return () => {
-      const { changed, needsRestart } = settings.takeUp(read, store);
+      const { changed, needsRestart } = settings.reload(read, store);
       hooks.call(settingsReloaded, changed);
       if (changed.length > 0) events.record(configReloaded, {}, { changed, by: actor.name });
       alerts.clear(CONFIG_ALERT);

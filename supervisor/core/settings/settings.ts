@@ -40,8 +40,8 @@ export class Settings {
     };
   }
 
-  /** Takes up the reloadable sections. Call inside a transaction, whose failure takes them back. */
-  takeUp(read: SupervisorConfig, store: Store): Differences {
+  /** Applies the reloadable sections. Call inside a transaction: a rollback restores the old config. */
+  reload(read: SupervisorConfig, store: Store): Differences {
     const before = this.current;
     const differing = Object.entries(read)
       .filter(([section, value]) => !isDeepStrictEqual(value, Reflect.get(before, section)))
@@ -52,7 +52,7 @@ export class Settings {
       ...before,
       ...Object.fromEntries(RELOADABLE.map((section) => [section, read[section]])),
     };
-    requireChannelsInForce(merged);
+    requireKnownChannels(merged);
     if (changed.length > 0) this.current = merged;
     store.afterRollback(() => (this.current = before));
 
@@ -60,8 +60,8 @@ export class Settings {
   }
 }
 
-/** The file is sound in itself, but the channels are those that it had at the start. */
-function requireChannelsInForce(config: SupervisorConfig): void {
+/** `channels` is not reloadable, so new routes and teams are checked against the channels of the start. */
+function requireKnownChannels(config: SupervisorConfig): void {
   const { error } = z
     .custom<SupervisorConfig>()
     .superRefine(rejectUnknownTargets)

@@ -8,7 +8,7 @@ import type { Endpoint } from './endpoint.js';
 import { clientProblem, missingAttributes, workerProblem } from './problems.js';
 import type { TemporalWorker } from './worker.js';
 
-const HEARTBEAT_MS = 3000;
+const PROBE_INTERVAL_MS = 3000;
 export const TEMPORAL_ALERT = 'temporal';
 
 export interface HealthDeps {
@@ -19,7 +19,7 @@ export interface HealthDeps {
   log: Logger;
 }
 
-/** Temporal's heartbeat: keeps an alert up for as long as Temporal cannot be used. */
+/** Probes Temporal, and keeps an alert raised for as long as it cannot be used. */
 export async function watchHealth(deps: HealthDeps, signal: AbortSignal): Promise<void> {
   const { alerts, log } = deps;
   let last: HalError | undefined;
@@ -36,7 +36,7 @@ export async function watchHealth(deps: HealthDeps, signal: AbortSignal): Promis
     } catch (error) {
       log.error(`An alert cannot be recorded: ${messageOf(error)}`);
     }
-    await pause(HEARTBEAT_MS, signal);
+    await pause(PROBE_INTERVAL_MS, signal);
   }
 }
 

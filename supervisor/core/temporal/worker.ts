@@ -45,7 +45,7 @@ export class TemporalWorker {
     }
   }
 
-  /** Why it is not at work. It first gets the time to try again, as the cause may just have been mended. */
+  /** Why the worker is not running. Waits for one more retry first, as the cause may just have been fixed. */
   async lastingFailure(signal: AbortSignal): Promise<string | undefined> {
     await pollFor(() => this.failure === undefined, { timeoutMs: RETRY_GRACE_MS, signal });
     return this.failure;
@@ -75,12 +75,12 @@ export class TemporalWorker {
   }
 }
 
-/** Beats an activity's heart while it runs, and tells Temporal by the error catalogue whether to retry it. */
+/** Sends heartbeats while an activity runs, and tells Temporal by the error catalogue whether to retry it. */
 function interceptActivity(context: Context, log: Logger): ActivityInterceptors {
   return {
     inbound: {
       async execute(input, next) {
-        const heart = setInterval(() => context.info.isLocal || context.heartbeat(), HEARTBEAT_MS);
+        const heartbeats = setInterval(() => context.info.isLocal || context.heartbeat(), HEARTBEAT_MS);
         try {
           return await next(input);
         } catch (thrown) {
@@ -96,7 +96,7 @@ function interceptActivity(context: Context, log: Logger): ActivityInterceptors 
             { stack: '' },
           );
         } finally {
-          clearInterval(heart);
+          clearInterval(heartbeats);
         }
       },
     },
@@ -110,7 +110,7 @@ function installRuntime(endpoint: Endpoint, log: Logger): void {
     telemetryOptions: {
       logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} },
     },
-    // A refused activity is routine, and an outage has its alert. Only a broken workflow is news.
+    // A refused activity is routine, and an outage has its alert. Only a failed workflow is logged as an error.
     logger: new DefaultLogger('WARN', ({ message, meta }) => {
       const level = /^(Workflow failed|Failing workflow task)/.test(message) ? 'error' : 'debug';
       if (!log.isLevelEnabled(level)) return;

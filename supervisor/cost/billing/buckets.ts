@@ -3,13 +3,13 @@
 import * as z from 'zod';
 import type { DayRange } from './days.js';
 import { malformed } from './failure.js';
-import { type Charge, linesOf, type Statement } from './reader.js';
+import { type RawCharge, linesOf, type Invoice } from './reader.js';
 
 const MOST_PAGES = 100;
 
 export interface Bucket {
   day: string;
-  charges: Omit<Charge, 'day'>[];
+  charges: Omit<RawCharge, 'day'>[];
 }
 
 export interface Page {
@@ -26,7 +26,7 @@ export function pageOf(bucket: z.ZodType<Bucket>): z.ZodType<Page> {
 
 type PageReader = (token: string | undefined) => Promise<Page>;
 
-export async function readBuckets(range: DayRange, readPage: PageReader): Promise<Statement> {
+export async function readBuckets(range: DayRange, readPage: PageReader): Promise<Invoice> {
   const buckets = (await allPages(readPage)).filter(
     ({ day }) => day >= range.firstDay && day <= range.lastDay,
   );

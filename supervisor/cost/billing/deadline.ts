@@ -1,6 +1,6 @@
 /**
- * Gives `work` a signal that aborts with `outer`, or when the time is up. On Node 20, `AbortSignal.any` lets an
- * `AbortSignal.timeout` be garbage-collected, which then never fires.
+ * Gives `work` a signal that aborts with `outer`, or when the time is up: `withTimeLimit` would not cancel it.
+ * On Node 20, `AbortSignal.any` lets an `AbortSignal.timeout` be garbage-collected, which then never fires.
  */
 export async function withDeadline<Value>(
   outer: AbortSignal,

@@ -5,7 +5,7 @@ import { addDays, boundsOf, dayOf, type DayRange } from './days.js';
 import { malformed } from './failure.js';
 import { accessToken, KEY_HINT } from './google-login.js';
 import { dollars } from './money.js';
-import { type BillReader, type Charge, linesOf, type Statement } from './reader.js';
+import { type BillReader, type RawCharge, linesOf, type Invoice } from './reader.js';
 import { addressOf, request, type Service } from './request.js';
 
 type GoogleConfig = NonNullable<ProvidersConfig['google']>;
@@ -20,7 +20,7 @@ const cell = <Value>(value: z.ZodType<Value>): z.ZodType<Value> =>
 /** In the order of the query's columns. */
 const Row = z
   .object({ f: z.tuple([cell(z.iso.date()), cell(z.string().nullable()), cell(z.string()), cell(dollars)]) })
-  .transform(({ f: [day, model, currency, amount] }): Charge => ({ day, model, currency, amount }));
+  .transform(({ f: [day, model, currency, amount] }): RawCharge => ({ day, model, currency, amount }));
 
 const QueryReply = z.object({
   jobReference: z.object({ jobId: z.string(), location: z.string().optional() }),
@@ -44,7 +44,7 @@ export function googleReader(config: GoogleConfig): BillReader {
         setupHint: SETUP_HINT,
         signal,
       };
-      return statementOf(await runQuery(service, config, range), range);
+      return invoiceOf(await runQuery(service, config, range), range);
     },
   };
 }
@@ -85,7 +85,7 @@ function queryOf({ billing_table, services }: GoogleConfig, range: DayRange): st
 }
 
 /** The service's signal ends a job that never completes. */
-async function runQuery(service: Service, config: GoogleConfig, range: DayRange): Promise<Charge[]> {
+async function runQuery(service: Service, config: GoogleConfig, range: DayRange): Promise<RawCharge[]> {
   const { billing_table, base_url = 'https://bigquery.googleapis.com' } = config;
   const project = billing_table.split('.').slice(0, -2).join('.');
   const queries = `/bigquery/v2/projects/${project}/queries`;
@@ -110,7 +110,7 @@ async function runQuery(service: Service, config: GoogleConfig, range: DayRange)
 }
 
 /** The export does not say how far it has got, so today counts as billed only once it has a row. */
-function statementOf(charges: Charge[], { firstDay, lastDay }: DayRange): Statement {
+function invoiceOf(charges: RawCharge[], { firstDay, lastDay }: DayRange): Invoice {
   const lines = linesOf(charges.filter(({ day }) => day >= firstDay && day <= lastDay));
   const isPending = lastDay >= dayOf(Date.now()) && !lines.some(({ day }) => day === lastDay);
   return { lines, lastDay: isPending ? addDays(lastDay, -1) : lastDay };

@@ -3,7 +3,7 @@ import { BillFailure } from './failure.js';
 import { toMicroUsd } from './money.js';
 
 /** One line of a provider's reply. */
-export interface Charge {
+export interface RawCharge {
   day: string;
   model: string | null;
   /** As the schemas of `money.ts` give it. */
@@ -12,14 +12,14 @@ export interface Charge {
 }
 
 /** What one model cost on one day. */
-export interface Line {
+export interface BillLine {
   day: string;
   model: string | null;
   microUsd: number;
 }
 
-export interface Statement {
-  lines: Line[];
+export interface Invoice {
+  lines: BillLine[];
   /** The last day of the range that the provider has billed. */
   lastDay: string;
 }
@@ -28,11 +28,11 @@ export interface BillReader {
   /** The settings that decide what the bill includes. When they change, all stored days are read again. */
   scope: string;
   /** Reads every page, or throws a BillFailure. */
-  read(range: DayRange, signal: AbortSignal): Promise<Statement>;
+  read(range: DayRange, signal: AbortSignal): Promise<Invoice>;
 }
 
-export function linesOf(charges: Charge[]): Line[] {
-  const sums = new Map<string, Charge>();
+export function linesOf(charges: RawCharge[]): BillLine[] {
+  const sums = new Map<string, RawCharge>();
   for (const charge of charges) {
     if (charge.currency.toUpperCase() !== 'USD') throw foreignCurrency(charge.currency);
     const key = JSON.stringify([charge.day, charge.model]);

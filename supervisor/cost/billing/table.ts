@@ -1,6 +1,6 @@
-import type { Store } from '../../core/index.js';
+import { column, type RowOf, type Store, type Table } from '../../core/index.js';
 import type { DayRange } from './days.js';
-import type { Line } from './reader.js';
+import type { BillLine } from './reader.js';
 
 const MIGRATIONS = [
   `CREATE TABLE bills (provider TEXT NOT NULL, day TEXT NOT NULL, model TEXT, micro_usd INTEGER NOT NULL);
@@ -11,63 +11,59 @@ const MIGRATIONS = [
    );`,
 ];
 
-export interface Bill {
-  provider: string;
+const COLUMNS = {
+  provider: column.text,
   /** `YYYY-MM-DD`, the provider's day. */
-  day: string;
+  day: column.text,
   /** As the provider names it; null for a line of no model. */
-  model: string | null;
-  microUsd: number;
-}
+  model: column.textOrNull,
+  microUsd: column.number,
+};
 
-export interface Coverage {
-  scope: string;
-  coversFrom: string;
-  coversTo: string;
+const COVERAGE_COLUMNS = {
+  provider: column.text,
+  scope: column.text,
+  coversFrom: column.text,
+  coversTo: column.text,
   /** Where the last reading ended. It is behind `coversTo` while old days are read again. */
-  readTo: string;
-  fetchedAt: string;
-}
+  readTo: column.text,
+  fetchedAt: column.text,
+};
+
+export type Bill = RowOf<typeof COLUMNS>;
+export type Coverage = Omit<RowOf<typeof COVERAGE_COLUMNS>, 'provider'>;
 
 export class BillTable {
+  private readonly bills: Table<'bills', typeof COLUMNS>;
+  private readonly coverage: Table<'billCoverage', typeof COVERAGE_COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('billing', MIGRATIONS);
+    this.bills = store.table('bills', COLUMNS);
+    this.coverage = store.table('billCoverage', COVERAGE_COLUMNS);
   }
 
   between(firstDay: string, lastDay: string): Bill[] {
-    return this.store
-      .statement<Bill>(
-        `SELECT provider, day, model, micro_usd AS microUsd FROM bills
-         WHERE day BETWEEN ? AND ? ORDER BY day, provider, model`,
-      )
-      .all(firstDay, lastDay);
+    const query = this.bills.db.selectFrom('bills').where((eb) => eb.between('day', firstDay, lastDay));
+    return this.store.queries.all(query.selectAll().orderBy('day').orderBy('provider').orderBy('model'));
   }
 
   coverageOf(provider: string): Coverage | undefined {
-    return this.store
-      .statement<Coverage>(
-        `SELECT scope, covers_from AS coversFrom, covers_to AS coversTo, read_to AS readTo, fetched_at AS fetchedAt
-         FROM bill_coverage WHERE provider = ?`,
-      )
-      .get(provider);
+    return this.coverage.find({ provider });
   }
 
   /** Whole days are replaced, so a line that the provider has withdrawn goes too. */
-  replace(provider: string, scope: string, { firstDay, lastDay }: DayRange, lines: Line[]): void {
+  replace(provider: string, scope: string, { firstDay, lastDay }: DayRange, lines: BillLine[]): void {
     this.store.transaction(() => {
-      this.store
-        .statement('DELETE FROM bills WHERE provider = ? AND day BETWEEN ? AND ?')
-        .run(provider, firstDay, lastDay);
-      for (const { day, model, microUsd } of lines)
-        this.store.statement('INSERT INTO bills VALUES (?, ?, ?, ?)').run(provider, day, model, microUsd);
+      const ofProvider = this.bills.db.deleteFrom('bills').where('provider', '=', provider);
+      this.store.queries.run(ofProvider.where((eb) => eb.between('day', firstDay, lastDay)));
+      for (const line of lines) this.bills.insert({ ...line, provider });
 
-      this.store
-        .statement(
-          `INSERT INTO bill_coverage VALUES (@provider, @scope, @firstDay, @lastDay, @lastDay, @now)
-           ON CONFLICT (provider) DO UPDATE SET scope = @scope, covers_from = min(covers_from, @firstDay),
-             covers_to = max(covers_to, @lastDay), read_to = @lastDay, fetched_at = @now`,
-        )
-        .run({ provider, scope, firstDay, lastDay, now: new Date().toISOString() });
+      const known = this.coverageOf(provider);
+      const coversFrom = known && known.coversFrom < firstDay ? known.coversFrom : firstDay;
+      const coversTo = known && known.coversTo > lastDay ? known.coversTo : lastDay;
+      const fetchedAt = new Date().toISOString();
+      this.coverage.insert({ provider, scope, coversFrom, coversTo, readTo: lastDay, fetchedAt }, 'update');
     });
   }
 }

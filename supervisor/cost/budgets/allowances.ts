@@ -25,7 +25,7 @@ import {
 import { type Runs, runUpdated, type StoredRun } from '../../runs/index.js';
 import type { Charge } from '../ledger/ledger.js';
 import type { Budget, Limits } from './limits.js';
-import { type Room, shareOf } from './shares.js';
+import { type Headroom, shareOf } from './shares.js';
 
 const MIGRATIONS = [
   // `unspent` is charged to the shared budgets until the node spends or returns it, also after its run has ended.
@@ -36,7 +36,7 @@ const MIGRATIONS = [
 ];
 
 const STRANDED_ALERT = 'allowance/stranded';
-const STARVED =
+const WAITS_FOR_SHARE =
   'What is left of a shared budget is in the allowances of other runs. It goes on when they spend or return it.';
 
 const COLUMNS = {
@@ -52,11 +52,11 @@ const COLUMNS = {
 };
 type AllowanceRow = RowOf<typeof COLUMNS>;
 
-/** A shared budget during one pass over the asks, so that its holders are read once however many ask. */
-interface OpenRoom extends Room {
+/** A shared budget during one pass over the asks, so that its allowances are summed only once. */
+interface SharedHeadroom extends Headroom {
   isSpent: boolean;
   scope: Budget['scope'];
-  starves: boolean;
+  hasWaiters: boolean;
 }
 
 export interface AllowanceDeps {
@@ -122,10 +122,10 @@ export class Allowances implements Capability {
 
   /** For a new session. Under a shared budget it has nothing, and asks before its first call. */
   initialFor(run: StoredRun): Grant {
-    if (this.sharedBy(run).length > 0) return { usd: 0, lasts: false };
+    if (this.sharedBudgetsOf(run).length > 0) return { usd: 0, lasts: false };
     // Recorded, so that it can be recalled.
     this.put(run, {});
-    return this.wholeRestOf(run);
+    return this.grantOfAllRemaining(run);
   }
 
   charge({ runId, nodeId, microUsd }: Charge): void {
@@ -136,7 +136,7 @@ export class Allowances implements Capability {
       .run(microUsd, runId, nodeId);
   }
 
-  /** What is spent on a grant comes after it, whatever the node's clock says. */
+  /** Usage under a grant cannot be older than the grant, whatever the node's clock says. */
   grantedAt(runId: string, nodeId: string): number {
     return this.table.find({ runId, nodeId })?.grantedAt ?? 0;
   }
@@ -144,29 +144,31 @@ export class Allowances implements Capability {
   /** The oldest first. A run that has ended, moved or spent a budget gets nothing, and its node is told to stop anyway. */
   answerAsks(): void {
     const { runs, limits } = this.deps;
-    const rooms = new Map<string, OpenRoom>();
-    const roomOf = (budget: Budget): OpenRoom => {
-      const room = rooms.get(budget.key) ?? this.roomIn(budget);
-      rooms.set(budget.key, room);
-      return room;
+    const headrooms = new Map<string, SharedHeadroom>();
+    const headroomOf = (budget: Budget): SharedHeadroom => {
+      const headroom = headrooms.get(budget.key) ?? this.readHeadroom(budget);
+      headrooms.set(budget.key, headroom);
+      return headroom;
     };
 
     for (const ask of this.where('askId', 'is not', null)) {
       const run = runs.table.get(ask.runId);
-      if (run.endedAt !== null || run.nodeId !== ask.nodeId || this.leftOfOwn(run) === 0) continue;
+      if (run.endedAt !== null || run.nodeId !== ask.nodeId || this.ownRemaining(run) === 0) continue;
       // A plugin may prompt a session that a brake has interrupted. Its call waits here.
       if (isBraked(run)) continue;
-      const shared = this.sharedBy(run).map(roomOf);
+      const shared = this.sharedBudgetsOf(run).map(headroomOf);
       if (shared.some(({ isSpent }) => isSpent)) continue;
 
       const granted = this.answer(run, ask, shared);
       for (const budget of [...limits.ofLineage(run), ...limits.countingFor(run.project)]) {
-        const room = rooms.get(budget.key);
-        if (room) room.free -= granted;
+        const headroom = headrooms.get(budget.key);
+        if (headroom) headroom.free -= granted;
       }
     }
     this.reclaim(
-      [...rooms.values()].filter(({ starves }) => starves).flatMap(({ scope }) => this.holdersUnder(scope)),
+      [...headrooms.values()]
+        .filter(({ hasWaiters }) => hasWaiters)
+        .flatMap(({ scope }) => this.holdersUnder(scope)),
     );
   }
 
@@ -174,40 +176,41 @@ export class Allowances implements Capability {
   recallAllShared(): void {
     const { runs } = this.deps;
     for (const held of this.table.all({ askId: null }))
-      if (this.sharedBy(runs.table.get(held.runId)).length > 0) this.recall(held);
+      if (this.sharedBudgetsOf(runs.table.get(held.runId)).length > 0) this.recall(held);
   }
 
-  /** Until now it may have had all that is left of its budget, which it shares from here on. */
+  /** The parent may hold all that is left of its budget, which it now shares with this child. */
   recallFromParentOf({ parentId }: StoredRun): void {
     if (parentId === null) return;
     for (const held of this.table.all({ runId: parentId, askId: null, size: 0 })) this.recall(held);
   }
 
-  private roomIn(budget: Budget): OpenRoom {
-    const { limit, spent, scope } = this.deps.limits.standingOf(budget);
+  private readHeadroom(budget: Budget): SharedHeadroom {
+    const { limit, spent, scope } = this.deps.limits.statusOf(budget);
     const held = this.holdersUnder(scope).reduce((sum, { unspent }) => sum + unspent, 0);
-    return { limit, scope, free: limit - spent - held, isSpent: spent >= limit, starves: false };
+    return { limit, scope, free: limit - spent - held, isSpent: spent >= limit, hasWaiters: false };
   }
 
   /** Gives what it has taken from the shared budgets. */
-  private answer(run: StoredRun, { askId, size }: AllowanceRow, rooms: OpenRoom[]): number {
-    if (rooms.length === 0) {
-      this.grant(run, askId, this.wholeRestOf(run), 0);
+  private answer(run: StoredRun, { askId, size }: AllowanceRow, headrooms: SharedHeadroom[]): number {
+    if (headrooms.length === 0) {
+      this.grant(run, askId, this.grantOfAllRemaining(run), 0);
       return 0;
     }
 
-    const share = Math.min(shareOf(rooms, size), this.leftOfOwn(run) ?? Infinity);
+    const share = Math.min(shareOf(headrooms, size), this.ownRemaining(run) ?? Infinity);
     if (share > 0) {
       this.grant(run, askId, { usd: toUsd(share), lasts: false }, share);
       return share;
     }
 
-    for (const room of rooms) room.starves ||= room.free <= 0;
-    if (run.backoff !== STARVED) this.deps.runs.lifecycle.change(run.id, { set: { backoff: STARVED } });
+    for (const headroom of headrooms) headroom.hasWaiters ||= headroom.free <= 0;
+    if (run.backoff !== WAITS_FOR_SHARE)
+      this.deps.runs.lifecycle.change(run.id, { set: { backoff: WAITS_FOR_SHARE } });
     return 0;
   }
 
-  /** Takes back what others wait for. From a node that is offline, only a person can. */
+  /** Recalls allowances that other runs wait for. An offline node cannot return one, so that raises an alert. */
   private reclaim(holders: AllowanceRow[]): void {
     const { alerts, fleet } = this.deps;
     for (const held of holders) this.recall(held);
@@ -231,7 +234,7 @@ export class Allowances implements Capability {
       runId,
       askId: askId ?? '',
     });
-    if (run.backoff === STARVED) runs.lifecycle.change(runId, { set: { backoff: null } });
+    if (run.backoff === WAITS_FOR_SHARE) runs.lifecycle.change(runId, { set: { backoff: null } });
   }
 
   private recall({ runId, nodeId, recalled }: AllowanceRow): void {
@@ -242,7 +245,7 @@ export class Allowances implements Capability {
   }
 
   /** A run's own budget is a shared one while it has live children. */
-  private sharedBy(run: StoredRun): Budget[] {
+  private sharedBudgetsOf(run: StoredRun): Budget[] {
     const { limits, runs } = this.deps;
     return limits
       .binding(run)
@@ -259,14 +262,14 @@ export class Allowances implements Capability {
     );
   }
 
-  private leftOfOwn(run: StoredRun): number | undefined {
+  private ownRemaining(run: StoredRun): number | undefined {
     const { limits } = this.deps;
-    const [own] = limits.ownOf(run).map((budget) => limits.standingOf(budget));
+    const [own] = limits.ownOf(run).map((budget) => limits.statusOf(budget));
     return own && Math.max(0, own.limit - own.spent);
   }
 
-  private wholeRestOf(run: StoredRun): Grant {
-    const left = this.leftOfOwn(run);
+  private grantOfAllRemaining(run: StoredRun): Grant {
+    const left = this.ownRemaining(run);
     return { usd: left === undefined ? null : toUsd(left), lasts: true };
   }
 

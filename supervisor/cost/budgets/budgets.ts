@@ -17,9 +17,9 @@ import { earliestSpend, type Ledger, usageCharged } from '../ledger/ledger.js';
 import { type AllowanceDeps, Allowances } from './allowances.js';
 import { Enforcement, type EnforcementDeps } from './enforcement.js';
 import { Limits } from './limits.js';
-import { Outlook } from './outlook.js';
+import { BudgetForecaster } from './forecaster.js';
 
-/** A timer stands still while the machine sleeps, so the day is also looked at in between. */
+/** A timer stands still while the machine sleeps, so the date is also checked before midnight. */
 const LONGEST_WAIT_MS = 5 * 60_000;
 
 export type BudgetDeps = Omit<AllowanceDeps & EnforcementDeps, 'limits'> & {
@@ -37,9 +37,9 @@ export class Budgets implements Capability {
 
   private readonly enforcement: Enforcement;
   private readonly allowances: Allowances;
-  private readonly outlook: Outlook;
+  private readonly forecaster: BudgetForecaster;
   private readonly postDayWatch: Post<{ day: string }>;
-  /** What the open transaction has touched. It is settled once, just before the commit. */
+  /** What the open transaction has touched. Its budgets are enforced once, just before the commit. */
   private touched = {
     projects: new Set<string | null>(),
     spenders: new Set<string>(),
@@ -50,10 +50,10 @@ export class Budgets implements Capability {
     const { settings, teams, store, outbox, ledger, runs } = deps;
     const limits = (this.limits = new Limits(settings, teams, store, ledger.totals, runs.table));
     const enforcement = (this.enforcement = new Enforcement({ ...deps, limits }));
-    this.outlook = new Outlook({ ...deps, totals: ledger.totals, limits, enforcement });
+    this.forecaster = new BudgetForecaster({ ...deps, totals: ledger.totals, limits, enforcement });
     this.allowances = new Allowances({ ...deps, limits }, (runId) => {
       if (runId !== null) this.touched.askers.add(runId);
-      store.beforeCommit(this.settle);
+      store.beforeCommit(this.enforceTouched);
     });
     this.postDayWatch = outbox.timer('budget.day', z.object({ day: z.string() }), ({ day }) =>
       this.watchDay(day),
@@ -70,11 +70,11 @@ export class Budgets implements Capability {
           this.touched.spenders.add(charge.runId);
           this.allowances.charge(charge);
         }
-        store.beforeCommit(this.settle);
+        store.beforeCommit(this.enforceTouched);
       }),
       on(settingsReloaded, (changed) => {
         if (changed.length === 0) return;
-        ledger.followSettings();
+        ledger.rebuildTotalsIfStale();
         this.allowances.recallAllShared();
         this.watchDay(null);
       }),
@@ -117,8 +117,8 @@ export class Budgets implements Capability {
     });
   }
 
-  /** What a rollback leaves behind here is only looked at once more. */
-  private readonly settle = (): void => {
+  /** A rollback leaves entries in `touched`. That is harmless: they are only checked once more. */
+  private readonly enforceTouched = (): void => {
     const { projects, spenders, askers } = this.touched;
     this.touched = { projects: new Set(), spenders: new Set(), askers: new Set() };
     const { table } = this.deps.runs;
@@ -132,6 +132,6 @@ export class Budgets implements Capability {
       this.enforcement.review(budget);
     for (const id of askers) if (table.find(id)) this.enforcement.enforce(id, true);
     this.allowances.answerAsks();
-    if (projects.size > 0) this.outlook.order();
+    if (projects.size > 0) this.forecaster.schedule();
   };
 }

@@ -22,7 +22,7 @@ import {
   type Runs,
   type StoredRun,
 } from '../../runs/index.js';
-import type { Budget, Limits, Standing } from './limits.js';
+import type { Budget, Limits, BudgetStatus } from './limits.js';
 import { raiseFor } from './shares.js';
 
 const HOLD = 'budget';
@@ -43,7 +43,7 @@ export interface EnforcementDeps {
   teams: Teams;
 }
 
-export function figuresOf({ key, name, limit, spent }: Standing): {
+export function figuresOf({ key, name, limit, spent }: BudgetStatus): {
   budget: string;
   budgetKey: string;
   limitUsd: number;
@@ -56,7 +56,7 @@ function dollars(microUsd: number): string {
   return formatUsd(toUsd(microUsd));
 }
 
-function describe({ name, limit }: Standing): string {
+function describe({ name, limit }: BudgetStatus): string {
   return `${dollars(limit)}, ${name}, is spent.`;
 }
 
@@ -73,7 +73,7 @@ export class Enforcement implements Capability {
           : limits
               .binding(run)
               .filter((budget) => !this.isBeyondTeamOf(run, budget))
-              .flatMap((budget) => limits.standingOf(budget).approvalId ?? [])
+              .flatMap((budget) => limits.statusOf(budget).approvalId ?? [])
               .filter((id) => inbox.table.find(id)?.state === 'pending'),
       ),
     ];
@@ -82,23 +82,23 @@ export class Enforcement implements Capability {
   /** After spending. Each threshold acts once for each limit and period. */
   review(budget: Budget): void {
     const { events, alerts, limits, runs } = this.deps;
-    const standing = limits.standingOf(budget);
-    const { limit, spent, action } = standing;
+    const status = limits.statusOf(budget);
+    const { limit, spent, action } = status;
 
-    if (spent >= limit && spent > 0 && standing.exceededAt !== limit) {
-      limits.mark(standing, { exceededAt: limit, warnedAt: limit });
-      events.record(budgetExceeded, this.subjectOf(budget), { ...figuresOf(standing), action });
-      if (action !== 'ask') alerts.raise(COST_ALERT, this.alertOf(standing));
+    if (spent >= limit && spent > 0 && status.exceededAt !== limit) {
+      limits.update(status, { exceededAt: limit, warnedAt: limit });
+      events.record(budgetExceeded, this.subjectOf(budget), { ...figuresOf(status), action });
+      if (action !== 'ask') alerts.raise(COST_ALERT, this.alertOf(status));
       for (const run of runs.table.live()) if (limits.binds(budget, run)) this.enforce(run.id);
     } else if (
       spent >= limit * WARNING_PART &&
       spent > 0 &&
-      standing.warnedAt !== limit &&
+      status.warnedAt !== limit &&
       action !== 'alert' &&
       !this.isSetByParent(budget)
     ) {
-      limits.mark(standing, { warnedAt: limit });
-      events.record(budgetWarning, this.subjectOf(budget), figuresOf(standing));
+      limits.update(status, { warnedAt: limit });
+      events.record(budgetWarning, this.subjectOf(budget), figuresOf(status));
     }
   }
 
@@ -110,9 +110,9 @@ export class Enforcement implements Capability {
 
     const allSpent = limits
       .binding(run)
-      .map((budget) => limits.standingOf(budget))
-      .filter((standing) => standing.spent >= standing.limit);
-    const delegated = allSpent.findLast((standing) => this.isSetByParent(standing));
+      .map((budget) => limits.statusOf(budget))
+      .filter((status) => status.spent >= status.limit);
+    const delegated = allSpent.findLast((status) => this.isSetByParent(status));
     // Its last call may have been the one that finished the work.
     if (delegated && (isAsking || runs.table.liveChildrenOf(delegated.scope.key).length > 0))
       return runs.lifecycle.change(delegated.scope.key, {
@@ -120,21 +120,21 @@ export class Enforcement implements Capability {
         signal: 'ended',
       });
 
-    const spent = allSpent.filter((standing) => !this.isSetByParent(standing));
+    const spent = allSpent.filter((status) => !this.isSetByParent(status));
     const isHeld = runs.holds.find(runId, HOLD) !== null;
     const [first] = spent;
     if (!first) return runs.lifecycle.keepHold(runId, HOLD, null);
     // A check costs nothing, so work that is finished gets its verdict.
     if (run.state === 'verifying' && !isAsking && !isHeld) return;
 
-    const killer = spent.find(({ action }) => action === 'kill');
-    if (killer && (run.sessionId !== null || isAsking))
+    const killingBudget = spent.find(({ action }) => action === 'kill');
+    if (killingBudget && (run.sessionId !== null || isAsking))
       return runs.lifecycle.change(runId, {
-        end: { state: 'killed', reason: HOLD, detail: this.describeFor(run, killer) },
+        end: { state: 'killed', reason: HOLD, detail: this.describeFor(run, killingBudget) },
         signal: 'ended',
       });
 
-    const hold = this.holdFor(killer ?? first, run);
+    const hold = this.holdFor(killingBudget ?? first, run);
     if (isHeld || run.state === 'queued') runs.lifecycle.keepHold(runId, HOLD, hold);
     else brakes.brake(run, HOLD, hold);
   }
@@ -142,18 +142,18 @@ export class Enforcement implements Capability {
   /** After a new day, a new config or a decision. */
   reviewAll(): void {
     const { alerts, inbox, limits, runs } = this.deps;
-    const standings = this.allStandings();
+    const statuses = this.allStatuses();
     for (const approval of inbox.table.pendingOfKind('budget')) {
-      const isNeeded = standings.some(
+      const isNeeded = statuses.some(
         ({ approvalId, spent, limit }) => approvalId === approval.id && spent >= limit,
       );
       if (!isNeeded) inbox.decide(approval, { state: 'withdrawn', by: null });
     }
     // A denial holds for the limit that it was given at.
-    for (const standing of standings)
-      if (standing.approvalId !== null && standing.spent < standing.limit)
-        limits.mark(standing, { approvalId: null });
-    if (!standings.some(({ action, spent, limit }) => action !== 'ask' && spent >= limit))
+    for (const status of statuses)
+      if (status.approvalId !== null && status.spent < status.limit)
+        limits.update(status, { approvalId: null });
+    if (!statuses.some(({ action, spent, limit }) => action !== 'ask' && spent >= limit))
       alerts.clear(COST_ALERT);
 
     this.clearFleetAlertIfFree();
@@ -163,27 +163,27 @@ export class Enforcement implements Capability {
 
   onDecided({ id, state }: ApprovalRow): void {
     const { limits, runs } = this.deps;
-    const standing =
-      state === 'withdrawn' ? undefined : this.allStandings().find(({ approvalId }) => approvalId === id);
-    if (!standing) return;
+    const status =
+      state === 'withdrawn' ? undefined : this.allStatuses().find(({ approvalId }) => approvalId === id);
+    if (!status) return;
 
     if (state === 'approved') {
-      const { span, scope, base, raised, offered } = standing;
+      const { span, scope, base, raised, offered } = status;
       // A run's record shows its budget, so that is where its raise goes.
       if (span === 'run') runs.lifecycle.change(scope.key, { set: { budget: base + offered } });
-      limits.mark(standing, { approvalId: null, raised: span === 'run' ? 0 : raised + offered });
+      limits.update(status, { approvalId: null, raised: span === 'run' ? 0 : raised + offered });
     }
     this.clearFleetAlertIfFree();
-    for (const run of runs.table.live()) if (limits.binds(standing, run)) this.enforce(run.id);
+    for (const run of runs.table.live()) if (limits.binds(status, run)) this.enforce(run.id);
   }
 
   /** A person who tells a held run to go on is asked again, after a denial. */
   askAgainFor(run: StoredRun): void {
     const { limits, inbox, runs } = this.deps;
     if (runs.holds.find(run.id, HOLD) === null) return;
-    for (const standing of limits.binding(run).map((budget) => limits.standingOf(budget))) {
-      if (inbox.table.find(standing.approvalId ?? '')?.state === 'denied')
-        limits.mark(standing, { approvalId: null });
+    for (const status of limits.binding(run).map((budget) => limits.statusOf(budget))) {
+      if (inbox.table.find(status.approvalId ?? '')?.state === 'denied')
+        limits.update(status, { approvalId: null });
     }
     this.enforce(run.id);
   }
@@ -194,7 +194,7 @@ export class Enforcement implements Capability {
     return { project: { project: key }, team: { teams: [key] }, fleet: {} }[dimension];
   }
 
-  /** Then the parent hears that it is spent, and no person is asked to raise it. */
+  /** When a delegate's budget is spent, its parent is told, and no person is asked to raise it. */
   private isSetByParent({ span, scope }: Budget): boolean {
     return span === 'run' && returnsTo(this.deps.runs.table.get(scope.key)) !== undefined;
   }
@@ -204,40 +204,40 @@ export class Enforcement implements Capability {
     return scope.dimension === 'fleet' && this.deps.teams.ofProject(project) !== undefined;
   }
 
-  private describeFor(run: StoredRun, standing: Standing): string {
-    return this.isBeyondTeamOf(run, standing) ? SPENT_BY_FLEET : describe(standing);
+  private describeFor(run: StoredRun, status: BudgetStatus): string {
+    return this.isBeyondTeamOf(run, status) ? SPENT_BY_FLEET : describe(status);
   }
 
   private clearFleetAlertIfFree(): void {
     const { limits, alerts } = this.deps;
     const isSpent = limits
       .countingFor(null)
-      .map((budget) => limits.standingOf(budget))
+      .map((budget) => limits.statusOf(budget))
       .some(({ action, spent, limit }) => action === 'ask' && spent >= limit);
     if (!isSpent) alerts.clear(FLEET_ALERT);
   }
 
-  private allStandings(): Standing[] {
+  private allStatuses(): BudgetStatus[] {
     const { limits, runs } = this.deps;
     return [...limits.shared(), ...runs.table.live().flatMap((run) => limits.ownOf(run))].map((budget) =>
-      limits.standingOf(budget),
+      limits.statusOf(budget),
     );
   }
 
-  private holdFor(standing: Standing, run: StoredRun): Hold {
+  private holdFor(status: BudgetStatus, run: StoredRun): Hold {
     const state = run.sessionId === null && run.state === 'queued' ? null : 'waiting';
     const renewal = { run: '', day: ' The next day frees it too.', month: ' The next month frees it too.' }[
-      standing.span
+      status.span
     ];
-    if (standing.action === 'kill')
+    if (status.action === 'kill')
       return {
         state,
         reason: HOLD,
-        detail: `${this.describeFor(run, standing)} The run starts on the next day.`,
+        detail: `${this.describeFor(run, status)} The run starts on the next day.`,
       };
 
-    const { id, state: decision, decidedBy } = this.approvalFor(standing, run);
-    if (this.isBeyondTeamOf(run, standing)) {
+    const { id, state: decision, decidedBy } = this.approvalFor(status, run);
+    if (this.isBeyondTeamOf(run, status)) {
       const hint = "The fleet's admins are asked to raise it.";
       this.deps.alerts.raise(
         FLEET_ALERT,
@@ -249,34 +249,34 @@ export class Enforcement implements Capability {
 
     const next =
       decision === 'pending'
-        ? `\`approve ${id}\` raises it by ${dollars(standing.offered)}.`
+        ? `\`approve ${id}\` raises it by ${dollars(status.offered)}.`
         : `A raise was denied by ${decidedBy}; \`resume\` asks again.`;
-    return { state, reason: HOLD, detail: `${describe(standing)} ${next}${renewal}` };
+    return { state, reason: HOLD, detail: `${describe(status)} ${next}${renewal}` };
   }
 
   /** One for each budget, however many runs it holds. */
-  private approvalFor(standing: Standing, { nodeId, project }: StoredRun): ApprovalRow {
+  private approvalFor(status: BudgetStatus, { nodeId, project }: StoredRun): ApprovalRow {
     const { inbox, limits } = this.deps;
-    const { name, span, limit, spent, approvalId } = standing;
+    const { name, span, limit, spent, approvalId } = status;
     const open = inbox.table.find(approvalId ?? '');
     if (open && open.state !== 'withdrawn') return open;
 
-    const offered = raiseFor(standing);
+    const offered = raiseFor(status);
     const approval = inbox.table.add({
       kind: 'budget',
       nodeId,
       project,
-      runId: span === 'run' ? standing.scope.key : null,
-      fleetWide: standing.scope.dimension === 'fleet',
+      runId: span === 'run' ? status.scope.key : null,
+      fleetWide: status.scope.dimension === 'fleet',
       subject: `Raise ${name} by ${dollars(offered)}, to ${dollars(limit + offered)}`,
       detail: `${dollars(spent)} is spent.${span === 'run' ? '' : ` The raise holds for this ${span} only.`}`,
     });
-    limits.mark(standing, { approvalId: approval.id, offered });
+    limits.update(status, { approvalId: approval.id, offered });
     inbox.announce(approval);
     return approval;
   }
 
-  private alertOf({ action, limit }: Standing): { message: string; hint: string } {
+  private alertOf({ action, limit }: BudgetStatus): { message: string; hint: string } {
     const passed = `Today's spend has passed ${dollars(limit)}, the limit of kill_on_cost`;
     return action === 'kill'
       ? {

@@ -1,7 +1,16 @@
 import { DEFAULT_INTERVENTION } from '../../../protocol/config/intervention.js';
 import type { SupervisorConfig } from '../../../protocol/config/supervisor.js';
 import { toMicro } from '../../../protocol/money.js';
-import { type Actor, maySee, type Settings, type Store, type Teams } from '../../core/index.js';
+import {
+  type Actor,
+  column,
+  maySee,
+  type RowOf,
+  type Table,
+  type Settings,
+  type Store,
+  type Teams,
+} from '../../core/index.js';
 import type { StoredRun, RunTable } from '../../runs/index.js';
 import { monthOf, type Period, today } from '../ledger/calendar.js';
 import { type Totals, WHOLE_FLEET } from '../ledger/totals.js';
@@ -25,24 +34,29 @@ export interface Budget {
   action: 'ask' | 'kill' | 'alert';
 }
 
-/** What has happened to a budget in one period. Each `…At` is the limit at which that was last told. */
-export interface Marks {
-  raised: number;
-  warnedAt: number | null;
-  exceededAt: number | null;
-  forecastAt: number | null;
-  approvalId: string | null;
+const COLUMNS = {
+  key: column.text,
+  firstDay: column.text,
+  raised: column.number,
+  /** These three are not times: each is the limit at which that event was last logged. */
+  warnedAt: column.numberOrNull,
+  exceededAt: column.numberOrNull,
+  forecastAt: column.numberOrNull,
+  approvalId: column.textOrNull,
   /** The raise that this approval grants. */
-  offered: number;
-}
+  offered: column.number,
+};
 
-export interface Standing extends Budget, Marks {
+/** What has happened to a budget in one period. */
+type PeriodState = Omit<RowOf<typeof COLUMNS>, 'key' | 'firstDay'>;
+
+export interface BudgetStatus extends Budget, PeriodState {
   period: Period;
   limit: number;
   spent: number;
 }
 
-const UNMARKED: Marks = {
+const NEW_PERIOD: PeriodState = {
   raised: 0,
   warnedAt: null,
   exceededAt: null,
@@ -60,20 +74,11 @@ function periodicBudgets(
     ['day', 'daily', limits.daily_usd],
     ['month', 'monthly', limits.monthly_usd],
   ] as const;
-  return spans.flatMap(([span, word, usd]) =>
-    typeof usd === 'number'
-      ? [
-          {
-            key: [scope.dimension, scope.key, span].filter(Boolean).join('/'),
-            name: `${owner} ${word} budget`,
-            scope,
-            span,
-            base: toMicro(usd),
-            action: 'ask' as const,
-          },
-        ]
-      : [],
-  );
+  return spans.flatMap(([span, word, usd]) => {
+    if (typeof usd !== 'number') return [];
+    const key = [scope.dimension, scope.key, span].filter(Boolean).join('/');
+    return { key, name: `${owner} ${word} budget`, scope, span, base: toMicro(usd), action: 'ask' };
+  });
 }
 
 function sharedBudgetsOf({ budget, teams, projects, auto_intervention }: SupervisorConfig): Budget[] {
@@ -91,7 +96,7 @@ function sharedBudgetsOf({ budget, teams, projects, auto_intervention }: Supervi
       periodicBudgets({ dimension: 'project', key }, `${key}'s`, own.budget),
     ),
     {
-      // Switching it on is a new budget, which has not been told of as exceeded yet.
+      // Switching it on is a new budget, so that `budget.exceeded` is logged again.
       key: `kill_on_cost/${enabled ? 'on' : 'off'}`,
       name: `the daily limit of kill_on_cost${enabled ? '' : ', which only alerts'}`,
       scope: fleet,
@@ -102,19 +107,21 @@ function sharedBudgetsOf({ budget, teams, projects, auto_intervention }: Supervi
   ];
 }
 
-/** Which budgets there are, and how each stands in its present period. */
+/** Which budgets there are, and each one's limit and spend in its present period. */
 export class Limits {
   /** Those of projects, of teams and of the fleet. */
   readonly shared: () => Budget[];
+  private readonly table: Table<'budgetPeriods', typeof COLUMNS>;
 
   constructor(
     private readonly settings: Settings,
     private readonly teams: Teams,
-    private readonly store: Store,
+    store: Store,
     private readonly totals: Totals,
     private readonly runs: RunTable,
   ) {
     store.migrate('budgets', MIGRATIONS);
+    this.table = store.table('budgetPeriods', COLUMNS);
     this.shared = settings.derive(sharedBudgetsOf);
   }
 
@@ -128,7 +135,7 @@ export class Limits {
     return this.shared().filter(({ scope }) => this.covers(scope, project));
   }
 
-  /** Whether a shared budget takes in a project. */
+  /** Whether a shared budget applies to a project. */
   covers({ dimension, key }: Budget['scope'], project: string | null): boolean {
     if (dimension === 'fleet') return true;
     return key === (dimension === 'team' ? this.teams.ofProject(project)?.name : project);
@@ -160,37 +167,17 @@ export class Limits {
   }
 
   ownOf({ id, budget: base }: StoredRun): Budget[] {
-    return base === null
-      ? []
-      : [
-          {
-            key: `run/${id}`,
-            name: `the budget of run ${id}`,
-            scope: { dimension: 'run', key: id },
-            span: 'run',
-            base,
-            action: 'ask',
-          },
-        ];
+    if (base === null) return [];
+    const scope = { dimension: 'run', key: id } as const;
+    return [{ key: `run/${id}`, name: `the budget of run ${id}`, scope, span: 'run', base, action: 'ask' }];
   }
 
-  standingOf(budget: Budget): Standing {
+  statusOf(budget: Budget): BudgetStatus {
     const { key, scope, span, base } = budget;
     const day = today();
     const period = span === 'run' ? ALL_TIME : span === 'day' ? { from: day, to: day } : monthOf(day);
-    const marks = this.store
-      .statement<Marks>(
-        `SELECT raised, warned_at AS warnedAt, exceeded_at AS exceededAt, forecast_at AS forecastAt, approval_id AS approvalId, offered
-         FROM budget_periods WHERE key = ? AND first_day = ?`,
-      )
-      .get(key, period.from);
-    return {
-      ...budget,
-      ...(marks ?? UNMARKED),
-      period,
-      limit: base + (marks?.raised ?? 0),
-      spent: this.spentUnder(scope, period),
-    };
+    const state = this.table.find({ key, firstDay: period.from }) ?? NEW_PERIOD;
+    return { ...budget, ...state, period, limit: base + state.raised, spent: this.spentUnder(scope, period) };
   }
 
   private spentUnder({ dimension, key }: Budget['scope'], period: Period): number {
@@ -199,13 +186,9 @@ export class Limits {
     return keys.reduce((sum, one) => sum + this.totals.of().spent(dimension, one, period), 0);
   }
 
-  /** Changes `standing` too. */
-  mark(standing: Standing, marks: Partial<Marks>): void {
-    Object.assign(standing, marks);
-    this.store
-      .statement(
-        'REPLACE INTO budget_periods VALUES (@key, @firstDay, @raised, @warnedAt, @exceededAt, @forecastAt, @approvalId, @offered)',
-      )
-      .run({ ...standing, firstDay: standing.period.from });
+  /** Changes `status` too. */
+  update(status: BudgetStatus, state: Partial<PeriodState>): void {
+    Object.assign(status, state);
+    this.table.insert({ ...status, firstDay: status.period.from }, 'update');
   }
 }

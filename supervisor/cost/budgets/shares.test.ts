@@ -15,12 +15,12 @@ test('a share begins small, doubles up to a twentieth, and shrinks near the limi
 });
 
 test('a share never exceeds what any budget has free, and is something whenever all have', () => {
-  const room = fc.record({
+  const headroom = fc.record({
     limit: fc.integer({ min: 1, max: 1e9 }),
     free: fc.integer({ min: -10, max: 1e9 }),
   });
-  const holds = fc.property(fc.array(room, { minLength: 1 }), fc.nat(), (rooms, last) => {
-    const [share, free] = [shareOf(rooms, last), Math.min(...rooms.map((each) => each.free))];
+  const holds = fc.property(fc.array(headroom, { minLength: 1 }), fc.nat(), (headrooms, last) => {
+    const [share, free] = [shareOf(headrooms, last), Math.min(...headrooms.map((each) => each.free))];
     expect([share <= Math.max(0, free), share > 0]).toEqual([true, free > 0]);
   });
   fc.assert(holds, { seed: 8, numRuns: 300 });

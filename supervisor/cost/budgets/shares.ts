@@ -4,17 +4,17 @@
 const FIRST_PART = 1 / 500;
 const LARGEST_PART = 1 / 20;
 
-export interface Room {
+export interface Headroom {
   limit: number;
   /** Neither spent nor in any allowance. */
   free: number;
 }
 
 /** `last` is the run's previous allowance in this turn, or 0. Gives 0 if one of the budgets has nothing free. */
-export function shareOf(rooms: Room[], last: number): number {
-  const shares = rooms.map(({ limit, free }) => {
+export function shareOf(headrooms: Headroom[], last: number): number {
+  const shares = headrooms.map(({ limit, free }) => {
     const [first, largest] = [limit * FIRST_PART, limit * LARGEST_PART];
-    // Half of what is free, so that the last of it is not all in one hand.
+    // Half of what is free, so that no one run gets all that is left.
     return Math.min(Math.max(first, Math.min(2 * last, largest, free / 2)), free);
   });
   return Math.max(0, Math.ceil(Math.min(...shares)));

@@ -15,14 +15,19 @@ const MARGIN_PER_GAP = 1.05;
 const SPELL_DAYS = 5;
 
 /** The margin on the first day, as a multiple of the spend at the rate seen so far. */
-const FIRST_DAY_DOUBT = 1.5;
+const FIRST_DAY_MARGIN = 1.5;
 
 /** How far the spend over `steps` may lie from the expected, either way. */
 export function marginOf(timeline: Timeline, steps: Step[]): number {
   const days = steps.reduce((sum, { from, to }) => sum + (to - from), 0) / QUARTER_MS / QUARTERS_A_DAY;
   // A burst may stop at once or last twice as long.
   const burst = steps.reduce((sum, { usual, expected }) => sum + expected - usual, 0);
-  return Math.hypot(variation(timeline, days), drift(timeline, days), ignorance(timeline, days), burst);
+  return Math.hypot(
+    variation(timeline, days),
+    drift(timeline, days),
+    shortHistoryMargin(timeline, days),
+    burst,
+  );
 }
 
 function variation(timeline: Timeline, days: number): number {
@@ -54,11 +59,11 @@ function drift({ quarters }: Timeline, days: number): number {
 }
 
 /** A short history shows too little of its own variation. */
-function ignorance({ quarters, recentRate }: Timeline, days: number): number {
+function shortHistoryMargin({ quarters, recentRate }: Timeline, days: number): number {
   const daysSeen = quarters.length / QUARTERS_A_DAY;
   const meanRate = meanOf(quarters);
   const rate = daysSeen < 1 ? Math.max(meanRate, recentRate) : meanRate;
-  return (FIRST_DAY_DOUBT * rate * QUARTERS_A_DAY * days) / Math.max(1, daysSeen);
+  return (FIRST_DAY_MARGIN * rate * QUARTERS_A_DAY * days) / Math.max(1, daysSeen);
 }
 
 function meanOf(quarters: Float64Array): number {

@@ -38,7 +38,7 @@ export interface Charge {
 }
 
 export const usageCharged = defineHook<[charge: Charge]>();
-/** Gives the time before which a run's node cannot have spent what it tells now. */
+/** Gives the earliest time at which the usage that a run's node reports now can have happened. */
 export const earliestSpend = defineHook<[runId: string, nodeId: string], number>();
 
 /** What each message of each session has used, counted once. */
@@ -58,22 +58,22 @@ export class Ledger implements Capability {
     this.insert = store.statement(
       'INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
     );
-    this.projections = [onEvent(sessionUsage, (event, usage, eventId) => this.enter(event, usage, eventId))];
+    this.projections = [onEvent(sessionUsage, (event, usage, eventId) => this.record(event, usage, eventId))];
   }
 
   start(): void {
-    this.followSettings();
+    this.rebuildTotalsIfStale();
   }
 
-  followSettings(): void {
+  rebuildTotalsIfStale(): void {
     const owners = this.teams.all().map(({ name, projects }) => [name, projects]);
-    this.totals.follow(JSON.stringify([timezoneName(), owners]), () =>
+    this.totals.rebuildIfChanged(JSON.stringify([timezoneName(), owners]), () =>
       this.store.statement<Entry>(ENTRIES).iterate(),
     );
   }
 
-  private enter(
-    { sessionId, node, project = null, runId: owner = null, at: told }: NewEvent,
+  private record(
+    { sessionId, node, project = null, runId: owner = null, at: reportedAt }: NewEvent,
     usage: Usage,
     eventId: number,
   ): void {
@@ -89,7 +89,7 @@ export class Ledger implements Capability {
     const figures = { model, microUsd, cutOff, tokens: counts.reduce((sum, count) => sum + count) };
     // A node whose clock is wrong must not spend on a day that no budget looks at.
     const earliest = runId === null ? 0 : Math.max(0, ...this.hooks.call(earliestSpend, runId, node.id));
-    const at = Math.min(Math.max(earliest, Date.parse(beforeRunAt ?? calledAt ?? told)), Date.now());
+    const at = Math.min(Math.max(earliest, Date.parse(beforeRunAt ?? calledAt ?? reportedAt)), Date.now());
 
     const values = [model, ...counts, microUsd, contextLimit, contextTokens, cutOff];
     const isNew =

@@ -1,17 +1,17 @@
-import type { Store } from '../../core/index.js';
+import { sql } from 'kysely';
+import { column, queryBuilder, type RowOf, type SchemaOf, type Store } from '../../core/index.js';
 import type { Period } from './calendar.js';
 
 export type Dimension = 'fleet' | 'model' | 'project' | 'node' | 'run';
 
-export interface Sum {
-  tokens: number;
-  microUsd: number;
-  unpricedTokens: number;
-  cutOffCalls: number;
-}
+const { text, number } = column;
+const SUM_COLUMNS = { tokens: number, microUsd: number, unpricedTokens: number, cutOffCalls: number };
+export const DAY_COLUMNS = { team: text, dimension: text, key: text, day: text, ...SUM_COLUMNS };
+export const QUARTER_COLUMNS = { team: text, project: text, start: number, microUsd: number };
 
-const SUMS =
-  'sum(tokens) AS tokens, sum(micro_usd) AS microUsd, sum(unpriced_tokens) AS unpricedTokens, sum(cut_off_calls) AS cutOffCalls';
+export type Sum = RowOf<typeof SUM_COLUMNS>;
+
+const db = queryBuilder<SchemaOf<'spendQuarters', typeof QUARTER_COLUMNS>>();
 
 /** Reads the totals of the fleet, or of one team. For a team, the dimension `fleet` is all of its projects. */
 export class Sums {
@@ -20,30 +20,36 @@ export class Sums {
     private readonly team: string,
   ) {}
 
+  /** Plain SQL, as each commit with usage calls it for every budget that it touches. */
   spent(dimension: Dimension, key: string, { from, to }: Period): number {
-    return (
-      this.store
-        .statement<{ total: number }>(
-          'SELECT coalesce(sum(micro_usd), 0) AS total FROM spend_days WHERE team = ? AND dimension = ? AND key = ? AND day BETWEEN ? AND ?',
-        )
-        .get(this.team, dimension, key, from, to)?.total ?? 0
+    const select = this.store.statement<{ total: number }>(
+      'SELECT sum(micro_usd) AS total FROM spend_days WHERE team = ? AND dimension = ? AND key = ? AND day BETWEEN ? AND ?',
     );
+    return select.get(this.team, dimension, key, from, to)?.total ?? 0;
   }
 
   sums(dimension: Dimension, groupedBy: 'key' | 'day', { from, to }: Period): (Sum & { key: string })[] {
-    return this.store
-      .statement<Sum & { key: string }>(
-        `SELECT ${groupedBy} AS key, ${SUMS} FROM spend_days INDEXED BY spend_by_day WHERE team = ? AND dimension = ? AND day BETWEEN ? AND ?
-         GROUP BY 1 HAVING sum(tokens) > 0 OR sum(micro_usd) > 0 OR sum(cut_off_calls) > 0`,
-      )
-      .all(this.team, dimension, from, to);
+    const days = sql<RowOf<typeof DAY_COLUMNS>>`(SELECT * FROM spend_days INDEXED BY spend_by_day)`;
+    const query = db
+      .selectFrom(days.as('days'))
+      .select((eb) => [
+        eb.ref(groupedBy).as('key'),
+        eb.fn.sum<number>('tokens').as('tokens'),
+        eb.fn.sum<number>('microUsd').as('microUsd'),
+        eb.fn.sum<number>('unpricedTokens').as('unpricedTokens'),
+        eb.fn.sum<number>('cutOffCalls').as('cutOffCalls'),
+      ])
+      .where((eb) => eb.and({ team: this.team, dimension }).and(eb.between('day', from, to)))
+      .groupBy(`days.${groupedBy}`);
+    return this.store.queries
+      .all(query)
+      .filter((sum) => sum.tokens > 0 || sum.microUsd > 0 || sum.cutOffCalls > 0);
   }
 
   quartersSince(project: string, time: number): { start: number; microUsd: number }[] {
-    return this.store
-      .statement<{ start: number; microUsd: number }>(
-        'SELECT start, micro_usd AS microUsd FROM spend_quarters WHERE team = ? AND project = ? AND start >= ? ORDER BY start',
-      )
-      .all(this.team, project, time);
+    const query = db.selectFrom('spendQuarters').where((eb) => eb.and({ team: this.team, project }));
+    return this.store.queries.all(
+      query.select(['start', 'microUsd']).where('start', '>=', time).orderBy('start'),
+    );
   }
 }

@@ -1,6 +1,6 @@
-import type { Store, WriteBuffer } from '../../core/index.js';
+import { column, type Store, type WriteBuffer } from '../../core/index.js';
 import { dayOf } from './calendar.js';
-import { type Dimension, type Sum, Sums } from './sums.js';
+import { DAY_COLUMNS, QUARTER_COLUMNS, type Dimension, type Sum, Sums } from './sums.js';
 
 const MIGRATIONS = [
   `CREATE TABLE spend_days (
@@ -37,6 +37,7 @@ export interface Entry {
 export class Totals implements WriteBuffer {
   /** Usage comes in floods, so each sum is written once a commit. */
   private readonly pending = new Map<string, Omit<Entry, keyof Sum | 'cutOff'> & Sum>();
+  private readonly tables;
 
   /** Each sum is kept twice: for the whole fleet, and for the team of its project. */
   constructor(
@@ -44,6 +45,11 @@ export class Totals implements WriteBuffer {
     private readonly teamOf: (project: string | null) => string | undefined = () => undefined,
   ) {
     store.migrate('totals', MIGRATIONS);
+    this.tables = {
+      days: store.table('spendDays', DAY_COLUMNS),
+      quarters: store.table('spendQuarters', QUARTER_COLUMNS),
+      basis: store.table('spendBasis', { basis: column.text }),
+    };
   }
 
   /** With -1 it takes back an entry that is being replaced. Call inside a transaction. */
@@ -76,15 +82,13 @@ export class Totals implements WriteBuffer {
     return new Sums(this.store, team ?? NO_TEAM);
   }
 
-  /** `basis` names the time zone and which team owns what. With another, all is summed anew. */
-  follow(basis: string, allEntries: () => Iterable<Entry>): void {
-    const { store } = this;
-    if (store.statement<{ basis: string }>('SELECT basis FROM spend_basis').get()?.basis === basis) return;
+  /** `basis` names the time zone and which team owns what. The sums depend on both. */
+  rebuildIfChanged(basis: string, allEntries: () => Iterable<Entry>): void {
+    if (this.tables.basis.has({ basis })) return;
 
-    store.transaction(() => {
-      for (const table of ['spend_days', 'spend_quarters', 'spend_basis'])
-        store.statement(`DELETE FROM ${table}`).run();
-      store.statement('INSERT INTO spend_basis VALUES (?)').run(basis);
+    this.store.transaction(() => {
+      for (const table of Object.values(this.tables)) table.delete({});
+      this.tables.basis.insert({ basis });
       for (const entry of allEntries()) this.add(entry, 1);
     });
   }
@@ -104,17 +108,8 @@ export class Totals implements WriteBuffer {
       'INSERT INTO spend_quarters VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET micro_usd = micro_usd + excluded.micro_usd',
     );
 
-    for (const {
-      at,
-      model,
-      project,
-      node,
-      runId,
-      tokens,
-      microUsd,
-      unpricedTokens,
-      cutOffCalls,
-    } of this.pending.values()) {
+    for (const sum of this.pending.values()) {
+      const { at, model, project, node, runId, tokens, microUsd, unpricedTokens, cutOffCalls } = sum;
       // Every zone's midnight is the start of a quarter of an hour.
       const day = dayOf(new Date(at));
       const keys: Record<Dimension, string> = {

@@ -107,7 +107,7 @@ export function createCostReport({
       providers,
       budgets: limits
         .seenBy(actor)
-        .map((budget) => limits.standingOf(budget))
+        .map((budget) => limits.statusOf(budget))
         .map(({ name: budgetName, scope, span, action, limit, spent }) => ({
           name: budgetName,
           project: scope.dimension === 'project' ? scope.key : null,

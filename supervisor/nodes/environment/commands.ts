@@ -27,39 +27,27 @@ export function environmentHandlers(sites: Sites, reports: ReportTable): Command
   return [
     handle(envStatusCommand, ({ after, limit, status, ...choice }, actor) => {
       const offset = rowsAfter(after);
-      const filter = {
-        ...sites.filterOf(choice, actor),
-        driftedOnly: false,
-        status,
-        offset,
-        limit: limit + 1,
-      };
-      return pageFrom(reports.list(filter, actor), offset, limit);
+      const filter = { ...sites.filterOf(choice, actor), status };
+      return pageFrom(reports.list(filter, actor, offset, limit + 1), offset, limit);
     }),
 
     handle(envDriftCommand, ({ after, limit, ...choice }, actor) => {
       const offset = rowsAfter(after);
-      const filter = {
-        ...sites.filterOf(choice, actor),
-        driftedOnly: true,
-        status: undefined,
-        offset: 0,
-        limit: -1,
-      };
-      return pageFrom(reports.list(filter, actor).flatMap(driftOf).slice(offset), offset, limit);
+      const drifted = reports.list({ ...sites.filterOf(choice, actor), driftedOnly: true }, actor);
+      return pageFrom(drifted.flatMap(driftOf).slice(offset), offset, limit);
     }),
 
     handleAfter(envCheckCommand, (choice, actor) => answering(checkSites(sites.chosen(choice, actor)))),
 
     handleAfter(agentMdSyncCommand, ({ dryRun, force, ...choice }, actor) =>
-      answering(provisionSites(sites.listed(choice, actor), { dryRun, force, only: AGENT_MD })),
+      answering(provisionSites(sites.inManifest(choice, actor), { dryRun, force, only: AGENT_MD })),
     ),
 
-    handleAfter(agentMdDiffCommand, (choice, actor) => answering(diffSites(sites.listed(choice, actor)))),
+    handleAfter(agentMdDiffCommand, (choice, actor) => answering(diffSites(sites.inManifest(choice, actor)))),
 
     handleAfter(agentMdShowCommand, async (choice, actor) => {
       const { project, spec } = sites.specOf(choice.project, actor);
-      const [site] = choice.node === undefined ? [] : sites.listed(choice, actor);
+      const [site] = choice.node === undefined ? [] : sites.inManifest(choice, actor);
       const content = site ? await agentMdOf(site) : spec.agentMd;
       return () => ({ project, node: site?.node ?? null, content });
     }),

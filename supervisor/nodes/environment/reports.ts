@@ -1,5 +1,16 @@
+import { type Compilable, sql } from 'kysely';
 import { type EnvCheck, EnvReport } from '../../../protocol/environment/report.js';
-import { type Actor, type Store, VISIBLE, visibleTo } from '../../core/index.js';
+import {
+  type Actor,
+  column,
+  isVisibleTo,
+  queryBuilder,
+  type RowOf,
+  type SchemaOf,
+  type Store,
+  type Table,
+} from '../../core/index.js';
+import type { FleetSchema } from '../fleet/table.js';
 
 const MIGRATIONS = [
   `CREATE TABLE env_reports (
@@ -7,80 +18,77 @@ const MIGRATIONS = [
      to_fix INTEGER NOT NULL, report TEXT NOT NULL, PRIMARY KEY (node_id, project));`,
 ];
 
-export interface StoredReport {
-  nodeId: string;
-  check: EnvCheck;
+const COLUMNS = {
+  nodeId: column.text,
+  project: column.text,
+  at: column.text,
   /** Of the spec that it was checked against. */
-  specDigest: string;
-  /** The node's own check has found safe fixes, and they are still to be applied. */
-  toFix: boolean;
-}
+  specDigest: column.text,
+  /** An automatic check has found safe fixes, and they are still to be applied. */
+  toFix: column.flag,
+  report: column.json(EnvReport),
+};
 
-interface ReportRow {
-  node_id: string;
-  node: string;
-  project: string;
-  at: string;
-  spec_digest: string;
-  to_fix: number;
-  report: string;
-}
+type ReportRow = RowOf<typeof COLUMNS>;
+export type StoredReport = Pick<ReportRow, 'nodeId' | 'specDigest' | 'toFix'> & { check: EnvCheck };
+
+const currentReports = queryBuilder<FleetSchema & SchemaOf<'envReports', typeof COLUMNS>>()
+  .selectFrom('envReports')
+  .innerJoin('nodes', 'id', 'nodeId')
+  .selectAll('envReports')
+  .select('name as node')
+  .where((eb) =>
+    eb.exists(
+      eb
+        .selectFrom('nodeProjects')
+        .selectAll()
+        .whereRef('nodeId', '=', 'envReports.nodeId')
+        .whereRef('project', '=', 'envReports.project'),
+    ),
+  );
 
 export interface ReportFilter {
-  nodeId: string | undefined;
-  project: string | undefined;
+  nodeId?: string;
+  project?: string;
+  status?: string;
+  driftedOnly?: boolean;
 }
 
 /** The latest check of each project on each node. One of a project that its node has lost is not shown. */
 export class ReportTable {
+  private readonly table: Table<'envReports', typeof COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('environment', MIGRATIONS);
+    this.table = store.table('envReports', COLUMNS);
   }
 
   get(nodeId: string, project: string): StoredReport | undefined {
-    return this.select('node_id = ? AND project = ?', nodeId, project)[0];
+    return this.select(currentReports.where('nodeId', '=', nodeId).where('project', '=', project))[0];
   }
 
   ofNode(nodeId: string): StoredReport[] {
-    return this.select('node_id = ? ORDER BY project', nodeId);
+    return this.select(currentReports.where('nodeId', '=', nodeId).orderBy('project'));
   }
 
   /** A limit of -1 is none. */
-  list(
-    filter: ReportFilter & {
-      driftedOnly: boolean;
-      status: string | undefined;
-      offset: number;
-      limit: number;
-    },
-    actor: Actor,
-  ): EnvCheck[] {
-    const clause = `coalesce(node_id = @nodeId, 1) AND coalesce(project = @project, 1) AND ${VISIBLE}
-      AND (NOT @driftedOnly OR json_array_length(report, '$.drift') > 0)
-      AND coalesce(report ->> 'status' = @status, 1)
-      ORDER BY node, project LIMIT @limit OFFSET @offset`;
-    const values = { ...filter, driftedOnly: Number(filter.driftedOnly), ...visibleTo(actor) };
-    return this.select(clause, values).map(({ check }) => check);
+  list(filter: ReportFilter, actor: Actor, offset: number = 0, limit: number = -1): EnvCheck[] {
+    const { nodeId, project, status, driftedOnly } = filter;
+    let query = currentReports.where(isVisibleTo(actor)).orderBy('node').orderBy('project');
+    if (nodeId !== undefined) query = query.where('nodeId', '=', nodeId);
+    if (project !== undefined) query = query.where('project', '=', project);
+    if (status !== undefined) query = query.where(sql`report ->> 'status'`, '=', status);
+    if (driftedOnly) query = query.where(sql`json_array_length(report, '$.drift')`, '>', 0);
+    return this.select(query.limit(limit).offset(offset)).map(({ check }) => check);
   }
 
-  put({ nodeId, check: { project, at, node: _, ...report }, specDigest, toFix }: StoredReport): void {
-    this.store
-      .statement('REPLACE INTO env_reports VALUES (?, ?, ?, ?, ?, ?)')
-      .run(nodeId, project, at, specDigest, Number(toFix), JSON.stringify(report));
+  put({ check: { project, at, node: _, ...report }, ...row }: StoredReport): void {
+    this.table.insert({ ...row, project, at, report }, 'update');
   }
 
-  private select(clause: string, ...values: unknown[]): StoredReport[] {
-    const rows = this.store
-      .statement<ReportRow>(
-        `SELECT env_reports.*, nodes.name AS node
-         FROM env_reports JOIN node_projects USING (node_id, project) JOIN nodes ON nodes.id = node_id WHERE ${clause}`,
-      )
-      .all(...values);
-    return rows.map(({ node_id, node, project, at, spec_digest, to_fix, report }) => ({
-      nodeId: node_id,
-      check: { project, node, at, ...EnvReport.parse(JSON.parse(report)) },
-      specDigest: spec_digest,
-      toFix: to_fix === 1,
-    }));
+  private select(query: Compilable<ReportRow & { node: string }>): StoredReport[] {
+    return this.store.queries
+      .all(query)
+      .map(({ project, node, at, report, ...row }) => ({ ...row, check: { project, node, at, ...report } }));
   }
 }

@@ -18,7 +18,7 @@ const READ_LIMIT_MS = 8000;
 
 export type NodeSite = Site & { nodeId: string };
 
-/** Finds the projects on nodes that a command is about. */
+/** Finds the sites that a command is about. A site is one project on one node. */
 export class Sites {
   constructor(
     private readonly fleet: Fleet,
@@ -47,8 +47,8 @@ export class Sites {
     throw new HalError('unknown_project', `Node ${choice.node} has no project "${project}".`);
   }
 
-  /** Those of them for which Hal keeps an AGENT.md. */
-  listed(choice: Choice, actor: Actor): NodeSite[] {
+  /** Only for these does Hal keep an AGENT.md. */
+  inManifest(choice: Choice, actor: Actor): NodeSite[] {
     const sites = this.chosen(choice, actor).filter(({ project }) => this.manifests.specOf(project) !== null);
     if (sites.length === 0 && choice.project !== undefined) throw notInManifest(choice.project);
     return sites;
@@ -68,7 +68,7 @@ export class Sites {
   }
 
   private siteOf({ id: nodeId, name, status }: Node, project: string): NodeSite {
-    const late = (): HalError =>
+    const timeoutError = (): HalError =>
       new HalError(
         'timeout',
         `Node ${name} is still checking.`,
@@ -80,7 +80,7 @@ export class Sites {
       project,
       survey: async (order) => {
         if (status === 'offline') throw new HalError('node_offline', `Node ${name} is offline.`);
-        return withTimeLimit(this.surveys.survey({ nodeId, project }, order), SURVEY_LIMIT_MS, late);
+        return withTimeLimit(this.surveys.survey({ nodeId, project }, order), SURVEY_LIMIT_MS, timeoutError);
       },
       readAgentMd: async () => {
         const spec = this.manifests.specOf(project);

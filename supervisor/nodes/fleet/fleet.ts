@@ -65,7 +65,7 @@ export class Fleet implements Capability {
   ];
 
   private readonly liveness: Liveness;
-  private readonly unwritten = new Map<string, { at: string; resources: Resources | undefined }>();
+  private readonly pendingHeartbeats = new Map<string, { lastHeartbeatAt: string; resources?: Resources }>();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly deps: FleetDeps) {
@@ -80,17 +80,17 @@ export class Fleet implements Capability {
         const projects = hello.projects.filter(({ name }) => maySee(credential, name));
         store.transaction(() => this.register({ ...hello, projects }, address));
       }),
-      on(heartbeatReceived, (nodeId, frame) => this.guarded(() => this.onHeartbeat(nodeId, frame))),
+      on(heartbeatReceived, (nodeId, frame) => this.logErrorsOf(() => this.onHeartbeat(nodeId, frame))),
       on(nodeDisconnected, (nodeId, saidGoodbye) => {
         this.liveness.disconnected(nodeId);
-        if (saidGoodbye) this.guarded(() => this.goOffline(nodeId, 'Its agent was stopped.'));
+        if (saidGoodbye) this.logErrorsOf(() => this.goOffline(nodeId, 'Its agent was stopped.'));
       }),
     ];
   }
 
   start(): void {
     for (const { id, status } of this.nodes.list()) if (status !== 'offline') this.liveness.expect(id);
-    this.timer = setInterval(() => this.guarded(() => this.tick()), this.liveness.tickMs);
+    this.timer = setInterval(() => this.logErrorsOf(() => this.tick()), this.liveness.tickMs);
   }
 
   stop(): void {
@@ -100,7 +100,7 @@ export class Fleet implements Capability {
   setDraining(nodeId: string, draining: boolean, by: string): void {
     const before = this.nodes.get(nodeId);
     if (!before || before.draining === draining) return;
-    this.nodes.setDraining(nodeId, draining);
+    this.nodes.update(nodeId, { draining });
     this.deps.events.record(
       nodeChanged,
       { node: before },
@@ -130,7 +130,7 @@ export class Fleet implements Capability {
   private register(hello: Hello, address: string): void {
     // A machine that was set up afresh takes its name back.
     const namesake = this.nodes.named(hello.name);
-    if (namesake && namesake.id !== hello.nodeId) this.nodes.retire(namesake.id);
+    if (namesake && namesake.id !== hello.nodeId) this.nodes.retire(namesake);
 
     this.nodes.register(hello, address);
     this.liveness.expect(hello.nodeId);
@@ -142,12 +142,12 @@ export class Fleet implements Capability {
   }
 
   private onHeartbeat(nodeId: string, { resources, harnesses, problems: own = [] }: HeartbeatFrame): void {
-    this.unwritten.set(nodeId, { at: new Date().toISOString(), resources });
+    this.pendingHeartbeats.set(nodeId, { lastHeartbeatAt: new Date().toISOString(), resources });
     const node = this.nodes.get(nodeId);
     if (node?.resources === null) this.writeHeartbeats();
     if (node && harnesses && !isDeepStrictEqual(harnesses, node.harnesses))
       this.deps.store.transaction(() => {
-        this.nodes.setHarnesses(nodeId, harnesses);
+        this.nodes.update(nodeId, { harnesses });
         this.deps.hooks.call(nodeUpdated, { ...node, harnesses });
       });
     const problems = node?.needsUpgrade ? [TOO_OLD, ...own] : own;
@@ -163,11 +163,11 @@ export class Fleet implements Capability {
 
   /** In one commit a tick, as a large fleet would otherwise keep the disk busy with them. */
   private writeHeartbeats(): void {
-    if (this.unwritten.size === 0) return;
-    const heartbeats = [...this.unwritten];
-    this.unwritten.clear();
+    if (this.pendingHeartbeats.size === 0) return;
+    const heartbeats = [...this.pendingHeartbeats];
+    this.pendingHeartbeats.clear();
     this.deps.store.transaction(() => {
-      for (const [nodeId, { at, resources }] of heartbeats) this.nodes.noteHeartbeat(nodeId, at, resources);
+      for (const [nodeId, heartbeat] of heartbeats) this.nodes.update(nodeId, heartbeat);
     });
   }
 
@@ -185,7 +185,7 @@ export class Fleet implements Capability {
 
     const node = { ...before, status, detail };
     store.transaction(() => {
-      this.nodes.setStatus(nodeId, status, detail);
+      this.nodes.update(nodeId, { status, detail });
       const subject = { node, teams: teams.namesOf(node.projects) };
       if (detail === null) events.record(nodeOnline, subject, {});
       else if (status === 'offline') events.record(nodeOffline, subject, { detail });
@@ -194,8 +194,8 @@ export class Fleet implements Capability {
     });
   }
 
-  /** These run from timers and sockets, where a full disk would otherwise end the process. */
-  private guarded(work: () => void): void {
+  /** For timer and socket callbacks, where the error of a full disk would otherwise end the process. */
+  private logErrorsOf(work: () => void): void {
     try {
       work();
     } catch (error) {

@@ -1,14 +1,16 @@
-import { isDeepStrictEqual } from 'node:util';
 import { HalError } from '../../../protocol/errors.js';
 import type { Hello } from '../../../protocol/wire.js';
 import {
   type Alerts,
   type Capability,
+  column,
   type HookHandler,
   maySee,
   type NodeCredential,
   on,
+  type RowOf,
   type Store,
+  type Table,
   type Tokens,
 } from '../../core/index.js';
 import { nodeAccepted, nodeRemoved, objectToNode } from '../hooks.js';
@@ -24,16 +26,20 @@ function foreignAlert(nodeId: string): string {
   return `foreign_projects/${nodeId}`;
 }
 
+const COLUMNS = {
+  nodeId: column.text,
+  tokenId: column.text,
+  team: column.textOrNull,
+  encrypted: column.flag,
+};
+
 /** How a node last connected. */
-export interface Binding {
-  tokenId: string;
-  team: string | null;
-  encrypted: number;
-}
+export type Binding = Omit<RowOf<typeof COLUMNS>, 'nodeId'>;
 
 /** A node belongs to the token that it connects with, so that no other token's holder can pose as it. */
 export class NodeIdentities implements Capability {
   readonly hookHandlers: HookHandler[];
+  private readonly table: Table<'nodeTokens', typeof COLUMNS>;
 
   constructor(
     private readonly deps: {
@@ -45,27 +51,21 @@ export class NodeIdentities implements Capability {
   ) {
     const { store, alerts } = deps;
     store.migrate('identity', MIGRATIONS);
+    this.table = store.table('nodeTokens', COLUMNS);
 
     this.hookHandlers = [
       on(objectToNode, (hello, { credential }) => this.objectionTo(hello, credential)),
       on(nodeAccepted, (hello, { credential }) => this.alertOnForeignProjects(hello, credential)),
       on(nodeRemoved, (nodeId) => alerts.clear(foreignAlert(nodeId))),
       on(nodeAccepted, ({ nodeId }, { credential: { tokenId, team }, isEncrypted }) => {
-        const binding = { tokenId, team: team?.name ?? null, encrypted: Number(isEncrypted) };
-        if (!isDeepStrictEqual(binding, this.bindingOf(nodeId)))
-          store.transaction(() =>
-            store
-              .statement('REPLACE INTO node_tokens VALUES (@nodeId, @tokenId, @team, @encrypted)')
-              .run({ nodeId, ...binding }),
-          );
+        const binding = { nodeId, tokenId, team: team?.name ?? null, encrypted: isEncrypted };
+        if (!this.table.has(binding)) store.transaction(() => this.table.insert(binding, 'update'));
       }),
     ];
   }
 
   bindingOf(nodeId: string): Binding | undefined {
-    return this.deps.store
-      .statement<Binding>('SELECT token_id AS tokenId, team, encrypted FROM node_tokens WHERE node_id = ?')
-      .get(nodeId);
+    return this.table.find({ nodeId });
   }
 
   /** The node is not refused for these, which would also cut its other runs off from the brakes. */
@@ -82,7 +82,7 @@ export class NodeIdentities implements Capability {
 
   private objectionTo({ nodeId, name }: Hello, credential: NodeCredential): HalError | undefined {
     const changeOver = `If it is that node with a new token, make the token with \`halctl token create NAME --access node --node NODE\`.`;
-    if (!this.mayStandFor(nodeId, credential))
+    if (!this.mayConnectAs(nodeId, credential))
       return new HalError(
         'node_conflict',
         `Node ${name} has the id of a node that connects with another token.`,
@@ -90,7 +90,7 @@ export class NodeIdentities implements Capability {
       );
 
     const namesake = this.deps.nodes.named(name);
-    if (namesake && !this.mayStandFor(namesake.id, credential))
+    if (namesake && !this.mayConnectAs(namesake.id, credential))
       return new HalError(
         'node_conflict',
         `The name "${name}" is that of a node that connects with another token.`,
@@ -99,22 +99,15 @@ export class NodeIdentities implements Capability {
     return undefined;
   }
 
-  private mayStandFor(nodeId: string, credential: NodeCredential): boolean {
-    const held = this.bindingOf(nodeId);
-    if (!held || held.tokenId === credential.tokenId) return true;
-    if (credential.isServerToken || credential.nodeId === nodeId || credential.succeeds === held.tokenId)
+  private mayConnectAs(nodeId: string, credential: NodeCredential): boolean {
+    const bound = this.bindingOf(nodeId);
+    if (!bound || bound.tokenId === credential.tokenId) return true;
+    if (credential.isServerToken || credential.nodeId === nodeId || credential.succeeds === bound.tokenId)
       return true;
 
-    // The place of a node whose token is revoked goes to a new token, and to none that is at work elsewhere.
-    const isVacant = this.deps.tokens.describe(held.tokenId).revokedAt !== null;
-    const mayHaveIt = credential.team === null || credential.team.name === held.team;
-    return isVacant && mayHaveIt && !this.isInUse(credential.tokenId);
-  }
-
-  private isInUse(tokenId: string): boolean {
-    return (
-      this.deps.store.statement<object>('SELECT 1 FROM node_tokens WHERE token_id = ?').get(tokenId) !==
-      undefined
-    );
+    // Once a node's token is revoked, a token that no other node uses may take the node over.
+    const isRevoked = this.deps.tokens.describe(bound.tokenId).revokedAt !== null;
+    const isTeamAllowed = credential.team === null || credential.team.name === bound.team;
+    return isRevoked && isTeamAllowed && !this.table.has({ tokenId: credential.tokenId });
   }
 }

@@ -1,8 +1,21 @@
-import { ASSUMED_HARNESSES, type HarnessInfo } from '../../../protocol/harnesses.js';
-import type { Node, Resources } from '../../../protocol/records/index.js';
+import { sql } from 'kysely';
+import * as z from 'zod';
+import { ASSUMED_HARNESSES, HarnessInfo } from '../../../protocol/harnesses.js';
+import { Node } from '../../../protocol/records/index.js';
 import { upgradeAgent } from '../../../protocol/requests/index.js';
 import { type Hello, PROTOCOL_VERSION } from '../../../protocol/wire.js';
-import { type Actor, HAL, maySee, type Store, VISIBLE, visibleTo } from '../../core/index.js';
+import {
+  type Actor,
+  HAL,
+  column,
+  isVisibleTo,
+  maySee,
+  queryBuilder,
+  type RowOf,
+  type SchemaOf,
+  type Store,
+  type Table,
+} from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE nodes (
@@ -18,33 +31,32 @@ const MIGRATIONS = [
   'ALTER TABLE nodes ADD COLUMN protocol INTEGER NOT NULL DEFAULT 1;',
 ];
 
-const SELECT = `
-  SELECT id, name, hostname, address, status, detail, version, build, resources, harnesses, max_runs AS maxRuns, draining, protocol < ${PROTOCOL_VERSION} AS needsUpgrade,
-         connected_at AS connectedAt, last_heartbeat_at AS lastHeartbeatAt,
-         (SELECT json_group_array(project) FROM node_projects WHERE node_id = nodes.id) AS projects
-  FROM nodes`;
-
-type NodeRow = Omit<Node, 'projects' | 'harnesses' | 'resources' | 'draining' | 'needsUpgrade'> & {
-  harnesses: string;
-  draining: number;
-  needsUpgrade: number;
-  projects: string;
-  resources: string | null;
+const COLUMNS = {
+  ...Node.omit({ projects: true, needsUpgrade: true }).shape,
+  resources: column.json(Node.shape.resources),
+  harnesses: column.json(z.array(HarnessInfo)),
+  /** The names of the requests that its agent handles. */
+  capabilities: column.json(z.array(z.string())),
+  protocol: column.number,
+  draining: column.flag,
+  removed: column.flag,
 };
+const PROJECT_COLUMNS = { nodeId: column.text, project: column.text, directory: column.text };
 
-function toNode(row: NodeRow): Node {
-  return {
-    ...row,
-    draining: row.draining === 1,
-    needsUpgrade: row.needsUpgrade === 1,
-    projects: JSON.parse(row.projects),
-    harnesses: JSON.parse(row.harnesses),
-    resources: JSON.parse(row.resources ?? 'null'),
-  };
-}
+type NodeRow = RowOf<typeof COLUMNS>;
+export type FleetSchema = SchemaOf<'nodes', typeof COLUMNS> &
+  SchemaOf<'nodeProjects', typeof PROJECT_COLUMNS>;
+
+const db = queryBuilder<FleetSchema>();
+/** The index by name is used only for this very condition. */
+const presentNodes = db
+  .selectFrom('nodes')
+  .selectAll()
+  .where(sql<boolean>`NOT removed`);
+const projectOwners = db.selectFrom('nodeProjects').select('nodeId');
 
 /** What is wrong with a shared node may name the directory of another team's project. */
-function withoutOthers(node: Node, actor: Actor): Node {
+function hideOtherTeams(node: Node, actor: Actor): Node {
   const projects = node.projects.filter((project) => maySee(actor, project));
   const hidesDetail = node.status === 'degraded' && projects.length < node.projects.length;
   if (!hidesDetail) return { ...node, projects };
@@ -54,16 +66,23 @@ function withoutOthers(node: Node, actor: Actor): Node {
 }
 
 export class NodeTable {
+  private readonly table: Table<'nodes', typeof COLUMNS>;
+  private readonly projectTable: Table<'nodeProjects', typeof PROJECT_COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('fleet', MIGRATIONS);
+    this.table = store.table('nodes', COLUMNS);
+    this.projectTable = store.table('nodeProjects', PROJECT_COLUMNS);
   }
 
   get(id: string): Node | undefined {
-    return this.select('WHERE id = ?', id)[0];
+    const row = this.table.find({ id });
+    return row && this.toNode(row);
   }
 
   named(name: string): Node | undefined {
-    return this.select('WHERE name = ? AND NOT removed', name)[0];
+    const row = this.store.queries.first(presentNodes.where('name', '=', name));
+    return row && this.toNode(row);
   }
 
   /** In order of their names. */
@@ -73,131 +92,82 @@ export class NodeTable {
 
   /** A team sees the nodes that have one of its projects. A limit of -1 is none. */
   seenBy(actor: Actor, afterName: string = '', limit: number = -1): Node[] {
-    const isOwn = `@visible IS NULL OR id IN (SELECT node_id FROM node_projects WHERE ${VISIBLE})`;
-    return this.select(`WHERE name > @afterName AND NOT removed AND (${isOwn}) ORDER BY name LIMIT @limit`, {
-      ...visibleTo(actor),
-      afterName,
-      limit,
-    }).map((node) => withoutOthers(node, actor));
+    let query = presentNodes.where('name', '>', afterName).orderBy('name').limit(limit);
+    if (actor.team) query = query.where('id', 'in', projectOwners.where(isVisibleTo(actor)));
+    return this.store.queries.all(query).map((row) => hideOtherTeams(this.toNode(row), actor));
   }
 
   withProject(project: string): Node[] {
-    return this.select(
-      'WHERE id IN (SELECT node_id FROM node_projects WHERE project = ?) ORDER BY name',
-      project,
-    );
+    const query = db
+      .selectFrom('nodes')
+      .selectAll()
+      .where('id', 'in', projectOwners.where('project', '=', project));
+    return this.store.queries.all(query.orderBy('name')).map((row) => this.toNode(row));
   }
 
   /** Whether its agent runs under a launcher that can replace it. */
   canUpgrade(id: string): boolean {
-    const select = 'SELECT 1 FROM nodes, json_each(capabilities) WHERE nodes.id = ? AND value = ?';
-    return this.store.statement<object>(select).get(id, upgradeAgent.name) !== undefined;
+    return this.table.find({ id })?.capabilities.includes(upgradeAgent.name) ?? false;
   }
 
-  directoryOf(id: string, project: string): string | undefined {
-    const select = 'SELECT directory FROM node_projects WHERE node_id = ? AND project = ?';
-    return this.store.statement<{ directory: string }>(select).get(id, project)?.directory;
+  directoryOf(nodeId: string, project: string): string | undefined {
+    return this.projectTable.find({ nodeId, project })?.directory;
   }
 
   projectNames(): string[] {
-    const rows = this.store
-      .statement<{ project: string }>('SELECT DISTINCT project FROM node_projects')
-      .all();
-    return rows.map(({ project }) => project);
+    const query = db.selectFrom('nodeProjects').select('project').distinct();
+    return this.store.queries.all(query).map(({ project }) => project);
   }
 
   /** In order of their names, each with the names of its nodes. */
   projects(afterName: string = ''): { name: string; nodes: string[] }[] {
-    return this.store
-      .statement<{ name: string; nodes: string }>(
-        `SELECT project AS name, json_group_array(nodes.name ORDER BY nodes.name) AS nodes
-         FROM node_projects JOIN nodes ON id = node_id WHERE project > ? GROUP BY project ORDER BY project`,
-      )
-      .all(afterName)
-      .map(({ name, nodes }) => ({ name, nodes: JSON.parse(nodes) }));
+    const query = db
+      .selectFrom('nodeProjects')
+      .innerJoin('nodes', 'id', 'nodeId')
+      .select(['project', 'name'])
+      .where('project', '>', afterName);
+    const nodesOf = new Map<string, string[]>();
+    for (const { project, name } of this.store.queries.all(query.orderBy('project').orderBy('name')))
+      nodesOf.set(project, [...(nodesOf.get(project) ?? []), name]);
+    return [...nodesOf].map(([name, nodes]) => ({ name, nodes }));
   }
 
   /** A new node is offline until its status is set. */
-  register(
-    {
-      nodeId,
-      name,
-      hostname,
-      version,
-      projects,
-      build,
-      capabilities,
-      harnesses = ASSUMED_HARNESSES,
-      maxRuns,
-      protocol,
-    }: Hello,
-    address: string,
-  ): void {
-    this.store
-      .statement(
-        `INSERT INTO nodes (id, name, hostname, address, version, build, capabilities, harnesses, max_runs, protocol, status, connected_at, last_heartbeat_at)
-         VALUES (@nodeId, @name, @hostname, @address, @version, @build, @capabilities, @harnesses, @maxRuns, @protocol, 'offline', @now, @now)
-         ON CONFLICT (id) DO UPDATE SET name = @name, hostname = @hostname, address = @address,
-           version = @version, build = @build, capabilities = @capabilities, harnesses = @harnesses,
-           max_runs = @maxRuns, protocol = @protocol, connected_at = @now, last_heartbeat_at = @now`,
-      )
-      .run({
-        nodeId,
-        name,
-        hostname,
-        address,
-        version,
-        build: build ?? null,
-        capabilities: JSON.stringify(capabilities),
-        harnesses: JSON.stringify(harnesses),
-        maxRuns: maxRuns ?? null,
-        protocol,
-        now: new Date().toISOString(),
-      });
+  register(hello: Hello, address: string): void {
+    const { nodeId: id, name, hostname, version, capabilities, protocol } = hello;
+    const { build = null, maxRuns = null, harnesses = ASSUMED_HARNESSES } = hello;
+    const now = new Date().toISOString();
+    const agent = { name, hostname, version, capabilities, protocol, build, maxRuns, harnesses };
+    const row = { ...agent, address, connectedAt: now, lastHeartbeatAt: now };
+    if (this.table.update({ id }, row) === 0) this.table.insert({ ...row, id, status: 'offline' });
 
-    this.store.statement('DELETE FROM node_projects WHERE node_id = ?').run(nodeId);
-    const insert = this.store.statement('REPLACE INTO node_projects VALUES (?, ?, ?)');
-    for (const project of projects) insert.run(nodeId, project.name, project.directory);
+    this.projectTable.delete({ nodeId: id });
+    for (const { name: project, directory } of hello.projects)
+      this.projectTable.insert({ nodeId: id, project, directory }, 'update');
   }
 
   /** For a node whose name another has taken. It gets one by which it can still be removed, and no new runs. */
-  retire(id: string): void {
-    this.store.statement("UPDATE nodes SET name = name || '~' || id WHERE id = ?").run(id);
-    this.store.statement('DELETE FROM node_projects WHERE node_id = ?').run(id);
+  retire({ id, name }: Node): void {
+    this.table.update({ id }, { name: `${name}~${id}` });
+    this.projectTable.delete({ nodeId: id });
   }
 
   /** Frees its name, which its runs keep in their records. */
   remove(id: string): void {
-    this.store.statement('UPDATE nodes SET removed = 1 WHERE id = ?').run(id);
-    this.store.statement('DELETE FROM node_projects WHERE node_id = ?').run(id);
+    this.table.update({ id }, { removed: true });
+    this.projectTable.delete({ nodeId: id });
   }
 
   isRemoved(id: string): boolean {
-    return this.store.statement<object>('SELECT 1 FROM nodes WHERE id = ? AND removed').get(id) !== undefined;
+    return this.table.has({ id, removed: true });
   }
 
-  setDraining(id: string, draining: boolean): void {
-    this.store.statement('UPDATE nodes SET draining = ? WHERE id = ?').run(Number(draining), id);
+  update(id: string, changes: Partial<NodeRow>): void {
+    this.table.update({ id }, changes);
   }
 
-  setHarnesses(id: string, harnesses: HarnessInfo[]): void {
-    this.store.statement('UPDATE nodes SET harnesses = ? WHERE id = ?').run(JSON.stringify(harnesses), id);
-  }
-
-  setStatus(id: string, status: Node['status'], detail: string | null): void {
-    this.store.statement('UPDATE nodes SET status = ?, detail = ? WHERE id = ?').run(status, detail, id);
-  }
-
-  noteHeartbeat(id: string, at: string, resources: Resources | undefined): void {
-    this.store
-      .statement('UPDATE nodes SET last_heartbeat_at = ?, resources = coalesce(?, resources) WHERE id = ?')
-      .run(at, resources ? JSON.stringify(resources) : null, id);
-  }
-
-  private select(clause: string, ...values: unknown[]): Node[] {
-    return this.store
-      .statement<NodeRow>(`${SELECT} ${clause}`)
-      .all(...values)
-      .map(toNode);
+  private toNode({ capabilities: _capabilities, removed: _removed, protocol, ...node }: NodeRow): Node {
+    const projects = this.projectTable.all({ nodeId: node.id }).map(({ project }) => project);
+    return Object.assign(node, { projects: projects.toSorted(), needsUpgrade: protocol < PROTOCOL_VERSION });
   }
 }

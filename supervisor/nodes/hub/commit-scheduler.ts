@@ -1,20 +1,20 @@
 import type { ReconnectStorm } from './reconnect-storm.js';
 
-/** A commit of fewer events tells of a quiet fleet, which is never kept waiting. */
+/** After a commit of fewer events the fleet counts as quiet, and the next commit is not delayed. */
 const BUSY_EVENTS = 8;
 /** With this many waiting, a larger commit would save little. */
 const FULL_EVENTS = 100;
-const LONGEST_REST_MS = 20;
-const REST_IN_STORM_MS = 500;
+const MAX_DELAY_MS = 20;
+const STORM_DELAY_MS = 500;
 
 /**
- * Says when to commit: at the end of the event loop's turn, but under load only after a rest as long as the last commit.
+ * Says when to commit: at the end of the event loop's turn, but under load only after a delay as long as the last commit.
  * Otherwise every turn would hold a commit, and each step of a workflow takes many turns.
  */
 export class CommitScheduler {
   private waiting = 0;
-  private last = { endedAt: -Infinity, restMs: 0 };
-  private rest: NodeJS.Timeout | undefined;
+  private last = { endedAt: -Infinity, delayMs: 0 };
+  private timer: NodeJS.Timeout | undefined;
   private isDue = false;
 
   constructor(
@@ -26,19 +26,19 @@ export class CommitScheduler {
     this.waiting += events;
     if (this.isDue) return;
 
-    const leftMs = this.last.endedAt + this.restMs() - performance.now();
-    if (leftMs >= 1) this.rest ??= setTimeout(() => this.commitSoon(), leftMs);
+    const leftMs = this.last.endedAt + this.delayMs() - performance.now();
+    if (leftMs >= 1) this.timer ??= setTimeout(() => this.commitSoon(), leftMs);
     else this.commitSoon();
   }
 
-  private restMs(): number {
-    if (this.storm.isActive) return REST_IN_STORM_MS;
-    return this.waiting < FULL_EVENTS ? this.last.restMs : 0;
+  private delayMs(): number {
+    if (this.storm.isActive) return STORM_DELAY_MS;
+    return this.waiting < FULL_EVENTS ? this.last.delayMs : 0;
   }
 
   private commitSoon(): void {
-    clearTimeout(this.rest);
-    [this.rest, this.isDue] = [undefined, true];
+    clearTimeout(this.timer);
+    [this.timer, this.isDue] = [undefined, true];
     setImmediate(() => this.commitNow());
   }
 
@@ -48,6 +48,6 @@ export class CommitScheduler {
     this.commit();
 
     const endedAt = performance.now();
-    this.last = { endedAt, restMs: isBusy ? Math.min(endedAt - startedAt, LONGEST_REST_MS) : 0 };
+    this.last = { endedAt, delayMs: isBusy ? Math.min(endedAt - startedAt, MAX_DELAY_MS) : 0 };
   }
 }

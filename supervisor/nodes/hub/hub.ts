@@ -41,7 +41,7 @@ export class Hub {
   accept(socket: WebSocket, peer: Peer): void {
     readFrames(socket, this.deps.log.child({ address: peer.address }), async (hello) => {
       this.requireAcceptable(hello, peer);
-      await this.makeRoomFor(hello);
+      await this.dropStaleSocket(hello);
       // Another may have come while this one waited for a ping.
       this.requireAcceptable(hello, peer);
       if (this.stopped || socket.readyState !== socket.OPEN) return () => {};
@@ -52,8 +52,12 @@ export class Hub {
 
   /** The disk has room again. A node that was held back dials anew, and sends all that is unacknowledged. */
   resume(): void {
-    const mended = new HalError('storage_failed', 'The supervisor could not store events.', 'It can again.');
-    for (const node of this.sockets.values()) if (this.intake.isHeldBack(node)) node.askToResend(mended);
+    const recovered = new HalError(
+      'storage_failed',
+      'The supervisor could not store events.',
+      'It can again.',
+    );
+    for (const node of this.sockets.values()) if (this.intake.isHeldBack(node)) node.askToResend(recovered);
   }
 
   isConnected(nodeId: string): boolean {
@@ -87,7 +91,7 @@ export class Hub {
   ): Promise<Result> {
     const node = this.sockets.get(nodeId);
     if (!node) throw new HalError('node_offline', 'The node is not connected.');
-    // Like a node that is away, so that whatever waits for it goes on when it returns with a new agent.
+    // Reported as offline, so that callers retry when the node reconnects with a new agent.
     if (node.isOutdated && !type.brake && type.name !== upgradeAgent.name)
       throw new HalError(
         'node_offline',
@@ -114,7 +118,7 @@ export class Hub {
     if (objection) throw objection;
   }
 
-  private async makeRoomFor({ nodeId, name }: Hello): Promise<void> {
+  private async dropStaleSocket({ nodeId, name }: Hello): Promise<void> {
     for (let first = this.sockets.get(nodeId); first; first = this.sockets.get(nodeId)) {
       if (await first.answersPing()) {
         const hint = 'If this machine is a copy of that one, delete the data folder of its agent.';
@@ -132,7 +136,7 @@ export class Hub {
     const { nodeId, name } = hello;
 
     const node = new NodeSocket({ id: nodeId, name }, socket, hello.protocol < PROTOCOL_VERSION);
-    this.evenUnrecorded(node, () => this.deps.hooks.call(nodeAccepted, hello, peer));
+    this.ignoreFullDisk(node, () => this.deps.hooks.call(nodeAccepted, hello, peer));
     this.sockets.set(nodeId, node);
     this.storm.noteConnection();
     socket.on('close', (code) => {
@@ -143,14 +147,14 @@ export class Hub {
     });
 
     node.send({ type: 'welcome', protocol: PROTOCOL_VERSION, heartbeatSec: this.deps.heartbeatSec });
-    this.evenUnrecorded(node, () => this.deps.hooks.call(nodeConnected, nodeId));
+    this.ignoreFullDisk(node, () => this.deps.hooks.call(nodeConnected, nodeId));
     return node;
   }
 
-  /** A full disk must not keep a node away from the brakes. */
-  private evenUnrecorded(node: NodeSocket, announce: () => void): void {
+  /** The node stays connected on a full disk, so that brakes still reach it. Its events are held back. */
+  private ignoreFullDisk(node: NodeSocket, callHook: () => void): void {
     try {
-      announce();
+      callHook();
     } catch (error) {
       if (!isStorageFailure(error)) throw error;
       this.intake.holdBack(node);

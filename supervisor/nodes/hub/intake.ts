@@ -40,8 +40,8 @@ export class Intake {
   private readonly readPosition: Statement<{ seq: number }>;
   private readonly writePosition: Statement;
   private readonly latestOf = new Map<Sender, Delivery>();
-  /** What these have sent since their refusal would be stored ahead of what they have to resend. */
-  private readonly refused = new WeakSet<Sender>();
+  /** Senders whose events are dropped, as they would be stored ahead of those that must be resent. */
+  private readonly heldBack = new WeakSet<Sender>();
   private readonly scheduler: CommitScheduler;
   private waiting: Delivery[] = [];
 
@@ -57,7 +57,7 @@ export class Intake {
   }
 
   accept(sender: Sender, { stream, items }: EventsFrame): void {
-    if (this.refused.has(sender)) return;
+    if (this.heldBack.has(sender)) return;
     this.scheduler.add(items.length);
 
     const latest = this.latestOf.get(sender);
@@ -92,14 +92,14 @@ export class Intake {
 
   /** Drops all that comes on this connection from now on. The node still has it. */
   holdBack(sender: Sender): void {
-    this.refused.add(sender);
+    this.heldBack.add(sender);
   }
 
   isHeldBack(sender: Sender): boolean {
-    return this.refused.has(sender);
+    return this.heldBack.has(sender);
   }
 
-  /** The quickest way that works: a flood pays for savepoints only after a projection has thrown. */
+  /** Tries without savepoints first, as they are slow, and with one for each event if a projection throws. */
   private storeAll(deliveries: Delivery[]): number[] {
     const { hasBacklog, applyDirectly, applyIsolated, applyLater } = this.deps.events.projector;
     const storeWith = (project: typeof applyDirectly): number[] =>

@@ -13,9 +13,9 @@ export class ReconnectStorm {
   isActive = false;
 
   private connectedAt: number[] = [];
-  private cameAt = -Infinity;
+  private startedAt = -Infinity;
   private seenAt = -Infinity;
-  private lull: NodeJS.Timeout | undefined;
+  private endTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly onChange: (isActive: boolean) => void) {}
 
@@ -24,11 +24,11 @@ export class ReconnectStorm {
     this.connectedAt = [...this.connectedAt, now].slice(-CONNECTIONS);
     if (now - (this.connectedAt.at(-CONNECTIONS) ?? -Infinity) >= WITHIN_MS) return;
 
-    if (now - this.seenAt > APART_MS) this.cameAt = now;
+    if (now - this.seenAt > APART_MS) this.startedAt = now;
     this.seenAt = now;
-    this.set(now - this.cameAt < LONGEST_MS);
-    clearTimeout(this.lull);
-    this.lull = setTimeout(() => this.set(false), WITHIN_MS).unref();
+    this.set(now - this.startedAt < LONGEST_MS);
+    clearTimeout(this.endTimer);
+    this.endTimer = setTimeout(() => this.set(false), WITHIN_MS).unref();
   }
 
   private set(isActive: boolean): void {

@@ -37,7 +37,7 @@ const COLUMNS = {
 export type JobOutline = Pick<RowOf<typeof COLUMNS>, 'id' | 'command' | 'outcome' | 'exitCode'>;
 export type EndedJob = JobEnd & Pick<RowOf<typeof COLUMNS>, 'nodeId' | 'runId' | 'command' | 'wakesSession'>;
 
-/** Such an end says nothing of the command. */
+/** The job was lost or cancelled, so its end does not show whether the command works. */
 export function wasCutOff({ outcome }: JobEnd): boolean {
   return outcome === 'lost' || outcome === 'cancelled';
 }

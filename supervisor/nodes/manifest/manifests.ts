@@ -77,11 +77,11 @@ export class Manifests implements Capability {
       .digest('hex');
   }
 
-  /** Takes in a person's edits. A bad one changes nothing, and raises an alert. */
+  /** Loads a person's edits of the files. A bad one changes nothing, and raises an alert. */
   readonly refresh = (): void => {
     const { alerts, log } = this.deps;
     try {
-      const refusal = this.takeInFiles();
+      const refusal = this.loadFiles();
       if (refusal && !alerts.isRaised(ALERT)) log.warn(refusal.message);
       if (refusal) alerts.raise(ALERT, refusal);
       else alerts.clear(ALERT);
@@ -91,7 +91,7 @@ export class Manifests implements Capability {
     this.watchFiles();
   };
 
-  private takeInFiles(): { message: string; hint: string } | undefined {
+  private loadFiles(): { message: string; hint: string } | undefined {
     const { revision } = this.current();
     if (revision === 0 && !this.file.exists) return undefined;
 
@@ -131,7 +131,7 @@ export class Manifests implements Capability {
     });
   };
 
-  /** The database decides, so that a transaction which fails leaves no trace here. */
+  /** Checks the cache against the database, as a rollback may have undone the cached revision. */
   private current(): LoadedManifest & { revision: number } {
     const revision = this.revisions.latest();
     if (this.cached.revision !== revision) this.cached = this.stored(revision);

@@ -1,46 +1,48 @@
 import { ManifestBundle } from '../../../protocol/environment/manifest.js';
-import type { Store } from '../../core/index.js';
+import { column, type Store, type Table } from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE manifest_revisions (
      revision INTEGER PRIMARY KEY, at TEXT NOT NULL, author TEXT NOT NULL, bundle TEXT NOT NULL);`,
 ];
 
-const NO_MANIFEST: ManifestBundle = { version: '1.0', projects: {}, templates: {} };
+const COLUMNS = {
+  revision: column.generated,
+  at: column.text,
+  author: column.text,
+  bundle: column.json(ManifestBundle),
+};
 
-export interface RevisionEntry {
-  revision: number;
-  at: string;
-  by: string;
-}
+const NO_MANIFEST: ManifestBundle = { version: '1.0', projects: {}, templates: {} };
 
 /** Every manifest that has been in force. Revision 0 is the empty one. */
 export class Revisions {
+  private readonly table: Table<'manifestRevisions', typeof COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('manifest', MIGRATIONS);
+    this.table = store.table('manifestRevisions', COLUMNS);
   }
 
   latest(): number {
-    const select = 'SELECT max(revision) AS revision FROM manifest_revisions';
-    return this.store.statement<{ revision: number | null }>(select).get()?.revision ?? 0;
+    const { db } = this.table;
+    const query = db.selectFrom('manifestRevisions').select(db.fn.max('revision').as('revision'));
+    return this.store.queries.first(query)?.revision ?? 0;
   }
 
   bundleOf(revision: number): ManifestBundle {
-    const select = 'SELECT bundle FROM manifest_revisions WHERE revision = ?';
-    const row = this.store.statement<{ bundle: string }>(select).get(revision);
-    return row ? ManifestBundle.parse(JSON.parse(row.bundle)) : NO_MANIFEST;
+    return this.table.find({ revision })?.bundle ?? NO_MANIFEST;
   }
 
-  newestFirst(before: number, limit: number): RevisionEntry[] {
-    const select =
-      'SELECT revision, at, author AS by FROM manifest_revisions WHERE revision < ? ORDER BY revision DESC LIMIT ?';
-    return this.store.statement<RevisionEntry>(select).all(before, limit);
+  newestFirst(before: number, limit: number): { revision: number; at: string; by: string }[] {
+    const query = this.table.db.selectFrom('manifestRevisions').select(['revision', 'at', 'author as by']);
+    return this.store.queries.all(
+      query.where('revision', '<', before).orderBy('revision', 'desc').limit(limit),
+    );
   }
 
   add(bundle: ManifestBundle, author: string): number {
-    const insert = this.store.statement(
-      'INSERT INTO manifest_revisions (at, author, bundle) VALUES (?, ?, ?)',
-    );
-    return Number(insert.run(new Date().toISOString(), author, JSON.stringify(bundle)).lastInsertRowid);
+    this.table.insert({ at: new Date().toISOString(), author, bundle });
+    return this.latest();
   }
 }

@@ -1,5 +1,7 @@
+import type { SelectQueryBuilder } from 'kysely';
+import * as z from 'zod';
 import { toUsd } from '../../../protocol/money.js';
-import { LONG_IDLE_MS, type Page, type Session } from '../../../protocol/records/index.js';
+import { LONG_IDLE_MS, type Page, Session } from '../../../protocol/records/index.js';
 import { Turn } from '../../../protocol/turns.js';
 import type { SessionView } from '../../../protocol/temporal/index.js';
 import {
@@ -9,127 +11,110 @@ import {
   rowsBefore,
   type Store,
   toPage,
-  type Visibility,
-  VISIBLE,
-  visibleTo,
+  column,
+  isVisibleTo,
+  type RowOf,
+  type SchemaOf,
+  type Table,
 } from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
 import { trackSessions } from './tracker.js';
 
-const SELECT = `
-  SELECT rowid AS position, id, node_id AS nodeId, project, run_id AS runId, parent_id AS parentId, model,
-         iif(status = 'busy' AND open_asks > 0, 'asking', status) AS status,
-         compactions, attach, current_task AS currentTask, started_at AS startedAt, last_activity_at AS lastActivityAt
-  FROM sessions`;
-
-/** A person's session never ends, but drops out when it is old. Bind it with `openTo`. */
-const OPEN = `status != 'ended' AND (run_id IS NOT NULL OR last_activity_at > @since) AND ${VISIBLE}`;
-
-function openTo(actor: Actor): Visibility & { since: string } {
-  return { ...visibleTo(actor), since: new Date(Date.now() - LONG_IDLE_MS).toISOString() };
-}
-
-type SessionRow = Omit<Session, 'node' | 'tokens' | 'contextTokens' | 'contextLimit' | 'costUsd'> & {
-  position: number;
-  nodeId: string;
+const COLUMNS = {
+  ...Session.omit({ node: true, tokens: true, contextTokens: true, contextLimit: true, costUsd: true }).shape,
+  nodeId: column.text,
+  openAsks: column.number,
+  /** JSON, which lists have no need to parse. */
+  turn: column.textOrNull,
 };
 
-interface UsageTotals {
-  prompt: number;
-  completion: number;
-  microUsd: number | null;
-  model: string | null;
-  contextTokens: number | null;
-  contextLimit: number | null;
-}
+type SessionRow = RowOf<typeof COLUMNS>;
+type SessionQuery = SelectQueryBuilder<SchemaOf<'sessions', typeof COLUMNS>, 'sessions', object>;
 
-/** The session tracker. */
+/** The `usage` table is the ledger's, in a group above this one, so it is read in plain SQL. */
+const UsageTotals = z.object({
+  prompt: column.number,
+  completion: column.number,
+  microUsd: column.numberOrNull,
+  model: column.textOrNull,
+  contextTokens: column.numberOrNull,
+  contextLimit: column.numberOrNull,
+});
+const RunsCost = UsageTotals.pick({ microUsd: true });
+
+/** The sessions of all nodes, as their events tell, with what each has used. */
 export class Sessions implements Capability {
   readonly projections: Projection[];
+  private readonly table: Table<'sessions', typeof COLUMNS>;
 
   constructor(
     private readonly store: Store,
     private readonly nodes: NodeTable,
   ) {
     this.projections = trackSessions(store);
+    this.table = store.table('sessions', COLUMNS);
   }
 
   get(id: string): Session | undefined {
-    return this.select('WHERE id = @id', { id }).map((row) => this.toSession(row))[0];
+    const row = this.table.find({ id });
+    return row && this.toSession(row);
   }
 
   nodeIdOf(id: string): string | undefined {
-    return this.select('WHERE id = @id', { id })[0]?.nodeId;
+    return this.table.find({ id })?.nodeId;
   }
 
   page(
-    filter: { project: string | undefined; after: string | undefined; limit: number },
+    { project, after, limit }: { project: string | undefined; after: string | undefined; limit: number },
     actor: Actor,
   ): Page<Session> {
-    const ofProject = filter.project === undefined ? '' : 'AND project = @project';
-    const rows = this.select(
-      `WHERE rowid < @before AND ${VISIBLE} ${ofProject} ORDER BY rowid DESC LIMIT @limit + 1`,
-      {
-        ...filter,
-        ...visibleTo(actor),
-        before: rowsBefore(filter.after),
-      },
-    );
-    return toPage(rows, filter.limit, {
-      cursorOf: ({ position }) => position,
-      itemOf: (row) => this.toSession(row),
+    const query = this.visibleTo(actor, project)
+      .selectAll()
+      .select('rowid')
+      .where('rowid', '<', rowsBefore(after));
+    return toPage(this.store.queries.all(query.orderBy('rowid', 'desc').limit(limit + 1)), limit, {
+      cursorOf: ({ rowid }) => rowid,
+      itemOf: ({ rowid: _, ...row }) => this.toSession(row),
     });
   }
 
   /** The sessions that have not ended, of one project or of all. */
   open(actor: Actor, project?: string): Session[] {
-    const ofProject = project === undefined ? '' : 'AND project = @project';
-    const rows = this.select(`WHERE ${OPEN} ${ofProject} ORDER BY rowid`, { ...openTo(actor), project });
+    const rows = this.store.queries.all(this.openTo(actor, project).selectAll().orderBy('rowid'));
     return rows.map((row) => this.toSession(row));
   }
 
   countOpen(actor: Actor): number {
-    const count = `SELECT count(*) AS count FROM sessions WHERE ${OPEN}`;
-    return this.store.statement<{ count: number }>(count).get(openTo(actor))?.count ?? 0;
+    const query = this.openTo(actor).select(({ fn }) => fn.countAll<number>().as('count'));
+    return this.store.queries.first(query)?.count ?? 0;
   }
 
   /** A node's open sessions that belong to no run and have no parent. */
   outsideRunsOn(nodeId: string, actor: Actor, limit: number): { latest: Session[]; count: number } {
-    const rows = this.select(
-      `WHERE node_id = @nodeId AND run_id IS NULL AND parent_id IS NULL AND ${OPEN} ORDER BY rowid DESC`,
-      { ...openTo(actor), nodeId },
-    );
+    const query = this.openTo(actor).where((eb) => eb.and({ nodeId, runId: null, parentId: null }));
+    const rows = this.store.queries.all(query.selectAll().orderBy('rowid', 'desc'));
     return { latest: rows.slice(0, limit).map((row) => this.toSession(row)), count: rows.length };
   }
 
   ofRun(runId: string): Session[] {
-    return this.select('WHERE run_id = @runId ORDER BY rowid', { runId }).map((row) => this.toSession(row));
+    return this.table.all({ runId }).map((row) => this.toSession(row));
   }
 
   rootIdsOf(runId: string): string[] {
-    return this.select('WHERE run_id = @runId AND parent_id IS NULL ORDER BY rowid', { runId }).map(
-      ({ id }) => id,
-    );
+    return this.table.all({ runId, parentId: null }).map(({ id }) => id);
   }
 
   /** With their subagents'. Null before the first model call. */
   costOfRuns(runIds: string[]): number | null {
-    const total = this.store
-      .statement<{ microUsd: number | null }>(
-        'SELECT sum(micro_usd) AS microUsd FROM usage WHERE run_id IS NOT NULL AND session_id IN (SELECT id FROM sessions WHERE run_id IN (SELECT value FROM json_each(?)))',
-      )
-      .get(JSON.stringify(runIds));
-    return knownUsd(total?.microUsd);
+    const select = `SELECT sum(micro_usd) AS microUsd FROM usage WHERE run_id IS NOT NULL
+      AND session_id IN (SELECT id FROM sessions WHERE run_id IN (SELECT value FROM json_each(?)))`;
+    return knownUsd(RunsCost.parse(this.store.statement(select).get(JSON.stringify(runIds))).microUsd);
   }
 
   /** What a run's workflow knows of its session. */
   viewOf(id: string): Omit<SessionView, 'number'> {
-    const row = this.store
-      .statement<{ turn: string | null; compactions: number; status: string }>(
-        'SELECT turn, compactions, status FROM sessions WHERE id = ?',
-      )
-      .get(id);
-    const { contextTokens, contextLimit } = this.usageOf(id) ?? {};
+    const row = this.table.find({ id });
+    const { contextTokens, contextLimit } = this.usageOf(id);
     return {
       id,
       turn: row?.turn ? Turn.parse(JSON.parse(row.turn)) : null,
@@ -139,39 +124,44 @@ export class Sessions implements Capability {
     };
   }
 
-  private select(clause: string, values: object): SessionRow[] {
-    return this.store.statement<SessionRow>(`${SELECT} ${clause}`).all(values);
+  private visibleTo(actor: Actor, project?: string): SessionQuery {
+    const query = this.table.db.selectFrom('sessions').where(isVisibleTo(actor));
+    return project === undefined ? query : query.where('project', '=', project);
   }
 
-  private toSession({ position: _, nodeId, ...row }: SessionRow): Session {
+  /** A session outside any run never ends, so it counts as open only until it has been idle for long. */
+  private openTo(actor: Actor, project?: string): SessionQuery {
+    const since = new Date(Date.now() - LONG_IDLE_MS).toISOString();
+    return this.visibleTo(actor, project)
+      .where('status', '!=', 'ended')
+      .where((eb) => eb('runId', 'is not', null).or('lastActivityAt', '>', since));
+  }
+
+  private toSession({ turn: _, openAsks, nodeId, ...row }: SessionRow): Session {
     const node = this.nodes.get(nodeId);
-    const usage = this.usageOf(row.id);
-    const { prompt = 0, completion = 0, contextTokens = null, contextLimit = null } = usage ?? {};
+    const { prompt, completion, model, microUsd, ...context } = this.usageOf(row.id);
+    const status = row.status === 'busy' && openAsks > 0 ? 'asking' : row.status;
     return {
       ...row,
+      ...context,
       node: node?.name ?? nodeId,
-      status: node?.status === 'offline' && row.status !== 'ended' ? 'unreachable' : row.status,
-      model: usage?.model ?? row.model,
+      status: node?.status === 'offline' && status !== 'ended' ? 'unreachable' : status,
+      model: model ?? row.model,
       tokens: { prompt, completion, total: prompt + completion },
-      contextTokens,
-      contextLimit,
-      costUsd: knownUsd(usage?.microUsd),
+      costUsd: knownUsd(microUsd),
     };
   }
 
-  private usageOf(sessionId: string): UsageTotals | undefined {
+  private usageOf(sessionId: string): z.infer<typeof UsageTotals> {
     // Beside max(), SQLite takes the plain columns from the row that has the maximum: the latest message.
-    return this.store
-      .statement<UsageTotals>(
-        `SELECT total(input + cache_read + cache_write) AS prompt, total(output + reasoning) AS completion,
-                sum(micro_usd) AS microUsd, max(event_id), model, context_limit AS contextLimit,
-                coalesce(context_tokens, input + cache_read + cache_write + output + reasoning) AS contextTokens
-         FROM usage WHERE session_id = ? AND NOT cut_off`,
-      )
-      .get(sessionId);
+    const select = `SELECT total(input + cache_read + cache_write) AS prompt, total(output + reasoning) AS completion,
+        sum(micro_usd) AS microUsd, max(event_id), model, context_limit AS contextLimit,
+        coalesce(context_tokens, input + cache_read + cache_write + output + reasoning) AS contextTokens
+      FROM usage WHERE session_id = ? AND NOT cut_off`;
+    return UsageTotals.parse(this.store.statement(select).get(sessionId));
   }
 }
 
-function knownUsd(microUsd: number | null | undefined): number | null {
-  return typeof microUsd === 'number' ? toUsd(microUsd) : null;
+function knownUsd(microUsd: number | null): number | null {
+  return microUsd === null ? null : toUsd(microUsd);
 }

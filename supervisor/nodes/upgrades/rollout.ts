@@ -7,7 +7,7 @@ import type { WorkflowHandle } from '../../../protocol/temporal/index.js';
 import type { Alerts, EventLog, Store, WorkflowRegistry } from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
 import type { Hub } from '../hub/hub.js';
-import type { TurnRow, UpgradeTable } from './table.js';
+import type { NodeUpgradeRow, UpgradeTable } from './table.js';
 import { isNewerThanSupervisor, NO_LAUNCHER } from './versions.js';
 
 export const UPGRADE_ALERT = 'upgrade';
@@ -31,7 +31,7 @@ export class Rollout {
   readonly activities: UpgradeActivities = {
     nextToUpgrade: async (handle) => this.deps.store.transaction(() => this.next(handle)?.node ?? null),
     advanceUpgrade: (handle) => this.advance(handle),
-    giveUpUpgrade: async (handle) => this.endTurn(handle, ['failed', NOT_BACK]),
+    giveUpUpgrade: async (handle) => this.finishNode(handle, ['failed', NOT_BACK]),
   };
 
   constructor(private readonly deps: RolloutDeps) {}
@@ -39,31 +39,31 @@ export class Rollout {
   /** Call inside a transaction. */
   stop(id: string, why: string): void {
     const { table, registry } = this.deps;
-    for (const { nodeId, state } of table.turnsOf(id))
-      if (state === 'pending' || state === 'upgrading') table.setTurn(id, nodeId, 'skipped', why);
+    for (const { nodeId, state } of table.nodesOf(id))
+      if (state === 'pending' || state === 'upgrading') table.setNodeState(id, nodeId, 'skipped', why);
     table.setState(id, 'stopped');
     registry.close(id);
   }
 
-  private next(handle: WorkflowHandle): TurnRow | undefined {
+  private next(handle: WorkflowHandle): NodeUpgradeRow | undefined {
     const { table, registry } = this.deps;
     const upgrade = table.find(handle.key);
     if (!upgrade || !registry.current(handle)) return undefined;
 
-    for (const turn of table.turnsOf(upgrade.id)) {
-      if (turn.state === 'upgrading') return turn;
-      if (turn.state !== 'pending') continue;
+    for (const target of table.nodesOf(upgrade.id)) {
+      if (target.state === 'upgrading') return target;
+      if (target.state !== 'pending') continue;
 
-      const passedOver = this.reasonToPassOver(turn.nodeId, upgrade.build);
-      table.setTurn(upgrade.id, turn.nodeId, ...(passedOver ?? ['upgrading', null]));
-      if (!passedOver) return turn;
+      const skipped = this.reasonToSkip(target.nodeId, upgrade.build);
+      table.setNodeState(upgrade.id, target.nodeId, ...(skipped ?? ['upgrading', null]));
+      if (!skipped) return target;
     }
     table.setState(upgrade.id, 'done');
     registry.close(upgrade.id);
     return undefined;
   }
 
-  private reasonToPassOver(nodeId: string, build: string): Outcome | undefined {
+  private reasonToSkip(nodeId: string, build: string): Outcome | undefined {
     const { nodes, hub } = this.deps;
     const node = nodes.get(nodeId);
     if (node?.build === build) return ['current', null];
@@ -75,11 +75,11 @@ export class Rollout {
 
   private async advance(handle: WorkflowHandle): Promise<boolean> {
     const { hub, table } = this.deps;
-    const [upgrade, turn] = [table.find(handle.key), this.turnOf(handle)];
-    if (!upgrade || !turn) return true;
+    const [upgrade, target] = [table.find(handle.key), this.upgradingNodeOf(handle)];
+    if (!upgrade || !target) return true;
 
     const outcome = await hub
-      .request(turn.nodeId, upgradeAgent, `upgrade/${upgrade.id}`, {
+      .request(target.nodeId, upgradeAgent, `upgrade/${upgrade.id}`, {
         build: upgrade.build,
         upgradeId: upgrade.id,
       })
@@ -88,37 +88,37 @@ export class Rollout {
         (error: unknown): Outcome | undefined =>
           codeOf(error) === 'node_offline' ? undefined : ['failed', HalError.from(error).explanation],
       );
-    if (outcome) this.endTurn(handle, outcome);
+    if (outcome) this.finishNode(handle, outcome);
     return outcome !== undefined;
   }
 
-  private endTurn(handle: WorkflowHandle, [state, detail]: Outcome): void {
+  private finishNode(handle: WorkflowHandle, [state, detail]: Outcome): void {
     const { store, events, alerts, table } = this.deps;
     const { key: id } = handle;
-    const turn = this.turnOf(handle);
-    if (!turn) return;
+    const target = this.upgradingNodeOf(handle);
+    if (!target) return;
 
     store.transaction(() => {
-      table.setTurn(id, turn.nodeId, state, detail);
+      table.setNodeState(id, target.nodeId, state, detail);
       events.record(
         nodeUpgradeEnded,
-        { node: { id: turn.nodeId, name: turn.node } },
+        { node: { id: target.nodeId, name: target.node } },
         { upgradeId: id, state, detail },
       );
       if (state === 'upgraded') return;
 
-      this.stop(id, `The upgrade stopped at ${turn.node}.`);
+      this.stop(id, `The upgrade stopped at ${target.node}.`);
       alerts.raise(UPGRADE_ALERT, {
-        message: `Upgrade ${id} stopped at ${turn.node}, which has ${state.replace('_', ' ')}. ${detail}`,
+        message: `Upgrade ${id} stopped at ${target.node}, which has ${state.replace('_', ' ')}. ${detail}`,
         hint: 'Mend that, then `halctl node upgrade` again.',
       });
     });
   }
 
-  private turnOf(handle: WorkflowHandle): TurnRow | undefined {
+  private upgradingNodeOf(handle: WorkflowHandle): NodeUpgradeRow | undefined {
     const { table, registry } = this.deps;
     return !registry.current(handle)
       ? undefined
-      : table.turnsOf(handle.key).find(({ state }) => state === 'upgrading');
+      : table.nodesOf(handle.key).find(({ state }) => state === 'upgrading');
   }
 }

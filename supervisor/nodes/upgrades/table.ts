@@ -1,6 +1,6 @@
-import type { Upgrade, NodeUpgrade } from '../../../protocol/commands/index.js';
+import { NodeUpgrade, Upgrade } from '../../../protocol/commands/index.js';
 import type { Node } from '../../../protocol/records/index.js';
-import { newId, type Store } from '../../core/index.js';
+import { column, newId, type RowOf, type Store, type Table } from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE upgrades (
@@ -11,62 +11,53 @@ const MIGRATIONS = [
      detail TEXT, UNIQUE (upgrade_id, node_id));`,
 ];
 
-export type UpgradeRow = Omit<Upgrade, 'nodes' | 'temporalUrl'> & { position: number };
-export type TurnRow = NodeUpgrade & { nodeId: string };
+const COLUMNS = { ...Upgrade.omit({ nodes: true, temporalUrl: true }).shape, position: column.generated };
+const NODE_COLUMNS = { ...NodeUpgrade.shape, upgradeId: column.text, nodeId: column.text };
+
+export type UpgradeRow = RowOf<typeof COLUMNS>;
+export type NodeUpgradeRow = RowOf<typeof NODE_COLUMNS>;
 
 export class UpgradeTable {
+  private readonly table: Table<'upgrades', typeof COLUMNS>;
+  private readonly nodeTable: Table<'upgradeNodes', typeof NODE_COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('upgrades', MIGRATIONS);
+    this.table = store.table('upgrades', COLUMNS);
+    this.nodeTable = store.table('upgradeNodes', NODE_COLUMNS);
   }
 
   find(id: string): UpgradeRow | undefined {
-    return this.select('id = ?', id)[0];
+    return this.table.find({ id });
   }
 
   running(): UpgradeRow | undefined {
-    return this.select("state = 'running'")[0];
+    return this.table.find({ state: 'running' });
   }
 
   newestFirst(before: number, limit: number): UpgradeRow[] {
-    return this.select('position < ? ORDER BY position DESC LIMIT ?', before, limit);
+    const query = this.table.db.selectFrom('upgrades').selectAll().where('position', '<', before);
+    return this.store.queries.all(query.orderBy('position', 'desc').limit(limit));
   }
 
-  add(version: string, build: string, nodes: Node[]): UpgradeRow {
-    const id = newId('u', (taken) => this.find(taken) !== undefined);
+  add(version: string, build: string, nodes: Node[]): Omit<UpgradeRow, 'position'> {
+    const id = newId('u', (taken) => this.table.has({ id: taken }));
     const upgrade = { id, state: 'running' as const, version, build, createdAt: new Date().toISOString() };
-    const { lastInsertRowid } = this.store
-      .statement('INSERT INTO upgrades VALUES (NULL, @id, @state, @version, @build, @createdAt)')
-      .run(upgrade);
+    this.table.insert(upgrade);
     for (const node of nodes)
-      this.store
-        .statement("INSERT INTO upgrade_nodes VALUES (?, ?, ?, 'pending', NULL)")
-        .run(id, node.id, node.name);
-    return { ...upgrade, position: Number(lastInsertRowid) };
+      this.nodeTable.insert({ upgradeId: id, nodeId: node.id, node: node.name, state: 'pending' });
+    return upgrade;
   }
 
   setState(id: string, state: Upgrade['state']): void {
-    this.store.statement('UPDATE upgrades SET state = ? WHERE id = ?').run(state, id);
+    this.table.update({ id }, { state });
   }
 
-  turnsOf(id: string): TurnRow[] {
-    return this.store
-      .statement<TurnRow>(
-        'SELECT node_id AS nodeId, node, state, detail FROM upgrade_nodes WHERE upgrade_id = ? ORDER BY rowid',
-      )
-      .all(id);
+  nodesOf(upgradeId: string): NodeUpgradeRow[] {
+    return this.nodeTable.all({ upgradeId });
   }
 
-  setTurn(id: string, nodeId: string, state: NodeUpgrade['state'], detail: string | null): void {
-    this.store
-      .statement('UPDATE upgrade_nodes SET state = ?, detail = ? WHERE upgrade_id = ? AND node_id = ?')
-      .run(state, detail, id, nodeId);
-  }
-
-  private select(clause: string, ...values: unknown[]): UpgradeRow[] {
-    return this.store
-      .statement<UpgradeRow>(
-        `SELECT position, id, state, version, build, created_at AS createdAt FROM upgrades WHERE ${clause}`,
-      )
-      .all(...values);
+  setNodeState(upgradeId: string, nodeId: string, state: NodeUpgrade['state'], detail: string | null): void {
+    this.nodeTable.update({ upgradeId, nodeId }, { state, detail });
   }
 }

@@ -25,9 +25,9 @@ export function createUpgrades(deps: Omit<RolloutDeps, 'table'> & { installer: I
     onStopped: (id, how) => rollout.stop(id, `The workflow was ${how} in Temporal.`),
   });
 
-  function recordOf({ position: _, ...upgrade }: UpgradeRow): Upgrade {
-    const turns = table.turnsOf(upgrade.id).map(({ node, state, detail }) => ({ node, state, detail }));
-    return { ...upgrade, nodes: turns, temporalUrl: registry.linkTo(upgrade.id).temporalUrl };
+  function recordOf(upgrade: Omit<UpgradeRow, 'position'>): Upgrade {
+    const targets = table.nodesOf(upgrade.id).map(({ node, state, detail }) => ({ node, state, detail }));
+    return { ...upgrade, nodes: targets, temporalUrl: registry.linkTo(upgrade.id).temporalUrl };
   }
 
   const upgrade = handle(nodeUpgradeCommand, ({ node }) => {
@@ -47,7 +47,7 @@ export function createUpgrades(deps: Omit<RolloutDeps, 'table'> & { installer: I
   const list = handle(nodeUpgradesCommand, ({ after, limit }) =>
     toPage(table.newestFirst(rowsBefore(after), limit + 1), limit, {
       cursorOf: ({ position }) => position,
-      itemOf: recordOf,
+      itemOf: ({ position: _, ...row }) => recordOf(row),
     }),
   );
 

@@ -11,7 +11,7 @@ function faultsOf({ server = {}, ...sections }: Record<string, object>, nodes: o
     name: `n${index}`,
     address: '10.0.0.2',
     tokenId: `t${index}`,
-    encrypted: 1,
+    encrypted: true,
     ...node,
   }));
   const deps = {
@@ -37,7 +37,7 @@ test.each<[string, Record<string, object>, object[], string[]]>([
   [
     'one machine',
     { server: { public_url: 'http://localhost:8420' } },
-    [{ address: '::ffff:127.0.0.1', tokenId: 'server', encrypted: 0 }],
+    [{ address: '::ffff:127.0.0.1', tokenId: 'server', encrypted: false }],
     [],
   ],
   ['a short token', { server: { auth_token: 'hunter2' } }, [], ['tokens server.auth_token']],
@@ -50,7 +50,7 @@ test.each<[string, Record<string, object>, object[], string[]]>([
   ["the server's token on another machine", {}, [{ tokenId: 'server' }], ['tokens server.auth_token']],
   ['every interface', { server: { host: '0.0.0.0' } }, [], ['transport server']],
   ['a plain address', { server: { public_url: 'hub:8420' } }, [], ['transport server.public_url']],
-  ['a node past the proxy', {}, [{ encrypted: 0 }], ['transport nodes']],
+  ['a node past the proxy', {}, [{ encrypted: false }], ['transport nodes']],
   ['Temporal elsewhere', { temporal: { address: 'temporal:7233' } }, [], ['transport temporal']],
   ['a plain webhook', { channels: { n8n: { webhook_url: 'http://n8n/hook' } } }, [], ['transport n8n']],
 ])('%s', (_case, config, nodes, faults) => {

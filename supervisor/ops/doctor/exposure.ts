@@ -81,7 +81,7 @@ export function examineTransport({ settings, nodes, identities }: ExposureDeps):
 
   const exposed = nodes
     .list()
-    .filter(({ id, address }) => !isLoopback(address) && identities.bindingOf(id)?.encrypted === 0);
+    .filter(({ id, address }) => !isLoopback(address) && identities.bindingOf(id)?.encrypted === false);
   if (exposed.length > 0)
     complain(
       'nodes',

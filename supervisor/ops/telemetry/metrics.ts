@@ -67,7 +67,7 @@ function addGauges(registry: Registry, deps: MetricDeps): void {
     });
   }
   const budgets = (figure: 'limit' | 'spent'): Reading[] =>
-    limits.shared().map((budget) => [{ budget: labelOf(budget) }, toUsd(limits.standingOf(budget)[figure])]);
+    limits.shared().map((budget) => [{ budget: labelOf(budget) }, toUsd(limits.statusOf(budget)[figure])]);
   const liveStates = RunState.options.filter((state) => !isFinal(state));
 
   gauge('hal_ready', 'Whether /readyz answers 200', [], () => Number(failingParts().length === 0));

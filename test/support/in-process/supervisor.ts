@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, jest } from '@jest/globals';
+import type { Actor } from '../../../supervisor/core/access/actor.js';
 import { clock, timersPromises } from './clock.js';
 import { SimulatedNode } from './node.js';
 import { InProcessTemporal } from './temporal.js';
@@ -52,6 +53,11 @@ export class TestSupervisor {
     return { hal, node: await hal.addNode('box', projects, hello) };
   }
 
+  /** For what no command reaches. */
+  get services() {
+    return this.assembly.services;
+  }
+
   async addNode(name: string, projects = ['app'], hello = {}) {
     const peer = { address: '127.0.0.1', isEncrypted: false, credential: CREDENTIAL };
     const node = new SimulatedNode(name, projects, (socket) =>
@@ -62,11 +68,11 @@ export class TestSupervisor {
     return node.connect();
   }
 
-  /** Gives a command of the catalogue, as an admin. */
-  async give(name: string, args: object = {}) {
+  /** Gives a command of the catalogue, by default as an admin of no team. */
+  async give(name: string, args: object = {}, actor: Actor = ADMIN) {
     const command = CATALOGUE.find((known) => known.name === name);
     if (!command) throw new Error(`There is no command "${name}".`);
-    const result = this.assembly.dispatch(command, args, ADMIN);
+    const result = this.assembly.dispatch(command, args, actor);
     await Promise.allSettled([result, clock.settle()]);
     await clock.settle();
     return command.result.parse(await result);

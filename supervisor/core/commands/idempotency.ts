@@ -1,7 +1,10 @@
 import { createHash } from 'node:crypto';
+import { DAY_MS } from '../../../protocol/durations.js';
 import { HalError } from '../../../protocol/errors.js';
 import type { Actor } from '../access/actor.js';
+import { column } from '../store/columns.js';
 import type { Store } from '../store/store.js';
+import type { Table } from '../store/table.js';
 
 const MIGRATIONS = [
   `CREATE TABLE idempotency (
@@ -10,7 +13,13 @@ const MIGRATIONS = [
    CREATE INDEX idempotency_by_expiry ON idempotency (expires_at);`,
 ];
 
-const IDEMPOTENCY_MS = 24 * 60 * 60 * 1000;
+const COLUMNS = {
+  actor: column.text,
+  key: column.text,
+  requestHash: column.text,
+  result: column.text,
+  expiresAt: column.number,
+};
 
 export interface Attempt {
   command: string;
@@ -21,44 +30,39 @@ export interface Attempt {
   idempotencyKey: string | undefined;
 }
 
-/** The results that an Idempotency-Key can claim again. */
-export class CommandRecords {
+/** Keeps a command's result for a day, so that a repeat with the same Idempotency-Key gets it again. */
+export class IdempotencyTable {
+  private readonly table: Table<'idempotency', typeof COLUMNS>;
+
   constructor(private readonly store: Store) {
     store.migrate('commands', MIGRATIONS);
+    this.table = store.table('idempotency', COLUMNS);
   }
 
   earlierResult(attempt: Attempt): { result: unknown } | undefined {
-    if (attempt.idempotencyKey === undefined) return undefined;
-    const earlier = this.store
-      .statement<{ request_hash: string; result: string }>(
-        'SELECT request_hash, result FROM idempotency WHERE actor = ? AND key = ? AND expires_at > ?',
-      )
-      .get(ownerOf(attempt), attempt.idempotencyKey, Date.now());
+    const earlier = this.table.find({ actor: ownerOf(attempt), key: attempt.idempotencyKey });
+    if (!earlier || earlier.expiresAt <= Date.now()) return undefined;
 
-    if (earlier && earlier.request_hash !== hashOf(attempt)) {
+    if (earlier.requestHash !== hashOf(attempt)) {
       throw new HalError('idempotency_mismatch', 'This Idempotency-Key was used for a different request.');
     }
-    if (earlier && attempt.secret) {
+    if (attempt.secret) {
       const message = `This ${attempt.command} was carried out before, and its secret is shown only once.`;
       throw new HalError('secret_not_kept', message);
     }
-    return earlier && { result: JSON.parse(earlier.result) };
+    return { result: JSON.parse(earlier.result) };
   }
 
-  recordResult(attempt: Attempt, result: unknown): { result: unknown } {
-    if (attempt.idempotencyKey !== undefined) {
-      this.store.statement('DELETE FROM idempotency WHERE expires_at <= ?').run(Date.now());
-      this.store
-        .statement('INSERT INTO idempotency VALUES (?, ?, ?, ?, ?)')
-        .run(
-          ownerOf(attempt),
-          attempt.idempotencyKey,
-          hashOf(attempt),
-          JSON.stringify(attempt.secret ? null : result),
-          Date.now() + IDEMPOTENCY_MS,
-        );
-    }
-    return { result };
+  recordResult(attempt: Attempt, result: unknown): void {
+    if (attempt.idempotencyKey === undefined) return;
+    this.store.queries.run(this.table.db.deleteFrom('idempotency').where('expiresAt', '<=', Date.now()));
+    this.table.insert({
+      actor: ownerOf(attempt),
+      key: attempt.idempotencyKey,
+      requestHash: hashOf(attempt),
+      result: JSON.stringify(attempt.secret ? null : result),
+      expiresAt: Date.now() + DAY_MS,
+    });
   }
 }
 

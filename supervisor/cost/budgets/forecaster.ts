@@ -7,13 +7,13 @@ import { type Totals, WHOLE_FLEET } from '../ledger/totals.js';
 import { type Enforcement, figuresOf } from './enforcement.js';
 import type { Budget, Limits } from './limits.js';
 
-const LOOK_EVERY_MS = 60_000;
+const INTERVAL_MS = 60_000;
 
-/** Says beforehand when a daily or monthly budget will be spent. It looks only while something is being spent. */
-export class Outlook {
+/** Logs when a daily or monthly budget is expected to run out. It runs only after new spend. */
+export class BudgetForecaster {
   private readonly post: Post<null>;
-  private lastLookAt = -Infinity;
-  private isOrdered = false;
+  private lastRunAt = -Infinity;
+  private isScheduled = false;
 
   constructor(
     private readonly deps: {
@@ -27,27 +27,27 @@ export class Outlook {
   ) {
     const { outbox, limits } = deps;
     this.post = outbox.timer('budget.outlook', z.null(), () => {
-      [this.lastLookAt, this.isOrdered] = [Date.now(), false];
-      for (const budget of limits.shared()) this.lookAt(budget);
+      [this.lastRunAt, this.isScheduled] = [Date.now(), false];
+      for (const budget of limits.shared()) this.forecast(budget);
     });
   }
 
   /** Call inside a transaction. */
-  order(): void {
-    if (this.isOrdered) return;
+  schedule(): void {
+    if (this.isScheduled) return;
     this.post(null, {
       destination: 'budget/outlook',
       coalesce: true,
-      notBefore: new Date(Math.max(0, this.lastLookAt + LOOK_EVERY_MS)),
+      notBefore: new Date(Math.max(0, this.lastRunAt + INTERVAL_MS)),
     });
-    this.isOrdered = true;
-    this.deps.store.afterRollback(() => (this.isOrdered = false));
+    this.isScheduled = true;
+    this.deps.store.afterRollback(() => (this.isScheduled = false));
   }
 
-  private lookAt(budget: Budget): void {
+  private forecast(budget: Budget): void {
     const { events, totals, limits, enforcement } = this.deps;
-    const standing = limits.standingOf(budget);
-    const { limit, spent, period, forecastAt, action } = standing;
+    const status = limits.statusOf(budget);
+    const { limit, spent, period, forecastAt, action } = status;
     if (action === 'alert' || spent >= limit || forecastAt === limit) return;
 
     const now = Date.now();
@@ -57,9 +57,9 @@ export class Outlook {
     const reachedAt = timeToSpend(history, now, startOf(period.to, 1).getTime(), limit - spent);
     if (reachedAt === null) return;
 
-    limits.mark(standing, { forecastAt: limit });
+    limits.update(status, { forecastAt: limit });
     events.record(costForecast, enforcement.subjectOf(budget), {
-      ...figuresOf(standing),
+      ...figuresOf(status),
       reachedAt: new Date(reachedAt).toISOString(),
     });
   }
