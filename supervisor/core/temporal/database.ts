@@ -8,7 +8,7 @@ const SUFFIXES = ['', '-wal', '-shm'];
 const DAMAGE =
   /no such (table|column): \w+|file is not a database|disk image is malformed|malformed database schema|no rows in result set/;
 
-/** What the last words of a server that did not start say is wrong with its database, if anything. */
+/** Finds a report of a damaged database in the output of a server that did not start. */
 export function damageIn(output: string): string | undefined {
   return DAMAGE.exec(output)?.[0];
 }

@@ -24,7 +24,7 @@ const UNREACHABLE: Diagnosis = {
   fix: 'Start it, or check temporal.address and temporal.tls.',
 };
 
-/** The first whose sign is in the report applies. */
+/** The first entry that matches the error's text applies. */
 const KNOWN: (Diagnosis & { sign: RegExp })[] = [
   {
     sign: /UNAUTHENTICATED|PERMISSION_DENIED/,

@@ -3,20 +3,20 @@ import type { Capability, WorkflowClient } from '../../core/index.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { environmentHandlers } from './commands.js';
 import { Sites } from './sites.js';
-import { type SurveyDeps, Surveys } from './surveys.js';
+import { type CheckerDeps, EnvironmentChecker } from './checker.js';
 
 export interface Environments extends Capability {
-  surveys: Surveys;
+  checker: EnvironmentChecker;
   sites: Sites;
 }
 
 /** Checks of each node's environments: when it registers, when the manifest changes, on a schedule and on demand. */
 export function createEnvironments(
-  deps: Omit<SurveyDeps, 'nodes'> & { fleet: Fleet; workflows: WorkflowClient; intervalMinutes: number },
+  deps: Omit<CheckerDeps, 'nodes'> & { fleet: Fleet; workflows: WorkflowClient; intervalMinutes: number },
 ): Environments {
   const { store, hub, fleet, manifests, workflows, intervalMinutes } = deps;
-  const surveys = new Surveys({ ...deps, nodes: fleet.nodes });
-  const sites = new Sites(fleet, manifests, surveys);
+  const checker = new EnvironmentChecker({ ...deps, nodes: fleet.nodes });
+  const sites = new Sites(fleet, manifests, checker);
   workflows.schedule({
     id: 'environment-checks',
     workflowType: CHECKS_WORKFLOW,
@@ -25,15 +25,15 @@ export function createEnvironments(
 
   async function orderEnvironmentChecks(): Promise<number> {
     const connected = fleet.nodes.list().filter(({ id }) => hub.isConnected(id));
-    store.transaction(() => connected.forEach((node) => surveys.orderChecksOf(node)));
+    store.transaction(() => connected.forEach((node) => checker.queueChecksOf(node)));
     return connected.length;
   }
 
   return {
-    surveys,
+    checker,
     sites,
-    hookHandlers: surveys.hookHandlers,
-    commands: environmentHandlers(sites, surveys.reports),
+    hookHandlers: checker.hookHandlers,
+    commands: environmentHandlers(sites, checker.reports),
     activities: { orderEnvironmentChecks },
   };
 }

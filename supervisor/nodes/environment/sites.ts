@@ -10,10 +10,10 @@ import type { Fleet } from '../fleet/fleet.js';
 import { requireNode, requireProject } from '../fleet/names.js';
 import type { Manifests } from '../manifest/manifests.js';
 import type { ReportFilter } from './reports.js';
-import type { Surveys } from './surveys.js';
+import type { EnvironmentChecker } from './checker.js';
 
 /** Within what halctl waits for a change, and for a query. */
-const SURVEY_LIMIT_MS = 25_000;
+const CHECK_LIMIT_MS = 25_000;
 const READ_LIMIT_MS = 8000;
 
 export type NodeSite = Site & { nodeId: string };
@@ -23,7 +23,7 @@ export class Sites {
   constructor(
     private readonly fleet: Fleet,
     private readonly manifests: Manifests,
-    private readonly surveys: Surveys,
+    private readonly checker: EnvironmentChecker,
   ) {}
 
   filterOf({ node, project }: Choice, actor: Actor): ReportFilter {
@@ -78,9 +78,9 @@ export class Sites {
       nodeId,
       node: name,
       project,
-      survey: async (order) => {
+      survey: async (fixes) => {
         if (status === 'offline') throw new HalError('node_offline', `Node ${name} is offline.`);
-        return withTimeLimit(this.surveys.survey({ nodeId, project }, order), SURVEY_LIMIT_MS, timeoutError);
+        return withTimeLimit(this.checker.check({ nodeId, project }, fixes), CHECK_LIMIT_MS, timeoutError);
       },
       readAgentMd: async () => {
         const spec = this.manifests.specOf(project);

@@ -15,7 +15,7 @@ export interface HoldDeps {
   runs: Runs;
   table: NeedTable;
   manifests: Manifests;
-  surveys: Environments['surveys'];
+  checker: Environments['checker'];
 }
 
 /** Keeps a run that has not begun `queued` until its project's environment on its node is ready. */
@@ -23,10 +23,10 @@ export class EnvironmentHolds implements Capability {
   readonly hookHandlers: HookHandler[];
 
   constructor(private readonly deps: HoldDeps) {
-    const { runs, surveys } = deps;
+    const { runs, checker } = deps;
     this.hookHandlers = [
       on(runPlaced, (run) => {
-        if (this.update(run)) surveys.orderCheck({ nodeId: run.nodeId, project: run.project });
+        if (this.update(run)) checker.queueCheck({ nodeId: run.nodeId, project: run.project });
       }),
       on(awaitedApprovals, (run) =>
         run.reason !== HOLD
@@ -35,7 +35,7 @@ export class EnvironmentHolds implements Capability {
               state === 'asking' && approvalId ? [approvalId] : [],
             ),
       ),
-      on(avoidNode, (nodeId, project) => surveys.reports.get(nodeId, project)?.check.status === 'missing'),
+      on(avoidNode, (nodeId, project) => checker.reports.get(nodeId, project)?.check.status === 'missing'),
       on(specChanged, (project) => {
         for (const run of runs.table.live()) if (run.project === project) this.update(run);
       }),
@@ -43,10 +43,10 @@ export class EnvironmentHolds implements Capability {
   }
 
   updateNode(nodeId: string): void {
-    const { runs, surveys } = this.deps;
+    const { runs, checker } = this.deps;
     for (const run of runs.table.liveOnNode(nodeId)) {
       if (this.update(run))
-        surveys.orderCheck({ nodeId, project: run.project }, new Date(Date.now() + RECHECK_MS));
+        checker.queueCheck({ nodeId, project: run.project }, new Date(Date.now() + RECHECK_MS));
     }
   }
 
@@ -60,8 +60,8 @@ export class EnvironmentHolds implements Capability {
 
   /** One need serves every project of the node that lacks the same thing. */
   private needsOf({ nodeId, project }: StoredRun): OpenNeed[] {
-    const { table, surveys } = this.deps;
-    const lacking = surveys.reports.get(nodeId, project)?.check.needs ?? [];
+    const { table, checker } = this.deps;
+    const lacking = checker.reports.get(nodeId, project)?.check.needs ?? [];
     return table
       .ofNode(nodeId)
       .filter(
@@ -71,10 +71,10 @@ export class EnvironmentHolds implements Capability {
 
   private obstacleTo(run: StoredRun): string | undefined {
     const { nodeId, project } = run;
-    const { manifests, surveys } = this.deps;
+    const { manifests, checker } = this.deps;
 
-    const report = surveys.reports.get(nodeId, project);
-    if (!report || !surveys.isCurrent(report))
+    const report = checker.reports.get(nodeId, project);
+    if (!report || !checker.isCurrent(report))
       return report || manifests.specOf(project)
         ? 'The node has yet to check its environment. The run starts when it is ready.'
         : undefined;

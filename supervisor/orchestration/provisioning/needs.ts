@@ -41,7 +41,7 @@ export interface NeedsDeps {
   jobs: Jobs;
   nodes: NodeTable;
   manifests: Manifests;
-  surveys: Environments['surveys'];
+  checker: Environments['checker'];
 }
 
 /** The part of a spec that decides a package's command. */
@@ -78,10 +78,10 @@ export class Needs implements Capability {
 
   /** Follows the node's latest checks. */
   follow(nodeId: string, signal: SignalName = 'environmentChecked'): void {
-    const { table, surveys } = this.deps;
-    const found = surveys.reports.ofNode(nodeId).map((report) => ({
+    const { table, checker } = this.deps;
+    const found = checker.reports.ofNode(nodeId).map((report) => ({
       project: report.check.project,
-      needs: surveys.isCurrent(report) ? report.check.needs : null,
+      needs: checker.isCurrent(report) ? report.check.needs : null,
       unanswered: report.check.unanswered,
     }));
     const { drop, update, add } = reconcile(table.ofNode(nodeId), found);
@@ -125,8 +125,8 @@ export class Needs implements Capability {
 
   /** A person wants to be asked again about what a project lacks. */
   reopen(nodeId: string, project: string): void {
-    const { table, surveys } = this.deps;
-    const { needs = [], unanswered = [] } = surveys.reports.get(nodeId, project)?.check ?? {};
+    const { table, checker } = this.deps;
+    const { needs = [], unanswered = [] } = checker.reports.get(nodeId, project)?.check ?? {};
     const digests = [...needs, ...unanswered].map(({ digest }) => digest);
     for (const open of table.ofNode(nodeId))
       if (open.state === 'declined' && digests.includes(open.need.digest)) table.remove(open);
@@ -135,9 +135,9 @@ export class Needs implements Capability {
 
   /** An install that was cut off is asked for again, unless an admin did that. Gives whether it has worked. */
   settle(open: OpenNeed, end: JobEnd): boolean {
-    const { table, events, inbox, surveys } = this.deps;
+    const { table, events, inbox, checker } = this.deps;
     const { package: name, digest } = open.need;
-    const check = surveys.reports.get(open.nodeId, open.project)?.check;
+    const check = checker.reports.get(open.nodeId, open.project)?.check;
     const outcome = outcomeOf(name, check, end);
 
     if (outcome.kind === 'installed')

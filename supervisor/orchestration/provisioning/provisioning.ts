@@ -45,13 +45,13 @@ export interface ProvisioningDeps {
 /** Mends what checks find: files by itself, and installs with an admin's approval. Runs wait for it. */
 export function createProvisioning(deps: ProvisioningDeps): Capability {
   const { store, events, hub, posted, fleet, jobs, runs, registry, inbox, manifests } = deps;
-  const { surveys, sites } = deps.environments;
+  const { checker, sites } = deps.environments;
   const { nodes } = fleet;
 
   const table = new NeedTable(store);
-  const needs = new Needs({ hooks: deps.hooks, table, events, inbox, jobs, nodes, manifests, surveys });
-  const port = new ProvisionPort({ inbox, store, table, needs, nodes, jobs, registry, manifests, surveys });
-  const holds = new EnvironmentHolds({ runs, table, manifests, surveys });
+  const needs = new Needs({ hooks: deps.hooks, table, events, inbox, jobs, nodes, manifests, checker });
+  const port = new ProvisionPort({ inbox, store, table, needs, nodes, jobs, registry, manifests, checker });
+  const holds = new EnvironmentHolds({ runs, table, manifests, checker });
   const revocations = cancelDeniedInstalls({ table, inbox, jobs, posted });
 
   return combine(needs, holds, revocations, {

@@ -26,7 +26,7 @@ export interface PortDeps {
   inbox: ApprovalInbox;
   registry: WorkflowRegistry;
   manifests: Manifests;
-  surveys: Environments['surveys'];
+  checker: Environments['checker'];
 }
 
 /** Gives a node a `provision` workflow while it has something to mend, and is that workflow's view of the node. */
@@ -68,7 +68,7 @@ export class ProvisionPort implements ProvisionRecords {
   }
 
   async fixAndCheck(nodeId: string, project: string): Promise<string[]> {
-    const { applied } = await this.deps.surveys.survey({ nodeId, project }, SAFE_FIXES);
+    const { applied } = await this.deps.checker.check({ nodeId, project }, SAFE_FIXES);
     return applied.map(({ file }) => file);
   }
 
@@ -114,10 +114,10 @@ export class ProvisionPort implements ProvisionRecords {
   }
 
   private workOf(nodeId: string): Omit<ProvisionView, 'version' | 'over'> {
-    const { table, surveys } = this.deps;
+    const { table, checker } = this.deps;
     const opens = table.ofNode(nodeId);
     return {
-      projectsToFix: surveys.reports
+      projectsToFix: checker.reports
         .ofNode(nodeId)
         .flatMap(({ toFix, check }) => (toFix ? check.project : [])),
       unasked: opens.flatMap(({ state, need, project }) =>

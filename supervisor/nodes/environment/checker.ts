@@ -28,10 +28,10 @@ import type { Manifests } from '../manifest/manifests.js';
 import { recordNewFindings } from './report-events.js';
 import { ReportTable, type StoredReport } from './reports.js';
 
-const Place = z.object({ nodeId: z.string(), project: z.string() });
-type Place = z.infer<typeof Place>;
+const SiteKey = z.object({ nodeId: z.string(), project: z.string() });
+type SiteKey = z.infer<typeof SiteKey>;
 
-export interface SurveyDeps {
+export interface CheckerDeps {
   store: Store;
   hooks: Hooks;
   events: EventLog;
@@ -43,22 +43,22 @@ export interface SurveyDeps {
 }
 
 /** Has nodes check their environments, and keeps what they find. */
-export class Surveys implements Capability {
+export class EnvironmentChecker implements Capability {
   readonly hookHandlers: HookHandler[];
   readonly reports: ReportTable;
-  private readonly postNow: Post<Place>;
-  private readonly postLater: Post<Place>;
+  private readonly postNow: Post<SiteKey>;
+  private readonly postLater: Post<SiteKey>;
 
-  constructor(private readonly deps: SurveyDeps) {
+  constructor(private readonly deps: CheckerDeps) {
     const { store, outbox, nodes } = deps;
     this.reports = new ReportTable(store);
-    this.postNow = outbox.kind('environment.check', Place, (place) => this.checkByItself(place));
-    this.postLater = outbox.kind('environment.recheck', Place, (place) => this.checkByItself(place));
+    this.postNow = outbox.kind('environment.check', SiteKey, (site) => this.checkAutomatically(site));
+    this.postLater = outbox.kind('environment.recheck', SiteKey, (site) => this.checkAutomatically(site));
 
     this.hookHandlers = [
-      on(nodeConnected, (nodeId) => this.orderChecksOf(nodes.get(nodeId))),
+      on(nodeConnected, (nodeId) => this.queueChecksOf(nodes.get(nodeId))),
       on(specChanged, (project) => {
-        for (const { id } of nodes.withProject(project)) this.orderCheck({ nodeId: id, project });
+        for (const { id } of nodes.withProject(project)) this.queueCheck({ nodeId: id, project });
       }),
     ];
   }
@@ -67,40 +67,40 @@ export class Surveys implements Capability {
     return specDigest === this.deps.manifests.digestOf(check.project);
   }
 
-  orderChecksOf(node: Node | undefined): void {
+  queueChecksOf(node: Node | undefined): void {
     if (!node) return;
     this.deps.store.transaction(() =>
-      node.projects.forEach((project) => this.orderCheck({ nodeId: node.id, project })),
+      node.projects.forEach((project) => this.queueCheck({ nodeId: node.id, project })),
     );
   }
 
-  /** Orders a node's own check, whose findings are then mended. */
-  orderCheck(place: Place, notBefore?: Date): void {
+  /** Queues an automatic check. Provisioning then applies the safe fixes that it finds. */
+  queueCheck(site: SiteKey, notBefore?: Date): void {
     const post = notBefore ? this.postLater : this.postNow;
-    post(place, { destination: `environment/${place.nodeId}/${place.project}`, coalesce: true, notBefore });
+    post(site, { destination: `environment/${site.nodeId}/${site.project}`, coalesce: true, notBefore });
   }
 
-  /** With no order and not `byItself`, it is a person's look, after which no file is written. */
-  async survey(
-    place: Place,
-    order: FixSelection | null,
-    byItself: boolean = false,
+  /** Applies `fixes`, if given. What an automatic check finds is marked `toFix`; a person's check only looks. */
+  async check(
+    site: SiteKey,
+    fixes: FixSelection | null,
+    isAutomatic: boolean = false,
   ): Promise<{ check: EnvCheck; applied: Fix[] }> {
     const { store, events, hub, nodes, manifests } = this.deps;
-    const { nodeId, project } = place;
+    const { nodeId, project } = site;
     const [spec, specDigest] = [manifests.specOf(project), manifests.digestOf(project)];
     // A key of its own: one that joined a check under way could get the answer for an older spec.
     const { report, applied } = await hub.request(nodeId, checkEnvironment, randomUUID(), {
       project,
       spec,
-      order,
+      order: fixes,
     });
 
     const node = nodes.get(nodeId);
     const check = { project, node: node?.name ?? nodeId, at: new Date().toISOString(), ...report };
     store.transaction(() => {
       const before = this.reports.get(nodeId, project);
-      const isDue = byItself || before?.toFix === true || before?.specDigest !== specDigest;
+      const isDue = isAutomatic || before?.toFix === true || before?.specDigest !== specDigest;
       const toFix = isDue && report.fixes.some((fix) => isOrdered(fix, SAFE_FIXES));
       this.reports.put({ nodeId, check, specDigest, toFix });
       recordNewFindings(events, { node, project }, before?.check, report);
@@ -109,15 +109,15 @@ export class Surveys implements Capability {
     return { check, applied };
   }
 
-  private async checkByItself(place: Place): Promise<void> {
+  private async checkAutomatically(site: SiteKey): Promise<void> {
     try {
-      await this.survey(place, null, true);
+      await this.check(site, null, true);
     } catch (thrown) {
       const error = HalError.from(thrown);
       if (error.retryable) throw error;
       // A node that is away is checked when it returns.
       if (error.code !== 'node_offline')
-        this.deps.log.error(place, `An environment cannot be checked: ${error.explanation}`);
+        this.deps.log.error(site, `An environment cannot be checked: ${error.explanation}`);
     }
   }
 }
