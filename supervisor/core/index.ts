@@ -5,7 +5,7 @@ export { localToken } from './access/local-token.js';
 export { bearerOf, WrongSecret } from './access/secrets.js';
 export { isLinkCode, type SignIn } from './access/sign-ins.js';
 export { type NodeCredential, SERVER_TOKEN_ID, Tokens } from './access/tokens.js';
-export { EVERY_TEAM, isVisibleTo, maySee, type Visibility, VISIBLE, visibleTo } from './access/visibility.js';
+export { EVERY_TEAM, isVisibleTo, maySee } from './access/visibility.js';
 export { Alerts } from './alerts/alerts.js';
 export { type Capabilities, type Capability, combine, type Restore } from './capability.js';
 export { askAs, type Dispatch } from './commands/ask.js';

@@ -47,7 +47,8 @@ export function decoderOf(schema: z.ZodType): Decoder | undefined {
 
 export function encode(value: unknown): unknown {
   if (typeof value === 'boolean') return Number(value);
-  return typeof value === 'object' && value !== null ? JSON.stringify(value) : (value ?? null);
+  const isJson = typeof value === 'object' && value !== null && !Buffer.isBuffer(value);
+  return isJson ? JSON.stringify(value) : (value ?? null);
 }
 
 export function toSnakeCase(name: string): string {

@@ -38,6 +38,8 @@ export class Queries {
 
   /** Throws if the migrations have not made the table as it is declared. */
   declare(table: string, columns: Columns): void {
+    if ((this.tables.get(table) ?? columns) !== columns)
+      throw new Error(`The table ${table} is declared twice.`);
     const stored = ColumnInfo.array().parse(this.db.pragma(`table_info(${table})`));
     for (const [name, schema] of Object.entries(columns)) {
       const found = stored.find((info) => info.name === toSnakeCase(name));
