@@ -74,11 +74,12 @@ export async function createServices(deps: ServiceDeps): Promise<Services> {
     jobs.anyRunning((job) => job.project === project && job.id.startsWith(CLONE_JOB));
   const progress = new ProgressWatcher(join(path, 'progress'), { projects, isInUse, sink, log });
   const checkoutWatcher = new CheckoutWatcher({ ...basics, jobs });
-  const all = { ...basics, jobs, worktrees, checkouts, progress, checkoutWatcher };
+  const endings = new RunEndRecorder(ownership, sink, log);
+  const all = { ...basics, jobs, worktrees, checkouts, progress, checkoutWatcher, endings };
   const toolAnswers = await serveTools(endpointFile, all);
 
   const handlers = [
-    ...lifecycleHandlers({ ...all, endings: new RunEndRecorder(ownership, sink, log) }),
+    ...lifecycleHandlers(all),
     ...runHandlers(all),
     ...sessionHandlers(all, (run) => quoteDiff(all, run)),
     ...resultHandlers(all),

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { readCertificates } from './certificates.js';
+import { sha256 } from './hash.js';
 import { packageFile } from './paths.js';
 import { shellQuote } from './shell.js';
 import { OPENCODE_VERSION } from './version.js';
@@ -9,7 +9,7 @@ import { OPENCODE_VERSION } from './version.js';
 export class Installer {
   readonly agent = readFileSync(packageFile('dist/hal-agent.js'));
 
-  readonly checksum = createHash('sha256').update(this.agent).digest('hex');
+  readonly checksum = sha256(this.agent);
   private readonly template = readFileSync(packageFile('deploy/install-agent.sh'), 'utf8');
 
   script(supervisorUrl: string, authorityFile: string | undefined): string {

@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readRecord, readTextIfPresent, writeRecord } from './files.js';
-import { endProcessesByEnv, endProcesses, identify, isAlive, ProcessIdentity } from './processes.js';
+import { sha256 } from './hash.js';
+import { endProcesses, endProcessesByEnv, identify, isAlive, ProcessIdentity } from './processes.js';
 import { pollFor } from './waiting.js';
 
 const MARKER_VARIABLE = 'HAL_SERVER';
@@ -38,7 +38,7 @@ export class ServerProcess<Details> {
     private readonly folder: string,
     private readonly details: z.ZodType<Details>,
   ) {
-    this.marker = createHash('sha256').update(folder).digest('hex').slice(0, 16);
+    this.marker = sha256(folder, 16);
     this.recordFile = join(folder, 'process.json');
     this.outputFile = join(folder, 'output.log');
   }

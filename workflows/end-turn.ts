@@ -1,7 +1,6 @@
 import type { FencingToken, RunView } from '../protocol/temporal/index.js';
 import type { Mailbox } from './mailbox.js';
 import { waitUntil } from './run-view.js';
-import { step } from './steps.js';
 
 /** An interrupt takes effect within moments, unless the harness is broken. */
 const INTERRUPT_MS = 30_000;
@@ -13,7 +12,7 @@ function hasEnded({ session }: RunView): boolean {
 /** Ends the session's turn. A tool that is running gets `graceMs` to finish. Gives the view after that. */
 export async function endTurn(mailbox: Mailbox, fence: FencingToken, graceMs: number): Promise<RunView> {
   const interrupt = (summary: string, afterTool: boolean): Promise<void> =>
-    mailbox.whenReachable(() => step(summary).interruptSession(fence, { afterTool }));
+    mailbox.step(summary, (steps) => steps.interruptSession(fence, { afterTool }));
 
   await interrupt('End the turn once its running tool has finished', true);
   const view = await waitUntil(mailbox, fence, hasEnded, {

@@ -1,7 +1,8 @@
+import type { Activities } from '../activities/index.js';
 import { condition, setDefaultSignalHandler } from '@temporalio/workflow';
 import type { Answer, Interrupted, Pending, SignalPayload } from '../protocol/temporal/index.js';
 import { historyIsLong } from './history.js';
-import { type Refusal, refusalOf } from './steps.js';
+import { type Refusal, refusalOf, step } from './steps.js';
 import { showDetails } from './visibility.js';
 
 const AFTER_REFUSAL: Timer = { milliseconds: 60_000, summary: 'Try again' };
@@ -60,14 +61,18 @@ export class Mailbox {
   }
 
   /**
-   * Repeats a step until its node is there to take it. A step whose answer was lost may have taken effect,
+   * Takes a step on a node, and repeats it until the node is there to take it. A step whose answer was lost may have taken effect,
    * so it is never dropped: the repeat carries the same key and gets the stored result.
    */
-  async whenReachable<Result>(take: () => Promise<Result>): Promise<Result> {
+  async step<Result>(
+    title: string,
+    take: (steps: Activities) => Promise<Result>,
+    via = step,
+  ): Promise<Result> {
     for (;;) {
       const before = this.received;
       try {
-        return await take();
+        return await take(via(title));
       } catch (error) {
         if (!refusalOf(error).is('node_offline')) throw error;
       }
@@ -78,10 +83,11 @@ export class Mailbox {
   /** Takes a step, and again after each signal for as long as it is pending, as on a job or a person. */
   async untilSettled<Result extends { status: string }>(
     title: string,
-    take: (title: string) => Promise<Answer<Result>>,
+    take: (steps: Activities) => Promise<Answer<Result>>,
+    via = step,
   ): Promise<Result | Interrupted> {
     for (let next = title; ; next = this.titleOfRead(title)) {
-      const answer = await this.whenReachable(() => this.read(() => take(next)));
+      const answer = await this.step(next, (steps) => this.read(() => take(steps)), via);
       if (!isPending(answer)) return answer;
       // All that it waits for is in SQLite, so a new execution can take over.
       if (historyIsLong()) return { status: 'interrupted' };

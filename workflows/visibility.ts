@@ -2,7 +2,13 @@
 
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import { setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import { escapeMarkdown, type RunView, SEARCH_ATTRIBUTES } from '../protocol/temporal/index.js';
+import {
+  escapeMarkdown,
+  type Hold,
+  type RunView,
+  SEARCH_ATTRIBUTES,
+  STEERING_ADVICE,
+} from '../protocol/temporal/index.js';
 
 const STATE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.state, 'KEYWORD');
 const NODE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.node, 'KEYWORD');
@@ -26,6 +32,10 @@ export function inheritedAttributes(): SearchAttributePair[] {
   return workflowInfo()
     .typedSearchAttributes.getAll()
     .filter(({ key }) => key.name.startsWith('Hal') && key.name !== STATE.name);
+}
+
+export function titleOfAsking({ detail }: Hold): string {
+  return `Ask a person. ${detail.replace(STEERING_ADVICE, '')}`;
 }
 
 /** Temporal limits a summary to 400 bytes. */

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../platform/hash.js';
 import { oneLine } from '../../protocol/text.js';
 import type { SessionEvent } from './port.js';
 
@@ -16,9 +16,7 @@ export function toolEvent(
   key: string,
   { tool, ok, title, input, output }: FinishedCall,
 ): SessionEvent {
-  const signature = createHash('sha256')
-    .update(JSON.stringify([tool, input, output]))
-    .digest('hex');
+  const signature = sha256(JSON.stringify([tool, input, output]));
   const call = { tool, ok, title: oneLine(title || JSON.stringify(input ?? ''), 200) };
   return { kind: 'tool', sessionId, key, call, signature };
 }

@@ -1,5 +1,4 @@
 import * as requests from '../../protocol/requests/index.js';
-import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import {
   currentBranch,
@@ -9,22 +8,10 @@ import {
   resolveCommit,
 } from '../repository/git/index.js';
 import { notesDescribeWork } from '../repository/notes/index.js';
-import type { OwnershipTracker } from '../repository/ownership/index.js';
-import type { Projects } from '../repository/projects.js';
 import { describeChanges } from '../repository/snapshots/index.js';
-import { exportWork, requireFreeBranch, resolveBase, type Worktrees } from '../repository/worktrees/index.js';
-import type { Sessions } from '../sessions/index.js';
-import type { OpenRuns } from './open-runs.js';
+import { exportWork, requireFreeBranch, resolveBase } from '../repository/worktrees/index.js';
+import type { RunHandlerDeps } from './deps.js';
 import { pruneRun } from './pruning.js';
-
-export interface RunDeps {
-  projects: Projects;
-  runs: OpenRuns;
-  sessions: Sessions;
-  jobs: Jobs;
-  ownership: OwnershipTracker;
-  worktrees: Worktrees;
-}
 
 export function runHandlers({
   projects,
@@ -33,7 +20,7 @@ export function runHandlers({
   jobs,
   ownership,
   worktrees,
-}: RunDeps): RequestHandler[] {
+}: RunHandlerDeps): RequestHandler[] {
   return [
     serve(requests.describeWorkspace, async ({ project, writes, base, branch }) => {
       const workspace = await projects.workspaceOf(project);

@@ -1,23 +1,11 @@
 import { runCautioned } from '../../protocol/events/index.js';
 import { GATE_JOB, MERGE_JOB, SETUP_JOB, VERIFY_JOB } from '../../protocol/requests/index.js';
-import type { ProjectSpecs } from '../environment/index.js';
 import type { JobHooks, JobRef } from '../jobs/index.js';
-import type { EventSink } from '../link/index.js';
 import { differences } from '../repository/git/index.js';
-import type { Author, OwnershipTracker, RunWorkspace } from '../repository/ownership/index.js';
-import type { VerifyCopies } from '../repository/results/index.js';
+import type { Author, RunWorkspace } from '../repository/ownership/index.js';
 import { baseOf } from '../repository/snapshots/index.js';
-import type { RunEnvironments } from './environments.js';
-import { isReadOnlyGuest, type OpenRuns } from './open-runs.js';
-
-interface JobHookDeps {
-  specs: ProjectSpecs;
-  runs: OpenRuns;
-  environments: RunEnvironments;
-  ownership: OwnershipTracker;
-  copies: VerifyCopies;
-  sink: EventSink;
-}
+import type { RunBasics } from './deps.js';
+import { isReadOnlyGuest } from './open-runs.js';
 
 function authorOf({ id, wakesSession }: JobRef): Author | undefined {
   if (wakesSession) return 'run';
@@ -26,7 +14,7 @@ function authorOf({ id, wakesSession }: JobRef): Author | undefined {
 }
 
 /** Gives each job its run's environment, and records the job as the author of the files that it changes. */
-export function jobHooks({ specs, runs, environments, ownership, copies, sink }: JobHookDeps): JobHooks {
+export function jobHooks({ specs, runs, environments, ownership, copies, sink }: RunBasics): JobHooks {
   function workspaceOf({ runId }: JobRef): RunWorkspace | undefined {
     const place = runId === null ? null : runs.placeOf(runId);
     return place && runId !== null && !isReadOnlyGuest(place) ? { ...place, runId } : undefined;

@@ -1,39 +1,18 @@
 import * as requests from '../../protocol/requests/index.js';
-import type { Logger } from '../../platform/log.js';
-import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
-import type { RunEndRecorder } from '../reports/index.js';
 import { currentBranch, gitPath, hasCommit } from '../repository/git/index.js';
-import type { ProgressWatcher } from '../repository/milestones/index.js';
 import { archiveNotesOfOtherGoal, recordNotesOwner } from '../repository/notes/index.js';
-import type { OwnershipTracker } from '../repository/ownership/index.js';
-import type { Projects } from '../repository/projects.js';
-import { exportWork, type Worktrees } from '../repository/worktrees/index.js';
-import type { Sessions } from '../sessions/index.js';
-import type { CheckoutPreparer, CheckoutRequest } from './checkout-preparer.js';
-import type { RunEnvironments } from './environments.js';
-import { isReadOnlyGuest, notesFolderOf, type OpenRuns, type RunPlace, type RunRecord } from './open-runs.js';
+import { exportWork } from '../repository/worktrees/index.js';
+import type { CheckoutRequest } from './checkout-preparer.js';
+import type { RunHandlerDeps } from './deps.js';
+import { isReadOnlyGuest, notesFolderOf, type RunPlace, type RunRecord } from './open-runs.js';
 
 const TEARDOWN_TIMEOUT_MS = 10 * 60_000;
-
-export interface LifecycleDeps {
-  projects: Projects;
-  runs: OpenRuns;
-  checkouts: CheckoutPreparer;
-  sessions: Sessions;
-  jobs: Jobs;
-  endings: RunEndRecorder;
-  worktrees: Worktrees;
-  ownership: OwnershipTracker;
-  environments: RunEnvironments;
-  progress: ProgressWatcher;
-  log: Logger;
-}
 
 type PlacedRun = RunPlace & { runId: string };
 
 /** The requests that begin a run on this node, end it, or let it move to another. */
-export function lifecycleHandlers(deps: LifecycleDeps): RequestHandler[] {
+export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
   const {
     projects,
     runs,

@@ -1,22 +1,18 @@
 import { HalError } from '../../protocol/errors.js';
 import { toUsd } from '../../protocol/money.js';
-import { resyncNode, type ResyncedRun, snapshotRef } from '../../protocol/requests/index.js';
+import { type ResyncedRun, resyncNode, snapshotRef } from '../../protocol/requests/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { takeSnapshot } from '../repository/snapshots/index.js';
 import { exportWork } from '../repository/worktrees/index.js';
 import type { SessionRecord } from '../sessions/index.js';
-import type { RunDeps } from './handlers.js';
+import type { RunHandlerDeps } from './deps.js';
 import type { RunPlace, RunRecord } from './open-runs.js';
 
 /** File times are coarse, and events reach the supervisor a little after they happen. */
 const MARGIN_MS = 60 * 60_000;
 
 /** Brings a restored supervisor up to date. Its runs go on in new sessions, so no old request's key matters again. */
-export function replayHandler({
-  runs,
-  sessions,
-  jobs,
-}: Pick<RunDeps, 'runs' | 'sessions' | 'jobs'>): RequestHandler {
+export function replayHandler({ runs, sessions, jobs }: RunHandlerDeps): RequestHandler {
   async function stopAndDescribe(
     { id: runId, place, commit = null, verdict = null }: RunRecord,
     label: string,

@@ -1,30 +1,12 @@
-import * as requests from '../../protocol/requests/index.js';
 import { messageOf } from '../../protocol/errors.js';
+import * as requests from '../../protocol/requests/index.js';
 import { oneLine } from '../../protocol/text.js';
-import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { originalCheckFiles } from '../repository/cautions/index.js';
 import { commitTree, emptyTree, headCommit, ScratchIndex } from '../repository/git/index.js';
-import type { OwnershipTracker } from '../repository/ownership/index.js';
-import {
-  baselineOf,
-  ignoredWorkIn,
-  makeResult,
-  type ResultPlace,
-  type VerifyCopies,
-} from '../repository/results/index.js';
-import type { Masker } from '../secrets/index.js';
-import type { RunEnvironments } from './environments.js';
-import { isReadOnlyGuest, type OpenRuns } from './open-runs.js';
-
-export interface ResultDeps {
-  runs: OpenRuns;
-  environments: RunEnvironments;
-  ownership: OwnershipTracker;
-  copies: VerifyCopies;
-  jobs: Jobs;
-  masker: Masker;
-}
+import { baselineOf, ignoredWorkIn, makeResult, type ResultPlace } from '../repository/results/index.js';
+import type { RunHandlerDeps } from './deps.js';
+import { isReadOnlyGuest } from './open-runs.js';
 
 /** The requests that make a run's result, and run verify on exactly that. */
 export function resultHandlers({
@@ -34,7 +16,7 @@ export function resultHandlers({
   copies,
   jobs,
   masker,
-}: ResultDeps): RequestHandler[] {
+}: RunHandlerDeps): RequestHandler[] {
   function placeOf(run: requests.RunArgs): ResultPlace {
     const place = runs.admit(run);
     return { ...place, runId: run.runId, isReadOnlyGuest: isReadOnlyGuest(place) };

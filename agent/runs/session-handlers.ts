@@ -1,28 +1,15 @@
 import * as requests from '../../protocol/requests/index.js';
 import { toolsWithheldBy } from '../../protocol/roles/enforcement.js';
 import { isReadOnly, keepsNotes } from '../../protocol/roles/role.js';
-import type { ProjectSpecs } from '../environment/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { excludeFromGit, ignoredEntries } from '../repository/git/index.js';
-import type { OwnershipTracker } from '../repository/ownership/index.js';
-import type { Projects } from '../repository/projects.js';
 import { importBranches, recordInitialIgnored } from '../repository/worktrees/index.js';
-import type { Sessions } from '../sessions/index.js';
-import type { RunEnvironments } from './environments.js';
-import { isReadOnlyGuest, notesFolderOf, type OpenRuns } from './open-runs.js';
+import type { RunHandlerDeps } from './deps.js';
+import { isReadOnlyGuest, notesFolderOf } from './open-runs.js';
 import { describeCheckout, describeNotes } from './opening-prompt.js';
 
-export interface SessionHandlerDeps {
-  projects: Projects;
-  runs: OpenRuns;
-  sessions: Sessions;
-  specs: ProjectSpecs;
-  environments: RunEnvironments;
-  ownership: OwnershipTracker;
-}
-
 export function sessionHandlers(
-  deps: SessionHandlerDeps,
+  deps: RunHandlerDeps,
   quoteDiff: (run: requests.DiffArgs) => Promise<string>,
 ): RequestHandler[] {
   const { projects, runs, sessions, specs, environments } = deps;

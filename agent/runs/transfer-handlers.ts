@@ -1,23 +1,16 @@
-import * as requests from '../../protocol/requests/index.js';
 import { HalError } from '../../protocol/errors.js';
+import * as requests from '../../protocol/requests/index.js';
 import { listTruncated } from '../../protocol/text.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { currentBranch, describeSkipped, hasCommit } from '../repository/git/index.js';
-import type { OwnershipTracker } from '../repository/ownership/index.js';
 import { guardPush, push, remoteUrlOf } from '../repository/remotes/index.js';
 import { markTransferred, missingWork, takeSnapshot } from '../repository/snapshots/index.js';
 import { land, mergeBranch } from '../repository/worktrees/index.js';
-import type { RunEnvironments } from './environments.js';
-import { isReadOnlyGuest, type OpenRuns } from './open-runs.js';
-
-export interface TransferDeps {
-  runs: OpenRuns;
-  ownership: OwnershipTracker;
-  environments: RunEnvironments;
-}
+import type { RunHandlerDeps } from './deps.js';
+import { isReadOnlyGuest } from './open-runs.js';
 
 /** The requests that take a run's work elsewhere: to another node, or into its plan's branch. */
-export function transferHandlers({ runs, ownership, environments }: TransferDeps): RequestHandler[] {
+export function transferHandlers({ runs, ownership, environments }: RunHandlerDeps): RequestHandler[] {
   /** Snapshots the run's files and notes. A person's changes stay on this machine. */
   async function snapshotToSend(
     run: requests.RunArgs & requests.PushDestination,

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { resolve } from 'node:path';
+import { sha256 } from '../../platform/hash.js';
 import { isInside } from '../../platform/paths.js';
 import { HalError } from '../../protocol/errors.js';
 import type { Ask } from '../../protocol/events/index.js';
@@ -190,7 +190,7 @@ function subjectOf({ tool, subjects }: ToolUse): string {
 
 function describe(ask: HarnessAsk, ruling: Ruling): Ask {
   const subject = ask.kind === 'permission' ? subjectOf(ask.use) : ask.text;
-  const fingerprint = createHash('sha256').update(subject).digest('hex');
+  const fingerprint = sha256(subject);
   return {
     askId: ask.id,
     kind: ask.kind,

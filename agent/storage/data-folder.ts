@@ -1,8 +1,9 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readRecord, readTextIfPresent, writeRecord } from '../../platform/files.js';
+import { sha256 } from '../../platform/hash.js';
 import { lockDataFolder } from '../../platform/lock.js';
 import { HalError } from '../../protocol/errors.js';
 
@@ -38,5 +39,5 @@ export function openDataFolder(
 /** Detects a cloned machine, which the hub can do only while the original is connected. */
 function machineId(): string | undefined {
   const id = /^[\da-f]{32}$/m.exec(readTextIfPresent('/etc/machine-id') ?? '')?.[0];
-  return id && createHash('sha256').update(`hal ${id}`).digest('hex').slice(0, 32);
+  return id && sha256(`hal ${id}`, 32);
 }

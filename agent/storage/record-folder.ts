@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
+import { sha256 } from '../../platform/hash.js';
 import { DAY_MS } from '../../protocol/durations.js';
 
 const KEEP_MS = 30 * DAY_MS;
@@ -68,6 +68,6 @@ export class RecordFolder<Value> {
   }
 
   private fileOf(key: string): string {
-    return join(this.folder, `${createHash('sha256').update(key).digest('hex').slice(0, 32)}.json`);
+    return join(this.folder, `${sha256(key, 32)}.json`);
   }
 }

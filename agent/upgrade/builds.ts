@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
+import { sha256 } from '../../platform/hash.js';
 
 /** The path of the running bundle. */
 export const OWN_FILE = fileURLToPath(import.meta.url);
@@ -20,7 +20,7 @@ const State = z.looseObject({
 type State = z.infer<typeof State>;
 
 export function buildOf(content: Buffer): string {
-  return createHash('sha256').update(content).digest('hex');
+  return sha256(content);
 }
 
 export function ownBuild(): string {

@@ -3,13 +3,7 @@ import { backupCommand } from './administration/backup.js';
 import { doctorCommand } from './administration/doctor.js';
 import { reloadCommand } from './administration/reload.js';
 import { adoptCommand } from './adopt.js';
-import {
-  answerCommand,
-  approvalsCommand,
-  approveCommand,
-  approveProvisionCommand,
-  denyCommand,
-} from './approvals.js';
+import * as approvals from './approvals.js';
 import { haltCommand, pauseCommand, releaseCommand } from './brakes.js';
 import { channelsTestCommand } from './channels.js';
 import { costCommand, costDaysCommand } from './cost.js';
@@ -31,24 +25,10 @@ import { reportCommand } from './results/report.js';
 import { secretAllowCommand, secretListCommand, secretRevokeCommand } from './results/secrets.js';
 import { roleAddCommand, roleRemoveCommand, roleUploadCommand } from './roles/packs.js';
 import { roleListCommand, roleShowCommand } from './roles/roles.js';
-import {
-  injectCommand,
-  killCommand,
-  restartCommand,
-  resumeCommand,
-  runCommand,
-  runsCommand,
-  startCommand,
-} from './runs.js';
+import * as runs from './runs.js';
 import { sessionsCommand, statusCommand } from './status.js';
 import { summaryCommand } from './summary.js';
-import {
-  dashboardCommand,
-  tokenCreateCommand,
-  tokenListCommand,
-  tokenRevokeCommand,
-  whoamiCommand,
-} from './tokens.js';
+import * as tokens from './tokens.js';
 
 export * from './administration/audit.js';
 export * from './administration/backup.js';
@@ -96,8 +76,8 @@ export const CATALOGUE: Command[] = [
   nodeRemoveCommand,
   nodeUpgradeCommand,
   nodeUpgradesCommand,
-  runsCommand,
-  runCommand,
+  runs.runsCommand,
+  runs.runCommand,
   summaryCommand,
   costCommand,
   costDaysCommand,
@@ -107,20 +87,20 @@ export const CATALOGUE: Command[] = [
   diffCommand,
   checksCommand,
   reportCommand,
-  startCommand,
+  runs.startCommand,
   adoptCommand,
-  resumeCommand,
-  injectCommand,
-  restartCommand,
+  runs.resumeCommand,
+  runs.injectCommand,
+  runs.restartCommand,
   pauseCommand,
-  killCommand,
+  runs.killCommand,
   haltCommand,
   releaseCommand,
-  approvalsCommand,
-  approveCommand,
-  approveProvisionCommand,
-  denyCommand,
-  answerCommand,
+  approvals.approvalsCommand,
+  approvals.approveCommand,
+  approvals.approveProvisionCommand,
+  approvals.denyCommand,
+  approvals.answerCommand,
   depsCommand,
   publishCommand,
   plans.planRunCommand,
@@ -150,13 +130,13 @@ export const CATALOGUE: Command[] = [
   environment.agentMdDiffCommand,
   environment.agentMdSyncCommand,
   channelsTestCommand,
-  tokenCreateCommand,
-  tokenListCommand,
-  tokenRevokeCommand,
+  tokens.tokenCreateCommand,
+  tokens.tokenListCommand,
+  tokens.tokenRevokeCommand,
   auditCommand,
   backupCommand,
   doctorCommand,
   reloadCommand,
-  dashboardCommand,
-  whoamiCommand,
+  tokens.dashboardCommand,
+  tokens.whoamiCommand,
 ];

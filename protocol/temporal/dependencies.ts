@@ -73,7 +73,7 @@ export function projectStatusesOf(projects: ProjectFacts[]): ProjectStatus[] {
   const byName = new Map(projects.map((facts) => [facts.project, facts]));
   const graph = new Map(projects.map(({ project, parents }) => [project, parents]));
 
-  const standings = flow<ProjectStatus>(graph, (project, parents) => {
+  const statuses = flow<ProjectStatus>(graph, (project, parents) => {
     const facts = byName.get(project);
     return {
       project,
@@ -83,7 +83,7 @@ export function projectStatusesOf(projects: ProjectFacts[]): ProjectStatus[] {
       milestone: facts?.milestone?.number ?? 0,
     };
   });
-  return [...standings.values()];
+  return [...statuses.values()];
 }
 
 /** A wave lasts while a project that depends on others is about to start, at work, or pushing its milestone. */

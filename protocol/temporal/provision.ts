@@ -10,20 +10,16 @@ export interface InstallView {
   state: 'asking' | 'deferred' | 'approved' | 'sent' | 'running' | 'ended';
 }
 
-/** All that a node's `provision` workflow decides on. */
-export interface ProvisionView {
-  version: number;
-  over: boolean;
+export interface ProvisionWork {
   projectsToFix: string[];
   /** What the node lacks, and no person has been told of. */
   unasked: string[];
   installs: InstallView[];
 }
 
-export function hasWork({
-  projectsToFix,
-  unasked,
-  installs,
-}: Omit<ProvisionView, 'version' | 'over'>): boolean {
+/** All that a node's `provision` workflow decides on. */
+export type ProvisionView = ProvisionWork & { version: number; over: boolean };
+
+export function hasWork({ projectsToFix, unasked, installs }: ProvisionWork): boolean {
   return projectsToFix.length + unasked.length + installs.length > 0;
 }

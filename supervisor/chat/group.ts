@@ -11,12 +11,7 @@ export function chatGroup(
 ): Group<{ channels: Channels }> {
   const { config, alerts, log } = lower;
   const channels = new Channels(config.channels, alerts, log);
-  const notifications = createNotifications({
-    ...lower,
-    channels,
-    dispatch,
-    publicUrl: config.server.public_url,
-  });
+  const notifications = createNotifications({ ...lower, channels, dispatch });
   const routing = createRouting({ ...lower, targets: channels.targets, notifier: notifications.notifier });
   return { services: { channels }, capabilities: { notifications, routing } };
 }

@@ -1,19 +1,9 @@
-import { COMMIT_CHECK } from '../../protocol/temporal/index.js';
 import { runChecked } from '../../protocol/events/index.js';
 import type { CheckOutcome } from '../../protocol/records/work.js';
 import { type CommitOutcome, ResultCommit } from '../../protocol/requests/index.js';
-import type { FencingToken } from '../../protocol/temporal/index.js';
-import {
-  column,
-  type EventLog,
-  queryBuilder,
-  type RowOf,
-  type SchemaOf,
-  type Store,
-  type Table,
-} from '../core/index.js';
-import type { Sessions } from '../nodes/index.js';
-import type { Runs } from '../runs/index.js';
+import { COMMIT_CHECK, type FencingToken } from '../../protocol/temporal/index.js';
+import { column, queryBuilder, type RowOf, type SchemaOf, type Table } from '../core/index.js';
+import type { RunServices } from '../runs/index.js';
 import type { Attempt, CheckResult } from './check.js';
 
 const MIGRATIONS = [
@@ -76,15 +66,10 @@ export class AttemptTable {
   private readonly attempts: Table<'checkAttempts', typeof ATTEMPT_COLUMNS>;
   private readonly results: Table<'checkResults', typeof RESULT_COLUMNS>;
 
-  constructor(
-    private readonly store: Store,
-    private readonly events: EventLog,
-    private readonly runs: Runs,
-    private readonly sessions: Sessions,
-  ) {
-    store.migrate('checks', MIGRATIONS);
-    this.attempts = store.table('checkAttempts', ATTEMPT_COLUMNS);
-    this.results = store.table('checkResults', RESULT_COLUMNS);
+  constructor(private readonly deps: RunServices) {
+    deps.store.migrate('checks', MIGRATIONS);
+    this.attempts = deps.store.table('checkAttempts', ATTEMPT_COLUMNS);
+    this.results = deps.store.table('checkResults', RESULT_COLUMNS);
   }
 
   /** The turn's attempt, which is opened if there is none. */
@@ -94,8 +79,8 @@ export class AttemptTable {
     const latest = this.attempts.newest({ runId, turnId });
     if (latest && !latest.void) return latest;
 
-    const { sessionId, summary, result: account } = this.runs.table.get(runId);
-    const claim = (sessionId && this.sessions.viewOf(sessionId).turn?.report.summary) || summary;
+    const { sessionId, summary, result: account } = this.deps.runs.table.get(runId);
+    const claim = (sessionId && this.deps.sessions.viewOf(sessionId).turn?.report.summary) || summary;
     const number = (latest?.number ?? 0) + 1;
     this.attempts.insert({ id: `${runId}-${turnId}-${number}`, runId, turnId, number, claim, account });
     return this.current(fence);
@@ -111,7 +96,7 @@ export class AttemptTable {
   }
 
   saveCommit(id: string, outcome: CommitOutcome): void {
-    this.store.transaction(() => {
+    this.deps.store.transaction(() => {
       const attempt = this.attempts.find({ id, pinnedCommit: null });
       if (!attempt) return;
 
@@ -119,13 +104,16 @@ export class AttemptTable {
       this.attempts.update({ id }, { pinnedCommit: outcome.commit, result });
       if (outcome.outcome === 'refused') this.record(id, COMMIT_CHECK, { ...outcome, status: 'feedback' });
       else
-        this.runs.details.setCautions(attempt.runId, COMMIT_CHECK, [...outcome.leftOut, ...outcome.cautions]);
+        this.deps.runs.details.setCautions(attempt.runId, COMMIT_CHECK, [
+          ...outcome.leftOut,
+          ...outcome.cautions,
+        ]);
     });
   }
 
   /** Opens the turn's next attempt, on the commit that has what verify changed in this one. */
   supersede(attemptId: string, fence: FencingToken, fixed: CommitOutcome): void {
-    this.store.transaction(() => {
+    this.deps.store.transaction(() => {
       this.attempts.update({ id: attemptId }, { void: true });
       const { id } = this.current(fence);
       this.attempts.update({ id }, { hasFixes: true });
@@ -141,11 +129,11 @@ export class AttemptTable {
   /** The first result of a check stands. */
   record(attemptId: string, check: string, outcome: CheckResult): void {
     const [{ summary }, feedback] = [outcome, outcome.status === 'feedback' ? outcome.feedback : null];
-    this.store.transaction(() => {
+    this.deps.store.transaction(() => {
       const { runId = '', pinnedCommit: commit } = this.attempts.find({ id: attemptId }) ?? {};
       if (!commit || !this.results.insert({ attemptId, name: check, summary, feedback }, 'ignore')) return;
-      const subject = this.runs.lifecycle.subjectOf(this.runs.table.get(runId));
-      this.events.record(runChecked, subject, { check, passed: feedback === null, summary, commit });
+      const facts = { check, passed: feedback === null, summary, commit };
+      this.deps.runs.lifecycle.record(this.deps.runs.table.get(runId), runChecked, facts);
     });
   }
 
@@ -159,6 +147,6 @@ export class AttemptTable {
       .where('runId', '=', runId)
       .orderBy('checkResults.rowid', 'desc')
       .limit(MOST_OUTCOMES);
-    return this.store.queries.all(outcomes).map((row) => ({ ...row, passed: row.feedback === null }));
+    return this.deps.store.queries.all(outcomes).map((row) => ({ ...row, passed: row.feedback === null }));
   }
 }

@@ -1,33 +1,26 @@
-import { COMMIT_CHECK } from '../../protocol/temporal/index.js';
 import { checksCommand } from '../../protocol/commands/inspection.js';
 import { commitResult } from '../../protocol/requests/index.js';
-import type {
-  Answer,
-  CheckProgress,
-  FencingToken,
-  Hold,
-  Interrupted,
-  Pending,
+import {
+  type Answer,
+  type CheckProgress,
+  COMMIT_CHECK,
+  type FencingToken,
+  type Hold,
+  type Interrupted,
+  type Pending,
 } from '../../protocol/temporal/index.js';
-import { type Capability, handle, type Store } from '../core/index.js';
-import type { Runs, StoredRun } from '../runs/index.js';
-import type { AttemptTable } from './attempts.js';
+import { type Capability, handle } from '../core/index.js';
+import type { StoredRun } from '../runs/index.js';
 import type { Attempt, Check } from './check.js';
+import type { CheckServices } from './group.js';
 import { commitArgsOf, completionOf } from './outcome.js';
-import type { Escalation } from './review/escalation.js';
-
-export interface ChecksDeps {
-  store: Store;
-  runs: Runs;
-  attempts: AttemptTable;
-  escalation: Escalation;
-}
 
 type StepResult = CheckProgress | Pending | Interrupted;
 
 /** The steps of the `checks` workflow. A run's `done` has to pass `checks` in their order, and the first failure ends the attempt. */
-export function createChecks({ store, runs, attempts, escalation }: ChecksDeps, checks: Check[]): Capability {
-  const { table, lifecycle, port, requests, lookup } = runs;
+export function createChecks({ store, runs, attempts, reviews }: CheckServices, checks: Check[]): Capability {
+  const { escalation } = reviews;
+  const { table, lifecycle, port, lookup } = runs;
 
   function applying(run: StoredRun, attempt: Attempt): Check[] {
     return checks.filter(
@@ -52,7 +45,7 @@ export function createChecks({ store, runs, attempts, escalation }: ChecksDeps, 
 
   async function commitWork(run: StoredRun, { id }: Attempt, fence: FencingToken): Promise<void> {
     const args = { ...commitArgsOf(run), label: `check-${id}` };
-    attempts.saveCommit(id, await requests.send(fence, commitResult, `commit/${id}`, args));
+    attempts.saveCommit(id, await port.request(fence, commitResult, `commit/${id}`, args));
   }
 
   async function runCheck(fence: FencingToken, name: string): Promise<StepResult> {

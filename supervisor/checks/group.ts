@@ -17,9 +17,9 @@ export interface CheckServices extends RunServices {
 }
 
 export function checksGroup(lower: RunServices): Group<CheckServices> {
-  const { store, events, runs, sessions } = lower;
-  const attempts = new AttemptTable(store, events, runs, sessions);
-  const resultQuestions = new ResultQuestions(runs, lower.inbox);
+  const { store, runs } = lower;
+  const attempts = new AttemptTable(lower);
+  const resultQuestions = new ResultQuestions(lower);
   const basics = { ...lower, attempts, secrets: new KnownSecrets(store, runs.configOf), resultQuestions };
   const [verify, reviews] = [verifyCheck(basics), createReviews(basics)];
 

@@ -4,8 +4,5 @@ export { AttemptTable } from './attempts.js';
 export type { Attempt, Check, CheckResult } from './check.js';
 export { createChecks } from './checks.js';
 export { type CheckServices, checksGroup } from './group.js';
-export { ResultQuestions } from './questions.js';
-export { ReviewTable } from './review/table.js';
 export { secretsCheck } from './secrets/check.js';
-export { KnownSecrets } from './secrets/table.js';
 export { commitVerifyFixes, describeVerify, runVerify } from './verify-jobs.js';

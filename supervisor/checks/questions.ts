@@ -1,12 +1,11 @@
 import type { Hold, Pending } from '../../protocol/temporal/index.js';
 import { type Capability, on } from '../core/index.js';
 import {
-  type ApprovalInbox,
   type ApprovalRow,
   approvalSettled,
   awaitedApprovals,
   PERSON_HOLD,
-  type Runs,
+  type RunServices,
   runUpdated,
   signalOf,
   type StoredRun,
@@ -22,20 +21,21 @@ export class ResultQuestions implements Capability {
     ),
     on(runUpdated, ({ id }) => {
       for (const approval of this.openOf(id))
-        if (this.runs.holds.find(id, PERSON_HOLD)?.reason !== 'approval')
-          this.inbox.decide(approval, { state: 'withdrawn', by: null });
+        if (this.deps.runs.holds.find(id, PERSON_HOLD)?.reason !== 'approval')
+          this.deps.inbox.decide(approval, { state: 'withdrawn', by: null });
     }),
     on(approvalSettled, (approval, { by }) => {
       const [{ kind, runId }, signal] = [approval, signalOf(approval)];
       if (KINDS.includes(kind) && runId !== null && signal)
-        this.runs.lifecycle.change(runId, { holds: { [PERSON_HOLD]: null }, signal, by: by ?? undefined });
+        this.deps.runs.lifecycle.change(runId, {
+          holds: { [PERSON_HOLD]: null },
+          signal,
+          by: by ?? undefined,
+        });
     }),
   ];
 
-  constructor(
-    private readonly runs: Runs,
-    private readonly inbox: ApprovalInbox,
-  ) {}
+  constructor(private readonly deps: RunServices) {}
 
   /** Call inside a transaction. `describeWait` words the hold, given the approval's id. */
   ask(
@@ -43,14 +43,14 @@ export class ResultQuestions implements Capability {
     question: { kind: 'review' | 'result'; subject: string; detail: string },
     describeWait: (approvalId: string) => string,
   ): Pending & { approvalId: string } {
-    const approval = this.inbox.table.add({ ...question, nodeId, project, runId });
-    this.inbox.announce(approval);
+    const approval = this.deps.inbox.table.add({ ...question, nodeId, project, runId });
+    this.deps.inbox.announce(approval);
     const hold: Hold = { state: 'waiting', reason: 'approval', detail: describeWait(approval.id) };
-    this.runs.lifecycle.change(runId, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold } });
+    this.deps.runs.lifecycle.change(runId, { set: { backoff: null }, holds: { [PERSON_HOLD]: hold } });
     return { status: 'pending', waitingFor: `approval ${approval.id}`, approvalId: approval.id };
   }
 
   private openOf(runId: string): ApprovalRow[] {
-    return this.inbox.table.pendingOf(runId).filter(({ kind }) => KINDS.includes(kind));
+    return this.deps.inbox.table.pendingOf(runId).filter(({ kind }) => KINDS.includes(kind));
   }
 }

@@ -7,17 +7,16 @@ import {
   startVerify,
   type VerifyTarget,
 } from '../../protocol/requests/index.js';
-import { oneLine } from '../../protocol/text.js';
 import type { FencingToken } from '../../protocol/temporal/index.js';
-import type { Jobs } from '../nodes/index.js';
-import type { Runs, StoredRun } from '../runs/index.js';
+import { oneLine } from '../../protocol/text.js';
+import type { Runs, RunServices, StoredRun } from '../runs/index.js';
 import { commitArgsOf } from './outcome.js';
 
 const DEFAULT_STALL_MINUTES = 5;
 
 /** One step towards the job's end. Gives undefined while it runs, and the reason if the node cannot run it. */
 export async function runVerify(
-  { runs, jobs }: { runs: Runs; jobs: Jobs },
+  { runs, jobs }: RunServices,
   { name, commit, target }: { name: string; commit: string; target: VerifyTarget },
   fence: FencingToken,
 ): Promise<JobEnd | string | undefined> {
@@ -36,8 +35,7 @@ export async function runVerify(
 
   let obstacle: string | undefined;
   const end = await jobs.runToEnd(name, async (jobId) => {
-    obstacle =
-      (await runs.requests.send(fence, startVerify, jobId, { ...args, jobId })).obstacle ?? undefined;
+    obstacle = (await runs.port.request(fence, startVerify, jobId, { ...args, jobId })).obstacle ?? undefined;
   });
   return end ?? obstacle;
 }
@@ -56,6 +54,6 @@ export async function commitVerifyFixes(
   if (order.message === null) return null;
   const label = `fixes-${jobId}`;
   const message = 'Apply the fixes that the verify command made';
-  const { fixed } = await runs.requests.send(fence, commitFixes, label, { ...order, label, message, commit });
+  const { fixed } = await runs.port.request(fence, commitFixes, label, { ...order, label, message, commit });
   return fixed?.outcome === 'committed' && fixed.commit === commit ? null : fixed;
 }

@@ -1,23 +1,16 @@
 import { describeJobEnd, type JobEnd, sessionBusy } from '../../protocol/events/index.js';
 import { shortCommit } from '../../protocol/format.js';
-import { cancelJob, VERIFY_JOB, type VerifyTarget } from '../../protocol/requests/index.js';
-import { listTruncated } from '../../protocol/text.js';
+import { VERIFY_JOB, type VerifyTarget } from '../../protocol/requests/index.js';
 import type { FencingToken, Pending } from '../../protocol/temporal/index.js';
+import { listTruncated } from '../../protocol/text.js';
 import { type Capability, type NewEvent, onEvent } from '../core/index.js';
-import { describeOutput, type Jobs, type PostedRequests } from '../nodes/index.js';
-import { hasOwnDiff, type Runs, type StoredRun } from '../runs/index.js';
+import { describeOutput } from '../nodes/index.js';
+import { hasOwnDiff, type RunServices, type StoredRun } from '../runs/index.js';
 import type { AttemptTable } from './attempts.js';
 import type { Check, CheckAnswer, CheckResult, CommittedAttempt } from './check.js';
 import { commitVerifyFixes, describeVerify, runVerify } from './verify-jobs.js';
 
 export const VERIFY_CHECK = 'verify';
-
-export interface VerifyDeps {
-  runs: Runs;
-  jobs: Jobs;
-  attempts: AttemptTable;
-  posted: PostedRequests;
-}
 
 function describeEnd(run: StoredRun, end: JobEnd): string {
   return `${describeVerify(run)} ${describeJobEnd(end)}`;
@@ -28,21 +21,21 @@ function waitFor(run: StoredRun, where: string = ''): Pending {
 }
 
 /** Runs the verify command as a job on exactly the attempt's commit, and finds out what its answer is worth. */
-export function verifyCheck({ runs, jobs, attempts, posted }: VerifyDeps): Check & Capability {
+export function verifyCheck(deps: RunServices & { attempts: AttemptTable }): Check & Capability {
+  const { runs, jobs, attempts } = deps;
+
   async function verify(
     target: VerifyTarget,
     { id, result }: CommittedAttempt,
     fence: FencingToken,
   ): ReturnType<typeof runVerify> {
     const name = VERIFY_JOB + (target === 'result' ? '' : `${target}-`) + id;
-    return runVerify({ runs, jobs }, { name, target, commit: result.commit }, fence);
+    return runVerify(deps, { name, target, commit: result.commit }, fence);
   }
 
   /** A new turn changes the files under a running verify, whose result could then vouch for nothing. */
   function cancelRunning({ node, runId }: NewEvent): void {
-    if (!node || !runId) return;
-    for (const jobId of jobs.runningOf(runId, VERIFY_JOB))
-      posted.post({ nodeId: node.id, runId }, cancelJob, `${jobId}/cancel`, { jobId });
+    if (node && runId) jobs.cancelRunning({ nodeId: node.id, runId }, VERIFY_JOB);
   }
 
   function failuresOf({ id }: StoredRun): { commit: string }[] {

@@ -18,7 +18,7 @@ export function costGroup(lower: RunServices): Group<CostServices> {
   const { config, store, hooks, teams, alerts } = lower;
   const ledger = new Ledger(store, hooks, config.cost.prices, teams);
   const budgets = new Budgets({ ...lower, ledger });
-  const billing = createBilling({ ...lower, config: config.cost });
+  const billing = createBilling(lower);
   const services = { totals: ledger.totals, budgets, limits: budgets.limits };
 
   return {

@@ -1,8 +1,8 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import * as z from 'zod';
-import type { Installer } from '../../platform/installer.js';
 import { AGENT_PATH, INSTALLER_PATH } from '../../protocol/commands/index.js';
-import { type Audit, bearerOf, parseArguments, type Settings, type Tokens } from '../core/index.js';
+import { bearerOf, parseArguments } from '../core/index.js';
+import type { RunServices } from '../runs/index.js';
 import type { RequestGuard } from './admission/guard.js';
 import type { Callers } from './callers.js';
 
@@ -11,16 +11,10 @@ const InviteTrade = z.object({
   previous: z.object({ id: z.string(), proof: z.string() }).optional(),
 });
 
-interface InstallDeps {
-  settings: Settings;
-  installer: Installer;
-  callers: Callers;
-  guard: RequestGuard;
-  tokens: Tokens;
-  audit: Audit;
-}
-
-export function addInstallRoutes(app: FastifyInstance, deps: InstallDeps): void {
+export function addInstallRoutes(
+  app: FastifyInstance,
+  deps: RunServices & { callers: Callers; guard: RequestGuard },
+): void {
   const { settings, installer, callers, guard, tokens, audit } = deps;
   const { public_url, tls } = settings.config.server;
 

@@ -1,18 +1,16 @@
 import type { IncomingMessage, Server } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
-import type { Logger } from '../../platform/log.js';
 import { HalError } from '../../protocol/errors.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
-import type { Tokens } from '../core/index.js';
-import type { Hub } from '../nodes/index.js';
+import type { RunServices } from '../runs/index.js';
 import type { RequestGuard } from './admission/guard.js';
 import { refuseOnSocket } from './admission/refusals.js';
 
 /** Hands the hub each WebSocket that comes with a node's token. */
 export function acceptNodes(
   server: Server,
-  { guard, tokens, hub, log }: { guard: RequestGuard; tokens: Tokens; hub: Hub; log: Logger },
+  { guard, tokens, hub, log }: RunServices & { guard: RequestGuard },
 ): void {
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES, clientTracking: false });
 

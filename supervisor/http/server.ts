@@ -1,13 +1,11 @@
 import Fastify from 'fastify';
 import type { FastifyInstance } from 'fastify';
-import type { Installer } from '../../platform/installer.js';
 import type { Logger } from '../../platform/log.js';
 import { API_PREFIX } from '../../protocol/commands/index.js';
 import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
 import { MAX_FRAME_BYTES } from '../../protocol/wire.js';
-import type { Audit, Dispatcher, DownloadHandler, EventReader, Settings, Tokens } from '../core/index.js';
-import type { Hub } from '../nodes/index.js';
-import type { Runs } from '../runs/index.js';
+import type { Dispatcher, DownloadHandler } from '../core/index.js';
+import type { RunServices } from '../runs/index.js';
 import { RequestGuard } from './admission/guard.js';
 import { RateLimited } from './admission/refusals.js';
 import { readBodiesAsJson } from './bodies.js';
@@ -22,19 +20,11 @@ import { acceptNodes } from './node-sockets.js';
 import { describeApi } from './openapi.js';
 import { addSignInRoutes } from './sign-in-routes.js';
 
-export interface HttpDeps {
-  settings: Settings;
-  tokens: Tokens;
-  audit: Audit;
+export interface HttpDeps extends RunServices {
   dispatcher: Dispatcher;
   downloads: DownloadHandler[];
-  reader: EventReader;
-  runs: Runs;
-  hub: Hub;
-  installer: Installer;
   /** The parts that do not work at present. */
   failingParts: () => string[];
-  log: Logger;
 }
 
 /** REST, the event stream, the dashboard, the installer and the nodes' WebSockets, on one port. */

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { API_PREFIX } from '../../protocol/commands/index.js';
 import { SIGN_IN_PATH } from '../../protocol/http/dashboard.js';
-import type { Audit, Tokens } from '../core/index.js';
+import type { RunServices } from '../runs/index.js';
 import type { RequestGuard } from './admission/guard.js';
 import type { Callers } from './callers.js';
 
@@ -10,7 +10,7 @@ const OPTIONS = { bodyLimit: 16 };
 
 export function addSignInRoutes(
   app: FastifyInstance,
-  { callers, guard, tokens, audit }: { callers: Callers; guard: RequestGuard; tokens: Tokens; audit: Audit },
+  { callers, guard, tokens, audit }: RunServices & { callers: Callers; guard: RequestGuard },
 ): void {
   function record(command: string, tokenId: string, { raw }: FastifyRequest): void {
     const { name, team } = tokens.describe(tokenId);

@@ -40,19 +40,19 @@ export function nodesGroup(core: CoreServices): Group<NodeServices> {
     path: config.manifest ?? join(dataFolder, 'env-manifest.json'),
   });
   const fleet = new Fleet({ ...core, nodes, hub, heartbeatTimeoutMs: heartbeatSec * heartbeats * 1000 });
-  const basics = { ...core, nodes, hub, manifests, fleet };
+  const posted = new PostedRequests(hub, outbox, log, nodes);
+  const basics = { ...core, nodes, hub, manifests, fleet, posted };
   const services = {
     ...basics,
-    posted: new PostedRequests(hub, outbox, log, nodes),
     questions: fleet.questions,
     identities: new NodeIdentities(basics),
     sessions: new Sessions(store, nodes),
-    jobs: new Jobs(store, hooks),
-    environments: createEnvironments({ ...basics, intervalMinutes: config.env_check_interval_minutes }),
+    jobs: new Jobs(store, hooks, posted),
+    environments: createEnvironments(basics),
     installer: new Installer(),
   };
 
-  const { posted, identities, sessions, jobs, environments } = services;
+  const { identities, sessions, jobs, environments } = services;
   const [credentials, upgrades] = [createCredentials(services), createUpgrades(services)];
   return {
     services,

@@ -1,8 +1,6 @@
 // The machines: their connections, sessions, jobs, environments and upgrades.
 
 export type { Environments } from './environment/environments.js';
-export { Fleet } from './fleet/fleet.js';
-export { NodeIdentities } from './fleet/identities.js';
 export { requireNode, requireProject } from './fleet/names.js';
 export { NodeQuestions } from './fleet/questions.js';
 export { NodeTable } from './fleet/table.js';
@@ -16,10 +14,8 @@ export {
   nodeUpdated,
   specChanged,
 } from './hooks.js';
-export { Hub } from './hub/hub.js';
 export { PostedRequests } from './hub/posted-requests.js';
-export { type EndedJob, type JobOutline, Jobs, wasCutOff } from './jobs/jobs.js';
+export { type EndedJob, type JobOutline, wasCutOff } from './jobs/jobs.js';
 export { describeOutput, wakeMessage } from './jobs/wording.js';
-export { Manifests } from './manifest/manifests.js';
 export { Sessions } from './sessions/sessions.js';
 export { isNewerThanSupervisor, NO_LAUNCHER } from './upgrades/versions.js';

@@ -1,21 +1,19 @@
 import type { Channels } from '../chat/index.js';
-import type { CheckServices } from '../checks/index.js';
 import { type Group, TEMPORAL_ALERT } from '../core/index.js';
-import type { CostServices } from '../cost/index.js';
 import type { OrchestrationServices } from '../orchestration/index.js';
 import { createBackups } from './backup/backups.js';
-import { RestoreResync } from './backup/resync.js';
+import { resyncAfterRestore } from './backup/resync.js';
 import { createDoctor } from './doctor/doctor.js';
-import { FullDiskWatch, STORAGE_ALERT } from './full-disk.js';
+import { STORAGE_ALERT, watchForFullDisk } from './full-disk.js';
 import { createRetention } from './retention/retention.js';
 import { drainHandler } from './retirement/drain.js';
 import { removeHandler } from './retirement/remove.js';
 import { logChanges } from './telemetry/logs.js';
 import { createMetrics } from './telemetry/metrics.js';
 
-type Lower = CheckServices & CostServices & OrchestrationServices & { channels: Channels };
-
-export function opsGroup(lower: Lower): Group<{ failingParts: () => string[] }> {
+export function opsGroup(
+  lower: OrchestrationServices & { channels: Channels },
+): Group<{ failingParts: () => string[] }> {
   const { alerts, workflows } = lower;
   const failingParts = (): string[] =>
     [TEMPORAL_ALERT, STORAGE_ALERT].filter(
@@ -25,9 +23,9 @@ export function opsGroup(lower: Lower): Group<{ failingParts: () => string[] }> 
   return {
     services: { failingParts },
     capabilities: {
-      fullDisk: new FullDiskWatch(lower),
+      fullDisk: watchForFullDisk(lower),
       backups: createBackups(lower),
-      restore: new RestoreResync(lower),
+      restore: resyncAfterRestore(lower),
       retention: createRetention(lower),
       retirement: { commands: [drainHandler(lower), removeHandler(lower)] },
       doctor: createDoctor(lower),

@@ -6,16 +6,17 @@ import { createCheckouts } from './checkouts/checkouts.js';
 import type { Moves } from './checkouts/moves.js';
 import { createDelegation } from './delegation/delegation.js';
 import { createDependencies } from './dependencies/dependencies.js';
-import { Gates } from './gates/gates.js';
+import { createGates } from './gates/gates.js';
 import { createHandover } from './handover/handover.js';
 import { createMemory } from './memory/memory.js';
 import { Milestones } from './milestones/milestones.js';
 import { createPlans } from './plans/capability.js';
 import type { Plans } from './plans/plans.js';
-import { createPrompting } from './prompts.js';
 import { createProvisioning } from './provisioning/provisioning.js';
+import { sessionActivities } from './sessions/activities.js';
+import { createPrompts } from './sessions/prompts.js';
 
-export interface OrchestrationServices {
+export interface OrchestrationServices extends CheckServices, CostServices {
   milestones: Milestones;
   moves: Moves;
   plans: Plans;
@@ -30,7 +31,7 @@ export function orchestrationGroup(lower: CheckServices & CostServices): Group<O
   const [delegation, memory] = [createDelegation(deps), createMemory(deps)];
 
   // What a reported result has to pass, in this order.
-  const checks = createChecks({ ...deps, escalation: reviews.escalation }, [
+  const checks = createChecks(deps, [
     delegation.integrationCheck,
     verify,
     secretsCheck(deps),
@@ -39,13 +40,7 @@ export function orchestrationGroup(lower: CheckServices & CostServices): Group<O
     delegation.returnCheck,
   ]);
   const tools = new SessionTools(deps, [...delegation.tools, reviews.tool, ...memory.tools]);
-  const prompts = createPrompting({
-    ...deps,
-    tools,
-    briefers: [delegation.brief, memory.brief],
-    anchorsOf: memory.anchorsOf,
-    diffFor: reviews.diffFor,
-  });
+  const prompts = createPrompts(deps, memory.anchorsOf, [delegation.brief, memory.brief]);
 
   return {
     services: deps,
@@ -58,10 +53,10 @@ export function orchestrationGroup(lower: CheckServices & CostServices): Group<O
       checks,
       tools,
       memory,
-      prompts,
-      handover: createHandover({ ...deps, prompts: prompts.prompts }),
+      sessionSteps: { activities: sessionActivities(deps, prompts, tools) },
+      handover: createHandover(deps, prompts),
       provisioning: createProvisioning(deps),
-      gates: new Gates(deps),
+      gates: createGates(deps),
     },
   };
 }

@@ -10,7 +10,7 @@ export function reportsGroup(lower: CheckServices & CostServices): Pick<Group<ne
     capabilities: {
       status: createStatus(lower),
       overview: createOverview(lower),
-      runReports: createRunReports({ ...lower, reviews: lower.reviews.table }),
+      runReports: createRunReports(lower),
     },
   };
 }

@@ -6,13 +6,11 @@ import {
   statusCommand,
 } from '../../protocol/commands/index.js';
 import type { Run } from '../../protocol/records/index.js';
-import { type Capability, handle, rowsBefore, toPage } from '../core/index.js';
+import { type Capability, handle, mapPage, rowsBefore, toPage } from '../core/index.js';
 import type { RunServices, StoredRun } from '../runs/index.js';
 
 /** The commands that show runs, sessions and events. They read SQLite alone, so they work with Temporal down. */
-export function createStatus(
-  deps: Pick<RunServices, 'runs' | 'sessions' | 'alerts' | 'inbox' | 'reader'>,
-): Capability {
+export function createStatus(deps: RunServices): Capability {
   const { sessions, alerts, inbox, reader } = deps;
   const { table, lookup } = deps.runs;
   const recordOf = ({ id }: StoredRun): Run => lookup.recordOf(id);
@@ -35,10 +33,7 @@ export function createStatus(
       before: rowsBefore(after),
       limit: limit + 1,
     };
-    return toPage(table.newestFirst(filter, actor), limit, {
-      cursorOf: ({ position }) => position,
-      itemOf: recordOf,
-    });
+    return mapPage(toPage(table.newestFirst(filter, actor), limit, 'position'), recordOf);
   });
 
   const logs = handle(logsCommand, ({ tail, limit, ...typed }, actor) => {

@@ -1,4 +1,3 @@
-import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { runDelegated, runStarted } from '../../protocol/events/index.js';
 import { DEFAULT_HARNESS } from '../../protocol/harnesses.js';
@@ -6,14 +5,13 @@ import type { Node } from '../../protocol/records/index.js';
 import { snapshotRef } from '../../protocol/requests/index.js';
 import type { Role } from '../../protocol/roles/role.js';
 import { shorten } from '../../protocol/text.js';
-import { type EventLog, type Hooks, newId, type WorkflowRegistry } from '../core/index.js';
-import type { CheckoutOptions, RunDetails } from './details.js';
+import { newId } from '../core/index.js';
+import type { CheckoutOptions } from './details.js';
 import { harnessOf } from './harness.js';
 import { runAdmitted } from './hooks.js';
-import type { Lifecycle } from './lifecycle.js';
 import { dutyOf, returnsTo, RUN_WORKFLOW, type StoredRun } from './run.js';
+import type { RunParts } from './runs.js';
 import { type RoleSettings, settingsBelow, settingsFor } from './settings.js';
-import type { RunTable } from './table.js';
 
 export function dirtyNotice(runId: string): string {
   return `The checkout has uncommitted changes, which Hal leaves out of the result. The snapshot ${snapshotRef(runId, 'start')} keeps them as they were.`;
@@ -59,20 +57,9 @@ type Overridable =
   | 'summary'
   | 'staysOnNode';
 
-export interface AdmissionDeps {
-  hooks: Hooks;
-  events: EventLog;
-  registry: WorkflowRegistry;
-  table: RunTable;
-  details: RunDetails;
-  lifecycle: Lifecycle;
-  configOf(project: string): ProjectConfig;
-  usualBudgetOf(project: string): number | null;
-}
-
 /** The one way to start a run. */
 export class Admission {
-  constructor(private readonly deps: AdmissionDeps) {}
+  constructor(private readonly deps: RunParts) {}
 
   requireFree(project: string): void {
     const live = this.deps.table.firstInOwnDirectory(project);
@@ -103,7 +90,7 @@ export class Admission {
       (run) => {
         details.setCheckout(id, spec.checkout ?? {});
         details.addBackground(id, spec.background);
-        registry.launch(RUN_WORKFLOW, id, { label: project });
+        registry.launch(RUN_WORKFLOW, { key: id, label: project });
         this.logStart(run, node);
         hooks.call(runAdmitted, run, spec);
       },
@@ -144,15 +131,15 @@ export class Admission {
   }
 
   private logStart(run: StoredRun, node: Node): void {
-    const { events, table, lifecycle } = this.deps;
+    const { table, lifecycle } = this.deps;
     const [goal, duty] = [run.goal && shorten(run.goal, 2000), dutyOf(run)];
-    events.record(runStarted, lifecycle.subjectOf(run), {
-      goal,
-      by: run.startedBy,
-      returnsTo: returnsTo(run),
-    });
+    lifecycle.record(run, runStarted, { goal, by: run.startedBy, returnsTo: returnsTo(run) });
     if (run.parentId === null || duty === null) return;
-    const parent = lifecycle.subjectOf(table.get(run.parentId));
-    events.record(runDelegated, parent, { childId: run.id, role: run.role, duty, node: node.name });
+    lifecycle.record(table.get(run.parentId), runDelegated, {
+      childId: run.id,
+      role: run.role,
+      duty,
+      node: node.name,
+    });
   }
 }

@@ -37,9 +37,7 @@ export class RunDetails {
   }
 
   checkoutOf(runId: string): CheckoutOptions {
-    const options = this.checkouts.find({ runId });
-    if (!options) throw new Error(`There is no run ${runId}.`);
-    return options;
+    return this.checkouts.get({ runId });
   }
 
   setCheckout(runId: string, options: Partial<CheckoutOptions>): void {

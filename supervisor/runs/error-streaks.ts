@@ -1,6 +1,7 @@
 import { sessionIdle, sessionRetrying } from '../../protocol/events/index.js';
 import { sentence } from '../../protocol/text.js';
-import { type Alerts, type Capability, column, on, onEvent, type Store, type Teams } from '../core/index.js';
+import { type Capability, column, on, onEvent } from '../core/index.js';
+import type { NodeServices } from '../nodes/index.js';
 import { runEnded } from './hooks.js';
 import type { Runs } from './runs.js';
 
@@ -39,12 +40,7 @@ export function createErrorStreaks({
   runs,
   alerts,
   teams,
-}: {
-  store: Store;
-  runs: Runs;
-  alerts: Alerts;
-  teams: Teams;
-}): Capability {
+}: NodeServices & { runs: Runs }): Capability {
   const { lifecycle } = runs;
   store.migrate('trouble', MIGRATIONS);
   const table = store.table('errorStreaks', COLUMNS);
@@ -58,18 +54,18 @@ export function createErrorStreaks({
         streak.length < ALARMING_STREAK ? [] : { ...streak, project: runs.table.get(streak.runId).project },
       );
     for (const streak of alarming) {
-      const key = ALERTS + [streak.cause, ...teams.namesOf([streak.project])].join('/');
+      const key = [streak.cause, ...teams.namesOf([streak.project])].join('/');
       const earlier = groups.get(key);
       if (earlier) earlier.push(streak);
       else groups.set(key, [streak]);
     }
 
-    alerts.clearOthers(ALERTS, [...groups.keys()]);
-    for (const [key, streaks] of groups) {
+    const wanted = [...groups].map(([key, streaks]) => {
       // The first run is what gives the alert its buttons in a chat.
       const [{ project, runId }] = streaks;
-      alerts.raise(key, alertOf(streaks), { teams: teams.namesOf([project]), runId });
-    }
+      return { key, ...alertOf(streaks), subject: { teams: teams.namesOf([project]), runId } };
+    });
+    alerts.replaceAll(ALERTS, wanted);
   }
 
   function endStreak(runId: string): void {

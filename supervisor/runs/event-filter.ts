@@ -1,20 +1,11 @@
 import { eventRefused, mayComeFromNode, projectReported } from '../../protocol/events/index.js';
-import { type Capability, type NewEvent, on, type Settings, type Teams } from '../core/index.js';
-import { filterNodeEvent, type NodeIdentities, type NodeTable, type Sessions } from '../nodes/index.js';
+import { type Capability, type NewEvent, on } from '../core/index.js';
+import { filterNodeEvent, type NodeServices } from '../nodes/index.js';
 import { RESTORE_HOLD } from './holds.js';
 import type { StoredRun } from './run.js';
 import type { Runs } from './runs.js';
 
 const MOST_REMEMBERED = 50_000;
-
-export interface EventFilterDeps {
-  identities: NodeIdentities;
-  settings: Settings;
-  teams: Teams;
-  nodes: NodeTable;
-  runs: Runs;
-  sessions: Sessions;
-}
 
 /** Replaces each event that its node may not tell. A node can speak only for itself. */
 export function filterNodeEvents({
@@ -24,7 +15,7 @@ export function filterNodeEvents({
   nodes,
   runs,
   sessions,
-}: EventFilterDeps): Capability {
+}: NodeServices & { runs: Runs }): Capability {
   // A session's events come in floods, and all have one subject.
   const accepted = settings.derive(() => new Set<string>());
 

@@ -15,7 +15,7 @@ import { Roles } from './roles/roles.js';
 import { RunRoles } from './roles/run-roles.js';
 import { Runs } from './runs.js';
 import { createQueue } from './scheduling/queue.js';
-import { Slots } from './scheduling/slots.js';
+import { createSlots } from './scheduling/slots.js';
 import { linkRunsToWorkflows } from './workflows.js';
 
 export interface RunServices extends NodeServices {
@@ -28,12 +28,11 @@ export interface RunServices extends NodeServices {
 }
 
 export function runsGroup(lower: NodeServices): Group<RunServices> {
-  const { store, events, nodes, hooks } = lower;
   const roles = new Roles(lower);
   const runs = new Runs(lower);
-  const inbox = new ApprovalInbox(store, events, nodes, hooks);
+  const inbox = new ApprovalInbox(lower);
   const basics = { ...lower, roles, runs, inbox };
-  const runRoles = new RunRoles(store, roles, runs.table);
+  const runRoles = new RunRoles(lower.store, roles, runs.table);
   const [brakes, asks] = [createBrakes(basics), new SessionAsks(basics)];
 
   return {
@@ -43,10 +42,10 @@ export function runsGroup(lower: NodeServices): Group<RunServices> {
       runs: combine(runs.nodeHistory, linkRunsToWorkflows(basics), followSessionsAndNodes(basics), {
         commands: [startHandler(basics), ...steeringHandlers(basics)],
       }),
-      slots: new Slots(basics),
+      slots: createSlots(basics),
       queue: createQueue(runs),
       brakes,
-      approvals: combine(asks, { commands: approvalHandlers(inbox, runs, nodes) }),
+      approvals: combine(asks, { commands: approvalHandlers(inbox, runs, lower.nodes) }),
       roles: combine(runRoles, { commands: roleHandlers(roles, runs) }),
       adoption: createAdoption(basics),
       errorStreaks: createErrorStreaks(basics),

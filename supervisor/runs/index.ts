@@ -1,10 +1,9 @@
 // A run's start, state, holds and placement, and the commands that steer it.
 
 export { DIRTY_CHECKOUT_NOTICE, dirtyNotice } from './admission.js';
-export { SessionAsks } from './approvals/asks.js';
 export { ApprovalInbox, signalOf, type Verdict } from './approvals/inbox.js';
 export type { ApprovalRow } from './approvals/table.js';
-export { type Brakes, HALT } from './commands/brakes.js';
+export { HALT } from './commands/brakes.js';
 export { type RunServices, runsGroup } from './group.js';
 export { harnessOf, requireFit } from './harness.js';
 export { PERSON_HOLD, RESTORE_HOLD } from './holds.js';
@@ -36,6 +35,7 @@ export {
   onlyVisits,
   returnsTo,
   RUN_COLUMNS,
+  sessionIdOf,
   type StoredRun,
 } from './run.js';
 export { Runs } from './runs.js';

@@ -1,9 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import { runChanged, runDone, runFailed, runKilled, runWaiting } from '../../protocol/events/index.js';
+import {
+  type EventData,
+  type EventType,
+  runChanged,
+  runDone,
+  runFailed,
+  runKilled,
+  runWaiting,
+} from '../../protocol/events/index.js';
 import { type FinalState, isFinal } from '../../protocol/records/index.js';
 import type { Hold, Reason, SignalName } from '../../protocol/temporal/index.js';
-import type { EventLog, Hooks, NewRowOf, Store, Subject, WorkflowRegistry } from '../core/index.js';
-import type { NodeTable } from '../nodes/index.js';
+import type { NewRowOf, Subject } from '../core/index.js';
+import type { NodeServices } from '../nodes/index.js';
 import { type HoldTable, PARENT_PAUSE_HOLD, PAUSE_HOLD, PERSON_HOLD } from './holds.js';
 import {
   assignSlot,
@@ -19,6 +27,12 @@ import { returnsTo, RUN_COLUMNS, type StoredRun } from './run.js';
 import { liveState, type ShownState } from './state.js';
 import type { RunTable } from './table.js';
 
+const STATE_EVENTS: Partial<Record<StoredRun['state'], typeof runChanged>> = {
+  waiting: runWaiting,
+  failed: runFailed,
+  killed: runKilled,
+};
+
 type Fields = Partial<Omit<StoredRun, keyof ShownState | 'id' | 'endedAt'>>;
 
 export interface Change {
@@ -32,19 +46,9 @@ export interface Change {
   by?: string | undefined;
 }
 
-export interface LifecycleDeps {
-  store: Store;
-  hooks: Hooks;
-  events: EventLog;
-  registry: WorkflowRegistry;
-  nodes: NodeTable;
-  table: RunTable;
-  holds: HoldTable;
-}
-
 /** The one place where a run's row is written. */
 export class Lifecycle {
-  constructor(private readonly deps: LifecycleDeps) {}
+  constructor(private readonly deps: NodeServices & { table: RunTable; holds: HoldTable }) {}
 
   /** `Admission.startRun` is the way in. The state is worked out once all holds are on, so a held run never shows as working. */
   add(row: NewRowOf<typeof RUN_COLUMNS>, onAdded: (run: StoredRun) => void): void {
@@ -86,6 +90,10 @@ export class Lifecycle {
     });
   }
 
+  kill(runId: string, detail: string): void {
+    this.change(runId, { end: { state: 'killed', detail }, signal: 'ended' });
+  }
+
   /** Places, rewords or lifts a hold. One that is already so changes nothing, and a new wording wakes nobody. */
   keepHold(runId: string, source: string, hold: Hold | null): void {
     const before = this.deps.holds.find(runId, source);
@@ -120,6 +128,11 @@ export class Lifecycle {
     return run?.endedAt === null && run.sessionId === sessionId && run.nodeId === node?.id ? run : undefined;
   }
 
+  /** Logs an event about a run. One with a `key` is logged once. */
+  record<Data extends EventData>(run: StoredRun, type: EventType<Data>, data: Data, key?: string): void {
+    this.deps.events.record(type, { ...this.subjectOf(run), key }, data);
+  }
+
   subjectOf({ id, project, nodeId, sessionId }: StoredRun): Subject {
     return { node: this.deps.nodes.get(nodeId), project, runId: id, sessionId };
   }
@@ -133,27 +146,9 @@ export class Lifecycle {
   }
 
   private logState(run: StoredRun): void {
-    const { state, reason, detail } = run;
-    if (state === 'done') {
-      const outcome = {
-        commit: run.resultCommit,
-        verified: run.verified,
-        reason,
-        detail,
-        summary: run.summary,
-      };
-      return this.deps.events.record(runDone, this.subjectOf(run), { ...outcome, returnsTo: returnsTo(run) });
-    }
-    const ownEvents: Partial<Record<StoredRun['state'], typeof runChanged>> = {
-      waiting: runWaiting,
-      failed: runFailed,
-      killed: runKilled,
-    };
-    this.deps.events.record(ownEvents[state] ?? runChanged, this.subjectOf(run), {
-      state,
-      reason,
-      detail,
-      returnsTo: returnsTo(run),
-    });
+    const { state, reason, detail, resultCommit: commit, verified, summary } = run;
+    const facts = { reason, detail, returnsTo: returnsTo(run) };
+    if (state === 'done') this.record(run, runDone, { commit, verified, summary, ...facts });
+    else this.record(run, STATE_EVENTS[state] ?? runChanged, { state, ...facts });
   }
 }

@@ -1,32 +1,20 @@
 import type { EventFilter } from '../../protocol/commands/index.js';
-import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
 import { binds, caveatsOf, findHarness } from '../../protocol/harnesses.js';
 import { toUsd } from '../../protocol/money.js';
 import { isFinal, type Run } from '../../protocol/records/index.js';
 import { didYouMean, matchName, oneLine } from '../../protocol/text.js';
-import { type Actor, type Hooks, maySee, type WorkflowRegistry } from '../core/index.js';
-import { type NodeTable, requireProject, type Sessions } from '../nodes/index.js';
-import type { RunDetails } from './details.js';
+import { type Actor, maySee } from '../core/index.js';
+import { requireProject } from '../nodes/index.js';
 import { awaitedApprovals, extendRunRecord } from './hooks.js';
 import { dutyOf, type StoredRun } from './run.js';
-import type { RunTable } from './table.js';
+import type { RunParts } from './runs.js';
 
 const MOST_LISTED = 20;
 
-export interface LookupDeps {
-  hooks: Hooks;
-  registry: WorkflowRegistry;
-  nodes: NodeTable;
-  sessions: Sessions;
-  table: RunTable;
-  details: RunDetails;
-  configOf(project: string): ProjectConfig;
-}
-
 /** Finds runs by what people type, and shows them as the API's records. */
 export class RunLookup {
-  constructor(private readonly deps: LookupDeps) {}
+  constructor(private readonly deps: RunParts) {}
 
   project(typed: string, actor: Actor): string {
     return requireProject(typed, this.projectNames(actor));

@@ -1,11 +1,10 @@
 import * as z from 'zod';
-import type { Messages } from '../../activities/index.js';
 import { HalError } from '../../protocol/errors.js';
 import { runInjected, runResumed } from '../../protocol/events/index.js';
+import type { RunView, SignalName, WakeCause } from '../../protocol/temporal/index.js';
 import { shorten } from '../../protocol/text.js';
 import type { Turn } from '../../protocol/turns.js';
-import type { RunView, SignalName, WakeCause } from '../../protocol/temporal/index.js';
-import { column, type EventLog, type RowOf, type Store, type Table } from '../core/index.js';
+import { column, type RowOf, type Store, type Table } from '../core/index.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { RunTable } from './table.js';
 
@@ -30,14 +29,13 @@ const COLUMNS = {
 };
 
 /** What people tell a run. A message is a row until its session has it, so no restart loses one. */
-export class RunMessages implements Messages {
+export class RunMessages {
   private readonly table: Table<'messages', typeof COLUMNS>;
 
   constructor(
     private readonly store: Store,
     private readonly runs: RunTable,
     private readonly lifecycle: Lifecycle,
-    private readonly events: EventLog,
   ) {
     this.table = store.table('messages', COLUMNS);
   }
@@ -99,10 +97,10 @@ export class RunMessages implements Messages {
 
       const { runId, text, author, cause } = message;
       this.table.update({ id }, { delivered: true });
-      const subject = this.lifecycle.subjectOf(this.runs.get(runId));
-      if (author === null) this.events.record(runResumed, subject, { cause: cause ?? '' });
-      else if (text === null) this.events.record(runResumed, subject, { cause: 'requested' });
-      else this.events.record(runInjected, subject, { message: shorten(text, 2000), by: author });
+      const run = this.runs.get(runId);
+      if (author === null) this.lifecycle.record(run, runResumed, { cause: cause ?? '' });
+      else if (text === null) this.lifecycle.record(run, runResumed, { cause: 'requested' });
+      else this.lifecycle.record(run, runInjected, { message: shorten(text, 2000), by: author });
       // Its turn may be over already, and the run's holds were worked out with the message still to come.
       this.lifecycle.change(runId, {});
     });

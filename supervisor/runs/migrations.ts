@@ -54,19 +54,8 @@ export const RUN_MIGRATIONS = [
        WHEN adopted_session_id IS NOT NULL THEN 'adopted' ELSE 'work' END;
    UPDATE runs SET origin = CASE WHEN kind = 'task' THEN 'plan' WHEN parent_id IS NOT NULL THEN 'delegation'
      WHEN started_by = 'dependencies' THEN 'dependency' ELSE 'person' END;
-   ${[
-     'forced',
-     'carried',
-     'lent',
-     'gates',
-     'gates_forced_by',
-     'background',
-     'has_worktree',
-     'is_guest',
-     'duty',
-     'checks_only',
-     'version',
-   ]
+   ${'forced carried lent gates gates_forced_by background has_worktree is_guest duty checks_only version'
+     .split(' ')
      .map((name) => `ALTER TABLE runs DROP COLUMN ${name};`)
      .join('')}`,
 ];

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { DEFAULT_CONTEXT_FOLDER } from '../../protocol/environment/names.js';
+import { HalError } from '../../protocol/errors.js';
 import { Duty, Origin, RunState } from '../../protocol/records/index.js';
 import { isInspectOnly, isReadOnly, Role } from '../../protocol/roles/role.js';
 import type { HandoverCause } from '../../protocol/temporal/index.js';
@@ -114,4 +115,9 @@ export function returnsTo({ parentId, kind }: StoredRun): string | undefined {
 /** It has a session, and its files, on its node. */
 export function isUnderWay({ sessionId, arriving }: StoredRun): boolean {
   return sessionId !== null && !arriving;
+}
+
+export function sessionIdOf({ id, sessionId }: StoredRun): string {
+  if (sessionId === null) throw new HalError('internal', `Run ${id} has no session.`);
+  return sessionId;
 }

@@ -1,4 +1,3 @@
-import { RunRequests } from '../../activities/index.js';
 import { resolvePolicy } from '../../protocol/config/intervention.js';
 import { graphOf, type ProjectConfig } from '../../protocol/config/supervisor.js';
 import { toMicro } from '../../protocol/money.js';
@@ -15,6 +14,13 @@ import { Placement } from './scheduling/placement.js';
 import { RunTable } from './table.js';
 import { WorkflowPort } from './workflow-port.js';
 
+/** What the parts of `Runs` are made with. */
+export type RunParts = NodeServices &
+  Pick<
+    Runs,
+    'table' | 'holds' | 'details' | 'lifecycle' | 'messages' | 'configOf' | 'policyOf' | 'usualBudgetOf'
+  >;
+
 /** Runs: their admission, their state and their holds, as the other capabilities use them. */
 export class Runs {
   readonly table: RunTable;
@@ -27,16 +33,15 @@ export class Runs {
   readonly placement: Placement;
   readonly messages: RunMessages;
   readonly port: WorkflowPort;
-  readonly requests: RunRequests;
 
   constructor(private readonly deps: NodeServices) {
-    const { store, events, hub } = deps;
+    const { store } = deps;
     const { configOf, policyOf, usualBudgetOf } = this;
     const table = (this.table = new RunTable(store));
     const holds = (this.holds = new HoldTable(store, table));
     const details = (this.details = new RunDetails(store));
     const lifecycle = (this.lifecycle = new Lifecycle({ ...deps, table, holds }));
-    const messages = (this.messages = new RunMessages(store, table, lifecycle, events));
+    const messages = (this.messages = new RunMessages(store, table, lifecycle));
     const own = { ...deps, table, holds, details, lifecycle, messages, configOf, policyOf, usualBudgetOf };
 
     this.nodeHistory = new RunNodeHistory(store);
@@ -44,7 +49,6 @@ export class Runs {
     this.admission = new Admission(own);
     this.placement = new Placement(own);
     this.port = new WorkflowPort(own);
-    this.requests = new RunRequests(this.port, hub);
   }
 
   /** The global policy, and each project's own. */
@@ -63,7 +67,7 @@ export class Runs {
       ([child, parents]) => child === project || parents.includes(project),
     );
 
-  private readonly usualBudgetOf = (project: string): number | null => {
+  readonly usualBudgetOf = (project: string): number | null => {
     const { settings, teams } = this.deps;
     const { run_usd: usd } = {
       ...settings.config.budget,

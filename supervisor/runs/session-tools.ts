@@ -2,19 +2,10 @@ import * as z from 'zod';
 import { codeOf, HalError, isStorageFailure } from '../../protocol/errors.js';
 import { toolCalled, toolDenied } from '../../protocol/events/index.js';
 import { answerTool, ToolAnswer } from '../../protocol/requests/index.js';
-import { argumentsOf, type Tool } from '../../protocol/tools.js';
 import type { WorkflowHandle } from '../../protocol/temporal/index.js';
-import {
-  type Capability,
-  column,
-  type EventLog,
-  on,
-  onEvent,
-  type Store,
-  type Table,
-  type WorkflowRegistry,
-} from '../core/index.js';
-import type { PostedRequests, Sessions } from '../nodes/index.js';
+import { argumentsOf, type Tool } from '../../protocol/tools.js';
+import { type Capability, column, on, onEvent, type Table } from '../core/index.js';
+import type { NodeServices } from '../nodes/index.js';
 import { runEnded } from './hooks.js';
 import type { StoredRun } from './run.js';
 import type { Runs } from './runs.js';
@@ -51,15 +42,6 @@ export function serveTool<Args>(
   return { name: tool.name, isFor, prepare: (args, caller) => prepare(argumentsOf(tool, args), caller) };
 }
 
-export interface ToolDeps {
-  store: Store;
-  events: EventLog;
-  registry: WorkflowRegistry;
-  posted: PostedRequests;
-  runs: Runs;
-  sessions: Sessions;
-}
-
 /** The tools that only the supervisor can answer. A call takes effect once, however often it is told or retried. */
 export class SessionTools implements Capability {
   readonly projections = [
@@ -74,14 +56,14 @@ export class SessionTools implements Capability {
   private readonly answers: Table<'toolAnswers', typeof COLUMNS>;
 
   constructor(
-    private readonly deps: ToolDeps,
+    private readonly deps: NodeServices & { runs: Runs },
     private readonly services: ToolService[],
   ) {
     deps.store.migrate('tools', MIGRATIONS);
     this.answers = deps.store.table('toolAnswers', COLUMNS);
     deps.registry.declare({
       type: WORKFLOW,
-      describe(_key, payload) {
+      describe({ payload }) {
         const { tool, runId } = Call.parse(payload);
         return { input: { tool, runId }, summary: `Run ${runId} calls ${tool}`, attributes: { run: runId } };
       },
@@ -99,7 +81,7 @@ export class SessionTools implements Capability {
     this.answer(call, () => {
       const prepared = this.prepare(call);
       if (typeof prepared === 'function') return prepared;
-      if (!registry.has(key)) registry.launch(WORKFLOW, key, { nodeId: call.nodeId, payload: call });
+      if (!registry.has(key)) registry.launch(WORKFLOW, { key, nodeId: call.nodeId, payload: call });
       return undefined;
     });
   }
@@ -164,14 +146,10 @@ export class SessionTools implements Capability {
   }
 
   private refuse({ runId, callId, tool }: Call, error: HalError): ToolAnswer {
-    const { events, runs } = this.deps;
     if (error.code === 'forbidden') {
-      const run = runs.table.get(runId);
-      const subject = { ...runs.lifecycle.subjectOf(run), key: `${runId}/denied/${callId}` };
-      events.record(toolDenied, subject, {
-        subject: `${tool}: ${error.message}`,
-        role: run.role ?? undefined,
-      });
+      const run = this.deps.runs.table.get(runId);
+      const denial = { subject: `${tool}: ${error.message}`, role: run.role ?? undefined };
+      this.deps.runs.lifecycle.record(run, toolDenied, denial, `${runId}/denied/${callId}`);
     }
     return { ok: false, text: error.explanation };
   }

@@ -24,9 +24,7 @@ export class RunTable {
   }
 
   get(id: string): StoredRun {
-    const run = this.find(id);
-    if (!run) throw new Error(`There is no run ${id}.`);
-    return run;
+    return this.rows.get({ id });
   }
 
   live(match: Partial<StoredRun> = {}): StoredRun[] {

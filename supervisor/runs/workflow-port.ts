@@ -1,52 +1,25 @@
-import type { Engine, LiveRun, RunRecords, SessionRecords } from '../../activities/index.js';
-import type { ProjectConfig } from '../../protocol/config/supervisor.js';
-import { HalError } from '../../protocol/errors.js';
-import { runResumed } from '../../protocol/events/index.js';
-import type { PermissionRule } from '../../protocol/permissions/rules.js';
+import { codeOf, HalError } from '../../protocol/errors.js';
+import { requestKey, type RequestType, type RunArgs } from '../../protocol/requests/index.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import {
   type Answer,
   type FencingToken,
   type Hold,
-  type Policy,
   type Reason,
   type RunHandle,
   type RunView,
   STEERING_ADVICE,
 } from '../../protocol/temporal/index.js';
-import type { EventLog, Hooks, WorkflowRegistry } from '../core/index.js';
-import type { Jobs, NodeTable, Sessions } from '../nodes/index.js';
 import { modelsOn } from './harness.js';
-import { type HoldTable, PERSON_HOLD } from './holds.js';
+import { PERSON_HOLD } from './holds.js';
 import { extendRunView } from './hooks.js';
-import type { Change, Lifecycle } from './lifecycle.js';
-import type { RunMessages } from './messages.js';
-import { onlyChecks, returnsTo } from './run.js';
-import type { RunTable } from './table.js';
-
-export interface WorkflowPortDeps {
-  hooks: Hooks;
-  table: RunTable;
-  holds: HoldTable;
-  lifecycle: Lifecycle;
-  messages: RunMessages;
-  sessions: Sessions;
-  events: EventLog;
-  jobs: Jobs;
-  registry: WorkflowRegistry;
-  nodes: NodeTable;
-  policyOf(project: string): Policy;
-  configOf(project: string): ProjectConfig;
-}
-
-/** An approver is there to spare a person an ask, and can pass its own on. */
-function withoutAsking(rule: PermissionRule): PermissionRule {
-  return rule.action === 'allow' ? rule : { ...rule, action: 'deny' };
-}
+import type { Change } from './lifecycle.js';
+import { onlyChecks, returnsTo, type StoredRun } from './run.js';
+import type { RunParts } from './runs.js';
 
 /** Runs as their workflows' activities read and change them. */
-export class WorkflowPort implements RunRecords, SessionRecords {
-  constructor(private readonly deps: WorkflowPortDeps) {}
+export class WorkflowPort {
+  constructor(private readonly deps: RunParts) {}
 
   read(handle: RunHandle): RunView {
     const { registry, hooks, table } = this.deps;
@@ -99,71 +72,31 @@ export class WorkflowPort implements RunRecords, SessionRecords {
     };
   }
 
-  current(fence: FencingToken): LiveRun {
-    const { over, epoch } = this.view(fence);
-    if (over || epoch !== fence.epoch)
-      throw new HalError('superseded', `Run ${fence.runId} was stopped meanwhile.`);
-
-    const run = this.deps.table.get(fence.runId);
-    const { id, project, nodeId, goal, verify, model, sessionId, sessionNumber, adoptedSessionId } = run;
-    const { permissions = [] } = this.deps.configOf(project);
-    return {
-      id,
-      project,
-      nodeId,
-      goal,
-      verify,
-      harness: run.harness,
-      model,
-      contextFolder: run.contextFolder,
-      permissions: run.kind === 'approval' ? permissions.map(withoutAsking) : permissions,
-      role: run.roleDefinition,
-      converses: run.kind === 'conversation',
-      runsVerify: run.kind === 'review' && this.deps.table.find(run.parentId ?? '')?.verify !== null,
-      sessionId,
-      sessionNumber,
-      adoptedSessionId,
-    };
+  /** Throws `superseded` if the run is over, or a brake has raised its epoch. */
+  current({ runId, generation, epoch }: FencingToken): StoredRun {
+    const run = this.deps.table.find(runId);
+    if (run?.epoch === epoch && this.deps.registry.current({ key: runId, generation })) return run;
+    throw new HalError('superseded', `Run ${runId} was stopped meanwhile.`);
   }
 
-  pointAtSession(runId: string, sessionId: string, number: number, madeWith?: Engine): void {
-    const run = this.deps.table.get(runId);
-    // A retry must not end a later handover, which a person may have asked for since.
-    if (run.sessionNumber >= number) return;
-    // A person has chosen another harness or model while this session was starting.
-    const isOutdated = madeWith && (madeWith.harness !== run.harness || madeWith.model !== run.model);
-    const set = {
-      sessionId,
-      sessionNumber: number,
-      workedOn: run.nodeId,
-      handover: isOutdated ? 'requested' : null,
-      askedForNotes: false,
-      arriving: false,
-      phase: 'working',
-      backoff: null,
-    } as const;
-    this.deps.lifecycle.change(runId, { set });
-  }
-
-  seemsBusy(sessionId: string): boolean {
-    return this.deps.sessions.viewOf(sessionId).turn === null;
-  }
-
-  switchModel(runId: string, model: string): void {
-    this.deps.lifecycle.change(runId, { set: { model } });
-  }
-
-  recordResume({ runId, turnId }: FencingToken, cause: string): void {
-    const { table, lifecycle, events } = this.deps;
-    events.record(
-      runResumed,
-      { ...lifecycle.subjectOf(table.get(runId)), key: `${runId}/after/${turnId}` },
-      { cause },
-    );
-  }
-
-  showBackoff(fence: FencingToken, detail: string): void {
-    this.changeIfCurrent(fence, { set: { backoff: detail } });
+  /**
+   * Sends a request to the run's node. `step` makes its key, and names a fact of the run, such as a turn or a session's
+   * number. So a retry has the same key, and so has a workflow that Temporal lost and that was started afresh.
+   */
+  async request<Args extends RunArgs, Result>(
+    fence: FencingToken,
+    type: RequestType<Args, Result>,
+    step: string,
+    args: Omit<Args, keyof RunArgs>,
+  ): Promise<Result> {
+    const { id: runId, nodeId, epoch } = this.current(fence);
+    const whole = type.args.parse({ ...args, runId, epoch });
+    return this.deps.hub.request(nodeId, type, requestKey(runId, step), whole).catch((error: unknown) => {
+      if (codeOf(error) !== 'superseded') throw error;
+      this.current(fence);
+      // The supervisor knows of no such brake, as after a kill that a full disk left unrecorded.
+      throw new HalError('run_finished', 'The node has already stopped this run.', 'End it with `kill`.');
+    });
   }
 
   /** A delegated run fails instead, so that its parent hears why and can go another way. */
@@ -194,7 +127,7 @@ export class WorkflowPort implements RunRecords, SessionRecords {
     );
   }
 
-  private changeIfCurrent(fence: FencingToken, change: Change): void {
+  changeIfCurrent(fence: FencingToken, change: Change): void {
     if (this.isCurrent(fence)) this.deps.lifecycle.change(fence.runId, change);
   }
 }

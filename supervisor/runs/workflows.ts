@@ -1,24 +1,15 @@
-import { runActivities } from '../../activities/index.js';
 import { oneLine } from '../../protocol/text.js';
-import { type Capability, on, settingsReloaded, type WorkflowRegistry } from '../core/index.js';
-import type { NodeTable } from '../nodes/index.js';
+import { type Capability, on, settingsReloaded } from '../core/index.js';
+import type { NodeServices } from '../nodes/index.js';
 import { RUN_WORKFLOW } from './run.js';
 import type { Runs } from './runs.js';
 
 /** Gives each run its workflow. A person who ends that in Temporal kills the run. */
-export function linkRunsToWorkflows({
-  runs,
-  nodes,
-  registry,
-}: {
-  runs: Runs;
-  nodes: NodeTable;
-  registry: WorkflowRegistry;
-}): Capability {
+export function linkRunsToWorkflows({ runs, nodes, registry }: NodeServices & { runs: Runs }): Capability {
   const { table, lifecycle, port } = runs;
   registry.declare({
     type: RUN_WORKFLOW,
-    describe(runId) {
+    describe({ key: runId }) {
       const { project, nodeId, state, startedBy, ...run } = table.get(runId);
       const [node, goal] = [nodes.get(nodeId)?.name ?? '', run.goal ?? 'continues what its notes describe'];
       return {
@@ -32,7 +23,12 @@ export function linkRunsToWorkflows({
   });
 
   return {
-    activities: runActivities(port),
+    activities: {
+      readView: async (handle) => port.read(handle),
+      showBackoff: async (fence, backoff) => port.changeIfCurrent(fence, { set: { backoff } }),
+      holdRun: async (fence, hold) => port.holdForPerson(fence, hold),
+      failRun: async (fence, reason, detail) => port.fail(fence, reason, detail),
+    },
     hookHandlers: [
       // A workflow reads its policy with its view, and may be waiting on a timer that the old one set.
       on(settingsReloaded, (changed) => {

@@ -61,7 +61,7 @@ async function createNamespace(namespace: string) {
 async function expectDone({ id }: Run, namespace = 'default', { connection } = server) {
   const { workflowId } = await stack.api.reaches(id, 'done');
   const workflow = new Client({ connection, namespace }).workflow.getHandle(workflowId);
-  expect(await workflow.result()).toBe('done');
+  expect(await workflow.result()).toMatchObject({ state: 'done' });
   return workflow.describe();
 }
 

@@ -260,7 +260,8 @@ test('whichever node reports first, a run goes on in its latest place, and one t
   await stack.withTemporal((client) =>
     api.until(
       'the old workflow to end',
-      async () => (await client.workflow.getHandle(forced.workflowId).describe()).status.name === 'COMPLETED',
+      async () =>
+        (await client.workflow.getHandle(forced.workflowId).describe()).status.name === 'TERMINATED',
     ),
   );
 });

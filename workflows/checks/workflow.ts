@@ -1,18 +1,18 @@
-import { COMMIT_CHECK } from '../../protocol/temporal/index.js';
 import {
   type CheckFailure,
   type CheckProgress,
+  COMMIT_CHECK,
   type FencingToken,
   type Hold,
   type Interrupted,
   MERGE_CHECK,
-  STEERING_ADVICE,
 } from '../../protocol/temporal/index.js';
 import { runChild } from '../children.js';
 import { type Counters, needPerson } from '../counters.js';
 import { Mailbox } from '../mailbox.js';
 import { merge } from '../merge/workflow.js';
-import { localStep, step } from '../steps.js';
+import { localStep } from '../steps.js';
+import { titleOfAsking } from '../visibility.js';
 import { afterFailedCheck, type CheckLimits } from './decide.js';
 
 export interface ChecksInput {
@@ -45,15 +45,12 @@ export async function checks({
   let merges = 0;
 
   const read = (title: string): Promise<State> =>
-    mailbox.untilSettled(title, (next) => localStep(next).readChecks(fence));
+    mailbox.untilSettled(title, (steps) => steps.readChecks(fence), localStep);
   const askPerson = (hold: Hold): Promise<State> =>
-    mailbox.untilSettled(`Ask a person. ${hold.detail.replace(STEERING_ADVICE, '')}`, (next) =>
-      localStep(next).askPerson(fence, hold),
-    );
+    mailbox.untilSettled(titleOfAsking(hold), (steps) => steps.askPerson(fence, hold), localStep);
 
   async function run(check: string, title: string): Promise<State> {
-    if (check !== MERGE_CHECK)
-      return mailbox.untilSettled(title, (next) => step(next).runCheck(fence, check));
+    if (check !== MERGE_CHECK) return mailbox.untilSettled(title, (steps) => steps.runCheck(fence, check));
     await runChild(merge, { number: ++merges, title }, { fence });
     return read('Read the result of the merge');
   }
@@ -78,7 +75,7 @@ export async function checks({
         break;
       case 'rejected': {
         const title = `Roll the work back, as ${state.by} has rejected it`;
-        if (await mailbox.whenReachable(() => step(title).rollBack(fence))) return { status: 'rolledBack' };
+        if (await mailbox.step(title, (steps) => steps.rollBack(fence))) return { status: 'rolledBack' };
         return { status: 'interrupted' };
       }
       default:
@@ -94,7 +91,7 @@ async function sendBack(
   counters: Counters,
 ): Promise<ChecksOutcome> {
   const title = `Tell the session why ${check} failed: ${summary}`;
-  const isDelivered = await mailbox.whenReachable(() => step(title).sendFeedback(fence));
+  const isDelivered = await mailbox.step(title, (steps) => steps.sendFeedback(fence));
   return isDelivered ? { status: 'sentBack', check, summary, counters } : { status: 'interrupted' };
 }
 

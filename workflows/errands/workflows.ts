@@ -3,7 +3,7 @@ import { continueAsNew, sleep } from '@temporalio/workflow';
 import type { WorkflowHandle } from '../../protocol/temporal/index.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';
-import { localStep, refusalOf, step } from '../steps.js';
+import { localStep, refusalOf } from '../steps.js';
 import { showDetails } from '../visibility.js';
 
 /** A remote that is down for a while must not cost the night. */
@@ -20,7 +20,7 @@ export async function publish(
   const mailbox = new Mailbox();
   const title = `Push ${input.project} at ${input.commit} from ${input.node}`;
   do {
-    const { problem, triesAgain } = await mailbox.whenReachable(() => step(title).pushMilestone(input));
+    const { problem, triesAgain } = await mailbox.step(title, (steps) => steps.pushMilestone(input));
     if (!triesAgain) return { problem };
     showDetails(problem ?? '');
     await sleep(PUSH_RETRY_MS, { summary: 'Wait for the remote' });
@@ -33,7 +33,7 @@ export async function reportedDone(
   input: OnNode & { project: string },
 ): Promise<{ checkedBy: string | null }> {
   const title = `Ask ${input.node} whether git has only brought the done of a milestone`;
-  const isKnown = await new Mailbox().whenReachable(() => step(title).recognizeDone(input));
+  const isKnown = await new Mailbox().step(title, (steps) => steps.recognizeDone(input));
   return {
     checkedBy: isKnown
       ? null
@@ -46,7 +46,7 @@ export async function toolCall(
   input: WorkflowHandle & { tool: string; runId: string },
 ): Promise<{ ok: boolean }> {
   const title = `Carry out ${input.tool} for run ${input.runId}, and answer it`;
-  return { ok: await new Mailbox().whenReachable(() => step(title).answerToolCall(input)) };
+  return { ok: await new Mailbox().step(title, (steps) => steps.answerToolCall(input)) };
 }
 
 export async function restore(input: OnNode): Promise<{ runs: string[] }> {
@@ -54,7 +54,7 @@ export async function restore(input: OnNode): Promise<{ runs: string[] }> {
   const mailbox = new Mailbox();
   do {
     try {
-      return { runs: await mailbox.whenReachable(() => step(title).resyncNode(input)) };
+      return { runs: await mailbox.step(title, (steps) => steps.resyncNode(input)) };
     } catch (error) {
       showDetails(refusalOf(error).explanation);
       await sleep(RETRY_MS, { summary: 'Try again' });

@@ -2,7 +2,7 @@ import type { FencingToken, HandoverCause, RunView } from '../../protocol/tempor
 import { endTurn } from '../end-turn.js';
 import { Mailbox } from '../mailbox.js';
 import { readRun, waitUntil, waitUntilFree } from '../run-view.js';
-import { localStep, refusalOf, step } from '../steps.js';
+import { localStep, refusalOf } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import { hasFinished } from './trigger.js';
 
@@ -55,8 +55,8 @@ export async function handover({ fence, cause }: HandoverInput): Promise<Handove
 async function letWriteNotes(mailbox: Mailbox, fence: FencingToken): Promise<void> {
   showDetails('2 of 5: the old session writes its notes.');
   const { session, policy } = await waitUntilFree(mailbox, fence);
-  const promptKey = await mailbox.whenReachable(() =>
-    step('Ask the session to write its notes').askForNotes(fence),
+  const promptKey = await mailbox.step('Ask the session to write its notes', (steps) =>
+    steps.askForNotes(fence),
   );
   if (promptKey === null) return;
 
@@ -76,8 +76,8 @@ async function letWriteNotes(mailbox: Mailbox, fence: FencingToken): Promise<voi
     const hasTimeLeft = waitedMs < longestMs;
     if (view.over || isOver(view) || !hasTimeLeft) return;
 
-    const { busy } = await mailbox.whenReachable(() =>
-      step('Ask the node for signs of life').inspectSession(fence),
+    const { busy } = await mailbox.step('Ask the node for signs of life', (steps) =>
+      steps.inspectSession(fence),
     );
     waitMs = busy ? Math.min(timeoutMs - busy.quietMs, longestMs - waitedMs) : 0;
   }
@@ -89,22 +89,22 @@ async function replaceSession(
   oldNumber: number,
 ): Promise<Replacement> {
   showDetails('3 of 5: stopping the old session.');
-  await mailbox.whenReachable(() => step(`Stop session ${oldNumber}`).stopSession(fence));
+  await mailbox.step(`Stop session ${oldNumber}`, (steps) => steps.stopSession(fence));
 
   showDetails('4 of 5: keeping the notes and the files.');
-  const { added } = await mailbox.whenReachable(() =>
-    step('Complete the notes, if the session has not').completeNotes(fence),
+  const { added } = await mailbox.step('Complete the notes, if the session has not', (steps) =>
+    steps.completeNotes(fence),
   );
-  const { ref, tree } = await mailbox.whenReachable(() => step('Take a snapshot').snapshotHandover(fence));
+  const { ref, tree } = await mailbox.step('Take a snapshot', (steps) => steps.snapshotHandover(fence));
 
   const kept = { notesBy: added ? 'Hal' : 'the old session', snapshot: ref, tree } as const;
 
   showDetails('5 of 5: starting the new session.');
   if ((await waitUntilFree(mailbox, fence)).move === 'leaving') {
-    const sent = await mailbox.whenReachable(() => step('Push the files, and move the run').sendRun(fence));
+    const sent = await mailbox.step('Push the files, and move the run', (steps) => steps.sendRun(fence));
     if (sent !== null) return { ...kept, newSession: null, snapshot: sent };
   }
   const summary = `Start session ${oldNumber + 1} with the goal, the notes and the messages`;
-  const newSession = await mailbox.whenReachable(() => step(summary).startSession(fence, oldNumber + 1));
+  const newSession = await mailbox.step(summary, (steps) => steps.startSession(fence, oldNumber + 1));
   return { ...kept, newSession };
 }

@@ -38,7 +38,7 @@ export async function provision(input: ProvisionInput, installs: Installs = []):
         const { state: _, ...install } = next.install;
         const checked = await step(`Check ${install.package} on ${node} again`).checkInstall(
           input,
-          install.approvalId,
+          next.install,
         );
         installs.push({ ...install, isInstalled: checked.isInstalled });
         return checked;

@@ -9,7 +9,7 @@ import type { Counters } from '../counters.js';
 import { isStillCurrent } from '../fence.js';
 import { Mailbox } from '../mailbox.js';
 import { readRun } from '../run-view.js';
-import { localStep, refusalOf, step } from '../steps.js';
+import { localStep, refusalOf } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import { causeOf, chooseRung } from './ladder.js';
 
@@ -48,8 +48,8 @@ async function climb({ fence, counters }: RecoverInput): Promise<Recovery> {
   if (response.kind === 'handover') return { answer: 'handover', cause: response.cause };
 
   showDetails(`Resuming the session (${cause}).`);
-  const delivered = await mailbox.whenReachable(() =>
-    step(`Resume the session (${cause})`).resumeSession(fence, cause, response.model ?? null),
+  const delivered = await mailbox.step(`Resume the session (${cause})`, (steps) =>
+    steps.resumeSession(fence, cause, response.model ?? null),
   );
   return delivered ? { answer: 'recovered', counters: response.counters } : untouched;
 }
@@ -71,8 +71,8 @@ async function staysIdle(
     );
 
   for (;;) {
-    const { idleMs } = await mailbox.whenReachable(() =>
-      step('Ask the node how long it has been idle').inspectSession(fence),
+    const { idleMs } = await mailbox.step('Ask the node how long it has been idle', (steps) =>
+      steps.inspectSession(fence),
     );
     if (idleMs === null) return false;
     if (idleMs >= forMs) return true;

@@ -1,17 +1,11 @@
 import { workflowInfo } from '@temporalio/workflow';
-import {
-  type FencingToken,
-  type Hold,
-  type RunView,
-  STEERING_ADVICE,
-  type WorkflowHandle,
-} from '../../protocol/temporal/index.js';
+import type { FencingToken, Hold, RunView, WorkflowHandle } from '../../protocol/temporal/index.js';
 import { type Counters, FRESH_COUNTERS, observe } from '../counters.js';
 import { fenceOf } from '../fence.js';
 import type { Mailbox } from '../mailbox.js';
 import { readRun } from '../run-view.js';
 import { localStep } from '../steps.js';
-import { showDetails, showState } from '../visibility.js';
+import { showDetails, showState, titleOfAsking } from '../visibility.js';
 import type { Step } from './decide.js';
 
 /** All but the handle is for whoever reads the history. */
@@ -65,5 +59,5 @@ export async function waitFor({ mailbox }: RunContext, why: string): Promise<voi
 }
 
 export async function askPerson(fence: FencingToken, hold: Hold): Promise<void> {
-  await localStep(`Ask a person. ${hold.detail.replace(STEERING_ADVICE, '')}`).holdRun(fence, hold);
+  await localStep(titleOfAsking(hold)).holdRun(fence, hold);
 }

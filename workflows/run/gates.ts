@@ -1,6 +1,6 @@
 import type { GateOutcome } from '../../protocol/records/gates.js';
 import type { RunView } from '../../protocol/temporal/index.js';
-import { localStep, step } from '../steps.js';
+import { localStep } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import type { RunContext } from './context.js';
 
@@ -16,8 +16,8 @@ export async function passGates(
 
   const outcomes: GateOutcome[] = [];
   for (const [index, name] of names.entries()) {
-    const answer = await mailbox.untilSettled(`Check the gate: ${name}`, (title) =>
-      step(title).checkGate(fence, round, index),
+    const answer = await mailbox.untilSettled(`Check the gate: ${name}`, (steps) =>
+      steps.checkGate(fence, round, index),
     );
     if (answer.status === 'interrupted') return;
     outcomes.push(answer.outcome);

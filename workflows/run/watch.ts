@@ -1,5 +1,4 @@
 import { awaitInterrupt } from '../end-turn.js';
-import { step } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import { askPerson, type Memory, type RunContext } from './context.js';
 import { judgeSilence } from './stall.js';
@@ -12,7 +11,7 @@ export async function watchTurn({ mailbox, view: { policy }, fence, memory }: Ru
   showDetails('The session is at work.');
   const { busy } = PROMPTING.includes(memory.lastStep)
     ? { busy: null }
-    : await mailbox.whenReachable(() => step('Ask the node for signs of life').inspectSession(fence));
+    : await mailbox.step('Ask the node for signs of life', (steps) => steps.inspectSession(fence));
 
   const watch = judgeSilence(busy ?? { quietMs: 0, toolRunning: false }, policy);
   if ('lookAgainInMs' in watch) {
@@ -25,8 +24,8 @@ export async function watchTurn({ mailbox, view: { policy }, fence, memory }: Ru
     return askPerson(fence, { state: 'waiting', reason: 'no_progress', detail });
   }
   const title = 'Interrupt the stalled turn';
-  await mailbox.whenReachable(() =>
-    step(title).interruptSession(fence, { afterTool: false, error: watch.stall }),
+  await mailbox.step(title, (steps) =>
+    steps.interruptSession(fence, { afterTool: false, error: watch.stall }),
   );
   await awaitInterrupt(mailbox, fence);
 }

@@ -1,5 +1,5 @@
-import type { Turn } from '../../protocol/turns.js';
 import type { FencingToken, HandoverCause, RunView } from '../../protocol/temporal/index.js';
+import type { Turn } from '../../protocol/turns.js';
 import { runChild } from '../children.js';
 import { afterWaking } from '../counters.js';
 import { endTurn } from '../end-turn.js';
@@ -7,7 +7,7 @@ import { afterHandover } from '../handover/trigger.js';
 import { handover } from '../handover/workflow.js';
 import { causeOf } from '../recover/ladder.js';
 import { recover } from '../recover/workflow.js';
-import { localStep, step } from '../steps.js';
+import { localStep } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import { askPerson, type RunContext } from './context.js';
 import type { WorkStep } from './decide.js';
@@ -50,7 +50,7 @@ async function deliver(
 ): Promise<void> {
   const title =
     by === null ? 'Wake the session with a result that it waits for' : `Deliver the message of ${by}`;
-  await mailbox.whenReachable(() => step(title).deliverMessage(fence, id));
+  await mailbox.step(title, (steps) => steps.deliverMessage(fence, id));
   if (by === null) memory.counters = afterWaking(memory.counters, view);
 }
 

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
 import { readRecord, readTextIfPresent, writeAtomically, writeRecord } from '../../../platform/files.js';
+import { sha256 } from '../../../platform/hash.js';
 import { isInside, resolveRealPath } from '../../../platform/paths.js';
 import { commonGitFolder, excludeFromGit, excludeRule, git, gitPath } from '../../repository/git/index.js';
 
@@ -12,7 +12,7 @@ const WrittenHashes = z.object({ files: z.record(z.string(), z.array(z.string())
 
 /** Ignores line endings, which git may convert on checkout. */
 export function hashOf(text: string): string {
-  return createHash('sha256').update(text.replaceAll('\r\n', '\n')).digest('hex');
+  return sha256(text.replaceAll('\r\n', '\n'));
 }
 
 /** Writes Hal's managed files into a checkout. Their hashes are kept in the git folder, where halctl reads them too. */

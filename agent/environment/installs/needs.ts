@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../../platform/hash.js';
 import { nearestFolder } from '../../../platform/repository.js';
 import { shellLine } from '../../../platform/shell.js';
 import { REPOSITORY } from '../../../protocol/environment/names.js';
@@ -39,7 +39,7 @@ export function installJobOf(
 }
 
 function digestOf(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 32);
+  return sha256(JSON.stringify(value), 32);
 }
 
 const NO_SUDO =

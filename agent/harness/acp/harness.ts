@@ -1,5 +1,6 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { aborted } from '../../../platform/daemon.js';
+import { sha256 } from '../../../platform/hash.js';
 import type { Logger } from '../../../platform/log.js';
 import { backoffMs, pause } from '../../../platform/waiting.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
@@ -80,7 +81,7 @@ export class AcpHarness implements Harness {
   }
 
   async create(key: string, settings: SessionSettings): Promise<string> {
-    const id = `acp_${createHash('sha256').update(key).digest('hex').slice(0, 20)}`;
+    const id = `acp_${sha256(key, 20)}`;
     if (this.sessions.has(id)) return id;
 
     const blank = {

@@ -1,10 +1,10 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
-import { endProcessesByEnv, endProcesses, identify } from '../../../platform/processes.js';
+import { sha256 } from '../../../platform/hash.js';
+import { endProcesses, endProcessesByEnv, identify } from '../../../platform/processes.js';
 import { VERSION } from '../../../platform/version.js';
 import { pause } from '../../../platform/waiting.js';
 import { codeOf, HalError, messageOf } from '../../../protocol/errors.js';
@@ -51,7 +51,7 @@ export async function endAllProcesses(settings: AcpSettings): Promise<void> {
 }
 
 function markerOf({ folder }: AcpSettings): string {
-  return createHash('sha256').update(folder).digest('hex').slice(0, 16);
+  return sha256(folder, 16);
 }
 
 /** One process of an ACP agent. Each session has its own, to isolate its variables, tools and crashes. */

@@ -1,8 +1,9 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { parse, type ParseError } from 'jsonc-parser';
 import * as z from 'zod';
 import { writeAtomically } from '../../../platform/files.js';
+import { sha256 } from '../../../platform/hash.js';
 import { freePort, LOOPBACK, requirePort } from '../../../platform/ports.js';
 import type { Launch } from '../../../platform/server-process.js';
 import { shellQuote } from '../../../platform/shell.js';
@@ -44,7 +45,7 @@ export function fingerprintOf({ binary, port, env }: OpencodeSettings, adapter: 
     TOOLS.map(offerOf),
     variables.toSorted().map((name) => [name, env[name]]),
   ];
-  return createHash('sha256').update(JSON.stringify(settings)).digest('hex');
+  return sha256(JSON.stringify(settings));
 }
 
 /** The script holds the server's password, so that the attach command need not. */

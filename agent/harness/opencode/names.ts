@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../../platform/hash.js';
 import { HalError } from '../../../protocol/errors.js';
 import { didYouMean } from '../../../protocol/text.js';
 
 /** opencode deduplicates by id, so ids derived from a key make a resend harmless. */
 export function idFromKey(prefix: 'ses' | 'msg' | 'prt', key: string): string {
-  return `${prefix}_hal${createHash('sha256').update(key).digest('hex').slice(0, 23)}`;
+  return `${prefix}_hal${sha256(key, 23)}`;
 }
 
 /** Splits at the first slash, as a model's name may hold more. */

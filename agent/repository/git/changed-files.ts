@@ -1,7 +1,7 @@
 // Finds the files that differ from an index, and keeps what git is asked to store within bounds.
-import { createHash } from 'node:crypto';
 import { accessSync, constants, lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
+import { sha256 } from '../../../platform/hash.js';
 import { git, splitNul } from './git.js';
 
 const MAX_FILE_MB = 10;
@@ -83,7 +83,7 @@ async function stampOfSubmodule(directory: string): Promise<string> {
     await git(directory, ['--no-optional-locks', ...STATUS, '--untracked-files=all']),
   );
   const stamps = entries.map(({ path }) => `${path} ${stampOf(statOf(join(directory, path)))}`);
-  return createHash('sha256').update(stamps.join('\0')).digest('hex');
+  return sha256(stamps.join('\0'));
 }
 
 /** Parses the output of `STATUS` with `--untracked-files=all`. */

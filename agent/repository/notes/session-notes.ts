@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { sha256 } from '../../../platform/hash.js';
 import { shorten } from '../../../protocol/text.js';
 import type { Workspace } from '../git/index.js';
 import { BLANK_NOTES, CURRENT_TASK, editNote, PROGRESS, readNote } from './context-folder.js';
@@ -26,7 +26,7 @@ export class SessionNotes {
   /** Changes when the notes do. */
   fingerprint(): string {
     const texts = this.paths().map((path) => [path, this.read(path)]);
-    return createHash('sha256').update(JSON.stringify(texts)).digest('hex');
+    return sha256(JSON.stringify(texts));
   }
 
   /** The non-empty notes, formatted for a new session's first prompt. */

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { extname } from 'node:path';
 import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
+import { sha256 } from '../../../platform/hash.js';
 import type { SecretFinding } from '../../../protocol/records/secrets.js';
 
 const PREFIX = '@secretlint/secretlint-rule-';
@@ -32,5 +32,5 @@ export async function secretsIn(content: string, path: string): Promise<SecretMa
 }
 
 function fingerprintOf(secret: string): string {
-  return createHash('sha256').update(secret).digest('hex').slice(0, 12);
+  return sha256(secret, 12);
 }

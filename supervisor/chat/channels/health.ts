@@ -45,9 +45,6 @@ export class ChannelHealth {
 
   /** Clears the alerts of channels that are no longer configured. */
   clearAllBut(names: string[]): void {
-    this.alerts.clearOthers(
-      CHANNEL_ALERTS,
-      names.map((name) => CHANNEL_ALERTS + name),
-    );
+    this.alerts.clearOthers(CHANNEL_ALERTS, names);
   }
 }

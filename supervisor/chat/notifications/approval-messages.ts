@@ -1,16 +1,14 @@
 import * as z from 'zod';
-import { type Capability, type HookHandler, on, type Outbox, type Post } from '../../core/index.js';
-import { type ApprovalInbox, approvalSettled } from '../../runs/index.js';
+import { type Capability, on, type Post } from '../../core/index.js';
+import { approvalSettled, type RunServices } from '../../runs/index.js';
 import type { Channels } from '../channels/channels.js';
 import type { Posted } from '../channels/port.js';
 import type { MessageComposer } from '../commands/composer.js';
 import type { NotificationRenderer } from './renderer.js';
 import { destinationOf, PostedMessage, type Threads } from './threads.js';
 
-export interface ApprovalMessageDeps {
-  outbox: Outbox;
+export interface ApprovalMessageDeps extends RunServices {
   channels: Channels;
-  inbox: ApprovalInbox;
   composer: MessageComposer;
   threads: Threads;
   renderer: NotificationRenderer;
@@ -18,7 +16,7 @@ export interface ApprovalMessageDeps {
 
 /** Redraws each message of an approval when it is decided, wherever that was. */
 export class ApprovalMessages implements Capability {
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [on(approvalSettled, ({ id }) => this.redraw(id))];
   private readonly postEdit: Post<{ target: string; posted: Posted; approvalId: string }>;
 
   constructor(private readonly deps: ApprovalMessageDeps) {
@@ -30,7 +28,6 @@ export class ApprovalMessages implements Capability {
       const message = composer.compose(card, { key: approvalId, tone });
       await channels.amend(target, posted, (chat) => chat.edit(posted, message));
     });
-    this.hookHandlers = [on(approvalSettled, ({ id }) => this.redraw(id))];
   }
 
   isPending(approvalId: string): boolean {

@@ -10,20 +10,13 @@ import { NotificationRenderer } from './renderer.js';
 import { Replies } from './replies.js';
 import { Threads } from './threads.js';
 
-export type NotificationDeps = Pick<
-  RunServices,
-  'store' | 'reader' | 'outbox' | 'settings' | 'teams' | 'runs' | 'sessions' | 'inbox' | 'log'
-> & {
-  channels: Channels;
-  dispatch: Dispatch;
-  publicUrl: string | null;
-};
-
 /** Notifications to the channels, and the commands and replies that come from them. */
-export function createNotifications(deps: NotificationDeps): Capability & { notifier: Notifier } {
+export function createNotifications(
+  deps: RunServices & { channels: Channels; dispatch: Dispatch },
+): Capability & { notifier: Notifier } {
   const { store, channels, teams, runs, inbox, dispatch, log } = deps;
   const ask = askAs(HAL, dispatch);
-  const composer = new MessageComposer(store, runs, inbox, deps.publicUrl);
+  const composer = new MessageComposer(store, runs, inbox, deps.config.server.public_url);
   const handler = new ChatCommandHandler({
     access: new ChatAccess(channels.config, teams),
     dispatch,

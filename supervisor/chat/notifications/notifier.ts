@@ -1,19 +1,10 @@
 import * as z from 'zod';
-import type { Logger } from '../../../platform/log.js';
 import { summaryCommand } from '../../../protocol/commands/index.js';
 import { approvalRequested, describeEvent, digestDue } from '../../../protocol/events/index.js';
 import { pageForEvent } from '../../../protocol/http/dashboard.js';
 import type { Event } from '../../../protocol/records/index.js';
 import { plural } from '../../../protocol/text.js';
-import {
-  askAs,
-  type Dispatch,
-  type EventReader,
-  type Post,
-  type Store,
-  type Teams,
-} from '../../core/index.js';
-import type { Runs } from '../../runs/index.js';
+import { askAs, type Dispatch, type Post } from '../../core/index.js';
 import { postToN8n } from '../channels/n8n.js';
 import { type ApprovalMessageDeps, ApprovalMessages } from './approval-messages.js';
 import { type Rendering, renderSummary } from './event-cards.js';
@@ -27,16 +18,6 @@ const ALL = -1;
 
 type SendContext = Pick<SendOptions, 'runId' | 'approvalId'> & { isDigest?: boolean; after?: () => unknown };
 
-export type NotifierDeps = ApprovalMessageDeps & {
-  store: Store;
-  reader: EventReader;
-  runs: Runs;
-  teams: Teams;
-  dispatch: Dispatch;
-  publicUrl: string | null;
-  log: Logger;
-};
-
 /** Only installs are summarized: a whole fleet may ask for one, and `--all-nodes` grants it. Others need buttons. */
 function kindOfApproval({ type, data }: Pick<Event, 'type' | 'data'>): string {
   return type === approvalRequested.type && data.kind !== 'provision' ? NEVER_FOLDED : 'install';
@@ -49,7 +30,7 @@ export class Notifier {
   private readonly limiters = new Map<string, FloodLimiter>();
   private readonly postSend: Post<{ target: string }>;
 
-  constructor(private readonly deps: NotifierDeps) {
+  constructor(private readonly deps: ApprovalMessageDeps & { dispatch: Dispatch }) {
     this.queue = new NotificationQueue(deps.store);
     this.approvals = new ApprovalMessages(deps);
     this.postSend = deps.outbox.kind('channel.notify', z.object({ target: z.string() }), ({ target }) =>
@@ -117,7 +98,8 @@ export class Notifier {
   }
 
   private async sendToN8n(target: string): Promise<void> {
-    const { channels, reader, teams, dispatch, publicUrl } = this.deps;
+    const { channels, reader, teams, dispatch, config } = this.deps;
+    const publicUrl = config.server.public_url;
     const { n8n } = channels.config;
     const [row] = this.queue.oldest(target, null, 1);
     if (!row || !n8n) return;

@@ -27,7 +27,7 @@ export function approvalIdOf({
 /** Renders a notification when it is sent, from the state at that time. */
 export class NotificationRenderer {
   constructor(
-    private readonly deps: Pick<RunServices, 'runs' | 'sessions' | 'inbox' | 'teams'> & {
+    private readonly deps: RunServices & {
       dispatch: Dispatch;
     },
   ) {}

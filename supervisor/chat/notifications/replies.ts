@@ -78,7 +78,7 @@ function quoted({ id, subject }: ApprovalRow): string {
   return `"${oneLine(subject, 100)}" (${id})`;
 }
 
-export type ReplyDeps = Pick<RunServices, 'store' | 'outbox' | 'runs' | 'teams' | 'inbox'> & {
+export type ReplyDeps = RunServices & {
   channels: Channels;
   handler: ChatCommandHandler;
   composer: MessageComposer;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { CHATS } from '../../../protocol/config/channels.js';
-import { column, type Outbox, type Post, type RowOf, type Store, type Table } from '../../core/index.js';
-import type { Runs } from '../../runs/index.js';
+import { column, type Post, type RowOf, type Table } from '../../core/index.js';
+import type { RunServices } from '../../runs/index.js';
 import type { Channels, ChatChannel, MessageWeight } from '../channels/channels.js';
 import type { ChatMessage, Posted } from '../channels/port.js';
 
@@ -49,7 +49,7 @@ export class Threads {
   private readonly table: Table<'chatMessages', typeof COLUMNS>;
   private readonly postOpenThread: Post<{ target: string; posted: Posted; title: string }>;
 
-  constructor(private readonly deps: { store: Store; outbox: Outbox; channels: Channels; runs: Runs }) {
+  constructor(private readonly deps: RunServices & { channels: Channels }) {
     const { store, outbox, channels } = deps;
     store.migrate('threads', MIGRATIONS);
     this.table = store.table('chatMessages', COLUMNS);

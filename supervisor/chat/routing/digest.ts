@@ -8,7 +8,7 @@ import { NO_SUBJECT } from '../channels/port.js';
 import type { Notifier } from '../notifications/notifier.js';
 import { alertTargetsOf } from './routes.js';
 
-export type DigestDeps = Pick<RunServices, 'settings' | 'teams' | 'events' | 'runs' | 'workflows'> & {
+export type DigestDeps = RunServices & {
   targets: string[];
   notifier: Notifier;
 };

@@ -1,20 +1,14 @@
 import type { PeriodicActivities } from '../../../activities/index.js';
 import { messageOf } from '../../../protocol/errors.js';
-import type { Alerts, Settings, WorkflowClient } from '../../core/index.js';
+import type { RunServices } from '../../runs/index.js';
 import { fetchWithLogin } from '../channels/n8n.js';
 
 const PING_EVERY_MS = 60_000;
 const PING_ALERT = 'ping_url';
 const FAILURES_BEFORE_ALERT = 3;
 
-export interface PingDeps {
-  settings: Settings;
-  alerts: Alerts;
-  workflows: WorkflowClient;
-}
-
 /** On a Schedule, so that the pings also stop when Temporal does: nothing is supervised then. */
-export function schedulePing({ settings, alerts, workflows }: PingDeps): PeriodicActivities['ping'] {
+export function schedulePing({ settings, alerts, workflows }: RunServices): PeriodicActivities['ping'] {
   const { ping_url } = settings.config;
   workflows.schedule({
     id: 'ping',

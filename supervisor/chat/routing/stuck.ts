@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Event } from '../../../protocol/records/index.js';
-import { HAL, type Post } from '../../core/index.js';
+import { HAL } from '../../core/index.js';
 import type { RunServices } from '../../runs/index.js';
 import type { Notifier } from '../notifications/notifier.js';
 import { approvalIdOf } from '../notifications/renderer.js';
@@ -16,53 +16,43 @@ const Timer = z.object({
 });
 type Timer = z.infer<typeof Timer>;
 
-export type StuckDeps = Pick<
-  RunServices,
-  'store' | 'outbox' | 'reader' | 'alerts' | 'nodes' | 'sessions' | 'jobs' | 'runs' | 'inbox'
-> & {
-  notifier: Notifier;
-};
-
 /** Delays an event for a route with `stuck`. The timer is an outbox row, so it fires once, even across a restart. */
-export class StuckTimers {
-  private readonly post: Post<Timer>;
-
-  constructor(private readonly deps: StuckDeps) {
-    this.post = deps.outbox.timer('route.stuck', Timer, (timer) => this.fire(timer));
-  }
+export function stuckTimers(
+  deps: RunServices & { notifier: Notifier },
+): (event: Omit<Event, 'at'>, delivery: Delivery) => void {
+  const { reader, sessions, notifier, alerts, nodes, runs, inbox, jobs, outbox } = deps;
+  const post = outbox.timer('route.stuck', Timer, fire);
 
   /** A later event of the same type about the same thing starts the time anew. */
-  set(event: Omit<Event, 'at'>, { route: { target }, delayMs }: Delivery): void {
+  function set(event: Omit<Event, 'at'>, { route: { target }, delayMs }: Delivery): void {
     const { id, type, data, sessionId, runId, project, node } = event;
     const own = approvalIdOf(event) ?? (type === 'alert.raised' ? String(data.cause) : undefined);
     const subject = own ?? (type.startsWith('session.') ? sessionId : runId) ?? `${node}/${project}`;
-    this.wait(
+    wait(
       { eventId: id, target, stuckMs: delayMs, destination: `stuck/${target}/${delayMs}/${type}/${subject}` },
       delayMs,
     );
   }
 
-  private wait(timer: Timer, delayMs: number): void {
-    this.post(timer, {
+  function wait(timer: Timer, delayMs: number): void {
+    post(timer, {
       destination: timer.destination,
       coalesce: true,
       notBefore: new Date(Date.now() + delayMs),
     });
   }
 
-  private fire(timer: Timer): void {
-    const { reader, sessions, notifier } = this.deps;
+  function fire(timer: Timer): void {
     const event = reader.find(timer.eventId);
     if (!event) return;
     // Unreachable is not stuck: the session may be hard at work.
     if (event.type.startsWith('session.') && sessions.get(event.sessionId ?? '')?.status === 'unreachable')
-      return this.wait(timer, Math.min(timer.stuckMs, RECHECK_MS));
-    if (this.isStillCurrent(event)) notifier.notify(timer.target, event, timer.stuckMs);
+      return wait(timer, Math.min(timer.stuckMs, RECHECK_MS));
+    if (isStillCurrent(event)) notifier.notify(timer.target, event, timer.stuckMs);
   }
 
   /** Whether things are still as the event left them. */
-  private isStillCurrent(event: Event): boolean {
-    const { alerts, nodes, runs, inbox } = this.deps;
+  function isStillCurrent(event: Event): boolean {
     const { type, data, runId, node } = event;
     const approvalId = approvalIdOf(event);
     const run = runs.table.find(runId ?? '');
@@ -72,31 +62,32 @@ export class StuckTimers {
     if (type === 'node.offline' || type === 'node.degraded')
       return `node.${nodes.named(node ?? '')?.status}` === type;
     if (type === 'env.check.fail')
-      return !this.eventsAfter(event, 'env.ready').some((ready) => ready.node === node);
+      return !eventsAfter(event, 'env.ready').some((ready) => ready.node === node);
     if (run && run.endedAt !== null) return false;
     if (type === 'run.started') return run?.state === 'queued';
     if (type === 'run.waiting' || type === 'run.changed')
       return run?.state === data.state && run?.reason === data.reason;
-    if (type === 'session.idle' || type === 'session.error') return this.isStillIdle(event);
-    return this.eventsAfter(event).length === 0;
+    if (type === 'session.idle' || type === 'session.error') return isStillIdle(event);
+    return eventsAfter(event).length === 0;
   }
 
   /** A session whose run is being checked, or that waits for a job, is not stuck. */
-  private isStillIdle(event: Event): boolean {
-    const { sessions, runs, jobs } = this.deps;
+  function isStillIdle(event: Event): boolean {
     const run = runs.table.find(event.runId ?? '');
     if (run && (run.state === 'verifying' || jobs.wakesSessionOf(run.id))) return false;
 
     const status = sessions.get(event.sessionId ?? '')?.status;
-    const hasWorkedSince = this.eventsAfter(event, 'session.busy').some(
+    const hasWorkedSince = eventsAfter(event, 'session.busy').some(
       ({ sessionId }) => sessionId === event.sessionId,
     );
     return (status === 'idle' || status === 'error') && !hasWorkedSince;
   }
 
   /** The events since, of its run or else of its project. */
-  private eventsAfter({ id, runId, project }: Event, type?: string): Event[] {
+  function eventsAfter({ id, runId, project }: Event, type?: string): Event[] {
     const filter = { after: String(id), type, run: runId ?? undefined, project: project ?? undefined };
-    return this.deps.reader.page(filter, HAL, type === undefined ? 1 : 1000).items;
+    return reader.page(filter, HAL, type === undefined ? 1 : 1000).items;
   }
+
+  return set;
 }

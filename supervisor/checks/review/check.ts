@@ -1,17 +1,11 @@
 import type { Role } from '../../../protocol/roles/role.js';
-import type { Store } from '../../core/index.js';
-import type { Runs, StoredRun } from '../../runs/index.js';
+import type { RunServices, StoredRun } from '../../runs/index.js';
 import type { Check, CheckAnswer, CommittedAttempt } from '../check.js';
 import type { Reviewers } from './reviewers.js';
 import type { Review, ReviewTable } from './table.js';
 import { passedBy, rejectedBy } from './wording.js';
 
-export interface ReviewCheckDeps {
-  store: Store;
-  runs: Runs;
-  table: ReviewTable;
-  reviewers: Reviewers;
-}
+export type ReviewCheckDeps = RunServices & { table: ReviewTable; reviewers: Reviewers };
 
 /** Passes when every reviewer has. They work at the same time, so the author gets all findings at once. */
 export class ReviewCheck implements Check {

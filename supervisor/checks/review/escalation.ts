@@ -1,7 +1,6 @@
 import { HalError } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
 import { rollBackRun, snapshotRef } from '../../../protocol/requests/index.js';
-import { oneLine, sentence, shorten } from '../../../protocol/text.js';
 import {
   type FencingToken,
   type Hold,
@@ -9,7 +8,8 @@ import {
   type Pending,
   STEERING_ADVICE,
 } from '../../../protocol/temporal/index.js';
-import { type Capability, column, on, type Store, type Table } from '../../core/index.js';
+import { oneLine, sentence, shorten } from '../../../protocol/text.js';
+import { type Capability, column, on, type Table } from '../../core/index.js';
 import {
   type ApprovalRow,
   approvalSettled,
@@ -17,12 +17,10 @@ import {
   PERSON_HOLD,
   returnsTo,
   runEnded,
-  type Runs,
   type Verdict,
 } from '../../runs/index.js';
-import type { AttemptTable } from '../attempts.js';
 import type { Attempt, Check } from '../check.js';
-import type { ResultQuestions } from '../questions.js';
+import type { CheckServices } from '../group.js';
 import { VERIFY_CHECK } from '../verify.js';
 
 const MIGRATIONS = [
@@ -45,13 +43,7 @@ const ROLLING_BACK: Hold = {
   detail: 'Its node is to put its files back.',
 };
 
-export interface EscalationDeps {
-  store: Store;
-  runs: Runs;
-  attempts: AttemptTable;
-  resultQuestions: ResultQuestions;
-  review: Check;
-}
+export type EscalationDeps = Omit<CheckServices, 'verify' | 'reviews'> & { review: Check };
 
 /** When a reviewed run has used up its attempts, a person takes its work as it is, or has it rolled back. */
 export class Escalation implements Capability {
@@ -128,7 +120,7 @@ export class Escalation implements Capability {
     const { runId, approvalId, deniedBy, reason } = order;
     const label = `rejected-${approvalId}`;
     try {
-      const { commit } = await runs.requests.send(fence, rollBackRun, label, {
+      const { commit } = await runs.port.request(fence, rollBackRun, label, {
         label,
         branch: runs.table.get(runId).branch,
       });

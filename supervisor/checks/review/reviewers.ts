@@ -5,26 +5,18 @@ import { splitShellCommands } from '../../../protocol/permissions/shell.js';
 import type { DiffArgs } from '../../../protocol/requests/index.js';
 import { isReadOnly, type Role } from '../../../protocol/roles/role.js';
 import { type Capability, type HookHandler, on, onEvent, type Projection } from '../../core/index.js';
-import type { NodeTable, Sessions } from '../../nodes/index.js';
 import {
   hasOwnDiff,
   roleAmong,
   runBegun,
   runEnded,
-  type RunRoles,
-  type Runs,
+  type RunServices,
   type StoredRun,
 } from '../../runs/index.js';
 import type { ReviewTable } from './table.js';
 import { reviewGoal } from './wording.js';
 
-export interface ReviewerDeps {
-  table: ReviewTable;
-  nodes: NodeTable;
-  runs: Runs;
-  sessions: Sessions;
-  runRoles: RunRoles;
-}
+export type ReviewerDeps = RunServices & { table: ReviewTable };
 
 /** What is to be judged. */
 export interface Submission {
@@ -63,7 +55,7 @@ export class Reviewers implements Capability {
   /** The work of a delegate in its parent's directory is part of the parent's diff, and is reviewed there. */
   namesFor(run: StoredRun): string[] {
     const { review = [] } = this.deps.runs.configOf(run.project);
-    return review.length > 0 && !(run.workspace === 'guest') && hasOwnDiff(run) ? review : [];
+    return review.length > 0 && run.workspace !== 'guest' && hasOwnDiff(run) ? review : [];
   }
 
   /** Gives the problem instead, if one of them will not do. */
@@ -114,12 +106,8 @@ export class Reviewers implements Capability {
 
   private dismiss(reviewedId: string | null | undefined): void {
     const { table, lifecycle } = this.deps.runs;
-    const end = {
-      state: 'killed',
-      detail: `Run ${reviewedId} has gone on, and will be reviewed anew.`,
-    } as const;
     for (const { id, kind } of table.liveChildrenOf(reviewedId ?? '').toReversed())
-      if (kind === 'review') lifecycle.change(id, { end, signal: 'ended' });
+      if (kind === 'review') lifecycle.kill(id, `Run ${reviewedId} has gone on, and will be reviewed anew.`);
   }
 }
 

@@ -2,16 +2,11 @@ import type { DiffArgs } from '../../../protocol/requests/index.js';
 import { type Capability, combine } from '../../core/index.js';
 import type { ToolService } from '../../runs/index.js';
 import type { Check } from '../check.js';
-import { ReviewCheck, type ReviewCheckDeps } from './check.js';
+import { ReviewCheck } from './check.js';
 import { Escalation, type EscalationDeps } from './escalation.js';
-import { type ReviewerDeps, Reviewers } from './reviewers.js';
+import { Reviewers } from './reviewers.js';
 import { ReviewTable } from './table.js';
 import { serveVerdictTool, verdictCheck } from './verdicts.js';
-
-export type ReviewDeps = Omit<
-  ReviewCheckDeps & ReviewerDeps & EscalationDeps,
-  'table' | 'reviewers' | 'review'
->;
 
 export interface Reviews extends Capability {
   escalation: Escalation;
@@ -24,7 +19,7 @@ export interface Reviews extends Capability {
 }
 
 /** A reviewer is a read-only run below the one that it judges, and its verdict is that run's check. */
-export function createReviews(deps: ReviewDeps): Reviews {
+export function createReviews(deps: Omit<EscalationDeps, 'review'>): Reviews {
   const table = new ReviewTable(deps.store);
   const reviewers = new Reviewers({ ...deps, table });
   const check = new ReviewCheck({ ...deps, table, reviewers });

@@ -15,7 +15,7 @@ export function secretsCheck({ runs, secrets }: { runs: Runs; secrets: KnownSecr
 
     async evaluate({ id, project }, attempt, fence) {
       const args = { commit: attempt.result.commit, allowed: secrets.allowedIn(project) };
-      const scan = await runs.requests.send(fence, scanRun, `scan/${attempt.id}`, args);
+      const scan = await runs.port.request(fence, scanRun, `scan/${attempt.id}`, args);
       secrets.recordFindings(project, id, scan.findings);
       return resultOf(scan, project);
     },

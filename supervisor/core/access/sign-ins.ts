@@ -57,8 +57,7 @@ export class SignIns {
     const hash = digest(secret + this.serverToken);
     this.store.transaction(() => {
       this.store.queries.run(this.table.db.deleteFrom('signIns').where('expiresAt', '<=', Date.now()));
-      // The typed insert would store a Buffer as JSON.
-      this.store.statement('INSERT INTO sign_ins VALUES (?, ?, ?, ?)').run(id, tokenId, hash, expiresAt);
+      this.table.insert({ id, tokenId, hash, expiresAt });
     });
     return { secret, expiresAt: new Date(expiresAt) };
   }

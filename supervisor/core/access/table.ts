@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Page } from '../../../protocol/records/index.js';
 import { Token } from '../../../protocol/tokens.js';
-import { newId } from '../store/ids.js';
-import { rowsAfter, toPage } from '../store/paging.js';
 import { column, type RowOf } from '../store/columns.js';
+import { newId } from '../store/ids.js';
+import { mapPage, rowsAfter, toPage } from '../store/paging.js';
 import type { Store } from '../store/store.js';
 import type { Table } from '../store/table.js';
 import { digest, idInSecret, matches, newSecret } from './secrets.js';
@@ -41,10 +41,7 @@ export class TokenTable {
     const createdAt = new Date().toISOString();
     const record = Token.parse({ expiresAt: null, usesLeft: null, revokedAt: null, createdAt, ...fields });
     const token = newSecret(record.id);
-    // The typed insert would store a Buffer as JSON.
-    const insert = `INSERT INTO tokens (id, name, access, hash, created_by, created_at, expires_at, uses_left, team, node_id, succeeds)
-      VALUES (@id, @name, @access, @hash, @createdBy, @createdAt, @expiresAt, @usesLeft, @team, @nodeId, @succeeds)`;
-    this.store.statement(insert).run({ ...record, hash: digest(token) });
+    this.table.insert({ ...record, hash: digest(token) });
     return { ...record, token };
   }
 
@@ -78,7 +75,7 @@ export class TokenTable {
       .where((eb) => eb('access', '!=', 'invite').or(eb('usesLeft', '>', 0).and('expiresAt', '>', now)));
     if (team !== null) query = query.where('team', '=', team);
     const rows = this.store.queries.all(query.orderBy('position').limit(limit + 1));
-    return toPage(rows, limit, { cursorOf: ({ position }) => position, itemOf: withoutHash });
+    return mapPage(toPage(rows, limit, 'position'), withoutHash);
   }
 
   idsInTeams(): string[] {

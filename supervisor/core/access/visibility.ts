@@ -10,10 +10,6 @@ export function maySee({ team }: Viewer, project: string): boolean {
   return team === null || team.projects.some((pattern) => matchesWildcards(pattern, project));
 }
 
-/** Limits a query to an actor's projects. Bind it with `visibleTo`. */
-export const VISIBLE =
-  '(@visible IS NULL OR EXISTS (SELECT 1 FROM json_each(@visible) WHERE project GLOB value))';
-
 export const EVERY_TEAM = ['*'];
 
 /** Whom an event or an alert concerns, beside those who see the whole fleet. */
@@ -23,23 +19,11 @@ export interface Audience {
   teams?: string[] | undefined;
 }
 
-export interface Visibility {
-  visible: string | null;
-  team: string | null;
-}
-
-export function visibleTo({ team }: Viewer): Visibility {
+/** Limits a query of a table with a `project` to an actor's projects. */
+export function isVisibleTo({ team }: Viewer): Expression<boolean> {
   // In SQLite's patterns ? and [ have a meaning too.
   const patterns = team?.projects.map((pattern) => pattern.replace(/[?[]/g, '[$&]'));
-  return { visible: patterns ? JSON.stringify(patterns) : null, team: team?.name ?? null };
-}
-
-/** `VISIBLE`, for a typed query of a table with a `project`. */
-export function isVisibleTo(viewer: Viewer): Expression<boolean> {
-  const { visible } = visibleTo(viewer);
-  return visible === null
-    ? sql`1`
-    : sql`EXISTS (SELECT 1 FROM json_each(${visible}) WHERE project GLOB value)`;
+  return patterns ? sql`EXISTS (SELECT 1 FROM json_each(${patterns}) WHERE project GLOB value)` : sql`1`;
 }
 
 /** For a table that stores an `Audience`. */

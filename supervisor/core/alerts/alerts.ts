@@ -19,6 +19,8 @@ const COLUMNS = {
   teams: column.json(z.array(z.string()).nullable()),
 };
 
+type AlertText = Pick<Alert, 'message' | 'hint'>;
+
 /** What `status` shows until its cause clears. One cause is one alert, however often it is raised. */
 export class Alerts {
   /** An alert that cannot be stored, as the disk is full. Everybody sees it. */
@@ -44,7 +46,7 @@ export class Alerts {
   }
 
   /** With no project and no teams, no team sees it. */
-  raise(cause: string, { message, hint }: { message: string; hint: string }, subject: Subject = {}): void {
+  raise(cause: string, { message, hint }: AlertText, subject: Subject = {}): void {
     const { project, teams } = subject;
     this.store.transaction(() => {
       if (this.table.update({ cause }, { message, hint }) > 0) return;
@@ -53,10 +55,17 @@ export class Alerts {
     });
   }
 
-  /** Clears the alerts whose cause begins with `prefix`, but for those to `keep`. */
+  /** Clears each alert whose cause is `prefix` and a key, unless that key is among those to `keep`. */
   clearOthers(prefix: string, keep: string[] = []): void {
     for (const { cause } of this.list())
-      if (cause.startsWith(prefix) && !keep.includes(cause)) this.clear(cause);
+      if (cause.startsWith(prefix) && !keep.includes(cause.slice(prefix.length))) this.clear(cause);
+  }
+
+  /** Makes the alerts whose cause begins with `prefix` exactly these. */
+  replaceAll(prefix: string, alerts: (AlertText & { key: string; subject?: Subject })[]): void {
+    const keys = alerts.map(({ key }) => key);
+    this.clearOthers(prefix, keys);
+    for (const { key, subject, ...alert } of alerts) this.raise(prefix + key, alert, subject);
   }
 
   clear(cause: string): void {

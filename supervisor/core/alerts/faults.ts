@@ -3,6 +3,7 @@ import type { Capability } from '../capability.js';
 import { projectionCaughtUp, projectionFailed } from '../events/projector.js';
 import { on } from '../hooks.js';
 import { rowsSetAside } from '../outbox/outbox.js';
+import type { SetAside } from '../outbox/table.js';
 import type { Alerts } from './alerts.js';
 
 const REPORT_IT = "This is a fault in Hal. Please report it, with the error from the supervisor's log.";
@@ -20,19 +21,16 @@ export function alertOnFaults(alerts: Alerts): Capability {
       on(projectionCaughtUp, (name, _event, isUpToDate) => {
         if (isUpToDate) alerts.clear(`projection/${name}`);
       }),
-      on(rowsSetAside, (kinds) => {
-        alerts.clearOthers(
-          'outbox/',
-          kinds.map(({ kind }) => `outbox/${kind}`),
-        );
-        for (const { kind, count, problem } of kinds)
-          alerts.raise(`outbox/${kind}`, {
-            message: sentence(
-              `The supervisor has set aside ${plural(count, `${kind} task`)} after this error: ${problem}`,
-            ),
-            hint: `Each is tried again every hour, and at the next start. ${REPORT_IT}`,
-          });
-      }),
+      on(rowsSetAside, (kinds) => alerts.replaceAll('outbox/', kinds.map(setAsideAlert))),
     ],
+  };
+}
+
+function setAsideAlert({ kind, count, problem }: SetAside): { key: string; message: string; hint: string } {
+  const message = `The supervisor has set aside ${plural(count, `${kind} task`)} after this error: ${problem}`;
+  return {
+    key: kind,
+    message: sentence(message),
+    hint: `Each is tried again every hour, and at the next start. ${REPORT_IT}`,
   };
 }

@@ -74,6 +74,6 @@ export class Audit implements Capability {
     if (actor !== undefined) query = query.where(sql<boolean>`instr(actor, ${actor})`);
     if (refused) query = query.where('outcome', '!=', 'ok');
     const rows = this.store.queries.all(query.orderBy('id', 'desc').limit(limit + 1));
-    return toPage(rows, limit, { cursorOf: ({ id }) => id, itemOf: (entry) => entry });
+    return toPage(rows, limit, 'id');
   }
 }

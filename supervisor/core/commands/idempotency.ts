@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../../platform/hash.js';
 import { DAY_MS } from '../../../protocol/durations.js';
 import { HalError } from '../../../protocol/errors.js';
 import type { Actor } from '../access/actor.js';
@@ -67,9 +67,7 @@ export class IdempotencyTable {
 }
 
 function hashOf({ command, input }: Attempt): string {
-  return createHash('sha256')
-    .update(JSON.stringify([command, input]))
-    .digest('hex');
+  return sha256(JSON.stringify([command, input]));
 }
 
 /** Each team has its own names. */

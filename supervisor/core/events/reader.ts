@@ -38,10 +38,7 @@ export class EventReader {
   }
 
   page(filter: EventFilter, actor: Actor, limit: number): Page<Event> {
-    return toPage(this.select(filter, actor, 'asc', limit + 1), limit, {
-      cursorOf: ({ id }) => id,
-      itemOf: (event) => event,
-    });
+    return toPage(this.select(filter, actor, 'asc', limit + 1), limit, 'id');
   }
 
   /** The newest events, oldest first. */

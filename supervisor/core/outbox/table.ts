@@ -39,11 +39,7 @@ export class OutboxTable {
   }
 
   add(row: Omit<OutboxRow, 'id' | 'problem'>): void {
-    this.store
-      .statement(
-        'INSERT INTO outbox (destination, kind, payload, not_before) VALUES (@destination, @kind, @payload, @notBefore)',
-      )
-      .run(row);
+    this.table.insert(row);
   }
 
   /** The oldest row that is due, else the one that will be due first. */
@@ -93,7 +89,7 @@ export class OutboxTable {
   }
 
   remove(id: number): void {
-    this.store.statement('DELETE FROM outbox WHERE id = ?').run(id);
+    this.table.delete({ id });
   }
 
   removeAll(match: { destination: string; kind?: string }): void {

@@ -4,14 +4,11 @@ import type { SupervisorConfig } from '../../../protocol/config/supervisor.js';
 import { HalError } from '../../../protocol/errors.js';
 import { configReloaded } from '../../../protocol/events/index.js';
 import type { Actor } from '../access/actor.js';
-import type { Alerts } from '../alerts/alerts.js';
 import type { Capability } from '../capability.js';
 import { askAs, type Dispatch } from '../commands/ask.js';
 import { handleAfter } from '../commands/handler.js';
-import type { EventLog } from '../events/log.js';
-import { defineHook, type Hooks } from '../hooks.js';
-import type { Store } from '../store/store.js';
-import type { Settings } from './settings.js';
+import type { CoreServices } from '../group.js';
+import { defineHook } from '../hooks.js';
 
 export const CONFIG_ALERT = 'config';
 
@@ -20,18 +17,15 @@ const HANG_UP: Actor = { name: 'SIGHUP', access: 'admin', team: null, surface: '
 /** Also after a reload that changes nothing. */
 export const settingsReloaded = defineHook<[changed: string[]]>();
 
-export interface ReloadDeps {
-  hooks: Hooks;
-  settings: Settings;
-  /** Reads the config as the start did, and throws if it is bad. */
-  readConfig: () => SupervisorConfig;
-  store: Store;
-  events: EventLog;
-  alerts: Alerts;
-}
-
 /** A file that is refused also raises an alert, as the next start would fail on it. */
-export function createReload({ hooks, settings, readConfig, store, events, alerts }: ReloadDeps): Capability {
+export function createReload({
+  hooks,
+  settings,
+  readConfig,
+  store,
+  events,
+  alerts,
+}: Omit<CoreServices, 'registry'>): Capability {
   function readOrAlert(): SupervisorConfig {
     try {
       return readConfig();

@@ -2,16 +2,15 @@ import { HalError } from '../../../protocol/errors.js';
 import type { Page } from '../../../protocol/records/index.js';
 
 /** Makes a page from rows that were selected with a limit of one more, which shows whether another follows. */
-export function toPage<Row, Item>(
-  rows: Row[],
-  limit: number,
-  { cursorOf, itemOf }: { cursorOf: (row: Row) => string | number; itemOf: (row: Row) => Item },
-): Page<Item> {
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
+export function toPage<Row>(rows: Row[], limit: number, cursor: keyof Row): Page<Row> {
   return {
-    items: rows.slice(0, limit).map(itemOf),
-    next: last === undefined ? null : String(cursorOf(last)),
+    items: rows.slice(0, limit),
+    next: rows.length > limit ? String(rows[limit - 1]?.[cursor]) : null,
   };
+}
+
+export function mapPage<Row, Item>({ items, next }: Page<Row>, itemOf: (row: Row) => Item): Page<Item> {
+  return { items: items.map(itemOf), next };
 }
 
 /** `rest` begins at the offset, and holds more than `limit` items if another page follows. */

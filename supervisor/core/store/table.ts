@@ -1,11 +1,11 @@
-import type { Kysely } from 'kysely';
+import type { Generated, Kysely } from 'kysely';
 import { type Columns, type NewRowOf, type RowOf, toSnakeCase } from './columns.js';
 import { type Queries, queryBuilder } from './queries.js';
 
 /** For `queryBuilder`, to join tables. */
 export type SchemaOf<Name extends string, Shape extends Columns> = Record<
   Name,
-  RowOf<Shape> & { rowid: number }
+  RowOf<Shape> & { rowid: Generated<number> }
 >;
 
 /** Columns that must have these values. Null matches null. */
@@ -29,6 +29,12 @@ export class Table<Name extends string, Shape extends Columns> {
 
   find(match: Match<Shape>): RowOf<Shape> | undefined {
     return this.select(match, 'LIMIT 1')[0];
+  }
+
+  get(match: Match<Shape>): RowOf<Shape> {
+    const row = this.find(match);
+    if (!row) throw new Error(`The table ${this.name} has no row with ${JSON.stringify(match)}.`);
+    return row;
   }
 
   has(match: Match<Shape>): boolean {

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { copyFile, mkdir, mkdtemp, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { findOnPath } from '../../../platform/files.js';
+import { sha256 } from '../../../platform/hash.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 
@@ -119,7 +119,7 @@ function releaseSource(releaseUrl: string): Source {
       if (listing === undefined) throw new Error(`the release has no ${ARCHIVE}`);
 
       const archive = await download(`${releaseUrl}/${ARCHIVE}`, signal);
-      const checksum = createHash('sha256').update(archive).digest('hex');
+      const checksum = sha256(archive);
       if (!listing.startsWith(checksum)) throw new Error(`${ARCHIVE} does not match its checksum`);
 
       await writeFile(join(scratch, ARCHIVE), archive);

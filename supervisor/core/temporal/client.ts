@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import {
   Client,
@@ -10,6 +9,7 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
+import { sha256 } from '../../../platform/hash.js';
 import { packageFile } from '../../../platform/paths.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import {
@@ -55,10 +55,7 @@ export class WorkflowClient {
   /** Whether the last call to Temporal went through. */
   isReachable = false;
   /** Changes with the workflows' code. */
-  readonly codeVersion = createHash('sha256')
-    .update(readFileSync(WORKFLOW_BUNDLE))
-    .digest('hex')
-    .slice(0, 16);
+  readonly codeVersion = sha256(readFileSync(WORKFLOW_BUNDLE), 16);
   /** As of the last probe. A server that has lost its data has a new one. */
   namespaceId: string | undefined;
   private readonly connection: Connection;

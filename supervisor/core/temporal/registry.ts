@@ -1,13 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
-import type { Logger } from '../../../platform/log.js';
 import type { SignalName, SignalPayload, WorkflowHandle } from '../../../protocol/temporal/index.js';
-import type { Alerts } from '../alerts/alerts.js';
 import type { Capability, Restore } from '../capability.js';
-import type { Audit } from '../commands/audit.js';
-import type { Outbox, Post } from '../outbox/outbox.js';
-import type { Store } from '../store/store.js';
-import type { WorkflowClient, WorkflowEnd, WorkflowStart } from './client.js';
+import type { CoreServices } from '../group.js';
+import type { Post } from '../outbox/outbox.js';
+import { newId } from '../store/ids.js';
+import type { WorkflowEnd, WorkflowStart } from './client.js';
 import {
   openRegistryTable,
   type RegisteredWorkflow,
@@ -34,21 +32,14 @@ const Signal = z.object({
   about: z.string().optional(),
 });
 
+type Launch = { key?: string; label?: string | undefined; nodeId?: string; payload?: object };
+
 export interface WorkflowKind {
   type: string;
   /** What a stranger needs to understand it in the Temporal UI. `input` is added to its key and generation. */
-  describe(key: string, payload: unknown): Pick<WorkflowStart, 'summary' | 'attributes'> & { input?: object };
+  describe(workflow: RegisteredWorkflow): Pick<WorkflowStart, 'summary' | 'attributes'> & { input?: object };
   /** A person has ended the workflow in Temporal. Unless this closes it, a new generation goes on. */
   onStopped?(key: string, how: 'cancelled' | 'terminated'): void;
-}
-
-export interface RegistryDeps {
-  store: Store;
-  outbox: Outbox;
-  alerts: Alerts;
-  workflows: WorkflowClient;
-  audit: Audit;
-  log: Logger;
 }
 
 /** Sees to it that each open piece of work has a top-level workflow, and that the workflow gets its signals. */
@@ -63,7 +54,7 @@ export class WorkflowRegistry implements Capability {
   private readonly postChange: Post<z.infer<typeof Signal>>;
   private readonly postCommand: Post<z.infer<typeof Signal>>;
 
-  constructor(private readonly deps: RegistryDeps) {
+  constructor(private readonly deps: Omit<CoreServices, 'registry'>) {
     const { store, outbox, alerts, workflows, log } = deps;
     this.table = openRegistryTable(store);
     this.unread = new UnreadSignals(alerts);
@@ -103,12 +94,8 @@ export class WorkflowRegistry implements Capability {
       this.replace(workflow, fresh, 'Hal was restored.');
   }
 
-  /** `key` names the work among all kinds, and `label` helps a person to tell it in the Temporal UI. */
-  launch(
-    type: string,
-    key: string,
-    { label, ...facts }: { label?: string | undefined; nodeId?: string; payload?: object } = {},
-  ): void {
+  /** `key` names the work among all kinds, and is made up if not given. `label` helps a person to tell it in the Temporal UI. */
+  launch(type: string, { key = newId('w', (taken) => this.has(taken)), label, ...facts }: Launch): void {
     const readableLabel = label?.slice(0, 40).replace(/[^\p{L}\p{N}_.-]/gu, '-');
     const name = [...new Set([type, readableLabel, key])].filter(Boolean).join('-');
     this.table.insert({ ...facts, key, type, name, codeVersion: this.deps.workflows.codeVersion });
@@ -149,13 +136,13 @@ export class WorkflowRegistry implements Capability {
   }
 
   linkTo(key: string): { workflowId: string; temporalUrl: string | null } {
-    const workflowId = workflowIdOf(this.get(key));
+    const workflowId = workflowIdOf(this.table.get({ key }));
     return { workflowId, temporalUrl: this.deps.workflows.urlOf(workflowId) };
   }
 
   /** A signal `by` a person is always sent. Any other gives way to the next, and is dropped if it comes too late to matter. */
   signal(key: string, name: SignalName, note: Omit<SignalPayload, 'version'> = {}): void {
-    const version = this.get(key).version + 1;
+    const version = this.table.get({ key }).version + 1;
     this.table.update({ key }, { version });
     const [signal, destination] = [{ ...note, key, name, version }, destinationOf(key)];
     if (note.by === undefined) this.postChange(signal, { destination, coalesce: true });
@@ -170,19 +157,13 @@ export class WorkflowRegistry implements Capability {
     return this.table.find({ key, generation, closed: false });
   }
 
-  private get(key: string): RegisteredWorkflow {
-    const workflow = this.table.find({ key });
-    if (!workflow) throw new Error(`No workflow is registered for ${key}.`);
-    return workflow;
-  }
-
   private async sendStart(key: string): Promise<void> {
-    const workflow = this.get(key);
-    const { type, generation, closed, payload } = workflow;
+    const workflow = this.table.get({ key });
+    const { type, generation, closed } = workflow;
     const kind = this.kinds.get(type);
     if (closed || !kind) return;
 
-    const { input, ...description } = kind.describe(key, payload);
+    const { input, ...description } = kind.describe(workflow);
     const isNew = await this.deps.workflows.start({
       ...description,
       type,
@@ -199,7 +180,7 @@ export class WorkflowRegistry implements Capability {
     await nextTurn();
     if (payload.by === undefined && this.unread.isRead(key, payload.version)) return;
 
-    const workflow = this.get(key);
+    const workflow = this.table.get({ key });
     const { workflows } = this.deps;
     if (workflow.codeVersion !== workflows.codeVersion)
       return workflows.terminate(workflowIdOf(workflow), UPGRADED);
@@ -246,8 +227,8 @@ export class WorkflowRegistry implements Capability {
   }
 
   private alertSubjectOf(key: string): { workflowId: string; project: string | undefined } {
-    const workflow = this.get(key);
-    const description = this.kinds.get(workflow.type)?.describe(key, workflow.payload);
+    const workflow = this.table.get({ key });
+    const description = this.kinds.get(workflow.type)?.describe(workflow);
     return { workflowId: workflowIdOf(workflow), project: description?.attributes.project };
   }
 }

@@ -35,21 +35,12 @@ export class UnreadSignals {
   }
 
   alertOnStuck(subjectOf: (key: string) => { workflowId: string; project: string | undefined }): void {
-    const stuck = [...this.unreadSince].flatMap(([key, since]) =>
-      Date.now() - since >= PATIENCE_MS ? key : [],
-    );
-    this.alerts.clearOthers(
-      ALERTS,
-      stuck.map((key) => ALERTS + key),
-    );
-    for (const key of stuck) {
+    const stuck = [...this.unreadSince].filter(([, since]) => Date.now() - since >= PATIENCE_MS);
+    const alerts = stuck.map(([key]) => {
       const { workflowId, project } = subjectOf(key);
       const message = `The workflow ${workflowId} has stopped answering its signals, so nothing supervises its work.`;
-      this.alerts.raise(
-        ALERTS + key,
-        { message, hint: 'The Temporal UI shows why. `kill` still works.' },
-        { project },
-      );
-    }
+      return { key, message, hint: 'The Temporal UI shows why. `kill` still works.', subject: { project } };
+    });
+    this.alerts.replaceAll(ALERTS, alerts);
   }
 }

@@ -41,7 +41,12 @@ afterEach(async () => {
 function open(provider: string, changes: object = {}) {
   const config = CostConfig.parse({ providers: { [provider]: { ...providers[provider], ...changes } } });
   const alerts = new Alerts(store, eventLogOn(store));
-  const { bills, activities } = createBilling({ config, store, alerts, workflows: { schedule() {} } });
+  const { bills, activities } = createBilling({
+    config: { cost: config },
+    store,
+    alerts,
+    workflows: { schedule() {} },
+  });
   const read = async () => activities.readBill(provider);
 
   function sumsBy(key: 'day' | 'model') {

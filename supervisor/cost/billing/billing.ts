@@ -1,6 +1,6 @@
 import type { BillingInput } from '../../../activities/index.js';
-import type { CostConfig, ProvidersConfig } from '../../../protocol/config/cost.js';
-import type { Alerts, Capability, Store, WorkflowClient } from '../../core/index.js';
+import type { ProvidersConfig } from '../../../protocol/config/cost.js';
+import type { Alerts, Capability, CoreServices } from '../../core/index.js';
 import { anthropicReader } from './anthropic.js';
 import { googleReader } from './google.js';
 import { openaiReader } from './openai.js';
@@ -31,24 +31,14 @@ export interface Bills {
   states(): BillingState[];
 }
 
-export interface BillingDeps {
-  config: Pick<CostConfig, 'poll_interval_minutes' | 'providers'>;
-  store: Store;
-  alerts: Alerts;
-  workflows: Pick<WorkflowClient, 'schedule'>;
-}
-
 /** Keeps a copy of each provider's bill, by day and model. */
-export function createBilling({
-  config,
-  store,
-  alerts,
-  workflows,
-}: BillingDeps): Capability & { bills: Bills } {
+export function createBilling(deps: CoreServices): Capability & { bills: Bills } {
+  const { store, alerts, workflows } = deps;
+  const config = deps.config.cost;
   const everyMs = config.poll_interval_minutes * 60_000;
   const readers = readersOf(config.providers);
   const table = new BillTable(store);
-  const poller = new Poller({ readers, table, store, alerts });
+  const poller = new Poller({ ...deps, readers, table });
 
   for (const provider of PROVIDERS) {
     const input: BillingInput = { provider, everyMs };

@@ -1,5 +1,5 @@
 import type { BillProblem, BillReading } from '../../../activities/index.js';
-import type { Alerts, Store } from '../../core/index.js';
+import type { CoreServices } from '../../core/index.js';
 import { dayOf } from './days.js';
 import { withDeadline } from './deadline.js';
 import { dueDays } from './due-days.js';
@@ -12,12 +12,7 @@ const READING_LIMIT_MS = 120_000;
 
 export const alertCauseOf = (provider: string): string => `billing/${provider}`;
 
-export interface PollerDeps {
-  readers: Map<string, BillReader>;
-  table: BillTable;
-  store: Store;
-  alerts: Alerts;
-}
+export type PollerDeps = CoreServices & { readers: Map<string, BillReader>; table: BillTable };
 
 /** The steps of the `billing` workflow, which may outlive its provider's place in the config. */
 export class Poller {

@@ -3,7 +3,6 @@ import { allowanceAsked, allowanceReturned, sessionEnded } from '../../../protoc
 import { toUsd } from '../../../protocol/money.js';
 import { type Grant, grantAllowance, recallAllowance } from '../../../protocol/requests/index.js';
 import {
-  type Alerts,
   type Capability,
   column,
   type HookHandler,
@@ -12,19 +11,12 @@ import {
   onEvent,
   type Projection,
   type RowOf,
-  type Store,
   type Table,
 } from '../../core/index.js';
-import {
-  type Fleet,
-  nodeRemoved,
-  nodeUpdated,
-  type PostedRequests,
-  type Sessions,
-} from '../../nodes/index.js';
-import { type Runs, runUpdated, type StoredRun } from '../../runs/index.js';
+import { nodeRemoved, nodeUpdated } from '../../nodes/index.js';
+import { runUpdated, type StoredRun } from '../../runs/index.js';
 import type { Charge } from '../ledger/ledger.js';
-import type { Budget, Limits } from './limits.js';
+import type { Budget, BudgetDeps } from './limits.js';
 import { type Headroom, shareOf } from './shares.js';
 
 const MIGRATIONS = [
@@ -59,16 +51,6 @@ interface SharedHeadroom extends Headroom {
   hasWaiters: boolean;
 }
 
-export interface AllowanceDeps {
-  store: Store;
-  alerts: Alerts;
-  posted: PostedRequests;
-  fleet: Fleet;
-  sessions: Sessions;
-  runs: Runs;
-  limits: Limits;
-}
-
 /** A person who has stopped a turn in the harness may also begin the next one there. */
 function isBraked({ state, reason }: StoredRun): boolean {
   return state === 'paused' && reason !== 'interrupted';
@@ -82,7 +64,7 @@ export class Allowances implements Capability {
 
   /** `onChange` is called inside a transaction whenever an ask may have become answerable. */
   constructor(
-    private readonly deps: AllowanceDeps,
+    private readonly deps: BudgetDeps,
     onChange: (runId: string | null) => void,
   ) {
     const { store, sessions, runs } = deps;

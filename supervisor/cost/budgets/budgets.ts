@@ -1,33 +1,23 @@
 import * as z from 'zod';
-import type { Terms } from '../../../activities/index.js';
+import type { Grant } from '../../../protocol/requests/index.js';
 import {
   type Capability,
   type HookHandler,
   on,
-  type Outbox,
   type Post,
   type Projection,
-  type Settings,
   settingsReloaded,
-  type Teams,
 } from '../../core/index.js';
-import { approvalSettled, runAdmitted, runSteered } from '../../runs/index.js';
+import { approvalSettled, runAdmitted, type RunServices, runSteered } from '../../runs/index.js';
 import { startOf, today } from '../ledger/calendar.js';
 import { earliestSpend, type Ledger, usageCharged } from '../ledger/ledger.js';
-import { type AllowanceDeps, Allowances } from './allowances.js';
-import { Enforcement, type EnforcementDeps } from './enforcement.js';
+import { Allowances } from './allowances.js';
+import { Enforcement } from './enforcement.js';
+import { budgetForecaster } from './forecaster.js';
 import { Limits } from './limits.js';
-import { BudgetForecaster } from './forecaster.js';
 
 /** A timer stands still while the machine sleeps, so the date is also checked before midnight. */
 const LONGEST_WAIT_MS = 5 * 60_000;
-
-export type BudgetDeps = Omit<AllowanceDeps & EnforcementDeps, 'limits'> & {
-  settings: Settings;
-  teams: Teams;
-  ledger: Ledger;
-  outbox: Outbox;
-};
 
 /** Hard limits for a run, a project and the fleet. They need SQLite alone, so they hold with Temporal down. */
 export class Budgets implements Capability {
@@ -37,7 +27,7 @@ export class Budgets implements Capability {
 
   private readonly enforcement: Enforcement;
   private readonly allowances: Allowances;
-  private readonly forecaster: BudgetForecaster;
+  private readonly scheduleForecast: () => void;
   private readonly postDayWatch: Post<{ day: string }>;
   /** What the open transaction has touched. Its budgets are enforced once, just before the commit. */
   private touched = {
@@ -46,11 +36,11 @@ export class Budgets implements Capability {
     askers: new Set<string>(),
   };
 
-  constructor(private readonly deps: BudgetDeps) {
+  constructor(private readonly deps: RunServices & { ledger: Ledger }) {
     const { settings, teams, store, outbox, ledger, runs } = deps;
     const limits = (this.limits = new Limits(settings, teams, store, ledger.totals, runs.table));
     const enforcement = (this.enforcement = new Enforcement({ ...deps, limits }));
-    this.forecaster = new BudgetForecaster({ ...deps, totals: ledger.totals, limits, enforcement });
+    this.scheduleForecast = budgetForecaster({ ...deps, totals: ledger.totals, limits, enforcement });
     this.allowances = new Allowances({ ...deps, limits }, (runId) => {
       if (runId !== null) this.touched.askers.add(runId);
       store.beforeCommit(this.enforceTouched);
@@ -98,7 +88,8 @@ export class Budgets implements Capability {
     });
   }
 
-  termsOf(runId: string): Terms {
+  /** What a new session may spend, and at which prices. */
+  termsOf(runId: string): { allowance: Grant; prices: Ledger['prices'] } {
     return {
       allowance: this.allowances.initialFor(this.deps.runs.table.get(runId)),
       prices: this.deps.ledger.prices,
@@ -132,6 +123,6 @@ export class Budgets implements Capability {
       this.enforcement.review(budget);
     for (const id of askers) if (table.find(id)) this.enforcement.enforce(id, true);
     this.allowances.answerAsks();
-    if (projects.size > 0) this.forecaster.schedule();
+    if (projects.size > 0) this.scheduleForecast();
   };
 }

@@ -2,27 +2,15 @@ import { budgetExceeded, budgetWarning } from '../../../protocol/events/index.js
 import { formatUsd } from '../../../protocol/format.js';
 import { toUsd } from '../../../protocol/money.js';
 import type { Hold } from '../../../protocol/temporal/index.js';
+import { type Capability, EVERY_TEAM, type HookHandler, on, type Subject } from '../../core/index.js';
 import {
-  type Alerts,
-  type Capability,
-  type EventLog,
-  EVERY_TEAM,
-  type HookHandler,
-  on,
-  type Subject,
-  type Teams,
-} from '../../core/index.js';
-import {
-  type ApprovalInbox,
   type ApprovalRow,
   awaitedApprovals,
-  type Brakes,
   onlyChecks,
   returnsTo,
-  type Runs,
   type StoredRun,
 } from '../../runs/index.js';
-import type { Budget, Limits, BudgetStatus } from './limits.js';
+import type { Budget, BudgetDeps, BudgetStatus } from './limits.js';
 import { raiseFor } from './shares.js';
 
 const HOLD = 'budget';
@@ -32,16 +20,6 @@ const WARNING_PART = 0.8;
 
 /** The cause of the alert that `kill_on_cost` raises. */
 export const COST_ALERT = 'kill_on_cost';
-
-export interface EnforcementDeps {
-  events: EventLog;
-  alerts: Alerts;
-  inbox: ApprovalInbox;
-  runs: Runs;
-  brakes: Brakes;
-  limits: Limits;
-  teams: Teams;
-}
 
 export function figuresOf({ key, name, limit, spent }: BudgetStatus): {
   budget: string;
@@ -64,7 +42,7 @@ function describe({ name, limit }: BudgetStatus): string {
 export class Enforcement implements Capability {
   readonly hookHandlers: HookHandler[];
 
-  constructor(private readonly deps: EnforcementDeps) {
+  constructor(private readonly deps: BudgetDeps) {
     const { limits, inbox } = deps;
     this.hookHandlers = [
       on(awaitedApprovals, (run) =>

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { costForecast } from '../../../protocol/events/index.js';
-import type { EventLog, Outbox, Post, Store } from '../../core/index.js';
+import type { RunServices } from '../../runs/index.js';
 import { HISTORY_MS, timeToSpend } from '../forecast/forecast.js';
 import { startOf } from '../ledger/calendar.js';
 import { type Totals, WHOLE_FLEET } from '../ledger/totals.js';
@@ -10,42 +10,31 @@ import type { Budget, Limits } from './limits.js';
 const INTERVAL_MS = 60_000;
 
 /** Logs when a daily or monthly budget is expected to run out. It runs only after new spend. */
-export class BudgetForecaster {
-  private readonly post: Post<null>;
-  private lastRunAt = -Infinity;
-  private isScheduled = false;
+export function budgetForecaster(
+  deps: RunServices & { totals: Totals; limits: Limits; enforcement: Enforcement },
+): () => void {
+  const { outbox, limits, events, totals, enforcement, store } = deps;
+  const post = outbox.timer('budget.outlook', z.null(), () => {
+    [lastRunAt, isScheduled] = [Date.now(), false];
+    for (const budget of limits.shared()) forecast(budget);
+  });
 
-  constructor(
-    private readonly deps: {
-      store: Store;
-      events: EventLog;
-      outbox: Outbox;
-      totals: Totals;
-      limits: Limits;
-      enforcement: Enforcement;
-    },
-  ) {
-    const { outbox, limits } = deps;
-    this.post = outbox.timer('budget.outlook', z.null(), () => {
-      [this.lastRunAt, this.isScheduled] = [Date.now(), false];
-      for (const budget of limits.shared()) this.forecast(budget);
-    });
-  }
+  let lastRunAt = -Infinity;
+  let isScheduled = false;
 
   /** Call inside a transaction. */
-  schedule(): void {
-    if (this.isScheduled) return;
-    this.post(null, {
+  function schedule(): void {
+    if (isScheduled) return;
+    post(null, {
       destination: 'budget/outlook',
       coalesce: true,
-      notBefore: new Date(Math.max(0, this.lastRunAt + INTERVAL_MS)),
+      notBefore: new Date(Math.max(0, lastRunAt + INTERVAL_MS)),
     });
-    this.isScheduled = true;
-    this.deps.store.afterRollback(() => (this.isScheduled = false));
+    isScheduled = true;
+    store.afterRollback(() => (isScheduled = false));
   }
 
-  private forecast(budget: Budget): void {
-    const { events, totals, limits, enforcement } = this.deps;
+  function forecast(budget: Budget): void {
     const status = limits.statusOf(budget);
     const { limit, spent, period, forecastAt, action } = status;
     if (action === 'alert' || spent >= limit || forecastAt === limit) return;
@@ -63,4 +52,6 @@ export class BudgetForecaster {
       reachedAt: new Date(reachedAt).toISOString(),
     });
   }
+
+  return schedule;
 }

@@ -6,12 +6,12 @@ import {
   column,
   maySee,
   type RowOf,
-  type Table,
   type Settings,
   type Store,
+  type Table,
   type Teams,
 } from '../../core/index.js';
-import type { StoredRun, RunTable } from '../../runs/index.js';
+import type { RunServices, RunTable, StoredRun } from '../../runs/index.js';
 import { monthOf, type Period, today } from '../ledger/calendar.js';
 import { type Totals, WHOLE_FLEET } from '../ledger/totals.js';
 
@@ -22,6 +22,8 @@ const MIGRATIONS = [
 ];
 
 const ALL_TIME: Period = { from: '0000-00-00', to: '9999-99-99' };
+
+export type BudgetDeps = RunServices & { limits: Limits };
 
 export interface Budget {
   key: string;

@@ -5,11 +5,11 @@ import type { Cost } from '../../../protocol/records/cost.js';
 import { type Actor, type Capability, handle } from '../../core/index.js';
 import type { BillingState, Bills } from '../billing/billing.js';
 import type { Bill } from '../billing/table.js';
-import type { Limits } from '../budgets/limits.js';
 import { forecast, HISTORY_MS } from '../forecast/forecast.js';
+import type { CostServices } from '../group.js';
 import { dayOf, lengthOf, monthOf, type Period, startOf, timezoneName, today } from '../ledger/calendar.js';
 import type { Sums } from '../ledger/sums.js';
-import { type Totals, WHOLE_FLEET } from '../ledger/totals.js';
+import { WHOLE_FLEET } from '../ledger/totals.js';
 import { daysOf } from './days.js';
 import { addUp, estimateOf, providerOf, rowsOf } from './rows.js';
 
@@ -23,15 +23,7 @@ function periodOf(name: string, from: string | undefined, to: string = today()):
 }
 
 /** The `cost` commands: the ledger beside the bills. The two are never added. */
-export function createCostReport({
-  totals,
-  bills,
-  limits,
-}: {
-  totals: Totals;
-  bills: Bills;
-  limits: Limits;
-}): Capability {
+export function createCostReport({ totals, bills, limits }: CostServices & { bills: Bills }): Capability {
   /** A provider's bill knows no team. */
   function billsFor({ team }: Actor, { from, to }: Period): Bill[] {
     return team ? [] : bills.between(from, to);

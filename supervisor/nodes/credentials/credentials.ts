@@ -13,28 +13,23 @@ import {
   type Actor,
   BEYOND_TEAM,
   type Capability,
+  type CoreServices,
   handle,
   on,
-  type Settings,
   settingsReloaded,
-  type Store,
-  type Teams,
-  type Tokens,
 } from '../../core/index.js';
 import { requireNode } from '../fleet/names.js';
 import type { NodeTable } from '../fleet/table.js';
 import { installLine, ownAddress, pinOf, warningsAbout } from './install-line.js';
 
-export interface CredentialDeps {
-  tokens: Tokens;
-  settings: Settings;
-  teams: Teams;
-  nodes: NodeTable;
-  store: Store;
-}
-
 /** The commands that hand out tokens, invites and sign-in links, and take them back. */
-export function createCredentials({ tokens, settings, teams, nodes, store }: CredentialDeps): Capability {
+export function createCredentials({
+  tokens,
+  settings,
+  teams,
+  nodes,
+  store,
+}: CoreServices & { nodes: NodeTable }): Capability {
   const { public_url, tls } = settings.config.server;
 
   /** The same refusal for another team as for none, so that it tells of no other. */

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import type { Logger } from '../../../platform/log.js';
 import {
   type EnvCheck,
   type Fix,
@@ -11,16 +10,7 @@ import {
 import { HalError } from '../../../protocol/errors.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { checkEnvironment } from '../../../protocol/requests/index.js';
-import {
-  type Capability,
-  type EventLog,
-  type HookHandler,
-  type Hooks,
-  on,
-  type Outbox,
-  type Post,
-  type Store,
-} from '../../core/index.js';
+import { type Capability, type CoreServices, type HookHandler, on, type Post } from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
 import { environmentChecked, nodeConnected, specChanged } from '../hooks.js';
 import type { Hub } from '../hub/hub.js';
@@ -31,16 +21,7 @@ import { ReportTable, type StoredReport } from './reports.js';
 const SiteKey = z.object({ nodeId: z.string(), project: z.string() });
 type SiteKey = z.infer<typeof SiteKey>;
 
-export interface CheckerDeps {
-  store: Store;
-  hooks: Hooks;
-  events: EventLog;
-  outbox: Outbox;
-  hub: Hub;
-  nodes: NodeTable;
-  manifests: Manifests;
-  log: Logger;
-}
+export type CheckerDeps = CoreServices & { hub: Hub; nodes: NodeTable; manifests: Manifests };
 
 /** Has nodes check their environments, and keeps what they find. */
 export class EnvironmentChecker implements Capability {

@@ -1,9 +1,9 @@
 import { CHECKS_WORKFLOW } from '../../../protocol/temporal/index.js';
-import type { Capability, WorkflowClient } from '../../core/index.js';
+import type { Capability } from '../../core/index.js';
 import type { Fleet } from '../fleet/fleet.js';
+import { type CheckerDeps, EnvironmentChecker } from './checker.js';
 import { environmentHandlers } from './commands.js';
 import { Sites } from './sites.js';
-import { type CheckerDeps, EnvironmentChecker } from './checker.js';
 
 export interface Environments extends Capability {
   checker: EnvironmentChecker;
@@ -11,16 +11,14 @@ export interface Environments extends Capability {
 }
 
 /** Checks of each node's environments: when it registers, when the manifest changes, on a schedule and on demand. */
-export function createEnvironments(
-  deps: Omit<CheckerDeps, 'nodes'> & { fleet: Fleet; workflows: WorkflowClient; intervalMinutes: number },
-): Environments {
-  const { store, hub, fleet, manifests, workflows, intervalMinutes } = deps;
-  const checker = new EnvironmentChecker({ ...deps, nodes: fleet.nodes });
+export function createEnvironments(deps: CheckerDeps & { fleet: Fleet }): Environments {
+  const { store, hub, fleet, manifests, workflows, config } = deps;
+  const checker = new EnvironmentChecker(deps);
   const sites = new Sites(fleet, manifests, checker);
   workflows.schedule({
     id: 'environment-checks',
     workflowType: CHECKS_WORKFLOW,
-    when: { everyMs: intervalMinutes * 60_000 },
+    when: { everyMs: config.env_check_interval_minutes * 60_000 },
   });
 
   async function orderEnvironmentChecks(): Promise<number> {

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Logger } from '../../../platform/log.js';
 import { nodesCommand, projectsCommand } from '../../../protocol/commands/index.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { nodeChanged, nodeDegraded, nodeOffline, nodeOnline } from '../../../protocol/events/index.js';
@@ -7,14 +6,11 @@ import type { Node, Resources } from '../../../protocol/records/index.js';
 import type { HeartbeatFrame, Hello } from '../../../protocol/wire.js';
 import {
   type Capability,
-  type EventLog,
+  type CoreServices,
   handle,
   type HookHandler,
-  type Hooks,
   maySee,
   on,
-  type Store,
-  type Teams,
   toPage,
 } from '../../core/index.js';
 import {
@@ -32,16 +28,7 @@ import { NodeTable } from './table.js';
 
 const TOO_OLD = 'Its agent is too old to be given work. Run `halctl node upgrade`.';
 
-export interface FleetDeps {
-  store: Store;
-  events: EventLog;
-  hooks: Hooks;
-  nodes: NodeTable;
-  hub: Hub;
-  teams: Teams;
-  heartbeatTimeoutMs: number;
-  log: Logger;
-}
+export type FleetDeps = CoreServices & { nodes: NodeTable; hub: Hub; heartbeatTimeoutMs: number };
 
 /** The node registry. */
 export class Fleet implements Capability {
@@ -50,16 +37,13 @@ export class Fleet implements Capability {
   readonly questions: NodeQuestions;
   readonly commands = [
     handle(nodesCommand, ({ after, limit }, actor) =>
-      toPage(this.nodes.seenBy(actor, after, limit + 1), limit, {
-        cursorOf: ({ name }) => name,
-        itemOf: (node) => node,
-      }),
+      toPage(this.nodes.seenBy(actor, after, limit + 1), limit, 'name'),
     ),
     handle(projectsCommand, ({ after, limit }, actor) =>
       toPage(
         this.nodes.projects(after).filter(({ name }) => maySee(actor, name)),
         limit,
-        { cursorOf: ({ name }) => name, itemOf: (project) => project },
+        'name',
       ),
     ),
   ];

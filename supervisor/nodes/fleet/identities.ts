@@ -1,17 +1,15 @@
 import { HalError } from '../../../protocol/errors.js';
 import type { Hello } from '../../../protocol/wire.js';
 import {
-  type Alerts,
   type Capability,
   column,
+  type CoreServices,
   type HookHandler,
   maySee,
   type NodeCredential,
   on,
   type RowOf,
-  type Store,
   type Table,
-  type Tokens,
 } from '../../core/index.js';
 import { nodeAccepted, nodeRemoved, objectToNode } from '../hooks.js';
 import type { NodeTable } from './table.js';
@@ -41,14 +39,7 @@ export class NodeIdentities implements Capability {
   readonly hookHandlers: HookHandler[];
   private readonly table: Table<'nodeTokens', typeof COLUMNS>;
 
-  constructor(
-    private readonly deps: {
-      store: Store;
-      tokens: Tokens;
-      nodes: NodeTable;
-      alerts: Alerts;
-    },
-  ) {
+  constructor(private readonly deps: CoreServices & { nodes: NodeTable }) {
     const { store, alerts } = deps;
     store.migrate('identity', MIGRATIONS);
     this.table = store.table('nodeTokens', COLUMNS);

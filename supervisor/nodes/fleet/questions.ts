@@ -8,7 +8,7 @@ import type { NodeTable } from './table.js';
 export class NodeQuestions {
   constructor(
     private readonly hub: Pick<Hub, 'isConnected' | 'request'>,
-    private readonly nodes: Pick<NodeTable, 'get'>,
+    private readonly nodes: Pick<NodeTable, 'nameOf'>,
   ) {}
 
   async ask<Args, Result>(
@@ -17,7 +17,7 @@ export class NodeQuestions {
     args: Args,
     limitMs: number,
   ): Promise<Result> {
-    const name = this.nodes.get(nodeId)?.name ?? nodeId;
+    const name = this.nodes.nameOf(nodeId);
     if (!this.hub.isConnected(nodeId))
       throw new HalError('node_offline', `Node ${name} is offline, and only it has the answer.`);
 

@@ -80,6 +80,10 @@ export class NodeTable {
     return row && this.toNode(row);
   }
 
+  nameOf(id: string): string {
+    return this.table.find({ id })?.name ?? id;
+  }
+
   named(name: string): Node | undefined {
     const row = this.store.queries.first(presentNodes.where('name', '=', name));
     return row && this.toNode(row);

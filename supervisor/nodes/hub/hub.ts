@@ -2,10 +2,10 @@ import type { WebSocket } from 'ws';
 import { HalError, isStorageFailure } from '../../../protocol/errors.js';
 import { type RequestType, upgradeAgent } from '../../../protocol/requests/index.js';
 import { CLOSE, type Hello, type NodeFrame, PROTOCOL_VERSION } from '../../../protocol/wire.js';
-import { type Alerts, type NodeCredential, type Outbox, TEMPORAL_DESTINATIONS } from '../../core/index.js';
+import { type CoreServices, type NodeCredential, TEMPORAL_DESTINATIONS } from '../../core/index.js';
 import { heartbeatReceived, nodeAccepted, nodeConnected, nodeDisconnected, objectToNode } from '../hooks.js';
 import { readFrames } from './frame-reader.js';
-import { Intake, type IntakeDeps } from './intake.js';
+import { Intake } from './intake.js';
 import { NodeSocket } from './node-socket.js';
 import { ReconnectStorm } from './reconnect-storm.js';
 
@@ -16,12 +16,6 @@ export interface Peer {
   credential: NodeCredential;
 }
 
-export interface HubDeps extends IntakeDeps {
-  alerts: Alerts;
-  outbox: Outbox;
-  heartbeatSec: number;
-}
-
 /** The nodes' connections. It carries events in and requests out, and knows the meaning of neither. */
 export class Hub {
   private readonly storm: ReconnectStorm;
@@ -29,7 +23,7 @@ export class Hub {
   private readonly sockets = new Map<string, NodeSocket>();
   private stopped = false;
 
-  constructor(private readonly deps: HubDeps) {
+  constructor(private readonly deps: CoreServices & { heartbeatSec: number }) {
     // Workflow tasks would starve the loop that accepts connections.
     this.storm = new ReconnectStorm((isActive) =>
       isActive ? deps.outbox.hold(TEMPORAL_DESTINATIONS) : deps.outbox.release(TEMPORAL_DESTINATIONS),

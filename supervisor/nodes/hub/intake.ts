@@ -1,8 +1,7 @@
-import type { Logger } from '../../../platform/log.js';
 import { HalError, isStorageFailure } from '../../../protocol/errors.js';
 import { eventsMissing } from '../../../protocol/events/index.js';
 import type { EventsFrame, WireEvent } from '../../../protocol/wire.js';
-import type { EventLog, Hooks, NewEvent, Statement, Store } from '../../core/index.js';
+import type { CoreServices, NewEvent, Statement } from '../../core/index.js';
 import { filterNodeEvent } from '../hooks.js';
 import { CommitScheduler } from './commit-scheduler.js';
 import { ReconnectStorm } from './reconnect-storm.js';
@@ -19,13 +18,6 @@ export interface Sender {
   acknowledge(stream: string, seq: number): void;
   /** The events were not stored. The node still has them, and has to send them again. */
   askToResend(error: HalError): void;
-}
-
-export interface IntakeDeps {
-  store: Store;
-  events: EventLog;
-  hooks: Hooks;
-  log: Logger;
 }
 
 /** A sender's events of one stream. */
@@ -46,7 +38,7 @@ export class Intake {
   private waiting: Delivery[] = [];
 
   constructor(
-    private readonly deps: IntakeDeps,
+    private readonly deps: CoreServices,
     storm: Pick<ReconnectStorm, 'isActive'>,
   ) {
     const { store } = deps;

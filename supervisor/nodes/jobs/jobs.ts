@@ -1,4 +1,5 @@
 import { JobEnd, jobFinished, jobStarted } from '../../../protocol/events/index.js';
+import { cancelJob } from '../../../protocol/requests/index.js';
 import {
   type Capability,
   column,
@@ -9,6 +10,7 @@ import {
   type Table,
 } from '../../core/index.js';
 import { jobEnded } from '../hooks.js';
+import type { PostedRequests } from '../hub/posted-requests.js';
 
 const MIGRATIONS = [
   `CREATE TABLE jobs (
@@ -60,6 +62,7 @@ export class Jobs implements Capability {
   constructor(
     private readonly store: Store,
     private readonly hooks: Hooks,
+    private readonly posted: PostedRequests,
   ) {
     store.migrate('jobs', MIGRATIONS);
     this.table = store.table('jobs', COLUMNS);
@@ -76,6 +79,13 @@ export class Jobs implements Capability {
       if (!end && !this.has(jobId)) await start(jobId);
       if (!end || !wasCutOff(end) || tries === MOST_TRIES) return end;
     }
+  }
+
+  /** Cancels a run's running jobs that begin with `prefix`, and gives how many there are. */
+  cancelRunning(to: { nodeId: string; runId: string }, prefix: string): number {
+    const running = this.runningOf(to.runId, prefix);
+    for (const jobId of running) this.posted.post(to, cancelJob, `${jobId}/cancel`, { jobId });
+    return running.length;
   }
 
   has(id: string): boolean {

@@ -79,10 +79,7 @@ export function manifestHandlers(deps: {
     }),
 
     handle(manifestHistoryCommand, ({ after, limit }) =>
-      toPage(revisions.newestFirst(rowsBefore(after), limit + 1), limit, {
-        cursorOf: ({ revision }) => revision,
-        itemOf: (entry) => entry,
-      }),
+      toPage(revisions.newestFirst(rowsBefore(after), limit + 1), limit, 'revision'),
     ),
 
     handleAfter(manifestApplyCommand, async ({ revision, templates, keepTemplates, ...values }, actor) => {

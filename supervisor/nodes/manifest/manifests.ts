@@ -1,28 +1,17 @@
-import { createHash } from 'node:crypto';
 import { unwatchFile, watchFile } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import type { Logger } from '../../../platform/log.js';
+import { sha256 } from '../../../platform/hash.js';
 import { loadBundle, type LoadedManifest, ManifestFile } from '../../../platform/manifest/index.js';
 import type { ProjectSpec } from '../../../protocol/environment/spec.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { manifestUpdated } from '../../../protocol/events/index.js';
-import type { Alerts, Audit, Capability, CommandHandler, EventLog, Hooks, Store } from '../../core/index.js';
+import type { Capability, CommandHandler, CoreServices } from '../../core/index.js';
 import { specChanged } from '../hooks.js';
 import { manifestHandlers } from './commands.js';
 import { Revisions } from './revisions.js';
 
 const ALERT = 'manifest';
 const WATCH_MS = 1000;
-
-export interface ManifestDeps {
-  path: string;
-  store: Store;
-  hooks: Hooks;
-  events: EventLog;
-  alerts: Alerts;
-  audit: Audit;
-  log: Logger;
-}
 
 /** The manifest in force: the last good state of its files, which a PUT writes and a person may edit. */
 export class Manifests implements Capability {
@@ -32,7 +21,7 @@ export class Manifests implements Capability {
   private readonly watched = new Set<string>();
   private cached: LoadedManifest & { revision: number };
 
-  constructor(private readonly deps: ManifestDeps) {
+  constructor(private readonly deps: CoreServices & { path: string }) {
     const file = (this.file = new ManifestFile(deps.path));
     const revisions = (this.revisions = new Revisions(deps.store));
     this.commands = manifestHandlers({ file, revisions, refresh: this.refresh, adopt: this.adopt });
@@ -72,9 +61,7 @@ export class Manifests implements Capability {
 
   /** Tells whether a check was made against what is in force now. */
   digestOf(project: string): string {
-    return createHash('sha256')
-      .update(JSON.stringify(this.specOf(project)))
-      .digest('hex');
+    return sha256(JSON.stringify(this.specOf(project)));
   }
 
   /** Loads a person's edits of the files. A bad one changes nothing, and raises an alert. */

@@ -2,20 +2,21 @@ import type { SelectQueryBuilder } from 'kysely';
 import * as z from 'zod';
 import { toUsd } from '../../../protocol/money.js';
 import { LONG_IDLE_MS, type Page, Session } from '../../../protocol/records/index.js';
-import { Turn } from '../../../protocol/turns.js';
 import type { SessionView } from '../../../protocol/temporal/index.js';
+import { Turn } from '../../../protocol/turns.js';
 import {
   type Actor,
   type Capability,
-  type Projection,
-  rowsBefore,
-  type Store,
-  toPage,
   column,
   isVisibleTo,
+  mapPage,
+  type Projection,
   type RowOf,
+  rowsBefore,
   type SchemaOf,
+  type Store,
   type Table,
+  toPage,
 } from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
 import { trackSessions } from './tracker.js';
@@ -72,10 +73,10 @@ export class Sessions implements Capability {
       .selectAll()
       .select('rowid')
       .where('rowid', '<', rowsBefore(after));
-    return toPage(this.store.queries.all(query.orderBy('rowid', 'desc').limit(limit + 1)), limit, {
-      cursorOf: ({ rowid }) => rowid,
-      itemOf: ({ rowid: _, ...row }) => this.toSession(row),
-    });
+    return mapPage(
+      toPage(this.store.queries.all(query.orderBy('rowid', 'desc').limit(limit + 1)), limit, 'rowid'),
+      ({ rowid: _, ...row }) => this.toSession(row),
+    );
   }
 
   /** The sessions that have not ended, of one project or of all. */

@@ -4,7 +4,7 @@ import { codeOf, HalError } from '../../../protocol/errors.js';
 import { nodeUpgradeEnded } from '../../../protocol/events/index.js';
 import { upgradeAgent } from '../../../protocol/requests/index.js';
 import type { WorkflowHandle } from '../../../protocol/temporal/index.js';
-import type { Alerts, EventLog, Store, WorkflowRegistry } from '../../core/index.js';
+import type { CoreServices } from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
 import type { Hub } from '../hub/hub.js';
 import type { NodeUpgradeRow, UpgradeTable } from './table.js';
@@ -14,15 +14,7 @@ export const UPGRADE_ALERT = 'upgrade';
 
 const NOT_BACK = "It has not come back, with the new agent or the old. See its agent's log.";
 
-export interface RolloutDeps {
-  store: Store;
-  events: EventLog;
-  alerts: Alerts;
-  hub: Hub;
-  nodes: NodeTable;
-  registry: WorkflowRegistry;
-  table: UpgradeTable;
-}
+export type RolloutDeps = CoreServices & { hub: Hub; nodes: NodeTable; table: UpgradeTable };
 
 type Outcome = [state: NodeUpgrade['state'], detail: string | null];
 

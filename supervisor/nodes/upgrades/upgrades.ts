@@ -2,7 +2,7 @@ import type { Installer } from '../../../platform/installer.js';
 import { VERSION } from '../../../platform/version.js';
 import { nodeUpgradeCommand, nodeUpgradesCommand, type Upgrade } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
-import { type Capability, handle, rowsBefore, toPage } from '../../core/index.js';
+import { type Capability, handle, mapPage, rowsBefore, toPage } from '../../core/index.js';
 import { requireNode } from '../fleet/names.js';
 import { Rollout, type RolloutDeps, UPGRADE_ALERT } from './rollout.js';
 import { type UpgradeRow, UpgradeTable } from './table.js';
@@ -39,16 +39,16 @@ export function createUpgrades(deps: Omit<RolloutDeps, 'table'> & { installer: I
       throw new HalError('unknown_node', 'There is no node.', 'Add one with `halctl node invite`.');
 
     const added = table.add(VERSION, installer.checksum, chosen);
-    registry.launch(WORKFLOW, added.id);
+    registry.launch(WORKFLOW, { key: added.id });
     alerts.clear(UPGRADE_ALERT);
     return recordOf(added);
   });
 
   const list = handle(nodeUpgradesCommand, ({ after, limit }) =>
-    toPage(table.newestFirst(rowsBefore(after), limit + 1), limit, {
-      cursorOf: ({ position }) => position,
-      itemOf: ({ position: _, ...row }) => recordOf(row),
-    }),
+    mapPage(
+      toPage(table.newestFirst(rowsBefore(after), limit + 1), limit, 'position'),
+      ({ position: _, ...row }) => recordOf(row),
+    ),
   );
 
   function restored(): void {

@@ -16,14 +16,15 @@ import { VERSION } from '../../../platform/version.js';
 import { type Backup, backupCommand, type Input } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { backupDownload } from '../../../protocol/http/downloads.js';
-import { type Capability, DATABASE_FILE, handleAfter, type Store } from '../../core/index.js';
+import { type Capability, DATABASE_FILE, handleAfter } from '../../core/index.js';
+import type { RunServices } from '../../runs/index.js';
 import { pack } from './archive.js';
 
 const KEPT_BACKUPS = 3;
 const NAME = /^hal-[\dTZ-]+\.db\.gz$/;
 
 /** Makes backups in the data folder, keeps the newest few, and hands them out. */
-export function createBackups({ store, dataFolder }: { store: Store; dataFolder: string }): Capability {
+export function createBackups({ store, dataFolder }: RunServices): Capability {
   const folder = join(dataFolder, 'backups');
   const drafts = join(folder, 'drafts');
   const mutex = new Mutex();

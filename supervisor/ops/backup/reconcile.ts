@@ -2,9 +2,14 @@ import { runHandover } from '../../../protocol/events/index.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { endRun, leaveRun, type ResyncedRun } from '../../../protocol/requests/index.js';
 import { type Hold, REASONS } from '../../../protocol/temporal/index.js';
-import type { EventLog } from '../../core/index.js';
-import type { NodeTable, PostedRequests } from '../../nodes/index.js';
-import { type Change, PERSON_HOLD, RESTORE_HOLD, type StoredRun, type Runs } from '../../runs/index.js';
+import {
+  type Change,
+  PERSON_HOLD,
+  RESTORE_HOLD,
+  type Runs,
+  type RunServices,
+  type StoredRun,
+} from '../../runs/index.js';
 
 /** Set with RESTORE_HOLD on a run that has left its node, and is not known to have arrived on another. */
 const LEFT_HOLD = 'restore_left';
@@ -13,19 +18,12 @@ const AWAITS_REPORTS = "Its project's nodes have yet to say what has happened si
 const HAS_LEFT =
   'It had left its node since the backup. It goes on once every node with its project has reported, or is removed.';
 
-export interface ReconcileDeps {
-  events: EventLog;
-  posted: PostedRequests;
-  nodes: NodeTable;
-  runs: Runs;
-}
-
 export function awaitingReports({ sessionId }: StoredRun, detail: string = AWAITS_REPORTS): Hold {
   return { state: null, reason: sessionId === null ? 'no_node' : 'node_offline', detail };
 }
 
 /** Updates the restored runs from one node's report. In whichever order nodes report, a run's latest placement wins. */
-export function reconcile(deps: ReconcileDeps, node: Node, reported: ResyncedRun[], fresh: number): void {
+export function reconcile(deps: RunServices, node: Node, reported: ResyncedRun[], fresh: number): void {
   const { table, holds } = deps.runs;
   for (const found of reported) {
     const run = table.find(found.runId);
@@ -37,7 +35,7 @@ export function reconcile(deps: ReconcileDeps, node: Node, reported: ResyncedRun
 
 /** Releases each run whose nodes have all reported. An offline node counts only if the run may be there. */
 export function liftHolds(
-  { nodes, runs }: ReconcileDeps,
+  { nodes, runs }: RunServices,
   hasReported: (nodeId: string) => boolean,
   fresh: number,
 ): void {
@@ -75,8 +73,8 @@ function isLatestPlacement(
   return !run.staysOnNode || (placement ?? 0) > run.placement || (session?.number ?? 0) > run.sessionNumber;
 }
 
-function adoptReport(deps: ReconcileDeps, run: StoredRun, node: Node, found: ResyncedRun): void {
-  const { events, runs } = deps;
+function adoptReport(deps: RunServices, run: StoredRun, node: Node, found: ResyncedRun): void {
+  const { runs } = deps;
   const { table, lifecycle, placement } = runs;
   const { state, session, problem } = found;
   // A pause that reaches a node before its run does is also reported as `left`.
@@ -95,11 +93,7 @@ function adoptReport(deps: ReconcileDeps, run: StoredRun, node: Node, found: Res
 
   const now = table.get(run.id);
   if (now.sessionId !== null)
-    events.record(
-      runHandover,
-      { ...lifecycle.subjectOf(now), key: `${run.id}/restore/${run.epoch}` },
-      { cause: 'requested' },
-    );
+    lifecycle.record(now, runHandover, { cause: 'requested' }, `${run.id}/restore/${run.epoch}`);
   const left = state === 'left' ? awaitingReports(now, HAS_LEFT) : null;
   lifecycle.change(run.id, {
     holds: { [RESTORE_HOLD]: left ?? awaitingReports(now), [LEFT_HOLD]: left },
@@ -132,7 +126,7 @@ function startNextSession(runs: Runs, { id, sessionId }: StoredRun, set: Change[
 }
 
 /** The backup does not have the run on that node, so it is stopped there. The node keeps a snapshot. */
-function stopOnNode(deps: ReconcileDeps, nodeId: string, found: ResyncedRun, epoch: number): void {
+function stopOnNode(deps: RunServices, nodeId: string, found: ResyncedRun, epoch: number): void {
   const { posted, runs } = deps;
   const { runId } = found;
   const [run, placement] = [runs.table.find(runId), found.placement ?? 1];

@@ -1,28 +1,15 @@
 import * as z from 'zod';
+import { HalError } from '../../../protocol/errors.js';
 import { alertCleared, nodeResynced } from '../../../protocol/events/index.js';
 import { shortCommit } from '../../../protocol/format.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { resyncNode } from '../../../protocol/requests/index.js';
-import { sentence, shorten } from '../../../protocol/text.js';
 import type { WorkflowHandle } from '../../../protocol/temporal/index.js';
-import {
-  type Alerts,
-  type Audit,
-  type Capability,
-  column,
-  type HookHandler,
-  newId,
-  on,
-  onEvent,
-  type Projection,
-  type Restore,
-  type Store,
-  type Table,
-  type WorkflowRegistry,
-} from '../../core/index.js';
-import { type Hub, nodeConnected, nodeRemoved, nodeUpdated } from '../../nodes/index.js';
-import { HALT, RESTORE_HOLD, runPlaced } from '../../runs/index.js';
-import { awaitingReports, liftHolds, reconcile, type ReconcileDeps } from './reconcile.js';
+import { sentence, shorten } from '../../../protocol/text.js';
+import { type Capability, column, on, onEvent, type Restore } from '../../core/index.js';
+import { nodeConnected, nodeRemoved, nodeUpdated } from '../../nodes/index.js';
+import { HALT, RESTORE_HOLD, runPlaced, type RunServices } from '../../runs/index.js';
+import { awaitingReports, liftHolds, reconcile } from './reconcile.js';
 
 const MIGRATIONS = [
   `CREATE TABLE last_restore (backup_at TEXT NOT NULL, fresh INTEGER NOT NULL);
@@ -36,63 +23,33 @@ const REPORT_COLUMNS = { nodeId: column.text };
 
 const WORKFLOW = 'restore';
 const LOST_RUNS_ALERT = 'restore/';
-
-export interface RestoreResyncDeps extends ReconcileDeps {
-  store: Store;
-  registry: WorkflowRegistry;
-  alerts: Alerts;
-  hub: Hub;
-  audit: Audit;
-}
+const REFUSED_ALERT = 'restore_refused/';
 
 type Report = z.infer<typeof resyncNode.result>;
 
 /** After a restore, each node reports once what has happened since the backup. Runs are held until then. */
-export class RestoreResync implements Capability {
-  readonly projections: Projection[];
-  readonly hookHandlers: HookHandler[];
-  readonly activities = { resyncNode: (handle: WorkflowHandle): Promise<string[]> => this.resync(handle) };
-  private readonly lastRestore: Table<'lastRestore', typeof RESTORE_COLUMNS>;
-  private readonly reports: Table<'restoreReports', typeof REPORT_COLUMNS>;
+export function resyncAfterRestore(deps: RunServices): Capability {
+  const { store, registry, alerts, nodes, runs, audit, hub, events } = deps;
+  store.migrate('restore', MIGRATIONS);
+  const lastRestore = store.table('lastRestore', RESTORE_COLUMNS);
+  const reports = store.table('restoreReports', REPORT_COLUMNS);
+  registry.declare({
+    type: WORKFLOW,
+    describe({ nodeId }) {
+      const node = nodes.nameOf(nodeId ?? '');
+      return { input: { node }, summary: `Catch up with ${node} after a restore`, attributes: { node } };
+    },
+  });
 
-  constructor(private readonly deps: RestoreResyncDeps) {
-    const { store, registry, alerts, nodes, runs } = deps;
-    store.migrate('restore', MIGRATIONS);
-    this.lastRestore = store.table('lastRestore', RESTORE_COLUMNS);
-    this.reports = store.table('restoreReports', REPORT_COLUMNS);
-    registry.declare({
-      type: WORKFLOW,
-      describe(_key, payload) {
-        const node = nodes.get(z.object({ nodeId: z.string() }).parse(payload).nodeId)?.name;
-        return { input: { node }, summary: `Catch up with ${node} after a restore`, attributes: { node } };
-      },
-    });
-
-    this.projections = [
-      // Whoever releases the halt has seen the alerts about lost runs.
-      onEvent(alertCleared, (_event, { cause }) => {
-        if (cause === HALT) alerts.clearOthers(LOST_RUNS_ALERT);
-      }),
-    ];
-    this.hookHandlers = [
-      on(nodeConnected, (nodeId) => {
-        if (!this.unreportedRestore(nodeId) || registry.openKeyOf(WORKFLOW, nodeId) !== undefined) return;
-        const key = newId('s', (taken) => registry.has(taken));
-        store.transaction(() =>
-          registry.launch(WORKFLOW, key, { label: nodes.get(nodeId)?.name, nodeId, payload: { nodeId } }),
-        );
-      }),
-      on(nodeUpdated, ({ status }) => status === 'offline' && this.liftHolds()),
-      on(nodeRemoved, () => this.liftHolds()),
-      on(runPlaced, ({ id }) => runs.holds.find(id, RESTORE_HOLD) && store.beforeCommit(this.liftHolds)),
-    ];
+  /** Undefined if the node has reported, or there has been no restore. */
+  function unreportedRestore(nodeId: string): Restore | undefined {
+    return reports.has({ nodeId }) ? undefined : lastRestore.find({});
   }
 
-  restored(restore: Restore): void {
-    const { audit, runs } = this.deps;
-    this.lastRestore.delete({});
-    this.reports.delete({});
-    this.lastRestore.insert(restore);
+  function restored(restore: Restore): void {
+    lastRestore.delete({});
+    reports.delete({});
+    lastRestore.insert(restore);
 
     audit.record({ name: 'unknown', surface: 'file' }, 'restore', { backupAt: restore.backupAt });
     for (const run of runs.table.live())
@@ -102,12 +59,12 @@ export class RestoreResync implements Capability {
       });
   }
 
-  private async resync(handle: WorkflowHandle): Promise<string[]> {
-    const { store, registry, hub, nodes, runs } = this.deps;
+  async function resync(handle: WorkflowHandle): Promise<string[]> {
     const nodeId = registry.current(handle)?.nodeId;
     if (!nodeId) return [];
-    const restore = nodes.isRemoved(nodeId) ? undefined : this.unreportedRestore(nodeId);
+    const restore = nodes.isRemoved(nodeId) ? undefined : unreportedRestore(nodeId);
     if (!restore) {
+      alerts.clear(REFUSED_ALERT + nodeId);
       registry.close(handle.key);
       return [];
     }
@@ -117,21 +74,28 @@ export class RestoreResync implements Capability {
       .liveOnNode(nodeId)
       .flatMap(({ id }) => (runs.holds.find(id, RESTORE_HOLD) ? [] : id));
     const args = { lostMs: Date.now() - Date.parse(backupAt), spare, label: `restore-${fresh}` };
-    const report = await hub.request(nodeId, resyncNode, `restore/${fresh}`, args);
+    const report = await hub
+      .request(nodeId, resyncNode, `restore/${fresh}`, args)
+      .catch((thrown: unknown) => {
+        const error = HalError.from(thrown);
+        const message = `Node ${nodes.nameOf(nodeId)} cannot tell what has happened since the backup. ${error.message}`;
+        if (!error.isTemporary) alerts.raise(REFUSED_ALERT + nodeId, { message, hint: error.hint });
+        throw error;
+      });
+    alerts.clear(REFUSED_ALERT + nodeId);
 
     store.transaction(() => {
       const node = nodes.get(nodeId);
-      if (!node || !this.reports.insert({ nodeId }, 'ignore')) return;
-      this.applyReport(node, report, fresh);
-      this.liftHolds();
+      if (!node || !reports.insert({ nodeId }, 'ignore')) return;
+      applyReport(node, report, fresh);
+      releaseRuns();
       registry.close(handle.key);
     });
     return report.runs.map(({ runId }) => runId);
   }
 
-  private applyReport(node: Node, { runs: reported, ...totals }: Report, fresh: number): void {
-    const { events, alerts, runs } = this.deps;
-    reconcile(this.deps, node, reported, fresh);
+  function applyReport(node: Node, { runs: reported, ...totals }: Report, fresh: number): void {
+    reconcile(deps, node, reported, fresh);
 
     const unknown = reported.filter(({ runId, project }) => project !== null && !runs.table.find(runId));
     events.record(nodeResynced, { node }, { ...totals, unknownRuns: unknown.map(({ runId }) => runId) });
@@ -149,13 +113,28 @@ export class RestoreResync implements Capability {
     });
   }
 
-  private readonly liftHolds = (): void => {
-    const restore = this.lastRestore.find({});
-    if (restore) liftHolds(this.deps, (nodeId) => !this.unreportedRestore(nodeId), restore.fresh);
-  };
-
-  /** Undefined if the node has reported, or there has been no restore. */
-  private unreportedRestore(nodeId: string): Restore | undefined {
-    return this.reports.has({ nodeId }) ? undefined : this.lastRestore.find({});
+  function releaseRuns(): void {
+    const restore = lastRestore.find({});
+    if (restore) liftHolds(deps, (nodeId) => !unreportedRestore(nodeId), restore.fresh);
   }
+
+  return {
+    restored,
+    activities: { resyncNode: resync },
+    projections: [
+      // Whoever releases the halt has seen the alerts about lost runs.
+      onEvent(alertCleared, (_event, { cause }) => {
+        if (cause === HALT) alerts.clearOthers(LOST_RUNS_ALERT);
+      }),
+    ],
+    hookHandlers: [
+      on(nodeConnected, (nodeId) => {
+        if (!unreportedRestore(nodeId) || registry.openKeyOf(WORKFLOW, nodeId) !== undefined) return;
+        store.transaction(() => registry.launch(WORKFLOW, { label: nodes.nameOf(nodeId), nodeId }));
+      }),
+      on(nodeUpdated, ({ status }) => status === 'offline' && releaseRuns()),
+      on(nodeRemoved, () => releaseRuns()),
+      on(runPlaced, ({ id }) => runs.holds.find(id, RESTORE_HOLD) && store.beforeCommit(releaseRuns)),
+    ],
+  };
 }

@@ -5,21 +5,14 @@ import { MAKE_TOKEN } from '../../../protocol/config/values.js';
 import { isLoopback } from '../../../protocol/http/loopback.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { isWeakToken } from '../../../protocol/tokens.js';
-import { SERVER_TOKEN_ID, type Settings, type Tokens } from '../../core/index.js';
-import type { NodeIdentities, NodeTable } from '../../nodes/index.js';
+import { SERVER_TOKEN_ID } from '../../core/index.js';
+import type { NodeServices } from '../../nodes/index.js';
 import { fail, listed, note, orPass } from './diagnosis.js';
 
 const CERTIFICATE_WARNING_MS = 14 * 24 * 60 * 60_000;
 const GIVE_OWN_TOKEN = 'Give each its own, from `halctl token create NAME --access node --node NODE`.';
 
-export interface ExposureDeps {
-  settings: Settings;
-  tokens: Pick<Tokens, 'describe'>;
-  nodes: Pick<NodeTable, 'list'>;
-  identities: Pick<NodeIdentities, 'bindingOf'>;
-}
-
-export function examineTokens({ settings, tokens, nodes, identities }: ExposureDeps): Diagnosis[] {
+export function examineTokens({ settings, tokens, nodes, identities }: NodeServices): Diagnosis[] {
   const { auth_token, host } = settings.config.server;
   const found = isWeakToken(auth_token)
     ? [
@@ -64,7 +57,7 @@ export function examineTokens({ settings, tokens, nodes, identities }: ExposureD
   return orPass(found, 'tokens', 'None is weak or shared.');
 }
 
-export function examineTransport({ settings, nodes, identities }: ExposureDeps): Diagnosis[] {
+export function examineTransport({ settings, nodes, identities }: NodeServices): Diagnosis[] {
   const { server, temporal, channels } = settings.config;
   const found = server.tls ? examineCertificate(server.tls.cert) : [];
   const complain = (subject: string, detail: string, fix: string): number =>

@@ -14,15 +14,13 @@ const TOLERATED_SKEW_MS = 5000;
 const SIGN_IN =
   "Put the provider's key in the agent's environment, or sign its user in to the harness. Then restart the agent.";
 
-export type NodeDeps = Pick<RunServices, 'hub' | 'nodes' | 'questions' | 'runs' | 'installer'>;
-
-export async function examineNodes(deps: NodeDeps): Promise<Diagnosis[]> {
+export async function examineNodes(deps: RunServices): Promise<Diagnosis[]> {
   const nodes = deps.nodes.list();
   if (nodes.length === 0) return [note('node', null, 'There is none.', 'Add one with `halctl node invite`.')];
   return (await Promise.all(nodes.map((node) => examineNode(deps, node)))).flat();
 }
 
-async function examineNode(deps: NodeDeps, node: Node): Promise<Diagnosis[]> {
+async function examineNode(deps: RunServices, node: Node): Promise<Diagnosis[]> {
   const { id, name, status, detail } = node;
   const version = examineVersion(deps, node);
   if (!deps.hub.isConnected(id))
@@ -50,12 +48,12 @@ async function examineNode(deps: NodeDeps, node: Node): Promise<Diagnosis[]> {
   ];
 }
 
-function versionFix({ nodes }: NodeDeps, { id, name, version }: Node): string {
+function versionFix({ nodes }: RunServices, { id, name, version }: Node): string {
   if (isNewerThanSupervisor(version)) return 'Upgrade the supervisor.';
   return nodes.canUpgrade(id) ? `\`halctl node upgrade ${shellQuote(name)}\`` : NO_LAUNCHER;
 }
 
-function examineVersion(deps: NodeDeps, node: Node): Diagnosis {
+function examineVersion(deps: RunServices, node: Node): Diagnosis {
   const { name, version, build } = node;
   const fix = versionFix(deps, node);
   if (version !== VERSION)
@@ -66,7 +64,7 @@ function examineVersion(deps: NodeDeps, node: Node): Diagnosis {
 }
 
 /** The node read its clock at some time between the question and the answer, so only a time outside those counts. */
-async function examineClock({ questions }: NodeDeps, { id, name }: Node): Promise<Diagnosis[]> {
+async function examineClock({ questions }: RunServices, { id, name }: Node): Promise<Diagnosis[]> {
   const askedAt = Date.now();
   try {
     const { now } = await questions.ask(id, readClock, {}, ANSWER_LIMIT_MS);
@@ -80,13 +78,13 @@ async function examineClock({ questions }: NodeDeps, { id, name }: Node): Promis
   }
 }
 
-function modelsOf({ runs }: NodeDeps, project: string): string[] {
+function modelsOf({ runs }: RunServices, project: string): string[] {
   const { model, fallback_model } = runs.configOf(project);
   return [model, fallback_model].filter((named) => named !== undefined);
 }
 
 /** Each costs the harness a start in that directory, so one project stands for all that name the same harness and models. */
-function projectsToAsk(deps: NodeDeps, { projects }: Node): string[] {
+function projectsToAsk(deps: RunServices, { projects }: Node): string[] {
   return [
     ...new Map(
       projects
@@ -99,7 +97,7 @@ function projectsToAsk(deps: NodeDeps, { projects }: Node): string[] {
   ];
 }
 
-async function examineSignIn(deps: NodeDeps, { id, name }: Node, project: string): Promise<Diagnosis> {
+async function examineSignIn(deps: RunServices, { id, name }: Node, project: string): Promise<Diagnosis> {
   const models = modelsOf(deps, project);
   try {
     const { providers, missingModels } = await deps.questions.ask(
@@ -130,7 +128,7 @@ async function examineSignIn(deps: NodeDeps, { id, name }: Node, project: string
 }
 
 /** Whether a key is still good shows only when it is used. */
-function refusedKeys({ runs }: NodeDeps, { id, name }: Node): Diagnosis[] {
+function refusedKeys({ runs }: RunServices, { id, name }: Node): Diagnosis[] {
   return runs.table
     .liveOnNode(id)
     .filter(({ reason }) => reason === 'auth' || reason === 'quota')

@@ -1,23 +1,13 @@
 import type { Diagnosis } from '../../../protocol/commands/index.js';
 import { ERRORS } from '../../../protocol/errors.js';
 import { CHANNEL_ALERTS, type Channels } from '../../chat/index.js';
-import {
-  type Alerts,
-  CONFIG_ALERT,
-  type Teams,
-  TEMPORAL_ALERT,
-  type WorkflowClient,
-} from '../../core/index.js';
+import { CONFIG_ALERT, TEMPORAL_ALERT } from '../../core/index.js';
+import type { RunServices } from '../../runs/index.js';
 import { STORAGE_ALERT } from '../full-disk.js';
 import { fail, note, orPass, pass } from './diagnosis.js';
-import { examineTokens, examineTransport, type ExposureDeps } from './exposure.js';
+import { examineTokens, examineTransport } from './exposure.js';
 
-export interface SetupDeps extends ExposureDeps {
-  teams: Teams;
-  alerts: Alerts;
-  workflows: WorkflowClient;
-  channels: Channels;
-}
+export type SetupDeps = RunServices & { channels: Channels };
 
 /** All that the supervisor knows without asking a node. */
 export function examineSetup(deps: SetupDeps): Diagnosis[] {

@@ -13,13 +13,8 @@ const LONGEST_INTERVAL_MS = 60 * 60_000;
 const STEP_MS = 10_000;
 const ANSWER_LIMIT_MS = 30_000;
 
-export type RetentionDeps = Pick<
-  RunServices,
-  'config' | 'store' | 'hub' | 'alerts' | 'nodes' | 'questions' | 'runs' | 'workflows' | 'log'
->;
-
 /** Prunes old events, and the snapshots of runs that ended long ago. */
-export function createRetention(deps: RetentionDeps): Capability {
+export function createRetention(deps: RunServices): Capability {
   const keptMs = deps.config.retention_days * DAY_MS;
   const cutOff = (): string => new Date(Date.now() - keptMs).toISOString();
   const events = new EventPruner(deps.store);
@@ -63,7 +58,7 @@ function unlandedAlert({ id, project, state }: StoredRun, node: string): { messa
 
 /** A node that is away, or a run whose repository is not in order, is tried again the next time. */
 async function* snapshotSteps(
-  { hub, alerts, nodes, questions, runs, log }: RetentionDeps,
+  { hub, alerts, nodes, questions, runs, log }: RunServices,
   cutOff: string,
 ): AsyncGenerator<number> {
   for (const { id: nodeId, name, projects, needsUpgrade } of nodes.list()) {

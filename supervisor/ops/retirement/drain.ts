@@ -1,18 +1,11 @@
-import { type RunMove, nodeDrainCommand } from '../../../protocol/commands/index.js';
+import { nodeDrainCommand, type RunMove } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
-import { type Fleet, requireNode } from '../../nodes/index.js';
-import type { Moves, Plans } from '../../orchestration/index.js';
-import type { StoredRun, Runs } from '../../runs/index.js';
+import { requireNode } from '../../nodes/index.js';
+import type { OrchestrationServices } from '../../orchestration/index.js';
+import type { StoredRun } from '../../runs/index.js';
 
-export interface DrainDeps {
-  fleet: Fleet;
-  runs: Runs;
-  moves: Moves;
-  plans: Plans;
-}
-
-export function drainHandler({ fleet, runs, moves, plans }: DrainDeps): CommandHandler {
+export function drainHandler({ fleet, runs, moves, plans }: OrchestrationServices): CommandHandler {
   const { table, placement, lifecycle } = runs;
 
   /** Gives a function to call in the command's transaction. A run that cannot move does not stop the others. */

@@ -4,9 +4,8 @@ import { shortCommit } from '../../../protocol/format.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { findUnpushed, planBranch, WORKTREE_BRANCHES } from '../../../protocol/requests/index.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
-import { type Fleet, requireNode } from '../../nodes/index.js';
-import type { Milestones, Plans } from '../../orchestration/index.js';
-import type { Runs } from '../../runs/index.js';
+import { requireNode } from '../../nodes/index.js';
+import type { OrchestrationServices } from '../../orchestration/index.js';
 
 const ANSWER_LIMIT_MS = 20_000;
 
@@ -17,14 +16,7 @@ interface Work {
   description: string;
 }
 
-export interface RemovalDeps {
-  fleet: Fleet;
-  runs: Runs;
-  milestones: Milestones;
-  plans: Plans;
-}
-
-export function removeHandler({ fleet, runs, milestones, plans }: RemovalDeps): CommandHandler {
+export function removeHandler({ fleet, runs, milestones, plans }: OrchestrationServices): CommandHandler {
   function finishedOn(nodeId: string): Work[] {
     const ofMilestones = milestones.table
       .lastMadeOn(nodeId)
@@ -81,11 +73,8 @@ export function removeHandler({ fleet, runs, milestones, plans }: RemovalDeps): 
 
       for (const plan of running) plans.cancel(plan, actor.name);
       for (const { id, nodeId } of live.toReversed()) {
-        const end = { state: 'killed', detail: `Its node was removed by ${actor.name}.` } as const;
-        runs.lifecycle.change(
-          id,
-          nodeId === node.id ? { end, signal: 'ended' } : { set: { moveTo: null }, signal: 'moved' },
-        );
+        if (nodeId === node.id) runs.lifecycle.kill(id, `Its node was removed by ${actor.name}.`);
+        else runs.lifecycle.change(id, { set: { moveTo: null }, signal: 'moved' });
       }
       fleet.remove(node.id, actor.name);
       return { node: node.name, leftBehind };

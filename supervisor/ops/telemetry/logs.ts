@@ -1,60 +1,32 @@
-import type { Logger } from '../../../platform/log.js';
-import {
-  alertRaised,
-  approvalDecided,
-  approvalRequested,
-  budgetExceeded,
-  eventRefused,
-  eventsMissing,
-  type EventType,
-  nodeDegraded,
-  nodeOffline,
-  nodeOnline,
-  runChanged,
-  runChecked,
-  runDone,
-  runFailed,
-  runHandover,
-  runKilled,
-  runMoved,
-  runResumed,
-  runStarted,
-  runWaiting,
-} from '../../../protocol/events/index.js';
-import {
-  auditEntryCommitted,
-  type Capability,
-  type NewEvent,
-  on,
-  onEvent,
-  type Store,
-} from '../../core/index.js';
+import * as events from '../../../protocol/events/index.js';
+import { auditEntryCommitted, type Capability, type NewEvent, on, onEvent } from '../../core/index.js';
+import type { RunServices } from '../../runs/index.js';
 
 /** The events that are logged and counted: changes of state, and not the activity of sessions. */
-export const NOTABLE_EVENTS: EventType<unknown>[] = [
-  runStarted,
-  runChanged,
-  runWaiting,
-  runResumed,
-  runHandover,
-  runMoved,
-  runChecked,
-  runDone,
-  runFailed,
-  runKilled,
-  approvalRequested,
-  approvalDecided,
-  budgetExceeded,
-  nodeOnline,
-  nodeDegraded,
-  nodeOffline,
-  eventsMissing,
-  eventRefused,
-  alertRaised,
+export const NOTABLE_EVENTS: events.EventType<unknown>[] = [
+  events.runStarted,
+  events.runChanged,
+  events.runWaiting,
+  events.runResumed,
+  events.runHandover,
+  events.runMoved,
+  events.runChecked,
+  events.runDone,
+  events.runFailed,
+  events.runKilled,
+  events.approvalRequested,
+  events.approvalDecided,
+  events.budgetExceeded,
+  events.nodeOnline,
+  events.nodeDegraded,
+  events.nodeOffline,
+  events.eventsMissing,
+  events.eventRefused,
+  events.alertRaised,
 ];
 
 /** A line names things by their ids. Goals, messages and arguments stay in the database, behind a token. */
-export function logChanges({ store, log }: { store: Store; log: Logger }): Capability {
+export function logChanges({ store, log }: RunServices): Capability {
   function logEvent(event: NewEvent, _data: unknown, eventId: number): void {
     const { type, node, project, runId, sessionId, data } = event;
     const { state, reason, cause } = data;

@@ -7,12 +7,10 @@ import { type CostServices, today, WHOLE_FLEET } from '../../cost/index.js';
 import type { RunServices } from '../../runs/index.js';
 import { NOTABLE_EVENTS } from './logs.js';
 
-export type MetricDeps = Pick<
-  RunServices & CostServices,
-  'store' | 'outbox' | 'alerts' | 'nodes' | 'runs' | 'sessions' | 'inbox' | 'totals' | 'limits'
-> & {
-  failingParts: () => string[];
-};
+export type MetricDeps = RunServices &
+  CostServices & {
+    failingParts: () => string[];
+  };
 
 type Reading = [labels: Record<string, string>, value: number];
 

@@ -1,11 +1,24 @@
-import { createHash } from 'node:crypto';
-import { checkoutActivities, type CheckoutRecords } from '../../../activities/index.js';
-import { runSnapshot } from '../../../protocol/events/index.js';
-import { type BeginRunResult, Checkout, planBranch, snapshotRef } from '../../../protocol/requests/index.js';
-import { isReadOnly } from '../../../protocol/roles/role.js';
-import type { Capability, Hooks } from '../../core/index.js';
+import type { CheckoutActivities } from '../../../activities/runs.js';
+import { sha256 } from '../../../platform/hash.js';
+import { HalError } from '../../../protocol/errors.js';
+import { describeJobEnd, runSnapshot } from '../../../protocol/events/index.js';
+import {
+  beginRun,
+  type BeginRunResult,
+  Checkout,
+  planBranch,
+  sendRun,
+  SETUP_JOB,
+  snapshotRef,
+  startJob,
+} from '../../../protocol/requests/index.js';
+import { isInspectOnly, isReadOnly } from '../../../protocol/roles/role.js';
+import { oneLine } from '../../../protocol/text.js';
+import type { Capability } from '../../core/index.js';
 import { DIRTY_CHECKOUT_NOTICE, dirtyNotice, runBegun, type StoredRun } from '../../runs/index.js';
 import { type MoveDeps, Moves } from './moves.js';
+
+const SETUP_TIMEOUT_MS = 4 * 60 * 60 * 1000;
 
 function worktreeOf({ planId, branch, base }: StoredRun, baseIsNamed: boolean): Checkout['worktree'] {
   return {
@@ -17,15 +30,14 @@ function worktreeOf({ planId, branch, base }: StoredRun, baseIsNamed: boolean): 
 }
 
 /** Where each run works, and from which files: the project's own directory or a worktree, on one node or the next. */
-export function createCheckouts(deps: MoveDeps & { hooks: Hooks }): Capability & { moves: Moves } {
-  const { store, events, jobs, runs, milestones } = deps;
-  const { table, lifecycle } = runs;
+export function createCheckouts(deps: MoveDeps): Capability & { moves: Moves } {
+  const { store, hooks, jobs, runs, milestones } = deps;
+  const { table, lifecycle, port } = runs;
   const moves = new Moves(deps);
 
-  function checkoutOf(runId: string): Checkout {
-    const run = table.get(runId);
+  function checkoutOf(run: StoredRun): Checkout {
     const { baseIsNamed, avoidsPerson, ignoresMilestone, moveSnapshot, parentSnapshot } =
-      runs.details.checkoutOf(runId);
+      runs.details.checkoutOf(run.id);
     const move = run.arriving ? moveSnapshot : null;
     const parent = run.parentId === null ? undefined : table.get(run.parentId);
     const callerId = parent?.nodeId === run.nodeId ? parent.id : null;
@@ -46,50 +58,60 @@ export function createCheckouts(deps: MoveDeps & { hooks: Hooks }): Capability &
     };
   }
 
-  function recordBeginning(runId: string, beginning: BeginRunResult): void {
-    const { branch, baseCommit, tree, dirty, contextFolder, worktree } = beginning;
-    store.transaction(() => {
-      const run = table.get(runId);
-      const hasMovedToWorktree = worktree !== null && !(run.workspace === 'worktree');
-      const base = run.baseTree === null && {
-        base: beginning.base,
-        baseCommit,
-        baseTree: tree,
-        notice:
-          hasMovedToWorktree || run.notice === DIRTY_CHECKOUT_NOTICE
-            ? DIRTY_CHECKOUT_NOTICE
-            : dirty
-              ? dirtyNotice(runId)
-              : null,
-      };
-      const place = {
-        branch,
-        worktree,
-        workspace: worktree !== null ? 'worktree' : run.workspace === 'guest' ? 'guest' : 'project',
-        contextFolder,
-      } as const;
-      lifecycle.change(runId, { set: { ...place, ...base } });
-      if (base) deps.hooks.call(runBegun, run, beginning);
-      events.record(
-        runSnapshot,
-        { ...lifecycle.subjectOf(run), key: `${runId}/begin` },
-        { ref: snapshotRef(runId, 'start'), dirty },
-      );
-    });
+  function recordBeginning(run: StoredRun, beginning: BeginRunResult): void {
+    const { branch, base, baseCommit, tree, dirty, contextFolder, worktree } = beginning;
+    const isFirst = run.baseTree === null;
+    const hasLeftCheckout = worktree !== null && run.workspace !== 'worktree';
+    const usualNotice = dirty ? dirtyNotice(run.id) : null;
+    const notice =
+      hasLeftCheckout || run.notice === DIRTY_CHECKOUT_NOTICE ? DIRTY_CHECKOUT_NOTICE : usualNotice;
+    const workspace = worktree !== null ? 'worktree' : run.workspace === 'guest' ? 'guest' : 'project';
+    const start = isFirst && { base, baseCommit, baseTree: tree, notice };
+
+    lifecycle.change(run.id, { set: { branch, worktree, workspace, contextFolder, ...start } });
+    if (isFirst) hooks.call(runBegun, run, beginning);
+    lifecycle.record(run, runSnapshot, { ref: snapshotRef(run.id, 'start'), dirty }, `${run.id}/begin`);
   }
 
-  const records: CheckoutRecords = {
-    current: (fence) => runs.port.current(fence),
-    checkoutOf,
-    recordBeginning,
-    commandsOf: runs.configOf,
-    goalIdOf(runId) {
-      const { goal } = table.get(runId);
-      return goal && createHash('sha256').update(goal).digest('hex');
+  const activities: CheckoutActivities = {
+    async beginRun(fence) {
+      const run = port.current(fence);
+      const { setup, teardown } = runs.configOf(run.project);
+      const needsSetup = run.verify !== null || !isInspectOnly(run.roleDefinition);
+      const beginning = await port.request(fence, beginRun, `begin/${run.placement}`, {
+        project: run.project,
+        checkout: checkoutOf(run),
+        verify: run.verify,
+        teardown: (needsSetup && teardown) || null,
+        goalId: run.goal && sha256(run.goal),
+      });
+      store.transaction(() => recordBeginning(port.current(fence), beginning));
+      return { needsSetup: beginning.worktree !== null && needsSetup && setup !== undefined };
     },
-    destinationOf: (project) => milestones.publisher.destinationOf(project),
-    recordSending: (runId, sending) => moves.complete(runId, sending),
-  };
 
-  return { moves, activities: checkoutActivities(records, jobs, runs.requests) };
+    async runSetup(fence) {
+      const { id, project, placement } = port.current(fence);
+      // Read here, as it may hold a secret, which must stay out of the workflow's history.
+      const command = runs.configOf(project).setup;
+      if (command === undefined) return true;
+      const prefix = `${SETUP_JOB}${id}-${placement}-`;
+      if (jobs.runningOf(id, prefix).length > 0) return false;
+
+      // A person's `resume` has it run anew.
+      const end = await jobs.runToEnd(prefix + fence.operatorActions, (jobId) =>
+        port.request(fence, startJob, jobId, { jobId, command, timeoutMs: SETUP_TIMEOUT_MS }),
+      );
+      if (!end || end.exitCode === 0) return end !== undefined;
+      const output = oneLine(end.output.slice(-400), 400) || 'no output';
+      throw new HalError('setup_failed', `\`${oneLine(command, 80)}\` ${describeJobEnd(end)}: ${output}.`);
+    },
+
+    async sendRun(fence) {
+      const { project, sessionNumber } = port.current(fence);
+      const destination = milestones.publisher.destinationOf(project);
+      const sent = await port.request(fence, sendRun, `session/${sessionNumber}/send`, destination);
+      return moves.complete(port.current(fence), sent) ? sent.ref : null;
+    },
+  };
+  return { moves, activities };
 }

@@ -1,26 +1,15 @@
-import type { Sending } from '../../../activities/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { jobFinished, runHandover } from '../../../protocol/events/index.js';
 import { shortCommit } from '../../../protocol/format.js';
 import type { Node } from '../../../protocol/records/index.js';
-import { checkMove } from '../../../protocol/requests/index.js';
-import type { EventLog, Store } from '../../core/index.js';
-import type { Fleet, Hub, Jobs } from '../../nodes/index.js';
-import { isUnderWay, type Runs, type StoredRun } from '../../runs/index.js';
+import { checkMove, type Source } from '../../../protocol/requests/index.js';
+import { isUnderWay, type RunServices, type StoredRun } from '../../runs/index.js';
 import type { Milestones } from '../milestones/milestones.js';
 
 /** Within what halctl waits. */
 const EXAMINE_LIMIT_MS = 25_000;
 
-export interface MoveDeps {
-  store: Store;
-  events: EventLog;
-  hub: Hub;
-  fleet: Fleet;
-  jobs: Jobs;
-  runs: Runs;
-  milestones: Milestones;
-}
+export type MoveDeps = RunServices & { milestones: Milestones };
 
 /** Takes live runs from one node to another. */
 export class Moves {
@@ -28,13 +17,13 @@ export class Moves {
 
   /** Refuses what can be seen to fail, and gives the step that orders the move, for the command's transaction. */
   async prepare(run: StoredRun, force: boolean): Promise<(node: Node) => void> {
-    const { hub, fleet, milestones, runs } = this.deps;
+    const { hub, questions, milestones, runs } = this.deps;
     this.requireMovable(run);
 
     const isReachable = hub.isConnected(run.nodeId);
     if (isUnderWay(run) && isReachable) {
       const args = { runId: run.id, epoch: run.epoch, ...milestones.publisher.destinationOf(run.project) };
-      await fleet.questions.ask(run.nodeId, checkMove, args, EXAMINE_LIMIT_MS);
+      await questions.ask(run.nodeId, checkMove, args, EXAMINE_LIMIT_MS);
     } else if (isUnderWay(run) && !force) {
       throw new HalError(
         'node_offline',
@@ -53,17 +42,16 @@ export class Moves {
     };
   }
 
-  /** The handover has pushed the run's files. */
-  complete(runId: string, sending: Sending): boolean {
-    const { store, runs, fleet, milestones } = this.deps;
-    const run = runs.table.get(runId);
-    const node = run.moveTo === null ? undefined : fleet.nodes.get(run.moveTo);
+  /** The handover has pushed the run's files. Gives false if a person has called the move off. */
+  complete(run: StoredRun, sending: Pick<Source, 'commit' | 'branch'> & { ref: string }): boolean {
+    const { store, runs, nodes, milestones } = this.deps;
+    const node = run.moveTo === null ? undefined : nodes.get(run.moveTo);
     if (!node) return false;
 
     const remote = milestones.publisher.remoteOf(run.project);
     const moveSnapshot = { ...sending, remote, node: this.nodeNameOf(run), baseCommit: run.baseCommit };
     store.transaction(() => {
-      runs.details.setCheckout(runId, { moveSnapshot });
+      runs.details.setCheckout(run.id, { moveSnapshot });
       this.relocate(run, node, { arriving: true }, sending.commit);
     });
     return true;
@@ -83,9 +71,8 @@ export class Moves {
 
   /** Without a handover, as the old session cannot be reached. */
   private abandon(run: StoredRun, node: Node): void {
-    const { events, runs } = this.deps;
-    if (run.handover === null)
-      events.record(runHandover, runs.lifecycle.subjectOf(run), { cause: 'requested' });
+    const { runs } = this.deps;
+    if (run.handover === null) runs.lifecycle.record(run, runHandover, { cause: 'requested' });
     const notice = `It was moved off ${this.nodeNameOf(run)} by force. ${this.lossOf(run, 'did')}`;
     runs.details.addBackground(
       run.id,
@@ -95,16 +82,11 @@ export class Moves {
   }
 
   private relocate(run: StoredRun, node: Node, set: Partial<StoredRun>, commit: string | null = null): void {
-    const { events, jobs, runs } = this.deps;
-    // The old node ends them. Its word may take days, and the run must not wait for it.
+    const { jobs, runs } = this.deps;
+    // The old node ends them. Its report may take days, and the run must not wait for it.
     for (const jobId of jobs.runningOf(run.id)) {
       const output = 'It ran on the machine that this run has left.';
-      events.record(jobFinished, runs.lifecycle.subjectOf(run), {
-        jobId,
-        outcome: 'cancelled',
-        exitCode: null,
-        output,
-      });
+      runs.lifecycle.record(run, jobFinished, { jobId, outcome: 'cancelled', exitCode: null, output });
     }
     runs.placement.move(runs.table.get(run.id), node, set, commit);
   }
@@ -112,11 +94,11 @@ export class Moves {
   private lossOf(run: StoredRun, tense: 'would' | 'did'): string {
     const snapshot = this.deps.runs.details.checkoutOf(run.id).moveSnapshot;
     const since = snapshot ? `since it arrived with ${shortCommit(snapshot.commit)}` : 'since it began';
-    const directory = run.worktree ?? this.deps.fleet.nodes.directoryOf(run.nodeId, run.project);
+    const directory = run.worktree ?? this.deps.nodes.directoryOf(run.nodeId, run.project);
     return `${tense === 'would' ? 'A move would leave' : 'That left'} behind the run's commits, uncommitted changes and notes ${since}, in ${directory}. Its session there is stopped when the node returns.`;
   }
 
   private nodeNameOf({ nodeId }: StoredRun): string {
-    return this.deps.fleet.nodes.get(nodeId)?.name ?? nodeId;
+    return this.deps.nodes.nameOf(nodeId);
   }
 }

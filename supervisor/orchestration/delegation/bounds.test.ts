@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { aRole } from '../../../test/support/roles.js';
-import { requireWithinBounds, type Standing } from './bounds.js';
+import { requireWithinBounds, type DelegationUsage } from './bounds.js';
 
 const role = (name: string) => aRole({ name, delegates: ['*'] });
-const asking = (names: string[], standing: Partial<Standing>) => () =>
+const asking = (names: string[], standing: Partial<DelegationUsage>) => () =>
   requireWithinBounds(names.map(role), {
     lineage: [null],
     used: 0,

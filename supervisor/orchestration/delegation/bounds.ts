@@ -4,7 +4,7 @@ import { HalError } from '../../../protocol/errors.js';
 import { mayDelegateTo, type Role } from '../../../protocol/roles/role.js';
 import { plural } from '../../../protocol/text.js';
 
-export interface Standing {
+export interface DelegationUsage {
   /** The caller's role, its parent's, and so on to the top. Null is a run with none. */
   lineage: (Role | null)[];
   /** The delegations and tasks that the top run and all below it have had. */
@@ -15,7 +15,7 @@ export interface Standing {
 const GO_ON = 'Do it yourself if you can, or report what is left.';
 
 /** `wanted` has a role for each new run. */
-export function requireWithinBounds(wanted: Role[], { lineage, used, limits }: Standing): void {
+export function requireWithinBounds(wanted: Role[], { lineage, used, limits }: DelegationUsage): void {
   for (const { name } of wanted) requireAllowed(name, lineage);
 
   if (lineage.length > limits.max_depth)
@@ -32,7 +32,7 @@ export function requireWithinBounds(wanted: Role[], { lineage, used, limits }: S
     );
 }
 
-function requireAllowed(name: string, lineage: Standing['lineage']): void {
+function requireAllowed(name: string, lineage: DelegationUsage['lineage']): void {
   const [caller = null] = lineage;
   if (!mayDelegateTo(caller, name))
     throw new HalError(

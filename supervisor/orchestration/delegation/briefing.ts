@@ -1,7 +1,7 @@
 import { hasDelegates, mayDelegateTo } from '../../../protocol/roles/role.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { NodeTable } from '../../nodes/index.js';
-import type { RunRoles, Runs, StoredRun } from '../../runs/index.js';
+import type { RunRoles, RunServices, StoredRun } from '../../runs/index.js';
 import type { Family } from './family.js';
 import type { Outcomes } from './outcomes.js';
 
@@ -13,21 +13,15 @@ const RECALLED_CHARACTERS = 32_000;
 /** What each new session of a run has to know of its team. */
 export function briefingOf(
   run: StoredRun,
-  {
-    family,
-    outcomes,
-    nodes,
-    runs,
-    runRoles,
-  }: { runRoles: RunRoles; family: Family; outcomes: Outcomes; nodes: NodeTable; runs: Runs },
+  { family, outcomes, nodes, runs, runRoles }: RunServices & { family: Family; outcomes: Outcomes },
 ): string[] {
-  const tellers: ((limit?: number) => string)[] = [
+  const describers: ((limit?: number) => string)[] = [
     ...family.delegatesOf(run.id).map((child) => (limit?: number) => outcomes.ofRun(child, limit)),
     ...family.plansOf(run.id).map((plan) => (limit?: number) => outcomes.ofPlan(plan, limit)),
   ];
-  const earlier = tellers
-    .filter((tell) => !runs.messages.isUnderWay(run.id, tell()))
-    .map((tell, _index, { length }) => tell(Math.ceil(RECALLED_CHARACTERS / length)));
+  const earlier = describers
+    .filter((describe) => !runs.messages.isUnderWay(run.id, describe()))
+    .map((describe, _index, { length }) => describe(Math.ceil(RECALLED_CHARACTERS / length)));
   return [
     ...describeTeam(run, runRoles, nodes),
     ...(earlier.length > 0

@@ -5,23 +5,13 @@ import type { Node } from '../../../protocol/records/index.js';
 import { pushSnapshotForChild, requestKey, type Source } from '../../../protocol/requests/index.js';
 import { hasDelegates, isReadOnly, type Role } from '../../../protocol/roles/role.js';
 import { delegateTool } from '../../../protocol/tools.js';
-import type { Hub, NodeTable } from '../../nodes/index.js';
-import { type Act, type Runs, serveTool, type StoredRun, type ToolService } from '../../runs/index.js';
-import type { Milestones } from '../milestones/milestones.js';
-import type { Family } from './family.js';
+import { type Act, serveTool, type StoredRun, type ToolService } from '../../runs/index.js';
+import type { FamilyDeps } from './family.js';
 import { backgroundFor, describeStart } from './wording.js';
 
 type Args = z.infer<typeof delegateTool.args>;
 
-export interface DelegateDeps {
-  family: Family;
-  runs: Runs;
-  nodes: NodeTable;
-  hub: Hub;
-  milestones: Milestones;
-}
-
-export function serveDelegateTool({ family, runs, nodes, hub, milestones }: DelegateDeps): ToolService {
+export function serveDelegateTool({ family, runs, nodes, hub, milestones }: FamilyDeps): ToolService {
   function requireRoom(role: Role, { task }: Args, caller: StoredRun): void {
     family.requireRoomFor([role], caller);
     const twin = family
@@ -59,7 +49,7 @@ export function serveDelegateTool({ family, runs, nodes, hub, milestones }: Dele
       allowed,
       borrowerId,
     });
-    return { ...sent, remote, node: nodes.get(nodeId)?.name ?? nodeId };
+    return { ...sent, remote, node: nodes.nameOf(nodeId) };
   }
 
   function start(

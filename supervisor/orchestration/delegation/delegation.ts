@@ -1,17 +1,16 @@
 import type { Check } from '../../checks/index.js';
 import { type Capability, combine } from '../../core/index.js';
 import type { ToolService } from '../../runs/index.js';
-import { Approver, type ApproverDeps } from './approver.js';
+import type { OrchestrationServices } from '../group.js';
+import { createApprover } from './approver.js';
 import { briefingOf } from './briefing.js';
-import { type DelegateDeps, serveDelegateTool } from './delegate-tool.js';
-import { Family, type FamilyDeps } from './family.js';
+import { serveDelegateTool } from './delegate-tool.js';
+import { Family } from './family.js';
 import { integrationCheck } from './integration-check.js';
 import { Outcomes } from './outcomes.js';
 import { servePlanTool } from './plan-tool.js';
 import { returnCheck } from './return-check.js';
-import { holdWaitingRuns, type WaitingDeps } from './waiting.js';
-
-export type DelegationDeps = Omit<FamilyDeps & DelegateDeps & WaitingDeps & ApproverDeps, 'family'>;
+import { holdWaitingRuns } from './waiting.js';
 
 export interface Delegation extends Capability {
   tools: ToolService[];
@@ -22,9 +21,9 @@ export interface Delegation extends Capability {
 }
 
 /** Runs below runs. There is no second engine: a delegation is a run with a parent, and a question is an approval. */
-export function createDelegation(deps: DelegationDeps): Delegation {
+export function createDelegation(deps: OrchestrationServices): Delegation {
   const parts = { ...deps, family: new Family(deps) };
-  const [outcomes, approver] = [new Outcomes(parts), new Approver(parts)];
+  const [outcomes, approver] = [new Outcomes(parts), createApprover(parts)];
 
   return {
     ...combine(outcomes, holdWaitingRuns(parts), approver),

@@ -1,18 +1,12 @@
 import { HalError } from '../../../protocol/errors.js';
 import { isReadOnly, type Role } from '../../../protocol/roles/role.js';
-import type { Settings } from '../../core/index.js';
-import { roleAmong, type RunRoles, type Runs, type StoredRun } from '../../runs/index.js';
-import type { Plans } from '../plans/plans.js';
+import { roleAmong, type StoredRun } from '../../runs/index.js';
+import type { OrchestrationServices } from '../group.js';
 import type { PlanRow } from '../plans/table.js';
 import { requireWithinBounds } from './bounds.js';
 import { placeBeside } from './directory-rule.js';
 
-export interface FamilyDeps {
-  settings: Settings;
-  runRoles: RunRoles;
-  runs: Runs;
-  plans: Plans;
-}
+export type FamilyDeps = OrchestrationServices & { family: Family };
 
 /** With `hasParentSnapshot`, it works on another node, from files that its parent has pushed. */
 export type Delegate = StoredRun & { hasParentSnapshot: boolean };
@@ -23,7 +17,7 @@ export function isDelegate({ kind }: StoredRun): boolean {
 
 /** What a top-level run and the runs below it have in common: their roles, their bounds and their directories. */
 export class Family {
-  constructor(private readonly deps: FamilyDeps) {}
+  constructor(private readonly deps: OrchestrationServices) {}
 
   /** A pack's roles know each other without the prefix. */
   roleFor(caller: StoredRun, typed: string): Role {

@@ -2,11 +2,9 @@ import { shortCommit } from '../../../protocol/format.js';
 import { findMissingWork, planBranch } from '../../../protocol/requests/index.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
 import type { Check } from '../../checks/index.js';
-import { column, type Store } from '../../core/index.js';
-import type { Runs, StoredRun } from '../../runs/index.js';
-import type { Milestones } from '../milestones/milestones.js';
-import type { Plans } from '../plans/plans.js';
-import type { Family } from './family.js';
+import { column } from '../../core/index.js';
+import type { StoredRun } from '../../runs/index.js';
+import type { FamilyDeps } from './family.js';
 import { describeWork } from './wording.js';
 
 const MIGRATIONS = [
@@ -21,16 +19,8 @@ interface Work {
   whereabouts: string;
 }
 
-interface Parts {
-  store: Store;
-  family: Family;
-  runs: Runs;
-  plans: Plans;
-  milestones: Milestones;
-}
-
 /** What was built for a run outside its own directory. */
-function workFor(runId: string, { family, plans, milestones }: Parts): Work[] {
+function workFor(runId: string, { family, plans, milestones }: FamilyDeps): Work[] {
   const ofDelegate = (child: StoredRun): Work[] => {
     const { id, project, resultCommit: commit, workspace } = child;
     if (commit === null || workspace === 'guest' || isReadOnly(child.roleDefinition)) return [];
@@ -51,7 +41,7 @@ function workFor(runId: string, { family, plans, milestones }: Parts): Work[] {
  * Keeps a parent from ending without what it had built, which would make a milestone of its old files.
  * It is told once: it may have good reason to drop a piece.
  */
-export function integrationCheck(parts: Parts): Check {
+export function integrationCheck(parts: FamilyDeps): Check {
   const { store, runs } = parts;
   store.migrate('integration', MIGRATIONS);
   const reminders = store.table('mergeReminders', {
@@ -73,7 +63,7 @@ export function integrationCheck(parts: Parts): Check {
     title: () => 'See that all delegated work is in its files',
     async evaluate({ id }, attempt, fence) {
       const built = workFor(id, parts);
-      const { commits } = await runs.requests.send(fence, findMissingWork, `missing/${attempt.id}`, {
+      const { commits } = await runs.port.request(fence, findMissingWork, `missing/${attempt.id}`, {
         commit: attempt.result.commit,
         others: built.map(({ commit }) => commit),
       });

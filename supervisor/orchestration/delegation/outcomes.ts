@@ -1,38 +1,28 @@
 import type { SignalName } from '../../../protocol/temporal/index.js';
-import { type Capability, type HookHandler, on } from '../../core/index.js';
-import { runAdmitted, runEnded, type Runs, type StoredRun } from '../../runs/index.js';
-import type { Milestones } from '../milestones/milestones.js';
-import { planBegun, planEnded, type Plans } from '../plans/plans.js';
+import { type Capability, on } from '../../core/index.js';
+import { runAdmitted, runEnded, type StoredRun } from '../../runs/index.js';
+import { planBegun, planEnded } from '../plans/plans.js';
 import type { PlanRow } from '../plans/table.js';
-import type { Family } from './family.js';
+import type { FamilyDeps } from './family.js';
 import { describeOutcome, describePlan } from './wording.js';
-
-export interface OutcomeDeps {
-  family: Family;
-  runs: Runs;
-  plans: Plans;
-  milestones: Milestones;
-}
 
 /** A child's end wakes its parent with the result, and a parent's end ends its children. Each is one transaction. */
 export class Outcomes implements Capability {
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [
+    on(runEnded, (run) => {
+      this.endBelow(run);
+      if (run.kind === 'delegate' || run.kind === 'conversation')
+        this.wakeParent(run.parentId, () => this.ofRun(run));
+    }),
+    on(planEnded, (plan) => this.wakeParent(plan.parentId, () => this.ofPlan(plan))),
+    // The parent's turn may be over already, and its hold is worked out with each change.
+    on(runAdmitted, ({ parentId, kind }) =>
+      this.recomputeParent(parentId, kind === 'review' ? undefined : 'childStarted'),
+    ),
+    on(planBegun, ({ parentId }) => this.recomputeParent(parentId, 'childStarted')),
+  ];
 
-  constructor(private readonly deps: OutcomeDeps) {
-    this.hookHandlers = [
-      on(runEnded, (run) => {
-        this.endBelow(run);
-        if (run.kind === 'delegate' || run.kind === 'conversation')
-          this.tell(run.parentId, () => this.ofRun(run));
-      }),
-      on(planEnded, (plan) => this.tell(plan.parentId, () => this.ofPlan(plan))),
-      // The parent's turn may be over already, and its hold is worked out with each change.
-      on(runAdmitted, ({ parentId, kind }) =>
-        this.settle(parentId, kind === 'review' ? undefined : 'childStarted'),
-      ),
-      on(planBegun, ({ parentId }) => this.settle(parentId, 'childStarted')),
-    ];
-  }
+  constructor(private readonly deps: FamilyDeps) {}
 
   ofRun(child: StoredRun, limit?: number): string {
     return describeOutcome(
@@ -47,11 +37,11 @@ export class Outcomes implements Capability {
     return describePlan(plans.recordOf(id), (runId) => runs.table.find(runId)?.result ?? null, limit);
   }
 
-  private settle(parentId: string | null, signal: SignalName | undefined): void {
+  private recomputeParent(parentId: string | null, signal: SignalName | undefined): void {
     if (parentId !== null) this.deps.runs.lifecycle.change(parentId, { signal });
   }
 
-  private tell(parentId: string | null, describe: () => string): void {
+  private wakeParent(parentId: string | null, describe: () => string): void {
     const { table, messages } = this.deps.runs;
     if (parentId !== null && table.get(parentId).endedAt === null)
       messages.wake(parentId, 'delegation_ended', describe());
@@ -61,8 +51,7 @@ export class Outcomes implements Capability {
     const { family, runs, plans } = this.deps;
     const detail = `Its parent, run ${id}, ${state === 'killed' ? 'was killed' : 'has ended'}.`;
     // The youngest first, so that no queued one takes the slot of one that was just killed.
-    for (const child of runs.table.liveChildrenOf(id).toReversed())
-      runs.lifecycle.change(child.id, { end: { state: 'killed', detail }, signal: 'ended' });
+    for (const child of runs.table.liveChildrenOf(id).toReversed()) runs.lifecycle.kill(child.id, detail);
     for (const plan of family.plansOf(id)) if (plan.state === 'running') plans.cancel(plan, `run ${id}`);
   }
 }

@@ -3,8 +3,8 @@ import { planBranch } from '../../../protocol/requests/index.js';
 import { hasDelegates } from '../../../protocol/roles/role.js';
 import { plural } from '../../../protocol/text.js';
 import { planTool } from '../../../protocol/tools.js';
-import { harnessOf, type Runs, serveTool, settingsFor, type ToolService } from '../../runs/index.js';
-import type { Plans } from '../plans/plans.js';
+import { harnessOf, serveTool, settingsFor, type ToolService } from '../../runs/index.js';
+import type { OrchestrationServices } from '../group.js';
 import type { Family } from './family.js';
 
 const USUAL_ROLE = 'builder';
@@ -13,11 +13,7 @@ export function servePlanTool({
   family,
   runs,
   plans,
-}: {
-  family: Family;
-  runs: Runs;
-  plans: Plans;
-}): ToolService {
+}: OrchestrationServices & { family: Family }): ToolService {
   /** A call that a pause or a handover has cut off still takes effect, and the model then makes it again. */
   function requireNoTwin(tasks: { id: string; prompt: string }[], callerId: string): void {
     const twin = family.plansOf(callerId).find(({ id, state }) => {

@@ -2,12 +2,11 @@ import { HalError } from '../../../protocol/errors.js';
 import { pushChildResult } from '../../../protocol/requests/index.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
 import type { Check } from '../../checks/index.js';
-import type { Runs } from '../../runs/index.js';
-import type { Milestones } from '../milestones/milestones.js';
+import type { OrchestrationServices } from '../group.js';
 import { returnRefOf } from './wording.js';
 
 /** The last check of a writer on another node than its parent's. A failed push is a notice: the work itself is good. */
-export function returnCheck({ runs, milestones }: { runs: Runs; milestones: Milestones }): Check {
+export function returnCheck({ runs, milestones }: OrchestrationServices): Check {
   return {
     name: 'return',
     verifies: false,
@@ -19,7 +18,7 @@ export function returnCheck({ runs, milestones }: { runs: Runs; milestones: Mile
       const commit = attempt.result.commit;
       const args = { commit, ref: returnRefOf(id, commit), ...milestones.publisher.destinationOf(project) };
       try {
-        await runs.requests.send(fence, pushChildResult, `return/${attempt.id}`, args);
+        await runs.port.request(fence, pushChildResult, `return/${attempt.id}`, args);
       } catch (thrown) {
         const error = HalError.from(thrown);
         if (error.isTemporary || error.code === 'superseded') throw error;

@@ -1,22 +1,14 @@
+import { DELEGATING, type Hold } from '../../../protocol/temporal/index.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { Turn } from '../../../protocol/turns.js';
-import { DELEGATING, type Hold } from '../../../protocol/temporal/index.js';
 import { type Capability, on } from '../../core/index.js';
-import type { Sessions } from '../../nodes/index.js';
-import { recomputeHolds, type StoredRun, type Runs, runUpdated, type SessionAsks } from '../../runs/index.js';
-import { type Family, isDelegate } from './family.js';
+import { recomputeHolds, runUpdated, type StoredRun } from '../../runs/index.js';
+import { type FamilyDeps, isDelegate } from './family.js';
 
 const MOST_NAMED = 5;
 
-export interface WaitingDeps {
-  family: Family;
-  runs: Runs;
-  sessions: Sessions;
-  asks: SessionAsks;
-}
-
 /** A session that has ended its turn may be waiting: for the runs below it, or for the person whom it was handed to. */
-export function holdWaitingRuns({ family, runs, sessions, asks }: WaitingDeps): Capability {
+export function holdWaitingRuns({ family, runs, sessions, asks }: FamilyDeps): Capability {
   const { table, holds, messages } = runs;
 
   /** The last turn, if it ended in peace and nothing is about to begin another. */

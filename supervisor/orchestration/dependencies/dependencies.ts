@@ -2,7 +2,6 @@ import * as z from 'zod';
 import type { DependencyActivities } from '../../../activities/index.js';
 import { depsCommand } from '../../../protocol/commands/index.js';
 import { graphOf } from '../../../protocol/config/supervisor.js';
-import { oneLine } from '../../../protocol/text.js';
 import {
   type DependenciesView,
   isWaveUnderWay,
@@ -12,21 +11,14 @@ import {
   type SignalName,
   type WorkflowHandle,
 } from '../../../protocol/temporal/index.js';
-import {
-  type Capability,
-  combine,
-  handle,
-  newId,
-  on,
-  pageWithin,
-  type Settings,
-  settingsReloaded,
-} from '../../core/index.js';
+import { oneLine } from '../../../protocol/text.js';
+import { type Capability, combine, handle, on, pageWithin, settingsReloaded } from '../../core/index.js';
 import { nodeUpdated, specChanged } from '../../nodes/index.js';
 import { runAdmitted, runEnded } from '../../runs/index.js';
+import type { OrchestrationServices } from '../group.js';
 import { milestoneChanged } from '../milestones/table.js';
 import { ProjectGraph } from './project-graph.js';
-import { checkReportedDone, type ReportedDoneDeps } from './reported-done.js';
+import { checkReportedDone } from './reported-done.js';
 
 const Wave = z.object({ milestones: z.array(z.string()) }).catch({ milestones: [] });
 
@@ -35,17 +27,12 @@ const WORKFLOW = 'dependencies';
 const DEFAULT_GOAL =
   'Bring this project up to date with the projects that it depends on, and finish any work that its notes describe.';
 
-export interface DependencyDeps extends ReportedDoneDeps {
-  settings: Settings;
-}
-
 /** Starts each project of the config's graph when its parents have new milestones. */
-export function createDependencies(deps: DependencyDeps): Capability {
-  const { settings, store, fleet, runs, registry, milestones } = deps;
+export function createDependencies(deps: OrchestrationServices): Capability {
+  const { settings, store, nodes, runs, registry, milestones } = deps;
   const { table, admission, placement, configOf } = runs;
   const graph = settings.derive(
-    ({ dependencies }) =>
-      new ProjectGraph(graphOf(dependencies), { runs: table, nodes: fleet.nodes, milestones }),
+    ({ dependencies }) => new ProjectGraph(graphOf(dependencies), { runs: table, nodes: nodes, milestones }),
   );
 
   const statuses = (): ProjectStatus[] => projectStatusesOf(graph().facts());
@@ -56,7 +43,7 @@ export function createDependencies(deps: DependencyDeps): Capability {
 
   registry.declare({
     type: WORKFLOW,
-    describe(_key, payload) {
+    describe({ payload }) {
       const wave = Wave.parse(payload);
       return {
         input: wave,
@@ -76,7 +63,7 @@ export function createDependencies(deps: DependencyDeps): Capability {
     const milestones = milestonesAbove(ready, graph().facts());
     registry.launch(
       WORKFLOW,
-      newId('w', (key) => registry.has(key)),
+
       { label: milestones[0], payload: { milestones } },
     );
   }

@@ -60,13 +60,13 @@ export class ProjectGraph {
     const isOwn = (project: string): boolean => maySee(actor, project);
     const own = projectStatusesOf(this.facts()).filter(({ project }) => isOwn(project));
 
-    return own.map((standing) => {
-      const { project, depth, state, waitsFor } = standing;
+    return own.map((status) => {
+      const { project, depth, state, waitsFor } = status;
       const run = runs.firstInOwnDirectory(project) ?? this.holderOf(project);
       const latest = milestones.table.latestOf(project);
       const milestone = latest ? milestones.recordOf(latest) : null;
       const detail = detailOf(
-        { ...standing, waitsFor: [...new Set(waitsFor.map((parent) => (isOwn(parent) ? parent : FOREIGN)))] },
+        { ...status, waitsFor: [...new Set(waitsFor.map((parent) => (isOwn(parent) ? parent : FOREIGN)))] },
         run,
         (latest && this.absenceFor(latest)) ?? milestone?.problem ?? null,
       );

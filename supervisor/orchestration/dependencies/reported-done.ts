@@ -3,10 +3,8 @@ import { HalError } from '../../../protocol/errors.js';
 import { projectReported } from '../../../protocol/events/index.js';
 import { matchKnownMilestone } from '../../../protocol/requests/index.js';
 import type { WorkflowHandle } from '../../../protocol/temporal/index.js';
-import { type Capability, newId, onEvent, type Store, type WorkflowRegistry } from '../../core/index.js';
-import type { Fleet, Hub } from '../../nodes/index.js';
-import type { Runs } from '../../runs/index.js';
-import type { Milestones } from '../milestones/milestones.js';
+import { type Capability, onEvent } from '../../core/index.js';
+import type { OrchestrationServices } from '../group.js';
 
 const WORKFLOW = 'reportedDone';
 
@@ -26,28 +24,19 @@ const Done = z.object({
 });
 type Done = z.infer<typeof Done>;
 
-export interface ReportedDoneDeps {
-  store: Store;
-  registry: WorkflowRegistry;
-  hub: Hub;
-  fleet: Fleet;
-  runs: Runs;
-  milestones: Milestones;
-}
-
-/** A person's word is checked like a session's, by a run that has none. A milestone's done that git brought is not. */
+/** A `done` that a person wrote is verified by a run with no session. One that git brought with a milestone is ignored. */
 export function checkReportedDone(
-  deps: ReportedDoneDeps,
+  deps: OrchestrationServices,
   isInGraph: (project: string) => boolean,
 ): Capability {
-  const { store, registry, hub, fleet, runs, milestones } = deps;
+  const { store, registry, hub, nodes, runs, milestones } = deps;
 
   store.migrate('reportedDone', MIGRATIONS);
   registry.declare({
     type: WORKFLOW,
-    describe(_key, payload) {
+    describe({ payload }) {
       const { project, nodeId } = Done.parse(payload);
-      const node = fleet.nodes.get(nodeId)?.name;
+      const node = nodes.get(nodeId)?.name;
       return {
         input: { project, node },
         summary: `PROGRESS.md of ${project} says done`,
@@ -57,8 +46,8 @@ export function checkReportedDone(
   });
 
   function startCheck({ nodeId, project, summary }: Done): string | null {
-    const node = fleet.nodes.get(nodeId);
-    if (!node || fleet.nodes.isRemoved(nodeId)) return null;
+    const node = nodes.get(nodeId);
+    if (!node || nodes.isRemoved(nodeId)) return null;
     const overrides = { summary: summary || null };
     return runs.admission.startRun({
       kind: 'checks_only',
@@ -97,7 +86,7 @@ export function checkReportedDone(
         else
           registry.launch(
             WORKFLOW,
-            newId('d', (key) => registry.has(key)),
+
             { label: project, nodeId: node.id, payload: done },
           );
       }),
@@ -105,7 +94,7 @@ export function checkReportedDone(
     activities: {
       async recognizeDone(handle) {
         const done = doneOf(handle);
-        if (done && !fleet.nodes.isRemoved(done.nodeId) && !(await isKnown(done))) return false;
+        if (done && !nodes.isRemoved(done.nodeId) && !(await isKnown(done))) return false;
         if (done) registry.close(handle.key);
         return true;
       },

@@ -1,36 +1,29 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../../platform/hash.js';
 import type { Gate } from '../../../protocol/config/gates.js';
 import { commandTimeoutMsOf } from '../../../protocol/config/supervisor.js';
 import { HalError } from '../../../protocol/errors.js';
 import { describeJobEnd } from '../../../protocol/events/index.js';
 import { findMissingFiles, GATE_JOB, requestKey, startGateJob } from '../../../protocol/requests/index.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
-import type { Hub, Jobs, NodeTable } from '../../nodes/index.js';
-import type { StoredRun, Runs } from '../../runs/index.js';
-import type { Milestones } from '../milestones/milestones.js';
+import type { StoredRun } from '../../runs/index.js';
+import type { OrchestrationServices } from '../group.js';
 import { type Finding, nameOf } from './outcomes.js';
-
-export interface ProbeDeps {
-  hub: Hub;
-  jobs: Jobs;
-  milestones: Milestones;
-  nodes: NodeTable;
-  runs: Runs;
-}
 
 /** Null if the gate holds. After `running`, a job of the run will end. */
 type Probe = Finding | null | 'running';
 
 /** Finds out whether gates hold. Within one round, a command is run once. */
-export class Probes {
-  constructor(private readonly deps: ProbeDeps) {}
+export function gateProbe(
+  deps: OrchestrationServices,
+): (gate: Gate, run: StoredRun, round: number) => Promise<Probe> {
+  const { hub, milestones, jobs, runs, nodes } = deps;
 
   /** Throws if the node cannot be asked. */
-  async take(gate: Gate, run: StoredRun, round: number): Promise<Probe> {
+  async function take(gate: Gate, run: StoredRun, round: number): Promise<Probe> {
     try {
-      if (gate.file !== undefined) return await this.file(gate.file, run, round);
-      if (gate.command !== undefined) return await this.command(gate.command, run, round);
-      return this.milestone(gate.milestone ?? '');
+      if (gate.file !== undefined) return await probeFile(gate.file, run, round);
+      if (gate.command !== undefined) return await probeCommand(gate.command, run, round);
+      return probeMilestone(gate.milestone ?? '');
     } catch (thrown) {
       const error = HalError.from(thrown);
       if (error.isTemporary) throw error;
@@ -38,12 +31,11 @@ export class Probes {
     }
   }
 
-  private async file(path: string, run: StoredRun, round: number): Promise<Probe> {
-    const { hub, milestones } = this.deps;
+  async function probeFile(path: string, run: StoredRun, round: number): Promise<Probe> {
     const args = {
       project: run.project,
       paths: [path],
-      milestone: this.deps.runs.details.checkoutOf(run.id).ignoresMilestone ? null : milestones.aheadOf(run),
+      milestone: runs.details.checkoutOf(run.id).ignoresMilestone ? null : milestones.aheadOf(run),
     };
     const missing = await hub.request(
       run.nodeId,
@@ -53,11 +45,10 @@ export class Probes {
     );
     return missing.paths.length === 0
       ? null
-      : { problem: `${path} is missing.`, remedy: `Create it in ${this.placeOf(run)}.` };
+      : { problem: `${path} is missing.`, remedy: `Create it in ${placeOf(run)}.` };
   }
 
-  private async command(command: string, run: StoredRun, round: number): Promise<Probe> {
-    const { hub, jobs, runs } = this.deps;
+  async function probeCommand(command: string, run: StoredRun, round: number): Promise<Probe> {
     const { id: runId, epoch, project } = run;
     // One of an earlier round may be using the directory.
     if (jobs.runningOf(runId).length > 0) return 'running';
@@ -70,15 +61,15 @@ export class Probes {
     if (end.exitCode === 0) return null;
 
     const output = oneLine(end.output.slice(-300), 300);
-    const lag = this.deps.milestones.aheadOf(run) ? ' That checkout may be behind the latest milestone.' : '';
+    const lag = milestones.aheadOf(run) ? ' That checkout may be behind the latest milestone.' : '';
     return {
       problem: sentence(`\`${oneLine(command, 80)}\` ${describeJobEnd(end)}${output && `: ${output}`}`),
-      remedy: `Make it pass in ${this.placeOf(run)}.${lag}`,
+      remedy: `Make it pass in ${placeOf(run)}.${lag}`,
     };
   }
 
-  private milestone(project: string): Probe {
-    const latest = this.deps.milestones.table.latestOf(project);
+  function probeMilestone(project: string): Probe {
+    const latest = milestones.table.latestOf(project);
     if (latest?.objection === 'checks_weakened')
       return {
         problem: `The milestone of ${project} is unverified. ${latest.problem}`,
@@ -91,12 +82,13 @@ export class Probes {
     };
   }
 
-  private placeOf({ nodeId, project }: StoredRun): string {
-    const { nodes } = this.deps;
+  function placeOf({ nodeId, project }: StoredRun): string {
     return `${nodes.directoryOf(nodeId, project)} on node ${nodes.get(nodeId)?.name}`;
   }
+
+  return take;
 }
 
 function digestOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 8);
+  return sha256(text, 8);
 }

@@ -1,16 +1,16 @@
-import type { Engine } from '../../../activities/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { checkProviders } from '../../../protocol/requests/index.js';
-import type { NodeQuestions } from '../../nodes/index.js';
-import { requireFit, type Runs, settingsFor, type StoredRun } from '../../runs/index.js';
+import { requireFit, type RunServices, settingsFor, type StoredRun } from '../../runs/index.js';
 
 /** It may have to start the harness in the project's directory. */
 const ANSWER_LIMIT_MS = 25_000;
 
+export type Engine = Pick<StoredRun, 'harness' | 'model'>;
+
 /** The harness and the model that a run is to go on with. A wrong one is refused while the old session still lives. */
 export async function chooseEngine(
-  { runs, questions }: { runs: Runs; questions: NodeQuestions },
+  { runs, questions }: RunServices,
   run: StoredRun,
   node: Node,
   asked: { harness?: string | undefined; model?: string | undefined },

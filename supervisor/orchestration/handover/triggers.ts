@@ -4,23 +4,12 @@ import {
   sessionUsage,
   taskCompleted,
 } from '../../../protocol/events/index.js';
-import { type Capability, type EventLog, onEvent, type Settings } from '../../core/index.js';
-import type { Sessions } from '../../nodes/index.js';
-import type { StoredRun, Runs } from '../../runs/index.js';
-
-interface Needs {
-  events: EventLog;
-  runs: Runs;
-  sessions: Sessions;
-}
+import { type Capability, onEvent } from '../../core/index.js';
+import type { RunServices, StoredRun } from '../../runs/index.js';
 
 /** Tells a run's workflow what may call for a handover. The workflow decides. */
-export function watchHandoverTriggers({
-  events,
-  runs,
-  sessions,
-  settings,
-}: Needs & { settings: Settings }): Capability {
+export function watchHandoverTriggers(deps: RunServices): Capability {
+  const { runs, sessions, settings } = deps;
   const { lifecycle } = runs;
 
   // Usage is the hub's hot path, which pays for this only where a config asks for it.
@@ -36,7 +25,7 @@ export function watchHandoverTriggers({
       }),
       onEvent(sessionIdle, (event) => {
         const run = lifecycle.runOf(event);
-        if (run?.handover === null) logFinishedTask(run, { events, runs, sessions });
+        if (run?.handover === null) logFinishedTask(run, deps);
       }),
       onEvent(sessionUsage, (event) => {
         const run = isAskedFor() ? lifecycle.runOf(event) : undefined;
@@ -50,12 +39,16 @@ export function watchHandoverTriggers({
   };
 }
 
-export function logFinishedTask(run: StoredRun, { events, runs, sessions }: Needs): void {
+export function logFinishedTask(run: StoredRun, { runs, sessions }: RunServices): void {
   const report = run.sessionId === null ? undefined : sessions.viewOf(run.sessionId).turn?.report;
   if (report?.status !== 'task_done') return;
 
   // The line stands until the next session, and the task may be reported with it again.
   const task = sessions.get(run.sessionId ?? '')?.currentTask ?? null;
-  const subject = { ...runs.lifecycle.subjectOf(run), key: `${run.sessionId}/task/${task}` };
-  events.record(taskCompleted, subject, { task, summary: report.summary });
+  runs.lifecycle.record(
+    run,
+    taskCompleted,
+    { task, summary: report.summary },
+    `${run.sessionId}/task/${task}`,
+  );
 }

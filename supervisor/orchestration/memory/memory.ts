@@ -1,9 +1,8 @@
 import { runDone, runFailed, runKilled } from '../../../protocol/events/index.js';
 import { setAnchors } from '../../../protocol/requests/index.js';
-import type { AttemptTable } from '../../checks/index.js';
-import { type Capability, type NewEvent, onEvent, type Settings, type Store } from '../../core/index.js';
-import type { PostedRequests } from '../../nodes/index.js';
-import type { Runs, ToolService } from '../../runs/index.js';
+import type { CheckServices } from '../../checks/index.js';
+import { type Capability, type NewEvent, onEvent } from '../../core/index.js';
+import type { ToolService } from '../../runs/index.js';
 import { describeAnchors, describePinned } from './anchors.js';
 import { memoryHandlers } from './commands.js';
 import { outcomeOf } from './outcomes.js';
@@ -19,13 +18,7 @@ export interface Memory extends Capability {
 }
 
 /** A project's notes and outcomes, and the anchors that a session gets after a compaction. */
-export function createMemory(deps: {
-  store: Store;
-  settings: Settings;
-  posted: PostedRequests;
-  runs: Runs;
-  attempts: AttemptTable;
-}): Memory {
+export function createMemory(deps: CheckServices): Memory {
   const { store, settings, posted, runs, attempts } = deps;
   const table = new MemoryTable(store);
 

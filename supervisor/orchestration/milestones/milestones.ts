@@ -6,6 +6,7 @@ import { nodeChanged, projectMilestone, projectReported } from '../../../protoco
 import type { Milestone } from '../../../protocol/records/index.js';
 import type { Source } from '../../../protocol/requests/index.js';
 import { isInspectOnly } from '../../../protocol/roles/role.js';
+import type { CheckServices } from '../../checks/index.js';
 import {
   type Capability,
   type CommandHandler,
@@ -14,24 +15,17 @@ import {
   on,
   onEvent,
   type Projection,
-  type Settings,
 } from '../../core/index.js';
 import { specChanged } from '../../nodes/index.js';
-import { type ApprovalInbox, runAdmitted, runEnded, type Runs, type StoredRun } from '../../runs/index.js';
+import { runAdmitted, runEnded, type StoredRun } from '../../runs/index.js';
 import { Objections } from './objections.js';
-import { Publisher, type PublisherDeps } from './publisher.js';
+import { Publisher } from './publisher.js';
 import { milestoneChanged, type MilestoneRow, MilestoneTable } from './table.js';
 
 /** Within what halctl waits. */
 const PUSH_LIMIT_MS = 25_000;
 
 const INHERITED = 'It builds on a milestone that changed its own checks, and that nobody has approved.';
-
-export type MilestoneDeps = Omit<PublisherDeps, 'table' | 'objections' | 'configOf'> & {
-  runs: Runs;
-  inbox: ApprovalInbox;
-  settings: Settings;
-};
 
 /** Each project's completions. Only a run in the project's own directory makes one. */
 export class Milestones implements Capability {
@@ -45,14 +39,14 @@ export class Milestones implements Capability {
   readonly commands: CommandHandler[];
   private readonly objections: Objections;
 
-  constructor(private readonly deps: MilestoneDeps) {
+  constructor(private readonly deps: CheckServices) {
     const { store, runs } = deps;
     const table = (this.table = new MilestoneTable(store));
     const objections = (this.objections = new Objections(table, deps.inbox, (milestone) => {
       if (milestone.objection === null && milestone.toPush) this.publisher.order(milestone);
       deps.hooks.call(milestoneChanged, milestone.project);
     }));
-    this.publisher = new Publisher({ ...deps, table, objections, configOf: runs.configOf });
+    this.publisher = new Publisher({ ...deps, table, objections });
     this.commands = [
       handleAfter(publishCommand, ({ project }, actor) =>
         this.publishNow(runs.lookup.project(project, actor)),
@@ -89,30 +83,30 @@ export class Milestones implements Capability {
     for (const project of this.deps.runs.table.projectNames()) this.publisher.clearAlertIfOff(project);
   }
 
-  recordOf({
-    id,
-    project,
-    nodeId,
-    runId,
-    commitId,
-    summary,
-    address,
-    ref,
-    problem,
-    remedy,
-    at,
-  }: MilestoneRow): Milestone {
-    const node = this.deps.nodes.get(nodeId)?.name ?? nodeId;
+  recordOf(milestone: MilestoneRow): Milestone {
+    const {
+      id,
+      project,
+      nodeId,
+      runId,
+      commitId: commit,
+      summary,
+      address: remote,
+      ref,
+      remedy,
+      at,
+    } = milestone;
+    const problem = milestone.problem && [milestone.problem, remedy].filter(Boolean).join(' ');
     return {
       id,
       project,
-      node,
+      node: this.deps.nodes.nameOf(nodeId),
       runId,
-      commit: commitId,
+      commit,
       summary,
-      remote: address,
+      remote,
       ref,
-      problem: problem && [problem, remedy].filter(Boolean).join(' '),
+      problem,
       at,
     };
   }
@@ -130,14 +124,9 @@ export class Milestones implements Capability {
   }
 
   private makeFrom(run: StoredRun): void {
-    const { id: runId, project, nodeId, resultCommit: commit, branch, summary } = run;
-    if (
-      run.state !== 'done' ||
-      !(run.workspace === 'project') ||
-      isInspectOnly(run.roleDefinition) ||
-      commit === null
-    )
-      return;
+    const { id: runId, project, nodeId, resultCommit: commit, branch, summary, verified } = run;
+    const isOwnWork = run.workspace === 'project' && !isInspectOnly(run.roleDefinition);
+    if (run.state !== 'done' || !isOwnWork || commit === null) return;
 
     const toPush = this.publisher.modeOf(project) !== 'off';
     const earlier = this.table.latestOf(project);
@@ -154,13 +143,7 @@ export class Milestones implements Capability {
       summary,
       toPush,
     });
-    const subject = this.deps.runs.lifecycle.subjectOf(run);
-    this.deps.events.record(projectMilestone, subject, {
-      milestoneId,
-      commit,
-      summary,
-      verified: run.verified,
-    });
+    this.deps.runs.lifecycle.record(run, projectMilestone, { milestoneId, commit, summary, verified });
     const made = this.table.find(milestoneId);
     const isPassedOn = toPush || this.deps.runs.isInGraph(project) || this.isAwaitedByGate(project);
     if (made && doubt !== null && isPassedOn) this.objections.raise(made, 'checks_weakened', doubt);

@@ -9,9 +9,7 @@ import {
   type PushDestination,
 } from '../../../protocol/requests/index.js';
 import type { WorkflowHandle } from '../../../protocol/temporal/index.js';
-import type { KnownSecrets } from '../../checks/index.js';
-import type { Alerts, EventLog, Hooks, Store, WorkflowRegistry } from '../../core/index.js';
-import type { Hub, Manifests, NodeTable } from '../../nodes/index.js';
+import type { CheckServices } from '../../checks/index.js';
 import type { Objections } from './objections.js';
 import { milestoneChanged, type MilestoneRow, type MilestoneTable } from './table.js';
 
@@ -34,27 +32,14 @@ function problemOf({ code, message, hint }: HalError, project: string): Problem 
   };
 }
 
-export interface PublisherDeps {
-  store: Store;
-  hooks: Hooks;
-  table: MilestoneTable;
-  objections: Objections;
-  events: EventLog;
-  registry: WorkflowRegistry;
-  hub: Hub;
-  nodes: NodeTable;
-  alerts: Alerts;
-  manifests: Manifests;
-  secrets: KnownSecrets;
-  configOf: (project: string) => ProjectConfig;
-}
+type PublisherDeps = CheckServices & { table: MilestoneTable; objections: Objections };
 
 /** Pushes milestones to their projects' remotes, so that they outlive their machines. */
 export class Publisher {
   constructor(private readonly deps: PublisherDeps) {
     deps.registry.declare({
       type: WORKFLOW,
-      describe(key) {
+      describe({ key }) {
         const { project = '', commitId = null, nodeId = '' } = deps.table.find(milestoneIdOf(key)) ?? {};
         const [commit, node] = [shortCommit(commitId), deps.nodes.get(nodeId)?.name];
         return {
@@ -75,8 +60,8 @@ export class Publisher {
   }
 
   modeOf(project: string): NonNullable<ProjectConfig['publish']> {
-    const { configOf, manifests } = this.deps;
-    return configOf(project).publish ?? (manifests.specOf(project)?.remote ? 'refs' : 'off');
+    const { runs, manifests } = this.deps;
+    return runs.configOf(project).publish ?? (manifests.specOf(project)?.remote ? 'refs' : 'off');
   }
 
   /** Setting `publish` to off frees the dependents of a milestone that cannot be pushed. */
@@ -86,10 +71,8 @@ export class Publisher {
 
   /** Each approval of a milestone gets it a workflow of its own. */
   order({ id, approvalId, nodeId, project }: MilestoneRow): void {
-    this.deps.registry.launch(WORKFLOW, approvalId === null ? id : `${id}-${approvalId}`, {
-      label: project,
-      nodeId,
-    });
+    const key = approvalId === null ? id : `${id}-${approvalId}`;
+    this.deps.registry.launch(WORKFLOW, { key, label: project, nodeId });
   }
 
   /** Records how it went. It throws only if the node cannot be asked. */

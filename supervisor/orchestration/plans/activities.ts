@@ -1,9 +1,8 @@
 import type { PlanActivities } from '../../../activities/index.js';
 import { planBranch } from '../../../protocol/requests/index.js';
-import { shorten } from '../../../protocol/text.js';
 import { isFinished, readyTasks, withoutDone } from '../../../protocol/temporal/index.js';
-import type { Store } from '../../core/index.js';
-import { factsOf, planIdOf, type PlanDeps, type Plans } from './plans.js';
+import { shorten } from '../../../protocol/text.js';
+import { factsOf, type PlanDeps, planIdOf, type Plans } from './plans.js';
 import type { TaskRow } from './table.js';
 
 /** Their summaries have to fit a prompt. */
@@ -11,7 +10,7 @@ const MOST_PARENTS_TOLD = 50;
 
 export function planActivities(
   plans: Plans,
-  { store, table, nodes, runs, registry }: PlanDeps & { store: Store },
+  { store, table, nodes, runs, registry }: PlanDeps,
 ): PlanActivities {
   function describeParent(parent: TaskRow, task: TaskRow, planId: string): string {
     const told = runs.table.find(parent.runId ?? '')?.result ?? parent.summary ?? 'it left no summary';

@@ -1,18 +1,14 @@
-import type { Check } from '../../checks/index.js';
+import type { Check, CheckServices } from '../../checks/index.js';
 import { type Capability, combine } from '../../core/index.js';
-import type { Roles } from '../../runs/index.js';
 import { planActivities } from './activities.js';
 import { planHandlers } from './commands.js';
-import { consentCheck, type ConsentDeps } from './consent-check.js';
+import { consentCheck } from './consent-check.js';
 import { mergeCheck } from './merge-check.js';
-import type { MergeLockDeps } from './merge-lock.js';
-import { type PlanDeps, Plans } from './plans.js';
+import { Plans } from './plans.js';
 import { PlanTable } from './table.js';
 
 /** Graphs of tasks. Each task is a run in a worktree, whose last check merges it into the plan's branch. */
-export function createPlans(
-  deps: Omit<PlanDeps, 'table'> & MergeLockDeps & ConsentDeps & { roles: Roles },
-): Capability & { plans: Plans; checks: Check[] } {
+export function createPlans(deps: CheckServices): Capability & { plans: Plans; checks: Check[] } {
   const parts = { ...deps, table: new PlanTable(deps.store) };
   const plans = new Plans(parts);
   const [consent, merge] = [consentCheck(parts), mergeCheck(parts)];

@@ -14,6 +14,7 @@ import {
   type CommandHandler,
   handle,
   handleAfter,
+  mapPage,
   maySee,
   rowsBefore,
   toPage,
@@ -95,10 +96,7 @@ export function planHandlers(
 
     handle(planListCommand, ({ after, limit }, actor) => {
       const rows = plans.table.newestFirst({ before: rowsBefore(after), limit: limit + 1 }, actor);
-      return toPage(rows, limit, {
-        cursorOf: ({ position }) => position,
-        itemOf: ({ id }) => plans.recordOf(id),
-      });
+      return mapPage(toPage(rows, limit, 'position'), ({ id }) => plans.recordOf(id));
     }),
 
     handle(planShowCommand, ({ id }, actor) => plans.recordOf(named(id, actor).id)),

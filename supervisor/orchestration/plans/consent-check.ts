@@ -1,18 +1,11 @@
 import { planBranch } from '../../../protocol/requests/index.js';
 import type { Pending } from '../../../protocol/temporal/index.js';
-import type { Attempt, AttemptTable, Check, ResultQuestions } from '../../checks/index.js';
-import { type Capability, on, type Store } from '../../core/index.js';
-import { type ApprovalInbox, approvalSettled, type StoredRun } from '../../runs/index.js';
-
-export interface ConsentDeps {
-  store: Store;
-  attempts: AttemptTable;
-  inbox: ApprovalInbox;
-  resultQuestions: ResultQuestions;
-}
+import type { Attempt, Check, CheckServices } from '../../checks/index.js';
+import { type Capability, on } from '../../core/index.js';
+import { approvalSettled, type StoredRun } from '../../runs/index.js';
 
 /** A task that passes only the checks as it has changed them is merged, and built upon, only if a person says so. */
-export function consentCheck({ store, attempts, inbox, resultQuestions }: ConsentDeps): Check & Capability {
+export function consentCheck({ store, attempts, inbox, resultQuestions }: CheckServices): Check & Capability {
   function ask(run: StoredRun, { id: attemptId, doubt }: Attempt): Pending {
     const question = {
       kind: 'result',

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../../platform/hash.js';
 import { describeJobEnd } from '../../../protocol/events/index.js';
 import {
   landMerge,
@@ -7,7 +7,6 @@ import {
   mergePlanBranch,
   planBranch,
 } from '../../../protocol/requests/index.js';
-import { oneLine } from '../../../protocol/text.js';
 import {
   type Answer,
   type FencingToken,
@@ -17,6 +16,7 @@ import {
   type MergeEnd,
   type Pending,
 } from '../../../protocol/temporal/index.js';
+import { oneLine } from '../../../protocol/text.js';
 import {
   type AttemptTable,
   type Check,
@@ -27,8 +27,8 @@ import {
 } from '../../checks/index.js';
 import type { Capability } from '../../core/index.js';
 import { describeOutput } from '../../nodes/index.js';
-import type { StoredRun } from '../../runs/index.js';
-import { MergeLock, type MergeLockDeps } from './merge-lock.js';
+import type { RunServices, StoredRun } from '../../runs/index.js';
+import { MergeLock } from './merge-lock.js';
 import type { PlanTable } from './table.js';
 
 function feedbackOn(merge: Exclude<Merge, { outcome: 'merged' }>, branch: string): CheckResult {
@@ -50,7 +50,7 @@ function feedbackOn(merge: Exclude<Merge, { outcome: 'merged' }>, branch: string
  * verified there, where the session can repair it, so that the branch itself only ever gets what has passed.
  */
 export function mergeCheck(
-  deps: MergeLockDeps & { table: PlanTable; attempts: AttemptTable },
+  deps: RunServices & { table: PlanTable; attempts: AttemptTable },
 ): Check & Capability {
   const { store, runs, table, attempts } = deps;
   const lock = new MergeLock(deps);
@@ -76,7 +76,7 @@ export function mergeCheck(
   async function merge(run: StoredRun, fence: FencingToken): Promise<Merged | MergeEnd> {
     const { id, result } = attempts.current(fence);
     const args = { branch: branchOf(run), label: `work-${id}`, commit: result?.commit ?? '' };
-    const merged = await runs.requests.send(fence, mergePlanBranch, args.label, args);
+    const merged = await runs.port.request(fence, mergePlanBranch, args.label, args);
     if (merged.outcome !== 'merged') return end(run, fence, feedbackOn(merged, args.branch));
 
     const verify = merged.needsVerify && run.verify !== null ? describeVerify(run) : null;
@@ -90,12 +90,7 @@ export function mergeCheck(
   ): Promise<Merged | MergeEnd | Pending> {
     const { commit, hasFixes } = merged;
     // Each merge workflow has jobs of its own, as the one before may have had its own cancelled.
-    const name =
-      MERGE_JOB +
-      createHash('sha256')
-        .update(fence.workflowId + commit)
-        .digest('hex')
-        .slice(0, 16);
+    const name = MERGE_JOB + sha256(fence.workflowId + commit, 16);
     const job = await runVerify(deps, { name, commit, target: 'result' }, fence);
     if (typeof job !== 'object')
       return { status: 'pending', waitingFor: `${describeVerify(run)} on the merge` };
@@ -114,7 +109,7 @@ export function mergeCheck(
   async function land(run: StoredRun, fence: FencingToken, { commit, tipCommit }: Merged): Promise<MergeEnd> {
     const branch = branchOf(run);
     const message = `Merge the task ${table.taskIdOf(run.id)}\n\n${oneLine(run.goal ?? '', 300)}`;
-    const { landed } = await runs.requests.send(fence, landMerge, `land/${commit}`, {
+    const { landed } = await runs.port.request(fence, landMerge, `land/${commit}`, {
       branch,
       commit,
       tipCommit,

@@ -1,7 +1,6 @@
-import { cancelJob, MERGE_JOB } from '../../../protocol/requests/index.js';
-import { type Capability, column, on, type Store, type Table } from '../../core/index.js';
-import type { Jobs, PostedRequests } from '../../nodes/index.js';
-import { type Runs, runUpdated, type StoredRun } from '../../runs/index.js';
+import { MERGE_JOB } from '../../../protocol/requests/index.js';
+import { type Capability, column, on, type Table } from '../../core/index.js';
+import { type RunServices, runUpdated, type StoredRun } from '../../runs/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE merge_locks (
@@ -11,19 +10,12 @@ const MIGRATIONS = [
 ];
 const COLUMNS = { planId: column.text, project: column.text, runId: column.text };
 
-export interface MergeLockDeps {
-  store: Store;
-  posted: PostedRequests;
-  jobs: Jobs;
-  runs: Runs;
-}
-
 /** Lets one task at a time merge into a plan's branch. One that stops on the way loses the lock. */
 export class MergeLock implements Capability {
   readonly hookHandlers = [on(runUpdated, (run) => run.state !== 'verifying' && this.release(run))];
   private readonly table: Table<'mergeLocks', typeof COLUMNS>;
 
-  constructor(private readonly deps: MergeLockDeps) {
+  constructor(private readonly deps: RunServices) {
     deps.store.migrate('merges', MIGRATIONS);
     this.table = deps.store.table('mergeLocks', COLUMNS);
   }
@@ -52,9 +44,6 @@ export class MergeLock implements Capability {
   }
 
   private cancelJobs({ id: runId, nodeId }: StoredRun): number {
-    const running = this.deps.jobs.runningOf(runId, MERGE_JOB);
-    for (const jobId of running)
-      this.deps.posted.post({ nodeId, runId }, cancelJob, `${jobId}/cancel`, { jobId });
-    return running.length;
+    return this.deps.jobs.cancelRunning({ nodeId, runId }, MERGE_JOB);
   }
 }

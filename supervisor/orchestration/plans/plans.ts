@@ -3,21 +3,10 @@ import { planFinished, planStarted } from '../../../protocol/events/index.js';
 import { isFinal } from '../../../protocol/records/index.js';
 import type { Plan } from '../../../protocol/records/plans.js';
 import { planBranch } from '../../../protocol/requests/index.js';
-import { plural } from '../../../protocol/text.js';
 import { type TaskFacts, taskStatesOf } from '../../../protocol/temporal/index.js';
-import {
-  type Capability,
-  defineHook,
-  type EventLog,
-  type HookHandler,
-  type Hooks,
-  on,
-  type Subject,
-  type Teams,
-  type WorkflowRegistry,
-} from '../../core/index.js';
-import type { NodeTable } from '../../nodes/index.js';
-import { requireInService, runEnded, type Runs } from '../../runs/index.js';
+import { plural } from '../../../protocol/text.js';
+import { type Capability, defineHook, type HookHandler, on, type Subject } from '../../core/index.js';
+import { requireInService, runEnded, type RunServices } from '../../runs/index.js';
 import type { NewTaskRow, PlanRow, PlanTable, TaskRow } from './table.js';
 
 const WORKFLOW = 'plan';
@@ -25,15 +14,7 @@ const WORKFLOW = 'plan';
 export const planBegun = defineHook<[plan: PlanRow]>();
 export const planEnded = defineHook<[plan: PlanRow]>();
 
-export interface PlanDeps {
-  hooks: Hooks;
-  table: PlanTable;
-  events: EventLog;
-  nodes: NodeTable;
-  runs: Runs;
-  registry: WorkflowRegistry;
-  teams: Teams;
-}
+export type PlanDeps = RunServices & { table: PlanTable };
 
 export function factsOf({ id, parents, state }: TaskRow): TaskFacts {
   return { id, parents, run: state && (isFinal(state) ? state : 'running') };
@@ -57,7 +38,7 @@ export class Plans implements Capability {
     this.table = table;
     registry.declare({
       type: WORKFLOW,
-      describe: (key) => {
+      describe: ({ key }) => {
         const tasks = table.tasksOf(planIdOf(key));
         const summary = `Plan ${planIdOf(key)}: ${plural(tasks.length, 'task')}`;
         return { input: { tasks: tasks.length }, summary, attributes: { project: tasks[0]?.project } };
@@ -76,7 +57,7 @@ export class Plans implements Capability {
 
   admit(tasks: NewTaskRow[], by: string, parentId: string | null = null): PlanRow {
     const plan = this.table.add(tasks, parentId);
-    this.deps.registry.launch(WORKFLOW, keyOf(plan));
+    this.deps.registry.launch(WORKFLOW, { key: keyOf(plan) });
     this.announce(plan, by);
     this.deps.hooks.call(planBegun, plan);
     return plan;
@@ -106,7 +87,7 @@ export class Plans implements Capability {
     const parentId = runs.table.find(plan.parentId ?? '')?.endedAt === null ? plan.parentId : null;
     const next: PlanRow = { ...plan, parentId, state: 'running', round: plan.round + 1, endedAt: null };
     table.save(next);
-    registry.launch(WORKFLOW, keyOf(next));
+    registry.launch(WORKFLOW, { key: keyOf(next) });
     this.deps.hooks.call(planBegun, next);
   }
 
@@ -116,12 +97,8 @@ export class Plans implements Capability {
     this.end(plan, 'cancelled');
     this.deps.registry.signal(keyOf(plan), 'cancel', { by });
     // The youngest first, so that no queued task takes the slot of one that was just killed.
-    for (const run of this.deps.runs.table.live({ planId: plan.id }).toReversed()) {
-      this.deps.runs.lifecycle.change(run.id, {
-        end: { state: 'killed', detail: `Its plan was cancelled by ${by}.` },
-        signal: 'ended',
-      });
-    }
+    for (const run of this.deps.runs.table.live({ planId: plan.id }).toReversed())
+      this.deps.runs.lifecycle.kill(run.id, `Its plan was cancelled by ${by}.`);
   }
 
   end(plan: PlanRow, state: Exclude<Plan['state'], 'running'>): void {
@@ -145,7 +122,7 @@ export class Plans implements Capability {
     const tasks = rows.map((row) => ({
       id: row.id,
       project: row.project,
-      node: this.deps.nodes.get(row.nodeId)?.name ?? row.nodeId,
+      node: this.deps.nodes.nameOf(row.nodeId),
       dependencies: row.parents,
       state: row.runId === null && endedAt !== null ? 'skipped' : (states.get(row.id) ?? 'pending'),
       runId: row.runId,

@@ -90,9 +90,7 @@ export class PlanTable {
   }
 
   get(id: string): PlanRow {
-    const plan = this.find(id);
-    if (!plan) throw new Error(`There is no plan ${id}.`);
-    return plan;
+    return this.plans.get({ id });
   }
 
   /** Those of which every project is visible. */
@@ -136,9 +134,7 @@ export class PlanTable {
   }
 
   assignmentOf(planId: string, id: string): RoleSettings & { prompt: string } {
-    const task = this.tasks.find({ planId, id });
-    if (!task) throw new Error(`Plan ${planId} has no task ${id}.`);
-    const { prompt, verify, model, role, roleDefinition } = task;
+    const { prompt, verify, model, role, roleDefinition } = this.tasks.get({ planId, id });
     return { prompt, verify, model, role, roleDefinition };
   }
 

@@ -1,66 +1,37 @@
 import { describeCheck, type EnvCheck } from '../../../protocol/environment/report.js';
-import { oneLine } from '../../../protocol/text.js';
 import type { Hold } from '../../../protocol/temporal/index.js';
-import { type Capability, type HookHandler, on } from '../../core/index.js';
-import { type Environments, type Manifests, specChanged } from '../../nodes/index.js';
-import { avoidNode, awaitedApprovals, runPlaced, type StoredRun, type Runs } from '../../runs/index.js';
-import type { NeedTable, OpenNeed } from './need-table.js';
+import { oneLine } from '../../../protocol/text.js';
+import { type Capability, on } from '../../core/index.js';
+import { specChanged } from '../../nodes/index.js';
+import { avoidNode, awaitedApprovals, runPlaced, type StoredRun } from '../../runs/index.js';
+import type { OpenNeed } from './need-table.js';
+import { needsChanged, type NeedsDeps } from './needs.js';
 
 const HOLD = 'environment';
 
 /** So that a run starts soon after a person has mended its node by hand. */
 const RECHECK_MS = 60_000;
 
-export interface HoldDeps {
-  runs: Runs;
-  table: NeedTable;
-  manifests: Manifests;
-  checker: Environments['checker'];
-}
-
 /** Keeps a run that has not begun `queued` until its project's environment on its node is ready. */
-export class EnvironmentHolds implements Capability {
-  readonly hookHandlers: HookHandler[];
-
-  constructor(private readonly deps: HoldDeps) {
-    const { runs, checker } = deps;
-    this.hookHandlers = [
-      on(runPlaced, (run) => {
-        if (this.update(run)) checker.queueCheck({ nodeId: run.nodeId, project: run.project });
-      }),
-      on(awaitedApprovals, (run) =>
-        run.reason !== HOLD
-          ? []
-          : this.needsOf(run).flatMap(({ state, approvalId }) =>
-              state === 'asking' && approvalId ? [approvalId] : [],
-            ),
-      ),
-      on(avoidNode, (nodeId, project) => checker.reports.get(nodeId, project)?.check.status === 'missing'),
-      on(specChanged, (project) => {
-        for (const run of runs.table.live()) if (run.project === project) this.update(run);
-      }),
-    ];
-  }
-
-  updateNode(nodeId: string): void {
-    const { runs, checker } = this.deps;
+export function holdUntilReady(deps: NeedsDeps): Capability {
+  const { runs, checker, table, manifests } = deps;
+  function updateNode(nodeId: string): void {
     for (const run of runs.table.liveOnNode(nodeId)) {
-      if (this.update(run))
+      if (update(run))
         checker.queueCheck({ nodeId, project: run.project }, new Date(Date.now() + RECHECK_MS));
     }
   }
 
   /** Gives whether the run is held. */
-  private update(run: StoredRun): boolean {
-    const detail = run.baseTree === null || run.arriving ? this.obstacleTo(run) : undefined;
+  function update(run: StoredRun): boolean {
+    const detail = run.baseTree === null || run.arriving ? obstacleTo(run) : undefined;
     const hold: Hold | null = detail === undefined ? null : { state: null, reason: HOLD, detail };
-    this.deps.runs.lifecycle.keepHold(run.id, HOLD, hold);
+    runs.lifecycle.keepHold(run.id, HOLD, hold);
     return hold !== null;
   }
 
   /** One need serves every project of the node that lacks the same thing. */
-  private needsOf({ nodeId, project }: StoredRun): OpenNeed[] {
-    const { table, checker } = this.deps;
+  function needsOf({ nodeId, project }: StoredRun): OpenNeed[] {
     const lacking = checker.reports.get(nodeId, project)?.check.needs ?? [];
     return table
       .ofNode(nodeId)
@@ -69,10 +40,8 @@ export class EnvironmentHolds implements Capability {
       );
   }
 
-  private obstacleTo(run: StoredRun): string | undefined {
+  function obstacleTo(run: StoredRun): string | undefined {
     const { nodeId, project } = run;
-    const { manifests, checker } = this.deps;
-
     const report = checker.reports.get(nodeId, project);
     if (!report || !checker.isCurrent(report))
       return report || manifests.specOf(project)
@@ -80,7 +49,7 @@ export class EnvironmentHolds implements Capability {
         : undefined;
 
     const { check, toFix } = report;
-    const opens = this.needsOf(run);
+    const opens = needsOf(run);
     // A check can pass while the install is only half done.
     const installing = opens.find(({ state }) => state === 'installing');
     if (installing)
@@ -88,6 +57,26 @@ export class EnvironmentHolds implements Capability {
     if (check.status === 'missing') return `${describeFailures(check)} ${adviceOn(check, opens)}`;
     return toFix ? `Node ${check.node} is bringing the project's files up to date.` : undefined;
   }
+
+  return {
+    hookHandlers: [
+      on(runPlaced, (run) => {
+        if (update(run)) checker.queueCheck({ nodeId: run.nodeId, project: run.project });
+      }),
+      on(awaitedApprovals, (run) =>
+        run.reason !== HOLD
+          ? []
+          : needsOf(run).flatMap(({ state, approvalId }) =>
+              state === 'asking' && approvalId ? [approvalId] : [],
+            ),
+      ),
+      on(needsChanged, updateNode),
+      on(avoidNode, (nodeId, project) => checker.reports.get(nodeId, project)?.check.status === 'missing'),
+      on(specChanged, (project) => {
+        for (const run of runs.table.live()) if (run.project === project) update(run);
+      }),
+    ],
+  };
 }
 
 function describeFailures({ node, checks }: EnvCheck): string {

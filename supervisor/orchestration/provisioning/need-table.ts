@@ -7,6 +7,7 @@ const MIGRATIONS = [
      node_id TEXT NOT NULL REFERENCES nodes, digest TEXT NOT NULL, project TEXT NOT NULL, need TEXT NOT NULL,
      state TEXT NOT NULL, approval_id TEXT UNIQUE REFERENCES approvals (id), PRIMARY KEY (node_id, digest));
    CREATE TABLE provisions (node_id TEXT PRIMARY KEY REFERENCES nodes, key TEXT NOT NULL UNIQUE);`,
+  'UPDATE workflows SET node_id = provisions.node_id FROM provisions WHERE provisions.key = workflows.key; DROP TABLE provisions;',
 ];
 
 const COLUMNS = {
@@ -19,19 +20,16 @@ const COLUMNS = {
   state: z.enum(['new', 'asking', 'approved', 'installing', 'declined']),
   approvalId: column.textOrNull,
 };
-const WORKFLOW_COLUMNS = { nodeId: column.text, key: column.text };
 
 export type OpenNeed = Omit<RowOf<typeof COLUMNS>, 'digest'>;
 
-/** What each node lacks, and which workflow is seeing to it. */
+/** What each node lacks. */
 export class NeedTable {
   private readonly needs: Table<'provisionNeeds', typeof COLUMNS>;
-  private readonly workflows: Table<'provisions', typeof WORKFLOW_COLUMNS>;
 
   constructor(store: Store) {
     store.migrate('provisioning', MIGRATIONS);
     this.needs = store.table('provisionNeeds', COLUMNS);
-    this.workflows = store.table('provisions', WORKFLOW_COLUMNS);
   }
 
   ofNode(nodeId: string): OpenNeed[] {
@@ -52,18 +50,5 @@ export class NeedTable {
 
   remove({ nodeId, need }: OpenNeed): void {
     this.needs.delete({ nodeId, digest: need.digest });
-  }
-
-  workflowOf(nodeId: string): string | undefined {
-    return this.workflows.find({ nodeId })?.key;
-  }
-
-  nodeOf(key: string): string | undefined {
-    return this.workflows.find({ key })?.nodeId;
-  }
-
-  setWorkflow(nodeId: string, key: string | null): void {
-    if (key === null) this.workflows.delete({ nodeId });
-    else this.workflows.insert({ nodeId, key });
   }
 }

@@ -9,40 +9,16 @@ import {
 } from '../../../protocol/events/index.js';
 import { installJobId } from '../../../protocol/requests/index.js';
 import type { SignalName } from '../../../protocol/temporal/index.js';
-import {
-  type Capability,
-  defineHook,
-  type EventLog,
-  type HookHandler,
-  type Hooks,
-  on,
-  type Subject,
-} from '../../core/index.js';
-import {
-  environmentChecked,
-  type Environments,
-  type Jobs,
-  type Manifests,
-  type NodeTable,
-  specChanged,
-} from '../../nodes/index.js';
-import { type ApprovalInbox, type ApprovalRow, approvalSettled } from '../../runs/index.js';
+import { type Capability, defineHook, type HookHandler, on, type Subject } from '../../core/index.js';
+import { environmentChecked, type Environments, specChanged } from '../../nodes/index.js';
+import { type ApprovalRow, approvalSettled, type RunServices } from '../../runs/index.js';
 import type { NeedTable, OpenNeed } from './need-table.js';
 import { outcomeOf } from './outcome.js';
 import { reconcile } from './reconcile.js';
 
 export const needsChanged = defineHook<[nodeId: string, signal: SignalName, by?: string]>();
 
-export interface NeedsDeps {
-  hooks: Hooks;
-  table: NeedTable;
-  events: EventLog;
-  inbox: ApprovalInbox;
-  jobs: Jobs;
-  nodes: NodeTable;
-  manifests: Manifests;
-  checker: Environments['checker'];
-}
+export type NeedsDeps = RunServices & { table: NeedTable; checker: Environments['checker'] };
 
 /** The part of a spec that decides a package's command. */
 function recipeOf(spec: ProjectSpec | null, name: string): unknown {
@@ -133,8 +109,8 @@ export class Needs implements Capability {
     this.follow(nodeId, 'retry');
   }
 
-  /** An install that was cut off is asked for again, unless an admin did that. Gives whether it has worked. */
-  settle(open: OpenNeed, end: JobEnd): boolean {
+  /** An install that was cut off is asked for again, unless an admin did that. */
+  settle(open: OpenNeed, end: JobEnd): void {
     const { table, events, inbox, checker } = this.deps;
     const { package: name, digest } = open.need;
     const check = checker.reports.get(open.nodeId, open.project)?.check;
@@ -158,7 +134,6 @@ export class Needs implements Capability {
     if (outcome.kind === 'failed' || isDenied) table.put({ ...open, need, state: 'declined' });
     else table.remove(open);
     this.follow(open.nodeId);
-    return outcome.kind === 'installed';
   }
 
   forget(nodeId: string): void {

@@ -1,22 +1,11 @@
 import { jobStarted } from '../../../protocol/events/index.js';
 import { approvalOfJob, cancelJob, installJobId } from '../../../protocol/requests/index.js';
 import { type Capability, on, onEvent } from '../../core/index.js';
-import type { Jobs, PostedRequests } from '../../nodes/index.js';
-import {
-  type ApprovalInbox,
-  type ApprovalRow,
-  approvalSettled,
-  canRevokeApproval,
-} from '../../runs/index.js';
+import { type ApprovalRow, approvalSettled, canRevokeApproval, type RunServices } from '../../runs/index.js';
 import type { NeedTable } from './need-table.js';
 
 /** Lets an admin deny an install after approving it. Like a brake, that goes straight to the node. */
-export function cancelDeniedInstalls(deps: {
-  table: NeedTable;
-  inbox: ApprovalInbox;
-  jobs: Jobs;
-  posted: PostedRequests;
-}): Capability {
+export function cancelDeniedInstalls(deps: RunServices & { table: NeedTable }): Capability {
   const { table, inbox, jobs, posted } = deps;
 
   function cancelIfDenied({ id, kind, state, subject, nodeId }: ApprovalRow): void {

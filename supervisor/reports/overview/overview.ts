@@ -10,9 +10,7 @@ import { HALT, type RunOutline, type RunServices } from '../../runs/index.js';
 import { chooseNodes } from './choice.js';
 
 /** The `overview` command. It counts the whole fleet, and makes records only of the part that is shown. */
-export function createOverview(
-  deps: Pick<RunServices, 'nodes' | 'runs' | 'sessions' | 'alerts'>,
-): Capability {
+export function createOverview(deps: RunServices): Capability {
   const { nodes, sessions, alerts } = deps;
   const { table, lookup } = deps.runs;
 

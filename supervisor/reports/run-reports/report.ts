@@ -9,7 +9,7 @@ import {
   TEARDOWN_JOB,
   VERIFY_JOB,
 } from '../../../protocol/requests/index.js';
-import type { CheckServices, ReviewTable } from '../../checks/index.js';
+import type { CheckServices } from '../../checks/index.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import type { JobOutline } from '../../nodes/index.js';
 import { onlyVisits, type StoredRun } from '../../runs/index.js';
@@ -29,16 +29,11 @@ const PURPOSES: [prefix: string, JobOutcome['purpose']][] = [
   [MERGE_JOB, 'verify'],
 ];
 
-export type ReportDeps = Pick<CheckServices, 'runs' | 'jobs' | 'attempts' | 'inbox' | 'questions'> & {
-  reviews: ReviewTable;
-  statistics: RunStatistics;
-};
-
 function outcomeOf({ id, ...job }: JobOutline): JobOutcome {
   return { purpose: PURPOSES.find(([prefix]) => id.startsWith(prefix))?.[1] ?? 'session', ...job };
 }
 
-export function reportHandler(deps: ReportDeps): CommandHandler {
+export function reportHandler(deps: CheckServices & { statistics: RunStatistics }): CommandHandler {
   const { runs, jobs, attempts, reviews, inbox, questions, statistics } = deps;
 
   /** Null if the node cannot be asked. The report is still useful then, and says what is missing. */
@@ -57,7 +52,7 @@ export function reportHandler(deps: ReportDeps): CommandHandler {
       work,
       jobs: jobs.newestOf(runId, MOST_JOBS).map(outcomeOf),
       checks: attempts.outcomesOf(runId).toReversed(),
-      reviews: reviews.of(runId).map((review) => ReviewVerdict.parse(review)),
+      reviews: reviews.table.of(runId).map((review) => ReviewVerdict.parse(review)),
       interventions: statistics.interventionsOf(runId),
       messages: runs.messages.fromPeople(runId),
       decisions: inbox.table

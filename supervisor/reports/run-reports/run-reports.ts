@@ -1,14 +1,12 @@
-import type { Capability, Store } from '../../core/index.js';
-import type { Sessions } from '../../nodes/index.js';
-import { transcriptAndDiffHandlers } from './transcript-and-diff.js';
-import { type ReportDeps, reportHandler } from './report.js';
-import { summaryHandler } from './summary.js';
+import type { CheckServices } from '../../checks/index.js';
+import type { Capability } from '../../core/index.js';
+import { reportHandler } from './report.js';
 import { RunStatistics } from './statistics.js';
+import { summaryHandler } from './summary.js';
+import { transcriptAndDiffHandlers } from './transcript-and-diff.js';
 
 /** The commands `transcript`, `diff`, `summary` and `report`. */
-export function createRunReports(
-  deps: Omit<ReportDeps, 'statistics'> & { store: Store; sessions: Sessions },
-): Capability {
+export function createRunReports(deps: CheckServices): Capability {
   const { store, questions, runs, sessions } = deps;
   const statistics = new RunStatistics(store);
   return {

@@ -1,14 +1,6 @@
 import { runChecked, runHandover, runMeasured, runResumed } from '../../../protocol/events/index.js';
 import { DiffSize, Intervention, WorkSummary } from '../../../protocol/records/work.js';
-import {
-  type Capability,
-  column,
-  type NewEvent,
-  onEvent,
-  type Projection,
-  type Store,
-  type Table,
-} from '../../core/index.js';
+import { type Capability, column, type NewEvent, onEvent, type Store, type Table } from '../../core/index.js';
 
 const MIGRATIONS = [
   `CREATE TABLE interventions (
@@ -22,7 +14,19 @@ const WORK_COLUMNS = { runId: column.text, account: column.json(WorkSummary) };
 
 /** For `summary` and `report`: each run's interventions, and what a final run has changed. */
 export class RunStatistics implements Capability {
-  readonly projections: Projection[];
+  readonly projections = [
+    onEvent(runResumed, (event, { cause }) => {
+      // That resume only delivers the feedback of a failed check, which is counted already.
+      if (cause !== 'check_failed') this.count(event, 'resume', cause);
+    }),
+    onEvent(runHandover, (event, { cause }) => this.count(event, 'handover', cause)),
+    onEvent(runChecked, (event, { check, passed }) => {
+      if (!passed) this.count(event, 'failed_check', check);
+    }),
+    onEvent(runMeasured, ({ runId }, work) => {
+      if (runId) this.work.insert({ runId, account: work }, 'update');
+    }),
+  ];
   private readonly interventions: Table<'interventions', typeof INTERVENTION_COLUMNS>;
   private readonly work: Table<'workAccounts', typeof WORK_COLUMNS>;
 
@@ -30,19 +34,6 @@ export class RunStatistics implements Capability {
     store.migrate('account', MIGRATIONS);
     this.interventions = store.table('interventions', INTERVENTION_COLUMNS);
     this.work = store.table('workAccounts', WORK_COLUMNS);
-    this.projections = [
-      onEvent(runResumed, (event, { cause }) => {
-        // That resume only delivers the feedback of a failed check, which is counted already.
-        if (cause !== 'check_failed') this.count(event, 'resume', cause);
-      }),
-      onEvent(runHandover, (event, { cause }) => this.count(event, 'handover', cause)),
-      onEvent(runChecked, (event, { check, passed }) => {
-        if (!passed) this.count(event, 'failed_check', check);
-      }),
-      onEvent(runMeasured, ({ runId }, work) => {
-        if (runId) this.work.insert({ runId, account: work }, 'update');
-      }),
-    ];
   }
 
   /** In the order in which each first happened. */

@@ -1,22 +1,19 @@
 import * as z from 'zod';
 import { type Ask, askClosed, runHandover, sessionAsked } from '../../../protocol/events/index.js';
 import { answerAsk } from '../../../protocol/requests/index.js';
-import { oneLine } from '../../../protocol/text.js';
 import { DELEGATING, type Hold } from '../../../protocol/temporal/index.js';
+import { oneLine } from '../../../protocol/text.js';
 import {
   type Capability,
   column,
   type HookHandler,
-  type Hooks,
   on,
   onEvent,
-  type Outbox,
   type Post,
   type Projection,
-  type Store,
   type Table,
 } from '../../core/index.js';
-import type { PostedRequests } from '../../nodes/index.js';
+import type { NodeServices } from '../../nodes/index.js';
 import { approvalSettled, awaitedApprovals, referApproval, runEnded } from '../hooks.js';
 import type { StoredRun } from '../run.js';
 import type { Runs } from '../runs.js';
@@ -55,15 +52,6 @@ const COLUMNS = {
   referred: column.flag,
 };
 
-export interface AskDeps {
-  inbox: ApprovalInbox;
-  store: Store;
-  hooks: Hooks;
-  outbox: Outbox;
-  posted: PostedRequests;
-  runs: Runs;
-}
-
 /** Sessions' permissions and questions as approvals. A decision goes straight to the node, so it needs no Temporal. */
 export class SessionAsks implements Capability {
   readonly projections: Projection[];
@@ -71,7 +59,7 @@ export class SessionAsks implements Capability {
   private readonly table: Table<'asks', typeof COLUMNS>;
   private readonly postTimeout: Post<{ id: string }>;
 
-  constructor(private readonly deps: AskDeps) {
+  constructor(private readonly deps: NodeServices & { inbox: ApprovalInbox; runs: Runs }) {
     const { inbox, store, outbox, runs } = deps;
     store.migrate('asks', MIGRATIONS);
     this.table = store.table('asks', COLUMNS);

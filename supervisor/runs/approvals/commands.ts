@@ -8,7 +8,7 @@ import {
 } from '../../../protocol/commands/index.js';
 import { codeOf, HalError } from '../../../protocol/errors.js';
 import type { Approval } from '../../../protocol/records/index.js';
-import { type Actor, type CommandHandler, handle, rowsAfter, toPage } from '../../core/index.js';
+import { type Actor, type CommandHandler, handle, mapPage, rowsAfter, toPage } from '../../core/index.js';
 import { type NodeTable, requireNode } from '../../nodes/index.js';
 import type { Runs } from '../runs.js';
 import type { ApprovalInbox } from './inbox.js';
@@ -81,7 +81,7 @@ export function approvalHandlers(
       }
       const nodeId = node === undefined ? null : requireNode(node, nodes.seenBy(actor)).id;
       const rows = inbox.table.list({ state, nodeId, after: rowsAfter(after), limit: limit + 1 }, actor);
-      return toPage(rows, limit, { cursorOf: ({ position }) => position, itemOf: recordOf });
+      return mapPage(toPage(rows, limit, 'position'), recordOf);
     }),
 
     handle(approveCommand, ({ id, more = [], always }, actor) => {

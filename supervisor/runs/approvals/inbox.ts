@@ -1,8 +1,8 @@
 import { approvalDecided, approvalRequested } from '../../../protocol/events/index.js';
 import type { Approval } from '../../../protocol/records/index.js';
 import type { SignalName } from '../../../protocol/temporal/index.js';
-import type { EventLog, Hooks, Store, Subject } from '../../core/index.js';
-import type { NodeTable } from '../../nodes/index.js';
+import type { Subject } from '../../core/index.js';
+import type { NodeServices } from '../../nodes/index.js';
 import { approvalSettled, canRevokeApproval } from '../hooks.js';
 import { type ApprovalRow, ApprovalTable } from './table.js';
 
@@ -27,23 +27,18 @@ export function signalOf({ state }: Pick<ApprovalRow, 'state'>): SignalName | un
 export class ApprovalInbox {
   readonly table: ApprovalTable;
 
-  constructor(
-    private readonly store: Store,
-    private readonly events: EventLog,
-    private readonly nodes: NodeTable,
-    private readonly hooks: Hooks,
-  ) {
-    this.table = new ApprovalTable(store);
+  constructor(private readonly deps: NodeServices) {
+    this.table = new ApprovalTable(deps.store);
   }
 
   /** Tells people of an approval that was added to the table. */
   announce(approval: ApprovalRow): void {
     const { id: approvalId, kind, subject } = approval;
-    this.events.record(approvalRequested, this.subjectOf(approval), { approvalId, kind, subject });
+    this.deps.events.record(approvalRequested, this.subjectOf(approval), { approvalId, kind, subject });
   }
 
   canRevoke(approval: ApprovalRow): boolean {
-    return approval.state === 'approved' && this.hooks.call(canRevokeApproval, approval).includes(true);
+    return approval.state === 'approved' && this.deps.hooks.call(canRevokeApproval, approval).includes(true);
   }
 
   /** The first decision wins: one that comes later changes nothing, unless it revokes. */
@@ -53,33 +48,23 @@ export class ApprovalInbox {
     const { state, by } = verdict;
     const decided = { ...approval, state, decidedBy: by };
 
-    this.store.transaction(() => {
+    this.deps.store.transaction(() => {
       this.table.save(decided);
-      this.events.record(approvalDecided, this.subjectOf(approval), { approvalId: approval.id, state, by });
-      this.hooks.call(approvalSettled, decided, verdict);
+      this.deps.events.record(approvalDecided, this.subjectOf(approval), {
+        approvalId: approval.id,
+        state,
+        by,
+      });
+      this.deps.hooks.call(approvalSettled, decided, verdict);
     });
     return decided;
   }
 
-  recordOf(approval: ApprovalRow): Approval {
-    const { id, kind, state, nodeId, project, runId, subject, detail, decidedBy, createdAt } = approval;
-    const node = this.nodes.get(nodeId)?.name ?? nodeId;
-    return {
-      id,
-      kind,
-      state,
-      node,
-      project,
-      runId,
-      subject,
-      detail,
-      options: approval.options,
-      decidedBy,
-      createdAt,
-    };
+  recordOf({ position: _position, fleetWide: _fleetWide, nodeId, ...approval }: ApprovalRow): Approval {
+    return { ...approval, node: this.deps.nodes.nameOf(nodeId) };
   }
 
   private subjectOf({ nodeId, project, runId, fleetWide }: ApprovalRow): Subject {
-    return { node: this.nodes.get(nodeId), project, runId, teams: fleetWide ? [] : undefined };
+    return { node: this.deps.nodes.get(nodeId), project, runId, teams: fleetWide ? [] : undefined };
   }
 }

@@ -57,9 +57,7 @@ export class ApprovalTable {
   }
 
   get(id: string): ApprovalRow {
-    const approval = this.find(id);
-    if (!approval) throw new Error(`There is no approval ${id}.`);
-    return approval;
+    return this.table.get({ id });
   }
 
   pendingOf(runId: string): ApprovalRow[] {

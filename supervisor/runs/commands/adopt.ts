@@ -3,21 +3,13 @@ import { HalError } from '../../../protocol/errors.js';
 import type { Session } from '../../../protocol/records/index.js';
 import { examineSession } from '../../../protocol/requests/index.js';
 import { type Actor, type Capability, handleAfter, maySee } from '../../core/index.js';
-import type { NodeQuestions, Sessions } from '../../nodes/index.js';
+import type { NodeServices } from '../../nodes/index.js';
 import type { Runs } from '../runs.js';
 
 const EXAMINE_LIMIT_MS = 25_000;
 
 /** Takes over a session that a person began. From then on it is the first session of an ordinary run. */
-export function createAdoption({
-  runs,
-  sessions,
-  questions,
-}: {
-  runs: Runs;
-  sessions: Sessions;
-  questions: NodeQuestions;
-}): Capability {
+export function createAdoption({ runs, sessions, questions }: NodeServices & { runs: Runs }): Capability {
   const { lookup, admission } = runs;
 
   function sessionNamed(target: string, actor: Actor): Session & { project: string } {

@@ -1,8 +1,8 @@
 import { haltCommand, pauseCommand, releaseCommand } from '../../../protocol/commands/index.js';
 import { pauseRun, requestKey } from '../../../protocol/requests/index.js';
 import type { Hold } from '../../../protocol/temporal/index.js';
-import { type Alerts, type Capability, EVERY_TEAM, handle, on } from '../../core/index.js';
-import type { Hub, PostedRequests } from '../../nodes/index.js';
+import { type Capability, EVERY_TEAM, handle, on } from '../../core/index.js';
+import type { NodeServices } from '../../nodes/index.js';
 import { PARENT_PAUSE_HOLD, PAUSE_HOLD } from '../holds.js';
 import { runAdmitted, runSteered } from '../hooks.js';
 import type { StoredRun } from '../run.js';
@@ -33,7 +33,7 @@ export interface Brakes extends Capability {
 }
 
 /** `pause` and `halt`. They go straight to the nodes, and raise the epoch, so that no slow workflow undoes them. */
-export function createBrakes(deps: { runs: Runs; alerts: Alerts; hub: Hub; posted: PostedRequests }): Brakes {
+export function createBrakes(deps: NodeServices & { runs: Runs }): Brakes {
   const { alerts, hub, posted } = deps;
   const { table, holds, lifecycle, lookup } = deps.runs;
 

@@ -2,16 +2,13 @@ import { HalError } from '../../../protocol/errors.js';
 import { formatAge } from '../../../protocol/format.js';
 import { LONG_IDLE_MS } from '../../../protocol/records/index.js';
 import { describeChanges } from '../../../protocol/requests/index.js';
-import type { NodeQuestions, Sessions } from '../../nodes/index.js';
+import type { NodeServices } from '../../nodes/index.js';
 import type { StoredRun } from '../run.js';
 
 const ANSWER_TIMEOUT_MS = 10_000;
 
 /** A session that has slept for days believes in files that may have changed since. A person should know before it goes on. */
-export async function refuseIfLongIdle(
-  run: StoredRun,
-  { sessions, questions }: { sessions: Sessions; questions: NodeQuestions },
-): Promise<void> {
+export async function refuseIfLongIdle(run: StoredRun, { sessions, questions }: NodeServices): Promise<void> {
   const session = sessions.get(run.sessionId ?? '');
   const turn = session && sessions.viewOf(session.id).turn;
   if (!session || !turn || Date.now() - Date.parse(session.lastActivityAt) <= LONG_IDLE_MS) return;

@@ -4,7 +4,7 @@ import { toMicro } from '../../../protocol/money.js';
 import { describeWorkspace, type WorkspaceDescription } from '../../../protocol/requests/index.js';
 import { isInspectOnly, keepsNotes } from '../../../protocol/roles/role.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
-import type { Manifests, NodeQuestions } from '../../nodes/index.js';
+import type { NodeServices } from '../../nodes/index.js';
 import { harnessOf, requireFit } from '../harness.js';
 import type { Roles } from '../roles/roles.js';
 import type { Runs } from '../runs.js';
@@ -16,12 +16,7 @@ const LOOK_TIMEOUT_MS = 5000;
 /** No waiting mends these. */
 const REFUSALS = ['bad_request', 'unknown_base', 'branch_taken', 'missing_program'];
 
-export function startHandler(deps: {
-  runs: Runs;
-  questions: NodeQuestions;
-  manifests: Manifests;
-  roles: Roles;
-}): CommandHandler {
+export function startHandler(deps: NodeServices & { runs: Runs; roles: Roles }): CommandHandler {
   const { questions, manifests, roles } = deps;
   const { admission, placement, lookup, configOf, isInGraph } = deps.runs;
 

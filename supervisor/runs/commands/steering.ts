@@ -2,17 +2,12 @@ import { injectCommand, killCommand, resumeCommand } from '../../../protocol/com
 import { endRun, requestKey } from '../../../protocol/requests/index.js';
 import { DELEGATING } from '../../../protocol/temporal/index.js';
 import { type CommandHandler, handle, handleAfter } from '../../core/index.js';
-import type { Hub, NodeQuestions, Sessions } from '../../nodes/index.js';
+import type { NodeServices } from '../../nodes/index.js';
 import type { StoredRun } from '../run.js';
 import type { Runs } from '../runs.js';
 import { refuseIfLongIdle } from './long-idle.js';
 
-export function steeringHandlers(deps: {
-  runs: Runs;
-  sessions: Sessions;
-  hub: Hub;
-  questions: NodeQuestions;
-}): CommandHandler[] {
+export function steeringHandlers(deps: NodeServices & { runs: Runs }): CommandHandler[] {
   const { sessions, hub } = deps;
   const { table, holds, lookup, lifecycle, messages } = deps.runs;
 

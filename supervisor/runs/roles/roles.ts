@@ -6,8 +6,7 @@ import { readRoles } from '../../../protocol/requests/index.js';
 import { entryOf } from '../../../protocol/roles/parse.js';
 import type { Role, RoleEntry, RoleFile } from '../../../protocol/roles/role.js';
 import { didYouMean, matchName, oneLine } from '../../../protocol/text.js';
-import type { Store } from '../../core/index.js';
-import type { NodeQuestions } from '../../nodes/index.js';
+import type { NodeServices } from '../../nodes/index.js';
 import { entriesOfPack, PackTable } from './packs.js';
 
 const ANSWER_LIMIT_MS = 8000;
@@ -17,9 +16,7 @@ export class Roles {
   readonly packs: PackTable;
   private readonly builtIn: RoleEntry[];
 
-  constructor(
-    private readonly deps: { store: Store; questions: NodeQuestions; configFolder: string | undefined },
-  ) {
+  constructor(private readonly deps: NodeServices) {
     this.packs = new PackTable(deps.store);
     this.builtIn = readRoleFiles(packageFile('templates'), ['roles']).flatMap(
       (file) => entryOf({ ...file, path: join('templates', file.path) }, 'built-in') ?? [],

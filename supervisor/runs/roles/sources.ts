@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { execa } from 'execa';
+import { sha256 } from '../../../platform/hash.js';
 import { isDirectory } from '../../../platform/repository.js';
 import { isPackFolder, readPack } from '../../../platform/role-files.js';
 import { PACK_FETCH_MS } from '../../../protocol/commands/index.js';
@@ -23,7 +23,7 @@ const GIT_ENVIRONMENT = {
 
 export function pinByDigest(files: RoleFile[]): PinnedFiles {
   const contents = JSON.stringify(files.map(({ name, text }) => [name, text]));
-  return { pin: createHash('sha256').update(contents).digest('hex').slice(0, 40), files };
+  return { pin: sha256(contents, 40), files };
 }
 
 /** Reads a pack from a git URL, or from a folder of the supervisor's machine. */

@@ -1,17 +1,14 @@
-import type { ProjectConfig } from '../../../protocol/config/supervisor.js';
 import { HalError } from '../../../protocol/errors.js';
 import { runMoved } from '../../../protocol/events/index.js';
 import { findHarness, type HarnessInfo } from '../../../protocol/harnesses.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { leaveRun } from '../../../protocol/requests/index.js';
 import { didYouMean, matchName } from '../../../protocol/text.js';
-import type { EventLog, Hooks } from '../../core/index.js';
-import type { NodeTable, PostedRequests } from '../../nodes/index.js';
 import { harnessOf } from '../harness.js';
 import { avoidNode } from '../hooks.js';
-import type { Change, Lifecycle } from '../lifecycle.js';
+import type { Change } from '../lifecycle.js';
 import type { StoredRun } from '../run.js';
-import type { RunTable } from '../table.js';
+import type { RunParts } from '../runs.js';
 import { bestOf, type Candidate, isClearlyBetter } from './ranking.js';
 
 export function requireInService(node: Node): Node {
@@ -23,24 +20,14 @@ export function requireInService(node: Node): Node {
   );
 }
 
-function standingOf(offer: HarnessInfo | undefined): Candidate['harness'] {
+function availabilityOf(offer: HarnessInfo | undefined): Candidate['harness'] {
   if (!offer) return 'missing';
   return offer.problem === null ? 'ready' : 'unavailable';
 }
 
 /** Decides which node a run is on. Call what changes it inside a transaction. */
 export class Placement {
-  constructor(
-    private readonly deps: {
-      table: RunTable;
-      nodes: NodeTable;
-      lifecycle: Lifecycle;
-      hooks: Hooks;
-      events: EventLog;
-      posted: PostedRequests;
-      configOf(project: string): ProjectConfig;
-    },
-  ) {}
+  constructor(private readonly deps: RunParts) {}
 
   /** The named node, else the best one. It lacks the harness only if all with the project do. */
   place(
@@ -89,15 +76,11 @@ export class Placement {
 
   /** The old node ends what it has of the run, as soon as it can be reached. */
   move(run: StoredRun, node: Node, set: Change['set'], commit: string | null = null): void {
-    const { nodes, lifecycle, events, posted } = this.deps;
+    const { nodes, lifecycle, posted } = this.deps;
     const { id: runId, nodeId, placement } = run;
     const epoch = run.epoch + 1;
 
-    events.record(runMoved, lifecycle.subjectOf(run), {
-      from: nodes.get(nodeId)?.name ?? nodeId,
-      to: node.name,
-      commit,
-    });
+    lifecycle.record(run, runMoved, { from: nodes.nameOf(nodeId), to: node.name, commit });
     posted.post({ nodeId, runId }, leaveRun, `leave/${placement}`, { runId, epoch, placement });
     const moved = {
       ...set,
@@ -147,7 +130,7 @@ export class Placement {
     const lastNodeId = table.lastWorkedOn(project, runId);
     return nodes.withProject(project).map((node) => ({
       node,
-      harness: standingOf(findHarness(node.harnesses, harness)),
+      harness: availabilityOf(findHarness(node.harnesses, harness)),
       workedLast: node.id === lastNodeId,
       isAvoided: this.deps.hooks.call(avoidNode, node.id, project).includes(true),
       load: table.loadOf(node.id, runId),

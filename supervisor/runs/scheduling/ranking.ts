@@ -13,7 +13,7 @@ export interface Candidate<Facts = Node> {
 type Ranked = Candidate<Pick<Node, 'draining' | 'status' | 'needsUpgrade' | 'maxRuns'>>;
 
 /** What speaks against a node, the weightiest first. A sleeping laptop keeps its project: unreachable is not dead. */
-function demeritOf({ node, harness, workedLast, isAvoided, load }: Ranked): number {
+function penaltyOf({ node, harness, workedLast, isAvoided, load }: Ranked): number {
   const isFull = load >= (node.maxRuns ?? Infinity);
   const faults = [
     harness === 'missing',
@@ -29,10 +29,10 @@ function demeritOf({ node, harness, workedLast, isAvoided, load }: Ranked): numb
 }
 
 export function bestOf<Entry extends Ranked>(candidates: Entry[]): Entry | undefined {
-  return candidates.toSorted((a, b) => demeritOf(a) - demeritOf(b) || a.load - b.load)[0];
+  return candidates.toSorted((a, b) => penaltyOf(a) - penaltyOf(b) || a.load - b.load)[0];
 }
 
 /** By more than its load, which would send a waiting run back and forth. */
 export function isClearlyBetter(candidate: Ranked, other: Ranked): boolean {
-  return demeritOf(candidate) < demeritOf(other);
+  return penaltyOf(candidate) < penaltyOf(other);
 }

@@ -1,7 +1,7 @@
 import type { Node } from '../../../protocol/records/index.js';
 import { DELEGATING, type Hold } from '../../../protocol/temporal/index.js';
-import { type Capability, column, on, type Store, type Table } from '../../core/index.js';
-import { type NodeTable, nodeUpdated, type Sessions } from '../../nodes/index.js';
+import { type Capability, column, on } from '../../core/index.js';
+import { type NodeServices, nodeUpdated } from '../../nodes/index.js';
 import { assignSlot, runEnded, runUpdated } from '../hooks.js';
 import { isUnderWay, type StoredRun } from '../run.js';
 import type { Runs } from '../runs.js';
@@ -24,71 +24,72 @@ function holdAt({ name, maxRuns }: Node): Hold {
 }
 
 /** Lets no more runs work on a node than its max_runs. One that is queued, waiting, paused or delegating takes no slot. */
-export class Slots implements Capability {
-  readonly hookHandlers = [
-    on(assignSlot, (run) => this.assign(run)),
-    // It may have come back with a higher max_runs.
-    on(nodeUpdated, (node) => this.fill(node)),
-    on(runEnded, ({ id }) => this.release(id)),
-    on(runUpdated, () => this.offerFreed()),
-  ];
-  private readonly table: Table<'slots', typeof COLUMNS>;
+export function createSlots(deps: NodeServices & { runs: Runs }): Capability {
+  const { store, runs, nodes, sessions } = deps;
+  store.migrate('scheduling', MIGRATIONS);
+  const slots = store.table('slots', COLUMNS);
+
   /** The nodes on which the change under way has freed a slot. */
-  private readonly freed = new Set<string>();
+  const freed = new Set<string>();
 
-  constructor(private readonly deps: { store: Store; runs: Runs; nodes: NodeTable; sessions: Sessions }) {
-    deps.store.migrate('scheduling', MIGRATIONS);
-    this.table = deps.store.table('slots', COLUMNS);
-  }
-
-  private assign(run: StoredRun): boolean {
-    const { holds } = this.deps.runs;
+  function assign(run: StoredRun): boolean {
+    const { holds } = runs;
     const all = holds.allOf(run.id);
     const others = all.filter(({ reason }) => reason !== HOLD);
     const wantsOne = isUnderWay(run)
       ? others.every(({ state, reason }) => state === null && reason !== DELEGATING)
       : others.length === 0;
-    const heldAt = this.table.find({ runId: run.id })?.nodeId;
+    const heldAt = slots.find({ runId: run.id })?.nodeId;
 
     if (wantsOne && heldAt === run.nodeId) return true;
-    if (heldAt !== undefined) this.release(run.id);
+    if (heldAt !== undefined) release(run.id);
 
-    const node = wantsOne ? this.deps.nodes.get(run.nodeId) : undefined;
-    const hasToWait = node !== undefined && !this.hasRoom(node) && !this.isAtWork(run);
+    const node = wantsOne ? nodes.get(run.nodeId) : undefined;
+    const hasToWait = node !== undefined && !hasRoom(node) && !isAtWork(run);
     if (hasToWait || others.length < all.length) holds.set(run.id, HOLD, hasToWait ? holdAt(node) : null);
-    return node !== undefined && !hasToWait && this.table.insert({ runId: run.id, nodeId: node.id });
+    return node !== undefined && !hasToWait && slots.insert({ runId: run.id, nodeId: node.id });
   }
 
   /** An approval goes straight to its session. Holding the run then would only leave that session unwatched. */
-  private isAtWork(run: StoredRun): boolean {
-    return isUnderWay(run) && this.deps.sessions.viewOf(run.sessionId ?? '').turn === null;
+  function isAtWork(run: StoredRun): boolean {
+    return isUnderWay(run) && sessions.viewOf(run.sessionId ?? '').turn === null;
   }
 
-  private hasRoom({ id, maxRuns }: Node): boolean {
-    return maxRuns === null || this.table.all({ nodeId: id }).length < maxRuns;
+  function hasRoom({ id, maxRuns }: Node): boolean {
+    return maxRuns === null || slots.all({ nodeId: id }).length < maxRuns;
   }
 
-  private release(runId: string): void {
-    for (const { nodeId } of this.table.all({ runId })) this.freed.add(nodeId);
-    this.table.delete({ runId });
+  function release(runId: string): void {
+    for (const { nodeId } of slots.all({ runId })) freed.add(nodeId);
+    slots.delete({ runId });
   }
 
-  private offerFreed(): void {
-    for (const nodeId of this.freed) {
-      this.freed.delete(nodeId);
-      const node = this.deps.nodes.get(nodeId);
-      if (node && this.fill(node)) this.deps.runs.placement.reconsiderAround(node);
+  function offerFreed(): void {
+    for (const nodeId of freed) {
+      freed.delete(nodeId);
+      const node = nodes.get(nodeId);
+      if (node && fill(node)) runs.placement.reconsiderAround(node);
     }
   }
 
   /** Runs that have begun come first, and then the oldest. Gives whether a slot is left. */
-  private fill(node: Node): boolean {
-    const { table, lifecycle } = this.deps.runs;
-    const line = this.hasRoom(node) ? table.live({ nodeId: node.id, reason: HOLD }) : [];
+  function fill(node: Node): boolean {
+    const { table, lifecycle } = runs;
+    const line = hasRoom(node) ? table.live({ nodeId: node.id, reason: HOLD }) : [];
     for (const { id } of line.toSorted((a, b) => Number(isUnderWay(b)) - Number(isUnderWay(a)))) {
-      if (!this.hasRoom(node)) break;
+      if (!hasRoom(node)) break;
       lifecycle.change(id, { signal: 'released' });
     }
-    return this.hasRoom(node);
+    return hasRoom(node);
   }
+
+  return {
+    hookHandlers: [
+      on(assignSlot, assign),
+      // It may have come back with a higher max_runs.
+      on(nodeUpdated, fill),
+      on(runEnded, ({ id }) => release(id)),
+      on(runUpdated, () => offerFreed()),
+    ],
+  };
 }

@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import type * as Discord from 'discord.js';
 import * as z from 'zod';
+import { sha256 } from '../../../../platform/hash.js';
 import type { DiscordConfig } from '../../../../protocol/config/channels.js';
 import { oneLine } from '../../../../protocol/text.js';
 import { badToken, ChannelFailure, outage, REQUEST_LIMIT_MS } from '../failure.js';
-import type { Chat, ChatDescriptor, ChatMessage, ChatListener, Posted, PostOptions } from '../port.js';
+import type { Chat, ChatDescriptor, ChatListener, ChatMessage, Posted, PostOptions } from '../port.js';
 import { slashCommandsOf } from './commands.js';
 import { draw } from './drawing.js';
 import { Gateway } from './gateway.js';
@@ -47,7 +47,7 @@ class DiscordChat implements Chat {
   }
 
   async post({ channel, thread, key }: PostOptions, message: ChatMessage): Promise<Posted> {
-    const nonce = createHash('sha256').update(key).digest('hex').slice(0, LONGEST_NONCE);
+    const nonce = sha256(key, LONGEST_NONCE);
     const body = { ...draw(message), allowed_mentions: { parse: [] }, nonce, enforce_nonce: true };
     const postTo = async (place: string | null): Promise<Posted> => {
       const { id } = Identified.parse(

@@ -21,3 +21,19 @@ async function repeat(step: () => Promise<Pruning>): Promise<number> {
   }
   return total;
 }
+
+/** Started by a Schedule, once a day. */
+export async function digest(): Promise<{ sent: boolean }> {
+  return { sent: await step('Send the daily digest').postDigest() };
+}
+
+/** Started by a Schedule, so that a monitor elsewhere notices when the supervisor is down. */
+export async function ping(): Promise<{ arrived: boolean }> {
+  return { arrived: await step('Call ping_url').ping() };
+}
+
+/** Started by a Schedule. Each node that finds something to mend gets a `provision` workflow of its own. */
+export async function environmentChecks(): Promise<{ nodes: number }> {
+  const summary = 'Tell every connected node to check its environments';
+  return { nodes: await step(summary).orderEnvironmentChecks() };
+}
