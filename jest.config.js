@@ -23,6 +23,16 @@ const shared = {
 // Each of these keeps Temporal, a supervisor, an agent and opencode busy: one at a time fills two cores.
 const serial = { ...shared, runner: '<rootDir>/scripts/serial-runner.mjs' };
 
+// The tests beside the source that run real git or other programs, and so take seconds each.
+const WITH_PROGRAMS = [
+  'agent/{environment,jobs,reports,repository,runs,secrets}/**/*',
+  'halctl/{environment,up}/*',
+  'platform/{lock,processes,repository}',
+  'scripts/reference/*',
+  'supervisor/core/temporal/cli',
+  'supervisor/cost/billing/billing',
+].map((path) => `**/${path}.test.ts`);
+
 export default {
   maxWorkers: 2,
   testTimeout: 240_000,
@@ -31,9 +41,10 @@ export default {
     {
       ...shared,
       displayName: 'unit',
-      testMatch: ['<rootDir>/**/*.test.ts'],
+      testMatch: ['<rootDir>/**/*.test.ts', ...WITH_PROGRAMS.map((glob) => `!${glob}`)],
       testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/'],
     },
+    { ...shared, displayName: 'programs', testMatch: WITH_PROGRAMS },
     { ...shared, displayName: 'core', testMatch: ['<rootDir>/test/core/*.test.ts'] },
     { ...shared, displayName: 'workflows', testMatch: ['<rootDir>/test/workflows/**/*.test.ts'] },
     { ...serial, displayName: 'system', testMatch: ['<rootDir>/test/system/**/*.test.ts'] },

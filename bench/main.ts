@@ -11,6 +11,7 @@ import { footprintBenchmark } from './footprint.js';
 import { forecastBenchmark } from './forecast.js';
 import { historyBenchmark } from './history.js';
 import { hubBenchmark } from './hub.js';
+import { queueBenchmark } from './queue.js';
 import { recoveryBenchmark } from './recovery.js';
 import { describeHardware, drawFigures } from './report.js';
 import { repositoryBenchmark } from './repository.js';
@@ -19,6 +20,7 @@ import { teamBenchmark } from './team.js';
 const BENCHMARKS: Benchmark[] = [
   hubBenchmark,
   fleetBenchmark,
+  queueBenchmark,
   historyBenchmark,
   footprintBenchmark,
   recoveryBenchmark,

@@ -8,7 +8,7 @@ export interface Attempt {
   result: ResultCommit | null;
   /** Its commit holds what verify has changed in the attempt before. */
   hasFixes: boolean;
-  /** Why passing its checks does not make it verified. */
+  /** Set if the run has weakened its own checks: the sentence that says how. It is then not `verified`. */
   doubt: string | null;
   /** The person who has taken the commit as it is, so that the checks which would verify it are left out. */
   acceptedBy: string | null;

@@ -22,7 +22,7 @@ export function commitArgsOf(run: StoredRun): Pick<CommitArgs, 'branch' | 'planB
 }
 
 /** The first report tells of the work, and each later one only of a repair. */
-function wholeOf(claims: (string | null)[], separator: string): string | null {
+function joinReports(claims: (string | null)[], separator: string): string | null {
   const [first, ...later] = new Set(claims.flatMap((claim) => claim || []));
   if (first === undefined || later.length === 0) return first ?? null;
   return [first, ...later.slice(-LATEST_CLAIMS)].map(sentence).join(separator);
@@ -41,7 +41,7 @@ export function completionOf(
   wasChecked: boolean,
 ): Change {
   const end = endOf(run, attempt);
-  // One that cannot edit gives its whole result each time.
+  // A run that cannot edit repeats its whole result in each report, so only the last counts.
   const told = reports.slice(keepsNotes(run.roleDefinition) ? 0 : -1);
   const [claims, accounts] = [
     told.map(({ claim }) => claim),
@@ -51,8 +51,8 @@ export function completionOf(
     resultCommit: attempt.result.commit,
     branch: attempt.result.branch,
     verified: wasChecked && end.reason === undefined,
-    summary: wholeOf(claims, ' Then: ') ?? run.summary,
-    result: run.result && wholeOf(accounts, '\n\nThen: '),
+    summary: joinReports(claims, ' Then: ') ?? run.summary,
+    result: run.result && joinReports(accounts, '\n\nThen: '),
     moveTo: null,
   };
   return { set, end };

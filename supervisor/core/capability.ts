@@ -5,7 +5,7 @@ import type { HookHandler } from './hooks.js';
 
 export interface Restore {
   backupAt: string;
-  /** Higher than any epoch or generation that can have been given out since the backup. */
+  /** The new value for runs' epochs and workflows' generations. It is higher than any issued since the backup. */
   fresh: number;
 }
 
@@ -24,7 +24,7 @@ export interface Capability {
   stop?(): void | Promise<void>;
 }
 
-/** In the order of their hooks, projections and starts. A name is stored with the events that its capability has missed. */
+/** Hooks, projections and `start` run in key order. Do not rename a key: events queued for a capability are stored under it. */
 export type Capabilities = Record<string, Capability>;
 
 /** For a capability of several files. */

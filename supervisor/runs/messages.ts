@@ -81,7 +81,7 @@ export class RunMessages {
     return this.byPeople(runId).at(-1)?.id ?? null;
   }
 
-  /** A quick turn can end before its message is marked as delivered, and then it names it. */
+  /** Whether the turn has had this message. A quick turn can end before the message is marked as delivered. */
   isCoveredBy(id: number, { prompts }: Turn): boolean {
     return prompts.some((key) => key.endsWith(`/message/${id}`)) || this.table.has({ id, delivered: true });
   }

@@ -84,7 +84,7 @@ export class RunTable {
     return [id, ...this.childrenOf(id).flatMap((child) => this.familyOf(child.id))];
   }
 
-  /** A person's done that never came to its checks, as on a stale clone, says nothing of the project. */
+  /** Leaves out a `checks_only` run that failed before its checks, as on a stale clone: it says nothing of the project. */
   lastEndedIn(project: string): StoredRun | undefined {
     return this.select((runs) =>
       inOwnDirectory(runs, project)
@@ -116,7 +116,7 @@ export class RunTable {
     return this.store.queries.all(
       this.from()
         .select(['id', 'project', 'harness', 'nodeId', 'reason'])
-        // In the words of their index, and in a form for which SQLite prefers no other.
+        // Worded exactly as the partial index. The plus signs keep SQLite from choosing another.
         .where(sql<boolean>`ended_at IS NULL AND NOT stays_on_node`)
         .where(sql<boolean>`(+node_id = ${id} OR +project IN (SELECT value FROM json_each(${projects})))`)
         .orderBy('position'),

@@ -116,7 +116,7 @@ export class WorkflowPort {
     if (!view.message && !view.awaitsJob) this.changeIfCurrent(fence, change);
   }
 
-  /** A workflow decides on a view that is a moment old. What a person or a session has done since then wins. */
+  /** False if a brake, a person's command or a new turn has come since the workflow read the run. */
   isCurrent(fence: FencingToken): boolean {
     const { over, epoch, operatorActions, session } = this.view(fence);
     return (

@@ -85,6 +85,7 @@ export class SpendingNode {
 
     const values = {
       'workspace.describe': { dirty: false, hasNotes: false },
+      'environment.survey': { report: { status: 'ready', checks: [], drift: [], fixes: [], needs: [] }, applied: [] },
       'run.begin': { branch: 'main', baseCommit: null, tree: 'abc', dirty: false },
       'session.create': { sessionId: `ses-${this.name}-${this.runId}` },
       'session.prompt': { delivered: true },

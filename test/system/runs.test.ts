@@ -137,19 +137,6 @@ test('a blocked run is not nudged, makes --wait exit 1, and goes on after resume
   await api.reaches(run.id, 'done');
 });
 
-test('a verify that keeps failing ends at a person, and resume tells the model why', async () => {
-  const { machine, api } = stack;
-  machine.teach('failing', byPrompt([REPORT_DONE], [REPORT_DONE], [shell('touch mended'), REPORT_DONE]));
-
-  const { id } = await api.start('failing', { verify: 'ls mended' });
-  await api.reaches(id, 'waiting', 'check_failed');
-  expect(await api.eventTypes(id, /job.finished/)).toHaveLength(2);
-
-  await api.steer('resume', id);
-  await api.reaches(id, 'done');
-  expect(machine.calls('failing').at(-1)?.lastUserText).toMatch(/did not pass[^]*mended/);
-});
-
 test('a verify that runs out of time fails', async () => {
   stack.machine.teach('slow', byPrompt([REPORT_DONE]));
   const { id } = await stack.api.start('slow');

@@ -59,7 +59,7 @@ export class Dispatcher {
       });
     } catch (error) {
       if (!invocation.actUnrecorded || HalError.from(error).code !== 'storage_failed') throw error;
-      // A node answers only after its events are acknowledged, and a full disk keeps the hub from that.
+      // The reply may never come: a node replies only once its events are acknowledged, which a full disk prevents.
       await Promise.race([invocation.actUnrecorded(), pause(UNRECORDED_WAIT_MS)]);
       const message = `The node was told to ${attempt.command}, but the supervisor could not record it.`;
       throw new HalError(

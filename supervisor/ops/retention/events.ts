@@ -16,7 +16,7 @@ const LIVE_RUN = db
   .where('endedAt', 'is', null);
 const NEWEST_ID = db.selectFrom('events').select('id').orderBy('id', 'desc').limit(1);
 
-/** A live run's events may be resent, a notification is rendered from its event, and the newest fixes the next id. */
+/** Keeps a live run's events (to detect resent ones), those of queued notifications, and the newest (or SQLite would reuse ids). */
 const DELETE_UNUSED = db
   .deleteFrom('events')
   .where((eb) => eb.not(eb.exists(LIVE_RUN)))

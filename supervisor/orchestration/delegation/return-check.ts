@@ -5,7 +5,7 @@ import type { Check } from '../../checks/index.js';
 import type { OrchestrationServices } from '../group.js';
 import { returnRefOf } from './wording.js';
 
-/** The last check of a writer on another node than its parent's. A failed push is a notice: the work itself is good. */
+/** Pushes the result of a delegate that edits files on another node. If the push fails for good, the check passes and sets the run's notice. */
 export function returnCheck({ runs, milestones }: OrchestrationServices): Check {
   return {
     name: 'return',

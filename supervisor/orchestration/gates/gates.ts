@@ -47,7 +47,7 @@ export function createGates(deps: OrchestrationServices): Capability {
   const rounds = store.table('runGates', COLUMNS);
   const probe = gateProbe(deps);
 
-  /** A run below another passes with its parent, and a person's own work has begun already. */
+  /** None for a run that has begun, for a child run, or for work that a person began. */
   function gatesFor({ project, kind, parentId, baseTree }: StoredRun): Gate[] {
     const isExempt = baseTree !== null || parentId !== null || kind === 'checks_only' || kind === 'adopted';
     return isExempt ? [] : (runs.configOf(project).gates ?? []);

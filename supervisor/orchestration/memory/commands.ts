@@ -18,7 +18,7 @@ export function memoryHandlers(
 ): CommandHandler[] {
   function search(text: string, scope: Scope, window: Window): MemoryEntry[] {
     if (text.trim() === '') return table.newest(scope, window);
-    const query = queryFor(text, { orCommon: true });
+    const query = queryFor(text, { fallBackToCommonWords: true });
     return query === null ? [] : table.matching(query, scope, window).map(({ entry }) => entry);
   }
 

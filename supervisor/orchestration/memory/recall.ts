@@ -24,14 +24,14 @@ export function quoteEntries(entries: MemoryEntry[], characters: number): string
   return quoted === HEADING ? null : quoted;
 }
 
-/** Best first. A run with no goal goes on where the last ones stopped. Pinned notes are left out, as it has them anyway. */
+/** Best first. With no goal, the newest entries. Pinned notes are left out, as every session already gets them. */
 export function entriesFor(
   table: MemoryTable,
   { project, goal }: { project: string; goal: string | null },
 ): MemoryEntry[] {
   if (goal === null) return table.newest({ project }, CANDIDATES).filter(({ pinned }) => !pinned);
 
-  const query = queryFor(goal, { orCommon: false });
+  const query = queryFor(goal, { fallBackToCommonWords: false });
   const found =
     query === null ? [] : table.matching(query, { project }, CANDIDATES).filter(({ entry }) => !entry.pinned);
   const least = (found[0]?.score ?? 0) * LEAST_SHARE_OF_BEST;

@@ -12,7 +12,7 @@ function memoryOf(...texts: string[]) {
     table.add({ project, kind: 'note', text, pinned: false, author: 'kim', runId: null });
   const entries = texts.map((text) => add(text));
   function search(text: string) {
-    const query = queryFor(text, { orCommon: true });
+    const query = queryFor(text, { fallBackToCommonWords: true });
     return query === null
       ? []
       : table.matching(query, { project: 'app' }, { offset: 0, limit: 20 }).map(({ entry }) => entry.text);

@@ -40,7 +40,7 @@ export function serveMemoryTools(table: MemoryTable): ToolService[] {
       prepare:
         (args) =>
         ({ project }) => {
-          const query = queryFor(args.query, { orCommon: true });
+          const query = queryFor(args.query, { fallBackToCommonWords: true });
           const entries =
             query === null ? [] : table.matching(query, { project }, RECALLED).map(({ entry }) => entry);
           return { text: quoteEntries(entries, RECALLED_CHARACTERS) ?? 'Nothing was found.' };

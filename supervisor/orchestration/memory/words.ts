@@ -65,9 +65,9 @@ function joinedTerm(word: string): Term {
 
 /**
  * An FTS5 query for entries with any word of the text, or null if it has none. Only letters and digits reach it, in
- * quotes, so no text is syntax. Common words count only if there is no other and `orCommon` is set.
+ * quotes, so no text is syntax. Common words count only if there is no other and `fallBackToCommonWords` is set.
  */
-export function queryFor(text: string, { orCommon }: { orCommon: boolean }): string | null {
+export function queryFor(text: string, { fallBackToCommonWords }: { fallBackToCommonWords: boolean }): string | null {
   const terms = piecesOf(text).flatMap((piece): Term[] =>
     piece.isJoined
       ? wordsOf(piece.text).map(joinedTerm)
@@ -75,7 +75,7 @@ export function queryFor(text: string, { orCommon }: { orCommon: boolean }): str
   );
   const distinctive = terms.filter(({ isCommon }) => !isCommon);
   const queries = new Set(
-    (distinctive.length === 0 && orCommon ? terms : distinctive).map(({ query }) => query),
+    (distinctive.length === 0 && fallBackToCommonWords ? terms : distinctive).map(({ query }) => query),
   );
   return queries.size === 0 ? null : [...queries].slice(0, MOST_TERMS).join(' OR ');
 }

@@ -35,7 +35,7 @@ export function planHandlers(
   { lookup, placement, configOf }: Runs,
   roles: Roles,
 ): CommandHandler[] {
-  function named(id: string, actor: Actor): PlanRow {
+  function requireVisiblePlan(id: string, actor: Actor): PlanRow {
     const plan = plans.table.find(id);
     if (plan && plans.table.tasksOf(id).every(({ project }) => maySee(actor, project))) return plan;
     throw new HalError('unknown_plan', `There is no plan "${id}".`);
@@ -61,6 +61,7 @@ export function planHandlers(
         );
       const place = places.get(typed) ?? placeOf(typed);
       places.set(typed, place);
+      // `agentName` is what plans written for opencode call the role.
       return { ...task, ...place, role: task.role ?? task.agentName };
     });
   }
@@ -71,7 +72,7 @@ export function planHandlers(
     for (const { project, nodeId, role } of tasks) {
       if (role === undefined || entries.has(project)) continue;
       const names = tasks.flatMap((task) => (task.project === project ? (task.role ?? []) : []));
-      entries.set(project, roles.entries(await roles.filesToFind(names, { nodeId, project })));
+      entries.set(project, roles.entries(await roles.projectFilesIfNeeded(names, { nodeId, project })));
     }
     return entries;
   }
@@ -99,15 +100,15 @@ export function planHandlers(
       return mapPage(toPage(rows, limit, 'position'), ({ id }) => plans.recordOf(id));
     }),
 
-    handle(planShowCommand, ({ id }, actor) => plans.recordOf(named(id, actor).id)),
+    handle(planShowCommand, ({ id }, actor) => plans.recordOf(requireVisiblePlan(id, actor).id)),
 
     handle(planRetryCommand, ({ id }, actor) => {
-      plans.retry(named(id, actor), actor.name);
+      plans.retry(requireVisiblePlan(id, actor), actor.name);
       return plans.recordOf(id);
     }),
 
     handle(planCancelCommand, ({ id }, actor) => {
-      plans.cancel(named(id, actor), actor.name);
+      plans.cancel(requireVisiblePlan(id, actor), actor.name);
       return plans.recordOf(id);
     }),
   ];

@@ -3,9 +3,9 @@ import type { OpenNeed } from './need-table.js';
 
 export interface Found {
   project: string;
-  /** Null while the project's check is older than its spec. */
+  /** Null if the spec has changed since the environment was last probed. */
   needs: Need[] | null;
-  /** These decide nothing either way. */
+  /** Needs whose probe timed out. They are neither added nor dropped. */
   unanswered?: Need[];
 }
 
@@ -14,11 +14,12 @@ type Known = Pick<OpenNeed, 'project' | 'need' | 'state'>;
 export interface Reconciliation<Open> {
   /** No longer needed, or to be raised afresh. */
   drop: Open[];
-  /** It stands, but only another project needs it now, or its repository has come or gone. */
+  /** Still needed, but now for another project, or `awaitsRepository` has changed. */
   update: { open: Open; project: string; need: Need }[];
   add: { project: string; need: Need }[];
 }
 
+/** `evidence` is a hash of what the probe expected and found. */
 function isOutdated({ need: old, state }: Known, now: Need): boolean {
   if (state === 'approved') return false;
   return old.obstacle !== now.obstacle || (state === 'declined' && old.evidence !== now.evidence);
@@ -31,12 +32,12 @@ export function reconcile<Open extends Known>(opens: Open[], found: Found[]): Re
 
   for (const open of opens) {
     const own = found.find(({ project }) => project === open.project);
-    const late = own?.unanswered?.find(({ digest }) => digest === open.need.digest);
+    const timedOut = own?.unanswered?.find(({ digest }) => digest === open.need.digest);
     if (open.state === 'installing' || own?.needs === null) continue;
 
     const same = wanted.filter(({ need }) => need.digest === open.need.digest);
-    const match = late
-      ? { project: open.project, need: { ...open.need, awaitsRepository: late.awaitsRepository } }
+    const match = timedOut
+      ? { project: open.project, need: { ...open.need, awaitsRepository: timedOut.awaitsRepository } }
       : (same.find(({ project }) => project === open.project) ?? same[0]);
     if (!match || isOutdated(open, match.need)) drop.push(open);
     else if (match.project !== open.project || match.need.awaitsRepository !== open.need.awaitsRepository)

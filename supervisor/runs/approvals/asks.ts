@@ -76,7 +76,7 @@ export class SessionAsks implements Capability {
         const ask = this.table.find({ runId: runId ?? '', askId });
         if (ask) inbox.decide(inbox.table.get(ask.approvalId), WITHDRAWN);
       }),
-      // Otherwise a `restart` would wait for the very session that it is to replace.
+      // Denies open asks, or a `restart` would wait for a session that is blocked on one.
       onEvent(runHandover, ({ runId }) => this.decideAll(this.openAsksOf(runId ?? ''), HANDED_OVER)),
     ];
     this.hookHandlers = [

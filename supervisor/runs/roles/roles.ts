@@ -46,11 +46,11 @@ export class Roles {
   }
 
   async find(typed: string, place: { nodeId: string; project: string }): Promise<Role> {
-    return this.require(typed, await this.filesToFind([typed], place));
+    return this.require(typed, await this.projectFilesIfNeeded([typed], place));
   }
 
   /** The project's role files. The node is asked only if the supervisor lacks one of `names`. */
-  async filesToFind(names: string[], place: { nodeId: string; project: string }): Promise<RoleFile[]> {
+  async projectFilesIfNeeded(names: string[], place: { nodeId: string; project: string }): Promise<RoleFile[]> {
     const own = names.length === 0 ? [] : this.entries().map(({ name }) => name);
     const missing = names.find((name) => !own.includes(name));
     if (missing === undefined) return [];

@@ -61,7 +61,7 @@ export class Placement {
     return true;
   }
 
-  /** After a change of one node. If a run stays, so would the later ones that are like it. */
+  /** After a change of one node. If a run stays, later ones with the same project, harness and reason are skipped. */
   reconsiderAround(node: Node): void {
     const { table } = this.deps;
     const staying = new Set<string>();
@@ -94,7 +94,7 @@ export class Placement {
     lifecycle.place(runId, { set: moved, signal: 'moved' });
   }
 
-  /** It is on that node already, and only a restored supervisor did not know. */
+  /** After a restore: records that the run had already moved to that node. */
   findAt(run: StoredRun, node: Node, placement: number): void {
     const { id: runId, nodeId, epoch } = run;
     // After a move by force, the old node may still have it.

@@ -37,7 +37,7 @@ export function createQueue({ table, holds, lifecycle, placement }: Runs): Capab
     hookHandlers: [
       on(nodeUpdated, (node) => placement.reconsiderAround(node)),
       on(runAdmitted, join),
-      // It is given as it was before it began, which may have taken it to a worktree.
+      // `run` is from before it began. If it has gone to a worktree, it leaves the line.
       on(runBegun, (run, { worktree }) => worktree !== null && moveUp(run)),
       on(runEnded, moveUp),
     ],

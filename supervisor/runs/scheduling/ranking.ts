@@ -32,7 +32,7 @@ export function bestOf<Entry extends Ranked>(candidates: Entry[]): Entry | undef
   return candidates.toSorted((a, b) => penaltyOf(a) - penaltyOf(b) || a.load - b.load)[0];
 }
 
-/** By more than its load, which would send a waiting run back and forth. */
+/** Ignores load, which would send a waiting run back and forth. */
 export function isClearlyBetter(candidate: Ranked, other: Ranked): boolean {
   return penaltyOf(candidate) < penaltyOf(other);
 }

@@ -50,7 +50,7 @@ export function createSlots(deps: NodeServices & { runs: Runs }): Capability {
     return node !== undefined && !hasToWait && slots.insert({ runId: run.id, nodeId: node.id });
   }
 
-  /** An approval goes straight to its session. Holding the run then would only leave that session unwatched. */
+  /** After an approval the session goes on without a slot. A hold would not stop it, and would leave it unwatched. */
   function isAtWork(run: StoredRun): boolean {
     return isUnderWay(run) && sessions.viewOf(run.sessionId ?? '').turn === null;
   }
