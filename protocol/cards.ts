@@ -50,6 +50,15 @@ export function toneOf(cell: Cell): Tone | undefined {
   return typeof cell === 'string' ? undefined : cell.tone;
 }
 
+export function withTone(text: string, tone: Tone | undefined): Cell {
+  return tone ? { text, tone } : text;
+}
+
+/** Takes values by label, and leaves out the empty ones. */
+export function fieldsFrom(values: Record<string, Cell | null | undefined>): NonNullable<Card['fields']> {
+  return Object.entries(values).flatMap(([label, value]) => (value ? [{ label, value }] : []));
+}
+
 export function workflowLink(url: string | null): Card['link'] {
   return url === null ? undefined : { label: 'Workflow', url };
 }

@@ -1,16 +1,11 @@
 import * as z from 'zod';
-import { Run } from '../records/index.js';
-import { defineCommand } from './definition.js';
-import { runCard } from './run-cards.js';
-import { startCommand } from './runs.js';
+import { defineRunAction, startCommand } from './runs.js';
 
 const { goal, verify } = startCommand.args.shape;
 
-export const adoptCommand = defineCommand({
+export const adoptCommand = defineRunAction({
   name: 'adopt',
   summary: 'Start a run in a session that a person began.',
-  access: 'operator',
-  route: { method: 'POST', path: '/sessions/{target}/adopt', status: 202 },
   usage: {
     positionals: ['target', 'goal'],
     examples: ['adopt app --verify "npm test"', 'adopt ses_4f2a "Finish the parser"'],
@@ -24,6 +19,4 @@ export const adoptCommand = defineCommand({
       .optional()
       .describe('Adopt it even though another process of its harness seems to be at work in it'),
   }),
-  result: Run,
-  view: runCard,
 });

@@ -2,17 +2,13 @@ import * as z from 'zod';
 import { Run } from '../records/index.js';
 import { plural } from '../text.js';
 import { defineCommand, target } from './definition.js';
-import { runCard } from './run-cards.js';
+import { defineRunAction } from './runs.js';
 
-export const pauseCommand = defineCommand({
+export const pauseCommand = defineRunAction({
   name: 'pause',
   summary: "Interrupt a run's turn, and hold it until `resume`, `inject` or `restart`. Its jobs go on.",
-  access: 'operator',
-  route: { method: 'POST', path: '/sessions/{target}/pause', status: 202 },
   usage: { positionals: ['target'], examples: ['pause app'] },
   args: z.strictObject({ target }),
-  result: Run,
-  view: runCard,
 });
 
 const FleetState = z.object({ halted: z.boolean(), runs: z.array(Run).describe('The live runs') });

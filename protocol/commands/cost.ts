@@ -64,6 +64,13 @@ export function estimateCell({
   };
 }
 
+export function totalEstimateCell({ estimatedUsd, rows }: Cost): Cell {
+  return estimateCell({
+    estimatedUsd,
+    unpricedTokens: rows.reduce((sum, row) => sum + row.unpricedTokens, 0),
+  });
+}
+
 /** Billed spend that no session accounts for. It is included in the billed figures, not added to them. */
 export function unexplainedLines({ providers }: Cost): { key: string; billedUsd: number }[] {
   return providers.flatMap(({ provider, unexplainedUsd }) =>
@@ -112,18 +119,7 @@ export function costWarnings({ rows, unpricedModels, providers }: Cost, now: Dat
 }
 
 function costCard(cost: Cost, now: Date): Card {
-  const {
-    from,
-    to,
-    timezone,
-    estimatedUsd,
-    dailyAverageUsd,
-    forecastUsd,
-    forecastRangeUsd: range,
-    providers,
-    budgets,
-  } = cost;
-  const unpricedTokens = cost.rows.reduce((sum, row) => sum + row.unpricedTokens, 0);
+  const { from, to, timezone, dailyAverageUsd, forecastUsd, forecastRangeUsd: range, providers } = cost;
   const table = rowsTable(cost);
   const billed = providers.filter(({ billedUsd }) => billedUsd !== null);
 
@@ -131,7 +127,7 @@ function costCard(cost: Cost, now: Date): Card {
     title: `Cost ${from === to ? `on ${from}` : `from ${from} to ${to}`} (${timezone})`,
     notes: costWarnings(cost, now),
     fields: [
-      { label: 'Estimated', value: estimateCell({ estimatedUsd, unpricedTokens }) },
+      { label: 'Estimated', value: totalEstimateCell(cost) },
       ...(from === to ? [] : [{ label: 'Daily average', value: `${formatUsd(dailyAverageUsd)}, estimated` }]),
       ...(range
         ? [
@@ -146,7 +142,7 @@ function costCard(cost: Cost, now: Date): Card {
         value: `${formatUsd(bill.billedUsd)}, from ${bill.billedFrom} to ${bill.billedTo} (${bill.timezone})`,
       })),
       ...(billed.length > 1 ? [{ label: 'Billed in all', value: formatUsd(cost.billedUsd) }] : []),
-      ...budgets.map(({ name, spentUsd, limitUsd }) => ({
+      ...cost.budgets.map(({ name, spentUsd, limitUsd }) => ({
         label: 'Limit',
         value: `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)}, ${name}`,
       })),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Cell, Tone } from '../cards.js';
+import { type Cell, type Column, type Tone, withTone } from '../cards.js';
 import { shortCommit, UNKNOWN } from '../format.js';
 import { Milestone, pageOf } from '../records/index.js';
 import { PROJECT_STATES, type ProjectState } from '../temporal/index.js';
@@ -24,6 +24,12 @@ const TONES: Partial<Record<ProjectState, Tone>> = {
   idle: 'muted',
 };
 
+const COLUMNS: Column[] = [
+  ...['Project', 'State', 'Milestone'].map((title) => ({ title })),
+  { title: 'Also after', fit: 'wide' },
+  { title: 'Detail', fit: 'wide' },
+];
+
 /** Draws the graph as a tree: each project goes below its deepest parent, and lists its other parents beside it. */
 function treeRows(parent: string | undefined, items: Dependency[], indent: string): Cell[][] {
   const depthOf = (project: string): number => items.find((item) => item.project === project)?.depth ?? -1;
@@ -39,10 +45,9 @@ function treeRows(parent: string | undefined, items: Dependency[], indent: strin
     const [branch, below] =
       parent === undefined ? ['', ''] : isLast ? ['└─ ', '\u00a0'.repeat(3)] : ['├─ ', '│\u00a0\u00a0'];
     const others = dependsOn.filter((name) => name !== parent);
-    const tone = TONES[state];
     const row = [
       indent + branch + project,
-      tone ? { text: state, tone } : state,
+      withTone(state, TONES[state]),
       milestone ? shortCommit(milestone.commit) : UNKNOWN,
       others.join(', '),
       detail ?? '',
@@ -66,13 +71,7 @@ export const depsCommand = defineCommand({
           "No project that you may see depends on another. Say which do under `dependencies` in the supervisor's config.",
         ],
       };
-    const titles = ['Project', 'State', 'Milestone'].map((title) => ({ title }));
-    const columns = [
-      ...titles,
-      { title: 'Also after', fit: 'wide' } as const,
-      { title: 'Detail', fit: 'wide' } as const,
-    ];
-    return { tables: [{ columns, rows: treeRows(undefined, items, '') }] };
+    return { tables: [{ columns: COLUMNS, rows: treeRows(undefined, items, '') }] };
   },
 });
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Card, type Cell, type Tone, workflowLink } from '../cards.js';
+import { type Card, type Cell, type Tone, withTone, workflowLink } from '../cards.js';
 import { formatAge, UNKNOWN } from '../format.js';
 import { PAGES } from '../http/dashboard.js';
 import { NewPlan, Plan, type Task } from '../records/plans.js';
@@ -19,8 +19,7 @@ export function taskStateCell({ state, runState, reason }: Task): Cell {
   const shown = runState ?? state;
   const qualifier = shown === 'done' && reason !== null ? doneLabelOf({ verified: false, reason }) : reason;
   const text = qualifier === null ? shown : `${shown} (${qualifier})`;
-  const tone = reason === 'checks_weakened' ? 'attention' : TONES[shown];
-  return tone ? { text, tone } : text;
+  return withTone(text, reason === 'checks_weakened' ? 'attention' : TONES[shown]);
 }
 
 export function progressOf({ tasks }: Plan): string {

@@ -1,4 +1,13 @@
-import { type Button, type Card, type Cell, type Table, type Tone, workflowLink } from '../cards.js';
+import {
+  type Button,
+  type Card,
+  type Cell,
+  fieldsFrom,
+  type Table,
+  type Tone,
+  withTone,
+  workflowLink,
+} from '../cards.js';
 import { formatAge, formatCount, formatUsd, shortCommit, UNKNOWN } from '../format.js';
 import { DEFAULT_HARNESS } from '../harnesses.js';
 import { PAGES } from '../http/dashboard.js';
@@ -25,8 +34,7 @@ export function stateCell({ state, reason, verified, duty }: Run): Cell {
   const isQualified = state === 'done' && !verified && !ANSWER_ONLY_DUTIES.includes(duty);
   const qualifier = isQualified ? doneLabelOf({ verified, reason }) : reason;
   const text = qualifier ? `${state} (${qualifier})` : state;
-  const tone = reason === 'checks_weakened' ? 'attention' : STATE_TONES[state];
-  return tone ? { text, tone } : text;
+  return withTone(text, reason === 'checks_weakened' ? 'attention' : STATE_TONES[state]);
 }
 
 /** Warnings about how a run started. A gate that holds the run is left out, because `detail` already names it. */
@@ -59,7 +67,7 @@ export function runCard(run: Run): Card {
       ...[run.detail, ...noticesOf(run)].filter((note) => note !== null),
       ...run.cautions.map((text): Cell => ({ text, tone: 'attention' })),
     ],
-    fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
+    fields: fieldsFrom(fields),
     preformatted: run.endedAt !== null && run.result !== run.summary ? (run.result ?? undefined) : undefined,
     buttons: needsPerson(run) ? nextSteps(run) : [],
     link: workflowLink(run.temporalUrl),

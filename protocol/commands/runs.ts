@@ -3,7 +3,15 @@ import { branchName, revision } from '../environment/names.js';
 import { harnessName } from '../harnesses.js';
 import { pageOf, Run } from '../records/index.js';
 import { roleName } from '../roles/role.js';
-import { defineCommand, modelName, paging, freeText, target } from './definition.js';
+import {
+  type Command,
+  defineCommand,
+  freeText,
+  modelName,
+  paging,
+  type Route,
+  target,
+} from './definition.js';
 import { runCard, runsTable } from './run-cards.js';
 
 const MAX_TEXT = 100_000;
@@ -83,37 +91,35 @@ export const runCommand = defineCommand({
   view: runCard,
 });
 
-export const resumeCommand = defineCommand({
+/** A command that an operator gives to one run or its session, and that answers with the run. */
+export function defineRunAction<Args extends z.ZodObject>(
+  action: Pick<Command<Args>, 'name' | 'summary' | 'usage' | 'args'>,
+): Command<Args, Run> {
+  const route: Route = { method: 'POST', path: `/sessions/{target}/${action.name}`, status: 202 };
+  return { ...action, access: 'operator', route, result: Run, view: runCard };
+}
+
+export const resumeCommand = defineRunAction({
   name: 'resume',
   summary: 'Tell a run to go on, and reset its counters.',
-  access: 'operator',
-  route: { method: 'POST', path: '/sessions/{target}/resume', status: 202 },
   usage: { positionals: ['target'], examples: ['resume app'] },
   args: z.strictObject({
     target,
     confirm: z.boolean().optional().describe('Needed for a session that has been idle for over 48 hours'),
     force: z.boolean().optional().describe('Let a queued run pass its soft gates'),
   }),
-  result: Run,
-  view: runCard,
 });
 
-export const injectCommand = defineCommand({
+export const injectCommand = defineRunAction({
   name: 'inject',
   summary: "Send a message to a run's session, and reset its counters.",
-  access: 'operator',
-  route: { method: 'POST', path: '/sessions/{target}/inject', status: 202 },
   usage: { positionals: ['target', 'message'], examples: ['inject app "Use the existing parser"'] },
   args: z.strictObject({ target, message: freeText(MAX_TEXT).describe('What the model reads, unchanged') }),
-  result: Run,
-  view: runCard,
 });
 
-export const restartCommand = defineCommand({
+export const restartCommand = defineRunAction({
   name: 'restart',
   summary: 'Hand a run over to a new session, and reset its counters.',
-  access: 'operator',
-  route: { method: 'POST', path: '/sessions/{target}/restart', status: 202 },
   usage: {
     positionals: ['target'],
     examples: ['restart app', 'restart app --node build-2', 'restart app --harness claude'],
@@ -132,17 +138,11 @@ export const restartCommand = defineCommand({
       .optional()
       .describe('Move it even if its node is unreachable, without the files that are only there'),
   }),
-  result: Run,
-  view: runCard,
 });
 
-export const killCommand = defineCommand({
+export const killCommand = defineRunAction({
   name: 'kill',
   summary: 'End a run with its jobs, its processes and the runs below it. Its files stay as they are.',
-  access: 'operator',
-  route: { method: 'POST', path: '/sessions/{target}/kill', status: 202 },
   usage: { positionals: ['target'], examples: ['kill app'] },
   args: z.strictObject({ target }),
-  result: Run,
-  view: runCard,
 });

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Card, Cell } from '../cards.js';
+import type { Cell, Column } from '../cards.js';
 import { formatAge, formatTime } from '../format.js';
 import { pageOf } from '../records/index.js';
 import { plural } from '../text.js';
@@ -45,7 +45,7 @@ export const tokenListCommand = defineCommand({
   result: pageOf(Token),
   view: ({ items }, _args, now) =>
     items.length > 0
-      ? tokensCard(items, now)
+      ? { tables: [{ columns: COLUMNS, rows: items.map((token) => tokenRow(token, now)) }] }
       : { notes: ['There is no token but server.auth_token. Make one with `halctl token create`.'] },
 });
 
@@ -88,17 +88,10 @@ export const whoamiCommand = defineCommand({
   }),
 });
 
-function tokensCard(tokens: Token[], now: Date): Card {
-  const columns = ['Id', 'Name', 'Access', 'Made'].map((title) => ({ title }));
-  return {
-    tables: [
-      {
-        columns: [...columns, { title: 'By', fit: 'optional' }],
-        rows: tokens.map((token) => tokenRow(token, now)),
-      },
-    ],
-  };
-}
+const COLUMNS: Column[] = [
+  ...['Id', 'Name', 'Access', 'Made'].map((title) => ({ title })),
+  { title: 'By', fit: 'optional' },
+];
 
 function tokenRow(
   { id, name, access, team, createdAt, createdBy, usesLeft, expiresAt }: Token,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { withTone } from '../../cards.js';
 import { defineCommand } from '../definition.js';
 
 export const reloadCommand = defineCommand({
@@ -21,12 +22,7 @@ export const reloadCommand = defineCommand({
         : 'No setting that a reload takes up has changed.',
       ...(certificateRead ? ['The certificate was read again.'] : []),
       ...(needsRestart.length > 0
-        ? [
-            {
-              text: `Restart the supervisor for the changes to: ${needsRestart.join(', ')}.`,
-              tone: 'attention' as const,
-            },
-          ]
+        ? [withTone(`Restart the supervisor for the changes to: ${needsRestart.join(', ')}.`, 'attention')]
         : []),
     ],
   }),

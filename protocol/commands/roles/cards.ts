@@ -1,4 +1,4 @@
-import type { Card, Cell, Table } from '../../cards.js';
+import { type Card, type Cell, fieldsFrom, type Table } from '../../cards.js';
 import { hasDelegates, type Role, type RoleEntry } from '../../roles/role.js';
 import { oneLine } from '../../text.js';
 
@@ -50,7 +50,7 @@ export function roleCard(role: Role): Card {
   return {
     title: `Role ${role.name}`,
     notes: role.description === '' ? [] : [role.description],
-    fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
+    fields: fieldsFrom(fields),
     preformatted: role.instructions,
   };
 }
