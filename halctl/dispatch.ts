@@ -1,7 +1,8 @@
 import { CLIError } from '@oclif/core/errors';
 import { packageFile } from '../platform/paths.js';
 import { didYouMean } from '../protocol/text.js';
-import { parseAndExecute, CLI_COMMANDS } from './catalogue/cli-commands.js';
+import { CLI_COMMANDS } from './catalogue/cli-commands.js';
+import { parseAndExecute } from './catalogue/execute.js';
 import { usageError } from './errors.js';
 import type { Terminal } from './terminal/terminal.js';
 

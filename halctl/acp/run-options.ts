@@ -28,12 +28,8 @@ export class RunOptions {
       projects.push(...result.items);
       after = result.next;
     }
-    const project =
-      defaults.project ??
-      matchName(
-        basename(cwd),
-        projects.map(({ name }) => name),
-      );
+    const names = projects.map(({ name }) => name);
+    const project = defaults.project ?? matchName(basename(cwd), names);
     return new RunOptions(projects, { ...defaults, project });
   }
 
@@ -50,14 +46,9 @@ export class RunOptions {
   get config(): SessionConfigOption[] {
     const { project = NONE, node = NONE } = this.selected;
     const nodes = this.projects.find(({ name }) => name === project)?.nodes ?? [];
+    const names = this.projects.map(({ name }) => name);
     return [
-      selectOption(
-        'project',
-        'Project',
-        project,
-        this.projects.map(({ name }) => name),
-        'Choose a project',
-      ),
+      selectOption('project', 'Project', project, names, 'Choose a project'),
       selectOption('node', 'Node', node, nodes, 'Let Hal choose'),
     ];
   }

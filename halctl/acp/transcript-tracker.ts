@@ -33,42 +33,31 @@ function toUpdates(
 ): SessionUpdate[] {
   if (role === 'tool') {
     const [title = '', ...lines] = text.split('\n');
-    const output = lines.join('\n');
-    const isRunning = status === 'running';
-    const call = {
-      toolCallId: id,
-      title: oneLine(title, 200),
-      status: TOOL_CALL_STATUSES[status],
-      content: isRunning
-        ? []
-        : [{ type: 'content' as const, content: { type: 'text' as const, text: toCodeBlock(output) } }],
-    } as const;
+    const output = { type: 'text' as const, text: toCodeBlock(lines.join('\n')) };
     return [
       {
-        ...call,
-        content: [...call.content],
         sessionUpdate: sent === undefined ? 'tool_call' : 'tool_call_update',
+        toolCallId: id,
+        title: oneLine(title, 200),
+        status: TOOL_CALL_STATUSES[status],
+        content: status === 'running' ? [] : [{ type: 'content', content: output }],
       },
     ];
   }
   if (sent !== undefined && !text.startsWith(sent)) return [];
 
   const added = text.slice(sent?.length);
-  if (role === 'assistant' || isReplay)
-    return [
-      {
-        sessionUpdate: role === 'user' ? 'user_message_chunk' : 'agent_message_chunk',
-        messageId: id,
-        content: { type: 'text', text: added },
-      },
-    ];
-  return [
-    {
-      sessionUpdate: 'agent_thought_chunk',
-      messageId: id,
-      content: { type: 'text', text: `Prompted: ${oneLine(added, 300)}\n` },
-    },
-  ];
+  if (role === 'assistant') return [textChunk('agent_message_chunk', id, added)];
+  if (isReplay) return [textChunk('user_message_chunk', id, added)];
+  return [textChunk('agent_thought_chunk', id, `Prompted: ${oneLine(added, 300)}\n`)];
+}
+
+function textChunk(
+  sessionUpdate: 'user_message_chunk' | 'agent_message_chunk' | 'agent_thought_chunk',
+  messageId: string,
+  text: string,
+): SessionUpdate {
+  return { sessionUpdate, messageId, content: { type: 'text', text } };
 }
 
 /** Editors render content as Markdown, so the fence must be longer than any run of backticks in the text. */

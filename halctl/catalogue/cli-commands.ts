@@ -1,10 +1,4 @@
-import { parse } from '@oclif/core/parser';
-import { CATALOGUE, type Command } from '../../protocol/commands/index.js';
-import type { Timeouts } from '../client/client.js';
-import type { Terminal } from '../terminal/terminal.js';
-import { extensionOf } from './extensions.js';
-import { execute } from './execute.js';
-import { toOclifSyntax } from './syntax.js';
+import { CATALOGUE } from '../../protocol/commands/index.js';
 
 /** The catalogue commands that have a command-line form, by oclif id: `plan show` is `plan:show`. */
 export const CLI_COMMANDS = new Map(
@@ -13,14 +7,3 @@ export const CLI_COMMANDS = new Map(
     command,
   ]),
 );
-
-export async function parseAndExecute(
-  command: Command,
-  argv: string[],
-  terminal: Terminal,
-  timeouts?: Timeouts,
-): Promise<number> {
-  const extension = extensionOf(command);
-  const parsed = await parse(argv, toOclifSyntax(command, extension));
-  return execute(command, parsed, { extension, terminal, timeouts });
-}

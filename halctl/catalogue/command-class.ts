@@ -3,7 +3,7 @@ import type { Command } from '../../protocol/commands/index.js';
 import { processTerminal } from '../terminal/terminal.js';
 import { extensionOf } from './extensions.js';
 import { toOclifSyntax } from './syntax.js';
-import { parseAndExecute } from './cli-commands.js';
+import { parseAndExecute } from './execute.js';
 
 /** Wraps a catalogue command in an oclif class, which oclif's help and shell completion need. */
 export function toOclifCommand(command: Command): OclifCommand.Class {

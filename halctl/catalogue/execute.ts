@@ -1,3 +1,4 @@
+import { parse } from '@oclif/core/parser';
 import * as z from 'zod';
 import { shellQuote } from '../../platform/shell.js';
 import type { Command } from '../../protocol/commands/index.js';
@@ -5,8 +6,9 @@ import { Client, type Timeouts } from '../client/client.js';
 import { findConnection, findUrl } from '../client/connection.js';
 import { EXIT } from '../errors.js';
 import type { Terminal } from '../terminal/terminal.js';
-import type { CommandExtension } from './extension.js';
+import { extensionOf } from './extensions.js';
 import { toCommandInput, type ParsedArgv, validateInput } from './input.js';
+import { toOclifSyntax } from './syntax.js';
 
 const GlobalFlags = z.object({
   json: z.boolean().default(false),
@@ -16,19 +18,15 @@ const GlobalFlags = z.object({
 
 const PageWithNext = z.object({ next: z.string() });
 
-interface ExecuteOptions {
-  extension: CommandExtension;
-  terminal: Terminal;
-  timeouts?: Timeouts;
-}
-
-/** Runs a parsed catalogue command, prints its result, and returns the exit status. */
-export async function execute(
+/** Runs a catalogue command from its command line, prints its result, and returns the exit status. */
+export async function parseAndExecute(
   command: Command,
-  parsed: ParsedArgv,
-  options: ExecuteOptions,
+  argv: string[],
+  terminal: Terminal,
+  timeouts?: Timeouts,
 ): Promise<number> {
-  const { extension, terminal, timeouts } = options;
+  const extension = extensionOf(command);
+  const parsed: ParsedArgv = await parse(argv, toOclifSyntax(command, extension));
   const { json, ...connection } = GlobalFlags.parse(parsed.flags);
 
   const fromArgv = toCommandInput(command, parsed);

@@ -19,11 +19,8 @@ export class ConfigCheck extends Command {
     const { args, flags } = await this.parse(ConfigCheck);
     const { file, kind } = await checkConfigFile(args.file);
 
+    const noun = kind === 'manifest' ? kind : `${kind} config`;
     if (flags.json) processTerminal().printJson({ file, kind });
-    else
-      processTerminal().print({
-        text: `${file} is a valid ${kind === 'manifest' ? kind : `${kind} config`}.`,
-        tone: 'good',
-      });
+    else processTerminal().print({ text: `${file} is a valid ${noun}.`, tone: 'good' });
   }
 }

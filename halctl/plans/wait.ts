@@ -1,5 +1,6 @@
 import * as Flags from '@oclif/core/flags';
 import type { z } from 'zod';
+import { textOf } from '../../protocol/cards.js';
 import {
   type Command,
   logsCommand,
@@ -37,8 +38,7 @@ function isSettled({ state, tasks }: Plan): boolean {
 }
 
 function describeTask(task: Task): string {
-  const cell = taskStateCell(task);
-  return [typeof cell === 'string' ? cell : cell.text, task.detail].filter(Boolean).join(': ');
+  return [textOf(taskStateCell(task)), task.detail].filter(Boolean).join(': ');
 }
 
 /** Sends a command that returns a plan, then follows that plan. Events only trigger a fetch. */

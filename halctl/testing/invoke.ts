@@ -1,5 +1,5 @@
 import { CATALOGUE, type Command } from '../../protocol/commands/index.js';
-import { parseAndExecute } from '../catalogue/cli-commands.js';
+import { parseAndExecute } from '../catalogue/execute.js';
 import type { Timeouts } from '../client/client.js';
 import { printError } from '../errors.js';
 import { Terminal } from '../terminal/terminal.js';

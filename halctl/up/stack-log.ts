@@ -1,6 +1,7 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
+import { jsonIn } from '../../protocol/input/json.js';
 import type { Terminal } from '../terminal/terminal.js';
 
 const ROTATE_AT_BYTES = 20 * 1024 * 1024;
@@ -13,11 +14,7 @@ const LogRecord = z.object({
 export type LogRecord = z.infer<typeof LogRecord>;
 
 export function parseLogLine(line: string): LogRecord | undefined {
-  try {
-    return LogRecord.parse(JSON.parse(line));
-  } catch {
-    return undefined;
-  }
+  return LogRecord.safeParse(jsonIn(line)).data;
 }
 
 /** Writes all output of the daemons to a file, and shows warnings, errors and progress in the terminal. */
