@@ -29,7 +29,7 @@ export interface HttpDeps extends RunServices {
 
 /** REST, the event stream, the dashboard, the installer and the nodes' WebSockets, on one port. */
 export function buildHttpServer(deps: HttpDeps): FastifyInstance {
-  const { settings, tokens, dispatcher, downloads, reader, runs, log } = deps;
+  const { settings, tokens, dispatcher, reader, runs, log } = deps;
   const eventSource: EventSource = (filter, actor, signal) =>
     reader.follow(runs.lookup.eventFilter(filter, actor), actor, signal);
   const { server } = settings.config;
@@ -59,7 +59,7 @@ export function buildHttpServer(deps: HttpDeps): FastifyInstance {
     guarded.addHook('onRequest', async (request) =>
       guard.countFor(await guard.admit(request.raw, () => callers.actorOf(request)), request.raw),
     );
-    addDownloads(guarded, callers, deps.audit, downloads);
+    addDownloads(guarded, callers, deps);
     await guarded.register(
       async (api) => {
         api.get('/openapi.json', describeApi);

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { HalError } from '../../../protocol/errors.js';
-import { type Actor, column, maySee, type Store, type Table } from '../../core/index.js';
-import type { ApprovalInbox, Runs } from '../../runs/index.js';
+import { type Actor, column, maySee, type Table } from '../../core/index.js';
+import type { RunServices } from '../../runs/index.js';
 
 const MIGRATIONS = [
   'CREATE TABLE chat_buttons (id TEXT PRIMARY KEY, action TEXT NOT NULL, pressed_by TEXT, made_at INTEGER NOT NULL) WITHOUT ROWID;',
@@ -34,13 +34,9 @@ const COLUMNS = {
 export class Buttons {
   private readonly table: Table<'chatButtons', typeof COLUMNS>;
 
-  constructor(
-    private readonly store: Store,
-    private readonly runs: Runs,
-    private readonly inbox: ApprovalInbox,
-  ) {
-    store.migrate('chat', MIGRATIONS);
-    this.table = store.table('chatButtons', COLUMNS);
+  constructor(private readonly deps: RunServices) {
+    deps.store.migrate('chat', MIGRATIONS);
+    this.table = deps.store.table('chatButtons', COLUMNS);
   }
 
   /** A retried message has the same `key`, and so gets the same button ids. */
@@ -71,22 +67,22 @@ export class Buttons {
   }
 
   deleteExpired(): void {
-    this.store.queries.run(
+    this.deps.store.queries.run(
       this.table.db.deleteFrom('chatButtons').where('madeAt', '<', Date.now() - KEPT_MS),
     );
   }
 
   private isVisible({ run, approvalId }: Action, actor: Actor): boolean {
-    if (approvalId !== undefined) return this.inbox.table.seenBy(actor, approvalId) !== undefined;
-    return run === undefined || maySee(actor, this.runs.table.get(run.id).project);
+    if (approvalId !== undefined) return this.deps.inbox.table.seenBy(actor, approvalId) !== undefined;
+    return run === undefined || maySee(actor, this.deps.runs.table.get(run.id).project);
   }
 
   private whyStale({ run: bound, approvalId }: Action): string | undefined {
-    const approval = approvalId === undefined ? undefined : this.inbox.table.get(approvalId);
+    const approval = approvalId === undefined ? undefined : this.deps.inbox.table.get(approvalId);
     if (approval && approval.state !== 'pending')
       return `approval ${approval.id} was already ${approval.state}${approval.decidedBy === null ? '' : ` by ${approval.decidedBy}`}`;
 
-    const run = bound && this.runs.table.get(bound.id);
+    const run = bound && this.deps.runs.table.get(bound.id);
     if (run && run.endedAt !== null) return `run ${run.id} has ended, and is ${run.state}`;
     return run && run.sessionId !== bound.sessionId
       ? `run ${run.id} has gone on to another session`

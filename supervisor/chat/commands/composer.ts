@@ -2,8 +2,7 @@ import type { Button, Card, Tone } from '../../../protocol/cards.js';
 import { CATALOGUE, killCommand } from '../../../protocol/commands/index.js';
 import { PAGES } from '../../../protocol/http/dashboard.js';
 import { oneLine } from '../../../protocol/text.js';
-import type { Store } from '../../core/index.js';
-import type { ApprovalInbox, Runs } from '../../runs/index.js';
+import type { RunServices } from '../../runs/index.js';
 import type { ChatButton, ChatMessage } from '../channels/port.js';
 import { type Action, Buttons } from './buttons.js';
 import { pagesOf } from './pages.js';
@@ -45,13 +44,8 @@ export function isReachable(url: string): boolean {
 export class MessageComposer {
   readonly buttons: Buttons;
 
-  constructor(
-    private readonly store: Store,
-    private readonly runs: Runs,
-    private readonly inbox: ApprovalInbox,
-    private readonly publicUrl: string | null,
-  ) {
-    this.buttons = new Buttons(store, runs, inbox);
+  constructor(private readonly deps: RunServices) {
+    this.buttons = new Buttons(deps);
   }
 
   compose(card: Card, options: ComposeOptions): ChatMessage {
@@ -72,7 +66,7 @@ export class MessageComposer {
       ({ only, command }) => only !== 'terminal' && (isLast || !source || command !== 'approve'),
     );
 
-    const buttons = this.store.transaction((): ChatButton[] => [
+    const buttons = this.deps.store.transaction((): ChatButton[] => [
       ...offered.map((button, number) => this.bind(button, { ...options, key: `${key}/${number}` })),
       ...(next ? [{ label: 'More', id: this.buttons.add(key, next) }] : []),
       ...[dashboard, card.link].flatMap((link) => (link && isReachable(link.url) ? [link] : [])),
@@ -87,9 +81,10 @@ export class MessageComposer {
   }
 
   private dashboardLink({ page }: Card): Card['link'] {
-    if (this.publicUrl === null || page === undefined) return undefined;
-    const url = this.publicUrl + page;
-    return { label: 'Dashboard', url: url.length > LONGEST_LINK ? this.publicUrl + PAGES.overview : url };
+    const publicUrl = this.deps.config.server.public_url;
+    if (publicUrl === null || page === undefined) return undefined;
+    const url = publicUrl + page;
+    return { label: 'Dashboard', url: url.length > LONGEST_LINK ? publicUrl + PAGES.overview : url };
   }
 
   private bind(
@@ -102,14 +97,14 @@ export class MessageComposer {
       ...flags,
     };
     const [subject = ''] = route?.method === 'GET' ? [] : args;
-    const run = this.runs.table.find(subject);
+    const run = this.deps.runs.table.find(subject);
 
     const id = this.buttons.add(key, {
       command,
       input,
       confirm: command === killCommand.name && !confirmed,
       run: run && { id: run.id, sessionId: sessionId === undefined ? run.sessionId : sessionId },
-      approvalId: this.inbox.table.find(subject)?.id,
+      approvalId: this.deps.inbox.table.find(subject)?.id,
     });
     return { label: oneLine(label, 80) || '(empty)', id, style: STYLES[command] };
   }

@@ -1,4 +1,4 @@
-import { type Card, type Tone, workflowLink } from '../../../protocol/cards.js';
+import { type Card, fieldsFrom, type Tone, workflowLink } from '../../../protocol/cards.js';
 import { approvalButtons } from '../../../protocol/commands/index.js';
 import { PAGES } from '../../../protocol/http/dashboard.js';
 import type { Approval, Run } from '../../../protocol/records/index.js';
@@ -18,13 +18,11 @@ export function renderApproval(approval: Approval, run: Run | undefined): Render
   const { id, kind, state, node, project, subject, detail, decidedBy } = approval;
   const noun = kind === 'provision' ? 'install' : kind;
   const isOpenQuestion = kind === 'question' && state === 'pending';
-  const fields = { Approval: id, Run: run?.id, Node: node };
-
   const cardWith = (shown: string[]): Card => ({
     title: `${project}: ${noun} ${state === 'pending' ? 'needs a decision' : state}${decidedBy === null ? '' : ` by ${decidedBy}`}`,
     notes: isOpenQuestion ? [`Choose, or reply to this message.`] : [],
     preformatted: shown.filter(Boolean).join('\n\n'),
-    fields: Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : [])),
+    fields: fieldsFrom({ Approval: id, Run: run?.id, Node: node }),
     link: workflowLink(run?.temporalUrl ?? null),
     page: PAGES.approval(id),
   });

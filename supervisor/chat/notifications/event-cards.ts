@@ -1,6 +1,6 @@
 // How events look in a chat.
 import prettyMilliseconds from 'pretty-ms';
-import { type Button, type Card, type Tone, workflowLink } from '../../../protocol/cards.js';
+import { type Button, type Card, fieldsFrom, type Tone, workflowLink } from '../../../protocol/cards.js';
 import { describeEvent } from '../../../protocol/events/index.js';
 import { formatUsd } from '../../../protocol/format.js';
 import { pageForEvent, PAGES } from '../../../protocol/http/dashboard.js';
@@ -68,7 +68,7 @@ function duration(milliseconds: number): string {
 
 function fieldsOf({ node }: Event, run: Run | undefined, session: Session | undefined): Card['fields'] {
   const task = session?.currentTask ?? run?.goal;
-  const fields = {
+  return fieldsFrom({
     Run: run?.id,
     Node: node,
     Task: task && oneLine(task, 200),
@@ -78,8 +78,7 @@ function fieldsOf({ node }: Event, run: Run | undefined, session: Session | unde
       run &&
       duration((run.endedAt === null ? Date.now() : Date.parse(run.endedAt)) - Date.parse(run.createdAt)),
     Cost: typeof run?.costUsd === 'number' ? formatUsd(run.costUsd) : null,
-  };
-  return Object.entries(fields).flatMap(([label, value]) => (value ? [{ label, value }] : []));
+  });
 }
 
 const MOST_CAUTIONS = 5;

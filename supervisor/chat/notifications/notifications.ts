@@ -1,4 +1,4 @@
-import { askAs, type Capability, type Dispatch, HAL, on, settingsReloaded } from '../../core/index.js';
+import { type Capability, type Dispatch, on, settingsReloaded } from '../../core/index.js';
 import type { RunServices } from '../../runs/index.js';
 import type { Channels } from '../channels/channels.js';
 import { testHandler } from '../channels/test-command.js';
@@ -14,18 +14,13 @@ import { Threads } from './threads.js';
 export function createNotifications(
   deps: RunServices & { channels: Channels; dispatch: Dispatch },
 ): Capability & { notifier: Notifier } {
-  const { store, channels, teams, runs, inbox, dispatch, log } = deps;
-  const ask = askAs(HAL, dispatch);
-  const composer = new MessageComposer(store, runs, inbox, deps.config.server.public_url);
-  const handler = new ChatCommandHandler({
-    access: new ChatAccess(channels.config, teams),
-    dispatch,
-    composer,
-    log,
-  });
+  const { channels, teams, dispatch, log } = deps;
+  const composer = new MessageComposer(deps);
+  const access = new ChatAccess(channels.config, teams);
+  const handler = new ChatCommandHandler({ access, dispatch, composer, log });
   const threads = new Threads(deps);
   const notifier = new Notifier({ ...deps, composer, threads, renderer: new NotificationRenderer(deps) });
-  const replies = new Replies({ ...deps, ask, composer, threads, handler });
+  const replies = new Replies({ ...deps, composer, threads, handler });
 
   return {
     projections: replies.projections,

@@ -26,11 +26,7 @@ export function approvalIdOf({
 
 /** Renders a notification when it is sent, from the state at that time. */
 export class NotificationRenderer {
-  constructor(
-    private readonly deps: RunServices & {
-      dispatch: Dispatch;
-    },
-  ) {}
+  constructor(private readonly deps: RunServices & { dispatch: Dispatch }) {}
 
   async ofEvent(event: Event, { target, sessionId, stuckMs }: NotificationRow): Promise<Rendering> {
     const reader = this.deps.teams.readerOf(target);

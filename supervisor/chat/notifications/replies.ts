@@ -4,7 +4,6 @@ import * as z from 'zod';
 import { type Card, textOf } from '../../../protocol/cards.js';
 import {
   answerCommand,
-  type Ask,
   type Command,
   injectCommand,
   transcriptCommand,
@@ -13,9 +12,11 @@ import { sessionIdle } from '../../../protocol/events/index.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { TranscriptEntry, Turn } from '../../../protocol/turns.js';
 import {
+  askAs,
   type Capability,
   column,
   type Dispatch,
+  HAL,
   maySee,
   onEvent,
   type Post,
@@ -84,7 +85,6 @@ export type ReplyDeps = RunServices & {
   composer: MessageComposer;
   threads: Threads;
   dispatch: Dispatch;
-  ask: Ask;
 };
 
 /** The session's first text after `message`, and its last. What lies between is its work, not its answer. */
@@ -229,13 +229,10 @@ export class Replies implements Capability {
   }
 
   /** Only the node has the transcript. If it cannot be asked, the turn's summary is sent. */
-  private async sendAnswer({
-    sessionId,
-    summary,
-    messageId,
-    ...place
-  }: z.infer<typeof Answer>): Promise<void> {
-    const { runs, ask } = this.deps;
+  private async sendAnswer(answer: z.infer<typeof Answer>): Promise<void> {
+    const { sessionId, summary, messageId, ...place } = answer;
+    const { runs, dispatch } = this.deps;
+    const ask = askAs(HAL, dispatch);
     const transcript = await ask(transcriptCommand, { target: sessionId, tail: TRANSCRIPT_TAIL }).catch(
       () => undefined,
     );

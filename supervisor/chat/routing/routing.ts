@@ -17,17 +17,15 @@ export function createRouting(deps: DigestDeps & CostServices): Capability {
   const emit = handle(emitCommand, (emission, actor) => {
     const project = runs.lookup.optionalProject(emission.project, actor);
     const { type } = emission;
-    return {
+    const audience = project === undefined && actor.team ? [actor.team.name] : undefined;
+    const event = {
       type,
-      eventId:
-        events.append({
-          type,
-          project,
-          teams: project === undefined && actor.team ? [actor.team.name] : undefined,
-          at: new Date().toISOString(),
-          data: emittedDataOf(emission),
-        }) ?? null,
+      project,
+      teams: audience,
+      at: new Date().toISOString(),
+      data: emittedDataOf(emission),
     };
+    return { type, eventId: events.append(event) ?? null };
   });
 
   const ping = schedulePing(deps);

@@ -30,6 +30,10 @@ function newest<Item>(
   return [...cut, ...draw(items.slice(-most))];
 }
 
+function newestRows<Item>(items: Item[], titles: string[], rowOf: (item: Item) => Phrase[]): RootContent[] {
+  return newest(items, (shown) => [table(titles, shown.map(rowOf))]);
+}
+
 function outcomeOf({ state, reason, verified }: Run): string {
   if (state === 'done') return `done, ${doneLabelOf({ verified, reason })}`;
   return reason === null ? state : `${state} (${reason})`;
@@ -98,28 +102,17 @@ function sectionsOf(evidence: Evidence): Record<string, RootContent[]> {
       Infinity,
     ),
     Commits: commitsOf(evidence),
-    Gates: newest(run.gates, (shown) => [
-      table(
-        ['Gate', 'Level', 'Effect'],
-        shown.map(({ gate, level, effect }) => [gate, level, effect]),
-      ),
+    Gates: newestRows(run.gates, ['Gate', 'Level', 'Effect'], (gate) => [gate.gate, gate.level, gate.effect]),
+    Commands: newestRows(jobs, ['Purpose', 'Command', 'Exit status'], (job) => [
+      job.purpose,
+      code(oneLine(job.command, 160)),
+      exitOf(job),
     ]),
-    Commands: newest(jobs, (shown) => [
-      table(
-        ['Purpose', 'Command', 'Exit status'],
-        shown.map((job) => [job.purpose, code(oneLine(job.command, 160)), exitOf(job)]),
-      ),
-    ]),
-    Checks: newest(checks, (shown) => [
-      table(
-        ['Commit', 'Check', 'Result', 'Summary'],
-        shown.map(({ commit, check, passed, summary }) => [
-          code(shortCommit(commit)),
-          check,
-          passed ? 'passed' : 'failed',
-          oneLine(summary, 200),
-        ]),
-      ),
+    Checks: newestRows(checks, ['Commit', 'Check', 'Result', 'Summary'], (outcome) => [
+      code(shortCommit(outcome.commit)),
+      outcome.check,
+      outcome.passed ? 'passed' : 'failed',
+      oneLine(outcome.summary, 200),
     ]),
     Reviews: newest(
       reviews,

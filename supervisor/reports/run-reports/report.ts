@@ -33,8 +33,8 @@ function outcomeOf({ id, ...job }: JobOutline): JobOutcome {
   return { purpose: PURPOSES.find(([prefix]) => id.startsWith(prefix))?.[1] ?? 'session', ...job };
 }
 
-export function reportHandler(deps: CheckServices & { statistics: RunStatistics }): CommandHandler {
-  const { runs, jobs, attempts, reviews, inbox, questions, statistics } = deps;
+export function reportHandler(deps: CheckServices, statistics: RunStatistics): CommandHandler {
+  const { runs, jobs, attempts, reviews, inbox, questions } = deps;
 
   /** Null if the node cannot be asked. The report is still useful then, and says what is missing. */
   async function workOf(run: StoredRun): Promise<WorkSummary | null> {

@@ -7,14 +7,13 @@ import { transcriptAndDiffHandlers } from './transcript-and-diff.js';
 
 /** The commands `transcript`, `diff`, `summary` and `report`. */
 export function createRunReports(deps: CheckServices): Capability {
-  const { store, questions, runs, sessions } = deps;
-  const statistics = new RunStatistics(store);
+  const statistics = new RunStatistics(deps.store);
   return {
     projections: statistics.projections,
     commands: [
-      ...transcriptAndDiffHandlers(runs.lookup, sessions, questions),
-      summaryHandler(runs, statistics, questions),
-      reportHandler({ ...deps, statistics }),
+      ...transcriptAndDiffHandlers(deps),
+      summaryHandler(deps, statistics),
+      reportHandler(deps, statistics),
     ],
   };
 }

@@ -5,8 +5,7 @@ import { toMicro, toUsd } from '../../../protocol/money.js';
 import type { DiffSize } from '../../../protocol/records/work.js';
 import { measureDiff } from '../../../protocol/requests/index.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
-import type { NodeQuestions } from '../../nodes/index.js';
-import { onlyVisits, type StoredRun, type Runs } from '../../runs/index.js';
+import { onlyVisits, type RunServices, type StoredRun } from '../../runs/index.js';
 import { diffArgsOf } from './transcript-and-diff.js';
 import { nextStepOf } from './next-step.js';
 import type { RunStatistics } from './statistics.js';
@@ -14,11 +13,7 @@ import type { RunStatistics } from './statistics.js';
 const MEASURE_LIMIT_MS = 3000;
 
 /** All but the size of a live run's diff comes from SQLite, so no node and no Temporal can hold up the summary. */
-export function summaryHandler(
-  runs: Runs,
-  statistics: RunStatistics,
-  questions: NodeQuestions,
-): CommandHandler {
+export function summaryHandler({ runs, questions }: RunServices, statistics: RunStatistics): CommandHandler {
   const { table, lookup } = runs;
 
   async function diffSizeOf(run: StoredRun): Promise<DiffSize | null> {

@@ -2,8 +2,7 @@ import { diffCommand, transcriptCommand } from '../../../protocol/commands/index
 import { HalError } from '../../../protocol/errors.js';
 import { type DiffArgs, readDiff, readTranscript } from '../../../protocol/requests/index.js';
 import { type Actor, type CommandHandler, handleAfter, maySee } from '../../core/index.js';
-import type { NodeQuestions, Sessions } from '../../nodes/index.js';
-import { onlyVisits, type RunLookup, type StoredRun } from '../../runs/index.js';
+import { onlyVisits, type RunServices, type StoredRun } from '../../runs/index.js';
 
 /** Shorter than halctl's own time limit, so that the error names the slow node. */
 export const ANSWER_LIMIT_MS = 8000;
@@ -16,11 +15,7 @@ interface FoundSession {
 }
 
 /** Transcripts and diffs stay on their node. The supervisor passes them on, and stores neither. */
-export function transcriptAndDiffHandlers(
-  lookup: RunLookup,
-  sessions: Sessions,
-  questions: NodeQuestions,
-): CommandHandler[] {
+export function transcriptAndDiffHandlers({ runs, sessions, questions }: RunServices): CommandHandler[] {
   /** The session that is named, which may be a child or belong to no run. Else the run's current one. */
   function sessionOf(target: string, actor: Actor): FoundSession {
     const named = sessions.get(target);
@@ -28,7 +23,7 @@ export function transcriptAndDiffHandlers(
     if (named?.project && namedOn !== undefined && maySee(actor, named.project))
       return { nodeId: namedOn, project: named.project, runId: named.runId, sessionId: named.id };
 
-    const { id, project, nodeId, sessionId } = lookup.run(target, actor);
+    const { id, project, nodeId, sessionId } = runs.lookup.run(target, actor);
     if (sessionId === null) throw new HalError('no_session', `Run ${id} on ${project} has had no session.`);
     return { nodeId: sessions.nodeIdOf(sessionId) ?? nodeId, project, runId: id, sessionId };
   }
@@ -42,7 +37,7 @@ export function transcriptAndDiffHandlers(
     }),
 
     handleAfter(diffCommand, async ({ target }, actor) => {
-      const run = lookup.run(target, actor);
+      const run = runs.lookup.run(target, actor);
       if (onlyVisits(run))
         throw new HalError(
           'bad_request',
