@@ -6,7 +6,7 @@ import type { Cost } from '../../protocol/records/cost.js';
 import { useAnswer } from '../api/queries.js';
 import { Choices, useAddress } from '../parts/address.js';
 import { Answer, Empty, Facts, Page, Panel } from '../parts/layout.js';
-import { Figure, Sentence } from '../parts/text.js';
+import { Figure, Paragraph, Sentence } from '../parts/text.js';
 import { DaysChart, MonthChart } from './charts.js';
 import { daysAfter } from './series.js';
 import { COST_FRESHNESS, Spend } from './spend.js';
@@ -28,9 +28,7 @@ export function CostPage(): ReactNode {
             {costWarnings(cost, new Date())
               .map(textOf)
               .map((warning) => (
-                <p key={warning} className="note attention">
-                  <Sentence text={warning} />
-                </p>
+                <Paragraph key={warning} className="note attention" text={warning} />
               ))}
             <Facts
               className="figures"

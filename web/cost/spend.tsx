@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { textOf } from '../../protocol/cards.js';
-import { estimateCell } from '../../protocol/commands/index.js';
+import { totalEstimateCell } from '../../protocol/commands/index.js';
 import { formatUsd } from '../../protocol/format.js';
 import type { Cost } from '../../protocol/records/cost.js';
 import type { Event } from '../../protocol/records/index.js';
@@ -21,13 +21,11 @@ function describeLimit(limit: Limit | undefined): string {
 
 /** What a period has cost, against the fleet's limit for it. */
 export function Spend({ cost, span }: { cost: Cost; span: Span }): ReactNode {
-  const { estimatedUsd, rows } = cost;
   const limit = fleetLimit(cost, span);
-  const unpricedTokens = rows.reduce((sum, row) => sum + row.unpricedTokens, 0);
   return (
     <>
-      <Figure value={textOf(estimateCell({ estimatedUsd, unpricedTokens }))}>{describeLimit(limit)}</Figure>
-      {limit && <Meter share={limit.usd > 0 ? (estimatedUsd ?? 0) / limit.usd : 1} />}
+      <Figure value={textOf(totalEstimateCell(cost))}>{describeLimit(limit)}</Figure>
+      {limit && <Meter share={limit.usd > 0 ? (cost.estimatedUsd ?? 0) / limit.usd : 1} />}
     </>
   );
 }

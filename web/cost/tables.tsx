@@ -1,6 +1,6 @@
 import { type ReactNode, use } from 'react';
 import { textOf } from '../../protocol/cards.js';
-import { estimateCell, unexplainedLines } from '../../protocol/commands/index.js';
+import { estimateCell, totalEstimateCell, unexplainedLines } from '../../protocol/commands/index.js';
 import { formatCount, formatUsd } from '../../protocol/format.js';
 import type { Cost } from '../../protocol/records/cost.js';
 import { ActorContext } from '../api/actor.js';
@@ -12,7 +12,6 @@ import { fleetLimit } from './series.js';
 const ACTIONS = { ask: 'runs wait for an admin', kill: 'runs are killed', alert: 'an alert is raised' };
 
 export function Shares({ cost }: { cost: Cost }): ReactNode {
-  const unpricedTokens = cost.rows.reduce((sum, row) => sum + row.unpricedTokens, 0);
   const rows = [
     ...cost.rows.map((row) => ({
       ...row,
@@ -23,7 +22,7 @@ export function Shares({ cost }: { cost: Cost }): ReactNode {
     {
       key: 'All together',
       tokens: '',
-      estimated: textOf(estimateCell({ ...cost, unpricedTokens })),
+      estimated: textOf(totalEstimateCell(cost)),
       billedUsd: cost.billedUsd,
     },
   ];

@@ -12,7 +12,7 @@ import { CommandButton } from '../parts/command-button.js';
 import { Answer, Empty, Facts, Panel } from '../parts/layout.js';
 import { Badge } from '../parts/marks.js';
 import { type Mark, markOf, runMark } from '../parts/states.js';
-import { Age, Sentence } from '../parts/text.js';
+import { Age, Paragraph } from '../parts/text.js';
 import { tell } from '../parts/toasts.js';
 import { StartForm } from '../runs/start-form.js';
 import { Graph } from './graph.js';
@@ -71,11 +71,7 @@ function Project({ item, mark }: { item: Dependency; mark: Mark }): ReactNode {
   return (
     <Panel title={project} beside={<Badge cell={mark} />} actions={<Link href="/graphs">Close</Link>} arrives>
       <div className="item">
-        {detail && (
-          <p className="prose">
-            <Sentence text={detail} />
-          </p>
-        )}
+        {detail && <Paragraph className="prose" text={detail} />}
         <Facts
           facts={{
             After: dependsOn.join(', '),

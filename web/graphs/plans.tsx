@@ -18,7 +18,7 @@ import { Answer, Empty, Facts, Page, Panel } from '../parts/layout.js';
 import { Badge, WorkflowLink } from '../parts/marks.js';
 import { type Mark, markOf, markOfCell } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
-import { Age, Sentence } from '../parts/text.js';
+import { Age, Paragraph } from '../parts/text.js';
 import { Graph } from './graph.js';
 
 const FRESHNESS = { concerns: ({ type }: Event) => /^(run|plan)\./.test(type) };
@@ -141,11 +141,7 @@ function TaskPanel({ task }: { task: Task }): ReactNode {
   return (
     <Panel title={id} beside={<Badge cell={markOfTask(task)} />} actions={close} arrives>
       <div className="item">
-        {detail && (
-          <p className="prose">
-            <Sentence text={detail} />
-          </p>
-        )}
+        {detail && <Paragraph className="prose" text={detail} />}
         <Facts
           facts={{
             Run: runId && <Link href={PAGES.run(runId)}>{runId}</Link>,

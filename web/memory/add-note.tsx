@@ -2,7 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { memoryAddCommand } from '../../protocol/commands/index.js';
 import { useMay } from '../api/actor.js';
 import { useChange } from '../api/changes.js';
-import { Field, Form, submitOnControlEnter } from '../parts/form.js';
+import { Field, Form, submitOnControlEnter, Switch } from '../parts/form.js';
 import { Empty, Panel, Problem } from '../parts/layout.js';
 import { useDraft } from '../parts/storage.js';
 
@@ -31,10 +31,9 @@ export function AddNote({ project }: { project: string | undefined }): ReactNode
               onKeyDown={submitOnControlEnter}
             />
           </Field>
-          <label className="switch">
-            <input type="checkbox" onChange={({ target }) => setPin(target.checked)} />
+          <Switch onChange={({ target }) => setPin(target.checked)}>
             {memoryAddCommand.args.shape.pin.description}
-          </label>
+          </Switch>
           {add.error && <Problem error={add.error} />}
           <div>
             <button className="primary" aria-disabled={add.isPending}>

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import { Link, useLocation } from 'wouter';
+import { Link } from 'wouter';
 import { memoryForgetCommand, memorySearchCommand } from '../../protocol/commands/index.js';
 import { PAGES } from '../../protocol/http/dashboard.js';
 import type { MemoryEntry } from '../../protocol/records/memory.js';
 import { oneLine, replaceControlCharacters } from '../../protocol/text.js';
 import { useAnswer } from '../api/queries.js';
-import { Pager, useAddress } from '../parts/address.js';
+import { Pager, SearchBox, useAddress } from '../parts/address.js';
 import { CommandButton } from '../parts/command-button.js';
 import { Answer, Empty, Page, Panel } from '../parts/layout.js';
 import { Badge } from '../parts/marks.js';
@@ -15,26 +15,14 @@ import { concernsRuns } from '../runs/table.js';
 import { AddNote } from './add-note.js';
 
 export function MemoryPage(): ReactNode {
-  const {
-    query: { project, q, after },
-    linkTo,
-  } = useAddress();
-  const [, navigate] = useLocation();
+  const { project, q, after } = useAddress().query;
   const answer = useAnswer(
     memorySearchCommand,
     { project, q, after },
     { concerns: concernsRuns, keepLast: true },
   );
 
-  const search = (
-    <input
-      type="search"
-      aria-label="Search the memory"
-      placeholder="Words, in any language"
-      value={q ?? ''}
-      onChange={({ target }) => navigate(linkTo({ q: target.value, after: undefined }), { replace: true })}
-    />
-  );
+  const search = <SearchBox name="q" label="Search the memory" placeholder="Words, in any language" />;
   return (
     <Page title="Memory" actions={<ProjectChoice />}>
       <Panel title={q === undefined ? 'Pinned and newest first' : 'Best first'} actions={search}>

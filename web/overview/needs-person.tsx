@@ -5,7 +5,7 @@ import { useApprovals } from '../approvals/use-approvals.js';
 import { useAddress } from '../parts/address.js';
 import { Answer, Empty, Panel, Problem } from '../parts/layout.js';
 import { Badge, RunBadge, RunLink } from '../parts/marks.js';
-import { Age, Sentence } from '../parts/text.js';
+import { Age, Paragraph } from '../parts/text.js';
 import { InjectBox, KillButton, ResumeButton } from '../runs/controls.js';
 import { RunDetail } from '../runs/detail.js';
 import { useAttention } from './use-attention.js';
@@ -72,9 +72,7 @@ function RaisedAlert({ alert: { message, hint, raisedAt } }: { alert: Alert }): 
           <Age of={raisedAt} />
         </span>
       </p>
-      <p className="prose">
-        <Sentence text={`${message} ${hint}`} />
-      </p>
+      <Paragraph className="prose" text={`${message} ${hint}`} />
     </article>
   );
 }

@@ -1,34 +1,22 @@
 import { type ReactNode, useId } from 'react';
-import { useLocation } from 'wouter';
 import { adoptCommand, type NodeOverview } from '../../protocol/commands/index.js';
 import { formatUsd } from '../../protocol/format.js';
 import type { Session } from '../../protocol/records/index.js';
 import { describeHarness } from '../../protocol/harnesses.js';
 import { oneLine, plural } from '../../protocol/text.js';
-import { Pager, useAddress } from '../parts/address.js';
+import { Pager, SearchBox, useAddress } from '../parts/address.js';
 import { CommandButton } from '../parts/command-button.js';
 import { Answer, Empty, Panel } from '../parts/layout.js';
 import { Badge, ContextUse, Meter, RunBadge, RunLink } from '../parts/marks.js';
 import { markOf } from '../parts/states.js';
-import { Sentence, whole } from '../parts/text.js';
+import { Paragraph, whole } from '../parts/text.js';
 import { useOverview } from './use-attention.js';
 
 export function Nodes(): ReactNode {
-  const { query, linkTo } = useAddress();
-  const [, navigate] = useLocation();
+  const { query } = useAddress();
   const overview = useOverview({ search: query.search, after: query.after });
 
-  const search = (
-    <input
-      type="search"
-      aria-label="Find nodes"
-      placeholder="Node, project or status"
-      value={query.search ?? ''}
-      onChange={({ target }) =>
-        navigate(linkTo({ search: target.value, after: undefined }), { replace: true })
-      }
-    />
-  );
+  const search = <SearchBox name="search" label="Find nodes" placeholder="Node, project or status" />;
   return (
     <Panel title="Nodes" actions={search}>
       <Answer of={overview}>
@@ -70,11 +58,7 @@ function NodeRow({ node }: { node: NodeOverview }): ReactNode {
         {status !== 'offline' && <Load node={node} />}
       </div>
       <div>
-        {detail && (
-          <p className="muted">
-            <Sentence text={detail} />
-          </p>
-        )}
+        {detail && <Paragraph className="muted" text={detail} />}
         {runs.map((run) => (
           <div key={run.id} className="work">
             <RunLink run={run} />

@@ -43,3 +43,21 @@ export function Pager({ next, children }: { next: string | null; children?: Reac
     </div>
   );
 }
+
+/** Keeps what is typed in the address, under `name`, and goes back to the first page. */
+export function SearchBox(props: { name: string; label: string; placeholder: string }): ReactNode {
+  const { name, label, placeholder } = props;
+  const { query, linkTo } = useAddress();
+  const [, navigate] = useLocation();
+  const search = (text: string): void =>
+    navigate(linkTo({ [name]: text, after: undefined }), { replace: true });
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={placeholder}
+      value={query[name] ?? ''}
+      onChange={({ target }) => search(target.value)}
+    />
+  );
+}

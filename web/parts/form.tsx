@@ -37,6 +37,14 @@ export function Switch({ children, ...rest }: ComponentProps<'input'>): ReactNod
   );
 }
 
+export function Options({ names }: { names: string[] }): ReactNode {
+  return names.map((name) => (
+    <option key={name} value={name}>
+      {name}
+    </option>
+  ));
+}
+
 export function submitOnControlEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
   if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
 }

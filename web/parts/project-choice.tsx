@@ -1,14 +1,13 @@
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import { useAddress } from './address.js';
+import { Options } from './form.js';
 import { useProjects } from './projects.js';
 
 /** Sets `project` in the address. `none` names the choice of no project. */
 export function ProjectChoice({ none = 'Every project' }: { none?: string }): ReactNode {
-  const {
-    query: { project },
-    linkTo,
-  } = useAddress();
+  const { query, linkTo } = useAddress();
+  const { project } = query;
   const [, navigate] = useLocation();
   const names = useProjects().data?.items.map(({ name }) => name) ?? [];
 
@@ -19,11 +18,7 @@ export function ProjectChoice({ none = 'Every project' }: { none?: string }): Re
       onChange={({ target }) => navigate(linkTo({ project: target.value, after: undefined }))}
     >
       <option value="">{none}</option>
-      {[...new Set([...names, ...(project ? [project] : [])])].map((name) => (
-        <option key={name} value={name}>
-          {name}
-        </option>
-      ))}
+      <Options names={[...new Set([...names, ...(project ? [project] : [])])]} />
     </select>
   );
 }

@@ -9,6 +9,14 @@ export function Sentence({ text }: { text: string }): ReactNode {
     .map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
 }
 
+export function Paragraph({ text, className }: { text: string; className?: string }): ReactNode {
+  return (
+    <p className={className}>
+      <Sentence text={text} />
+    </p>
+  );
+}
+
 /** Text that a person is to judge. It is never cut, and nothing in it can reorder what is shown. */
 export function Verbatim({ text }: { text: string }): ReactNode {
   return <pre className="verbatim">{replaceControlCharacters(text)}</pre>;

@@ -1,6 +1,6 @@
 import { type ReactNode, useSyncExternalStore } from 'react';
 import { HalError } from '../../protocol/errors.js';
-import { Sentence } from './text.js';
+import { Paragraph } from './text.js';
 
 const SHOWN_MS = 5000;
 
@@ -49,9 +49,7 @@ export function Toasts(): ReactNode {
           className={`toast ${toast.isProblem ? 'bad' : 'good'}`}
           role={toast.isProblem ? 'alert' : undefined}
         >
-          <p>
-            <Sentence text={toast.text} />
-          </p>
+          <Paragraph text={toast.text} />
           {toast.isProblem && <button onClick={() => dismiss(toast)}>Dismiss</button>}
         </div>
       ))}

@@ -4,7 +4,7 @@ import type { Run } from '../../protocol/records/index.js';
 import type { Role } from '../../protocol/roles/role.js';
 import { useChange } from '../api/changes.js';
 import { useAnswer } from '../api/queries.js';
-import { Field, Form, submitOnControlEnter, Switch } from '../parts/form.js';
+import { Field, Form, Options, submitOnControlEnter, Switch } from '../parts/form.js';
 import { Empty, Problem } from '../parts/layout.js';
 import { useDraft } from '../parts/storage.js';
 import { useProjects } from '../parts/projects.js';
@@ -82,11 +82,7 @@ export function StartForm({ project: named = '', onStarted }: Props): ReactNode 
         <input required list={list} autoComplete="off" {...bound('project')} />
       </Field>
       <datalist id={list}>
-        {projects?.map(({ name }) => (
-          <option key={name} value={name}>
-            {name}
-          </option>
-        ))}
+        <Options names={projects?.map(({ name }) => name) ?? []} />
       </datalist>
       <Field label="Goal">
         <textarea
@@ -122,11 +118,7 @@ export function StartForm({ project: named = '', onStarted }: Props): ReactNode 
           <Field label="Node">
             <select {...bound('node')}>
               <option value="">Let Hal choose</option>
-              {nodes.map((name) => (
-                <option key={name} value={name}>
-                  {name}
-                </option>
-              ))}
+              <Options names={nodes} />
             </select>
           </Field>
           <Field label="Harness">

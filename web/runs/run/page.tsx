@@ -13,7 +13,7 @@ import { useApprovals } from '../../approvals/use-approvals.js';
 import { Choices } from '../../parts/address.js';
 import { Answer, Empty, Facts, Page, Panel, Scroller } from '../../parts/layout.js';
 import { RunBadge, WorkflowLink } from '../../parts/marks.js';
-import { Age, Sentence } from '../../parts/text.js';
+import { Age, Paragraph } from '../../parts/text.js';
 import { InjectBox, RunControls } from '../controls.js';
 import { RunDetail } from '../detail.js';
 import { Report } from './report.js';
@@ -75,9 +75,7 @@ function Summary({ run }: { run: Run }): ReactNode {
         </p>
       ))}
       {noticesOf(run).map((notice) => (
-        <p key={notice} className="note attention prose">
-          <Sentence text={notice} />
-        </p>
+        <Paragraph key={notice} className="note attention prose" text={notice} />
       ))}
       <Facts
         className="facts long"
