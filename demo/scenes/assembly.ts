@@ -1,7 +1,7 @@
 import { runStarted } from '../../protocol/events/index.js';
 import type { Step } from '../model/index.js';
 import { on } from '../narration.js';
-import { commit, REPORT_DONE, type Scene, testFile, write } from './scene.js';
+import { finish, type Scene, testFile, write } from './scene.js';
 
 const GOAL = 'Put the layers together.';
 const LAYERS = ['ai-os-l0', 'ai-os-l1', 'ai-os-l2', 'ai-os-launcher'];
@@ -43,9 +43,7 @@ export const assembly: Scene = {
       steps: (prompt) => [
         ...fetchLayers(prompt),
         write('rom.mjs', ROM),
-        commit('Put the layers together'),
-        REPORT_DONE,
-        { text: 'The ROM has all its layers.' },
+        ...finish('Put the layers together', 'The ROM has all its layers.'),
       ],
     },
   ],

@@ -1,6 +1,6 @@
 import { runStarted } from '../../protocol/events/index.js';
 import { on } from '../narration.js';
-import { commit, REPORT_DONE, ROOT, type Scene, testFile, write } from './scene.js';
+import { finish, ROOT, type Scene, testFile, write } from './scene.js';
 
 const GOAL = 'Name the interface version.';
 
@@ -18,9 +18,7 @@ export const beginning: Scene = {
       cue: GOAL,
       steps: [
         write('version.mjs', 'export const VERSION = 1;\n'),
-        commit('Add the version'),
-        REPORT_DONE,
-        { text: 'The interface is at version 1.' },
+        ...finish('Add the version', 'The interface is at version 1.'),
       ],
     },
   ],

@@ -7,7 +7,7 @@ import {
   sessionIdle,
 } from '../../protocol/events/index.js';
 import { on } from '../narration.js';
-import { commit, REPORT_DONE, ROOT, type Scene, testFile, write } from './scene.js';
+import { finish, ROOT, type Scene, testFile, write } from './scene.js';
 
 const GOAL = 'Write sum(), mean() and median().';
 const NOTE = 'sum() and mean() are written. Next is median(): sort a copy, by number.';
@@ -57,9 +57,7 @@ export const handover: Scene = {
       cue: NOTE,
       steps: [
         write('statistics.mjs', SUM + MEAN + MEDIAN),
-        commit('Add sum, mean and median'),
-        REPORT_DONE,
-        { text: 'All three are written.' },
+        ...finish('Add sum, mean and median', 'All three are written.'),
       ],
     },
   ],

@@ -7,7 +7,7 @@ import {
   runStarted,
 } from '../../protocol/events/index.js';
 import { on } from '../narration.js';
-import { commit, REPORT_DONE, ROOT, type Scene, write } from './scene.js';
+import { finish, ROOT, type Scene, write } from './scene.js';
 
 const GOAL = 'Write the release notes.';
 const TOOL = 'notes-lint';
@@ -37,9 +37,7 @@ export const install: Scene = {
       cue: GOAL,
       steps: [
         write('NOTES.md', '# Version 1.0\n\nThe first release.\n'),
-        commit('Add the release notes'),
-        REPORT_DONE,
-        { text: 'The notes are written.' },
+        ...finish('Add the release notes', 'The notes are written.'),
       ],
     },
   ],

@@ -1,6 +1,6 @@
 import { jobFinished, jobStarted, sessionBusy } from '../../protocol/events/index.js';
 import { on } from '../narration.js';
-import { commit, REPORT_DONE, ROOT, type Scene, testFile, write } from './scene.js';
+import { finish, ROOT, type Scene, testFile, write } from './scene.js';
 
 const GOAL = 'Write isLeapYear().';
 const HARD_CASE = 'isLeapYear(1900)';
@@ -29,21 +29,11 @@ export const repair: Scene = {
   turns: [
     {
       cue: GOAL,
-      steps: [
-        write('calendar.mjs', WRONG),
-        commit('Add isLeapYear'),
-        REPORT_DONE,
-        { text: 'That was easy.' },
-      ],
+      steps: [write('calendar.mjs', WRONG), ...finish('Add isLeapYear', 'That was easy.')],
     },
     {
       cue: HARD_CASE,
-      steps: [
-        write('calendar.mjs', RIGHT),
-        commit('Mind the centuries'),
-        REPORT_DONE,
-        { text: '1900 was no leap year.' },
-      ],
+      steps: [write('calendar.mjs', RIGHT), ...finish('Mind the centuries', '1900 was no leap year.')],
     },
   ],
   narration: [

@@ -28,12 +28,15 @@ export function write(filePath: string, content: string): ToolStep {
   return { tool: 'write', args: { filePath, content } };
 }
 
-export function commit(message: string): ToolStep {
+/** Commits the work, reports it done, and ends the turn with `lastWords`. */
+export function finish(message: string, lastWords: string): Step[] {
   const command = `git add . && git commit -m ${shellQuote(message)}`;
-  return { tool: 'bash', args: { command, description: `Commit "${message}"` } };
+  return [
+    { tool: 'bash', args: { command, description: `Commit "${message}"` } },
+    write('.context/PROGRESS.md', 'Status: done\n'),
+    { text: lastWords },
+  ];
 }
-
-export const REPORT_DONE: ToolStep = write('.context/PROGRESS.md', 'Status: done\n');
 
 /** A file for `node --test`. Each case is an expression over `module`'s exports, and the value it must have. */
 export function testFile(module: string, names: string[], cases: Record<string, unknown>): string {

@@ -1,6 +1,6 @@
 import { runResumed, sessionIdle } from '../../protocol/events/index.js';
 import { on } from '../narration.js';
-import { commit, REPORT_DONE, ROOT, type Scene, testFile, write } from './scene.js';
+import { finish, ROOT, type Scene, testFile, write } from './scene.js';
 
 const GOAL = 'Write slugify().';
 
@@ -25,12 +25,7 @@ export const stall: Scene = {
     { cue: GOAL, steps: [write('slugify.mjs', HALF), { text: 'Lower case works. Shall I go on?' }] },
     {
       cue: 'Continue from where you stopped',
-      steps: [
-        write('slugify.mjs', WHOLE),
-        commit('Add slugify'),
-        REPORT_DONE,
-        { text: 'slugify() is written.' },
-      ],
+      steps: [write('slugify.mjs', WHOLE), ...finish('Add slugify', 'slugify() is written.')],
     },
   ],
   narration: [
