@@ -28,9 +28,12 @@ export const queueBenchmark: Benchmark = {
     const node = new FleetNode('queue', () => {});
     try {
       await node.wire.connect(supervisor.ready);
-      const temporal = ProcessRecord.parse(JSON.parse(readFileSync(join(folder, 'supervisor/temporal/process.json'), 'utf8')));
+      const temporal = ProcessRecord.parse(
+        JSON.parse(readFileSync(join(folder, 'supervisor/temporal/process.json'), 'utf8')),
+      );
       const processes = [supervisor.pid, temporal.process.pid].flatMap((pid) => identify(pid) ?? []);
-      const start = (): Promise<unknown> => call(supervisor.ready, startCommand, { project: node.wire.project, goal: 'Wait.', queue: true });
+      const start = (): Promise<unknown> =>
+        call(supervisor.ready, startCommand, { project: node.wire.project, goal: 'Wait.', queue: true });
 
       async function cpuPercent(): Promise<number> {
         const before = cpuTimeMs(processes);
@@ -40,9 +43,11 @@ export const queueBenchmark: Benchmark = {
 
       /** Gives the time of a start, and the share of a core once every workflow has taken its first step. */
       async function measureAt(size: number): Promise<{ startMs: number; percent: number }> {
-        const count = (table: string): number => countIn(supervisorDatabase(folder), `SELECT count(*) FROM ${table}`);
+        const count = (table: string): number =>
+          countIn(supervisorDatabase(folder), `SELECT count(*) FROM ${table}`);
         for (let runs = count('runs'); runs < size && !signal.aborted; runs++) await start();
-        const isQuiet = async (): Promise<boolean> => count('workflows WHERE NOT started') === 0 && (await cpuPercent()) < QUIET_PERCENT;
+        const isQuiet = async (): Promise<boolean> =>
+          count('workflows WHERE NOT started') === 0 && (await cpuPercent()) < QUIET_PERCENT;
         await pollFor(isQuiet, { timeoutMs: LONGEST_WAIT_MS, signal });
         signal.throwIfAborted();
 

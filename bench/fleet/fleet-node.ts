@@ -100,7 +100,10 @@ export class FleetNode {
     if (name === createSession.name) return { sessionId: this.openSession(RunArgs.parse(args).runId) };
     const results: Record<string, unknown> = {
       [describeWorkspace.name]: { dirty: false, hasNotes: false },
-      [checkEnvironment.name]: { report: { status: 'ready', checks: [], drift: [], fixes: [], needs: [] }, applied: [] },
+      [checkEnvironment.name]: {
+        report: { status: 'ready', checks: [], drift: [], fixes: [], needs: [] },
+        applied: [],
+      },
       [beginRun.name]: { branch: 'main', baseCommit: null, tree: 'abc', dirty: false },
       [promptSession.name]: { delivered: true },
       [inspectSession.name]: { idleMs: null, busy: { quietMs: 0, toolRunning: false } },

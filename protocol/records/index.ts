@@ -87,7 +87,7 @@ export const Run = z.object({
   reason: z.string().nullable(),
   detail: z.string().nullable().describe('The reason in a sentence, with what to do'),
   approvalIds: z.array(z.string()).default([]).describe('The pending approvals that its reason waits for'),
-  notice: z.string().nullable().describe('What a person should know about how the run began'),
+  notice: z.string().nullable().describe('What a person should know about the run'),
   cautions: z.array(z.string()).default([]).describe('What to know before trusting its result'),
   gates: z.array(GateOutcome).default([]).describe('How its gates stood when they were last checked'),
   goal: z.string().nullable(),

@@ -101,7 +101,7 @@ export const findUnpushed = defineRequest({
 
 /** A dry run of `run.send`: fails if the run's files could not be pushed. */
 export const checkMove = defineRequest({
-  name: 'run.checkMove',
+  name: 'run.examineMove',
   args: forRun.extend(PushDestination.shape),
   result: emptyObject,
   repeatable: true,

@@ -8,6 +8,7 @@ import { type Literal, type Match } from './match.js';
 import { MatchError, type Token } from './tokens.js';
 
 const EVENT_FIELDS = ['type', 'project', 'node', 'runId', 'sessionId'];
+/** Computed, not read from the event: how long things have stayed as it left them, and today's spend of the channel's team or the fleet. */
 const MEASURES = ['stuck', 'cost.daily'];
 const CONSTANTS = new Map<string, Literal>([
   ['true', true],

@@ -8,8 +8,8 @@ export { type NodeCredential, SERVER_TOKEN_ID, Tokens } from './access/tokens.js
 export { EVERY_TEAM, isVisibleTo, maySee } from './access/visibility.js';
 export { Alerts } from './alerts/alerts.js';
 export { type Capabilities, type Capability, combine, type Restore } from './capability.js';
-export { askAs, type Dispatch } from './commands/ask.js';
-export { Audit, auditEntryCommitted } from './commands/audit.js';
+export { type Dispatch, dispatchAs } from './commands/ask.js';
+export { auditEntryCommitted } from './commands/audit.js';
 export { Dispatcher } from './commands/dispatcher.js';
 export {
   type CommandHandler,

@@ -2,7 +2,6 @@
 
 export type { Environments } from './environment/environments.js';
 export { requireNode, requireProject } from './fleet/names.js';
-export { NodeQuestions } from './fleet/questions.js';
 export { NodeTable } from './fleet/table.js';
 export { type NodeServices, nodesGroup } from './group.js';
 export {
@@ -17,5 +16,4 @@ export {
 export { PostedRequests } from './hub/posted-requests.js';
 export { type EndedJob, type JobOutline, wasCutOff } from './jobs/jobs.js';
 export { describeOutput, wakeMessage } from './jobs/wording.js';
-export { Sessions } from './sessions/sessions.js';
 export { isNewerThanSupervisor, NO_LAUNCHER } from './upgrades/versions.js';

@@ -85,7 +85,10 @@ export class SpendingNode {
 
     const values = {
       'workspace.describe': { dirty: false, hasNotes: false },
-      'environment.survey': { report: { status: 'ready', checks: [], drift: [], fixes: [], needs: [] }, applied: [] },
+      'environment.survey': {
+        report: { status: 'ready', checks: [], drift: [], fixes: [], needs: [] },
+        applied: [],
+      },
       'run.begin': { branch: 'main', baseCommit: null, tree: 'abc', dirty: false },
       'session.create': { sessionId: `ses-${this.name}-${this.runId}` },
       'session.prompt': { delivered: true },

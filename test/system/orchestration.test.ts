@@ -17,7 +17,10 @@ const PROJECTS = {
 let stack: Stack;
 
 beforeAll(async () => {
-  stack = await Stack.start({ projects: PROJECTS, config: { dependencies: { app: { depends_on: ['lib'] } } } });
+  stack = await Stack.start({
+    projects: PROJECTS,
+    config: { dependencies: { app: { depends_on: ['lib'] } } },
+  });
 });
 afterAll(() => stack.destroy());
 
@@ -44,10 +47,15 @@ test('a gated run fails verify, mends that, and passes its review', async () => 
 test("a plan's second task builds on its first, and both land on its branch", async () => {
   const { api, machine } = stack;
   machine.teach('planned', (call) => {
-    const command = call.userTexts[0]?.includes('Copy it.') ? 'cp first.txt second.txt' : 'echo one > first.txt';
+    const command = call.userTexts[0]?.includes('Copy it.')
+      ? 'cp first.txt second.txt'
+      : 'echo one > first.txt';
     return byPrompt([shell(command), REPORT_DONE])(call);
   });
-  const tasks = [{ id: 'first', prompt: 'Write it.' }, { id: 'second', prompt: 'Copy it.', dependencies: ['first'] }];
+  const tasks = [
+    { id: 'first', prompt: 'Write it.' },
+    { id: 'second', prompt: 'Copy it.', dependencies: ['first'] },
+  ];
   const { id, branch } = await api.read(Plan, 'POST', '/plans', { project: 'planned', tasks });
 
   await api.until('the plan', async () => (await api.read(Plan, 'GET', `/plans/${id}`)).state === 'done');
@@ -56,11 +64,15 @@ test("a plan's second task builds on its first, and both land on its branch", as
 
 test("a milestone starts the project that depends on it, whose session is told the milestone's commit", async () => {
   const { api, machine } = stack;
-  for (const project of ['lib', 'app']) machine.teach(project, byPrompt([shell('touch work.txt'), REPORT_DONE]));
+  for (const project of ['lib', 'app'])
+    machine.teach(project, byPrompt([shell('touch work.txt'), REPORT_DONE]));
   const { commit } = await api.reaches((await api.start('lib')).id, 'done');
 
   const { id } = await api.until('the dependent run', async () => (await api.status('app')).runs[0]);
-  expect(await api.reaches(id, 'done')).toMatchObject({ goal: 'Use the new lib.', origin: { kind: 'dependency' } });
+  expect(await api.reaches(id, 'done')).toMatchObject({
+    goal: 'Use the new lib.',
+    origin: { kind: 'dependency' },
+  });
   expect(machine.calls('app')[0]?.lastUserText).toContain(`lib, at commit ${commit}`);
 });
 

@@ -54,12 +54,16 @@ function isUpToDate({ state }: NodeUpgrade): boolean {
 }
 
 function upgradeTable({ id, state, version, build, nodes }: Upgrade): Table {
-  const toneOfTurn = (turn: NodeUpgrade): Tone =>
-    isUpToDate(turn) ? 'good' : turn.state === 'failed' || turn.state === 'rolled_back' ? 'bad' : 'muted';
+  const toneOfEntry = (turn: NodeUpgrade): Tone =>
+    isUpToDate(entry) ? 'good' : entry.state === 'failed' || entry.state === 'rolled_back' ? 'bad' : 'muted';
   return {
     title: `Upgrade ${id} to ${version} (${shortCommit(build)}): ${state}`,
     columns: [{ title: 'Node' }, { title: 'State' }, { title: 'Detail', fit: 'wide' }],
-    rows: nodes.map((turn) => [turn.node, { text: turn.state, tone: toneOfTurn(turn) }, turn.detail ?? '']),
+    rows: nodes.map((entry) => [
+      entry.node,
+      { text: entry.state, tone: toneOfEntry(entry) },
+      entry.detail ?? '',
+    ]),
   };
 }
 

@@ -7,7 +7,7 @@ import type { Card } from '../../../protocol/cards.js';
 import { type Access, CATALOGUE, type Command, type Input } from '../../../protocol/commands/index.js';
 import type { ChatName } from '../../../protocol/config/channels.js';
 import { ERRORS, HalError } from '../../../protocol/errors.js';
-import { type Actor, askAs, BEYOND_TEAM, type Dispatch, requireAccess } from '../../core/index.js';
+import { type Actor, dispatchAs, BEYOND_TEAM, type Dispatch, requireAccess } from '../../core/index.js';
 import { CHAT_DESCRIPTORS } from '../channels/descriptors.js';
 import type { ChatMessage, ChatCommands, Person } from '../channels/port.js';
 import type { Action } from './buttons.js';
@@ -57,7 +57,7 @@ export class ChatCommandHandler implements ChatCommands {
   }
 
   async suggest(person: Person, command: Command, argument: string, typed: string): Promise<Suggestion[]> {
-    return suggestionsFor(command, argument, typed, askAs(this.actorOf(person), this.deps.dispatch));
+    return suggestionsFor(command, argument, typed, dispatchAs(this.actorOf(person), this.deps.dispatch));
   }
 
   actorOf(person: Person): Actor {

@@ -26,7 +26,7 @@ export function createNotifications(
     projections: replies.projections,
     hookHandlers: [
       ...notifier.approvals.hookHandlers,
-      on(settingsReloaded, (changed) => changed.includes('teams') && notifier.dropInvisible()),
+      on(settingsReloaded, (changed) => changed.includes('teams') && notifier.dropQueuedForOtherTeams()),
     ],
 
     notifier,

@@ -4,7 +4,7 @@ import { approvalRequested, describeEvent, digestDue } from '../../../protocol/e
 import { pageForEvent } from '../../../protocol/http/dashboard.js';
 import type { Event } from '../../../protocol/records/index.js';
 import { plural } from '../../../protocol/text.js';
-import { askAs, type Dispatch, type Post } from '../../core/index.js';
+import { dispatchAs, type Dispatch, type Post } from '../../core/index.js';
 import { postToN8n } from '../channels/n8n.js';
 import { type ApprovalMessageDeps, ApprovalMessages } from './approval-messages.js';
 import { type Rendering, renderSummary } from './event-cards.js';
@@ -39,7 +39,7 @@ export class Notifier {
   }
 
   start(): void {
-    this.dropInvisible();
+    this.dropQueuedForOtherTeams();
     const dropped = this.queue.removeAllBut(this.deps.channels.targets);
     if (dropped > 0)
       this.deps.log.warn(
@@ -48,7 +48,7 @@ export class Notifier {
   }
 
   /** A project or a channel may have gone to another team while a message waited. */
-  dropInvisible(): void {
+  dropQueuedForOtherTeams(): void {
     for (const target of this.deps.channels.targets)
       for (const row of this.queue.oldest(target, null, ALL))
         if (!this.maySeeEvent(target, row.eventId)) this.queue.remove(row);
@@ -105,7 +105,7 @@ export class Notifier {
     if (!row || !n8n) return;
 
     const event = reader.get(row.eventId);
-    const ask = askAs(teams.readerOf(target), dispatch);
+    const ask = dispatchAs(teams.readerOf(target), dispatch);
     const summary = event.type === digestDue.type ? await ask(summaryCommand, {}) : undefined;
     const dashboardUrl = publicUrl === null ? null : publicUrl + pageForEvent(event);
     const body = { ...event, text: describeEvent(event), stuckMs: row.stuckMs, dashboardUrl, summary };

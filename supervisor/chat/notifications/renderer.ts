@@ -4,7 +4,7 @@ import { alertRaised, costDaily, digestDue } from '../../../protocol/events/inde
 import { formatUsd } from '../../../protocol/format.js';
 import { PAGES } from '../../../protocol/http/dashboard.js';
 import type { Event, Run } from '../../../protocol/records/index.js';
-import { type Actor, askAs, type Dispatch, maySee } from '../../core/index.js';
+import { type Actor, dispatchAs, type Dispatch, maySee } from '../../core/index.js';
 import { COST_ALERT } from '../../cost/index.js';
 import type { RunServices } from '../../runs/index.js';
 import { CHANNEL_ALERTS } from '../channels/health.js';
@@ -79,7 +79,7 @@ export class NotificationRenderer {
 
   private async ofDigest(reader: Actor): Promise<Rendering> {
     const card = summaryCommand.view(
-      await askAs(reader, this.deps.dispatch)(summaryCommand, {}),
+      await dispatchAs(reader, this.deps.dispatch)(summaryCommand, {}),
       summaryCommand.args.parse({}),
       new Date(),
     );

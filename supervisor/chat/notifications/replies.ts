@@ -12,7 +12,7 @@ import { sessionIdle } from '../../../protocol/events/index.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { TranscriptEntry, Turn } from '../../../protocol/turns.js';
 import {
-  askAs,
+  dispatchAs,
   type Capability,
   column,
   type Dispatch,
@@ -232,7 +232,7 @@ export class Replies implements Capability {
   private async sendAnswer(answer: z.infer<typeof Answer>): Promise<void> {
     const { sessionId, summary, messageId, ...place } = answer;
     const { runs, dispatch } = this.deps;
-    const ask = askAs(HAL, dispatch);
+    const ask = dispatchAs(HAL, dispatch);
     const transcript = await ask(transcriptCommand, { target: sessionId, tail: TRANSCRIPT_TAIL }).catch(
       () => undefined,
     );

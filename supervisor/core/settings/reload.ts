@@ -5,7 +5,7 @@ import { HalError } from '../../../protocol/errors.js';
 import { configReloaded } from '../../../protocol/events/index.js';
 import type { Actor } from '../access/actor.js';
 import type { Capability } from '../capability.js';
-import { askAs, type Dispatch } from '../commands/ask.js';
+import { dispatchAs, type Dispatch } from '../commands/ask.js';
 import { handleAfter } from '../commands/handler.js';
 import type { CoreServices } from '../group.js';
 import { defineHook } from '../hooks.js';
@@ -58,7 +58,7 @@ export function createReload({
 /** Through the dispatcher, so that it is audited like any other change. */
 export function reloadOnHangUp(dispatch: Dispatch, log: Logger): void {
   process.on('SIGHUP', () => {
-    askAs(HANG_UP, dispatch)(reloadCommand, {}).then(
+    dispatchAs(HANG_UP, dispatch)(reloadCommand, {}).then(
       (outcome) => log[outcome.needsRestart.length > 0 ? 'warn' : 'info'](outcome, 'The config is reloaded.'),
       (error: unknown) => log.error(HalError.from(error).explanation),
     );

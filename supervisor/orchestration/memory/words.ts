@@ -67,7 +67,10 @@ function joinedTerm(word: string): Term {
  * An FTS5 query for entries with any word of the text, or null if it has none. Only letters and digits reach it, in
  * quotes, so no text is syntax. Common words count only if there is no other and `fallBackToCommonWords` is set.
  */
-export function queryFor(text: string, { fallBackToCommonWords }: { fallBackToCommonWords: boolean }): string | null {
+export function queryFor(
+  text: string,
+  { fallBackToCommonWords }: { fallBackToCommonWords: boolean },
+): string | null {
   const terms = piecesOf(text).flatMap((piece): Term[] =>
     piece.isJoined
       ? wordsOf(piece.text).map(joinedTerm)

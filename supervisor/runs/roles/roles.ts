@@ -50,7 +50,10 @@ export class Roles {
   }
 
   /** The project's role files. The node is asked only if the supervisor lacks one of `names`. */
-  async projectFilesIfNeeded(names: string[], place: { nodeId: string; project: string }): Promise<RoleFile[]> {
+  async projectFilesIfNeeded(
+    names: string[],
+    place: { nodeId: string; project: string },
+  ): Promise<RoleFile[]> {
     const own = names.length === 0 ? [] : this.entries().map(({ name }) => name);
     const missing = names.find((name) => !own.includes(name));
     if (missing === undefined) return [];
