@@ -1,16 +1,12 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { codeOf } from '../protocol/errors.js';
+import { attempt } from './attempt.js';
 
 /** Extracts only the certificates from PEM text, never a private key in the same file. */
 export function parseCertificates(pem: string): X509Certificate[] {
-  return (pem.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? []).flatMap((block) => {
-    try {
-      return new X509Certificate(block);
-    } catch {
-      return [];
-    }
-  });
+  const blocks = pem.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? [];
+  return blocks.flatMap((block) => attempt(() => new X509Certificate(block)) ?? []);
 }
 
 export function readCertificates(file: string): X509Certificate[] {

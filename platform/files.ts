@@ -14,6 +14,7 @@ import { delimiter, dirname, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { z } from 'zod';
 import { codeOf, HalError } from '../protocol/errors.js';
+import { attempt } from './attempt.js';
 
 /** Decodes text as editors save it: UTF-8 or UTF-16, with or without a byte order mark. */
 export function decodeText(bytes: Buffer): string {
@@ -68,13 +69,22 @@ export async function sha256OfFile(path: string): Promise<string> {
   return hash.digest('hex');
 }
 
-export function isExecutable(path: string): boolean {
+/** `mode` is one of `constants.R_OK`, `W_OK` and `X_OK`. */
+export function canAccess(path: string, mode: number): boolean {
   try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
+    accessSync(path, mode);
+    return true;
   } catch {
     return false;
   }
+}
+
+export function isFile(path: string): boolean {
+  return attempt(() => statSync(path).isFile()) ?? false;
+}
+
+export function isExecutable(path: string): boolean {
+  return canAccess(path, constants.X_OK) && isFile(path);
 }
 
 export function findOnPath(program: string, searchPath: string = process.env.PATH ?? ''): string | undefined {

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import * as z from 'zod';
+import { attempt } from './attempt.js';
 import { pollFor } from './waiting.js';
 
 const HAS_PROC = process.platform === 'linux';
@@ -13,11 +14,7 @@ export const ProcessIdentity = z.object({ pid: z.number(), startedAt: z.string()
 export type ProcessIdentity = z.infer<typeof ProcessIdentity>;
 
 function readProc(path: string): string {
-  try {
-    return readFileSync(`/proc/${path}`, 'utf8');
-  } catch {
-    return '';
-  }
+  return attempt(() => readFileSync(`/proc/${path}`, 'utf8')) ?? '';
 }
 
 function ps(...args: string[]): string {

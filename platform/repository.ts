@@ -2,6 +2,7 @@ import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { execa } from 'execa';
 import { HalError } from '../protocol/errors.js';
+import { attempt } from './attempt.js';
 
 /** The real path of a project's directory, which must be the top folder of a git working tree. */
 export async function resolveRepository(directory: string): Promise<string> {
@@ -51,9 +52,5 @@ export function nearestFolder(path: string): string {
 }
 
 export function isDirectory(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
+  return attempt(() => statSync(path).isDirectory()) ?? false;
 }

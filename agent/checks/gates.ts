@@ -1,23 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join, normalize } from 'node:path';
 import * as requests from '../../protocol/requests/index.js';
-import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { succeeds } from '../repository/git/index.js';
-import type { Projects } from '../repository/projects.js';
 import { fetchCommit } from '../repository/remotes/index.js';
-import type { OpenRuns } from '../runs/index.js';
+import type { RunHandlerDeps } from '../runs/index.js';
 
 /** Gates run in the project's checkout before the run locks it, so that a person can fix what they find. */
-export function gateHandlers({
-  projects,
-  runs,
-  jobs,
-}: {
-  projects: Projects;
-  runs: OpenRuns;
-  jobs: Jobs;
-}): RequestHandler[] {
+export function gateHandlers({ projects, runs, jobs }: RunHandlerDeps): RequestHandler[] {
   return [
     serve(requests.findMissingFiles, async ({ project, paths, milestone }) => {
       const { directory } = await projects.workspaceOf(project);

@@ -1,26 +1,13 @@
 import * as requests from '../../protocol/requests/index.js';
-import type { Jobs } from '../jobs/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { hasCommit } from '../repository/git/index.js';
-import type { OwnershipTracker } from '../repository/ownership/index.js';
 import { fetchedCommits } from '../repository/remotes/index.js';
 import { baseOf, rollBack, snapshotHead } from '../repository/snapshots/index.js';
-import type { OpenRuns } from '../runs/index.js';
+import type { RunHandlerDeps } from '../runs/index.js';
 import { scanForSecrets } from '../secrets/index.js';
-import type { Sessions } from '../sessions/index.js';
 
 /** The requests that scan a run's work for secrets, and roll it back. */
-export function checkHandlers({
-  runs,
-  sessions,
-  jobs,
-  ownership,
-}: {
-  runs: OpenRuns;
-  sessions: Sessions;
-  jobs: Jobs;
-  ownership: OwnershipTracker;
-}): RequestHandler[] {
+export function checkHandlers({ runs, sessions, jobs, ownership }: RunHandlerDeps): RequestHandler[] {
   return [
     serve(requests.scanRun, async ({ commit, allowed, ...run }) => {
       const { directory } = runs.admit(run);

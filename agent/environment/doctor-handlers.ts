@@ -1,10 +1,9 @@
 import { checkProviders, readClock } from '../../protocol/requests/index.js';
-import type { HarnessRegistry } from '../harness/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
-import type { Projects } from '../repository/projects.js';
+import type { RunHandlerDeps } from '../runs/index.js';
 
 /** The requests of `halctl doctor`. */
-export function doctorHandlers(projects: Projects, harnesses: HarnessRegistry): RequestHandler[] {
+export function doctorHandlers({ projects, harnesses }: RunHandlerDeps): RequestHandler[] {
   return [
     serve(readClock, () => ({ now: Date.now() })),
 

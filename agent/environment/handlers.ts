@@ -9,27 +9,17 @@ import {
 } from '../../protocol/environment/report.js';
 import type { ProjectSpec } from '../../protocol/environment/spec.js';
 import { agentMdUpdated, provisionComplete } from '../../protocol/events/index.js';
-import type { Jobs } from '../jobs/index.js';
-import { type EventSink, type RequestHandler, serve } from '../link/index.js';
-import type { Projects } from '../repository/projects.js';
+import { type RequestHandler, serve } from '../link/index.js';
+import type { RunHandlerDeps } from '../runs/index.js';
 import { compareAgentMd } from './files/agent-md.js';
 import { installJobOf } from './installs/needs.js';
-import type { ProjectSpecs } from './specs.js';
 import { surveyProject } from './survey.js';
 
 const INSTALL_TIMEOUT_MS = 4 * 60 * 60 * 1000;
 
 const NON_INTERACTIVE = { DEBIAN_FRONTEND: 'noninteractive', GIT_TERMINAL_PROMPT: '0' };
 
-export interface EnvironmentDeps {
-  projects: Projects;
-  specs: ProjectSpecs;
-  jobs: Jobs;
-  sink: EventSink;
-  env: NodeJS.ProcessEnv;
-}
-
-export function environmentHandlers({ projects, specs, jobs, sink, env }: EnvironmentDeps): RequestHandler[] {
+export function environmentHandlers({ projects, specs, jobs, sink, env }: RunHandlerDeps): RequestHandler[] {
   const locks = new Map<string, Mutex>();
 
   /** Serialized for each project, so that reports arrive in order. */

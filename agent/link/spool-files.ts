@@ -1,5 +1,6 @@
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '../../platform/attempt.js';
 import { writeAtomically } from '../../platform/files.js';
 import { WireEvent } from '../../protocol/wire.js';
 
@@ -59,9 +60,6 @@ export class SpoolFiles {
 
 /** A crash can leave half a line. It was never sent, so it is skipped. */
 function readLine(stream: string, json: string): SpooledEvent[] {
-  try {
-    return [{ stream, seq: WireEvent.parse(JSON.parse(json)).seq, json }];
-  } catch {
-    return [];
-  }
+  const event = attempt(() => WireEvent.parse(JSON.parse(json)));
+  return event ? [{ stream, seq: event.seq, json }] : [];
 }

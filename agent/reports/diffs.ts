@@ -26,12 +26,7 @@ export interface DiffDeps {
 
 async function uncommittedResultTree(run: RunWorkspace, ownership: DiffDeps['ownership']): Promise<string> {
   const { tree, overrides } = await ownership.peek(run);
-  if (overrides.size === 0) return tree;
-  return ScratchIndex.empty(run, async (index) => {
-    await index.resetTo(tree);
-    await index.put(overrides);
-    return index.tree();
-  });
+  return overrides.size === 0 ? tree : ScratchIndex.treeWith(run, tree, overrides);
 }
 
 export async function comparisonOf(

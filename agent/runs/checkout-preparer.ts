@@ -2,7 +2,7 @@ import { HalError, messageOf } from '../../protocol/errors.js';
 import { shortCommit } from '../../protocol/format.js';
 import { type Checkout, snapshotRef, WORKTREE_BRANCHES } from '../../protocol/requests/index.js';
 import { oneLine, sentence } from '../../protocol/text.js';
-import { type ProjectSpecs, writeProjectFiles } from '../environment/index.js';
+import { writeProjectFiles } from '../environment/index.js';
 import {
   currentBranch,
   git,
@@ -14,8 +14,6 @@ import {
   resolveCommit,
   type Workspace,
 } from '../repository/git/index.js';
-import type { OwnershipTracker } from '../repository/ownership/index.js';
-import type { Projects } from '../repository/projects.js';
 import { fetchCommit } from '../repository/remotes/index.js';
 import {
   commitWithMilestone,
@@ -25,7 +23,7 @@ import {
   snapshotHead,
 } from '../repository/snapshots/index.js';
 import { exportWork, resolveBase, type Worktrees } from '../repository/worktrees/index.js';
-import type { OpenRuns } from './open-runs.js';
+import type { RunBasics } from './deps.js';
 
 const BEHIND_HINT =
   'Mend that, then `halctl resume`. To go on without the milestone, kill the run and `start --force`.';
@@ -40,19 +38,13 @@ export interface CheckoutRequest extends Checkout {
 
 /** Chooses a run's directory on this node, and brings it to the commit that the run starts from. */
 export class CheckoutPreparer {
-  constructor(
-    private readonly projects: Projects,
-    private readonly worktrees: Worktrees,
-    private readonly specs: ProjectSpecs,
-    private readonly runs: Pick<OpenRuns, 'placeOf'>,
-    private readonly ownership: Pick<OwnershipTracker, 'personalPaths'>,
-  ) {}
+  constructor(private readonly deps: RunBasics & { worktrees: Worktrees }) {}
 
   /** The project's own directory, its caller's, or a worktree. */
   async workspaceFor(request: CheckoutRequest): Promise<Workspace> {
     const { runId, project, callerId, lent: parentSnapshot, readOnly, isGuest } = request;
-    const own = await this.projects.workspaceOf(project);
-    const caller = callerId === null ? own : this.runs.placeOf(callerId);
+    const own = await this.deps.projects.workspaceOf(project);
+    const caller = callerId === null ? own : this.deps.runs.placeOf(callerId);
     if (!caller)
       throw new HalError(
         'bad_directory',
@@ -72,10 +64,10 @@ export class CheckoutPreparer {
       borrowed: readOnly ? parentSnapshot?.commit : undefined,
     };
     const workspace = await withCheckoutError({ ...request, worktree }, () =>
-      this.worktrees.open(run, own, () => startPoint(own, caller, { ...request, worktree })),
+      this.deps.worktrees.open(run, own, () => startPoint(own, caller, { ...request, worktree })),
     );
     // A clone lacks the managed files, as they are excluded from git.
-    await writeProjectFiles(workspace.directory, this.specs.get(project));
+    await writeProjectFiles(workspace.directory, this.deps.specs.get(project));
     return workspace;
   }
 
@@ -88,7 +80,7 @@ export class CheckoutPreparer {
     const head = await headCommit(own.directory);
     if (head === null) return null;
     await requireFilters(own.directory, head);
-    const isTaken = avoidsPerson && (await this.ownership.personalPaths(own)).length > 0;
+    const isTaken = avoidsPerson && (await this.deps.ownership.personalPaths(own)).length > 0;
     return isTaken ? { planBranch: null, branch: null, base: null, headBranch: null } : null;
   }
 
@@ -97,7 +89,7 @@ export class CheckoutPreparer {
     { project, worktree, move: moveSnapshot, lent: parentSnapshot, callerId }: CheckoutRequest,
     commit: string,
   ): Promise<string> {
-    const { directory } = this.projects.uncheckedWorkspaceOf(project);
+    const { directory } = this.deps.projects.uncheckedWorkspaceOf(project);
     const named = worktree?.planBranch ?? worktree?.base;
     const branch = worktree?.headBranch ?? (await currentBranch(directory));
     const isAtBranch =

@@ -1,15 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readTextIfPresent } from '../../platform/files.js';
-import type { Logger } from '../../platform/log.js';
 import { pause } from '../../platform/waiting.js';
 import { checkoutChanged } from '../../protocol/events/index.js';
 import type { Jobs } from '../jobs/index.js';
-import type { EventSink } from '../link/index.js';
 import { operationIn } from '../repository/git/index.js';
 import { repositoryOf } from '../repository/worktrees/index.js';
-import type { Sessions } from '../sessions/index.js';
-import type { OpenRuns, RunPlace } from './open-runs.js';
+import type { RunBasics } from './deps.js';
+import type { RunPlace } from './open-runs.js';
 
 const POLL_MS = 500;
 /** A running command may check out another commit briefly. */
@@ -40,9 +38,7 @@ export class CheckoutWatcher {
   /** By run, when a problem was first seen. */
   private readonly seenAt = new Map<string, number>();
 
-  constructor(
-    private readonly deps: { runs: OpenRuns; sessions: Sessions; jobs: Jobs; sink: EventSink; log: Logger },
-  ) {}
+  constructor(private readonly deps: RunBasics & { jobs: Jobs }) {}
 
   async watch(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {

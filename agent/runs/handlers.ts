@@ -13,14 +13,8 @@ import { exportWork, requireFreeBranch, resolveBase } from '../repository/worktr
 import type { RunHandlerDeps } from './deps.js';
 import { pruneRun } from './pruning.js';
 
-export function runHandlers({
-  projects,
-  runs,
-  sessions,
-  jobs,
-  ownership,
-  worktrees,
-}: RunHandlerDeps): RequestHandler[] {
+export function runHandlers(deps: RunHandlerDeps): RequestHandler[] {
+  const { projects, runs, sessions, jobs, ownership, worktrees } = deps;
   return [
     serve(requests.describeWorkspace, async ({ project, writes, base, branch }) => {
       const workspace = await projects.workspaceOf(project);

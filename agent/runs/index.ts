@@ -1,6 +1,7 @@
 export { transferHandlers } from './transfer-handlers.js';
 export { CheckoutPreparer } from './checkout-preparer.js';
 export { CheckoutWatcher } from './checkout-watcher.js';
+export type { NodeBasics, RunHandlerDeps } from './deps.js';
 export { RunEnvironments } from './environments.js';
 export { runHandlers } from './handlers.js';
 export { jobHooks } from './job-hooks.js';

@@ -13,19 +13,7 @@ type PlacedRun = RunPlace & { runId: string };
 
 /** The requests that begin a run on this node, end it, or let it move to another. */
 export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
-  const {
-    projects,
-    runs,
-    checkouts,
-    sessions,
-    jobs,
-    endings,
-    worktrees,
-    ownership,
-    environments,
-    progress,
-    log,
-  } = deps;
+  const { runs, checkouts, sessions, jobs, worktrees, ownership, log } = deps;
 
   function tearDown({ runId, project, directory, placement, teardown: command }: PlacedRun): void {
     const id = `${requests.TEARDOWN_JOB}${runId}-${placement}`;
@@ -35,7 +23,7 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
   /** A worktree and the ports are the run's until its teardown has ended. */
   function releaseResources(runId: string | null): void {
     if (runId === null || runs.placeOf(runId) || jobs.runningOf(runId).length > 0) return;
-    environments.release(runId);
+    deps.environments.release(runId);
     void worktrees.sweep();
   }
   jobs.changes.on('finished', ({ runId }) => releaseResources(runId));
@@ -53,7 +41,7 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
       // A kill must depend neither on git nor on the disk.
       log.warn({ err, runId }, "A run's files could not be put in order.");
     }
-    if (place && !place.isWorktree && !place.isGuest) progress.markSeen(place);
+    if (place && !place.isWorktree && !place.isGuest) deps.progress.markSeen(place);
     worktrees.leave(runId);
   }
 
@@ -62,7 +50,7 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
     { commit = null, verdict }: Pick<RunRecord, 'commit' | 'verdict'> = {},
   ): Promise<void> {
     async function saveFiles(place: PlacedRun): Promise<void> {
-      await endings.record({ ...place, commit });
+      await deps.endings.record({ ...place, commit });
       if (!place.isGuest && !place.isWorktree && !place.readOnly)
         await recordNotesOwner(place, { runId, goalId: place.goalId ?? null, isDone: commit !== null });
     }
@@ -100,7 +88,7 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
       contextFolder: notesFolderOf(runId, place),
       worktree: isWorktree ? directory : null,
       base: isWorktree && head !== null ? await checkouts.nameOfBase(request, head) : null,
-      roleFiles: projects.roleFilesOf(project),
+      roleFiles: deps.projects.roleFilesOf(project),
     };
   }
 

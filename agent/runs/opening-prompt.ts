@@ -4,10 +4,9 @@ import { keepsNotes } from '../../protocol/roles/role.js';
 import { listTruncated } from '../../protocol/text.js';
 import { currentBranch } from '../repository/git/index.js';
 import { SessionNotes } from '../repository/notes/index.js';
-import type { OwnershipTracker } from '../repository/ownership/index.js';
-import type { Projects } from '../repository/projects.js';
 import { isCloned, missingIgnoredFolders, submodulesOf } from '../repository/worktrees/index.js';
 import type { SessionRecord } from '../sessions/index.js';
+import type { RunBasics } from './deps.js';
 import { PORTS_PER_RUN } from './environments.js';
 
 const MAX_LISTED = 15;
@@ -18,7 +17,7 @@ function listing(opening: string, paths: string[], advice: string): string[] {
 
 export async function describeCheckout(
   session: SessionRecord,
-  { ownership, projects }: { ownership: OwnershipTracker; projects: Projects },
+  { ownership, projects }: RunBasics,
 ): Promise<string> {
   const { directory, project, briefing } = session;
   const isWorktree = ownership.isWorktree(directory);

@@ -9,14 +9,9 @@ import type { RunHandlerDeps } from './deps.js';
 import { isReadOnlyGuest } from './open-runs.js';
 
 /** The requests that make a run's result, and run verify on exactly that. */
-export function resultHandlers({
-  runs,
-  environments,
-  ownership,
-  copies,
-  jobs,
-  masker,
-}: RunHandlerDeps): RequestHandler[] {
+export function resultHandlers(deps: RunHandlerDeps): RequestHandler[] {
+  const { runs, environments, ownership, copies, jobs, masker } = deps;
+
   function placeOf(run: requests.RunArgs): ResultPlace {
     const place = runs.admit(run);
     return { ...place, runId: run.runId, isReadOnlyGuest: isReadOnlyGuest(place) };
@@ -51,11 +46,7 @@ export function resultHandlers({
 
     const from = base ?? (await emptyTree(place.directory));
     const originals = await originalCheckFiles({ ...place, from, to: result }, place.verify);
-    const tree = await ScratchIndex.empty(place, async (index) => {
-      await index.resetTo(result);
-      await index.put(originals);
-      return index.tree();
-    });
+    const tree = await ScratchIndex.treeWith(place, result, originals);
     return commitTree(place.directory, tree, [result], 'The checks as the run found them');
   }
 
@@ -92,20 +83,13 @@ export function resultHandlers({
     serve(requests.startVerify, async (options) => {
       const { jobId, command, timeoutMs, stallMs } = options;
       const place = placeOf(options);
+      const { runId, project } = place;
       if (jobs.has(jobId)) return { obstacle: null };
       try {
         const directory = await directoryFor(place, options);
         // Making the copy takes a while, in which the run may have been stopped.
         runs.admit(options);
-        jobs.start({
-          id: jobId,
-          runId: place.runId,
-          project: place.project,
-          directory,
-          command,
-          timeoutMs,
-          stallMs,
-        });
+        jobs.start({ id: jobId, runId, project, directory, command, timeoutMs, stallMs });
         return { obstacle: null };
       } catch (error) {
         await copies.remove(jobId);

@@ -2,16 +2,14 @@ import * as requests from '../../protocol/requests/index.js';
 import { toolsWithheldBy } from '../../protocol/roles/enforcement.js';
 import { isReadOnly, keepsNotes } from '../../protocol/roles/role.js';
 import { type RequestHandler, serve } from '../link/index.js';
+import { quoteDiff } from '../reports/index.js';
 import { excludeFromGit, ignoredEntries } from '../repository/git/index.js';
 import { importBranches, recordInitialIgnored } from '../repository/worktrees/index.js';
 import type { RunHandlerDeps } from './deps.js';
 import { isReadOnlyGuest, notesFolderOf } from './open-runs.js';
 import { describeCheckout, describeNotes } from './opening-prompt.js';
 
-export function sessionHandlers(
-  deps: RunHandlerDeps,
-  quoteDiff: (run: requests.DiffArgs) => Promise<string>,
-): RequestHandler[] {
+export function sessionHandlers(deps: RunHandlerDeps): RequestHandler[] {
   const { projects, runs, sessions, specs, environments } = deps;
   return [
     serve(requests.createSession, async ({ runId, epoch, withheld, ...settings }, key) => {
@@ -59,18 +57,9 @@ export function sessionHandlers(
       const unread = withNotes
         ? sessions.unreadBefore(session.record).filter((message) => !text.includes(message))
         : [];
-      const diff = withDiff ? [await quoteDiff(withDiff)] : [];
-      return {
-        delivered: await session.prompt(
-          key,
-          [text, ...workplace, ...notes, ...unread, ...diff].join('\n\n'),
-          {
-            afterTurn,
-            model,
-            mustArrive,
-          },
-        ),
-      };
+      const diff = withDiff ? [await quoteDiff(deps, withDiff)] : [];
+      const whole = [text, ...workplace, ...notes, ...unread, ...diff].join('\n\n');
+      return { delivered: await session.prompt(key, whole, { afterTurn, model, mustArrive }) };
     }),
 
     serve(requests.setAnchors, ({ runId, anchors }) => {

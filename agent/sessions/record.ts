@@ -25,9 +25,8 @@ const OpenTurn = z.object({
 });
 export type OpenTurn = z.infer<typeof OpenTurn>;
 
-/** What the agent keeps of a root session across its own restarts. */
-export const SessionRecord = Workspace.extend({
-  id: z.string(),
+/** What a root session is created with. */
+const SessionSetup = Workspace.extend({
   runId: z.string(),
   /** Its position among the run's sessions, from 1. */
   number: z.number(),
@@ -43,6 +42,12 @@ export const SessionRecord = Workspace.extend({
   converses: z.boolean(),
   runsVerify: z.boolean().default(false),
   prices: z.record(z.string(), Price),
+});
+export type SessionSetup = z.infer<typeof SessionSetup>;
+
+/** What the agent keeps of a root session across its own restarts. */
+export const SessionRecord = SessionSetup.extend({
+  id: z.string(),
   /** In micro-dollars since the session began. A null `ceiling` is no limit. With `lasts`, it outlives the turn. */
   allowance: z.object({
     ceiling: z.number().nullable(),

@@ -189,13 +189,7 @@ export class Session {
     await this.queue.run(() => this.asks.answer(askId, decision));
   }
 
-  async interrupt({
-    afterTool,
-    error,
-  }: {
-    afterTool: boolean;
-    error?: TurnError | undefined;
-  }): Promise<void> {
+  async interrupt({ afterTool, error }: { afterTool: boolean; error?: TurnError }): Promise<void> {
     await this.queue.run(() => (afterTool ? this.turns.interruptAfterTools() : this.turns.interrupt(error)));
   }
 

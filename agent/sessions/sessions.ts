@@ -19,34 +19,18 @@ import { RecordFolder } from '../storage/record-folder.js';
 import { stateAfterGrant } from './allowance.js';
 import { addFallbackNotes } from './fallback-notes.js';
 import { OrphanModelCalls } from './orphan-model-calls.js';
-import { SessionRecord } from './record.js';
+import { SessionRecord, type SessionSetup } from './record.js';
 import { replaySessionEvents } from './replay.js';
 import { Session, type SessionDeps } from './session.js';
 
 const TICK_MS = 5000;
 const OFFER_WAIT_MS = 70_000;
 
-export type NewSession = Pick<
-  SessionRecord,
-  | 'runId'
-  | 'number'
-  | 'project'
-  | 'directory'
-  | 'contextFolder'
-  | 'briefing'
-  | 'harness'
-  | 'model'
-  | 'permissions'
-  | 'role'
-  | 'withheld'
-  | 'converses'
-  | 'runsVerify'
-  | 'prices'
-> & {
+export interface NewSession extends SessionSetup {
   title: string;
   adopt: string | null;
   allowance: Grant;
-};
+}
 
 /** The node's open sessions. Routes each harness event to its session. */
 export class Sessions {

@@ -4,19 +4,12 @@ import { HalError } from '../../protocol/errors.js';
 import { customEvent } from '../../protocol/events/index.js';
 import { matchName } from '../../protocol/text.js';
 import type { ScriptCall } from '../../protocol/tool-calls.js';
-import type { EventSink } from '../link/index.js';
-import type { Projects } from '../repository/projects.js';
-
-export interface EmitDeps {
-  projects: Projects;
-  runs: { projectAt(path: string): string | undefined };
-  sink: EventSink;
-}
+import type { RunHandlerDeps } from '../runs/index.js';
 
 /** A script's event is about the project that it names, else the one in whose directory it runs. */
 export function emitScriptEvent(
   { emission, directory }: ScriptCall,
-  { projects, runs, sink }: EmitDeps,
+  { projects, runs, sink }: RunHandlerDeps,
 ): string {
   const named = emission.project;
   const project =

@@ -1,17 +1,12 @@
-import type { Jobs } from '../jobs/index.js';
 import type { RequestHandler } from '../link/index.js';
-import type { CheckoutWatcher } from '../runs/index.js';
-import type { Sessions } from '../sessions/index.js';
-import { type EmitDeps, emitScriptEvent } from './emit.js';
+import type { RunHandlerDeps } from '../runs/index.js';
+import { emitScriptEvent } from './emit.js';
 import { ToolRelay } from './relay.js';
 import { ToolServer } from './server.js';
 import { answerCalls } from './tools.js';
 
 /** Serves Hal's tools to sessions, and authorizes their tool calls by project permissions and role. */
-export async function serveTools(
-  endpointFile: string,
-  deps: EmitDeps & { sessions: Sessions; jobs: Jobs; checkoutWatcher: CheckoutWatcher },
-): Promise<RequestHandler> {
+export async function serveTools(endpointFile: string, deps: RunHandlerDeps): Promise<RequestHandler> {
   const { sessions, sink } = deps;
   const server = new ToolServer(endpointFile);
   const relay = new ToolRelay(sink);

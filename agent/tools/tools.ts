@@ -2,8 +2,8 @@ import { HalError } from '../../protocol/errors.js';
 import type { SessionCall } from '../../protocol/tool-calls.js';
 import { argumentsOf, jobTool, reportTool, TOOLS } from '../../protocol/tools.js';
 import type { Jobs } from '../jobs/index.js';
-import type { CheckoutWatcher } from '../runs/index.js';
-import { type Session, type Sessions, toolCallRefused } from '../sessions/index.js';
+import type { RunHandlerDeps } from '../runs/index.js';
+import { type Session, toolCallRefused } from '../sessions/index.js';
 import type { ToolRelay } from './relay.js';
 
 const JOB_TIMEOUT_MS = 24 * 60 * 60 * 1000;
@@ -13,7 +13,7 @@ type ToolCall = Extract<SessionCall, { kind: 'tool' }>;
 
 /** Answers a session's calls. Each is tied to the run that its session, or that session's ancestor, belongs to. */
 export function answerCalls(
-  { sessions, jobs, checkoutWatcher }: { sessions: Sessions; jobs: Jobs; checkoutWatcher: CheckoutWatcher },
+  { sessions, jobs, checkoutWatcher }: RunHandlerDeps,
   relay: ToolRelay,
 ): (call: SessionCall) => Promise<string> {
   async function callTool(call: ToolCall, session: Session | undefined): Promise<string> {

@@ -1,6 +1,7 @@
-import { accessSync, constants, readFileSync, statSync } from 'node:fs';
+import { constants, readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import { parseCertificates } from '../certificates.js';
+import { canAccess, isFile } from '../files.js';
 import { expandPath } from '../paths.js';
 import { textAt } from './lookup.js';
 import type { KeyPath, Problem } from './problems.js';
@@ -19,12 +20,7 @@ export function checkFilesReadable(paths: KeyPath[], values: unknown, folder: st
 }
 
 function isReadableFile(path: string): boolean {
-  try {
-    accessSync(path, constants.R_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  return canAccess(path, constants.R_OK) && isFile(path);
 }
 
 /** Checks the contents of the certificate, key and CA files. `checkFilesReadable` reports unreadable ones. */

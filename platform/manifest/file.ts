@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, modify } from 'jsonc-parser';
 import type { BackedUpFile, ManifestBundle } from '../../protocol/environment/manifest.js';
+import { attempt } from '../attempt.js';
 import { ConfigDocument } from '../config/document.js';
 import { valueAt } from '../config/lookup.js';
 import { backupPathOf, decodeText, readTextIfPresent, writeAtomically } from '../files.js';
@@ -105,11 +106,7 @@ export class ManifestFile {
 
   /** The projects in the file on disk, or undefined if it is missing or invalid. Template problems are ignored. */
   private projectsOnDisk(): Contents['projects'] | undefined {
-    try {
-      return this.bundleToSend().projects;
-    } catch {
-      return undefined;
-    }
+    return attempt(() => this.bundleToSend().projects);
   }
 }
 

@@ -1,9 +1,16 @@
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
+import { attempt } from '../../../platform/attempt.js';
 import { readRecord, readTextIfPresent, writeAtomically, writeRecord } from '../../../platform/files.js';
 import { sha256 } from '../../../platform/hash.js';
 import { isInside, resolveRealPath } from '../../../platform/paths.js';
-import { commonGitFolder, excludeFromGit, excludeRule, git, gitPath } from '../../repository/git/index.js';
+import {
+  commonGitFolder,
+  excludeFromGit,
+  excludeRule,
+  gitPath,
+  isTracked,
+} from '../../repository/git/index.js';
 
 const KEPT_HASHES = 20;
 
@@ -84,7 +91,7 @@ export class ManagedCheckout {
   async needsExcludeRule(file: string): Promise<boolean> {
     const name = this.gitNameOf(file);
     if (name === undefined || this.hasRule(file)) return false;
-    return (await git(this.directory, ['ls-files', '--', `:(literal)${name}`])) === '';
+    return !(await isTracked(this.directory, name));
   }
 
   private get excludeFile(): string {
@@ -112,11 +119,7 @@ export class ManagedCheckout {
   }
 
   private record(): Record<string, string[]> {
-    try {
-      return readRecord(this.recordFile, WrittenHashes)?.files ?? {};
-    } catch {
-      // With no record, every difference counts as a person's edit, which is the safe mistake.
-      return {};
-    }
+    // With no record, every difference counts as a person's edit, which is the safe mistake.
+    return attempt(() => readRecord(this.recordFile, WrittenHashes))?.files ?? {};
   }
 }

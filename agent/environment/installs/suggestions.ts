@@ -1,8 +1,8 @@
 // Suggested install commands, for packages that the manifest's `install` does not name.
-import { accessSync, constants } from 'node:fs';
+import { constants } from 'node:fs';
 import { join } from 'node:path';
 import satisfies from 'semver/functions/satisfies.js';
-import { isExecutable } from '../../../platform/files.js';
+import { canAccess, isExecutable } from '../../../platform/files.js';
 import { nearestExisting } from '../../../platform/paths.js';
 import { shellLine } from '../../../platform/shell.js';
 import type { Prober } from '../probes/prober.js';
@@ -43,12 +43,7 @@ export function isRoot(): boolean {
 }
 
 export function mayWrite(path: string): boolean {
-  try {
-    accessSync(nearestExisting(path), constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
+  return canAccess(nearestExisting(path), constants.W_OK);
 }
 
 /** With -n, sudo fails where it would wait for a password. */

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { machine } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { attempt } from '../../../platform/attempt.js';
 import { isExecutable } from '../../../platform/files.js';
 import { type Finding, finding } from '../finding.js';
 import { suggestLibrary } from '../installs/suggestions.js';
@@ -22,14 +23,6 @@ async function inLinkerCache(library: string, prober: Prober): Promise<string | 
   return entries.find(([, file = '']) => isFileOf(library, file))?.[2];
 }
 
-function filesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
-
 function inFolders(library: string, ownFolders: string[], env: NodeJS.ProcessEnv): string | undefined {
   const prefixes = [...ownFolders, ...(env.CONDA_PREFIX ? [env.CONDA_PREFIX] : []), ...SYSTEM_PREFIXES];
   const folders = [
@@ -40,7 +33,7 @@ function inFolders(library: string, ownFolders: string[], env: NodeJS.ProcessEnv
     ),
   ];
   for (const folder of folders) {
-    const file = filesIn(folder).find((name) => isFileOf(library, name));
+    const file = attempt(() => readdirSync(folder))?.find((name) => isFileOf(library, name));
     if (file) return join(folder, file);
   }
   return undefined;

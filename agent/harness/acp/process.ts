@@ -3,6 +3,7 @@ import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
+import { aborted } from '../../../platform/daemon.js';
 import { sha256 } from '../../../platform/hash.js';
 import { endProcesses, endProcessesByEnv, identify } from '../../../platform/processes.js';
 import { VERSION } from '../../../platform/version.js';
@@ -94,17 +95,15 @@ export class AcpProcess {
       .then(() => pause(2 * STDERR_FLUSH_MS))
       .then(() => this.fail('has closed its output, or sent an endless line'));
 
-    this.ended = new Promise((resolve) => this.failed.signal.addEventListener('abort', resolve)).then(
-      async () => {
-        this.connection.close();
-        this.child.stdin.destroy();
-        this.child.stdout.destroy();
-        // By pid too, as a wrapper such as `env -i` or `sudo` drops the marker variable.
-        if (identity) await endProcesses([identity]);
-        await endProcessesByEnv(SESSION_MARKER, [sessionId]);
-        return HalError.from(this.failed.signal.reason);
-      },
-    );
+    this.ended = aborted(this.failed.signal).then(async () => {
+      this.connection.close();
+      this.child.stdin.destroy();
+      this.child.stdout.destroy();
+      // By pid too, as a wrapper such as `env -i` or `sudo` drops the marker variable.
+      if (identity) await endProcesses([identity]);
+      await endProcessesByEnv(SESSION_MARKER, [sessionId]);
+      return HalError.from(this.failed.signal.reason);
+    });
   }
 
   static async start(

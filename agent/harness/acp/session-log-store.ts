@@ -3,6 +3,7 @@
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { attempt } from '../../../platform/attempt.js';
 import { readTextIfPresent } from '../../../platform/files.js';
 import { ToolCall, Usage } from '../../../protocol/events/index.js';
 import { TranscriptEntry, TurnError } from '../../../protocol/turns.js';
@@ -78,13 +79,8 @@ export class SessionLogStore {
   }
 
   private read(id: string): LogEntry[] {
-    return (readTextIfPresent(this.fileOf(id)) ?? '').split('\n').flatMap((line) => {
-      try {
-        return LogEntry.parse(JSON.parse(line));
-      } catch {
-        return [];
-      }
-    });
+    const lines = (readTextIfPresent(this.fileOf(id)) ?? '').split('\n');
+    return lines.flatMap((line) => attempt(() => LogEntry.parse(JSON.parse(line))) ?? []);
   }
 
   private fileOf(id: string): string {

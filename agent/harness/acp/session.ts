@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
+import { aborted } from '../../../platform/daemon.js';
 import { readTextIfPresent } from '../../../platform/files.js';
 import { pollFor } from '../../../platform/waiting.js';
 import { codeOf } from '../../../protocol/errors.js';
@@ -160,16 +161,11 @@ export class AcpSession {
     if (stopped.aborted) return false;
     const { name, endpointFile } = this.deps.settings;
     const call = { kind: 'spend', harness: name, sessionId: this.record.id, callId: '' } as const;
-    const interrupted = new Promise<false>((resolve) =>
-      stopped.addEventListener('abort', () => resolve(false)),
+    const admitted = callAgent(endpointFile, call).then(
+      () => !stopped.aborted,
+      () => false,
     );
-    return Promise.race([
-      callAgent(endpointFile, call).then(
-        () => !stopped.aborted,
-        () => false,
-      ),
-      interrupted,
-    ]);
+    return Promise.race([admitted, aborted(stopped).then(() => false)]);
   }
 
   private async deliver(client: AcpClient, stopped: AbortSignal): Promise<void> {

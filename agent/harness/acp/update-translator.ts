@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
+import type { Usage } from '../../../protocol/events/index.js';
 import { shorten } from '../../../protocol/text.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import type { SessionEvent } from '../port.js';
@@ -162,13 +163,7 @@ export class UpdateTranslator {
   }
 }
 
-function tokensOf(used: acp.PromptResponse['usage']): {
-  input: number;
-  output: number;
-  reasoning: number;
-  cacheRead: number;
-  cacheWrite: number;
-} {
+function tokensOf(used: acp.PromptResponse['usage']): Usage['tokens'] {
   return {
     input: used?.inputTokens ?? 0,
     output: used?.outputTokens ?? 0,

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
+import { attempt } from '../../../platform/attempt.js';
 import type { DiffSides } from './diff-sides.js';
 
 const MAX_SCRIPTS_READ = 50;
@@ -29,11 +30,7 @@ const Package = z.looseObject({ scripts: z.record(z.string(), z.string()).defaul
 type Package = z.infer<typeof Package>;
 
 export function parsePackage(text: string): Package {
-  try {
-    return Package.parse(JSON.parse(text.trimStart()));
-  } catch {
-    return { scripts: {} };
-  }
+  return attempt(() => Package.parse(JSON.parse(text.trimStart()))) ?? { scripts: {} };
 }
 
 /** The words of a command, of the package scripts that it runs, and of the shell scripts that those name. */

@@ -1,6 +1,8 @@
 // Finds the files that differ from an index, and keeps what git is asked to store within bounds.
-import { accessSync, constants, lstatSync, type Stats } from 'node:fs';
+import { constants, lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '../../../platform/attempt.js';
+import { canAccess } from '../../../platform/files.js';
 import { sha256 } from '../../../platform/hash.js';
 import { git, splitNul } from './git.js';
 
@@ -40,24 +42,11 @@ export interface ChangedFiles {
 }
 
 export function statOf(file: string): Stats | undefined {
-  try {
-    return lstatSync(file);
-  } catch {
-    return undefined;
-  }
+  return attempt(() => lstatSync(file));
 }
 
 export function stampOf(stats: Stats | undefined): string {
   return `${stats?.size}-${stats?.mtimeMs}`;
-}
-
-function isReadable(file: string): boolean {
-  try {
-    accessSync(file, constants.R_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 interface Entry {
@@ -98,7 +87,7 @@ export async function changedFilesIn(directory: string, status: string): Promise
     if (!stats && path.includes('\uFFFD')) changed.skipped.set(path, { why: 'name', stamp: '' });
     else if (state === 'D' || !stats) changed.deleted.push(path);
     else if (path.endsWith('/')) changed.skipped.set(path.slice(0, -1), { why: 'repository', stamp: '' });
-    else if (stats.isFile() && !isReadable(file))
+    else if (stats.isFile() && !canAccess(file, constants.R_OK))
       changed.skipped.set(path, { why: 'unreadable', stamp: stampOf(stats) });
     else if (stats.size > MAX_FILE_MB * MB)
       changed.skipped.set(path, { why: 'large', stamp: stampOf(stats) });

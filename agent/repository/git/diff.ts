@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import type { DiffSize } from '../../../protocol/records/work.js';
-import { git, succeeds } from './git.js';
+import { git, splitLines, succeeds } from './git.js';
 import { outsideNotes, type Workspace } from './workspace.js';
 
 /** Two trees, or commits or refs that stand for them. */
@@ -22,7 +22,7 @@ export async function hasCommit(directory: string, name: string): Promise<boolea
 /** A binary file counts as a file with no lines. */
 export async function sizeOfDiff(comparison: Comparison): Promise<DiffSize> {
   const listing = await git(comparison.directory, diffTree(comparison, ['--numstat']));
-  const files = listing.split('\n').filter(Boolean);
+  const files = splitLines(listing);
   const sumOf = (column: number): number =>
     files.reduce((sum, line) => sum + (Number(line.split('\t')[column]) || 0), 0);
   return { files: files.length, insertions: sumOf(0), deletions: sumOf(1) };

@@ -1,8 +1,8 @@
 // File versions as git stores them, and operations on them that need no checkout.
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { withTempFolder } from '../../../platform/temp-folder.js';
 import { git, splitNul } from './git.js';
 import { outsideNotes, type Workspace } from './workspace.js';
 
@@ -80,17 +80,16 @@ export async function applyChange(
   if (file === before || file === after) return after;
   if (!isRegularFile(file) || !isRegularFile(before) || !isRegularFile(after)) return undefined;
 
-  const folder = await mkdtemp(join(tmpdir(), 'hal-merge-'));
-  try {
-    const sides = { file, before, after };
-    for (const [name, version] of Object.entries(sides))
-      await writeFile(join(folder, name), await bytesOf(directory, version));
-    await git(folder, ['merge-file', '--quiet', ...(force ? ['--theirs'] : []), ...Object.keys(sides)]);
-    const object = await git(directory, ['hash-object', '-w', '--no-filters', join(folder, 'file')]);
-    return `${file.slice(0, file.indexOf(' '))} ${object}`;
-  } catch {
-    return undefined;
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  return withTempFolder('hal-merge-', async (folder) => {
+    try {
+      const sides = { file, before, after };
+      for (const [name, version] of Object.entries(sides))
+        await writeFile(join(folder, name), await bytesOf(directory, version));
+      await git(folder, ['merge-file', '--quiet', ...(force ? ['--theirs'] : []), ...Object.keys(sides)]);
+      const object = await git(directory, ['hash-object', '-w', '--no-filters', join(folder, 'file')]);
+      return `${file.slice(0, file.indexOf(' '))} ${object}`;
+    } catch {
+      return undefined;
+    }
+  });
 }

@@ -72,6 +72,25 @@ export function splitNul(listing: string): string[] {
   return listing.split('\0').filter(Boolean);
 }
 
+/** Splits output into its non-empty lines. */
+export function splitLines(listing: string): string[] {
+  return listing.split('\n').filter(Boolean);
+}
+
+/** A line in `format` for each ref that `filters` select. */
+export async function listRefs(directory: string, format: string, filters: string[]): Promise<string[]> {
+  return splitLines(await git(directory, ['for-each-ref', `--format=${format}`, ...filters]));
+}
+
+export async function untrackedPaths(directory: string, args: string[]): Promise<string[]> {
+  return splitNul(await git(directory, ['ls-files', '-z', '--others', ...args]));
+}
+
+/** The paths that differ between the two trees that `args` name. */
+export async function changedPaths(directory: string, args: string[]): Promise<string[]> {
+  return splitNul(await git(directory, ['diff-tree', '-r', '-z', '--name-only', ...args]));
+}
+
 /** Null if the name stands for no commit. */
 export async function resolveCommit(directory: string, name: string): Promise<string | null> {
   return tryGit(directory, ['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`]);

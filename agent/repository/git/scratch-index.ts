@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { cp, mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { withTempFolder } from '../../../platform/temp-folder.js';
 import { changedFilesIn, type Skipped, STATUS } from './changed-files.js';
 import type { FileVersion } from './file-versions.js';
 import { git, inGitFolder, splitNul, succeeds } from './git.js';
@@ -36,18 +36,28 @@ export class ScratchIndex {
     { directory, contextFolder }: Workspace,
     work: (index: ScratchIndex) => Promise<Value>,
   ): Promise<Value> {
-    const folder = await mkdtemp(join(tmpdir(), 'hal-index-'));
-    try {
-      return await work(new ScratchIndex(directory, contextFolder, join(folder, 'index')));
-    } finally {
-      await rm(folder, { recursive: true, force: true });
-    }
+    return withTempFolder('hal-index-', (folder) =>
+      work(new ScratchIndex(directory, contextFolder, join(folder, 'index'))),
+    );
+  }
+
+  /** The tree of `base`, with these versions in place of its own. */
+  static async treeWith(
+    workspace: Workspace,
+    base: string,
+    versions: Map<string, FileVersion>,
+  ): Promise<string> {
+    return ScratchIndex.empty(workspace, async (index) => {
+      await index.resetTo(base);
+      await index.put(versions);
+      return index.git(['write-tree']);
+    });
   }
 
   async fill(): Promise<void> {
     await this.copy();
     await this.revealHiddenEdits();
-    await this.addFiles();
+    await this.addChanged(await this.git([...STATUS, '--untracked-files=all']));
   }
 
   /** Loads a commit's files, keeping the real index's flags, such as those of a sparse checkout. */
@@ -78,10 +88,6 @@ export class ScratchIndex {
 
   async treeWithNotes(): Promise<string> {
     if (existsSync(join(this.directory, this.contextFolder))) await this.addNotes();
-    return this.git(['write-tree']);
-  }
-
-  async tree(): Promise<string> {
     return this.git(['write-tree']);
   }
 
@@ -163,10 +169,6 @@ export class ScratchIndex {
     for (const flag of ['--no-assume-unchanged', '--no-skip-worktree']) {
       await this.git(['update-index', flag, '-z', '--stdin'], present.join('\0'));
     }
-  }
-
-  private async addFiles(): Promise<void> {
-    await this.addChanged(await this.git([...STATUS, '--untracked-files=all']));
   }
 
   /** The notes are usually ignored, so `git status` omits them. */

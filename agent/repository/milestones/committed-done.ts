@@ -9,6 +9,7 @@ import {
   isAncestor,
   outsideNotes,
   succeeds,
+  tryGit,
   type Workspace,
 } from '../git/index.js';
 import { PROGRESS } from '../notes/index.js';
@@ -45,13 +46,11 @@ export async function isGitWriting(workspace: Workspace): Promise<boolean> {
 export async function commitsSayingDone(workspace: Workspace): Promise<string[]> {
   const { directory } = workspace;
   const path = progressPath(workspace);
-  const [own, committed, head] = await Promise.all(
-    [
-      ['hash-object', '--', path],
-      ['rev-parse', `HEAD:${path}`],
-      ['rev-parse', 'HEAD'],
-    ].map((args) => git(directory, args).catch(() => null)),
-  );
+  const [own, committed, head] = await Promise.all([
+    tryGit(directory, ['hash-object', '--', path]),
+    tryGit(directory, ['rev-parse', `HEAD:${path}`]),
+    tryGit(directory, ['rev-parse', 'HEAD']),
+  ]);
   if (!head || own !== committed) return [];
 
   // If git wrote the file when HEAD moved, the line comes from a commit even in a dirty checkout.

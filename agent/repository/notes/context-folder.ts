@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '../../../platform/attempt.js';
 import { decodeText, readTextIfPresent } from '../../../platform/files.js';
 import { readTaskOrSummary, readStatus, resetStatus } from '../../../protocol/status-line/index.js';
 import { oneLine } from '../../../protocol/text.js';
@@ -18,11 +19,7 @@ export const BLANK_NOTES: Record<string, string> = {
 
 /** An unreadable file reads as empty, which counts as in_progress. */
 export function readNote(file: string): string {
-  try {
-    return readTextIfPresent(file) ?? '';
-  } catch {
-    return '';
-  }
+  return attempt(() => readTextIfPresent(file)) ?? '';
 }
 
 /** Text in an encoding that Hal does not know, such as CP949, keeps its bytes. */

@@ -1,6 +1,7 @@
-import type { Stats } from 'node:fs';
-import { access, constants, readdir } from 'node:fs/promises';
+import { constants, type Stats } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { canAccess } from '../../../platform/files.js';
 import { git, ignoredEntries, isBuildOutput, statOf, type Workspace } from '../git/index.js';
 import type { TreeScan } from './tree-scan.js';
 
@@ -52,12 +53,9 @@ export async function pathsByObjectId(
   files: IgnoredFile[],
 ): Promise<[string, string][]> {
   const { directory } = workspace;
-  const paths: string[] = [];
-  for (const { path } of files.filter(({ stats }) => stats.isFile()))
-    await access(join(directory, path), constants.R_OK).then(
-      () => paths.push(path),
-      () => {},
-    );
+  const paths = files
+    .filter(({ path, stats }) => stats.isFile() && canAccess(join(directory, path), constants.R_OK))
+    .map(({ path }) => path);
   if (paths.length === 0) return [];
   const input = paths.map((path) => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`).join('');
   // Status 128: a file was deleted meanwhile.

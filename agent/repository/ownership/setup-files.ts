@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { excludeUntracked, git, isTracked, isWithin, splitNul, stampOf, statOf } from '../git/index.js';
+import { excludeUntracked, isTracked, isWithin, stampOf, statOf, untrackedPaths } from '../git/index.js';
 import type { OwnershipRecord } from './record.js';
 
 /** Up to this many are excluded by name, so that a file which a session adds beside them stays visible. */
@@ -9,7 +9,7 @@ const MAX_LISTED = 500;
 export async function hideSetupFiles(directory: string, record: OwnershipRecord): Promise<void> {
   const earlier = [...record.uncommitted.keys()];
   const list = async (...flags: string[]): Promise<string[]> =>
-    splitNul(await git(directory, ['ls-files', '-z', '--others', '--exclude-standard', ...flags]))
+    (await untrackedPaths(directory, ['--exclude-standard', ...flags]))
       .map((path) => path.replace(/\/$/, ''))
       .filter((path) => !earlier.some((known) => isWithin(known, path)));
 

@@ -66,28 +66,27 @@ export class OwnershipTracker {
 
   /** The paths with a person's uncommitted changes. Read-only, so safe to call at any time. */
   async personalPaths(workspace: Workspace): Promise<string[]> {
-    return this.exclusively(workspace, async () => {
-      const { record, scan } = await this.scanWithoutSaving(workspace);
-      return changesOfPerson(record).flatMap(([path]) => (scan.uncommitted.has(path) ? path : []));
-    });
+    return this.scanWithoutSaving(workspace, async (record, scan) =>
+      changesOfPerson(record).flatMap(([path]) => (scan.uncommitted.has(path) ? path : [])),
+    );
   }
 
   /** As `peek`, for a read-only guest, whether or not another run holds the directory. */
   async filesForGuest(workspace: Workspace): Promise<RunFiles> {
-    return this.exclusively(workspace, async () => {
-      const { record, scan } = await this.scanWithoutSaving(workspace);
-      return classifyFiles(record, scan);
-    });
+    return this.scanWithoutSaving(workspace, classifyFiles);
   }
 
-  private async scanWithoutSaving(
+  private async scanWithoutSaving<Value>(
     workspace: Workspace,
-  ): Promise<{ record: OwnershipRecord; scan: TreeScan }> {
-    const scan = await TreeScan.of(workspace);
-    const nobody = { runId: '', project: '', branch: null, isPersons: true };
-    const record = (await readOwnership(workspace)) ?? blankRecord(nobody, scan.head);
-    if (authorOf(record) === undefined) await attributeToPerson(record, scan);
-    return { record, scan };
+    read: (record: OwnershipRecord, scan: TreeScan) => Promise<Value>,
+  ): Promise<Value> {
+    return this.exclusively(workspace, async () => {
+      const scan = await TreeScan.of(workspace);
+      const nobody = { runId: '', project: '', branch: null, isPersons: true };
+      const record = (await readOwnership(workspace)) ?? blankRecord(nobody, scan.head);
+      if (authorOf(record) === undefined) await attributeToPerson(record, scan);
+      return read(record, scan);
+    });
   }
 
   /** Gives a run the directory. If `syncFiles` returns true, all uncommitted files are the run's. Returns the person's paths. */

@@ -2,7 +2,7 @@ import { HalError, messageOf } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
 import { DEFAULT_REMOTE, type Source } from '../../../protocol/requests/index.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
-import { git, hasCommit } from '../git/index.js';
+import { git, hasCommit, splitLines } from '../git/index.js';
 
 /** The timeout is well below the activity's. Nobody is there to type a password. */
 export const NETWORK_OPTIONS = { env: { GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' }, timeoutMs: 5 * 60_000 };
@@ -41,7 +41,7 @@ export async function commitsOn(directory: string, remote: string): Promise<stri
   );
   const tips = [offered];
   // Only remotes with this URL count: another may be private, and hold commits that this one must not get.
-  for (const name of (await git(directory, ['remote'])).split('\n').filter(Boolean))
+  for (const name of splitLines(await git(directory, ['remote'])))
     if ((await git(directory, ['ls-remote', '--get-url', '--', name])) === address)
       tips.push(await git(directory, ['for-each-ref', '--format=%(objectname)', `refs/remotes/${name}/`]));
   return [...new Set(tips.join('\n').match(/^[\da-f]{40,}/gm))];

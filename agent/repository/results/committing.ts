@@ -11,8 +11,8 @@ import {
   git,
   identityFor,
   ScratchIndex,
-  splitNul,
   succeeds,
+  versionsIn,
   type Workspace,
 } from '../git/index.js';
 import type { RunFiles } from '../ownership/index.js';
@@ -40,23 +40,9 @@ async function forceAddedNotes(
   head: string | null,
   base: string | null,
 ): Promise<string[]> {
-  if (
-    head === null ||
-    (base !== null && (await succeeds(directory, ['cat-file', '-e', `${base}:${contextFolder}`])))
-  )
-    return [];
-  return splitNul(
-    await git(directory, [
-      '--literal-pathspecs',
-      'ls-tree',
-      '-r',
-      '-z',
-      '--name-only',
-      head,
-      '--',
-      contextFolder,
-    ]),
-  );
+  if (head === null) return [];
+  if (base !== null && (await succeeds(directory, ['cat-file', '-e', `${base}:${contextFolder}`]))) return [];
+  return [...(await versionsIn(directory, head, [contextFolder])).keys()];
 }
 
 /** Returns the output of a hook that rejects the commit. */
@@ -109,11 +95,7 @@ async function dropFilesStagedByHook(
   const leftOut = new Map([...overrides].filter(([path]) => !meant.includes(path)));
   if (leftOut.size === 0) return;
   const [commit = '', committed] = (await git(directory, ['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
-  const tree = await ScratchIndex.empty(workspace, async (index) => {
-    await index.resetTo(commit);
-    await index.put(leftOut);
-    return index.tree();
-  });
+  const tree = await ScratchIndex.treeWith(workspace, commit, leftOut);
   if (tree === committed) return;
 
   const message = await git(directory, ['log', '-1', '--no-show-signature', '--format=%B', commit]);

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import pRetry from 'p-retry';
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../../platform/files.js';
-import { emptyTree, git, headCommit, inGitFolder } from '../git/index.js';
+import { changedPaths, emptyTree, git, headCommit, inGitFolder } from '../git/index.js';
 
 /** HEAD before the commit. */
 const Pending = z.object({ head: z.string().nullable() });
@@ -20,15 +20,8 @@ export async function finishIndexUpdate(directory: string): Promise<void> {
 
   const head = await headCommit(directory);
   const range = [pending.head ?? (await emptyTree(directory)), head ?? (await emptyTree(directory))];
-  const input = await git(directory, [
-    'diff-tree',
-    '-r',
-    '-z',
-    '--name-only',
-    '--no-renames',
-    '--ignore-submodules=none',
-    ...range,
-  ]);
+  const paths = await changedPaths(directory, ['--no-renames', '--ignore-submodules=none', ...range]);
+  const input = paths.join('\0');
   const reset = ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'];
   // Retries, as an editor's `git status` holds the index lock briefly.
   if (input !== '') await pRetry(() => git(directory, reset, { input }), { retries: 6, minTimeout: 100 });

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { withTempFolder } from '../../../platform/temp-folder.js';
 import { HalError } from '../../../protocol/errors.js';
 import { snapshotRef } from '../../../protocol/requests/index.js';
 import {
   authorCommit,
+  changedPaths,
   currentBranch,
   type FileVersion,
   git,
@@ -15,6 +15,7 @@ import {
   outsideNotes,
   requireNoGitOperation,
   ScratchIndex,
+  splitNul,
   type Workspace,
 } from '../git/index.js';
 import { requireNoObstacles, unusedRef } from './restore-checkout.js';
@@ -90,33 +91,17 @@ async function undoCommits(directory: string, start: string, message: string): P
 /** The added files that `start` ignored. They may have been there all along, like a `.env` that the run un-ignored. */
 async function ignoredAt(workspace: Workspace, start: string, end: string): Promise<string[]> {
   const { directory } = workspace;
-  const names = ['-r', '-z', '--name-only'];
-  const added = await git(directory, [
-    'diff-tree',
-    ...names,
-    '--diff-filter=A',
-    start,
-    end,
-    ...outsideNotes(workspace),
-  ]);
-  const rules = (await git(directory, ['ls-tree', ...names, start]))
-    .split('\0')
-    .filter((path) => basename(path) === '.gitignore');
+  const added = await changedPaths(directory, ['--diff-filter=A', start, end, ...outsideNotes(workspace)]);
+  const files = splitNul(await git(directory, ['ls-tree', '-r', '-z', '--name-only', start]));
+  const rules = files.filter((path) => basename(path) === '.gitignore');
 
-  const folder = await mkdtemp(join(tmpdir(), 'hal-ignore-'));
-  try {
+  return withTempFolder('hal-ignore-', async (folder) => {
     for (const path of rules) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       writeFileSync(join(folder, path), await git(directory, ['cat-file', '-p', `${start}:${path}`]));
     }
     const env = { GIT_DIR: await inGitFolder(directory), GIT_WORK_TREE: folder };
-    const ignored = await git(folder, ['check-ignore', '--no-index', '-z', '--stdin'], {
-      env,
-      input: added,
-      okExitCodes: [1],
-    });
-    return ignored.split('\0').filter(Boolean);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+    const options = { env, input: added.join('\0'), okExitCodes: [1] };
+    return splitNul(await git(folder, ['check-ignore', '--no-index', '-z', '--stdin'], options));
+  });
 }

@@ -7,9 +7,11 @@ import {
   git,
   hasCommit,
   headCommit,
+  listRefs,
   outsideNotes,
   ScratchIndex,
   type Skipped,
+  tryGit,
   type Workspace,
 } from '../git/index.js';
 
@@ -47,9 +49,8 @@ export async function snapshotHead(directory: string, commit: string): Promise<s
 
 /** The commit that a run began at, or null if the repository had none. */
 export async function baseOf(directory: string, runId: string): Promise<string | null> {
-  return snapshotHead(directory, snapshotRef(runId, 'start')).then(
-    (base) => base && git(directory, ['rev-parse', base]),
-  );
+  const base = await snapshotHead(directory, snapshotRef(runId, 'start'));
+  return base && git(directory, ['rev-parse', base]);
 }
 
 /** How the files differ from a snapshot's, as git's statistics. */
@@ -70,12 +71,8 @@ export async function describeChanges(
   { tree, time }: { tree: string | null; time: string },
 ): Promise<string> {
   // There may be no commit yet, and git may have collected the tree.
-  const commits = await git(workspace.directory, [
-    'log',
-    '--max-count=10',
-    '--format=%h %s (%an)',
-    `--since=${time}`,
-  ]).catch(() => '');
+  const log = ['log', '--max-count=10', '--format=%h %s (%an)', `--since=${time}`];
+  const commits = await tryGit(workspace.directory, log);
   const files = tree === null ? '' : await changesSince(workspace, tree).catch(() => '');
   return [commits, files].filter(Boolean).join('\n');
 }
@@ -119,11 +116,9 @@ export async function takeSnapshot(
 
 /** Deletes the refs under a prefix, all but those of one commit. git collects what they held when it sees fit. */
 export async function deleteSnapshots(directory: string, prefix: string, keep: string | null): Promise<void> {
-  const listed = await git(directory, ['for-each-ref', '--format=%(objectname) %(refname)', prefix]);
-  const refs = listed
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => line.split(' '));
+  const refs = (await listRefs(directory, '%(objectname) %(refname)', [prefix])).map((line) =>
+    line.split(' '),
+  );
   const input = refs.flatMap(([commit, ref]) => (commit === keep ? [] : `delete ${ref}\n`)).join('');
   if (input !== '') await git(directory, ['update-ref', '--stdin'], { input });
 }

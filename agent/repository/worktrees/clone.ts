@@ -3,7 +3,7 @@
 import { appendFileSync, existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { commonGitFolder, git, hasCommit, splitNul, SUBMODULE_MODE, tryGit } from '../git/index.js';
+import { commonGitFolder, git, hasCommit, listRefs, splitNul, SUBMODULE_MODE, tryGit } from '../git/index.js';
 import { NETWORK_OPTIONS, PERSONAL_COMMITS_FILE } from '../remotes/index.js';
 import { writeCloneSource } from './clone-source.js';
 import { copyHooks } from './hooks.js';
@@ -96,16 +96,8 @@ export async function makeClone({ source, directory, commit, branch }: CloneOpti
   await git(source, [...config, '--remove-section', 'remote.origin']);
   await git(source, [...config, 'core.bare', 'false']);
 
-  const remoteRefs = await git(source, [
-    'for-each-ref',
-    '--format=%(if)%(symref)%(then)%(else)create %(refname) %(objectname)%(end)',
-    'refs/remotes',
-  ]);
-  const input = remoteRefs
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => `${line}\n`)
-    .join('');
+  const creation = '%(if)%(symref)%(then)%(else)create %(refname) %(objectname)%(end)';
+  const input = (await listRefs(source, creation, ['refs/remotes'])).map((line) => `${line}\n`).join('');
   if (input !== '') await git(directory, ['update-ref', '--stdin'], { input });
 
   for (const path of COPIED.filter((one) => existsSync(join(sourceFolder, one))))

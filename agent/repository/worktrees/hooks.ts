@@ -3,7 +3,15 @@ import { existsSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node
 import { cp } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { isInside } from '../../../platform/paths.js';
-import { commonGitFolder, excludeUntracked, git, gitPath, splitNul, statOf, tryGit } from '../git/index.js';
+import {
+  commonGitFolder,
+  excludeUntracked,
+  git,
+  gitPath,
+  statOf,
+  tryGit,
+  untrackedPaths,
+} from '../git/index.js';
 
 const HOOK_LIMIT_MS = 2 * 60_000;
 
@@ -43,15 +51,8 @@ export async function copyHooks(source: string, directory: string): Promise<void
   if (inner.startsWith('.git/') || isTracked) return;
 
   await copyFolder(from, join(directory, inner), source, directory);
-  const untracked = await git(directory, [
-    'ls-files',
-    '-z',
-    '--others',
-    '--exclude-standard',
-    '--',
-    `:(literal)${inner}`,
-  ]);
-  await excludeUntracked(directory, splitNul(untracked));
+  const untracked = await untrackedPaths(directory, ['--exclude-standard', '--', `:(literal)${inner}`]);
+  await excludeUntracked(directory, untracked);
 }
 
 /** Runs the hook as `git worktree add` would. A failure is ignored, as it may need what `setup` has yet to make. */

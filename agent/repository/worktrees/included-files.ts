@@ -6,12 +6,11 @@ import { readTextIfPresent } from '../../../platform/files.js';
 import { HalError } from '../../../protocol/errors.js';
 import {
   excludeUntracked,
-  git,
   ignoredEntries,
   isBuildOutput,
   isWithin,
-  splitNul,
   statOf,
+  untrackedPaths,
   type Workspace,
 } from '../git/index.js';
 
@@ -31,18 +30,9 @@ async function listedIn(
     (top) => top.endsWith('/') && isBuildOutput(top) && !patterns.includes(basename(top)),
   );
   const pathspecs = unnamed.map((top) => `:(exclude,literal)${top}`);
-  const listing = await git(source.directory, [
-    'ls-files',
-    '-z',
-    '--others',
-    '--ignored',
-    '--exclude-from',
-    patternsFile,
-    '--',
-    '.',
-    ...pathspecs,
-  ]);
-  return splitNul(listing).filter((path) => ignored.some((top) => isWithin(path, top.replace(/\/$/, ''))));
+  const matching = ['--ignored', '--exclude-from', patternsFile];
+  const listed = await untrackedPaths(source.directory, [...matching, '--', '.', ...pathspecs]);
+  return listed.filter((path) => ignored.some((top) => isWithin(path, top.replace(/\/$/, ''))));
 }
 
 /** Copies and never links, so that the run's edits cannot reach the person's files. */
@@ -69,9 +59,7 @@ export async function copyIncludedFiles(source: Workspace, directory: string): P
     await cp(join(source.directory, path), join(directory, path), { dereference: true });
 
   // The rule that ignores one may be uncommitted, or newer than the worktree's base.
-  const visible = new Set(
-    splitNul(await git(directory, ['ls-files', '-z', '--others', '--exclude-standard'])),
-  );
+  const visible = new Set(await untrackedPaths(directory, ['--exclude-standard']));
   await excludeUntracked(
     directory,
     paths.filter((path) => visible.has(path)),

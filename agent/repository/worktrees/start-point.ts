@@ -1,21 +1,11 @@
 // Resolves and validates the base and the branch name that a person gives for a worktree.
 import { HalError } from '../../../protocol/errors.js';
 import { didYouMean } from '../../../protocol/text.js';
-import { git, resolveCommit, succeeds } from '../git/index.js';
+import { git, listRefs, resolveCommit, splitLines, succeeds } from '../git/index.js';
 import { gitErrorText, NETWORK_OPTIONS } from '../remotes/index.js';
 
-async function linesOf(directory: string, args: string[]): Promise<string[]> {
-  return (await git(directory, args)).split('\n').filter(Boolean);
-}
-
 async function unknownBase(directory: string, base: string): Promise<HalError> {
-  const known = await linesOf(directory, [
-    'for-each-ref',
-    '--format=%(refname:short)',
-    'refs/heads',
-    'refs/remotes',
-    'refs/tags',
-  ]);
+  const known = await listRefs(directory, '%(refname:short)', ['refs/heads', 'refs/remotes', 'refs/tags']);
   return new HalError(
     'unknown_base',
     `${directory} has no branch, tag or commit "${base}".`,
@@ -45,7 +35,7 @@ async function fetchBranch(directory: string, remote: string, branch: string): P
 
 /** A remote's branch is fetched first. So is a name that only `origin` may have, as `git switch` would take it. */
 export async function resolveBase(directory: string, base: string): Promise<string> {
-  const remotes = await linesOf(directory, ['remote']);
+  const remotes = splitLines(await git(directory, ['remote']));
   const name = base.replace(/^(refs\/)?remotes\//, '');
   const remote = remotes.find((candidate) => name.startsWith(`${candidate}/`));
   const isLocalBranch = (await resolveCommit(directory, `refs/heads/${base}`)) !== null;
@@ -72,12 +62,7 @@ export async function requireFreeBranch(directory: string, branch: string): Prom
       'Choose one such as fix/login.',
     );
 
-  const refs = await linesOf(directory, [
-    'for-each-ref',
-    '--format=%(refname)',
-    'refs/heads',
-    'refs/remotes',
-  ]);
+  const refs = await listRefs(directory, '%(refname)', ['refs/heads', 'refs/remotes']);
   const conflicting = refs.find((ref) => {
     const other = ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, '');
     return other === branch || other.startsWith(`${branch}/`) || branch.startsWith(`${other}/`);

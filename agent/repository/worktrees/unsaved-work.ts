@@ -12,6 +12,7 @@ import {
   inGitFolder,
   isBuildOutput,
   isWithin,
+  listRefs,
   type Workspace,
 } from '../git/index.js';
 import type { RunFiles } from '../ownership/index.js';
@@ -58,15 +59,9 @@ export async function recordInitialIgnored(workspace: Workspace): Promise<void> 
 
 async function isMerged(repository: string, commit: string): Promise<boolean> {
   if (!(await hasCommit(repository, commit))) return false;
-  const holders = await git(repository, [
-    'for-each-ref',
-    '--format=%(refname)',
-    '--contains',
-    commit,
-    'refs/heads',
-    'refs/remotes',
-  ]);
-  return holders.split('\n').some((ref) => ref !== '' && !ref.startsWith(`refs/heads/${WORKTREE_BRANCHES}`));
+  const filters = ['--contains', commit, 'refs/heads', 'refs/remotes'];
+  const holders = await listRefs(repository, '%(refname)', filters);
+  return holders.some((ref) => !ref.startsWith(`refs/heads/${WORKTREE_BRANCHES}`));
 }
 
 /** A person has deleted the run's branch, as after a squash merge. */

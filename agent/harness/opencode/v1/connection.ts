@@ -21,7 +21,7 @@ import { answerAsk, readAsks } from './asks.js';
 import { requireUrlSafePath } from './directory.js';
 import { followFrames, translateFrame } from './events.js';
 import { SessionInfo } from './messages.js';
-import { Models, requireModel } from './models.js';
+import { Models } from './models.js';
 import { isBusy, readHistory, readSessionState, storedAt } from './read-session.js';
 import { readTodos, readTranscript } from './transcript.js';
 
@@ -30,11 +30,13 @@ const START_TIMEOUT_MS = 10_000;
 
 /** One process of opencode 1. */
 export class V1Connection implements OpencodeConnection {
-  private readonly catalogue = new Models();
+  private readonly catalogue: Models;
   /** Prompted sessions whose turn has not started yet. */
   private readonly awaitingStart = new Set<string>();
 
-  constructor(private readonly api: OpencodeApi) {}
+  constructor(private readonly api: OpencodeApi) {
+    this.catalogue = new Models(api);
+  }
 
   async follow(listener: (event: HarnessEvent) => void): Promise<void> {
     await followFrames(this.api, (frame) => {
@@ -50,7 +52,7 @@ export class V1Connection implements OpencodeConnection {
     const permission = withheld.map((tool) => ({ permission: tool, pattern: '*', action: 'deny' as const }));
     requireUrlSafePath(directory);
     const { api } = this;
-    await requireModel(model, this.catalogue, api, directory);
+    await this.catalogue.require(model, directory);
     await requirePlugin(api, directory);
 
     const sessions = await api.read(z.array(SessionInfo), (client, options) =>
@@ -101,9 +103,8 @@ export class V1Connection implements OpencodeConnection {
   }
 
   async history(session: SessionAddress): Promise<SessionEvent[]> {
-    const { api } = this;
-    await this.catalogue.load(api, session.directory);
-    return readHistory(api, session, this.catalogue.contextLimitOf);
+    await this.catalogue.load(session.directory);
+    return readHistory(this.api, session, this.catalogue.contextLimitOf);
   }
 
   async asks({ directory }: SessionAddress): Promise<HarnessAsk[]> {
@@ -115,13 +116,12 @@ export class V1Connection implements OpencodeConnection {
   }
 
   async listUserSessions(start: number): ReturnType<OpencodeConnection['listUserSessions']> {
-    const { api } = this;
     const Listed = SessionInfo.extend({
       directory: z.string(),
       title: z.string(),
       time: z.object({ updated: z.number() }),
     });
-    const sessions = await api.read(z.array(Listed), (client, options) =>
+    const sessions = await this.api.read(z.array(Listed), (client, options) =>
       client.experimental.session.list({ roots: true, start }, options),
     );
     return sessions
@@ -134,12 +134,11 @@ export class V1Connection implements OpencodeConnection {
   }
 
   async models(directory: string): Promise<string[]> {
-    return this.catalogue.load(this.api, directory);
+    return this.catalogue.load(directory);
   }
 
   async parentOf(sessionID: string): Promise<string | null> {
-    const { api } = this;
-    const session = await api.readIfPresent(SessionInfo, (client, options) =>
+    const session = await this.api.readIfPresent(SessionInfo, (client, options) =>
       client.session.get({ sessionID }, options),
     );
     return session?.parentID ?? null;

@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { pause } from '../../../../platform/waiting.js';
 import type { HarnessEvent } from '../../port.js';
 import { createdEvent } from '../../session-events.js';
+import type { ContextLimits } from '../usage.js';
 import type { OpencodeApi } from './api.js';
 import {
   classify,
-  type ContextLimits,
   eventsOfInfo,
   eventsOfPart,
   isAbort,

@@ -6,6 +6,7 @@ import { oneLine } from '../../../../protocol/text.js';
 import type { TurnError } from '../../../../protocol/turns.js';
 import type { AssistantMessage, SessionEvent } from '../../port.js';
 import { cutOffEvent, toolEvent } from '../../session-events.js';
+import { type ContextLimits, Tokens, usageEvent } from '../usage.js';
 
 export const OpencodeError = z.object({
   name: z.string(),
@@ -37,12 +38,7 @@ const AssistantInfo = z.object({
   summary: z.boolean().optional(),
   error: OpencodeError.optional(),
   cost: z.number(),
-  tokens: z.object({
-    input: z.number(),
-    output: z.number(),
-    reasoning: z.number(),
-    cache: z.object({ read: z.number(), write: z.number() }),
-  }),
+  tokens: Tokens,
 });
 type AssistantInfo = z.infer<typeof AssistantInfo>;
 
@@ -81,8 +77,6 @@ export const SessionInfo = z.object({
 });
 export type SessionInfo = z.infer<typeof SessionInfo>;
 
-export type ContextLimits = (model: string) => number | null;
-
 const CAUSE_BY_NAME = new Map<string, TurnError['cause']>([
   ['ContextOverflowError', 'context_overflow'],
   ['ProviderAuthError', 'auth'],
@@ -115,15 +109,7 @@ export function eventsOfInfo(info: MessageInfo, contextLimitOf: ContextLimits): 
   const events: SessionEvent[] = [];
 
   if (input + output + reasoning + cache.read + cache.write > 0) {
-    const counts = { input, output, reasoning, cacheRead: cache.read, cacheWrite: cache.write };
-    const usage = {
-      messageId: id,
-      model,
-      tokens: counts,
-      costUsd: info.cost,
-      contextLimit: contextLimitOf(model),
-    };
-    events.push({ kind: 'usage', sessionId, key: `usage/${id}`, usage, calledAt: info.time.created });
+    events.push(usageEvent(sessionId, { ...info, model, calledAt: info.time.created }, contextLimitOf));
   } else if (info.error && isAbort(info.error)) {
     events.push(cutOff(info));
   }

@@ -17,8 +17,10 @@ export class Models {
 
   readonly contextLimitOf = (model: string): number | null => this.contextLimits.get(model) || null;
 
-  async load(api: OpencodeApi, directory: string): Promise<string[]> {
-    const { providers } = await api.read(Providers, (client, options) =>
+  constructor(private readonly api: OpencodeApi) {}
+
+  async load(directory: string): Promise<string[]> {
+    const { providers } = await this.api.read(Providers, (client, options) =>
       client.config.providers({ directory }, options),
     );
     return providers.flatMap(({ id, models }) =>
@@ -28,20 +30,14 @@ export class Models {
       }),
     );
   }
-}
 
-/** opencode reads a directory's config once, so a model that a person has just added takes a reload. */
-export async function requireModel(
-  model: string | null,
-  models: Models,
-  api: OpencodeApi,
-  directory: string,
-): Promise<void> {
-  if ((await models.load(api, directory)).includes(model ?? '') || model === null) return;
-
-  await reloadIfIdle(api, directory);
-  const known = await models.load(api, directory);
-  if (!known.includes(model)) throw unknownModel(model, known);
+  /** opencode reads a directory's config once, so a model that a person has just added takes a reload. */
+  async require(model: string | null, directory: string): Promise<void> {
+    if ((await this.load(directory)).includes(model ?? '') || model === null) return;
+    await reloadIfIdle(this.api, directory);
+    const known = await this.load(directory);
+    if (!known.includes(model)) throw unknownModel(model, known);
+  }
 }
 
 /** A reload aborts the directory's turns. */

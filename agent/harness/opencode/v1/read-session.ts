@@ -2,15 +2,9 @@ import * as z from 'zod';
 import type { PromptState, SessionAddress, SessionEvent, SessionState } from '../../port.js';
 import { createdEvent } from '../../session-events.js';
 import { idFromKey } from '../names.js';
+import type { ContextLimits } from '../usage.js';
 import type { OpencodeApi } from './api.js';
-import {
-  type ContextLimits,
-  eventsOfMessages,
-  lastAnswer,
-  Message,
-  runningTools,
-  SessionInfo,
-} from './messages.js';
+import { eventsOfMessages, lastAnswer, Message, runningTools, SessionInfo } from './messages.js';
 
 const RECENT_MESSAGES = 20;
 

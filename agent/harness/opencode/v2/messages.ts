@@ -7,6 +7,7 @@ import type { TranscriptEntry, TurnError } from '../../../../protocol/turns.js';
 import type { AssistantMessage, SessionEvent } from '../../port.js';
 import { cutOffEvent, toolEvent } from '../../session-events.js';
 import { callStatusOf } from '../call-status.js';
+import { type ContextLimits, Tokens, usageEvent } from '../usage.js';
 
 export const OpencodeError = z.object({
   type: z.string(),
@@ -23,14 +24,7 @@ export const ModelName = z
 
 export const StepUsage = z.object({
   cost: z.number().optional(),
-  tokens: z
-    .object({
-      input: z.number(),
-      output: z.number(),
-      reasoning: z.number(),
-      cache: z.object({ read: z.number(), write: z.number() }),
-    })
-    .optional(),
+  tokens: Tokens.optional(),
   error: OpencodeError.optional(),
 });
 
@@ -79,8 +73,6 @@ export const SessionInfo = z.object({
   time: z.object({ updated: z.number() }),
 });
 
-export type ContextLimits = (model: string) => number | null;
-
 const CAUSE_BY_TYPE = new Map<string, TurnError['cause']>([
   ['provider.auth', 'auth'],
   ['provider.quota', 'quota'],
@@ -107,15 +99,7 @@ export function eventsOfStep(sessionId: string, step: Step, contextLimitOf: Cont
   const { id, model, calledAt, tokens, cost = null, error } = step;
   if (!tokens) return error?.type === 'aborted' ? [cutOffEvent(sessionId, id, model, calledAt)] : [];
 
-  const { cache, ...counts } = tokens;
-  const usage = {
-    messageId: id,
-    model,
-    tokens: { ...counts, cacheRead: cache.read, cacheWrite: cache.write },
-    costUsd: cost,
-    contextLimit: contextLimitOf(model),
-  };
-  return [{ kind: 'usage', sessionId, key: `usage/${id}`, usage, calledAt }];
+  return [usageEvent(sessionId, { ...step, tokens, cost }, contextLimitOf)];
 }
 
 /** A provider may give every call the same id. */
@@ -141,11 +125,8 @@ export function eventOfTool(
   state: z.infer<typeof ToolResult> & { input: Record<string, unknown> },
 ): SessionEvent {
   // A shell command that fails still counts as completed.
-  const {
-    input,
-    error,
-    metadata: { exit = 0 },
-  } = state;
+  const { exit = 0 } = state.metadata;
+  const { input, error } = state;
   const title = error?.message ?? titleOf(input);
   return toolEvent(sessionId, key, { tool, ok: !error && exit === 0, title, input, output: outputOf(state) });
 }

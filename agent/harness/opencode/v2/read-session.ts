@@ -2,15 +2,9 @@ import * as z from 'zod';
 import type { PromptState, SessionAddress, SessionEvent, SessionState } from '../../port.js';
 import { createdEvent } from '../../session-events.js';
 import { idFromKey } from '../names.js';
+import type { ContextLimits } from '../usage.js';
 import { type OpencodeApi, sessionPath } from './api.js';
-import {
-  answerOf,
-  type ContextLimits,
-  eventsOfMessages,
-  Message,
-  runningTools,
-  SessionInfo,
-} from './messages.js';
+import { answerOf, eventsOfMessages, Message, runningTools, SessionInfo } from './messages.js';
 
 const RECENT_MESSAGES = 20;
 
