@@ -38,7 +38,7 @@ export class RunOptions {
     if (project) return { ...this.selected, project };
     throw new HalError(
       'unknown_project',
-      "No project is named as the editor's folder is.",
+      "No project has the same name as the editor's folder.",
       'Choose one in the editor, or give `halctl acp` a --project.',
     );
   }

@@ -29,7 +29,7 @@ export function openSessionError(name: string, thrown: unknown): HalError {
   const { cause, message } = turnErrorOf(thrown);
   const hint =
     cause === 'auth'
-      ? "Sign the agent's user in to it, or put its key in the agent's environment."
+      ? "Sign in to it as the user that runs hal-agent, or put its API key in hal-agent's environment."
       : undefined;
   return new HalError('harness_failed', `${name} opens no session: ${message}`, hint);
 }

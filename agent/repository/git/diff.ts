@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import type { DiffSize } from '../../../protocol/records/work.js';
 import { git, splitLines, succeeds } from './git.js';
-import { outsideNotes, type Workspace } from './workspace.js';
+import { outsideContextFolder, type Workspace } from './workspace.js';
 
 /** Two trees, or commits or refs that stand for them. */
 export interface Comparison extends Workspace {
@@ -12,7 +12,7 @@ export interface Comparison extends Workspace {
 /** Uses plumbing, so that no git setting can change the format or run a program. */
 function diffTree(comparison: Comparison, format: string[]): string[] {
   const options = ['-r', '--find-renames', '--no-ext-diff', '--no-textconv', ...format];
-  return ['diff-tree', ...options, comparison.from, comparison.to, ...outsideNotes(comparison)];
+  return ['diff-tree', ...options, comparison.from, comparison.to, ...outsideContextFolder(comparison)];
 }
 
 export async function hasCommit(directory: string, name: string): Promise<boolean> {

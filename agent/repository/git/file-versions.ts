@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { withTempFolder } from '../../../platform/temp-folder.js';
 import { git, splitNul } from './git.js';
-import { outsideNotes, type Workspace } from './workspace.js';
+import { outsideContextFolder, type Workspace } from './workspace.js';
 
 /** `MODE OBJECT`, or null for a file that is not there. */
 export type FileVersion = string | null;
@@ -42,7 +42,7 @@ export async function differences(
   from: string,
   to: string,
 ): Promise<Map<string, VersionChange>> {
-  const args = ['diff-tree', ...RAW_FORMAT, '--ignore-submodules=none', from, to, ...outsideNotes(workspace)];
+  const args = ['diff-tree', ...RAW_FORMAT, '--ignore-submodules=none', from, to, ...outsideContextFolder(workspace)];
   return new Map(parseRaw(await git(workspace.directory, args)));
 }
 

@@ -5,6 +5,6 @@ export const Workspace = z.object({ directory: z.string(), contextFolder: z.stri
 export type Workspace = z.infer<typeof Workspace>;
 
 /** The pathspecs for all but the notes. */
-export function outsideNotes({ contextFolder }: Workspace): string[] {
+export function outsideContextFolder({ contextFolder }: Workspace): string[] {
   return ['--', '.', `:(exclude,literal)${contextFolder}`];
 }

@@ -7,7 +7,7 @@ import {
   hasCommit,
   inGitFolder,
   isAncestor,
-  outsideNotes,
+  outsideContextFolder,
   succeeds,
   tryGit,
   type Workspace,
@@ -73,7 +73,7 @@ export async function isAmongMilestones(
   for (const { commit: milestone } of milestones) {
     if (!(await hasCommit(directory, milestone))) continue;
     for (const commit of commits) {
-      const comparison = ['diff-tree', '-r', '--quiet', commit, milestone, ...outsideNotes(workspace)];
+      const comparison = ['diff-tree', '-r', '--quiet', commit, milestone, ...outsideContextFolder(workspace)];
       if ((await isAncestor(directory, commit, milestone)) || (await succeeds(directory, comparison)))
         return true;
     }

@@ -2,7 +2,7 @@
 import {
   git,
   objectOf,
-  outsideNotes,
+  outsideContextFolder,
   parseRaw,
   RAW_FORMAT,
   ScratchIndex,
@@ -32,7 +32,7 @@ export async function missingWork(
   const shared = head && (await git(directory, ['merge-base', commit, head]).catch(() => null));
   const base = shared ?? (await git(directory, ['mktree']));
   const changesTo = (tree: string): Promise<string> =>
-    git(directory, ['diff-tree', ...RAW_FORMAT, base, tree, ...outsideNotes(workspace)]);
+    git(directory, ['diff-tree', ...RAW_FORMAT, base, tree, ...outsideContextFolder(workspace)]);
 
   const history =
     head === null

@@ -12,7 +12,7 @@ import {
   hasCommit,
   headCommit,
   inGitFolder,
-  outsideNotes,
+  outsideContextFolder,
   requireNoGitOperation,
   ScratchIndex,
   splitNul,
@@ -30,7 +30,7 @@ interface RollbackOptions {
 }
 
 /**
- * Takes a snapshot, then restores the files and notes to the run's start. The run's commits are reverted by a new
+ * Takes a snapshot, then restores the files, with the context folder, to the run's start. The run's commits are reverted by a new
  * commit, which is returned. All checks come before the first change, and a repeat changes nothing.
  */
 export async function rollBack(
@@ -88,10 +88,10 @@ async function undoCommits(directory: string, start: string, message: string): P
   return commit;
 }
 
-/** The added files that `start` ignored. They may have been there all along, like a `.env` that the run un-ignored. */
+/** Files added since `start` that match its .gitignore rules. They may have been there all along, like a `.env` that the run un-ignored. */
 async function ignoredAt(workspace: Workspace, start: string, end: string): Promise<string[]> {
   const { directory } = workspace;
-  const added = await changedPaths(directory, ['--diff-filter=A', start, end, ...outsideNotes(workspace)]);
+  const added = await changedPaths(directory, ['--diff-filter=A', start, end, ...outsideContextFolder(workspace)]);
   const files = splitNul(await git(directory, ['ls-tree', '-r', '-z', '--name-only', start]));
   const rules = files.filter((path) => basename(path) === '.gitignore');
 

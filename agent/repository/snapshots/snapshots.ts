@@ -8,7 +8,7 @@ import {
   hasCommit,
   headCommit,
   listRefs,
-  outsideNotes,
+  outsideContextFolder,
   ScratchIndex,
   type Skipped,
   tryGit,
@@ -61,7 +61,7 @@ export async function changesSince(workspace: Workspace, ref: string): Promise<s
     '--no-color',
     '--stat=120,80,50',
     ...trees,
-    ...outsideNotes(workspace),
+    ...outsideContextFolder(workspace),
   ]);
 }
 
@@ -79,7 +79,7 @@ export async function describeChanges(
 
 /** A quick check that writes nothing. */
 export async function looksDirty(workspace: Workspace): Promise<boolean> {
-  const args = ['status', '--porcelain', '--untracked-files=normal', ...outsideNotes(workspace)];
+  const args = ['status', '--porcelain', '--untracked-files=normal', ...outsideContextFolder(workspace)];
   return (await git(workspace.directory, args, { env: { GIT_OPTIONAL_LOCKS: '0' } })) !== '';
 }
 

@@ -54,7 +54,7 @@ function isUpToDate({ state }: NodeUpgrade): boolean {
 }
 
 function upgradeTable({ id, state, version, build, nodes }: Upgrade): Table {
-  const toneOfEntry = (turn: NodeUpgrade): Tone =>
+  const toneOfEntry = (entry: NodeUpgrade): Tone =>
     isUpToDate(entry) ? 'good' : entry.state === 'failed' || entry.state === 'rolled_back' ? 'bad' : 'muted';
   return {
     title: `Upgrade ${id} to ${version} (${shortCommit(build)}): ${state}`,
