@@ -11,7 +11,7 @@ export class Acp extends Command {
     ...GLOBAL_FLAGS,
     json: Flags.boolean({ hidden: true }),
     project: Flags.string({
-      description: "The project; else the one that is named as the editor's folder is",
+      description: "The project; else the one with the name of the editor's folder",
     }),
     node: Flags.string({ description: 'The node that new runs start on' }),
     harness: Flags.string({ description: 'The harness of new runs' }),

@@ -11,13 +11,7 @@ export { type Capabilities, type Capability, combine, type Restore } from './cap
 export { type Dispatch, dispatchAs } from './commands/ask.js';
 export { auditEntryCommitted } from './commands/audit.js';
 export { Dispatcher } from './commands/dispatcher.js';
-export {
-  type CommandHandler,
-  type DownloadHandler,
-  handle,
-  handleAfter,
-  parseArguments,
-} from './commands/handler.js';
+export * from './commands/handler.js';
 export { EventLog, type NewEvent, type Subject } from './events/log.js';
 export { onEvent, onEveryEvent, type Projection, projectionCaughtUp } from './events/projector.js';
 export { coreGroup, type CoreServices, type Group, type SupervisorDeps } from './group.js';

@@ -4,15 +4,7 @@ export type { Environments } from './environment/environments.js';
 export { requireNode, requireProject } from './fleet/names.js';
 export { NodeTable } from './fleet/table.js';
 export { type NodeServices, nodesGroup } from './group.js';
-export {
-  environmentChecked,
-  filterNodeEvent,
-  jobEnded,
-  nodeConnected,
-  nodeRemoved,
-  nodeUpdated,
-  specChanged,
-} from './hooks.js';
+export * from './hooks.js';
 export { PostedRequests } from './hub/posted-requests.js';
 export { type EndedJob, type JobOutline, wasCutOff } from './jobs/jobs.js';
 export { describeOutput, wakeMessage } from './jobs/wording.js';

@@ -17,8 +17,7 @@ const PROBE_BYTES = 2 * MAX_FRAME_BYTES;
 /** Shows an alert while the database cannot be written. Afterwards the nodes resend what the hub could not store. */
 export function watchForFullDisk(deps: NodeServices): Capability {
   const { alerts, log, store, hub, outbox } = deps;
-  store.migrate('storage', MIGRATIONS);
-  const table = store.table('storageProbe', COLUMNS);
+  const table = store.migrate('storage', MIGRATIONS).table('storageProbe', COLUMNS);
   store.changes.on('failed', onFailure);
 
   let timer: NodeJS.Timeout | undefined;

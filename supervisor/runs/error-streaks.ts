@@ -42,8 +42,7 @@ export function createErrorStreaks({
   teams,
 }: NodeServices & { runs: Runs }): Capability {
   const { lifecycle } = runs;
-  store.migrate('trouble', MIGRATIONS);
-  const table = store.table('errorStreaks', COLUMNS);
+  const table = store.migrate('trouble', MIGRATIONS).table('errorStreaks', COLUMNS);
 
   /** Runs of one team that share a cause share an alert. */
   function updateAlerts(): void {

@@ -7,39 +7,14 @@ export { HALT } from './commands/brakes.js';
 export { type RunServices, runsGroup } from './group.js';
 export { harnessOf, requireFit } from './harness.js';
 export { PERSON_HOLD, RESTORE_HOLD } from './holds.js';
-export {
-  approvalSettled,
-  avoidNode,
-  awaitedApprovals,
-  canRevokeApproval,
-  extendRunRecord,
-  extendRunView,
-  objectToSteering,
-  recomputeHolds,
-  referApproval,
-  runAdmitted,
-  runBegun,
-  runEnded,
-  runPlaced,
-  runSteered,
-  runUpdated,
-} from './hooks.js';
+export * from './hooks.js';
 export type { Change } from './lifecycle.js';
 export { RunLookup } from './lookup.js';
 export { roleAmong, Roles } from './roles/roles.js';
 export { RunRoles } from './roles/run-roles.js';
-export {
-  hasOwnDiff,
-  isUnderWay,
-  onlyChecks,
-  onlyVisits,
-  returnsTo,
-  RUN_COLUMNS,
-  sessionIdOf,
-  type StoredRun,
-} from './run.js';
+export * from './run.js';
 export { Runs } from './runs.js';
 export { requireInService } from './scheduling/placement.js';
-export { type Act, serveTool, SessionTools, type ToolService } from './session-tools.js';
+export { type Act, serveLocalTool, serveTool, SessionTools, type ToolService } from './session-tools.js';
 export { type RoleSettings, settingsFor } from './settings.js';
 export { type RunOutline, type RunsSchema, RunTable } from './table.js';

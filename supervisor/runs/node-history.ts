@@ -28,8 +28,7 @@ export class RunNodeHistory implements Capability {
   private readonly table: Table<'stays', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
-    store.migrate('stays', MIGRATIONS);
-    this.table = store.table('stays', COLUMNS);
+    this.table = store.migrate('stays', MIGRATIONS).table('stays', COLUMNS);
   }
 
   has(runId: string, nodeId: string): boolean {

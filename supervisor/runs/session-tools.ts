@@ -35,6 +35,15 @@ export interface ToolService<Args = unknown> {
   prepare: (args: Args, caller: StoredRun) => Act | { askNode(): Promise<Act> };
 }
 
+/** For a tool that needs no node, and so does all its work in the transaction. */
+export function serveLocalTool<Args>(
+  tool: Tool<Args>,
+  isFor: ToolService['isFor'],
+  act: (args: Args, caller: StoredRun) => ReturnType<Act>,
+): ToolService {
+  return serveTool(tool, { isFor, prepare: (args) => (caller) => act(args, caller) });
+}
+
 export function serveTool<Args>(
   tool: Tool<Args>,
   { isFor, prepare }: Omit<ToolService<Args>, 'name'>,
@@ -59,8 +68,7 @@ export class SessionTools implements Capability {
     private readonly deps: NodeServices & { runs: Runs },
     private readonly services: ToolService[],
   ) {
-    deps.store.migrate('tools', MIGRATIONS);
-    this.answers = deps.store.table('toolAnswers', COLUMNS);
+    this.answers = deps.store.migrate('tools', MIGRATIONS).table('toolAnswers', COLUMNS);
     deps.registry.declare({
       type: WORKFLOW,
       describe({ payload }) {

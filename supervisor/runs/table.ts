@@ -15,8 +15,7 @@ export class RunTable {
   readonly rows: Table<'runs', typeof RUN_COLUMNS>;
 
   constructor(private readonly store: Store) {
-    store.migrate('runs', RUN_MIGRATIONS);
-    this.rows = store.table('runs', RUN_COLUMNS);
+    this.rows = store.migrate('runs', RUN_MIGRATIONS).table('runs', RUN_COLUMNS);
   }
 
   find(id: string): StoredRun | undefined {

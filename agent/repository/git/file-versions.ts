@@ -42,7 +42,14 @@ export async function differences(
   from: string,
   to: string,
 ): Promise<Map<string, VersionChange>> {
-  const args = ['diff-tree', ...RAW_FORMAT, '--ignore-submodules=none', from, to, ...outsideContextFolder(workspace)];
+  const args = [
+    'diff-tree',
+    ...RAW_FORMAT,
+    '--ignore-submodules=none',
+    from,
+    to,
+    ...outsideContextFolder(workspace),
+  ];
   return new Map(parseRaw(await git(workspace.directory, args)));
 }
 

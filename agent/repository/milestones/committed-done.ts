@@ -73,7 +73,14 @@ export async function isAmongMilestones(
   for (const { commit: milestone } of milestones) {
     if (!(await hasCommit(directory, milestone))) continue;
     for (const commit of commits) {
-      const comparison = ['diff-tree', '-r', '--quiet', commit, milestone, ...outsideContextFolder(workspace)];
+      const comparison = [
+        'diff-tree',
+        '-r',
+        '--quiet',
+        commit,
+        milestone,
+        ...outsideContextFolder(workspace),
+      ];
       if ((await isAncestor(directory, commit, milestone)) || (await succeeds(directory, comparison)))
         return true;
     }

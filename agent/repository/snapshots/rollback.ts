@@ -91,7 +91,12 @@ async function undoCommits(directory: string, start: string, message: string): P
 /** Files added since `start` that match its .gitignore rules. They may have been there all along, like a `.env` that the run un-ignored. */
 async function ignoredAt(workspace: Workspace, start: string, end: string): Promise<string[]> {
   const { directory } = workspace;
-  const added = await changedPaths(directory, ['--diff-filter=A', start, end, ...outsideContextFolder(workspace)]);
+  const added = await changedPaths(directory, [
+    '--diff-filter=A',
+    start,
+    end,
+    ...outsideContextFolder(workspace),
+  ]);
   const files = splitNul(await git(directory, ['ls-tree', '-r', '-z', '--name-only', start]));
   const rules = files.filter((path) => basename(path) === '.gitignore');
 

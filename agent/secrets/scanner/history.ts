@@ -19,8 +19,8 @@ export class History {
   constructor(private readonly directory: string) {}
 
   /** Oldest first. A push sends every commit, so a secret counts even if a later one takes it out. */
-  additions(commit: string, known: string[]): Addition[] {
-    const range = [commit, ...known.map((name) => `^${name}`)];
+  additions(commit: string, excludedCommits: string[]): Addition[] {
+    const range = [commit, ...excludedCommits.map((name) => `^${name}`)];
     const commits = this.git(['rev-list', '--reverse', '--ignore-missing', '--stdin'], range).toString();
     const ids = commits.split('\n').filter(Boolean);
     const format = ['-r', '-z', '-c', '--raw', '--root', '--no-abbrev', '--find-renames'];

@@ -35,8 +35,7 @@ export class Buttons {
   private readonly table: Table<'chatButtons', typeof COLUMNS>;
 
   constructor(private readonly deps: RunServices) {
-    deps.store.migrate('chat', MIGRATIONS);
-    this.table = deps.store.table('chatButtons', COLUMNS);
+    this.table = deps.store.migrate('chat', MIGRATIONS).table('chatButtons', COLUMNS);
   }
 
   /** A retried message has the same `key`, and so gets the same button ids. */

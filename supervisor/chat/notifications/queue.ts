@@ -31,8 +31,7 @@ export class NotificationQueue {
   private readonly table: Table<'notifications', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
-    store.migrate('notifications', MIGRATIONS);
-    this.table = store.table('notifications', COLUMNS);
+    this.table = store.migrate('notifications', MIGRATIONS).table('notifications', COLUMNS);
   }
 
   add(row: Omit<NotificationRow, 'id' | 'madeAt'>): void {

@@ -12,15 +12,14 @@ import { sessionIdle } from '../../../protocol/events/index.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { TranscriptEntry, Turn } from '../../../protocol/turns.js';
 import {
-  dispatchAs,
   type Capability,
   column,
   type Dispatch,
+  dispatchAs,
   HAL,
   maySee,
   onEvent,
   type Post,
-  type Projection,
   type Table,
 } from '../../core/index.js';
 import type { ApprovalRow, RunServices, StoredRun } from '../../runs/index.js';
@@ -100,26 +99,24 @@ function answerIn(entries: TranscriptEntry[], message: string | null): string {
 
 /** A reply in a run's thread goes to its session, and the session's answer comes back there. */
 export class Replies implements Capability {
-  readonly projections: Projection[];
+  readonly projections = [
+    onEvent(sessionIdle, (event, { turn }) => {
+      const run =
+        turn && !turn.interruptedBy && !turn.error ? this.deps.runs.lifecycle.runOf(event) : undefined;
+      if (run && turn) this.queueAnswers(run, turn);
+    }),
+  ];
   private readonly table: Table<'chatReplies', typeof COLUMNS>;
   private readonly postReceipt: Post<z.infer<typeof Receipt>>;
   private readonly postAnswer: Post<z.infer<typeof Answer>>;
 
   constructor(private readonly deps: ReplyDeps) {
-    const { store, outbox, runs } = deps;
-    store.migrate('replies', MIGRATIONS);
-    this.table = store.table('chatReplies', COLUMNS);
+    const { store, outbox } = deps;
+    this.table = store.migrate('replies', MIGRATIONS).table('chatReplies', COLUMNS);
     this.postReceipt = outbox.kind('channel.word', Receipt, ({ text, ...place }) =>
       this.sendToThread(place, { notes: [text] }),
     );
     this.postAnswer = outbox.kind('channel.answer', Answer, (answer) => this.sendAnswer(answer));
-
-    this.projections = [
-      onEvent(sessionIdle, (event, { turn }) => {
-        const run = turn && !turn.interruptedBy && !turn.error ? runs.lifecycle.runOf(event) : undefined;
-        if (run && turn) this.queueAnswers(run, turn);
-      }),
-    ];
   }
 
   /** Gives false if the reply is in no run's thread. */

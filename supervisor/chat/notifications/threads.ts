@@ -51,8 +51,7 @@ export class Threads {
 
   constructor(private readonly deps: RunServices & { channels: Channels }) {
     const { store, outbox, channels } = deps;
-    store.migrate('threads', MIGRATIONS);
-    this.table = store.table('chatMessages', COLUMNS);
+    this.table = store.migrate('threads', MIGRATIONS).table('chatMessages', COLUMNS);
 
     const OpenThread = z.object({ target: z.string(), posted: PostedMessage, title: z.string() });
     this.postOpenThread = outbox.kind('channel.thread', OpenThread, ({ target, posted, title }) =>

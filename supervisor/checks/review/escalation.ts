@@ -61,8 +61,7 @@ export class Escalation implements Capability {
   private readonly rollbacks: Table<'rollbacks', typeof COLUMNS>;
 
   constructor(private readonly deps: EscalationDeps) {
-    deps.store.migrate('rollbacks', MIGRATIONS);
-    this.rollbacks = deps.store.table('rollbacks', COLUMNS);
+    this.rollbacks = deps.store.migrate('rollbacks', MIGRATIONS).table('rollbacks', COLUMNS);
   }
 
   rejectedBy(runId: string): string | undefined {

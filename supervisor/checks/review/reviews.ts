@@ -2,7 +2,7 @@ import type { DiffArgs } from '../../../protocol/requests/index.js';
 import { type Capability, combine } from '../../core/index.js';
 import type { ToolService } from '../../runs/index.js';
 import type { Check } from '../check.js';
-import { ReviewCheck } from './check.js';
+import { reviewCheck } from './check.js';
 import { Escalation, type EscalationDeps } from './escalation.js';
 import { Reviewers } from './reviewers.js';
 import { ReviewTable } from './table.js';
@@ -22,7 +22,7 @@ export interface Reviews extends Capability {
 export function createReviews(deps: Omit<EscalationDeps, 'review'>): Reviews {
   const table = new ReviewTable(deps.store);
   const reviewers = new Reviewers({ ...deps, table });
-  const check = new ReviewCheck({ ...deps, table, reviewers });
+  const check = reviewCheck(deps, table, reviewers);
 
   const escalation = new Escalation({ ...deps, review: check });
   return {

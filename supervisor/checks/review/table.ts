@@ -25,8 +25,7 @@ export class ReviewTable {
   private readonly table: Table<'reviews', typeof COLUMNS>;
 
   constructor(store: Store) {
-    store.migrate('reviews', MIGRATIONS);
-    this.table = store.table('reviews', COLUMNS);
+    this.table = store.migrate('reviews', MIGRATIONS).table('reviews', COLUMNS);
   }
 
   /** Oldest first. */

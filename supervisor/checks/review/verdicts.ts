@@ -1,17 +1,14 @@
 import { verdictTool } from '../../../protocol/tools.js';
-import { serveTool, type ToolService } from '../../runs/index.js';
+import { serveLocalTool, type StoredRun, type ToolService } from '../../runs/index.js';
 import type { Check } from '../check.js';
 import type { ReviewTable } from './table.js';
 
+const isReviewer = ({ kind }: StoredRun): boolean => kind === 'review';
+
 export function serveVerdictTool(table: ReviewTable): ToolService {
-  return serveTool(verdictTool, {
-    isFor: ({ kind }) => kind === 'review',
-    prepare:
-      (given) =>
-      ({ id }) => {
-        table.saveVerdict({ runId: id, ...given });
-        return { text: 'Noted. End your turn now, so that Hal can act on it.' };
-      },
+  return serveLocalTool(verdictTool, isReviewer, (given, { id }) => {
+    table.saveVerdict({ runId: id, ...given });
+    return { text: 'Noted. End your turn now, so that Hal can act on it.' };
   });
 }
 
@@ -20,7 +17,7 @@ export function verdictCheck(table: ReviewTable): Check {
   return {
     name: 'verdict',
     verifies: false,
-    appliesTo: ({ kind }) => kind === 'review',
+    appliesTo: isReviewer,
     title: () => 'See that the reviewer has given its verdict',
 
     async evaluate({ id }) {

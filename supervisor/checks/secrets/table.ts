@@ -21,8 +21,7 @@ export class KnownSecrets {
     private readonly store: Store,
     private readonly configOf: (project: string) => ProjectConfig,
   ) {
-    store.migrate('secrets', MIGRATIONS);
-    this.table = store.table('knownSecrets', KnownSecret.shape);
+    this.table = store.migrate('secrets', MIGRATIONS).table('knownSecrets', KnownSecret.shape);
   }
 
   /** Newest first. */

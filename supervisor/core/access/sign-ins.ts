@@ -45,8 +45,7 @@ export class SignIns {
     private readonly store: Store,
     private readonly serverToken: string,
   ) {
-    store.migrate('sign-ins', MIGRATIONS);
-    this.table = store.table('signIns', COLUMNS);
+    this.table = store.migrate('sign-ins', MIGRATIONS).table('signIns', COLUMNS);
   }
 
   issue(kind: Kind, tokenId: string): { secret: string; expiresAt: Date } {

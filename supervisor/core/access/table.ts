@@ -29,8 +29,7 @@ export class TokenTable {
   private readonly table: Table<'tokens', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
-    store.migrate('access', MIGRATIONS);
-    this.table = store.table('tokens', COLUMNS);
+    this.table = store.migrate('access', MIGRATIONS).table('tokens', COLUMNS);
   }
 
   freeId(kind: string): string {

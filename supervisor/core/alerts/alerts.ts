@@ -31,8 +31,7 @@ export class Alerts {
     private readonly store: Store,
     private readonly events: EventLog,
   ) {
-    store.migrate('alerts', MIGRATIONS);
-    this.table = store.table('alerts', COLUMNS);
+    this.table = store.migrate('alerts', MIGRATIONS).table('alerts', COLUMNS);
   }
 
   list(actor: Actor = HAL): Alert[] {

@@ -37,8 +37,7 @@ export class Audit implements Capability {
     private readonly hooks: Hooks,
     private readonly mask: (text: string) => string,
   ) {
-    store.migrate('audit', MIGRATIONS);
-    this.table = store.table('audit', COLUMNS);
+    this.table = store.migrate('audit', MIGRATIONS).table('audit', COLUMNS);
   }
 
   record(

@@ -35,8 +35,7 @@ export class IdempotencyTable {
   private readonly table: Table<'idempotency', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
-    store.migrate('commands', MIGRATIONS);
-    this.table = store.table('idempotency', COLUMNS);
+    this.table = store.migrate('commands', MIGRATIONS).table('idempotency', COLUMNS);
   }
 
   earlierResult(attempt: Attempt): { result: unknown } | undefined {

@@ -52,8 +52,7 @@ export class EventLog {
     private readonly store: Store,
     readonly projector: Projector,
   ) {
-    store.migrate('events', MIGRATIONS);
-    this.table = store.table('events', COLUMNS);
+    this.table = store.migrate('events', MIGRATIONS).table('events', COLUMNS);
     this.insert = store.statement(
       `INSERT OR IGNORE INTO events (at, type, node, project, run_id, session_id, key, teams, data)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,

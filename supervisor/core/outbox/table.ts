@@ -34,8 +34,7 @@ export class OutboxTable {
   private readonly table: Table<'outbox', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
-    store.migrate('outbox', MIGRATIONS);
-    this.table = store.table('outbox', COLUMNS);
+    this.table = store.migrate('outbox', MIGRATIONS).table('outbox', COLUMNS);
   }
 
   add(row: Omit<OutboxRow, 'id' | 'problem'>): void {

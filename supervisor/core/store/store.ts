@@ -47,17 +47,18 @@ export class Store {
   }
 
   /** Applies those of a capability's migrations that the database has not had. They are numbered by position. */
-  migrate(capability: string, migrations: string[]): void {
+  migrate(capability: string, migrations: string[]): this {
     const select = this.statement<{ version: number }>('SELECT version FROM migrations WHERE capability = ?');
     const applied = select.get(capability)?.version ?? 0;
     if (applied > migrations.length) throw this.writtenByNewerVersion();
 
     this.migrated.add(capability);
-    if (applied === migrations.length) return;
+    if (applied === migrations.length) return this;
     this.transaction(() => {
       for (const sql of migrations.slice(applied)) this.db.exec(sql);
       this.statement('REPLACE INTO migrations VALUES (?, ?)').run(capability, migrations.length);
     });
+    return this;
   }
 
   /** Call when every capability has migrated. One that a version drops has to keep its migrations. */

@@ -51,6 +51,11 @@ export class Table<Name extends string, Shape extends Columns> {
     return this.select(match, 'ORDER BY rowid DESC LIMIT 1')[0];
   }
 
+  /** `before` is a row number, as of a page's last row. */
+  newestFirst(match: Match<Shape>, limit: number, before: number = Number.MAX_SAFE_INTEGER): RowOf<Shape>[] {
+    return this.select(match, 'AND rowid < ? ORDER BY rowid DESC LIMIT ?', [before, limit]);
+  }
+
   /** Gives whether it has written. With `update`, a row that is in the way gets the columns that are given. */
   insert(row: NewRowOf<Shape>, onConflict?: 'ignore' | 'update'): boolean {
     const [names, values] = this.split(row);
@@ -74,10 +79,10 @@ export class Table<Name extends string, Shape extends Columns> {
     return this.queries.write(`DELETE FROM ${this.name} ${where}`, values);
   }
 
-  private select(match: Match<Shape>, tail: string): RowOf<Shape>[];
-  private select(match: Match<Shape>, tail: string): object[] {
+  private select(match: Match<Shape>, tail: string, more?: unknown[]): RowOf<Shape>[];
+  private select(match: Match<Shape>, tail: string, more: unknown[] = []): object[] {
     const [where, values] = this.where(match);
-    return this.queries.read(`SELECT * FROM ${this.name} ${where} ${tail}`, values);
+    return this.queries.read(`SELECT * FROM ${this.name} ${where} ${tail}`, [...values, ...more]);
   }
 
   /** An undefined value matches no row, so that a missing id can never widen a query. */
@@ -87,7 +92,7 @@ export class Table<Name extends string, Shape extends Columns> {
       ([key, value]) => `${this.sqlNames.get(key)} ${value === null ? 'IS NULL' : '= ?'}`,
     );
     const values = entries.flatMap(([, value]) => (value === null ? [] : [value]));
-    return [entries.length === 0 ? '' : `WHERE ${conditions.join(' AND ')}`, values];
+    return [`WHERE ${conditions.join(' AND ') || 'TRUE'}`, values];
   }
 
   /** Leaves out what is undefined, or is no column. */

@@ -44,8 +44,7 @@ export type RegisteredWorkflow = RowOf<typeof COLUMNS>;
 export type RegistryTable = Table<'workflows', typeof COLUMNS>;
 
 export function openRegistryTable(store: Store): RegistryTable {
-  store.migrate('workflows', MIGRATIONS);
-  return store.table('workflows', COLUMNS);
+  return store.migrate('workflows', MIGRATIONS).table('workflows', COLUMNS);
 }
 
 export function workflowIdOf({ name, generation }: RegisteredWorkflow): string {

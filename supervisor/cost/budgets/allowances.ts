@@ -68,8 +68,7 @@ export class Allowances implements Capability {
     onChange: (runId: string | null) => void,
   ) {
     const { store, sessions, runs } = deps;
-    store.migrate('allowances', MIGRATIONS);
-    this.table = store.table('allowances', COLUMNS);
+    this.table = store.migrate('allowances', MIGRATIONS).table('allowances', COLUMNS);
 
     const drop = ({ runId, node }: NewEvent): void => {
       if (this.table.delete({ runId: runId ?? '', nodeId: node?.id }) > 0) onChange(null);

@@ -2,7 +2,7 @@ import { budgetExceeded, budgetWarning } from '../../../protocol/events/index.js
 import { formatUsd } from '../../../protocol/format.js';
 import { toUsd } from '../../../protocol/money.js';
 import type { Hold } from '../../../protocol/temporal/index.js';
-import { type Capability, EVERY_TEAM, type HookHandler, on, type Subject } from '../../core/index.js';
+import { type Capability, EVERY_TEAM, on, type Subject } from '../../core/index.js';
 import {
   type ApprovalRow,
   awaitedApprovals,
@@ -40,22 +40,19 @@ function describe({ name, limit }: BudgetStatus): string {
 
 /** Warns of a budget, and stops the runs of one that is spent. Call it inside a transaction. */
 export class Enforcement implements Capability {
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [
+    on(awaitedApprovals, (run) =>
+      run.reason !== HOLD
+        ? []
+        : this.deps.limits
+            .binding(run)
+            .filter((budget) => !this.isBeyondTeamOf(run, budget))
+            .flatMap((budget) => this.deps.limits.statusOf(budget).approvalId ?? [])
+            .filter((id) => this.deps.inbox.table.find(id)?.state === 'pending'),
+    ),
+  ];
 
-  constructor(private readonly deps: BudgetDeps) {
-    const { limits, inbox } = deps;
-    this.hookHandlers = [
-      on(awaitedApprovals, (run) =>
-        run.reason !== HOLD
-          ? []
-          : limits
-              .binding(run)
-              .filter((budget) => !this.isBeyondTeamOf(run, budget))
-              .flatMap((budget) => limits.statusOf(budget).approvalId ?? [])
-              .filter((id) => inbox.table.find(id)?.state === 'pending'),
-      ),
-    ];
-  }
+  constructor(private readonly deps: BudgetDeps) {}
 
   /** After spending. Each threshold acts once for each limit and period. */
   review(budget: Budget): void {

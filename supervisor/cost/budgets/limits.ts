@@ -122,8 +122,7 @@ export class Limits {
     private readonly totals: Totals,
     private readonly runs: RunTable,
   ) {
-    store.migrate('budgets', MIGRATIONS);
-    this.table = store.table('budgetPeriods', COLUMNS);
+    this.table = store.migrate('budgets', MIGRATIONS).table('budgetPeriods', COLUMNS);
     this.shared = settings.derive(sharedBudgetsOf);
   }
 

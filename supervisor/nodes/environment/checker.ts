@@ -10,7 +10,7 @@ import {
 import { HalError } from '../../../protocol/errors.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { checkEnvironment } from '../../../protocol/requests/index.js';
-import { type Capability, type CoreServices, type HookHandler, on, type Post } from '../../core/index.js';
+import { type Capability, type CoreServices, on, type Post } from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
 import { environmentChecked, nodeConnected, specChanged } from '../hooks.js';
 import type { Hub } from '../hub/hub.js';
@@ -25,23 +25,21 @@ export type CheckerDeps = CoreServices & { hub: Hub; nodes: NodeTable; manifests
 
 /** Has nodes check their environments, and keeps what they find. */
 export class EnvironmentChecker implements Capability {
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [
+    on(nodeConnected, (nodeId) => this.queueChecksOf(this.deps.nodes.get(nodeId))),
+    on(specChanged, (project) => {
+      for (const { id } of this.deps.nodes.withProject(project)) this.queueCheck({ nodeId: id, project });
+    }),
+  ];
   readonly reports: ReportTable;
   private readonly postNow: Post<SiteKey>;
   private readonly postLater: Post<SiteKey>;
 
   constructor(private readonly deps: CheckerDeps) {
-    const { store, outbox, nodes } = deps;
+    const { store, outbox } = deps;
     this.reports = new ReportTable(store);
     this.postNow = outbox.kind('environment.check', SiteKey, (site) => this.checkAutomatically(site));
     this.postLater = outbox.kind('environment.recheck', SiteKey, (site) => this.checkAutomatically(site));
-
-    this.hookHandlers = [
-      on(nodeConnected, (nodeId) => this.queueChecksOf(nodes.get(nodeId))),
-      on(specChanged, (project) => {
-        for (const { id } of nodes.withProject(project)) this.queueCheck({ nodeId: id, project });
-      }),
-    ];
   }
 
   isCurrent({ check, specDigest }: StoredReport): boolean {

@@ -59,8 +59,7 @@ export class ReportTable {
   private readonly table: Table<'envReports', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
-    store.migrate('environment', MIGRATIONS);
-    this.table = store.table('envReports', COLUMNS);
+    this.table = store.migrate('environment', MIGRATIONS).table('envReports', COLUMNS);
   }
 
   get(nodeId: string, project: string): StoredReport | undefined {

@@ -4,15 +4,7 @@ import { HalError, messageOf } from '../../../protocol/errors.js';
 import { nodeChanged, nodeDegraded, nodeOffline, nodeOnline } from '../../../protocol/events/index.js';
 import type { Node, Resources } from '../../../protocol/records/index.js';
 import type { HeartbeatFrame, Hello } from '../../../protocol/wire.js';
-import {
-  type Capability,
-  type CoreServices,
-  handle,
-  type HookHandler,
-  maySee,
-  on,
-  toPage,
-} from '../../core/index.js';
+import { type Capability, type CoreServices, handle, maySee, on, toPage } from '../../core/index.js';
 import {
   heartbeatReceived,
   nodeAccepted,
@@ -32,7 +24,18 @@ export type FleetDeps = CoreServices & { nodes: NodeTable; hub: Hub; heartbeatTi
 
 /** The node registry. */
 export class Fleet implements Capability {
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [
+    on(objectToNode, (hello) => this.objectionTo(hello)),
+    on(nodeAccepted, (hello, { address, credential }) => {
+      const projects = hello.projects.filter(({ name }) => maySee(credential, name));
+      this.deps.store.transaction(() => this.register({ ...hello, projects }, address));
+    }),
+    on(heartbeatReceived, (nodeId, frame) => this.logErrorsOf(() => this.onHeartbeat(nodeId, frame))),
+    on(nodeDisconnected, (nodeId, saidGoodbye) => {
+      this.liveness.disconnected(nodeId);
+      if (saidGoodbye) this.logErrorsOf(() => this.goOffline(nodeId, 'Its agent was stopped.'));
+    }),
+  ];
   readonly nodes: NodeTable;
   readonly questions: NodeQuestions;
   readonly commands = [
@@ -53,23 +56,10 @@ export class Fleet implements Capability {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly deps: FleetDeps) {
-    const { store, hub } = deps;
+    const { hub } = deps;
     this.nodes = deps.nodes;
     this.questions = new NodeQuestions(hub, this.nodes);
     this.liveness = new Liveness(deps.heartbeatTimeoutMs);
-
-    this.hookHandlers = [
-      on(objectToNode, (hello) => this.objectionTo(hello)),
-      on(nodeAccepted, (hello, { address, credential }) => {
-        const projects = hello.projects.filter(({ name }) => maySee(credential, name));
-        store.transaction(() => this.register({ ...hello, projects }, address));
-      }),
-      on(heartbeatReceived, (nodeId, frame) => this.logErrorsOf(() => this.onHeartbeat(nodeId, frame))),
-      on(nodeDisconnected, (nodeId, saidGoodbye) => {
-        this.liveness.disconnected(nodeId);
-        if (saidGoodbye) this.logErrorsOf(() => this.goOffline(nodeId, 'Its agent was stopped.'));
-      }),
-    ];
   }
 
   start(): void {

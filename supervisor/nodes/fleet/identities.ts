@@ -4,7 +4,6 @@ import {
   type Capability,
   column,
   type CoreServices,
-  type HookHandler,
   maySee,
   type NodeCredential,
   on,
@@ -36,23 +35,20 @@ export type Binding = Omit<RowOf<typeof COLUMNS>, 'nodeId'>;
 
 /** A node belongs to the token that it connects with, so that no other token's holder can pose as it. */
 export class NodeIdentities implements Capability {
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [
+    on(objectToNode, (hello, { credential }) => this.objectionTo(hello, credential)),
+    on(nodeAccepted, (hello, { credential }) => this.alertOnForeignProjects(hello, credential)),
+    on(nodeRemoved, (nodeId) => this.deps.alerts.clear(foreignAlert(nodeId))),
+    on(nodeAccepted, ({ nodeId }, { credential: { tokenId, team }, isEncrypted }) => {
+      const binding = { nodeId, tokenId, team: team?.name ?? null, encrypted: isEncrypted };
+      if (!this.table.has(binding)) this.deps.store.transaction(() => this.table.insert(binding, 'update'));
+    }),
+  ];
   private readonly table: Table<'nodeTokens', typeof COLUMNS>;
 
   constructor(private readonly deps: CoreServices & { nodes: NodeTable }) {
-    const { store, alerts } = deps;
-    store.migrate('identity', MIGRATIONS);
-    this.table = store.table('nodeTokens', COLUMNS);
-
-    this.hookHandlers = [
-      on(objectToNode, (hello, { credential }) => this.objectionTo(hello, credential)),
-      on(nodeAccepted, (hello, { credential }) => this.alertOnForeignProjects(hello, credential)),
-      on(nodeRemoved, (nodeId) => alerts.clear(foreignAlert(nodeId))),
-      on(nodeAccepted, ({ nodeId }, { credential: { tokenId, team }, isEncrypted }) => {
-        const binding = { nodeId, tokenId, team: team?.name ?? null, encrypted: isEncrypted };
-        if (!this.table.has(binding)) store.transaction(() => this.table.insert(binding, 'update'));
-      }),
-    ];
+    const { store } = deps;
+    this.table = store.migrate('identity', MIGRATIONS).table('nodeTokens', COLUMNS);
   }
 
   bindingOf(nodeId: string): Binding | undefined {

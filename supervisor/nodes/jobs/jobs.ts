@@ -64,8 +64,7 @@ export class Jobs implements Capability {
     private readonly hooks: Hooks,
     private readonly posted: PostedRequests,
   ) {
-    store.migrate('jobs', MIGRATIONS);
-    this.table = store.table('jobs', COLUMNS);
+    this.table = store.migrate('jobs', MIGRATIONS).table('jobs', COLUMNS);
   }
 
   /**

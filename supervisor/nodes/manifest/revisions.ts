@@ -20,8 +20,7 @@ export class Revisions {
   private readonly table: Table<'manifestRevisions', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
-    store.migrate('manifest', MIGRATIONS);
-    this.table = store.table('manifestRevisions', COLUMNS);
+    this.table = store.migrate('manifest', MIGRATIONS).table('manifestRevisions', COLUMNS);
   }
 
   latest(): number {

@@ -21,7 +21,7 @@ export class UpgradeTable {
   private readonly table: Table<'upgrades', typeof COLUMNS>;
   private readonly nodeTable: Table<'upgradeNodes', typeof NODE_COLUMNS>;
 
-  constructor(private readonly store: Store) {
+  constructor(store: Store) {
     store.migrate('upgrades', MIGRATIONS);
     this.table = store.table('upgrades', COLUMNS);
     this.nodeTable = store.table('upgradeNodes', NODE_COLUMNS);
@@ -36,8 +36,7 @@ export class UpgradeTable {
   }
 
   newestFirst(before: number, limit: number): UpgradeRow[] {
-    const query = this.table.db.selectFrom('upgrades').selectAll().where('position', '<', before);
-    return this.store.queries.all(query.orderBy('position', 'desc').limit(limit));
+    return this.table.newestFirst({}, limit, before);
   }
 
   add(version: string, build: string, nodes: Node[]): Omit<UpgradeRow, 'position'> {

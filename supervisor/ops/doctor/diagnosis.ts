@@ -17,9 +17,3 @@ export function fail(check: Check, subject: string | null, detail: string, hint:
 export function orPass(found: Diagnosis[], check: Check, detail: string): Diagnosis[] {
   return found.length > 0 ? found : [pass(check, null, detail)];
 }
-
-/** Names only the first few, as a large fleet would fill the page. */
-export function listed(names: string[]): string {
-  const most = 5;
-  return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
-}

@@ -4,10 +4,11 @@ import type { Diagnosis } from '../../../protocol/commands/index.js';
 import { MAKE_TOKEN } from '../../../protocol/config/values.js';
 import { isLoopback } from '../../../protocol/http/loopback.js';
 import type { Node } from '../../../protocol/records/index.js';
+import { listTruncated } from '../../../protocol/text.js';
 import { isWeakToken } from '../../../protocol/tokens.js';
 import { SERVER_TOKEN_ID } from '../../core/index.js';
 import type { NodeServices } from '../../nodes/index.js';
-import { fail, listed, note, orPass } from './diagnosis.js';
+import { fail, note, orPass } from './diagnosis.js';
 
 const CERTIFICATE_WARNING_MS = 14 * 24 * 60 * 60_000;
 const GIVE_OWN_TOKEN = 'Give each its own, from `halctl token create NAME --access node --node NODE`.';
@@ -31,7 +32,7 @@ export function examineTokens({ settings, tokens, nodes, identities }: NodeServi
     if (tokenId !== undefined) holders.set(tokenId, [...(holders.get(tokenId) ?? []), node]);
   }
   for (const [tokenId, own] of holders) {
-    const names = listed(own.map(({ name }) => name));
+    const names = listTruncated(own.map(({ name }) => name));
     // As under `halctl up`, where a session can read the supervisor's files in any case.
     const isOneMachine =
       isLoopback(host) && own.length === 1 && own.every(({ address }) => isLoopback(address));
@@ -78,7 +79,7 @@ export function examineTransport({ settings, nodes, identities }: NodeServices):
   if (exposed.length > 0)
     complain(
       'nodes',
-      `These connect in plain text: ${listed(exposed.map(({ name }) => name))}.`,
+      `These connect in plain text: ${listTruncated(exposed.map(({ name }) => name))}.`,
       'Give each a supervisor_url with wss://. A proxy has to send X-Forwarded-Proto.',
     );
 

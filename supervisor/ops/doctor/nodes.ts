@@ -4,9 +4,10 @@ import type { Diagnosis } from '../../../protocol/commands/index.js';
 import { ERRORS, HalError } from '../../../protocol/errors.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { checkProviders, readClock } from '../../../protocol/requests/index.js';
+import { listTruncated } from '../../../protocol/text.js';
 import { isNewerThanSupervisor, NO_LAUNCHER } from '../../nodes/index.js';
 import { harnessOf, type RunServices } from '../../runs/index.js';
-import { fail, listed, note, pass } from './diagnosis.js';
+import { fail, note, pass } from './diagnosis.js';
 
 /** The clock and the providers are checked in parallel, within halctl's own time limit. */
 const ANSWER_LIMIT_MS = 8000;
@@ -121,7 +122,7 @@ async function examineSignIn(deps: RunServices, { id, name }: Node, project: str
         `In ${project} the harness is signed in to no provider of yours.`,
         SIGN_IN,
       );
-    return pass('providers', name, `In ${project} the harness has ${listed(providers)}.`);
+    return pass('providers', name, `In ${project} the harness has ${listTruncated(providers)}.`);
   } catch (error) {
     return unanswered('providers', name, error);
   }

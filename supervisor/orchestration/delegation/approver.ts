@@ -9,7 +9,7 @@ import {
   referApproval,
   runEnded,
   type RunServices,
-  serveTool,
+  serveLocalTool,
   type StoredRun,
   type ToolService,
 } from '../../runs/index.js';
@@ -26,6 +26,8 @@ const COLUMNS = {
   reason: column.textOrNull,
 };
 
+const isApprover = ({ kind }: StoredRun): boolean => kind === 'approval';
+
 /** As JSON, so that nothing which the asker wrote can pass for Hal's own words. */
 function goalFor({ subject, detail }: ApprovalRow, asker: StoredRun): string {
   const request = {
@@ -40,8 +42,7 @@ function goalFor({ subject, detail }: ApprovalRow, asker: StoredRun): string {
 /** Hands permissions to runs in the approver role. Whatever goes wrong with one, a person gets the ask. */
 export function createApprover(deps: RunServices): Capability & { tool: ToolService } {
   const { store, runs, nodes, inbox, asks, roles } = deps;
-  store.migrate('approver', MIGRATIONS);
-  const referrals = store.table('referrals', COLUMNS);
+  const referrals = store.migrate('approver', MIGRATIONS).table('referrals', COLUMNS);
 
   function takeOn(approval: ApprovalRow, asker: StoredRun): boolean {
     const node = nodes.get(asker.nodeId);
@@ -101,14 +102,9 @@ export function createApprover(deps: RunServices): Capability & { tool: ToolServ
   }
 
   return {
-    tool: serveTool(decideTool, {
-      isFor: ({ kind }) => kind === 'approval',
-      prepare:
-        ({ decision, reason }) =>
-        ({ id }) => {
-          referrals.update({ runId: id }, { decision, reason });
-          return { text: 'Noted. End your turn now, so that Hal can act on it.' };
-        },
+    tool: serveLocalTool(decideTool, isApprover, ({ decision, reason }, { id }) => {
+      referrals.update({ runId: id }, { decision, reason });
+      return { text: 'Noted. End your turn now, so that Hal can act on it.' };
     }),
     hookHandlers: [
       on(referApproval, (approval, asker) => takeOn(approval, asker)),

@@ -6,7 +6,7 @@ import { pushSnapshotForChild, requestKey, type Source } from '../../../protocol
 import { hasDelegates, isReadOnly, type Role } from '../../../protocol/roles/role.js';
 import { delegateTool } from '../../../protocol/tools.js';
 import { type Act, serveTool, type StoredRun, type ToolService } from '../../runs/index.js';
-import type { FamilyDeps } from './family.js';
+import { type FamilyDeps, mayDelegate } from './family.js';
 import { backgroundFor, describeStart } from './wording.js';
 
 type Args = z.infer<typeof delegateTool.args>;
@@ -89,7 +89,7 @@ export function serveDelegateTool({ family, runs, nodes, hub, milestones }: Fami
   }
 
   return serveTool(delegateTool, {
-    isFor: (run) => hasDelegates(run.roleDefinition),
+    isFor: mayDelegate,
     prepare(args, asker) {
       const role = family.roleFor(asker, args.role);
       requireRoom(role, args, asker);

@@ -1,5 +1,5 @@
 import { HalError } from '../../../protocol/errors.js';
-import { isReadOnly, type Role } from '../../../protocol/roles/role.js';
+import { hasDelegates, isReadOnly, type Role } from '../../../protocol/roles/role.js';
 import { roleAmong, type StoredRun } from '../../runs/index.js';
 import type { OrchestrationServices } from '../group.js';
 import type { PlanRow } from '../plans/table.js';
@@ -10,6 +10,8 @@ export type FamilyDeps = OrchestrationServices & { family: Family };
 
 /** With `hasParentSnapshot`, it works on another node, from files that its parent has pushed. */
 export type Delegate = StoredRun & { hasParentSnapshot: boolean };
+
+export const mayDelegate = ({ roleDefinition }: StoredRun): boolean => hasDelegates(roleDefinition);
 
 export function isDelegate({ kind }: StoredRun): boolean {
   return kind === 'delegate' || kind === 'conversation';

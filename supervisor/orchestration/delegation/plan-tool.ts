@@ -1,11 +1,10 @@
 import { HalError } from '../../../protocol/errors.js';
 import { planBranch } from '../../../protocol/requests/index.js';
-import { hasDelegates } from '../../../protocol/roles/role.js';
 import { plural } from '../../../protocol/text.js';
 import { planTool } from '../../../protocol/tools.js';
 import { harnessOf, serveTool, settingsFor, type ToolService } from '../../runs/index.js';
 import type { OrchestrationServices } from '../group.js';
-import type { Family } from './family.js';
+import { type Family, mayDelegate } from './family.js';
 
 const USUAL_ROLE = 'builder';
 
@@ -30,7 +29,7 @@ export function servePlanTool({
   }
 
   return serveTool(planTool, {
-    isFor: (run) => hasDelegates(run.roleDefinition),
+    isFor: mayDelegate,
 
     prepare:
       ({ tasks }) =>

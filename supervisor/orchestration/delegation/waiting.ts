@@ -1,5 +1,5 @@
 import { DELEGATING, type Hold } from '../../../protocol/temporal/index.js';
-import { oneLine } from '../../../protocol/text.js';
+import { listTruncated, oneLine } from '../../../protocol/text.js';
 import type { Turn } from '../../../protocol/turns.js';
 import { type Capability, on } from '../../core/index.js';
 import { recomputeHolds, runUpdated, type StoredRun } from '../../runs/index.js';
@@ -30,12 +30,7 @@ export function holdWaitingRuns({ family, runs, sessions, asks }: FamilyDeps): C
     const turn = awaited.length > 0 ? restingTurnOf(run) : undefined;
     if (!turn || turn.report.status === 'blocked') return null;
 
-    const more = awaited.length > MOST_NAMED ? ` and ${awaited.length - MOST_NAMED} more` : '';
-    return {
-      state: null,
-      reason: DELEGATING,
-      detail: `It waits for ${awaited.slice(0, MOST_NAMED).join(', ')}${more}.`,
-    };
+    return { state: null, reason: DELEGATING, detail: `It waits for ${listTruncated(awaited, MOST_NAMED)}.` };
   }
 
   return {

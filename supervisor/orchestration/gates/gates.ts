@@ -43,8 +43,7 @@ const RECHECK = { firstMs: 20_000, ceilingMs: 10 * 60_000 };
 /** Keeps a run that has not begun `queued` until its project's gates hold. Its workflow checks them. */
 export function createGates(deps: OrchestrationServices): Capability {
   const { runs, store } = deps;
-  store.migrate('gates', MIGRATIONS);
-  const rounds = store.table('runGates', COLUMNS);
+  const rounds = store.migrate('gates', MIGRATIONS).table('runGates', COLUMNS);
   const probe = gateProbe(deps);
 
   /** None for a run that has begun, for a child run, or for work that a person began. */

@@ -47,8 +47,7 @@ export class MemoryTable {
   private readonly table: Table<'memory', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
-    store.migrate('memory', MIGRATIONS);
-    this.table = store.table('memory', COLUMNS);
+    this.table = store.migrate('memory', MIGRATIONS).table('memory', COLUMNS);
   }
 
   find(id: string): MemoryEntry | undefined {

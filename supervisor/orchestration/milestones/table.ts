@@ -59,7 +59,7 @@ export class MilestoneTable {
   private readonly table: Table<'milestones', typeof COLUMNS>;
   private readonly origins: Table<'runOrigins', typeof ORIGIN_COLUMNS>;
 
-  constructor(private readonly store: Store) {
+  constructor(store: Store) {
     store.migrate('milestones', MIGRATIONS);
     this.table = store.table('milestones', COLUMNS);
     this.origins = store.table('runOrigins', ORIGIN_COLUMNS);
@@ -79,10 +79,7 @@ export class MilestoneTable {
 
   /** Newest first. Older ones are as a rule in the history of these. */
   recentOf(project: string): MilestoneRow[] {
-    const milestones = this.table.db.selectFrom('milestones').selectAll();
-    return this.store.queries.all(
-      milestones.where('project', '=', project).orderBy('position', 'desc').limit(50),
-    );
+    return this.table.newestFirst({ project }, 50);
   }
 
   /** For each project, the last one that a run made on the node. */

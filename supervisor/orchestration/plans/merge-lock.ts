@@ -16,8 +16,7 @@ export class MergeLock implements Capability {
   private readonly table: Table<'mergeLocks', typeof COLUMNS>;
 
   constructor(private readonly deps: RunServices) {
-    deps.store.migrate('merges', MIGRATIONS);
-    this.table = deps.store.table('mergeLocks', COLUMNS);
+    this.table = deps.store.migrate('merges', MIGRATIONS).table('mergeLocks', COLUMNS);
   }
 
   /** Gives whether the run may merge now. A verify from an earlier try has to end first. */

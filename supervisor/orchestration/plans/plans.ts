@@ -5,7 +5,7 @@ import type { Plan } from '../../../protocol/records/plans.js';
 import { planBranch } from '../../../protocol/requests/index.js';
 import { type TaskFacts, taskStatesOf } from '../../../protocol/temporal/index.js';
 import { plural } from '../../../protocol/text.js';
-import { type Capability, defineHook, type HookHandler, on, type Subject } from '../../core/index.js';
+import { type Capability, defineHook, on, type Subject } from '../../core/index.js';
 import { requireInService, runEnded, type RunServices } from '../../runs/index.js';
 import type { NewTaskRow, PlanRow, PlanTable, TaskRow } from './table.js';
 
@@ -30,7 +30,14 @@ export function planIdOf(key: string): string {
 
 /** The one place where a plan's state changes. Call it inside a transaction. */
 export class Plans implements Capability {
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [
+    on(runEnded, ({ id, planId, state }) => {
+      if (planId !== null)
+        this.deps.registry.signal(keyOf(this.deps.table.get(planId)), 'runEnded', {
+          about: `task ${this.deps.table.taskIdOf(id)} is ${state}`,
+        });
+    }),
+  ];
   readonly table: PlanTable;
 
   constructor(private readonly deps: PlanDeps) {
@@ -45,14 +52,6 @@ export class Plans implements Capability {
       },
       onStopped: (key) => this.cancel(table.get(planIdOf(key)), 'a person in Temporal'),
     });
-    this.hookHandlers = [
-      on(runEnded, ({ id, planId, state }) => {
-        if (planId !== null)
-          registry.signal(keyOf(table.get(planId)), 'runEnded', {
-            about: `task ${table.taskIdOf(id)} is ${state}`,
-          });
-      }),
-    ];
   }
 
   admit(tasks: NewTaskRow[], by: string, parentId: string | null = null): PlanRow {

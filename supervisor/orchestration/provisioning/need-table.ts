@@ -28,8 +28,7 @@ export class NeedTable {
   private readonly needs: Table<'provisionNeeds', typeof COLUMNS>;
 
   constructor(store: Store) {
-    store.migrate('provisioning', MIGRATIONS);
-    this.needs = store.table('provisionNeeds', COLUMNS);
+    this.needs = store.migrate('provisioning', MIGRATIONS).table('provisionNeeds', COLUMNS);
   }
 
   ofNode(nodeId: string): OpenNeed[] {

@@ -9,7 +9,7 @@ import {
 } from '../../../protocol/events/index.js';
 import { installJobId } from '../../../protocol/requests/index.js';
 import type { SignalName } from '../../../protocol/temporal/index.js';
-import { type Capability, defineHook, type HookHandler, on, type Subject } from '../../core/index.js';
+import { type Capability, defineHook, on, type Subject } from '../../core/index.js';
 import { environmentChecked, type Environments, specChanged } from '../../nodes/index.js';
 import { type ApprovalRow, approvalSettled, type RunServices } from '../../runs/index.js';
 import type { NeedTable, OpenNeed } from './need-table.js';
@@ -29,28 +29,25 @@ function recipeOf(spec: ProjectSpec | null, name: string): unknown {
 
 /** Takes each thing that a node lacks from its finding to its approval and its outcome. Call it inside a transaction. */
 export class Needs implements Capability {
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [
+    on(environmentChecked, (nodeId) => this.follow(nodeId)),
+    on(approvalSettled, (approval) => this.onDecided(approval)),
+    // At once, and not only when the node has checked: it may be away.
+    on(specChanged, (project, before) => {
+      for (const open of this.deps.table.ofProject(project)) {
+        const name = open.need.package;
+        if (
+          open.state === 'installing' ||
+          isDeepStrictEqual(recipeOf(before, name), recipeOf(this.deps.manifests.specOf(project), name))
+        )
+          continue;
+        this.drop(open);
+        this.follow(open.nodeId, 'configChanged');
+      }
+    }),
+  ];
 
-  constructor(private readonly deps: NeedsDeps) {
-    const { table, manifests } = deps;
-    this.hookHandlers = [
-      on(environmentChecked, (nodeId) => this.follow(nodeId)),
-      on(approvalSettled, (approval) => this.onDecided(approval)),
-      // At once, and not only when the node has checked: it may be away.
-      on(specChanged, (project, before) => {
-        for (const open of table.ofProject(project)) {
-          const name = open.need.package;
-          if (
-            open.state === 'installing' ||
-            isDeepStrictEqual(recipeOf(before, name), recipeOf(manifests.specOf(project), name))
-          )
-            continue;
-          this.drop(open);
-          this.follow(open.nodeId, 'configChanged');
-        }
-      }),
-    ];
-  }
+  constructor(private readonly deps: NeedsDeps) {}
 
   /** Follows the node's latest checks. */
   follow(nodeId: string, signal: SignalName = 'environmentChecked'): void {

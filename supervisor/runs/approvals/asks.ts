@@ -3,16 +3,7 @@ import { type Ask, askClosed, runHandover, sessionAsked } from '../../../protoco
 import { answerAsk } from '../../../protocol/requests/index.js';
 import { DELEGATING, type Hold } from '../../../protocol/temporal/index.js';
 import { oneLine } from '../../../protocol/text.js';
-import {
-  type Capability,
-  column,
-  type HookHandler,
-  on,
-  onEvent,
-  type Post,
-  type Projection,
-  type Table,
-} from '../../core/index.js';
+import { type Capability, column, on, onEvent, type Post, type Table } from '../../core/index.js';
 import type { NodeServices } from '../../nodes/index.js';
 import { approvalSettled, awaitedApprovals, referApproval, runEnded } from '../hooks.js';
 import type { StoredRun } from '../run.js';
@@ -54,36 +45,32 @@ const COLUMNS = {
 
 /** Sessions' permissions and questions as approvals. A decision goes straight to the node, so it needs no Temporal. */
 export class SessionAsks implements Capability {
-  readonly projections: Projection[];
-  readonly hookHandlers: HookHandler[];
+  readonly projections = [
+    onEvent(sessionAsked, ({ runId, sessionId, node }, ask) => {
+      const run = this.deps.runs.table.find(runId ?? '');
+      if (sessionId && run?.endedAt === null && run.nodeId === node?.id) this.open(run, sessionId, ask);
+    }),
+    onEvent(askClosed, ({ runId }, { askId }) => {
+      const ask = this.table.find({ runId: runId ?? '', askId });
+      if (ask) this.deps.inbox.decide(this.deps.inbox.table.get(ask.approvalId), WITHDRAWN);
+    }),
+    // Denies open asks, or a `restart` would wait for a session that is blocked on one.
+    onEvent(runHandover, ({ runId }) => this.decideAll(this.openAsksOf(runId ?? ''), HANDED_OVER)),
+  ];
+  readonly hookHandlers = [
+    on(awaitedApprovals, (run) => (run.reason !== HOLD ? [] : this.openAsksOf(run.id).map(({ id }) => id))),
+    on(approvalSettled, (approval, verdict) => this.onDecided(approval, verdict)),
+    on(runEnded, ({ id }) => this.decideAll(this.deps.inbox.table.pendingOf(id), WITHDRAWN)),
+  ];
   private readonly table: Table<'asks', typeof COLUMNS>;
   private readonly postTimeout: Post<{ id: string }>;
 
   constructor(private readonly deps: NodeServices & { inbox: ApprovalInbox; runs: Runs }) {
-    const { inbox, store, outbox, runs } = deps;
-    store.migrate('asks', MIGRATIONS);
-    this.table = store.table('asks', COLUMNS);
+    const { inbox, store, outbox } = deps;
+    this.table = store.migrate('asks', MIGRATIONS).table('asks', COLUMNS);
     this.postTimeout = outbox.timer('approval.timeout', z.object({ id: z.string() }), ({ id }) => {
       inbox.decide(inbox.table.get(id), TIMED_OUT);
     });
-
-    this.projections = [
-      onEvent(sessionAsked, ({ runId, sessionId, node }, ask) => {
-        const run = runs.table.find(runId ?? '');
-        if (sessionId && run?.endedAt === null && run.nodeId === node?.id) this.open(run, sessionId, ask);
-      }),
-      onEvent(askClosed, ({ runId }, { askId }) => {
-        const ask = this.table.find({ runId: runId ?? '', askId });
-        if (ask) inbox.decide(inbox.table.get(ask.approvalId), WITHDRAWN);
-      }),
-      // Denies open asks, or a `restart` would wait for a session that is blocked on one.
-      onEvent(runHandover, ({ runId }) => this.decideAll(this.openAsksOf(runId ?? ''), HANDED_OVER)),
-    ];
-    this.hookHandlers = [
-      on(awaitedApprovals, (run) => (run.reason !== HOLD ? [] : this.openAsksOf(run.id).map(({ id }) => id))),
-      on(approvalSettled, (approval, verdict) => this.onDecided(approval, verdict)),
-      on(runEnded, ({ id }) => this.decideAll(inbox.table.pendingOf(id), WITHDRAWN)),
-    ];
   }
 
   passToPerson(approvalId: string, why: string): void {

@@ -44,8 +44,7 @@ export class ApprovalTable {
   private readonly table: Table<'approvals', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
-    store.migrate('approvals', MIGRATIONS);
-    this.table = store.table('approvals', COLUMNS);
+    this.table = store.migrate('approvals', MIGRATIONS).table('approvals', COLUMNS);
   }
 
   find(id: string): ApprovalRow | undefined {

@@ -45,8 +45,7 @@ export class PackTable {
   private readonly table: Table<'rolePacks', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
-    store.migrate('role_packs', MIGRATIONS);
-    this.table = store.table('rolePacks', COLUMNS);
+    this.table = store.migrate('role_packs', MIGRATIONS).table('rolePacks', COLUMNS);
   }
 
   all(): StoredPack[] {

@@ -27,8 +27,7 @@ export class RunRoles implements Capability {
     private readonly roles: Roles,
     private readonly runs: RunTable,
   ) {
-    store.migrate('delegation', MIGRATIONS);
-    this.table = store.table('projectRoles', COLUMNS);
+    this.table = store.migrate('delegation', MIGRATIONS).table('projectRoles', COLUMNS);
   }
 
   knownTo(run: StoredRun): RoleEntry[] {

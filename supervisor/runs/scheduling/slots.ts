@@ -26,8 +26,7 @@ function holdAt({ name, maxRuns }: Node): Hold {
 /** Lets no more runs work on a node than its max_runs. One that is queued, waiting, paused or delegating takes no slot. */
 export function createSlots(deps: NodeServices & { runs: Runs }): Capability {
   const { store, runs, nodes, sessions } = deps;
-  store.migrate('scheduling', MIGRATIONS);
-  const slots = store.table('slots', COLUMNS);
+  const slots = store.migrate('scheduling', MIGRATIONS).table('slots', COLUMNS);
 
   /** The nodes on which the change under way has freed a slot. */
   const freed = new Set<string>();

@@ -27,6 +27,7 @@ async function preToolUseHook(): Promise<void> {
   }
 }
 
+// `clear` authorizes one tool call, and `anchors` prints them after a compaction.
 if (task === 'tools' || task === 'clear-and-tools')
   (await import('./mcp.js')).serveMcp(hooks, options, task !== 'tools');
 else if (task === 'clear') await preToolUseHook();
