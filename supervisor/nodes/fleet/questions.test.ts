@@ -7,7 +7,7 @@ test.each([
   [true, 'timeout', /^Node n1 did not answer/],
 ])('a silent node (connected: %s) gives %s', async (connected, code, message) => {
   const hub = { isConnected: () => connected, request: () => new Promise<never>(() => {}) };
-  const questions = new NodeQuestions(hub, { get: () => undefined });
+  const questions = new NodeQuestions(hub, { nameOf: (id) => id });
 
   const answer = questions.ask('n1', measureDiff, { project: 'app', runId: 'r1', commit: null }, 10);
 

@@ -61,7 +61,7 @@ export function planHandlers(
         );
       const place = places.get(typed) ?? placeOf(typed);
       places.set(typed, place);
-      // `agentName` is what plans written for opencode call the role.
+      // `agentName` is another name for the role, which a plan may use too.
       return { ...task, ...place, role: task.role ?? task.agentName };
     });
   }
