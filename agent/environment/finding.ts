@@ -14,7 +14,7 @@ export interface Finding {
     stableActual?: string;
   };
   /** For a probe that timed out: what would be missing if it had failed. */
-  missingIfFailed?: Finding['missing'];
+  possiblyMissing?: Finding['missing'];
 }
 
 export function finding(

@@ -45,7 +45,7 @@ export class HarnessRegistry {
     return harness;
   }
 
-  /** `opencode acp` shares opencode's session store, where its sessions would look like a user's. */
+  /** Whether Hal may have opened it through ACP. In opencode's store, such a session looks like a user's. */
   mayOwnSession(nativeId: string): boolean {
     return [...this.all.values()].some((harness) => harness.mayOwnSession?.(nativeId));
   }

@@ -11,7 +11,7 @@ import type { RunPlace } from './open-runs.js';
 
 const POLL_MS = 500;
 /** A running command may check out another commit briefly. */
-const GRACE_MS = 3000;
+const REPORT_DELAY_MS = 3000;
 
 /** HEAD's content in a reftable repository. There the branch is checked only when the run reports done. */
 const REFTABLE_HEAD = '.invalid';
@@ -44,7 +44,7 @@ export class CheckoutWatcher {
     while (!signal.aborted) {
       for (const { runId } of this.deps.runs.list()) {
         try {
-          this.check(runId, { waitsForTools: true });
+          this.check(runId, { sparesToolCalls: true });
         } catch (err) {
           this.deps.log.debug({ err, runId }, "A run's directory cannot be watched.");
         }
@@ -53,8 +53,8 @@ export class CheckoutWatcher {
     }
   }
 
-  /** Returns the problem, if any. A running tool call is not interrupted, as that could leave a person's files stashed. */
-  check(runId: string, { waitsForTools = false }: { waitsForTools?: boolean } = {}): string | null {
+  /** Gives the problem. With `sparesToolCalls` no tool call is interrupted, which could leave a person's files stashed. */
+  check(runId: string, { sparesToolCalls = false }: { sparesToolCalls?: boolean } = {}): string | null {
     const { runs, sessions, jobs, sink } = this.deps;
     const place = runs.placeOf(runId);
     if (!place || runs.hasEnded(runId)) return null;
@@ -63,8 +63,8 @@ export class CheckoutWatcher {
     const seenAt = this.seenAt.get(runId) ?? performance.now();
     if (problem === null) this.seenAt.delete(runId);
     else this.seenAt.set(runId, seenAt);
-    const isInTool = waitsForTools && sessions.ofRun(runId).some(({ files }) => files.isInToolCall);
-    if (problem !== null && isInTool && performance.now() - seenAt < GRACE_MS) return problem;
+    const isInTool = sparesToolCalls && sessions.ofRun(runId).some(({ files }) => files.isInToolCall);
+    if (problem !== null && isInTool && performance.now() - seenAt < REPORT_DELAY_MS) return problem;
 
     if (problem !== (place.problem ?? null)) {
       sink.emit(checkoutChanged, { project: place.project, runId }, { problem });

@@ -10,7 +10,7 @@ export const OWN_FILE = fileURLToPath(import.meta.url);
 
 /** Keep this compatible: the launcher is never upgraded, and reads what every later agent writes. */
 const State = z.looseObject({
-  /** Identifies the install that this state belongs to. */
+  /** The installed file's hash and mtime. When it changes, earlier upgrades are dropped. */
   install: z.string().default(''),
   /** Null is the installed file. */
   current: z.string().nullable().default(null),

@@ -22,7 +22,7 @@ export const runUpdated = defineHook<[run: StoredRun]>();
 /** Gives the reason why a person cannot tell the run to go on. */
 export const objectToSteering = defineHook<[run: StoredRun], HalError | undefined>();
 /** A person has told it to go on, with --force if `forcedBy` names them. */
-export const runSteered = defineHook<[run: StoredRun, forcedBy: string | null]>();
+export const runToldToGoOn = defineHook<[run: StoredRun, forcedBy: string | null]>();
 export const runEnded = defineHook<[run: StoredRun]>();
 
 /** These two give what a capability adds to the API's record of a run, and to its workflow's view. */

@@ -19,7 +19,7 @@ import {
   recomputeHolds,
   runEnded,
   runPlaced,
-  runSteered,
+  runToldToGoOn,
   runUpdated,
 } from './hooks.js';
 import { NODE_HOLD, nodeHold } from './node-hold.js';
@@ -113,7 +113,7 @@ export class Lifecycle {
     if (objection) throw objection;
 
     this.unblock(runId, signal, by, { [PAUSE_HOLD]: null, [PARENT_PAUSE_HOLD]: null });
-    hooks.call(runSteered, table.get(runId), force ? by : null);
+    hooks.call(runToldToGoOn, table.get(runId), force ? by : null);
   }
 
   /** A person has settled what the run was waiting for. Unlike `steer`, that leaves a pause in place. */

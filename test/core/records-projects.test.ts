@@ -7,7 +7,7 @@ const { CHAT_DESCRIPTORS } = await import('../../supervisor/chat/channels/descri
 const { outage } = await import('../../supervisor/chat/channels/failure.js');
 const { MemoryTable } = await import('../../supervisor/orchestration/memory/table.js');
 const { NotificationQueue } = await import('../../supervisor/chat/notifications/queue.js');
-const { EventPruner } = await import('../../supervisor/ops/retention/events.js');
+const { eventSteps } = await import('../../supervisor/ops/retention/events.js');
 
 test('memory is added, searched, pinned and forgotten, and a team sees only its own', async () => {
   const { hal, node } = await TestSupervisor.start();
@@ -73,9 +73,7 @@ test("retention deletes old events, but not a live run's, a queued notification'
   await hal.give('emit', { type: 'custom.newest' });
   const queue = new NotificationQueue(hal.store);
   queue.add({ target: 'n8n', kind: 'custom.old', topic: 'old', eventId, sessionId: null, stuckMs: null });
-  const prune = (ms: number) => [
-    ...new EventPruner(hal.store).steps(new Date(Date.now() + ms).toISOString()),
-  ];
+  const prune = (ms: number) => [...eventSteps(hal.store, new Date(Date.now() + ms).toISOString())];
 
   expect(prune(-MINUTES)).toEqual([]);
   prune(MINUTES);

@@ -194,6 +194,20 @@ describe('queues', () => {
     await spare.endTurn(second);
     expect(spare.isBusy(third)).toBe(true);
   });
+
+  test('draining a node moves the runs that wait there, pinned or not, and says where to', async () => {
+    const { hal, node } = await TestSupervisor.start({}, { hello: { maxRuns: 1 } });
+    const start = (args = {}) => hal.startRun({ worktree: true, ...args });
+    const [, free, pinned] = [await start(), await start(), await start({ node: node.name })];
+    await hal.addNode('spare', ['app'], { maxRuns: 1 });
+    const late = await start();
+
+    const { runs } = await hal.give('node drain', { node: node.name });
+
+    expect(runs).toContainEqual(expect.objectContaining({ runId: pinned, to: 'spare' }));
+    expect(runs.map(({ to }) => to)).not.toContain(node.name);
+    for (const id of [free, pinned, late]) expect((await hal.run(id)).node).toBe('spare');
+  });
 });
 
 describe('approvals', () => {

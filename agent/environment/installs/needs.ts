@@ -93,9 +93,9 @@ export async function needsOf(
 
   const needs = new Map<string, Need>();
   const unanswered: Need[] = [];
-  for (const { check, missing, missingIfFailed } of findings) {
+  for (const { check, missing, possiblyMissing } of findings) {
     if (missing && !needs.has(missing.package)) needs.set(missing.package, await needOf(check, missing));
-    if (missingIfFailed) unanswered.push(await needOf(check, missingIfFailed));
+    if (possiblyMissing) unanswered.push(await needOf(check, possiblyMissing));
   }
   unanswered.push(...[...needs.values()].filter(({ obstacle }) => obstacle === SUDO_TIMED_OUT));
   return { needs: [...needs.values()], unanswered };

@@ -38,7 +38,7 @@ export async function checkDisk(
   const space = await withTimeLimit(statfs(folder), timeLimitMs, () => new Error('late')).catch(
     () => undefined,
   );
-  if (!space) return finding(subject, 'fail', 'the disk does not answer', { missingIfFailed: missing });
+  if (!space) return finding(subject, 'fail', 'the disk does not answer', { possiblyMissing: missing });
 
   const freeGb = (space.bavail * space.bsize) / 2 ** 30;
   const actual = `${Math.floor(freeGb * 10) / 10} GB free`;

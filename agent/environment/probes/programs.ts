@@ -55,7 +55,7 @@ export async function checkRuntime(
   const result = await probeVersion(name, prober);
   if (!result) return failed('not found');
   if (result.outcome === 'late')
-    return finding(subject, 'fail', describeTimeout(prober), { missingIfFailed: missing });
+    return finding(subject, 'fail', describeTimeout(prober), { possiblyMissing: missing });
 
   const version = result.outcome === 'ok' ? versionIn(name, result.output) : undefined;
   if (version === undefined)
@@ -74,6 +74,6 @@ export async function checkTool(name: string, prober: Prober): Promise<Finding> 
       missing: { ...missing, stableActual: result.path },
     });
   if (result.outcome === 'late')
-    return finding(subject, 'warn', describeTimeout(prober), { missingIfFailed: missing });
+    return finding(subject, 'warn', describeTimeout(prober), { possiblyMissing: missing });
   return finding(subject, 'pass', (result.outcome === 'ok' && versionIn(name, result.output)) || result.path);
 }

@@ -8,7 +8,7 @@ import {
   type Projection,
   settingsReloaded,
 } from '../../core/index.js';
-import { approvalSettled, runAdmitted, type RunServices, runSteered } from '../../runs/index.js';
+import { approvalSettled, runAdmitted, type RunServices, runToldToGoOn } from '../../runs/index.js';
 import { startOf, today } from '../ledger/calendar.js';
 import { earliestSpend, type Ledger, usageCharged } from '../ledger/ledger.js';
 import { Allowances } from './allowances.js';
@@ -72,7 +72,7 @@ export class Budgets implements Capability {
         this.allowances.recallFromParentOf(run);
         enforcement.enforce(run.id);
       }),
-      on(runSteered, (run) => enforcement.askAgainFor(run)),
+      on(runToldToGoOn, (run) => enforcement.askAgainFor(run)),
       on(approvalSettled, (approval) => {
         if (approval.kind !== 'budget') return;
         enforcement.onDecided(approval);

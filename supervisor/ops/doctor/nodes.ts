@@ -12,6 +12,7 @@ import { fail, note, pass } from './diagnosis.js';
 /** The clock and the providers are checked in parallel, within halctl's own time limit. */
 const ANSWER_LIMIT_MS = 8000;
 const TOLERATED_SKEW_MS = 5000;
+const RAISE_QUOTA = 'Raise the quota at the provider, or wait for it to renew. Then resume the run.';
 const SIGN_IN =
   "Put the provider's key in the agent's environment, or sign its user in to the harness. Then restart the agent.";
 
@@ -44,7 +45,7 @@ async function examineNode(deps: RunServices, node: Node): Promise<Diagnosis[]> 
     pass('node', name, 'It is connected.'),
     health,
     ...asked.flat(),
-    ...refusedKeys(deps, node),
+    ...runsBlockedByProvider(deps, node),
     version,
   ];
 }
@@ -129,11 +130,18 @@ async function examineSignIn(deps: RunServices, { id, name }: Node, project: str
 }
 
 /** Whether a key is still good shows only when it is used. */
-function refusedKeys({ runs }: RunServices, { id, name }: Node): Diagnosis[] {
+function runsBlockedByProvider({ runs }: RunServices, { id, name }: Node): Diagnosis[] {
   return runs.table
     .liveOnNode(id)
     .filter(({ reason }) => reason === 'auth' || reason === 'quota')
-    .map((run) => fail('providers', name, `Run ${run.id} of ${run.project} waits: ${run.detail}`, SIGN_IN));
+    .map(({ id, project, detail, reason }) =>
+      fail(
+        'providers',
+        name,
+        `Run ${id} of ${project} waits: ${detail}`,
+        reason === 'auth' ? SIGN_IN : RAISE_QUOTA,
+      ),
+    );
 }
 
 function unanswered(check: Diagnosis['check'], name: string, thrown: unknown): Diagnosis {

@@ -23,27 +23,16 @@ const DELETE_UNUSED = db
   .where('id', 'not in', db.selectFrom('notifications').select('eventId'))
   .where('id', '!=', NEWEST_ID);
 
-/** Deletes events, oldest first. What they were projected into, such as totals and milestones, stays. */
-export class EventPruner {
-  /** The id at which an interrupted pass continues. */
-  private after = 0;
+/** Deletes events, oldest first, in small transactions. What they were projected into, such as totals, stays. */
+export function* eventSteps(store: Store, cutOff: string): Generator<number> {
+  for (let after = 0; ;) {
+    const remaining = db.selectFrom('events').select(['id', 'at']).where('id', '>', after);
+    const batch = store.queries.all(remaining.orderBy('id').limit(ROWS_IN_A_STEP));
+    const last = batch.at(-1);
+    if (!last || batch.every(({ at }) => at >= cutOff)) return;
 
-  constructor(private readonly store: Store) {}
-
-  /** Each step is a small transaction, and yields how many events it has deleted. */
-  *steps(cutOff: string): Generator<number> {
-    const { queries } = this.store;
-    for (;;) {
-      const remaining = db.selectFrom('events').select(['id', 'at']).where('id', '>', this.after);
-      const batch = queries.all(remaining.orderBy('id').limit(ROWS_IN_A_STEP));
-      const last = batch.at(-1);
-      if (!last || batch.every(({ at }) => at >= cutOff)) break;
-
-      const inBatch = DELETE_UNUSED.where('id', '>', this.after).where('id', '<=', last.id);
-      const deleted = this.store.transaction(() => queries.run(inBatch.where('at', '<', cutOff)));
-      this.after = last.id;
-      yield deleted;
-    }
-    this.after = 0;
+    const inBatch = DELETE_UNUSED.where('id', '>', after).where('id', '<=', last.id);
+    after = last.id;
+    yield store.transaction(() => store.queries.run(inBatch.where('at', '<', cutOff)));
   }
 }

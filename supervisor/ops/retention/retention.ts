@@ -1,11 +1,11 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Pruning, RetentionActivities } from '../../../activities/index.js';
+import type { RetentionActivities } from '../../../activities/index.js';
 import { DAY_MS } from '../../../protocol/durations.js';
 import { codeOf, messageOf } from '../../../protocol/errors.js';
 import { pruneSnapshots, snapshotRef } from '../../../protocol/requests/index.js';
 import type { Capability } from '../../core/index.js';
 import type { RunServices, StoredRun } from '../../runs/index.js';
-import { EventPruner } from './events.js';
+import { eventSteps } from './events.js';
+import { inSlices } from './slices.js';
 
 const SHORTEST_INTERVAL_MS = 5000;
 const LONGEST_INTERVAL_MS = 60 * 60_000;
@@ -17,7 +17,6 @@ const ANSWER_LIMIT_MS = 30_000;
 export function createRetention(deps: RunServices): Capability {
   const keptMs = deps.config.retention_days * DAY_MS;
   const cutOff = (): string => new Date(Date.now() - keptMs).toISOString();
-  const events = new EventPruner(deps.store);
 
   deps.workflows.schedule({
     id: 'retention',
@@ -26,22 +25,10 @@ export function createRetention(deps: RunServices): Capability {
   });
 
   const activities: RetentionActivities = {
-    pruneEvents: () => runSteps(events.steps(cutOff())),
-    pruneSnapshots: () => runSteps(snapshotSteps(deps, cutOff())),
+    pruneEvents: inSlices(STEP_MS, () => eventSteps(deps.store, cutOff())),
+    pruneSnapshots: inSlices(STEP_MS, () => snapshotSteps(deps, cutOff())),
   };
   return { activities };
-}
-
-/** Yields to the event loop between steps, so that the hub is not blocked. */
-async function runSteps(steps: Iterable<number> | AsyncIterable<number>): Promise<Pruning> {
-  const deadline = performance.now() + STEP_MS;
-  let pruned = 0;
-  for await (const count of steps) {
-    pruned += count;
-    if (performance.now() > deadline) return { pruned, hasMore: true };
-    await nextTurn();
-  }
-  return { pruned, hasMore: false };
 }
 
 function unlandedCause(runId: string, nodeId: string): string {
@@ -70,20 +57,19 @@ async function* snapshotSteps(
       if (!usable.has(project)) continue;
       try {
         const args = { project, runId, keep, isDiscarded: run.reason === 'rolled_back' };
-        if ((await questions.ask(nodeId, pruneSnapshots, args, ANSWER_LIMIT_MS)).unlanded) {
-          alerts.raise(unlandedCause(runId, nodeId), unlandedAlert(run, name), { project });
-          continue;
+        const { unlanded } = await questions.ask(nodeId, pruneSnapshots, args, ANSWER_LIMIT_MS);
+        if (unlanded) alerts.raise(unlandedCause(runId, nodeId), unlandedAlert(run, name), { project });
+        else {
+          runs.nodeHistory.markPruned(runId, nodeId);
+          alerts.clear(unlandedCause(runId, nodeId));
         }
+        yield unlanded ? 0 : 1;
       } catch (error) {
         log.warn({ nodeId, runId }, `A run's snapshots could not be pruned: ${messageOf(error)}`);
         if (codeOf(error) === 'timeout' || !hub.isConnected(nodeId)) usable.clear();
         usable.delete(project);
         yield 0;
-        continue;
       }
-      runs.nodeHistory.markPruned(runId, nodeId);
-      alerts.clear(unlandedCause(runId, nodeId));
-      yield 1;
     }
   }
 }

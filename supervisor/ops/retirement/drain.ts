@@ -17,15 +17,18 @@ export function drainHandler({ fleet, runs, moves, plans }: OrchestrationService
       detail: `It stays. ${detail}`,
     });
     const first = placement.elsewhere(run);
-    if (!first) return staying('No other node that is online has the project.');
+    if (!first) return staying('No other node with the project can take work now.');
 
     try {
       const startMove = await moves.prepare(run, force);
       return () => {
         // Chosen only now, so that the runs which have just left count as load where they went.
         const node = placement.elsewhere(run) ?? first;
-        if (run.staysOnNode) startMove(node);
-        return departureOf(table.get(run.id));
+        // Draining has already placed anew each run that was free to go anywhere.
+        if (table.get(run.id).nodeId === run.nodeId) startMove(node);
+        const now = table.get(run.id);
+        if ((now.moveTo ?? now.nodeId) !== run.nodeId) return departureOf(now);
+        return staying('It has just ended, or started a run below it.')();
       };
     } catch (error) {
       return staying(HalError.from(error).explanation);

@@ -12,7 +12,7 @@ import {
   recomputeHolds,
   runAdmitted,
   runPlaced,
-  runSteered,
+  runToldToGoOn,
   type StoredRun,
 } from '../../runs/index.js';
 import type { OrchestrationServices } from '../group.js';
@@ -132,7 +132,7 @@ export function createGates(deps: OrchestrationServices): Capability {
       on(runAdmitted, ({ id }, { force, by }) => force && rounds.insert({ runId: id, forcedBy: by })),
       on(runPlaced, startOver),
       on(recomputeHolds, recomputeHold),
-      on(runSteered, (run, forcedBy) => {
+      on(runToldToGoOn, (run, forcedBy) => {
         if (forcedBy !== null) rounds.insert({ runId: run.id, forcedBy }, 'update');
         checkAgain(run);
       }),

@@ -4,7 +4,7 @@ import type { Hold } from '../../../protocol/temporal/index.js';
 import { type Capability, EVERY_TEAM, handle, on } from '../../core/index.js';
 import type { NodeServices } from '../../nodes/index.js';
 import { PARENT_PAUSE_HOLD, PAUSE_HOLD } from '../holds.js';
-import { runAdmitted, runSteered } from '../hooks.js';
+import { runAdmitted, runToldToGoOn } from '../hooks.js';
 import type { StoredRun } from '../run.js';
 import type { Runs } from '../runs.js';
 
@@ -124,7 +124,7 @@ export function createBrakes(deps: NodeServices & { runs: Runs }): Brakes {
         if (run.parentId !== null && isPaused(run.parentId))
           lifecycle.change(run.id, { holds: { [PARENT_PAUSE_HOLD]: inheritedPause(run) } });
       }),
-      on(runSteered, ({ id }) => unpauseBelow(id)),
+      on(runToldToGoOn, ({ id }) => unpauseBelow(id)),
     ],
 
     brake,
