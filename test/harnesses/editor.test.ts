@@ -143,7 +143,7 @@ test('a cancel pauses the run, a message steers it, and it outlives the editor',
   machine.teach('slow', byPrompt([{ hang: true }], [shell(awaitFile('go')), REPORT_DONE]));
   const editor = await openEditor();
   const { sessionId } = await editor.open('/home/dev/unrelated');
-  await expect(editor.prompt(sessionId, 'Work.')).rejects.toThrow(/No project is named.*--project/);
+  await expect(editor.prompt(sessionId, 'Work.')).rejects.toThrow(/No project has .*--project/);
   await editor.agent.request('session/set_config_option', { sessionId, configId: 'project', value: 'slow' });
 
   const working = editor.prompt(sessionId, 'Work.');
