@@ -1,5 +1,5 @@
 // What a person has not committed is theirs.
-import { chmodSync, existsSync, renameSync } from 'node:fs';
+import { chmodSync, existsSync, renameSync, statSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { packageFile } from '../../platform/paths.js';
 import { awaitFile, byPrompt, bySession, COMMIT, HANG, shell } from '../support/model.js';
@@ -7,7 +7,7 @@ import { filesAt, finishing, namesOf, projectOn } from '../support/repository-ca
 import { GIT_IDENTITY, Repository } from '../support/repository.js';
 import { Stack, TOKEN } from '../support/stack.js';
 import { byRole, delegate, leading, verdict } from '../support/team.js';
-import { gate } from '../support/until.js';
+import { gate, until } from '../support/until.js';
 
 let stack: Stack;
 
@@ -204,8 +204,14 @@ test("Hal commits the session's part of a file, and leaves the person's part unc
 test('what a person writes while the model thinks is theirs too', async () => {
   const { api, machine } = stack;
   const { repository } = project('meanwhile');
-  machine.teach('meanwhile', (call) => {
-    if (call.toolResults === 1) repository.write(PRIVATE);
+  machine.teach('meanwhile', async (call) => {
+    const askedAt = Date.now();
+    // File times lag the clock by up to a tick, and a write in the tick of a tool call counts as the tool's.
+    if (call.toolResults === 1)
+      await until('a write that is dated after the request', () => {
+        repository.write(PRIVATE);
+        return statSync(`${repository.directory}/notes.md`).ctimeMs > askedAt;
+      });
     return (
       [shell('touch a'), { ...shell('touch b'), delayMs: 300 }, ...finishing('true')][call.toolResults] ?? {
         text: 'Done.',
