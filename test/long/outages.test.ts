@@ -37,12 +37,17 @@ test.each(Object.entries(absences))(
   'a node that is %s goes offline, and on its return the log has what happened, once and in order',
   async (project, { leave, comeBack, unseenCalls }) => {
     const { machine, api } = stack;
-    const commands = [`${awaitFile('.context/go')}; touch .context/went`, 'echo one', 'echo two'];
+    const commands = [
+      `touch .context/in; ${awaitFile('.context/go')}; touch .context/went`,
+      'echo one',
+      'echo two',
+    ];
     machine.teach(project, byPrompt([...commands.map(shell), REPORT_DONE]));
     const { id } = await api.start(project, { verify: 'true' });
+    // The agent clears each tool call, so one that sleeps any earlier keeps the command from starting.
     await api.until(
       'the first command',
-      async () => machine.calls(project).length === 1 && (await api.run(id)).sessionId,
+      async () => machine.repository(project).has('.context/in') && (await api.run(id)).sessionId,
     );
 
     leave();
