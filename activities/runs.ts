@@ -11,7 +11,7 @@ import type {
 import type { TurnError } from '../protocol/turns.js';
 
 export interface RunActivities {
-  readView(handle: RunHandle): Promise<RunView>;
+  readRun(handle: RunHandle): Promise<RunView>;
   showBackoff(fence: FencingToken, detail: string): Promise<void>;
   holdRun(fence: FencingToken, hold: Hold): Promise<void>;
   failRun(fence: FencingToken, reason: 'start_failed' | 'check_failed', detail: string): Promise<void>;

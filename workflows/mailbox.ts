@@ -2,7 +2,7 @@ import type { Activities } from '../activities/index.js';
 import { condition, setDefaultSignalHandler } from '@temporalio/workflow';
 import type { Answer, Interrupted, Pending, SignalPayload } from '../protocol/temporal/index.js';
 import { historyIsLong } from './history.js';
-import { type Refusal, refusalOf, step } from './steps.js';
+import { type Refusal, localStep, refusalOf, step } from './steps.js';
 import { showDetails } from './visibility.js';
 
 const AFTER_REFUSAL: Timer = { milliseconds: 60_000, summary: 'Try again' };
@@ -27,7 +27,8 @@ export class Mailbox {
       const { version, by, about }: Partial<Record<keyof SignalPayload, unknown>> = { ...Object(payload) };
       this.announced = Math.max(this.announced, Number(version) || Number.MAX_SAFE_INTEGER);
       this.received++;
-      if (typeof by === 'string') this.command = `"${name}" by ${by}`;
+      // The step that delivers a message names its sender.
+      if (typeof by === 'string' && name !== 'inject') this.command = `"${name}" by ${by}`;
       if (typeof about === 'string') this.about = about;
     });
   }
@@ -40,8 +41,16 @@ export class Mailbox {
     return view;
   }
 
-  /** A title for the next read, which says what has led to it. */
-  titleOfRead(usual: string): string {
+  /** Reads SQLite. It is a titled step if a signal has said who has decided, or what has happened. */
+  async readView<View extends { version: number }>(
+    usualTitle: string,
+    take: (steps: Activities) => Promise<View>,
+  ): Promise<View> {
+    const title = this.titleOfRead(usualTitle);
+    return this.read(() => take(title === usualTitle ? localStep(title) : step(title)));
+  }
+
+  private titleOfRead(usual: string): string {
     return this.command ? `Confirm ${this.command}` : usual + (this.about && `: ${this.about}`);
   }
 

@@ -2,16 +2,13 @@
 import { workflowInfo } from '@temporalio/workflow';
 import type { RunHandle, RunView } from '../protocol/temporal/index.js';
 import type { Mailbox, Timer } from './mailbox.js';
-import { localStep } from './steps.js';
 
 export async function readRun(
   mailbox: Mailbox,
   { runId, generation }: Omit<RunHandle, 'workflowId'>,
 ): Promise<RunView> {
-  const title = mailbox.titleOfRead('Read the run');
-  return mailbox.read(() =>
-    localStep(title).readView({ runId, generation, workflowId: workflowInfo().workflowId }),
-  );
+  const { workflowId } = workflowInfo();
+  return mailbox.readView('Read the run', (steps) => steps.readRun({ runId, generation, workflowId }));
 }
 
 /** Gives the view once nothing holds the run, or the run is over. */

@@ -15,7 +15,7 @@ export function step(title: string): Activities {
   });
 }
 
-/** For a step that needs only SQLite. It runs in the worker, which spares Temporal two of an activity's three tasks. */
+/** For a read of SQLite. It spares Temporal two of an activity's three tasks, but the UI's timeline shows only its function's name. */
 export function localStep(title: string): Activities {
   // A longer wait for a retry is a timer, which leaves the workflow's task free.
   return proxyLocalActivities<Activities>({

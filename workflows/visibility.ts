@@ -10,6 +10,9 @@ import {
   STEERING_ADVICE,
 } from '../protocol/temporal/index.js';
 
+/** Temporal takes 400 bytes, with the payload's own header. */
+const SUMMARY_BYTES = 360;
+
 const STATE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.state, 'KEYWORD');
 const NODE = defineSearchAttributeKey(SEARCH_ATTRIBUTES.node, 'KEYWORD');
 
@@ -38,9 +41,13 @@ export function titleOfAsking({ detail }: Hold): string {
   return `Ask a person. ${detail.replace(STEERING_ADVICE, '')}`;
 }
 
-/** Temporal limits a summary to 400 bytes. */
+/** Shortens before it escapes, so that no span of code is left open. */
 export function toSummary(text: string): string {
-  const characters = Array.from(escapeMarkdown(text));
-  const most = characters.every((character) => character <= '~') ? 240 : 90;
-  return characters.length > most ? `${characters.slice(0, most).join('')}…` : characters.join('');
+  const characters = Array.from(text);
+  for (let length = 240; ; length -= 10) {
+    const summary = escapeMarkdown(
+      characters.length > length ? `${characters.slice(0, length).join('')}…` : text,
+    );
+    if (new TextEncoder().encode(JSON.stringify(summary)).length <= SUMMARY_BYTES) return summary;
+  }
 }

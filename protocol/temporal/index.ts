@@ -137,7 +137,12 @@ export type HandoverCause =
   | 'task_done'
   | 'no_progress';
 
-/** The Temporal UI reads summaries and details as Markdown, and they can hold a person's or a model's words. */
+/**
+ * Titles can hold a person's or a model's words. The Temporal UI shows them as Markdown on some pages, and as they are in the
+ * timeline. So what Markdown leaves alone gets no backslash: a span of code, and an underscore inside a word.
+ */
 export function escapeMarkdown(text: string): string {
-  return text.replace(/[\\`*_[\]<>#|~!]/g, '\\$&');
+  return text.replace(/`[^`\n]+`|(?<=[a-z\d])_[a-z\d]|[\\`*_[\]<>#|~!]/gi, (match) =>
+    match.length > 1 ? match : `\\${match}`,
+  );
 }

@@ -24,7 +24,7 @@ export function linkRunsToWorkflows({ runs, nodes, registry }: NodeServices & { 
 
   return {
     activities: {
-      readView: async (handle) => port.read(handle),
+      readRun: async (handle) => port.read(handle),
       showBackoff: async (fence, backoff) => port.changeIfCurrent(fence, { set: { backoff } }),
       holdRun: async (fence, hold) => port.holdForPerson(fence, hold),
       failRun: async (fence, reason, detail) => port.fail(fence, reason, detail),

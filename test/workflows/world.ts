@@ -47,7 +47,7 @@ export class World {
   }
 
   readonly activities: Partial<Activities> = {
-    readView: async ({ workflowId }) => {
+    readRun: async ({ workflowId }) => {
       this.listener = workflowId;
       this.reads++;
       return this.view;

@@ -11,7 +11,7 @@ import { runChild } from '../children.js';
 import { type Counters, needPerson } from '../counters.js';
 import { Mailbox } from '../mailbox.js';
 import { merge } from '../merge/workflow.js';
-import { localStep } from '../steps.js';
+import { localStep, step } from '../steps.js';
 import { titleOfAsking } from '../visibility.js';
 import { afterFailedCheck, type CheckLimits } from './decide.js';
 
@@ -47,7 +47,7 @@ export async function checks({
   const read = (title: string): Promise<State> =>
     mailbox.untilSettled(title, (steps) => steps.readChecks(fence), localStep);
   const askPerson = (hold: Hold): Promise<State> =>
-    mailbox.untilSettled(titleOfAsking(hold), (steps) => steps.askPerson(fence, hold), localStep);
+    mailbox.untilSettled(titleOfAsking(hold), (steps) => steps.askPerson(fence, hold));
 
   async function run(check: string, title: string): Promise<State> {
     if (check !== MERGE_CHECK) return mailbox.untilSettled(title, (steps) => steps.runCheck(fence, check));
@@ -98,6 +98,6 @@ async function sendBack(
 async function failRun(fence: FencingToken, { check, summary }: CheckFailure): Promise<ChecksOutcome> {
   const failure = `The ${check} check failed: ${summary}`;
   const detail = `${failure}. Mend it, then set the status to in_progress and to done again.`;
-  await localStep(`Fail the run. ${failure}`).failRun(fence, 'check_failed', detail);
+  await step(`Fail the run. ${failure}`).failRun(fence, 'check_failed', detail);
   return { status: 'failed' };
 }

@@ -8,7 +8,7 @@ import {
 } from '../../protocol/temporal/index.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';
-import { localStep, refusalOf } from '../steps.js';
+import { step, refusalOf } from '../steps.js';
 import { showDetails } from '../visibility.js';
 
 /** What a wave has started, and on which milestones. */
@@ -20,15 +20,13 @@ export async function dependencies(
   started: Started = [],
 ): Promise<Started> {
   const mailbox = new Mailbox();
-  const read = (): Promise<DependenciesView> => {
-    const title = mailbox.titleOfRead('Read the projects');
-    return mailbox.read(() => localStep(title).readDependencies(wave));
-  };
+  const read = (): Promise<DependenciesView> =>
+    mailbox.readView('Read the projects', (steps) => steps.readDependencies(wave));
 
   async function start(project: string, { projects }: DependenciesView): Promise<DependenciesView> {
     const builtOn = milestonesAbove([project], projects);
     const title = `Start ${project}, to build on ${builtOn.join(' and ')}`;
-    const { runId, ...view } = await mailbox.read(() => localStep(title).startDependent(wave, project));
+    const { runId, ...view } = await mailbox.read(() => step(title).startDependent(wave, project));
     if (runId !== null) started.push({ project, runId, builtOn });
     return view;
   }
@@ -42,7 +40,7 @@ export async function dependencies(
 
     const runs = started.map(({ project, runId }) => `${project} (run ${runId})`);
     return mailbox.read(() =>
-      localStep(`End the wave. It has started ${runs.join(', ') || 'nothing'}`).endWave(wave),
+      step(`End the wave. It has started ${runs.join(', ') || 'nothing'}`).endWave(wave),
     );
   }
 

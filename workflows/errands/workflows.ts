@@ -3,7 +3,7 @@ import { continueAsNew, sleep } from '@temporalio/workflow';
 import type { WorkflowHandle } from '../../protocol/temporal/index.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';
-import { localStep, refusalOf } from '../steps.js';
+import { step, refusalOf } from '../steps.js';
 import { showDetails } from '../visibility.js';
 
 /** A remote that is down for a while must not cost the night. */
@@ -35,9 +35,7 @@ export async function reportedDone(
   const title = `Ask ${input.node} whether git has only brought the done of a milestone`;
   const isKnown = await new Mailbox().step(title, (steps) => steps.recognizeDone(input));
   return {
-    checkedBy: isKnown
-      ? null
-      : await localStep(`Start a run that checks ${input.project}`).startDoneCheck(input),
+    checkedBy: isKnown ? null : await step(`Start a run that checks ${input.project}`).startDoneCheck(input),
   };
 }
 

@@ -2,7 +2,7 @@ import type { FencingToken, HandoverCause, RunView } from '../../protocol/tempor
 import { endTurn } from '../end-turn.js';
 import { Mailbox } from '../mailbox.js';
 import { readRun, waitUntil, waitUntilFree } from '../run-view.js';
-import { localStep, refusalOf } from '../steps.js';
+import { step, refusalOf } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import { hasFinished } from './trigger.js';
 
@@ -39,7 +39,7 @@ export async function handover({ fence, cause }: HandoverInput): Promise<Handove
       showDetails('1 of 5: ending the turn.');
       const ended = view.session.turn ? view : await endTurn(mailbox, fence, view.policy.handover.maxWaitMs);
       if (hasFinished(ended, cause)) {
-        await localStep('Call it off: the work is done').callOffHandover(fence);
+        await step('Call it off: the work is done').callOffHandover(fence);
         return { answer: 'called_off' };
       }
     }

@@ -2,7 +2,7 @@ import { continueAsNew } from '@temporalio/workflow';
 import { isFinished, type PlanView, readyTasks, type WorkflowHandle } from '../../protocol/temporal/index.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';
-import { localStep, refusalOf } from '../steps.js';
+import { step, refusalOf } from '../steps.js';
 import { showDetails } from '../visibility.js';
 
 /** They are admitted in one transaction, which must not keep the supervisor from its other work. */
@@ -13,7 +13,7 @@ export async function plan(handle: WorkflowHandle): Promise<void> {
   const mailbox = new Mailbox();
 
   do {
-    const view = await readPlan(mailbox, handle);
+    const view = await mailbox.readView('Read the plan', (steps) => steps.readPlan(handle));
     if (view.over) return showDetails('The plan has ended.');
     await advance(view, handle, mailbox).catch((error: unknown) => mailbox.waitOut(refusalOf(error)));
   } while (!historyIsLong());
@@ -21,15 +21,10 @@ export async function plan(handle: WorkflowHandle): Promise<void> {
   return continueAsNew<typeof plan>(handle);
 }
 
-function readPlan(mailbox: Mailbox, handle: WorkflowHandle): Promise<PlanView> {
-  const read = localStep(mailbox.titleOfRead('Read the plan'));
-  return mailbox.read(() => read.readPlan(handle));
-}
-
 async function advance({ tasks }: PlanView, handle: WorkflowHandle, mailbox: Mailbox): Promise<unknown> {
   const ready = readyTasks(tasks).slice(0, STARTS_AT_ONCE);
-  if (ready.length > 0) return localStep(`Start ${list(ready)}`).startTasks(handle, ready);
-  if (isFinished(tasks)) return localStep('Record how the plan ended').finishPlan(handle);
+  if (ready.length > 0) return step(`Start ${list(ready)}`).startTasks(handle, ready);
+  if (isFinished(tasks)) return step('Record how the plan ended').finishPlan(handle);
 
   showDetails(`Waiting for ${list(tasks.filter(({ run }) => run === 'running').map(({ id }) => id))}.`);
   return mailbox.wait();

@@ -2,7 +2,7 @@ import { continueAsNew } from '@temporalio/workflow';
 import type { InstallView, ProvisionView, WorkflowHandle } from '../../protocol/temporal/index.js';
 import { historyIsLong } from '../history.js';
 import { Mailbox } from '../mailbox.js';
-import { localStep, refusalOf, step } from '../steps.js';
+import { refusalOf, step } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import { decide, type Step } from './decide.js';
 
@@ -14,10 +14,8 @@ export async function provision(input: ProvisionInput, installs: Installs = []):
   const mailbox = new Mailbox();
   const { node } = input;
   // After `approve`, this is what confirms it in SQLite.
-  const read = (): Promise<ProvisionView> => {
-    const title = mailbox.titleOfRead(`Read what ${node} lacks`);
-    return mailbox.read(() => localStep(title).readProvision(input));
-  };
+  const read = (): Promise<ProvisionView> =>
+    mailbox.readView(`Read what ${node} lacks`, (steps) => steps.readProvision(input));
 
   async function take(next: Exclude<Step, { kind: 'end' | 'wait' }>): Promise<ProvisionView> {
     switch (next.kind) {
@@ -27,11 +25,11 @@ export async function provision(input: ProvisionInput, installs: Installs = []):
           next.project,
         );
       case 'ask':
-        return localStep(`Ask an admin about ${next.needs.join(', ')}`).askForInstalls(input);
+        return step(`Ask an admin about ${next.needs.join(', ')}`).askForInstalls(input);
       case 'install': {
         const { approvalId, approvedBy, command } = next.install;
         return step(
-          `Install ${next.install.package}, as ${approvedBy} has approved: ${command}`,
+          `Install ${next.install.package}, as ${approvedBy} has approved: \`${command}\``,
         ).startInstall(input, approvalId);
       }
       case 'check': {
@@ -47,7 +45,7 @@ export async function provision(input: ProvisionInput, installs: Installs = []):
         const outcomes = installs.map(
           (install) => `${install.package} is ${install.isInstalled ? 'installed' : 'still missing'}`,
         );
-        return localStep(`Finish: ${outcomes.join(', ') || 'nothing was installed'}`).finishProvision(input);
+        return step(`Finish: ${outcomes.join(', ') || 'nothing was installed'}`).finishProvision(input);
       }
     }
   }

@@ -4,7 +4,7 @@ import { type Counters, FRESH_COUNTERS, observe } from '../counters.js';
 import { fenceOf } from '../fence.js';
 import type { Mailbox } from '../mailbox.js';
 import { readRun } from '../run-view.js';
-import { localStep } from '../steps.js';
+import { step } from '../steps.js';
 import { showDetails, showState, titleOfAsking } from '../visibility.js';
 import type { Step } from './decide.js';
 
@@ -59,5 +59,5 @@ export async function waitFor({ mailbox }: RunContext, why: string): Promise<voi
 }
 
 export async function askPerson(fence: FencingToken, hold: Hold): Promise<void> {
-  await localStep(titleOfAsking(hold)).holdRun(fence, hold);
+  await step(titleOfAsking(hold)).holdRun(fence, hold);
 }

@@ -1,6 +1,6 @@
 import type { GateOutcome } from '../../protocol/records/gates.js';
 import type { RunView } from '../../protocol/temporal/index.js';
-import { localStep } from '../steps.js';
+import { step } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import type { RunContext } from './context.js';
 
@@ -27,5 +27,5 @@ export async function passGates(
     ? 'Keep the run waiting.'
     : 'Open the gates.';
   const title = [verdict, ...outcomes.flatMap(({ message }) => message ?? [])].join(' ');
-  await localStep(title).recordGates(fence, round, outcomes);
+  await step(title).recordGates(fence, round, outcomes);
 }

@@ -2,7 +2,7 @@ import { checks, type ChecksOutcome } from '../checks/workflow.js';
 import { runChild } from '../children.js';
 import { fenceOf } from '../fence.js';
 import { readRun } from '../run-view.js';
-import { localStep, type Refusal } from '../steps.js';
+import { step, type Refusal } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import { askPerson, type RunContext, type RunResult } from './context.js';
 import { isRollingBack } from './decide.js';
@@ -45,7 +45,7 @@ export async function runChecks(context: RunContext): Promise<ChecksOutcome> {
 }
 
 export async function recordResult({ fence }: RunContext, summary: string): Promise<void> {
-  await localStep(`Record the run as done${summary && ` (${summary})`}`).completeRun(fence);
+  await step(`Record the run as done${summary && ` (${summary})`}`).completeRun(fence);
 }
 
 export function resultOf({ view: { state, outcome } }: RunContext): RunResult {
@@ -60,7 +60,7 @@ export async function onRefusal(
 ): Promise<void> {
   if (is('superseded')) return;
   if (!MENDABLE.some(is) && !view.session)
-    return localStep(`Fail the run. ${explanation}`).failRun(fence, 'start_failed', explanation);
+    return step(`Fail the run. ${explanation}`).failRun(fence, 'start_failed', explanation);
 
   // The step may have ended a turn before it failed.
   const { turnId } = fenceOf(fence, await readRun(mailbox, fence));

@@ -7,7 +7,7 @@ import { afterHandover } from '../handover/trigger.js';
 import { handover } from '../handover/workflow.js';
 import { causeOf } from '../recover/ladder.js';
 import { recover } from '../recover/workflow.js';
-import { localStep } from '../steps.js';
+import { step } from '../steps.js';
 import { showDetails } from '../visibility.js';
 import { askPerson, type RunContext } from './context.js';
 import type { WorkStep } from './decide.js';
@@ -69,7 +69,7 @@ async function recoverFrom({ fence, memory }: RunContext, turn: Turn): Promise<v
 }
 
 async function beginHandover(fence: FencingToken, cause: HandoverCause): Promise<void> {
-  await localStep(`Begin a handover (${cause})`).beginHandover(fence, cause);
+  await step(`Begin a handover (${cause})`).beginHandover(fence, cause);
 }
 
 async function handOver({ fence, memory }: RunContext, cause: HandoverCause): Promise<void> {

@@ -39,7 +39,7 @@ export class Execution {
   get rows(): string[] {
     const children = [...this.children];
     return this.timeline.flatMap(({ kind, label }) => {
-      const row = kind === 'signal' ? `signal: ${label}` : label.replaceAll('\\', '');
+      const row = kind === 'signal' ? `signal: ${label}` : label;
       return kind === 'child' ? [row, ...(children.shift()?.rows ?? []).map((own) => `  ${own}`)] : row;
     });
   }
@@ -56,7 +56,7 @@ export class Execution {
   }
 
   async callActivity(kind: 'activity' | 'local', name: string, args: unknown[], summary = name) {
-    this.timeline.push({ kind, label: summary });
+    this.timeline.push({ kind, label: kind === 'local' ? name : summary });
     for (;;) {
       await clock.nextTurn();
       await this.waitFor(() => this.temporal.isWorking);
