@@ -44,7 +44,7 @@ export function titleOfAsking({ detail }: Hold): string {
 /** Shortens before it escapes, so that no span of code is left open. */
 export function toSummary(text: string): string {
   const characters = Array.from(text);
-  for (let length = 240; ; length -= 10) {
+  for (let length = 120; ; length -= 10) {
     const summary = escapeMarkdown(
       characters.length > length ? `${characters.slice(0, length).join('')}…` : text,
     );
