@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type Backoff, exponentialMs } from '../protocol/temporal/index.js';
 
 /** Node fires a timer that is longer than this at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -6,6 +7,18 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Sleeps, and returns early without an error when the signal aborts. */
 export async function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
   await sleep(Math.min(milliseconds, MAX_TIMER_MS), undefined, { signal }).catch(() => {});
+}
+
+/** Waits for `work`, or throws `timeoutError()` when the time is up. Only work that takes the signal is then cancelled. */
+export async function withTimeLimit<Value>(
+  work: Promise<Value> | ((signal: AbortSignal) => Promise<Value>),
+  milliseconds: number,
+  timeoutError: () => Error,
+): Promise<Value> {
+  const settled = new AbortController();
+  const working = typeof work === 'function' ? work(settled.signal) : work;
+  const expiry = pause(milliseconds, settled.signal).then(() => Promise.reject(timeoutError()));
+  return Promise.race([working, expiry]).finally(() => settled.abort());
 }
 
 /** Polls until `probe` returns a truthy value. Returns undefined on timeout or abort. */
@@ -24,10 +37,6 @@ export async function pollFor<Value>(
 }
 
 /** Exponential backoff up to a ceiling. Half of the delay is jitter, so that a fleet does not retry in step. */
-export function backoffMs(
-  failures: number,
-  { firstMs, ceilingMs }: { firstMs: number; ceilingMs: number },
-  random: () => number = Math.random,
-): number {
-  return (Math.min(ceilingMs, firstMs * 2 ** failures) * (1 + random())) / 2;
+export function backoffMs(failures: number, backoff: Backoff, random: () => number = Math.random): number {
+  return (exponentialMs(failures, backoff) * (1 + random())) / 2;
 }

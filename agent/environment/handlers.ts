@@ -1,4 +1,4 @@
-import { Mutex } from 'async-mutex';
+import { KeyedMutex } from '../../platform/keyed-mutex.js';
 import * as requests from '../../protocol/requests/index.js';
 import { AGENT_MD } from '../../protocol/environment/names.js';
 import {
@@ -20,7 +20,7 @@ const INSTALL_TIMEOUT_MS = 4 * 60 * 60 * 1000;
 const NON_INTERACTIVE = { DEBIAN_FRONTEND: 'noninteractive', GIT_TERMINAL_PROMPT: '0' };
 
 export function environmentHandlers({ projects, specs, jobs, sink, env }: RunHandlerDeps): RequestHandler[] {
-  const locks = new Map<string, Mutex>();
+  const locks = new KeyedMutex();
 
   /** Serialized for each project, so that reports arrive in order. */
   async function survey(
@@ -29,11 +29,9 @@ export function environmentHandlers({ projects, specs, jobs, sink, env }: RunHan
     order: FixSelection | null,
   ): Promise<{ report: EnvReport; applied: Fix[] }> {
     const directory = projects.directoryOf(project);
-    const lock = locks.get(project) ?? new Mutex();
-    locks.set(project, lock);
     specs.put(project, spec);
 
-    return lock.runExclusive(() => {
+    return locks.runExclusive(project, () => {
       const isCloning = jobs.anyRunning(
         (job) => job.project === project && job.id.startsWith(requests.CLONE_JOB),
       );

@@ -1,5 +1,5 @@
 import type { Logger } from '../../platform/log.js';
-import { withTimeLimit } from '../../platform/time-limit.js';
+import { withTimeLimit } from '../../platform/waiting.js';
 import { runMeasured } from '../../protocol/events/index.js';
 import { snapshotRef } from '../../protocol/requests/index.js';
 import type { EventSink } from '../link/index.js';

@@ -5,6 +5,7 @@ import type { Run, RunState } from '../records/index.js';
 import type { ErrorCause, Turn } from '../turns.js';
 import type { Reason } from './reasons.js';
 
+export * from './backoff.js';
 export * from './checks.js';
 export * from './dependencies.js';
 export * from './graph.js';

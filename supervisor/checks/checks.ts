@@ -5,7 +5,6 @@ import {
   type CheckProgress,
   COMMIT_CHECK,
   type FencingToken,
-  type Hold,
   type Interrupted,
   type Pending,
 } from '../../protocol/temporal/index.js';
@@ -65,12 +64,6 @@ export function createChecks({ store, runs, attempts, reviews }: CheckServices, 
     return progressOf(fence);
   }
 
-  function askPerson(fence: FencingToken, hold: Hold): StepResult {
-    const [progress, attempt] = [progressOf(fence), attempts.current(fence)];
-    const isWaived = attempt.acceptedBy !== null && progress.status !== 'failed';
-    return isWaived ? progress : store.transaction(() => escalation.ask(fence, attempt, hold));
-  }
-
   /** No hold keeps a rollback from its step. */
   async function step(
     fence: FencingToken,
@@ -94,7 +87,8 @@ export function createChecks({ store, runs, attempts, reviews }: CheckServices, 
     activities: {
       readChecks: (fence) => step(fence, () => progressOf(fence)),
       runCheck: (fence, name) => step(fence, () => runCheck(fence, name)),
-      askPerson: (fence, hold) => step(fence, () => askPerson(fence, hold)),
+      askPerson: (fence, hold) =>
+        step(fence, () => store.transaction(() => escalation.ask(fence, attempts.current(fence), hold))),
       completeRun,
     },
     commands: [

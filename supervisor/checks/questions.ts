@@ -26,12 +26,8 @@ export class ResultQuestions implements Capability {
     }),
     on(approvalSettled, (approval, { by }) => {
       const [{ kind, runId }, signal] = [approval, signalOf(approval)];
-      if (KINDS.includes(kind) && runId !== null && signal)
-        this.deps.runs.lifecycle.change(runId, {
-          holds: { [PERSON_HOLD]: null },
-          signal,
-          by: by ?? undefined,
-        });
+      if (KINDS.includes(kind) && runId !== null && signal && by !== null)
+        this.deps.runs.lifecycle.unblock(runId, signal, by);
     }),
   ];
 

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import {
   type EventData,
   type EventType,
+  jobFinished,
   runChanged,
   runDone,
   runFailed,
@@ -59,7 +60,10 @@ export class Lifecycle {
   /** Puts a run on the node that `set` names, with that node's holds. */
   place(runId: string, { set = {}, ...change }: Change, beforeHooks?: (run: StoredRun) => void): void {
     const { table, holds, nodes, hooks } = this.deps;
-    table.rows.update({ id: runId, endedAt: null }, set);
+    const before = table.get(runId);
+    if (isFinal(before.state)) return;
+    if (set.nodeId && set.nodeId !== before.nodeId) this.abandonJobs(before);
+    table.rows.update({ id: runId }, set);
     const run = table.get(runId);
     const node = nodes.get(run.nodeId);
     holds.set(runId, NODE_HOLD, node ? nodeHold(node, run) : null);
@@ -135,6 +139,13 @@ export class Lifecycle {
 
   subjectOf({ id, project, nodeId, sessionId }: StoredRun): Subject {
     return { node: this.deps.nodes.get(nodeId), project, runId: id, sessionId };
+  }
+
+  /** The old node's report of their end may take days, and the run must not wait for it. */
+  private abandonJobs(run: StoredRun): void {
+    const output = 'It ran on the machine that this run has left.';
+    for (const jobId of this.deps.jobs.runningOf(run.id))
+      this.record(run, jobFinished, { jobId, outcome: 'cancelled', exitCode: null, output });
   }
 
   private recompute(run: StoredRun): Partial<StoredRun> {

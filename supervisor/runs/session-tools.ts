@@ -96,8 +96,9 @@ export class SessionTools implements Capability {
 
   private async answerAfterAsking(handle: WorkflowHandle): Promise<boolean> {
     const { store, registry } = this.deps;
-    const call = Call.safeParse(registry.current(handle)?.payload).data;
-    if (!call) return false;
+    const workflow = registry.current(handle);
+    if (!workflow) return false;
+    const call = Call.parse(workflow.payload);
 
     const asking = async (): Promise<Act> => {
       const prepared = this.prepare(call);

@@ -35,6 +35,15 @@ describe('gates', () => {
     expect(node.isBusy(id)).toBe(true);
   });
 
+  test('begin anew on the node that a waiting run goes to', async () => {
+    const { hal, node } = await gated({ command: 'make lint' });
+    const id = await hal.startRun();
+    const other = await hal.addNode('other');
+    await node.disconnect();
+    await other.endJob('gate-');
+    expect(other.isBusy(id)).toBe(true);
+  });
+
   test('run a command once a round, and `resume --force` passes a soft one', async () => {
     const { hal, node } = await gated({ command: 'make lint', level: 'soft' });
     const id = await hal.startRun();
@@ -245,5 +254,42 @@ describe('a review', () => {
     };
     await hal.give('deny', { id: approval.id });
     expect(await hal.approvals()).toMatchObject([{ subject: expect.stringContaining('The disk is full.') }]);
+  });
+});
+
+describe("a person's decision on a result starts the count of failures again", () => {
+  async function taskWith(config: object = {}) {
+    const { hal, node } = await TestSupervisor.start({ ...config, auto_intervention: { check_retries: 1 } });
+    const tasks = [{ id: 'a', prompt: 'Do it' }];
+    const { id } = await hal.give('plan run', { project: 'app', verify: 'npm test', tasks });
+    const [{ runId }] = (await hal.give('plan show', { id })).tasks;
+    node.answers['plan.merge'] = () => ({ outcome: 'conflict', files: ['a.js'] });
+    async function failVerify() {
+      await node.endTurn(runId);
+      while (node.jobs.size > 0) await node.endJob('verify-', 1);
+    }
+    await failVerify();
+    return { hal, node, runId, failVerify };
+  }
+
+  test.each(['approve', 'deny'])('after `%s` of weakened checks', async (command) => {
+    const { hal, node, runId } = await taskWith();
+    node.amend('result.commit', { changedChecks: ['test/a.js'] });
+    await node.endTurn(runId);
+    await node.endJob('verify-');
+    await node.endJob('verify-original', 1);
+
+    await hal.give(command, { id: (await hal.approvals())[0].id });
+    expect([await hal.stateOf(runId), node.isBusy(runId)]).toEqual(['working', true]);
+  });
+
+  test('also if a halt has come between the question and the answer', async () => {
+    const { hal, node, runId, failVerify } = await taskWith({ projects: { app: { review: ['validator'] } } });
+    await failVerify();
+    await hal.give('halt');
+    await hal.give('release');
+
+    await hal.give('approve', { id: (await hal.approvals())[0].id });
+    expect(node.promptsOf(runId).at(-1)).toContain('a.js');
   });
 });

@@ -35,16 +35,33 @@ describe('a projection that throws', () => {
     expect(await hal.alerts()).toEqual([]);
   });
 
-  test("gets a run's events in their order", async () => {
+  test.each([
+    ['in their order', 0],
+    ['to the same end, if one was set aside and overtaken', MINUTES],
+  ])("gets a run's events %s", async (_name, delayMs) => {
     const { hal, node } = await TestSupervisor.start();
     const id = await hal.startRun({ verify: 'npm test' });
     const mend = hal.breakWrite('INSERT ON jobs');
     await node.endTurn(id);
+    await hal.pass(delayMs);
     await node.endJob('verify-');
 
     mend();
-    await hal.pass(SECONDS);
+    await (delayMs === 0 ? hal.pass(SECONDS) : hal.restart());
     expect(await hal.stateOf(id)).toBe('done');
+  });
+
+  test('leaves no approval open for an ask that was closed before it caught up', async () => {
+    const { hal, node, id } = await working();
+    const mend = hal.breakWrite('INSERT ON approvals');
+    const ask = { askId: 'a1', kind: 'question', subject: 'Which?', detail: '', fingerprint: 'f' };
+    await node.tell(id, 'session.asked', ask);
+    await hal.pass(MINUTES);
+    await node.tell(id, 'session.ask_closed', { askId: 'a1' });
+
+    mend();
+    await hal.restart();
+    expect([await hal.stateOf(id), await hal.approvals()]).toEqual(['working', []]);
   });
 
   test('does not end a later turn with the end of an earlier one', async () => {
@@ -182,6 +199,22 @@ test('a workflow that no longer answers its signals raises an alert, until it do
   hal.temporal.serve(activities);
   await hal.pass(5 * MINUTES);
   expect([await hal.stateOf(id), await hal.alerts()]).toEqual(['done', []]);
+});
+
+test('a signal that was read before a restart, and is sent after it, raises no alert', async () => {
+  const { hal, id } = await working();
+  await hal.give('pause', { target: id });
+  const signal = JSON.stringify({ key: id, name: 'held', version: 1 });
+  hal.store
+    .statement(
+      "INSERT INTO outbox (destination, kind, payload, not_before) VALUES (?, 'workflow.change', ?, 0)",
+    )
+    .run(`temporal/${id}`, signal);
+  await hal.nodes[0].disconnect();
+  await hal.pass(SECONDS);
+  await hal.restart();
+  await hal.pass(25 * MINUTES);
+  expect(await causesOf(hal)).not.toContain('workflow');
 });
 
 describe('with many runs in line', () => {

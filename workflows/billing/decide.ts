@@ -1,6 +1,6 @@
 import type { BillProblem } from '../../activities/index.js';
+import { exponentialMs } from '../../protocol/temporal/index.js';
 
-const FIRST_BACKOFF_MS = 1000;
 /** A hiccup is not worth an alert. */
 const ALARMING_FAILURES = 3;
 const ALARMING_WAIT_MS = 60_000;
@@ -19,7 +19,7 @@ export function reactionTo(problem: BillProblem, failures: number, everyMs: numb
   if (!problem.passes) return { reports: true, waitMs: 0, triesAgain: false };
 
   const askedMs = Math.min(problem.retryAfterMs, LONGEST_WAIT_MS);
-  const backoffMs = FIRST_BACKOFF_MS * 4 ** (failures - 1);
+  const backoffMs = exponentialMs(failures - 1, { firstMs: 1000, ceilingMs: LONGEST_WAIT_MS, factor: 4 });
   const isAlarming = failures >= ALARMING_FAILURES;
   const triesAgain = !isAlarming || (backoffMs < everyMs && failures < MOST_FAILURES);
   return {

@@ -66,8 +66,6 @@ export async function checks({
         const next = afterFailedCheck(state, counters, limits);
         if (next.kind === 'feedback') return sendBack(mailbox, fence, state, next.counters);
         state = await askPerson(next.hold);
-        // If it goes on, a person has accepted the work, which starts the count again.
-        counters = { ...counters, checkFailures: 0, prompts: 0 };
         break;
       }
       case 'undecidable':

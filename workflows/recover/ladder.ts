@@ -1,5 +1,12 @@
 import type { Turn, TurnError } from '../../protocol/turns.js';
-import type { HandoverCause, Hold, Reason, ResumeCause, RunView } from '../../protocol/temporal/index.js';
+import {
+  exponentialMs,
+  type HandoverCause,
+  type Hold,
+  type Reason,
+  type ResumeCause,
+  type RunView,
+} from '../../protocol/temporal/index.js';
 import { afterPrompt, type Counters, needPerson, promptLimit, times } from '../counters.js';
 import { handoverLimit } from '../handover/trigger.js';
 
@@ -82,8 +89,8 @@ class Ladder {
     }
     // One crash is most often a restart of the agent, so its resume comes at once.
     const doublings = isCrash ? errorRetries - 1 : errorRetries;
-    const afterIdleMs =
-      retryAfterMs ?? (doublings < 0 ? 0 : Math.min(backoffMs * 2 ** doublings, LONGEST_BACKOFF_MS));
+    const backoff = { firstMs: backoffMs, ceilingMs: LONGEST_BACKOFF_MS };
+    const afterIdleMs = retryAfterMs ?? (doublings < 0 ? 0 : exponentialMs(doublings, backoff));
     return { afterIdleMs, response: this.resume({ errorRetries: errorRetries + 1 }) };
   }
 

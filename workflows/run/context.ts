@@ -18,15 +18,15 @@ export interface Memory {
   /** How many children it has started. It numbers their ids. */
   children: number;
   lastStep: Step['kind'] | null;
-  /** What the session was last sent back with. */
-  lastFailure: string | null;
+  /** Of the next `checks`. It says how the last ones ended. */
+  checksTitle: string;
 }
 
 export const FRESH_MEMORY: Memory = {
   counters: FRESH_COUNTERS,
   children: 0,
   lastStep: null,
-  lastFailure: null,
+  checksTitle: 'Check the result',
 };
 
 /** What one step works with: the view that it was decided on, and the fence that goes with that. */

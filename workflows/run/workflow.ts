@@ -13,7 +13,8 @@ import {
 } from './context.js';
 import { decide, type Step } from './decide.js';
 import { passGates } from './gates.js';
-import { onRefusal, recordResult, resultOf, runChecks } from './result.js';
+import { onRefusal } from './refusal.js';
+import { recordResult, resultOf, runChecks } from './result.js';
 import { work } from './work.js';
 import { prepareWorkspace, startSession } from './workspace.js';
 
@@ -49,17 +50,12 @@ async function advance(context: RunContext, next: Exclude<Step, { kind: 'end' }>
     case 'start':
       if (await prepareWorkspace(context)) await startSession(context);
       return;
-    case 'deliver':
-    case 'watch':
-    case 'recover':
-    case 'beginHandover':
-    case 'handover':
-    case 'endTurn':
-    case 'hold':
-      return work(context, next);
     case 'check': {
       const outcome = await runChecks(context);
       if (outcome.status === 'passed') await recordResult(context, outcome.summary);
+      return;
     }
+    default:
+      return work(context, next);
   }
 }

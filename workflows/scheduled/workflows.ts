@@ -12,10 +12,10 @@ export async function retention(): Promise<{ events: number; runs: number }> {
   };
 }
 
-async function repeat(step: () => Promise<Pruning>): Promise<number> {
+async function repeat(prune: () => Promise<Pruning>): Promise<number> {
   let total = 0;
   for (let steps = 0; steps < MOST_STEPS; steps++) {
-    const { pruned, hasMore } = await step();
+    const { pruned, hasMore } = await prune();
     total += pruned;
     if (!hasMore) break;
   }

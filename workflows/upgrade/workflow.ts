@@ -14,12 +14,12 @@ export async function upgrade(handle: WorkflowHandle): Promise<void> {
     if (node === null) return;
 
     showDetails(`Upgrading ${node}.`);
-    await seeThrough(handle, node);
+    await awaitUpgrade(handle, node);
   } while (!historyIsLong());
   return continueAsNew<typeof upgrade>(handle);
 }
 
-async function seeThrough(handle: WorkflowHandle, node: string): Promise<void> {
+async function awaitUpgrade(handle: WorkflowHandle, node: string): Promise<void> {
   for (const seconds of WAITS) {
     if (await step(`Ask ${node} how far it is`).advanceUpgrade(handle)) return;
     await sleep(seconds * 1000, { summary: `Let ${node} restart` });

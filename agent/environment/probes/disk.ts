@@ -3,7 +3,7 @@ import { statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { nearestExisting } from '../../../platform/paths.js';
 import { shellLine } from '../../../platform/shell.js';
-import { withTimeLimit } from '../../../platform/time-limit.js';
+import { withTimeLimit } from '../../../platform/waiting.js';
 import { DISK } from '../../../protocol/environment/names.js';
 import { type Finding, finding } from '../finding.js';
 import type { Prober } from './prober.js';

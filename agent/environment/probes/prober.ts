@@ -3,7 +3,7 @@ import { Semaphore } from 'async-mutex';
 import { execa, type Result } from 'execa';
 import { findOnPath } from '../../../platform/files.js';
 import { endProcessesByEnv } from '../../../platform/processes.js';
-import { withTimeLimit } from '../../../platform/time-limit.js';
+import { withTimeLimit } from '../../../platform/waiting.js';
 
 const TIME_LIMIT_MS = 15_000;
 const MAX_OUTPUT_BYTES = 4_000_000;

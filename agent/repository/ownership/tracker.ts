@@ -1,4 +1,4 @@
-import { Mutex } from 'async-mutex';
+import { KeyedMutex } from '../../../platform/keyed-mutex.js';
 import { runCautioned } from '../../../protocol/events/index.js';
 import { snapshotRef } from '../../../protocol/requests/index.js';
 import { listTruncated } from '../../../protocol/text.js';
@@ -55,7 +55,7 @@ function authorOf({ writers, holder }: OwnershipRecord): Author | undefined {
  * a job begins or ends, and restores a person's files that one of those destroyed.
  */
 export class OwnershipTracker {
-  private readonly locks = new Map<string, Mutex>();
+  private readonly locks = new KeyedMutex();
 
   constructor(
     /** Where ignored files are backed up. */
@@ -270,12 +270,6 @@ export class OwnershipTracker {
   }
 
   private async exclusively<Value>({ directory }: Workspace, work: () => Promise<Value>): Promise<Value> {
-    const lock = this.locks.get(directory) ?? new Mutex();
-    this.locks.set(directory, lock);
-    try {
-      return await lock.runExclusive(() => withSnapshotError(directory, work));
-    } finally {
-      if (!lock.isLocked()) this.locks.delete(directory);
-    }
+    return this.locks.runExclusive(directory, () => withSnapshotError(directory, work));
   }
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { withTimeLimit } from '../../../platform/time-limit.js';
+import { withTimeLimit } from '../../../platform/waiting.js';
 import { pollFor } from '../../../platform/waiting.js';
 import { channelsTestCommand, type Trial } from '../../../protocol/commands/index.js';
 import { type ChatName, N8N, unknownTargetHint } from '../../../protocol/config/channels.js';

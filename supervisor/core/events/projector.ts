@@ -1,7 +1,16 @@
 import * as z from 'zod';
 import type { Logger } from '../../../platform/log.js';
 import { isStorageFailure, messageOf } from '../../../protocol/errors.js';
-import { type EventType, sessionBusy, sessionError, sessionIdle } from '../../../protocol/events/index.js';
+import {
+  askClosed,
+  type EventType,
+  jobFinished,
+  jobStarted,
+  sessionAsked,
+  sessionBusy,
+  sessionError,
+  sessionIdle,
+} from '../../../protocol/events/index.js';
 import type { Capabilities } from '../capability.js';
 import { defineHook, type Hooks } from '../hooks.js';
 import type { Outbox, Post } from '../outbox/outbox.js';
@@ -11,7 +20,13 @@ import type { NewEvent } from './log.js';
 const BACKLOG = 'projection/';
 /** Each of these says how its session stands, so a later one replaces it. */
 const TURN_EVENTS = [sessionBusy.type, sessionIdle.type, sessionError.type];
+/** By the type of an event that opens something: the type that closes it, and the field that pairs them. */
+const CLOSED_BY = new Map([
+  [jobStarted.type, { type: jobFinished.type, field: 'jobId' }],
+  [sessionAsked.type, { type: askClosed.type, field: 'askId' }],
+]);
 
+const Data = z.record(z.string(), z.unknown());
 const Missed = z.object({
   name: z.string(),
   id: z.number(),
@@ -22,7 +37,7 @@ const Missed = z.object({
     project: z.string().nullish(),
     runId: z.string().nullish(),
     sessionId: z.string().nullish(),
-    data: z.record(z.string(), z.unknown()),
+    data: Data,
   }),
 });
 type Missed = z.infer<typeof Missed>;
@@ -37,9 +52,9 @@ export interface Projection {
 }
 
 /** An event whose data has another shape is kept in the log, and projects nothing. */
-export function onEvent<Data>(
-  { type, data }: EventType<Data>,
-  project: (event: NewEvent, data: Data, id: number) => void,
+export function onEvent<Shape>(
+  { type, data }: EventType<Shape>,
+  project: (event: NewEvent, data: Shape, id: number) => void,
 ): Projection {
   let compiled: typeof data | undefined;
   return {
@@ -141,7 +156,19 @@ export class Projector {
 
   private catchUp({ name, id, event }: Missed, wasOvertaken: boolean): void {
     if (!wasOvertaken || !this.isOutdated(event, id)) this.apply(name, event, id);
+    if (wasOvertaken) this.closeAgain(name, event, id);
     this.hooks.call(projectionCaughtUp, name, event, !this.outbox.hasQueued(`${BACKLOG}${name}/`));
+  }
+
+  /** The event that closes this one found nothing to close, if it came first. */
+  private closeAgain(name: string, event: NewEvent, id: number): void {
+    const { type, field } = CLOSED_BY.get(event.type) ?? {};
+    if (!type || !field) return;
+    const sql = 'SELECT id, data FROM events WHERE id > ? AND run_id IS ? AND type = ? AND data ->> ? = ?';
+    const later = this.store
+      .statement<{ id: number; data: string }>(sql)
+      .get(id, event.runId ?? null, type, field, event.data[field]);
+    if (later) this.apply(name, { ...event, type, data: Data.parse(JSON.parse(later.data)) }, later.id);
   }
 
   private isOutdated({ type, sessionId }: NewEvent, id: number): boolean {

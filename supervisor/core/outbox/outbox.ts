@@ -93,12 +93,6 @@ export class Outbox {
     };
   }
 
-  /** Drops all that waits for a destination. */
-  withdraw(destination: string): void {
-    this.table.removeAll({ destination });
-    if (this.hasSetAside) this.reportSetAside();
-  }
-
   countDue(): number {
     return this.table.countDue(Date.now());
   }

@@ -91,7 +91,7 @@ export class OutboxTable {
     this.table.delete({ id });
   }
 
-  removeAll(match: { destination: string; kind?: string }): void {
+  removeAll(match: { destination: string; kind: string }): void {
     this.table.delete(match);
   }
 }

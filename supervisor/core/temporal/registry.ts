@@ -104,7 +104,7 @@ export class WorkflowRegistry implements Capability {
 
   /** The work is over, so its workflow may end. */
   close(key: string): void {
-    this.table.update({ key }, { closed: true });
+    this.table.update({ key }, { closed: true, payload: null });
     this.unread.forget(key);
   }
 
@@ -144,6 +144,7 @@ export class WorkflowRegistry implements Capability {
   signal(key: string, name: SignalName, note: Omit<SignalPayload, 'version'> = {}): void {
     const version = this.table.get({ key }).version + 1;
     this.table.update({ key }, { version });
+    this.unread.track(key);
     const [signal, destination] = [{ ...note, key, name, version }, destinationOf(key)];
     if (note.by === undefined) this.postChange(signal, { destination, coalesce: true });
     else this.postCommand(signal, { destination });

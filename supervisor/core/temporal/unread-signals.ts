@@ -16,8 +16,14 @@ export class UnreadSignals {
     return (this.readVersions.get(key) ?? 0) >= version;
   }
 
+  /** Call for each new signal. One from before this start may have been read then, and does not count. */
+  track(key: string): void {
+    if (!this.readVersions.has(key)) this.markRead(key, 0);
+  }
+
   markSent(key: string, version: number): void {
-    if (!this.isRead(key, version) && !this.unreadSince.has(key)) this.unreadSince.set(key, Date.now());
+    const isUnread = this.readVersions.has(key) && !this.isRead(key, version);
+    if (isUnread && !this.unreadSince.has(key)) this.unreadSince.set(key, Date.now());
   }
 
   markRead(key: string, version: number): void {

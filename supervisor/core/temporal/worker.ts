@@ -66,6 +66,8 @@ export class TemporalWorker {
         maxConcurrentWorkflowTaskExecutions: 8,
         // How long a workflow waits for the cache of a worker that has died.
         stickyQueueScheduleToStartTimeout: '1s',
+        // A Schedule's workflow that an upgrade has overtaken would else stay open, and block every later tick.
+        workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
       });
       this.failure = undefined;
       await worker.runUntil(aborted(signal));

@@ -10,7 +10,6 @@ import { Alerts } from '../../core/alerts/alerts.js';
 import { Store } from '../../core/store/store.js';
 import { createBilling } from './billing.js';
 import { addDays } from './days.js';
-import { withDeadline } from './deadline.js';
 import { openaiReader } from './openai.js';
 
 const TODAY = '2026-03-01';
@@ -166,8 +165,9 @@ test('pages that go round in a circle are malformed', async () => {
 
 test('a provider that hangs is given up on', async () => {
   fake.fail({ status: 'hang' });
-  const reading = withDeadline(new AbortController().signal, 100, (signal) =>
-    openaiReader(providers.openai).read({ firstDay: ago(6), lastDay: TODAY }, signal),
+  const reading = openaiReader(providers.openai).read(
+    { firstDay: ago(6), lastDay: TODAY },
+    AbortSignal.timeout(100),
   );
   await expect(reading).rejects.toMatchObject({
     passes: true,

@@ -1,9 +1,9 @@
 import type { BillProblem, BillReading } from '../../../activities/index.js';
+import { withTimeLimit } from '../../../platform/waiting.js';
 import type { CoreServices } from '../../core/index.js';
 import { dayOf } from './days.js';
-import { withDeadline } from './deadline.js';
 import { dueDays } from './due-days.js';
-import { BillFailure } from './failure.js';
+import { BillFailure, outage } from './failure.js';
 import type { BillReader } from './reader.js';
 import type { BillTable } from './table.js';
 
@@ -45,8 +45,10 @@ export class Poller {
     const { table, store, alerts } = this.deps;
     const today = dayOf(Date.now());
     const due = dueDays(table.coverageOf(provider), reader.scope, today);
-    const { lines, lastDay } = await withDeadline(this.stopping.signal, READING_LIMIT_MS, (signal) =>
-      reader.read(due, signal),
+    const { lines, lastDay } = await withTimeLimit(
+      (signal) => reader.read(due, AbortSignal.any([this.stopping.signal, signal])),
+      READING_LIMIT_MS,
+      () => outage('its pages do not arrive in time'),
     );
 
     const billed = { firstDay: due.firstDay, lastDay };

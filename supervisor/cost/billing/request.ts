@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { withTimeLimit } from '../../../platform/waiting.js';
 import { retryAfterMs } from '../../../protocol/provider-errors.js';
 import { codeOf } from '../../../protocol/errors.js';
 import { oneLine } from '../../../protocol/text.js';
-import { withDeadline } from './deadline.js';
 import { BillFailure, malformed, outage } from './failure.js';
 import { jsonIn } from '../../../protocol/input/json.js';
 
@@ -44,8 +44,10 @@ export async function request<Reply>(
   schema: z.ZodType<Reply>,
   body?: string | URLSearchParams,
 ): Promise<Reply> {
-  const answer = await withDeadline(service.signal, REQUEST_LIMIT_MS, (signal) =>
-    send({ ...service, signal }, url, body),
+  const answer = await withTimeLimit(
+    (signal) => send(service.headers, url, body, AbortSignal.any([service.signal, signal])),
+    REQUEST_LIMIT_MS,
+    () => outage(`${url.host} does not answer in time`),
   );
   if (answer.status >= 300) throw failureOf(answer, service);
   if (answer.json === undefined) throw malformed('it is not JSON');
@@ -62,9 +64,10 @@ function parseReply<Reply>(schema: z.ZodType<Reply>, json: unknown): Reply {
 }
 
 async function send(
-  { headers, signal }: Service,
+  headers: Service['headers'],
   url: URL,
-  body?: string | URLSearchParams,
+  body: string | URLSearchParams | undefined,
+  signal: AbortSignal,
 ): Promise<Answer> {
   const post = body === undefined ? {} : { method: 'POST', body };
   try {

@@ -1,4 +1,4 @@
-import { withTimeLimit } from '../../../platform/time-limit.js';
+import { withTimeLimit } from '../../../platform/waiting.js';
 import { type Choice, notInManifest, type Site } from '../../../protocol/environment/operations.js';
 import type { ProjectSpec } from '../../../protocol/environment/spec.js';
 import { HalError } from '../../../protocol/errors.js';

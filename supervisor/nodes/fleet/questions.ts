@@ -1,4 +1,4 @@
-import { withTimeLimit } from '../../../platform/time-limit.js';
+import { withTimeLimit } from '../../../platform/waiting.js';
 import { HalError } from '../../../protocol/errors.js';
 import type { RequestType } from '../../../protocol/requests/index.js';
 import type { Hub } from '../hub/hub.js';

@@ -91,7 +91,7 @@ export class Intake {
     return this.heldBack.has(sender);
   }
 
-  /** Tries without savepoints first, as they are slow, and with one for each event if a projection throws. */
+  /** Tries without savepoints, which are slow; then with one for each projection; and last with all projections put off. */
   private storeAll(deliveries: Delivery[]): number[] {
     const { hasBacklog, applyDirectly, applyIsolated, applyLater } = this.deps.events.projector;
     const storeWith = (project: typeof applyDirectly): number[] =>

@@ -41,8 +41,9 @@ export function trackSessions(store: Store): Projection[] {
   // Tool calls and usage come in floods, so a session's row is written once a commit for them.
   const active = new Map<string, NewEvent>();
   function touchActive(): void {
-    active.forEach(touch);
+    const events = [...active.values()];
     active.clear();
+    events.forEach(touch);
   }
   function touchLater(event: NewEvent): void {
     if (!event.sessionId || !event.node) return;

@@ -91,7 +91,6 @@ export function createCheckouts(deps: MoveDeps): Capability & { moves: Moves } {
 
     async runSetup(fence) {
       const { id, project, placement } = port.current(fence);
-      // Read here, as it may hold a secret, which must stay out of the workflow's history.
       const command = runs.configOf(project).setup;
       if (command === undefined) return true;
       const prefix = `${SETUP_JOB}${id}-${placement}-`;

@@ -1,5 +1,5 @@
 import { HalError } from '../../../protocol/errors.js';
-import { jobFinished, runHandover } from '../../../protocol/events/index.js';
+import { runHandover } from '../../../protocol/events/index.js';
 import { shortCommit } from '../../../protocol/format.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { checkMove, type Source } from '../../../protocol/requests/index.js';
@@ -36,7 +36,8 @@ export class Moves {
       const now = runs.table.get(run.id);
       if (now.endedAt !== null || now.nodeId === node.id) return;
       if (runs.table.liveChildrenOf(now.id).length > 0) return;
-      if (!isUnderWay(now)) this.relocate(now, node, now.sessionId === null ? { baseTree: null } : {});
+      if (!isUnderWay(now))
+        runs.placement.move(now.id, node, now.sessionId === null ? { baseTree: null } : {});
       else if (isReachable) runs.lifecycle.change(now.id, { set: { moveTo: node.id }, signal: 'moved' });
       else this.abandon(now, node);
     };
@@ -52,7 +53,7 @@ export class Moves {
     const moveSnapshot = { ...sending, remote, node: this.nodeNameOf(run), baseCommit: run.baseCommit };
     store.transaction(() => {
       runs.details.setCheckout(run.id, { moveSnapshot });
-      this.relocate(run, node, { arriving: true }, sending.commit);
+      runs.placement.move(run.id, node, { arriving: true }, sending.commit);
     });
     return true;
   }
@@ -78,17 +79,7 @@ export class Moves {
       run.id,
       'This run was moved to another machine, and its latest work could not be brought along. See what is here before you go on.',
     );
-    this.relocate(run, node, { arriving: true, handover: 'requested', notice });
-  }
-
-  private relocate(run: StoredRun, node: Node, set: Partial<StoredRun>, commit: string | null = null): void {
-    const { jobs, runs } = this.deps;
-    // The old node ends them. Its report may take days, and the run must not wait for it.
-    for (const jobId of jobs.runningOf(run.id)) {
-      const output = 'It ran on the machine that this run has left.';
-      runs.lifecycle.record(run, jobFinished, { jobId, outcome: 'cancelled', exitCode: null, output });
-    }
-    runs.placement.move(runs.table.get(run.id), node, set, commit);
+    runs.placement.move(run.id, node, { arriving: true, handover: 'requested', notice });
   }
 
   private lossOf(run: StoredRun, tense: 'would' | 'did'): string {

@@ -82,7 +82,7 @@ export function createDependencies(deps: OrchestrationServices): Capability {
   const activities: DependencyActivities = {
     readDependencies: async (handle) => viewOf(handle),
     startDependent: async (handle, project) => ({
-      runId: store.transaction(() => startIfReady(project)),
+      runId: registry.current(handle) ? store.transaction(() => startIfReady(project)) : null,
       ...viewOf(handle),
     }),
     async endWave(handle) {

@@ -47,7 +47,8 @@ export function checkReportedDone(
 
   function startCheck({ nodeId, project, summary }: Done): string | null {
     const node = nodes.get(nodeId);
-    if (!node || nodes.isRemoved(nodeId)) return null;
+    const isBeingChecked = runs.table.live({ project, nodeId, kind: 'checks_only' }).length > 0;
+    if (!node || nodes.isRemoved(nodeId) || isBeingChecked) return null;
     const overrides = { summary: summary || null };
     return runs.admission.startRun({
       kind: 'checks_only',
@@ -83,12 +84,7 @@ export function checkReportedDone(
         if (baseline || !node || !project || !isInGraph(project)) return;
         const done = { nodeId: node.id, project, summary, commits };
         if (commits.length === 0) startCheck(done);
-        else
-          registry.launch(
-            WORKFLOW,
-
-            { label: project, nodeId: node.id, payload: done },
-          );
+        else registry.launch(WORKFLOW, { label: project, nodeId: node.id, payload: done });
       }),
     ],
     activities: {
@@ -103,10 +99,7 @@ export function checkReportedDone(
           const done = doneOf(handle);
           if (!done) return null;
           registry.close(handle.key);
-          const { project, nodeId } = done;
-          return runs.table.live({ project, nodeId, kind: 'checks_only' }).length > 0
-            ? null
-            : startCheck(done);
+          return startCheck(done);
         }),
     },
   };

@@ -1,5 +1,5 @@
 import type { ErrandActivities } from '../../../activities/index.js';
-import { withTimeLimit } from '../../../platform/time-limit.js';
+import { withTimeLimit } from '../../../platform/waiting.js';
 import { publishCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { nodeChanged, projectMilestone, projectReported } from '../../../protocol/events/index.js';

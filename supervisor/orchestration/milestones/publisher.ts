@@ -162,14 +162,14 @@ export class Publisher {
     const isDue = (row: MilestoneRow): boolean =>
       this.awaitsPush(row) && row.remedy === null && !nodes.isRemoved(row.nodeId);
 
-    const before = registry.current(handle) && table.find(id);
-    if (!before) return { problem: null, triesAgain: false };
-    if (isDue(before)) await this.push(before);
+    if (!registry.current(handle)) return { problem: null, triesAgain: false };
+    const before = table.find(id);
+    if (before && isDue(before)) await this.push(before);
 
-    const after = table.find(id) ?? before;
-    const triesAgain = isDue(after) && table.latestOf(after.project)?.id === id;
+    const after = table.find(id);
+    const triesAgain = after !== undefined && isDue(after) && table.latestOf(after.project)?.id === id;
     if (!triesAgain) registry.close(handle.key);
-    return { problem: after.problem, triesAgain };
+    return { problem: after?.problem ?? null, triesAgain };
   }
 }
 

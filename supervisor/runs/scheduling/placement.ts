@@ -75,9 +75,10 @@ export class Placement {
   }
 
   /** The old node ends what it has of the run, as soon as it can be reached. */
-  move(run: StoredRun, node: Node, set: Change['set'], commit: string | null = null): void {
-    const { nodes, lifecycle, posted } = this.deps;
-    const { id: runId, nodeId, placement } = run;
+  move(runId: string, node: Node, set: Change['set'], commit: string | null = null): void {
+    const { table, nodes, lifecycle, posted } = this.deps;
+    const run = table.get(runId);
+    const { nodeId, placement } = run;
     const epoch = run.epoch + 1;
 
     lifecycle.record(run, runMoved, { from: nodes.nameOf(nodeId), to: node.name, commit });

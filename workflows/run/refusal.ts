@@ -1,0 +1,31 @@
+import { fenceOf } from '../fence.js';
+import { readRun } from '../run-view.js';
+import { type Refusal, step } from '../steps.js';
+import { askPerson, type RunContext } from './context.js';
+
+/** A run that has not begun waits for a person to mend these, so that its goal need not be typed again. */
+const MENDABLE = ['snapshot_failed', 'checkout_failed', 'setup_failed'] as const;
+const ABOUT_FILES = [
+  'checkout_failed',
+  'looks_secret',
+  'personal_content',
+  'unknown_request',
+  'setup_failed',
+  'bad_directory',
+  'directory_locked',
+] as const;
+
+/** No step fails in silence: the run ends if it never began, and else waits for a person. */
+export async function onRefusal(
+  { mailbox, view, fence }: RunContext,
+  { is, explanation }: Refusal,
+): Promise<void> {
+  if (is('superseded')) return;
+  if (!MENDABLE.some(is) && !view.session)
+    return step(`Fail the run. ${explanation}`).failRun(fence, 'start_failed', explanation);
+
+  // The step may have ended a turn before it failed.
+  const { turnId } = fenceOf(fence, await readRun(mailbox, fence));
+  const reason = is('snapshot_failed') ? 'snapshot_failed' : ABOUT_FILES.some(is) ? 'blocked' : 'provider';
+  await askPerson({ ...fence, turnId }, { state: 'waiting', reason, detail: explanation });
+}
