@@ -202,16 +202,15 @@ test('a workflow that no longer answers its signals raises an alert, until it do
 });
 
 test('a signal that was read before a restart, and is sent after it, raises no alert', async () => {
-  const { hal, id } = await working();
-  await hal.give('pause', { target: id });
+  const { hal, node, id } = await working();
+  await node.disconnect();
+  await hal.pass(MINUTES);
   const signal = JSON.stringify({ key: id, name: 'held', version: 1 });
   hal.store
     .statement(
       "INSERT INTO outbox (destination, kind, payload, not_before) VALUES (?, 'workflow.change', ?, 0)",
     )
     .run(`temporal/${id}`, signal);
-  await hal.nodes[0].disconnect();
-  await hal.pass(SECONDS);
   await hal.restart();
   await hal.pass(25 * MINUTES);
   expect(await causesOf(hal)).not.toContain('workflow');
