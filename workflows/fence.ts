@@ -1,14 +1,8 @@
 import type { FencingToken, RunHandle, RunView } from '../protocol/temporal/index.js';
 
 export function fenceOf({ runId, generation, workflowId }: RunHandle, view: RunView): FencingToken {
-  return {
-    runId,
-    generation,
-    workflowId,
-    epoch: view.epoch,
-    operatorActions: view.operatorActions,
-    turnId: view.session?.turn?.id ?? null,
-  };
+  const { epoch, operatorActions, session } = view;
+  return { runId, generation, workflowId, epoch, operatorActions, turnId: session?.turn?.id ?? null };
 }
 
 /** Whether what was decided on `fence` is still the thing to do. */

@@ -20,7 +20,7 @@ import { SessionReporter } from './reporter.js';
 import { TurnFileTracker } from './turn-files.js';
 import { type PromptOptions, TurnTracker } from './turns.js';
 
-const PROMPT_INTERRUPT_MS = 2000;
+const INTERRUPT_WAIT_MS = 2000;
 const MAX_FAILED_RECONCILES = 2;
 
 export interface SessionDeps {
@@ -141,6 +141,7 @@ export class Session {
     if (this.record.turn || this.hasEventGap) this.scheduleReconcile();
   }
 
+  /** Returns false, and sends nothing, if the session has moved on from `afterTurn`. */
   async prompt(
     key: string,
     text: string,
@@ -164,6 +165,7 @@ export class Session {
     await this.queue.run(async () => this.reporter.repeatTurnEnd(this.record));
   }
 
+  /** Returns false for a `done` that was given while a message was unread. */
   async report(report: Report): Promise<boolean> {
     return this.queue.run(() => this.turns.report(report));
   }
@@ -231,7 +233,7 @@ export class Session {
   private async stopProcesses(): Promise<void> {
     this.allowance.refuseWaitingCalls();
     const interrupted = this.deps.harness.interrupt(this.record).catch(this.queue.logError);
-    await Promise.race([interrupted, pause(PROMPT_INTERRUPT_MS)]);
+    await Promise.race([interrupted, pause(INTERRUPT_WAIT_MS)]);
     await endProcessesByEnv(this.deps.harness.sessionMarker, this.sessionIds());
     await interrupted;
   }

@@ -162,6 +162,7 @@ export class Sessions {
     this.changes.emit('closed');
   }
 
+  /** Returns whether Hal had to add to the session's own notes. */
   async completeNotes(id: string, asked: boolean): Promise<boolean> {
     const record = this.deps.records.get(id);
     return (

@@ -103,6 +103,7 @@ export class AskRelay {
     this.awaitedIds.delete(id);
   }
 
+  /** These two return whether the person has decided. */
   private async askPermission(
     { id, subject, detail }: Approval,
     cancellationSignal: AbortSignal,

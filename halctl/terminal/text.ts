@@ -19,7 +19,7 @@ export function applyStyle(text: string, style: Style | undefined, { colour }: S
   return colour && style && text ? `\u001b[${STYLE_CODES[style]}m${text}\u001b[0m` : text;
 }
 
-/** Strips escape sequences and control characters, which could move the cursor, set a colour or reorder a line. */
+/** Removes escape sequences, and shows control characters as U+FFFD: they could move the cursor, set a colour or reorder a line. */
 export function sanitizeText(cell: Cell): string {
   return replaceControlCharacters(stripVTControlCharacters(textOf(cell)))
     .replaceAll('\r\n', '\n')

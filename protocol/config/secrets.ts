@@ -36,7 +36,7 @@ export function revealsSecret(value: string, secret: string): boolean {
   return value.length >= 2 * DISTINCTIVE_LENGTH && secret.endsWith(value);
 }
 
-/** Returns a function that masks these secrets (also when JSON-escaped), Hal's tokens, and credentials in URLs. */
+/** Masks Hal's tokens, credentials in URLs, and those of `secrets` that are too long to be a word, also when JSON-escaped. */
 export function createSecretMasker(secrets: string[]): (text: string) => string {
   const anyToken = new RegExp(TOKEN_PATTERN, 'g');
   const spellings = secrets
@@ -44,8 +44,8 @@ export function createSecretMasker(secrets: string[]): (text: string) => string 
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
     .toSorted((a, b) => b.length - a.length);
   return (text) =>
-    spellings.reduce(
-      (rest, secret) => rest.replaceAll(secret, '[masked]'),
-      text.replace(anyToken, '[masked]').replace(URL_CREDENTIALS, '[masked]'),
-    );
+    spellings
+      .reduce((rest, secret) => rest.replaceAll(secret, '[masked]'), text)
+      .replace(anyToken, '[masked]')
+      .replace(URL_CREDENTIALS, '[masked]');
 }

@@ -3,7 +3,7 @@ import { IN_PROGRESS, type Status } from './meaning.js';
 import { frontMatterEnd, textStart } from './prose.js';
 
 export type { Status };
-export { readTaskOrSummary } from './note.js';
+export { readTaskOrSummary } from './summary.js';
 
 /** An opening heading, in `#` or underlined form. One with `<` is skipped, because a comment may span lines. */
 const TITLE = /^[\r\n]{0,8}(?:#{1,6} [^\r\n<]{0,300}|\p{L}[^\r\n<]{0,300}\r?\n={3,300} {0,8})(?=[\r\n]|$)/u;

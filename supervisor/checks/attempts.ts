@@ -38,10 +38,12 @@ const ATTEMPT_COLUMNS = {
   turnId: column.text,
   /** Counts the attempts of the turn from 1. */
   number: column.number,
+  /** The result, or HEAD if the work could not be committed. */
   pinnedCommit: column.textOrNull,
   /** Null if the work could not be committed. */
   result: column.json(ResultCommit.nullable()),
   hasFixes: column.flag,
+  /** How the run has weakened its own checks, if it has. */
   doubt: column.textOrNull,
   approvalId: column.textOrNull,
   acceptedBy: column.textOrNull,

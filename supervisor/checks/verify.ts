@@ -12,6 +12,8 @@ import { commitVerifyFixes, describeVerify, runVerify } from './verify-jobs.js';
 
 export const VERIFY_CHECK = 'verify';
 
+type VerifyEnd = { run: StoredRun; attempt: CommittedAttempt; fence: FencingToken; end: JobEnd };
+
 function describeEnd(run: StoredRun, end: JobEnd): string {
   return `${describeVerify(run)} ${describeJobEnd(end)}`;
 }
@@ -43,12 +45,7 @@ export function verifyCheck(deps: RunServices & { attempts: AttemptTable }): Che
   }
 
   /** On the first failure, the base is tried too. One that has run out of time would take as long again. */
-  async function afterFailure(
-    run: StoredRun,
-    end: JobEnd,
-    attempt: CommittedAttempt,
-    fence: FencingToken,
-  ): Promise<CheckAnswer> {
+  async function afterFailure({ run, end, attempt, fence }: VerifyEnd): Promise<CheckAnswer> {
     const { isEmpty } = attempt.result;
     const triesBase = failuresOf(run).length === 0 && end.outcome === 'exited' && hasOwnDiff(run);
     const atBase = !triesBase ? 'not tried' : isEmpty ? end : await verify('base', attempt, fence);
@@ -74,12 +71,7 @@ export function verifyCheck(deps: RunServices & { attempts: AttemptTable }): Che
     };
   }
 
-  async function afterPass(
-    run: StoredRun,
-    end: JobEnd,
-    attempt: CommittedAttempt,
-    fence: FencingToken,
-  ): Promise<CheckAnswer> {
+  async function afterPass({ run, end, attempt, fence }: VerifyEnd): Promise<CheckAnswer> {
     const { commit, changedChecks } = attempt.result;
     // A command that changes a file each time, as with a date, would never let the run end.
     const fixed = attempt.hasFixes
@@ -114,12 +106,11 @@ export function verifyCheck(deps: RunServices & { attempts: AttemptTable }): Che
     name: VERIFY_CHECK,
     verifies: true,
     appliesTo: (run) => run.verify !== null,
-
     title: (run) => `Verify: run ${describeVerify(run)}`,
     async evaluate(run, attempt, fence) {
       const end = await verify('result', attempt, fence);
       if (typeof end !== 'object') return waitFor(run);
-      return (end.exitCode === 0 ? afterPass : afterFailure)(run, end, attempt, fence);
+      return (end.exitCode === 0 ? afterPass : afterFailure)({ run, end, attempt, fence });
     },
   };
 }

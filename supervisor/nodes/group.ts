@@ -5,7 +5,7 @@ import { createCredentials } from './credentials/credentials.js';
 import { createEnvironments, type Environments } from './environment/environments.js';
 import { Fleet } from './fleet/fleet.js';
 import { NodeIdentities } from './fleet/identities.js';
-import type { NodeQuestions } from './fleet/questions.js';
+import { NodeQuestions } from './fleet/questions.js';
 import { NodeTable } from './fleet/table.js';
 import { nodeConnected, nodeRemoved } from './hooks.js';
 import { Hub } from './hub/hub.js';
@@ -30,7 +30,7 @@ export interface NodeServices extends CoreServices {
 }
 
 export function nodesGroup(core: CoreServices): Group<NodeServices> {
-  const { config, dataFolder, store, hooks, outbox, log } = core;
+  const { config, dataFolder, store } = core;
   const { heartbeat_interval_sec: heartbeatSec, heartbeat_timeout_count: heartbeats } = config.server;
 
   const nodes = new NodeTable(store);
@@ -40,14 +40,13 @@ export function nodesGroup(core: CoreServices): Group<NodeServices> {
     path: config.manifest ?? join(dataFolder, 'env-manifest.json'),
   });
   const fleet = new Fleet({ ...core, nodes, hub, heartbeatTimeoutMs: heartbeatSec * heartbeats * 1000 });
-  const posted = new PostedRequests(hub, outbox, log, nodes);
-  const basics = { ...core, nodes, hub, manifests, fleet, posted };
+  const posted = new PostedRequests({ ...core, hub, nodes });
+  const basics = { ...core, nodes, hub, manifests, fleet, posted, questions: new NodeQuestions(hub, nodes) };
   const services = {
     ...basics,
-    questions: fleet.questions,
     identities: new NodeIdentities(basics),
     sessions: new Sessions(store, nodes),
-    jobs: new Jobs(store, hooks, posted),
+    jobs: new Jobs(basics),
     environments: createEnvironments(basics),
     installer: new Installer(),
   };

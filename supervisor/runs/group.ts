@@ -32,7 +32,7 @@ export function runsGroup(lower: NodeServices): Group<RunServices> {
   const runs = new Runs(lower);
   const inbox = new ApprovalInbox(lower);
   const basics = { ...lower, roles, runs, inbox };
-  const runRoles = new RunRoles(lower.store, roles, runs.table);
+  const runRoles = new RunRoles(basics);
   const [brakes, asks] = [createBrakes(basics), new SessionAsks(basics)];
 
   return {

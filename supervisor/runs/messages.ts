@@ -4,9 +4,8 @@ import { runInjected, runResumed } from '../../protocol/events/index.js';
 import type { RunView, SignalName, WakeCause } from '../../protocol/temporal/index.js';
 import { shorten } from '../../protocol/text.js';
 import type { Turn } from '../../protocol/turns.js';
-import { column, type RowOf, type Store, type Table } from '../core/index.js';
-import type { Lifecycle } from './lifecycle.js';
-import type { RunTable } from './table.js';
+import { column, type RowOf, type Table } from '../core/index.js';
+import type { RunParts } from './runs.js';
 
 /** With the goal, they have to fit the frame that starts a new session. */
 const MAX_BYTES_A_RUN = 400_000;
@@ -32,12 +31,8 @@ const COLUMNS = {
 export class RunMessages {
   private readonly table: Table<'messages', typeof COLUMNS>;
 
-  constructor(
-    private readonly store: Store,
-    private readonly runs: RunTable,
-    private readonly lifecycle: Lifecycle,
-  ) {
-    this.table = store.table('messages', COLUMNS);
+  constructor(private readonly deps: Pick<RunParts, 'store' | 'table' | 'lifecycle'>) {
+    this.table = deps.store.table('messages', COLUMNS);
   }
 
   add(runId: string, text: string | null, author: string): void {
@@ -52,7 +47,7 @@ export class RunMessages {
 
   wake(runId: string, cause: WakeCause, text: string): void {
     this.table.insert({ runId, text, cause });
-    this.lifecycle.change(runId, { signal: WAKE_SIGNALS[cause] });
+    this.deps.lifecycle.change(runId, { signal: WAKE_SIGNALS[cause] });
   }
 
   /** A person's comes before any of Hal's, which max_prompts may be holding back. */
@@ -91,18 +86,19 @@ export class RunMessages {
   }
 
   markDelivered(id: number): void {
-    this.store.transaction(() => {
+    const { store, table: runs, lifecycle } = this.deps;
+    store.transaction(() => {
       const message = this.table.find({ id, delivered: false });
       if (!message) return;
 
       const { runId, text, author, cause } = message;
       this.table.update({ id }, { delivered: true });
-      const run = this.runs.get(runId);
-      if (author === null) this.lifecycle.record(run, runResumed, { cause: cause ?? '' });
-      else if (text === null) this.lifecycle.record(run, runResumed, { cause: 'requested' });
-      else this.lifecycle.record(run, runInjected, { message: shorten(text, 2000), by: author });
+      const run = runs.get(runId);
+      if (author === null) lifecycle.record(run, runResumed, { cause: cause ?? '' });
+      else if (text === null) lifecycle.record(run, runResumed, { cause: 'requested' });
+      else lifecycle.record(run, runInjected, { message: shorten(text, 2000), by: author });
       // Its turn may be over already, and the run's holds were worked out with the message still to come.
-      this.lifecycle.change(runId, {});
+      lifecycle.change(runId, {});
     });
   }
 

@@ -41,7 +41,7 @@ export class Runs {
     const holds = (this.holds = new HoldTable(store, table));
     const details = (this.details = new RunDetails(store));
     const lifecycle = (this.lifecycle = new Lifecycle({ ...deps, table, holds }));
-    const messages = (this.messages = new RunMessages(store, table, lifecycle));
+    const messages = (this.messages = new RunMessages({ store, table, lifecycle }));
     const own = { ...deps, table, holds, details, lifecycle, messages, configOf, policyOf, usualBudgetOf };
 
     this.nodeHistory = new RunNodeHistory(store);

@@ -19,25 +19,21 @@ export async function provision(input: ProvisionInput, installs: Installs = []):
 
   async function take(next: Exclude<Step, { kind: 'end' | 'wait' }>): Promise<ProvisionView> {
     switch (next.kind) {
-      case 'fix':
-        return step(`Write the files of ${next.project} on ${node}, and check`).applySafeFixes(
-          input,
-          next.project,
-        );
+      case 'fix': {
+        const title = `Write the files of ${next.project} on ${node}, and check`;
+        return step(title).applySafeFixes(input, next.project);
+      }
       case 'ask':
         return step(`Ask an admin about ${next.needs.join(', ')}`).askForInstalls(input);
       case 'install': {
         const { approvalId, approvedBy, command } = next.install;
-        return step(
-          `Install ${next.install.package}, as ${approvedBy} has approved: \`${command}\``,
-        ).startInstall(input, approvalId);
+        const title = `Install ${next.install.package}, as ${approvedBy} has approved: \`${command}\``;
+        return step(title).startInstall(input, approvalId);
       }
       case 'check': {
         const { state: _, ...install } = next.install;
-        const checked = await step(`Check ${install.package} on ${node} again`).checkInstall(
-          input,
-          next.install,
-        );
+        const title = `Check ${install.package} on ${node} again`;
+        const checked = await step(title).checkInstall(input, next.install);
         installs.push({ ...install, isInstalled: checked.isInstalled });
         return checked;
       }

@@ -2,7 +2,7 @@ import { costDaily } from '../../../protocol/events/index.js';
 import { toUsd } from '../../../protocol/money.js';
 import type { Event } from '../../../protocol/records/index.js';
 import { matchDelayMs } from '../../../protocol/routing/match.js';
-import type { NewEvent, Projection } from '../../core/index.js';
+import type { Projection } from '../../core/index.js';
 import { type CostServices, today, WHOLE_FLEET } from '../../cost/index.js';
 import type { RunServices } from '../../runs/index.js';
 import { NO_SUBJECT } from '../channels/port.js';
@@ -17,17 +17,7 @@ export function createRouter(
 ): Projection['apply'] {
   const { notifier, teams, totals, store, events } = deps;
   const setTimer = stuckTimers(deps);
-
   const lastFiredDay = new WeakMap<Route, string>();
-
-  function routeEvent(logged: NewEvent, id: number): void {
-    const { type, data, node, project = null, runId = null, sessionId = null } = logged;
-    const event = { id, type, data, node: node?.name ?? null, project, runId, sessionId };
-
-    for (const table of tables()) for (const delivery of table.deliveriesOf(event)) deliver(event, delivery);
-    if (type === costDaily.type) return;
-    for (const { costRoutes } of tables()) for (const route of costRoutes) watchCost(route, event);
-  }
 
   function deliver(event: Omit<Event, 'at'>, delivery: Delivery): void {
     if (delivery.delayMs === 0) notifier.notify(delivery.route.target, event);
@@ -54,5 +44,12 @@ export function createRouter(
     if (id !== undefined) notifier.notify(target, { ...costEvent, ...NO_SUBJECT, id });
   }
 
-  return routeEvent;
+  return (logged, id) => {
+    const { type, data, node, project = null, runId = null, sessionId = null } = logged;
+    const event = { id, type, data, node: node?.name ?? null, project, runId, sessionId };
+
+    for (const table of tables()) for (const delivery of table.deliveriesOf(event)) deliver(event, delivery);
+    if (type === costDaily.type) return;
+    for (const { costRoutes } of tables()) for (const route of costRoutes) watchCost(route, event);
+  };
 }

@@ -23,17 +23,6 @@ export function stuckTimers(
   const { reader, sessions, notifier, alerts, nodes, runs, inbox, jobs, outbox } = deps;
   const post = outbox.timer('route.stuck', Timer, fire);
 
-  /** A later event of the same type about the same thing starts the time anew. */
-  function set(event: Omit<Event, 'at'>, { route: { target }, delayMs }: Delivery): void {
-    const { id, type, data, sessionId, runId, project, node } = event;
-    const own = approvalIdOf(event) ?? (type === 'alert.raised' ? String(data.cause) : undefined);
-    const subject = own ?? (type.startsWith('session.') ? sessionId : runId) ?? `${node}/${project}`;
-    wait(
-      { eventId: id, target, stuckMs: delayMs, destination: `stuck/${target}/${delayMs}/${type}/${subject}` },
-      delayMs,
-    );
-  }
-
   function wait(timer: Timer, delayMs: number): void {
     post(timer, {
       destination: timer.destination,
@@ -89,5 +78,12 @@ export function stuckTimers(
     return reader.page(filter, HAL, type === undefined ? 1 : 1000).items;
   }
 
-  return set;
+  // A later event of the same type about the same thing starts the time anew.
+  return (event, { route: { target }, delayMs }) => {
+    const { id, type, data, sessionId, runId, project, node } = event;
+    const own = approvalIdOf(event) ?? (type === 'alert.raised' ? String(data.cause) : undefined);
+    const subject = own ?? (type.startsWith('session.') ? sessionId : runId) ?? `${node}/${project}`;
+    const destination = `stuck/${target}/${delayMs}/${type}/${subject}`;
+    wait({ eventId: id, target, stuckMs: delayMs, destination }, delayMs);
+  };
 }

@@ -4,7 +4,7 @@ import { SHELL_TOOL } from '../../../protocol/permissions/rules.js';
 import { splitShellCommands } from '../../../protocol/permissions/shell.js';
 import type { DiffArgs } from '../../../protocol/requests/index.js';
 import { isReadOnly, type Role } from '../../../protocol/roles/role.js';
-import { type Capability, type HookHandler, on, onEvent, type Projection } from '../../core/index.js';
+import { type Capability, on, onEvent } from '../../core/index.js';
 import {
   hasOwnDiff,
   roleAmong,
@@ -16,8 +16,6 @@ import {
 import type { ReviewTable } from './table.js';
 import { reviewGoal } from './wording.js';
 
-export type ReviewerDeps = RunServices & { table: ReviewTable };
-
 /** What is to be judged. */
 export interface Submission {
   attemptId: string;
@@ -27,30 +25,26 @@ export interface Submission {
 
 /** Starts reviewers, and ends those whose verdict could no longer count. */
 export class Reviewers implements Capability {
-  readonly projections: Projection[];
-  readonly hookHandlers: HookHandler[];
+  readonly projections = [
+    onEvent(sessionBusy, (event) => this.dismiss(this.deps.runs.lifecycle.runOf(event)?.id)),
+    onEvent(runHandover, ({ runId }) => this.dismiss(runId)),
+  ];
+  readonly hookHandlers = [
+    on(runEnded, ({ kind, parentId }) => {
+      if (kind === 'review' && parentId !== null)
+        this.deps.runs.lifecycle.change(parentId, { signal: 'runEnded' });
+    }),
+    // Said at the start, while somebody may still be there to mend it.
+    on(runBegun, (run) => {
+      const [{ table, lifecycle }, roles] = [this.deps.runs, this.rolesFor(run)];
+      if (typeof roles !== 'string') return;
+      lifecycle.change(run.id, {
+        set: { notice: [table.get(run.id).notice, roles].filter(Boolean).join(' ') },
+      });
+    }),
+  ];
 
-  constructor(private readonly deps: ReviewerDeps) {
-    const { table, lifecycle } = deps.runs;
-
-    this.projections = [
-      onEvent(sessionBusy, (event) => this.dismiss(lifecycle.runOf(event)?.id)),
-      onEvent(runHandover, ({ runId }) => this.dismiss(runId)),
-    ];
-    this.hookHandlers = [
-      on(runEnded, ({ kind, parentId }) => {
-        if (kind === 'review' && parentId !== null) lifecycle.change(parentId, { signal: 'runEnded' });
-      }),
-      // Said at the start, while somebody may still be there to mend it.
-      on(runBegun, (run) => {
-        const roles = this.rolesFor(run);
-        if (typeof roles === 'string')
-          lifecycle.change(run.id, {
-            set: { notice: [table.get(run.id).notice, roles].filter(Boolean).join(' ') },
-          });
-      }),
-    ];
-  }
+  constructor(private readonly deps: RunServices & { table: ReviewTable }) {}
 
   /** The work of a delegate in its parent's directory is part of the parent's diff, and is reviewed there. */
   namesFor(run: StoredRun): string[] {
@@ -98,6 +92,7 @@ export class Reviewers implements Capability {
     });
   }
 
+  /** The diff that a run is to review, if it is a reviewer. */
   diffFor(reviewerId: string): DiffArgs | undefined {
     const review = this.deps.table.by(reviewerId);
     const { project, parentId } = this.deps.runs.table.get(reviewerId);

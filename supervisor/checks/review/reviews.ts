@@ -1,4 +1,3 @@
-import type { DiffArgs } from '../../../protocol/requests/index.js';
 import { type Capability, combine } from '../../core/index.js';
 import type { ToolService } from '../../runs/index.js';
 import type { Check } from '../check.js';
@@ -14,8 +13,7 @@ export interface Reviews extends Capability {
   table: ReviewTable;
   /** One for a run that is reviewed, and one for a reviewer. */
   checks: Check[];
-  /** The diff that a run is to review, if it is a reviewer. */
-  diffFor: (runId: string) => DiffArgs | undefined;
+  reviewers: Reviewers;
 }
 
 /** A reviewer is a read-only run below the one that it judges, and its verdict is that run's check. */
@@ -25,12 +23,6 @@ export function createReviews(deps: Omit<EscalationDeps, 'review'>): Reviews {
   const check = reviewCheck(deps, table, reviewers);
 
   const escalation = new Escalation({ ...deps, review: check });
-  return {
-    ...combine(reviewers, escalation),
-    escalation,
-    tool: serveVerdictTool(table),
-    table,
-    checks: [check, verdictCheck(table)],
-    diffFor: (runId) => reviewers.diffFor(runId),
-  };
+  const [tool, checks] = [serveVerdictTool(table), [check, verdictCheck(table)]];
+  return { ...combine(reviewers, escalation), reviewers, escalation, tool, table, checks };
 }

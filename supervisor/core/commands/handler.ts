@@ -25,35 +25,31 @@ export interface DownloadHandler {
 }
 
 type Step<Args extends z.ZodObject, Result> = (args: z.infer<Args>, actor: Actor) => Result;
+type Options<Args extends z.ZodObject> = { unrecorded?: Step<Args, Promise<void>> };
 
 /** `act` runs in one transaction, with the audit row. */
 export function handle<Args extends z.ZodObject, Result>(
   command: Command<Args, Result>,
   act: Step<Args, Result>,
-  { unrecorded }: { unrecorded?: Step<Args, Promise<void>> } = {},
+  options?: Options<Args>,
 ): CommandHandler {
-  return {
-    command,
-    invoke(input, actor) {
-      const args = parseArguments(command.args, input);
-      return {
-        prepare: async () => () => act(args, actor),
-        actUnrecorded: unrecorded && (() => unrecorded(args, actor)),
-      };
-    },
-  };
+  return handleAfter(command, async (args, actor) => () => act(args, actor), options);
 }
 
 /** For a command that has to wait for something first. What `prepare` changes must be harmless to repeat. */
 export function handleAfter<Args extends z.ZodObject, Result>(
   command: Command<Args, Result>,
   prepare: Step<Args, Promise<() => Result>>,
+  { unrecorded }: Options<Args> = {},
 ): CommandHandler {
   return {
     command,
     invoke(input, actor) {
       const args = parseArguments(command.args, input);
-      return { prepare: () => prepare(args, actor) };
+      return {
+        prepare: () => prepare(args, actor),
+        actUnrecorded: unrecorded && (() => unrecorded(args, actor)),
+      };
     },
   };
 }

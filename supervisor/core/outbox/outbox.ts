@@ -53,7 +53,7 @@ export class Outbox {
   ): Post<Payload> {
     this.senders.set(name, async ({ id, payload }) => {
       await send(schema.parse(JSON.parse(payload)));
-      if (this.running) this.table.remove(id);
+      if (this.running) this.table.rows.delete({ id });
     });
     return this.posterOf(name);
   }
@@ -66,7 +66,7 @@ export class Outbox {
   ): Post<Payload> {
     this.senders.set(name, ({ id, payload, problem }) =>
       this.store.transaction(() => {
-        this.table.remove(id);
+        this.table.rows.delete({ id });
         fire(schema.parse(JSON.parse(payload)), problem !== null);
       }),
     );
@@ -81,8 +81,8 @@ export class Outbox {
   private posterOf<Payload>(name: string): Post<Payload> {
     return (payload, { destination, coalesce = false, notBefore }) => {
       this.store.transaction(() => {
-        if (coalesce) this.table.removeAll({ destination, kind: name });
-        this.table.add({
+        if (coalesce) this.table.rows.delete({ destination, kind: name });
+        this.table.rows.insert({
           destination,
           kind: name,
           payload: JSON.stringify(payload),
@@ -178,7 +178,7 @@ export class Outbox {
   private setAside({ id, destination, kind }: OutboxRow, { message }: HalError): boolean {
     try {
       this.store.transaction(() => {
-        this.table.setAside(id, message, Date.now() + SET_ASIDE_MS);
+        this.table.rows.update({ id }, { problem: message, notBefore: Date.now() + SET_ASIDE_MS });
         this.reportSetAside();
       });
     } catch {

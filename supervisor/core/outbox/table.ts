@@ -31,14 +31,10 @@ export interface SetAside {
 }
 
 export class OutboxTable {
-  private readonly table: Table<'outbox', typeof COLUMNS>;
+  readonly rows: Table<'outbox', typeof COLUMNS>;
 
   constructor(private readonly store: Store) {
-    this.table = store.migrate('outbox', MIGRATIONS).table('outbox', COLUMNS);
-  }
-
-  add(row: Omit<OutboxRow, 'id' | 'problem'>): void {
-    this.table.insert(row);
+    this.rows = store.migrate('outbox', MIGRATIONS).table('outbox', COLUMNS);
   }
 
   /** The oldest row that is due, else the one that will be due first. */
@@ -52,7 +48,7 @@ export class OutboxTable {
   }
 
   destinations(): string[] {
-    const query = this.table.db.selectFrom('outbox').select('destination').distinct();
+    const query = this.rows.db.selectFrom('outbox').select('destination').distinct();
     return this.store.queries.all(query).map(({ destination }) => destination);
   }
 
@@ -62,19 +58,15 @@ export class OutboxTable {
     return this.store.statement<object>(select).get({ prefix }) !== undefined;
   }
 
-  setAside(id: number, problem: string, notBefore: number): void {
-    this.table.update({ id }, { problem, notBefore });
-  }
-
   makeSetAsideDue(): void {
     this.store.queries.run(
-      this.table.db.updateTable('outbox').set({ notBefore: 0 }).where('problem', 'is not', null),
+      this.rows.db.updateTable('outbox').set({ notBefore: 0 }).where('problem', 'is not', null),
     );
   }
 
   /** For each kind that has rows set aside, how many, and the problem of one. */
   setAsideByKind(): SetAside[] {
-    const { db } = this.table;
+    const { db } = this.rows;
     const query = db.selectFrom('outbox').select(['kind', 'problem', db.fn.countAll<number>().as('count')]);
     return this.store.queries.all(
       query.where('problem', 'is not', null).groupBy('kind').$narrowType<{ problem: string }>(),
@@ -82,16 +74,8 @@ export class OutboxTable {
   }
 
   countDue(now: number): number {
-    const { db } = this.table;
+    const { db } = this.rows;
     const query = db.selectFrom('outbox').select(db.fn.countAll<number>().as('count'));
     return this.store.queries.first(query.where('notBefore', '<=', now))?.count ?? 0;
-  }
-
-  remove(id: number): void {
-    this.table.delete({ id });
-  }
-
-  removeAll(match: { destination: string; kind: string }): void {
-    this.table.delete(match);
   }
 }

@@ -60,7 +60,7 @@ function parseReply<Reply>(schema: z.ZodType<Reply>, json: unknown): Reply {
   if (success) return data;
 
   const place = error.issues[0]?.path.join('.');
-  throw malformed(place ? `${place} is missing or not as expected` : 'it is not a report');
+  throw malformed(place ? `${place} is missing or not as expected` : 'it has an unexpected shape');
 }
 
 async function send(
@@ -93,12 +93,12 @@ function failureOf({ status, headers, json }: Answer, service: Service): BillFai
   if (service.keyStatuses.includes(status))
     return new BillFailure(`the key is refused (${status})`, service.keyHint);
   return new BillFailure(
-    `the provider answers ${status}${wordsOf(json, service.secrets)}`,
+    `the provider answers ${status}${errorMessageOf(json, service.secrets)}`,
     service.setupHint,
   );
 }
 
-function wordsOf(json: unknown, secrets: string[]): string {
+function errorMessageOf(json: unknown, secrets: string[]): string {
   const words = ErrorReply.safeParse(json).data?.error.message;
   if (words === undefined) return '';
 

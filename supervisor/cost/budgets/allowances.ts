@@ -5,11 +5,9 @@ import { type Grant, grantAllowance, recallAllowance } from '../../../protocol/r
 import {
   type Capability,
   column,
-  type HookHandler,
   type NewEvent,
   on,
   onEvent,
-  type Projection,
   type RowOf,
   type Table,
 } from '../../core/index.js';
@@ -58,47 +56,42 @@ function isBraked({ state, reason }: StoredRun): boolean {
 
 /** What each run's node may spend without asking. All of it together never exceeds what is left of a budget. */
 export class Allowances implements Capability {
-  readonly projections: Projection[];
-  readonly hookHandlers: HookHandler[];
+  readonly projections = [
+    onEvent(allowanceReturned, (event) => this.drop(event)),
+    onEvent(
+      sessionEnded,
+      (event) => this.deps.sessions.get(event.sessionId ?? '')?.parentId === null && this.drop(event),
+    ),
+    onEvent(allowanceAsked, ({ runId, node }, { askId }) => {
+      const run = this.deps.runs.table.find(runId ?? '');
+      if (!run || !node) return;
+      const earlier = this.table.find({ runId: run.id, nodeId: node.id });
+      this.put(
+        { ...run, nodeId: node.id },
+        { size: earlier?.size ?? 0, grantedAt: earlier?.grantedAt ?? 0, askId },
+      );
+      this.onChange(run.id);
+    }),
+  ];
+  readonly hookHandlers = [
+    on(nodeRemoved, (nodeId) => {
+      this.table.delete({ nodeId });
+      this.onChange(null);
+    }),
+    on(nodeUpdated, () => this.onChange(null)),
+    on(runUpdated, (run) => {
+      if (!isBraked(run) && this.table.all({ runId: run.id }).some(({ askId }) => askId !== null))
+        this.onChange(null);
+    }),
+  ];
   private readonly table: Table<'allowances', typeof COLUMNS>;
 
   /** `onChange` is called inside a transaction whenever an ask may have become answerable. */
   constructor(
     private readonly deps: BudgetDeps,
-    onChange: (runId: string | null) => void,
+    private readonly onChange: (runId: string | null) => void,
   ) {
-    const { store, sessions, runs } = deps;
-    this.table = store.migrate('allowances', MIGRATIONS).table('allowances', COLUMNS);
-
-    const drop = ({ runId, node }: NewEvent): void => {
-      if (this.table.delete({ runId: runId ?? '', nodeId: node?.id }) > 0) onChange(null);
-    };
-
-    this.projections = [
-      onEvent(allowanceReturned, drop),
-      onEvent(sessionEnded, (event) => sessions.get(event.sessionId ?? '')?.parentId === null && drop(event)),
-      onEvent(allowanceAsked, ({ runId, node }, { askId }) => {
-        const run = runs.table.find(runId ?? '');
-        if (!run || !node) return;
-        const earlier = this.table.find({ runId: run.id, nodeId: node.id });
-        this.put(
-          { ...run, nodeId: node.id },
-          { size: earlier?.size ?? 0, grantedAt: earlier?.grantedAt ?? 0, askId },
-        );
-        onChange(run.id);
-      }),
-    ];
-    this.hookHandlers = [
-      on(nodeRemoved, (nodeId) => {
-        this.table.delete({ nodeId });
-        onChange(null);
-      }),
-      on(nodeUpdated, () => onChange(null)),
-      on(runUpdated, (run) => {
-        if (!isBraked(run) && this.table.all({ runId: run.id }).some(({ askId }) => askId !== null))
-          onChange(null);
-      }),
-    ];
+    this.table = deps.store.migrate('allowances', MIGRATIONS).table('allowances', COLUMNS);
   }
 
   /** For a new session. Under a shared budget it has nothing, and asks before its first call. */
@@ -166,6 +159,10 @@ export class Allowances implements Capability {
     for (const held of this.table.all({ runId: parentId, askId: null, size: 0 })) this.recall(held);
   }
 
+  private drop({ runId, node }: NewEvent): void {
+    if (this.table.delete({ runId: runId ?? '', nodeId: node?.id }) > 0) this.onChange(null);
+  }
+
   private readHeadroom(budget: Budget): SharedHeadroom {
     const { limit, spent, scope } = this.deps.limits.statusOf(budget);
     const held = this.holdersUnder(scope).reduce((sum, { unspent }) => sum + unspent, 0);
@@ -193,11 +190,11 @@ export class Allowances implements Capability {
 
   /** Recalls allowances that other runs wait for. An offline node cannot return one, so that raises an alert. */
   private reclaim(holders: AllowanceRow[]): void {
-    const { alerts, fleet } = this.deps;
+    const { alerts, nodes } = this.deps;
     for (const held of holders) this.recall(held);
 
     const offline = [...new Set(holders.map(({ nodeId }) => nodeId))]
-      .flatMap((id) => fleet.nodes.get(id) ?? [])
+      .flatMap((id) => nodes.get(id) ?? [])
       .filter(({ status }) => status === 'offline');
     if (offline.length === 0) return alerts.clear(STRANDED_ALERT);
     alerts.raise(STRANDED_ALERT, {

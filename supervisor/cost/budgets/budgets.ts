@@ -37,8 +37,8 @@ export class Budgets implements Capability {
   };
 
   constructor(private readonly deps: RunServices & { ledger: Ledger }) {
-    const { settings, teams, store, outbox, ledger, runs } = deps;
-    const limits = (this.limits = new Limits(settings, teams, store, ledger.totals, runs.table));
+    const { store, outbox, ledger } = deps;
+    const limits = (this.limits = new Limits({ ...deps, totals: ledger.totals }));
     const enforcement = (this.enforcement = new Enforcement({ ...deps, limits }));
     this.scheduleForecast = budgetForecaster({ ...deps, totals: ledger.totals, limits, enforcement });
     this.allowances = new Allowances({ ...deps, limits }, (runId) => {

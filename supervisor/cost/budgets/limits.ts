@@ -1,17 +1,8 @@
 import { DEFAULT_INTERVENTION } from '../../../protocol/config/intervention.js';
 import type { SupervisorConfig } from '../../../protocol/config/supervisor.js';
 import { toMicro } from '../../../protocol/money.js';
-import {
-  type Actor,
-  column,
-  maySee,
-  type RowOf,
-  type Settings,
-  type Store,
-  type Table,
-  type Teams,
-} from '../../core/index.js';
-import type { RunServices, RunTable, StoredRun } from '../../runs/index.js';
+import { type Actor, column, maySee, type RowOf, type Table } from '../../core/index.js';
+import type { RunServices, StoredRun } from '../../runs/index.js';
 import { monthOf, type Period, today } from '../ledger/calendar.js';
 import { type Totals, WHOLE_FLEET } from '../ledger/totals.js';
 
@@ -115,19 +106,14 @@ export class Limits {
   readonly shared: () => Budget[];
   private readonly table: Table<'budgetPeriods', typeof COLUMNS>;
 
-  constructor(
-    private readonly settings: Settings,
-    private readonly teams: Teams,
-    store: Store,
-    private readonly totals: Totals,
-    private readonly runs: RunTable,
-  ) {
+  constructor(private readonly deps: RunServices & { totals: Totals }) {
+    const { store, settings } = deps;
     this.table = store.migrate('budgets', MIGRATIONS).table('budgetPeriods', COLUMNS);
     this.shared = settings.derive(sharedBudgetsOf);
   }
 
   isCritical(project: string): boolean {
-    const { projects } = this.settings.config;
+    const { projects } = this.deps.settings.config;
     return Object.hasOwn(projects, project) && projects[project]?.critical === true;
   }
 
@@ -139,7 +125,7 @@ export class Limits {
   /** Whether a shared budget applies to a project. */
   covers({ dimension, key }: Budget['scope'], project: string | null): boolean {
     if (dimension === 'fleet') return true;
-    return key === (dimension === 'team' ? this.teams.ofProject(project)?.name : project);
+    return key === (dimension === 'team' ? this.deps.teams.ofProject(project)?.name : project);
   }
 
   seenBy(actor: Actor): Budget[] {
@@ -153,7 +139,7 @@ export class Limits {
   binds({ scope, action }: Budget, run: StoredRun): boolean {
     if (action === 'alert' || (action === 'kill' && this.isCritical(run.project))) return false;
     return scope.dimension === 'run'
-      ? this.runs.lineageOf(run).some(({ id }) => id === scope.key)
+      ? this.deps.runs.table.lineageOf(run).some(({ id }) => id === scope.key)
       : this.covers(scope, run.project);
   }
 
@@ -164,7 +150,7 @@ export class Limits {
 
   /** Its own, and those of the runs above it. */
   ofLineage(run: StoredRun): Budget[] {
-    return this.runs.lineageOf(run).flatMap((owner) => this.ownOf(owner));
+    return this.deps.runs.table.lineageOf(run).flatMap((owner) => this.ownOf(owner));
   }
 
   ownOf({ id, budget: base }: StoredRun): Budget[] {
@@ -182,9 +168,9 @@ export class Limits {
   }
 
   private spentUnder({ dimension, key }: Budget['scope'], period: Period): number {
-    if (dimension === 'team') return this.totals.of(key).spent('fleet', WHOLE_FLEET, period);
-    const keys = dimension === 'run' ? this.runs.familyOf(key) : [key];
-    return keys.reduce((sum, one) => sum + this.totals.of().spent(dimension, one, period), 0);
+    if (dimension === 'team') return this.deps.totals.of(key).spent('fleet', WHOLE_FLEET, period);
+    const keys = dimension === 'run' ? this.deps.runs.table.familyOf(key) : [key];
+    return keys.reduce((sum, one) => sum + this.deps.totals.of().spent(dimension, one, period), 0);
   }
 
   /** Changes `status` too. */

@@ -7,7 +7,6 @@ import {
   type Hooks,
   type NewEvent,
   onEvent,
-  type Projection,
   type Statement,
   type Store,
   type Teams,
@@ -43,7 +42,7 @@ export const earliestSpend = defineHook<[runId: string, nodeId: string], number>
 
 /** What each message of each session has used, counted once. */
 export class Ledger implements Capability {
-  readonly projections: Projection[];
+  readonly projections = [onEvent(sessionUsage, (event, usage, id) => this.record(event, usage, id))];
   readonly totals: Totals;
   private readonly insert: Statement;
 
@@ -58,7 +57,6 @@ export class Ledger implements Capability {
     this.insert = store.statement(
       'INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
     );
-    this.projections = [onEvent(sessionUsage, (event, usage, eventId) => this.record(event, usage, eventId))];
   }
 
   start(): void {

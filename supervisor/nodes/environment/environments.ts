@@ -1,9 +1,8 @@
 import { CHECKS_WORKFLOW } from '../../../protocol/temporal/index.js';
 import type { Capability } from '../../core/index.js';
-import type { Fleet } from '../fleet/fleet.js';
-import { type CheckerDeps, EnvironmentChecker } from './checker.js';
+import { EnvironmentChecker } from './checker.js';
 import { environmentHandlers } from './commands.js';
-import { Sites } from './sites.js';
+import { type SiteDeps, Sites } from './sites.js';
 
 export interface Environments extends Capability {
   checker: EnvironmentChecker;
@@ -11,10 +10,10 @@ export interface Environments extends Capability {
 }
 
 /** Checks of each node's environments: when it registers, when the manifest changes, on a schedule and on demand. */
-export function createEnvironments(deps: CheckerDeps & { fleet: Fleet }): Environments {
-  const { store, hub, fleet, manifests, workflows, config } = deps;
+export function createEnvironments(deps: SiteDeps): Environments {
+  const { store, hub, nodes, workflows, config } = deps;
   const checker = new EnvironmentChecker(deps);
-  const sites = new Sites(fleet, manifests, checker);
+  const sites = new Sites({ ...deps, checker });
   workflows.schedule({
     id: 'environment-checks',
     workflowType: CHECKS_WORKFLOW,
@@ -22,7 +21,7 @@ export function createEnvironments(deps: CheckerDeps & { fleet: Fleet }): Enviro
   });
 
   async function orderEnvironmentChecks(): Promise<number> {
-    const connected = fleet.nodes.list().filter(({ id }) => hub.isConnected(id));
+    const connected = nodes.list().filter(({ id }) => hub.isConnected(id));
     store.transaction(() => connected.forEach((node) => checker.queueChecksOf(node)));
     return connected.length;
   }

@@ -15,8 +15,7 @@ import {
 } from '../hooks.js';
 import type { Hub } from '../hub/hub.js';
 import { Liveness } from './liveness.js';
-import { NodeQuestions } from './questions.js';
-import { NodeTable } from './table.js';
+import type { NodeTable } from './table.js';
 
 const TOO_OLD = 'Its agent is too old to be given work. Run `halctl node upgrade`.';
 
@@ -36,8 +35,6 @@ export class Fleet implements Capability {
       if (saidGoodbye) this.logErrorsOf(() => this.goOffline(nodeId, 'Its agent was stopped.'));
     }),
   ];
-  readonly nodes: NodeTable;
-  readonly questions: NodeQuestions;
   readonly commands = [
     handle(nodesCommand, ({ after, limit }, actor) =>
       toPage(this.nodes.seenBy(actor, after, limit + 1), limit, 'name'),
@@ -51,14 +48,13 @@ export class Fleet implements Capability {
     ),
   ];
 
+  private readonly nodes: NodeTable;
   private readonly liveness: Liveness;
   private readonly pendingHeartbeats = new Map<string, { lastHeartbeatAt: string; resources?: Resources }>();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly deps: FleetDeps) {
-    const { hub } = deps;
     this.nodes = deps.nodes;
-    this.questions = new NodeQuestions(hub, this.nodes);
     this.liveness = new Liveness(deps.heartbeatTimeoutMs);
   }
 

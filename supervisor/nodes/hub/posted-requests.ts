@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { Logger } from '../../../platform/log.js';
 import { HalError } from '../../../protocol/errors.js';
 import {
   endRun,
@@ -8,7 +7,7 @@ import {
   requestKey,
   type RequestType,
 } from '../../../protocol/requests/index.js';
-import { type Capability, type HookHandler, on, type Outbox, type Post } from '../../core/index.js';
+import { type Capability, type CoreServices, on, type Post } from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
 import { nodeConnected } from '../hooks.js';
 import type { Hub } from './hub.js';
@@ -19,23 +18,15 @@ const BRAKES: RequestType<unknown, unknown>[] = [pauseRun, endRun, leaveRun];
 
 /** Requests that no workflow waits for, such as brakes. A node that is away gets them first when it returns. */
 export class PostedRequests implements Capability {
-  readonly hookHandlers: HookHandler[];
+  readonly hookHandlers = [on(nodeConnected, (id) => this.deps.outbox.retryNow(destinationOf(id, '')))];
   private readonly enqueue: Post<z.infer<typeof Posted>>;
 
-  constructor(
-    hub: Hub,
-    outbox: Outbox,
-    log: Logger,
-    private readonly nodes: NodeTable,
-  ) {
+  constructor(private readonly deps: CoreServices & { hub: Hub; nodes: NodeTable }) {
+    const { hub, outbox, nodes, log } = deps;
     this.enqueue = outbox.kind('node.request', Posted, async ({ nodeId, name, key, args }) => {
+      const brake = BRAKES.find((type) => type.name === name);
       try {
-        await hub.request(
-          nodeId,
-          BRAKES.find((brake) => brake.name === name) ?? { name, args: z.unknown(), result: z.unknown() },
-          key,
-          args,
-        );
+        await hub.request(nodeId, brake ?? { name, args: z.unknown(), result: z.unknown() }, key, args);
       } catch (thrown) {
         const error = HalError.from(thrown);
         if (error.code === 'node_offline' && nodes.isRemoved(nodeId)) return;
@@ -43,7 +34,6 @@ export class PostedRequests implements Capability {
         log.error({ nodeId, key }, `A node refused ${name}: ${error.explanation}`);
       }
     });
-    this.hookHandlers = [on(nodeConnected, (nodeId) => outbox.retryNow(destinationOf(nodeId, '')))];
   }
 
   /** Requests of one run arrive in order, and one run's never wait for another's. */
@@ -55,7 +45,7 @@ export class PostedRequests implements Capability {
   ): void {
     const { nodeId, runId } = to;
     // An outdated agent takes nothing else, so its brakes must not wait behind the rest.
-    const lane = brake && this.nodes.get(nodeId)?.needsUpgrade ? `${runId}/brakes` : runId;
+    const lane = brake && this.deps.nodes.get(nodeId)?.needsUpgrade ? `${runId}/brakes` : runId;
     this.enqueue(
       { nodeId, name, key: requestKey(runId, step), args },
       { destination: destinationOf(nodeId, lane) },

@@ -3,10 +3,9 @@ import { cancelJob } from '../../../protocol/requests/index.js';
 import {
   type Capability,
   column,
-  type Hooks,
+  type CoreServices,
   onEvent,
   type RowOf,
-  type Store,
   type Table,
 } from '../../core/index.js';
 import { jobEnded } from '../hooks.js';
@@ -54,17 +53,13 @@ export class Jobs implements Capability {
       const job = this.table.find({ id: end.jobId, nodeId: node?.id, outcome: null });
       if (!job) return;
       this.table.update({ id: job.id }, end);
-      this.hooks.call(jobEnded, { ...job, ...end });
+      this.deps.hooks.call(jobEnded, { ...job, ...end });
     }),
   ];
   private readonly table: Table<'jobs', typeof COLUMNS>;
 
-  constructor(
-    private readonly store: Store,
-    private readonly hooks: Hooks,
-    private readonly posted: PostedRequests,
-  ) {
-    this.table = store.migrate('jobs', MIGRATIONS).table('jobs', COLUMNS);
+  constructor(private readonly deps: CoreServices & { posted: PostedRequests }) {
+    this.table = deps.store.migrate('jobs', MIGRATIONS).table('jobs', COLUMNS);
   }
 
   /**
@@ -83,7 +78,7 @@ export class Jobs implements Capability {
   /** Cancels a run's running jobs that begin with `prefix`, and gives how many there are. */
   cancelRunning(to: { nodeId: string; runId: string }, prefix: string): number {
     const running = this.runningOf(to.runId, prefix);
-    for (const jobId of running) this.posted.post(to, cancelJob, `${jobId}/cancel`, { jobId });
+    for (const jobId of running) this.deps.posted.post(to, cancelJob, `${jobId}/cancel`, { jobId });
     return running.length;
   }
 
@@ -99,7 +94,7 @@ export class Jobs implements Capability {
   /** Oldest first. */
   newestOf(runId: string, limit: number): JobOutline[] {
     const jobs = this.table.db.selectFrom('jobs').select(['id', 'command', 'outcome', 'exitCode']);
-    return this.store.queries
+    return this.deps.store.queries
       .all(jobs.where('runId', '=', runId).orderBy('rowid', 'desc').limit(limit))
       .toReversed();
   }

@@ -65,6 +65,7 @@ export class Rollout {
     return nodes.canUpgrade(nodeId) ? undefined : ['skipped', NO_LAUNCHER];
   }
 
+  /** Gives whether the node's turn has ended. */
   private async advance(handle: WorkflowHandle): Promise<boolean> {
     const { hub, table } = this.deps;
     const [upgrade, target] = [table.find(handle.key), this.upgradingNodeOf(handle)];

@@ -5,7 +5,7 @@ import { requireNode } from '../../nodes/index.js';
 import type { OrchestrationServices } from '../../orchestration/index.js';
 import type { StoredRun } from '../../runs/index.js';
 
-export function drainHandler({ fleet, runs, moves, plans }: OrchestrationServices): CommandHandler {
+export function drainHandler({ fleet, nodes, runs, moves, plans }: OrchestrationServices): CommandHandler {
   const { table, placement, lifecycle } = runs;
 
   /** Gives a function to call in the command's transaction. A run that cannot move does not stop the others. */
@@ -36,7 +36,7 @@ export function drainHandler({ fleet, runs, moves, plans }: OrchestrationService
   }
 
   function departureOf({ id, project, nodeId, moveTo, state, notice, arriving }: StoredRun): RunMove {
-    const to = fleet.nodes.get(moveTo ?? nodeId)?.name ?? '';
+    const to = nodes.get(moveTo ?? nodeId)?.name ?? '';
     const isHeld = moveTo !== null && (state === 'paused' || state === 'waiting');
     const detail = isHeld
       ? `It is ${state}, and moves to ${to} when it goes on.`
@@ -45,7 +45,7 @@ export function drainHandler({ fleet, runs, moves, plans }: OrchestrationService
   }
 
   return handleAfter(nodeDrainCommand, async ({ node: typed, force = false, undo = false }, actor) => {
-    const node = requireNode(typed, fleet.nodes.list());
+    const node = requireNode(typed, nodes.list());
     const departures = undo
       ? []
       : await Promise.all(table.liveOnNode(node.id).map((run) => prepareDeparture(run, force)));

@@ -16,7 +16,9 @@ interface Work {
   description: string;
 }
 
-export function removeHandler({ fleet, runs, milestones, plans }: OrchestrationServices): CommandHandler {
+export function removeHandler(deps: OrchestrationServices): CommandHandler {
+  const { fleet, nodes, questions, runs, milestones, plans } = deps;
+
   function finishedOn(nodeId: string): Work[] {
     const ofMilestones = milestones.table
       .lastMadeOn(nodeId)
@@ -45,7 +47,7 @@ export function removeHandler({ fleet, runs, milestones, plans }: OrchestrationS
     const answers = [...new Set(finished.map(({ project }) => project))].map(async (project) => {
       const own = finished.filter((work) => work.project === project);
       const question = { project, names: own.map(({ name }) => name) };
-      const { names } = await fleet.questions
+      const { names } = await questions
         .ask(nodeId, findUnpushed, question, ANSWER_LIMIT_MS)
         .catch(() => question);
       return own.filter(({ name }) => names.includes(name)).map(({ description }) => description);
@@ -54,7 +56,7 @@ export function removeHandler({ fleet, runs, milestones, plans }: OrchestrationS
   }
 
   return handleAfter(nodeRemoveCommand, async ({ node: typed, force }, actor) => {
-    const node = requireNode(typed, fleet.nodes.list());
+    const node = requireNode(typed, nodes.list());
     const known = finishedOn(node.id).map(({ description }) => description);
     const unpushed = await unpushedOn(node);
 

@@ -44,6 +44,7 @@ export function createApprover(deps: RunServices): Capability & { tool: ToolServ
   const { store, runs, nodes, inbox, asks, roles } = deps;
   const referrals = store.migrate('approver', MIGRATIONS).table('referrals', COLUMNS);
 
+  /** Gives false if no approver run can start, so that a person is asked. */
   function takeOn(approval: ApprovalRow, asker: StoredRun): boolean {
     const node = nodes.get(asker.nodeId);
     if (!node || asker.kind === 'approval') return false;
@@ -55,17 +56,8 @@ export function createApprover(deps: RunServices): Capability & { tool: ToolServ
 
     const id = runs.admission.nextId();
     referrals.insert({ approvalId: approval.id, runId: id });
-    const [goal, by] = [goalFor(approval, asker), `approval ${approval.id}`];
-    runs.admission.startRun({
-      kind: 'approval',
-      parent: asker,
-      role,
-      id,
-      project: asker.project,
-      goal,
-      node,
-      by,
-    });
+    const [{ project }, goal, by] = [asker, goalFor(approval, asker), `approval ${approval.id}`];
+    runs.admission.startRun({ kind: 'approval', parent: asker, role, id, project, goal, node, by });
     return true;
   }
 

@@ -12,24 +12,11 @@ import { type Finding, nameOf } from './outcomes.js';
 /** Null if the gate holds. After `running`, a job of the run will end. */
 type Probe = Finding | null | 'running';
 
-/** Finds out whether gates hold. Within one round, a command is run once. */
+/** Finds out whether gates hold. Within one round, a command is run once. It throws if the node cannot be asked. */
 export function gateProbe(
   deps: OrchestrationServices,
 ): (gate: Gate, run: StoredRun, round: number) => Promise<Probe> {
   const { hub, milestones, jobs, runs, nodes } = deps;
-
-  /** Throws if the node cannot be asked. */
-  async function take(gate: Gate, run: StoredRun, round: number): Promise<Probe> {
-    try {
-      if (gate.file !== undefined) return await probeFile(gate.file, run, round);
-      if (gate.command !== undefined) return await probeCommand(gate.command, run, round);
-      return probeMilestone(gate.milestone ?? '');
-    } catch (thrown) {
-      const error = HalError.from(thrown);
-      if (error.isTemporary) throw error;
-      return { problem: `The ${nameOf(gate)} could not be checked. ${error.message}`, remedy: error.hint };
-    }
-  }
 
   async function probeFile(path: string, run: StoredRun, round: number): Promise<Probe> {
     const args = {
@@ -37,12 +24,8 @@ export function gateProbe(
       paths: [path],
       milestone: runs.details.checkoutOf(run.id).ignoresMilestone ? null : milestones.aheadOf(run),
     };
-    const missing = await hub.request(
-      run.nodeId,
-      findMissingFiles,
-      requestKey(run.id, `gate/${round}/${digestOf(path)}`),
-      args,
-    );
+    const key = requestKey(run.id, `gate/${round}/${digestOf(path)}`);
+    const missing = await hub.request(run.nodeId, findMissingFiles, key, args);
     return missing.paths.length === 0
       ? null
       : { problem: `${path} is missing.`, remedy: `Create it in ${placeOf(run)}.` };
@@ -86,7 +69,17 @@ export function gateProbe(
     return `${nodes.directoryOf(nodeId, project)} on node ${nodes.get(nodeId)?.name}`;
   }
 
-  return take;
+  return async (gate, run, round) => {
+    try {
+      if (gate.file !== undefined) return await probeFile(gate.file, run, round);
+      if (gate.command !== undefined) return await probeCommand(gate.command, run, round);
+      return probeMilestone(gate.milestone ?? '');
+    } catch (thrown) {
+      const error = HalError.from(thrown);
+      if (error.isTemporary) throw error;
+      return { problem: `The ${nameOf(gate)} could not be checked. ${error.message}`, remedy: error.hint };
+    }
+  };
 }
 
 function digestOf(text: string): string {

@@ -1,4 +1,3 @@
-import type { ErrandActivities } from '../../../activities/index.js';
 import { withTimeLimit } from '../../../platform/waiting.js';
 import { publishCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
@@ -7,17 +6,9 @@ import type { Milestone } from '../../../protocol/records/index.js';
 import type { Source } from '../../../protocol/requests/index.js';
 import { isInspectOnly } from '../../../protocol/roles/role.js';
 import type { CheckServices } from '../../checks/index.js';
-import {
-  type Capability,
-  type CommandHandler,
-  handleAfter,
-  type HookHandler,
-  on,
-  onEvent,
-  type Projection,
-} from '../../core/index.js';
+import { type Capability, handleAfter, on, onEvent } from '../../core/index.js';
 import { specChanged } from '../../nodes/index.js';
-import { runAdmitted, runEnded, type StoredRun } from '../../runs/index.js';
+import { approvalSettled, runAdmitted, runEnded, type StoredRun } from '../../runs/index.js';
 import { Objections } from './objections.js';
 import { Publisher } from './publisher.js';
 import { milestoneChanged, type MilestoneRow, MilestoneTable } from './table.js';
@@ -29,54 +20,44 @@ const INHERITED = 'It builds on a milestone that changed its own checks, and tha
 
 /** Each project's completions. Only a run in the project's own directory makes one. */
 export class Milestones implements Capability {
-  readonly projections: Projection[];
-  readonly hookHandlers: HookHandler[];
-  readonly table: MilestoneTable;
-  readonly publisher: Publisher;
-  readonly activities: Pick<ErrandActivities, 'pushMilestone'> = {
+  readonly commands = [
+    handleAfter(publishCommand, ({ project }, actor) =>
+      this.publishNow(this.deps.runs.lookup.project(project, actor)),
+    ),
+  ];
+  readonly projections = [
+    onEvent(
+      nodeChanged,
+      ({ node }, { change }) => node && change === 'removed' && this.publisher.giveUpOn(node),
+    ),
+    onEvent(projectReported, ({ node, project }, { baseline, commit: commitId, branch, summary }) => {
+      if (!baseline || !node || !project || commitId === null || this.table.latestOf(project)) return;
+      const found = { project, nodeId: node.id, commitId, branch, summary: summary || null };
+      this.table.add({ ...found, runId: null, toPush: false });
+      this.deps.hooks.call(milestoneChanged, project);
+    }),
+  ];
+  readonly hookHandlers = [
+    on(approvalSettled, ({ id }, verdict) => {
+      const milestone = this.objections.settle(id, verdict);
+      if (milestone?.objection === null && milestone.toPush) this.publisher.order(milestone);
+      if (milestone) this.deps.hooks.call(milestoneChanged, milestone.project);
+    }),
+    on(specChanged, (project) => this.publisher.clearAlertIfOff(project)),
+    on(runAdmitted, ({ id }) => this.table.noteStart(id)),
+    on(runEnded, (run) => this.makeFrom(run)),
+  ];
+  readonly activities: Capability['activities'] = {
     pushMilestone: (handle) => this.publisher.pushIfDue(handle),
   };
-  readonly commands: CommandHandler[];
+  readonly table: MilestoneTable;
+  readonly publisher: Publisher;
   private readonly objections: Objections;
 
   constructor(private readonly deps: CheckServices) {
-    const { store, runs } = deps;
-    const table = (this.table = new MilestoneTable(store));
-    const objections = (this.objections = new Objections(table, deps.inbox, (milestone) => {
-      if (milestone.objection === null && milestone.toPush) this.publisher.order(milestone);
-      deps.hooks.call(milestoneChanged, milestone.project);
-    }));
-    this.publisher = new Publisher({ ...deps, table, objections });
-    this.commands = [
-      handleAfter(publishCommand, ({ project }, actor) =>
-        this.publishNow(runs.lookup.project(project, actor)),
-      ),
-    ];
-
-    this.projections = [
-      onEvent(nodeChanged, ({ node }, { change }) => {
-        if (node && change === 'removed') this.publisher.giveUpOn(node);
-      }),
-      onEvent(projectReported, ({ node, project }, { baseline, commit, branch, summary }) => {
-        if (!baseline || !node || !project || commit === null || table.latestOf(project)) return;
-        table.add({
-          project,
-          nodeId: node.id,
-          runId: null,
-          commitId: commit,
-          branch,
-          summary: summary || null,
-          toPush: false,
-        });
-        this.deps.hooks.call(milestoneChanged, project);
-      }),
-    ];
-    this.hookHandlers = [
-      ...objections.hookHandlers,
-      on(specChanged, (project) => this.publisher.clearAlertIfOff(project)),
-      on(runAdmitted, ({ id }) => table.noteStart(id)),
-      on(runEnded, (run) => this.makeFrom(run)),
-    ];
+    this.table = new MilestoneTable(deps.store);
+    this.objections = new Objections(this.table, deps.inbox);
+    this.publisher = new Publisher({ ...deps, table: this.table, objections: this.objections });
   }
 
   start(): void {
@@ -84,31 +65,10 @@ export class Milestones implements Capability {
   }
 
   recordOf(milestone: MilestoneRow): Milestone {
-    const {
-      id,
-      project,
-      nodeId,
-      runId,
-      commitId: commit,
-      summary,
-      address: remote,
-      ref,
-      remedy,
-      at,
-    } = milestone;
-    const problem = milestone.problem && [milestone.problem, remedy].filter(Boolean).join(' ');
-    return {
-      id,
-      project,
-      node: this.deps.nodes.nameOf(nodeId),
-      runId,
-      commit,
-      summary,
-      remote,
-      ref,
-      problem,
-      at,
-    };
+    const { id, project, nodeId, runId, commitId: commit, summary, address: remote, ref, at } = milestone;
+    const problem = milestone.problem && [milestone.problem, milestone.remedy].filter(Boolean).join(' ');
+    const node = this.deps.nodes.nameOf(nodeId);
+    return { id, project, node, runId, commit, summary, remote, ref, problem, at };
   }
 
   /** The milestone that a run's node has to catch up with first: one that was made elsewhere since it last worked. */
@@ -124,9 +84,9 @@ export class Milestones implements Capability {
   }
 
   private makeFrom(run: StoredRun): void {
-    const { id: runId, project, nodeId, resultCommit: commit, branch, summary, verified } = run;
+    const { id: runId, project, nodeId, resultCommit: commitId, branch, summary, verified } = run;
     const isOwnWork = run.workspace === 'project' && !isInspectOnly(run.roleDefinition);
-    if (run.state !== 'done' || !isOwnWork || commit === null) return;
+    if (run.state !== 'done' || !isOwnWork || commitId === null) return;
 
     const toPush = this.publisher.modeOf(project) !== 'off';
     const earlier = this.table.latestOf(project);
@@ -134,16 +94,13 @@ export class Milestones implements Capability {
     const inherited = earlier?.objection === 'checks_weakened' ? INHERITED : null;
     const doubt = run.reason === 'checks_weakened' ? run.detail : inherited;
     this.objections.withdraw(earlier);
-    const milestoneId = this.table.add({
-      project,
-      nodeId,
-      runId,
-      commitId: commit,
-      branch,
+    const milestoneId = this.table.add({ project, nodeId, runId, commitId, branch, summary, toPush });
+    this.deps.runs.lifecycle.record(run, projectMilestone, {
+      milestoneId,
+      commit: commitId,
       summary,
-      toPush,
+      verified,
     });
-    this.deps.runs.lifecycle.record(run, projectMilestone, { milestoneId, commit, summary, verified });
     const made = this.table.find(milestoneId);
     const isPassedOn = toPush || this.deps.runs.isInGraph(project) || this.isAwaitedByGate(project);
     if (made && doubt !== null && isPassedOn) this.objections.raise(made, 'checks_weakened', doubt);

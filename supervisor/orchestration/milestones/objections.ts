@@ -1,6 +1,5 @@
 import { shortCommit } from '../../../protocol/format.js';
-import { type Capability, type HookHandler, on } from '../../core/index.js';
-import { type ApprovalInbox, approvalSettled } from '../../runs/index.js';
+import type { ApprovalInbox, Verdict } from '../../runs/index.js';
 import type { MilestoneRow, MilestoneTable, Objection } from './table.js';
 
 const QUESTIONS: Record<Objection, (milestone: string) => string> = {
@@ -9,37 +8,11 @@ const QUESTIONS: Record<Objection, (milestone: string) => string> = {
 };
 
 /** Keeps a milestone from its remote and from its dependents until a person lets it through. Call it inside a transaction. */
-export class Objections implements Capability {
-  readonly hookHandlers: HookHandler[];
-
+export class Objections {
   constructor(
     private readonly table: MilestoneTable,
     private readonly inbox: ApprovalInbox,
-    onDecided: (milestone: MilestoneRow) => void,
-  ) {
-    this.hookHandlers = [
-      on(approvalSettled, ({ id }, { state, by }) => {
-        const milestone = table.askedAboutIn(id);
-        if (!milestone || state === 'withdrawn') return;
-        const isPersonal = milestone.objection === 'personal_content' || milestone.withPersonalContent;
-        const decided =
-          state === 'approved'
-            ? {
-                ...milestone,
-                objection: null,
-                problem: null,
-                remedy: null,
-                withPersonalContent: isPersonal,
-              }
-            : {
-                ...milestone,
-                remedy: `${by} has held it back. \`halctl start ${milestone.project}\` makes a new one.`,
-              };
-        table.saveObjection(decided);
-        onDecided(decided);
-      }),
-    ];
-  }
+  ) {}
 
   raise(milestone: MilestoneRow, objection: Objection, problem: string): void {
     const { nodeId, project, commitId, runId } = milestone;
@@ -61,5 +34,19 @@ export class Objections implements Capability {
   withdraw(milestone: MilestoneRow | undefined): void {
     const approval = this.inbox.table.find(milestone?.approvalId ?? '');
     if (approval) this.inbox.decide(approval, { state: 'withdrawn', by: null });
+  }
+
+  /** Gives the milestone that the approval was about, if a person has decided on one. */
+  settle(approvalId: string, { state, by }: Verdict): MilestoneRow | undefined {
+    const milestone = this.table.askedAboutIn(approvalId);
+    if (!milestone || state === 'withdrawn') return undefined;
+    const withPersonalContent = milestone.objection === 'personal_content' || milestone.withPersonalContent;
+    const approved = { objection: null, problem: null, remedy: null, withPersonalContent };
+    const denied = {
+      remedy: `${by} has held it back. \`halctl start ${milestone.project}\` makes a new one.`,
+    };
+    const decided = { ...milestone, ...(state === 'approved' ? approved : denied) };
+    this.table.saveObjection(decided);
+    return decided;
   }
 }

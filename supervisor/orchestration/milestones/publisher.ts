@@ -77,18 +77,12 @@ export class Publisher {
 
   /** Records how it went. It throws only if the node cannot be asked. */
   async push(milestone: MilestoneRow): Promise<void> {
-    const { id, project, nodeId, commitId: commit } = milestone;
-    const ref = milestoneRef(id);
+    const { id, project, nodeId, commitId: commit, withPersonalContent } = milestone;
+    const [{ hub }, ref] = [this.deps, milestoneRef(id)];
     const branch = this.modeOf(project) === 'branch' ? milestone.branch : null;
     try {
-      const withPersonalContent = milestone.withPersonalContent;
       const args = { project, commit, ref, branch, withPersonalContent, ...this.destinationOf(project) };
-      const { address, branchRefusal } = await this.deps.hub.request(
-        nodeId,
-        publishMilestone,
-        `publish/${id}`,
-        args,
-      );
+      const { address, branchRefusal } = await hub.request(nodeId, publishMilestone, `publish/${id}`, args);
       const hint = `Hal never forces a push. The milestone is at ${ref}; bring the branch together by hand.`;
       this.record(
         { ...milestone, toPush: false, ref, address },
@@ -130,28 +124,20 @@ export class Publisher {
 
   private record(milestone: MilestoneRow, problem: Problem | undefined): void {
     const { store, table, events, nodes, alerts } = this.deps;
-    const { id, project, nodeId, commitId: commit, ref, address } = milestone;
+    const { id, project, nodeId, commitId: commit, ref, address: remote } = milestone;
     store.transaction(() => {
       table.savePush({
         ...milestone,
         problem: problem?.message ?? null,
         remedy: problem?.isFinal ? problem.hint : null,
       });
-      if (ref && address) {
-        events.record(
-          projectPublished,
-          { node: nodes.get(nodeId), project, key: ref },
-          { commit, ref, remote: address },
-        );
-      }
+      const [node, cause] = [nodes.get(nodeId), `publish/${project}`];
+      if (ref && remote)
+        events.record(projectPublished, { node, project, key: ref }, { commit, ref, remote });
       if (table.latestOf(project)?.id !== id) return;
       if (problem)
-        alerts.raise(
-          `publish/${project}`,
-          { ...problem, message: `${project}: ${problem.message}` },
-          { project },
-        );
-      else alerts.clear(`publish/${project}`);
+        alerts.raise(cause, { ...problem, message: `${project}: ${problem.message}` }, { project });
+      else alerts.clear(cause);
       this.deps.hooks.call(milestoneChanged, project);
     });
   }

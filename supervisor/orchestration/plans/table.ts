@@ -44,6 +44,7 @@ const TASK_COLUMNS = {
   id: column.text,
   project: column.text,
   nodeId: column.text,
+  /** The tasks that it depends on. */
   parents: column.json(z.array(z.string())),
   runId: column.textOrNull,
   prompt: column.text,

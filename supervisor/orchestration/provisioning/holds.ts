@@ -4,7 +4,7 @@ import { oneLine } from '../../../protocol/text.js';
 import { type Capability, on } from '../../core/index.js';
 import { specChanged } from '../../nodes/index.js';
 import { avoidNode, awaitedApprovals, runPlaced, type StoredRun } from '../../runs/index.js';
-import type { OpenNeed } from './need-table.js';
+import type { NeedRow } from './need-table.js';
 import { needsChanged, type NeedsDeps } from './needs.js';
 
 const HOLD = 'environment';
@@ -31,7 +31,7 @@ export function holdUntilReady(deps: NeedsDeps): Capability {
   }
 
   /** One need serves every project of the node that lacks the same thing. */
-  function needsOf({ nodeId, project }: StoredRun): OpenNeed[] {
+  function needsOf({ nodeId, project }: StoredRun): NeedRow[] {
     const lacking = checker.reports.get(nodeId, project)?.check.needs ?? [];
     return table
       .ofNode(nodeId)
@@ -84,7 +84,7 @@ function describeFailures({ node, checks }: EnvCheck): string {
   return `Node ${node} is not ready. ${oneLine(failures.join('; '), 400)}.`;
 }
 
-function adviceOn({ node }: EnvCheck, opens: OpenNeed[]): string {
+function adviceOn({ node }: EnvCheck, opens: NeedRow[]): string {
   const deferred = opens.find(({ state, need }) => state === 'approved' && need.awaitsRepository);
   const waiting = deferred
     ? `The approved install of ${deferred.need.package} waits for the repository. `
@@ -92,7 +92,7 @@ function adviceOn({ node }: EnvCheck, opens: OpenNeed[]): string {
   return waiting + nextStep(node, opens);
 }
 
-function nextStep(node: string, opens: OpenNeed[]): string {
+function nextStep(node: string, opens: NeedRow[]): string {
   const asking = opens.find(({ state }) => state === 'asking');
   if (asking) return `See \`approvals\`, then \`approve provision ${node} ${asking.need.package}\`.`;
   const canAskAgain = opens.some(({ state, need }) => state === 'declined' && need.command !== null);

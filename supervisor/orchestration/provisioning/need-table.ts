@@ -13,7 +13,7 @@ const MIGRATIONS = [
 const COLUMNS = {
   nodeId: column.text,
   digest: column.text,
-  /** The install runs in its directory. Only one of Hal's own suggestions can be another project's too. */
+  /** The install runs in its directory. Projects share a need only if Hal has suggested its command. */
   project: column.text,
   need: column.json(Need),
   /** A need is `declined` once it was denied, has failed, or was told of with no command. It is not raised again. */
@@ -21,7 +21,7 @@ const COLUMNS = {
   approvalId: column.textOrNull,
 };
 
-export type OpenNeed = Omit<RowOf<typeof COLUMNS>, 'digest'>;
+export type NeedRow = Omit<RowOf<typeof COLUMNS>, 'digest'>;
 
 /** What each node lacks. */
 export class NeedTable {
@@ -31,23 +31,23 @@ export class NeedTable {
     this.needs = store.migrate('provisioning', MIGRATIONS).table('provisionNeeds', COLUMNS);
   }
 
-  ofNode(nodeId: string): OpenNeed[] {
+  ofNode(nodeId: string): NeedRow[] {
     return this.needs.all({ nodeId });
   }
 
-  ofProject(project: string): OpenNeed[] {
+  ofProject(project: string): NeedRow[] {
     return this.needs.all({ project });
   }
 
-  ofApproval(approvalId: string): OpenNeed | undefined {
+  ofApproval(approvalId: string): NeedRow | undefined {
     return this.needs.find({ approvalId });
   }
 
-  put(open: OpenNeed): void {
+  put(open: NeedRow): void {
     this.needs.insert({ ...open, digest: open.need.digest }, 'update');
   }
 
-  remove({ nodeId, need }: OpenNeed): void {
+  remove({ nodeId, need }: NeedRow): void {
     this.needs.delete({ nodeId, digest: need.digest });
   }
 }

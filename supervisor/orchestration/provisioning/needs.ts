@@ -12,7 +12,7 @@ import type { SignalName } from '../../../protocol/temporal/index.js';
 import { type Capability, defineHook, on, type Subject } from '../../core/index.js';
 import { environmentChecked, type Environments, specChanged } from '../../nodes/index.js';
 import { type ApprovalRow, approvalSettled, type RunServices } from '../../runs/index.js';
-import type { NeedTable, OpenNeed } from './need-table.js';
+import type { NeedTable, NeedRow } from './need-table.js';
 import { outcomeOf } from './outcome.js';
 import { reconcile } from './reconcile.js';
 
@@ -107,7 +107,7 @@ export class Needs implements Capability {
   }
 
   /** An install that was cut off is asked for again, unless an admin did that. */
-  settle(open: OpenNeed, end: JobEnd): void {
+  settle(open: NeedRow, end: JobEnd): void {
     const { table, events, inbox, checker } = this.deps;
     const { package: name, digest } = open.need;
     const check = checker.reports.get(open.nodeId, open.project)?.check;
@@ -138,7 +138,7 @@ export class Needs implements Capability {
     this.deps.hooks.call(needsChanged, nodeId, 'nodeChanged');
   }
 
-  drop(open: OpenNeed): void {
+  drop(open: NeedRow): void {
     const { table, inbox } = this.deps;
     table.remove(open);
     if (open.approvalId) inbox.decide(inbox.table.get(open.approvalId), { state: 'withdrawn', by: null });
@@ -153,7 +153,7 @@ export class Needs implements Capability {
     this.deps.hooks.call(needsChanged, open.nodeId, isGranted ? 'approve' : 'deny', decidedBy ?? undefined);
   }
 
-  private subjectOf({ nodeId, project }: OpenNeed): Subject {
+  private subjectOf({ nodeId, project }: NeedRow): Subject {
     return { node: this.deps.nodes.get(nodeId), project };
   }
 }

@@ -8,7 +8,7 @@ import { Needs } from './needs.js';
 import { cancelDeniedInstalls } from './revocations.js';
 import { provisionWorkflow } from './workflow.js';
 
-/** Mends what checks find: files by itself, and installs with an admin's approval. Runs wait for it. */
+/** Fixes what environment checks find. Files are fixed automatically, and installs need an admin's approval. Runs wait for it. */
 export function createProvisioning(deps: RunServices): Capability {
   const { store, nodes, inbox, environments } = deps;
   const table = new NeedTable(store);

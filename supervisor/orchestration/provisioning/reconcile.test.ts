@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import type { Need } from '../../../protocol/environment/report.js';
-import type { OpenNeed } from './need-table.js';
+import type { NeedRow } from './need-table.js';
 import { reconcile } from './reconcile.js';
 
 const need: Need = {
@@ -13,9 +13,9 @@ const need: Need = {
   evidence: 'e1',
 };
 const NOTHING = { drop: [], update: [], add: [] };
-const openIn = (state: OpenNeed['state']) => ({ project: 'app', need, state });
+const openIn = (state: NeedRow['state']) => ({ project: 'app', need, state });
 
-test.each<[OpenNeed['state'], Partial<Need>]>([
+test.each<[NeedRow['state'], Partial<Need>]>([
   ['asking', {}],
   ['declined', {}],
   ['asking', { evidence: 'e2' }],
@@ -24,7 +24,7 @@ test.each<[OpenNeed['state'], Partial<Need>]>([
   expect(reconcile([openIn(state)], [{ project: 'app', needs: [{ ...need, ...change }] }])).toEqual(NOTHING);
 });
 
-test.each<[OpenNeed['state'], Partial<Need>]>([
+test.each<[NeedRow['state'], Partial<Need>]>([
   ['asking', { digest: 'd2' }],
   ['approved', { digest: 'd2' }],
   ['asking', { obstacle: 'no sudo' }],

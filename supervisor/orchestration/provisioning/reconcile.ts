@@ -1,5 +1,5 @@
 import type { Need } from '../../../protocol/environment/report.js';
-import type { OpenNeed } from './need-table.js';
+import type { NeedRow } from './need-table.js';
 
 export interface Found {
   project: string;
@@ -9,7 +9,7 @@ export interface Found {
   unanswered?: Need[];
 }
 
-type Known = Pick<OpenNeed, 'project' | 'need' | 'state'>;
+type Known = Pick<NeedRow, 'project' | 'need' | 'state'>;
 
 export interface Reconciliation<Open> {
   /** No longer needed, or to be raised afresh. */

@@ -12,7 +12,7 @@ import {
 } from '../../../protocol/temporal/index.js';
 import { type Capability, on } from '../../core/index.js';
 import { jobEnded } from '../../nodes/index.js';
-import type { OpenNeed } from './need-table.js';
+import type { NeedRow } from './need-table.js';
 import { type Needs, needsChanged, type NeedsDeps } from './needs.js';
 import { outcomeOf } from './outcome.js';
 
@@ -35,7 +35,7 @@ export function provisionWorkflow(deps: NeedsDeps, needs: Needs): Capability {
     else if (hasWork(workOf(nodeId))) registry.launch(WORKFLOW, { label: nodes.nameOf(nodeId), nodeId });
   }
 
-  function installOf(open: OpenNeed): InstallView | undefined {
+  function installOf(open: NeedRow): InstallView | undefined {
     const { approvalId, need, state, project } = open;
     if (approvalId === null || state === 'new' || state === 'declined') return undefined;
     const approvedBy = inbox.table.get(approvalId).decidedBy;
@@ -68,8 +68,7 @@ export function provisionWorkflow(deps: NeedsDeps, needs: Needs): Capability {
   async function step<Result>(
     handle: WorkflowHandle,
     take: (node: Node) => Result,
-  ): Promise<ProvisionView & Awaited<Result>>;
-  async function step(handle: WorkflowHandle, take: (node: Node) => unknown): Promise<ProvisionView> {
+  ): Promise<ProvisionView & Awaited<Result>> {
     const node = nodes.get(registry.current(handle)?.nodeId ?? '');
     if (!node) throw new HalError('superseded', 'Another workflow provisions the node.');
     return Object.assign({}, await take(node), read(handle));
@@ -132,6 +131,6 @@ export function provisionWorkflow(deps: NeedsDeps, needs: Needs): Capability {
   };
 }
 
-function jobIdOf({ need, approvalId }: OpenNeed): string {
+function jobIdOf({ need, approvalId }: NeedRow): string {
   return installJobId(need.package, approvalId ?? '');
 }

@@ -27,14 +27,11 @@ export function sessionActivities(
 ): SessionActivities {
   const { table, lifecycle, messages, port } = runs;
 
+  /** Gives false if the session has moved on from the fence's turn. */
   async function promptAfterTurn(fence: FencingToken, cause: string, text: string): Promise<boolean> {
     const [run, step] = [port.current(fence), `after/${fence.turnId}`];
-    const prompt = {
-      sessionId: sessionIdOf(run),
-      model: run.model,
-      text,
-      afterTurn: fence.turnId ?? undefined,
-    };
+    const afterTurn = fence.turnId ?? undefined;
+    const prompt = { sessionId: sessionIdOf(run), model: run.model, text, afterTurn };
     const { delivered } = await port.request(fence, promptSession, step, prompt);
     if (delivered) lifecycle.record(run, runResumed, { cause }, `${run.id}/${step}`);
     return delivered;
@@ -72,7 +69,7 @@ export function sessionActivities(
         text: prompts.init(run),
         opens: true,
         withNotes: number > 1,
-        withDiff: reviews.diffFor(run.id),
+        withDiff: reviews.reviewers.diffFor(run.id),
         anchors: prompts.anchors(run.id),
       });
       pointAtSession(table.get(run.id), sessionId, number, madeWith);

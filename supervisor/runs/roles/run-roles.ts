@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { type RoleEntry, RoleFile } from '../../../protocol/roles/role.js';
-import { type Capability, column, on, type Store, type Table } from '../../core/index.js';
+import { type Capability, column, type CoreServices, on, type Table } from '../../core/index.js';
 import { runBegun, runEnded } from '../hooks.js';
 import type { StoredRun } from '../run.js';
-import type { RunTable } from '../table.js';
+import type { Runs } from '../runs.js';
 import type { Roles } from './roles.js';
 
 const MIGRATIONS = [
@@ -22,15 +22,11 @@ export class RunRoles implements Capability {
   ];
   private readonly table: Table<'projectRoles', typeof COLUMNS>;
 
-  constructor(
-    store: Store,
-    private readonly roles: Roles,
-    private readonly runs: RunTable,
-  ) {
-    this.table = store.migrate('delegation', MIGRATIONS).table('projectRoles', COLUMNS);
+  constructor(private readonly deps: CoreServices & { roles: Roles; runs: Runs }) {
+    this.table = deps.store.migrate('delegation', MIGRATIONS).table('projectRoles', COLUMNS);
   }
 
   knownTo(run: StoredRun): RoleEntry[] {
-    return this.roles.entries(this.table.find({ runId: this.runs.topOf(run).id })?.files);
+    return this.deps.roles.entries(this.table.find({ runId: this.deps.runs.table.topOf(run).id })?.files);
   }
 }

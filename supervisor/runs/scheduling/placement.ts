@@ -76,39 +76,25 @@ export class Placement {
 
   /** The old node ends what it has of the run, as soon as it can be reached. */
   move(runId: string, node: Node, set: Change['set'], commit: string | null = null): void {
-    const { table, nodes, lifecycle, posted } = this.deps;
+    const { table, nodes, lifecycle } = this.deps;
     const run = table.get(runId);
-    const { nodeId, placement } = run;
-    const epoch = run.epoch + 1;
+    const [epoch, placement] = [run.epoch + 1, run.placement + 1];
 
-    lifecycle.record(run, runMoved, { from: nodes.nameOf(nodeId), to: node.name, commit });
-    posted.post({ nodeId, runId }, leaveRun, `leave/${placement}`, { runId, epoch, placement });
-    const moved = {
-      ...set,
-      nodeId: node.id,
-      epoch,
-      placement: placement + 1,
-      staysOnNode: true,
-      moveTo: null,
-      backoff: null,
-    };
-    lifecycle.place(runId, { set: moved, signal: 'moved' });
+    lifecycle.record(run, runMoved, { from: nodes.nameOf(run.nodeId), to: node.name, commit });
+    this.leave({ ...run, epoch });
+    const moved = { nodeId: node.id, epoch, placement, staysOnNode: true, moveTo: null, backoff: null };
+    lifecycle.place(runId, { set: { ...set, ...moved }, signal: 'moved' });
   }
 
   /** After a restore: records that the run had already moved to that node. */
-  findAt(run: StoredRun, node: Node, placement: number): void {
-    const { id: runId, nodeId, epoch } = run;
+  findAt(run: StoredRun, { id: nodeId }: Node, placement: number): void {
     // After a move by force, the old node may still have it.
-    if (nodeId !== node.id)
-      this.deps.posted.post({ nodeId, runId }, leaveRun, `leave/${run.placement}`, {
-        runId,
-        epoch,
-        placement: run.placement,
-      });
-    this.deps.lifecycle.place(runId, {
-      set: { nodeId: node.id, placement, staysOnNode: true },
-      signal: 'moved',
-    });
+    if (run.nodeId !== nodeId) this.leave(run);
+    this.deps.lifecycle.place(run.id, { set: { nodeId, placement, staysOnNode: true }, signal: 'moved' });
+  }
+
+  private leave({ id: runId, nodeId, epoch, placement }: StoredRun): void {
+    this.deps.posted.post({ nodeId, runId }, leaveRun, `leave/${placement}`, { runId, epoch, placement });
   }
 
   private named(project: string, typed: string): Node {

@@ -31,6 +31,7 @@ export function createSlots(deps: NodeServices & { runs: Runs }): Capability {
   /** The nodes on which the change under way has freed a slot. */
   const freed = new Set<string>();
 
+  /** Gives whether the run has a slot now. */
   function assign(run: StoredRun): boolean {
     const { holds } = runs;
     const all = holds.allOf(run.id);

@@ -2,7 +2,7 @@ import { oneLine } from '../text.js';
 import { findStatusLine, hasStatusLabel } from './locate.js';
 import { BULLET, type ProseLine, proseLines } from './prose.js';
 
-const MAX_NOTE_LENGTH = 200;
+const MAX_SUMMARY_LENGTH = 200;
 
 const TASK_LABEL = /^[^\p{L}\p{N}]{0,20}(?:(?:current |active )?task|summary|(?:현재 ?)?작업|요약)\s?[:：]/iu;
 const DATE_LABEL = /^(?:last updated|updated|date)\s?:/i;
@@ -27,9 +27,9 @@ export function readTaskOrSummary(text: string): string | undefined {
 
     const words = plainWords(line);
     const task = TASK_LABEL.test(words) ? unquote(words.replace(TASK_LABEL, '').trim()) : '';
-    if (/[\p{L}\p{N}]/u.test(task)) return oneLine(task, MAX_NOTE_LENGTH);
+    if (/[\p{L}\p{N}]/u.test(task)) return oneLine(task, MAX_SUMMARY_LENGTH);
 
-    if (first === undefined && isInformative(line, words)) first = oneLine(words, MAX_NOTE_LENGTH);
+    if (first === undefined && isInformative(line, words)) first = oneLine(words, MAX_SUMMARY_LENGTH);
   }
   return first;
 }
@@ -40,7 +40,7 @@ function isCode({ nested, text }: ProseLine): boolean {
 
 function plainWords({ text }: ProseLine): string {
   return text
-    .slice(0, MAX_NOTE_LENGTH * 5)
+    .slice(0, MAX_SUMMARY_LENGTH * 5)
     .replace(/^[\s>]*(?:#{1,6}\s)?/, '')
     .replace(BULLET, '')
     .replace(/^\[[ x]\]|\*\*/gi, '')
