@@ -4,7 +4,7 @@ import {
   type EnvReport,
   type Fix,
   type FixSelection,
-  isOrdered,
+  isSelected,
   SAFE_FIXES,
   statusOf,
 } from '../../protocol/environment/report.js';
@@ -115,7 +115,7 @@ async function runCheck([category, name, check]: Check): Promise<Finding> {
 
 async function runCheckAndFix(check: Check, order: FixSelection | null, applied: Fix[]): Promise<Finding> {
   const { fixes = [], ...found } = await runCheck(check);
-  const isDue = ({ plan }: { plan: Fix }): boolean => order !== null && isOrdered(plan, order);
+  const isDue = ({ plan }: { plan: Fix }): boolean => order !== null && isSelected(plan, order);
   if (!fixes.some(isDue)) return { ...found, fixes };
   try {
     for (const fix of fixes.filter(isDue)) applied.push(await fix.apply());

@@ -11,7 +11,7 @@ export class OrphanModelCalls {
 
   constructor(private readonly isHalSession: (sessionId: string) => boolean) {}
 
-  /** A person's own session is left alone. */
+  /** Throws for a session that Hal started, or a subagent of one. A person's own session may go on. */
   async admit(harness: Harness, sessionId: string): Promise<void> {
     if (!(await this.descendsFromHal(harness, sessionId))) return;
 

@@ -1,4 +1,4 @@
-import { keepsNotes, isInspectOnly } from '../../protocol/roles/role.js';
+import { keepsNotes, cannotChangeFiles } from '../../protocol/roles/role.js';
 import { oneLine, shorten } from '../../protocol/text.js';
 import type { Report, Turn, TurnError } from '../../protocol/turns.js';
 import type { AssistantMessage } from '../harness/index.js';
@@ -69,7 +69,7 @@ export function reportOf(
   // After `in_progress` a session works on, and its status lines or its last message may yet say more.
   if (toolReport && toolReport.status !== 'in_progress') {
     // A read-only role has only one task.
-    const status = toolReport.status === 'task_done' && isInspectOnly(role) ? 'done' : toolReport.status;
+    const status = toolReport.status === 'task_done' && cannotChangeFiles(role) ? 'done' : toolReport.status;
     return { status, summary: oneLine(toolReport.summary, 300) };
   }
 

@@ -1,7 +1,7 @@
 // The logic of the environment commands. The supervisor's sites call nodes; in halctl's local mode they read the disk.
 import * as z from 'zod';
 import { ErrorBody, HalError } from '../errors.js';
-import { Drift, EnvCheck, Fix, type FixSelection, isOrdered } from './report.js';
+import { Drift, EnvCheck, Fix, type FixSelection, isSelected } from './report.js';
 
 /** A project's current AGENT.md, and its diff against the rendered template. */
 export const AgentMdFile = z.object({ content: z.string().nullable(), patch: z.string() });
@@ -74,7 +74,7 @@ export async function provisionSites(
 ): Promise<SiteResults<Provisioned>> {
   return onEach(sites, async (site) => {
     const { check, applied } = await site.survey(dryRun ? null : order);
-    return { ...check, applied: dryRun ? check.fixes.filter((fix) => isOrdered(fix, order)) : applied };
+    return { ...check, applied: dryRun ? check.fixes.filter((fix) => isSelected(fix, order)) : applied };
   });
 }
 

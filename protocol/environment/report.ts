@@ -71,7 +71,7 @@ export type FixSelection = z.infer<typeof FixSelection>;
 
 export const SAFE_FIXES: FixSelection = { force: false };
 
-export function isOrdered({ file, action }: Fix, { force, only }: FixSelection): boolean {
+export function isSelected({ file, action }: Fix, { force, only }: FixSelection): boolean {
   return (force || action !== 'replace') && (only === undefined || only === file);
 }
 

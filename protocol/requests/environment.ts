@@ -27,6 +27,7 @@ export const readAgentMd = defineRequest({
 export const startInstall = defineRequest({
   name: 'environment.install',
   args: forProject.extend({ jobId: id, digest: z.string() }),
+  /** True if the job now exists. False if no need has that digest, or the need has no command to run yet. */
   result: z.object({ started: z.boolean() }),
 });
 

@@ -59,7 +59,7 @@ export function mayDelegateTo(role: Role | null, name: string): boolean {
 }
 
 /** The role is read-only and has no delegates, so nothing that it does can change a file. */
-export function isInspectOnly(role: Role | null): boolean {
+export function cannotChangeFiles(role: Role | null): boolean {
   return isReadOnly(role) && !hasDelegates(role);
 }
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { DEFAULT_CONTEXT_FOLDER } from '../../protocol/environment/names.js';
 import { HalError } from '../../protocol/errors.js';
 import { Duty, Origin, RunState } from '../../protocol/records/index.js';
-import { isInspectOnly, isReadOnly, Role } from '../../protocol/roles/role.js';
+import { cannotChangeFiles, isReadOnly, Role } from '../../protocol/roles/role.js';
 import type { HandoverCause } from '../../protocol/temporal/index.js';
 import { column, type RowOf } from '../core/index.js';
 
@@ -45,7 +45,7 @@ export const RUN_COLUMNS = {
   backoff: column.textOrNull,
   /** Each brake raises it, and the node refuses requests of an older one. */
   epoch: column.generated,
-  /** How often a person has told it to go on. */
+  /** Rises each time a person resumes, steers or answers it. It is part of the fencing token. */
   operatorActions: column.generated,
 
   sessionId: column.textOrNull,
@@ -59,7 +59,7 @@ export const RUN_COLUMNS = {
   /** The worktree's directory, once the node has named it. */
   worktree: column.textOrNull,
   branch: column.textOrNull,
-  /** What its worktree starts from. Unless a person has named it, that is what the checkout was on at the start. */
+  /** The branch or commit that its worktree starts from: what a person named, else what the checkout was on. */
   base: column.textOrNull,
   baseCommit: column.textOrNull,
   baseTree: column.textOrNull,
@@ -67,7 +67,7 @@ export const RUN_COLUMNS = {
 
   /** It stays on its node unless a person moves it, as it is pinned or may have begun. */
   staysOnNode: column.flag,
-  /** Counts its nodes from 1. */
+  /** 1 on its first node, and one more after each move. */
   placement: column.generated,
   /** The node that its next handover takes it to. */
   moveTo: column.textOrNull,
@@ -77,9 +77,10 @@ export const RUN_COLUMNS = {
   workedOn: column.textOrNull,
 
   resultCommit: column.textOrNull,
+  /** Its changes passed `verify` or a review, and did not weaken them. */
   verified: column.flag,
   summary: column.textOrNull,
-  /** Its session's account of the work. With a role, that is what it said last. */
+  /** Its session's account of the work. With a role, that is its report and its last message. */
   result: column.textOrNull,
   endedAt: column.textOrNull,
 };
@@ -99,7 +100,7 @@ export function onlyChecks({ kind, sessionId }: StoredRun): boolean {
 
 /** Whether it can have changed files. A person's own done was all there when its run began. */
 export function hasOwnDiff(run: StoredRun): boolean {
-  return !isInspectOnly(run.roleDefinition) && !onlyVisits(run) && !onlyChecks(run);
+  return !cannotChangeFiles(run.roleDefinition) && !onlyVisits(run) && !onlyChecks(run);
 }
 
 /** What it is to its parent. */

@@ -1,7 +1,7 @@
 import type { ProjectConfig } from '../../protocol/config/supervisor.js';
 import { DEFAULT_HARNESS, findHarness, harnessMismatch } from '../../protocol/harnesses.js';
 import type { Node } from '../../protocol/records/index.js';
-import { isInspectOnly, type Role } from '../../protocol/roles/role.js';
+import { cannotChangeFiles, type Role } from '../../protocol/roles/role.js';
 import { harnessOf, modelsOn } from './harness.js';
 import type { StoredRun } from './run.js';
 
@@ -16,7 +16,7 @@ export function settingsFor(
   const { model } = modelsOn(asked.harness ?? harnessOf(config), config);
   return {
     // One that can change nothing could not mend a failure.
-    verify: asked.verify ?? (isInspectOnly(role) ? null : config.verify) ?? null,
+    verify: asked.verify ?? (cannotChangeFiles(role) ? null : config.verify) ?? null,
     model: asked.model ?? role?.model ?? model ?? null,
     role: role?.name ?? null,
     roleDefinition: role,

@@ -6,7 +6,7 @@ import { localStep } from '../steps.js';
 export async function merge({ fence }: { fence: FencingToken }): Promise<MergeEnd | Interrupted> {
   const mailbox = new Mailbox();
   const lock = await mailbox.untilSettled(
-    "Take the branch's turn",
+    'Take the merge lock',
     (steps) => steps.takeMergeLock(fence),
     localStep,
   );

@@ -4,7 +4,7 @@ import {
   type EnvCheck,
   type Fix,
   type FixSelection,
-  isOrdered,
+  isSelected,
   SAFE_FIXES,
 } from '../../../protocol/environment/report.js';
 import { HalError } from '../../../protocol/errors.js';
@@ -80,7 +80,7 @@ export class EnvironmentChecker implements Capability {
     store.transaction(() => {
       const before = this.reports.get(nodeId, project);
       const isDue = isAutomatic || before?.toFix === true || before?.specDigest !== specDigest;
-      const toFix = isDue && report.fixes.some((fix) => isOrdered(fix, SAFE_FIXES));
+      const toFix = isDue && report.fixes.some((fix) => isSelected(fix, SAFE_FIXES));
       this.reports.put({ nodeId, check, specDigest, toFix });
       recordNewFindings(events, { node, project }, before?.check, report);
       this.deps.hooks.call(environmentChecked, nodeId);

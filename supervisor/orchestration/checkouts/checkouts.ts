@@ -12,7 +12,7 @@ import {
   snapshotRef,
   startJob,
 } from '../../../protocol/requests/index.js';
-import { isInspectOnly, isReadOnly } from '../../../protocol/roles/role.js';
+import { cannotChangeFiles, isReadOnly } from '../../../protocol/roles/role.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { Capability } from '../../core/index.js';
 import { DIRTY_CHECKOUT_NOTICE, dirtyNotice, runBegun, type StoredRun } from '../../runs/index.js';
@@ -77,7 +77,7 @@ export function createCheckouts(deps: MoveDeps): Capability & { moves: Moves } {
     async beginRun(fence) {
       const run = port.current(fence);
       const { setup, teardown } = runs.configOf(run.project);
-      const needsSetup = run.verify !== null || !isInspectOnly(run.roleDefinition);
+      const needsSetup = run.verify !== null || !cannotChangeFiles(run.roleDefinition);
       const beginning = await port.request(fence, beginRun, `begin/${run.placement}`, {
         project: run.project,
         checkout: checkoutOf(run),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { APPROVER_ROLE, isInspectOnly, type Role } from '../../../protocol/roles/role.js';
+import { APPROVER_ROLE, cannotChangeFiles, type Role } from '../../../protocol/roles/role.js';
 import { shorten } from '../../../protocol/text.js';
 import { decideTool } from '../../../protocol/tools.js';
 import { type Capability, column, on } from '../../core/index.js';
@@ -65,7 +65,7 @@ export function createApprover(deps: RunServices): Capability & { tool: ToolServ
   function approverRole(): Role | string {
     const entry = roles.entries().find(({ name }) => name === APPROVER_ROLE);
     if (!entry?.role) return entry?.problem ?? 'There is no such role.';
-    return isInspectOnly(entry.role)
+    return cannotChangeFiles(entry.role)
       ? entry.role
       : `${entry.file} may write or delegate, which an approver may not.`;
   }

@@ -4,7 +4,7 @@ import { HalError } from '../../../protocol/errors.js';
 import { nodeChanged, projectMilestone, projectReported } from '../../../protocol/events/index.js';
 import type { Milestone } from '../../../protocol/records/index.js';
 import type { Source } from '../../../protocol/requests/index.js';
-import { isInspectOnly } from '../../../protocol/roles/role.js';
+import { cannotChangeFiles } from '../../../protocol/roles/role.js';
 import type { CheckServices } from '../../checks/index.js';
 import { type Capability, handleAfter, on, onEvent } from '../../core/index.js';
 import { specChanged } from '../../nodes/index.js';
@@ -85,7 +85,7 @@ export class Milestones implements Capability {
 
   private makeFrom(run: StoredRun): void {
     const { id: runId, project, nodeId, resultCommit: commitId, branch, summary, verified } = run;
-    const isOwnWork = run.workspace === 'project' && !isInspectOnly(run.roleDefinition);
+    const isOwnWork = run.workspace === 'project' && !cannotChangeFiles(run.roleDefinition);
     if (run.state !== 'done' || !isOwnWork || commitId === null) return;
 
     const toPush = this.publisher.modeOf(project) !== 'off';

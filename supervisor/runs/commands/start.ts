@@ -2,7 +2,7 @@ import { startCommand } from '../../../protocol/commands/index.js';
 import { codeOf, HalError } from '../../../protocol/errors.js';
 import { toMicro } from '../../../protocol/money.js';
 import { describeWorkspace, type WorkspaceDescription } from '../../../protocol/requests/index.js';
-import { isInspectOnly, keepsNotes } from '../../../protocol/roles/role.js';
+import { cannotChangeFiles, keepsNotes } from '../../../protocol/roles/role.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
 import type { NodeServices } from '../../nodes/index.js';
 import { harnessOf, requireFit } from '../harness.js';
@@ -43,7 +43,7 @@ export function startHandler(deps: NodeServices & { runs: Runs; roles: Roles }):
     const role = args.role === undefined ? null : await roles.find(args.role, { nodeId: node.id, project });
     requireFit(node, harness, role);
     // Any number may read a directory beside the run that has it.
-    const isGuest = isInspectOnly(role) && !queue && !worktree;
+    const isGuest = cannotChangeFiles(role) && !queue && !worktree;
     const workspace = await lookAt(node.id, { project, writes: !isGuest, base, branch });
 
     const goal = args.goal ?? config.goal ?? null;
