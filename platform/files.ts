@@ -12,15 +12,14 @@ import {
 } from 'node:fs';
 import { delimiter, dirname, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { z } from 'zod';
 import { codeOf, HalError } from '../protocol/errors.js';
 import { attempt } from './attempt.js';
 
-/** Decodes text as editors save it: UTF-8 or UTF-16, with or without a byte order mark. */
+/** Decodes text as editors save it: UTF-8, unless a byte order mark says UTF-16. This is WHATWG's "decode". */
 export function decodeText(bytes: Buffer): string {
-  const bom = bytes.subarray(0, 2).toString('hex');
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bom] ?? 'utf-8';
-  return new TextDecoder(encoding).decode(bytes);
+  return legacyHookDecode(bytes);
 }
 
 export function readTextIfPresent(path: string): string | undefined {

@@ -6,7 +6,7 @@ const UNQUOTED_WITH_COLON = /^([\w-]+:[ \t]+)([^\s"'[{|>&*].*:(?:[ \t].*)?)$/gm;
 
 /** Splits a role file into its YAML front matter and its body. Error messages are phrased for the user. */
 export function splitFrontMatter(text: string): { keys: unknown; body: string } {
-  const [, before, yaml, body] = FRONT_MATTER.exec(text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n')) ?? [];
+  const [, before, yaml, body] = FRONT_MATTER.exec(text.replace(/\r\n?/g, '\n')) ?? [];
   if (before === undefined || yaml === undefined || body === undefined)
     throw new Error('it must begin with front matter between two lines of ---');
 

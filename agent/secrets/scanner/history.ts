@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { decodeText } from '../../../platform/files.js';
 
 const MAX_TEXT_BYTES = 10_000_000;
 const BATCH_BYTES = 30_000_000;
@@ -48,7 +49,7 @@ export class History {
         if (!id || size > MAX_TEXT_BYTES) yield id ? null : '';
         else {
           // Each object has a newline before and after it.
-          yield decode(bytes.subarray(offset + 1, offset + 1 + size));
+          yield textUnlessBinary(bytes.subarray(offset + 1, offset + 1 + size));
           offset += size + 2;
         }
       }
@@ -79,9 +80,10 @@ function* inBatches<Item extends { size: number }>(items: Item[]): Generator<Ite
   yield batch;
 }
 
-function decode(bytes: Buffer): string | null {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return bytes.toString('utf16le');
-  return bytes.subarray(0, 8000).includes(0) ? null : bytes.toString();
+/** As for git, a NUL near the start means binary. It is looked for after decoding, since UTF-16 is full of zero bytes. */
+function textUnlessBinary(bytes: Buffer): string | null {
+  const text = decodeText(bytes);
+  return text.slice(0, 8000).includes('\0') ? null : text;
 }
 
 /** After each commit's id come `:MODES OBJECTS STATUS` and a path, with a colon for each parent. */

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
@@ -45,6 +47,19 @@ test.each([
       fingerprint: expect.stringMatching(/^[\da-f]{12}$/),
     },
   ]);
+});
+
+const WINDOWS_TEXT = `\ufeff# 설정\r\n${GITHUB_TOKEN}\r\n`;
+
+test.each([
+  ['UTF-8', Buffer.from(WINDOWS_TEXT)],
+  ['UTF-16LE', Buffer.from(WINDOWS_TEXT, 'utf16le')],
+  ['UTF-16BE', Buffer.from(WINDOWS_TEXT, 'utf16le').swap16()],
+])('finds a key in %s with a byte order mark', async (_, bytes) => {
+  const { repository, places } = project();
+  writeFileSync(join(repository.directory, 'a.txt'), bytes);
+  repository.commit({});
+  expect(await places()).toEqual(['a.txt:2']);
 });
 
 test('a key that was there before does not count, also in a changed or renamed file; a new one beside it does', async () => {
