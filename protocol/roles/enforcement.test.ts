@@ -13,6 +13,7 @@ test.each([
   'grep -E "a|b" x',
   `grep 'foo($' x | grep "bar\\("`,
   'git diff HEAD~1 -- "*.ts"',
+  'git log --grep "fix(x): a > b" # why',
 ])('a reader may run %j', (line) => expect(allows(aRole(), 'bash', line)).toBe(true));
 
 test.each([
@@ -28,6 +29,16 @@ test.each([
   'git diff --output=a',
   'git diff --ou"tput"=a',
   'git log *',
+  'git log [-]-output=a',
+  'git diff --o\\utput=a',
+  'git diff --{o,o}utput=a',
+  "git diff $'--\\x6futput=a'",
+  'git diff `echo --output=a`',
+  'cat $a',
+  'cat "a',
+  '(ls) > a',
+  'ls() { ls; }',
+  "test -v 'a[$(touch b)]'",
   'git -c core.pager=x log',
   'git commit -m x',
   'X=1 cat a',

@@ -1,7 +1,9 @@
 // What a role lets a session do.
 import { coversPath } from '../input/wildcards.js';
-import { EDIT_TOOL, matchPermissionRules, SHELL_TOOL, type ToolUse } from '../permissions/rules.js';
-import { splitShellCommands, cannotWrite } from '../permissions/shell.js';
+import { matchesCommand, matchPermissionRules } from '../permissions/matching.js';
+import { EDIT_TOOL, SHELL_TOOL, type ToolUse } from '../permissions/rules.js';
+import { parseShellCommands } from '../permissions/shell-parser.js';
+import { cannotWrite } from '../permissions/shell.js';
 import { jobTool } from '../tools.js';
 import { PROJECT_ROLE_FOLDERS, type Role } from './role.js';
 
@@ -45,7 +47,7 @@ export function objectionTo(use: ToolUse, role: Role, contextFolder: string): st
   if (action === 'deny') return 'do this';
   if (use.tool === EDIT_TOOL) return editDenialReason(use.subjects, role, contextFolder);
   if (use.tool === SHELL_TOOL)
-    return role.shell === 'read' && !use.subjects.every((line) => cannotWrite(line) || isInRules(role, line))
+    return role.shell === 'read' && !use.subjects.every((line) => readerMayRun(role, line))
       ? 'run a command that could write. It has cat, grep, head, ls, tail and wc, and git blame, diff, log, show and status, with plain words'
       : undefined;
 
@@ -60,13 +62,10 @@ function isHalTool({ tool }: { tool: string }): boolean {
 }
 
 /** A read-only role may also run the commands that its own rules name, such as the tests. */
-function isInRules({ permissions }: Role, line: string): boolean {
+function readerMayRun({ permissions }: Role, line: string): boolean {
   const named = permissions.filter(({ tool, pattern }) => tool === SHELL_TOOL && pattern !== '*');
-  const isNamed = (command: string): boolean =>
-    matchPermissionRules(named, { tool: SHELL_TOOL, subjects: [command] }) !== undefined;
-  return (
-    !line.includes('`') &&
-    splitShellCommands(line).every((command) => isNamed(command) || cannotWrite(command))
+  return parseShellCommands(line).every(
+    (command) => cannotWrite(command) || named.some((rule) => matchesCommand(rule, command)),
   );
 }
 

@@ -14,7 +14,12 @@ test.each([
   app.all('/', async ({ body }) => body);
 
   for (const method of ['POST', 'PUT'] as const) {
-    const reply = await app.inject({ method, url: '/', headers: { 'content-type': 'application/json' }, payload });
+    const reply = await app.inject({
+      method,
+      url: '/',
+      headers: { 'content-type': 'application/json' },
+      payload,
+    });
     expect(reply.json()).toEqual({ goal: '파서' });
   }
 });
