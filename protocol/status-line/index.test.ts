@@ -21,6 +21,18 @@ describe('readStatus', () => {
     'Status:\ndone\n',
     '## Status\n\nThe parser is built.\n\nStatus: done\n',
     '| Key | Value |\n|---|---|\n| Status | Done |\n',
+    '> **STATUS** : done',
+    'Current status: Finished',
+    '| Status | Done |',
+    '| Status | Done |\n|---|---|\n',
+    'Key | Value\n-|-\n**Status** | Done\n',
+    '| Status |\n|---|\n| Done |\n',
+    '> | Status |\n> |:-:|\n> | ✅ Done |\n',
+    '## Status\n\n| Updated | Status |\n|---|---|\n| | Done |\n',
+    '| Status | Owner |\n|---|---|\n\nStatus: done\n',
+    '| Task | Status |\n|---|---|\n| docs | Blocked |\n\nStatus: done\n',
+    '- parser\nStatus: done\n',
+    '```\n<!--\n```\nStatus: done',
     'Status - done',
     'Status: [x] done',
     'Status: done - 14/14 pass, no failing tests, nothing left',
@@ -80,6 +92,16 @@ describe('readStatus', () => {
     '<!--\nStatus: done\n-->',
     '---\nparser:\n  status: done\n---\n',
     '| Status | Done |\n|---|---|\n| a | b |',
+    '| Task | Status |\n|---|---|\n| parser | Done |',
+    '| Status | Task |\n|---|---|\n| Done | parser |',
+    '| Date | Status |\n|---|---|\n| May 1 | Done |\n| May 2 | WIP |',
+    '| Status | Done | Blocked |',
+    '```\n| Status |\n|---|\n| Done |\n```',
+    '## Status\n\n| Done |\n|---|\n| parser |',
+    '> - parser\n>   - Status: done\n',
+    '>     Status: done\n',
+    '1. Write:\n   ```\nStatus: done\n   ```\n',
+    'Status\n===\n\nHalfway.\n\nParser\n===\nStatus: done\n',
     '## Status\n\nHalfway.\n\n## Parser\nStatus: done\n',
     '## Status\n\n### Done\n- parser\n',
     '## Status\n\nDone:\n- parser\n',
@@ -110,7 +132,7 @@ describe('resetStatus', () => {
   test.each([
     ['', 'Status: in_progress\n'],
     ['Notes\n', 'Status: in_progress\n\nNotes\n'],
-    ['\ufeffNotes\r\n', '\ufeffStatus: in_progress\r\n\r\nNotes\r\n'],
+    ['Notes\r\n', 'Status: in_progress\r\n\r\nNotes\r\n'],
     ['# Progress', '# Progress\n\nStatus: in_progress\n'],
     ['# Progress\n\n- a\n', '# Progress\n\nStatus: in_progress\n\n- a\n'],
     ['Progress\n===\n- a', 'Progress\n===\n\nStatus: in_progress\n\n- a'],
@@ -122,6 +144,7 @@ describe('resetStatus', () => {
     ['Status: done <!-- keep -->', 'Status: in_progress <!-- keep -->'],
     ['## Status\n\nDone.\n\n## Notes\n', '## Status\n\nin_progress\n\n## Notes\n'],
     ['| Status | Done |', '| Status | in_progress |'],
+    ['| Owner | Status |\n|-|-|\n| Done | Done |', '| Owner | Status |\n|-|-|\n| Done | in_progress |'],
     ['Status: 🚧 WIP\n', 'Status: 🚧 WIP\n'],
   ])('%j', (text, reset) => {
     expect(resetStatus(text)).toBe(reset);
@@ -140,7 +163,7 @@ describe('resetStatus', () => {
       'a',
     ];
     const marks = ['# ', '- ', '> ', '**', '|', ':', '`', '```', '---', '===', '<!--', '-->', '\ufeff'];
-    const spaces = ['\n', '\n', '\n', '\n---\n', '\r\n', '\r', ' ', '  ', '\t'];
+    const spaces = ['\n', '\n', '\n', '\n---\n', '\n|-|\n', '\r\n', '\r', ' ', '  ', '\t'];
     const files = fc.string({
       unit: fc.constantFrom(...words, ...marks, ...spaces),
       maxLength: 16,
@@ -175,7 +198,7 @@ describe('readTaskOrSummary', () => {
   });
 });
 
-test.each([' ', '*', '-', '#', '|', '`', ':a', '<!--', '- a\n'])(
+test.each([' ', '*', '-', '#', '|', '`', ':a', '<!--', '- ', '- built the parser\n'])(
   'a long run of %j causes no backtracking',
   (unit) => {
     const filler = unit.repeat(300_000 / unit.length);

@@ -1,6 +1,6 @@
 import { findStatusLine } from './locate.js';
 import { IN_PROGRESS, type Status } from './meaning.js';
-import { frontMatterEnd, textStart } from './prose.js';
+import { frontMatterEnd, proseLines } from './prose.js';
 
 export type { Status };
 export { readTaskOrSummary } from './summary.js';
@@ -10,13 +10,13 @@ const TITLE = /^[\r\n]{0,8}(?:#{1,6} [^\r\n<]{0,300}|\p{L}[^\r\n<]{0,300}\r?\n={
 
 /** Reads the `Status:` line of a notes file, in any common spelling. An unclear or missing one means in_progress. */
 export function readStatus(text: string): Status {
-  const { status, reason } = findStatusLine(text) ?? IN_PROGRESS;
+  const { status, reason } = findStatusLine(proseLines(text)) ?? IN_PROGRESS;
   return { status, reason };
 }
 
 /** Sets the file's status line to `status`, or adds one. The rest of the file is unchanged. */
 export function resetStatus(text: string, status: 'in_progress' | 'done' = 'in_progress'): string {
-  const line = findStatusLine(text);
+  const line = findStatusLine(proseLines(text));
   if (line === undefined) return addStatusLine(text, status);
   if (line.status === status) return text;
   return `${text.slice(0, line.start)}${status}${line.closing}${text.slice(line.end)}`;
@@ -24,11 +24,10 @@ export function resetStatus(text: string, status: 'in_progress' | 'done' = 'in_p
 
 function addStatusLine(text: string, status: string): string {
   const newline = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
-  const start = textStart(text);
-  const place = frontMatterEnd(text) ?? start + (TITLE.exec(text.slice(start))?.[0].length ?? 0);
+  const place = frontMatterEnd(text) ?? TITLE.exec(text)?.[0].length ?? 0;
 
-  const above = place === start ? '' : newline + newline;
-  const rest = place === start ? text.slice(place) : text.slice(place).replace(/^(?:\r\n?|\n)/, '');
+  const above = place === 0 ? '' : newline + newline;
+  const rest = place === 0 ? text : text.slice(place).replace(/^(?:\r\n?|\n)/, '');
   const below = /^[^\r\n]/.test(rest) ? newline + newline : newline;
   return `${text.slice(0, place)}${above}Status: ${status}${below}${rest}`;
 }

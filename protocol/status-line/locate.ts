@@ -1,17 +1,21 @@
 import { IN_PROGRESS, parseStatusValue, type Status, tidyReason } from './meaning.js';
-import { BULLET, HEADING, type ProseLine, proseLines, RULE } from './prose.js';
+import { BULLET, type ProseLine } from './prose.js';
 
 /** What may precede the label: heading marks, bullets, `>`, emphasis and emoji. A backtick marks an example. */
 const PREFIX = String.raw`^(?:\d{1,3}[.)] )?[^\p{L}\p{N}\x60~"'|<(\[]{0,60}`;
 const NAME = '(?:(?:current|overall|final|project|task) )?status|(?:(?:현재|진행|작업) ?)?상태';
 const EMPHASIS = '[*_]{0,3}';
 
-const LABEL = new RegExp(
+export const STATUS_LABEL = new RegExp(
   String.raw`${PREFIX}(?:${NAME})${EMPHASIS}(?:\s{0,8}[:：]${EMPHASIS}|\s{1,8}[-–—=](?=\s)|[\s#]*$)`,
   'iu',
 );
-const TABLE_ROW = new RegExp(String.raw`^\|[\s*_]{0,40}(?:${NAME})[\s*_:]{0,40}\|(?=[^|]*\|\s*$)`, 'iu');
+const STATUS_CELL = new RegExp(String.raw`^[\s*_]*(?:${NAME})[\s*_:]*$`, 'iu');
+/** Any other column, such as "Task", may name something else that the status belongs to. */
+const NEUTRAL_COLUMN = /^[\s*_]*(?:date|(?:last )?updated|owner|author|날짜|담당자?)[\s*_:]*$/i;
 const REASON_LABEL = new RegExp(String.raw`${PREFIX}(?:reason|blocker|이유|사유)${EMPHASIS}\s?[:：]`, 'iu');
+
+type Span = Pick<ProseLine, 'start' | 'text'>;
 
 export interface StatusLine extends Status {
   /** Where the value starts and ends in the file. */
@@ -22,65 +26,63 @@ export interface StatusLine extends Status {
 }
 
 /** Finds the file's first status line. Later ones describe milestones or tasks, not the whole file. */
-export function findStatusLine(text: string): StatusLine | undefined {
+export function findStatusLine(lines: ProseLine[]): StatusLine | undefined {
   let section: 'elsewhere' | 'under_label' | 'in_status_section' = 'elsewhere';
 
-  for (const [line, next] of withNext(proseLines(text))) {
-    if (RULE.test(line.text)) continue;
+  for (const [index, line] of lines.entries()) {
+    const next = lines[index + 1];
+    const cell = line.nested ? undefined : statusCellOf(line, next, lines[index + 2]);
+    if (cell?.text.trim()) return toStatusLine(cell, '', next);
 
-    const label = line.nested ? undefined : labelOf(line, next);
+    const label = line.nested ? undefined : STATUS_LABEL.exec(line.text)?.[0];
     if (label !== undefined) {
-      if (valueOf(line, label) !== '') return toStatusLine(line, label, next);
+      if (line.text.slice(label.length).trim() !== '') return toStatusLine(line, label, next);
       section = 'under_label';
     } else if (section === 'under_label' && isStatusValue(line, next)) {
       return toStatusLine(line, /^[\s>#]*(?:[-*+] )?/.exec(line.text)?.[0] ?? '', next);
     } else if (section !== 'elsewhere') {
       // The status section has only prose, and a status line in a later section is not the file's own.
-      if (HEADING.test(line.text)) return undefined;
+      if (line.kind === 'heading') return undefined;
       section = 'in_status_section';
     }
   }
   return undefined;
 }
 
-export function hasStatusLabel({ text }: ProseLine): boolean {
-  return LABEL.test(text) || TABLE_ROW.test(text);
-}
-
-function* withNext(lines: Iterable<ProseLine>): Generator<[ProseLine, ProseLine | undefined]> {
-  let previous: ProseLine | undefined;
-  for (const line of lines) {
-    if (previous) yield [previous, line];
-    previous = line;
+/** The cell beside "Status" in a row of two, or below it in a table of one row. */
+function statusCellOf(line: ProseLine, next?: ProseLine, afterNext?: ProseLine): Span | undefined {
+  const cells = cellsOf(line);
+  const column = cells.findIndex(({ text }) => STATUS_CELL.test(text));
+  if (line.kind !== 'table_header' || next?.kind !== 'table_row') {
+    const value = column === 0 && cells.length === 2 ? cells[1] : undefined;
+    return line.kind !== 'table_header' || parseStatusValue(value?.text ?? '') ? value : undefined;
   }
-  if (previous) yield [previous, undefined];
+  const isOwn = cells.every(({ text }, index) => index === column || NEUTRAL_COLUMN.test(text));
+  return isOwn && afterNext?.kind !== 'table_row' ? cellsOf(next)[column] : undefined;
 }
 
-function labelOf(line: ProseLine, next: ProseLine | undefined): string | undefined {
-  const isTableHeader = next !== undefined && RULE.test(next.text) && next.text.includes('|');
-  return (LABEL.exec(line.text) ?? (isTableHeader ? null : TABLE_ROW.exec(line.text)))?.[0];
+/** A row that stands alone is no table for Markdown, but is meant as one. */
+function cellsOf({ start, text, kind }: ProseLine): Span[] {
+  if (!kind.startsWith('table') && !text.startsWith('|')) return [];
+  const cells = text.trimEnd().matchAll(/(?<=\||^(?![\s>]*\|))[^|]+/g);
+  return Array.from(cells, (cell) => ({ start: start + cell.index, text: cell[0] }));
 }
 
-/** Whether the line under a bare "Status" is its value, and not the start of a list or a breakdown. */
+/** Whether the line under a bare "Status" is its value, and not the start of a list, a table or a breakdown. */
 function isStatusValue(line: ProseLine, next: ProseLine | undefined): boolean {
   const status = parseStatusValue(line.text)?.status;
-  if (status === undefined) return false;
-  if (line.inFrontMatter) return line.nested;
+  if (status === undefined || line.kind === 'table_header') return false;
+  if (line.kind === 'front_matter') return line.nested;
 
   const namesWhatIsDone = status === 'done' && /[:：]/.test(line.text);
-  const mayOpenList = /^[^:]*:[\s*_]*$/.test(line.text) || BULLET.test(line.text) || HEADING.test(line.text);
+  const mayOpenList = /^[^:]*:[\s*_]*$/.test(line.text) || BULLET.test(line.text) || line.kind === 'heading';
   const listFollows = next !== undefined && BULLET.test(next.text) && !REASON_LABEL.test(next.text);
   return !namesWhatIsDone && !(mayOpenList && listFollows);
 }
 
-function valueOf({ text }: ProseLine, label: string): string {
-  const rest = text.slice(label.length).trim();
-  return label.startsWith('|') ? rest.slice(0, -1).trimEnd() : rest;
-}
-
-function toStatusLine(line: ProseLine, label: string, next: ProseLine | undefined): StatusLine {
-  const value = valueOf(line, label);
-  const start = line.start + line.text.indexOf(value, label.length);
+function toStatusLine(span: Span, label: string, next: ProseLine | undefined): StatusLine {
+  const value = span.text.slice(label.length).trim();
+  const start = span.start + span.text.indexOf(value, label.length);
   const closing = ['**', '__'].find((marks) => label.split(marks).length % 2 === 0) ?? '';
 
   const { status, reason } = parseStatusValue(value) ?? IN_PROGRESS;

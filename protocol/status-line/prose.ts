@@ -1,101 +1,68 @@
-/** A line of a Markdown file that is neither blank nor fenced code. */
+import MarkdownIt from 'markdown-it';
+
+/** A line of a Markdown file that has text, and is no fenced code. */
 export interface ProseLine {
   /** Where the line starts in the file. */
   start: number;
   /** The line without its ending. HTML comments are replaced with spaces, to preserve offsets. */
   text: string;
-  inFrontMatter: boolean;
+  kind: 'front_matter' | 'heading' | 'table_header' | 'table_row' | 'text';
   /** Indented code, or a detail of the list item or the key above it. */
   nested: boolean;
 }
 
-export const HEADING = /^ {0,3}#{1,6}(?!#)/;
 export const BULLET = /^\s{0,8}(?:[-*+•]|\d{1,3}[.)])\s/;
-/** A horizontal rule, the underline of a heading, or the line under a table's header. */
-export const RULE = /^[\s|:]{0,8}[-=*_]{2}[-=*_\s|:]{0,500}$/;
 
-const FENCE = /^[\s>]{0,40}(?:[-*+] )?(`{3,80}|~{3,80})/;
+const FRONT_MATTER = /^---[ \t]*[\r\n][^]*?(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?=[\r\n]|$)/;
+/** A `<!--` right after a backtick is inline code, not a comment. */
+const COMMENT = /(?<!`)<!--[^]*?(?:-->|$)/g;
 
-function* rawLines(text: string, from: number): Generator<{ start: number; raw: string }> {
-  const ending = /\r\n?|\n/g;
-  for (let start = from; start < text.length;) {
-    ending.lastIndex = start;
-    const found = ending.exec(text);
-    yield { start, raw: text.slice(start, found?.index) };
-    start = found ? found.index + found[0].length : text.length;
-  }
-}
-
-/** Where the first line starts: after the byte order mark, if there is one. */
-export function textStart(text: string): number {
-  return text.startsWith('\ufeff') ? 1 : 0;
-}
-
-/** Where the closing line of the front matter ends, if the file has front matter. */
 export function frontMatterEnd(text: string): number | undefined {
-  const lines = rawLines(text, textStart(text));
-  if (lines.next().value?.raw.trimEnd() !== '---') return undefined;
-
-  for (const { start, raw } of lines) {
-    if (['---', '...'].includes(raw.trimEnd())) return start + raw.length;
-  }
-  return undefined;
+  return FRONT_MATTER.exec(text)?.[0].length;
 }
 
-export function* proseLines(text: string): Generator<ProseLine, undefined> {
-  const bodyStart = frontMatterEnd(text) ?? textStart(text);
+export function proseLines(file: string): ProseLine[] {
+  const bodyStart = frontMatterEnd(file) ?? 0;
+  const keys = linesOf(file.slice(0, bodyStart), 0)
+    .filter(({ text }) => /^\s*[^\s#.-]/.test(text))
+    .map((line): ProseLine => ({ ...line, kind: 'front_matter', nested: /^\s/.test(line.text) }));
 
-  for (const { start, raw } of rawLines(text.slice(0, bodyStart), textStart(text))) {
-    const isProse = /^\s*[^\s#]/.test(raw);
-    if (isProse) yield { start, text: raw, inFrontMatter: true, nested: /^\s/.test(raw) };
-  }
-  yield* bodyLines(text, bodyStart);
+  const body = bodyLines(file.slice(bodyStart), bodyStart);
+  const joined = body.map(({ text }) => text).join('\n');
+  const visible = joined.replace(COMMENT, (comment) => comment.replace(/[^\n]/g, ' ')).split('\n');
+  const lines = body.map((line, index) => ({ ...line, text: visible[index] ?? '' }));
+  return [...keys, ...lines.filter(({ text }) => text.trim() !== '')];
 }
 
-function* bodyLines(text: string, from: number): Generator<ProseLine> {
-  let fence: string | undefined;
-  let inComment = false;
-  let inList = false;
+function linesOf(text: string, offset: number): Pick<ProseLine, 'start' | 'text'>[] {
+  const lines = text.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g);
+  return Array.from(lines, (line) => ({ start: offset + line.index, text: line[1] ?? '' }));
+}
 
-  for (const { start, raw } of rawLines(text, from)) {
-    if (fence !== undefined) {
-      if (closesFence(fence, raw)) fence = undefined;
-      continue;
+function bodyLines(body: string, offset: number): ProseLine[] {
+  const lines = linesOf(body, offset);
+  const tokens = new MarkdownIt().disable('inline').parse(body, {});
+  const prose: ProseLine[] = [];
+  let listDepth = 0;
+
+  for (const [index, { type, map, markup, nesting }] of tokens.entries()) {
+    const own = map && (nesting === 0 || type === 'tr_open') ? lines.slice(...map) : [];
+    const before = tokens[index - 1]?.type ?? '';
+    if (type.startsWith('list_item')) listDepth += nesting;
+    // Markdown ends an unclosed fence with its list item, but what follows was meant as code.
+    if (type === 'fence' && !own.slice(1).at(-1)?.text.includes(markup)) break;
+    if (type === 'fence' || type === 'hr' || /^t[hd]_open/.test(before)) continue;
+
+    const indent = listDepth > 0 ? /^( {2}| ?\t)/ : /^( {4}| {0,3}\t)/;
+    for (const line of own) {
+      const nested = type === 'code_block' || listDepth > 1 || indent.test(line.text);
+      prose.push({ ...line, kind: kindOf(type, before, line.text), nested });
     }
-    fence = inComment ? undefined : opensFence(raw);
-    if (fence !== undefined) continue;
-
-    const blanked = blankComments(raw, inComment);
-    inComment = blanked.inComment;
-    if (blanked.text.trim() === '') continue;
-
-    const indented = /^( {2}| ?\t)/.test(raw);
-    const nested = indented && (inList || /^( {4}| {0,3}\t)/.test(raw));
-    if (!nested) inList = BULLET.test(raw);
-    yield { start, text: blanked.text, inFrontMatter: false, nested };
   }
+  return prose;
 }
 
-function opensFence(raw: string): string | undefined {
-  const [opening = '', fence] = FENCE.exec(raw) ?? [];
-  const isInlineCode = fence?.startsWith('`') && raw.includes('`', opening.length);
-  return isInlineCode ? undefined : fence;
-}
-
-function closesFence(fence: string, raw: string): boolean {
-  const [opening = '', marks = ''] = FENCE.exec(raw) ?? [];
-  return marks.startsWith(fence) && raw.slice(opening.length).trim() === '';
-}
-
-function blankComments(raw: string, startsInComment: boolean): { text: string; inComment: boolean } {
-  let inComment = startsInComment;
-  let text = '';
-
-  // A `<!--` right after a backtick is inline code, not a comment.
-  for (const piece of raw.split(/((?<!`)<!--|-->)/)) {
-    if (piece === '<!--') inComment = true;
-    text += inComment ? ' '.repeat(piece.length) : piece;
-    if (piece === '-->') inComment = false;
-  }
-  return { text, inComment };
+function kindOf(type: string, before: string, text: string): ProseLine['kind'] {
+  if (type === 'tr_open') return before === 'thead_open' ? 'table_header' : 'table_row';
+  return before === 'heading_open' || text.startsWith('#') ? 'heading' : 'text';
 }

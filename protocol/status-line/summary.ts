@@ -1,5 +1,5 @@
 import { oneLine } from '../text.js';
-import { findStatusLine, hasStatusLabel } from './locate.js';
+import { findStatusLine, STATUS_LABEL } from './locate.js';
 import { BULLET, type ProseLine, proseLines } from './prose.js';
 
 const MAX_SUMMARY_LENGTH = 200;
@@ -18,12 +18,13 @@ const GENERIC_WORDS = new Set(
 
 /** The current task or the summary, in one line: a labelled one, else the file's first informative line. */
 export function readTaskOrSummary(text: string): string | undefined {
-  const statusStart = findStatusLine(text)?.start ?? -1;
+  const lines = proseLines(text);
+  const statusStart = findStatusLine(lines)?.start ?? -1;
   let first: string | undefined;
 
-  for (const line of proseLines(text)) {
+  for (const line of lines) {
     const holdsStatus = statusStart >= line.start && statusStart < line.start + line.text.length;
-    if (holdsStatus || hasStatusLabel(line) || isCode(line)) continue;
+    if (holdsStatus || STATUS_LABEL.test(line.text) || isCode(line)) continue;
 
     const words = plainWords(line);
     const task = TASK_LABEL.test(words) ? unquote(words.replace(TASK_LABEL, '').trim()) : '';
@@ -52,7 +53,7 @@ function unquote(value: string): string {
 }
 
 function isInformative(line: ProseLine, words: string): boolean {
-  if (line.inFrontMatter || words.startsWith('|') || DATE_LABEL.test(words)) return false;
+  if (line.kind === 'front_matter' || words.startsWith('|') || DATE_LABEL.test(words)) return false;
 
   const terms = words.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   return !terms.every((term) => GENERIC_WORDS.has(term));
