@@ -99,6 +99,7 @@ test.each([
   'npm test =(X)',
   'npm test; !(X)',
   "npm test $'\\'; X; #'",
+  'npm test $[; X ]',
   'npm test ); X',
 ])('the rules see the command at X in %j', (line) => {
   expect(judgeLine(line.replace(/\bX\b/, 'rm a'))).toBe('deny');

@@ -79,7 +79,9 @@ function isDoubtful(node: SyntaxNode, { evaluatesQuotes }: Scope): boolean {
     case 'Unknown':
     case 'ExtendedGlob':
       return true;
-    // For dash, `\'` ends the quote, and `a &>b c` is two commands.
+    // For dash, `\'` ends the quote, `$[` is plain text, and `a &>b c` is two commands.
+    case 'ArithmeticExpansion':
+      return node.text.startsWith('$[');
     case 'AnsiCQuoted':
       return evaluatesQuotes || node.text.includes("\\'");
     case 'Command':
