@@ -184,7 +184,36 @@ test('a bill is stale when its polls have stopped, and hidden when its provider 
   expect(open('anthropic').sumsBy('day')).toEqual({});
 });
 
+test("an amount of OpenAI's that is no number is not skipped", async () => {
+  fake.tamper(PATHS.openai, (reply) => {
+    reply.data[0].results.push({ amount: { value: 'much', currency: 'usd' } });
+    return reply;
+  });
+  expect((await open('openai').problem()).message).toContain('the reply is malformed');
+});
+
 describe("Google's settings", () => {
+  test('Claude, which is a service of its own, counts with Vertex AI, also if it was exported weeks late', async () => {
+    const claude = { service: 'Claude Opus 4.6', model: 'Claude Opus 4.6 Output', exportDelayDays: 20 };
+    fake.addUsage({ provider: 'google', day: ago(30), tokens: { output: 1000 }, ...claude });
+    const [usual, geminiOnly] = [open('google'), open('google', { services: ['Gemini API'] })];
+
+    await usual.read();
+    expect(usual.sumsBy('model')[claude.model]).toBe(15_000);
+    await geminiOnly.catchUp();
+    expect(Object.keys(geminiOnly.sumsBy('model'))).toEqual(['Gemini 2.5 Flash']);
+  });
+
+  test('a poll scans only its own days, and one over max_scan_gib names that key', async () => {
+    expect(await open('google', { max_scan_gib: 1 }).problem()).toMatchObject({
+      passes: false,
+      message: expect.stringContaining('exceeded limit for bytes billed'),
+      hint: expect.stringContaining('max_scan_gib'),
+    });
+    await open('google').read();
+    expect(await open('google', { max_scan_gib: 1 }).read()).toMatchObject({ result: 'stored' });
+  });
+
   test('other services apply to every stored day', async () => {
     await open('google').read();
     const services = ['Compute Engine'];

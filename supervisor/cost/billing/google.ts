@@ -11,6 +11,18 @@ import { addressOf, request, type Service } from './request.js';
 type GoogleConfig = NonNullable<ProvidersConfig['google']>;
 
 const JOB_PAUSE_MS = 200;
+const GIB = 2 ** 30;
+
+/** The export lists each Claude model as a service of its own, such as "Claude Opus 4.6", though Vertex AI serves it. */
+const CLAUDE = { servedBy: 'Vertex AI', prefix: 'Claude' };
+
+/**
+ * The table's partitions are not days of usage. A row can be in that of the day before, across time zones, or in a much
+ * later one: a new export fills in the previous month.
+ */
+const PARTITION_MARGIN_DAYS = { before: 1, after: 70 };
+
+const SCAN_HINT = 'Raise cost.providers.google.max_scan_gib, and restart the supervisor.';
 const SETUP_HINT =
   "Check cost.providers.google.billing_table, and give the service account the roles BigQuery Job User and BigQuery Data Viewer in that table's project.";
 
@@ -33,7 +45,7 @@ const QueryReply = z.object({
 /** Google has no API for spend: it exports the bill of all its services to a table in BigQuery. */
 export function googleReader(config: GoogleConfig): BillReader {
   return {
-    scope: JSON.stringify([config.billing_table, config.services.toSorted()]),
+    scope: JSON.stringify([config.billing_table, config.services.toSorted(), prefixesOf(config)]),
     async read(range, signal) {
       const token = await accessToken(config.service_account_file, signal);
       const service = {
@@ -42,11 +54,16 @@ export function googleReader(config: GoogleConfig): BillReader {
         keyStatuses: [401],
         keyHint: KEY_HINT,
         setupHint: SETUP_HINT,
+        hintsByReason: { bytesBilledLimitExceeded: SCAN_HINT },
         signal,
       };
       return invoiceOf(await runQuery(service, config, range), range);
     },
   };
+}
+
+function prefixesOf({ services }: GoogleConfig): string[] {
+  return services.includes(CLAUDE.servedBy) ? [CLAUDE.prefix] : [];
 }
 
 /** A table's name cannot be a parameter; the config's schema lets nothing else through. Credits are negative. */
@@ -61,25 +78,45 @@ function sqlOf(table: string): string {
         / IF(currency_conversion_rate > 0, currency_conversion_rate, 1)
       ) AS net_cost
     FROM \`${table}\`
-    WHERE usage_start_time >= @start_time AND usage_start_time < @end_time
-      AND service.description IN UNNEST(@services)
+    WHERE _PARTITIONTIME >= @partitions_start AND _PARTITIONTIME < @partitions_end
+      AND usage_start_time >= @start_time AND usage_start_time < @end_time
+      AND (
+        service.description IN UNNEST(@services)
+        OR SPLIT(service.description, ' ')[SAFE_OFFSET(0)] IN UNNEST(@service_prefixes)
+      )
     GROUP BY 1, 2, 3`;
 }
 
-function queryOf({ billing_table, services }: GoogleConfig, range: DayRange): string {
-  const { start, end } = boundsOf(range);
+function timestampParameter(name: string, value: string): object {
+  return { name, parameterType: { type: 'TIMESTAMP' }, parameterValue: { value } };
+}
+
+function listParameter(name: string, values: string[]): object {
+  return {
+    name,
+    parameterType: { type: 'ARRAY', arrayType: { type: 'STRING' } },
+    parameterValue: { arrayValues: values.map((value) => ({ value })) },
+  };
+}
+
+function queryOf(config: GoogleConfig, range: DayRange): string {
+  const usage = boundsOf(range);
+  const partitions = boundsOf({
+    firstDay: addDays(range.firstDay, -PARTITION_MARGIN_DAYS.before),
+    lastDay: addDays(range.lastDay, PARTITION_MARGIN_DAYS.after),
+  });
   return JSON.stringify({
-    query: sqlOf(billing_table),
+    query: sqlOf(config.billing_table),
     useLegacySql: false,
+    maximumBytesBilled: String(Math.ceil(config.max_scan_gib * GIB)),
     parameterMode: 'NAMED',
     queryParameters: [
-      { name: 'start_time', parameterType: { type: 'TIMESTAMP' }, parameterValue: { value: start } },
-      { name: 'end_time', parameterType: { type: 'TIMESTAMP' }, parameterValue: { value: end } },
-      {
-        name: 'services',
-        parameterType: { type: 'ARRAY', arrayType: { type: 'STRING' } },
-        parameterValue: { arrayValues: services.map((value) => ({ value })) },
-      },
+      timestampParameter('partitions_start', partitions.start),
+      timestampParameter('partitions_end', partitions.end),
+      timestampParameter('start_time', usage.start),
+      timestampParameter('end_time', usage.end),
+      listParameter('services', config.services),
+      listParameter('service_prefixes', prefixesOf(config)),
     ],
   });
 }

@@ -1,24 +1,30 @@
 import * as z from 'zod';
 import type { ProvidersConfig } from '../../../protocol/config/cost.js';
-import { pageOf, readBuckets } from './buckets.js';
+import { type Bucket, pageOf, readBuckets } from './buckets.js';
 import { boundsOf, dayOf } from './days.js';
 import { dollars } from './money.js';
 import type { BillReader } from './reader.js';
 import { addressOf, request } from './request.js';
 
+/** OpenAI's types make the amount optional, and its value too. A row without one charges nothing. */
 const Result = z
-  .object({ amount: z.object({ value: dollars, currency: z.string() }), line_item: z.string().nullish() })
-  .transform(({ amount, line_item }) => ({
-    amount: amount.value,
-    currency: amount.currency,
+  .object({
+    amount: z
+      .union([z.object({ value: dollars, currency: z.string() }), z.object({ value: z.null().optional() })])
+      .nullish(),
+    line_item: z.string().nullish(),
+  })
+  .transform(({ amount, line_item }): Bucket['charges'] => {
+    if (!amount || !('currency' in amount)) return [];
     // A model's line reads "gpt-5, cached input".
-    model: /^([^,]+),/.exec(line_item ?? '')?.[1] ?? null,
-  }));
+    const model = /^([^,]+),/.exec(line_item ?? '')?.[1] ?? null;
+    return [{ amount: amount.value, currency: amount.currency, model }];
+  });
 
 const CostPage = pageOf(
   z
     .object({ start_time: z.number().min(0).max(1e10), results: z.array(Result) })
-    .transform(({ start_time, results }) => ({ day: dayOf(start_time * 1000), charges: results })),
+    .transform(({ start_time, results }) => ({ day: dayOf(start_time * 1000), charges: results.flat() })),
 );
 
 const unixSeconds = (time: string): string => String(Date.parse(time) / 1000);

@@ -20,6 +20,8 @@ export interface Service {
   keyHint: string;
   /** For any other refusal. */
   setupHint: string;
+  /** For refusals that need a person whatever their status, by the `reason` that the reply gives. */
+  hintsByReason?: Record<string, string>;
   signal: AbortSignal;
 }
 
@@ -84,18 +86,20 @@ async function send(
 
 function failureOf({ status, headers, json }: Answer, service: Service): BillFailure {
   const waitMs = Math.ceil(retryAfterMs(headers.get('retry-after') ?? undefined, Date.now()) ?? 0);
+  const hasReason = (reason: string): boolean => JSON.stringify(json ?? '').includes(`"${reason}"`);
+  const refusal = `the provider answers ${status}${errorMessageOf(json, service.secrets)}`;
+  const [, hint] = Object.entries(service.hintsByReason ?? {}).find(([reason]) => hasReason(reason)) ?? [];
+  if (hint !== undefined) return new BillFailure(refusal, hint);
+
   // BigQuery tells of its rate limit with a 403.
-  if (status === 429 || (status === 403 && JSON.stringify(json ?? '').includes('"rateLimitExceeded"')))
+  if (status === 429 || (status === 403 && hasReason('rateLimitExceeded')))
     return outage(`the provider limits the rate of requests (${status})`, waitMs);
   if (status >= 500 || status === 408) return outage(`the provider answers ${status}`, waitMs);
 
   // The words of such a refusal can quote a part of the key.
   if (service.keyStatuses.includes(status))
     return new BillFailure(`the key is refused (${status})`, service.keyHint);
-  return new BillFailure(
-    `the provider answers ${status}${errorMessageOf(json, service.secrets)}`,
-    service.setupHint,
-  );
+  return new BillFailure(refusal, service.setupHint);
 }
 
 function errorMessageOf(json: unknown, secrets: string[]): string {

@@ -6,8 +6,9 @@ import type { Sum, Sums } from '../ledger/sums.js';
 
 const NOTHING: Sum = { tokens: 0, microUsd: 0, unpricedTokens: 0, cutOffCalls: 0 };
 
+/** Who bills for the model. opencode has `google-vertex` and `google-vertex-anthropic` for what Google bills. */
 export function providerOf(model: string): string {
-  return model.replace(/\/.*/s, '');
+  return model.replace(/\/.*/s, '').replace(/^google-vertex(-.+)?$/, 'google');
 }
 
 export function addUp(sums: Sum[]): Sum {

@@ -1,12 +1,14 @@
 // Google's service-account token exchange and BigQuery's query API over a Cloud Billing export.
 // No SQL is executed: the fake reads the table name, the column aliases and the named parameters.
 import { createVerify, generateKeyPairSync, randomUUID } from 'node:crypto';
-import { dayOf, grossCost, groupRows, sumOf } from './ledger.js';
+import { DAY_MS, dayOf, grossCost, groupRows, sumOf } from './ledger.js';
 import { Refusal } from '../server.js';
 
 const PROJECT = 'hal-test';
 const TABLE = `${PROJECT}.billing.gcp_billing_export_v1_0A1B2C_3D4E5F_6A7B8C`;
 const LOCATION = 'EU';
+/** What a query is billed for each daily partition that it reads. */
+const PARTITION_BYTES = 100 * 2 ** 20;
 const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
 
 /** Alias -> column. Dimensions group the rows; measures are summed. Credits are negative. */
@@ -48,6 +50,10 @@ function parseTimestamp(text) {
   return Date.parse(/T[\d:.]+$/.test(iso) ? `${iso}Z` : iso);
 }
 
+/** A row is in the partition of its day in US Pacific time, or `exportDelayDays` later. */
+const partitionOf = ({ at, exportDelayDays = 0 }) =>
+  Date.parse(dayOf(at - 8 * 3_600_000)) + exportDelayDays * DAY_MS;
+
 /** Usage from `exportedUntil` on has not reached the table yet. */
 export function createGoogle({ ledger, exportedUntil, pageSize, tokenUri }) {
   const email = `reader@${PROJECT}.iam.gserviceaccount.com`;
@@ -83,7 +89,7 @@ export function createGoogle({ ledger, exportedUntil, pageSize, tokenUri }) {
       throw googleError(403, 'accessDenied', `No bigquery.jobs.create permission in project ${project}.`);
   }
 
-  function evaluate({ query = '', useLegacySql, queryParameters = [] }) {
+  function evaluate({ query = '', useLegacySql, maximumBytesBilled, queryParameters = [] }) {
     if (useLegacySql !== false) throw invalidQuery('Legacy SQL is the default: set useLegacySql to false.');
     if (!query.includes(`\`${TABLE}\``))
       throw googleError(404, 'notFound', `Not found: the only table is \`${TABLE}\``);
@@ -99,7 +105,22 @@ export function createGoogle({ ledger, exportedUntil, pageSize, tokenUri }) {
     );
     if (Number.isNaN(start + end))
       throw invalidQuery('The fake needs timestamps in @start_time and @end_time.');
-    const services = used.includes('services') && parameters.services.arrayValues?.map(({ value }) => value);
+    const [services, prefixes] = ['services', 'service_prefixes'].map(
+      (name) => used.includes(name) && parameters[name].arrayValues?.map(({ value }) => value),
+    );
+
+    const [from, until] = ['>=', '<'].map((operator) => {
+      const name = new RegExp(`_PARTITIONTIME ${operator} @(\\w+)`).exec(query)?.[1];
+      return name && parseTimestamp(parameters[name].value);
+    });
+    if (!from || !until || !/^\d+$/.test(maximumBytesBilled))
+      throw invalidQuery('The fake needs both bounds of _PARTITIONTIME, and maximumBytesBilled.');
+    const scanned = ledger.filter((row) => partitionOf(row) >= from && partitionOf(row) < until);
+    const bytes = new Set(scanned.map(partitionOf)).size * PARTITION_BYTES;
+    if (bytes > Number(maximumBytesBilled)) {
+      const message = `Query exceeded limit for bytes billed: ${maximumBytesBilled}. ${bytes} or higher required.`;
+      throw googleError(400, 'bytesBilledLimitExceeded', message);
+    }
 
     const aliases = [...query.matchAll(/\bAS\s+(\w+)/gi)]
       .map((found) => found[1])
@@ -110,9 +131,10 @@ export function createGoogle({ ledger, exportedUntil, pageSize, tokenUri }) {
       );
     }
     const inRange = ({ at }) => at >= start && at < Math.min(end, exportedUntil);
-    const inScope = (row) =>
-      row.provider === 'google' && inRange(row) && (!services || services.includes(row.service));
-    const groups = groupRows(ledger.filter(inScope), (row) =>
+    const isAskedFor = ({ service }) =>
+      !services || services.includes(service) || (prefixes && prefixes.includes(service.split(' ')[0]));
+    const inScope = (row) => row.provider === 'google' && inRange(row) && isAskedFor(row);
+    const groups = groupRows(scanned.filter(inScope), (row) =>
       aliases.map((name) => COLUMNS[name].dimension?.(row)),
     );
     // Every cell is a string, whatever its column type.

@@ -17,6 +17,13 @@ const RULES = {
   refuse: openaiError,
 };
 
+/** OpenAI's types allow each of these. */
+const WITHOUT_AMOUNT = [{}, { amount: null }, { amount: { currency: 'usd' } }].map((row) => ({
+  object: 'organization.costs.result',
+  line_item: 'unbilled, input',
+  ...row,
+}));
+
 /** Unix seconds; a value in milliseconds is refused. */
 const timeOf = (text) => (/^\d{1,10}$/.test(text) ? Number(text) * 1000 : NaN);
 
@@ -55,7 +62,7 @@ export function openaiCosts({ ledger, today, key, pageSize }, { headers, query }
     object: 'bucket',
     start_time: day / 1000,
     end_time: (day + DAY_MS) / 1000,
-    results: resultsOf(rowsOn(ledger, 'openai', day), grouped),
+    results: [...resultsOf(rowsOn(ledger, 'openai', day), grouped), ...WITHOUT_AMOUNT],
   }));
   return { object: 'page', data, ...paging };
 }
