@@ -29,6 +29,7 @@ const WITH_PROGRAMS = [
   'halctl/{environment,up}/*',
   'platform/{lock,processes,repository}',
   'scripts/reference/*',
+  'supervisor/chat/channels/{listen,proxy}',
   'supervisor/core/temporal/cli',
   'supervisor/cost/billing/billing',
 ].map((path) => `**/${path}.test.ts`);

@@ -154,25 +154,26 @@ export class Channels {
   ): Promise<void> {
     const { signal } = this.stopping;
     const chat = await this.chat(name);
-    const onError = (error: unknown): void =>
-      this.log.warn(
-        `An answer on ${name} was not given: ${this.health.describe(chat.explain(error)).message}`,
-      );
+    const warn = (consequence: string, error: unknown): void =>
+      this.log.warn(`${consequence}: ${this.health.describe(chat.explain(error)).message}`);
+    const wholeListener: ChatListener = {
+      ...listener,
+      onState: (problem) => this.recordConnection(name, problem),
+      onError: (error) => warn(`An answer on ${name} was not given`, error),
+      onMenuError: (error) => warn(`The menu of commands on ${name} was not updated`, error),
+    };
 
     for (let failures = 0; !signal.aborted; failures++) {
       const startedAt = performance.now();
+      const ended = new AbortController();
       try {
-        await this.track(
-          chat.listen(
-            { ...listener, onError, onState: (problem) => this.recordConnection(name, problem) },
-            signal,
-          ),
-        );
+        await this.track(chat.listen(wholeListener, AbortSignal.any([signal, ended.signal])));
         failures = 0;
       } catch (error) {
         this.recordConnection(name, chat.explain(error));
         if (performance.now() - startedAt > RECONNECT.ceilingMs) failures = 0;
       }
+      ended.abort();
       const wait = new AbortController();
       this.reconnectWaits.set(name, wait);
       await pause(backoffMs(failures, RECONNECT), AbortSignal.any([signal, wait.signal]));

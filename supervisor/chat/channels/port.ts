@@ -79,6 +79,8 @@ export interface ChatListener {
   onState: (problem?: ChannelFailure) => void;
   /** An answer to a person could not be given. */
   onError: (error: unknown) => void;
+  /** The service has not taken the list of commands. */
+  onMenuError: (error: unknown) => void;
 }
 
 export interface Chat {
@@ -88,7 +90,7 @@ export interface Chat {
   edit(posted: Posted, message: ChatMessage): Promise<void>;
   /** For a service on which a message is no thread until it is made one. */
   openThread?(posted: Posted, title: string): Promise<void>;
-  /** Ends when the signal aborts or the connection is lost, and is then called again. */
+  /** Ends when the signal aborts or the connection is lost, and is then called again. The signal aborts then too. */
   listen(listener: ChatListener, signal: AbortSignal): Promise<void>;
   explain(error: unknown): ChannelFailure;
 }

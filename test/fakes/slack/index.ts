@@ -55,6 +55,8 @@ export async function startSlack({
     fail: http.fail,
     waitForConnection,
     disconnect,
+    warn: socket.warn,
+    openSockets: socket.openSockets,
     ...createPerson({ ...parts, url: http.url, slashCommands, settleMs }),
     waitForMessage(wanted, options?: WaitOptions) {
       const matches = matcher(wanted, ({ shown }) => shown);

@@ -57,6 +57,13 @@ export function startSocketMode({ ids, http, ackDeadlineMs }) {
     return undefined;
   }
 
+  /** Announces a refresh, and goes on using the connection until there is a newer one. Gives the function that ends it. */
+  function warn() {
+    const socket = currentSocket;
+    socket.send(JSON.stringify({ type: 'disconnect', reason: 'warning' }));
+    return () => socket.send(JSON.stringify({ type: 'disconnect', reason: 'refresh_requested' }));
+  }
+
   const sockets = new WebSocketServer({ server: http.server });
   sockets.on('connection', (socket, incoming) => {
     socket.on('error', () => socket.terminate());
@@ -91,6 +98,8 @@ export function startSocketMode({ ids, http, ackDeadlineMs }) {
     sendEnvelope,
     acknowledged,
     disconnect,
+    warn,
+    openSockets: () => sockets.clients.size,
     close,
   };
 }

@@ -23,7 +23,8 @@ export function createBotApi({ token, chats, updates, queries, privacyMode, call
     getMyCommands: () => commands,
     setMyCommands: (body) => {
       const list = parsed(body.commands) ?? [];
-      if (list.length > 100) throw badRequest('BOT_COMMANDS_TOO_MUCH');
+      const bytes = Buffer.byteLength(list.map(({ command, description }) => command + description).join(''));
+      if (list.length > 100 || bytes > 4000) throw badRequest('BOT_COMMANDS_TOO_MUCH');
       for (const { command, description } of list) {
         if (!/^[a-z0-9_]{1,32}$/.test(command ?? '')) throw badRequest('BOT_COMMAND_INVALID');
         if (!description || lengthOf(description) > 256) throw badRequest('BOT_COMMAND_DESCRIPTION_INVALID');

@@ -4,6 +4,7 @@ import { sha256 } from '../../../../platform/hash.js';
 import type { DiscordConfig } from '../../../../protocol/config/channels.js';
 import { oneLine } from '../../../../protocol/text.js';
 import { badToken, ChannelFailure, outage, REQUEST_LIMIT_MS } from '../failure.js';
+import { publishMenu } from '../menu.js';
 import type { Chat, ChatDescriptor, ChatListener, ChatMessage, Posted, PostOptions } from '../port.js';
 import { slashCommandsOf } from './commands.js';
 import { draw } from './drawing.js';
@@ -91,10 +92,9 @@ class DiscordChat implements Chat {
     const { Routes } = this.library;
     const { guild_id } = this.config;
     const { id } = Identified.parse(await this.rest.get(Routes.user()));
+    const commandsRoute = Routes.applicationGuildCommands(id, guild_id);
     try {
-      await this.rest.put(Routes.applicationGuildCommands(id, guild_id), {
-        body: slashCommandsOf(listener.handler.commands),
-      });
+      await this.rest.get(commandsRoute);
     } catch (error) {
       if (this.explain(error).kind !== 'setup') throw error;
       throw new ChannelFailure(
@@ -103,6 +103,8 @@ class DiscordChat implements Chat {
         `Invite it: ${this.invitation(id)}`,
       );
     }
+    const body = slashCommandsOf(listener.handler.commands);
+    void publishMenu(() => this.rest.put(commandsRoute, { body }), this, listener, signal);
     await new Gateway(this.library, this.config, this.settings, listener).listen(signal);
   }
 

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { aborted } from '../../../../platform/daemon.js';
 import type { ChatListener, Person } from '../port.js';
 import { draw, PRESS, unescape } from './drawing.js';
+import { overlapOnRefresh } from './refresh.js';
 
 const ThreadReply = z.object({
   subtype: z.enum(['thread_broadcast', 'file_share']).optional(),
@@ -55,11 +56,13 @@ export async function listenOnSocket(
   addListeners(app, listener);
 
   await app.init();
-  const disconnected = new Promise((resolve) => receiver.client.once('disconnected', resolve));
+  const disconnected = new Promise((resolve, reject) => {
+    receiver.client.once('disconnected', resolve);
+    overlapOnRefresh(receiver.client, reject);
+  });
   try {
-    await app.start();
-    listener.onState();
-    await Promise.race([disconnected, aborted(signal)]);
+    const connected = app.start().then(() => listener.onState());
+    await Promise.race([Promise.all([connected, disconnected]), aborted(signal)]);
   } finally {
     void receiver.client.disconnect();
   }

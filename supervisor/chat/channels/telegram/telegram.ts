@@ -4,10 +4,11 @@ import { pause } from '../../../../platform/waiting.js';
 import { toUnderscoreName } from '../../../../protocol/arguments/chat-line.js';
 import type { TelegramConfig } from '../../../../protocol/config/channels.js';
 import { messageOf } from '../../../../protocol/errors.js';
-import { shorten } from '../../../../protocol/text.js';
 import { badToken, ChannelFailure, outage, rateLimit, REQUEST_LIMIT_MS } from '../failure.js';
+import { publishMenu } from '../menu.js';
 import type { Chat, ChatDescriptor, ChatMessage, ChatListener, Place, Posted } from '../port.js';
 import { draw } from './drawing.js';
+import { menuOf } from './menu.js';
 import { handleUpdates } from './updates.js';
 
 const POLL_SECONDS = 30;
@@ -55,13 +56,7 @@ class TelegramChat implements Chat {
   async listen(listener: ChatListener, signal: AbortSignal): Promise<void> {
     // Fetched here, as grammY would retry for ever in silence.
     const botInfo = await this.api.getMe();
-    const commands = [{ name: 'help', summary: 'List the commands.' }, ...listener.handler.commands];
-    await this.api.setMyCommands(
-      commands.map(({ name, summary }) => ({
-        command: toUnderscoreName(name),
-        description: shorten(summary, 256),
-      })),
-    );
+    void publishMenu(() => this.api.setMyCommands(menuOf(listener.handler.commands)), this, listener, signal);
 
     const bot = new this.library.Bot(this.config.bot_token, {
       botInfo,
