@@ -28,8 +28,9 @@ const WITH_PROGRAMS = [
   'agent/{environment,jobs,reports,repository,runs,secrets}/**/*',
   'halctl/{environment,up}/*',
   'platform/{lock,processes,repository}',
+  'platform/proxy/clients',
   'scripts/reference/*',
-  'supervisor/chat/channels/{listen,proxy}',
+  'supervisor/chat/channels/listen',
   'supervisor/core/temporal/cli',
   'supervisor/cost/billing/billing',
 ].map((path) => `**/${path}.test.ts`);

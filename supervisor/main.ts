@@ -13,6 +13,7 @@ import { lockDataFolder } from '../platform/lock.js';
 import { createLogger } from '../platform/log.js';
 import { stateFolder } from '../platform/paths.js';
 import { freePort, LOOPBACK } from '../platform/ports.js';
+import { useProxyForFetch } from '../platform/proxy/dispatcher.js';
 import { VERSION } from '../platform/version.js';
 import { revealsSecret, secretsOf } from '../protocol/config/secrets.js';
 import type { LocalSupervisorConfig, SupervisorConfig } from '../protocol/config/supervisor.js';
@@ -102,6 +103,7 @@ async function main(stopping: AbortSignal): Promise<void> {
   };
   const readConfig = (): SupervisorConfig => complete(load());
   const configFolder = file === undefined ? undefined : dirname(resolve(file));
+  await useProxyForFetch();
   await runSupervisor(
     { config, readConfig, configFolder, dataFolder, anyPort: flags.local, log, onReady },
     stopping,

@@ -1,7 +1,8 @@
-import type { IncomingMessage } from 'node:http';
+import type { Agent, IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { WebSocket } from 'ws';
 import { isCertificateFailure } from '../../platform/certificates.js';
+import { describeRoute } from '../../platform/proxy/rules.js';
 import { codeOf, HalError, messageOf, Refusal } from '../../protocol/errors.js';
 import {
   CLOSE,
@@ -50,11 +51,12 @@ export class HubConnection {
 
   constructor(
     private readonly options: LinkOptions,
+    agent: Agent | undefined,
     private readonly onWelcome: () => void,
     private readonly onProblem: (problem: string) => void,
   ) {
     const headers = { authorization: `Bearer ${options.token}` };
-    this.socket = new WebSocket(options.url, { headers, ca: options.ca, maxPayload: MAX_FRAME_BYTES });
+    this.socket = new WebSocket(options.url, { headers, agent, ca: options.ca, maxPayload: MAX_FRAME_BYTES });
     this.timer = setTimeout(() => this.drop(this.unreachable('it did not answer')), HANDSHAKE_MS);
 
     this.socket.on('open', () => this.sendText(JSON.stringify(options.hello())));
@@ -175,7 +177,7 @@ export class HubConnection {
     advice: string = 'Check supervisor_url, and that the supervisor runs.',
   ): HalError {
     const hint = `The agent keeps trying. ${advice}`;
-    return new HalError('unreachable', `No link to the supervisor at ${this.options.url}: ${why}.`, hint);
+    return new HalError('unreachable', `No link to the supervisor at ${describeRoute(this.options.url)}: ${why}.`, hint);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Logger } from '../../platform/log.js';
+import { proxyAgentFor } from '../../platform/proxy/agents.js';
 import { backoffMs, pause } from '../../platform/waiting.js';
 import type { ErrorCode } from '../../protocol/errors.js';
 import { HubConnection, type LinkOptions } from './connection.js';
@@ -28,6 +29,7 @@ export class HubLink {
    */
   async run(signal: AbortSignal, onFirstWelcome: () => void): Promise<void> {
     signal.addEventListener('abort', () => this.connection?.close());
+    const agent = await proxyAgentFor(this.options.url);
     let everWelcomed = false;
     let failures = 0;
     let lastWarning = '';
@@ -44,7 +46,7 @@ export class HubLink {
         failures = 0;
         lastWarning = '';
       };
-      this.connection = new HubConnection(this.options, onWelcome, (problem) => warnOnce(problem));
+      this.connection = new HubConnection(this.options, agent, onWelcome, (problem) => warnOnce(problem));
 
       const failure = await this.connection.closed;
       if (signal.aborted) return;

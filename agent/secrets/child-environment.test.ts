@@ -33,3 +33,10 @@ test("what Hal's own `npm start` added is removed, and npm's settings stay", () 
 test("what another package's script added stays", () => {
   expect(childEnvironment(fromNpm('app'), TOKEN)).toEqual(fromNpm('app'));
 });
+
+test('behind a proxy, sessions and jobs reach this machine directly', () => {
+  const no_proxy = 'corp.test,localhost,127.0.0.1,::1';
+  const proxy = { HTTP_PROXY: 'http://proxy.test' };
+  expect(childEnvironment({ ...proxy, NO_PROXY: 'corp.test' }, TOKEN)).toEqual({ ...proxy, no_proxy, NO_PROXY: no_proxy });
+  expect(childEnvironment({ ...proxy, no_proxy: '*' }, TOKEN)).toMatchObject({ no_proxy: '*', NO_PROXY: '*' });
+});

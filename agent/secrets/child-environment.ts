@@ -1,4 +1,5 @@
 import { delimiter } from 'node:path';
+import { withDirectLoopback } from '../../platform/proxy/rules.js';
 
 const HAL_CREDENTIALS = new Set(['HAL_TOKEN', 'HAL_URL']);
 const NPM_FOLDER = /(node_modules\/\.bin|node-gyp-bin)$/;
@@ -13,7 +14,7 @@ export function childEnvironment(inherited: NodeJS.ProcessEnv, token: string): N
     token.length >= MIN_TOKEN_LENGTH ? value.includes(token) : value === token;
 
   return Object.fromEntries(
-    Object.entries(withoutNpmStart(inherited)).filter(
+    Object.entries(withDirectLoopback(withoutNpmStart(inherited))).filter(
       ([name, value = '']) => !HAL_CREDENTIALS.has(name) && !holdsToken(value),
     ),
   );

@@ -2,6 +2,7 @@ import { get as httpGet, type IncomingMessage } from 'node:http';
 import { get as httpsGet } from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { writeAtomically } from '../../platform/files.js';
+import { proxyAgentFor } from '../../platform/proxy/agents.js';
 import { AGENT_PATH } from '../../protocol/commands/index.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
 import { upgradeAgent } from '../../protocol/requests/index.js';
@@ -47,9 +48,10 @@ export function upgradeHandler(deps: UpgradeDeps): RequestHandler {
 async function download({ supervisorUrl, ca }: UpgradeDeps): Promise<Buffer> {
   const url = supervisorUrl.replace(/^ws/, 'http') + AGENT_PATH;
   const get = url.startsWith('https:') ? httpsGet : httpGet;
+  const agent = await proxyAgentFor(url);
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) =>
-      get(url, { ca, signal: AbortSignal.timeout(DOWNLOAD_LIMIT_MS) }, resolve).on('error', reject),
+      get(url, { agent, ca, signal: AbortSignal.timeout(DOWNLOAD_LIMIT_MS) }, resolve).on('error', reject),
     );
     const content = await buffer(response);
     if (response.statusCode !== 200) throw new Error(`it answers ${response.statusCode}`);

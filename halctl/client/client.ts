@@ -3,6 +3,7 @@ import { text as readText } from 'node:stream/consumers';
 import pRetry from 'p-retry';
 import * as z from 'zod';
 import { isCertificateFailure } from '../../platform/certificates.js';
+import { describeRoute } from '../../platform/proxy/rules.js';
 import { VERSION } from '../../platform/version.js';
 import { API_PREFIX, type Command, type Input } from '../../protocol/commands/index.js';
 import { codeOf, HalError, messageOf, Refusal } from '../../protocol/errors.js';
@@ -115,7 +116,7 @@ export class Client {
   }
 
   private unreachable(cause: string, hint?: string): HalError {
-    const message = `Cannot reach the supervisor at ${this.connection.url}: ${cause}.`;
+    const message = `Cannot reach the supervisor at ${describeRoute(this.connection.url)}: ${cause}.`;
     return new HalError('unreachable', message, hint);
   }
 

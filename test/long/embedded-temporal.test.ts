@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import Database from 'better-sqlite3';
+import { behindProxy, startForwardProxy } from '../support/forward-proxy.js';
+import { byPrompt, REPORT_DONE } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 
 const HOUR_SEC = 60 * 60;
@@ -79,4 +81,25 @@ test('a server that fails for another reason keeps its database', async () => {
     stderr: expect.stringContaining('disk is full'),
   });
   expect(existsSync(database)).toBe(true);
+});
+
+test('behind a proxy a run gets done: the node and halctl go through it, and nothing for this machine does', async () => {
+  const proxy = await startForwardProxy();
+  const proxied = await Stack.prepare({ projects: { app: {} } });
+  try {
+    const { machine, api, ports } = proxied;
+    const url = behindProxy(api.url);
+    Object.assign(machine.env, proxy.env, { https_proxy: proxy.env.HTTPS_PROXY });
+    machine.teach('app', byPrompt([REPORT_DONE]));
+    await proxied.startSupervisor();
+    await proxied.startAgent({ agent: { supervisor_url: url } });
+    await api.reaches((await api.start('app')).id, 'done');
+
+    expect((await proxied.halctl('nodes', '--url', url).finished()).stdout).toContain('node-1');
+    expect(new Set(proxy.served)).toEqual(new Set([`CONNECT ${ports.http}`, `GET ${ports.http}`]));
+    expect(proxy.refused.filter((request) => /127\.0\.0\.1|localhost/.test(request))).toEqual([]);
+  } finally {
+    await proxied.destroy();
+    proxy.close();
+  }
 });

@@ -21,6 +21,7 @@ import {
 } from '../../../protocol/temporal/index.js';
 import { type Endpoint, hideKey } from './endpoint.js';
 import { hasSearchAttributes, prepareNamespace } from './namespace.js';
+import { routeGrpc } from './proxy.js';
 import { Retries } from './retries.js';
 import { applySchedule, type Schedule } from './schedules.js';
 
@@ -67,7 +68,7 @@ export class WorkflowClient {
   constructor(private readonly endpoint: Endpoint) {
     this.connection = Connection.lazy({
       ...endpoint.connection,
-      channelArgs: QUICK_RECONNECT,
+      channelArgs: { ...QUICK_RECONNECT, ...routeGrpc(endpoint.proxy) },
       interceptors: [makeGrpcRetryInterceptor(this.retries.options)],
       connectTimeout: CALL_DEADLINE_MS,
     });

@@ -11,6 +11,7 @@ import { HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import { findTemporalCli } from './cli.js';
 import { damageIn, EmbeddedDatabase } from './database.js';
+import { GRPC_DIRECT } from './proxy.js';
 
 const RESTART_BACKOFF = { firstMs: 200, ceilingMs: 10_000 };
 const ANSWER_TIMEOUT_MS = 5000;
@@ -156,9 +157,8 @@ async function choosePorts(
 
 async function answers(port: number): Promise<boolean> {
   try {
-    await (
-      await Connection.connect({ address: `${LOOPBACK}:${port}`, connectTimeout: ANSWER_TIMEOUT_MS })
-    ).close();
+    const options = { address: `${LOOPBACK}:${port}`, connectTimeout: ANSWER_TIMEOUT_MS, channelArgs: GRPC_DIRECT };
+    await (await Connection.connect(options)).close();
     return true;
   } catch {
     return false;

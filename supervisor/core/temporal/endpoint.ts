@@ -6,10 +6,12 @@ import { LOOPBACK } from '../../../platform/ports.js';
 import type { TemporalConfig } from '../../../protocol/config/supervisor.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import type { EmbeddedDetails } from './embedded.js';
+import { temporalProxyFor } from './proxy.js';
 
 /** Where Temporal is, and how to get in. */
 export interface Endpoint {
   connection: { address: string; apiKey?: string | undefined; tls?: TLSConfig | undefined };
+  proxy?: URL | undefined;
   namespace: string;
   uiUrl: string | null;
   /** Set for the embedded server only: another's retention is its operator's to choose. */
@@ -34,7 +36,7 @@ export function externalEndpoint(
     apiKey: api_key ? checkedKey(api_key) : undefined,
     tls: tls ? readTls(tls) : undefined,
   };
-  return { connection, namespace, uiUrl: ui_url, retentionDays: null };
+  return { connection, proxy: temporalProxyFor(address), namespace, uiUrl: ui_url, retentionDays: null };
 }
 
 /** For text from Temporal, as a server or a gateway may quote the key that it refuses. */

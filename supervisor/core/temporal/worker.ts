@@ -16,6 +16,7 @@ import { HalError, messageOf } from '../../../protocol/errors.js';
 import { TASK_QUEUE } from '../../../protocol/temporal/index.js';
 import { WORKFLOW_BUNDLE } from './client.js';
 import { type Endpoint, hideKey } from './endpoint.js';
+import { workerProxyOf } from './proxy.js';
 
 const HEARTBEAT_MS = 500;
 const RECONNECT_BACKOFF = { firstMs: 200, ceilingMs: 2000 };
@@ -52,7 +53,8 @@ export class TemporalWorker {
   }
 
   private async workOnce(signal: AbortSignal): Promise<void> {
-    const connection = await NativeConnection.connect(this.endpoint.connection);
+    const { connection: options, proxy } = this.endpoint;
+    const connection = await NativeConnection.connect({ ...options, proxy: proxy && workerProxyOf(proxy) });
     try {
       const worker = await Worker.create({
         connection,

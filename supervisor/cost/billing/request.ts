@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { describeRoute } from '../../../platform/proxy/rules.js';
 import { withTimeLimit } from '../../../platform/waiting.js';
 import { retryAfterMs } from '../../../protocol/provider-errors.js';
-import { codeOf } from '../../../protocol/errors.js';
+import { codeOf, HalError } from '../../../protocol/errors.js';
 import { oneLine } from '../../../protocol/text.js';
 import { BillFailure, malformed, outage } from './failure.js';
 import { jsonIn } from '../../../protocol/input/json.js';
@@ -78,9 +79,11 @@ async function send(
     return { status: response.status, headers: response.headers, json: jsonIn(await response.text()) };
   } catch (error) {
     if (signal.aborted) throw outage(`${url.host} does not answer in time`);
+    const cause = z.object({ cause: z.unknown() }).safeParse(error).data?.cause;
+    if (cause instanceof HalError) throw new BillFailure(cause.message.replace(/\.$/, ''), cause.hint);
     // Only the code: the messages of `fetch` can quote a header or the address.
-    const code = codeOf(z.object({ cause: z.unknown() }).safeParse(error).data?.cause);
-    throw outage(`${url.host} cannot be reached${code === undefined ? '' : ` (${code})`}`);
+    const code = codeOf(cause);
+    throw outage(`${describeRoute(url.href, url.host)} cannot be reached${code === undefined ? '' : ` (${code})`}`);
   }
 }
 

@@ -9,6 +9,7 @@ import type { Chat, ChatDescriptor, ChatListener, ChatMessage, Posted, PostOptio
 import { slashCommandsOf } from './commands.js';
 import { draw } from './drawing.js';
 import { Gateway } from './gateway.js';
+import { importDiscord } from './library.js';
 
 const CODES = { unknownMessage: 10008, threadArchived: 50083, threadExists: 160004, threadLocked: 160005 };
 const PERMISSIONS = [
@@ -25,7 +26,7 @@ const A_WEEK_IN_MINUTES = 10_080;
 const Identified = z.object({ id: z.string() });
 
 export const discord: ChatDescriptor<DiscordConfig> = {
-  open: async (config) => new DiscordChat(await import('discord.js'), config),
+  open: async (config) => new DiscordChat(await importDiscord(), config),
   commandPrefix: '/',
   hasRoles: true,
 };

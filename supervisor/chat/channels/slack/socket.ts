@@ -1,6 +1,7 @@
 import type * as Bolt from '@slack/bolt';
 import * as z from 'zod';
 import { aborted } from '../../../../platform/daemon.js';
+import { proxyDispatcher } from '../../../../platform/proxy/dispatcher.js';
 import type { ChatListener, Person } from '../port.js';
 import { draw, PRESS, unescape } from './drawing.js';
 import { overlapOnRefresh } from './refresh.js';
@@ -43,6 +44,7 @@ export async function listenOnSocket(
     appToken,
     logger,
     autoReconnectEnabled: false,
+    dispatcher: await proxyDispatcher(),
     installerOptions: { clientOptions: { ...clientOptions } },
   });
   const app = new App({

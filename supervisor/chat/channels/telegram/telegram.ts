@@ -1,5 +1,7 @@
+import type { Agent } from 'node:http';
 import type * as Grammy from 'grammy';
 import { aborted } from '../../../../platform/daemon.js';
+import { proxyAgentFor } from '../../../../platform/proxy/agents.js';
 import { pause } from '../../../../platform/waiting.js';
 import { toUnderscoreName } from '../../../../protocol/arguments/chat-line.js';
 import type { TelegramConfig } from '../../../../protocol/config/channels.js';
@@ -11,6 +13,7 @@ import { draw } from './drawing.js';
 import { menuOf } from './menu.js';
 import { handleUpdates } from './updates.js';
 
+const API_URL = 'https://api.telegram.org';
 const POLL_SECONDS = 30;
 const CONFLICT = 409;
 const ANSWER_TRIES = 3;
@@ -18,7 +21,7 @@ const BAD_CHANNEL =
   /chat not found|upgraded to a supergroup|not enough rights|no rights|CHAT_\w+|TOPIC_CLOSED/;
 
 export const telegram: ChatDescriptor<TelegramConfig> = {
-  open: async (config) => new TelegramChat(await import('grammy'), config),
+  open: async (config) => new TelegramChat(await import('grammy'), config, await proxyAgentFor(config.api_url ?? API_URL)),
   commandPrefix: '/',
   spellCommand: toUnderscoreName,
   isPublic: true,
@@ -33,6 +36,7 @@ class TelegramChat implements Chat {
   constructor(
     private readonly library: typeof Grammy,
     private readonly config: TelegramConfig,
+    private readonly proxyAgent: Agent | undefined,
   ) {
     this.api = new library.Api(config.bot_token, this.clientOptions(0));
   }
@@ -133,10 +137,10 @@ class TelegramChat implements Chat {
   }
 
   private clientOptions(pollSeconds: number): Grammy.ApiClientOptions {
-    const { api_url } = this.config;
     return {
       timeoutSeconds: pollSeconds + REQUEST_LIMIT_MS / 1000,
-      ...(api_url && { apiRoot: api_url.replace(/\/+$/, '') }),
+      apiRoot: (this.config.api_url ?? API_URL).replace(/\/+$/, ''),
+      ...(this.proxyAgent && { baseFetchConfig: { agent: this.proxyAgent } }),
     };
   }
 }
