@@ -177,7 +177,11 @@ export class HubConnection {
     advice: string = 'Check supervisor_url, and that the supervisor runs.',
   ): HalError {
     const hint = `The agent keeps trying. ${advice}`;
-    return new HalError('unreachable', `No link to the supervisor at ${describeRoute(this.options.url)}: ${why}.`, hint);
+    return new HalError(
+      'unreachable',
+      `No link to the supervisor at ${describeRoute(this.options.url)}: ${why}.`,
+      hint,
+    );
   }
 }
 

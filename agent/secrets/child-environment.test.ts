@@ -37,6 +37,13 @@ test("what another package's script added stays", () => {
 test('behind a proxy, sessions and jobs reach this machine directly', () => {
   const no_proxy = 'corp.test,localhost,127.0.0.1,::1';
   const proxy = { HTTP_PROXY: 'http://proxy.test' };
-  expect(childEnvironment({ ...proxy, NO_PROXY: 'corp.test' }, TOKEN)).toEqual({ ...proxy, no_proxy, NO_PROXY: no_proxy });
-  expect(childEnvironment({ ...proxy, no_proxy: '*' }, TOKEN)).toMatchObject({ no_proxy: '*', NO_PROXY: '*' });
+  expect(childEnvironment({ ...proxy, NO_PROXY: 'corp.test' }, TOKEN)).toEqual({
+    ...proxy,
+    no_proxy,
+    NO_PROXY: no_proxy,
+  });
+  expect(childEnvironment({ ...proxy, no_proxy: '*' }, TOKEN)).toMatchObject({
+    no_proxy: '*',
+    NO_PROXY: '*',
+  });
 });

@@ -39,7 +39,13 @@ async function run(code: string, env: object = {}) {
     packages: 'external',
     write: false,
   });
-  const options = { cwd, input: outputFiles[0].text, env: { ...proxy.env, ...env }, extendEnv: false, timeout: 30_000 };
+  const options = {
+    cwd,
+    input: outputFiles[0].text,
+    env: { ...proxy.env, ...env },
+    extendEnv: false,
+    timeout: 30_000,
+  };
   return (await execa(process.execPath, ['--input-type=module'], options)).stdout;
 }
 
@@ -52,7 +58,9 @@ async function listening(server) {
 test("fetch, halctl and a WebSocket tunnel to a host with TLS, and reach this machine's directly", async () => {
   const authority = new Authority(newFolder());
   const { cert, key } = authority.issue('hub', `DNS:${PROXIED_HOST},IP:127.0.0.1`);
-  const server = createServer({ cert: readFileSync(cert), key: readFileSync(key) }, (_, reply) => reply.end());
+  const server = createServer({ cert: readFileSync(cert), key: readFileSync(key) }, (_, reply) =>
+    reply.end(),
+  );
   new WebSocketServer({ server }).on('connection', (socket) => socket.send('hello'));
   const port = await listening(server);
 
@@ -73,8 +81,16 @@ test("fetch, halctl and a WebSocket tunnel to a host with TLS, and reach this ma
 });
 
 test.each([
-  ['discord', startDiscord, (fake) => ({ bot_token: fake.token, guild_id: fake.ids.guild, api_url: fake.apiUrl })],
-  ['slack', startSlack, (fake) => ({ bot_token: fake.botToken, app_token: fake.appToken, api_url: fake.apiUrl })],
+  [
+    'discord',
+    startDiscord,
+    (fake) => ({ bot_token: fake.token, guild_id: fake.ids.guild, api_url: fake.apiUrl }),
+  ],
+  [
+    'slack',
+    startSlack,
+    (fake) => ({ bot_token: fake.botToken, app_token: fake.appToken, api_url: fake.apiUrl }),
+  ],
   ['telegram', startTelegram, (fake) => ({ bot_token: fake.token, api_url: fake.url })],
 ])('%s connects through the proxy', async (name, start, configOf) => {
   const fake = await start();
@@ -87,7 +103,8 @@ test.each([
     console.log(problem ?? 'connected')`,
   );
   expect([printed, proxy.refused]).toEqual(['connected', []]);
-  if (name === 'discord') expect(proxy.served).toContain(`CONNECT ${new URL(fake.url).port}`);
+  // Only Discord's gateway takes a tunnel: undici upgrades a plain request.
+  expect(proxy.served.includes(`CONNECT ${new URL(fake.url).port}`)).toBe(name === 'discord');
 });
 
 test.each([

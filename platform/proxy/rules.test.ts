@@ -35,10 +35,13 @@ test.each([
   expect(proxyFor(`https://${host}`, { ...BOTH, NO_PROXY }) === undefined).toBe(isExempt);
 });
 
-test.each(['socks5://kim:secret@proxy.test', 'http://kim:secret@'])('%s is refused, and not quoted', (https_proxy) => {
-  expect(thrownBy(() => proxyFor('https://hub.test', { https_proxy }))).toMatchObject({
-    code: 'bad_config',
-    message: 'https_proxy is not the address of an HTTP proxy.',
-  });
-  expect(proxyFor('https://localhost', { https_proxy })).toBeUndefined();
-});
+test.each(['socks5://kim:secret@proxy.test', 'http://kim:secret@'])(
+  '%s is refused, and not quoted',
+  (https_proxy) => {
+    expect(thrownBy(() => proxyFor('https://hub.test', { https_proxy }))).toMatchObject({
+      code: 'bad_config',
+      message: 'https_proxy is not the address of an HTTP proxy.',
+    });
+    expect(proxyFor('https://localhost', { https_proxy })).toBeUndefined();
+  },
+);

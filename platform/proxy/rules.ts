@@ -19,7 +19,10 @@ export function proxyFor(address: string | URL, env: NodeJS.ProcessEnv = process
   const host = withoutBrackets(hostname);
   if (!proxy || isLoopback(host) || isWildcardAddress(host)) return undefined;
 
-  const exemptions = valueOf('no_proxy', env).toLowerCase().match(/[^\s,]+/g) ?? [];
+  const exemptions =
+    valueOf('no_proxy', env)
+      .toLowerCase()
+      .match(/[^\s,]+/g) ?? [];
   const isExempt = exemptions.some((entry) => exempts(entry, host, port || (isSecure ? '443' : '80')));
   return isExempt ? undefined : parseProxy(proxy, variable);
 }

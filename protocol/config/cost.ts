@@ -63,7 +63,9 @@ const Providers = z
         .array(text)
         .min(1, 'must name at least one service')
         .default(['Vertex AI', 'Gemini API'])
-        .describe("The Google Cloud services that count, as the export's `service.description` names them. `Vertex AI` includes the Claude models."),
+        .describe(
+          "The Google Cloud services that count, as the export's `service.description` names them. `Vertex AI` includes the Claude models.",
+        ),
       max_scan_gib: numeric(z.number().min(0.01).max(1_000_000))
         .default(20)
         .describe('The most that one poll may scan in BigQuery, which refuses a larger query at no charge.'),

@@ -1,4 +1,4 @@
-import { createServer, request } from 'node:http';
+import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import { connect, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 
@@ -6,6 +6,13 @@ import { text } from 'node:stream/consumers';
 export const PROXIED_HOST = 'behind-the-proxy.test';
 
 export const behindProxy = (address: string) => address.replaceAll('127.0.0.1', PROXIED_HOST);
+
+async function relay(reply: IncomingMessage, outgoing: ServerResponse) {
+  const { 'content-length': _length, ...headers } = reply.headers;
+  outgoing.writeHead(reply.statusCode, headers);
+  if (headers['content-type']?.includes('json')) outgoing.end(behindProxy(await text(reply).catch(() => '')));
+  else reply.pipe(outgoing);
+}
 
 /** An HTTP proxy that wants a login, and refuses every other host. Addresses in JSON replies get its name too. */
 export async function startForwardProxy() {
@@ -26,19 +33,20 @@ export async function startForwardProxy() {
   function join(client: Socket, { host, port }, greeting = '') {
     const upstream = connect(port, host).on('error', () => client.destroy());
     upstream.write(greeting);
-    client.on('close', () => upstream.destroy()).pipe(upstream).pipe(client);
+    client
+      .on('close', () => upstream.destroy())
+      .pipe(upstream)
+      .pipe(client);
   }
 
   const server = createServer((incoming, outgoing) => {
     const target = admit(incoming);
     if (!target) return void outgoing.writeHead(403).end();
     const { method, headers } = incoming;
-    const upstream = request({ ...target, method, headers, agent: false }, async (reply) => {
-      const { 'content-length': _length, ...kept } = reply.headers;
-      outgoing.writeHead(reply.statusCode, kept);
-      if (kept['content-type']?.includes('json')) outgoing.end(behindProxy(await text(reply).catch(() => '')));
-      else reply.pipe(outgoing);
-    });
+    const upstream = request(
+      { ...target, method, headers, agent: false },
+      (reply) => void relay(reply, outgoing),
+    );
     incoming.pipe(upstream.on('error', () => outgoing.destroy()));
   });
   server.on('connection', (socket) => sockets.add(socket.on('error', () => {})));

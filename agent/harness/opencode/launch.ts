@@ -78,7 +78,9 @@ export async function planLaunch(settings: OpencodeSettings): Promise<Launch<Ser
   const variables = Object.entries(credentials).map((pair) => pair.join('='));
   // It runs with a person's own proxy variables.
   const direct = ['no_proxy', 'NO_PROXY'].map((variable) => `${variable}="${LOOPBACK},$${variable}"`);
-  const attach = [...variables, ...direct, 'exec', shellQuote(command), adapter.attachArguments(url)].join(' ');
+  const attach = [...variables, ...direct, 'exec', shellQuote(command), adapter.attachArguments(url)].join(
+    ' ',
+  );
   writeAtomically(attachScriptOf(settings), `#!/bin/sh\n${attach}\n`, 0o700);
 
   return {

@@ -23,7 +23,10 @@ async function listen(name, config: object, fake: { close(): unknown }, commands
   };
   const stop = new AbortController();
   const ended = (await openChat(name, config)).listen(listener, stop.signal).catch((error) => error);
-  cleanups.push(() => (stop.abort(), ended), fake.close);
+  cleanups.push(
+    () => (stop.abort(), ended),
+    () => fake.close(),
+  );
   await Promise.race([ended, waitFor(() => listener.onState.mock.calls.length > 0)]);
   return { ...listener, perform, ended };
 }
@@ -48,7 +51,10 @@ describe('Telegram', () => {
 
   test('takes the menu of a far larger catalogue', async () => {
     const fake = await startTelegram();
-    const commands = Array.from({ length: 150 }, (_, n) => ({ name: `command ${n}`, summary: 'é'.repeat(300) }));
+    const commands = Array.from({ length: 150 }, (_, n) => ({
+      name: `command ${n}`,
+      summary: 'é'.repeat(300),
+    }));
     await listen('telegram', configOf(fake), fake, commands);
     expect(await waitFor(() => fake.commands().length)).toBe(100);
   });
@@ -83,7 +89,11 @@ describe('Discord', () => {
 });
 
 describe("Slack's refresh", () => {
-  const configOf = ({ botToken, appToken, apiUrl }) => ({ bot_token: botToken, app_token: appToken, api_url: apiUrl });
+  const configOf = ({ botToken, appToken, apiUrl }) => ({
+    bot_token: botToken,
+    app_token: appToken,
+    api_url: apiUrl,
+  });
 
   test('opens the next connection beside the old one, and each command is carried out once', async () => {
     const fake = await startSlack();

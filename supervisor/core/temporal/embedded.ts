@@ -157,7 +157,11 @@ async function choosePorts(
 
 async function answers(port: number): Promise<boolean> {
   try {
-    const options = { address: `${LOOPBACK}:${port}`, connectTimeout: ANSWER_TIMEOUT_MS, channelArgs: GRPC_DIRECT };
+    const options = {
+      address: `${LOOPBACK}:${port}`,
+      connectTimeout: ANSWER_TIMEOUT_MS,
+      channelArgs: GRPC_DIRECT,
+    };
     await (await Connection.connect(options)).close();
     return true;
   } catch {

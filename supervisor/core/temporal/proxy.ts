@@ -27,5 +27,9 @@ export function routeGrpc(proxy: URL | undefined): Record<string, number> {
 /** The worker's native connection reads no variable. */
 export function workerProxyOf({ hostname, port, username, password }: URL): NativeConnectionOptions['proxy'] {
   const login = { username: decodeURIComponent(username), password: decodeURIComponent(password) };
-  return { type: 'http-connect', targetHost: `${hostname}:${port || 80}`, basicAuth: username ? login : undefined };
+  return {
+    type: 'http-connect',
+    targetHost: `${hostname}:${port || 80}`,
+    basicAuth: username ? login : undefined,
+  };
 }

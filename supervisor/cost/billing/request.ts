@@ -83,7 +83,9 @@ async function send(
     if (cause instanceof HalError) throw new BillFailure(cause.message.replace(/\.$/, ''), cause.hint);
     // Only the code: the messages of `fetch` can quote a header or the address.
     const code = codeOf(cause);
-    throw outage(`${describeRoute(url.href, url.host)} cannot be reached${code === undefined ? '' : ` (${code})`}`);
+    throw outage(
+      `${describeRoute(url.href, url.host)} cannot be reached${code === undefined ? '' : ` (${code})`}`,
+    );
   }
 }
 

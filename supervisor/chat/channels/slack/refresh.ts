@@ -14,7 +14,10 @@ const RefreshNotice = z.object({
  * Slack replaces a connection every few hours, and announces that. With its own reconnection off, the client would hang
  * up at the notice. This keeps the first notice from it, and starts it again: it then serves both until the old one ends.
  */
-export function overlapOnRefresh(client: Bolt.SocketModeReceiver['client'], onFailure: (error: unknown) => void): void {
+export function overlapOnRefresh(
+  client: Bolt.SocketModeReceiver['client'],
+  onFailure: (error: unknown) => void,
+): void {
   const listeners = client.listeners(FRAME);
   const replaced = new WeakSet<object>();
   client.removeAllListeners(FRAME).on(FRAME, (data: unknown, isBinary: boolean, socket: object) => {

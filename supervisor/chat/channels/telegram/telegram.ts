@@ -21,7 +21,8 @@ const BAD_CHANNEL =
   /chat not found|upgraded to a supergroup|not enough rights|no rights|CHAT_\w+|TOPIC_CLOSED/;
 
 export const telegram: ChatDescriptor<TelegramConfig> = {
-  open: async (config) => new TelegramChat(await import('grammy'), config, await proxyAgentFor(config.api_url ?? API_URL)),
+  open: async (config) =>
+    new TelegramChat(await import('grammy'), config, await proxyAgentFor(config.api_url ?? API_URL)),
   commandPrefix: '/',
   spellCommand: toUnderscoreName,
   isPublic: true,
