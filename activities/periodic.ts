@@ -8,6 +8,7 @@ export interface PeriodicActivities {
 /** Each works for a few seconds, and says whether it has left something. */
 export interface RetentionActivities {
   pruneEvents(): Promise<Pruning>;
+  pruneRecords(): Promise<Pruning>;
   pruneSnapshots(): Promise<Pruning>;
 }
 

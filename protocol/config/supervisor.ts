@@ -215,7 +215,7 @@ const Sections = z.strictObject({
   retention_days: numeric(z.number().positive().max(36_500))
     .default(30)
     .describe(
-      "How long events, the snapshots of ended runs, and embedded Temporal's finished workflows are [kept](backup.md#retention).",
+      "How long events, the snapshots and working records of ended runs, and embedded Temporal's finished workflows are [kept](backup.md#retention).",
     ),
   manifest: text
     .nullable()

@@ -58,7 +58,7 @@ const RESULT_COLUMNS = {
   summary: column.text,
   feedback: column.textOrNull,
 };
-type Schema = SchemaOf<'checkAttempts', typeof ATTEMPT_COLUMNS> &
+export type ChecksSchema = SchemaOf<'checkAttempts', typeof ATTEMPT_COLUMNS> &
   SchemaOf<'checkResults', typeof RESULT_COLUMNS>;
 
 const MOST_OUTCOMES = 100;
@@ -141,7 +141,7 @@ export class AttemptTable {
 
   /** Newest first. */
   outcomesOf(runId: string): CheckOutcome[] {
-    const outcomes = queryBuilder<Schema>()
+    const outcomes = queryBuilder<ChecksSchema>()
       .selectFrom('checkResults')
       .innerJoin('checkAttempts', 'id', 'attemptId')
       .select(['name as check', 'summary', 'feedback', 'pinnedCommit as commit'])

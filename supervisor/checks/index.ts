@@ -1,6 +1,6 @@
 // What a reported result has to pass: verify, the secrets scan and reviews.
 
-export { AttemptTable } from './attempts.js';
+export { AttemptTable, type ChecksSchema } from './attempts.js';
 export type { Attempt, Check, CheckResult } from './check.js';
 export { createChecks } from './checks.js';
 export { type CheckServices, checksGroup } from './group.js';

@@ -29,3 +29,4 @@ export { DATABASE_FILE, type Statement, Store, type WriteBuffer } from './store/
 export { type SchemaOf, Table } from './store/table.js';
 export { TEMPORAL_ALERT } from './temporal/health.js';
 export { TEMPORAL_DESTINATIONS } from './temporal/registry.js';
+export type { WorkflowsSchema } from './temporal/registry-table.js';

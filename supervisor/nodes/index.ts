@@ -6,6 +6,6 @@ export { NodeTable } from './fleet/table.js';
 export { type NodeServices, nodesGroup } from './group.js';
 export * from './hooks.js';
 export { PostedRequests } from './hub/posted-requests.js';
-export { type EndedJob, type JobOutline, wasCutOff } from './jobs/jobs.js';
+export { type EndedJob, type JobOutline, type JobsSchema, REPORTED_JOBS, wasCutOff } from './jobs/jobs.js';
 export { describeOutput, wakeMessage } from './jobs/wording.js';
 export { isNewerThanSupervisor, NO_LAUNCHER } from './upgrades/versions.js';

@@ -10,6 +10,7 @@ export { PERSON_HOLD, RESTORE_HOLD } from './holds.js';
 export * from './hooks.js';
 export type { Change } from './lifecycle.js';
 export { RunLookup } from './lookup.js';
+export type { MessagesSchema } from './messages.js';
 export { roleAmong, Roles } from './roles/roles.js';
 export { RunRoles } from './roles/run-roles.js';
 export * from './run.js';

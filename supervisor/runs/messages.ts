@@ -4,7 +4,7 @@ import { runInjected, runResumed } from '../../protocol/events/index.js';
 import type { RunView, SignalName, WakeCause } from '../../protocol/temporal/index.js';
 import { shorten } from '../../protocol/text.js';
 import type { Turn } from '../../protocol/turns.js';
-import { column, type RowOf, type Table } from '../core/index.js';
+import { column, type RowOf, type SchemaOf, type Table } from '../core/index.js';
 import type { RunParts } from './runs.js';
 
 /** With the goal, they have to fit the frame that starts a new session. */
@@ -26,6 +26,7 @@ const COLUMNS = {
   cause: z.custom<WakeCause>().nullable(),
   delivered: column.flag,
 };
+export type MessagesSchema = SchemaOf<'messages', typeof COLUMNS>;
 
 /** What people tell a run. A message is a row until its session has it, so no restart loses one. */
 export class RunMessages {

@@ -71,6 +71,7 @@ export class SessionTools implements Capability {
     this.answers = deps.store.migrate('tools', MIGRATIONS).table('toolAnswers', COLUMNS);
     deps.registry.declare({
       type: WORKFLOW,
+      isTransient: true,
       describe({ payload }) {
         const { tool, runId } = Call.parse(payload);
         return { input: { tool, runId }, summary: `Run ${runId} calls ${tool}`, attributes: { run: runId } };

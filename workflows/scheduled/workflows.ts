@@ -5,9 +5,10 @@ import { step } from '../steps.js';
 const MOST_STEPS = 100;
 
 /** Started by a Schedule. */
-export async function retention(): Promise<{ events: number; runs: number }> {
+export async function retention(): Promise<{ events: number; records: number; runs: number }> {
   return {
     events: await repeat(() => step('Prune old events').pruneEvents()),
+    records: await repeat(() => step('Prune old records').pruneRecords()),
     runs: await repeat(() => step("Prune old runs' snapshots").pruneSnapshots()),
   };
 }

@@ -1,14 +1,12 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { HalError } from '../../../protocol/errors.js';
-import { type Actor, column, maySee, type Table } from '../../core/index.js';
+import { type Actor, column, maySee, type SchemaOf, type Table } from '../../core/index.js';
 import type { RunServices } from '../../runs/index.js';
 
 const MIGRATIONS = [
   'CREATE TABLE chat_buttons (id TEXT PRIMARY KEY, action TEXT NOT NULL, pressed_by TEXT, made_at INTEGER NOT NULL) WITHOUT ROWID;',
 ];
-
-const KEPT_MS = 90 * 24 * 60 * 60 * 1000;
 
 /** What a press does. */
 const Action = z.object({
@@ -29,6 +27,7 @@ const COLUMNS = {
   pressedBy: column.textOrNull,
   madeAt: column.number,
 };
+export type ChatButtonsSchema = SchemaOf<'chatButtons', typeof COLUMNS>;
 
 /** A chat carries only a button's id. What it does is a row here, so it outlives a restart and cannot be made up. */
 export class Buttons {
@@ -63,12 +62,6 @@ export class Buttons {
 
   markPressed(id: string, by: string): void {
     this.table.update({ id }, { pressedBy: by });
-  }
-
-  deleteExpired(): void {
-    this.deps.store.queries.run(
-      this.table.db.deleteFrom('chatButtons').where('madeAt', '<', Date.now() - KEPT_MS),
-    );
   }
 
   private isVisible({ run, approvalId }: Action, actor: Actor): boolean {

@@ -32,7 +32,6 @@ export function createNotifications(
     notifier,
     commands: [testHandler(channels, deps.settings)],
     start() {
-      composer.buttons.deleteExpired();
       notifier.start();
       channels.start({ handler, onReply: (person, reply) => replies.receive(person, reply) });
     },

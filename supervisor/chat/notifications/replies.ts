@@ -20,6 +20,7 @@ import {
   maySee,
   onEvent,
   type Post,
+  type SchemaOf,
   type Table,
 } from '../../core/index.js';
 import type { ApprovalRow, RunServices, StoredRun } from '../../runs/index.js';
@@ -46,6 +47,7 @@ const COLUMNS = {
   /** The run message that the reply became. Null if it answered a question, or was not passed on. */
   messageId: column.numberOrNull,
 };
+export type ChatRepliesSchema = SchemaOf<'chatReplies', typeof COLUMNS>;
 
 const TRANSCRIPT_TAIL = 200;
 /** The tolerated difference between the service's clock and the supervisor's. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { CHATS } from '../../../protocol/config/channels.js';
-import { column, type Post, type RowOf, type Table } from '../../core/index.js';
+import { column, type Post, type RowOf, type SchemaOf, type Table } from '../../core/index.js';
 import type { RunServices } from '../../runs/index.js';
 import type { Channels, ChatChannel, MessageWeight } from '../channels/channels.js';
 import type { ChatMessage, Posted } from '../channels/port.js';
@@ -21,6 +21,7 @@ const COLUMNS = {
   runId: column.textOrNull,
   approvalId: column.textOrNull,
 };
+export type ChatMessagesSchema = SchemaOf<'chatMessages', typeof COLUMNS>;
 type MessageRow = RowOf<typeof COLUMNS>;
 
 export interface SendOptions {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { column, type RowOf } from '../store/columns.js';
 import type { Store } from '../store/store.js';
-import type { Table } from '../store/table.js';
+import type { SchemaOf, Table } from '../store/table.js';
 
 const MIGRATIONS = [
   `CREATE TABLE workflows (
@@ -17,6 +17,8 @@ const MIGRATIONS = [
    DELETE FROM outbox WHERE kind = 'run.sweep';
    DROP TABLE IF EXISTS unread_news;
    DELETE FROM migrations WHERE capability = 'sweep';`,
+  `ALTER TABLE workflows ADD COLUMN closed_at TEXT;
+   UPDATE workflows SET closed_at = strftime('%Y-%m-%dT%H:%M:%fZ') WHERE closed;`,
 ];
 
 const COLUMNS = {
@@ -30,6 +32,7 @@ const COLUMNS = {
   /** Temporal has accepted this generation. */
   started: column.flag,
   closed: column.flag,
+  closedAt: column.textOrNull,
   /** Of the workflow code that this generation was made for. */
   codeVersion: column.textOrNull,
   /** The id of the child workflow that gets the signals at present. */
@@ -41,6 +44,7 @@ const COLUMNS = {
 };
 
 export type RegisteredWorkflow = RowOf<typeof COLUMNS>;
+export type WorkflowsSchema = SchemaOf<'workflows', typeof COLUMNS>;
 export type RegistryTable = Table<'workflows', typeof COLUMNS>;
 
 export function openRegistryTable(store: Store): RegistryTable {

@@ -36,6 +36,8 @@ type Launch = { key?: string; label?: string | undefined; nodeId?: string; paylo
 
 export interface WorkflowKind {
   type: string;
+  /** No record links to such a workflow, so retention may delete its row once it is closed. */
+  isTransient?: boolean;
   /** What a stranger needs to understand it in the Temporal UI. `input` is added to its key and generation. */
   describe(workflow: RegisteredWorkflow): Pick<WorkflowStart, 'summary' | 'attributes'> & { input?: object };
   /** A person has ended the workflow in Temporal. Unless this closes it, a new generation goes on. */
@@ -74,6 +76,10 @@ export class WorkflowRegistry implements Capability {
     this.kinds.set(kind.type, kind);
   }
 
+  transientTypes(): string[] {
+    return [...this.kinds.values()].flatMap(({ type, isTransient }) => (isTransient ? type : []));
+  }
+
   /** Other code could not replay a history, so an upgrade gives each workflow a new generation. */
   start(): void {
     const { store, workflows } = this.deps;
@@ -104,7 +110,7 @@ export class WorkflowRegistry implements Capability {
 
   /** The work is over, so its workflow may end. */
   close(key: string): void {
-    this.table.update({ key }, { closed: true, payload: null });
+    this.table.update({ key }, { closed: true, closedAt: new Date().toISOString(), payload: null });
     this.unread.forget(key);
   }
 

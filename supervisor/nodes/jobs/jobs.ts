@@ -6,6 +6,7 @@ import {
   type CoreServices,
   onEvent,
   type RowOf,
+  type SchemaOf,
   type Table,
 } from '../../core/index.js';
 import { jobEnded } from '../hooks.js';
@@ -22,6 +23,9 @@ const MIGRATIONS = [
 /** A command that kills its own shell looks like a reboot, and would be run again for ever. */
 const MOST_TRIES = 5;
 
+/** How many of a run's newest jobs its report lists, and so retention keeps. */
+export const REPORTED_JOBS = 100;
+
 const COLUMNS = {
   id: column.text,
   nodeId: column.text,
@@ -32,8 +36,10 @@ const COLUMNS = {
   /** Null while it runs. */
   outcome: JobEnd.shape.outcome.nullable(),
   exitCode: column.numberOrNull,
+  /** Null while it runs, and once retention has taken it. */
   output: column.textOrNull,
 };
+export type JobsSchema = SchemaOf<'jobs', typeof COLUMNS>;
 
 export type JobOutline = Pick<RowOf<typeof COLUMNS>, 'id' | 'command' | 'outcome' | 'exitCode'>;
 export type EndedJob = JobEnd & Pick<RowOf<typeof COLUMNS>, 'nodeId' | 'runId' | 'command' | 'wakesSession'>;

@@ -35,6 +35,7 @@ export function resyncAfterRestore(deps: RunServices): Capability {
   const reports = store.table('restoreReports', REPORT_COLUMNS);
   registry.declare({
     type: WORKFLOW,
+    isTransient: true,
     describe({ nodeId }) {
       const node = nodes.nameOf(nodeId ?? '');
       return { input: { node }, summary: `Catch up with ${node} after a restore`, attributes: { node } };

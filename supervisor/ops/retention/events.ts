@@ -3,8 +3,7 @@ import type { Event } from '../../../protocol/records/index.js';
 import type { NotificationsSchema } from '../../chat/index.js';
 import { queryBuilder, type Store } from '../../core/index.js';
 import type { RunsSchema } from '../../runs/index.js';
-
-const ROWS_IN_A_STEP = 500;
+import { ROWS_IN_A_STEP } from './slices.js';
 
 type Tables = RunsSchema & NotificationsSchema & { events: Pick<Event, 'id' | 'at' | 'runId'> };
 const db = queryBuilder<Tables>();

@@ -5,6 +5,7 @@ import { pruneSnapshots, snapshotRef } from '../../../protocol/requests/index.js
 import type { Capability } from '../../core/index.js';
 import type { RunServices, StoredRun } from '../../runs/index.js';
 import { eventSteps } from './events.js';
+import { recordSteps } from './records.js';
 import { inSlices } from './slices.js';
 
 const SHORTEST_INTERVAL_MS = 5000;
@@ -13,7 +14,7 @@ const LONGEST_INTERVAL_MS = 60 * 60_000;
 const STEP_MS = 10_000;
 const ANSWER_LIMIT_MS = 30_000;
 
-/** Prunes old events, and the snapshots of runs that ended long ago. */
+/** Prunes old events, and the working records and snapshots of runs that ended long ago. */
 export function createRetention(deps: RunServices): Capability {
   const keptMs = deps.config.retention_days * DAY_MS;
   const cutOff = (): string => new Date(Date.now() - keptMs).toISOString();
@@ -26,6 +27,7 @@ export function createRetention(deps: RunServices): Capability {
 
   const activities: RetentionActivities = {
     pruneEvents: inSlices(STEP_MS, () => eventSteps(deps.store, cutOff())),
+    pruneRecords: inSlices(STEP_MS, () => recordSteps(deps, cutOff())),
     pruneSnapshots: inSlices(STEP_MS, () => snapshotSteps(deps, cutOff())),
   };
   return { activities };

@@ -1,6 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Pruning } from '../../../activities/index.js';
 
+/** The most that one transaction deletes. */
+export const ROWS_IN_A_STEP = 500;
+
 type Pass = Iterator<number, void> | AsyncIterator<number, void>;
 
 /** Each call goes on where the last one stopped, so a slow step cannot starve those after it. */

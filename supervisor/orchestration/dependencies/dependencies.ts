@@ -43,6 +43,7 @@ export function createDependencies(deps: OrchestrationServices): Capability {
 
   registry.declare({
     type: WORKFLOW,
+    isTransient: true,
     describe({ payload }) {
       const wave = Wave.parse(payload);
       return {

@@ -34,6 +34,7 @@ export function checkReportedDone(
   store.migrate('reportedDone', MIGRATIONS);
   registry.declare({
     type: WORKFLOW,
+    isTransient: true,
     describe({ payload }) {
       const { project, nodeId } = Done.parse(payload);
       const node = nodes.get(nodeId)?.name;

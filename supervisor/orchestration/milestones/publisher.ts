@@ -39,6 +39,7 @@ export class Publisher {
   constructor(private readonly deps: PublisherDeps) {
     deps.registry.declare({
       type: WORKFLOW,
+      isTransient: true,
       describe({ key }) {
         const { project = '', commitId = null, nodeId = '' } = deps.table.find(milestoneIdOf(key)) ?? {};
         const [commit, node] = [shortCommit(commitId), deps.nodes.get(nodeId)?.name];

@@ -23,6 +23,7 @@ export function provisionWorkflow(deps: NeedsDeps, needs: Needs): Capability {
   const { store, table, hub, nodes, jobs, inbox, registry, manifests, checker } = deps;
   registry.declare({
     type: WORKFLOW,
+    isTransient: true,
     describe({ nodeId }) {
       const { name: node = '', projects } = nodes.get(nodeId ?? '') ?? {};
       return { input: { node, projects }, summary: `Provision ${node}`, attributes: { node } };

@@ -11,13 +11,11 @@ import {
 } from '../../../protocol/requests/index.js';
 import type { CheckServices } from '../../checks/index.js';
 import { type CommandHandler, handleAfter } from '../../core/index.js';
-import type { JobOutline } from '../../nodes/index.js';
+import { type JobOutline, REPORTED_JOBS } from '../../nodes/index.js';
 import { onlyVisits, type StoredRun } from '../../runs/index.js';
 import { markdownOf } from './markdown.js';
 import type { RunStatistics } from './statistics.js';
 import { ANSWER_LIMIT_MS, diffArgsOf } from './transcript-and-diff.js';
-
-const MOST_JOBS = 100;
 
 const PURPOSES: [prefix: string, JobOutcome['purpose']][] = [
   [GATE_JOB, 'gate'],
@@ -50,7 +48,7 @@ export function reportHandler(deps: CheckServices, statistics: RunStatistics): C
     return {
       run: runs.lookup.recordOf(runId),
       work,
-      jobs: jobs.newestOf(runId, MOST_JOBS).map(outcomeOf),
+      jobs: jobs.newestOf(runId, REPORTED_JOBS).map(outcomeOf),
       checks: attempts.outcomesOf(runId).toReversed(),
       reviews: reviews.table.of(runId).map((review) => ReviewVerdict.parse(review)),
       interventions: statistics.interventionsOf(runId),
