@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { codeOf, HalError, messageOf } from '../protocol/errors.js';
 import type { ReadyMessage } from '../protocol/ipc.js';
+import { watchForSleep } from './awake-clock.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
@@ -20,6 +21,7 @@ export async function runDaemon(
   // A library's exit handler would end the program on SIGXFSZ. Ignored, it is just a failed write, as on a full disk.
   process.on('SIGXFSZ', () => {});
   process.on('disconnect', () => stop.abort());
+  watchForSleep();
 
   try {
     await main(stop.signal);

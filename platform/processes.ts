@@ -58,38 +58,48 @@ export function cpuTimeMs(processes: ProcessIdentity[]): number {
 interface ListedProcess {
   pid: number;
   parentPid: number;
+  groupId: number;
   environment: string[];
 }
 
 function listProcesses(): ListedProcess[] {
   if (!HAS_PROC) {
-    return ps('-AEww', '-o', 'pid=,ppid=,command=')
+    return ps('-AEww', '-o', 'pid=,ppid=,pgid=,command=')
       .split('\n')
       .map((line) => line.trim().split(/\s+/))
-      .map(([pid, parentPid, ...environment]) => ({
+      .map(([pid, parentPid, groupId, ...environment]) => ({
         pid: Number(pid),
         parentPid: Number(parentPid),
+        groupId: Number(groupId),
         environment,
       }));
   }
   return readdirSync('/proc')
     .map(Number)
     .filter(Number.isInteger)
-    .map((pid) => ({
-      pid,
-      parentPid: Number(statFields(pid)[1]),
-      environment: readProc(`${pid}/environ`).split('\0'),
-    }));
+    .map((pid) => {
+      const [, parentPid, groupId] = statFields(pid);
+      const environment = readProc(`${pid}/environ`).split('\0');
+      return { pid, parentPid: Number(parentPid), groupId: Number(groupId), environment };
+    });
 }
 
 /**
  * Finds the processes whose environment has `variable` set to one of `values`, and their descendants. Unlike a process
- * group, such a marker survives `nohup` and `setsid`.
+ * group, such a marker survives `nohup` and `setsid`. But macOS hides the environment of its own shells, so `leader` and
+ * its process group count too. Give only a leader that was alive a moment ago: an old group's id may be another's by now.
  */
-export function findProcessesByEnv(variable: string, values: string[]): ProcessIdentity[] {
+export function findProcessesByEnv(variable: string, values: string[], leader?: ProcessIdentity): ProcessIdentity[] {
   const marks = new Set(values.map((value) => `${variable}=${value}`));
   const others = listProcesses().filter(({ pid }) => pid !== process.pid);
-  const found = new Set(others.filter(({ environment }) => environment.some((entry) => marks.has(entry))));
+  const isPidReused = leader && (identify(leader.pid) ?? leader).startedAt !== leader.startedAt;
+  const leaderPid = isPidReused ? undefined : leader?.pid;
+  const found = new Set(
+    others.filter(
+      ({ pid, groupId, environment }) =>
+        pid === leaderPid || groupId === leaderPid || environment.some((entry) => marks.has(entry)),
+    ),
+  );
 
   // Iterating a Set visits entries added during the loop, so this reaches all descendants.
   for (const { pid } of found) {
@@ -116,10 +126,10 @@ export async function endProcesses(processes: ProcessIdentity[], graceMs: number
   await pollFor(allEnded, { timeoutMs: GRACE_MS, intervalMs: 20 });
 }
 
-export async function endProcessesByEnv(variable: string, values: string[]): Promise<void> {
+export async function endProcessesByEnv(variable: string, values: string[], leader?: ProcessIdentity): Promise<void> {
   // A process may start another while it is being ended, so look again.
   for (let round = 0; round < KILL_ROUNDS; round++) {
-    const marked = findProcessesByEnv(variable, values);
+    const marked = findProcessesByEnv(variable, values, leader);
     if (marked.length === 0) return;
     await endProcesses(marked, round === 0 ? GRACE_MS : 0);
   }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { readRecord, readTextIfPresent, writeRecord } from './files.js';
 import { sha256 } from './hash.js';
-import { endProcesses, endProcessesByEnv, identify, isAlive, ProcessIdentity } from './processes.js';
+import { endProcesses, endProcessesByEnv, findProcessesByEnv, identify, isAlive, ProcessIdentity } from './processes.js';
 import { pollFor } from './waiting.js';
 
 const MARKER_VARIABLE = 'HAL_SERVER';
@@ -75,7 +75,12 @@ export class ServerProcess<Details> {
   /** Ends the server before its descendants, so that it cannot react to their exit. */
   async stop(): Promise<void> {
     const server = this.find();
-    if (server) await endProcesses([server.process]);
+    if (server) {
+      // Listed first: on macOS a shell shows no marker, and is found only through its parent.
+      const family = findProcessesByEnv(MARKER_VARIABLE, [this.marker], server.process);
+      await endProcesses([server.process]);
+      await endProcesses(family);
+    }
     await endProcessesByEnv(MARKER_VARIABLE, [this.marker]);
     rmSync(this.recordFile, { force: true });
   }

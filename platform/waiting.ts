@@ -1,12 +1,18 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Backoff, exponentialMs } from '../protocol/temporal/index.js';
+import { awakeMs, setAwakeTimeout } from './awake-clock.js';
 
-/** Node fires a timer that is longer than this at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
-
-/** Sleeps, and returns early without an error when the signal aborts. */
+/** Waits for that much waking time, and returns early without an error when the signal aborts. */
 export async function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
-  await sleep(Math.min(milliseconds, MAX_TIMER_MS), undefined, { signal }).catch(() => {});
+  if (signal?.aborted) return;
+  await new Promise<void>((resolve) => {
+    const cancel = setAwakeTimeout(end, milliseconds);
+    function end(): void {
+      cancel();
+      signal?.removeEventListener('abort', end);
+      resolve();
+    }
+    signal?.addEventListener('abort', end);
+  });
 }
 
 /** Waits for `work`, or throws `timeoutError()` when the time is up. Only work that takes the signal is then cancelled. */
@@ -26,11 +32,11 @@ export async function pollFor<Value>(
   probe: () => Value | Promise<Value>,
   { timeoutMs, intervalMs = 50, signal }: { timeoutMs: number; intervalMs?: number; signal?: AbortSignal },
 ): Promise<Value | undefined> {
-  const deadline = performance.now() + timeoutMs;
+  const deadline = awakeMs() + timeoutMs;
   while (!signal?.aborted) {
     const value = await probe();
     if (value) return value;
-    if (performance.now() >= deadline) break;
+    if (awakeMs() >= deadline) break;
     await pause(intervalMs, signal);
   }
   return undefined;

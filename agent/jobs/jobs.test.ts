@@ -93,6 +93,15 @@ test('what a job leaves in the background is ended', async () => {
   expect(identify(await childOf(job))).toBeUndefined();
 });
 
+test('a process that shows no environment, as a shell of macOS, is ended with its job', async () => {
+  const { start, finished, jobs } = startAgent();
+  const job = start("(env -i /bin/sh -c 'echo $$ > pid; /bin/sleep 60; :' >/dev/null 2>&1 &); sleep 60");
+  const orphan = await childOf(job);
+
+  await jobs.cancel(() => true);
+  expect([(await finished(job)).outcome, identify(orphan)]).toEqual(['cancelled', undefined]);
+});
+
 test('of 100 MB of output, a bounded part is ever on disk, and in the end only its two ends', async () => {
   const { start, finished, folder } = startAgent();
   const flood = "yes 'Some more output.' | head -c 100000000";

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { awakeMs } from '../../platform/awake-clock.js';
 import type { Logger } from '../../platform/log.js';
 import {
   cpuTimeMs,
@@ -21,6 +22,8 @@ const JOB_MARKER = 'HAL_JOB';
 const POLL_MS = 100;
 /** Few, as reading a job's CPU time scans all processes. */
 const SAMPLES_PER_STALL = 5;
+/** A smaller shift of a deadline is not worth a write. */
+const DEADLINE_SLACK_MS = 2000;
 
 const JobRecord = z.object({
   id: z.string(),
@@ -138,9 +141,11 @@ export class Jobs {
     this.emitStarted(job);
     const logError = (err: unknown): void =>
       this.log.error({ err, jobId: job.id, runId: job.runId }, 'A job could not be run.');
+    // A process that ended while the agent was down says nothing about its group's id now.
+    const endedUnseen = job.process !== null && !isAlive(job.process);
     const finished = launched
       .catch(logError)
-      .then(() => this.finish(job))
+      .then(() => this.finish(job, endedUnseen ? undefined : (job.process ?? undefined)))
       .catch(logError)
       .finally(() => {
         this.running.delete(job.id);
@@ -149,21 +154,25 @@ export class Jobs {
     this.running.set(job.id, { job, finished });
   }
 
-  private async finish(job: JobRecord): Promise<void> {
+  private async finish(job: JobRecord, leader: ProcessIdentity | undefined): Promise<void> {
     const files = this.filesOf(job);
     // Check the exit file too: the wrapper stays alive while a background process holds its output.
     const isRunning = (): boolean =>
       job.process !== null && isAlive(job.process) && files.exitCode() === null;
     const hasStalled = stallDetector(job, files);
-    // The wall clock is read once: the one that pollFor uses stops while the machine sleeps.
-    await pollFor(() => !isRunning() || job.endedBy !== null || hasStalled(), {
-      timeoutMs: job.deadline - Date.now(),
-      intervalMs: POLL_MS,
-    });
+    const timeoutMs = job.deadline - Date.now();
+    const endsAt = awakeMs() + timeoutMs;
+    await pollFor(
+      () => {
+        this.postponeDeadline(job, endsAt - awakeMs());
+        return !isRunning() || job.endedBy !== null || hasStalled();
+      },
+      { timeoutMs, intervalMs: POLL_MS },
+    );
 
     if (isRunning()) job.endedBy ??= hasStalled() ? 'stalled' : 'timed_out';
     if (job.endedBy) this.save(job);
-    await endProcessesByEnv(JOB_MARKER, [job.id]);
+    await endProcessesByEnv(JOB_MARKER, [job.id], leader);
 
     await this.hooks
       .afterExit(job, job.endedBy ? null : files.exitCode())
@@ -173,6 +182,14 @@ export class Jobs {
     this.emitFinished(job);
     this.save({ ...job, finished: true });
     files.shortenOutput();
+  }
+
+  /** The recorded deadline is by the wall clock, so it moves after a sleep, for the agent's next start. */
+  private postponeDeadline(job: JobRecord, leftMs: number): void {
+    const deadline = Date.now() + leftMs;
+    if (deadline - job.deadline < DEADLINE_SLACK_MS) return;
+    job.deadline = deadline;
+    this.save(job);
   }
 
   private emitFinished(job: JobRecord): void {
@@ -197,18 +214,18 @@ export class Jobs {
   }
 }
 
-function stallDetector({ id, stallMs }: JobRecord, files: JobFiles): () => boolean {
+function stallDetector({ id, stallMs, process }: JobRecord, files: JobFiles): () => boolean {
   if (stallMs === undefined) return () => false;
   const pulse = new ActivityClock();
-  let [stamp, readAt] = [files.outputStamp(), performance.now()];
+  let [stamp, readAt] = [files.outputStamp(), awakeMs()];
 
   return () => {
-    if (performance.now() - readAt >= stallMs / SAMPLES_PER_STALL) {
+    if (awakeMs() - readAt >= stallMs / SAMPLES_PER_STALL) {
       if (stamp !== files.outputStamp()) pulse.beat();
-      pulse.recordCpuTime(cpuTimeMs(findProcessesByEnv(JOB_MARKER, [id])));
-      [stamp, readAt] = [files.outputStamp(), performance.now()];
+      pulse.recordCpuTime(cpuTimeMs(findProcessesByEnv(JOB_MARKER, [id], process ?? undefined)));
+      [stamp, readAt] = [files.outputStamp(), awakeMs()];
     }
-    return pulse.quietMs - (performance.now() - readAt) >= stallMs;
+    return pulse.quietMs - (awakeMs() - readAt) >= stallMs;
   };
 }
 

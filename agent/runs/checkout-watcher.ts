@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { awakeMs } from '../../platform/awake-clock.js';
 import { readTextIfPresent } from '../../platform/files.js';
 import { pause } from '../../platform/waiting.js';
 import { checkoutChanged } from '../../protocol/events/index.js';
@@ -60,11 +61,11 @@ export class CheckoutWatcher {
     if (!place || runs.hasEnded(runId)) return null;
 
     const problem = problemOf(place);
-    const seenAt = this.seenAt.get(runId) ?? performance.now();
+    const seenAt = this.seenAt.get(runId) ?? awakeMs();
     if (problem === null) this.seenAt.delete(runId);
     else this.seenAt.set(runId, seenAt);
     const isInTool = sparesToolCalls && sessions.ofRun(runId).some(({ files }) => files.isInToolCall);
-    if (problem !== null && isInTool && performance.now() - seenAt < REPORT_DELAY_MS) return problem;
+    if (problem !== null && isInTool && awakeMs() - seenAt < REPORT_DELAY_MS) return problem;
 
     if (problem !== (place.problem ?? null)) {
       sink.emit(checkoutChanged, { project: place.project, runId }, { problem });

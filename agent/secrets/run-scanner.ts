@@ -1,4 +1,5 @@
 import { execa } from 'execa';
+import { timeoutSignal } from '../../platform/awake-clock.js';
 import { HalError } from '../../protocol/errors.js';
 import { Scan } from '../../protocol/records/secrets.js';
 import { oneLine, sentence } from '../../protocol/text.js';
@@ -12,10 +13,10 @@ const TIME_LIMIT_MS = 4 * 60_000;
 
 /** Throws if the scan cannot finish, so that nothing passes unscanned. */
 export async function scanForSecrets(options: SecretScanOptions): Promise<Scan> {
-  const { failed, timedOut, stdout, stderr } = await execa(process.execPath, ['--input-type=module'], {
+  const { failed, isCanceled, stdout, stderr } = await execa(process.execPath, ['--input-type=module'], {
     input: SECRETS_SCANNER_SOURCE,
     ipcInput: options,
-    timeout: TIME_LIMIT_MS,
+    cancelSignal: timeoutSignal(TIME_LIMIT_MS),
     reject: false,
   });
   if (!failed) return Scan.parse(JSON.parse(stdout));
@@ -23,7 +24,7 @@ export async function scanForSecrets(options: SecretScanOptions): Promise<Scan> 
   throw new HalError(
     'checkout_failed',
     sentence(
-      `The secrets scan of ${options.directory} ${timedOut ? 'took too long' : `failed: ${oneLine(stderr, 400)}`}`,
+      `The secrets scan of ${options.directory} ${isCanceled ? 'took too long' : `failed: ${oneLine(stderr, 400)}`}`,
     ),
     'Mend the repository, or name large generated folders in `secrets_allowed_in`. Then try again.',
   );

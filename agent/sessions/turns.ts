@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { awakeMs } from '../../platform/awake-clock.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
 import { oneLine } from '../../protocol/text.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
@@ -224,7 +225,7 @@ export class TurnTracker {
   }
 
   private measureIdle(): number {
-    this.idleSince ??= performance.now();
-    return performance.now() - this.idleSince;
+    this.idleSince ??= awakeMs();
+    return awakeMs() - this.idleSince;
   }
 }

@@ -1,6 +1,7 @@
 import { get as httpGet, type IncomingMessage } from 'node:http';
 import { get as httpsGet } from 'node:https';
 import { buffer } from 'node:stream/consumers';
+import { timeoutSignal } from '../../platform/awake-clock.js';
 import { writeAtomically } from '../../platform/files.js';
 import { proxyAgentFor } from '../../platform/proxy/agents.js';
 import { AGENT_PATH } from '../../protocol/commands/index.js';
@@ -51,7 +52,7 @@ async function download({ supervisorUrl, ca }: UpgradeDeps): Promise<Buffer> {
   const agent = await proxyAgentFor(url);
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) =>
-      get(url, { agent, ca, signal: AbortSignal.timeout(DOWNLOAD_LIMIT_MS) }, resolve).on('error', reject),
+      get(url, { agent, ca, signal: timeoutSignal(DOWNLOAD_LIMIT_MS) }, resolve).on('error', reject),
     );
     const content = await buffer(response);
     if (response.statusCode !== 200) throw new Error(`it answers ${response.statusCode}`);

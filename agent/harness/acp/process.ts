@@ -3,6 +3,7 @@ import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
+import { setAwakeTimeout } from '../../../platform/awake-clock.js';
 import { aborted } from '../../../platform/daemon.js';
 import { sha256 } from '../../../platform/hash.js';
 import { endProcesses, endProcessesByEnv, identify } from '../../../platform/processes.js';
@@ -134,11 +135,11 @@ export class AcpProcess {
   }
 
   async withTimeout<Value>(milliseconds: number, work: () => Promise<Value>): Promise<Value> {
-    const timer = setTimeout(
+    const cancelTimer = setAwakeTimeout(
       () => this.fail(`does not answer as an ACP agent${this.outputHint}`),
       milliseconds,
     );
-    return work().finally(() => clearTimeout(timer));
+    return work().finally(cancelTimer);
   }
 
   async end(why: string = 'was ended'): Promise<HalError> {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
+import { awakeMs } from '../../../platform/awake-clock.js';
 import { aborted } from '../../../platform/daemon.js';
 import { readTextIfPresent } from '../../../platform/files.js';
 import { pollFor } from '../../../platform/waiting.js';
@@ -139,7 +140,7 @@ export class AcpSession {
       .catch((error: unknown) => this.fail(error))
       .finally(() => {
         this.activeTurn = undefined;
-        this.idleSince = performance.now();
+        this.idleSince = awakeMs();
         this.asks.withdrawAll();
         this.deps.emit({ kind: 'status', sessionId, busy: false });
       });
@@ -219,7 +220,7 @@ export class AcpSession {
   private onUpdate(update: acp.SessionUpdate): void {
     const isWork = WORK_UPDATES.has(update.sessionUpdate);
     if (isWork) this.refusal = undefined;
-    if (isWork && !this.activeTurn && performance.now() - this.idleSince > LATE_UPDATE_MS)
+    if (isWork && !this.activeTurn && awakeMs() - this.idleSince > LATE_UPDATE_MS)
       this.startTurn((stopped) => this.followUnprompted(stopped));
     if (update.sessionUpdate === 'usage_update')
       this.reportedModel = this.client?.dialect.modelIn(update['_meta']) ?? this.reportedModel;

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
+import { awakeMs } from '../../../platform/awake-clock.js';
 import type { Usage } from '../../../protocol/events/index.js';
 import { shorten } from '../../../protocol/text.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
@@ -52,12 +53,12 @@ export class UpdateTranslator {
 
   seemsFinished(quietMs: number): boolean {
     return (
-      this.lastUpdate.cost || (this.calls.size === 0 && performance.now() - this.lastUpdate.at > quietMs)
+      this.lastUpdate.cost || (this.calls.size === 0 && awakeMs() - this.lastUpdate.at > quietMs)
     );
   }
 
   onUpdate(update: acp.SessionUpdate): void {
-    this.lastUpdate = { at: performance.now(), cost: 'cost' in update && Boolean(update.cost) };
+    this.lastUpdate = { at: awakeMs(), cost: 'cost' in update && Boolean(update.cost) };
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
         if (update.messageId !== this.messageId) this.flushText();

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import satisfies from 'semver/functions/satisfies.js';
 import * as z from 'zod';
+import { timeoutSignal } from '../../../platform/awake-clock.js';
 import { findOnPath, readRecord } from '../../../platform/files.js';
 import { HalError } from '../../../protocol/errors.js';
 import { oneLine } from '../../../protocol/text.js';
@@ -42,7 +43,7 @@ async function inspectBinary(command: string, env: NodeJS.ProcessEnv): Promise<B
     env,
     extendEnv: false,
     reject: false,
-    timeout: VERSION_TIMEOUT_MS,
+    cancelSignal: timeoutSignal(VERSION_TIMEOUT_MS),
     stdin: 'ignore',
     maxBuffer: 10_000,
   } as const;

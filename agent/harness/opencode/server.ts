@@ -1,3 +1,4 @@
+import { awakeMs, timeoutSignal } from '../../../platform/awake-clock.js';
 import type { Logger } from '../../../platform/log.js';
 import { requirePort } from '../../../platform/ports.js';
 import { endProcesses } from '../../../platform/processes.js';
@@ -68,13 +69,13 @@ export class OpencodeServer {
     signal: AbortSignal,
   ): Promise<void> {
     for (let failures = 0; !signal.aborted; failures++) {
-      const startedAt = performance.now();
+      const startedAt = awakeMs();
       const server = await this.takeOverOrStart(signal);
       if (!signal.aborted) observer.onHealth();
       if (server) await this.serve(server, (attachment) => observer.onAttached(attachment), signal);
 
       await this.process.stop();
-      if (performance.now() - startedAt > STEADY_MS) failures = 0;
+      if (awakeMs() - startedAt > STEADY_MS) failures = 0;
       await pause(backoffMs(failures, RESTART_BACKOFF), signal);
     }
   }
@@ -145,7 +146,7 @@ async function replaceIfHung(process: RunningOpencode, adapter: VersionAdapter):
 
 async function isHealthy(server: ServerAddress, { healthPath }: VersionAdapter): Promise<boolean> {
   try {
-    const options = { headers: authorizationOf(server), signal: AbortSignal.timeout(HEALTH_TIMEOUT_MS) };
+    const options = { headers: authorizationOf(server), signal: timeoutSignal(HEALTH_TIMEOUT_MS) };
     const response = await fetch(server.url + healthPath, options);
     await response.text();
     return response.ok;

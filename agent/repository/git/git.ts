@@ -1,6 +1,7 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { timeoutSignal } from '../../../platform/awake-clock.js';
 import { readTextIfPresent } from '../../../platform/files.js';
 import { isDirectory } from '../../../platform/repository.js';
 
@@ -31,12 +32,12 @@ export async function git(
     cwd: directory,
     env,
     input,
-    timeout: timeoutMs,
+    ...(timeoutMs !== undefined && { cancelSignal: timeoutSignal(timeoutMs) }),
     reject: false,
   });
   if (!result.failed || okExitCodes.includes(result.exitCode ?? -1)) return result.stdout;
   const command = args.find((word) => /^[a-z][a-z-]*$/.test(word));
-  if (result.timedOut) throw new Error(`git ${command} took too long`);
+  if (result.isCanceled) throw new Error(`git ${command} took too long`);
   throw new Error(
     `git ${command}: ${result.stderr || result.originalMessage || `exit status ${result.exitCode}`}`,
   );

@@ -3,7 +3,8 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { open, readFile } from 'node:fs/promises';
-import { endProcessesByEnv } from '../../../platform/processes.js';
+import { setAwakeTimeout } from '../../../platform/awake-clock.js';
+import { endProcessesByEnv, identify } from '../../../platform/processes.js';
 import { HalError } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import {
@@ -67,9 +68,10 @@ async function runCommit(
     env: variables,
     stdio: ['ignore', log.fd, log.fd],
   });
-  const ending = setTimeout(() => void endProcessesByEnv(MARKER, [marker]), TIME_LIMIT_MINUTES * 60_000);
+  const identity = child.pid === undefined ? undefined : identify(child.pid);
+  const cancelTimer = setAwakeTimeout(() => void endProcessesByEnv(MARKER, [marker], identity), TIME_LIMIT_MINUTES * 60_000);
   await once(child, 'exit')
-    .finally(() => clearTimeout(ending))
+    .finally(cancelTimer)
     .finally(() => log.close());
   if (child.exitCode === 0) return undefined;
 

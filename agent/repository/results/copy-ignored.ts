@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { timeoutSignal } from '../../../platform/awake-clock.js';
 import { HalError } from '../../../protocol/errors.js';
 import { splitNul, statOf } from '../git/index.js';
 
@@ -58,7 +59,7 @@ export async function copyIgnored(
   entries: string[],
   { source, directory, mayShare }: { source: string; directory: string; mayShare: boolean },
 ): Promise<void> {
-  const cancelSignal = AbortSignal.timeout(TIME_LIMIT_MS);
+  const cancelSignal = timeoutSignal(TIME_LIMIT_MS);
   let remainingBytes = MAX_TOTAL_BYTES;
 
   for (const entry of entries.filter((one) => basename(one) !== '__pycache__')) {

@@ -1,5 +1,6 @@
 import { createOpencodeClient, type OpencodeClient } from '@opencode-ai/sdk/v2/client';
 import type { z } from 'zod';
+import { setAwakeTimeout } from '../../../../platform/awake-clock.js';
 import { CALL_TIMEOUT_MS, noResponse, parseResponse } from '../responses.js';
 import { authorizationOf, type RunningOpencode } from '../version-adapter.js';
 import { BrokenConfigs, ConfigError } from './broken-configs.js';
@@ -38,9 +39,9 @@ export class OpencodeApi {
 
   private async send(call: Call, timeoutMs: number): Promise<{ status: number; body: unknown }> {
     const limit = new AbortController();
-    const timer = setTimeout(() => limit.abort(), timeoutMs);
+    const cancelTimer = setAwakeTimeout(() => limit.abort(), timeoutMs);
     const reply = await call(this.client, { signal: limit.signal }).catch(() => undefined);
-    clearTimeout(timer);
+    cancelTimer();
 
     if (!reply?.response) throw noResponse();
     const configError = ConfigError.safeParse(reply.error);

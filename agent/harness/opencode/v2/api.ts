@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { setAwakeTimeout } from '../../../../platform/awake-clock.js';
 import { CALL_TIMEOUT_MS, noResponse, parseResponse } from '../responses.js';
 import { authorizationOf, type RunningOpencode } from '../version-adapter.js';
 
@@ -74,7 +75,7 @@ export class OpencodeApi {
     { query = {}, body, timeoutMs = CALL_TIMEOUT_MS }: Options,
   ): Promise<{ status: number; body: unknown }> {
     const limit = new AbortController();
-    const timer = setTimeout(() => limit.abort(), timeoutMs);
+    const cancelTimer = setAwakeTimeout(() => limit.abort(), timeoutMs);
     try {
       const response = await fetch(
         `${this.process.url}/api${path}?${new URLSearchParams(query).toString()}`,
@@ -90,7 +91,7 @@ export class OpencodeApi {
     } catch {
       throw noResponse();
     } finally {
-      clearTimeout(timer);
+      cancelTimer();
     }
   }
 }
