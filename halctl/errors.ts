@@ -1,3 +1,4 @@
+import { explainError } from '../platform/file-errors.js';
 import { type ErrorBody, HalError } from '../protocol/errors.js';
 import type { Terminal } from './terminal/terminal.js';
 
@@ -14,7 +15,7 @@ export class CommandError extends Error {
 
   static from(error: unknown): CommandError {
     if (error instanceof CommandError) return error;
-    const body = HalError.from(error).toBody();
+    const body = explainError(error).toBody();
     return new CommandError(body, body.code === 'unreachable' ? EXIT.unreachable : EXIT.failed);
   }
 

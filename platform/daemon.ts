@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { codeOf, HalError, messageOf } from '../protocol/errors.js';
 import type { ReadyMessage } from '../protocol/ipc.js';
 import { watchForSleep } from './awake-clock.js';
+import { explainError } from './file-errors.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
@@ -29,7 +30,7 @@ export async function runDaemon(
   } catch (thrown) {
     const error = codeOf(thrown)?.startsWith('ERR_PARSE_ARGS')
       ? new HalError('bad_config', messageOf(thrown), `See \`${program} --help\`.`)
-      : HalError.from(thrown);
+      : explainError(thrown);
     console.error(`${program}: ${error.message}\n${error.hint}`);
     if (error !== thrown && error.code === 'internal') console.error(thrown);
     process.exit(error.code === 'bad_config' ? EXIT_USAGE : EXIT_FAILED);

@@ -126,6 +126,10 @@ export const ERRORS = {
   unknown_request: { status: 422, hint: 'Upgrade hal-agent on the node.' },
   setup_failed: { status: 422, hint: "Mend the project's `setup`, then `halctl resume` to repeat it." },
   rate_limited: { status: 429, hint: 'Wait for the seconds that Retry-After gives.', retryable: true },
+  permission_denied: {
+    status: 500,
+    hint: "Let the program's user read and write that path, on a file system that is not read-only.",
+  },
   snapshot_failed: { status: 500, hint: 'Mend the repository or free some disk, then `halctl resume`.' },
   upgrade_failed: { status: 500, hint: 'The node keeps the agent that it has. Its log says more.' },
   harness_failed: { status: 500, hint: "See the logs under harnesses/ in the agent's data folder." },
@@ -164,6 +168,7 @@ export class HalError extends Error {
 
   static from(error: unknown): HalError {
     if (error instanceof HalError) return error;
+    if (/^(EACCES|EPERM|EROFS)$/.test(codeOf(error) ?? '')) return new HalError('permission_denied', messageOf(error));
     return new HalError(isStorageFailure(error) ? 'storage_failed' : 'internal', messageOf(error));
   }
 
@@ -204,6 +209,11 @@ function fieldOf(error: unknown, name: string): string | undefined {
 
 export function messageOf(error: unknown): string {
   return fieldOf(error, 'message') ?? String(error);
+}
+
+/** The `path` of a file system error. */
+export function pathOf(error: unknown): string | undefined {
+  return fieldOf(error, 'path');
 }
 
 /** The `code` of a system error, such as ENOENT, or of a HalError. */

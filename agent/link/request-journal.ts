@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { explainError } from '../../platform/file-errors.js';
 import type { Logger } from '../../platform/log.js';
 import { HalError } from '../../protocol/errors.js';
 import type { RequestType } from '../../protocol/requests/index.js';
@@ -55,7 +56,7 @@ export class RequestJournal {
     try {
       return { type: 'result', key, ok: true, value: await work };
     } catch (thrown) {
-      const error = HalError.from(thrown);
+      const error = explainError(thrown);
       if (error.code === 'internal')
         this.log.error({ err: thrown, key, runId: runIdIn(request.args) }, `The request ${name} failed.`);
       return { type: 'result', key, ok: false, error: error.toBody() };

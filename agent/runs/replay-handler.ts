@@ -1,4 +1,4 @@
-import { HalError } from '../../protocol/errors.js';
+import { explainError } from '../../platform/file-errors.js';
 import { toUsd } from '../../protocol/money.js';
 import { type ResyncedRun, resyncNode, snapshotRef } from '../../protocol/requests/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
@@ -49,7 +49,7 @@ export function replayHandler({ runs, sessions, jobs }: RunHandlerDeps): Request
       await exportWork(place.directory).catch(() => {});
       return null;
     } catch (thrown) {
-      const error = HalError.from(thrown);
+      const error = explainError(thrown);
       if (error.retryable) throw error;
       return error.explanation;
     }

@@ -1,3 +1,4 @@
+import { explainError } from '../../platform/file-errors.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
 import { snapshotRef } from '../../protocol/requests/index.js';
 import { shorten } from '../../protocol/text.js';
@@ -40,6 +41,8 @@ export async function addFallbackNotes(
       `# Notes by Hal on session ${session.id}\n\n${body.join('\n')}`,
     );
   } catch (error) {
+    const explained = explainError(error);
+    if (explained.code === 'permission_denied') throw explained;
     throw new HalError(
       'snapshot_failed',
       `The notes cannot be written in ${session.directory}: ${messageOf(error)}.`,

@@ -4,7 +4,7 @@ import { type Refusal, step } from '../steps.js';
 import { askPerson, type RunContext } from './context.js';
 
 /** A run that has not begun waits for a person to mend these, so that its goal need not be typed again. */
-const MENDABLE = ['snapshot_failed', 'checkout_failed', 'setup_failed'] as const;
+const MENDABLE = ['snapshot_failed', 'checkout_failed', 'setup_failed', 'permission_denied'] as const;
 const ABOUT_FILES = [
   'checkout_failed',
   'looks_secret',
@@ -13,6 +13,7 @@ const ABOUT_FILES = [
   'setup_failed',
   'bad_directory',
   'directory_locked',
+  'permission_denied',
 ] as const;
 
 /** No step fails in silence: the run ends if it never began, and else waits for a person. */

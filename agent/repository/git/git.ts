@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { timeoutSignal } from '../../../platform/awake-clock.js';
+import { fileErrorIn } from '../../../platform/file-errors.js';
 import { readTextIfPresent } from '../../../platform/files.js';
 import { isDirectory } from '../../../platform/repository.js';
 
@@ -38,9 +39,8 @@ export async function git(
   if (!result.failed || okExitCodes.includes(result.exitCode ?? -1)) return result.stdout;
   const command = args.find((word) => /^[a-z][a-z-]*$/.test(word));
   if (result.isCanceled) throw new Error(`git ${command} took too long`);
-  throw new Error(
-    `git ${command}: ${result.stderr || result.originalMessage || `exit status ${result.exitCode}`}`,
-  );
+  const why = result.stderr || result.originalMessage || `exit status ${result.exitCode}`;
+  throw Object.assign(new Error(`git ${command}: ${why}`), fileErrorIn(result.stderr, directory));
 }
 
 /** Returns null if git fails. */

@@ -1,4 +1,5 @@
-import { HalError, messageOf } from '../../../protocol/errors.js';
+import { explainError } from '../../../platform/file-errors.js';
+import { HalError } from '../../../protocol/errors.js';
 import { snapshotRef } from '../../../protocol/requests/index.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import {
@@ -131,9 +132,11 @@ export async function withSnapshotError<Value>(
     return await work();
   } catch (error) {
     if (error instanceof HalError) throw error;
+    const { code, message, hint } = explainError(error);
     throw new HalError(
       'snapshot_failed',
-      sentence(`A snapshot of ${directory} failed: ${oneLine(messageOf(error), 400)}`),
+      sentence(`A snapshot of ${directory} failed: ${oneLine(message, 400)}`),
+      code === 'permission_denied' ? `${hint} Then \`halctl resume\`.` : undefined,
     );
   }
 }
