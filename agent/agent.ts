@@ -16,7 +16,9 @@ import { OwnershipTracker } from './repository/ownership/index.js';
 import { childEnvironment, Masker, replaceEnvironment } from './secrets/index.js';
 import { createServices, WORKTREES_FOLDER } from './services.js';
 import { Sessions, UserSessionWatcher } from './sessions/index.js';
+import { DamagedFiles } from './storage/damaged-files.js';
 import { openDataFolder } from './storage/data-folder.js';
+import { keepPruning } from './storage/keep-pruning.js';
 import { Builds, EXIT_TO_RESTART, ownBuild, upgradeHandler } from './upgrade/index.js';
 
 const DRAIN_EVENTS_MS = 1000;
@@ -37,6 +39,8 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   const { config } = options;
   const { path, nodeId } = openDataFolder(config.data_dir ?? stateFolder('agent'));
   const log = options.log.child({ nodeId });
+  const damaged = new DamagedFiles(path);
+  damaged.listen(log);
   const ca = config.ca_file === null ? undefined : readFileSync(config.ca_file, 'utf8');
   const build = ownBuild();
   const masker = new Masker({ ...process.env, ...variablesOfHarnesses(config) }, config.auth_token);
@@ -79,7 +83,10 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     [...services.handlers, ...(options.hasLauncher ? [upgrade] : [])],
     log,
   );
-  const meter = new ResourceMeter([...config.projects.map(({ directory }) => directory), path]);
+  const meter = new ResourceMeter(
+    config.projects.map(({ directory }) => directory),
+    path,
+  );
   await meter.refreshDisk();
 
   const link = new HubLink(
@@ -87,7 +94,12 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
       url: config.supervisor_url,
       token: config.auth_token,
       ca,
-      hello: () => ({ ...helloOf(config, nodeId, journal.names), build, harnesses: harnesses.offers }),
+      hello: () => ({
+        ...helloOf(config, nodeId, journal.names),
+        build,
+        harnesses: harnesses.offers,
+        open: services.openIds(),
+      }),
       spool,
       masker,
       heartbeat: () => ({
@@ -95,6 +107,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
         resources: meter.read(),
         harnesses: harnesses.offers,
         problems: [...harnesses.offers.flatMap(({ problem }) => problem ?? []), ...meter.problems],
+        alerts: [...meter.alerts, ...damaged.alerts],
       }),
       answer: (request) => journal.answer(request),
     },
@@ -107,6 +120,11 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   const linked = link.run(stopLink.signal, options.onConnected);
   void userSessions.watch(stopWork.signal);
   services.start(stopWork.signal);
+  void keepPruning(
+    [journal, sessions, userSessions, harnesses, damaged, ...services.prunable],
+    log,
+    stopWork.signal,
+  );
   const working = Promise.all([
     harnesses.run((event, harness) => {
       if (event.kind === 'health') link.sendHeartbeat();

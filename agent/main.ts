@@ -10,6 +10,7 @@ import { stateFolder } from '../platform/paths.js';
 import { VERSION } from '../platform/version.js';
 import { HalError } from '../protocol/errors.js';
 import { runAgent } from './agent.js';
+import { DamagedFiles } from './storage/damaged-files.js';
 import { Builds, launch } from './upgrade/index.js';
 
 const HELP = `Drives the coding agents of one machine for a Hal-o-swarm supervisor.
@@ -77,8 +78,9 @@ await runDaemon('hal-agent', async (stopping) => {
 
   const log = createLogger('hal-agent', [config.auth_token]);
   if (flags.upgradable && !flags.launched) {
-    const builds = new Builds(config.data_dir ?? stateFolder('agent'));
-    process.exit(await launch(builds, process.argv.slice(2), log, stopping));
+    const folder = config.data_dir ?? stateFolder('agent');
+    new DamagedFiles(folder).listen(log);
+    process.exit(await launch(new Builds(folder), process.argv.slice(2), log, stopping));
   }
 
   const onConnected = (): void => notifyLauncher({ type: 'agent.ready' });

@@ -18,6 +18,7 @@ import {
   lifecycleHandlers,
   type NodeBasics,
   OpenRuns,
+  repairHandler,
   replayHandler,
   resultHandlers,
   RunEnvironments,
@@ -25,6 +26,7 @@ import {
   sessionHandlers,
   transferHandlers,
 } from './runs/index.js';
+import type { Prunable } from './storage/keep-pruning.js';
 import { serveTools } from './tools/index.js';
 
 export const WORKTREES_FOLDER = 'worktrees';
@@ -32,6 +34,9 @@ export const WORKTREES_FOLDER = 'worktrees';
 export interface Services {
   handlers: RequestHandler[];
   jobs: Jobs;
+  prunable: Prunable[];
+  /** Of the runs, sessions and jobs. */
+  openIds(): string[];
   start(signal: AbortSignal): void;
 }
 
@@ -46,6 +51,7 @@ export async function createServices(deps: NodeBasics): Promise<Services> {
   const basics = { ...deps, specs, projects, runs, environments, copies };
 
   const jobs = new Jobs(join(path, 'jobs'), jobHooks(basics), sink, log);
+  await jobs.endLost();
   await copies.removeUnused((jobId) => jobs.anyRunning(({ id }) => id === jobId));
   const hasJobs = (runId: string): boolean => jobs.runningOf(runId).length > 0;
   const worktrees = new Worktrees(join(path, WORKTREES_FOLDER), { ...basics, harness: harnesses, hasJobs });
@@ -72,6 +78,7 @@ export async function createServices(deps: NodeBasics): Promise<Services> {
     ...milestoneHandlers(projects),
     ...doctorHandlers(all),
     replayHandler(all),
+    repairHandler(all),
     toolAnswers,
   ];
   const start = (signal: AbortSignal): void => {
@@ -79,5 +86,10 @@ export async function createServices(deps: NodeBasics): Promise<Services> {
     void checkoutWatcher.watch(signal);
     void worktrees.sweep();
   };
-  return { handlers, jobs, start };
+  const openIds = (): string[] => [
+    ...runs.list().map(({ runId }) => runId),
+    ...sessions.openIds,
+    ...jobs.runningIds,
+  ];
+  return { handlers, jobs, prunable: [runs, jobs, worktrees], openIds, start };
 }

@@ -58,7 +58,7 @@ export function readRecord<Value>(path: string, schema: z.ZodType<Value>): Value
   try {
     return schema.parse(JSON.parse(text));
   } catch {
-    throw new HalError('internal', `${path} is damaged.`, 'Restore the file, or move it away.');
+    throw new HalError('record_damaged', `${path} is damaged.`);
   }
 }
 

@@ -1,7 +1,8 @@
 import { existsSync, linkSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, HalError } from '../protocol/errors.js';
-import { readRecord, writeRecord } from './files.js';
+import { readRecordOrSetAside } from './damaged-records.js';
+import { writeRecord } from './files.js';
 import { identify, isAlive, ProcessIdentity } from './processes.js';
 
 export type LockResult = { release(): void } | { heldBy: number };
@@ -16,7 +17,7 @@ export function tryLock(folder: string): LockResult {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (;;) {
     const latest = Math.max(0, ...tickets(folder));
-    const holder = readRecord(join(folder, String(latest)), Holder);
+    const holder = readRecordOrSetAside(join(folder, String(latest)), Holder);
     if (holder && isAlive(holder)) return { heldBy: holder.pid };
 
     const mine = latest + 1;

@@ -89,7 +89,11 @@ function listProcesses(): ListedProcess[] {
  * group, such a marker survives `nohup` and `setsid`. But macOS hides the environment of its own shells, so `leader` and
  * its process group count too. Give only a leader that was alive a moment ago: an old group's id may be another's by now.
  */
-export function findProcessesByEnv(variable: string, values: string[], leader?: ProcessIdentity): ProcessIdentity[] {
+export function findProcessesByEnv(
+  variable: string,
+  values: string[],
+  leader?: ProcessIdentity,
+): ProcessIdentity[] {
   const marks = new Set(values.map((value) => `${variable}=${value}`));
   const others = listProcesses().filter(({ pid }) => pid !== process.pid);
   const isPidReused = leader && (identify(leader.pid) ?? leader).startedAt !== leader.startedAt;
@@ -126,7 +130,11 @@ export async function endProcesses(processes: ProcessIdentity[], graceMs: number
   await pollFor(allEnded, { timeoutMs: GRACE_MS, intervalMs: 20 });
 }
 
-export async function endProcessesByEnv(variable: string, values: string[], leader?: ProcessIdentity): Promise<void> {
+export async function endProcessesByEnv(
+  variable: string,
+  values: string[],
+  leader?: ProcessIdentity,
+): Promise<void> {
   // A process may start another while it is being ended, so look again.
   for (let round = 0; round < KILL_ROUNDS; round++) {
     const marked = findProcessesByEnv(variable, values, leader);

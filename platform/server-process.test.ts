@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import * as z from 'zod';
@@ -93,4 +93,13 @@ test('a start that is aborted leaves nothing', async () => {
 test('a program that does not exist fails the start', async () => {
   const missing = { ...launch(''), command: join(folder, 'missing') };
   await expect(owner().start(missing, signal)).rejects.toMatchObject({ code: 'ENOENT' });
+});
+
+test('a server whose record is empty is stopped, and not taken over', async () => {
+  const server = await owner().start(launch(SERVE), signal);
+  writeFileSync(join(folder, 'process.json'), '');
+
+  expect(owner().find()).toBeUndefined();
+  await owner().stop();
+  expect([isAlive(server.process), existsSync(join(folder, 'process.json.damaged'))]).toEqual([false, true]);
 });

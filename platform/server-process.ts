@@ -1,14 +1,33 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
+import {
+  closeSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  truncateSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readRecord, readTextIfPresent, writeRecord } from './files.js';
+import { readRecordOrSetAside } from './damaged-records.js';
+import { readTextIfPresent, writeRecord } from './files.js';
 import { sha256 } from './hash.js';
-import { endProcesses, endProcessesByEnv, findProcessesByEnv, identify, isAlive, ProcessIdentity } from './processes.js';
+import {
+  endProcesses,
+  endProcessesByEnv,
+  findProcessesByEnv,
+  identify,
+  isAlive,
+  ProcessIdentity,
+} from './processes.js';
 import { pollFor } from './waiting.js';
 
 const MARKER_VARIABLE = 'HAL_SERVER';
+const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
 const START_TIMEOUT_MS = 90_000;
 
 export interface Launch<Details> {
@@ -44,7 +63,10 @@ export class ServerProcess<Details> {
   }
 
   find(): RunningServer<Details> | undefined {
-    const record = readRecord(this.recordFile, z.object({ process: ProcessIdentity, details: z.unknown() }));
+    const record = readRecordOrSetAside(
+      this.recordFile,
+      z.object({ process: ProcessIdentity, details: z.unknown() }),
+    );
     const details = this.details.safeParse(record?.details);
     if (!record || !details.success || !isAlive(record.process)) return undefined;
     return { process: record.process, details: details.data };
@@ -70,6 +92,13 @@ export class ServerProcess<Details> {
   /** Resolves when the server has ended, or the signal aborts. */
   async ended(server: RunningServer<Details>, signal: AbortSignal): Promise<void> {
     await pollFor(() => !isAlive(server.process), { timeoutMs: Infinity, intervalMs: 200, signal });
+  }
+
+  /** Bounds the output of a server that never restarts. It appends, so it goes on at the new end. */
+  trimOutput(): void {
+    if ((statSync(this.outputFile, { throwIfNoEntry: false })?.size ?? 0) <= MAX_OUTPUT_BYTES) return;
+    copyFileSync(this.outputFile, `${this.outputFile}.1`);
+    truncateSync(this.outputFile);
   }
 
   /** Ends the server before its descendants, so that it cannot react to their exit. */

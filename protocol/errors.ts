@@ -130,12 +130,18 @@ export const ERRORS = {
     status: 500,
     hint: "Let the program's user read and write that path, on a file system that is not read-only.",
   },
+  record_damaged: { status: 500, hint: 'Restore the file, or move it away.' },
   snapshot_failed: { status: 500, hint: 'Mend the repository or free some disk, then `halctl resume`.' },
   upgrade_failed: { status: 500, hint: 'The node keeps the agent that it has. Its log says more.' },
   harness_failed: { status: 500, hint: "See the logs under harnesses/ in the agent's data folder." },
   demo_failed: { status: 500, hint: 'Without --once the demo stays up, so that you can look at its runs.' },
   internal: { status: 500, hint: "This is a bug in Hal-o-swarm. The program's log has the details." },
   node_offline: { status: 503, hint: 'Start hal-agent on the node, or check its network.' },
+  record_missing: {
+    status: 503,
+    hint: 'Try again in a moment: the supervisor gives the node what it has lost.',
+    retryable: true,
+  },
   harness_restarting: { status: 503, hint: 'Try again in a moment.', retryable: true },
   temporal_unavailable: { status: 503, hint: 'Check the `temporal` section of the config.', retryable: true },
   unreachable: { status: 503, hint: 'Start it with `halctl up`, or check --url.', retryable: true },
@@ -168,7 +174,8 @@ export class HalError extends Error {
 
   static from(error: unknown): HalError {
     if (error instanceof HalError) return error;
-    if (/^(EACCES|EPERM|EROFS)$/.test(codeOf(error) ?? '')) return new HalError('permission_denied', messageOf(error));
+    if (/^(EACCES|EPERM|EROFS)$/.test(codeOf(error) ?? ''))
+      return new HalError('permission_denied', messageOf(error));
     return new HalError(isStorageFailure(error) ? 'storage_failed' : 'internal', messageOf(error));
   }
 

@@ -28,6 +28,8 @@ export const Hello = z.object({
   /** If omitted, there is no limit. */
   maxRuns: z.number().int().min(1).optional().catch(undefined),
   capabilities: z.array(z.string()).default([]),
+  /** The ids of the runs, sessions and jobs that it has open, so that the hub can tell if it has lost one. */
+  open: z.array(z.string()).optional().catch(undefined),
   harnesses,
 });
 export type Hello = z.infer<typeof Hello>;
@@ -57,11 +59,16 @@ const Result = z.object({
 });
 export type ResultFrame = z.infer<typeof Result>;
 
+/** One `key` is one alert. It clears with the first heartbeat that lacks it. */
+const NodeAlert = z.object({ key: name, message: z.string().max(4000), hint: z.string().max(4000) });
+export type NodeAlert = z.infer<typeof NodeAlert>;
+
 const Heartbeat = z.object({
   type: z.literal('heartbeat'),
   resources: Resources.optional().catch(undefined),
   /** What keeps the sender from working properly, each in a sentence. */
   problems: z.array(z.string()).optional(),
+  alerts: z.array(NodeAlert).max(10).optional().catch(undefined),
   harnesses,
 });
 export type HeartbeatFrame = z.infer<typeof Heartbeat>;

@@ -132,6 +132,12 @@ export interface Harness {
   /** Whether this may be the native id of a Hal session, for a harness that shares another's session store. */
   mayOwnSession?(nativeId: string): boolean;
 
+  /** For a harness whose sessions Hal itself keeps on disk: whether an open one's record is gone. */
+  hasLost?(sessionId: string): boolean;
+
+  /** Drops old records and output. */
+  prune?(): void;
+
   /** The root sessions, in any directory, that Hal did not make and that were used since a time. */
   listUserSessions(since: number): Promise<(SessionAddress & { title: string; updatedAt: number })[]>;
 

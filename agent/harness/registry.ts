@@ -50,6 +50,10 @@ export class HarnessRegistry {
     return [...this.all.values()].some((harness) => harness.mayOwnSession?.(nativeId));
   }
 
+  prune(): void {
+    for (const harness of this.all.values()) harness.prune?.();
+  }
+
   async prepare(): Promise<void> {
     for (const harness of this.all.values()) await harness.prepare();
   }

@@ -1,15 +1,19 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { findOnPath, readTextIfPresent } from '../../platform/files.js';
+import { setAside } from '../../platform/damaged-records.js';
+import { findOnPath, readTextIfPresent, writeAtomically } from '../../platform/files.js';
 import { identify, type ProcessIdentity } from '../../platform/processes.js';
 import { messageOf } from '../../protocol/errors.js';
 
 const TAIL_BYTES = 8000;
 /** Kept from each end of the output once the job is over. */
 const KEPT_BYTES = 256 * 1024;
+
+/** Empty. The job's end renames it. */
+const RUNNING = 'running';
 
 /** The start of the output, then the rotated files with its latest part. */
 const HEAD = 'output.log';
@@ -18,9 +22,10 @@ const PARTS = [HEAD, OLDER, 'previous.log', 'latest.log'];
 
 /**
  * The shell script around a job. It waits for a line on stdin before it runs the command, and exits if the agent dies
- * first. It writes the exit status itself, as the agent may be down by then, and survives a command's `kill 0`. A
- * signal that also ends the command, as at shutdown, leaves no status: the job is lost. `dd` writes unbuffered and
- * rotates every 8 MB at most, which bounds the output without the agent.
+ * first. It records the exit status itself, as the agent may be down by then, and does so in a file's name, which takes
+ * no room on a full disk. It survives a command's `kill 0`. A signal that also ends the command, as at shutdown,
+ * leaves no status: the job is lost. `dd` writes unbuffered and rotates every 8 MB at most, which bounds the output
+ * without the agent.
  */
 const WRAPPER = `
   read -r _ || exit
@@ -31,7 +36,7 @@ const WRAPPER = `
     "$1" -c "$2" 2>&1 </dev/null
     status=$?
     [ $signalled = yes ] && [ $status -gt 128 ] && exit
-    echo $status >"$3/exit.draft" && mv "$3/exit.draft" "$3/exit"
+    mv "$3/${RUNNING}" "$3/exit-$status"
   } | {
     trap '' TERM INT HUP
     cd "$3" && dd bs=1024 count=8192 of=${HEAD} &&
@@ -46,6 +51,11 @@ const WRAPPER = `
 export class JobFiles {
   constructor(private readonly folder: string) {}
 
+  create(): void {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    writeFileSync(join(this.folder, RUNNING), '');
+  }
+
   /** The command starts only after `record`, so that a crash cannot leave a job running unrecorded. */
   async launch(
     command: string,
@@ -53,7 +63,6 @@ export class JobFiles {
     env: NodeJS.ProcessEnv,
     record: (process: ProcessIdentity | null) => void,
   ): Promise<void> {
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     const shell = findOnPath('bash', env.PATH) ?? '/bin/sh';
     const child = spawn('/bin/sh', ['-c', WRAPPER, 'hal-job', shell, command, this.folder], {
       cwd: directory,
@@ -76,7 +85,10 @@ export class JobFiles {
   }
 
   exitCode(): number | null {
-    const text = readTextIfPresent(join(this.folder, 'exit'))?.trim();
+    const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
+    const named = names.find((name) => name.startsWith('exit-'))?.slice('exit-'.length);
+    // A job that release 0.1.0 started has its status in a file.
+    const text = named ?? readTextIfPresent(join(this.folder, 'exit'))?.trim();
     return text ? Number(text) : null;
   }
 
@@ -103,7 +115,7 @@ export class JobFiles {
       -KEPT_BYTES,
     );
     const kept = isWhole ? [head, rest] : [head.subarray(0, KEPT_BYTES), Buffer.from('\n[…]\n'), tail];
-    writeFileSync(join(this.folder, HEAD), Buffer.concat(kept));
+    writeAtomically(join(this.folder, HEAD), Buffer.concat(kept));
     for (const name of PARTS.slice(1)) rmSync(join(this.folder, name), { force: true });
   }
 
@@ -111,6 +123,10 @@ export class JobFiles {
     return PARTS.map((name) => join(this.folder, name)).flatMap((file) =>
       existsSync(file) ? [readFileSync(file)] : [],
     );
+  }
+
+  setAside(): void {
+    setAside(this.folder);
   }
 
   remove(): void {

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { cpSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, expect, test } from '@jest/globals';
+import { afterEach, expect, jest, test } from '@jest/globals';
 import { readTextIfPresent } from '../../platform/files.js';
 import { endProcesses, findProcessesByEnv, identify } from '../../platform/processes.js';
 import { type EventData, jobFinished } from '../../protocol/events/index.js';
@@ -23,6 +23,7 @@ function startAgent(folder = newFolder()) {
   const hooks = {
     prepare: async () => ({ PATH: process.env.PATH, GREETING: '안녕' }),
     afterExit: async () => {},
+    afterLoss: async () => {},
   };
   const jobs = new Jobs(folder, hooks, sink, silentLog);
   started.push(jobs);
@@ -61,6 +62,7 @@ function leftByCrash(folder: string) {
 }
 
 afterEach(async () => {
+  jest.restoreAllMocks();
   await Promise.all(started.splice(0).map((jobs) => jobs.cancel(() => true)));
 });
 
@@ -218,4 +220,41 @@ test('a job whose processes are gone with no exit status is lost', async () => {
 test('a command that cleans up with `kill 0` keeps its exit status', async () => {
   const { start, finished } = startAgent();
   expect(await finished(start("trap '' TERM; kill 0"))).toMatchObject({ outcome: 'exited', exitCode: 0 });
+});
+
+test('a job keeps its exit status when not a byte can be written', async () => {
+  const { start, finished } = startAgent();
+  const job = start('prlimit --pid=$PPID --fsize=0; exit 5');
+  expect(await finished(job)).toMatchObject({ outcome: 'exited', exitCode: 5 });
+});
+
+test('a job whose record is damaged is ended and reported as lost, once', async () => {
+  const first = startAgent();
+  const job = first.start(`echo begun; ${WITH_CHILD}`);
+  const child = await childOf(job);
+  const folder = leftByCrash(first.folder);
+  for (const name of readdirSync(folder)) if (name.endsWith('.json')) writeFileSync(join(folder, name), '');
+
+  const { jobs, events } = startAgent(folder);
+  await jobs.endLost();
+  await jobs.endLost();
+
+  expect(events).toMatchObject([
+    { key: `job/${job.id}/finished`, data: { outcome: 'lost', output: expect.stringMatching(/^begun/) } },
+  ]);
+  expect(identify(child)).toBeUndefined();
+  expect(readdirSync(folder)).toEqual(Array(2).fill(expect.stringMatching(/\.damaged$/)));
+});
+
+test('a month later, a finished job is pruned with its output, and a running one is not', async () => {
+  const { start, finished, jobs, folder } = startAgent();
+  const [old, running] = [start('true'), start(WITH_CHILD)];
+  await Promise.all([finished(old), childOf(running)]);
+  jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 31 * 86_400_000);
+  jobs.prune();
+
+  expect([old, running].map(({ id }) => [jobs.has(id), existsSync(join(folder, id))])).toEqual([
+    [false, false],
+    [true, true],
+  ]);
 });

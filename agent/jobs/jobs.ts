@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { awakeMs } from '../../platform/awake-clock.js';
@@ -56,6 +57,8 @@ export interface JobHooks {
   prepare(job: JobRef): Promise<NodeJS.ProcessEnv>;
   /** Called after the job's processes end and before `jobFinished`. May be repeated after a crash. */
   afterExit(job: JobRef, exitCode: number | null): Promise<void>;
+  /** In place of `afterExit`, for a job of which only the id is left. */
+  afterLoss(jobId: string): Promise<void>;
 }
 
 /** Long shell commands. They run detached and outlive the agent, whose next start picks them up. */
@@ -72,11 +75,36 @@ export class Jobs {
     private readonly log: Logger,
   ) {
     this.records = new RecordFolder(folder, JobRecord);
-    const unfinished = this.records.load(
-      ({ finished }) => !finished,
+    for (const job of this.records.all()) if (!job.finished) this.follow(job, Promise.resolve());
+  }
+
+  get runningIds(): string[] {
+    return [...this.running.keys()];
+  }
+
+  /** Ends each of these jobs that has no record, and reports it as lost. By default, all that have a folder. */
+  async endLost(
+    ids: string[] = readdirSync(this.folder).filter((name) => !name.includes('.')),
+  ): Promise<void> {
+    for (const id of ids.filter((known) => !this.has(known))) {
+      await endProcessesByEnv(JOB_MARKER, [id]);
+      await this.hooks
+        .afterLoss(id)
+        .catch((err: unknown) =>
+          this.log.warn({ err, jobId: id }, 'What a job did to the files could not be recorded.'),
+        );
+      const files = this.filesOf({ id });
+      const end = { jobId: id, outcome: 'lost', exitCode: null, output: files.outputTail() } as const;
+      this.sink.emit(jobFinished, { key: keyOf(id, 'finished') }, end);
+      files.setAside();
+    }
+  }
+
+  prune(): void {
+    this.records.prune(
+      ({ finished }) => finished,
       (old) => this.filesOf(old).remove(),
     );
-    for (const job of unfinished) this.follow(job, Promise.resolve());
   }
 
   /** Starts a job unless one with its id has been started before. */
@@ -95,7 +123,7 @@ export class Jobs {
   }
 
   has(jobId: string): boolean {
-    return this.records.get(jobId) !== undefined;
+    return this.running.has(jobId) || this.records.get(jobId) !== undefined;
   }
 
   anyRunning(matches: (job: JobRecord) => boolean): boolean {
@@ -121,6 +149,7 @@ export class Jobs {
   }
 
   private async launch(job: JobRecord, directory: string, variables: NewJob['variables']): Promise<void> {
+    this.filesOf(job).create();
     const env = { ...(await this.hooks.prepare(job)), ...variables, [JOB_MARKER]: job.id };
     if (job.endedBy) return;
     await this.filesOf(job).launch(job.command, directory, env, (process) => {
@@ -209,7 +238,7 @@ export class Jobs {
     }
   }
 
-  private filesOf({ id }: JobRecord): JobFiles {
+  private filesOf({ id }: Pick<JobRecord, 'id'>): JobFiles {
     return new JobFiles(join(this.folder, id));
   }
 }
@@ -230,5 +259,9 @@ function stallDetector({ id, stallMs, process }: JobRecord, files: JobFiles): ()
 }
 
 function originOf({ id, project, runId }: JobRecord, moment: 'started' | 'finished'): Origin {
-  return { project, runId, key: `job/${id}/${moment}` };
+  return { project, runId, key: keyOf(id, moment) };
+}
+
+function keyOf(id: string, moment: 'started' | 'finished'): string {
+  return `job/${id}/${moment}`;
 }

@@ -1,3 +1,5 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import * as z from 'zod';
 import { HalError } from '../../protocol/errors.js';
@@ -20,6 +22,8 @@ function node(flags: { repeatable?: true; brake?: true } = {}) {
 
   return {
     act,
+    folder,
+    prune: () => journal.prune(),
     restart: () => void (journal = start()),
     ask: (key: string, name = 'count', args: unknown = { text: 'a' }) =>
       journal.answer({ type: 'request', key, name, args }),
@@ -91,4 +95,23 @@ test('with a full disk, only a brake acts', async () => {
   expect(await ordinary.ask('k')).toMatchObject({ ok: false, error: { code: 'storage_failed' } });
   expect(ordinary.act).not.toHaveBeenCalled();
   expect(await brake.ask('k')).toMatchObject({ ok: true, value: 1 });
+});
+
+test('a request whose entry is damaged acts again', async () => {
+  const { ask, folder } = node();
+  await ask('k');
+  for (const name of readdirSync(folder)) writeFileSync(join(folder, name), '{"key');
+  expect([await ask('k'), await ask('k')]).toMatchObject([{ value: 2 }, { value: 2 }]);
+});
+
+test('entries and drafts go after a month, with no restart', async () => {
+  const { ask, folder, prune } = node();
+  await ask('k');
+  writeFileSync(join(folder, 'left.draft'), '');
+  prune();
+  expect(readdirSync(folder)).toHaveLength(2);
+
+  jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 31 * 86_400_000);
+  prune();
+  expect(readdirSync(folder)).toEqual([]);
 });

@@ -37,7 +37,6 @@ export class RequestJournal {
     private readonly log: Logger,
   ) {
     this.entries = new RecordFolder(folder, JournalEntry);
-    this.entries.deleteExpired();
     this.handlers = new Map(handlers.map((handler) => [handler.type.name, handler]));
   }
 
@@ -47,6 +46,10 @@ export class RequestJournal {
 
   get names(): string[] {
     return [...this.handlers.keys()];
+  }
+
+  prune(): void {
+    this.entries.prune(() => true);
   }
 
   async answer(request: RequestFrame): Promise<ResultFrame> {

@@ -1,12 +1,20 @@
-import { statfs } from 'node:fs/promises';
+import { statfs, writeFile } from 'node:fs/promises';
 import { cpus, freemem, totalmem } from 'node:os';
+import { join } from 'node:path';
+import { explainError } from '../../platform/file-errors.js';
 import type { Resources } from '../../protocol/records/index.js';
+import { sentence } from '../../protocol/text.js';
+import type { NodeAlert } from '../../protocol/wire.js';
 
 const NEARLY_FULL_MB = 500;
+const FULL_MB = 1;
 
-export function isNearlyFull(disk: { blocks: number; bavail: number; bsize: number } | undefined): boolean {
+export function isNearlyFull(
+  disk: { blocks: number; bavail: number; bsize: number } | undefined,
+  limitMb: number = NEARLY_FULL_MB,
+): boolean {
   // Some network file systems report no size at all.
-  return disk !== undefined && disk.blocks > 0 && disk.bavail * disk.bsize < NEARLY_FULL_MB * 2 ** 20;
+  return disk !== undefined && disk.blocks > 0 && disk.bavail * disk.bsize < limitMb * 2 ** 20;
 }
 
 function cpuTimes(): { busy: number; total: number } {
@@ -24,9 +32,17 @@ export class ResourceMeter {
   private before = { busy: 0, total: 0 };
   private diskUsedGb = 0;
   private fullDisks: string[] = [];
+  private writeFailure: Omit<NodeAlert, 'key'> | undefined;
 
-  /** Usage is reported for the first path's disk. All are checked for low space. */
-  constructor(private readonly paths: string[]) {}
+  /** Usage is reported for the first project's disk. All are checked for low space. */
+  constructor(
+    private readonly projectFolders: string[],
+    private readonly dataFolder: string,
+  ) {}
+
+  get alerts(): NodeAlert[] {
+    return this.writeFailure ? [{ key: 'disk', ...this.writeFailure }] : [];
+  }
 
   get problems(): string[] {
     return this.fullDisks;
@@ -46,13 +62,30 @@ export class ResourceMeter {
   }
 
   async refreshDisk(): Promise<void> {
-    const disks = await Promise.all(this.paths.map((path) => statfs(path).catch(() => undefined)));
-    const fullPath = this.paths.find((_, index) => isNearlyFull(disks[index]));
+    const paths = [...this.projectFolders, this.dataFolder];
+    const disks = await Promise.all(paths.map((path) => statfs(path).catch(() => undefined)));
+    const fullPath = paths.find((_, index) => isNearlyFull(disks[index]));
     this.fullDisks = fullPath
       ? [`The disk of ${fullPath} has less than ${NEARLY_FULL_MB} MB free. Make room on it.`]
       : [];
 
     const [disk] = disks;
     if (disk) this.diskUsedGb = Math.round(((disk.blocks - disk.bfree) * disk.bsize * 10) / 2 ** 30) / 10;
+
+    const noRoomAt = paths.find((_, index) => isNearlyFull(disks[index], FULL_MB));
+    this.writeFailure = noRoomAt
+      ? { message: `The disk of ${noRoomAt} is full.`, hint: 'Make room on it.' }
+      : await this.tryToWrite();
+  }
+
+  /** Free space shows neither a quota, nor a lack of inodes, nor a disk that has turned read-only. */
+  private async tryToWrite(): Promise<Omit<NodeAlert, 'key'> | undefined> {
+    try {
+      await writeFile(join(this.dataFolder, 'write-test'), 'ok', { mode: 0o600 });
+      return undefined;
+    } catch (error) {
+      const { message, hint } = explainError(error);
+      return { message: `It cannot write to ${this.dataFolder}. ${sentence(message)}`, hint };
+    }
   }
 }

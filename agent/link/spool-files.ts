@@ -1,6 +1,7 @@
-import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../../platform/attempt.js';
+import { setAside } from '../../platform/damaged-records.js';
 import { writeAtomically } from '../../platform/files.js';
 import { WireEvent } from '../../protocol/wire.js';
 
@@ -31,9 +32,12 @@ export class SpoolFiles {
         const file = join(this.folder, name);
         this.fileOf.set(stream, file);
         this.newestOrder = Number(order);
-        return readFileSync(file, 'utf8')
+        const events = readFileSync(file, 'utf8')
           .split('\n')
           .flatMap((json) => readLine(stream, json));
+        // No acknowledgement would ever remove it.
+        if (events.length === 0) (statSync(file).size === 0 ? rmSync : setAside)(file);
+        return events;
       });
   }
 

@@ -43,6 +43,7 @@ export class CheckoutWatcher {
 
   async watch(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
+      for (const runId of this.seenAt.keys()) if (!this.deps.runs.placeOf(runId)) this.seenAt.delete(runId);
       for (const { runId } of this.deps.runs.list()) {
         try {
           this.check(runId, { sparesToolCalls: true });

@@ -31,7 +31,7 @@ export class RunEnvironments {
     private readonly specs: ProjectSpecs,
   ) {
     this.records = new RecordFolder(folder, PortBlock);
-    this.ports = new Map(this.records.load(() => true).map(({ runId, port }) => [runId, port]));
+    this.ports = new Map(this.records.all().map(({ runId, port }) => [runId, port]));
   }
 
   /** The HAL_ variables. The project's own override them. */

@@ -10,3 +10,4 @@ export { isReadOnlyGuest, OpenRuns } from './open-runs.js';
 export { resultHandlers } from './result-handlers.js';
 export { sessionHandlers } from './session-handlers.js';
 export { replayHandler } from './replay-handler.js';
+export { repairHandler } from './repair-handler.js';

@@ -53,6 +53,11 @@ export function jobHooks({ specs, runs, environments, ownership, copies, sink }:
       return environments.environmentOf({ runId, project }, isCheck ? { CI: 'true' } : {});
     },
 
+    async afterLoss(jobId) {
+      for (const run of runs.list())
+        if (!isReadOnlyGuest(run)) await ownership.endLostWrites(run, (writerId) => writerId === jobId);
+    },
+
     async afterExit(job, exitCode) {
       const [author, run] = [authorOf(job), workspaceOf(job)];
       if (!copies.has(job.id)) {

@@ -5,7 +5,7 @@ import { archiveNotesOfOtherGoal, recordNotesOwner } from '../repository/notes/i
 import { exportWork } from '../repository/worktrees/index.js';
 import type { CheckoutRequest } from './checkout-preparer.js';
 import type { RunHandlerDeps } from './deps.js';
-import { isReadOnlyGuest, notesFolderOf, type RunPlace, type RunRecord } from './open-runs.js';
+import { isReadOnlyGuest, LOCK_FOLDER, notesFolderOf, type RunPlace, type RunRecord } from './open-runs.js';
 
 const TEARDOWN_TIMEOUT_MS = 10 * 60_000;
 
@@ -105,7 +105,7 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
         directory,
         contextFolder,
         project,
-        lockFolder: await gitPath(directory, 'hal-lock'),
+        lockFolder: await gitPath(directory, LOCK_FOLDER),
         placement,
         isWorktree: !isGuest && ownership.isWorktree(directory),
         isGuest,

@@ -39,6 +39,9 @@ const RunRecord = z.object({
   verdict: RunVerdict.nullish(),
 });
 
+/** In the checkout's git folder. */
+export const LOCK_FOLDER = 'hal-lock';
+
 /** Higher than any request's epoch. */
 const ENDED_EPOCH = Number.MAX_SAFE_INTEGER;
 export type RunRecord = z.infer<typeof RunRecord>;
@@ -60,12 +63,13 @@ function displaces(newcomer: RunPlace, earlier: RunPlace): boolean {
 /** The runs that this node works on: where, in which epoch, and with the lock on their directory. */
 export class OpenRuns {
   private readonly records: RecordFolder<RunRecord>;
+  /** The open runs, and closed ones that could not be written. */
   private readonly known = new Map<string, RunRecord>();
   private readonly locks = new Map<string, { release(): void }>();
 
   constructor(folder: string) {
     this.records = new RecordFolder(folder, RunRecord);
-    for (const record of this.records.load(({ place }) => place !== null)) {
+    for (const record of this.records.all().filter(({ place }) => place !== null)) {
       this.known.set(record.id, record);
       try {
         if (record.place) this.lock(record.id, record.place);
@@ -135,9 +139,18 @@ export class OpenRuns {
     return this.find(runId)?.epoch === ENDED_EPOCH;
   }
 
-  begin({ runId, epoch }: RunArgs, place: RunPlace): void {
+  /** Whether a run that the supervisor has here in this epoch has no place. A pause may have left a record without one. */
+  hasLost({ runId, epoch }: RunArgs): boolean {
     const known = this.find(runId);
-    if (!known?.place && (known?.epoch ?? 0) <= epoch) this.save({ id: runId, epoch, place });
+    return !known?.place && (known?.epoch ?? 0) <= epoch;
+  }
+
+  prune(): void {
+    this.records.prune(({ place }) => place === null);
+  }
+
+  begin({ runId, epoch }: RunArgs, place: RunPlace): void {
+    if (this.hasLost({ runId, epoch })) this.save({ id: runId, epoch, place });
     this.admit({ runId, epoch });
   }
 
@@ -149,15 +162,8 @@ export class OpenRuns {
   /** Returns the run's place. Throws `superseded` if a brake has raised the epoch past the request's. */
   admit({ runId, epoch }: RunArgs): RunPlace {
     const run = this.find(runId);
-    if (!run) {
-      throw new HalError(
-        'bad_directory',
-        `This node has no record of run ${runId}.`,
-        'Kill it, and start a new run.',
-      );
-    }
-    if (!run.place || epoch < run.epoch)
-      throw new HalError('superseded', `Run ${runId} was stopped meanwhile.`);
+    if (run && epoch < run.epoch) throw new HalError('superseded', `Run ${runId} was stopped meanwhile.`);
+    if (!run?.place) throw new HalError('record_missing', `This node has no record of run ${runId}.`);
 
     if (epoch > run.epoch) this.save({ ...run, epoch });
     this.lock(runId, run.place);
@@ -222,6 +228,7 @@ export class OpenRuns {
 
   private save(record: RunRecord): void {
     this.records.put(record.id, record);
-    this.known.set(record.id, record);
+    if (record.place) this.known.set(record.id, record);
+    else this.known.delete(record.id);
   }
 }

@@ -24,6 +24,11 @@ export class OrphanModelCalls {
     );
   }
 
+  /** A session that still calls only begins its backoff again. */
+  prune(): void {
+    this.refusals.clear();
+  }
+
   private async descendsFromHal(harness: Harness, sessionId: string): Promise<boolean> {
     if (this.isHalSession(sessionId)) return true;
     const parentId = await harness.parentOf(sessionId);

@@ -81,5 +81,7 @@ export const SessionRecord = SessionSetup.extend({
   /** The notes' fingerprint at the last prompt. */
   notesWhenPrompted: z.string().nullable(),
   ended: z.boolean(),
+  /** The first record was lost. This one serves only to stop the session and to write its notes. */
+  wasLost: z.boolean().optional(),
 });
 export type SessionRecord = z.infer<typeof SessionRecord>;

@@ -1,8 +1,9 @@
 import { EventEmitter } from 'node:events';
 import { pause, pollFor } from '../../platform/waiting.js';
 import { HalError } from '../../protocol/errors.js';
+import { sessionLost } from '../../protocol/events/index.js';
 import { DEFAULT_HARNESS, HarnessCapabilities, harnessMismatch } from '../../protocol/harnesses.js';
-import type { Grant } from '../../protocol/requests/index.js';
+import type { Grant, KnownSession } from '../../protocol/requests/index.js';
 import { isReadOnly, keepsNotes } from '../../protocol/roles/role.js';
 import type { ToolEndpoint } from '../../protocol/tool-calls.js';
 import type { TranscriptEntry } from '../../protocol/turns.js';
@@ -32,6 +33,8 @@ export interface NewSession extends SessionSetup {
   allowance: Grant;
 }
 
+type LostSession = KnownSession & Pick<SessionSetup, 'runId' | 'project' | 'directory' | 'contextFolder'>;
+
 /** The node's open sessions. Routes each harness event to its session. */
 export class Sessions {
   readonly changes = new EventEmitter<{ opened: []; closed: [] }>();
@@ -47,33 +50,29 @@ export class Sessions {
   ) {
     this.deps = { ownership, sink, log, records: new RecordFolder(folder, SessionRecord) };
     this.orphanCalls = new OrphanModelCalls((id) => this.isHalSession(id));
-    for (const record of this.deps.records.load(({ ended }) => !ended)) this.track(record, false);
+    for (const record of this.deps.records.all()) if (!record.ended) this.track(record, false);
+  }
+
+  /** Without those that only wait for `endIfLost`. */
+  get openIds(): string[] {
+    return [...this.open.keys()].filter((id) => !this.isLost(id));
   }
 
   async create(key: string, { title, adopt, allowance, ...settings }: NewSession): Promise<string> {
     const harness = this.harnesses.get(settings.harness);
     const id = adopt ?? (await createIn(harness, key, { ...settings, title }));
-    if (this.isHalSession(id)) return id;
+    if (this.recordOf(id)) return id;
     // An adopted session's earlier answer belongs to no turn of the run.
     const earlier = adopt === null ? null : await harness.inspect({ id, ...settings }, []);
 
     if (keepsNotes(settings.role)) await new ContextFolder(settings).prepareForSession();
-    const blank = {
+    const record = {
+      id,
+      ...settings,
+      ...blankState(allowance),
       adoptedAt: adopt === null ? null : Date.now(),
-      descendants: [],
-      asks: [],
-      unread: [],
-      wasCutShort: false,
-      tree: null,
-      turn: null,
-      lastTurnId: null,
-      lastTurnEnd: null,
       lastAnswerId: earlier?.answer?.id ?? null,
-      currentTask: null,
-      notesWhenPrompted: null,
-      ended: false,
     };
-    const record = { id, ...settings, ...blank, allowance: stateAfterGrant(0, allowance) };
     this.deps.records.put(id, record);
     this.track(record, true);
     if (adopt !== null) this.get(id).onEventGap();
@@ -82,7 +81,30 @@ export class Sessions {
   }
 
   isHalSession(id: string): boolean {
-    return this.open.has(id) || this.deps.records.get(id) !== undefined;
+    return this.recordOf(id) !== undefined || this.deps.records.wasSetAside(id);
+  }
+
+  /** Stops a session whose record, or whose harness's, is lost, and tells the supervisor to replace it. */
+  async endIfLost(known: LostSession): Promise<void> {
+    const { id, number, runId, project } = known;
+    if (!this.isLost(id)) return;
+
+    const { records, ownership, sink, log } = this.deps;
+    const record = Object.assign(this.recordOf(id) ?? standInFor(known), { wasLost: true });
+    records.put(id, record);
+    if (!record.ended && !this.open.has(id)) this.track(record, false);
+    await this.stop(id);
+    await ownership
+      .endLostWrites(record, (writerId) => writerId === id)
+      .catch((err: unknown) =>
+        log.warn({ err, runId }, 'What a session did to the files could not be recorded.'),
+      );
+    sink.emit(sessionLost, { project, runId, sessionId: id, key: `lost/${id}` }, { number });
+  }
+
+  prune(): void {
+    this.deps.records.prune(({ ended }) => ended);
+    this.orphanCalls.prune();
   }
 
   /** A turn of another process of the harness looks idle from here, but its last answer is unfinished. */
@@ -92,6 +114,7 @@ export class Sessions {
   }
 
   get(id: string): Session {
+    if (this.isLost(id)) throw new HalError('record_missing', `This node has no record of session ${id}.`);
     const session = this.open.get(id);
     if (!session) throw new HalError('superseded', `Session ${id} is not open on this node.`);
     return session;
@@ -180,7 +203,7 @@ export class Sessions {
   unreadBefore({ runId, number }: SessionRecord): string[] {
     if (number === 1) return [];
     const before = this.deps.records
-      .changedSince(0)
+      .all()
       .find((record) => record.runId === runId && record.number === number - 1);
     return before?.unread.map(({ text }) => text) ?? [];
   }
@@ -219,6 +242,16 @@ export class Sessions {
     }
   }
 
+  private recordOf(id: string): SessionRecord | undefined {
+    return this.open.get(id)?.record ?? this.deps.records.get(id);
+  }
+
+  private isLost(id: string): boolean {
+    const record = this.recordOf(id);
+    if (!record || record.wasLost) return true;
+    return !record.ended && (this.depsOf(record).harness.hasLost?.(id) ?? false);
+  }
+
   private depsOf({ harness }: SessionRecord): SessionDeps {
     return { ...this.deps, harness: this.harnesses.getOrPlaceholder(harness) };
   }
@@ -230,6 +263,40 @@ export class Sessions {
   ownerOf(sessionId: string): Session | undefined {
     return this.open.get(sessionId) ?? [...this.open.values()].find((session) => session.owns(sessionId));
   }
+}
+
+function blankState(grant: Grant): Omit<SessionRecord, keyof SessionSetup | 'id'> {
+  return {
+    allowance: stateAfterGrant(0, grant),
+    adoptedAt: null,
+    descendants: [],
+    asks: [],
+    unread: [],
+    wasCutShort: false,
+    tree: null,
+    turn: null,
+    lastTurnId: null,
+    lastTurnEnd: null,
+    lastAnswerId: null,
+    currentTask: null,
+    notesWhenPrompted: null,
+    ended: false,
+  };
+}
+
+/** Enough to stop a session. It may spend nothing. */
+function standInFor(known: LostSession): SessionRecord {
+  return {
+    ...blankState({ usd: 0, lasts: true }),
+    briefing: { instructions: null, variables: {}, readableFolders: [] },
+    model: null,
+    permissions: [],
+    withheld: [],
+    converses: false,
+    runsVerify: false,
+    prices: {},
+    ...known,
+  };
 }
 
 function isGuarded({ permissions, role }: Pick<SessionRecord, 'permissions' | 'role'>): boolean {

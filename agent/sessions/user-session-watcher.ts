@@ -32,6 +32,11 @@ export class UserSessionWatcher {
     }
   }
 
+  prune(): void {
+    for (const [id, { updatedAt, busy }] of this.found)
+      if (!busy && Date.now() - updatedAt > LONG_IDLE_MS + MIN_EVENT_INTERVAL_MS) this.found.delete(id);
+  }
+
   private async poll(): Promise<void> {
     const { harness, sink, isHalSession } = this.deps;
     if (this.projects.length === 0) return;

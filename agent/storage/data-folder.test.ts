@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
@@ -20,4 +20,26 @@ test('a copy of the folder keeps its id on the same machine, and is refused on a
     code: 'node_conflict',
     hint: expect.stringMatching(/is a copy.*has moved/),
   });
+});
+
+test('an empty node.json keeps its id by its spare, a deleted one gets a new id, and none is ever guessed', () => {
+  const folder = join(root, 'damaged');
+  const file = join(folder, 'node.json');
+  function restart() {
+    // This process lives on, so its lock has to be taken away.
+    rmSync(join(folder, 'lock'), { recursive: true, force: true });
+    return openDataFolder(folder, 'machine-a').nodeId;
+  }
+  const nodeId = restart();
+  writeFileSync(file, '');
+  expect(restart()).toBe(nodeId);
+
+  for (const path of [file, `${file}.spare`]) writeFileSync(path, '');
+  expect(thrownBy(restart)).toMatchObject({
+    code: 'record_damaged',
+    hint: expect.stringContaining('nodeId'),
+  });
+
+  rmSync(file);
+  expect(restart()).not.toBe(nodeId);
 });

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readRecord, readTextIfPresent, writeRecord } from '../../platform/files.js';
+import { readRecordWithSpare, writeRecordWithSpare } from '../../platform/damaged-records.js';
+import { readTextIfPresent } from '../../platform/files.js';
 import { sha256 } from '../../platform/hash.js';
 import { lockDataFolder } from '../../platform/lock.js';
 import { HalError } from '../../protocol/errors.js';
@@ -10,6 +11,10 @@ import { HalError } from '../../protocol/errors.js';
 const FORMAT = 1;
 
 const Identity = z.object({ format: z.number(), nodeId: z.string(), machine: z.string().optional() });
+const NewerFormat = z.object({ format: z.number().gt(FORMAT) });
+
+/** The supervisor knows a node's runs by its id, so a new one is a person's choice. */
+const LOST_IDENTITY_HINT = `To keep the node's runs, write {"format": ${FORMAT}, "nodeId": "ID"} in it, with the id from \`halctl nodes --json\`. To join as a new node, delete it.`;
 
 /** Locks the agent's data folder. Returns its real path and the node's permanent id. */
 export function openDataFolder(
@@ -19,10 +24,9 @@ export function openDataFolder(
   lockDataFolder(folder, 'hal-agent');
 
   const file = join(folder, 'node.json');
-  if ((readRecord(file, Identity.pick({ format: true }))?.format ?? FORMAT) > FORMAT) {
+  const stored = readRecordWithSpare(file, z.union([NewerFormat, Identity]), LOST_IDENTITY_HINT);
+  if (stored && !('nodeId' in stored))
     throw new HalError('data_folder_newer', `${folder} was written by a newer version of hal-agent.`);
-  }
-  const stored = readRecord(file, Identity);
   if (machine !== undefined && (stored?.machine ?? machine) !== machine)
     throw new HalError(
       'node_conflict',
@@ -31,8 +35,8 @@ export function openDataFolder(
     );
 
   const identity = stored ?? { format: FORMAT, nodeId: randomUUID() };
-  if (!stored || (machine !== undefined && stored.machine === undefined))
-    writeRecord(file, { ...identity, machine });
+  // At each start, so that the spare follows what a person has edited.
+  writeRecordWithSpare(file, { ...identity, machine: machine ?? stored?.machine });
   return { path: realpathSync(folder), nodeId: identity.nodeId };
 }
 

@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
-import { readRecord, writeRecord } from '../../platform/files.js';
+import { readRecordOrSetAside, wasSetAside } from '../../platform/damaged-records.js';
+import { writeRecord } from '../../platform/files.js';
 import { sha256 } from '../../platform/hash.js';
 import { DAY_MS } from '../../protocol/durations.js';
 
@@ -11,7 +12,7 @@ function isExpired(file: string): boolean {
   return Date.now() - statSync(file).mtimeMs > KEEP_MS;
 }
 
-/** A key-value store with one JSON file for each record, so that the agent needs no native module. */
+/** A key-value store with one JSON file for each record, so that the agent needs no native module. A damaged one is set aside. */
 export class RecordFolder<Value> {
   constructor(
     private readonly folder: string,
@@ -21,7 +22,7 @@ export class RecordFolder<Value> {
   }
 
   get(key: string): Value | undefined {
-    return readRecord(this.fileOf(key), this.schema);
+    return readRecordOrSetAside(this.fileOf(key), this.schema);
   }
 
   put(key: string, value: Value): void {
@@ -32,38 +33,36 @@ export class RecordFolder<Value> {
     rmSync(this.fileOf(key), { force: true });
   }
 
-  /** Returns the open records, and deletes closed ones that have expired. */
-  load(isOpen: (value: Value) => boolean, onDelete?: (value: Value) => void): Value[] {
-    const open: Value[] = [];
-    for (const file of this.files()) {
-      const value = readRecord(file, this.schema);
-      if (value === undefined) continue;
-
-      if (isOpen(value)) {
-        open.push(value);
-      } else if (isExpired(file)) {
-        onDelete?.(value);
-        rmSync(file);
-      }
-    }
-    return open;
+  /** Whether its record was damaged. */
+  wasSetAside(key: string): boolean {
+    return wasSetAside(this.fileOf(key));
   }
 
-  /** Deletes by age alone. It reads no record, so a damaged one does no harm. */
-  deleteExpired(): void {
-    for (const file of this.files()) if (isExpired(file)) rmSync(file);
+  all(): Value[] {
+    return this.changedSince(-Infinity);
+  }
+
+  /** Deletes the closed records that have expired, and the drafts that a crash has left. */
+  prune(isClosed: (value: Value) => boolean, onDelete?: (value: Value) => void): void {
+    for (const draft of this.files('.draft').filter(isExpired)) rmSync(draft);
+    for (const file of this.files().filter(isExpired)) {
+      const value = readRecordOrSetAside(file, this.schema);
+      if (value === undefined || !isClosed(value)) continue;
+      onDelete?.(value);
+      rmSync(file);
+    }
   }
 
   /** Includes closed records. */
   changedSince(time: number): Value[] {
     return this.files()
       .filter((file) => statSync(file).mtimeMs >= time)
-      .flatMap((file) => readRecord(file, this.schema) ?? []);
+      .flatMap((file) => readRecordOrSetAside(file, this.schema) ?? []);
   }
 
-  private files(): string[] {
+  private files(ending: string = '.json'): string[] {
     return readdirSync(this.folder)
-      .filter((name) => name.endsWith('.json'))
+      .filter((name) => name.endsWith(ending))
       .map((name) => join(this.folder, name));
   }
 

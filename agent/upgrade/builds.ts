@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
-import { readRecord, writeRecord } from '../../platform/files.js';
+import { readRecordOrSetAside } from '../../platform/damaged-records.js';
+import { writeRecord } from '../../platform/files.js';
 import { sha256 } from '../../platform/hash.js';
 
 /** The path of the running bundle. */
@@ -36,7 +37,7 @@ export class Builds {
   }
 
   get state(): State {
-    return readRecord(join(this.folder, 'state.json'), State) ?? State.parse({});
+    return readRecordOrSetAside(join(this.folder, 'state.json'), State) ?? State.parse({});
   }
 
   change(changes: Partial<State>): void {

@@ -126,3 +126,9 @@ export const sessionEnded = defineEvent({
   meaning: 'A session was stopped, with its processes.',
   data: z.object({}),
 });
+
+export const sessionLost = defineEvent({
+  type: 'session.lost',
+  meaning: 'A node has stopped a session whose record was damaged or missing. Its run goes on in a new one.',
+  data: z.object({ number: z.number() }),
+});

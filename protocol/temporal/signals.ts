@@ -16,6 +16,7 @@ export type SignalName =
   | 'turnEnded'
   | 'compacted'
   | 'contextFull'
+  | 'sessionLost'
   | 'jobEnded'
   | 'nodeChanged'
   | 'eventsMissed'

@@ -5,6 +5,7 @@ import { createCredentials } from './credentials/credentials.js';
 import { createEnvironments, type Environments } from './environment/environments.js';
 import { Fleet } from './fleet/fleet.js';
 import { NodeIdentities } from './fleet/identities.js';
+import { showNodeAlerts } from './fleet/node-alerts.js';
 import { NodeQuestions } from './fleet/questions.js';
 import { NodeTable } from './fleet/table.js';
 import { nodeConnected, nodeRemoved } from './hooks.js';
@@ -60,6 +61,7 @@ export function nodesGroup(core: CoreServices): Group<NodeServices> {
       hub,
       posted,
       fleet,
+      nodeAlerts: showNodeAlerts(basics),
       identities,
       sessions,
       jobs,

@@ -4,6 +4,7 @@ import type { CostServices } from '../cost/index.js';
 import { SessionTools } from '../runs/index.js';
 import { createCheckouts } from './checkouts/checkouts.js';
 import type { Moves } from './checkouts/moves.js';
+import { repairLostRecords } from './checkouts/repairs.js';
 import { createDelegation } from './delegation/delegation.js';
 import { createDependencies } from './dependencies/dependencies.js';
 import { createGates } from './gates/gates.js';
@@ -47,6 +48,7 @@ export function orchestrationGroup(lower: CheckServices & CostServices): Group<O
     capabilities: {
       milestones,
       checkouts,
+      repairs: repairLostRecords(deps),
       plans,
       dependencies: createDependencies(deps),
       delegation,

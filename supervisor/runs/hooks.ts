@@ -23,6 +23,8 @@ export const runUpdated = defineHook<[run: StoredRun]>();
 export const objectToSteering = defineHook<[run: StoredRun], HalError | undefined>();
 /** A person has told it to go on, with --force if `forcedBy` names them. */
 export const runToldToGoOn = defineHook<[run: StoredRun, forcedBy: string | null]>();
+/** Its node has refused a step, as it lacks the record of the run or of the session that the step named. */
+export const recordMissed = defineHook<[run: StoredRun, sessionId: string | null]>();
 export const runEnded = defineHook<[run: StoredRun]>();
 
 /** These two give what a capability adds to the API's record of a run, and to its workflow's view. */

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { codeOf, HalError } from '../../protocol/errors.js';
 import { requestKey, type RequestType, type RunArgs } from '../../protocol/requests/index.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
@@ -12,10 +13,12 @@ import {
 } from '../../protocol/temporal/index.js';
 import { modelsOn } from './harness.js';
 import { PERSON_HOLD } from './holds.js';
-import { extendRunView } from './hooks.js';
+import { extendRunView, recordMissed } from './hooks.js';
 import type { Change } from './lifecycle.js';
 import { onlyChecks, returnsTo, type StoredRun } from './run.js';
 import type { RunParts } from './runs.js';
+
+const AboutSession = z.object({ sessionId: z.string() });
 
 /** Runs as their workflows' activities read and change them. */
 export class WorkflowPort {
@@ -92,6 +95,12 @@ export class WorkflowPort {
     const { id: runId, nodeId, epoch } = this.current(fence);
     const whole = type.args.parse({ ...args, runId, epoch });
     return this.deps.hub.request(nodeId, type, requestKey(runId, step), whole).catch((error: unknown) => {
+      if (codeOf(error) === 'record_missing')
+        this.deps.hooks.call(
+          recordMissed,
+          this.current(fence),
+          AboutSession.safeParse(whole).data?.sessionId ?? null,
+        );
       if (codeOf(error) !== 'superseded') throw error;
       this.current(fence);
       // The supervisor knows of no such brake, as after a kill that a full disk left unrecorded.

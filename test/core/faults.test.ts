@@ -1,4 +1,5 @@
 import { describe, expect, jest, test } from '@jest/globals';
+import { HalError } from '../../protocol/errors.js';
 import { MINUTES, SECONDS, TestSupervisor } from '../support/in-process/supervisor.js';
 
 async function working() {
@@ -234,5 +235,52 @@ describe('with many runs in line', () => {
     ['a node that is no better', (hal) => hal.addNode('worse', ['app'], { harnesses: [] })],
   ])('%s costs what it costs with few', async (_name, work) => {
     expect(await costOf(30, work)).toEqual(await costOf(3, work));
+  });
+});
+
+describe('a node that has lost records', () => {
+  test('is told of a run that it lacks, and of none that it has', async () => {
+    const { node, id } = await working();
+    for (const open of [[id, `ses-${id}-1`], []]) {
+      await node.disconnect();
+      node.hello = { open };
+      await node.connect();
+    }
+    expect(node.got('run.repair').map(({ args }) => args)).toMatchObject([
+      { place: { directory: '/srv/app', branch: 'main' }, session: { id: `ses-${id}-1`, number: 1 } },
+    ]);
+  });
+
+  test.each([
+    ['in a turn', 'session.inspect'],
+    ['before its first prompt', 'session.prompt'],
+  ])('has a session that it lost %s replaced, with no person', async (_name, request) => {
+    const { hal, node } = await TestSupervisor.start();
+    node.answers[request] = () => {
+      throw new HalError('record_missing', 'It has no record.');
+    };
+    const id = await hal.startRun();
+    for (let minutes = 0; node.got('run.repair').length === 0 && minutes < 30; minutes++)
+      await hal.pass(MINUTES);
+    expect(node.got('run.repair')[0]?.args.session).toMatchObject({ id: `ses-${id}-1`, number: 1 });
+
+    await node.tell(id, 'session.ended');
+    await node.tell(id, 'session.lost', { number: 1 });
+    delete node.answers[request];
+    await hal.pass(MINUTES);
+    await node.endTurn(id);
+    expect(await hal.run(id)).toMatchObject({ state: 'done', sessionIds: [`ses-${id}-1`, `ses-${id}-2`] });
+  });
+
+  test('has its alerts shown for as long as it tells them', async () => {
+    const { hal, node } = await TestSupervisor.start();
+    node.heartbeat = { alerts: [{ key: 'disk', message: 'The disk of /srv is full.', hint: 'Make room.' }] };
+    await hal.pass(MINUTES);
+    expect(await hal.alerts()).toMatchObject([{ message: 'Node box: The disk of /srv is full.' }]);
+    expect(await hal.events('alert.raised')).toHaveLength(1);
+
+    node.heartbeat = {};
+    await hal.pass(MINUTES);
+    expect(await hal.alerts()).toEqual([]);
   });
 });

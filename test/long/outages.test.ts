@@ -1,6 +1,8 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { identify } from '../../platform/processes.js';
-import { awaitFile, byPrompt, REPORT_DONE, shell } from '../support/model.js';
+import { awaitFile, byPrompt, bySession, REPORT_DONE, shell } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 
 let stack: Stack;
@@ -16,6 +18,8 @@ beforeAll(async () => {
       frozen: {},
       replaced: {},
       misconfigured: {},
+      forgotten: {},
+      full: {},
     },
     server: { heartbeat_interval_sec: 1, heartbeat_timeout_count: 3 },
     proxied: true,
@@ -192,4 +196,49 @@ test('a session that a broken opencode.json hides waits for a person, whose repa
   });
   machine.teach('misconfigured', byPrompt([REPORT_DONE]));
   await api.reaches((await api.start('misconfigured', { model: 'scripted/added' })).id, 'done');
+});
+
+test("a node's full disk at the end of verify is an alert, and verify runs once", async () => {
+  const { machine, api } = stack;
+  const repository = machine.repository('full');
+  const limitFiles = (pid: number, bytes: string) =>
+    execFileSync('prlimit', [`--pid=${pid}`, `--fsize=${bytes}:`]);
+  const hasAlert = async () => (await api.status()).alerts.some(({ cause }) => cause.endsWith('/disk'));
+  machine.teach('full', byPrompt([shell('echo work > work.txt'), REPORT_DONE]));
+  const verify = `echo run >> .context/verifies; echo $PPID > .context/pid; ${awaitFile('.context/go')}`;
+  const { id } = await api.start('full', { verify });
+  const wrapper = await api.until('the job', () => repository.pidIn('.context/pid'));
+
+  for (const pid of [wrapper, stack.agent.pid]) limitFiles(pid, '0');
+  repository.write({ '.context/go': '' });
+  expect((await api.logged(id, 'job.finished')).data.exitCode).toBe(0);
+  await api.until('the alert', hasAlert);
+
+  limitFiles(stack.agent.pid, 'unlimited');
+  await api.reaches(id, 'done');
+  await api.until('the alert to clear', async () => !(await hasAlert()));
+  expect(repository.read('.context/verifies')).toBe('run\n');
+});
+
+test('an agent whose records are all empty says so, and its run goes on in a new session', async () => {
+  const { machine, api } = stack;
+  const repository = machine.repository('forgotten');
+  const first = byPrompt([shell(`echo work > work.txt; ${awaitFile('never')}`)]);
+  machine.teach('forgotten', bySession(first, byPrompt([REPORT_DONE])));
+  const { id } = await api.start('forgotten');
+  await api.until('the tool', async () => repository.has('work.txt') && (await api.run(id)).sessionId);
+
+  await stack.agent.stop('SIGKILL');
+  const records = ['jobs', 'sessions', 'runs', 'journal', 'harnesses/opencode'].flatMap((folder) =>
+    readdirSync(machine.path(`hal/agent/${folder}`))
+      .filter((name) => /^([\da-f]+|process)\.json$/.test(name))
+      .map((name) => `${folder}/${name}`),
+  );
+  for (const record of [...records, 'node.json']) writeFileSync(machine.path(`hal/agent/${record}`), '');
+  await stack.startAgent();
+
+  expect((await api.reaches(id, 'done')).sessionIds).toHaveLength(2);
+  expect(repository.git('show', 'HEAD:work.txt')).toContain('work');
+  expect(machine.processes(/until \[ -e 'never'/)).toEqual([]);
+  expect(JSON.stringify((await api.status()).alerts)).toContain('set aside damaged records');
 });

@@ -4,7 +4,13 @@ import { type Refusal, step } from '../steps.js';
 import { askPerson, type RunContext } from './context.js';
 
 /** A run that has not begun waits for a person to mend these, so that its goal need not be typed again. */
-const MENDABLE = ['snapshot_failed', 'checkout_failed', 'setup_failed', 'permission_denied'] as const;
+const MENDABLE = [
+  'snapshot_failed',
+  'checkout_failed',
+  'setup_failed',
+  'permission_denied',
+  'record_damaged',
+] as const;
 const ABOUT_FILES = [
   'checkout_failed',
   'looks_secret',
@@ -14,6 +20,7 @@ const ABOUT_FILES = [
   'bad_directory',
   'directory_locked',
   'permission_denied',
+  'record_damaged',
 ] as const;
 
 /** No step fails in silence: the run ends if it never began, and else waits for a person. */

@@ -43,7 +43,7 @@ export class AcpHarness implements Harness {
   private readonly instance = randomUUID();
   private readonly sessions = new Map<string, AcpSession>();
   private readonly deps: AcpSessionDeps;
-  private readonly closedNativeIds: Set<string | null>;
+  private closedNativeIds: Set<string | null>;
   private opening = 0;
   private listener: (event: HarnessEvent) => void = () => {};
   private reprobe = new AbortController();
@@ -64,8 +64,7 @@ export class AcpHarness implements Harness {
     };
     for (const record of this.deps.store.loadOpen())
       this.sessions.set(record.id, new AcpSession(record, this.deps));
-    const recent = this.deps.store.records.changedSince(Date.now() - LONG_IDLE_MS);
-    this.closedNativeIds = new Set(recent.map(({ harnessSessionId }) => harnessSessionId));
+    this.closedNativeIds = this.recentNativeIds();
   }
 
   async prepare(): Promise<void> {
@@ -110,6 +109,15 @@ export class AcpHarness implements Harness {
   mayOwnSession(nativeId: string): boolean {
     const isOpen = [...this.sessions.values()].some(({ record }) => record.harnessSessionId === nativeId);
     return isOpen || this.opening > 0 || this.closedNativeIds.has(nativeId);
+  }
+
+  hasLost(sessionId: string): boolean {
+    return !this.sessions.has(sessionId);
+  }
+
+  prune(): void {
+    this.deps.store.prune();
+    this.closedNativeIds = this.recentNativeIds();
   }
 
   async prompt(key: string, { id }: SessionAddress, prompt: Prompt): Promise<void> {
@@ -194,6 +202,12 @@ export class AcpHarness implements Harness {
   }
 
   async release(): Promise<void> {}
+
+  /** An older session is not listed as a user's in any case. */
+  private recentNativeIds(): Set<string | null> {
+    const recent = this.deps.store.records.changedSince(Date.now() - LONG_IDLE_MS);
+    return new Set(recent.map(({ harnessSessionId }) => harnessSessionId));
+  }
 
   private sessionOf(id: string): AcpSession {
     const session = this.sessions.get(id);

@@ -59,8 +59,12 @@ export class SessionLogStore {
   }
 
   loadOpen(): AcpSessionRecord[] {
-    return this.records.load(
-      ({ closed }) => !closed,
+    return this.records.all().filter(({ closed }) => !closed);
+  }
+
+  prune(): void {
+    this.records.prune(
+      ({ closed }) => closed,
       ({ id }) => rmSync(this.fileOf(id), { force: true }),
     );
   }

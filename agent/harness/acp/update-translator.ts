@@ -52,9 +52,7 @@ export class UpdateTranslator {
   }
 
   seemsFinished(quietMs: number): boolean {
-    return (
-      this.lastUpdate.cost || (this.calls.size === 0 && awakeMs() - this.lastUpdate.at > quietMs)
-    );
+    return this.lastUpdate.cost || (this.calls.size === 0 && awakeMs() - this.lastUpdate.at > quietMs);
   }
 
   onUpdate(update: acp.SessionUpdate): void {

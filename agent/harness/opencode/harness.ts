@@ -59,6 +59,10 @@ export class OpencodeHarness implements Harness {
     await this.server.checkPort();
   }
 
+  prune(): void {
+    this.server.trimOutput();
+  }
+
   async run(listener: (event: HarnessEvent) => void, signal: AbortSignal): Promise<void> {
     await this.server.keepRunning(
       {

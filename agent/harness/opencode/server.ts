@@ -49,6 +49,10 @@ export class OpencodeServer {
     return this.failure?.explanation;
   }
 
+  trimOutput(): void {
+    this.process.trimOutput();
+  }
+
   async checkPort(): Promise<void> {
     const { port } = this.settings;
     if (port === null || this.process.find()) return;

@@ -1,6 +1,7 @@
 // Notes belong to a goal. The next run inherits them only if it continues the same work.
 import * as z from 'zod';
-import { readRecord, writeRecord } from '../../../platform/files.js';
+import { readRecordOrSetAside } from '../../../platform/damaged-records.js';
+import { writeRecord } from '../../../platform/files.js';
 import { inGitFolder, isTracked, type Workspace } from '../git/index.js';
 import { ContextFolder } from './context-folder.js';
 import { SessionNotes } from './session-notes.js';
@@ -19,7 +20,7 @@ async function fileOf({ directory }: Workspace): Promise<string> {
 }
 
 async function ownerOf(workspace: Workspace): Promise<Owner | undefined> {
-  const owner = readRecord(await fileOf(workspace), Owner);
+  const owner = readRecordOrSetAside(await fileOf(workspace), Owner);
   return owner?.fingerprint === new SessionNotes(workspace).fingerprint() ? owner : undefined;
 }
 

@@ -2,7 +2,8 @@ import { constants, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { cp, link, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { readRecord, writeAtomically, writeRecord } from '../../../platform/files.js';
+import { readRecordWithSpare, spareOf, writeRecordWithSpare } from '../../../platform/damaged-records.js';
+import { writeAtomically } from '../../../platform/files.js';
 import { DAY_MS } from '../../../protocol/durations.js';
 import { stampOf, statOf, type Workspace } from '../git/index.js';
 import { hasSecretName } from '../remotes/index.js';
@@ -80,7 +81,7 @@ export class IgnoredCopies {
         () => copies.delete(path),
       );
     }
-    writeRecord(this.manifestFile, [...copies.values()]);
+    writeRecordWithSpare(this.manifestFile, [...copies.values()]);
     return new Set(copies.keys());
   }
 
@@ -131,7 +132,8 @@ export class IgnoredCopies {
         replaced.push(path);
       }
     }
-    if (copies.some(({ fate }) => fate) || restored.length > 0) writeRecord(this.manifestFile, copies);
+    if (copies.some(({ fate }) => fate) || restored.length > 0)
+      writeRecordWithSpare(this.manifestFile, copies);
     return { restored, replaced };
   }
 
@@ -151,7 +153,7 @@ export class IgnoredCopies {
     const isAllIntact = intact.length === this.manifest().length;
     for (const path of isAllIntact
       ? [dirname(this.folder)]
-      : [this.manifestFile, ...intact.map(({ path }) => join(this.folder, path))])
+      : [this.manifestFile, spareOf(this.manifestFile), ...intact.map(({ path }) => join(this.folder, path))])
       await rm(path, { recursive: true, force: true });
 
     for (const name of existsSync(this.root) ? readdirSync(this.root) : []) {
@@ -170,7 +172,7 @@ export class IgnoredCopies {
   }
 
   private manifest(): Copy[] {
-    return readRecord(this.manifestFile, Manifest) ?? [];
+    return readRecordWithSpare(this.manifestFile, Manifest) ?? [];
   }
 
   private pathOf(path: string): string {

@@ -1,6 +1,6 @@
 // Records who made each uncommitted change in a checkout. It is stored in the git folder, and outlives runs.
 import * as z from 'zod';
-import { readRecord, writeRecord } from '../../../platform/files.js';
+import { readRecordWithSpare, writeRecordWithSpare } from '../../../platform/damaged-records.js';
 import { inGitFolder, type Workspace } from '../git/index.js';
 
 const Version = z.string().nullable();
@@ -74,7 +74,11 @@ async function fileOf({ directory }: Workspace): Promise<string> {
 }
 
 export async function readOwnership(workspace: Workspace): Promise<OwnershipRecord | undefined> {
-  return readRecord(await fileOf(workspace), OwnershipRecord);
+  return readRecordWithSpare(
+    await fileOf(workspace),
+    OwnershipRecord,
+    'Commit your own changes and move the file away: all that has changed since a live run began then counts as its work.',
+  );
 }
 
 export async function writeOwnership(workspace: Workspace, record: OwnershipRecord): Promise<void> {
@@ -82,7 +86,7 @@ export async function writeOwnership(workspace: Workspace, record: OwnershipReco
     name,
     value instanceof Map ? [...value] : value,
   ]);
-  writeRecord(await fileOf(workspace), Object.fromEntries(fields));
+  writeRecordWithSpare(await fileOf(workspace), Object.fromEntries(fields));
 }
 
 export function changesOfPerson({ foreign }: OwnershipRecord): [string, ForeignChange][] {

@@ -150,6 +150,20 @@ export class OwnershipTracker {
     });
   }
 
+  /** Ends those of a run's turns and jobs that nothing else will end, as the node has lost their records. */
+  async endLostWrites(run: RunWorkspace, isLost: (writerId: string) => boolean): Promise<void> {
+    const prefix = `${run.runId}/`;
+    for (const [key, { author }] of (await readOwnership(run))?.writers ?? []) {
+      const writerId = key.slice(prefix.length);
+      if (key.startsWith(prefix) && isLost(writerId)) await this.endWrite(run, writerId, author);
+    }
+  }
+
+  /** The ignored files and folders when the directory's holder began, with no trailing slash. */
+  async ignoredAtStart(workspace: Workspace): Promise<string[]> {
+    return (await readOwnership(workspace))?.ignored ?? [];
+  }
+
   /** Scans and classifies the files. Changes since the last scan go to `author`, if one is given. */
   async filesOf(run: RunWorkspace, author?: Author): Promise<RunFiles> {
     return this.withRecord(run, async (record) => {

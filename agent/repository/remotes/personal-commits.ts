@@ -1,7 +1,7 @@
 // Records the commits in which a session included a person's uncommitted changes. Pushing one needs approval.
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readRecord, writeRecord } from '../../../platform/files.js';
+import { readRecordWithSpare, writeRecordWithSpare } from '../../../platform/damaged-records.js';
 import { commonGitFolder, git } from '../git/index.js';
 
 export const PERSONAL_COMMITS_FILE = 'hal-personal-commits.json';
@@ -15,13 +15,13 @@ async function fileOf(directory: string): Promise<string> {
 }
 
 export async function readPersonalCommits(directory: string): Promise<PersonalCommits> {
-  return readRecord(await fileOf(directory), PersonalCommits) ?? {};
+  return readRecordWithSpare(await fileOf(directory), PersonalCommits) ?? {};
 }
 
 export async function recordPersonalCommits(directory: string, found: PersonalCommits): Promise<void> {
   if (Object.keys(found).length === 0) return;
   const file = await fileOf(directory);
-  writeRecord(file, { ...readRecord(file, PersonalCommits), ...found });
+  writeRecordWithSpare(file, { ...readRecordWithSpare(file, PersonalCommits), ...found });
 }
 
 /** The person's paths in the history of `commit`, outside that of the `known` commits. */

@@ -69,7 +69,10 @@ async function runCommit(
     stdio: ['ignore', log.fd, log.fd],
   });
   const identity = child.pid === undefined ? undefined : identify(child.pid);
-  const cancelTimer = setAwakeTimeout(() => void endProcessesByEnv(MARKER, [marker], identity), TIME_LIMIT_MINUTES * 60_000);
+  const cancelTimer = setAwakeTimeout(
+    () => void endProcessesByEnv(MARKER, [marker], identity),
+    TIME_LIMIT_MINUTES * 60_000,
+  );
   await once(child, 'exit')
     .finally(cancelTimer)
     .finally(() => log.close());

@@ -2,7 +2,7 @@
 import { rm } from 'node:fs/promises';
 import pRetry from 'p-retry';
 import * as z from 'zod';
-import { readRecord, writeRecord } from '../../../platform/files.js';
+import { readRecordWithSpare, spareOf, writeRecordWithSpare } from '../../../platform/damaged-records.js';
 import { changedPaths, emptyTree, git, headCommit, inGitFolder } from '../git/index.js';
 
 /** HEAD before the commit. */
@@ -15,7 +15,7 @@ async function fileOf(directory: string): Promise<string> {
 /** Finishes an update that a crash or a locked index interrupted, if there is one. */
 export async function finishIndexUpdate(directory: string): Promise<void> {
   const file = await fileOf(directory);
-  const pending = readRecord(file, Pending);
+  const pending = readRecordWithSpare(file, Pending);
   if (!pending) return;
 
   const head = await headCommit(directory);
@@ -25,7 +25,7 @@ export async function finishIndexUpdate(directory: string): Promise<void> {
   const reset = ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'];
   // Retries, as an editor's `git status` holds the index lock briefly.
   if (input !== '') await pRetry(() => git(directory, reset, { input }), { retries: 6, minTimeout: 100 });
-  await rm(file);
+  for (const path of [file, spareOf(file)]) await rm(path, { force: true });
 }
 
 export async function withIndexUpdate<Value>(
@@ -33,6 +33,6 @@ export async function withIndexUpdate<Value>(
   head: string | null,
   commit: () => Promise<Value>,
 ): Promise<Value> {
-  writeRecord(await fileOf(directory), { head });
+  writeRecordWithSpare(await fileOf(directory), { head });
   return commit().finally(() => finishIndexUpdate(directory));
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readRecord, writeRecord } from '../../../platform/files.js';
+import { readRecordWithSpare, writeRecordWithSpare } from '../../../platform/damaged-records.js';
 import { isDirectory } from '../../../platform/repository.js';
 
 /** A clone's record of the repository that it was made from. */
@@ -18,9 +18,11 @@ function fileOf(directory: string): string {
 
 /** Undefined for a directory that is no finished clone of Hal's. */
 export function readCloneSource(directory: string): CloneSource | undefined {
-  return isDirectory(join(directory, '.git')) ? readRecord(fileOf(directory), CloneSource) : undefined;
+  return isDirectory(join(directory, '.git'))
+    ? readRecordWithSpare(fileOf(directory), CloneSource)
+    : undefined;
 }
 
 export function writeCloneSource(directory: string, link: CloneSource): void {
-  writeRecord(fileOf(directory), link);
+  writeRecordWithSpare(fileOf(directory), link);
 }

@@ -3,13 +3,20 @@
 import { appendFileSync, existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { spareOf } from '../../../platform/damaged-records.js';
 import { commonGitFolder, git, hasCommit, listRefs, splitNul, SUBMODULE_MODE, tryGit } from '../git/index.js';
 import { NETWORK_OPTIONS, PERSONAL_COMMITS_FILE } from '../remotes/index.js';
 import { writeCloneSource } from './clone-source.js';
 import { copyHooks } from './hooks.js';
 
 /** Copied from the source's git folder. */
-const COPIED = ['info/exclude', 'info/attributes', 'shallow', PERSONAL_COMMITS_FILE];
+const COPIED = [
+  'info/exclude',
+  'info/attributes',
+  'shallow',
+  PERSONAL_COMMITS_FILE,
+  spareOf(PERSONAL_COMMITS_FILE),
+];
 
 export interface CloneOptions {
   source: string;

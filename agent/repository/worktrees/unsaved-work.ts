@@ -2,7 +2,7 @@
 import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readRecord, writeRecord } from '../../../platform/files.js';
+import { readRecordWithSpare, writeRecordWithSpare } from '../../../platform/damaged-records.js';
 import { WORKTREE_BRANCHES } from '../../../protocol/requests/index.js';
 import { listTruncated } from '../../../protocol/text.js';
 import {
@@ -53,8 +53,13 @@ async function initialIgnoredFile({ directory }: Workspace): Promise<string> {
 /** Records the ignored files before the first session. Hal and `setup` can recreate those. */
 export async function recordInitialIgnored(workspace: Workspace): Promise<void> {
   const file = await initialIgnoredFile(workspace);
-  if (readRecord(file, InitialIgnored) === undefined)
-    writeRecord(file, { files: await ignoredIn(workspace) });
+  if (readRecordWithSpare(file, InitialIgnored) === undefined)
+    writeRecordWithSpare(file, { files: await ignoredIn(workspace) });
+}
+
+/** The paths that `recordInitialIgnored` found. */
+export async function initialIgnoredPaths(workspace: Workspace): Promise<string[]> {
+  return Object.keys(readRecordWithSpare(await initialIgnoredFile(workspace), InitialIgnored)?.files ?? {});
 }
 
 async function isMerged(repository: string, commit: string): Promise<boolean> {
@@ -106,7 +111,7 @@ export async function reasonToKeep(
     return 'it has a stash, another branch or a submodule with commits that are nowhere else';
 
   // With no record, no session has worked there.
-  const initial = readRecord(await initialIgnoredFile(workspace), InitialIgnored)?.files;
+  const initial = readRecordWithSpare(await initialIgnoredFile(workspace), InitialIgnored)?.files;
   if (initial === undefined) return undefined;
 
   const ignored = await ignoredIn(workspace);

@@ -119,9 +119,13 @@ export class Worktrees {
     }
   }
 
+  prune(): void {
+    this.records.prune(({ state }) => state === 'removed');
+  }
+
   private remaining(): { runId: string }[] {
     try {
-      return this.records.load(({ state }) => state !== 'removed');
+      return this.records.all().filter(({ state }) => state !== 'removed');
     } catch (err) {
       this.deps.log.warn({ err }, 'No worktree is cleaned up, as their records cannot be read.');
       return [];

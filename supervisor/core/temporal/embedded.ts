@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { execa } from 'execa';
 import * as z from 'zod';
+import { onSetAside } from '../../../platform/damaged-records.js';
 import type { Logger } from '../../../platform/log.js';
 import { freePort, LOOPBACK, requirePort } from '../../../platform/ports.js';
 import { type Launch, type RunningServer, ServerProcess } from '../../../platform/server-process.js';
@@ -49,6 +50,7 @@ export class EmbeddedTemporal {
     { anyPort }: { anyPort: boolean },
     signal: AbortSignal,
   ): Promise<EmbeddedDetails> {
+    onSetAside((keptAs) => this.log.warn(`A record was damaged. It is kept as ${keptAs}.`));
     const survivor = this.process.find();
     const { port, uiPort, namespace } = survivor?.details ?? {};
     const fits =

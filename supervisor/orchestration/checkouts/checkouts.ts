@@ -1,5 +1,4 @@
 import type { CheckoutActivities } from '../../../activities/runs.js';
-import { sha256 } from '../../../platform/hash.js';
 import { HalError } from '../../../protocol/errors.js';
 import { describeJobEnd, runSnapshot } from '../../../protocol/events/index.js';
 import {
@@ -12,11 +11,12 @@ import {
   snapshotRef,
   startJob,
 } from '../../../protocol/requests/index.js';
-import { cannotChangeFiles, isReadOnly } from '../../../protocol/roles/role.js';
+import { isReadOnly } from '../../../protocol/roles/role.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { Capability } from '../../core/index.js';
 import { DIRTY_CHECKOUT_NOTICE, dirtyNotice, runBegun, type StoredRun } from '../../runs/index.js';
 import { type MoveDeps, Moves } from './moves.js';
+import { settingsOnNode, takesSetup } from './run-settings.js';
 
 const SETUP_TIMEOUT_MS = 4 * 60 * 60 * 1000;
 
@@ -76,17 +76,13 @@ export function createCheckouts(deps: MoveDeps): Capability & { moves: Moves } {
   const activities: CheckoutActivities = {
     async beginRun(fence) {
       const run = port.current(fence);
-      const { setup, teardown } = runs.configOf(run.project);
-      const needsSetup = run.verify !== null || !cannotChangeFiles(run.roleDefinition);
+      const { setup } = runs.configOf(run.project);
       const beginning = await port.request(fence, beginRun, `begin/${run.placement}`, {
-        project: run.project,
+        ...settingsOnNode(runs, run),
         checkout: checkoutOf(run),
-        verify: run.verify,
-        teardown: (needsSetup && teardown) || null,
-        goalId: run.goal && sha256(run.goal),
       });
       store.transaction(() => recordBeginning(port.current(fence), beginning));
-      return { needsSetup: beginning.worktree !== null && needsSetup && setup !== undefined };
+      return { needsSetup: beginning.worktree !== null && takesSetup(run) && setup !== undefined };
     },
 
     async runSetup(fence) {

@@ -56,6 +56,8 @@ export class SimulatedNode {
   environment: object = READY;
   /** What it adds to its hello. */
   hello: object = {};
+  /** What it adds to its heartbeats. */
+  heartbeat: object = {};
   /** An event that this picks gets its number, and never arrives. */
   loses = (_event: { type: string }) => false;
   private readonly projectOf = new Map<string, string>();
@@ -78,7 +80,7 @@ export class SimulatedNode {
 
   async connect() {
     const socket = (this.socket = new Socket((frame) => this.receive(frame)));
-    const heartbeats = setInterval(() => this.send({ type: 'heartbeat' }), 10_000);
+    const heartbeats = setInterval(() => this.send({ type: 'heartbeat', ...this.heartbeat }), 10_000);
     socket.on('close', () => clearInterval(heartbeats));
     this.dial(socket);
     this.send({
