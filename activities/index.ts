@@ -7,6 +7,7 @@ import type { PeriodicActivities, RetentionActivities } from './periodic.js';
 import type { EnvironmentActivities, ProvisionActivities } from './provision.js';
 import type { CheckoutActivities, HandoverActivities, RunActivities, SessionActivities } from './runs.js';
 import type { UpgradeActivities } from './upgrades.js';
+import type { UsageWindowActivities } from './usage-windows.js';
 
 export type * from './billing.js';
 export type * from './checks.js';
@@ -16,6 +17,7 @@ export type * from './periodic.js';
 export type * from './provision.js';
 export type * from './runs.js';
 export type * from './upgrades.js';
+export type * from './usage-windows.js';
 
 export type Activities = RunActivities &
   SessionActivities &
@@ -32,4 +34,5 @@ export type Activities = RunActivities &
   PeriodicActivities &
   RetentionActivities &
   UpgradeActivities &
+  UsageWindowActivities &
   BillingActivities;

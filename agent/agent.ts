@@ -22,6 +22,7 @@ import { keepPruning } from './storage/keep-pruning.js';
 import { Builds, EXIT_TO_RESTART, ownBuild, upgradeHandler } from './upgrade/index.js';
 
 const DRAIN_EVENTS_MS = 1000;
+const INTERRUPT_TURNS_MS = 6000;
 const DRAIN_REQUESTS_MS = 10_000;
 
 export interface AgentOptions {
@@ -137,6 +138,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   try {
     await Promise.race([aborted(stopping), linked, working]);
   } finally {
+    await Promise.race([sessions.interruptForShutdown(), pause(INTERRUPT_TURNS_MS)]);
     stopWork.abort();
     await Promise.all([working, services.jobs.cancel(() => options.endsJobsOnStop)]);
   }

@@ -1,4 +1,4 @@
-import { formatUsd, shortCommit, UNKNOWN } from '../protocol/format.js';
+import { formatCost, shortCommit, UNKNOWN } from '../protocol/format.js';
 import { type Event, type Run, doneLabelOf } from '../protocol/records/index.js';
 import { COMMON_NARRATION } from './narration.js';
 import type { Scene } from './scenes/index.js';
@@ -61,10 +61,10 @@ export class Narrator {
 }
 
 function resultLines(run: Run): string[] {
-  const { project, state, detail, commit, costUsd, temporalUrl } = run;
+  const { project, state, detail, commit, temporalUrl } = run;
   const outcome =
     state === 'done'
-      ? `done, ${doneLabelOf(run)} at commit ${shortCommit(commit)}, for ${formatUsd(costUsd)}`
+      ? `done, ${doneLabelOf(run)} at commit ${shortCommit(commit)}, for ${formatCost(run)}`
       : `not done, but ${state}`;
   return [
     `  ${project}: ${outcome}${detail ? `. ${detail}` : ''}`,

@@ -42,6 +42,11 @@ export function isAlive({ pid, startedAt }: ProcessIdentity): boolean {
   return identify(pid)?.startedAt === startedAt;
 }
 
+export function isBelow(pid: number, ancestorPid: number): boolean {
+  const parentPid = Number(HAS_PROC ? statFields(pid)[1] : ps('-o', 'ppid=', '-p', String(pid)));
+  return parentPid === ancestorPid || (parentPid > 1 && isBelow(parentPid, ancestorPid));
+}
+
 /** The CPU time used by the processes and by their reaped children. */
 export function cpuTimeMs(processes: ProcessIdentity[]): number {
   const secondsOf = (clock: string): number =>

@@ -1,10 +1,22 @@
 import prettyMilliseconds from 'pretty-ms';
+import { DAY_MS } from './durations.js';
 
 export const UNKNOWN = '-';
 
-export function formatUsd(usd: number | null): string {
+export function formatUsd(usd: number | null, isApproximate: boolean = false): string {
   if (usd === null) return UNKNOWN;
-  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+  return `${isApproximate ? '~' : ''}$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+}
+
+/** The cost of a run, a session or several, with `~` if Hal had to estimate a part of it. */
+export function formatCost({
+  costUsd,
+  approximateUsd,
+}: {
+  costUsd: number | null;
+  approximateUsd: number;
+}): string {
+  return formatUsd(costUsd, approximateUsd > 0);
 }
 
 export function formatCount(count: number | null): string {
@@ -20,6 +32,12 @@ export function formatAge(time: string, now: Date): string {
 /** Local time as `2026-03-01 18:00:00`, which is the Swedish locale's format. */
 export function formatTime(time: string): string {
   return new Date(time).toLocaleString('sv');
+}
+
+/** Local time as `03:00`, with the day if that is further off than the next 03:00. */
+export function formatClock(time: number, now: number): string {
+  const full = new Date(time).toLocaleString('sv').slice(0, -3);
+  return time - now < DAY_MS ? full.slice(-5) : full;
 }
 
 export function shortCommit(commit: string | null): string {

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { Pricing } from './config/cost.js';
 import { costOf } from './money.js';
 
 test('a price does not lower what a harness tells of a whole turn, unless it says that the model is free', () => {
@@ -9,7 +10,12 @@ test('a price does not lower what a harness tells of a whole turn, unless it say
     costUsd: 4,
     contextTokens: 1000,
   };
-  expect(costOf(turn, { 'a/b': { input: 3, output: 15 } })).toBe(4_000_000);
-  expect(costOf({ ...turn, costUsd: null }, { 'a/b': { input: 3, output: 15 } })).toBe(3000);
-  expect(costOf(turn, { 'a/b': { input: 0, output: 0 } })).toBe(0);
+  expect(costOf(turn, Pricing.parse({ prices: { 'a/b': { input: 3, output: 15 } } })).microUsd).toBe(
+    4_000_000,
+  );
+  expect(
+    costOf({ ...turn, costUsd: null }, Pricing.parse({ prices: { 'a/b': { input: 3, output: 15 } } }))
+      .microUsd,
+  ).toBe(3000);
+  expect(costOf(turn, Pricing.parse({ prices: { 'a/b': { input: 0, output: 0 } } })).microUsd).toBe(0);
 });

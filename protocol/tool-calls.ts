@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { EmitArgs } from './commands/emit.js';
 import { ToolUse } from './permissions/rules.js';
+import { ProviderFailure } from './provider-errors/failure.js';
 
 /** What a session gets from its project's environment. It is fixed when the session starts. */
 export const SessionEnvironment = z.object({
@@ -42,11 +43,15 @@ export const SessionCall = z.discriminatedUnion('kind', [
   call.extend({ kind: z.literal('clear'), use: ToolUse }),
   // The harness has refused a call of a tool that it does not offer.
   call.extend({ kind: z.literal('missing'), tool: z.string() }),
-  // Before each model call. Its reply may take as long as a budget's approval.
-  call.extend({ kind: z.literal('spend') }),
+  // Before each model call. The reply may take as long as a budget's approval, and is the number of spare calls.
+  // `budgetOnly` is for a hook that cannot tell a session's own calls from its subagents'.
+  call.extend({ kind: z.literal('spend'), model: z.string().optional(), budgetOnly: z.boolean().optional() }),
+  // The provider has refused a model call, in more detail than the harness passes on while it retries.
+  call.extend({ kind: z.literal('refused'), failure: ProviderFailure }),
   call.extend({ kind: z.literal('tool'), tool: z.string(), args: z.unknown() }),
 ]);
 export type SessionCall = z.infer<typeof SessionCall>;
+export type ModelCallRequest = Extract<SessionCall, { kind: 'spend' }>;
 export type ToolPermissionCall = Extract<SessionCall, { kind: 'clear' }>;
 
 /** One line of JSON from `halctl emit` to its machine's agent. */

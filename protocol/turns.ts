@@ -18,6 +18,10 @@ export const ErrorCause = z
     'context_overflow',
     'auth',
     'quota',
+    'usage_limit',
+    'model_unavailable',
+    'bad_history',
+    'rejected',
     'harness_crash',
   ])
   .catch('provider');
@@ -28,6 +32,11 @@ export const TurnError = z.object({
   message: z.string(),
   /** How long the provider asked to wait before a retry. */
   retryAfterMs: z.number().optional(),
+  /** When a usage limit ends, if the provider has said. With `perModel` it leaves the account's other models usable. */
+  resetsAt: z.string().optional(),
+  perModel: z.boolean().optional(),
+  /** The model that has met a usage limit, which a run on its harness's default does not know otherwise. */
+  model: z.string().optional(),
 });
 export type TurnError = z.infer<typeof TurnError>;
 

@@ -31,8 +31,8 @@ const parts = {
     const small = { ...selfContained, keepNames: false };
     const packed = async (entryPoint) => gzipSync(await textOf(entryPoint, small)).toString('base64');
     const texts = {
-      OPENCODE_1_PLUGIN_SOURCE: await textOf('agent/harness/opencode/v1/plugin.ts', { minify: true }),
-      OPENCODE_2_PLUGIN_SOURCE: await textOf('agent/harness/opencode/v2/plugin.ts', { minify: true }),
+      OPENCODE_1_PLUGIN_GZIP: await packed('agent/harness/opencode/v1/plugin.ts'),
+      OPENCODE_2_PLUGIN_GZIP: await packed('agent/harness/opencode/v2/plugin.ts'),
       SECRETS_SCANNER_SOURCE: await textOf('agent/secrets/scanner/main.ts', small),
       // Every agent holds these in memory, and few use them.
       ACP_BRIDGE_GZIP: await packed('agent/harness/acp/bridge/main.ts'),

@@ -10,3 +10,4 @@ export { plan } from './plan/workflow.js';
 export { billing } from './billing/workflow.js';
 export { digest, environmentChecks, ping, retention } from './scheduled/workflows.js';
 export { upgrade } from './upgrade/workflow.js';
+export { usageWindow } from './usage-window/workflow.js';

@@ -1,4 +1,5 @@
 import { HalError } from '../../protocol/errors.js';
+import { ModelRates } from './model-rates.js';
 import { type Harness, SESSION_MARKER } from './port.js';
 
 /** Replaces a harness that was removed from the config, so that its sessions can still be stopped and handed over. */
@@ -15,6 +16,7 @@ export function placeholderHarness(name: string): Harness {
   return {
     offer: { name, version: null, problem: error.explanation, capabilities: null },
     sessionMarker: SESSION_MARKER,
+    rates: new ModelRates(),
     prepare: nothing,
     run: nothing,
     create: refuse,

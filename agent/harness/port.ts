@@ -3,6 +3,7 @@ import type { HarnessInfo } from '../../protocol/harnesses.js';
 import type { ToolUse } from '../../protocol/permissions/rules.js';
 import type { Decision } from '../../protocol/requests/index.js';
 import type { TranscriptEntry, TurnError } from '../../protocol/turns.js';
+import type { ModelRates } from './model-rates.js';
 
 /** The default `sessionMarker`. */
 export const SESSION_MARKER = 'HAL_SESSION';
@@ -21,17 +22,18 @@ export interface SessionSettings {
   /** AGENT.md and the role's instructions. */
   instructions: string[];
   variables: Record<string, string>;
-  /** hal-agent has to authorize each tool call. */
-  guarded: boolean;
 }
 
 /** Something that happened in a session. Its `key` is the same whether it is seen live or read back later. */
 export type SessionEvent = { sessionId: string; key: string } & (
   | { kind: 'created'; parentId: string | null }
-  | { kind: 'usage'; usage: Usage; calledAt: number }
+  /** `calls` is how many model calls a `cutOff` stands for, if more than one. */
+  | { kind: 'usage'; usage: Usage; calledAt: number; calls?: number | undefined }
   | { kind: 'tool'; call: ToolCall; signature: string }
   | { kind: 'compacted' }
 );
+
+export type UsageEvent = Extract<SessionEvent, { kind: 'usage' }>;
 
 export type HarnessEvent =
   | SessionEvent
@@ -39,6 +41,8 @@ export type HarnessEvent =
   | { kind: 'failure'; sessionId: string; error: TurnError }
   /** The harness will try a failed model call again by itself. */
   | { kind: 'retry'; sessionId: string; error: TurnError }
+  /** The provider has refused a call, and what the harness would do about that cannot help. */
+  | { kind: 'refusal'; sessionId: string; error: TurnError }
   /** The model or a tool has produced something. */
   | { kind: 'output'; sessionId: string }
   /** An ask was opened or closed. */
@@ -97,6 +101,7 @@ export interface Harness {
   readonly offer: HarnessInfo;
   /** The variable that holds the session's id in every process that a session starts. */
   readonly sessionMarker: string;
+  readonly rates: ModelRates;
 
   /** Called first. Throws on unusable settings, so that the agent fails at start-up. */
   prepare(): Promise<void>;
@@ -116,8 +121,11 @@ export interface Harness {
   /** The session has ended, and will only be read from now on. */
   close(session: SessionAddress): void;
 
-  /** Ends the turn of a session and of its children. A harness that does not answer is restarted. */
-  interrupt(session: SessionAddress): Promise<void>;
+  /**
+   * Ends the turn of a session and its descendants, in a way that still tells what their last calls have used. The caller
+   * refuses their new tool and model calls meanwhile. A harness that does not answer is restarted.
+   */
+  interrupt(session: SessionAddress, descendants: string[]): Promise<void>;
 
   /** The open asks in a session's directory, whichever session they belong to. */
   asks(session: SessionAddress): Promise<HarnessAsk[]>;

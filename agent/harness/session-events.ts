@@ -1,6 +1,13 @@
 import { sha256 } from '../../platform/hash.js';
+import {
+  classifyProviderError,
+  isTransient,
+  type ProviderFailure,
+} from '../../protocol/provider-errors/index.js';
 import { oneLine } from '../../protocol/text.js';
-import type { SessionEvent } from './port.js';
+import type { HarnessEvent, SessionEvent, UsageEvent } from './port.js';
+
+const LONGEST_BACKOFF_MS = 45_000;
 
 export interface FinishedCall {
   tool: string;
@@ -21,17 +28,29 @@ export function toolEvent(
   return { kind: 'tool', sessionId, key, call, signature };
 }
 
-/** A model call that ended without token counts. Its key differs from the usage's, so late counts are still recorded. */
+/** A model call that was answered, and ended without token counts. Its key differs from the usage's, so late counts are still recorded. */
 export function cutOffEvent(
   sessionId: string,
   messageId: string,
   model: string,
   calledAt: number,
-): SessionEvent {
+): UsageEvent {
   const usage = { messageId, model, tokens: { input: 0, output: 0 }, costUsd: null, cutOff: true };
   return { kind: 'usage', sessionId, key: `cut-off/${messageId}`, usage, calledAt };
 }
 
 export function createdEvent({ id, parentID }: { id: string; parentID?: string | undefined }): SessionEvent {
   return { kind: 'created', sessionId: id, key: `created/${id}`, parentId: parentID ?? null };
+}
+
+/** The harness means to try a failed call again at `retryAt`. That is left to it only if it can help, and soon. */
+export function retryEvent(sessionId: string, failure: ProviderFailure, retryAt: number): HarnessEvent {
+  const now = Date.now();
+  const waitMs = Math.max(0, retryAt - now);
+  // A longer wait than the harness's own backoff is the provider's.
+  const told = waitMs > LONGEST_BACKOFF_MS ? { ...failure, retryAfterMs: waitMs } : failure;
+  const error = classifyProviderError(told, now);
+  return isTransient(error)
+    ? { kind: 'retry', sessionId, error: { ...error, retryAfterMs: waitMs } }
+    : { kind: 'refusal', sessionId, error };
 }

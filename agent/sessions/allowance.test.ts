@@ -76,3 +76,11 @@ test('after a gap no call passes until the history is read, and an interrupt ref
   allowance.setUpToDate(true);
   await expect(call).resolves.toBeUndefined();
 });
+
+test('calls are spared for a restart of the agent only while the limit is far off', () => {
+  const { allowance, use } = allowanceOf({ usd: 50, lasts: true });
+  use('small', 1);
+  expect(allowance.spareCalls).toBe(2);
+  use('large', 5);
+  expect(allowance.spareCalls).toBe(0);
+});

@@ -1,14 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { HalError } from '../../protocol/errors.js';
 import type { Usage } from '../../protocol/events/index.js';
 import { costOf, toMicro } from '../../protocol/money.js';
 import type { Grant } from '../../protocol/requests/index.js';
+import { interruptedError } from './interruption.js';
 import type { SessionRecord } from './record.js';
 
 type AllowanceState = SessionRecord['allowance'];
 
 const NO_ALLOWANCE: AllowanceState = { ceiling: 0, lasts: false, ask: null };
+
+/** Enough model calls to cover a restart of hal-agent. They are spared only while a great many more would fit. */
+const SPARE_CALLS = 2;
+const SPARE_MARGIN = 20;
+const SMALLEST_CALL = toMicro(0.1);
 
 export interface AllowanceDeps {
   /** `ask` and `giveBack` are emitted after all usage so far, so that the hub charges correctly. */
@@ -26,6 +31,7 @@ export class Allowance {
   private readonly costs = new Map<string, number>();
   private readonly changes = new EventEmitter<{ changed: []; interrupted: [] }>().setMaxListeners(0);
   private spent = 0;
+  private largestCost = SMALLEST_CALL;
 
   /** After a gap in the harness's events, `spent` is too low until the history has been read. */
   constructor(
@@ -42,8 +48,15 @@ export class Allowance {
     return this.changes.listenerCount('changed') > 0;
   }
 
+  /** How many calls the harness may make unasked, should it find hal-agent gone. */
+  get spareCalls(): number {
+    const { ceiling } = this.record.allowance;
+    return ceiling === null || ceiling - this.spent > SPARE_MARGIN * this.largestCost ? SPARE_CALLS : 0;
+  }
+
   addUsage(usage: Usage): void {
-    const cost = usage.beforeRunAt === undefined ? (costOf(usage, this.record.prices) ?? 0) : 0;
+    const cost = usage.beforeRunAt === undefined ? costOf(usage, this.record).microUsd : 0;
+    this.largestCost = Math.max(this.largestCost, cost);
     this.spent += cost - (this.costs.get(usage.messageId) ?? 0);
     this.costs.set(usage.messageId, cost);
   }
@@ -64,7 +77,7 @@ export class Allowance {
       };
       const refuse = (): void => {
         unsubscribe();
-        reject(new HalError('superseded', 'The turn was interrupted before this model call.'));
+        reject(interruptedError());
       };
       this.changes.on('changed', check).on('interrupted', refuse);
       check();

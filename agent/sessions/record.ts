@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Price } from '../../protocol/config/cost.js';
+import { Pricing } from '../../protocol/config/cost.js';
 import { sessionIdle } from '../../protocol/events/index.js';
 import { PermissionRule } from '../../protocol/permissions/rules.js';
 import { Decision } from '../../protocol/requests/index.js';
@@ -41,7 +41,7 @@ const SessionSetup = Workspace.extend({
   /** It talks with a person, so its last message is not a report. */
   converses: z.boolean(),
   runsVerify: z.boolean().default(false),
-  prices: z.record(z.string(), Price),
+  ...Pricing.shape,
 });
 export type SessionSetup = z.infer<typeof SessionSetup>;
 

@@ -1,13 +1,14 @@
 import { HalError } from '../../protocol/errors.js';
 import { costOf } from '../../protocol/money.js';
-import type { Harness, SessionEvent } from '../harness/index.js';
+import type { Harness, UsageEvent } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
 import type { SessionRecord } from './record.js';
 import { SessionReporter } from './reporter.js';
+import { UsageEstimator } from './usage-estimator.js';
 
 /** What a person's session used before it was adopted is no part of the run's spend. */
-export function markIfBeforeAdoption(event: SessionEvent, adoptedAt: number | null): SessionEvent {
-  if (event.kind !== 'usage' || adoptedAt === null || event.calledAt >= adoptedAt) return event;
+export function markIfBeforeAdoption(event: UsageEvent, adoptedAt: number | null): UsageEvent {
+  if (adoptedAt === null || event.calledAt >= adoptedAt) return event;
   return { ...event, usage: { ...event.usage, beforeRunAt: new Date(event.calledAt).toISOString() } };
 }
 
@@ -26,15 +27,16 @@ export async function replaySessionEvents(
   });
 
   reporter.created(harness.attachCommand(record));
-  let cost = 0;
+  const estimator = new UsageEstimator(harness.rates);
+  const costs = new Map<string, number>();
   for (const found of history ?? []) {
-    const event = markIfBeforeAdoption(found, record.adoptedAt);
-    if (event.kind === 'created') reporter.event(event);
-    if (event.kind !== 'usage') continue;
+    if (found.kind === 'created') reporter.event(found);
+    if (found.kind !== 'usage') continue;
 
+    const event = markIfBeforeAdoption(estimator.complete(found), record.adoptedAt);
     reporter.event({ ...event, usage: { ...event.usage, calledAt: new Date(event.calledAt).toISOString() } });
-    cost += costOf(event.usage, record.prices) ?? 0;
+    costs.set(event.usage.messageId, costOf(event.usage, record).microUsd);
   }
   if (record.ended) for (const id of [...record.descendants, record.id]) reporter.ended(id);
-  return history && cost;
+  return history && [...costs.values()].reduce((sum, cost) => sum + cost, 0);
 }

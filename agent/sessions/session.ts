@@ -4,6 +4,7 @@ import { pause } from '../../platform/waiting.js';
 import { codeOf, messageOf } from '../../protocol/errors.js';
 import type { Decision, SessionClock } from '../../protocol/requests/index.js';
 import { keepsNotes } from '../../protocol/roles/role.js';
+import type { ModelCallRequest } from '../../protocol/tool-calls.js';
 import type { Report, TurnError } from '../../protocol/turns.js';
 import type { Harness, HarnessEvent, SessionEvent } from '../harness/index.js';
 import type { EventSink } from '../link/index.js';
@@ -12,10 +13,11 @@ import type { OwnershipTracker } from '../repository/ownership/index.js';
 import type { RecordFolder } from '../storage/record-folder.js';
 import { Allowance } from './allowance.js';
 import { SessionAsks } from './asks.js';
+import { Interruption } from './interruption.js';
 import { LivenessMonitor } from './liveness/monitor.js';
+import { ModelCalls } from './model-calls.js';
 import { SessionQueue } from './queue.js';
 import type { SessionRecord } from './record.js';
-import { markIfBeforeAdoption } from './replay.js';
 import { SessionReporter } from './reporter.js';
 import { TurnFileTracker } from './turn-files.js';
 import { type PromptOptions, TurnTracker } from './turns.js';
@@ -37,11 +39,13 @@ export class Session {
   /** `asks.authorize` bypasses the queue, as it may wait for a person. */
   readonly asks: SessionAsks;
   readonly files: TurnFileTracker;
+  readonly interruption = new Interruption();
 
   private readonly queue: SessionQueue;
   private readonly reporter: SessionReporter;
   private readonly liveness: LivenessMonitor;
   private readonly turns: TurnTracker;
+  private readonly calls: ModelCalls;
   private hasEventGap = false;
   private isReconcileQueued = false;
   private failedReconciles = 0;
@@ -63,6 +67,11 @@ export class Session {
       save: () => later(() => this.save()),
     };
     this.allowance = new Allowance(record, allowanceDeps, isNew);
+    this.calls = new ModelCalls(record, {
+      ...shared,
+      allowance: this.allowance,
+      onEvent: (event) => this.takeEvent(event),
+    });
     this.asks = new SessionAsks(record, shared);
     this.liveness = new LivenessMonitor(record, {
       ...shared,
@@ -77,7 +86,8 @@ export class Session {
         this.liveness.onTurnBegan();
         this.queue.runInBackground(() => this.reportTask());
       },
-      onInterrupt: () => this.allowance.refuseWaitingCalls(),
+      interruptHarness: () => this.interruptHarness(),
+      currentModel: () => this.calls.modelOf(record.id),
       onTurnEnded: () => this.allowance.onTurnEnded(),
       onSessionEvent: (event) => this.handleEvent(event),
     });
@@ -94,7 +104,10 @@ export class Session {
         return this.liveness.onOutput();
       case 'retry':
         return this.liveness.onRetry(event);
+      case 'refusal':
+        return this.onRefusal(event.sessionId, event.error);
       case 'asks':
+        if (this.interruption.isActive) this.asks.dismissLeftovers().catch(this.queue.logError);
         // Time spent waiting for a person does not count as a stall.
         this.liveness.pulse.beat();
         return this.scheduleReconcile();
@@ -108,20 +121,37 @@ export class Session {
   }
 
   private onSessionEvent(event: SessionEvent): void {
-    // Not queued, so that the child's next event is routed to this session.
-    this.addDescendant(event);
-    if (event.kind === 'usage') this.allowance.addUsage(event.usage);
+    this.takeEvent(event);
     if (event.kind === 'usage' && !event.usage.cutOff) this.turns.announcedError = null;
-    this.queue.runInBackground(() => this.handleEvent(event));
     if (event.kind === 'compacted') this.liveness.onCompacted(event.sessionId);
     if (event.kind === 'tool') this.liveness.onToolCall(event);
     if (event.kind === 'tool' && this.record.turn?.interruptAfter) this.scheduleReconcile();
   }
 
+  /** The part that is not queued routes a child's next event to this session, and charges a call before the next. */
+  private takeEvent(event: SessionEvent): void {
+    this.addDescendant(event);
+    if (event.kind === 'usage') this.calls.count(event);
+    this.queue.runInBackground(() => this.handleEvent(event));
+  }
+
   private onStatus(sessionId: string, busy: boolean): void {
-    if (sessionId !== this.record.id)
-      this.queue.runInBackground(() => this.reporter.childStatus(sessionId, busy));
+    if (sessionId !== this.record.id) this.queue.runInBackground(() => this.followChild(sessionId, busy));
     else if (!busy || !this.record.turn) this.scheduleReconcile();
+  }
+
+  /** Only its messages show a call that was cut off. */
+  private async followChild(id: string, busy: boolean): Promise<void> {
+    this.reporter.childStatus(id, busy);
+    if (busy) return;
+    const { recentEvents } = await this.deps.harness.inspect({ ...this.record, id }, []);
+    for (const event of recentEvents) this.handleEvent(event);
+  }
+
+  /** A subagent on another model ends alone, and its parent goes another way. */
+  private onRefusal(id: string, error: TurnError): void {
+    if (this.calls.modelOf(id) === this.calls.modelOf(this.record.id)) this.interruptInBackground(error);
+    else this.deps.harness.interrupt({ ...this.record, id }, []).catch(this.queue.logError);
   }
 
   private onFailure(sessionId: string, error: TurnError): void {
@@ -174,10 +204,10 @@ export class Session {
     await this.queue.run(() => this.turns.yield());
   }
 
-  async admitModelCall(sessionId: string): Promise<void> {
-    const isRoot = sessionId === this.record.id;
+  async admitModelCall({ sessionId, model, budgetOnly }: ModelCallRequest): Promise<void> {
+    const isRoot = sessionId === this.record.id && !budgetOnly;
     if (isRoot) this.files.onModelCall();
-    await (isRoot && this.record.turn?.yields ? this.refuseModelCall() : this.allowance.admit());
+    await (isRoot && this.record.turn?.yields ? this.refuseModelCall() : this.calls.admit(sessionId, model));
   }
 
   /** Rejects once the turn has been interrupted. */
@@ -231,11 +261,20 @@ export class Session {
 
   /** Interrupts first, or the model would see its command die and carry on. */
   private async stopProcesses(): Promise<void> {
-    this.allowance.refuseWaitingCalls();
-    const interrupted = this.deps.harness.interrupt(this.record).catch(this.queue.logError);
+    const interrupted = this.interruptHarness().catch(this.queue.logError);
     await Promise.race([interrupted, pause(INTERRUPT_WAIT_MS)]);
     await endProcessesByEnv(this.deps.harness.sessionMarker, this.sessionIds());
     await interrupted;
+  }
+
+  private async interruptHarness(): Promise<void> {
+    await this.interruption.during(async () => {
+      this.allowance.refuseWaitingCalls();
+      const interrupted = this.deps.harness.interrupt(this.record, this.record.descendants);
+      // An open ask keeps its tool running. Not awaited, as the harness may hang.
+      if (this.record.turn) this.asks.dismissLeftovers().catch(this.queue.logError);
+      await interrupted;
+    });
   }
 
   private sessionIds(): string[] {
@@ -267,9 +306,9 @@ export class Session {
   }
 
   private handleEvent(found: SessionEvent): void {
-    const event = markIfBeforeAdoption(found, this.record.adoptedAt);
+    const event = found.kind === 'usage' ? this.calls.count(found) : found;
+    if (!event) return;
     this.addDescendant(event);
-    if (event.kind === 'usage') this.allowance.addUsage(event.usage);
     this.reporter.event(event);
     if (event.kind !== 'tool') return;
     this.files.afterToolCall();

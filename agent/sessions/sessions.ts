@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { pause, pollFor } from '../../platform/waiting.js';
+import { Pricing } from '../../protocol/config/cost.js';
 import { HalError } from '../../protocol/errors.js';
 import { sessionLost } from '../../protocol/events/index.js';
 import { DEFAULT_HARNESS, HarnessCapabilities, harnessMismatch } from '../../protocol/harnesses.js';
@@ -222,6 +223,17 @@ export class Sessions {
     for (const session of this.open.values()) session.interruptInBackground();
   }
 
+  /** A harness that is simply ended never tells what its last calls have used. */
+  async interruptForShutdown(): Promise<void> {
+    const error = {
+      cause: 'harness_crash',
+      message: 'hal-agent was stopped in the middle of the turn.',
+    } as const;
+    await Promise.allSettled(
+      [...this.open.values()].map((session) => session.interrupt({ afterTool: false, error })),
+    );
+  }
+
   receive(event: HarnessEvent, harness: string): void {
     switch (event.kind) {
       case 'health':
@@ -294,7 +306,7 @@ function standInFor(known: LostSession): SessionRecord {
     withheld: [],
     converses: false,
     runsVerify: false,
-    prices: {},
+    ...Pricing.parse({}),
     ...known,
   };
 }
@@ -327,6 +339,5 @@ async function createIn(
     withheld,
     instructions,
     variables: briefing.variables,
-    guarded: isGuarded(settings),
   });
 }

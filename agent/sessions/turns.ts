@@ -23,8 +23,8 @@ export interface TurnDeps {
   files: TurnFileTracker;
   save(): void;
   onTurnBegan(): void;
-  /** Before the harness is told to interrupt. */
-  onInterrupt(): void;
+  interruptHarness(): Promise<void>;
+  currentModel(): string | undefined;
   onTurnEnded(): void;
   onSessionEvent(event: SessionEvent): void;
 }
@@ -111,8 +111,7 @@ export class TurnTracker {
     try {
       this.deps.save();
     } finally {
-      this.deps.onInterrupt();
-      await this.deps.harness.interrupt(this.record);
+      await this.deps.interruptHarness();
     }
   }
 
@@ -185,7 +184,9 @@ export class TurnTracker {
     } else if (verdict !== 'wait') {
       await this.deps.asks.dismissLeftovers();
       const interruptedBy = turn.yields && verdict.interruptedBy === 'hal' ? null : verdict.interruptedBy;
-      await this.end(turn, state, { interruptedBy, error: turn.interruptedFor ?? verdict.error });
+      const error = turn.interruptedFor ?? verdict.error;
+      const model = error?.cause === 'usage_limit' ? this.deps.currentModel() : undefined;
+      await this.end(turn, state, { interruptedBy, error: error && { ...error, model } });
     }
   }
 

@@ -1,4 +1,5 @@
 import { HalError } from '../../protocol/errors.js';
+import { classifyProviderError, isTransient } from '../../protocol/provider-errors/index.js';
 import type { SessionCall } from '../../protocol/tool-calls.js';
 import { argumentsOf, jobTool, reportTool, TOOLS } from '../../protocol/tools.js';
 import type { Jobs } from '../jobs/index.js';
@@ -32,20 +33,30 @@ export function answerCalls(
     return relay.call({ ...call, args: argumentsOf(tool, call.args) }, session);
   }
 
-  return async (call) => {
-    const session = await sessions.findOwner(call.harness, call.sessionId);
+  async function answer(call: SessionCall, session: Session | undefined): Promise<string> {
+    if (call.kind === 'refused') {
+      const error = classifyProviderError(call.failure, Date.now());
+      if (!isTransient(error)) session?.receive({ kind: 'refusal', sessionId: call.sessionId, error });
+      return '';
+    }
     const problem = session ? checkoutWatcher.check(session.record.runId) : null;
     if (problem !== null && call.kind === 'spend') await session?.refuseModelCall();
     if (problem !== null) throw toolCallRefused(problem);
     if (call.kind === 'clear') session?.files.beforeToolCall();
     if (call.kind === 'tool') return callTool(call, session);
 
-    if (call.kind === 'spend')
-      await (session?.admitModelCall(call.sessionId) ??
-        sessions.admitOrphanCall(call.harness, call.sessionId));
-    else if (call.kind === 'clear') await session?.asks.authorize(call);
+    if (call.kind === 'spend') {
+      await (session?.admitModelCall(call) ?? sessions.admitOrphanCall(call.harness, call.sessionId));
+      return String(session?.allowance.spareCalls ?? Infinity);
+    }
+    if (call.kind === 'clear') await session?.asks.authorize(call);
     else session?.asks.explainMissingTool(call);
     return '';
+  }
+
+  return async (call) => {
+    const session = await sessions.findOwner(call.harness, call.sessionId);
+    return session ? session.interruption.guard(() => answer(call, session)) : answer(call, undefined);
   };
 }
 

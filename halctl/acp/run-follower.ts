@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { pause } from '../../platform/waiting.js';
 import { noticesOf, runCommand, transcriptCommand } from '../../protocol/commands/index.js';
-import { formatUsd, shortCommit } from '../../protocol/format.js';
+import { formatCost, shortCommit } from '../../protocol/format.js';
 import { isFinal, type Run, doneLabelOf } from '../../protocol/records/index.js';
 import { CommandError } from '../errors.js';
 import { AskRelay } from './ask-relay.js';
@@ -13,12 +13,12 @@ const MIN_POLL_INTERVAL_MS = 500;
 const POLL_INTERVAL_FACTOR = 10;
 const TRANSCRIPT_TAIL = 200;
 
-function describeRun({ id, state, reason, detail, summary, verified, commit, costUsd }: Run): string {
+function describeRun({ id, state, reason, detail, summary, verified, commit, ...cost }: Run): string {
   if (state !== 'done') return `Run ${id} is ${state}${reason ? ` (${reason})` : ''}. ${detail ?? ''}`.trim();
   const facts = [
     doneLabelOf({ verified, reason }),
     commit && `at ${shortCommit(commit)}`,
-    costUsd !== null && formatUsd(costUsd),
+    cost.costUsd !== null && formatCost(cost),
   ];
   return [`Run ${id} is done: ${facts.filter(Boolean).join(', ')}.`, detail, summary]
     .filter(Boolean)

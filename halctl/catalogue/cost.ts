@@ -16,7 +16,16 @@ function toCsvCell(value: CsvValue): string {
 
 export function toCsv(cost: Cost): string {
   const lines: CsvValue[][] = [
-    [cost.by, 'tokens', 'estimated_usd', 'billed_usd', 'unexplained_usd', 'unpriced_tokens', 'cut_off_calls'],
+    [
+      cost.by,
+      'tokens',
+      'estimated_usd',
+      'billed_usd',
+      'unexplained_usd',
+      'unpriced_tokens',
+      'cut_off_calls',
+      'approximate_usd',
+    ],
     ...cost.rows.map((row) => [
       row.key,
       row.tokens,
@@ -25,9 +34,19 @@ export function toCsv(cost: Cost): string {
       null,
       row.unpricedTokens,
       row.cutOffCalls,
+      row.approximateUsd,
     ]),
     // Unexplained spend is part of billed_usd, so it gets its own column to avoid being summed twice.
-    ...unexplainedLines(cost).map(({ key, billedUsd }) => [key, null, null, null, billedUsd, null, null]),
+    ...unexplainedLines(cost).map(({ key, billedUsd }) => [
+      key,
+      null,
+      null,
+      null,
+      billedUsd,
+      null,
+      null,
+      null,
+    ]),
   ];
   return lines.map((line) => line.map(toCsvCell).join(',')).join('\n');
 }

@@ -23,6 +23,8 @@ export function aRun(changes: Partial<Run> = {}): Run {
     sessionId: null,
     sessionIds: [],
     costUsd: null,
+    approximateUsd: 0,
+    resumesAt: null,
     budgetUsd: null,
     branch: null,
     worktree: null,

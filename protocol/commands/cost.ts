@@ -53,22 +53,11 @@ export const costDaysCommand = defineCommand({
   result: CostDays,
 });
 
-export function estimateCell({
-  estimatedUsd,
-  unpricedTokens,
-}: Pick<CostRow, 'estimatedUsd' | 'unpricedTokens'>): Cell {
-  if (unpricedTokens === 0) return formatUsd(estimatedUsd);
-  return {
-    text: estimatedUsd === null ? 'unpriced' : `${formatUsd(estimatedUsd)} + unpriced`,
-    tone: 'attention',
-  };
-}
-
-export function totalEstimateCell({ estimatedUsd, rows }: Cost): Cell {
-  return estimateCell({
-    estimatedUsd,
-    unpricedTokens: rows.reduce((sum, row) => sum + row.unpricedTokens, 0),
-  });
+export function estimateCell(spend: CostRow | Cost): Cell {
+  const { estimatedUsd, approximateUsd } = spend;
+  const isOnlyBilled = 'tokens' in spend && spend.tokens === null;
+  if (estimatedUsd === null && !isOnlyBilled) return { text: 'unpriced', tone: 'attention' };
+  return formatUsd(estimatedUsd, approximateUsd > 0);
 }
 
 /** Billed spend that no session accounts for. It is included in the billed figures, not added to them. */
@@ -99,16 +88,21 @@ function rowsTable(cost: Cost): Table {
   };
 }
 
-export function costWarnings({ rows, unpricedModels, providers }: Cost, now: Date): Cell[] {
+export function costWarnings({ rows, approximateUsd, unpricedModels, providers }: Cost, now: Date): Cell[] {
   const cutOff = rows.reduce((sum, row) => sum + row.cutOffCalls, 0);
   const lastRead = (at: string | null): string =>
     at === null ? 'it was never read' : `it was last read ${formatAge(at, now)}`;
   return [
     ...(unpricedModels.length > 0
-      ? [`Unpriced, so in no estimate and no budget: ${unpricedModels.join(', ')}. Set cost.prices.`]
+      ? [`~ Charged at cost.fallback_price, having no price: ${unpricedModels.join(', ')}. Set cost.prices.`]
       : []),
     ...(cutOff > 0
-      ? [`Not in the estimate: ${plural(cutOff, 'call')} that ended before telling the tokens.`]
+      ? [
+          `~ Charged by the size of the context: ${plural(cutOff, 'call')} that ended before telling the tokens.`,
+        ]
+      : []),
+    ...(approximateUsd > 0 && cutOff + unpricedModels.length === 0
+      ? ['~ Charged by its tokens: a turn whose harness has not told its cost.']
       : []),
     ...providers
       .filter(({ stale }) => stale)
@@ -127,8 +121,15 @@ function costCard(cost: Cost, now: Date): Card {
     title: `Cost ${from === to ? `on ${from}` : `from ${from} to ${to}`} (${timezone})`,
     notes: costWarnings(cost, now),
     fields: [
-      { label: 'Estimated', value: totalEstimateCell(cost) },
-      ...(from === to ? [] : [{ label: 'Daily average', value: `${formatUsd(dailyAverageUsd)}, estimated` }]),
+      { label: 'Estimated', value: estimateCell(cost) },
+      ...(from === to
+        ? []
+        : [
+            {
+              label: 'Daily average',
+              value: `${formatUsd(dailyAverageUsd, cost.approximateUsd > 0)}, estimated`,
+            },
+          ]),
       ...(range
         ? [
             {
@@ -142,9 +143,9 @@ function costCard(cost: Cost, now: Date): Card {
         value: `${formatUsd(bill.billedUsd)}, from ${bill.billedFrom} to ${bill.billedTo} (${bill.timezone})`,
       })),
       ...(billed.length > 1 ? [{ label: 'Billed in all', value: formatUsd(cost.billedUsd) }] : []),
-      ...cost.budgets.map(({ name, spentUsd, limitUsd }) => ({
+      ...cost.budgets.map(({ name, spentUsd, approximateUsd, limitUsd }) => ({
         label: 'Limit',
-        value: `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)}, ${name}`,
+        value: `${formatUsd(spentUsd, approximateUsd > 0)} of ${formatUsd(limitUsd)}, ${name}`,
       })),
     ],
     tables: table.rows.length > 0 ? [table] : [],

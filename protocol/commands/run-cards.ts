@@ -8,7 +8,15 @@ import {
   withTone,
   workflowLink,
 } from '../cards.js';
-import { formatAge, formatCount, formatUsd, shortCommit, UNKNOWN } from '../format.js';
+import {
+  formatAge,
+  formatClock,
+  formatCost,
+  formatCount,
+  formatUsd,
+  shortCommit,
+  UNKNOWN,
+} from '../format.js';
 import { DEFAULT_HARNESS } from '../harnesses.js';
 import { PAGES } from '../http/dashboard.js';
 import { type Run, type RunState, type Session, doneLabelOf } from '../records/index.js';
@@ -30,10 +38,11 @@ export function needsPerson({ state, reason }: Pick<Run, 'state' | 'reason'>): b
 /** These runs produce an answer and no commit, so they are never labelled "unverified". */
 const ANSWER_ONLY_DUTIES: Run['duty'][] = ['review', 'approval', 'conversation'];
 
-export function stateCell({ state, reason, verified, duty }: Run): Cell {
+export function stateCell({ state, reason, verified, duty, resumesAt }: Run): Cell {
   const isQualified = state === 'done' && !verified && !ANSWER_ONLY_DUTIES.includes(duty);
   const qualifier = isQualified ? doneLabelOf({ verified, reason }) : reason;
-  const text = qualifier ? `${state} (${qualifier})` : state;
+  const until = resumesAt ? ` until ${formatClock(Date.parse(resumesAt), Date.now())}` : '';
+  const text = qualifier ? `${state} (${qualifier}${until})` : state;
   return withTone(text, reason === 'checks_weakened' ? 'attention' : STATE_TONES[state]);
 }
 
@@ -58,7 +67,7 @@ export function runCard(run: Run): Card {
     Verify: run.verify,
     Summary: run.summary,
     Commit: run.commit && shortCommit(run.commit),
-    Cost: run.costUsd === null ? null : formatUsd(run.costUsd),
+    Cost: run.costUsd === null ? null : formatCost(run),
     Budget: run.endedAt === null && run.budgetUsd !== null ? formatUsd(run.budgetUsd) : null,
   };
   return {
@@ -101,7 +110,7 @@ export function runsTable(runs: Run[], now: Date): Table {
       run.project,
       stateCell(run),
       run.node,
-      formatUsd(run.costUsd),
+      formatCost(run),
       formatAge(run.createdAt, now),
       oneLine([run.role, run.goal].filter(Boolean).join(': ') || UNKNOWN, 200),
     ]),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { describeDiffSize, DiffSize, Intervention } from '../records/work.js';
 import type { Card, Cell, Column } from '../cards.js';
-import { formatTime, formatUsd, shortCommit, UNKNOWN } from '../format.js';
+import { formatTime, formatCost, shortCommit, UNKNOWN } from '../format.js';
 import { Run } from '../records/index.js';
 import { Since } from '../input/since.js';
 import { plural } from '../text.js';
@@ -20,6 +20,7 @@ const Summary = z.object({
   since: z.string().describe('ISO 8601, UTC'),
   runs: z.array(RunSummary).describe('Those that need a person, then the newest'),
   costUsd: z.number().nullable().describe('Of these runs, from their start'),
+  approximateUsd: Run.shape.approximateUsd,
 });
 type Summary = z.infer<typeof Summary>;
 
@@ -46,10 +47,10 @@ const COLUMNS: Column[] = [
   { title: 'Interventions', fit: 'wide' },
 ];
 
-function summaryCard({ since, runs, costUsd }: Summary): Card {
+function summaryCard({ since, runs, ...total }: Summary): Card {
   if (runs.length === 0) return { notes: [`No run has been live since ${formatTime(since)}.`] };
 
-  const cost = costUsd === null ? '' : `, ${formatUsd(costUsd)} in all`;
+  const cost = total.costUsd === null ? '' : `, ${formatCost(total)} in all`;
   return {
     title: `${plural(runs.length, 'run')} since ${formatTime(since)}${cost}`,
     notes: runs.map(nextStepNote),
@@ -69,7 +70,7 @@ function accountRow(run: RunSummary): Cell[] {
     stateCell(run),
     shortCommit(run.commit),
     run.diff ? describeDiffSize(run.diff) : UNKNOWN,
-    formatUsd(run.costUsd),
+    formatCost(run),
     run.interventions.map(describeIntervention).join(', ') || 'none',
   ];
 }

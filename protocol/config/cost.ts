@@ -20,6 +20,15 @@ export const Price = z.object({
 });
 export type Price = z.infer<typeof Price>;
 
+const FALLBACK_PRICE: Price = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 };
+
+/** The prices as a node is told them. */
+export const Pricing = z.object({
+  prices: z.record(z.string(), Price).default({}),
+  fallbackPrice: Price.default(FALLBACK_PRICE),
+});
+export type Pricing = z.infer<typeof Pricing>;
+
 const limit = dollars.nullable();
 
 export const FleetBudget = z.strictObject({
@@ -80,6 +89,13 @@ export const CostConfig = z.strictObject({
     .default(60)
     .describe("The time between polls of the providers' [bills](billing.md)."),
   prices: z.record(modelName, Price.strict()).default({}),
+  fallback_price: Price.extend({
+    input: rate.describe(
+      'What a model with [no price](cost.md#prices) is charged, in dollars for a million input tokens.',
+    ),
+  })
+    .strict()
+    .default(FALLBACK_PRICE),
   providers: Providers.default({}),
 });
 export type CostConfig = z.infer<typeof CostConfig>;

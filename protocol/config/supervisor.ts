@@ -137,7 +137,9 @@ const Project = z.strictObject({
     ),
   fallback_model: modelName
     .optional()
-    .describe('The model that a run moves to when its provider refuses the key or has no quota left.'),
+    .describe(
+      'The model that a run works on during a [usage limit](usage-limits.md), and moves to for good if its own is refused or retired.',
+    ),
   permissions: z.array(PermissionRule.strict()).optional(),
   setup: text
     .optional()

@@ -7,10 +7,13 @@ const BudgetSpend = z.object({
   budgetKey: z.string(),
   limitUsd: z.number(),
   spentUsd: z.number(),
+  approximateUsd: z.number().default(0),
 });
 
-function describeSpend({ budget, limitUsd, spentUsd }: z.infer<typeof BudgetSpend>): string {
-  return `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)} is spent, of ${budget}`;
+export type BudgetSpend = z.infer<typeof BudgetSpend>;
+
+function describeSpend({ budget, limitUsd, spentUsd, approximateUsd }: BudgetSpend): string {
+  return `${formatUsd(spentUsd, approximateUsd > 0)} of ${formatUsd(limitUsd)} is spent, of ${budget}`;
 }
 
 export const budgetWarning = defineEvent({
@@ -35,6 +38,15 @@ export const costForecast = defineEvent({
   data: BudgetSpend.extend({ reachedAt: z.string() }),
   describe: (data) =>
     `${describeSpend(data)}. At this pace the rest lasts until ${formatTime(data.reachedAt)}.`,
+});
+
+export const usageLimited = defineEvent({
+  type: 'usage.limited',
+  meaning:
+    "An account has met a usage limit with a known end. It is logged once for all of the account's runs.",
+  data: z.object({ provider: z.string(), until: z.string() }),
+  describe: ({ provider, until }) =>
+    `The usage limit of ${provider} holds until ${formatTime(until)}. Its runs then go on by themselves.`,
 });
 
 export const allowanceAsked = defineEvent({

@@ -6,8 +6,15 @@ export const costDaily = defineEvent({
   type: 'cost.daily',
   meaning:
     "The day's estimated spend has passed the figure in a route. It is logged once a day for each such route.",
-  data: z.object({ day: z.string(), usd: z.number(), match: z.string(), target: z.string() }),
-  describe: ({ day, usd, match }) => `${formatUsd(usd)} so far on ${day} (${match})`,
+  data: z.object({
+    day: z.string(),
+    usd: z.number(),
+    approximateUsd: z.number().default(0),
+    match: z.string(),
+    target: z.string(),
+  }),
+  describe: ({ day, usd, approximateUsd, match }) =>
+    `${formatUsd(usd, approximateUsd > 0)} so far on ${day} (${match})`,
 });
 
 export const digestDue = defineEvent({

@@ -149,3 +149,10 @@ export const runMoved = defineEvent({
   data: z.object({ from: z.string(), to: z.string(), commit: z.string().nullable() }),
   describe: ({ from, to }) => `from ${from} to ${to}`,
 });
+
+export const runModelChanged = defineEvent({
+  type: 'run.modelChanged',
+  meaning: 'A run has gone to `fallback_model` for the time of a usage limit, or back to its own.',
+  data: z.object({ model: z.string().nullable(), why: z.string() }),
+  describe: ({ model, why }) => `${why} It goes on with ${model ?? "its harness's default model"}.`,
+});

@@ -85,8 +85,10 @@ export const Usage = z.object({
   contextLimit: count.nullish(),
   /** The size of the context. Set when `tokens` cover a whole turn, and so do not show it. */
   contextTokens: count.optional(),
-  /** The call ended before it reported its token counts. The provider may still bill it. */
+  /** The call ended before it reported its token counts, so these are the node's estimate. */
   cutOff: z.boolean().optional(),
+  /** A turn's usage so far, from a harness that tells the cost only at the turn's end. */
+  provisional: z.boolean().optional(),
   /** The time of a call that an adopted session made before its run. It counts towards that day, but not the run. */
   beforeRunAt: z.iso.datetime().optional(),
   /** The time of a call that is resent after a restore. It counts towards that day. */
@@ -98,10 +100,10 @@ export const sessionUsage = defineEvent({
   type: 'session.usage',
   meaning: 'What one message used. It replaces any earlier figure for that message.',
   data: Usage,
-  describe: ({ model, tokens, costUsd, cutOff }) =>
-    cutOff
-      ? `${model}: cut off`
-      : `${model}: ${tokens.input} in, ${tokens.output} out, ${formatUsd(costUsd || null)}`,
+  describe({ model, tokens, costUsd, cutOff, provisional }) {
+    const figures = `${tokens.input} in, ${tokens.output} out, ${formatUsd(costUsd || null, cutOff || provisional)}`;
+    return `${model}: ${cutOff ? 'cut off, about ' : ''}${figures}${provisional ? ' so far' : ''}`;
+  },
 });
 
 export const ToolCall = z.object({ tool: z.string(), ok: z.boolean(), title: z.string() });

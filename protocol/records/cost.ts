@@ -3,12 +3,20 @@ import * as z from 'zod';
 export const COST_DIMENSIONS = ['provider', 'model', 'project', 'node', 'run', 'day'] as const;
 export type CostDimension = (typeof COST_DIMENSIONS)[number];
 
+export const approximateUsd = z
+  .number()
+  .default(0)
+  .describe(
+    'The part of the cost that Hal had to estimate: calls that were cut off, and models with no price',
+  );
+
 const CostRow = z.object({
   key: z.string(),
   tokens: z.number().nullable().describe('Null for a line that only a bill has'),
-  estimatedUsd: z.number().nullable().describe('Null if all its tokens are unpriced, or no session used it'),
+  estimatedUsd: z.number().nullable().describe('Null if no session used it, or none of it was charged'),
+  approximateUsd,
   billedUsd: z.number().nullable(),
-  unpricedTokens: z.number().describe('Not in the estimate'),
+  unpricedTokens: z.number().describe('Of models with no price, which are charged at `cost.fallback_price`'),
   cutOffCalls: z.number().describe('Model calls that ended before they told their tokens'),
 });
 export type CostRow = z.infer<typeof CostRow>;
@@ -20,6 +28,7 @@ export const Cost = z.object({
   timezone: z.string(),
   by: z.enum(COST_DIMENSIONS),
   estimatedUsd: z.number().nullable(),
+  approximateUsd,
   dailyAverageUsd: z.number().nullable(),
   billedUsd: z.number().nullable().describe("By the providers' own days. It is never added to the estimate."),
   forecastUsd: z.number().nullable().describe('For the whole of `today` or `month`'),
@@ -52,6 +61,7 @@ export const Cost = z.object({
         action: z.enum(['ask', 'kill', 'alert']).describe('What follows when it is spent'),
         limitUsd: z.number(),
         spentUsd: z.number(),
+        approximateUsd,
       }),
     )
     .describe('The daily and monthly ones, as they stand now'),
@@ -63,7 +73,8 @@ export const CostDays = z.object({
   days: z.array(
     z.object({
       day: z.string(),
-      estimatedUsd: z.number().nullable().describe('Null if all its tokens are unpriced'),
+      estimatedUsd: z.number().nullable().describe('Null if none of it was charged'),
+      approximateUsd,
       billedUsd: z.number().nullable(),
     }),
   ),

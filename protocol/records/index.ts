@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { ASSUMED_HARNESSES, DEFAULT_HARNESS, HarnessInfo } from '../harnesses.js';
+import { approximateUsd } from './cost.js';
 import { GateOutcome } from './gates.js';
 
 const time = z.string().describe('ISO 8601, UTC');
@@ -45,6 +46,7 @@ export const Session = z.object({
   currentTask: z.string().nullable(),
   attach: z.string().nullable().describe('The command that, on its node, attaches a terminal to the session'),
   costUsd: z.number().nullable(),
+  approximateUsd,
   startedAt: time,
   lastActivityAt: time,
 });
@@ -86,6 +88,7 @@ export const Run = z.object({
   state: RunState,
   reason: z.string().nullable(),
   detail: z.string().nullable().describe('The reason in a sentence, with what to do'),
+  resumesAt: time.nullable().default(null).describe('When its wait for a usage limit ends'),
   approvalIds: z.array(z.string()).default([]).describe('The pending approvals that its reason waits for'),
   notice: z.string().nullable().describe('What a person should know about the run'),
   cautions: z.array(z.string()).default([]).describe('What to know before trusting its result'),
@@ -99,6 +102,7 @@ export const Run = z.object({
   sessionId: z.string().nullable(),
   sessionIds: z.array(z.string()),
   costUsd: z.number().nullable().describe('With that of the runs below it'),
+  approximateUsd,
   budgetUsd: z.number().nullable().describe('Its own limit, with any raise'),
   branch: z.string().nullable(),
   worktree: z.string().nullable().describe("Its directory, if that is not the project's own"),

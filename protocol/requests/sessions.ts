@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Transcript } from '../records/work.js';
-import { Price } from '../config/cost.js';
+import { Pricing } from '../config/cost.js';
 import { DEFAULT_HARNESS } from '../harnesses.js';
 import { PermissionRule } from '../permissions/rules.js';
 import { Role } from '../roles/role.js';
@@ -37,7 +37,7 @@ export const createSession = defineRequest({
     runsVerify: z.boolean().default(false),
     adopt: z.string().nullable(),
     allowance: Grant.default({ usd: null, lasts: true }),
-    prices: z.record(z.string(), Price).default({}),
+    ...Pricing.shape,
   }),
   // `madeWith` may differ from the arguments, because a repeated request returns the first one's result.
   result: z.object({

@@ -60,6 +60,9 @@ export type WakeCause = 'job_finished' | 'delegation_ended' | 'unanswered';
 /** The reason of a run that waits for runs below it. It is not stalled, and takes no slot. */
 export const DELEGATING = 'delegating';
 
+/** The reason of a run that waits for the end of a usage limit. It needs nobody, and takes no slot. */
+export const USAGE_LIMIT = 'usage_limit';
+
 /** Ends the detail of a run that waits for a person. */
 export const STEERING_ADVICE = 'Steer it with `inject`, let it go on with `resume`, or end it with `kill`.';
 
@@ -112,6 +115,8 @@ export interface RunView {
   awaitsJob: boolean;
   /** The project's fallback_model, unless the run is on it already. */
   fallbackModel: string | null;
+  /** It is on fallback_model, and the usage limit of its own model has ended. */
+  leavesFallback: boolean;
   policy: Policy;
 }
 
@@ -135,6 +140,7 @@ export type HandoverCause =
   | 'compaction'
   | 'context'
   | 'context_overflow'
+  | 'bad_history'
   | 'task_done'
   | 'no_progress';
 

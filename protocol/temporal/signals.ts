@@ -32,6 +32,7 @@ export type SignalName =
   | 'mergeLockFreed'
   | 'milestoneChanged'
   | 'gatesChanged'
+  | 'limitChanged'
   | 'configChanged';
 
 export interface SignalPayload {

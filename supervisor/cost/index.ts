@@ -6,3 +6,4 @@ export { costGroup, type CostServices } from './group.js';
 export { timezoneName, today } from './ledger/calendar.js';
 export type { QUARTER_COLUMNS } from './ledger/sums.js';
 export { WHOLE_FLEET } from './ledger/totals.js';
+export type { SpendPart } from './ledger/sums.js';

@@ -76,7 +76,7 @@ export function createErrorStreaks({
       onEvent(sessionIdle, (event, { turn }) => {
         const run = turn && lifecycle.runOf(event);
         if (!run || (turn.interruptedBy && !turn.error)) return;
-        if (!turn.error) return endStreak(run.id);
+        if (!turn.error || turn.error.cause === 'usage_limit') return endStreak(run.id);
 
         const length = (table.find({ runId: run.id })?.length ?? 0) + 1;
         table.insert(

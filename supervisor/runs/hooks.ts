@@ -2,7 +2,7 @@
 import type { HalError } from '../../protocol/errors.js';
 import type { Run } from '../../protocol/records/index.js';
 import type { BeginRunResult } from '../../protocol/requests/index.js';
-import type { RunView } from '../../protocol/temporal/index.js';
+import type { RunView, SignalName } from '../../protocol/temporal/index.js';
 import { defineHook } from '../core/index.js';
 import type { RunSpec } from './admission.js';
 import type { Verdict } from './approvals/inbox.js';
@@ -22,7 +22,7 @@ export const runUpdated = defineHook<[run: StoredRun]>();
 /** Gives the reason why a person cannot tell the run to go on. */
 export const objectToSteering = defineHook<[run: StoredRun], HalError | undefined>();
 /** A person has told it to go on, with --force if `forcedBy` names them. */
-export const runToldToGoOn = defineHook<[run: StoredRun, forcedBy: string | null]>();
+export const runToldToGoOn = defineHook<[run: StoredRun, forcedBy: string | null, command: SignalName]>();
 /** Its node has refused a step, as it lacks the record of the run or of the session that the step named. */
 export const recordMissed = defineHook<[run: StoredRun, sessionId: string | null]>();
 export const runEnded = defineHook<[run: StoredRun]>();

@@ -117,7 +117,7 @@ export class Lifecycle {
     if (objection) throw objection;
 
     this.unblock(runId, signal, by, { [PAUSE_HOLD]: null, [PARENT_PAUSE_HOLD]: null });
-    hooks.call(runToldToGoOn, table.get(runId), force ? by : null);
+    hooks.call(runToldToGoOn, table.get(runId), force ? by : null, signal);
   }
 
   /** A person has settled what the run was waiting for. Unlike `steer`, that leaves a pause in place. */

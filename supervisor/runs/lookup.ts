@@ -92,6 +92,7 @@ export class RunLookup {
       detail,
       approvalIds:
         run.endedAt === null && reason !== null ? this.deps.hooks.call(awaitedApprovals, run).flat() : [],
+      resumesAt: null,
       notice,
       cautions: this.deps.details.cautionsOf(id),
       gates: [],
@@ -103,7 +104,7 @@ export class RunLookup {
       role: run.role,
       sessionId: run.sessionId,
       sessionIds: this.deps.sessions.rootIdsOf(id),
-      costUsd: this.deps.sessions.costOfRuns(this.deps.table.familyOf(id)),
+      ...this.deps.sessions.costOfRuns(this.deps.table.familyOf(id)),
       budgetUsd: run.budget === null ? null : toUsd(run.budget),
       branch,
       worktree: run.worktree,

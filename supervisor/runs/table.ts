@@ -1,7 +1,7 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Node } from '../../protocol/records/index.js';
 import { isReadOnly } from '../../protocol/roles/role.js';
-import { DELEGATING } from '../../protocol/temporal/index.js';
+import { DELEGATING, USAGE_LIMIT } from '../../protocol/temporal/index.js';
 import { type Actor, isVisibleTo, type SchemaOf, type Store, type Table } from '../core/index.js';
 import { RUN_MIGRATIONS } from './migrations.js';
 import { RUN_COLUMNS, type StoredRun } from './run.js';
@@ -138,7 +138,8 @@ export class RunTable {
       .where((is) =>
         is.or([is('state', 'in', ['working', 'handover', 'verifying']), is('reason', '=', 'no_slot')]),
       )
-      .where('reason', 'is not', DELEGATING);
+      .where('reason', 'is not', DELEGATING)
+      .where('reason', 'is not', USAGE_LIMIT);
     return this.store.queries.first(count)?.count ?? 0;
   }
 

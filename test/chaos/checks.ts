@@ -1,9 +1,10 @@
 import type { RecordedCall } from '../../demo/model/index.js';
 import { ToolCall, Usage } from '../../protocol/events/sessions.js';
+import { countTokens } from '../../protocol/money.js';
 import type { Event } from '../../protocol/records/index.js';
 import { Turn } from '../../protocol/turns.js';
 import type { Evidence } from './evidence.js';
-import { DELEGATED, OUTPUT_TOKENS, REVIEWED, STEPS_EACH, WORKS } from './workload.js';
+import { BASE_TOKENS, DELEGATED, OUTPUT_TOKENS, REVIEWED, STEPS_EACH, WORKS } from './workload.js';
 
 const times = <Item>(items: Item[], wanted: Item) => items.filter((item) => item === wanted).length;
 
@@ -101,7 +102,7 @@ function oneWriter({ writes }: Evidence) {
 /** What an event tells of, where that can happen only once. */
 function factOf({ type, data }: Event) {
   if (type === 'tool.execute.after') return /step-\d+/.exec(ToolCall.parse(data).title)?.[0];
-  if (type === 'session.usage') return Usage.parse(data).messageId;
+  if (type === 'session.usage') return `${Usage.parse(data).messageId}${data.cutOff ? ', estimated' : ''}`;
   return type === 'session.idle' ? Turn.safeParse(data.turn).data?.id : undefined;
 }
 
@@ -137,30 +138,43 @@ function inputTokensOf({ step }: RecordedCall) {
   return step && 'usage' in step ? step.usage?.input : undefined;
 }
 
-/** A call may be missing only if a fault of opencode met it, and its turn went on to no other call. */
+const ESTIMATE_TOLERANCE = 0.2;
+
+/** Each call is counted exactly, unless a crash of opencode met it. Then it is estimated, if its answer had arrived. */
 function ledgerAgrees(evidence: Evidence) {
-  const { events, calls, cost, calledAt } = evidence;
-  const told = new Set(
-    events.filter(({ type }) => type === 'session.usage').map(({ data }) => Usage.parse(data).tokens.input),
+  const { events, calls, cost, calledAt, writes } = evidence;
+  const usages = events.flatMap(({ type, sessionId, data }) =>
+    type === 'session.usage' ? [{ sessionId, ...Usage.parse(data) }] : [],
   );
-  const counted = calls.filter((call) => told.has(inputTokensOf(call) ?? NaN));
-  const wentOn = (call: RecordedCall) =>
-    calls.some(
-      ({ sessionId, userTexts, toolResults }) =>
-        sessionId === call.sessionId &&
-        userTexts.length === call.userTexts.length &&
-        toolResults > call.toolResults,
-    );
-  const isExcused = (call: RecordedCall) =>
-    !wentOn(call) && mayBeCutOff(evidence, calledAt[inputTokensOf(call) ?? 0] ?? 0);
-  const missing = calls.filter((call) => !counted.includes(call) && !isExcused(call));
-  const served = counted.reduce((sum, call) => sum + (inputTokensOf(call) ?? 0) + OUTPUT_TOKENS, 0);
-  const booked = cost.rows.reduce((sum, { tokens }) => sum + tokens, 0);
+  const told = new Set(usages.flatMap(({ cutOff, tokens }) => (cutOff ? [] : tokens.input)));
+  const estimates = usages.filter(
+    ({ cutOff, messageId }) =>
+      cutOff && usages.every((other) => other.cutOff || other.messageId !== messageId),
+  );
+  const faults: string[] = [];
+  let served = estimates.reduce((sum, { tokens }) => sum + countTokens(tokens), 0);
+
+  const hasRun = (call: RecordedCall) =>
+    writes.some(({ step }) => step === `step-${(inputTokensOf(call) ?? 0) - BASE_TOKENS}`);
+  for (const call of calls.toSorted((a, b) => Number(hasRun(b)) - Number(hasRun(a)))) {
+    const input = inputTokensOf(call) ?? 0;
+    const name = `The call of ${input} tokens by ${call.sessionId}`;
+    if (told.has(input)) {
+      served += input + OUTPUT_TOKENS;
+    } else if (mayBeCutOff(evidence, calledAt[input] ?? 0)) {
+      const index = estimates.findIndex(({ sessionId }) => sessionId === call.sessionId);
+      const [estimate] = index < 0 ? [] : estimates.splice(index, 1);
+      const error = estimate ? Math.abs(countTokens(estimate.tokens) / (input + OUTPUT_TOKENS) - 1) : 0;
+      if (!estimate && hasRun(call)) faults.push(`${name} was cut off in its tool, and has no estimate.`);
+      if (error > ESTIMATE_TOLERANCE)
+        faults.push(`${name} has an estimate that is ${Math.round(100 * error)}% off.`);
+    } else faults.push(`${name} is in no event.`);
+  }
+  const booked = cost.rows.reduce((sum, { tokens }) => sum + (tokens ?? 0), 0);
 
   return [
-    ...missing.map(
-      (call) => `The call of ${inputTokensOf(call)} tokens by ${call.sessionId} is in no event.`,
-    ),
+    ...faults,
+    ...estimates.map(({ sessionId }) => `${sessionId} has an estimate for a call that no crash has met.`),
     ...(booked === served ? [] : [`The ledger has ${booked} tokens, and the model served ${served}.`]),
   ];
 }

@@ -39,7 +39,7 @@ const STEPS_A_TURN = 2;
 const STOP = { text: 'Stopping here.' };
 
 /** A call's input tokens are this and its number, so that the ledger tells which call it means. */
-export const BASE_TOKENS = 1000;
+export const BASE_TOKENS = 10_000;
 export const OUTPUT_TOKENS = 100;
 
 /** It leaves a process loose, and notes five times over a second that it is writing in its directory. */

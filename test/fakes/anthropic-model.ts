@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
-import type { ModelCall, Step } from '../../demo/model/index.js';
+import type { ModelCall, RecordedCall, Step } from '../../demo/model/index.js';
 
 const Text = z
   .union([z.string(), z.array(z.object({ text: z.string().default('') }))])
@@ -56,12 +56,11 @@ function describeCall(
   };
 }
 
-function perform(step: Step, model: string, response: ServerResponse) {
-  if ('loop' in step) return perform(step.loop, model, response);
+function perform(step: NonNullable<RecordedCall['step']>, model: string, response: ServerResponse) {
   if ('status' in step) {
     const error = step.body ?? { error: { message: 'A scripted failure.' } };
     return void response
-      .writeHead(step.status, { 'content-type': 'application/json' })
+      .writeHead(step.status, { 'content-type': 'application/json', ...step.headers })
       .end(JSON.stringify(error));
   }
 
@@ -83,7 +82,14 @@ function perform(step: Step, model: string, response: ServerResponse) {
 
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   send('message_start', {
-    message: { id: `msg_${id}`, type: 'message', role: 'assistant', model, content: [], usage },
+    message: {
+      id: `msg_${id}`,
+      type: 'message',
+      role: 'assistant',
+      model,
+      content: [],
+      usage: { ...usage, output_tokens: 1 },
+    },
   });
   send('content_block_start', { index: 0, content_block: block });
   send('content_block_delta', { index: 0, delta });
@@ -98,7 +104,7 @@ function perform(step: Step, model: string, response: ServerResponse) {
 export async function startAnthropicModel(
   respond: (call: ModelCall) => Step | undefined | Promise<Step | undefined>,
 ) {
-  const requests: ModelCall[] = [];
+  const requests: RecordedCall[] = [];
   const server = createServer((incoming, response) => {
     const answer = async () => {
       const path = incoming.url?.split('?')[0];
@@ -109,10 +115,12 @@ export async function startAnthropicModel(
         Request.parse(await json(incoming)),
         incoming.headers['x-claude-code-session-id']?.toString(),
       );
-      requests.push(call);
+      const recorded: RecordedCall = { ...call, time: Date.now() };
+      requests.push(recorded);
       const step =
         call.kind === 'chat' ? await respond(call) : { text: '<summary>Work is under way.</summary>' };
-      return perform(step ?? { text: 'Done.' }, call.model, response);
+      recorded.step = step && 'loop' in step ? step.loop : (step ?? { text: 'Done.' });
+      return perform(recorded.step, call.model, response);
     };
     answer().catch((error: unknown) => response.writeHead(400).end(String(error)));
   });

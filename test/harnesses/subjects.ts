@@ -141,6 +141,18 @@ function claudeEnv(machine: Machine) {
   };
 }
 
+/** Claude signed in to a plan, which alone tells when a usage limit ends. The proxy is the fake, which refuses any other host. */
+export function claudePlanOn(machine: Machine) {
+  const { ANTHROPIC_API_KEY: token, ...env } = claudeEnv(machine);
+  const signedIn = {
+    ...env,
+    CLAUDE_CODE_OAUTH_TOKEN: token,
+    HTTPS_PROXY: machine.anthropic.url,
+    NO_PROXY: '127.0.0.1',
+  };
+  return { acp: [CLAUDE], mode: 'default', env: signedIn };
+}
+
 /** The `harnesses` of an agent's config. */
 export function harnessesOn(machine: Machine) {
   return {

@@ -39,6 +39,7 @@ export function viewOf(turn: Turn | null, changes: Partial<RunView> = {}): RunVi
     message: null,
     awaitsJob: false,
     fallbackModel: null,
+    leavesFallback: false,
     policy: resolvePolicy({}),
     ...changes,
   };

@@ -47,6 +47,7 @@ export function DaysChart({ days, cost }: { days: CostDays; cost: Cost }): React
     <Chart
       title={`Spend on each day, by ${days.by}`}
       data={bars}
+      isApproximate={(day) => days.days.some((one) => one.day === day && one.approximateUsd > 0)}
       keys={[...parts, ...billed]}
       limit={fleetLimit(cost, 'day')}
     >
@@ -78,7 +79,13 @@ export function MonthChart({ days, month }: { days: CostDays; month: Cost }): Re
     ...(month.billedUsd === null ? [] : [{ name: 'billed', colour: COLOURS.billed }]),
   ];
   return (
-    <Chart title="Running total of the month" data={points} keys={keys} limit={fleetLimit(month, 'month')}>
+    <Chart
+      title="Running total of the month"
+      data={points}
+      isApproximate={(day) => days.days.some((one) => one.day <= day && one.approximateUsd > 0)}
+      keys={keys}
+      limit={fleetLimit(month, 'month')}
+    >
       <Area
         name="likely"
         dataKey="likely"
@@ -104,12 +111,14 @@ export function MonthChart({ days, month }: { days: CostDays; month: Cost }): Re
 interface ChartProps {
   title: string;
   data: { day: string }[];
+  /** Whether Hal had to estimate a part of what is drawn for a day. */
+  isApproximate: (day: string) => boolean;
   keys: Key[];
   limit: Limit | undefined;
   children: ReactNode;
 }
 
-function Chart({ title, data, keys, limit, children }: ChartProps): ReactNode {
+function Chart({ title, data, isApproximate, keys, limit, children }: ChartProps): ReactNode {
   const limitKey = limit
     ? [
         {
@@ -144,7 +153,18 @@ function Chart({ title, data, keys, limit, children }: ChartProps): ReactNode {
           axisLine={false}
           tickLine={false}
         />
-        <Tooltip {...STILL} formatter={(value) => [value].flat().map(Number).map(formatUsd).join(' to ')} />
+        <Tooltip
+          {...STILL}
+          labelFormatter={(day) =>
+            typeof day === 'string' && isApproximate(day) ? `${day} (~ approximate)` : day
+          }
+          formatter={(value) =>
+            [value]
+              .flat()
+              .map((usd) => formatUsd(Number(usd)))
+              .join(' to ')
+          }
+        />
         {children}
         {limit && (
           <ReferenceLine

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { textOf } from '../../protocol/cards.js';
-import { totalEstimateCell } from '../../protocol/commands/index.js';
+import { estimateCell } from '../../protocol/commands/index.js';
 import { formatUsd } from '../../protocol/format.js';
 import type { Cost } from '../../protocol/records/cost.js';
 import type { Event } from '../../protocol/records/index.js';
@@ -24,7 +24,7 @@ export function Spend({ cost, span }: { cost: Cost; span: Span }): ReactNode {
   const limit = fleetLimit(cost, span);
   return (
     <>
-      <Figure value={textOf(totalEstimateCell(cost))}>{describeLimit(limit)}</Figure>
+      <Figure value={textOf(estimateCell(cost))}>{describeLimit(limit)}</Figure>
       {limit && <Meter share={limit.usd > 0 ? (cost.estimatedUsd ?? 0) / limit.usd : 1} />}
     </>
   );

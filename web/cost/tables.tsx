@@ -1,6 +1,6 @@
 import { type ReactNode, use } from 'react';
 import { textOf } from '../../protocol/cards.js';
-import { estimateCell, totalEstimateCell, unexplainedLines } from '../../protocol/commands/index.js';
+import { estimateCell, unexplainedLines } from '../../protocol/commands/index.js';
 import { formatCount, formatUsd } from '../../protocol/format.js';
 import type { Cost } from '../../protocol/records/cost.js';
 import { ActorContext } from '../api/actor.js';
@@ -22,7 +22,7 @@ export function Shares({ cost }: { cost: Cost }): ReactNode {
     {
       key: 'All together',
       tokens: '',
-      estimated: textOf(totalEstimateCell(cost)),
+      estimated: textOf(estimateCell(cost)),
       billedUsd: cost.billedUsd,
     },
   ];
@@ -46,11 +46,11 @@ export function Limits({ budgets }: Pick<Cost, 'budgets'>): ReactNode {
   const { team } = use(ActorContext);
   return (
     <Panel title="Limits">
-      {budgets.map(({ name, action, limitUsd, spentUsd }) => (
+      {budgets.map(({ name, action, limitUsd, spentUsd, approximateUsd }) => (
         <div key={name} className="item">
           <p className="initial">{name}</p>
           <Meter share={limitUsd > 0 ? spentUsd / limitUsd : 1}>
-            {formatUsd(spentUsd)} of {formatUsd(limitUsd)}
+            {formatUsd(spentUsd, approximateUsd > 0)} of {formatUsd(limitUsd)}
             <span className="muted">Then {ACTIONS[action]}.</span>
           </Meter>
         </div>

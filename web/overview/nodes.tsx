@@ -1,6 +1,6 @@
 import { type ReactNode, useId } from 'react';
 import { adoptCommand, type NodeOverview } from '../../protocol/commands/index.js';
-import { formatUsd } from '../../protocol/format.js';
+import { formatCost } from '../../protocol/format.js';
 import type { Session } from '../../protocol/records/index.js';
 import { describeHarness } from '../../protocol/harnesses.js';
 import { oneLine, plural } from '../../protocol/text.js';
@@ -65,7 +65,7 @@ function NodeRow({ node }: { node: NodeOverview }): ReactNode {
             <RunBadge run={run} />
             <Task text={run.session?.currentTask ?? run.goal} />
             <Context session={run.session} />
-            <span className="figure">{formatUsd(run.costUsd)}</span>
+            <span className="figure">{formatCost(run)}</span>
           </div>
         ))}
         {sessions.map((session) => (

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { formatUsd } from '../../protocol/format.js';
+import { formatCost } from '../../protocol/format.js';
 import { inTreeOrder } from '../../protocol/records/run-tree.js';
 import type { Event, Run } from '../../protocol/records/index.js';
 import { oneLine } from '../../protocol/text.js';
@@ -39,7 +39,7 @@ const COLUMNS: Column<Run & { depth: number }>[] = [
     ),
   },
   { title: 'Node', fit: 'optional', cell: ({ node }) => node },
-  { title: 'Cost', fit: 'figure', cell: ({ costUsd }) => formatUsd(costUsd) },
+  { title: 'Cost', fit: 'figure', cell: formatCost },
   { title: 'Started', fit: 'figure', cell: ({ createdAt }) => <Age of={createdAt} /> },
 ];
 

@@ -43,8 +43,8 @@ export async function handover({ fence, cause }: HandoverInput): Promise<Handove
         return { answer: 'called_off' };
       }
     }
-    // A session that has overflowed has no room to write in.
-    if (!view.session.ended && cause !== 'context_overflow') await letWriteNotes(mailbox, fence);
+    const canCallModel = cause !== 'context_overflow' && cause !== 'bad_history';
+    if (!view.session.ended && canCallModel) await letWriteNotes(mailbox, fence);
     return { answer: 'handed_over', ...(await replaceSession(mailbox, fence, view.session.number)) };
   } catch (error) {
     if (refusalOf(error).is('superseded')) return { answer: 'called_off' };

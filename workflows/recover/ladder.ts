@@ -12,6 +12,12 @@ import { handoverLimit } from '../handover/trigger.js';
 
 const LONGEST_BACKOFF_MS = 30 * 60 * 1000;
 
+const UNUSABLE = {
+  auth: "The model's provider refuses the node's key or sign-in",
+  quota: 'The account has no quota left',
+  model_unavailable: 'The model is not available',
+};
+
 export type Response =
   | { kind: 'resume'; counters: Counters; model?: string }
   | { kind: 'handover'; cause: HandoverCause }
@@ -30,7 +36,8 @@ export function causeOf({ error, interruptedBy }: Turn): ResumeCause {
 /** The retry ladder: what to do about a turn that left its run unfinished. */
 export function chooseRung(turn: Turn, counters: Counters, view: RunView): Rung {
   const rung = new Ladder(counters, view).rungFor(turn);
-  const limit = rung.response.kind === 'resume' ? promptLimit(counters, view) : undefined;
+  const isCounted = rung.response.kind === 'resume' && turn.error?.cause !== 'usage_limit';
+  const limit = isCounted ? promptLimit(counters, view) : undefined;
   return limit ? { ...rung, response: { kind: 'person', hold: limit } } : rung;
 }
 
@@ -49,10 +56,17 @@ class Ladder {
       case 'looping':
         return atOnce(this.resumeOrGiveUp(error.message));
       case 'context_overflow':
-        return atOnce(this.handOver('context_overflow'));
+      case 'bad_history':
+        return atOnce(this.handOver(error.cause));
+      case 'usage_limit':
+        // The supervisor holds the run until the limit ends, or gives it fallback_model. Neither uses up a retry.
+        return atOnce({ kind: 'resume', counters: this.counters });
       case 'auth':
       case 'quota':
+      case 'model_unavailable':
         return atOnce(this.fallBack(error.cause, error.message));
+      case 'rejected':
+        return atOnce(person('provider', `The model's provider rejects the request: ${error.message}`));
       case 'rate_limit':
       case 'provider':
       case 'harness_crash':
@@ -90,17 +104,17 @@ class Ladder {
     // One crash is most often a restart of the agent, so its resume comes at once.
     const doublings = isCrash ? errorRetries - 1 : errorRetries;
     const backoff = { firstMs: backoffMs, ceilingMs: LONGEST_BACKOFF_MS };
-    const afterIdleMs = retryAfterMs ?? (doublings < 0 ? 0 : exponentialMs(doublings, backoff));
-    return { afterIdleMs, response: this.resume({ errorRetries: errorRetries + 1 }) };
+    const waitMs = retryAfterMs ?? (doublings < 0 ? 0 : exponentialMs(doublings, backoff));
+    return {
+      afterIdleMs: Math.min(waitMs, LONGEST_BACKOFF_MS),
+      response: this.resume({ errorRetries: errorRetries + 1 }),
+    };
   }
 
-  private fallBack(cause: 'auth' | 'quota', message: string): Response {
+  private fallBack(cause: keyof typeof UNUSABLE, message: string): Response {
     const model = this.view.fallbackModel;
     if (model !== null) return { kind: 'resume', counters: afterPrompt(this.counters), model };
-
-    const what =
-      cause === 'auth' ? "The model's provider refuses the node's key" : 'The account has no quota left';
-    return person(cause, `${what}: ${message}`);
+    return person(cause === 'model_unavailable' ? 'provider' : cause, `${UNUSABLE[cause]}: ${message}`);
   }
 
   private lastRung(giveUp: Response): Response {

@@ -1,4 +1,4 @@
-import type { Turn } from '../../protocol/turns.js';
+import type { ErrorCause, Turn } from '../../protocol/turns.js';
 import type { HandoverCause, Hold, RunView } from '../../protocol/temporal/index.js';
 import { type Counters, needPerson, promptLimit } from '../counters.js';
 import { fullContext, handoverLimit } from '../handover/trigger.js';
@@ -18,6 +18,7 @@ export type WorkStep =
   | { kind: 'beginHandover'; cause: HandoverCause }
   | { kind: 'handover'; cause: HandoverCause }
   | { kind: 'endTurn' }
+  | { kind: 'leaveFallback' }
   | { kind: 'hold'; hold: Hold };
 
 const INTERRUPTED: Hold = {
@@ -25,6 +26,8 @@ const INTERRUPTED: Hold = {
   reason: 'interrupted',
   detail: 'A person stopped the turn in the harness. Let it go on with `resume` or `inject`.',
 };
+
+const PASSING_ERRORS: ErrorCause[] = ['stalled', 'looping', 'rate_limit', 'provider', 'harness_crash'];
 
 const AWAIT_JOB: Step = { kind: 'wait', why: 'A job of the session is running.' };
 
@@ -57,15 +60,16 @@ export function isRollingBack({ holds }: RunView): boolean {
   return holds.some(({ reason }) => reason === 'rolling_back');
 }
 
-/** After these a session could not write its notes. */
+/** After any other error a session could not write its notes. */
 function needsOwnRung({ error }: Turn): boolean {
-  return error?.cause === 'context_overflow' || error?.cause === 'auth' || error?.cause === 'quota';
+  return error !== null && !PASSING_ERRORS.includes(error.cause);
 }
 
 function stepInSession(view: RunView, turn: Turn | null, counters: Counters): Step {
   const { message, awaitsJob, policy } = view;
   const limit = message?.by === null ? promptLimit(counters, view) : undefined;
   if (message && !limit) return { kind: 'deliver', message };
+  if (!turn && view.leavesFallback) return { kind: 'leaveFallback' };
   if (!turn) return awaitsJob ? AWAIT_JOB : { kind: 'watch' };
   if (limit) return { kind: 'hold', hold: limit };
   if (turn.interruptedBy === 'person') return { kind: 'hold', hold: INTERRUPTED };

@@ -125,6 +125,8 @@ class Simulation {
     if (response.kind === 'person') return this.change({ holds: [response.hold] });
     if (response.kind === 'handover')
       return this.change({ handover: { cause: response.cause, askedForNotes: false } });
+    // It only repeats what the provider has refused, once its limit has ended.
+    if (turn.error?.cause === 'usage_limit') this.promptsSinceTouch--;
     return this.prompt(response.counters, response.model ? { fallbackModel: null } : {});
   }
 

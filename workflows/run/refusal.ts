@@ -1,3 +1,4 @@
+import type { Reason } from '../../protocol/temporal/index.js';
 import { fenceOf } from '../fence.js';
 import { readRun } from '../run-view.js';
 import { type Refusal, step } from '../steps.js';
@@ -22,6 +23,13 @@ const ABOUT_FILES = [
   'permission_denied',
   'record_damaged',
 ] as const;
+const ABOUT_HARNESS = [
+  'harness_failed',
+  'harness_unavailable',
+  'harness_unfit',
+  'unknown_harness',
+  'unknown_model',
+] as const;
 
 /** No step fails in silence: the run ends if it never began, and else waits for a person. */
 export async function onRefusal(
@@ -34,6 +42,11 @@ export async function onRefusal(
 
   // The step may have ended a turn before it failed.
   const { turnId } = fenceOf(fence, await readRun(mailbox, fence));
-  const reason = is('snapshot_failed') ? 'snapshot_failed' : ABOUT_FILES.some(is) ? 'blocked' : 'provider';
-  await askPerson({ ...fence, turnId }, { state: 'waiting', reason, detail: explanation });
+  await askPerson({ ...fence, turnId }, { state: 'waiting', reason: reasonFor(is), detail: explanation });
+}
+
+function reasonFor(is: Refusal['is']): Reason {
+  if (is('snapshot_failed')) return 'snapshot_failed';
+  if (ABOUT_FILES.some(is)) return 'blocked';
+  return ABOUT_HARNESS.some(is) ? 'harness' : 'step_failed';
 }

@@ -18,6 +18,7 @@ const HANDOVER_REASONS: Record<HandoverCause, string> = {
   compaction: 'the old one has compacted too often',
   context: "the old one's context is full",
   context_overflow: 'the old one has overflowed',
+  bad_history: "the provider rejects the old one's history",
   task_done: 'a task is finished',
   no_progress: 'the old one makes no progress',
 };
@@ -36,6 +37,8 @@ export async function work(context: RunContext, next: WorkStep): Promise<void> {
       return beginHandover(fence, next.cause);
     case 'handover':
       return handOver(context, next.cause);
+    // The prompt that resumes it names its own model again.
+    case 'leaveFallback':
     case 'endTurn':
       await endTurn(mailbox, fence, view.policy.handover.maxWaitMs);
       return;

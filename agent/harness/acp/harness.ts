@@ -23,6 +23,7 @@ import {
   type SessionState,
   type Todo,
 } from '../port.js';
+import { ModelRates } from '../model-rates.js';
 import { cutOffEvent } from '../session-events.js';
 import { Bridge } from './bridge/index.js';
 import { openSessionError } from './errors.js';
@@ -37,6 +38,7 @@ const PROBE_BACKOFF = { firstMs: 2000, ceilingMs: 30_000 };
 /** The harness port over any agent that speaks the Agent Client Protocol. */
 export class AcpHarness implements Harness {
   readonly sessionMarker = SESSION_MARKER;
+  readonly rates = new ModelRates();
   offer: HarnessInfo;
 
   /** New at each start of hal-agent, as no ACP turn survives a restart. */
@@ -58,6 +60,7 @@ export class AcpHarness implements Harness {
       store: new SessionLogStore(settings.folder),
       anchors: new AnchorFolder(settings.folder),
       bridge: new Bridge(settings),
+      rates: this.rates,
       emit: (event) => this.listener(event),
       onProcessLost: () => this.reprobe.abort(),
       logError: (error) => log.warn(`A session of ${settings.name} cannot be recorded: ${messageOf(error)}`),
@@ -89,6 +92,7 @@ export class AcpHarness implements Harness {
       owes: [],
       answer: null,
       toldUsd: 0,
+      earlierTotalsUsd: [],
       todos: [],
       closed: false,
     };
@@ -169,10 +173,17 @@ export class AcpHarness implements Harness {
     const { isBusy = true, record } = this.sessions.get(id) ?? {};
     // An unfinished answer in an idle session means that hal-agent crashed during the turn.
     const lost = !isBusy && record?.answer?.end === 'partial' ? record.answer : undefined;
-    const cutOff = lost
-      ? [cutOffEvent(id, lost.id, record?.model ?? `${this.settings.name}/default`, Date.now())]
-      : [];
-    return [...this.deps.store.events(id), ...cutOff];
+    const events = this.deps.store.events(id);
+    const lastUsage = events.findLast((event) => event.kind === 'usage');
+    if (!lost || lastUsage?.usage.provisional) return events;
+
+    const model = lastUsage?.usage.model ?? record?.model ?? `${this.settings.name}/default`;
+    const tools = events
+      .slice(lastUsage ? events.indexOf(lastUsage) : 0)
+      .filter(({ kind }) => kind === 'tool');
+    const cutOff = { ...cutOffEvent(id, lost.id, model, Date.now()), calls: tools.length + 1 };
+    if (lastUsage?.key !== cutOff.key) this.deps.store.append(id, cutOff);
+    return [...events, cutOff];
   }
 
   async transcript({ id }: SessionAddress): Promise<TranscriptEntry[]> {

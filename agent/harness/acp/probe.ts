@@ -12,6 +12,7 @@ import type { AcpSettings } from './settings.js';
 
 const NOOP_HANDLERS: AcpHandlers = {
   onUpdate: () => {},
+  onRawMessage: () => {},
   onPermission: async () => ({ outcome: { outcome: 'cancelled' } }),
   onQuestion: async () => ({ action: 'cancel' }),
 };

@@ -12,6 +12,7 @@ import { pause } from '../../../platform/waiting.js';
 import { codeOf, HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import { SESSION_MARKER } from '../port.js';
+import { RAW_MESSAGE } from './dialects.js';
 import { loadSdk, type Sdk } from './sdk.js';
 import type { AcpSettings } from './settings.js';
 
@@ -30,6 +31,8 @@ const PARSE_ERROR_REPLY = /^\{"jsonrpc":"2.0","id":null,"error"/;
 
 export interface AcpHandlers {
   onUpdate(notification: acp.SessionNotification): void;
+  /** A notification that only a dialect can read. */
+  onRawMessage(message: unknown): void;
   onPermission(
     request: acp.RequestPermissionRequest,
     signal: AbortSignal,
@@ -89,6 +92,11 @@ export class AcpProcess {
     this.connection = sdk
       .client({ name: 'hal-o-swarm' })
       .onNotification('session/update', ({ params }) => handlers.onUpdate(params))
+      .onNotification(
+        RAW_MESSAGE,
+        (message: unknown) => message,
+        ({ params }) => handlers.onRawMessage(params),
+      )
       .onRequest('session/request_permission', ({ params, signal }) => handlers.onPermission(params, signal))
       .onRequest('elicitation/create', ({ params, signal }) => handlers.onQuestion(params, signal))
       .connect(sdk.ndJsonStream(output, Readable.toWeb(this.child.stdout)));

@@ -15,11 +15,11 @@ export const AcpSessionRecord = z.object({
   id: z.string(),
   harnessSessionId: z.string().nullable(),
   directory: z.string(),
+  title: z.string().default(''),
   model: z.string().nullable(),
   withheld: z.array(z.string()),
   instructions: z.array(z.string()),
   variables: z.record(z.string(), z.string()),
-  guarded: z.boolean(),
   /** `text` is null once it has been sent. */
   prompts: z.array(z.object({ key: z.string(), text: z.string().nullable(), answered: z.boolean() })),
   /** What must be prepended to the next prompt. */
@@ -33,6 +33,8 @@ export const AcpSessionRecord = z.object({
     .nullable(),
   /** How much of the ACP agent's running cost has been reported as usage. */
   toldUsd: z.number(),
+  /** What `toldUsd` was as each process began. */
+  earlierTotalsUsd: z.array(z.number()).default([]),
   todos: z.array(z.object({ text: z.string(), done: z.boolean() })),
   closed: z.boolean(),
 });
@@ -40,7 +42,12 @@ export type AcpSessionRecord = z.infer<typeof AcpSessionRecord>;
 
 const keyed = z.object({ sessionId: z.string(), key: z.string() });
 const LogEntry = z.discriminatedUnion('kind', [
-  keyed.extend({ kind: z.literal('usage'), usage: Usage, calledAt: z.number() }),
+  keyed.extend({
+    kind: z.literal('usage'),
+    usage: Usage,
+    calledAt: z.number(),
+    calls: z.number().optional(),
+  }),
   keyed.extend({ kind: z.literal('tool'), call: ToolCall, signature: z.string() }),
   keyed.extend({ kind: z.literal('compacted') }),
   TranscriptEntry.extend({ kind: z.literal('said') }),

@@ -7,6 +7,7 @@ import { pollFor } from '../../../platform/waiting.js';
 import { codeOf } from '../../../protocol/errors.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import type { AnchorFolder } from '../anchor-folder.js';
+import type { ModelRates } from '../model-rates.js';
 import { callAgent } from '../plugin-runtime/agent-client.js';
 import type { AssistantMessage, HarnessEvent, Prompt, SessionEvent } from '../port.js';
 import { OpenAsks, permissionResponse } from './asks.js';
@@ -17,10 +18,13 @@ import { hasQueuedPrompts, takeQueuedPrompts } from './prompt-queue.js';
 import type { AcpSessionRecord, SessionLogStore } from './session-log-store.js';
 import type { AcpSettings } from './settings.js';
 import { acpToolUse, isHalTool } from './tool-calls.js';
+import { type TurnEnding, TurnUsage } from './turn-usage.js';
 import { superviseUnprompted } from './unprompted.js';
 import { UpdateTranslator } from './update-translator.js';
 
 const CANCEL_TIMEOUT_MS = 15_000;
+/** How long an interrupt waits for the model's answer, so that its tokens are known. */
+const ANSWER_MS = 2000;
 /** An update this soon after a turn's end still belongs to that turn. */
 const LATE_UPDATE_MS = 1000;
 
@@ -32,7 +36,7 @@ const END_BY_STOP_REASON: Record<acp.StopReason, AssistantMessage['end']> = {
   max_turn_requests: 'step',
   // Hal tracks its own interrupts. Otherwise `cancelled` means that a refused permission ended the turn.
   cancelled: 'step',
-  refusal: { cause: 'provider', message: 'The model refused to go on.' },
+  refusal: { cause: 'rejected', message: 'The model refused to go on.' },
 };
 
 export interface AcpSessionDeps {
@@ -40,6 +44,7 @@ export interface AcpSessionDeps {
   store: SessionLogStore;
   anchors: AnchorFolder;
   bridge: Bridge;
+  rates: ModelRates;
   emit(event: HarnessEvent): void;
   /** The process died, or could not start. */
   onProcessLost(): void;
@@ -51,6 +56,7 @@ export class AcpSession {
   readonly asks: OpenAsks;
   readonly translator: UpdateTranslator;
 
+  private readonly usage: TurnUsage;
   private client: AcpClient | undefined;
   private activeTurn: AbortController | undefined;
   private idleSince = 0;
@@ -64,6 +70,7 @@ export class AcpSession {
   ) {
     const { id } = record;
     this.asks = new OpenAsks(record, () => deps.emit({ kind: 'asks', sessionId: id }));
+    this.usage = new TurnUsage(record, { rates: deps.rates, publish: (event) => this.publish(event) });
     this.translator = new UpdateTranslator(record, {
       publish: (event) => this.publish(event),
       addToTranscript: ({ role, text }) => this.addToTranscript(role, text),
@@ -84,6 +91,8 @@ export class AcpSession {
     const client = await AcpClient.open(deps.settings, record, deps.bridge.prepare(record, record.withheld), {
       onUpdate: ({ sessionId, update }) =>
         sessionId === this.client?.sessionId ? this.onUpdate(update) : undefined,
+      onRawMessage: (message) =>
+        this.client?.dialect.callsIn(message).forEach((call) => this.usage.onCall(call)),
       onPermission: (request, signal) => this.askPermission(request, signal),
       onQuestion: (request, signal) => this.asks.askForm(request, signal),
     });
@@ -97,10 +106,11 @@ export class AcpSession {
           'tool',
           'hal\nThe harness could not load the conversation, and has begun a new one.',
         );
-      Object.assign(record, { harnessSessionId: client.sessionId, toldUsd: 0 });
+      Object.assign(record, { harnessSessionId: client.sessionId, toldUsd: 0, earlierTotalsUsd: [] });
       record.owes.push('instructions');
     }
     this.client = client;
+    this.usage.onProcessStarted();
     this.save();
     return client;
   }
@@ -119,6 +129,10 @@ export class AcpSession {
     const { activeTurn } = this;
     if (!activeTurn) return;
     activeTurn.abort();
+    // Where Hal can refuse the next model call, the one under way may end first.
+    const isInTool = (): boolean => this.translator.runningTools.length > 0 && !this.usage.isAnswering;
+    if (this.client?.dialect.capabilities.budgetWithinTurn)
+      await pollFor(() => isInTool() || this.activeTurn !== activeTurn, { timeoutMs: ANSWER_MS });
     await this.client?.cancel();
     this.asks.withdrawAll();
     if (!(await pollFor(() => this.activeTurn !== activeTurn, { timeoutMs: CANCEL_TIMEOUT_MS })))
@@ -161,7 +175,8 @@ export class AcpSession {
   private async awaitAllowance(stopped: AbortSignal): Promise<boolean> {
     if (stopped.aborted) return false;
     const { name, endpointFile } = this.deps.settings;
-    const call = { kind: 'spend', harness: name, sessionId: this.record.id, callId: '' } as const;
+    const [sessionId, model] = [this.record.id, this.client?.model];
+    const call = { kind: 'spend', harness: name, sessionId, callId: '', model } as const;
     const admitted = callAgent(endpointFile, call).then(
       () => !stopped.aborted,
       () => false,
@@ -190,9 +205,17 @@ export class AcpSession {
     awaitResponse: () => Promise<acp.PromptResponse>,
   ): Promise<void> {
     const { record, translator } = this;
-    const [id, startedAt] = [randomUUID(), Date.now()];
-    const finish = (ending: Parameters<UpdateTranslator['finish']>[1]): string =>
-      translator.finish({ id, startedAt, model: this.reportedModel ?? client.model }, ending);
+    const id = randomUUID();
+    const finish = (how: TurnEnding['how']): string => {
+      const { text, tools } = translator.finish();
+      // The text of a failed turn may be the error's.
+      const hasSpoken =
+        typeof how === 'object'
+          ? text !== '' || how.stopReason !== 'cancelled'
+          : text !== '' && !client.process.isAlive;
+      this.usage.finish({ model: this.reportedModel ?? client.model, how, calls: tools + Number(hasSpoken) });
+      return text;
+    };
 
     this.refusal = undefined;
     record.answer = { id, text: '', end: 'partial' };
@@ -202,7 +225,7 @@ export class AcpSession {
       record.answer = { id, text: finish(response), end: END_BY_STOP_REASON[response.stopReason] ?? 'final' };
       this.save();
     } catch (error) {
-      record.answer = { id, text: finish(client.process.isAlive ? 'failed' : 'lost'), end: 'partial' };
+      record.answer = { id, text: finish('failed'), end: 'partial' };
       throw error;
     }
   }
@@ -210,7 +233,7 @@ export class AcpSession {
   private fail(error: unknown): void {
     const { record } = this;
     const end = turnErrorOf(error);
-    if (codeOf(error) === 'unknown_model') end.cause = 'provider';
+    if (codeOf(error) === 'unknown_model') end.cause = 'model_unavailable';
     const cutShort = record.answer?.end === 'partial' ? record.answer : { id: randomUUID(), text: '' };
     record.answer = { ...cutShort, end };
     this.tryWrite(() => this.save());
@@ -222,19 +245,19 @@ export class AcpSession {
     if (isWork) this.refusal = undefined;
     if (isWork && !this.activeTurn && awakeMs() - this.idleSince > LATE_UPDATE_MS)
       this.startTurn((stopped) => this.followUnprompted(stopped));
-    if (update.sessionUpdate === 'usage_update')
-      this.reportedModel = this.client?.dialect.modelIn(update['_meta']) ?? this.reportedModel;
-
     this.translator.onUpdate(update);
-    // A cost may arrive just after the answer, with no later turn to count it in.
-    if (!this.activeTurn && this.client && this.translator.hasUnreportedCost) {
-      this.translator.finish(
-        { id: randomUUID(), startedAt: Date.now(), model: this.reportedModel ?? this.client.model },
-        'failed',
-      );
-      this.tryWrite(() => this.save());
-    }
+    if (update.sessionUpdate === 'usage_update') this.onUsage(update);
     this.deps.emit({ kind: 'output', sessionId: this.record.id });
+  }
+
+  private onUsage(update: acp.UsageUpdate): void {
+    const { client, usage } = this;
+    this.reportedModel = client?.dialect.modelIn(update['_meta']) ?? this.reportedModel;
+    usage.onUpdate(update);
+    // A cost may arrive just after the answer, with no later turn to count it in.
+    if (this.activeTurn || !client || !usage.hasUnreportedCost) return;
+    usage.finish({ model: this.reportedModel ?? client.model, how: 'failed', calls: 0 });
+    this.tryWrite(() => this.save());
   }
 
   private async followUnprompted(stopped: AbortSignal): Promise<void> {

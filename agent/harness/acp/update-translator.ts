@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 import { awakeMs } from '../../../platform/awake-clock.js';
-import type { Usage } from '../../../protocol/events/index.js';
 import { shorten } from '../../../protocol/text.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import type { SessionEvent } from '../port.js';
-import { cutOffEvent, toolEvent } from '../session-events.js';
+import { toolEvent } from '../session-events.js';
 import type { AcpSessionRecord } from './session-log-store.js';
 import { hasSucceeded, mergeUpdate, nameOf, outputOf } from './tool-calls.js';
 
@@ -25,9 +24,8 @@ export class UpdateTranslator {
   private readonly calls = new Map<string, { key: string; call: acp.ToolCallUpdate }>();
   private readonly compactions = new Set<string>();
   private messageId: string | null | undefined;
-  private context: { used: number; size: number } | undefined;
   private lastUpdate = { at: 0, cost: false };
-  private totalUsd: number | undefined;
+  private tools = 0;
 
   constructor(
     private readonly record: AcpSessionRecord,
@@ -47,10 +45,6 @@ export class UpdateTranslator {
     return mergeUpdate(this.calls.get(update.toolCallId)?.call, update);
   }
 
-  get hasUnreportedCost(): boolean {
-    return this.totalUsd !== undefined && this.totalUsd !== this.record.toldUsd;
-  }
-
   seemsFinished(quietMs: number): boolean {
     return this.lastUpdate.cost || (this.calls.size === 0 && awakeMs() - this.lastUpdate.at > quietMs);
   }
@@ -67,10 +61,6 @@ export class UpdateTranslator {
       case 'tool_call':
       case 'tool_call_update':
         return this.onToolCall(update);
-      case 'usage_update':
-        if (update.used > 0) this.context = update;
-        if (update.cost?.currency === 'USD') this.totalUsd = update.cost.amount;
-        return;
       case 'compaction_update':
         return update.status === 'completed' ? this.onCompaction(update.compactionId) : undefined;
       case 'plan':
@@ -83,49 +73,20 @@ export class UpdateTranslator {
     }
   }
 
-  /** Publishes a turn's usage, and returns its last message. */
-  finish(
-    turn: { id: string; model: string; startedAt: number },
-    ending: acp.PromptResponse | 'failed' | 'lost',
-  ): string {
-    const { text } = this;
+  /** Returns the turn's last message, and how many tools it has called. */
+  finish(): { text: string; tools: number } {
+    const { text, tools } = this;
     this.flushText();
     this.calls.clear();
-
-    const { id: sessionId } = this.record;
-    const { id: messageId, model, startedAt: calledAt } = turn;
-    const costUsd = this.takeCost();
-    const used = typeof ending === 'object' ? ending.usage : undefined;
-    const hasAnswered = typeof ending === 'object' && ending.stopReason !== 'cancelled';
-
-    if (costUsd || used?.totalTokens || hasAnswered) {
-      const usage = {
-        messageId,
-        model,
-        tokens: tokensOf(used),
-        costUsd,
-        contextTokens: this.context?.used ?? 0,
-        contextLimit: this.context?.size,
-      };
-      this.deps.publish({ kind: 'usage', sessionId, key: `usage/${messageId}`, usage, calledAt });
-    } else if (ending !== 'failed') this.deps.publish(cutOffEvent(sessionId, messageId, model, calledAt));
-    return text;
-  }
-
-  /** The ACP agent reports a running total. A lower one than before means that it was reset. */
-  private takeCost(): number | null {
-    const { totalUsd, record } = this;
-    if (totalUsd === undefined) return null;
-    const cost = totalUsd >= record.toldUsd ? totalUsd - record.toldUsd : totalUsd;
-    record.toldUsd = totalUsd;
-    this.totalUsd = undefined;
-    return cost;
+    this.tools = 0;
+    return { text, tools };
   }
 
   private onToolCall(update: acp.ToolCallUpdate & { sessionUpdate: string }): void {
     const known = this.calls.get(update.toolCallId);
     if (!known && update.sessionUpdate === 'tool_call_update') return;
     if (!known) this.flushText();
+    if (!known) this.tools++;
 
     const { key = `tool/${randomUUID()}` } = known ?? {};
     const call = this.completeCall(update);
@@ -160,14 +121,4 @@ export class UpdateTranslator {
     for (const entry of this.unflushed) this.deps.addToTranscript(entry);
     this.text = '';
   }
-}
-
-function tokensOf(used: acp.PromptResponse['usage']): Usage['tokens'] {
-  return {
-    input: used?.inputTokens ?? 0,
-    output: used?.outputTokens ?? 0,
-    reasoning: used?.thoughtTokens ?? 0,
-    cacheRead: used?.cachedReadTokens ?? 0,
-    cacheWrite: used?.cachedWriteTokens ?? 0,
-  };
 }

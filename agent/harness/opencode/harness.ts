@@ -5,6 +5,7 @@ import type { HarnessCapabilities, HarnessInfo } from '../../../protocol/harness
 import type { Decision } from '../../../protocol/requests/index.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
 import { AnchorFolder } from '../anchor-folder.js';
+import { ModelRates } from '../model-rates.js';
 import {
   type Harness,
   type HarnessAsk,
@@ -21,6 +22,7 @@ import {
 import { attachScriptOf, type OpencodeSettings } from './launch.js';
 import { OpencodeServer } from './server.js';
 import type { OpencodeConnection } from './version-adapter.js';
+import { letCallsSettle } from './wind-down.js';
 
 /** Hal's plugin provides all of these in both major versions. */
 const CAPABILITIES: HarnessCapabilities = {
@@ -35,6 +37,7 @@ const KEYLESS_PROVIDER = 'opencode';
 
 /** The harness port over `opencode serve`. Each start asks the binary for its version, so an upgrade needs no new config. */
 export class OpencodeHarness implements Harness {
+  readonly rates = new ModelRates();
   private readonly server: OpencodeServer;
   private readonly anchors: AnchorFolder;
 
@@ -89,8 +92,9 @@ export class OpencodeHarness implements Harness {
     this.anchors.of(id).remove();
   }
 
-  async interrupt(session: SessionAddress): Promise<void> {
+  async interrupt(session: SessionAddress, descendants: string[]): Promise<void> {
     const { connection, process } = await this.server.attached();
+    await letCallsSettle(() => connection.windDown(session, descendants));
     try {
       await connection.interrupt(session);
     } catch (error) {

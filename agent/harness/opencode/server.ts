@@ -94,6 +94,7 @@ export class OpencodeServer {
     const gone = new AbortController();
     const process = {
       ...server.details,
+      pid: server.process.pid,
       instance: `${server.process.pid} ${server.process.startedAt}`,
       gone: gone.signal,
       replace: (): Promise<void> => endProcesses([server.process]),

@@ -11,6 +11,10 @@ export const Tokens = z.object({
   cache: z.object({ read: z.number(), write: z.number() }),
 });
 
+export function hasTokens({ input, output, reasoning, cache }: z.infer<typeof Tokens>): boolean {
+  return input + output + reasoning + cache.read + cache.write > 0;
+}
+
 export function usageEvent(
   sessionId: string,
   call: { id: string; model: string; calledAt: number; tokens: z.infer<typeof Tokens>; cost: number | null },

@@ -1,5 +1,6 @@
 import type { HookOptions } from '../plugin-runtime/session-hooks.js';
 import type { Harness, HarnessEvent, SessionAddress } from '../port.js';
+import type { CallProgress } from './wind-down.js';
 
 export interface ServerAddress {
   url: string;
@@ -8,6 +9,7 @@ export interface ServerAddress {
 
 /** One process of opencode. */
 export interface RunningOpencode extends ServerAddress {
+  pid: number;
   instance: string;
   /** Aborts when the process ends. */
   gone: AbortSignal;
@@ -32,6 +34,8 @@ export interface OpencodeConnection extends Pick<
 > {
   /** Streams events until the process ends. */
   follow(listener: (event: HarnessEvent) => void): Promise<void>;
+  /** Helps the turn's open model calls to their end, and says how far they are. It is called until they have settled. */
+  windDown(session: SessionAddress, descendants: string[]): Promise<CallProgress>;
   /** Throws `harness_restarting` if it gets no answer. */
   interrupt(session: SessionAddress): Promise<void>;
   /** As provider/model. */

@@ -1,14 +1,11 @@
 // Runs in opencode's plugin or the ACP bridge, not in hal-agent. The build embeds both as text.
 
-import type { ToolEndpoint } from '../../../protocol/tool-calls.js';
+import type { ModelCallRequest, ToolEndpoint } from '../../../protocol/tool-calls.js';
 import type { ToolOffer } from '../../../protocol/tools.js';
 import { callAgent, readEndpoint, tryAgent } from './agent-client.js';
 import { AnchorFiles } from './anchors.js';
 import { projectInstructions } from './instructions.js';
 import { kindOf, toolUseOf } from './tool-use.js';
-
-/** Enough model calls to cover a restart of hal-agent. After these, a session waits for it. */
-const MAX_CALLS_WITHOUT_AGENT = 2;
 
 /** Never blocked, as a session needs these to end its run. */
 const ALWAYS_ALLOWED = ['hal_report', 'hal_decide', 'hal_verdict'];
@@ -29,7 +26,8 @@ export interface Caller {
 
 /** Hal's hooks for the sessions in one directory, shared by all harnesses. */
 export class SessionHooks {
-  private readonly callsWithoutAgent = new Map<string, number>();
+  /** How many more calls each session may make while hal-agent is down. After those it waits. */
+  private readonly spareCalls = new Map<string, number>();
 
   constructor(
     private readonly options: HookOptions,
@@ -72,22 +70,21 @@ export class SessionHooks {
   }
 
   /** Called before every model call, even a subagent's or a compaction's, so that budgets hold within a turn. */
-  async admitModelCall(sessionId: string): Promise<void> {
+  async admitModelCall(
+    sessionId: string,
+    details: Pick<ModelCallRequest, 'model' | 'budgetOnly'>,
+  ): Promise<void> {
     const { endpointFile, harness } = this.options;
-    const call = { kind: 'spend', harness, sessionId, callId: '' } as const;
+    const call = { kind: 'spend', harness, sessionId, callId: '', ...details } as const;
     // Ask even with no run here, as a plugin may prompt an ended session. Never wait: it may be a person's.
     if (!this.policy) {
       await tryAgent(endpointFile, call);
       return;
     }
 
-    const unwatched = this.callsWithoutAgent.get(sessionId) ?? 0;
-    if (unwatched < MAX_CALLS_WITHOUT_AGENT && (await tryAgent(endpointFile, call)) === undefined) {
-      this.callsWithoutAgent.set(sessionId, unwatched + 1);
-      return;
-    }
-    if (unwatched >= MAX_CALLS_WITHOUT_AGENT) await callAgent(endpointFile, call);
-    this.callsWithoutAgent.delete(sessionId);
+    const spare = this.spareCalls.get(sessionId) ?? 0;
+    const reply = await (spare > 0 ? tryAgent : callAgent)(endpointFile, call);
+    this.spareCalls.set(sessionId, reply === undefined ? spare - 1 : Number(reply));
   }
 
   /** For the system prompt, which survives a compaction. opencode reads AGENTS.md by itself, but not AGENT.md. */

@@ -61,8 +61,6 @@ export class LivenessMonitor {
   }
 
   onRetry({ error }: Extract<HarnessEvent, { kind: 'retry' }>): void {
-    // No retry fixes a quota error, and the harness would keep trying for a minute or more.
-    if (error.cause === 'quota') return this.deps.interrupt(error);
     this.pulse.beat(error.retryAfterMs);
     this.isRetrying = true;
     this.deps.reporter.retrying(error);

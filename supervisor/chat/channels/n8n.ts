@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { retryAfterMs } from '../../../protocol/provider-errors.js';
+import { retryAfterMs } from '../../../protocol/http/retry-after.js';
 import type { N8nConfig } from '../../../protocol/config/channels.js';
 import { ChannelFailure, rateLimit, REQUEST_LIMIT_MS } from './failure.js';
 

@@ -2,7 +2,7 @@
 import prettyMilliseconds from 'pretty-ms';
 import { type Button, type Card, fieldsFrom, type Tone, workflowLink } from '../../../protocol/cards.js';
 import { describeEvent } from '../../../protocol/events/index.js';
-import { formatUsd } from '../../../protocol/format.js';
+import { formatCost } from '../../../protocol/format.js';
 import { pageForEvent, PAGES } from '../../../protocol/http/dashboard.js';
 import type { Event, Run, Session } from '../../../protocol/records/index.js';
 import { oneLine, shorten } from '../../../protocol/text.js';
@@ -37,6 +37,7 @@ const HEADLINES: Record<string, [headline: string, tone?: Tone]> = {
   'approval.requested': ['approval needed', 'attention'],
   'budget.warning': ['budget nearly spent', 'attention'],
   'budget.exceeded': ['budget spent', 'bad'],
+  'usage.limited': ['usage limit', 'muted'],
   'cost.forecast': ['a limit is in sight', 'attention'],
   'cost.daily': ["today's spend", 'attention'],
   'env.check.fail': ['environment check failed', 'bad'],
@@ -77,7 +78,7 @@ function fieldsOf({ node }: Event, run: Run | undefined, session: Session | unde
     Duration:
       run &&
       duration((run.endedAt === null ? Date.now() : Date.parse(run.endedAt)) - Date.parse(run.createdAt)),
-    Cost: typeof run?.costUsd === 'number' ? formatUsd(run.costUsd) : null,
+    Cost: typeof run?.costUsd === 'number' ? formatCost(run) : null,
   });
 }
 

@@ -1,7 +1,7 @@
 import type { Button } from '../../../protocol/cards.js';
 import { summaryCommand } from '../../../protocol/commands/index.js';
 import { alertRaised, costDaily, digestDue } from '../../../protocol/events/index.js';
-import { formatUsd } from '../../../protocol/format.js';
+import { formatCost } from '../../../protocol/format.js';
 import { PAGES } from '../../../protocol/http/dashboard.js';
 import type { Event, Run } from '../../../protocol/records/index.js';
 import { type Actor, dispatchAs, type Dispatch, maySee } from '../../core/index.js';
@@ -51,11 +51,11 @@ export class NotificationRenderer {
       .live()
       .filter(({ project, parentId }) => maySee(reader, project) && parentId === null)
       .filter(({ project, sessionId }) => sessionId !== null && !runs.configOf(project).critical)
-      .map(({ id, project }) => ({ id, project, usd: sessions.costOfRuns(runs.table.familyOf(id)) }))
-      .toSorted((a, b) => (b.usd ?? 0) - (a.usd ?? 0))
+      .map(({ id, project }) => ({ id, project, ...sessions.costOfRuns(runs.table.familyOf(id)) }))
+      .toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0))
       .slice(0, MOST_KILL_BUTTONS)
-      .map(({ id, project, usd }) => ({
-        label: usd === null ? `Kill ${project}` : `Kill ${project} (${formatUsd(usd)})`,
+      .map(({ id, project, ...cost }) => ({
+        label: cost.costUsd === null ? `Kill ${project}` : `Kill ${project} (${formatCost(cost)})`,
         command: 'kill',
         args: [id],
       }));

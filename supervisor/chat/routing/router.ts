@@ -3,7 +3,7 @@ import { toUsd } from '../../../protocol/money.js';
 import type { Event } from '../../../protocol/records/index.js';
 import { matchDelayMs } from '../../../protocol/routing/match.js';
 import type { Projection } from '../../core/index.js';
-import { type CostServices, today, WHOLE_FLEET } from '../../cost/index.js';
+import { type CostServices, type SpendPart, today, WHOLE_FLEET } from '../../cost/index.js';
 import type { RunServices } from '../../runs/index.js';
 import { NO_SUBJECT } from '../channels/port.js';
 import type { Notifier } from '../notifications/notifier.js';
@@ -30,11 +30,16 @@ export function createRouter(
     const day = today();
     if (lastFiredDay.get(route) === day) return;
     const team = teams.ofTarget(target)?.name;
-    const usd = toUsd(totals.of(team).spent('fleet', WHOLE_FLEET, { from: day, to: day }));
+    const spent = (part?: SpendPart): number =>
+      toUsd(totals.of(team).spent('fleet', WHOLE_FLEET, { from: day, to: day }, part));
+    const usd = spent();
     if (matchDelayMs(parsed, event, usd) > 0 || matchDelayMs(parsed, event) === 0) return;
 
     store.afterCommit(() => lastFiredDay.set(route, day));
-    const costEvent = { type: costDaily.type, data: { day, usd, match, target } };
+    const costEvent = {
+      type: costDaily.type,
+      data: { day, usd, approximateUsd: spent('approximate_micro_usd'), match, target },
+    };
     const id = events.append({
       ...costEvent,
       teams: team === undefined ? undefined : [team],

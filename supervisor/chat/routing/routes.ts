@@ -13,7 +13,7 @@ import { parseMatch } from '../../../protocol/routing/parse.js';
 const ESSENTIAL = [
   '(run.done || run.failed || run.killed) && returnsTo == null',
   'approval.requested || run.waiting && reason != "approval" && reason != "budget"',
-  'gate.failed && effect == "held"',
+  'gate.failed && effect == "held" || usage.limited',
   'alert.raised || env.provision.failed || env.provision.manual_required && approvalId == null',
   '(run.started || run.changed && reason == "node_offline") && stuck > 30m',
 ];

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Event } from '../../../protocol/records/index.js';
+import { USAGE_LIMIT } from '../../../protocol/temporal/index.js';
 import { HAL } from '../../core/index.js';
 import type { RunServices } from '../../runs/index.js';
 import type { Notifier } from '../notifications/notifier.js';
@@ -60,10 +61,11 @@ export function stuckTimers(
     return eventsAfter(event).length === 0;
   }
 
-  /** A session whose run is being checked, or that waits for a job, is not stuck. */
+  /** A session whose run is being checked, or that waits for a job or out a usage limit, is not stuck. */
   function isStillIdle(event: Event): boolean {
     const run = runs.table.find(event.runId ?? '');
-    if (run && (run.state === 'verifying' || jobs.wakesSessionOf(run.id))) return false;
+    if (run && (run.state === 'verifying' || run.reason === USAGE_LIMIT || jobs.wakesSessionOf(run.id)))
+      return false;
 
     const status = sessions.get(event.sessionId ?? '')?.status;
     const hasWorkedSince = eventsAfter(event, 'session.busy').some(

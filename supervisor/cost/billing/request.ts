@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { describeRoute } from '../../../platform/proxy/rules.js';
 import { withTimeLimit } from '../../../platform/waiting.js';
-import { retryAfterMs } from '../../../protocol/provider-errors.js';
 import { codeOf, HalError } from '../../../protocol/errors.js';
+import { retryAfterMs } from '../../../protocol/http/retry-after.js';
 import { oneLine } from '../../../protocol/text.js';
 import { BillFailure, malformed, outage } from './failure.js';
 import { jsonIn } from '../../../protocol/input/json.js';

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Pricing } from '../../../protocol/config/cost.js';
 import type { Grant } from '../../../protocol/requests/index.js';
 import {
   type Capability,
@@ -89,10 +90,10 @@ export class Budgets implements Capability {
   }
 
   /** What a new session may spend, and at which prices. */
-  termsOf(runId: string): { allowance: Grant; prices: Ledger['prices'] } {
+  termsOf(runId: string): { allowance: Grant } & Pricing {
     return {
       allowance: this.allowances.initialFor(this.deps.runs.table.get(runId)),
-      prices: this.deps.ledger.prices,
+      ...this.deps.ledger.pricing,
     };
   }
 

@@ -21,15 +21,6 @@ const WARNING_PART = 0.8;
 /** The cause of the alert that `kill_on_cost` raises. */
 export const COST_ALERT = 'kill_on_cost';
 
-export function figuresOf({ key, name, limit, spent }: BudgetStatus): {
-  budget: string;
-  budgetKey: string;
-  limitUsd: number;
-  spentUsd: number;
-} {
-  return { budget: name, budgetKey: key, limitUsd: toUsd(limit), spentUsd: toUsd(spent) };
-}
-
 function dollars(microUsd: number): string {
   return formatUsd(toUsd(microUsd));
 }
@@ -62,9 +53,13 @@ export class Enforcement implements Capability {
 
     if (spent >= limit && spent > 0 && status.exceededAt !== limit) {
       limits.update(status, { exceededAt: limit, warnedAt: limit });
-      events.record(budgetExceeded, this.subjectOf(budget), { ...figuresOf(status), action });
+      events.record(budgetExceeded, this.subjectOf(budget), { ...limits.figuresOf(status), action });
       if (action !== 'ask') alerts.raise(COST_ALERT, this.alertOf(status));
       for (const run of runs.table.live()) if (limits.binds(budget, run)) this.enforce(run.id);
+    } else if (spent < limit && status.exceededAt === limit) {
+      // An exact figure has replaced a higher estimate.
+      limits.update(status, { exceededAt: null });
+      this.reviewAll();
     } else if (
       spent >= limit * WARNING_PART &&
       spent > 0 &&
@@ -73,7 +68,7 @@ export class Enforcement implements Capability {
       !this.isSetByParent(budget)
     ) {
       limits.update(status, { warnedAt: limit });
-      events.record(budgetWarning, this.subjectOf(budget), figuresOf(status));
+      events.record(budgetWarning, this.subjectOf(budget), limits.figuresOf(status));
     }
   }
 
@@ -244,7 +239,7 @@ export class Enforcement implements Capability {
       runId: span === 'run' ? status.scope.key : null,
       fleetWide: status.scope.dimension === 'fleet',
       subject: `Raise ${name} by ${dollars(offered)}, to ${dollars(limit + offered)}`,
-      detail: `${dollars(spent)} is spent.${span === 'run' ? '' : ` The raise holds for this ${span} only.`}`,
+      detail: `${formatUsd(toUsd(spent), limits.figuresOf(status).approximateUsd > 0)} is spent.${span === 'run' ? '' : ` The raise holds for this ${span} only.`}`,
     });
     limits.update(status, { approvalId: approval.id, offered });
     inbox.announce(approval);

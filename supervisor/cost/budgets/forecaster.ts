@@ -4,7 +4,7 @@ import type { RunServices } from '../../runs/index.js';
 import { HISTORY_MS, timeToSpend } from '../forecast/forecast.js';
 import { startOf } from '../ledger/calendar.js';
 import { type Totals, WHOLE_FLEET } from '../ledger/totals.js';
-import { type Enforcement, figuresOf } from './enforcement.js';
+import type { Enforcement } from './enforcement.js';
 import type { Budget, Limits } from './limits.js';
 
 const INTERVAL_MS = 60_000;
@@ -48,7 +48,7 @@ export function budgetForecaster(
 
     limits.update(status, { forecastAt: limit });
     events.record(costForecast, enforcement.subjectOf(budget), {
-      ...figuresOf(status),
+      ...limits.figuresOf(status),
       reachedAt: new Date(reachedAt).toISOString(),
     });
   }

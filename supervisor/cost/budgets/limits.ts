@@ -1,9 +1,11 @@
 import { DEFAULT_INTERVENTION } from '../../../protocol/config/intervention.js';
 import type { SupervisorConfig } from '../../../protocol/config/supervisor.js';
-import { toMicro } from '../../../protocol/money.js';
+import type { BudgetSpend } from '../../../protocol/events/index.js';
+import { toMicro, toUsd } from '../../../protocol/money.js';
 import { type Actor, column, maySee, type RowOf, type Table } from '../../core/index.js';
 import type { RunServices, StoredRun } from '../../runs/index.js';
 import { monthOf, type Period, today } from '../ledger/calendar.js';
+import type { SpendPart } from '../ledger/sums.js';
 import { type Totals, WHOLE_FLEET } from '../ledger/totals.js';
 
 const MIGRATIONS = [
@@ -167,10 +169,16 @@ export class Limits {
     return { ...budget, ...state, period, limit: base + state.raised, spent: this.spentUnder(scope, period) };
   }
 
-  private spentUnder({ dimension, key }: Budget['scope'], period: Period): number {
-    if (dimension === 'team') return this.deps.totals.of(key).spent('fleet', WHOLE_FLEET, period);
+  /** The figures that events and reports show. */
+  figuresOf({ key, name, limit, spent, scope, period }: BudgetStatus): BudgetSpend {
+    const approximateUsd = toUsd(this.spentUnder(scope, period, 'approximate_micro_usd'));
+    return { budget: name, budgetKey: key, limitUsd: toUsd(limit), spentUsd: toUsd(spent), approximateUsd };
+  }
+
+  private spentUnder({ dimension, key }: Budget['scope'], period: Period, part?: SpendPart): number {
+    if (dimension === 'team') return this.deps.totals.of(key).spent('fleet', WHOLE_FLEET, period, part);
     const keys = dimension === 'run' ? this.deps.runs.table.familyOf(key) : [key];
-    return keys.reduce((sum, one) => sum + this.deps.totals.of().spent(dimension, one, period), 0);
+    return keys.reduce((sum, one) => sum + this.deps.totals.of().spent(dimension, one, period, part), 0);
   }
 
   /** Changes `status` too. */

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { Pricing } from '../../../protocol/config/cost.js';
 import { eventLogOn } from '../../../test/support/event-log.js';
 import { Hooks } from '../../core/hooks.js';
 import { Store } from '../../core/store/store.js';
@@ -15,7 +16,7 @@ test('whatever is repeated, corrected or rolled back, each sum holds the last fi
     const { totals, projections } = new Ledger(
       store,
       new Hooks(),
-      {},
+      Pricing.parse({ fallbackPrice: { input: 0, output: 0 } }),
       { all: () => [], ofProject: () => undefined },
     );
     events.projector.install({ ledger: { projections } });
@@ -61,7 +62,7 @@ test('usage that is told again after a restore counts for the day of its call, a
   const { totals, projections } = new Ledger(
     store,
     new Hooks(),
-    {},
+    Pricing.parse({ fallbackPrice: { input: 0, output: 0 } }),
     { all: () => [], ofProject: () => undefined },
   );
   events.projector.install({ ledger: { projections } });

@@ -1,4 +1,4 @@
-import type { Price } from '../../../protocol/config/cost.js';
+import type { Pricing } from '../../../protocol/config/cost.js';
 import { sessionUsage, type Usage } from '../../../protocol/events/index.js';
 import { costOf } from '../../../protocol/money.js';
 import {
@@ -21,9 +21,12 @@ const MIGRATIONS = [
      input INTEGER NOT NULL, output INTEGER NOT NULL, reasoning INTEGER NOT NULL,
      cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, micro_usd INTEGER, context_limit INTEGER,
      context_tokens INTEGER, cut_off INTEGER NOT NULL, PRIMARY KEY (session_id, message_id)) WITHOUT ROWID;`,
+  `ALTER TABLE usage ADD COLUMN unpriced INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE usage ADD COLUMN approximate INTEGER NOT NULL DEFAULT 0;
+   UPDATE usage SET unpriced = 1 WHERE micro_usd IS NULL AND NOT cut_off;`,
 ];
 
-const ENTRIES = `SELECT at, model, project, node, run_id AS runId, micro_usd AS microUsd, cut_off AS cutOff,
+const ENTRIES = `SELECT at, model, project, node, run_id AS runId, micro_usd AS microUsd, cut_off AS cutOff, unpriced, approximate,
                         input + output + reasoning + cache_read + cache_write AS tokens FROM usage`;
 
 export interface Charge {
@@ -49,13 +52,13 @@ export class Ledger implements Capability {
   constructor(
     private readonly store: Store,
     private readonly hooks: Hooks,
-    readonly prices: Record<string, Price>,
+    readonly pricing: Pricing,
     private readonly teams: Pick<Teams, 'all' | 'ofProject'>,
   ) {
     store.migrate('ledger', MIGRATIONS);
     this.totals = new Totals(store, (project) => teams.ofProject(project)?.name);
     this.insert = store.statement(
-      'INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      'INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
     );
   }
 
@@ -80,24 +83,30 @@ export class Ledger implements Capability {
     const runId = beforeRunAt === undefined ? owner : null;
     const { input, output, reasoning = 0, cacheRead = 0, cacheWrite = 0 } = usage.tokens;
     const counts = [input, output, reasoning, cacheRead, cacheWrite].map(Math.round);
-    const [microUsd, cutOff] = [
-      usage.cutOff ? null : costOf(usage, this.prices),
+    const tokens = counts.reduce((sum, count) => sum + count);
+    const cost = costOf(usage, this.pricing);
+    const isEstimate = Boolean(usage.cutOff || usage.provisional);
+    // An estimate may lack a price that the harness knows.
+    const isUnpriced = cost.isUnpriced && tokens > 0 && !isEstimate;
+    const [cutOff, unpriced, approximate] = [
       Number(usage.cutOff ?? false),
+      Number(isUnpriced),
+      Number(isUnpriced || isEstimate),
     ];
-    const figures = { model, microUsd, cutOff, tokens: counts.reduce((sum, count) => sum + count) };
+    const { microUsd } = cost;
+    const figures = { model, microUsd, cutOff, unpriced, approximate, tokens };
     // A node whose clock is wrong must not spend on a day that no budget looks at.
     const earliest = runId === null ? 0 : Math.max(0, ...this.hooks.call(earliestSpend, runId, node.id));
     const at = Math.min(Math.max(earliest, Date.parse(beforeRunAt ?? calledAt ?? reportedAt)), Date.now());
 
-    const values = [model, ...counts, microUsd, contextLimit, contextTokens, cutOff];
+    const values = [model, ...counts, microUsd, contextLimit, contextTokens, cutOff, unpriced, approximate];
     const isNew =
       this.insert.run(sessionId, messageId, eventId, at, project, node.name, runId, ...values).changes > 0;
     const earlier = isNew ? undefined : this.replace(sessionId, messageId, values);
     const entry = { at, project, node: node.name, runId, ...earlier, ...figures };
     this.totals.add(entry, 1);
 
-    const added = (microUsd ?? 0) - (earlier?.microUsd ?? 0);
-    const isUnpriced = microUsd === null && (figures.tokens > 0 || contextTokens !== null);
+    const added = microUsd - (earlier?.microUsd ?? 0);
     this.hooks.call(usageCharged, {
       project: entry.project,
       runId: entry.runId,
@@ -117,7 +126,7 @@ export class Ledger implements Capability {
     this.store
       .statement(
         `UPDATE usage SET model = ?, input = ?, output = ?, reasoning = ?, cache_read = ?, cache_write = ?, micro_usd = ?,
-           context_limit = ?, context_tokens = ?, cut_off = ? WHERE session_id = ? AND message_id = ?`,
+           context_limit = ?, context_tokens = ?, cut_off = ?, unpriced = ?, approximate = ? WHERE session_id = ? AND message_id = ?`,
       )
       .run(...values, sessionId, messageId);
     return earlier;

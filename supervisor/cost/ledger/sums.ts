@@ -5,10 +5,17 @@ import type { Period } from './calendar.js';
 export type Dimension = 'fleet' | 'model' | 'project' | 'node' | 'run';
 
 const { text, number } = column;
-const SUM_COLUMNS = { tokens: number, microUsd: number, unpricedTokens: number, cutOffCalls: number };
+const SUM_COLUMNS = {
+  tokens: number,
+  microUsd: number,
+  unpricedTokens: number,
+  cutOffCalls: number,
+  approximateMicroUsd: number,
+};
 export const DAY_COLUMNS = { team: text, dimension: text, key: text, day: text, ...SUM_COLUMNS };
 export const QUARTER_COLUMNS = { team: text, project: text, start: number, microUsd: number };
 
+export type SpendPart = 'micro_usd' | 'approximate_micro_usd';
 export type Sum = RowOf<typeof SUM_COLUMNS>;
 
 const db = queryBuilder<SchemaOf<'spendQuarters', typeof QUARTER_COLUMNS>>();
@@ -21,9 +28,9 @@ export class Sums {
   ) {}
 
   /** Plain SQL, as each commit with usage calls it for every budget that it touches. */
-  spent(dimension: Dimension, key: string, { from, to }: Period): number {
+  spent(dimension: Dimension, key: string, { from, to }: Period, part: SpendPart = 'micro_usd'): number {
     const select = this.store.statement<{ total: number }>(
-      'SELECT sum(micro_usd) AS total FROM spend_days WHERE team = ? AND dimension = ? AND key = ? AND day BETWEEN ? AND ?',
+      `SELECT sum(${part}) AS total FROM spend_days WHERE team = ? AND dimension = ? AND key = ? AND day BETWEEN ? AND ?`,
     );
     return select.get(this.team, dimension, key, from, to)?.total ?? 0;
   }
@@ -38,6 +45,7 @@ export class Sums {
         eb.fn.sum<number>('microUsd').as('microUsd'),
         eb.fn.sum<number>('unpricedTokens').as('unpricedTokens'),
         eb.fn.sum<number>('cutOffCalls').as('cutOffCalls'),
+        eb.fn.sum<number>('approximateMicroUsd').as('approximateMicroUsd'),
       ])
       .where((eb) => eb.and({ team: this.team, dimension }).and(eb.between('day', from, to)))
       .groupBy(`days.${groupedBy}`);

@@ -10,6 +10,7 @@ const MIGRATIONS = [
    CREATE TABLE spend_quarters (
      team TEXT NOT NULL, project TEXT NOT NULL, start INTEGER NOT NULL, micro_usd INTEGER NOT NULL, PRIMARY KEY (team, project, start)) WITHOUT ROWID;
    CREATE TABLE spend_basis (basis TEXT NOT NULL);`,
+  'ALTER TABLE spend_days ADD COLUMN approximate_micro_usd INTEGER NOT NULL DEFAULT 0;',
 ];
 
 const QUARTER_MS = 15 * 60_000;
@@ -29,14 +30,22 @@ export interface Entry {
   node: string;
   runId: string | null;
   tokens: number;
+  /** Null for what 0.1 stored of a model with no price. */
   microUsd: number | null;
+  /** A count, as retention sums old calls into one entry. */
   cutOff: number;
+  /** These two are 0 or 1. */
+  unpriced: number;
+  approximate: number;
 }
 
 /** Sums by day, so that a report costs the same however many messages there were. */
 export class Totals implements WriteBuffer {
   /** Usage comes in floods, so each sum is written once a commit. */
-  private readonly pending = new Map<string, Omit<Entry, keyof Sum | 'cutOff'> & Sum>();
+  private readonly pending = new Map<
+    string,
+    Pick<Entry, 'at' | 'model' | 'project' | 'node' | 'runId'> & Sum
+  >();
   private readonly tables;
 
   /** Each sum is kept twice: for the whole fleet, and for the team of its project. */
@@ -53,7 +62,7 @@ export class Totals implements WriteBuffer {
   }
 
   /** With -1 it takes back an entry that is being replaced. Call inside a transaction. */
-  add({ at, model, project, node, runId, tokens, microUsd, cutOff }: Entry, sign: 1 | -1): void {
+  add({ at, model, project, node, runId, tokens, microUsd, ...marks }: Entry, sign: 1 | -1): void {
     const start = at - (at % QUARTER_MS);
     const id = `${start}\0${model}\0${project}\0${node}\0${runId}`;
     const sum = this.pending.get(id) ?? {
@@ -66,13 +75,15 @@ export class Totals implements WriteBuffer {
       microUsd: 0,
       unpricedTokens: 0,
       cutOffCalls: 0,
+      approximateMicroUsd: 0,
     };
     this.pending.set(id, sum);
 
     sum.tokens += sign * tokens;
     sum.microUsd += sign * (microUsd ?? 0);
-    sum.unpricedTokens += microUsd === null ? sign * tokens : 0;
-    sum.cutOffCalls += sign * cutOff;
+    sum.unpricedTokens += sign * marks.unpriced * tokens;
+    sum.cutOffCalls += sign * marks.cutOff;
+    sum.approximateMicroUsd += sign * marks.approximate * (microUsd ?? 0);
     this.store.flushLater(this);
   }
 
@@ -100,16 +111,28 @@ export class Totals implements WriteBuffer {
   flush(): void {
     if (this.pending.size === 0) return;
     const addToDay = this.store.statement(
-      `INSERT INTO spend_days VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+      `INSERT INTO spend_days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
          tokens = tokens + excluded.tokens, micro_usd = micro_usd + excluded.micro_usd,
-         unpriced_tokens = unpriced_tokens + excluded.unpriced_tokens, cut_off_calls = cut_off_calls + excluded.cut_off_calls`,
+         unpriced_tokens = unpriced_tokens + excluded.unpriced_tokens, cut_off_calls = cut_off_calls + excluded.cut_off_calls,
+         approximate_micro_usd = approximate_micro_usd + excluded.approximate_micro_usd`,
     );
     const addToQuarter = this.store.statement(
       'INSERT INTO spend_quarters VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET micro_usd = micro_usd + excluded.micro_usd',
     );
 
     for (const sum of this.pending.values()) {
-      const { at, model, project, node, runId, tokens, microUsd, unpricedTokens, cutOffCalls } = sum;
+      const {
+        at,
+        model,
+        project,
+        node,
+        runId,
+        tokens,
+        microUsd,
+        unpricedTokens,
+        cutOffCalls,
+        approximateMicroUsd,
+      } = sum;
       // Every zone's midnight is the start of a quarter of an hour.
       const day = dayOf(new Date(at));
       const keys: Record<Dimension, string> = {
@@ -121,7 +144,17 @@ export class Totals implements WriteBuffer {
       };
       for (const team of new Set([NO_TEAM, this.teamOf(project) ?? NO_TEAM])) {
         for (const [dimension, key] of Object.entries(keys))
-          addToDay.run(team, dimension, key, day, tokens, microUsd, unpricedTokens, cutOffCalls);
+          addToDay.run(
+            team,
+            dimension,
+            key,
+            day,
+            tokens,
+            microUsd,
+            unpricedTokens,
+            cutOffCalls,
+            approximateMicroUsd,
+          );
         for (const key of [WHOLE_FLEET, keys.project]) addToQuarter.run(team, key, at, microUsd);
       }
     }

@@ -10,7 +10,12 @@ test('each day is there, with the dearest keys, and what is unknown is not zero'
   const spend = (day: string, project: string, usd: number | null) => {
     const entry = { at: Number(startOf(day, 0)), model: 'a/b', project, node: 'box', runId: null };
     const microUsd = usd === null ? null : usd * 1e6;
-    store.transaction(() => totals.add({ ...entry, tokens: 10, microUsd, cutOff: 0 }, 1));
+    store.transaction(() =>
+      totals.add(
+        { ...entry, tokens: 10, microUsd, cutOff: 0, unpriced: Number(usd === null), approximate: 0 },
+        1,
+      ),
+    );
   };
   spend('2027-01-30', 'early', 100);
   spend('2027-01-31', 'app', 1);
@@ -25,10 +30,10 @@ test('each day is there, with the dearest keys, and what is unknown is not zero'
   ).toEqual({
     by: 'project',
     days: [
-      { day: '2027-01-31', estimatedUsd: 3.5, billedUsd: 3 },
-      { day: '2027-02-01', estimatedUsd: 0, billedUsd: null },
-      { day: '2027-02-02', estimatedUsd: 3, billedUsd: null },
-      { day: '2027-02-03', estimatedUsd: null, billedUsd: null },
+      { day: '2027-01-31', estimatedUsd: 3.5, approximateUsd: 0, billedUsd: 3 },
+      { day: '2027-02-01', estimatedUsd: 0, approximateUsd: 0, billedUsd: null },
+      { day: '2027-02-02', estimatedUsd: 3, approximateUsd: 0, billedUsd: null },
+      { day: '2027-02-03', estimatedUsd: null, approximateUsd: 0, billedUsd: null },
     ],
     series: [
       { key: 'app', estimatedUsd: [1, 0, 3, 0] },

@@ -13,7 +13,7 @@ export function daysOf(
   period: Period,
 ): CostDays {
   const days = Array.from({ length: lengthOf(period) }, (_, index) => dayOf(startOf(period.from, index)));
-  const estimates = new Map(totals.sums('fleet', 'day', period).map((sum) => [sum.key, estimateOf(sum)]));
+  const estimates = new Map(totals.sums('fleet', 'day', period).map((sum) => [sum.key, sum]));
   const billed = new Map<string, number>();
   for (const { day, microUsd } of bills) billed.set(day, (billed.get(day) ?? 0) + microUsd);
 
@@ -28,7 +28,8 @@ export function daysOf(
       const [estimate, bill] = [estimates.get(day), billed.get(day)];
       return {
         day,
-        estimatedUsd: estimate === undefined ? 0 : estimate,
+        estimatedUsd: estimate ? estimateOf(estimate) : 0,
+        approximateUsd: toUsd(estimate?.approximateMicroUsd ?? 0),
         billedUsd: bill === undefined ? null : toUsd(bill),
       };
     }),

@@ -91,24 +91,27 @@ export function createCostReport({ totals, bills, limits }: CostServices & { bil
       timezone: timezoneName(),
       by,
       estimatedUsd,
+      approximateUsd: toUsd(whole.approximateMicroUsd),
       dailyAverageUsd: estimatedUsd === null ? null : toUsd(Math.round(whole.microUsd / lengthOf(period))),
       billedUsd: billed.length === 0 ? null : toUsd(billed.reduce((sum, usd) => sum + toMicro(usd), 0)),
       ...forecastFor(name, period, whole.microUsd, sums),
       rows: rowsOf(by, sums, billsFor(actor, period), period),
       unpricedModels: models.filter(({ unpricedTokens }) => unpricedTokens > 0).map(({ key }) => key),
       providers,
-      budgets: limits
-        .seenBy(actor)
-        .map((budget) => limits.statusOf(budget))
-        .map(({ name: budgetName, scope, span, action, limit, spent }) => ({
+      budgets: limits.seenBy(actor).map((budget) => {
+        const { name: budgetName, scope, span, action } = budget;
+        const { limitUsd, spentUsd, approximateUsd } = limits.figuresOf(limits.statusOf(budget));
+        return {
           name: budgetName,
           project: scope.dimension === 'project' ? scope.key : null,
           team: scope.dimension === 'team' ? scope.key : null,
           span: span === 'month' ? span : ('day' as const),
           action,
-          limitUsd: toUsd(limit),
-          spentUsd: toUsd(spent),
-        })),
+          limitUsd,
+          spentUsd,
+          approximateUsd,
+        };
+      }),
     };
   });
 

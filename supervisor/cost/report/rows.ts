@@ -4,9 +4,9 @@ import type { Bill } from '../billing/table.js';
 import type { Period } from '../ledger/calendar.js';
 import type { Sum, Sums } from '../ledger/sums.js';
 
-const NOTHING: Sum = { tokens: 0, microUsd: 0, unpricedTokens: 0, cutOffCalls: 0 };
+const NOTHING: Sum = { tokens: 0, microUsd: 0, unpricedTokens: 0, cutOffCalls: 0, approximateMicroUsd: 0 };
 
-/** Who bills for the model. opencode has `google-vertex` and `google-vertex-anthropic` for what Google bills. */
+/** Who bills for the model. A harness has `google-vertex` and `google-vertex-anthropic` for what Google bills. */
 export function providerOf(model: string): string {
   return model.replace(/\/.*/s, '').replace(/^google-vertex(-.+)?$/, 'google');
 }
@@ -18,6 +18,7 @@ export function addUp(sums: Sum[]): Sum {
       microUsd: total.microUsd + sum.microUsd,
       unpricedTokens: total.unpricedTokens + sum.unpricedTokens,
       cutOffCalls: total.cutOffCalls + sum.cutOffCalls,
+      approximateMicroUsd: total.approximateMicroUsd + sum.approximateMicroUsd,
     }),
     NOTHING,
   );
@@ -25,7 +26,7 @@ export function addUp(sums: Sum[]): Sum {
 
 /** Unknown is never shown as 0. */
 export function estimateOf({ tokens, unpricedTokens, microUsd }: Sum): number | null {
-  return tokens > 0 && unpricedTokens === tokens ? null : toUsd(microUsd);
+  return tokens > 0 && unpricedTokens === tokens && microUsd === 0 ? null : toUsd(microUsd);
 }
 
 function estimatesBy(by: CostDimension, totals: Sums, period: Period): Map<string, Sum> {
@@ -66,11 +67,12 @@ export function rowsOf(by: CostDimension, totals: Sums, bills: Bill[], period: P
 
   const rows = [...new Set([...estimates.keys(), ...billed.keys()])].toSorted().map((key) => {
     const [sum, bill] = [estimates.get(key), billed.get(key)];
-    const { unpricedTokens, cutOffCalls } = sum ?? NOTHING;
+    const { unpricedTokens, cutOffCalls, approximateMicroUsd } = sum ?? NOTHING;
     return {
       key,
       tokens: sum?.tokens ?? null,
       estimatedUsd: sum ? estimateOf(sum) : null,
+      approximateUsd: toUsd(approximateMicroUsd),
       billedUsd: bill === undefined ? null : toUsd(bill),
       unpricedTokens,
       cutOffCalls,

@@ -22,7 +22,14 @@ import type { NodeTable } from '../fleet/table.js';
 import { trackSessions } from './tracker.js';
 
 const COLUMNS = {
-  ...Session.omit({ node: true, tokens: true, contextTokens: true, contextLimit: true, costUsd: true }).shape,
+  ...Session.omit({
+    node: true,
+    tokens: true,
+    contextTokens: true,
+    contextLimit: true,
+    costUsd: true,
+    approximateUsd: true,
+  }).shape,
   nodeId: column.text,
   openAsks: column.number,
   /** JSON, which lists have no need to parse. */
@@ -37,11 +44,15 @@ const UsageTotals = z.object({
   prompt: column.number,
   completion: column.number,
   microUsd: column.numberOrNull,
+  approximateMicroUsd: column.number,
   model: column.textOrNull,
   contextTokens: column.numberOrNull,
   contextLimit: column.numberOrNull,
 });
-const RunsCost = UsageTotals.pick({ microUsd: true });
+const RunsCost = UsageTotals.pick({ microUsd: true, approximateMicroUsd: true });
+const COST = 'sum(micro_usd) AS microUsd, total(micro_usd * approximate) AS approximateMicroUsd';
+
+type Cost = Pick<Session, 'costUsd' | 'approximateUsd'>;
 
 /** The sessions of all nodes, as their events tell, with what each has used. */
 export class Sessions implements Capability {
@@ -106,10 +117,10 @@ export class Sessions implements Capability {
   }
 
   /** With their subagents'. Null before the first model call. */
-  costOfRuns(runIds: string[]): number | null {
-    const select = `SELECT sum(micro_usd) AS microUsd FROM usage WHERE run_id IS NOT NULL
+  costOfRuns(runIds: string[]): Cost {
+    const select = `SELECT ${COST} FROM usage WHERE run_id IS NOT NULL
       AND session_id IN (SELECT id FROM sessions WHERE run_id IN (SELECT value FROM json_each(?)))`;
-    return knownUsd(RunsCost.parse(this.store.statement(select).get(JSON.stringify(runIds))).microUsd);
+    return costFrom(RunsCost.parse(this.store.statement(select).get(JSON.stringify(runIds))));
   }
 
   /** What a run's workflow knows of its session. */
@@ -140,7 +151,7 @@ export class Sessions implements Capability {
 
   private toSession({ turn: _, openAsks, nodeId, ...row }: SessionRow): Session {
     const node = this.nodes.get(nodeId);
-    const { prompt, completion, model, microUsd, ...context } = this.usageOf(row.id);
+    const { prompt, completion, model, microUsd, approximateMicroUsd, ...context } = this.usageOf(row.id);
     const status = row.status === 'busy' && openAsks > 0 ? 'asking' : row.status;
     return {
       ...row,
@@ -149,20 +160,21 @@ export class Sessions implements Capability {
       status: node?.status === 'offline' && status !== 'ended' ? 'unreachable' : status,
       model: model ?? row.model,
       tokens: { prompt, completion, total: prompt + completion },
-      costUsd: knownUsd(microUsd),
+      ...costFrom({ microUsd, approximateMicroUsd }),
     };
   }
 
   private usageOf(sessionId: string): z.infer<typeof UsageTotals> {
-    // Beside max(), SQLite takes the plain columns from the row that has the maximum: the latest message.
+    // Beside max(), SQLite takes the plain columns from the row that has the maximum: the latest message
+    // whose tokens are known.
     const select = `SELECT total(input + cache_read + cache_write) AS prompt, total(output + reasoning) AS completion,
-        sum(micro_usd) AS microUsd, max(event_id), model, context_limit AS contextLimit,
+        ${COST}, max(event_id * (NOT cut_off)), model, context_limit AS contextLimit,
         coalesce(context_tokens, input + cache_read + cache_write + output + reasoning) AS contextTokens
-      FROM usage WHERE session_id = ? AND NOT cut_off`;
+      FROM usage WHERE session_id = ?`;
     return UsageTotals.parse(this.store.statement(select).get(sessionId));
   }
 }
 
-function knownUsd(microUsd: number | null): number | null {
-  return microUsd === null ? null : toUsd(microUsd);
+function costFrom({ microUsd, approximateMicroUsd }: z.infer<typeof RunsCost>): Cost {
+  return { costUsd: microUsd === null ? null : toUsd(microUsd), approximateUsd: toUsd(approximateMicroUsd) };
 }

@@ -13,6 +13,7 @@ import {
 import { FORECAST_HISTORY_MS, type QUARTER_COLUMNS } from '../../cost/index.js';
 import { type JobsSchema, REPORTED_JOBS } from '../../nodes/index.js';
 import type { ApprovalRow, MessagesSchema, RunServices, RunsSchema } from '../../runs/index.js';
+import { sessionSteps } from './sessions.js';
 import { ROWS_IN_A_STEP } from './slices.js';
 
 const BUTTONS_KEPT_MS = 90 * DAY_MS;
@@ -46,6 +47,7 @@ export function* recordSteps(
 ): Generator<number> {
   yield* jobSteps(store, cutOff);
   yield* checkSteps(store, cutOff);
+  yield* sessionSteps(store, cutOff);
   yield* chatSteps(store, cutOff);
   yield* workflowSteps(store, cutOff, registry.transientTypes());
 

@@ -9,14 +9,15 @@ import {
   stopSession,
   takeSnapshot,
 } from '../../../protocol/requests/index.js';
-import { type Runs, sessionIdOf, type StoredRun } from '../../runs/index.js';
+import { sessionIdOf, type StoredRun } from '../../runs/index.js';
+import type { OrchestrationServices } from '../group.js';
 import type { Prompts } from '../sessions/prompts.js';
 
 /** Each key holds the old session's number, so a handover that is run again repeats nothing. */
 const stepOf = ({ sessionNumber }: StoredRun, step: string): string => `session/${sessionNumber}/${step}`;
 
 export function handoverActivities(
-  { port, lifecycle }: Runs,
+  { runs: { port, lifecycle }, sessions, usageGate }: OrchestrationServices,
   prompts: Prompts,
 ): Omit<HandoverActivities, 'beginHandover'> {
   return {
@@ -24,9 +25,13 @@ export function handoverActivities(
 
     async askForNotes(fence) {
       const run = port.current(fence);
+      // A person may be taking the run away from a usage limit, and must not be kept waiting for its end.
+      const isRequested = run.handover === 'requested';
+      if (isRequested && sessions.viewOf(sessionIdOf(run)).turn?.error?.cause === 'usage_limit') return null;
+      const model = isRequested ? null : usageGate.admit(run.id).model;
       const [step, text] = [stepOf(run, 'handover'), prompts.handover(run)];
       try {
-        await port.request(fence, promptSession, step, { sessionId: sessionIdOf(run), text });
+        await port.request(fence, promptSession, step, { sessionId: sessionIdOf(run), text, model });
       } catch (error) {
         if (codeOf(error) === 'harness_failed') return null;
         throw error;

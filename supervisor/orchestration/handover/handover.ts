@@ -76,7 +76,7 @@ export function createHandover(deps: OrchestrationServices, prompts: Prompts): C
     ...watchHandoverTriggers(deps),
     commands: [restart],
     activities: {
-      ...handoverActivities(runs, prompts),
+      ...handoverActivities(deps, prompts),
       beginHandover: async (fence, cause) => (port.isCurrent(fence) ? begin(fence.runId, cause) : undefined),
     },
   };

@@ -21,15 +21,23 @@ function withoutAsking(rule: PermissionRule): PermissionRule {
 
 /** The steps that start a run's sessions, look at them and prompt them. */
 export function sessionActivities(
-  { runs, sessions, budgets, reviews }: OrchestrationServices,
+  { runs, sessions, budgets, reviews, usageGate }: OrchestrationServices,
   prompts: Prompts,
   tools: SessionTools,
 ): SessionActivities {
   const { table, lifecycle, messages, port } = runs;
 
+  /** The run as it is to be prompted. A turn that is under way has passed the usage limits already. */
+  function admitted(fence: FencingToken): StoredRun {
+    const run = port.current(fence);
+    return run.sessionId !== null && sessions.viewOf(run.sessionId).turn === null
+      ? run
+      : usageGate.admit(run.id);
+  }
+
   /** Gives false if the session has moved on from the fence's turn. */
   async function promptAfterTurn(fence: FencingToken, cause: string, text: string): Promise<boolean> {
-    const [run, step] = [port.current(fence), `after/${fence.turnId}`];
+    const [run, step] = [admitted(fence), `after/${fence.turnId}`];
     const afterTurn = fence.turnId ?? undefined;
     const prompt = { sessionId: sessionIdOf(run), model: run.model, text, afterTurn };
     const { delivered } = await port.request(fence, promptSession, step, prompt);
@@ -49,7 +57,7 @@ export function sessionActivities(
 
   return {
     async startSession(fence, number) {
-      const run = port.current(fence);
+      const run = usageGate.admit(port.current(fence).id);
       const { permissions = [] } = runs.configOf(run.project);
       const { sessionId, madeWith } = await port.request(fence, createSession, `session/${number}`, {
         title: `Hal: ${run.project}, run ${run.id}, session ${number}`,
@@ -102,7 +110,7 @@ export function sessionActivities(
       promptAfterTurn(fence, 'check_failed', prompts.feedback(port.current(fence))),
 
     async deliverMessage(fence, messageId) {
-      const [run, written] = [port.current(fence), messages.textOf(messageId)];
+      const [run, written] = [admitted(fence), messages.textOf(messageId)];
       // A message whose result was lost before a handover is in no first prompt, and must reach the new session too.
       await port.request(fence, promptSession, `session/${run.sessionNumber}/message/${messageId}`, {
         sessionId: sessionIdOf(run),

@@ -19,6 +19,10 @@ const SITUATIONS: Record<ResumeCause | 'requested', string> = {
   provider: PROVIDER_FAILED,
   auth: PROVIDER_FAILED,
   quota: PROVIDER_FAILED,
+  usage_limit: 'Your last turn met a usage limit. You can go on now.',
+  model_unavailable: PROVIDER_FAILED,
+  rejected: PROVIDER_FAILED,
+  bad_history: PROVIDER_FAILED,
   context_overflow: PROVIDER_FAILED,
   harness_crash: 'Your last turn was cut off by a restart, which also ended any command that was running.',
 };

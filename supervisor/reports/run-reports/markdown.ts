@@ -3,7 +3,7 @@ import type { RootContent } from 'mdast';
 import { gfmToMarkdown } from 'mdast-util-gfm';
 import { toMarkdown } from 'mdast-util-to-markdown';
 import prettyMilliseconds from 'pretty-ms';
-import { formatUsd, shortCommit } from '../../../protocol/format.js';
+import { formatCost, shortCommit } from '../../../protocol/format.js';
 import { type Run, doneLabelOf } from '../../../protocol/records/index.js';
 import { describeDiffSize, type Intervention } from '../../../protocol/records/work.js';
 import type { JobOutcome, Evidence } from '../../../protocol/records/evidence.js';
@@ -52,7 +52,7 @@ function factsOf({ run, work }: Evidence): Phrase[][] {
     ['Role', role],
     ['Model', model && code(model)],
     ['Time', took],
-    ['Cost', costUsd === null ? 'unknown' : `${formatUsd(costUsd)}, estimated, with the runs below it`],
+    ['Cost', costUsd === null ? 'unknown' : `${formatCost(run)}, estimated, with the runs below it`],
   ];
   return facts.flatMap(([label, value]) => (value ? [[`${label}: `, value]] : []));
 }

@@ -42,13 +42,14 @@ export function summaryHandler({ runs, questions }: RunServices, statistics: Run
     return () => ({
       since,
       runs: summaries.toSorted((a, b) => Number(b.needsPerson) - Number(a.needsPerson)),
-      costUsd: totalCost(summaries),
+      costUsd: totalOf(summaries, 'costUsd'),
+      approximateUsd: totalOf(summaries, 'approximateUsd') ?? 0,
     });
   });
 }
 
 /** Summed in millionths, as they are stored, so that no rounding error shows. A parent's cost holds its children's. */
-function totalCost(summaries: RunSummary[]): number | null {
-  const known = summaries.flatMap(({ costUsd, parentId }) => (parentId === null ? (costUsd ?? []) : []));
+function totalOf(summaries: RunSummary[], figure: 'costUsd' | 'approximateUsd'): number | null {
+  const known = summaries.flatMap((run) => (run.parentId === null ? (run[figure] ?? []) : []));
   return known.length === 0 ? null : toUsd(known.reduce((sum, usd) => sum + toMicro(usd), 0));
 }

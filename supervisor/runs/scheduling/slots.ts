@@ -1,5 +1,5 @@
 import type { Node } from '../../../protocol/records/index.js';
-import { DELEGATING, type Hold } from '../../../protocol/temporal/index.js';
+import { DELEGATING, type Hold, USAGE_LIMIT } from '../../../protocol/temporal/index.js';
 import { type Capability, column, on } from '../../core/index.js';
 import { type NodeServices, nodeUpdated } from '../../nodes/index.js';
 import { assignSlot, runEnded, runUpdated } from '../hooks.js';
@@ -23,7 +23,7 @@ function holdAt({ name, maxRuns }: Node): Hold {
   };
 }
 
-/** Lets no more runs work on a node than its max_runs. One that is queued, waiting, paused or delegating takes no slot. */
+/** Lets no more runs work on a node than its max_runs. One that is queued, waiting, paused, delegating or at a usage limit takes no slot. */
 export function createSlots(deps: NodeServices & { runs: Runs }): Capability {
   const { store, runs, nodes, sessions } = deps;
   const slots = store.migrate('scheduling', MIGRATIONS).table('slots', COLUMNS);
@@ -37,7 +37,7 @@ export function createSlots(deps: NodeServices & { runs: Runs }): Capability {
     const all = holds.allOf(run.id);
     const others = all.filter(({ reason }) => reason !== HOLD);
     const wantsOne = isUnderWay(run)
-      ? others.every(({ state, reason }) => state === null && reason !== DELEGATING)
+      ? others.every(({ state, reason }) => state === null && reason !== DELEGATING && reason !== USAGE_LIMIT)
       : others.length === 0;
     const heldAt = slots.find({ runId: run.id })?.nodeId;
 

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { noticesOf, runCommand, transcriptCommand } from '../../../protocol/commands/index.js';
-import { formatUsd, shortCommit } from '../../../protocol/format.js';
+import { formatCost, formatUsd, shortCommit } from '../../../protocol/format.js';
 import { PAGES, withQuery } from '../../../protocol/http/dashboard.js';
 import { isFinal, type Run } from '../../../protocol/records/index.js';
 import { replaceControlCharacters } from '../../../protocol/text.js';
-import { DELEGATING } from '../../../protocol/temporal/index.js';
+import { DELEGATING, USAGE_LIMIT } from '../../../protocol/temporal/index.js';
 import { useMay } from '../../api/actor.js';
 import { useAnswer } from '../../api/queries.js';
 import { ApprovalList } from '../../approvals/card.js';
@@ -61,11 +61,13 @@ export function RunPage({ id, tab }: { id: string; tab: string | undefined }): R
 }
 
 function Summary({ run }: { run: Run }): ReactNode {
-  const { goal, summary, result, detail, costUsd, budgetUsd, parentId, planId, temporalUrl } = run;
+  const { goal, summary, result, detail, budgetUsd, parentId, planId, temporalUrl } = run;
   return (
     <div className="panel padded stack">
       {detail && run.reason !== 'approval' && (
-        <p className={`note prose ${run.reason === DELEGATING ? '' : 'attention'}`}>
+        <p
+          className={`note prose ${run.reason === DELEGATING || run.reason === USAGE_LIMIT ? '' : 'attention'}`}
+        >
           <RunDetail run={run} />
         </p>
       )}
@@ -94,7 +96,7 @@ function Summary({ run }: { run: Run }): ReactNode {
           Plan: planId && <Link href={PAGES.plan(planId)}>{planId}</Link>,
           Harness: run.harness,
           Model: run.model,
-          Cost: formatUsd(costUsd) + (budgetUsd === null ? '' : ` of ${formatUsd(budgetUsd)}`),
+          Cost: formatCost(run) + (budgetUsd === null ? '' : ` of ${formatUsd(budgetUsd)}`),
           Verify: run.verify && <code>{run.verify}</code>,
           Base: run.base,
           Branch: run.branch,

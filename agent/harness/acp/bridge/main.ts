@@ -27,8 +27,14 @@ async function preToolUseHook(): Promise<void> {
   }
 }
 
-// `clear` authorizes one tool call, and `anchors` prints them after a compaction.
+async function beforeModelCallHook(): Promise<void> {
+  await text(process.stdin);
+  await hooks.admitModelCall(sessionId, { budgetOnly: true }).catch(() => console.log('{"continue":false}'));
+}
+
+// `clear` authorizes one tool call, `spend` one model call, and `anchors` prints them after a compaction.
 if (task === 'tools' || task === 'clear-and-tools')
   (await import('./mcp.js')).serveMcp(hooks, options, task !== 'tools');
 else if (task === 'clear') await preToolUseHook();
+else if (task === 'spend') await beforeModelCallHook();
 else console.log(readFileSync(hooks.anchorsOf(sessionId).latest, 'utf8'));

@@ -10,4 +10,4 @@ export interface BridgeOptions extends HookOptions {
 }
 
 /** `clear` authorizes a tool call. With no such hook, `clear-and-tools` has the MCP server authorize Hal's tools. */
-export type BridgeTask = 'tools' | 'clear-and-tools' | 'clear' | 'anchors';
+export type BridgeTask = 'tools' | 'clear-and-tools' | 'clear' | 'spend' | 'anchors';

@@ -1,32 +1,45 @@
 import * as z from 'zod';
+import { endProcesses, findProcessesByEnv, isBelow } from '../../../../platform/processes.js';
 import { pollFor } from '../../../../platform/waiting.js';
 import { HalError } from '../../../../protocol/errors.js';
 import type { Decision } from '../../../../protocol/requests/index.js';
 import type { TranscriptEntry } from '../../../../protocol/turns.js';
-import type {
-  HarnessAsk,
-  HarnessEvent,
-  Prompt,
-  SessionAddress,
-  SessionEvent,
-  SessionSettings,
-  SessionState,
-  Todo,
+import {
+  type HarnessAsk,
+  type HarnessEvent,
+  type Prompt,
+  SESSION_MARKER,
+  type SessionAddress,
+  type SessionEvent,
+  type SessionSettings,
+  type SessionState,
+  type Todo,
 } from '../../port.js';
 import { idFromKey, splitModel } from '../names.js';
 import { INTERRUPT_TIMEOUT_MS, pluginMissing } from '../responses.js';
 import type { OpencodeConnection } from '../version-adapter.js';
+import { type CallProgress, progressOfAll } from '../wind-down.js';
 import type { OpencodeApi } from './api.js';
 import { answerAsk, readAsks } from './asks.js';
 import { requireUrlSafePath } from './directory.js';
 import { followFrames, translateFrame } from './events.js';
-import { SessionInfo } from './messages.js';
+import { isAnswering, SessionInfo } from './messages.js';
 import { Models } from './models.js';
-import { isBusy, readHistory, readSessionState, storedAt } from './read-session.js';
+import {
+  isBusy,
+  readHistory,
+  readMessages,
+  readSessionState,
+  readStatuses,
+  storedAt,
+} from './read-session.js';
 import { readTodos, readTranscript } from './transcript.js';
 
 const STORE_TIMEOUT_MS = 60_000;
 const START_TIMEOUT_MS = 10_000;
+const COMMAND_GRACE_MS = 1000;
+/** The answer under way, and the prompts that have come since it began. */
+const LAST_MESSAGES = 3;
 
 /** One process of opencode 1. */
 export class V1Connection implements OpencodeConnection {
@@ -88,6 +101,26 @@ export class V1Connection implements OpencodeConnection {
       timeoutMs: START_TIMEOUT_MS,
     });
     this.awaitingStart.delete(session.id);
+  }
+
+  /** opencode 1 tells a call's tokens only when its tools have ended, so the running commands are ended here. */
+  async windDown({ id: rootId, directory }: SessionAddress, descendants: string[]): Promise<CallProgress> {
+    const { api } = this;
+    const statuses = await readStatuses(api, directory);
+    const busy = [rootId, ...descendants].filter((id) => statuses.has(id));
+    if (busy.length === 0) return 'settled';
+    // What an earlier command has left running is no longer below opencode, and lives on.
+    const commands = findProcessesByEnv(SESSION_MARKER, busy).filter(({ pid }) =>
+      isBelow(pid, api.process.pid),
+    );
+    await endProcesses(commands, COMMAND_GRACE_MS);
+
+    const progressOf = async (id: string): Promise<CallProgress> => {
+      // It sleeps between two tries, and its parent waits for it.
+      if (statuses.get(id) === 'retry') await this.interrupt({ id, directory });
+      return isAnswering(await readMessages(api, { id, directory }, LAST_MESSAGES)) ? 'answering' : 'silent';
+    };
+    return progressOfAll(await Promise.all(busy.map(progressOf)));
   }
 
   async interrupt({ id, directory }: SessionAddress): Promise<void> {

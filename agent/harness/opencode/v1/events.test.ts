@@ -27,7 +27,7 @@ test.each([
   ['subagent', 'created created usage tool usage usage'],
   ['retry-429', 'created usage'],
   ['error-401', 'created'],
-  ['abort', 'created tool usage'],
+  ['abort', 'created tool'],
 ])('%s tells: %s', (name, kinds) => {
   expect(factsOf(name).map(({ kind }) => kind)).toEqual(kinds.split(' '));
 });

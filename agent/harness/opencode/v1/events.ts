@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { pause } from '../../../../platform/waiting.js';
 import type { HarnessEvent } from '../../port.js';
-import { createdEvent } from '../../session-events.js';
+import { createdEvent, retryEvent } from '../../session-events.js';
 import type { ContextLimits } from '../usage.js';
 import type { OpencodeApi } from './api.js';
 import {
@@ -61,8 +61,7 @@ export function translateFrame(frame: unknown, contextLimitOf: ContextLimits): H
     case 'session.status':
       return [statusEvent(properties.sessionID, properties.status)];
     case 'session.error':
-      if (isAbort(properties.error)) return [];
-      return [{ kind: 'failure', sessionId: properties.sessionID, error: classify(properties.error) }];
+      return failureEvents(properties.sessionID, properties.error);
     case 'message.updated':
       return eventsOfInfo(properties.info, contextLimitOf);
     case 'message.part.updated':
@@ -79,11 +78,15 @@ function statusEvent(
   { type, message = '', next = 0 }: { type: string; message?: string; next?: number },
 ): HarnessEvent {
   if (type !== 'retry') return { kind: 'status', sessionId, busy: type !== 'idle' };
-  const error = {
-    ...classify({ name: 'APIError', data: { message } }),
-    retryAfterMs: Math.max(0, next - Date.now()),
-  };
-  return { kind: 'retry', sessionId, error };
+  return retryEvent(sessionId, { message }, next);
+}
+
+function failureEvents(sessionId: string, failure: OpencodeError): HarnessEvent[] {
+  if (isAbort(failure)) return [];
+  const error = classify(failure, Date.now());
+  // opencode would compact a session whose provider only throttles it.
+  const isMisread = failure.name === 'ContextOverflowError' && error.cause !== 'context_overflow';
+  return [{ kind: isMisread ? 'refusal' : 'failure', sessionId, error }];
 }
 
 /** Only tool parts count as output: a text part may be the prompt, and the model's text comes as deltas. */

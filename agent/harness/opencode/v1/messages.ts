@@ -1,12 +1,11 @@
 // Schemas for opencode 1's messages, and their conversion to Hal's types.
 
 import * as z from 'zod';
-import { classifyProviderError, retryAfterMs } from '../../../../protocol/provider-errors.js';
-import { oneLine } from '../../../../protocol/text.js';
+import { classifyProviderError } from '../../../../protocol/provider-errors/index.js';
 import type { TurnError } from '../../../../protocol/turns.js';
 import type { AssistantMessage, SessionEvent } from '../../port.js';
 import { cutOffEvent, toolEvent } from '../../session-events.js';
-import { type ContextLimits, Tokens, usageEvent } from '../usage.js';
+import { type ContextLimits, hasTokens, Tokens, usageEvent } from '../usage.js';
 
 export const OpencodeError = z.object({
   name: z.string(),
@@ -77,44 +76,63 @@ export const SessionInfo = z.object({
 });
 export type SessionInfo = z.infer<typeof SessionInfo>;
 
-const CAUSE_BY_NAME = new Map<string, TurnError['cause']>([
-  ['ContextOverflowError', 'context_overflow'],
-  ['ProviderAuthError', 'auth'],
-]);
-
 export function isAbort(error: OpencodeError): boolean {
   return error.name === 'MessageAbortedError';
 }
 
-export function classify({ name, data }: OpencodeError): TurnError {
-  const { message = name, statusCode: status, responseBody: body, responseHeaders } = data ?? {};
-  const cause = CAUSE_BY_NAME.get(name) ?? classifyProviderError({ message, status, body });
-  return {
-    cause,
-    message: oneLine(message, 300),
-    retryAfterMs: retryAfterMs(responseHeaders?.['retry-after'], Date.now()),
-  };
+export function classify({ name, data }: OpencodeError, at: number): TurnError {
+  const { message = name, statusCode: status, responseBody: body, responseHeaders: headers } = data ?? {};
+  return classifyProviderError({ message, status, headers, body, harnessCode: name }, at);
 }
 
-function cutOff({ id, sessionID, providerID, modelID, time }: AssistantInfo): SessionEvent {
-  return cutOffEvent(sessionID, id, `${providerID}/${modelID}`, time.created);
+function modelOf({ providerID, modelID }: AssistantInfo): string {
+  return `${providerID}/${modelID}`;
+}
+
+function usageOf(info: AssistantInfo, contextLimitOf: ContextLimits): SessionEvent[] {
+  if (!hasTokens(info.tokens)) return [];
+  return [
+    usageEvent(
+      info.sessionID,
+      { ...info, model: modelOf(info), calledAt: info.time.created },
+      contextLimitOf,
+    ),
+  ];
+}
+
+function compactionOf({ id, sessionID: sessionId, summary, error, time }: AssistantInfo): SessionEvent[] {
+  const isDone = summary && !error && time.completed !== undefined;
+  return isDone ? [{ kind: 'compacted', sessionId, key: `compacted/${id}` }] : [];
 }
 
 export function eventsOfInfo(info: MessageInfo, contextLimitOf: ContextLimits): SessionEvent[] {
   if (info.role !== 'assistant' || info.time.completed === undefined) return [];
+  return [...usageOf(info, contextLimitOf), ...compactionOf(info)];
+}
 
-  const { id, sessionID: sessionId, tokens } = info;
-  const model = `${info.providerID}/${info.modelID}`;
-  const { input, output, reasoning, cache } = tokens;
-  const events: SessionEvent[] = [];
+/** The first part of each call that the provider began to answer. A message has several if opencode retried a broken stream. */
+function answeredCalls(parts: Part[]): Part[] {
+  const isContent = (part: Part | undefined): boolean =>
+    ['text', 'reasoning', 'tool'].includes(part?.type ?? '');
+  return parts.filter(({ type }, index) => type === 'step-start' && isContent(parts[index + 1]));
+}
 
-  if (input + output + reasoning + cache.read + cache.write > 0) {
-    events.push(usageEvent(sessionId, { ...info, model, calledAt: info.time.created }, contextLimitOf));
-  } else if (info.error && isAbort(info.error)) {
-    events.push(cutOff(info));
-  }
-  if (info.summary && !info.error) events.push({ kind: 'compacted', sessionId, key: `compacted/${id}` });
-  return events;
+/** A message has only the tokens of its last call, and not those if that was cut off. */
+function spendOf({ info, parts }: Message, isOver: boolean, contextLimitOf: ContextLimits): SessionEvent[] {
+  if (info.role !== 'assistant') return [];
+  const lastCall = parts.findLast(({ type }) => type === 'step-start');
+  const told = isOver ? usageOf(info, contextLimitOf) : [];
+  const cutOff = answeredCalls(parts)
+    .filter((call) => call !== lastCall || (isOver && told.length === 0))
+    .map((call) =>
+      cutOffEvent(info.sessionID, call === lastCall ? info.id : call.id, modelOf(info), info.time.created),
+    );
+  return [...cutOff, ...told, ...compactionOf(info)];
+}
+
+export function isAnswering(messages: Message[]): boolean {
+  const { info, parts = [] } = messages.findLast((message) => message.info.role === 'assistant') ?? {};
+  return info?.time.completed === undefined && parts.some(({ type }) => type === 'step-start');
 }
 
 function toolKey(partId: string): string {
@@ -145,15 +163,16 @@ export function eventsOfPart({ id, sessionID, tool, state }: Part): SessionEvent
   ];
 }
 
-export function eventsOfMessages(messages: Message[], contextLimitOf: ContextLimits): SessionEvent[] {
+export function eventsOfMessages(
+  messages: Message[],
+  busy: boolean,
+  contextLimitOf: ContextLimits,
+): SessionEvent[] {
   const last = messages.findLastIndex(({ info }) => info.role === 'assistant');
-  return messages.flatMap(({ info, parts }, index) => {
+  return messages.flatMap((message, index) => {
     // A crash of the harness leaves its message unfinished for ever.
-    const isAbandoned = info.role === 'assistant' && info.time.completed === undefined && index < last;
-    return [
-      ...parts.flatMap(eventsOfPart),
-      ...(isAbandoned ? [cutOff(info)] : eventsOfInfo(info, contextLimitOf)),
-    ];
+    const isOver = message.info.time.completed !== undefined || index < last || !busy;
+    return [...message.parts.flatMap(eventsOfPart), ...spendOf(message, isOver, contextLimitOf)];
   });
 }
 
@@ -167,6 +186,6 @@ export function lastAnswer(messages: Message[]): (AssistantMessage & { promptId:
 
 function endOf({ time, error, finish }: AssistantInfo): AssistantMessage['end'] {
   if (time.completed === undefined) return 'partial';
-  if (error) return isAbort(error) ? 'aborted' : classify(error);
+  if (error) return isAbort(error) ? 'aborted' : classify(error, time.completed);
   return finish === 'tool-calls' ? 'step' : 'final';
 }

@@ -4,6 +4,8 @@
 import { splitShellCommands } from '../../../../protocol/permissions/shell.js';
 import { type Args, type HookOptions, SessionHooks } from '../../plugin-runtime/session-hooks.js';
 import { SESSION_MARKER } from '../../port.js';
+import { reportRefusedCalls } from './refused-calls.js';
+import { giveSignalledCommandsAStatus } from './signalled-commands.js';
 
 interface ToolContext {
   sessionID: string;
@@ -21,7 +23,7 @@ interface Hooks {
     output: { args: Args },
   ): Promise<void>;
   'tool.definition'(input: { toolID: string }, output: { jsonSchema?: object }): Promise<void>;
-  'chat.params'(input: { sessionID: string }): Promise<void>;
+  'chat.params'(input: { sessionID: string; model: { providerID: string; id: string } }): Promise<void>;
   'experimental.chat.system.transform'(
     input: { sessionID?: string },
     output: { system: string[] },
@@ -32,6 +34,8 @@ interface Hooks {
 
 export async function Hal({ directory }: { directory: string }, options: HookOptions): Promise<Hooks> {
   const hooks = new SessionHooks(options, directory);
+  reportRefusedCalls(options);
+  giveSignalledCommandsAStatus();
 
   async function callTool(tool: string, args: Args, context: ToolContext): Promise<string> {
     // The user's shell permissions apply to a job too.
@@ -62,7 +66,8 @@ export async function Hal({ directory }: { directory: string }, options: HookOpt
       else await hooks.authorize(tool, args, { sessionId, callId });
     },
 
-    'chat.params': ({ sessionID }) => hooks.admitModelCall(sessionID),
+    'chat.params': ({ sessionID, model }) =>
+      hooks.admitModelCall(sessionID, { model: `${model.providerID}/${model.id}` }),
 
     async 'experimental.chat.system.transform'({ sessionID = '' }, { system }) {
       system.push(...hooks.instructionsFor(sessionID));

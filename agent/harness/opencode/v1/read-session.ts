@@ -8,11 +8,16 @@ import { eventsOfMessages, lastAnswer, Message, runningTools, SessionInfo } from
 
 const RECENT_MESSAGES = 20;
 
-export async function isBusy(api: OpencodeApi, { id, directory }: SessionAddress): Promise<boolean> {
+/** Of the directory's sessions that are not idle. */
+export async function readStatuses(api: OpencodeApi, directory: string): Promise<Map<string, string>> {
   const statuses = await api.read(z.record(z.string(), z.object({ type: z.string() })), (client, options) =>
     client.session.status({ directory }, options),
   );
-  return (statuses[id]?.type ?? 'idle') !== 'idle';
+  return new Map(Object.entries(statuses).flatMap(([id, { type }]) => (type === 'idle' ? [] : [[id, type]])));
+}
+
+export async function isBusy(api: OpencodeApi, { id, directory }: SessionAddress): Promise<boolean> {
+  return (await readStatuses(api, directory)).has(id);
 }
 
 /** When a message was stored, or undefined until its text is, which comes a moment after its header. */
@@ -58,7 +63,7 @@ export async function readSessionState(
     busy,
     answer,
     prompts,
-    recentEvents: eventsOfMessages(messages, contextLimitOf),
+    recentEvents: eventsOfMessages(messages, busy, contextLimitOf),
     runningTools: runningTools(messages),
     instance: api.process.instance,
   };
@@ -70,7 +75,8 @@ export async function readHistory(
   contextLimitOf: ContextLimits,
 ): Promise<SessionEvent[]> {
   const { id, directory } = session;
-  const events = eventsOfMessages(await readMessages(api, session), contextLimitOf);
+  const busy = await isBusy(api, session);
+  const events = eventsOfMessages(await readMessages(api, session), busy, contextLimitOf);
   const children = await api.read(z.array(SessionInfo), (client, options) =>
     client.session.children({ sessionID: id, directory }, options),
   );

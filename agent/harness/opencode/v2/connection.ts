@@ -16,10 +16,11 @@ import type {
 import { idFromKey, splitModel, unknownModel } from '../names.js';
 import { INTERRUPT_TIMEOUT_MS, pluginMissing } from '../responses.js';
 import type { OpencodeConnection } from '../version-adapter.js';
+import { type CallProgress, progressOfAll } from '../wind-down.js';
 import { inDirectory, type OpencodeApi, sessionPath } from './api.js';
 import { answerAsk, readAsks } from './asks.js';
 import { followFrames, FrameTranslator } from './events.js';
-import { entriesOf, eventsOfMessages, SessionInfo } from './messages.js';
+import { entriesOf, eventsOfMessages, progressOf, SessionInfo } from './messages.js';
 import {
   isBusy,
   readChildren,
@@ -97,6 +98,13 @@ export class V2Connection implements OpencodeConnection {
     this.awaitingStart.delete(id);
   }
 
+  async windDown({ id: rootId }: SessionAddress, descendants: string[]): Promise<CallProgress> {
+    const { api } = this;
+    const progressIn = async (id: string): Promise<CallProgress> =>
+      (await isBusy(api, id)) ? progressOf((await readLatest(api, id, 1, 'assistant'))[0]) : 'settled';
+    return progressOfAll(await Promise.all([rootId, ...descendants].map(progressIn)));
+  }
+
   /** A subagent in the background outlives its parent's turn. */
   async interrupt({ id, directory }: SessionAddress): Promise<void> {
     const isThere = await this.api.change(
@@ -170,7 +178,7 @@ export class V2Connection implements OpencodeConnection {
   /** On failure, the next `inspect` picks the compaction up. */
   private async latestCompaction(id: string): Promise<SessionEvent[]> {
     const messages = await readLatest(this.api, id, 1, 'compaction').catch(() => []);
-    return eventsOfMessages(id, messages, this.contextLimitOf);
+    return eventsOfMessages(id, messages, true, this.contextLimitOf);
   }
 
   /** A directory's plugins load after its first request. */

@@ -2,13 +2,13 @@ import { createParser } from 'eventsource-parser';
 import * as z from 'zod';
 import { pause } from '../../../../platform/waiting.js';
 import type { HarnessEvent } from '../../port.js';
-import { createdEvent } from '../../session-events.js';
+import { createdEvent, retryEvent } from '../../session-events.js';
 import type { ContextLimits } from '../usage.js';
 import type { OpencodeApi } from './api.js';
 import {
-  classify,
   eventOfTool,
   eventsOfStep,
+  failureOf,
   ModelName,
   OpencodeError,
   StepUsage,
@@ -86,13 +86,7 @@ export class FrameTranslator {
       case 'session.execution.interrupted':
         return [{ kind: 'status', sessionId, busy: type === 'session.execution.started' }];
       case 'session.retry.scheduled':
-        return [
-          {
-            kind: 'retry',
-            sessionId,
-            error: { ...classify(data.error), retryAfterMs: Math.max(0, data.at - Date.now()) },
-          },
-        ];
+        return [retryEvent(sessionId, failureOf(data.error), data.at)];
       case 'session.step.started':
         this.steps.set(data.assistantMessageID, { model: data.model, calledAt: data.started });
         return [];

@@ -1,13 +1,13 @@
 // Schemas for opencode 2's messages, and their conversion to Hal's types.
 
 import * as z from 'zod';
-import { classifyProviderError } from '../../../../protocol/provider-errors.js';
-import { oneLine } from '../../../../protocol/text.js';
-import type { TranscriptEntry, TurnError } from '../../../../protocol/turns.js';
+import { classifyProviderError, type ProviderFailure } from '../../../../protocol/provider-errors/index.js';
+import type { TranscriptEntry } from '../../../../protocol/turns.js';
 import type { AssistantMessage, SessionEvent } from '../../port.js';
 import { cutOffEvent, toolEvent } from '../../session-events.js';
 import { callStatusOf } from '../call-status.js';
-import { type ContextLimits, Tokens, usageEvent } from '../usage.js';
+import { type ContextLimits, hasTokens, Tokens, usageEvent } from '../usage.js';
+import type { CallProgress } from '../wind-down.js';
 
 export const OpencodeError = z.object({
   type: z.string(),
@@ -49,13 +49,15 @@ type ToolPart = z.infer<typeof ToolPart>;
 export const Message = StepUsage.extend({
   id: z.string(),
   type: z.string(),
-  time: z.object({ created: z.number(), completed: z.number().optional() }),
+  time: z.object({ created: z.number(), streamed: z.number().optional(), completed: z.number().optional() }),
   model: ModelName.optional(),
   text: z.string().optional(),
   content: z
     .array(z.union([ToolPart, z.object({ type: z.string(), text: z.string().optional() })]))
     .catch([]),
   finish: z.string().optional(),
+  /** Set while opencode waits to try the call again. */
+  retry: z.looseObject({}).optional(),
   /** Of a compaction. */
   status: z.string().optional(),
   /** Of the `idle` that ends a turn. */
@@ -73,15 +75,8 @@ export const SessionInfo = z.object({
   time: z.object({ updated: z.number() }),
 });
 
-const CAUSE_BY_TYPE = new Map<string, TurnError['cause']>([
-  ['provider.auth', 'auth'],
-  ['provider.quota', 'quota'],
-  ['provider.rate-limit', 'rate_limit'],
-]);
-
-export function classify({ type, message, status, retryAfterMs, response }: OpencodeError): TurnError {
-  const cause = CAUSE_BY_TYPE.get(type) ?? classifyProviderError({ message, status, body: response?.body });
-  return { cause, message: oneLine(message || type, 300), retryAfterMs };
+export function failureOf({ type, message, status, retryAfterMs, response }: OpencodeError): ProviderFailure {
+  return { message: message || type, status, body: response?.body, harnessCode: type, retryAfterMs };
 }
 
 export function toolPartsOf({ content }: Message): ToolPart[] {
@@ -96,10 +91,10 @@ export interface Step extends z.infer<typeof StepUsage> {
 
 /** The usage of a finished model call. */
 export function eventsOfStep(sessionId: string, step: Step, contextLimitOf: ContextLimits): SessionEvent[] {
-  const { id, model, calledAt, tokens, cost = null, error } = step;
-  if (!tokens) return error?.type === 'aborted' ? [cutOffEvent(sessionId, id, model, calledAt)] : [];
-
-  return [usageEvent(sessionId, { ...step, tokens, cost }, contextLimitOf)];
+  const { tokens, cost = null } = step;
+  return tokens && hasTokens(tokens)
+    ? [usageEvent(sessionId, { ...step, tokens, cost }, contextLimitOf)]
+    : [];
 }
 
 /** A provider may give every call the same id. */
@@ -134,6 +129,7 @@ export function eventOfTool(
 export function eventsOfMessages(
   sessionId: string,
   messages: Message[],
+  busy: boolean,
   contextLimitOf: ContextLimits,
 ): SessionEvent[] {
   const last = messages.findLastIndex(({ type }) => type === 'assistant');
@@ -150,10 +146,19 @@ export function eventsOfMessages(
     const tools = toolPartsOf(message)
       .filter(({ state }) => ['completed', 'error'].includes(state.status))
       .map((part) => eventOfTool(sessionId, toolKey(id, part.id), part.name, part.state));
-    if (time.completed !== undefined) return [...tools, ...spent()];
     // A crash of the harness leaves its message unfinished for ever.
-    return index < last ? [...tools, cutOffEvent(sessionId, id, model, time.created)] : tools;
+    if (time.completed === undefined && index === last && busy) return tools;
+    const told = spent();
+    const isCutOff = told.length === 0 && message.content.length > 0;
+    return [...tools, ...(isCutOff ? [cutOffEvent(sessionId, id, model, time.created)] : told)];
   });
+}
+
+/** opencode 2 keeps a call's tokens through an interrupt once its stream has ended. */
+export function progressOf(answer: Message | undefined): CallProgress {
+  if (!answer || answer.time.completed !== undefined) return 'silent';
+  if (answer.time.streamed !== undefined || answer.retry) return 'settled';
+  return answer.content.length > 0 ? 'answering' : 'silent';
 }
 
 export function runningTools(answer: Message | undefined): string[] {
@@ -171,13 +176,18 @@ export function answerOf(latest: Message | undefined, idle: Message | undefined)
       .join('\n') ?? '';
   const isLater = idle && idle.time.created >= (latest?.time.created ?? 0);
   if (isLater && idle.outcome !== 'succeeded')
-    return { id: idle.id, text, end: idle.error ? classify(idle.error) : 'aborted' };
+    return {
+      id: idle.id,
+      text,
+      end: idle.error ? classifyProviderError(failureOf(idle.error), idle.time.created) : 'aborted',
+    };
   return latest ? { id: latest.id, text, end: endOf(latest) } : null;
 }
 
 function endOf({ time, error, finish }: Message): AssistantMessage['end'] {
   if (time.completed === undefined) return 'partial';
-  if (error) return error.type === 'aborted' ? 'aborted' : classify(error);
+  if (error)
+    return error.type === 'aborted' ? 'aborted' : classifyProviderError(failureOf(error), time.completed);
   return finish === 'tool-calls' ? 'step' : 'final';
 }
 

@@ -33,7 +33,8 @@ interface Context {
     hook: Hook<'execute.before', ToolCall & { tool: string; input: Args }>;
   };
   session: {
-    hook: Hook<'context' | 'compaction', ModelRequest> & Hook<'model.request', { sessionID: string }>;
+    hook: Hook<'context' | 'compaction', ModelRequest> &
+      Hook<'model.request', { sessionID: string; model: { providerID: string; id: string } }>;
   };
   shell: { hook: Hook<'create.before', { env: Record<string, string | undefined> }> };
   permission: { assert(request: object): Promise<void> };
@@ -79,7 +80,9 @@ async function setup({ location, options, tool, session, shell, permission }: Co
     await hooks.authorize(name, input, { sessionId: sessionID, callId: id });
   });
 
-  await session.hook('model.request', ({ sessionID }) => hooks.admitModelCall(sessionID));
+  await session.hook('model.request', ({ sessionID, model }) =>
+    hooks.admitModelCall(sessionID, { model: `${model.providerID}/${model.id}` }),
+  );
   await session.hook('compaction', ({ sessionID }) => hooks.anchorsOf(sessionID).activate());
   await session.hook('context', ({ sessionID, system }) => {
     for (const text of hooks.instructionsFor(sessionID)) system.push({ type: 'text', text });

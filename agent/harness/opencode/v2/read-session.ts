@@ -44,7 +44,7 @@ export async function readSessionState(
     busy,
     answer: answerOf(latest, idle),
     prompts: await promptStatesOf(api, id, promptKeys, latest?.time.created ?? -Infinity),
-    recentEvents: eventsOfMessages(id, messages, contextLimitOf),
+    recentEvents: eventsOfMessages(id, messages, busy, contextLimitOf),
     runningTools: runningTools(latest),
     instance: api.process.instance,
   };
@@ -85,7 +85,8 @@ export async function readHistory(
   id: string,
   contextLimitOf: ContextLimits,
 ): Promise<SessionEvent[]> {
-  const events = eventsOfMessages(id, await readMessages(api, id), contextLimitOf);
+  const busy = await isBusy(api, id);
+  const events = eventsOfMessages(id, await readMessages(api, id), busy, contextLimitOf);
   for (const child of await readChildren(api, id))
     events.push(createdEvent(child), ...(await readHistory(api, child.id, contextLimitOf)));
   return events;

@@ -1,0 +1,71 @@
+import { expect, test } from '@jest/globals';
+import { ModelRates } from '../model-rates.js';
+import type { UsageEvent } from '../port.js';
+import { type TurnEnding, TurnUsage } from './turn-usage.js';
+
+const CALL = { input: 1000, output: 100 };
+const ENDED = { stopReason: 'end_turn' } as const;
+
+function session() {
+  const [ledger, rates] = [new Map<string, UsageEvent>(), new ModelRates()];
+  const publish = (event: UsageEvent) => {
+    ledger.set(event.usage.messageId, event);
+    rates.learn(event.usage);
+  };
+  const usage = new TurnUsage(Object({ id: 's', toldUsd: 0, earlierTotalsUsd: [] }), { rates, publish });
+  usage.onProcessStarted();
+
+  function turn(
+    calls: number,
+    totalUsd: number | undefined,
+    how: TurnEnding['how'] = ENDED,
+    isMetered = true,
+  ) {
+    for (let call = 0; isMetered && call < calls; call++)
+      usage.onCall({ id: `${ledger.size}/${call}`, model: 'a/b', isSubagent: false, tokens: CALL });
+    if (totalUsd !== undefined)
+      usage.onUpdate({ used: 1100, size: 9999, cost: { amount: totalUsd, currency: 'USD' } });
+    usage.finish({ model: 'a/b', how, calls });
+  }
+  const entries = () =>
+    [...ledger.values()].map(({ usage: { costUsd, tokens, cutOff, provisional }, calls = 1 }) =>
+      cutOff ? `${calls} cut off` : provisional ? `${tokens.input} so far` : costUsd,
+    );
+  return { usage, turn, entries };
+}
+
+test('the exact cost replaces the running figure, which stands if the process is lost', () => {
+  const { turn, entries } = session();
+  turn(2, 2);
+  turn(3, undefined, 'failed');
+  expect(entries()).toEqual([2, '3000 so far']);
+});
+
+test.each([
+  ['goes on from the last total', 7],
+  ['begins at nothing, and passes the last total', 5],
+  ['goes on from an older total', 6],
+])('a new process that %s is charged only its own calls', (_name, totalUsd) => {
+  const { usage, turn, entries } = session();
+  turn(1, 1);
+  usage.onProcessStarted();
+  turn(1, 2);
+  usage.onProcessStarted();
+  turn(5, totalUsd);
+  expect(entries()).toEqual([1, 1, 5]);
+});
+
+test('an agent that tells nothing is estimated by its calls, until a total covers them', () => {
+  const { turn, entries } = session();
+  turn(4, undefined, ENDED, false);
+  turn(0, undefined, 'failed', false);
+  expect(entries()).toEqual(['4 cut off']);
+  turn(1, 3, ENDED, false);
+  expect(entries()).toEqual([null, 3]);
+});
+
+test('the call in which an unmetered turn was cancelled is estimated beside its cost', () => {
+  const { turn, entries } = session();
+  turn(3, 2, { stopReason: 'cancelled' }, false);
+  expect(entries()).toEqual([2, '1 cut off']);
+});

@@ -1,0 +1,2 @@
+export { classifyProviderError, isTransient } from './classify.js';
+export { ProviderFailure } from './failure.js';
