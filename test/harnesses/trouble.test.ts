@@ -61,7 +61,7 @@ test('an agent that breaks in mid-turn becomes unavailable, other runs go on, an
   machine.teach('app', byCall(shell(awaitFile('go')), REPORT_DONE));
   const [other, { id }] = [await api.start('app'), await api.start('moody', { goal: 'Paint the shed.' })];
   await api.logged(id, 'session.idle');
-  expect((await api.status()).alerts).toMatchObject([{ cause: 'unpriced/moody/default' }]);
+  expect((await api.run(id)).approximateUsd).toBeGreaterThan(0);
 
   await api.steer('inject', id, { message: 'Break.' });
   expect((await api.logged(id, 'session.error')).data).toMatchObject({

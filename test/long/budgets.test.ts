@@ -29,7 +29,7 @@ beforeAll(async () => {
   left = new TestNode(
     stack,
     'left',
-    ['alone', 'shared', 'orphan', 'cutOff', 'unwatched', 'counted', 'compacting'],
+    ['alone', 'shared', 'orphan', 'cutOff', 'unwatched', 'near', 'counted', 'compacting'],
     { max_runs: 20 },
   );
   right = new TestNode(stack, 'right', ['shared']);
@@ -48,7 +48,7 @@ const spentOn = (project: string) => stack.machine.calls(project).length * CALL_
 
 function expectStopNear(project: string, limitUsd: number, sessions: number) {
   expect(spentOn(project)).toBeGreaterThanOrEqual(limitUsd - 1e-6);
-  expect(spentOn(project)).toBeLessThanOrEqual(limitUsd + 2 * sessions * CALL_USD + 1e-6);
+  expect(spentOn(project)).toBeLessThanOrEqual(limitUsd + sessions * CALL_USD - 1e-6);
 }
 
 /** While the supervisor is away, only a node's spool shows that a session is held at its allowance. */
@@ -118,7 +118,7 @@ test('with the supervisor killed, a run works on up to its own budget, and one u
   killed.open();
   await api.until('both to ask for more', () => asksOn(left) >= asksBefore + 2);
   expectStopNear('orphan', 3, 1);
-  expect(spentOn('cutOff')).toBeLessThanOrEqual(30 / 20 + 2 * CALL_USD);
+  expect(spentOn('cutOff')).toBeLessThanOrEqual(30 / 20 + CALL_USD);
 
   const whileAway = spentOn('cutOff');
   await stack.startSupervisor();
@@ -130,28 +130,37 @@ test('with the supervisor killed, a run works on up to its own budget, and one u
   expectStopNear('orphan', 3, 1);
 });
 
-test('with the agent killed, a session makes two more calls and waits, and its next start counts them', async () => {
+test('with the agent killed, a session far from its limit makes two more calls, and one near it none', async () => {
   const { api, machine } = stack;
   const killed = gate();
-  machine.teach('unwatched', (call) => killed.opened.then(() => forEver(call)));
-  const { id } = await api.start('unwatched', { budgetUsd: 1.5 });
-  await api.until('the first call', () => spentOn('unwatched') > 0);
+  for (const project of ['unwatched', 'near'])
+    machine.teach(project, (call) => killed.opened.then(() => forEver(call)));
+  const [far, near] = [
+    await api.start('unwatched', { budgetUsd: 3 }),
+    await api.start('near', { budgetUsd: 0.2 }),
+  ];
+  await api.until('both first calls', () => spentOn('unwatched') > 0 && spentOn('near') > 0);
   await left.agent.stop('SIGKILL');
   killed.open();
   await api.until('two more calls', () => machine.calls('unwatched').length >= 3);
 
   await left.start();
-  await api.reaches(id, 'waiting', 'budget');
-  await api.logged(id, 'session.idle');
-  expectStopNear('unwatched', 1.5, 1);
+  for (const { id } of [far, near]) {
+    await api.reaches(id, 'waiting', 'budget');
+    await api.logged(id, 'session.idle');
+  }
+  expectStopNear('unwatched', 3, 1);
+  expectStopNear('near', 0.2, 1);
 });
 
-test("the ledger equals the model's own log, after restarts, subagents and compaction, apart from calls that were cut off", async () => {
+test("the ledger equals the model's own log, after restarts, subagents and compaction, with an estimate for a stream that hung", async () => {
   const { api, machine } = stack;
   const delegate = { tool: 'task', args: { description: 'Help', subagent_type: 'general', prompt: 'Help.' } };
   const cached = { text: 'Helped.', usage: { input: 200, cached: 5000, output: 70 } };
   machine.teach('counted', (call) =>
-    call.parentSessionId ? cached : byPrompt([delegate, shell('true'), { hang: true }], [REPORT_DONE])(call),
+    call.parentSessionId
+      ? cached
+      : byPrompt([delegate, shell('true'), { hang: true, text: 'Well' }], [REPORT_DONE])(call),
   );
   machine.teach('compacting', byCall(COMPACT, REPORT_DONE));
   const before = await api.read(Cost, 'GET', '/cost');
@@ -186,8 +195,13 @@ test("the ledger equals the model's own log, after restarts, subagents and compa
   const after = await api.read(Cost, 'GET', '/cost?by=project');
   const rows = after.rows.filter(({ key }) => key === 'counted' || key === 'compacting');
   expect(calls.map(({ kind }) => kind)).toContain('summary');
-  expect(toMicro(after.estimatedUsd ?? 0) - toMicro(before.estimatedUsd ?? 0)).toBe(microUsd);
-  expect(rows.reduce((sum, row) => sum + row.tokens, 0)).toBe(tokens);
+  // It is taken to read all that the call before it read and wrote.
+  const estimate = { tokens: 1200, microUsd: 1100 * 3 + 100 * 15 };
+  expect(toMicro(after.approximateUsd) - toMicro(before.approximateUsd)).toBe(estimate.microUsd);
+  expect(toMicro(after.estimatedUsd ?? 0) - toMicro(before.estimatedUsd ?? 0)).toBe(
+    microUsd + estimate.microUsd,
+  );
+  expect(rows.reduce((sum, row) => sum + row.tokens, 0)).toBe(tokens + estimate.tokens);
   expect(rows.reduce((sum, row) => sum + row.cutOffCalls, 0)).toBe(1);
   expect((await stack.halctl('cost').finished()).stdout).toMatch(
     /ended before telling the tokens[^]*scripted\/big/,

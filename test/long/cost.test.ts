@@ -179,6 +179,7 @@ test('with kill_on_cost off, its limit only alerts, with Kill buttons; a forecas
 test('prices, unpriced models, corrections, CSV and bad input', async () => {
   await startWith({
     cost: {
+      fallback_price: { input: 1, output: 1 },
       prices: {
         'local/llama': { input: 1, output: 2, cache_read: 0.5 },
         'local/free': { input: 0, output: 0 },
@@ -195,28 +196,27 @@ test('prices, unpriced models, corrections, CSV and bad input', async () => {
   for (const usd of [0.1, 0.2]) await node.use(usd, { messageId: 'corrected' });
 
   expect(await cost()).toMatchObject({
-    estimatedUsd: 0.20141,
+    estimatedUsd: 0.20241,
+    approximateUsd: 0.001,
     billedUsd: null,
     unpricedModels: ['other/unknown'],
     rows: [
       { key: 'acme/m1', tokens: 1000, estimatedUsd: 0.2, billedUsd: null },
       { key: 'local/llama', tokens: 1360, estimatedUsd: 0.00141 },
+      { key: 'other/unknown', estimatedUsd: 0.001, approximateUsd: 0.001, unpricedTokens: 1000 },
       { key: 'local/free', estimatedUsd: 0 },
-      { key: 'other/unknown', estimatedUsd: null, unpricedTokens: 1000 },
     ],
   });
   for (const by of ['provider', 'project', 'node', 'run', 'day'])
     expect((await cost(`by=${by}`)).rows.reduce((sum, { tokens }) => sum + tokens, 0)).toBe(4360);
   expect((await stack.api.status()).alerts).toMatchObject([
-    { message: expect.stringContaining('other/unknown has no price, so no budget sees') },
+    { message: expect.stringContaining('other/unknown has no price, so budgets charge it') },
   ]);
 
   const halctl = (...args: string[]) => stack.halctl(...args).finished();
-  expect((await halctl('cost', 'month')).stdout).toMatch(
-    /\$0.20 \+ unpriced[^]*other\/unknown +1K +unpriced/,
-  );
+  expect((await halctl('cost', 'month')).stdout).toMatch(/~\$0.20[^]*other\/unknown +1K +~\$0.0010/);
   expect((await halctl('cost', '--by', 'project', '--csv')).stdout.split('\n')[1]).toBe(
-    `"'=HYPERLINK(""a,b"")",4360,0.20141,,,1000,0`,
+    `"'=HYPERLINK(""a,b"")",4360,0.20241,,,1000,0,0.001`,
   );
 
   for (const [args, message] of [
