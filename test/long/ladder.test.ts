@@ -169,7 +169,7 @@ test('runs whose provider keeps failing climb the whole ladder, and share one al
   const { machine, api } = stack;
   const projects = ['failing', 'failing-too'];
   for (const project of projects)
-    machine.teach(project, () => ({ status: 400, body: { error: { message: 'Bad day.' } } }));
+    machine.teach(project, () => ({ status: 424, body: { error: { message: 'Bad day.' } } }));
 
   const runs = await Promise.all(projects.map((project) => api.start(project)));
   for (const { id } of runs)
