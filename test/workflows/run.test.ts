@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
+import { ApplicationFailure } from '@temporalio/common';
 import type { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { packageFile } from '../../platform/paths.js';
@@ -8,7 +9,6 @@ import { startTemporalServer } from '../support/temporal-server.js';
 import { until } from '../support/until.js';
 import { sessionOf, turnOf } from '../support/views.js';
 import { type Scenario, World } from './world.js';
-import { ApplicationFailure } from '@temporalio/common';
 
 const workflowBundle = { codePath: packageFile('dist/workflow-bundle.js') };
 const failure = { status: 'failed', check: 'verify', summary: 'no' } as const;
@@ -17,8 +17,8 @@ let temporal: TestWorkflowEnvironment;
 
 beforeAll(async () => {
   Runtime.install({ logger: new DefaultLogger('ERROR') });
-  // Short histories, so that every longer scenario also passes through continue-as-new.
-  temporal = await startTemporalServer(undefined, ['limit.historyCount.suggestContinueAsNew=60']);
+  // So short that five prompts pass through continue-as-new, even if no timer is needed between them.
+  temporal = await startTemporalServer(undefined, ['limit.historyCount.suggestContinueAsNew=30']);
 });
 afterAll(() => temporal.teardown());
 
