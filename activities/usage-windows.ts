@@ -1,4 +1,4 @@
-import type { WorkflowHandle } from '../protocol/temporal/index.js';
+import type { FencingToken, WorkflowHandle } from '../protocol/temporal/index.js';
 
 export interface UsageWindowView {
   version: number;
@@ -17,4 +17,6 @@ export interface UsageWindowActivities {
   /** These two do nothing if a call has been refused again meanwhile. */
   resumeAfterLimit(handle: WorkflowHandle, runId: string): Promise<void>;
   forgetUsageWindow(handle: WorkflowHandle): Promise<void>;
+  /** Holds a run until its own model can be used again. */
+  giveUpFallback(fence: FencingToken, error: string): Promise<void>;
 }

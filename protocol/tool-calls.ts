@@ -44,8 +44,12 @@ export const SessionCall = z.discriminatedUnion('kind', [
   // The harness has refused a call of a tool that it does not offer.
   call.extend({ kind: z.literal('missing'), tool: z.string() }),
   // Before each model call. The reply may take as long as a budget's approval, and is the number of spare calls.
-  // `budgetOnly` is for a hook that cannot tell a session's own calls from its subagents'.
-  call.extend({ kind: z.literal('spend'), model: z.string().optional(), budgetOnly: z.boolean().optional() }),
+  // `mayBeSubagent` is for a hook that cannot tell a session's own calls from its subagents'.
+  call.extend({
+    kind: z.literal('spend'),
+    model: z.string().optional(),
+    mayBeSubagent: z.boolean().optional(),
+  }),
   // The provider has refused a model call, in more detail than the harness passes on while it retries.
   call.extend({ kind: z.literal('refused'), failure: ProviderFailure }),
   call.extend({ kind: z.literal('tool'), tool: z.string(), args: z.unknown() }),

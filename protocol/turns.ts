@@ -27,14 +27,18 @@ export const ErrorCause = z
   .catch('provider');
 export type ErrorCause = z.infer<typeof ErrorCause>;
 
+/** What a usage limit holds: one model, all of a provider's, or all of a harness that has only one provider. */
+export const LimitScope = z.enum(['model', 'provider', 'harness']).catch('provider');
+export type LimitScope = z.infer<typeof LimitScope>;
+
 export const TurnError = z.object({
   cause: ErrorCause,
   message: z.string(),
   /** How long the provider asked to wait before a retry. */
   retryAfterMs: z.number().optional(),
-  /** When a usage limit ends, if the provider has said. With `perModel` it leaves the account's other models usable. */
+  /** When a usage limit ends, if the provider has said. */
   resetsAt: z.string().optional(),
-  perModel: z.boolean().optional(),
+  scope: LimitScope.optional(),
   /** The model that has met a usage limit, which a run on its harness's default does not know otherwise. */
   model: z.string().optional(),
 });

@@ -4,9 +4,18 @@ import { priceTokens, toMicro, toUsd } from '../../protocol/money.js';
 /** How most providers price the kinds of token against each other. */
 const WEIGHTS = { input: 1, output: 5, cache_read: 0.1, cache_write: 1.25 };
 
-/** What a harness charges for each model, as its earlier figures show. It prices usage that the harness has not. */
+/** What a harness charges for each model, in dollars for a million input tokens. It prices usage that the harness has not. */
 export class ModelRates {
-  private readonly rates = new Map<string, number>();
+  /** The smallest first call of a session on each model. Its context is much the same in every session. */
+  readonly firstCalls = new Map<string, Usage['tokens']>();
+
+  private readonly learned = new Map<string, number>();
+  private listed: ListedRate[] = [];
+
+  /** These count until a model's own figures show its rate. */
+  setListed(rates: ListedRate[]): void {
+    this.listed = rates;
+  }
 
   learn({ model, tokens, costUsd, contextTokens }: Usage): void {
     const weight = priceTokens(tokens, WEIGHTS);
@@ -14,12 +23,18 @@ export class ModelRates {
     const rate = toMicro(costUsd) / weight;
     // A whole turn's cost may cover calls that its tokens leave out, which only ever makes the rate look higher.
     const isWholeTurn = contextTokens !== undefined;
-    this.rates.set(model, isWholeTurn ? Math.min(rate, this.rates.get(model) ?? rate) : rate);
+    this.learned.set(model, isWholeTurn ? Math.min(rate, this.learned.get(model) ?? rate) : rate);
   }
 
-  /** Null for a model that has had no cost yet. */
+  /** Null for a model whose rate is not known. */
   costUsdOf(model: string, tokens: Usage['tokens']): number | null {
-    const rate = this.rates.get(model);
+    const rate = this.learned.get(model) ?? this.listed.find(({ inName }) => model.includes(inName))?.rate;
     return rate === undefined ? null : toUsd(Math.round(rate * priceTokens(tokens, WEIGHTS)));
   }
+}
+
+export interface ListedRate {
+  /** A part of the name of each model that it applies to. */
+  inName: string;
+  rate: number;
 }

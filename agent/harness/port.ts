@@ -27,9 +27,9 @@ export interface SessionSettings {
 /** Something that happened in a session. Its `key` is the same whether it is seen live or read back later. */
 export type SessionEvent = { sessionId: string; key: string } & (
   | { kind: 'created'; parentId: string | null }
-  /** `calls` is how many model calls a `cutOff` stands for, if more than one. */
-  | { kind: 'usage'; usage: Usage; calledAt: number; calls?: number | undefined }
-  | { kind: 'tool'; call: ToolCall; signature: string }
+  /** With `hasOtherModels` a turn's usage includes subagents on other models than its own. */
+  | { kind: 'usage'; usage: Usage; calledAt: number; hasOtherModels?: boolean | undefined }
+  | { kind: 'tool'; call: ToolCall; signature: string; outputLength?: number | undefined }
   | { kind: 'compacted' }
 );
 

@@ -1,4 +1,5 @@
 import { sha256 } from '../../platform/hash.js';
+import type { Usage } from '../../protocol/events/index.js';
 import {
   classifyProviderError,
   isTransient,
@@ -25,7 +26,7 @@ export function toolEvent(
 ): SessionEvent {
   const signature = sha256(JSON.stringify([tool, input, output]));
   const call = { tool, ok, title: oneLine(title || JSON.stringify(input ?? ''), 200) };
-  return { kind: 'tool', sessionId, key, call, signature };
+  return { kind: 'tool', sessionId, key, call, signature, outputLength: JSON.stringify(output ?? '').length };
 }
 
 /** A model call that was answered, and ended without token counts. Its key differs from the usage's, so late counts are still recorded. */
@@ -34,8 +35,9 @@ export function cutOffEvent(
   messageId: string,
   model: string,
   calledAt: number,
+  known: Partial<Usage> = {},
 ): UsageEvent {
-  const usage = { messageId, model, tokens: { input: 0, output: 0 }, costUsd: null, cutOff: true };
+  const usage = { messageId, model, tokens: { input: 0, output: 0 }, ...known, costUsd: null, cutOff: true };
   return { kind: 'usage', sessionId, key: `cut-off/${messageId}`, usage, calledAt };
 }
 

@@ -26,8 +26,11 @@ export function stateAfterGrant(spent: number, { usd, lasts }: Grant): Allowance
   return { ceiling: usd === null ? null : spent + toMicro(usd), lasts, ask: null };
 }
 
-/** What a session and its descendants may spend without the supervisor. Every model call passes `admit` first. */
+/** What a session and its descendants may spend without the supervisor. Every model call but a spare one passes `admit` first. */
 export class Allowance {
+  /** How often the waiting calls were refused. A call that is on its way to `admit` can tell by this that it is one of them. */
+  interrupts = 0;
+
   private readonly costs = new Map<string, number>();
   private readonly changes = new EventEmitter<{ changed: []; interrupted: [] }>().setMaxListeners(0);
   private spent = 0;
@@ -85,14 +88,15 @@ export class Allowance {
   }
 
   refuseWaitingCalls(): void {
+    this.interrupts++;
     this.changes.emit('interrupted');
   }
 
-  /** What was spent since the ask counts against the grant: the hub may not have seen it yet. */
+  /** What was spent since the ask counts against the grant: the hub may not have seen it yet. It may have seen a lower figure, too. */
   grant(askId: string, grant: Grant): void {
     const { ask } = this.record.allowance;
     if (ask?.id !== askId) return;
-    this.setState(stateAfterGrant(ask.spent, grant));
+    this.setState(stateAfterGrant(Math.min(ask.spent, this.spent), grant));
     this.changes.emit('changed');
   }
 

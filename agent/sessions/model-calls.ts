@@ -1,6 +1,7 @@
 import { pollFor } from '../../platform/waiting.js';
 import type { Harness, SessionEvent, UsageEvent } from '../harness/index.js';
 import type { Allowance } from './allowance.js';
+import { interruptedError } from './interruption.js';
 import type { SessionRecord } from './record.js';
 import { markIfBeforeAdoption } from './replay.js';
 import { UsageEstimator } from './usage-estimator.js';
@@ -11,16 +12,16 @@ const USAGE_WAIT = { timeoutMs: 250, intervalMs: 2 };
 /** Admits the model calls of a session and its descendants, and charges each to the allowance once. */
 export class ModelCalls {
   private readonly estimator: UsageEstimator;
-  private readonly counted = new Map<string, UsageEvent>();
+  private readonly usageByKey = new Map<string, UsageEvent>();
   /** The sessions whose latest call has not told its usage. */
-  private readonly uncounted = new Set<string>();
+  private readonly awaitingUsage = new Set<string>();
   private readonly models = new Map<string, string | undefined>();
 
   constructor(
     private readonly record: SessionRecord,
     private readonly deps: { harness: Harness; allowance: Allowance; onEvent(event: SessionEvent): void },
   ) {
-    this.estimator = new UsageEstimator(deps.harness.rates);
+    this.estimator = new UsageEstimator(record.id, deps.harness.rates);
   }
 
   /** The model of a session's latest call, if this process has seen one. */
@@ -29,14 +30,16 @@ export class ModelCalls {
   }
 
   /** Gives the event as it is to be reported, or nothing if a better figure has come before it. */
-  count(found: UsageEvent): UsageEvent | undefined {
-    const known = this.counted.get(found.key);
-    if (known || (found.usage.cutOff && this.counted.has(`usage/${found.usage.messageId}`))) return known;
+  count(found: SessionEvent): SessionEvent | undefined {
+    this.estimator.observe(found);
+    if (found.kind !== 'usage') return found;
+    const known = this.usageByKey.get(found.key);
+    if (known || (found.usage.cutOff && this.usageByKey.has(`usage/${found.usage.messageId}`))) return known;
 
     const event = markIfBeforeAdoption(this.estimator.complete(found), this.record.adoptedAt);
-    this.counted.set(event.key, event);
+    this.usageByKey.set(event.key, event);
     this.deps.allowance.addUsage(event.usage);
-    if (!event.usage.cutOff) this.uncounted.delete(event.sessionId);
+    if (!event.usage.cutOff) this.awaitingUsage.delete(event.sessionId);
     return event;
   }
 
@@ -44,11 +47,13 @@ export class ModelCalls {
   async admit(sessionId: string, model: string | undefined): Promise<void> {
     const { harness, allowance } = this.deps;
     this.models.set(sessionId, model ?? this.models.get(sessionId));
-    if (!(await pollFor(() => !this.uncounted.has(sessionId), USAGE_WAIT))) {
+    const { interrupts } = allowance;
+    if (!(await pollFor(() => !this.awaitingUsage.has(sessionId), USAGE_WAIT))) {
       const state = await harness.inspect({ ...this.record, id: sessionId }, []).catch(() => undefined);
       for (const event of state?.recentEvents ?? []) this.deps.onEvent(event);
     }
+    if (allowance.interrupts !== interrupts) throw interruptedError();
     await allowance.admit();
-    this.uncounted.add(sessionId);
+    this.awaitingUsage.add(sessionId);
   }
 }

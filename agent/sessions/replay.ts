@@ -27,9 +27,10 @@ export async function replaySessionEvents(
   });
 
   reporter.created(harness.attachCommand(record));
-  const estimator = new UsageEstimator(harness.rates);
+  const estimator = new UsageEstimator(record.id, harness.rates);
   const costs = new Map<string, number>();
   for (const found of history ?? []) {
+    estimator.observe(found);
     if (found.kind === 'created') reporter.event(found);
     if (found.kind !== 'usage') continue;
 

@@ -22,7 +22,8 @@ import { SessionReporter } from './reporter.js';
 import { TurnFileTracker } from './turn-files.js';
 import { type PromptOptions, TurnTracker } from './turns.js';
 
-const INTERRUPT_WAIT_MS = 2000;
+/** Long enough for an ACP agent to be cancelled and tell its cost, as its process is among those that a stop ends. */
+const INTERRUPT_WAIT_MS = 4000;
 const MAX_FAILED_RECONCILES = 2;
 
 export interface SessionDeps {
@@ -131,7 +132,7 @@ export class Session {
   /** The part that is not queued routes a child's next event to this session, and charges a call before the next. */
   private takeEvent(event: SessionEvent): void {
     this.addDescendant(event);
-    if (event.kind === 'usage') this.calls.count(event);
+    this.calls.count(event);
     this.queue.runInBackground(() => this.handleEvent(event));
   }
 
@@ -204,8 +205,8 @@ export class Session {
     await this.queue.run(() => this.turns.yield());
   }
 
-  async admitModelCall({ sessionId, model, budgetOnly }: ModelCallRequest): Promise<void> {
-    const isRoot = sessionId === this.record.id && !budgetOnly;
+  async admitModelCall({ sessionId, model, mayBeSubagent }: ModelCallRequest): Promise<void> {
+    const isRoot = sessionId === this.record.id && !mayBeSubagent;
     if (isRoot) this.files.onModelCall();
     await (isRoot && this.record.turn?.yields ? this.refuseModelCall() : this.calls.admit(sessionId, model));
   }
@@ -306,7 +307,7 @@ export class Session {
   }
 
   private handleEvent(found: SessionEvent): void {
-    const event = found.kind === 'usage' ? this.calls.count(found) : found;
+    const event = this.calls.count(found);
     if (!event) return;
     this.addDescendant(event);
     this.reporter.event(event);

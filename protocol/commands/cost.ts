@@ -90,15 +90,19 @@ function rowsTable(cost: Cost): Table {
 
 export function costWarnings({ rows, approximateUsd, unpricedModels, providers }: Cost, now: Date): Cell[] {
   const cutOff = rows.reduce((sum, row) => sum + row.cutOffCalls, 0);
+  // 0.1.0 stored such calls with no cost.
+  const charged = (how: string): string => (approximateUsd > 0 ? `~ Charged ${how}` : 'Not charged');
   const lastRead = (at: string | null): string =>
     at === null ? 'it was never read' : `it was last read ${formatAge(at, now)}`;
   return [
     ...(unpricedModels.length > 0
-      ? [`~ Charged at cost.fallback_price, having no price: ${unpricedModels.join(', ')}. Set cost.prices.`]
+      ? [
+          `${charged('at cost.fallback_price')}, having no price: ${unpricedModels.join(', ')}. Set cost.prices.`,
+        ]
       : []),
     ...(cutOff > 0
       ? [
-          `~ Charged by the size of the context: ${plural(cutOff, 'call')} that ended before telling the tokens.`,
+          `${charged('by the size of the context')}: ${plural(cutOff, 'call')} that ended before telling the tokens.`,
         ]
       : []),
     ...(approximateUsd > 0 && cutOff + unpricedModels.length === 0

@@ -56,7 +56,7 @@ export const nodeResynced = defineEvent({
   }),
   describe: ({ sessions, unreadSessions, costUsd, unknownRuns }) =>
     [
-      `${plural(sessions, 'session')}, with ${formatUsd(costUsd)} of usage.`,
+      `${plural(sessions, 'session')}, with about ${formatUsd(costUsd)} of usage.`,
       unreadSessions > 0 && `The usage of ${unreadSessions} more could not be read.`,
       unknownRuns.length > 0 && `Not in the backup, and ended: ${unknownRuns.join(', ')}.`,
     ]

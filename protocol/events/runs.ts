@@ -152,7 +152,7 @@ export const runMoved = defineEvent({
 
 export const runModelChanged = defineEvent({
   type: 'run.modelChanged',
-  meaning: 'A run has gone to `fallback_model` for the time of a usage limit, or back to its own.',
-  data: z.object({ model: z.string().nullable(), why: z.string() }),
-  describe: ({ model, why }) => `${why} It goes on with ${model ?? "its harness's default model"}.`,
+  meaning: 'A run has gone to `fallback_model`, or back to its own model after a usage limit.',
+  data: z.object({ model: z.string(), why: z.string() }),
+  describe: ({ model, why }) => `${why} It goes on with ${model}.`,
 });

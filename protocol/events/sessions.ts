@@ -87,6 +87,8 @@ export const Usage = z.object({
   contextTokens: count.optional(),
   /** The call ended before it reported its token counts, so these are the node's estimate. */
   cutOff: z.boolean().optional(),
+  /** How many calls that is, if more than one. */
+  calls: count.optional(),
   /** A turn's usage so far, from a harness that tells the cost only at the turn's end. */
   provisional: z.boolean().optional(),
   /** The time of a call that an adopted session made before its run. It counts towards that day, but not the run. */
@@ -101,7 +103,8 @@ export const sessionUsage = defineEvent({
   meaning: 'What one message used. It replaces any earlier figure for that message.',
   data: Usage,
   describe({ model, tokens, costUsd, cutOff, provisional }) {
-    const figures = `${tokens.input} in, ${tokens.output} out, ${formatUsd(costUsd || null, cutOff || provisional)}`;
+    const cost = costUsd ? formatUsd(costUsd, cutOff || provisional) : 'no price from the harness';
+    const figures = `${tokens.input} in, ${tokens.output} out, ${cost}`;
     return `${model}: ${cutOff ? 'cut off, about ' : ''}${figures}${provisional ? ' so far' : ''}`;
   },
 });

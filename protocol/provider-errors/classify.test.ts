@@ -35,6 +35,12 @@ function gemini(quotaId: string, more: { retryDelay?: string; words?: string } =
   );
 }
 
+const capacity = (wait: string) =>
+  http(429, {
+    message: `You have exhausted your capacity on this model. Your quota will reset after ${wait}.`,
+    details: [{ reason: 'QUOTA_EXHAUSTED' }],
+  });
+
 const chatGpt = (fields: object) =>
   http(429, { type: 'usage_limit_reached', message: 'The usage limit has been reached', ...fields });
 const THROTTLE = 'Too many tokens, please wait before trying again.';
@@ -43,6 +49,11 @@ describe('a usage limit', () => {
   test.each<[string, ProviderFailure, number | undefined]>([
     ['ChatGPT, in seconds', chatGpt({ resets_in_seconds: 7200, resets_at: 1 }), 2 * HOUR],
     ['ChatGPT, as a time', chatGpt({ resets_at: NOW / 1000 + 7200 }), 2 * HOUR],
+    [
+      'ChatGPT, behind a gateway with a header of its own',
+      { ...chatGpt({ resets_at: NOW / 1000 + 7200 }), headers: { 'retry-after': '60' } },
+      2 * HOUR,
+    ],
     ['ChatGPT, while opencode 1 retries', text('The usage limit has been reached'), undefined],
     [
       "opencode's plan",
@@ -96,6 +107,7 @@ describe('a usage limit', () => {
   ])('of the account: %s', (_name, failure, waitMs) => {
     expect(classifyProviderError(failure, NOW)).toEqual({
       cause: 'usage_limit',
+      scope: 'provider',
       message: failure.message,
       resetsAt: waitMs === undefined ? undefined : after(waitMs),
     });
@@ -113,6 +125,12 @@ describe('a usage limit', () => {
       gemini('GenerateRequestsPerDayPerProjectPerModel', { words: ' Please retry in 13h2m5s.' }),
       13 * HOUR + 125_000,
     ],
+    [
+      "Gemini's, with a delay of seconds that is not the day's end",
+      gemini('GenerateRequestsPerDayPerProjectPerModel', { retryDelay: '41s' }),
+      undefined,
+    ],
+    ["Gemini's plan", capacity('3h19m30s'), 3 * HOUR + 19.5 * MINUTE],
     ["Gemini's, with only the words", text(`${GEMINI} Please retry in 13h2m5s.`), 13 * HOUR + 125_000],
     [
       "Bedrock's daily throttle",
@@ -143,7 +161,7 @@ describe('a usage limit', () => {
   ])('of one model: %s', (_name, failure, waitMs) => {
     expect(classifyProviderError(failure, NOW)).toMatchObject({
       cause: 'usage_limit',
-      perModel: true,
+      scope: 'model',
       resetsAt: waitMs === undefined ? undefined : after(waitMs),
     });
   });
@@ -158,6 +176,12 @@ const SHAPES: Record<string, Record<string, ProviderFailure>> = {
     Anthropic: anthropic(429, 'rate_limit_error', "This request would exceed your account's rate limit."),
     'Claude over ACP': claude('rate_limit'),
     'Gemini, by the minute': gemini('GenerateRequestsPerMinutePerProjectPerModel', { retryDelay: '12s' }),
+    "Claude's throttle": claude(
+      'rate_limit',
+      'API Error: Server is temporarily limiting requests (not your usage limit) · Rate limited',
+    ),
+    "Gemini's plan, for seconds": capacity('32s'),
+    'a quota with a header': http(429, { message: 'Over quota.' }, { headers: { 'retry-after-ms': '900' } }),
     'Gemini, with no details': text('Resource has been exhausted (e.g. check quota).'),
     Vertex: http(
       429,
@@ -204,6 +228,25 @@ const SHAPES: Record<string, Record<string, ProviderFailure>> = {
   context_overflow: {
     OpenAI: http(400, { code: 'context_length_exceeded', message: 'Please reduce it.' }),
     Anthropic: anthropic(400, 'invalid_request_error', 'prompt is too long: 210000 tokens > 200000 maximum'),
+    'Anthropic, with the room for the answer': anthropic(
+      400,
+      'invalid_request_error',
+      'input length and `max_tokens` exceed context limit: 188240 + 21333 > 200000',
+    ),
+    "OpenAI, for more than a minute's tokens": http(429, {
+      code: 'rate_limit_exceeded',
+      message:
+        'Request too large for gpt-4o in organization org-1 on tokens per min (TPM): Limit 30000, Requested 37313.',
+    }),
+    Copilot: http(400, {
+      code: 'model_max_prompt_tokens_exceeded',
+      message: 'prompt token count of 130000 exceeds the limit of 128000',
+    }),
+    xAI: http(400, {
+      message: "This model's maximum prompt length is 131072 but the request contains 140000 tokens.",
+    }),
+    'llama.cpp': http(400, { message: 'the request exceeds the available context size, try increasing it' }),
+    'words beside JSON': text('prompt is too long {"request_id":"r1"}'),
     Gemini: text('The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).'),
     Bedrock: text('ValidationException: Input is too long for requested model.'),
     Codex: rpc(-32_603, 'No room.', { codex_error_info: 'context_window_exceeded' }),

@@ -25,15 +25,21 @@ const CODE_FIELDS = [
 export function classifyProviderError(failure: ProviderFailure, at: number): TurnError {
   const fields = fieldsOf(failure);
   const wording = valuesOf(fields, 'message', 'error', 'detail', 'details').join('\n').slice(0, MAX_WORDING);
-  const { cause, perModel } = ruleFor(failure, fields, wording) ?? { cause: 'provider' };
   const message = oneLine(valuesOf(fields, 'message')[0] || failure.message, 300);
   const resetsAt = resetTimeOf(failure, fields, wording, at);
   const waitMs = resetsAt === undefined ? undefined : resetsAt - at;
+  const isLongWait = waitMs !== undefined && waitMs >= LONG_WAIT_MS;
+  const rule = ruleFor(failure, fields, wording, resetsAt !== undefined);
+  const cause = rule?.cause ?? 'provider';
 
-  const isLongRateLimit = cause === 'rate_limit' && waitMs !== undefined && waitMs >= LONG_WAIT_MS;
-  if (cause === 'usage_limit' || isLongRateLimit) {
-    const until = resetsAt === undefined ? undefined : new Date(resetsAt).toISOString();
-    return { cause: 'usage_limit', message, resetsAt: until, perModel: isLongRateLimit || perModel };
+  if (cause === 'usage_limit' || (cause === 'rate_limit' && isLongWait)) {
+    const hasEnd = resetsAt !== undefined && (isLongWait || !rule?.lastsTheDay);
+    return {
+      cause: 'usage_limit',
+      message,
+      resetsAt: hasEnd ? new Date(resetsAt).toISOString() : undefined,
+      scope: cause === 'rate_limit' || rule?.perModel ? 'model' : 'provider',
+    };
   }
   return { cause, message, retryAfterMs: waitMs !== undefined && waitMs > 0 ? waitMs : undefined };
 }
@@ -47,6 +53,7 @@ function ruleFor(
   { message, status, harnessCode }: ProviderFailure,
   fields: Fields,
   wording: string,
+  hasResetTime: boolean,
 ): Rule | undefined {
   // OpenRouter's moderation has no code but a field of its own.
   const codes = [
@@ -65,6 +72,7 @@ function ruleFor(
       holds(rule.code, codes) &&
       holds(rule.status, [httpStatus]) &&
       holds(rule.wording, [wording]) &&
-      holds(rule.harnessCode, [harnessCode]),
+      holds(rule.harnessCode, [harnessCode]) &&
+      (hasResetTime || !rule.hasResetTime),
   );
 }

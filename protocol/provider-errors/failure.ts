@@ -27,17 +27,20 @@ export function fieldsOf({ message, headers = {}, body = '' }: ProviderFailure):
     if (typeof value !== 'string' && typeof value !== 'number') return value;
     const key = name.toLowerCase().replace(/[_-]/g, '');
     const text = String(value).slice(0, MAX_CHARACTERS);
-    const quotesJson = ['message', 'raw', 'details'].includes(key) && addJson(text);
-    if (!quotesJson) fields.set(key, [...(fields.get(key) ?? []), text]);
+    const around = ['message', 'raw', 'details'].includes(key) ? addQuotedJson(text) : undefined;
+    if (around === undefined) fields.set(key, [...(fields.get(key) ?? []), text]);
+    else add('detail', around);
     return value;
   }
 
-  function addJson(text: string): boolean {
+  /** Gives the words around the JSON, if there is any. */
+  function addQuotedJson(text: string): string | undefined {
+    const [start, end] = [text.indexOf('{'), text.lastIndexOf('}') + 1];
     try {
-      JSON.parse(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1), add);
-      return true;
+      JSON.parse(text.slice(start, end), add);
+      return text.slice(0, start) + text.slice(end);
     } catch {
-      return false;
+      return undefined;
     }
   }
 

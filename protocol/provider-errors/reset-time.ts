@@ -3,8 +3,9 @@ import { retryAfterMs } from '../http/retry-after.js';
 import { type Fields, type ProviderFailure, valuesOf } from './failure.js';
 
 const MINUTE_MS = 60_000;
-/** Larger counts since 1970 are milliseconds, and smaller ones than the next are no point in time. */
+/** A larger count since 1970 is in milliseconds. */
 const LARGEST_EPOCH_SECONDS = 1e11;
+/** A smaller count is a duration in some unit, and no point in time. */
 const SMALLEST_EPOCH_SECONDS = 1e9;
 
 const IN_A_WHILE = /\b(?:retry|try again|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?){1,4})/i;
@@ -21,11 +22,13 @@ export function resetTimeOf(
 ): number | undefined {
   const after = (milliseconds?: number | null): number => at + (milliseconds ?? NaN);
   const candidates = [
-    // A duration comes first, as it holds whatever the node's clock says.
+    // A duration holds whatever the node's clock says. The limit's own fields outrank headers, which a gateway may add.
     ...valuesOf(fields, 'resetsinseconds').map((seconds) => after(Number(seconds) * 1000)),
+    ...valuesOf(fields, 'resetsat').map(timeOf),
+    ...valuesOf(fields, 'retryafterms').map((milliseconds) => after(Number(milliseconds))),
     ...valuesOf(fields, 'retryafter').map((header) => after(retryAfterMs(header, at))),
     ...valuesOf(fields, 'retrydelay').map((duration) => after(parseDuration(duration))),
-    ...valuesOf(fields, 'resetsat', 'xratelimitreset').map(timeOf),
+    ...valuesOf(fields, 'xratelimitreset').map(timeOf),
     after(failure.retryAfterMs),
     after(parseDuration(IN_A_WHILE.exec(wording)?.[1])),
     spokenTimeIn(wording, at),

@@ -6,16 +6,28 @@ export interface Rule {
   cause: ErrorCause;
   /** A usage limit that leaves the account's other models usable. */
   perModel?: true;
+  /** A wait of seconds that comes with it is only the provider's general advice, and not its end. */
+  lastsTheDay?: true;
   /** One of the provider's codes, such as `error.type` or a `quotaId`. */
   code?: RegExp;
   status?: RegExp;
   wording?: RegExp;
   harnessCode?: RegExp;
+  hasResetTime?: true;
 }
+
+/** Words that correct the code which comes with them. */
+const EXCEPTIONS: Rule[] = [
+  // Claude's brief throttle
+  { cause: 'rate_limit', wording: /not your usage limit/i },
+  // OpenAI's, for one request that is larger than a whole minute's tokens
+  { cause: 'context_overflow', wording: /request too large for .{1,200}tokens per min/i },
+];
 
 const BY_CODE: Rule[] = [
   // Gemini's daily quota, and Claude's weekly limit for one model
-  { cause: 'usage_limit', perModel: true, code: /PerDay|^seven_day_(opus|sonnet)$/ },
+  { cause: 'usage_limit', perModel: true, lastsTheDay: true, code: /PerDay/ },
+  { cause: 'usage_limit', perModel: true, code: /^seven_day_(opus|sonnet)$/ },
   // ChatGPT plans and Codex, opencode's own plans, and Claude plans
   {
     cause: 'usage_limit',
@@ -23,7 +35,10 @@ const BY_CODE: Rule[] = [
   },
   { cause: 'usage_limit', harnessCode: /^-32003$/ },
   { cause: 'quota', code: /^(insufficient_quota|billing_error|usage_not_included|CreditLimitExceeded)$/i },
-  { cause: 'context_overflow', code: /context_?(length|window)_?exceeded|^request_too_large$/i },
+  {
+    cause: 'context_overflow',
+    code: /(context_?(length|window)|max_prompt_tokens)_?exceeded|^(request_too_large|exceed_context_size_error)$/i,
+  },
   { cause: 'model_unavailable', code: /^model_?not_?found$/i },
   {
     cause: 'rejected',
@@ -55,6 +70,7 @@ const BY_WORDING: Rule[] = [
     wording:
       /rate.?limit|too many requests|per.?minute|per_base_model|too many tokens, please wait|resource.{1,10}exhausted|(retry|try again) in \d/i,
   },
+  { cause: 'rate_limit', wording: /quota/i, hasResetTime: true },
   {
     cause: 'quota',
     wording: /quota|credit balance|out of credits|insufficient.(funds|credits|balance)|billing/i,
@@ -63,7 +79,7 @@ const BY_WORDING: Rule[] = [
   {
     cause: 'context_overflow',
     wording:
-      /context.(length|window)|(prompt|input) is too long|too many tokens|maximum context|input token count.*exceeds/i,
+      /context.(length|window|limit|size)|(prompt|input) is too long|too many tokens|maximum (context|prompt length)|input token count.*exceeds/i,
   },
   // A tool call without its result, or the reverse
   {
@@ -112,4 +128,11 @@ const OTHERWISE: Rule[] = [
   { cause: 'rejected', code: /^(invalid_request(_error)?|bad_?request)$/i },
 ];
 
-export const RULES: Rule[] = [...BY_CODE, ...BY_STATUS, ...BY_WORDING, ...BY_HARNESS, ...OTHERWISE];
+export const RULES: Rule[] = [
+  ...EXCEPTIONS,
+  ...BY_CODE,
+  ...BY_STATUS,
+  ...BY_WORDING,
+  ...BY_HARNESS,
+  ...OTHERWISE,
+];

@@ -7,7 +7,7 @@ export const approximateUsd = z
   .number()
   .default(0)
   .describe(
-    'The part of the cost that Hal had to estimate: calls that were cut off, and models with no price',
+    'The part of the cost that Hal had to estimate: calls that were cut off, turns whose cost is not told yet, and models with no price',
   );
 
 const CostRow = z.object({

@@ -88,7 +88,10 @@ export const Run = z.object({
   state: RunState,
   reason: z.string().nullable(),
   detail: z.string().nullable().describe('The reason in a sentence, with what to do'),
-  resumesAt: time.nullable().default(null).describe('When its wait for a usage limit ends'),
+  resumesAt: time
+    .nullable()
+    .default(null)
+    .describe('When the usage limit that holds it ends, if that is known'),
   approvalIds: z.array(z.string()).default([]).describe('The pending approvals that its reason waits for'),
   notice: z.string().nullable().describe('What a person should know about the run'),
   cautions: z.array(z.string()).default([]).describe('What to know before trusting its result'),

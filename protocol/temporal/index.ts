@@ -115,8 +115,8 @@ export interface RunView {
   awaitsJob: boolean;
   /** The project's fallback_model, unless the run is on it already. */
   fallbackModel: string | null;
-  /** It is on fallback_model, and the usage limit of its own model has ended. */
-  leavesFallback: boolean;
+  /** It is on fallback_model for the time of a usage limit. It is `leaving` once that has ended. */
+  limitFallback: 'using' | 'leaving' | null;
   policy: Policy;
 }
 

@@ -7,6 +7,7 @@ import {
   runDone,
   runFailed,
   runKilled,
+  runModelChanged,
   runWaiting,
 } from '../../protocol/events/index.js';
 import { type FinalState, isFinal } from '../../protocol/records/index.js';
@@ -96,6 +97,12 @@ export class Lifecycle {
 
   kill(runId: string, detail: string): void {
     this.change(runId, { end: { state: 'killed', detail }, signal: 'ended' });
+  }
+
+  switchModel(run: StoredRun, model: string, why: string): void {
+    if (run.model === model) return;
+    this.change(run.id, { set: { model } });
+    this.record(run, runModelChanged, { model, why });
   }
 
   /** Places, rewords or lifts a hold. One that is already so changes nothing, and a new wording wakes nobody. */

@@ -71,7 +71,7 @@ export class WorkflowPort {
       message: messages.nextUndelivered(runId),
       awaitsJob: this.deps.jobs.wakesSessionOf(runId),
       fallbackModel: fallback_model === run.model ? null : fallback_model,
-      leavesFallback: false,
+      limitFallback: null,
       policy: this.deps.policyOf(run.project),
     };
   }

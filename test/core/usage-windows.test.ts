@@ -91,14 +91,52 @@ test('finished work gets its checks meanwhile, and only their feedback waits', a
 });
 
 test.each([
-  [false, 'acme/m2', 'queued: usage_limit'],
-  [true, 'acme/m2', 'working'],
-  [true, 'acme/m1', 'queued: usage_limit'],
-  [false, 'other/m1', 'working'],
-])('with perModel %s, a run on %s is %s', async (perModel, model, state) => {
+  ['provider', 'acme/m2', 'queued: usage_limit'],
+  ['provider', 'other/m1', 'working'],
+  ['model', 'acme/m2', 'working'],
+  ['model', 'acme/m1', 'queued: usage_limit'],
+  ['harness', 'other/m1', 'queued: usage_limit'],
+])('under the limit of a %s, a run on %s is %s', async (scope, model, state) => {
   const { hal, node } = await TestSupervisor.start({}, { projects: PROJECTS });
-  await refuse(node, await hal.startRun(), HOURS, { perModel });
+  await refuse(node, await hal.startRun(), HOURS, { scope });
   expect(await hal.stateOf(await hal.startRun({ project: 'site', model }))).toBe(state);
+});
+
+test.each([HOURS, undefined])(
+  'a run with no model that meets the limit of a named one waits too, with an end in %s ms',
+  async (inMs) => {
+    const { hal, node } = await TestSupervisor.start({}, { projects: PROJECTS });
+    const [named, unnamed] = [
+      await hal.startRun({ model: 'acme/m1' }),
+      await hal.startRun({ project: 'site' }),
+    ];
+    for (const id of [named, unnamed]) await refuse(node, id, inMs);
+    expect([await hal.stateOf(unnamed), node.promptsOf(unnamed).length]).toEqual(['working: usage_limit', 1]);
+  },
+);
+
+test("an account's models share one alert, and one `resume` tries for all", async () => {
+  const { hal, node } = await TestSupervisor.start({}, { projects: PROJECTS });
+  const first = await hal.startRun({ model: 'acme/m1' });
+  const second = await hal.startRun({ project: 'site', model: 'acme/m2' });
+  await refuse(node, first, undefined);
+  await refuse(node, second, undefined, { model: 'acme/m2' });
+  expect([(await hal.alerts()).length, (await hal.run(first)).resumesAt]).toEqual([1, null]);
+
+  await hal.give('resume', { target: second });
+  await hal.pass(MINUTES);
+  expect([node.isBusy(first), node.isBusy(second)]).toEqual([true, true]);
+});
+
+test("a model that is told a week does not keep its account's other models waiting that long", async () => {
+  const { hal, node } = await TestSupervisor.start({
+    projects: { app: { model: 'acme/m1', fallback_model: 'acme/m2' } },
+  });
+  const id = await hal.startRun();
+  await refuse(node, id, HOURS);
+  await refuse(node, id, 7 * 24 * HOURS, { model: 'acme/m2' });
+  await hal.pass(HOURS + MINUTES);
+  expect(modelsOf(node, id)).toEqual([undefined, 'acme/m2', 'acme/m1']);
 });
 
 test('another node has a sign-in of its own: it gets the new runs, and shares the notice if it meets the same limit', async () => {
@@ -123,13 +161,114 @@ test('a run works on fallback_model, and its turn is ended for its own model whe
   expect(modelsOf(node, id)).toEqual([undefined, 'acme/small', 'acme/m1']);
 });
 
+test('going to fallback_model and back uses up no prompts', async () => {
+  const { hal, node } = await TestSupervisor.start({
+    auto_intervention: { max_prompts: 1 },
+    projects: { app: { fallback_model: 'other/m' } },
+  });
+  const id = await hal.startRun();
+  for (let window = 0; window < 3; window++) {
+    await refuse(node, id, 5 * MINUTES);
+    await hal.pass(5 * MINUTES + 3 * SECONDS);
+  }
+  expect(await hal.run(id)).toMatchObject({ state: 'working', reason: null, model: 'acme/m1' });
+});
+
+test("a run with no model learns its own default by one call, and never takes another project's", async () => {
+  const config = { projects: { site: { fallback_model: 'other/m' } } };
+  const { hal, node } = await TestSupervisor.start(config, { projects: PROJECTS });
+  await refuse(node, await hal.startRun(), 5 * MINUTES);
+  const id = await hal.startRun({ project: 'site' });
+  await refuse(node, id, 5 * MINUTES, { model: 'acme/m2' });
+  await hal.pass(6 * MINUTES);
+  expect(modelsOf(node, id)).toEqual([undefined, 'other/m', 'acme/m2']);
+});
+
+test.each(['quota', 'rejected', 'rate_limit'] as const)(
+  'if fallback_model fails with %s, the run waits for its own model, and not for a person',
+  async (cause) => {
+    const { hal, node } = await TestSupervisor.start({
+      auto_intervention: { retry_on_error: { enabled: false } },
+      projects: { app: { fallback_model: 'other/m' } },
+    });
+    const id = await hal.startRun();
+    await refuse(node, id, HOURS);
+    await node.endTurn(id, 'in_progress', { error: { cause, message: 'Its own words.' } });
+    expect(await hal.run(id)).toMatchObject({
+      state: 'working',
+      reason: 'usage_limit',
+      detail: expect.stringContaining('Its own words.'),
+    });
+
+    await hal.pass(HOURS + MINUTES);
+    expect(modelsOf(node, id)).toEqual([undefined, 'other/m', 'acme/m1']);
+    expect(await hal.events('run.waiting')).toEqual([]);
+  },
+);
+
+test('a fallback_model that the harness does not know fails no new run', async () => {
+  const config = { projects: { site: { model: 'acme/m1', fallback_model: 'other/typo' } } };
+  const { hal, node } = await TestSupervisor.start(config, { projects: PROJECTS });
+  await refuse(node, await hal.startRun(), HOURS);
+  node.answers['session.create'] = () => {
+    delete node.answers['session.create'];
+    throw new HalError('unknown_model', 'No such model.');
+  };
+  const id = await hal.startRun({ project: 'site' });
+  expect((await hal.run(id)).reason).toBe('usage_limit');
+  await hal.pass(HOURS + MINUTES);
+  expect([node.isBusy(id), (await hal.run(id)).model]).toEqual([true, 'acme/m1']);
+});
+
+test("a delegate and a plan's task of a run on fallback_model end up on its own model", async () => {
+  const { hal, node } = await TestSupervisor.start({ projects: { app: { fallback_model: 'other/m' } } });
+  const id = await hal.startRun({ role: 'coordinator' });
+  await refuse(node, id, 5 * MINUTES);
+  await node.callTool(id, 'hal_delegate', { role: 'researcher', task: 'Look around' });
+  await node.callTool(id, 'hal_plan', { tasks: [{ id: 'a', prompt: 'Do a', dependencies: [] }] });
+  const models = async () => (await hal.give('runs', {})).items.map(({ model }) => model);
+  expect(await models()).toEqual(Array(3).fill('other/m'));
+
+  await hal.pass(6 * MINUTES);
+  expect(await models()).toEqual(Array(3).fill('acme/m1'));
+});
+
+test('notes that a limit has refused are asked for again', async () => {
+  const { hal, node } = await TestSupervisor.start({
+    auto_intervention: { restart_on_task_complete: { enabled: true } },
+  });
+  const id = await hal.startRun();
+  await node.endTurn(id, 'task_done');
+  await refuse(node, id, HOURS);
+  await hal.pass(HOURS + 3 * SECONDS);
+  const [, asked, askedAgain] = node.promptsOf(id);
+  expect([askedAgain, node.got('session.create').length]).toEqual([asked, 1]);
+
+  await node.endTurn(id, 'in_progress');
+  expect(node.got('session.create')).toHaveLength(2);
+});
+
+test('`restart --model` takes a queued run away, and a paused run stays paused when the window opens', async () => {
+  const { hal, node } = await TestSupervisor.start({}, { projects: PROJECTS });
+  node.answers['harness.providers'] = () => ({ providers: null, missingModels: [] });
+  const paused = await hal.startRun();
+  await refuse(node, paused, HOURS);
+  await hal.give('pause', { target: paused });
+  const queued = await hal.startRun({ project: 'site' });
+  await hal.give('restart', { target: queued, model: 'other/m' });
+  expect(node.isBusy(queued)).toBe(true);
+
+  await hal.pass(HOURS + MINUTES);
+  expect([(await hal.run(paused)).state, node.isBusy(paused)]).toEqual(['paused', false]);
+});
+
 test('with both models limited, a run waits for the first to open', async () => {
   const { hal, node } = await TestSupervisor.start({
     projects: { app: { model: 'acme/m1', fallback_model: 'other/m' } },
   });
   const id = await hal.startRun();
   await refuse(node, id, 5 * HOURS);
-  await refuse(node, id, HOURS);
+  await refuse(node, id, HOURS, { model: 'other/m' });
   expect((await hal.run(id)).detail).toContain('other holds until 13:00');
   await hal.pass(HOURS + MINUTES);
   expect(modelsOf(node, id)).toEqual([undefined, 'other/m', 'other/m']);

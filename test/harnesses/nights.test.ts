@@ -27,7 +27,7 @@ beforeAll(async () => {
       ['a', 'b', 'late'].map((scene) => [`${name}-${scene}`, { harness: name }]),
     ),
     ...METERED.flatMap(({ name }) =>
-      ['storm', 'crash'].map((scene) => [`${name}-${scene}`, { harness: name }]),
+      ['storm', 'crash', 'slow', 'cap'].map((scene) => [`${name}-${scene}`, { harness: name }]),
     ),
     ['fallback', { fallback_model: 'scripted/tiny' }],
   ];
@@ -69,6 +69,50 @@ function usageLimit(opensAt: number): Step {
   return { status: 429, headers, body: { error } };
 }
 
+// It comes first, before any turn has shown the node a model's rate.
+test("a first turn stops within one call of its budget, by the model's own price", async () => {
+  const { machine, api } = stack;
+  await Promise.all(
+    METERED.map(async ({ name, shell, callUsd }) => {
+      const project = `${name}-cap`;
+      machine.teach(project, ({ toolResults }) => ({
+        ...shell(`echo ${toolResults}`),
+        usage: { input: 100_000, output: 10_000 },
+      }));
+      const { id } = await api.start(project, { budgetUsd: 750 * callUsd });
+      await api.reaches(id, 'waiting', 'budget');
+      await api.until('its exact cost', async () => (await api.run(id)).approximateUsd === 0);
+      expect([name, machine.calls(project).length]).toEqual([name, 8]);
+      expect((await api.run(id)).costUsd).toBeCloseTo(800 * callUsd, 4);
+      await api.steer('kill', id);
+    }),
+  );
+});
+
+test.each(['pause', 'kill'])(
+  'a %s in the middle of a long answer leaves that call estimated, and the others exact',
+  async (brake) => {
+    const { machine, api } = stack;
+    await Promise.all(
+      METERED.map(async ({ name, shell, callUsd }) => {
+        const project = `${name}-slow`;
+        const before = machine.calls(project).length;
+        machine.teach(project, byPrompt([shell('true'), { hang: true, text: 'Well' }]));
+        const { id } = await api.start(project);
+        await api.until('the long answer', () => machine.calls(project).length === before + 2);
+        await api.steer(brake, id);
+
+        await api.until('the estimate beside the exact cost', async () => {
+          const { costUsd, approximateUsd } = await api.run(id);
+          return approximateUsd > 0 && Math.abs((costUsd ?? 0) - approximateUsd - callUsd) < 1e-6;
+        });
+        expect(Math.abs((await api.run(id)).approximateUsd / callUsd - 1)).toBeLessThan(0.2);
+        if (brake === 'pause') await api.steer('kill', id);
+      }),
+    );
+  },
+);
+
 test('a storm of brakes, restarts and loop breaks leaves the ledger equal to what the model has served', async () => {
   const { machine, api } = stack;
   const sample = <Value>(arbitrary: fc.Arbitrary<Value>, numRuns: number) =>
@@ -98,12 +142,13 @@ test('a storm of brakes, restarts and loop breaks leaves the ledger equal to wha
     });
 
   const start = async ({ name }: Subject) => (await api.start(`${name}-storm`, { budgetUsd: 1000 })).id;
-  const blows = sample(
+  const allBlows = sample(
     fc.tuple(fc.constantFrom('pause', 'pause', 'restart', 'halt', 'kill'), fc.nat(1200)),
     STORM.blows,
   );
 
-  async function strike(subject: Subject) {
+  async function strike(subject: Subject, index: number) {
+    const blows = allBlows.filter((_blow, position) => position % METERED.length === index);
     let [id, seen] = [await start(subject), 0];
     for (let next = blows.pop(); next; next = blows.pop()) {
       const [blow, afterMs] = next;

@@ -39,7 +39,7 @@ export function viewOf(turn: Turn | null, changes: Partial<RunView> = {}): RunVi
     message: null,
     awaitsJob: false,
     fallbackModel: null,
-    leavesFallback: false,
+    limitFallback: null,
     policy: resolvePolicy({}),
     ...changes,
   };

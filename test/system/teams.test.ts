@@ -331,7 +331,10 @@ test("a team's cost is its own, its budget holds only its runs, and the fleet's 
     rows: [{ key: 'acme/m1', estimatedUsd: 1 }],
     budgets: [{ team: 'red', limitUsd: 5, spentUsd: 1 }],
   });
-  expect((await api.call('GET', '/cost')).body.estimatedUsd).toBe(8);
+  expect((await api.call('GET', '/cost')).body).toMatchObject({
+    estimatedUsd: 8.0042,
+    approximateUsd: 0.0042,
+  });
 
   await nodes.red.use(4);
   const held = await red.reaches(nodes.red.runId, 'waiting', 'budget');
@@ -359,7 +362,7 @@ test("a team's cost is its own, its budget holds only its runs, and the fleet's 
 test('a project that changes its team takes its past cost along, and the token of a team that is gone is refused', async () => {
   stack.supervisorConfig({ config: { ...CONFIG, teams: { red: { projects: ['red-*', 'zebra-app'] } } } });
   await stack.api.call('POST', '/config/reload');
-  expect((await red.call('GET', '/cost')).body.estimatedUsd).toBe(12);
+  expect((await red.call('GET', '/cost')).body.estimatedUsd).toBe(12.0042);
   expect((await zebra.call('GET', '/status')).body.error.message).toContain('the config no longer has');
 });
 

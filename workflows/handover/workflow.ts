@@ -64,7 +64,7 @@ async function letWriteNotes(mailbox: Mailbox, fence: FencingToken): Promise<voi
   const isOver = (now: RunView): boolean =>
     !now.session ||
     now.session.compactions >= compactionLimit ||
-    (now.session.turn?.prompts.includes(promptKey) ?? false);
+    (now.session.turn?.prompts.some((key) => key.startsWith(promptKey)) ?? false);
   const { timeoutMs, longestMs } = policy.handover;
 
   for (let [waitMs, waitedMs] = [timeoutMs, 0]; waitMs > 0;) {
@@ -73,6 +73,8 @@ async function letWriteNotes(mailbox: Mailbox, fence: FencingToken): Promise<voi
       summary: 'Let the session write',
     });
     waitedMs += waitMs;
+    if (!view.over && isOver(view) && view.session?.turn?.error?.cause === 'usage_limit')
+      return letWriteNotes(mailbox, fence);
     const hasTimeLeft = waitedMs < longestMs;
     if (view.over || isOver(view) || !hasTimeLeft) return;
 

@@ -36,7 +36,7 @@ export function causeOf({ error, interruptedBy }: Turn): ResumeCause {
 /** The retry ladder: what to do about a turn that left its run unfinished. */
 export function chooseRung(turn: Turn, counters: Counters, view: RunView): Rung {
   const rung = new Ladder(counters, view).rungFor(turn);
-  const isCounted = rung.response.kind === 'resume' && turn.error?.cause !== 'usage_limit';
+  const isCounted = rung.response.kind === 'resume' && rung.response.counters.prompts > counters.prompts;
   const limit = isCounted ? promptLimit(counters, view) : undefined;
   return limit ? { ...rung, response: { kind: 'person', hold: limit } } : rung;
 }
@@ -48,6 +48,7 @@ class Ladder {
   ) {}
 
   rungFor({ error, interruptedBy }: Turn): Rung {
+    if (this.view.limitFallback === 'leaving' && (error || interruptedBy)) return this.passUsageGate();
     // Hal itself cut the turn short, as for a pause: that is no fault of the session.
     if (!error) return interruptedBy ? atOnce(this.resume({})) : this.idle();
 
@@ -59,8 +60,7 @@ class Ladder {
       case 'bad_history':
         return atOnce(this.handOver(error.cause));
       case 'usage_limit':
-        // The supervisor holds the run until the limit ends, or gives it fallback_model. Neither uses up a retry.
-        return atOnce({ kind: 'resume', counters: this.counters });
+        return this.passUsageGate();
       case 'auth':
       case 'quota':
       case 'model_unavailable':
@@ -72,6 +72,11 @@ class Ladder {
       case 'harness_crash':
         return this.retry(error);
     }
+  }
+
+  /** The supervisor holds the run until its usage limit ends, or changes its model. Neither uses anything up. */
+  private passUsageGate(): Rung {
+    return atOnce({ kind: 'resume', counters: this.counters });
   }
 
   private idle(): Rung {

@@ -1,5 +1,12 @@
 import { workflowInfo } from '@temporalio/workflow';
-import type { FencingToken, Hold, RunView, WorkflowHandle } from '../../protocol/temporal/index.js';
+import {
+  type FencingToken,
+  type Hold,
+  type Reason,
+  type RunView,
+  STEERING_ADVICE,
+  type WorkflowHandle,
+} from '../../protocol/temporal/index.js';
 import { type Counters, FRESH_COUNTERS, observe } from '../counters.js';
 import { fenceOf } from '../fence.js';
 import type { Mailbox } from '../mailbox.js';
@@ -58,6 +65,15 @@ export async function waitFor({ mailbox }: RunContext, why: string): Promise<voi
   await mailbox.wait();
 }
 
-export async function askPerson(fence: FencingToken, hold: Hold): Promise<void> {
+const MODEL_TROUBLE: Reason[] = ['auth', 'quota', 'provider', 'harness'];
+
+/** Nobody is asked about a fallback_model that fails during a usage limit: the run can wait for its own model. */
+export async function askPerson({ view, fence, memory }: RunContext, hold: Hold): Promise<void> {
+  if (view.limitFallback === 'using' && MODEL_TROUBLE.includes(hold.reason)) {
+    const error = hold.detail.replace(STEERING_ADVICE, '').trim();
+    await step(`Give up fallback_model, and wait. ${error}`).giveUpFallback(fence, error);
+    memory.counters = { ...memory.counters, ladder: FRESH_COUNTERS.ladder };
+    return;
+  }
   await step(titleOfAsking(hold)).holdRun(fence, hold);
 }

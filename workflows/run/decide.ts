@@ -27,7 +27,8 @@ const INTERRUPTED: Hold = {
   detail: 'A person stopped the turn in the harness. Let it go on with `resume` or `inject`.',
 };
 
-const PASSING_ERRORS: ErrorCause[] = ['stalled', 'looping', 'rate_limit', 'provider', 'harness_crash'];
+/** After these a session can still write its notes. */
+const HARMLESS_ERRORS: ErrorCause[] = ['stalled', 'looping', 'rate_limit', 'provider', 'harness_crash'];
 
 const AWAIT_JOB: Step = { kind: 'wait', why: 'A job of the session is running.' };
 
@@ -60,16 +61,15 @@ export function isRollingBack({ holds }: RunView): boolean {
   return holds.some(({ reason }) => reason === 'rolling_back');
 }
 
-/** After any other error a session could not write its notes. */
 function needsOwnRung({ error }: Turn): boolean {
-  return error !== null && !PASSING_ERRORS.includes(error.cause);
+  return error !== null && !HARMLESS_ERRORS.includes(error.cause);
 }
 
 function stepInSession(view: RunView, turn: Turn | null, counters: Counters): Step {
   const { message, awaitsJob, policy } = view;
   const limit = message?.by === null ? promptLimit(counters, view) : undefined;
   if (message && !limit) return { kind: 'deliver', message };
-  if (!turn && view.leavesFallback) return { kind: 'leaveFallback' };
+  if (!turn && view.limitFallback === 'leaving') return { kind: 'leaveFallback' };
   if (!turn) return awaitsJob ? AWAIT_JOB : { kind: 'watch' };
   if (limit) return { kind: 'hold', hold: limit };
   if (turn.interruptedBy === 'person') return { kind: 'hold', hold: INTERRUPTED };

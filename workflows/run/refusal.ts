@@ -32,17 +32,17 @@ const ABOUT_HARNESS = [
 ] as const;
 
 /** No step fails in silence: the run ends if it never began, and else waits for a person. */
-export async function onRefusal(
-  { mailbox, view, fence }: RunContext,
-  { is, explanation }: Refusal,
-): Promise<void> {
+export async function onRefusal(context: RunContext, { is, explanation }: Refusal): Promise<void> {
   if (is('superseded')) return;
-  if (!MENDABLE.some(is) && !view.session)
+  const { mailbox, fence } = context;
+  // The step may have ended a turn, or gone to fallback_model, before it failed.
+  const view = await readRun(mailbox, fence);
+  const hasOwnModelLeft = view.limitFallback === 'using' && is('unknown_model');
+  if (!MENDABLE.some(is) && !context.view.session && !hasOwnModelLeft)
     return step(`Fail the run. ${explanation}`).failRun(fence, 'start_failed', explanation);
 
-  // The step may have ended a turn before it failed.
-  const { turnId } = fenceOf(fence, await readRun(mailbox, fence));
-  await askPerson({ ...fence, turnId }, { state: 'waiting', reason: reasonFor(is), detail: explanation });
+  const now = { ...context, view, fence: { ...fence, turnId: fenceOf(fence, view).turnId } };
+  await askPerson(now, { state: 'waiting', reason: reasonFor(is), detail: explanation });
 }
 
 function reasonFor(is: Refusal['is']): Reason {

@@ -7,7 +7,9 @@ import { judgeSilence } from './stall.js';
 const PROMPTING: Memory['lastStep'][] = ['start', 'deliver', 'check', 'recover', 'handover'];
 
 /** Looks once at a busy session, and waits for a signal or for the next look. */
-export async function watchTurn({ mailbox, view: { policy }, fence, memory }: RunContext): Promise<void> {
+export async function watchTurn(context: RunContext): Promise<void> {
+  const { mailbox, view, fence, memory } = context;
+  const { policy } = view;
   showDetails('The session is at work.');
   const { busy } = PROMPTING.includes(memory.lastStep)
     ? { busy: null }
@@ -21,7 +23,7 @@ export async function watchTurn({ mailbox, view: { policy }, fence, memory }: Ru
 
   if (!policy.stall.enabled) {
     const detail = `${watch.stall.message} interrupt_on_stall is off: \`restart\` it, or \`pause\` and \`resume\` it.`;
-    return askPerson(fence, { state: 'waiting', reason: 'no_progress', detail });
+    return askPerson(context, { state: 'waiting', reason: 'no_progress', detail });
   }
   const title = 'Interrupt the stalled turn';
   await mailbox.step(title, (steps) =>

@@ -43,7 +43,7 @@ export async function work(context: RunContext, next: WorkStep): Promise<void> {
       await endTurn(mailbox, fence, view.policy.handover.maxWaitMs);
       return;
     case 'hold':
-      return askPerson(fence, next.hold);
+      return askPerson(context, next.hold);
   }
 }
 
@@ -57,7 +57,8 @@ async function deliver(
   if (by === null) memory.counters = afterWaking(memory.counters, view);
 }
 
-async function recoverFrom({ fence, memory }: RunContext, turn: Turn): Promise<void> {
+async function recoverFrom(context: RunContext, turn: Turn): Promise<void> {
+  const { fence, memory } = context;
   const title = `Recover: ${causeOf(turn)}`;
   showDetails(`The turn ended before the work was done (${causeOf(turn)}).`);
   const recovery = await runChild(
@@ -66,7 +67,7 @@ async function recoverFrom({ fence, memory }: RunContext, turn: Turn): Promise<v
     { fence, counters: memory.counters },
   );
 
-  if (recovery.answer === 'person') return askPerson(fence, recovery.hold);
+  if (recovery.answer === 'person') return askPerson(context, recovery.hold);
   if (recovery.answer === 'handover') return beginHandover(fence, recovery.cause);
   memory.counters = recovery.counters;
 }

@@ -1,6 +1,7 @@
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 import { HalError } from '../../../protocol/errors.js';
 import { didYouMean } from '../../../protocol/text.js';
+import type { ListedRate } from '../model-rates.js';
 import { type BridgeCommand, MCP_SERVER } from './bridge/index.js';
 import { type Dialect, dialectOf } from './dialects.js';
 import { turnErrorOf } from './errors.js';
@@ -52,8 +53,20 @@ export class AcpClient {
   }
 
   get model(): string {
-    const current = selectOptionOf(this.choices, 'model')?.current ?? 'default';
-    return current.includes('/') ? current : `${this.settings.name}/${current}`;
+    return this.hasOneProvider ? `${this.settings.name}/${this.currentModel}` : this.currentModel;
+  }
+
+  get listedRates(): ListedRate[] {
+    const { descriptions = [] } = selectOptionOf(this.choices, 'model') ?? {};
+    return descriptions.flatMap((description) => this.dialect.ratesIn(description));
+  }
+
+  get hasOneProvider(): boolean {
+    return !this.currentModel.includes('/');
+  }
+
+  private get currentModel(): string {
+    return selectOptionOf(this.choices, 'model')?.current ?? 'default';
   }
 
   async chooseModel(model: string | null): Promise<void> {

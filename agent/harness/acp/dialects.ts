@@ -4,6 +4,7 @@ import { shellQuote } from '../../../platform/shell.js';
 import type { Usage } from '../../../protocol/events/index.js';
 import type { HarnessCapabilities } from '../../../protocol/harnesses.js';
 import { jobTool, TOOLS } from '../../../protocol/tools.js';
+import type { ListedRate } from '../model-rates.js';
 import { toMcpName, toolsOfKind } from '../plugin-runtime/tool-use.js';
 import type { SessionSettings } from '../port.js';
 import type { BridgeCommand } from './bridge/index.js';
@@ -27,6 +28,8 @@ export interface Dialect {
   /** As provider/model, from the `_meta` of a usage update. */
   modelIn(meta: unknown): string | undefined;
   callsIn(rawMessage: unknown): CallReport[];
+  /** From the description of a model that a session can choose. */
+  ratesIn(description: string): ListedRate[];
 }
 
 /** Plain ACP cannot intercept every tool call, block a model call, or prompt during a turn. */
@@ -35,6 +38,7 @@ const GENERIC: Dialect = {
   sessionMeta: () => ({}),
   modelIn: () => undefined,
   callsIn: () => [],
+  ratesIn: () => [],
 };
 
 /** Long, as a call may wait days for a person, and a hook that times out lets it through. */
@@ -72,6 +76,9 @@ const ClaudeMessage = z.object({
       .optional(),
   }),
 });
+
+/** As in `Opus 4.5 · Best for complex tasks · $5/$25 per Mtok`. A plan's models have none. */
+const LISTED_PRICE = /^(\w+) ([\d.]+) .*?\$([\d.]+)\/\$[\d.]+ per Mtok/;
 
 const CLAUDE: Dialect = {
   capabilities: { ...GENERIC.capabilities, guardsTools: true, budgetWithinTurn: true, keepsAnchors: true },
@@ -116,6 +123,13 @@ const CLAUDE: Dialect = {
       ];
     }
     return event?.usage && !isSubagent ? [{ isSubagent, isAnswering: false, tokens: event.usage }] : [];
+  },
+
+  ratesIn(description) {
+    const [, family, version, rate] = LISTED_PRICE.exec(description) ?? [];
+    return rate
+      ? [{ inName: `${family}-${version}`.toLowerCase().replace('.', '-'), rate: Number(rate) }]
+      : [];
   },
 };
 

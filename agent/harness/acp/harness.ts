@@ -175,14 +175,14 @@ export class AcpHarness implements Harness {
     const lost = !isBusy && record?.answer?.end === 'partial' ? record.answer : undefined;
     const events = this.deps.store.events(id);
     const lastUsage = events.findLast((event) => event.kind === 'usage');
-    if (!lost || lastUsage?.usage.provisional) return events;
+    if (!lost || lastUsage?.usage.provisional || lastUsage?.usage.messageId === lost.id) return events;
 
     const model = lastUsage?.usage.model ?? record?.model ?? `${this.settings.name}/default`;
     const tools = events
       .slice(lastUsage ? events.indexOf(lastUsage) : 0)
       .filter(({ kind }) => kind === 'tool');
-    const cutOff = { ...cutOffEvent(id, lost.id, model, Date.now()), calls: tools.length + 1 };
-    if (lastUsage?.key !== cutOff.key) this.deps.store.append(id, cutOff);
+    const cutOff = cutOffEvent(id, lost.id, model, Date.now(), { calls: tools.length + 1 });
+    this.deps.store.append(id, cutOff);
     return [...events, cutOff];
   }
 

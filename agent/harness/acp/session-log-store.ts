@@ -46,9 +46,14 @@ const LogEntry = z.discriminatedUnion('kind', [
     kind: z.literal('usage'),
     usage: Usage,
     calledAt: z.number(),
-    calls: z.number().optional(),
+    hasOtherModels: z.boolean().optional(),
   }),
-  keyed.extend({ kind: z.literal('tool'), call: ToolCall, signature: z.string() }),
+  keyed.extend({
+    kind: z.literal('tool'),
+    call: ToolCall,
+    signature: z.string(),
+    outputLength: z.number().optional(),
+  }),
   keyed.extend({ kind: z.literal('compacted') }),
   TranscriptEntry.extend({ kind: z.literal('said') }),
 ]);

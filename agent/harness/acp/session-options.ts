@@ -8,6 +8,7 @@ export interface SelectOption {
   id: string;
   current: string;
   values: string[];
+  descriptions: string[];
 }
 
 export function selectOptionOf(
@@ -16,10 +17,13 @@ export function selectOptionOf(
 ): SelectOption | undefined {
   const option = configOptions?.find((candidate) => candidate.category === category);
   if (option?.type !== 'select') return undefined;
-  const values = option.options
-    .flatMap((entry) => ('options' in entry ? entry.options : entry))
-    .map(({ value }) => value);
-  return { id: option.id, current: option.currentValue, values };
+  const entries = option.options.flatMap((entry) => ('options' in entry ? entry.options : entry));
+  return {
+    id: option.id,
+    current: option.currentValue,
+    values: entries.map(({ value }) => value),
+    descriptions: entries.flatMap(({ description }) => description ?? []),
+  };
 }
 
 /** Hal names a model provider/model. An ACP agent with one provider omits the provider. */

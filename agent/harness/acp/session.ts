@@ -23,8 +23,8 @@ import { superviseUnprompted } from './unprompted.js';
 import { UpdateTranslator } from './update-translator.js';
 
 const CANCEL_TIMEOUT_MS = 15_000;
-/** How long an interrupt waits for the model's answer, so that its tokens are known. */
-const ANSWER_MS = 2000;
+/** How long an interrupt waits for the model's answer. The cancel has to be through before a stop ends the process. */
+const AWAIT_ANSWER_MS = 1500;
 /** An update this soon after a turn's end still belongs to that turn. */
 const LATE_UPDATE_MS = 1000;
 
@@ -110,6 +110,7 @@ export class AcpSession {
       record.owes.push('instructions');
     }
     this.client = client;
+    deps.rates.setListed(client.listedRates);
     this.usage.onProcessStarted();
     this.save();
     return client;
@@ -132,7 +133,7 @@ export class AcpSession {
     // Where Hal can refuse the next model call, the one under way may end first.
     const isInTool = (): boolean => this.translator.runningTools.length > 0 && !this.usage.isAnswering;
     if (this.client?.dialect.capabilities.budgetWithinTurn)
-      await pollFor(() => isInTool() || this.activeTurn !== activeTurn, { timeoutMs: ANSWER_MS });
+      await pollFor(() => isInTool() || this.activeTurn !== activeTurn, { timeoutMs: AWAIT_ANSWER_MS });
     await this.client?.cancel();
     this.asks.withdrawAll();
     if (!(await pollFor(() => this.activeTurn !== activeTurn, { timeoutMs: CANCEL_TIMEOUT_MS })))
@@ -171,7 +172,7 @@ export class AcpSession {
     }
   }
 
-  /** The only point at which a budget can hold an ACP session. */
+  /** Before a turn's first call. Only a dialect's hooks can hold the later ones. */
   private async awaitAllowance(stopped: AbortSignal): Promise<boolean> {
     if (stopped.aborted) return false;
     const { name, endpointFile } = this.deps.settings;
@@ -234,6 +235,7 @@ export class AcpSession {
     const { record } = this;
     const end = turnErrorOf(error);
     if (codeOf(error) === 'unknown_model') end.cause = 'model_unavailable';
+    if (end.scope === 'provider' && this.client?.hasOneProvider) end.scope = 'harness';
     const cutShort = record.answer?.end === 'partial' ? record.answer : { id: randomUUID(), text: '' };
     record.answer = { ...cutShort, end };
     this.tryWrite(() => this.save());

@@ -10,9 +10,9 @@ function session() {
   const [ledger, rates] = [new Map<string, UsageEvent>(), new ModelRates()];
   const publish = (event: UsageEvent) => {
     ledger.set(event.usage.messageId, event);
-    rates.learn(event.usage);
+    if (!event.usage.provisional) rates.learn(event.usage);
   };
-  const usage = new TurnUsage(Object({ id: 's', toldUsd: 0, earlierTotalsUsd: [] }), { rates, publish });
+  const usage = new TurnUsage({ id: 's', toldUsd: 0, earlierTotalsUsd: [] }, { rates, publish });
   usage.onProcessStarted();
 
   function turn(
@@ -28,10 +28,10 @@ function session() {
     usage.finish({ model: 'a/b', how, calls });
   }
   const entries = () =>
-    [...ledger.values()].map(({ usage: { costUsd, tokens, cutOff, provisional }, calls = 1 }) =>
+    [...ledger.values()].map(({ usage: { costUsd, tokens, cutOff, provisional, calls = 1 } }) =>
       cutOff ? `${calls} cut off` : provisional ? `${tokens.input} so far` : costUsd,
     );
-  return { usage, turn, entries };
+  return { usage, turn, entries, ledger, rates };
 }
 
 test('the exact cost replaces the running figure, which stands if the process is lost', () => {
@@ -68,4 +68,52 @@ test('the call in which an unmetered turn was cancelled is estimated beside its 
   const { turn, entries } = session();
   turn(3, 2, { stopReason: 'cancelled' }, false);
   expect(entries()).toEqual([2, '1 cut off']);
+});
+
+test.each([
+  ['kept', 5, [1, null, 4]],
+  ['lost', 2, [1, '3000 so far', 1]],
+])('a turn whose process was killed is charged once, if its cost was %s', (_name, totalUsd, expected) => {
+  const { usage, turn, entries } = session();
+  turn(1, 1);
+  turn(3, undefined, 'failed');
+  usage.onProcessStarted();
+  turn(1, totalUsd);
+  expect(entries()).toEqual(expected);
+});
+
+test.each([
+  [3, [1, 2, '1 cut off']],
+  [undefined, [1, '2000 so far', '1 cut off']],
+])(
+  'with a total of %s, a call that is cancelled in its answer has a row of its own',
+  (totalUsd, expected) => {
+    const { usage, turn, entries, ledger } = session();
+    turn(1, 1);
+    for (const id of ['a', 'b', 'open'])
+      usage.onCall({ id, model: 'a/b', isSubagent: false, isAnswering: true, tokens: CALL });
+    turn(0, totalUsd, { stopReason: 'cancelled' });
+    expect(entries()).toEqual(expected);
+    expect([...ledger.values()].at(-1)?.usage.tokens).toMatchObject(CALL);
+  },
+);
+
+test("a running turn is priced by each call's own model, at the rates that the agent lists", () => {
+  const { usage, ledger, rates } = session();
+  rates.setListed([
+    { inName: 'opus', rate: 4 },
+    { inName: 'haiku', rate: 1 },
+  ]);
+  usage.onCall({ id: 'a', model: 'anthropic/claude-opus', isSubagent: false, tokens: CALL });
+  usage.onCall({ id: 'b', model: 'anthropic/claude-haiku', isSubagent: true, tokens: CALL });
+  expect([...ledger.values()]).toMatchObject([{ usage: { costUsd: 0.0075 }, hasOtherModels: true }]);
+});
+
+test('an agent that tells only its context has that on its estimate', () => {
+  const { usage, turn, ledger } = session();
+  usage.onUpdate({ used: 180_000, size: 200_000 });
+  turn(4, undefined, ENDED, false);
+  expect([...ledger.values()]).toMatchObject([
+    { usage: { calls: 4, contextTokens: 180_000, contextLimit: 200_000 } },
+  ]);
 });

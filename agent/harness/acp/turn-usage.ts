@@ -32,13 +32,15 @@ export class TurnUsage {
   /** A process may go on from an earlier one's total, or not. Its first total shows which. */
   private isFirstTotal = true;
   private entry: { id: string; calledAt: number } | undefined;
-  private readonly calls = new Map<string, Tokens>();
+  private readonly calls = new Map<string, { model: string; tokens: Tokens }>();
   private latestCall = { id: '', model: '' };
   /** The turns that were reported with no cost. A running total covers them, should one come. */
   private uncosted: UsageEvent[] = [];
+  /** Those of an earlier process. It may have kept their cost for this one's total, or have lost it. */
+  private inherited: UsageEvent[] = [];
 
   constructor(
-    private readonly record: AcpSessionRecord,
+    private readonly record: Pick<AcpSessionRecord, 'id' | 'toldUsd' | 'earlierTotalsUsd'>,
     private readonly deps: { rates: ModelRates; publish(event: UsageEvent): void },
   ) {}
 
@@ -49,7 +51,9 @@ export class TurnUsage {
   onProcessStarted(): void {
     const { record } = this;
     record.earlierTotalsUsd = [...new Set([...record.earlierTotalsUsd, record.toldUsd])];
-    [this.isFirstTotal, this.uncosted, this.totalUsd] = [true, [], undefined];
+    this.inherited = this.uncosted.splice(0);
+    this.isFirstTotal = true;
+    this.totalUsd = undefined;
   }
 
   onUpdate(update: acp.UsageUpdate): void {
@@ -61,46 +65,68 @@ export class TurnUsage {
   onCall({ id = this.latestCall.id, model, isSubagent, isAnswering, tokens }: CallReport): void {
     this.isAnswering = isAnswering ?? this.isAnswering;
     if (!isSubagent) this.latestCall = { id, model: model ?? this.latestCall.model };
-    const before = this.calls.get(id) ?? NO_TOKENS;
-    const after = combine(before, tokens, Math.max);
-    if (countTokens(after) === countTokens(before)) return;
+    const before = this.calls.get(id) ?? { model: model ?? this.latestCall.model, tokens: NO_TOKENS };
+    const after = combine(before.tokens, tokens, Math.max);
+    if (countTokens(after) === countTokens(before.tokens)) return;
 
-    this.calls.set(id, after);
-    const event = this.eventOf(this.latestCall.model, this.meteredTokens(), null);
-    const key = `${event.key}/${countTokens(event.usage.tokens)}`;
-    this.deps.publish({ ...event, key, usage: { ...event.usage, provisional: true } });
+    this.calls.set(id, { ...before, tokens: after });
+    const event = this.eventOf(this.latestCall.model, this.meteredTokens(), this.meteredUsd());
+    this.publishProvisional(event, String(countTokens(event.usage.tokens)));
   }
 
   finish({ model, how, calls }: TurnEnding): void {
+    const isMetered = this.calls.size > 0;
+    const cutOff = this.takeCallLeftOut({ model, how, calls });
     const [told, metered] = [tokensOf(typeof how === 'object' ? how.usage : undefined), this.meteredTokens()];
     const tokens = countTokens(metered) > countTokens(told) ? metered : told;
-    const costUsd = this.takeCost(this.deps.rates.costUsdOf(model, tokens) ?? 0);
+    const expectedUsd = isMetered ? this.meteredUsd() : this.deps.rates.costUsdOf(model, tokens);
+    const costUsd = this.takeCost(expectedUsd ?? 0);
     const event = this.eventOf(model, tokens, costUsd);
-    const cutOff = (id: string): UsageEvent => cutOffEvent(this.record.id, id, model, event.calledAt);
-    const isMetered = this.calls.size > 0;
     this.calls.clear();
-    [this.entry, this.isAnswering] = [undefined, false];
+    this.entry = undefined;
+    this.isAnswering = false;
 
     if (costUsd) {
       this.publishWithEarlierTurns(event);
-      // Such an agent's total leaves out the call that it was cancelled in.
-      const isCancelled = typeof how === 'object' && how.stopReason === 'cancelled';
-      if (isCancelled && !isMetered && calls > 0) this.deps.publish(cutOff(randomUUID()));
     } else if (isMetered && costUsd === null) {
-      // Its provisional figure stands.
       this.uncosted.push(event);
-    } else if (countTokens(tokens) > 0 || calls > 0) {
-      const estimate = countTokens(tokens) > 0 ? event : { ...cutOff(event.usage.messageId), calls };
+      this.publishProvisional({ ...event, usage: { ...event.usage, costUsd: expectedUsd } }, 'ended');
+    } else if (isMetered || countTokens(tokens) > 0 || calls > 0) {
+      const { messageId, contextTokens, contextLimit } = event.usage;
+      const known = { calls, contextTokens, contextLimit };
+      const hasTokens = isMetered || countTokens(tokens) > 0;
+      const estimate = hasTokens
+        ? event
+        : cutOffEvent(this.record.id, messageId, model, event.calledAt, known);
       this.uncosted.push(estimate);
       this.deps.publish(estimate);
     }
+    if (cutOff && (costUsd || isMetered)) this.deps.publish(cutOff);
+  }
+
+  /** An agent's total leaves out the call in whose answer its turn has ended. */
+  private takeCallLeftOut({ model, how, calls }: TurnEnding): UsageEvent | undefined {
+    const open = this.isAnswering ? this.calls.get(this.latestCall.id) : undefined;
+    const isCancelled = typeof how === 'object' && how.stopReason === 'cancelled';
+    if (!open && !(isCancelled && this.calls.size === 0 && calls > 0)) return undefined;
+
+    this.calls.delete(this.latestCall.id);
+    return cutOffEvent(this.record.id, randomUUID(), model, Date.now(), open && { tokens: open.tokens });
+  }
+
+  private publishProvisional(event: UsageEvent, version: string): void {
+    this.deps.publish({
+      ...event,
+      key: `${event.key}/${version}`,
+      usage: { ...event.usage, provisional: true },
+    });
   }
 
   private publishWithEarlierTurns(event: UsageEvent): void {
     let { tokens } = event.usage;
     for (const { usage, ...earlier } of this.uncosted.splice(0)) {
       tokens = combine(tokens, usage.tokens, (a, b) => a + b);
-      const emptied = { ...usage, tokens: NO_TOKENS, costUsd: null, cutOff: false };
+      const emptied = { ...usage, tokens: NO_TOKENS, costUsd: null, cutOff: false, calls: undefined };
       this.deps.publish({ ...earlier, key: `covered/${usage.messageId}`, usage: emptied });
     }
     this.deps.publish({ ...event, usage: { ...event.usage, tokens } });
@@ -110,24 +136,51 @@ export class TurnUsage {
     const { id: messageId, calledAt } = (this.entry ??= { id: randomUUID(), calledAt: Date.now() });
     const context = { contextTokens: this.context?.used ?? 0, contextLimit: this.context?.size };
     const usage = { messageId, model, tokens, costUsd, ...context };
-    return { kind: 'usage', sessionId: this.record.id, key: `usage/${messageId}`, usage, calledAt };
+    const hasOtherModels = [...this.calls.values()].some((call) => call.model !== this.latestCall.model);
+    return {
+      kind: 'usage',
+      sessionId: this.record.id,
+      key: `usage/${messageId}`,
+      usage,
+      calledAt,
+      hasOtherModels,
+    };
   }
 
   private meteredTokens(): Tokens {
-    return [...this.calls.values()].reduce((sum, call) => combine(sum, call, (a, b) => a + b), NO_TOKENS);
+    return [...this.calls.values()].reduce(
+      (sum, call) => combine(sum, call.tokens, (a, b) => a + b),
+      NO_TOKENS,
+    );
+  }
+
+  private meteredUsd(): number | null {
+    return this.priceOf([...this.calls.values()]);
+  }
+
+  /** Null if the rate of one of the models is not known. */
+  private priceOf(uses: { model: string; tokens: Tokens }[]): number | null {
+    const costs = uses.map(({ model, tokens }) => this.deps.rates.costUsdOf(model, tokens));
+    return costs.reduce((sum, cost) => (sum === null || cost === null ? null : sum + cost), 0);
   }
 
   /** What the running total has grown by, from the start that fits `expectedUsd` best. A lower total was reset. */
   private takeCost(expectedUsd: number): number | null {
     const { totalUsd, record } = this;
     if (totalUsd === undefined) return null;
+    const inherited = this.inherited.splice(0);
+    const inheritedUsd = this.priceOf(inherited.map(({ usage }) => usage)) ?? 0;
     const starts = this.isFirstTotal ? record.earlierTotalsUsd : [record.toldUsd];
-    const [cost = totalUsd] = starts
-      .map((start) => totalUsd - start)
-      .filter((growth) => growth >= 0)
-      .toSorted((a, b) => Math.abs(a - expectedUsd) - Math.abs(b - expectedUsd));
+    const [best] = [
+      ...starts.map((start) => ({ growth: totalUsd - start, fitUsd: expectedUsd, covered: [] })),
+      { growth: totalUsd - record.toldUsd, fitUsd: expectedUsd + inheritedUsd, covered: inherited },
+    ]
+      .filter(({ growth }) => growth >= 0)
+      .toSorted((a, b) => Math.abs(a.growth - a.fitUsd) - Math.abs(b.growth - b.fitUsd));
+
+    this.uncosted.push(...(best?.covered ?? []));
     [record.toldUsd, this.totalUsd, this.isFirstTotal] = [totalUsd, undefined, false];
-    return cost;
+    return best?.growth ?? totalUsd;
   }
 }
 

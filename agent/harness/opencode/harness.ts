@@ -94,7 +94,10 @@ export class OpencodeHarness implements Harness {
 
   async interrupt(session: SessionAddress, descendants: string[]): Promise<void> {
     const { connection, process } = await this.server.attached();
-    await letCallsSettle(() => connection.windDown(session, descendants));
+    await letCallsSettle(
+      () => connection.windDown(session, descendants),
+      async () => connection.endCommands?.([session.id, ...descendants]),
+    );
     try {
       await connection.interrupt(session);
     } catch (error) {

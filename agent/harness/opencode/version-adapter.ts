@@ -36,6 +36,8 @@ export interface OpencodeConnection extends Pick<
   follow(listener: (event: HarnessEvent) => void): Promise<void>;
   /** Helps the turn's open model calls to their end, and says how far they are. It is called until they have settled. */
   windDown(session: SessionAddress, descendants: string[]): Promise<CallProgress>;
+  /** For a version that tells a call's tokens only when its tools have ended. */
+  endCommands?(sessionIds: string[]): Promise<void>;
   /** Throws `harness_restarting` if it gets no answer. */
   interrupt(session: SessionAddress): Promise<void>;
   /** As provider/model. */

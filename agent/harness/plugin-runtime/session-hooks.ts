@@ -7,6 +7,8 @@ import { AnchorFiles } from './anchors.js';
 import { projectInstructions } from './instructions.js';
 import { kindOf, toolUseOf } from './tool-use.js';
 
+const MAX_SESSIONS_WITH_SPARES = 1000;
+
 /** Never blocked, as a session needs these to end its run. */
 const ALWAYS_ALLOWED = ['hal_report', 'hal_decide', 'hal_verdict'];
 
@@ -72,7 +74,7 @@ export class SessionHooks {
   /** Called before every model call, even a subagent's or a compaction's, so that budgets hold within a turn. */
   async admitModelCall(
     sessionId: string,
-    details: Pick<ModelCallRequest, 'model' | 'budgetOnly'>,
+    details: Pick<ModelCallRequest, 'model' | 'mayBeSubagent'>,
   ): Promise<void> {
     const { endpointFile, harness } = this.options;
     const call = { kind: 'spend', harness, sessionId, callId: '', ...details } as const;
@@ -84,7 +86,11 @@ export class SessionHooks {
 
     const spare = this.spareCalls.get(sessionId) ?? 0;
     const reply = await (spare > 0 ? tryAgent : callAgent)(endpointFile, call);
+    // Set anew, so that the oldest entry is that of the session which has been quiet the longest.
+    this.spareCalls.delete(sessionId);
     this.spareCalls.set(sessionId, reply === undefined ? spare - 1 : Number(reply));
+    const [quietest = ''] = this.spareCalls.keys();
+    if (this.spareCalls.size > MAX_SESSIONS_WITH_SPARES) this.spareCalls.delete(quietest);
   }
 
   /** For the system prompt, which survives a compaction. opencode reads AGENTS.md by itself, but not AGENT.md. */

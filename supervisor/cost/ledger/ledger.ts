@@ -89,7 +89,7 @@ export class Ledger implements Capability {
     // An estimate may lack a price that the harness knows.
     const isUnpriced = cost.isUnpriced && tokens > 0 && !isEstimate;
     const [cutOff, unpriced, approximate] = [
-      Number(usage.cutOff ?? false),
+      usage.cutOff ? (usage.calls ?? 1) : 0,
       Number(isUnpriced),
       Number(isUnpriced || isEstimate),
     ];

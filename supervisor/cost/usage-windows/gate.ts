@@ -1,20 +1,17 @@
 import { HalError } from '../../../protocol/errors.js';
-import { runModelChanged, usageLimited } from '../../../protocol/events/index.js';
+import { usageLimited } from '../../../protocol/events/index.js';
 import { formatClock } from '../../../protocol/format.js';
 import { USAGE_LIMIT } from '../../../protocol/temporal/index.js';
 import { modelsOn, type RunServices, type StoredRun } from '../../runs/index.js';
-import { providerOfModel, type UsageTables, type UsageWait, type UsageWindow } from './tables.js';
+import { covers, type UsageTables, type UsageWait, type UsageWindow } from './tables.js';
 
-function isAbout(window: UsageWindow, model: string | null): boolean {
-  return window.model === model || window.modelName === model;
-}
+const ALERT_HINT =
+  'Hal tries again every 30 minutes. `resume` tries now, and `restart --model` takes a run to another model.';
 
-function covers(window: UsageWindow, model: string | null): boolean {
-  return (
-    isAbout(window, model) ||
-    (!window.perModel && model !== null && providerOfModel(model) === window.provider)
-  );
-}
+type Way =
+  | 'own_model'
+  | { waitsFor: UsageWindow }
+  | { windowKey: string; ownModel: string; fallback: string };
 
 /** Stands before each prompt: it gives a run the model that it can use now, or holds it. */
 export class UsageGate {
@@ -39,38 +36,38 @@ export class UsageGate {
     return model === null ? undefined : this.deps.waits.find({ runId: id, fallback: model });
   }
 
+  ownModelOf(run: StoredRun): string | null {
+    return this.fallbackOf(run)?.ownModel ?? run.model;
+  }
+
   /** Gives why the run is held, if it is. Call it inside a transaction. */
   route(run: StoredRun): string | undefined {
     const { runs, waits } = this.deps;
-    const [closed, detour] = [this.closedOn(run), this.fallbackOf(run)];
-    const ownModel = detour ? detour.ownModel : run.model;
-    const window = closed.find((candidate) => covers(candidate, ownModel));
-    if (!window) {
+    const ownModel = this.ownModelOf(run);
+    const window = this.closedOn(run).find((candidate) => covers(candidate, ownModel));
+    if (window) this.announce(window, run);
+
+    const way = window ? this.wayAround(window, run) : 'own_model';
+    if (way === 'own_model') {
       waits.delete({ runId: run.id });
-      // A harness keeps a session's last model, so its default has to be named.
-      if (detour) this.switchModel(run, ownModel ?? detour.ownModelName, 'Its usage limit has ended.');
-      runs.lifecycle.keepHold(run.id, USAGE_LIMIT, null);
-      return undefined;
+      if (ownModel !== null) runs.lifecycle.switchModel(run, ownModel, 'Its usage limit has ended.');
+    } else if ('fallback' in way) {
+      waits.insert({ ...way, runId: run.id, fallbackError: null }, 'update');
+      runs.lifecycle.switchModel(run, way.fallback, describe(this.deps.windows.get({ key: way.windowKey })));
+    } else {
+      return this.hold(run, way.waitsFor);
     }
+    runs.lifecycle.keepHold(run.id, USAGE_LIMIT, null);
+    return undefined;
+  }
 
-    this.announce(window, run);
-    const { fallback_model: fallback = null } = modelsOn(run.harness, runs.configOf(run.project));
-    // Another model of the same provider may have a limit of its own, so it gets a try.
-    const fallbackWindow = closed.find((other) => (other === window ? isAbout : covers)(other, fallback));
-    const wait = { runId: run.id, ownModel, ownModelName: detour?.ownModelName ?? window.modelName };
-    if (fallback !== null && !fallbackWindow) {
-      waits.insert({ ...wait, windowKey: window.key, fallback }, 'update');
-      this.switchModel(run, fallback, describe(window));
-      runs.lifecycle.keepHold(run.id, USAGE_LIMIT, null);
-      return undefined;
-    }
-
-    const first =
-      fallback !== null && fallbackWindow && fallbackWindow.opensAt < window.opensAt
-        ? fallbackWindow
-        : window;
-    waits.insert({ ...wait, windowKey: first.key, fallback: detour?.fallback ?? null }, 'update');
-    const detail = `${describe(first)} The run goes on by itself, and \`resume\` tries now.`;
+  /** Gives the hold's detail. */
+  hold(run: StoredRun, window: UsageWindow): string {
+    const { runs, waits } = this.deps;
+    const { ownModel = null, fallback = null, fallbackError = null } = this.fallbackOf(run) ?? {};
+    waits.insert({ runId: run.id, windowKey: window.key, ownModel, fallback, fallbackError }, 'update');
+    const failure = fallbackError === null ? '' : ` Its fallback_model has failed. ${fallbackError}`;
+    const detail = `${describe(window)} The run goes on by itself, and \`resume\` tries now.${failure}`;
     runs.lifecycle.keepHold(run.id, USAGE_LIMIT, { state: null, reason: USAGE_LIMIT, detail });
     return detail;
   }
@@ -82,18 +79,44 @@ export class UsageGate {
       runs.lifecycle.change(runId, { holds: { [USAGE_LIMIT]: null }, signal: 'released' });
   }
 
-  private switchModel(run: StoredRun, model: string | null, why: string): void {
-    if (run.model === model) return;
-    const { lifecycle } = this.deps.runs;
-    lifecycle.change(run.id, { set: { model } });
-    lifecycle.record(run, runModelChanged, { model, why });
+  clearAlerts(windowKey: string): void {
+    this.deps.alerts.clearOthers(alertPrefix(windowKey));
   }
 
-  /** Each team hears of a limit once, however many of its runs and nodes meet it. */
-  private announce({ provider, isKnown, announcedFor }: UsageWindow, run: StoredRun): void {
-    if (!isKnown) return;
-    const { events, teams, runs } = this.deps;
-    const key = ['usage-limit', provider, announcedFor, ...teams.namesOf([run.project])].join('/');
+  private wayAround(window: UsageWindow, run: StoredRun): Way {
+    const { runs, sessions } = this.deps;
+    const ownModel = this.ownModelOf(run);
+    const { fallback_model: fallback } = modelsOn(run.harness, runs.configOf(run.project));
+    const hasFailed = fallback === run.model && Boolean(this.fallbackOf(run)?.fallbackError);
+    if (fallback === undefined || hasFailed) return { waitsFor: window };
+
+    // Another model of the same account may have a limit of its own, so it gets a try.
+    const ofFallback = this.closedOn(run).find(
+      (other) =>
+        other.refusedModels.includes(fallback) || (covers(other, fallback) && !covers(other, ownModel)),
+    );
+    if (ofFallback) return { waitsFor: ofFallback.opensAt < window.opensAt ? ofFallback : window };
+
+    // A harness keeps a session's last model, so the return has to name its default. Only a refused call tells that name.
+    const error = run.sessionId === null ? null : sessions.viewOf(run.sessionId).turn?.error;
+    const returnsTo = ownModel ?? error?.model;
+    if (returnsTo !== undefined) return { windowKey: window.key, ownModel: returnsTo, fallback };
+    return error?.cause === 'usage_limit' ? { waitsFor: window } : 'own_model';
+  }
+
+  /** Each team hears of a limit once, however many of its runs meet it. */
+  private announce(window: UsageWindow, run: StoredRun): void {
+    const { events, alerts, runs } = this.deps;
+    const { provider, announcedFor } = window;
+    const teams = this.deps.teams.namesOf([run.project]);
+    if (!window.isKnown)
+      return alerts.raise(
+        alertPrefix(window.key) + teams.join('/'),
+        { message: window.alert, hint: ALERT_HINT },
+        { teams },
+      );
+
+    const key = ['usage-limit', provider, announcedFor, ...teams].join('/');
     const data = { provider, until: new Date(announcedFor).toISOString() };
     events.record(
       usageLimited,
@@ -101,6 +124,10 @@ export class UsageGate {
       data,
     );
   }
+}
+
+function alertPrefix(windowKey: string): string {
+  return `usage_limit/${windowKey}/`;
 }
 
 function describe({ provider, opensAt, isKnown }: UsageWindow): string {

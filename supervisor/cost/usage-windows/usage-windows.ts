@@ -1,10 +1,9 @@
 import type { UsageWindowActivities } from '../../../activities/index.js';
 import { sessionIdle } from '../../../protocol/events/index.js';
-import { formatClock, formatTime } from '../../../protocol/format.js';
+import { formatClock } from '../../../protocol/format.js';
 import { USAGE_LIMIT, type WorkflowHandle } from '../../../protocol/temporal/index.js';
-import { sentence } from '../../../protocol/text.js';
 import type { TurnError } from '../../../protocol/turns.js';
-import { type Capability, newId, on, onEvent, settingsReloaded } from '../../core/index.js';
+import { type Capability, on, onEvent, settingsReloaded } from '../../core/index.js';
 import {
   avoidNode,
   extendRunRecord,
@@ -18,71 +17,47 @@ import {
   type StoredRun,
 } from '../../runs/index.js';
 import { UsageGate } from './gate.js';
-import { openingAfter } from './opening.js';
-import { openUsageTables, providerOfModel, type UsageWindow } from './tables.js';
+import { recordRefusal } from './refusals.js';
+import { covers, openUsageTables, type UsageWindow } from './tables.js';
 
 const WORKFLOW = 'usageWindow';
-const ALERT = 'usage_limit/';
-/** Limits of one provider that end this close together are taken for one, as on two nodes with one sign-in. */
-const SAME_LIMIT_MS = 2 * 60_000;
 
 /** Keeps the usage limits that runs have met. Each has a workflow that waits it out. */
 export function createUsageWindows(deps: RunServices): Capability & { gate: UsageGate } {
-  const { store, registry, runs, nodes, alerts, teams } = deps;
+  const { store, registry, runs, nodes } = deps;
   const { windows, waits } = openUsageTables(store);
   const gate = new UsageGate({ ...deps, windows, waits });
-  const nameOf = (nodeId: string): string => nodes.get(nodeId)?.name ?? nodeId;
 
   registry.declare({
     type: WORKFLOW,
     isTransient: true,
     describe({ key }) {
-      const { nodeId, provider, modelName } = windows.get({ key });
-      const node = nameOf(nodeId);
+      const { nodeId, provider, refusedModels } = windows.get({ key });
+      const node = nodes.get(nodeId)?.name ?? nodeId;
       const summary = `Wait out the usage limit of ${provider} on ${node}`;
-      return { input: { node, provider, model: modelName }, summary, attributes: { node } };
+      return {
+        input: { node, provider, model: refusedModels.at(-1) ?? null },
+        summary,
+        attributes: { node },
+      };
     },
   });
 
   function close(run: StoredRun, error: TurnError): void {
-    const { nodeId, harness } = run;
-    const [now, modelName] = [Date.now(), run.model ?? error.model ?? null];
-    const earlier =
-      windows.find({ nodeId, harness, model: run.model }) ?? windows.find({ nodeId, harness, modelName });
-    const isStillClosed = earlier !== undefined && earlier.opensAt > now;
-    const failedOpenings = earlier ? earlier.failedOpenings + Number(!isStillClosed) : 0;
-    const opening = openingAfter(error.resetsAt, failedOpenings, now);
-    // A call that was under way says nothing new, unless it names a time where there was none, or a later one.
-    const isNews = opening.isKnown && (!earlier?.isKnown || opening.opensAt > earlier.opensAt);
-    if (isStillClosed && !isNews) return;
-
-    const model = earlier?.model === null ? null : run.model;
-    const provider = providerOfModel(modelName ?? harness);
-    const twin = windows
-      .all({ provider })
-      .find(({ announcedFor }) => Math.abs(announcedFor - opening.opensAt) < SAME_LIMIT_MS);
-    const key = earlier?.key ?? newId('w', (taken) => registry.has(taken));
-    const window = { key, nodeId, harness, model, modelName, provider, failedOpenings, ...opening };
-    const announcedFor = opening.isKnown ? (twin?.announcedFor ?? opening.opensAt) : 0;
-    windows.insert({ ...window, announcedFor, perModel: error.perModel ?? false }, 'update');
-
-    if (earlier) registry.signal(key, 'limitChanged');
-    else registry.launch(WORKFLOW, { key, label: provider });
-    if (opening.isKnown) alerts.clear(ALERT + key);
-    else alerts.raise(ALERT + key, alertOf(window, error), { teams: teams.namesOf([run.project]) });
+    const { window, isNew } = recordRefusal({ ...deps, windows, waits }, run, error);
+    if (isNew) registry.launch(WORKFLOW, { key: window.key, label: window.provider });
+    else registry.signal(window.key, 'limitChanged');
+    if (window.isKnown) gate.clearAlerts(window.key);
     rerouteHeld();
   }
 
-  function alertOf(
-    { provider, nodeId }: Pick<UsageWindow, 'provider' | 'nodeId'>,
-    { message, resetsAt }: TurnError,
-  ): { message: string; hint: string } {
-    const isFarOff = resetsAt !== undefined && Date.parse(resetsAt) > Date.now() + SAME_LIMIT_MS;
-    const end = isFarOff ? `is said to last until ${formatTime(resetsAt)}` : 'has no known end';
-    return {
-      message: sentence(`The usage limit of ${provider} on node ${nameOf(nodeId)} ${end}: ${message}`),
-      hint: 'Hal tries again every 30 minutes. `resume` tries now, and `restart --model` takes a run to another model.',
-    };
+  /** A person may have bought more usage. */
+  function tryNow(run: StoredRun): void {
+    for (const window of gate.closedOn(run))
+      if (covers(window, gate.ownModelOf(run))) {
+        windows.update({ key: window.key }, { opensAt: Date.now() });
+        registry.signal(window.key, 'limitChanged');
+      }
   }
 
   /** Their times, or the models that they may use, have changed. */
@@ -118,8 +93,18 @@ export function createUsageWindows(deps: RunServices): Capability & { gate: Usag
         const { key } = handle;
         if (!openWindow(handle) || waits.has({ windowKey: key })) return;
         windows.delete({ key });
-        alerts.clear(ALERT + key);
+        gate.clearAlerts(key);
         registry.close(key);
+      }),
+
+    giveUpFallback: async (fence, fallbackError) =>
+      store.transaction(() => {
+        const run = runs.port.current(fence);
+        const window = gate.fallbackOf(run) && windowOf(run.id);
+        if (!window) return;
+        waits.update({ runId: run.id }, { fallbackError });
+        runs.lifecycle.change(run.id, { set: { backoff: null } });
+        gate.hold(run, window);
       }),
   };
 
@@ -147,24 +132,25 @@ export function createUsageWindows(deps: RunServices): Capability & { gate: Usag
         waits.update({ runId: id }, { windowKey: null });
         runs.holds.set(id, USAGE_LIMIT, null);
       }),
-      on(runToldToGoOn, ({ id }, _forcedBy, command) => {
-        const window = runs.holds.find(id, USAGE_LIMIT) ? windowOf(id) : undefined;
-        if (!window || command === 'inject') return;
-        gate.release(id);
-        if (command !== 'resume') return;
-        windows.update({ key: window.key }, { opensAt: Date.now() });
-        registry.signal(window.key, 'limitChanged');
+      on(runToldToGoOn, (run, _forcedBy, command) => {
+        if (command === 'resume' && waits.has({ runId: run.id })) tryNow(run);
+        if (command === 'resume' || (command !== 'inject' && runs.holds.find(run.id, USAGE_LIMIT)))
+          gate.release(run.id);
       }),
       on(settingsReloaded, (changed) => changed.includes('projects') && rerouteHeld()),
       on(runEnded, ({ id }) => waits.delete({ runId: id })),
-      on(
-        avoidNode,
-        (nodeId, project) => gate.closedOn({ nodeId, harness: harnessOf(runs.configOf(project)) }).length > 0,
-      ),
-      on(extendRunView, (run) => ({ leavesFallback: gate.fallbackOf(run)?.windowKey === null })),
+      on(avoidNode, (nodeId, project) => {
+        const config = runs.configOf(project);
+        const closed = gate.closedOn({ nodeId, harness: harnessOf(config) });
+        return closed.some((window) => covers(window, config.model ?? null));
+      }),
+      on(extendRunView, (run) => {
+        const wait = gate.fallbackOf(run);
+        return wait ? { limitFallback: wait.windowKey === null ? 'leaving' : 'using' } : {};
+      }),
       on(extendRunRecord, ({ id, reason }) => {
         const window = reason === USAGE_LIMIT ? windowOf(id) : undefined;
-        return window ? { resumesAt: new Date(window.opensAt).toISOString() } : {};
+        return window?.isKnown ? { resumesAt: new Date(window.opensAt).toISOString() } : {};
       }),
     ],
   };

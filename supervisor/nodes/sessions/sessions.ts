@@ -166,9 +166,9 @@ export class Sessions implements Capability {
 
   private usageOf(sessionId: string): z.infer<typeof UsageTotals> {
     // Beside max(), SQLite takes the plain columns from the row that has the maximum: the latest message
-    // whose tokens are known.
+    // whose context is known.
     const select = `SELECT total(input + cache_read + cache_write) AS prompt, total(output + reasoning) AS completion,
-        ${COST}, max(event_id * (NOT cut_off)), model, context_limit AS contextLimit,
+        ${COST}, max(event_id * (NOT cut_off OR context_tokens > 0)), model, context_limit AS contextLimit,
         coalesce(context_tokens, input + cache_read + cache_write + output + reasoning) AS contextTokens
       FROM usage WHERE session_id = ?`;
     return UsageTotals.parse(this.store.statement(select).get(sessionId));

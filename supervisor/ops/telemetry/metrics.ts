@@ -82,6 +82,9 @@ function addGauges(registry: Registry, deps: MetricDeps): void {
   gauge('hal_spend_today_usd', "The estimate of the fleet's spend today", [], () =>
     toUsd(totals.of().spent('fleet', WHOLE_FLEET, { from: today(), to: today() })),
   );
+  gauge('hal_spend_today_approximate_usd', 'The part of it that no harness has told', [], () =>
+    toUsd(totals.of().sums('fleet', 'day', { from: today(), to: today() })[0]?.approximateMicroUsd ?? 0),
+  );
   gauge('hal_budget_limit_usd', 'The limit of each daily and monthly budget', ['budget'], () =>
     budgets('limit'),
   );

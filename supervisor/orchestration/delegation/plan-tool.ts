@@ -12,6 +12,7 @@ export function servePlanTool({
   family,
   runs,
   plans,
+  usageGate,
 }: OrchestrationServices & { family: Family }): ToolService {
   /** A call that a pause or a handover has cut off still takes effect, and the model then makes it again. */
   function requireNoTwin(tasks: { id: string; prompt: string }[], callerId: string): void {
@@ -34,7 +35,8 @@ export function servePlanTool({
     prepare:
       ({ tasks }) =>
       (caller) => {
-        const { project, nodeId, model } = caller;
+        const { project, nodeId } = caller;
+        const model = usageGate.ownModelOf(caller);
         requireNoTwin(tasks, caller.id);
         const cast = tasks.map((task) => ({
           ...task,

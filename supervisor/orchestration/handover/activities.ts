@@ -25,11 +25,14 @@ export function handoverActivities(
 
     async askForNotes(fence) {
       const run = port.current(fence);
+      const { turn } = sessions.viewOf(sessionIdOf(run));
+      const refusedTurn = turn?.error?.cause === 'usage_limit' ? turn.id : undefined;
       // A person may be taking the run away from a usage limit, and must not be kept waiting for its end.
       const isRequested = run.handover === 'requested';
-      if (isRequested && sessions.viewOf(sessionIdOf(run)).turn?.error?.cause === 'usage_limit') return null;
+      if (isRequested && refusedTurn !== undefined) return null;
       const model = isRequested ? null : usageGate.admit(run.id).model;
-      const [step, text] = [stepOf(run, 'handover'), prompts.handover(run)];
+      const again = run.askedForNotes && refusedTurn !== undefined ? `/after/${refusedTurn}` : '';
+      const [step, text] = [stepOf(run, `handover${again}`), prompts.handover(run)];
       try {
         await port.request(fence, promptSession, step, { sessionId: sessionIdOf(run), text, model });
       } catch (error) {

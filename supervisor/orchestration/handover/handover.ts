@@ -47,14 +47,14 @@ export function createHandover(deps: OrchestrationServices, prompts: Prompts): C
       const isMove = node !== undefined && node.id !== run.nodeId;
       if (isMove && node.status === 'offline')
         throw new HalError('node_offline', `Node ${node.name} is offline.`, 'Choose another node.');
-      if (!isMove && run.sessionId === null)
+      const changes = isMove || asked.harness !== undefined || asked.model !== undefined;
+      if (!changes && run.sessionId === null)
         throw new HalError(
           'no_session',
           `Run ${run.id} has no session to replace yet.`,
           run.state === 'working' ? 'It is starting one. Try again in a moment.' : undefined,
         );
       const home = node ?? nodes.get(run.nodeId);
-      const changes = isMove || asked.harness !== undefined || asked.model !== undefined;
       const engine = home && changes ? await chooseEngine(deps, run, home, asked) : {};
       const orderMove = isMove ? await moves.prepare(run, force) : undefined;
 

@@ -102,7 +102,8 @@ export function sessionActivities(
     },
 
     async resumeSession(fence, cause, model) {
-      if (model !== null) lifecycle.change(port.current(fence).id, { set: { model } });
+      if (model !== null)
+        lifecycle.switchModel(port.current(fence), model, `Its model has failed (${cause}).`);
       return promptAfterTurn(fence, cause, prompts.resume(port.current(fence), cause));
     },
 

@@ -29,7 +29,9 @@ async function preToolUseHook(): Promise<void> {
 
 async function beforeModelCallHook(): Promise<void> {
   await text(process.stdin);
-  await hooks.admitModelCall(sessionId, { budgetOnly: true }).catch(() => console.log('{"continue":false}'));
+  await hooks
+    .admitModelCall(sessionId, { mayBeSubagent: true })
+    .catch(() => console.log('{"continue":false}'));
 }
 
 // `clear` authorizes one tool call, `spend` one model call, and `anchors` prints them after a compaction.

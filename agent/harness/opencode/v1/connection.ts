@@ -103,24 +103,24 @@ export class V1Connection implements OpencodeConnection {
     this.awaitingStart.delete(session.id);
   }
 
-  /** opencode 1 tells a call's tokens only when its tools have ended, so the running commands are ended here. */
   async windDown({ id: rootId, directory }: SessionAddress, descendants: string[]): Promise<CallProgress> {
     const { api } = this;
     const statuses = await readStatuses(api, directory);
     const busy = [rootId, ...descendants].filter((id) => statuses.has(id));
-    if (busy.length === 0) return 'settled';
-    // What an earlier command has left running is no longer below opencode, and lives on.
-    const commands = findProcessesByEnv(SESSION_MARKER, busy).filter(({ pid }) =>
-      isBelow(pid, api.process.pid),
-    );
-    await endProcesses(commands, COMMAND_GRACE_MS);
-
     const progressOf = async (id: string): Promise<CallProgress> => {
       // It sleeps between two tries, and its parent waits for it.
       if (statuses.get(id) === 'retry') await this.interrupt({ id, directory });
       return isAnswering(await readMessages(api, { id, directory }, LAST_MESSAGES)) ? 'answering' : 'silent';
     };
     return progressOfAll(await Promise.all(busy.map(progressOf)));
+  }
+
+  /** What an earlier command has left running is no longer below opencode, and lives on. */
+  async endCommands(sessionIds: string[]): Promise<void> {
+    const commands = findProcessesByEnv(SESSION_MARKER, sessionIds).filter(({ pid }) =>
+      isBelow(pid, this.api.process.pid),
+    );
+    await endProcesses(commands, COMMAND_GRACE_MS);
   }
 
   async interrupt({ id, directory }: SessionAddress): Promise<void> {

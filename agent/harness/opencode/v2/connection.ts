@@ -100,8 +100,13 @@ export class V2Connection implements OpencodeConnection {
 
   async windDown({ id: rootId }: SessionAddress, descendants: string[]): Promise<CallProgress> {
     const { api } = this;
-    const progressIn = async (id: string): Promise<CallProgress> =>
-      (await isBusy(api, id)) ? progressOf((await readLatest(api, id, 1, 'assistant'))[0]) : 'settled';
+    async function progressIn(id: string): Promise<CallProgress> {
+      if (!(await isBusy(api, id))) return 'settled';
+      const progress = progressOf((await readLatest(api, id, 1, 'assistant'))[0]);
+      if (progress !== 'silent') return progress;
+      const [compaction] = await readLatest(api, id, 1, 'compaction');
+      return compaction?.status === 'running' ? 'answering' : 'silent';
+    }
     return progressOfAll(await Promise.all([rootId, ...descendants].map(progressIn)));
   }
 

@@ -137,10 +137,16 @@ export function eventsOfMessages(
     const { id, type, time, model = '', status } = message;
     const spent = (): SessionEvent[] =>
       eventsOfStep(sessionId, { ...message, model, calledAt: time.created }, contextLimitOf);
-    if (type === 'compaction')
+    if (type === 'compaction') {
+      const isOver = status !== 'running' || index < last || !busy;
+      const wasAnswered = isOver && (status !== 'failed' || message.error?.type === 'aborted');
+      const told = spent();
+      const usage =
+        told.length === 0 && wasAnswered ? [cutOffEvent(sessionId, id, model, time.created)] : told;
       return status === 'completed'
-        ? [...spent(), { kind: 'compacted', sessionId, key: `compacted/${id}` }]
-        : spent();
+        ? [...usage, { kind: 'compacted', sessionId, key: `compacted/${id}` }]
+        : usage;
+    }
     if (type !== 'assistant') return [];
 
     const tools = toolPartsOf(message)
