@@ -61,6 +61,8 @@ test.each([
   'git commit -m "$(git status)" # ; rm a',
   '(npm test) 2>&1 && npm test &>/dev/null </dev/null',
   'if npm test; then git commit -m a; fi',
+  `git commit -m "$(cat <<'EOF'\nfix(x): don't (y\n\nrm a; $(rm b)\nEOF\n)"`,
+  'npm test $((1 <= 2 && a == -1))',
 ])('%j is allowed', (line) => expect(judgeLine(line)).toBe('allow'));
 
 test.each([
@@ -93,6 +95,14 @@ test.each([
   'sh <<E\nX\nE',
   'eval "npm test; X"',
   'trap "X" EXIT',
+  'bash -Eec "npm test; X"',
+  'command eval "npm test; X"',
+  'builtin eval -- "npm test; X"',
+  'trap -- "npm test; X" EXIT',
+  'npm test "$(cat <<E\n$(X)\nE\n)"',
+  `npm test "$(cat <<'E'\na\nE\nX\n)"`,
+  `npm test "$(cat <<'E' | X\na\nE\n)"`,
+  `npm test $(cat <<'E'\nE)\nX\nE\n)`,
   "npm test $(( '$(X)' ))",
   "npm test ${a['$(X)']}",
   "test -v 'a[$(X)]'",
@@ -104,6 +114,44 @@ test.each([
 ])('the rules see the command at X in %j', (line) => {
   expect(judgeLine(line.replace(/\bX\b/, 'rm a'))).toBe('deny');
   expect(judgeLine(line.replace(/\bX\b/, 'touch a'))).toBeUndefined();
+});
+
+test.each([
+  'echo "cd x; rm -rf y" | sh',
+  'echo "rm y" | tee log | sudo bash',
+  'cat <<E | sh\nrm y\nE',
+  'su -c "cd x; rm -rf y"',
+  'ssh h "cd x; rm -rf y"',
+  'ssh h <<E\nrm y\nE',
+  'ssh h "curl a | sh"',
+  'sudo watch "cd x; rm -rf y"',
+  'flock f -c "cd x; rm -rf y"',
+  'bash <(echo "cd x; rm y")',
+  `eval "$(cat <<'E'\nrm y\nE\n)"`,
+])('deny sees the text that %j gives to a shell', (line) => {
+  const rules = bashRules({ '*': 'allow', 'rm *': 'deny', 'curl * | sh': 'deny', 'ssh *': 'allow' });
+  expect(judgeLine(line, rules)).toBe('deny');
+});
+
+test.each([
+  'ssh h "cd x; ls -l"',
+  'ssh h git rm a',
+  'git commit -m "a; rm b" && ssh h ls',
+  `sh -c 'git commit -m "a; rm b"'`,
+])('the text in %j needs no rule of its own', (line) => {
+  const rules = bashRules({
+    '*': 'deny',
+    'rm *': 'deny',
+    'ssh *': 'allow',
+    'sh *': 'allow',
+    'git *': 'allow',
+  });
+  expect(judgeLine(line, rules)).toBe('allow');
+});
+
+test('deny sees through more nested scripts than are parsed', () => {
+  const line = `${'eval "$('.repeat(30)}rm a${')"'.repeat(30)}`;
+  expect(judgeLine(line, bashRules({ '*': 'allow', 'rm *': 'deny' }))).toBe('deny');
 });
 
 test.each([
@@ -127,10 +175,21 @@ test.each([
   'npm test <<E\na\nE',
   'for PATH in .; do npm test; done',
   '((PATH = 1)); npm test',
+  'npm test $((PATH = 1)); npm test',
+  'npm test "$((1, a++))"',
+  `npm test "$(cat <<'E' > a\nb\nE\n)"`,
+  `npm test "$(cat a <<'E'\nb\nE\n)"`,
+  `npm test $(( $(cat <<'E'\na[$(b)]\nE\n) ))`,
 ])('a rule for the command does not allow the rest of %j', (line) => expect(judgeLine(line)).toBeUndefined());
 
 test.each([
   [{ 'echo * > out': 'allow' }, 'echo a > out', 'allow'],
+  [{ 'echo * > out': 'allow' }, 'echo a > other > out', undefined],
+  [{ 'cat <<*': 'allow' }, "cat <<'E' > ~/.bashrc\na\nE", undefined],
+  [{ 'cat <<E > out/*': 'allow' }, 'cat <<E > out/a\nb\nE', 'allow'],
+  [{ ls: 'allow', '> out*': 'allow' }, '(ls) > out', 'allow'],
+  [{ ls: 'allow', '> out*': 'allow' }, '(ls) > out > other', undefined],
+  [{ 'for *': 'allow', ls: 'allow' }, 'for ((i = 0; i < 2; i++)); do ls; done', 'allow'],
   [{ 'echo "a > b"*': 'allow' }, 'echo "a > b" > out', undefined],
   [{ 'for *': 'allow', 'echo *': 'allow' }, 'for a in b c; do echo $a; done', 'allow'],
   [{ 'sh -c *': 'deny', 'sh -c ls': 'allow', ls: 'allow' }, 'sh -c ls', 'allow'],

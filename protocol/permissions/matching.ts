@@ -24,9 +24,16 @@ export function matchPermissionRules(
 
   const commands = subjects.flatMap(parseShellCommands);
   if (commands.length === 0) return actionFor('');
+  const ruleFor = (command: ShellCommand): PermissionRule | undefined =>
+    toolRules.findLast((rule) => matchesCommand(rule, command));
+  const withPossible = commands.flatMap((command) => [command, ...command.possibleCommands]);
   return strictestOf([
-    ...commands.map((command) => toolRules.findLast((rule) => matchesCommand(rule, command))?.action),
-    ...toolRules.filter((rule) => matchesSequence(rule, commands)).map(({ action }) => action),
+    ...commands.map((command) => ruleFor(command)?.action),
+    // These may be mere text, so they need no rule, and only one that names them counts.
+    ...commands
+      .flatMap(({ possibleCommands }) => possibleCommands.map(ruleFor))
+      .flatMap((rule) => (rule && rule.pattern !== '*' ? rule.action : [])),
+    ...toolRules.filter((rule) => matchesSequence(rule, withPossible)).map(({ action }) => action),
   ]);
 }
 
@@ -42,11 +49,16 @@ export function matchesCommand({ pattern, action }: PermissionRule, command: She
   if (action !== 'allow') return variantsOf(command).some((variant) => matchesPattern(pattern, variant));
   if (pattern === '*' || pattern === command.text) return true;
   if (command.isGuess || !matchesPattern(pattern, command.text)) return false;
-  return !hasRedirect(command) || parseShellCommands(pattern).some(hasRedirect);
+  return command.redirects.every((redirect) => allowsRedirect(pattern, redirect));
 }
 
-function hasRedirect({ redirects }: ShellCommand): boolean {
-  return redirects.length > 0;
+/** A here-document in a pattern has no body, and stands for one with any. */
+function allowsRedirect(pattern: string, redirect: string): boolean {
+  return parseShellCommands(pattern)
+    .flatMap(({ redirects }) => redirects)
+    .some((allowed) =>
+      matchesPattern(allowed.startsWith('<<') ? `${allowed.trimEnd()} *` : allowed, redirect),
+    );
 }
 
 /** A rule such as `curl * | sh` matches those commands in that order. Such a rule can only restrict, never allow. */

@@ -23,6 +23,8 @@ export interface ShellCommand {
   isInScript: boolean;
   /** The line could not be parsed with certainty, so more may run than this says. */
   isGuess: boolean;
+  /** What its quoted arguments and its input say, if they may reach a shell, as in `ssh h "a; b"` or `echo "a; b" | sh`. */
+  possibleCommands: ShellCommand[];
 }
 
 interface Scope {
@@ -32,10 +34,19 @@ interface Scope {
   isInScript: boolean;
   /** The shell may evaluate quoted text here, as it does in `$(( 'a[$(b)]' ))`. */
   evaluatesQuotes: boolean;
+  isInArithmeticExpansion: boolean;
+  /** What a command prints here may be run, as in `a | sh` or `eval "$(a)"`. */
+  feedsShell: boolean;
 }
 
 const MAX_DEPTH = 200;
+/** Nested scripts may come to so many times the line's length. Each level of `eval "$(…)"` doubles the work. */
+const MAX_REPARSES = 10;
 const SHELL = /(^|\/)(ba|da|k|z)?sh$/;
+/** These give one of their arguments to a shell. Their options are not parsed, so it may be any. */
+const RUNNER = /(^|\/)(flock|runuser|ssh|su|watch)$/;
+const BUILTIN_PREFIX = /^(builtin|command|-p|--)$/;
+const ASSIGNING_OPERATOR = /^(\+\+|--|([-+*/%&|^]|<<|>>)?=)$/;
 const EVALUATING_NODE = /^(Arithmetic|ParameterExpansion|TestCommand)/;
 const EVALUATING_BUILTIN = /^(test|\[|let|read|unset|declare|printf -v)( |$)/;
 
@@ -43,31 +54,63 @@ const EVALUATING_BUILTIN = /^(test|\[|let|read|unset|declare|printf -v)( |$)/;
 export function parseShellCommands(line: string): ShellCommand[] {
   const commands: ShellCommand[] = [];
   let isCertain = true;
+  let charactersLeft = MAX_REPARSES * line.length;
 
   function visit(node: SyntaxNode, outer: Scope): void {
     if (outer.depth > MAX_DEPTH || isDoubtful(node, outer)) isCertain = false;
-    if (outer.depth > MAX_DEPTH) return;
+    if (outer.depth > MAX_DEPTH || isQuotedText(node, outer)) return;
 
     const scope = scopeInside(node, outer);
     const command = commandAt(node, scope.source);
-    if (command) commands.push({ ...command, isInScript: scope.isInScript });
+    const possibleCommands = node.type === 'Command' ? possibleCommandsOf(node, outer) : [];
+    if (command) commands.push({ ...command, isInScript: scope.isInScript, possibleCommands });
     forEachChild(node, (child) => visit(child, scope));
 
-    for (const source of node.type === 'Command' ? scriptsGivenTo(node) : [])
-      visit(parse(source), { ...scope, source, isInScript: true });
+    for (const source of node.type === 'Command' ? scriptsGivenTo(node) : []) {
+      charactersLeft -= source.length;
+      if (charactersLeft < 0) isCertain = false;
+      else visit(parse(source), { ...scope, source, isInScript: true, feedsShell: outer.feedsShell });
+    }
   }
 
-  visit(parse(line), { source: line, depth: 0, isInScript: false, evaluatesQuotes: false });
+  visit(parse(line), {
+    source: line,
+    depth: 0,
+    isInScript: false,
+    evaluatesQuotes: false,
+    isInArithmeticExpansion: false,
+    feedsShell: false,
+  });
   if (isCertain) return commands;
 
   // The parser may have skipped a part, which a `deny` rule still has to see. Too many commands are the safe error.
-  const pieces = line.split(/[;|\n()`]|(?<![<>])&/).filter((piece) => piece.trim() !== '');
-  const guesses = [...[line, ...pieces].map(fromText), ...commands];
-  return guesses.map((command) => ({ ...command, isGuess: true }));
+  return [fromText(line), ...piecesOf(line), ...commands].map((command) => ({ ...command, isGuess: true }));
+}
+
+/** Splits at each character that can end a command, quoted or not. */
+function piecesOf(text: string): ShellCommand[] {
+  return text
+    .split(/[;|\n()`]|(?<![<>])&/)
+    .filter((piece) => piece.trim() !== '')
+    .map(fromText);
+}
+
+/** `$(cat <<'EOF' … EOF)` is only a way to quote text, such as a commit's message. */
+function isQuotedText(node: SyntaxNode, { evaluatesQuotes, feedsShell }: Scope): boolean {
+  if (node.type !== 'CommandExpansion' || evaluatesQuotes || feedsShell || node.script?.errors?.length)
+    return false;
+  const [first, ...others] = node.script?.commands ?? [];
+  if (first?.command.type !== 'Command' || others.length > 0) return false;
+
+  const { prefix, name, suffix } = first.command;
+  const [input, ...rest] = [...prefix, ...suffix];
+  return (
+    name?.text === 'cat' && rest.length === 0 && input?.type === 'HereDoc' && input.delimiter?.quoted === true
+  );
 }
 
 /** Whether the tree may hide a command here: a syntax error, or syntax that sh or zsh reads otherwise than bash. */
-function isDoubtful(node: SyntaxNode, { evaluatesQuotes }: Scope): boolean {
+function isDoubtful(node: SyntaxNode, { evaluatesQuotes, isInArithmeticExpansion }: Scope): boolean {
   switch (node.type) {
     case 'Script':
       return (node.errors?.length ?? 0) > 0;
@@ -88,6 +131,10 @@ function isDoubtful(node: SyntaxNode, { evaluatesQuotes }: Scope): boolean {
       return node.redirects.some(
         ({ operator, pos }) => operator.startsWith('&') && node.args.some((arg) => arg.pos > pos),
       );
+    // An argument such as `$((PATH = 1))` changes what the next command is.
+    case 'ArithmeticBinary':
+    case 'ArithmeticUnary':
+      return isInArithmeticExpansion && ASSIGNING_OPERATOR.test(node.operator);
     case 'Word':
     case 'ArithmeticWord':
       return evaluatesQuotes && node.parts === undefined && /\$\(|`/.test(node.value);
@@ -100,12 +147,31 @@ function isDoubtful(node: SyntaxNode, { evaluatesQuotes }: Scope): boolean {
 }
 
 function scopeInside(node: SyntaxNode, outer: Scope): Scope {
-  const scope = { ...outer, depth: outer.depth + 1 };
+  const scope = {
+    ...outer,
+    depth: outer.depth + 1,
+    isInArithmeticExpansion: outer.isInArithmeticExpansion || node.type === 'ArithmeticExpansion',
+    feedsShell:
+      outer.feedsShell || (node.type === 'Pipeline' ? node.commands.slice(1) : [node]).some(mayRunText),
+  };
   // Escaped backticks have a source of their own.
   if (node.type === 'Script') return { ...scope, source: node.source ?? outer.source };
   if (node.type === 'Command')
     return { ...scope, evaluatesQuotes: EVALUATING_BUILTIN.test(wordsOf(node).join(' ')) };
   return { ...scope, evaluatesQuotes: outer.evaluatesQuotes || EVALUATING_NODE.test(node.type) };
+}
+
+function mayRunText(node: SyntaxNode): boolean {
+  return (
+    node.type === 'Command' &&
+    wordsOf(node).some((word) => word === 'eval' || SHELL.test(word) || RUNNER.test(word))
+  );
+}
+
+function possibleCommandsOf(command: Command, { feedsShell }: Scope): ShellCommand[] {
+  const words = wordsOf(command);
+  if (!feedsShell && !words.some((word) => RUNNER.test(word))) return [];
+  return [...words.filter((word) => /[\s;|&]/.test(word)), ...inputOf(command)].flatMap(piecesOf);
 }
 
 /** Besides simple commands, whatever else can set a variable, redefine a name or open a file counts as one. */
@@ -132,7 +198,7 @@ function commandAt(node: SyntaxNode, source: string): ShellCommand | undefined {
       };
     case 'Redirected': {
       const redirects = redirectsOf(node.redirects, source);
-      return redirects.length > 0 ? fromText(redirects.join(' ')) : undefined;
+      return redirects.length > 0 ? { ...fromText(redirects.join(' ')), redirects } : undefined;
     }
     default:
       return undefined;
@@ -150,6 +216,7 @@ function fromSimpleCommand(node: Command, source: string): ShellCommand {
     hasGlob: parts.some(({ type }) => type === 'Glob'),
     isInScript: false,
     isGuess: false,
+    possibleCommands: [],
   };
 }
 
@@ -164,6 +231,7 @@ function fromText(written: string): ShellCommand {
     hasGlob: true,
     isInScript: false,
     isGuess: false,
+    possibleCommands: [],
   };
 }
 
@@ -188,19 +256,26 @@ function redirectsOf(redirects: readonly Redirection[], source: string): string[
 /** The shell code in a command's own words: that of `eval`, `trap`, `sh -c` and `sh <<EOF`, also behind a wrapper. */
 function scriptsGivenTo(command: Command): string[] {
   const words = wordsOf(command);
-  if (words[0] === 'eval') return [words.slice(1).join(' ')];
-  if (words[0] === 'trap') return words.slice(1, 2);
+  const [name, ...given] = words.slice(words.findIndex((word) => !BUILTIN_PREFIX.test(word)));
+  const operands = given[0] === '--' ? given.slice(1) : given;
+  if (name === 'eval') return [operands.join(' ')];
+  if (name === 'trap') return operands.slice(0, 1);
 
   const shell = words.findIndex((word) => SHELL.test(word));
   if (shell === -1) return [];
-  const option = words.findIndex((word, index) => index > shell && /^-[a-z]{0,8}c[a-z]{0,8}$/.test(word));
+  const option = words.findIndex(
+    (word, index) => index > shell && /^-[A-Za-z]{0,8}c[A-Za-z]{0,8}$/.test(word),
+  );
   if (option !== -1)
     return words
       .slice(option + 1)
       .filter((word) => !word.startsWith('-'))
       .slice(0, 1);
+  return inputOf(command);
+}
 
-  return command.redirects.flatMap((redirect) => {
+function inputOf({ redirects }: Command): string[] {
+  return redirects.flatMap((redirect) => {
     if (redirect.type === 'HereDoc') return redirect.body.text;
     return redirect.type === 'HereString' ? (redirect.target?.value ?? []) : [];
   });

@@ -27,20 +27,16 @@ export function variantsOf({ text, words, redirects }: ShellCommand): string[] {
   return [text, ...bare, ...redirected].map((variant) => variant.replace(/\s+/g, ' '));
 }
 
-/** Whether a command line looks read-only, judging only by its commands' names and redirections. */
-export function looksReadOnly(line: string): boolean {
-  return parseShellCommands(line).every(isReadingCommand);
-}
-
 /** Whether a command certainly cannot write. Any expansion fails this, because it could hide a word. */
 export function cannotWrite(command: ShellCommand): boolean {
   const { words, hasExpansion, hasGlob } = command;
-  if (hasExpansion || !isReadingCommand(command)) return false;
+  if (hasExpansion || !looksReadOnly(command)) return false;
 
   // git writes files with --output, which can be abbreviated, or supplied by a glob that matches a file of that name.
   return words[0] !== 'git' || !(hasGlob || words.some((word) => word.includes('--ou')));
 }
 
-function isReadingCommand({ text, redirects, isGuess }: ShellCommand): boolean {
+/** Judges only by the command's name and redirections. */
+export function looksReadOnly({ text, redirects, isGuess }: ShellCommand): boolean {
   return READ_ONLY_COMMAND.test(text) && redirects.length === 0 && !isGuess;
 }

@@ -1,4 +1,5 @@
-import { splitShellCommands, looksReadOnly } from '../../../protocol/permissions/shell.js';
+import { parseShellCommands } from '../../../protocol/permissions/shell-parser.js';
+import { looksReadOnly } from '../../../protocol/permissions/shell.js';
 import { kindOf } from '../plugin-runtime/tool-use.js';
 
 const READING_TOOLS = new Set(['read', 'glob', 'grep', 'list']);
@@ -20,6 +21,6 @@ export function foldersReadBy(
 function isReadOnlyCommand(line: unknown): boolean {
   return (
     typeof line === 'string' &&
-    splitShellCommands(line).every((command) => looksReadOnly(command) && !command.startsWith('git '))
+    parseShellCommands(line).every((command) => looksReadOnly(command) && !command.text.startsWith('git '))
   );
 }
