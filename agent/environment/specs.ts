@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
+import { withDirectLoopback } from '../../platform/proxy/rules.js';
 import { DEFAULT_CONTEXT_FOLDER } from '../../protocol/environment/names.js';
 import { ProjectSpec } from '../../protocol/environment/spec.js';
 import type { SessionEnvironment } from '../../protocol/tool-calls.js';
@@ -42,9 +43,9 @@ export class ProjectSpecs {
     return this.get(project)?.contextFolder ?? DEFAULT_CONTEXT_FOLDER;
   }
 
-  /** The environment of the project's jobs. The project's variables win over the run's. */
+  /** The environment of the project's jobs. */
   environmentOf(project: string, ofRun: Record<string, string> = {}): NodeJS.ProcessEnv {
-    return { ...this.env, ...ofRun, ...variablesOf(this.get(project), this.env) };
+    return { ...this.env, ...this.ownVariablesOf(project, ofRun) };
   }
 
   /** For a new session. The AGENT.md on disk wins over the template. */
@@ -52,8 +53,13 @@ export class ProjectSpecs {
     const spec = this.get(project);
     return {
       instructions: readAgentMd(directory) ?? spec?.agentMd ?? null,
-      variables: { ...ofRun, ...variablesOf(spec, this.env) },
+      variables: this.ownVariablesOf(project, ofRun),
       readableFolders: foldersOf(spec),
     };
+  }
+
+  /** The project's variables win over the run's. */
+  private ownVariablesOf(project: string, ofRun: Record<string, string>): Record<string, string> {
+    return withDirectLoopback({ ...ofRun, ...variablesOf(this.get(project), this.env) }, this.env);
   }
 }

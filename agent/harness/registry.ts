@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Logger } from '../../platform/log.js';
+import { withDirectLoopback } from '../../platform/proxy/rules.js';
 import type { AgentConfig } from '../../protocol/config/agent.js';
 import { DEFAULT_HARNESS, type HarnessInfo, unknownHarness } from '../../protocol/harnesses.js';
 import { AcpHarness } from './acp/harness.js';
@@ -21,7 +22,8 @@ export class HarnessRegistry {
   constructor({ config, folder, endpointFile, env }: RegistrySettings, log: Logger) {
     const builtIn = { opencode: config.opencode_bin ?? undefined, acp: undefined, mode: undefined, env: {} };
     for (const [name, entry] of Object.entries({ [DEFAULT_HARNESS]: builtIn, ...config.harnesses })) {
-      const common = { name, folder: join(folder, name), endpointFile, env: { ...env, ...entry.env } };
+      const own = withDirectLoopback(entry.env, env);
+      const common = { name, folder: join(folder, name), endpointFile, env: { ...env, ...own } };
       const port = name === DEFAULT_HARNESS ? config.opencode_port : null;
       const harness = entry.acp
         ? new AcpHarness({ ...common, command: entry.acp, mode: entry.mode ?? null }, log)

@@ -1,5 +1,6 @@
 // Each client runs in a process of its own: Node's `fetch` does not see a dispatcher that is set inside Jest.
 import { readFileSync } from 'node:fs';
+import { createServer as createPlainServer } from 'node:http';
 import { createServer as createHttp2Server } from 'node:http2';
 import { createServer } from 'node:https';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
@@ -78,6 +79,13 @@ test("fetch, halctl and a WebSocket tunnel to a host with TLS, and reach this ma
   );
   expect(printed).toBe('200 200 hello\n200 200 hello');
   expect([proxy.served, proxy.refused]).toEqual([Array(3).fill(`CONNECT ${port}`), []]);
+});
+
+test('with a SOCKS all_proxy, fetch still reaches loopback', async () => {
+  const port = await listening(createPlainServer((_, reply) => reply.end('hello')));
+  const unset = Object.fromEntries(Object.keys(proxy.env).map((name) => [name, '']));
+  const code = `console.log(await (await fetch('http://127.0.0.1:${port}')).text())`;
+  expect(await run(code, { ...unset, ALL_PROXY: 'socks5://proxy.test' })).toBe('hello');
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { thrownBy } from '../../test/support/failures.js';
-import { proxyFor } from './rules.js';
+import { proxyFor, withDirectLoopback } from './rules.js';
 
 const BOTH = { http_proxy: 'plain.test:3128', HTTPS_PROXY: 'http://secure.test:3128' };
 
@@ -13,6 +13,8 @@ test.each([
   ['http://127.0.0.2', undefined],
   ['ws://[::1]:8420', undefined],
   ['http://0.0.0.0:8420', undefined],
+  ['http://[::ffff:127.0.0.1]', undefined],
+  ['http://[::ffff:192.0.2.7]', 'http://plain.test:3128/'],
 ])('%s goes through %s', (address, proxy) => {
   expect(proxyFor(address, BOTH)?.href).toBe(proxy);
 });
@@ -45,3 +47,25 @@ test.each(['socks5://kim:secret@proxy.test', 'http://kim:secret@'])(
     expect(proxyFor('https://localhost', { https_proxy })).toBeUndefined();
   },
 );
+
+test('all_proxy serves a scheme that has no proxy of its own', () => {
+  const env = { ALL_PROXY: 'all.test:3128', https_proxy: 'secure.test:3128' };
+  const hosts = ['http://hub.test', 'https://hub.test'].map((address) => proxyFor(address, env)?.hostname);
+  expect(hosts).toEqual(['all.test', 'secure.test']);
+});
+
+test('a SOCKS all_proxy is refused only for a connection that would take it', () => {
+  const env = { ALL_PROXY: 'socks5://proxy.test', no_proxy: 'corp.test' };
+  expect(() => proxyFor('https://hub.test', env)).toThrow('all_proxy is not the address of an HTTP proxy.');
+  for (const host of ['127.0.0.1', 'corp.test']) expect(proxyFor(`https://${host}`, env)).toBeUndefined();
+});
+
+test.each([
+  [{ A: 'b' }, undefined],
+  [{ https_proxy: 'proxy.test' }, 'corp.test,localhost,127.0.0.1,::1'],
+  [{ NO_PROXY: 'own.test' }, 'own.test,localhost,127.0.0.1,::1'],
+  [{ no_proxy: '' }, 'localhost,127.0.0.1,::1'],
+])('%j, laid over other variables, exempts %s', (own, list) => {
+  const inherited = withDirectLoopback({ ...BOTH, no_proxy: 'corp.test' });
+  expect(withDirectLoopback(own, inherited)).toEqual({ ...own, no_proxy: list, NO_PROXY: list });
+});

@@ -4,7 +4,9 @@ import { HalError } from '../../protocol/errors.js';
 import { isLoopback, isWildcardAddress } from '../../protocol/http/loopback.js';
 
 const PROXY_VARIABLE = /^(https?|all)_proxy$/i;
-const LOOPBACK_NAMES = 'localhost,127.0.0.1,::1';
+const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '::1'];
+/** `URL` rewrites `::ffff:127.0.0.1` in hexadecimal, so this is matched as a range. */
+const MAPPED_LOOPBACK = '::ffff:127.0.0.0/104';
 
 export function hasProxy(env: NodeJS.ProcessEnv = process.env): boolean {
   return Object.entries(env).some(([name, value]) => value && PROXY_VARIABLE.test(name));
@@ -14,17 +16,17 @@ export function hasProxy(env: NodeJS.ProcessEnv = process.env): boolean {
 export function proxyFor(address: string | URL, env: NodeJS.ProcessEnv = process.env): URL | undefined {
   const { protocol, hostname, port } = new URL(address);
   const isSecure = protocol === 'https:' || protocol === 'wss:';
-  const variable = isSecure ? 'https_proxy' : 'http_proxy';
-  const proxy = valueOf(variable, env);
+  const variable = [isSecure ? 'https_proxy' : 'http_proxy', 'all_proxy'].find((name) => valueOf(name, env));
   const host = withoutBrackets(hostname);
-  if (!proxy || isLoopback(host) || isWildcardAddress(host)) return undefined;
+  if (!variable || isLoopback(host) || isInRange(host, MAPPED_LOOPBACK) || isWildcardAddress(host))
+    return undefined;
 
   const exemptions =
     valueOf('no_proxy', env)
       .toLowerCase()
       .match(/[^\s,]+/g) ?? [];
   const isExempt = exemptions.some((entry) => exempts(entry, host, port || (isSecure ? '443' : '80')));
-  return isExempt ? undefined : parseProxy(proxy, variable);
+  return isExempt ? undefined : parseProxy(valueOf(variable, env), variable);
 }
 
 /** For an error about a connection: the address, and its proxy without the login. */
@@ -33,12 +35,19 @@ export function describeRoute(address: string, shownAs: string = address): strin
   return proxy ? `${shownAs} (through the proxy ${proxy.host})` : shownAs;
 }
 
-/** For other programs. Many, such as opencode and curl, would send what is meant for this machine to the proxy. */
-export function withDirectLoopback(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  if (!hasProxy(env)) return env;
-  const extended = (list: string | undefined): string =>
-    list === '*' ? list : [list, LOOPBACK_NAMES].filter(Boolean).join(',');
-  const { no_proxy: lower, NO_PROXY: upper } = env;
+/**
+ * For other programs. Many, such as opencode and curl, would send what is meant for this machine to the proxy.
+ * If `env` is to be laid over `inherited`, it keeps that one's exemptions unless it has its own.
+ */
+export function withDirectLoopback<Env extends NodeJS.ProcessEnv>(
+  env: Env,
+  inherited: NodeJS.ProcessEnv = {},
+): Env {
+  const hasOwnList = (env.no_proxy ?? env.NO_PROXY) !== undefined;
+  if (!hasProxy(env) && !hasOwnList) return env;
+  const extended = (list: string = ''): string =>
+    list === '*' ? list : [...new Set([...list.split(','), ...LOOPBACK_NAMES])].filter(Boolean).join(',');
+  const { no_proxy: lower, NO_PROXY: upper } = hasOwnList ? env : inherited;
   return { ...env, no_proxy: extended(lower || upper), NO_PROXY: extended(upper || lower) };
 }
 
