@@ -36,6 +36,7 @@ function start(file = ':memory:') {
 
 afterEach(() => {
   for (const stop of running.splice(0)) stop();
+  jest.useRealTimers();
 });
 
 test('rows leave at once and in order, but not before their commit', async () => {
@@ -128,6 +129,17 @@ test('a row waits for its notBefore, and holds up none that is due', async () =>
   post('soon', { ...A, notBefore });
   expect(await sentAt).toBeGreaterThanOrEqual(notBefore.getTime());
   expect(await tries()).toEqual(['now', 'soon']);
+});
+
+test('a row that fell due while the machine slept leaves within a minute', async () => {
+  jest.useFakeTimers();
+  const { post, send } = start();
+  const notBefore = new Date(Date.now() + 3_600_000);
+  post('due', { ...A, notBefore });
+
+  jest.setSystemTime(notBefore);
+  await jest.advanceTimersByTimeAsync(60_000);
+  expect(send.mock.calls).toEqual([['due']]);
 });
 
 test('after a restart, what had not arrived is sent', async () => {

@@ -10,6 +10,8 @@ const RETRY = { firstMs: 200, ceilingMs: 5000 };
 /** After so many failures that no outage explains, a row is set aside and the next may leave. */
 const MOST_FAILURES = 5;
 const SET_ASIDE_MS = 60 * 60_000;
+/** `pause` leaves out the machine's sleep and `notBefore` does not, so a long wait reads the clock this often. */
+const LONGEST_WAIT_MS = 60_000;
 
 /** Called with every kind that has rows set aside, whenever that may have changed. */
 export const rowsSetAside = defineHook<[kinds: SetAside[]]>();
@@ -142,7 +144,9 @@ export class Outbox {
 
       const wait = new AbortController();
       this.active.set(destination, wait);
-      const waitMs = this.isHeld(destination) ? Infinity : row.notBefore - Date.now();
+      const waitMs = this.isHeld(destination)
+        ? Infinity
+        : Math.min(row.notBefore - Date.now(), LONGEST_WAIT_MS);
       if (waitMs > 0) {
         await pause(waitMs, wait.signal);
         continue;
