@@ -25,28 +25,48 @@ export interface StatusLine extends Status {
   closing: string;
 }
 
-/** Finds the file's first status line. Later ones describe milestones or tasks, not the whole file. */
+/** Finds the file's own status. A table of one row may be a log or a milestone's, so it counts only if it stands alone. */
 export function findStatusLine(lines: ProseLine[]): StatusLine | undefined {
+  const { labelled, columnCells } = scan(lines);
+  const [cell, another] = columnCells;
+  if (!cell?.text.trim()) return labelled;
+  const table = toStatusLine(cell, '', undefined);
+  if (!labelled) return another ? undefined : table;
+
+  // A `done` in a later section may be a milestone's, and does not outweigh a table that says otherwise.
+  const isInLaterSection = lines.some(
+    ({ kind, start, text }) =>
+      kind === 'heading' && start > cell.start && start < labelled.start && !STATUS_LABEL.test(text),
+  );
+  return isInLaterSection && labelled.status === 'done' && table.status !== 'done' ? table : labelled;
+}
+
+/** Reads up to the first labelled status. Later ones describe milestones or tasks, not the whole file. */
+function scan(lines: ProseLine[]): { labelled?: StatusLine; columnCells: Span[] } {
   let section: 'elsewhere' | 'under_label' | 'in_status_section' = 'elsewhere';
+  const columnCells: Span[] = [];
 
   for (const [index, line] of lines.entries()) {
     const next = lines[index + 1];
     const cell = line.nested ? undefined : statusCellOf(line, next, lines[index + 2]);
-    if (cell?.text.trim()) return toStatusLine(cell, '', next);
+    if (cell && next && cell.start >= next.start) columnCells.push(cell);
+    else if (cell?.text.trim()) return { labelled: toStatusLine(cell, '', next), columnCells };
 
     const label = line.nested ? undefined : STATUS_LABEL.exec(line.text)?.[0];
     if (label !== undefined) {
-      if (line.text.slice(label.length).trim() !== '') return toStatusLine(line, label, next);
+      if (line.text.slice(label.length).trim() !== '')
+        return { labelled: toStatusLine(line, label, next), columnCells };
       section = 'under_label';
     } else if (section === 'under_label' && isStatusValue(line, next)) {
-      return toStatusLine(line, /^[\s>#]*(?:[-*+] )?/.exec(line.text)?.[0] ?? '', next);
+      const marks = /^[\s>#]*(?:[-*+] )?/.exec(line.text)?.[0] ?? '';
+      return { labelled: toStatusLine(line, marks, next), columnCells };
     } else if (section !== 'elsewhere') {
       // The status section has only prose, and a status line in a later section is not the file's own.
-      if (line.kind === 'heading') return undefined;
+      if (line.kind === 'heading') break;
       section = 'in_status_section';
     }
   }
-  return undefined;
+  return { columnCells };
 }
 
 /** The cell beside "Status" in a row of two, or below it in a table of one row. */
