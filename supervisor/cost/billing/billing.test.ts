@@ -192,7 +192,28 @@ test("an amount of OpenAI's that is no number is not skipped", async () => {
   expect((await open('openai').problem()).message).toContain('the reply is malformed');
 });
 
+test("an amount of OpenAI's with no currency is in dollars", async () => {
+  fake.tamper(PATHS.openai, (reply) =>
+    JSON.parse(JSON.stringify(reply, (key, value) => (key === 'currency' ? undefined : value))),
+  );
+  const { read, sumsBy } = open('openai');
+  await read();
+  expect(sumsBy('day')).toEqual(fake.expected('openai', { from: ago(34) }).microsByDay);
+});
+
 describe("Google's settings", () => {
+  test.each(['utf8', 'utf16le'] as const)(
+    'a key file in %s with a byte order mark is read',
+    async (encoding) => {
+      writeFileSync(
+        providers.google.service_account_file,
+        `\ufeff${JSON.stringify(fake.serviceAccount)}`,
+        encoding,
+      );
+      expect(await open('google').read()).toMatchObject({ result: 'stored' });
+    },
+  );
+
   test('Claude, which is a service of its own, counts with Vertex AI, also if it was exported weeks late', async () => {
     const claude = { service: 'Claude Opus 4.6', model: 'Claude Opus 4.6 Output', exportDelayDays: 20 };
     fake.addUsage({ provider: 'google', day: ago(30), tokens: { output: 1000 }, ...claude });

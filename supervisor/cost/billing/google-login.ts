@@ -1,6 +1,7 @@
 import { createSign } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import * as z from 'zod';
+import { decodeText } from '../../../platform/files.js';
 import { secret, webAddress } from '../../../protocol/config/values.js';
 import { BillFailure } from './failure.js';
 import { request } from './request.js';
@@ -35,10 +36,10 @@ export async function accessToken(file: string, signal: AbortSignal): Promise<st
 }
 
 async function readKeyFile(file: string): Promise<KeyFile> {
-  const text = await readFile(file, 'utf8').catch(() => {
+  const bytes = await readFile(file).catch(() => {
     throw new BillFailure(`${file} is not a file that this user can read`, KEY_HINT);
   });
-  const key = KeyFile.safeParse(jsonIn(text.trim())).data;
+  const key = KeyFile.safeParse(jsonIn(decodeText(bytes))).data;
   if (key !== undefined) return key;
   throw new BillFailure(
     `${file} is not a service account's JSON key, with client_email, private_key and token_uri`,

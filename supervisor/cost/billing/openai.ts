@@ -6,11 +6,14 @@ import { dollars } from './money.js';
 import type { BillReader } from './reader.js';
 import { addressOf, request } from './request.js';
 
-/** OpenAI's types make the amount optional, and its value too. A row without one charges nothing. */
+/** OpenAI's types make the amount optional, and its value and currency too. A row without a value charges nothing. */
 const Result = z
   .object({
     amount: z
-      .union([z.object({ value: dollars, currency: z.string() }), z.object({ value: z.null().optional() })])
+      .union([
+        z.object({ value: dollars, currency: z.string().default('usd') }),
+        z.object({ value: z.null().optional() }),
+      ])
       .nullish(),
     line_item: z.string().nullish(),
   })
