@@ -11,7 +11,7 @@ import { dayOf, lengthOf, monthOf, type Period, startOf, timezoneName, today } f
 import type { Sums } from '../ledger/sums.js';
 import { WHOLE_FLEET } from '../ledger/totals.js';
 import { daysOf } from './days.js';
-import { addUp, estimateOf, providerOf, rowsOf } from './rows.js';
+import { addUp, billerOf, estimateOf, rowsOf } from './rows.js';
 
 const MOST_DAYS = 366;
 
@@ -45,7 +45,7 @@ export function createCostReport({ totals, bills, limits }: CostServices & { bil
       totals
         .of()
         .sums('model', 'key', known)
-        .filter(({ key }) => providerOf(key) === state.provider),
+        .filter(({ key }) => billerOf(key) === state.provider),
     ).microUsd;
     return {
       ...state,

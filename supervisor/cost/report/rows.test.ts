@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { providerOf } from './rows.js';
+import { billerOf } from './rows.js';
 
 test.each([
   ['google/gemini-2.5-pro', 'google'],
@@ -8,5 +8,5 @@ test.each([
   ['anthropic/claude-sonnet-4-5', 'anthropic'],
   ['openrouter/google-vertex/gemini', 'openrouter'],
 ])('%s is billed by %s', (model, provider) => {
-  expect(providerOf(model)).toBe(provider);
+  expect(billerOf(model)).toBe(provider);
 });

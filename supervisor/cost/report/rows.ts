@@ -7,7 +7,7 @@ import type { Sum, Sums } from '../ledger/sums.js';
 const NOTHING: Sum = { tokens: 0, microUsd: 0, unpricedTokens: 0, cutOffCalls: 0, approximateMicroUsd: 0 };
 
 /** Who bills for the model. A harness has `google-vertex` and `google-vertex-anthropic` for what Google bills. */
-export function providerOf(model: string): string {
+export function billerOf(model: string): string {
   return model.replace(/\/.*/s, '').replace(/^google-vertex(-.+)?$/, 'google');
 }
 
@@ -36,7 +36,7 @@ function estimatesBy(by: CostDimension, totals: Sums, period: Period): Map<strin
       : totals.sums(by === 'provider' ? 'model' : by, 'key', period);
   const merged = new Map<string, Sum>();
   for (const sum of sums) {
-    const key = by === 'provider' ? providerOf(sum.key) : sum.key;
+    const key = by === 'provider' ? billerOf(sum.key) : sum.key;
     merged.set(key, addUp([merged.get(key) ?? NOTHING, sum]));
   }
   return merged;
