@@ -161,6 +161,7 @@ export class Channels {
       onState: (problem) => this.recordConnection(name, problem),
       onError: (error) => warn(`An answer on ${name} was not given`, error),
       onMenuError: (error) => warn(`The menu of commands on ${name} was not updated`, error),
+      onRefreshError: (error) => warn(`The connection to ${name} was not renewed ahead of its end`, error),
     };
 
     for (let failures = 0; !signal.aborted; failures++) {

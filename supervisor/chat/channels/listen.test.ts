@@ -20,6 +20,7 @@ async function listen(name, config: object, fake: { close(): unknown }, commands
     onState: jest.fn(),
     onError: jest.fn(),
     onMenuError: jest.fn(),
+    onRefreshError: jest.fn(),
   };
   const stop = new AbortController();
   const ended = (await openChat(name, config)).listen(listener, stop.signal).catch((error) => error);
@@ -112,11 +113,15 @@ describe("Slack's refresh", () => {
     expect(onError).not.toHaveBeenCalled();
   });
 
-  test('that fails ends the listening with its cause', async () => {
+  test('that fails is reported, and the old connection serves until it ends', async () => {
     const fake = await startSlack();
-    const { ended } = await listen('slack', configOf(fake), fake);
-    fake.fail({ error: 'invalid_auth', match: 'apps.connections.open' });
-    fake.warn();
-    expect(await ended).toMatchObject({ kind: 'setup', hint: expect.stringContaining('slack.app_token') });
+    const { ended, onRefreshError } = await listen('slack', configOf(fake), fake);
+    fake.fail({ error: 'internal_error', match: 'apps.connections.open' });
+    const endOld = fake.warn();
+    await waitFor(() => onRefreshError.mock.calls.length > 0);
+    expect((await fake.command('/hal status')).text).toContain('Done');
+
+    endOld();
+    expect(await ended).toBeUndefined();
   });
 });

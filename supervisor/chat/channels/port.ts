@@ -81,6 +81,8 @@ export interface ChatListener {
   onError: (error: unknown) => void;
   /** The service has not taken the list of commands. */
   onMenuError: (error: unknown) => void;
+  /** The next connection could not be opened ahead of time. The present one serves until it ends. */
+  onRefreshError: (error: unknown) => void;
 }
 
 export interface Chat {
@@ -90,7 +92,7 @@ export interface Chat {
   edit(posted: Posted, message: ChatMessage): Promise<void>;
   /** For a service on which a message is no thread until it is made one. */
   openThread?(posted: Posted, title: string): Promise<void>;
-  /** Ends when the signal aborts or the connection is lost, and is then called again. The signal aborts then too. */
+  /** Ends when the signal aborts or the connection is lost. After a loss, the caller aborts the signal to stop what is left, and calls again. */
   listen(listener: ChatListener, signal: AbortSignal): Promise<void>;
   explain(error: unknown): ChannelFailure;
 }

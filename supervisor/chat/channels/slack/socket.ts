@@ -58,9 +58,9 @@ export async function listenOnSocket(
   addListeners(app, listener);
 
   await app.init();
-  const disconnected = new Promise((resolve, reject) => {
-    receiver.client.once('disconnected', resolve);
-    overlapOnRefresh(receiver.client, reject);
+  const disconnected = new Promise((resolve) => receiver.client.once('disconnected', resolve));
+  overlapOnRefresh(receiver.client, (error) => {
+    if (!signal.aborted) listener.onRefreshError(error);
   });
   try {
     const connected = app.start().then(() => listener.onState());
