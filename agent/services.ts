@@ -14,6 +14,7 @@ import { Worktrees } from './repository/worktrees/index.js';
 import {
   CheckoutPreparer,
   CheckoutWatcher,
+  endLeftoverWrites,
   jobHooks,
   lifecycleHandlers,
   type NodeBasics,
@@ -63,6 +64,7 @@ export async function createServices(deps: NodeBasics): Promise<Services> {
   const checkoutWatcher = new CheckoutWatcher({ ...basics, jobs });
   const endings = new RunEndRecorder(ownership, sink, log);
   const all = { ...basics, jobs, worktrees, checkouts, progress, checkoutWatcher, endings };
+  await endLeftoverWrites(all);
   const toolAnswers = await serveTools(endpointFile, all);
 
   const handlers = [

@@ -126,6 +126,10 @@ export class Jobs {
     return this.running.has(jobId) || this.records.get(jobId) !== undefined;
   }
 
+  hasFinished(jobId: string): boolean {
+    return this.records.get(jobId)?.finished ?? false;
+  }
+
   anyRunning(matches: (job: JobRecord) => boolean): boolean {
     return [...this.running.values()].some(({ job }) => matches(job));
   }

@@ -4,7 +4,7 @@ export { CheckoutWatcher } from './checkout-watcher.js';
 export type { NodeBasics, RunHandlerDeps } from './deps.js';
 export { RunEnvironments } from './environments.js';
 export { runHandlers } from './handlers.js';
-export { jobHooks } from './job-hooks.js';
+export { endLeftoverWrites, jobHooks } from './job-hooks.js';
 export { lifecycleHandlers } from './lifecycle-handlers.js';
 export { isReadOnlyGuest, OpenRuns } from './open-runs.js';
 export { resultHandlers } from './result-handlers.js';

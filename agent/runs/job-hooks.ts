@@ -4,13 +4,29 @@ import type { JobHooks, JobRef } from '../jobs/index.js';
 import { differences } from '../repository/git/index.js';
 import type { Author, RunWorkspace } from '../repository/ownership/index.js';
 import { baseOf } from '../repository/snapshots/index.js';
-import type { RunBasics } from './deps.js';
+import type { RunBasics, RunHandlerDeps } from './deps.js';
 import { isReadOnlyGuest } from './open-runs.js';
 
 function authorOf({ id, wakesSession }: JobRef): Author | undefined {
   if (wakesSession) return 'run';
   if (id.startsWith(SETUP_JOB)) return 'setup';
   return id.startsWith(VERIFY_JOB) || id.startsWith(MERGE_JOB) ? 'verify' : undefined;
+}
+
+/** Ends the turns and jobs that the last agent process saw end, but could not record. */
+export async function endLeftoverWrites({
+  runs,
+  ownership,
+  sessions,
+  jobs,
+  log,
+}: RunHandlerDeps): Promise<void> {
+  for (const run of runs.list().filter((place) => !isReadOnlyGuest(place)))
+    await ownership
+      .endWritesOf(run, (id) => jobs.hasFinished(id) || sessions.hasEnded(id))
+      .catch((err: unknown) =>
+        log.warn({ err, runId: run.runId }, 'Whose files are whose could not be recorded.'),
+      );
 }
 
 /** Gives each job its run's environment, and records the job as the author of the files that it changes. */
@@ -55,13 +71,13 @@ export function jobHooks({ specs, runs, environments, ownership, copies, sink }:
 
     async afterLoss(jobId) {
       for (const run of runs.list())
-        if (!isReadOnlyGuest(run)) await ownership.endLostWrites(run, (writerId) => writerId === jobId);
+        if (!isReadOnlyGuest(run)) await ownership.endWritesOf(run, (writerId) => writerId === jobId);
     },
 
     async afterExit(job, exitCode) {
-      const [author, run] = [authorOf(job), workspaceOf(job)];
+      const run = workspaceOf(job);
       if (!copies.has(job.id)) {
-        if (author && run) await ownership.endWrite(run, job.id, author);
+        if (run) await ownership.endWritesOf(run, (writerId) => writerId === job.id);
         return;
       }
       try {

@@ -54,7 +54,7 @@ export function repairHandler({ runs, ownership, projects, sessions, jobs }: Rep
     // A job may also have ended while the run had no place.
     const isOpen = (id: string): boolean => [...sessions.openIds, ...jobs.runningIds].includes(id);
     if (wasLost && !isReadOnlyGuest(place))
-      await ownership.endLostWrites({ ...place, runId }, (id) => !isOpen(id));
+      await ownership.endWritesOf({ ...place, runId }, (id) => !isOpen(id));
     return {};
   });
 }

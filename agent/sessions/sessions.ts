@@ -85,6 +85,10 @@ export class Sessions {
     return this.recordOf(id) !== undefined || this.deps.records.wasSetAside(id);
   }
 
+  hasEnded(id: string): boolean {
+    return this.recordOf(id)?.ended ?? false;
+  }
+
   /** Stops a session whose record, or whose harness's, is lost, and tells the supervisor to replace it. */
   async endIfLost(known: LostSession): Promise<void> {
     const { id, number, runId, project } = known;
@@ -96,7 +100,7 @@ export class Sessions {
     if (!record.ended && !this.open.has(id)) this.track(record, false);
     await this.stop(id);
     await ownership
-      .endLostWrites(record, (writerId) => writerId === id)
+      .endWritesOf(record, (writerId) => writerId === id)
       .catch((err: unknown) =>
         log.warn({ err, runId }, 'What a session did to the files could not be recorded.'),
       );

@@ -9,15 +9,20 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, test } from '@jest/globals';
+import { afterEach, expect, jest, test } from '@jest/globals';
+import { failWithFullDisk } from '../../../test/support/failures.js';
 import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { until } from '../../../test/support/until.js';
+import { pause as sleep } from '../../../platform/waiting.js';
 import { filesIn, Workshop } from '../../../test/support/workshop.js';
 import type { TimeSpan } from './tracker.js';
+import { TreeScan } from './tree-scan.js';
 
 const LINES = 'one\ntwo\nthree\nfour\nfive\n';
 const newFolder = scratchFolders();
+
+afterEach(() => void jest.restoreAllMocks());
 
 async function begun(prepare: (project: Repository) => unknown = () => {}) {
   const project = new Repository(newFolder(), { '.gitignore': '.env\ndata/\nvendor/\n', 'a.txt': LINES });
@@ -221,4 +226,43 @@ test("a session's own stash is its own in a later turn", async () => {
   await run.result();
 
   expect([project.git('stash', 'list'), project.git('show', 'HEAD:a.txt')]).toEqual(['', 'work']);
+});
+
+/** Takes a step on a full disk, well apart from the writes before and after it. */
+async function onFullDisk(step: () => Promise<unknown>) {
+  await sleep(100);
+  jest.spyOn(TreeScan, 'of').mockImplementationOnce(failWithFullDisk);
+  await expect(step()).rejects.toThrow('no space');
+  await sleep(100);
+}
+
+test.each(['verify', 'run'] as const)(
+  "an edit after an end of %s that could not be saved is a person's",
+  async (author) => {
+    const { project, workshop, run } = await begun();
+    const { ownership } = workshop;
+    await ownership.beginWrite(run.place, 'w1', author);
+    project.write({ '.gitignore': '.env\n' });
+    await onFullDisk(() => ownership.endWrite(run.place, 'w1', author));
+    project.write({ 'a.txt': `mine\n${LINES}` });
+
+    expect(await ownership.personalPaths(run.place)).toEqual(['a.txt']);
+    project.write({ 'later.txt': 'mine' });
+    await run.result();
+    expect(project.git('show', '--format=', '--name-only')).toBe('.gitignore');
+  },
+);
+
+test('a turn that begins while the last end is still unsaved keeps its work', async () => {
+  const { project, workshop, run } = await begun();
+  const { ownership } = workshop;
+  await ownership.beginWrite(run.place, 'ses1', 'run');
+  await onFullDisk(() => ownership.endWrite(run.place, 'ses1', 'run'));
+  project.write({ 'draft.txt': 'mine' });
+  await onFullDisk(() => ownership.beginWrite(run.place, 'ses1', 'run'));
+  project.write({ 'work.txt': 'work' });
+  await ownership.endWrite(run.place, 'ses1', 'run');
+
+  await run.result();
+  expect(project.git('show', '--format=', '--name-only')).toBe('work.txt');
 });

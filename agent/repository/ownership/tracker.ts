@@ -44,6 +44,17 @@ interface ScanOptions {
   isEnd?: boolean;
 }
 
+/** Turns and jobs that have ended, of which the record does not know yet. */
+interface EndedWrites {
+  run: RunWorkspace;
+  /** By the writer's key. */
+  authors: Map<string, Author>;
+  /** When no tool ran, if there is only one. */
+  idle: TimeSpan[];
+  /** From an end that could not be saved until the next turn. */
+  gaps: TimeSpan[];
+}
+
 /** Who is writing now. Undefined if no turn or job is running in a person's checkout. */
 function authorOf({ writers, holder }: OwnershipRecord): Author | undefined {
   const authors = [...writers.values()].map(({ author }) => author);
@@ -56,6 +67,8 @@ function authorOf({ writers, holder }: OwnershipRecord): Author | undefined {
  */
 export class OwnershipTracker {
   private readonly locks = new KeyedMutex();
+  /** By directory. They are saved before anything else reads its record, or a person's edits would count as theirs. */
+  private readonly unsavedEnds = new Map<string, EndedWrites>();
 
   constructor(
     /** Where ignored files are backed up. */
@@ -64,7 +77,7 @@ export class OwnershipTracker {
     readonly isWorktree: (directory: string) => boolean,
   ) {}
 
-  /** The paths with a person's uncommitted changes. Read-only, so safe to call at any time. */
+  /** The paths with a person's uncommitted changes. Safe to call at any time. */
   async personalPaths(workspace: Workspace): Promise<string[]> {
     return this.scanWithoutSaving(workspace, async (record, scan) =>
       changesOfPerson(record).flatMap(([path]) => (scan.uncommitted.has(path) ? path : [])),
@@ -126,6 +139,11 @@ export class OwnershipTracker {
       const scan = await this.rescan(run, record, {});
       record.writers.set(key, { author, hasWritten: false });
       await this.save(record, scan);
+    }).catch((error: unknown) => {
+      // A turn begins even so.
+      const gap = this.unsavedEnds.get(run.directory)?.gaps.at(-1);
+      if (gap && author === 'run') gap[1] = Math.min(gap[1], Date.now());
+      throw error;
     });
   }
 
@@ -136,26 +154,48 @@ export class OwnershipTracker {
     author: Author,
     idle: TimeSpan[] = [],
   ): Promise<string | null> {
-    return this.withRecord(run, async (record) => {
-      const key = `${run.runId}/${writerId}`;
-      // A turn that a person started in the harness had no `beginWrite`.
-      const writer = record.writers.get(key) ?? { author, hasWritten: false };
-      record.writers.set(key, writer);
-      if (author === 'setup') await hideSetupFiles(run.directory, record);
-      const isAlone = record.writers.size === 1 && record.holder.isPersons;
-      const scan = await this.rescan(run, record, { idle: isAlone ? idle : [] });
-      record.writers.delete(key);
-      await this.save(record, scan);
-      return writer.hasWritten ? scan.tree : null;
+    const { directory } = run;
+    const endedAt = Date.now();
+    return this.locks.runExclusive(directory, async () => {
+      const earlier = this.unsavedEnds.get(directory);
+      const ends: EndedWrites = {
+        run,
+        authors: new Map(earlier?.authors).set(`${run.runId}/${writerId}`, author),
+        idle: earlier ? [] : idle,
+        // This writer was at work during a gap that is still open.
+        gaps: earlier?.gaps.filter(([, to]) => to !== Infinity) ?? [],
+      };
+      try {
+        return await withSnapshotError(directory, () => this.saveEnds(ends));
+      } catch (error) {
+        this.unsavedEnds.set(directory, { ...ends, gaps: [...ends.gaps, [endedAt, Infinity]] });
+        throw error;
+      }
     });
   }
 
-  /** Ends those of a run's turns and jobs that nothing else will end, as the node has lost their records. */
-  async endLostWrites(run: RunWorkspace, isLost: (writerId: string) => boolean): Promise<void> {
+  private async saveEnds({ run, authors, idle, gaps }: EndedWrites): Promise<string | null> {
+    const record = await this.recordOf(run);
+    for (const [key, author] of authors) {
+      // A turn that a person started in the harness had no `beginWrite`.
+      if (!record.writers.has(key)) record.writers.set(key, { author, hasWritten: false });
+      if (author === 'setup') await hideSetupFiles(run.directory, record);
+    }
+    const isAlone = record.writers.size === authors.size && record.holder.isPersons;
+    const scan = await this.rescan(run, record, { idle: isAlone ? [...idle, ...gaps] : [] });
+    const hasWritten = [...authors.keys()].some((key) => record.writers.get(key)?.hasWritten);
+    for (const key of authors.keys()) record.writers.delete(key);
+    await this.save(record, scan);
+    this.unsavedEnds.delete(run.directory);
+    return hasWritten ? scan.tree : null;
+  }
+
+  /** Ends those of a run's recorded turns and jobs that are over. Unlike `endWrite`, it is safe to repeat. */
+  async endWritesOf(run: RunWorkspace, isOver: (writerId: string) => boolean): Promise<void> {
     const prefix = `${run.runId}/`;
     for (const [key, { author }] of (await readOwnership(run))?.writers ?? []) {
       const writerId = key.slice(prefix.length);
-      if (key.startsWith(prefix) && isLost(writerId)) await this.endWrite(run, writerId, author);
+      if (key.startsWith(prefix) && isOver(writerId)) await this.endWrite(run, writerId, author);
     }
   }
 
@@ -173,7 +213,7 @@ export class OwnershipTracker {
     });
   }
 
-  /** As `filesOf`, but it records nothing and changes no file. */
+  /** As `filesOf`, but it does not record its scan, and restores no file. */
   async peek(run: RunWorkspace): Promise<RunFiles> {
     return this.withRecord(run, async (record) => {
       const scan = await TreeScan.of(run);
@@ -269,9 +309,11 @@ export class OwnershipTracker {
     run: RunWorkspace,
     work: (record: OwnershipRecord) => Promise<Value>,
   ): Promise<Value> {
-    return this.exclusively(run, async () =>
-      work((await readOwnership(run)) ?? (await this.initialRecord(run))),
-    );
+    return this.exclusively(run, async () => work(await this.recordOf(run)));
+  }
+
+  private async recordOf(run: RunWorkspace): Promise<OwnershipRecord> {
+    return (await readOwnership(run)) ?? this.initialRecord(run);
   }
 
   private async initialRecord(run: RunWorkspace): Promise<OwnershipRecord> {
@@ -284,6 +326,12 @@ export class OwnershipTracker {
   }
 
   private async exclusively<Value>({ directory }: Workspace, work: () => Promise<Value>): Promise<Value> {
-    return this.locks.runExclusive(directory, () => withSnapshotError(directory, work));
+    return this.locks.runExclusive(directory, () =>
+      withSnapshotError(directory, async () => {
+        const ends = this.unsavedEnds.get(directory);
+        if (ends) await this.saveEnds(ends);
+        return work();
+      }),
+    );
   }
 }
