@@ -53,7 +53,11 @@ export async function createServices(deps: NodeBasics): Promise<Services> {
 
   const jobs = new Jobs(join(path, 'jobs'), jobHooks(basics), sink, log);
   await jobs.endLost();
-  await copies.removeUnused((jobId) => jobs.anyRunning(({ id }) => id === jobId));
+  // A crash may have left a copy before its job began. That of a finished job may hold fixes that are still to be applied.
+  await copies.removeUnused((jobId) => {
+    const runId = jobs.runIdOf(jobId);
+    return runId !== null && !runs.hasEnded(runId);
+  });
   const hasJobs = (runId: string): boolean => jobs.runningOf(runId).length > 0;
   const worktrees = new Worktrees(join(path, WORKTREES_FOLDER), { ...basics, harness: harnesses, hasJobs });
   const checkouts = new CheckoutPreparer({ ...basics, worktrees });

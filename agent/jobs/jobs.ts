@@ -130,6 +130,10 @@ export class Jobs {
     return this.records.get(jobId)?.finished ?? false;
   }
 
+  runIdOf(jobId: string): string | null {
+    return this.records.get(jobId)?.runId ?? null;
+  }
+
   anyRunning(matches: (job: JobRecord) => boolean): boolean {
     return [...this.running.values()].some(({ job }) => matches(job));
   }

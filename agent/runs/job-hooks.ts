@@ -1,11 +1,9 @@
-import { runCautioned } from '../../protocol/events/index.js';
 import { GATE_JOB, MERGE_JOB, SETUP_JOB, VERIFY_JOB } from '../../protocol/requests/index.js';
 import type { JobHooks, JobRef } from '../jobs/index.js';
-import { differences } from '../repository/git/index.js';
 import type { Author, RunWorkspace } from '../repository/ownership/index.js';
-import { baseOf } from '../repository/snapshots/index.js';
 import type { RunBasics, RunHandlerDeps } from './deps.js';
 import { isReadOnlyGuest } from './open-runs.js';
+import { applyVerifyFixes } from './verify-fixes.js';
 
 function authorOf({ id, wakesSession }: JobRef): Author | undefined {
   if (wakesSession) return 'run';
@@ -30,32 +28,12 @@ export async function endLeftoverWrites({
 }
 
 /** Gives each job its run's environment, and records the job as the author of the files that it changes. */
-export function jobHooks({ specs, runs, environments, ownership, copies, sink }: RunBasics): JobHooks {
+export function jobHooks(deps: RunBasics): JobHooks {
+  const { specs, runs, environments, ownership, copies } = deps;
+
   function workspaceOf({ runId }: JobRef): RunWorkspace | undefined {
     const place = runId === null ? null : runs.placeOf(runId);
     return place && runId !== null && !isReadOnlyGuest(place) ? { ...place, runId } : undefined;
-  }
-
-  /** Copies verify's edits to the run's directory, except to a person's files that the run has not changed. */
-  async function applyFixes(run: RunWorkspace, jobId: string): Promise<void> {
-    const { directory, runId, project } = run;
-    const { personal, head } = await ownership.peek(run);
-    const base = await baseOf(directory, runId);
-    const changed = base && head ? await differences(run, base, head) : new Map();
-
-    await ownership.beginWrite(run, jobId, 'verify');
-    await copies
-      .applyFixes(
-        jobId,
-        run,
-        personal.filter((path) => !changed.has(path)),
-      )
-      .catch(() => {
-        const caution =
-          "Verify changes the result, but its fixes clash with a person's uncommitted changes, and are left out.";
-        sink.emit(runCautioned, { project, runId }, { caution });
-      });
-    await ownership.endWrite(run, jobId, 'verify');
   }
 
   return {
@@ -80,11 +58,8 @@ export function jobHooks({ specs, runs, environments, ownership, copies, sink }:
         if (run) await ownership.endWritesOf(run, (writerId) => writerId === job.id);
         return;
       }
-      try {
-        if (run && exitCode === 0 && copies.takesFixes(job.id)) await applyFixes(run, job.id);
-      } finally {
-        await copies.remove(job.id);
-      }
+      if (exitCode !== 0 || !copies.takesFixes(job.id)) await copies.remove(job.id);
+      else if (run) await applyVerifyFixes(deps, run, job.id);
     },
   };
 }

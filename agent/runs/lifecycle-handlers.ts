@@ -25,6 +25,9 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
     if (runId === null || runs.placeOf(runId) || jobs.runningOf(runId).length > 0) return;
     deps.environments.release(runId);
     void worktrees.sweep();
+    deps.copies
+      .removeUnused((jobId) => jobs.runIdOf(jobId) !== runId)
+      .catch((err: unknown) => log.warn({ err, runId }, "A run's copies for verify could not be removed."));
   }
   jobs.changes.on('finished', ({ runId }) => releaseResources(runId));
 

@@ -7,6 +7,7 @@ import { commitTree, emptyTree, headCommit, ScratchIndex } from '../repository/g
 import { baselineOf, ignoredWorkIn, makeResult, type ResultPlace } from '../repository/results/index.js';
 import type { RunHandlerDeps } from './deps.js';
 import { isReadOnlyGuest } from './open-runs.js';
+import { applyVerifyFixes } from './verify-fixes.js';
 
 /** The requests that make a run's result, and run verify on exactly that. */
 export function resultHandlers(deps: RunHandlerDeps): RequestHandler[] {
@@ -71,8 +72,9 @@ export function resultHandlers(deps: RunHandlerDeps): RequestHandler[] {
   return [
     serve(requests.commitResult, makeCommit),
 
-    serve(requests.commitFixes, async ({ commit: verified, ...options }) => {
+    serve(requests.commitFixes, async ({ commit: verified, jobId, ...options }) => {
       const place = placeOf(options);
+      if (jobId !== null && copies.takesFixes(jobId)) await applyVerifyFixes(deps, place, jobId);
       const isUnchanged =
         options.message === null ||
         (((await headCommit(place.directory)) ?? verified) === verified &&

@@ -44,7 +44,7 @@ export const commitResult = defineRequest({ name: 'result.commit', args: forComm
 /** Commits the changes that a passing verify made on top of `commit`. `fixed` is null if no tracked file changed. */
 export const commitFixes = defineRequest({
   name: 'result.commitFixes',
-  args: forCommit.extend({ commit: commitId }),
+  args: forCommit.extend({ commit: commitId, jobId: id.nullable().default(null) }),
   result: z.object({ fixed: CommitOutcome.nullable() }),
 });
 

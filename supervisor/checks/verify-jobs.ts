@@ -54,6 +54,12 @@ export async function commitVerifyFixes(
   if (order.message === null) return null;
   const label = `fixes-${jobId}`;
   const message = 'Apply the fixes that the verify command made';
-  const { fixed } = await runs.port.request(fence, commitFixes, label, { ...order, label, message, commit });
+  const { fixed } = await runs.port.request(fence, commitFixes, label, {
+    ...order,
+    label,
+    message,
+    commit,
+    jobId,
+  });
   return fixed?.outcome === 'committed' && fixed.commit === commit ? null : fixed;
 }

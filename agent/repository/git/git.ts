@@ -19,7 +19,9 @@ const SETTINGS = ['-c', 'core.safecrlf=false'];
 
 interface GitOptions {
   env?: NodeJS.ProcessEnv;
-  input?: string;
+  input?: string | Buffer;
+  /** Gives the output whole, a character for each byte. */
+  isBinary?: boolean;
   timeoutMs?: number;
   okExitCodes?: number[];
 }
@@ -27,12 +29,14 @@ interface GitOptions {
 export async function git(
   directory: string,
   args: string[],
-  { env = {}, input = '', timeoutMs, okExitCodes = [] }: GitOptions = {},
+  { env = {}, input = '', isBinary = false, timeoutMs, okExitCodes = [] }: GitOptions = {},
 ): Promise<string> {
   const result = await execa('git', [...SETTINGS, ...args], {
     cwd: directory,
     env,
     input,
+    encoding: isBinary ? 'latin1' : 'utf8',
+    stripFinalNewline: !isBinary,
     ...(timeoutMs !== undefined && { cancelSignal: timeoutSignal(timeoutMs) }),
     reject: false,
   });

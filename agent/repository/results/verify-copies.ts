@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { git, ignoredEntries, statOf, type Workspace } from '../git/index.js';
+import { git, ignoredEntries, type Workspace } from '../git/index.js';
 import { makeClone } from '../worktrees/index.js';
 import { copyIgnored } from './copy-ignored.js';
 
@@ -40,22 +40,32 @@ export class VerifyCopies {
     return directory;
   }
 
-  /** Applies verify's edits of tracked files to the run's directory, except for the `spared` paths. */
-  async applyFixes(jobId: string, workspace: Workspace, spared: string[]): Promise<void> {
-    const directory = this.directoryOf(jobId, workspace);
-    const patch = join(this.folder, jobId, 'fixes.patch');
+  /**
+   * Applies verify's edits of tracked files to the run's directory, except for the `spared` paths, unless they are
+   * there already. Returns false if they conflict.
+   */
+  async applyFixes(jobId: string, workspace: Workspace, spared: string[]): Promise<boolean> {
     const paths = ['.', ...spared.map((path) => `:(exclude,literal)${path}`)];
-    await git(directory, [
-      'diff-index',
-      '--patch',
-      '--binary',
-      '--ignore-submodules',
-      `--output=${patch}`,
-      'HEAD',
-      '--',
-      ...paths,
-    ]);
-    if (statOf(patch)?.size) await git(workspace.directory, ['apply', '--whitespace=nowarn', patch]);
+    // Not with `--output`: on a full disk git leaves that file empty, and reports success.
+    const patch = await git(
+      this.directoryOf(jobId, workspace),
+      ['diff-index', '--patch', '--binary', '--ignore-submodules', 'HEAD', '--', ...paths],
+      { isBinary: true },
+    );
+    if (patch === '') return true;
+
+    const apply = (...flags: string[]): Promise<string> =>
+      git(workspace.directory, ['apply', '--whitespace=nowarn', ...flags], {
+        input: Buffer.from(patch, 'latin1'),
+      });
+    const fits = (...flags: string[]): Promise<boolean> =>
+      apply('--check', ...flags).then(
+        () => true,
+        () => false,
+      );
+    if (!(await fits())) return fits('--reverse');
+    await apply();
+    return true;
   }
 
   takesFixes(jobId: string): boolean {
@@ -66,7 +76,6 @@ export class VerifyCopies {
     return existsSync(join(this.folder, jobId));
   }
 
-  /** Removes the copies that a crash left before their job began. */
   async removeUnused(isInUse: (jobId: string) => boolean): Promise<void> {
     for (const jobId of existsSync(this.folder) ? readdirSync(this.folder) : [])
       if (!isInUse(jobId)) await this.remove(jobId);
