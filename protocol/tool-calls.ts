@@ -26,6 +26,8 @@ export const ToolEndpoint = z.object({
   roleInstructions: z.record(z.string(), z.string()),
   /** Environment variables by session id, for runs that share a directory but need their own ports. */
   variables: z.record(z.string(), SessionEnvironment.shape.variables).default({}),
+  /** Hal's open sessions by id. From these the agent's next start knows one whose record is lost. */
+  sessions: z.record(z.string(), z.object({ runId: z.string(), directory: z.string() })).default({}),
 });
 export type ToolEndpoint = z.infer<typeof ToolEndpoint>;
 

@@ -29,7 +29,7 @@ export class OrphanModelCalls {
     this.refusals.clear();
   }
 
-  private async descendsFromHal(harness: Harness, sessionId: string): Promise<boolean> {
+  async descendsFromHal(harness: Harness, sessionId: string): Promise<boolean> {
     if (this.isHalSession(sessionId)) return true;
     const parentId = await harness.parentOf(sessionId);
     return parentId !== null && this.descendsFromHal(harness, parentId);

@@ -27,12 +27,15 @@ import { Session, type SessionDeps } from './session.js';
 
 const TICK_MS = 5000;
 const OFFER_WAIT_MS = 70_000;
+const NO_BRIEFING: SessionSetup['briefing'] = { instructions: null, variables: {}, readableFolders: [] };
 
 export interface NewSession extends SessionSetup {
   title: string;
   adopt: string | null;
   allowance: Grant;
 }
+
+type Policies = Omit<ToolEndpoint, 'port' | 'token'>;
 
 type LostSession = KnownSession & Pick<SessionSetup, 'runId' | 'project' | 'directory' | 'contextFolder'>;
 
@@ -43,6 +46,8 @@ export class Sessions {
   private readonly open = new Map<string, Session>();
   private readonly deps: Omit<SessionDeps, 'harness'>;
   private readonly orphanCalls: OrphanModelCalls;
+  /** The sessions that were open in the last agent process and have no record, until they are stopped. */
+  private readonly unrecorded = new Map<string, Policies['sessions'][string]>();
 
   constructor(
     folder: string,
@@ -81,8 +86,14 @@ export class Sessions {
     return id;
   }
 
+  /** Takes the sessions that the last agent process published. */
+  noteUnrecorded(published: Policies['sessions']): void {
+    for (const [id, session] of Object.entries(published))
+      if (!this.recordOf(id)) this.unrecorded.set(id, session);
+  }
+
   isHalSession(id: string): boolean {
-    return this.recordOf(id) !== undefined || this.deps.records.wasSetAside(id);
+    return this.recordOf(id) !== undefined || this.unrecorded.has(id) || this.deps.records.wasSetAside(id);
   }
 
   hasEnded(id: string): boolean {
@@ -98,6 +109,7 @@ export class Sessions {
     const record = Object.assign(this.recordOf(id) ?? standInFor(known), { wasLost: true });
     records.put(id, record);
     if (!record.ended && !this.open.has(id)) this.track(record, false);
+    this.unrecorded.delete(id);
     await this.stop(id);
     await ownership
       .endWritesOf(record, (writerId) => writerId === id)
@@ -126,20 +138,25 @@ export class Sessions {
   }
 
   /** The instructions, variables and guard flags that plugins read, by session and directory. Runs may share a directory. */
-  policies(): Omit<ToolEndpoint, 'port' | 'token'> {
-    const policies: ReturnType<Sessions['policies']> = {
-      directories: {},
-      roleInstructions: {},
-      variables: {},
-    };
+  policies(): Policies {
+    const policies: Policies = { directories: {}, roleInstructions: {}, variables: {}, sessions: {} };
     for (const { record } of this.open.values()) {
-      const { id, directory, briefing, role } = record;
+      const { id, runId, directory, briefing, role } = record;
       const guarded = policies.directories[directory]?.guarded || isGuarded(record);
       // A subagent gets the directory's variables, and so the ports of the run that writes there.
       const shown = isReadOnly(role) ? (policies.directories[directory] ?? briefing) : briefing;
       policies.directories[directory] = { ...shown, guarded };
       policies.variables[id] = briefing.variables;
       for (const text of roleInstructions(role)) policies.roleInstructions[id] = text;
+      policies.sessions[id] = { runId, directory };
+    }
+    for (const [id, session] of this.unrecorded) {
+      const { directory } = session;
+      policies.directories[directory] = {
+        ...(policies.directories[directory] ?? NO_BRIEFING),
+        guarded: true,
+      };
+      policies.sessions[id] = session;
     }
     return policies;
   }
@@ -157,6 +174,11 @@ export class Sessions {
 
   async admitOrphanCall(harness: string, sessionId: string): Promise<void> {
     await this.orphanCalls.admit(this.harnesses.get(harness), sessionId);
+  }
+
+  /** Whether Hal started the session, or one that it descends from. */
+  async descendsFromHal(harness: string, sessionId: string): Promise<boolean> {
+    return this.orphanCalls.descendsFromHal(this.harnesses.get(harness), sessionId);
   }
 
   /** A person's session is in the default harness. */
@@ -179,6 +201,11 @@ export class Sessions {
 
   async stopAllOf(runId: string): Promise<void> {
     for (const { record } of this.open.values()) if (record.runId === runId) await this.stop(record.id);
+    for (const [id, session] of this.unrecorded) {
+      if (session.runId !== runId) continue;
+      this.unrecorded.delete(id);
+      this.changes.emit('closed');
+    }
   }
 
   async stop(id: string): Promise<void> {
@@ -304,7 +331,7 @@ function blankState(grant: Grant): Omit<SessionRecord, keyof SessionSetup | 'id'
 function standInFor(known: LostSession): SessionRecord {
   return {
     ...blankState({ usd: 0, lasts: true }),
-    briefing: { instructions: null, variables: {}, readableFolders: [] },
+    briefing: NO_BRIEFING,
     model: null,
     permissions: [],
     withheld: [],
@@ -315,8 +342,8 @@ function standInFor(known: LostSession): SessionRecord {
   };
 }
 
-function isGuarded({ permissions, role }: Pick<SessionRecord, 'permissions' | 'role'>): boolean {
-  return permissions.length > 0 || role !== null;
+function isGuarded({ permissions, role, wasLost = false }: SessionRecord): boolean {
+  return permissions.length > 0 || role !== null || wasLost;
 }
 
 async function createIn(

@@ -1,3 +1,6 @@
+import { attempt } from '../../platform/attempt.js';
+import { readRecord } from '../../platform/files.js';
+import { ToolEndpoint } from '../../protocol/tool-calls.js';
 import type { RequestHandler } from '../link/index.js';
 import type { RunHandlerDeps } from '../runs/index.js';
 import { emitScriptEvent } from './emit.js';
@@ -8,6 +11,7 @@ import { answerCalls } from './tools.js';
 /** Serves Hal's tools to sessions, and authorizes their tool calls by project permissions and role. */
 export async function serveTools(endpointFile: string, deps: RunHandlerDeps): Promise<RequestHandler> {
   const { sessions, sink } = deps;
+  sessions.noteUnrecorded(attempt(() => readRecord(endpointFile, ToolEndpoint))?.sessions ?? {});
   const server = new ToolServer(endpointFile);
   const relay = new ToolRelay(sink);
   const answer = answerCalls(deps, relay);

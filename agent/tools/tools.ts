@@ -1,6 +1,6 @@
 import { HalError } from '../../protocol/errors.js';
 import { classifyProviderError, isTransient } from '../../protocol/provider-errors/index.js';
-import type { SessionCall } from '../../protocol/tool-calls.js';
+import type { SessionCall, ToolPermissionCall } from '../../protocol/tool-calls.js';
 import { argumentsOf, jobTool, reportTool, TOOLS } from '../../protocol/tools.js';
 import type { Jobs } from '../jobs/index.js';
 import type { RunHandlerDeps } from '../runs/index.js';
@@ -33,6 +33,13 @@ export function answerCalls(
     return relay.call({ ...call, args: argumentsOf(tool, call.args) }, session);
   }
 
+  /** The rules of a session that has ended or was lost are unknown. A person's own session has none. */
+  async function authorize(call: ToolPermissionCall, session: Session | undefined): Promise<void> {
+    if (session && !session.record.wasLost) return session.asks.authorize(call);
+    if (session || (await sessions.descendsFromHal(call.harness, call.sessionId)))
+      throw toolCallRefused('Hal has ended this session.');
+  }
+
   async function answer(call: SessionCall, session: Session | undefined): Promise<string> {
     if (call.kind === 'refused') {
       const error = classifyProviderError(call.failure, Date.now());
@@ -49,7 +56,7 @@ export function answerCalls(
       await (session?.admitModelCall(call) ?? sessions.admitOrphanCall(call.harness, call.sessionId));
       return String(session?.allowance.spareCalls ?? Infinity);
     }
-    if (call.kind === 'clear') await session?.asks.authorize(call);
+    if (call.kind === 'clear') await authorize(call, session);
     else session?.asks.explainMissingTool(call);
     return '';
   }
