@@ -6,6 +6,7 @@ import { exportWork } from '../repository/worktrees/index.js';
 import type { CheckoutRequest } from './checkout-preparer.js';
 import type { RunHandlerDeps } from './deps.js';
 import { isReadOnlyGuest, LOCK_FOLDER, notesFolderOf, type RunPlace, type RunRecord } from './open-runs.js';
+import { repairRecords } from './repair-handler.js';
 
 const TEARDOWN_TIMEOUT_MS = 10 * 60_000;
 
@@ -71,6 +72,14 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
     releaseResources(runId);
   }
 
+  /** A run that has ended gets no `run.repair`. A brake must not depend on this. */
+  async function repairFirst(run: requests.RunArgs, known: requests.KnownRun | undefined): Promise<void> {
+    if (!known) return;
+    await repairRecords(deps, { ...run, ...known }).catch((err: unknown) =>
+      log.warn({ err, runId: run.runId }, "A run's lost records could not be made again."),
+    );
+  }
+
   /** Brings the files to where the run begins, and records whose they are. */
   async function prepareFiles(place: PlacedRun, request: CheckoutRequest): Promise<requests.BeginRunResult> {
     const { runId, project, directory, placement, isGuest, isWorktree, readOnly } = place;
@@ -123,12 +132,14 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
       return prepareFiles({ ...place, runId }, request);
     }),
 
-    serve(requests.endRun, async ({ runId, commit, verdict }) => {
+    serve(requests.endRun, async ({ runId, epoch, commit, verdict, known }) => {
+      await repairFirst({ runId, epoch }, known);
       await end(runId, { commit, verdict });
       return {};
     }),
 
-    serve(requests.leaveRun, async ({ placement, ...run }) => {
+    serve(requests.leaveRun, async ({ placement, known, ...run }) => {
+      await repairFirst(run, known);
       if (!runs.hasEnded(run.runId) && (runs.placeOf(run.runId)?.placement ?? placement) <= placement)
         await leave(run);
       return {};

@@ -1,15 +1,19 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, jest, test } from '@jest/globals';
 import { codeOf } from '../../protocol/errors.js';
+import { endRun } from '../../protocol/requests/index.js';
 import { silentLog, thrownBy } from '../../test/support/failures.js';
 import { Repository } from '../../test/support/repository.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { filesIn, Workshop } from '../../test/support/workshop.js';
 import { placeholderHarness } from '../harness/placeholder.js';
 import { Jobs } from '../jobs/index.js';
+import { RunEndRecorder } from '../reports/index.js';
 import { Projects } from '../repository/projects.js';
+import { VerifyCopies } from '../repository/results/index.js';
 import { Sessions } from '../sessions/index.js';
+import { lifecycleHandlers } from './lifecycle-handlers.js';
 import { OpenRuns } from './open-runs.js';
 import { repairHandler } from './repair-handler.js';
 
@@ -59,8 +63,21 @@ async function afterLoss() {
     descendants: [],
     adoptedAt: null,
   };
-  const repair = () => repairHandler(deps).act({ ...RUN, place, session, jobIds: ['verify-1'] }, 'key');
-  return { ...deps, project, run, events, harness, repair, sessionsFolder, startSessions };
+  const known = { place, session, jobIds: ['verify-1'] };
+  const repair = () => repairHandler(deps).act({ ...RUN, ...known }, 'key');
+  const kill = () =>
+    lifecycleHandlers({
+      ...deps,
+      endings: new RunEndRecorder(ownership, sink, silentLog),
+      worktrees: workshop.worktrees,
+      copies: new VerifyCopies(newFolder()),
+      progress: { markSeen() {} },
+      environments: { release() {} },
+      log: silentLog,
+    })
+      .find(({ type }) => type === endRun)
+      ?.act({ ...RUN, known }, 'key');
+  return { ...deps, project, run, events, harness, repair, kill, sessionsFolder, startSessions };
 }
 
 test("a run that has lost all its records goes on with its own work, and without a person's", async () => {
@@ -100,4 +117,26 @@ test('a repair that comes after the run has ended brings nothing back', async ()
   await runs.end('r1', async () => {});
   await repair();
   expect([runs.placeOf('r1'), events]).toEqual([null, []]);
+});
+
+test("a run that is killed before its repair is stopped and saved, and a person's file is put back", async () => {
+  const { project, runs, harness, kill } = await afterLoss();
+  rmSync(join(project.directory, 'mine.local.js'));
+  await kill();
+
+  expect(harness.interrupt).toHaveBeenCalled();
+  expect(filesIn(project, 'refs/hal/runs/r1/end')).toEqual(['.gitignore', 'work.txt']);
+  expect([project.read('mine.local.js'), runs.hasEnded('r1')]).toEqual(['mine', true]);
+});
+
+test('if the next run has the directory by then, only its session is stopped', async () => {
+  const { project, run, runs, harness, kill } = await afterLoss();
+  runs.begin(
+    { runId: 'r2', epoch: 1 },
+    { ...run.place, placement: 1, readOnly: false, lockFolder: join(newFolder(), 'lock') },
+  );
+  await kill();
+
+  expect(harness.interrupt).toHaveBeenCalled();
+  expect([project.git('for-each-ref', 'refs/hal/runs/r1/end'), runs.hasEnded('r1')]).toEqual(['', true]);
 });

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { type KnownPlace, repairRun } from '../../protocol/requests/index.js';
+import { HalError } from '../../protocol/errors.js';
+import { type KnownPlace, type KnownRun, repairRun, type RunArgs } from '../../protocol/requests/index.js';
 import { type RequestHandler, serve } from '../link/index.js';
 import { gitPath, ignoredEntries, isWithin } from '../repository/git/index.js';
 import { initialIgnoredPaths } from '../repository/worktrees/index.js';
@@ -8,12 +9,24 @@ import { isReadOnlyGuest, LOCK_FOLDER, type RunPlace } from './open-runs.js';
 
 type RepairDeps = Pick<RunHandlerDeps, 'runs' | 'ownership' | 'projects' | 'sessions' | 'jobs'>;
 
+export function repairHandler(deps: RepairDeps): RequestHandler {
+  return serve(repairRun, async (known) => {
+    await repairRecords(deps, known);
+    return {};
+  });
+}
+
 /** Makes up for lost records from what the supervisor knows. Unlike a new `run.begin`, that leaves the files alone. */
-export function repairHandler({ runs, ownership, projects, sessions, jobs }: RepairDeps): RequestHandler {
-  async function placeFrom(runId: string, { notesFolder, branch, ...known }: KnownPlace): Promise<RunPlace> {
-    const { directory, isGuest } = known;
+export async function repairRecords(
+  { runs, ownership, projects, sessions, jobs }: RepairDeps,
+  { place: known, session, jobIds, ...run }: RunArgs & KnownRun,
+): Promise<void> {
+  const { runId } = run;
+  const { project, directory, isGuest } = known;
+
+  async function placeFrom({ notesFolder, branch, ...settings }: KnownPlace): Promise<RunPlace> {
     const place = {
-      ...known,
+      ...settings,
       contextFolder: isGuest ? notesFolder.replace(`/runs/${runId}`, '') : notesFolder,
       // If the directory is gone, taking the lock says so.
       lockFolder: await gitPath(directory, LOCK_FOLDER).catch(() => join(directory, '.git', LOCK_FOLDER)),
@@ -32,29 +45,32 @@ export function repairHandler({ runs, ownership, projects, sessions, jobs }: Rep
     return own.directory === place.directory ? here : [...here, ...(await ignoredEntries(own))];
   }
 
-  return serve(repairRun, async ({ place: known, session, jobIds, ...run }) => {
-    const { runId } = run;
-    const wasLost = runs.hasLost(run);
-    if (wasLost) {
-      const place = await placeFrom(runId, known);
-      const hasIgnored = session !== null && !isReadOnlyGuest(place);
-      runs.begin(run, {
-        ...place,
-        ignored: hasIgnored ? await ignoredBeforeSessions(place).catch(() => null) : null,
-      });
-    }
-    const place = runs.placeOf(runId);
-    if (!place || runs.hasEnded(runId)) return {};
+  async function restorePlace(): Promise<void> {
+    const place = await placeFrom(known);
+    const hasIgnored = session !== null && !isReadOnlyGuest(place);
+    const ignored = hasIgnored ? await ignoredBeforeSessions(place).catch(() => null) : null;
+    // The next run's `run.begin` may overtake this one's `run.end`.
+    const holder = runs
+      .list()
+      .find((other) => other.runId !== runId && other.directory === directory && !other.isGuest);
+    if (holder && !isGuest)
+      throw new HalError('directory_locked', `Run ${holder.runId} works in ${directory} now.`);
+    runs.begin(run, { ...place, ignored });
+  }
 
+  const wasLost = runs.hasLost(run);
+  if (runs.hasEnded(runId) || !(wasLost || runs.placeOf(runId))) return;
+  try {
+    if (wasLost) await restorePlace();
+  } finally {
     await jobs.endLost(jobIds);
-    if (session) {
-      const { project, directory } = place;
+    if (session)
       await sessions.endIfLost({ ...session, runId, project, directory, contextFolder: known.notesFolder });
-    }
-    // A job may also have ended while the run had no place.
-    const isOpen = (id: string): boolean => [...sessions.openIds, ...jobs.runningIds].includes(id);
-    if (wasLost && !isReadOnlyGuest(place))
-      await ownership.endWritesOf({ ...place, runId }, (id) => !isOpen(id));
-    return {};
-  });
+  }
+
+  // A job may also have ended while the run had no place.
+  const place = runs.placeOf(runId);
+  const isOpen = (id: string): boolean => [...sessions.openIds, ...jobs.runningIds].includes(id);
+  if (wasLost && place && !isReadOnlyGuest(place))
+    await ownership.endWritesOf({ ...place, runId }, (id) => !isOpen(id));
 }

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { branchName, remoteAddress, revision } from '../environment/names.js';
 import { AllowedSecrets } from '../records/secrets.js';
 import { commitId, defineRequest, forRun, id, emptyObject } from './definition.js';
+import { KnownRun } from './known-run.js';
 
 export const DEFAULT_REMOTE = 'origin';
 
@@ -141,7 +142,7 @@ export const findMissingWork = defineRequest({
 /** Ends the sessions and jobs of a run that has moved to another node. The run may move back later. */
 export const leaveRun = defineRequest({
   name: 'run.leave',
-  args: forRun.extend({ placement: z.number() }),
+  args: forRun.extend({ placement: z.number(), known: KnownRun.optional() }),
   result: emptyObject,
   brake: true,
 });

@@ -3,6 +3,7 @@ export * from './checkouts.js';
 export { type RunArgs, requestKey, type RequestType } from './definition.js';
 export * from './environment.js';
 export * from './gates.js';
+export * from './known-run.js';
 export * from './node.js';
 export * from './results.js';
 export * from './runs.js';

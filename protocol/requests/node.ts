@@ -2,8 +2,8 @@
 
 import * as z from 'zod';
 import { DEFAULT_HARNESS } from '../harnesses.js';
-import { Role } from '../roles/role.js';
 import { commitId, defineRequest, forRun, id, emptyObject } from './definition.js';
+import { KnownRun } from './known-run.js';
 import { RunVerdict } from './runs.js';
 
 export const ResyncedRun = z.object({
@@ -38,40 +38,13 @@ export const resyncNode = defineRequest({
   repeatable: true,
 });
 
-/** Where a run works, as `run.begin` has left it. */
-export const KnownPlace = z.object({
-  project: z.string(),
-  directory: z.string(),
-  /** The folder of the run's own notes. */
-  notesFolder: z.string(),
-  placement: z.number(),
-  isGuest: z.boolean(),
-  readOnly: z.boolean(),
-  branch: z.string().nullable(),
-  verify: z.string().nullable(),
-  teardown: z.string().nullable(),
-  goalId: z.string().nullable(),
-});
-export type KnownPlace = z.infer<typeof KnownPlace>;
-
-export const KnownSession = z.object({
-  id: z.string(),
-  number: z.number(),
-  harness: z.string(),
-  role: Role.nullable(),
-  descendants: z.array(z.string()),
-  /** Epoch milliseconds, if it was a person's session first. */
-  adoptedAt: z.number().nullable(),
-});
-export type KnownSession = z.infer<typeof KnownSession>;
-
 /**
  * Tells a node what the supervisor knows of a run there. The node makes the run's record again if it has lost it, and
  * ends the session and the jobs whose records it has lost. It changes nothing else.
  */
 export const repairRun = defineRequest({
   name: 'run.repair',
-  args: forRun.extend({ place: KnownPlace, session: KnownSession.nullable(), jobIds: z.array(id) }),
+  args: forRun.extend(KnownRun.shape),
   result: emptyObject,
   repeatable: true,
 });

@@ -5,6 +5,7 @@ import { branchName, DEFAULT_CONTEXT_FOLDER, revision } from '../environment/nam
 import { RoleFile } from '../roles/role.js';
 import { Checkout } from './checkouts.js';
 import { commitId, defineRequest, forRun, id, emptyObject } from './definition.js';
+import { KnownRun } from './known-run.js';
 
 export function snapshotRef(runId: string, label: string): string {
   return `refs/hal/runs/${runId}/${label}`;
@@ -98,7 +99,11 @@ export type RunVerdict = z.infer<typeof RunVerdict>;
 /** Ends the run's sessions, jobs and processes, and unlocks its directory. A done run has a `commit`. */
 export const endRun = defineRequest({
   name: 'run.end',
-  args: forRun.extend({ commit: commitId.nullish(), verdict: RunVerdict.nullish() }),
+  args: forRun.extend({
+    commit: commitId.nullish(),
+    verdict: RunVerdict.nullish(),
+    known: KnownRun.optional(),
+  }),
   result: emptyObject,
   brake: true,
 });

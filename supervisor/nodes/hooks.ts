@@ -14,6 +14,8 @@ export const nodeAccepted = defineHook<[hello: Hello, peer: Peer]>();
 export const nodeConnected = defineHook<[nodeId: string]>();
 export const heartbeatReceived = defineHook<[nodeId: string, frame: HeartbeatFrame]>();
 export const nodeDisconnected = defineHook<[nodeId: string, saidGoodbye: boolean]>();
+/** A node has refused a posted request for good. */
+export const postedRequestRefused = defineHook<[request: { name: string; args: unknown }, error: HalError]>();
 /** Gives the event, or what is to be logged in its place. */
 export const filterNodeEvent = defineHook<[event: NewEvent], NewEvent>();
 

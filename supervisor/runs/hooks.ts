@@ -1,7 +1,7 @@
 // Where other capabilities take part in a run's life, in the order in which a run meets them.
 import type { HalError } from '../../protocol/errors.js';
 import type { Run } from '../../protocol/records/index.js';
-import type { BeginRunResult } from '../../protocol/requests/index.js';
+import type { BeginRunResult, KnownRun } from '../../protocol/requests/index.js';
 import type { RunView, SignalName } from '../../protocol/temporal/index.js';
 import { defineHook } from '../core/index.js';
 import type { RunSpec } from './admission.js';
@@ -25,6 +25,8 @@ export const objectToSteering = defineHook<[run: StoredRun], HalError | undefine
 export const runToldToGoOn = defineHook<[run: StoredRun, forcedBy: string | null, command: SignalName]>();
 /** Its node has refused a step, as it lacks the record of the run or of the session that the step named. */
 export const recordMissed = defineHook<[run: StoredRun, sessionId: string | null]>();
+/** Gives what its node needs to end it there, should that have lost its records. */
+export const describeForRepair = defineHook<[run: StoredRun], KnownRun | undefined>();
 export const runEnded = defineHook<[run: StoredRun]>();
 
 /** These two give what a capability adds to the API's record of a run, and to its workflow's view. */

@@ -9,9 +9,9 @@ import { CHECKING_GATES } from '../../protocol/records/gates.js';
 import type { Node } from '../../protocol/records/index.js';
 import { endRun } from '../../protocol/requests/index.js';
 import { type Capability, type NewEvent, on, onEvent, projectionCaughtUp } from '../core/index.js';
-import { type EndedJob, jobEnded, nodeUpdated, type PostedRequests, wakeMessage } from '../nodes/index.js';
+import { type EndedJob, jobEnded, type NodeServices, nodeUpdated, wakeMessage } from '../nodes/index.js';
 import { PERSON_HOLD } from './holds.js';
-import { runEnded, runPlaced } from './hooks.js';
+import { describeForRepair, runEnded, runPlaced } from './hooks.js';
 import type { Change } from './lifecycle.js';
 import { NODE_HOLD, nodeHold } from './node-hold.js';
 import type { StoredRun } from './run.js';
@@ -22,7 +22,7 @@ const NODE_CAUTIONS = 'node';
 const MOST_NODE_CAUTIONS = 10;
 
 /** How runs follow their sessions, jobs and nodes, and how a node hears that a run has ended. */
-export function followSessionsAndNodes({ runs, posted }: { runs: Runs; posted: PostedRequests }): Capability {
+export function followSessionsAndNodes({ runs, posted, hooks }: NodeServices & { runs: Runs }): Capability {
   const { table, holds, details, lifecycle, messages } = runs;
 
   function changeRunOf(event: NewEvent, change: Change): void {
@@ -47,17 +47,11 @@ export function followSessionsAndNodes({ runs, posted }: { runs: Runs; posted: P
   }
 
   /** Straight to the node, so that a kill works while Temporal is down. */
-  function endOnNode({
-    id: runId,
-    nodeId,
-    epoch,
-    resultCommit: commit,
-    verified,
-    reason,
-    detail,
-  }: StoredRun): void {
+  function endOnNode(run: StoredRun): void {
+    const { id: runId, nodeId, epoch, resultCommit: commit, verified, reason, detail } = run;
+    const [known] = hooks.call(describeForRepair, run);
     const verdict = commit === null ? null : { verified, reason, detail };
-    posted.post({ nodeId, runId }, endRun, 'end', { runId, epoch, commit, verdict });
+    posted.post({ nodeId, runId }, endRun, 'end', { runId, epoch, commit, verdict, known });
   }
 
   return {

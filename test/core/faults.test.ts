@@ -272,6 +272,32 @@ describe('a node that has lost records', () => {
     expect(await hal.run(id)).toMatchObject({ state: 'done', sessionIds: [`ses-${id}-1`, `ses-${id}-2`] });
   });
 
+  test('is told what it needs to end a run that was killed while it was away', async () => {
+    const { hal, node, id } = await working();
+    await node.disconnect();
+    await hal.give('kill', { target: id });
+    node.hello = { open: [] };
+    await node.connect();
+    expect(node.got('run.end').map(({ args }) => args.known)).toMatchObject([
+      { place: { directory: '/srv/app' }, session: { id: `ses-${id}-1` } },
+    ]);
+  });
+
+  test('has its run wait for a person if it cannot make them again', async () => {
+    const { hal, node, id } = await working();
+    node.answers['run.repair'] = () => {
+      throw new HalError('permission_denied', 'runs/ belongs to root.');
+    };
+    await node.disconnect();
+    node.hello = { open: [] };
+    await node.connect();
+    expect(await hal.run(id)).toMatchObject({
+      state: 'waiting',
+      reason: 'step_failed',
+      detail: expect.stringContaining('runs/ belongs to root.'),
+    });
+  });
+
   test('has its alerts shown for as long as it tells them', async () => {
     const { hal, node } = await TestSupervisor.start();
     node.heartbeat = { alerts: [{ key: 'disk', message: 'The disk of /srv is full.', hint: 'Make room.' }] };

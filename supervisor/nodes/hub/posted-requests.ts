@@ -9,7 +9,7 @@ import {
 } from '../../../protocol/requests/index.js';
 import { type Capability, type CoreServices, on, type Post } from '../../core/index.js';
 import type { NodeTable } from '../fleet/table.js';
-import { nodeConnected } from '../hooks.js';
+import { nodeConnected, postedRequestRefused } from '../hooks.js';
 import type { Hub } from './hub.js';
 
 const Posted = z.object({ nodeId: z.string(), name: z.string(), key: z.string(), args: z.unknown() });
@@ -22,7 +22,7 @@ export class PostedRequests implements Capability {
   private readonly enqueue: Post<z.infer<typeof Posted>>;
 
   constructor(private readonly deps: CoreServices & { hub: Hub; nodes: NodeTable }) {
-    const { hub, outbox, nodes, log } = deps;
+    const { hub, outbox, nodes, hooks, log } = deps;
     this.enqueue = outbox.kind('node.request', Posted, async ({ nodeId, name, key, args }) => {
       const brake = BRAKES.find((type) => type.name === name);
       try {
@@ -32,6 +32,7 @@ export class PostedRequests implements Capability {
         if (error.code === 'node_offline' && nodes.isRemoved(nodeId)) return;
         if (error.isTemporary) throw error;
         log.error({ nodeId, key }, `A node refused ${name}: ${error.explanation}`);
+        hooks.call(postedRequestRefused, { name, args }, error);
       }
     });
   }

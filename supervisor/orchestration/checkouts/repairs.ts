@@ -1,10 +1,17 @@
 import { runHandover, sessionLost } from '../../../protocol/events/index.js';
-import { type KnownSession, repairRun } from '../../../protocol/requests/index.js';
+import { type KnownRun, type KnownSession, repairRun } from '../../../protocol/requests/index.js';
 import { isReadOnly } from '../../../protocol/roles/role.js';
 import type { Hello } from '../../../protocol/wire.js';
 import { type Capability, on, onEvent } from '../../core/index.js';
-import { nodeAccepted } from '../../nodes/index.js';
-import { recordMissed, RESTORE_HOLD, type RunServices, type StoredRun } from '../../runs/index.js';
+import { nodeAccepted, postedRequestRefused } from '../../nodes/index.js';
+import {
+  describeForRepair,
+  PERSON_HOLD,
+  recordMissed,
+  RESTORE_HOLD,
+  type RunServices,
+  type StoredRun,
+} from '../../runs/index.js';
 import { settingsOnNode } from './run-settings.js';
 
 /** Keeps a run going whose node has lost its record, or that of its session or of a job. */
@@ -30,10 +37,10 @@ export function repairLostRecords({ store, runs, nodes, sessions, jobs, posted }
     };
   }
 
-  function repair(run: StoredRun, sessionId: string | null): void {
-    const { id: runId, nodeId, epoch, placement, branch, contextFolder: notesFolder } = run;
+  function describe(run: StoredRun, sessionId: string | null): KnownRun | undefined {
+    const { placement, branch, contextFolder: notesFolder } = run;
     const directory = directoryOf(run);
-    if (directory === undefined) return;
+    if (directory === undefined) return undefined;
 
     const [isGuest, readOnly] = [run.workspace === 'guest', isReadOnly(run.roleDefinition)];
     const place = {
@@ -46,8 +53,29 @@ export function repairLostRecords({ store, runs, nodes, sessions, jobs, posted }
       readOnly,
     };
     const session = sessionId === null ? null : describeSession(run, sessionId);
-    const args = { runId, epoch, place, session, jobIds: jobs.runningOf(runId) };
-    store.transaction(() => posted.post({ nodeId, runId }, repairRun, 'repair', args));
+    return { place, session, jobIds: jobs.runningOf(run.id) };
+  }
+
+  function repair(run: StoredRun, sessionId: string | null): void {
+    const { id: runId, nodeId, epoch, project } = run;
+    const known = describe(run, sessionId);
+    if (!known)
+      return giveUp(
+        runId,
+        `It no longer has the project ${project}. Add that again, or \`halctl kill\` the run.`,
+      );
+    store.transaction(() => posted.post({ nodeId, runId }, repairRun, 'repair', { runId, epoch, ...known }));
+  }
+
+  /** Without this, the step that has met `record_missing` would be retried in silence. */
+  function giveUp(runId: string, why: string): void {
+    const detail = `The node has lost a record of this run, and cannot make it again. ${why}`;
+    lifecycle.keepHold(runId, PERSON_HOLD, { state: 'waiting', reason: 'step_failed', detail });
+  }
+
+  /** Any other may not be on its node. */
+  function isSettledOnNode({ id, sessionId, arriving }: StoredRun): boolean {
+    return sessionId !== null && !arriving && !holds.find(id, RESTORE_HOLD);
   }
 
   function openSessionOf({ sessionId, arriving }: StoredRun): string | null {
@@ -58,9 +86,7 @@ export function repairLostRecords({ store, runs, nodes, sessions, jobs, posted }
   function checkNode({ nodeId, open }: Hello): void {
     if (!open) return;
     const held = new Set(open);
-    for (const run of table.liveOnNode(nodeId)) {
-      // Such a run may not be on this node.
-      if (run.sessionId === null || run.arriving || holds.find(run.id, RESTORE_HOLD)) continue;
+    for (const run of table.liveOnNode(nodeId).filter(isSettledOnNode)) {
       const sessionId = openSessionOf(run);
       const expected = [run.id, ...(sessionId === null ? [] : [sessionId]), ...jobs.runningOf(run.id)];
       if (!expected.every((id) => held.has(id))) repair(run, sessionId);
@@ -71,6 +97,12 @@ export function repairLostRecords({ store, runs, nodes, sessions, jobs, posted }
     hookHandlers: [
       on(nodeAccepted, checkNode),
       on(recordMissed, (run, sessionId) => repair(run, sessionId ?? openSessionOf(run))),
+      on(describeForRepair, (run) => (isSettledOnNode(run) ? describe(run, openSessionOf(run)) : undefined)),
+      on(postedRequestRefused, ({ name, args }, error) => {
+        if (name !== repairRun.name) return;
+        const { runId, epoch } = repairRun.args.parse(args);
+        if (table.find(runId)?.epoch === epoch) giveUp(runId, error.explanation);
+      }),
     ],
     projections: [
       onEvent(sessionLost, ({ runId, sessionId, node }, { number }) => {

@@ -5,7 +5,7 @@ import type { Node } from '../../../protocol/records/index.js';
 import { leaveRun } from '../../../protocol/requests/index.js';
 import { didYouMean, matchName } from '../../../protocol/text.js';
 import { harnessOf } from '../harness.js';
-import { avoidNode } from '../hooks.js';
+import { avoidNode, describeForRepair } from '../hooks.js';
 import type { Change } from '../lifecycle.js';
 import type { StoredRun } from '../run.js';
 import type { RunParts } from '../runs.js';
@@ -93,8 +93,15 @@ export class Placement {
     this.deps.lifecycle.place(run.id, { set: { nodeId, placement, staysOnNode: true }, signal: 'moved' });
   }
 
-  private leave({ id: runId, nodeId, epoch, placement }: StoredRun): void {
-    this.deps.posted.post({ nodeId, runId }, leaveRun, `leave/${placement}`, { runId, epoch, placement });
+  private leave(run: StoredRun): void {
+    const { id: runId, nodeId, epoch, placement } = run;
+    const [known] = this.deps.hooks.call(describeForRepair, run);
+    this.deps.posted.post({ nodeId, runId }, leaveRun, `leave/${placement}`, {
+      runId,
+      epoch,
+      placement,
+      known,
+    });
   }
 
   private named(project: string, typed: string): Node {
