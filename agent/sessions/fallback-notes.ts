@@ -42,7 +42,7 @@ export async function addFallbackNotes(
     );
   } catch (error) {
     const explained = explainError(error);
-    if (explained.code === 'permission_denied') throw explained;
+    if (explained.code === 'permission_denied' || explained.code === 'storage_failed') throw explained;
     throw new HalError(
       'snapshot_failed',
       `The notes cannot be written in ${session.directory}: ${messageOf(error)}.`,

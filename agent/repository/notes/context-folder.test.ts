@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { Repository, workspaceIn } from '../../../test/support/repository.js';
@@ -138,3 +138,16 @@ test('notes in another folder are made, hidden, read and quoted there', async ()
   expect(new SessionNotes(workspace).quote()).toEqual(['--- notes/agent/PROGRESS.md ---\nStatus: done']);
   expect(repository.git('status', '--porcelain')).toBe('');
 });
+
+// Root may write anything.
+(process.geteuid?.() === 0 ? test.skip : test).each(['.context', PROGRESS, TASK])(
+  'no session begins if it could not write %s',
+  async (name) => {
+    const { directory } = new Repository(newFolder());
+    const folder = withNotes('Status: in_progress\n', 'Status: in_progress\n', directory);
+    const path = join(directory, name);
+    chmodSync(path, 0o555);
+    const prepared = folder.prepareForSession().finally(() => chmodSync(path, 0o755));
+    await expect(prepared).rejects.toMatchObject({ code: 'EACCES', path });
+  },
+);

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../../../platform/attempt.js';
 import { decodeText, readTextIfPresent } from '../../../platform/files.js';
@@ -93,6 +93,11 @@ export class ContextFolder {
   private async make(): Promise<void> {
     await excludeFromGit(this.workspace.directory, `${this.workspace.contextFolder}/`);
     mkdirSync(this.path, { recursive: true });
+    // Hal may have nothing to change here, but the session has.
+    for (const path of [this.path, join(this.path, PROGRESS), join(this.path, CURRENT_TASK)].filter(
+      existsSync,
+    ))
+      accessSync(path, constants.W_OK);
   }
 
   private read(name: string): string {

@@ -1,10 +1,11 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
+import { failWithFullDisk } from '../../../test/support/failures.js';
 import { Repository, workspaceIn } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { filesIn } from '../../../test/support/workshop.js';
-import { looksDirty, takeSnapshot, workTree } from './snapshots.js';
+import { looksDirty, takeSnapshot, withSnapshotError, workTree } from './snapshots.js';
 
 const REF = 'refs/hal/runs/r1/start';
 const NOTES = '.context/PROGRESS.md';
@@ -78,6 +79,13 @@ describe('takeSnapshot', () => {
     expect(filesIn(repository, tree)).toEqual(['a.txt']);
     expect(await looksDirty(repository.workspace)).toBe(false);
     expect(repository.git('show', `${REF}:${NOTES}`)).toBe('new');
+  });
+});
+
+test('a full disk is retried, and named', async () => {
+  await expect(withSnapshotError('/app', failWithFullDisk)).rejects.toMatchObject({
+    retryable: true,
+    hint: 'Free some space on the disk of /app.',
   });
 });
 

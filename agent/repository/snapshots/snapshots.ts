@@ -133,6 +133,9 @@ export async function withSnapshotError<Value>(
   } catch (error) {
     if (error instanceof HalError) throw error;
     const { code, message, hint } = explainError(error);
+    // This code is retried, so the run goes on when there is room.
+    if (code === 'storage_failed')
+      throw new HalError(code, message, `Free some space on the disk of ${directory}.`);
     throw new HalError(
       'snapshot_failed',
       sentence(`A snapshot of ${directory} failed: ${oneLine(message, 400)}`),
