@@ -123,6 +123,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   services.start(stopWork.signal);
   void keepPruning(
     [journal, sessions, userSessions, harnesses, damaged, ...services.prunable],
+    (runId) => services.openIds().includes(runId),
     log,
     stopWork.signal,
   );

@@ -103,3 +103,10 @@ test('a server whose record is empty is stopped, and not taken over', async () =
   await owner().stop();
   expect([isAlive(server.process), existsSync(join(folder, 'process.json.damaged'))]).toEqual([false, true]);
 });
+
+test('output over the limit moves to a second file', async () => {
+  await owner().start(launch(`head -c 9000000 /dev/zero; ${SERVE}`), signal);
+  owner().trimOutput();
+  const sizeOf = (name: string) => readFileSync(join(folder, name)).length;
+  expect([sizeOf('output.log'), sizeOf('output.log.1')]).toEqual([0, 9_000_010]);
+});

@@ -251,7 +251,9 @@ test('a month later, a finished job is pruned with its output, and a running one
   const [old, running] = [start('true'), start(WITH_CHILD)];
   await Promise.all([finished(old), childOf(running)]);
   jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 31 * 86_400_000);
-  jobs.prune();
+  jobs.prune(() => true);
+  expect(jobs.has(old.id)).toBe(true);
+  jobs.prune(() => false);
 
   expect([old, running].map(({ id }) => [jobs.has(id), existsSync(join(folder, id))])).toEqual([
     [false, false],

@@ -16,6 +16,7 @@ import { pollFor } from '../../platform/waiting.js';
 import { type JobEnd, jobFinished, jobStarted } from '../../protocol/events/index.js';
 import { shorten } from '../../protocol/text.js';
 import type { EventSink, Origin } from '../link/index.js';
+import type { IsOpenRun } from '../storage/keep-pruning.js';
 import { RecordFolder } from '../storage/record-folder.js';
 import { JobFiles } from './job-files.js';
 
@@ -100,9 +101,9 @@ export class Jobs {
     }
   }
 
-  prune(): void {
+  prune(isOpenRun: IsOpenRun): void {
     this.records.prune(
-      ({ finished }) => finished,
+      ({ finished, runId }) => finished && (runId === null || !isOpenRun(runId)),
       (old) => this.filesOf(old).remove(),
     );
   }

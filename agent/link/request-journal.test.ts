@@ -23,7 +23,7 @@ function node(flags: { repeatable?: true; brake?: true } = {}) {
   return {
     act,
     folder,
-    prune: () => journal.prune(),
+    prune: () => journal.prune((runId) => runId === 'open'),
     restart: () => void (journal = start()),
     ask: (key: string, name = 'count', args: unknown = { text: 'a' }) =>
       journal.answer({ type: 'request', key, name, args }),
@@ -114,4 +114,12 @@ test('entries and drafts go after a month, with no restart', async () => {
   jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 31 * 86_400_000);
   prune();
   expect(readdirSync(folder)).toEqual([]);
+});
+
+test('the entries of an open run stay, however old', async () => {
+  const { ask, prune } = node();
+  for (const key of ['open/k', 'ended/k']) await ask(key);
+  jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 31 * 86_400_000);
+  prune();
+  expect([await ask('open/k'), await ask('ended/k')]).toMatchObject([{ value: 1 }, { value: 3 }]);
 });

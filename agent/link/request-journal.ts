@@ -4,6 +4,7 @@ import type { Logger } from '../../platform/log.js';
 import { HalError } from '../../protocol/errors.js';
 import type { RequestType } from '../../protocol/requests/index.js';
 import type { RequestFrame, ResultFrame } from '../../protocol/wire.js';
+import type { IsOpenRun } from '../storage/keep-pruning.js';
 import { RecordFolder } from '../storage/record-folder.js';
 
 export interface RequestHandler {
@@ -48,8 +49,9 @@ export class RequestJournal {
     return [...this.handlers.keys()];
   }
 
-  prune(): void {
-    this.entries.prune(() => true);
+  prune(isOpenRun: IsOpenRun): void {
+    // A run's keys begin with its id.
+    this.entries.prune(({ key }) => !isOpenRun(key.split('/')[0] ?? key));
   }
 
   async answer(request: RequestFrame): Promise<ResultFrame> {

@@ -17,6 +17,7 @@ import {
   type SessionAddress,
 } from '../harness/index.js';
 import { ContextFolder } from '../repository/notes/index.js';
+import type { IsOpenRun } from '../storage/keep-pruning.js';
 import { RecordFolder } from '../storage/record-folder.js';
 import { stateAfterGrant } from './allowance.js';
 import { addFallbackNotes } from './fallback-notes.js';
@@ -119,8 +120,8 @@ export class Sessions {
     sink.emit(sessionLost, { project, runId, sessionId: id, key: `lost/${id}` }, { number });
   }
 
-  prune(): void {
-    this.deps.records.prune(({ ended }) => ended);
+  prune(isOpenRun: IsOpenRun): void {
+    this.deps.records.prune(({ ended, runId }) => ended && !isOpenRun(runId));
     this.orphanCalls.prune();
   }
 

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { execa } from 'execa';
 import * as z from 'zod';
+import { attempt } from '../../../platform/attempt.js';
 import { onSetAside } from '../../../platform/damaged-records.js';
 import type { Logger } from '../../../platform/log.js';
 import { freePort, LOOPBACK, requirePort } from '../../../platform/ports.js';
@@ -16,6 +17,7 @@ import { GRPC_DIRECT } from './proxy.js';
 
 const RESTART_BACKOFF = { firstMs: 200, ceilingMs: 10_000 };
 const ANSWER_TIMEOUT_MS = 5000;
+const TRIM_INTERVAL_MS = 60 * 60_000;
 const NO_NEWS_FLAG = '--ui-disable-news-fetch';
 
 export const DYNAMIC_CONFIG = [
@@ -61,6 +63,7 @@ export class EmbeddedTemporal {
     if (!isUsable) await this.process.stop();
     const server = isUsable ? survivor : await this.launch(await choosePorts(config, anyPort), signal);
     this.keeping = this.keepRunning(server);
+    void this.keepTrimming();
     return server.details;
   }
 
@@ -68,6 +71,14 @@ export class EmbeddedTemporal {
     this.stopping.abort();
     await this.keeping;
     await this.process.stop();
+  }
+
+  private async keepTrimming(): Promise<void> {
+    const { signal } = this.stopping;
+    while (!signal.aborted) {
+      attempt(() => this.process.trimOutput());
+      await pause(TRIM_INTERVAL_MS, signal);
+    }
   }
 
   private async keepRunning(first: RunningServer<EmbeddedDetails>): Promise<void> {
