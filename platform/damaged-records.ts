@@ -4,6 +4,7 @@ import type { z } from 'zod';
 import { codeOf, HalError } from '../protocol/errors.js';
 import { attempt } from './attempt.js';
 import { readRecord, writeRecord } from './files.js';
+import type { Logger } from './log.js';
 
 const DAMAGE = ['record_damaged', 'EISDIR', 'EIO'];
 
@@ -11,10 +12,13 @@ const DAMAGE = ['record_damaged', 'EISDIR', 'EIO'];
 const unreported = new Set<string>();
 let report = (keptAs: string): void => void unreported.add(keptAs);
 
-/** Tells this process's one listener where each damaged file is kept, also those from before this call. */
-export function onSetAside(listener: (keptAs: string) => void): void {
-  report = listener;
-  unreported.forEach((keptAs) => listener(keptAs));
+/** Logs where each damaged file is kept, also those from before this call, and tells this process's one listener. */
+export function reportSetAside(log: Logger, listener?: (keptAs: string) => void): void {
+  report = (keptAs) => {
+    log.warn(`A record was damaged. It is kept as ${keptAs}.`);
+    listener?.(keptAs);
+  };
+  unreported.forEach((keptAs) => report(keptAs));
   unreported.clear();
 }
 
@@ -75,8 +79,13 @@ export function readRecordWithSpare<Value>(
   const spare = read(spareOf(path), schema);
   if (spare === 'damaged' || spare.value === undefined)
     throw new HalError('record_damaged', `${path} is damaged, and has no usable spare copy.`, hint);
-  // Linked and not moved, so that a crash here cannot leave the record missing. Some file systems have no links.
-  attempt(() => setAside(path, linkSync));
+  try {
+    // Linked and not moved, so that a crash here cannot leave the record missing.
+    setAside(path, linkSync);
+  } catch {
+    // A folder cannot be linked, and some file systems have no links.
+    setAside(path);
+  }
   renameSync(spareOf(path), path);
   attempt(() => copyFileSync(path, spareOf(path)));
   return spare.value;

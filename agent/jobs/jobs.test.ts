@@ -6,10 +6,11 @@ import { afterEach, expect, jest, test } from '@jest/globals';
 import { readTextIfPresent } from '../../platform/files.js';
 import { endProcesses, findProcessesByEnv, identify } from '../../platform/processes.js';
 import { type EventData, jobFinished } from '../../protocol/events/index.js';
-import { silentLog } from '../../test/support/failures.js';
+import { failWithFullDisk, silentLog } from '../../test/support/failures.js';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { until } from '../../test/support/until.js';
 import type { EventSink } from '../link/index.js';
+import { JobFiles } from './job-files.js';
 import { Jobs } from './jobs.js';
 
 const WITH_CHILD = 'sleep 60 & echo $! > pid; wait';
@@ -244,6 +245,13 @@ test('a job whose record is damaged is ended and reported as lost, once', async 
   ]);
   expect(identify(child)).toBeUndefined();
   expect(readdirSync(folder)).toEqual(Array(2).fill(expect.stringMatching(/\.damaged$/)));
+});
+
+test('a lost job is reported even if its folder cannot be set aside', async () => {
+  const { jobs, events } = startAgent();
+  jest.spyOn(JobFiles.prototype, 'setAside').mockImplementation(failWithFullDisk);
+  await jobs.endLost([randomUUID()]);
+  expect(events).toMatchObject([{ data: { outcome: 'lost' } }]);
 });
 
 test('a month later, a finished job is pruned with its output, and a running one is not', async () => {

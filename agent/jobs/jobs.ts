@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { attempt } from '../../platform/attempt.js';
 import { awakeMs } from '../../platform/awake-clock.js';
 import type { Logger } from '../../platform/log.js';
 import {
@@ -89,15 +90,13 @@ export class Jobs {
   ): Promise<void> {
     for (const id of ids.filter((known) => !this.has(known))) {
       await endProcessesByEnv(JOB_MARKER, [id]);
-      await this.hooks
-        .afterLoss(id)
-        .catch((err: unknown) =>
-          this.log.warn({ err, jobId: id }, 'What a job did to the files could not be recorded.'),
-        );
+      await this.hooks.afterLoss(id).catch(this.warnOfUnrecordedFiles(id));
       const files = this.filesOf({ id });
+      // Its exit status proves nothing: only the record told whether Hal had ended it.
       const end = { jobId: id, outcome: 'lost', exitCode: null, output: files.outputTail() } as const;
       this.sink.emit(jobFinished, { key: keyOf(id, 'finished') }, end);
-      files.setAside();
+      // If the folder stays, the next start repeats an event that the supervisor drops.
+      attempt(() => files.setAside());
     }
   }
 
@@ -214,12 +213,14 @@ export class Jobs {
 
     await this.hooks
       .afterExit(job, job.endedBy ? null : files.exitCode())
-      .catch((err: unknown) =>
-        this.log.warn({ err, jobId: job.id }, 'What a job did to the files could not be recorded.'),
-      );
+      .catch(this.warnOfUnrecordedFiles(job.id));
     this.emitFinished(job);
     this.save({ ...job, finished: true });
     files.shortenOutput();
+  }
+
+  private warnOfUnrecordedFiles(jobId: string): (err: unknown) => void {
+    return (err) => this.log.warn({ err, jobId }, 'What a job did to the files could not be recorded.');
   }
 
   /** The recorded deadline is by the wall clock, so it moves after a sleep, for the agent's next start. */

@@ -35,8 +35,9 @@ export class SpoolFiles {
         const events = readFileSync(file, 'utf8')
           .split('\n')
           .flatMap((json) => readLine(stream, json));
-        // No acknowledgement would ever remove it.
-        if (events.length === 0) (statSync(file).size === 0 ? rmSync : setAside)(file);
+        // No acknowledgement would ever remove a file with no events.
+        if (statSync(file).size === 0) rmSync(file);
+        else if (events.length === 0) setAside(file);
         return events;
       });
   }

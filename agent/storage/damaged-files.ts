@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { attempt } from '../../platform/attempt.js';
-import { onSetAside } from '../../platform/damaged-records.js';
+import { reportSetAside } from '../../platform/damaged-records.js';
 import type { Logger } from '../../platform/log.js';
 import { listTruncated } from '../../protocol/text.js';
 import type { NodeAlert } from '../../protocol/wire.js';
@@ -23,8 +23,7 @@ export class DamagedFiles {
 
   /** Records each file that this process sets aside. */
   listen(log: Logger): void {
-    onSetAside((keptAs) => {
-      log.warn(`A record was damaged. It is kept as ${keptAs}.`);
+    reportSetAside(log, (keptAs) => {
       const file = { keptAs, day: new Date().toISOString().slice(0, 10) };
       this.files.set(keptAs, file);
       // On a full disk the alert lasts until the agent ends.

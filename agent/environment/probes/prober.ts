@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Semaphore } from 'async-mutex';
 import { execa, type Result } from 'execa';
 import { findOnPath } from '../../../platform/files.js';
-import { endProcessesByEnv } from '../../../platform/processes.js';
+import { endProcessesByEnv, identify } from '../../../platform/processes.js';
 import { withTimeLimit } from '../../../platform/waiting.js';
 
 const TIME_LIMIT_MS = 15_000;
@@ -64,10 +64,11 @@ export class Prober {
         maxBuffer: MAX_OUTPUT_BYTES,
         reject: false,
       });
+      const leader = running.pid === undefined ? undefined : identify(running.pid);
       try {
         return resultOf(await withTimeLimit(running, this.timeLimitMs, () => new Error('late')));
       } catch {
-        await endProcessesByEnv(MARKER, [marker]);
+        await endProcessesByEnv(MARKER, [marker], leader);
         return { outcome: 'late', output: '' };
       }
     });

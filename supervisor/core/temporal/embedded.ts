@@ -3,7 +3,7 @@ import { Connection } from '@temporalio/client';
 import { execa } from 'execa';
 import * as z from 'zod';
 import { attempt } from '../../../platform/attempt.js';
-import { onSetAside } from '../../../platform/damaged-records.js';
+import { reportSetAside } from '../../../platform/damaged-records.js';
 import type { Logger } from '../../../platform/log.js';
 import { freePort, LOOPBACK, requirePort } from '../../../platform/ports.js';
 import { type Launch, type RunningServer, ServerProcess } from '../../../platform/server-process.js';
@@ -52,7 +52,7 @@ export class EmbeddedTemporal {
     { anyPort }: { anyPort: boolean },
     signal: AbortSignal,
   ): Promise<EmbeddedDetails> {
-    onSetAside((keptAs) => this.log.warn(`A record was damaged. It is kept as ${keptAs}.`));
+    reportSetAside(this.log);
     const survivor = this.process.find();
     const { port, uiPort, namespace } = survivor?.details ?? {};
     const fits =
