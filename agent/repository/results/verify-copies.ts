@@ -82,6 +82,8 @@ export class VerifyCopies {
   }
 
   async remove(jobId: string): Promise<void> {
+    // First, or what a crash here leaves would pass for verify's deletions.
+    if (this.takesFixes(jobId)) await rm(join(this.folder, jobId, TAKES_FIXES), { force: true });
     await rm(join(this.folder, jobId), { recursive: true, force: true });
   }
 }
