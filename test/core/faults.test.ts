@@ -296,6 +296,7 @@ describe('a node that has lost records', () => {
       reason: 'step_failed',
       detail: expect.stringContaining('runs/ belongs to root.'),
     });
+    expect(hal.errors.splice(0)).toEqual([expect.stringContaining('refused run.repair')]);
   });
 
   test('has its alerts shown for as long as it tells them', async () => {
@@ -309,4 +310,11 @@ describe('a node that has lost records', () => {
     await hal.pass(MINUTES);
     expect(await hal.alerts()).toEqual([]);
   });
+});
+
+test('doctor says what to do about a used-up quota', async () => {
+  const { hal, node, id } = await working();
+  await node.endTurn(id, 'in_progress', { error: { cause: 'quota', message: 'No credit is left.' } });
+  const { items } = await hal.give('doctor');
+  expect(JSON.stringify(items)).toMatch(/No credit is left[^}]*Raise the quota/);
 });

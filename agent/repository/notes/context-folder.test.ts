@@ -140,14 +140,13 @@ test('notes in another folder are made, hidden, read and quoted there', async ()
 });
 
 // Root may write anything.
-(process.geteuid?.() === 0 ? test.skip : test).each(['.context', PROGRESS, TASK])(
-  'no session begins if it could not write %s',
-  async (name) => {
+(process.geteuid?.() === 0 ? describe.skip : describe)('for a user who is not root', () => {
+  test.each(['.context', PROGRESS, TASK])('no session begins if it could not write %s', async (name) => {
     const { directory } = new Repository(newFolder());
     const folder = withNotes('Status: in_progress\n', 'Status: in_progress\n', directory);
     const path = join(directory, name);
     chmodSync(path, 0o555);
     const prepared = folder.prepareForSession().finally(() => chmodSync(path, 0o755));
     await expect(prepared).rejects.toMatchObject({ code: 'EACCES', path });
-  },
-);
+  });
+});
