@@ -79,7 +79,6 @@ test('a backup from the middle of a handover restores into an empty folder, and 
       (await api.run(later.id)).costUsd !== null && (await api.status('handing')).sessions[1]?.costUsd,
   );
   const lastId = (await api.events({ tail: '1' }))[0]?.id ?? NaN;
-  const spent = (await api.call('GET', '/cost')).body.estimatedUsd;
 
   await stack.supervisor.stop();
   renameSync(dataFolder(), machine.path('lost'));
@@ -93,7 +92,10 @@ test('a backup from the middle of a handover restores into an empty folder, and 
   expect(report.data).toMatchObject({ sessions: 5, unreadSessions: 0, unknownRuns: [later.id] });
   expect(await api.events({ type: 'node.events_missing' })).toHaveLength(1);
   expect((await api.events({ type: 'supervisor.restored' }))[0]?.id).toBeGreaterThan(lastId);
-  expect((await api.call('GET', '/cost')).body.estimatedUsd).toBe(spent);
+  // With the two calls whose tools the restore has interrupted
+  const calls = ['handing', 'finished', 'killed', 'later'].flatMap((project) => machine.calls(project));
+  const answered = calls.filter(({ step }) => !(step && 'hang' in step));
+  expect((await api.call('GET', '/cost')).body.estimatedUsd).toBeCloseTo(answered.length * 0.0045, 6);
   expect((await api.status()).alerts).toMatchObject([
     { cause: 'halt', message: expect.stringContaining('restored') },
     { message: expect.stringContaining(`${later.id} of later`) },
