@@ -43,6 +43,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   const damaged = new DamagedFiles(path);
   damaged.listen(log);
   const ca = config.ca_file === null ? undefined : readFileSync(config.ca_file, 'utf8');
+  const trust = { ca, pin: config.supervisor_pin };
   const build = ownBuild();
   const masker = new Masker({ ...process.env, ...variablesOfHarnesses(config) }, config.auth_token);
   // Replaces process.env itself, as git's hooks and filters inherit it.
@@ -76,7 +77,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     builds: new Builds(path),
     ownBuild: build,
     supervisorUrl: config.supervisor_url,
-    ca,
+    trust,
     restart: () => void exitForUpgrade(journal, spool),
   });
   const journal: RequestJournal = new RequestJournal(
@@ -94,7 +95,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     {
       url: config.supervisor_url,
       token: config.auth_token,
-      ca,
+      trust,
       hello: () => ({
         ...helloOf(config, nodeId, journal.names),
         build,

@@ -20,7 +20,8 @@ Usage:
   hal-agent --supervisor URL --token TOKEN [--project NAME=DIR]...
 
   --config FILE       Default: ./agent.config.json, then /etc/hal-o-swarm/agent.config.json
-  --supervisor URL    The supervisor's address, such as ws://hub:8420
+  --supervisor URL    The supervisor's address, such as wss://hub:8420
+  --pin PIN           The pin of its own certificate, from its log or \`halctl token create\`
   --token TOKEN       Its token. With --supervisor, HAL_TOKEN keeps it out of the process list
   --project NAME=DIR  A git repository to work on; repeat it for more
   --name NAME         The node's name. Default: the hostname
@@ -48,6 +49,7 @@ await runDaemon('hal-agent', async (stopping) => {
       token: { type: 'string' },
       project: { type: 'string', multiple: true },
       name: { type: 'string' },
+      pin: { type: 'string' },
       'ca-file': { type: 'string' },
       'data-dir': { type: 'string' },
       upgradable: { type: 'boolean', default: false },
@@ -70,6 +72,7 @@ await runDaemon('hal-agent', async (stopping) => {
       auth_token: flags.token ?? (usesFile ? undefined : process.env.HAL_TOKEN),
       name: flags.name,
       data_dir: flags['data-dir'],
+      supervisor_pin: flags.pin,
       ca_file: flags['ca-file'],
       projects,
     },

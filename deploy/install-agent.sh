@@ -11,6 +11,7 @@ readonly SERVED_BY='@SERVED_BY@'
 readonly AGENT_SHA256='@AGENT_SHA256@'
 readonly OPENCODE_VERSION='@OPENCODE_VERSION@'
 readonly AUTHORITY='@AUTHORITY@'
+readonly PIN='@PIN@'
 
 readonly SYSTEM_PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 
@@ -209,13 +210,16 @@ read_installed_config() {
   # The config is the user's to write, so it never decides where root downloads from.
   source_url=$(http_address "${supervisor:-$SERVED_BY}")
   [[ $source_url =~ ^https?:// && $AGENT_SHA256 != @* ]] ||
-    fail 'This script has no supervisor to download from.' 'Get it from one: curl -fsSL http://HUB:8420/install-agent'
+    fail 'This script has no supervisor to download from.' 'Run the line that halctl node invite prints.'
 }
 
 # Sets `trust` to the options with which curl accepts the supervisor's certificate.
 prepare_authority() {
-  trust=()
-  if [[ -n $ca_file ]]; then
+  trust=() pin=''
+  if [[ -n $PIN && -z $ca_file ]]; then
+    # With a pin, curl checks the certificate's key in place of its authority and its names.
+    pin=$PIN trust=(--insecure --pinnedpubkey "$PIN") source_url=${source_url/#http:/https:}
+  elif [[ -n $ca_file ]]; then
     sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' <"$ca_file" >"$scratch/ca.pem" || true
     [[ -s $scratch/ca.pem ]] || fail "$ca_file holds no certificate." 'Correct --ca-file.'
   elif [[ $AUTHORITY == -* ]]; then
@@ -345,8 +349,10 @@ merged_config() {
   # shellcheck disable=SC2016 # This is JavaScript.
   NODE_TOKEN=$token with_config '
     const before = JSON.stringify(config);
-    const [url, name, authority, dataFolder, ...projects] = process.argv.slice(2).map((word) => word.replaceAll("${", () => "$${"));
+    const [url, source, pin, name, authority, dataFolder, ...projects] = process.argv.slice(2).map((word) => word.replaceAll("${", () => "$${"));
     if (url) config.supervisor_url = url.replace(/^http/, "ws");
+    // A pin belongs to the supervisor that has served this script.
+    if (config.supervisor_url?.replace(/^ws/, "http") === source) config.supervisor_pin = pin || undefined;
     config.auth_token = process.env.NODE_TOKEN || config.auth_token || "";
     if (name) config.name = name;
     if (authority) config.ca_file = authority;
@@ -361,7 +367,7 @@ merged_config() {
       config.data_dir ??= dataFolder;
       console.log(JSON.stringify(config, null, 2));
     }
-  ' "$url" "$node_name" "$authority" "$data/agent" ${projects[@]+"${projects[@]}"}
+  ' "$url" "$source_url" "$pin" "$node_name" "$authority" "$data/agent" ${projects[@]+"${projects[@]}"}
 }
 
 write_config() {

@@ -1,4 +1,4 @@
-import { X509Certificate } from 'node:crypto';
+import { createHash, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { codeOf } from '../protocol/errors.js';
 import { attempt } from './attempt.js';
@@ -11,6 +11,12 @@ export function parseCertificates(pem: string): X509Certificate[] {
 
 export function readCertificates(file: string): X509Certificate[] {
   return parseCertificates(readFileSync(file, 'utf8'));
+}
+
+/** As curl takes it: the hash of the certificate's public key. */
+export function pinOf({ publicKey }: X509Certificate): string {
+  const hash = createHash('sha256').update(publicKey.export({ type: 'spki', format: 'der' }));
+  return `sha256//${hash.digest('base64')}`;
 }
 
 /** Whether a connection failed because the other side's certificate was not accepted. */

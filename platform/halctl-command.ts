@@ -8,7 +8,7 @@ export function halctlCommand(env: NodeJS.ProcessEnv): string {
   const settings = [
     ...(home ? [`${home}=${shellQuote(resolve(env[home] ?? ''))}`] : []),
     // Blanked, because they would override the saved login.
-    ...['HAL_URL', 'HAL_TOKEN'].filter((name) => env[name]).map((name) => `${name}=`),
+    ...['HAL_URL', 'HAL_TOKEN', 'HAL_PIN'].filter((name) => env[name]).map((name) => `${name}=`),
   ];
   return [...settings, shellLine([process.execPath, packageFile('dist/halctl.js')])].join(' ');
 }

@@ -12,11 +12,12 @@ export class Installer {
   readonly checksum = sha256(this.agent);
   private readonly template = readFileSync(packageFile('deploy/install-agent.sh'), 'utf8');
 
-  script(supervisorUrl: string, authorityFile: string | undefined): string {
+  script(supervisorUrl: string, authorityFile: string | undefined, pin: string | null): string {
     const values: Record<string, string> = {
       SERVED_BY: supervisorUrl,
       AGENT_SHA256: this.checksum,
       OPENCODE_VERSION,
+      PIN: pin ?? '',
       AUTHORITY: authorityFile === undefined ? '' : readCertificates(authorityFile).join(''),
     };
     return this.template.replace(/'@([A-Z\d_]+)@'/g, (_, name: string) => shellQuote(values[name] ?? ''));

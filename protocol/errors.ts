@@ -34,6 +34,14 @@ export const ERRORS = {
     status: 403,
     hint: 'Behind a proxy, set server.public_url to the address in the browser. A script sends a token.',
   },
+  plain_text: {
+    status: 403,
+    hint: "Use https:// or wss://, with the pin from the supervisor's log. On a network that you trust, set server.allow_plain_text.",
+  },
+  wrong_pin: {
+    status: 502,
+    hint: 'No token was sent. If the supervisor has a new certificate, take the pin from its log; else something stands in between.',
+  },
   forbidden: { status: 403, hint: 'Use a token with a higher access level.' },
   unknown_route: { status: 404, hint: 'The routes are listed in /api/v1/openapi.json.' },
   unknown_project: { status: 404, hint: '`halctl nodes` lists the projects of each node.' },

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { hostname } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
@@ -19,7 +20,7 @@ import { revealsSecret, secretsOf } from '../protocol/config/secrets.js';
 import type { LocalSupervisorConfig, SupervisorConfig } from '../protocol/config/supervisor.js';
 import { port as Port } from '../protocol/config/values.js';
 import { HalError } from '../protocol/errors.js';
-import { localToken, lockAcrossContainers } from './core/index.js';
+import { localToken, lockAcrossContainers, openOwnCertificate, reachableUrl } from './core/index.js';
 import { restoreInto } from './ops/index.js';
 import { runSupervisor } from './supervisor.js';
 
@@ -81,9 +82,15 @@ async function main(stopping: AbortSignal): Promise<void> {
   const overrides = flags.local
     ? { host: LOOPBACK, port: await freePort(port ?? loaded.server.port), tls: null }
     : port !== undefined && { port };
+  const ownCertificate = await openOwnCertificate({ ...loaded.server, ...overrides }, dataFolder);
   const complete = ({ server, ...sections }: LocalSupervisorConfig): SupervisorConfig => ({
     ...sections,
-    server: { ...server, ...overrides, auth_token: server.auth_token ?? localToken(dataFolder) },
+    server: {
+      ...server,
+      ...overrides,
+      public_url: reachableUrl(server, ownCertificate),
+      auth_token: server.auth_token ?? localToken(dataFolder),
+    },
   });
   const config = complete(loaded);
 
@@ -91,6 +98,10 @@ async function main(stopping: AbortSignal): Promise<void> {
   const log = createLogger('hal-supervisor', secrets);
   const onReady = (addresses: { url: string; temporalUrl: string | null }): void => {
     log.info(addresses, `Listening on ${addresses.url}.`);
+    if (ownCertificate?.pin) {
+      const address = config.server.public_url ?? `${hostname()}:${config.server.port}`;
+      log.info(`From another machine: halctl login ${address} --pin ${ownCertificate.pin}`);
+    }
     const secretVariables = Object.entries(process.env)
       .filter(([, value = '']) => secrets.some((secret) => revealsSecret(value, secret)))
       .map(([name]) => name);
@@ -105,7 +116,7 @@ async function main(stopping: AbortSignal): Promise<void> {
   const configFolder = file === undefined ? undefined : dirname(resolve(file));
   await useProxyForFetch();
   await runSupervisor(
-    { config, readConfig, configFolder, dataFolder, anyPort: flags.local, log, onReady },
+    { config, readConfig, configFolder, dataFolder, ownCertificate, anyPort: flags.local, log, onReady },
     stopping,
   );
 }

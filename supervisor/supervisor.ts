@@ -4,7 +4,7 @@ import { aborted } from '../platform/daemon.js';
 import type { Logger } from '../platform/log.js';
 import type { SupervisorConfig } from '../protocol/config/supervisor.js';
 import { assemble } from './assembly.js';
-import { type Capability, DATABASE_FILE, reloadOnHangUp, Store } from './core/index.js';
+import { type Capability, DATABASE_FILE, type OwnCertificate, reloadOnHangUp, Store } from './core/index.js';
 import { Temporal } from './core/temporal/temporal.js';
 import { listen } from './http/index.js';
 import { takeBackupMark } from './ops/index.js';
@@ -15,6 +15,7 @@ export interface SupervisorOptions {
   configFolder: string | undefined;
   /** Already locked. */
   dataFolder: string;
+  ownCertificate: OwnCertificate | undefined;
   anyPort: boolean;
   log: Logger;
   onReady: (addresses: { url: string; temporalUrl: string | null }) => void;

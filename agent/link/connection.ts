@@ -1,9 +1,8 @@
 import type { Agent, IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { WebSocket } from 'ws';
-import { isCertificateFailure } from '../../platform/certificates.js';
-import { describeRoute } from '../../platform/proxy/rules.js';
-import { codeOf, HalError, messageOf, Refusal } from '../../protocol/errors.js';
+import type { TlsOptions, Trust } from '../../platform/supervisor-trust.js';
+import { HalError, Refusal } from '../../protocol/errors.js';
 import {
   CLOSE,
   type HeartbeatFrame,
@@ -15,21 +14,18 @@ import {
   type ResultFrame,
 } from '../../protocol/wire.js';
 import type { Masker } from '../secrets/index.js';
+import { linkFailure, noLink } from './failures.js';
 import type { Spool } from './spool.js';
 
-const HANDSHAKE_MS = 20_000;
+export const HANDSHAKE_MS = 20_000;
 const GOODBYE_MS = 2000;
 const UNANSWERED_HEARTBEATS = 3;
 const EVENTS_IN_FLIGHT = 2000;
 
-const TRUST_AUTHORITY =
-  "For a private authority, set ca_file. supervisor_url must use one of the certificate's names.";
-
 export interface LinkOptions {
   url: string;
   token: string;
-  /** A private authority's certificate, which is then the only one that is trusted. */
-  ca: string | undefined;
+  trust: Trust;
   hello(): Hello;
   spool: Spool;
   masker: Masker;
@@ -51,19 +47,17 @@ export class HubConnection {
 
   constructor(
     private readonly options: LinkOptions,
-    agent: Agent | undefined,
+    transport: TlsOptions & { agent: Agent | undefined },
     private readonly onWelcome: () => void,
     private readonly onProblem: (problem: string) => void,
   ) {
     const headers = { authorization: `Bearer ${options.token}` };
-    this.socket = new WebSocket(options.url, { headers, agent, ca: options.ca, maxPayload: MAX_FRAME_BYTES });
+    this.socket = new WebSocket(options.url, { ...transport, headers, maxPayload: MAX_FRAME_BYTES });
     this.timer = setTimeout(() => this.drop(this.unreachable('it did not answer')), HANDSHAKE_MS);
 
     this.socket.on('open', () => this.sendText(JSON.stringify(options.hello())));
     this.socket.on('message', (data: Buffer) => this.receive(data.toString()));
-    this.socket.on('error', (error) =>
-      this.drop(this.unreachable(messageOf(error) || 'no connection', adviceOn(error, options.url))),
-    );
+    this.socket.on('error', (error) => this.drop(linkFailure(options.url, error)));
     this.socket.on(
       'unexpected-response',
       (_request, response) => void this.rejectionOf(response).then((error) => this.drop(error)),
@@ -172,22 +166,7 @@ export class HubConnection {
     return new HalError('unauthorized', message.trim(), reported?.hint);
   }
 
-  private unreachable(
-    why: string,
-    advice: string = 'Check supervisor_url, and that the supervisor runs.',
-  ): HalError {
-    const hint = `The agent keeps trying. ${advice}`;
-    return new HalError(
-      'unreachable',
-      `No link to the supervisor at ${describeRoute(this.options.url)}: ${why}.`,
-      hint,
-    );
+  private unreachable(why: string, advice?: string): HalError {
+    return noLink(this.options.url, why, advice);
   }
-}
-
-function adviceOn(error: Error, url: string): string | undefined {
-  if (isCertificateFailure(error)) return TRUST_AUTHORITY;
-  // A TLS port resets a plaintext connection.
-  const mayNeedTls = codeOf(error) === 'ECONNRESET' && /^(ws|http):/.test(url);
-  return mayNeedTls ? 'If the supervisor has server.tls, write wss:// in supervisor_url.' : undefined;
 }

@@ -1,8 +1,11 @@
+import { timeoutSignal } from '../../platform/awake-clock.js';
 import type { Logger } from '../../platform/log.js';
 import { proxyAgentFor } from '../../platform/proxy/agents.js';
+import { establishTrust, type TlsOptions } from '../../platform/supervisor-trust.js';
 import { backoffMs, pause } from '../../platform/waiting.js';
-import type { ErrorCode } from '../../protocol/errors.js';
-import { HubConnection, type LinkOptions } from './connection.js';
+import type { ErrorCode, HalError } from '../../protocol/errors.js';
+import { HANDSHAKE_MS, HubConnection, type LinkOptions } from './connection.js';
+import { linkFailure } from './failures.js';
 
 /** The ceiling is low, as runs stand still until the agent reconnects. */
 const BACKOFF = { firstMs: 200, ceilingMs: 2000 };
@@ -29,7 +32,8 @@ export class HubLink {
    */
   async run(signal: AbortSignal, onFirstWelcome: () => void): Promise<void> {
     signal.addEventListener('abort', () => this.connection?.close());
-    const agent = await proxyAgentFor(this.options.url);
+    const { url, trust } = this.options;
+    const agent = await proxyAgentFor(url);
     let everWelcomed = false;
     let failures = 0;
     let lastWarning = '';
@@ -40,15 +44,23 @@ export class HubLink {
 
     while (!signal.aborted) {
       const onWelcome = (): void => {
-        this.log.info(`Connected to ${this.options.url}.`);
+        this.log.info(`Connected to ${url}.`);
         if (!everWelcomed) onFirstWelcome();
         everWelcomed = true;
         failures = 0;
         lastWarning = '';
       };
-      this.connection = new HubConnection(this.options, agent, onWelcome, (problem) => warnOnce(problem));
+      const connect = async (tls: TlsOptions): Promise<HalError> => {
+        signal.throwIfAborted();
+        this.connection = new HubConnection(this.options, { ...tls, agent }, onWelcome, (problem) =>
+          warnOnce(problem),
+        );
+        return this.connection.closed;
+      };
 
-      const failure = await this.connection.closed;
+      const failure = await establishTrust(url, trust, timeoutSignal(HANDSHAKE_MS))
+        .then(connect)
+        .catch((error: unknown) => linkFailure(url, error));
       if (signal.aborted) return;
       if (!everWelcomed && FATAL_ERRORS.includes(failure.code)) throw failure;
 

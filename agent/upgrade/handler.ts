@@ -4,6 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { timeoutSignal } from '../../platform/awake-clock.js';
 import { writeAtomically } from '../../platform/files.js';
 import { proxyAgentFor } from '../../platform/proxy/agents.js';
+import { establishTrust, type Trust } from '../../platform/supervisor-trust.js';
 import { AGENT_PATH } from '../../protocol/commands/index.js';
 import { HalError, messageOf } from '../../protocol/errors.js';
 import { upgradeAgent } from '../../protocol/requests/index.js';
@@ -16,7 +17,7 @@ export interface UpgradeDeps {
   builds: Builds;
   ownBuild: string;
   supervisorUrl: string;
-  ca: string | undefined;
+  trust: Trust;
   /** Ends this process so that its launcher starts the next. */
   restart: () => void;
 }
@@ -46,13 +47,15 @@ export function upgradeHandler(deps: UpgradeDeps): RequestHandler {
   });
 }
 
-async function download({ supervisorUrl, ca }: UpgradeDeps): Promise<Buffer> {
+async function download({ supervisorUrl, trust }: UpgradeDeps): Promise<Buffer> {
   const url = supervisorUrl.replace(/^ws/, 'http') + AGENT_PATH;
   const get = url.startsWith('https:') ? httpsGet : httpGet;
   const agent = await proxyAgentFor(url);
+  const signal = timeoutSignal(DOWNLOAD_LIMIT_MS);
   try {
+    const tls = await establishTrust(supervisorUrl, trust, signal);
     const response = await new Promise<IncomingMessage>((resolve, reject) =>
-      get(url, { agent, ca, signal: timeoutSignal(DOWNLOAD_LIMIT_MS) }, resolve).on('error', reject),
+      get(url, { ...tls, agent, signal }, resolve).on('error', reject),
     );
     const content = await buffer(response);
     if (response.statusCode !== 200) throw new Error(`it answers ${response.statusCode}`);

@@ -4,6 +4,7 @@ import pRetry from 'p-retry';
 import * as z from 'zod';
 import { isCertificateFailure } from '../../platform/certificates.js';
 import { describeRoute } from '../../platform/proxy/rules.js';
+import { establishTrust, type TlsOptions } from '../../platform/supervisor-trust.js';
 import { VERSION } from '../../platform/version.js';
 import { API_PREFIX, type Command, type Input } from '../../protocol/commands/index.js';
 import { codeOf, HalError, messageOf, Refusal } from '../../protocol/errors.js';
@@ -33,10 +34,13 @@ export interface ApiResponse<Result> {
 }
 
 const CERTIFICATE_HINT =
-  "For a private authority, name its certificate in NODE_EXTRA_CA_CERTS. The address must be one of the certificate's.";
-const SCHEME_HINT = 'Check that it runs, and that the address has https:// exactly if it has server.tls.';
+  "For the supervisor's own certificate, give the pin from its log: `halctl login URL --pin PIN`, or HAL_PIN. For a private authority, name its certificate in NODE_EXTRA_CA_CERTS.";
+const SCHEME_HINT =
+  'Check that it runs. One that listens only on loopback, with no server.tls, takes only http://.';
 
 export class Client {
+  private tls: TlsOptions | undefined;
+
   constructor(
     private readonly connection: Connection,
     readonly timeouts: Timeouts = DEFAULT_TIMEOUTS,
@@ -76,7 +80,7 @@ export class Client {
     read: (response: IncomingMessage) => Promise<Value>,
     timeoutMs: number = this.timeouts.responseMs * (request.method === 'GET' ? 1 : 3),
   ): Promise<Value> {
-    const { url, token } = this.connection;
+    const { url, token, pin } = this.connection;
     const { method, path, body } = request;
     const headers = {
       ...request.headers,
@@ -87,9 +91,10 @@ export class Client {
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(), timeoutMs);
     try {
+      this.tls ??= await establishTrust(url, { pin }, timeout.signal);
       const response = await sendHttpRequest(
         url + API_PREFIX + path,
-        { method, headers, signal: timeout.signal },
+        { ...this.tls, method, headers, signal: timeout.signal },
         body,
       );
       const { statusCode = 0 } = response;

@@ -45,3 +45,15 @@ test('a missing or malformed address or token is explained', () => {
   expect(() => findConnection({ url: 'ftp://hub' })).toThrow('is not an address');
   expect(() => findConnection({ url: 'hub', token: 'two words' })).toThrow('The token is empty, or holds');
 });
+
+test('a pin makes an address https, and a saved one goes only with its own address', () => {
+  const pin = `sha256//${'A'.repeat(43)}=`;
+  saveLogin({ url: 'https://saved:8420', token: 'saved', pin });
+  expect(findConnection({ url: 'saved:8420' })).toEqual({ url: 'https://saved:8420', token: 'saved', pin });
+  expect(findConnection({ url: 'https://other:8420' })).toEqual({ url: 'https://other:8420' });
+
+  process.env.HAL_PIN = ` ${pin}\n`;
+  expect(findConnection({ url: 'http://other:8420' })).toEqual({ url: 'https://other:8420', pin });
+  process.env.HAL_PIN = pin.slice(0, -1);
+  expect(() => findConnection({})).toThrow('is not a pin');
+});

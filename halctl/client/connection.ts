@@ -2,31 +2,32 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { readRecord, writeRecord } from '../../platform/files.js';
 import { configFolder } from '../../platform/paths.js';
-import { httpAddress } from '../../protocol/config/agent.js';
+import { httpAddress, Pin, securedBy } from '../../protocol/config/agent.js';
 import { HalError } from '../../protocol/errors.js';
 import { usageError } from '../errors.js';
 
 export interface Connection {
   url: string;
   token?: string;
+  pin?: string;
 }
 
-const SavedLogin = z.object({ url: z.string(), token: z.string() });
+const SavedLogin = z.object({ url: z.string(), token: z.string(), pin: z.string().optional() });
 type SavedLogin = z.infer<typeof SavedLogin>;
 
 export function loginFile(): string {
   return join(configFolder(), 'login.json');
 }
 
-export function saveLogin({ url, token }: SavedLogin): void {
-  writeRecord(loginFile(), { url: parseUrl(url), token });
+export function saveLogin({ url, token, pin }: SavedLogin): void {
+  writeRecord(loginFile(), { url: parseUrl(url), token, pin });
 }
 
 export function loadLogin(): SavedLogin | undefined {
   return readRecord(loginFile(), SavedLogin);
 }
 
-/** Takes the address and the token each from the flags, else the environment, else the saved login. */
+/** Takes the address, the pin and the token each from the flags, else the environment, else the saved login. */
 export function findConnection(flags: Partial<Connection>): Connection {
   const url = findUrl(flags.url);
   if (url === undefined) {
@@ -36,7 +37,9 @@ export function findConnection(flags: Partial<Connection>): Connection {
       'Start one with `halctl up`, or name one with `halctl login <url>`, --url or HAL_URL.',
     );
   }
-  return { url, token: tokenFromFlagOrEnv(flags.token) ?? savedTokenFor(url) };
+  const pin = pinFromFlagOrEnv(undefined) ?? savedLoginFor(url.replace(/^http:/, 'https:'))?.pin;
+  const secured = securedBy(pin, url);
+  return { url: secured, pin, token: tokenFromFlagOrEnv(flags.token) ?? savedLoginFor(secured)?.token };
 }
 
 export function findUrl(flag: string | undefined): string | undefined {
@@ -53,15 +56,29 @@ export function tokenFromFlagOrEnv(flag: string | undefined): string | undefined
   return text === undefined ? undefined : parseToken(text);
 }
 
+export function pinFromFlagOrEnv(flag: string | undefined): string | undefined {
+  const text = flag ?? (process.env.HAL_PIN || undefined);
+  return text === undefined ? undefined : parsePin(text);
+}
+
 /** The saved token is only ever sent to the supervisor that it was saved for. */
-function savedTokenFor(url: string): string | undefined {
+function savedLoginFor(url: string): SavedLogin | undefined {
   const saved = loadLogin();
-  return saved?.url === url ? saved.token : undefined;
+  return saved?.url === url ? saved : undefined;
+}
+
+function parsePin(text: string): string {
+  const { data: pin } = Pin.safeParse(text);
+  if (pin !== undefined) return pin;
+  throw usageError(
+    `"${text}" is not a pin.`,
+    "Copy it from sha256// to the = at its end, from the supervisor's log.",
+  );
 }
 
 function parseUrl(text: string): string {
   const url = httpAddress(text);
-  if (url === undefined) throw usageError(`"${text}" is not an address.`, 'Write it as http://hub:8420.');
+  if (url === undefined) throw usageError(`"${text}" is not an address.`, 'Write it as https://hub:8420.');
   return url;
 }
 

@@ -1,10 +1,11 @@
 import type { IncomingMessage } from 'node:http';
 import { proxyAgentFor } from '../../platform/proxy/agents.js';
+import type { TlsOptions } from '../../platform/supervisor-trust.js';
 
 /** Resolves when the response headers arrive. It avoids `fetch`, which takes longer to load than the request takes. */
 export async function sendHttpRequest(
   url: string,
-  options: { method: string; headers: Record<string, string>; signal: AbortSignal },
+  options: { method: string; headers: Record<string, string>; signal: AbortSignal } & TlsOptions,
   body: string | undefined,
 ): Promise<IncomingMessage> {
   const { request } = url.startsWith('https:') ? await import('node:https') : await import('node:http');

@@ -1,8 +1,16 @@
 import { createInterface } from 'node:readline';
-import { Args, Command } from '@oclif/core';
+import { Args, Command, Flags } from '@oclif/core';
 import { nodesCommand } from '../../protocol/commands/index.js';
+import { securedBy } from '../../protocol/config/agent.js';
 import { Client } from '../client/client.js';
-import { parseToken, tokenFromFlagOrEnv, findUrl, loginFile, saveLogin } from '../client/connection.js';
+import {
+  parseToken,
+  tokenFromFlagOrEnv,
+  findUrl,
+  loginFile,
+  saveLogin,
+  pinFromFlagOrEnv,
+} from '../client/connection.js';
 import { usageError } from '../errors.js';
 import { GLOBAL_FLAGS } from '../flags.js';
 import { processTerminal } from '../terminal/terminal.js';
@@ -10,8 +18,16 @@ import { processTerminal } from '../terminal/terminal.js';
 export class Login extends Command {
   static override summary = "Check a supervisor's address and token, and save them for later commands.";
   static override description = 'The token comes from --token, else HAL_TOKEN, else standard input.';
-  static override examples = ['halctl login http://hub:8420', 'halctl login hub:8420 < token.txt'];
-  static override flags = GLOBAL_FLAGS;
+  static override examples = [
+    'halctl login hub:8420 --pin sha256//…',
+    'halctl login https://hub.example.com < token.txt',
+  ];
+  static override flags = {
+    ...GLOBAL_FLAGS,
+    pin: Flags.string({
+      description: "The pin of the supervisor's own certificate, from its log; else HAL_PIN",
+    }),
+  };
   static override args = {
     url: Args.string({ description: "The supervisor's address", ignoreStdin: true }),
   };
@@ -19,12 +35,15 @@ export class Login extends Command {
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Login);
 
-    const url = findUrl(args.url ?? flags.url);
-    if (url === undefined) throw usageError('URL is missing.', 'Give it: `halctl login http://hub:8420`.');
+    const address = findUrl(args.url ?? flags.url);
+    if (address === undefined)
+      throw usageError('URL is missing.', 'Give it: `halctl login https://hub:8420`.');
+    const pin = pinFromFlagOrEnv(flags.pin);
+    const url = securedBy(pin, address);
     const token = tokenFromFlagOrEnv(flags.token) ?? (await readToken(url));
 
-    await new Client({ url, token }).call(nodesCommand, {});
-    saveLogin({ url, token });
+    await new Client({ url, token, pin }).call(nodesCommand, {});
+    saveLogin({ url, token, pin });
 
     if (flags.json) processTerminal().printJson({ url, file: loginFile() });
     else processTerminal().print(`Logged in to ${url}. The token is saved in ${loginFile()}.`);

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { AgentConfig, type HarnessConfig } from '../../protocol/config/agent.js';
+import { AgentConfig, type HarnessConfig, securedBy } from '../../protocol/config/agent.js';
 import type { HalError } from '../../protocol/errors.js';
 import { sentence } from '../../protocol/text.js';
 import { expandPath } from '../paths.js';
@@ -17,6 +17,7 @@ export interface AgentOverrides {
   name?: string;
   data_dir?: string;
   ca_file?: string;
+  supervisor_pin?: string;
   /** Replaces the projects of the file, unless it is empty. */
   projects?: { name: string; directory: string }[];
 }
@@ -27,6 +28,7 @@ const FLAGS: Record<string, string> = {
   name: '--name',
   data_dir: '--data-dir',
   ca_file: '--ca-file',
+  supervisor_pin: '--pin',
   projects: '--project',
 } satisfies Record<keyof AgentOverrides, string>;
 
@@ -63,6 +65,7 @@ export async function loadAgentConfig(
   const { name, data_dir, ca_file, opencode_bin, harnesses } = config;
   return {
     ...config,
+    supervisor_url: securedBy(config.supervisor_pin, config.supervisor_url),
     name: name && name.normalize(),
     data_dir: data_dir && expandPath(data_dir, folderOf('data_dir')),
     ca_file: ca_file && expandPath(ca_file, folderOf('ca_file')),

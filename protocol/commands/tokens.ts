@@ -26,10 +26,22 @@ export const tokenCreateCommand = defineCommand({
       .describe("Limit it to this team's projects. A team's admin can make no other"),
     node: z.string().min(1).optional().describe('For a node token: a node that is to change over to it'),
   }),
-  result: Token.extend({ token: z.string() }),
-  view: ({ id, name, access, team, token }) => ({
+  result: Token.extend({
+    token: z.string(),
+    pin: z
+      .string()
+      .nullable()
+      .default(null)
+      .describe("Of the supervisor's own certificate, if other machines need it"),
+  }),
+  view: ({ id, name, access, team, token, pin }) => ({
     notes: [
       `Made token ${id} for ${name}, with ${access} access${team === null ? '' : ` in the team ${team}`}. Copy it now: it is not shown again.`,
+      ...(pin === null
+        ? []
+        : [
+            `On another machine, use it with \`${access === 'node' ? 'hal-agent --supervisor' : 'halctl login'} HOST:PORT --pin ${pin}\`.`,
+          ]),
     ],
     preformatted: token,
   }),

@@ -12,6 +12,17 @@ export function httpAddress(written: string): string | undefined {
   return /^https?:$/.test(protocol) ? origin + pathname.replace(/\/+$/, '') : undefined;
 }
 
+/** The hash of a certificate's public key, as curl's --pinnedpubkey takes it. */
+export const Pin = z
+  .string()
+  .trim()
+  .regex(/^sha256\/\/[A-Za-z\d+/]{43}=$/, 'must be a whole pin, from sha256// to the = at its end');
+
+/** An address with a pin is never plain text, however it was written. */
+export function securedBy(pin: string | null | undefined, url: string): string {
+  return pin ? url.replace(/^(http|ws):/, '$1s:') : url;
+}
+
 const supervisorUrl = z.string().transform((written, context) => {
   const address = httpAddress(written);
   if (address === undefined) context.addIssue('must be an address such as ws://hub:8420');
@@ -49,7 +60,7 @@ export type HarnessConfig = z.infer<typeof HarnessConfig>;
 export const AgentConfig = z.strictObject({
   $schema: schemaAddress,
   supervisor_url: supervisorUrl.describe(
-    "The supervisor's address: `ws://hub:8420`, `wss://…`, `http://…`, `https://…` or `hub:8420`. Flag: `--supervisor`.",
+    "The supervisor's address: `wss://hub:8420`, `ws://…`, `http://…`, `https://…` or `hub:8420`. Flag: `--supervisor`.",
   ),
   auth_token: token.describe("A `node` token, or the supervisor's `server.auth_token`. Flag: `--token`."),
   name: text
@@ -88,6 +99,11 @@ export const AgentConfig = z.strictObject({
       }),
     )
     .default([]),
+  supervisor_pin: Pin.nullable()
+    .default(null)
+    .describe(
+      "The [pin](security.md#tls) of the supervisor's certificate, which is then the only one trusted. It implies `wss://`. Flag: `--pin`.",
+    ),
   ca_file: text
     .nullable()
     .default(null)

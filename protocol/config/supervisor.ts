@@ -57,7 +57,7 @@ const Server = z.strictObject({
   tls: z
     .strictObject({
       cert: text.describe(
-        'For [TLS](security.md#tls): the PEM file of the certificate, with any intermediates after it.',
+        "For [TLS](security.md#your-certificate) in place of the supervisor's own: the PEM file of the certificate, with any intermediates after it.",
       ),
       key: text.describe('The PEM file of its private key, with no passphrase.'),
       ca: text
@@ -68,6 +68,12 @@ const Server = z.strictObject({
     })
     .nullable()
     .default(null),
+  allow_plain_text: z
+    .boolean()
+    .default(false)
+    .describe(
+      'Takes `http://` and `ws://` from other machines too, so that [tokens can be read on the network](security.md#tls).',
+    ),
   trusted_proxies: z
     .array(addressRange)
     .default([])

@@ -1,6 +1,7 @@
 import type { Logger } from '../../platform/log.js';
 import { createSecretMasker, secretsOf } from '../../protocol/config/secrets.js';
 import type { SupervisorConfig } from '../../protocol/config/supervisor.js';
+import type { OwnCertificate } from './access/own-certificate.js';
 import { Tokens } from './access/tokens.js';
 import { Alerts } from './alerts/alerts.js';
 import { alertOnFaults } from './alerts/faults.js';
@@ -26,6 +27,7 @@ export interface SupervisorDeps {
   /** Undefined if there is no config file. */
   configFolder: string | undefined;
   dataFolder: string;
+  ownCertificate?: OwnCertificate | undefined;
   store: Store;
   workflows: WorkflowClient;
   log: Logger;

@@ -30,3 +30,4 @@ export { type SchemaOf, Table } from './store/table.js';
 export { TEMPORAL_ALERT } from './temporal/health.js';
 export { TEMPORAL_DESTINATIONS } from './temporal/registry.js';
 export type { WorkflowsSchema } from './temporal/registry-table.js';
+export { openOwnCertificate, type OwnCertificate, pinAt, reachableUrl } from './access/own-certificate.js';

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Writable } from 'node:stream';
+import { TLSSocket } from 'node:tls';
 import { parse, serialize } from 'cookie';
 import type { ServerConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
@@ -31,8 +32,8 @@ export class Callers {
     return { ...actor, origin: this.originOf(call), address: this.guard.addressOf(call.raw) };
   }
 
-  originOf({ headers }: Call): string | undefined {
-    return originOf(headers, this.config.tls !== null);
+  originOf({ headers, raw }: Call): string | undefined {
+    return originOf(headers, raw.socket instanceof TLSSocket);
   }
 
   /** A long-lived connection is authenticated only at its start, so it is closed when its token or sign-in ends. */

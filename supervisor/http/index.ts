@@ -1,4 +1,5 @@
 // The REST API, the event stream, the dashboard, and the nodes' WebSockets.
 
-export { listen, reloadCertificate } from './listen.js';
+export { listen } from './listen.js';
 export { buildHttpServer } from './server.js';
+export { reloadCertificate } from './transport.js';

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import * as z from 'zod';
 import { AGENT_PATH, INSTALLER_PATH } from '../../protocol/commands/index.js';
-import { bearerOf, parseArguments } from '../core/index.js';
+import { bearerOf, parseArguments, pinAt } from '../core/index.js';
 import type { RunServices } from '../runs/index.js';
 import type { RequestGuard } from './admission/guard.js';
 import type { Callers } from './callers.js';
@@ -19,11 +19,12 @@ export function addInstallRoutes(
   const { public_url, tls } = settings.config.server;
 
   // The installer and the agent hold no secret, and need no token.
-  app.get(INSTALLER_PATH, (request, reply) =>
-    reply
+  app.get(INSTALLER_PATH, (request, reply) => {
+    const url = public_url ?? callers.originOf(request) ?? '';
+    return reply
       .type('text/plain; charset=utf-8')
-      .send(installer.script(public_url ?? callers.originOf(request) ?? '', tls?.ca)),
-  );
+      .send(installer.script(url, tls?.ca, pinAt(url, deps.ownCertificate)));
+  });
   app.get(AGENT_PATH, (_request, reply) => reply.type('text/javascript').send(installer.agent));
 
   // The installer asks whether the node's token still works, and else trades its invite for a new one.

@@ -20,6 +20,7 @@ export function acceptNodes(
     head: Buffer,
     address: string,
   ): Promise<void> {
+    guard.refusePlainText(request);
     const credential = await guard.admit(request, () => tokens.admitNode(request.headers.authorization));
     const peer = { address, credential, isEncrypted: guard.isEncrypted(request) };
     tokens.closeOnRevoke(credential.tokenId, socket);

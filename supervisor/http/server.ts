@@ -15,10 +15,14 @@ import { addDashboard } from './dashboard.js';
 import { addDownloads } from './downloads.js';
 import { addEventStream, type EventSource } from './event-stream.js';
 import { addInstallRoutes } from './install-routes.js';
-import { createTransport, refuseClient } from './listen.js';
+import { refuseClient } from './listen.js';
 import { acceptNodes } from './node-sockets.js';
 import { describeApi } from './openapi.js';
 import { addSignInRoutes } from './sign-in-routes.js';
+import { createTransport } from './transport.js';
+
+/** A load balancer or an orchestrator asks these in plain text, and with no token. */
+const HEALTH_PATHS = ['/healthz', '/readyz'];
 
 export interface HttpDeps extends RunServices {
   dispatcher: Dispatcher;
@@ -29,14 +33,14 @@ export interface HttpDeps extends RunServices {
 
 /** REST, the event stream, the dashboard, the installer and the nodes' WebSockets, on one port. */
 export function buildHttpServer(deps: HttpDeps): FastifyInstance {
-  const { settings, tokens, dispatcher, reader, runs, log } = deps;
+  const { settings, tokens, dispatcher, reader, runs, ownCertificate, log } = deps;
   const eventSource: EventSource = (filter, actor, signal) =>
     reader.follow(runs.lookup.eventFilter(filter, actor), actor, signal);
   const { server } = settings.config;
-  const guard = new RequestGuard(server, log);
+  const guard = new RequestGuard(server, server.tls !== null || ownCertificate !== undefined, log);
   const callers = new Callers(tokens, guard, server);
   const app = Fastify({
-    serverFactory: (listener) => createTransport(server, listener),
+    serverFactory: (listener) => createTransport(server, ownCertificate, listener),
     clientErrorHandler: refuseClient,
     bodyLimit: MAX_FRAME_BYTES,
     forceCloseConnections: true,
@@ -44,6 +48,9 @@ export function buildHttpServer(deps: HttpDeps): FastifyInstance {
   });
 
   app.server.on('connection', (socket) => guard.unauthenticated.add(socket));
+  app.addHook('onRequest', async ({ raw, routeOptions }) => {
+    if (!HEALTH_PATHS.includes(routeOptions.url ?? '')) guard.refusePlainText(raw);
+  });
   app.addHook('preParsing', async ({ raw }) => guard.countIfUnauthenticated(raw));
   readBodiesAsJson(app);
   answerFailures(app, log);

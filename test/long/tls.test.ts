@@ -107,7 +107,7 @@ test('a node that is installed again under another address changes over to its n
   expect((await ask('nodes')).items[1]).toMatchObject({ id: before.id, status: 'online' });
 });
 
-test('whoever does not know the authority, or speaks plain text, is told the fix', async () => {
+test('whoever does not know the authority is told the fix, and loopback may speak plain text', async () => {
   const { machine } = stack;
   const bare = (address: string) =>
     machine.launch('halctl', ['nodes'], { HAL_URL: address, HAL_TOKEN: TOKEN }).finished();
@@ -115,10 +115,7 @@ test('whoever does not know the authority, or speaks plain text, is told the fix
     status: 3,
     stderr: expect.stringContaining('NODE_EXTRA_CA_CERTS'),
   });
-  expect(await bare(url.replace('https', 'http'))).toMatchObject({
-    status: 3,
-    stderr: expect.stringContaining('https://'),
-  });
+  expect(await bare(url.replace('https', 'http'))).toMatchObject({ status: 0 });
 
   const agent = machine.launch('hal-agent', [
     '--supervisor',

@@ -1,8 +1,11 @@
 import type { IncomingMessage } from 'node:http';
+import { TLSSocket } from 'node:tls';
 import proxyAddr from '@fastify/proxy-addr';
 import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
 import type { Logger } from '../../../platform/log.js';
 import type { ServerConfig } from '../../../protocol/config/supervisor.js';
+import { HalError } from '../../../protocol/errors.js';
+import { isLoopback } from '../../../protocol/http/loopback.js';
 import { isWeakToken, TOKEN_PATTERN } from '../../../protocol/tokens.js';
 import { type TokenHolder, WrongSecret } from '../../core/index.js';
 import { RateLimited } from './refusals.js';
@@ -22,9 +25,10 @@ export class RequestGuard {
 
   constructor(
     private readonly config: ServerConfig,
+    speaksTls: boolean,
     private readonly log: Logger,
   ) {
-    this.unauthenticated = new UnauthenticatedConnections(config.tls !== null);
+    this.unauthenticated = new UnauthenticatedConnections(speaksTls);
     this.requests = new RateLimiterMemory({
       points: config.requests_per_second * RATE_WINDOW_SEC,
       duration: RATE_WINDOW_SEC,
@@ -39,7 +43,22 @@ export class RequestGuard {
 
   isEncrypted({ socket, headers }: IncomingMessage): boolean {
     const isProxied = this.isProxy(socket.remoteAddress ?? '', 0);
-    return isProxied ? /^(https|wss)/.test(String(headers['x-forwarded-proto'])) : this.config.tls !== null;
+    return isProxied
+      ? /^(https|wss)/.test(String(headers['x-forwarded-proto']))
+      : socket instanceof TLSSocket;
+  }
+
+  /** It goes by the connection's own address, as a header can say anything. */
+  refusePlainText({ socket }: IncomingMessage): void {
+    const address = socket.remoteAddress ?? '';
+    if (
+      socket instanceof TLSSocket ||
+      this.config.allow_plain_text ||
+      isLoopback(address) ||
+      this.isProxy(address, 0)
+    )
+      return;
+    throw new HalError('plain_text', 'The supervisor takes no plain text from other machines.');
   }
 
   /** `identify` tells who calls, and throws if it cannot. An address whose tokens are wrong too often has to wait. */

@@ -15,7 +15,7 @@ function keyOf({ remoteAddress, remotePort, localAddress }: Socket): string {
 export class UnauthenticatedConnections {
   private readonly sockets = new Map<string, Socket>();
 
-  constructor(private readonly isEncrypted: boolean) {}
+  constructor(private readonly speaksTls: boolean) {}
 
   add(socket: Socket): void {
     const key = keyOf(socket);
@@ -34,7 +34,7 @@ export class UnauthenticatedConnections {
 
     this.sockets.delete(key);
     const message = `More than ${MOST_CONNECTIONS} connections have shown no token, and this was the oldest.`;
-    if (this.isEncrypted || socket.bytesWritten > 0) socket.destroy();
+    if (this.speaksTls || socket.bytesWritten > 0) socket.destroy();
     else
       refuseOnSocket(socket, new RateLimited(message, 0, 'Send the request as soon as you have connected.'));
   }

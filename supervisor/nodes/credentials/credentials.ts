@@ -1,3 +1,4 @@
+import { pinOf, readCertificates } from '../../../platform/certificates.js';
 import {
   dashboardCommand,
   nodeInviteCommand,
@@ -16,11 +17,12 @@ import {
   type CoreServices,
   handle,
   on,
+  pinAt,
   settingsReloaded,
 } from '../../core/index.js';
 import { requireNode } from '../fleet/names.js';
 import type { NodeTable } from '../fleet/table.js';
-import { installLine, ownAddress, pinOf, warningsAbout } from './install-line.js';
+import { installLine, ownAddress, warningsAbout } from './install-line.js';
 
 /** The commands that hand out tokens, invites and sign-in links, and take them back. */
 export function createCredentials({
@@ -29,6 +31,7 @@ export function createCredentials({
   teams,
   nodes,
   store,
+  ownCertificate,
 }: CoreServices & { nodes: NodeTable }): Capability {
   const { public_url, tls } = settings.config.server;
 
@@ -49,7 +52,8 @@ export function createCredentials({
       throw new HalError('forbidden', 'Nodes belong to the fleet, and so do their tokens.', BEYOND_TEAM);
 
     const nodeId = node === undefined ? null : requireNode(node, nodes.list()).id;
-    return tokens.create(name, access, actor.name, { team: teamFor(team, actor), nodeId });
+    const token = tokens.create(name, access, actor.name, { team: teamFor(team, actor), nodeId });
+    return { ...token, pin: ownCertificate?.pin ?? null };
   });
 
   const dashboard = handle(dashboardCommand, (_args, actor) => {
@@ -64,7 +68,9 @@ export function createCredentials({
     const url = ownAddress(public_url, actor);
     const expiresAt = new Date(Date.now() + expiresMinutes * 60_000).toISOString();
     const { id, token } = tokens.invites.create(uses, expiresAt, actor.name, teamFor(team, actor));
-    const command = installLine(url, token, project, tls?.ca === undefined ? undefined : pinOf(tls.cert));
+    const [privatelySigned] = tls?.ca === undefined ? [] : readCertificates(tls.cert);
+    const pin = privatelySigned ? pinOf(privatelySigned) : pinAt(url, ownCertificate);
+    const command = installLine(url, token, project, pin);
     return { id, token, command, expiresAt, uses, warnings: warningsAbout(url) };
   });
 

@@ -1,5 +1,3 @@
-import { createHash } from 'node:crypto';
-import { readCertificates } from '../../../platform/certificates.js';
 import { shellLine, shellQuote } from '../../../platform/shell.js';
 import { INSTALLER_PATH } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
@@ -21,20 +19,12 @@ export function warningsAbout(url: string): string[] {
     : [];
 }
 
-/** As curl takes it: the hash of the certificate's public key. */
-export function pinOf(certificateFile: string): string {
-  const key = readCertificates(certificateFile)[0]?.publicKey.export({ type: 'spki', format: 'der' });
-  return `sha256//${createHash('sha256')
-    .update(key ?? '')
-    .digest('base64')}`;
-}
-
 /**
- * Each project is NAME or NAME=DIR. A new machine does not know a private authority, so curl checks the `pin` in
- * its place. The installer that it gets brings the authority along.
+ * Each project is NAME or NAME=DIR. A new machine knows neither a private authority nor the supervisor's own certificate, so
+ * curl checks the `pin` in their place. The installer that it gets brings along what the agent needs.
  */
-export function installLine(url: string, invite: string, projects: string[], pin?: string): string {
-  const trust = pin === undefined ? [] : ['--insecure', '--pinnedpubkey', pin];
+export function installLine(url: string, invite: string, projects: string[], pin: string | null): string {
+  const trust = pin === null ? [] : ['--insecure', '--pinnedpubkey', pin];
   return [
     shellLine(['curl', '-fsSL', ...trust, url + INSTALLER_PATH]),
     '|',

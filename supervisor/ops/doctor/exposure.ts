@@ -58,17 +58,17 @@ export function examineTokens({ settings, tokens, nodes, identities }: NodeServi
   return orPass(found, 'tokens', 'None is weak or shared.');
 }
 
-export function examineTransport({ settings, nodes, identities }: NodeServices): Diagnosis[] {
+export function examineTransport({ settings, nodes, identities, ownCertificate }: NodeServices): Diagnosis[] {
   const { server, temporal, channels } = settings.config;
   const found = server.tls ? examineCertificate(server.tls.cert) : [];
   const complain = (subject: string, detail: string, fix: string): number =>
     found.push(fail('transport', subject, detail, fix));
 
-  if (!server.tls && !isLoopback(server.host) && server.trusted_proxies.length === 0)
+  if (server.allow_plain_text && !isLoopback(server.host))
     complain(
-      'server',
-      `It listens on ${server.host} in plain text, so tokens can be read on the network.`,
-      'Set server.tls, or put it behind a proxy with TLS and name that in server.trusted_proxies.',
+      'server.allow_plain_text',
+      `It takes plain text on ${server.host}, so tokens can be read on the network.`,
+      'Remove that key, once each node and each login has the pin.',
     );
   if (isPlainText(server.public_url))
     complain('server.public_url', 'It is plain text, and not on loopback.', 'Use https://.');
@@ -80,7 +80,7 @@ export function examineTransport({ settings, nodes, identities }: NodeServices):
     complain(
       'nodes',
       `These connect in plain text: ${listTruncated(exposed.map(({ name }) => name))}.`,
-      'Give each a supervisor_url with wss://. A proxy has to send X-Forwarded-Proto.',
+      'Run the line of `halctl node invite` on each again. A proxy has to send X-Forwarded-Proto.',
     );
 
   if (
@@ -93,7 +93,8 @@ export function examineTransport({ settings, nodes, identities }: NodeServices):
   if (isPlainText(channels.n8n?.webhook_url ?? null))
     complain('n8n', 'Its webhook is plain text, and not on loopback.', 'Use https://.');
 
-  return orPass(found, 'transport', 'Nothing leaves this machine in plain text.');
+  const pin = ownCertificate?.pin ? ` The pin of the supervisor's certificate is ${ownCertificate.pin}` : '';
+  return orPass(found, 'transport', `Nothing leaves this machine in plain text.${pin}`);
 }
 
 function isPlainText(url: string | null): boolean {
