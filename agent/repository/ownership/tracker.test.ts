@@ -16,6 +16,7 @@ import { scratchFolders } from '../../../test/support/scratch.js';
 import { until } from '../../../test/support/until.js';
 import { pause as sleep } from '../../../platform/waiting.js';
 import { filesIn, Workshop } from '../../../test/support/workshop.js';
+import { readOwnership } from './record.js';
 import type { TimeSpan } from './tracker.js';
 import { TreeScan } from './tree-scan.js';
 
@@ -261,8 +262,23 @@ test('a turn that begins while the last end is still unsaved keeps its work', as
   project.write({ 'draft.txt': 'mine' });
   await onFullDisk(() => ownership.beginWrite(run.place, 'ses1', 'run'));
   project.write({ 'work.txt': 'work' });
+  expect(await ownership.personalPaths(run.place)).toEqual(['draft.txt']);
+  project.write({ 'work2.txt': 'work' });
+  await ownership.beginWrite(run.place, 'job1', 'run');
+  await ownership.endWrite(run.place, 'job1', 'run');
   await ownership.endWrite(run.place, 'ses1', 'run');
 
   await run.result();
-  expect(project.git('show', '--format=', '--name-only')).toBe('work.txt');
+  expect(project.git('show', '--format=', '--name-only')).toBe('work.txt\nwork2.txt');
+});
+
+test("an unsaved end is saved once there is room, so a later deletion is a person's", async () => {
+  const { project, workshop, run } = await begun();
+  const { ownership } = workshop;
+  await ownership.beginWrite(run.place, 'ses1', 'run');
+  await onFullDisk(() => ownership.endWrite(run.place, 'ses1', 'run'));
+  await until('the end to be saved', async () => (await readOwnership(run.place))?.writers.size === 0);
+  rmSync(join(project.directory, 'a.txt'));
+
+  expect(await ownership.personalPaths(run.place)).toEqual(['a.txt']);
 });

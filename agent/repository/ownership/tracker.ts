@@ -1,4 +1,5 @@
 import { KeyedMutex } from '../../../platform/keyed-mutex.js';
+import { codeOf } from '../../../protocol/errors.js';
 import { runCautioned } from '../../../protocol/events/index.js';
 import { snapshotRef } from '../../../protocol/requests/index.js';
 import { listTruncated } from '../../../protocol/text.js';
@@ -53,7 +54,11 @@ interface EndedWrites {
   idle: TimeSpan[];
   /** From an end that could not be saved until the next turn. */
   gaps: TimeSpan[];
+  /** The turns that have begun since, by the writer's key. */
+  begun: Map<string, Author>;
 }
+
+const SAVE_RETRY_MS = 5000;
 
 /** Who is writing now. Undefined if no turn or job is running in a person's checkout. */
 function authorOf({ writers, holder }: OwnershipRecord): Author | undefined {
@@ -105,6 +110,8 @@ export class OwnershipTracker {
   /** Gives a run the directory. If `syncFiles` returns true, all uncommitted files are the run's. Returns the person's paths. */
   async begin(run: RunWorkspace, syncFiles: () => Promise<boolean>): Promise<string[]> {
     const { runId, project, directory } = run;
+    // What an earlier run has left unsaved counts as a person's, who may have worked here since.
+    if (this.unsavedEnds.get(directory)?.run.runId !== runId) this.unsavedEnds.delete(directory);
     return this.exclusively(run, async () => {
       const holder = { runId, project, branch: null, isPersons: !this.isWorktree(directory) };
       const scan = await TreeScan.of(run);
@@ -133,16 +140,20 @@ export class OwnershipTracker {
 
   /** A turn or a job is about to begin. */
   async beginWrite(run: RunWorkspace, writerId: string, author: Author): Promise<void> {
+    const key = `${run.runId}/${writerId}`;
     await this.withRecord(run, async (record) => {
-      const key = `${run.runId}/${writerId}`;
       if (record.writers.has(key)) return;
       const scan = await this.rescan(run, record, {});
       record.writers.set(key, { author, hasWritten: false });
       await this.save(record, scan);
     }).catch((error: unknown) => {
       // A turn begins even so.
-      const gap = this.unsavedEnds.get(run.directory)?.gaps.at(-1);
-      if (gap && author === 'run') gap[1] = Math.min(gap[1], Date.now());
+      const ends = this.unsavedEnds.get(run.directory);
+      const gap = ends?.gaps.at(-1);
+      if (gap && author === 'run') {
+        gap[1] = Math.min(gap[1], Date.now());
+        ends?.begun.set(key, author);
+      }
       throw error;
     });
   }
@@ -157,24 +168,36 @@ export class OwnershipTracker {
     const { directory } = run;
     const endedAt = Date.now();
     return this.locks.runExclusive(directory, async () => {
+      const key = `${run.runId}/${writerId}`;
       const earlier = this.unsavedEnds.get(directory);
       const ends: EndedWrites = {
         run,
-        authors: new Map(earlier?.authors).set(`${run.runId}/${writerId}`, author),
+        authors: new Map(earlier?.authors).set(key, author),
         idle: earlier ? [] : idle,
         // This writer was at work during a gap that is still open.
         gaps: earlier?.gaps.filter(([, to]) => to !== Infinity) ?? [],
+        begun: new Map([...(earlier?.begun ?? [])].filter(([other]) => other !== key)),
       };
       try {
         return await withSnapshotError(directory, () => this.saveEnds(ends));
       } catch (error) {
         this.unsavedEnds.set(directory, { ...ends, gaps: [...ends.gaps, [endedAt, Infinity]] });
+        if (!earlier) this.saveWhenThereIsRoom(run);
         throw error;
       }
     });
   }
 
-  private async saveEnds({ run, authors, idle, gaps }: EndedWrites): Promise<string | null> {
+  /** No scan tells when a file was deleted, so an end must not wait for the directory's next use. */
+  private saveWhenThereIsRoom(workspace: Workspace): void {
+    const save = (): void =>
+      void this.exclusively(workspace, async () => {}).catch((error: unknown) => {
+        if (codeOf(error) === 'storage_failed') this.saveWhenThereIsRoom(workspace);
+      });
+    setTimeout(save, SAVE_RETRY_MS).unref();
+  }
+
+  private async saveEnds({ run, authors, idle, gaps, begun }: EndedWrites): Promise<string | null> {
     const record = await this.recordOf(run);
     for (const [key, author] of authors) {
       // A turn that a person started in the harness had no `beginWrite`.
@@ -185,6 +208,7 @@ export class OwnershipTracker {
     const scan = await this.rescan(run, record, { idle: isAlone ? [...idle, ...gaps] : [] });
     const hasWritten = [...authors.keys()].some((key) => record.writers.get(key)?.hasWritten);
     for (const key of authors.keys()) record.writers.delete(key);
+    for (const [key, author] of begun) record.writers.set(key, { author, hasWritten: false });
     await this.save(record, scan);
     this.unsavedEnds.delete(run.directory);
     return hasWritten ? scan.tree : null;
