@@ -93,6 +93,8 @@ export class AcpHarness implements Harness {
       answer: null,
       toldUsd: 0,
       earlierTotalsUsd: [],
+      uncosted: [],
+      inherited: [],
       todos: [],
       closed: false,
     };

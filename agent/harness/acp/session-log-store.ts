@@ -10,6 +10,14 @@ import { TranscriptEntry, TurnError } from '../../../protocol/turns.js';
 import { RecordFolder } from '../../storage/record-folder.js';
 import type { SessionEvent } from '../port.js';
 
+const keyed = z.object({ sessionId: z.string(), key: z.string() });
+const UsageEntry = keyed.extend({
+  kind: z.literal('usage'),
+  usage: Usage,
+  calledAt: z.number(),
+  hasOtherModels: z.boolean().optional(),
+});
+
 export const AcpSessionRecord = z.object({
   /** Hal's id. The ACP agent's is unique only within its process, and may change after a crash. */
   id: z.string(),
@@ -35,19 +43,17 @@ export const AcpSessionRecord = z.object({
   toldUsd: z.number(),
   /** What `toldUsd` was as each process began. */
   earlierTotalsUsd: z.array(z.number()).default([]),
+  /** The turns that were reported with no cost. A running total covers them, should one come. */
+  uncosted: z.array(UsageEntry).default([]),
+  /** Those of earlier processes, which may have kept their cost for the next one's total, or have lost it. */
+  inherited: z.array(UsageEntry).default([]),
   todos: z.array(z.object({ text: z.string(), done: z.boolean() })),
   closed: z.boolean(),
 });
 export type AcpSessionRecord = z.infer<typeof AcpSessionRecord>;
 
-const keyed = z.object({ sessionId: z.string(), key: z.string() });
 const LogEntry = z.discriminatedUnion('kind', [
-  keyed.extend({
-    kind: z.literal('usage'),
-    usage: Usage,
-    calledAt: z.number(),
-    hasOtherModels: z.boolean().optional(),
-  }),
+  UsageEntry,
   keyed.extend({
     kind: z.literal('tool'),
     call: ToolCall,

@@ -12,8 +12,15 @@ function session() {
     ledger.set(event.usage.messageId, event);
     if (!event.usage.provisional) rates.learn(event.usage);
   };
-  const usage = new TurnUsage({ id: 's', toldUsd: 0, earlierTotalsUsd: [] }, { rates, publish });
+  let record = { id: 's', toldUsd: 0, earlierTotalsUsd: [], uncosted: [], inherited: [] };
+  let usage = new TurnUsage(record, { rates, publish });
   usage.onProcessStarted();
+
+  function restartAgent() {
+    record = JSON.parse(JSON.stringify(record));
+    usage = new TurnUsage(record, { rates, publish });
+    usage.onProcessStarted();
+  }
 
   function turn(
     calls: number,
@@ -31,7 +38,7 @@ function session() {
     [...ledger.values()].map(({ usage: { costUsd, tokens, cutOff, provisional, calls = 1 } }) =>
       cutOff ? `${calls} cut off` : provisional ? `${tokens.input} so far` : costUsd,
     );
-  return { usage, turn, entries, ledger, rates };
+  return { usage, restartAgent, turn, entries, ledger, rates };
 }
 
 test('the exact cost replaces the running figure, which stands if the process is lost', () => {
@@ -74,10 +81,11 @@ test.each([
   ['kept', 5, [1, null, 4]],
   ['lost', 2, [1, '3000 so far', 1]],
 ])('a turn whose process was killed is charged once, if its cost was %s', (_name, totalUsd, expected) => {
-  const { usage, turn, entries } = session();
+  const { usage, restartAgent, turn, entries } = session();
   turn(1, 1);
   turn(3, undefined, 'failed');
   usage.onProcessStarted();
+  restartAgent();
   turn(1, totalUsd);
   expect(entries()).toEqual(expected);
 });

@@ -34,13 +34,12 @@ export class TurnUsage {
   private entry: { id: string; calledAt: number } | undefined;
   private readonly calls = new Map<string, { model: string; tokens: Tokens }>();
   private latestCall = { id: '', model: '' };
-  /** The turns that were reported with no cost. A running total covers them, should one come. */
-  private uncosted: UsageEvent[] = [];
-  /** Those of an earlier process. It may have kept their cost for this one's total, or have lost it. */
-  private inherited: UsageEvent[] = [];
 
   constructor(
-    private readonly record: Pick<AcpSessionRecord, 'id' | 'toldUsd' | 'earlierTotalsUsd'>,
+    private readonly record: Pick<
+      AcpSessionRecord,
+      'id' | 'toldUsd' | 'earlierTotalsUsd' | 'uncosted' | 'inherited'
+    >,
     private readonly deps: { rates: ModelRates; publish(event: UsageEvent): void },
   ) {}
 
@@ -51,7 +50,7 @@ export class TurnUsage {
   onProcessStarted(): void {
     const { record } = this;
     record.earlierTotalsUsd = [...new Set([...record.earlierTotalsUsd, record.toldUsd])];
-    this.inherited = this.uncosted.splice(0);
+    record.inherited.push(...record.uncosted.splice(0));
     this.isFirstTotal = true;
     this.totalUsd = undefined;
   }
@@ -89,7 +88,7 @@ export class TurnUsage {
     if (costUsd) {
       this.publishWithEarlierTurns(event);
     } else if (isMetered && costUsd === null) {
-      this.uncosted.push(event);
+      this.record.uncosted.push(event);
       this.publishProvisional({ ...event, usage: { ...event.usage, costUsd: expectedUsd } }, 'ended');
     } else if (isMetered || countTokens(tokens) > 0 || calls > 0) {
       const { messageId, contextTokens, contextLimit } = event.usage;
@@ -98,7 +97,7 @@ export class TurnUsage {
       const estimate = hasTokens
         ? event
         : cutOffEvent(this.record.id, messageId, model, event.calledAt, known);
-      this.uncosted.push(estimate);
+      this.record.uncosted.push(estimate);
       this.deps.publish(estimate);
     }
     if (cutOff && (costUsd || isMetered)) this.deps.publish(cutOff);
@@ -124,7 +123,7 @@ export class TurnUsage {
 
   private publishWithEarlierTurns(event: UsageEvent): void {
     let { tokens } = event.usage;
-    for (const { usage, ...earlier } of this.uncosted.splice(0)) {
+    for (const { usage, ...earlier } of this.record.uncosted.splice(0)) {
       tokens = combine(tokens, usage.tokens, (a, b) => a + b);
       const emptied = { ...usage, tokens: NO_TOKENS, costUsd: null, cutOff: false, calls: undefined };
       this.deps.publish({ ...earlier, key: `covered/${usage.messageId}`, usage: emptied });
@@ -168,7 +167,7 @@ export class TurnUsage {
   private takeCost(expectedUsd: number): number | null {
     const { totalUsd, record } = this;
     if (totalUsd === undefined) return null;
-    const inherited = this.inherited.splice(0);
+    const inherited = record.inherited.splice(0);
     const inheritedUsd = this.priceOf(inherited.map(({ usage }) => usage)) ?? 0;
     const starts = this.isFirstTotal ? record.earlierTotalsUsd : [record.toldUsd];
     const [best] = [
@@ -178,7 +177,7 @@ export class TurnUsage {
       .filter(({ growth }) => growth >= 0)
       .toSorted((a, b) => Math.abs(a.growth - a.fitUsd) - Math.abs(b.growth - b.fitUsd));
 
-    this.uncosted.push(...(best?.covered ?? []));
+    record.uncosted.push(...(best?.covered ?? []));
     [record.toldUsd, this.totalUsd, this.isFirstTotal] = [totalUsd, undefined, false];
     return best?.growth ?? totalUsd;
   }
