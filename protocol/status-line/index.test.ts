@@ -155,6 +155,11 @@ describe('resetStatus', () => {
     expect(resetStatus(text)).toBe(reset);
   });
 
+  test('writes a done that reads back, where a table stands above a later status line', () => {
+    const text = '| Status | Updated |\n|---|---|\n| Blocked | today |\n\n## Task 1\nStatus: in progress\n';
+    expect(readStatus(resetStatus(text, 'done')).status).toBe('done');
+  });
+
   test('leaves any file in progress, and then changes it no more', () => {
     const words = [
       'Status',
@@ -179,6 +184,7 @@ describe('resetStatus', () => {
       const reset = resetStatus(text);
       expect(readStatus(reset).status).toBe('in_progress');
       expect(resetStatus(reset)).toBe(reset);
+      expect(readStatus(resetStatus(text, 'done')).status).toBe('done');
     });
     fc.assert(property, { seed: 9000, numRuns: 3000 });
   });

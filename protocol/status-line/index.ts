@@ -16,6 +16,11 @@ export function readStatus(text: string): Status {
 
 /** Sets the file's status line to `status`, or adds one. The rest of the file is unchanged. */
 export function resetStatus(text: string, status: 'in_progress' | 'done' = 'in_progress'): string {
+  // A new `done` in a later section does not count until the table above it says so too.
+  return writeStatus(writeStatus(text, status), status);
+}
+
+function writeStatus(text: string, status: 'in_progress' | 'done'): string {
   const line = findStatusLine(proseLines(text));
   if (line === undefined) return addStatusLine(text, status);
   if (line.status === status) return text;
