@@ -120,6 +120,7 @@ test.each([
   'echo "cd x; rm -rf y" | sh',
   'echo "rm y" | tee log | sudo bash',
   'cat <<E | sh\nrm y\nE',
+  'echo "rm y" | docker exec -i app sh',
   'su -c "cd x; rm -rf y"',
   'ssh h "cd x; rm -rf y"',
   'ssh h <<E\nrm y\nE',
@@ -136,6 +137,9 @@ test.each([
 test.each([
   'ssh h "cd x; ls -l"',
   'ssh h git rm a',
+  `grep -rn 'rm -rf' bin/ssh`,
+  `grep -rn 'rm -rf' . | grep sh`,
+  `git commit -m 'rm old code' -- watch`,
   'git commit -m "a; rm b" && ssh h ls',
   `sh -c 'git commit -m "a; rm b"'`,
 ])('the text in %j needs no rule of its own', (line) => {
@@ -145,6 +149,7 @@ test.each([
     'ssh *': 'allow',
     'sh *': 'allow',
     'git *': 'allow',
+    'grep *': 'allow',
   });
   expect(judgeLine(line, rules)).toBe('allow');
 });

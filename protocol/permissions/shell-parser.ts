@@ -45,6 +45,9 @@ const MAX_REPARSES = 10;
 const SHELL = /(^|\/)(ba|da|k|z)?sh$/;
 /** These give one of their arguments to a shell. Their options are not parsed, so it may be any. */
 const RUNNER = /(^|\/)(flock|runuser|ssh|su|watch)$/;
+/** These run none of their arguments, so a word such as `ssh` among them is only a word. */
+const RUNS_NO_ARGUMENT =
+  /^(cat|cd|cp|echo|git (add|commit|diff|log|show)|grep|head|ls|mv|printf|tail|tee|wc)( |$)/;
 const BUILTIN_PREFIX = /^(builtin|command|-p|--)$/;
 const ASSIGNING_OPERATOR = /^(\+\+|--|([-+*/%&|^]|<<|>>)?=)$/;
 const EVALUATING_NODE = /^(Arithmetic|ParameterExpansion|TestCommand)/;
@@ -164,14 +167,19 @@ function scopeInside(node: SyntaxNode, outer: Scope): Scope {
 function mayRunText(node: SyntaxNode): boolean {
   return (
     node.type === 'Command' &&
-    wordsOf(node).some((word) => word === 'eval' || SHELL.test(word) || RUNNER.test(word))
+    possibleNamesOf(node).some((word) => word === 'eval' || SHELL.test(word) || RUNNER.test(word))
   );
 }
 
-function possibleCommandsOf(command: Command, { feedsShell }: Scope): ShellCommand[] {
+/** Any word may name a program, as in `docker exec -i app sh`. */
+function possibleNamesOf(command: Command): string[] {
   const words = wordsOf(command);
-  if (!feedsShell && !words.some((word) => RUNNER.test(word))) return [];
-  return [...words.filter((word) => /[\s;|&]/.test(word)), ...inputOf(command)].flatMap(piecesOf);
+  return RUNS_NO_ARGUMENT.test(words.join(' ')) ? [] : words;
+}
+
+function possibleCommandsOf(command: Command, { feedsShell }: Scope): ShellCommand[] {
+  if (!feedsShell && !possibleNamesOf(command).some((word) => RUNNER.test(word))) return [];
+  return [...wordsOf(command).filter((word) => /[\s;|&]/.test(word)), ...inputOf(command)].flatMap(piecesOf);
 }
 
 /** Besides simple commands, whatever else can set a variable, redefine a name or open a file counts as one. */
