@@ -111,7 +111,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
         problems: [...harnesses.offers.flatMap(({ problem }) => problem ?? []), ...meter.problems],
         alerts: [...meter.alerts, ...damaged.alerts],
       }),
-      answer: (request) => journal.answer(request),
+      answer: async (request) => meter.noteResult(await journal.answer(request)),
     },
     log,
   );

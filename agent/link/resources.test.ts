@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from '@jest/globals';
+import { expect, jest, test } from '@jest/globals';
 import { scratchFolders } from '../../test/support/scratch.js';
 import { isNearlyFull, ResourceMeter } from './resources.js';
 
@@ -20,4 +20,15 @@ test('a data folder that takes no write is an alert until it does', async () => 
   mkdirSync(folder);
   await meter.refreshDisk();
   expect(meter.alerts).toEqual([]);
+});
+
+test('a request that finds no room is an alert for as long as it keeps failing', () => {
+  const meter = new ResourceMeter([], newFolder());
+  const error = { code: 'storage_failed', message: 'The quota is used up.', hint: 'Free some space.' };
+  meter.noteResult({ type: 'result', key: 'k', ok: false, error });
+  expect(meter.alerts).toEqual([{ key: 'disk', message: error.message, hint: error.hint }]);
+
+  const clock = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 60_000);
+  expect(meter.alerts).toEqual([]);
+  clock.mockRestore();
 });

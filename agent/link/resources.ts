@@ -4,10 +4,12 @@ import { join } from 'node:path';
 import { explainError } from '../../platform/file-errors.js';
 import type { Resources } from '../../protocol/records/index.js';
 import { sentence } from '../../protocol/text.js';
-import type { NodeAlert } from '../../protocol/wire.js';
+import type { NodeAlert, ResultFrame } from '../../protocol/wire.js';
 
 const NEARLY_FULL_MB = 500;
 const FULL_MB = 1;
+/** Longer than the wait before a request that has failed comes again. */
+const FAILED_REQUEST_ALERT_MS = 30_000;
 
 export function isNearlyFull(
   disk: { blocks: number; bavail: number; bsize: number } | undefined,
@@ -33,6 +35,7 @@ export class ResourceMeter {
   private diskUsedGb = 0;
   private fullDisks: string[] = [];
   private writeFailure: Omit<NodeAlert, 'key'> | undefined;
+  private failedRequest: { alert: Omit<NodeAlert, 'key'>; at: number } | undefined;
 
   /** Usage is reported for the first project's disk. All are checked for low space. */
   constructor(
@@ -41,7 +44,17 @@ export class ResourceMeter {
   ) {}
 
   get alerts(): NodeAlert[] {
-    return this.writeFailure ? [{ key: 'disk', ...this.writeFailure }] : [];
+    const { alert, at = 0 } = this.failedRequest ?? {};
+    const failure = this.writeFailure ?? (Date.now() - at < FAILED_REQUEST_ALERT_MS ? alert : undefined);
+    return failure ? [{ key: 'disk', ...failure }] : [];
+  }
+
+  /** Only a write shows a quota on a project's disk, and a request that fails for it is repeated without end. */
+  noteResult(result: ResultFrame): ResultFrame {
+    const { error } = result;
+    if (error?.code === 'storage_failed')
+      this.failedRequest = { alert: { message: error.message, hint: error.hint }, at: Date.now() };
+    return result;
   }
 
   get problems(): string[] {
