@@ -72,7 +72,7 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
     releaseResources(runId);
   }
 
-  /** A run that has ended gets no `run.repair`. A brake must not depend on this. */
+  /** A run that has ended gets no `run.repair`. A failure here must not keep it from stopping. */
   async function repairFirst(run: requests.RunArgs, known: requests.KnownRun | undefined): Promise<void> {
     if (!known) return;
     await repairRecords(deps, { ...run, ...known }).catch((err: unknown) =>

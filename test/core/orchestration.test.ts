@@ -236,6 +236,20 @@ describe('delegation', () => {
     expect(node.got('tool.answer').map(({ args }) => args.answer.ok)).toEqual([true, true]);
   });
 
+  test('tells the parent if the node cannot make the lost records of its child again', async () => {
+    const { hal, node, id, child } = await delegated();
+    node.answers['run.repair'] = ({ runId }) => {
+      if (runId === child) throw new HalError('permission_denied', 'runs/ belongs to root.');
+      return {};
+    };
+    await node.disconnect();
+    node.hello = { open: [] };
+    await node.connect();
+    expect(await hal.stateOf(child)).toBe('failed: step_failed');
+    expect(node.promptsOf(id)[1]).toContain('runs/ belongs to root.');
+    expect(hal.errors.splice(0)).toEqual([expect.stringContaining('refused run.repair')]);
+  });
+
   test('pauses, resumes and kills the children with their parent', async () => {
     const { hal, node, id, child } = await delegated();
     await hal.give('pause', { target: id });

@@ -9,6 +9,7 @@ import {
   PERSON_HOLD,
   recordMissed,
   RESTORE_HOLD,
+  returnsTo,
   type RunServices,
   type StoredRun,
 } from '../../runs/index.js';
@@ -70,7 +71,11 @@ export function repairLostRecords({ store, runs, nodes, sessions, jobs, posted }
   /** Without this, the step that has met `record_missing` would be retried in silence. */
   function giveUp(runId: string, why: string): void {
     const detail = `The node has lost a record of this run, and cannot make it again. ${why}`;
-    lifecycle.keepHold(runId, PERSON_HOLD, { state: 'waiting', reason: 'step_failed', detail });
+    const reason = 'step_failed';
+    // Its parent would wait, and never hear why.
+    if (returnsTo(table.get(runId)))
+      lifecycle.change(runId, { end: { state: 'failed', reason, detail }, signal: 'ended' });
+    else lifecycle.keepHold(runId, PERSON_HOLD, { state: 'waiting', reason, detail });
   }
 
   /** Any other may not be on its node. */
