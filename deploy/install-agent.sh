@@ -281,8 +281,11 @@ answer() {
     "$1" <"$scratch/answer" 2>/dev/null || true
 }
 
+# A node from before the supervisor had a certificate names it in plain text.
+is_installed_for_source() { [[ $installed_url == "$source_url" || ${installed_url/#http:/https:} == "$source_url" ]]; }
+
 has_working_token() {
-  [[ $installed_url == "$source_url" && $installed_token =~ ^hal_[a-z0-9_]+$ ]] &&
+  is_installed_for_source && [[ $installed_token =~ ^hal_[a-z0-9_]+$ ]] &&
     [[ $(call_with_token "$installed_token") == 204 ]]
 }
 
@@ -344,15 +347,14 @@ create_user() {
 merged_config() {
   local url='' authority=''
   [[ ! -f $scratch/ca.pem ]] || authority=$settings/ca.pem
-  [[ -z $supervisor && -z $token && -n $installed_url ]] || url=$source_url
-  [[ $url != "$installed_url" ]] || url=''
+  # Unless an option says otherwise, a config for another supervisor keeps its address and its pin.
+  if [[ -n $supervisor || -n $token || -z $installed_url ]] || is_installed_for_source; then url=$source_url; fi
   # shellcheck disable=SC2016 # This is JavaScript.
   NODE_TOKEN=$token with_config '
     const before = JSON.stringify(config);
-    const [url, source, pin, name, authority, dataFolder, ...projects] = process.argv.slice(2).map((word) => word.replaceAll("${", () => "$${"));
-    if (url) config.supervisor_url = url.replace(/^http/, "ws");
-    // A pin belongs to the supervisor that has served this script.
-    if (config.supervisor_url?.replace(/^ws/, "http") === source) config.supervisor_pin = pin || undefined;
+    const [url, installedUrl, pin, name, authority, dataFolder, ...projects] = process.argv.slice(2).map((word) => word.replaceAll("${", () => "$${"));
+    if (url && url !== installedUrl) config.supervisor_url = url.replace(/^http/, "ws");
+    if (url && pin !== (config.supervisor_pin ?? "")) config.supervisor_pin = pin || undefined;
     config.auth_token = process.env.NODE_TOKEN || config.auth_token || "";
     if (name) config.name = name;
     if (authority) config.ca_file = authority;
@@ -367,7 +369,7 @@ merged_config() {
       config.data_dir ??= dataFolder;
       console.log(JSON.stringify(config, null, 2));
     }
-  ' "$url" "$source_url" "$pin" "$node_name" "$authority" "$data/agent" ${projects[@]+"${projects[@]}"}
+  ' "$url" "$installed_url" "$pin" "$node_name" "$authority" "$data/agent" ${projects[@]+"${projects[@]}"}
 }
 
 write_config() {

@@ -9,6 +9,7 @@ import { HalError, Refusal } from '../protocol/errors.js';
 import { isLoopback } from '../protocol/http/loopback.js';
 import { pinOf } from './certificates.js';
 import { proxyAgentFor } from './proxy/agents.js';
+import { describeRoute } from './proxy/rules.js';
 
 export interface Trust {
   pin?: string | null | undefined;
@@ -47,10 +48,18 @@ export async function establishTrust(
   };
 }
 
+/** Only a supervisor's own refusal for another reason shows that. A proxy's redirect to https:// shows the opposite. */
 async function requirePlainTextAllowed(url: string, signal: AbortSignal): Promise<void> {
-  const answer = await json(await askWithoutToken(url, { signal })).catch(() => undefined);
-  const refusal = Refusal.safeParse(answer).data?.error;
-  if (refusal?.code === 'plain_text') throw HalError.fromBody(refusal);
+  const response = await askWithoutToken(url, { signal });
+  const refusal = Refusal.safeParse(await json(response).catch(() => undefined)).data?.error;
+  if (refusal === undefined)
+    throw answeredByOther(url, response, 'If the supervisor is behind a proxy with TLS, use https://.');
+  if (refusal.code === 'plain_text') throw HalError.fromBody(refusal);
+}
+
+function answeredByOther(url: string, { statusCode }: IncomingMessage, hint: string): HalError {
+  const message = `Something else than a supervisor answered at ${describeRoute(url)}, with HTTP ${statusCode}.`;
+  return new HalError('unreachable', message, `No token was sent. ${hint}`);
 }
 
 async function fetchCertificate(url: string, signal: AbortSignal): Promise<X509Certificate> {
@@ -59,7 +68,7 @@ async function fetchCertificate(url: string, signal: AbortSignal): Promise<X509C
   const certificate =
     response.socket instanceof TLSSocket ? response.socket.getPeerX509Certificate() : undefined;
   response.destroy();
-  if (!certificate) throw new HalError('wrong_pin', `${url} has shown no certificate.`);
+  if (!certificate) throw answeredByOther(url, response, 'Check that the proxy lets this machine reach it.');
   return certificate;
 }
 

@@ -20,7 +20,7 @@ import { revealsSecret, secretsOf } from '../protocol/config/secrets.js';
 import type { LocalSupervisorConfig, SupervisorConfig } from '../protocol/config/supervisor.js';
 import { port as Port } from '../protocol/config/values.js';
 import { HalError } from '../protocol/errors.js';
-import { localToken, lockAcrossContainers, openOwnCertificate, reachableUrl } from './core/index.js';
+import { linkAddress, localToken, lockAcrossContainers, openOwnCertificate } from './core/index.js';
 import { restoreInto } from './ops/index.js';
 import { runSupervisor } from './supervisor.js';
 
@@ -88,7 +88,8 @@ async function main(stopping: AbortSignal): Promise<void> {
     server: {
       ...server,
       ...overrides,
-      public_url: reachableUrl(server, ownCertificate),
+      public_url:
+        server.public_url && linkAddress(server.public_url, { ...server, ...overrides }, ownCertificate),
       auth_token: server.auth_token ?? localToken(dataFolder),
     },
   });
@@ -98,10 +99,10 @@ async function main(stopping: AbortSignal): Promise<void> {
   const log = createLogger('hal-supervisor', secrets);
   const onReady = (addresses: { url: string; temporalUrl: string | null }): void => {
     log.info(addresses, `Listening on ${addresses.url}.`);
-    if (ownCertificate?.pin) {
-      const address = config.server.public_url ?? `${hostname()}:${config.server.port}`;
-      log.info(`From another machine: halctl login ${address} --pin ${ownCertificate.pin}`);
-    }
+    if (ownCertificate)
+      log.info(
+        `From another machine: halctl login ${hostname()}:${config.server.port} --pin ${ownCertificate.pin}`,
+      );
     const secretVariables = Object.entries(process.env)
       .filter(([, value = '']) => secrets.some((secret) => revealsSecret(value, secret)))
       .map(([name]) => name);

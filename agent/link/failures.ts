@@ -4,7 +4,7 @@ import { codeOf, HalError, messageOf } from '../../protocol/errors.js';
 
 const CHECK_ADDRESS = 'Check supervisor_url, and that the supervisor runs.';
 const TRUST_CERTIFICATE =
-  "For the supervisor's own certificate, set supervisor_pin to the pin in its log. For a private authority, set ca_file, and use one of the certificate's names.";
+  "For the supervisor's own certificate, run the line of `halctl node invite` here; an agent that no installer has set up takes supervisor_pin. For a private authority, set ca_file, and use one of the certificate's names.";
 
 export function noLink(url: string, why: string, advice: string = CHECK_ADDRESS): HalError {
   const message = `No link to the supervisor at ${describeRoute(url)}: ${why}.`;

@@ -58,7 +58,7 @@ export class HubLink {
         return this.connection.closed;
       };
 
-      const failure = await establishTrust(url, trust, timeoutSignal(HANDSHAKE_MS))
+      const failure = await establishTrust(url, trust, AbortSignal.any([signal, timeoutSignal(HANDSHAKE_MS)]))
         .then(connect)
         .catch((error: unknown) => linkFailure(url, error));
       if (signal.aborted) return;

@@ -46,6 +46,12 @@ test('a missing or malformed address or token is explained', () => {
   expect(() => findConnection({ url: 'hub', token: 'two words' })).toThrow('The token is empty, or holds');
 });
 
+test('a login from before the pin keeps its token when HAL_PIN is set', () => {
+  saveLogin({ url: 'http://saved:8420', token: 'saved' });
+  process.env.HAL_PIN = `sha256//${'A'.repeat(43)}=`;
+  expect(findConnection({})).toMatchObject({ url: 'https://saved:8420', token: 'saved' });
+});
+
 test('a pin makes an address https, and a saved one goes only with its own address', () => {
   const pin = `sha256//${'A'.repeat(43)}=`;
   saveLogin({ url: 'https://saved:8420', token: 'saved', pin });

@@ -27,7 +27,7 @@ export function loadLogin(): SavedLogin | undefined {
   return readRecord(loginFile(), SavedLogin);
 }
 
-/** Takes the address, the pin and the token each from the flags, else the environment, else the saved login. */
+/** Takes the address and the token each from the flags, else the environment, else the saved login. */
 export function findConnection(flags: Partial<Connection>): Connection {
   const url = findUrl(flags.url);
   if (url === undefined) {
@@ -37,9 +37,10 @@ export function findConnection(flags: Partial<Connection>): Connection {
       'Start one with `halctl up`, or name one with `halctl login <url>`, --url or HAL_URL.',
     );
   }
-  const pin = pinFromFlagOrEnv(undefined) ?? savedLoginFor(url.replace(/^http:/, 'https:'))?.pin;
+  const pin = findPin(undefined, url);
   const secured = securedBy(pin, url);
-  return { url: secured, pin, token: tokenFromFlagOrEnv(flags.token) ?? savedLoginFor(secured)?.token };
+  const token = tokenFromFlagOrEnv(flags.token) ?? (savedLoginFor(secured) ?? savedLoginFor(url))?.token;
+  return { url: secured, pin, token };
 }
 
 export function findUrl(flag: string | undefined): string | undefined {
@@ -56,9 +57,10 @@ export function tokenFromFlagOrEnv(flag: string | undefined): string | undefined
   return text === undefined ? undefined : parseToken(text);
 }
 
-export function pinFromFlagOrEnv(flag: string | undefined): string | undefined {
+/** From the flag, else the environment, else the login that is saved for this address. */
+export function findPin(flag: string | undefined, url: string): string | undefined {
   const text = flag ?? (process.env.HAL_PIN || undefined);
-  return text === undefined ? undefined : parsePin(text);
+  return text === undefined ? savedLoginFor(url.replace(/^http:/, 'https:'))?.pin : parsePin(text);
 }
 
 /** The saved token is only ever sent to the supervisor that it was saved for. */

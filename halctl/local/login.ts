@@ -9,7 +9,7 @@ import {
   findUrl,
   loginFile,
   saveLogin,
-  pinFromFlagOrEnv,
+  findPin,
 } from '../client/connection.js';
 import { usageError } from '../errors.js';
 import { GLOBAL_FLAGS } from '../flags.js';
@@ -38,7 +38,7 @@ export class Login extends Command {
     const address = findUrl(args.url ?? flags.url);
     if (address === undefined)
       throw usageError('URL is missing.', 'Give it: `halctl login https://hub:8420`.');
-    const pin = pinFromFlagOrEnv(flags.pin);
+    const pin = findPin(flags.pin, address);
     const url = securedBy(pin, address);
     const token = tokenFromFlagOrEnv(flags.token) ?? (await readToken(url));
 

@@ -25,7 +25,7 @@ export function securedBy(pin: string | null | undefined, url: string): string {
 
 const supervisorUrl = z.string().transform((written, context) => {
   const address = httpAddress(written);
-  if (address === undefined) context.addIssue('must be an address such as ws://hub:8420');
+  if (address === undefined) context.addIssue('must be an address such as wss://hub:8420');
   return address?.replace(/^http/, 'ws') ?? z.NEVER;
 });
 

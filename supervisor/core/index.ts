@@ -2,6 +2,8 @@
 
 export { type Actor, BEYOND_TEAM, HAL, requireAccess, type TokenHolder } from './access/actor.js';
 export { localToken } from './access/local-token.js';
+export { linkAddress, nodeAddress } from './access/own-address.js';
+export { openOwnCertificate, type OwnCertificate, ownCertificateFile } from './access/own-certificate.js';
 export { bearerOf, WrongSecret } from './access/secrets.js';
 export { isLinkCode, type SignIn } from './access/sign-ins.js';
 export { type NodeCredential, SERVER_TOKEN_ID, Tokens } from './access/tokens.js';
@@ -30,4 +32,3 @@ export { type SchemaOf, Table } from './store/table.js';
 export { TEMPORAL_ALERT } from './temporal/health.js';
 export { TEMPORAL_DESTINATIONS } from './temporal/registry.js';
 export type { WorkflowsSchema } from './temporal/registry-table.js';
-export { openOwnCertificate, type OwnCertificate, pinAt, reachableUrl } from './access/own-certificate.js';

@@ -4,7 +4,14 @@ import { TLSSocket } from 'node:tls';
 import { parse, serialize } from 'cookie';
 import type { ServerConfig } from '../../protocol/config/supervisor.js';
 import { HalError } from '../../protocol/errors.js';
-import { bearerOf, isLinkCode, type SignIn, type TokenHolder, type Tokens } from '../core/index.js';
+import {
+  type Actor,
+  bearerOf,
+  isLinkCode,
+  type SignIn,
+  type TokenHolder,
+  type Tokens,
+} from '../core/index.js';
 import type { RequestGuard } from './admission/guard.js';
 import { isFromOwnPage, originOf } from './origin.js';
 
@@ -29,11 +36,13 @@ export class Callers {
     const actor = signIn
       ? { ...this.tokens.holderOf(signIn.tokenId), surface: 'dashboard' }
       : { ...this.tokens.actorOf(call.headers.authorization), surface };
-    return { ...actor, origin: this.originOf(call), address: this.guard.addressOf(call.raw) };
+    return { ...actor, ...this.routeOf(call), address: this.guard.addressOf(call.raw) };
   }
 
-  originOf({ headers, raw }: Call): string | undefined {
-    return originOf(headers, raw.socket instanceof TLSSocket);
+  /** How the request has reached the supervisor. */
+  routeOf({ headers, raw }: Call): Pick<Actor, 'origin' | 'isProxied'> {
+    const isProxied = 'x-forwarded-for' in headers || 'x-forwarded-proto' in headers;
+    return { origin: originOf(headers, raw.socket instanceof TLSSocket), isProxied };
   }
 
   /** A long-lived connection is authenticated only at its start, so it is closed when its token or sign-in ends. */
@@ -86,7 +95,7 @@ export class Callers {
     return serialize(cookieName(call), secret, {
       httpOnly: true,
       sameSite: 'strict',
-      secure: (call.headers.origin ?? this.originOf(call))?.startsWith('https:'),
+      secure: (call.headers.origin ?? this.routeOf(call).origin)?.startsWith('https:'),
       maxAge: Math.round(lifeMs / 1000),
     });
   }

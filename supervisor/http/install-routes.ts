@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import * as z from 'zod';
 import { AGENT_PATH, INSTALLER_PATH } from '../../protocol/commands/index.js';
-import { bearerOf, parseArguments, pinAt } from '../core/index.js';
+import { bearerOf, parseArguments, nodeAddress } from '../core/index.js';
 import type { RunServices } from '../runs/index.js';
 import type { RequestGuard } from './admission/guard.js';
 import type { Callers } from './callers.js';
@@ -16,14 +16,16 @@ export function addInstallRoutes(
   deps: RunServices & { callers: Callers; guard: RequestGuard },
 ): void {
   const { settings, installer, callers, guard, tokens, audit } = deps;
-  const { public_url, tls } = settings.config.server;
+  const { server } = settings.config;
 
   // The installer and the agent hold no secret, and need no token.
   app.get(INSTALLER_PATH, (request, reply) => {
-    const url = public_url ?? callers.originOf(request) ?? '';
-    return reply
-      .type('text/plain; charset=utf-8')
-      .send(installer.script(url, tls?.ca, pinAt(url, deps.ownCertificate)));
+    const route = callers.routeOf(request);
+    const written = server.public_url ?? route.origin;
+    const { url, pin } = written
+      ? nodeAddress(written, server, deps.ownCertificate, route)
+      : { url: '', pin: null };
+    return reply.type('text/plain; charset=utf-8').send(installer.script(url, server.tls?.ca, pin));
   });
   app.get(AGENT_PATH, (_request, reply) => reply.type('text/javascript').send(installer.agent));
 

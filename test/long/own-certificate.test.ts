@@ -1,7 +1,8 @@
 // A supervisor with default settings, as another machine sees it: at this machine's own address on its network.
 
 import { once } from 'node:events';
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
 import { connect, createServer, type Server } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
@@ -37,6 +38,14 @@ async function startSupervisor(server: object = {}) {
 async function startInstalledAgent() {
   agent = stack.machine.launch({ executable: path('node/bin/hal-agent') }, [], stack.machine.home('home'));
   await agent.says(/Connected to wss:/);
+}
+
+/** Gives the installed node's config as it was. */
+function changeNodeConfig(changes: object) {
+  const file = path('node/etc/agent.config.json');
+  const config = JSON.parse(readFileSync(file, 'utf8'));
+  writeFileSync(file, JSON.stringify({ ...config, ...changes }));
+  return config;
 }
 
 beforeAll(async () => {
@@ -113,14 +122,37 @@ test('from another machine it answers plain text only about its health, whatever
   expect((await stack.api.call('GET', '/nodes')).status).toBe(200);
 });
 
-test('it keeps its certificate through a restart, and a node upgrades from plain text by the line of an invite', async () => {
-  await agent.stop();
-  const file = path('node/etc/agent.config.json');
-  const { supervisor_pin, ...config } = JSON.parse(readFileSync(file, 'utf8'));
-  expect(supervisor_pin).toBe(pin);
-  writeFileSync(file, JSON.stringify({ ...config, supervisor_url: `ws://${hub}` }));
+test.each([
+  ['in plain text', () => ({ supervisor_url: `ws://${hub}`, supervisor_pin: undefined })],
+  ['with an earlier pin', () => ({ supervisor_url: `${hub}/`, supervisor_pin: OTHER_PIN })],
+])(
+  'the installer with no option gives the pin to a node that names the supervisor %s',
+  async (_name, changes) => {
+    await agent.stop();
+    const before = changeNodeConfig(changes());
+    const line = `curl -fsSL --insecure --pinnedpubkey ${pin} https://${hub}/install-agent | bash -s --`;
+    expect(await runInstallLine(stack, line, { prefix: path('node') })).toMatchObject({ status: 0 });
+    expect(changeNodeConfig({})).toEqual(before);
+    await startInstalledAgent();
+  },
+);
 
-  await startSupervisor({ allow_plain_text: true });
+test('a restore into an empty folder brings back the certificate that the nodes trust', async () => {
+  const { path: made } = await ask('backup');
+  copyFileSync(made, path('backup.db.gz'));
+  await stack.supervisor.stop();
+  rmSync(path('hal/supervisor'), { recursive: true });
+  const restore = ['restore', path('backup.db.gz'), '--config', stack.supervisorConfig()];
+  expect(await halctl(restore)).toMatchObject({ status: 0 });
+
+  await startSupervisor();
+  await stack.api.until('the node', async () => (await ask('nodes')).items[0].status === 'online');
+  await agent.stop();
+});
+
+test('allowed plain text fails the doctor, and an invite still takes a node off it', async () => {
+  changeNodeConfig({ supervisor_url: `ws://${hub}`, supervisor_pin: undefined });
+  await startSupervisor({ allow_plain_text: true, public_url: `http://${hub}` });
   agent = stack.machine.launch({ executable: path('node/bin/hal-agent') }, [], stack.machine.home('home'));
   await agent.says(/Connected to ws:/);
   expect(await halctl(['doctor'])).toMatchObject({
@@ -129,12 +161,27 @@ test('it keeps its certificate through a restart, and a node upgrades from plain
   });
   await agent.stop();
 
-  await startSupervisor({ public_url: `http://${hub}` });
   const { command } = await ask('node', 'invite');
   expect(await runInstallLine(stack, command, { prefix: path('node') })).toMatchObject({ status: 0 });
   await startInstalledAgent();
   expect((await ask('nodes')).items).toMatchObject([{ status: 'online' }]);
   await agent.stop();
+});
+
+test.each([301, 502])('a proxy that answers plain text with %i gets no token', async (code) => {
+  const heard = [];
+  const proxy = createHttpServer(({ headers }, reply) => {
+    heard.push(headers.authorization);
+    reply.writeHead(code, { location: 'https://hub.example.com' }).end();
+  }).listen(0, OWN_ADDRESS);
+  await once(proxy, 'listening');
+  const address = `${OWN_ADDRESS}:${Object(proxy.address()).port}`;
+  const { status, stderr } = await halctl(['login', address, '--token', TOKEN], {
+    HAL_HOME: path('stranger'),
+  });
+  proxy.close();
+  expect([status, stderr]).toEqual([3, expect.stringMatching(new RegExp(`HTTP ${code}[^]*https://`))]);
+  expect(new Set(heard)).toEqual(new Set([undefined]));
 });
 
 test('a trusted proxy may speak plain text, and the lines then pin nothing', async () => {

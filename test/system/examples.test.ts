@@ -47,6 +47,7 @@ test('the example gives the graph of six projects, and its two nodes have them a
     ['dev', 'build'].map((node) => {
       const config = localised(`${node}/agent.config.json`, {
         supervisor_url: stack.api.url,
+        supervisor_pin: null,
         data_dir: 'data',
       });
       const env = { ...stack.machine.home(node), HAL_NODE_TOKEN: TOKEN };

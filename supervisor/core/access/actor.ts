@@ -17,6 +17,8 @@ export interface Actor {
   surface: string;
   /** The address by which they reached the supervisor, if they came by one. */
   origin?: string;
+  /** Whether their request says that a reverse proxy has passed it on. */
+  isProxied?: boolean;
   /** Their IP address, if they came over HTTP. */
   address?: string;
   /** The token that they hold. In a chat they have none. */

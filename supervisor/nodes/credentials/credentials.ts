@@ -16,8 +16,9 @@ import {
   type Capability,
   type CoreServices,
   handle,
+  linkAddress,
+  nodeAddress,
   on,
-  pinAt,
   settingsReloaded,
 } from '../../core/index.js';
 import { requireNode } from '../fleet/names.js';
@@ -33,7 +34,8 @@ export function createCredentials({
   store,
   ownCertificate,
 }: CoreServices & { nodes: NodeTable }): Capability {
-  const { public_url, tls } = settings.config.server;
+  const { server } = settings.config;
+  const { public_url, tls } = server;
 
   /** The same refusal for another team as for none, so that it tells of no other. */
   function teamFor(typed: string | undefined, { team: own }: Actor): string | null {
@@ -53,7 +55,10 @@ export function createCredentials({
 
     const nodeId = node === undefined ? null : requireNode(node, nodes.list()).id;
     const token = tokens.create(name, access, actor.name, { team: teamFor(team, actor), nodeId });
-    return { ...token, pin: ownCertificate?.pin ?? null };
+    const address = public_url ?? actor.origin;
+    const isBehindProxy =
+      address?.startsWith('https:') && !nodeAddress(address, server, ownCertificate, actor).pin;
+    return { ...token, pin: ownCertificate && !isBehindProxy ? ownCertificate.pin : null };
   });
 
   const dashboard = handle(dashboardCommand, (_args, actor) => {
@@ -61,16 +66,16 @@ export function createCredentials({
       throw new HalError('forbidden', 'Only the holder of a token can get a sign-in link.');
 
     const { secret, expiresAt } = tokens.signIns.issue('link', actor.tokenId);
-    return { url: ownAddress(public_url, actor) + PAGES.signIn(secret), expiresAt: expiresAt.toISOString() };
+    const url = linkAddress(ownAddress(public_url, actor), server, ownCertificate);
+    return { url: url + PAGES.signIn(secret), expiresAt: expiresAt.toISOString() };
   });
 
   const invite = handle(nodeInviteCommand, ({ uses, project = [], team, expiresMinutes }, actor) => {
-    const url = ownAddress(public_url, actor);
+    const { url, pin } = nodeAddress(ownAddress(public_url, actor), server, ownCertificate, actor);
     const expiresAt = new Date(Date.now() + expiresMinutes * 60_000).toISOString();
     const { id, token } = tokens.invites.create(uses, expiresAt, actor.name, teamFor(team, actor));
     const [privatelySigned] = tls?.ca === undefined ? [] : readCertificates(tls.cert);
-    const pin = privatelySigned ? pinOf(privatelySigned) : pinAt(url, ownCertificate);
-    const command = installLine(url, token, project, pin);
+    const command = installLine(url, token, project, privatelySigned ? pinOf(privatelySigned) : pin);
     return { id, token, command, expiresAt, uses, warnings: warningsAbout(url) };
   });
 

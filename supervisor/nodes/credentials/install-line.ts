@@ -23,7 +23,12 @@ export function warningsAbout(url: string): string[] {
  * Each project is NAME or NAME=DIR. A new machine knows neither a private authority nor the supervisor's own certificate, so
  * curl checks the `pin` in their place. The installer that it gets brings along what the agent needs.
  */
-export function installLine(url: string, invite: string, projects: string[], pin: string | null): string {
+export function installLine(
+  url: string,
+  invite: string,
+  projects: string[],
+  pin: string | null = null,
+): string {
   const trust = pin === null ? [] : ['--insecure', '--pinnedpubkey', pin];
   return [
     shellLine(['curl', '-fsSL', ...trust, url + INSTALLER_PATH]),

@@ -7,10 +7,15 @@ import Database from 'better-sqlite3';
 import * as z from 'zod';
 import type { Store } from '../../core/index.js';
 
-const Mark = z.object({ createdAt: z.iso.datetime(), version: z.string() });
+const Mark = z.object({
+  createdAt: z.iso.datetime(),
+  version: z.string(),
+  /** The supervisor's own, with its key: the nodes trust no other. */
+  certificate: z.string().nullish(),
+});
 export type BackupMark = z.infer<typeof Mark>;
 
-const SELECT_MARK = 'SELECT created_at AS createdAt, version FROM backup_mark';
+const SELECT_MARK = 'SELECT *, created_at AS createdAt FROM backup_mark';
 const HAS_MARK = "SELECT 1 FROM sqlite_master WHERE name = 'backup_mark'";
 
 /** Writes the archive of a copy of the database, which it changes. */
@@ -18,8 +23,8 @@ export async function pack(copy: string, mark: BackupMark, archive: string): Pro
   const db = new Database(copy);
   try {
     db.pragma('journal_mode = DELETE');
-    db.exec('CREATE TABLE backup_mark (created_at TEXT NOT NULL, version TEXT NOT NULL)');
-    db.prepare('INSERT INTO backup_mark VALUES (@createdAt, @version)').run(mark);
+    db.exec('CREATE TABLE backup_mark (created_at TEXT NOT NULL, version TEXT NOT NULL, certificate TEXT)');
+    db.prepare('INSERT INTO backup_mark VALUES (@createdAt, @version, @certificate)').run(mark);
   } finally {
     db.close();
   }

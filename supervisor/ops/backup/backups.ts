@@ -24,7 +24,7 @@ const KEPT_BACKUPS = 3;
 const NAME = /^hal-[\dTZ-]+\.db\.gz$/;
 
 /** Makes backups in the data folder, keeps the newest few, and hands them out. */
-export function createBackups({ store, dataFolder }: RunServices): Capability {
+export function createBackups({ store, dataFolder, ownCertificate }: RunServices): Capability {
   const folder = join(dataFolder, 'backups');
   const drafts = join(folder, 'drafts');
   const mutex = new Mutex();
@@ -40,7 +40,7 @@ export function createBackups({ store, dataFolder }: RunServices): Capability {
     try {
       requireDiskSpace(dataFolder);
       await store.copyTo(copy);
-      await pack(copy, { createdAt, version: VERSION }, draft);
+      await pack(copy, { createdAt, version: VERSION, certificate: ownCertificate?.pem ?? null }, draft);
       renameSync(draft, path);
     } finally {
       await rm(drafts, { recursive: true, force: true });

@@ -1,12 +1,12 @@
 import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import semver from 'semver';
-import { backupPathOf } from '../../../platform/files.js';
+import { backupPathOf, writeAtomically } from '../../../platform/files.js';
 import { VERSION } from '../../../platform/version.js';
 import { HalError, isStorageFailure, messageOf } from '../../../protocol/errors.js';
 import type { RestoreResult } from '../../../protocol/ipc.js';
 import { oneLine } from '../../../protocol/text.js';
-import { DATABASE_FILE } from '../../core/index.js';
+import { DATABASE_FILE, ownCertificateFile } from '../../core/index.js';
 import { type BackupMark, unpack } from './archive.js';
 
 const SQLITE_SUFFIXES = ['', '-wal', '-shm'];
@@ -20,9 +20,13 @@ export async function restoreInto(
   const database = join(dataFolder, DATABASE_FILE);
   const copy = `${database}.restoring`;
   try {
-    const { createdAt } = await unpackAndVerify(archive, copy);
+    const { createdAt, certificate } = await unpackAndVerify(archive, copy);
     if (existsSync(database) && !force)
       throw new HalError('data_folder_in_use', `${dataFolder} already has a database.`);
+
+    // One that is there may have replaced a key that leaked.
+    const certificateFile = ownCertificateFile(dataFolder);
+    if (certificate && !existsSync(certificateFile)) writeAtomically(certificateFile, certificate);
 
     const keptAs = setAside(database);
     renameSync(copy, database);

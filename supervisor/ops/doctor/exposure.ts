@@ -93,7 +93,7 @@ export function examineTransport({ settings, nodes, identities, ownCertificate }
   if (isPlainText(channels.n8n?.webhook_url ?? null))
     complain('n8n', 'Its webhook is plain text, and not on loopback.', 'Use https://.');
 
-  const pin = ownCertificate?.pin ? ` The pin of the supervisor's certificate is ${ownCertificate.pin}` : '';
+  const pin = ownCertificate ? ` The pin of the supervisor's certificate is ${ownCertificate.pin}` : '';
   return orPass(found, 'transport', `Nothing leaves this machine in plain text.${pin}`);
 }
 
