@@ -15,6 +15,8 @@ export interface CallReport {
   model?: string | undefined;
   isSubagent: boolean;
   isAnswering?: boolean | undefined;
+  /** It was broken off. The agent's total has its input, but not what it had answered. */
+  isAborted?: boolean;
   tokens: Usage['tokens'];
 }
 
@@ -72,7 +74,12 @@ const ClaudeMessage = z.object({
     parent_tool_use_id: z.string().nullish(),
     message: ClaudeAnswer.optional(),
     event: z
-      .object({ type: z.string(), message: ClaudeAnswer.optional(), usage: ClaudeTokens.optional() })
+      .object({
+        type: z.string(),
+        message: ClaudeAnswer.optional(),
+        usage: ClaudeTokens.optional(),
+        delta: z.object({ stop_reason: z.string().nullish() }).optional(),
+      })
       .optional(),
   }),
 });
@@ -122,7 +129,10 @@ const CLAUDE: Dialect = {
         { id, model: `anthropic/${model}`, isSubagent, isAnswering: isSubagent ? undefined : true, tokens },
       ];
     }
-    return event?.usage && !isSubagent ? [{ isSubagent, isAnswering: false, tokens: event.usage }] : [];
+    if (!event?.usage || isSubagent) return [];
+    // Claude itself closes the stream of a call that it has broken off, with no stop reason.
+    const isAborted = event.delta?.stop_reason === null;
+    return [{ isSubagent, isAnswering: isAborted, isAborted, tokens: event.usage }];
   },
 
   ratesIn(description) {

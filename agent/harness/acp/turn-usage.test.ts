@@ -106,6 +106,23 @@ test.each([
   },
 );
 
+test.each([
+  [2, [2, '1 cut off']],
+  [0, [0, '1 cut off']],
+])(
+  'a call that the agent aborts after %i others, and has in its total, is charged once',
+  (others, expected) => {
+    const { usage, turn, entries } = session();
+    for (let call = 0; call < others; call++)
+      usage.onCall({ id: `${call}`, model: 'a/b', isSubagent: false, tokens: CALL });
+    const begun = { input: 1495, output: 1 };
+    usage.onCall({ id: 'open', model: 'a/b', isSubagent: false, isAnswering: true, tokens: begun });
+    usage.onCall({ isSubagent: false, isAnswering: true, isAborted: true, tokens: begun });
+    turn(0, others + 1, { stopReason: 'cancelled' });
+    expect(entries()).toEqual(expected);
+  },
+);
+
 test("a running turn is priced by each call's own model, at the rates that the agent lists", () => {
   const { usage, ledger, rates } = session();
   rates.setListed([

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 import type { Usage } from '../../../protocol/events/index.js';
 import { countTokens } from '../../../protocol/money.js';
-import type { ModelRates } from '../model-rates.js';
+import { type ModelRates, weightOf } from '../model-rates.js';
 import type { UsageEvent } from '../port.js';
 import { cutOffEvent } from '../session-events.js';
 import type { CallReport } from './dialects.js';
@@ -33,7 +33,7 @@ export class TurnUsage {
   private isFirstTotal = true;
   private entry: { id: string; calledAt: number } | undefined;
   private readonly calls = new Map<string, { model: string; tokens: Tokens }>();
-  private latestCall = { id: '', model: '' };
+  private latestCall = { id: '', model: '', isAborted: false };
 
   constructor(
     private readonly record: Pick<
@@ -61,9 +61,16 @@ export class TurnUsage {
   }
 
   /** Publishes the turn's usage so far, so that budgets see it and a crash does not lose it. */
-  onCall({ id = this.latestCall.id, model, isSubagent, isAnswering, tokens }: CallReport): void {
+  onCall({
+    id = this.latestCall.id,
+    model,
+    isSubagent,
+    isAnswering,
+    isAborted = false,
+    tokens,
+  }: CallReport): void {
     this.isAnswering = isAnswering ?? this.isAnswering;
-    if (!isSubagent) this.latestCall = { id, model: model ?? this.latestCall.model };
+    if (!isSubagent) this.latestCall = { id, model: model ?? this.latestCall.model, isAborted };
     const before = this.calls.get(id) ?? { model: model ?? this.latestCall.model, tokens: NO_TOKENS };
     const after = combine(before.tokens, tokens, Math.max);
     if (countTokens(after) === countTokens(before.tokens)) return;
@@ -75,11 +82,13 @@ export class TurnUsage {
 
   finish({ model, how, calls }: TurnEnding): void {
     const isMetered = this.calls.size > 0;
+    const share = this.shareOfEndedCalls();
     const cutOff = this.takeCallLeftOut({ model, how, calls });
     const [told, metered] = [tokensOf(typeof how === 'object' ? how.usage : undefined), this.meteredTokens()];
     const tokens = countTokens(metered) > countTokens(told) ? metered : told;
     const expectedUsd = isMetered ? this.meteredUsd() : this.deps.rates.costUsdOf(model, tokens);
-    const costUsd = this.takeCost(expectedUsd ?? 0);
+    const growthUsd = this.takeCost(share > 0 ? (expectedUsd ?? 0) / share : 0);
+    const costUsd = growthUsd === null ? null : growthUsd * share;
     const event = this.eventOf(model, tokens, costUsd);
     this.calls.clear();
     this.entry = undefined;
@@ -103,7 +112,13 @@ export class TurnUsage {
     if (cutOff && (costUsd || isMetered)) this.deps.publish(cutOff);
   }
 
-  /** An agent's total leaves out the call in whose answer its turn has ended. */
+  /** How much of the total's growth is not for an aborted call, which is charged in a row of its own. */
+  private shareOfEndedCalls(): number {
+    const aborted = this.latestCall.isAborted ? this.calls.get(this.latestCall.id) : undefined;
+    return aborted ? 1 - weightOf(aborted.tokens) / weightOf(this.meteredTokens()) : 1;
+  }
+
+  /** An agent's total leaves out the answer in which its turn has ended. */
   private takeCallLeftOut({ model, how, calls }: TurnEnding): UsageEvent | undefined {
     const open = this.isAnswering ? this.calls.get(this.latestCall.id) : undefined;
     const isCancelled = typeof how === 'object' && how.stopReason === 'cancelled';
