@@ -195,8 +195,8 @@ test("the ledger equals the model's own log, after restarts, subagents and compa
   const after = await api.read(Cost, 'GET', '/cost?by=project');
   const rows = after.rows.filter(({ key }) => key === 'counted' || key === 'compacting');
   expect(calls.map(({ kind }) => kind)).toContain('summary');
-  // It is taken to read all that the call before it read and wrote.
-  const estimate = { tokens: 1200, microUsd: 1100 * 3 + 100 * 15 };
+  // It is taken to read all that the call before it read and wrote, and the three tokens of its tool's "(no output)".
+  const estimate = { tokens: 1203, microUsd: 1103 * 3 + 100 * 15 };
   expect(toMicro(after.approximateUsd) - toMicro(before.approximateUsd)).toBe(estimate.microUsd);
   expect(toMicro(after.estimatedUsd ?? 0) - toMicro(before.estimatedUsd ?? 0)).toBe(
     microUsd + estimate.microUsd,

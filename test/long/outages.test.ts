@@ -185,7 +185,7 @@ test('a session that a broken opencode.json hides waits for a person, whose repa
 
   await stack.agent.stop();
   await stack.startAgent();
-  expect((await api.reaches(id, 'waiting', 'provider')).detail).toContain('opencode.json');
+  expect((await api.reaches(id, 'waiting', 'harness')).detail).toContain('opencode.json');
 
   repository.commit({ 'opencode.json': '{}' });
   await api.steer('resume', id);
