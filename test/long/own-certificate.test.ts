@@ -1,7 +1,7 @@
 // A supervisor with default settings, as another machine sees it: at this machine's own address on its network.
 
 import { once } from 'node:events';
-import { copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
 import { connect, createServer, type Server } from 'node:net';
 import { networkInterfaces } from 'node:os';
@@ -120,6 +120,13 @@ test('from another machine it answers plain text only about its health, whatever
   const [error] = await once(new WebSocket(`ws://${direct}`, { headers }), 'error');
   expect(error.message).toContain('403');
   expect((await stack.api.call('GET', '/nodes')).status).toBe(200);
+});
+
+test('a pinned node fetches its upgrade', async () => {
+  await agent.stop();
+  appendFileSync(path('node/lib/hal-agent.mjs'), '\n// An earlier build.\n');
+  await startInstalledAgent();
+  expect(await ask('node', 'upgrade', '--wait')).toMatchObject({ nodes: [{ state: 'upgraded' }] });
 });
 
 test.each([

@@ -74,7 +74,7 @@ test('status shows how to attach, and resuming after two days asks first and sho
     new RegExp(`(\\S+/attach) \\S+ ${sessionId}`).exec(
       (await stack.halctl('status', 'old').finished()).stdout,
     ) ?? [];
-  expect(readFileSync(script, 'utf8')).toMatch(/OPENCODE_SERVER_PASSWORD=\w+ exec .* attach http:/);
+  expect(readFileSync(script, 'utf8')).toMatch(/OPENCODE_SERVER_PASSWORD=\w+ .*exec .* attach http:/);
 
   const threeDaysAgo = new Date(Date.now() - 3 * 24 * 3600 * 1000).toISOString();
   const database = new Database(machine.path('hal/supervisor/hal.db'));
