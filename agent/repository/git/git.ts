@@ -1,6 +1,6 @@
+import { execFile, type ExecFileException } from 'node:child_process';
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { execa } from 'execa';
 import { timeoutSignal } from '../../../platform/awake-clock.js';
 import { fileErrorIn } from '../../../platform/file-errors.js';
 import { readTextIfPresent } from '../../../platform/files.js';
@@ -16,6 +16,7 @@ export const HAL_IDENTITY = {
 
 /** A line-ending warning must not fail a snapshot. */
 const SETTINGS = ['-c', 'core.safecrlf=false'];
+const MOST_OUTPUT_BYTES = 100_000_000;
 
 interface GitOptions {
   env?: NodeJS.ProcessEnv;
@@ -26,25 +27,34 @@ interface GitOptions {
   okExitCodes?: number[];
 }
 
+/** A run starts git over a hundred times, and execa would double the agent's work for each. */
 export async function git(
   directory: string,
   args: string[],
   { env = {}, input = '', isBinary = false, timeoutMs, okExitCodes = [] }: GitOptions = {},
 ): Promise<string> {
-  const result = await execa('git', [...SETTINGS, ...args], {
+  const options = {
     cwd: directory,
-    env,
-    input,
+    env: { ...process.env, ...env },
     encoding: isBinary ? 'latin1' : 'utf8',
-    stripFinalNewline: !isBinary,
-    ...(timeoutMs !== undefined && { cancelSignal: timeoutSignal(timeoutMs) }),
-    reject: false,
+    maxBuffer: MOST_OUTPUT_BYTES,
+    signal: timeoutMs === undefined ? undefined : timeoutSignal(timeoutMs),
+  } as const;
+  const [error, stdout, stderr] = await new Promise<[ExecFileException | null, string, string]>((resolve) => {
+    const { stdin } = execFile('git', [...SETTINGS, ...args], options, (...outcome) => resolve(outcome));
+    // git may end before it has read its input, and its exit status then says why.
+    stdin?.on('error', () => {}).end(input);
   });
-  if (!result.failed || okExitCodes.includes(result.exitCode ?? -1)) return result.stdout;
+  if (!error || okExitCodes.includes(Number(error.code ?? NaN)))
+    return isBinary ? stdout : stdout.replace(/\r?\n$/, '');
+
   const command = args.find((word) => /^[a-z][a-z-]*$/.test(word));
-  if (result.isCanceled) throw new Error(`git ${command} took too long`);
-  const why = result.stderr || result.originalMessage || `exit status ${result.exitCode}`;
-  throw Object.assign(new Error(`git ${command}: ${why}`), fileErrorIn(result.stderr, directory));
+  if (error.name === 'AbortError') throw new Error(`git ${command} took too long`);
+  const ending = typeof error.code === 'string' ? error.message : `exit status ${error.code ?? error.signal}`;
+  throw Object.assign(
+    new Error(`git ${command}: ${stderr.trimEnd() || ending}`),
+    fileErrorIn(stderr, directory),
+  );
 }
 
 /** Returns null if git fails. */
