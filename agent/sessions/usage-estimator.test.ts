@@ -64,7 +64,7 @@ test('with a provider that never tells tokens, the context grows by what the too
 });
 
 test('a call whose input is known gets only an answer of the usual length', () => {
-  const tokens = { input: 50, output: 1, cacheRead: 70_000 };
+  const tokens = { input: 50, output: 0, cacheRead: 70_000 };
   expect(session().cutOff({ tokens }).tokens).toEqual({ ...tokens, output: 200 });
 });
 

@@ -84,7 +84,7 @@ export class UsageEstimator {
   private estimate(conversation: Conversation, { model, tokens, calls = 1, contextTokens }: Usage): Tokens {
     const output = conversation.usualOutput * calls;
     // The provider has told what the call read, as it began to answer.
-    if (inputOf(tokens) > 0) return { ...tokens, output: Math.max(output, tokens.output) };
+    if (inputOf(tokens) > 0) return { ...tokens, output: tokens.output || output };
     if (conversation.context === 0 && !contextTokens && calls === 1) return this.firstCall(model);
 
     // Over a whole turn the context has grown from what it was to what it is.

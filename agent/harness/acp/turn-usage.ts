@@ -125,7 +125,15 @@ export class TurnUsage {
     if (!open && !(isCancelled && this.calls.size === 0 && calls > 0)) return undefined;
 
     this.calls.delete(this.latestCall.id);
-    return cutOffEvent(this.record.id, randomUUID(), model, Date.now(), open && { tokens: open.tokens });
+    // Its answer is taken to be as long as the turn's others.
+    const output = Math.round(this.meteredTokens().output / (this.calls.size || 1));
+    return cutOffEvent(
+      this.record.id,
+      randomUUID(),
+      model,
+      Date.now(),
+      open && { tokens: { ...open.tokens, output } },
+    );
   }
 
   private publishProvisional(event: UsageEvent, version: string): void {
