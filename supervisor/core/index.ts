@@ -28,7 +28,7 @@ export { newId } from './store/ids.js';
 export { mapPage, pageFrom, pageWithin, rowsAfter, rowsBefore, toPage } from './store/paging.js';
 export { queryBuilder } from './store/queries.js';
 export { DATABASE_FILE, type Statement, Store, type WriteBuffer } from './store/store.js';
-export { type SchemaOf, Table } from './store/table.js';
+export { type Finder, type SchemaOf, Table } from './store/table.js';
 export { TEMPORAL_ALERT } from './temporal/health.js';
 export { TEMPORAL_DESTINATIONS } from './temporal/registry.js';
 export type { WorkflowsSchema } from './temporal/registry-table.js';

@@ -13,13 +13,11 @@ type RunQuery = SelectQueryBuilder<RunsSchema, 'runs', StoredRun>;
 /** The stored runs. Lists are oldest first, unless they say otherwise. Only `Lifecycle` writes. */
 export class RunTable {
   readonly rows: Table<'runs', typeof RUN_COLUMNS>;
+  readonly find: (id: string) => StoredRun | undefined;
 
   constructor(private readonly store: Store) {
     this.rows = store.migrate('runs', RUN_MIGRATIONS).table('runs', RUN_COLUMNS);
-  }
-
-  find(id: string): StoredRun | undefined {
-    return this.rows.find({ id });
+    this.find = this.rows.finder('id');
   }
 
   get(id: string): StoredRun {

@@ -101,7 +101,8 @@ export class Reviewers implements Capability {
 
   private dismiss(reviewedId: string | null | undefined): void {
     const { table, lifecycle } = this.deps.runs;
-    for (const { id, kind } of table.liveChildrenOf(reviewedId ?? '').toReversed())
+    if (!reviewedId) return;
+    for (const { id, kind } of table.liveChildrenOf(reviewedId).toReversed())
       if (kind === 'review') lifecycle.kill(id, `Run ${reviewedId} has gone on, and will be reviewed anew.`);
   }
 }

@@ -11,6 +11,8 @@ export type SchemaOf<Name extends string, Shape extends Columns> = Record<
 /** Columns that must have these values. Null matches null. */
 type Match<Shape extends Columns> = Partial<RowOf<Shape>>;
 
+export type Finder<Row> = (...values: string[]) => Row | undefined;
+
 /** Typed access to one table. Its methods cover the plain queries, and `db` builds any other for `store.queries`. */
 export class Table<Name extends string, Shape extends Columns> {
   readonly db: Kysely<SchemaOf<Name, Shape>> = queryBuilder();
@@ -29,6 +31,14 @@ export class Table<Name extends string, Shape extends Columns> {
 
   find(match: Match<Shape>): RowOf<Shape> | undefined {
     return this.select(match, 'LIMIT 1')[0];
+  }
+
+  /** `find` by these columns, with its SQL built once. It is for the path of each event. */
+  finder(...columns: (keyof Shape & string)[]): Finder<RowOf<Shape>>;
+  finder(...columns: string[]): Finder<object> {
+    const [where] = this.where(Object.fromEntries(columns.map((name) => [name, ''])));
+    const sql = `SELECT * FROM ${this.name} ${where} LIMIT 1`;
+    return (...values) => this.queries.read(sql, values)[0];
   }
 
   get(match: Match<Shape>): RowOf<Shape> {
@@ -87,11 +97,10 @@ export class Table<Name extends string, Shape extends Columns> {
 
   /** An undefined value matches no row, so that a missing id can never widen a query. */
   private where(match: object): [string, unknown[]] {
-    const entries = Object.entries(match);
-    const conditions = entries.map(
+    const conditions = Object.entries(match).map(
       ([key, value]) => `${this.sqlNames.get(key)} ${value === null ? 'IS NULL' : '= ?'}`,
     );
-    const values = entries.flatMap(([, value]) => (value === null ? [] : [value]));
+    const values = Object.values(match).filter((value) => value !== null);
     return [`WHERE ${conditions.join(' AND ') || 'TRUE'}`, values];
   }
 

@@ -5,6 +5,7 @@ import { type Grant, grantAllowance, recallAllowance } from '../../../protocol/r
 import {
   type Capability,
   column,
+  type Finder,
   type NewEvent,
   on,
   onEvent,
@@ -65,7 +66,7 @@ export class Allowances implements Capability {
     onEvent(allowanceAsked, ({ runId, node }, { askId }) => {
       const run = this.deps.runs.table.find(runId ?? '');
       if (!run || !node) return;
-      const earlier = this.table.find({ runId: run.id, nodeId: node.id });
+      const earlier = this.find(run.id, node.id);
       this.put(
         { ...run, nodeId: node.id },
         { size: earlier?.size ?? 0, grantedAt: earlier?.grantedAt ?? 0, askId },
@@ -85,6 +86,7 @@ export class Allowances implements Capability {
     }),
   ];
   private readonly table: Table<'allowances', typeof COLUMNS>;
+  private readonly find: Finder<AllowanceRow>;
 
   /** `onChange` is called inside a transaction whenever an ask may have become answerable. */
   constructor(
@@ -92,6 +94,7 @@ export class Allowances implements Capability {
     private readonly onChange: (runId: string | null) => void,
   ) {
     this.table = deps.store.migrate('allowances', MIGRATIONS).table('allowances', COLUMNS);
+    this.find = this.table.finder('runId', 'nodeId');
   }
 
   /** For a new session. Under a shared budget it has nothing, and asks before its first call. */
@@ -112,7 +115,7 @@ export class Allowances implements Capability {
 
   /** Usage under a grant cannot be older than the grant, whatever the node's clock says. */
   grantedAt(runId: string, nodeId: string): number {
-    return this.table.find({ runId, nodeId })?.grantedAt ?? 0;
+    return this.find(runId, nodeId)?.grantedAt ?? 0;
   }
 
   /** The oldest first. A run that has ended, moved or spent a budget gets nothing, and its node is told to stop anyway. */
