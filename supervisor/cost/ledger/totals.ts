@@ -62,7 +62,8 @@ export class Totals implements WriteBuffer {
   }
 
   /** With -1 it takes back an entry that is being replaced. Call inside a transaction. */
-  add({ at, model, project, node, runId, tokens, microUsd, ...marks }: Entry, sign: 1 | -1): void {
+  add(entry: Entry, sign: 1 | -1): void {
+    const { at, model, project, node, runId, tokens, microUsd, unpriced, cutOff, approximate } = entry;
     const start = at - (at % QUARTER_MS);
     const id = `${start}\0${model}\0${project}\0${node}\0${runId}`;
     const sum = this.pending.get(id) ?? {
@@ -81,9 +82,9 @@ export class Totals implements WriteBuffer {
 
     sum.tokens += sign * tokens;
     sum.microUsd += sign * (microUsd ?? 0);
-    sum.unpricedTokens += sign * marks.unpriced * tokens;
-    sum.cutOffCalls += sign * marks.cutOff;
-    sum.approximateMicroUsd += sign * marks.approximate * (microUsd ?? 0);
+    sum.unpricedTokens += sign * unpriced * tokens;
+    sum.cutOffCalls += sign * cutOff;
+    sum.approximateMicroUsd += sign * approximate * (microUsd ?? 0);
     this.store.flushLater(this);
   }
 
