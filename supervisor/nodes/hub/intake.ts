@@ -31,11 +31,11 @@ interface Delivery {
 export class Intake {
   private readonly readPosition: Statement<{ seq: number }>;
   private readonly writePosition: Statement;
-  private readonly latestOf = new Map<Sender, Delivery>();
   /** Senders whose events are dropped, as they would be stored ahead of those that must be resent. */
   private readonly heldBack = new WeakSet<Sender>();
   private readonly scheduler: CommitScheduler;
   private waiting: Delivery[] = [];
+  private latestOf = new Map<Sender, Delivery>();
 
   constructor(
     private readonly deps: CoreServices,
@@ -66,7 +66,8 @@ export class Intake {
     const deliveries = this.waiting;
     if (deliveries.length === 0) return;
     this.waiting = [];
-    this.latestOf.clear();
+    // After `clear()`, V8 would keep the events until its next full collection.
+    this.latestOf = new Map();
 
     try {
       const positions = this.storeAll(deliveries);

@@ -39,10 +39,10 @@ export function trackSessions(store: Store): Projection[] {
     void upsert.run(sessionId, node?.id, project ?? null, runId ?? null, at, at);
 
   // Tool calls and usage come in floods, so a session's row is written once a commit for them.
-  const active = new Map<string, NewEvent>();
+  let active = new Map<string, NewEvent>();
   function touchActive(): void {
-    const events = [...active.values()];
-    active.clear();
+    const events = active;
+    active = new Map();
     events.forEach(touch);
   }
   function touchLater(event: NewEvent): void {
