@@ -20,30 +20,36 @@ const selfContained = {
   },
 };
 
-/** A program that the agent carries in its one file. */
 async function textOf(entryPoint, options = {}) {
   const { outputFiles } = await build({ ...forNode, ...options, entryPoints: [entryPoint], write: false });
   return outputFiles[0].text;
+}
+
+/** V8 holds a program in two bytes a character if one needs it. esbuild escapes all but those of regular expressions. */
+function inAscii(program) {
+  return program.replace(
+    /[\u0080-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 }
 
 const parts = {
   async agent() {
     const small = { ...selfContained, keepNames: false };
     const packed = async (entryPoint) => gzipSync(await textOf(entryPoint, small)).toString('base64');
+    // Every agent holds these in memory, and seldom uses them.
     const texts = {
       OPENCODE_1_PLUGIN_GZIP: await packed('agent/harness/opencode/v1/plugin.ts'),
       OPENCODE_2_PLUGIN_GZIP: await packed('agent/harness/opencode/v2/plugin.ts'),
-      SECRETS_SCANNER_SOURCE: await textOf('agent/secrets/scanner/main.ts', small),
-      // Every agent holds these in memory, and few use them.
+      SECRETS_SCANNER_GZIP: await packed('agent/secrets/scanner/main.ts'),
       ACP_BRIDGE_GZIP: await packed('agent/harness/acp/bridge/main.ts'),
       ACP_SDK_GZIP: await packed('@agentclientprotocol/sdk/unstable'),
     };
-    await build({
-      ...forNode,
+    const program = await textOf('agent/main.ts', {
       ...selfContained,
-      entryPoints: { 'hal-agent': 'agent/main.ts' },
       define: Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, JSON.stringify(text)])),
     });
+    await writeFile('dist/hal-agent.js', inAscii(program), { mode: 0o755 });
   },
 
   async supervisor() {

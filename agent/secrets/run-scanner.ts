@@ -1,3 +1,4 @@
+import { gunzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import { timeoutSignal } from '../../platform/awake-clock.js';
 import { HalError } from '../../protocol/errors.js';
@@ -5,8 +6,8 @@ import { Scan } from '../../protocol/records/secrets.js';
 import { oneLine, sentence } from '../../protocol/text.js';
 import type { SecretScanOptions } from './scanner/scan.js';
 
-/** scanner/main.ts, as the build has bundled it. */
-declare const SECRETS_SCANNER_SOURCE: string;
+/** scanner/main.ts, as the build has bundled and packed it. */
+declare const SECRETS_SCANNER_GZIP: string;
 
 /** Well below the activity's timeout. */
 const TIME_LIMIT_MS = 4 * 60_000;
@@ -14,7 +15,7 @@ const TIME_LIMIT_MS = 4 * 60_000;
 /** Throws if the scan cannot finish, so that nothing passes unscanned. */
 export async function scanForSecrets(options: SecretScanOptions): Promise<Scan> {
   const { failed, isCanceled, stdout, stderr } = await execa(process.execPath, ['--input-type=module'], {
-    input: SECRETS_SCANNER_SOURCE,
+    input: gunzipSync(Buffer.from(SECRETS_SCANNER_GZIP, 'base64')),
     ipcInput: options,
     cancelSignal: timeoutSignal(TIME_LIMIT_MS),
     reject: false,
