@@ -141,7 +141,8 @@ test('sessions and jobs get their own project’s variables, AGENT.md and notes 
       { tool: 'read', args: { filePath: header } },
       shell(`cat ${header}`),
       { tool: 'write', args: { filePath: header, content: 'spoilt' } },
-      shell("echo 'Status: done' > notes/hal/PROGRESS.md"),
+      // In Korean, as the build rewrites the patterns that are not ASCII.
+      shell("echo '상태： 완료' > notes/hal/PROGRESS.md"),
     ]),
   );
 
