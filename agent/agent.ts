@@ -143,6 +143,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     await Promise.race([sessions.interruptForShutdown(), pause(INTERRUPT_TURNS_MS)]);
     stopWork.abort();
     await Promise.all([working, services.jobs.cancel(() => options.endsJobsOnStop)]);
+    sessions.afterShutdown();
   }
   await Promise.race([spool.drained(), pause(DRAIN_EVENTS_MS)]);
   stopLink.abort();

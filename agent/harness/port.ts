@@ -74,6 +74,8 @@ export interface SessionState {
   recentEvents: SessionEvent[];
   /** The event keys that the running tool calls will have. */
   runningTools: string[];
+  /** No tool has run since then. Only a harness that announces its tool calls may say so. */
+  quietSince?: number | undefined;
   /** Identifies the harness process. A turn that began under another one was cut off. */
   instance: string;
 }

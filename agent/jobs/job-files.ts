@@ -85,11 +85,20 @@ export class JobFiles {
   }
 
   exitCode(): number | null {
-    const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
-    const named = names.find((name) => name.startsWith('exit-'))?.slice('exit-'.length);
+    const named = this.exitFile()?.slice('exit-'.length);
     // A job that release 0.1.0 started has its status in a file.
     const text = named ?? readTextIfPresent(join(this.folder, 'exit'))?.trim();
     return text ? Number(text) : null;
+  }
+
+  exitedAt(): number | undefined {
+    const name = this.exitFile();
+    return name === undefined ? undefined : statSync(join(this.folder, name)).ctimeMs;
+  }
+
+  private exitFile(): string | undefined {
+    const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
+    return names.find((name) => name.startsWith('exit-'));
   }
 
   /** Changes whenever the job prints. */

@@ -58,7 +58,7 @@ export interface JobHooks {
   /** Returns the job's environment. */
   prepare(job: JobRef): Promise<NodeJS.ProcessEnv>;
   /** Called after the job's processes end and before `jobFinished`. May be repeated after a crash. */
-  afterExit(job: JobRef, exitCode: number | null): Promise<void>;
+  afterExit(job: JobRef, exitCode: number | null, exitedUnseenAt: number | undefined): Promise<void>;
   /** In place of `afterExit`, for a job of which only the id is left. */
   afterLoss(jobId: string): Promise<void>;
 }
@@ -128,6 +128,10 @@ export class Jobs {
 
   hasFinished(jobId: string): boolean {
     return this.records.get(jobId)?.finished ?? false;
+  }
+
+  exitedAt(jobId: string): number | undefined {
+    return this.filesOf({ id: jobId }).exitedAt();
   }
 
   runIdOf(jobId: string): string | null {
@@ -212,7 +216,7 @@ export class Jobs {
     await endProcessesByEnv(JOB_MARKER, [job.id], leader);
 
     await this.hooks
-      .afterExit(job, job.endedBy ? null : files.exitCode())
+      .afterExit(job, job.endedBy ? null : files.exitCode(), leader ? undefined : files.exitedAt())
       .catch(this.warnOfUnrecordedFiles(job.id));
     this.emitFinished(job);
     this.save({ ...job, finished: true });

@@ -1,6 +1,6 @@
 import { GATE_JOB, MERGE_JOB, SETUP_JOB, VERIFY_JOB } from '../../protocol/requests/index.js';
 import type { JobHooks, JobRef } from '../jobs/index.js';
-import type { Author, RunWorkspace } from '../repository/ownership/index.js';
+import { type Author, OPEN_END, type RunWorkspace, type TimeSpan } from '../repository/ownership/index.js';
 import type { RunBasics, RunHandlerDeps } from './deps.js';
 import { isReadOnlyGuest } from './open-runs.js';
 import { applyVerifyFixes } from './verify-fixes.js';
@@ -9,6 +9,10 @@ function authorOf({ id, wakesSession }: JobRef): Author | undefined {
   if (wakesSession) return 'run';
   if (id.startsWith(SETUP_JOB)) return 'setup';
   return id.startsWith(VERIFY_JOB) || id.startsWith(MERGE_JOB) ? 'verify' : undefined;
+}
+
+function timeSince(exitedAt: number | undefined): TimeSpan[] {
+  return exitedAt === undefined ? [] : [[exitedAt, OPEN_END]];
 }
 
 /** Ends the turns and jobs that the last agent process saw end, but could not record. */
@@ -21,7 +25,11 @@ export async function endLeftoverWrites({
 }: RunHandlerDeps): Promise<void> {
   for (const run of runs.list().filter((place) => !isReadOnlyGuest(place)))
     await ownership
-      .endWritesOf(run, (id) => jobs.hasFinished(id) || sessions.hasEnded(id))
+      .endWritesOf(
+        run,
+        (id) => jobs.hasFinished(id) || sessions.hasNoTurn(id),
+        (id) => [...timeSince(jobs.exitedAt(id)), ...sessions.idleTimesOf(id)],
+      )
       .catch((err: unknown) =>
         log.warn({ err, runId: run.runId }, 'Whose files are whose could not be recorded.'),
       );
@@ -52,10 +60,15 @@ export function jobHooks(deps: RunBasics): JobHooks {
         if (!isReadOnlyGuest(run)) await ownership.endWritesOf(run, (writerId) => writerId === jobId);
     },
 
-    async afterExit(job, exitCode) {
+    async afterExit(job, exitCode, exitedUnseenAt) {
       const run = workspaceOf(job);
       if (!copies.has(job.id)) {
-        if (run) await ownership.endWritesOf(run, (writerId) => writerId === job.id);
+        if (run)
+          await ownership.endWritesOf(
+            run,
+            (writerId) => writerId === job.id,
+            () => timeSince(exitedUnseenAt),
+          );
         return;
       }
       if (exitCode !== 0 || !copies.takesFixes(job.id)) await copies.remove(job.id);

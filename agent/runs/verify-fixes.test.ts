@@ -42,7 +42,7 @@ async function afterAutofix() {
     project,
     place,
     cautions,
-    exit: () => jobHooks(deps).afterExit(JOB, 0),
+    exit: () => jobHooks(deps).afterExit(JOB, 0, undefined),
     commit: () =>
       resultHandlers(deps)
         .find(({ type }) => type === commitFixes)

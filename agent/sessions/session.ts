@@ -78,7 +78,11 @@ export class Session {
       ...shared,
       interrupt: (error) => this.interruptInBackground(error),
     });
-    this.files = new TurnFileTracker(record, deps.ownership, this.queue.logError);
+    this.files = new TurnFileTracker(record, {
+      ownership: deps.ownership,
+      save: () => this.save(),
+      logError: this.queue.logError,
+    });
     this.turns = new TurnTracker(record, {
       ...shared,
       files: this.files,

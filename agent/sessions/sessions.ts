@@ -18,6 +18,7 @@ import {
 } from '../harness/index.js';
 import { ContextFolder } from '../repository/notes/index.js';
 import type { IsOpenRun } from '../storage/keep-pruning.js';
+import type { TimeSpan } from '../repository/ownership/index.js';
 import { RecordFolder } from '../storage/record-folder.js';
 import { stateAfterGrant } from './allowance.js';
 import { addFallbackNotes } from './fallback-notes.js';
@@ -97,8 +98,13 @@ export class Sessions {
     return this.recordOf(id) !== undefined || this.unrecorded.has(id) || this.deps.records.wasSetAside(id);
   }
 
-  hasEnded(id: string): boolean {
-    return this.recordOf(id)?.ended ?? false;
+  hasNoTurn(id: string): boolean {
+    const record = this.recordOf(id);
+    return record !== undefined && (record.ended || record.turn === null);
+  }
+
+  idleTimesOf(id: string): TimeSpan[] {
+    return this.recordOf(id)?.idle ?? [];
   }
 
   /** Stops a session whose record, or whose harness's, is lost, and tells the supervisor to replace it. */
@@ -266,6 +272,11 @@ export class Sessions {
     );
   }
 
+  /** Call when the harnesses have ended. A turn that is still open ends only at the agent's next start. */
+  afterShutdown(): void {
+    for (const { files } of this.open.values()) files.afterShutdown();
+  }
+
   receive(event: HarnessEvent, harness: string): void {
     switch (event.kind) {
       case 'health':
@@ -321,6 +332,7 @@ function blankState(grant: Grant): Omit<SessionRecord, keyof SessionSetup | 'id'
     turn: null,
     lastTurnId: null,
     lastTurnEnd: null,
+    idle: [],
     lastAnswerId: null,
     currentTask: null,
     notesWhenPrompted: null,

@@ -5,6 +5,7 @@ import { currentBranch, headCommit } from '../../agent/repository/git/index.js';
 import { type Author, OwnershipTracker, type TimeSpan } from '../../agent/repository/ownership/index.js';
 import { makeResult } from '../../agent/repository/results/result.js';
 import { exportWork, Worktrees } from '../../agent/repository/worktrees/index.js';
+import type { Boot } from '../../platform/boot.js';
 import { isInside } from '../../platform/paths.js';
 import { runCautioned } from '../../protocol/events/index.js';
 import { WORKTREE_BRANCHES } from '../../protocol/requests/index.js';
@@ -21,15 +22,21 @@ export class Workshop {
   readonly worktrees: Worktrees;
   private readonly endings: RunEndRecorder;
 
-  constructor(readonly folder: string) {
+  constructor(
+    readonly folder: string,
+    boot?: Boot,
+  ) {
     const sink: EventSink = {
       emit: ({ type }, _origin, data) => {
         if (type === runCautioned.type) this.cautions.push(data.caution);
       },
     };
     const worktrees = join(folder, 'worktrees');
-    const ownership = new OwnershipTracker(join(folder, 'ignored-files'), sink, (path) =>
-      isInside(worktrees, path),
+    const ownership = new OwnershipTracker(
+      join(folder, 'ignored-files'),
+      sink,
+      (path) => isInside(worktrees, path),
+      boot,
     );
     this.ownership = ownership;
     this.endings = new RunEndRecorder(ownership, sink, silentLog);

@@ -17,6 +17,9 @@ import { isStored, type TreeScan } from './tree-scan.js';
 /** From and to, in milliseconds since 1970. */
 export type TimeSpan = [number, number];
 
+/** The end of a span that has none yet. Unlike `Infinity`, it can be stored. */
+export const OPEN_END = Number.MAX_SAFE_INTEGER;
+
 /** File timestamps may lag the clock by a tick. */
 const CLOCK_SLACK_MS = 50;
 

@@ -47,6 +47,7 @@ const OwnershipRecord = z.object({
   head: z.string().nullable(),
   uncommitted: byPath(Version),
   lookedAt: z.number(),
+  bootId: z.string().optional(),
   /** The uncommitted changes that are not the run's. */
   foreign: byPath(ForeignChange),
 });

@@ -14,6 +14,7 @@ import { failWithFullDisk } from '../../../test/support/failures.js';
 import { Repository } from '../../../test/support/repository.js';
 import { scratchFolders } from '../../../test/support/scratch.js';
 import { until } from '../../../test/support/until.js';
+import { currentBoot } from '../../../platform/boot.js';
 import { pause as sleep } from '../../../platform/waiting.js';
 import { filesIn, Workshop } from '../../../test/support/workshop.js';
 import { readOwnership } from './record.js';
@@ -281,4 +282,34 @@ test("an unsaved end is saved once there is room, so a later deletion is a perso
   rmSync(join(project.directory, 'a.txt'));
 
   expect(await ownership.personalPaths(run.place)).toEqual(['a.txt']);
+});
+
+test.each([
+  ["a restart of the machine is a person's", 'another boot', ['draft.md']],
+  ["a step of the clock is still the turn's", currentBoot().id, []],
+])('what is written after %s', async (_, id, personal) => {
+  const { project, workshop, run } = await begun();
+  await workshop.ownership.beginWrite(run.place, 'ses1', 'run');
+  await workshop.ownership.beginWrite(run.place, 'job1', 'run');
+  project.write({ 'work.txt': 'work' });
+  const [at] = await whileThinking(project, { 'draft.md': 'mine' });
+
+  const { ownership } = new Workshop(workshop.folder, { id, at });
+  await ownership.endWritesOf(run.place, () => true);
+  expect(await ownership.personalPaths(run.place)).toEqual(personal);
+});
+
+test.each([
+  [['ses1'], ['draft.md']],
+  [['ses1', 'job1'], []],
+])('a scan in the middle of a turn knows its idle times, if it is alone: %j', async (writers, personal) => {
+  const { project, workshop, run } = await begun();
+  const { ownership } = workshop;
+  for (const writer of writers) await ownership.beginWrite(run.place, writer, 'run');
+  const span = await whileThinking(project, { 'draft.md': 'mine' });
+  ownership.followIdleTimes(run.place, 'ses1', () => [span]);
+
+  await ownership.beginWrite(run.place, 'job2', 'run');
+  await ownership.endWritesOf(run.place, () => true);
+  expect(await ownership.personalPaths(run.place)).toEqual(personal);
 });

@@ -1,3 +1,4 @@
+import { type Boot, currentBoot } from '../../../platform/boot.js';
 import { KeyedMutex } from '../../../platform/keyed-mutex.js';
 import { codeOf } from '../../../protocol/errors.js';
 import { runCautioned } from '../../../protocol/events/index.js';
@@ -14,7 +15,8 @@ import {
   type Workspace,
 } from '../git/index.js';
 import { type TakenSnapshot, takeSnapshot, withSnapshotError } from '../snapshots/index.js';
-import { attributeTo, attributeToPerson, type TimeSpan } from './attribution.js';
+import { attributeTo, attributeToPerson, OPEN_END, type TimeSpan } from './attribution.js';
+import { IdleTimes } from './idle-times.js';
 import { recordFromStartSnapshot } from './initial-record.js';
 import { findPersonalCommits } from './personal-content.js';
 import { PersonalFileGuard } from './personal-file-guard.js';
@@ -41,7 +43,8 @@ export interface RunWorkspace extends Workspace {
 interface ScanOptions {
   /** Overrides the recorded writers. */
   author?: Author | undefined;
-  idle?: TimeSpan[];
+  /** Overrides what the recorded writer tells. */
+  idle?: TimeSpan[] | undefined;
   isEnd?: boolean;
 }
 
@@ -74,13 +77,17 @@ export class OwnershipTracker {
   private readonly locks = new KeyedMutex();
   /** By directory. They are saved before anything else reads its record, or a person's edits would count as theirs. */
   private readonly unsavedEnds = new Map<string, EndedWrites>();
+  private readonly idleTimes: IdleTimes;
 
   constructor(
     /** Where ignored files are backed up. */
     private readonly folder: string,
     private readonly sink: EventSink,
     readonly isWorktree: (directory: string) => boolean,
-  ) {}
+    boot: Boot = currentBoot(),
+  ) {
+    this.idleTimes = new IdleTimes(boot);
+  }
 
   /** The paths with a person's uncommitted changes. Safe to call at any time. */
   async personalPaths(workspace: Workspace): Promise<string[]> {
@@ -158,6 +165,11 @@ export class OwnershipTracker {
     });
   }
 
+  /** For the scans in the middle of a turn, as when it starts a job. It holds until `endWrite`. */
+  followIdleTimes({ runId }: RunWorkspace, writerId: string, idleSoFar: () => TimeSpan[]): void {
+    this.idleTimes.follow(`${runId}/${writerId}`, idleSoFar);
+  }
+
   /** A turn or a job has ended. Returns the files' tree if the run changed any meanwhile. */
   async endWrite(
     run: RunWorkspace,
@@ -169,19 +181,20 @@ export class OwnershipTracker {
     const endedAt = Date.now();
     return this.locks.runExclusive(directory, async () => {
       const key = `${run.runId}/${writerId}`;
+      this.idleTimes.forget(key);
       const earlier = this.unsavedEnds.get(directory);
       const ends: EndedWrites = {
         run,
         authors: new Map(earlier?.authors).set(key, author),
         idle: earlier ? [] : idle,
         // This writer was at work during a gap that is still open.
-        gaps: earlier?.gaps.filter(([, to]) => to !== Infinity) ?? [],
+        gaps: earlier?.gaps.filter(([, to]) => to !== OPEN_END) ?? [],
         begun: new Map([...(earlier?.begun ?? [])].filter(([other]) => other !== key)),
       };
       try {
         return await withSnapshotError(directory, () => this.saveEnds(ends));
       } catch (error) {
-        this.unsavedEnds.set(directory, { ...ends, gaps: [...ends.gaps, [endedAt, Infinity]] });
+        this.unsavedEnds.set(directory, { ...ends, gaps: [...ends.gaps, [endedAt, OPEN_END]] });
         if (!earlier) this.saveWhenThereIsRoom(run);
         throw error;
       }
@@ -204,7 +217,7 @@ export class OwnershipTracker {
       if (!record.writers.has(key)) record.writers.set(key, { author, hasWritten: false });
       if (author === 'setup') await hideSetupFiles(run.directory, record);
     }
-    const isAlone = record.writers.size === authors.size && record.holder.isPersons;
+    const isAlone = record.writers.size === authors.size;
     const scan = await this.rescan(run, record, { idle: isAlone ? [...idle, ...gaps] : [] });
     const hasWritten = [...authors.keys()].some((key) => record.writers.get(key)?.hasWritten);
     for (const key of authors.keys()) record.writers.delete(key);
@@ -215,11 +228,16 @@ export class OwnershipTracker {
   }
 
   /** Ends those of a run's recorded turns and jobs that are over. Unlike `endWrite`, it is safe to repeat. */
-  async endWritesOf(run: RunWorkspace, isOver: (writerId: string) => boolean): Promise<void> {
+  async endWritesOf(
+    run: RunWorkspace,
+    isOver: (writerId: string) => boolean,
+    idleOf: (writerId: string) => TimeSpan[] = () => [],
+  ): Promise<void> {
     const prefix = `${run.runId}/`;
     for (const [key, { author }] of (await readOwnership(run))?.writers ?? []) {
       const writerId = key.slice(prefix.length);
-      if (key.startsWith(prefix) && isOver(writerId)) await this.endWrite(run, writerId, author);
+      if (key.startsWith(prefix) && isOver(writerId))
+        await this.endWrite(run, writerId, author, idleOf(writerId));
     }
   }
 
@@ -231,7 +249,7 @@ export class OwnershipTracker {
   /** Scans and classifies the files. Changes since the last scan go to `author`, if one is given. */
   async filesOf(run: RunWorkspace, author?: Author): Promise<RunFiles> {
     return this.withRecord(run, async (record) => {
-      const scan = await this.rescan(run, record, { author });
+      const scan = await this.rescan(run, record, { author, idle: author && [] });
       await this.save(record, scan);
       return classifyFiles(record, scan);
     });
@@ -242,7 +260,9 @@ export class OwnershipTracker {
     return this.withRecord(run, async (record) => {
       const scan = await TreeScan.of(run);
       const author = authorOf(record);
-      await (author ? attributeTo(author, record, scan, []) : attributeToPerson(record, scan));
+      await (author
+        ? attributeTo(author, record, scan, this.idleIn(record))
+        : attributeToPerson(record, scan));
       return classifyFiles(record, scan);
     });
   }
@@ -275,7 +295,7 @@ export class OwnershipTracker {
   private async rescan(
     run: RunWorkspace,
     record: OwnershipRecord,
-    { author = authorOf(record), idle = [], isEnd = false }: ScanOptions,
+    { author = authorOf(record), idle, isEnd = false }: ScanOptions,
   ): Promise<TreeScan> {
     const { directory } = run;
     const { isPersons, branch } = record.holder;
@@ -303,7 +323,7 @@ export class OwnershipTracker {
 
     // Changes that come from a branch switch are attributed to nobody.
     const compared = hasSwitched ? { ...record, head: scan.head } : record;
-    if ((await attributeTo(author, compared, scan, idle)) && author === 'run')
+    if ((await attributeTo(author, compared, scan, this.idleIn(record, idle))) && author === 'run')
       for (const writer of record.writers.values()) writer.hasWritten = true;
     const tip =
       hasSwitched && branch !== null ? await resolveCommit(directory, `refs/heads/${branch}`) : scan.head;
@@ -316,13 +336,21 @@ export class OwnershipTracker {
     return latest;
   }
 
+  private idleIn(
+    record: OwnershipRecord,
+    idle: TimeSpan[] = this.idleTimes.ofSoleWriter(record),
+  ): TimeSpan[] {
+    return record.holder.isPersons ? [...idle, ...this.idleTimes.sinceReboot(record)] : [];
+  }
+
   private caution({ project, runId }: RunWorkspace, caution: string): void {
     this.sink.emit(runCautioned, { project, runId }, { caution });
   }
 
   private async save(record: OwnershipRecord, scan: TreeScan): Promise<void> {
     const uncommitted = new Map([...scan.uncommitted].map(([path, { after }]) => [path, after]));
-    await writeOwnership(scan.workspace, { ...record, head: scan.head, uncommitted, lookedAt: Date.now() });
+    const seen = { head: scan.head, uncommitted, lookedAt: Date.now(), bootId: this.idleTimes.boot.id };
+    await writeOwnership(scan.workspace, { ...record, ...seen });
   }
 
   private guardOf(run: RunWorkspace, record: OwnershipRecord): PersonalFileGuard {

@@ -145,6 +145,11 @@ export function runningTools(messages: Message[]): string[] {
   return parts.filter(({ state }) => state?.status === 'running').map(({ id }) => toolKey(id));
 }
 
+export function quietSince(messages: Message[]): number | undefined {
+  const { info, parts = [] } = messages.findLast((message) => message.info.role === 'assistant') ?? {};
+  return parts.some(({ type }) => type === 'tool') ? info?.time.completed : info?.time.created;
+}
+
 export function eventsOfPart({ id, sessionID, tool, state }: Part): SessionEvent[] {
   if (!tool || !state || !['completed', 'error'].includes(state.status)) return [];
 

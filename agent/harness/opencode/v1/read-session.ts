@@ -4,7 +4,7 @@ import { createdEvent } from '../../session-events.js';
 import { idFromKey } from '../names.js';
 import type { ContextLimits } from '../usage.js';
 import type { OpencodeApi } from './api.js';
-import { eventsOfMessages, lastAnswer, Message, runningTools, SessionInfo } from './messages.js';
+import { eventsOfMessages, lastAnswer, Message, quietSince, runningTools, SessionInfo } from './messages.js';
 
 const RECENT_MESSAGES = 20;
 
@@ -65,6 +65,7 @@ export async function readSessionState(
     prompts,
     recentEvents: eventsOfMessages(messages, busy, contextLimitOf),
     runningTools: runningTools(messages),
+    quietSince: quietSince(messages),
     instance: api.process.instance,
   };
 }

@@ -174,6 +174,10 @@ export function runningTools(answer: Message | undefined): string[] {
   );
 }
 
+export function quietSince(answer: Message | undefined): number | undefined {
+  return answer && toolPartsOf(answer).length > 0 ? answer.time.completed : answer?.time.created;
+}
+
 /** `idle` is the latest end-of-turn message. Only it shows a failure or interrupt between two model calls. */
 export function answerOf(latest: Message | undefined, idle: Message | undefined): AssistantMessage | null {
   const text =

@@ -4,7 +4,7 @@ import { createdEvent } from '../../session-events.js';
 import { idFromKey } from '../names.js';
 import type { ContextLimits } from '../usage.js';
 import { type OpencodeApi, sessionPath } from './api.js';
-import { answerOf, eventsOfMessages, Message, runningTools, SessionInfo } from './messages.js';
+import { answerOf, eventsOfMessages, Message, quietSince, runningTools, SessionInfo } from './messages.js';
 
 const RECENT_MESSAGES = 20;
 
@@ -46,6 +46,7 @@ export async function readSessionState(
     prompts: await promptStatesOf(api, id, promptKeys, latest?.time.created ?? -Infinity),
     recentEvents: eventsOfMessages(id, messages, busy, contextLimitOf),
     runningTools: runningTools(latest),
+    quietSince: quietSince(latest),
     instance: api.process.instance,
   };
 }
