@@ -154,9 +154,17 @@ test('a run works on fallback_model, and its turn is ended for its own model whe
   const { hal, node } = await TestSupervisor.start({ projects: { app: { fallback_model: 'acme/small' } } });
   const id = await hal.startRun();
   await refuse(node, id, 5 * MINUTES);
-  expect(await hal.run(id)).toMatchObject({ state: 'working', reason: null, model: 'acme/small' });
+  expect(await hal.run(id)).toMatchObject({
+    state: 'working',
+    reason: null,
+    model: 'acme/small',
+    notice: expect.stringContaining(
+      'It works on acme/small in place of acme/m1. The usage limit of acme holds',
+    ),
+  });
 
   await hal.pass(5 * MINUTES + 3 * SECONDS);
+  expect((await hal.run(id)).notice).toBeNull();
   expect(node.got('session.interrupt')).toMatchObject([{ args: { afterTool: true } }]);
   expect(modelsOf(node, id)).toEqual([undefined, 'acme/small', 'acme/m1']);
 });

@@ -36,6 +36,11 @@ export class UsageGate {
     return model === null ? undefined : this.deps.waits.find({ runId: id, fallback: model });
   }
 
+  describeFallback(run: StoredRun, window: UsageWindow): string | undefined {
+    const wait = this.fallbackOf(run);
+    return wait && `It works on ${wait.fallback} in place of ${wait.ownModel}. ${describe(window)}`;
+  }
+
   ownModelOf(run: StoredRun): string | null {
     return this.fallbackOf(run)?.ownModel ?? run.model;
   }

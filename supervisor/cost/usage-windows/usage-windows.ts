@@ -148,9 +148,12 @@ export function createUsageWindows(deps: RunServices): Capability & { gate: Usag
         const wait = gate.fallbackOf(run);
         return wait ? { limitFallback: wait.windowKey === null ? 'leaving' : 'using' } : {};
       }),
-      on(extendRunRecord, ({ id, reason }) => {
-        const window = reason === USAGE_LIMIT ? windowOf(id) : undefined;
-        return window?.isKnown ? { resumesAt: new Date(window.opensAt).toISOString() } : {};
+      on(extendRunRecord, (run) => {
+        const window = run.endedAt === null ? windowOf(run.id) : undefined;
+        if (window && run.reason === USAGE_LIMIT)
+          return window.isKnown ? { resumesAt: new Date(window.opensAt).toISOString() } : {};
+        const fallback = window && gate.describeFallback(run, window);
+        return fallback ? { notice: [run.notice, fallback].filter(Boolean).join(' ') } : {};
       }),
     ],
   };
