@@ -25,8 +25,13 @@ async function textOf(entryPoint, options = {}) {
   return outputFiles[0].text;
 }
 
-/** V8 holds a program in two bytes a character if one needs it. esbuild escapes all but those of regular expressions. */
+/**
+ * V8 holds a program in two bytes a character if one needs it. esbuild escapes all but those in regular expressions
+ * and in `String.raw`, which the agent uses only for regular expressions.
+ */
 function inAscii(program) {
+  if (/\\[\u0080-\uffff]/.test(program))
+    throw new Error('Remove the backslash before a character that is not ASCII.');
   return program.replace(
     /[\u0080-\uffff]/g,
     (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,

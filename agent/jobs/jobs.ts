@@ -57,7 +57,10 @@ export type JobRef = Pick<JobRecord, 'id' | 'runId' | 'project' | 'wakesSession'
 export interface JobHooks {
   /** Returns the job's environment. */
   prepare(job: JobRef): Promise<NodeJS.ProcessEnv>;
-  /** Called after the job's processes end and before `jobFinished`. May be repeated after a crash. */
+  /**
+   * Called after the job's processes end and before `jobFinished`. May be repeated after a crash. `exitedUnseenAt` is
+   * given if all of them ended while the agent was down.
+   */
   afterExit(job: JobRef, exitCode: number | null, exitedUnseenAt: number | undefined): Promise<void>;
   /** In place of `afterExit`, for a job of which only the id is left. */
   afterLoss(jobId: string): Promise<void>;
@@ -213,10 +216,11 @@ export class Jobs {
 
     if (isRunning()) job.endedBy ??= hasStalled() ? 'stalled' : 'timed_out';
     if (job.endedBy) this.save(job);
+    const isLongOver = !leader && findProcessesByEnv(JOB_MARKER, [job.id]).length === 0;
     await endProcessesByEnv(JOB_MARKER, [job.id], leader);
 
     await this.hooks
-      .afterExit(job, job.endedBy ? null : files.exitCode(), leader ? undefined : files.exitedAt())
+      .afterExit(job, job.endedBy ? null : files.exitCode(), isLongOver ? files.exitedAt() : undefined)
       .catch(this.warnOfUnrecordedFiles(job.id));
     this.emitFinished(job);
     this.save({ ...job, finished: true });

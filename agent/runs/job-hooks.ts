@@ -11,8 +11,14 @@ function authorOf({ id, wakesSession }: JobRef): Author | undefined {
   return id.startsWith(VERIFY_JOB) || id.startsWith(MERGE_JOB) ? 'verify' : undefined;
 }
 
-function timeSince(exitedAt: number | undefined): TimeSpan[] {
-  return exitedAt === undefined ? [] : [[exitedAt, OPEN_END]];
+/** A turn that is open may have written since, even if no record says so. */
+function idleSince(
+  exitedAt: number | undefined,
+  runId: string,
+  { sessions }: Pick<RunBasics, 'sessions'>,
+): TimeSpan[] {
+  if (exitedAt === undefined || sessions.ofRun(runId).some(({ record }) => record.turn)) return [];
+  return [[exitedAt, OPEN_END]];
 }
 
 /** Ends the turns and jobs that the last agent process saw end, but could not record. */
@@ -27,8 +33,8 @@ export async function endLeftoverWrites({
     await ownership
       .endWritesOf(
         run,
-        (id) => jobs.hasFinished(id) || sessions.hasNoTurn(id),
-        (id) => [...timeSince(jobs.exitedAt(id)), ...sessions.idleTimesOf(id)],
+        (id) => jobs.hasFinished(id) || sessions.isTurnOver(id),
+        (id) => [...idleSince(jobs.exitedAt(id), run.runId, { sessions }), ...sessions.idleTimesOf(id)],
       )
       .catch((err: unknown) =>
         log.warn({ err, runId: run.runId }, 'Whose files are whose could not be recorded.'),
@@ -67,7 +73,7 @@ export function jobHooks(deps: RunBasics): JobHooks {
           await ownership.endWritesOf(
             run,
             (writerId) => writerId === job.id,
-            () => timeSince(exitedUnseenAt),
+            () => idleSince(exitedUnseenAt, run.runId, deps),
           );
         return;
       }

@@ -77,7 +77,7 @@ export const SessionRecord = SessionSetup.extend({
   wasCutShort: z.boolean().default(false),
   /** The git tree after the session's latest file change. */
   tree: z.string().nullable().default(null),
-  /** When it has run no tool, since the last end of a turn that was recorded. */
+  /** The times at which no tool ran, until `OwnershipTracker` has taken them with a turn's end. */
   idle: z.array(z.tuple([z.number(), z.number()])).default([]),
   currentTask: z.string().nullable(),
   /** The notes' fingerprint at the last prompt. */

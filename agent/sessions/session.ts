@@ -79,8 +79,8 @@ export class Session {
       interrupt: (error) => this.interruptInBackground(error),
     });
     this.files = new TurnFileTracker(record, {
+      ...shared,
       ownership: deps.ownership,
-      save: () => this.save(),
       logError: this.queue.logError,
     });
     this.turns = new TurnTracker(record, {

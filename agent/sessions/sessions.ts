@@ -98,7 +98,7 @@ export class Sessions {
     return this.recordOf(id) !== undefined || this.unrecorded.has(id) || this.deps.records.wasSetAside(id);
   }
 
-  hasNoTurn(id: string): boolean {
+  isTurnOver(id: string): boolean {
     const record = this.recordOf(id);
     return record !== undefined && (record.ended || record.turn === null);
   }

@@ -1,5 +1,5 @@
 import { isReadOnly } from '../../protocol/roles/role.js';
-import type { SessionState } from '../harness/index.js';
+import type { Harness, SessionState } from '../harness/index.js';
 import {
   type Author,
   OPEN_END,
@@ -9,21 +9,22 @@ import {
 import type { SessionRecord } from './record.js';
 
 interface TurnFileDeps {
-  ownership: Pick<OwnershipTracker, 'beginWrite' | 'followIdleTimes' | 'endWrite'>;
+  ownership: Pick<OwnershipTracker, 'beginWrite' | 'followIdleTimes' | 'endWrite' | 'isWorktree'>;
+  harness: Pick<Harness, 'history' | 'inspect'>;
   save(): void;
-  logError(error: unknown): void;
+  logError: (error: unknown) => void;
 }
 
 /** Records when a session runs no tool, so that `OwnershipTracker` can attribute edits at those times to a person. */
 export class TurnFileTracker {
-  /** Not saved, as tools may go on while the agent is down. */
+  /** Kept out of the record while the harness runs, as its tools may go on while the agent is down. */
   private thinkingSince: number | undefined;
   /** Set from a prompt until the first model call. */
   private promptedAt: number | undefined;
   /** Not every harness announces a tool call before making it. */
   private seesToolCalls = false;
   private hasUsedTools = true;
-  /** An earlier agent began the turn, and this one has seen nothing of it yet. */
+  /** An earlier agent began the turn, and this one has not read the session yet. */
   private isInherited: boolean;
 
   constructor(
@@ -50,10 +51,24 @@ export class TurnFileTracker {
     this.shareIdleTimes();
   }
 
-  onInspected({ quietSince }: Pick<SessionState, 'quietSince'>): void {
-    if (this.isInherited && quietSince !== undefined)
-      [this.thinkingSince, this.seesToolCalls] = [quietSince, true];
+  async onInspected({ quietSince }: Pick<SessionState, 'quietSince'>): Promise<void> {
+    if (!this.isInherited) return;
+    const since = quietSince && (await this.withSubagents(quietSince).catch(this.deps.logError));
+    if (since && !this.seesToolCalls) [this.thinkingSince, this.seesToolCalls] = [since, true];
     this.isInherited = false;
+  }
+
+  /** A subagent may work in the background. */
+  private async withSubagents(rootQuietSince: number): Promise<number | undefined> {
+    const { record, deps } = this;
+    let since = rootQuietSince;
+    for (const { kind, sessionId: id } of await deps.harness.history(record)) {
+      if (kind !== 'created' || id === record.id) continue;
+      const { quietSince } = await deps.harness.inspect({ ...record, id }, []);
+      if (quietSince === undefined) return undefined;
+      since = Math.max(since, quietSince);
+    }
+    return since;
   }
 
   /** The root session calls its model only when all its tools have ended. */
@@ -64,10 +79,10 @@ export class TurnFileTracker {
 
   beforeToolCall(): void {
     const wasThinking = this.thinkingSince !== undefined;
-    [this.seesToolCalls, this.isInherited] = [true, false];
-    this.keepThinkingSpan();
+    this.seesToolCalls = true;
+    this.stopThinking();
     this.closeOpenSpans(Date.now());
-    if (wasThinking) this.trySave();
+    if (wasThinking && this.author && !this.deps.ownership.isWorktree(this.record.directory)) this.trySave();
   }
 
   afterToolCall(): void {
@@ -77,7 +92,7 @@ export class TurnFileTracker {
   async afterTurn(): Promise<void> {
     const { author, record } = this;
     const endedAt = Date.now();
-    if (this.seesToolCalls || !this.hasUsedTools) this.keepThinkingSpan();
+    if (this.seesToolCalls || !this.hasUsedTools) this.stopThinking();
     [this.thinkingSince, this.promptedAt, this.hasUsedTools] = [undefined, undefined, true];
     try {
       const tree = author && (await this.deps.ownership.endWrite(record, record.id, author, record.idle));
@@ -107,7 +122,8 @@ export class TurnFileTracker {
       : record.idle;
   }
 
-  private keepThinkingSpan(): void {
+  /** Its span stays open until a tool call or a prompt closes it. */
+  private stopThinking(): void {
     if (this.thinkingSince !== undefined)
       this.record.idle = [...this.record.idle, [this.thinkingSince, OPEN_END]];
     [this.thinkingSince, this.promptedAt] = [undefined, undefined];

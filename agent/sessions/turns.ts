@@ -57,7 +57,7 @@ export class TurnTracker {
       ...(extraKey ? [extraKey] : []),
     ];
     const state = await this.deps.harness.inspect(this.record, [...new Set(keys)]);
-    this.deps.files.onInspected(state);
+    await this.deps.files.onInspected(state);
     this.record.unread = this.record.unread.filter(({ key }) => state.prompts.get(key) !== 'answered');
 
     const isUnderWay = this.record.turn !== null || state.busy || this.newAnswer(state) !== null;

@@ -55,7 +55,7 @@ test('after a crash of the agent, which turns and a job outlive', async () => {
   const crashed = gate();
   const thinkers = [first, second].map((subject) => {
     const project = `${subject.name}-killed`;
-    const work = byPrompt([subject.shell('touch work')], [done(subject)]);
+    const work = byPrompt([subject.shell('true'), subject.shell('touch work')], [done(subject)]);
     machine.teach(project, async (call) => {
       if (call.userTexts.length === 1)
         await (call.toolResults === 0 ? personWrites(project, 'early.md') : crashed.opened);
@@ -78,6 +78,7 @@ test('after a crash of the agent, which turns and a job outlive', async () => {
   crashed.open();
   machine.write('go', '');
   await until('the job to end', () => machine.processes(/hal-job/).length === 0);
+  await until('the last calls', () => thinkers.every((project) => machine.calls(project).length === 3));
   for (const { project } of runs) await personWrites(project, 'later.md');
 
   await stack.startAgent();

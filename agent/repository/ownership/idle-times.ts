@@ -23,8 +23,9 @@ export class IdleTimes {
   }
 
   /** No turn and no job outlives a restart of the machine. */
-  sinceReboot({ bootId, lookedAt }: OwnershipRecord): TimeSpan[] {
+  sinceReboot({ writers, lookedAt }: OwnershipRecord): TimeSpan[] {
     const { id, at } = this.boot;
-    return bootId !== undefined && bootId !== id && lookedAt < at ? [[at, OPEN_END]] : [];
+    const areAllGone = [...writers.values()].every(({ bootId = id }) => bootId !== id);
+    return writers.size > 0 && areAllGone && lookedAt < at ? [[at, OPEN_END]] : [];
   }
 }

@@ -16,6 +16,14 @@ const ForeignChange = z.object({
 });
 export type ForeignChange = z.infer<typeof ForeignChange>;
 
+const Writer = z.object({
+  author: Author,
+  /** Whether the run has changed a file since it began. */
+  hasWritten: z.boolean(),
+  /** The boot of the machine under which it began, if its beginning was recorded. */
+  bootId: z.string().optional(),
+});
+
 /** Stored as pairs, as a file may have any name, such as `__proto__`. */
 function byPath<Value>(value: z.ZodType<Value>): z.ZodType<Map<string, Value>> {
   return z.array(z.tuple([z.string(), value])).transform((pairs) => new Map(pairs));
@@ -41,13 +49,12 @@ const OwnershipRecord = z.object({
   setupFiles: byPath(z.string()),
   /** The stashes by commit, and whether each is a person's. */
   stashes: byPath(z.object({ subject: z.string(), isPersons: z.boolean() })),
-  /** The turns and jobs that may be writing, and whether the run has changed a file since each began. */
-  writers: byPath(z.object({ author: Author, hasWritten: z.boolean() })),
+  /** The turns and jobs that may be writing. */
+  writers: byPath(Writer),
   /** HEAD at the last scan, and the files that differed from it. */
   head: z.string().nullable(),
   uncommitted: byPath(Version),
   lookedAt: z.number(),
-  bootId: z.string().optional(),
   /** The uncommitted changes that are not the run's. */
   foreign: byPath(ForeignChange),
 });

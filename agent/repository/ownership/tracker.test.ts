@@ -299,6 +299,15 @@ test.each([
   expect(await ownership.personalPaths(run.place)).toEqual(personal);
 });
 
+test("a turn that a person prompts in the harness after a restart of the machine is the run's", async () => {
+  const { project, workshop, run } = await begun();
+  const [at] = await whileThinking(project, { 'work.txt': 'work' });
+
+  const { ownership } = new Workshop(workshop.folder, { id: 'another boot', at });
+  await ownership.endWrite(run.place, 'ses1', 'run');
+  expect(await ownership.personalPaths(run.place)).toEqual([]);
+});
+
 test.each([
   [['ses1'], ['draft.md']],
   [['ses1', 'job1'], []],

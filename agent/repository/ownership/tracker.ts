@@ -151,7 +151,7 @@ export class OwnershipTracker {
     await this.withRecord(run, async (record) => {
       if (record.writers.has(key)) return;
       const scan = await this.rescan(run, record, {});
-      record.writers.set(key, { author, hasWritten: false });
+      record.writers.set(key, { author, hasWritten: false, bootId: this.idleTimes.boot.id });
       await this.save(record, scan);
     }).catch((error: unknown) => {
       // A turn begins even so.
@@ -284,8 +284,11 @@ export class OwnershipTracker {
     return this.withRecord(run, async (record) => {
       const isHolder = record.holder.runId === run.runId;
       const scan = await this.rescan(run, record, { isEnd: isHolder });
-      for (const key of record.writers.keys())
-        if (isHolder || key.startsWith(`${run.runId}/`)) record.writers.delete(key);
+      for (const key of record.writers.keys()) {
+        if (!isHolder && !key.startsWith(`${run.runId}/`)) continue;
+        record.writers.delete(key);
+        this.idleTimes.forget(key);
+      }
       await this.save(record, scan);
       if (isHolder) await this.guardOf(run, record).dispose();
       return classifyFiles(record, scan);
@@ -349,8 +352,7 @@ export class OwnershipTracker {
 
   private async save(record: OwnershipRecord, scan: TreeScan): Promise<void> {
     const uncommitted = new Map([...scan.uncommitted].map(([path, { after }]) => [path, after]));
-    const seen = { head: scan.head, uncommitted, lookedAt: Date.now(), bootId: this.idleTimes.boot.id };
-    await writeOwnership(scan.workspace, { ...record, ...seen });
+    await writeOwnership(scan.workspace, { ...record, head: scan.head, uncommitted, lookedAt: Date.now() });
   }
 
   private guardOf(run: RunWorkspace, record: OwnershipRecord): PersonalFileGuard {
