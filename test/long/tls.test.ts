@@ -93,16 +93,19 @@ test('an invited node trusts a private authority by the line alone, and finishes
   });
 });
 
-test('a node that is installed again under another address changes over to its new token', async () => {
+test.each([
+  ['the same address in plain text keeps its token', 'ws://localhost', 'keeps the token'],
+  ['another address changes over to its new token', 'wss://127.0.0.1', 'Traded the invite'],
+])('a node that is installed again from %s', async (_, earlier, outcome) => {
   const before = (await ask('nodes')).items[1];
   await agents.two?.stop();
   const file = path('two/etc/agent.config.json');
-  writeFileSync(file, readFileSync(file, 'utf8').replace('wss://', 'ws://'));
+  writeFileSync(file, readFileSync(file, 'utf8').replace('wss://localhost', earlier));
 
   const { stdout } = await runInstallLine(stack, (await ask('node', 'invite')).command, {
     prefix: path('two'),
   });
-  expect(stdout).toContain('Traded the invite');
+  expect(stdout).toContain(outcome);
   await startAgent('two');
   expect((await ask('nodes')).items[1]).toMatchObject({ id: before.id, status: 'online' });
 });
