@@ -12,6 +12,7 @@ import { Revisions } from './revisions.js';
 
 const ALERT = 'manifest';
 const WATCH_MS = 1000;
+const SETTLE_MS = 250;
 
 /** The manifest in force: the last good state of its files, which a PUT writes and a person may edit. */
 export class Manifests implements Capability {
@@ -19,6 +20,7 @@ export class Manifests implements Capability {
   private readonly file: ManifestFile;
   private readonly revisions: Revisions;
   private readonly watched = new Set<string>();
+  private settling: NodeJS.Timeout | undefined;
   private cached: LoadedManifest & { revision: number };
 
   constructor(private readonly deps: CoreServices & { path: string }) {
@@ -48,7 +50,8 @@ export class Manifests implements Capability {
   }
 
   stop(): void {
-    for (const path of this.watched) unwatchFile(path, this.refresh);
+    for (const path of this.watched) unwatchFile(path, this.refreshSoon);
+    clearTimeout(this.settling);
   }
 
   specOf(project: string): ProjectSpec | null {
@@ -76,6 +79,12 @@ export class Manifests implements Capability {
       log.error(`The manifest cannot be recorded: ${messageOf(error)}`);
     }
     this.watchFiles();
+  };
+
+  /** An editor that saves in place empties the file first, and the poll may see just that. */
+  private readonly refreshSoon = (): void => {
+    clearTimeout(this.settling);
+    this.settling = setTimeout(this.refresh, SETTLE_MS).unref();
   };
 
   private loadFiles(): { message: string; hint: string } | undefined {
@@ -132,7 +141,8 @@ export class Manifests implements Capability {
   /** By polling, which also sees a file appear, and an editor or git replace it. */
   private watchFiles(): void {
     for (const path of this.file.consulted) {
-      if (!this.watched.has(path)) watchFile(path, { interval: WATCH_MS, persistent: false }, this.refresh);
+      if (!this.watched.has(path))
+        watchFile(path, { interval: WATCH_MS, persistent: false }, this.refreshSoon);
       this.watched.add(path);
     }
   }
