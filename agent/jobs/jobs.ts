@@ -216,11 +216,11 @@ export class Jobs {
 
     if (isRunning()) job.endedBy ??= hasStalled() ? 'stalled' : 'timed_out';
     if (job.endedBy) this.save(job);
-    const isLongOver = !leader && findProcessesByEnv(JOB_MARKER, [job.id]).length === 0;
+    const hasEndedUnseen = !leader && findProcessesByEnv(JOB_MARKER, [job.id]).length === 0;
     await endProcessesByEnv(JOB_MARKER, [job.id], leader);
 
     await this.hooks
-      .afterExit(job, job.endedBy ? null : files.exitCode(), isLongOver ? files.exitedAt() : undefined)
+      .afterExit(job, job.endedBy ? null : files.exitCode(), hasEndedUnseen ? files.exitedAt() : undefined)
       .catch(this.warnOfUnrecordedFiles(job.id));
     this.emitFinished(job);
     this.save({ ...job, finished: true });

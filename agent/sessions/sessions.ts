@@ -17,8 +17,8 @@ import {
   type SessionAddress,
 } from '../harness/index.js';
 import { ContextFolder } from '../repository/notes/index.js';
-import type { IsOpenRun } from '../storage/keep-pruning.js';
 import type { TimeSpan } from '../repository/ownership/index.js';
+import type { IsOpenRun } from '../storage/keep-pruning.js';
 import { RecordFolder } from '../storage/record-folder.js';
 import { stateAfterGrant } from './allowance.js';
 import { addFallbackNotes } from './fallback-notes.js';

@@ -249,7 +249,7 @@ export class OwnershipTracker {
   /** Scans and classifies the files. Changes since the last scan go to `author`, if one is given. */
   async filesOf(run: RunWorkspace, author?: Author): Promise<RunFiles> {
     return this.withRecord(run, async (record) => {
-      const scan = await this.rescan(run, record, { author, idle: author && [] });
+      const scan = await this.rescan(run, record, { author, idle: author ? [] : undefined });
       await this.save(record, scan);
       return classifyFiles(record, scan);
     });
@@ -261,7 +261,7 @@ export class OwnershipTracker {
       const scan = await TreeScan.of(run);
       const author = authorOf(record);
       await (author
-        ? attributeTo(author, record, scan, this.idleIn(record))
+        ? attributeTo(author, record, scan, this.personOnlyTimes(record))
         : attributeToPerson(record, scan));
       return classifyFiles(record, scan);
     });
@@ -326,7 +326,7 @@ export class OwnershipTracker {
 
     // Changes that come from a branch switch are attributed to nobody.
     const compared = hasSwitched ? { ...record, head: scan.head } : record;
-    if ((await attributeTo(author, compared, scan, this.idleIn(record, idle))) && author === 'run')
+    if ((await attributeTo(author, compared, scan, this.personOnlyTimes(record, idle))) && author === 'run')
       for (const writer of record.writers.values()) writer.hasWritten = true;
     const tip =
       hasSwitched && branch !== null ? await resolveCommit(directory, `refs/heads/${branch}`) : scan.head;
@@ -339,7 +339,7 @@ export class OwnershipTracker {
     return latest;
   }
 
-  private idleIn(
+  private personOnlyTimes(
     record: OwnershipRecord,
     idle: TimeSpan[] = this.idleTimes.ofSoleWriter(record),
   ): TimeSpan[] {
