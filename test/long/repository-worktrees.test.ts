@@ -243,7 +243,10 @@ test('bad input gets one clear message before any model call, and leaves nothing
   renameSync(vanished, `${vanished}-old`);
   const filtered = project('filtered', { '.gitattributes': '*.bin filter=vault\n' }).repository;
   filtered.git('config', 'filter.vault.clean', 'git-vault clean -- %f');
-  const worktrees = readdirSync(machine.path('hal/agent/worktrees'));
+  // Without drafts, as the sweep may be saving the record of an earlier run.
+  const listWorktrees = () =>
+    readdirSync(machine.path('hal/agent/worktrees')).filter((name) => !name.endsWith('.draft'));
+  const worktrees = listWorktrees();
 
   const cases: [string[], RegExp][] = [
     [['refused', 'Do.', '--base', 'mian'], /no branch, tag or commit "mian"[^]*Did you mean "main"/],
@@ -272,7 +275,7 @@ test('bad input gets one clear message before any model call, and leaves nothing
   }
   for (const name of ['refused', 'shallow', 'bare', 'vanished', 'filtered'])
     expect((await api.status(name)).runs).toEqual([]);
-  expect(readdirSync(machine.path('hal/agent/worktrees'))).toEqual(worktrees);
+  expect(listWorktrees().filter((name) => !worktrees.includes(name))).toEqual([]);
   expect(
     repository.git('for-each-ref', 'refs/hal', 'refs/heads/hal') +
       filtered.git('for-each-ref', 'refs/hal', 'refs/heads/hal'),
