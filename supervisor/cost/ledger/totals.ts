@@ -121,19 +121,10 @@ export class Totals implements WriteBuffer {
       'INSERT INTO spend_quarters VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET micro_usd = micro_usd + excluded.micro_usd',
     );
 
+    // The runs of one commit share their rows for the fleet, a model, a project and a node.
+    const [days, quarters] = [new RowSums(), new RowSums()];
     for (const sum of this.pending.values()) {
-      const {
-        at,
-        model,
-        project,
-        node,
-        runId,
-        tokens,
-        microUsd,
-        unpricedTokens,
-        cutOffCalls,
-        approximateMicroUsd,
-      } = sum;
+      const { at, model, project, node, runId } = sum;
       // Every zone's midnight is the start of a quarter of an hour.
       const day = dayOf(new Date(at));
       const keys: Record<Dimension, string> = {
@@ -144,21 +135,43 @@ export class Totals implements WriteBuffer {
         run: runId ?? NONE,
       };
       for (const team of new Set([NO_TEAM, this.teamOf(project) ?? NO_TEAM])) {
-        for (const [dimension, key] of Object.entries(keys))
-          addToDay.run(
-            team,
-            dimension,
-            key,
-            day,
-            tokens,
-            microUsd,
-            unpricedTokens,
-            cutOffCalls,
-            approximateMicroUsd,
-          );
-        for (const key of [WHOLE_FLEET, keys.project]) addToQuarter.run(team, key, at, microUsd);
+        for (const [dimension, key] of Object.entries(keys)) days.add([team, dimension, key, day], sum);
+        for (const key of [WHOLE_FLEET, keys.project]) quarters.add([team, key, at], sum);
       }
     }
+    for (const { key, tokens, microUsd, unpricedTokens, cutOffCalls, approximateMicroUsd } of days.rows)
+      addToDay.run(...key, tokens, microUsd, unpricedTokens, cutOffCalls, approximateMicroUsd);
+    for (const { key, microUsd } of quarters.rows) addToQuarter.run(...key, microUsd);
     this.pending.clear();
+  }
+}
+
+type RowKey = (string | number)[];
+
+/** Adds up what goes into one row, so that it is written once. */
+class RowSums {
+  private readonly byKey = new Map<string, Sum & { key: RowKey }>();
+
+  get rows(): Iterable<Sum & { key: RowKey }> {
+    return this.byKey.values();
+  }
+
+  add(key: RowKey, { tokens, microUsd, unpricedTokens, cutOffCalls, approximateMicroUsd }: Sum): void {
+    const id = key.join('\0');
+    const row = this.byKey.get(id);
+    if (!row)
+      return void this.byKey.set(id, {
+        key,
+        tokens,
+        microUsd,
+        unpricedTokens,
+        cutOffCalls,
+        approximateMicroUsd,
+      });
+    row.tokens += tokens;
+    row.microUsd += microUsd;
+    row.unpricedTokens += unpricedTokens;
+    row.cutOffCalls += cutOffCalls;
+    row.approximateMicroUsd += approximateMicroUsd;
   }
 }
