@@ -1,4 +1,4 @@
-// Writes docs/reference/ and schemas/ from protocol/. With --check it writes nothing, and exits 1 if a file is stale.
+// Writes docs/reference/, schemas/ and the chats' exports from protocol/. With --check it writes nothing, and exits 1 if a file is stale.
 
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';

@@ -2,77 +2,19 @@ import * as z from 'zod';
 import { messageOf } from '../errors.js';
 import { parseMatch } from '../routing/parse.js';
 import { didYouMean } from '../text.js';
-import { secret, text, webAddress } from './values.js';
+import * as chatSections from './chats/index.js';
+import { text, webAddress } from './values.js';
 
-export const CHATS = ['discord', 'slack', 'telegram'] as const;
+const Chats = z.strictObject({ ...chatSections });
+export const CHATS = Chats.keyof().options;
 export type ChatName = (typeof CHATS)[number];
 
 export const N8N = 'n8n';
 
-export function chatId(pattern: RegExp, complaint: string): z.ZodType<string> {
-  return z.preprocess(
-    (value) => (typeof value === 'number' ? String(value) : value),
-    z.string().regex(pattern, complaint),
-  );
+/** Whether some chat takes this for the id of a person or a role. */
+export function isChatUserId(id: string): boolean {
+  return CHATS.some((name) => Chats.shape[name].shape.operators.safeParse([id]).success);
 }
-
-function chatKeys(channel: z.ZodType<string>, person: z.ZodType<string>) {
-  return {
-    bot_token: secret.describe("The bot's token. [Chat](chat.md) says how to get one."),
-    channels: z
-      .record(z.string().regex(/^[^\s#]+$/, 'must hold no space and no #'), channel)
-      .default({})
-      .describe('The id of a channel, which routes then call `CHAT#NAME`.'),
-    operators: z
-      .array(person)
-      .default([])
-      .describe(
-        'The ids of the users, or on Discord of the roles, that [may steer runs](chat.md#who-may-do-what).',
-      ),
-    admins: z.array(person).default([]).describe('The ids of those that are admins.'),
-    api_url: webAddress
-      .optional()
-      .describe(
-        "In place of the service's address: `https://discord.com/api`, `https://slack.com/api/` or `https://api.telegram.org`.",
-      ),
-  };
-}
-
-const discordId = chatId(/^\d+$/, 'must be an id of digits: turn on Developer Mode, and choose Copy ID');
-const slackChannel = chatId(
-  /^[CDG][A-Z\d]+$/,
-  "must be a channel's id such as C0123456789, which ends its details",
-);
-const slackUser = chatId(
-  /^[UW][A-Z\d]+$/,
-  'must be a member id such as U0123456789: choose Copy member ID in the profile',
-);
-const telegramId = chatId(/^-?\d+$/, 'must be an id of digits: send /id to the bot');
-
-const SHARED_TELEGRAM_IDS = ['1087968824', '136817688', '777000'];
-
-const Discord = z.strictObject({
-  ...chatKeys(discordId, discordId),
-  guild_id: discordId.describe('The id of the one server on which the bot works.'),
-});
-export type DiscordConfig = z.infer<typeof Discord>;
-
-const Slack = z.strictObject({
-  ...chatKeys(slackChannel, slackUser),
-  app_token: secret.optional().describe('The app-level token, `xapp-…`. Without it Slack only gets alerts.'),
-});
-export type SlackConfig = z.infer<typeof Slack>;
-
-const Telegram = z.strictObject(
-  chatKeys(
-    telegramId,
-    telegramId.refine(
-      (id) => !SHARED_TELEGRAM_IDS.includes(id),
-      'is the id of everybody who writes anonymously or as a channel',
-    ),
-  ),
-);
-export type TelegramConfig = z.infer<typeof Telegram>;
 
 const N8n = z.strictObject({
   webhook_url: webAddress.describe('Where [events are posted](routes.md#n8n).'),
@@ -80,9 +22,7 @@ const N8n = z.strictObject({
 });
 export type N8nConfig = z.infer<typeof N8n>;
 
-export const Channels = z
-  .strictObject({ discord: Discord, slack: Slack, telegram: Telegram, n8n: N8n })
-  .partial();
+export const Channels = Chats.extend({ n8n: N8n }).partial();
 export type ChannelsConfig = z.infer<typeof Channels>;
 
 const match = z

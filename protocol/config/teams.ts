@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { wildcardsOverlap } from '../input/wildcards.js';
-import { type ChannelsConfig, CHATS, chatId } from './channels.js';
+import { type ChannelsConfig, CHATS, isChatUserId } from './channels.js';
+import { chatId } from './chats/section.js';
 import { ProjectBudget } from './cost.js';
 import { projectName, text } from './values.js';
 
@@ -11,7 +12,8 @@ export const teamName = z
     'must be up to 50 letters, digits and . _ -, and begin with one of the first two',
   );
 
-const person = chatId(/^(\d+|[UW][A-Z\d]+)$/, "must be a person's id in a chat, or that of a Discord role");
+const NO_PERSON = "must be a person's id in a chat, or that of a Discord role";
+const person = chatId(/^\S+$/, NO_PERSON).refine(isChatUserId, NO_PERSON);
 
 const Team = z.strictObject({
   projects: z

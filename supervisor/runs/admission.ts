@@ -1,7 +1,7 @@
 import { HalError } from '../../protocol/errors.js';
 import { runDelegated, runStarted } from '../../protocol/events/index.js';
 import { DEFAULT_HARNESS } from '../../protocol/harnesses.js';
-import type { Node } from '../../protocol/records/index.js';
+import type { Node, Origin } from '../../protocol/records/index.js';
 import { snapshotRef } from '../../protocol/requests/index.js';
 import type { Role } from '../../protocol/roles/role.js';
 import { shorten } from '../../protocol/text.js';
@@ -22,7 +22,7 @@ export const DIRTY_CHECKOUT_NOTICE =
 
 /** What each kind of run needs to be told. */
 type KindSpec =
-  | { kind: 'work'; origin: 'person' | 'dependency' }
+  | { kind: 'work'; origin: Exclude<Origin['kind'], 'plan' | 'delegation'> }
   | { kind: 'adopted'; sessionId: string }
   | { kind: 'checks_only' }
   | { kind: 'task'; planId: string; parentId: string | null }

@@ -1,16 +1,10 @@
 import type { ChannelsConfig, ChatName } from '../../../protocol/config/channels.js';
-import { discord } from './discord/discord.js';
+import * as listed from './listed.js';
 import type { Chat, ChatDescriptor } from './port.js';
-import { slack } from './slack/slack.js';
-import { telegram } from './telegram/telegram.js';
 
 type ChatConfigs = { [Name in ChatName]: NonNullable<ChannelsConfig[Name]> };
 
-export const CHAT_DESCRIPTORS: { [Name in ChatName]: ChatDescriptor<ChatConfigs[Name]> } = {
-  discord,
-  slack,
-  telegram,
-};
+export const CHAT_DESCRIPTORS: { [Name in ChatName]: ChatDescriptor<ChatConfigs[Name]> } = listed;
 
 export async function openChat<Name extends ChatName>(
   name: Name,

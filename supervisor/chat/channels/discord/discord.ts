@@ -1,7 +1,7 @@
 import type * as Discord from 'discord.js';
 import * as z from 'zod';
 import { sha256 } from '../../../../platform/hash.js';
-import type { DiscordConfig } from '../../../../protocol/config/channels.js';
+import type { DiscordConfig } from '../../../../protocol/config/chats/discord.js';
 import { oneLine } from '../../../../protocol/text.js';
 import { badToken, ChannelFailure, outage, REQUEST_LIMIT_MS } from '../failure.js';
 import { publishMenu } from '../menu.js';

@@ -1,6 +1,6 @@
 import type * as Discord from 'discord.js';
 import { aborted } from '../../../../platform/daemon.js';
-import type { DiscordConfig } from '../../../../protocol/config/channels.js';
+import type { DiscordConfig } from '../../../../protocol/config/chats/discord.js';
 import { shorten } from '../../../../protocol/text.js';
 import { badToken, ChannelFailure } from '../failure.js';
 import type { ChatMessage, ChatListener, Person } from '../port.js';

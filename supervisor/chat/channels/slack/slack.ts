@@ -1,6 +1,6 @@
 import type * as Bolt from '@slack/bolt';
 import { aborted } from '../../../../platform/daemon.js';
-import type { SlackConfig } from '../../../../protocol/config/channels.js';
+import type { SlackConfig } from '../../../../protocol/config/chats/slack.js';
 import { badToken, ChannelFailure, outage, rateLimit, REQUEST_LIMIT_MS } from '../failure.js';
 import type { Chat, ChatDescriptor, ChatMessage, ChatListener, Posted, PostOptions } from '../port.js';
 import { draw, type Drawing } from './drawing.js';

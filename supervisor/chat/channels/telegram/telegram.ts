@@ -4,7 +4,7 @@ import { aborted } from '../../../../platform/daemon.js';
 import { proxyAgentFor } from '../../../../platform/proxy/agents.js';
 import { pause } from '../../../../platform/waiting.js';
 import { toUnderscoreName } from '../../../../protocol/arguments/chat-line.js';
-import type { TelegramConfig } from '../../../../protocol/config/channels.js';
+import type { TelegramConfig } from '../../../../protocol/config/chats/telegram.js';
 import { messageOf } from '../../../../protocol/errors.js';
 import { badToken, ChannelFailure, outage, rateLimit, REQUEST_LIMIT_MS } from '../failure.js';
 import { publishMenu } from '../menu.js';
