@@ -73,7 +73,7 @@ export function caveatsOf({ name, capabilities }: HarnessInfo, hasRules: boolean
   if (!capabilities) return [];
   const warnings: Record<keyof HarnessCapabilities, string | false> = {
     guardsTools: hasRules && `On ${name}, the project's permissions bind only the calls that it asks about.`,
-    budgetWithinTurn: `On ${name}, budgets are checked only between turns, so one turn can pass them.`,
+    budgetWithinTurn: `On ${name}, budgets hold within a turn only by an estimate, and can be passed.`,
     promptWhileBusy: `On ${name}, an injected message waits for the end of the turn.`,
     keepsAnchors: `On ${name}, a compaction may go unseen and take the anchors with it.`,
   };

@@ -46,11 +46,12 @@ export const SessionCall = z.discriminatedUnion('kind', [
   // The harness has refused a call of a tool that it does not offer.
   call.extend({ kind: z.literal('missing'), tool: z.string() }),
   // Before each model call. The reply may take as long as a budget's approval, and is the number of spare calls.
-  // `mayBeSubagent` is for a hook that cannot tell a session's own calls from its subagents'.
+  // `mayBeSubagent` is for a hook that gives a subagent's calls its session's id, and `isSubagent` if it knows one to be that.
   call.extend({
     kind: z.literal('spend'),
     model: z.string().optional(),
     mayBeSubagent: z.boolean().optional(),
+    isSubagent: z.boolean().optional(),
   }),
   // The provider has refused a model call, in more detail than the harness passes on while it retries.
   call.extend({ kind: z.literal('refused'), failure: ProviderFailure }),

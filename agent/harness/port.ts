@@ -27,8 +27,8 @@ export interface SessionSettings {
 /** Something that happened in a session. Its `key` is the same whether it is seen live or read back later. */
 export type SessionEvent = { sessionId: string; key: string } & (
   | { kind: 'created'; parentId: string | null }
-  /** With `hasOtherModels` a turn's usage includes subagents on other models than its own. */
-  | { kind: 'usage'; usage: Usage; calledAt: number; hasOtherModels?: boolean | undefined }
+  /** With `hasOtherCalls` a turn's cost includes calls on other models, or ones whose tokens are not known. */
+  | { kind: 'usage'; usage: Usage; calledAt: number; hasOtherCalls?: boolean | undefined }
   | { kind: 'tool'; call: ToolCall; signature: string; outputLength?: number | undefined }
   | { kind: 'compacted' }
 );
@@ -138,6 +138,9 @@ export interface Harness {
 
   /** All events of a session and its descendants, a parent's before its children's. */
   history(session: SessionAddress): Promise<SessionEvent[]>;
+
+  /** For a harness that tells of a subagent's model call only once it has ended: one is about to begin. */
+  onSubagentCall?(session: SessionAddress): void;
 
   /** Whether this may be the native id of a Hal session, for a harness that shares another's session store. */
   mayOwnSession?(nativeId: string): boolean;

@@ -209,10 +209,11 @@ export class Session {
     await this.queue.run(() => this.turns.yield());
   }
 
-  async admitModelCall({ sessionId, model, mayBeSubagent }: ModelCallRequest): Promise<void> {
+  async admitModelCall({ sessionId, model, mayBeSubagent, isSubagent }: ModelCallRequest): Promise<void> {
     const isRoot = sessionId === this.record.id && !mayBeSubagent;
     if (isRoot) this.files.onModelCall();
     await (isRoot && this.record.turn?.yields ? this.refuseModelCall() : this.calls.admit(sessionId, model));
+    if (isSubagent) this.deps.harness.onSubagentCall?.(this.record);
   }
 
   /** Rejects once the turn has been interrupted. */

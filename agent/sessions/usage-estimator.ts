@@ -49,23 +49,23 @@ export class UsageEstimator {
   /** Give it each event once, and in order. */
   complete(event: UsageEvent): UsageEvent {
     const conversation = this.conversationOf(event.sessionId);
-    if (event.usage.provisional) return event;
-    if (!event.usage.cutOff) {
-      this.learn(conversation, event);
+    const { provisional, cutOff } = event.usage;
+    if (!cutOff) {
+      if (!provisional) this.learn(conversation, event);
       return event;
     }
     // A compaction does not name its model.
     const model = event.usage.model || conversation.model;
     const tokens = this.estimate(conversation, { ...event.usage, model });
     const usage = { ...event.usage, model, tokens, costUsd: this.rates.costUsdOf(model, tokens) };
-    advance(conversation, usage);
+    if (!provisional) advance(conversation, usage);
     return { ...event, usage };
   }
 
-  private learn(conversation: Conversation, { sessionId, usage, hasOtherModels }: UsageEvent): void {
+  private learn(conversation: Conversation, { sessionId, usage, hasOtherCalls }: UsageEvent): void {
     const { model, tokens, contextTokens } = usage;
     if (countTokens(tokens) === 0) return;
-    if (!hasOtherModels) this.rates.learn(usage);
+    if (!hasOtherCalls) this.rates.learn(usage);
     const { cacheRead = 0, cacheWrite = 0 } = tokens;
     conversation.writesCache = cacheWrite > 0;
     if (contextTokens === undefined) {
@@ -83,8 +83,8 @@ export class UsageEstimator {
 
   private estimate(conversation: Conversation, { model, tokens, calls = 1, contextTokens }: Usage): Tokens {
     const output = conversation.usualOutput * calls;
-    // The provider has told what the call read, as it began to answer.
-    if (inputOf(tokens) > 0) return { ...tokens, output: tokens.output || output };
+    // What the call read is known, or has been charged already.
+    if (countTokens(tokens) > 0) return { ...tokens, output: tokens.output || output };
     if (conversation.context === 0 && !contextTokens && calls === 1) return this.firstCall(model);
 
     // Over a whole turn the context has grown from what it was to what it is.

@@ -239,20 +239,20 @@ describe.each(subjects)('$title', (subject) => {
     expect(calls[3]?.lastToolResult).toContain(repository.read('README.md').trim());
   });
 
-  test('a budget holds within a turn, or the start says that it holds only between them', async () => {
+  test('a budget holds within a turn, or the start says that it holds only by an estimate', async () => {
     const { machine, api } = stack;
     const project = `${name}-budget`;
     const { budgetWithinTurn } = await capabilitiesOf(name);
-    machine.teach(project, byCall(ran('a'), ran('b'), ran('c')));
+    machine.teach(project, byCall(budgetWithinTurn ? ran('a') : shell('sleep 60'), ran('b')));
 
     const { stdout: output } = await stack
       .halctl('start', project, 'Spend.', '--budget-usd', '0.001')
       .finished();
-    expect(output.includes('budgets are checked only between turns')).toBe(!budgetWithinTurn);
+    expect(output.includes('budgets hold within a turn only by an estimate')).toBe(!budgetWithinTurn);
     const [{ id } = { id: '' }] = (await api.status(project)).runs;
     await api.reaches(id, 'waiting', 'budget');
     await api.logged(id, 'session.idle');
-    expect(machine.calls(project)).toHaveLength(budgetWithinTurn ? 1 : 4);
+    expect(machine.calls(project)).toHaveLength(1);
     await api.steer('kill', id);
     await api.logged(id, 'session.ended');
   });

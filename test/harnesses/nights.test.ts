@@ -30,6 +30,9 @@ beforeAll(async () => {
       ['storm', 'crash', 'slow', 'cap'].map((scene) => [`${name}-${scene}`, { harness: name }]),
     ),
     ['fallback', { fallback_model: 'scripted/tiny' }],
+    ['claude-helped', { harness: 'claude' }],
+    ['plain-cap', { harness: 'plain' }],
+    ['bad-end', {}],
   ];
   const auto_intervention = {
     ...QUICK,
@@ -40,10 +43,9 @@ beforeAll(async () => {
   stack = await Stack.prepare({ projects: Object.fromEntries(projects), config: { auto_intervention } });
   const { machine, api } = stack;
   Object.assign(machine.env, firstEnv(machine, 'home'));
-  const { second, claude } = harnessesOn(machine);
   await Promise.all([
     stack.startSupervisor(),
-    stack.startAgent({ agent: { harnesses: { second, claude, plan: claudePlanOn(machine) } } }),
+    stack.startAgent({ agent: { harnesses: { ...harnessesOn(machine), plan: claudePlanOn(machine) } } }),
   ]);
   await api.until('every harness', async () =>
     (await api.nodes())[0]?.harnesses.every(({ version }) => version),
@@ -112,6 +114,43 @@ test.each(['pause', 'kill'])(
     );
   },
 );
+
+test("a kill in the middle of a Claude subagent's answer counts that call too", async () => {
+  const { machine, api } = stack;
+  const { shell, tool, callUsd } = SUBJECTS.claude;
+  const usage = { input: 100_000, output: 100 };
+  const [lead, helper] = [
+    byPrompt([tool('Agent', { description: 'Help', prompt: 'Help me.', run_in_background: false })]),
+    byPrompt([
+      { ...shell('true'), usage },
+      { hang: true, text: 'Well', usage },
+    ]),
+  ];
+  machine.teach('claude-helped', (call) => (call.userTexts[0]?.includes('Help me.') ? helper : lead)(call));
+  const { id } = await api.start('claude-helped');
+  await api.until('the long answer', () => machine.calls('claude-helped').length === 3);
+  await api.steer('kill', id);
+
+  await api.until('its sessions to end', async () => (await api.status()).sessions.length === 0);
+  const { costUsd, approximateUsd } = await api.run(id);
+  expect(costUsd).toBeCloseTo(callUsd + (2 * callUsd * 100_500) / 1500, 2);
+  expect(approximateUsd).toBeGreaterThan(0);
+});
+
+test('a turn of a plain ACP agent is stopped by its budget, on an estimate', async () => {
+  const { machine, api } = stack;
+  const { shell } = SUBJECTS.plain;
+  // Each call uses what Hal takes an unknown one to use, which costs $0.033.
+  machine.teach('plain-cap', ({ toolResults }) => ({
+    ...shell(`echo ${toolResults}; sleep 1`),
+    usage: { input: 10_000, output: 200 },
+  }));
+  const { id } = await api.start('plain-cap', { budgetUsd: 0.09 });
+  await api.reaches(id, 'waiting', 'budget');
+  await api.logged(id, 'session.idle');
+  expect(machine.calls('plain-cap').length).toBeLessThanOrEqual(4);
+  await api.steer('kill', id);
+});
 
 test('a storm of brakes, restarts and loop breaks leaves the ledger equal to what the model has served', async () => {
   const { machine, api } = stack;
@@ -285,3 +324,32 @@ test('a run works on fallback_model meanwhile, and returns to its own in the mid
       .join(),
   ).toMatch(/^big(,tiny)+,big,big$/);
 });
+
+test.each([
+  ['in the past', true, () => usageLimit(Date.now() - 3_600_000)],
+  ['months away', false, () => usageLimit(Date.now() + 90 * 86_400_000)],
+  [
+    'unparsable',
+    false,
+    () => ({ status: 429, body: { error: { type: 'usage_limit_reached', resets_at: 'soon' } } }),
+  ],
+])(
+  'a limit whose end is %s gets a wait, and a person if that is no end to go by',
+  async (_name, isKnown, refusal) => {
+    const { machine, api } = stack;
+    const before = machine.calls('bad-end').length;
+    machine.teach('bad-end', refusal);
+    const { id } = await api.start('bad-end');
+    const { resumesAt } = await api.reaches(id, 'working', 'usage_limit');
+    if (isKnown) expect(Date.parse(resumesAt ?? '')).toBeGreaterThan(Date.now());
+    else
+      await api.until('an alert', async () =>
+        (await api.status()).alerts.some(({ message }) => /limit/.test(message)),
+      );
+    expect(machine.calls('bad-end')).toHaveLength(before + 1);
+
+    machine.teach('bad-end', byPrompt([doneOn(SUBJECTS.first)]));
+    await api.steer('resume', id);
+    await api.reaches(id, 'done');
+  },
+);

@@ -84,12 +84,14 @@ test('a message ends the reviewers and withdraws the approval, and a rollback th
   expect(repository.has('its.txt')).toBe(false);
 });
 
-test('approving waives the verify command, but not the secrets scan', async () => {
+test('approving waives the verify command, but not the secrets scan, which reads UTF-16 too', async () => {
   const { api, machine } = stack;
-  machine.teach('waived', byPrompt([shell(`echo ${GITHUB_TOKEN} > key.txt`), REPORT_DONE]));
+  const write = `echo ${GITHUB_TOKEN} > key.txt; iconv -t UTF-16 key.txt > wide.txt`;
+  machine.teach('waived', byPrompt([shell(write), REPORT_DONE]));
   const { id } = await api.start('waived');
   await decide('approve', (await api.reaches(id, 'waiting', 'approval')).approvalIds);
-  expect((await api.reaches(id, 'waiting', 'check_failed')).detail).toContain('key.txt:1, commit');
+  const { detail } = await api.reaches(id, 'waiting', 'check_failed');
+  for (const file of ['key.txt', 'wide.txt']) expect(detail).toContain(`${file}:1, commit`);
 });
 
 test('a reviewer that could write is not started, which is said when the run begins', async () => {

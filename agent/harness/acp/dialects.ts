@@ -96,7 +96,8 @@ const CLAUDE: Dialect = {
     ];
     const hooks = {
       SessionStart: [{ matcher: 'compact', hooks: hook(bridge('anchors'), '') }],
-      // It comes just before each model call but a turn's first.
+      // One of these comes just before each model call but a turn's first.
+      SubagentStart: [{ hooks: hook(bridge('spend'), '') }],
       PostToolBatch: [{ hooks: hook(bridge('spend'), '') }],
       // Only exit status 2 blocks a call.
       PreToolUse: [{ hooks: hook(bridge('clear'), ' || exit 2') }],

@@ -112,6 +112,10 @@ export class AcpHarness implements Harness {
     return id;
   }
 
+  onSubagentCall({ id }: SessionAddress): void {
+    this.sessions.get(id)?.usage.onSubagentCall();
+  }
+
   mayOwnSession(nativeId: string): boolean {
     const isOpen = [...this.sessions.values()].some(({ record }) => record.harnessSessionId === nativeId);
     return isOpen || this.opening > 0 || this.closedNativeIds.has(nativeId);

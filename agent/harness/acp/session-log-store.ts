@@ -15,7 +15,7 @@ const UsageEntry = keyed.extend({
   kind: z.literal('usage'),
   usage: Usage,
   calledAt: z.number(),
-  hasOtherModels: z.boolean().optional(),
+  hasOtherCalls: z.boolean().optional(),
 });
 
 export const AcpSessionRecord = z.object({

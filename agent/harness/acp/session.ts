@@ -55,8 +55,8 @@ export interface AcpSessionDeps {
 export class AcpSession {
   readonly asks: OpenAsks;
   readonly translator: UpdateTranslator;
+  readonly usage: TurnUsage;
 
-  private readonly usage: TurnUsage;
   private client: AcpClient | undefined;
   private activeTurn: AbortController | undefined;
   private idleSince = 0;
@@ -131,7 +131,7 @@ export class AcpSession {
     if (!activeTurn) return;
     activeTurn.abort();
     // Where Hal can refuse the next model call, the one under way may end first.
-    const isInTool = (): boolean => this.translator.runningTools.length > 0 && !this.usage.isAnswering;
+    const isInTool = (): boolean => this.translator.runningTools.length > 0 && !this.usage.hasOpenCall;
     if (this.client?.dialect.capabilities.budgetWithinTurn)
       await pollFor(() => isInTool() || this.activeTurn !== activeTurn, { timeoutMs: AWAIT_ANSWER_MS });
     await this.client?.cancel();
@@ -248,6 +248,8 @@ export class AcpSession {
     if (isWork && !this.activeTurn && awakeMs() - this.idleSince > LATE_UPDATE_MS)
       this.startTurn((stopped) => this.followUnprompted(stopped));
     this.translator.onUpdate(update);
+    if (update.sessionUpdate === 'tool_call' && this.client?.dialect.capabilities.budgetWithinTurn === false)
+      this.usage.estimateSoFar(this.client.model, this.translator.toolCount);
     if (update.sessionUpdate === 'usage_update') this.onUsage(update);
     this.deps.emit({ kind: 'output', sessionId: this.record.id });
   }

@@ -131,7 +131,7 @@ test("a running turn is priced by each call's own model, at the rates that the a
   ]);
   usage.onCall({ id: 'a', model: 'anthropic/claude-opus', isSubagent: false, tokens: CALL });
   usage.onCall({ id: 'b', model: 'anthropic/claude-haiku', isSubagent: true, tokens: CALL });
-  expect([...ledger.values()]).toMatchObject([{ usage: { costUsd: 0.0075 }, hasOtherModels: true }]);
+  expect([...ledger.values()]).toMatchObject([{ usage: { costUsd: 0.0075 }, hasOtherCalls: true }]);
 });
 
 test('an agent that tells only its context has that on its estimate', () => {

@@ -25,8 +25,9 @@ export interface TurnEnding {
  */
 export class TurnUsage {
   /** The provider is in the middle of an answer. Only a dialect can tell. */
-  isAnswering = false;
-
+  private isAnswering = false;
+  private openSubagentCalls = 0;
+  private latestSubagentCall: { model: string; tokens: Tokens } | undefined;
   private context: { used: number; size: number } | undefined;
   private totalUsd: number | undefined;
   /** A process may go on from an earlier one's total, or not. Its first total shows which. */
@@ -45,6 +46,24 @@ export class TurnUsage {
 
   get hasUnreportedCost(): boolean {
     return this.totalUsd !== undefined && this.totalUsd !== this.record.toldUsd;
+  }
+
+  get hasOpenCall(): boolean {
+    return this.isAnswering || this.openSubagentCalls > 0;
+  }
+
+  onSubagentCall(): void {
+    this.openSubagentCalls++;
+  }
+
+  /** For an agent that tells nothing before a turn's end, so that its budgets can stop the turn. */
+  estimateSoFar(model: string, calls: number): void {
+    const { usage, calledAt } = this.eventOf(model, NO_TOKENS, null);
+    const known = { calls, contextTokens: usage.contextTokens, contextLimit: usage.contextLimit };
+    this.publishProvisional(
+      cutOffEvent(this.record.id, usage.messageId, model, calledAt, known),
+      String(calls),
+    );
   }
 
   onProcessStarted(): void {
@@ -73,6 +92,8 @@ export class TurnUsage {
     if (!isSubagent) this.latestCall = { id, model: model ?? this.latestCall.model, isAborted };
     const before = this.calls.get(id) ?? { model: model ?? this.latestCall.model, tokens: NO_TOKENS };
     const after = combine(before.tokens, tokens, Math.max);
+    if (isSubagent && !this.calls.has(id)) this.openSubagentCalls = Math.max(0, this.openSubagentCalls - 1);
+    if (isSubagent) this.latestSubagentCall = { ...before, tokens: after };
     if (countTokens(after) === countTokens(before.tokens)) return;
 
     this.calls.set(id, { ...before, tokens: after });
@@ -90,6 +111,7 @@ export class TurnUsage {
     const growthUsd = this.takeCost(share > 0 ? (expectedUsd ?? 0) / share : 0);
     const costUsd = growthUsd === null ? null : growthUsd * share;
     const event = this.eventOf(model, tokens, costUsd);
+    const openCalls = this.takeOpenSubagentCalls({ model, how, calls }, costUsd !== null);
     this.calls.clear();
     this.entry = undefined;
     this.isAnswering = false;
@@ -110,6 +132,22 @@ export class TurnUsage {
       this.deps.publish(estimate);
     }
     if (cutOff && (costUsd || isMetered)) this.deps.publish(cutOff);
+    for (const open of openCalls) this.deps.publish(open);
+  }
+
+  /**
+   * A total has what such a call has read, but not what it had answered. With no total, it is taken to have read what the last
+   * finished one did. In a turn that has ended by itself, a call that never finished has failed, and was not answered.
+   */
+  private takeOpenSubagentCalls({ model, how }: TurnEnding, hasTotal: boolean): UsageEvent[] {
+    const latest = this.latestSubagentCall;
+    const length = how === 'failed' || how.stopReason === 'cancelled' ? this.openSubagentCalls : 0;
+    [this.openSubagentCalls, this.latestSubagentCall] = [0, undefined];
+    const output = Math.ceil(this.meteredTokens().output / (this.calls.size || 1));
+    const tokens = hasTotal ? { input: 0, output } : { ...(latest?.tokens ?? NO_TOKENS), output: 0 };
+    return Array.from({ length }, () =>
+      cutOffEvent(this.record.id, randomUUID(), latest?.model ?? model, Date.now(), { tokens }),
+    );
   }
 
   /** How much of the total's growth is not for an aborted call, which is charged in a row of its own. */
@@ -158,14 +196,16 @@ export class TurnUsage {
     const { id: messageId, calledAt } = (this.entry ??= { id: randomUUID(), calledAt: Date.now() });
     const context = { contextTokens: this.context?.used ?? 0, contextLimit: this.context?.size };
     const usage = { messageId, model, tokens, costUsd, ...context };
-    const hasOtherModels = [...this.calls.values()].some((call) => call.model !== this.latestCall.model);
+    const hasOtherCalls =
+      this.openSubagentCalls > 0 ||
+      [...this.calls.values()].some((call) => call.model !== this.latestCall.model);
     return {
       kind: 'usage',
       sessionId: this.record.id,
       key: `usage/${messageId}`,
       usage,
       calledAt,
-      hasOtherModels,
+      hasOtherCalls,
     };
   }
 

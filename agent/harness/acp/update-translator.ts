@@ -20,12 +20,13 @@ export interface TranslatorDeps {
 export class UpdateTranslator {
   /** The model's text since its last tool call. */
   text = '';
+  /** How many tools the turn has called. */
+  toolCount = 0;
 
   private readonly calls = new Map<string, { key: string; call: acp.ToolCallUpdate }>();
   private readonly compactions = new Set<string>();
   private messageId: string | null | undefined;
   private lastUpdate = { at: 0, cost: false };
-  private tools = 0;
 
   constructor(
     private readonly record: AcpSessionRecord,
@@ -75,10 +76,10 @@ export class UpdateTranslator {
 
   /** Returns the turn's last message, and how many tools it has called. */
   finish(): { text: string; tools: number } {
-    const { text, tools } = this;
+    const { text, toolCount: tools } = this;
     this.flushText();
     this.calls.clear();
-    this.tools = 0;
+    this.toolCount = 0;
     return { text, tools };
   }
 
@@ -86,7 +87,7 @@ export class UpdateTranslator {
     const known = this.calls.get(update.toolCallId);
     if (!known && update.sessionUpdate === 'tool_call_update') return;
     if (!known) this.flushText();
-    if (!known) this.tools++;
+    if (!known) this.toolCount++;
 
     const { key = `tool/${randomUUID()}` } = known ?? {};
     const call = this.completeCall(update);

@@ -74,7 +74,7 @@ export class SessionHooks {
   /** Called before every model call, even a subagent's or a compaction's, so that budgets hold within a turn. */
   async admitModelCall(
     sessionId: string,
-    details: Pick<ModelCallRequest, 'model' | 'mayBeSubagent'>,
+    details: Pick<ModelCallRequest, 'model' | 'mayBeSubagent' | 'isSubagent'>,
   ): Promise<void> {
     const { endpointFile, harness } = this.options;
     const call = { kind: 'spend', harness, sessionId, callId: '', ...details } as const;

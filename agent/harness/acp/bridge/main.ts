@@ -28,9 +28,9 @@ async function preToolUseHook(): Promise<void> {
 }
 
 async function beforeModelCallHook(): Promise<void> {
-  await text(process.stdin);
+  const call: { agent_id?: string } = JSON.parse(await text(process.stdin));
   await hooks
-    .admitModelCall(sessionId, { mayBeSubagent: true })
+    .admitModelCall(sessionId, { mayBeSubagent: true, isSubagent: call.agent_id !== undefined })
     .catch(() => console.log('{"continue":false}'));
 }
 
