@@ -341,11 +341,11 @@ test.each([
     machine.teach('bad-end', refusal);
     const { id } = await api.start('bad-end');
     const { resumesAt } = await api.reaches(id, 'working', 'usage_limit');
-    if (isKnown) expect(Date.parse(resumesAt ?? '')).toBeGreaterThan(Date.now());
-    else
-      await api.until('an alert', async () =>
-        (await api.status()).alerts.some(({ message }) => /limit/.test(message)),
-      );
+    expect(Date.parse(resumesAt ?? '') > Date.now()).toBe(isKnown);
+    await api.until(
+      'an alert',
+      async () => isKnown || (await api.status()).alerts.some(({ message }) => /limit/.test(message)),
+    );
     expect(machine.calls('bad-end')).toHaveLength(before + 1);
 
     machine.teach('bad-end', byPrompt([doneOn(SUBJECTS.first)]));

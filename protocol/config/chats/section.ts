@@ -8,7 +8,18 @@ export function chatId(pattern: RegExp, complaint: string): z.ZodType<string> {
   );
 }
 
-export function chatKeys(channel: z.ZodType<string>, person: z.ZodType<string>) {
+type Ids = z.ZodDefault<z.ZodArray<z.ZodType<string>>>;
+
+/** What every chat's section has. */
+interface ChatKeys {
+  bot_token: typeof secret;
+  channels: z.ZodDefault<z.ZodRecord<z.ZodString, z.ZodType<string>>>;
+  operators: Ids;
+  admins: Ids;
+  api_url: z.ZodOptional<typeof webAddress>;
+}
+
+export function chatKeys(channel: z.ZodType<string>, person: z.ZodType<string>): ChatKeys {
   return {
     bot_token: secret.describe("The bot's token. [Chat](chat.md) says how to get one."),
     channels: z
