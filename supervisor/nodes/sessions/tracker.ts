@@ -25,6 +25,8 @@ const MIGRATIONS = [
    CREATE INDEX sessions_by_project ON sessions (project);`,
 ];
 
+const MAX_REMEMBERED = 20_000;
+
 /** Projects the nodes' events into the sessions. A node can change only its own sessions. */
 export function trackSessions(store: Store): Projection[] {
   store.migrate('sessions', MIGRATIONS);
@@ -38,17 +40,17 @@ export function trackSessions(store: Store): Projection[] {
   const touch = ({ sessionId, node, project, runId, at }: NewEvent): void =>
     void upsert.run(sessionId, node?.id, project ?? null, runId ?? null, at, at);
 
-  // Tool calls and usage come in floods, so a session's row is written once a commit for them.
-  let active = new Map<string, NewEvent>();
-  function touchActive(): void {
-    const events = active;
-    active = new Map();
-    events.forEach(touch);
-  }
-  function touchLater(event: NewEvent): void {
-    if (!event.sessionId || !event.node) return;
-    active.set(event.sessionId, event);
-    store.beforeCommit(touchActive);
+  // Tool calls and usage come in floods, so a session's row is written for only the first of each second.
+  const touchedAt = new Map<string, string>();
+  const forgetTouches = (): void => touchedAt.clear();
+  function touchEachSecond(event: NewEvent): void {
+    const { sessionId, node, runId, at } = event;
+    const stamp = `${at.slice(0, 'YYYY-MM-DDThh:mm:ss'.length)} ${runId}`;
+    if (!sessionId || !node || touchedAt.get(sessionId) === stamp) return;
+    if (touchedAt.size >= MAX_REMEMBERED) forgetTouches();
+    touchedAt.set(sessionId, stamp);
+    store.afterRollback(forgetTouches);
+    touch(event);
   }
 
   function project<Data>(
@@ -88,7 +90,7 @@ export function trackSessions(store: Store): Projection[] {
     project(sessionCompacted, 'compactions = compactions + 1'),
     project(sessionTask, 'current_task = ?', ({ currentTask }) => [currentTask]),
     project(sessionEnded, "status = 'ended'"),
-    onEvent(toolExecuted, touchLater),
-    onEvent(sessionUsage, touchLater),
+    onEvent(toolExecuted, touchEachSecond),
+    onEvent(sessionUsage, touchEachSecond),
   ];
 }
