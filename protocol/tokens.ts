@@ -17,8 +17,16 @@ export const Token = z.object({
   name: z.string(),
   access: z.enum([...TokenAccess.options, 'invite']),
   team: z.string().nullable().default(null),
-  nodeId: z.string().nullable().default(null).describe('A node whose place it may take'),
-  succeeds: z.string().nullable().default(null).describe("A token whose nodes' places it may take"),
+  nodeId: z
+    .string()
+    .nullable()
+    .default(null)
+    .describe('An existing node that an agent with this token may register as'),
+  succeeds: z
+    .string()
+    .nullable()
+    .default(null)
+    .describe('The id of the token that it replaces. It may register as any node that used that one'),
   createdBy: z.string(),
   createdAt: z.string(),
   revokedAt: z.string().nullable(),

@@ -42,7 +42,7 @@ const call = z.object({
 
 /** One line of JSON from a session's plugin to the agent. It is resent until it gets a reply. */
 export const SessionCall = z.discriminatedUnion('kind', [
-  call.extend({ kind: z.literal('clear'), use: ToolUse }),
+  call.extend({ kind: z.literal('authorize'), use: ToolUse }),
   // The harness has refused a call of a tool that it does not offer.
   call.extend({ kind: z.literal('missing'), tool: z.string() }),
   // Before each model call. The reply may take as long as a budget's approval, and is the number of spare calls.
@@ -59,7 +59,7 @@ export const SessionCall = z.discriminatedUnion('kind', [
 ]);
 export type SessionCall = z.infer<typeof SessionCall>;
 export type ModelCallRequest = Extract<SessionCall, { kind: 'spend' }>;
-export type ToolPermissionCall = Extract<SessionCall, { kind: 'clear' }>;
+export type ToolPermissionCall = Extract<SessionCall, { kind: 'authorize' }>;
 
 /** One line of JSON from `halctl emit` to its machine's agent. */
 export const ScriptCall = z.object({

@@ -24,7 +24,7 @@ test("a session whose record is gone may call neither a tool nor its model, and 
   const harnesses = { get: () => ({ ...placeholderHarness('opencode'), parentOf }) };
   async function startAgent() {
     const sessions = new Sessions(newFolder(), harnesses, { log: silentLog });
-    await serveTools(endpointFile, { sessions });
+    await serveTools(endpointFile, { sessions, harnesses });
     return sessions;
   }
   await startAgent();

@@ -14,7 +14,7 @@ type ToolCall = Extract<SessionCall, { kind: 'tool' }>;
 
 /** Answers a session's calls. Each is tied to the run that its session, or that session's ancestor, belongs to. */
 export function answerCalls(
-  { sessions, jobs, checkoutWatcher }: RunHandlerDeps,
+  { sessions, jobs, checkoutWatcher, harnesses }: RunHandlerDeps,
   relay: ToolRelay,
 ): (call: SessionCall) => Promise<string> {
   async function callTool(call: ToolCall, session: Session | undefined): Promise<string> {
@@ -49,14 +49,16 @@ export function answerCalls(
     const problem = session ? checkoutWatcher.check(session.record.runId) : null;
     if (problem !== null && call.kind === 'spend') await session?.refuseModelCall();
     if (problem !== null) throw toolCallRefused(problem);
-    if (call.kind === 'clear') session?.files.beforeToolCall();
+    // A harness that announces only the calls of Hal's tools may have run others unseen.
+    if (call.kind === 'authorize' && harnesses.get(call.harness).offer.capabilities?.guardsTools)
+      session?.files.beforeToolCall();
     if (call.kind === 'tool') return callTool(call, session);
 
     if (call.kind === 'spend') {
       await (session?.admitModelCall(call) ?? sessions.admitOrphanCall(call.harness, call.sessionId));
       return String(session?.allowance.spareCalls ?? Infinity);
     }
-    if (call.kind === 'clear') await authorize(call, session);
+    if (call.kind === 'authorize') await authorize(call, session);
     else session?.asks.explainMissingTool(call);
     return '';
   }

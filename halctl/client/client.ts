@@ -36,7 +36,7 @@ export interface ApiResponse<Result> {
 const CERTIFICATE_HINT =
   "For the supervisor's own certificate, give the pin from its log: `halctl login URL --pin PIN`, or HAL_PIN. For a private authority, name its certificate in NODE_EXTRA_CA_CERTS.";
 const SCHEME_HINT =
-  'Check that it runs. One that listens only on loopback, with no server.tls, takes only http://.';
+  'Check that it runs. A supervisor that listens only on loopback, with no server.tls, takes only http://.';
 
 export class Client {
   private tls: TlsOptions | undefined;

@@ -16,7 +16,11 @@ export function modelsOn(
 }
 
 /** Refuses at once what the node would refuse at the session's start. An offline node's problem may have passed. */
-export function requireFit({ name, status, harnesses }: Node, harness: string, role: Role | null): void {
+export function requireHarnessSupport(
+  { name, status, harnesses }: Node,
+  harness: string,
+  role: Role | null,
+): void {
   const offer = findHarness(harnesses, harness);
   if (!offer)
     throw unknownHarness(

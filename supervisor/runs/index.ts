@@ -5,7 +5,7 @@ export { ApprovalInbox, signalOf, type Verdict } from './approvals/inbox.js';
 export type { ApprovalRow } from './approvals/table.js';
 export { HALT } from './commands/brakes.js';
 export { type RunServices, runsGroup } from './group.js';
-export { harnessOf, modelsOn, requireFit } from './harness.js';
+export { harnessOf, modelsOn, requireHarnessSupport } from './harness.js';
 export { PERSON_HOLD, RESTORE_HOLD } from './holds.js';
 export * from './hooks.js';
 export type { Change } from './lifecycle.js';

@@ -1,3 +1,4 @@
+/** run.ts, details.ts and holds.ts say what each column means. */
 export const RUN_MIGRATIONS = [
   `CREATE TABLE runs (
      position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL,

@@ -98,7 +98,9 @@ export class AcpClient {
   }
 
   private async openSession(record: AcpSessionRecord, bridge: BridgeCommand): Promise<void> {
-    const [command, ...args] = bridge(this.dialect.capabilities.guardsTools ? 'tools' : 'clear-and-tools');
+    const [command, ...args] = bridge(
+      this.dialect.capabilities.guardsTools ? 'tools' : 'authorize-and-tools',
+    );
     const instructions = [...record.instructions, TOOL_NOTE];
     const takesInstructions = Boolean(this.handshake.agentCapabilities?.sessionCapabilities?.systemPrompt);
     this.instructions = takesInstructions ? [] : record.instructions;

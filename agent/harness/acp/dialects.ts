@@ -100,7 +100,7 @@ const CLAUDE: Dialect = {
       SubagentStart: [{ hooks: hook(bridge('spend'), '') }],
       PostToolBatch: [{ hooks: hook(bridge('spend'), '') }],
       // Only exit status 2 blocks a call.
-      PreToolUse: [{ hooks: hook(bridge('clear'), ' || exit 2') }],
+      PreToolUse: [{ hooks: hook(bridge('authorize'), ' || exit 2') }],
     };
     const options = {
       // It would spend a model call on one.

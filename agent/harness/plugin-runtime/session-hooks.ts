@@ -57,7 +57,7 @@ export class SessionHooks {
     const { endpointFile, harness } = this.options;
     // With no permission rules to enforce, a call need not wait while hal-agent is down.
     await (policy.guarded ? callAgent : tryAgent)(endpointFile, {
-      kind: 'clear',
+      kind: 'authorize',
       use: toolUseOf(tool, args, this.directory),
       harness,
       ...caller,
@@ -78,7 +78,7 @@ export class SessionHooks {
   ): Promise<void> {
     const { endpointFile, harness } = this.options;
     const call = { kind: 'spend', harness, sessionId, callId: '', ...details } as const;
-    // Ask even with no run here, as a plugin may prompt an ended session. Never wait: it may be a person's.
+    // Ask even with no run here, as a plugin may prompt an ended session. Do not wait for hal-agent, as the session may be a person's own.
     if (!this.policy) {
       await tryAgent(endpointFile, call);
       return;

@@ -4,7 +4,7 @@ import { DEFAULT_REMOTE, type Source } from '../../../protocol/requests/index.js
 import { oneLine, sentence } from '../../../protocol/text.js';
 import { git, hasCommit, splitLines } from '../git/index.js';
 
-/** The timeout is well below the activity's. Nobody is there to type a password. */
+/** The timeout is well below that of the workflow's activity that waits for the call. Nobody is there to type a password. */
 export const NETWORK_OPTIONS = { env: { GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' }, timeoutMs: 5 * 60_000 };
 
 export function gitErrorText(error: unknown): string {
@@ -31,7 +31,7 @@ export async function push(directory: string, remote: string, commit: string, re
   }
 }
 
-/** The tips of all that the remote has now, and what it had at the last fetch. */
+/** The tips of all that the remote has now, and what it had at the last fetch. It is asked just before a push. */
 export async function commitsOn(directory: string, remote: string): Promise<string[]> {
   const address = await remoteUrlOf(directory, remote);
   const offered = await git(directory, ['ls-remote', '--', remote], NETWORK_OPTIONS).catch(
@@ -67,7 +67,7 @@ export async function fetchCommit(directory: string, { commit, remote, ref, node
   const why =
     ref === null
       ? `is only on node ${node}, as it was not published.`
-      : `cannot be fetched: ${failure ?? 'the remote has another there.'}`;
+      : `cannot be fetched: ${failure ?? 'that ref is at another commit on the remote.'}`;
   throw new HalError('checkout_failed', `${shortCommit(commit)} ${why}`);
 }
 

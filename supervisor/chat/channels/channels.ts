@@ -98,7 +98,7 @@ export class Channels {
   ): Promise<boolean> {
     try {
       await this.track(send());
-      this.health.works(target);
+      this.health.recordSuccess(target);
       return true;
     } catch (error) {
       const found = await this.explain(target, error);
@@ -110,7 +110,7 @@ export class Channels {
         this.log.warn(`${target} refuses a message: ${this.health.describe(failure).message}`);
         return false;
       }
-      const failures = this.health.failed(target, `Messages for ${target} are held back`, failure);
+      const failures = this.health.recordFailure(target, `Messages for ${target} are held back`, failure);
       await pause(Math.max(failure.retryAfterMs, backoffMs(failures - 1, RESEND)), this.stopping.signal);
       throw new HalError('unreachable', this.health.describe(failure).message);
     }
@@ -186,8 +186,8 @@ export class Channels {
     if (this.stopping.signal.aborted || (!failure && this.connections.get(name) === null)) return;
     this.connections.set(name, failure ?? null);
     try {
-      if (failure) this.health.failed(name, `Hal does not hear everything on ${name}`, failure);
-      else this.health.works(name);
+      if (failure) this.health.recordFailure(name, `Hal does not hear everything on ${name}`, failure);
+      else this.health.recordSuccess(name);
     } catch (err) {
       this.log.warn({ err }, `The state of ${name} could not be recorded.`);
     }

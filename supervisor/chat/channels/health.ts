@@ -27,7 +27,7 @@ export class ChannelHealth {
   }
 
   /** Gives how often it has failed in a row. */
-  failed(name: string, consequence: string, failure: ChannelFailure): number {
+  recordFailure(name: string, consequence: string, failure: ChannelFailure): number {
     const count = (this.failures.get(name) ?? 0) + 1;
     this.failures.set(name, count);
     if (failure.kind === 'setup' || (failure.kind === 'outage' && count >= FAILURES_BEFORE_ALERT)) {
@@ -38,7 +38,7 @@ export class ChannelHealth {
     return count;
   }
 
-  works(name: string): void {
+  recordSuccess(name: string): void {
     this.failures.delete(name);
     this.alerts.clear(CHANNEL_ALERTS + name);
   }

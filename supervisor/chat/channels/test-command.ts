@@ -5,7 +5,7 @@ import { channelsTestCommand, type Trial } from '../../../protocol/commands/inde
 import { type ChatName, N8N, unknownTargetHint } from '../../../protocol/config/channels.js';
 import { HalError } from '../../../protocol/errors.js';
 import { sentence } from '../../../protocol/text.js';
-import { type CommandHandler, handleAfter, type Settings } from '../../core/index.js';
+import { type CommandHandler, prepareThenHandle, type Settings } from '../../core/index.js';
 import type { Channels } from './channels.js';
 import { CHAT_DESCRIPTORS } from './descriptors.js';
 import { ChannelFailure, REQUEST_LIMIT_MS } from './failure.js';
@@ -82,7 +82,7 @@ export function testHandler(channels: Channels, settings: Settings): CommandHand
     };
   }
 
-  return handleAfter(channelsTestCommand, async ({ channel }, actor) => {
+  return prepareThenHandle(channelsTestCommand, async ({ channel }, actor) => {
     const isWanted = (name: string): boolean =>
       channel === undefined || name === channel || name.startsWith(`${channel}#`);
     const trials = [

@@ -31,7 +31,7 @@ const DEFAULTS: [match: string, channels: string[]][] = [
 ];
 
 /** Bounds the cache, as nodes and scripts can make up any number of event types. */
-const MOST_TYPES = 1000;
+const MAX_CACHED_EVENT_TYPES = 1000;
 
 export interface Route extends RouteConfig {
   parsed: Match;
@@ -54,7 +54,7 @@ function targetsNamed(names: string[], targets: string[]): string[] {
   });
 }
 
-/** n8n only if there is no chat. */
+/** Each chat's channel for alerts. With no chat, the other targets, which is n8n. */
 export function alertTargetsOf(targets: string[]): string[] {
   const inChats = targetsNamed(['alerts'], targets);
   return inChats.length > 0 ? inChats : targets;
@@ -112,7 +112,7 @@ export class RouteTable {
 
     const admits = ({ parsed }: Route): boolean => mayMatchType(parsed, type);
     const candidates = { routes: this.routes.filter(admits), fallbacks: this.fallbacks.filter(admits) };
-    if (this.byType.size < MOST_TYPES) this.byType.set(type, candidates);
+    if (this.byType.size < MAX_CACHED_EVENT_TYPES) this.byType.set(type, candidates);
     return candidates;
   }
 }

@@ -9,7 +9,7 @@ import { Hooks } from '../hooks.js';
 import { Store } from '../store/store.js';
 import { Audit } from './audit.js';
 import { Dispatcher } from './dispatcher.js';
-import { handle, handleAfter } from './handler.js';
+import { handle, prepareThenHandle } from './handler.js';
 
 function command(name: string, method: 'GET' | 'POST' = 'POST') {
   return defineCommand({
@@ -56,7 +56,7 @@ beforeEach(() => {
     ...CATALOGUE.map((listed) => handle(listed, () => null)),
     handle(note, addNote),
     handle(secretNote, addNote),
-    handleAfter(slowNote, async (args) => () => addNote(args)),
+    prepareThenHandle(slowNote, async (args) => () => addNote(args)),
     handle(brake, addNote, { unrecorded }),
     handle(count, () => notes().length),
   ]);

@@ -33,11 +33,11 @@ export function handle<Args extends z.ZodObject, Result>(
   act: Step<Args, Result>,
   options?: Options<Args>,
 ): CommandHandler {
-  return handleAfter(command, async (args, actor) => () => act(args, actor), options);
+  return prepareThenHandle(command, async (args, actor) => () => act(args, actor), options);
 }
 
-/** For a command that has to wait for something first. What `prepare` changes must be harmless to repeat. */
-export function handleAfter<Args extends z.ZodObject, Result>(
+/** For a command that has to wait for something first: `prepare` waits, and gives the function that runs in the transaction. What `prepare` changes must be harmless to repeat. */
+export function prepareThenHandle<Args extends z.ZodObject, Result>(
   command: Command<Args, Result>,
   prepare: Step<Args, Promise<() => Result>>,
   { unrecorded }: Options<Args> = {},

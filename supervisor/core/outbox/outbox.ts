@@ -102,7 +102,7 @@ export class Outbox {
   start(): void {
     this.running = true;
     // A new version may have fixed what made those rows fail.
-    this.table.makeSetAsideDue();
+    this.table.retrySetAsideNow();
     this.reportSetAside();
     for (const destination of this.table.destinations()) this.wake(destination);
   }

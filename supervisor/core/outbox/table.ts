@@ -18,7 +18,7 @@ const COLUMNS = {
   kind: column.text,
   payload: column.text,
   notBefore: column.number,
-  /** Why it was set aside. */
+  /** Set once it has failed too often. It is then *set aside*: tried only each hour and at each start, and it blocks no later row. */
   problem: column.textOrNull,
 };
 
@@ -58,7 +58,7 @@ export class OutboxTable {
     return this.store.statement<object>(select).get({ prefix }) !== undefined;
   }
 
-  makeSetAsideDue(): void {
+  retrySetAsideNow(): void {
     this.store.queries.run(
       this.rows.db.updateTable('outbox').set({ notBefore: 0 }).where('problem', 'is not', null),
     );

@@ -6,7 +6,7 @@ import { configReloaded } from '../../../protocol/events/index.js';
 import type { Actor } from '../access/actor.js';
 import type { Capability } from '../capability.js';
 import { dispatchAs, type Dispatch } from '../commands/ask.js';
-import { handleAfter } from '../commands/handler.js';
+import { prepareThenHandle } from '../commands/handler.js';
 import type { CoreServices } from '../group.js';
 import { defineHook } from '../hooks.js';
 
@@ -41,7 +41,7 @@ export function createReload({
     }
   }
 
-  const reload = handleAfter(reloadCommand, async (_args, actor) => {
+  const reload = prepareThenHandle(reloadCommand, async (_args, actor) => {
     const read = readOrAlert();
     return () => {
       const { changed, needsRestart } = settings.reload(read, store);

@@ -10,7 +10,7 @@ export interface Timeline {
   origin: number;
   /** The spend of each finished quarter. */
   quarters: Float64Array;
-  /** Spend a quarter, over the last finished quarter and the unfinished one. */
+  /** The mean spend of a quarter of an hour, over the last finished one and the current one. */
   recentRate: number;
 }
 

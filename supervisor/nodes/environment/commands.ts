@@ -14,7 +14,7 @@ import {
   driftOf,
   provisionSites,
 } from '../../../protocol/environment/operations.js';
-import { type CommandHandler, handle, handleAfter, pageFrom, rowsAfter } from '../../core/index.js';
+import { type CommandHandler, handle, prepareThenHandle, pageFrom, rowsAfter } from '../../core/index.js';
 import type { ReportTable } from './reports.js';
 import type { Sites } from './sites.js';
 
@@ -37,15 +37,17 @@ export function environmentHandlers(sites: Sites, reports: ReportTable): Command
       return pageFrom(drifted.flatMap(driftOf).slice(offset), offset, limit);
     }),
 
-    handleAfter(envCheckCommand, (choice, actor) => answering(checkSites(sites.chosen(choice, actor)))),
+    prepareThenHandle(envCheckCommand, (choice, actor) => answering(checkSites(sites.chosen(choice, actor)))),
 
-    handleAfter(agentMdSyncCommand, ({ dryRun, force, ...choice }, actor) =>
+    prepareThenHandle(agentMdSyncCommand, ({ dryRun, force, ...choice }, actor) =>
       answering(provisionSites(sites.inManifest(choice, actor), { dryRun, force, only: AGENT_MD })),
     ),
 
-    handleAfter(agentMdDiffCommand, (choice, actor) => answering(diffSites(sites.inManifest(choice, actor)))),
+    prepareThenHandle(agentMdDiffCommand, (choice, actor) =>
+      answering(diffSites(sites.inManifest(choice, actor))),
+    ),
 
-    handleAfter(agentMdShowCommand, async (choice, actor) => {
+    prepareThenHandle(agentMdShowCommand, async (choice, actor) => {
       const { project, spec } = sites.specOf(choice.project, actor);
       const [site] = choice.node === undefined ? [] : sites.inManifest(choice, actor);
       const content = site ? await agentMdOf(site) : spec.agentMd;

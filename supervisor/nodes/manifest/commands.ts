@@ -17,7 +17,7 @@ import {
   type Actor,
   type CommandHandler,
   handle,
-  handleAfter,
+  prepareThenHandle,
   maySee,
   rowsBefore,
   toPage,
@@ -82,26 +82,29 @@ export function manifestHandlers(deps: {
       toPage(revisions.newestFirst(rowsBefore(after), limit + 1), limit, 'revision'),
     ),
 
-    handleAfter(manifestApplyCommand, async ({ revision, templates, keepTemplates, ...values }, actor) => {
-      // Outside the transaction, so that an edit of the files is kept also if it makes this write stale.
-      refresh();
-
-      return () => {
-        const latest = revisions.latest();
-        if (revision !== undefined && revision !== latest)
-          throw new HalError(
-            'stale_revision',
-            `This was made from revision ${revision}, but ${latest} is in force.`,
-          );
-
-        Object.keys(templates ?? {}).forEach(requireWritable);
-        const isWhole = templates !== undefined && !keepTemplates;
-        const { loaded, change } = file.plan(values, templates ?? {}, { isWhole });
-        const kept = write(change);
-        adopt(loaded, actor.name);
+    prepareThenHandle(
+      manifestApplyCommand,
+      async ({ revision, templates, keepTemplates, ...values }, actor) => {
+        // Outside the transaction, so that an edit of the files is kept also if it makes this write stale.
         refresh();
-        return { ...shown(revisions.latest(), actor), kept };
-      };
-    }),
+
+        return () => {
+          const latest = revisions.latest();
+          if (revision !== undefined && revision !== latest)
+            throw new HalError(
+              'stale_revision',
+              `This was made from revision ${revision}, but ${latest} is in force.`,
+            );
+
+          Object.keys(templates ?? {}).forEach(requireWritable);
+          const isWhole = templates !== undefined && !keepTemplates;
+          const { loaded, change } = file.plan(values, templates ?? {}, { isWhole });
+          const kept = write(change);
+          adopt(loaded, actor.name);
+          refresh();
+          return { ...shown(revisions.latest(), actor), kept };
+        };
+      },
+    ),
   ];
 }

@@ -16,7 +16,7 @@ import { VERSION } from '../../../platform/version.js';
 import { type Backup, backupCommand, type Input } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { backupDownload } from '../../../protocol/http/downloads.js';
-import { type Capability, DATABASE_FILE, handleAfter } from '../../core/index.js';
+import { type Capability, DATABASE_FILE, prepareThenHandle } from '../../core/index.js';
 import type { RunServices } from '../../runs/index.js';
 import { pack } from './archive.js';
 
@@ -63,7 +63,7 @@ export function createBackups({ store, dataFolder, ownCertificate }: RunServices
     );
   }
 
-  const backup = handleAfter(backupCommand, async () => {
+  const backup = prepareThenHandle(backupCommand, async () => {
     const made = await mutex.runExclusive(make);
     return () => made;
   });

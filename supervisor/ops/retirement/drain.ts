@@ -1,6 +1,6 @@
 import { nodeDrainCommand, type RunMove } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
-import { type CommandHandler, handleAfter } from '../../core/index.js';
+import { type CommandHandler, prepareThenHandle } from '../../core/index.js';
 import { requireNode } from '../../nodes/index.js';
 import type { OrchestrationServices } from '../../orchestration/index.js';
 import type { StoredRun } from '../../runs/index.js';
@@ -44,7 +44,7 @@ export function drainHandler({ fleet, nodes, runs, moves, plans }: Orchestration
     return { runId: id, project, to, detail };
   }
 
-  return handleAfter(nodeDrainCommand, async ({ node: typed, force = false, undo = false }, actor) => {
+  return prepareThenHandle(nodeDrainCommand, async ({ node: typed, force = false, undo = false }, actor) => {
     const node = requireNode(typed, nodes.list());
     const departures = undo
       ? []

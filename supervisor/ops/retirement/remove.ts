@@ -3,7 +3,7 @@ import { HalError } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { findUnpushed, planBranch, WORKTREE_BRANCHES } from '../../../protocol/requests/index.js';
-import { type CommandHandler, handleAfter } from '../../core/index.js';
+import { type CommandHandler, prepareThenHandle } from '../../core/index.js';
 import { requireNode } from '../../nodes/index.js';
 import type { OrchestrationServices } from '../../orchestration/index.js';
 
@@ -55,7 +55,7 @@ export function removeHandler(deps: OrchestrationServices): CommandHandler {
     return (await Promise.all(answers)).flat();
   }
 
-  return handleAfter(nodeRemoveCommand, async ({ node: typed, force }, actor) => {
+  return prepareThenHandle(nodeRemoveCommand, async ({ node: typed, force }, actor) => {
     const node = requireNode(typed, nodes.list());
     const known = finishedOn(node.id).map(({ description }) => description);
     const unpushed = await unpushedOn(node);

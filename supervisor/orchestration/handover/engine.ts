@@ -1,9 +1,9 @@
 import { HalError } from '../../../protocol/errors.js';
 import type { Node } from '../../../protocol/records/index.js';
 import { checkProviders } from '../../../protocol/requests/index.js';
-import { requireFit, type RunServices, settingsFor, type StoredRun } from '../../runs/index.js';
+import { requireHarnessSupport, type RunServices, settingsFor, type StoredRun } from '../../runs/index.js';
 
-/** It may have to start the harness in the project's directory. */
+/** For the node's check of a model, which may have to start the harness in the project's directory. */
 const ANSWER_LIMIT_MS = 25_000;
 
 export type Engine = Pick<StoredRun, 'harness' | 'model'>;
@@ -18,7 +18,7 @@ export async function chooseEngine(
   const { project } = run;
   const { harness = run.harness } = asked;
   const role = run.roleDefinition;
-  requireFit(node, harness, role);
+  requireHarnessSupport(node, harness, role);
 
   const usual =
     harness === run.harness ? run.model : settingsFor(role, runs.configOf(project), { harness }).model;

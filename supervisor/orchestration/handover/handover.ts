@@ -3,7 +3,7 @@ import { restartCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { runHandover } from '../../../protocol/events/index.js';
 import type { HandoverCause } from '../../../protocol/temporal/index.js';
-import { type Capability, handleAfter } from '../../core/index.js';
+import { type Capability, prepareThenHandle } from '../../core/index.js';
 import type { OrchestrationServices } from '../group.js';
 import type { Prompts } from '../sessions/prompts.js';
 import { handoverActivities } from './activities.js';
@@ -37,7 +37,7 @@ export function createHandover(deps: OrchestrationServices, prompts: Prompts): C
     return pollFor(isSettled, { timeoutMs: FIRST_SESSION_WAIT_MS });
   }
 
-  const restart = handleAfter(
+  const restart = prepareThenHandle(
     restartCommand,
     async ({ target, node: nodeName, force = false, ...asked }, actor) => {
       const { id } = lookup.liveRun(target, actor);

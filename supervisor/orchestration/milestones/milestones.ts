@@ -6,7 +6,7 @@ import type { Milestone } from '../../../protocol/records/index.js';
 import type { Source } from '../../../protocol/requests/index.js';
 import { cannotChangeFiles } from '../../../protocol/roles/role.js';
 import type { CheckServices } from '../../checks/index.js';
-import { type Capability, handleAfter, on, onEvent } from '../../core/index.js';
+import { type Capability, prepareThenHandle, on, onEvent } from '../../core/index.js';
 import { specChanged } from '../../nodes/index.js';
 import { approvalSettled, runAdmitted, runEnded, type StoredRun } from '../../runs/index.js';
 import { Objections } from './objections.js';
@@ -21,7 +21,7 @@ const INHERITED = 'It builds on a milestone that changed its own checks, and tha
 /** Each project's completions. Only a run in the project's own directory makes one. */
 export class Milestones implements Capability {
   readonly commands = [
-    handleAfter(publishCommand, ({ project }, actor) =>
+    prepareThenHandle(publishCommand, ({ project }, actor) =>
       this.publishNow(this.deps.runs.lookup.project(project, actor)),
     ),
   ];

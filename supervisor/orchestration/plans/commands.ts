@@ -13,7 +13,7 @@ import {
   type Actor,
   type CommandHandler,
   handle,
-  handleAfter,
+  prepareThenHandle,
   mapPage,
   maySee,
   rowsBefore,
@@ -85,7 +85,7 @@ export function planHandlers(
   }
 
   return [
-    handleAfter(planRunCommand, async (plan, actor) => {
+    prepareThenHandle(planRunCommand, async (plan, actor) => {
       const entries = await rolesFor(placeTasks(plan, actor));
       return () => {
         const rows = placeTasks(plan, actor).map((task) =>

@@ -2,7 +2,7 @@ import { approveProvisionCommand, envProvisionCommand } from '../../../protocol/
 import { provisionSites } from '../../../protocol/environment/operations.js';
 import { HalError } from '../../../protocol/errors.js';
 import { didYouMean } from '../../../protocol/text.js';
-import { type CommandHandler, handle, handleAfter, maySee } from '../../core/index.js';
+import { type CommandHandler, handle, prepareThenHandle, maySee } from '../../core/index.js';
 import type { Environments } from '../../nodes/index.js';
 import type { ApprovalInbox } from '../../runs/index.js';
 import type { Needs } from './needs.js';
@@ -30,7 +30,7 @@ export function provisioningHandlers(deps: {
   const { sites, inbox, needs } = deps;
 
   return [
-    handleAfter(envProvisionCommand, async ({ dryRun, force, ...choice }, actor) => {
+    prepareThenHandle(envProvisionCommand, async ({ dryRun, force, ...choice }, actor) => {
       const chosen = sites.chosen(choice, actor);
       const answers = await provisionSites(chosen, { dryRun, force });
       return () => {

@@ -7,7 +7,7 @@ import {
 import { describeJobEnd, type JobEnd } from '../../../protocol/events/index.js';
 import { wasCutOff } from '../../nodes/index.js';
 
-/** A document or a hook may have a package's name. */
+/** Only the checks of these categories count, as that of a document or a hook may have a package's name. */
 const CATEGORIES_OF_PACKAGES = ['runtime', 'tool', 'native_lib', 'env_var', 'disk'];
 
 /** It is `open` if the install was cut off, or the manifest no longer has the package. */
@@ -17,7 +17,7 @@ function isAbout(name: string, check: CheckItem): boolean {
   return check.name === name && (CATEGORIES_OF_PACKAGES.includes(check.category) || isRepositoryCheck(check));
 }
 
-/** The package's check decides: not the exit status, nor the need, which also goes when Hal has no remedy left. */
+/** The package's check decides, not the exit status. That its need is gone proves nothing: it also goes when Hal has no install left to try. */
 export function outcomeOf(name: string, report: Pick<EnvReport, 'checks'> | undefined, end: JobEnd): Outcome {
   const checks = report?.checks.filter((check) => isAbout(name, check)) ?? [];
   const failure = checks.find(({ status }) => status === 'fail');

@@ -10,7 +10,7 @@ import {
   VERIFY_JOB,
 } from '../../../protocol/requests/index.js';
 import type { CheckServices } from '../../checks/index.js';
-import { type CommandHandler, handleAfter } from '../../core/index.js';
+import { type CommandHandler, prepareThenHandle } from '../../core/index.js';
 import { type JobOutline, REPORTED_JOBS } from '../../nodes/index.js';
 import { onlyVisits, type StoredRun } from '../../runs/index.js';
 import { markdownOf } from './markdown.js';
@@ -59,7 +59,7 @@ export function reportHandler(deps: CheckServices, statistics: RunStatistics): C
     };
   }
 
-  return handleAfter(reportCommand, async ({ target }, actor) => {
+  return prepareThenHandle(reportCommand, async ({ target }, actor) => {
     const run = runs.lookup.run(target, actor);
     const work = await workOf(run);
     return () => {

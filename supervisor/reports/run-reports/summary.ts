@@ -4,7 +4,7 @@ import { momentOf } from '../../../protocol/input/since.js';
 import { toMicro, toUsd } from '../../../protocol/money.js';
 import type { DiffSize } from '../../../protocol/records/work.js';
 import { measureDiff } from '../../../protocol/requests/index.js';
-import { type CommandHandler, handleAfter } from '../../core/index.js';
+import { type CommandHandler, prepareThenHandle } from '../../core/index.js';
 import { onlyVisits, type RunServices, type StoredRun } from '../../runs/index.js';
 import { diffArgsOf } from './transcript-and-diff.js';
 import { nextStepOf } from './next-step.js';
@@ -36,7 +36,7 @@ export function summaryHandler({ runs, questions }: RunServices, statistics: Run
     };
   }
 
-  return handleAfter(summaryCommand, async (args, actor) => {
+  return prepareThenHandle(summaryCommand, async (args, actor) => {
     const since = momentOf(args.since, new Date()).toISOString();
     const summaries = await Promise.all(table.liveSince(since, actor).map(summaryOf));
     return () => ({

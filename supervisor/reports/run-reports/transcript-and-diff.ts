@@ -1,7 +1,7 @@
 import { diffCommand, transcriptCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import { type DiffArgs, readDiff, readTranscript } from '../../../protocol/requests/index.js';
-import { type Actor, type CommandHandler, handleAfter, maySee } from '../../core/index.js';
+import { type Actor, type CommandHandler, prepareThenHandle, maySee } from '../../core/index.js';
 import { onlyVisits, type RunServices, type StoredRun } from '../../runs/index.js';
 
 /** Shorter than halctl's own time limit, so that the error names the slow node. */
@@ -29,14 +29,14 @@ export function transcriptAndDiffHandlers({ runs, sessions, questions }: RunServ
   }
 
   return [
-    handleAfter(transcriptCommand, async ({ target, tail }, actor) => {
+    prepareThenHandle(transcriptCommand, async ({ target, tail }, actor) => {
       const { nodeId, project, runId, sessionId } = sessionOf(target, actor);
       const args = { project, sessionId, tail };
       const transcript = await questions.ask(nodeId, readTranscript, args, ANSWER_LIMIT_MS);
       return () => ({ project, runId, sessionId, ...transcript });
     }),
 
-    handleAfter(diffCommand, async ({ target }, actor) => {
+    prepareThenHandle(diffCommand, async ({ target }, actor) => {
       const run = runs.lookup.run(target, actor);
       if (onlyVisits(run))
         throw new HalError(

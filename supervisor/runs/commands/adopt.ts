@@ -2,7 +2,7 @@ import { adoptCommand } from '../../../protocol/commands/index.js';
 import { HalError } from '../../../protocol/errors.js';
 import type { Session } from '../../../protocol/records/index.js';
 import { examineSession } from '../../../protocol/requests/index.js';
-import { type Actor, type Capability, handleAfter, maySee } from '../../core/index.js';
+import { type Actor, type Capability, prepareThenHandle, maySee } from '../../core/index.js';
 import type { NodeServices } from '../../nodes/index.js';
 import type { Runs } from '../runs.js';
 
@@ -36,7 +36,7 @@ export function createAdoption({ runs, sessions, questions }: NodeServices & { r
     throw new HalError('ambiguous_target', `${project} has several sessions of people: ${choices}.`);
   }
 
-  const adopt = handleAfter(adoptCommand, async ({ target, goal, verify, force }, actor) => {
+  const adopt = prepareThenHandle(adoptCommand, async ({ target, goal, verify, force }, actor) => {
     const { id, project, currentTask, ...session } = sessionNamed(target, actor);
     admission.requireFree(project);
     const node = runs.placement.place(project, session.node);

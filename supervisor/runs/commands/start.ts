@@ -3,9 +3,9 @@ import { codeOf, HalError } from '../../../protocol/errors.js';
 import { toMicro } from '../../../protocol/money.js';
 import { describeWorkspace, type WorkspaceDescription } from '../../../protocol/requests/index.js';
 import { cannotChangeFiles, keepsNotes } from '../../../protocol/roles/role.js';
-import { type CommandHandler, handleAfter } from '../../core/index.js';
+import { type CommandHandler, prepareThenHandle } from '../../core/index.js';
 import type { NodeServices } from '../../nodes/index.js';
-import { harnessOf, requireFit } from '../harness.js';
+import { harnessOf, requireHarnessSupport } from '../harness.js';
 import type { Roles } from '../roles/roles.js';
 import type { Runs } from '../runs.js';
 import { settingsFor } from '../settings.js';
@@ -33,7 +33,7 @@ export function startHandler(deps: NodeServices & { runs: Runs; roles: Roles }):
     });
   }
 
-  return handleAfter(startCommand, async (args, actor) => {
+  return prepareThenHandle(startCommand, async (args, actor) => {
     const project = lookup.project(args.project, actor);
     const { queue, base = null, branch = null } = args;
     const worktree = requireOnePlace(args);
@@ -41,7 +41,7 @@ export function startHandler(deps: NodeServices & { runs: Runs; roles: Roles }):
     const harness = args.harness ?? harnessOf(config);
     const node = placement.place(project, args.node, harness);
     const role = args.role === undefined ? null : await roles.find(args.role, { nodeId: node.id, project });
-    requireFit(node, harness, role);
+    requireHarnessSupport(node, harness, role);
     // Any number may read a directory beside the run that has it.
     const isGuest = cannotChangeFiles(role) && !queue && !worktree;
     const workspace = await lookAt(node.id, { project, writes: !isGuest, base, branch });

@@ -1,7 +1,7 @@
 import { injectCommand, killCommand, resumeCommand } from '../../../protocol/commands/index.js';
 import { endRun, requestKey } from '../../../protocol/requests/index.js';
 import { DELEGATING } from '../../../protocol/temporal/index.js';
-import { type CommandHandler, handle, handleAfter } from '../../core/index.js';
+import { type CommandHandler, handle, prepareThenHandle } from '../../core/index.js';
 import type { NodeServices } from '../../nodes/index.js';
 import type { StoredRun } from '../run.js';
 import type { Runs } from '../runs.js';
@@ -25,7 +25,7 @@ export function steeringHandlers(deps: NodeServices & { runs: Runs }): CommandHa
   }
 
   return [
-    handleAfter(resumeCommand, async ({ target, confirm, force }, actor) => {
+    prepareThenHandle(resumeCommand, async ({ target, confirm, force }, actor) => {
       if (!confirm) await refuseIfLongIdle(lookup.liveRun(target, actor), deps);
       return () => {
         const run = lookup.liveRun(target, actor);

@@ -10,7 +10,7 @@ import {
 import { HalError } from '../../../protocol/errors.js';
 import { shortCommit } from '../../../protocol/format.js';
 import type { RoleFile } from '../../../protocol/roles/role.js';
-import { type Actor, type CommandHandler, handle, handleAfter, pageWithin } from '../../core/index.js';
+import { type Actor, type CommandHandler, handle, prepareThenHandle, pageWithin } from '../../core/index.js';
 import { entriesOfPack, originOf } from './packs.js';
 import type { Roles } from './roles.js';
 import { fetchPack, pinByDigest, type PinnedFiles } from './sources.js';
@@ -63,7 +63,7 @@ export function roleHandlers(roles: Roles, { lookup, placement }: Projects): Com
   }
 
   return [
-    handleAfter(roleListCommand, async ({ project, ...page }, actor) => {
+    prepareThenHandle(roleListCommand, async ({ project, ...page }, actor) => {
       const files = await filesOf(project, actor);
       return () =>
         pageWithin(
@@ -72,12 +72,12 @@ export function roleHandlers(roles: Roles, { lookup, placement }: Projects): Com
         );
     }),
 
-    handleAfter(roleShowCommand, async ({ name, project }, actor) => {
+    prepareThenHandle(roleShowCommand, async ({ name, project }, actor) => {
       const files = await filesOf(project, actor);
       return () => roles.require(name, files);
     }),
 
-    handleAfter(roleAddCommand, async ({ ref, ...choices }) => {
+    prepareThenHandle(roleAddCommand, async ({ ref, ...choices }) => {
       const fetched = await fetchPack(choices.source, ref);
       return () => add(choices, fetched);
     }),

@@ -34,9 +34,9 @@ async function beforeModelCallHook(): Promise<void> {
     .catch(() => console.log('{"continue":false}'));
 }
 
-// `clear` authorizes one tool call, `spend` one model call, and `anchors` prints them after a compaction.
-if (task === 'tools' || task === 'clear-and-tools')
+// `authorize` is for one tool call, `spend` for one model call, and `anchors` prints them after a compaction.
+if (task === 'tools' || task === 'authorize-and-tools')
   (await import('./mcp.js')).serveMcp(hooks, options, task !== 'tools');
-else if (task === 'clear') await preToolUseHook();
+else if (task === 'authorize') await preToolUseHook();
 else if (task === 'spend') await beforeModelCallHook();
 else console.log(readFileSync(hooks.anchorsOf(sessionId).latest, 'utf8'));

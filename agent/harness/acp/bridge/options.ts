@@ -9,5 +9,5 @@ export interface BridgeOptions extends HookOptions {
   directory: string;
 }
 
-/** `clear` authorizes a tool call. With no such hook, `clear-and-tools` has the MCP server authorize Hal's tools. */
-export type BridgeTask = 'tools' | 'clear-and-tools' | 'clear' | 'spend' | 'anchors';
+/** `authorize` is the hook before each tool call. With no such hook, `authorize-and-tools` has the MCP server authorize Hal's tools. */
+export type BridgeTask = 'tools' | 'authorize-and-tools' | 'authorize' | 'spend' | 'anchors';
