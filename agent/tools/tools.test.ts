@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect, test } from '@jest/globals';
+import { expect, jest, test } from '@jest/globals';
 import { writeRecord } from '../../platform/files.js';
 import { silentLog } from '../../test/support/failures.js';
 import { scratchFolders } from '../../test/support/scratch.js';
@@ -7,6 +7,7 @@ import { placeholderHarness } from '../harness/placeholder.js';
 import { SessionHooks } from '../harness/plugin-runtime/session-hooks.js';
 import { Sessions } from '../sessions/index.js';
 import { serveTools } from './index.js';
+import { answerCalls } from './tools.js';
 
 const newFolder = scratchFolders();
 
@@ -44,3 +45,28 @@ test("a session whose record is gone may call neither a tool nor its model, and 
   await sessions.stopAllOf('r1');
   expect(plugin.policy).toBeUndefined();
 });
+
+test.each([
+  { guardsTools: true, looks: 1 },
+  { guardsTools: false, looks: 0 },
+])(
+  "edits before a tool call count as the person's only if the harness announces every call: $guardsTools",
+  async ({ guardsTools, looks }) => {
+    const session = {
+      record: { runId: 'r1' },
+      interruption: { guard: (work) => work() },
+      asks: { authorize: jest.fn() },
+      files: { beforeToolCall: jest.fn() },
+    };
+    const answer = answerCalls({
+      sessions: { findOwner: async () => session },
+      checkoutWatcher: { check: () => null },
+      harnesses: { get: () => ({ offer: { capabilities: { guardsTools } } }) },
+    });
+
+    await answer({ kind: 'authorize', harness: 'acp', sessionId: 's1', callId: 'c1' });
+
+    expect(session.asks.authorize).toHaveBeenCalledTimes(1);
+    expect(session.files.beforeToolCall).toHaveBeenCalledTimes(looks);
+  },
+);
