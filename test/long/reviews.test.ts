@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { awaitFile, byPrompt, bySession, COMMIT, REPORT_DONE, shell } from '../support/model.js';
-import { GITHUB_TOKEN } from '../support/secrets.js';
+import { GITHUB_TOKEN, OTHER_GITHUB_TOKEN } from '../support/secrets.js';
 import { Stack } from '../support/stack.js';
 import { byRole, roleIn, verdict } from '../support/team.js';
 import { gate } from '../support/until.js';
@@ -86,7 +86,8 @@ test('a message ends the reviewers and withdraws the approval, and a rollback th
 
 test('approving waives the verify command, but not the secrets scan, which reads UTF-16 too', async () => {
   const { api, machine } = stack;
-  const write = `echo ${GITHUB_TOKEN} > key.txt; iconv -t UTF-16 key.txt > wide.txt`;
+  // Each secret is reported once, so the second file needs another.
+  const write = `echo ${GITHUB_TOKEN} > key.txt; echo ${OTHER_GITHUB_TOKEN} | iconv -t UTF-16 > wide.txt`;
   machine.teach('waived', byPrompt([shell(write), REPORT_DONE]));
   const { id } = await api.start('waived');
   await decide('approve', (await api.reaches(id, 'waiting', 'approval')).approvalIds);
