@@ -15,6 +15,7 @@ export interface SupervisorOptions {
   configFolder: string | undefined;
   /** Already locked. */
   dataFolder: string;
+  ownPaths: string[];
   ownCertificate: OwnCertificate | undefined;
   anyPort: boolean;
   log: Logger;

@@ -14,6 +14,7 @@ export interface SessionAddress {
 }
 
 export interface SessionSettings {
+  runId: string;
   directory: string;
   title: string;
   model: string | null;
@@ -29,7 +30,13 @@ export type SessionEvent = { sessionId: string; key: string } & (
   | { kind: 'created'; parentId: string | null }
   /** With `hasOtherCalls` a turn's cost includes calls on other models, or ones whose tokens are not known. */
   | { kind: 'usage'; usage: Usage; calledAt: number; hasOtherCalls?: boolean | undefined }
-  | { kind: 'tool'; call: ToolCall; signature: string; outputLength?: number | undefined }
+  | {
+      kind: 'tool';
+      call: ToolCall;
+      signature: string;
+      outputLength?: number | undefined;
+      errors?: string | undefined;
+    }
   | { kind: 'compacted' }
 );
 
@@ -81,9 +88,15 @@ export interface SessionState {
 }
 
 export type HarnessAsk = { id: string; sessionId: string; detail: string } &
-  /** `readsIn` has the folders outside the project, if all that the call wants is to read there. */
+  /** With `isAboutPlace` it is asked only as the call leaves the project. `readsIn` has those folders, if it only reads there. */
   (
-    | { kind: 'permission'; callId: string; use: ToolUse; readsIn?: string[] | undefined }
+    | {
+        kind: 'permission';
+        callId: string;
+        use: ToolUse;
+        isAboutPlace: boolean;
+        readsIn?: string[] | undefined;
+      }
     | { kind: 'question'; text: string; options: string[] }
   );
 

@@ -6,6 +6,8 @@ import {
   type ProviderFailure,
 } from '../../protocol/provider-errors/index.js';
 import { oneLine } from '../../protocol/text.js';
+import { errorLinesIn } from '../sandbox/output-refusals.js';
+import { kindOf } from './plugin-runtime/tool-use.js';
 import type { HarnessEvent, SessionEvent, UsageEvent } from './port.js';
 
 const LONGEST_BACKOFF_MS = 45_000;
@@ -26,7 +28,16 @@ export function toolEvent(
 ): SessionEvent {
   const signature = sha256(JSON.stringify([tool, input, output]));
   const call = { tool, ok, title: oneLine(title || JSON.stringify(input ?? ''), 200) };
-  return { kind: 'tool', sessionId, key, call, signature, outputLength: JSON.stringify(output ?? '').length };
+  const errors = kindOf(tool) === 'bash' ? errorLinesIn(output) : undefined;
+  return {
+    kind: 'tool',
+    sessionId,
+    key,
+    call,
+    signature,
+    outputLength: JSON.stringify(output ?? '').length,
+    errors,
+  };
 }
 
 /** A model call that was answered, and ended without token counts. Its key differs from the usage's, so late counts are still recorded. */

@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
+import { readTextIfPresent } from '../../platform/files.js';
 import { freePort, LOOPBACK } from '../../platform/ports.js';
 import { pause, pollFor } from '../../platform/waiting.js';
 import { startCommand } from '../../protocol/commands/index.js';
@@ -53,8 +55,10 @@ export class Fleet {
     return this.started().supervisor;
   }
 
-  get temporalAddress(): string {
-    return `${LOOPBACK}:${this.started().temporalPort}`;
+  get temporal(): { address: string; proxy: URL | undefined } {
+    const address = `${LOOPBACK}:${this.started().temporalPort}`;
+    const password = readTextIfPresent(join(this.context.folder, 'supervisor/temporal/password'));
+    return { address, proxy: password ? new URL(`http://bench:${password}@${address}`) : undefined };
   }
 
   get backlog(): number {

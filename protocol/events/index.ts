@@ -53,6 +53,7 @@ const NODE_EVENT_TYPES = new Set<EventType<unknown>>([
   approvals.sessionAsked,
   approvals.askClosed,
   approvals.toolDenied,
+  approvals.sandboxRefused,
   budgets.allowanceAsked,
   budgets.allowanceReturned,
   environment.agentMdUpdated,

@@ -4,6 +4,7 @@ export const REASONS = [
   'no_slot',
   'project_busy',
   'environment',
+  'sandbox',
   'checking_gates',
   'gate',
   'node_offline',

@@ -29,6 +29,7 @@ export class Fleet {
           { verify: `test -s ${project}.txt`, review: project === REVIEWED ? ['validator'] : [] },
         ]),
       ),
+      sharing: PROJECTS,
       config: { dependencies: DEPENDENCIES },
     });
     const fleet = new Fleet(stack);
@@ -68,7 +69,7 @@ export class Fleet {
   }
 
   temporal() {
-    return this.serverIn('hal/supervisor/temporal');
+    return ProcessIdentity.parse(this.stack.machine.processes(/^\S+ server start-dev/)[0]);
   }
 
   opencode(name: NodeName) {

@@ -28,6 +28,7 @@ export interface Subject {
   hasQuestions: boolean;
   shell(this: void, command: string): Step;
   write(this: void, path: string): Step;
+  read(this: void, path: string): Step;
   tool(this: void, name: string, args: Args): Step;
 }
 
@@ -37,6 +38,7 @@ const FIRST = {
   fullContext: { model: 'scripted/tiny', input: 19_000 },
   shell: (command) => ({ tool: 'bash', args: { command, description: 'A command' } }),
   write: (filePath) => ({ tool: 'write', args: { filePath, content: 'Written.' } }),
+  read: (filePath) => ({ tool: 'read', args: { filePath } }),
   tool: (tool, args) => ({ tool, args }),
 } satisfies Partial<Subject>;
 
@@ -56,12 +58,13 @@ export const SUBJECTS = {
     hasQuestions: true,
     shell: (command) => ({ tool: 'shell', args: { command } }),
     write: (path) => ({ tool: 'write', args: { path, content: 'Written.' } }),
+    read: (path) => ({ tool: 'read', args: { path } }),
   },
   plain: {
     ...FIRST,
     name: 'plain',
     title: 'Any other ACP agent',
-    program: /opencode acp/,
+    program: /^\S*opencode(\.exe)? acp/,
     hasQuestions: false,
   },
   claude: {
@@ -74,6 +77,7 @@ export const SUBJECTS = {
     hasQuestions: true,
     shell: (command) => ({ tool: 'Bash', args: { command } }),
     write: (file_path) => ({ tool: 'Write', args: { file_path, content: 'Written.' } }),
+    read: (file_path) => ({ tool: 'Read', args: { file_path } }),
     tool: (name, args) => ({
       tool: name === 'question' ? 'AskUserQuestion' : name.replace('hal_', 'mcp__hal__'),
       args,

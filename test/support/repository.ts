@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { attempt } from '../../platform/attempt.js';
 
 export const GIT_IDENTITY = '-c user.name=Test -c user.email=test@localhost';
 
@@ -30,7 +31,7 @@ export class Repository {
 
   git(...args: string[]) {
     const env = { PATH: process.env.PATH };
-    return execFileSync('git', [...GIT_IDENTITY.split(' '), ...args], {
+    return execFileSync('git', [...GIT_IDENTITY.split(' '), '-c', 'safe.directory=*', ...args], {
       cwd: this.directory,
       env,
       encoding: 'utf8',
@@ -60,8 +61,14 @@ export class Repository {
     return readFileSync(join(this.directory, path), 'utf8');
   }
 
-  /** The pid that a command wrote to a file, once the whole line is there. */
+  /** The pid that a command wrote to a file, once the whole line is there. One from a sandbox is turned into the machine's. */
   pidIn(path: string) {
-    return this.has(path) && this.read(path).endsWith('\n') ? Number(this.read(path)) : undefined;
+    if (!this.has(path) || !this.read(path).endsWith('\n')) return undefined;
+    const written = Number(this.read(path));
+    const inSandbox = new RegExp(`^NSpid:.*\\d\\s+${written}$`, 'm');
+    const isIt = (pid: string) =>
+      readlinkSync(`/proc/${pid}/cwd`) === this.directory &&
+      inSandbox.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
+    return Number(attempt(() => readdirSync('/proc'))?.find((pid) => attempt(() => isIt(pid))) ?? written);
   }
 }

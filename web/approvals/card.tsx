@@ -18,6 +18,7 @@ const KINDS = {
   budget: 'Budget',
   review: 'Review',
   result: 'Result',
+  sandbox: 'Sandbox',
 };
 
 const ROLLING_BACK = {

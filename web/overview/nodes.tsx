@@ -84,7 +84,11 @@ function NodeRow({ node }: { node: NodeOverview }): ReactNode {
   );
 }
 
-function Load({ node: { resources, runCount, maxRuns, harnesses } }: { node: NodeOverview }): ReactNode {
+function Load({
+  node: { resources, runCount, maxRuns, harnesses, sandbox },
+}: {
+  node: NodeOverview;
+}): ReactNode {
   return (
     <p className="line muted small">
       {resources && (
@@ -98,6 +102,7 @@ function Load({ node: { resources, runCount, maxRuns, harnesses } }: { node: Nod
         {maxRuns !== null && `, ${plural(maxRuns, 'slot')}`}
       </span>
       <span>{harnesses.map(describeHarness).join(', ')}</span>
+      {sandbox && <span title={sandbox.problem ?? undefined}>{sandbox.kind ?? 'no sandbox'}</span>}
     </p>
   );
 }

@@ -10,6 +10,7 @@ import { oneLine, sentence } from '../../../protocol/text.js';
 import {
   authorCommit,
   git,
+  gitInvocation,
   identityFor,
   ScratchIndex,
   succeeds,
@@ -61,11 +62,17 @@ async function runCommit(
     LANGUAGE: 'en',
     [MARKER]: marker,
   };
+  const invocation = await gitInvocation(
+    directory,
+    ['commit', '--quiet', '--cleanup=whitespace', '--message', message],
+    variables,
+  );
+  const [program = '', ...args] = invocation.command;
   // Log to a file: a pipe would stay open while a hook's background process runs.
   const log = await open(`${indexFile}.log`, 'w');
-  const child = spawn('git', ['commit', '--quiet', '--cleanup=whitespace', '--message', message], {
+  const child = spawn(program, args, {
     cwd: directory,
-    env: variables,
+    env: invocation.env,
     stdio: ['ignore', log.fd, log.fd],
   });
   const identity = child.pid === undefined ? undefined : identify(child.pid);

@@ -8,6 +8,7 @@ import {
   excludeUntracked,
   git,
   gitPath,
+  mayFollow,
   statOf,
   tryGit,
   untrackedPaths,
@@ -20,11 +21,12 @@ async function copyFolder(from: string, to: string, source: string, directory: s
   const links = readdirSync(from).filter(
     (name) => statOf(join(from, name))?.isSymbolicLink() && !statOf(join(to, name)),
   );
+  if (!mayFollow(from, 'read')) return;
   await cp(realpathSync(from), to, {
     recursive: true,
     force: false,
     dereference: true,
-    filter: (path) => existsSync(path),
+    filter: (path) => existsSync(path) && mayFollow(path, 'read'),
   });
 
   for (const name of links.filter((one) => existsSync(join(from, one)))) {

@@ -12,6 +12,7 @@ import {
   isAncestor,
   isCheckedOut,
   resolveCommit,
+  statOf,
 } from '../git/index.js';
 import { readPersonalCommits, recordPersonalCommits } from '../remotes/index.js';
 import { readCloneSource, writeCloneSource } from './clone-source.js';
@@ -34,7 +35,8 @@ async function fetchLocal(into: string, from: string, refspecs: string[]): Promi
 async function exportLargeFiles(directory: string, source: string): Promise<void> {
   const objects = join(directory, '.git/lfs/objects');
   if (!existsSync(objects)) return;
-  const filter = (from: string, to: string): boolean => isDirectory(from) || !existsSync(to);
+  const filter = (from: string, to: string): boolean =>
+    !statOf(from)?.isSymbolicLink() && (isDirectory(from) || !existsSync(to));
   await cp(objects, join(await commonGitFolder(source), 'lfs/objects'), { recursive: true, filter });
 }
 
@@ -50,16 +52,14 @@ export async function dropBrokenRefs(directory: string): Promise<void> {
 }
 
 /** A commit that was made in a submodule goes to the project's own copy of that, under a ref that keeps it. */
-async function exportSubmodules(directory: string): Promise<void> {
+async function exportSubmodules(directory: string, repository: string): Promise<void> {
   for (const path of (await submodulesOf(directory)).keys()) {
-    const folder = join(directory, path);
-    const [source, head] = isCloned(folder)
-      ? [readCloneSource(folder)?.source, await headCommit(folder)]
-      : [];
-    if (!source || !head) continue;
+    const [folder, source] = [join(directory, path), join(repository, path)];
+    const head = isCloned(folder) && isCloned(source) ? await headCommit(folder) : null;
+    if (head === null) continue;
     if (!(await hasCommit(source, head)))
       await fetchLocal(source, folder, [`HEAD:refs/hal/submodules/${head}`]);
-    await exportSubmodules(folder);
+    await exportSubmodules(folder, source);
   }
 }
 
@@ -73,7 +73,7 @@ export async function exportWork(directory: string): Promise<void> {
 
   await fetchLocal(source, directory, ['+refs/hal/runs/*:refs/hal/runs/*', ...(tip === null ? [] : [ref])]);
   await recordPersonalCommits(source, await readPersonalCommits(directory));
-  await Promise.all([exportLargeFiles(directory, source), exportSubmodules(directory)]);
+  await Promise.all([exportLargeFiles(directory, source), exportSubmodules(directory, source)]);
   if (tip === null || tip === there || (tip === exported && there !== null)) return;
 
   if (await isCheckedOut(source, branch))

@@ -12,6 +12,7 @@ export const Diagnosis = z.object({
     'transport',
     'node',
     'harness',
+    'sandbox',
     'providers',
     'clock',
     'version',
@@ -42,7 +43,7 @@ export const doctorCommand = defineCommand({
       notes: [
         ...withStatus('fail').flatMap((item) => diagnosisLines(item, 'bad')),
         ...withStatus('note').flatMap((item) => diagnosisLines(item, 'attention')),
-        { text: `In order: ${[...passed].join(', ') || 'nothing'}.`, tone: 'good' },
+        { text: `Passed: ${[...passed].join(', ') || 'nothing'}.`, tone: 'good' },
       ],
     };
   },

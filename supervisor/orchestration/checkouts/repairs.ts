@@ -16,7 +16,15 @@ import {
 import { settingsOnNode } from './run-settings.js';
 
 /** Keeps a run going whose node has lost its record, or that of its session or of a job. */
-export function repairLostRecords({ store, runs, nodes, sessions, jobs, posted }: RunServices): Capability {
+export function repairLostRecords({
+  sandboxing,
+  store,
+  runs,
+  nodes,
+  sessions,
+  jobs,
+  posted,
+}: RunServices): Capability {
   const { table, holds, lifecycle } = runs;
 
   /** A guest works where its caller does. */
@@ -45,7 +53,7 @@ export function repairLostRecords({ store, runs, nodes, sessions, jobs, posted }
 
     const [isGuest, readOnly] = [run.workspace === 'guest', isReadOnly(run.roleDefinition)];
     const place = {
-      ...settingsOnNode(runs, run),
+      ...settingsOnNode({ runs, sandboxing }, run),
       directory,
       notesFolder,
       placement,

@@ -38,7 +38,15 @@ export function gateProbe(
 
     const timeoutMs = commandTimeoutMsOf(runs.configOf(project));
     const end = await jobs.runToEnd(`${GATE_JOB}${runId}-${epoch}-${round}-${digestOf(command)}`, (jobId) =>
-      hub.request(run.nodeId, startGateJob, jobId, { runId, epoch, project, jobId, command, timeoutMs }),
+      hub.request(run.nodeId, startGateJob, jobId, {
+        runId,
+        epoch,
+        project,
+        jobId,
+        command,
+        timeoutMs,
+        sandbox: deps.sandboxing.settingsOf(run),
+      }),
     );
     if (!end) return 'running';
     if (end.exitCode === 0) return null;

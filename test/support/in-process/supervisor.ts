@@ -166,6 +166,7 @@ export class TestSupervisor {
       config: readConfig(),
       readConfig,
       configFolder: folder,
+      ownPaths: [],
       dataFolder: folder,
       store,
       workflows: temporal,
