@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { aborted } from '../platform/daemon.js';
 import type { Logger } from '../platform/log.js';
 import { isInside, stateFolder } from '../platform/paths.js';
@@ -10,11 +10,9 @@ import type { AgentConfig } from '../protocol/config/agent.js';
 import { DEFAULT_HARNESS } from '../protocol/harnesses.js';
 import { ENDPOINT_FILE } from '../protocol/tool-calls.js';
 import { type Hello, PROTOCOL_VERSION } from '../protocol/wire.js';
-import { ProjectSpecs } from './environment/index.js';
 import { HarnessRegistry } from './harness/index.js';
 import { HubLink, RequestJournal, ResourceMeter, Spool } from './link/index.js';
 import { OwnershipTracker } from './repository/ownership/index.js';
-import { Executor, findBackend, hostOf } from './sandbox/index.js';
 import { childEnvironment, Masker, replaceEnvironment } from './secrets/index.js';
 import { createServices, WORKTREES_FOLDER } from './services.js';
 import { Sessions, UserSessionWatcher } from './sessions/index.js';
@@ -23,15 +21,12 @@ import { openDataFolder } from './storage/data-folder.js';
 import { keepPruning } from './storage/keep-pruning.js';
 import { Builds, EXIT_TO_RESTART, ownBuild, upgradeHandler } from './upgrade/index.js';
 
-/** The installer puts it beside the config, for the providers' keys. */
-const INSTALLED_ENV_FILE = 'agent.env';
 const DRAIN_EVENTS_MS = 1000;
 const INTERRUPT_TURNS_MS = 6000;
 const DRAIN_REQUESTS_MS = 10_000;
 
 export interface AgentOptions {
   config: AgentConfig;
-  configFile: string | undefined;
   log: Logger;
   /** Set under `halctl up`, where no job may outlive the agent. */
   endsJobsOnStop: boolean;
@@ -56,21 +51,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
 
   const endpointFile = join(path, ENDPOINT_FILE);
   const spool = new Spool(join(path, 'spool'), masker, log);
-  const specs = new ProjectSpecs(join(path, ProjectSpecs.FOLDER), env);
-  const executor = new Executor(join(path, 'sandboxes'), await findBackend(log), {
-    host: hostOf(config, env, [
-      path,
-      ...(options.configFile
-        ? [options.configFile, join(dirname(options.configFile), INSTALLED_ENV_FILE)]
-        : []),
-    ]),
-    environmentOf: (project) => specs.namesAndFoldersOf(project),
-    sink: spool,
-  });
-  const harnesses = new HarnessRegistry(
-    { config, folder: join(path, 'harnesses'), endpointFile, executor, env },
-    log,
-  );
+  const harnesses = new HarnessRegistry({ config, folder: join(path, 'harnesses'), endpointFile, env }, log);
   await harnesses.prepare();
   const isWorktree = (directory: string): boolean => isInside(join(path, WORKTREES_FOLDER), directory);
   const ownership = new OwnershipTracker(join(path, 'ignored-files'), spool, isWorktree);
@@ -85,8 +66,6 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     path,
     env,
     endpointFile,
-    specs,
-    executor,
     harnesses,
     sessions,
     ownership,
@@ -121,7 +100,6 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
         ...helloOf(config, nodeId, journal.names),
         build,
         harnesses: harnesses.offers,
-        sandbox: executor.status,
         open: services.openIds(),
       }),
       spool,
@@ -153,8 +131,6 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   const working = Promise.all([
     harnesses.run((event, harness) => {
       if (event.kind === 'health') link.sendHeartbeat();
-      if (event.kind === 'tool' && event.errors)
-        executor.of(sessions.ownerOf(event.sessionId)?.record.runId ?? null)?.noteOutput(event.errors);
       sessions.receive(event, harness);
       userSessions.receive(event);
     }, stopWork.signal),
@@ -167,8 +143,6 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
     await Promise.race([sessions.interruptForShutdown(), pause(INTERRUPT_TURNS_MS)]);
     stopWork.abort();
     await Promise.all([working, services.jobs.cancel(() => options.endsJobsOnStop)]);
-    for (const { record } of executor.all)
-      if (services.jobs.runningOf(record.runId).length === 0) executor.endProcessesOf(record.runId);
     sessions.afterShutdown();
   }
   await Promise.race([spool.drained(), pause(DRAIN_EVENTS_MS)]);

@@ -65,9 +65,8 @@ await runDaemon('hal-agent', async (stopping) => {
   const projects = flags.project?.map(parseProject);
   // One bad directory must not take the node down. A single --project that is bad is more likely a typo.
   const lenient = projects?.length !== 1;
-  const configFile = usesFile ? findConfigFile('agent', flags.config) : undefined;
   const config = await loadAgentConfig(
-    configFile,
+    usesFile ? findConfigFile('agent', flags.config) : undefined,
     {
       supervisor_url: flags.supervisor,
       auth_token: flags.token ?? (usesFile ? undefined : process.env.HAL_TOKEN),
@@ -89,7 +88,7 @@ await runDaemon('hal-agent', async (stopping) => {
 
   const onConnected = (): void => notifyLauncher({ type: 'agent.ready' });
   await runAgent(
-    { config, configFile, log, endsJobsOnStop: flags.local, hasLauncher: flags.launched, onConnected },
+    { config, log, endsJobsOnStop: flags.local, hasLauncher: flags.launched, onConnected },
     stopping,
   );
 });

@@ -3,10 +3,10 @@ import { CLONE_JOB } from '../protocol/requests/index.js';
 import { checkHandlers, gateHandlers } from './checks/index.js';
 import { doctorHandlers } from './environment/doctor-handlers.js';
 import { environmentHandlers } from './environment/handlers.js';
+import { ProjectSpecs } from './environment/index.js';
 import { Jobs } from './jobs/index.js';
 import type { RequestHandler } from './link/index.js';
 import { reportHandlers, RunEndRecorder } from './reports/index.js';
-import { confineCheckouts } from './repository/git/index.js';
 import { milestoneHandlers, ProgressWatcher } from './repository/milestones/index.js';
 import { Projects } from './repository/projects.js';
 import { VerifyCopies } from './repository/results/index.js';
@@ -24,7 +24,6 @@ import {
   resultHandlers,
   RunEnvironments,
   runHandlers,
-  RunSandboxes,
   sessionHandlers,
   transferHandlers,
 } from './runs/index.js';
@@ -32,7 +31,6 @@ import type { Prunable } from './storage/keep-pruning.js';
 import { serveTools } from './tools/index.js';
 
 export const WORKTREES_FOLDER = 'worktrees';
-const COPIES_FOLDER = 'verify-copies';
 
 export interface Services {
   handlers: RequestHandler[];
@@ -45,20 +43,13 @@ export interface Services {
 
 /** Creates the node's services, and lists all its request handlers. */
 export async function createServices(deps: NodeBasics): Promise<Services> {
-  const { config, path, specs, executor, endpointFile, harnesses, sessions, ownership, sink, log } = deps;
+  const { config, path, env, endpointFile, harnesses, sessions, ownership, sink, log } = deps;
+  const specs = new ProjectSpecs(join(path, ProjectSpecs.FOLDER), env);
   const projects = new Projects(config.projects, (project) => specs.contextFolderOf(project));
   const runs = new OpenRuns(join(path, 'runs'));
   const environments = new RunEnvironments(join(path, 'ports'), projects, specs);
-  const copies = new VerifyCopies(join(path, COPIES_FOLDER));
-  const cloneFolders = [WORKTREES_FOLDER, COPIES_FOLDER].map((name) => join(path, name));
-  const sandboxes = new RunSandboxes(join(path, 'sandbox-settings'), {
-    executor,
-    runs,
-    projects,
-    cloneFolders,
-  });
-  confineCheckouts((file) => sandboxes.checkoutAt(file));
-  const basics = { ...deps, projects, runs, environments, copies, sandboxes };
+  const copies = new VerifyCopies(join(path, 'verify-copies'));
+  const basics = { ...deps, specs, projects, runs, environments, copies };
 
   const jobs = new Jobs(join(path, 'jobs'), jobHooks(basics), sink, log);
   await jobs.endLost();
@@ -79,7 +70,6 @@ export async function createServices(deps: NodeBasics): Promise<Services> {
   const all = { ...basics, jobs, worktrees, checkouts, progress, checkoutWatcher, endings };
   await endLeftoverWrites(all);
   const toolAnswers = await serveTools(endpointFile, all);
-  await sandboxes.takeOver(hasJobs, log);
 
   const handlers = [
     ...lifecycleHandlers(all),
@@ -98,7 +88,6 @@ export async function createServices(deps: NodeBasics): Promise<Services> {
     toolAnswers,
   ];
   const start = (signal: AbortSignal): void => {
-    void executor.watch(signal);
     void progress.watch(signal);
     void checkoutWatcher.watch(signal);
     void worktrees.sweep();

@@ -15,7 +15,6 @@ import { queueBenchmark } from './queue.js';
 import { recoveryBenchmark } from './recovery.js';
 import { describeHardware, drawFigures } from './report.js';
 import { repositoryBenchmark } from './repository.js';
-import { sandboxBenchmark } from './sandbox.js';
 import { teamBenchmark } from './team.js';
 
 const BENCHMARKS: Benchmark[] = [
@@ -27,7 +26,6 @@ const BENCHMARKS: Benchmark[] = [
   recoveryBenchmark,
   teamBenchmark,
   repositoryBenchmark,
-  sandboxBenchmark,
   costBenchmark,
   forecastBenchmark,
   dashboardBenchmark,

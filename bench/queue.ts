@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { cpuTimeMs, findProcessesByEnv, identify } from '../platform/processes.js';
+import { cpuTimeMs, identify } from '../platform/processes.js';
 import { pause, pollFor } from '../platform/waiting.js';
 import { startCommand } from '../protocol/commands/index.js';
 import { findTemporalCli } from '../supervisor/core/temporal/cli.js';
@@ -31,11 +31,7 @@ export const queueBenchmark: Benchmark = {
       const temporal = ProcessRecord.parse(
         JSON.parse(readFileSync(join(folder, 'supervisor/temporal/process.json'), 'utf8')),
       );
-      const processes = [
-        ...[supervisor.pid].flatMap((pid) => identify(pid) ?? []),
-        // With its gateway.
-        ...findProcessesByEnv('', [], identify(temporal.process.pid)),
-      ];
+      const processes = [supervisor.pid, temporal.process.pid].flatMap((pid) => identify(pid) ?? []);
       const start = (): Promise<unknown> =>
         call(supervisor.ready, startCommand, { project: node.wire.project, goal: 'Wait.', queue: true });
 

@@ -3,7 +3,6 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { hasBubblewrap } from '../platform/bubblewrap.js';
 import { writeRecord } from '../platform/files.js';
 import { freePort } from '../platform/ports.js';
 import { HalError } from '../protocol/errors.js';
@@ -59,19 +58,12 @@ export class Sandbox {
 
   private async writeConfig(scenes: Scene[], token: string): Promise<string> {
     const file = join(this.root, 'supervisor.config.json');
-    // Its scripted commands need none, so the demo asks nobody about a machine that has none.
-    const sandbox = { enabled: await hasBubblewrap() };
     writeRecord(file, {
       // The usual ports are left to the user's own `halctl up`, even one that starts later.
       server: { port: await freePort(), auth_token: token },
       temporal: { port: await freePort(), ui_port: await freePort() },
       auto_intervention: { resume_on_idle: { idle_threshold_minutes: IDLE_THRESHOLD_MINUTES } },
-      projects: byProject(scenes, ({ goal, verify, model }) => ({
-        goal,
-        verify,
-        model,
-        sandbox,
-      })),
+      projects: byProject(scenes, ({ goal, verify, model }) => ({ goal, verify, model })),
       dependencies: byProject(scenes, ({ dependsOn }) => ({ depends_on: dependsOn })),
     });
     return file;

@@ -238,23 +238,6 @@ download_agent() {
       'Run the line again. If that fails too, something on the way changes the download.'
 }
 
-# A failure stops nothing: the agent then tries for its own user, and its first run asks an admin.
-install_bubblewrap() {
-  if has bwrap || ! is_system || [[ -n $ROOT || $(uname) != Linux ]]; then return; fi
-  say 'Installing bubblewrap, for the sandbox.'
-  if has apt-get; then
-    apt-get install -y -qq bubblewrap || { apt-get update -qq && apt-get install -y -qq bubblewrap; }
-  elif has dnf; then
-    dnf install -y -q bubblewrap
-  elif has zypper; then
-    zypper -n -q install bubblewrap
-  elif has pacman; then
-    pacman -S --noconfirm bubblewrap
-  else
-    false
-  fi </dev/null >/dev/null || say 'That has failed. Install the package bubblewrap yourself.'
-}
-
 # The version that an opencode reports. It writes to its home even for that, so it gets one that is thrown away.
 opencode_version() {
   [[ -x $1 ]] || return 0
@@ -588,7 +571,6 @@ main() {
   write_env_file
   create_folders
   install_programs
-  install_bubblewrap
   write_sudoers
   write_unit
   start_service

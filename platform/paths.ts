@@ -18,17 +18,6 @@ export function configFolder(): string {
   return halFolder('XDG_CONFIG_HOME', '.config');
 }
 
-/** Where Hal's programs keep their config, logins and data, unless they are told otherwise. */
-export function defaultFoldersOfHal(): string[] {
-  return [
-    dirname(stateFolder('agent')),
-    configFolder(),
-    '/etc/hal-o-swarm',
-    '/var/lib/hal-supervisor',
-    '/var/lib/hal-agent',
-  ];
-}
-
 export function cacheFolder(): string {
   return halFolder('XDG_CACHE_HOME', '.cache', 'cache');
 }

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
   closeSync,
@@ -11,13 +11,11 @@ import {
   statSync,
   truncateSync,
 } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readRecordOrSetAside } from './damaged-records.js';
 import { readTextIfPresent, writeRecord } from './files.js';
 import { sha256 } from './hash.js';
-import { LOOPBACK } from './ports.js';
 import {
   endProcesses,
   endProcessesByEnv,
@@ -38,8 +36,6 @@ export interface Launch<Details> {
   env: NodeJS.ProcessEnv;
   /** What a later owner needs in order to take the server over, such as its address. */
   details: Details;
-  /** Ports on loopback that are opened here, and sent to it with their index after its first message, as it has a network of its own. */
-  ports?: number[];
   isReady(output: string): boolean | Promise<boolean>;
 }
 
@@ -122,12 +118,7 @@ export class ServerProcess<Details> {
     return readTextIfPresent(this.outputFile) ?? '';
   }
 
-  private async spawnDetached({
-    command,
-    args,
-    env,
-    ports = [],
-  }: Launch<Details>): Promise<ProcessIdentity | undefined> {
+  private async spawnDetached({ command, args, env }: Launch<Details>): Promise<ProcessIdentity | undefined> {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     if (existsSync(this.outputFile)) renameSync(this.outputFile, `${this.outputFile}.1`);
 
@@ -138,28 +129,13 @@ export class ServerProcess<Details> {
         cwd: this.folder,
         env: { ...env, [MARKER_VARIABLE]: this.marker },
         detached: true,
-        stdio: ['ignore', output, output, ...(ports.length > 0 ? ['ipc' as const] : [])],
+        stdio: ['ignore', output, output],
       });
       await once(child, 'spawn');
-      // A socket that comes before its handler accepts connections, and never answers them.
-      if (ports.length > 0) await Promise.race([once(child, 'message'), once(child, 'exit')]);
-      for (const [index, port] of ports.entries()) await handOver(child, port, index);
       child.unref();
-      child.channel?.unref();
       return child.pid === undefined ? undefined : identify(child.pid);
     } finally {
       closeSync(output);
     }
   }
-}
-
-/** If the child is gone, its start fails by itself. */
-async function handOver(child: ChildProcess, port: number, index: number): Promise<void> {
-  if (!child.connected) return;
-  const server = createServer((early) => early.destroy()).listen(port, LOOPBACK);
-  await once(server, 'listening');
-  await new Promise((resolve) => {
-    child.once('exit', resolve).send(index, server, resolve);
-  });
-  server.close();
 }

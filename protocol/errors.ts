@@ -131,7 +131,6 @@ export const ERRORS = {
     status: 409,
     hint: 'Mend that on the node, which tries again by itself, or choose another with --harness.',
   },
-  no_sandbox: { status: 409, hint: 'docs/sandbox.md says what a machine needs for one.' },
   unknown_request: { status: 422, hint: 'Upgrade hal-agent on the node.' },
   setup_failed: { status: 422, hint: "Mend the project's `setup`, then `halctl resume` to repeat it." },
   rate_limited: { status: 429, hint: 'Wait for the seconds that Retry-After gives.', retryable: true },

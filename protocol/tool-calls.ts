@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { EmitArgs } from './commands/emit.js';
 import { ToolUse } from './permissions/rules.js';
 import { ProviderFailure } from './provider-errors/failure.js';
-import { SandboxRefusal } from './sandbox.js';
 
 /** What a session gets from its project's environment. It is fixed when the session starts. */
 export const SessionEnvironment = z.object({
@@ -29,10 +28,6 @@ export const ToolEndpoint = z.object({
   variables: z.record(z.string(), SessionEnvironment.shape.variables).default({}),
   /** Hal's open sessions by id. From these the agent's next start knows one whose record is lost. */
   sessions: z.record(z.string(), z.object({ runId: z.string(), directory: z.string() })).default({}),
-  /** `folder` has the scripts that start a process in one. */
-  sandboxes: z
-    .array(z.object({ runId: z.string(), directory: z.string(), readOnly: z.boolean(), folder: z.string() }))
-    .default([]),
 });
 export type ToolEndpoint = z.infer<typeof ToolEndpoint>;
 
@@ -60,7 +55,6 @@ export const SessionCall = z.discriminatedUnion('kind', [
   }),
   // The provider has refused a model call, in more detail than the harness passes on while it retries.
   call.extend({ kind: z.literal('refused'), failure: ProviderFailure }),
-  call.extend({ kind: z.literal('sandbox'), refusal: SandboxRefusal }),
   call.extend({ kind: z.literal('tool'), tool: z.string(), args: z.unknown() }),
 ]);
 export type SessionCall = z.infer<typeof SessionCall>;
@@ -75,10 +69,6 @@ export const ScriptCall = z.object({
   emission: EmitArgs,
 });
 export type ScriptCall = z.infer<typeof ScriptCall>;
-
-/** From git in a sandbox, with a commit as it is to be signed. */
-export const SignCall = z.object({ kind: z.literal('sign'), token: z.string(), commit: z.string() });
-export type SignCall = z.infer<typeof SignCall>;
 
 /** `text` is for the model. */
 export interface SessionReply {

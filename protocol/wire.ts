@@ -3,7 +3,6 @@ import { ErrorBody, HalError } from './errors.js';
 import { HarnessInfo } from './harnesses.js';
 import { MAX_NESTING, nestsDeeperThan } from './input/nesting.js';
 import { Resources } from './records/index.js';
-import { SandboxStatus } from './sandbox.js';
 
 /** A node with a lower one can deliver its events, be stopped and be upgraded, and gets no other request. */
 export const PROTOCOL_VERSION = 2;
@@ -32,7 +31,6 @@ export const Hello = z.object({
   /** The ids of the runs, sessions and jobs that it has open, so that the hub can tell if it has lost one. */
   open: z.array(z.string()).optional().catch(undefined),
   harnesses,
-  sandbox: SandboxStatus.optional().catch(undefined),
 });
 export type Hello = z.infer<typeof Hello>;
 

@@ -47,7 +47,6 @@ const parts = {
       OPENCODE_1_PLUGIN_GZIP: await packed('agent/harness/opencode/v1/plugin.ts'),
       OPENCODE_2_PLUGIN_GZIP: await packed('agent/harness/opencode/v2/plugin.ts'),
       SECRETS_SCANNER_GZIP: await packed('agent/secrets/scanner/main.ts'),
-      SIGNER_GZIP: await packed('agent/sandbox/sign-main.ts'),
       ACP_BRIDGE_GZIP: await packed('agent/harness/acp/bridge/main.ts'),
       ACP_SDK_GZIP: await packed('@agentclientprotocol/sdk/unstable'),
     };
@@ -61,10 +60,7 @@ const parts = {
   async supervisor() {
     await build({
       ...forNode,
-      entryPoints: {
-        'hal-supervisor': 'supervisor/main.ts',
-        'hal-temporal-gateway': 'supervisor/core/temporal/gateway-main.ts',
-      },
+      entryPoints: { 'hal-supervisor': 'supervisor/main.ts' },
       packages: 'external',
     });
   },

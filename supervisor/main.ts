@@ -7,7 +7,6 @@ import {
   findConfigFile,
   loadDataFolder,
   loadLocalSupervisorConfig,
-  ownPathsOf,
   loadSupervisorConfig,
 } from '../platform/config/index.js';
 import { runDaemon, notifyLauncher } from '../platform/daemon.js';
@@ -116,20 +115,9 @@ async function main(stopping: AbortSignal): Promise<void> {
   };
   const readConfig = (): SupervisorConfig => complete(load());
   const configFolder = file === undefined ? undefined : dirname(resolve(file));
-  const ownPaths = ownPathsOf({ ...config, data_dir: dataFolder }, file);
   await useProxyForFetch();
   await runSupervisor(
-    {
-      config,
-      readConfig,
-      configFolder,
-      dataFolder,
-      ownPaths,
-      ownCertificate,
-      anyPort: flags.local,
-      log,
-      onReady,
-    },
+    { config, readConfig, configFolder, dataFolder, ownCertificate, anyPort: flags.local, log, onReady },
     stopping,
   );
 }

@@ -15,7 +15,6 @@ export interface SupervisorOptions {
   configFolder: string | undefined;
   /** Already locked. */
   dataFolder: string;
-  ownPaths: string[];
   ownCertificate: OwnCertificate | undefined;
   anyPort: boolean;
   log: Logger;

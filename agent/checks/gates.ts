@@ -7,7 +7,7 @@ import { fetchCommit } from '../repository/remotes/index.js';
 import type { RunHandlerDeps } from '../runs/index.js';
 
 /** Gates run in the project's checkout before the run locks it, so that a person can fix what they find. */
-export function gateHandlers({ projects, runs, jobs, sandboxes }: RunHandlerDeps): RequestHandler[] {
+export function gateHandlers({ projects, runs, jobs }: RunHandlerDeps): RequestHandler[] {
   return [
     serve(requests.findMissingFiles, async ({ project, paths, milestone }) => {
       const { directory } = await projects.workspaceOf(project);
@@ -24,9 +24,8 @@ export function gateHandlers({ projects, runs, jobs, sandboxes }: RunHandlerDeps
       return { paths: absent.filter((_path, index) => !comes[index]) };
     }),
 
-    serve(requests.startGateJob, async ({ project, runId, jobId, command, timeoutMs, sandbox }) => {
+    serve(requests.startGateJob, async ({ project, runId, jobId, command, timeoutMs }) => {
       const { directory } = await projects.workspaceOf(project);
-      sandboxes.remember(project, sandbox);
       if (!runs.hasEnded(runId)) jobs.start({ id: jobId, runId, project, directory, command, timeoutMs });
       return {};
     }),

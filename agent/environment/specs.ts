@@ -58,12 +58,6 @@ export class ProjectSpecs {
     };
   }
 
-  /** The variables that the project sets, and the folders that those name. */
-  namesAndFoldersOf(project: string): { names: string[]; folders: string[] } {
-    const spec = this.get(project);
-    return { names: Object.keys(spec?.variables ?? {}), folders: foldersOf(spec) };
-  }
-
   /** The project's variables win over the run's. */
   private ownVariablesOf(project: string, ofRun: Record<string, string>): Record<string, string> {
     return withDirectLoopback({ ...ofRun, ...variablesOf(this.get(project), this.env) }, this.env);

@@ -14,7 +14,6 @@ export interface SessionAddress {
 }
 
 export interface SessionSettings {
-  runId: string;
   directory: string;
   title: string;
   model: string | null;
@@ -30,13 +29,7 @@ export type SessionEvent = { sessionId: string; key: string } & (
   | { kind: 'created'; parentId: string | null }
   /** With `hasOtherCalls` a turn's cost includes calls on other models, or ones whose tokens are not known. */
   | { kind: 'usage'; usage: Usage; calledAt: number; hasOtherCalls?: boolean | undefined }
-  | {
-      kind: 'tool';
-      call: ToolCall;
-      signature: string;
-      outputLength?: number | undefined;
-      errors?: string | undefined;
-    }
+  | { kind: 'tool'; call: ToolCall; signature: string; outputLength?: number | undefined }
   | { kind: 'compacted' }
 );
 
@@ -88,15 +81,9 @@ export interface SessionState {
 }
 
 export type HarnessAsk = { id: string; sessionId: string; detail: string } &
-  /** With `isAboutPlace` it is asked only as the call leaves the project. `readsIn` has those folders, if it only reads there. */
+  /** `readsIn` has the folders outside the project, if all that the call wants is to read there. */
   (
-    | {
-        kind: 'permission';
-        callId: string;
-        use: ToolUse;
-        isAboutPlace: boolean;
-        readsIn?: string[] | undefined;
-      }
+    | { kind: 'permission'; callId: string; use: ToolUse; readsIn?: string[] | undefined }
     | { kind: 'question'; text: string; options: string[] }
   );
 

@@ -3,7 +3,6 @@ import type { Logger } from '../../platform/log.js';
 import { withDirectLoopback } from '../../platform/proxy/rules.js';
 import type { AgentConfig } from '../../protocol/config/agent.js';
 import { DEFAULT_HARNESS, type HarnessInfo, unknownHarness } from '../../protocol/harnesses.js';
-import type { Executor } from '../sandbox/index.js';
 import { AcpHarness } from './acp/harness.js';
 import { OpencodeHarness } from './opencode/harness.js';
 import { placeholderHarness } from './placeholder.js';
@@ -13,7 +12,6 @@ export interface RegistrySettings {
   config: Pick<AgentConfig, 'harnesses' | 'opencode_bin' | 'opencode_port'>;
   folder: string;
   endpointFile: string;
-  executor: Pick<Executor, 'of'>;
   env: NodeJS.ProcessEnv;
 }
 
@@ -21,14 +19,14 @@ export interface RegistrySettings {
 export class HarnessRegistry {
   private readonly all = new Map<string, Harness>();
 
-  constructor({ config, folder, endpointFile, executor, env }: RegistrySettings, log: Logger) {
+  constructor({ config, folder, endpointFile, env }: RegistrySettings, log: Logger) {
     const builtIn = { opencode: config.opencode_bin ?? undefined, acp: undefined, mode: undefined, env: {} };
     for (const [name, entry] of Object.entries({ [DEFAULT_HARNESS]: builtIn, ...config.harnesses })) {
       const own = withDirectLoopback(entry.env, env);
       const common = { name, folder: join(folder, name), endpointFile, env: { ...env, ...own } };
       const port = name === DEFAULT_HARNESS ? config.opencode_port : null;
       const harness = entry.acp
-        ? new AcpHarness({ ...common, command: entry.acp, mode: entry.mode ?? null }, executor, log)
+        ? new AcpHarness({ ...common, command: entry.acp, mode: entry.mode ?? null }, log)
         : new OpencodeHarness({ ...common, binary: entry.opencode ?? null, port }, log);
       this.all.set(name, harness);
     }

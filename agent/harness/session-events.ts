@@ -6,8 +6,6 @@ import {
   type ProviderFailure,
 } from '../../protocol/provider-errors/index.js';
 import { oneLine } from '../../protocol/text.js';
-import { errorLinesIn } from '../sandbox/output-refusals.js';
-import { kindOf } from './plugin-runtime/tool-use.js';
 import type { HarnessEvent, SessionEvent, UsageEvent } from './port.js';
 
 const LONGEST_BACKOFF_MS = 45_000;
@@ -28,16 +26,7 @@ export function toolEvent(
 ): SessionEvent {
   const signature = sha256(JSON.stringify([tool, input, output]));
   const call = { tool, ok, title: oneLine(title || JSON.stringify(input ?? ''), 200) };
-  const errors = kindOf(tool) === 'bash' ? errorLinesIn(output) : undefined;
-  return {
-    kind: 'tool',
-    sessionId,
-    key,
-    call,
-    signature,
-    outputLength: JSON.stringify(output ?? '').length,
-    errors,
-  };
+  return { kind: 'tool', sessionId, key, call, signature, outputLength: JSON.stringify(output ?? '').length };
 }
 
 /** A model call that was answered, and ended without token counts. Its key differs from the usage's, so late counts are still recorded. */

@@ -29,31 +29,23 @@ const PARTS = [HEAD, OLDER, 'previous.log', 'latest.log'];
  */
 const WRAPPER = `
   read -r _ || exit
-  folder=$1
-  shift
   trap : TERM INT HUP
   {
     trap 'signalled=yes' TERM INT HUP
     signalled=no
-    "$@" 2>&1 </dev/null
+    "$1" -c "$2" 2>&1 </dev/null
     status=$?
     [ $signalled = yes ] && [ $status -gt 128 ] && exit
-    mv "$folder/${RUNNING}" "$folder/exit-$status"
+    mv "$3/${RUNNING}" "$3/exit-$status"
   } | {
     trap '' TERM INT HUP
-    cd "$folder" && dd bs=1024 count=8192 of=${HEAD} &&
+    cd "$3" && dd bs=1024 count=8192 of=${HEAD} &&
       while dd bs=1024 count=8192 of=latest.log && [ -s latest.log ]; do
         [ -e previous.log ] && mv previous.log ${OLDER}
         mv latest.log previous.log
       done
     cat >/dev/null
   }`;
-
-export interface JobSetting {
-  env: NodeJS.ProcessEnv;
-  /** What precedes its shell, to put that in a sandbox. */
-  prefix: string[];
-}
 
 /** One job's folder, with its output and its exit status. */
 export class JobFiles {
@@ -68,28 +60,28 @@ export class JobFiles {
   async launch(
     command: string,
     directory: string,
-    { env, prefix }: JobSetting,
+    env: NodeJS.ProcessEnv,
     record: (process: ProcessIdentity | null) => void,
   ): Promise<void> {
     const shell = findOnPath('bash', env.PATH) ?? '/bin/sh';
-    const child = spawn('/bin/sh', ['-c', WRAPPER, 'hal-job', this.folder, ...prefix, shell, '-c', command], {
+    const child = spawn('/bin/sh', ['-c', WRAPPER, 'hal-job', shell, command, this.folder], {
       cwd: directory,
       env,
       detached: true,
       stdio: ['pipe', 'ignore', 'ignore'],
     });
-    await once(child, 'spawn');
+    await once(child, 'spawn').catch((error: unknown) => {
+      writeFileSync(
+        join(this.folder, HEAD),
+        `No shell could be started in ${directory}: ${messageOf(error)}`,
+      );
+      throw error;
+    });
     child.unref();
     record((child.pid === undefined ? undefined : identify(child.pid)) ?? null);
 
     // If the shell is gone already, the job is lost like any other.
     child.stdin.on('error', () => undefined).end('\n');
-  }
-
-  /** Throws the error, once it is the job's output. */
-  failToStart(directory: string, error: unknown): never {
-    writeFileSync(join(this.folder, HEAD), `No shell could be started in ${directory}: ${messageOf(error)}`);
-    throw error;
   }
 
   exitCode(): number | null {

@@ -22,7 +22,7 @@ function startAgent(folder = newFolder()) {
   const events: { type: string; key?: string; data: EventData }[] = [];
   const sink: EventSink = { emit: ({ type }, origin, data) => void events.push({ type, ...origin, data }) };
   const hooks = {
-    prepare: async () => ({ env: { PATH: process.env.PATH, GREETING: '안녕' }, prefix: [] }),
+    prepare: async () => ({ PATH: process.env.PATH, GREETING: '안녕' }),
     afterExit: async () => {},
     afterLoss: async () => {},
   };

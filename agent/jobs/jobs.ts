@@ -19,7 +19,7 @@ import { shorten } from '../../protocol/text.js';
 import type { EventSink, Origin } from '../link/index.js';
 import type { IsOpenRun } from '../storage/keep-pruning.js';
 import { RecordFolder } from '../storage/record-folder.js';
-import { JobFiles, type JobSetting } from './job-files.js';
+import { JobFiles } from './job-files.js';
 
 const JOB_MARKER = 'HAL_JOB';
 const POLL_MS = 100;
@@ -55,8 +55,8 @@ export type NewJob = Pick<JobRecord, 'id' | 'runId' | 'project' | 'command' | 'w
 export type JobRef = Pick<JobRecord, 'id' | 'runId' | 'project' | 'wakesSession'>;
 
 export interface JobHooks {
-  prepare(job: JobRef, directory: string): Promise<JobSetting>;
-  onOutput?(job: JobRef, tail: string): void;
+  /** Returns the job's environment. */
+  prepare(job: JobRef): Promise<NodeJS.ProcessEnv>;
   /**
    * Called after the job's processes end and before `jobFinished`. May be repeated after a crash. `exitedUnseenAt` is
    * given if all of them ended while the agent was down.
@@ -164,19 +164,13 @@ export class Jobs {
   }
 
   private async launch(job: JobRecord, directory: string, variables: NewJob['variables']): Promise<void> {
-    const files = this.filesOf(job);
-    files.create();
-    try {
-      const { env, prefix } = await this.hooks.prepare(job, directory);
-      if (job.endedBy) return;
-      const setting = { prefix, env: { ...env, ...variables, [JOB_MARKER]: job.id } };
-      await files.launch(job.command, directory, setting, (process) => {
-        job.process = process;
-        this.save(job);
-      });
-    } catch (error) {
-      files.failToStart(directory, error);
-    }
+    this.filesOf(job).create();
+    const env = { ...(await this.hooks.prepare(job)), ...variables, [JOB_MARKER]: job.id };
+    if (job.endedBy) return;
+    await this.filesOf(job).launch(job.command, directory, env, (process) => {
+      job.process = process;
+      this.save(job);
+    });
   }
 
   private emitStarted(job: JobRecord): void {
@@ -228,7 +222,6 @@ export class Jobs {
     await this.hooks
       .afterExit(job, job.endedBy ? null : files.exitCode(), hasEndedUnseen ? files.exitedAt() : undefined)
       .catch(this.warnOfUnrecordedFiles(job.id));
-    attempt(() => this.hooks.onOutput?.(job, files.outputTail()));
     this.emitFinished(job);
     this.save({ ...job, finished: true });
     files.shortenOutput();

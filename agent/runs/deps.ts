@@ -10,14 +10,12 @@ import type { OwnershipTracker } from '../repository/ownership/index.js';
 import type { Projects } from '../repository/projects.js';
 import type { VerifyCopies } from '../repository/results/index.js';
 import type { Worktrees } from '../repository/worktrees/index.js';
-import type { Executor } from '../sandbox/index.js';
 import type { Masker } from '../secrets/index.js';
 import type { Sessions } from '../sessions/index.js';
 import type { CheckoutPreparer } from './checkout-preparer.js';
 import type { CheckoutWatcher } from './checkout-watcher.js';
 import type { RunEnvironments } from './environments.js';
 import type { OpenRuns } from './open-runs.js';
-import type { RunSandboxes } from './sandboxes.js';
 
 /** What the agent has made before its services. */
 export interface NodeBasics {
@@ -26,8 +24,6 @@ export interface NodeBasics {
   path: string;
   env: NodeJS.ProcessEnv;
   endpointFile: string;
-  specs: ProjectSpecs;
-  executor: Executor;
   harnesses: HarnessRegistry;
   sessions: Sessions;
   ownership: OwnershipTracker;
@@ -37,11 +33,11 @@ export interface NodeBasics {
 }
 
 export interface RunBasics extends NodeBasics {
+  specs: ProjectSpecs;
   projects: Projects;
   runs: OpenRuns;
   environments: RunEnvironments;
   copies: VerifyCopies;
-  sandboxes: RunSandboxes;
 }
 
 /** What the request handlers work with. */

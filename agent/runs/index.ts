@@ -11,4 +11,3 @@ export { resultHandlers } from './result-handlers.js';
 export { sessionHandlers } from './session-handlers.js';
 export { replayHandler } from './replay-handler.js';
 export { repairHandler } from './repair-handler.js';
-export { RunSandboxes } from './sandboxes.js';

@@ -41,9 +41,9 @@ export async function endLeftoverWrites({
       );
 }
 
-/** Gives each job its run's environment and sandbox, and records the job as the author of the files that it changes. */
+/** Gives each job its run's environment, and records the job as the author of the files that it changes. */
 export function jobHooks(deps: RunBasics): JobHooks {
-  const { specs, runs, environments, ownership, copies, sandboxes, executor } = deps;
+  const { specs, runs, environments, ownership, copies } = deps;
 
   function workspaceOf({ runId }: JobRef): RunWorkspace | undefined {
     const place = runId === null ? null : runs.placeOf(runId);
@@ -51,23 +51,15 @@ export function jobHooks(deps: RunBasics): JobHooks {
   }
 
   return {
-    async prepare(job, directory) {
-      const { id, runId, project, wakesSession = false } = job;
-      // An install that an admin has approved.
-      if (runId === null) return { env: specs.environmentOf(project), prefix: [] };
-      const prefix =
-        (await sandboxes.enterForJob(runId, project, directory))?.jobPrefix(directory, wakesSession) ?? [];
+    async prepare(job) {
+      const { id, runId, project } = job;
+      if (runId === null) return specs.environmentOf(project);
 
       const [author, run] = [authorOf(job), workspaceOf(job)];
       if (author && run && !copies.has(id)) await ownership.beginWrite(run, id, author);
       const isCheck = author === 'verify' || id.startsWith(GATE_JOB);
-      return {
-        prefix,
-        env: await environments.environmentOf({ runId, project }, isCheck ? { CI: 'true' } : {}),
-      };
+      return environments.environmentOf({ runId, project }, isCheck ? { CI: 'true' } : {});
     },
-
-    onOutput: ({ runId }, tail) => executor.of(runId)?.noteOutput(tail),
 
     async afterLoss(jobId) {
       for (const run of runs.list())

@@ -14,21 +14,18 @@ type PlacedRun = RunPlace & { runId: string };
 
 /** The requests that begin a run on this node, end it, or let it move to another. */
 export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
-  const { runs, checkouts, sessions, jobs, worktrees, ownership, sandboxes, executor, log } = deps;
+  const { runs, checkouts, sessions, jobs, worktrees, ownership, log } = deps;
 
   function tearDown({ runId, project, directory, placement, teardown: command }: PlacedRun): void {
     const id = `${requests.TEARDOWN_JOB}${runId}-${placement}`;
     if (command) jobs.start({ id, runId, project, directory, command, timeoutMs: TEARDOWN_TIMEOUT_MS });
   }
 
-  /** A worktree, the sandbox and the ports are the run's until its teardown has ended. */
+  /** A worktree and the ports are the run's until its teardown has ended. */
   function releaseResources(runId: string | null): void {
     if (runId === null || runs.placeOf(runId) || jobs.runningOf(runId).length > 0) return;
     deps.environments.release(runId);
-    void executor
-      .close(runId)
-      .catch((err: unknown) => log.warn({ err, runId }, "A run's sandbox could not be removed."))
-      .then(() => worktrees.sweep());
+    void worktrees.sweep();
     deps.copies
       .removeUnused((jobId) => jobs.runIdOf(jobId) !== runId)
       .catch((err: unknown) => log.warn({ err, runId }, "A run's copies for verify could not be removed."));
@@ -41,8 +38,6 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
       jobs.cancel((job) => job.runId === runId && !job.id.startsWith(requests.TEARDOWN_JOB)),
     ]);
     const place = runs.placeOf(runId);
-    // Its teardown may be about to stop a server in its own way.
-    if (place && !(place.isWorktree && place.teardown)) executor.endProcessesOf(runId);
     try {
       if (place && !isReadOnlyGuest(place)) await saveFiles({ ...place, runId });
       if (place?.isWorktree) tearDown({ ...place, runId });
@@ -106,20 +101,16 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
       worktree: isWorktree ? directory : null,
       base: isWorktree && head !== null ? await checkouts.nameOfBase(request, head) : null,
       roleFiles: deps.projects.roleFilesOf(project),
-      sandbox: (await sandboxes.enter(runId)) ? executor.status.kind : null,
     };
   }
 
   return [
-    serve(requests.beginRun, async ({ project, checkout, verify, teardown, goalId, sandbox, ...run }) => {
+    serve(requests.beginRun, async ({ project, checkout, verify, teardown, goalId, ...run }) => {
       const { runId } = run;
       const { placement, isGuest, readOnly } = checkout;
       // The run has returned to this node before its `leaveRun` arrived.
       if ((runs.placeOf(runId)?.placement ?? placement) < placement) await leave(run);
 
-      sandboxes.remember(project, sandbox);
-      // That of its gates, which is for another directory, or from before its files have come.
-      if (!runs.placeOf(runId)) await executor.close(runId);
       const request = { ...checkout, runId, project };
       const { directory, contextFolder } = runs.placeOf(runId) ?? (await checkouts.workspaceFor(request));
       const place = {
@@ -134,7 +125,6 @@ export function lifecycleHandlers(deps: RunHandlerDeps): RequestHandler[] {
         verify,
         teardown,
         goalId,
-        sandbox,
       };
       for (const earlier of runs.predecessorsOf(runId, place)) await end(earlier);
       if (runs.hasEnded(runId)) await end(runId);

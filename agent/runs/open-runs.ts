@@ -5,7 +5,6 @@ import { tryLock } from '../../platform/lock.js';
 import { isInside } from '../../platform/paths.js';
 import { HalError } from '../../protocol/errors.js';
 import { type RunArgs, RunVerdict } from '../../protocol/requests/index.js';
-import { SandboxSettings } from '../../protocol/sandbox.js';
 import { Workspace } from '../repository/git/index.js';
 import { RecordFolder } from '../storage/record-folder.js';
 
@@ -21,7 +20,6 @@ const RunPlace = Workspace.extend({
   readOnly: z.boolean(),
   verify: z.string().nullable(),
   teardown: z.string().nullish(),
-  sandbox: SandboxSettings.optional(),
   goalId: z.string().nullish(),
   /** The branch that the project's own directory is to stay on, once the run has begun there. Null is a detached HEAD. */
   branch: z.string().nullish(),

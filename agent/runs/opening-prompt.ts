@@ -10,8 +10,6 @@ import type { RunBasics } from './deps.js';
 import { PORTS_PER_RUN } from './environments.js';
 
 const MAX_LISTED = 15;
-const SANDBOX_NOTE =
-  "You work in a sandbox. You can write only here, in $TMPDIR and in package caches; keys, git's config and other branches are out of reach.";
 
 function listing(opening: string, paths: string[], advice: string): string[] {
   return paths.length === 0 ? [] : [`${opening}: ${listTruncated(paths, MAX_LISTED)}. ${advice}`];
@@ -50,7 +48,6 @@ export async function describeCheckout(
     ),
     ...listing('These submodules are empty', empty, '`git submodule update --init` may fill them.'),
     `For servers, ${PORTS_PER_RUN} ports from $HAL_PORT (${briefing.variables.HAL_PORT}) are yours.`,
-    ...(session.isSandboxed ? [SANDBOX_NOTE] : []),
   ].join('\n');
 }
 

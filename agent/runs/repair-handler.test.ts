@@ -37,15 +37,10 @@ async function afterLoss() {
   const sessionsFolder = newFolder();
   const startSessions = () =>
     new Sessions(sessionsFolder, { getOrPlaceholder: () => harness }, { ownership, sink, log: silentLog });
-  const hooks = {
-    prepare: async () => ({ env: {}, prefix: [] }),
-    afterExit: async () => {},
-    afterLoss: async () => {},
-  };
+  const hooks = { prepare: async () => ({}), afterExit: async () => {}, afterLoss: async () => {} };
   const { directory, contextFolder } = project.workspace;
   const deps = {
     ownership,
-    executor: { endProcessesOf: () => {}, close: async () => {} },
     runs: new OpenRuns(newFolder()),
     sessions: startSessions(),
     jobs: new Jobs(newFolder(), hooks, sink, silentLog),
@@ -87,7 +82,7 @@ async function afterLoss() {
 
 test("a run that has lost all its records goes on with its own work, and without a person's", async () => {
   const { project, run, runs, sessions, events, harness, repair } = await afterLoss();
-  writeFileSync(join(project.directory, '.git/hal/ownership.json'), '');
+  writeFileSync(join(project.directory, '.git/hal-ownership.json'), '');
   const refusals = [() => runs.admit(RUN), () => sessions.get('ses1')].map((work) => codeOf(thrownBy(work)));
   expect(refusals).toEqual(['record_missing', 'record_missing']);
 

@@ -11,7 +11,7 @@ import { applyVerifyFixes } from './verify-fixes.js';
 
 /** The requests that make a run's result, and run verify on exactly that. */
 export function resultHandlers(deps: RunHandlerDeps): RequestHandler[] {
-  const { runs, environments, ownership, copies, jobs, masker, sandboxes } = deps;
+  const { runs, environments, ownership, copies, jobs, masker } = deps;
 
   function placeOf(run: requests.RunArgs): ResultPlace {
     const place = runs.admit(run);
@@ -21,11 +21,10 @@ export function resultHandlers(deps: RunHandlerDeps): RequestHandler[] {
   async function makeCommit(options: requests.CommitArgs): Promise<requests.CommitOutcome> {
     const place = placeOf(options);
     const message = options.message && masker.text(options.message);
-    const forbidden = (await sandboxes.enter(place.runId))?.forbiddenPaths ?? [];
     return makeResult(
       place,
       { ...options, message },
-      { ownership, forbidden, env: await environments.environmentOf(place) },
+      { ownership, env: await environments.environmentOf(place) },
     );
   }
 

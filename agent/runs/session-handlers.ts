@@ -10,7 +10,7 @@ import { isReadOnlyGuest, notesFolderOf } from './open-runs.js';
 import { describeCheckout, describeNotes } from './opening-prompt.js';
 
 export function sessionHandlers(deps: RunHandlerDeps): RequestHandler[] {
-  const { projects, runs, sessions, specs, environments, sandboxes } = deps;
+  const { projects, runs, sessions, specs, environments } = deps;
   return [
     serve(requests.createSession, async ({ runId, epoch, withheld, ...settings }, key) => {
       const place = runs.admit({ runId, epoch });
@@ -31,7 +31,6 @@ export function sessionHandlers(deps: RunHandlerDeps): RequestHandler[] {
         ...settings,
         withheld: [...withheld, ...(settings.role ? toolsWithheldBy(settings.role) : [])],
         runId,
-        isSandboxed: (await sandboxes.enter(runId)) !== undefined,
         project,
         directory,
         contextFolder: notesFolderOf(runId, place),
@@ -47,7 +46,6 @@ export function sessionHandlers(deps: RunHandlerDeps): RequestHandler[] {
         prompt;
       const { directory } = runs.admit(prompt);
       const session = sessions.get(sessionId);
-      await sandboxes.enter(runId);
       if (anchors !== undefined) sessions.anchorAllOf(runId, anchors);
 
       // The prompt may name the branch of a delegate or a plan, for the session to merge.

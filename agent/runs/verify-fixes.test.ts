@@ -29,7 +29,6 @@ async function afterAutofix() {
 
   const cautions: string[] = [];
   const deps = {
-    sandboxes: { enter: async () => undefined },
     copies,
     ownership: workshop.ownership,
     runs: { placeOf: () => place, admit: () => place },

@@ -4,7 +4,6 @@ import { timeoutSignal } from '../../platform/awake-clock.js';
 import { HalError } from '../../protocol/errors.js';
 import { Scan } from '../../protocol/records/secrets.js';
 import { oneLine, sentence } from '../../protocol/text.js';
-import { safeGitVariables } from '../repository/git/index.js';
 import type { SecretScanOptions } from './scanner/scan.js';
 
 /** scanner/main.ts, as the build has bundled and packed it. */
@@ -18,7 +17,6 @@ export async function scanForSecrets(options: SecretScanOptions): Promise<Scan> 
   const { failed, isCanceled, stdout, stderr } = await execa(process.execPath, ['--input-type=module'], {
     input: gunzipSync(Buffer.from(SECRETS_SCANNER_GZIP, 'base64')),
     ipcInput: options,
-    env: safeGitVariables(options.directory),
     cancelSignal: timeoutSignal(TIME_LIMIT_MS),
     reject: false,
   });

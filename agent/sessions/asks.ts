@@ -8,7 +8,6 @@ import { matchPermissionRules, strictestOf } from '../../protocol/permissions/ma
 import type { ToolUse } from '../../protocol/permissions/rules.js';
 import type { Decision } from '../../protocol/requests/index.js';
 import { objectionTo } from '../../protocol/roles/enforcement.js';
-import { isReadOnly } from '../../protocol/roles/role.js';
 import { shorten } from '../../protocol/text.js';
 import type { ToolPermissionCall } from '../../protocol/tool-calls.js';
 import type { Harness, HarnessAsk } from '../harness/index.js';
@@ -104,10 +103,7 @@ export class SessionAsks {
 
   private judge(call: Pick<ToolPermissionCall, 'id' | 'sessionId' | 'use'>): Ruling {
     const { role, permissions, contextFolder } = this.record;
-    // A subagent's commands may start in the sandbox of the run that writes in this directory.
-    const hasReadOnlyWorkspace =
-      this.record.isSandboxed && isReadOnly(role) && call.sessionId === this.record.id;
-    const objection = role && objectionTo(call.use, role, contextFolder, { hasReadOnlyWorkspace });
+    const objection = role && objectionTo(call.use, role, contextFolder);
     if (objection) return this.denyByRole(call, objection);
 
     // A role can only narrow: where it allows, the project's rules decide alone.
@@ -132,8 +128,7 @@ export class SessionAsks {
   }
 
   private decideByRules(ask: Extract<HarnessAsk, { kind: 'permission' }>): Ruling {
-    const isLeftToSandbox = this.record.isSandboxed && ask.isAboutPlace;
-    const ruling = this.judge(ask) ?? (isLeftToSandbox || this.mayRead(ask.readsIn) ? GRANTED : undefined);
+    const ruling = this.judge(ask) ?? (this.mayRead(ask.readsIn) ? GRANTED : undefined);
     if (typeof ruling !== 'string') return ruling;
 
     // Where both Hal and the harness ask the same of one call, a person is asked once.
@@ -155,14 +150,10 @@ export class SessionAsks {
     { id, sessionId, callId, use }: ToolPermissionCall,
     ruling: Ruling,
   ): Promise<Decision> {
-    this.open(
-      sessionId,
-      describe({ kind: 'permission', id, sessionId, callId, use, isAboutPlace: false, detail: '' }, ruling),
-      {
-        callId,
-        tool: use.tool,
-      },
-    );
+    this.open(sessionId, describe({ kind: 'permission', id, sessionId, callId, use, detail: '' }, ruling), {
+      callId,
+      tool: use.tool,
+    });
     for (;;) {
       const ask = this.find(id);
       if (!ask || ask.decision) return ask?.decision ?? TURN_OVER;

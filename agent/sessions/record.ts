@@ -41,7 +41,6 @@ const SessionSetup = Workspace.extend({
   /** It talks with a person, so its last message is not a report. */
   converses: z.boolean(),
   runsVerify: z.boolean().default(false),
-  isSandboxed: z.boolean().default(false),
   ...Pricing.shape,
 });
 export type SessionSetup = z.infer<typeof SessionSetup>;

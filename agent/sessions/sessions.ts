@@ -37,7 +37,7 @@ export interface NewSession extends SessionSetup {
   allowance: Grant;
 }
 
-type Policies = Omit<ToolEndpoint, 'port' | 'token' | 'sandboxes'>;
+type Policies = Omit<ToolEndpoint, 'port' | 'token'>;
 
 type LostSession = KnownSession & Pick<SessionSetup, 'runId' | 'project' | 'directory' | 'contextFolder'>;
 
@@ -350,7 +350,6 @@ function standInFor(known: LostSession): SessionRecord {
     withheld: [],
     converses: false,
     runsVerify: false,
-    isSandboxed: false,
     ...Pricing.parse({}),
     ...known,
   };
@@ -378,7 +377,6 @@ async function createIn(
 
   const instructions = [...projectInstructions(briefing.instructions), ...roleInstructions(role)];
   return harness.create(key, {
-    runId: settings.runId,
     directory,
     title,
     model,

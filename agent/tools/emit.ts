@@ -10,19 +10,15 @@ import type { RunHandlerDeps } from '../runs/index.js';
 export function emitScriptEvent(
   { emission, directory }: ScriptCall,
   { projects, runs, sink }: RunHandlerDeps,
-  sandboxedProject?: string,
 ): string {
   const named = emission.project;
   const project =
     named === undefined
-      ? (sandboxedProject ??
-        projects.names.find((name) => isInside(projects.directoryOf(name), directory)) ??
+      ? (projects.names.find((name) => isInside(projects.directoryOf(name), directory)) ??
         runs.projectAt(directory))
       : matchName(named, projects.names);
   if (named !== undefined && project === undefined)
     throw new HalError('unknown_project', `This node has no project "${named}".`);
-  if (project !== (sandboxedProject ?? project))
-    throw new HalError('forbidden', `A run of ${sandboxedProject} may emit only for that project.`);
 
   sink.emit(customEvent(emission.type), { project }, emittedDataOf(emission));
   return '';

@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
 import { expect, jest, test } from '@jest/globals';
 import { writeRecord } from '../../platform/files.js';
@@ -26,12 +25,7 @@ test("a session whose record is gone may call neither a tool nor its model, and 
   const harnesses = { get: () => ({ ...placeholderHarness('opencode'), parentOf }) };
   async function startAgent() {
     const sessions = new Sessions(newFolder(), harnesses, { log: silentLog });
-    await serveTools(endpointFile, {
-      executor: { all: [], of: () => undefined, setAgentPort: () => {}, changes: new EventEmitter() },
-      sandboxes: { enter: async () => undefined },
-      sessions,
-      harnesses,
-    });
+    await serveTools(endpointFile, { sessions, harnesses });
     return sessions;
   }
   await startAgent();
@@ -66,7 +60,6 @@ test.each([
     };
     const answer = answerCalls({
       sessions: { findOwner: async () => session },
-      sandboxes: { enter: async () => undefined },
       checkoutWatcher: { check: () => null },
       harnesses: { get: () => ({ offer: { capabilities: { guardsTools } } }) },
     });

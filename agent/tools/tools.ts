@@ -14,7 +14,7 @@ type ToolCall = Extract<SessionCall, { kind: 'tool' }>;
 
 /** Answers a session's calls. Each is tied to the run that its session, or that session's ancestor, belongs to. */
 export function answerCalls(
-  { sessions, jobs, checkoutWatcher, sandboxes, executor, harnesses }: RunHandlerDeps,
+  { sessions, jobs, checkoutWatcher, harnesses }: RunHandlerDeps,
   relay: ToolRelay,
 ): (call: SessionCall) => Promise<string> {
   async function callTool(call: ToolCall, session: Session | undefined): Promise<string> {
@@ -46,10 +46,6 @@ export function answerCalls(
       if (!isTransient(error)) session?.receive({ kind: 'refusal', sessionId: call.sessionId, error });
       return '';
     }
-    if (call.kind === 'sandbox') {
-      executor.of(session?.record.runId ?? null)?.refused(call.refusal);
-      return '';
-    }
     const problem = session ? checkoutWatcher.check(session.record.runId) : null;
     if (problem !== null && call.kind === 'spend') await session?.refuseModelCall();
     if (problem !== null) throw toolCallRefused(problem);
@@ -62,9 +58,8 @@ export function answerCalls(
       await (session?.admitModelCall(call) ?? sessions.admitOrphanCall(call.harness, call.sessionId));
       return String(session?.allowance.spareCalls ?? Infinity);
     }
-    if (call.kind === 'missing') session?.asks.explainMissingTool(call);
-    else await authorize(call, session);
-    if (session) await sandboxes.enter(session.record.runId);
+    if (call.kind === 'authorize') await authorize(call, session);
+    else session?.asks.explainMissingTool(call);
     return '';
   }
 

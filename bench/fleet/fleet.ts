@@ -1,9 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
-import { readTextIfPresent } from '../../platform/files.js';
 import { freePort, LOOPBACK } from '../../platform/ports.js';
 import { pause, pollFor } from '../../platform/waiting.js';
 import { startCommand } from '../../protocol/commands/index.js';
@@ -55,10 +53,8 @@ export class Fleet {
     return this.started().supervisor;
   }
 
-  get temporal(): { address: string; proxy: URL | undefined } {
-    const address = `${LOOPBACK}:${this.started().temporalPort}`;
-    const password = readTextIfPresent(join(this.context.folder, 'supervisor/temporal/password'));
-    return { address, proxy: password ? new URL(`http://bench:${password}@${address}`) : undefined };
+  get temporalAddress(): string {
+    return `${LOOPBACK}:${this.started().temporalPort}`;
   }
 
   get backlog(): number {

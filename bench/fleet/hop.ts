@@ -2,20 +2,19 @@ import { EventEmitter, once } from 'node:events';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { packageFile } from '../../platform/paths.js';
-import { routeGrpc, workerProxyOf } from '../../supervisor/core/temporal/proxy.js';
 
 const TASK_QUEUE = 'hop';
 
 /** Runs `use` with a function that times one bare hop from a signal to an activity, on the fleet's own Temporal. */
 export async function withHop<Value>(
-  { address, proxy }: { address: string; proxy: URL | undefined },
+  address: string,
   use: (timeHop: () => Promise<number>, client: Client) => Promise<Value>,
 ): Promise<Value> {
   Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
   const arrivals = new EventEmitter();
   const [native, connection] = [
-    await NativeConnection.connect({ address, proxy: proxy && workerProxyOf(proxy) }),
-    await Connection.connect({ address, channelArgs: routeGrpc(proxy) }),
+    await NativeConnection.connect({ address }),
+    await Connection.connect({ address }),
   ];
   const worker = await Worker.create({
     connection: native,

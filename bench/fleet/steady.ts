@@ -24,7 +24,7 @@ interface Samples {
 
 /** While the fleet works, each second one event goes to the webhook, one run is killed and one gets a message. */
 export async function measureSteady(fleet: Fleet, { minutes, signal }: Context): Promise<Figure[]> {
-  return withHop(fleet.temporal, async (timeHop, client) => {
+  return withHop(fleet.temporalAddress, async (timeHop, client) => {
     const samples: Samples = { kill: [], inject: [], hop: [], megabytes: [] };
     const sentBefore = totalSent(fleet);
     const startedAt = performance.now();

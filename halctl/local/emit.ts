@@ -31,9 +31,9 @@ export const emitExtension: CommandExtension = {
     flags: Object.keys(flags),
     async run(input, parsedFlags) {
       const emission = EmitArgs.parse(input);
-      // A run's sandbox hides the agent's config and data, and has an endpoint file of its own.
-      const dataFolder =
-        process.env.HAL_SANDBOX ?? (await dataFolderOf(z.string().optional().parse(parsedFlags.config)));
+      // Imported lazily: only local mode needs the config loader.
+      const { findLocalAgent } = await import('./agent.js');
+      const { dataFolder } = await findLocalAgent(z.string().optional().parse(parsedFlags.config));
       const { ok, text } = await sendToAgent(dataFolder, emission).catch(() => {
         const hint = 'Name its config with --config, or a supervisor with --url and --token.';
         throw new HalError('unreachable', `No agent runs on the data in ${dataFolder}.`, hint);
@@ -43,12 +43,6 @@ export const emitExtension: CommandExtension = {
     },
   },
 };
-
-/** Imports lazily: only local mode needs the config loader. */
-async function dataFolderOf(config: string | undefined): Promise<string> {
-  const { findLocalAgent } = await import('./agent.js');
-  return (await findLocalAgent(config)).dataFolder;
-}
 
 async function sendToAgent(dataFolder: string, emission: EmitArgs): Promise<z.infer<typeof Reply>> {
   const { port, token } = ToolEndpoint.parse(readRecord(join(dataFolder, ENDPOINT_FILE), ToolEndpoint));

@@ -2,4 +2,4 @@
 export { type AgentOverrides, loadAgentConfig } from './agent.js';
 export { checkConfigFile } from './check.js';
 export { type ConfigKind, findConfigFile, findIfPresent } from './search.js';
-export { loadDataFolder, loadLocalSupervisorConfig, loadSupervisorConfig, ownPathsOf } from './supervisor.js';
+export { loadDataFolder, loadLocalSupervisorConfig, loadSupervisorConfig } from './supervisor.js';

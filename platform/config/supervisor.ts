@@ -1,11 +1,11 @@
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import * as z from 'zod';
 import type { CostConfig } from '../../protocol/config/cost.js';
 import { LocalSupervisorConfig, SupervisorConfig } from '../../protocol/config/supervisor.js';
-import { defaultFoldersOfHal, expandPath, isInside } from '../paths.js';
+import { expandPath } from '../paths.js';
 import { ConfigDocument } from './document.js';
 import { checkFilesReadable, checkServerTls } from './key-files.js';
-import { badConfig, type KeyPath, mergeProblems, type Problem } from './problems.js';
+import { badConfig, type KeyPath, mergeProblems } from './problems.js';
 import { validate } from './validate.js';
 import { expandVariables } from './variables.js';
 
@@ -27,30 +27,6 @@ export function loadLocalSupervisorConfig(file: string | undefined): LocalSuperv
   return file === undefined
     ? LocalSupervisorConfig.parse({ manifest: null })
     : load(LocalSupervisorConfig, file);
-}
-
-/** The files and folders that hold the supervisor's secrets. */
-export function ownPathsOf(
-  { data_dir, server, temporal, cost }: LocalSupervisorConfig,
-  file: string | undefined,
-): string[] {
-  const keys = [server.tls?.key, temporal.tls?.key, cost.providers.google?.service_account_file];
-  return [data_dir, file, ...keys].flatMap((path) => (path ? resolve(path) : []));
-}
-
-/** A node would not obey such a `write` or `read`, but a person should learn that now. */
-function findExposures(config: LocalSupervisorConfig, file: string): Problem[] {
-  const own = [...ownPathsOf(config, file), ...defaultFoldersOfHal()];
-  return Object.entries(config.projects).flatMap(([name, { sandbox }]) =>
-    (['write', 'read'] as const).flatMap((key) =>
-      (sandbox?.[key] ?? []).flatMap((written, index) => {
-        const path = /^[/~]/.test(written) ? expandPath(written, '/') : undefined;
-        const exposed = path && own.find((one) => isInside(one, path) || isInside(path, one));
-        const complaint = `would expose ${exposed}, which is Hal's own. Name a narrower path`;
-        return exposed ? { path: ['projects', name, 'sandbox', key, index], complaint } : [];
-      }),
-    ),
-  );
 }
 
 /** Reads only `data_dir`, so that a restore works without the environment variables that the rest of the file needs. */
@@ -86,7 +62,7 @@ function load<Config extends LocalSupervisorConfig>(schema: z.ZodType<Config>, f
   );
   if (config === undefined || problems.length > 0) throw badConfig(document.describe(problems));
 
-  const loaded = {
+  return {
     ...config,
     data_dir: config.data_dir && expandPath(config.data_dir, folder),
     manifest: config.manifest && expandPath(config.manifest, folder),
@@ -94,9 +70,6 @@ function load<Config extends LocalSupervisorConfig>(schema: z.ZodType<Config>, f
     temporal: { ...config.temporal, tls: withAbsoluteFiles(config.temporal.tls, folder) },
     cost: withAbsoluteKeyFile(config.cost, folder),
   };
-  const exposures = findExposures(loaded, file);
-  if (exposures.length > 0) throw badConfig(document.describe(exposures));
-  return loaded;
 }
 
 /** `${NAME}` in these keys is left for the shell on the node to expand. */

@@ -8,9 +8,9 @@ const MAX_OPEN_BUTTONS = 10;
 
 const id = z.string().min(1).describe('The id that `approvals` shows');
 
-/** Only an admin may approve an install on a node, raise a budget, or waive the sandbox. */
+/** Only an admin may approve an install on a node, or raise a budget. */
 export function accessToDecide({ kind }: Pick<Approval, 'kind'>): Access {
-  return ['provision', 'budget', 'sandbox'].includes(kind) ? 'admin' : 'operator';
+  return kind === 'provision' || kind === 'budget' ? 'admin' : 'operator';
 }
 
 export function approvalButtons({ id: approvalId, kind, state, options }: Approval): Button[] {

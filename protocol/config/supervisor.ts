@@ -10,7 +10,6 @@ import { CostConfig, FleetBudget, ProjectBudget } from './cost.js';
 import { Gate } from './gates.js';
 import { AutoIntervention } from './intervention.js';
 import { promptTemplate } from './prompts.js';
-import { SandboxConfig } from './sandbox.js';
 import { rejectTeamOverlaps, TeamsConfig } from './teams.js';
 import {
   count,
@@ -158,7 +157,6 @@ const Project = z.strictObject({
     .describe(
       'A shell command that runs in a worktree when its run has ended, such as `docker compose down`. It has ten minutes.',
     ),
-  sandbox: SandboxConfig.optional(),
   publish: z
     .enum(['off', 'refs', 'branch'])
     .optional()

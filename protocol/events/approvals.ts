@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { ApprovalState } from '../records/index.js';
-import { SandboxRefusal } from '../sandbox.js';
 import { defineEvent } from './definition.js';
 
 export const Ask = z.object({
@@ -34,14 +33,6 @@ export const toolDenied = defineEvent({
   meaning: "A project's permissions or a run's role denied a tool call.",
   data: z.object({ subject: z.string(), role: z.string().optional() }),
   describe: ({ subject, role }) => (role === undefined ? subject : `${subject} (by the role ${role})`),
-});
-
-export const sandboxRefused = defineEvent({
-  type: 'sandbox.refused',
-  meaning: "A run's sandbox refused something. `setting` would allow it.",
-  data: SandboxRefusal,
-  describe: ({ subject, setting }) =>
-    `It may not ${subject}${setting ? ` (${setting} would allow that)` : ''}`,
 });
 
 export const approvalRequested = defineEvent({

@@ -53,7 +53,6 @@ const NODE_EVENT_TYPES = new Set<EventType<unknown>>([
   approvals.sessionAsked,
   approvals.askClosed,
   approvals.toolDenied,
-  approvals.sandboxRefused,
   budgets.allowanceAsked,
   budgets.allowanceReturned,
   environment.agentMdUpdated,

@@ -23,7 +23,6 @@ export type JobOutcome = z.infer<typeof JobOutcome>;
 /** Why a run's result can or cannot be trusted. Each list is oldest first. */
 export const Evidence = z.object({
   run: Run,
-  sandbox: z.string().nullable().default(null).describe('The kind of sandbox that it began in, if any'),
   work: WorkSummary.nullable().describe('Null if it has none, or if its node cannot be asked'),
   jobs: z.array(JobOutcome).describe('The newest 100'),
   checks: z.array(CheckOutcome),

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { ASSUMED_HARNESSES, DEFAULT_HARNESS, HarnessInfo } from '../harnesses.js';
-import { SandboxStatus } from '../sandbox.js';
 import { approximateUsd } from './cost.js';
 import { GateOutcome } from './gates.js';
 
@@ -18,12 +17,6 @@ export const Node = z.object({
   detail: z.string().nullable().describe('Why the node is degraded or offline'),
   projects: z.array(z.string()),
   harnesses: z.array(HarnessInfo).default(ASSUMED_HARNESSES),
-  sandbox: SandboxStatus.nullable().default(null).describe('Null if its agent is too old to say'),
-  sandboxWaivedBy: z
-    .string()
-    .nullable()
-    .default(null)
-    .describe('The admin who has let it work without a sandbox'),
   maxRuns: z.number().nullable().describe('How many runs may be at work on it at once'),
   draining: z.boolean().describe('It takes no new runs'),
   needsUpgrade: z.boolean().default(false).describe('Its agent is too old to be given work'),
@@ -157,7 +150,7 @@ export const ApprovalState = z.enum(['pending', 'approved', 'denied', 'answered'
 
 export const Approval = z.object({
   id: z.string(),
-  kind: z.enum(['permission', 'question', 'provision', 'budget', 'review', 'result', 'sandbox']),
+  kind: z.enum(['permission', 'question', 'provision', 'budget', 'review', 'result']),
   state: ApprovalState,
   node: z.string(),
   project: z.string(),

@@ -1,6 +1,5 @@
 // Requests that check gates in a project's own directory, before a run has begun.
 import * as z from 'zod';
-import { SandboxSettings } from '../sandbox.js';
 import { Source } from './checkouts.js';
 import { defineRequest, forRun, id, emptyObject } from './definition.js';
 
@@ -16,13 +15,7 @@ export const findMissingFiles = defineRequest({
 
 export const startGateJob = defineRequest({
   name: 'gate.command',
-  args: forRun.extend({
-    project: z.string(),
-    jobId: id,
-    command: z.string(),
-    timeoutMs: z.number(),
-    sandbox: SandboxSettings.prefault({}),
-  }),
+  args: forRun.extend({ project: z.string(), jobId: id, command: z.string(), timeoutMs: z.number() }),
   result: emptyObject,
   repeatable: true,
 });

@@ -1,7 +1,6 @@
 // What the supervisor knows of a run, for a node that has lost its records.
 import * as z from 'zod';
 import { Role } from '../roles/role.js';
-import { SandboxSettings } from '../sandbox.js';
 import { id } from './definition.js';
 
 /** Where a run works, as `run.begin` has left it. */
@@ -16,7 +15,6 @@ export const KnownPlace = z.object({
   branch: z.string().nullable(),
   verify: z.string().nullable(),
   teardown: z.string().nullable(),
-  sandbox: SandboxSettings.prefault({}),
   goalId: z.string().nullable(),
 });
 export type KnownPlace = z.infer<typeof KnownPlace>;

@@ -3,7 +3,6 @@ import { Diff, DiffSize, WorkSummary } from '../records/work.js';
 import { AllowedSecrets, Scan } from '../records/secrets.js';
 import { branchName, DEFAULT_CONTEXT_FOLDER, revision } from '../environment/names.js';
 import { RoleFile } from '../roles/role.js';
-import { SandboxSettings } from '../sandbox.js';
 import { Checkout } from './checkouts.js';
 import { commitId, defineRequest, forRun, id, emptyObject } from './definition.js';
 import { KnownRun } from './known-run.js';
@@ -72,8 +71,6 @@ export const BeginRunResult = Snapshot.extend({
   base: z.string().nullable().default(null),
   /** The project's own roles, before any session of the run could change them. */
   roleFiles: z.array(RoleFile).default([]),
-  /** The kind of sandbox that the run has. */
-  sandbox: z.string().nullable().default(null),
 });
 export type BeginRunResult = z.infer<typeof BeginRunResult>;
 
@@ -85,7 +82,6 @@ export const beginRun = defineRequest({
     checkout: Checkout,
     verify: z.string().nullable().default(null),
     teardown: z.string().nullable().default(null),
-    sandbox: SandboxSettings.prefault({}),
     /** Identifies the goal, so that the node can tell if existing notes belong to another. Null if there is no goal. */
     goalId: z.string().nullable().default(null),
   }),

@@ -35,12 +35,7 @@ export function toolsWithheldBy({ edit, shell }: Role): string[] {
 }
 
 /** If the role forbids a tool call, returns the end of the sentence "The role may not …". */
-export function objectionTo(
-  use: ToolUse,
-  role: Role,
-  contextFolder: string,
-  { hasReadOnlyWorkspace = false }: { hasReadOnlyWorkspace?: boolean } = {},
-): string | undefined {
+export function objectionTo(use: ToolUse, role: Role, contextFolder: string): string | undefined {
   if (isHalTool(use))
     return matchPermissionRules(role.permissions.filter(isHalTool), use) === 'deny'
       ? `use ${use.tool}`
@@ -52,9 +47,7 @@ export function objectionTo(
   if (action === 'deny') return 'do this';
   if (use.tool === EDIT_TOOL) return editDenialReason(use.subjects, role, contextFolder);
   if (use.tool === SHELL_TOOL)
-    return role.shell === 'read' &&
-      !hasReadOnlyWorkspace &&
-      !use.subjects.every((line) => readerMayRun(role, line))
+    return role.shell === 'read' && !use.subjects.every((line) => readerMayRun(role, line))
       ? 'run a command that could write. It has cat, grep, head, ls, tail and wc, and git blame, diff, log, show and status, with plain words'
       : undefined;
 

@@ -4,7 +4,6 @@ export const REASONS = [
   'no_slot',
   'project_busy',
   'environment',
-  'sandbox',
   'checking_gates',
   'gate',
   'node_offline',

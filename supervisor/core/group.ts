@@ -27,8 +27,6 @@ export interface SupervisorDeps {
   /** Undefined if there is no config file. */
   configFolder: string | undefined;
   dataFolder: string;
-  /** Its config, keys and data, which a sandbox on the same machine hides. */
-  ownPaths: string[];
   ownCertificate?: OwnCertificate | undefined;
   store: Store;
   workflows: WorkflowClient;

@@ -14,7 +14,6 @@ import { roleHandlers } from './roles/commands.js';
 import { Roles } from './roles/roles.js';
 import { RunRoles } from './roles/run-roles.js';
 import { Runs } from './runs.js';
-import { Sandboxing } from './sandboxing.js';
 import { createQueue } from './scheduling/queue.js';
 import { createSlots } from './scheduling/slots.js';
 import { linkRunsToWorkflows } from './workflows.js';
@@ -26,7 +25,6 @@ export interface RunServices extends NodeServices {
   brakes: Brakes;
   inbox: ApprovalInbox;
   asks: SessionAsks;
-  sandboxing: Sandboxing;
 }
 
 export function runsGroup(lower: NodeServices): Group<RunServices> {
@@ -36,10 +34,9 @@ export function runsGroup(lower: NodeServices): Group<RunServices> {
   const basics = { ...lower, roles, runs, inbox };
   const runRoles = new RunRoles(basics);
   const [brakes, asks] = [createBrakes(basics), new SessionAsks(basics)];
-  const sandboxing = new Sandboxing(basics);
 
   return {
-    services: { ...basics, runRoles, brakes, asks, sandboxing },
+    services: { ...basics, runRoles, brakes, asks },
     capabilities: {
       eventFilter: filterNodeEvents(basics),
       runs: combine(runs.nodeHistory, linkRunsToWorkflows(basics), followSessionsAndNodes(basics), {
@@ -47,7 +44,6 @@ export function runsGroup(lower: NodeServices): Group<RunServices> {
       }),
       slots: createSlots(basics),
       queue: createQueue(runs),
-      sandboxing,
       brakes,
       approvals: combine(asks, { commands: approvalHandlers(inbox, runs, lower.nodes) }),
       roles: combine(runRoles, { commands: roleHandlers(roles, runs) }),

@@ -29,7 +29,6 @@ export class Fleet {
           { verify: `test -s ${project}.txt`, review: project === REVIEWED ? ['validator'] : [] },
         ]),
       ),
-      sharing: PROJECTS,
       config: { dependencies: DEPENDENCIES },
     });
     const fleet = new Fleet(stack);
@@ -69,7 +68,7 @@ export class Fleet {
   }
 
   temporal() {
-    return ProcessIdentity.parse(this.stack.machine.processes(/^\S+ server start-dev/)[0]);
+    return this.serverIn('hal/supervisor/temporal');
   }
 
   opencode(name: NodeName) {

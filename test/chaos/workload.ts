@@ -61,7 +61,7 @@ export class Workload {
   private readonly answered = new Set<string | undefined>();
 
   constructor(private readonly machine: Machine) {
-    this.script = machine.write('shared/step.sh', STEP_SCRIPT, 0o755);
+    this.script = machine.write('step.sh', STEP_SCRIPT, 0o755);
     for (const project of PROJECTS)
       machine.teach(project, (call) =>
         this.answer(/<(\w+)>\./.exec(call.userTexts[0] ?? '')?.[1] ?? project, call),
@@ -70,7 +70,7 @@ export class Workload {
 
   /** Each moment at which a step wrote, in order. */
   writes() {
-    const file = this.machine.shared('writes.log');
+    const file = this.machine.path('writes.log');
     const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];
     return lines.map((line) => ({ step: line.split(' ', 1).join(), directory: line.replace(/^\S+ /, '') }));
   }

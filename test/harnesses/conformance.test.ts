@@ -235,7 +235,7 @@ describe.each(subjects)('$title', (subject) => {
     expect(
       calls[0]?.toolNames.filter((offered) => /write$|job/i.test(offered) && !/todo/i.test(offered)),
     ).toEqual([]);
-    expect(calls[2]?.lastToolResult).toContain('Read-only file system');
+    expect(calls[2]?.lastToolResult).toContain('The role validator may not');
     expect(calls[3]?.lastToolResult).toContain(repository.read('README.md').trim());
   });
 

@@ -28,7 +28,6 @@ export interface Subject {
   hasQuestions: boolean;
   shell(this: void, command: string): Step;
   write(this: void, path: string): Step;
-  read(this: void, path: string): Step;
   tool(this: void, name: string, args: Args): Step;
 }
 
@@ -38,7 +37,6 @@ const FIRST = {
   fullContext: { model: 'scripted/tiny', input: 19_000 },
   shell: (command) => ({ tool: 'bash', args: { command, description: 'A command' } }),
   write: (filePath) => ({ tool: 'write', args: { filePath, content: 'Written.' } }),
-  read: (filePath) => ({ tool: 'read', args: { filePath } }),
   tool: (tool, args) => ({ tool, args }),
 } satisfies Partial<Subject>;
 
@@ -58,13 +56,12 @@ export const SUBJECTS = {
     hasQuestions: true,
     shell: (command) => ({ tool: 'shell', args: { command } }),
     write: (path) => ({ tool: 'write', args: { path, content: 'Written.' } }),
-    read: (path) => ({ tool: 'read', args: { path } }),
   },
   plain: {
     ...FIRST,
     name: 'plain',
     title: 'Any other ACP agent',
-    program: /^\S*opencode(\.exe)? acp/,
+    program: /opencode acp/,
     hasQuestions: false,
   },
   claude: {
@@ -77,7 +74,6 @@ export const SUBJECTS = {
     hasQuestions: true,
     shell: (command) => ({ tool: 'Bash', args: { command } }),
     write: (file_path) => ({ tool: 'Write', args: { file_path, content: 'Written.' } }),
-    read: (file_path) => ({ tool: 'Read', args: { file_path } }),
     tool: (name, args) => ({
       tool: name === 'question' ? 'AskUserQuestion' : name.replace('hal_', 'mcp__hal__'),
       args,

@@ -19,11 +19,10 @@ beforeAll(async () => {
   };
   stack = await Stack.prepare({
     projects: { app: {}, moody: { harness: 'moody' }, left: {}, wakes: {}, placed: {} },
-    sharing: ['app', 'moody', 'left', 'wakes', 'placed'],
     config: { auto_intervention },
   });
   const { machine } = stack;
-  const env = { BROKEN: machine.shared('broken'), PROMPTS: machine.shared('prompts') };
+  const env = { BROKEN: machine.path('broken'), PROMPTS: machine.path('prompts') };
   harnesses = {
     moody: { acp: MOODY, env },
     unmarked: { acp: ['env', '-i', `PROMPTS=${env.PROMPTS}`, ...MOODY, 'unmarked'] },
@@ -77,10 +76,10 @@ test('an agent that breaks in mid-turn becomes unavailable, other runs go on, an
   machine.repository('app').write({ go: '' });
   expect(await api.reaches(other.id, 'done')).toMatchObject({ sessionIds: { length: 1 } });
 
-  rmSync(machine.shared('broken'));
+  rmSync(machine.path('broken'));
   await api.reaches(id, 'done');
   // It could not load the conversation, so the new one is told what the old one knew.
-  expect(readFileSync(machine.shared('prompts'), 'utf8').trim().split('\n').at(-1)).toMatch(
+  expect(readFileSync(machine.path('prompts'), 'utf8').trim().split('\n').at(-1)).toMatch(
     /Paint the shed.*Break.*cut off/,
   );
   await api.until('it to be available', async () => (await problemOf('moody')) === null);
@@ -92,7 +91,7 @@ test('a slash stays text, a late cost counts, and a pause ends work that the age
   await api.logged(id, 'session.idle');
   await api.steer('inject', id, { message: '/bill' });
   await api.until('the cost', async () => (await api.run(id)).costUsd === 3);
-  expect(readFileSync(machine.shared('prompts'), 'utf8')).toContain('"A message for you:\\n\\n/bill"');
+  expect(readFileSync(machine.path('prompts'), 'utf8')).toContain('"A message for you:\\n\\n/bill"');
 
   await api.steer('inject', id, { message: 'Wake later.' });
   await api.until('its own turn', async () =>

@@ -230,7 +230,7 @@ test('doctor names each fault with its fix, and exits 1', async () => {
     /FAIL clock late: It is 6\d\d seconds behind.*\n +Fix: .*NTP/,
     /FAIL version newer: Its agent is 9.0.0.*\n +Fix: Upgrade the supervisor/,
     /FAIL providers node-1: lib is to use anthropic\/claude.*\n +Fix: .*sign its user in/,
-    /Passed: temporal, channels, transport/,
+    /In order: temporal, channels, transport/,
   ])
     expect(stdout).toMatch(fault);
 
@@ -313,13 +313,8 @@ test("under `halctl up`, no log, database, workflow history or session's environ
   await up.says(/Dashboard/);
 
   const api = new Api(stack.api.url, secrets.ONE);
-  machine.teach(
-    'scanned',
-    byPrompt([shell(`env > ${machine.path('home/.cache/session.env')}; env`), REPORT_DONE]),
-  );
-  const { id, workflowId } = await api.start('scanned', {
-    verify: `env > ${machine.path('home/.cache/job.env')}; env`,
-  });
+  machine.teach('scanned', byPrompt([shell(`env > ${machine.path('session.env')}; env`), REPORT_DONE]));
+  const { id, workflowId } = await api.start('scanned', { verify: `env > ${machine.path('job.env')}; env` });
   await api.reaches(id, 'done');
   await api.call('DELETE', `/tokens/${secrets.ONE}`);
   const answers = [
@@ -328,11 +323,7 @@ test("under `halctl up`, no log, database, workflow history or session's environ
     await api.call('GET', '/audit'),
   ];
   await api.until('the failures', async () => (await api.status()).alerts.length >= 3);
-  const history = await stack.withTemporal(
-    (client) => client.workflow.getHandle(workflowId).fetchHistory(),
-    undefined,
-    'up',
-  );
+  const history = await stack.withTemporal((client) => client.workflow.getHandle(workflowId).fetchHistory());
   await up.stop();
   hook.close();
 
@@ -348,7 +339,7 @@ test("under `halctl up`, no log, database, workflow history or session's environ
   );
   const places = {
     ...Object.fromEntries(
-      [...files, machine.path('home/.cache/session.env'), machine.path('home/.cache/job.env')].map((path) => [
+      [...files, machine.path('session.env'), machine.path('job.env')].map((path) => [
         path,
         readFileSync(path, 'latin1'),
       ]),
@@ -357,7 +348,7 @@ test("under `halctl up`, no log, database, workflow history or session's environ
     output: up.output,
     answers: JSON.stringify(answers),
   };
-  expect(places[machine.path('home/.cache/session.env')]).toContain(env.HARMLESS);
+  expect(places[machine.path('session.env')]).toContain(env.HARMLESS);
   expect(payloads).toContain(id);
 
   const found = Object.entries(places).flatMap(([place, content]) =>

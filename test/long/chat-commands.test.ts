@@ -178,7 +178,7 @@ function tableFor(project: string): Row[] {
     ['node upgrades', {}, /solo/],
     ['audit', { command: 'token revoke' }, new RegExp(`${project}:.*token revoke`)],
     ['backup', {}, /The backup is .*db\.gz/],
-    ['doctor', {}, /Passed: temporal/],
+    ['doctor', {}, /In order: temporal/],
     ['reload', {}, /No setting that a reload takes up has changed/],
     ['emit', { type: 'custom.hello', message: 'Hello there', project }, /custom\.hello is event \d+/],
     ['channels test', { channel: project }, /Commands and buttons arrive[^]*Delivered/],

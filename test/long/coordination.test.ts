@@ -193,10 +193,9 @@ test("a validator's edit, its shell write, its subagent's write and its delegati
   expect(project.git('status', '--porcelain', '--ignored')).toBe('');
   expect(await below(id)).toEqual([]);
   expect(machine.calls('strict').at(-1)?.lastToolResult).toContain(project.git('log', '--oneline'));
-  expect(machine.calls('strict')[2]?.lastToolResult).toContain('README.md: Read-only file system');
   const denials = await api.events({ run: id, type: 'tool.denied' });
   expect(denials.map(({ data }) => data)).toEqual(
-    [/edit/, /edit/, /by-subagent/, /hal_delegate/].map((subject) => ({
+    [/edit/, /README/, /edit/, /by-subagent/, /hal_delegate/].map((subject) => ({
       role: 'validator',
       subject: expect.stringMatching(subject),
     })),

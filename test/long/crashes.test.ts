@@ -194,7 +194,7 @@ test.each(Object.entries(DISASTERS))(
       });
     }
     expect(machine.processes(/opencode\S* serve/)).toHaveLength(1);
-    expect(machine.processes(/^\S+ server start-dev/)).toHaveLength(separate ? 0 : 1);
+    expect(machine.processes(/start-dev/)).toHaveLength(separate ? 0 : 1);
     expect(await api.events({ type: 'node.events_missing' })).toEqual([]);
   },
 );

@@ -29,11 +29,7 @@ let right: TestNode;
 beforeAll(async () => {
   const verified = { verify: 'test ! -e broken' };
   const settings = { lib: verified, app: { goal: 'Use the new lib.' }, [ROOT]: { publish: 'branch' } };
-  stack = await Stack.prepare({
-    projects: settings,
-    sharing: MIDDLE,
-    config: { dependencies: { ...DIAMOND, ...CHAINS } },
-  });
+  stack = await Stack.prepare({ projects: settings, config: { dependencies: { ...DIAMOND, ...CHAINS } } });
   stack.machine.writeJson('env-manifest.json', {
     projects: Object.fromEntries(
       [...ALL, 'app'].map((project) => [project, { git: { remote: remoteOf(stack, project).directory } }]),
@@ -45,7 +41,7 @@ beforeAll(async () => {
 
   for (const project of [...ALL, 'lib', 'app', 'site']) {
     const meeting = MIDDLE.includes(project)
-      ? `: > ${stack.machine.shared(project)}; ${awaitFile(stack.machine.path('go'))}; `
+      ? `: > ${stack.machine.path(project)}; ${awaitFile(stack.machine.path('go'))}; `
       : '';
     stack.machine.teach(
       project,
@@ -83,11 +79,10 @@ function reaches(project: string, state: string, runs = 0) {
 /** Each middle session waits in a tool call until the test lets it go, so all four are at work at once. */
 async function wave(number: number, whileAllAreAtWork: () => Promise<void>) {
   const { machine, api } = stack;
-  for (const file of [machine.path('go'), ...MIDDLE.map((name) => machine.shared(name))])
-    rmSync(file, { force: true });
+  for (const file of ['go', ...MIDDLE]) rmSync(machine.path(file), { force: true });
   await api.start(ROOT, { node: number === 1 ? 'left' : 'right' });
   await api.until('the four middle projects', () =>
-    MIDDLE.every((project) => existsSync(machine.shared(project))),
+    MIDDLE.every((project) => existsSync(machine.path(project))),
   );
   await whileAllAreAtWork();
   machine.write('go', '');

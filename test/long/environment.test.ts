@@ -148,12 +148,14 @@ test('sessions and jobs get their own project’s variables, AGENT.md and notes 
 
   const briefed = await api.start('briefed', { verify: 'test -d "$WIDGET_HOME"' });
   const plain = await api.start('plain', { verify: 'test -z "$WIDGET_HOME"' });
-  await Promise.all([briefed, plain].map(({ id }) => api.reaches(id, 'done')));
-  expect((await api.events({ run: briefed.id, type: 'tool.execute.after' })).slice(1, 4)).toMatchObject([
+  const write = await api.until('an approval', async () => (await api.approvals())[0]);
+  expect(await api.events({ run: briefed.id, type: 'tool.execute.after' })).toMatchObject([
+    {},
     { data: { tool: 'read', ok: true } },
     { data: { tool: 'bash', ok: true } },
-    { data: { tool: 'write', ok: false } },
   ]);
+  await api.call('POST', `/approvals/${write.id}/deny`);
+  await Promise.all([briefed, plain].map(({ id }) => api.reaches(id, 'done')));
 
   expect(machine.repository('briefed').read('flavour.txt')).toBe('[a "b" $(c)]\n');
   expect(machine.repository('plain').read('flavour.txt')).toBe('[]\n');

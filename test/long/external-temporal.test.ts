@@ -103,7 +103,7 @@ test('a run works on another server, which gets the search attributes and keeps 
   expect(typedSearchAttributes.get({ name: 'HalRun', type: 'KEYWORD' })).toBe(run.id);
   const { config } = await server.connection.workflowService.describeNamespace({ namespace: 'default' });
   expect(Number(config?.workflowExecutionRetentionTtl?.seconds)).toBe(24 * 60 * 60);
-  expect(stack.machine.processes(/^\S+ server start-dev/)).toEqual([]);
+  expect(stack.machine.processes(/start-dev/)).toEqual([]);
 });
 
 test('an unreachable server is named, and a run goes on when it is started', async () => {

@@ -17,7 +17,7 @@ beforeAll(async () => {
       checking: {},
       frozen: {},
       replaced: {},
-      misconfigured: { sandbox: { write: ['opencode.json'] } },
+      misconfigured: {},
       forgotten: {},
       full: {},
     },
@@ -205,12 +205,11 @@ test("a node's full disk at the end of verify is an alert, and verify runs once"
     execFileSync('prlimit', [`--pid=${pid}`, `--fsize=${bytes}:`]);
   const hasAlert = async () => (await api.status()).alerts.some(({ cause }) => cause.endsWith('/disk'));
   machine.teach('full', byPrompt([shell('echo work > work.txt'), REPORT_DONE]));
-  const verify = `echo run >> .context/verifies; echo $$ > .context/pid; ${awaitFile('.context/go')}`;
+  const verify = `echo run >> .context/verifies; echo $PPID > .context/pid; ${awaitFile('.context/go')}`;
   const { id } = await api.start('full', { verify });
-  await api.until('the job', () => repository.pidIn('.context/pid'));
+  const wrapper = await api.until('the job', () => repository.pidIn('.context/pid'));
 
-  for (const { pid } of [...machine.processes(/^\/bin\/sh -c [^]*hal-job/), stack.agent])
-    limitFiles(pid, '0');
+  for (const pid of [wrapper, stack.agent.pid]) limitFiles(pid, '0');
   repository.write({ '.context/go': '' });
   expect((await api.logged(id, 'job.finished')).data.exitCode).toBe(0);
   await api.until('the alert', hasAlert);

@@ -27,10 +27,7 @@ function callsOf(name: string) {
 
 beforeAll(async () => {
   const app = { setup: 'mkdir deps && echo prepared > deps/tool', verify: 'test -e deps/tool' };
-  stack = await Stack.prepare({
-    projects: { app, unprepared: { setup: 'echo no registry; exit 7' } },
-    sharing: ['app'],
-  });
+  stack = await Stack.prepare({ projects: { app, unprepared: { setup: 'echo no registry; exit 7' } } });
   remoteOf(stack, 'app', {
     'list.txt': 'first\n',
     '.gitignore': 'deps/\n*.local\n',
@@ -70,7 +67,7 @@ test("a plan with a merge conflict ends with both changes, and leaves the user's
   const clone = node.clone('app');
   const head = clone.git('rev-parse', 'HEAD');
   const resolving = [shell(`sed -i '/^[<=>]\\{7\\}/d' list.txt && ${COMMIT}`), REPORT_DONE];
-  const meet = (own: string, other: string) => `: > ${stack.machine.shared(own)}; ${gate(`shared/${other}`)}`;
+  const meet = (own: string, other: string) => `: > ${stack.machine.path(own)}; ${gate(other)}`;
   scripts.set('apples', [
     doing(`${meet('apples', 'pears')}; echo apples >> list.txt; ${COMMIT}`, 'Added apples.'),
     resolving,

@@ -105,7 +105,7 @@ test('a denial says that the call was refused', async () => {
   );
 });
 
-test('the built-in reviewer can run the verify command, and writes nothing', async () => {
+test('the built-in reviewer can run the verify command, and nothing else that writes', async () => {
   const { api, machine } = stack;
   const reviewing = [
     shell('echo tested-$((20 + 22)) && touch results.xml'),
@@ -120,7 +120,7 @@ test('the built-in reviewer can run the verify command, and writes nothing', asy
     .slice(-3)
     .map(({ lastToolResult }) => lastToolResult);
   expect(ran).toContain('tested-42');
-  expect(refused).toContain('Read-only file system');
+  expect(refused).toContain('refused');
 });
 
 test('a goal comes from standard input', async () => {

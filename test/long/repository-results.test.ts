@@ -13,7 +13,6 @@ let stack: Stack;
 
 beforeAll(async () => {
   stack = await Stack.start({
-    sharing: ['conflicted', 'flaky'],
     projects: {
       ...namesOf(
         'forgetful',
@@ -323,7 +322,7 @@ test('after a merge conflict, the summary is still of the whole work', async () 
   const { repository } = project('conflicted', { 'list.txt': 'first\n' });
   machine.teach('conflicted', (call) => {
     const [own, other] = call.userTexts[0]?.includes('<a>') ? ['a', 'b'] : ['b', 'a'];
-    const work = `echo ${own} >> list.txt; : > ${machine.shared(own ?? '')}; ${awaitFile(machine.shared(other ?? ''))}`;
+    const work = `echo ${own} >> list.txt; : > ${machine.path(own ?? '')}; ${awaitFile(machine.path(other ?? ''))}`;
     const repair = `sed -i '/^[<=>]\\{7\\}/d' list.txt && ${COMMIT}`;
     return byPrompt(finishing(work, `Added ${own}.`), finishing(repair, 'Resolved; both lines stay.'))(call);
   });
@@ -410,7 +409,7 @@ test('that verify was failing at the base is told to the session and to the pers
 });
 
 test('a pass after a failure on the same commit is named as flaky', async () => {
-  const marker = stack.machine.shared('has-failed');
+  const marker = stack.machine.path('has-failed');
   const { finish, prompts } = project('flaky');
   const run = await finish(
     { verify: `test -e ${marker} || { touch ${marker}; exit 1; }` },

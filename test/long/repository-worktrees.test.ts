@@ -11,7 +11,7 @@ import { Stack } from '../support/stack.js';
 let stack: Stack;
 
 beforeAll(async () => {
-  stack = await Stack.prepare({ sharing: ['servers', 'unprepared'] });
+  stack = await Stack.prepare();
   const { machine } = stack;
   const projects = {
     ...namesOf(
@@ -33,7 +33,7 @@ beforeAll(async () => {
     },
     unprepared: {
       setup: `test -e ${machine.path('registry')} || { echo no registry; exit 7; }`,
-      teardown: `echo "$PWD $HAL_PORT" > ${machine.shared('torn-down')}`,
+      teardown: `echo "$PWD $HAL_PORT" > ${machine.path('torn-down')}`,
     },
   };
   await Promise.all([stack.startSupervisor({ projects }), stack.startAgent({ projects })]);
@@ -137,12 +137,12 @@ test("a server that one run has left does not pass another's tests, and each run
     'server.js': `require('http').createServer((_, r) => r.end(require('fs').readFileSync('answer.txt'))).listen(${port}, '127.0.0.1')`,
     'e2e.sh': `up() { curl -s 127.0.0.1:${port}; }; if up >/dev/null && [ -n "$CI" ]; then echo 'The port is taken'; exit 1; fi; up | grep right`,
   });
-  const tell = (name: string) => `echo "$HAL_PORT $HAL_RUN $HAL_CHECKOUT" > ${machine.shared(name)}`;
+  const tell = (name: string) => `echo "$HAL_PORT $HAL_RUN $HAL_CHECKOUT" > ${machine.path(name)}`;
   const serve = `printf right > answer.txt; (node server.js >/dev/null 2>&1 &); until curl -s 127.0.0.1:${port}; do sleep 0.1; done`;
   const first = await start({ worktree: true }, [
     shell(`${serve}; ${tell('first')}; ${awaitFile(machine.path('never'))}`),
   ]);
-  await api.until('the server', () => existsSync(machine.shared('first')));
+  await api.until('the server', () => existsSync(machine.path('first')));
 
   const second = await start(
     { worktree: true, verify: `${tell('second')}; sh e2e.sh` },
@@ -150,7 +150,7 @@ test("a server that one run has left does not pass another's tests, and each run
   );
   expect((await api.logged(second.id, 'run.checked')).data).toMatchObject({ check: 'verify', passed: false });
   const [a, b] = ['first', 'second'].map((name) =>
-    readFileSync(machine.shared(name), 'utf8').trim().split(' '),
+    readFileSync(machine.path(name), 'utf8').trim().split(' '),
   );
   expect(Math.abs(Number(a?.[0]) - Number(b?.[0]))).toBeGreaterThanOrEqual(10);
   expect(a?.slice(1)).toEqual([first.id, machine.repository('servers').directory]);
@@ -166,7 +166,7 @@ test('after a failed setup the run waits, `resume` repeats it, and teardown foll
   await api.steer('resume', id);
   const run = await api.reaches(id, 'done');
   await api.logged(id, 'worktree.removed');
-  expect(readFileSync(machine.shared('torn-down'), 'utf8')).toMatch(new RegExp(`^${run.worktree} \\d+\n$`));
+  expect(readFileSync(machine.path('torn-down'), 'utf8')).toMatch(new RegExp(`^${run.worktree} \\d+\n$`));
 });
 
 test('`start` prints the base, the branch and the folder, and --base and --branch choose them', async () => {
@@ -288,7 +288,7 @@ test('without git-lfs on its PATH, a run that was queued names the program, and 
   const { repository } = project('lfs');
   const programs = machine.path('programs');
   mkdirSync(programs);
-  for (const name of ['git', 'node', 'sh', 'ps', 'bwrap'])
+  for (const name of ['git', 'node', 'sh', 'ps'])
     execFileSync('sh', ['-c', `ln -s "$(command -v ${name})" ${programs}`]);
   await stack.agent.stop();
   const { id } = await api.start('lfs', { branch: 'large' });

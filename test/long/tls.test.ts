@@ -88,7 +88,7 @@ test('an invited node trusts a private authority by the line alone, and finishes
   expect(await halctl('doctor')).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(
-      /valid until[^]*Passed: temporal, tokens, alerts, node, harness, sandbox, clock, providers, version/,
+      /valid until[^]*In order: temporal, tokens, alerts, node, harness, clock, providers, version/,
     ),
   });
 });

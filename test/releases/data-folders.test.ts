@@ -41,9 +41,7 @@ describe.each(Release.all())('the data folders of $name', (release) => {
     const root = emptyMachineRoot();
     // With today's file times, as an agent deletes old records unread.
     execFileSync('tar', ['-xmzf', release.path('machine.tar.gz'), '--no-same-owner', '-C', root]);
-    // The changelog's step for a command that reads a file in /tmp.
-    const gated = { ...options.projects.gated, sandbox: { read: [`${root}/go`] } };
-    stack = await Stack.prepare({ ...options, projects: { ...options.projects, gated }, root });
+    stack = await Stack.prepare({ ...options, root });
     for (const project of Object.keys(options.projects)) {
       stack.machine.repository(project, null);
       stack.machine.teach(project, FINISHING);

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type ModelCall, offlineEnv, type ScriptedModel, startModel } from '../../demo/model/index.js';
 import { endProcessesByEnv, findProcessesByEnv } from '../../platform/processes.js';
@@ -10,15 +11,12 @@ import { Program, type ProgramName } from './program.js';
 import { Repository } from './repository.js';
 
 const MARK = 'HAL_TEST';
-/** A sandbox has a /tmp of its own, and sessions wait for files that tests make. */
-const OUTSIDE_TMP = '/var/tmp';
 
 /** A user's machine in a temporary folder: a home, repositories, and a scripted model in place of a provider. */
 export class Machine {
   env: NodeJS.ProcessEnv = {};
   /** The same behaviours, for a harness that speaks Anthropic's API. */
   anthropic!: Awaited<ReturnType<typeof startAnthropicModel>>;
-  agentUid: number | undefined;
 
   private readonly repositories = new Map<string, Repository>();
   private readonly behaviours = new Map<string, Behaviour>();
@@ -27,7 +25,7 @@ export class Machine {
 
   private constructor(readonly root: string) {}
 
-  static async create(root = mkdtempSync(join(OUTSIDE_TMP, 'hal-test-'))) {
+  static async create(root = mkdtempSync(join(tmpdir(), 'hal-test-'))) {
     const machine = new Machine(realpathSync(root));
     const respond: Behaviour = (call) => machine.behaviours.get(machine.projectOf(call) ?? '')?.(call);
     machine.model = await startModel({ respond });
@@ -53,12 +51,6 @@ export class Machine {
     return join(this.root, ...parts);
   }
 
-  /** A path in the folder that the projects in a stack's `sharing` may write. */
-  shared(name = '') {
-    mkdirSync(this.path('shared'), { recursive: true });
-    return this.path('shared', name);
-  }
-
   /** Makes the project's repository the first time. */
   repository(project: string, files?: Record<string, string> | null) {
     const repository =
@@ -75,12 +67,6 @@ export class Machine {
 
   writeJson(name: string, value: unknown) {
     return this.write(name, JSON.stringify(value, null, 2));
-  }
-
-  /** Makes all its files that user's, as whom its agent then runs. */
-  giveTo(uid: number) {
-    spawnSync('chown', ['-R', `${uid}:${uid}`, this.root]);
-    this.agentUid = uid;
   }
 
   teach(project: string, behaviour: Behaviour) {
@@ -100,13 +86,7 @@ export class Machine {
   }
 
   launch(name: ProgramName, args: string[], env: NodeJS.ProcessEnv = {}) {
-    const program = new Program(
-      name,
-      args,
-      { ...this.env, ...env },
-      this.root,
-      name === 'hal-agent' ? this.agentUid : undefined,
-    );
+    const program = new Program(name, args, { ...this.env, ...env }, this.root);
     this.programs.push(program);
     return program;
   }

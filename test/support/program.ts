@@ -13,15 +13,13 @@ export class Program {
 
   private readonly child: ChildProcess;
 
-  constructor(name: ProgramName, args: string[], env: NodeJS.ProcessEnv, cwd?: string, uid?: number) {
+  constructor(name: ProgramName, args: string[], env: NodeJS.ProcessEnv, cwd?: string) {
     const [executable, ...script] =
       typeof name === 'string' ? [process.execPath, packageFile(`dist/${name}.js`)] : [name.executable];
     // A process group of its own, so that a test can press Ctrl-C on it as a terminal does.
     this.child = spawn(executable, [...script, ...args], {
       env,
       cwd,
-      uid,
-      gid: uid,
       detached: true,
     });
     this.child.stdout?.setEncoding('utf8').on('data', (text: string) => (this.stdout += text));

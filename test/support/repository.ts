@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt } from '../../platform/attempt.js';
 
 export const GIT_IDENTITY = '-c user.name=Test -c user.email=test@localhost';
 
@@ -31,7 +30,7 @@ export class Repository {
 
   git(...args: string[]) {
     const env = { PATH: process.env.PATH };
-    return execFileSync('git', [...GIT_IDENTITY.split(' '), '-c', 'safe.directory=*', ...args], {
+    return execFileSync('git', [...GIT_IDENTITY.split(' '), ...args], {
       cwd: this.directory,
       env,
       encoding: 'utf8',
@@ -61,14 +60,8 @@ export class Repository {
     return readFileSync(join(this.directory, path), 'utf8');
   }
 
-  /** The pid that a command wrote to a file, once the whole line is there. One from a sandbox is turned into the machine's. */
+  /** The pid that a command wrote to a file, once the whole line is there. */
   pidIn(path: string) {
-    if (!this.has(path) || !this.read(path).endsWith('\n')) return undefined;
-    const written = Number(this.read(path));
-    const inSandbox = new RegExp(`^NSpid:.*\\d\\s+${written}$`, 'm');
-    const isIt = (pid: string) =>
-      readlinkSync(`/proc/${pid}/cwd`) === this.directory &&
-      inSandbox.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
-    return Number(attempt(() => readdirSync('/proc'))?.find((pid) => attempt(() => isIt(pid))) ?? written);
+    return this.has(path) && this.read(path).endsWith('\n') ? Number(this.read(path)) : undefined;
   }
 }

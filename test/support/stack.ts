@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { createOpencodeClient } from '@opencode-ai/sdk/v2/client';
-import { Client } from '@temporalio/client';
+import { Client, Connection } from '@temporalio/client';
 import { testPort } from './ports.js';
 import { Api } from './api.js';
 import { Machine } from './machine.js';
 import type { Program } from './program.js';
-import { connectToTemporal } from './temporal-connection.js';
 import { until } from './until.js';
 import { WireProxy } from './wire-proxy.js';
 
@@ -21,8 +20,6 @@ export const QUICK = {
 export interface StackOptions {
   /** Each project's section of the supervisor's config. */
   projects?: Record<string, object>;
-  /** The projects whose runs may write `machine.shared()`. */
-  sharing?: string[];
   server?: object;
   temporal?: object;
   config?: object;
@@ -75,16 +72,12 @@ export class Stack {
   }
 
   supervisorConfig(changes: StackOptions = {}) {
-    const { projects, server, temporal, config, sharing = [] } = { ...this.options, ...changes };
-    const opened = sharing.map((name) => [
-      name,
-      { ...projects?.[name], sandbox: { write: [this.machine.shared()] } },
-    ]);
+    const { projects, server, temporal, config } = { ...this.options, ...changes };
     return this.machine.writeJson('supervisor.config.json', {
       server: { host: '127.0.0.1', port: this.ports.http, auth_token: TOKEN, ...server },
       temporal: { port: this.ports.temporal, ui_port: this.ports.ui, ...temporal },
       auto_intervention: QUICK,
-      projects: { ...projects, ...Object.fromEntries(opened) },
+      projects,
       ...config,
     });
   }
@@ -129,15 +122,8 @@ export class Stack {
     return this.machine.launch('halctl', args, { HAL_URL: this.api.url, HAL_TOKEN: TOKEN });
   }
 
-  async withTemporal<Value>(
-    use: (client: Client) => Promise<Value>,
-    port = this.ports.temporal,
-    home = 'hal',
-  ) {
-    const connection = await connectToTemporal(
-      port,
-      port === this.ports.temporal ? this.machine.path(home, 'supervisor') : undefined,
-    );
+  async withTemporal<Value>(use: (client: Client) => Promise<Value>, port = this.ports.temporal) {
+    const connection = await Connection.connect({ address: `127.0.0.1:${port}` });
     return use(new Client({ connection })).finally(() => connection.close());
   }
 
@@ -172,15 +158,12 @@ export class Stack {
     );
   }
 
-  async opencodeAddress(): Promise<{ url: string; password: string }> {
-    await this.pidOf('opencode');
-    return JSON.parse(readFileSync(this.machine.path('hal/agent/harnesses/opencode/process.json'), 'utf8'))
-      .details;
-  }
-
   /** The agent's opencode, as a person's terminal reaches it. */
   async opencode() {
-    const { url, password } = await this.opencodeAddress();
+    await this.pidOf('opencode');
+    const { url, password } = JSON.parse(
+      readFileSync(this.machine.path('hal/agent/harnesses/opencode/process.json'), 'utf8'),
+    ).details;
     return createOpencodeClient({
       baseUrl: url,
       headers: { authorization: `Basic ${btoa(`opencode:${password}`)}` },
@@ -191,10 +174,6 @@ export class Stack {
     const folder = server === 'temporal' ? 'supervisor/temporal' : 'agent/harnesses/opencode';
     const read = () =>
       JSON.parse(readFileSync(this.machine.path('hal', folder, 'process.json'), 'utf8')).process.pid;
-    const pid = await until(`${server} to run`, read);
-    // That is the process of its gateway.
-    return server === 'temporal'
-      ? until('Temporal', () => this.machine.processes(/^\S+ server start-dev/)[0]?.pid)
-      : pid;
+    return until(`${server} to run`, read);
   }
 }

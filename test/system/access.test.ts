@@ -307,7 +307,7 @@ describe('an install as a service, staged in a folder with stand-ins for all tha
     );
 
     expect(installed).toMatchObject({ status: 0, stderr: '' });
-    expect(calls(/^chown/).filter((call) => !/\/service\/(etc|var)\//.test(call))).toEqual([
+    expect(calls(/^chown/).filter((call) => !/\/(etc|var)\//.test(call))).toEqual([
       `chown -h ci: ${root}/srv/new`,
     ]);
     expect(calls(/^runuser.*mkdir/)).toEqual([`runuser -u ci -- mkdir -p ${root}/home/ci/projects/app`]);

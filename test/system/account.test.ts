@@ -8,7 +8,7 @@ const SECRET = ['correct', 'horse', 'battery'].join('-');
 let stack: Stack;
 
 beforeAll(async () => {
-  stack = await Stack.prepare({ projects: { app: {}, leaky: { sandbox: { pass_env: ['ACME_API_KEY'] } } } });
+  stack = await Stack.prepare({ projects: { app: {}, leaky: {} } });
   stack.machine.env.ACME_API_KEY = SECRET;
   await stack.startAll();
 });

@@ -11,8 +11,7 @@ let stack: Stack;
 beforeAll(async () => {
   stack = await Stack.start({
     projects: {
-      // In a sandbox nobody is asked about a file outside the project.
-      child: { sandbox: { enabled: false } },
+      child: {},
       question: {},
       inHarness: {},
       ruled: {
@@ -186,7 +185,7 @@ test('an ask that a person answers in the harness is withdrawn', async () => {
   const { machine, api } = stack;
   machine.teach(
     'inHarness',
-    byPrompt([{ tool: 'read', args: { filePath: machine.write('.env', '') } }, REPORT_DONE]),
+    byPrompt([{ tool: 'read', args: { filePath: machine.writeJson('outside.json', 1) } }, REPORT_DONE]),
   );
   const { id } = await api.start('inHarness');
   const approval = await nextApproval(id);

@@ -120,7 +120,7 @@ test('a supervisor refuses a used or newer data folder, a taken port, and a conf
     machine.launch('hal-supervisor', ['--config', stack.supervisorConfig(changes)]);
   const elsewhere = { data_dir: 'second-supervisor' };
   const temporal = { port: await testPort(), ui_port: await testPort() };
-  const before = machine.processes(/^\S+ server start-dev/);
+  const before = machine.processes(/start-dev/);
 
   await expectRefusal(supervisor({}), 1, /Another hal-supervisor \(process \d+\) is using/);
   await expectRefusal(
@@ -142,5 +142,5 @@ test('a supervisor refuses a used or newer data folder, a taken port, and a conf
   const database = new Database(machine.path('second-supervisor', 'hal.db'));
   database.exec("UPDATE migrations SET version = version + 1 WHERE capability = 'runs'").close();
   await expectRefusal(supervisor({ config: elsewhere, temporal }), 1, /newer version/);
-  expect(machine.processes(/^\S+ server start-dev/)).toEqual(before);
+  expect(machine.processes(/start-dev/)).toEqual(before);
 });

@@ -18,7 +18,6 @@ const KINDS = {
   budget: 'Budget',
   review: 'Review',
   result: 'Result',
-  sandbox: 'Sandbox',
 };
 
 const ROLLING_BACK = {

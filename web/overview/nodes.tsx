@@ -84,11 +84,7 @@ function NodeRow({ node }: { node: NodeOverview }): ReactNode {
   );
 }
 
-function Load({
-  node: { resources, runCount, maxRuns, harnesses, sandbox },
-}: {
-  node: NodeOverview;
-}): ReactNode {
+function Load({ node: { resources, runCount, maxRuns, harnesses } }: { node: NodeOverview }): ReactNode {
   return (
     <p className="line muted small">
       {resources && (
@@ -102,7 +98,6 @@ function Load({
         {maxRuns !== null && `, ${plural(maxRuns, 'slot')}`}
       </span>
       <span>{harnesses.map(describeHarness).join(', ')}</span>
-      {sandbox && <span title={sandbox.problem ?? undefined}>{sandbox.kind ?? 'no sandbox'}</span>}
     </p>
   );
 }

@@ -4,7 +4,6 @@ import { execa, type Result } from 'execa';
 import { findOnPath } from '../../../platform/files.js';
 import { endProcessesByEnv, identify } from '../../../platform/processes.js';
 import { withTimeLimit } from '../../../platform/waiting.js';
-import { sandboxPrefixAt } from '../../repository/git/index.js';
 
 const TIME_LIMIT_MS = 15_000;
 const MAX_OUTPUT_BYTES = 4_000_000;
@@ -56,9 +55,7 @@ export class Prober {
   async run(program: string, args: string[], folder: string = this.folder): Promise<ProbeResult> {
     return concurrency.runExclusive(async () => {
       const marker = randomUUID();
-      // A version manager runs what a file in the project names.
-      const [file = '', ...words] = [...sandboxPrefixAt(folder), program, ...args];
-      const running = execa(file, words, {
+      const running = execa(program, args, {
         cwd: folder,
         env: { ...this.env, ...NO_DOWNLOADS, [MARKER]: marker },
         extendEnv: false,

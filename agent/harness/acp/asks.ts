@@ -4,7 +4,7 @@ import * as z from 'zod';
 import type { Decision } from '../../../protocol/requests/index.js';
 import type { HarnessAsk, SessionAddress } from '../port.js';
 import { answersTo, questionAsk, typedAnswer } from '../questions.js';
-import { acpToolUse, isAboutPlace, outputOf } from './tool-calls.js';
+import { acpToolUse, outputOf } from './tool-calls.js';
 
 const Options = z.array(z.object({ const: z.string(), title: z.string() })).optional();
 const Field = z.object({
@@ -62,7 +62,6 @@ export class OpenAsks {
         sessionId,
         callId: call.toolCallId,
         use: acpToolUse(call, directory),
-        isAboutPlace: isAboutPlace(call, directory),
         detail,
       },
       signal,

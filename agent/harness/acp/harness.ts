@@ -8,7 +8,6 @@ import type { HarnessInfo } from '../../../protocol/harnesses.js';
 import { LONG_IDLE_MS } from '../../../protocol/records/index.js';
 import type { Decision } from '../../../protocol/requests/index.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
-import type { Executor } from '../../sandbox/index.js';
 import { AnchorFolder } from '../anchor-folder.js';
 import {
   type Harness,
@@ -53,13 +52,11 @@ export class AcpHarness implements Harness {
 
   constructor(
     private readonly settings: AcpSettings,
-    executor: Pick<Executor, 'of'>,
     private readonly log: Logger,
   ) {
     this.offer = { name: settings.name, version: null, problem: null, capabilities: null };
     this.deps = {
       settings,
-      executor,
       store: new SessionLogStore(settings.folder),
       anchors: new AnchorFolder(settings.folder),
       bridge: new Bridge(settings),
@@ -90,7 +87,6 @@ export class AcpHarness implements Harness {
     if (this.sessions.has(id)) return id;
 
     const blank = {
-      guardsTools: this.offer.capabilities?.guardsTools ?? false,
       harnessSessionId: null,
       prompts: [],
       owes: [],

@@ -18,7 +18,11 @@ const NOOP_HANDLERS: AcpHandlers = {
 };
 
 function start(settings: AcpSettings, directory: string): ReturnType<typeof AcpProcess.start> {
-  return AcpProcess.start(settings, { sessionId: `probe-${randomUUID()}`, directory }, NOOP_HANDLERS);
+  return AcpProcess.start(
+    settings,
+    { sessionId: `probe-${randomUUID()}`, directory, variables: {} },
+    NOOP_HANDLERS,
+  );
 }
 
 export async function probe(settings: AcpSettings): Promise<Omit<HarnessInfo, 'name'>> {

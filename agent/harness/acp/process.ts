@@ -47,6 +47,7 @@ export interface ProcessOptions {
   /** Set in the environment of the process and its children, so that they can be found and ended. */
   sessionId: string;
   directory: string;
+  variables: Record<string, string>;
 }
 
 /** Processes left by an earlier hal-agent have lost their pipes, and cannot be taken over. */
@@ -73,7 +74,7 @@ export class AcpProcess {
   private constructor(
     sdk: Sdk,
     private readonly settings: AcpSettings,
-    { sessionId, directory }: ProcessOptions,
+    { sessionId, directory, variables }: ProcessOptions,
     handlers: AcpHandlers,
   ) {
     const [command = '', ...args] = settings.command;
@@ -81,7 +82,7 @@ export class AcpProcess {
     // Detached, so that Ctrl-C reaches only hal-agent, which then shuts it down.
     this.child = spawn(command, args, {
       cwd: directory,
-      env: { ...settings.env, ...marks },
+      env: { ...settings.env, ...variables, ...marks },
       detached: true,
     });
     this.watchChild(command);

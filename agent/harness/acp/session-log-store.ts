@@ -21,9 +21,6 @@ const UsageEntry = keyed.extend({
 export const AcpSessionRecord = z.object({
   /** Hal's id. The ACP agent's is unique only within its process, and may change after a crash. */
   id: z.string(),
-  runId: z.string().default(''),
-  /** Whether Hal can clear each of its tool calls, which decides how it is sandboxed. */
-  guardsTools: z.boolean().default(false),
   harnessSessionId: z.string().nullable(),
   directory: z.string(),
   title: z.string().default(''),

@@ -6,7 +6,6 @@ import { readTextIfPresent } from '../../../platform/files.js';
 import { pollFor } from '../../../platform/waiting.js';
 import { codeOf } from '../../../protocol/errors.js';
 import type { TranscriptEntry } from '../../../protocol/turns.js';
-import type { Executor } from '../../sandbox/index.js';
 import type { AnchorFolder } from '../anchor-folder.js';
 import type { ModelRates } from '../model-rates.js';
 import { callAgent } from '../plugin-runtime/agent-client.js';
@@ -16,7 +15,6 @@ import type { Bridge } from './bridge/index.js';
 import { AcpClient } from './client.js';
 import { turnErrorOf } from './errors.js';
 import { hasQueuedPrompts, takeQueuedPrompts } from './prompt-queue.js';
-import { sandboxedSettings } from './sandboxing.js';
 import type { AcpSessionRecord, SessionLogStore } from './session-log-store.js';
 import type { AcpSettings } from './settings.js';
 import { acpToolUse, isHalTool } from './tool-calls.js';
@@ -43,7 +41,6 @@ const END_BY_STOP_REASON: Record<acp.StopReason, AssistantMessage['end']> = {
 
 export interface AcpSessionDeps {
   settings: AcpSettings;
-  executor: Pick<Executor, 'of'>;
   store: SessionLogStore;
   anchors: AnchorFolder;
   bridge: Bridge;
@@ -91,10 +88,7 @@ export class AcpSession {
     this.client = undefined;
 
     const { record, deps } = this;
-    const sandbox = deps.executor.of(record.runId);
-    const bridge = deps.bridge.prepare(record, record.guardsTools ? undefined : sandbox?.endpointFile);
-    const settings = sandboxedSettings(deps.settings, record, sandbox, deps.bridge);
-    const client = await AcpClient.open(settings, record, bridge, {
+    const client = await AcpClient.open(deps.settings, record, deps.bridge.prepare(record, record.withheld), {
       onUpdate: ({ sessionId, update }) =>
         sessionId === this.client?.sessionId ? this.onUpdate(update) : undefined,
       onRawMessage: (message) =>

@@ -1,9 +1,7 @@
 // Merges ACP's partial tool call updates, and converts them to Hal's types.
 
-import { resolve } from 'node:path';
 import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk/unstable';
 import * as z from 'zod';
-import { isInside } from '../../../platform/paths.js';
 import type { ToolUse } from '../../../protocol/permissions/rules.js';
 import { TOOLS } from '../../../protocol/tools.js';
 import { fromMcpName, kindOf, toolUseOf } from '../plugin-runtime/tool-use.js';
@@ -43,14 +41,6 @@ export function acpToolUse(call: ToolCallUpdate, directory: string): ToolUse {
   const paths = ['edit', 'read'].includes(tool) ? (call.locations ?? []).map(({ path }) => ({ path })) : [];
   const subjects = [input, ...paths].flatMap((args) => toolUseOf(tool, args, directory).subjects);
   return { tool, subjects: subjects.length > 0 ? [...new Set(subjects)] : [call.title ?? ''] };
-}
-
-/** ACP does not say why an agent asks. It is taken to be for the place if the call names one outside the project. */
-export function isAboutPlace({ title, locations }: ToolCallUpdate, directory: string): boolean {
-  return (
-    title === 'external_directory' ||
-    (locations ?? []).some(({ path }) => !isInside(directory, resolve(directory, path)))
-  );
 }
 
 export function outputOf({ content, rawOutput }: ToolCallUpdate): string {

@@ -2,13 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SessionCall, SessionReply, SignCall, ToolEndpoint } from '../../../protocol/tool-calls.js';
+import type { SessionCall, SessionReply, ToolEndpoint } from '../../../protocol/tool-calls.js';
 
 const RETRY_MS = 500;
 
-export type CallPayload<Call = SessionCall | SignCall> = Call extends unknown
-  ? Omit<Call, 'token' | 'id'>
-  : never;
+export type CallPayload<Call = SessionCall> = Call extends unknown ? Omit<Call, 'token' | 'id'> : never;
 
 export function readEndpoint(file: string): ToolEndpoint {
   return JSON.parse(readFileSync(file, 'utf8'));

@@ -1,15 +1,10 @@
 // Runs in opencode's plugin or the ACP bridge, not in hal-agent. The build embeds both as text.
 
-import type { SandboxRefusal } from '../../../protocol/sandbox.js';
 import type { ModelCallRequest, ToolEndpoint } from '../../../protocol/tool-calls.js';
 import type { ToolOffer } from '../../../protocol/tools.js';
-import { errorLinesIn, refusalsIn } from '../../sandbox/output-refusals.js';
-import { explainRefusal } from '../../sandbox/rules.js';
 import { callAgent, readEndpoint, tryAgent } from './agent-client.js';
 import { AnchorFiles } from './anchors.js';
-import { confineToolCall, refusalsOfInstructionFiles } from './file-tools.js';
 import { projectInstructions } from './instructions.js';
-import { readToolPolicy, sandboxAt } from './sandboxes.js';
 import { kindOf, toolUseOf } from './tool-use.js';
 
 const MAX_SESSIONS_WITH_SPARES = 1000;
@@ -55,14 +50,10 @@ export class SessionHooks {
     return callAgent(endpointFile, { kind: 'tool', tool, args, harness, ...caller });
   }
 
-  sandboxOf(sessionId?: string): string | undefined {
-    return sandboxAt(this.options.endpointFile, { sessionId, path: this.directory });
-  }
-
-  /** Throws if the tool call is not allowed. Returns true if a sandbox applies, which may change the paths in `args`. */
-  async authorize(tool: string, args: Args, caller: Caller): Promise<boolean> {
+  /** Throws if the tool call is not allowed. */
+  async authorize(tool: string, args: Args, caller: Caller): Promise<void> {
     const { policy } = this;
-    if (ALWAYS_ALLOWED.includes(kindOf(tool)) || !policy) return false;
+    if (ALWAYS_ALLOWED.includes(kindOf(tool)) || !policy) return;
     const { endpointFile, harness } = this.options;
     // With no permission rules to enforce, a call need not wait while hal-agent is down.
     await (policy.guarded ? callAgent : tryAgent)(endpointFile, {
@@ -71,27 +62,6 @@ export class SessionHooks {
       harness,
       ...caller,
     });
-
-    const sandbox = this.sandboxOf(caller.sessionId);
-    if (sandbox === undefined) return false;
-    const { changes, refusals } = confineToolCall(readToolPolicy(sandbox), this.directory, tool, args);
-    await this.refuseFirst(refusals, caller);
-    Object.assign(args, changes);
-    return true;
-  }
-
-  /** What to add to a tool's output. A command sees only that a file is missing or read-only, and not why. */
-  explainOutput(tool: string, output: unknown, sessionId: string): string {
-    const sandbox = kindOf(tool) === 'bash' && errorLinesIn(output) && this.sandboxOf(sessionId);
-    const [refusal] = sandbox ? refusalsIn(output, this.directory, () => readToolPolicy(sandbox)) : [];
-    return refusal ? explainRefusal(refusal) : '';
-  }
-
-  private async refuseFirst([refusal]: SandboxRefusal[], caller: Caller): Promise<void> {
-    if (!refusal) return;
-    const { endpointFile, harness } = this.options;
-    await tryAgent(endpointFile, { ...caller, kind: 'sandbox', refusal, harness });
-    throw new Error(explainRefusal(refusal));
   }
 
   /** Throws the real reason if the session's role withholds the tool. */
@@ -113,10 +83,6 @@ export class SessionHooks {
       await tryAgent(endpointFile, call);
       return;
     }
-
-    const sandbox = this.sandboxOf(sessionId);
-    if (sandbox)
-      await this.refuseFirst(refusalsOfInstructionFiles(readToolPolicy(sandbox), this.directory), call);
 
     const spare = this.spareCalls.get(sessionId) ?? 0;
     const reply = await (spare > 0 ? tryAgent : callAgent)(endpointFile, call);

@@ -1,6 +1,5 @@
-import { relative, resolve } from 'node:path';
-import { attempt } from '../../../platform/attempt.js';
-import { resolveRealPath } from '../../../platform/paths.js';
+import { lstatSync, readlinkSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { ToolUse } from '../../../protocol/permissions/rules.js';
 
 /** Maps each harness's tool names to the kinds that permission rules use, which are opencode 1's. */
@@ -58,8 +57,10 @@ const SUBJECT_KEYS = new Map(
 );
 const FILE_KINDS = new Set(['edit', 'read']);
 
-export const PATH_KEYS = ['filePath', 'file_path', 'notebook_path', 'path'];
-export const PATCHED_PATH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
+const PATCHED_PATH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
+
+/** More symlinks than the OS follows. */
+const MAX_LINKS = 50;
 
 export function kindOf(tool: string): string {
   const name = fromMcpName(tool);
@@ -70,9 +71,16 @@ export function toolsOfKind(kind: string): string[] {
   return [...KINDS].flatMap(([tool, its]) => (its === kind ? tool : []));
 }
 
-/** Where a write would land. */
-function followLinks(path: string): string {
-  return attempt(() => resolveRealPath(path)) ?? path;
+/** Where a write would land. Unlike `realpath`, it also takes a file, or a link's target, that is not there yet. */
+function followLinks(path: string, budget: { links: number } = { links: MAX_LINKS }): string {
+  if (path === dirname(path)) return path;
+  const here = join(followLinks(dirname(path), budget), basename(path));
+  try {
+    if (!lstatSync(here).isSymbolicLink() || budget.links-- <= 0) return here;
+    return followLinks(resolve(dirname(here), readlinkSync(here)), budget);
+  } catch {
+    return here;
+  }
 }
 
 /** What a tool call acts on. Paths in the project are made relative, and a symlink also lists its target. */
@@ -89,7 +97,7 @@ export function toolUseOf(tool: string, args: Record<string, unknown>, directory
 
   const inProject = (path: string, top: string): string =>
     relative(top, path).startsWith('../') ? path : relative(top, path);
-  const paths = [...texts(...PATH_KEYS), ...patched]
+  const paths = [...texts('filePath', 'file_path', 'notebook_path', 'path'), ...patched]
     .map((path) => resolve(directory, path))
     .flatMap((path) => [inProject(path, directory), inProject(followLinks(path), followLinks(directory))]);
   const others = FILE_KINDS.has(kind)

@@ -1,6 +1,5 @@
 import { execa } from 'execa';
 import type { DiffSize } from '../../../protocol/records/work.js';
-import { safeGitVariables } from './confinement.js';
 import { git, splitLines, succeeds } from './git.js';
 import { outsideContextFolder, type Workspace } from './workspace.js';
 
@@ -59,7 +58,6 @@ export async function patchOfDiff(
   const args = ['-c', 'core.quotePath=false', ...diffTree(comparison, ['--patch', '--full-index'])];
   const { stdout, stderr, failed, isMaxBuffer } = await execa('git', args, {
     cwd: comparison.directory,
-    env: safeGitVariables(comparison.directory),
     stdin: 'ignore',
     maxBuffer: limit,
     stripFinalNewline: false,

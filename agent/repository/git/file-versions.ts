@@ -3,7 +3,6 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { withTempFolder } from '../../../platform/temp-folder.js';
-import { safeGitVariables } from './confinement.js';
 import { git, splitNul } from './git.js';
 import { outsideContextFolder, type Workspace } from './workspace.js';
 
@@ -74,12 +73,7 @@ export async function versionsIn(
 
 export async function bytesOf(directory: string, version: FileVersion): Promise<Buffer> {
   if (!isRegularFile(version)) return Buffer.alloc(0);
-  const options = {
-    cwd: directory,
-    env: safeGitVariables(directory),
-    encoding: 'buffer',
-    stripFinalNewline: false,
-  } as const;
+  const options = { cwd: directory, encoding: 'buffer', stripFinalNewline: false } as const;
   return Buffer.from((await execa('git', ['cat-file', 'blob', objectOf(version)], options)).stdout);
 }
 

@@ -5,7 +5,6 @@ import { timeoutSignal } from '../../../platform/awake-clock.js';
 import { fileErrorIn } from '../../../platform/file-errors.js';
 import { readTextIfPresent } from '../../../platform/files.js';
 import { isDirectory } from '../../../platform/repository.js';
-import { gitInvocation, subcommandOf } from './confinement.js';
 
 /** For snapshots, and for any commit where git knows no user. */
 export const HAL_IDENTITY = {
@@ -34,24 +33,22 @@ export async function git(
   args: string[],
   { env = {}, input = '', isBinary = false, timeoutMs, okExitCodes = [] }: GitOptions = {},
 ): Promise<string> {
-  const invocation = await gitInvocation(directory, [...SETTINGS, ...args], env);
-  const [program = '', ...words] = invocation.command;
   const options = {
     cwd: directory,
-    env: { ...process.env, ...invocation.env },
+    env: { ...process.env, ...env },
     encoding: isBinary ? 'latin1' : 'utf8',
     maxBuffer: MOST_OUTPUT_BYTES,
     signal: timeoutMs === undefined ? undefined : timeoutSignal(timeoutMs),
   } as const;
   const [error, stdout, stderr] = await new Promise<[ExecFileException | null, string, string]>((resolve) => {
-    const { stdin } = execFile(program, words, options, (...outcome) => resolve(outcome));
+    const { stdin } = execFile('git', [...SETTINGS, ...args], options, (...outcome) => resolve(outcome));
     // git may end before it has read its input, and its exit status then says why.
     stdin?.on('error', () => {}).end(input);
   });
   if (!error || okExitCodes.includes(Number(error.code ?? NaN)))
     return isBinary ? stdout : stdout.replace(/\r?\n$/, '');
 
-  const command = subcommandOf(args);
+  const command = args.find((word) => /^[a-z][a-z-]*$/.test(word));
   if (error.name === 'AbortError') throw new Error(`git ${command} took too long`);
   const ending = typeof error.code === 'string' ? error.message : `exit status ${error.code ?? error.signal}`;
   throw Object.assign(

@@ -7,11 +7,3 @@ export * from './ignored.js';
 export * from './preconditions.js';
 export * from './scratch-index.js';
 export * from './workspace.js';
-export {
-  type ConfinedCheckout,
-  confineCheckouts,
-  gitInvocation,
-  mayFollow,
-  safeGitVariables,
-  sandboxPrefixAt,
-} from './confinement.js';

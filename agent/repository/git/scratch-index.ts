@@ -3,7 +3,7 @@ import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withTempFolder } from '../../../platform/temp-folder.js';
 import { changedFilesIn, type Skipped, STATUS } from './changed-files.js';
-import { type FileVersion, SUBMODULE_MODE } from './file-versions.js';
+import type { FileVersion } from './file-versions.js';
 import { git, inGitFolder, splitNul, succeeds } from './git.js';
 import type { Workspace } from './workspace.js';
 
@@ -56,12 +56,8 @@ export class ScratchIndex {
 
   async fill(): Promise<void> {
     await this.copy();
-    const entries = splitNul(await this.git(['ls-files', '-z', '-v', '--stage']));
-    await this.revealHiddenEdits(entries);
-    // git that looks into a submodule obeys its config, and so has to run in the sandbox.
-    const hasSubmodules = entries.some((entry) => entry.startsWith(SUBMODULE_MODE, 2));
-    const submodules = hasSubmodules ? [] : ['--ignore-submodules=all'];
-    await this.addChanged(await this.git([...STATUS, ...submodules, '--untracked-files=all']));
+    await this.revealHiddenEdits();
+    await this.addChanged(await this.git([...STATUS, '--untracked-files=all']));
   }
 
   /** Loads a commit's files, keeping the real index's flags, such as those of a sparse checkout. */
@@ -163,10 +159,10 @@ export class ScratchIndex {
   }
 
   /** Clears assume-unchanged and skip-worktree, which hide edits from git but not from verify. */
-  private async revealHiddenEdits(entries: string[]): Promise<void> {
-    const marked = entries
+  private async revealHiddenEdits(): Promise<void> {
+    const marked = splitNul(await this.git(['ls-files', '-z', '-v']))
       .filter((entry) => /^[a-zS]/.test(entry))
-      .map((entry) => entry.slice(entry.indexOf('\t') + 1));
+      .map((entry) => entry.slice(2));
     const present = marked.filter((path) => existsSync(join(this.directory, path)));
     if (present.length === 0) return;
 

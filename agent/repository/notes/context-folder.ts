@@ -6,7 +6,7 @@ import { decodeText, readTextIfPresent } from '../../../platform/files.js';
 import { readTaskOrSummary, readStatus, resetStatus } from '../../../protocol/status-line/index.js';
 import { oneLine } from '../../../protocol/text.js';
 import type { Report } from '../../../protocol/turns.js';
-import { excludeFromGit, mayFollow, type Workspace } from '../git/index.js';
+import { excludeFromGit, type Workspace } from '../git/index.js';
 
 export const PROGRESS = 'PROGRESS.md';
 export const CURRENT_TASK = 'CURRENT_TASK.md';
@@ -19,12 +19,11 @@ export const BLANK_NOTES: Record<string, string> = {
 
 /** An unreadable file reads as empty, which counts as in_progress. */
 export function readNote(file: string): string {
-  return mayFollow(file, 'read') ? (attempt(() => readTextIfPresent(file)) ?? '') : '';
+  return attempt(() => readTextIfPresent(file)) ?? '';
 }
 
 /** Text in an encoding that Hal does not know, such as CP949, keeps its bytes. */
 export function editNote(file: string, change: (text: string) => string): void {
-  if (!mayFollow(file, 'write')) return;
   const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
   const isKnown = isUtf8(bytes) || !decodeText(bytes).includes('\ufffd');
   const text = isKnown ? decodeText(bytes) : bytes.toString('latin1');

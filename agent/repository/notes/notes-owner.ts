@@ -16,7 +16,7 @@ const Owner = z.object({
 type Owner = z.infer<typeof Owner>;
 
 async function fileOf({ directory }: Workspace): Promise<string> {
-  return inGitFolder(directory, 'hal/notes.json');
+  return inGitFolder(directory, 'hal-notes.json');
 }
 
 async function ownerOf(workspace: Workspace): Promise<Owner | undefined> {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync
 import { join } from 'node:path';
 import { sha256 } from '../../../platform/hash.js';
 import { shorten } from '../../../protocol/text.js';
-import { mayFollow, type Workspace } from '../git/index.js';
+import type { Workspace } from '../git/index.js';
 import { BLANK_NOTES, CURRENT_TASK, editNote, PROGRESS, readNote } from './context-folder.js';
 
 const SESSION_LOG = 'SESSION_LOG';
@@ -41,7 +41,6 @@ export class SessionNotes {
   /** Moves the notes to archive/NAME, where no session is told to look. */
   archive(name: string): void {
     const archive = join(this.folder, ARCHIVE, name);
-    if (!mayFollow(archive, 'write') || !mayFollow(this.folder, 'write')) return;
     for (const path of [PROGRESS, CURRENT_TASK, SESSION_LOG].filter((one) =>
       existsSync(join(this.folder, one)),
     )) {
@@ -54,7 +53,6 @@ export class SessionNotes {
   addLog(name: string, text: string): void {
     // Throws if the project's folder is gone, so that mkdir does not recreate it.
     statSync(this.workspace.directory);
-    if (!mayFollow(join(this.folder, SESSION_LOG, name), 'write')) return;
     mkdirSync(join(this.folder, SESSION_LOG), { recursive: true });
     writeFileSync(join(this.folder, SESSION_LOG, name), text);
 

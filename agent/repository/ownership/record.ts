@@ -78,7 +78,7 @@ export function blankRecord(holder: OwnershipRecord['holder'], head: string | nu
 }
 
 async function fileOf({ directory }: Workspace): Promise<string> {
-  return inGitFolder(directory, 'hal/ownership.json');
+  return inGitFolder(directory, 'hal-ownership.json');
 }
 
 export async function readOwnership(workspace: Workspace): Promise<OwnershipRecord | undefined> {

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { readRecordWithSpare, writeRecordWithSpare } from '../../../platform/damaged-records.js';
 import { commonGitFolder, git } from '../git/index.js';
 
-export const PERSONAL_COMMITS_FILE = 'hal/personal-commits.json';
+export const PERSONAL_COMMITS_FILE = 'hal-personal-commits.json';
 
 /** By commit, the person's paths. */
 const PersonalCommits = z.record(z.string(), z.array(z.string()));

@@ -10,7 +10,6 @@ import { oneLine, sentence } from '../../../protocol/text.js';
 import {
   authorCommit,
   git,
-  gitInvocation,
   identityFor,
   ScratchIndex,
   succeeds,
@@ -62,17 +61,11 @@ async function runCommit(
     LANGUAGE: 'en',
     [MARKER]: marker,
   };
-  const invocation = await gitInvocation(
-    directory,
-    ['commit', '--quiet', '--cleanup=whitespace', '--message', message],
-    variables,
-  );
-  const [program = '', ...args] = invocation.command;
   // Log to a file: a pipe would stay open while a hook's background process runs.
   const log = await open(`${indexFile}.log`, 'w');
-  const child = spawn(program, args, {
+  const child = spawn('git', ['commit', '--quiet', '--cleanup=whitespace', '--message', message], {
     cwd: directory,
-    env: invocation.env,
+    env: variables,
     stdio: ['ignore', log.fd, log.fd],
   });
   const identity = child.pid === undefined ? undefined : identify(child.pid);

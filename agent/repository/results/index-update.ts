@@ -9,7 +9,7 @@ import { changedPaths, emptyTree, git, headCommit, inGitFolder } from '../git/in
 const Pending = z.object({ head: z.string().nullable() });
 
 async function fileOf(directory: string): Promise<string> {
-  return inGitFolder(directory, 'hal/index-update.json');
+  return inGitFolder(directory, 'hal-index-update.json');
 }
 
 /** Finishes an update that a crash or a locked index interrupted, if there is one. */

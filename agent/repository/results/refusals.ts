@@ -1,6 +1,4 @@
 // Reasons why Hal cannot commit a result, each with feedback that tells the session how to fix it.
-import { join } from 'node:path';
-import { isInside } from '../../../platform/paths.js';
 import { listTruncated, oneLine } from '../../../protocol/text.js';
 import { currentBranch, git, splitNul, unfinishedOperation } from '../git/index.js';
 import type { RunFiles } from '../ownership/index.js';
@@ -70,22 +68,6 @@ export function refusalOfFiles({ skipped, mixed }: RunFiles): ResultRefusal | un
   return {
     summary: `its changes to ${mixedPaths} cannot be told from a person's`,
     feedback: `You have changed what a person had left uncommitted in ${mixedPaths}, and Hal never commits a person's work. Undo your changes there. If the goal needs them, commit those files yourself: the person is then asked before anything is pushed.`,
-  };
-}
-
-/** A later run on this commit would have its harness obey them. */
-export function refusalOfForbidden(
-  directory: string,
-  paths: string[],
-  forbidden: string[],
-): ResultRefusal | undefined {
-  const found = listTruncated(
-    paths.filter((path) => forbidden.some((one) => isInside(one, join(directory, path)))),
-  );
-  if (found === '') return undefined;
-  return {
-    summary: `its commits add settings of a harness: ${found}`,
-    feedback: `The sandbox does not let this run add ${found}. Take that out with \`git rm --cached --sparse\`, and commit.`,
   };
 }
 

@@ -31,13 +31,7 @@ import { exportWork } from '../worktrees/index.js';
 import { commitOwnFiles } from './committing.js';
 import { ignoredWorkIn } from './ignored-work.js';
 import { finishIndexUpdate } from './index-update.js';
-import {
-  refusalOfFiles,
-  refusalOfForbidden,
-  refusalOfHook,
-  refusalOfState,
-  type ResultRefusal,
-} from './refusals.js';
+import { refusalOfFiles, refusalOfHook, refusalOfState, type ResultRefusal } from './refusals.js';
 
 /** A hook that formats files may leave them changed. */
 const MAX_COMMITS = 2;
@@ -49,13 +43,6 @@ export interface ResultPlace extends RunWorkspace {
   isReadOnlyGuest: boolean;
   verify: string | null;
   ignored?: string[] | null | undefined;
-}
-
-interface ResultDeps {
-  ownership: OwnershipTracker;
-  env: NodeJS.ProcessEnv;
-  /** The files that its sandbox does not let it make. */
-  forbidden?: string[];
 }
 
 /** What a commit is judged against: where the run began, or the last of its plan's branch that it has merged. */
@@ -150,7 +137,7 @@ async function tipOf(directory: string): Promise<string> {
 export async function makeResult(
   place: ResultPlace,
   { label, branch, message, planBranch }: CommitArgs,
-  { ownership, env, forbidden = [] }: ResultDeps,
+  { ownership, env }: { ownership: OwnershipTracker; env: NodeJS.ProcessEnv },
 ): Promise<CommitOutcome> {
   const { directory, contextFolder, runId, verify } = place;
   if (place.isReadOnlyGuest) {
@@ -179,15 +166,7 @@ export async function makeResult(
 
   const from = (await baselineOf(place, commit, planBranch)) ?? (await emptyTree(directory));
   const comparison = { directory, contextFolder, from, to: commit };
-  const changes = await differences(comparison, from, commit);
-  const smuggled = refusalOfForbidden(
-    directory,
-    [...changes].flatMap(([path, { after }]) => (after ? path : [])),
-    forbidden,
-  );
-  if (smuggled) return { outcome: 'refused', commit, ...smuggled };
-
-  const isEmpty = changes.size === 0;
+  const isEmpty = (await differences(comparison, from, commit)).size === 0;
   const [checks, cautions, submodules, personal] = await Promise.all([
     isEmpty ? new Map() : originalCheckFiles(comparison, verify),
     isEmpty ? [] : findCautions(comparison, verify),

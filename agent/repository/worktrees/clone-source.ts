@@ -13,7 +13,7 @@ const CloneSource = z.object({
 export type CloneSource = z.infer<typeof CloneSource>;
 
 function fileOf(directory: string): string {
-  return join(directory, '.git', 'hal/source.json');
+  return join(directory, '.git', 'hal-source.json');
 }
 
 /** Undefined for a directory that is no finished clone of Hal's. */

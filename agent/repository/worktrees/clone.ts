@@ -4,7 +4,6 @@ import { appendFileSync, existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { spareOf } from '../../../platform/damaged-records.js';
-import { DEFAULT_REMOTE } from '../../../protocol/requests/index.js';
 import { commonGitFolder, git, hasCommit, listRefs, splitNul, SUBMODULE_MODE, tryGit } from '../git/index.js';
 import { NETWORK_OPTIONS, PERSONAL_COMMITS_FILE } from '../remotes/index.js';
 import { writeCloneSource } from './clone-source.js';
@@ -111,10 +110,6 @@ export async function makeClone({ source, directory, commit, branch }: CloneOpti
   for (const path of COPIED.filter((one) => existsSync(join(sourceFolder, one))))
     await cp(realpathSync(join(sourceFolder, path)), join(gitFolder, path));
   await inheritConfig(source, directory);
-
-  // The checkout runs in the sandbox, where git-lfs has no key for what is still to be downloaded.
-  if (existsSync(join(sourceFolder, 'lfs')))
-    await git(source, ['lfs', 'fetch', DEFAULT_REMOTE, commit], NETWORK_OPTIONS).catch(() => {});
 
   const target = branch === null ? ['--detach', commit] : ['-B', branch, commit];
   await git(

@@ -8,7 +8,6 @@ import {
   excludeUntracked,
   git,
   gitPath,
-  mayFollow,
   statOf,
   tryGit,
   untrackedPaths,
@@ -21,12 +20,11 @@ async function copyFolder(from: string, to: string, source: string, directory: s
   const links = readdirSync(from).filter(
     (name) => statOf(join(from, name))?.isSymbolicLink() && !statOf(join(to, name)),
   );
-  if (!mayFollow(from, 'read')) return;
   await cp(realpathSync(from), to, {
     recursive: true,
     force: false,
     dereference: true,
-    filter: (path) => existsSync(path) && mayFollow(path, 'read'),
+    filter: (path) => existsSync(path),
   });
 
   for (const name of links.filter((one) => existsSync(join(from, one)))) {

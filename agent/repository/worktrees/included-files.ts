@@ -9,7 +9,6 @@ import {
   ignoredEntries,
   isBuildOutput,
   isWithin,
-  mayFollow,
   statOf,
   untrackedPaths,
   type Workspace,
@@ -48,10 +47,7 @@ export async function copyIncludedFiles(source: Workspace, directory: string): P
     patterns === undefined
       ? ignored.filter((path) => basename(path).startsWith('.env') && sizeOf(path) <= MAX_ENV_BYTES)
       : await listedIn(patterns, source, ignored, join(directory, '.git', 'hal-include'));
-  const paths = wanted.filter(
-    (path) =>
-      sizeOf(path) >= 0 && mayFollow(join(source.directory, path), 'read') && !statOf(join(directory, path)),
-  );
+  const paths = wanted.filter((path) => sizeOf(path) >= 0 && !statOf(join(directory, path)));
 
   if (paths.reduce((sum, path) => sum + sizeOf(path), 0) > MAX_TOTAL_BYTES)
     throw new HalError(

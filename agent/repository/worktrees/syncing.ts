@@ -12,7 +12,6 @@ import {
   isAncestor,
   isCheckedOut,
   resolveCommit,
-  statOf,
 } from '../git/index.js';
 import { readPersonalCommits, recordPersonalCommits } from '../remotes/index.js';
 import { readCloneSource, writeCloneSource } from './clone-source.js';
@@ -35,8 +34,7 @@ async function fetchLocal(into: string, from: string, refspecs: string[]): Promi
 async function exportLargeFiles(directory: string, source: string): Promise<void> {
   const objects = join(directory, '.git/lfs/objects');
   if (!existsSync(objects)) return;
-  const filter = (from: string, to: string): boolean =>
-    !statOf(from)?.isSymbolicLink() && (isDirectory(from) || !existsSync(to));
+  const filter = (from: string, to: string): boolean => isDirectory(from) || !existsSync(to);
   await cp(objects, join(await commonGitFolder(source), 'lfs/objects'), { recursive: true, filter });
 }
 
@@ -52,14 +50,16 @@ export async function dropBrokenRefs(directory: string): Promise<void> {
 }
 
 /** A commit that was made in a submodule goes to the project's own copy of that, under a ref that keeps it. */
-async function exportSubmodules(directory: string, repository: string): Promise<void> {
+async function exportSubmodules(directory: string): Promise<void> {
   for (const path of (await submodulesOf(directory)).keys()) {
-    const [folder, source] = [join(directory, path), join(repository, path)];
-    const head = isCloned(folder) && isCloned(source) ? await headCommit(folder) : null;
-    if (head === null) continue;
+    const folder = join(directory, path);
+    const [source, head] = isCloned(folder)
+      ? [readCloneSource(folder)?.source, await headCommit(folder)]
+      : [];
+    if (!source || !head) continue;
     if (!(await hasCommit(source, head)))
       await fetchLocal(source, folder, [`HEAD:refs/hal/submodules/${head}`]);
-    await exportSubmodules(folder, source);
+    await exportSubmodules(folder);
   }
 }
 
@@ -73,7 +73,7 @@ export async function exportWork(directory: string): Promise<void> {
 
   await fetchLocal(source, directory, ['+refs/hal/runs/*:refs/hal/runs/*', ...(tip === null ? [] : [ref])]);
   await recordPersonalCommits(source, await readPersonalCommits(directory));
-  await Promise.all([exportLargeFiles(directory, source), exportSubmodules(directory, source)]);
+  await Promise.all([exportLargeFiles(directory, source), exportSubmodules(directory)]);
   if (tip === null || tip === there || (tip === exported && there !== null)) return;
 
   if (await isCheckedOut(source, branch))

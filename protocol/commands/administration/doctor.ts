@@ -12,7 +12,6 @@ export const Diagnosis = z.object({
     'transport',
     'node',
     'harness',
-    'sandbox',
     'providers',
     'clock',
     'version',
@@ -43,7 +42,7 @@ export const doctorCommand = defineCommand({
       notes: [
         ...withStatus('fail').flatMap((item) => diagnosisLines(item, 'bad')),
         ...withStatus('note').flatMap((item) => diagnosisLines(item, 'attention')),
-        { text: `Passed: ${[...passed].join(', ') || 'nothing'}.`, tone: 'good' },
+        { text: `In order: ${[...passed].join(', ') || 'nothing'}.`, tone: 'good' },
       ],
     };
   },

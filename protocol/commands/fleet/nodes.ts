@@ -26,10 +26,8 @@ function nodesCard(nodes: Node[], now: Date): Card {
     (a, b) => Number(a.status === 'online') - Number(b.status === 'online'),
   );
   return {
-    notes: nodes.flatMap(({ name, detail, sandbox }) =>
-      [detail, sandbox?.problem && `It has no sandbox. ${sandbox.problem}`].flatMap((text) =>
-        text ? [{ text: `${name}: ${text}`, tone: 'attention' }] : [],
-      ),
+    notes: nodes.flatMap(({ name, detail }) =>
+      detail ? [{ text: `${name}: ${detail}`, tone: 'attention' }] : [],
     ),
     tables: [
       {

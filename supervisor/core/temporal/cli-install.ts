@@ -1,7 +1,7 @@
 import { copyFile, mkdir, mkdtemp, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { condaCreateArgs, findConda } from '../../../platform/conda.js';
+import { findOnPath } from '../../../platform/files.js';
 import { sha256 } from '../../../platform/hash.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
@@ -12,7 +12,8 @@ const RELEASE_URL = `https://github.com/temporalio/cli/releases/download/v${PINN
 const ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;
 const ARCHIVE = `temporal_cli_${PINNED_VERSION}_${process.platform}_${ARCHITECTURE}.tar.gz`;
 
-const CONDA_PACKAGE = `temporalio-cli=${PINNED_VERSION}`;
+const CONDA_PROGRAMS = ['micromamba', 'mamba', 'conda'];
+const CONDA_PACKAGE = ['--override-channels', '-c', 'conda-forge', `temporalio-cli=${PINNED_VERSION}`];
 
 const SCRATCH_PREFIX = 'installing-';
 const TIMEOUT_MS = 15 * 60_000;
@@ -35,7 +36,7 @@ interface Source {
 /** Installs the pinned CLI as the file `target`, from the first source that works. */
 export async function installTemporalCli(target: string, options: InstallOptions): Promise<void> {
   const { signal, releaseUrl = RELEASE_URL } = options;
-  const conda = findConda();
+  const conda = CONDA_PROGRAMS.map((name) => findOnPath(name)).find(Boolean);
   const sources = [...(conda ? [condaSource(conda)] : []), releaseSource(releaseUrl)];
   const failures: string[] = [];
 
@@ -55,7 +56,7 @@ export async function installTemporalCli(target: string, options: InstallOptions
   throw new HalError(
     'temporal_unavailable',
     ['The Temporal CLI was not found, and installing it failed.', ...failures].join('\n'),
-    `Unpack \`temporal\` from ${releaseUrl}/${ARCHIVE}, or run \`micromamba create -p DIR --override-channels -c conda-forge ${CONDA_PACKAGE}\` ` +
+    `Unpack \`temporal\` from ${releaseUrl}/${ARCHIVE}, or run \`micromamba create -p DIR ${CONDA_PACKAGE.join(' ')}\` ` +
       'for DIR/bin/temporal. Then put it on PATH, or set TEMPORAL_CLI to its path.',
   );
 }
@@ -103,7 +104,7 @@ function condaSource(program: string): Source {
     name: `conda-forge with ${basename(program)}`,
     async obtain(scratch, signal) {
       const prefix = join(scratch, 'prefix');
-      await run(program, condaCreateArgs(prefix, CONDA_PACKAGE), signal);
+      await run(program, ['create', '--yes', '--quiet', '--prefix', prefix, ...CONDA_PACKAGE], signal);
       return join(prefix, 'bin', 'temporal');
     },
   };

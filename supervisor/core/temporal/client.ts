@@ -75,10 +75,6 @@ export class WorkflowClient {
     this.client = new Client({ connection: this.connection, namespace: endpoint.namespace });
   }
 
-  get usesProxy(): boolean {
-    return this.endpoint.proxy !== undefined;
-  }
-
   urlOf(workflowId: string): string | null {
     const { uiUrl, namespace } = this.endpoint;
     const path = ['namespaces', namespace, 'workflows', workflowId].map(encodeURIComponent).join('/');

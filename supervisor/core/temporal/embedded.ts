@@ -13,8 +13,7 @@ import { HalError, messageOf } from '../../../protocol/errors.js';
 import { oneLine, sentence } from '../../../protocol/text.js';
 import { findTemporalCli } from './cli.js';
 import { damageIn, EmbeddedDatabase } from './database.js';
-import { TemporalGateway } from './gateway.js';
-import { routeGrpc } from './proxy.js';
+import { GRPC_DIRECT } from './proxy.js';
 
 const RESTART_BACKOFF = { firstMs: 200, ceilingMs: 10_000 };
 const ANSWER_TIMEOUT_MS = 5000;
@@ -29,21 +28,14 @@ export const DYNAMIC_CONFIG = [
   'history.transferProcessorMaxPollRPS=1000',
 ];
 
-const Details = z.object({
-  port: z.number(),
-  uiPort: z.number(),
-  namespace: z.string(),
-  hasGateway: z.boolean().default(false),
-});
-type EmbeddedDetails = z.infer<typeof Details>;
-export type EmbeddedAddress = EmbeddedDetails & { proxy: URL | undefined };
+const Details = z.object({ port: z.number(), uiPort: z.number(), namespace: z.string() });
+export type EmbeddedDetails = z.infer<typeof Details>;
 
-/** `temporal server start-dev` on a file in the data folder. It has no authentication, so it stays behind a gateway, or at least on loopback. */
+/** `temporal server start-dev` on a file in the data folder. It has no authentication, so it stays on loopback. */
 export class EmbeddedTemporal {
   private readonly process: ServerProcess<EmbeddedDetails>;
   private readonly database: EmbeddedDatabase;
   private readonly stopping = new AbortController();
-  private gateway: TemporalGateway | undefined;
   private keeping: Promise<void> | undefined;
 
   constructor(
@@ -59,26 +51,20 @@ export class EmbeddedTemporal {
     config: TemporalConfig,
     { anyPort }: { anyPort: boolean },
     signal: AbortSignal,
-  ): Promise<EmbeddedAddress> {
+  ): Promise<EmbeddedDetails> {
     reportSetAside(this.log);
-    const gateway = (this.gateway = await TemporalGateway.open(this.folder, this.log));
-    const hasGateway = gateway !== undefined;
     const survivor = this.process.find();
     const { port, uiPort, namespace } = survivor?.details ?? {};
     const fits =
-      survivor?.details.hasGateway === hasGateway &&
-      namespace === config.namespace &&
-      (anyPort || (port === config.port && uiPort === config.ui_port));
+      namespace === config.namespace && (anyPort || (port === config.port && uiPort === config.ui_port));
 
-    const isUsable = survivor !== undefined && fits && (await answers(survivor.details.port, gateway));
+    const isUsable = survivor !== undefined && fits && (await answers(survivor.details.port));
     if (survivor) this.database.markComplete();
     if (!isUsable) await this.process.stop();
-    const server = isUsable
-      ? survivor
-      : await this.launch({ ...(await choosePorts(config, anyPort)), hasGateway }, signal);
+    const server = isUsable ? survivor : await this.launch(await choosePorts(config, anyPort), signal);
     this.keeping = this.keepRunning(server);
     void this.keepTrimming();
-    return { ...server.details, proxy: gateway?.proxyAt(server.details.port) };
+    return server.details;
   }
 
   async stop(): Promise<void> {
@@ -125,7 +111,7 @@ export class EmbeddedTemporal {
     const launch = await describeLaunch(command, details, this.database.file);
     const start = async (): Promise<RunningServer<EmbeddedDetails>> => {
       this.database.prepare();
-      const server = await this.process.start(this.gateway?.enclose(launch) ?? launch, signal);
+      const server = await this.process.start(launch, signal);
       this.database.markComplete();
       return server;
     };
@@ -173,7 +159,7 @@ async function describeLaunch(
 async function choosePorts(
   { port, ui_port, namespace }: TemporalConfig,
   anyPort: boolean,
-): Promise<Omit<EmbeddedDetails, 'hasGateway'>> {
+): Promise<EmbeddedDetails> {
   if (anyPort) return { namespace, port: await freePort(port), uiPort: await freePort(ui_port) };
   return {
     namespace,
@@ -182,12 +168,12 @@ async function choosePorts(
   };
 }
 
-async function answers(port: number, gateway: TemporalGateway | undefined): Promise<boolean> {
+async function answers(port: number): Promise<boolean> {
   try {
     const options = {
       address: `${LOOPBACK}:${port}`,
       connectTimeout: ANSWER_TIMEOUT_MS,
-      channelArgs: routeGrpc(gateway?.proxyAt(port)),
+      channelArgs: GRPC_DIRECT,
     };
     await (await Connection.connect(options)).close();
     return true;

@@ -5,7 +5,7 @@ import type { TLSConfig } from '@temporalio/client';
 import { LOOPBACK } from '../../../platform/ports.js';
 import type { TemporalConfig } from '../../../protocol/config/supervisor.js';
 import { HalError, messageOf } from '../../../protocol/errors.js';
-import type { EmbeddedAddress } from './embedded.js';
+import type { EmbeddedDetails } from './embedded.js';
 import { temporalProxyFor } from './proxy.js';
 
 /** Where Temporal is, and how to get in. */
@@ -19,12 +19,12 @@ export interface Endpoint {
 }
 
 export function embeddedEndpoint(
-  { port, uiPort, namespace, proxy }: EmbeddedAddress,
+  { port, uiPort, namespace }: EmbeddedDetails,
   config: TemporalConfig,
   retentionDays: number,
 ): Endpoint {
   const uiUrl = config.ui_url ?? `http://${LOOPBACK}:${uiPort}`;
-  return { connection: { address: `${LOOPBACK}:${port}` }, proxy, namespace, uiUrl, retentionDays };
+  return { connection: { address: `${LOOPBACK}:${port}` }, namespace, uiUrl, retentionDays };
 }
 
 export function externalEndpoint(

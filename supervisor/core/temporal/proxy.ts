@@ -1,5 +1,4 @@
 // Temporal's two connections, routed as `proxyFor` says. gRPC counts as HTTPS, with or without TLS.
-import { logVerbosity, setLogVerbosity } from '@grpc/grpc-js';
 import type { NativeConnectionOptions } from '@temporalio/worker';
 import { proxyFor } from '../../../platform/proxy/rules.js';
 import { HalError } from '../../../protocol/errors.js';
@@ -21,8 +20,6 @@ export function temporalProxyFor(address: string): URL | undefined {
 /** Gives the client's channel arguments. grpc-js takes a proxy only from the environment, where these two names come first. */
 export function routeGrpc(proxy: URL | undefined): Record<string, number> {
   if (!proxy) return GRPC_DIRECT;
-  // It would print a line for each try while the proxy is away. An outage has its alert.
-  setLogVerbosity(logVerbosity.NONE);
   Object.assign(process.env, { grpc_proxy: proxy.href, no_grpc_proxy: 'localhost' });
   return {};
 }

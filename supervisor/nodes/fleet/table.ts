@@ -3,7 +3,6 @@ import * as z from 'zod';
 import { ASSUMED_HARNESSES, HarnessInfo } from '../../../protocol/harnesses.js';
 import { Node } from '../../../protocol/records/index.js';
 import { upgradeAgent } from '../../../protocol/requests/index.js';
-import { SandboxStatus } from '../../../protocol/sandbox.js';
 import { type Hello, PROTOCOL_VERSION } from '../../../protocol/wire.js';
 import {
   type Actor,
@@ -30,13 +29,11 @@ const MIGRATIONS = [
      PRIMARY KEY (node_id, project));
    CREATE INDEX node_projects_by_project ON node_projects (project);`,
   'ALTER TABLE nodes ADD COLUMN protocol INTEGER NOT NULL DEFAULT 1;',
-  'ALTER TABLE nodes ADD COLUMN sandbox TEXT; ALTER TABLE nodes ADD COLUMN sandbox_waived_by TEXT;',
 ];
 
 const COLUMNS = {
   ...Node.omit({ projects: true, needsUpgrade: true }).shape,
   resources: column.json(Node.shape.resources),
-  sandbox: column.json(SandboxStatus.nullable()),
   harnesses: column.json(z.array(HarnessInfo)),
   /** The names of the requests that its agent handles. */
   capabilities: column.json(z.array(z.string())),
@@ -142,9 +139,9 @@ export class NodeTable {
   /** A new node is offline until its status is set. */
   register(hello: Hello, address: string): void {
     const { nodeId: id, name, hostname, version, capabilities, protocol } = hello;
-    const { build = null, maxRuns = null, sandbox = null, harnesses = ASSUMED_HARNESSES } = hello;
+    const { build = null, maxRuns = null, harnesses = ASSUMED_HARNESSES } = hello;
     const now = new Date().toISOString();
-    const agent = { name, hostname, version, capabilities, protocol, build, maxRuns, sandbox, harnesses };
+    const agent = { name, hostname, version, capabilities, protocol, build, maxRuns, harnesses };
     const row = { ...agent, address, connectedAt: now, lastHeartbeatAt: now };
     if (this.table.update({ id }, row) === 0) this.table.insert({ ...row, id, status: 'offline' });
 

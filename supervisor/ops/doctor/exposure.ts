@@ -41,7 +41,7 @@ export function examineTokens({ settings, tokens, nodes, identities }: NodeServi
         (isOneMachine ? note : fail)(
           'tokens',
           'server.auth_token',
-          `It is shared with ${names}, where a run with no sandbox can read it and act as an admin.`,
+          `It is shared with ${names}, where a session can read it and act as an admin.`,
           GIVE_OWN_TOKEN,
         ),
       );

@@ -44,40 +44,10 @@ async function examineNode(deps: RunServices, node: Node): Promise<Diagnosis[]> 
   return [
     pass('node', name, 'It is connected.'),
     health,
-    ...examineSandbox(deps, node),
     ...asked.flat(),
     ...runsBlockedByProvider(deps, node),
     version,
   ];
-}
-
-function examineSandbox(
-  { runs }: RunServices,
-  { name, sandbox, sandboxWaivedBy, projects }: Node,
-): Diagnosis[] {
-  if (!sandbox) return [];
-  if (sandbox.problem !== null)
-    return sandboxWaivedBy === null
-      ? [fail('sandbox', name, 'It has none, so its runs wait for an admin.', sandbox.problem)]
-      : [
-          note(
-            'sandbox',
-            name,
-            `It has none, and ${sandboxWaivedBy} has let it work without.`,
-            sandbox.problem,
-          ),
-        ];
-  const off = projects.filter((project) => runs.configOf(project).sandbox?.enabled === false);
-  return off.length > 0
-    ? [
-        note(
-          'sandbox',
-          name,
-          `It is off for ${listTruncated(off)}.`,
-          "Remove `sandbox.enabled` from the project's config.",
-        ),
-      ]
-    : [pass('sandbox', name, `Its runs work in ${sandbox.kind}.`)];
 }
 
 function versionFix({ nodes }: RunServices, { id, name, version }: Node): string {

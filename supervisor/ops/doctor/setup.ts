@@ -26,11 +26,6 @@ function examineTemporal({ settings, alerts, workflows }: SetupDeps): Diagnosis[
   if (alert) return [fail('temporal', address, alert.message, alert.hint)];
   if (!workflows.isReachable)
     return [fail('temporal', address, 'It has not answered yet.', ERRORS.temporal_unavailable.hint)];
-  if (address === null && !workflows.usesProxy) {
-    const hint =
-      'On Linux, let bubblewrap work for the supervisor; its log says why it does not. Or run the nodes on other machines.';
-    return [note('temporal', null, 'The embedded server answers, also to any run on this machine.', hint)];
-  }
   return [pass('temporal', address, address === null ? 'The embedded server answers.' : 'It answers.')];
 }
 

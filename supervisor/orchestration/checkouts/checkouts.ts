@@ -78,7 +78,7 @@ export function createCheckouts(deps: MoveDeps): Capability & { moves: Moves } {
       const run = port.current(fence);
       const { setup } = runs.configOf(run.project);
       const beginning = await port.request(fence, beginRun, `begin/${run.placement}`, {
-        ...settingsOnNode(deps, run),
+        ...settingsOnNode(runs, run),
         checkout: checkoutOf(run),
       });
       store.transaction(() => recordBeginning(port.current(fence), beginning));

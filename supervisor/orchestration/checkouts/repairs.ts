@@ -16,15 +16,7 @@ import {
 import { settingsOnNode } from './run-settings.js';
 
 /** Keeps a run going whose node has lost its record, or that of its session or of a job. */
-export function repairLostRecords({
-  sandboxing,
-  store,
-  runs,
-  nodes,
-  sessions,
-  jobs,
-  posted,
-}: RunServices): Capability {
+export function repairLostRecords({ store, runs, nodes, sessions, jobs, posted }: RunServices): Capability {
   const { table, holds, lifecycle } = runs;
 
   /** A guest works where its caller does. */
@@ -53,7 +45,7 @@ export function repairLostRecords({
 
     const [isGuest, readOnly] = [run.workspace === 'guest', isReadOnly(run.roleDefinition)];
     const place = {
-      ...settingsOnNode({ runs, sandboxing }, run),
+      ...settingsOnNode(runs, run),
       directory,
       notesFolder,
       placement,

@@ -1,7 +1,7 @@
 import { sha256 } from '../../../platform/hash.js';
 import type { KnownPlace } from '../../../protocol/requests/index.js';
 import { cannotChangeFiles } from '../../../protocol/roles/role.js';
-import type { RunServices, StoredRun } from '../../runs/index.js';
+import type { Runs, StoredRun } from '../../runs/index.js';
 
 export function takesSetup({ verify, roleDefinition }: StoredRun): boolean {
   return verify !== null || !cannotChangeFiles(roleDefinition);
@@ -9,10 +9,10 @@ export function takesSetup({ verify, roleDefinition }: StoredRun): boolean {
 
 /** What a node keeps of a run's settings. */
 export function settingsOnNode(
-  { runs, sandboxing }: Pick<RunServices, 'runs' | 'sandboxing'>,
+  runs: Runs,
   run: StoredRun,
-): Pick<KnownPlace, 'project' | 'verify' | 'teardown' | 'sandbox' | 'goalId'> {
+): Pick<KnownPlace, 'project' | 'verify' | 'teardown' | 'goalId'> {
   const { project, verify, goal } = run;
   const teardown = (takesSetup(run) && runs.configOf(project).teardown) || null;
-  return { project, verify, teardown, sandbox: sandboxing.settingsOf(run), goalId: goal && sha256(goal) };
+  return { project, verify, teardown, goalId: goal && sha256(goal) };
 }

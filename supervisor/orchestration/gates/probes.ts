@@ -38,15 +38,7 @@ export function gateProbe(
 
     const timeoutMs = commandTimeoutMsOf(runs.configOf(project));
     const end = await jobs.runToEnd(`${GATE_JOB}${runId}-${epoch}-${round}-${digestOf(command)}`, (jobId) =>
-      hub.request(run.nodeId, startGateJob, jobId, {
-        runId,
-        epoch,
-        project,
-        jobId,
-        command,
-        timeoutMs,
-        sandbox: deps.sandboxing.settingsOf(run),
-      }),
+      hub.request(run.nodeId, startGateJob, jobId, { runId, epoch, project, jobId, command, timeoutMs }),
     );
     if (!end) return 'running';
     if (end.exitCode === 0) return null;

@@ -39,7 +39,7 @@ function outcomeOf({ state, reason, verified }: Run): string {
   return reason === null ? state : `${state} (${reason})`;
 }
 
-function factsOf({ run, work, sandbox }: Evidence): Phrase[][] {
+function factsOf({ run, work }: Evidence): Phrase[][] {
   const { commit, branch, baseCommit, costUsd, createdAt, endedAt, role, model } = run;
   const took =
     endedAt && prettyMilliseconds(Date.parse(endedAt) - Date.parse(createdAt), { secondsDecimalDigits: 0 });
@@ -51,7 +51,6 @@ function factsOf({ run, work, sandbox }: Evidence): Phrase[][] {
     ['Changes', work && describeDiffSize(work)],
     ['Role', role],
     ['Model', model && code(model)],
-    ['Sandbox', sandbox ?? (run.sessionId && 'none')],
     ['Time', took],
     ['Cost', costUsd === null ? 'unknown' : `${formatCost(run)}, estimated, with the runs below it`],
   ];

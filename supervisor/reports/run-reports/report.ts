@@ -47,7 +47,6 @@ export function reportHandler(deps: CheckServices, statistics: RunStatistics): C
   function evidenceOf(runId: string, work: WorkSummary | null): Evidence {
     return {
       run: runs.lookup.recordOf(runId),
-      sandbox: deps.sandboxing.kindOf(runId),
       work,
       jobs: jobs.newestOf(runId, REPORTED_JOBS).map(outcomeOf),
       checks: attempts.outcomesOf(runId).toReversed(),

@@ -106,7 +106,6 @@ export function approvalHandlers(
 }
 
 function whyWithdrawn({ kind, runId }: ApprovalRow): string {
-  if (kind === 'sandbox') return 'its node has a sandbox now';
   if (kind === 'review') return 'its run has gone on, or has ended';
   if (kind === 'result')
     return runId === null ? 'its project has a newer milestone' : 'its run has gone on, or has ended';

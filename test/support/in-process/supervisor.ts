@@ -166,7 +166,6 @@ export class TestSupervisor {
       config: readConfig(),
       readConfig,
       configFolder: folder,
-      ownPaths: [],
       dataFolder: folder,
       store,
       workflows: temporal,

@@ -46,7 +46,6 @@ const LOOKS: Partial<Record<string, [title: string, tone: Colour]>> = {
   'approval.requested': ['Approval asked for', 'attention'],
   'approval.decided': ['Approval decided', 'muted'],
   'tool.denied': ['Tool denied', 'attention'],
-  'sandbox.refused': ['Refused by the sandbox', 'attention'],
   'job.started': ['Job started', 'muted'],
   'job.finished': ['Job ended', 'muted'],
   'budget.warning': ['Budget nearly spent', 'attention'],

@@ -2,7 +2,6 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { writeAtomically, writeRecord } from '../../../../platform/files.js';
-import { shellLine } from '../../../../platform/shell.js';
 import { offerOf, TOOLS } from '../../../../protocol/tools.js';
 import { AnchorFolder } from '../../anchor-folder.js';
 import type { SessionAddress } from '../../port.js';
@@ -28,33 +27,8 @@ export class Bridge {
     writeAtomically(this.program, gunzipSync(Buffer.from(ACP_BRIDGE_GZIP, 'base64')));
   }
 
-  /** The lines of shell by which Claude runs it: as hooks, and with its own quoting as an MCP server. */
-  linesOf(sessionId: string): string[] {
-    const wordsOf = (task: BridgeTask): string[] => [
-      process.execPath,
-      this.program,
-      task,
-      this.optionsFileOf(sessionId),
-    ];
-    return [
-      ...(['anchors', 'spend', 'tools'] as const).map((task) => shellLine(wordsOf(task))),
-      `${shellLine(wordsOf('authorize'))} || exit 2`,
-      wordsOf('tools')
-        .map((word) => `'${word}'`)
-        .join(' '),
-    ];
-  }
-
-  /** What it needs in order to run in a sandbox. */
-  filesOf(sessionId: string): string[] {
-    return [this.program, this.optionsFileOf(sessionId)];
-  }
-
-  prepare(
-    { id, directory, withheld }: SessionAddress & { withheld: string[] },
-    endpointFile: string = this.settings.endpointFile,
-  ): BridgeCommand {
-    const { name, folder } = this.settings;
+  prepare({ id, directory }: SessionAddress, withheld: string[]): BridgeCommand {
+    const { name, folder, endpointFile } = this.settings;
     writeRecord(this.optionsFileOf(id), {
       harness: name,
       endpointFile,

@@ -69,7 +69,6 @@ async function permissionAsk(
     sessionId: sessionID,
     callId: tool?.callID ?? id,
     use: { tool: permission, subjects },
-    isAboutPlace: permission === OUTSIDE_PERMISSION,
     readsIn: permission === OUTSIDE_PERMISSION ? await foldersRead(api, directory, asked) : undefined,
     detail: metadata.diff ?? '',
   };

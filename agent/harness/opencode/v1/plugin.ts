@@ -4,7 +4,6 @@
 import { splitShellCommands } from '../../../../protocol/permissions/shell.js';
 import { type Args, type HookOptions, SessionHooks } from '../../plugin-runtime/session-hooks.js';
 import { SESSION_MARKER } from '../../port.js';
-import { markForSandbox, startProcessesInSandboxes } from '../sandboxed-processes.js';
 import { reportRefusedCalls } from './refused-calls.js';
 import { giveSignalledCommandsAStatus } from './signalled-commands.js';
 
@@ -15,7 +14,6 @@ interface ToolContext {
 }
 
 interface Hooks {
-  config(config: { snapshot?: boolean }): Promise<void>;
   tool: Record<
     string,
     { description: string; args: object; execute(args: Args, context: ToolContext): Promise<string> }
@@ -23,10 +21,6 @@ interface Hooks {
   'tool.execute.before'(
     input: { tool: string; sessionID: string; callID: string },
     output: { args: Args },
-  ): Promise<void>;
-  'tool.execute.after'(
-    input: { tool: string; sessionID: string },
-    result: { output?: string } | undefined,
   ): Promise<void>;
   'tool.definition'(input: { toolID: string }, output: { jsonSchema?: object }): Promise<void>;
   'chat.params'(input: { sessionID: string; model: { providerID: string; id: string } }): Promise<void>;
@@ -42,7 +36,6 @@ export async function Hal({ directory }: { directory: string }, options: HookOpt
   const hooks = new SessionHooks(options, directory);
   reportRefusedCalls(options);
   giveSignalledCommandsAStatus();
-  startProcessesInSandboxes(options.endpointFile, SESSION_MARKER);
 
   async function callTool(tool: string, args: Args, context: ToolContext): Promise<string> {
     // The user's shell permissions apply to a job too.
@@ -53,11 +46,6 @@ export async function Hal({ directory }: { directory: string }, options: HookOpt
   }
 
   return {
-    // Its git starts in the sandbox, and cannot write opencode's data there. Hal takes snapshots of its own.
-    async config(config) {
-      if (hooks.sandboxOf()) config.snapshot = false;
-    },
-
     tool: Object.fromEntries(
       options.tools.map(({ name, description, args: properties }) => [
         name,
@@ -78,11 +66,6 @@ export async function Hal({ directory }: { directory: string }, options: HookOpt
       else await hooks.authorize(tool, args, { sessionId, callId });
     },
 
-    async 'tool.execute.after'({ tool, sessionID }, result) {
-      const explanation = hooks.explainOutput(tool, result?.output, sessionID);
-      if (result && explanation) result.output += `\n${explanation}`;
-    },
-
     'chat.params': ({ sessionID, model }) =>
       hooks.admitModelCall(sessionID, { model: `${model.providerID}/${model.id}` }),
 
@@ -99,7 +82,6 @@ export async function Hal({ directory }: { directory: string }, options: HookOpt
       Object.assign(env, hooks.variablesOf(sessionID ?? ''));
       env[SESSION_MARKER] = sessionID ?? '';
       env.OPENCODE_SERVER_PASSWORD = '';
-      markForSandbox(env, hooks.sandboxOf(sessionID));
     },
   };
 }

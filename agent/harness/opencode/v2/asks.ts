@@ -60,7 +60,6 @@ async function permissionAsk(api: OpencodeApi, directory: string, asked: Permiss
     use: whole
       ? toolUseOf(whole.tool, whole.input, directory)
       : { tool: kindOf(action), subjects: resources },
-    isAboutPlace: action === OUTSIDE_PERMISSION,
     readsIn: action === OUTSIDE_PERMISSION ? foldersReadBy(calls, resources) : undefined,
     detail: metadata.files.map(({ patch }) => patch).join('\n'),
   };

@@ -2,7 +2,6 @@
 
 import { splitShellCommands } from '../../../../protocol/permissions/shell.js';
 import { type Args, type HookOptions, SessionHooks } from '../../plugin-runtime/session-hooks.js';
-import { markForSandbox, startProcessesInSandboxes } from '../sandboxed-processes.js';
 
 interface ToolCall {
   sessionID: string;
@@ -31,11 +30,7 @@ interface Context {
   options: HookOptions;
   tool: {
     transform(edit: (tools: { add(tool: ToolDefinition): void }) => void): Promise<unknown>;
-    hook: Hook<'execute.before', ToolCall & { tool: string; input: Args }> &
-      Hook<
-        'execute.after',
-        ToolCall & { tool: string; result?: { content: string | { type: string; text: string }[] } }
-      >;
+    hook: Hook<'execute.before', ToolCall & { tool: string; input: Args }>;
   };
   session: {
     hook: Hook<'context' | 'compaction', ModelRequest> &
@@ -47,7 +42,6 @@ interface Context {
 
 async function setup({ location, options, tool, session, shell, permission }: Context): Promise<void> {
   const hooks = new SessionHooks(options, location.directory);
-  startProcessesInSandboxes(options.endpointFile, 'OPENCODE_SESSION_ID');
 
   async function callTool(
     name: string,
@@ -86,15 +80,6 @@ async function setup({ location, options, tool, session, shell, permission }: Co
     await hooks.authorize(name, input, { sessionId: sessionID, callId: id });
   });
 
-  await tool.hook('execute.after', ({ tool: name, sessionID, result }) => {
-    const text = hooks.explainOutput(name, result?.content, sessionID);
-    if (!result || !text) return;
-    result.content =
-      typeof result.content === 'string'
-        ? `${result.content}\n${text}`
-        : [...result.content, { type: 'text', text }];
-  });
-
   await session.hook('model.request', ({ sessionID, model }) =>
     hooks.admitModelCall(sessionID, { model: `${model.providerID}/${model.id}` }),
   );
@@ -105,7 +90,6 @@ async function setup({ location, options, tool, session, shell, permission }: Co
 
   await shell.hook('create.before', ({ env }) => {
     Object.assign(env, hooks.policy?.variables, { OPENCODE_PASSWORD: '' });
-    markForSandbox(env, hooks.sandboxOf());
   });
 }
 
